@@ -1,0 +1,2 @@
+//! The dee command.
+fn main() {}

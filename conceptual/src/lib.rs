@@ -1,0 +1,1 @@
+//! The rules: classes, entities, transactions, custody and the store.

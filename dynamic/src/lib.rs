@@ -1,0 +1,1 @@
+//! The physics: zones, bodies, ghosts and handoff.

@@ -1,0 +1,1 @@
+//! Shapes, ray casts and the movement function.

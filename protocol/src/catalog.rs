@@ -1,0 +1,306 @@
+//! What zones, gateways and clients must know of a game: its worlds, and the dynamic and visual
+//! representatives of its entity types. The rules build it and send it whole.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{ContentVersion, TypeId, WorldId, ZoneId};
+use crate::space::{Bounds, Pose, Vector};
+
+/// One content version, without its rules.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Catalog {
+    /// The version that this describes.
+    pub version: ContentVersion,
+    /// The game's title.
+    pub title: String,
+    /// Every world.
+    pub worlds: BTreeMap<WorldId, World>,
+    /// Every entity type that has a dynamic or a visual representative.
+    pub types: BTreeMap<TypeId, EntityType>,
+}
+
+impl Catalog {
+    /// A zone's name as commands print it, such as `main:-1:0`.
+    pub fn zone_name(&self, zone: ZoneId) -> String {
+        let world = self.worlds.get(&zone.world).map_or("?", |world| &world.name);
+        format!("{world}:{}:{}", zone.x, zone.z)
+    }
+
+    /// The zone that [`Self::zone_name`] gives this name.
+    pub fn zone_named(&self, name: &str) -> Option<ZoneId> {
+        let mut parts = name.rsplitn(3, ':');
+        let (z, x, world) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?, parts.next()?);
+        let world = self.worlds.values().find(|candidate| candidate.name == world)?;
+        Some(ZoneId { world: world.id, x, z })
+    }
+}
+
+/// A world's settings, from `game.toml`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct World {
+    /// Its number.
+    pub id: WorldId,
+    /// Its name.
+    pub name: String,
+    /// The side of each of its zones, in metres.
+    pub zone_size: f64,
+    /// The acceleration of a falling body.
+    pub gravity: Vector,
+    /// Whether it has an endless flat floor at y = 0.
+    pub ground: bool,
+    /// Where new avatars appear.
+    pub spawn: Vector,
+    /// How far a client sees, in metres.
+    pub view_distance: f64,
+}
+
+impl World {
+    /// A world with the default settings.
+    pub fn new(id: WorldId, name: &str) -> Self {
+        Self {
+            id,
+            name: name.to_owned(),
+            zone_size: 64.0,
+            gravity: Vector::new(0.0, -9.81, 0.0),
+            ground: true,
+            spawn: Vector::new(0.0, 1.0, 0.0),
+            view_distance: 50.0,
+        }
+    }
+
+    /// The zone that holds a position.
+    pub fn zone_at(&self, position: Vector) -> ZoneId {
+        let cell = |coordinate: f64| (coordinate / self.zone_size).floor() as i32;
+        ZoneId { world: self.id, x: cell(position.x), z: cell(position.z) }
+    }
+
+    /// Every zone that a box overlaps.
+    pub fn zones_over(&self, bounds: Bounds) -> impl Iterator<Item = ZoneId> + use<> {
+        let (first, last) = (self.zone_at(bounds.min), self.zone_at(bounds.max));
+        (first.x..=last.x).flat_map(move |x| (first.z..=last.z).map(move |z| ZoneId { x, z, ..first }))
+    }
+
+    /// The space that a zone covers, at every height.
+    pub fn zone_bounds(&self, zone: ZoneId) -> Bounds {
+        let (x, z) = (f64::from(zone.x) * self.zone_size, f64::from(zone.z) * self.zone_size);
+        Bounds {
+            min: Vector::new(x, f64::NEG_INFINITY, z),
+            max: Vector::new(x + self.zone_size, f64::INFINITY, z + self.zone_size),
+        }
+    }
+}
+
+/// An entity type, with inheritance resolved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EntityType {
+    /// Its name.
+    pub name: String,
+    /// Its dynamic representative.
+    pub dynamic: Option<Dynamic>,
+    /// Its visual representative. Without one, nothing is drawn.
+    pub visual: Option<Visual>,
+    /// The events that its class handles, which are the only ones that zones report.
+    pub interest: Interest,
+    /// Whether its class has fields that some client may see.
+    pub has_visible_fields: bool,
+    /// Whether its class has verbs, so that a client knows what is worth pointing at.
+    pub has_verbs: bool,
+}
+
+impl EntityType {
+    /// Whether it stays where it is put: a fixed body, a sensor, or a visual with no body.
+    ///
+    /// Scenery is copied to every node near it, and has an owner only while a request is applied.
+    pub fn is_scenery(&self) -> bool {
+        self.dynamic.as_ref().is_none_or(|dynamic| matches!(dynamic.kind, Kind::Fixed | Kind::Sensor))
+    }
+
+    /// The shape that is drawn, if any is.
+    pub fn drawn_shape(&self) -> Option<&Shape> {
+        self.visual.as_ref()?.shape.as_ref().or(self.dynamic.as_ref().map(|dynamic| &dynamic.shape))
+    }
+
+    /// The shape that distances are measured to: the dynamic one or, failing that, the drawn one.
+    pub fn shape(&self) -> Option<&Shape> {
+        self.dynamic.as_ref().map(|dynamic| &dynamic.shape).or(self.drawn_shape())
+    }
+
+    /// The box round an entity of this type at `pose`.
+    pub fn bounds(&self, pose: &Pose) -> Bounds {
+        self.shape().map_or(Bounds::point(pose.position), |shape| shape.bounds(pose))
+    }
+}
+
+/// The events that a class handles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interest {
+    /// `on_enter` or `on_leave`.
+    pub sensor: bool,
+    /// `on_contact`.
+    pub contact: bool,
+    /// `on_hit`.
+    pub hit: bool,
+    /// `on_arrive`.
+    pub arrive: bool,
+    /// `on_out_of_bounds`.
+    pub out_of_bounds: bool,
+}
+
+/// A dynamic representative.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dynamic {
+    /// How it behaves.
+    pub kind: Kind,
+    /// The space that it takes.
+    pub shape: Shape,
+    /// Averaged with that of the body it touches.
+    pub friction: f64,
+    /// Averaged with that of the body it touches.
+    pub restitution: f64,
+}
+
+impl Dynamic {
+    /// A representative with the default friction and restitution.
+    pub fn new(kind: Kind, shape: Shape) -> Self {
+        Self { kind, shape, friction: 0.5, restitution: 0.0 }
+    }
+
+    /// This representative with one body's own settings in place of its type's.
+    pub fn with(&self, overrides: &[Setting]) -> Self {
+        let mut dynamic = self.clone();
+        for setting in overrides {
+            match (*setting, &mut dynamic.kind) {
+                (Setting::Friction(value), _) => dynamic.friction = value,
+                (Setting::Restitution(value), _) => dynamic.restitution = value,
+                (Setting::Mass(value), Kind::Mobile { mass, .. }) => *mass = value,
+                (Setting::Ccd(value), Kind::Mobile { ccd, .. }) => *ccd = value,
+                (Setting::Speed(value), Kind::Character { speed, .. }) => *speed = value,
+                (Setting::Jump(value), Kind::Character { jump, .. }) => *jump = value,
+                (Setting::Solid(value), Kind::Character { solid, .. }) => *solid = value,
+                (Setting::Lifetime(value), Kind::Projectile { lifetime }) => *lifetime = value,
+                // A setting can outlive a reload that changes the body's kind.
+                _ => {}
+            }
+        }
+        dynamic
+    }
+}
+
+/// How a body behaves.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    /// Scenery of any size.
+    Fixed,
+    /// A rigid body.
+    Mobile {
+        /// In kilograms.
+        mass: f64,
+        /// Whether it is swept, so that it cannot pass through other moving bodies.
+        ccd: bool,
+    },
+    /// Steered by a client.
+    Character {
+        /// Its walking speed, in metres a second.
+        speed: f64,
+        /// Its upward speed as it leaves the ground, in metres a second.
+        jump: f64,
+        /// Whether it blocks other characters.
+        solid: bool,
+    },
+    /// Turned by `drive`, in degrees.
+    Hinge {
+        /// The unit axis, in the body's own frame.
+        axis: Vector,
+        /// A point on the axis, in the body's own frame.
+        pivot: Vector,
+    },
+    /// Moved along a line by `drive`, in metres.
+    Slider {
+        /// The unit direction, in the body's own frame.
+        axis: Vector,
+    },
+    /// A volume that reports what enters and leaves it.
+    Sensor,
+    /// Swept along its path; hits once.
+    Projectile {
+        /// Seconds until it is spent, if it hits nothing.
+        lifetime: f64,
+    },
+}
+
+/// One key of a dynamic representative, changed for one body by `set`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each is the key of that name in `Dynamic` or `Kind`")]
+pub enum Setting {
+    Friction(f64),
+    Restitution(f64),
+    Mass(f64),
+    Ccd(bool),
+    Speed(f64),
+    Jump(f64),
+    Solid(bool),
+    Lifetime(f64),
+}
+
+/// A solid, centred on its body's position. Capsules and cylinders stand along y.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "every field is a length in metres")]
+pub enum Shape {
+    /// A box, by its whole width, height and depth.
+    Box { size: Vector },
+    /// A sphere.
+    Ball { radius: f64 },
+    /// A cylinder with round ends, which its height includes.
+    Capsule { radius: f64, height: f64 },
+    /// A cylinder with flat ends.
+    Cylinder { radius: f64, height: f64 },
+    /// Several of the other shapes, each posed relative to the body.
+    Compound(Vec<(Pose, Shape)>),
+}
+
+impl Shape {
+    /// A box round the shape at `pose`.
+    pub fn bounds(&self, pose: &Pose) -> Bounds {
+        let turned = |half: Vector| pose.rotation.to_rotation_matrix().matrix().abs() * half;
+        let half = match *self {
+            Self::Box { size } => turned(size / 2.0),
+            Self::Ball { radius } => Vector::repeat(radius),
+            Self::Capsule { radius, height } => {
+                turned(Vector::y() * (height / 2.0 - radius)).add_scalar(radius)
+            }
+            Self::Cylinder { radius, height } => {
+                let axis = pose.rotation * Vector::y();
+                axis.map(|along| along.abs() * height / 2.0 + radius * (1.0 - along * along).max(0.0).sqrt())
+            }
+            Self::Compound(ref parts) => {
+                let parts = parts.iter().map(|(inner, shape)| shape.bounds(&pose.then(inner)));
+                return parts.reduce(Bounds::union).unwrap_or(Bounds::point(pose.position));
+            }
+        };
+        Bounds::around(pose.position, half)
+    }
+
+    /// The furthest that any of it is from its body's position.
+    pub fn reach(&self) -> f64 {
+        match *self {
+            Self::Box { size } => size.norm() / 2.0,
+            Self::Ball { radius } => radius,
+            Self::Capsule { height, .. } => height / 2.0,
+            Self::Cylinder { radius, height } => radius.hypot(height / 2.0),
+            Self::Compound(ref parts) => {
+                parts.iter().map(|(pose, shape)| pose.position.norm() + shape.reach()).fold(0.0, f64::max)
+            }
+        }
+    }
+}
+
+/// A visual representative.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Visual {
+    /// Red, green, blue and opacity, in sRGB.
+    pub color: [u8; 4],
+    /// What to draw in place of the dynamic shape.
+    pub shape: Option<Shape>,
+}

@@ -1,0 +1,159 @@
+//! The reliable messages between a client and its gateway. Every entity's ordered channel is multiplexed on
+//! one QUIC stream each way; [`input`](crate::input) and [`snapshot`](crate::snapshot) are the unreliable half.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::{Catalog, Setting};
+use crate::ids::{EntityId, SessionId, TypeId, WorldId, ZoneId};
+use crate::limits::MAX_NAME_CHARS;
+use crate::motion::Motion;
+use crate::time::Time;
+use crate::value::Value;
+
+/// What a client says.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FromClient {
+    /// Its first message.
+    Hello(Hello),
+    /// Use a verb.
+    Act(Act),
+    /// List an entity's verbs.
+    Menu(EntityId),
+    /// It has every notice up to this number.
+    Heard(u64),
+    /// Start or stop sending [`ToClient::Overlay`].
+    Overlay(bool),
+    /// The player is leaving, so there is no grace period. The gateway closes the connection.
+    Quit,
+}
+
+/// Who a client is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hello {
+    /// The account.
+    pub name: String,
+    /// The same for every connection of one run of the client.
+    pub session: SessionId,
+    /// Whether this session has been admitted before. If another has since taken the account, it is refused.
+    pub resuming: bool,
+}
+
+/// Checks an account's name, saying what is wrong with it.
+pub fn check_name(name: &str) -> Result<(), String> {
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
+        Err(format!("a name has 1 to {MAX_NAME_CHARS} characters"))
+    } else if name.chars().any(char::is_control) || name.trim() != name {
+        Err("a name has no control characters, and no space at either end".to_owned())
+    } else {
+        Ok(())
+    }
+}
+
+/// One use of a verb.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Act {
+    /// Rises within a session, from 1. A number that the rules have seen is answered but not run again.
+    pub number: u64,
+    /// The entity whose verb it is.
+    pub target: EntityId,
+    /// The verb's name.
+    pub verb: String,
+    /// Its arguments, by name.
+    pub args: Vec<(String, Value)>,
+}
+
+/// What a client hears.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToClient {
+    /// The first message of a connection that is let in. The client starts with an empty view.
+    Welcome {
+        /// The player's entity.
+        avatar: EntityId,
+        /// The game.
+        catalog: Arc<Catalog>,
+        /// The cluster clock.
+        now: Time,
+    },
+    /// Content has changed.
+    Catalog(Arc<Catalog>),
+    /// The avatar is in this world, and so is everything in view from now on.
+    World(WorldId),
+    /// An entity has come into view, or its settings have changed.
+    Show(Shown),
+    /// An entity has gone out of view.
+    Hide(EntityId),
+    /// Fields of an entity in view.
+    Fields {
+        /// The entity.
+        entity: EntityId,
+        /// Whether these are all that the client may see, and not only those that changed.
+        whole: bool,
+        /// Names and values. Nil clears one.
+        fields: Vec<(String, Value)>,
+    },
+    /// A verb's outcome.
+    Reply(Reply),
+    /// An entity's verbs, by name.
+    Menu(EntityId, Vec<MenuEntry>),
+    /// A notice, numbered within the account. One that the session has had already is ignored.
+    Notice(u64, Notice),
+    /// How the view is spread over nodes, twice a second while asked for.
+    Overlay(Overlay),
+}
+
+/// How what a client sees is spread over dynamic nodes, which are named by their place in `nodes`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overlay {
+    /// The name of every dynamic node, in order.
+    pub nodes: Vec<String>,
+    /// The loaded zones in view, each with its node.
+    pub zones: Vec<(ZoneId, u16)>,
+    /// The movable bodies in view, each with its owner.
+    pub owners: Vec<(EntityId, u16)>,
+    /// The bodies in view that have ghosts, once for each node that has one.
+    pub ghosts: Vec<(EntityId, u16)>,
+}
+
+/// An entity as it comes into view.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shown {
+    /// The entity.
+    pub entity: EntityId,
+    /// Its type.
+    pub entity_type: TypeId,
+    /// Its body's own settings.
+    pub overrides: Vec<Setting>,
+    /// Where it is going.
+    pub motion: Motion,
+    /// Every field that the client may see.
+    pub fields: Vec<(String, Value)>,
+}
+
+/// A verb's outcome.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    /// The number of the [`Act`].
+    pub number: u64,
+    /// Why it did not happen, if it did not.
+    pub refusal: Option<String>,
+}
+
+/// One verb on an entity's menu.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MenuEntry {
+    /// Its name.
+    pub verb: String,
+    /// What the player reads.
+    pub label: String,
+    /// Why it is not on offer now, if it is not.
+    pub refusal: Option<String>,
+}
+
+/// Something that the rules say to one player.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Notice {
+    /// A line of text.
+    Tell(String),
+}

@@ -1,0 +1,165 @@
+//! Movement: the numbered inputs that a client sends, and the state that comes back to check its prediction.
+//!
+//! A character takes one step for each input, so client and zone reach the same state from the same inputs.
+//! Every datagram repeats all the inputs that the client has not seen applied, so none is ever missing.
+//!
+//! ```text
+//! acks: 1   then latest: 16, earlier: 16
+//! first input's number: 16
+//! runs      each more: 1, length - 1: 7, jump: 1, moving: 1, then heading: 16, throttle: 8; ends with a 0 bit
+//! ```
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::bits::{BitReader, BitWriter, Malformed, dequantise_angle, quantise_angle};
+use crate::ids::EntityId;
+use crate::limits::MAX_UNAPPLIED_INPUTS;
+use crate::snapshot::Acks;
+use crate::space::{Vector, yaw_toward};
+
+const HEADING_BITS: u32 = 16;
+const RUN_BITS: u32 = 7;
+const _: () = assert!(MAX_UNAPPLIED_INPUTS <= 1 << RUN_BITS);
+
+/// An input's place in its character's life. It wraps, so numbers compare only by [`Self::after`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct InputNumber(pub u16);
+
+impl InputNumber {
+    /// The number so many inputs later.
+    pub fn plus(self, inputs: usize) -> Self {
+        Self(self.0.wrapping_add(inputs as u16))
+    }
+
+    /// How many inputs after `other` this is; negative if it is before.
+    pub fn after(self, other: Self) -> isize {
+        (self.0.wrapping_sub(other.0) as i16).into()
+    }
+}
+
+/// What a player wants of one tick. No value of it is illegal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Input {
+    /// The yaw to walk along, in 65,536ths of a turn.
+    pub heading: u16,
+    /// How much of the character's speed to use, in 255ths.
+    pub throttle: u8,
+    /// Whether to jump, if it stands on something.
+    pub jump: bool,
+}
+
+impl Input {
+    /// Walking along `direction`, ignoring y, at a fraction of full speed.
+    pub fn toward(direction: Vector, throttle: f64) -> Self {
+        let throttle = (throttle * 255.0).round() as u8;
+        let heading =
+            if throttle == 0 { 0 } else { quantise_angle(yaw_toward(direction), HEADING_BITS) as u16 };
+        Self { heading, throttle, jump: false }
+    }
+
+    /// The heading in radians.
+    pub fn yaw(self) -> f64 {
+        dequantise_angle(self.heading.into(), HEADING_BITS)
+    }
+
+    /// The horizontal direction to walk in, no longer than 1.
+    pub fn direction(self) -> Vector {
+        let (sin, cos) = self.yaw().sin_cos();
+        Vector::new(-sin, 0.0, -cos) * (f64::from(self.throttle) / 255.0)
+    }
+}
+
+/// All the state that the movement function carries from one step to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Walker {
+    /// The centre of its shape.
+    pub position: Vector,
+    /// The way it faces, in radians.
+    pub yaw: f64,
+    /// The velocity that is not walking: falling, jumping and being knocked.
+    pub momentum: Vector,
+    /// Whether it stands on something.
+    pub grounded: bool,
+}
+
+/// Where a zone has a character, for its own client.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Steering {
+    /// The last input applied. A new client numbers its inputs on from here.
+    pub applied: InputNumber,
+    /// The state after it, and after whatever else has moved the character since.
+    pub walker: Walker,
+}
+
+/// Consecutive inputs for one character, from a gateway to a zone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InputRun {
+    /// The character.
+    pub entity: EntityId,
+    /// The number of the first.
+    pub first: InputNumber,
+    /// The inputs.
+    pub inputs: SmallVec<[Input; 6]>,
+}
+
+/// The one kind of datagram that a client sends.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct InputPacket {
+    /// The snapshots that it has taken in, once there is one.
+    pub acks: Option<Acks>,
+    /// The number of the first input.
+    pub first: InputNumber,
+    /// At most [`MAX_UNAPPLIED_INPUTS`] inputs.
+    pub inputs: SmallVec<[Input; 32]>,
+}
+
+impl InputPacket {
+    /// The datagram.
+    pub fn encode(&self) -> Bytes {
+        assert!(self.inputs.len() <= MAX_UNAPPLIED_INPUTS);
+        let mut writer = BitWriter::with_capacity(32);
+        writer.flag(self.acks.is_some());
+        if let Some(acks) = self.acks {
+            writer.bits(acks.latest.into(), 16);
+            writer.bits(acks.earlier.into(), 16);
+        }
+        writer.bits(self.first.0.into(), 16);
+        for run in self.inputs.chunk_by(|a, b| a == b) {
+            writer.flag(true);
+            writer.bits(run.len() as u64 - 1, RUN_BITS);
+            writer.flag(run[0].jump);
+            if writer.flag(run[0].throttle > 0) {
+                writer.bits(run[0].heading.into(), HEADING_BITS);
+                writer.bits(run[0].throttle.into(), 8);
+            }
+        }
+        writer.flag(false);
+        writer.finish().into()
+    }
+
+    /// Reads a datagram.
+    pub fn decode(datagram: &[u8]) -> Result<Self, Malformed> {
+        let mut reader = BitReader::new(datagram);
+        let mut packet = Self::default();
+        if reader.flag()? {
+            packet.acks = Some(Acks { latest: reader.bits(16)? as u16, earlier: reader.bits(16)? as u16 });
+        }
+        packet.first = InputNumber(reader.bits(16)? as u16);
+        while reader.flag()? {
+            let total = packet.inputs.len() + reader.bits(RUN_BITS)? as usize + 1;
+            let mut input = Input { jump: reader.flag()?, ..Input::default() };
+            if reader.flag()? {
+                input.heading = reader.bits(HEADING_BITS)? as u16;
+                input.throttle = reader.bits(8)? as u8;
+            }
+            if total > MAX_UNAPPLIED_INPUTS {
+                return Err(Malformed);
+            }
+            packet.inputs.resize(total, input);
+        }
+        reader.finish().map(|()| packet)
+    }
+}

@@ -1,0 +1,151 @@
+//! Commands that act on a running world, and their answers. They all go through the manager.
+
+use std::net::SocketAddr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{ContentVersion, EntityId, NodeId, ZoneId};
+use crate::role::Peer;
+use crate::space::Vector;
+use crate::time::Tick;
+use crate::value::Value;
+
+/// One operator's one command, for an answer to find its way back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    /// The operator.
+    pub caller: NodeId,
+    /// The number that it gave the command.
+    pub number: u64,
+}
+
+/// What an operator can ask of a cluster.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Command {
+    /// Describe the cluster: [`Answer::Status`].
+    Status,
+    /// Read these bodies from their zones, leaving out any that no node owns: [`Answer::Bodies`].
+    Bodies(Vec<EntityId>),
+    /// Halt the physics and make everything durable, so that the processes can end: [`Answer::Done`].
+    Stop,
+    /// Move a zone to a node and pin it there or, with no node, unpin it: [`Answer::Done`] once it has moved.
+    MoveZone {
+        /// The zone's name.
+        zone: String,
+        /// The node's name.
+        node: Option<String>,
+    },
+    /// Move every zone off the node of this name and give it no more: [`Answer::Done`] once it owns nothing.
+    Drain(String),
+    /// Something for the rules.
+    Rules(RulesCommand),
+}
+
+/// What an operator can ask of the rules.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum RulesCommand {
+    /// Run this Lua as one transaction, and answer once it is durable: [`Answer::Value`].
+    Eval(String),
+    /// Describe the entity with this name, account or `#id`: [`Answer::Entities`], with exactly one.
+    Inspect(String),
+    /// Describe every entity of this type or class: [`Answer::Entities`].
+    InspectType(String),
+}
+
+/// A command's result.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Answer {
+    /// It has been done.
+    Done,
+    /// The cluster.
+    Status(Status),
+    /// Bodies, as their zones have them.
+    Bodies(Vec<BodyView>),
+    /// What a chunk returned; a list, if it returned several values.
+    Value(Value),
+    /// Entities, with their bodies as last stored.
+    Entities(Vec<EntityView>),
+}
+
+/// A cluster at one moment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status {
+    /// Whether every role is serving.
+    pub ready: bool,
+    /// Where players connect.
+    pub play: Option<SocketAddr>,
+    /// Where HTTP is served.
+    pub http: Option<SocketAddr>,
+    /// The live content.
+    pub content_version: Option<ContentVersion>,
+    /// Every node but the operators, by role and then name.
+    pub nodes: Vec<NodeStatus>,
+}
+
+/// One node at one moment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NodeStatus {
+    /// Who it is.
+    pub peer: Peer,
+    /// The names of its zones.
+    pub zones: Vec<String>,
+    /// Whether it has been drained, and is given no zones.
+    pub draining: bool,
+    /// What it says of itself; nothing if it did not answer in time.
+    pub report: Option<Report>,
+}
+
+/// What a node says of itself when surveyed. What does not apply to its role is zero.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    /// Whether it is serving.
+    pub ready: bool,
+    /// Clients that a gateway has admitted.
+    pub players: u64,
+    /// Movable bodies that a dynamic node owns.
+    pub bodies: u64,
+    /// How many of those are awake.
+    pub awake: u64,
+    /// Ticks that a dynamic node has stepped since it started.
+    pub steps: u64,
+    /// Whether a dynamic node has lately been unable to step every tick.
+    pub overloaded: bool,
+    /// Those of the bodies asked about that a dynamic node owns.
+    pub found: Vec<BodyView>,
+}
+
+/// A body at one moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BodyView {
+    /// The entity.
+    pub entity: EntityId,
+    /// The tick that this is the result of; zero if it was read from the store.
+    pub tick: Tick,
+    /// Where it is.
+    pub position: Vector,
+    /// How it is moving.
+    pub velocity: Vector,
+    /// Whether it is at rest.
+    pub asleep: bool,
+    /// The zone that it is in.
+    pub zone: ZoneId,
+    /// That zone's name. The manager fills it in on the way to an operator.
+    pub zone_name: String,
+    /// The name of the node that owns it or, for scenery, holds its zone. The manager fills it in too.
+    pub node: Option<String>,
+}
+
+/// An entity at one moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EntityView {
+    /// Its id.
+    pub id: EntityId,
+    /// Its name, if it has one.
+    pub name: Option<String>,
+    /// The name of its type.
+    pub entity_type: String,
+    /// Every field that is not nil, private ones too, in order of declaration.
+    pub fields: Vec<(String, Value)>,
+    /// Its body, if it has one in a world.
+    pub body: Option<BodyView>,
+}

@@ -1,0 +1,111 @@
+//! The shape of every role: a state machine fed time and messages, with no socket, clock or disk.
+
+use std::fmt;
+use std::net::SocketAddr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::NodeId;
+use crate::message::Message;
+use crate::time::Time;
+
+/// What a process does in a cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Places zones and routes to bodies.
+    Manager,
+    /// Runs the rules and owns the store.
+    Conceptual,
+    /// Runs the physics of some zones.
+    Dynamic,
+    /// Holds clients' connections.
+    Gateway,
+    /// A command such as `dee status`, which talks only to the manager.
+    Operator,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Manager => "manager",
+            Self::Conceptual => "conceptual",
+            Self::Dynamic => "dynamic",
+            Self::Gateway => "gateway",
+            Self::Operator => "operator",
+        })
+    }
+}
+
+/// A node as its peers know it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Peer {
+    /// This run of it.
+    pub id: NodeId,
+    /// The name that commands use, such as `dynamic-2`. It survives a restart.
+    pub name: String,
+    /// What it does.
+    pub role: Role,
+    /// Its process id on its own host.
+    pub pid: u32,
+    /// Where other nodes reach it.
+    pub address: Option<SocketAddr>,
+    /// Where players reach it, if it is a gateway.
+    pub play: Option<SocketAddr>,
+    /// Where it serves HTTP, if it does.
+    pub http: Option<SocketAddr>,
+}
+
+impl Peer {
+    /// A node with no process or addresses of its own, as in a simulation.
+    pub fn new(id: NodeId, name: &str, role: Role) -> Self {
+        Self { id, name: name.to_owned(), role, pid: 0, address: None, play: None, http: None }
+    }
+
+    /// Whether this node opens a link to `other`. Every node also opens one to the manager.
+    pub fn dials(&self, other: &Self) -> bool {
+        match (self.role, other.role) {
+            (Role::Gateway, Role::Conceptual | Role::Dynamic) => true,
+            (Role::Dynamic, Role::Dynamic) => self.id < other.id,
+            _ => false,
+        }
+    }
+}
+
+/// The messages that a core wants sent, in order. One for a node that has no link is dropped.
+#[derive(Debug, Default)]
+pub struct Outbox(Vec<(NodeId, Message)>);
+
+impl Outbox {
+    /// Queues a message.
+    pub fn send(&mut self, to: NodeId, message: impl Into<Message>) {
+        self.0.push((to, message.into()));
+    }
+
+    /// Takes everything queued.
+    pub fn drain(&mut self) -> impl Iterator<Item = (NodeId, Message)> {
+        self.0.drain(..)
+    }
+}
+
+/// A role's logic. The same cores run in production, in `dee test` and in the simulator.
+///
+/// A link delivers in order and without loss until it goes down, and each `link_up` is followed by at
+/// most one `link_down`. Given the same calls, a core does the same things.
+pub trait Core {
+    /// A link to `peer` has opened, whoever dialled.
+    fn link_up(&mut self, now: Time, peer: &Peer, out: &mut Outbox);
+
+    /// The link to `peer` has closed. What was in flight, either way, may be lost.
+    fn link_down(&mut self, now: Time, peer: NodeId, out: &mut Outbox);
+
+    /// A message has arrived.
+    fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox);
+
+    /// Does what is due. Called when `next_wake` has come, and after each burst of other calls, so that
+    /// work can be batched here.
+    fn wake(&mut self, now: Time, out: &mut Outbox);
+
+    /// When there is next something to do, if nothing arrives first.
+    fn next_wake(&self) -> Option<Time>;
+}

@@ -1,0 +1,96 @@
+//! Positions, poses and boxes in 64-bit world space. Y is up, and yaw 0 faces -Z.
+
+use nalgebra::{UnitQuaternion, Vector3};
+use serde::{Deserialize, Serialize};
+
+use crate::limits::MAX_COORDINATE_M;
+
+/// A position, direction or velocity in metres.
+pub type Vector = Vector3<f64>;
+/// An orientation.
+pub type Rotation = UnitQuaternion<f64>;
+
+/// The orientation turned anticlockwise, seen from above, from facing -Z.
+pub fn yawed(radians: f64) -> Rotation {
+    Rotation::from_axis_angle(&Vector::y_axis(), radians)
+}
+
+/// The yaw, in radians, of something that faces along `direction`.
+pub fn yaw_toward(direction: Vector) -> f64 {
+    f64::atan2(-direction.x, -direction.z)
+}
+
+/// The yaw of an orientation, in radians.
+pub fn yaw_of(rotation: Rotation) -> f64 {
+    yaw_toward(rotation * -Vector::z())
+}
+
+/// Whether every coordinate is a number within the world's limit. NaN is not.
+pub fn in_range(vector: Vector) -> bool {
+    vector.iter().all(|coordinate| coordinate.abs() <= MAX_COORDINATE_M)
+}
+
+/// Where something is and which way it is turned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pose {
+    /// The centre of its shape.
+    pub position: Vector,
+    /// Its orientation.
+    pub rotation: Rotation,
+}
+
+impl Pose {
+    /// An upright pose.
+    pub fn new(position: Vector, yaw_radians: f64) -> Self {
+        Self { position, rotation: yawed(yaw_radians) }
+    }
+
+    /// The pose in the world of something posed at `inner` relative to this.
+    pub fn then(&self, inner: &Self) -> Self {
+        Self {
+            position: self.position + self.rotation * inner.position,
+            rotation: self.rotation * inner.rotation,
+        }
+    }
+}
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The least corner.
+    pub min: Vector,
+    /// The greatest corner.
+    pub max: Vector,
+}
+
+impl Bounds {
+    /// The box that reaches `half` either way from `centre`.
+    pub fn around(centre: Vector, half: Vector) -> Self {
+        Self { min: centre - half, max: centre + half }
+    }
+
+    /// The box with no size at `position`.
+    pub fn point(position: Vector) -> Self {
+        Self { min: position, max: position }
+    }
+
+    /// This box with every face moved outward.
+    pub fn grown(self, metres: f64) -> Self {
+        Self { min: self.min.add_scalar(-metres), max: self.max.add_scalar(metres) }
+    }
+
+    /// The least box that holds both.
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.inf(&other.min), max: self.max.sup(&other.max) }
+    }
+
+    /// Whether the two share a point.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        (0..3).all(|axis| self.min[axis] <= other.max[axis] && other.min[axis] <= self.max[axis])
+    }
+
+    /// The squared distance from `point` to the nearest point of the box.
+    pub fn distance_squared(&self, point: Vector) -> f64 {
+        (point.sup(&self.min).inf(&self.max) - point).norm_squared()
+    }
+}

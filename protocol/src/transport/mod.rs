@@ -1,0 +1,1 @@
+//! Sockets: links between nodes, and QUIC between gateways and clients.

@@ -1,0 +1,119 @@
+//! Plain data as the rules see it: field values, verb arguments and timer arguments.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use crate::ids::EntityId;
+use crate::space::Vector;
+
+/// A Lua value that can be stored or sent. The one-letter names are part of the store's format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Value {
+    /// Nothing. A table never holds it.
+    #[default]
+    #[serde(rename = "_")]
+    Nil,
+    /// True or false.
+    #[serde(rename = "b")]
+    Boolean(bool),
+    /// A Lua integer.
+    #[serde(rename = "i")]
+    Integer(i64),
+    /// A Lua float.
+    #[serde(rename = "n")]
+    Number(f64),
+    /// UTF-8 text.
+    #[serde(rename = "s")]
+    Text(String),
+    /// A vector from the engine or from `dee.vector`.
+    #[serde(rename = "v")]
+    Vector(Vector),
+    /// A reference to an entity, which may have been destroyed.
+    #[serde(rename = "e")]
+    Entity(EntityId),
+    /// A table.
+    #[serde(rename = "t")]
+    Table(Table),
+}
+
+/// A table's entries, in the order that `pairs` visits them.
+pub type Table = BTreeMap<Key, Value>;
+
+/// What a stored table may be indexed by.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Key {
+    /// A whole number.
+    #[serde(rename = "i")]
+    Integer(i64),
+    /// UTF-8 text.
+    #[serde(rename = "s")]
+    Text(String),
+    /// An entity.
+    #[serde(rename = "e")]
+    Entity(EntityId),
+    /// True or false.
+    #[serde(rename = "b")]
+    Boolean(bool),
+}
+
+impl Value {
+    /// A table whose keys are 1, 2, 3 and so on.
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::Table((1..).map(Key::Integer).zip(items).collect())
+    }
+
+    /// A table with names for keys. Nil values are left out.
+    pub fn record<K: Into<String>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
+        let entries = entries.into_iter().filter(|(_, value)| *value != Self::Nil);
+        Self::Table(entries.map(|(name, value)| (Key::Text(name.into()), value)).collect())
+    }
+
+    /// The value as commands print it. Vectors and lists are arrays, a whole number has no fraction,
+    /// an entity is `{ "id": 7 }`, and an entity as a key is `"#7"`.
+    pub fn to_json(&self) -> Json {
+        match self {
+            Self::Nil => Json::Null,
+            Self::Boolean(boolean) => json!(boolean),
+            Self::Integer(integer) => json!(integer),
+            Self::Number(number) => number_to_json(*number),
+            Self::Text(text) => json!(text),
+            Self::Vector(vector) => vector_to_json(*vector),
+            Self::Entity(id) => json!({ "id": id }),
+            Self::Table(table) if is_list(table) => table.values().map(Self::to_json).collect(),
+            Self::Table(table) => table.iter().map(|(key, value)| (key.to_name(), value.to_json())).collect(),
+        }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl Key {
+    fn to_name(&self) -> String {
+        match self {
+            Self::Integer(integer) => integer.to_string(),
+            Self::Text(text) => text.clone(),
+            Self::Entity(id) => format!("#{id}"),
+            Self::Boolean(boolean) => boolean.to_string(),
+        }
+    }
+}
+
+/// A vector as commands print it.
+pub fn vector_to_json(vector: Vector) -> Json {
+    vector.iter().copied().map(number_to_json).collect()
+}
+
+fn number_to_json(number: f64) -> Json {
+    const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    if number.fract() == 0.0 && number.abs() < EXACT_INTEGERS { json!(number as i64) } else { json!(number) }
+}
+
+fn is_list(table: &Table) -> bool {
+    !table.is_empty() && table.keys().zip(1..).all(|(key, index)| *key == Key::Integer(index))
+}

@@ -1,0 +1,1 @@
+//! Tests of the whole engine on the virtual clock.

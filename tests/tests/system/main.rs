@@ -1,0 +1,1 @@
+//! Tests of real `dee` processes over real sockets.

@@ -1,0 +1,2 @@
+//! The 3D client.
+fn main() {}

@@ -1,0 +1,1 @@
+//! Membership, zone placement, routing and the gateway.
