@@ -2,12 +2,13 @@
 
 use std::net::SocketAddr;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::{ContentVersion, EntityId, NodeId, ZoneId};
 use crate::role::Peer;
 use crate::space::Vector;
-use crate::time::Tick;
+use crate::time::{Tick, Time};
 use crate::value::Value;
 
 /// One operator's one command, for an answer to find its way back.
@@ -50,6 +51,42 @@ pub enum RulesCommand {
     Inspect(String),
     /// Describe every entity of this type or class: [`Answer::Entities`].
     InspectType(String),
+    /// Make a game folder live: [`Answer::Change`] once that is durable, or every error, one to a line.
+    Reload {
+        /// The folder's files, by their paths within it.
+        files: Vec<(String, Bytes)>,
+        /// Who is asking.
+        author: String,
+        /// Whether files that a rollback replaced are taken even if the folder has not changed them since.
+        /// `dee reload` takes them; a saved file does not.
+        whole: bool,
+        /// Whether only to say what would change.
+        dry_run: bool,
+    },
+    /// List every content version, oldest first: [`Answer::History`].
+    History,
+    /// Make an earlier version's content live, as a new version: [`Answer::Change`].
+    Rollback {
+        /// Which; without one, the version before the live one.
+        version: Option<ContentVersion>,
+        /// Who is asking.
+        author: String,
+    },
+    /// Change a field's default, as a new version: [`Answer::Change`].
+    Tune {
+        /// `Class.field`.
+        field: String,
+        /// As typed: JSON, or plain text for a string field.
+        value: String,
+        /// Who is asking.
+        author: String,
+    },
+    /// The kept log lines that are numbered after this, oldest first: [`Answer::Logs`].
+    Logs(u64),
+    /// Script errors by group, the most frequent first: [`Answer::Errors`].
+    Errors,
+    /// Handlers by time taken, the costliest first: [`Answer::Profile`].
+    Profile,
 }
 
 /// A command's result.
@@ -65,6 +102,89 @@ pub enum Answer {
     Value(Value),
     /// Entities, with their bodies as last stored.
     Entities(Vec<EntityView>),
+    /// What a reload, rollback or tune did, or would do.
+    Change(ContentChange),
+    /// Content versions.
+    History(Vec<VersionView>),
+    /// Lines of the rules' log.
+    Logs(Vec<LogLine>),
+    /// Script errors since the rules started.
+    Errors(Vec<ErrorGroup>),
+    /// Handlers' costs since the rules started.
+    Profile(Vec<HandlerCost>),
+}
+
+/// The outcome of a change to content.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ContentChange {
+    /// The version that is live now.
+    pub version: ContentVersion,
+    /// Whether the content differs from what was live. Unless it was a dry run, `version` is then new.
+    pub changed: bool,
+    /// What changes, a sentence each.
+    pub changes: Vec<String>,
+    /// How many entities it makes, destroys, moves, migrates or gives another default.
+    pub entities: u64,
+    /// How long the rules ran nothing else, in milliseconds; zero if they were given no stopwatch.
+    pub pause_ms: f64,
+}
+
+/// One content version.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VersionView {
+    /// Its number, from 1.
+    pub version: ContentVersion,
+    /// When it went live.
+    pub time: Time,
+    /// Who made it.
+    pub author: String,
+    /// How it came about, such as `rollback to 3`.
+    pub summary: String,
+    /// A unified diff against the version before.
+    pub diff: String,
+}
+
+/// One line of the rules' log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogLine {
+    /// Rises with each line, across restarts too.
+    pub number: u64,
+    /// When it was written.
+    pub time: Time,
+    /// Whether it reports an error, and not a `dee.log` or a change of content.
+    pub error: bool,
+    /// What it says. An error's first report ends with its traceback, on further lines.
+    pub text: String,
+}
+
+/// The script errors that have come from one line under one handler.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ErrorGroup {
+    /// The handler, such as `Door:shut`.
+    pub handler: String,
+    /// The latest error, with its file and line.
+    pub message: String,
+    /// Its traceback.
+    pub traceback: String,
+    /// How many there have been.
+    pub count: u64,
+    /// When the latest was.
+    pub last: Time,
+}
+
+/// What one handler has cost.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HandlerCost {
+    /// The handler, such as `Door:shut` or `Door verb open`.
+    pub handler: String,
+    /// How often it has run.
+    pub calls: u64,
+    /// How many of those ended in an error.
+    pub errors: u64,
+    /// The time that they took, in milliseconds.
+    pub total_ms: f64,
+    /// The longest, in milliseconds.
+    pub max_ms: f64,
 }
 
 /// A cluster at one moment.
@@ -112,6 +232,8 @@ pub struct Report {
     pub overloaded: bool,
     /// Those of the bodies asked about that a dynamic node owns.
     pub found: Vec<BodyView>,
+    /// How the rules' live content differs from the folder as they last saw it, a sentence each.
+    pub differs_from_folder: Vec<String>,
 }
 
 /// A body at one moment.
