@@ -1,20 +1,153 @@
-//! What neighbouring dynamic nodes say to each other.
+//! What neighbouring tiles say to each other, whether they are on two dynamic nodes or on one.
+//!
+//! Links are reliable and ordered, so a message holds only what has changed since the last.
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{ContentVersion, Term};
-use crate::record::BodyRecord;
+use crate::catalog::Setting;
+use crate::ids::{ContentVersion, EntityId, Epoch, NodeId, Term, TypeId, WorldId, ZoneId};
+use crate::record::{BodyRecord, Finding, Joint, Probe};
+use crate::space::{Pose, Vector};
+use crate::time::Tick;
 
-/// A message from one dynamic node to another.
+/// A square of zones, about 512 m across. Tile (0, 0) is centred on the origin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TileId {
+    /// The world that it is part of.
+    pub world: WorldId,
+    /// Its column.
+    pub x: i32,
+    /// Its row.
+    pub z: i32,
+}
+
+/// One node's part of one tile: the zones that share a physics world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Site {
+    /// The node.
+    pub node: NodeId,
+    /// The tile.
+    pub tile: TileId,
+}
+
+/// A message from one site to another.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Border {
-    /// The receiver now owns these bodies, and saves them at once.
-    Handoff {
-        /// The sender's term. The handoff waits until the receiver has reached it.
-        term: Term,
-        /// The sender's content version, which it waits for too.
-        version: ContentVersion,
-        /// The bodies, under their new epochs.
-        records: Vec<BodyRecord>,
-    },
+pub struct Border {
+    /// The sender's tile.
+    pub from: TileId,
+    /// The receiver's tile.
+    pub to: TileId,
+    /// The sender's term. The message waits until the receiver has reached it.
+    pub term: Term,
+    /// The sender's content version, which it waits for too.
+    pub version: ContentVersion,
+    /// The tick that the sender steps next, from the states given here.
+    pub tick: Tick,
+    /// Whether the sender has awake rigid bodies in the band, and so will write again after that tick.
+    pub lively: bool,
+    /// Everything but the states, in order.
+    pub notes: Vec<Note>,
+    /// The states of ghosts that have been introduced, in this message or before.
+    pub states: Vec<GhostState>,
+}
+
+/// One thing that a site tells another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Note {
+    /// Keep a ghost of this body, in place of any earlier one. Its state is in the same message.
+    Introduce(Box<Introduction>),
+    /// Forget the ghost of this copy of a body, or of an earlier one.
+    Gone(EntityId, Epoch),
+    /// A third site owns this body now, under this epoch, and will write for it.
+    Passed(EntityId, Epoch, Site),
+    /// The receiver now owns this body and saves it at once. These sites have ghosts of it.
+    Handoff(Box<BodyRecord>, Vec<Site>),
+    /// A character is walking into a body that the receiver owns, at this velocity.
+    Push(EntityId, Vector),
+    /// Has the second zone been sent every ghost that it needs from the first? Asked until confirmed.
+    Confirm(ZoneId, ZoneId),
+    /// It has.
+    Confirmed(ZoneId, ZoneId),
+    /// A search of one of the receiver's zones. Asked until answered.
+    Search(Search),
+    /// What that search found.
+    Found(Search, Vec<Finding>, Option<(TypeId, Pose)>),
+}
+
+/// What changes seldom in a ghost.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Introduction {
+    /// The entity.
+    pub entity: EntityId,
+    /// Its type.
+    pub entity_type: TypeId,
+    /// The owner's copy.
+    pub epoch: Epoch,
+    /// Its own settings.
+    pub overrides: Vec<Setting>,
+    /// Its joints.
+    pub joints: Vec<Joint>,
+}
+
+/// What changes every tick in a ghost. It is in 32 bits, as the physics has it, from the centre of the
+/// sender's tile.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GhostState {
+    /// The entity.
+    pub entity: EntityId,
+    /// Its centre.
+    pub position: [f32; 3],
+    /// Its orientation, as x, y, z and w.
+    pub rotation: [f32; 4],
+    /// In metres a second.
+    pub velocity: [f32; 3],
+    /// In radians a second.
+    pub spin: [f32; 3],
+    /// [`Activity`] as a number, which is how it travels.
+    pub activity: u8,
+    /// Whether it is near enough to the receiver's bodies to be simulated there, and not only obeyed.
+    pub near: bool,
+}
+
+/// What a ghost's body is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Activity {
+    /// Its state is sent every tick.
+    Moving,
+    /// It has been slow for a while. Its state is not sent again unless it creeps.
+    Resting,
+    /// It is asleep.
+    Asleep,
+    /// It is held still until a zone loads or a neighbour answers.
+    Held,
+}
+
+impl GhostState {
+    /// What the body is doing.
+    pub fn activity(&self) -> Activity {
+        let all = [Activity::Moving, Activity::Resting, Activity::Asleep];
+        all.get(usize::from(self.activity)).copied().unwrap_or(Activity::Held)
+    }
+}
+
+/// One zone's share of a request that needs to see beyond its own site.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Search {
+    /// The body whose request it is.
+    pub asker: EntityId,
+    /// That request's number.
+    pub request: u64,
+    /// The zone to search.
+    pub zone: ZoneId,
+    /// What for.
+    pub sought: Sought,
+}
+
+/// What a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Sought {
+    /// Whatever a probe meets from this position.
+    Space(Vector, Probe),
+    /// The type and pose of this body.
+    Body(EntityId),
 }

@@ -159,12 +159,34 @@ pub struct Dynamic {
     pub friction: f64,
     /// Averaged with that of the body it touches.
     pub restitution: f64,
+    /// Which bodies it meets.
+    pub layers: Layers,
+}
+
+/// How many collision layers a game may name, counting the one that bodies are on by default.
+pub const MAX_LAYERS: usize = 32;
+
+/// A body's collision layer and those that it passes through. The rules number a game's layer names, with
+/// "default" as 0. The ground meets everything.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layers {
+    /// Its own layer, below [`MAX_LAYERS`].
+    pub layer: u8,
+    /// Bit n is set if it ignores layer n.
+    pub ignores: u32,
+}
+
+impl Layers {
+    /// Two bodies meet unless either ignores the other's layer.
+    pub fn meets(self, other: Self) -> bool {
+        self.ignores & (1 << other.layer) == 0 && other.ignores & (1 << self.layer) == 0
+    }
 }
 
 impl Dynamic {
-    /// A representative with the default friction and restitution.
+    /// A representative with the default friction, restitution and layer.
     pub fn new(kind: Kind, shape: Shape) -> Self {
-        Self { kind, shape, friction: 0.5, restitution: 0.0 }
+        Self { kind, shape, friction: 0.5, restitution: 0.0, layers: Layers::default() }
     }
 
     /// This representative with one body's own settings in place of its type's.

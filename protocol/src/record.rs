@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Setting;
 use crate::ids::{EntityId, Epoch, TypeId, WorldId};
 use crate::input::InputNumber;
-use crate::space::{Pose, Vector};
+use crate::space::{Pose, Rotation, Vector};
 
 /// Everything needed to rebuild a body on any node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +45,9 @@ pub struct BodyRecord {
     pub last_event: u64,
     /// Its unacknowledged events, oldest first; the last is number `last_event`.
     pub events: Vec<Event>,
+    /// Its joints, at most one to each other body.
+    #[serde(default)]
+    pub joints: Vec<Joint>,
 }
 
 impl BodyRecord {
@@ -67,6 +70,7 @@ impl BodyRecord {
             touching: Vec::new(),
             last_event: 0,
             events: Vec::new(),
+            joints: Vec::new(),
         }
     }
 
@@ -177,6 +181,116 @@ pub enum Action {
     },
     /// Leave every sensor, and go back to the store. Later requests wait for the next load.
     Withdraw,
+    /// Be joined to another body, in place of any joint to it. Only a mobile body can ask.
+    Join(Join),
+    /// Lose the joint to this body, whichever of the two asked for it, or with none, every joint.
+    Unjoin(Option<EntityId>),
+    /// Only answer, with what this finds.
+    Ask(Question),
+}
+
+/// A joint as the rules ask for it. What is left out is taken from where the two bodies are now.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Join {
+    /// The other body: mobile, driven or fixed, and at most half a zone away.
+    pub other: EntityId,
+    /// How it holds.
+    pub kind: JointKind,
+    /// Where it is fastened to the asking body, in that body's frame.
+    pub anchor: Vector,
+    /// Where it is fastened to the other, in the other's frame. By default a hinge or weld is fastened at
+    /// the same point in the world as `anchor`, and a rope or spring at the other's centre.
+    pub other_anchor: Option<Vector>,
+    /// A rope's greatest length, or a spring's length at rest. By default, the distance between the anchors.
+    pub length: Option<f64>,
+}
+
+/// How a joint holds. Bodies that are hinged or welded together do not collide with each other.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum JointKind {
+    /// The bodies turn about one axis through the anchors.
+    Hinge {
+        /// The unit axis, in the frame of the body that asked.
+        axis: Vector,
+    },
+    /// The anchors are never further apart than the length.
+    Rope,
+    /// The anchors are drawn toward being the length apart.
+    Spring {
+        /// In newtons a metre.
+        stiffness: f64,
+        /// In newton seconds a metre.
+        damping: f64,
+    },
+    /// The bodies move as one.
+    Weld,
+}
+
+/// A joint as a record keeps it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Joint {
+    /// The other body.
+    pub other: EntityId,
+    /// How it holds.
+    pub kind: JointKind,
+    /// Where it is fastened to the body that asked, in that body's frame.
+    pub anchor: Vector,
+    /// Where it is fastened to the body that did not, in that body's frame.
+    pub other_anchor: Vector,
+    /// The orientation of the body that asked, in the other's frame, when they were joined.
+    pub turn: Rotation,
+    /// A rope's or spring's length.
+    pub length: f64,
+    /// Whether the other body asked. Such a copy holds nothing: it tells this body what it hangs from.
+    pub mirror: bool,
+}
+
+/// The longest ray, and the furthest from the asking body that a question may start.
+pub const MAX_RAY_M: f64 = 256.0;
+/// The largest radius of an overlap.
+pub const MAX_OVERLAP_M: f64 = 64.0;
+/// The most that one overlap finds; the nearest are kept.
+pub const MAX_FINDINGS: usize = 1000;
+
+/// A question about the space round a body. It never finds that body, or a sensor.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    /// Where it starts; by default, at the body's centre.
+    pub from: Option<Vector>,
+    /// What it looks for.
+    pub probe: Probe,
+}
+
+/// What a question looks for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Probe {
+    /// The first body, or the ground, along a line.
+    Ray {
+        /// Any vector that is not zero.
+        direction: Vector,
+        /// How far to look, at most [`MAX_RAY_M`].
+        max_m: f64,
+    },
+    /// Every body that reaches into a ball, nearest first.
+    Overlap {
+        /// At most [`MAX_OVERLAP_M`].
+        radius_m: f64,
+    },
+    /// The first fixed or driven body, or the ground, straight down.
+    Ground,
+}
+
+/// Something that a question found.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The body; none for the ground.
+    pub entity: Option<EntityId>,
+    /// Where a ray met it, or its nearest point to an overlap's centre.
+    pub position: Vector,
+    /// The unit normal of its surface there; zero if the question started inside it.
+    pub normal: Vector,
+    /// Metres from where the question started.
+    pub distance: f64,
 }
 
 /// A message on an entity's reliable channel, from its body to the rules.
@@ -195,6 +309,8 @@ pub enum Event {
         position: Vector,
         /// The body's velocity just after.
         velocity: Vector,
+        /// What an [`Action::Ask`] found, nearest first.
+        found: Vec<Finding>,
     },
     /// The body has entered this sensor.
     Entered(EntityId),
