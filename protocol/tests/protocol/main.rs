@@ -1,1 +1,2 @@
 //! Tests of dee-protocol.
+mod transport;

@@ -1,0 +1,142 @@
+//! A server's certificate, and the fingerprint by which a client pins it.
+
+use std::str::FromStr;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use ring::digest::{SHA256, digest};
+use ring::hmac;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::{DigitallySignedStruct, SignatureScheme};
+use serde::{Deserialize, Serialize};
+
+/// The name in every generated certificate. Clients check the fingerprint, not this.
+pub(super) const SERVER_NAME: &str = "dee";
+
+/// A certificate and its private key.
+pub struct Identity {
+    pub(super) certificate: CertificateDer<'static>,
+    pub(super) key: PrivateKeyDer<'static>,
+}
+
+impl Identity {
+    /// A new self-signed certificate and its key, as one PEM text.
+    pub fn generate_pem() -> io::Result<String> {
+        let made = rcgen::generate_simple_self_signed([SERVER_NAME.to_owned()]).map_err(io::Error::other)?;
+        Ok(made.cert.pem() + &made.signing_key.serialize_pem())
+    }
+
+    /// The first certificate and key in a PEM text.
+    pub fn from_pem(pem: &str) -> io::Result<Self> {
+        let missing = |what: &str, error| io::Error::other(format!("no {what} in PEM form: {error}"));
+        Ok(Self {
+            certificate: CertificateDer::from_pem_slice(pem.as_bytes())
+                .map_err(|error| missing("certificate", error))?,
+            key: PrivateKeyDer::from_pem_slice(pem.as_bytes())
+                .map_err(|error| missing("private key", error))?,
+        })
+    }
+
+    /// What a client needs to recognise this certificate.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of(&self.certificate)
+    }
+
+    /// A secret for one purpose, which is the same after a restart.
+    pub(super) fn derive(&self, purpose: &str) -> hmac::Tag {
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.key.secret_der()), purpose.as_bytes())
+    }
+}
+
+/// The SHA-256 of a certificate, written as 64 hexadecimal digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Fingerprint([u8; 32]);
+
+impl Fingerprint {
+    fn of(certificate: &[u8]) -> Self {
+        Self(digest(&SHA256, certificate).as_ref().try_into().expect("SHA-256 is 32 bytes"))
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex::encode(self.0))
+    }
+}
+
+impl FromStr for Fingerprint {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        hex::FromHex::from_hex(text)
+            .map(Self)
+            .map_err(|_| "a fingerprint is 64 hexadecimal digits, as `dee run` prints it".to_owned())
+    }
+}
+
+impl From<Fingerprint> for String {
+    fn from(fingerprint: Fingerprint) -> Self {
+        fingerprint.to_string()
+    }
+}
+
+impl TryFrom<String> for Fingerprint {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+/// Accepts one certificate, from whoever proves that they hold its key.
+#[derive(Debug)]
+pub(super) struct Pin {
+    pub(super) fingerprint: Fingerprint,
+    pub(super) provider: Arc<CryptoProvider>,
+}
+
+impl ServerCertVerifier for Pin {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        _intermediates: &[CertificateDer<'_>],
+        _name: &ServerName<'_>,
+        _ocsp_response: &[u8],
+        _now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        let found = Fingerprint::of(certificate);
+        if found == self.fingerprint {
+            return Ok(ServerCertVerified::assertion());
+        }
+        let expected = self.fingerprint;
+        Err(rustls::Error::General(format!("the server's fingerprint is {found}, not {expected}")))
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let algorithms = &self.provider.signature_verification_algorithms;
+        verify_tls12_signature(message, certificate, signature, algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let algorithms = &self.provider.signature_verification_algorithms;
+        verify_tls13_signature(message, certificate, signature, algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.provider.signature_verification_algorithms.supported_schemes()
+    }
+}

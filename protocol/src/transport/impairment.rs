@@ -1,0 +1,52 @@
+//! A poor network on demand: seeded loss and a fixed delay, for measuring how play holds up.
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use bytes::BytesMut;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+/// What happens to a client's packets, in each direction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Impairment {
+    /// The chance that a packet is lost, from 0 to 1.
+    pub loss: f64,
+    /// How long every other packet is held.
+    pub delay: Duration,
+    /// Decides which are lost.
+    pub seed: u64,
+}
+
+/// One direction of an impaired socket.
+pub(super) struct DelayLine {
+    impairment: Impairment,
+    random: StdRng,
+    held: VecDeque<(Instant, SocketAddr, BytesMut)>,
+}
+
+impl DelayLine {
+    /// Lines that lose different packets: inward, then outward.
+    pub(super) fn pair(impairment: Impairment) -> [Self; 2] {
+        [impairment.seed, !impairment.seed].map(|seed| Self {
+            impairment,
+            random: StdRng::seed_from_u64(seed),
+            held: VecDeque::new(),
+        })
+    }
+
+    pub(super) fn put(&mut self, now: Instant, peer: SocketAddr, packet: BytesMut) {
+        if self.random.random::<f64>() >= self.impairment.loss {
+            self.held.push_back((now + self.impairment.delay, peer, packet));
+        }
+    }
+
+    pub(super) fn take_due(&mut self, now: Instant) -> Option<(SocketAddr, BytesMut)> {
+        self.held.pop_front_if(|(due, ..)| *due <= now).map(|(_, peer, packet)| (peer, packet))
+    }
+
+    pub(super) fn next_due(&self) -> Option<Instant> {
+        self.held.front().map(|(due, ..)| *due)
+    }
+}

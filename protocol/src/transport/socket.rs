@@ -1,0 +1,130 @@
+//! A UDP socket read and written many packets to a system call. These are the crate's only Linux calls.
+
+use std::io::{self, IoSlice, IoSliceMut};
+use std::net::{SocketAddr, UdpSocket};
+use std::ops::Range;
+use std::os::fd::{AsFd, AsRawFd};
+use std::time::{Duration, Instant};
+
+use bytes::BytesMut;
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::sys::socket::{MsgFlags, MultiHeaders, SockaddrStorage, recvmmsg, sendmmsg};
+use socket2::SockRef;
+
+use super::Traffic;
+use super::impairment::{DelayLine, Impairment};
+
+/// The default buffers lose input between two ticks. The kernel grants up to `net.core.rmem_max`.
+const BUFFER_BYTES: usize = 4 << 20;
+const BATCH_PACKETS: usize = 64;
+const MAX_PACKET_BYTES: usize = 1472;
+
+pub(super) struct Socket {
+    socket: UdpSocket,
+    incoming: Box<[[u8; MAX_PACKET_BYTES]]>,
+    outgoing: Vec<u8>,
+    packets: Vec<(SocketAddr, Range<usize>)>,
+    lines: Option<[DelayLine; 2]>,
+    pub(super) traffic: Traffic,
+}
+
+impl Socket {
+    pub(super) fn bind(address: SocketAddr, impairment: Option<Impairment>) -> io::Result<Self> {
+        let socket = UdpSocket::bind(address)?;
+        socket.set_nonblocking(true)?;
+        SockRef::from(&socket).set_recv_buffer_size(BUFFER_BYTES)?;
+        SockRef::from(&socket).set_send_buffer_size(BUFFER_BYTES)?;
+        Ok(Self {
+            socket,
+            incoming: vec![[0; MAX_PACKET_BYTES]; BATCH_PACKETS].into(),
+            outgoing: Vec::new(),
+            packets: Vec::new(),
+            lines: impairment.map(DelayLine::pair),
+            traffic: Traffic::default(),
+        })
+    }
+
+    pub(super) fn address(&self) -> io::Result<SocketAddr> {
+        self.socket.local_addr()
+    }
+
+    /// Appends a batch of packets to `arrived`, and says whether more may be waiting.
+    pub(super) fn receive(&mut self, now: Instant, arrived: &mut Vec<(SocketAddr, BytesMut)>) -> bool {
+        let before = arrived.len();
+        let mut headers = MultiHeaders::<SockaddrStorage>::preallocate(BATCH_PACKETS, None);
+        let mut slices: Vec<_> = self.incoming.iter_mut().map(|buffer| [IoSliceMut::new(buffer)]).collect();
+        let batch = recvmmsg(self.socket.as_raw_fd(), &mut headers, &mut slices, MsgFlags::empty(), None);
+        let mut count = 0;
+        for message in batch.into_iter().flatten() {
+            count += 1;
+            self.traffic.received_packets += 1;
+            self.traffic.received_bytes += message.bytes as u64;
+            if let (Some(from), Some(packet)) = (message.address.and_then(to_std), message.iovs().next()) {
+                arrived.push((from, packet.into()));
+            }
+        }
+        if let Some([inward, _]) = &mut self.lines {
+            arrived.drain(before..).for_each(|(from, packet)| inward.put(now, from, packet));
+            arrived.extend(std::iter::from_fn(|| inward.take_due(now)));
+        }
+        count == BATCH_PACKETS
+    }
+
+    pub(super) fn queue(&mut self, now: Instant, to: SocketAddr, packet: &[u8]) {
+        self.traffic.sent_packets += 1;
+        self.traffic.sent_bytes += packet.len() as u64;
+        match &mut self.lines {
+            Some([_, outward]) => outward.put(now, to, packet.into()),
+            None => self.append(to, packet),
+        }
+    }
+
+    fn append(&mut self, to: SocketAddr, packet: &[u8]) {
+        let start = self.outgoing.len();
+        self.outgoing.extend_from_slice(packet);
+        self.packets.push((to, start..self.outgoing.len()));
+    }
+
+    /// Sends what is queued. What the kernel will not take is lost, as it might be on the way.
+    pub(super) fn send(&mut self, now: Instant) {
+        while let Some((to, packet)) = self.lines.as_mut().and_then(|[_, outward]| outward.take_due(now)) {
+            self.append(to, &packet);
+        }
+        let mut sent = 0;
+        while sent < self.packets.len() {
+            match self.send_batch(&self.packets[sent..self.packets.len().min(sent + BATCH_PACKETS)]) {
+                Ok(count) => sent += count,
+                Err(Errno::EINTR) => {}
+                Err(Errno::EAGAIN) => break,
+                // One unreachable address must not hold up the packets behind it.
+                Err(_) => sent += 1,
+            }
+        }
+        self.outgoing.clear();
+        self.packets.clear();
+    }
+
+    fn send_batch(&self, packets: &[(SocketAddr, Range<usize>)]) -> nix::Result<usize> {
+        let slices: Vec<_> =
+            packets.iter().map(|(_, at)| [IoSlice::new(&self.outgoing[at.clone()])]).collect();
+        let addresses: Vec<_> = packets.iter().map(|(to, _)| Some(SockaddrStorage::from(*to))).collect();
+        let mut headers = MultiHeaders::preallocate(packets.len(), None);
+        sendmmsg(self.socket.as_raw_fd(), &mut headers, &slices, addresses, [], MsgFlags::empty())
+            .map(Iterator::count)
+    }
+
+    /// Sleeps until there is a packet to read, a held one is due, a signal comes or `timeout` has passed.
+    pub(super) fn wait(&self, timeout: Duration) {
+        let due = self.lines.iter().flatten().filter_map(DelayLine::next_due).min();
+        let timeout = due.map_or(timeout, |due| timeout.min(due.saturating_duration_since(Instant::now())));
+        let mut readable = [PollFd::new(self.socket.as_fd(), PollFlags::POLLIN)];
+        // Waking early is harmless.
+        let _ = ppoll(&mut readable, Some(timeout.into()), None);
+    }
+}
+
+fn to_std(address: SockaddrStorage) -> Option<SocketAddr> {
+    let v4 = address.as_sockaddr_in().map(|address| SocketAddr::from(*address));
+    v4.or_else(|| address.as_sockaddr_in6().map(|address| SocketAddr::from(*address)))
+}

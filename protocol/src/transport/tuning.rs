@@ -1,0 +1,105 @@
+//! QUIC's settings, chosen so that a connection in play costs one small packet each way in each round.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn_proto::{
+    AckFrequencyConfig, ClientConfig, EndpointConfig, HashedConnectionIdGenerator,
+    RandomConnectionIdGenerator, ServerConfig, TransportConfig,
+};
+use ring::hmac;
+use rustls::crypto::CryptoProvider;
+use rustls::crypto::ring::cipher_suite::{TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256};
+
+use super::identity::{Fingerprint, Identity, Pin};
+use crate::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
+
+const ALPN: &[u8] = b"dee";
+const KEEP_ALIVE: Duration = Duration::from_secs(2);
+/// Reliable bytes in flight. The rest wait where the gateway can count them, and so hold back.
+const SEND_WINDOW_BYTES: u64 = 48 << 10;
+/// An acknowledgement goes in a packet of its own only after this many, as in a bulk transfer.
+const PACKETS_PER_ACK: u32 = 6;
+/// Every packet to a client carries its connection id, and a client has few connections to tell apart.
+const CLIENT_ID_BYTES: usize = 4;
+
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with only a C compiler")]
+fn provider() -> Arc<CryptoProvider> {
+    let cipher_suites = vec![TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256];
+    Arc::new(CryptoProvider { cipher_suites, ..rustls::crypto::ring::default_provider() })
+}
+
+fn transport() -> TransportConfig {
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(PACKETS_PER_ACK.into()).reordering_threshold(0u32.into());
+    let mut transport = TransportConfig::default();
+    transport
+        .max_idle_timeout(Some(CONNECTION_TIMEOUT.try_into().expect("seconds fit QUIC's timeout")))
+        .max_concurrent_uni_streams(0u32.into())
+        .max_concurrent_bidi_streams(0u32.into())
+        .initial_rtt(Duration::from_millis(100))
+        .send_window(SEND_WINDOW_BYTES)
+        // A newer datagram pushes out an older one, so that a slow client gets fewer but fresh ones.
+        .datagram_send_buffer_size(2 * MAX_DATAGRAM_BYTES)
+        .datagram_receive_buffer_size(Some(64 * MAX_DATAGRAM_BYTES))
+        .mtu_discovery_config(None)
+        .ack_frequency_config(Some(acks));
+    transport
+}
+
+/// A server's endpoint. Its keys outlive the process, so that after a restart it can tell the old clients at
+/// once that their connections are gone. They differ by address, so that one gateway cannot end another's.
+pub(super) fn server_endpoint(identity: &Identity, address: SocketAddr) -> io::Result<quinn_proto::Endpoint> {
+    let reset_key = identity.derive(&format!("reset {address}"));
+    let id_key = identity.derive(&format!("connection ids {address}"));
+    let id_key = u64::from_le_bytes(*id_key.as_ref().first_chunk().expect("a tag is 32 bytes"));
+    let mut endpoint = EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_key.as_ref())));
+    endpoint
+        .cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)))
+        .min_reset_interval(Duration::ZERO);
+
+    let mut tls = rustls::ServerConfig::builder_with_provider(provider())
+        .with_protocol_versions(&[&rustls::version::TLS13])
+        .map_err(io::Error::other)?
+        .with_no_client_auth()
+        .with_single_cert(vec![identity.certificate.clone()], identity.key.clone_key())
+        .map_err(io::Error::other)?;
+    tls.alpn_protocols = vec![ALPN.to_vec()];
+    tls.send_tls13_tickets = 0;
+
+    let mut transport = transport();
+    transport
+        .max_concurrent_bidi_streams(1u32.into())
+        .stream_receive_window((2 * MAX_CLIENT_MESSAGE_BYTES as u32).into());
+    let mut server =
+        ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(io::Error::other)?));
+    server.transport_config(Arc::new(transport));
+    Ok(quinn_proto::Endpoint::new(Arc::new(endpoint), Some(Arc::new(server)), false, None))
+}
+
+pub(super) fn client_endpoint() -> quinn_proto::Endpoint {
+    let mut endpoint = EndpointConfig::default();
+    endpoint.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(CLIENT_ID_BYTES)));
+    quinn_proto::Endpoint::new(Arc::new(endpoint), None, false, None)
+}
+
+pub(super) fn client_connection(fingerprint: Fingerprint) -> io::Result<ClientConfig> {
+    let provider = provider();
+    let mut tls = rustls::ClientConfig::builder_with_provider(provider.clone())
+        .with_protocol_versions(&[&rustls::version::TLS13])
+        .map_err(io::Error::other)?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(Pin { fingerprint, provider }))
+        .with_no_client_auth();
+    tls.alpn_protocols = vec![ALPN.to_vec()];
+    tls.resumption = rustls::client::Resumption::disabled();
+
+    let mut transport = transport();
+    transport.keep_alive_interval(Some(KEEP_ALIVE));
+    let mut client = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(io::Error::other)?));
+    client.transport_config(Arc::new(transport));
+    Ok(client)
+}
