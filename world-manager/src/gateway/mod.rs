@@ -1,0 +1,165 @@
+//! The gateway: the world manager's client-facing half.
+//!
+//! It keeps one mirror of the zones that its players are near, and from it tells each client what is near and
+//! permitted. Zones and rules send to a gateway once, however many of its clients listen.
+
+mod allowance;
+mod client;
+mod grid;
+mod mirror;
+mod overlay;
+mod reach;
+mod relay;
+mod round;
+mod session;
+mod steering;
+mod view;
+mod watch;
+
+use std::collections::BTreeMap;
+
+use dee_protocol::client::ToClient;
+use dee_protocol::ids::{ConnectionId, EntityId, NodeId};
+use dee_protocol::input::InputRun;
+use dee_protocol::message::{Message, ToDynamic, ToGateway, ToManager};
+use dee_protocol::operator::Report;
+use dee_protocol::role::{Core, Outbox, Peer, Role};
+use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
+use rustc_hash::FxHashMap;
+
+pub use client::ClientOutput;
+use client::{Client, Outputs};
+use mirror::Mirror;
+use watch::Watch;
+
+/// A gateway's core.
+#[derive(Debug, Default)]
+pub struct Gateway {
+    manager: Option<NodeId>,
+    rules: Option<NodeId>,
+    /// Whether the rules have sent their catalog on the present link.
+    rules_ready: bool,
+    /// The dynamic nodes, with their names.
+    dynamics: BTreeMap<NodeId, String>,
+    mirror: Mirror,
+    watch: Watch,
+    /// Connections that have yet to say who they are, with when they must have.
+    strangers: BTreeMap<ConnectionId, Time>,
+    clients: FxHashMap<ConnectionId, Client>,
+    avatars: FxHashMap<EntityId, ConnectionId>,
+    /// Inputs gathered for each node since the last wake.
+    inputs: BTreeMap<NodeId, Vec<InputRun>>,
+    /// What each node last said that it has ghosts of, while a client shows the overlay.
+    ghosts: BTreeMap<NodeId, Vec<EntityId>>,
+    next_round: Tick,
+    outputs: Outputs,
+}
+
+impl Gateway {
+    /// A gateway with no links and no clients.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether a client could be let in.
+    pub fn ready(&self) -> bool {
+        self.manager.is_some() && self.rules_ready
+    }
+
+    /// Takes what is to be sent to clients, in order.
+    pub fn drain_clients(&mut self) -> impl Iterator<Item = (ConnectionId, ClientOutput)> {
+        self.outputs.drain()
+    }
+
+    fn hear(&mut self, now: Time, from: NodeId, message: ToGateway, out: &mut Outbox) {
+        match message {
+            ToGateway::Zones(map) => self.watch.remap(now, map),
+            ToGateway::Survey(number) => {
+                let report =
+                    Report { ready: self.ready(), players: self.avatars.len() as u64, ..Report::default() };
+                out.send(from, ToManager::Surveyed(number, report));
+            }
+            ToGateway::State(state) => self.relay_state(now, from, state),
+            ToGateway::Ghosts(entities) => drop(self.ghosts.insert(from, entities)),
+            _ if self.rules != Some(from) => {}
+            ToGateway::Catalog(catalog) => self.relay_catalog(catalog, out),
+            ToGateway::Fields(updates) => updates.into_iter().for_each(|update| self.relay_fields(update)),
+            ToGateway::Admit(connection, avatar) => self.admit(now, connection, avatar, out),
+            ToGateway::Whereabouts(avatar, world, position) => {
+                if let Some(client) = self.avatars.get(&avatar).and_then(|id| self.clients.get_mut(id)) {
+                    client.hint = Some((now, world, position));
+                }
+            }
+            ToGateway::Evict(connection, reason) => self.close(connection, reason, out),
+            ToGateway::Reply(connection, reply) => self.reply(connection, reply),
+            ToGateway::Menu(connection, entity, verbs) => {
+                self.tell(connection, &ToClient::Menu(entity, verbs))
+            }
+            ToGateway::Notice(connection, number, notice) => {
+                self.tell(connection, &ToClient::Notice(number, notice))
+            }
+        }
+    }
+
+    fn tell(&mut self, connection: ConnectionId, message: &ToClient) {
+        if let Some(client) = self.clients.get_mut(&connection) {
+            client.line.tell(message, &mut self.outputs);
+        }
+    }
+}
+
+impl Core for Gateway {
+    fn link_up(&mut self, _now: Time, peer: &Peer, _out: &mut Outbox) {
+        match peer.role {
+            Role::Manager => {
+                self.manager = Some(peer.id);
+                self.watch.ask_again();
+            }
+            Role::Conceptual => {
+                self.rules_lost();
+                self.rules = Some(peer.id);
+            }
+            Role::Dynamic => {
+                self.dynamics.insert(peer.id, peer.name.clone());
+                self.watch.tell_again(peer.id);
+            }
+            Role::Gateway | Role::Operator => {}
+        }
+    }
+
+    fn link_down(&mut self, now: Time, peer: NodeId, _out: &mut Outbox) {
+        self.manager.take_if(|manager| *manager == peer);
+        if self.rules == Some(peer) {
+            self.rules_lost();
+        }
+        if self.dynamics.remove(&peer).is_some() {
+            self.mirror.node_lost(now, peer);
+            self.ghosts.remove(&peer);
+        }
+    }
+
+    fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox) {
+        if let Message::Gateway(message) = message {
+            self.hear(now, from, message, out);
+        }
+    }
+
+    fn wake(&mut self, now: Time, out: &mut Outbox) {
+        let tick = now.tick();
+        if tick >= self.next_round {
+            // The tick after the next one in which zones publish.
+            self.next_round = Tick(tick.0.next_multiple_of(TICKS_PER_ROUND) + 1);
+            self.round(now, out);
+        }
+        for (node, runs) in std::mem::take(&mut self.inputs) {
+            out.send(node, ToDynamic::Inputs(runs));
+        }
+        self.watch.flush(self.manager, out);
+        self.mirror.flush_subscriptions(self.rules.filter(|_| self.rules_ready), out);
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        let busy = !self.clients.is_empty() || !self.strangers.is_empty() || self.mirror.awaits_handoffs();
+        (busy || self.watch.lingers()).then(|| self.next_round.start())
+    }
+}

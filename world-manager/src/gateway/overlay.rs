@@ -1,0 +1,52 @@
+//! The debug overlay's data: which node has each thing that a client already sees.
+
+use dee_protocol::client::{Overlay, ToClient};
+use dee_protocol::ids::NodeId;
+use dee_protocol::message::ToDynamic;
+use dee_protocol::role::Outbox;
+use dee_protocol::space::Bounds;
+
+use super::Gateway;
+use super::view::View;
+
+impl Gateway {
+    pub(super) fn send_overlays(&mut self, out: &mut Outbox) {
+        let asking = self.clients.iter().filter(|(_, client)| client.overlay && !client.line.is_busy());
+        let overlays: Vec<_> =
+            asking.filter_map(|(id, client)| Some((*id, self.overlay(&client.view)?))).collect();
+        if overlays.is_empty() {
+            return self.ghosts.clear();
+        }
+        self.dynamics.keys().for_each(|node| out.send(*node, ToDynamic::ListGhosts));
+        overlays
+            .into_iter()
+            .for_each(|(connection, overlay)| self.tell(connection, &ToClient::Overlay(overlay)));
+    }
+
+    fn overlay(&self, view: &View) -> Option<Overlay> {
+        let eye = view.eye()?;
+        let world = self.mirror.catalog().worlds.get(&eye.world)?;
+        let mut nodes: Vec<(&String, NodeId)> = self.dynamics.iter().map(|(id, name)| (name, *id)).collect();
+        nodes.sort();
+        let index = |node: NodeId| nodes.iter().position(|(_, id)| *id == node).map(|index| index as u16);
+        let zones = world.zones_over(Bounds::point(eye.position).grown(eye.range_m));
+        let owner = |entity| {
+            let body = self
+                .mirror
+                .get(entity)
+                .filter(|body| self.mirror.type_of(body).is_some_and(|of| !of.is_scenery()))?;
+            Some((entity, index(*body.offers.first()?)?))
+        };
+        let ghosts =
+            self.ghosts.iter().flat_map(|(node, ghosts)| ghosts.iter().map(|entity| (*entity, *node)));
+        Some(Overlay {
+            nodes: nodes.iter().map(|(name, _)| (*name).clone()).collect(),
+            zones: zones.filter_map(|zone| Some((zone, index(self.watch.holder(zone)?)?))).collect(),
+            owners: view.entities().filter_map(owner).collect(),
+            ghosts: ghosts
+                .filter(|(entity, _)| view.sees(*entity))
+                .filter_map(|(entity, node)| Some((entity, index(node)?)))
+                .collect(),
+        })
+    }
+}
