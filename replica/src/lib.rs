@@ -1,1 +1,21 @@
-//! A client without graphics.
+//! A client without graphics: its session, its view of the world and the prediction of its own avatar.
+//!
+//! [`Replica`] has no socket or clock, so the 3D client, bots and the simulator all run the same one.
+
+mod clock;
+mod connection;
+mod driver;
+mod prediction;
+mod replica;
+mod session;
+mod solids;
+mod track;
+mod view;
+
+pub use clock::INTERPOLATION_DELAY;
+pub use connection::{Connection, LinkState, Server, Stopwatch};
+pub use driver::{Driver, JoinError};
+pub use prediction::Corrections;
+pub use replica::{Detail, Event, Replica};
+pub use session::MAX_WAITING_VERBS;
+pub use view::Entity;

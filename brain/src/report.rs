@@ -1,0 +1,59 @@
+//! What a swarm measured.
+
+use dee_protocol::ids::EntityId;
+use dee_protocol::operator::BodyView;
+use dee_protocol::space::Vector;
+use dee_protocol::time::Tick;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+/// Where one watcher drew another avatar, at the start of one tick.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sighting {
+    pub(crate) entity: EntityId,
+    pub(crate) tick: Tick,
+    pub(crate) position: Vector,
+}
+
+/// A swarm's results. Rates and times are over the measuring window, and bytes are UDP payload.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct SwarmReport {
+    /// Bots that were in the world when the window closed.
+    pub connected: usize,
+    /// Times that a bot which was in the world lost its connection or was put out, over the whole run.
+    pub disconnects: u64,
+    /// How long the window was open.
+    pub seconds: f64,
+    /// From the server.
+    pub down_bytes_per_player_second: f64,
+    /// To the server.
+    pub up_bytes_per_player_second: f64,
+    /// Verbs that were answered.
+    pub verbs: u64,
+    /// How many of those were refused.
+    pub verb_refusals: u64,
+    /// The median wait for a reply, if any verb was used.
+    pub verb_ms_p50: Option<f64>,
+    /// Its 99th percentile. A verb that is unanswered at the end counts as having taken until then.
+    pub verb_ms_p99: Option<f64>,
+    #[serde(skip)]
+    pub(crate) sightings: Vec<Sighting>,
+}
+
+impl SwarmReport {
+    /// How far from `truth` the watchers drew each avatar at that same tick, in rising order.
+    pub fn view_errors_m(&self, truth: &[BodyView]) -> Vec<f64> {
+        let truth: FxHashMap<_, _> =
+            truth.iter().map(|body| ((body.entity, body.tick), body.position)).collect();
+        let error_m = |seen: &Sighting| Some((truth.get(&(seen.entity, seen.tick))? - seen.position).norm());
+        let mut errors: Vec<_> = self.sightings.iter().filter_map(error_m).collect();
+        errors.sort_by(f64::total_cmp);
+        errors
+    }
+}
+
+/// The least value that is no less than that share of `sorted`; nothing if it is empty.
+pub fn percentile(sorted: &[f64], share: f64) -> Option<f64> {
+    let rank = (sorted.len() as f64 * share).ceil() as usize;
+    sorted.get(rank.saturating_sub(1)).copied()
+}

@@ -1,0 +1,302 @@
+//! Many bots on one thread and a few sockets.
+//!
+//! The bots are dealt to one flock for each tick of a round. A flock has its own socket, and thinks and sends
+//! in its own tick, so the server's load is spread as that of real players would be.
+
+use std::io;
+use std::time::Duration;
+
+use dee_protocol::ids::{ConnectionId, SessionId};
+use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
+use dee_protocol::transport::{Ending, Endpoint, Impairment, Traffic};
+use dee_replica::{Connection, Detail, JoinError, LinkState, Replica, Server, Stopwatch};
+use rustc_hash::FxHashMap;
+
+use crate::report::Sighting;
+use crate::{Control, SwarmReport, Wanderer, percentile};
+
+/// The most bots in one swarm.
+pub const MAX_BOTS: usize = 20_000;
+/// Bots of one flock that may be on their way in at once. A handshake costs both ends about a millisecond.
+const MAX_JOINING: usize = 24;
+/// How long the swarm waits for one more bot to get in before it goes on with those that have.
+const JOIN_PATIENCE: Duration = Duration::from_secs(20);
+const QUIT_TIMEOUT: Duration = Duration::from_secs(3);
+/// The most positions that the watchers record. Later ones are not.
+const MAX_SIGHTINGS: usize = 4_000_000;
+
+/// What a swarm is to do.
+#[derive(Clone, Debug, Default)]
+pub struct SwarmOptions {
+    /// How many bots. They are named `bot1`, `bot2` and so on.
+    pub count: usize,
+    /// Decides where they walk.
+    pub seed: u64,
+    /// How long they play, once all are in, before measuring starts.
+    pub warm_up: Duration,
+    /// How long they play after that. `Duration::MAX` is until they are stopped.
+    pub measure: Duration,
+    /// A verb for each to use on its own avatar every five seconds.
+    pub verb: Option<String>,
+    /// How many of them run the whole client, and record where they draw other avatars.
+    pub watchers: usize,
+    /// A poor network for them to play over.
+    pub impairment: Option<Impairment>,
+}
+
+/// Why a swarm could not run.
+#[derive(Debug, thiserror::Error)]
+pub enum SwarmError {
+    /// There are no bots or too many.
+    #[error("a swarm has 1 to {MAX_BOTS} bots, not {0}")]
+    Count(usize),
+    /// There is no gateway to dial.
+    #[error("the world has no gateway for bots to join; see `dee status`")]
+    NoGateway,
+    /// This machine would not make a socket.
+    #[error("cannot reach the network: {0}")]
+    Io(#[from] io::Error),
+    /// Not one bot got in.
+    #[error(transparent)]
+    Join(#[from] JoinError),
+}
+
+/// Runs bots, dealt over these gateways, until their time is up or `control` stops them.
+pub fn run_swarm(
+    options: &SwarmOptions,
+    servers: &[Server],
+    control: &Control,
+) -> Result<SwarmReport, SwarmError> {
+    let mut swarm = Swarm::new(options, servers)?;
+    let outcome = swarm.join(control).map(|()| {
+        swarm.play(options.warm_up, control, |_| {});
+        swarm.measure(options.measure, control)
+    });
+    swarm.quit();
+    outcome
+}
+
+struct Bot {
+    connection: Connection,
+    mind: Wanderer,
+    server: Server,
+    is_watcher: bool,
+}
+
+struct Flock {
+    endpoint: Endpoint,
+    bots: Vec<Bot>,
+    places: FxHashMap<ConnectionId, usize>,
+}
+
+/// What is counted as the bots play.
+#[derive(Default)]
+struct Tally {
+    disconnects: u64,
+    verb_ms: Vec<f64>,
+    verb_refusals: u64,
+}
+
+struct Swarm {
+    flocks: Vec<Flock>,
+    clock: Stopwatch,
+    tick: Tick,
+    tally: Tally,
+}
+
+impl Flock {
+    fn receive(&mut self, clock: Stopwatch, tally: &mut Tally) {
+        self.endpoint.receive();
+        let now = clock.now();
+        while let Some(event) = self.endpoint.poll() {
+            let Some(&place) = self.places.get(&Connection::subject(&event)) else { continue };
+            let Bot { connection, mind, .. } = &mut self.bots[place];
+            let was_playing = connection.replica.is_admitted() && !connection.replica.is_quitting();
+            connection.handle(now, &mut self.endpoint, event);
+            tally.disconnects += u64::from(was_playing && !connection.replica.is_admitted());
+            mind.listen(now, &mut connection.replica, |wait, refused| {
+                tally.verb_ms.push(wait.as_secs_f64() * 1e3);
+                tally.verb_refusals += u64::from(refused);
+            });
+        }
+    }
+
+    fn send(&mut self, now: Time) {
+        let is_joining = |bot: &&Bot| bot.connection.id().is_some() && !bot.connection.replica.is_admitted();
+        let mut joining = self.bots.iter().filter(is_joining).count();
+        for (place, Bot { connection, mind, server, .. }) in self.bots.iter_mut().enumerate() {
+            if joining < MAX_JOINING && connection.wants_to_dial(now) && !connection.replica.is_quitting() {
+                joining += 1;
+                self.places.retain(|_, other| *other != place);
+                match connection.dial(now, &mut self.endpoint, *server) {
+                    Ok(id) => _ = self.places.insert(id, place),
+                    Err(error) => tracing::warn!(%server, %error, "cannot dial"),
+                }
+            }
+            mind.think(now, &mut connection.replica);
+            connection.pump(now, &mut self.endpoint);
+        }
+        self.endpoint.flush();
+    }
+}
+
+impl Swarm {
+    fn new(options: &SwarmOptions, servers: &[Server]) -> Result<Self, SwarmError> {
+        if !(1..=MAX_BOTS).contains(&options.count) {
+            return Err(SwarmError::Count(options.count));
+        }
+        let address = servers.first().ok_or(SwarmError::NoGateway)?.address;
+        let bot = |index: usize| {
+            let is_watcher = index < options.watchers;
+            let detail = if is_watcher { Detail::Full } else { Detail::Light };
+            let replica = Replica::new(&format!("bot{}", index + 1), SessionId(rand::random()), detail);
+            let mind = Wanderer::new(options.seed.rotate_left(32) ^ index as u64, options.verb.clone());
+            Bot {
+                connection: Connection::new(replica),
+                mind,
+                server: servers[index % servers.len()],
+                is_watcher,
+            }
+        };
+        let flock = |phase: u64| {
+            let impairment =
+                options.impairment.map(|it| Impairment { seed: it.seed.wrapping_add(phase), ..it });
+            let bots = (phase as usize..options.count).step_by(TICKS_PER_ROUND as usize).map(bot).collect();
+            Ok(Flock { endpoint: Endpoint::client(address, impairment)?, bots, places: FxHashMap::default() })
+        };
+        let flocks = (0..TICKS_PER_ROUND).map(flock).collect::<io::Result<_>>()?;
+        Ok(Self { flocks, clock: Stopwatch::start(), tick: Tick::default(), tally: Tally::default() })
+    }
+
+    fn bots(&self) -> impl Iterator<Item = &Bot> {
+        self.flocks.iter().flat_map(|flock| &flock.bots)
+    }
+
+    fn admitted(&self) -> usize {
+        self.bots().filter(|bot| bot.connection.replica.is_admitted()).count()
+    }
+
+    /// Sleeps until the next tick and plays it, with any that were missed.
+    fn turn(&mut self) {
+        std::thread::sleep((self.tick + 1).start().since(self.clock.now()));
+        for flock in &mut self.flocks {
+            flock.receive(self.clock, &mut self.tally);
+        }
+        let tick = self.clock.now().tick();
+        for missed in (0..tick.since(self.tick).min(TICKS_PER_ROUND)).rev() {
+            self.flocks[((tick.0 - missed) % TICKS_PER_ROUND) as usize].send(self.clock.now());
+        }
+        self.tick = tick;
+    }
+
+    fn play(&mut self, duration: Duration, control: &Control, mut after_turn: impl FnMut(&Self)) {
+        let end = self.clock.now() + duration;
+        while self.clock.now() < end && !control.is_stopped() {
+            self.turn();
+            after_turn(self);
+        }
+    }
+
+    /// Plays until every bot is in or has been refused, or no more are getting in.
+    fn join(&mut self, control: &Control) -> Result<(), SwarmError> {
+        let (mut most, mut give_up_at) = (0, self.clock.now() + JOIN_PATIENCE);
+        let unanswered = |swarm: &Self| swarm.bots().any(|bot| bot.connection.failed_dials() > 0);
+        while self.bots().any(|bot| bot.connection.state() == LinkState::Connecting)
+            && self.clock.now() < give_up_at
+            && (most > 0 || !unanswered(self))
+        {
+            if control.is_stopped() {
+                return Ok(());
+            }
+            self.turn();
+            if self.admitted() > most {
+                (most, give_up_at) = (self.admitted(), self.clock.now() + JOIN_PATIENCE);
+            }
+        }
+        let Bot { connection, server, .. } = &self.flocks[0].bots[0];
+        Err(SwarmError::Join(match connection.state() {
+            _ if most > 0 => return Ok(()),
+            LinkState::Ended(reason) => JoinError::Refused(server.address, reason),
+            _ if unanswered(self) => JoinError::NoServer(server.address),
+            _ => JoinError::NotAdmitted(server.address),
+        }))
+    }
+
+    fn measure(&mut self, duration: Duration, control: &Control) -> SwarmReport {
+        self.tally = Tally { disconnects: self.tally.disconnects, ..Tally::default() };
+        let (start, before) = (self.clock.now(), self.traffic());
+        let (mut sightings, mut player_seconds, mut counted) = (Vec::new(), 0.0, start);
+        control.set_measuring(true);
+        self.play(duration, control, |swarm| {
+            let now = swarm.clock.now();
+            player_seconds +=
+                swarm.admitted() as f64 * now.seconds_after(std::mem::replace(&mut counted, now));
+            swarm.watch(now, &mut sightings, control);
+        });
+        control.set_measuring(false);
+
+        let (now, after) = (self.clock.now(), self.traffic());
+        let rate = |bytes: u64| if player_seconds > 0.0 { bytes as f64 / player_seconds } else { 0.0 };
+        let mut verb_ms = self.tally.verb_ms.clone();
+        verb_ms.extend(self.bots().flat_map(|bot| bot.mind.waits(now)).map(|wait| wait.as_secs_f64() * 1e3));
+        verb_ms.sort_by(f64::total_cmp);
+        SwarmReport {
+            connected: self.admitted(),
+            disconnects: self.tally.disconnects,
+            seconds: now.seconds_after(start),
+            down_bytes_per_player_second: rate(after.received_bytes - before.received_bytes),
+            up_bytes_per_player_second: rate(after.sent_bytes - before.sent_bytes),
+            verbs: self.tally.verb_ms.len() as u64,
+            verb_refusals: self.tally.verb_refusals,
+            verb_ms_p50: percentile(&verb_ms, 0.5),
+            verb_ms_p99: percentile(&verb_ms, 0.99),
+            sightings,
+        }
+    }
+
+    /// Records where the watchers draw other avatars, at the last whole tick of their render time.
+    fn watch(&self, now: Time, sightings: &mut Vec<Sighting>, control: &Control) {
+        let mut seen = Vec::new();
+        for replica in self.bots().filter(|bot| bot.is_watcher).map(|bot| &bot.connection.replica) {
+            let Some(own) = replica.avatar().and_then(|id| replica.entity(id)) else { continue };
+            let tick = replica.render_time(now).tick();
+            let others = replica.entities().filter(|&(id, _)| Some(id) != replica.avatar());
+            for (id, entity) in others.filter(|(_, entity)| entity.entity_type == own.entity_type) {
+                seen.push(id);
+                if sightings.len() < MAX_SIGHTINGS {
+                    sightings.push(Sighting {
+                        entity: id,
+                        tick,
+                        position: entity.pose_at(tick.start()).position,
+                    });
+                }
+            }
+        }
+        seen.sort_unstable();
+        seen.dedup();
+        control.set_watched(seen);
+    }
+
+    fn traffic(&self) -> Traffic {
+        self.flocks.iter().map(|flock| flock.endpoint.total_traffic()).fold(Traffic::default(), |sum, one| {
+            Traffic {
+                sent_bytes: sum.sent_bytes + one.sent_bytes,
+                received_bytes: sum.received_bytes + one.received_bytes,
+                ..sum
+            }
+        })
+    }
+
+    fn quit(&mut self) {
+        for bot in self.flocks.iter_mut().flat_map(|flock| &mut flock.bots) {
+            bot.connection.replica.quit();
+        }
+        let give_up_at = self.clock.now() + QUIT_TIMEOUT;
+        while self.bots().any(|bot| bot.connection.id().is_some()) && self.clock.now() < give_up_at {
+            self.turn();
+        }
+        for flock in &mut self.flocks {
+            flock.endpoint.close_all(&Ending::Refused(String::new()));
+        }
+    }
+}

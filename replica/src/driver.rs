@@ -1,0 +1,142 @@
+//! Runs one replica over QUIC on its own thread, so that it keeps time whatever its user is doing.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use dee_protocol::client::check_name;
+use dee_protocol::ids::SessionId;
+use dee_protocol::time::Time;
+use dee_protocol::transport::Endpoint;
+
+use crate::{Connection, Detail, LinkState, Replica, Server, Stopwatch};
+
+/// How long a server that has answered may take to let a player in.
+const ADMISSION_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long to wait for the server to confirm a quit. Without that, the avatar stays for the grace period.
+const QUIT_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Why a client could not get in.
+#[derive(Debug, thiserror::Error)]
+pub enum JoinError {
+    /// The name is not one that an account may have.
+    #[error("cannot play as {0:?}: {1}")]
+    Name(String, String),
+    /// This machine would not make a socket or a thread.
+    #[error("cannot reach the network: {0}")]
+    Io(#[from] io::Error),
+    /// Nothing is listening.
+    #[error("no server answers at {0}; start one with `dee run`, or check the address")]
+    NoServer(SocketAddr),
+    /// The gateway is there, but not the rules behind it.
+    #[error("the server at {0} answers but is letting nobody in; see `dee status`")]
+    NotAdmitted(SocketAddr),
+    /// The server said no.
+    #[error("cannot join {0}: {1}")]
+    Refused(SocketAddr, String),
+}
+
+struct Shared {
+    connection: Mutex<Connection>,
+    /// Signalled after each turn of the thread.
+    turned: Condvar,
+    clock: Stopwatch,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait_while(
+        &self,
+        timeout: Duration,
+        waiting: impl Fn(&Connection) -> bool,
+    ) -> MutexGuard<'_, Connection> {
+        let waited = self.turned.wait_timeout_while(self.lock(), timeout, |connection| waiting(connection));
+        waited.unwrap_or_else(PoisonError::into_inner).0
+    }
+}
+
+/// A player in a world. It reconnects by itself, and quits when dropped.
+pub struct Driver(Arc<Shared>);
+
+impl Driver {
+    /// Connects, and returns once the player is in.
+    pub fn start(name: &str, server: Server) -> Result<Self, JoinError> {
+        check_name(name).map_err(|reason| JoinError::Name(name.to_owned(), reason))?;
+        let endpoint = Endpoint::client(server.address, None)?;
+        let connection = Connection::new(Replica::new(name, SessionId(rand::random()), Detail::Full));
+        let shared =
+            Shared { connection: connection.into(), turned: Condvar::new(), clock: Stopwatch::start() };
+        let driver = Self(Arc::new(shared));
+        let shared = driver.0.clone();
+        thread::Builder::new().name("replica".to_owned()).spawn(move || run(&shared, endpoint, server))?;
+
+        let is_trying = |it: &Connection| it.state() == LinkState::Connecting && it.failed_dials() == 0;
+        let connection = driver.0.wait_while(ADMISSION_TIMEOUT, is_trying);
+        let (state, failed_dials) = (connection.state(), connection.failed_dials());
+        drop(connection);
+        match state {
+            LinkState::Connected | LinkState::Reconnecting => Ok(driver),
+            LinkState::Ended(reason) => Err(JoinError::Refused(server.address, reason)),
+            LinkState::Connecting if failed_dials > 0 => Err(JoinError::NoServer(server.address)),
+            LinkState::Connecting => Err(JoinError::NotAdmitted(server.address)),
+        }
+    }
+
+    /// Lends the replica, with the time on its clock. Its thread waits meanwhile, so be brief.
+    pub fn with<T>(&self, borrow: impl FnOnce(&mut Replica, Time) -> T) -> T {
+        let mut connection = self.0.lock();
+        let now = self.0.clock.now();
+        // What is drawn now must not depend on whether the thread has woken for this tick yet.
+        connection.replica.advance(now);
+        borrow(&mut connection.replica, now)
+    }
+
+    /// How the client stands with its server.
+    pub fn state(&self) -> LinkState {
+        self.0.lock().state()
+    }
+
+    /// Leaves the world, and waits a moment for the server to hear of it.
+    pub fn quit(&self) {
+        self.with(|replica, _| replica.quit());
+        drop(
+            self.0.wait_while(QUIT_TIMEOUT, |connection| !matches!(connection.state(), LinkState::Ended(_))),
+        );
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        self.quit();
+    }
+}
+
+fn run(shared: &Shared, mut endpoint: Endpoint, server: Server) {
+    loop {
+        endpoint.receive();
+        let mut connection = shared.lock();
+        let now = shared.clock.now();
+        while let Some(event) = endpoint.poll() {
+            connection.handle(now, &mut endpoint, event);
+        }
+        if connection.wants_to_dial(now)
+            && let Err(error) = connection.dial(now, &mut endpoint, server)
+        {
+            tracing::warn!(%server, %error, "cannot dial");
+        }
+        connection.pump(now, &mut endpoint);
+        let ended = matches!(connection.state(), LinkState::Ended(_));
+        drop(connection);
+        endpoint.flush();
+        shared.turned.notify_all();
+        if ended {
+            return;
+        }
+        endpoint.wait((now.tick() + 1).start().since(shared.clock.now()));
+    }
+}

@@ -1,0 +1,175 @@
+//! The client's own character: numbered inputs, the states that they should lead to, and rolling back.
+//!
+//! The avatar is drawn ahead of the zone and everything else behind it. So that a rider does not float over
+//! its lift or sink into it, it is drawn in its place on the lift as drawn.
+
+use std::collections::VecDeque;
+
+use dee_protocol::catalog::World;
+use dee_protocol::ids::EntityId;
+use dee_protocol::input::{Input, InputPacket, Steering, Walker};
+use dee_protocol::limits::MAX_UNAPPLIED_INPUTS;
+use dee_protocol::snapshot::Acks;
+use dee_protocol::space::{Pose, Vector};
+use dee_protocol::time::{TICK_SECONDS, Tick, Time};
+
+use crate::clock::INTERPOLATION_DELAY;
+use crate::solids::Solids;
+use crate::track::{Fade, JUMP_M};
+use crate::view::View;
+
+/// Steering is rounded on its way, so it never agrees exactly.
+const TOLERANCE_M: f64 = 0.002;
+const TOLERANCE_M_S: f64 = 0.01;
+const TOLERANCE_RADIANS: f64 = 0.01;
+
+/// How often, and how far, a zone has put right the predicted avatar.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Corrections {
+    /// How many times.
+    pub count: u64,
+    /// The furthest that one has moved it.
+    pub largest_m: f64,
+}
+
+/// What the avatar moves among, at one moment.
+pub(crate) struct Scene<'a> {
+    pub(crate) now: Time,
+    pub(crate) cluster_time: Time,
+    pub(crate) world: Option<&'a World>,
+    pub(crate) view: &'a View,
+    pub(crate) solids: &'a mut Solids,
+}
+
+#[derive(Debug)]
+pub(crate) struct Prediction {
+    /// The last input seen applied, and the state after it.
+    confirmed: Steering,
+    /// The tick of the snapshot that said so.
+    confirmed_tick: Tick,
+    /// Each later input, and the state that it should lead to.
+    pending: VecDeque<(Input, Walker)>,
+    /// When the zone is expected to reach the last of those states.
+    zone_tick: Tick,
+    /// The movable body that it then stands on, and where that then is.
+    platform: Option<(EntityId, Pose)>,
+    /// The last step and its tick on the local clock. It is drawn spread over that tick.
+    stride: (Vector, Tick),
+    correction: Fade,
+}
+
+impl Prediction {
+    pub(crate) fn new(steering: Steering, tick: Tick) -> Self {
+        Self {
+            confirmed: steering,
+            confirmed_tick: tick,
+            pending: VecDeque::new(),
+            zone_tick: tick,
+            platform: None,
+            stride: Default::default(),
+            correction: Fade::default(),
+        }
+    }
+
+    pub(crate) fn walker(&self) -> Walker {
+        self.pending.back().map_or(self.confirmed.walker, |&(_, walker)| walker)
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        self.pending.is_empty()
+    }
+
+    /// Takes one step, unless there is nothing to do or the zone is too far behind.
+    pub(crate) fn step(&mut self, input: Input, scene: &mut Scene) {
+        let before = self.walker();
+        let weightless = scene.world.is_some_and(|world| world.gravity == Vector::zeros());
+        let at_rest = (before.grounded || weightless) && before.momentum == Vector::zeros();
+        if (at_rest && input.throttle == 0 && !input.jump) || self.pending.len() == MAX_UNAPPLIED_INPUTS {
+            return;
+        }
+        // A rider keeps to the time at which its place on the platform is known.
+        if !self.platform.is_some_and(|(id, _)| scene.solids.is_moving(id)) {
+            self.zone_tick = self.zone_tick.max(scene.cluster_time.tick());
+        }
+        let drawn_before = self.carried(scene.view, scene.cluster_time);
+        let step = scene.solids.step(before, input, self.zone_tick, scene.world);
+        self.pending.push_back((input, step.walker));
+        self.zone_tick = self.zone_tick + 1;
+        self.stride = (step.walked, scene.now.tick());
+        let left = std::mem::replace(&mut self.platform, step.platform);
+        if left.map(|(id, _)| id) != step.platform.map(|(id, _)| id) {
+            let gap = drawn_before + step.walked - self.carried(scene.view, scene.cluster_time);
+            self.correction.widen(scene.now, gap);
+        }
+    }
+
+    /// Checks the prediction against the zone's word. Returns how far that moved the avatar, if it was wrong.
+    pub(crate) fn steer(&mut self, tick: Tick, steering: Steering, scene: &mut Scene) -> Option<f64> {
+        if tick < self.confirmed_tick {
+            return None;
+        }
+        let before = self.carried(scene.view, scene.cluster_time);
+        let applied = usize::try_from(steering.applied.after(self.confirmed.applied)).ok();
+        // Any other number means that the body was reloaded from the store: count on from there.
+        let applied = applied.filter(|&applied| applied <= self.pending.len()).unwrap_or(self.pending.len());
+        let expected = self.pending.drain(..applied).next_back().map_or(self.confirmed.walker, |(_, to)| to);
+        self.confirmed_tick = tick;
+        self.confirmed = steering;
+        if agree(&expected, &steering.walker) {
+            self.confirmed.walker = expected;
+            return None;
+        }
+        self.replay(scene);
+        let gap = before - self.carried(scene.view, scene.cluster_time);
+        self.correction.widen(scene.now, gap);
+        if gap.norm() >= JUMP_M {
+            self.stride = Default::default();
+        }
+        Some(gap.norm())
+    }
+
+    fn replay(&mut self, scene: &mut Scene) {
+        // A gateway sends in the tick after the one that it tells of.
+        self.zone_tick = Tick(self.confirmed_tick.0.saturating_sub(1));
+        let mut walker = self.confirmed.walker;
+        let standing = scene.solids.step(walker, Input::default(), self.zone_tick, scene.world);
+        self.platform = standing.platform.and_then(|(id, _)| scene.solids.platform(id, self.zone_tick));
+        for (input, predicted) in &mut self.pending {
+            let step = scene.solids.step(walker, *input, self.zone_tick, scene.world);
+            (walker, *predicted, self.platform) = (step.walker, step.walker, step.platform);
+            self.zone_tick = self.zone_tick + 1;
+        }
+    }
+
+    /// The predicted position, moved with its platform to where that is drawn.
+    fn carried(&self, view: &View, cluster_time: Time) -> Vector {
+        let position = self.walker().position;
+        let Some((platform, taken)) =
+            self.platform.and_then(|(id, pose)| Some((view.entities.get(&id)?, pose)))
+        else {
+            return position;
+        };
+        let drawn = platform.pose_at(cluster_time - INTERPOLATION_DELAY);
+        drawn.position
+            + drawn.rotation * taken.rotation.inverse_transform_vector(&(position - taken.position))
+    }
+
+    pub(crate) fn drawn(&self, now: Time, view: &View, cluster_time: Time) -> Pose {
+        let (stride, tick) = self.stride;
+        let to_come = (1.0 - now.seconds_after(tick.start()) / TICK_SECONDS).clamp(0.0, 1.0);
+        let position = self.carried(view, cluster_time) - stride * to_come + self.correction.at(now);
+        Pose::new(position, self.walker().yaw)
+    }
+
+    pub(crate) fn packet(&self, acks: Option<Acks>) -> InputPacket {
+        let inputs = self.pending.iter().map(|&(input, _)| input).collect();
+        InputPacket { acks, first: self.confirmed.applied.plus(1), inputs }
+    }
+}
+
+fn agree(predicted: &Walker, actual: &Walker) -> bool {
+    (predicted.position - actual.position).norm() <= TOLERANCE_M
+        && (predicted.momentum - actual.momentum).norm() <= TOLERANCE_M_S
+        && predicted.grounded == actual.grounded
+        && ((predicted.yaw - actual.yaw) / 2.0).sin().abs() <= TOLERANCE_RADIANS / 2.0
+}

@@ -1,0 +1,115 @@
+//! The solid things in view, as the movement function meets them.
+
+use dee_geometry::{Character, Class, Index, Obstacle, Solid, ride, walk};
+use dee_protocol::catalog::{Catalog, World};
+use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::input::{Input, Walker};
+use dee_protocol::motion::Motion;
+use dee_protocol::space::{Pose, Rotation, Vector};
+use dee_protocol::time::Tick;
+use rustc_hash::FxHashMap;
+
+use crate::view::{Entity, View};
+
+/// A moving body further than this from the avatar, beyond both their sizes, is not brought up to date.
+const NEARBY_M: f64 = 8.0;
+
+/// Where a predicted step ended.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step {
+    pub(crate) walker: Walker,
+    /// How far it went by itself, as against being carried.
+    pub(crate) walked: Vector,
+    /// The movable body that it stands on, and where that was taken to be.
+    pub(crate) platform: Option<(EntityId, Pose)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Solids {
+    index: Index,
+    shapes: FxHashMap<TypeId, Solid>,
+    /// The indexed bodies that are not at rest, each with its reach.
+    moving: FxHashMap<EntityId, (Motion, f64)>,
+    /// The avatar and its reach.
+    character: Option<(Character, f64)>,
+}
+
+impl Solids {
+    pub(crate) fn of(view: &View, catalog: &Catalog, avatar: Option<EntityId>) -> Self {
+        let mut solids = Self::default();
+        for (&id, entity) in &view.entities {
+            solids.put(id, entity, catalog, avatar);
+        }
+        solids
+    }
+
+    pub(crate) fn put(&mut self, id: EntityId, entity: &Entity, catalog: &Catalog, avatar: Option<EntityId>) {
+        self.remove(id);
+        let Some(dynamic) = entity.dynamic(catalog) else { return };
+        let mut solid =
+            || self.shapes.entry(entity.entity_type).or_insert_with(|| Solid::new(&dynamic.shape)).clone();
+        if avatar == Some(id) {
+            self.character = Character::new(id, solid(), &dynamic).map(|it| (it, dynamic.shape.reach()));
+        } else if Class::BLOCKING.contains(&Class::of(&dynamic.kind)) {
+            self.index.insert(id, Obstacle::new(solid(), &dynamic, entity.motion().pose));
+            self.moved(id, entity, catalog);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, id: EntityId) {
+        self.index.remove(id);
+        self.moving.remove(&id);
+    }
+
+    pub(crate) fn moved(&mut self, id: EntityId, entity: &Entity, catalog: &Catalog) {
+        let motion = *entity.motion();
+        if !pose_in(&mut self.index, id, &motion, motion.tick) {
+            return;
+        }
+        match catalog.types.get(&entity.entity_type).and_then(|entity_type| entity_type.shape()) {
+            Some(shape) if !motion.resting => self.moving.insert(id, (motion, shape.reach())),
+            _ => self.moving.remove(&id),
+        };
+    }
+
+    /// One step from where things are at `tick`. Until the avatar has been shown, it goes nowhere.
+    pub(crate) fn step(&mut self, from: Walker, input: Input, tick: Tick, world: Option<&World>) -> Step {
+        let mut step = Step { walker: from, walked: Vector::zeros(), platform: None };
+        let (Some((character, own_reach_m)), Some(world)) = (&self.character, world) else { return step };
+        for (&id, (motion, reach_m)) in &self.moving {
+            let is_near =
+                |position: Vector| (position - from.position).norm() < NEARBY_M + reach_m + own_reach_m;
+            if is_near(motion.position_at(tick.start())) || is_near(motion.pose.position) {
+                pose_in(&mut self.index, id, motion, tick);
+            }
+        }
+        let support = walk(&mut step.walker, input, character, world, &self.index).support;
+        step.walked = step.walker.position - from.position;
+        if let Some(id) = support {
+            ride(&mut step.walker, id, character, world, &self.index);
+            step.platform = self.platform(id, tick + 1);
+        }
+        step
+    }
+
+    /// The pose at `tick` of a body that can carry a rider.
+    pub(crate) fn platform(&self, id: EntityId, tick: Tick) -> Option<(EntityId, Pose)> {
+        let obstacle = self.index.get(id).filter(|it| matches!(it.class, Class::Driven | Class::Mobile))?;
+        Some((id, self.moving.get(&id).map_or(obstacle.pose, |(motion, _)| motion.pose_at(tick.start()))))
+    }
+
+    pub(crate) fn is_moving(&self, id: EntityId) -> bool {
+        self.moving.contains_key(&id)
+    }
+}
+
+/// Puts a body where its motion has it at `tick`. Says whether it is in the index.
+fn pose_in(index: &mut Index, id: EntityId, motion: &Motion, tick: Tick) -> bool {
+    let Some(obstacle) = index.get(id) else { return false };
+    let mut pose = motion.pose_at(tick.start());
+    if obstacle.class == Class::SolidCharacter {
+        pose.rotation = Rotation::identity();
+    }
+    index.set_motion(id, pose, motion.velocity, motion.spin);
+    true
+}

@@ -1,0 +1,89 @@
+//! The entities that a client has been shown.
+
+use std::collections::BTreeMap;
+
+use dee_protocol::catalog::{Catalog, Dynamic, Setting};
+use dee_protocol::client::Shown;
+use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::motion::Motion;
+use dee_protocol::space::Pose;
+use dee_protocol::time::Time;
+use dee_protocol::value::Value;
+use rustc_hash::FxHashMap;
+
+use crate::track::Track;
+
+/// An entity in view.
+#[derive(Clone, Debug)]
+pub struct Entity {
+    /// Its type.
+    pub entity_type: TypeId,
+    /// Its body's own settings.
+    pub overrides: Vec<Setting>,
+    /// The fields that this client may see, less those that are nil.
+    pub fields: BTreeMap<String, Value>,
+    track: Track,
+}
+
+impl Entity {
+    /// The latest motion to have arrived.
+    pub fn motion(&self) -> &Motion {
+        self.track.latest()
+    }
+
+    /// Where it is drawn at a [render time](crate::Replica::render_time).
+    pub fn pose_at(&self, render_time: Time) -> Pose {
+        self.track.pose_at(render_time)
+    }
+
+    /// Its dynamic representative, with its own settings.
+    pub fn dynamic(&self, catalog: &Catalog) -> Option<Dynamic> {
+        Some(catalog.types.get(&self.entity_type)?.dynamic.as_ref()?.with(&self.overrides))
+    }
+
+    fn set_fields(&mut self, whole: bool, fields: Vec<(String, Value)>) {
+        if whole {
+            self.fields.clear();
+        }
+        for (name, value) in fields {
+            match value {
+                Value::Nil => self.fields.remove(&name),
+                value => self.fields.insert(name, value),
+            };
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct View {
+    pub(crate) entities: FxHashMap<EntityId, Entity>,
+}
+
+impl View {
+    pub(crate) fn show(&mut self, shown: Shown, drawn: Time) -> &Entity {
+        let entity = self.entities.entry(shown.entity).or_insert_with(|| Entity {
+            entity_type: shown.entity_type,
+            overrides: Vec::new(),
+            fields: BTreeMap::new(),
+            track: Track::new(shown.motion),
+        });
+        entity.entity_type = shown.entity_type;
+        entity.overrides = shown.overrides;
+        entity.track.push(shown.motion, drawn);
+        entity.set_fields(true, shown.fields);
+        entity
+    }
+
+    pub(crate) fn set_fields(&mut self, id: EntityId, whole: bool, fields: Vec<(String, Value)>) {
+        if let Some(entity) = self.entities.get_mut(&id) {
+            entity.set_fields(whole, fields);
+        }
+    }
+
+    /// Applies a motion, and returns the entity if it is in view.
+    pub(crate) fn moved(&mut self, id: EntityId, motion: Motion, drawn: Time) -> Option<&Entity> {
+        let entity = self.entities.get_mut(&id)?;
+        entity.track.push(motion, drawn);
+        Some(entity)
+    }
+}
