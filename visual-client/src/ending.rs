@@ -1,0 +1,51 @@
+//! Ends the client in good order, whether a system, a signal or the window's close button asks.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use bevy::prelude::*;
+use nix::sys::signal::{SigSet, Signal};
+
+/// How the run has ended, once it has.
+#[derive(Resource, Clone, Default)]
+pub(crate) struct Ending(Arc<Mutex<Option<Result<()>>>>);
+
+impl Ending {
+    /// An ending that SIGINT and SIGTERM bring about. Call it before any other thread is started, since
+    /// threads inherit the blocking of those signals.
+    pub(crate) fn on_signal() -> Result<Self> {
+        let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM]);
+        signals.thread_block()?;
+        let ending = Self::default();
+        let signalled = ending.clone();
+        std::thread::spawn(move || {
+            signalled.end(signals.wait().map(drop).map_err(Into::into));
+            // A second signal is from someone who will not wait.
+            if signals.wait().is_ok() {
+                std::process::exit(1);
+            }
+        });
+        Ok(ending)
+    }
+
+    /// Stops the app after this frame. The first outcome stands.
+    pub(crate) fn end(&self, outcome: Result<()>) {
+        self.lock().get_or_insert(outcome);
+    }
+
+    pub(crate) fn outcome(&self) -> Result<()> {
+        self.lock().take().unwrap_or(Ok(()))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<Result<()>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(Last, |ending: Res<Ending>, mut exit: MessageWriter<AppExit>| {
+        if ending.lock().is_some() {
+            exit.write(AppExit::Success);
+        }
+    });
+}

@@ -1,0 +1,64 @@
+//! Starts the renderer, in a window or without one, and chooses how hard it works.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use bevy::app::{PanicHandlerPlugin, ScheduleRunnerPlugin, TerminalCtrlCHandlerPlugin};
+use bevy::log::{Level, LogPlugin};
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::renderer::RenderAdapterInfo;
+use bevy::window::ExitCondition;
+use bevy::winit::WinitPlugin;
+use wgpu_types::DeviceType;
+
+use crate::options::{Options, Quality};
+
+/// An app with Bevy's own plugins, ready for ours.
+pub(crate) fn start(options: &Options) -> Result<App> {
+    let mut app = App::new();
+    // Bevy reports a missing display or driver by panicking, at length.
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| add_bevy(&mut app, options)));
+    panic::set_hook(hook);
+    let Err(cause) = outcome else { return Ok(app) };
+    match cause.downcast_ref::<String>().map_or("no reason given", String::as_str) {
+        cause if cause.contains("event loop") => bail!(
+            "there is no display to open a window on; run this on a desktop, or pass --screenshot FILE, which needs none"
+        ),
+        cause if cause.contains("GPU") => bail!(
+            "there is no graphics driver; install your GPU's Vulkan driver, or mesa-vulkan-drivers to draw without a GPU"
+        ),
+        cause => bail!("the renderer could not start: {cause}"),
+    }
+}
+
+fn add_bevy(app: &mut App, options: &Options) {
+    let plugins = DefaultPlugins
+        .set(LogPlugin { level: Level::ERROR, filter: "wgpu_hal=off".to_owned(), ..default() })
+        .disable::<PanicHandlerPlugin>()
+        .disable::<TerminalCtrlCHandlerPlugin>();
+    if options.screenshot.is_some() {
+        let window =
+            WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };
+        // So that no frame leaves out something whose shader is still being built.
+        let render = RenderPlugin { synchronous_pipeline_compilation: true, ..default() };
+        app.add_plugins(plugins.set(window).set(render).disable::<WinitPlugin>());
+        app.add_plugins(ScheduleRunnerPlugin::run_loop(Duration::from_millis(30)));
+    } else {
+        let window = Window { title: "DEE".to_owned(), resolution: options.size.into(), ..default() };
+        app.add_plugins(plugins.set(WindowPlugin { primary_window: Some(window), ..default() }));
+    }
+}
+
+/// Settles [`Quality`] before anything that depends on it is made.
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(PreStartup, choose_quality);
+}
+
+fn choose_quality(mut commands: Commands, options: Res<Options>, adapter: Res<RenderAdapterInfo>) {
+    let slow = adapter.device_type == DeviceType::Cpu && options.screenshot.is_none();
+    commands.insert_resource(options.quality.unwrap_or(if slow { Quality::Low } else { Quality::High }));
+}

@@ -1,0 +1,84 @@
+//! The command line.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use bevy::prelude::Resource;
+use clap::{Parser, ValueEnum};
+use dee_protocol::transport::Fingerprint;
+
+use crate::camera::{DISTANCE_RANGE_M, PITCH_RANGE_DEGREES};
+
+/// The shortest and longest side of a window or screenshot.
+const SIDE_RANGE_PIXELS: (u32, u32) = (64, 8192);
+
+/// DEE's 3D client. `dee play` finds the server and starts it.
+#[derive(Parser, Resource)]
+#[command(name = "dee-client", version)]
+pub(crate) struct Options {
+    /// The gateway's address
+    pub(crate) address: SocketAddr,
+    /// The SHA-256 of the gateway's certificate
+    #[arg(long, value_name = "HEX")]
+    pub(crate) fingerprint: Fingerprint,
+    /// The account to play as
+    #[arg(long, default_value = "player")]
+    pub(crate) name: String,
+    /// Write one picture to this .png or .jpg file and quit; needs no display
+    #[arg(long, value_name = "FILE", value_parser = picture_file)]
+    pub(crate) screenshot: Option<PathBuf>,
+    /// The size of the window or picture
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = size)]
+    pub(crate) size: (u32, u32),
+    /// How hard the renderer works [default: low for a window without a GPU, otherwise high]
+    #[arg(long)]
+    pub(crate) quality: Option<Quality>,
+    /// Where the camera looks at first, in degrees left of -Z and degrees down
+    #[arg(long, value_name = "YAW,PITCH", default_value = "0,18", value_parser = look, allow_hyphen_values = true)]
+    pub(crate) look: (f32, f32),
+    /// How far behind the avatar the camera is at first
+    #[arg(long, value_name = "METRES", default_value = "7", value_parser = distance)]
+    pub(crate) distance: f32,
+    /// Start with the overlay of zones, nodes and ghosts on (F3 switches it)
+    #[arg(long)]
+    pub(crate) overlay: bool,
+}
+
+#[derive(Resource, ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Quality {
+    /// Jagged edges, and shadows only nearby
+    Low,
+    /// Smooth edges, and soft shadows as far as can be seen
+    High,
+}
+
+fn picture_file(text: &str) -> Result<PathBuf, String> {
+    let path = Path::new(text);
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if ["png", "jpg", "jpeg"].iter().any(|known| extension == *known) {
+        Ok(path.to_owned())
+    } else {
+        Err("the name must end in .png or .jpg".to_owned())
+    }
+}
+
+fn size(text: &str) -> Result<(u32, u32), String> {
+    let (least, most) = SIDE_RANGE_PIXELS;
+    let side = |text: &str| text.parse().ok().filter(|pixels| (least..=most).contains(pixels));
+    let size = text.split_once('x').and_then(|(width, height)| side(width).zip(side(height)));
+    size.ok_or(format!("expected a size such as 1280x720, with sides of {least} to {most}"))
+}
+
+fn look(text: &str) -> Result<(f32, f32), String> {
+    let (yaw, pitch) = text.split_once(',').ok_or("expected two angles, such as 90,20")?;
+    Ok((within(yaw, (-360.0, 360.0))?, within(pitch, PITCH_RANGE_DEGREES)?))
+}
+
+fn distance(text: &str) -> Result<f32, String> {
+    within(text, DISTANCE_RANGE_M)
+}
+
+fn within(text: &str, (least, most): (f32, f32)) -> Result<f32, String> {
+    let number = text.trim().parse().ok().filter(|number| (least..=most).contains(number));
+    number.ok_or(format!("{text:?} is not a number from {least} to {most}"))
+}

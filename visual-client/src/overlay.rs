@@ -1,0 +1,197 @@
+//! The debug overlay: bodies in the colour of their node, the borders of zones, ghosts, and a legend.
+
+use bevy::light::NotShadowCaster;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use dee_protocol::catalog;
+use dee_protocol::client::Overlay;
+use dee_protocol::ids::{EntityId, ZoneId};
+use dee_protocol::space::{Pose, Vector};
+
+use crate::frame::{Frame, Link, narrow};
+use crate::looks::{Looks, Paint};
+use crate::options::Options;
+use crate::{Stage, theme};
+
+const LINE_WIDTH_M: f64 = 0.14;
+const FENCE_HEIGHT_M: f64 = 2.5;
+/// How far a ghost's shell stands out from its body. Each further ghost stands out as far again.
+const SHELL_M: f32 = 0.09;
+
+/// The colours that the overlay gives bodies in place of their own.
+#[derive(Resource, Default, Deref)]
+pub(crate) struct Tints(HashMap<EntityId, [u8; 4]>);
+
+#[derive(Resource)]
+struct Switch(bool);
+
+/// Part of a zone's border, which stays at this place in the world.
+#[derive(Component)]
+struct Mark(Vector);
+
+/// A shell round this body, for one of its ghosts.
+#[derive(Component)]
+struct Shell(EntityId);
+
+#[derive(Component)]
+struct Legend;
+
+pub(crate) fn plugin(app: &mut App) {
+    let drawing = (mark_zones, mark_bodies, draw_legend, place);
+    app.init_resource::<Tints>()
+        .add_systems(Startup, start)
+        .add_systems(Update, (toggle.in_set(Stage::Input), drawing.chain().in_set(Stage::Point)));
+}
+
+/// Hues a golden angle apart, so that any few of them are easy to tell apart.
+fn node_color(node: u16, alpha: f32) -> Color {
+    Color::hsla((25.0 + f32::from(node) * 222.5) % 360.0, 0.9, 0.56, alpha)
+}
+
+fn node_paint(node: u16, alpha: f32) -> Paint {
+    Paint { color: node_color(node, alpha).to_srgba().to_u8_array(), glowing: true }
+}
+
+fn start(mut commands: Commands, options: Res<Options>, link: Res<Link>) {
+    commands.insert_resource(Switch(options.overlay));
+    if options.overlay {
+        link.with(|replica, _| replica.set_overlay(true));
+    }
+    let node = Node { right: px(theme::MARGIN), top: px(56), ..theme::card() };
+    commands.spawn((Legend, theme::panel(node), Visibility::Hidden));
+}
+
+fn toggle(keys: Res<ButtonInput<KeyCode>>, mut switch: ResMut<Switch>, link: Res<Link>) {
+    if keys.just_pressed(KeyCode::F3) {
+        switch.0 = !switch.0;
+        link.with(|replica, _| replica.set_overlay(switch.0));
+    }
+}
+
+fn mark_zones(
+    mut commands: Commands,
+    frame: Res<Frame>,
+    marks: Query<Entity, With<Mark>>,
+    mut looks: Looks,
+    mut drawn: Local<Vec<(ZoneId, u16)>>,
+) {
+    let zones = frame.overlay.as_ref().map_or(&[][..], |overlay| &overlay.zones);
+    if zones == *drawn {
+        return;
+    }
+    zones.clone_into(&mut drawn);
+    marks.iter().for_each(|mark| commands.entity(mark).despawn());
+    let Some(world) = &frame.world else { return };
+    let cube = looks.meshes.add(Cuboid::from_length(1.0));
+    let nodes: HashMap<_, _> = zones.iter().copied().collect();
+    for &(zone, node) in zones {
+        for side in [(-1, 0), (1, 0), (0, -1), (0, 1)] {
+            let mut mark = |width_m, height_m, alpha| {
+                let (centre, size) = along_edge(world, zone, side, width_m, height_m);
+                let material = MeshMaterial3d(looks.material(node_paint(node, alpha)));
+                let transform = Transform::from_scale(narrow(size));
+                commands.spawn((Mark(centre), Mesh3d(cube.clone()), material, transform, NotShadowCaster));
+            };
+            mark(LINE_WIDTH_M, 0.06, 1.0);
+            if nodes.get(&zone.offset(side.0, side.1)).is_some_and(|&other| other != node) {
+                mark(0.02, FENCE_HEIGHT_M, 0.12);
+            }
+        }
+    }
+}
+
+/// The centre and size of a box that stands on the ground just inside one edge of a zone.
+fn along_edge(
+    world: &catalog::World,
+    zone: ZoneId,
+    side: (i32, i32),
+    width_m: f64,
+    height_m: f64,
+) -> (Vector, Vector) {
+    let outward = Vector::new(side.0.into(), 0.0, side.1.into());
+    let middle = Vector::new(f64::from(zone.x) + 0.5, 0.0, f64::from(zone.z) + 0.5) * world.zone_size;
+    let centre = middle + outward * (world.zone_size - width_m) / 2.0 + Vector::y() * height_m / 2.0;
+    let across = |outward: i32| if outward == 0 { world.zone_size } else { width_m };
+    (centre, Vector::new(across(side.0), height_m, across(side.1)))
+}
+
+fn mark_bodies(
+    mut commands: Commands,
+    frame: Res<Frame>,
+    shells: Query<Entity, With<Shell>>,
+    mut tints: ResMut<Tints>,
+    mut looks: Looks,
+    mut drawn: Local<Option<Overlay>>,
+) {
+    if frame.overlay == *drawn {
+        return;
+    }
+    drawn.clone_from(&frame.overlay);
+    shells.iter().for_each(|shell| commands.entity(shell).despawn());
+    tints.0.clear();
+    let Some(overlay) = &frame.overlay else { return };
+    tints.0.extend(overlay.owners.iter().map(|&(id, node)| (id, node_paint(node, 1.0).color)));
+    let mut bodies: HashMap<_, _> = frame.bodies.iter().map(|body| (body.id, (body, 0.0))).collect();
+    for &(id, node) in &overlay.ghosts {
+        let Some((body, thickness_m)) = bodies.get_mut(&id) else { continue };
+        let (Some(entity_type), Some(look)) = (frame.type_of(body), looks.of(body.entity_type)) else {
+            continue;
+        };
+        *thickness_m += SHELL_M;
+        let bounds = entity_type.bounds(&Pose::default());
+        let scale = 1.0 + 2.0 * *thickness_m / narrow(bounds.max - bounds.min);
+        let mesh = Mesh3d(look.mesh.clone());
+        let material = MeshMaterial3d(looks.material(node_paint(node, 0.3)));
+        commands.spawn((Shell(id), mesh, material, Transform::from_scale(scale), NotShadowCaster));
+    }
+}
+
+fn place(
+    frame: Res<Frame>,
+    mut marks: Query<(&Mark, &mut Transform), Without<Shell>>,
+    mut shells: Query<(&Shell, &mut Transform, &mut Visibility)>,
+) {
+    for (Mark(centre), mut transform) in &mut marks {
+        transform.translation = frame.local(*centre);
+    }
+    if shells.is_empty() {
+        return;
+    }
+    let poses: HashMap<_, _> = frame.bodies.iter().map(|body| (body.id, body.pose)).collect();
+    for (Shell(id), mut transform, mut visibility) in &mut shells {
+        match poses.get(id) {
+            Some(pose) => *transform = frame.transform(pose).with_scale(transform.scale),
+            None => *visibility = Visibility::Hidden,
+        }
+    }
+}
+
+fn draw_legend(
+    mut commands: Commands,
+    frame: Res<Frame>,
+    switch: Res<Switch>,
+    legend: Single<(Entity, &mut Visibility), With<Legend>>,
+    mut drawn: Local<Vec<String>>,
+) {
+    let (legend, mut visibility) = legend.into_inner();
+    let overlay = frame.overlay.as_ref().filter(|_| switch.0);
+    visibility.set_if_neq(if overlay.is_some() { Visibility::Visible } else { Visibility::Hidden });
+    let (Some(overlay), Some(world), Some(avatar)) = (overlay, &frame.world, frame.avatar) else { return };
+    let count = |bodies: &[(EntityId, u16)], node| bodies.iter().filter(|&&(_, on)| on == node).count();
+    let mut lines = vec![format!("Zone {}", frame.catalog.zone_name(world.zone_at(avatar.pose.position)))];
+    lines.extend((0..).zip(&overlay.nodes).map(|(node, name)| {
+        format!("{name}   owns {}, ghosts {}", count(&overlay.owners, node), count(&overlay.ghosts, node))
+    }));
+    if lines == *drawn {
+        return;
+    }
+    let mut legend = commands.entity(legend);
+    legend.despawn_children().with_child(theme::text(lines[0].clone(), theme::BODY, theme::ACCENT));
+    for (node, line) in (0..).zip(&lines[1..]) {
+        let text = theme::text(line.clone(), theme::SMALL, theme::INK);
+        legend.with_child((theme::row(8.0), children![theme::dot(node_color(node, 1.0)), text]));
+    }
+    let key = "Solid: the body's owner\nShell: a node with its ghost\nLine: a zone's edge\nFence: between two nodes";
+    legend.with_child(theme::text(key, theme::SMALL, theme::MUTED));
+    *drawn = lines;
+}

@@ -1,0 +1,83 @@
+//! Draws one picture of the world into a file, with no window, and ends.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use bevy::camera::RenderTarget;
+use bevy::prelude::*;
+use bevy::render::render_resource::TextureFormat;
+use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
+use dee_replica::LinkState;
+
+use crate::ending::Ending;
+use crate::frame::Frame;
+use crate::options::Options;
+
+/// The view arrives nearest first, so the picture waits for a while after the avatar has appeared.
+const SETTLE: Duration = Duration::from_millis(1200);
+/// It also waits for so many frames, since a new mesh or line of text takes a few to reach the screen.
+const SETTLE_FRAMES: u32 = 4;
+const MAX_WAIT_FOR_AVATAR: Duration = Duration::from_secs(60);
+
+#[derive(Resource)]
+struct Canvas(Handle<Image>);
+
+#[derive(Default)]
+struct Progress {
+    appeared: Option<Duration>,
+    frames: u32,
+    taken: bool,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(PostStartup, aim_at_canvas).add_systems(Update, take_when_settled);
+}
+
+fn aim_at_canvas(
+    mut commands: Commands,
+    options: Res<Options>,
+    camera: Single<Entity, With<Camera>>,
+    mut images: ResMut<Assets<Image>>,
+) {
+    let (width, height) = options.size;
+    let canvas = images.add(Image::new_target_texture(width, height, TextureFormat::Rgba8UnormSrgb, None));
+    commands.entity(*camera).insert(RenderTarget::Image(canvas.clone().into()));
+    commands.insert_resource(Canvas(canvas));
+}
+
+fn take_when_settled(
+    mut commands: Commands,
+    frame: Res<Frame>,
+    canvas: Res<Canvas>,
+    time: Res<Time<Real>>,
+    ending: Res<Ending>,
+    mut progress: Local<Progress>,
+) {
+    if let LinkState::Ended(reason) = &frame.link {
+        return ending.end(Err(anyhow!("disconnected before the screenshot was taken: {reason}")));
+    }
+    if frame.avatar.is_none() {
+        if time.elapsed() > MAX_WAIT_FOR_AVATAR {
+            ending.end(Err(anyhow!("the avatar has not appeared after a minute; see `dee status`")));
+        }
+        return;
+    }
+    let appeared = *progress.appeared.get_or_insert(time.elapsed());
+    progress.frames += 1;
+    if !progress.taken && progress.frames > SETTLE_FRAMES && time.elapsed() >= appeared + SETTLE {
+        progress.taken = true;
+        commands.spawn(Screenshot::image(canvas.0.clone())).observe(on_captured);
+    }
+}
+
+fn on_captured(captured: On<ScreenshotCaptured>, options: Res<Options>, ending: Res<Ending>) {
+    if let Some(path) = &options.screenshot {
+        ending.end(save(captured.image.clone(), path));
+    }
+}
+
+fn save(image: Image, path: &Path) -> Result<()> {
+    let picture = image.try_into_dynamic()?.to_rgb8();
+    picture.save(path).with_context(|| format!("cannot write {}", path.display()))
+}
