@@ -1,1 +1,27 @@
-//! The Lua sandbox.
+//! The Lua 5.4 sandbox: budgets, values and diagnostics.
+//!
+//! A script has no files, processes, network, clock, bytecode or native code. Whatever it does is paid
+//! for from a [`Budget`], and given the same seed it does the same things in the same order.
+
+pub mod bytecode;
+mod convert;
+mod diagnostic;
+mod fault;
+mod freeze;
+mod library;
+mod meter;
+mod pattern;
+mod sandbox;
+mod strings;
+mod vm;
+mod watchdog;
+
+pub use convert::{
+    Host, as_vector, describe, key_to_lua, read_only_vector, to_key, to_lua, to_value, to_vector, vector,
+};
+pub use diagnostic::{Diagnostic, did_you_mean, nearest};
+pub use fault::{Fault, caller};
+pub use freeze::{contents, upvalue};
+pub use meter::{Budget, MAX_CALL_DEPTH, MAX_STRING_BYTES, charge};
+pub use sandbox::Sandbox;
+pub use watchdog::arm_watchdog;

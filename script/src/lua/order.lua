@@ -1,0 +1,145 @@
+-- `pairs` and `next` in an order that is the same in every run: numbers, strings, entities, booleans, tables
+-- as they were made, and functions.
+
+local engine = ...
+local charge, contents, rank = engine.charge, engine.contents, engine.rank
+local error, next, type = error, next, type
+local log, move, sort = math.log, table.move, table.sort
+local rawget = engine.rawget
+
+---@param list any[]
+---@param before? fun(a: any, b: any): boolean
+local function put_in_order(list, before)
+  local count = #list
+  if count > 4 then
+    charge(6 * count * log(count, 2))
+  end
+  sort(list, before)
+end
+
+---@param t table
+---@return any[]
+local function keys_of(t)
+  local keys, count, ascending = {}, 0, true
+  local strings, others, ranks
+  for key in next, t do
+    local kind = type(key)
+    if kind == "number" then
+      ascending = ascending and (count == 0 or keys[count] < key)
+      count = count + 1
+      keys[count] = key
+    elseif kind == "string" then
+      strings = strings or {}
+      strings[#strings + 1] = key
+    else
+      others, ranks = others or {}, ranks or {}
+      others[#others + 1], ranks[key] = key, rank(key)
+    end
+  end
+  if not ascending then
+    put_in_order(keys)
+  end
+  if strings then
+    put_in_order(strings)
+    keys = count == 0 and strings or move(strings, 1, #strings, count + 1, keys)
+  end
+  if others then
+    put_in_order(others, function(a, b)
+      return ranks[a] < ranks[b]
+    end)
+    move(others, 1, #others, #keys + 1, keys)
+  end
+  return keys
+end
+
+---Whether one key comes before another.
+local function precedes(a, b)
+  local kind_a, kind_b = type(a), type(b)
+  if kind_a == kind_b and (kind_a == "number" or kind_a == "string") then
+    return a < b
+  elseif kind_a == "number" or kind_b == "number" then
+    return kind_a == "number"
+  elseif kind_a == "string" or kind_b == "string" then
+    return kind_a == "string"
+  end
+  return rank(a) < rank(b)
+end
+
+---The traversals that `next` has under way, so that each step need not sort again.
+---@type table<table, { keys: any[], at: integer }>
+local walks = engine.setmetatable({}, { __mode = "k" })
+
+local function first_entry(t)
+  walks[t] = nil
+  local first
+  for key in next, t do
+    if first == nil or precedes(key, first) then
+      first = key
+    end
+  end
+  if first == nil then
+    return nil
+  end
+  return first, rawget(t, first)
+end
+
+local function entry_after(t, previous)
+  local walk = walks[t]
+  if not walk or walk.keys[walk.at] ~= previous then
+    walk = { keys = keys_of(t), at = 0 }
+    while walk.keys[walk.at + 1] ~= nil and not precedes(previous, walk.keys[walk.at + 1]) do
+      walk.at = walk.at + 1
+    end
+    walks[t] = walk
+  end
+  for at = walk.at + 1, #walk.keys do
+    local key = walk.keys[at]
+    local value = rawget(t, key)
+    if value ~= nil then
+      walk.at = at
+      return key, value
+    end
+  end
+  walks[t] = nil
+  return nil
+end
+
+function _G.next(t, previous)
+  if type(t) ~= "table" then
+    error("bad argument #1 to 'next' (table expected, got " .. type(t) .. ")", 2)
+  end
+  local held, meta = contents(t)
+  local hosts_next = meta and rawget(meta, "__next")
+  if hosts_next then
+    return hosts_next(t, previous)
+  elseif previous == nil then
+    return first_entry(held)
+  end
+  return entry_after(held, previous)
+end
+
+function _G.pairs(t)
+  if type(t) ~= "table" then
+    error("bad argument #1 to 'pairs' (table expected, got " .. type(t) .. ")", 2)
+  end
+  local held, meta = contents(t)
+  local own_pairs = meta and rawget(meta, "__pairs")
+  if own_pairs then
+    return own_pairs(t)
+  end
+  local keys, at = keys_of(held), 0
+  local function step()
+    while true do
+      at = at + 1
+      local key = keys[at]
+      if key == nil then
+        return nil
+      end
+      local value = rawget(held, key)
+      if value ~= nil then
+        return key, value
+      end
+    end
+  end
+  return step, t, nil
+end

@@ -1,0 +1,46 @@
+//! The last resort against a script whose instructions are few but slow, such as comparisons of very long
+//! strings. It is the only part of the sandbox that reads a clock, so it is off until a shell arms it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use nix::time::{ClockId, clock_gettime};
+
+/// The processor clock takes a system call to read, so it is left alone until a script has run this long.
+const PATIENCE: Duration = Duration::from_millis(10);
+
+static ARMED: AtomicBool = AtomicBool::new(false);
+
+/// From now on, every script in this process also stops at its budget's processor time.
+pub fn arm_watchdog() {
+    ARMED.store(true, Ordering::Relaxed);
+}
+
+/// One run's timer. It counts processor time, so that a busy machine fails no honest script.
+#[derive(Clone, Copy)]
+pub(crate) enum Watch {
+    Idle,
+    Since(Instant),
+    Suspicious { since: Instant, processor: Duration },
+}
+
+impl Watch {
+    /// Whether the run has taken more than `limit`.
+    pub(crate) fn expired(&mut self, limit: Duration) -> bool {
+        match *self {
+            Self::Idle if ARMED.load(Ordering::Relaxed) => *self = Self::Since(Instant::now()),
+            Self::Since(since) if since.elapsed() > PATIENCE => {
+                *self = Self::Suspicious { since, processor: processor_time() };
+            }
+            Self::Suspicious { since, processor } if since.elapsed() > limit => {
+                return processor_time() - processor > limit;
+            }
+            _ => {}
+        }
+        false
+    }
+}
+
+fn processor_time() -> Duration {
+    clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).expect("a thread has a processor clock").into()
+}
