@@ -1,2 +1,3 @@
 //! Tests of dee-protocol.
 mod transport;
+mod codecs;

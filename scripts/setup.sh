@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Installs what a build needs and is missing. The other scripts source it, from the repository's root.
+
+TARGET="${CARGO_TARGET_DIR:-target}"
+export TARGET
+
+# install_packages NAME...: Debian's or Ubuntu's packages. On another system it only names them.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "If the build fails, install this system's equivalents of: $*" >&2
+        return
+    fi
+    local name missing=() as_root=()
+    for name in "$@"; do
+        dpkg-query -W -f '${Status}' "$name" 2>/dev/null | grep -q 'ok installed' || missing+=("$name")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+prepare_server() {
+    install_packages build-essential ca-certificates curl
+    PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
+    if ! command -v cargo >/dev/null; then
+        echo "Installing Rust" >&2
+        curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path
+    fi
+}
+
+# Mesa's drivers include a software renderer, so the client runs without a GPU.
+prepare_client() {
+    install_packages pkg-config libwayland-dev libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 libxrandr2 \
+        libvulkan1 mesa-vulkan-drivers
+}
