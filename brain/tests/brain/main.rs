@@ -1,1 +1,3 @@
-//! Tests of dee-brain.
+//! Bots, alone and against a scripted gateway.
+
+mod swarm;

@@ -1,1 +1,7 @@
-//! Tests of dee-replica.
+//! The replica against a scripted gateway.
+
+mod driver;
+mod prediction;
+mod rig;
+mod session;
+mod view;

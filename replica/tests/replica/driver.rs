@@ -1,0 +1,88 @@
+//! The driver against a scripted gateway, over real QUIC.
+
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use dee_protocol::client::{FromClient, ToClient};
+use dee_protocol::time::Time;
+use dee_protocol::transport::{Ending, Endpoint, Event, Identity};
+use dee_protocol::wire;
+use dee_replica::{Driver, JoinError, LinkState, Server};
+
+use crate::rig::{AVATAR, catalog};
+
+/// A gateway that welcomes anyone, and hangs up when `judge` says to. It returns what it heard once it refuses.
+fn gateway(
+    mut judge: impl FnMut(&FromClient) -> Option<Ending> + Send + 'static,
+) -> (Server, JoinHandle<Vec<FromClient>>) {
+    let identity = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap();
+    let mut endpoint = Endpoint::listen(([127, 0, 0, 1], 0).into(), &identity).unwrap();
+    let server = Server { address: endpoint.address().unwrap(), fingerprint: identity.fingerprint() };
+    let welcome =
+        wire::encode(&ToClient::Welcome { avatar: AVATAR, catalog: Arc::new(catalog()), now: Time(0) });
+    let serve = move || {
+        let (mut heard, mut refused) = (Vec::new(), false);
+        while !refused {
+            endpoint.wait(Duration::from_secs(1));
+            endpoint.receive();
+            while let Some(event) = endpoint.poll() {
+                let Event::Message(id, bytes) = event else { continue };
+                let message = wire::decode(&bytes).unwrap();
+                if let Some(ending) = judge(&message) {
+                    refused = matches!(ending, Ending::Refused(_));
+                    endpoint.close(id, ending);
+                } else if matches!(message, FromClient::Hello(_)) {
+                    endpoint.send_message(id, &welcome);
+                }
+                heard.push(message);
+            }
+            endpoint.flush();
+        }
+        heard
+    };
+    (server, thread::spawn(serve))
+}
+
+#[test]
+fn a_dropped_line_is_dialled_again_and_the_verb_resent() {
+    let mut endings = vec![Ending::Refused("enough".to_owned()), Ending::Lost("restarting".to_owned())];
+    let (server, gateway) = gateway(move |message| endings.pop_if(|_| matches!(message, FromClient::Act(_))));
+    let driver = Driver::start("ada", server).unwrap();
+    driver.with(|replica, _| replica.act(AVATAR, "buy", Vec::new()));
+    let heard = gateway.join().unwrap();
+    let [FromClient::Hello(first), sent, FromClient::Hello(second), resent] = &heard[..] else {
+        panic!("{heard:?}")
+    };
+    assert!(first.session == second.session && second.resuming);
+    assert_eq!(sent, resent);
+}
+
+#[test]
+fn quitting_tells_the_server() {
+    let (server, gateway) =
+        gateway(|message| (*message == FromClient::Quit).then(|| Ending::Refused(String::new())));
+    let driver = Driver::start("ada", server).unwrap();
+    assert_eq!(driver.state(), LinkState::Connected);
+    drop(driver);
+    assert_eq!(gateway.join().unwrap().last(), Some(&FromClient::Quit));
+}
+
+#[test]
+fn a_refusal_is_passed_on_with_its_reason() {
+    let (server, _) = gateway(|_| Some(Ending::Refused("this game has no avatar".to_owned())));
+    let error = Driver::start("ada", server).err().unwrap();
+    assert!(
+        matches!(&error, JoinError::Refused(_, reason) if reason == "this game has no avatar"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_port_where_nothing_answers_says_how_to_start_a_server() {
+    let silent = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    let fingerprint = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap().fingerprint();
+    let error =
+        Driver::start("ada", Server { address: silent.local_addr().unwrap(), fingerprint }).err().unwrap();
+    assert!(error.to_string().contains("start one with `dee run`"), "{error}");
+}
