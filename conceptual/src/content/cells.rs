@@ -1,0 +1,124 @@
+//! Turns a sheet's cells into values. A number that could be read in two ways is refused, never guessed.
+
+use dee_protocol::value::Value;
+
+/// What a spreadsheet saves in place of a formula that failed.
+const FORMULA_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+/// What may stand between thousands, besides whichever of the point and the comma is not the decimal mark.
+const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+const AS_TEXT: &str = "or put ' before it if it is text";
+
+/// How one sheet writes its numbers.
+pub(super) struct Notation {
+    /// The decimal mark that its delimiter and its other cells all point to, if they agree.
+    mark: Option<char>,
+    delimiter: char,
+}
+
+impl Notation {
+    pub(super) fn of<'a>(delimiter: char, cells: impl Iterator<Item = &'a str>) -> Self {
+        let (mut points, mut commas) = (false, false);
+        for cell in cells {
+            match (number(cell, '.'), number(cell, ',')) {
+                (Some(_), None) => points = true,
+                (None, Some(_)) => commas = true,
+                _ => {}
+            }
+        }
+        let mark = match (points, commas) {
+            (true, false) => Some('.'),
+            (false, true) => Some(','),
+            (false, false) => Some(if delimiter == ';' { ',' } else { '.' }),
+            (true, true) => None,
+        };
+        Self { mark, delimiter }
+    }
+
+    /// A row's key: a whole number if it is written as one, or else text.
+    pub(super) fn key(&self, cell: &str) -> Value {
+        match cell.parse::<i64>() {
+            Ok(whole) if whole.to_string() == cell => Value::Integer(whole),
+            _ => Value::Text(cell.to_owned()),
+        }
+    }
+
+    pub(super) fn value(&self, cell: &str) -> Result<Value, String> {
+        let value = match (number(cell, '.'), number(cell, ',')) {
+            (Some(by_point), Some(by_comma)) if by_point == by_comma => by_point,
+            // It has one mark with three digits after it, which is taken only as the sheet's decimal mark.
+            (Some(by_point), Some(_)) if self.mark == Some('.') && cell.contains('.') => by_point,
+            (Some(_), Some(by_comma))
+                if self.mark == Some(',') && self.delimiter != ',' && cell.contains(',') =>
+            {
+                by_comma
+            }
+            (Some(_), Some(_)) => {
+                let (whole, fraction) = (cell.replace(['.', ','], ""), cell.replace(',', "."));
+                return Err(format!("{cell:?} is ambiguous; write {whole} or {fraction}0, {AS_TEXT}"));
+            }
+            // Between commas, a quoted "1,5" is as likely a list.
+            (None, Some(_)) if self.delimiter == ',' && cell.contains(',') => {
+                let fraction = cell.replace('.', "").replace(',', ".");
+                return Err(format!(
+                    "{cell:?} is ambiguous in a file with commas between cells; write {fraction}, {AS_TEXT}"
+                ));
+            }
+            (Some(value), None) | (None, Some(value)) => value,
+            (None, None) => return word(cell),
+        };
+        match value {
+            Value::Number(number) if !number.is_finite() => {
+                Err(format!("{cell} is too large a number; correct it, {AS_TEXT}"))
+            }
+            value => Ok(value),
+        }
+    }
+}
+
+fn word(cell: &str) -> Result<Value, String> {
+    match cell.strip_prefix('\'') {
+        _ if cell.eq_ignore_ascii_case("true") => Ok(Value::Boolean(true)),
+        _ if cell.eq_ignore_ascii_case("false") => Ok(Value::Boolean(false)),
+        _ if FORMULA_ERRORS.contains(&cell) => {
+            Err(format!("{cell} is a formula that failed; mend it in the spreadsheet"))
+        }
+        Some(text) if !text.starts_with(char::is_alphabetic) && !text.ends_with('\'') => Ok(text.into()),
+        _ => Ok(cell.into()),
+    }
+}
+
+/// The cell as a number, if it is one when `mark` is the decimal mark. A code such as 007 is not.
+fn number(cell: &str, mark: char) -> Option<Value> {
+    let (sign, unsigned) = match cell.strip_prefix(['-', '−']) {
+        Some(rest) => ("-", rest),
+        None => ("", cell.strip_prefix('+').unwrap_or(cell)),
+    };
+    let exponent_at = unsigned.find(['e', 'E']).unwrap_or(unsigned.len());
+    let (mantissa, exponent) = unsigned.split_at(exponent_at);
+    let (whole, fraction) =
+        mantissa.split_once(mark).map_or((mantissa, None), |(whole, fraction)| (whole, Some(fraction)));
+    let whole = ungrouped(whole, if mark == '.' { ',' } else { '.' })?;
+    match fraction {
+        _ if whole.len() > 1 && whole.starts_with('0') => None,
+        None if exponent.is_empty() => format!("{sign}{whole}").parse().ok().map(Value::Integer),
+        Some(fraction) if !is_digits(fraction) => None,
+        _ => format!("{sign}{whole}.{}{exponent}", fraction.unwrap_or("")).parse().ok().map(Value::Number),
+    }
+}
+
+/// Digits, without the one kind of separator that may stand between each three.
+fn ungrouped(digits: &str, other_mark: char) -> Option<String> {
+    let Some(separator) = digits.chars().find(|character| !character.is_ascii_digit()) else {
+        return Some(digits.to_owned());
+    };
+    let groups: Vec<_> = digits.split(separator).collect();
+    let is_grouped = (separator == other_mark || SPACERS.contains(&separator))
+        && groups.iter().all(|group| is_digits(group))
+        && groups[0].len() <= 3
+        && groups[1..].iter().all(|group| group.len() == 3);
+    is_grouped.then(|| groups.concat())
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}

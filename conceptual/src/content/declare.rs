@@ -1,0 +1,226 @@
+//! The functions that a game's files declare things with. They only record: files load in any order, so nothing
+//! can be linked until all have run.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use dee_script::{Sandbox, caller, charge};
+use indexmap::IndexMap;
+use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value as LuaValue};
+
+use super::model::{Origin, Test};
+use super::node::{Data, Node};
+use super::not_yet;
+use super::report::{Report, Spot};
+
+/// What one declaration costs, apart from its values.
+const DECLARATION_INSTRUCTIONS: u64 = 200;
+const MAX_NAME_BYTES: usize = 128;
+
+/// Which kind of file is running.
+#[derive(Clone, Default, PartialEq)]
+pub(super) enum Phase {
+    #[default]
+    Rules,
+    World(String),
+    Tests,
+    Loaded,
+}
+
+pub(super) struct ClassDeclaration {
+    pub(super) node: Node,
+    /// What `dee.class` returned, which the file puts methods in.
+    pub(super) table: Table,
+    /// What `dee.super` returns. It is filled when the class is linked.
+    pub(super) parent_members: Table,
+    pub(super) verbs: IndexMap<String, Node>,
+}
+
+pub(super) struct PlacementDeclaration {
+    pub(super) name: String,
+    pub(super) world: String,
+    pub(super) entity_type: String,
+    pub(super) node: Node,
+}
+
+#[derive(Default)]
+pub(super) struct Declarations {
+    pub(super) phase: Phase,
+    pub(super) classes: IndexMap<String, ClassDeclaration>,
+    pub(super) types: IndexMap<String, Node>,
+    pub(super) placements: Vec<PlacementDeclaration>,
+    pub(super) tests: Vec<Test>,
+}
+
+/// What the declaring functions share.
+pub(super) struct Registry {
+    pub(super) declared: RefCell<Declarations>,
+    pub(super) report: Report,
+}
+
+fn failure(message: impl ToString) -> mlua::Error {
+    mlua::Error::runtime(message.to_string())
+}
+
+pub(super) fn install(sandbox: &Sandbox, dee: &Table, registry: &Rc<Registry>) -> mlua::Result<()> {
+    let lua = sandbox.lua();
+    dee.set("class", bind(lua, registry, class)?)?;
+    dee.set("super", bind(lua, registry, parent_members)?)?;
+    dee.set("entity", bind(lua, registry, entity)?)?;
+    dee.set("place", bind(lua, registry, place)?)?;
+    dee.set("test", bind(lua, registry, test)?)?;
+    dee.set("vector", sandbox.vector_function())?;
+    dee.set("random", lua.globals().get::<Table>("math")?.get::<Function>("random")?)?;
+    for name in ["brain", "instance"] {
+        dee.set(
+            name,
+            lua.create_function(move |_, ()| Err::<(), _>(failure(not_yet(format_args!("dee.{name}")))))?,
+        )?;
+    }
+    Ok(())
+}
+
+fn bind<A: FromLuaMulti + 'static, R: IntoLuaMulti + 'static>(
+    lua: &Lua,
+    registry: &Rc<Registry>,
+    function: fn(&Lua, &Rc<Registry>, A) -> mlua::Result<R>,
+) -> mlua::Result<Function> {
+    let registry = Rc::clone(registry);
+    lua.create_function(move |lua, arguments| function(lua, &registry, arguments))
+}
+
+impl Registry {
+    /// Checks that declarations are open and that the first argument is a name, and says where the call is.
+    fn begin(&self, lua: &Lua, function: &str, name: &LuaValue) -> mlua::Result<(String, Origin)> {
+        charge(DECLARATION_INSTRUCTIONS)?;
+        if matches!(self.declared.borrow().phase, Phase::Tests | Phase::Loaded) {
+            return Err(failure(format_args!(
+                "{function} can be called only while rules and worlds are loading"
+            )));
+        }
+        let (file, line) = caller(lua).unwrap_or_default();
+        Ok((name_from(function, name)?, Origin { file, line }))
+    }
+
+    /// Adds a declaration, unless one has its name.
+    fn add<T>(&self, all: &mut IndexMap<String, T>, name: String, new: T, node: fn(&T) -> &Node) {
+        if let Some(first) = all.get(&name) {
+            let (first, spot) = (node(first).spot.origin(), &node(&new).spot);
+            self.report.note(spot, format!("{spot} is declared twice; it is first declared at {first}"));
+        } else {
+            all.insert(name, new);
+        }
+    }
+}
+
+fn name_from(function: &str, name: &LuaValue) -> mlua::Result<String> {
+    match name.as_string().and_then(|name| name.to_str().ok()) {
+        Some(name) if (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_control) => {
+            Ok(name.to_owned())
+        }
+        Some(_) => {
+            Err(failure(format_args!("{function} needs a name of 1 to {MAX_NAME_BYTES} bytes, on one line")))
+        }
+        None => Err(failure(format_args!("{function} needs a name as a string, not {}", name.type_name()))),
+    }
+}
+
+fn options(lua: &Lua, value: &LuaValue, spot: Spot) -> mlua::Result<Node> {
+    if value.is_nil() {
+        Ok(Node { spot, data: Data::Table(Default::default()) })
+    } else {
+        Node::from_lua(lua, value, spot)
+    }
+}
+
+fn class(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue)) -> mlua::Result<Table> {
+    let (name, origin) = registry.begin(lua, "dee.class", &name)?;
+    let node = options(lua, &value, Spot::new(origin, &name))?;
+    let table = lua.create_table()?;
+    let meta = lua.create_table_from([("__name", "class"), ("__metatable", "class"), ("class", &name)])?;
+    meta.set("__index", lua.create_table_from([("verb", bind(lua, registry, verb)?)])?)?;
+    table.set_metatable(Some(meta))?;
+    let declaration = ClassDeclaration {
+        node,
+        table: table.clone(),
+        parent_members: promises(lua)?,
+        verbs: IndexMap::new(),
+    };
+    registry.add(&mut registry.declared.borrow_mut().classes, name, declaration, |class| &class.node);
+    Ok(table)
+}
+
+/// A table whose every entry is a function that looks again when it is called. A file may ask for its parent's
+/// method before the parent's file has run.
+fn promises(lua: &Lua) -> mlua::Result<Table> {
+    let promise = lua.create_function(|lua, (members, name): (Table, String)| {
+        lua.create_function(move |_, arguments: MultiValue| {
+            match dee_script::contents(&members).raw_get(name.as_str())? {
+                LuaValue::Function(method) => method.call::<MultiValue>(arguments),
+                _ => Err(failure(format_args!("the parent class has no method {name:?}"))),
+            }
+        })
+    })?;
+    let table = lua.create_table()?;
+    table.set_metatable(Some(lua.create_table_from([("__index", promise)])?))?;
+    Ok(table)
+}
+
+/// The name of the class that a value is, if it is one.
+pub(super) fn class_name(value: &LuaValue) -> Option<String> {
+    value.as_table()?.metatable()?.raw_get("class").ok()
+}
+
+fn verb(
+    lua: &Lua,
+    registry: &Rc<Registry>,
+    (class, name, value): (LuaValue, LuaValue, LuaValue),
+) -> mlua::Result<()> {
+    let class = class_name(&class)
+        .ok_or_else(|| failure("a verb is declared with a colon: Class:verb(name, { ... })"))?;
+    let (name, origin) = registry.begin(lua, "verb", &name)?;
+    let node = options(lua, &value, Spot::new(origin, format!("{class}:{name}")))?;
+    if let Some(class) = registry.declared.borrow_mut().classes.get_mut(&class) {
+        registry.add(&mut class.verbs, name, node, |node| node);
+    }
+    Ok(())
+}
+
+fn parent_members(_: &Lua, registry: &Rc<Registry>, class: LuaValue) -> mlua::Result<Table> {
+    charge(DECLARATION_INSTRUCTIONS / 4)?;
+    let declared = registry.declared.borrow();
+    match class_name(&class).and_then(|name| declared.classes.get_key_value(&name)) {
+        Some((_, class)) if class.node.get("extends").is_some() => Ok(class.parent_members.clone()),
+        Some((name, _)) => Err(failure(format_args!("{name} extends no class, so it has no dee.super"))),
+        None => Err(failure("dee.super needs a class, as dee.class returns it")),
+    }
+}
+
+fn entity(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue)) -> mlua::Result<()> {
+    let (name, origin) = registry.begin(lua, "dee.entity", &name)?;
+    let node = options(lua, &value, Spot::new(origin, &name))?;
+    registry.add(&mut registry.declared.borrow_mut().types, name, node, |node| node);
+    Ok(())
+}
+
+fn place(lua: &Lua, registry: &Rc<Registry>, arguments: (LuaValue, LuaValue, LuaValue)) -> mlua::Result<()> {
+    let (name, origin) = registry.begin(lua, "dee.place", &arguments.0)?;
+    let Phase::World(world) = registry.declared.borrow().phase.clone() else {
+        return Err(failure("dee.place belongs in a file in worlds/, such as worlds/main.lua"));
+    };
+    let entity_type = name_from("the second argument of dee.place, the entity type,", &arguments.1)?;
+    let node = options(lua, &arguments.2, Spot::new(origin, &name))?;
+    registry.declared.borrow_mut().placements.push(PlacementDeclaration { name, world, entity_type, node });
+    Ok(())
+}
+
+fn test(lua: &Lua, registry: &Rc<Registry>, (name, function): (String, Function)) -> mlua::Result<()> {
+    charge(10 * DECLARATION_INSTRUCTIONS)?;
+    let mut declared = registry.declared.borrow_mut();
+    if declared.phase != Phase::Tests {
+        return Err(failure("dee.test belongs at the top level of a file in tests/"));
+    }
+    let (file, line) = caller(lua).unwrap_or_default();
+    declared.tests.push(Test { name, file, line, function });
+    Ok(())
+}

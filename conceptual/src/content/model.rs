@@ -1,0 +1,178 @@
+//! A game's content once it has been checked, with inheritance resolved.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Rc;
+
+use dee_protocol::catalog::{Catalog, EntityType, World};
+use dee_protocol::ids::{ContentVersion, TypeId, WorldId};
+use dee_protocol::record::Join;
+use dee_protocol::space::Vector;
+use dee_protocol::value::Value;
+use dee_script::{Diagnostic, Sandbox, did_you_mean};
+use indexmap::IndexMap;
+use mlua::Function;
+use serde::{Deserialize, Serialize};
+
+use super::fields::Field;
+use super::verbs::Verb;
+
+/// The engine's own names on an entity, which no class may give to a field or a method.
+pub const ENGINE_NAMES: &[&str] = &[
+    "id", "name", "type", "body", "world", "look", "holder", "is", "exists", "destroy", "after", "every",
+    "cancel", "tell", "ask", "show", "put_in", "contents", "drop", "drift",
+];
+
+/// One version of a game, loaded into a sandbox of its own.
+pub struct Content {
+    /// The state that its functions live in.
+    pub sandbox: Sandbox,
+    /// The game's title.
+    pub title: String,
+    /// The entity type made for each new account.
+    pub avatar: Option<String>,
+    /// Every world, "main" first. Their ids are given by [`Self::catalog`].
+    pub worlds: IndexMap<String, World>,
+    /// Every class, each after its parent.
+    pub classes: IndexMap<String, Rc<Class>>,
+    /// Every entity type, each after its parent.
+    pub types: IndexMap<String, Rc<Type>>,
+    /// What stands where, in the order written.
+    pub placements: Vec<Placement>,
+    /// The game's tests, if they were loaded.
+    pub tests: Vec<Test>,
+}
+
+impl Content {
+    /// What zones, gateways and clients must know, with names numbered as the store numbers them.
+    pub fn catalog(
+        &self,
+        version: ContentVersion,
+        mut type_id: impl FnMut(&str) -> TypeId,
+        mut world_id: impl FnMut(&str) -> WorldId,
+    ) -> Catalog {
+        let worlds = self.worlds.values().map(|world| World { id: world_id(&world.name), ..world.clone() });
+        let types = self.types.values().filter(|entity_type| entity_type.has_body());
+        Catalog {
+            version,
+            title: self.title.clone(),
+            worlds: worlds.map(|world| (world.id, world)).collect(),
+            types: types.map(|declared| (type_id(&declared.name), declared.entity_type.clone())).collect(),
+        }
+    }
+}
+
+/// Where something was declared.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The path, relative to the game's folder.
+    pub file: String,
+    /// The line on which the declaration begins.
+    pub line: u32,
+}
+
+impl Origin {
+    /// A mistake here.
+    pub fn diagnostic(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(&self.file, self.line, message)
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// A conceptual representative.
+#[derive(Debug)]
+pub struct Class {
+    /// Its name.
+    pub name: String,
+    /// Its `dee.class`.
+    pub origin: Origin,
+    /// Its own name, then its ancestors', nearest first.
+    pub lineage: Vec<String>,
+    /// Its fields, its ancestors' first.
+    pub fields: IndexMap<String, Field>,
+    /// Its methods, inherited ones too.
+    pub methods: IndexMap<String, Function>,
+    /// Its verbs, inherited ones too.
+    pub verbs: BTreeMap<String, Verb>,
+    /// The version of its saved fields, from 1. It is not inherited.
+    pub version: u32,
+    /// For each version, the function that reaches it from the one before. They are not inherited.
+    pub migrations: BTreeMap<u32, Function>,
+}
+
+impl Class {
+    /// The message for a name that is none of its fields.
+    pub fn no_such_field(&self, name: &str) -> String {
+        let suggestion = did_you_mean(name, self.fields.keys().map(String::as_str));
+        format!("{} has no field {name:?}{suggestion}", self.name)
+    }
+}
+
+/// An entity type: up to three representatives.
+#[derive(Debug)]
+pub struct Type {
+    /// Its name.
+    pub name: String,
+    /// Its `dee.entity`.
+    pub origin: Origin,
+    /// Its own name, then its ancestors', nearest first.
+    pub lineage: Vec<String>,
+    /// Its conceptual representative.
+    pub class: Option<Rc<Class>>,
+    /// The default of each of the class's fields, in their order, with the type's own applied.
+    pub defaults: Vec<Value>,
+    /// Its dynamic and visual representatives.
+    pub entity_type: EntityType,
+}
+
+impl Type {
+    /// Whether this is, or descends from, the type or class of that name.
+    pub fn is(&self, type_or_class: &str) -> bool {
+        let classes = self.class.iter().flat_map(|class| &class.lineage);
+        self.lineage.iter().chain(classes).any(|name| name == type_or_class)
+    }
+
+    /// Whether its entities have a position in a world.
+    pub fn has_body(&self) -> bool {
+        self.entity_type.dynamic.is_some() || self.entity_type.visual.is_some()
+    }
+}
+
+/// One `dee.place`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Placement {
+    /// The entity's name, which no other placement in its world has.
+    pub name: String,
+    /// Its line.
+    pub origin: Origin,
+    /// The name of its world.
+    pub world: String,
+    /// The name of its entity type.
+    pub entity_type: String,
+    /// Its position, if its type has a body.
+    pub at: Option<Vector>,
+    /// Which way it faces.
+    pub yaw_radians: f64,
+    /// Checked values to write to its fields.
+    pub fields: BTreeMap<String, Value>,
+    /// Its joints, each with the name of the placement that stands for `Join::other`.
+    pub joints: Vec<(String, Join)>,
+}
+
+/// One `dee.test`.
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// Its name.
+    pub name: String,
+    /// The file that it is in.
+    pub file: String,
+    /// The line on which it begins.
+    pub line: u32,
+    /// Its body.
+    pub function: Function,
+}

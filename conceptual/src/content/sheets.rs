@@ -1,0 +1,243 @@
+//! Reads balance sheets as spreadsheets save them, into `dee.data`.
+
+use std::collections::BTreeMap;
+
+use dee_protocol::value::Value;
+use dee_script::{Diagnostic, to_lua};
+use indexmap::IndexMap;
+use mlua::{Lua, Table};
+
+use super::cells::Notation;
+use super::folder::Folder;
+use super::report::Report;
+
+const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
+
+/// Column names are kept in lower case, and a row answers to any case. It also gives its key under the first
+/// column's name, and a row whose key is a number answers to that number as a string.
+const LOOK_UPS: &str = r#"
+local lower, tonumber, type = string.lower, tonumber, type
+local keys, key_column = ...
+local function row(row, column)
+  local lowered = type(column) == "string" and lower(column)
+  if lowered == key_column then
+    return keys[row]
+  elseif lowered and lowered ~= column then
+    return row[lowered]
+  end
+  return nil
+end
+local function sheet(sheet, key)
+  return type(key) == "string" and tonumber(key) and sheet[tonumber(key)] or nil
+end
+return { __index = sheet }, { __index = row }
+"#;
+
+/// A line that is not blank: its number and its trimmed cells.
+struct Row {
+    line: u32,
+    cells: Vec<String>,
+}
+
+impl Row {
+    fn filled(&self) -> impl Iterator<Item = (usize, &str)> + Clone {
+        self.cells.iter().map(String::as_str).enumerate().filter(|(_, cell)| !cell.is_empty())
+    }
+}
+
+/// Every sheet of the game and its packages. One of the game's own replaces a package's of the same name.
+pub(super) fn load(lua: &Lua, folder: &Folder, packages: &[String], report: &Report) -> mlua::Result<Table> {
+    let folders = packages.iter().map(|package| format!("{package}/data")).chain(["data".to_owned()]);
+    let files: IndexMap<_, _> =
+        folders.flat_map(|data| folder.under(&data, "csv")).map(|(path, name)| (name, path)).collect();
+    let (data, look_ups) = (lua.create_table()?, lua.load(LOOK_UPS).set_name("=[dee]").into_function()?);
+    for (name, path) in files {
+        if name.contains('/') {
+            report.add(Diagnostic::new(path, 1, "a sheet goes in data/ itself, not in a folder there"));
+            continue;
+        }
+        let sheet = folder.text(&path).and_then(|text| Sheet::read(&path, text, report));
+        let sheet = sheet.unwrap_or_else(|mistake| {
+            report.add(mistake);
+            Sheet::default()
+        });
+        let (table, keys) = (lua.create_table()?, lua.create_table()?);
+        let (sheet_meta, row_meta): (Table, Table) = look_ups.call((&keys, sheet.key_column))?;
+        for (key, cells) in sheet.rows {
+            let (key, row) = (to_lua(lua, &key)?, lua.create_table()?);
+            for (column, value) in cells {
+                row.raw_set(column, to_lua(lua, &value)?)?;
+            }
+            row.set_metatable(Some(row_meta.clone()))?;
+            keys.raw_set(&row, &key)?;
+            table.raw_set(key, row)?;
+        }
+        table.set_metatable(Some(sheet_meta))?;
+        data.raw_set(name, table)?;
+    }
+    Ok(data)
+}
+
+#[derive(Default)]
+struct Sheet {
+    key_column: String,
+    rows: Vec<(Value, Vec<(String, Value)>)>,
+}
+
+impl Sheet {
+    /// Fails if the file has no shape as a table. A mistake in one row is reported, and the rest are read.
+    fn read(path: &str, text: &str, report: &Report) -> Result<Self, Diagnostic> {
+        let mistake = |line, message: String| Diagnostic::new(path, line, message);
+        let (delimiter, rows) = split(&text.replace("\r\n", "\n").replace('\r', "\n")).map_err(|line| {
+            mistake(line, format!("row {line} opens a quotation mark that is never closed"))
+        })?;
+        let Some((header, rows)) = without_titles(&rows).split_first() else { return Ok(Self::default()) };
+        let key_index = rows
+            .iter()
+            .chain([header])
+            .filter_map(|row| row.filled().next())
+            .map(|(index, _)| index)
+            .min()
+            .unwrap_or(0);
+        let columns = columns(header).map_err(|message| mistake(header.line, message))?;
+        let notation =
+            Notation::of(delimiter, rows.iter().flat_map(|row| row.filled().map(|(_, cell)| cell)));
+
+        let mut sheet =
+            Self { key_column: columns.get(&key_index).cloned().unwrap_or_default(), rows: Vec::new() };
+        let mut seen = BTreeMap::new();
+        for row in rows {
+            let line = row.line;
+            let Some(key_text) = row.cells.get(key_index).filter(|key| !key.is_empty()) else {
+                report.add(mistake(
+                    line,
+                    format!("row {line} has values but no key; fill in its first column"),
+                ));
+                continue;
+            };
+            let key = notation.key(key_text);
+            if let Some(first) = seen.insert(dee_script::describe(&key), line) {
+                let remedy = "rename or delete one of them";
+                report.add(mistake(
+                    line,
+                    format!("row {line} has the duplicate key {key_text:?}, as row {first} does; {remedy}"),
+                ));
+            }
+            let cell = |(index, text): (usize, &str)| {
+                let cell = match columns.get(&index) {
+                    Some(column) => notation
+                        .value(text)
+                        .map(|value| (column.clone(), value))
+                        .map_err(|why| format!("row {line}, column {column:?}: {why}")),
+                    None => Err(format!(
+                        "row {line} has {text:?} in a column with no name in the header (row {}); name the column, put \
+                         quotes round any cell that holds {delimiter:?}, or delete whatever is above the header",
+                        header.line
+                    )),
+                };
+                cell.map_err(|message| report.add(mistake(line, message))).ok()
+            };
+            sheet.rows.push((key, row.filled().skip(1).filter_map(cell).collect()));
+        }
+        Ok(sheet)
+    }
+}
+
+fn columns(header: &Row) -> Result<BTreeMap<usize, String>, String> {
+    let mut columns = IndexMap::new();
+    for (index, name) in header.filled() {
+        if columns.insert(name.to_lowercase(), index).is_some() {
+            return Err(format!(
+                "row {} has the duplicate column {name:?}; rename or delete one of them",
+                header.line
+            ));
+        }
+    }
+    Ok(columns.into_iter().map(|(name, index)| (index, name)).collect())
+}
+
+/// Passes over lone cells above a row that can only be a header: one with several cells, none of them a number.
+fn without_titles(rows: &[Row]) -> &[Row] {
+    let is_name =
+        |(_, cell): (usize, &str)| cell.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    match rows.iter().position(|row| row.filled().count() > 1) {
+        Some(header) if header + 1 < rows.len() && rows[header].filled().all(is_name) => &rows[header..],
+        _ => rows,
+    }
+}
+
+/// The delimiter and the rows. The delimiter is the one that Excel's `sep=` line names, or else the one that cuts
+/// most rows into as many cells as it cuts the header into. It fails with the line of an unclosed quote.
+fn split(text: &str) -> Result<(char, Vec<Row>), u32> {
+    if let Some(delimiter) =
+        DELIMITERS.into_iter().find(|delimiter| text.starts_with(&format!("sep={delimiter}\n")))
+    {
+        return Ok((delimiter, rows(&text["sep=,".len()..], delimiter)?));
+    }
+    let fit = |rows: &Result<Vec<Row>, u32>| {
+        let rows = without_titles(rows.as_deref().unwrap_or_default());
+        let width = rows.first().map_or(0, |header| header.cells.len());
+        (width > 1, rows.iter().filter(|row| row.cells.len() == width).count(), width)
+    };
+    let attempts =
+        DELIMITERS.into_iter().rev().filter(|delimiter| *delimiter == ',' || text.contains(*delimiter));
+    let attempts: Vec<_> = attempts.map(|delimiter| (delimiter, rows(text, delimiter))).collect();
+    let unclosed = attempts.iter().find_map(|(_, rows)| rows.as_ref().err().copied());
+    let (delimiter, best) =
+        attempts.into_iter().max_by_key(|(_, rows)| fit(rows)).expect("the comma is always tried");
+    match unclosed {
+        Some(line) if !fit(&best).0 => Err(line),
+        _ => Ok((delimiter, best?)),
+    }
+}
+
+fn rows(text: &str, delimiter: char) -> Result<Vec<Row>, u32> {
+    let text = tighten_quotes(text, delimiter)?;
+    let mut builder = csv::ReaderBuilder::new();
+    let mut reader =
+        builder.delimiter(delimiter as u8).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let rows = reader.records().map(|record| {
+        let record = record.expect("UTF-8 text in memory, with rows of any length, cannot fail to be read");
+        let start = record.position().expect("a record that was read has a position");
+        let blank_lines = text[start.byte() as usize..].bytes().take_while(|byte| *byte == b'\n').count();
+        Row {
+            line: start.line() as u32 + blank_lines as u32,
+            cells: record.iter().map(|cell| cell.trim().to_owned()).collect(),
+        }
+    });
+    Ok(rows.filter(|row| row.filled().next().is_some()).collect())
+}
+
+/// Drops the spaces before each cell, since the `csv` crate sees a quote only at a cell's very start. It also
+/// lets an unclosed quote swallow the rest of the file, so that is found here.
+fn tighten_quotes(text: &str, delimiter: char) -> Result<String, u32> {
+    enum Place {
+        BeforeCell,
+        Bare,
+        Quoted,
+        AfterQuote,
+    }
+    let (mut tight, mut place, mut line, mut opened) =
+        (String::with_capacity(text.len()), Place::BeforeCell, 1, 0);
+    for character in text.chars() {
+        line += u32::from(character == '\n');
+        place = match (place, character) {
+            (Place::Quoted, '"') => Place::AfterQuote,
+            (Place::Quoted, _) | (Place::AfterQuote, '"') => Place::Quoted,
+            (_, end) if end == delimiter || end == '\n' => Place::BeforeCell,
+            (Place::BeforeCell, '"') => {
+                opened = line;
+                Place::Quoted
+            }
+            (Place::BeforeCell, space) if space.is_whitespace() => {
+                place = Place::BeforeCell;
+                continue;
+            }
+            // A quote that was meant to open a later cell has closed this one.
+            (Place::AfterQuote, other) if opened < line && !other.is_whitespace() => return Err(opened),
+            _ => Place::Bare,
+        };
+        tight.push(character);
+    }
+    if matches!(place, Place::Quoted) { Err(opened) } else { Ok(tight) }
+}

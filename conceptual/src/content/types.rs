@@ -1,0 +1,172 @@
+//! Links entity types. A type inherits key by key, so it may change one key of a representative and keep the rest.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use dee_protocol::catalog::{EntityType, Interest};
+use dee_protocol::value::Value;
+use indexmap::IndexMap;
+
+use super::ancestry::{Parent, lineage, parents_first};
+use super::bodies::{self, LayerNames};
+use super::classes::Classes;
+use super::fields::See;
+use super::model::{Class, Type};
+use super::node::{Data, Node};
+use super::report::Report;
+use super::shapes;
+
+const KEYS: &[&str] = &["extends", "conceptual", "dynamic", "visual", "fields"];
+
+/// A type's keys, with its ancestors' beneath them.
+#[derive(Clone, Default)]
+struct Merged {
+    lineage: Vec<String>,
+    /// Whether every ancestor was found.
+    broken: bool,
+    conceptual: Option<Node>,
+    dynamic: Option<Node>,
+    visual: Option<Node>,
+    fields: Option<Node>,
+}
+
+/// The types that could be built. The others have been reported.
+pub(super) fn link(
+    declared: &IndexMap<String, Node>,
+    classes: &Classes,
+    zone_size: f64,
+    report: &Report,
+) -> IndexMap<String, Rc<Type>> {
+    let layers = LayerNames::of(declared.values().filter_map(|node| node.get("dynamic")), report);
+    let linker = Linker { classes, layers, zone_size, report };
+    let (mut all_merged, mut types) = (BTreeMap::<&str, Merged>::new(), IndexMap::new());
+    for (name, parent) in parents_first(&declared.iter().collect(), "entity type", report) {
+        let inherited = match parent {
+            Parent::Nothing => &Merged::default(),
+            Parent::Named(parent) => &all_merged[parent.as_str()],
+            Parent::Broken => &Merged { broken: true, ..Merged::default() },
+        };
+        let merged = merge(name, &declared[name], inherited, report);
+        if !merged.broken {
+            types.extend(
+                linker.build(name, &declared[name], &merged).map(|built| (name.to_owned(), Rc::new(built))),
+            );
+        }
+        all_merged.insert(name, merged);
+    }
+    types
+}
+
+fn merge(name: &str, node: &Node, inherited: &Merged, report: &Report) -> Merged {
+    node.keys(report, KEYS, &["brain"]);
+    let key = |key, inherited: &Option<Node>, check: fn(&Node, &Report)| match node.get(key) {
+        None => inherited.clone(),
+        // A type may do without a representative that its parent has.
+        Some(Node { data: Data::Plain(Value::Boolean(false)), .. }) => None,
+        Some(own) => {
+            check(own, report);
+            Some(own.over(inherited.as_ref()))
+        }
+    };
+    Merged {
+        lineage: lineage(name, node, &inherited.lineage, report).unwrap_or_default(),
+        broken: inherited.broken,
+        conceptual: key("conceptual", &inherited.conceptual, |_, _| {}),
+        dynamic: key("dynamic", &inherited.dynamic, bodies::check_keys),
+        visual: key("visual", &inherited.visual, shapes::check_visual_keys),
+        fields: key("fields", &inherited.fields, |_, _| {}),
+    }
+}
+
+struct Linker<'a> {
+    classes: &'a Classes,
+    layers: LayerNames,
+    /// That of the world with the largest zones.
+    zone_size: f64,
+    report: &'a Report,
+}
+
+impl Linker<'_> {
+    fn build(&self, name: &str, node: &Node, merged: &Merged) -> Option<Type> {
+        let report = self.report;
+        // Each is `None` if it is absent, and `Some(None)` if it is wrong.
+        let class = merged.conceptual.as_ref().map(|node| self.class(node));
+        let dynamic = merged
+            .dynamic
+            .as_ref()
+            .map(|merged| bodies::dynamic(merged, node.get("dynamic"), &self.layers, report));
+        let visual = merged.visual.as_ref().map(|node| shapes::visual(node, report));
+
+        if let (Some(node), Some(Some(dynamic))) = (&merged.dynamic, &dynamic)
+            && let Some(why) = bodies::too_large(dynamic, self.zone_size)
+        {
+            let spot = &node.get("shape")?.spot;
+            report.note(spot, format!("{spot} {why}"));
+        }
+        if let (Some(visual), None) = (&merged.visual, &dynamic)
+            && ["shape", "model", "parts"].iter().all(|key| visual.get(key).is_none())
+        {
+            report.note(
+                &visual.spot,
+                format!("{name} has nothing to draw: give it a dynamic shape, or a visual.shape"),
+            );
+        }
+        let class = class.map_or(Some(None), |class| class.map(Some))?;
+        let written = field_values(merged.fields.as_ref(), class.as_deref(), self.classes, report);
+        let fields = class.iter().flat_map(|class| class.fields.values());
+        Some(Type {
+            name: name.to_owned(),
+            origin: node.spot.origin().clone(),
+            lineage: merged.lineage.clone(),
+            defaults: fields
+                .clone()
+                .map(|field| written.get(&field.name).unwrap_or(&field.default).clone())
+                .collect(),
+            entity_type: EntityType {
+                name: name.to_owned(),
+                dynamic: dynamic.map_or(Some(None), |dynamic| dynamic.map(Some))?,
+                visual: visual.map_or(Some(None), |visual| visual.map(Some))?,
+                interest: class.as_deref().map(interest).unwrap_or_default(),
+                has_visible_fields: fields.clone().any(|field| field.see != See::Nobody),
+                has_verbs: class.as_ref().is_some_and(|class| !class.verbs.is_empty()),
+            },
+            class,
+        })
+    }
+
+    fn class(&self, node: &Node) -> Option<Rc<Class>> {
+        let (name, classes) = (node.text(self.report)?, &self.classes.linked);
+        classes.get(name).cloned().or_else(|| self.report.unknown(&node.spot, "class", name, classes.keys()))
+    }
+}
+
+fn interest(class: &Class) -> Interest {
+    let handles = |event| class.methods.contains_key(event);
+    Interest {
+        sensor: handles("on_enter") || handles("on_leave"),
+        contact: handles("on_contact"),
+        hit: handles("on_hit"),
+        arrive: handles("on_arrive"),
+        out_of_bounds: handles("on_out_of_bounds"),
+    }
+}
+
+/// The `fields` of a type or a placement, checked against its class.
+pub(super) fn field_values(
+    node: Option<&Node>,
+    class: Option<&Class>,
+    classes: &Classes,
+    report: &Report,
+) -> BTreeMap<String, Value> {
+    let value = |(name, node): (&str, &Node)| match class.map(|class| (class, class.fields.get(name))) {
+        Some((_, Some(field))) => Some((name.to_owned(), field.accept(node, report)?)),
+        Some((class, None)) if classes.whole[&class.name] => {
+            report.error(&node.spot, class.no_such_field(name))
+        }
+        Some(_) => None,
+        None => {
+            report.error(&node.spot, format!("{} cannot be set: the type has no conceptual class", node.spot))
+        }
+    };
+    node.map(|node| node.named(report)).unwrap_or_default().into_iter().filter_map(value).collect()
+}

@@ -1,0 +1,10 @@
+dee.test("a tree gives fruit, and then needs time", function(t)
+  local ada, tree = t:join("ada"), assert(dee.find("apple_tree"))
+  assert(ada:walk_to({ -1, 0, 2 }))
+  assert(ada:act(tree, "pick").ok)
+  t:equal(ada.avatar.score, dee.data.fruit.apple.points)
+  t:equal(ada:act(tree, "pick").reason, "Nothing is ripe yet.")
+
+  t:advance(tree.ripens_in + 1)
+  t:equal(ada:menu(tree), { "pick" })
+end)
