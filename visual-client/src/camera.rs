@@ -4,7 +4,7 @@ use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::light::ShadowFilteringMethod;
 use bevy::light::cluster::ClusterConfig;
 use bevy::prelude::*;
-use dee_protocol::catalog::Kind;
+use dee_protocol::catalog::{EntityType, Kind};
 use dee_protocol::space::{Pose, Vector};
 
 use crate::Stage;
@@ -113,7 +113,7 @@ fn room_behind(frame: &Frame, head: Vector, rotation: Quat, wanted_m: f32) -> f3
 /// Loose things and posts pass through the picture, since a camera that dodged them would never be still.
 fn stops_camera(frame: &Frame, body: &Body) -> bool {
     const POST_WIDTH_M: f64 = 0.6;
-    let is_wide = |entity_type: &dee_protocol::catalog::EntityType| {
+    let is_wide = |entity_type: &EntityType| {
         let bounds = entity_type.bounds(&Pose::default());
         (bounds.max - bounds.min).xz().max() > POST_WIDTH_M
     };

@@ -1,9 +1,12 @@
 //! What surrounds the entities: sun, sky, fog and ground.
 
+use std::f32::consts::FRAC_PI_2;
+
 use bevy::light::{
     CascadeShadowConfigBuilder, DirectionalLightShadowMap, NotShadowCaster, NotShadowReceiver,
 };
 use bevy::math::Affine2;
+use bevy::mesh::VertexAttributeValues;
 use bevy::prelude::*;
 
 use crate::Stage;
@@ -15,8 +18,8 @@ use crate::textures::{self, GROUND_PERIOD_M};
 /// The colour of the horizon, and so of whatever fades into it.
 pub(crate) const HAZE: Color = Color::srgb(0.80, 0.87, 0.93);
 const ZENITH: Color = Color::srgb(0.22, 0.46, 0.84);
-const GRASS: Color = Color::srgb(0.47, 0.64, 0.36);
-const TOWARD_SUN: Vec3 = Vec3::new(0.55, 0.72, 0.42);
+const GRASS: Color = Color::srgb(0.46, 0.61, 0.36);
+const TOWARD_SUN: Vec3 = Vec3::new(0.52, 0.66, 0.54);
 /// Keeps the ground from flickering through a floor that is laid flush with it.
 const GROUND_SINK_M: f32 = 0.004;
 /// How many view distances away the fog begins, and hides everything.
@@ -43,12 +46,12 @@ fn spawn_lights(mut commands: Commands, quality: Res<Quality>) {
     commands.insert_resource(DirectionalLightShadowMap { size });
     commands.insert_resource(GlobalAmbientLight {
         color: Color::srgb(0.86, 0.92, 1.0),
-        brightness: 430.0,
+        brightness: 520.0,
         ..default()
     });
     let sun = Color::srgb(1.0, 0.96, 0.87);
     commands.spawn((
-        DirectionalLight { color: sun, illuminance: 2900.0, shadow_maps_enabled: true, ..default() },
+        DirectionalLight { color: sun, illuminance: 3300.0, shadow_maps_enabled: true, ..default() },
         CascadeShadowConfigBuilder {
             num_cascades,
             maximum_distance,
@@ -70,7 +73,7 @@ fn spawn_sky(
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) {
-    let dome = painted(Sphere::new(1.0).mesh().ico(24).expect("well under the most subdivisions"), sky_color);
+    let dome = painted(dome(), sky_color);
     let material = StandardMaterial { unlit: true, fog_enabled: false, cull_mode: None, ..default() };
     commands.spawn((
         Sky,
@@ -81,11 +84,25 @@ fn spawn_sky(
     ));
 }
 
+/// The upper half of a sphere. Below the horizon there is only the clear colour, which costs nothing to draw.
+fn dome() -> Mesh {
+    let mut square = Plane3d::new(Vec3::Y, Vec2::ONE).mesh().subdivisions(95).build();
+    if let Some(VertexAttributeValues::Float32x3(positions)) = square.attribute_mut(Mesh::ATTRIBUTE_POSITION)
+    {
+        for position in positions {
+            let flat = Vec3::from(*position);
+            let (out, up) = (flat.abs().max_element() * FRAC_PI_2).sin_cos();
+            *position = (flat.normalize_or_zero() * out + Vec3::Y * up).into();
+        }
+    }
+    square
+}
+
 fn sky_color(direction: Vec3) -> Color {
     let height = direction.y.max(0.0);
     let blue = HAZE.mix(&ZENITH, 1.0 - (1.0 - height).powi(4));
     let overhead = direction.xz() / (height + 0.3) / 6.0;
-    let cloud = ((textures::clouds(overhead, 7) - 0.52) * 4.5).clamp(0.0, 0.85) * (height * 7.0).min(1.0);
+    let cloud = ((textures::clouds(overhead, 10) - 0.52) * 4.5).clamp(0.0, 0.85) * (height * 7.0).min(1.0);
     let glare = direction.dot(TOWARD_SUN.normalize()).max(0.0).powi(48);
     blue.mix(&Color::WHITE, cloud).mix(&Color::srgb(1.0, 0.98, 0.9), glare)
 }

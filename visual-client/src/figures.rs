@@ -81,15 +81,15 @@ impl Figure {
         &self,
         body: &mut EntityCommands,
         skin: Handle<StandardMaterial>,
-        white: Handle<StandardMaterial>,
+        unlit: Handle<StandardMaterial>,
         is_own: bool,
     ) {
         body.insert(Gait::default())
-            .with_child((Mesh3d(self.eyes.clone()), MeshMaterial3d(white.clone()), NotShadowCaster))
+            .with_child((Mesh3d(self.eyes.clone()), MeshMaterial3d(unlit.clone()), NotShadowCaster))
             .with_child((Mesh3d(self.hands.clone()), MeshMaterial3d(skin.clone()), Limbs(0.5)))
             .with_child((Mesh3d(self.feet.clone()), MeshMaterial3d(skin), Limbs(-0.6), NotShadowCaster));
         if is_own {
-            body.with_child((Mesh3d(self.ring.clone()), MeshMaterial3d(white), NotShadowCaster));
+            body.with_child((Mesh3d(self.ring.clone()), MeshMaterial3d(unlit), NotShadowCaster));
         }
     }
 }

@@ -9,6 +9,7 @@ use bevy::log::{Level, LogPlugin};
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::render::renderer::RenderAdapterInfo;
+use bevy::ui_widgets::EditableTextInputPlugin;
 use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
 use wgpu_types::DeviceType;
@@ -38,6 +39,8 @@ pub(crate) fn start(options: &Options) -> Result<App> {
 fn add_bevy(app: &mut App, options: &Options) {
     let plugins = DefaultPlugins
         .set(LogPlugin { level: Level::ERROR, filter: "wgpu_hal=off".to_owned(), ..default() })
+        // It reads the messages of a picking plugin that this build leaves out.
+        .disable::<EditableTextInputPlugin>()
         .disable::<PanicHandlerPlugin>()
         .disable::<TerminalCtrlCHandlerPlugin>();
     if options.screenshot.is_some() {

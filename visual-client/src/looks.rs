@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use dee_protocol::catalog::{Catalog, EntityType, Kind};
+use dee_protocol::catalog::{Catalog, EntityType, Kind, Shape};
 use dee_protocol::ids::TypeId;
 use dee_protocol::space::Pose;
 
@@ -35,6 +35,7 @@ struct Cache {
     looks: HashMap<TypeId, Option<Look>>,
     paints: HashMap<Paint, Handle<StandardMaterial>>,
     mottle: Handle<Image>,
+    unlit: Handle<StandardMaterial>,
 }
 
 #[derive(SystemParam)]
@@ -60,6 +61,11 @@ impl Looks<'_> {
     pub(crate) fn of(&mut self, id: TypeId) -> Option<&Look> {
         let Cache { catalog, looks, .. } = &mut *self.cache;
         looks.entry(id).or_insert_with(|| look(catalog.types.get(&id)?, &mut self.meshes)).as_ref()
+    }
+
+    /// A material that shows a mesh's own colours, in any light.
+    pub(crate) fn unlit(&self) -> Handle<StandardMaterial> {
+        self.cache.unlit.clone()
     }
 
     pub(crate) fn material(&mut self, paint: Paint) -> Handle<StandardMaterial> {
@@ -90,8 +96,12 @@ fn look(entity_type: &EntityType, assets: &mut Assets<Mesh>) -> Option<Look> {
     let (bottom, top) = (bounds.min.y as f32, bounds.max.y as f32);
     let shade = |at: Vec3| match kind {
         // A plain ball would not be seen to roll.
-        Some(Kind::Mobile { .. }) if matches!(shape, dee_protocol::catalog::Shape::Ball { .. }) => {
-            if at.y.abs() < top * 0.3 { 0.6 } else { 1.0 }
+        Some(Kind::Mobile { .. }) if matches!(shape, Shape::Ball { .. }) => {
+            if at.y.abs() < top * 0.3 {
+                0.6
+            } else {
+                1.0
+            }
         }
         Some(Kind::Mobile { .. } | Kind::Projectile { .. }) => 1.0,
         // What stands upright is darker toward its foot, where less of the sky reaches.
@@ -103,16 +113,22 @@ fn look(entity_type: &EntityType, assets: &mut Assets<Mesh>) -> Option<Look> {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(
-        Startup,
-        |mut commands: Commands, mut images: ResMut<Assets<Image>>, quality: Res<Quality>| {
-            let mottle = images.add(textures::surface(*quality));
-            commands.insert_resource(Cache {
-                catalog: default(),
-                looks: default(),
-                paints: default(),
-                mottle,
-            });
-        },
-    );
+    app.add_systems(Startup, start_cache);
+}
+
+fn start_cache(
+    mut commands: Commands,
+    mut images: ResMut<Assets<Image>>,
+    mut materials: ResMut<Assets<StandardMaterial>>,
+    quality: Res<Quality>,
+) {
+    let mottle = images.add(textures::surface(*quality));
+    let unlit = materials.add(StandardMaterial { unlit: true, ..default() });
+    commands.insert_resource(Cache {
+        catalog: default(),
+        looks: default(),
+        paints: default(),
+        mottle,
+        unlit,
+    });
 }

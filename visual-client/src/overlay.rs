@@ -14,7 +14,7 @@ use crate::options::Options;
 use crate::{Stage, theme};
 
 const LINE_WIDTH_M: f64 = 0.14;
-const FENCE_HEIGHT_M: f64 = 2.5;
+const FENCE_HEIGHT_M: f64 = 0.6;
 /// How far a ghost's shell stands out from its body. Each further ghost stands out as far again.
 const SHELL_M: f32 = 0.09;
 
@@ -40,12 +40,14 @@ pub(crate) fn plugin(app: &mut App) {
     let drawing = (mark_zones, mark_bodies, draw_legend, place);
     app.init_resource::<Tints>()
         .add_systems(Startup, start)
-        .add_systems(Update, (toggle.in_set(Stage::Input), drawing.chain().in_set(Stage::Point)));
+        .add_systems(Update, (toggle.in_set(Stage::Input), drawing.chain().in_set(Stage::Draw)));
 }
 
-/// Hues a golden angle apart, so that any few of them are easy to tell apart.
+/// The first few hues are far from each other and from the ground's. Later nodes reuse them, darker.
 fn node_color(node: u16, alpha: f32) -> Color {
-    Color::hsla((25.0 + f32::from(node) * 222.5) % 360.0, 0.9, 0.56, alpha)
+    const HUES: [f32; 8] = [25.0, 192.0, 315.0, 55.0, 255.0, 355.0, 160.0, 220.0];
+    let (lap, hue) = (usize::from(node) / HUES.len(), HUES[usize::from(node) % HUES.len()]);
+    Color::hsla(hue, 0.9, [0.55, 0.3, 0.8][lap % 3], alpha)
 }
 
 fn node_paint(node: u16, alpha: f32) -> Paint {
@@ -94,7 +96,7 @@ fn mark_zones(
             };
             mark(LINE_WIDTH_M, 0.06, 1.0);
             if nodes.get(&zone.offset(side.0, side.1)).is_some_and(|&other| other != node) {
-                mark(0.02, FENCE_HEIGHT_M, 0.12);
+                mark(0.02, FENCE_HEIGHT_M, 0.2);
             }
         }
     }
@@ -121,12 +123,12 @@ fn mark_bodies(
     shells: Query<Entity, With<Shell>>,
     mut tints: ResMut<Tints>,
     mut looks: Looks,
-    mut drawn: Local<Option<Overlay>>,
+    mut drawn: Local<(Option<Overlay>, usize)>,
 ) {
-    if frame.overlay == *drawn {
+    if frame.overlay == drawn.0 && frame.bodies.len() == drawn.1 {
         return;
     }
-    drawn.clone_from(&frame.overlay);
+    *drawn = (frame.overlay.clone(), frame.bodies.len());
     shells.iter().for_each(|shell| commands.entity(shell).despawn());
     tints.0.clear();
     let Some(overlay) = &frame.overlay else { return };

@@ -25,7 +25,8 @@ struct Drawn(HashMap<EntityId, (Entity, TypeId)>);
 struct Painted(Paint);
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Drawn>().add_systems(Update, (populate, place, paint).chain().in_set(Stage::Draw));
+    app.init_resource::<Drawn>()
+        .add_systems(Update, (populate.in_set(Stage::Point), (place, paint).in_set(Stage::Draw)));
 }
 
 fn populate(mut commands: Commands, frame: Res<Frame>, mut drawn: ResMut<Drawn>, mut looks: Looks) {
@@ -57,8 +58,7 @@ fn spawn(commands: &mut Commands, frame: &Frame, body: &Body, looks: &mut Looks)
         entity.insert(NotShadowCaster);
     }
     if let Some(figure) = look.figure {
-        let white = looks.material(Paint { color: [u8::MAX; 4], glowing: true });
-        figure.dress(&mut entity, material, white, frame.is_avatar(body.id));
+        figure.dress(&mut entity, material, looks.unlit(), frame.is_avatar(body.id));
     }
     Some(entity.id())
 }

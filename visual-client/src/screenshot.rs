@@ -16,8 +16,8 @@ use crate::options::Options;
 
 /// The view arrives nearest first, so the picture waits for a while after the avatar has appeared.
 const SETTLE: Duration = Duration::from_millis(1200);
-/// It also waits for so many frames, since a new mesh or line of text takes a few to reach the screen.
-const SETTLE_FRAMES: u32 = 4;
+/// Frames drawn before the one that is kept. Without a GPU each takes seconds, so none is drawn until then.
+const TRIAL_FRAMES: u32 = 1;
 const MAX_WAIT_FOR_AVATAR: Duration = Duration::from_secs(60);
 
 #[derive(Resource)]
@@ -27,7 +27,6 @@ struct Canvas(Handle<Image>);
 struct Progress {
     appeared: Option<Duration>,
     frames: u32,
-    taken: bool,
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -37,12 +36,13 @@ pub(crate) fn plugin(app: &mut App) {
 fn aim_at_canvas(
     mut commands: Commands,
     options: Res<Options>,
-    camera: Single<Entity, With<Camera>>,
+    mut camera: Single<(Entity, &mut Camera)>,
     mut images: ResMut<Assets<Image>>,
 ) {
     let (width, height) = options.size;
     let canvas = images.add(Image::new_target_texture(width, height, TextureFormat::Rgba8UnormSrgb, None));
-    commands.entity(*camera).insert(RenderTarget::Image(canvas.clone().into()));
+    camera.1.is_active = false;
+    commands.entity(camera.0).insert(RenderTarget::Image(canvas.clone().into()));
     commands.insert_resource(Canvas(canvas));
 }
 
@@ -52,6 +52,7 @@ fn take_when_settled(
     canvas: Res<Canvas>,
     time: Res<Time<Real>>,
     ending: Res<Ending>,
+    mut camera: Single<&mut Camera>,
     mut progress: Local<Progress>,
 ) {
     if let LinkState::Ended(reason) = &frame.link {
@@ -64,11 +65,14 @@ fn take_when_settled(
         return;
     }
     let appeared = *progress.appeared.get_or_insert(time.elapsed());
-    progress.frames += 1;
-    if !progress.taken && progress.frames > SETTLE_FRAMES && time.elapsed() >= appeared + SETTLE {
-        progress.taken = true;
+    if time.elapsed() < appeared + SETTLE {
+        return;
+    }
+    camera.is_active = progress.frames <= TRIAL_FRAMES;
+    if progress.frames == TRIAL_FRAMES {
         commands.spawn(Screenshot::image(canvas.0.clone())).observe(on_captured);
     }
+    progress.frames += 1;
 }
 
 fn on_captured(captured: On<ScreenshotCaptured>, options: Res<Options>, ending: Res<Ending>) {
