@@ -1,1 +1,21 @@
-//! Shapes, ray casts and the movement function.
+//! Shapes, ray casts and the movement function that zones and clients share.
+//!
+//! Positions are in 64 bits. Whatever is computed in 32 is first taken relative to the query, so results
+//! 1,000 km out are as they are at the origin.
+
+mod gap;
+mod grid;
+mod index;
+pub mod narrow;
+mod probe;
+mod solid;
+mod surroundings;
+mod walk;
+
+pub use gap::Gap;
+pub use grid::Grid;
+pub use index::{Class, Index, Obstacle};
+pub use probe::{cast_ray, cast_ray_with_normal, nearest_point};
+pub use solid::Solid;
+pub use surroundings::{Strike, sweep};
+pub use walk::{Character, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Stride, ride, step, walk};

@@ -58,13 +58,16 @@ pub enum Note {
     Introduce(Box<Introduction>),
     /// Forget the ghost of this copy of a body, or of an earlier one.
     Gone(EntityId, Epoch),
+    /// The same, but the body has gone back to the store with its zone, so what rests on it must not fall.
+    Stored(EntityId, Epoch),
     /// A third site owns this body now, under this epoch, and will write for it.
     Passed(EntityId, Epoch, Site),
     /// The receiver now owns this body and saves it at once. These sites have ghosts of it.
     Handoff(Box<BodyRecord>, Vec<Site>),
     /// A character is walking into a body that the receiver owns, at this velocity.
     Push(EntityId, Vector),
-    /// Has the second zone been sent every ghost that it needs from the first? Asked until confirmed.
+    /// Is the first zone filled, and has the second been sent every ghost that it needs from it? Asked until
+    /// confirmed. To ask only whether a zone can take bodies, name it twice.
     Confirm(ZoneId, ZoneId),
     /// It has.
     Confirmed(ZoneId, ZoneId),

@@ -1,0 +1,179 @@
+//! One tile's rapier world, spoken to in world coordinates.
+
+use dee_geometry::{Class, narrow};
+use dee_protocol::catalog::{Kind, World};
+use dee_protocol::ids::EntityId;
+use dee_protocol::record::{Joint, JointKind};
+use dee_protocol::space::{Pose, Rotation, Vector};
+use dee_protocol::time::TICK_SECONDS;
+use rapier3d::prelude as rapier;
+use rapier3d::prelude::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle, RigidBodyType};
+
+use crate::body::State;
+use crate::form::Form;
+
+pub(crate) struct Physics {
+    world: rapier::PhysicsWorld,
+    origin: Vector,
+    ground: Option<ColliderHandle>,
+    /// Whether something has been done that rapier acts on only in its next step.
+    changed: bool,
+}
+
+impl Physics {
+    pub(crate) fn new(settings: &World, origin: Vector) -> Self {
+        let mut physics = Self { world: rapier::PhysicsWorld::new(), origin, ground: None, changed: false };
+        physics.world.integration_parameters.dt = TICK_SECONDS as f32;
+        physics.configure(settings);
+        physics
+    }
+
+    pub(crate) fn configure(&mut self, settings: &World) {
+        self.world.gravity = narrow::vector(settings.gravity);
+        if settings.ground && self.ground.is_none() {
+            // A half-space has no seams to trip a rolling ball, and is the same in every tile.
+            let floor = rapier::ColliderBuilder::new(rapier::SharedShape::halfspace(rapier::Vector::Y));
+            self.ground = Some(self.world.insert_collider(floor.friction(0.5), None));
+        } else if let Some(ground) = self.ground.take_if(|_| !settings.ground) {
+            self.world.remove_collider(ground);
+        }
+    }
+
+    /// Adds a body that is fixed until it is freed or written.
+    ///
+    /// Rapier cannot be given one that is asleep: it has no contacts yet, so it sinks when it wakes.
+    pub(crate) fn insert(&mut self, entity: EntityId, form: &Form, pose: &Pose) -> RigidBodyHandle {
+        let (mass, ccd) = match form.dynamic.kind {
+            Kind::Mobile { mass, ccd } => (mass, ccd),
+            _ => (0.0, false),
+        };
+        let layers = form.dynamic.layers;
+        let groups = rapier::InteractionGroups::new(
+            rapier::Group::from_bits_retain(1 << layers.layer),
+            rapier::Group::from_bits_retain(!layers.ignores),
+            rapier::InteractionTestMode::And,
+        );
+        // The ground is on every layer, so only a body that ignores them all could miss it.
+        let collider = rapier::ColliderBuilder::new(form.collider.clone())
+            .mass(mass as f32)
+            .friction(form.dynamic.friction as f32)
+            .restitution(form.dynamic.restitution as f32)
+            .collision_groups(groups);
+        let body = rapier::RigidBodyBuilder::fixed()
+            .pose(narrow::pose(&form.shape_pose(pose), self.origin))
+            .ccd_enabled(ccd)
+            .user_data(if form.class == Class::Fixed { 0 } else { u128::from(entity.0) + 1 });
+        self.changed = true;
+        self.world.insert(body, collider).0
+    }
+
+    pub(crate) fn remove(&mut self, handle: RigidBodyHandle) {
+        self.changed = true;
+        self.world.remove_body(handle);
+    }
+
+    /// Sets a body's state, and whether forces move it. This wakes it and all that it touches.
+    ///
+    /// One that is not free is kinematic, since rapier leaves a body that is made fixed in its active set.
+    pub(crate) fn write(&mut self, handle: RigidBodyHandle, state: &State, free: bool) {
+        let body = &mut self.world.bodies[handle];
+        body.set_body_type(
+            if free { RigidBodyType::Dynamic } else { RigidBodyType::KinematicVelocityBased },
+            true,
+        );
+        body.set_position(narrow::pose(&state.pose, self.origin), true);
+        body.set_linvel(narrow::vector(state.velocity), true);
+        body.set_angvel(narrow::vector(state.spin), true);
+        body.wake_up(true);
+        self.changed = true;
+    }
+
+    /// Joins the body that asked for a joint to the other.
+    pub(crate) fn join(
+        &mut self,
+        asker: RigidBodyHandle,
+        other: RigidBodyHandle,
+        joint: &Joint,
+    ) -> ImpulseJointHandle {
+        let frame = |position, rotation| narrow::pose(&Pose { position, rotation }, Vector::zeros());
+        let locked = |axes, turn: Rotation| {
+            let mut locked = rapier::GenericJoint::new(axes);
+            locked.set_local_frame1(frame(joint.anchor, turn));
+            locked.set_local_frame2(frame(joint.other_anchor, joint.turn * turn));
+            *locked.set_contacts_enabled(false)
+        };
+        let mut data = match joint.kind {
+            JointKind::Weld => locked(rapier::JointAxesMask::LOCKED_FIXED_AXES, Rotation::identity()),
+            JointKind::Hinge { axis } => {
+                let half_turn = Rotation::from_axis_angle(&Vector::y_axis(), std::f64::consts::PI);
+                let onto_axis = Rotation::rotation_between(&Vector::x(), &axis).unwrap_or(half_turn);
+                locked(rapier::JointAxesMask::LOCKED_REVOLUTE_AXES, onto_axis)
+            }
+            JointKind::Rope => rapier::RopeJoint::new(joint.length as f32).data,
+            JointKind::Spring { stiffness, damping } => {
+                rapier::SpringJoint::new(joint.length as f32, stiffness as f32, damping as f32).data
+            }
+        };
+        data.set_local_anchor1(narrow::vector(joint.anchor));
+        data.set_local_anchor2(narrow::vector(joint.other_anchor));
+        self.changed = true;
+        self.world.insert_impulse_joint(asker, other, data)
+    }
+
+    pub(crate) fn unjoin(&mut self, joint: ImpulseJointHandle) {
+        self.changed = true;
+        self.world.remove_impulse_joint(joint);
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.changed || self.world.islands.num_active_bodies() > 0
+    }
+
+    /// Steps, and gives the bodies whose state stopped being a number.
+    pub(crate) fn step(&mut self) -> Vec<EntityId> {
+        self.changed = false;
+        self.world.step();
+        let broken = self.world.quarantine().bodies().iter();
+        broken.filter_map(|handle| entity_of(self.world.bodies.get(*handle)?)).collect()
+    }
+
+    /// Every body that is awake, free or not.
+    pub(crate) fn awake(&self) -> impl Iterator<Item = (EntityId, State)> {
+        self.world.islands.active_bodies().filter_map(|handle| {
+            let body = &self.world.bodies[handle];
+            Some((entity_of(body)?, self.state_of(body)))
+        })
+    }
+
+    pub(crate) fn state(&self, handle: RigidBodyHandle) -> State {
+        self.state_of(&self.world.bodies[handle])
+    }
+
+    #[inline]
+    fn state_of(&self, body: &rapier::RigidBody) -> State {
+        State {
+            pose: narrow::widen_pose(body.position(), self.origin),
+            velocity: narrow::widen(body.linvel()),
+            spin: narrow::widen(body.angvel()),
+        }
+    }
+
+    /// Whether two bodies pressed on each other in the last step, even if they have since bounced apart.
+    pub(crate) fn pressed(&self, a: RigidBodyHandle, b: RigidBodyHandle) -> bool {
+        let pair = self.world.narrow_phase.contact_pair(self.collider(a), self.collider(b));
+        pair.is_some_and(|pair| pair.has_any_active_contact() && pair.total_impulse_magnitude() > 0.0)
+    }
+
+    pub(crate) fn contacts(&self, handle: RigidBodyHandle) -> usize {
+        let pairs = self.world.narrow_phase.contact_pairs_with(self.collider(handle));
+        pairs.filter(|pair| pair.has_any_active_contact()).count()
+    }
+
+    fn collider(&self, handle: RigidBodyHandle) -> ColliderHandle {
+        self.world.bodies[handle].colliders()[0]
+    }
+}
+
+fn entity_of(body: &rapier::RigidBody) -> Option<EntityId> {
+    body.user_data.checked_sub(1).map(|id| EntityId(id as u64))
+}

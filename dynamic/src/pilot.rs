@@ -1,0 +1,109 @@
+//! A character's numbered inputs, and how many of them it may use in a tick.
+
+use std::collections::VecDeque;
+
+use dee_geometry::Character;
+use dee_protocol::ids::{EntityId, NodeId};
+use dee_protocol::input::{Input, InputNumber, InputRun, Steering, Walker};
+use dee_protocol::limits::MAX_UNAPPLIED_INPUTS;
+use dee_protocol::time::{TICKS_PER_ROUND, Tick};
+
+/// With more inputs waiting than this, a character catches up.
+const JITTER_INPUTS: usize = 2 * TICKS_PER_ROUND as usize;
+/// The most steps in one tick while it does.
+const MAX_STEPS_PER_TICK: usize = 3;
+/// Ticks without a step that can be made up later. Over any longer time, it takes one step a tick at most.
+const BANKED_TICKS: u64 = 30;
+/// The bank that it starts with at a new owner, to make up for the inputs being sent again.
+const HANDOFF_TICKS: u64 = 9;
+/// How long a character in mid-stride waits for its next input before it is stepped without one.
+const PATIENCE_TICKS: u32 = 15;
+
+pub(crate) struct Pilot {
+    pub(crate) character: Character,
+    pub(crate) walker: Walker,
+    pub(crate) applied: InputNumber,
+    /// The body that it stands on.
+    pub(crate) support: Option<EntityId>,
+    /// The gateway that steers it.
+    pub(crate) gateway: Option<NodeId>,
+    /// What that gateway last heard.
+    pub(crate) told: Option<Steering>,
+    /// Ticks for which nothing has changed.
+    pub(crate) still_ticks: u32,
+    inputs: VecDeque<Input>,
+    /// The tick up to which its steps have been paid for.
+    spent: Tick,
+    /// Ticks that it will yet wait for an input.
+    patience: u32,
+}
+
+impl Pilot {
+    pub(crate) fn new(character: Character, walker: Walker, applied: InputNumber) -> Self {
+        Self {
+            character,
+            walker,
+            applied,
+            support: None,
+            gateway: None,
+            told: None,
+            still_ticks: 0,
+            inputs: VecDeque::new(),
+            spent: Tick::default(),
+            patience: 0,
+        }
+    }
+
+    /// Prepares for the gateway to send again what the last owner had not applied.
+    pub(crate) fn take_over(&mut self, tick: Tick) {
+        self.spent = Tick(tick.0.saturating_sub(HANDOFF_TICKS));
+        self.patience = PATIENCE_TICKS;
+    }
+
+    /// Takes those inputs of a run that come next. A run that would leave a gap is ignored.
+    pub(crate) fn receive(&mut self, gateway: NodeId, run: &InputRun) {
+        let known = usize::try_from(self.applied.plus(self.inputs.len() + 1).after(run.first));
+        if self.gateway.replace(gateway) != Some(gateway) || run.inputs.is_empty() || known.is_err() {
+            self.told = None;
+        }
+        if let Ok(known) = known {
+            let room = MAX_UNAPPLIED_INPUTS - self.inputs.len();
+            self.inputs.extend(run.inputs.iter().skip(known).take(room));
+        }
+    }
+
+    pub(crate) fn has_inputs(&self) -> bool {
+        !self.inputs.is_empty()
+    }
+
+    /// Counts every waiting input as applied, for a character that cannot move.
+    pub(crate) fn discard_inputs(&mut self) {
+        self.applied = self.applied.plus(self.inputs.len());
+        self.inputs.clear();
+    }
+
+    /// The next input to step by in this tick, after `taken` others.
+    pub(crate) fn next(&mut self, tick: Tick, taken: usize) -> Option<Input> {
+        if taken == 0 && self.inputs.is_empty() {
+            self.patience = self.patience.saturating_sub(1);
+            return (self.patience == 0).then(Input::default);
+        }
+        let wanted = taken == 0 || (taken < MAX_STEPS_PER_TICK && self.inputs.len() > JITTER_INPUTS);
+        if !wanted || self.spent >= tick {
+            return None;
+        }
+        self.spent = self.spent.max(Tick(tick.0.saturating_sub(BANKED_TICKS))) + 1;
+        self.applied = self.applied.plus(1);
+        self.patience = PATIENCE_TICKS;
+        self.inputs.pop_front()
+    }
+
+    /// A client stops sending once an idle input leaves it where it was, so no more is waited for.
+    pub(crate) fn came_to_rest(&mut self) {
+        self.patience = 0;
+    }
+
+    pub(crate) fn steering(&self) -> Steering {
+        Steering { applied: self.applied, walker: self.walker }
+    }
+}

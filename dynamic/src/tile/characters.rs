@@ -1,0 +1,245 @@
+//! Characters: one step for each input, pushing what they walk into.
+//!
+//! A character is in rapier only while a rigid body is near it, so a crowd on open ground costs rapier nothing.
+
+use dee_geometry::{Character, Class, ride, walk};
+use dee_protocol::border::Note;
+use dee_protocol::catalog::Kind;
+use dee_protocol::ids::{EntityId, NodeId};
+use dee_protocol::input::{Input, InputNumber, InputRun, Walker};
+use dee_protocol::record::KindState;
+use dee_protocol::space::{Pose, Rotation, Vector, in_range, yaw_of, yawed};
+use dee_protocol::time::TICK_SECONDS;
+use smallvec::SmallVec;
+
+use super::{Tile, move_body};
+use crate::body::State;
+use crate::context::Context;
+use crate::pilot::Pilot;
+
+/// How hard a character pushes: enough to slide about 160 kg at the default friction.
+const PUSH_FORCE_N: f64 = 800.0;
+const TICKS_TO_SLEEP: u32 = 12;
+/// A rigid body this near puts a character in rapier. It stays there until none is within twice this.
+const PROXY_RANGE_M: f64 = 1.0;
+
+impl Tile {
+    pub(super) fn start_character(&mut self, entity: EntityId) {
+        let body = self.body_mut(entity);
+        let record = &mut body.record;
+        let (input, momentum, grounded) = match record.state {
+            KindState::Character { input, momentum, grounded } => (input, momentum, grounded),
+            _ => (InputNumber::default(), record.velocity, false),
+        };
+        record.state = KindState::Character { input, momentum, grounded };
+        let walker =
+            Walker { position: record.pose.position, yaw: yaw_of(record.pose.rotation), momentum, grounded };
+        let character = Character::new(entity, body.form.solid.clone(), &body.form.dynamic);
+        body.pilot =
+            Some(Box::new(Pilot::new(character.expect("its class is a character's"), walker, input)));
+        let pose = record.pose;
+        match (body.inert, record.asleep) {
+            (true, _) => {}
+            (_, true) => self.lie_dormant(entity, pose),
+            _ => self.wake(entity),
+        }
+    }
+
+    /// Gets ready to steer a character that has been handed over in mid-stride.
+    pub(super) fn take_over_character(&mut self, cx: &mut Context, entity: EntityId) {
+        let body = self.bodies.get_mut(&entity).expect("it has just been placed");
+        let pilot = body.pilot.as_mut().expect("a character has a pilot");
+        pilot.take_over(cx.tick);
+        let mut trial = pilot.walker;
+        pilot.support =
+            walk(&mut trial, Input::default(), &pilot.character, &self.world, &self.index).support;
+        cx.publish_now = true;
+    }
+
+    pub(crate) fn steer(&mut self, gateway: NodeId, run: &InputRun) {
+        let Some(body) = self.bodies.get_mut(&run.entity) else { return };
+        let Some(pilot) = &mut body.pilot else { return };
+        pilot.receive(gateway, run);
+        if body.inert {
+            pilot.discard_inputs();
+            pilot.walker =
+                Walker { position: body.record.pose.position, yaw: pilot.walker.yaw, ..Walker::default() };
+            body.record.state = kind_state(pilot);
+        }
+        if body.record.asleep && pilot.has_inputs() {
+            self.wake(run.entity);
+        } else if pilot.told.is_none() || body.inert {
+            self.stir(run.entity);
+        }
+    }
+
+    /// Sets a character's momentum.
+    pub(super) fn knock(&mut self, entity: EntityId, momentum: impl FnOnce(Vector) -> Vector) {
+        let body = self.body_mut(entity);
+        let pilot = body.pilot.as_mut().expect("a character has a pilot");
+        pilot.walker.momentum = momentum(pilot.walker.momentum);
+        (body.record.state, body.record.velocity) = (kind_state(pilot), pilot.walker.momentum);
+        self.wake(entity);
+    }
+
+    /// Something has come near a sleeping character, or gone from it. It wakes only if that moves it.
+    pub(super) fn nudge_character(&mut self, _cx: &Context, entity: EntityId) {
+        let body = &self.bodies[&entity];
+        let position = body.position();
+        let moves = body.pilot.as_ref().is_some_and(|pilot| {
+            let mut trial = pilot.walker;
+            dee_geometry::step(&mut trial, Input::default(), &pilot.character, &self.world, &self.index);
+            trial != pilot.walker
+        });
+        if body.handle.is_none() {
+            self.add_proxy(entity, position);
+        }
+        if moves {
+            self.wake(entity);
+        }
+    }
+
+    pub(super) fn step_characters(&mut self, cx: &mut Context) {
+        let mut sleepers = Vec::new();
+        for place in 0..self.walkers.len() {
+            let entity = self.walkers[place];
+            if self.step_character(cx, entity) {
+                sleepers.push(entity);
+            }
+        }
+        for entity in sleepers {
+            self.walkers.swap_remove(&entity);
+            let body = self.body_mut(entity);
+            body.record.asleep = true;
+            let (pose, zone) = (body.record.pose, body.zone);
+            self.lie_dormant(entity, pose);
+            self.unsaved.insert(entity);
+            self.zones.note_activity(zone, cx.now);
+        }
+    }
+
+    /// Steps one character, and says whether it should now sleep.
+    fn step_character(&mut self, cx: &mut Context, entity: EntityId) -> bool {
+        let body = self.bodies.get_mut(&entity).expect("every walker is a body");
+        let Some(pilot) = body.pilot.as_mut().filter(|_| !body.held) else { return false };
+        let (before, applied) = (pilot.walker, pilot.applied);
+        let (mut pushes, mut last_stride, mut steps) = (SmallVec::new(), None, 0);
+        while let Some(input) = pilot.next(cx.tick, steps) {
+            let from = pilot.walker;
+            let stride = walk(&mut pilot.walker, input, &pilot.character, &self.world, &self.index);
+            if input == Input::default() && pilot.walker == from {
+                pilot.came_to_rest();
+            }
+            (pilot.support, pushes) = (stride.support, stride.pushes);
+            last_stride = Some(pilot.walker.position - from.position);
+            steps += 1;
+        }
+        let unridden = pilot.walker.position;
+        if let Some(support) = pilot.support {
+            ride(&mut pilot.walker, support, &pilot.character, &self.world, &self.index);
+        }
+        let carried = (pilot.walker.position - unridden) / TICK_SECONDS;
+        // While it waits for a late input it keeps its velocity, which is the best guess for those who watch.
+        let velocity = last_stride.map_or(body.record.velocity, |stride| stride / TICK_SECONDS + carried);
+        let changed = pilot.walker != before || pilot.applied != applied || velocity != body.record.velocity;
+        pilot.still_ticks = if changed || steps == 0 { 0 } else { pilot.still_ticks + 1 };
+        let sleeps = pilot.still_ticks >= TICKS_TO_SLEEP;
+        if changed {
+            let rotation = if pilot.walker.yaw == before.yaw {
+                body.record.pose.rotation
+            } else {
+                yawed(pilot.walker.yaw)
+            };
+            let pose = Pose { position: pilot.walker.position, rotation };
+            body.record.state = kind_state(pilot);
+            move_body(
+                body,
+                &State { pose, velocity, spin: Vector::zeros() },
+                &mut self.index,
+                &mut self.stirred,
+            );
+        }
+        if body.handle.is_some() || self.index.has(Class::Mobile) {
+            self.fit_proxy(entity, unridden, carried);
+        }
+        for (other, velocity) in pushes {
+            self.push(cx, other, velocity, true);
+        }
+        sleeps
+    }
+
+    /// Keeps a character in rapier while rigid bodies could hit it. It moves there only as it is carried,
+    /// since a kinematic body that walked would push with endless force.
+    pub(super) fn fit_proxy(&mut self, entity: EntityId, position: Vector, carried: Vector) {
+        let body = &self.bodies[&entity];
+        let range = if body.handle.is_some() { 2.0 * PROXY_RANGE_M } else { PROXY_RANGE_M };
+        let mut wanted = false;
+        self.index.visit(&body.bounds.grown(range), &[Class::Mobile], |_, _| wanted = true);
+        match body.handle {
+            Some(handle) if wanted => {
+                let pose = Pose { position, rotation: Rotation::identity() };
+                let present = self.physics.state(handle);
+                if (present.pose.position - position).norm() + (present.velocity - carried).norm() > 1e-4 {
+                    self.physics.write(
+                        handle,
+                        &State { pose, velocity: carried, spin: Vector::zeros() },
+                        false,
+                    );
+                }
+            }
+            Some(handle) => {
+                self.physics.remove(handle);
+                self.body_mut(entity).handle = None;
+            }
+            None if wanted => {
+                self.add_proxy(entity, position);
+                self.fit_proxy(entity, position, carried);
+            }
+            None => {}
+        }
+    }
+
+    fn add_proxy(&mut self, entity: EntityId, position: Vector) {
+        let handle = self.physics.insert(entity, &self.bodies[&entity].form, &Pose::new(position, 0.0));
+        self.body_mut(entity).handle = Some(handle);
+    }
+
+    /// Speeds a rigid body up toward the velocity of a character that walks into it. Only its owner can.
+    pub(super) fn push(&mut self, cx: &mut Context, entity: EntityId, velocity: Vector, may_forward: bool) {
+        let Some(body) = self.bodies.get_mut(&entity).filter(|body| !body.inert && in_range(velocity)) else {
+            return;
+        };
+        let (Kind::Mobile { mass, .. }, Some(direction)) =
+            (body.form.dynamic.kind, velocity.try_normalize(1e-3))
+        else {
+            return;
+        };
+        if let Some(owner) = body.ghost.as_ref().map(|ghost| ghost.owner) {
+            if may_forward && !self.is_stalled(owner) {
+                self.neighbour(owner).notes.push(Note::Push(entity, velocity));
+            }
+            return;
+        }
+        let gain =
+            (velocity.norm() - body.record.velocity.dot(&direction)).min(PUSH_FORCE_N * TICK_SECONDS / mass);
+        if gain > 0.0 {
+            body.record.velocity += direction * gain;
+            self.shove(cx, entity);
+        }
+    }
+
+    /// Wakes an owned rigid body whose velocity has been changed, and all that lies against it.
+    pub(super) fn shove(&mut self, cx: &mut Context, entity: EntityId) {
+        let path = self.bodies[&entity].path(2.0);
+        self.wake_dormant(cx, &path);
+        self.wake(entity);
+    }
+}
+
+fn kind_state(pilot: &Pilot) -> KindState {
+    KindState::Character {
+        input: pilot.applied,
+        momentum: pilot.walker.momentum,
+        grounded: pilot.walker.grounded,
+    }
+}

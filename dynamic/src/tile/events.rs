@@ -1,0 +1,146 @@
+//! Sensors and contacts. Only a body's owner reports its events, and only those that some class handles.
+
+use dee_geometry::{Class, Gap, Obstacle, sweep};
+use dee_protocol::ids::EntityId;
+use dee_protocol::record::{Contact, Event};
+use dee_protocol::space::Pose;
+use dee_protocol::time::TICK_SECONDS;
+use rapier3d::prelude::RigidBodyHandle;
+
+use super::Tile;
+use crate::body::{Body, report};
+use crate::context::Context;
+
+/// Events that one body may have waiting to be stored. Past it, entries and contacts are reported late or,
+/// if they have ended by then, not at all.
+const MAX_UNACKNOWLEDGED_EVENTS: usize = 1024;
+/// A body is inside a sensor once it overlaps by the first, and until it is clear by the second.
+const SENSOR_M: (f64, f64) = (0.001, 0.02);
+/// A contact begins within the first distance, and ends past the second.
+const CONTACT_M: (f64, f64) = (0.005, 0.05);
+
+impl Tile {
+    /// Has the bodies that handle contacts reviewed, if one that has moved is near them.
+    pub(super) fn stir_listeners(&mut self, mover: EntityId) {
+        let body = &self.bodies[&mover];
+        let reach = CONTACT_M.1 + body.prior_velocity.norm() * TICK_SECONDS;
+        for entity in self.index.within(&body.bounds.grown(reach), Class::MOVABLE) {
+            if entity != mover && self.bodies[&entity].form.interest.contact {
+                self.stir(entity);
+            }
+        }
+    }
+
+    pub(super) fn notice_events(&mut self, cx: &Context, entity: EntityId, moved: bool) {
+        let body = &self.bodies[&entity];
+        if body.held || body.record.events.len() >= MAX_UNACKNOWLEDGED_EVENTS {
+            return;
+        }
+        let mut events = self.crossings(body, moved);
+        if cx.forms.contacts_matter && !body.inert && body.form.class != Class::Projectile {
+            let touching = self.contacts(body, &mut events);
+            self.body_mut(entity).record.touching = touching;
+        }
+        if events.is_empty() {
+            return;
+        }
+        self.unsaved.insert(entity);
+        let record = &mut self.body_mut(entity).record;
+        for event in events {
+            match event {
+                Event::Entered(sensor) => record.inside.push(sensor),
+                Event::Left(sensor) => record.inside.retain(|inside| *inside != sensor),
+                _ => {}
+            }
+            report(record, event);
+        }
+    }
+
+    /// The sensors that a body has left, then those that it has entered.
+    fn crossings(&self, body: &Body, moved: bool) -> Vec<Event> {
+        let (form, inside) = (&body.form, &body.record.inside);
+        let pose = form.shape_pose(&body.record.pose);
+        let within = |sensor: &Obstacle, metres: f64| {
+            sensor.layers.meets(form.dynamic.layers)
+                && form.solid.gap(&pose, &sensor.solid, &sensor.pose, metres).is_some()
+        };
+        let left =
+            inside.iter().filter(|sensor| !self.index.get(**sensor).is_some_and(|s| within(s, SENSOR_M.1)));
+        let mut events: Vec<_> = left.map(|sensor| Event::Left(*sensor)).collect();
+        let mut entered = Vec::new();
+        self.index.visit(&body.bounds, &[Class::Sensor], |entity, sensor| {
+            if !inside.contains(&entity) && within(sensor, -SENSOR_M.0) {
+                entered.push(entity);
+            }
+        });
+        entered.sort_unstable();
+        // A fast body can be through a sensor between two ticks.
+        let travel = body.record.pose.position - body.prior_position;
+        if moved && travel.norm() > form.solid.reach_m() {
+            let start = form.obstacle(&Pose { position: body.prior_position, ..body.record.pose });
+            let met = sweep(body.record.entity, &start, travel, &[Class::Sensor], &self.world, &self.index);
+            let passed =
+                met.and_then(|met| met.other).filter(|met| !inside.contains(met) && !entered.contains(met));
+            events
+                .extend(passed.into_iter().flat_map(|sensor| [Event::Entered(sensor), Event::Left(sensor)]));
+        }
+        events.extend(entered.into_iter().map(Event::Entered));
+        events
+    }
+
+    /// Adds the contacts that have begun, and gives all that the body is now touching.
+    fn contacts(&self, body: &Body, events: &mut Vec<Event>) -> Vec<EntityId> {
+        let (form, record) = (&body.form, &body.record);
+        let reach = CONTACT_M.1 + body.prior_velocity.norm().max(record.velocity.norm()) * TICK_SECONDS * 2.0;
+        // What a sleeper touches may be in a zone that is not loaded.
+        let unseen =
+            record.touching.iter().filter(|other| record.asleep && self.index.get(**other).is_none());
+        let mut touching: Vec<_> = unseen.copied().collect();
+        for entity in self.index.within(&body.bounds.grown(reach), Class::MATERIAL) {
+            let other = self.index.get(entity).expect("it has just been found");
+            let scenery = self.scenery.get(entity);
+            let scenery_listens =
+                scenery.and_then(|copy| copy.form.as_ref()).is_some_and(|form| form.interest.contact);
+            if entity == record.entity || !(form.interest.contact || scenery_listens) || !collide(body, other)
+            {
+                continue;
+            }
+            let Some(gap) = form.solid.gap(&form.shape_pose(&record.pose), &other.solid, &other.pose, reach)
+            else {
+                continue;
+            };
+            let movable = self.bodies.get(&entity);
+            let handle = movable.map_or_else(|| scenery.and_then(|copy| copy.handle), |other| other.handle);
+            if record.touching.contains(&entity) {
+                touching.extend((gap.distance <= CONTACT_M.1).then_some(entity));
+            } else if gap.distance <= CONTACT_M.0 || self.bounced(body, handle) {
+                touching.push(entity);
+                let contact = contact(body, entity, movable.map(Box::as_ref), &gap);
+                events.extend(form.interest.contact.then_some(Event::Touched(contact)));
+                events.extend(scenery_listens.then_some(Event::TouchedScenery(contact)));
+            }
+        }
+        touching
+    }
+
+    fn bounced(&self, body: &Body, other: Option<RigidBodyHandle>) -> bool {
+        !body.record.asleep && body.handle.zip(other).is_some_and(|(a, b)| self.physics.pressed(a, b))
+    }
+}
+
+/// Whether two bodies are of kinds and layers that can touch.
+fn collide(body: &Body, other: &Obstacle) -> bool {
+    let passes = matches!(
+        (body.form.class, other.class),
+        (Class::Character, Class::Character) | (Class::Driven, Class::Fixed | Class::Driven)
+    );
+    !passes && body.form.dynamic.layers.meets(other.layers)
+}
+
+fn contact(body: &Body, entity: EntityId, other: Option<&Body>, gap: &Gap) -> Contact {
+    let closing = |velocity: fn(&Body) -> dee_protocol::space::Vector| {
+        (other.map(velocity).unwrap_or_default() - velocity(body)).dot(&gap.normal)
+    };
+    let speed = closing(|body| body.prior_velocity).max(closing(|body| body.record.velocity)).max(0.0);
+    Contact { other: Some(entity), position: gap.point, normal: gap.normal, speed }
+}

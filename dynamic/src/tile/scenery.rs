@@ -1,0 +1,156 @@
+//! A tile's copies of the scenery in and round its zones.
+
+use std::sync::Arc;
+
+use dee_geometry::{Class, Grid};
+use dee_protocol::ids::{EntityId, ZoneId};
+use dee_protocol::message::Departure;
+use dee_protocol::record::Scenery;
+use dee_protocol::space::Bounds;
+use rapier3d::prelude::RigidBodyHandle;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Tile;
+use crate::context::Context;
+use crate::form::Form;
+use crate::tiling::Patch;
+
+pub(crate) struct Copy {
+    pub(crate) scenery: Scenery,
+    pub(crate) bounds: Bounds,
+    /// Nothing, if it is only drawn.
+    pub(super) form: Option<Arc<Form>>,
+    pub(super) handle: Option<RigidBodyHandle>,
+}
+
+#[derive(Default)]
+pub(crate) struct Copies {
+    pub(super) all: FxHashMap<EntityId, Copy>,
+    grid: Grid<EntityId>,
+}
+
+impl Copies {
+    pub(crate) fn get(&self, entity: EntityId) -> Option<&Copy> {
+        self.all.get(&entity)
+    }
+
+    /// The scenery that overlaps a box, in order of id.
+    pub(crate) fn within(&self, bounds: &Bounds) -> Vec<EntityId> {
+        let mut found = Vec::new();
+        self.grid.visit(bounds, |entity| {
+            found.extend(self.all[&entity].bounds.overlaps(bounds).then_some(entity))
+        });
+        found.sort_unstable();
+        found
+    }
+}
+
+impl Tile {
+    /// Takes all the scenery of a zone's block, in place of what the tile had there.
+    pub(crate) fn fill_scenery(&mut self, cx: &mut Context, zone: ZoneId, scenery: Vec<Scenery>) {
+        let listed: FxHashSet<_> = scenery.iter().map(|scenery| scenery.entity).collect();
+        // What only touches the block's outer edge belongs to the zones beyond.
+        let block = self.world.zone_bounds(zone).grown(self.world.zone_size - 1e-3);
+        for entity in self.scenery.within(&block).into_iter().filter(|entity| !listed.contains(entity)) {
+            self.remove_scenery(cx, entity);
+        }
+        for scenery in scenery {
+            cx.scenery_news.entry(scenery.entity).or_insert(Departure::Gone);
+            // It was always there, unless the tile had it somewhere else.
+            let moved = self.scenery.get(scenery.entity).is_some();
+            self.copy_scenery(cx, scenery, moved);
+        }
+    }
+
+    /// Takes scenery that has been made, moved or changed.
+    pub(crate) fn put_scenery(&mut self, cx: &mut Context, scenery: Scenery) {
+        self.copy_scenery(cx, scenery, true);
+    }
+
+    fn copy_scenery(&mut self, cx: &mut Context, scenery: Scenery, disturbs: bool) {
+        let known = self.scenery.get(scenery.entity).map(|copy| &copy.scenery);
+        if known.is_none_or(|known| known.epoch <= scenery.epoch && *known != scenery) {
+            self.replace_scenery(cx, scenery, disturbs);
+        }
+    }
+
+    pub(super) fn replace_scenery(&mut self, cx: &mut Context, scenery: Scenery, disturbs: bool) {
+        let entity = scenery.entity;
+        if let Some(old) = self.take_scenery(cx, entity, Departure::Gone) {
+            self.scenery_changed(cx, old.form.as_deref(), &old.bounds);
+        }
+        let Some(entity_type) = cx.catalog.types.get(&scenery.entity_type).filter(|ty| ty.is_scenery())
+        else {
+            return;
+        };
+        let bounds = entity_type.bounds(&scenery.pose);
+        if scenery.world != self.world.id || !self.needs_scenery(&bounds) {
+            return;
+        }
+        if self.bodies.get(&entity).is_some_and(|body| !body.is_owned()) {
+            self.extract(entity);
+        }
+        let form = cx.forms.get(scenery.entity_type, &scenery.overrides);
+        let solid = form.as_ref().filter(|form| form.class == Class::Fixed);
+        let handle = solid.map(|form| self.physics.insert(entity, form, &scenery.pose));
+        if let Some(form) = form.as_ref().filter(|form| handle.is_some() || form.interest.sensor) {
+            self.index.insert(entity, form.obstacle(&scenery.pose));
+        }
+        self.scenery.grid.insert(entity, &bounds);
+        self.scenery.all.insert(entity, Copy { scenery, bounds, form: form.clone(), handle });
+        self.joints.notice(entity, &[]);
+        cx.scenery_news.entry(entity).or_insert(Departure::Gone);
+        if disturbs {
+            self.scenery_changed(cx, form.as_deref(), &bounds);
+        }
+    }
+
+    /// Forgets scenery that no longer exists.
+    pub(crate) fn remove_scenery(&mut self, cx: &mut Context, entity: EntityId) {
+        if let Some(old) = self.take_scenery(cx, entity, Departure::Gone) {
+            self.scenery_changed(cx, old.form.as_deref(), &old.bounds);
+            self.cut_joints_to(entity);
+        }
+    }
+
+    /// Forgets the scenery that only a zone that the tile has lost needed.
+    pub(super) fn prune_scenery(&mut self, cx: &mut Context, zone: ZoneId, departure: Departure) {
+        for entity in self.scenery.within(&self.world.zone_bounds(zone).grown(self.world.zone_size)) {
+            cx.scenery_news.insert(entity, departure);
+            if !self.needs_scenery(&self.scenery.all[&entity].bounds) {
+                self.take_scenery(cx, entity, departure);
+            }
+        }
+    }
+
+    fn needs_scenery(&self, bounds: &Bounds) -> bool {
+        !self.zones.within(Patch::under(&self.world, &bounds.grown(self.world.zone_size))).is_empty()
+    }
+
+    pub(super) fn take_scenery(
+        &mut self,
+        cx: &mut Context,
+        entity: EntityId,
+        why: Departure,
+    ) -> Option<Copy> {
+        let copy = self.scenery.all.remove(&entity)?;
+        self.scenery.grid.remove(entity, &copy.bounds);
+        self.index.remove(entity);
+        self.joints.forget(entity);
+        if let Some(handle) = copy.handle {
+            self.physics.remove(handle);
+        }
+        cx.scenery_news.insert(entity, why);
+        Some(copy)
+    }
+
+    fn scenery_changed(&mut self, cx: &mut Context, form: Option<&Form>, bounds: &Bounds) {
+        let Some(form) = form else { return };
+        if form.class == Class::Fixed {
+            self.disturb(cx, bounds);
+        }
+        for entity in self.index.within(&bounds.grown(super::rest::TOUCH_M), Class::MOVABLE) {
+            self.stir(entity);
+        }
+    }
+}

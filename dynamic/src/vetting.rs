@@ -1,0 +1,108 @@
+//! What is wrong with a request, whatever state its body is in. One bad number would stop a whole stack.
+
+use dee_protocol::catalog::{Kind, Setting};
+use dee_protocol::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
+use dee_protocol::record::{Action, Join, JointKind, MAX_OVERLAP_M, MAX_RAY_M, Probe, Question};
+use dee_protocol::space::{Vector, in_range};
+
+type Verdict = Result<(), String>;
+
+/// Checks a request to a body of this kind, or to an entity that is only drawn.
+pub(crate) fn vet(action: &Action, kind: Option<&Kind>) -> Verdict {
+    let (mobile, character) =
+        (matches!(kind, Some(Kind::Mobile { .. })), matches!(kind, Some(Kind::Character { .. })));
+    match action {
+        Action::Locate | Action::Withdraw | Action::Unjoin(_) => Ok(()),
+        Action::MoveTo(place) => {
+            vector("the place", place.position)?;
+            place.anchor.map_or(Ok(()), |(_, offset)| vector("the offset", offset))?;
+            place.yaw.map_or(Ok(()), |yaw| number("yaw", yaw, -MAX_COORDINATE_M, MAX_COORDINATE_M))
+        }
+        Action::Impulse(impulse) => {
+            require(mobile || character, "only a mobile body or a character takes an impulse")?;
+            vector("the impulse", *impulse)
+        }
+        Action::SetVelocity(velocity) => {
+            let moves = mobile || character || matches!(kind, Some(Kind::Projectile { .. }));
+            require(moves, "only a mobile body, a character or a projectile takes a velocity")?;
+            vector("the velocity", *velocity)
+        }
+        Action::Drive { target, seconds } => {
+            let driven = matches!(kind, Some(Kind::Hinge { .. } | Kind::Slider { .. }));
+            require(driven, "only a hinge or a slider can be driven")?;
+            number("the target", *target, -MAX_COORDINATE_M, MAX_COORDINATE_M)?;
+            number("seconds", *seconds, 0.0, MAX_COORDINATE_M)
+        }
+        Action::Set(settings) => {
+            require(kind.is_some(), "it has no dynamic representative")?;
+            settings.iter().try_for_each(setting)
+        }
+        Action::Join(join) => {
+            require(mobile, "only a mobile body can ask for a joint").and_then(|()| joint(join))
+        }
+        Action::Ask(asked) => question(asked),
+    }
+}
+
+fn setting(setting: &Setting) -> Verdict {
+    match *setting {
+        Setting::Friction(value) => number("friction", value, 0.0, MAX_COORDINATE_M),
+        Setting::Restitution(value) => number("restitution", value, 0.0, MAX_COORDINATE_M),
+        Setting::Mass(value) => number("mass", value, 1e-6, 1e12),
+        Setting::Speed(value) => number("speed", value, 0.0, MAX_SPEED_M_S),
+        Setting::Jump(value) => number("jump", value, 0.0, MAX_SPEED_M_S),
+        Setting::Lifetime(value) => number("lifetime", value, 0.0, MAX_COORDINATE_M),
+        Setting::Ccd(_) | Setting::Solid(_) => Ok(()),
+    }
+}
+
+fn joint(join: &Join) -> Verdict {
+    vector("anchor", join.anchor)?;
+    join.other_anchor.map_or(Ok(()), |anchor| vector("other_anchor", anchor))?;
+    join.length.map_or(Ok(()), |length| number("length", length, 0.0, MAX_COORDINATE_M))?;
+    match join.kind {
+        JointKind::Hinge { axis } => direction("axis", axis),
+        JointKind::Spring { stiffness, damping } => {
+            number("stiffness", stiffness, 0.0, 1e12).and_then(|()| number("damping", damping, 0.0, 1e12))
+        }
+        JointKind::Rope | JointKind::Weld => Ok(()),
+    }
+}
+
+fn question(question: &Question) -> Verdict {
+    question.from.map_or(Ok(()), |from| vector("from", from))?;
+    match question.probe {
+        Probe::Ray { direction: along, max_m } => {
+            direction("direction", along).and_then(|()| number("max", max_m, 0.0, MAX_RAY_M))
+        }
+        Probe::Overlap { radius_m } => number("radius", radius_m, 0.0, MAX_OVERLAP_M),
+        Probe::Ground => Ok(()),
+    }
+}
+
+fn require(holds: bool, reason: &str) -> Verdict {
+    if holds { Ok(()) } else { Err(reason.to_owned()) }
+}
+
+fn number(name: &str, value: f64, min: f64, max: f64) -> Verdict {
+    if (min..=max).contains(&value) {
+        Ok(())
+    } else {
+        Err(format!("{name} must be from {min} to {max}, not {value:?}"))
+    }
+}
+
+fn vector(name: &str, value: Vector) -> Verdict {
+    if in_range(value) {
+        return Ok(());
+    }
+    Err(format!(
+        "each part of {name} must be within ±{MAX_COORDINATE_M}, not {{{:?}, {:?}, {:?}}}",
+        value.x, value.y, value.z
+    ))
+}
+
+fn direction(name: &str, value: Vector) -> Verdict {
+    vector(name, value)?;
+    if value.norm() > 1e-9 { Ok(()) } else { Err(format!("{name} must not be zero")) }
+}

@@ -1,0 +1,135 @@
+//! The gap between two convex pieces, which every sweep and overlap is built on.
+
+use dee_protocol::space::{Pose, Vector};
+use parry3d::math;
+use parry3d::query::contact;
+use parry3d::shape::{Ball, Cuboid, Cylinder, Segment, Shape};
+
+use crate::narrow;
+use crate::solid::{Form, Piece};
+
+/// Parry's normals are noisy between shapes that touch, so it is given one that is smaller by this much.
+const ROUNDING_M: f64 = 0.01;
+
+/// Where two shapes are nearest, or overlap most.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gap {
+    /// Metres apart; negative if they overlap.
+    pub distance: f64,
+    /// The unit direction in which the first shape would move to widen the gap.
+    pub normal: Vector,
+    /// The point on the second shape.
+    pub point: Vector,
+}
+
+impl Gap {
+    fn reversed(self) -> Self {
+        Self { normal: -self.normal, point: self.point + self.normal * self.distance, ..self }
+    }
+}
+
+pub(crate) fn between(first: &Piece, second: &Piece, within_m: f64) -> Option<Gap> {
+    let (first_reach, second_reach) = (first.form.reach_m(), second.form.reach_m());
+    let apart = (first.pose.position - second.pose.position).norm();
+    if apart - first_reach - second_reach > within_m {
+        return None;
+    }
+    let gap = if first_reach <= second_reach {
+        small_to_large(first, second, within_m)
+    } else {
+        small_to_large(second, first, within_m).map(Gap::reversed)
+    };
+    gap.filter(|gap| gap.distance <= within_m)
+}
+
+fn small_to_large(small: &Piece, large: &Piece, within_m: f64) -> Option<Gap> {
+    let exact = round_to_box(small, large).or_else(|| round_to_box(large, small).map(Gap::reversed));
+    exact.or_else(|| by_parry(small, large, within_m))
+}
+
+/// The usual case of a character beside a wall, in 64 bits. Nothing if the capsule's line is in the box.
+fn round_to_box(round: &Piece, block: &Piece) -> Option<Gap> {
+    let (Form::Round { half_length, radius }, Form::Box { half }) = (round.form, block.form) else {
+        return None;
+    };
+    let into_box = block.pose.rotation.inverse();
+    let centre = into_box * (round.pose.position - block.pose.position);
+    let axis = into_box * (round.pose.rotation * Vector::y());
+    let outside = |along: f64| {
+        let point = centre + axis * along;
+        point - point.sup(&-half).inf(&half)
+    };
+    // The distance is convex along the line, and quadratic between the places where the line passes a
+    // face's plane. So its slope is straight between them, and the least is found in one pass.
+    let slope = |along: f64| outside(along).dot(&axis);
+    let (mut low, mut high) = (-half_length, half_length);
+    for index in (0..3).filter(|&index| axis[index] != 0.0) {
+        for face in [-half[index], half[index]] {
+            let along = (face - centre[index]) / axis[index];
+            if low < along && along < high {
+                *(if slope(along) < 0.0 { &mut low } else { &mut high }) = along;
+            }
+        }
+    }
+    let along = match (slope(low), slope(high)) {
+        (at_low, _) if at_low >= 0.0 => low,
+        (_, at_high) if at_high <= 0.0 => high,
+        (at_low, at_high) => low + (high - low) * at_low / (at_low - at_high),
+    };
+    let offset = outside(along);
+    let length = offset.norm();
+    (length > 1e-9).then(|| Gap {
+        distance: length - radius,
+        normal: block.pose.rotation * (offset / length),
+        point: block.pose.position + block.pose.rotation * (centre + axis * along - offset),
+    })
+}
+
+fn by_parry(small: &Piece, large: &Piece, within_m: f64) -> Option<Gap> {
+    let origin = small.pose.position;
+    let large = cropped(large, origin, small.form.reach_m() * 3.0 + within_m.max(0.0));
+    with_core(&small.form, ROUNDING_M, |small_core, small_skin| {
+        with_core(&large.form, 0.0, |large_core, large_skin| {
+            let poses = [&small.pose, &large.pose].map(|pose| narrow::pose(pose, origin));
+            let skins = small_skin + large_skin;
+            let reach = (within_m + skins).max(0.0) as f32;
+            let found = contact(&poses[0], small_core, &poses[1], large_core, reach).ok()??;
+            // Cores whose lines cross have no one direction between them.
+            let normal = narrow::widen(found.normal2).try_normalize(0.5).filter(|n| n.x.is_finite());
+            let normal = normal.unwrap_or_else(Vector::x);
+            Some(Gap {
+                distance: f64::from(found.dist) - skins,
+                normal,
+                point: origin + narrow::widen(found.point2) + normal * large_skin,
+            })
+        })
+    })
+}
+
+/// A box without those parts that are far from `near`, since 32 bits cannot place both ends of a long one.
+fn cropped(piece: &Piece, near: Vector, keep_m: f64) -> Piece {
+    let Form::Box { half } = piece.form else { return *piece };
+    let nearest = (piece.pose.rotation.inverse() * (near - piece.pose.position)).sup(&-half).inf(&half);
+    let (min, max) = (nearest.add_scalar(-keep_m).sup(&-half), nearest.add_scalar(keep_m).inf(&half));
+    let position = piece.pose.position + piece.pose.rotation * ((min + max) / 2.0);
+    Piece { form: Form::Box { half: (max - min) / 2.0 }, pose: Pose { position, ..piece.pose } }
+}
+
+/// Calls `query` with a shape, and the thickness of the skin that makes it up to `form`.
+fn with_core<T>(form: &Form, rounding_m: f64, query: impl FnOnce(&dyn Shape, f64) -> T) -> T {
+    match *form {
+        Form::Round { half_length: 0.0, radius } => query(&Ball::new(radius as f32), 0.0),
+        Form::Round { half_length, radius } => {
+            let end = math::Vector::Y * half_length as f32;
+            query(&Segment::new(-end, end), radius)
+        }
+        Form::Box { half } => {
+            let skin = rounding_m.min(half.min() / 2.0);
+            query(&Cuboid::new(narrow::vector(half.add_scalar(-skin))), skin)
+        }
+        Form::Cylinder { half_height, radius } => {
+            let skin = rounding_m.min(half_height.min(radius) / 2.0);
+            query(&Cylinder::new((half_height - skin) as f32, (radius - skin) as f32), skin)
+        }
+    }
+}

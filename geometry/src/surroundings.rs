@@ -1,0 +1,147 @@
+//! Sweeps: how far a shape can move before it meets one of the things round it.
+
+use dee_protocol::catalog::World;
+use dee_protocol::ids::EntityId;
+use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
+use smallvec::SmallVec;
+
+use crate::gap::{Gap, between};
+use crate::index::{Class, Index, Obstacle};
+use crate::probe::ray_to_piece;
+use crate::solid::{Piece, Solid};
+
+/// A sweep ignores whatever it would enter by less than this, such as the edge of the next floor tile.
+const GRAZE_M: f64 = 0.002;
+const CONVERGED_M: f64 = 1e-4;
+const MAX_ADVANCES: usize = 24;
+
+/// What a sweep met.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Strike {
+    /// The body; none for the ground.
+    pub other: Option<EntityId>,
+    /// How much of the move can be made, from 0 to 1.
+    pub fraction: f64,
+    /// The point on the other.
+    pub point: Vector,
+    /// The other's unit normal there.
+    pub normal: Vector,
+}
+
+/// The first thing that a body meets as it moves without turning: one of these classes, or the ground.
+pub fn sweep(
+    entity: EntityId,
+    mover: &Obstacle,
+    travel: Vector,
+    classes: &[Class],
+    world: &World,
+    index: &Index,
+) -> Option<Strike> {
+    let start = mover.solid.bounds(&mover.pose);
+    let reach = start.union(Bounds { min: start.min + travel, max: start.max + travel });
+    let mut around = Surroundings::new(&mover.solid, mover.pose.rotation, world);
+    index.visit(&reach, classes, |other, obstacle| {
+        if other != entity && mover.layers.meets(obstacle.layers) {
+            around.add(other, obstacle);
+        }
+    });
+    around.sweep(mover.pose.position, travel)
+}
+
+/// One shape, and the few convex pieces that it might meet.
+pub(crate) struct Surroundings<'a> {
+    mover: &'a Solid,
+    rotation: Rotation,
+    /// How far the mover's lowest point is below its position.
+    pub(crate) depth_m: f64,
+    ground: bool,
+    pieces: SmallVec<[(EntityId, Piece); 4]>,
+}
+
+impl<'a> Surroundings<'a> {
+    #[inline]
+    pub(crate) fn new(mover: &'a Solid, rotation: Rotation, world: &World) -> Self {
+        let depth_m = -mover.bounds(&Pose { position: Vector::zeros(), rotation }).min.y;
+        Self { mover, rotation, depth_m, ground: world.ground, pieces: SmallVec::new() }
+    }
+
+    /// Pieces are kept in order of id, so that ties fall the same way however an index was built.
+    pub(crate) fn add(&mut self, entity: EntityId, obstacle: &Obstacle) {
+        let place = self.pieces.partition_point(|(other, _)| *other < entity);
+        self.pieces.insert_many(place, obstacle.solid.pieces(&obstacle.pose).map(|piece| (entity, piece)));
+    }
+
+    /// Whether there is nothing but the ground.
+    pub(crate) fn is_open(&self) -> bool {
+        self.pieces.is_empty()
+    }
+
+    pub(crate) fn sweep(&self, from: Vector, travel: Vector) -> Option<Strike> {
+        let mut first = self.sweep_to_ground(from, travel);
+        for mine in self.mover.pieces(&Pose { position: from, rotation: self.rotation }) {
+            for (entity, theirs) in &self.pieces {
+                if let Some((fraction, gap)) = advance(mine, theirs, travel)
+                    && first.is_none_or(|first| fraction < first.fraction)
+                {
+                    let point = gap.point;
+                    first = Some(Strike { other: Some(*entity), fraction, point, normal: gap.normal });
+                }
+            }
+        }
+        first
+    }
+
+    fn sweep_to_ground(&self, from: Vector, travel: Vector) -> Option<Strike> {
+        let height = from.y - self.depth_m;
+        (self.ground && travel.y < 0.0 && height + travel.y <= 0.0).then(|| {
+            let fraction = (height / -travel.y).max(0.0);
+            let point = Vector::new(from.x + travel.x * fraction, 0.0, from.z + travel.z * fraction);
+            Strike { other: None, fraction, point, normal: Vector::y() }
+        })
+    }
+
+    /// The deepest overlap with a body, if it is deeper than a sweep allows.
+    pub(crate) fn overlap(&self, position: Vector) -> Option<Gap> {
+        let pose = Pose { position, rotation: self.rotation };
+        let gaps = self.mover.pieces(&pose).flat_map(|mine| {
+            self.pieces.iter().filter_map(move |(_, theirs)| between(&mine, theirs, -GRAZE_M * 1.5))
+        });
+        gaps.min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    /// The normal of the surface just past the edge that a strike met.
+    pub(crate) fn surface_beyond(&self, strike: &Strike) -> Option<Vector> {
+        const INSET_M: f64 = 0.02;
+        const ABOVE_M: f64 = 0.1;
+        let inward = Vector::new(-strike.normal.x, 0.0, -strike.normal.z).try_normalize(1e-6)?;
+        let origin = strike.point + inward * INSET_M + Vector::y() * ABOVE_M;
+        let rays = self
+            .pieces
+            .iter()
+            .filter_map(|(_, piece)| ray_to_piece(piece, origin, -Vector::y(), ABOVE_M * 2.0));
+        rays.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, normal)| normal)
+    }
+}
+
+/// Newton's method on the gap, which never oversteps because the gap between convex pieces is convex along a line.
+fn advance(mut mover: Piece, fixed: &Piece, travel: Vector) -> Option<(f64, Gap)> {
+    let (start, length) = (mover.pose.position, travel.norm());
+    let mut fraction = 0.0;
+    for advances in 1.. {
+        let gap = between(&mover, fixed, length * (1.0 - fraction))?;
+        let closing = -gap.normal.dot(&travel);
+        if closing <= length * 1e-4 {
+            return None;
+        }
+        let room = gap.distance + GRAZE_M;
+        if room <= CONVERGED_M || advances == MAX_ADVANCES {
+            return Some(((fraction + gap.distance / closing).clamp(0.0, 1.0), gap));
+        }
+        fraction += room / closing;
+        if fraction > 1.0 {
+            break;
+        }
+        mover.pose.position = start + travel * fraction;
+    }
+    None
+}

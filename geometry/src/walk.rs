@@ -1,0 +1,305 @@
+//! The movement function. A zone and a client that give it the same inputs get the same character.
+
+use dee_protocol::catalog::{Dynamic, Kind, Layers, World};
+use dee_protocol::ids::EntityId;
+use dee_protocol::input::{Input, Walker};
+use dee_protocol::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
+use dee_protocol::space::{Bounds, Rotation, Vector};
+use dee_protocol::time::TICK_SECONDS;
+use smallvec::SmallVec;
+
+use crate::index::{Class, Index};
+use crate::solid::Solid;
+use crate::surroundings::{Strike, Surroundings};
+
+/// The highest ledge that a character walks up, and the furthest drop that it follows without falling.
+pub const STEP_HEIGHT_M: f64 = 0.35;
+/// The steepest slope that a character stands on.
+pub const MAX_SLOPE_DEGREES: f64 = 50.0;
+
+/// The cosine of that slope, less a hair so that a ramp of exactly that angle counts.
+const WALKABLE_NORMAL_Y: f64 = 0.6425;
+/// The share of a knock that is left after each tick, on the ground and in the air.
+const KNOCK_KEPT: (f64, f64) = (0.9, 0.99);
+const STOPPED_M_S: f64 = 0.05;
+/// How far a character moves in one step to get out of something.
+const RECOVERY_M: f64 = 0.25;
+const NEGLIGIBLE_M: f64 = 1e-6;
+/// A smaller correction of height is not made, so that standing still changes nothing.
+const SETTLED_M: f64 = 5e-4;
+const MAX_SLIDES: usize = 4;
+
+/// What the movement function needs to know of a character.
+#[derive(Clone, Debug)]
+pub struct Character {
+    entity: EntityId,
+    solid: Solid,
+    layers: Layers,
+    speed: f64,
+    jump: f64,
+}
+
+impl Character {
+    /// Nothing, unless `dynamic` is a character's. `solid` is made from its shape.
+    pub fn new(entity: EntityId, solid: Solid, dynamic: &Dynamic) -> Option<Self> {
+        let Kind::Character { speed, jump, .. } = dynamic.kind else { return None };
+        Some(Self { entity, solid, layers: dynamic.layers, speed, jump })
+    }
+
+    /// What it might meet within `reach_m`. Its shape never turns, so that turning cannot put it in a wall.
+    #[inline]
+    fn surroundings(
+        &self,
+        walker: &Walker,
+        reach_m: f64,
+        skip: EntityId,
+        world: &World,
+        index: &Index,
+    ) -> Surroundings<'_> {
+        let body = self.solid.upright_bounds(walker.position);
+        let reach = Vector::new(reach_m, reach_m + STEP_HEIGHT_M, reach_m);
+        let mut around = Surroundings::new(&self.solid, Rotation::identity(), world);
+        index.visit(
+            &Bounds { min: body.min - reach, max: body.max + reach },
+            Class::BLOCKING,
+            |other, obstacle| {
+                if other != self.entity && other != skip && self.layers.meets(obstacle.layers) {
+                    around.add(other, obstacle);
+                }
+            },
+        );
+        around
+    }
+}
+
+/// What a character met in one step.
+#[derive(Clone, Debug, Default)]
+pub struct Stride {
+    /// The body that it stands on, if it is not the ground.
+    pub support: Option<EntityId>,
+    /// The bodies that it walked into, each with its velocity toward that body.
+    pub pushes: SmallVec<[(EntityId, Vector); 2]>,
+}
+
+/// One whole tick of a character: [`walk`], then [`ride`].
+pub fn step(
+    walker: &mut Walker,
+    input: Input,
+    character: &Character,
+    world: &World,
+    index: &Index,
+) -> Stride {
+    let stride = walk(walker, input, character, world, index);
+    if let Some(support) = stride.support {
+        ride(walker, support, character, world, index);
+    }
+    stride
+}
+
+/// Moves a character by one input, among bodies that stand still.
+pub fn walk(
+    walker: &mut Walker,
+    input: Input,
+    character: &Character,
+    world: &World,
+    index: &Index,
+) -> Stride {
+    let mut velocity = Vector::zeros();
+    if input.throttle > 0 {
+        walker.yaw = input.yaw();
+        velocity = input.direction() * character.speed;
+    }
+    accelerate(walker, input.jump.then_some(character.jump), world);
+    let travel = (velocity + walker.momentum) * TICK_SECONDS;
+    let around = character.surroundings(walker, travel.norm() + RECOVERY_M, character.entity, world, index);
+    let floor = if world.ground { around.depth_m } else { f64::NEG_INFINITY };
+    walker.position.y = walker.position.y.max(floor);
+    let mut stride = Stride::default();
+    if around.is_open() {
+        cross_open_ground(walker, travel, floor);
+    } else {
+        Passage { walker, around: &around, stride: &mut stride }.cross(travel);
+    }
+    walker.position = walker.position.map(|metres| metres.clamp(-MAX_COORDINATE_M, MAX_COORDINATE_M));
+    stride
+}
+
+/// Carries a character as far as the body that it stands on moves in the next tick.
+pub fn ride(walker: &mut Walker, support: EntityId, character: &Character, world: &World, index: &Index) {
+    let Some(platform) = index.get(support) else { return };
+    let arm = walker.position - platform.pose.position;
+    let turned = Rotation::from_scaled_axis(platform.spin * TICK_SECONDS) * arm - arm;
+    let travel = platform.velocity * TICK_SECONDS + turned;
+    if travel.norm() > NEGLIGIBLE_M {
+        let around = character.surroundings(walker, travel.norm(), support, world, index);
+        walker.position = slide(&around, walker.position, travel, |strike| strike.normal);
+    }
+}
+
+fn accelerate(walker: &mut Walker, jump: Option<f64>, world: &World) {
+    if let Some(jump) = jump.filter(|_| walker.grounded) {
+        walker.momentum.y = jump;
+    }
+    walker.grounded &= walker.momentum.y <= 0.0 && world.gravity.y <= 0.0;
+    if walker.momentum != Vector::zeros() {
+        let kept = if walker.grounded { KNOCK_KEPT.0 } else { KNOCK_KEPT.1 };
+        // Without gravity there is no fall to keep, so a knock upward fades like any other.
+        let falls = world.gravity.y != 0.0;
+        let knock = if falls { level(walker.momentum) } else { walker.momentum };
+        walker.momentum -= knock * if knock.norm() < STOPPED_M_S { 1.0 } else { 1.0 - kept };
+    }
+    if walker.grounded {
+        walker.momentum.y = 0.0;
+    } else {
+        walker.momentum = (walker.momentum + world.gravity * TICK_SECONDS).cap_magnitude(MAX_SPEED_M_S);
+    }
+}
+
+fn cross_open_ground(walker: &mut Walker, travel: Vector, floor: f64) {
+    walker.position += travel;
+    let reach = if walker.grounded { STEP_HEIGHT_M } else { 0.0 };
+    walker.grounded = travel.y <= 0.0 && walker.position.y - reach <= floor;
+    if walker.grounded {
+        (walker.position.y, walker.momentum.y) = (floor, 0.0);
+    }
+}
+
+fn level(vector: Vector) -> Vector {
+    Vector::new(vector.x, 0.0, vector.z)
+}
+
+/// Moves as far as it can, going on along each surface that it meets. `meet` gives the normal to slide by.
+fn slide(
+    around: &Surroundings,
+    mut position: Vector,
+    mut travel: Vector,
+    mut meet: impl FnMut(&Strike) -> Vector,
+) -> Vector {
+    let (wanted, mut earlier) = (travel, None::<Vector>);
+    for _ in 0..MAX_SLIDES {
+        if travel.norm() < NEGLIGIBLE_M || travel.dot(&wanted) <= 0.0 {
+            break;
+        }
+        let Some(strike) = around.sweep(position, travel) else { return position + travel };
+        position += travel * strike.fraction;
+        let normal = meet(&strike);
+        travel *= 1.0 - strike.fraction;
+        travel -= normal * normal.dot(&travel);
+        if let Some(earlier) = earlier.filter(|earlier| earlier.dot(&travel) < 0.0) {
+            let crease = earlier.cross(&normal).try_normalize(1e-6).unwrap_or_default();
+            travel = crease * crease.dot(&travel);
+        }
+        earlier = Some(normal);
+    }
+    position
+}
+
+/// One step among obstacles.
+struct Passage<'a> {
+    walker: &'a mut Walker,
+    around: &'a Surroundings<'a>,
+    stride: &'a mut Stride,
+}
+
+impl Passage<'_> {
+    fn cross(&mut self, travel: Vector) {
+        if let Some(overlap) = self.around.overlap(self.walker.position) {
+            let way_out = overlap.normal * (-overlap.distance).min(RECOVERY_M);
+            self.walker.position = slide(self.around, self.walker.position, way_out, |strike| strike.normal);
+        }
+        if level(travel).norm() >= NEGLIGIBLE_M {
+            self.go_across(level(travel));
+        }
+        if self.walker.grounded { self.follow_floor() } else { self.go_up_or_down(travel.y) }
+    }
+
+    fn go_across(&mut self, travel: Vector) {
+        let (start, mut walls) = (self.walker.position, SmallVec::<[(EntityId, Vector); MAX_SLIDES]>::new());
+        let mut slope = false;
+        let end = slide(self.around, start, travel, |strike| {
+            // Sliding by a steep slope's own normal would climb it.
+            let wall =
+                level(strike.normal).try_normalize(1e-6).filter(|_| strike.normal.y < WALKABLE_NORMAL_Y);
+            walls.extend(strike.other.zip(wall));
+            slope |= wall.is_none();
+            wall.unwrap_or(strike.normal)
+        });
+        let gain = |position: Vector| (position - start).dot(&travel) / travel.norm();
+        if self.walker.grounded
+            && (slope || !walls.is_empty())
+            && let Some(above) = self.step_up(travel).filter(|above| gain(*above) > gain(end) + NEGLIGIBLE_M)
+        {
+            self.walker.position = above;
+            return;
+        }
+        self.walker.position = end;
+        for (other, normal) in walls {
+            self.stride.pushes.push((other, normal * normal.dot(&travel).min(0.0) / TICK_SECONDS));
+            self.walker.momentum -= normal * normal.dot(&self.walker.momentum).min(0.0);
+        }
+    }
+
+    /// Where going up, across and down again ends, if that is somewhere to stand.
+    fn step_up(&self, travel: Vector) -> Option<Vector> {
+        let start = self.walker.position;
+        let wanted = (STEP_HEIGHT_M + 0.01).max(travel.norm() * 1.2);
+        let rise = Vector::y() * wanted;
+        let rise = rise * self.around.sweep(start, rise).map_or(1.0, |ceiling| ceiling.fraction);
+        let across = slide(self.around, start + rise, travel, |strike| {
+            level(strike.normal).try_normalize(1e-6).unwrap_or(strike.normal)
+        });
+        let drop = -rise - Vector::y() * 0.01;
+        let landing = self.around.sweep(across, drop)?;
+        let end = across + drop * landing.fraction;
+        let slope = landing.normal.y >= WALKABLE_NORMAL_Y && end.y - start.y <= travel.norm() * 1.2;
+        (slope || self.can_stand(&landing, start)).then_some(end)
+    }
+
+    /// Whether a character that was at `from` can stand on what it has come down on.
+    fn can_stand(&self, strike: &Strike, from: Vector) -> bool {
+        let low_enough = strike.point.y - (from.y - self.around.depth_m) <= STEP_HEIGHT_M + 0.005;
+        // A round foot on an edge meets it at a slant, so it is the surface behind the edge that counts.
+        let walkable = |normal: Vector| normal.y >= WALKABLE_NORMAL_Y;
+        low_enough && (walkable(strike.normal) || self.around.surface_beyond(strike).is_some_and(walkable))
+    }
+
+    fn footing(&self, strike: &Strike, at: Vector) -> bool {
+        strike.normal.y >= WALKABLE_NORMAL_Y || self.can_stand(strike, at)
+    }
+
+    fn follow_floor(&mut self) {
+        let (start, drop) = (self.walker.position, Vector::y() * -STEP_HEIGHT_M);
+        let floor = self.around.sweep(start, drop);
+        let floor = floor.filter(|floor| self.footing(floor, start + drop * floor.fraction));
+        self.walker.grounded = floor.is_some();
+        if let Some(floor) = floor {
+            self.stride.support = floor.other;
+            if floor.fraction * STEP_HEIGHT_M > SETTLED_M {
+                self.walker.position += drop * floor.fraction;
+            }
+        } else {
+            // Steep ground that the character is wedged in, or is only brushing at its foot, holds it up too.
+            let fall = Vector::y() * -0.02;
+            let end = slide(self.around, start, fall, |strike| strike.normal);
+            self.walker.grounded = start.y - end.y < SETTLED_M;
+        }
+    }
+
+    fn go_up_or_down(&mut self, metres: f64) {
+        let (start, travel) = (self.walker.position, Vector::y() * metres);
+        let Some(strike) = self.around.sweep(start, travel) else {
+            self.walker.position += travel;
+            return;
+        };
+        let met = start + travel * strike.fraction;
+        if metres < 0.0 && self.footing(&strike, met) {
+            (self.walker.position, self.stride.support) = (met, strike.other);
+            (self.walker.grounded, self.walker.momentum.y) = (true, 0.0);
+            return;
+        }
+        self.walker.position = slide(self.around, start, travel, |strike| strike.normal);
+        if (self.walker.position.y - start.y) / metres < 0.1 {
+            (self.walker.grounded, self.walker.momentum.y) = (metres < 0.0, 0.0);
+        }
+    }
+}
