@@ -1,2 +1,75 @@
-//! The dee command.
-fn main() {}
+//! The `dee` command: the sockets, clocks, disks and processes round the engine's cores.
+
+mod args;
+mod bench;
+mod clock;
+mod commands;
+mod data;
+mod link;
+mod new;
+mod node;
+mod operator;
+mod os;
+mod output;
+mod supervisor;
+mod watch;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+use crate::args::{Cli, Verb};
+use crate::commands::{check, cluster, content, demo, eval, inspect, logs, play, test};
+use crate::output::Output;
+
+fn main() -> ExitCode {
+    let Cli { verb, json } = Cli::parse();
+    tracing_subscriber::fmt()
+        .with_env_filter(
+            EnvFilter::try_from_env("DEE_LOG").unwrap_or_else(|_| "info,quinn_proto=error".into()),
+        )
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .log_internal_errors(false)
+        .init();
+    match run(verb, Output { json }) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::complain(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(verb: Verb, output: Output) -> Result<()> {
+    dee_script::arm_watchdog();
+    match verb {
+        Verb::Demo(args) => demo::run(&args, output),
+        Verb::New { dir, from } => new::run(&dir, from.as_deref()),
+        Verb::Check { game } => check::run(&game, output),
+        Verb::Test(args) => test::run(&args, output),
+        Verb::Run(args) => supervisor::run(args, output),
+        Verb::Node(args) => node::run(&args),
+        Verb::Play(args) => play::play(&args),
+        Verb::Bots(args) => play::bots(&args, output),
+        Verb::Bench { scenario } => bench::run(&scenario, output),
+        Verb::Eval { lua, world } => eval::run(lua.as_deref(), &world, output),
+        Verb::Inspect { name, entity_type, world } => inspect::run(name, entity_type, &world, output),
+        Verb::Status { world } => cluster::status(&world, output),
+        Verb::Reload { game, dry_run, world } => content::reload(game, dry_run, &world, output),
+        Verb::History { diff, world } => content::history(diff, &world, output),
+        Verb::Rollback { version, world } => content::rollback(version, &world, output),
+        Verb::Tune { field, value, world } => content::tune(field, value, &world, output),
+        Verb::Logs { follow, errors, world } => logs::run(follow, errors, &world, output),
+        Verb::Profile { world } => logs::profile(&world, output),
+        Verb::MoveZone { zone, node, world } => cluster::move_zone(zone, &node, &world, output),
+        Verb::Drain { node, world } => cluster::drain(&node, &world, output),
+        Verb::Backup(_) | Verb::Restore(_) => {
+            bail!("backups are not in this release; stop the world and copy its data folder")
+        }
+    }
+}

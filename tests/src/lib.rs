@@ -1,1 +1,7 @@
-//! Whole-system tests.
+//! Helpers for tests that start the real `dee` binary, which `cargo test --workspace` builds first.
+
+mod process;
+mod world;
+
+pub use process::{Process, dee, failure, is_alive, signal, success, until};
+pub use world::World;

@@ -1,0 +1,392 @@
+//! The command line. These comments are the text of `--help`.
+
+use std::ffi::OsString;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use dee_protocol::transport::{Fingerprint, Impairment};
+
+use crate::bench::Scenario;
+
+/// Dynamic nodes, or gateways, that one supervisor runs.
+const MAX_PROCESSES_OF_A_ROLE: i64 = 256;
+const MAX_BOTS: i64 = 20_000;
+const MAX_SECONDS: f64 = 1e9;
+pub(crate) const ANY_LOCAL_PORT: &str = "127.0.0.1:0";
+pub(crate) const DEFAULT_PLAY: &str = "127.0.0.1:7777";
+
+/// An engine for persistent multiplayer 3D worlds.
+#[derive(Parser)]
+#[command(name = "dee", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) verb: Verb,
+    /// Print one JSON value on standard output, and nothing else
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Verb {
+    /// Run the bundled game with bots, and open the 3D client if there is a display
+    Demo(DemoArgs),
+    /// Write a small game to start from
+    New {
+        /// The folder to make
+        dir: PathBuf,
+        /// Copy this bundled game instead
+        #[arg(long, value_name = "NAME")]
+        from: Option<String>,
+    },
+    /// Report every error in a game
+    Check {
+        /// The game's folder
+        game: PathBuf,
+    },
+    /// Run a game's tests
+    Test(TestArgs),
+    /// Serve a game, with every role in a process of its own, and reload it when a file is saved
+    Run(RunArgs),
+    /// Run one process of a cluster
+    Node(NodeArgs),
+    /// Open the 3D client
+    Play(PlayArgs),
+    /// Connect headless players, named bot1, bot2 and so on
+    Bots(BotsArgs),
+    /// Measure the engine
+    Bench {
+        #[command(subcommand)]
+        scenario: Scenario,
+    },
+    /// Run Lua as one transaction, and print what it returns as JSON
+    Eval {
+        /// An expression or a chunk; without one, each line of input is run
+        #[arg(allow_hyphen_values = true)]
+        lua: Option<String>,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Show an entity, or every entity of a type
+    Inspect {
+        /// Its name, its player's account, or #ID
+        #[arg(required_unless_present = "entity_type", conflicts_with = "entity_type")]
+        name: Option<String>,
+        /// An entity type or a class
+        #[arg(long = "type", value_name = "TYPE")]
+        entity_type: Option<String>,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Show a running world's processes and zones
+    Status {
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Make the game folder's content live
+    Reload {
+        /// The game's folder [default: the one that the world was started on]
+        game: Option<PathBuf>,
+        /// Only say what would change
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// List the content versions
+    History {
+        /// Show what each one changed
+        #[arg(long)]
+        diff: bool,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Return to an earlier content version, leaving play and the folder as they are
+    Rollback {
+        /// [default: the one before the live one]
+        version: Option<u64>,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Change a field's default in the live world
+    Tune {
+        /// Such as Door.close_after
+        #[arg(value_name = "Class.field")]
+        field: String,
+        /// JSON, or plain text for a string field
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Show the rules' log
+    Logs {
+        /// Go on printing lines as they come
+        #[arg(long, short)]
+        follow: bool,
+        /// Show script errors instead, grouped and counted
+        #[arg(long, conflicts_with = "follow")]
+        errors: bool,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// List handlers by the time that they have taken
+    Profile {
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Move a zone to a dynamic node and pin it there
+    MoveZone {
+        /// As `dee status` lists it, such as main:-1:0
+        zone: String,
+        /// A dynamic node, or `auto` to unpin the zone
+        node: String,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Move every zone off a dynamic node, and give it no more
+    Drain {
+        /// Such as dynamic-2
+        node: String,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    #[command(hide = true)]
+    Backup(Unread),
+    #[command(hide = true)]
+    Restore(Unread),
+}
+
+/// The arguments of a command that is refused whatever they are.
+#[derive(Args)]
+pub(crate) struct Unread {
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    rest: Vec<OsString>,
+}
+
+/// How a command finds a running world.
+#[derive(Args, Clone, Default)]
+pub(crate) struct WorldArgs {
+    /// The world's data folder
+    #[arg(long, value_name = "DIR", env = "DEE_DATA")]
+    pub(crate) data: Option<PathBuf>,
+    /// The manager's address, which `dee status` shows as `join`
+    #[arg(long, value_name = "ADDR", env = "DEE_JOIN", value_parser = address)]
+    pub(crate) join: Option<SocketAddr>,
+    /// The contents of the file `token` in the world's data folder
+    #[arg(long, env = "DEE_TOKEN", hide_env_values = true)]
+    pub(crate) token: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct DemoArgs {
+    /// Keep the world and its game in this folder [default: a temporary one]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) data: Option<PathBuf>,
+    /// Where players connect
+    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
+    pub(crate) listen: SocketAddr,
+    /// Where /healthz is served
+    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
+    pub(crate) http: SocketAddr,
+    /// How many bots play
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u32).range(..=MAX_BOTS))]
+    pub(crate) bots: u32,
+}
+
+#[derive(Args)]
+pub(crate) struct TestArgs {
+    /// The game's folder
+    pub(crate) game: PathBuf,
+    /// Run only the tests whose names contain this
+    #[arg(value_name = "FILTER")]
+    pub(crate) name: Option<String>,
+    /// The same as FILTER
+    #[arg(long, conflicts_with = "name")]
+    pub(crate) filter: Option<String>,
+    /// Seeds `dee.random`; a seed always gives the same run
+    #[arg(long, default_value_t = 0)]
+    pub(crate) seed: u64,
+    /// Run them again whenever a file is saved
+    #[arg(long)]
+    pub(crate) watch: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// The game's folder
+    pub(crate) game: PathBuf,
+    /// The folder that the world is kept in; made if there is none
+    #[arg(long, value_name = "DIR", env = "DEE_DATA")]
+    pub(crate) data: PathBuf,
+    /// Where players connect, over UDP. Further gateways take the following ports; port 0 picks free ones
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_PLAY, value_parser = address)]
+    pub(crate) listen: SocketAddr,
+    /// Where nodes and commands reach the manager. It is not encrypted, so keep it on a trusted network
+    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
+    pub(crate) join: SocketAddr,
+    #[command(flatten)]
+    pub(crate) cluster: ClusterArgs,
+    /// End when the parent process does
+    #[arg(long, hide = true)]
+    pub(crate) supervised: bool,
+}
+
+/// What `dee run` passes on to its nodes.
+#[derive(Args)]
+pub(crate) struct ClusterArgs {
+    /// Where the manager serves /healthz
+    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
+    pub(crate) http: SocketAddr,
+    /// How many dynamic nodes the world starts with
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=MAX_PROCESSES_OF_A_ROLE))]
+    pub(crate) dynamic: u16,
+    /// How many gateways the world starts with
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=MAX_PROCESSES_OF_A_ROLE))]
+    pub(crate) gateways: u16,
+    /// Hold messages between dynamic nodes this long, to see what a slower network would do
+    #[arg(long, value_name = "MS", default_value = "0", value_parser = milliseconds)]
+    pub(crate) link_delay: Duration,
+    /// Step the physics as fast as it will go, for `dee bench scale`
+    #[arg(long, hide = true)]
+    pub(crate) unpaced: bool,
+    #[arg(long, value_name = "URL", hide = true)]
+    pub(crate) store: Option<String>,
+}
+
+impl ClusterArgs {
+    pub(crate) fn refuse_unsupported(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.store.is_none(),
+            "--store is not in this release; leave it out, and the world is kept in SQLite in its data folder"
+        );
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum NodeRole {
+    /// Places zones and routes to bodies; it listens at --join
+    Manager,
+    /// Runs the rules and owns the store
+    Conceptual,
+    /// Runs the physics of some zones
+    Dynamic,
+    /// Holds players' connections
+    Gateway,
+    #[value(hide = true)]
+    Brain,
+}
+
+#[derive(Args)]
+pub(crate) struct NodeArgs {
+    pub(crate) role: NodeRole,
+    #[command(flatten)]
+    pub(crate) world: WorldArgs,
+    /// The game's folder, for the rules [default: the one that the world was last started on]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) game: Option<PathBuf>,
+    /// Where players connect, for a gateway
+    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
+    pub(crate) listen: SocketAddr,
+    /// What commands call this node [default: the role and a free number]
+    #[arg(long)]
+    pub(crate) name: Option<String>,
+    #[command(flatten)]
+    pub(crate) cluster: ClusterArgs,
+    /// Describe this node on standard output, and end when standard input closes
+    #[arg(long, hide = true)]
+    pub(crate) supervised: bool,
+    /// This node replaces one that has died, so a broken game folder must not keep it down
+    #[arg(long, hide = true)]
+    pub(crate) restarted: bool,
+}
+
+/// How a client finds a gateway.
+#[derive(Args)]
+pub(crate) struct ServerArgs {
+    /// Where players connect [default: ask the world]
+    #[arg(value_name = "ADDR", value_parser = address)]
+    pub(crate) address: Option<SocketAddr>,
+    /// The server's certificate, as `dee run` prints it; needed without --data or --token
+    #[arg(long, value_name = "HEX", env = "DEE_FINGERPRINT")]
+    pub(crate) fingerprint: Option<Fingerprint>,
+    #[command(flatten)]
+    pub(crate) world: WorldArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct PlayArgs {
+    #[command(flatten)]
+    pub(crate) server: ServerArgs,
+    /// The account to play as [default: your user name]
+    #[arg(long)]
+    pub(crate) name: Option<String>,
+    /// Draw one frame to this PNG file and exit; it needs no display
+    #[arg(long, value_name = "FILE")]
+    pub(crate) screenshot: Option<PathBuf>,
+    /// Further options for dee-client
+    #[arg(last = true)]
+    pub(crate) client_options: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub(crate) struct BotsArgs {
+    #[command(flatten)]
+    pub(crate) server: ServerArgs,
+    /// How many
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=MAX_BOTS))]
+    pub(crate) count: u32,
+    /// How long they play [default: until interrupted]
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    pub(crate) seconds: Option<Duration>,
+    #[command(flatten)]
+    pub(crate) network: NetworkArgs,
+    #[arg(long, value_name = "NAME", hide = true)]
+    pub(crate) brain: Option<String>,
+}
+
+/// A poor network for bots.
+#[derive(Args)]
+pub(crate) struct NetworkArgs {
+    /// Lose this share of packets, each way
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = percent)]
+    loss: f64,
+    /// Hold every packet this long, each way
+    #[arg(long, value_name = "MS", default_value = "0", value_parser = milliseconds)]
+    delay: Duration,
+    /// Decides which packets are lost, and where the bots walk
+    #[arg(long, default_value_t = 0)]
+    pub(crate) seed: u64,
+}
+
+impl NetworkArgs {
+    pub(crate) fn impairment(&self) -> Option<Impairment> {
+        let impaired = self.loss > 0.0 || !self.delay.is_zero();
+        impaired.then_some(Impairment { loss: self.loss / 100.0, delay: self.delay, seed: self.seed })
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let advice = |cause: &dyn std::fmt::Display| format!("{cause}; write HOST:PORT, such as {DEFAULT_PLAY}");
+    let found = text.to_socket_addrs().map_err(|error| advice(&error))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| advice(&"the host has no address"))
+}
+
+fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
+    number.ok_or_else(|| format!("it must be a number from 0 to {most}"))
+}
+
+pub(crate) fn seconds(text: &str) -> Result<Duration, String> {
+    number_up_to(text, MAX_SECONDS).map(Duration::from_secs_f64)
+}
+
+fn milliseconds(text: &str) -> Result<Duration, String> {
+    number_up_to(text, 10_000.0).map(|milliseconds| Duration::from_secs_f64(milliseconds / 1e3))
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    number_up_to(text, 100.0)
+}

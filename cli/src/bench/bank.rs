@@ -1,0 +1,30 @@
+//! The world of accounts that the `rules` and `reload` scenarios share.
+
+use anyhow::{Result, bail};
+use dee_protocol::ids::EntityId;
+use dee_protocol::value::Value;
+
+use super::launcher::World;
+use super::progress;
+
+/// As many as one transaction may be sure of spawning.
+const ACCOUNTS_AT_ONCE: usize = 1000;
+
+pub(super) fn open(accounts: usize) -> Result<(World, Vec<EntityId>)> {
+    progress(format_args!("making {accounts} entities"));
+    let mut world = World::start("bank", &[], &[])?;
+    let mut ids = Vec::with_capacity(accounts);
+    while ids.len() < accounts {
+        let count = ACCOUNTS_AT_ONCE.min(accounts - ids.len());
+        let Value::Table(opened) =
+            world.operator.eval(&format!("dee.find('bank'):open_accounts({count})"))?
+        else {
+            bail!("the bank opened no accounts");
+        };
+        for account in opened.into_values() {
+            let Value::Entity(id) = account else { bail!("{account:?} is not an account") };
+            ids.push(id);
+        }
+    }
+    Ok((world, ids))
+}

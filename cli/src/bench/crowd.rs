@@ -1,0 +1,110 @@
+//! `dee bench crowd`: what a walking player costs the server, and how well others are drawn.
+
+use std::thread::ScopedJoinHandle;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, value_parser};
+use dee_brain::{Control, MAX_BOTS, SwarmOptions, percentile, run_swarm};
+use dee_protocol::operator::BodyView;
+use serde_json::{Value as Json, json};
+
+use super::launcher::{Usage, World};
+use super::{figure, progress};
+use crate::args::{NetworkArgs, seconds};
+
+const AREA_PER_PLAYER_M2: f64 = 100.0;
+/// Bots that run the whole client.
+const WATCHERS: usize = 4;
+const WARM_UP: Duration = Duration::from_secs(3);
+/// How often the zones are asked where the watched players really are. The server pays for the asking, and
+/// the period is no multiple of a round, so that every tick of a round is sampled.
+const TRUTH_EVERY: Duration = Duration::from_millis(170);
+const POLL_EVERY: Duration = Duration::from_millis(5);
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// How many players
+    #[arg(long, value_name = "N", default_value_t = 500, value_parser = value_parser!(u32).range(2..=MAX_BOTS as i64))]
+    players: u32,
+    /// How long to measure for
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+    #[command(flatten)]
+    network: NetworkArgs,
+}
+
+pub(super) fn run(options: &Options) -> Result<Json> {
+    ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
+    let players = f64::from(options.players);
+    let sheet = format!("name,metres\nside,{}\n", (players * AREA_PER_PLAYER_M2).sqrt());
+    let mut world = World::start("crowd", &[("data/square.csv", &sheet)], &[])?;
+    let servers = world.operator.servers()?;
+    let swarm = SwarmOptions {
+        count: options.players as usize,
+        seed: options.network.seed,
+        warm_up: WARM_UP,
+        measure: options.seconds,
+        verb: Some("wave".to_owned()),
+        watchers: WATCHERS,
+        impairment: options.network.impairment(),
+    };
+    progress(format_args!("joining {players} players"));
+    let control = Control::default();
+    let (report, measured) = std::thread::scope(|scope| {
+        let bots = scope.spawn(|| run_swarm(&swarm, &servers, &control));
+        let measured = measure(&mut world, options.seconds, &control, &bots);
+        control.stop();
+        (bots.join().expect("the bots do not panic"), measured)
+    });
+    let (report, (usage, elapsed, truth)) = (report?, measured?);
+    ensure!(
+        report.connected == swarm.count,
+        "only {} of {players} players were in at the end",
+        report.connected
+    );
+    ensure!(report.verb_refusals == 0, "{} of {} verbs were refused", report.verb_refusals, report.verbs);
+
+    let per_player_second = |cpu: Duration| figure(cpu.as_secs_f64() * 1e3 / players / elapsed.as_secs_f64());
+    let steps = usage.dynamic_nodes().map(|node| node.report.steps).min().context("no dynamic node")?;
+    let view_errors = report.view_errors_m(&truth);
+    Ok(json!({
+        "players": options.players,
+        "seconds": figure(elapsed.as_secs_f64()),
+        "server_cpu_ms_per_player_second": per_player_second(usage.cpu()),
+        "down_bytes_per_player_second": figure(report.down_bytes_per_player_second),
+        "up_bytes_per_player_second": figure(report.up_bytes_per_player_second),
+        "view_error_p99_m": percentile(&view_errors, 0.99).map(figure),
+        "view_samples": view_errors.len(),
+        "verb_ms_p50": report.verb_ms_p50.map(figure),
+        "verb_ms_p99": report.verb_ms_p99.map(figure),
+        "tick_hz": figure(steps as f64 / elapsed.as_secs_f64()),
+        "disconnects": report.disconnects,
+        "rss_mb": figure(usage.resident_bytes() as f64 / f64::from(1 << 20)),
+        "cpu_ms_by_process":
+            usage.processes.iter().map(|(name, process)| (name, per_player_second(process.cpu))).collect::<Json>(),
+    }))
+}
+
+/// What the server uses while the bots measure, over how long, and where their watched players were.
+fn measure<T>(
+    world: &mut World,
+    duration: Duration,
+    control: &Control,
+    bots: &ScopedJoinHandle<'_, T>,
+) -> Result<(Usage, Duration, Vec<BodyView>)> {
+    while !control.is_measuring() {
+        ensure!(!bots.is_finished(), "the bots ended before measuring began");
+        std::thread::sleep(POLL_EVERY);
+    }
+    progress(format_args!("measuring for {} s", duration.as_secs_f64()));
+    let (before, mut truth) = (world.usage()?, Vec::new());
+    // It ends just before the bots do, so that their leaving is not counted.
+    while before.at.elapsed() + TRUTH_EVERY + 4 * POLL_EVERY < duration {
+        std::thread::sleep(TRUTH_EVERY);
+        truth.extend(world.operator.bodies(control.watched())?);
+    }
+    let usage = world.usage()?.since(&before)?;
+    let elapsed = usage.at - before.at;
+    Ok((usage, elapsed, truth))
+}

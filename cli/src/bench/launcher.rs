@@ -1,0 +1,124 @@
+//! A benchmark's world: a real `dee run` on a bundled game in a temporary folder, and what it costs.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use dee_protocol::operator::{Report, Status};
+use dee_protocol::role::Role;
+use include_dir::{Dir, DirEntry, include_dir};
+use tempfile::TempDir;
+
+use crate::args::{ANY_LOCAL_PORT, WorldArgs};
+use crate::operator::Operator;
+use crate::os;
+
+static GAMES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../content/benchmarks");
+
+/// A running world. Dropping it stops it and removes its folder.
+pub(super) struct World {
+    pub(super) operator: Operator,
+    pub(super) game: PathBuf,
+    supervisor: Supervisor,
+    pub(super) folder: TempDir,
+}
+
+struct Supervisor(Child);
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        os::terminate(self.0.id());
+        _ = self.0.wait();
+    }
+}
+
+impl World {
+    /// Starts `content/benchmarks/<name>` with `files` written over it and these options for `dee run`, and
+    /// returns once it is ready.
+    pub(super) fn start(name: &str, files: &[(&str, &str)], options: &[&str]) -> Result<Self> {
+        let folder = TempDir::with_prefix("dee-bench-")?;
+        let (game, data) = (folder.path().join(name), folder.path().join("data"));
+        let mut contents =
+            Vec::from_iter(files.iter().map(|(path, text)| (game.join(path), text.as_bytes())));
+        let mut entries = Vec::from_iter(GAMES.get_dir(name).context("no such benchmark game")?.entries());
+        while let Some(entry) = entries.pop() {
+            entries.extend(entry.children());
+            if let DirEntry::File(file) = entry {
+                contents.push((folder.path().join(file.path()), file.contents()));
+            }
+        }
+        for (path, bytes) in contents.into_iter().rev() {
+            fs::create_dir_all(path.parent().unwrap_or(&game))?;
+            fs::write(path, bytes)?;
+        }
+
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("run").arg(&game).arg("--data").arg(&data).args(options);
+        command.args(["--listen", ANY_LOCAL_PORT, "--json", "--supervised"]).env("DEE_LOG", "warn");
+        let mut supervisor = Supervisor(command.stdout(Stdio::piped()).spawn()?);
+        let ready = BufReader::new(supervisor.0.stdout.take().expect("it was piped")).lines().next();
+        ensure!(ready.is_some(), "the benchmark's world did not start");
+        let operator = Operator::find(&WorldArgs { data: Some(data), ..WorldArgs::default() })?;
+        Ok(Self { operator, game, supervisor, folder })
+    }
+
+    /// What every server process, the supervisor too, has used so far.
+    pub(super) fn usage(&mut self) -> Result<Usage> {
+        let Status { nodes, .. } = self.operator.status()?;
+        let nodes =
+            nodes.into_iter().map(|node| (node.peer.name, node.peer.pid, Some(node.peer.role), node.report));
+        let mut processes = BTreeMap::new();
+        for (name, pid, role, report) in
+            nodes.chain([("supervisor".to_owned(), self.supervisor.0.id(), None, None)])
+        {
+            let (cpu, resident_bytes) = (os::cpu_time(pid)?, os::resident_bytes(pid)?);
+            processes
+                .insert(name, Process { pid, role, cpu, resident_bytes, report: report.unwrap_or_default() });
+        }
+        Ok(Usage { at: Instant::now(), processes })
+    }
+}
+
+/// The server's processes at one moment, by name.
+pub(super) struct Usage {
+    pub(super) at: Instant,
+    pub(super) processes: BTreeMap<String, Process>,
+}
+
+pub(super) struct Process {
+    pid: u32,
+    pub(super) role: Option<Role>,
+    /// User and system time.
+    pub(super) cpu: Duration,
+    pub(super) resident_bytes: u64,
+    pub(super) report: Report,
+}
+
+impl Usage {
+    /// This, with each process's time and steps counted from `earlier`.
+    pub(super) fn since(mut self, earlier: &Self) -> Result<Self> {
+        for (name, before) in &earlier.processes {
+            let process = self.processes.get_mut(name).filter(|process| process.pid == before.pid);
+            let process = process.with_context(|| format!("{name} died during the measurement"))?;
+            process.cpu -= before.cpu;
+            process.report.steps = process.report.steps.saturating_sub(before.report.steps);
+        }
+        Ok(self)
+    }
+
+    pub(super) fn cpu(&self) -> Duration {
+        self.processes.values().map(|process| process.cpu).sum()
+    }
+
+    pub(super) fn resident_bytes(&self) -> u64 {
+        self.processes.values().map(|process| process.resident_bytes).sum()
+    }
+
+    pub(super) fn dynamic_nodes(&self) -> impl Iterator<Item = &Process> {
+        self.processes.values().filter(|process| process.role == Some(Role::Dynamic))
+    }
+}

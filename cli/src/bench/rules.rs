@@ -1,0 +1,154 @@
+//! `dee bench rules`: Lua transfers that are durable before they are answered, against plain SQLite upserts.
+//!
+//! The benchmark stands in for a gateway, so that verbs go straight to the rules process.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, value_parser};
+use dee_protocol::client::{Act, Hello, Reply};
+use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId};
+use dee_protocol::limits::MAX_NODE_MESSAGE_BYTES;
+use dee_protocol::message::{Message, Reach, ToConceptual, ToGateway};
+use dee_protocol::role::{Peer, Role};
+use dee_protocol::value::Value;
+use dee_protocol::wire;
+use rand::seq::IndexedRandom;
+use rusqlite::Connection;
+use serde_json::{Value as Json, json};
+
+use super::launcher::World;
+use super::{bank, figure, progress};
+use crate::args::seconds;
+use crate::link::Line;
+
+const SESSIONS: usize = 100;
+const IN_FLIGHT_PER_SESSION: usize = 10;
+const BASELINE_TRANSFERS_PER_COMMIT: u64 = 100;
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// How many accounts
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(2..=20_000_000))]
+    entities: u32,
+    /// How long the rules run for, and then the baseline
+    #[arg(long, value_name = "S", default_value = "30", value_parser = seconds)]
+    seconds: Duration,
+}
+
+pub(super) fn run(options: &Options) -> Result<Json> {
+    ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
+    let (mut world, accounts) = bank::open(options.entities as usize)?;
+    progress(format_args!("transferring for {} s", options.seconds.as_secs_f64()));
+    let mut tellers = Tellers::sign_in(&mut world, &accounts)?;
+    let before = world.usage()?;
+    let transfers = tellers.transfer_for(options.seconds)?;
+    let usage = world.usage()?.since(&before)?;
+    let rate = transfers as f64 / (usage.at - before.at).as_secs_f64();
+
+    progress("running the baseline");
+    let baseline =
+        upserts_per_second(&world.folder.path().join("baseline.sqlite"), &accounts, options.seconds)?;
+    Ok(json!({
+        "transactions_per_second": figure(rate),
+        "baseline_per_second": figure(baseline),
+        "ratio": figure(rate / baseline),
+        "cpu_us_per_transaction": figure(usage.cpu().as_secs_f64() * 1e6 / transfers as f64),
+    }))
+}
+
+/// Players on a link of our own to the rules.
+struct Tellers<'a> {
+    line: Line,
+    accounts: &'a [EntityId],
+    /// Each session's latest verb.
+    numbers: [u64; SESSIONS],
+}
+
+impl<'a> Tellers<'a> {
+    fn sign_in(world: &mut World, accounts: &'a [EntityId]) -> Result<Self> {
+        let nodes = world.operator.status()?.nodes;
+        let rules =
+            nodes.iter().find(|node| node.peer.role == Role::Conceptual).and_then(|node| node.peer.address);
+        let credentials =
+            world.operator.access.credentials(Peer::new(NodeId(rand::random()), "tellers", Role::Gateway));
+        let (line, _) = Line::dial(rules.context("the rules process is not running")?, &credentials)?;
+        let mut tellers = Self { line, accounts, numbers: [0; SESSIONS] };
+        for index in 0..SESSIONS as u64 {
+            let hello =
+                Hello { name: format!("teller{index}"), session: SessionId(rand::random()), resuming: false };
+            tellers.line.queue(&Message::from(ToConceptual::Connect(ConnectionId(index), hello)));
+        }
+        for _ in 0..SESSIONS {
+            while !matches!(tellers.hear()?, ToGateway::Admit(..)) {}
+        }
+        Ok(tellers)
+    }
+
+    fn hear(&mut self) -> Result<ToGateway> {
+        match self.line.receive(MAX_NODE_MESSAGE_BYTES, Instant::now() + PATIENCE)? {
+            Message::Gateway(ToGateway::Evict(_, reason)) => bail!("a teller was put out: {reason}"),
+            Message::Gateway(message) => Ok(message),
+            other => bail!("the rules sent {other:?}"),
+        }
+    }
+
+    /// Answers each reply with another transfer until the time is up, and counts them all.
+    fn transfer_for(&mut self, duration: Duration) -> Result<u64> {
+        let (started, mut answered, mut in_flight) = (Instant::now(), 0, SESSIONS * IN_FLIGHT_PER_SESSION);
+        (0..in_flight).for_each(|index| self.transfer(index % SESSIONS));
+        while in_flight > 0 {
+            let ToGateway::Reply(session, Reply { refusal, .. }) = self.hear()? else { continue };
+            if let Some(reason) = refusal {
+                bail!("a transfer was refused: {reason}");
+            }
+            answered += 1;
+            if started.elapsed() < duration { self.transfer(session.0 as usize) } else { in_flight -= 1 }
+        }
+        Ok(answered)
+    }
+
+    fn transfer(&mut self, session: usize) {
+        let [target, to] = two_of(self.accounts);
+        self.numbers[session] += 1;
+        let args = vec![("to".to_owned(), Value::Entity(to))];
+        let act = Act { number: self.numbers[session], target, verb: "pay".to_owned(), args };
+        let reach = Some(Reach { distance: 0.0, in_sight: true });
+        self.line.queue(&Message::from(ToConceptual::Act(ConnectionId(session as u64), act, reach)));
+    }
+}
+
+fn two_of(accounts: &[EntityId]) -> [EntityId; 2] {
+    accounts.sample_array(&mut rand::rng()).expect("there are at least two accounts")
+}
+
+/// The same transfers with no Lua and no network: two rows each, synced as the store syncs.
+fn upserts_per_second(path: &Path, accounts: &[EntityId], duration: Duration) -> Result<f64> {
+    let database = Connection::open(path)?;
+    database.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+         CREATE TABLE entity (id INTEGER PRIMARY KEY, fields BLOB NOT NULL)",
+    )?;
+    let mut statement =
+        database.prepare("INSERT INTO entity VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET fields = ?2")?;
+    let mut upsert = |id: EntityId, coins: u64| {
+        let fields = wire::encode(&[("coins", Value::Integer(coins.cast_signed()))]);
+        statement.execute((id.0.cast_signed(), &fields[..])).map(drop)
+    };
+    database.execute_batch("BEGIN")?;
+    accounts.iter().try_for_each(|id| upsert(*id, 1_000_000))?;
+    database.execute_batch("COMMIT")?;
+
+    let (started, mut transfers) = (Instant::now(), 0);
+    while started.elapsed() < duration {
+        database.execute_batch("BEGIN")?;
+        for _ in 0..BASELINE_TRANSFERS_PER_COMMIT {
+            transfers += 1;
+            two_of(accounts).into_iter().try_for_each(|id| upsert(id, 1_000_000 + transfers))?;
+        }
+        database.execute_batch("COMMIT")?;
+    }
+    Ok(transfers as f64 / started.elapsed().as_secs_f64())
+}

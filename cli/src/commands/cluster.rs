@@ -1,0 +1,137 @@
+//! `dee status`, `dee move-zone` and `dee drain`: the processes of a running world, and their zones.
+
+use anyhow::Result;
+use dee_protocol::operator::{Command, NodeStatus, Report, Status};
+use dee_protocol::role::Role;
+use serde_json::{Value as Json, json};
+
+use crate::args::WorldArgs;
+use crate::operator::{Access, Operator};
+use crate::output::{self, Output};
+
+/// The text form names this many of a node's zones, and counts the rest.
+const ZONES_SHOWN: usize = 6;
+
+pub(crate) fn status(world: &WorldArgs, output: Output) -> Result<()> {
+    let mut operator = Operator::connect(&Access::find(world)?)?;
+    let status = operator.status()?;
+    output.report(&to_json(&status, &operator), to_text(&status, &operator));
+    Ok(())
+}
+
+pub(crate) fn move_zone(zone: String, node: &str, world: &WorldArgs, output: Output) -> Result<()> {
+    let pinned = (node != "auto").then(|| node.to_owned());
+    let text = if pinned.is_some() {
+        format!("{zone} is pinned to {node}")
+    } else {
+        format!("{zone} is not pinned")
+    };
+    let report = json!({ "zone": zone, "node": pinned });
+    Operator::find(world)?.call(Command::MoveZone { zone, node: pinned })?;
+    output.report(&report, text);
+    Ok(())
+}
+
+pub(crate) fn drain(node: &str, world: &WorldArgs, output: Output) -> Result<()> {
+    Operator::find(world)?.call(Command::Drain(node.to_owned()))?;
+    output.report(
+        &json!({ "node": node, "drained": true }),
+        format_args!("{node} holds nothing, and can be stopped"),
+    );
+    Ok(())
+}
+
+fn reports(status: &Status) -> impl Iterator<Item = &Report> {
+    status.nodes.iter().filter_map(|node| node.report.as_ref())
+}
+
+fn players(status: &Status) -> u64 {
+    reports(status).map(|report| report.players).sum()
+}
+
+fn differences(status: &Status) -> Vec<&String> {
+    reports(status).flat_map(|report| &report.differs_from_folder).collect()
+}
+
+pub(crate) fn to_json(status: &Status, operator: &Operator) -> Json {
+    let node_to_json = |node: &NodeStatus| {
+        let report = node.report.clone().unwrap_or_default();
+        json!({
+            "name": node.peer.name,
+            "role": node.peer.role,
+            "pid": node.peer.pid,
+            "zones": node.zones,
+            "bodies": report.bodies,
+            "awake": report.awake,
+            "steps": report.steps,
+            "players": report.players,
+            "play": node.peer.play,
+            "answering": node.report.is_some(),
+            "overloaded": report.overloaded,
+            "draining": node.draining,
+        })
+    };
+    json!({
+        "ready": status.ready,
+        "play": status.play,
+        "http": status.http,
+        "join": operator.access.address,
+        "fingerprint": operator.fingerprint,
+        "players": players(status),
+        "content_version": status.content_version,
+        "differs_from_folder": differences(status),
+        "nodes": status.nodes.iter().map(node_to_json).collect::<Json>(),
+    })
+}
+
+fn to_text(status: &Status, operator: &Operator) -> String {
+    let or_none = |value: Option<String>| value.unwrap_or_else(|| "none".to_owned());
+    let mut lines = vec![
+        format!("ready        {}", if status.ready { "yes" } else { "no" }),
+        format!("play         {}", or_none(status.play.map(|address| address.to_string()))),
+        format!("fingerprint  {}", operator.fingerprint),
+        format!("http         {}", or_none(status.http.map(|address| address.to_string()))),
+        format!("join         {}", operator.access.address),
+        format!("players      {}", players(status)),
+        format!(
+            "content      {}",
+            or_none(status.content_version.map(|version| format!("version {version}")))
+        ),
+    ];
+    lines.extend(
+        differences(status)
+            .iter()
+            .map(|sentence| format!("             differs from the folder: {sentence}")),
+    );
+    lines.push(String::new());
+    lines.push(output::table(
+        ["NODE", "PID", "STATE", "BODIES", "AWAKE", "ZONES"],
+        status.nodes.iter().map(row),
+    ));
+    output::lines(lines)
+}
+
+fn row(node: &NodeStatus) -> [String; 6] {
+    let state = match &node.report {
+        None => "not answering",
+        Some(report) if node.draining && report.bodies == 0 && node.zones.is_empty() => "drained",
+        Some(_) if node.draining => "draining",
+        Some(report) if report.overloaded => "overloaded",
+        Some(report) if report.ready => "serving",
+        Some(_) => "starting",
+    };
+    let physics = node.report.as_ref().filter(|_| node.peer.role == Role::Dynamic);
+    let figure =
+        |pick: fn(&Report) -> u64| physics.map(|report| pick(report).to_string()).unwrap_or_default();
+    let (shown, rest) = node.zones.split_at(node.zones.len().min(ZONES_SHOWN));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    let (bodies, awake) = (figure(|report| report.bodies), figure(|report| report.awake));
+    [
+        node.peer.name.clone(),
+        node.peer.pid.to_string(),
+        state.to_owned(),
+        bodies,
+        awake,
+        shown.join(" ") + &more,
+    ]
+}

@@ -1,0 +1,90 @@
+//! `dee reload`, `dee history`, `dee rollback` and `dee tune`: a running world's content versions.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use dee_conceptual::Folder;
+use dee_protocol::ids::ContentVersion;
+use dee_protocol::operator::{ContentChange, RulesCommand, VersionView};
+use dee_protocol::time::Time;
+use serde_json::json;
+
+use super::check;
+use crate::args::WorldArgs;
+use crate::data::DataFolder;
+use crate::operator::{Operator, answer};
+use crate::os;
+use crate::output::{self, Output};
+
+pub(crate) fn reload(game: Option<PathBuf>, dry_run: bool, world: &WorldArgs, output: Output) -> Result<()> {
+    let mut operator = Operator::find(world)?;
+    let game = match game {
+        Some(game) => game,
+        None => DataFolder::at(world.data.as_ref().context("name the game's folder: `dee reload GAME`")?)
+            .game()?,
+    };
+    let folder = Folder::read(&game).map_err(|errors| check::refusal(&game, &errors))?;
+    change(&mut operator, reload_command(&folder, true, dry_run), dry_run, output)
+}
+
+pub(crate) fn reload_command(folder: &Folder, whole: bool, dry_run: bool) -> RulesCommand {
+    let files = folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect();
+    RulesCommand::Reload { files, author: os::user_name(), whole, dry_run }
+}
+
+pub(crate) fn rollback(version: Option<u64>, world: &WorldArgs, output: Output) -> Result<()> {
+    let command = RulesCommand::Rollback { version: version.map(ContentVersion), author: os::user_name() };
+    change(&mut Operator::find(world)?, command, false, output)
+}
+
+pub(crate) fn tune(field: String, value: String, world: &WorldArgs, output: Output) -> Result<()> {
+    let command = RulesCommand::Tune { field, value, author: os::user_name() };
+    change(&mut Operator::find(world)?, command, false, output)
+}
+
+fn change(operator: &mut Operator, command: RulesCommand, dry_run: bool, output: Output) -> Result<()> {
+    let answer = operator.ask(dee_protocol::operator::Command::Rules(command))?;
+    let change = answer!(answer.map_err(|errors| anyhow::anyhow!("nothing has changed\n{errors}"))?, Change);
+    let report = json!({
+        "content_version": change.version,
+        "changed": change.changed,
+        "dry_run": dry_run,
+        "changes": change.changes,
+        "entities": change.entities,
+        "pause_ms": change.pause_ms,
+    });
+    output.report(&report, describe(&change, dry_run));
+    Ok(())
+}
+
+pub(crate) fn describe(change: &ContentChange, dry_run: bool) -> String {
+    let ContentChange { version, entities, .. } = change;
+    let touched = format!("{entities} {}", if *entities == 1 { "entity" } else { "entities" });
+    let heading = match (change.changed, dry_run) {
+        (false, _) => format!("nothing differs from content version {version}"),
+        (true, true) => format!("a reload would replace content version {version}, touching {touched}"),
+        (true, false) => format!("content version {version} is live, touching {touched}"),
+    };
+    output::lines([heading].into_iter().chain(change.changes.iter().map(|sentence| format!("  {sentence}"))))
+}
+
+pub(crate) fn history(diff: bool, world: &WorldArgs, output: Output) -> Result<()> {
+    let versions = answer!(Operator::find(world)?.rules(RulesCommand::History)?, History);
+    let to_json = |VersionView { version, time, author, summary, diff }: &VersionView| json!({ "version": version, "time": timestamp(*time), "author": author, "summary": summary, "diff": diff });
+    let row = |view: &VersionView| {
+        [view.version.to_string(), timestamp(view.time), view.author.clone(), view.summary.clone()]
+    };
+    let text = if diff {
+        output::lines(versions.iter().map(|view| format!("version {}\n{}", row(view).join("  "), view.diff)))
+    } else {
+        output::table(["VERSION", "TIME", "AUTHOR", "CHANGE"], versions.iter().map(row))
+    };
+    output.report(&versions.iter().map(to_json).collect(), text);
+    Ok(())
+}
+
+/// An instant in RFC 3339.
+pub(crate) fn timestamp(time: Time) -> String {
+    humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_micros(time.0)).to_string()
+}

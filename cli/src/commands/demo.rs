@@ -1,0 +1,92 @@
+//! `dee demo`: the bundled game, with bots, and the 3D client if there is a display for it.
+
+use std::process::Stdio;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use anyhow::Result;
+use dee_brain::{Control, Server, SwarmOptions, run_swarm};
+
+use super::play;
+use crate::args::{ANY_LOCAL_PORT, ClusterArgs, DemoArgs, RunArgs};
+use crate::operator::Operator;
+use crate::output::{self, Output};
+use crate::supervisor::Supervisor;
+use crate::{new, os};
+
+const GAME: &str = "keep";
+
+pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
+    let scratch = args.data.is_none().then(|| tempfile::TempDir::with_prefix("dee-demo-")).transpose()?;
+    let data = scratch.as_ref().map(|dir| dir.path().to_owned()).or(args.data.clone()).expect("one is given");
+    let game = data.join(GAME);
+    if !game.exists() {
+        new::write_game(GAME, &game)?;
+    }
+    let cluster = ClusterArgs {
+        http: args.http,
+        dynamic: 2,
+        gateways: 1,
+        link_delay: Duration::ZERO,
+        unpaced: false,
+        store: None,
+    };
+    let join = ANY_LOCAL_PORT.parse()?;
+    let mut supervisor =
+        Supervisor::new(RunArgs { game, data, listen: args.listen, join, cluster, supervised: false })?;
+    if !supervisor.start(output)? {
+        return supervisor.stop();
+    }
+    if scratch.is_some() {
+        output.text(format_args!(
+            "This copy is thrown away afterwards; `dee new DIR --from {GAME}` makes one to keep."
+        ));
+    }
+    let servers = Operator::connect(&supervisor.access()?)?.servers()?;
+    let window = open_window(servers[0], supervisor.stopper());
+    let control = Control::default();
+    let served = std::thread::scope(|scope| {
+        if args.bots > 0 {
+            scope.spawn(|| run_bots(args.bots, &servers, &control));
+        }
+        let served = supervisor.serve();
+        control.stop();
+        served
+    });
+    if let Some(window) = window.as_ref().and_then(Weak::upgrade) {
+        os::terminate(*window);
+    }
+    served.and_then(|()| supervisor.stop())
+}
+
+fn run_bots(count: u32, servers: &[Server], control: &Control) {
+    let options = SwarmOptions { count: count as usize, measure: Duration::MAX, ..SwarmOptions::default() };
+    if let Err(error) = run_swarm(&options, servers, control) {
+        output::note(format_args!("the bots cannot play: {error}"));
+    }
+}
+
+/// Starts the client, and gives its process id for as long as it lives. Closing its window ends the demo; if
+/// it cannot run, the world is served on.
+fn open_window(server: Server, closed: impl FnOnce() + Send + 'static) -> Option<Weak<u32>> {
+    if !os::has_display() {
+        output::note("There is no display, so only the server and its bots are running.");
+        return None;
+    }
+    let started = play::client(server, &os::user_name())
+        .and_then(|mut client| Ok(client.stdout(Stdio::null()).spawn()?));
+    let mut client =
+        started.inspect_err(|error| output::note(format_args!("{error:#}; serving on without it"))).ok()?;
+    let pid = Arc::new(client.id());
+    let while_alive = Arc::downgrade(&pid);
+    std::thread::spawn(move || {
+        let status = client.wait();
+        drop(pid);
+        match status.ok().and_then(|status| status.code()) {
+            Some(0) => closed(),
+            Some(_) => output::note("The client has failed; serving on without it."),
+            None => {}
+        }
+    });
+    Some(while_alive)
+}

@@ -1,0 +1,11 @@
+//! The commands that are neither a server nor a benchmark.
+
+pub(crate) mod check;
+pub(crate) mod cluster;
+pub(crate) mod content;
+pub(crate) mod demo;
+pub(crate) mod eval;
+pub(crate) mod inspect;
+pub(crate) mod logs;
+pub(crate) mod play;
+pub(crate) mod test;

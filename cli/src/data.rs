@@ -1,0 +1,154 @@
+//! A world's data folder: its store, its secrets, its locks and where its processes can be found.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use dee_protocol::transport::Identity;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::os;
+
+const TOKEN: &str = "token";
+const CERTIFICATE: &str = "certificate.pem";
+const MANAGER: &str = "manager.json";
+const GAME: &str = "game.json";
+/// A process that has just been killed, or a command that is only looking, holds a lock for less than this.
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+
+/// What only one process may do with a folder at a time.
+#[derive(Clone, Copy)]
+pub(crate) enum Claim {
+    Supervisor,
+    Manager,
+    /// Taken by the manager once it has recorded its address, so that no command reads an old one.
+    Serving,
+    Rules,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DataFolder(PathBuf);
+
+impl DataFolder {
+    pub(crate) fn at(path: &Path) -> Self {
+        Self(path.to_owned())
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn store(&self) -> PathBuf {
+        self.0.join("world.sqlite")
+    }
+
+    fn lock_path(&self, claim: Claim) -> PathBuf {
+        self.0.join(match claim {
+            Claim::Supervisor => "run.lock",
+            Claim::Manager => "manager.lock",
+            Claim::Serving => "serving.lock",
+            Claim::Rules => "rules.lock",
+        })
+    }
+
+    /// Makes the folder if need be, and takes a lock that lasts until the file is dropped.
+    pub(crate) fn claim(&self, claim: Claim) -> Result<File> {
+        let folder = self.0.display();
+        let unusable = || format!("cannot use {folder} as the data folder");
+        fs::create_dir_all(&self.0).with_context(unusable)?;
+        let file = File::create(self.lock_path(claim)).with_context(unusable)?;
+        let started = Instant::now();
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::Error(error)) => return Err(error).with_context(unusable),
+                Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
+                    bail!("a server is already running on {folder}; stop it, or pass another --data folder")
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+            }
+        }
+    }
+
+    pub(crate) fn is_claimed(&self, claim: Claim) -> bool {
+        File::open(self.lock_path(claim))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Makes the token and the certificate, unless they are there.
+    pub(crate) fn make_secrets(&self) -> Result<()> {
+        if !self.0.join(TOKEN).exists() {
+            self.write(TOKEN, &(hex::encode(rand::random::<[u8; 32]>()) + "\n"))?;
+        }
+        if !self.0.join(CERTIFICATE).exists() {
+            self.write(CERTIFICATE, &Identity::generate_pem()?)?;
+        }
+        Ok(())
+    }
+
+    /// The secret that lets a node or a command into the cluster.
+    pub(crate) fn token(&self) -> Result<String> {
+        let token = self.read(TOKEN)?.trim().to_owned();
+        if token.is_empty() {
+            bail!("{} is empty; delete it, and the next start makes another", self.0.join(TOKEN).display());
+        }
+        Ok(token)
+    }
+
+    pub(crate) fn identity(&self) -> Result<Identity> {
+        Identity::from_pem(&self.read(CERTIFICATE)?).with_context(|| {
+            format!(
+                "{} is damaged (delete it, and the next start makes another)",
+                self.0.join(CERTIFICATE).display()
+            )
+        })
+    }
+
+    /// Where the manager listens, or last did.
+    pub(crate) fn manager(&self) -> Result<SocketAddr> {
+        self.read_json(MANAGER)
+    }
+
+    pub(crate) fn record_manager(&self, address: SocketAddr) -> Result<()> {
+        self.write_json(MANAGER, &address)
+    }
+
+    /// The game folder that the rules were last started on.
+    pub(crate) fn game(&self) -> Result<PathBuf> {
+        self.read_json(GAME)
+    }
+
+    pub(crate) fn record_game(&self, game: &Path) -> Result<()> {
+        self.write_json(GAME, &std::path::absolute(game)?)
+    }
+
+    fn read(&self, name: &str) -> Result<String> {
+        let path = self.0.join(name);
+        fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn read_json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        serde_json::from_str(&self.read(name)?)
+            .with_context(|| format!("{} is damaged", self.0.join(name).display()))
+    }
+
+    fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.write(name, &serde_json::to_string(value)?)
+    }
+
+    /// Writes by renaming, so that no reader sees half a file.
+    fn write(&self, name: &str, text: &str) -> Result<()> {
+        let (draft, path) = (self.0.join(format!("{name}.new")), self.0.join(name));
+        let write = || -> io::Result<()> {
+            let mut file = os::create_private(&draft)?;
+            file.write_all(text.as_bytes())?;
+            file.sync_all()?;
+            fs::rename(&draft, &path)
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
+    }
+}

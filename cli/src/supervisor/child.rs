@@ -1,0 +1,149 @@
+//! One of the supervisor's places for a node, and the process that fills it for now.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::{self, Command, ExitStatus, Stdio};
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use dee_protocol::role::{Peer, Role};
+
+use super::Event;
+use crate::args::RunArgs;
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(50);
+const MAX_BACKOFF: Duration = Duration::from_secs(5);
+
+pub(super) struct Child {
+    pub(super) role: Role,
+    pub(super) name: String,
+    /// Where a gateway is to listen.
+    listen: SocketAddr,
+    /// What its last process said of itself. The next takes the same ports, so that all can find it again.
+    pub(super) announced: Option<Peer>,
+    process: Option<(process::Child, Instant)>,
+    /// When to start a process, if it has none.
+    pub(super) start_at: Option<Instant>,
+    backoff: Duration,
+}
+
+impl Child {
+    /// Every place in a cluster, the manager's first.
+    pub(super) fn all(args: &RunArgs) -> Result<Vec<Self>> {
+        let place = |role: Role, name: String, listen| Self {
+            role,
+            name,
+            listen,
+            announced: None,
+            process: None,
+            start_at: Some(Instant::now()),
+            backoff: Duration::ZERO,
+        };
+        let mut all = Vec::from(
+            [Role::Manager, Role::Conceptual].map(|role| place(role, role.to_string(), args.listen)),
+        );
+        for number in 1..=args.cluster.dynamic {
+            all.push(place(Role::Dynamic, format!("dynamic-{number}"), args.listen));
+        }
+        for index in 0..args.cluster.gateways {
+            let port = if args.listen.port() == 0 { Some(0) } else { args.listen.port().checked_add(index) };
+            let port = port.context("each gateway needs a port after that of --listen; pass a lower one")?;
+            all.push(place(Role::Gateway, format!("gateway-{}", index + 1), (args.listen.ip(), port).into()));
+        }
+        Ok(all)
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.process.is_some()
+    }
+
+    /// Starts a process, which reports to `events` as the child at `index`.
+    pub(super) fn start(
+        &mut self,
+        program: &Path,
+        args: &RunArgs,
+        manager: SocketAddr,
+        index: usize,
+        events: Sender<Event>,
+    ) -> Result<()> {
+        let mut process = self
+            .command(program, args, manager)
+            .spawn()
+            .with_context(|| format!("cannot start {} from {}", self.name, program.display()))?;
+        let stdout = BufReader::new(process.stdout.take().expect("it was piped"));
+        std::thread::spawn(move || {
+            for peer in
+                stdout.lines().map_while(Result::ok).filter_map(|line| serde_json::from_str(&line).ok())
+            {
+                _ = events.send(Event::Announced(index, peer));
+            }
+            _ = events.send(Event::Ended(index));
+        });
+        (self.process, self.start_at) = (Some((process, Instant::now())), None);
+        Ok(())
+    }
+
+    fn command(&self, program: &Path, args: &RunArgs, manager: SocketAddr) -> Command {
+        let RunArgs { game, data, cluster, .. } = args;
+        let announced = self.announced.as_ref();
+        let mut command = Command::new(program);
+        command.args(["node", &self.role.to_string(), "--name", &self.name, "--join", &manager.to_string()]);
+        command.arg("--supervised").args(announced.map(|_| "--restarted")).env_remove("DEE_TOKEN");
+        command.arg("--data").arg(data).stdin(Stdio::piped()).stdout(Stdio::piped());
+        match self.role {
+            Role::Manager => command.args([
+                format!("--http={}", announced.and_then(|peer| peer.http).unwrap_or(cluster.http)),
+                format!("--dynamic={}", cluster.dynamic),
+                format!("--gateways={}", cluster.gateways),
+            ]),
+            Role::Conceptual => command.arg("--game").arg(game),
+            Role::Dynamic => command
+                .arg(format!("--link-delay={}", cluster.link_delay.as_secs_f64() * 1e3))
+                .args(cluster.unpaced.then_some("--unpaced")),
+            Role::Gateway | Role::Operator => command
+                .arg(format!("--listen={}", announced.and_then(|peer| peer.play).unwrap_or(self.listen))),
+        };
+        command
+    }
+
+    /// Collects a process that has ended, and sets the time for the next. One that keeps failing of its own
+    /// accord is replaced less and less often.
+    pub(super) fn bury(&mut self) -> Result<ExitStatus> {
+        let (mut process, started) = self.process.take().expect("only a running child ends");
+        // A process keeps its locks and ports until it is wholly gone.
+        process.kill()?;
+        let status = process.wait()?;
+        let failing = status.code().is_some_and(|code| code != 0) && started.elapsed() < MAX_BACKOFF;
+        self.backoff =
+            if failing { (2 * self.backoff).clamp(FIRST_BACKOFF, MAX_BACKOFF) } else { Duration::ZERO };
+        self.start_at = Some(Instant::now() + self.backoff);
+        Ok(status)
+    }
+
+    /// Tells the process to ignore signals, since the world is being stopped in order.
+    pub(super) fn warn_of_stop(&mut self) {
+        if let Some(stdin) = self.process.as_mut().and_then(|(process, _)| process.stdin.as_mut()) {
+            _ = stdin.write_all(b"\n");
+        }
+    }
+
+    /// Tells the process to end. One that is still loading has nothing to save, and is killed.
+    pub(super) fn dismiss(&mut self) {
+        if let Some((process, _)) = &mut self.process {
+            process.stdin = None;
+            if self.announced.as_ref().is_none_or(|peer| peer.pid != process.id()) {
+                _ = process.kill();
+            }
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if self.is_running() {
+            _ = self.bury();
+        }
+    }
+}

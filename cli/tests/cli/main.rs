@@ -1,0 +1,126 @@
+//! The commands that need no running world, and what the others say when there is none.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+
+const TESTS: &str = r#"
+dee.test("sums add up", function(t) dee.log("not for standard output"); t:equal(1 + 1, 2) end)
+dee.test("words differ", function(t) t:equal("left", "right") end)
+"#;
+
+fn game(files: &[(&str, &str)]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (path, text) in [("game.toml", "")].iter().chain(files) {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    folder
+}
+
+fn command(folder: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_dee"));
+    command.args(args).env_clear().current_dir(folder);
+    command
+}
+
+/// The exit code, standard output and standard error.
+fn dee(folder: &TempDir, args: &[&str]) -> (i32, String, String) {
+    let output = command(folder.path(), args).output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().unwrap(), stdout, stderr)
+}
+
+#[test]
+fn every_mistake_is_reported_by_file_and_line_before_anything_starts() {
+    let folder =
+        game(&[("game.toml", "\ntitel = 'x'"), ("rules/a.lua", "\n\ndee.class('A', { feilds = {} })")]);
+    let (code, stdout, _) = dee(&folder, &["check", ".", "--json"]);
+    let report: Json = serde_json::from_str(&stdout).unwrap();
+    let places: Json =
+        report["errors"].as_array().unwrap().iter().map(|it| json!([it["file"], it["line"]])).collect();
+    assert_eq!((code, places), (1, json!([["game.toml", 2], ["rules/a.lua", 3]])));
+
+    let (code, _, stderr) = dee(&folder, &["run", ".", "--data", "kept", "--listen", "127.0.0.1:0"]);
+    assert!(code == 1 && stderr.contains("game.toml:2:") && stderr.contains("rules/a.lua:3:"), "{stderr}");
+    assert!(!folder.path().join("kept").exists());
+}
+
+#[test]
+fn a_sound_game_has_an_empty_report() {
+    assert_eq!(
+        dee(&game(&[]), &["check", ".", "--json"]),
+        (0, "{\"errors\":[],\"assets\":[]}\n".into(), String::new())
+    );
+}
+
+#[test]
+fn tests_end_with_their_count_and_can_be_filtered() {
+    let folder = game(&[("tests/all.lua", TESTS)]);
+    let (code, stdout, stderr) = dee(&folder, &["test", "."]);
+    assert!(
+        code == 1 && stdout.ends_with("\n1 passed, 1 failed\n") && stderr.contains("words differ"),
+        "{stdout}"
+    );
+    assert!(
+        stdout.contains("left") && stdout.contains("right") && stdout.contains("tests/all.lua:3"),
+        "{stdout}"
+    );
+
+    let (code, stdout, _) = dee(&folder, &["test", ".", "sums", "--seed", "9", "--json"]);
+    let report: Json = serde_json::from_str(&stdout).unwrap();
+    assert_eq!(
+        (code, &report["passed"], &report["failed"], &report["seed"]),
+        (0, &json!(1), &json!(0), &json!(9))
+    );
+    assert_eq!(dee(&folder, &["test", ".", "no such name"]).0, 1);
+}
+
+#[test]
+fn watched_tests_run_again_after_a_save() {
+    let folder = game(&[("tests/all.lua", TESTS)]);
+    let mut watch = command(folder.path(), &["test", ".", "--watch"]);
+    let mut watcher = watch.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let lines = BufReader::new(watcher.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut counts = lines.filter(|line| line.contains(" passed, "));
+    let first = counts.next();
+    fs::write(folder.path().join("tests/all.lua"), TESTS.replace("right", "left")).unwrap();
+    let second = counts.next();
+    watcher.kill().unwrap();
+    watcher.wait().unwrap();
+    assert_eq!([first.unwrap(), second.unwrap()], ["1 passed, 1 failed", "2 passed, 0 failed"]);
+}
+
+#[test]
+fn what_cannot_be_done_is_one_line_that_says_why() {
+    let folder = game(&[]);
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = silent.local_addr().unwrap().to_string();
+    let hanging_up = std::thread::spawn(move || drop(silent.accept()));
+    let cases: [(&[&str], &str); 10] = [
+        (&["status", "--data", "none", "--json"], "start one with `dee run GAME --data none`"),
+        (&["play", "--data", "none"], "no world is running"),
+        (&["eval", "1", "--join", &address, "--token", "t"], "no world answers"),
+        (&["eval", "1"], "--data DIR"),
+        (&["bots"], "--fingerprint"),
+        (&["run", ".", "--data", "game.toml"], "cannot use game.toml as the data folder"),
+        (&["run", ".", "--data", "d", "--store", "postgres://db"], "--store is not in this release"),
+        (&["bots", "--data", "d", "--brain", "grazer"], "brains are not in this release"),
+        (&["node", "brain"], "brains are not in this release"),
+        (&["backup", "file", "--data", "d"], "backups are not in this release"),
+    ];
+    for (args, advice) in cases {
+        let (code, stdout, stderr) = dee(&folder, args);
+        assert!(
+            code == 1 && stdout.is_empty() && stderr.lines().count() == 1 && stderr.contains(advice),
+            "{args:?}: {stderr}"
+        );
+    }
+    hanging_up.join().unwrap();
+}

@@ -1,0 +1,111 @@
+//! A `dee run` on a game in a temporary folder, and the commands that act on it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use dee_protocol::transport::Fingerprint;
+use dee_replica::Server;
+use serde_json::Value as Json;
+use tempfile::TempDir;
+
+use crate::{Process, dee, success, until};
+
+/// A world on free ports. Dropping it kills its processes and removes its folders.
+pub struct World {
+    /// The `dee run`.
+    pub supervisor: Process,
+    options: Vec<String>,
+    folder: TempDir,
+}
+
+impl World {
+    /// Serves a game of these files, with these options for `dee run`, and waits until it is ready.
+    pub fn start(files: &[(&str, &str)], options: &[&str]) -> Self {
+        let mut world = Self::launch(files, options);
+        world.supervisor.until_it_says("Serving");
+        world
+    }
+
+    /// As [`Self::start`], without waiting.
+    pub fn launch(files: &[(&str, &str)], options: &[&str]) -> Self {
+        let folder = TempDir::new().unwrap();
+        files.iter().for_each(|(path, text)| write(&folder.path().join("game").join(path), text));
+        let options: Vec<_> = options.iter().map(|option| option.to_string()).collect();
+        Self { supervisor: run(folder.path(), &options), options, folder }
+    }
+
+    /// Starts it again on the same folders, once the supervisor has ended.
+    pub fn start_again(&mut self) {
+        self.supervisor = run(self.folder.path(), &self.options);
+        self.supervisor.until_it_says("Serving");
+    }
+
+    /// The game's folder.
+    pub fn game(&self) -> PathBuf {
+        self.folder.path().join("game")
+    }
+
+    /// The data folder.
+    pub fn data(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+
+    /// Saves a file of the game.
+    pub fn save(&self, path: &str, text: &str) {
+        write(&self.game().join(path), text);
+    }
+
+    /// A command that finds this world through its data folder.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = dee(args);
+        command.arg("--data").arg(self.data());
+        command
+    }
+
+    /// The one JSON value that a command prints.
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Json {
+        serde_json::from_str(&success(self.command(args).arg("--json"))).unwrap()
+    }
+
+    /// What a chunk of Lua returns.
+    #[track_caller]
+    pub fn eval(&self, lua: &str) -> Json {
+        self.json(&["eval", lua])
+    }
+
+    /// Waits for a status that passes a test. The manager may be down meanwhile.
+    #[track_caller]
+    pub fn until_status(&self, what: &str, passes: impl Fn(&Json) -> bool) -> Json {
+        until(what, || {
+            let output = self.command(&["status", "--json"]).output().unwrap();
+            serde_json::from_slice(&output.stdout).ok().filter(&passes)
+        })
+    }
+
+    /// The process id of the node with this name.
+    #[track_caller]
+    pub fn pid(&self, name: &str) -> u32 {
+        let status = self.json(&["status"]);
+        let node = status["nodes"].as_array().unwrap().iter().find(|node| node["name"] == name);
+        node.unwrap_or_else(|| panic!("no {name} in {status}"))["pid"].as_u64().unwrap() as u32
+    }
+
+    /// Where a client connects.
+    pub fn server(&self) -> Server {
+        let status = self.json(&["status"]);
+        let fingerprint: Fingerprint = status["fingerprint"].as_str().unwrap().parse().unwrap();
+        Server { address: status["play"].as_str().unwrap().parse().unwrap(), fingerprint }
+    }
+}
+
+fn run(folder: &Path, options: &[String]) -> Process {
+    let mut command = dee(&["run", "game", "--data", "data", "--listen", "127.0.0.1:0"]);
+    Process::start(command.args(options).current_dir(folder))
+}
+
+fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
