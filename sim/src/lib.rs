@@ -1,1 +1,15 @@
-//! The production cores on a virtual clock.
+//! The production cores on a virtual clock and network. It runs `dee test`, and the engine's own tests.
+//!
+//! Every message is encoded and decoded on its way, as on a real link. The same seed gives the same run.
+
+mod cluster;
+mod harness;
+mod network;
+mod node;
+mod operate;
+mod play;
+mod player;
+
+pub use cluster::{Cluster, Options, SimError};
+pub use harness::{TestOptions, TestOutcome, run_tests};
+pub use network::Conditions;

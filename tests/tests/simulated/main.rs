@@ -1,1 +1,7 @@
 //! Tests of the whole engine on the virtual clock.
+
+mod clients;
+mod custody;
+mod harness;
+mod movement;
+mod yard;

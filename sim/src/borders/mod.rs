@@ -1,0 +1,82 @@
+//! Checks that physics across a border between nodes is what it would be on one node.
+//!
+//! The scenes are those of the game in `content/benchmarks/borders`. They are played through an operator's
+//! commands alone, so the same checks run in the simulator and against real processes.
+
+mod scenes;
+mod stage;
+mod verdict;
+
+pub use self::scenes::{Recording, record};
+pub use self::stage::{Stage, set_up};
+pub use self::verdict::{Measure, judge};
+
+/// Something that is played out across a border.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scene {
+    /// Two balls of unequal mass collide.
+    Balls,
+    /// Ten crates stand on each other.
+    Stack,
+    /// Fifty-five crates stand in a pyramid.
+    Pyramid,
+    /// A thousand boxes fall in a heap.
+    Pour,
+    /// A ball rolls across.
+    RollingBall,
+    /// A chain swings to and fro.
+    Chain,
+    /// A sleeping stack's zones are moved, drained, unloaded and loaded.
+    Sleeper,
+}
+
+impl Scene {
+    /// Every scene.
+    pub const ALL: [Self; 7] =
+        [Self::Balls, Self::Stack, Self::Pyramid, Self::Pour, Self::RollingBall, Self::Chain, Self::Sleeper];
+
+    /// Its name in commands and reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Balls => "balls",
+            Self::Stack => "stack",
+            Self::Pyramid => "pyramid",
+            Self::Pour => "pour",
+            Self::RollingBall => "rolling_ball",
+            Self::Chain => "chain",
+            Self::Sleeper => "sleeper",
+        }
+    }
+
+    /// Whether it is judged against a run on one node, rather than by itself.
+    pub fn needs_reference(self) -> bool {
+        !matches!(self, Self::Pour | Self::Sleeper)
+    }
+}
+
+/// Where a scene is played.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Site {
+    /// Between two zones.
+    Border,
+    /// Where four zones meet.
+    Corner,
+}
+
+impl Site {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Border => "border",
+            Self::Corner => "corner",
+        }
+    }
+
+    /// How many nodes it takes for each of its zones to have its own.
+    pub fn nodes(self) -> usize {
+        match self {
+            Self::Border => 2,
+            Self::Corner => 4,
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The world that a scene is played in, and how a scene is set up there.
+
+use dee_protocol::ids::EntityId;
+use dee_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
+use dee_protocol::time::Time;
+use dee_protocol::value::Value;
+
+use super::{Scene, Site};
+use crate::{Cluster, SimError};
+
+/// A running world of the borders game, with dynamic nodes named `dynamic-1` and so on.
+pub trait Stage {
+    /// Gives a command, and waits for its answer.
+    fn command(&mut self, command: Command) -> Result<Answer, SimError>;
+    /// Lets time pass.
+    fn pause(&mut self, seconds: f64);
+    /// The time on the world's clock, or on any that runs at the same rate.
+    fn now(&self) -> Time;
+}
+
+impl Stage for Cluster {
+    fn command(&mut self, command: Command) -> Result<Answer, SimError> {
+        self.command(command)
+    }
+
+    fn pause(&mut self, seconds: f64) {
+        self.advance(seconds);
+    }
+
+    fn now(&self) -> Time {
+        self.now()
+    }
+}
+
+/// Deals the site's zones over so many nodes, builds a scene there, and returns its bodies.
+pub fn set_up(stage: &mut dyn Stage, scene: Scene, site: Site, nodes: usize) -> Result<Vec<EntityId>, SimError> {
+    deal(stage, scene, site, |zone| Some(zone % nodes))?;
+    // Well inside one tile, so that on one node there is no seam of any kind.
+    let (z, corner) = if site == Site::Corner { (64, true) } else { (80, false) };
+    let method = if scene == Scene::Sleeper { Scene::Stack } else { scene }.name();
+    let Value::Table(bodies) = direct(stage, &format!("{method}(dee.vector(64, 0, {z}), {corner})"))? else {
+        return Err(SimError::Refused(format!("the {method} scene returned no bodies")));
+    };
+    Ok(bodies.values().filter_map(|body| if let Value::Entity(id) = body { Some(*id) } else { None }).collect())
+}
+
+/// Pins each zone of a site to the node with the index that `node` gives for the zone's, or unpins it.
+pub(super) fn deal(
+    stage: &mut dyn Stage,
+    scene: Scene,
+    site: Site,
+    node: impl Fn(usize) -> Option<usize>,
+) -> Result<(), SimError> {
+    let world = if scene == Scene::Balls { "space" } else { "main" };
+    for (index, (x, z)) in [(1, 2), (2, 2), (1, 1), (2, 1)].into_iter().take(site.nodes()).enumerate() {
+        let node = node(index).map(node_name);
+        stage.command(Command::MoveZone { zone: format!("{world}:{x}:{z}"), node })?;
+    }
+    Ok(())
+}
+
+pub(super) fn node_name(index: usize) -> String {
+    format!("dynamic-{}", index + 1)
+}
+
+/// Calls a method of the game's stagehand.
+pub(super) fn direct(stage: &mut dyn Stage, call: &str) -> Result<Value, SimError> {
+    let lua = format!("return dee.find('stagehand'):{call}");
+    match stage.command(Command::Rules(RulesCommand::Eval(lua)))? {
+        Answer::Value(value) => Ok(value),
+        other => Err(unexpected(&other)),
+    }
+}
+
+pub(super) fn status(stage: &mut dyn Stage) -> Result<Status, SimError> {
+    match stage.command(Command::Status)? {
+        Answer::Status(status) => Ok(status),
+        other => Err(unexpected(&other)),
+    }
+}
+
+/// Those of these bodies that some node owns, in order of id.
+pub(super) fn live(stage: &mut dyn Stage, bodies: &[EntityId]) -> Result<Vec<BodyView>, SimError> {
+    match stage.command(Command::Bodies(bodies.to_vec()))? {
+        Answer::Bodies(mut found) => {
+            found.sort_by_key(|body| body.entity);
+            found.dedup_by_key(|body| body.entity);
+            Ok(found)
+        }
+        other => Err(unexpected(&other)),
+    }
+}
+
+/// The body of the entity with this name or `#id`, as last stored.
+pub(super) fn stored(stage: &mut dyn Stage, name: String) -> Result<BodyView, SimError> {
+    match stage.command(Command::Rules(RulesCommand::Inspect(name)))? {
+        Answer::Entities(mut found) => found.pop().and_then(|entity| entity.body).ok_or(SimError::Stuck("a body")),
+        other => Err(unexpected(&other)),
+    }
+}
+
+fn unexpected(answer: &Answer) -> SimError {
+    SimError::Refused(format!("the world gave an unexpected answer: {answer:?}"))
+}

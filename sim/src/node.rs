@@ -1,0 +1,62 @@
+//! One simulated process.
+
+use bytes::Bytes;
+use dee_conceptual::Conceptual;
+use dee_dynamic::Dynamic;
+use dee_protocol::ids::NodeId;
+use dee_protocol::role::{Core, Peer};
+use dee_protocol::time::Time;
+use dee_world_manager::{Gateway, Manager};
+
+pub(crate) enum Program {
+    Manager(Box<Manager>),
+    Conceptual(Box<Conceptual>),
+    Dynamic(Box<Dynamic>),
+    Gateway(Box<Gateway>),
+}
+
+pub(crate) struct Node {
+    pub(crate) peer: Peer,
+    pub(crate) program: Program,
+    /// Whether something has happened to it since it last woke.
+    pub(crate) stirred: bool,
+    /// While it is frozen: when it thaws, and what has arrived for it meanwhile.
+    pub(crate) frozen: Option<(Time, Vec<(NodeId, Bytes)>)>,
+}
+
+impl Node {
+    pub(crate) fn new(peer: Peer, program: Program) -> Self {
+        Self { peer, program, stirred: true, frozen: None }
+    }
+
+    /// The core, for a call that it will want to wake after.
+    pub(crate) fn stir(&mut self) -> &mut dyn Core {
+        self.stirred = true;
+        match &mut self.program {
+            Program::Manager(core) => &mut **core,
+            Program::Conceptual(core) => &mut **core,
+            Program::Dynamic(core) => &mut **core,
+            Program::Gateway(core) => &mut **core,
+        }
+    }
+
+    pub(crate) fn next_wake(&self, now: Time) -> Option<Time> {
+        match (&self.frozen, &self.program) {
+            (Some((thaws, _)), _) => Some(*thaws),
+            _ if self.stirred => Some(now),
+            (_, Program::Manager(core)) => core.next_wake(),
+            (_, Program::Conceptual(core)) => core.next_wake(),
+            (_, Program::Dynamic(core)) => core.next_wake(),
+            (_, Program::Gateway(core)) => core.next_wake(),
+        }
+    }
+
+    pub(crate) fn ready(&self) -> bool {
+        match &self.program {
+            Program::Manager(core) => core.ready(),
+            Program::Conceptual(core) => core.ready(),
+            Program::Dynamic(core) => core.ready(),
+            Program::Gateway(core) => core.ready(),
+        }
+    }
+}

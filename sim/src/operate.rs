@@ -1,0 +1,117 @@
+//! What an operator can do to a simulated cluster, and what only a test can see of it.
+
+use dee_conceptual::{Conceptual, Folder};
+use dee_protocol::ids::EntityId;
+use dee_protocol::message::ToManager;
+use dee_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
+use dee_protocol::role::Role;
+use dee_protocol::value::Value;
+
+use crate::cluster::{Cluster, OPERATOR, SimError};
+use crate::node::Program;
+
+impl Cluster {
+    /// Sends a command, and runs the world until it is answered.
+    pub fn command(&mut self, command: Command) -> Result<Answer, SimError> {
+        let manager = self.nodes.values().find(|node| node.peer.role == Role::Manager);
+        let manager = manager.ok_or(SimError::Stuck("a manager"))?.peer.id;
+        self.serial += 1;
+        let number = self.serial;
+        self.call(manager, |node, now, out| {
+            node.stir().receive(now, OPERATOR, ToManager::Command(number, command).into(), out);
+        });
+        self.wait_for("an answer", |cluster| cluster.answers.contains_key(&number))?;
+        self.answers.remove(&number).expect("it was waited for").map_err(SimError::Refused)
+    }
+
+    /// Runs Lua as one transaction, as `dee eval` does.
+    pub fn eval(&mut self, lua: &str) -> Result<Value, SimError> {
+        match self.command(Command::Rules(RulesCommand::Eval(lua.to_owned())))? {
+            Answer::Value(value) => Ok(value),
+            other => unreachable!("eval answered {other:?}"),
+        }
+    }
+
+    /// What `dee status` would print.
+    pub fn status(&mut self) -> Result<Status, SimError> {
+        match self.command(Command::Status)? {
+            Answer::Status(status) => Ok(status),
+            other => unreachable!("status answered {other:?}"),
+        }
+    }
+
+    /// The entity with this name or account.
+    pub fn find(&mut self, name: &str) -> Result<EntityId, SimError> {
+        match self.command(Command::Rules(RulesCommand::Inspect(name.to_owned())))? {
+            Answer::Entities(entities) if entities.len() == 1 => Ok(entities[0].id),
+            other => unreachable!("inspect answered {other:?}"),
+        }
+    }
+
+    /// Changes the folder that the rules next start from. Live content changes by [`Self::command`].
+    pub fn set_folder(&mut self, folder: Folder) {
+        self.folder = folder;
+    }
+
+    /// A body as its owner has it or, failing that, as the store does.
+    pub fn body(&self, entity: EntityId) -> Option<BodyView> {
+        let rules = self.rules()?;
+        let mut body = self.copies(entity).pop().or_else(|| rules.stored_body(entity))?;
+        body.zone_name = rules.catalog().zone_name(body.zone);
+        body.node = body.node.or_else(|| {
+            self.nodes.values().find_map(|node| match &node.program {
+                Program::Manager(manager) => manager.holder(body.zone).map(str::to_owned),
+                _ => None,
+            })
+        });
+        Some(body)
+    }
+
+    /// Every copy of a body that some node believes it owns.
+    pub fn copies(&self, entity: EntityId) -> Vec<BodyView> {
+        let copies = self.nodes.values().filter_map(|node| match &node.program {
+            Program::Dynamic(dynamic) => {
+                Some(BodyView { node: Some(node.peer.name.clone()), ..dynamic.body(entity)? })
+            }
+            _ => None,
+        });
+        copies.collect()
+    }
+
+    /// Every ghost, once for each node that has one.
+    pub fn ghosts(&self) -> Vec<EntityId> {
+        let ghosts = self.nodes.values().filter_map(|node| match &node.program {
+            Program::Dynamic(dynamic) => Some(dynamic.ghosts()),
+            _ => None,
+        });
+        ghosts.flatten().collect()
+    }
+
+    /// The errors that handlers have raised since this was last called.
+    pub fn take_script_errors(&mut self) -> Vec<String> {
+        self.collect_script_errors();
+        std::mem::take(&mut self.script_errors)
+    }
+
+    pub(crate) fn collect_script_errors(&mut self) {
+        let errors = self.rules_mut().map(Conceptual::take_errors).unwrap_or_default();
+        self.script_errors.extend(errors);
+    }
+
+    pub(crate) fn rules(&self) -> Option<&Conceptual> {
+        self.nodes.values().find_map(|node| match &node.program {
+            Program::Conceptual(rules) => Some(&**rules),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn rules_mut(&mut self) -> Option<&mut Conceptual> {
+        self.nodes.values_mut().find_map(|node| match &mut node.program {
+            Program::Conceptual(rules) => {
+                node.stirred = true;
+                Some(&mut **rules)
+            }
+            _ => None,
+        })
+    }
+}
