@@ -383,7 +383,7 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, String> {
     number_up_to(text, MAX_SECONDS).map(Duration::from_secs_f64)
 }
 
-fn milliseconds(text: &str) -> Result<Duration, String> {
+pub(crate) fn milliseconds(text: &str) -> Result<Duration, String> {
     number_up_to(text, 10_000.0).map(|milliseconds| Duration::from_secs_f64(milliseconds / 1e3))
 }
 

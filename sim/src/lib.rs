@@ -2,6 +2,7 @@
 //!
 //! Every message is encoded and decoded on its way, as on a real link. The same seed gives the same run.
 
+pub mod borders;
 mod cluster;
 mod harness;
 mod network;

@@ -1,10 +1,14 @@
 //! `dee bench`: scenarios that run real processes over real sockets, and report figures by name.
 
 mod bank;
+mod bodies;
+mod borders;
 mod crowd;
+mod idle;
 mod launcher;
 mod reload;
 mod rules;
+mod scale;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -20,6 +24,14 @@ pub(crate) enum Scenario {
     Rules(rules::Options),
     /// How long a saved rule takes to go live, in a small world and a large one
     Reload(reload::Options),
+    /// A node that steps 2,000 stirred bodies, against bare rapier
+    Bodies(bodies::Options),
+    /// The busiest node's work with 1, 2 and 8 nodes
+    Scale(scale::Options),
+    /// A million sleeping entities, against an empty world
+    Idle(idle::Options),
+    /// Collisions, stacks and joints on a border and on a corner, against one node
+    Borders(borders::Options),
 }
 
 pub(crate) fn run(scenario: &Scenario, output: Output) -> Result<()> {
@@ -27,6 +39,10 @@ pub(crate) fn run(scenario: &Scenario, output: Output) -> Result<()> {
         Scenario::Crowd(options) => crowd::run(options),
         Scenario::Rules(options) => rules::run(options),
         Scenario::Reload(options) => reload::run(options),
+        Scenario::Bodies(options) => bodies::run(options),
+        Scenario::Scale(options) => scale::run(options),
+        Scenario::Idle(options) => idle::run(options),
+        Scenario::Borders(options) => borders::run(options),
     }?;
     let rows =
         figures.as_object().into_iter().flatten().map(|(name, value)| [name.clone(), value.to_string()]);

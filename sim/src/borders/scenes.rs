@@ -38,7 +38,8 @@ pub struct Recording {
 /// Plays a scene in a fresh world, with its site dealt over so many nodes.
 pub fn record(stage: &mut dyn Stage, scene: Scene, site: Site, nodes: usize) -> Result<Recording, SimError> {
     let bodies = set_up(stage, scene, site, nodes)?;
-    let mut take = Take { stage, recording: Recording { made: bodies.len(), ..Recording::default() }, bodies };
+    let mut take =
+        Take { stage, recording: Recording { made: bodies.len(), ..Recording::default() }, bodies };
     match scene {
         Scene::Balls => take.watch_for(1.5)?,
         Scene::Stack | Scene::Pyramid => take.stand()?,
@@ -127,7 +128,8 @@ impl Take<'_> {
         self.disturb("moved", |stage| deal(stage, Scene::Sleeper, site, |zone| Some((zone + 1) % nodes)))?;
         self.disturb("reloaded", |stage| {
             let start = stage.now();
-            while status(stage)?.nodes.iter().any(|node| node.report.as_ref().is_some_and(|it| it.bodies > 0)) {
+            while status(stage)?.nodes.iter().any(|node| node.report.as_ref().is_some_and(|it| it.bodies > 0))
+            {
                 if stage.now().seconds_after(start) > UNLOAD_PATIENCE_S {
                     return Err(SimError::Stuck("the zones to be unloaded"));
                 }
@@ -148,7 +150,8 @@ impl Take<'_> {
         disturbance(self.stage)?;
         self.settle()?;
         let after = &self.recording.last;
-        let shift_m = if self.recording.asleep_s.is_some() { furthest_m(&before, after) } else { f64::INFINITY };
+        let shift_m =
+            if self.recording.asleep_s.is_some() { furthest_m(&before, after) } else { f64::INFINITY };
         self.recording.shifts_m.push((name, shift_m));
         Ok(())
     }

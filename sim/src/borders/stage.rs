@@ -33,7 +33,12 @@ impl Stage for Cluster {
 }
 
 /// Deals the site's zones over so many nodes, builds a scene there, and returns its bodies.
-pub fn set_up(stage: &mut dyn Stage, scene: Scene, site: Site, nodes: usize) -> Result<Vec<EntityId>, SimError> {
+pub fn set_up(
+    stage: &mut dyn Stage,
+    scene: Scene,
+    site: Site,
+    nodes: usize,
+) -> Result<Vec<EntityId>, SimError> {
     deal(stage, scene, site, |zone| Some(zone % nodes))?;
     // Well inside one tile, so that on one node there is no seam of any kind.
     let (z, corner) = if site == Site::Corner { (64, true) } else { (80, false) };
@@ -41,7 +46,10 @@ pub fn set_up(stage: &mut dyn Stage, scene: Scene, site: Site, nodes: usize) -> 
     let Value::Table(bodies) = direct(stage, &format!("{method}(dee.vector(64, 0, {z}), {corner})"))? else {
         return Err(SimError::Refused(format!("the {method} scene returned no bodies")));
     };
-    Ok(bodies.values().filter_map(|body| if let Value::Entity(id) = body { Some(*id) } else { None }).collect())
+    Ok(bodies
+        .values()
+        .filter_map(|body| if let Value::Entity(id) = body { Some(*id) } else { None })
+        .collect())
 }
 
 /// Pins each zone of a site to the node with the index that `node` gives for the zone's, or unpins it.
@@ -94,7 +102,9 @@ pub(super) fn live(stage: &mut dyn Stage, bodies: &[EntityId]) -> Result<Vec<Bod
 /// The body of the entity with this name or `#id`, as last stored.
 pub(super) fn stored(stage: &mut dyn Stage, name: String) -> Result<BodyView, SimError> {
     match stage.command(Command::Rules(RulesCommand::Inspect(name)))? {
-        Answer::Entities(mut found) => found.pop().and_then(|entity| entity.body).ok_or(SimError::Stuck("a body")),
+        Answer::Entities(mut found) => {
+            found.pop().and_then(|entity| entity.body).ok_or(SimError::Stuck("a body"))
+        }
         other => Err(unexpected(&other)),
     }
 }

@@ -40,9 +40,14 @@ pub fn judge(scene: Scene, run: &Recording, reference: &Recording) -> Vec<Measur
     // A scene that never left one node would agree with the reference and show nothing.
     let crossed = |value: f64| if run.owners.len() > 1 { value } else { f64::INFINITY };
     match scene {
-        Scene::Balls => vec![Measure::new("velocity_percent", crossed(velocity_error(run, reference)) * 100.0, 1.0)],
+        Scene::Balls => {
+            vec![Measure::new("velocity_percent", crossed(velocity_error(run, reference)) * 100.0, 1.0)]
+        }
         Scene::Stack | Scene::Pyramid => {
-            vec![Measure::new("drift_mm", crossed(furthest_m(&run.last, &reference.last)) * 1e3, 15.0), asleep(2.0)]
+            vec![
+                Measure::new("drift_mm", crossed(furthest_m(&run.last, &reference.last)) * 1e3, 15.0),
+                asleep(2.0),
+            ]
         }
         Scene::Pour => vec![
             Measure::new("lost", (run.made - run.last.len()) as f64, 0.0),
@@ -50,25 +55,35 @@ pub fn judge(scene: Scene, run: &Recording, reference: &Recording) -> Vec<Measur
             asleep(22.0),
             Measure::new("busiest_percent", busiest_share(&run.last) * 100.0, 60.0),
         ],
-        Scene::RollingBall => vec![Measure::new("error_mm", crossed(path_error_m(run, reference)) * 1e3, 5.0)],
+        Scene::RollingBall => {
+            vec![Measure::new("error_mm", crossed(path_error_m(run, reference)) * 1e3, 5.0)]
+        }
         Scene::Chain => vec![Measure::new("error_mm", path_error_m(run, reference) * 1e3, 50.0)],
         Scene::Sleeper => {
-            let measure = |&(name, shift_m): &(&str, f64)| Measure::new(&format!("{name}_mm"), shift_m * 1e3, 5.0);
+            let measure =
+                |&(name, shift_m): &(&str, f64)| Measure::new(&format!("{name}_mm"), shift_m * 1e3, 5.0);
             run.shifts_m.iter().map(measure).collect()
         }
     }
 }
 
 fn velocity_error(run: &Recording, reference: &Recording) -> f64 {
-    let error = |(ours, theirs): (&BodyView, &BodyView)| (ours.velocity - theirs.velocity).norm() / theirs.velocity.norm();
+    let error = |(ours, theirs): (&BodyView, &BodyView)| {
+        (ours.velocity - theirs.velocity).norm() / theirs.velocity.norm()
+    };
     let errors = run.last.iter().zip(&reference.last).map(error);
     errors.reduce(f64::max).filter(|_| run.last.len() == run.made).unwrap_or(f64::INFINITY)
 }
 
 fn path_error_m(run: &Recording, reference: &Recording) -> f64 {
-    let errors = run.path.iter().filter_map(|(when, position)| Some((reference.path.get(when)? - position).norm()));
+    let errors =
+        run.path.iter().filter_map(|(when, position)| Some((reference.path.get(when)? - position).norm()));
     let errors: Vec<f64> = errors.collect();
-    if errors.len() < MIN_COMMON_TICKS * run.made { f64::INFINITY } else { errors.into_iter().fold(0.0, f64::max) }
+    if errors.len() < MIN_COMMON_TICKS * run.made {
+        f64::INFINITY
+    } else {
+        errors.into_iter().fold(0.0, f64::max)
+    }
 }
 
 /// Boxes that have sunk a fifth of their size into the ground or into another.
@@ -76,7 +91,8 @@ fn tunnelled(boxes: &[BodyView]) -> usize {
     let is_inside = |this: &BodyView, that: &BodyView| {
         this.entity != that.entity && (this.position - that.position).norm() < BOX_M * 0.8
     };
-    let has_sunk = |this: &&BodyView| this.position.y < BOX_M * 0.3 || boxes.iter().any(|that| is_inside(this, that));
+    let has_sunk =
+        |this: &&BodyView| this.position.y < BOX_M * 0.3 || boxes.iter().any(|that| is_inside(this, that));
     boxes.iter().filter(has_sunk).count()
 }
 

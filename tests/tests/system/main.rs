@@ -1,5 +1,6 @@
 //! Tests of real `dee` processes over real sockets.
 
+mod borders_under_load;
 mod cluster;
 mod clients;
 mod commands;

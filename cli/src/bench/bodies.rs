@@ -1,0 +1,101 @@
+//! `dee bench bodies`: what a dynamic node costs beyond the physics engine inside it.
+//!
+//! The baseline is built from what the watching client sees as the measurement starts, so the two step the
+//! same scene from the same moment.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use dee_geometry::narrow;
+use dee_protocol::catalog::Kind;
+use dee_protocol::space::Vector;
+use dee_protocol::time::TICK_SECONDS;
+use dee_replica::{Driver, Replica};
+use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, SharedShape};
+use serde_json::{Value as Json, json};
+
+use super::launcher::World;
+use super::{figure, progress};
+use crate::args::seconds;
+use crate::os;
+
+const BODIES: usize = 2000;
+/// Long enough for the bodies to land and for the paddle to have stirred them.
+const WARM_UP: Duration = Duration::from_secs(5);
+/// Steps that the baseline takes before it is timed, to find its contacts.
+const BASELINE_WARM_UP_STEPS: u64 = 20;
+const VIEW_PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// How long to measure for
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+}
+
+pub(super) fn run(options: &Options) -> Result<Json> {
+    ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
+    progress(format_args!("stirring {BODIES} bodies"));
+    let mut world = World::start("bodies", &[], &["--dynamic", "1"])?;
+    let watcher = Driver::start("watcher", world.operator.servers()?[0])?;
+    let started = Instant::now();
+    while started.elapsed() < WARM_UP || watcher.with(|replica, _| replica.entities().count()) < BODIES {
+        ensure!(started.elapsed() < VIEW_PATIENCE, "the client has not been shown every body");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    let mut bare = watcher.with(|replica, _| bare_rapier(replica))?;
+    let before = world.usage()?;
+    std::thread::sleep(options.seconds);
+    let usage = world.usage()?.since(&before)?;
+    drop((watcher, world));
+    let node = usage.dynamic_nodes().next().context("no dynamic node")?;
+    let steps = node.report.steps;
+    ensure!(steps > 0, "the node took no steps");
+
+    progress("stepping the same scene in bare rapier");
+    (0..BASELINE_WARM_UP_STEPS).for_each(|_| bare.step());
+    let bare_before = os::cpu_time(std::process::id())?;
+    (0..steps).for_each(|_| bare.step());
+    let bare_cpu = os::cpu_time(std::process::id())? - bare_before;
+
+    let ms_per_step = |cpu: Duration| figure(cpu.as_secs_f64() * 1e3 / steps as f64);
+    Ok(json!({
+        "cpu_ratio": figure(node.cpu.div_duration_f64(bare_cpu)),
+        "node_ms_per_step": ms_per_step(node.cpu),
+        "rapier_ms_per_step": ms_per_step(bare_cpu),
+        "server_ms_per_step": ms_per_step(usage.cpu()),
+        "node_awake": node.report.awake,
+        "rapier_awake": bare.islands.num_active_bodies(),
+        "tick_hz": figure(steps as f64 / (usage.at - before.at).as_secs_f64()),
+    }))
+}
+
+/// The rigid bodies, scenery and paddle that a client sees, with rapier's default settings.
+fn bare_rapier(replica: &Replica) -> Result<PhysicsWorld> {
+    let mut physics = PhysicsWorld::new();
+    physics.integration_parameters.dt = TICK_SECONDS as f32;
+    physics.gravity = narrow::vector(replica.world().context("the client is in no world")?.gravity);
+    physics.insert_collider(ColliderBuilder::new(SharedShape::halfspace(narrow::vector(Vector::y()))), None);
+    let newest = replica.entities().map(|(_, entity)| entity.motion().tick).max().unwrap_or_default();
+    for (_, entity) in replica.entities() {
+        let Some(dynamic) = entity.dynamic(replica.catalog()) else { continue };
+        let (body, mass) = match dynamic.kind {
+            Kind::Mobile { mass, .. } => (RigidBodyBuilder::dynamic(), mass),
+            Kind::Hinge { .. } => (RigidBodyBuilder::kinematic_velocity_based(), 0.0),
+            Kind::Fixed => (RigidBodyBuilder::fixed(), 0.0),
+            _ => continue,
+        };
+        let motion = entity.motion();
+        let body = body
+            .pose(narrow::pose(&motion.pose_at(newest.start()), Vector::zeros()))
+            .linvel(narrow::vector(motion.velocity))
+            .angvel(narrow::vector(motion.spin));
+        let collider = ColliderBuilder::new(narrow::shape(&dynamic.shape))
+            .mass(mass as f32)
+            .friction(dynamic.friction as f32)
+            .restitution(dynamic.restitution as f32);
+        physics.insert(body, collider);
+    }
+    Ok(physics)
+}

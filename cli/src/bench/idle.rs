@@ -1,0 +1,83 @@
+//! `dee bench idle`: what a great many sleeping entities cost, beyond an empty world.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
+use dee_protocol::operator::Report;
+use dee_protocol::value::Value;
+use serde_json::{Value as Json, json};
+
+use super::launcher::World;
+use super::{figure, progress};
+use crate::args::seconds;
+
+const CRATES_PER_DEPOT: u64 = 100;
+const DEPOTS_PER_TRANSACTION: u64 = 20;
+/// Crates are made awake. More are made only while fewer than this have yet to fall asleep.
+const MAX_AWAKE: u64 = 6000;
+const PATIENCE: Duration = Duration::from_secs(300);
+/// For the last saves to be committed and folded, which is no part of being idle.
+const CALM: Duration = Duration::from_secs(5);
+const POLL_EVERY: Duration = Duration::from_millis(50);
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// How many sleeping entities, rounded up to a hundred
+    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u64).range(1..=10_000_000))]
+    entities: u64,
+    /// How long to measure each world for
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+}
+
+pub(super) fn run(options: &Options) -> Result<Json> {
+    ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
+    let mut world = World::start("idle", &[], &[])?;
+    progress("measuring the empty world");
+    let (empty_percent, empty_bytes) = measure(&mut world, options.seconds)?;
+
+    let (depots, started) = (options.entities.div_ceil(CRATES_PER_DEPOT), Instant::now());
+    let entities = depots * CRATES_PER_DEPOT;
+    progress(format_args!("making {entities} entities, and letting each fall asleep"));
+    for first in (0..depots).step_by(DEPOTS_PER_TRANSACTION as usize) {
+        let last = (first + DEPOTS_PER_TRANSACTION).min(depots) - 1;
+        world.operator.eval(&format!("dee.find('country'):build({first}, {last}, {depots})"))?;
+        wait_for(&mut world, "the crates to fall asleep", |report| report.awake < MAX_AWAKE)?;
+    }
+    std::thread::sleep(CALM);
+    wait_for(&mut world, "the zones to be unloaded", |report| report.bodies == 0)?;
+    let making = started.elapsed();
+    std::thread::sleep(CALM);
+
+    progress("measuring");
+    let (full_percent, full_bytes) = measure(&mut world, options.seconds)?;
+    let last = world.operator.eval("return dee.spawn('country', {}).id")?;
+    ensure!(matches!(last, Value::Integer(id) if id as u64 > entities), "the entities were not all made");
+    Ok(json!({
+        "entities": entities,
+        "extra_cpu_percent": figure(full_percent - empty_percent),
+        "bytes_per_entity": figure((full_bytes - empty_bytes) / entities as f64),
+        "empty_cpu_percent": figure(empty_percent),
+        "rss_mb": figure(full_bytes / f64::from(1 << 20)),
+        "making_seconds": figure(making.as_secs_f64()),
+    }))
+}
+
+/// The share of a core that the server uses, as a percentage, and its resident bytes.
+fn measure(world: &mut World, duration: Duration) -> Result<(f64, f64)> {
+    let before = world.usage()?;
+    std::thread::sleep(duration);
+    let usage = world.usage()?.since(&before)?;
+    Ok((usage.cpu().div_duration_f64(usage.at - before.at) * 100.0, usage.resident_bytes() as f64))
+}
+
+/// Waits until every node answers, and says this of itself.
+fn wait_for(world: &mut World, what: &str, holds: impl Fn(&Report) -> bool) -> Result<()> {
+    let started = Instant::now();
+    while !world.operator.status()?.nodes.iter().all(|node| node.report.as_ref().is_some_and(&holds)) {
+        ensure!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(POLL_EVERY);
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! `dee bench scale`: how much less the busiest node has to do when there are more of them.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, value_parser};
+use dee_sim::borders::{Scene, Site, set_up};
+use serde_json::{Value as Json, json};
+
+use super::borders::Theatre;
+use super::launcher::{Usage, World};
+use super::{figure, progress};
+
+/// Five seconds of the world's time, which is most of a pour.
+const STEPS: u64 = 300;
+/// Zones count as placed once none has moved for this long, which is more than the manager takes to think again.
+const PLACED_AFTER: Duration = Duration::from_millis(4500);
+const PLACING_PATIENCE: Duration = Duration::from_secs(30);
+const STEPPING_PATIENCE: Duration = Duration::from_secs(300);
+const POLL_EVERY: Duration = Duration::from_millis(100);
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// How many bodies are scattered
+    #[arg(long, value_name = "N", default_value_t = 8000, value_parser = value_parser!(u64).range(100..=10_000))]
+    bodies: u64,
+}
+
+pub(super) fn run(options: &Options) -> Result<Json> {
+    let [one, two, eight] = [1, 2, 8].map(|nodes| scattered(options.bodies, nodes));
+    let (one, two, eight, pile_one, pile_two) = (one?, two?, eight?, pile(1)?, pile(2)?);
+    Ok(json!({
+        "bodies": options.bodies,
+        "busiest_ratio_2": figure(two / one),
+        "busiest_ratio_8": figure(eight / one),
+        "pile_ratio_2": figure(pile_two / pile_one),
+        "busiest_ms_per_step": { "1": figure(one), "2": figure(two), "8": figure(eight) },
+        "pile_ms_per_step": { "1": figure(pile_one), "2": figure(pile_two) },
+    }))
+}
+
+fn scattered(bodies: u64, nodes: usize) -> Result<f64> {
+    progress(format_args!("{bodies} bodies, {nodes}-node"));
+    let mut world = World::start("scale", &[], &["--dynamic", &nodes.to_string(), "--unpaced"])?;
+    world.operator.eval(&format!("dee.find('field'):scatter({bodies})"))?;
+    wait_until_placed(&mut world)?;
+    let usage = measure(&mut world)?;
+    let awake: u64 = usage.dynamic_nodes().map(|node| node.report.awake).sum();
+    ensure!(awake * 10 >= bodies * 9, "only {awake} of {bodies} bodies were still awake");
+    busiest_ms_per_step(&usage)
+}
+
+fn pile(nodes: usize) -> Result<f64> {
+    progress(format_args!("a pour on a border, {nodes}-node"));
+    let mut theatre = Theatre::open(nodes, &["--unpaced"])?;
+    set_up(&mut theatre, Scene::Pour, Site::Border, nodes)?;
+    busiest_ms_per_step(&measure(&mut theatre.world)?)
+}
+
+fn wait_until_placed(world: &mut World) -> Result<()> {
+    let (started, mut changed, mut placement) = (Instant::now(), Instant::now(), Vec::new());
+    while changed.elapsed() < PLACED_AFTER && started.elapsed() < PLACING_PATIENCE {
+        std::thread::sleep(POLL_EVERY);
+        let now = Vec::from_iter(world.operator.status()?.nodes.into_iter().map(|node| node.zones));
+        if now != placement {
+            (placement, changed) = (now, Instant::now());
+        }
+    }
+    Ok(())
+}
+
+/// What the processes use while every node takes at least [`STEPS`] steps.
+fn measure(world: &mut World) -> Result<Usage> {
+    let before = world.usage()?;
+    loop {
+        std::thread::sleep(POLL_EVERY);
+        let usage = world.usage()?.since(&before)?;
+        if usage.dynamic_nodes().all(|node| node.report.steps >= STEPS) {
+            return Ok(usage);
+        }
+        ensure!(before.at.elapsed() < STEPPING_PATIENCE, "a node has stopped stepping");
+    }
+}
+
+fn busiest_ms_per_step(usage: &Usage) -> Result<f64> {
+    let costs = usage.dynamic_nodes().map(|node| node.cpu.as_secs_f64() * 1e3 / node.report.steps as f64);
+    costs.reduce(f64::max).context("no dynamic node")
+}

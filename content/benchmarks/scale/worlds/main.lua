@@ -1,0 +1,5 @@
+dee.place("field", "field", {})
+dee.place("north", "wall", { at = { 0, 1.5, -255.5 } })
+dee.place("south", "wall", { at = { 0, 1.5, 255.5 } })
+dee.place("west", "wall", { at = { -255.5, 1.5, 0 }, yaw = 90 })
+dee.place("east", "wall", { at = { 255.5, 1.5, 0 }, yaw = 90 })
