@@ -1,1 +1,27 @@
-//! The rules: classes, entities, transactions, custody and the store.
+//! The conceptual model: a game's Lua rules, run one transaction at a time over state that is held in Rust.
+//!
+//! [`Conceptual`] is the role's core. It touches no disk: it hands each [`Commit`] to its shell, which gives
+//! it to a [`Store`], and it holds back every message until it hears that the commit is durable.
+
+mod commands;
+pub mod content;
+mod custody;
+mod journal;
+mod limits;
+mod live;
+mod log;
+mod players;
+mod profile;
+mod role;
+mod runtime;
+mod start;
+mod state;
+mod store;
+mod table;
+mod testing;
+mod transaction;
+
+pub use content::{Diagnostic, Folder, check, verify};
+pub use role::Conceptual;
+pub use store::{Commit, Store, StoreError, Stored};
+pub use testing::{TestCall, TestScript, TestStep};

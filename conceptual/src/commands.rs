@@ -1,0 +1,102 @@
+//! An operator's commands to the rules.
+
+use dee_protocol::ids::{EntityId, WorldId};
+use dee_protocol::operator::{Answer, BodyView, EntityView, RulesCommand};
+use dee_protocol::time::Tick;
+use dee_protocol::value::Value;
+use dee_script::to_value;
+use mlua::MultiValue;
+use rand::Rng;
+
+use crate::Conceptual;
+use crate::runtime::{Failure, Run};
+
+impl Conceptual {
+    pub(crate) fn obey(&mut self, command: RulesCommand) -> Result<Answer, String> {
+        Ok(match command {
+            RulesCommand::Eval(source) => Answer::Value(self.eval(&source)?),
+            RulesCommand::Inspect(name) => Answer::Entities(Vec::from_iter(self.view(self.named(&name)?))),
+            RulesCommand::InspectType(family) => {
+                let all = self.state.borrow().all(&family)?;
+                Answer::Entities(all.into_iter().filter_map(|id| self.view(id)).collect())
+            }
+            RulesCommand::Reload { files, author, whole, dry_run } => {
+                Answer::Change(self.reload(files.into_iter().collect(), author, whole, dry_run)?)
+            }
+            RulesCommand::Rollback { version, author } => Answer::Change(self.roll_back(version, author)?),
+            RulesCommand::Tune { field, value, author } => Answer::Change(self.tune(&field, &value, author)?),
+            RulesCommand::History => Answer::History(self.history.views()),
+            RulesCommand::Logs(after) => Answer::Logs(self.log.after(after)),
+            RulesCommand::Errors => Answer::Errors(self.log.errors()),
+            RulesCommand::Profile => Answer::Profile(self.profile.costs()),
+        })
+    }
+
+    /// Runs a chunk as one transaction. An error in it goes to whoever sent it, and not to the log.
+    fn eval(&mut self, source: &str) -> Result<Value, String> {
+        let chunk = self.rules.content.sandbox.compile_eval(source).map_err(|error| error.to_string())?;
+        let run = Run { acting: None, read_only: false, seed: self.random.next_u64() };
+        let result = self.rules.run(&self.state, run, |_, lua| {
+            let returned: MultiValue = chunk.call(())?;
+            returned.iter().map(|value| to_value(lua, value)).collect::<mlua::Result<Vec<_>>>()
+        });
+        self.log.collect(&mut self.state.borrow_mut());
+        self.accept_steps();
+        self.report_departures();
+        match result {
+            Ok(values) if values.len() > 1 => Ok(Value::list(values)),
+            Ok(mut values) => Ok(values.pop().unwrap_or_default()),
+            Err(failure) => Err(failure.to_string()),
+        }
+    }
+
+    /// The entity with this name in "main", or account, or name in any world, or `#id`.
+    fn named(&self, name: &str) -> Result<EntityId, String> {
+        let state = self.state.borrow();
+        let numbered =
+            || name.strip_prefix('#')?.parse().ok().map(EntityId).filter(|id| state.type_of(*id).is_some());
+        let found = state.find(WorldId::MAIN, name).or_else(|| state.player(name));
+        let found = found.or_else(|| state.named(name).first().copied()).or_else(numbered);
+        let id = found.ok_or_else(|| format!("there is no entity or player named \"{name}\""))?;
+        state.living(id).map(|_| id)
+    }
+
+    fn view(&self, id: EntityId) -> Option<EntityView> {
+        let state = self.state.borrow();
+        let (entity, blueprint) = (state.get(id)?, state.blueprint(id)?);
+        let fields = blueprint.slots.iter().map(|slot| (slot.name.to_string(), entity.read(slot).clone()));
+        Some(EntityView {
+            id,
+            name: entity.name.as_deref().map(str::to_owned),
+            entity_type: blueprint.declared.name.clone(),
+            fields: fields.filter(|(_, value)| *value != Value::Nil).collect(),
+            body: self.stored_body(id),
+        })
+    }
+
+    /// An entity's body as it was last saved, if it has one in a world.
+    pub fn stored_body(&self, id: EntityId) -> Option<BodyView> {
+        let state = self.state.borrow();
+        let (record, catalog) = (&state.body(id).filter(|body| body.present)?.record, &state.schema.catalog);
+        let zone = catalog.worlds.get(&record.world)?.zone_at(record.pose.position);
+        Some(BodyView {
+            entity: id,
+            tick: Tick(0),
+            position: record.pose.position,
+            velocity: record.velocity,
+            asleep: record.asleep || catalog.types.get(&record.entity_type)?.is_scenery(),
+            zone,
+            zone_name: catalog.zone_name(zone),
+            node: None,
+        })
+    }
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Refused(reason) => write!(f, "refused: {reason}"),
+            Self::Fault(fault) => fault.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Judges the records that nodes save, and stores those of real copies along with their events' handlers.
+
+use std::mem;
+
+use dee_protocol::ids::{EntityId, Term};
+use dee_protocol::message::Mail;
+use dee_protocol::record::{BodyRecord, Event, Save};
+
+use crate::Conceptual;
+use crate::store::{Kind, RowKey};
+
+/// A body that is saved this far from its last save has not walked there.
+const JUMP_M: f64 = 16.0;
+
+/// What an accepted save has to tell the rules.
+struct News {
+    entity: EntityId,
+    events: Vec<Event>,
+    /// The sensors that its owner has it inside.
+    inside: Vec<EntityId>,
+}
+
+impl Conceptual {
+    pub(crate) fn store_saves(&mut self, term: Term, saves: Vec<Save>) {
+        // Every record goes in before any handler runs, so that handlers see the whole group as it now is.
+        let news: Vec<_> = saves.into_iter().filter_map(|save| self.judge(term, save)).collect();
+        for News { entity, events, inside } in news {
+            for event in events {
+                self.handle_event(entity, event);
+                self.report_departures();
+            }
+            self.match_sensors(entity, &inside);
+        }
+    }
+
+    fn judge(&mut self, term: Term, save: Save) -> Option<News> {
+        let (id, epoch) = (save.record.entity, save.record.epoch);
+        let stored = self.state.borrow().body(id).map(|body| body.record.epoch);
+        let disowned = self.custody.settled && !self.custody.owned.contains_key(&id);
+        match stored {
+            Some(stored) if stored.term == epoch.term && epoch < stored => {}
+            Some(stored) if stored.term == epoch.term && !disowned => return Some(self.accept(term, save)),
+            _ if save.released => {}
+            _ => self.drop_copy(&save.record, stored.is_none()),
+        }
+        None
+    }
+
+    fn accept(&mut self, term: Term, Save { mut record, released }: Save) -> News {
+        let id = record.entity;
+        let mut state = self.state.borrow_mut();
+        let now = state.now;
+        let stored = &mut state.body_mut(id).expect("it was judged").record;
+        let events = record.events_after(stored.last_event).to_vec();
+        let acknowledge = !mem::take(&mut record.events).is_empty();
+        // The stored list is what the sensors have been told, which only a handler's call may change.
+        let inside = mem::replace(&mut record.inside, mem::take(&mut stored.inside));
+        let (jumped, new_copy, applied) =
+            (has_jumped(stored, &record), record.epoch != stored.epoch, record.applied);
+        if acknowledge && !released {
+            self.custody.mail.push((id, Mail::Acknowledge(record.last_event)));
+        }
+        *stored = record;
+        state.retire_requests(id, applied);
+        drop(state);
+
+        self.journal.mark_routine(RowKey::of(Kind::Body, id), now);
+        if acknowledge || released {
+            self.journal.hurry();
+        }
+        let owned = self.custody.owned.contains_key(&id);
+        if released {
+            self.custody.owned.remove(&id);
+            self.file_scenery(id);
+        } else if if owned { new_copy } else { term == self.custody.term } {
+            // Mail may have missed a body that was on its way, or whose owner was out of touch.
+            self.custody.owned.insert(id, 0);
+        }
+        if released || new_copy || !owned {
+            self.custody.review(id);
+        }
+        self.accept_steps();
+        if jumped {
+            self.send_whereabouts(id);
+        }
+        News { entity: id, events, inside }
+    }
+}
+
+fn has_jumped(before: &BodyRecord, after: &BodyRecord) -> bool {
+    let sent = before.applied != after.applied || before.arrival != after.arrival;
+    let distance = (after.pose.position - before.pose.position).norm();
+    before.world != after.world || distance > if sent { 1.0 } else { JUMP_M }
+}

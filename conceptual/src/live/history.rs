@@ -1,0 +1,146 @@
+//! Every content version of a world, each kept as its difference from the one before.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use bytes::Bytes;
+use dee_protocol::ids::ContentVersion;
+use dee_protocol::operator::VersionView;
+use dee_protocol::time::Time;
+use dee_script::describe;
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+
+use super::tunes::Tunes;
+
+/// The longest file whose changes are shown line by line.
+const MAX_DIFFED_BYTES: usize = 256 << 10;
+
+/// A game folder's files, by path.
+pub(crate) type Files = BTreeMap<String, Bytes>;
+/// Files that have changed, with nothing for one that has gone.
+pub(crate) type Delta = Vec<(String, Option<Bytes>)>;
+
+pub(super) fn delta(from: &Files, to: &Files) -> Delta {
+    let paths: BTreeSet<_> = from.keys().chain(to.keys()).collect();
+    let changed = paths.into_iter().filter(|path| from.get(*path) != to.get(*path));
+    // Copied, so that the history does not hold on to the whole message that a file came in.
+    changed.map(|path| (path.clone(), to.get(path).map(|bytes| Bytes::copy_from_slice(bytes)))).collect()
+}
+
+pub(super) fn patch(files: &mut Files, delta: &Delta) {
+    for (path, bytes) in delta {
+        match bytes {
+            Some(bytes) => files.insert(path.clone(), bytes.clone()),
+            None => files.remove(path),
+        };
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub(super) time: Time,
+    pub(super) author: String,
+    pub(super) summary: String,
+    pub(super) files: Delta,
+    /// Every tune that is in force.
+    pub(super) tunes: Tunes,
+}
+
+#[derive(Default)]
+pub(crate) struct History {
+    versions: Vec<Version>,
+    pub(super) live: Files,
+    /// The folder as it last loaded. It differs from what is live after a rollback.
+    pub(crate) accepted: Files,
+    /// The folder as it was last seen, if that was refused.
+    pub(super) refused: Option<Files>,
+}
+
+impl History {
+    pub(crate) fn version(&self) -> ContentVersion {
+        ContentVersion(self.versions.len() as u64)
+    }
+
+    pub(super) fn tunes(&self) -> Tunes {
+        self.versions.last().map(|version| version.tunes.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn push(&mut self, version: Version) {
+        patch(&mut self.live, &version.files);
+        self.versions.push(version);
+    }
+
+    /// Sets the accepted folder from its difference from what is live.
+    pub(crate) fn restore_folder(&mut self, delta: &Delta) {
+        self.accepted = self.live.clone();
+        patch(&mut self.accepted, delta);
+    }
+
+    pub(super) fn content_of(&self, version: ContentVersion) -> Option<(Files, Tunes)> {
+        let versions = self.versions.get(..usize::try_from(version.0).ok()?)?;
+        let mut files = Files::new();
+        versions.iter().for_each(|version| patch(&mut files, &version.files));
+        Some((files, versions.last()?.tunes.clone()))
+    }
+
+    /// How live content differs from the folder, a sentence each.
+    pub(crate) fn differences(&self) -> Vec<String> {
+        let (folder, why) = match &self.refused {
+            Some(folder) => (folder, "the folder was refused"),
+            None => (&self.accepted, "it was rolled back"),
+        };
+        let files =
+            delta(&self.live, folder).into_iter().map(|(path, _)| format!("{path} differs, since {why}"));
+        let tunes = self.tunes().into_iter().map(|(name, tune)| {
+            format!("{name} is tuned to {}, from {}", describe(&tune.value), describe(&tune.base))
+        });
+        files.chain(tunes).collect()
+    }
+
+    pub(crate) fn views(&self) -> Vec<VersionView> {
+        let (mut files, mut tunes) = (Files::new(), &Tunes::new());
+        let mut views = Vec::new();
+        for (version, number) in self.versions.iter().zip(1..) {
+            let mut diff = String::new();
+            for (path, bytes) in &version.files {
+                write_diff(&mut diff, path, files.get(path).map(|old| &old[..]), bytes.as_deref());
+            }
+            if *tunes != version.tunes {
+                write_diff(
+                    &mut diff,
+                    "tunes",
+                    Some(listed(tunes).as_bytes()),
+                    Some(listed(&version.tunes).as_bytes()),
+                );
+            }
+            patch(&mut files, &version.files);
+            tunes = &version.tunes;
+            let (author, summary) = (version.author.clone(), version.summary.clone());
+            views.push(VersionView {
+                version: ContentVersion(number),
+                time: version.time,
+                author,
+                summary,
+                diff,
+            });
+        }
+        views
+    }
+}
+
+fn listed(tunes: &Tunes) -> String {
+    tunes.iter().map(|(name, tune)| format!("{name} = {}\n", describe(&tune.value))).collect()
+}
+
+fn write_diff(diff: &mut String, path: &str, old: Option<&[u8]>, new: Option<&[u8]>) {
+    let name = |side, file: Option<_>| file.map_or("/dev/null".to_owned(), |_| format!("{side}/{path}"));
+    let text = |file| str::from_utf8(file).ok().filter(|text| text.len() <= MAX_DIFFED_BYTES);
+    _ = match (text(old.unwrap_or_default()), text(new.unwrap_or_default())) {
+        (Some(before), Some(after)) => {
+            let lines = TextDiff::from_lines(before, after);
+            write!(diff, "{}", lines.unified_diff().header(&name("a", old), &name("b", new)))
+        }
+        _ => writeln!(diff, "Files {} and {} differ", name("a", old), name("b", new)),
+    };
+}

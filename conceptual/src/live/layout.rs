@@ -1,0 +1,67 @@
+//! Works out each type's layout under new content, and which fields are renamed on the way.
+
+use std::collections::BTreeMap;
+use std::iter;
+
+use crate::content::{Content, Field};
+use crate::state::{Blueprint, FieldLayout, Layout, Schema, Slot};
+
+/// Replaces the layouts that a schema has inherited with those of its own content.
+pub(super) fn update(schema: &mut Schema, content: &Content, rollback: bool) {
+    for (layout, blueprint) in schema.numbering.types.iter_mut().zip(&schema.types) {
+        if let Some(blueprint) = blueprint {
+            *layout = next(layout, blueprint, content, rollback);
+        }
+    }
+}
+
+fn next(old: &Layout, blueprint: &Blueprint, content: &Content, rollback: bool) -> Layout {
+    let field = |slot: &Slot| {
+        let Field { kind, min, max, one_of, max_length, default, .. } = &slot.field;
+        let rule = format!("{:?}", (kind, min, max, one_of, max_length, *default == Default::default()));
+        (slot.name.to_string(), FieldLayout { default: slot.default.clone(), saved: slot.field.save, rule })
+    };
+    let class = |name: &String| {
+        let class = &content.classes[name];
+        (name.clone(), (class.version, class.fields.keys().cloned().collect()))
+    };
+    let renames = renames(old, blueprint, rollback);
+    let hidden =
+        old.fields.iter().filter(|(name, field)| rollback && field.saved && !renames.contains_key(*name));
+    let dormant = old.dormant.iter().chain(hidden.map(|(name, _)| name));
+    let mut former_names = old.former_names.clone();
+    for (from, to) in renames
+        .iter()
+        .filter(|(from, to)| blueprint.slot(to).is_some_and(|it| it.field.was.as_ref() == Some(*from)))
+    {
+        former_names.insert(to.clone(), from.clone());
+    }
+    Layout {
+        name: old.name.clone(),
+        fields: blueprint.slots.iter().map(field).collect(),
+        classes: blueprint.declared.class.iter().flat_map(|class| &class.lineage).map(class).collect(),
+        dormant: dormant.filter(|name| blueprint.slot(name).is_none()).cloned().collect(),
+        former_names,
+        has_body: blueprint.declared.has_body(),
+    }
+}
+
+/// The new name of each field that is renamed, by `was` or by a rollback to before it was.
+pub(super) fn renames(old: &Layout, new: &Blueprint, rollback: bool) -> BTreeMap<String, String> {
+    let is_new = |name: &str| new.slot(name).is_some() && !old.fields.contains_key(name);
+    let declared = new.slots.iter().filter(|slot| is_new(&slot.name)).filter_map(|slot| {
+        Some((slot.field.was.clone().filter(|was| old.fields.contains_key(was))?, slot.name.to_string()))
+    });
+    // A rollback may cross any number of renames, in either direction.
+    let earlier = |name: &str| {
+        let first = old.former_names.get(name);
+        iter::successors(first, |name| old.former_names.get(*name)).take(old.former_names.len())
+    };
+    let crossed = old.fields.keys().filter(|name| rollback && new.slot(name).is_none()).filter_map(|name| {
+        let back = earlier(name).find(|former| is_new(former));
+        let forward =
+            || old.former_names.keys().find(|later| is_new(later) && earlier(later).any(|it| it == name));
+        Some((name.clone(), back.or_else(forward)?.clone()))
+    });
+    declared.chain(crossed).collect()
+}

@@ -1,0 +1,273 @@
+//! Brings the entities of each type into line with new content, or finds why they cannot be.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::value::Value;
+use dee_script::{describe, to_lua};
+use mlua::Function;
+
+use super::adopt::{Adoption, is_reshaped};
+use super::{Placed, layout};
+use crate::content::{Class, Origin};
+use crate::runtime::{self, Birth, options};
+use crate::state::{Blueprint, Layout, Written};
+
+type Fields = BTreeMap<String, Value>;
+
+/// What changes for the entities of one type.
+struct Migration<'a> {
+    old: &'a Layout,
+    new: &'a Layout,
+    blueprint: &'a Blueprint,
+    /// Each `migrate` function that is due, ancestors' first.
+    steps: Vec<(Rc<Class>, u32, Function)>,
+    renames: BTreeMap<String, String>,
+}
+
+impl Migration<'_> {
+    /// Whether any entity's written fields might not do as they are.
+    fn needs_entities(&self) -> bool {
+        let same = |(name, old): (&String, &crate::state::FieldLayout)| {
+            self.new.fields.get(name).is_some_and(|new| (new.saved, &new.rule) == (old.saved, &old.rule))
+        };
+        let wakes = self.old.dormant.iter().any(|name| self.new.fields.contains_key(name));
+        !self.steps.is_empty() || !self.renames.is_empty() || wakes || !self.old.fields.iter().all(same)
+    }
+
+    /// Whether a class's `migrate` is given a field: not if it is unsaved, hidden, or only a subclass's.
+    fn is_given(&self, class: &str, name: &str) -> bool {
+        match self.old.fields.get(name) {
+            Some(field) => field.saved && self.old.classes[class].1.contains(name),
+            None => !self.old.dormant.contains(name),
+        }
+    }
+
+    fn origin(&self) -> &Origin {
+        let declared = &self.blueprint.declared;
+        declared.class.as_ref().map_or(&declared.origin, |class| &class.origin)
+    }
+
+    /// Checks each value against its new declaration. What cannot be kept is reported by field.
+    fn fit(&self, fields: Fields, mut misfit: impl FnMut(&str, &Origin, String)) -> Written {
+        let mut fitted = Written::with_capacity(fields.len());
+        let (moved, kept): (Fields, Fields) =
+            fields.into_iter().partition(|(name, _)| self.renames.contains_key(name));
+        let moved = moved.into_iter().map(|(name, value)| (self.renames[&name].clone(), value));
+        for (name, value) in kept.into_iter().chain(moved).collect::<Fields>() {
+            let unsaved = self.old.fields.get(&name).is_some_and(|field| !field.saved);
+            match self.blueprint.slot(&name) {
+                Some(slot) if value == Value::Nil && slot.field.default != Value::Nil => {}
+                Some(slot) => match self.blueprint.check(slot, value) {
+                    Ok(value) => fitted.push((slot.name.clone(), value)),
+                    Err(_) if unsaved => {}
+                    Err(reason) => {
+                        misfit(&name, &slot.field.origin, format!("{reason}; convert it in a migration"))
+                    }
+                },
+                None if self.new.dormant.contains(&name) => fitted.push((name.into(), value)),
+                None if unsaved || value == Value::Nil => {}
+                None => {
+                    let class = self.blueprint.title();
+                    let remedy = format!(
+                        "rename it with was = \"{name}\", or raise the class's version and leave it out in migrate"
+                    );
+                    misfit(
+                        &name,
+                        self.origin(),
+                        format!(
+                            "{class} has no field \"{name}\", so its saved data would be dropped; {remedy}"
+                        ),
+                    );
+                }
+            }
+        }
+        fitted
+    }
+}
+
+impl Adoption<'_> {
+    /// Migrates every type that has entities, and gives the bodies whose shape or kind has changed.
+    pub(super) fn conform_types(&mut self, placed: &Placed) -> Vec<EntityId> {
+        let mut reshaped = Vec::new();
+        for &id in self.new.type_ids.values() {
+            let Some(old) = self.old.numbering.types.get(id.0 as usize) else { continue };
+            if self.state.borrow().of_type(id).all(|entity| self.doomed.contains(&entity)) {
+                continue;
+            }
+            let (new, blueprint) =
+                (&self.new.numbering.types[id.0 as usize], self.new.blueprint(id).expect("it has an id"));
+            let (steps, renames) =
+                (self.steps(old, blueprint), layout::renames(old, blueprint, self.rollback));
+            let migration = Migration { old, new, blueprint, steps, renames };
+            self.describe(id, &migration);
+            if migration.needs_entities() {
+                self.migrate(id, &migration);
+            }
+            match (self.old.catalog.types.get(&id), self.new.catalog.types.get(&id)) {
+                _ if old.has_body != new.has_body => self.embody(id, new.has_body, placed),
+                (Some(before), Some(after))
+                    if (&before.dynamic, &before.visual) != (&after.dynamic, &after.visual) =>
+                {
+                    let count = self.state.borrow().of_type(id).len();
+                    self.changes
+                        .push(format!("the body or look of {} is changed, for {count} entities", new.name));
+                    reshaped.extend(if is_reshaped(before, after) { self.entities(id) } else { Vec::new() });
+                    self.touched.extend(if self.dry_run { self.entities(id) } else { Vec::new() });
+                }
+                _ => {}
+            }
+        }
+        self.touched.extend(&reshaped);
+        reshaped
+    }
+
+    fn entities(&self, id: TypeId) -> Vec<EntityId> {
+        self.state.borrow().of_type(id).filter(|entity| !self.doomed.contains(entity)).collect()
+    }
+
+    fn steps(&mut self, old: &Layout, blueprint: &Blueprint) -> Vec<(Rc<Class>, u32, Function)> {
+        let mut steps = Vec::new();
+        for name in blueprint.declared.class.iter().flat_map(|class| class.lineage.iter().rev()) {
+            let (class, Some(&(saved, _))) = (&self.vm.content.classes[name], old.classes.get(name)) else {
+                continue;
+            };
+            if saved > class.version {
+                let message = format!(
+                    "{name} is version {} here, but its entities have been through its migration to version {saved}, which cannot be undone",
+                    class.version
+                );
+                self.refuse(&class.origin, message);
+            }
+            let due =
+                class.migrations.iter().filter(|(version, _)| (saved + 1..=class.version).contains(version));
+            steps.extend(due.map(|(version, function)| (class.clone(), *version, function.clone())));
+        }
+        steps
+    }
+
+    fn describe(&mut self, id: TypeId, migration: &Migration) {
+        let (state, name) = (self.state.borrow(), &migration.new.name);
+        let count = state.of_type(id).len();
+        for (class, version, _) in &migration.steps {
+            self.changes
+                .push(format!("{name}: {} migrates to version {version}, for {count} entities", class.name));
+        }
+        self.changes
+            .extend(migration.renames.iter().map(|(from, to)| format!("{name}: {from} is renamed {to}")));
+        for (field, new) in &migration.new.fields {
+            let Some(old) = migration.old.fields.get(field).filter(|old| old.default != new.default) else {
+                continue;
+            };
+            let change = format!(
+                "{name}: the default of {field} goes from {} to {}",
+                describe(&old.default),
+                describe(&new.default)
+            );
+            // Only a dry run can afford to count who follows a default.
+            self.changes.push(if self.dry_run {
+                let follows =
+                    |id: &EntityId| state.get(*id).is_some_and(|entity| entity.written(field).is_none());
+                let following: Vec<_> = state.of_type(id).filter(follows).collect();
+                self.touched.extend(&following);
+                format!("{change}, for {} entities", following.len())
+            } else {
+                change
+            });
+        }
+    }
+
+    fn migrate(&mut self, id: TypeId, migration: &Migration) {
+        let saving = |(name, old): (&String, &crate::state::FieldLayout)| {
+            migration.new.fields.get(name).is_some_and(|new| new.saved != old.saved)
+        };
+        let resave = migration.old.fields.iter().any(saving);
+        let mut misfits = BTreeMap::<String, (Origin, String, EntityId, usize)>::new();
+        for entity in self.entities(id) {
+            let written =
+                self.state.borrow().get(entity).map(|entity| entity.fields.clone()).unwrap_or_default();
+            let before: Fields = written.into_iter().map(|(name, value)| (name.to_string(), value)).collect();
+            let Some(after) = self.run_steps(entity, before.clone(), migration) else { return };
+            let fitted = migration.fit(after, |field, origin, message| {
+                misfits.entry(field.to_owned()).or_insert_with(|| (origin.clone(), message, entity, 0)).3 +=
+                    1;
+            });
+            let same = before.len() == fitted.len()
+                && fitted.iter().all(|(name, value)| before.get(&**name) == Some(value));
+            if !same || (resave && !fitted.is_empty()) {
+                self.touched.insert(entity);
+                if let Err(reason) = self.state.borrow_mut().rewrite(entity, fitted) {
+                    misfits
+                        .entry(String::new())
+                        .or_insert_with(|| (migration.origin().clone(), reason, entity, 0))
+                        .3 += 1;
+                }
+            }
+        }
+        for (origin, message, first, count) in misfits.into_values() {
+            let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+            let first = self.state.borrow().describe(first);
+            self.refuse(&origin, format!("{message} (in {first}{others})"));
+        }
+    }
+
+    /// Runs the `migrate` functions on one entity's fields; nothing if one fails. They see defaults as values,
+    /// and a default that comes out as it went in is still not written.
+    fn run_steps(&mut self, entity: EntityId, mut fields: Fields, migration: &Migration) -> Option<Fields> {
+        if migration.steps.is_empty() {
+            return Some(fields);
+        }
+        let unwritten =
+            migration.old.fields.iter().filter(|(name, field)| field.saved && !fields.contains_key(*name));
+        let unwritten: Vec<_> = unwritten.map(|(name, field)| (name, &field.default)).collect();
+        fields.extend(unwritten.iter().map(|(name, default)| ((*name).clone(), (*default).clone())));
+        for (class, version, function) in &migration.steps {
+            let given = Value::record(fields.extract_if(.., |name, _| migration.is_given(&class.name, name)));
+            let returned = self.run(entity, true, |_, lua| {
+                let returned = function.call(to_lua(lua, &given)?)?;
+                match options::data(lua, &returned, "what a migration returns")? {
+                    Value::Nil => Err("a migration must return the new table of fields".to_owned()),
+                    table => options::named(table, "what a migration returns"),
+                }
+                .map_err(mlua::Error::RuntimeError)
+            });
+            match returned {
+                Ok(returned) => fields.extend(returned),
+                Err(failure) => {
+                    let entity = self.state.borrow().describe(entity);
+                    let during =
+                        format!("in the migration of {} to version {version}, for {entity}", class.name);
+                    self.refuse_for(failure, &class.origin, &during);
+                    return None;
+                }
+            }
+        }
+        fields.retain(|name, value| !unwritten.contains(&(name, value)));
+        Some(fields)
+    }
+
+    /// Takes the bodies from a type's entities, or gives them new ones where they were placed or at the spawn point.
+    fn embody(&mut self, id: TypeId, has_body: bool, placed: &Placed) {
+        let entities = self.entities(id);
+        let verb = if has_body { "gains" } else { "loses" };
+        self.changes.push(format!(
+            "{} {verb} its body, for {} entities",
+            self.new.type_name(id),
+            entities.len()
+        ));
+        let positions: BTreeMap<_, _> =
+            self.vm.content.placements.iter().filter_map(|it| Some((placed.entity(it)?, it))).collect();
+        let mut state = self.state.borrow_mut();
+        for entity in entities {
+            let world = state.get(entity).map(|entity| entity.home).unwrap_or_default();
+            let place = match positions.get(&entity) {
+                Some(placement) => Some(super::placements::place_of(placement, world)),
+                None => runtime::spawn_point(&state, world).ok(),
+            };
+            state
+                .set_body(entity, place.filter(|_| has_body).map(|place| Birth::new(id, place).body(entity)));
+            self.touched.insert(entity);
+        }
+    }
+}

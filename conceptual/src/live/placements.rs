@@ -1,0 +1,213 @@
+//! Placements: each is made once and then belongs to play, so only an edit to its line changes it again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dee_protocol::ids::{EntityId, WorldId};
+use dee_protocol::record::{Action, Join, Place};
+
+use super::adopt::Adoption;
+use crate::Conceptual;
+use crate::content::Placement;
+use crate::runtime::{self, Birth};
+use crate::state::{Pending, Reseat, State};
+use crate::store::{Kind, RowKey};
+
+/// The placements that have been made, by world and name, each with its entity, which may have been destroyed.
+#[derive(Default)]
+pub(crate) struct Placed(BTreeMap<String, BTreeMap<String, (EntityId, Placement)>>);
+
+impl Placed {
+    pub(crate) fn insert(&mut self, id: EntityId, placement: Placement) {
+        self.0.entry(placement.world.clone()).or_default().insert(placement.name.clone(), (id, placement));
+    }
+
+    fn get(&self, placement: &Placement) -> Option<&(EntityId, Placement)> {
+        self.0.get(&placement.world)?.get(&placement.name)
+    }
+
+    pub(super) fn entity(&self, placement: &Placement) -> Option<EntityId> {
+        self.get(placement).map(|(id, _)| *id)
+    }
+}
+
+/// What to store of a placement: its new line, or that this old line has gone.
+pub(super) enum Outcome {
+    Stands(Placement),
+    Gone(Placement),
+}
+
+/// How the lines of new content differ from those that have been made.
+pub(super) struct Plan<'a> {
+    placed: &'a Placed,
+    removed: Vec<&'a (EntityId, Placement)>,
+    added: Vec<&'a Placement>,
+    edited: Vec<(EntityId, &'a Placement, &'a Placement)>,
+}
+
+pub(super) fn place_of(placement: &Placement, world: WorldId) -> Place {
+    Place { yaw: Some(placement.yaw_radians), ..runtime::exactly(world, placement.at.unwrap_or_default()) }
+}
+
+fn is_edited(old: &Placement, new: &Placement) -> bool {
+    (&old.entity_type, old.at, old.yaw_radians, &old.fields, &old.joints)
+        != (&new.entity_type, new.at, new.yaw_radians, &new.fields, &new.joints)
+}
+
+impl<'a> Adoption<'a> {
+    pub(super) fn plan_placements(&mut self, placed: &'a Placed) -> Plan<'a> {
+        let mut plan = Plan { placed, removed: Vec::new(), added: Vec::new(), edited: Vec::new() };
+        let mut kept = BTreeSet::new();
+        for new in &self.vm.content.placements {
+            match placed.get(new) {
+                // An entity cannot change its type, so it is replaced, unless play has destroyed it.
+                Some((id, old))
+                    if old.entity_type == new.entity_type || self.state.borrow().get(*id).is_none() =>
+                {
+                    kept.insert(*id);
+                    plan.edited.extend(is_edited(old, new).then_some((*id, old, new)));
+                }
+                _ => plan.added.push(new),
+            }
+        }
+        plan.removed =
+            placed.0.values().flat_map(BTreeMap::values).filter(|(id, _)| !kept.contains(id)).collect();
+        self.doomed = plan.removed.iter().map(|(id, _)| *id).collect();
+        self.note("removed", plan.removed.iter().map(|(_, old)| old));
+        self.note("added", plan.added.iter().copied());
+        self.note("edited", plan.edited.iter().map(|(.., new)| *new));
+        plan
+    }
+
+    fn note<'p>(&mut self, what: &str, placements: impl ExactSizeIterator<Item = &'p Placement>) {
+        const NAMED: usize = 5;
+        let count = placements.len();
+        let names: Vec<_> = placements.take(NAMED).map(|placement| placement.name.as_str()).collect();
+        if count > 0 {
+            let more = if count > NAMED { format!(" and {} more", count - NAMED) } else { String::new() };
+            self.changes.push(format!("placements {what}: {}{more}", names.join(", ")));
+        }
+    }
+
+    pub(super) fn carry_out(&mut self, plan: Plan) -> Vec<(EntityId, Outcome)> {
+        let mut outcomes = Vec::new();
+        for (id, old) in &plan.removed {
+            self.remove(*id);
+            outcomes.push((*id, Outcome::Gone(old.clone())));
+        }
+        let mut made = Placed::default();
+        let mut born = Vec::new();
+        for &new in &plan.added {
+            let created = create(&mut self.state.borrow_mut(), new);
+            match created {
+                Ok(id) => born.push((id, new)),
+                Err(reason) => self.refuse(&new.origin, reason),
+            }
+        }
+        born.iter().for_each(|(id, new)| made.insert(*id, (*new).clone()));
+        for &(id, old, new) in &plan.edited {
+            let edited = edit(&mut self.state.borrow_mut(), id, old, new);
+            edited.unwrap_or_else(|reason| self.refuse(&new.origin, reason));
+        }
+        for new in &self.vm.content.placements {
+            let joined = rejoin(&mut self.state.borrow_mut(), new, plan.placed, &made);
+            joined.unwrap_or_else(|reason| self.refuse(&new.origin, reason));
+        }
+        for &(id, new) in born.iter().take(if self.errors.is_empty() { usize::MAX } else { 0 }) {
+            if let Err(failure) = self.run(id, false, |runtime, _| runtime.call(id, "on_spawn", ())) {
+                self.refuse_for(
+                    failure,
+                    &new.origin,
+                    &format!("in on_spawn of the placement \"{}\"", new.name),
+                );
+                break;
+            }
+        }
+        let standing = born.into_iter().chain(plan.edited.iter().map(|(id, _, new)| (*id, *new)));
+        outcomes.extend(standing.map(|(id, new)| (id, Outcome::Stands(new.clone()))));
+        self.touched.extend(outcomes.iter().map(|(id, _)| *id));
+        outcomes
+    }
+
+    /// Destroys a placement's entity. A broken `on_destroy` must not keep a designer from removing it.
+    fn remove(&mut self, id: EntityId) {
+        if self.state.borrow().get(id).is_some()
+            && let Err(failure) = self.run(id, false, |runtime, _| runtime.destroy(id))
+        {
+            let mut state = self.state.borrow_mut();
+            self.changes
+                .push(format!("{} is removed although its on_destroy failed: {failure}", state.describe(id)));
+            state.destroy(id);
+        }
+    }
+}
+
+fn create(state: &mut State, placement: &Placement) -> Result<EntityId, String> {
+    let place = place_of(placement, state.schema.world_named(&placement.world)?);
+    let birth = Birth {
+        name: Some(placement.name.as_str().into()),
+        fields: placement.fields.clone().into_iter().collect(),
+        ..Birth::new(state.schema.type_named(&placement.entity_type)?, place)
+    };
+    runtime::create(state, birth)
+}
+
+/// Applies the keys that differ between two lines, and leaves the rest as play has made it.
+fn edit(state: &mut State, id: EntityId, old: &Placement, new: &Placement) -> Result<(), String> {
+    let schema = state.schema.clone();
+    let Some(blueprint) = state.get(id).and_then(|entity| schema.blueprint(entity.entity_type)) else {
+        return Ok(());
+    };
+    for (index, slot) in blueprint.slots.iter().enumerate() {
+        let before = old.fields.get(&*slot.name).or_else(|| old.fields.get(slot.field.was.as_ref()?));
+        let after = new.fields.get(&*slot.name);
+        if before != after {
+            state.write(id, index, after.cloned())?;
+        }
+    }
+    let position = new.at.filter(|_| old.at != new.at);
+    let yaw_radians = Some(new.yaw_radians).filter(|yaw| *yaw != old.yaw_radians);
+    if position.is_some() || yaw_radians.is_some() {
+        state.reseat(id, Reseat { position, yaw_radians });
+    }
+    Ok(())
+}
+
+/// Asks for the joints that a line has gained or changed, or whose other end is new, and undoes those it has lost.
+fn rejoin(state: &mut State, new: &Placement, placed: &Placed, made: &Placed) -> Result<(), String> {
+    let find = |among: &Placed, name: &str| among.0.get(&new.world)?.get(name).map(|(id, _)| *id);
+    let (id, before) = match (made.get(new), placed.get(new)) {
+        (None, Some((id, old))) => (*id, &old.joints[..]),
+        (Some((id, _)), _) => (*id, &[][..]),
+        (None, None) => return Ok(()),
+    };
+    let lost = before.iter().filter(|(to, _)| !new.joints.iter().any(|(other, _)| other == to));
+    let lost = lost.filter_map(|(to, _)| find(placed, to)).map(|other| (other, Action::Unjoin(Some(other))));
+    let gained = new.joints.iter().filter(|joint| !before.contains(joint) || find(made, &joint.0).is_some());
+    let gained = gained.filter_map(|(to, join)| {
+        find(made, to)
+            .or_else(|| find(placed, to))
+            .map(|other| (other, Action::Join(Join { other, ..*join })))
+    });
+    for (other, action) in lost.chain(gained) {
+        if state.body(id).is_some() && state.body(other).is_some() {
+            state.request(id, Pending { action, callback: None })?;
+        }
+    }
+    Ok(())
+}
+
+impl Conceptual {
+    pub(super) fn store_placement(&mut self, id: EntityId, outcome: Outcome) {
+        let key = RowKey::of(Kind::Placement, id);
+        match outcome {
+            Outcome::Stands(placement) => {
+                self.journal.changes().put(key, Some(&placement));
+                self.placed.insert(id, placement);
+            }
+            Outcome::Gone(placement) => {
+                self.journal.changes().put(key, None::<()>);
+                self.placed.0.entry(placement.world).or_default().remove(&placement.name);
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Which gateways hear of which entities' visible fields. Each hears once, however many players it has.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::rc::Rc;
+
+use dee_protocol::ids::{EntityId, NodeId};
+use dee_protocol::message::{FieldUpdate, ToGateway};
+use dee_protocol::value::Value;
+use rustc_hash::FxHashSet;
+
+use crate::Conceptual;
+use crate::content::See;
+use crate::state::State;
+
+/// The fields of an entity that have changed; none if a gateway needs them all.
+type Changed = Option<Vec<Rc<str>>>;
+
+#[derive(Default)]
+struct Subscriber {
+    entities: FxHashSet<EntityId>,
+    news: BTreeMap<EntityId, Changed>,
+}
+
+#[derive(Default)]
+pub(crate) struct Subscriptions(BTreeMap<NodeId, Subscriber>);
+
+impl Subscriptions {
+    pub(crate) fn add_gateway(&mut self, gateway: NodeId) {
+        self.0.insert(gateway, Subscriber::default());
+    }
+
+    pub(crate) fn remove_gateway(&mut self, gateway: NodeId) {
+        self.0.remove(&gateway);
+    }
+
+    pub(crate) fn gateways(&self) -> impl Iterator<Item = NodeId> {
+        self.0.keys().copied()
+    }
+
+    pub(crate) fn subscribe(&mut self, gateway: NodeId, entities: Vec<EntityId>) {
+        let Some(subscriber) = self.0.get_mut(&gateway) else { return };
+        subscriber.news.extend(entities.iter().map(|id| (*id, None)));
+        subscriber.entities.extend(entities);
+    }
+
+    pub(crate) fn unsubscribe(&mut self, gateway: NodeId, entities: &[EntityId]) {
+        let Some(subscriber) = self.0.get_mut(&gateway) else { return };
+        for id in entities {
+            subscriber.entities.remove(id);
+            subscriber.news.remove(id);
+        }
+    }
+
+    /// Notes a change to one visible field of an entity, or to any.
+    pub(crate) fn changed(&mut self, id: EntityId, field: Option<&Rc<str>>) {
+        for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
+            match (subscriber.news.entry(id).or_insert(Some(Vec::new())), field) {
+                (Some(fields), Some(field)) if !fields.contains(field) => fields.push(field.clone()),
+                (changed, None) => *changed = None,
+                _ => {}
+            }
+        }
+    }
+
+    /// Has all the fields of these entities sent again, to whoever hears of them.
+    pub(crate) fn refresh(&mut self, affected: impl Fn(EntityId) -> bool) {
+        for Subscriber { entities, news } in self.0.values_mut() {
+            news.extend(entities.iter().filter(|id| affected(**id)).map(|id| (*id, None)));
+        }
+    }
+
+    pub(crate) fn has_news(&self) -> bool {
+        self.0.values().any(|subscriber| !subscriber.news.is_empty())
+    }
+}
+
+impl Conceptual {
+    pub(crate) fn publish_fields(&mut self) {
+        let state = self.state.borrow();
+        for (gateway, subscriber) in self.subscriptions.0.iter_mut().filter(|(_, it)| !it.news.is_empty()) {
+            let news = mem::take(&mut subscriber.news).into_iter();
+            let updates = news.map(|(id, changed)| update(&state, id, &changed)).collect();
+            self.journal.send(*gateway, ToGateway::Fields(updates));
+        }
+    }
+}
+
+/// An entity that has been destroyed has no fields, and a gateway that asks is told so.
+fn update(state: &State, id: EntityId, changed: &Changed) -> FieldUpdate {
+    let fields = |see| {
+        let (Some(entity), Some(blueprint)) = (state.get(id), state.blueprint(id)) else { return Vec::new() };
+        let visible = blueprint.slots.iter().filter(|slot| slot.field.see == see);
+        let news = visible.filter(|slot| match changed {
+            Some(fields) => fields.contains(&slot.name),
+            None => *entity.read(slot) != Value::Nil,
+        });
+        news.map(|slot| (slot.name.to_string(), entity.read(slot).clone())).collect()
+    };
+    let owner = state.get(id).is_some_and(|entity| entity.avatar).then_some(id);
+    let private = if owner.is_some() { fields(See::Owner) } else { Vec::new() };
+    FieldUpdate { entity: id, owner, whole: changed.is_none(), public: fields(See::All), private }
+}

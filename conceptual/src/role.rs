@@ -1,0 +1,193 @@
+//! The rules as a role: what they do with each message, and when.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dee_protocol::catalog::Catalog;
+use dee_protocol::ids::{EntityId, NodeId};
+use dee_protocol::message::{Message, ToConceptual, ToGateway, ToManager};
+use dee_protocol::operator::Report;
+use dee_protocol::role::{Core, Outbox, Peer, Role};
+use dee_protocol::time::Time;
+use rand_pcg::Pcg64Mcg;
+
+use crate::custody::Custody;
+use crate::journal::Journal;
+use crate::live::{History, Placed};
+use crate::log::Log;
+use crate::players::{Sessions, Subscriptions};
+use crate::profile::Profile;
+use crate::runtime::{Shared, Vm};
+use crate::store::Commit;
+
+/// The core of the rules process.
+pub struct Conceptual {
+    pub(crate) state: Shared,
+    pub(crate) rules: Rc<Vm>,
+    pub(crate) random: Pcg64Mcg,
+    pub(crate) journal: Journal,
+    pub(crate) custody: Custody,
+    pub(crate) sessions: Sessions,
+    pub(crate) subscriptions: Subscriptions,
+    pub(crate) history: History,
+    pub(crate) placed: Placed,
+    pub(crate) log: Log,
+    pub(crate) profile: Profile,
+    /// Due timers of entities that are waiting for a zone's answer.
+    pub(crate) waiting_timers: BTreeMap<EntityId, Vec<u64>>,
+    /// Sensors, each with a body that has gone from the world while inside it.
+    pub(crate) departures: VecDeque<(EntityId, EntityId)>,
+    pub(crate) stopped: bool,
+}
+
+impl Conceptual {
+    /// Whether the rules are serving: they have a manager, and know who owns every body.
+    pub fn ready(&self) -> bool {
+        self.custody.is_settled() && !self.stopped
+    }
+
+    /// Whether nothing is waiting to be stored or sent, other than routine saves of moving bodies.
+    pub fn idle(&self) -> bool {
+        self.journal.is_idle() && !self.has_loose_ends()
+    }
+
+    /// The live content, without its rules.
+    pub fn catalog(&self) -> Arc<Catalog> {
+        self.state.borrow().schema.catalog.clone()
+    }
+
+    /// Lets the rules time their handlers and reloads. Nothing that they do depends on what it reads.
+    pub fn set_stopwatch(&mut self, stopwatch: Box<dyn Fn() -> Duration>) {
+        self.profile.stopwatch = Some(stopwatch);
+    }
+
+    /// The script errors since the last call, with their tracebacks, for a test harness.
+    pub fn take_errors(&mut self) -> Vec<String> {
+        self.log.take_errors()
+    }
+
+    /// What must be stored next. There is no other until [`Self::committed`] has been called.
+    pub fn take_commit(&mut self) -> Option<Commit> {
+        self.settle();
+        self.journal.is_due(self.now()).then(|| self.seal())
+    }
+
+    /// The last commit taken is durable, so what waited for it is sent.
+    pub fn committed(&mut self, now: Time, out: &mut Outbox) {
+        self.set_now(now);
+        self.journal.landed(out);
+        self.settle();
+        self.journal.release(out);
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        self.state.borrow().now
+    }
+
+    pub(crate) fn set_now(&mut self, now: Time) {
+        let mut state = self.state.borrow_mut();
+        state.now = state.now.max(now);
+    }
+
+    fn has_loose_ends(&self) -> bool {
+        !self.departures.is_empty() || self.custody.has_work() || self.subscriptions.has_news()
+    }
+
+    /// Does all that follows from the transactions so far, so that it is stored and sent along with them.
+    fn settle(&mut self) {
+        loop {
+            self.report_departures();
+            self.resume_verbs();
+            self.review_bodies();
+            if self.departures.is_empty() && !self.custody.has_work() {
+                break;
+            }
+        }
+        self.publish_fields();
+        self.journal.gather();
+    }
+
+    fn report(&self) -> Report {
+        Report { ready: self.ready(), differs_from_folder: self.history.differences(), ..Report::default() }
+    }
+}
+
+impl Core for Conceptual {
+    fn link_up(&mut self, now: Time, peer: &Peer, _: &mut Outbox) {
+        self.set_now(now);
+        match peer.role {
+            Role::Manager => {
+                self.custody.manager = Some(peer.id);
+                self.call_roll();
+            }
+            Role::Gateway => {
+                self.subscriptions.add_gateway(peer.id);
+                self.journal.send(peer.id, ToGateway::Catalog(self.catalog()));
+            }
+            _ => {}
+        }
+    }
+
+    fn link_down(&mut self, now: Time, peer: NodeId, _: &mut Outbox) {
+        self.set_now(now);
+        self.journal.forget(peer);
+        if self.custody.manager == Some(peer) {
+            self.custody.lose_manager();
+        }
+        self.subscriptions.remove_gateway(peer);
+        self.lose_gateway(peer);
+    }
+
+    fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox) {
+        self.set_now(now);
+        let Message::Conceptual(message) = message else { return };
+        match message {
+            ToConceptual::Survey(number) => out.send(from, ToManager::Surveyed(number, self.report())),
+            ToConceptual::Stop => {
+                self.settle();
+                self.stopped = true;
+                self.journal.hurry();
+                self.journal.reply(from, ToManager::Stopped);
+            }
+            ToConceptual::Command(call, command) => {
+                let answer =
+                    if self.stopped { Err("the world is stopping".to_owned()) } else { self.obey(command) };
+                self.journal.reply(from, ToManager::Answer(call, answer));
+            }
+            _ if self.stopped => {}
+            ToConceptual::CallRoll => self.call_roll(),
+            ToConceptual::RollDone(term) => self.end_roll(term),
+            ToConceptual::Opened(zones) => self.open_zones(zones),
+            ToConceptual::Closed(zones) => self.custody.close_zones(&zones),
+            ToConceptual::Saves(term, saves) => self.store_saves(term, saves),
+            ToConceptual::Connect(connection, hello) => self.connect((from, connection), hello),
+            ToConceptual::Disconnect { connection, quit } => self.disconnect((from, connection), quit),
+            ToConceptual::Act(connection, act, reach) => self.act((from, connection), act, reach),
+            ToConceptual::Menu(connection, target, reach) => self.menu((from, connection), target, reach),
+            ToConceptual::Heard(connection, number) => self.heard((from, connection), number),
+            ToConceptual::Subscribe(entities) => self.subscriptions.subscribe(from, entities),
+            ToConceptual::Unsubscribe(entities) => self.subscriptions.unsubscribe(from, &entities),
+        }
+    }
+
+    fn wake(&mut self, now: Time, out: &mut Outbox) {
+        self.set_now(now);
+        if !self.stopped {
+            self.end_grace_periods();
+            // Verbs that have waited for an answer go before timers that have, or a busy timer would starve them.
+            self.resume_verbs();
+            self.fire_timers();
+        }
+        self.settle();
+        self.journal.release(out);
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        let at_once = (self.has_loose_ends() || self.journal.has_free_messages()).then(|| self.now());
+        let due = [self.state.borrow().timers.next_due(), self.sessions.next_deadline()];
+        let due = due.into_iter().flatten().filter(|_| !self.stopped);
+        due.chain(at_once).chain(self.journal.deadline()).min()
+    }
+}

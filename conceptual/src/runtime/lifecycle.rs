@@ -1,0 +1,133 @@
+//! Making and destroying entities, with the handlers that run inside those calls.
+
+use std::rc::Rc;
+
+use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::record::{Arrival, BodyRecord, Place};
+use dee_protocol::space::{Pose, Vector};
+use dee_protocol::value::Value;
+use mlua::{IntoLuaMulti, Lua, Value as LuaValue};
+
+use super::options::{self, Options};
+use super::{Handle, Runtime, Scope, place};
+use crate::state::{Body, Entity, State};
+
+/// What a new entity starts with.
+pub(crate) struct Birth {
+    pub(crate) entity_type: TypeId,
+    pub(crate) place: Place,
+    pub(crate) velocity: Vector,
+    pub(crate) name: Option<Rc<str>>,
+    pub(crate) avatar: bool,
+    pub(crate) fields: Vec<(String, Value)>,
+}
+
+impl Birth {
+    pub(crate) fn new(entity_type: TypeId, place: Place) -> Self {
+        Self { entity_type, place, velocity: Vector::zeros(), name: None, avatar: false, fields: Vec::new() }
+    }
+
+    pub(crate) fn body(&self, id: EntityId) -> Box<Body> {
+        let pose = Pose::new(self.place.position, self.place.yaw.unwrap_or(0.0));
+        let mut record = BodyRecord::new(id, self.entity_type, self.place.world, pose);
+        record.velocity = self.velocity;
+        record.arrival =
+            self.place.nearest_free.then(|| Box::new(Arrival { place: self.place, journey: None }));
+        Body::new(record)
+    }
+}
+
+/// Makes an entity, without calling its `on_spawn`.
+pub(crate) fn create(state: &mut State, birth: Birth) -> Result<EntityId, String> {
+    let schema = state.schema.clone();
+    let blueprint = schema.blueprint(birth.entity_type).expect("a type is found by name first");
+    let mut entity = Entity::new(birth.entity_type, birth.place.world, birth.name.clone(), Vec::new());
+    entity.avatar = birth.avatar;
+    entity.body = blueprint.declared.has_body().then(|| birth.body(state.next_id()));
+    let id = state.spawn(entity)?;
+    for (name, value) in birth.fields {
+        let slot = blueprint.slot_index(&name).ok_or_else(|| blueprint.no_such_field(&name))?;
+        state.write(id, slot, Some(value))?;
+    }
+    Ok(id)
+}
+
+impl Runtime {
+    pub(super) fn spawn(&self, lua: &Lua, (name, given): (LuaValue, LuaValue)) -> mlua::Result<Handle> {
+        self.count_spawn()?;
+        let (name, given) =
+            (options::data(lua, &name, "dee.spawn")?, options::data(lua, &given, "dee.spawn")?);
+        let birth = self.read(|state| {
+            let entity_type = state.schema.type_named(&options::text(name, "the type to spawn")?)?;
+            let keys = ["at", "yaw", "velocity", "world", "name", "fields"];
+            let mut given = Options::new(given, "dee.spawn's table", &keys)?;
+            let mut place = place::at_in_world(state, &mut given, self.here(state))?;
+            place.yaw = place::take_yaw(&mut given)?.or(place.yaw);
+            Ok(Birth {
+                velocity: given.take("velocity", options::vector)?.unwrap_or_default(),
+                name: given.take("name", options::text)?.map(Rc::from),
+                fields: given.take("fields", options::named)?.unwrap_or_default(),
+                ..Birth::new(entity_type, place)
+            })
+        })?;
+        self.bear(birth).map(Handle::Entity)
+    }
+
+    /// Makes an entity and calls its `on_spawn`.
+    pub(crate) fn bear(&self, birth: Birth) -> mlua::Result<EntityId> {
+        self.atomically(|| {
+            let id = self.write(|state| create(state, birth))?;
+            self.call_nested(id, "on_spawn", ()).map(|()| id)
+        })
+    }
+
+    /// Tells a sensor that everything has left it, calls `on_destroy`, and removes the entity.
+    pub(crate) fn destroy(&self, id: EntityId) -> mlua::Result<()> {
+        if self.dying.borrow().contains(&id) {
+            return Ok(());
+        }
+        self.write(|state| state.living(id).map(drop))?;
+        self.dying.borrow_mut().push(id);
+        let result = self.atomically(|| {
+            while let Some(body) = self.read(|state| Ok(state.inside(id).next()))? {
+                self.write(|state| Ok(state.set_inside(id, body, false)))?;
+                self.call_nested(id, "on_leave", Handle::Entity(body))?;
+            }
+            self.call_nested(id, "on_destroy", ())?;
+            let tables = self.proxies.borrow().of_fields(id, None);
+            self.replacing(tables, || {
+                self.write(|state| {
+                    state.destroy(id);
+                    Ok(())
+                })
+            })
+        });
+        self.dying.borrow_mut().pop();
+        result
+    }
+
+    /// Calls one of an entity's handlers, if its class has it.
+    pub(crate) fn call(&self, id: EntityId, handler: &str, args: impl IntoLuaMulti) -> mlua::Result<()> {
+        self.method(id, handler)?.map_or(Ok(()), |method| method.call((Handle::Entity(id), args)))
+    }
+
+    /// Calls a handler from inside another, with its own entity as the acting one.
+    fn call_nested(&self, id: EntityId, handler: &str, args: impl IntoLuaMulti) -> mlua::Result<()> {
+        let Scope { acting, nesting, .. } = self.scope.get();
+        self.scope.update(|scope| Scope { acting: Some(id), nesting: nesting + 1, ..scope });
+        let result = self.check_budget().and_then(|()| self.call(id, handler, args));
+        self.scope.update(|scope| Scope { acting, nesting, ..scope });
+        result
+    }
+
+    /// Undoes a call that fails halfway, since the script may catch the error and go on.
+    fn atomically<R>(&self, call: impl FnOnce() -> mlua::Result<R>) -> mlua::Result<R> {
+        let mark = self.write(|state| Ok(state.steps.len()))?;
+        call().inspect_err(|_| {
+            _ = self.write(|state| {
+                state.undo_to(mark);
+                Ok(())
+            });
+        })
+    }
+}

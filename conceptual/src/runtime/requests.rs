@@ -1,0 +1,179 @@
+//! `e.body`: requests to an entity's dynamic representative, checked on entry, and the shape of their answers.
+
+use std::rc::Rc;
+
+use dee_protocol::catalog::Kind;
+use dee_protocol::ids::EntityId;
+use dee_protocol::limits::MAX_COORDINATE_M;
+use dee_protocol::record::{Action, Finding, MAX_OVERLAP_M, MAX_RAY_M, Probe, Question};
+use dee_protocol::space::Vector;
+use dee_protocol::value::Value;
+use mlua::{Lua, Value as LuaValue, Variadic};
+
+use super::handles::needs_colon;
+use super::members::Methods;
+use super::options::{self, Options};
+use super::{Handle, Runtime, calls, place};
+use crate::content;
+use crate::limits::MAX_SECONDS;
+use crate::state::{Pending, State};
+
+/// A request's own arguments.
+type Args = [Value; 2];
+type Parse = fn(&State, EntityId, Args) -> Result<Action, String>;
+
+/// Each request's name, how many arguments it takes before a method's name, and what it makes of them.
+const REQUESTS: [(&str, usize, Parse); 11] = [
+    ("move_to", 1, move_to),
+    ("impulse", 1, |_, _, [v, _]| options::vector(v, "an impulse").map(Action::Impulse)),
+    ("set_velocity", 1, |_, _, [v, _]| options::vector(v, "a velocity").map(Action::SetVelocity)),
+    ("set", 1, set),
+    ("locate", 0, |_, _, _| Ok(Action::Locate)),
+    ("drive", 2, drive),
+    ("join", 2, join),
+    ("unjoin", 1, unjoin),
+    ("ray", 1, ray),
+    ("overlap", 1, overlap),
+    ("ground_height", 1, ground_height),
+];
+
+pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods> {
+    let method = |(name, count, parse)| {
+        Ok((
+            name,
+            runtime
+                .function(lua, move |runtime, lua, args| runtime.request(lua, (name, count, parse), args))?,
+        ))
+    };
+    REQUESTS.into_iter().map(method).collect()
+}
+
+impl Runtime {
+    fn request(
+        &self,
+        lua: &Lua,
+        (name, count, parse): (&str, usize, Parse),
+        (this, args): (LuaValue, Variadic<LuaValue>),
+    ) -> mlua::Result<()> {
+        self.count_request()?;
+        let Some(Handle::Body(id)) = Handle::of(&this) else { return Err(needs_colon("body", name)) };
+        // No request takes a string of its own, so one ends its arguments early, as in `unjoin("done")`.
+        let (own, rest) = args.split_at(args.iter().take(count).take_while(|arg| !arg.is_string()).count());
+        let data = |index| own.get(index).map_or(Ok(Value::Nil), |arg| options::data(lua, arg, name));
+        let own = [data(0)?, data(1)?];
+        let action = self.read(|state| state.embodied(id).and_then(|_| parse(state, id, own)))?;
+        let answered = rest.iter().any(|arg| !arg.is_nil());
+        let callback = answered.then(|| calls::callback(self, lua, id, name, rest)).transpose()?;
+        self.write(|state| {
+            if callback.is_none() {
+                check_unanswered(state, id, name, &action)?;
+            }
+            state.request(id, Pending { action, callback })
+        })
+    }
+}
+
+/// Refuses a request that is sure to do nothing, when no method would hear the zone say so.
+fn check_unanswered(state: &State, id: EntityId, name: &str, action: &Action) -> Result<(), String> {
+    let dynamic = state.blueprint(id).and_then(|blueprint| blueprint.declared.entity_type.dynamic.as_ref());
+    let needs = match (action, dynamic.map(|dynamic| dynamic.kind)) {
+        (Action::Ask(_), _) => return Err(format!("{name} needs the name of a method to take its answer")),
+        (Action::Drive { .. }, Some(Kind::Hinge { .. } | Kind::Slider { .. }))
+        | (Action::Join(_), Some(Kind::Mobile { .. }))
+        | (
+            Action::Impulse(_) | Action::SetVelocity(_),
+            Some(Kind::Mobile { .. } | Kind::Character { .. } | Kind::Projectile { .. }),
+        ) => return Ok(()),
+        (Action::Drive { .. }, _) => "a hinge or a slider",
+        (Action::Join(_), _) => "a mobile body",
+        (Action::Impulse(_) | Action::SetVelocity(_), _) => "a mobile body, a character or a projectile",
+        _ => return Ok(()),
+    };
+    Err(format!("{name} needs {needs}, which {} is not", state.describe(id)))
+}
+
+fn move_to(state: &State, id: EntityId, [to, _]: Args) -> Result<Action, String> {
+    place::resolve(state, to, state.living(id)?.world(), "the place to move to").map(Action::MoveTo)
+}
+
+fn set(state: &State, id: EntityId, [keys, _]: Args) -> Result<Action, String> {
+    let dynamic = state.blueprint(id).and_then(|blueprint| blueprint.declared.entity_type.dynamic.as_ref());
+    let dynamic = dynamic.ok_or_else(|| format!("{} has no dynamic representative", state.describe(id)))?;
+    let keys = options::named(keys, "what set is given")?;
+    let settings = keys.iter().map(|(key, value)| content::setting(dynamic, key, value));
+    settings.collect::<Result<_, _>>().map(Action::Set)
+}
+
+fn drive(_: &State, _: EntityId, [target, seconds]: Args) -> Result<Action, String> {
+    Ok(Action::Drive {
+        target: options::number(target, -MAX_COORDINATE_M..=MAX_COORDINATE_M, "a drive's target")?,
+        seconds: options::number(seconds, 0.0..=MAX_SECONDS, "a drive's seconds")?,
+    })
+}
+
+fn join(state: &State, id: EntityId, [other, given]: Args) -> Result<Action, String> {
+    let other = options::entity(other, "what a body is joined to")?;
+    state.embodied(other)?;
+    if other == id {
+        return Err("a body cannot be joined to itself".to_owned());
+    }
+    content::joint(&given, other).map(Action::Join)
+}
+
+fn unjoin(_: &State, _: EntityId, [other, _]: Args) -> Result<Action, String> {
+    let other = (other != Value::Nil).then(|| options::entity(other, "what a body is parted from"));
+    other.transpose().map(Action::Unjoin)
+}
+
+fn ray(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
+    let mut given = Options::new(given, "a ray", &["from", "direction", "max"])?;
+    let direction = given.take("direction", options::direction)?.ok_or_else(|| given.missing("direction"))?;
+    let max_m = given.number("max", 0.0..=MAX_RAY_M)?.unwrap_or(MAX_RAY_M);
+    ask(given, Probe::Ray { direction, max_m })
+}
+
+fn overlap(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
+    let mut given = Options::new(given, "an overlap", &["from", "radius"])?;
+    let radius_m = given.number("radius", 0.0..=MAX_OVERLAP_M)?.ok_or_else(|| given.missing("radius"))?;
+    ask(given, Probe::Overlap { radius_m })
+}
+
+fn ground_height(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
+    ask(Options::new(given, "ground_height's table", &["from"])?, Probe::Ground)
+}
+
+fn ask(mut given: Options, probe: Probe) -> Result<Action, String> {
+    Ok(Action::Ask(Question { from: given.take("from", options::vector)?, probe }))
+}
+
+/// The table that a request's method is given.
+pub(crate) fn answer(
+    action: &Action,
+    refusal: Option<&str>,
+    motion: [Vector; 2],
+    found: &[Finding],
+) -> Value {
+    let finding = |finding: &Finding| {
+        Value::record([
+            ("entity", finding.entity.map_or(Value::Nil, Value::Entity)),
+            ("position", Value::Vector(finding.position)),
+            ("normal", Value::Vector(finding.normal)),
+            ("distance", Value::Number(finding.distance)),
+        ])
+    };
+    let probe = if let Action::Ask(question) = action { Some(question.probe) } else { None };
+    let first = found.first().filter(|_| !matches!(probe, Some(Probe::Overlap { .. })));
+    let overlaps =
+        matches!(probe, Some(Probe::Overlap { .. })).then(|| Value::list(found.iter().map(finding)));
+    let height =
+        first.filter(|_| probe == Some(Probe::Ground)).map(|ground| Value::Number(ground.position.y));
+    Value::record([
+        ("ok", Value::Boolean(refusal.is_none())),
+        ("reason", refusal.map_or(Value::Nil, Value::from)),
+        ("position", Value::Vector(motion[0])),
+        ("velocity", Value::Vector(motion[1])),
+        ("hit", first.map_or(Value::Nil, finding)),
+        ("found", overlaps.unwrap_or_default()),
+        ("height", height.unwrap_or_default()),
+    ])
+}

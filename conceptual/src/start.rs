@@ -1,0 +1,135 @@
+//! Starts the rules from what a store holds and from a game folder, which may have changed meanwhile.
+
+use std::rc::Rc;
+
+use dee_protocol::ids::EntityId;
+use dee_protocol::time::Time;
+use dee_protocol::wire;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+use rustc_hash::FxHashSet;
+use serde::de::DeserializeOwned;
+
+use crate::Conceptual;
+use crate::content::{Diagnostic, Folder};
+use crate::custody::Custody;
+use crate::journal::Journal;
+use crate::live::{self, History};
+use crate::runtime::Vm;
+use crate::state::{Entity, Schema, Timer};
+use crate::store::{EntityRow, Kind, RowKey, StoreError, Stored};
+
+fn decode<T: DeserializeOwned>(row: &[u8]) -> Option<T> {
+    wire::decode(row).ok()
+}
+
+fn damaged(RowKey(kind, number, _): RowKey) -> Vec<Diagnostic> {
+    let error = StoreError::Damaged(format!("{kind:?} {number} does not fit the rest"));
+    vec![Diagnostic::new("store", 0, error.to_string())]
+}
+
+impl Stored {
+    /// The game folder as the rules last accepted it, if they ever have. A rules process that replaces one
+    /// that died starts from this, since the folder on disk may be halfway through an edit.
+    pub fn folder(&self) -> Option<Folder> {
+        self.history()
+            .ok()
+            .filter(|history| history.version().0 > 0)
+            .map(|history| live::folder(&history.accepted))
+    }
+
+    fn history(&self) -> Result<History, Vec<Diagnostic>> {
+        let mut history = History::default();
+        for (key, row) in self.rows().take_while(|(key, _)| key.0 <= Kind::Folder) {
+            match key.0 {
+                Kind::Version if key.1 == history.version().0 + 1 => decode(row).map(|it| history.push(it)),
+                Kind::Folder => decode(row).map(|delta| history.restore_folder(&delta)),
+                kind => (kind == Kind::Numbering).then_some(()),
+            }
+            .ok_or_else(|| damaged(key))?;
+        }
+        Ok(history)
+    }
+}
+
+impl Conceptual {
+    /// Starts the rules. If the folder has changed since the store last saw it, that is a reload, and it
+    /// is refused for the same reasons. Nothing is stored until the first [`Self::take_commit`].
+    pub fn start(folder: Folder, stored: Stored, now: Time, seed: u64) -> Result<Self, Vec<Diagnostic>> {
+        let history = stored.history()?;
+        let files = folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect();
+        let candidate = history.candidate(files, false, "start-up".to_owned())?;
+        let mut rules = Self::empty(candidate.vm.clone(), history, &stored, seed);
+        rules.set_now(now);
+        let (mut names, mut bodies) = (FxHashSet::default(), Vec::new());
+        for (key, row) in stored.rows() {
+            rules.restore(key, row, &mut names).ok_or_else(|| damaged(key))?;
+            bodies.extend((key.0 == Kind::Body).then_some(EntityId(key.1)));
+        }
+        drop(stored);
+        rules.adopt(candidate, false, &bodies)?;
+        Ok(rules)
+    }
+
+    fn empty(rules: Rc<Vm>, history: History, stored: &Stored, seed: u64) -> Self {
+        Self {
+            state: Rc::default(),
+            rules,
+            // The term is mixed in so that a restart with the same seed does not draw the same numbers again.
+            random: Pcg64Mcg::seed_from_u64(seed ^ stored.term.0.rotate_left(32)),
+            journal: Journal::new(stored.term),
+            custody: Custody::new(stored.term),
+            sessions: Default::default(),
+            subscriptions: Default::default(),
+            history,
+            placed: Default::default(),
+            log: Default::default(),
+            profile: Default::default(),
+            waiting_timers: Default::default(),
+            departures: Default::default(),
+            stopped: false,
+        }
+    }
+
+    /// Takes in one row; nothing if it is malformed or refers to what is not there.
+    fn restore(&mut self, key: RowKey, row: &[u8], names: &mut FxHashSet<Rc<str>>) -> Option<()> {
+        let (mut state, id) = (self.state.borrow_mut(), EntityId(key.1));
+        match key.0 {
+            Kind::Version | Kind::Folder => {}
+            Kind::Numbering => state.schema = Rc::new(Schema::stored(decode(row)?)),
+            Kind::Entity => {
+                let EntityRow { entity_type, world, name, fields } = decode::<EntityRow>(row)?;
+                state.schema.numbering.types.get(entity_type.0 as usize).filter(|_| id == state.next_id())?;
+                let exists = fields.is_some();
+                // Entities share the text of their fields' names.
+                let mut shared = |name: String| {
+                    names.get(&*name).cloned().unwrap_or_else(|| {
+                        let name = Rc::<str>::from(name);
+                        names.insert(name.clone());
+                        name
+                    })
+                };
+                let mut written: Vec<_> =
+                    fields.into_iter().flatten().map(|(name, it)| (shared(name), it)).collect();
+                written.shrink_to_fit();
+                state.restore(Entity::new(entity_type, world, name.map(Rc::from), written), exists);
+            }
+            Kind::Body => state.restore_body(id, decode(row)?)?,
+            Kind::Request => {
+                state.body(id)?;
+                state.swap_request(id, key.2, Some(decode(row)?));
+            }
+            Kind::Timer => {
+                let timer = decode::<Timer>(row).filter(|timer| state.get(timer.entity).is_some())?;
+                state.swap_timer(key.1, Some(timer));
+            }
+            Kind::Account => {
+                state.restore_avatar(id)?;
+                self.sessions.restore_account(id, decode(row)?, state.now);
+            }
+            Kind::Notice => self.sessions.restore_notice(id, key.2, decode(row)?),
+            Kind::Placement => self.placed.insert(id, decode(row)?),
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,226 @@
+//! Everything that a handler can change, held in Rust, with the undo log that makes a handler atomic.
+//!
+//! Every change here pushes a [`Step`]. A transaction ends by undoing its steps or by handing them on, to
+//! be stored and acted on.
+
+mod bodies;
+mod fields;
+mod schema;
+mod timers;
+mod undo;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use dee_protocol::ids::{EntityId, TypeId, WorldId};
+use dee_protocol::time::Time;
+use dee_protocol::value::Value;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+pub(crate) use self::bodies::{Body, Pending, Reseat};
+pub(crate) use self::schema::{Blueprint, FieldLayout, Layout, Schema, Slot};
+pub(crate) use self::timers::{Timer, Timers};
+pub(crate) use self::undo::Step;
+use crate::limits::MAX_ENTITY_NAME_BYTES;
+
+/// The fields that an entity has written, by name.
+pub(crate) type Written = Vec<(Rc<str>, Value)>;
+
+/// An entity that exists.
+#[derive(Debug)]
+pub(crate) struct Entity {
+    pub(crate) entity_type: TypeId,
+    /// The world that it was made in.
+    pub(crate) home: WorldId,
+    pub(crate) name: Option<Rc<str>>,
+    /// Whether its name is an account's, which `dee.find` does not look at.
+    pub(crate) avatar: bool,
+    pub(crate) fields: Written,
+    pub(crate) body: Option<Box<Body>>,
+    /// The size of its written fields.
+    bytes: u32,
+    timers: u32,
+}
+
+impl Entity {
+    pub(crate) fn new(entity_type: TypeId, home: WorldId, name: Option<Rc<str>>, fields: Written) -> Self {
+        let bytes = fields::size(&fields) as u32;
+        Self { entity_type, home, name, avatar: false, fields, body: None, bytes, timers: 0 }
+    }
+
+    /// The world that it is in now.
+    pub(crate) fn world(&self) -> WorldId {
+        let Some(body) = &self.body else { return self.home };
+        let journey = body.record.arrival.as_ref().and_then(|arrival| arrival.journey.as_ref());
+        journey.map_or(body.record.world, |journey| journey.world)
+    }
+}
+
+/// A method to be called later, with its arguments.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Callback {
+    pub(crate) method: Rc<str>,
+    pub(crate) args: Vec<Value>,
+}
+
+/// The conceptual model of one world.
+#[derive(Default)]
+pub(crate) struct State {
+    pub(crate) schema: Rc<Schema>,
+    pub(crate) now: Time,
+    /// The undo log of the open transaction.
+    pub(crate) steps: Vec<Step>,
+    /// What `dee.log` has said since it was last collected. It is not undone.
+    pub(crate) said: Vec<String>,
+    pub(crate) timers: Timers,
+    pub(crate) requests: BTreeMap<(EntityId, u64), Pending>,
+    /// Each sensor and the bodies that it has been told are inside it.
+    pub(crate) occupants: BTreeSet<(EntityId, EntityId)>,
+    /// Boxed, so that the table's empty places are small.
+    entities: FxHashMap<EntityId, Box<Entity>>,
+    /// The type of every entity that there has ever been, from id 1.
+    types: Vec<TypeId>,
+    /// The names that destroyed entities had.
+    epitaphs: FxHashMap<EntityId, Rc<str>>,
+    by_type: BTreeMap<TypeId, BTreeSet<EntityId>>,
+    /// Each world may have an entity of each name.
+    names: FxHashMap<Rc<str>, SmallVec<[EntityId; 1]>>,
+    accounts: FxHashMap<Rc<str>, EntityId>,
+}
+
+impl State {
+    pub(crate) fn get(&self, id: EntityId) -> Option<&Entity> {
+        self.entities.get(&id).map(|entity| &**entity)
+    }
+
+    /// An entity that a script needs to exist.
+    pub(crate) fn living(&self, id: EntityId) -> Result<&Entity, String> {
+        self.get(id).ok_or_else(|| format!("{} has been destroyed", self.describe(id)))
+    }
+
+    pub(crate) fn blueprint(&self, id: EntityId) -> Option<&Blueprint> {
+        self.schema.blueprint(self.get(id)?.entity_type)
+    }
+
+    /// The type of an entity that exists or has existed.
+    pub(crate) fn type_of(&self, id: EntityId) -> Option<TypeId> {
+        self.types.get(usize::try_from(id.0).ok()?.checked_sub(1)?).copied()
+    }
+
+    pub(crate) fn name_of(&self, id: EntityId) -> Option<&Rc<str>> {
+        self.get(id).map_or_else(|| self.epitaphs.get(&id), |entity| entity.name.as_ref())
+    }
+
+    /// An entity as messages name it, such as `lever "outer_lever"` or `crate #12`.
+    pub(crate) fn describe(&self, id: EntityId) -> String {
+        let kind = self.type_of(id).map_or("entity", |entity_type| self.schema.type_name(entity_type));
+        self.name_of(id).map_or_else(|| format!("{kind} #{id}"), |name| format!("{kind} \"{name}\""))
+    }
+
+    pub(crate) fn of_type(&self, entity_type: TypeId) -> impl ExactSizeIterator<Item = EntityId> {
+        self.by_type.get(&entity_type).map(BTreeSet::iter).unwrap_or_default().copied()
+    }
+
+    /// Every entity of a type or class, in order of id.
+    pub(crate) fn all(&self, family: &str) -> Result<Vec<EntityId>, String> {
+        let mut all: Vec<_> = self.schema.family(family)?.iter().flat_map(|id| self.of_type(*id)).collect();
+        all.sort();
+        Ok(all)
+    }
+
+    /// The entities of this name, in any world.
+    pub(crate) fn named(&self, name: &str) -> &[EntityId] {
+        self.names.get(name).map_or(&[], |ids| ids)
+    }
+
+    /// The entity of this name that is in a world or, failing that, was made there.
+    pub(crate) fn find(&self, world: WorldId, name: &str) -> Option<EntityId> {
+        let mut named = self.named(name).iter().copied();
+        let present = named.clone().find(|id| self.entities[id].world() == world);
+        present.or_else(|| named.find(|id| self.entities[id].home == world))
+    }
+
+    pub(crate) fn player(&self, account: &str) -> Option<EntityId> {
+        self.accounts.get(account).copied()
+    }
+
+    pub(crate) fn next_id(&self) -> EntityId {
+        EntityId(self.types.len() as u64 + 1)
+    }
+
+    /// Adds an entity, under [`Self::next_id`].
+    pub(crate) fn spawn(&mut self, entity: Entity) -> Result<EntityId, String> {
+        if let Some(name) = entity.name.as_deref().filter(|_| !entity.avatar) {
+            if name.is_empty() || name.len() > MAX_ENTITY_NAME_BYTES {
+                return Err(format!("an entity's name has 1 to {MAX_ENTITY_NAME_BYTES} bytes"));
+            } else if let Some(other) =
+                self.named(name).iter().find(|id| self.entities[id].home == entity.home)
+            {
+                return Err(format!("the name \"{name}\" is taken, by {}", self.describe(*other)));
+            }
+        }
+        let id = self.next_id();
+        self.restore(entity, true);
+        self.steps.push(Step::Spawned(id));
+        Ok(id)
+    }
+
+    /// Adds an entity from the store, or only its grave, under [`Self::next_id`].
+    pub(crate) fn restore(&mut self, entity: Entity, exists: bool) {
+        let id = self.next_id();
+        self.types.push(entity.entity_type);
+        if exists {
+            self.insert(id, Box::new(entity));
+        } else if let Some(name) = entity.name {
+            self.epitaphs.insert(id, name);
+        }
+    }
+
+    /// Marks a stored entity as its account's avatar.
+    pub(crate) fn restore_avatar(&mut self, id: EntityId) -> Option<()> {
+        self.get(id)?;
+        let mut entity = self.remove(id);
+        entity.avatar = true;
+        self.insert(id, entity);
+        Some(())
+    }
+
+    /// Removes an entity that exists, with its timers and requests.
+    pub(crate) fn destroy(&mut self, id: EntityId) {
+        self.cancel(id, None);
+        self.drop_requests(id);
+        let entity = self.remove(id);
+        if let Some(name) = &entity.name {
+            self.epitaphs.insert(id, name.clone());
+        }
+        self.steps.push(Step::Destroyed(id, entity));
+    }
+
+    fn insert(&mut self, id: EntityId, entity: Box<Entity>) {
+        self.by_type.entry(entity.entity_type).or_default().insert(id);
+        match entity.name.clone() {
+            Some(name) if entity.avatar => _ = self.accounts.insert(name, id),
+            Some(name) => self.names.entry(name).or_default().push(id),
+            None => {}
+        }
+        self.entities.insert(id, entity);
+    }
+
+    fn remove(&mut self, id: EntityId) -> Box<Entity> {
+        let entity = self.entities.remove(&id).expect("only what exists is removed");
+        self.by_type.entry(entity.entity_type).or_default().remove(&id);
+        match &entity.name {
+            Some(name) if entity.avatar => _ = self.accounts.remove(name),
+            Some(name) if self.named(name).len() == 1 => _ = self.names.remove(name),
+            Some(name) => self.names.entry(name.clone()).or_default().retain(|other| *other != id),
+            None => {}
+        }
+        entity
+    }
+
+    fn entity_mut(&mut self, id: EntityId) -> &mut Entity {
+        self.entities.get_mut(&id).expect("only what exists is changed")
+    }
+}

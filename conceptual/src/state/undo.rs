@@ -1,0 +1,84 @@
+//! The steps of a transaction, and taking them back.
+
+use std::rc::Rc;
+
+use dee_protocol::ids::EntityId;
+use dee_protocol::value::{Key, Value};
+
+use super::{Body, Entity, Pending, Reseat, State, Timer, Written};
+use crate::table::Edit;
+
+/// One change, with what it replaced.
+#[derive(Debug)]
+pub(crate) enum Step {
+    Spawned(EntityId),
+    Destroyed(EntityId, Box<Entity>),
+    /// A field was written whole. Without an old value it had followed its default.
+    Wrote {
+        entity: EntityId,
+        slot: usize,
+        old: Option<Value>,
+    },
+    /// A table inside a field was changed.
+    Edited {
+        entity: EntityId,
+        slot: usize,
+        change: Box<Edited>,
+    },
+    /// All of an entity's fields were replaced, by a change of content.
+    Rewrote(EntityId, Written),
+    /// A body was given or taken, by a change of content.
+    Embodied(EntityId, Option<Box<Body>>),
+    Reseated(EntityId, Option<Box<Reseat>>),
+    /// An avatar's player joined or quit.
+    Presence(EntityId, bool),
+    Timer(u64, Option<Box<Timer>>),
+    Request(EntityId, u64, Option<Box<Pending>>),
+    Occupancy {
+        sensor: EntityId,
+        body: EntityId,
+        was_inside: bool,
+    },
+    Told(EntityId, Rc<str>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Edited {
+    pub(crate) path: Vec<Key>,
+    pub(crate) redo: Edit,
+    pub(super) undo: Edit,
+}
+
+impl State {
+    /// Takes back every step after the first `kept`.
+    pub(crate) fn undo_to(&mut self, kept: usize) {
+        for step in self.steps.split_off(kept).into_iter().rev() {
+            self.undo(step);
+        }
+    }
+
+    fn undo(&mut self, step: Step) {
+        match step {
+            Step::Spawned(id) => {
+                self.remove(id);
+                self.types.pop();
+            }
+            Step::Destroyed(id, entity) => {
+                self.epitaphs.remove(&id);
+                self.insert(id, entity);
+            }
+            Step::Wrote { entity, slot, old } => _ = self.swap_field(entity, slot, old),
+            Step::Edited { entity, slot, change } => {
+                _ = self.swap_edit(entity, slot, &change.path, change.undo)
+            }
+            Step::Rewrote(id, fields) => _ = self.swap_fields(id, fields),
+            Step::Embodied(id, body) => self.entity_mut(id).body = body,
+            Step::Reseated(id, reseat) => self.body_mut(id).expect("it had a body").reseat = reseat,
+            Step::Presence(id, present) => self.body_mut(id).expect("it had a body").present = present,
+            Step::Timer(number, timer) => _ = self.swap_timer(number, timer.map(|timer| *timer)),
+            Step::Request(id, number, old) => _ = self.swap_request(id, number, old.map(|old| *old)),
+            Step::Occupancy { sensor, body, was_inside } => _ = self.swap_inside(sensor, body, was_inside),
+            Step::Told(..) => {}
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The rows that a store holds, and the changes that its log is made of.
+//!
+//! ```text
+//! change   operation: u8   kind: u8   first: u64   second: u64   length: u32   MessagePack
+//! ```
+//!
+//! Numbers are little-endian. A log entry is any number of changes, one after another.
+
+use bytes::{Buf, BufMut};
+use dee_protocol::ids::{EntityId, TypeId, WorldId};
+use dee_protocol::value::{Key, Value};
+use dee_protocol::wire;
+use serde::{Deserialize, Serialize};
+
+use crate::table::{self, Edit};
+
+const HEADER_BYTES: usize = 22;
+
+/// What a row holds. The numbers are part of the store's format, and rows are loaded in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    /// The numbers given to types and worlds.
+    Numbering = 0,
+    /// A content version.
+    Version = 1,
+    /// The game folder as it was last accepted.
+    Folder = 2,
+    /// An entity's fields, or its grave.
+    Entity = 3,
+    /// An entity's body.
+    Body = 4,
+    /// A request that has not been applied or answered, by entity and number.
+    Request = 5,
+    /// A timer.
+    Timer = 6,
+    /// An account and its session, by avatar.
+    Account = 7,
+    /// A notice that has not been heard, by avatar and number.
+    Notice = 8,
+    /// A placement, by the entity that it made.
+    Placement = 9,
+}
+
+impl Kind {
+    pub(super) fn numbered(number: u8) -> Option<Self> {
+        use Kind::*;
+        [Numbering, Version, Folder, Entity, Body, Request, Timer, Account, Notice, Placement]
+            .get(usize::from(number))
+            .copied()
+    }
+}
+
+/// A row's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct RowKey(pub(crate) Kind, pub(crate) u64, pub(crate) u64);
+
+impl RowKey {
+    /// The row of this kind that belongs to an entity.
+    pub(crate) fn of(kind: Kind, entity: EntityId) -> Self {
+        Self(kind, entity.0, 0)
+    }
+}
+
+/// An entity as it is stored. Fields go by name, so no change to a class can make one misread.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct EntityRow<Fields = Vec<(String, Value)>> {
+    pub(crate) entity_type: TypeId,
+    pub(crate) world: WorldId,
+    pub(crate) name: Option<String>,
+    /// The fields that have been written; none once it is destroyed.
+    pub(crate) fields: Option<Fields>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operation {
+    Put = 0,
+    Delete = 1,
+    /// Writes one field of an entity.
+    Write = 2,
+    /// Edits a table inside one field of an entity.
+    Edit = 3,
+}
+
+/// Changes, in the order that they were made.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Changes(pub(super) Vec<u8>);
+
+impl Changes {
+    /// Replaces a row or, given nothing, deletes it.
+    pub(crate) fn put(&mut self, key: RowKey, row: Option<impl Serialize>) {
+        match row {
+            Some(row) => self.encode(Operation::Put, key, &row),
+            None => self.push(Operation::Delete, key, |_| {}),
+        }
+    }
+
+    pub(crate) fn write(&mut self, entity: EntityId, field: &str, value: &Value) {
+        self.encode(Operation::Write, RowKey::of(Kind::Entity, entity), &(field, value));
+    }
+
+    pub(crate) fn edit(&mut self, entity: EntityId, field: &str, path: &[Key], edit: &Edit) {
+        self.encode(Operation::Edit, RowKey::of(Kind::Entity, entity), &(field, path, edit));
+    }
+
+    fn encode(&mut self, operation: Operation, key: RowKey, payload: &impl Serialize) {
+        self.push(operation, key, |bytes| {
+            rmp_serde::encode::write(bytes, payload).expect("our own types serialise");
+        });
+    }
+
+    pub(super) fn push(&mut self, operation: Operation, key: RowKey, payload: impl FnOnce(&mut Vec<u8>)) {
+        let mut header = [0; HEADER_BYTES];
+        let mut fields = &mut header[..];
+        fields.put_u8(operation as u8);
+        fields.put_u8(key.0 as u8);
+        fields.put_u64_le(key.1);
+        fields.put_u64_le(key.2);
+        self.0.extend_from_slice(&header);
+        let start = self.0.len();
+        payload(&mut self.0);
+        let length = u32::try_from(self.0.len() - start).expect("rows are far smaller than 4 GiB");
+        self.0[start - 4..start].copy_from_slice(&length.to_le_bytes());
+    }
+}
+
+/// Takes the next change off the front of a log entry; nothing if it is malformed.
+pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Option<(Operation, RowKey, &'a [u8])> {
+    let mut header = bytes.split_off(..HEADER_BYTES)?;
+    let operations = [Operation::Put, Operation::Delete, Operation::Write, Operation::Edit];
+    let operation = *operations.get(usize::from(header.get_u8()))?;
+    let key = RowKey(Kind::numbered(header.get_u8())?, header.get_u64_le(), header.get_u64_le());
+    Some((operation, key, bytes.split_off(..header.get_u32_le() as usize)?))
+}
+
+impl EntityRow {
+    /// Applies a change to one field; nothing if it is malformed or does not fit.
+    pub(super) fn apply(&mut self, operation: Operation, payload: &[u8]) -> Option<()> {
+        let fields = self.fields.as_mut()?;
+        if operation == Operation::Write {
+            let (name, value): (String, Value) = wire::decode(payload).ok()?;
+            match fields.iter_mut().find(|field| field.0 == name) {
+                Some(field) => field.1 = value,
+                None => fields.push((name, value)),
+            }
+        } else {
+            let (name, path, edit): (String, Vec<Key>, Edit) = wire::decode(payload).ok()?;
+            let field = fields.iter_mut().find(|field| field.0 == name)?;
+            edit.apply(table::descend_mut(&mut field.1, &path)?);
+        }
+        Some(())
+    }
+}
