@@ -24,7 +24,9 @@ pub(crate) fn run(dir: &Path, from: Option<&str>) -> Result<()> {
     if dir.exists() {
         for entry in fs::read_dir(dir).with_context(|| format!("cannot make a game in {shown}"))? {
             let name = entry?.file_name();
-            if !name.as_encoded_bytes().starts_with(b".") || EDITOR_FILES.iter().any(|(path, _)| name == *path) {
+            if !name.as_encoded_bytes().starts_with(b".")
+                || EDITOR_FILES.iter().any(|(path, _)| name == *path)
+            {
                 bail!("{shown} is not empty (it has {}); name a new folder", name.display());
             }
         }

@@ -62,8 +62,8 @@ pub enum Instruction {
     Closure { to: u8, function: usize },
     /// Goes to the instruction at this index.
     Jump { target: usize },
-    /// Leaves the function.
-    Return,
+    /// The start or the end of a `for`, which uses the registers from `first`.
+    Loop { first: u8 },
     /// May skip the next instruction, depending on this register; one form also writes `to`.
     Test { register: u8, to: Option<u8> },
     /// Writes something else to `first..=last`.
@@ -196,10 +196,10 @@ fn decode(word: u32, at: usize, constants: &[Option<Rc<str>>]) -> Instruction {
         57..=66 => I::Test { register: a, to: None },
         67 => I::Test { register: b, to: Some(a) },
         68 | 69 => I::Call { function: a, arguments: b.checked_sub(1) },
-        70..=72 => I::Return,
         79 => I::Closure { to: a, function: wide },
-        // Concatenation, loops and `...`.
-        53 | 73..=77 | 80 => write(u8::MAX),
+        // Concatenation and `...`.
+        53 | 80 => write(u8::MAX),
+        73..=77 => I::Loop { first: a },
         _ => I::Other,
     }
 }

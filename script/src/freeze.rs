@@ -13,7 +13,7 @@ use crate::vm;
 impl Sandbox {
     /// The game's own functions that `roots` lead to, through tables and captured locals. What has been frozen
     /// is not looked into.
-    pub fn functions_behind(&self, roots: &[Value]) -> mlua::Result<Vec<Function>> {
+    fn functions_behind(&self, roots: &[Value]) -> mlua::Result<Vec<Function>> {
         let (_, functions): (Table, Table) = self.shared.internals().reach.call(roots.to_vec())?;
         functions.sequence_values().collect()
     }

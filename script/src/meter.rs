@@ -35,6 +35,11 @@ impl Budget {
     /// For running one file of a game.
     pub const LOADING: Self =
         Self { instructions: 50_000_000, memory_bytes: 128 << 20, time: Duration::from_secs(3) };
+
+    /// Without this margin, a script just under its limit would start a collection at every step.
+    fn room_for_garbage(self) -> i64 {
+        self.memory_bytes as i64 / 4
+    }
 }
 
 /// The limit that a script has passed.
@@ -98,7 +103,7 @@ impl Run {
             (
                 meter.account.replace(Some(account)),
                 meter.instructions_left.replace(budget.instructions.try_into().unwrap_or(i64::MAX)),
-                meter.bytes_left.replace(budget.memory_bytes.try_into().unwrap_or(i64::MAX)),
+                meter.bytes_left.replace(budget.memory_bytes as i64 + budget.room_for_garbage()),
             )
         });
         Self { outer, outer_stop: STOPPED_AT.take() }
@@ -152,8 +157,14 @@ pub(crate) fn budget() -> Option<Budget> {
     METER.with(|meter| meter.account.get()).map(|account| account.budget)
 }
 
-pub(crate) fn is_over_memory() -> bool {
+/// Whether the script has taken more memory than garbage is likely to explain.
+pub(crate) fn may_be_over_memory() -> bool {
     METER.with(|meter| meter.bytes_left.get() < 0)
+}
+
+/// Whether the script holds too much, given that there is no garbage.
+pub(crate) fn is_over_memory(budget: Budget) -> bool {
+    METER.with(|meter| meter.bytes_left.get() < budget.room_for_garbage())
 }
 
 /// Spends the whole budget. The first reason given is the one reported.

@@ -148,10 +148,10 @@ unsafe fn check_limits(state: *mut ffi::lua_State) {
         if ffi::lua_getstack(state, MAX_CALL_DEPTH, &mut mem::zeroed()) != 0 {
             meter::exhaust(Overrun::CallDepth);
         }
-        if meter::is_over_memory() {
+        if meter::may_be_over_memory() {
             // Garbage does not count, but looking for it does.
             ffi::lua_gc(state, ffi::LUA_GCCOLLECT);
-            if meter::is_over_memory() {
+            if meter::is_over_memory(budget) {
                 meter::exhaust(Overrun::Memory(budget.memory_bytes));
             }
             meter::spend((budget.memory_bytes / BYTES_PER_INSTRUCTION) as u64);

@@ -137,7 +137,7 @@ fn class(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue)
     let (name, origin) = registry.begin(lua, "dee.class", &name)?;
     let node = options(lua, &value, Spot::new(origin, &name))?;
     let table = lua.create_table()?;
-    let meta = lua.create_table_from([("__name", "class"), ("__metatable", "class"), ("class", &name)])?;
+    let meta = lua.create_table_from([("__name", "class"), ("__metatable", "class"), ("__class", &name)])?;
     meta.set("__index", lua.create_table_from([("verb", bind(lua, registry, verb)?)])?)?;
     table.set_metatable(Some(meta))?;
     let declaration = ClassDeclaration {
@@ -168,7 +168,7 @@ fn promises(lua: &Lua) -> mlua::Result<Table> {
 
 /// The name of the class that a value is, if it is one.
 pub(super) fn class_name(value: &LuaValue) -> Option<String> {
-    value.as_table()?.metatable()?.raw_get("class").ok()
+    value.as_table()?.metatable()?.raw_get("__class").ok()
 }
 
 fn verb(

@@ -14,7 +14,7 @@ use super::model::Content;
 use super::modules::Modules;
 use super::report::{Report, Spot};
 use super::settings::{self, Settings};
-use super::{classes, not_yet, placements, sheets, types};
+use super::{classes, inspect, not_yet, placements, sheets, types};
 
 /// Adds the running engine's functions to the `dee` table, before any of the game's files run.
 type Install<'a> = &'a dyn Fn(&Sandbox, &Table) -> mlua::Result<()>;
@@ -101,6 +101,9 @@ fn build(
     loader.freeze(&content.sandbox, roots)?;
     if depth >= Depth::Tests {
         loader.run_tests(&mut content)?;
+    }
+    if depth == Depth::Check {
+        inspect::run(&content, folder, &loader.modules, registry)?;
     }
     Ok(content)
 }

@@ -10,6 +10,7 @@ mod classes;
 mod declare;
 mod fields;
 mod folder;
+mod inspect;
 mod joints;
 mod key_lines;
 mod load;

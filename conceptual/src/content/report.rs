@@ -65,7 +65,7 @@ impl fmt::Display for Spot {
 pub(super) struct Report {
     folder: Folder,
     mistakes: RefCell<Vec<(Spot, String)>>,
-    /// Files that stopped before their end, so that some of their declarations are missing.
+    /// The text of files that stopped before their end, so that some of their declarations are missing.
     unfinished: RefCell<Vec<String>>,
 }
 
@@ -98,6 +98,11 @@ impl Report {
         self.unfinished.borrow_mut().push(
             self.folder.get(file).map(|bytes| String::from_utf8_lossy(bytes).into()).unwrap_or_default(),
         );
+    }
+
+    /// Whether every file ran to its end.
+    pub(super) fn all_finished(&self) -> bool {
+        self.unfinished.borrow().is_empty()
     }
 
     /// Notes that nothing has this name, unless a file that did not finish may have been about to declare it.

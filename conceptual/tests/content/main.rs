@@ -1,1 +1,58 @@
 //! Loading and checking games.
+
+mod classes;
+mod findings;
+mod folders;
+mod sheets;
+mod types;
+mod worlds;
+
+use std::path::{Path, PathBuf};
+
+use dee_conceptual::content::Content;
+use dee_conceptual::{Folder, check};
+use dee_protocol::value::Value;
+use dee_script::{Budget, to_value};
+
+/// A game of these files, with an empty `game.toml` unless they have one.
+fn folder(files: &[(&str, &str)]) -> Folder {
+    Folder::from_files([("game.toml", "")].iter().chain(files).copied())
+}
+
+#[track_caller]
+fn load_folder(folder: &Folder) -> Content {
+    Content::load(folder, &|_, _| Ok(())).unwrap_or_else(|mistakes| panic!("{mistakes:#?}"))
+}
+
+#[track_caller]
+fn load(files: &[(&str, &str)]) -> Content {
+    load_folder(&folder(files))
+}
+
+/// What `dee check` would print.
+fn mistakes(files: &[(&str, &str)]) -> Vec<String> {
+    check(&folder(files)).iter().map(ToString::to_string).collect()
+}
+
+/// Each source, as the one file of rules, has one mistake: on line 1, and holding this text.
+#[track_caller]
+fn assert_each_refused(template: &str, cases: &[(&str, &str)]) {
+    for (source, expected) in cases {
+        let found = mistakes(&[("rules/a.lua", &template.replace('@', source))]);
+        let is_right =
+            |mistake: &String| mistake.starts_with("rules/a.lua:1: ") && mistake.contains(expected);
+        assert!(found.len() == 1 && is_right(&found[0]), "{source}\nwanted {expected}\nfound {found:#?}");
+    }
+}
+
+/// Runs Lua in loaded content.
+fn eval(content: &Content, source: &str) -> Result<Value, String> {
+    let (sandbox, chunk) = (&content.sandbox, content.sandbox.compile_eval(source).unwrap());
+    sandbox
+        .run(Budget::HANDLER, || to_value(sandbox.lua(), &chunk.call(())?))
+        .map_err(|fault| fault.diagnostic.to_string())
+}
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}

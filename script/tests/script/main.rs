@@ -1,1 +1,26 @@
-//! Tests of dee-script.
+//! The sandbox, driven as the rules drive it.
+
+mod escapes;
+mod library;
+mod patterns;
+mod read_only;
+mod values;
+
+use dee_protocol::value::Value;
+use dee_script::{Budget, Fault, Sandbox, to_value};
+
+/// Runs a chunk as the file `rules/a.lua`, under a handler's budget.
+fn run_in(sandbox: &Sandbox, source: &str) -> Result<Value, Box<Fault>> {
+    let chunk = sandbox.compile("rules/a.lua", source).unwrap();
+    Ok(sandbox.run(Budget::HANDLER, || to_value(sandbox.lua(), &chunk.call(())?))?)
+}
+
+#[track_caller]
+fn run(source: &str) -> Value {
+    run_in(&Sandbox::new(), source).unwrap_or_else(|fault| panic!("{source}\n{fault}"))
+}
+
+#[track_caller]
+fn failure(source: &str) -> String {
+    run_in(&Sandbox::new(), source).expect_err(source).diagnostic.to_string()
+}

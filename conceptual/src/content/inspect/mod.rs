@@ -1,0 +1,136 @@
+//! Finds, without running them, names inside functions that would fail when their line was reached.
+//!
+//! It reads the bytecode of the very functions that classes ended up with, so it knows what `self` is however a
+//! method came to be there. It speaks only of what it is sure of: a name that is computed, tested first or used
+//! under `pcall` is left alone.
+
+mod flow;
+mod names;
+
+use std::collections::BTreeSet;
+
+use dee_script::bytecode::Prototype;
+use dee_script::upvalue;
+use mlua::Function;
+
+use self::flow::{Flow, Known};
+use self::names::Names;
+use super::classes::origin_of;
+use super::declare::Registry;
+use super::folder::Folder;
+use super::model::{Class, Content};
+use super::modules::Modules;
+
+/// The methods that the engine calls, and whether the first argument of each is an entity.
+const HANDLERS: [(&str, bool); 10] = [
+    ("on_spawn", false),
+    ("on_destroy", false),
+    ("on_join", false),
+    ("on_quit", false),
+    ("on_enter", true),
+    ("on_leave", true),
+    ("on_contact", true),
+    ("on_hit", true),
+    ("on_arrive", false),
+    ("on_out_of_bounds", false),
+];
+
+/// A function to look into, and what is known of its first parameters.
+struct Subject<'a> {
+    function: Function,
+    parameters: Vec<Known<'a>>,
+    is_test: bool,
+}
+
+pub(super) fn run(
+    content: &Content,
+    folder: &Folder,
+    modules: &Modules,
+    registry: &Registry,
+) -> mlua::Result<()> {
+    let names = Names::new(content, modules, registry)?;
+    let mut subjects: Vec<_> = content.classes.values().flat_map(|class| subjects_of(class)).collect();
+    subjects.extend(content.tests.iter().map(|test| Subject {
+        function: test.function.clone(),
+        parameters: Vec::new(),
+        is_test: true,
+    }));
+
+    // Parents come first, so an inherited method is looked at once, as its own class's.
+    let mut seen = BTreeSet::new();
+    let mut next = 0;
+    while let Some(subject) = subjects.get(next) {
+        next += 1;
+        if !seen.insert(subject.function.to_pointer()) || origin_of(&subject.function).is_none() {
+            continue;
+        }
+        let called = inspect(subject, &names, content)?;
+        let is_test = subject.is_test;
+        subjects.extend(called.into_iter().map(|function| Subject {
+            function,
+            parameters: Vec::new(),
+            is_test,
+        }));
+    }
+    content.classes.values().for_each(|class| check_handler_names(class, folder, registry));
+    Ok(())
+}
+
+fn subjects_of(class: &Class) -> Vec<Subject<'_>> {
+    let subject = |function: &Function, second| Subject {
+        function: function.clone(),
+        parameters: vec![Known::Own(class), second],
+        is_test: false,
+    };
+    let methods = class.methods.iter().map(|(name, method)| {
+        let is_method = Prototype::of(method)
+            .is_some_and(|code| code.parameters.first().is_some_and(|first| first == "self"));
+        match HANDLERS.iter().find(|(handler, _)| handler == name) {
+            Some((_, true)) => subject(method, Known::Entity),
+            _ if is_method => subject(method, Known::Nothing),
+            _ => Subject { parameters: Vec::new(), ..subject(method, Known::Nothing) },
+        }
+    });
+    let verbs = class.verbs.values().flat_map(|verb| verb.when.iter().chain([&verb.run]));
+    let migrations = class
+        .migrations
+        .values()
+        .map(|migration| Subject { parameters: Vec::new(), ..subject(migration, Known::Nothing) });
+    methods.chain(verbs.map(|function| subject(function, Known::Entity))).chain(migrations).collect()
+}
+
+/// Checks one function, and gives the others that it calls by name.
+fn inspect<'a>(subject: &Subject<'a>, names: &Names<'a>, content: &Content) -> mlua::Result<Vec<Function>> {
+    let Some(code) = Prototype::of(&subject.function) else { return Ok(Vec::new()) };
+    let captured = |(index, capture): (usize, &dee_script::bytecode::Upvalue)| {
+        // A test file's locals may change as its tests run.
+        if subject.is_test && capture.name != "_ENV" {
+            return Ok(Known::Nothing);
+        }
+        upvalue(content.sandbox.lua(), &subject.function, index as u8)
+            .map(|value| Known::of(value, &capture.name))
+    };
+    let upvalues = code.upvalues.iter().enumerate().map(captured).collect::<mlua::Result<Vec<_>>>()?;
+    let mut flow = Flow::new(names, subject.is_test);
+    flow.follow(&code, &subject.parameters, &upvalues);
+    Ok(flow.called)
+}
+
+/// A method that is one slip from a handler's name, and that nothing mentions, would silently never run.
+fn check_handler_names(class: &Class, folder: &Folder, registry: &Registry) {
+    for (name, method) in &class.methods {
+        let mut near =
+            HANDLERS.iter().filter(|(handler, _)| strsim::osa_distance(&name.to_lowercase(), handler) <= 1);
+        let Some((handler, _)) = near.next().filter(|(handler, _)| !class.methods.contains_key(*handler))
+        else {
+            continue;
+        };
+        let mentions =
+            folder.files().map(|(_, bytes)| String::from_utf8_lossy(bytes).matches(name.as_str()).count());
+        if let Some(origin) = origin_of(method).filter(|_| mentions.sum::<usize>() == 1) {
+            registry.report.add(
+                origin.diagnostic(format!("nothing calls {name:?}; did you mean the handler {handler:?}?")),
+            );
+        }
+    }
+}
