@@ -152,17 +152,10 @@ pub(crate) enum Verb {
         #[command(flatten)]
         world: WorldArgs,
     },
-    #[command(hide = true)]
-    Backup(Unread),
-    #[command(hide = true)]
-    Restore(Unread),
-}
-
-/// The arguments of a command that is refused whatever they are.
-#[derive(Args)]
-pub(crate) struct Unread {
-    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
-    rest: Vec<OsString>,
+    /// Copy a world, running or not, to a file
+    Backup(crate::commands::backup::BackupArgs),
+    /// Put a backup into an empty data folder or database
+    Restore(crate::commands::backup::BackupArgs),
 }
 
 /// How a command finds a running world.

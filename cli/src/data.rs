@@ -141,7 +141,7 @@ impl DataFolder {
     }
 
     /// Writes by renaming, so that no reader sees half a file.
-    fn write(&self, name: &str, text: &str) -> Result<()> {
+    pub(crate) fn write(&self, name: &str, text: &str) -> Result<()> {
         let (draft, path) = (self.0.join(format!("{name}.new")), self.0.join(name));
         let write = || -> io::Result<()> {
             let mut file = os::create_private(&draft)?;

@@ -11,13 +11,14 @@ mod node;
 mod operator;
 mod os;
 mod output;
+mod store;
 mod supervisor;
 mod watch;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
 
@@ -68,8 +69,7 @@ fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Profile { world } => logs::profile(&world, output),
         Verb::MoveZone { zone, node, world } => cluster::move_zone(zone, &node, &world, output),
         Verb::Drain { node, world } => cluster::drain(&node, &world, output),
-        Verb::Backup(_) | Verb::Restore(_) => {
-            bail!("backups are not in this release; stop the world and copy its data folder")
-        }
+        Verb::Backup(args) => commands::backup::backup(&args, output),
+        Verb::Restore(args) => commands::backup::restore(&args, output),
     }
 }

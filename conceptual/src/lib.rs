@@ -23,5 +23,7 @@ mod transaction;
 
 pub use content::{Diagnostic, Folder, check, verify};
 pub use role::Conceptual;
-pub use store::{Commit, Store, StoreError, Stored};
+pub use store::{
+    Commit, Format, Lease, LeaseRole, PostgresUrl, Store, StoreError, StoreLocation, Stored, Upgrade,
+};
 pub use testing::{TestCall, TestScript, TestStep};

@@ -1,7 +1,9 @@
 //! Helpers for tests that start the real `dee` binary, which `cargo test --workspace` builds first.
 
+mod postgres;
 mod process;
 mod world;
 
+pub use postgres::{Postgres, PostgresOptions};
 pub use process::{Process, dee, failure, is_alive, signal, success, until};
 pub use world::World;

@@ -1,5 +1,6 @@
 //! The commands that are neither a server nor a benchmark.
 
+pub(crate) mod backup;
 pub(crate) mod check;
 pub(crate) mod cluster;
 pub(crate) mod content;

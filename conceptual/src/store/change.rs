@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::table::{self, Edit};
 
-const HEADER_BYTES: usize = 22;
+pub(super) const HEADER_BYTES: usize = 22;
 
 /// What a row holds. The numbers are part of the store's format, and rows are loaded in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,8 +81,15 @@ pub(super) enum Operation {
     Edit = 3,
 }
 
+impl Operation {
+    /// Whether what the row held before no longer matters.
+    pub(super) fn replaces(self) -> bool {
+        matches!(self, Self::Put | Self::Delete)
+    }
+}
+
 /// Changes, in the order that they were made.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Changes(pub(super) Vec<u8>);
 
 impl Changes {

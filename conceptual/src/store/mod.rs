@@ -1,61 +1,97 @@
 //! The durable copy of a world: a log that commits append to, and the rows that it is folded into.
 //!
-//! Only `sqlite` knows SQL. The rest asks it for a header, a log and rows, inside a transaction.
+//! Only `sqlite` and `postgres` know SQL. The rest asks either for a header, a log and rows.
 
+mod backup;
 mod change;
+mod database;
+mod error;
 mod fold;
+mod format;
+mod postgres;
 mod sqlite;
 
-use std::path::Path;
+use std::fmt;
+use std::path::{Path, PathBuf};
 
 use dee_protocol::ids::Term;
 
-use self::change::Operation;
 pub(crate) use self::change::{Changes, EntityRow, Kind, RowKey};
+use self::database::{Access, BEFORE_ALL, Database, Fill, Row, transact};
+pub use self::error::StoreError;
 use self::fold::Fold;
-use self::sqlite::Database;
+pub use self::format::{Format, Upgrade};
+use self::postgres::Postgres;
+pub use self::postgres::{Lease, LeaseRole, PostgresUrl};
+use self::sqlite::Sqlite;
 
 /// The log is folded once it is this long. A longer log coalesces more writes, and delays a start more.
 const FOLD_AFTER_BYTES: usize = 24 << 20;
+/// A restore writes rows in statements of about this size at most.
+const RESTORE_BATCH_BYTES: usize = 8 << 20;
 
-/// Why a store cannot be opened, read or written.
-#[derive(Debug, thiserror::Error)]
-pub enum StoreError {
-    /// Another process has it open.
-    #[error("the store is open in another process; stop that world first, or use another data folder")]
-    InUse,
-    /// It was written by a later release.
-    #[error("the store has format {found} and this release of DEE reads format {known}; use a newer release")]
-    Newer {
-        /// The store's format.
-        found: i64,
-        /// The newest that this release knows.
-        known: i64,
-    },
-    /// The file is some other program's database.
-    #[error("the file is a database, but not a DEE store; use another data folder")]
-    Foreign,
-    /// What was read is not what was written.
-    #[error("the store is damaged ({0}); restore it from a backup")]
-    Damaged(String),
-    /// Another rules process has committed a later term.
-    #[error("the store is at term {stored} and this process at term {ours}, so another has taken over")]
-    Fenced {
-        /// The store's term.
-        stored: Term,
-        /// The term that the commit followed.
-        ours: Term,
-    },
-    /// There is no room to write.
-    #[error("the disk is full; free some space and start again (everything confirmed so far is kept)")]
-    Full,
-    /// The disk or the database failed in some other way.
-    #[error("the store cannot be used: {0}")]
-    Other(String),
+/// Where a world is kept. It is shown without its password.
+#[derive(Clone, Debug)]
+pub enum StoreLocation {
+    /// A SQLite file.
+    File(PathBuf),
+    /// A PostgreSQL database.
+    Postgres(PostgresUrl),
+}
+
+impl fmt::Display for StoreLocation {
+    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(to),
+            Self::Postgres(url) => url.fmt(to),
+        }
+    }
+}
+
+impl StoreLocation {
+    /// Opens it for this process alone. If there is no store yet, one is made, and filled.
+    fn take(&self, fill: Fill) -> Result<Box<dyn Database>, StoreError> {
+        Ok(match self {
+            Self::File(path) => Box::new(Sqlite::take(path, fill)?),
+            Self::Postgres(url) => Box::new(Postgres::take(url, fill)?),
+        })
+    }
+
+    /// Reads the world as it is at one moment, whether or not it is running, and writes nothing.
+    pub fn snapshot(&self) -> Result<Stored, StoreError> {
+        let mut database: Box<dyn Database> = match self {
+            Self::File(path) => Box::new(Sqlite::visit(path)?),
+            Self::Postgres(url) => Box::new(Postgres::visit(url)?),
+        };
+        let stored = transact(&mut *database, Access::Read, |database| {
+            let upgrades = Format::CURRENT.upgrades_from(database.format()?)?;
+            format::upgrade(fold::read_all(database)?.0, upgrades)
+        })?;
+        if stored.rows.0.is_empty() { Err(StoreError::Empty) } else { Ok(stored) }
+    }
+
+    /// Writes a world where there is none: all of it, or nothing.
+    pub fn restore(&self, stored: &Stored) -> Result<(), StoreError> {
+        let mut filled = false;
+        let mut database = self.take(&mut |database| {
+            filled = true;
+            stored.replace(database, Format::CURRENT)
+        })?;
+        if filled {
+            return Ok(());
+        }
+        transact(&mut *database, Access::Write, |database| {
+            Format::CURRENT.upgrades_from(database.format()?)?;
+            if database.header()?.last > 0 || !database.rows_after(BEFORE_ALL, 1)?.is_empty() {
+                return Err(StoreError::Occupied);
+            }
+            stored.replace(database, Format::CURRENT)
+        })
+    }
 }
 
 /// Everything that a store holds, for the rules to start from.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stored {
     pub(crate) term: Term,
     rows: Changes,
@@ -66,6 +102,26 @@ impl Stored {
     pub(crate) fn rows(&self) -> impl Iterator<Item = (RowKey, &[u8])> {
         let mut bytes = &self.rows.0[..];
         std::iter::from_fn(move || change::take(&mut bytes).map(|(_, key, row)| (key, row)))
+    }
+
+    /// How many entities, bodies, timers and other rows it has.
+    pub fn row_count(&self) -> usize {
+        self.rows().count()
+    }
+
+    /// Makes this all that a database holds.
+    fn replace(&self, database: &mut dyn Database, format: Format) -> Result<(), StoreError> {
+        database.reset(format.number(), self.term)?;
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        for (key, data) in self.rows() {
+            batch.push(Row::new(database::columns(key), 0, data.to_vec()));
+            bytes += data.len();
+            if batch.len() == fold::BATCH || bytes >= RESTORE_BATCH_BYTES {
+                database.put_rows(std::mem::take(&mut batch))?;
+                bytes = 0;
+            }
+        }
+        database.put_rows(batch)
     }
 }
 
@@ -79,15 +135,34 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// A commit of any bytes at all, for testing what reads the log.
+    #[doc(hidden)]
+    pub fn from_log(follows: Term, term: Term, entry: Vec<u8>) -> Self {
+        Self { follows, term, changes: Changes(entry) }
+    }
+
+    /// What it adds to the log.
+    pub fn log_entry(&self) -> &[u8] {
+        &self.changes.0
+    }
+
     /// How much it adds to the log.
     pub fn bytes(&self) -> usize {
         self.changes.0.len()
+    }
+
+    /// Checks the term and adds the log entry, in one statement.
+    fn append_to(&self, database: &mut dyn Database) -> Result<(), StoreError> {
+        if database.append(self.follows, database::entry_checksum(self.log_entry()), self.log_entry())? {
+            return Ok(());
+        }
+        Err(StoreError::Fenced { stored: database.header()?.term, ours: self.follows })
     }
 }
 
 /// A world's store, which one process has open at a time.
 pub struct Store {
-    database: Database,
+    database: Box<dyn Database>,
     fold: Option<Fold>,
     /// Bytes logged since the last fold began.
     unfolded_bytes: usize,
@@ -97,15 +172,34 @@ pub struct Store {
 impl Store {
     /// Opens the SQLite file at `path`, making it if there is none.
     pub fn open(path: &Path) -> Result<Self, StoreError> {
-        Database::open(path).map(Self::new)
+        Self::open_at(&StoreLocation::File(path.to_owned()))
+    }
+
+    /// Opens a store, making it if there is none and upgrading it if an earlier release wrote it.
+    pub fn open_at(location: &StoreLocation) -> Result<Self, StoreError> {
+        Self::open_as(location, Format::CURRENT)
+    }
+
+    /// Opens a store as the release with this format would. An upgrade is one transaction.
+    pub fn open_as(location: &StoreLocation, format: Format) -> Result<Self, StoreError> {
+        let mut database = location.take(&mut |database| Stored::default().replace(database, format))?;
+        let upgrades = format.upgrades_from(database.format()?)?;
+        if !upgrades.is_empty() {
+            let (old, _) = transact(&mut *database, Access::Read, |database| fold::read_all(database))?;
+            let new = format::upgrade(old, upgrades)?;
+            transact(&mut *database, Access::Write, |database| new.replace(database, format))?;
+        }
+        Ok(Self::new(database))
     }
 
     /// A store that lasts as long as this value.
     pub fn in_memory() -> Result<Self, StoreError> {
-        Database::in_memory().map(Self::new)
+        let database =
+            Sqlite::in_memory(&mut |database| Stored::default().replace(database, Format::CURRENT))?;
+        Ok(Self::new(Box::new(database)))
     }
 
-    fn new(database: Database) -> Self {
+    fn new(database: Box<dyn Database>) -> Self {
         Self { database, fold: None, unfolded_bytes: 0, fold_after_bytes: FOLD_AFTER_BYTES }
     }
 
@@ -114,16 +208,12 @@ impl Store {
         self.fold_after_bytes = bytes;
     }
 
-    /// Reads everything, after folding what is left of the log.
+    /// Reads everything, and writes nothing.
     pub fn load(&mut self) -> Result<Stored, StoreError> {
-        (self.fold, self.unfolded_bytes) = (None, 0);
-        self.database.transact(|database| {
-            let mut fold = Fold::begin(database)?;
-            while !fold.advance(database, usize::MAX)? {}
-            let mut rows = Changes::default();
-            database.each_row(|key, row| rows.push(Operation::Put, key, |bytes| bytes.extend(row)))?;
-            Ok(Stored { term: database.header()?.term, rows })
-        })
+        let (stored, log_bytes) =
+            transact(&mut *self.database, Access::Read, |database| fold::read_all(database))?;
+        (self.fold, self.unfolded_bytes) = (None, log_bytes);
+        Ok(stored)
     }
 
     /// Makes a commit durable, and folds a slice of the log that is in proportion to it.
@@ -132,16 +222,17 @@ impl Store {
         let mut fold = self.fold.take();
         self.unfolded_bytes += commit.bytes();
         let due = fold.is_none() && self.unfolded_bytes >= self.fold_after_bytes;
-        self.fold = self.database.transact(|database| {
-            let stored = database.header()?.term;
-            if stored != commit.follows {
-                return Err(StoreError::Fenced { stored, ours: commit.follows });
-            } else if stored != commit.term {
+        if fold.is_none() && !due && commit.term == commit.follows {
+            // Nearly every commit is this one statement, and so one round trip to PostgreSQL.
+            return commit.append_to(&mut *self.database);
+        }
+        self.fold = transact(&mut *self.database, Access::Write, |database| {
+            commit.append_to(database)?;
+            if commit.term != commit.follows {
                 database.set_term(commit.term)?;
             }
-            database.append(&commit.changes.0)?;
             if due {
-                fold = Some(Fold::begin(database)?);
+                fold = Some(Fold::begin(&database.header()?));
             }
             let Some(mut fold) = fold else { return Ok(None) };
             Ok((!fold.advance(database, commit.bytes())?).then_some(fold))

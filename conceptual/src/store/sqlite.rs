@@ -1,21 +1,19 @@
-//! The store's header, log and rows as SQLite tables. Every blob has a checksum, since SQLite keeps none.
+//! A store's tables in a SQLite file, which a lock file keeps to one writer.
 
-use std::fs::{File, TryLockError};
-use std::path::Path;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
 
 use dee_protocol::ids::Term;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, ffi, params};
 
-use super::{Kind, RowKey, StoreError};
+use super::StoreError;
+use super::database::{Access, Columns, Database, Entry, Fill, Header, Result, Row, transact};
 
 /// "DEE\0", which marks a file as ours.
 const APPLICATION_ID: i64 = 0x4445_4500;
-/// The layout of the tables and of everything in them.
-const FORMAT: i64 = 1;
 
 const TABLES: &str = "
     CREATE TABLE header (term INTEGER NOT NULL, folded INTEGER NOT NULL);
-    INSERT INTO header VALUES (0, 0);
     CREATE TABLE log (entry INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL);
     CREATE TABLE state (
         kind INTEGER, first INTEGER, second INTEGER,
@@ -23,13 +21,7 @@ const TABLES: &str = "
         PRIMARY KEY (kind, first, second)
     ) WITHOUT ROWID;";
 
-pub(super) struct Header {
-    pub(super) term: Term,
-    /// The last log entry that has been folded and deleted.
-    pub(super) folded: u64,
-}
-
-pub(super) struct Database {
+pub(super) struct Sqlite {
     connection: Connection,
     /// Held until the process ends, however it ends.
     _lock: Option<File>,
@@ -37,10 +29,13 @@ pub(super) struct Database {
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
+        let extended = error.sqlite_error().map(|error| error.extended_code.get());
         match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => Self::Full,
-            // With no code, SQLite gave us something other than the rows and types that we wrote.
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
+            // This is how SQLite reports that the index of its write-ahead log has no room.
+            _ if extended == Some(ffi::SQLITE_IOERR_SHMSIZE) => Self::Full,
+            // `Unknown` or no code means that the tables or their types are not those that we wrote.
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) | None => {
                 Self::Damaged(error.to_string())
             }
             Some(_) => Self::Other(error.to_string()),
@@ -48,164 +43,183 @@ impl From<rusqlite::Error> for StoreError {
     }
 }
 
-impl Database {
-    pub(super) fn open(path: &Path) -> Result<Self, StoreError> {
-        let path_of_lock = path.with_added_extension("lock");
-        let failed = |error| StoreError::Other(format!("{}: {error}", path_of_lock.display()));
-        let lock = File::create(&path_of_lock).map_err(failed)?;
-        match lock.try_lock() {
-            Ok(()) => Self::prepare(Self { connection: Connection::open(path)?, _lock: Some(lock) }),
-            Err(TryLockError::WouldBlock) => Err(StoreError::InUse),
-            Err(TryLockError::Error(error)) => Err(failed(error)),
+impl Sqlite {
+    pub(super) fn take(path: &Path, fill: Fill) -> Result<Self> {
+        let lock = File::create(path.with_added_extension("lock"))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => StoreError::InUse,
+            TryLockError::Error(error) => error.into(),
+        })?;
+        if !path.try_exists()? {
+            Self::make_file(path, fill)?;
         }
+        let database = Self { _lock: Some(lock), ..Self::visit(path)? };
+        database.connection.pragma_update(None, "synchronous", "FULL")?;
+        database.connection.pragma_update(None, "journal_size_limit", 16 << 20)?;
+        Ok(database)
     }
 
-    pub(super) fn in_memory() -> Result<Self, StoreError> {
-        Self::prepare(Self { connection: Connection::open_in_memory()?, _lock: None })
-    }
-
-    /// Checks the file before anything is written to it, and makes the tables of a new one.
-    fn prepare(self) -> Result<Self, StoreError> {
-        let number = |sql| self.connection.query_row(sql, [], |row| row.get::<_, i64>(0));
-        let (ours, format) =
-            (number("PRAGMA application_id")? == APPLICATION_ID, number("PRAGMA user_version")?);
-        let empty = number("SELECT count(*) FROM sqlite_schema")? == 0;
-        if !empty && !ours {
+    /// Opens and checks a file that another process may be writing.
+    pub(super) fn visit(path: &Path) -> Result<Self> {
+        if !path.try_exists()? {
+            return Err(StoreError::Empty);
+        } else if fs::metadata(path)?.len() == 0 {
+            // SQLite would take it for a new database, and delete its write-ahead log.
+            return Err(StoreError::Damaged("the file is empty".to_owned()));
+        }
+        let connection = connect(path, OpenFlags::empty())?;
+        if connection.query_row("PRAGMA application_id", [], |row| row.get::<_, i64>(0))? != APPLICATION_ID {
             return Err(StoreError::Foreign);
-        } else if ours && format > FORMAT {
-            return Err(StoreError::Newer { found: format, known: FORMAT });
         }
-        let verdict: String = self.connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
         if verdict != "ok" {
             return Err(StoreError::Damaged(verdict.replace('\n', " ")));
         }
-        self.connection.pragma_update(None, "journal_mode", "WAL")?;
-        self.connection.pragma_update(None, "synchronous", "FULL")?;
-        self.connection.pragma_update(None, "journal_size_limit", 16 << 20)?;
-        if empty {
-            self.transact(|database| {
-                database.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-                database.connection.pragma_update(None, "user_version", FORMAT)?;
-                Ok(database.connection.execute_batch(TABLES)?)
-            })?;
+        Ok(Self { connection, _lock: None })
+    }
+
+    pub(super) fn in_memory(fill: Fill) -> Result<Self> {
+        Self::make(Connection::open_in_memory()?, fill)
+    }
+
+    /// Makes the file under another name first, so that a store is never found half made.
+    fn make_file(path: &Path, fill: Fill) -> Result<()> {
+        let log = beside(path, "-wal");
+        if log.try_exists()? {
+            return Err(StoreError::Damaged(format!("the file is gone, but {} is not", log.display())));
         }
-        Ok(self)
+        let draft = beside(path, ".new");
+        let discard = || ["", "-wal", "-shm"].map(|suffix| fs::remove_file(beside(&draft, suffix)));
+        _ = discard();
+        let mut write = || {
+            let connection = connect(&draft, OpenFlags::SQLITE_OPEN_CREATE)?;
+            connection.pragma_update(None, "journal_mode", "MEMORY")?;
+            let Self { connection, .. } = Self::make(connection, fill)?;
+            connection.pragma_update(None, "journal_mode", "WAL")?;
+            connection.close().map_err(|(_, error)| error)?;
+            File::open(&draft)?.sync_all()?;
+            fs::rename(&draft, path)?;
+            Ok(File::open(std::path::absolute(path)?.with_file_name(""))?.sync_all()?)
+        };
+        write().inspect_err(|_| _ = discard())
     }
 
-    /// Does all of `work`, durably, or none of it.
-    pub(super) fn transact<T>(
-        &self,
-        work: impl FnOnce(&Self) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        let behaviour = rusqlite::TransactionBehavior::Immediate;
-        let transaction = rusqlite::Transaction::new_unchecked(&self.connection, behaviour)?;
-        let result = work(self)?;
-        transaction.commit()?;
-        Ok(result)
+    fn make(connection: Connection, fill: Fill) -> Result<Self> {
+        let mut database = Self { connection, _lock: None };
+        transact(&mut database, Access::Write, |database| {
+            database.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+            database.connection.execute_batch(TABLES)?;
+            fill(database)
+        })?;
+        Ok(database)
     }
 
-    fn execute(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<(), StoreError> {
+    fn execute(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
         self.connection.prepare_cached(sql)?.execute(parameters)?;
         Ok(())
     }
+}
 
-    pub(super) fn header(&self) -> Result<Header, StoreError> {
-        let read = |row: &Row| Ok(Header { term: Term(unsigned(row, 0)?), folded: unsigned(row, 1)? });
-        Ok(self.connection.prepare_cached("SELECT term, folded FROM header")?.query_row([], read)?)
+impl Database for Sqlite {
+    fn begin(&mut self, access: Access) -> Result<()> {
+        self.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, [])
     }
 
-    pub(super) fn set_term(&self, term: Term) -> Result<(), StoreError> {
-        self.execute("UPDATE header SET term = ?", [term.0 as i64])
+    fn commit(&mut self) -> Result<()> {
+        self.execute("COMMIT", [])
     }
 
-    /// The number of the last entry ever appended.
-    pub(super) fn last_entry(&self) -> Result<u64, StoreError> {
-        let sql = "SELECT coalesce((SELECT max(entry) FROM log), folded) FROM header";
-        Ok(self.connection.prepare_cached(sql)?.query_row([], |row| unsigned(row, 0))?)
+    fn roll_back(&mut self) -> Result<()> {
+        self.execute("ROLLBACK", [])
     }
 
-    pub(super) fn append(&self, data: &[u8]) -> Result<(), StoreError> {
-        let entry = self.last_entry()? as i64 + 1;
-        self.execute("INSERT INTO log VALUES (?, ?, ?)", params![entry, crc32fast::hash(data), data])
+    fn format(&mut self) -> Result<u32> {
+        Ok(self.connection.query_row("PRAGMA user_version", [], |row| row.get(0))?)
     }
 
-    pub(super) fn entry(&self, entry: u64) -> Result<Vec<u8>, StoreError> {
-        let mut select = self.connection.prepare_cached("SELECT checksum, data FROM log WHERE entry = ?")?;
-        let found: Option<(u32, Vec<u8>)> =
-            select.query_row([entry as i64], |row| Ok((row.get(0)?, row.get(1)?))).optional()?;
-        match found {
-            Some((checksum, data)) if checksum == crc32fast::hash(&data) => Ok(data),
-            Some(_) => Err(StoreError::Damaged(format!("log entry {entry} fails its checksum"))),
-            None => Err(StoreError::Damaged(format!("log entry {entry} is missing"))),
+    fn header(&mut self) -> Result<Header> {
+        let sql = "SELECT term, folded, coalesce((SELECT max(entry) FROM log), folded) FROM header";
+        let (term, folded, last): (i64, _, _) = self.connection.query_row(sql, [], |row| row.try_into())?;
+        Ok(Header { term: Term(term.cast_unsigned()), folded, last })
+    }
+
+    fn set_term(&mut self, term: Term) -> Result<()> {
+        self.execute("UPDATE header SET term = ?", [term.0.cast_signed()])
+    }
+
+    fn reset(&mut self, format: u32, term: Term) -> Result<()> {
+        self.connection.execute_batch("DELETE FROM header; DELETE FROM log; DELETE FROM state")?;
+        self.connection.pragma_update(None, "user_version", format)?;
+        self.execute("INSERT INTO header VALUES (?, 0)", [term.0.cast_signed()])
+    }
+
+    fn append(&mut self, term: Term, checksum: i64, data: &[u8]) -> Result<bool> {
+        let sql = "INSERT INTO log
+            SELECT coalesce((SELECT max(entry) FROM log), folded) + 1, ?, ? FROM header WHERE term = ?";
+        Ok(self.connection.prepare_cached(sql)?.execute(params![checksum, data, term.0.cast_signed()])? == 1)
+    }
+
+    fn entries(&mut self, after: i64, through: i64, enough_bytes: usize) -> Result<Vec<Entry>> {
+        let sql = "SELECT entry, checksum, data FROM log WHERE entry > ? AND entry <= ? ORDER BY entry";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let (mut rows, mut entries, mut bytes) = (select.query([after, through])?, Vec::new(), 0);
+        while bytes < enough_bytes
+            && let Some(row) = rows.next()?
+        {
+            let entry = Entry { number: row.get(0)?, checksum: row.get(1)?, data: row.get(2)? };
+            bytes += entry.data.len();
+            entries.push(entry);
         }
+        Ok(entries)
     }
 
-    /// Deletes the log up to an entry, all of which has been folded.
-    pub(super) fn trim(&self, through: u64) -> Result<(), StoreError> {
-        self.execute("DELETE FROM log WHERE entry <= ?", [through as i64])?;
-        self.execute("UPDATE header SET folded = ?", [through as i64])
+    fn trim(&mut self, through: i64) -> Result<()> {
+        self.execute("DELETE FROM log WHERE entry <= ?", [through])?;
+        self.execute("UPDATE header SET folded = ?", [through])
     }
 
-    /// A row, and the last log entry that was folded into it.
-    pub(super) fn row(&self, key: RowKey) -> Result<Option<(u64, Vec<u8>)>, StoreError> {
-        let sql = "SELECT folded, checksum, data FROM state WHERE kind = ? AND first = ? AND second = ?";
-        let read = |row: &Row| Ok((unsigned(row, 0)?, row.get(1)?, row.get::<_, Vec<u8>>(2)?));
-        let found = self.connection.prepare_cached(sql)?.query_row(columns(key), read).optional()?;
-        found
-            .map(|(folded, checksum, data)| verify(key, checksum, &data).map(|()| (folded, data)))
-            .transpose()
+    fn rows(&mut self, keys: Vec<Columns>) -> Result<Vec<Row>> {
+        let sql = "SELECT * FROM state WHERE kind = ? AND first = ? AND second = ?";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let found = keys.into_iter().filter_map(|key| select.query_row(key, read_row).optional().transpose());
+        Ok(found.collect::<rusqlite::Result<_>>()?)
     }
 
-    pub(super) fn put_row(&self, key: RowKey, folded: u64, data: &[u8]) -> Result<(), StoreError> {
-        let [kind, first, second] = columns(key);
-        self.execute(
-            "INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?)",
-            params![kind, first, second, folded as i64, row_checksum(key, data), data],
-        )
+    fn rows_after(&mut self, [kind, first, second]: Columns, count: i64) -> Result<Vec<Row>> {
+        let sql = "SELECT * FROM state WHERE (kind, first, second) > (?, ?, ?)
+            ORDER BY kind, first, second LIMIT ?";
+        let mut select = self.connection.prepare_cached(sql)?;
+        Ok(select.query_map([kind, first, second, count], read_row)?.collect::<rusqlite::Result<_>>()?)
     }
 
-    pub(super) fn delete_row(&self, key: RowKey) -> Result<(), StoreError> {
-        self.execute("DELETE FROM state WHERE kind = ? AND first = ? AND second = ?", columns(key))
-    }
-
-    /// Visits every row, in order of key.
-    pub(super) fn each_row(&self, mut visit: impl FnMut(RowKey, &[u8])) -> Result<(), StoreError> {
-        let sql = "SELECT kind, first, second, checksum, data FROM state ORDER BY kind, first, second";
-        let mut select = self.connection.prepare(sql)?;
-        let mut rows = select.query([])?;
-        while let Some(row) = rows.next()? {
-            let unknown = || StoreError::Damaged("a row is of no known kind".to_owned());
-            let key = RowKey(
-                Kind::numbered(row.get(0)?).ok_or_else(unknown)?,
-                unsigned(row, 1)?,
-                unsigned(row, 2)?,
-            );
-            let data = row.get_ref(4)?.as_blob().map_err(|_| unknown())?;
-            verify(key, row.get(3)?, data)?;
-            visit(key, data);
+    fn put_rows(&mut self, rows: Vec<Row>) -> Result<()> {
+        let mut put =
+            self.connection.prepare_cached("INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?)")?;
+        for Row { key: [kind, first, second], folded, checksum, data } in rows {
+            put.execute(params![kind, first, second, folded, checksum, data])?;
         }
         Ok(())
     }
-}
 
-fn unsigned(row: &Row, column: usize) -> rusqlite::Result<u64> {
-    row.get::<_, i64>(column).map(i64::cast_unsigned)
-}
-
-fn columns(key: RowKey) -> [i64; 3] {
-    [key.0 as i64, key.1.cast_signed(), key.2.cast_signed()]
-}
-
-fn row_checksum(key: RowKey, data: &[u8]) -> u32 {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(columns(key).map(i64::to_le_bytes).as_flattened());
-    hasher.update(data);
-    hasher.finalize()
-}
-
-fn verify(key: RowKey, checksum: u32, data: &[u8]) -> Result<(), StoreError> {
-    if checksum == row_checksum(key, data) {
-        return Ok(());
+    fn delete_rows(&mut self, keys: Vec<Columns>) -> Result<()> {
+        let sql = "DELETE FROM state WHERE kind = ? AND first = ? AND second = ?";
+        keys.into_iter().try_for_each(|key| self.execute(sql, key))
     }
-    Err(StoreError::Damaged(format!("{:?} {} fails its checksum", key.0, key.1)))
+}
+
+fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
+    let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    // An absolute path cannot be mistaken for a `file:` URI.
+    Ok(Connection::open_with_flags(std::path::absolute(path)?, flags)?)
+}
+
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn read_row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
+    let (kind, first, second, folded, checksum, data) = row.try_into()?;
+    Ok(Row { key: [kind, first, second], folded, checksum, data })
 }
