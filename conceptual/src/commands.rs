@@ -4,11 +4,12 @@ use dee_protocol::ids::{EntityId, WorldId};
 use dee_protocol::operator::{Answer, BodyView, EntityView, RulesCommand};
 use dee_protocol::time::Tick;
 use dee_protocol::value::Value;
-use dee_script::to_value;
+
 use mlua::MultiValue;
 use rand::Rng;
 
 use crate::Conceptual;
+use crate::runtime::options::to_value;
 use crate::runtime::{Failure, Run};
 
 impl Conceptual {

@@ -128,7 +128,7 @@ pub(crate) fn entries_bytes(table: &Table) -> usize {
     table.iter().map(|(key, value)| key_bytes(key) + bytes(value)).sum()
 }
 
-fn key_bytes(key: &Key) -> usize {
+pub(crate) fn key_bytes(key: &Key) -> usize {
     ITEM_BYTES + if let Key::Text(text) = key { text.len() } else { 0 }
 }
 
@@ -144,7 +144,8 @@ pub(crate) fn check_depth(path: &[Key], edit: &Edit) -> Result<(), String> {
     }
 }
 
-fn depth(value: &Value) -> usize {
+/// How many tables deep a value is.
+pub(crate) fn depth(value: &Value) -> usize {
     let Value::Table(table) = value else { return 0 };
     1 + table.values().map(depth).max().unwrap_or(0)
 }

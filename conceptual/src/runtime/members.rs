@@ -4,10 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use dee_protocol::ids::EntityId;
-use dee_script::{did_you_mean, to_value};
+use dee_script::did_you_mean;
 use mlua::{Function, IntoLua, LightUserData, Lua, LuaString, Value as LuaValue};
 use rustc_hash::FxHashMap;
 
+use super::options::to_value;
 use super::{Handle, Runtime, calls, requests};
 use crate::content::{Content, not_yet};
 use crate::state::{Schema, State};

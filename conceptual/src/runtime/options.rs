@@ -3,14 +3,23 @@
 use std::ops::RangeInclusive;
 
 use dee_protocol::ids::EntityId;
-use dee_protocol::limits::MAX_COORDINATE_M;
+use dee_protocol::limits::{MAX_COORDINATE_M, MAX_VALUE_DEPTH};
 use dee_protocol::space::{Vector, in_range};
 use dee_protocol::value::{Key, Table, Value};
-use dee_script::{as_vector, describe, did_you_mean, to_value};
+use dee_script::{as_vector, describe, did_you_mean};
 use mlua::{Lua, Value as LuaValue};
 
 use crate::limits::MAX_ARGUMENT_BYTES;
 use crate::table;
+
+/// A Lua value as plain data. Stored tables inside it count toward its depth like any others.
+pub(crate) fn to_value(lua: &Lua, value: &LuaValue) -> mlua::Result<Value> {
+    let value = dee_script::to_value(lua, value)?;
+    if table::depth(&value) > MAX_VALUE_DEPTH {
+        return Err(mlua::Error::runtime(format!("tables may nest at most {MAX_VALUE_DEPTH} deep")));
+    }
+    Ok(value)
+}
 
 /// An argument as plain data, or an error that says whose it is.
 pub(crate) fn data(lua: &Lua, value: &LuaValue, what: &str) -> mlua::Result<Value> {

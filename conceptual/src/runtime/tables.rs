@@ -13,7 +13,8 @@ use super::proxies::{Anchor, Proxy};
 use crate::limits::MAX_TABLES_TOUCHED;
 use crate::table::{self, Edit, length};
 
-/// The instructions that making a proxy, and moving one item of a list, count as.
+/// The instructions that an edit, making a proxy, and moving one item of a list, count as.
+const EDIT_COST: u64 = 60;
 const PROXY_COST: u64 = 100;
 const SHIFT_COST: u64 = 4;
 
@@ -167,10 +168,13 @@ impl Runtime {
     }
 
     fn edit(&self, proxy: Proxy, edit: Edit) -> mlua::Result<()> {
-        charge(super::ACCESS_COST * 2 + edit.bytes() as u64 / 4)?;
         let mut proxies = self.proxies.borrow_mut();
         let (root, path) = proxies.locate(proxy);
+        // The undo log keeps all of this, so paying for it also bounds a transaction's memory.
+        let kept_bytes = edit.bytes() + path.iter().map(table::key_bytes).sum::<usize>();
+        charge(EDIT_COST + kept_bytes as u64 / 2)?;
         if let Anchor::Field(id, slot) = *proxies.anchor(root) {
+            charge(self.read(|state| Ok(state.unwritten_bytes(id, slot)))? as u64)?;
             return self.write(|state| state.edit(id, slot, path, edit));
         }
         table::check_depth(&path, &edit)

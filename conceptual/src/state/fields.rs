@@ -43,6 +43,13 @@ impl State {
         Ok(entity.read(&self.blueprint_of(entity).slots[slot]))
     }
 
+    /// The size of the default that an entity's next edit to a field would have to copy.
+    pub(crate) fn unwritten_bytes(&self, id: EntityId, slot: usize) -> usize {
+        let Some(entity) = self.get(id) else { return 0 };
+        let slot = &self.blueprint_of(entity).slots[slot];
+        if entity.written(&slot.name).is_some() { 0 } else { table::bytes(&slot.default) }
+    }
+
     fn blueprint_of(&self, entity: &Entity) -> &Blueprint {
         self.schema.blueprint(entity.entity_type).expect("a slot is of a type that the content has")
     }

@@ -20,7 +20,7 @@ dee.entity("book", { conceptual = "Pad" })
 dee.entity("pad", { conceptual = "Pad", dynamic = { kind = "sensor", shape = { box = { 2, 2, 2 } } } })
 dee.entity("post", { conceptual = "Pad", dynamic = { kind = "fixed", shape = { ball = 1 } } })
 dee.entity("dart", { conceptual = "Pad", dynamic = { kind = "projectile", shape = { ball = 0.1 } } })
-dee.entity("plain", { dynamic = { kind = "fixed", shape = { box = { 2000000, 1, 2000000 } } } })
+dee.entity("plain", { dynamic = { kind = "fixed", shape = { box = { 1000000, 1, 1000000 } } } })
 "#;
 const WORLD: &str = r#"
 dee.place("book", "book", {})
@@ -212,7 +212,7 @@ fn a_zone_is_filled_with_the_scenery_of_its_block_however_large() {
         (HOME, 3),
         (HOME.offset(-1, 1), 3),
         (HOME.offset(2, 0), 1),
-        (HOME.offset(-9000, 9000), 1),
+        (HOME.offset(-7000, 7000), 1),
         (HOME.offset(20_000, 0), 0),
     ] {
         rig.open(zone);

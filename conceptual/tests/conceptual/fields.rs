@@ -35,7 +35,7 @@ fn a_bad_write_is_refused_by_name() {
         ("a.bag.f = print", "Chest.bag: a function"),
         ("a.bag[0.5] = 1", "Chest.bag"),
         ("a.id = 3", "it is the engine's"),
-        ("a.home = { 1, 2, 3 } a.home.x = 2", "read-only"),
+        ("a.home = { 1, 2, 3 } a.home.x = 2", "cannot be changed in part"),
         ("local t = a.bag for _ = 1, 40 do t.t = {} t = t.t end", "Chest.bag would be nested"),
     ] {
         rig.refuses(&format!("local a = dee.find('a') {write}"), reason);
@@ -95,6 +95,19 @@ fn a_table_in_a_local_variable_behaves_as_a_plain_one_would() {
     assert_eq!(rig.eval(&format!("local t = dee.find('a').bag {script}")), plain);
     rig.restart();
     assert_eq!(rig.eval("dee.find('a').bag.list"), plain[0]);
+}
+
+#[test]
+fn the_deepest_table_that_is_accepted_can_be_read_back() {
+    let mut rig = chests();
+    rig.refuses(
+        "local a = dee.find('a') for _ = 1, 40 do a.bag = { a.bag } end",
+        "Chest.bag: tables may nest",
+    );
+    rig.eval("local a = dee.find('a') while pcall(function() a.bag = { [a] = a.bag } end) do end");
+    let before = rig.eval("dee.find('a').bag");
+    rig.restart();
+    assert_eq!(rig.eval("dee.find('a').bag"), before);
 }
 
 #[test]
