@@ -36,6 +36,8 @@ pub(crate) struct Log {
     /// By handler, file and line.
     groups: BTreeMap<(String, String, u32), Group>,
     untaken: Vec<String>,
+    /// Every script error so far, logged or not.
+    pub(crate) faults: u64,
 }
 
 impl Log {
@@ -70,6 +72,7 @@ impl Log {
     }
 
     pub(crate) fn fault(&mut self, now: Time, handler: &str, fault: &Fault) {
+        self.faults += 1;
         let mut message = fault.diagnostic.to_string();
         message.truncate(message.floor_char_boundary(MAX_LINE_BYTES));
         let traced = || format!("{message} (in {handler})\n{}", fault.traceback).trim_end().to_owned();

@@ -109,8 +109,10 @@ impl Conceptual {
         self.journal.gather();
     }
 
-    fn report(&self) -> Report {
-        Report { ready: self.ready(), differs_from_folder: self.history.differences(), ..Report::default() }
+    /// What the rules say of themselves when surveyed.
+    pub fn report(&self) -> Report {
+        let (differs_from_folder, script_errors) = (self.history.differences(), self.log.faults);
+        Report { ready: self.ready(), differs_from_folder, script_errors, ..Report::default() }
     }
 }
 

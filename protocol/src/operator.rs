@@ -123,7 +123,8 @@ pub struct ContentChange {
     pub changed: bool,
     /// What changes, a sentence each.
     pub changes: Vec<String>,
-    /// How many entities it makes, destroys, moves, migrates or gives another default.
+    /// How many entities it makes, destroys, edits, reshapes or migrates. A dry run also counts those that
+    /// only follow a new default or look.
     pub entities: u64,
     /// How long the rules ran nothing else, in milliseconds; zero if they were given no stopwatch.
     pub pause_ms: f64,
@@ -234,6 +235,12 @@ pub struct Report {
     pub found: Vec<BodyView>,
     /// How the rules' live content differs from the folder as they last saw it, a sentence each.
     pub differs_from_folder: Vec<String>,
+    /// Handlers that have ended in an error since the rules started.
+    pub script_errors: u64,
+    /// Bodies that a dynamic node has been handed since it started.
+    pub handoffs: u64,
+    /// The shell's own measurements, encoded. Cores leave it empty.
+    pub meters: Bytes,
 }
 
 /// A body at one moment.

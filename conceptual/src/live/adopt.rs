@@ -65,9 +65,15 @@ impl Adoption<'_> {
         }
     }
 
+    /// Refuses to redraw the zones of a world that has a body in it, since nodes hold bodies by zone.
     fn check_zone_sizes(&mut self) {
+        let state = self.state.borrow();
+        let bodies = || {
+            self.old.catalog.types.keys().flat_map(|id| state.of_type(*id)).filter_map(|id| state.body(id))
+        };
         for (id, old) in &self.old.catalog.worlds {
-            if self.new.catalog.worlds.get(id).is_some_and(|new| new.zone_size != old.zone_size) {
+            let resized = self.new.catalog.worlds.get(id).is_some_and(|new| new.zone_size != old.zone_size);
+            if resized && bodies().any(|body| body.record.world == *id) {
                 let message = format!(
                     "the zone_size of \"{}\" cannot change while it runs; restart to change it",
                     old.name

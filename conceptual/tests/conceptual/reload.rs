@@ -174,7 +174,8 @@ fn a_changed_shape_or_kind_reaches_the_zones_that_it_now_touches() {
 }
 
 #[test]
-fn a_zone_size_changes_only_at_a_restart() {
+fn the_zone_size_of_a_world_with_bodies_changes_only_at_a_restart() {
+    Rig::new(BELL, "").save("game.toml", "[worlds.main]\nzone_size = 16").unwrap();
     let mut rig = Rig::new(BELL, WORLD);
     assert_says(&rig.save("game.toml", "[worlds.main]\nzone_size = 16").unwrap_err(), "restart to change it");
     rig.restart();

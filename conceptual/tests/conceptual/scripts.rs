@@ -79,7 +79,7 @@ fn a_handler_that_fails_every_tick_is_counted_and_does_not_flood_the_log() {
     rig.eval("dee.find('imp'):every(0.02, 'act')");
     rig.advance(70.0);
     let lines: Vec<_> = logs(&mut rig, 0).into_iter().filter(|line| line.error).collect();
-    assert_eq!(lines.len(), 2);
+    assert_eq!((lines.len(), rig.rules.report().script_errors), (2, 3500));
     assert_says(&lines[0].text, "(in Imp:act)\n  rules/game.lua:3: in function");
     assert_says(&lines[1].text, "3001 times");
     let Ok(Answer::Errors(groups)) = rig.command(RulesCommand::Errors) else { panic!() };
