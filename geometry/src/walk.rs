@@ -252,7 +252,7 @@ impl Passage<'_> {
         let landing = self.around.sweep(across, drop)?;
         let end = across + drop * landing.fraction;
         let slope = landing.normal.y >= WALKABLE_NORMAL_Y && end.y - start.y <= travel.norm() * 1.2;
-        (slope || self.can_stand(&landing, start)).then_some(end)
+        (end.y > start.y + NEGLIGIBLE_M && (slope || self.can_stand(&landing, start))).then_some(end)
     }
 
     /// Whether a character that was at `from` can stand on what it has come down on.

@@ -1,1 +1,4 @@
 //! Tests of dee-geometry.
+
+mod queries;
+mod walking;

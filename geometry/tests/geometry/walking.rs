@@ -1,0 +1,268 @@
+//! The movement function, each case at the origin and 1,000 km from it.
+
+use dee_geometry::{Character, Index, Obstacle, STEP_HEIGHT_M, Solid, step};
+use dee_protocol::catalog::{Dynamic, Kind, Shape, World};
+use dee_protocol::ids::{EntityId, WorldId};
+use dee_protocol::input::{Input, Walker};
+use dee_protocol::space::{Pose, Rotation, Vector};
+use proptest::prelude::*;
+
+const CAPSULE: Shape = Shape::Capsule { radius: 0.4, height: 1.8 };
+
+fn v(x: f64, y: f64, z: f64) -> Vector {
+    Vector::new(x, y, z)
+}
+
+struct Scene {
+    origin: Vector,
+    world: World,
+    index: Index,
+    character: Character,
+    walker: Walker,
+    obstacles: u64,
+}
+
+/// A character of each shape, 1.8 m tall, standing at each origin.
+fn scenes() -> impl Iterator<Item = Scene> {
+    let shapes =
+        [CAPSULE, Shape::Box { size: v(0.8, 1.8, 0.8) }, Shape::Cylinder { radius: 0.4, height: 1.8 }];
+    shapes.into_iter().flat_map(|shape| [0.0, 1e6].map(|far| Scene::new(&shape, v(far, 0.0, -far))))
+}
+
+impl Scene {
+    fn new(shape: &Shape, origin: Vector) -> Self {
+        let dynamic = Dynamic::new(Kind::Character { speed: 4.0, jump: 5.0, solid: false }, shape.clone());
+        Self {
+            origin,
+            world: World::new(WorldId::MAIN, "main"),
+            index: Index::default(),
+            character: Character::new(EntityId(0), Solid::new(shape), &dynamic).expect("it is a character"),
+            walker: Walker { position: origin + v(0.0, 0.9, 0.0), grounded: true, ..Walker::default() },
+            obstacles: 0,
+        }
+    }
+
+    fn add_turned(&mut self, size: Vector, at: Vector, rotation: Rotation) -> EntityId {
+        let dynamic = Dynamic::new(Kind::Fixed, Shape::Box { size });
+        self.obstacles += 1;
+        let pose = Pose { position: self.origin + at, rotation };
+        self.index
+            .insert(EntityId(self.obstacles), Obstacle::new(Solid::new(&dynamic.shape), &dynamic, pose));
+        EntityId(self.obstacles)
+    }
+
+    fn add(&mut self, size: Vector, at: Vector) -> EntityId {
+        self.add_turned(size, at, Rotation::identity())
+    }
+
+    /// A ramp that rises along x from x = 2.
+    fn add_ramp(&mut self, degrees: f64) {
+        let rotation = Rotation::from_axis_angle(&Vector::z_axis(), degrees.to_radians());
+        self.add_turned(v(40.0, 1.0, 10.0), v(2.0, 0.0, 0.0) + rotation * v(15.0, -0.5, 0.0), rotation);
+    }
+
+    fn feet(&self) -> Vector {
+        self.walker.position - self.origin - v(0.0, 0.9, 0.0)
+    }
+
+    fn step(&mut self, input: Input) {
+        step(&mut self.walker, input, &self.character, &self.world, &self.index);
+    }
+
+    #[track_caller]
+    fn walk_grounded(&mut self, direction: Vector, ticks: usize) {
+        for tick in 0..ticks {
+            self.step(Input::toward(direction, 1.0));
+            assert!(
+                self.walker.grounded,
+                "in the air at tick {tick}, at {:?}, as {:?}",
+                self.feet(),
+                self.character
+            );
+        }
+    }
+
+    #[track_caller]
+    fn assert_at(&self, feet: Vector, tolerance: f64) {
+        assert!(
+            (self.feet() - feet).norm() <= tolerance,
+            "at {:?}, not {feet:?}, as {:?}",
+            self.feet(),
+            self.character
+        );
+    }
+
+    #[track_caller]
+    fn assert_stays_still(&mut self) {
+        (0..3).for_each(|_| self.step(Input::default()));
+        let before = self.walker;
+        self.step(Input::default());
+        assert_eq!(self.walker, before);
+    }
+}
+
+#[test]
+fn walking_starts_and_stops_at_once_and_creeps_exactly() {
+    for mut scene in scenes() {
+        scene.walk_grounded(Vector::x(), 60);
+        scene.assert_stays_still();
+        scene.assert_at(v(4.0, 0.0, 0.0), 1e-6);
+        (0..600).for_each(|_| scene.step(Input { heading: 0, throttle: 6, jump: false }));
+        scene.assert_at(v(4.0, 0.0, -40.0 * 6.0 / 255.0), 1e-6);
+    }
+}
+
+#[test]
+fn a_jump_rises_as_its_speed_says_and_is_stopped_by_a_ceiling() {
+    for (mut scene, ceiling) in scenes().zip([false, true].into_iter().cycle()) {
+        if ceiling {
+            scene.add(v(4.0, 1.0, 4.0), v(0.0, 2.8, 0.0));
+        }
+        scene.step(Input { jump: true, ..Input::default() });
+        let heights = (0..70).map(|_| {
+            scene.step(Input::default());
+            scene.feet().y
+        });
+        let peak = heights.fold(0.0, f64::max);
+        assert!((peak - if ceiling { 0.5 } else { 25.0 / 2.0 / 9.81 }).abs() < 0.05, "{peak}");
+        assert!(scene.walker.grounded);
+    }
+}
+
+#[test]
+fn sliding_along_a_wall_of_many_blocks_does_not_stick() {
+    for mut scene in scenes() {
+        for block in 0..12 {
+            scene.add(v(1.0, 3.0, 1.0), v(1.0, 1.5, f64::from(block)));
+        }
+        scene.walk_grounded(v(1.0, 0.0, 1.0), 180);
+        scene.assert_at(v(0.1, 0.0, 12.0 / 2f64.sqrt()), 0.03);
+        scene.assert_stays_still();
+    }
+}
+
+#[test]
+fn crossing_floor_seams_does_not_hop_or_slow() {
+    for mut scene in scenes() {
+        scene.world.ground = false;
+        for tile in 0..10 {
+            scene.add(v(1.0, 1.0, 4.0), v(f64::from(tile), -0.5, 0.0));
+        }
+        for tick in 1..=120 {
+            scene.walk_grounded(Vector::x(), 1);
+            scene.assert_at(v(f64::from(tick) / 15.0, 0.0, 0.0), 0.001);
+        }
+    }
+}
+
+#[test]
+fn stairs_are_climbed_and_descended_without_leaving_the_ground() {
+    for mut scene in scenes() {
+        for stair in 1..=6 {
+            let height = f64::from(stair) * 0.25;
+            scene.add(v(20.0, height, 4.0), v(11.0 + f64::from(stair) * 0.4, height / 2.0, 0.0));
+        }
+        scene.walk_grounded(Vector::x(), 90);
+        scene.assert_at(v(6.0, 1.5, 0.0), 0.05);
+        scene.walk_grounded(-Vector::x(), 90);
+        scene.assert_at(Vector::zeros(), 0.05);
+    }
+}
+
+#[test]
+fn a_ledge_is_climbed_only_up_to_the_step_height() {
+    for (height, climbed) in
+        [(0.05, true), (STEP_HEIGHT_M, true), (STEP_HEIGHT_M + 0.03, false), (1.0, false)]
+    {
+        for mut scene in scenes() {
+            scene.add(v(10.0, height, 4.0), v(6.0, height / 2.0, 0.0));
+            scene.walk_grounded(Vector::x(), 60);
+            scene.assert_at(if climbed { v(4.0, height, 0.0) } else { v(0.6, 0.0, 0.0) }, 0.03);
+        }
+    }
+}
+
+#[test]
+fn a_slope_is_walked_and_stood_on_and_a_cliff_is_not() {
+    for mut scene in scenes() {
+        scene.add_ramp(40.0);
+        scene.walk_grounded(Vector::x(), 120);
+        assert!(scene.feet().x > 7.9 && scene.feet().y > 4.9, "{:?}", scene.feet());
+        scene.assert_stays_still();
+        scene.walk_grounded(-Vector::x(), 120);
+        scene.assert_at(Vector::zeros(), 0.1);
+    }
+    for mut scene in scenes() {
+        scene.add_ramp(60.0);
+        (0..240).for_each(|_| scene.step(Input { jump: true, ..Input::toward(Vector::x(), 1.0) }));
+        assert!(scene.feet().y < 1.6, "{:?} as {:?}", scene.feet(), scene.character);
+    }
+}
+
+#[test]
+fn a_turntable_carries_whoever_stands_on_it() {
+    for mut scene in scenes() {
+        let (table, centre) = (scene.add(v(8.0, 0.2, 8.0), v(2.0, -0.05, 0.0)), v(2.0, -0.05, 0.0));
+        scene.walker.position.y += 0.05;
+        let spin = Vector::y() * std::f64::consts::FRAC_PI_2;
+        for tick in 0..60 {
+            let rotation = Rotation::from_scaled_axis(spin * f64::from(tick) / 60.0);
+            scene.index.set_motion(
+                table,
+                Pose { position: scene.origin + centre, rotation },
+                Vector::zeros(),
+                spin,
+            );
+            scene.step(Input::default());
+        }
+        scene.assert_at(v(2.0, 0.05, 2.0), 0.002);
+    }
+}
+
+#[test]
+fn a_hard_knock_does_not_pass_a_thin_wall() {
+    for mut scene in scenes() {
+        scene.add(v(0.02, 3.0, 4.0), v(3.0, 1.5, 0.0));
+        scene.walker.momentum.x = 390.0;
+        (0..10).for_each(|_| scene.step(Input::default()));
+        scene.assert_at(v(2.59, 0.0, 0.0), 0.01);
+        scene.assert_stays_still();
+    }
+}
+
+#[test]
+fn a_character_inside_a_wall_or_the_ground_gets_out_the_short_way() {
+    for mut scene in scenes() {
+        scene.add(v(2.0, 9.0, 9.0), v(0.8, 2.0, 0.0));
+        scene.walker.position.y = -3.0;
+        (0..10).for_each(|_| scene.step(Input::default()));
+        scene.assert_at(v(-0.6, 0.0, 0.0), 0.01);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_inputs_get_a_character_into_or_out_of_a_cluttered_room(
+        clutter in prop::collection::vec((1.5..4.0, -4.0..4.0, 0.1..2.0, -1.5..1.5, -1.5..1.5), 8),
+        inputs in prop::collection::vec((any::<u16>(), any::<bool>()), 30),
+    ) {
+        let mut scene = Scene::new(&CAPSULE, Vector::zeros());
+        for (x, z) in [(5.0, 0.0), (-5.0, 0.0), (0.0, 5.0), (0.0, -5.0)] {
+            scene.add(if z == 0.0 { v(0.05, 40.0, 10.0) } else { v(10.0, 40.0, 0.05) }, v(x, 20.0, z));
+        }
+        for (x, z, height, yaw, roll) in clutter {
+            scene.add_turned(v(1.0, height, 1.0), v(x + 0.3, height / 2.0, z), Rotation::from_euler_angles(0.0, yaw, roll));
+        }
+        let solid = Solid::new(&CAPSULE);
+        for (heading, jump) in inputs.into_iter().flat_map(|input| [input; 20]) {
+            scene.step(Input { heading, throttle: 255, jump });
+            prop_assert!(scene.feet().xz().amax() < 4.6 && scene.feet().y >= -1e-9);
+            for obstacle in (1..=scene.obstacles).filter_map(|id| scene.index.get(EntityId(id))) {
+                let overlap = solid.gap(&Pose::new(scene.walker.position, 0.0), &obstacle.solid, &obstacle.pose, -0.01);
+                prop_assert_eq!(overlap, None);
+            }
+        }
+    }
+}
