@@ -9,7 +9,7 @@ use std::time::Duration;
 use dee_protocol::ids::{ConnectionId, SessionId};
 use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
 use dee_protocol::transport::{Ending, Endpoint, Impairment, Traffic};
-use dee_replica::{Connection, Detail, JoinError, LinkState, Replica, Server, Stopwatch};
+use dee_replica::{Connection, Detail, Gateways, JoinError, LinkState, Replica, Server, Stopwatch};
 use rustc_hash::FxHashMap;
 
 use crate::report::Sighting;
@@ -79,7 +79,6 @@ pub fn run_swarm(
 struct Bot {
     connection: Connection,
     mind: Wanderer,
-    server: Server,
     is_watcher: bool,
 }
 
@@ -124,14 +123,13 @@ impl Flock {
     fn send(&mut self, now: Time) {
         let is_joining = |bot: &&Bot| bot.connection.id().is_some() && !bot.connection.replica.is_admitted();
         let mut joining = self.bots.iter().filter(is_joining).count();
-        for (place, Bot { connection, mind, server, .. }) in self.bots.iter_mut().enumerate() {
-            if joining < MAX_JOINING && connection.wants_to_dial(now) && !connection.replica.is_quitting() {
+        for (place, Bot { connection, mind, .. }) in self.bots.iter_mut().enumerate() {
+            if joining < MAX_JOINING
+                && let Some(id) = connection.dial_if_due(now, &mut self.endpoint)
+            {
                 joining += 1;
                 self.places.retain(|_, other| *other != place);
-                match connection.dial(now, &mut self.endpoint, *server) {
-                    Ok(id) => _ = self.places.insert(id, place),
-                    Err(error) => tracing::warn!(%server, %error, "cannot dial"),
-                }
+                self.places.insert(id, place);
             }
             mind.think(now, &mut connection.replica);
             connection.pump(now, &mut self.endpoint);
@@ -145,18 +143,14 @@ impl Swarm {
         if !(1..=MAX_BOTS).contains(&options.count) {
             return Err(SwarmError::Count(options.count));
         }
-        let address = servers.first().ok_or(SwarmError::NoGateway)?.address;
+        let gateways = Gateways::new(servers).ok_or(SwarmError::NoGateway)?;
+        let address = gateways.current().address;
         let bot = |index: usize| {
             let is_watcher = index < options.watchers;
             let detail = if is_watcher { Detail::Full } else { Detail::Light };
             let replica = Replica::new(&format!("bot{}", index + 1), SessionId(rand::random()), detail);
             let mind = Wanderer::new(options.seed.rotate_left(32) ^ index as u64, options.verb.clone());
-            Bot {
-                connection: Connection::new(replica),
-                mind,
-                server: servers[index % servers.len()],
-                is_watcher,
-            }
+            Bot { connection: Connection::new(replica, gateways.skipping(index)), mind, is_watcher }
         };
         let flock = |phase: u64| {
             let impairment =
@@ -200,10 +194,10 @@ impl Swarm {
     /// Plays until every bot is in or has been refused, or no more are getting in.
     fn join(&mut self, control: &Control) -> Result<(), SwarmError> {
         let (mut most, mut give_up_at) = (0, self.clock.now() + JOIN_PATIENCE);
-        let unanswered = |swarm: &Self| swarm.bots().any(|bot| bot.connection.failed_dials() > 0);
+
         while self.bots().any(|bot| bot.connection.state() == LinkState::Connecting)
             && self.clock.now() < give_up_at
-            && (most > 0 || !unanswered(self))
+            && (most > 0 || !self.flocks[0].bots[0].connection.is_unanswered())
         {
             if control.is_stopped() {
                 return Ok(());
@@ -213,13 +207,7 @@ impl Swarm {
                 (most, give_up_at) = (self.admitted(), self.clock.now() + JOIN_PATIENCE);
             }
         }
-        let Bot { connection, server, .. } = &self.flocks[0].bots[0];
-        Err(SwarmError::Join(match connection.state() {
-            _ if most > 0 => return Ok(()),
-            LinkState::Ended(reason) => JoinError::Refused(server.address, reason),
-            _ if unanswered(self) => JoinError::NoServer(server.address),
-            _ => JoinError::NotAdmitted(server.address),
-        }))
+        if most == 0 { Err(self.flocks[0].bots[0].connection.failure().into()) } else { Ok(()) }
     }
 
     fn measure(&mut self, duration: Duration, control: &Control) -> SwarmReport {

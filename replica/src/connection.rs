@@ -1,35 +1,41 @@
 //! Joins one replica to a QUIC endpoint, which others may share, and dials again when the line drops.
 
-use std::fmt;
 use std::io;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use dee_protocol::ids::ConnectionId;
 use dee_protocol::time::Time;
-use dee_protocol::transport::{Ending, Endpoint, Event, Fingerprint};
+use dee_protocol::transport::{Ending, Endpoint, Event};
 use dee_protocol::wire;
 
-use crate::Replica;
+use crate::{Gateways, Replica};
 
 /// How long after losing a connection another is tried.
 const REDIAL_PAUSE: Duration = Duration::from_millis(500);
 /// How long a server has to answer before it is dialled afresh. QUIC's own retries grow ever further apart.
 const DIAL_TIMEOUT: Duration = Duration::from_secs(4);
+/// How long a gateway that has answered may take to let a client in before another is tried, if there is one.
+const WELCOME_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A gateway, and the certificate that it must show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Server {
-    /// Where it listens.
-    pub address: SocketAddr,
-    /// Its certificate.
-    pub fingerprint: Fingerprint,
-}
-
-impl fmt::Display for Server {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.address.fmt(f)
-    }
+/// Why a client could not get in.
+#[derive(Debug, thiserror::Error)]
+pub enum JoinError {
+    /// The name is not one that an account may have.
+    #[error("cannot play as {0:?}: {1}")]
+    Name(String, String),
+    /// This machine would not make a socket or a thread.
+    #[error("cannot reach the network: {0}")]
+    Io(#[from] io::Error),
+    /// Nothing is listening at any of these addresses.
+    #[error("no server answers at {0}; start one with `dee run`, or check the address")]
+    NoServer(String),
+    /// The gateway is there, but not the rules behind it.
+    #[error("the server at {0} answers but is letting nobody in; see `dee status`")]
+    NotAdmitted(SocketAddr),
+    /// The server said no, or cannot be trusted.
+    #[error("cannot join {0}: {1}")]
+    Refused(SocketAddr, String),
 }
 
 /// A clock for replicas, which never jumps as the time of day can.
@@ -66,7 +72,7 @@ pub enum LinkState {
 enum Line {
     Down { redial_at: Time },
     Dialling { id: ConnectionId, give_up_at: Time },
-    Up(ConnectionId),
+    Up { id: ConnectionId, since: Time },
     Ended(String),
 }
 
@@ -76,13 +82,22 @@ pub struct Connection {
     /// The client.
     pub replica: Replica,
     line: Line,
-    failed_dials: u32,
+    gateways: Gateways,
+    failed_dials: usize,
+    /// Why this machine would not even start the last connection.
+    cannot_dial: Option<String>,
 }
 
 impl Connection {
     /// A connection that is ready to be dialled.
-    pub fn new(replica: Replica) -> Self {
-        Self { replica, line: Line::Down { redial_at: Time::default() }, failed_dials: 0 }
+    pub fn new(replica: Replica, gateways: Gateways) -> Self {
+        Self {
+            replica,
+            line: Line::Down { redial_at: Time::default() },
+            gateways,
+            failed_dials: 0,
+            cannot_dial: None,
+        }
     }
 
     /// How it stands.
@@ -98,27 +113,39 @@ impl Connection {
     /// The endpoint's name for it, while it has one.
     pub fn id(&self) -> Option<ConnectionId> {
         match self.line {
-            Line::Dialling { id, .. } | Line::Up(id) => Some(id),
+            Line::Dialling { id, .. } | Line::Up { id, .. } => Some(id),
             Line::Down { .. } | Line::Ended(_) => None,
         }
     }
 
-    /// How many times in a row the server has not answered.
-    pub fn failed_dials(&self) -> u32 {
-        self.failed_dials
+    /// Whether every gateway has failed to answer since one last did.
+    pub fn is_unanswered(&self) -> bool {
+        self.failed_dials >= self.gateways.count()
     }
 
-    /// Whether it is time to [dial](Self::dial).
-    pub fn wants_to_dial(&self, now: Time) -> bool {
-        matches!(self.line, Line::Down { redial_at } if redial_at <= now)
+    /// Why it is not in, for a caller that has given up waiting.
+    pub fn failure(&self) -> JoinError {
+        let address = self.gateways.current().address;
+        match (&self.line, &self.cannot_dial) {
+            (Line::Ended(reason), _) | (_, Some(reason)) => JoinError::Refused(address, reason.clone()),
+            _ if self.is_unanswered() => JoinError::NoServer(self.gateways.addresses()),
+            _ => JoinError::NotAdmitted(address),
+        }
     }
 
-    /// Starts to connect. Whatever happens, it will not want to dial again at once.
-    pub fn dial(&mut self, now: Time, endpoint: &mut Endpoint, server: Server) -> io::Result<ConnectionId> {
-        self.line = Line::Down { redial_at: now + REDIAL_PAUSE };
-        let id = endpoint.connect(server.address, server.fingerprint)?;
-        self.line = Line::Dialling { id, give_up_at: now + DIAL_TIMEOUT };
-        Ok(id)
+    /// Starts to connect, if it has no connection and it is time to try.
+    pub fn dial_if_due(&mut self, now: Time, endpoint: &mut Endpoint) -> Option<ConnectionId> {
+        if !matches!(self.line, Line::Down { redial_at } if redial_at <= now) || self.replica.is_quitting() {
+            return None;
+        }
+        let server = self.gateways.current();
+        let dialled = endpoint.connect(server.address, server.fingerprint);
+        self.cannot_dial = dialled.as_ref().err().map(ToString::to_string);
+        match dialled {
+            Ok(id) => self.line = Line::Dialling { id, give_up_at: now + DIAL_TIMEOUT },
+            Err(error) => self.end(now, Ending::Lost(error.to_string())),
+        }
+        self.id()
     }
 
     /// Takes in an event of the endpoint's. One for another connection is ignored.
@@ -128,7 +155,7 @@ impl Connection {
         }
         let fault = match event {
             Event::Connected(id) => {
-                (self.line, self.failed_dials) = (Line::Up(id), 0);
+                (self.line, self.failed_dials) = (Line::Up { id, since: now }, 0);
                 return self.replica.connected(now);
             }
             Event::Message(_, bytes) => match wire::decode(&bytes) {
@@ -158,7 +185,14 @@ impl Connection {
     /// Advances the replica, and queues what it has to say for the endpoint's next flush.
     pub fn pump(&mut self, now: Time, endpoint: &mut Endpoint) {
         match self.line {
-            Line::Up(id) => {
+            Line::Up { since, .. }
+                if !self.replica.is_admitted()
+                    && self.gateways.count() > 1
+                    && now.since(since) > WELCOME_TIMEOUT =>
+            {
+                self.hang_up(now, endpoint, Ending::Lost("no welcome".to_owned()));
+            }
+            Line::Up { id, .. } => {
                 self.replica.advance(now);
                 while let Some(message) = self.replica.poll_message() {
                     endpoint.send_message(id, &wire::encode(&message));
@@ -176,8 +210,7 @@ impl Connection {
         }
     }
 
-    /// Closes the connection from this end.
-    pub fn hang_up(&mut self, now: Time, endpoint: &mut Endpoint, ending: Ending) {
+    fn hang_up(&mut self, now: Time, endpoint: &mut Endpoint, ending: Ending) {
         if let Some(id) = self.id() {
             endpoint.close(id, ending.clone());
         }
@@ -186,10 +219,13 @@ impl Connection {
 
     fn end(&mut self, now: Time, ending: Ending) {
         self.replica.disconnected(now);
-        self.failed_dials += u32::from(matches!(self.line, Line::Dialling { .. }));
+        self.failed_dials += usize::from(!matches!(self.line, Line::Up { .. }));
         self.line = match ending {
             Ending::Refused(reason) => Line::Ended(reason),
-            Ending::Lost(_) => Line::Down { redial_at: now + REDIAL_PAUSE },
+            Ending::Lost(_) => {
+                self.gateways = self.gateways.skipping(1);
+                Line::Down { redial_at: now + REDIAL_PAUSE }
+            }
         };
     }
 }

@@ -1,7 +1,5 @@
 //! Runs one replica over QUIC on its own thread, so that it keeps time whatever its user is doing.
 
-use std::io;
-use std::net::SocketAddr;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -11,32 +9,12 @@ use dee_protocol::ids::SessionId;
 use dee_protocol::time::Time;
 use dee_protocol::transport::Endpoint;
 
-use crate::{Connection, Detail, LinkState, Replica, Server, Stopwatch};
+use crate::{Connection, Detail, Gateways, JoinError, LinkState, Replica, Stopwatch};
 
 /// How long a server that has answered may take to let a player in.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long to wait for the server to confirm a quit. Without that, the avatar stays for the grace period.
 const QUIT_TIMEOUT: Duration = Duration::from_secs(1);
-
-/// Why a client could not get in.
-#[derive(Debug, thiserror::Error)]
-pub enum JoinError {
-    /// The name is not one that an account may have.
-    #[error("cannot play as {0:?}: {1}")]
-    Name(String, String),
-    /// This machine would not make a socket or a thread.
-    #[error("cannot reach the network: {0}")]
-    Io(#[from] io::Error),
-    /// Nothing is listening.
-    #[error("no server answers at {0}; start one with `dee run`, or check the address")]
-    NoServer(SocketAddr),
-    /// The gateway is there, but not the rules behind it.
-    #[error("the server at {0} answers but is letting nobody in; see `dee status`")]
-    NotAdmitted(SocketAddr),
-    /// The server said no.
-    #[error("cannot join {0}: {1}")]
-    Refused(SocketAddr, String),
-}
 
 struct Shared {
     connection: Mutex<Connection>,
@@ -64,27 +42,26 @@ impl Shared {
 pub struct Driver(Arc<Shared>);
 
 impl Driver {
-    /// Connects, and returns once the player is in.
-    pub fn start(name: &str, server: Server) -> Result<Self, JoinError> {
+    /// Connects to a [`Server`](crate::Server) or one of several, and returns once the player is in.
+    pub fn start(name: &str, gateways: impl Into<Gateways>) -> Result<Self, JoinError> {
         check_name(name).map_err(|reason| JoinError::Name(name.to_owned(), reason))?;
-        let endpoint = Endpoint::client(server.address, None)?;
-        let connection = Connection::new(Replica::new(name, SessionId(rand::random()), Detail::Full));
+        let gateways = gateways.into();
+        let endpoint = Endpoint::client(gateways.current().address, None)?;
+        let connection =
+            Connection::new(Replica::new(name, SessionId(rand::random()), Detail::Full), gateways);
         let shared =
             Shared { connection: connection.into(), turned: Condvar::new(), clock: Stopwatch::start() };
         let driver = Self(Arc::new(shared));
         let shared = driver.0.clone();
-        thread::Builder::new().name("replica".to_owned()).spawn(move || run(&shared, endpoint, server))?;
+        thread::Builder::new().name("replica".to_owned()).spawn(move || run(&shared, endpoint))?;
 
-        let is_trying = |it: &Connection| it.state() == LinkState::Connecting && it.failed_dials() == 0;
+        let is_trying = |it: &Connection| it.state() == LinkState::Connecting && !it.is_unanswered();
         let connection = driver.0.wait_while(ADMISSION_TIMEOUT, is_trying);
-        let (state, failed_dials) = (connection.state(), connection.failed_dials());
-        drop(connection);
-        match state {
-            LinkState::Connected | LinkState::Reconnecting => Ok(driver),
-            LinkState::Ended(reason) => Err(JoinError::Refused(server.address, reason)),
-            LinkState::Connecting if failed_dials > 0 => Err(JoinError::NoServer(server.address)),
-            LinkState::Connecting => Err(JoinError::NotAdmitted(server.address)),
+        if let LinkState::Connecting | LinkState::Ended(_) = connection.state() {
+            return Err(connection.failure());
         }
+        drop(connection);
+        Ok(driver)
     }
 
     /// Lends the replica, with the time on its clock. Its thread waits meanwhile, so be brief.
@@ -116,7 +93,7 @@ impl Drop for Driver {
     }
 }
 
-fn run(shared: &Shared, mut endpoint: Endpoint, server: Server) {
+fn run(shared: &Shared, mut endpoint: Endpoint) {
     loop {
         endpoint.receive();
         let mut connection = shared.lock();
@@ -124,11 +101,7 @@ fn run(shared: &Shared, mut endpoint: Endpoint, server: Server) {
         while let Some(event) = endpoint.poll() {
             connection.handle(now, &mut endpoint, event);
         }
-        if connection.wants_to_dial(now)
-            && let Err(error) = connection.dial(now, &mut endpoint, server)
-        {
-            tracing::warn!(%server, %error, "cannot dial");
-        }
+        connection.dial_if_due(now, &mut endpoint);
         connection.pump(now, &mut endpoint);
         let ended = matches!(connection.state(), LinkState::Ended(_));
         drop(connection);

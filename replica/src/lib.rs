@@ -5,6 +5,7 @@
 mod clock;
 mod connection;
 mod driver;
+mod gateways;
 mod prediction;
 mod replica;
 mod session;
@@ -13,8 +14,9 @@ mod track;
 mod view;
 
 pub use clock::INTERPOLATION_DELAY;
-pub use connection::{Connection, LinkState, Server, Stopwatch};
-pub use driver::{Driver, JoinError};
+pub use connection::{Connection, JoinError, LinkState, Stopwatch};
+pub use driver::Driver;
+pub use gateways::{Gateways, Server};
 pub use prediction::Corrections;
 pub use replica::{Detail, Event, Replica};
 pub use session::MAX_WAITING_VERBS;

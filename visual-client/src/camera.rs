@@ -16,6 +16,8 @@ pub(crate) const DISTANCE_RANGE_M: (f32, f32) = (1.5, 60.0);
 pub(crate) const PITCH_RANGE_DEGREES: (f32, f32) = (-35.0, 85.0);
 /// How far the camera keeps from walls and the ground: more than its near plane reaches.
 const CLEARANCE_M: f32 = 0.2;
+/// It looks over the avatar's head, since there is more to see ahead than underfoot.
+const LOOK_ABOVE_RADIANS: f32 = 0.12;
 /// How quickly it backs away again once a wall has passed.
 const RETREAT_RATE: f32 = 5.0;
 
@@ -90,7 +92,8 @@ fn follow_avatar(
     orbit.room_m.smooth_nudge(&room_m, RETREAT_RATE, time.delta_secs());
     orbit.room_m = orbit.room_m.min(room_m);
     let position = frame.local(head) + rotation * Vec3::Z * orbit.room_m;
-    **camera = Transform::from_translation(position).with_rotation(rotation);
+    **camera = Transform::from_translation(position)
+        .with_rotation(rotation * Quat::from_rotation_x(LOOK_ABOVE_RADIANS));
 }
 
 /// How far the camera can back away from `head`, judged by rays to its middle and its four corners.

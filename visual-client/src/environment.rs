@@ -45,13 +45,13 @@ fn spawn_lights(mut commands: Commands, quality: Res<Quality>) {
     };
     commands.insert_resource(DirectionalLightShadowMap { size });
     commands.insert_resource(GlobalAmbientLight {
-        color: Color::srgb(0.86, 0.92, 1.0),
-        brightness: 520.0,
+        color: Color::srgb(0.9, 0.94, 1.0),
+        brightness: 720.0,
         ..default()
     });
     let sun = Color::srgb(1.0, 0.96, 0.87);
     commands.spawn((
-        DirectionalLight { color: sun, illuminance: 3300.0, shadow_maps_enabled: true, ..default() },
+        DirectionalLight { color: sun, illuminance: 2800.0, shadow_maps_enabled: true, ..default() },
         CascadeShadowConfigBuilder {
             num_cascades,
             maximum_distance,
@@ -63,8 +63,8 @@ fn spawn_lights(mut commands: Commands, quality: Res<Quality>) {
     ));
     // Without a second light, every face in shade would be the same flat colour.
     commands.spawn((
-        DirectionalLight { color: Color::srgb(0.8, 0.88, 1.0), illuminance: 650.0, ..default() },
-        Transform::default().looking_to(Vec3::new(0.85, -0.45, 0.25), Vec3::Y),
+        DirectionalLight { color: Color::srgb(0.88, 0.92, 1.0), illuminance: 800.0, ..default() },
+        Transform::default().looking_to(Vec3::new(0.8, -0.3, 0.45), Vec3::Y),
     ));
 }
 

@@ -67,7 +67,7 @@ impl Figure {
         };
         let radius = size.xz().max_element() / 2.0;
         let ring = Annulus::new(radius * 1.45, radius * 1.6).mesh().build();
-        let flat = Transform::from_xyz(centre.x, min.y + 0.02, centre.z).looking_to(-Vec3::Y, Vec3::Z);
+        let flat = Transform::from_xyz(centre.x, min.y + 0.05, centre.z).looking_to(-Vec3::Y, Vec3::Z);
         Self {
             eyes: assets.add(merged([-1.0, 1.0].into_iter().flat_map(eye))),
             hands: assets.add(merged([-1.0, 1.0].map(hand))),

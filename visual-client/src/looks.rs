@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
+use bevy::render::render_resource::Face;
 use dee_protocol::catalog::{Catalog, EntityType, Kind, Shape};
 use dee_protocol::ids::TypeId;
 use dee_protocol::space::Pose;
@@ -26,7 +27,15 @@ pub(crate) struct Look {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Paint {
     pub(crate) color: [u8; 4],
-    pub(crate) glowing: bool,
+    pub(crate) finish: Finish,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Finish {
+    Plain,
+    Glowing,
+    /// Only the far side is drawn, so that it shows round the edge of whatever is inside.
+    Outline,
 }
 
 #[derive(Resource)]
@@ -75,12 +84,14 @@ impl Looks<'_> {
         let material = || StandardMaterial {
             base_color,
             base_color_texture: Some(mottle.clone()),
-            emissive: if paint.glowing {
+            emissive: if paint.finish == Finish::Glowing {
                 base_color.to_linear() * 0.35 + LinearRgba::gray(0.05)
             } else {
                 LinearRgba::BLACK
             },
             alpha_mode: if alpha == u8::MAX { AlphaMode::Opaque } else { AlphaMode::Blend },
+            unlit: paint.finish == Finish::Outline,
+            cull_mode: Some(if paint.finish == Finish::Outline { Face::Front } else { Face::Back }),
             perceptual_roughness: 0.7,
             reflectance: 0.3,
             ..default()

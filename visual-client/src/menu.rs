@@ -15,8 +15,8 @@ use crate::{Stage, theme, words};
 /// An open menu is asked for again this often, so that walking up to something brings its verbs on offer.
 const REFRESH: Duration = Duration::from_millis(500);
 const WIDTH: f32 = 250.0;
-const ROW: Color = Color::srgb(0.12, 0.15, 0.21);
-const ROW_HOVERED: Color = Color::srgb(0.2, 0.3, 0.48);
+const ROW: Color = Color::srgb(0.15, 0.21, 0.33);
+const ROW_HOVERED: Color = Color::srgb(0.22, 0.35, 0.58);
 const DIGITS: [KeyCode; 9] = {
     use KeyCode::*;
     [Digit1, Digit2, Digit3, Digit4, Digit5, Digit6, Digit7, Digit8, Digit9]
@@ -190,8 +190,7 @@ fn keep_on_screen(menu: Res<Menu>, sight: Sight, panel: Single<(&mut Node, &Comp
     let mut placed = Node { display: Display::None, ..node.clone() };
     if let Some(open) = &menu.0 {
         let size = Vec2::new(WIDTH, computed.size().y * computed.inverse_scale_factor());
-        let at =
-            (open.at + BESIDE).min(sight.screen() - size - theme::MARGIN).max(Vec2::splat(theme::MARGIN));
+        let at = sight.fitted(open.at + BESIDE, size);
         placed = Node { display: Display::Flex, left: px(at.x), top: px(at.y), ..placed };
     }
     node.set_if_neq(placed);

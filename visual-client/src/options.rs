@@ -16,8 +16,9 @@ const SIDE_RANGE_PIXELS: (u32, u32) = (64, 8192);
 #[derive(Parser, Resource)]
 #[command(name = "dee-client", version)]
 pub(crate) struct Options {
-    /// The gateway's address
-    pub(crate) address: SocketAddr,
+    /// The addresses of the world's gateways. If one is lost, the next is used
+    #[arg(value_name = "ADDR", required = true, value_delimiter = ',')]
+    pub(crate) addresses: Vec<SocketAddr>,
     /// The SHA-256 of the gateway's certificate
     #[arg(long, value_name = "HEX")]
     pub(crate) fingerprint: Fingerprint,
@@ -34,7 +35,7 @@ pub(crate) struct Options {
     #[arg(long)]
     pub(crate) quality: Option<Quality>,
     /// Where the camera looks at first, in degrees left of -Z and degrees down
-    #[arg(long, value_name = "YAW,PITCH", default_value = "0,18", value_parser = look, allow_hyphen_values = true)]
+    #[arg(long, value_name = "YAW,PITCH", default_value = "0,20", value_parser = look, allow_hyphen_values = true)]
     pub(crate) look: (f32, f32),
     /// How far behind the avatar the camera is at first
     #[arg(long, value_name = "METRES", default_value = "7", value_parser = distance)]

@@ -9,14 +9,16 @@ use dee_protocol::ids::{EntityId, ZoneId};
 use dee_protocol::space::{Pose, Vector};
 
 use crate::frame::{Frame, Link, narrow};
-use crate::looks::{Looks, Paint};
+use crate::looks::{Finish, Looks, Paint};
 use crate::options::Options;
 use crate::{Stage, theme};
 
-const LINE_WIDTH_M: f64 = 0.14;
-const FENCE_HEIGHT_M: f64 = 0.6;
+/// Each zone has a line inside each of its edges, which is wider where the next zone is on another node.
+const EDGE_WIDTH_M: f64 = 0.04;
+const SEAM_WIDTH_M: f64 = 0.2;
+const LINE_HEIGHT_M: f64 = 0.08;
 /// How far a ghost's shell stands out from its body. Each further ghost stands out as far again.
-const SHELL_M: f32 = 0.09;
+const SHELL_M: f32 = 0.06;
 
 /// The colours that the overlay gives bodies in place of their own.
 #[derive(Resource, Default, Deref)]
@@ -29,7 +31,7 @@ struct Switch(bool);
 #[derive(Component)]
 struct Mark(Vector);
 
-/// A shell round this body, for one of its ghosts.
+/// A larger copy of this body, seen only as an outline, for one of its ghosts.
 #[derive(Component)]
 struct Shell(EntityId);
 
@@ -44,14 +46,14 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 /// The first few hues are far from each other and from the ground's. Later nodes reuse them, darker.
-fn node_color(node: u16, alpha: f32) -> Color {
+fn node_color(node: u16) -> Color {
     const HUES: [f32; 8] = [25.0, 192.0, 315.0, 55.0, 255.0, 355.0, 160.0, 220.0];
     let (lap, hue) = (usize::from(node) / HUES.len(), HUES[usize::from(node) % HUES.len()]);
-    Color::hsla(hue, 0.9, [0.55, 0.3, 0.8][lap % 3], alpha)
+    Color::hsl(hue, 0.9, [0.55, 0.3, 0.8][lap % 3])
 }
 
-fn node_paint(node: u16, alpha: f32) -> Paint {
-    Paint { color: node_color(node, alpha).to_srgba().to_u8_array(), glowing: true }
+fn node_rgba(node: u16) -> [u8; 4] {
+    node_color(node).to_srgba().to_u8_array()
 }
 
 fn start(mut commands: Commands, options: Res<Options>, link: Res<Link>) {
@@ -88,33 +90,24 @@ fn mark_zones(
     let nodes: HashMap<_, _> = zones.iter().copied().collect();
     for &(zone, node) in zones {
         for side in [(-1, 0), (1, 0), (0, -1), (0, 1)] {
-            let mut mark = |width_m, height_m, alpha| {
-                let (centre, size) = along_edge(world, zone, side, width_m, height_m);
-                let material = MeshMaterial3d(looks.material(node_paint(node, alpha)));
-                let transform = Transform::from_scale(narrow(size));
-                commands.spawn((Mark(centre), Mesh3d(cube.clone()), material, transform, NotShadowCaster));
-            };
-            mark(LINE_WIDTH_M, 0.06, 1.0);
-            if nodes.get(&zone.offset(side.0, side.1)).is_some_and(|&other| other != node) {
-                mark(0.02, FENCE_HEIGHT_M, 0.2);
-            }
+            let is_seam = nodes.get(&zone.offset(side.0, side.1)).is_some_and(|&other| other != node);
+            let (centre, size) =
+                along_edge(world, zone, side, if is_seam { SEAM_WIDTH_M } else { EDGE_WIDTH_M });
+            let material =
+                MeshMaterial3d(looks.material(Paint { color: node_rgba(node), finish: Finish::Glowing }));
+            let transform = Transform::from_scale(narrow(size));
+            commands.spawn((Mark(centre), Mesh3d(cube.clone()), material, transform, NotShadowCaster));
         }
     }
 }
 
 /// The centre and size of a box that stands on the ground just inside one edge of a zone.
-fn along_edge(
-    world: &catalog::World,
-    zone: ZoneId,
-    side: (i32, i32),
-    width_m: f64,
-    height_m: f64,
-) -> (Vector, Vector) {
+fn along_edge(world: &catalog::World, zone: ZoneId, side: (i32, i32), width_m: f64) -> (Vector, Vector) {
     let outward = Vector::new(side.0.into(), 0.0, side.1.into());
     let middle = Vector::new(f64::from(zone.x) + 0.5, 0.0, f64::from(zone.z) + 0.5) * world.zone_size;
-    let centre = middle + outward * (world.zone_size - width_m) / 2.0 + Vector::y() * height_m / 2.0;
+    let centre = middle + outward * (world.zone_size - width_m) / 2.0 + Vector::y() * LINE_HEIGHT_M / 2.0;
     let across = |outward: i32| if outward == 0 { world.zone_size } else { width_m };
-    (centre, Vector::new(across(side.0), height_m, across(side.1)))
+    (centre, Vector::new(across(side.0), LINE_HEIGHT_M, across(side.1)))
 }
 
 fn mark_bodies(
@@ -132,7 +125,7 @@ fn mark_bodies(
     shells.iter().for_each(|shell| commands.entity(shell).despawn());
     tints.0.clear();
     let Some(overlay) = &frame.overlay else { return };
-    tints.0.extend(overlay.owners.iter().map(|&(id, node)| (id, node_paint(node, 1.0).color)));
+    tints.0.extend(overlay.owners.iter().map(|&(id, node)| (id, node_rgba(node))));
     let mut bodies: HashMap<_, _> = frame.bodies.iter().map(|body| (body.id, (body, 0.0))).collect();
     for &(id, node) in &overlay.ghosts {
         let Some((body, thickness_m)) = bodies.get_mut(&id) else { continue };
@@ -143,7 +136,8 @@ fn mark_bodies(
         let bounds = entity_type.bounds(&Pose::default());
         let scale = 1.0 + 2.0 * *thickness_m / narrow(bounds.max - bounds.min);
         let mesh = Mesh3d(look.mesh.clone());
-        let material = MeshMaterial3d(looks.material(node_paint(node, 0.3)));
+        let material =
+            MeshMaterial3d(looks.material(Paint { color: node_rgba(node), finish: Finish::Outline }));
         commands.spawn((Shell(id), mesh, material, Transform::from_scale(scale), NotShadowCaster));
     }
 }
@@ -191,9 +185,9 @@ fn draw_legend(
     legend.despawn_children().with_child(theme::text(lines[0].clone(), theme::BODY, theme::ACCENT));
     for (node, line) in (0..).zip(&lines[1..]) {
         let text = theme::text(line.clone(), theme::SMALL, theme::INK);
-        legend.with_child((theme::row(8.0), children![theme::dot(node_color(node, 1.0)), text]));
+        legend.with_child((theme::row(8.0), children![theme::dot(node_color(node)), text]));
     }
-    let key = "Solid: the body's owner\nShell: a node with its ghost\nLine: a zone's edge\nFence: between two nodes";
+    let key = "Colour: the body's owner\nOutline: a node with its ghost\nThin line: between zones\nThick line: between nodes";
     legend.with_child(theme::text(key, theme::SMALL, theme::MUTED));
     *drawn = lines;
 }

@@ -74,6 +74,11 @@ impl Sight<'_, '_> {
         pixels / self.scale.0
     }
 
+    /// The nearest place to `corner` at which a panel of this size is all on screen.
+    pub(crate) fn fitted(&self, corner: Vec2, size: Vec2) -> Vec2 {
+        corner.min(self.screen() - size - theme::MARGIN).max(Vec2::splat(theme::MARGIN))
+    }
+
     /// The size of the screen, in the interface's units.
     pub(crate) fn screen(&self) -> Vec2 {
         self.in_ui(self.camera.0.logical_viewport_size().unwrap_or_default())
@@ -99,7 +104,6 @@ fn spawn_tag(mut commands: Commands) {
             padding: UiRect::axes(px(10), px(5)),
             ..default()
         }),
-        UiTransform::from_translation(Val2::percent(-50, -130)),
         TextLayout::no_wrap(),
         Visibility::Hidden,
     ));
@@ -110,7 +114,7 @@ fn point(
     sight: Sight,
     menu: Res<Menu>,
     window: Option<Single<(Entity, &Window, Option<&CursorIcon>)>>,
-    tag: Single<(&mut Text, &mut Node, &mut Visibility), With<Tag>>,
+    tag: Single<(&mut Text, &mut Node, &ComputedNode, &mut Visibility), With<Tag>>,
     mut pointed: ResMut<Pointed>,
 ) {
     let hovered = window.as_ref().and_then(|window| sight.under(window.1.cursor_position()?));
@@ -125,12 +129,14 @@ fn point(
     let tagged = hovered.or(at_hand).filter(|_| menu.target().is_none());
     pointed.0 = menu.target().or(tagged.map(|body| body.id));
 
-    let (mut text, mut node, mut visibility) = tag.into_inner();
+    let (mut text, mut node, computed, mut visibility) = tag.into_inner();
     let place = tagged.and_then(|body| sight.above(&body));
     visibility.set_if_neq(if place.is_some() { Visibility::Visible } else { Visibility::Hidden });
     if let (Some(body), Some(place)) = (tagged, place) {
         let how = if at_hand.is_some_and(|near| near.id == body.id) { "click or E" } else { "click" };
         text.set_if_neq(Text(format!("{}  ·  {how}", words::name_of(&sight.frame, &body))));
-        (node.left, node.top) = (px(place.x), px(place.y));
+        let size = computed.size() * computed.inverse_scale_factor();
+        let corner = sight.fitted(place - size * Vec2::new(0.5, 1.3), size);
+        (node.left, node.top) = (px(corner.x), px(corner.y));
     }
 }

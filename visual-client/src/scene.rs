@@ -9,7 +9,7 @@ use crate::Stage;
 use crate::camera::Orbit;
 use crate::figures::Gait;
 use crate::frame::{Body, Frame};
-use crate::looks::{Looks, Paint};
+use crate::looks::{Finish, Looks, Paint};
 use crate::overlay::Tints;
 use crate::pointing::Pointed;
 
@@ -50,7 +50,7 @@ fn populate(mut commands: Commands, frame: Res<Frame>, mut drawn: ResMut<Drawn>,
 
 fn spawn(commands: &mut Commands, frame: &Frame, body: &Body, looks: &mut Looks) -> Option<Entity> {
     let look = looks.of(body.entity_type)?.clone();
-    let paint = Paint { color: look.color, glowing: false };
+    let paint = Paint { color: look.color, finish: Finish::Plain };
     let material = looks.material(paint);
     let parts = (Mesh3d(look.mesh), MeshMaterial3d(material.clone()), Painted(paint));
     let mut entity = commands.spawn((parts, frame.transform(&body.pose)));
@@ -101,7 +101,8 @@ fn paint(
             continue;
         };
         let color = tints.get(&id).copied().unwrap_or(look.color);
-        let paint = Paint { color, glowing: pointed.0 == Some(id) };
+        let paint =
+            Paint { color, finish: if pointed.0 == Some(id) { Finish::Glowing } else { Finish::Plain } };
         if painted.0 != paint {
             painted.0 = paint;
             material.0 = looks.material(paint);

@@ -7,7 +7,7 @@ pub(crate) const MUTED: Color = Color::srgb(0.68, 0.72, 0.78);
 pub(crate) const ACCENT: Color = Color::srgb(1.0, 0.82, 0.38);
 pub(crate) const GOOD: Color = Color::srgb(0.42, 0.86, 0.52);
 pub(crate) const BAD: Color = Color::srgb(1.0, 0.58, 0.52);
-const PANEL: Color = Color::srgba(0.05, 0.07, 0.11, 0.92);
+const PANEL: Color = Color::srgba(0.05, 0.07, 0.11, 0.96);
 
 pub(crate) const TITLE: f32 = 19.0;
 pub(crate) const BODY: f32 = 15.0;
@@ -71,7 +71,7 @@ pub(crate) fn key(name: String, color: Color) -> impl Bundle {
         flex_shrink: 0.0,
         ..default()
     };
-    (node, BackgroundColor(Color::srgb(0.2, 0.23, 0.3)), children![text(name, SMALL, color)])
+    (node, BackgroundColor(Color::srgb(0.27, 0.3, 0.38)), children![text(name, SMALL, color)])
 }
 
 pub(crate) fn dot(color: Color) -> impl Bundle {

@@ -8,7 +8,7 @@ use dee_protocol::client::{FromClient, ToClient};
 use dee_protocol::time::Time;
 use dee_protocol::transport::{Ending, Endpoint, Event, Identity};
 use dee_protocol::wire;
-use dee_replica::{Driver, JoinError, LinkState, Server};
+use dee_replica::{Driver, Gateways, JoinError, LinkState, Server};
 
 use crate::rig::{AVATAR, catalog};
 
@@ -85,4 +85,18 @@ fn a_port_where_nothing_answers_says_how_to_start_a_server() {
     let error =
         Driver::start("ada", Server { address: silent.local_addr().unwrap(), fingerprint }).err().unwrap();
     assert!(error.to_string().contains("start one with `dee run`"), "{error}");
+}
+
+#[test]
+fn a_player_whose_gateway_goes_away_resumes_on_the_next() {
+    let on_verb = |ending: Ending| {
+        move |message: &FromClient| matches!(message, FromClient::Act(_)).then(|| ending.clone())
+    };
+    let (failing, _) = gateway(on_verb(Ending::Lost("stopping".to_owned())));
+    let (spare, heard) = gateway(on_verb(Ending::Refused("enough".to_owned())));
+    let driver = Driver::start("ada", Gateways::new(&[failing, spare]).unwrap()).unwrap();
+    driver.with(|replica, _| replica.act(AVATAR, "buy", Vec::new()));
+    assert!(
+        matches!(&heard.join().unwrap()[..], [FromClient::Hello(hello), FromClient::Act(_)] if hello.resuming)
+    );
 }
