@@ -92,10 +92,11 @@ impl Channel {
         }
     }
 
-    /// Turns what QUIC has taken in into events.
-    pub(super) fn read(&mut self, now: Instant, events: &mut VecDeque<Event>) {
+    /// Turns what QUIC has taken in into events, and says whether to flush now. After a plain datagram there
+    /// is no need: whatever it has stirred up goes with the next round's packet, or when a timer runs.
+    pub(super) fn read(&mut self, now: Instant, events: &mut VecDeque<Event>) -> bool {
         let mut lost = None;
-        let mut readable = false;
+        let (mut readable, mut routine) = (false, false);
         while let Some(event) = self.quic.poll() {
             match event {
                 quinn_proto::Event::Connected if self.quic.side().is_client() => {
@@ -123,11 +124,13 @@ impl Channel {
                 lost = lost.or(Some(Ending::Refused(reason)));
             } else if self.is_greeted() && !self.ended {
                 events.push_back(Event::Datagram(self.id, datagram));
+                routine = true;
             }
         }
         if let Some(ending) = lost {
             self.fail(now, ending, events);
         }
+        !routine || readable || self.ended || self.held_back || !self.unsent.is_empty()
     }
 
     fn read_stream(&mut self) -> Result<(), String> {

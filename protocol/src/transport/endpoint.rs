@@ -9,9 +9,8 @@ use bytes::{Bytes, BytesMut};
 use quinn_proto::{Connection, ConnectionHandle, DatagramEvent, Incoming, Transmit};
 
 use super::channel::Channel;
-use super::identity::{Fingerprint, Identity, SERVER_NAME};
 use super::socket::Socket;
-use super::{Ending, Event, Impairment, Traffic, tuning};
+use super::{Ending, Event, Identity, Impairment, Traffic, Trust, tuning};
 use crate::ids::ConnectionId;
 use crate::wire;
 
@@ -19,6 +18,10 @@ use crate::wire;
 const MAX_CONNECTIONS: usize = 20_000;
 /// Handshakes begun in one call of `receive`. Past it a client is ignored, and tries again by itself.
 const MAX_HANDSHAKES_AT_ONCE: usize = 64;
+/// Connections that have yet to send their preamble. Past the first number a newcomer must prove its address,
+/// so that forged packets cannot take the places; past the second it is ignored.
+const STRANGERS_UNCHALLENGED: usize = 256;
+const MAX_STRANGERS: usize = 2048;
 /// Batches read in one call of `receive`, so that a flood cannot keep the caller from its tick.
 const MAX_BATCHES_AT_ONCE: usize = 256;
 /// A connection's id is a serial number above this many bits of its slot.
@@ -40,14 +43,22 @@ pub struct Endpoint {
     arrived: Vec<(SocketAddr, BytesMut)>,
     scratch: Vec<u8>,
     serial: u64,
+    /// Begun in this call of `receive`.
     handshakes: usize,
+    /// Counted when this call of `receive` first needs to know.
+    strangers: Option<usize>,
 }
 
 impl Endpoint {
     /// A server. Port 0 picks a free port.
     pub fn listen(address: SocketAddr, identity: &Identity) -> io::Result<Self> {
+        Self::listen_as(address, identity, None)
+    }
+
+    /// A server that has a certificate from an authority too, for clients that know it by name.
+    pub fn listen_as(address: SocketAddr, identity: &Identity, named: Option<&Identity>) -> io::Result<Self> {
         let socket = Socket::bind(address, None)?;
-        Ok(Self::new(tuning::server_endpoint(identity, socket.address()?)?, socket))
+        Ok(Self::new(tuning::server_endpoint(identity, named, socket.address()?)?, socket))
     }
 
     /// A socket from which `server`, and others like it, can be reached.
@@ -73,6 +84,7 @@ impl Endpoint {
             scratch: Vec::new(),
             serial: 0,
             handshakes: 0,
+            strangers: None,
         }
     }
 
@@ -81,24 +93,26 @@ impl Endpoint {
         self.socket.address()
     }
 
-    /// Starts a connection to the server with this certificate. Messages may be queued on it at once.
-    pub fn connect(&mut self, server: SocketAddr, fingerprint: Fingerprint) -> io::Result<ConnectionId> {
-        self.connect_with_opening(server, fingerprint, &wire::preamble())
+    /// Starts a connection to a server. Messages may be queued on it at once.
+    pub fn connect(&mut self, server: SocketAddr, trust: impl Into<Trust>) -> io::Result<ConnectionId> {
+        self.connect_with_opening(server, trust, &wire::preamble())
     }
 
     /// As [`Self::connect`], but with `opening` in place of the preamble, as another program might send.
     pub fn connect_with_opening(
         &mut self,
         server: SocketAddr,
-        fingerprint: Fingerprint,
+        trust: impl Into<Trust>,
         opening: &[u8],
     ) -> io::Result<ConnectionId> {
         if self.quic.open_connections() >= MAX_CONNECTIONS {
             return Err(io::Error::other(format!("one socket holds at most {MAX_CONNECTIONS} connections")));
         }
         let now = Instant::now();
-        let config = tuning::client_connection(fingerprint)?;
-        let (handle, quic) = self.quic.connect(now, config, server, SERVER_NAME).map_err(io::Error::other)?;
+        let trust = trust.into();
+        let (config, name) = (tuning::client_connection(&trust)?, trust.server_name()?);
+        let (handle, quic) =
+            self.quic.connect(now, config, server, &name.to_str()).map_err(io::Error::other)?;
         Ok(self.insert(now, handle, quic, opening))
     }
 
@@ -141,7 +155,7 @@ impl Endpoint {
     /// Reads the socket and runs the timers that are due. What happened comes from [`Self::poll`].
     pub fn receive(&mut self) {
         let now = Instant::now();
-        self.handshakes = 0;
+        (self.handshakes, self.strangers) = (0, None);
         let mut arrived = std::mem::take(&mut self.arrived);
         for _ in 0..MAX_BATCHES_AT_ONCE {
             let more = self.socket.receive(now, &mut arrived);
@@ -172,10 +186,12 @@ impl Endpoint {
         self.scratch.clear();
         match self.quic.handle(now, from, None, None, packet, &mut self.scratch) {
             Some(DatagramEvent::ConnectionEvent(handle, event)) => {
-                self.touch(handle.0);
-                if let Some(channel) = &mut self.channels[handle.0] {
-                    channel.quic.handle_event(event);
-                    channel.read(now, &mut self.events);
+                let Some(channel) = &mut self.channels[handle.0] else { return };
+                channel.quic.handle_event(event);
+                if channel.read(now, &mut self.events) {
+                    self.touch(handle.0);
+                } else {
+                    self.deadlines[handle.0] = channel.deadline();
                 }
             }
             Some(DatagramEvent::NewConnection(incoming)) => self.admit(now, incoming),
@@ -189,10 +205,19 @@ impl Endpoint {
             let refusal = self.quic.refuse(incoming, &mut self.scratch);
             return self.respond(now, &refusal);
         }
-        self.handshakes += 1;
-        if self.handshakes > MAX_HANDSHAKES_AT_ONCE {
+        let count = || self.channels.iter().flatten().filter(|channel| !channel.is_greeted()).count();
+        let strangers = *self.strangers.get_or_insert_with(count);
+        if strangers >= STRANGERS_UNCHALLENGED && incoming.may_retry() {
+            return match self.quic.retry(incoming, &mut self.scratch) {
+                Ok(challenge) => self.respond(now, &challenge),
+                Err(error) => self.quic.ignore(error.into_incoming()),
+            };
+        }
+        if self.handshakes >= MAX_HANDSHAKES_AT_ONCE || strangers >= MAX_STRANGERS {
             return self.quic.ignore(incoming);
         }
+        self.handshakes += 1;
+        self.strangers = Some(strangers + 1);
         match self.quic.accept(incoming, now, &mut self.scratch, None) {
             Ok((handle, quic)) => _ = self.insert(now, handle, quic, &wire::preamble()),
             Err(error) => error.response.iter().for_each(|refusal| self.respond(now, refusal)),

@@ -9,40 +9,55 @@ use ring::hmac;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
 use rustls::{DigitallySignedStruct, SignatureScheme};
 use serde::{Deserialize, Serialize};
 
-/// The name in every generated certificate. Clients check the fingerprint, not this.
-pub(super) const SERVER_NAME: &str = "dee";
+/// The name that a pinning client asks for, which no real host has.
+pub(super) const PINNED_NAME: &str = "pinned.invalid";
+/// PKCS #8 for an Ed25519 key, up to its 32 bytes (RFC 8410).
+const ED25519_KEY_PREFIX: [u8; 16] = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20];
 
-/// A certificate and its private key.
+/// A certificate, with any that vouch for it, and its private key.
 pub struct Identity {
-    pub(super) certificate: CertificateDer<'static>,
+    pub(super) chain: Vec<CertificateDer<'static>>,
     pub(super) key: PrivateKeyDer<'static>,
 }
 
 impl Identity {
     /// A new self-signed certificate and its key, as one PEM text.
     pub fn generate_pem() -> io::Result<String> {
-        let made = rcgen::generate_simple_self_signed([SERVER_NAME.to_owned()]).map_err(io::Error::other)?;
+        let made = rcgen::generate_simple_self_signed([PINNED_NAME.to_owned()]).map_err(io::Error::other)?;
         Ok(made.cert.pem() + &made.signing_key.serialize_pem())
     }
 
-    /// The first certificate and key in a PEM text.
+    /// The chain of certificates in a PEM text, and the key of the first.
     pub fn from_pem(pem: &str) -> io::Result<Self> {
         let missing = |what: &str, error| io::Error::other(format!("no {what} in PEM form: {error}"));
-        Ok(Self {
-            certificate: CertificateDer::from_pem_slice(pem.as_bytes())
-                .map_err(|error| missing("certificate", error))?,
+        CertificateDer::from_pem_slice(pem.as_bytes()).map_err(|error| missing("certificate", error))?;
+        let chain = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<_, _>>();
+        let identity = Self {
+            chain: chain.map_err(|error| missing("certificate", error))?,
             key: PrivateKeyDer::from_pem_slice(pem.as_bytes())
                 .map_err(|error| missing("private key", error))?,
-        })
+        };
+        identity.certified().map(|_| identity)
+    }
+
+    /// The self-signed certificate that everyone who knows `secret` arrives at for this purpose.
+    pub fn from_secret(secret: &str, purpose: &str) -> io::Result<Self> {
+        let seed = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), purpose.as_bytes());
+        let key = PrivatePkcs8KeyDer::from([&ED25519_KEY_PREFIX, seed.as_ref()].concat());
+        // Ed25519 signs without randomness, and rcgen's dates are fixed, so the bytes are always the same.
+        let certificate = rcgen::KeyPair::from_pkcs8_der_and_sign_algo(&key, &rcgen::PKCS_ED25519)
+            .and_then(|pair| rcgen::CertificateParams::new([PINNED_NAME.to_owned()])?.self_signed(&pair))
+            .map_err(io::Error::other)?;
+        Ok(Self { chain: vec![certificate.der().clone()], key: key.into() })
     }
 
     /// What a client needs to recognise this certificate.
     pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::of(&self.certificate)
+        Fingerprint::of(&self.chain[0])
     }
 
     /// A secret for one purpose, which is the same after a restart.

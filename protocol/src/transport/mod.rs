@@ -10,6 +10,7 @@ mod endpoint;
 mod identity;
 mod impairment;
 mod socket;
+mod tls;
 mod tuning;
 
 use std::fmt;
@@ -19,6 +20,7 @@ use bytes::Bytes;
 pub use self::endpoint::Endpoint;
 pub use self::identity::{Fingerprint, Identity};
 pub use self::impairment::Impairment;
+pub use self::tls::Trust;
 use crate::ids::ConnectionId;
 
 /// Something that has happened to a connection.

@@ -11,13 +11,10 @@ use quinn_proto::{
     RandomConnectionIdGenerator, ServerConfig, TransportConfig,
 };
 use ring::hmac;
-use rustls::crypto::CryptoProvider;
-use rustls::crypto::ring::cipher_suite::{TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256};
 
-use super::identity::{Fingerprint, Identity, Pin};
+use super::{Identity, Trust};
 use crate::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
 
-const ALPN: &[u8] = b"dee";
 const KEEP_ALIVE: Duration = Duration::from_secs(2);
 /// Reliable bytes in flight. The rest wait where the gateway can count them, and so hold back.
 const SEND_WINDOW_BYTES: u64 = 48 << 10;
@@ -25,12 +22,6 @@ const SEND_WINDOW_BYTES: u64 = 48 << 10;
 const PACKETS_PER_ACK: u32 = 6;
 /// Every packet to a client carries its connection id, and a client has few connections to tell apart.
 const CLIENT_ID_BYTES: usize = 4;
-
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with only a C compiler")]
-fn provider() -> Arc<CryptoProvider> {
-    let cipher_suites = vec![TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256];
-    Arc::new(CryptoProvider { cipher_suites, ..rustls::crypto::ring::default_provider() })
-}
 
 fn transport() -> TransportConfig {
     let mut acks = AckFrequencyConfig::default();
@@ -52,7 +43,11 @@ fn transport() -> TransportConfig {
 
 /// A server's endpoint. Its keys outlive the process, so that after a restart it can tell the old clients at
 /// once that their connections are gone. They differ by address, so that one gateway cannot end another's.
-pub(super) fn server_endpoint(identity: &Identity, address: SocketAddr) -> io::Result<quinn_proto::Endpoint> {
+pub(super) fn server_endpoint(
+    identity: &Identity,
+    named: Option<&Identity>,
+    address: SocketAddr,
+) -> io::Result<quinn_proto::Endpoint> {
     let reset_key = identity.derive(&format!("reset {address}"));
     let id_key = identity.derive(&format!("connection ids {address}"));
     let id_key = u64::from_le_bytes(*id_key.as_ref().first_chunk().expect("a tag is 32 bytes"));
@@ -61,15 +56,7 @@ pub(super) fn server_endpoint(identity: &Identity, address: SocketAddr) -> io::R
         .cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)))
         .min_reset_interval(Duration::ZERO);
 
-    let mut tls = rustls::ServerConfig::builder_with_provider(provider())
-        .with_protocol_versions(&[&rustls::version::TLS13])
-        .map_err(io::Error::other)?
-        .with_no_client_auth()
-        .with_single_cert(vec![identity.certificate.clone()], identity.key.clone_key())
-        .map_err(io::Error::other)?;
-    tls.alpn_protocols = vec![ALPN.to_vec()];
-    tls.send_tls13_tickets = 0;
-
+    let tls = identity.server_tls(named)?;
     let mut transport = transport();
     transport
         .max_concurrent_bidi_streams(1u32.into())
@@ -86,17 +73,8 @@ pub(super) fn client_endpoint() -> quinn_proto::Endpoint {
     quinn_proto::Endpoint::new(Arc::new(endpoint), None, false, None)
 }
 
-pub(super) fn client_connection(fingerprint: Fingerprint) -> io::Result<ClientConfig> {
-    let provider = provider();
-    let mut tls = rustls::ClientConfig::builder_with_provider(provider.clone())
-        .with_protocol_versions(&[&rustls::version::TLS13])
-        .map_err(io::Error::other)?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Pin { fingerprint, provider }))
-        .with_no_client_auth();
-    tls.alpn_protocols = vec![ALPN.to_vec()];
-    tls.resumption = rustls::client::Resumption::disabled();
-
+pub(super) fn client_connection(trust: &Trust) -> io::Result<ClientConfig> {
+    let tls = trust.client_tls()?;
     let mut transport = transport();
     transport.keep_alive_interval(Some(KEEP_ALIVE));
     let mut client = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(io::Error::other)?));
