@@ -1,0 +1,54 @@
+image:
+  # Required: where you pushed the image of deploy/Dockerfile.
+  repository: ""
+  # The chart's appVersion, if empty.
+  tag: ""
+  pullSecrets: []
+
+# Secrets that you make before installing. Pods read them as files.
+secrets:
+  # Key `secret`: what nodes and operators prove to each other.
+  cluster: dee-cluster
+  # Key `url`: the postgres:// URL. Other keys appear beside it, for `sslrootcert=/etc/dee/store/ca.crt`.
+  store: dee-store
+  # A kubernetes.io/tls secret with the players' certificate. If empty, players pin a fingerprint.
+  tls: ""
+
+# The resources are a start for a few thousand players; see docs/operations.md.
+# Every role also takes nodeSelector and tolerations.
+
+manager:
+  # One serves and the others stand by.
+  replicas: 2
+  resources:
+    requests: { cpu: 250m, memory: 256Mi }
+    limits: { memory: 1Gi }
+
+conceptual:
+  # One serves and the others stand by.
+  replicas: 2
+  resources:
+    requests: { cpu: "1", memory: 1Gi }
+    limits: { memory: 4Gi }
+
+gateway:
+  replicas: 2
+  resources:
+    requests: { cpu: "1", memory: 512Mi }
+    limits: { memory: 2Gi }
+  service:
+    type: LoadBalancer
+    port: 7777
+    annotations: {}
+
+dynamic:
+  # The least, while the autoscaler is on.
+  replicas: 3
+  resources:
+    requests: { cpu: "1", memory: 512Mi }
+    limits: { memory: 2Gi }
+  autoscaling:
+    enabled: true
+    maxReplicas: 32
+    # Of the CPU request. A node steps on one thread, so leave that request at one core.
+    cpuPercent: 60
