@@ -4,11 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use dee_protocol::ids::EntityId;
-use dee_script::did_you_mean;
+
 use mlua::{Function, IntoLua, LightUserData, Lua, LuaString, Value as LuaValue};
 use rustc_hash::FxHashMap;
 
-use super::options::to_value;
+use super::options::{hint, to_value};
 use super::{Handle, Runtime, calls, requests};
 use crate::content::{Content, not_yet};
 use crate::state::{Schema, State};
@@ -195,7 +195,7 @@ fn method_of(owner: &str, methods: &OnceCell<Methods>, name: &str) -> mlua::Resu
         Some((_, method)) => Ok(LuaValue::Function(method.clone())),
         None if LATER_REQUESTS.contains(&name) => Err(mlua::Error::runtime(not_yet(&format!("body:{name}")))),
         None => {
-            let hint = did_you_mean(name, methods.iter().map(|(known, _)| *known));
+            let hint = hint(name, "it has", &methods.iter().map(|(known, _)| *known).collect::<Vec<_>>());
             Err(mlua::Error::runtime(format!("{owner} has no \"{name}\"{hint}")))
         }
     }

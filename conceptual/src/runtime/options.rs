@@ -95,6 +95,12 @@ pub(crate) fn named(value: Value, what: &str) -> Result<Vec<(String, Value)>, St
     }
 }
 
+/// The end of a message about an unknown name: the nearest valid one or, with none near, all of them.
+pub(super) fn hint(name: &str, introduction: &str, valid: &[&str]) -> String {
+    let nearest = did_you_mean(name, valid.iter().copied());
+    if nearest.is_empty() { format!("; {introduction} {}", valid.join(", ")) } else { nearest }
+}
+
 /// A table of optional keys, all of which are known.
 pub(super) struct Options {
     what: &'static str,
@@ -105,7 +111,7 @@ impl Options {
     pub(super) fn new(value: Value, what: &'static str, keys: &[&str]) -> Result<Self, String> {
         let entries = named(value, what)?;
         if let Some((key, _)) = entries.iter().find(|(key, _)| !keys.contains(&key.as_str())) {
-            return Err(format!("{what} has no key \"{key}\"{}", did_you_mean(key, keys.iter().copied())));
+            return Err(format!("{what} has no key \"{key}\"{}", hint(key, "its keys are", keys)));
         }
         Ok(Self { what, entries: entries.into_iter().map(|(key, value)| (Key::Text(key), value)).collect() })
     }

@@ -54,7 +54,7 @@ impl State {
 
     /// A body, for custody to change. No step is pushed, so it is not for use inside a transaction.
     pub(crate) fn body_mut(&mut self, id: EntityId) -> Option<&mut Body> {
-        self.entities.get_mut(&id)?.body.as_deref_mut()
+        self.entities.get_mut(id)?.body.as_deref_mut()
     }
 
     /// The body of an entity that a script needs to have one.
@@ -76,7 +76,7 @@ impl State {
     /// Gives a body from the store to its entity.
     pub(crate) fn restore_body(&mut self, id: EntityId, body: Box<Body>) -> Option<()> {
         self.occupants.extend(body.record.inside.iter().map(|sensor| (*sensor, id)));
-        self.entities.get_mut(&id)?.body = Some(body);
+        self.entities.get_mut(id)?.body = Some(body);
         Some(())
     }
 

@@ -125,7 +125,7 @@ impl State {
     }
 
     fn slot_mut(&mut self, id: EntityId, slot: usize) -> (&mut Entity, &Slot) {
-        let entity = self.entities.get_mut(&id).expect("only what exists is changed");
+        let entity = self.entities.get_mut(id).expect("only what exists is changed");
         let blueprint = self.schema.blueprint(entity.entity_type).expect("a slot is of a known type");
         (entity, &blueprint.slots[slot])
     }

@@ -4,6 +4,7 @@
 //! be stored and acted on.
 
 mod bodies;
+mod entities;
 mod fields;
 mod schema;
 mod timers;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 pub(crate) use self::bodies::{Body, Pending, Reseat};
+use self::entities::Entities;
 pub(crate) use self::schema::{Blueprint, FieldLayout, Layout, Schema, Slot};
 pub(crate) use self::timers::{Timer, Timers};
 pub(crate) use self::undo::Step;
@@ -78,10 +80,7 @@ pub(crate) struct State {
     pub(crate) requests: BTreeMap<(EntityId, u64), Pending>,
     /// Each sensor and the bodies that it has been told are inside it.
     pub(crate) occupants: BTreeSet<(EntityId, EntityId)>,
-    /// Boxed, so that the table's empty places are small.
-    entities: FxHashMap<EntityId, Box<Entity>>,
-    /// The type of every entity that there has ever been, from id 1.
-    types: Vec<TypeId>,
+    entities: Entities,
     /// The names that destroyed entities had.
     epitaphs: FxHashMap<EntityId, Rc<str>>,
     by_type: BTreeMap<TypeId, BTreeSet<EntityId>>,
@@ -92,7 +91,7 @@ pub(crate) struct State {
 
 impl State {
     pub(crate) fn get(&self, id: EntityId) -> Option<&Entity> {
-        self.entities.get(&id).map(|entity| &**entity)
+        self.entities.get(id)
     }
 
     /// An entity that a script needs to exist.
@@ -106,7 +105,7 @@ impl State {
 
     /// The type of an entity that exists or has existed.
     pub(crate) fn type_of(&self, id: EntityId) -> Option<TypeId> {
-        self.types.get(usize::try_from(id.0).ok()?.checked_sub(1)?).copied()
+        self.entities.type_of(id)
     }
 
     pub(crate) fn name_of(&self, id: EntityId) -> Option<&Rc<str>> {
@@ -137,9 +136,12 @@ impl State {
 
     /// The entity of this name that is in a world or, failing that, was made there.
     pub(crate) fn find(&self, world: WorldId, name: &str) -> Option<EntityId> {
-        let mut named = self.named(name).iter().copied();
-        let present = named.clone().find(|id| self.entities[id].world() == world);
-        present.or_else(|| named.find(|id| self.entities[id].home == world))
+        let present = self.named(name).iter().find(|id| self.get(**id).is_some_and(|it| it.world() == world));
+        present.copied().or_else(|| self.made_in(world, name))
+    }
+
+    fn made_in(&self, world: WorldId, name: &str) -> Option<EntityId> {
+        self.named(name).iter().copied().find(|id| self.get(*id).is_some_and(|entity| entity.home == world))
     }
 
     pub(crate) fn player(&self, account: &str) -> Option<EntityId> {
@@ -147,7 +149,7 @@ impl State {
     }
 
     pub(crate) fn next_id(&self) -> EntityId {
-        EntityId(self.types.len() as u64 + 1)
+        self.entities.next_id()
     }
 
     /// Adds an entity, under [`Self::next_id`].
@@ -155,10 +157,8 @@ impl State {
         if let Some(name) = entity.name.as_deref().filter(|_| !entity.avatar) {
             if name.is_empty() || name.len() > MAX_ENTITY_NAME_BYTES {
                 return Err(format!("an entity's name has 1 to {MAX_ENTITY_NAME_BYTES} bytes"));
-            } else if let Some(other) =
-                self.named(name).iter().find(|id| self.entities[id].home == entity.home)
-            {
-                return Err(format!("the name \"{name}\" is taken, by {}", self.describe(*other)));
+            } else if let Some(other) = self.made_in(entity.home, name) {
+                return Err(format!("the name \"{name}\" is taken, by {}", self.describe(other)));
             }
         }
         let id = self.next_id();
@@ -170,7 +170,7 @@ impl State {
     /// Adds an entity from the store, or only its grave, under [`Self::next_id`].
     pub(crate) fn restore(&mut self, entity: Entity, exists: bool) {
         let id = self.next_id();
-        self.types.push(entity.entity_type);
+        self.entities.issue(entity.entity_type);
         if exists {
             self.insert(id, Box::new(entity));
         } else if let Some(name) = entity.name {
@@ -205,11 +205,11 @@ impl State {
             Some(name) => self.names.entry(name).or_default().push(id),
             None => {}
         }
-        self.entities.insert(id, entity);
+        *self.entities.place(id) = Some(entity);
     }
 
     fn remove(&mut self, id: EntityId) -> Box<Entity> {
-        let entity = self.entities.remove(&id).expect("only what exists is removed");
+        let entity = self.entities.place(id).take().expect("only what exists is removed");
         self.by_type.entry(entity.entity_type).or_default().remove(&id);
         match &entity.name {
             Some(name) if entity.avatar => _ = self.accounts.remove(name),
@@ -221,6 +221,6 @@ impl State {
     }
 
     fn entity_mut(&mut self, id: EntityId) -> &mut Entity {
-        self.entities.get_mut(&id).expect("only what exists is changed")
+        self.entities.get_mut(id).expect("only what exists is changed")
     }
 }

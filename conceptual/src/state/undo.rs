@@ -61,7 +61,7 @@ impl State {
         match step {
             Step::Spawned(id) => {
                 self.remove(id);
-                self.types.pop();
+                self.entities.retract();
             }
             Step::Destroyed(id, entity) => {
                 self.epitaphs.remove(&id);

@@ -76,6 +76,7 @@ fn mistakes_in_calls_name_the_nearest_valid_thing() {
         ("dee.spawn('cat', { feilds = {} })", "did you mean \"fields\"?"),
         ("dee.spawn('cat', { name = 'rex' })", "the name \"rex\" is taken"),
         ("dee.spawn('cat', { world = 'mian' })", "there is no world \"mian\""),
+        ("dee.spawn('cat', { colour = 1 })", "its keys are at, yaw, velocity, world, name, fields"),
         ("dee.all('Pets')", "did you mean \"Pet\"?"),
         ("dee.find('rex').destroy()", "call it with a colon"),
         ("dee.find('rex'):tell('hi')", "is not one"),

@@ -13,6 +13,5 @@ mod requests;
 mod rig;
 mod scripts;
 mod sessions;
-mod storage;
 mod timers;
 mod verbs;
