@@ -139,7 +139,7 @@ impl Connection {
             return None;
         }
         let server = self.gateways.current();
-        let dialled = endpoint.connect(server.address, server.fingerprint);
+        let dialled = endpoint.connect(server.address, server.trust.clone());
         self.cannot_dial = dialled.as_ref().err().map(ToString::to_string);
         match dialled {
             Ok(id) => self.line = Line::Dialling { id, give_up_at: now + DIAL_TIMEOUT },

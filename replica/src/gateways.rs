@@ -3,15 +3,15 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use dee_protocol::transport::Fingerprint;
+use dee_protocol::transport::Trust;
 
-/// A gateway, and the certificate that it must show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A gateway of a world.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Server {
     /// Where it listens.
     pub address: SocketAddr,
-    /// Its certificate.
-    pub fingerprint: Fingerprint,
+    /// How it is recognised.
+    pub trust: Trust,
 }
 
 /// One or more gateways of one world. A client goes on to the next whenever it loses one.

@@ -96,7 +96,7 @@ impl World {
     pub fn server(&self) -> Server {
         let status = self.json(&["status"]);
         let fingerprint: Fingerprint = status["fingerprint"].as_str().unwrap().parse().unwrap();
-        Server { address: status["play"].as_str().unwrap().parse().unwrap(), fingerprint }
+        Server { address: status["play"].as_str().unwrap().parse().unwrap(), trust: fingerprint.into() }
     }
 }
 

@@ -1,10 +1,14 @@
 //! Ends the client in good order, whether a system, a signal or the window's close button asks.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::Result;
 use bevy::prelude::*;
 use nix::sys::signal::{SigSet, Signal};
+
+/// How long after a signal the frame that is being drawn may take.
+const LAST_FRAME_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How the run has ended, once it has.
 #[derive(Resource, Clone, Default)]
@@ -20,10 +24,9 @@ impl Ending {
         let signalled = ending.clone();
         std::thread::spawn(move || {
             signalled.end(signals.wait().map(drop).map_err(Into::into));
-            // A second signal is from someone who will not wait.
-            if signals.wait().is_ok() {
-                std::process::exit(1);
-            }
+            std::thread::sleep(LAST_FRAME_TIMEOUT);
+            eprintln!("error: the renderer did not finish its frame, so the client has stopped without it");
+            std::process::exit(1);
         });
         Ok(ending)
     }

@@ -11,6 +11,7 @@ use bevy::prelude::*;
 
 use crate::Stage;
 use crate::frame::Frame;
+use crate::graphics::Renderer;
 use crate::meshes::painted;
 use crate::options::Quality;
 use crate::textures::{self, GROUND_PERIOD_M};
@@ -112,11 +113,11 @@ fn spawn_ground(
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
     mut images: ResMut<Assets<Image>>,
-    quality: Res<Quality>,
+    renderer: Res<Renderer>,
 ) {
     let material = StandardMaterial {
         base_color: GRASS,
-        base_color_texture: Some(images.add(textures::ground(*quality))),
+        base_color_texture: Some(images.add(textures::ground(*renderer))),
         perceptual_roughness: 1.0,
         reflectance: 0.1,
         ..default()

@@ -56,12 +56,21 @@ fn add_bevy(app: &mut App, options: &Options) {
     }
 }
 
-/// Settles [`Quality`] before anything that depends on it is made.
+/// What draws the frames.
+#[derive(Resource, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Renderer {
+    Gpu,
+    Software,
+}
+
+/// Settles [`Renderer`] and [`Quality`] before anything that depends on them is made.
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(PreStartup, choose_quality);
 }
 
 fn choose_quality(mut commands: Commands, options: Res<Options>, adapter: Res<RenderAdapterInfo>) {
-    let slow = adapter.device_type == DeviceType::Cpu && options.screenshot.is_none();
+    let renderer = if adapter.device_type == DeviceType::Cpu { Renderer::Software } else { Renderer::Gpu };
+    let slow = renderer == Renderer::Software && options.screenshot.is_none();
+    commands.insert_resource(renderer);
     commands.insert_resource(options.quality.unwrap_or(if slow { Quality::Low } else { Quality::High }));
 }

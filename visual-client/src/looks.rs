@@ -11,7 +11,7 @@ use dee_protocol::ids::TypeId;
 use dee_protocol::space::Pose;
 
 use crate::figures::Figure;
-use crate::options::Quality;
+use crate::graphics::Renderer;
 use crate::{meshes, textures};
 
 /// How one entity type is drawn.
@@ -131,9 +131,9 @@ fn start_cache(
     mut commands: Commands,
     mut images: ResMut<Assets<Image>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
-    quality: Res<Quality>,
+    renderer: Res<Renderer>,
 ) {
-    let mottle = images.add(textures::surface(*quality));
+    let mottle = images.add(textures::surface(*renderer));
     let unlit = materials.add(StandardMaterial { unlit: true, ..default() });
     commands.insert_resource(Cache {
         catalog: default(),

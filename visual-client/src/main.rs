@@ -23,10 +23,10 @@ mod words;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use bevy::prelude::*;
 use clap::Parser;
-use dee_replica::{Driver, Gateways, Server};
+use dee_replica::Driver;
 
 use crate::ending::Ending;
 use crate::frame::Link;
@@ -54,10 +54,7 @@ fn main() -> ExitCode {
 fn play(options: Options) -> Result<()> {
     let ending = Ending::on_signal()?;
     let mut app = graphics::start(&options)?;
-    let servers =
-        options.addresses.iter().map(|&address| Server { address, fingerprint: options.fingerprint });
-    let gateways = Gateways::new(&Vec::from_iter(servers)).context("no address was given")?;
-    let driver = Arc::new(Driver::start(&options.name, gateways)?);
+    let driver = Arc::new(Driver::start(&options.name, options.gateways())?);
     if options.screenshot.is_some() {
         app.add_plugins(screenshot::plugin);
     }

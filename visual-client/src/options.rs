@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use bevy::prelude::Resource;
 use clap::{Parser, ValueEnum};
-use dee_protocol::transport::Fingerprint;
+use dee_protocol::transport::{Fingerprint, Trust};
+use dee_replica::{Gateways, Server};
 
 use crate::camera::{DISTANCE_RANGE_M, PITCH_RANGE_DEGREES};
 
@@ -18,10 +19,13 @@ const SIDE_RANGE_PIXELS: (u32, u32) = (64, 8192);
 pub(crate) struct Options {
     /// The addresses of the world's gateways. If one is lost, the next is used
     #[arg(value_name = "ADDR", required = true, value_delimiter = ',')]
-    pub(crate) addresses: Vec<SocketAddr>,
+    addresses: Vec<SocketAddr>,
     /// The SHA-256 of the gateway's certificate
-    #[arg(long, value_name = "HEX")]
-    pub(crate) fingerprint: Fingerprint,
+    #[arg(long, value_name = "HEX", required_unless_present = "server_name", conflicts_with = "server_name")]
+    fingerprint: Option<Fingerprint>,
+    /// The host that the gateway's certificate must be for, from an authority that this system trusts
+    #[arg(long, value_name = "HOST")]
+    server_name: Option<String>,
     /// The account to play as
     #[arg(long, default_value = "player")]
     pub(crate) name: String,
@@ -43,6 +47,15 @@ pub(crate) struct Options {
     /// Start with the overlay of zones, nodes and ghosts on (F3 switches it)
     #[arg(long)]
     pub(crate) overlay: bool,
+}
+
+impl Options {
+    pub(crate) fn gateways(&self) -> Gateways {
+        let named = self.server_name.as_deref().map(|host| Trust::Named(host.into()));
+        let trust = self.fingerprint.map(Trust::Pinned).or(named).expect("the parser requires one");
+        let servers = self.addresses.iter().map(|&address| Server { address, trust: trust.clone() });
+        Gateways::new(&Vec::from_iter(servers)).expect("the parser requires an address")
+    }
 }
 
 #[derive(Resource, ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use bevy::image::{ImageAddressMode, ImageSampler, ImageSamplerDescriptor};
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 
-use crate::options::Quality;
+use crate::graphics::Renderer;
 
 /// How much ground one copy of its pattern covers.
 pub(crate) const GROUND_PERIOD_M: f32 = 16.0;
@@ -13,8 +13,8 @@ pub(crate) const GROUND_PERIOD_M: f32 = 16.0;
 pub(crate) const SURFACE_PERIOD_M: f32 = 4.0;
 
 /// Mown squares of 2 m, which show speed and distance at a glance.
-pub(crate) fn ground(quality: Quality) -> Image {
-    shades(512, quality, |at| {
+pub(crate) fn ground(renderer: Renderer) -> Image {
+    shades(512, renderer, |at| {
         let square = (at * GROUND_PERIOD_M / 2.0).as_uvec2();
         let mown = if (square.x + square.y).is_multiple_of(2) { 0.0 } else { 0.09 };
         0.62 + mown + 0.16 * clouds(at, 4) + 0.13 * noise(at, 192)
@@ -22,8 +22,8 @@ pub(crate) fn ground(quality: Quality) -> Image {
 }
 
 /// A faint mottle, without which a large flat face gives no sense of scale.
-pub(crate) fn surface(quality: Quality) -> Image {
-    shades(256, quality, |at| 0.76 + 0.17 * clouds(at, 6) + 0.07 * noise(at, 96))
+pub(crate) fn surface(renderer: Renderer) -> Image {
+    shades(256, renderer, |at| 0.76 + 0.17 * clouds(at, 6) + 0.07 * noise(at, 96))
 }
 
 /// Noise from 0 to 1 at several scales, which repeats at every whole coordinate.
@@ -44,7 +44,7 @@ fn noise(at: Vec2, cells: u32) -> f32 {
 }
 
 /// A grey, repeating image with all its mipmaps.
-fn shades(side: usize, quality: Quality, shade: impl Fn(Vec2) -> f32) -> Image {
+fn shades(side: usize, renderer: Renderer, shade: impl Fn(Vec2) -> f32) -> Image {
     let size = Extent3d { width: side as u32, height: side as u32, depth_or_array_layers: 1 };
     let usage = RenderAssetUsages::RENDER_WORLD;
     let mut image = Image::new_uninit(size, TextureDimension::D2, TextureFormat::Rgba8Unorm, usage);
@@ -57,7 +57,8 @@ fn shades(side: usize, quality: Quality, shade: impl Fn(Vec2) -> f32) -> Image {
     image.sampler = ImageSampler::Descriptor(ImageSamplerDescriptor {
         address_mode_u: ImageAddressMode::Repeat,
         address_mode_v: ImageAddressMode::Repeat,
-        anisotropy_clamp: if quality == Quality::High { 8 } else { 1 },
+        // Mesa's software filter takes longer the more a surface is slanted, without bound.
+        anisotropy_clamp: if renderer == Renderer::Gpu { 8 } else { 1 },
         ..ImageSamplerDescriptor::linear()
     });
     image

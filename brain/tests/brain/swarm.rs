@@ -31,7 +31,7 @@ fn play(
 ) -> (Result<SwarmReport, SwarmError>, Heard) {
     let identity = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap();
     let mut endpoint = Endpoint::listen(([127, 0, 0, 1], 0).into(), &identity).unwrap();
-    let server = Server { address: endpoint.address().unwrap(), fingerprint: identity.fingerprint() };
+    let server = Server { address: endpoint.address().unwrap(), trust: identity.fingerprint().into() };
     let verb = Some("wave".to_owned());
     let options = SwarmOptions { count: BOTS, seed, measure: Duration::MAX, verb, ..Default::default() };
     let (control, mut heard, mut names, mut used) =

@@ -38,7 +38,7 @@ pub(super) fn run(options: &Options) -> Result<Json> {
     ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
     progress(format_args!("stirring {BODIES} bodies"));
     let mut world = World::start("bodies", &[], &["--dynamic", "1"])?;
-    let watcher = Driver::start("watcher", world.operator.servers()?[0])?;
+    let watcher = Driver::start("watcher", world.operator.servers()?.remove(0))?;
     let started = Instant::now();
     while started.elapsed() < WARM_UP || watcher.with(|replica, _| replica.entities().count()) < BODIES {
         ensure!(started.elapsed() < VIEW_PATIENCE, "the client has not been shown every body");

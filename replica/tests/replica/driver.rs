@@ -18,7 +18,7 @@ fn gateway(
 ) -> (Server, JoinHandle<Vec<FromClient>>) {
     let identity = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap();
     let mut endpoint = Endpoint::listen(([127, 0, 0, 1], 0).into(), &identity).unwrap();
-    let server = Server { address: endpoint.address().unwrap(), fingerprint: identity.fingerprint() };
+    let server = Server { address: endpoint.address().unwrap(), trust: identity.fingerprint().into() };
     let welcome =
         wire::encode(&ToClient::Welcome { avatar: AVATAR, catalog: Arc::new(catalog()), now: Time(0) });
     let serve = move || {
@@ -83,7 +83,9 @@ fn a_port_where_nothing_answers_says_how_to_start_a_server() {
     let silent = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
     let fingerprint = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap().fingerprint();
     let error =
-        Driver::start("ada", Server { address: silent.local_addr().unwrap(), fingerprint }).err().unwrap();
+        Driver::start("ada", Server { address: silent.local_addr().unwrap(), trust: fingerprint.into() })
+            .err()
+            .unwrap();
     assert!(error.to_string().contains("start one with `dee run`"), "{error}");
 }
 

@@ -26,16 +26,16 @@ fn bots_play_over_two_gateways_and_report_their_traffic() {
 #[test]
 fn a_client_elsewhere_needs_only_the_address_and_the_fingerprint() {
     let world = yard::start(&[]);
-    let Server { address, fingerprint } = world.server();
-    let (address, fingerprint) = (address.to_string(), fingerprint.to_string());
+    let (address, status) = (world.server().address, world.json(&["status"]));
+    let (address, fingerprint) = (address.to_string(), status["fingerprint"].as_str().unwrap().to_owned());
     let report =
         success(&mut dee(&["bots", &address, "--fingerprint", &fingerprint, "--seconds", "0.2", "--json"]));
     assert_eq!(serde_json::from_str::<Json>(&report).unwrap()["connected"], 1);
 }
 
-fn refusal(Server { address, fingerprint }: Server, opening: &[u8]) -> String {
+fn refusal(Server { address, trust }: Server, opening: &[u8]) -> String {
     let mut endpoint = Endpoint::client(address, None).unwrap();
-    endpoint.connect_with_opening(address, fingerprint, opening).unwrap();
+    endpoint.connect_with_opening(address, trust, opening).unwrap();
     until("the server refuses", || {
         endpoint.flush();
         endpoint.wait(Duration::from_millis(20));
@@ -54,11 +54,11 @@ fn a_bad_packet_costs_only_its_senders_connection() {
     let before = world.until_status("the bots are in", |status| status["players"] == 2);
     let server = world.server();
 
-    let old = refusal(server, b"DEE\0\0\0\0\0");
+    let old = refusal(server.clone(), b"DEE\0\0\0\0\0");
     assert!(old.contains(&format!("version 0 and the server version {PROTOCOL_VERSION}")), "{old}");
     let frame = |bytes: &[u8]| [&preamble()[..], bytes].concat();
-    assert!(refusal(server, &frame(&[0, 0, 0, 2, 0xc1, 0xc1])).contains("malformed"));
-    assert!(refusal(server, &frame(&[0, 1, 0, 0])).contains("over the limit"));
+    assert!(refusal(server.clone(), &frame(&[0, 0, 0, 2, 0xc1, 0xc1])).contains("malformed"));
+    assert!(refusal(server.clone(), &frame(&[0, 1, 0, 0])).contains("over the limit"));
     let stranger = UdpSocket::bind("127.0.0.1:0").unwrap();
     for length in [0, 1, 33, 1200, 60_000] {
         stranger.send_to(&vec![0xc3; length], server.address).unwrap();
