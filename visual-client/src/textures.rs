@@ -57,7 +57,7 @@ fn shades(side: usize, renderer: Renderer, shade: impl Fn(Vec2) -> f32) -> Image
     image.sampler = ImageSampler::Descriptor(ImageSamplerDescriptor {
         address_mode_u: ImageAddressMode::Repeat,
         address_mode_v: ImageAddressMode::Repeat,
-        // Mesa's software filter takes longer the more a surface is slanted, without bound.
+        // In software the filter takes longer the more a surface is slanted.
         anisotropy_clamp: if renderer == Renderer::Gpu { 8 } else { 1 },
         ..ImageSamplerDescriptor::linear()
     });
