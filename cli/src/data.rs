@@ -1,4 +1,4 @@
-//! A world's data folder: its store, its secrets, its locks and where its processes can be found.
+//! A world's data folder: its store, its secret, its locks and where its processes can be found.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -7,14 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use dee_protocol::transport::Identity;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::os;
 
 const TOKEN: &str = "token";
-const CERTIFICATE: &str = "certificate.pem";
 const MANAGER: &str = "manager.json";
 const GAME: &str = "game.json";
 /// A process that has just been killed, or a command that is only looking, holds a lock for less than this.
@@ -79,33 +77,17 @@ impl DataFolder {
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Makes the token and the certificate, unless they are there.
-    pub(crate) fn make_secrets(&self) -> Result<()> {
-        if !self.0.join(TOKEN).exists() {
+    /// Makes the cluster secret, unless it is there.
+    pub(crate) fn make_token(&self) -> Result<()> {
+        if !self.token().exists() {
             self.write(TOKEN, &(hex::encode(rand::random::<[u8; 32]>()) + "\n"))?;
-        }
-        if !self.0.join(CERTIFICATE).exists() {
-            self.write(CERTIFICATE, &Identity::generate_pem()?)?;
         }
         Ok(())
     }
 
-    /// The secret that lets a node or a command into the cluster.
-    pub(crate) fn token(&self) -> Result<String> {
-        let token = self.read(TOKEN)?.trim().to_owned();
-        if token.is_empty() {
-            bail!("{} is empty; delete it, and the next start makes another", self.0.join(TOKEN).display());
-        }
-        Ok(token)
-    }
-
-    pub(crate) fn identity(&self) -> Result<Identity> {
-        Identity::from_pem(&self.read(CERTIFICATE)?).with_context(|| {
-            format!(
-                "{} is damaged (delete it, and the next start makes another)",
-                self.0.join(CERTIFICATE).display()
-            )
-        })
+    /// The file that holds the cluster secret.
+    pub(crate) fn token(&self) -> PathBuf {
+        self.0.join(TOKEN)
     }
 
     /// Where the manager listens, or last did.

@@ -6,6 +6,7 @@ mod clock;
 mod commands;
 mod data;
 mod link;
+mod logging;
 mod new;
 mod node;
 mod operator;
@@ -15,28 +16,21 @@ mod store;
 mod supervisor;
 mod watch;
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use tracing_subscriber::EnvFilter;
 
 use crate::args::{Cli, Verb};
 use crate::commands::{check, cluster, content, demo, eval, inspect, logs, play, test};
 use crate::output::Output;
 
 fn main() -> ExitCode {
-    let Cli { verb, json } = Cli::parse();
-    tracing_subscriber::fmt()
-        .with_env_filter(
-            EnvFilter::try_from_env("DEE_LOG").unwrap_or_else(|_| "info,quinn_proto=error".into()),
-        )
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_target(false)
-        .log_internal_errors(false)
-        .init();
+    let Cli { verb, json, log_format } = Cli::parse();
+    // Every test starts a world, which is no news.
+    let filter =
+        if matches!(verb, Verb::Test(_)) { "warn,rules=info" } else { "info,quinn_proto=off,rustls=off" };
+    logging::start(log_format, filter);
     match run(verb, Output { json }) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -61,7 +55,9 @@ fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Eval { lua, world } => eval::run(lua.as_deref(), &world, output),
         Verb::Inspect { name, entity_type, world } => inspect::run(name, entity_type, &world, output),
         Verb::Status { world } => cluster::status(&world, output),
-        Verb::Reload { game, dry_run, world } => content::reload(game, dry_run, &world, output),
+        Verb::Reload { folder, game, dry_run, world } => {
+            content::reload(folder.or(game), dry_run, &world, output)
+        }
         Verb::History { diff, world } => content::history(diff, &world, output),
         Verb::Rollback { version, world } => content::rollback(version, &world, output),
         Verb::Tune { field, value, world } => content::tune(field, value, &world, output),

@@ -17,7 +17,7 @@ use dee_protocol::value::Value;
 use crate::args::WorldArgs;
 use crate::clock::Clock;
 use crate::data::{Claim, DataFolder};
-use crate::link::{Credentials, DialError, Line};
+use crate::link::{Credentials, DialError, Line, Secret};
 
 /// How long a command waits for any sign of a world, which may have been started a moment before it.
 const LAUNCH_PATIENCE: Duration = Duration::from_secs(1);
@@ -39,45 +39,49 @@ macro_rules! answer {
 }
 pub(crate) use answer;
 
-/// A manager's address and the token that it asks for.
+/// The cluster secret, from wherever a command has been told to find it.
+pub(crate) fn secret(world: &WorldArgs) -> Result<Arc<Secret>> {
+    if let Some(token) = &world.token {
+        return Secret::new(token);
+    }
+    let file = world.secret_file.clone().or_else(|| Some(DataFolder::at(world.data.as_ref()?).token()));
+    let file =
+        file.context("pass the cluster secret with --secret-file FILE; `dee run` keeps it in DATA/token")?;
+    let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    Secret::new(&text).with_context(|| file.display().to_string())
+}
+
+/// Where a world's managers are, and the secret that they ask for.
 #[derive(Clone)]
 pub(crate) struct Access {
-    pub(crate) address: SocketAddr,
-    pub(crate) token: String,
+    pub(crate) hosts: Vec<String>,
+    pub(crate) secret: Arc<Secret>,
 }
 
 impl Access {
     pub(crate) fn find(world: &WorldArgs) -> Result<Self> {
-        let data = world.data.as_deref().map(DataFolder::at);
-        let address = match (world.join, &data) {
-            (Some(address), _) => address,
-            (None, Some(data)) => running_manager(data)?,
-            (None, None) => {
-                bail!("say which world: --data DIR, or --join ADDR and --token from another host")
+        let hosts = match &world.data {
+            _ if !world.join.is_empty() => world.join.clone(),
+            Some(data) => vec![running_manager(&DataFolder::at(data))?.to_string()],
+            None => {
+                bail!("say which world: --data DIR, or from another host --join ADDR and --secret-file FILE")
             }
         };
-        let token = match (&world.token, &data) {
-            (Some(token), _) => token.trim().to_owned(),
-            (None, Some(data)) => data.token()?,
-            (None, None) => {
-                bail!("--join needs --token, which is in the file `token` in the world's data folder")
-            }
-        };
-        Ok(Self { address, token })
+        Ok(Self { hosts, secret: secret(world)? })
     }
 
     pub(crate) fn credentials(&self, me: Peer) -> Credentials {
-        Credentials { me, token: self.token.clone(), clock: Arc::new(Clock::new()) }
+        Credentials { me, secret: self.secret.clone(), clock: Arc::new(Clock::new()) }
     }
 
     pub(crate) fn explain(&self, error: DialError) -> anyhow::Error {
-        let address = self.address;
+        let hosts = self.hosts.join(",");
         match error {
             DialError::Unreachable(error) => anyhow!(
-                "no world answers at {address} ({error}); start one with `dee run`, and use the address that \
+                "no world answers at {hosts} ({error}); start one with `dee run`, and use the address that \
                  `dee status` shows as `join`"
             ),
-            DialError::Refused(reason) => anyhow!("cannot join {address}: {reason}"),
+            DialError::Refused(reason) => anyhow!("cannot join {hosts}: {reason}"),
         }
     }
 }
@@ -98,8 +102,8 @@ fn running_manager(data: &DataFolder) -> Result<SocketAddr> {
 /// A command's link to the manager.
 pub(crate) struct Operator {
     pub(crate) access: Access,
-    /// The gateways' certificate.
-    pub(crate) fingerprint: Fingerprint,
+    /// The manager that has answered.
+    pub(crate) address: SocketAddr,
     pub(crate) patience: Duration,
     line: Line,
     number: u64,
@@ -108,17 +112,43 @@ pub(crate) struct Operator {
 impl Operator {
     pub(crate) fn connect(access: &Access) -> Result<Self> {
         let credentials = access.credentials(Peer::new(NodeId(rand::random()), "operator", Role::Operator));
-        let (line, welcome) =
-            Line::dial(access.address, &credentials).map_err(|error| access.explain(error))?;
-        let fingerprint = welcome
-            .fingerprint
-            .with_context(|| format!("{} is {}, not a manager", access.address, welcome.peer.name))?;
-        Ok(Self { access: access.clone(), fingerprint, patience: ANSWER_PATIENCE, line, number: 0 })
+        let (line, _) =
+            Line::dial_manager(&access.hosts, &credentials).map_err(|error| access.explain(error))?;
+        Ok(Self {
+            access: access.clone(),
+            address: line.address()?,
+            patience: ANSWER_PATIENCE,
+            line,
+            number: 0,
+        })
+    }
+
+    /// What pins the gateways' certificate.
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        self.access.secret.players.fingerprint()
+    }
+
+    /// Connects to a world, and waits for a manager that is being replaced.
+    pub(crate) fn reach(world: &WorldArgs) -> Result<Self> {
+        let started = Instant::now();
+        let supervised =
+            || world.data.as_ref().is_some_and(|data| DataFolder::at(data).is_claimed(Claim::Supervisor));
+        loop {
+            let reached = Self::connect(&Access::find(world)?);
+            if reached.is_ok()
+                || !world.join.is_empty()
+                || !supervised()
+                || started.elapsed() > STRAGGLER_PATIENCE
+            {
+                return reached;
+            }
+            std::thread::sleep(RETRY_DELAY);
+        }
     }
 
     /// Connects to a world, giving it time to be ready if it is starting or recovering.
     pub(crate) fn find(world: &WorldArgs) -> Result<Self> {
-        let mut operator = Self::connect(&Access::find(world)?)?;
+        let mut operator = Self::reach(world)?;
         let mut status = operator.until_rules_answer()?;
         let started = Instant::now();
         while !status.ready && started.elapsed() < STRAGGLER_PATIENCE {
@@ -180,10 +210,10 @@ impl Operator {
 
     /// Where players can connect. A gateway that listens on every interface is on the manager's host.
     pub(crate) fn servers(&mut self) -> Result<Vec<Server>> {
-        let (host, fingerprint) = (self.access.address.ip(), self.fingerprint);
+        let (host, fingerprint) = (self.address.ip(), self.fingerprint());
         let server = |play: SocketAddr| {
             let address = if play.ip().is_unspecified() { (host, play.port()).into() } else { play };
-            Server { address, fingerprint }
+            Server { address, trust: fingerprint.into() }
         };
         let servers: Vec<_> =
             self.status()?.nodes.iter().filter_map(|node| node.peer.play.map(server)).collect();

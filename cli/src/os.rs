@@ -49,6 +49,14 @@ pub(crate) fn become_program(command: &mut Command) -> io::Error {
     command.exec()
 }
 
+/// Keeps this process's `DEE_` options from a child, which is given its own. How to log is inherited.
+pub(crate) fn clear_settings(command: &mut Command) {
+    let is_setting = |name: &str| name.starts_with("DEE_") && name != "DEE_LOG";
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_setting)) {
+        command.env_remove(name);
+    }
+}
+
 /// Whether there is somewhere to open a window.
 pub(crate) fn has_display() -> bool {
     ["DISPLAY", "WAYLAND_DISPLAY"]

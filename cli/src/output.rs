@@ -45,7 +45,12 @@ pub(crate) fn note(line: impl Display) {
 
 /// Says why a command has failed.
 pub(crate) fn complain(error: &anyhow::Error) {
-    if !error.is::<AlreadyReported>() {
+    if error.is::<AlreadyReported>() {
+        return;
+    }
+    if crate::logging::is_json() {
+        tracing::error!("{error:#}");
+    } else {
         note(format_args!("dee: {error:#}"));
     }
 }

@@ -57,6 +57,7 @@ impl World {
         }
 
         let mut command = Command::new(std::env::current_exe()?);
+        os::clear_settings(&mut command);
         command.arg("run").arg(&game).arg("--data").arg(&data).args(options);
         command.args(["--listen", ANY_LOCAL_PORT, "--json", "--supervised"]).env("DEE_LOG", "warn");
         let mut supervisor = Supervisor(command.stdout(Stdio::piped()).spawn()?);

@@ -6,14 +6,14 @@ use dee_protocol::role::Role;
 use serde_json::{Value as Json, json};
 
 use crate::args::WorldArgs;
-use crate::operator::{Access, Operator};
+use crate::operator::Operator;
 use crate::output::{self, Output};
 
 /// The text form names this many of a node's zones, and counts the rest.
 const ZONES_SHOWN: usize = 6;
 
 pub(crate) fn status(world: &WorldArgs, output: Output) -> Result<()> {
-    let mut operator = Operator::connect(&Access::find(world)?)?;
+    let mut operator = Operator::reach(world)?;
     let status = operator.status()?;
     output.report(&to_json(&status, &operator), to_text(&status, &operator));
     Ok(())
@@ -75,8 +75,8 @@ pub(crate) fn to_json(status: &Status, operator: &Operator) -> Json {
         "ready": status.ready,
         "play": status.play,
         "http": status.http,
-        "join": operator.access.address,
-        "fingerprint": operator.fingerprint,
+        "join": operator.address,
+        "fingerprint": operator.fingerprint(),
         "players": players(status),
         "content_version": status.content_version,
         "differs_from_folder": differences(status),
@@ -89,9 +89,9 @@ fn to_text(status: &Status, operator: &Operator) -> String {
     let mut lines = vec![
         format!("ready        {}", if status.ready { "yes" } else { "no" }),
         format!("play         {}", or_none(status.play.map(|address| address.to_string()))),
-        format!("fingerprint  {}", operator.fingerprint),
+        format!("fingerprint  {}", operator.fingerprint()),
         format!("http         {}", or_none(status.http.map(|address| address.to_string()))),
-        format!("join         {}", operator.access.address),
+        format!("join         {}", operator.address),
         format!("players      {}", players(status)),
         format!(
             "content      {}",

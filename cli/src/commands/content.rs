@@ -21,8 +21,10 @@ pub(crate) fn reload(game: Option<PathBuf>, dry_run: bool, world: &WorldArgs, ou
     let mut operator = Operator::find(world)?;
     let game = match game {
         Some(game) => game,
-        None => DataFolder::at(world.data.as_ref().context("name the game's folder: `dee reload GAME`")?)
-            .game()?,
+        None => {
+            DataFolder::at(world.data.as_ref().context("name the game's folder: `dee reload --game DIR`")?)
+                .game()?
+        }
     };
     let folder = Folder::read(&game).map_err(|errors| check::refusal(&game, &errors))?;
     change(&mut operator, reload_command(&folder, true, dry_run), dry_run, output)

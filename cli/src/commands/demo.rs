@@ -8,7 +8,7 @@ use anyhow::Result;
 use dee_brain::{Control, Server, SwarmOptions, run_swarm};
 
 use super::play;
-use crate::args::{ANY_LOCAL_PORT, ClusterArgs, DemoArgs, RunArgs};
+use crate::args::{ClusterArgs, DemoArgs, RunArgs};
 use crate::operator::Operator;
 use crate::output::{self, Output};
 use crate::supervisor::Supervisor;
@@ -23,17 +23,9 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
     if !game.exists() {
         new::write_game(GAME, &game)?;
     }
-    let cluster = ClusterArgs {
-        http: args.http,
-        dynamic: 2,
-        gateways: 1,
-        link_delay: Duration::ZERO,
-        unpaced: false,
-        store: None,
-    };
-    let join = ANY_LOCAL_PORT.parse()?;
+    let cluster = ClusterArgs { http: Some(args.http), dynamic: 2, gateways: 1, ..ClusterArgs::default() };
     let mut supervisor =
-        Supervisor::new(RunArgs { game, data, listen: args.listen, join, cluster, supervised: false })?;
+        Supervisor::new(RunArgs { game, data, listen: args.listen, cluster, supervised: false })?;
     if !supervisor.start(output)? {
         return supervisor.stop();
     }
@@ -43,7 +35,7 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
         ));
     }
     let servers = Operator::connect(&supervisor.access()?)?.servers()?;
-    let window = open_window(servers[0], supervisor.stopper());
+    let window = open_window(&servers, supervisor.stopper());
     let control = Control::default();
     let served = std::thread::scope(|scope| {
         if args.bots > 0 {
@@ -68,12 +60,12 @@ fn run_bots(count: u32, servers: &[Server], control: &Control) {
 
 /// Starts the client, and gives its process id for as long as it lives. Closing its window ends the demo; if
 /// it cannot run, the world is served on.
-fn open_window(server: Server, closed: impl FnOnce() + Send + 'static) -> Option<Weak<u32>> {
+fn open_window(servers: &[Server], closed: impl FnOnce() + Send + 'static) -> Option<Weak<u32>> {
     if !os::has_display() {
         output::note("There is no display, so only the server and its bots are running.");
         return None;
     }
-    let started = play::client(server, &os::user_name())
+    let started = play::client(servers, &os::user_name())
         .and_then(|mut client| Ok(client.stdout(Stdio::null()).spawn()?));
     let mut client =
         started.inspect_err(|error| output::note(format_args!("{error:#}; serving on without it"))).ok()?;

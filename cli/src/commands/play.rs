@@ -4,23 +4,24 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use dee_brain::{Control, Server, SwarmOptions, run_swarm};
 use dee_protocol::client::check_name;
+use dee_protocol::transport::Trust;
+use rand::seq::SliceRandom;
 use serde_json::json;
 
-use crate::args::{BotsArgs, PlayArgs, ServerArgs, WorldArgs};
-use crate::data::DataFolder;
-use crate::operator::Operator;
+use crate::args::{self, BotsArgs, PlayArgs, ServerArgs};
+use crate::operator::{self, Operator};
 use crate::os;
 use crate::output::Output;
 
 pub(crate) fn play(args: &PlayArgs) -> Result<()> {
     let name = args.name.clone().unwrap_or_else(os::user_name);
-    check_name(&name)
-        .map_err(|rule| anyhow::anyhow!("cannot play as {name:?}: {rule}; pass another --name"))?;
-    let servers = find_servers(&args.server)?;
-    let mut client = client(servers[rand::random_range(..servers.len())], &name)?;
+    check_name(&name).map_err(|rule| anyhow!("cannot play as {name:?}: {rule}; pass another --name"))?;
+    let mut servers = find_servers(&args.server)?;
+    servers.shuffle(&mut rand::rng());
+    let mut client = client(&servers, &name)?;
     if let Some(file) = &args.screenshot {
         client.arg("--screenshot").arg(file);
     }
@@ -28,7 +29,7 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
 }
 
 /// The command that opens the 3D client, which is a program of its own beside this one.
-pub(crate) fn client(server: Server, name: &str) -> Result<Command> {
+pub(crate) fn client(servers: &[Server], name: &str) -> Result<Command> {
     let program = std::env::current_exe()?.with_file_name("dee-client");
     ensure!(
         Path::is_file(&program),
@@ -41,8 +42,11 @@ pub(crate) fn client(server: Server, name: &str) -> Result<Command> {
         command.env("NODEVICE_SELECT", "1");
     }
     command.args([
-        server.address.to_string(),
-        format!("--fingerprint={}", server.fingerprint),
+        Vec::from_iter(servers.iter().map(|server| server.address.to_string())).join(","),
+        match &servers[0].trust {
+            Trust::Pinned(fingerprint) => format!("--fingerprint={fingerprint}"),
+            Trust::Named(host) => format!("--server-name={host}"),
+        },
         format!("--name={name}"),
     ]);
     Ok(command)
@@ -61,7 +65,14 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
         impairment: args.network.impairment(),
         ..SwarmOptions::default()
     };
-    let report = run_swarm(&options, &servers, &control)?;
+    let report = run_swarm(&options, &servers, &control).map_err(|error| match servers[0].trust {
+        Trust::Named(_) if error.to_string().contains("certificate") => {
+            anyhow!(
+                "{error}; for a server with no certificate from an authority, pass --fingerprint or --data"
+            )
+        }
+        _ => error.into(),
+    })?;
     let text = format!(
         "{} of {} connected after {:.1} s, with {} disconnects; {:.0} B/s down and {:.0} B/s up each",
         report.connected,
@@ -76,20 +87,21 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
 }
 
 fn find_servers(ServerArgs { address, fingerprint, world }: &ServerArgs) -> Result<Vec<Server>> {
-    let named = |fingerprint| address.map(|address| Server { address, fingerprint });
-    if let Some(server) = fingerprint.and_then(named) {
-        return Ok(vec![server]);
-    }
-    match world {
-        WorldArgs { data: None, join: None, .. } => bail!(
+    let Some(host) = address else {
+        ensure!(
+            world.data.is_some() || !world.join.is_empty(),
             "say which world: --data DIR on its own machine, or ADDR --fingerprint HEX as `dee run` prints them"
+        );
+        return Operator::find(world)?.servers();
+    };
+    let knows_secret = world.data.is_some() || world.secret_file.is_some() || world.token.is_some();
+    let trust = match fingerprint {
+        Some(fingerprint) => Trust::Pinned(*fingerprint),
+        None if knows_secret => Trust::Pinned(operator::secret(world)?.players.fingerprint()),
+        None => Trust::Named(
+            host.rsplit_once(':').map_or(&**host, |(name, _)| name).trim_matches(['[', ']']).into(),
         ),
-        WorldArgs { data: Some(data), join: None, .. } if address.is_some() => {
-            Ok(named(DataFolder::at(data).identity()?.fingerprint()).into_iter().collect())
-        }
-        _ => {
-            let mut operator = Operator::find(world)?;
-            named(operator.fingerprint).map_or_else(|| operator.servers(), |server| Ok(vec![server]))
-        }
-    }
+    };
+    let address = args::address(host).map_err(|cause| anyhow!("cannot find {host}: {cause}"))?;
+    Ok(vec![Server { address, trust }])
 }

@@ -6,22 +6,26 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use dee_protocol::role::{Peer, Role};
-use dee_protocol::transport::Fingerprint;
 use tokio::sync::Semaphore;
 
-use super::line::{Credentials, DialError, HANDSHAKE_TIMEOUT, Hello, Line, MAX_HANDSHAKE_BYTES, Welcome};
+use super::line::{
+    Credentials, DialError, HANDSHAKE_TIMEOUT, Hello, Line, MAX_HANDSHAKE_BYTES, WRONG_SECRET, Welcome,
+};
 
 /// Handshakes under way at one listener. Past it, a connection is closed unanswered.
 const MAX_HANDSHAKES: usize = 256;
 
 pub(crate) struct Door {
-    pub(crate) credentials: Credentials,
-    pub(crate) fingerprint: Option<Fingerprint>,
-    /// Names that are taken, or are kept for the supervisor's nodes.
-    pub(crate) names: Mutex<BTreeSet<String>>,
+    credentials: Credentials,
+    /// Names that are not to be given out.
+    names: Mutex<BTreeSet<String>>,
 }
 
 impl Door {
+    pub(crate) fn new(credentials: Credentials, kept_names: impl IntoIterator<Item = String>) -> Self {
+        Self { credentials, names: Mutex::new(kept_names.into_iter().collect()) }
+    }
+
     /// Lets processes in for as long as this one lives.
     pub(super) fn open(self, listener: TcpListener, admitted: impl Fn(Peer, Line) + Clone + Send + 'static) {
         let (door, places) = (Arc::new(self), Arc::new(Semaphore::new(MAX_HANDSHAKES)));
@@ -47,24 +51,21 @@ impl Door {
     }
 
     fn greet(&self, stream: TcpStream) -> Result<(Peer, Line), DialError> {
-        let Credentials { me, token, clock } = &self.credentials;
+        let Credentials { me, secret, clock } = &self.credentials;
         let deadline = Instant::now() + HANDSHAKE_TIMEOUT;
-        let mut line = Line::new(stream)?;
-        line.expect_preamble(deadline)?;
-        let Hello { token: shown, mut peer, clock_reached } = line.receive(MAX_HANDSHAKE_BYTES, deadline)?;
-        if !same_secret(&shown, token) {
-            let reason = "the token is wrong; it is in the file `token` in the world's data folder";
-            line.queue(&Err::<Welcome, _>(reason));
+        let mut line = Line::new(stream, secret.listener()?)?;
+        let Hello { secret: shown, mut peer, clock_reached } = line.receive(MAX_HANDSHAKE_BYTES, deadline)?;
+        if !secret.is(&shown) {
+            line.queue(&Err::<Welcome, _>(WRONG_SECRET));
             line.flush()?;
-            return Err(DialError::Refused("a wrong token".to_owned()));
+            return Err(DialError::Refused(WRONG_SECRET.to_owned()));
         }
         if me.role == Role::Manager && peer.role != Role::Operator {
             clock.catch_up(clock_reached);
             self.name(&mut peer);
         }
         let your_name = peer.name.clone();
-        let welcome =
-            Welcome { peer: me.clone(), your_name, now: clock.now(), fingerprint: self.fingerprint };
+        let welcome = Welcome { peer: me.clone(), your_name, now: clock.now() };
         line.queue(&Ok::<_, String>(welcome));
         line.flush()?;
         Ok((peer, line))
@@ -78,10 +79,4 @@ impl Door {
         }
         names.insert(peer.name.clone());
     }
-}
-
-/// Takes as long wherever the two differ.
-fn same_secret(a: &str, b: &str) -> bool {
-    let difference = a.bytes().zip(b.bytes()).fold(0, |sum, (a, b)| std::hint::black_box(sum | (a ^ b)));
-    a.len() == b.len() && difference == 0
 }

@@ -1,32 +1,22 @@
-//! All of one node's links: keeping those that the roster calls for, and moving their bytes in bursts.
+//! All of one node's links: keeping those that the roster calls for, and polling them together.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::net::{SocketAddr, TcpListener};
-use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
-use bytes::{Buf, BytesMut};
 use dee_protocol::ids::NodeId;
-use dee_protocol::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_protocol::message::Message;
 use dee_protocol::role::{Peer, Role};
-use dee_protocol::wire;
-use tokio::io::{AsyncReadExt, AsyncWrite};
-use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 
 use super::door::Door;
 use super::line::{Credentials, DialError, Line};
+use super::open::{Greeted, Link, Traffic};
+use super::wire::Pulse;
 
-/// Bytes that may wait for a peer which is not reading. Past it the link is closed, and the peer redials.
-const MAX_BACKLOG_BYTES: usize = 2 * MAX_NODE_MESSAGE_BYTES;
-/// Bytes taken from one link before the others, and the core, have their turn.
-const BURST_BYTES: usize = 256 << 10;
-const READ_BYTES: usize = 16 << 10;
 const REDIAL_DELAY: Duration = Duration::from_millis(50);
 const REDIAL_DELAY_WHEN_REFUSED: Duration = Duration::from_secs(5);
 
@@ -44,39 +34,59 @@ impl LinkEvent {
     }
 }
 
-/// Whom a thread is dialling. The manager is known by address, since it is a new node when it restarts.
+/// Whom threads are dialling. The manager is known by address, since it is a new node when it restarts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Target {
     Manager,
     Node(NodeId),
 }
 
+/// How other threads hand a link to the loop. Its pulse starts at once, however long the loop takes.
+#[derive(Clone)]
+struct Opener {
+    pulse: Pulse,
+    sender: mpsc::UnboundedSender<Greeted>,
+}
+
+impl Opener {
+    fn open(&self, peer: Peer, line: Line) -> io::Result<()> {
+        let wire = self.pulse.add(&peer, line.stream, line.cipher)?;
+        _ = self.sender.send(Greeted { peer, wire, unread: line.unread });
+        Ok(())
+    }
+}
+
 pub(crate) struct Links {
     credentials: Credentials,
     links: BTreeMap<NodeId, Link>,
-    wanted: BTreeMap<Target, SocketAddr>,
+    managers: Vec<String>,
+    wanted: BTreeMap<NodeId, SocketAddr>,
     /// A dialling thread gives up when its entry is dropped.
     dialling: BTreeMap<Target, Arc<()>>,
-    opened: mpsc::UnboundedReceiver<(Peer, Line)>,
-    opener: mpsc::UnboundedSender<(Peer, Line)>,
+    opened: mpsc::UnboundedReceiver<Greeted>,
+    opener: Opener,
+    pub(crate) traffic: Traffic,
 }
 
 impl Links {
     pub(crate) fn new(credentials: Credentials) -> Self {
-        let (opener, opened) = mpsc::unbounded_channel();
-        let (links, wanted, dialling) = Default::default();
-        Self { credentials, links, wanted, dialling, opened, opener }
+        let (sender, opened) = mpsc::unbounded_channel();
+        let (links, managers, wanted, dialling, traffic) = Default::default();
+        let opener = Opener { pulse: Pulse::start(), sender };
+        Self { credentials, links, managers, wanted, dialling, opened, opener, traffic }
     }
 
     pub(crate) fn listen(&self, listener: TcpListener, door: Door) {
         let opener = self.opener.clone();
-        door.open(listener, move |peer, line| _ = opener.send((peer, line)));
+        door.open(listener, move |peer, line| _ = opener.open(peer, line));
     }
 
-    /// Takes a line to the manager, and dials `address` again whenever the link is lost.
-    pub(crate) fn follow_manager(&mut self, address: SocketAddr, manager: Peer, line: Line) {
-        self.wanted.insert(Target::Manager, address);
-        _ = self.opener.send((manager, line));
+    /// Takes a line to the manager, and dials `hosts` whenever there is no link to one.
+    pub(crate) fn follow_manager(&mut self, hosts: &[String], manager: Peer, line: Line) {
+        self.managers = hosts.to_vec();
+        if self.opener.open(manager, line).is_err() {
+            self.dial(Target::Manager, REDIAL_DELAY);
+        }
     }
 
     pub(crate) fn role_of(&self, peer: NodeId) -> Option<Role> {
@@ -85,26 +95,25 @@ impl Links {
 
     pub(crate) fn send(&mut self, to: NodeId, message: &Message) {
         if let Some(link) = self.links.get_mut(&to) {
-            wire::put_frame(&mut link.unsent, &wire::encode(message));
+            link.queue(message);
         }
     }
 
-    /// Writes what is queued, one system call to a link, and then appends what has happened to `events`.
-    pub(crate) fn poll(&mut self, cx: &mut Context<'_>, events: &mut VecDeque<LinkEvent>) {
-        while let Poll::Ready(Some((peer, line))) = self.opened.poll_recv(cx) {
-            self.open(peer, line, events);
-        }
+    /// Writes what is queued, one system call to a link, and appends what has happened to `events`. While the
+    /// caller has a backlog nothing more is read, so that TCP holds the senders back.
+    pub(crate) fn poll(&mut self, cx: &mut Context<'_>, backlog: bool, events: &mut VecDeque<LinkEvent>) {
         let mut broken = Vec::new();
         for (id, link) in &mut self.links {
-            if let Err(error) = link.write(cx) {
-                broken.push((*id, error));
-            }
+            broken.extend(link.write(cx, &mut self.traffic).err().map(|error| (*id, error)));
         }
         let mut roster = None;
-        for (id, link) in &mut self.links {
-            if let Err(error) = link.read(cx, events, &mut roster) {
-                broken.push((*id, error));
-            }
+        for (id, link) in self.links.iter_mut().filter(|_| !backlog) {
+            let from_manager = link.peer.role == Role::Manager;
+            let outcome = link.read(cx, &mut self.traffic, |message| match message {
+                Message::Roster(peers) if from_manager => roster = Some(peers),
+                message => events.push_back(LinkEvent::Message(*id, message)),
+            });
+            broken.extend(outcome.err().map(|error| (*id, error)));
         }
         if let Some(roster) = roster {
             self.follow_roster(&roster);
@@ -112,22 +121,29 @@ impl Links {
         for (id, error) in broken {
             self.close(id, &error, events);
         }
+        while let Poll::Ready(Some(greeted)) = self.opened.poll_recv(cx) {
+            self.open(greeted, events);
+        }
     }
 
-    fn open(&mut self, peer: Peer, line: Line, events: &mut VecDeque<LinkEvent>) {
+    fn open(&mut self, greeted: Greeted, events: &mut VecDeque<LinkEvent>) {
+        let (peer, target) = (greeted.peer.clone(), target_of(&greeted.peer));
+        // Two of the manager's addresses may both have answered.
+        if target == Target::Manager && self.links.values().any(|link| link.peer.role == Role::Manager) {
+            return;
+        }
         if self.links.remove(&peer.id).is_some() {
             events.push_back(LinkEvent::Down(peer.id));
         }
-        self.dialling.remove(&target_of(&peer));
-        match line.stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(line.stream)) {
-            Ok(stream) => {
-                events.push_back(LinkEvent::Up(peer.clone()));
-                self.links
-                    .insert(peer.id, Link { peer, stream, unread: line.unread, unsent: BytesMut::new() });
+        self.dialling.remove(&target);
+        match Link::new(greeted) {
+            Ok(link) => {
+                self.links.insert(peer.id, link);
+                events.push_back(LinkEvent::Up(peer));
             }
             Err(error) => {
                 tracing::warn!("cannot use the link to {}: {error}", peer.name);
-                self.dial(target_of(&peer), REDIAL_DELAY);
+                self.dial(target, REDIAL_DELAY);
             }
         }
     }
@@ -145,105 +161,64 @@ impl Links {
 
     /// A link outlives its peer's place in the roster, since a restarted manager's first rosters are partial.
     fn follow_roster(&mut self, roster: &[Peer]) {
-        self.wanted.retain(|target, _| *target == Target::Manager);
-        for peer in roster {
-            if let Some(address) = peer.address.filter(|_| self.credentials.me.dials(peer)) {
-                self.wanted.insert(Target::Node(peer.id), address);
-                if !self.links.contains_key(&peer.id) {
-                    self.dial(Target::Node(peer.id), Duration::ZERO);
-                }
-            }
-        }
-        self.dialling.retain(|target, _| self.wanted.contains_key(target));
+        let dialled = roster.iter().filter(|peer| self.credentials.me.dials(peer));
+        self.wanted = dialled.filter_map(|peer| Some((peer.id, peer.address?))).collect();
+        self.dialling
+            .retain(|target, _| !matches!(target, Target::Node(id) if !self.wanted.contains_key(id)));
+        let missing = Vec::from_iter(self.wanted.keys().copied().filter(|id| !self.links.contains_key(id)));
+        missing.into_iter().for_each(|id| self.dial(Target::Node(id), Duration::ZERO));
     }
 
-    fn dial(&mut self, target: Target, mut delay: Duration) {
-        let Some(&address) = self.wanted.get(&target) else { return };
-        if self.dialling.contains_key(&target) {
+    /// Each host has a thread, so that one which has gone silent does not delay another.
+    fn dial(&mut self, target: Target, delay: Duration) {
+        let hosts = match target {
+            _ if self.dialling.contains_key(&target) => return,
+            Target::Manager => self.managers.clone(),
+            Target::Node(id) => self.wanted.get(&id).iter().map(ToString::to_string).collect(),
+        };
+        for host in hosts {
+            let wanted = Arc::downgrade(self.dialling.entry(target).or_default());
+            let (credentials, opener) = (self.credentials.clone(), self.opener.clone());
+            std::thread::spawn(move || keep_dialling(&host, target, delay, &wanted, &credentials, &opener));
+        }
+    }
+}
+
+fn keep_dialling(
+    host: &str,
+    target: Target,
+    mut delay: Duration,
+    wanted: &Weak<()>,
+    me: &Credentials,
+    opener: &Opener,
+) {
+    loop {
+        std::thread::sleep(delay);
+        if wanted.strong_count() == 0 {
             return;
         }
-        let still_wanted = Arc::downgrade(self.dialling.entry(target).or_default());
-        let (credentials, opener) = (self.credentials.clone(), self.opener.clone());
-        std::thread::spawn(move || {
-            loop {
-                std::thread::sleep(delay);
-                if still_wanted.strong_count() == 0 {
-                    return;
+        let dialled = match host.parse() {
+            Ok(address) => Line::dial(address, me),
+            Err(_) => Line::dial_manager(&[host.to_owned()], me),
+        };
+        delay = match dialled {
+            Ok((line, welcome)) if target_of(&welcome.peer) == target => {
+                match opener.open(welcome.peer, line) {
+                    Ok(()) => return,
+                    Err(_) => REDIAL_DELAY,
                 }
-                delay = match Line::dial(address, &credentials) {
-                    Ok((line, welcome)) if target_of(&welcome.peer) == target => {
-                        _ = opener.send((welcome.peer, line));
-                        return;
-                    }
-                    Err(DialError::Unreachable(_)) => REDIAL_DELAY,
-                    // Another node has the port now.
-                    Ok(_) => REDIAL_DELAY_WHEN_REFUSED,
-                    Err(DialError::Refused(reason)) => {
-                        tracing::warn!("{address} refuses this node: {reason}");
-                        REDIAL_DELAY_WHEN_REFUSED
-                    }
-                };
             }
-        });
+            Err(DialError::Unreachable(_)) => REDIAL_DELAY,
+            // Another node has the port now.
+            Ok(_) => REDIAL_DELAY_WHEN_REFUSED,
+            Err(DialError::Refused(reason)) => {
+                tracing::warn!("{host} refuses this node: {reason}");
+                REDIAL_DELAY_WHEN_REFUSED
+            }
+        };
     }
 }
 
 fn target_of(peer: &Peer) -> Target {
     if peer.role == Role::Manager { Target::Manager } else { Target::Node(peer.id) }
-}
-
-struct Link {
-    peer: Peer,
-    stream: TcpStream,
-    unread: BytesMut,
-    unsent: BytesMut,
-}
-
-impl Link {
-    fn write(&mut self, cx: &mut Context<'_>) -> Result<()> {
-        let large = self.unsent.capacity() > BURST_BYTES;
-        while !self.unsent.is_empty() {
-            match pin!(&mut self.stream).poll_write(cx, &self.unsent)? {
-                Poll::Ready(written) => self.unsent.advance(written),
-                Poll::Pending if self.unsent.len() > MAX_BACKLOG_BYTES => {
-                    bail!("it has left more than {} MiB unread", MAX_BACKLOG_BYTES >> 20)
-                }
-                Poll::Pending => return Ok(()),
-            }
-        }
-        if large {
-            self.unsent = BytesMut::new();
-        }
-        Ok(())
-    }
-
-    fn read(
-        &mut self,
-        cx: &mut Context<'_>,
-        events: &mut VecDeque<LinkEvent>,
-        roster: &mut Option<Vec<Peer>>,
-    ) -> Result<()> {
-        let mut taken = 0;
-        loop {
-            while let Some(frame) = wire::take_frame(&mut self.unread, MAX_NODE_MESSAGE_BYTES)? {
-                match wire::decode(&frame)? {
-                    Message::Roster(peers) if self.peer.role == Role::Manager => *roster = Some(peers),
-                    message => events.push_back(LinkEvent::Message(self.peer.id, message)),
-                }
-                if frame.len() > BURST_BYTES {
-                    self.unread = self.unread[..].into();
-                }
-            }
-            if taken >= BURST_BYTES {
-                cx.waker().wake_by_ref();
-                return Ok(());
-            }
-            self.unread.reserve(READ_BYTES);
-            match pin!(self.stream.read_buf(&mut self.unread)).poll(cx)? {
-                Poll::Ready(0) => return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into()),
-                Poll::Ready(count) => taken += count,
-                Poll::Pending => return Ok(()),
-            }
-        }
-    }
 }

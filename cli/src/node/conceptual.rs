@@ -1,57 +1,89 @@
 //! The rules' shell: the game folder, and a thread that writes one group of transactions while the next runs.
 
-use std::path::Path;
 use std::sync::mpsc as blocking;
 use std::task::{Context, Poll};
 use std::thread::JoinHandle;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
-use dee_conceptual::{Commit, Conceptual, Folder, Store, StoreError};
-use dee_protocol::role::{Core, Outbox};
+use dee_conceptual::{Commit, Conceptual, Folder, LeaseRole, Store, StoreError, Stored};
+use dee_protocol::operator::Report;
+use dee_protocol::role::{Core, Outbox, Role};
 use dee_protocol::time::Time;
 use tokio::sync::mpsc;
 
+use super::Node;
 use super::drive::Shell;
-use super::watchdog::Watchdog;
+use super::meters::{Histogram, Meters};
+use crate::args::NodeArgs;
 use crate::commands::check;
-use crate::data::DataFolder;
-use crate::link::LinkEvent;
+use crate::data::Claim;
+use crate::operator::Access;
+use crate::{output, store};
 
-pub(super) struct RulesShell {
+pub(super) fn run(node: Node<'_>) -> Result<()> {
+    let access = Access::find(&node.args.world)?;
+    let _only_rules = node.data.as_ref().map(|data| data.claim(Claim::Rules)).transpose()?;
+    let location = node.args.cluster.store.locate(node.data.as_ref())?;
+    let location =
+        location.context("say where the world is kept: --data DIR, --store URL or --store-file FILE")?;
+    let _lease = node.lease(Some(&location), LeaseRole::Conceptual)?;
+    let mut store = Store::open_at(&location).with_context(|| location.to_string())?;
+    let stored = store.load().with_context(|| location.to_string())?;
+
+    let (links, credentials) = node.join(&access, node.me(Role::Conceptual, "conceptual"))?;
+    let core = start(node.args, stored, credentials.clock.now())?;
+    if let Some(data) = &node.data {
+        store::remember(data, &location)?;
+        node.args.game.iter().try_for_each(|game| data.record_game(game))?;
+    }
+    node.serve(RulesShell::new(core, store), links, &credentials)
+}
+
+/// A process that replaces another takes the stored content, since the folder may be half edited.
+fn start(NodeArgs { game, restarted, .. }: &NodeArgs, stored: Stored, now: Time) -> Result<Conceptual> {
+    let folder = match ((game.is_none() || *restarted).then(|| stored.folder()).flatten(), game) {
+        (Some(folder), _) => Ok(folder),
+        (None, Some(game)) => Folder::read(game),
+        (None, None) => {
+            tracing::warn!("the store has no content, so the world is empty until `dee reload --game DIR`");
+            Ok(Folder::from_files([("game.toml", "")]))
+        }
+    };
+    folder.and_then(|folder| Conceptual::start(folder, stored, now, rand::random())).map_err(|errors| {
+        match game {
+            Some(game) => check::refusal(game, &errors),
+            None => {
+                anyhow!("the stored content does not load; start with --game DIR\n{}", output::lines(errors))
+            }
+        }
+    })
+}
+
+struct RulesShell {
     core: Conceptual,
     writer: Option<(blocking::Sender<Commit>, JoinHandle<()>)>,
-    outcomes: mpsc::UnboundedReceiver<Result<(), StoreError>>,
-    outcome: Option<Result<()>>,
+    /// How long each commit took.
+    outcomes: mpsc::UnboundedReceiver<Result<Duration, StoreError>>,
+    outcome: Option<Result<Duration>>,
     writing: bool,
-    watchdog: Watchdog,
+    commits: Histogram,
 }
 
 impl RulesShell {
-    /// Loads the world. A process that replaces another takes the stored content, as the folder may be half edited.
-    pub(super) fn start(game: &Path, data: &DataFolder, now: Time, restarted: bool) -> Result<Self> {
-        let path = data.store();
-        let unusable = || path.display().to_string();
-        let mut store = Store::open(&path).with_context(unusable)?;
-        let stored = store.load().with_context(unusable)?;
-        let folder = restarted.then(|| stored.folder()).flatten().map_or_else(|| Folder::read(game), Ok);
-        let core = folder.and_then(|folder| Conceptual::start(folder, stored, now, rand::random()));
-        let mut core = core.map_err(|errors| check::refusal(game, &errors))?;
+    fn new(mut core: Conceptual, mut store: Store) -> Self {
         let started = Instant::now();
         core.set_stopwatch(Box::new(move || started.elapsed()));
         let (commits, to_write) = blocking::channel::<Commit>();
         let (written, outcomes) = mpsc::unbounded_channel();
         let thread = std::thread::spawn(move || {
-            to_write.into_iter().for_each(|commit| _ = written.send(store.commit(&commit)));
+            for commit in to_write {
+                let began = Instant::now();
+                _ = written.send(store.commit(&commit).map(|()| began.elapsed()));
+            }
         });
-        Ok(Self {
-            core,
-            writer: Some((commits, thread)),
-            outcomes,
-            outcome: None,
-            writing: false,
-            watchdog: Watchdog::start(),
-        })
+        let writer = Some((commits, thread));
+        Self { core, writer, outcomes, outcome: None, writing: false, commits: Histogram::default() }
     }
 
     fn write_next(&mut self) {
@@ -78,21 +110,23 @@ impl Shell for RulesShell {
         })
     }
 
-    fn observe(&mut self, _: &LinkEvent) {
-        self.watchdog.begin();
+    fn report(&self) -> Report {
+        self.core.report()
+    }
+
+    fn meter(&self, meters: &mut Meters) {
+        meters.commits = self.commits.clone();
     }
 
     fn wake(&mut self, now: Time, out: &mut Outbox) -> Result<()> {
-        self.watchdog.begin();
         if let Some(outcome) = self.outcome.take() {
             // Memory is now ahead of the store for good, so the process must end and start from the store.
-            outcome.context("the rules cannot commit")?;
+            self.commits.record(outcome.context("the rules cannot commit")?);
             self.writing = false;
             self.core.committed(now, out);
         }
         self.core.wake(now, out);
         self.write_next();
-        self.watchdog.rest();
         Ok(())
     }
 

@@ -3,20 +3,46 @@
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::task::{Context, Poll};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use dee_protocol::message::{Message, ToManager};
+use dee_protocol::operator::Report;
 use dee_protocol::role::{Core, Outbox, Role};
 use dee_protocol::time::Time;
+use dee_protocol::wire;
 use tokio::sync::mpsc;
 
+use super::http::Probe;
+use super::lifeline::Farewell;
+use super::meters::Meters;
+use super::watchdog::Watchdog;
 use crate::clock::Clock;
 use crate::link::{LinkEvent, Links};
+use crate::operator::Access;
 use crate::os::Alarm;
+
+/// Events handed over before a wake. A longer burst is split, so that the rules commit one part while they run
+/// the next, and so that a tick is not kept waiting.
+const MAX_EVENTS_PER_TURN: usize = 256;
 
 /// A core, with whatever it needs from the machine besides links and a clock.
 pub(super) trait Shell {
     fn core(&mut self) -> &mut dyn Core;
+
+    fn report(&self) -> Report;
+
+    /// Adds what only this role measures.
+    fn meter(&self, _meters: &mut Meters) {}
+
+    /// The way to the whole cluster, for the role whose metrics cover it.
+    fn cluster(&self) -> Option<Access> {
+        None
+    }
+
+    fn farewell(&self) -> Farewell {
+        Box::new(|| {})
+    }
 
     /// Ready when something of the shell's own calls for a wake.
     fn poll_outside(&mut self, _cx: &mut Context<'_>) -> Poll<()> {
@@ -52,25 +78,30 @@ pub(super) struct Surroundings<'a> {
     pub(super) clock: &'a Clock,
     /// Ends the loop.
     pub(super) end: mpsc::UnboundedReceiver<()>,
+    pub(super) probes: mpsc::Receiver<Probe>,
     /// How long to hold what comes from dynamic nodes, as a longer network would.
     pub(super) dynamic_delay: Duration,
 }
 
 pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>) -> Result<()> {
-    let Surroundings { mut links, clock, mut end, dynamic_delay } = surroundings;
+    let Surroundings { mut links, clock, mut end, mut probes, dynamic_delay } = surroundings;
     let mut timer = Timer { alarm: Alarm::new()?, set_for: None };
     let mut delayed = Delayed { delay: dynamic_delay, ..Delayed::default() };
-    let (mut events, mut out) = (VecDeque::new(), Outbox::default());
+    let (mut arrived, mut events, mut out) = (VecDeque::new(), VecDeque::new(), Outbox::default());
+    let (mut watchdog, mut meters) = (Watchdog::start(), Meters::default());
     while !shell.is_spent() {
         let due = shell.next_wake().into_iter().chain(delayed.next_due()).min();
         let mut ending = false;
         poll_fn(|cx| {
-            links.poll(cx, &mut events);
+            links.poll(cx, events.len() >= MAX_EVENTS_PER_TURN, &mut arrived);
             ending = end.poll_recv(cx).is_ready();
+            while let Poll::Ready(Some(probe)) = probes.poll_recv(cx) {
+                _ = probe.send(Report { meters: read_meters(shell, &links, &mut meters), ..shell.report() });
+            }
             // A core that is always due still waits on the alarm, or its sockets would never be polled.
             let rung = timer.poll(cx, due, clock)?.is_ready();
             let outside = shell.poll_outside(cx).is_ready();
-            if rung || outside || ending || !events.is_empty() {
+            if rung || outside || ending || !arrived.is_empty() || !events.is_empty() {
                 Poll::Ready(anyhow::Ok(()))
             } else {
                 Poll::Pending
@@ -80,20 +111,40 @@ pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>
         if ending {
             break;
         }
-        let now = clock.now();
-        delayed.exchange(now, &links, &mut events);
-        for event in events.drain(..) {
-            shell.observe(&event);
-            match event {
-                LinkEvent::Up(peer) => shell.core().link_up(now, &peer, &mut out),
-                LinkEvent::Down(peer) => shell.core().link_down(now, peer, &mut out),
-                LinkEvent::Message(from, message) => shell.core().receive(now, from, message, &mut out),
-            }
+        let (now, began) = (clock.now(), Instant::now());
+        delayed.exchange(now, &links, &mut arrived, &mut events);
+        for event in events.drain(..events.len().min(MAX_EVENTS_PER_TURN)) {
+            watchdog.begin();
+            hand_over(shell, now, event, &mut out);
         }
+        watchdog.begin();
         shell.wake(clock.now(), &mut out)?;
-        out.drain().for_each(|(to, message)| links.send(to, &message));
+        watchdog.rest();
+        for (to, mut message) in out.drain() {
+            if let Message::Manager(ToManager::Surveyed(_, report)) = &mut message {
+                report.meters = read_meters(shell, &links, &mut meters);
+            }
+            links.send(to, &message);
+        }
+        meters.worked(now.tick(), began.elapsed());
     }
     shell.finish()
+}
+
+fn hand_over(shell: &mut impl Shell, now: Time, event: LinkEvent, out: &mut Outbox) {
+    shell.observe(&event);
+    match event {
+        LinkEvent::Up(peer) => shell.core().link_up(now, &peer, out),
+        LinkEvent::Down(peer) => shell.core().link_down(now, peer, out),
+        LinkEvent::Message(from, message) => shell.core().receive(now, from, message, out),
+    }
+}
+
+fn read_meters(shell: &impl Shell, links: &Links, meters: &mut Meters) -> bytes::Bytes {
+    (meters.link_sent_bytes, meters.link_received_bytes) =
+        (links.traffic.sent_bytes, links.traffic.received_bytes);
+    shell.meter(meters);
+    wire::encode(meters)
 }
 
 /// An alarm that is set again only when the time changes, since that is a system call.
@@ -128,12 +179,18 @@ impl Delayed {
         self.held.front().map(|(due, _)| *due)
     }
 
-    /// Takes the events that must wait out of `events`, and puts in those that have waited.
-    fn exchange(&mut self, now: Time, links: &Links, events: &mut VecDeque<LinkEvent>) {
+    /// Moves what has arrived to `events`, at once or when it has waited.
+    fn exchange(
+        &mut self,
+        now: Time,
+        links: &Links,
+        arrived: &mut VecDeque<LinkEvent>,
+        events: &mut VecDeque<LinkEvent>,
+    ) {
         if self.delay.is_zero() {
-            return;
+            return events.append(arrived);
         }
-        for event in std::mem::take(events) {
+        for event in arrived.drain(..) {
             let peer = event.peer();
             // A link that has closed has no role, but its last events must stay in order.
             if links.role_of(peer) == Some(Role::Dynamic)

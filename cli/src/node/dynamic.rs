@@ -1,29 +1,61 @@
-//! A dynamic node's shell, which needs only to know when its world has stopped.
+//! A dynamic node's shell, which sees to its leaving: drained first on a signal, or with a world that stops.
 
-use dee_dynamic::Dynamic;
+use std::time::Duration;
+
+use anyhow::Result;
+use dee_dynamic::{Dynamic, Settings};
 use dee_protocol::ids::NodeId;
 use dee_protocol::message::{Message, ToDynamic};
-use dee_protocol::role::Core;
+use dee_protocol::operator::{Command, Report};
+use dee_protocol::role::{Core, Role};
 
+use super::Node;
 use super::drive::Shell;
+use super::lifeline::Farewell;
 use crate::link::LinkEvent;
+use crate::operator::{Access, Operator};
 
-pub(super) struct DynamicShell {
+/// How long a node that is told to end takes over handing on its zones.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
+
+pub(super) fn run(node: Node<'_>) -> Result<()> {
+    let access = Access::find(&node.args.world)?;
+    let (links, credentials) = node.join(&access, node.me(Role::Dynamic, ""))?;
+    let core = Dynamic::new(credentials.me.id, Settings { paced: !node.args.cluster.unpaced });
+    let name = credentials.me.name.clone();
+    node.serve(DynamicShell { core, name, access, halted_by: None, spent: false }, links, &credentials)
+}
+
+struct DynamicShell {
     core: Dynamic,
+    name: String,
+    access: Access,
     /// The manager that has halted this node, which never steps again.
     halted_by: Option<NodeId>,
     spent: bool,
 }
 
-impl DynamicShell {
-    pub(super) fn new(core: Dynamic) -> Self {
-        Self { core, halted_by: None, spent: false }
-    }
-}
-
 impl Shell for DynamicShell {
     fn core(&mut self) -> &mut dyn Core {
         &mut self.core
+    }
+
+    fn report(&self) -> Report {
+        self.core.report()
+    }
+
+    /// Hands this node's zones to the others, so that its end costs no motion.
+    fn farewell(&self) -> Farewell {
+        let (name, access) = (self.name.clone(), self.access.clone());
+        Box::new(move || {
+            let drained = Operator::connect(&access).and_then(|mut operator| {
+                operator.patience = DRAIN_PATIENCE;
+                operator.call(Command::Drain(name.clone()))
+            });
+            if let Err(error) = drained {
+                tracing::warn!("{name} is ending undrained, so its bodies return as last saved: {error:#}");
+            }
+        })
     }
 
     fn observe(&mut self, event: &LinkEvent) {

@@ -1,26 +1,57 @@
 //! The gateway's shell: a QUIC endpoint, read once a tick.
 
-use anyhow::Result;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
 use dee_protocol::client::FromClient;
-use dee_protocol::role::{Core, Outbox};
+use dee_protocol::operator::Report;
+use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::time::{Tick, Time};
-use dee_protocol::transport::{Ending, Endpoint, Event};
+use dee_protocol::transport::{Ending, Endpoint, Event, Identity};
 use dee_protocol::wire;
 use dee_world_manager::{ClientOutput, Gateway};
 
 use super::drive::Shell;
+use super::meters::Meters;
+use super::{Node, addresses};
+use crate::args::NodeArgs;
+use crate::operator::Access;
 
-pub(super) struct GatewayShell {
+pub(super) fn run(node: Node<'_>) -> Result<()> {
+    let NodeArgs { world, listen, advertise, cluster, .. } = node.args;
+    let files = cluster.tls_cert.as_deref().zip(cluster.tls_key.as_deref());
+    let named = files.map(|(certificate, key)| read_identity(certificate, key)).transpose()?;
+    let access = Access::find(world)?;
+    let endpoint = Endpoint::listen_as(*listen, &access.secret.players, named.as_ref());
+    let endpoint = endpoint.map_err(addresses::cannot_listen(*listen, "--listen"))?;
+    let mut play = endpoint.address()?;
+    // A supervisor's gateways are on the manager's host, wherever a command reaches that.
+    if !node.args.supervised {
+        play = addresses::advertised(play, *advertise, &access.hosts)?;
+    }
+    let (links, credentials) = node.join(&access, Peer { play: Some(play), ..node.me(Role::Gateway, "") })?;
+    node.serve(
+        GatewayShell { core: Gateway::new(), endpoint, last_read: Tick::default() },
+        links,
+        &credentials,
+    )
+}
+
+fn read_identity(certificate: &Path, key: &Path) -> Result<Identity> {
+    let read =
+        |path: &Path| fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
+    Identity::from_pem(&format!("{}\n{}", read(certificate)?, read(key)?))
+        .with_context(|| format!("cannot use {} with {}", certificate.display(), key.display()))
+}
+
+struct GatewayShell {
     core: Gateway,
     endpoint: Endpoint,
     last_read: Tick,
 }
 
 impl GatewayShell {
-    pub(super) fn new(endpoint: Endpoint) -> Self {
-        Self { core: Gateway::new(), endpoint, last_read: Tick::default() }
-    }
-
     fn take_in(&mut self, now: Time, event: Event, out: &mut Outbox) {
         match event {
             Event::Connected(id) => self.core.client_connected(now, id),
@@ -46,6 +77,16 @@ impl Shell for GatewayShell {
         &mut self.core
     }
 
+    fn report(&self) -> Report {
+        self.core.report()
+    }
+
+    fn meter(&self, meters: &mut Meters) {
+        let traffic = self.endpoint.total_traffic();
+        (meters.player_sent_bytes, meters.player_received_bytes) =
+            (traffic.sent_bytes, traffic.received_bytes);
+    }
+
     fn next_wake(&mut self) -> Option<Time> {
         self.core.next_wake().into_iter().chain([(self.last_read + 1).start()]).min()
     }
@@ -64,6 +105,7 @@ impl Shell for GatewayShell {
                 ClientOutput::Message(message) => self.endpoint.send_message(id, &message),
                 ClientOutput::Datagram(datagram) => self.endpoint.send_datagram(id, datagram),
                 ClientOutput::Close(reason) => self.endpoint.close(id, Ending::Refused(reason)),
+                ClientOutput::HangUp(reason) => self.endpoint.close(id, Ending::Lost(reason.to_owned())),
             }
         }
         self.endpoint.flush();

@@ -1,4 +1,4 @@
-//! The last resort for rules that are stuck where no budget reaches: end the process, to start from the store.
+//! The last resort for a core that is stuck where no budget reaches: end the process, so that it is replaced.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,7 +11,7 @@ const MAX_LOOKS: u32 = 60;
 const RESTING: u64 = 0;
 
 pub(super) struct Watchdog {
-    /// The number of the call that the rules are in.
+    /// The number of the call that the core is in.
     current: Arc<AtomicU64>,
     calls: u64,
 }
@@ -27,7 +27,7 @@ impl Watchdog {
             });
             let seconds = (LOOK_EVERY * MAX_LOOKS).as_secs();
             tracing::error!(
-                "the rules have been stuck in one call for {seconds} s, so it is undone by a restart"
+                "this node has been stuck in one call for {seconds} s, so it is ending to be replaced"
             );
             std::process::exit(1);
         });

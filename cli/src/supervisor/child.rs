@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::{self, Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
@@ -11,10 +13,14 @@ use anyhow::{Context, Result};
 use dee_protocol::role::{Peer, Role};
 
 use super::Event;
-use crate::args::RunArgs;
+use crate::args::{LOOPBACK, RunArgs};
+use crate::link::SILENT_PULSES;
+use crate::{logging, os};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
 const MAX_BACKOFF: Duration = Duration::from_secs(5);
+/// Pulses that a new process has for its first sign of life.
+const LAUNCH_PULSES: u32 = 30;
 
 pub(super) struct Child {
     pub(super) role: Role,
@@ -27,6 +33,8 @@ pub(super) struct Child {
     /// When to start a process, if it has none.
     pub(super) start_at: Option<Instant>,
     backoff: Duration,
+    /// How many more pulses its process may be silent for.
+    pulses_left: Arc<AtomicU32>,
 }
 
 impl Child {
@@ -40,6 +48,7 @@ impl Child {
             process: None,
             start_at: Some(Instant::now()),
             backoff: Duration::ZERO,
+            pulses_left: Arc::default(),
         };
         let mut all = Vec::from(
             [Role::Manager, Role::Conceptual].map(|role| place(role, role.to_string(), args.listen)),
@@ -73,11 +82,14 @@ impl Child {
             .spawn()
             .with_context(|| format!("cannot start {} from {}", self.name, program.display()))?;
         let stdout = BufReader::new(process.stdout.take().expect("it was piped"));
+        let pulses_left = self.pulses_left.clone();
+        pulses_left.store(LAUNCH_PULSES, Ordering::Relaxed);
         std::thread::spawn(move || {
-            for peer in
-                stdout.lines().map_while(Result::ok).filter_map(|line| serde_json::from_str(&line).ok())
-            {
-                _ = events.send(Event::Announced(index, peer));
+            for line in stdout.lines().map_while(Result::ok) {
+                pulses_left.store(SILENT_PULSES, Ordering::Relaxed);
+                if let Ok(peer) = serde_json::from_str(&line) {
+                    _ = events.send(Event::Announced(index, peer));
+                }
             }
             _ = events.send(Event::Ended(index));
         });
@@ -89,12 +101,23 @@ impl Child {
         let RunArgs { game, data, cluster, .. } = args;
         let announced = self.announced.as_ref();
         let mut command = Command::new(program);
-        command.args(["node", &self.role.to_string(), "--name", &self.name, "--join", &manager.to_string()]);
-        command.arg("--supervised").args(announced.map(|_| "--restarted")).env_remove("DEE_TOKEN");
+        os::clear_settings(&mut command);
+        command.args(["node", &self.role.to_string(), "--name", &self.name, "--supervised"]);
+        command
+            .args(announced.map(|_| "--restarted"))
+            .args(logging::is_json().then_some("--log-format=json"));
         command.arg("--data").arg(data).stdin(Stdio::piped()).stdout(Stdio::piped());
+        if self.role != Role::Manager {
+            let interface = cluster.bind.unwrap_or(LOOPBACK).ip();
+            command.args([format!("--join={manager}"), format!("--bind={}", SocketAddr::new(interface, 0))]);
+        }
         match self.role {
             Role::Manager => command.args([
-                format!("--http={}", announced.and_then(|peer| peer.http).unwrap_or(cluster.http)),
+                format!("--bind={manager}"),
+                format!(
+                    "--http={}",
+                    announced.and_then(|peer| peer.http).or(cluster.http).unwrap_or(LOOPBACK)
+                ),
                 format!("--dynamic={}", cluster.dynamic),
                 format!("--gateways={}", cluster.gateways),
             ]),
@@ -103,9 +126,21 @@ impl Child {
                 .arg(format!("--link-delay={}", cluster.link_delay.as_secs_f64() * 1e3))
                 .args(cluster.unpaced.then_some("--unpaced")),
             Role::Gateway | Role::Operator => command
-                .arg(format!("--listen={}", announced.and_then(|peer| peer.play).unwrap_or(self.listen))),
+                .arg(format!("--listen={}", announced.and_then(|peer| peer.play).unwrap_or(self.listen)))
+                .envs(cluster.tls_cert.iter().map(|path| ("DEE_TLS_CERT", path)))
+                .envs(cluster.tls_key.iter().map(|path| ("DEE_TLS_KEY", path))),
         };
         command
+    }
+
+    /// Counts a pulse, and kills a process that has been silent for too many.
+    pub(super) fn take_pulse(&mut self) {
+        let before =
+            self.pulses_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1));
+        if let Some((process, _)) = self.process.as_mut().filter(|_| before == Ok(1)) {
+            tracing::warn!("{} is frozen; killing it", self.name);
+            _ = process.kill();
+        }
     }
 
     /// Collects a process that has ended, and sets the time for the next. One that keeps failing of its own

@@ -1,4 +1,4 @@
-//! `dee run`: starts every role as a process, replaces any that dies, and stops them all in order.
+//! `dee run`: starts every role as a process, replaces any that dies or freezes, and stops them all in order.
 
 mod child;
 mod reloader;
@@ -10,18 +10,20 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
+use dee_conceptual::{Lease, StoreLocation};
 use dee_protocol::operator::{Command, Status};
 use dee_protocol::role::{Peer, Role};
 
 use self::child::Child;
-use crate::args::RunArgs;
+use crate::args::{LOOPBACK, RunArgs, WorldArgs};
 use crate::commands::{check, cluster};
 use crate::data::{Claim, DataFolder};
+use crate::link::PULSE;
 use crate::node::reachable_locally;
 use crate::operator::{Access, Operator, RETRY_DELAY};
-use crate::os;
 use crate::output::{AlreadyReported, Output};
 use crate::watch::Watcher;
+use crate::{os, store};
 
 /// How long a world has to save itself when it is told to stop.
 const SAVE_PATIENCE: Duration = Duration::from_secs(20);
@@ -47,13 +49,14 @@ enum Event {
 pub(crate) struct Supervisor {
     // The children come first, so that they are gone before the lock is.
     children: Vec<Child>,
-    _only_server: File,
+    _only_server: (File, Option<Lease>),
     args: RunArgs,
     data: DataFolder,
     program: PathBuf,
     events: Receiver<Event>,
     sender: Sender<Event>,
     stopping: bool,
+    next_pulse: Instant,
 }
 
 impl Supervisor {
@@ -65,13 +68,18 @@ impl Supervisor {
         if args.supervised {
             os::die_with_parent()?;
         }
-        args.cluster.refuse_unsupported()?;
         check::load(&args.game)?;
         let children = Child::all(&args)?;
         let data = DataFolder::at(&args.data);
-        let _only_server = data.claim(Claim::Supervisor)?;
-        let program = std::env::current_exe()?;
-        Ok(Self { children, _only_server, args, data, program, events, sender, stopping: false })
+        let location = args.cluster.store.locate(Some(&data))?;
+        let lock = data.claim(Claim::Supervisor)?;
+        let mut lease = None;
+        if let Some(location @ StoreLocation::Postgres(url)) = &location {
+            lease = Some(Lease::whole_world(url).with_context(|| location.to_string())?);
+            store::remember(&data, location)?;
+        }
+        let (program, _only_server, next_pulse) = (std::env::current_exe()?, (lock, lease), Instant::now());
+        Ok(Self { children, _only_server, args, data, program, events, sender, stopping: false, next_pulse })
     }
 
     /// Something that ends `serve`, as a signal does.
@@ -112,13 +120,13 @@ impl Supervisor {
         let (game, data) = (self.args.game.display(), self.args.data.display());
         let show =
             |address: Option<SocketAddr>| address.map(|address| address.to_string()).unwrap_or_default();
-        let (play, http, fingerprint) = (show(status.play), show(status.http), operator.fingerprint);
+        let (play, http, fingerprint) = (show(status.play), show(status.http), operator.fingerprint());
         format!(
             "Serving {game} at {play}, in {} processes. A saved file is reloaded; Ctrl-C saves and stops.\n\
              \x20 play here       dee play --data {data}\n\
              \x20 from elsewhere  dee play {play} --fingerprint {fingerprint}\n\
              \x20 look inside     dee status --data {data}\n\
-             \x20 health          http://{http}/healthz",
+             \x20 metrics         http://{http}/metrics",
             status.nodes.len()
         )
     }
@@ -168,15 +176,19 @@ impl Supervisor {
 
     pub(crate) fn access(&self) -> Result<Access> {
         let address = reachable_locally(self.manager().context("the manager has not started")?);
-        Ok(Access { address, token: self.data.token()? })
+        let data = Some(self.data.path().to_owned());
+        Access::find(&WorldArgs { data, join: vec![address.to_string()], ..WorldArgs::default() })
     }
 
     /// Starts and replaces children until something happens, and returns that.
     fn next_event(&mut self) -> Result<Event> {
         let event = loop {
-            let next_start = self.start_due_children()?;
-            let wait = next_start.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
-            if let Ok(event) = self.events.recv_timeout(wait) {
+            if Instant::now() >= self.next_pulse {
+                self.next_pulse = Instant::now() + PULSE;
+                self.children.iter_mut().for_each(Child::take_pulse);
+            }
+            let until = self.start_due_children()?.map_or(self.next_pulse, |at| at.min(self.next_pulse));
+            if let Ok(event) = self.events.recv_timeout(until.saturating_duration_since(Instant::now())) {
                 break event;
             }
         };
@@ -204,7 +216,7 @@ impl Supervisor {
         let mut next = None;
         for (index, child) in self.children.iter_mut().enumerate() {
             let join = match child.role {
-                Role::Manager => manager.or(Some(self.args.join)),
+                Role::Manager => manager.or(self.args.cluster.bind).or(Some(LOOPBACK)),
                 Role::Conceptual if !ports_open => None,
                 _ => manager.map(reachable_locally),
             };

@@ -106,14 +106,17 @@ fn what_cannot_be_done_is_one_line_that_says_why() {
     let cases: [(&[&str], &str); 10] = [
         (&["status", "--data", "none", "--json"], "start one with `dee run GAME --data none`"),
         (&["play", "--data", "none"], "no world is running"),
-        (&["eval", "1", "--join", &address, "--token", "t"], "no world answers"),
+        (&["eval", "1", "--join", &address, "--token", "a secret of ample length"], "no world answers"),
         (&["eval", "1"], "--data DIR"),
         (&["bots"], "--fingerprint"),
         (&["run", ".", "--data", "game.toml"], "cannot use game.toml as the data folder"),
-        (&["run", ".", "--data", "d", "--store", "postgres://db"], "--store is not in this release"),
+        (&["eval", "1", "--join", &address, "--token", "short"], "16 to 1024 characters"),
         (&["bots", "--data", "d", "--brain", "grazer"], "brains are not in this release"),
         (&["node", "brain"], "brains are not in this release"),
-        (&["backup", "file", "--data", "d"], "backups are not in this release"),
+        (
+            &["node", "gateway", "--tls-cert", "game.toml", "--tls-key", "game.toml"],
+            "no certificate in PEM form",
+        ),
     ];
     for (args, advice) in cases {
         let (code, stdout, stderr) = dee(&folder, args);

@@ -143,6 +143,32 @@ fn a_server_with_another_certificate_is_refused() {
 }
 
 #[test]
+fn a_secret_gives_the_same_certificate_in_every_release() {
+    let of = |secret, purpose| Identity::from_secret(secret, purpose).unwrap().fingerprint().to_string();
+    assert_eq!(of("secret", "players"), "b56820dcaa5c922b4d0b7bed7e02afa2fb6733569df3b098344d83b636ee7310");
+    assert_ne!(of("secret", "players"), of("secret", "links"));
+    assert_ne!(of("secret", "players"), of("secreT", "players"));
+}
+
+#[test]
+fn a_crowd_that_never_finishes_its_handshakes_keeps_nobody_out() {
+    let mut pair = Pair::new(None);
+    let mut deaf = Endpoint::client(pair.address, None).unwrap();
+    for _ in 0..60 {
+        (0..40).for_each(|_| _ = deaf.connect(pair.address, pair.identity.fingerprint()).unwrap());
+        deaf.flush();
+        pair.server.receive();
+        pair.server.flush();
+    }
+    // The server has answered most of them with no more than a small challenge.
+    let traffic = pair.server.total_traffic();
+    assert!(traffic.sent_bytes < traffic.received_bytes / 2, "{traffic:?}");
+    let (near, far) = pair.connect();
+    pair.client.send_message(near, b"in");
+    pair.until(|pair| pair.at_server.contains(&Event::Message(far, "in".into())).then_some(()));
+}
+
+#[test]
 fn the_last_message_and_the_reason_for_closing_reach_the_player() {
     let mut pair = Pair::new(None);
     let (near, far) = pair.connect();

@@ -1,12 +1,15 @@
-//! Bots, and clients that send what no client should.
+//! Bots, and clients that are slow, or send what no client should.
 
-use std::net::UdpSocket;
+use std::fs;
+use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use dee_protocol::transport::{Ending, Endpoint, Event};
 use dee_protocol::wire::{PROTOCOL_VERSION, preamble};
-use dee_replica::Server;
-use dee_tests::{Process, dee, success, until};
+use dee_replica::{Driver, Server};
+use dee_tests::{Process, dee, failure, success, until};
+use nix::sys::signal::Signal;
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::Value as Json;
 
 use crate::yard::{self, pids};
@@ -68,4 +71,81 @@ fn a_bad_packet_costs_only_its_senders_connection() {
     bots.stop();
     let report: Json = serde_json::from_str(&bots.stdout()).unwrap();
     assert_eq!((report["connected"].as_u64(), report["disconnects"].as_u64()), (Some(2), Some(0)));
+}
+
+#[test]
+fn a_real_certificate_needs_no_fingerprint_but_must_come_from_a_trusted_authority() {
+    let mut authority = CertificateParams::default();
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    authority.distinguished_name.push(DnType::CommonName, "a test authority");
+    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
+    let key = KeyPair::generate().unwrap();
+    let certificate =
+        CertificateParams::new(["localhost".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let files = [("roots", authority.pem()), ("cert", certificate.pem()), ("key", key.serialize_pem())];
+    let [roots, cert, key] = files.map(|(name, pem)| {
+        fs::write(folder.path().join(name), pem).unwrap();
+        folder.path().join(name).to_str().unwrap().to_owned()
+    });
+
+    let world = yard::start(&["--tls-cert", &cert, "--tls-key", &key]);
+    let port = world.server().address.port();
+    let bots = |host: &str| dee(&["bots", &format!("{host}:{port}"), "--seconds", "0.1"]);
+    assert!(success(bots("localhost").env("SSL_CERT_FILE", &roots)).starts_with("1 of 1 connected"));
+    assert!(failure(&mut bots("localhost")).contains("UnknownIssuer"));
+    assert!(failure(bots("127.0.0.1").env("SSL_CERT_FILE", &roots)).contains("not valid for name"));
+    assert_eq!(world.json(&["bots", "--seconds", "0.1"])["connected"], 1, "pinning still works");
+}
+
+/// An address that passes one client's packets to `server`, and brings the answers back at 32 kbit/s.
+fn narrow_path(server: SocketAddr) -> SocketAddr {
+    let [near, far] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
+    let address = near.local_addr().unwrap();
+    far.connect(server).unwrap();
+    // The socket's buffer is the path's queue, which drops what does not fit.
+    nix::sys::socket::setsockopt(&far, nix::sys::socket::sockopt::RcvBuf, &4096).unwrap();
+    std::thread::spawn(move || {
+        let mut packet = [0; 1500];
+        near.connect(near.peek_from(&mut packet).unwrap().1).unwrap();
+        let (inward, outward) = (far.try_clone().unwrap(), near.try_clone().unwrap());
+        std::thread::spawn(move || {
+            while let Ok(bytes) = inward.recv(&mut packet) {
+                std::thread::sleep(Duration::from_secs_f64(bytes as f64 * 8.0 / 32_000.0));
+                _ = outward.send(&packet[..bytes]);
+            }
+        });
+        while let Ok(bytes) = near.recv(&mut packet) {
+            _ = far.send(&packet[..bytes]);
+        }
+    });
+    address
+}
+
+#[test]
+fn a_client_that_stops_reading_and_one_at_32_kbit_harm_nobody() {
+    const CRATES: usize = 200;
+    let world = yard::start(&[]);
+    let server = world.server();
+    let slow =
+        Driver::start("slow", Server { address: narrow_path(server.address), ..server.clone() }).unwrap();
+    let quick = Driver::start("quick", server).unwrap();
+    let deaf = Process::start(&mut world.command(&["bots"]));
+    world.until_status("all three are in", |status| status["players"] == 3);
+    deaf.signal_group(Signal::SIGSTOP);
+
+    world.eval(&format!(
+        "for i = 0, {CRATES} - 1 do dee.spawn('crate', {{ at = {{ i % 20 * 1.5 - 15, 6, -5 - i // 20 * 1.5 }} }}) end"
+    ));
+    let landed = |driver: &Driver| {
+        driver.with(|replica, now| {
+            let places =
+                replica.entities().map(|(_, entity)| entity.pose_at(replica.render_time(now)).position);
+            places.filter(|place| place.z < -4.0 && (place.y - 0.5).abs() < 0.02).count() == CRATES
+        })
+    };
+    until("the quick client has seen them land", || landed(&quick).then_some(()));
+    until("so has the slow one", || landed(&slow).then_some(()));
+    world.until_status("only the deaf client is dropped", |status| status["players"] == 2);
+    assert_eq!(world.eval("dee.player('slow').joins + dee.player('quick').joins"), 2);
 }

@@ -1,22 +1,12 @@
 //! The supervisor: its processes, their deaths, and stopping and starting a world.
 
 use std::collections::BTreeSet;
-use std::io::{Read, Write};
-use std::net::TcpStream;
 
 use dee_tests::{Process, World, is_alive, signal, until};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
 use crate::yard::{self, nodes, pids};
-
-fn get(world: &World, path: &str) -> String {
-    let mut stream = TcpStream::connect(world.json(&["status"])["http"].as_str().unwrap()).unwrap();
-    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-    let mut response = String::new();
-    stream.read_to_string(&mut response).unwrap();
-    response
-}
 
 #[test]
 fn every_role_is_a_process_of_its_own() {
@@ -31,8 +21,6 @@ fn every_role_is_a_process_of_its_own() {
         (&json!(true), &json!(0), &json!(1))
     );
     assert!(world.supervisor.stdout().contains(status["play"].as_str().unwrap()));
-    assert!(get(&world, "/healthz").starts_with("HTTP/1.0 200"));
-    assert!(get(&world, "/api").contains("serves only /healthz"));
 
     world.supervisor.stop();
     assert!(!pids(&status).into_iter().any(is_alive));

@@ -63,8 +63,8 @@ fn another_host_needs_the_address_and_the_token() {
     let token = fs::read_to_string(world.data().join("token")).unwrap();
     assert_eq!(success(&mut dee(&["eval", "6 * 7", "--join", &join, "--token", &token])), "42\n");
     assert!(
-        failure(&mut dee(&["eval", "6 * 7", "--join", &join, "--token", "guess"]))
-            .contains("the token is wrong")
+        failure(&mut dee(&["eval", "6 * 7", "--join", &join, "--token", "a guess that is long enough"]))
+            .contains("the cluster secret is wrong")
     );
 }
 

@@ -1,21 +1,26 @@
 //! The command line. These comments are the text of `--help`.
 
+mod server;
+mod values;
+
 use std::ffi::OsString;
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Parser, Subcommand, value_parser};
 use dee_protocol::transport::{Fingerprint, Impairment};
 
+pub(crate) use self::server::{ClusterArgs, NodeArgs, NodeRole, RunArgs};
+pub(crate) use self::values::{address, milliseconds, seconds};
+use self::values::{host_and_port, percent};
 use crate::bench::Scenario;
+use crate::logging::LogFormat;
 
-/// Dynamic nodes, or gateways, that one supervisor runs.
-const MAX_PROCESSES_OF_A_ROLE: i64 = 256;
-const MAX_BOTS: i64 = 20_000;
-const MAX_SECONDS: f64 = 1e9;
+const MAX_BOTS: i64 = dee_brain::MAX_BOTS as i64;
+pub(crate) const LOOPBACK: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 pub(crate) const ANY_LOCAL_PORT: &str = "127.0.0.1:0";
-pub(crate) const DEFAULT_PLAY: &str = "127.0.0.1:7777";
+const DEFAULT_PLAY: &str = "127.0.0.1:7777";
 
 /// An engine for persistent multiplayer 3D worlds.
 #[derive(Parser)]
@@ -26,6 +31,9 @@ pub(crate) struct Cli {
     /// Print one JSON value on standard output, and nothing else
     #[arg(long, global = true)]
     pub(crate) json: bool,
+    /// How the log on standard error is written
+    #[arg(long, global = true, value_name = "FORMAT", env = "DEE_LOG_FORMAT", default_value = "text")]
+    pub(crate) log_format: LogFormat,
 }
 
 #[derive(Subcommand)]
@@ -87,6 +95,10 @@ pub(crate) enum Verb {
     /// Make the game folder's content live
     Reload {
         /// The game's folder [default: the one that the world was started on]
+        #[arg(value_name = "GAME")]
+        folder: Option<PathBuf>,
+        /// The same as GAME
+        #[arg(long, value_name = "DIR", env = "DEE_GAME")]
         game: Option<PathBuf>,
         /// Only say what would change
         #[arg(long)]
@@ -164,11 +176,14 @@ pub(crate) struct WorldArgs {
     /// The world's data folder
     #[arg(long, value_name = "DIR", env = "DEE_DATA")]
     pub(crate) data: Option<PathBuf>,
-    /// The manager's address, which `dee status` shows as `join`
-    #[arg(long, value_name = "ADDR", env = "DEE_JOIN", value_parser = address)]
-    pub(crate) join: Option<SocketAddr>,
-    /// The contents of the file `token` in the world's data folder
-    #[arg(long, env = "DEE_TOKEN", hide_env_values = true)]
+    /// The manager's address, which `dee status` shows as `join`, and those of any standbys
+    #[arg(long, value_name = "ADDR[,ADDR]", env = "DEE_JOIN", value_delimiter = ',', value_parser = host_and_port)]
+    pub(crate) join: Vec<String>,
+    /// A file that holds the cluster secret [default: `token` in the data folder]
+    #[arg(long, value_name = "FILE", env = "DEE_SECRET_FILE")]
+    pub(crate) secret_file: Option<PathBuf>,
+    /// The cluster secret itself
+    #[arg(long, env = "DEE_TOKEN", hide_env_values = true, conflicts_with = "secret_file")]
     pub(crate) token: Option<String>,
 }
 
@@ -180,7 +195,7 @@ pub(crate) struct DemoArgs {
     /// Where players connect
     #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
     pub(crate) listen: SocketAddr,
-    /// Where /healthz is served
+    /// Where /healthz, /readyz and /metrics are served
     #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
     pub(crate) http: SocketAddr,
     /// How many bots play
@@ -206,103 +221,14 @@ pub(crate) struct TestArgs {
     pub(crate) watch: bool,
 }
 
-#[derive(Args)]
-pub(crate) struct RunArgs {
-    /// The game's folder
-    pub(crate) game: PathBuf,
-    /// The folder that the world is kept in; made if there is none
-    #[arg(long, value_name = "DIR", env = "DEE_DATA")]
-    pub(crate) data: PathBuf,
-    /// Where players connect, over UDP. Further gateways take the following ports; port 0 picks free ones
-    #[arg(long, value_name = "ADDR", default_value = DEFAULT_PLAY, value_parser = address)]
-    pub(crate) listen: SocketAddr,
-    /// Where nodes and commands reach the manager. It is not encrypted, so keep it on a trusted network
-    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
-    pub(crate) join: SocketAddr,
-    #[command(flatten)]
-    pub(crate) cluster: ClusterArgs,
-    /// End when the parent process does
-    #[arg(long, hide = true)]
-    pub(crate) supervised: bool,
-}
-
-/// What `dee run` passes on to its nodes.
-#[derive(Args)]
-pub(crate) struct ClusterArgs {
-    /// Where the manager serves /healthz
-    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
-    pub(crate) http: SocketAddr,
-    /// How many dynamic nodes the world starts with
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=MAX_PROCESSES_OF_A_ROLE))]
-    pub(crate) dynamic: u16,
-    /// How many gateways the world starts with
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=MAX_PROCESSES_OF_A_ROLE))]
-    pub(crate) gateways: u16,
-    /// Hold messages between dynamic nodes this long, to see what a slower network would do
-    #[arg(long, value_name = "MS", default_value = "0", value_parser = milliseconds)]
-    pub(crate) link_delay: Duration,
-    /// Step the physics as fast as it will go, for `dee bench scale`
-    #[arg(long, hide = true)]
-    pub(crate) unpaced: bool,
-    #[arg(long, value_name = "URL", hide = true)]
-    pub(crate) store: Option<String>,
-}
-
-impl ClusterArgs {
-    pub(crate) fn refuse_unsupported(&self) -> anyhow::Result<()> {
-        anyhow::ensure!(
-            self.store.is_none(),
-            "--store is not in this release; leave it out, and the world is kept in SQLite in its data folder"
-        );
-        Ok(())
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(crate) enum NodeRole {
-    /// Places zones and routes to bodies; it listens at --join
-    Manager,
-    /// Runs the rules and owns the store
-    Conceptual,
-    /// Runs the physics of some zones
-    Dynamic,
-    /// Holds players' connections
-    Gateway,
-    #[value(hide = true)]
-    Brain,
-}
-
-#[derive(Args)]
-pub(crate) struct NodeArgs {
-    pub(crate) role: NodeRole,
-    #[command(flatten)]
-    pub(crate) world: WorldArgs,
-    /// The game's folder, for the rules [default: the one that the world was last started on]
-    #[arg(long, value_name = "DIR")]
-    pub(crate) game: Option<PathBuf>,
-    /// Where players connect, for a gateway
-    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
-    pub(crate) listen: SocketAddr,
-    /// What commands call this node [default: the role and a free number]
-    #[arg(long)]
-    pub(crate) name: Option<String>,
-    #[command(flatten)]
-    pub(crate) cluster: ClusterArgs,
-    /// Describe this node on standard output, and end when standard input closes
-    #[arg(long, hide = true)]
-    pub(crate) supervised: bool,
-    /// This node replaces one that has died, so a broken game folder must not keep it down
-    #[arg(long, hide = true)]
-    pub(crate) restarted: bool,
-}
-
 /// How a client finds a gateway.
 #[derive(Args)]
 pub(crate) struct ServerArgs {
     /// Where players connect [default: ask the world]
-    #[arg(value_name = "ADDR", value_parser = address)]
-    pub(crate) address: Option<SocketAddr>,
-    /// The server's certificate, as `dee run` prints it; needed without --data or --token
+    #[arg(value_name = "ADDR", value_parser = host_and_port)]
+    pub(crate) address: Option<String>,
+    /// The server's certificate, as `dee run` prints it [default: the world's own, or else one that the
+    /// system trusts for the host in ADDR]
     #[arg(long, value_name = "HEX", env = "DEE_FINGERPRINT")]
     pub(crate) fingerprint: Option<Fingerprint>,
     #[command(flatten)]
@@ -359,27 +285,4 @@ impl NetworkArgs {
         let impaired = self.loss > 0.0 || !self.delay.is_zero();
         impaired.then_some(Impairment { loss: self.loss / 100.0, delay: self.delay, seed: self.seed })
     }
-}
-
-fn address(text: &str) -> Result<SocketAddr, String> {
-    let advice = |cause: &dyn std::fmt::Display| format!("{cause}; write HOST:PORT, such as {DEFAULT_PLAY}");
-    let found = text.to_socket_addrs().map_err(|error| advice(&error))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| advice(&"the host has no address"))
-}
-
-fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
-    let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
-    number.ok_or_else(|| format!("it must be a number from 0 to {most}"))
-}
-
-pub(crate) fn seconds(text: &str) -> Result<Duration, String> {
-    number_up_to(text, MAX_SECONDS).map(Duration::from_secs_f64)
-}
-
-pub(crate) fn milliseconds(text: &str) -> Result<Duration, String> {
-    number_up_to(text, 10_000.0).map(|milliseconds| Duration::from_secs_f64(milliseconds / 1e3))
-}
-
-fn percent(text: &str) -> Result<f64, String> {
-    number_up_to(text, 100.0)
 }

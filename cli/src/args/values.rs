@@ -1,0 +1,58 @@
+//! Reading options' values, and saying what is wrong with them.
+
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::time::Duration;
+
+use super::DEFAULT_PLAY;
+
+const MAX_SECONDS: f64 = 1e9;
+const MAX_NODE_NAME_CHARS: usize = 253;
+
+/// A `HOST:PORT` that is to be looked up later, and perhaps often.
+pub(super) fn host_and_port(text: &str) -> Result<String, String> {
+    let text = text.trim();
+    let well_formed =
+        text.rsplit_once(':').is_some_and(|(host, port)| !host.is_empty() && port.parse::<u16>().is_ok());
+    well_formed.then(|| text.to_owned()).ok_or_else(|| format!("write HOST:PORT, such as {DEFAULT_PLAY}"))
+}
+
+/// An address, with port 0 if none is given.
+pub(super) fn host_or_address(text: &str) -> Result<SocketAddr, String> {
+    match text.parse::<IpAddr>() {
+        Ok(ip) => Ok((ip, 0).into()),
+        Err(_) => address(&host_and_port(text).unwrap_or_else(|_| format!("{text}:0"))),
+    }
+}
+
+/// Names go into metrics' labels, and `auto` means no node to `dee move-zone`.
+pub(super) fn node_name(text: &str) -> Result<String, String> {
+    let plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
+    let fit = plain && (1..=MAX_NODE_NAME_CHARS).contains(&text.len()) && text != "auto";
+    let rule = format!(
+        "a node's name is 1 to {MAX_NODE_NAME_CHARS} letters, digits, `-`, `_` or `.`, and not `auto`"
+    );
+    fit.then(|| text.to_owned()).ok_or(rule)
+}
+
+pub(crate) fn address(text: &str) -> Result<SocketAddr, String> {
+    let advice = |cause: &dyn std::fmt::Display| format!("{cause}; write HOST:PORT, such as {DEFAULT_PLAY}");
+    let found = text.to_socket_addrs().map_err(|error| advice(&error))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| advice(&"the host has no address"))
+}
+
+fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
+    number.ok_or_else(|| format!("it must be a number from 0 to {most}"))
+}
+
+pub(crate) fn seconds(text: &str) -> Result<Duration, String> {
+    number_up_to(text, MAX_SECONDS).map(Duration::from_secs_f64)
+}
+
+pub(crate) fn milliseconds(text: &str) -> Result<Duration, String> {
+    number_up_to(text, 10_000.0).map(|milliseconds| Duration::from_secs_f64(milliseconds / 1e3))
+}
+
+pub(super) fn percent(text: &str) -> Result<f64, String> {
+    number_up_to(text, 100.0)
+}

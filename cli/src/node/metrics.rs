@@ -1,0 +1,105 @@
+//! Nodes' reports as Prometheus metrics.
+
+use std::fmt;
+
+use dee_protocol::operator::Report;
+use dee_protocol::role::{Peer, Role};
+use dee_protocol::wire;
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::{DescriptorEncoder, MetricEncoder, NoLabelSet};
+use prometheus_client::metrics::MetricType;
+use prometheus_client::registry::Registry;
+
+use self::Reading::{Counter, Gauge, Spread};
+use super::meters::{Histogram, Meters};
+
+pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+enum Reading {
+    Gauge(fn(&Report) -> u64),
+    Counter(fn(&Report, &Meters) -> u64),
+    Spread(fn(&Meters) -> &Histogram),
+}
+
+const ANY: Option<Role> = None;
+const RULES: Option<Role> = Some(Role::Conceptual);
+const DYNAMIC: Option<Role> = Some(Role::Dynamic);
+const GATEWAY: Option<Role> = Some(Role::Gateway);
+
+/// Each one's name, the role that has it, its help and where to read it.
+const METRICS: [(&str, Option<Role>, &str, Reading); 14] = [
+    ("dee_ready", ANY, "Whether the node is serving", Gauge(|it| it.ready.into())),
+    ("dee_tick_seconds", ANY, "Time worked in each tick that had work", Spread(|it| &it.ticks)),
+    ("dee_link_sent_bytes", ANY, "Bytes to other nodes", Counter(|_, it| it.link_sent_bytes)),
+    ("dee_link_received_bytes", ANY, "Bytes from other nodes", Counter(|_, it| it.link_received_bytes)),
+    ("dee_commit_seconds", RULES, "Time to make a group of transactions durable", Spread(|it| &it.commits)),
+    ("dee_script_errors", RULES, "Handlers that ended in an error", Counter(|it, _| it.script_errors)),
+    ("dee_steps", DYNAMIC, "Physics steps", Counter(|it, _| it.steps)),
+    ("dee_overloaded", DYNAMIC, "Whether the node has lately missed steps", Gauge(|it| it.overloaded.into())),
+    ("dee_bodies", DYNAMIC, "Movable bodies that the node owns", Gauge(|it| it.bodies)),
+    ("dee_awake_bodies", DYNAMIC, "Those that are awake", Gauge(|it| it.awake)),
+    ("dee_handoffs", DYNAMIC, "Bodies taken over from another node", Counter(|it, _| it.handoffs)),
+    ("dee_players", GATEWAY, "Players who are connected", Gauge(|it| it.players)),
+    ("dee_player_sent_bytes", GATEWAY, "UDP payload to players", Counter(|_, it| it.player_sent_bytes)),
+    (
+        "dee_player_received_bytes",
+        GATEWAY,
+        "UDP payload from players",
+        Counter(|_, it| it.player_received_bytes),
+    ),
+];
+
+pub(super) fn render(reports: Vec<(Peer, Report)>) -> Result<String, fmt::Error> {
+    let node = |(peer, report): (Peer, Report)| {
+        let meters = wire::decode(&report.meters).unwrap_or_default();
+        (peer, report, meters)
+    };
+    let (mut registry, mut text) = (Registry::default(), String::new());
+    registry.register_collector(Box::new(Nodes(reports.into_iter().map(node).collect())));
+    prometheus_client::encoding::text::encode(&mut text, &registry).map(|()| text)
+}
+
+#[derive(Debug)]
+struct Nodes(Vec<(Peer, Report, Meters)>);
+
+impl Collector for Nodes {
+    fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
+        for (name, role, help, reading) in &METRICS {
+            let mut family = encoder.encode_descriptor(name, help, None, reading.kind())?;
+            for (peer, report, meters) in
+                self.0.iter().filter(|(peer, ..)| role.is_none_or(|it| it == peer.role))
+            {
+                let labels = [("node", peer.name.clone()), ("role", peer.role.to_string())];
+                reading.encode(report, meters, &mut family.encode_family(&labels)?)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Reading {
+    fn kind(&self) -> MetricType {
+        match self {
+            Gauge(_) => MetricType::Gauge,
+            Counter(_) => MetricType::Counter,
+            Spread(_) => MetricType::Histogram,
+        }
+    }
+
+    fn encode(&self, report: &Report, meters: &Meters, series: &mut MetricEncoder<'_>) -> fmt::Result {
+        match self {
+            Gauge(read) => series.encode_gauge(&read(report).cast_signed()),
+            Counter(read) => series.encode_counter::<NoLabelSet, _, u64>(&read(report, meters), None),
+            Spread(read) => {
+                let histogram = read(meters);
+                let buckets = histogram.buckets();
+                series.encode_histogram::<NoLabelSet>(
+                    histogram.sum_seconds,
+                    histogram.count(),
+                    &buckets,
+                    None,
+                )
+            }
+        }
+    }
+}
