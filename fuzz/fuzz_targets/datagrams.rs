@@ -1,0 +1,95 @@
+//! Reads each input as both kinds of datagram, and as a motion inside a reliable message.
+
+#![no_main]
+
+use dee_fuzz::{NOW, sow};
+use dee_protocol::ids::EntityId;
+use dee_protocol::input::{Input, InputNumber, InputPacket, Steering, Walker};
+use dee_protocol::limits::{MAX_COORDINATE_M, MAX_DATAGRAM_BYTES, MAX_SPEED_M_S, MAX_UNAPPLIED_INPUTS};
+use dee_protocol::motion::Motion;
+use dee_protocol::snapshot::{Acks, Snapshot, SnapshotWriter};
+use dee_protocol::space::{Pose, Rotation, Vector};
+use dee_protocol::wire;
+
+libfuzzer_sys::fuzz_target!(init: sow("datagrams", seeds()), |bytes: &[u8]| {
+    if let Ok(packet) = InputPacket::decode(bytes) {
+        check_inputs(packet);
+    }
+    let head = Snapshot::decode_head(bytes, NOW.tick());
+    if let Ok(snapshot) = Snapshot::decode(bytes, NOW.tick()) {
+        assert_eq!(head, Ok(Snapshot { motions: Vec::new(), ..snapshot.clone() }));
+        assert!(snapshot.motions.len() <= bytes.len());
+        check_snapshot(&snapshot);
+    }
+    if let Ok(motion) = wire::decode::<Motion>(bytes) {
+        check_motion(&motion, &wire::decode(&wire::encode(&motion)).unwrap());
+    }
+});
+
+fn check_inputs(mut packet: InputPacket) {
+    assert!(packet.inputs.len() <= MAX_UNAPPLIED_INPUTS);
+    assert!(packet.inputs.iter().all(|input| input.direction().norm() <= 1.0 + 1e-9));
+    if let Some(acks) = packet.acks {
+        assert_eq!(acks.has(acks.latest), Some(true));
+        assert_eq!(Acks::with(Some(acks), acks.latest), acks);
+    }
+    let datagram = packet.encode();
+    assert!(datagram.len() <= MAX_DATAGRAM_BYTES);
+    // Standing still has no heading.
+    packet.inputs.iter_mut().filter(|input| input.throttle == 0).for_each(|input| input.heading = 0);
+    assert_eq!(InputPacket::decode(&datagram), Ok(packet));
+}
+
+fn check_snapshot(Snapshot { sequence, tick, steering, motions }: &Snapshot) {
+    let near = steering.map_or(Vector::zeros(), |steering| steering.walker.position);
+    let mut writer = SnapshotWriter::new(*sequence, *tick, near, steering.as_ref());
+    let fitted =
+        motions.iter().take_while(|(entity, motion)| writer.push(*entity, motion, usize::MAX)).count();
+    let datagram = writer.finish();
+    let again = Snapshot::decode(&datagram, NOW.tick()).unwrap();
+    assert_eq!((again.sequence, again.tick, again.motions.len()), (*sequence, *tick, fitted));
+    assert_eq!(again.steering.map(|it| it.applied), steering.map(|it| it.applied));
+    if near.amax() > MAX_COORDINATE_M {
+        return;
+    }
+    assert_eq!(again.steering.map(|it| it.walker.position), steering.map(|it| it.walker.position));
+    assert!(datagram.len() <= MAX_DATAGRAM_BYTES || !motions.iter().all(|(_, motion)| is_legal(motion)));
+    for ((entity, motion), (entity_again, motion_again)) in motions.iter().zip(&again.motions) {
+        assert!(entity == entity_again && motion.tick <= *tick);
+        check_motion(motion, motion_again);
+    }
+}
+
+/// Whether a zone could have sent it.
+fn is_legal(motion: &Motion) -> bool {
+    motion.pose.position.amax() <= MAX_COORDINATE_M
+        && motion.velocity.amax().max(motion.spin.amax()) <= MAX_SPEED_M_S
+}
+
+/// Any motion can be drawn, and a legal one is the same after a second trip.
+fn check_motion(motion: &Motion, again: &Motion) {
+    let Pose { position, rotation } = motion.pose_at(NOW);
+    assert!(position.iter().all(|part| part.is_finite()) && (rotation.norm() - 1.0).abs() < 1e-6);
+    if is_legal(motion) {
+        let pose = Pose { rotation: motion.pose.rotation, ..again.pose };
+        assert_eq!(*motion, Motion { pose, ..*again });
+        assert!(motion.pose.rotation.angle_to(&again.pose.rotation) < 0.01);
+    }
+}
+
+fn seeds() -> Vec<bytes::Bytes> {
+    let (tick, position) = (NOW.tick(), Vector::new(1e6, 2.0, -35.5));
+    let resting = Motion::at_rest(tick, Pose::new(position, 1.0));
+    let pose = Pose { position, rotation: Rotation::from_euler_angles(0.3, 1.0, -2.0) };
+    let (velocity, spin) = (Vector::new(4.0, -9.0, 0.0), Vector::new(0.0, 1.0, 3.0));
+    let tumbling = Motion { tick, pose, velocity, spin, resting: false };
+    let walker = Walker { position, yaw: 2.0, momentum: velocity, grounded: true };
+    let mut snapshot =
+        SnapshotWriter::new(9, tick, position, Some(&Steering { applied: InputNumber(40), walker }));
+    snapshot.push(EntityId(7), &resting, usize::MAX);
+    snapshot.push(EntityId(1 << 40), &tumbling, usize::MAX);
+    let walking = Input::toward(velocity, 1.0);
+    let inputs = [walking, walking, Input { jump: true, ..walking }, Input::default()][..].into();
+    let packet = InputPacket { acks: Some(Acks { latest: 9, earlier: 5 }), first: InputNumber(41), inputs };
+    vec![snapshot.finish(), packet.encode(), InputPacket::default().encode(), wire::encode(&tumbling)]
+}
