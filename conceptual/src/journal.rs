@@ -90,7 +90,7 @@ impl Journal {
     }
 
     pub(crate) fn has_free_messages(&self) -> bool {
-        !self.urgent && !(self.held.is_empty() && self.replies.is_empty())
+        !self.urgent && self.held.len() + self.replies.len() > 0
     }
 
     /// Sends what waits for no new commit, or puts it behind the one in flight.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use dee_protocol::ids::EntityId;
+use dee_protocol::record::Action;
 use dee_protocol::time::Time;
 use dee_protocol::wire;
 use rand::SeedableRng;
@@ -14,9 +15,10 @@ use crate::Conceptual;
 use crate::content::{Diagnostic, Folder};
 use crate::custody::Custody;
 use crate::journal::Journal;
+use crate::limits::MIN_TIMER;
 use crate::live::{self, History};
 use crate::runtime::Vm;
-use crate::state::{Entity, Schema, Timer};
+use crate::state::{Body, Entity, Pending, Schema, Timer};
 use crate::store::{EntityRow, Kind, RowKey, StoreError, Stored};
 
 fn decode<T: DeserializeOwned>(row: &[u8]) -> Option<T> {
@@ -99,7 +101,8 @@ impl Conceptual {
             Kind::Numbering => state.schema = Rc::new(Schema::stored(decode(row)?)),
             Kind::Entity => {
                 let EntityRow { entity_type, world, name, fields } = decode::<EntityRow>(row)?;
-                state.schema.numbering.types.get(entity_type.0 as usize).filter(|_| id == state.next_id())?;
+                state.schema.numbering.types.get(entity_type.0 as usize)?;
+                (id == state.next_id() && state.schema.has_numbered(world)).then_some(())?;
                 let exists = fields.is_some();
                 // Entities share the text of their fields' names.
                 let mut shared = |name: String| {
@@ -114,13 +117,22 @@ impl Conceptual {
                 written.shrink_to_fit();
                 state.restore(Entity::new(entity_type, world, name.map(Rc::from), written), exists);
             }
-            Kind::Body => state.restore_body(id, decode(row)?)?,
+            Kind::Body => {
+                let body = decode::<Box<Body>>(row)
+                    .filter(|body| body.record.entity == id && state.can_store(&body.record))?;
+                state.restore_body(id, body)?;
+            }
             Kind::Request => {
                 state.body(id)?;
-                state.swap_request(id, key.2, Some(decode(row)?));
+                let pending = decode::<Pending>(row)?;
+                if let Action::MoveTo(place) = pending.action {
+                    state.schema.has_numbered(place.world).then_some(())?;
+                }
+                state.swap_request(id, key.2, Some(pending));
             }
             Kind::Timer => {
                 let timer = decode::<Timer>(row).filter(|timer| state.get(timer.entity).is_some())?;
+                timer.every.is_none_or(|period| period >= MIN_TIMER).then_some(())?;
                 state.swap_timer(key.1, Some(timer));
             }
             Kind::Account => {

@@ -38,6 +38,9 @@ impl Conceptual {
         let stored = self.state.borrow().body(id).map(|body| body.record.epoch);
         let disowned = self.custody.settled && !self.custody.owned.contains_key(&id);
         match stored {
+            Some(_) if !self.state.borrow().can_store(&save.record) => {
+                tracing::warn!(entity = %id, "ignored a save whose type, world or pose is impossible");
+            }
             Some(stored) if stored.term == epoch.term && epoch < stored => {}
             Some(stored) if stored.term == epoch.term && !disowned => return Some(self.accept(term, save)),
             _ if save.released => {}

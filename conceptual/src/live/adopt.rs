@@ -14,7 +14,8 @@ use mlua::Lua;
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
-use super::history::{Version, delta};
+use super::history::{Delta, Version, delta};
+use super::placements::{Outcome, Placed};
 use super::{Candidate, layout, tunes};
 use crate::Conceptual;
 use crate::content::{Diagnostic, Origin};
@@ -38,7 +39,38 @@ pub(super) struct Adoption<'a> {
     pub(super) errors: Vec<Diagnostic>,
 }
 
-impl Adoption<'_> {
+/// What is left to do once a change is known to succeed.
+struct Aftermath {
+    reshaped: Vec<EntityId>,
+    placements: Vec<(EntityId, Outcome)>,
+}
+
+impl<'a> Adoption<'a> {
+    /// Brings the world into line with the new content, leaving the transaction open either way.
+    fn attempt(
+        mut self,
+        placed: &'a Placed,
+        starting: bool,
+    ) -> Result<(ContentChange, Aftermath), Vec<Diagnostic>> {
+        let plan = self.plan_placements(placed);
+        self.check_zone_sizes();
+        let reshaped = self.conform_types(placed);
+        let placements = if self.errors.is_empty() { self.carry_out(plan) } else { Vec::new() };
+        if self.errors.is_empty() {
+            self.check_orphans(starting);
+        }
+        let change = ContentChange {
+            changes: self.changes,
+            entities: self.touched.len() as u64,
+            ..ContentChange::default()
+        };
+        if self.errors.is_empty() {
+            Ok((change, Aftermath { reshaped, placements }))
+        } else {
+            Err(self.errors)
+        }
+    }
+
     pub(super) fn refuse(&mut self, origin: &Origin, message: impl Into<String>) {
         self.errors.push(Diagnostic::new(&origin.file, origin.line, message));
     }
@@ -144,13 +176,7 @@ impl Conceptual {
         let new = Rc::new(new);
         self.state.borrow_mut().schema = new.clone();
 
-        let describe =
-            |(path, bytes): &(String, Option<_>)| match (self.history.live.contains_key(path), bytes) {
-                (true, Some(_)) => format!("{path} is changed"),
-                (false, _) => format!("{path} is added"),
-                (true, None) => format!("{path} is removed"),
-            };
-        let mut adoption = Adoption {
+        let adoption = Adoption {
             state: &self.state,
             vm: &vm,
             old: &old,
@@ -159,43 +185,39 @@ impl Conceptual {
             rollback: candidate.rollback,
             dry_run,
             doomed: BTreeSet::new(),
-            changes: files.iter().map(describe).collect(),
+            changes: self.history.describe(&files),
             touched: BTreeSet::new(),
             errors: Vec::new(),
         };
-        let plan = adoption.plan_placements(&self.placed);
-        adoption.check_zone_sizes();
-        let reshaped = adoption.conform_types(&self.placed);
-        let placed = if adoption.errors.is_empty() { adoption.carry_out(plan) } else { Vec::new() };
-        if adoption.errors.is_empty() {
-            adoption.check_orphans(starting);
-        }
-        let Adoption { changes, touched, errors, .. } = adoption;
-        let change =
-            ContentChange { version: live, changed, changes, entities: touched.len() as u64, pause_ms: 0.0 };
-        if dry_run || !errors.is_empty() {
+        let attempt = adoption.attempt(&self.placed, starting);
+        if dry_run || attempt.is_err() {
             let mut state = self.state.borrow_mut();
             state.undo_to(0);
             state.said.clear();
             state.schema = old;
-            return if errors.is_empty() { Ok(change) } else { Err(errors) };
+            return attempt.map(|(change, _)| ContentChange { version: live, changed, ..change });
         }
-
+        let (change, aftermath) = attempt?;
         self.rules = vm;
         self.announce_content(&old, &new);
-        // Set aside, so that restored bodies are filed as they stand before the transaction's own changes follow.
-        let steps = mem::take(&mut self.state.borrow_mut().steps);
-        restored.iter().for_each(|id| self.body_restored(*id));
-        self.state.borrow_mut().steps = steps;
-        self.accept_steps();
-        reshaped.into_iter().for_each(|id| self.body_redefined(id));
-        placed.into_iter().for_each(|(id, placement)| self.store_placement(id, placement));
+        self.keep(aftermath, restored);
         if changed {
             self.record_version(&candidate, files, &change);
         }
         self.journal.changes().put(RowKey(Kind::Numbering, 0, 0), Some(&new.numbering));
         self.accept_folder(candidate, false);
-        Ok(ContentChange { version, ..change })
+        Ok(ContentChange { version, changed, ..change })
+    }
+
+    /// Ends the transaction of a change that has succeeded.
+    fn keep(&mut self, aftermath: Aftermath, restored: &[EntityId]) {
+        // The steps are set aside, so that stored bodies are filed before anything follows from a change to one.
+        let steps = mem::take(&mut self.state.borrow_mut().steps);
+        restored.iter().for_each(|id| self.body_restored(*id));
+        self.state.borrow_mut().steps = steps;
+        self.accept_steps();
+        aftermath.reshaped.into_iter().for_each(|id| self.body_redefined(id));
+        aftermath.placements.into_iter().for_each(|(id, outcome)| self.store_placement(id, outcome));
     }
 
     fn announce_content(&mut self, old: &Schema, new: &Schema) {
@@ -221,12 +243,7 @@ impl Conceptual {
         }
     }
 
-    fn record_version(
-        &mut self,
-        candidate: &Candidate,
-        files: super::history::Delta,
-        change: &ContentChange,
-    ) {
+    fn record_version(&mut self, candidate: &Candidate, files: Delta, change: &ContentChange) {
         let (time, number) = (self.now(), self.history.version().0 + 1);
         let (author, summary) = (candidate.author.clone(), candidate.summary.clone());
         let touched = change.entities;

@@ -84,6 +84,16 @@ impl History {
         Some((files, versions.last()?.tunes.clone()))
     }
 
+    /// What a change does to the live files, a sentence each.
+    pub(super) fn describe(&self, delta: &Delta) -> Vec<String> {
+        let describe = |(path, bytes): &(String, Option<_>)| match (self.live.contains_key(path), bytes) {
+            (true, Some(_)) => format!("{path} is changed"),
+            (false, _) => format!("{path} is added"),
+            (true, None) => format!("{path} is removed"),
+        };
+        delta.iter().map(describe).collect()
+    }
+
     /// How live content differs from the folder, a sentence each.
     pub(crate) fn differences(&self) -> Vec<String> {
         let (folder, why) = match &self.refused {

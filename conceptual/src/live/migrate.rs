@@ -12,7 +12,7 @@ use super::adopt::{Adoption, is_reshaped};
 use super::{Placed, layout};
 use crate::content::{Class, Origin};
 use crate::runtime::{self, Birth, options};
-use crate::state::{Blueprint, Layout, Written};
+use crate::state::{Blueprint, FieldLayout, Layout, Written};
 
 type Fields = BTreeMap<String, Value>;
 
@@ -29,7 +29,7 @@ struct Migration<'a> {
 impl Migration<'_> {
     /// Whether any entity's written fields might not do as they are.
     fn needs_entities(&self) -> bool {
-        let same = |(name, old): (&String, &crate::state::FieldLayout)| {
+        let same = |(name, old): (&String, &FieldLayout)| {
             self.new.fields.get(name).is_some_and(|new| (new.saved, &new.rule) == (old.saved, &old.rule))
         };
         let wakes = self.old.dormant.iter().any(|name| self.new.fields.contains_key(name));
@@ -179,7 +179,7 @@ impl Adoption<'_> {
     }
 
     fn migrate(&mut self, id: TypeId, migration: &Migration) {
-        let saving = |(name, old): (&String, &crate::state::FieldLayout)| {
+        let saving = |(name, old): (&String, &FieldLayout)| {
             migration.new.fields.get(name).is_some_and(|new| new.saved != old.saved)
         };
         let resave = migration.old.fields.iter().any(saving);

@@ -94,7 +94,8 @@ impl Conceptual {
         let avatar = known.map_or_else(|| self.make_avatar(&hello.name), Ok)?;
         let gone = || "the rules destroyed the avatar as it joined".to_owned();
         let account = self.sessions.accounts.get_mut(&avatar).ok_or_else(gone)?;
-        if account.session != hello.session {
+        let same_session = account.session == hello.session;
+        if !same_session {
             if hello.resuming && known.is_some() {
                 return Err(TAKEN_OVER.to_owned());
             }
@@ -103,7 +104,11 @@ impl Conceptual {
             self.journal.mark(RowKey::of(Kind::Account, avatar));
         }
         if let Some(old) = self.sessions.unlink(avatar).filter(|old| *old != link) {
-            self.evict(old, TAKEN_OVER);
+            if same_session {
+                self.journal.reply(old.0, ToGateway::Supersede(old.1));
+            } else {
+                self.evict(old, TAKEN_OVER);
+            }
         }
         self.set_joined(avatar, true);
         self.sessions.accounts.get_mut(&avatar).ok_or_else(gone)?.link = Some(link);

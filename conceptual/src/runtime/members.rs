@@ -68,7 +68,7 @@ impl Members {
         let types = self.types.borrow();
         types[entity.entity_type.0 as usize].get(name).or_else(engine).cloned().ok_or_else(|| {
             match state.blueprint(id) {
-                _ if LATER.contains(&&*text()) => not_yet(&format!("an entity's \"{}\"", text())),
+                _ if LATER.contains(&&*text()) => not_yet(format!("an entity's \"{}\"", text())),
                 Some(blueprint) => blueprint.no_such_field(&text()),
                 None => format!("the type of {} has been removed", state.describe(id)),
             }
@@ -193,7 +193,7 @@ fn method_of(owner: &str, methods: &OnceCell<Methods>, name: &str) -> mlua::Resu
     let methods = methods.get().expect("set when the runtime was installed");
     match methods.iter().find(|(known, _)| *known == name) {
         Some((_, method)) => Ok(LuaValue::Function(method.clone())),
-        None if LATER_REQUESTS.contains(&name) => Err(mlua::Error::runtime(not_yet(&format!("body:{name}")))),
+        None if LATER_REQUESTS.contains(&name) => Err(mlua::Error::runtime(not_yet(format!("body:{name}")))),
         None => {
             let hint = hint(name, "it has", &methods.iter().map(|(known, _)| *known).collect::<Vec<_>>());
             Err(mlua::Error::runtime(format!("{owner} has no \"{name}\"{hint}")))

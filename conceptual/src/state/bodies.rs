@@ -5,7 +5,7 @@ use std::mem;
 
 use dee_protocol::ids::EntityId;
 use dee_protocol::record::{Action, BodyRecord, Request};
-use dee_protocol::space::Vector;
+use dee_protocol::space::{Vector, in_range};
 use serde::{Deserialize, Serialize};
 
 use super::{Callback, State, Step};
@@ -71,6 +71,18 @@ impl State {
         self.drop_requests(id);
         let old = mem::replace(&mut self.entity_mut(id).body, body);
         self.steps.push(Step::Embodied(id, old));
+    }
+
+    /// Whether a record, from a node or from the store, is of its entity's type and somewhere that exists.
+    pub(crate) fn can_store(&self, record: &BodyRecord) -> bool {
+        let arrival = record.arrival.as_deref();
+        let journey = arrival.and_then(|arrival| arrival.journey.as_ref()).map(|journey| journey.world);
+        let mut worlds = [record.world].into_iter().chain(arrival.map(|it| it.place.world)).chain(journey);
+        // A body that has left the world stops a little beyond its edge.
+        let posed = in_range(record.pose.position / 2.0) && record.pose.rotation.coords.norm() < 2.0;
+        posed
+            && self.type_of(record.entity) == Some(record.entity_type)
+            && worlds.all(|world| self.schema.has_numbered(world))
     }
 
     /// Gives a body from the store to its entity.

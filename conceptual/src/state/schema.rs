@@ -170,6 +170,10 @@ impl Schema {
         })
     }
 
+    pub(crate) fn has_numbered(&self, world: WorldId) -> bool {
+        (world.0 as usize) < self.numbering.worlds.len()
+    }
+
     pub(crate) fn world_name(&self, id: WorldId) -> &str {
         &self.numbering.worlds[id.0 as usize]
     }

@@ -165,7 +165,7 @@ fn natives(lua: &Lua, exchange: &Rc<RefCell<Exchange>>) -> mlua::Result<mlua::Ta
     natives.set("check_colon", lua.create_function(check_colon)?)?;
     natives.set(
         "not_yet",
-        lua.create_function(move |_, name: String| Err::<(), _>(failed(not_yet(&format!("p:{name}")))))?,
+        lua.create_function(move |_, name: String| Err::<(), _>(failed(not_yet(format!("p:{name}")))))?,
     )?;
     Ok(natives)
 }

@@ -1,6 +1,6 @@
 //! Who has each body, through loads, saves, roll calls and restarts, and the events that bodies report.
 
-use dee_protocol::ids::{EntityId, Epoch, Term, ZoneId};
+use dee_protocol::ids::{EntityId, Epoch, Term, WorldId, ZoneId};
 use dee_protocol::message::{Mail, SceneryChange, ToConceptual, ToManager};
 use dee_protocol::record::{BodyRecord, Contact, Event, Save};
 use dee_protocol::space::Vector;
@@ -85,6 +85,15 @@ fn an_older_save_is_ignored() {
     rig.save_body(&at(&record, 2.0, record.epoch.handed_off()), false);
     rig.save_body(&at(&record, 1.0, record.epoch), false);
     assert_eq!((rig.rules.stored_body(id).unwrap().position.x, drops(&rig, id)), (2.0, vec![]));
+}
+
+#[test]
+fn an_impossible_save_is_not_stored() {
+    let (mut rig, id, record) = owned_crate();
+    rig.save_body(&at(&record, f64::NAN, record.epoch), true);
+    rig.save_body(&BodyRecord { world: WorldId(9), ..at(&record, 1.0, record.epoch) }, true);
+    rig.restart();
+    assert_eq!(rig.rules.stored_body(id).unwrap().position.x, 5.0);
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Making, finding and destroying entities, in one world and in several.
 
-use dee_conceptual::Store;
+use dee_conceptual::{Commit, Store};
 use dee_protocol::ids::WorldId;
 use dee_protocol::operator::{Answer, RulesCommand};
 use dee_protocol::record::Action;
+use dee_protocol::wire;
 use serde_json::json;
 
 use crate::rig::{Rig, assert_says, game};
@@ -85,6 +86,15 @@ fn mistakes_in_calls_name_the_nearest_valid_thing() {
     ] {
         rig.refuses(lua, reason);
     }
+}
+
+#[test]
+fn a_stored_entity_in_a_world_that_never_was_is_damage_and_not_a_panic() {
+    let mut rig = Rig::new(PETS, FRIENDS);
+    let row = wire::encode(&(0, WorldId(9), "tom", [(); 0]));
+    let header = [&[0, 3][..], &1u64.to_le_bytes(), &[0; 8], &(row.len() as u32).to_le_bytes()].concat();
+    rig.store.commit(&Commit::from_log(rig.term, rig.term, [&header, &row[..]].concat())).unwrap();
+    assert_says(&rig.try_restart().unwrap_err()[0].message, "damaged (Entity 1 does not fit");
 }
 
 #[test]
