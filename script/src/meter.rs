@@ -40,12 +40,17 @@ impl Budget {
     fn room_for_garbage(self) -> i64 {
         self.memory_bytes as i64 / 4
     }
+
+    fn memory_with_garbage(self) -> i64 {
+        self.memory_bytes as i64 + self.room_for_garbage()
+    }
 }
 
 /// The limit that a script has passed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Overrun {
-    Instructions(u64),
+    /// The limit, and how much memory the script had taken by then.
+    Instructions(u64, i64),
     Memory(usize),
     StringLength,
     CallDepth,
@@ -56,7 +61,10 @@ impl fmt::Display for Overrun {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("the script has spent its budget: ")?;
         match self {
-            Self::Instructions(limit) => write!(f, "more than {limit} instructions; is a loop endless?"),
+            Self::Instructions(limit, bytes) if *bytes > 16 << 20 => {
+                write!(f, "more than {limit} instructions, while taking {} MiB of memory", bytes >> 20)
+            }
+            Self::Instructions(limit, _) => write!(f, "more than {limit} instructions; is a loop endless?"),
             Self::Memory(limit) => write!(f, "more than {} MiB of memory", limit >> 20),
             Self::StringLength => {
                 write!(f, "more than {} MiB of memory in one string", MAX_STRING_BYTES >> 20)
@@ -103,7 +111,7 @@ impl Run {
             (
                 meter.account.replace(Some(account)),
                 meter.instructions_left.replace(budget.instructions.try_into().unwrap_or(i64::MAX)),
-                meter.bytes_left.replace(budget.memory_bytes as i64 + budget.room_for_garbage()),
+                meter.bytes_left.replace(budget.memory_with_garbage()),
             )
         });
         Self { outer, outer_stop: STOPPED_AT.take() }
@@ -189,7 +197,10 @@ pub(crate) fn overrun() -> Option<Overrun> {
             return None;
         }
         let account = meter.account.get()?;
-        Some(account.overrun.unwrap_or(Overrun::Instructions(account.budget.instructions)))
+        let taken = account.budget.memory_with_garbage() - meter.bytes_left.get();
+        let overrun = account.overrun.or(Some(Overrun::Instructions(account.budget.instructions, taken)));
+        meter.account.set(Some(Account { overrun, ..account }));
+        overrun
     })
 }
 

@@ -6,6 +6,8 @@ use dee_protocol::value::Value;
 const FORMULA_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 /// What may stand between thousands, besides whichever of the point and the comma is not the decimal mark.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+/// What a spreadsheet's number formats put round a number.
+const ORNAMENTS: [char; 11] = ['%', '$', '€', '£', '¥', '₹', '(', ')', '-', ' ', '\u{a0}'];
 const AS_TEXT: &str = "or put ' before it if it is text";
 
 /// How one sheet writes its numbers.
@@ -83,15 +85,33 @@ fn word(cell: &str) -> Result<Value, String> {
             Err(format!("{cell} is a formula that failed; mend it in the spreadsheet"))
         }
         Some(text) if !text.starts_with(char::is_alphabetic) && !text.ends_with('\'') => Ok(text.into()),
+        _ if is_formatted_number(cell) => Err(format!(
+            "{cell:?} is a number with a format; give the cell the plain number format, {AS_TEXT}"
+        )),
         _ => Ok(cell.into()),
+    }
+}
+
+/// Whether the cell is such as `50%`, `$12` or `(3)`, whose value depends on how the spreadsheet showed it.
+fn is_formatted_number(cell: &str) -> bool {
+    let bare = cell.trim_matches(ORNAMENTS);
+    bare != cell && number(bare, '.').or_else(|| number(bare, ',')).is_some()
+}
+
+/// The ASCII form of a full-width character, as East Asian keyboards type digits.
+fn narrow(character: char) -> char {
+    match character {
+        '！'..='～' => char::from((u32::from(character) - u32::from('！')) as u8 + b'!'),
+        other => other,
     }
 }
 
 /// The cell as a number, if it is one when `mark` is the decimal mark. A code such as 007 is not.
 fn number(cell: &str, mark: char) -> Option<Value> {
+    let cell: String = cell.chars().map(narrow).collect();
     let (sign, unsigned) = match cell.strip_prefix(['-', '−']) {
         Some(rest) => ("-", rest),
-        None => ("", cell.strip_prefix('+').unwrap_or(cell)),
+        None => ("", cell.strip_prefix('+').unwrap_or(&cell)),
     };
     let exponent_at = unsigned.find(['e', 'E']).unwrap_or(unsigned.len());
     let (mantissa, exponent) = unsigned.split_at(exponent_at);

@@ -12,6 +12,7 @@ use super::folder::Folder;
 use super::report::Report;
 
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
 /// Column names are kept in lower case, and a row answers to any case. It also gives its key under the first
 /// column's name, and a row whose key is a number answers to that number as a string.
@@ -139,7 +140,27 @@ impl Sheet {
             };
             sheet.rows.push((key, row.filled().skip(1).filter_map(cell).collect()));
         }
+        if let Some(Row { line, .. }) = rows.last().filter(|_| sheet.ends_in_totals()) {
+            let remedy = "delete it or, if it is data, give it another key";
+            return Err(mistake(*line, format!("row {line} adds up the rows above it; {remedy}")));
+        }
         Ok(sheet)
+    }
+
+    /// Whether the last row is called a total and is one, in some column. A game would take it for one more item.
+    fn ends_in_totals(&self) -> bool {
+        let Some(((Value::Text(key), totals), above)) = self.rows.split_last() else { return false };
+        let number = |value: &Value| match *value {
+            Value::Integer(integer) => Some(integer as f64),
+            Value::Number(number) => Some(number),
+            _ => None,
+        };
+        let adds_up = |(column, total): &(String, Value)| {
+            let cells = above.iter().flat_map(|(_, cells)| cells).filter(|(other, _)| other == column);
+            let sum: f64 = cells.filter_map(|(_, value)| number(value)).sum();
+            number(total).is_some_and(|total| total != 0.0 && (total - sum).abs() <= total.abs() * 1e-3)
+        };
+        above.len() > 1 && TOTALS.contains(&key.to_lowercase().as_str()) && totals.iter().any(adds_up)
     }
 }
 

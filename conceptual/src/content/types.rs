@@ -22,7 +22,7 @@ const KEYS: &[&str] = &["extends", "conceptual", "dynamic", "visual", "fields"];
 #[derive(Clone, Default)]
 struct Merged {
     lineage: Vec<String>,
-    /// Whether every ancestor was found.
+    /// Whether an ancestor is missing.
     broken: bool,
     conceptual: Option<Node>,
     dynamic: Option<Node>,
@@ -102,14 +102,6 @@ impl Linker<'_> {
         {
             let spot = &node.get("shape")?.spot;
             report.note(spot, format!("{spot} {why}"));
-        }
-        if let (Some(visual), None) = (&merged.visual, &dynamic)
-            && ["shape", "model", "parts"].iter().all(|key| visual.get(key).is_none())
-        {
-            report.note(
-                &visual.spot,
-                format!("{name} has nothing to draw: give it a dynamic shape, or a visual.shape"),
-            );
         }
         let class = class.map_or(Some(None), |class| class.map(Some))?;
         let written = field_values(merged.fields.as_ref(), class.as_deref(), self.classes, report);

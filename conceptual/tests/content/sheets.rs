@@ -23,6 +23,7 @@ fn a_sheet_gives_the_same_values_however_it_was_saved() {
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
         clean.replace('\n', "\r"),
+        clean.replace("1.5", "１．５"),
         clean.trim_end().trim_end_matches(',').to_owned(),
         clean.replace('\n', "\n\n,,,,\n"),
         clean.replace("name,damage,weight", "Name,DAMAGE,Weight"),
@@ -84,6 +85,11 @@ fn a_sheet_that_could_be_misread_is_refused_by_row_with_the_remedy() {
         ("k,v\na,\"one\nb,2\n", "2: row 2 opens a quotation mark that is never closed"),
         ("k,v\na,\"one\nb,\"two\"\n", "2: row 2 opens a quotation mark that is never closed"),
         ("k,v\na,#REF!", "2: row 2, column \"v\": #REF! is a formula that failed"),
+        ("k,v\na,50%", "2: row 2, column \"v\": \"50%\" is a number with a format"),
+        ("k,v\na,$12", "2: row 2, column \"v\": \"$12\" is a number with a format"),
+        ("k,v\na,(3)", "2: row 2, column \"v\": \"(3)\" is a number with a format"),
+        ("k;v\na;3,5-", "2: row 2, column \"v\": \"3,5-\" is a number with a format"),
+        ("k,v\na,1\nb,2.5\nTotal,3.5", "4: row 4 adds up the rows above it"),
         ("k,v\na,1e999", "2: row 2, column \"v\": 1e999 is too large"),
     ];
     for (sheet, expected) in cases {

@@ -124,7 +124,6 @@ fn a_wrong_type_is_refused_by_name() {
             ("extends = 'a'", "cycle: a extends a"),
             ("dynamic = { kind = 'fixed' }", r#"a.dynamic needs "shape""#),
             ("dynamic = 'fixed'", "a.dynamic must be a table"),
-            ("visual = { color = '#fff' }", "a has nothing to draw"),
             ("visual = { shape = { ball = 1 }, colour = '#fff' }", r#"did you mean "color"?"#),
             ("visual = { shape = { ball = 1 }, color = 'red' }", "must be a colour such as"),
             ("visual = { model = 'a.glb' }", "a.visual.model is not available yet"),

@@ -80,7 +80,10 @@ function GoldenCrate:summoned(result, payer, price)
   end
 end
 
-dee.entity("golden_crate", { extends = "crate", conceptual = "GoldenCrate", visual = { color = palette.gold } })
+dee.entity(
+  "golden_crate",
+  { extends = "crate", conceptual = "GoldenCrate", visual = { color = palette.gold } }
+)
 
 dee.entity("plinth", {
   dynamic = { kind = "fixed", shape = { cylinder = { 1.1, 0.1 } } },
