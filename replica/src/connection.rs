@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use dee_protocol::ids::ConnectionId;
 use dee_protocol::time::Time;
-use dee_protocol::transport::{Ending, Endpoint, Event};
+use dee_protocol::transport::{Ending, Endpoint, Event, Trust};
 use dee_protocol::wire;
 
-use crate::{Gateways, Replica};
+use crate::{Gateways, Replica, Server};
 
 /// How long after losing a connection another is tried.
 const REDIAL_PAUSE: Duration = Duration::from_millis(500);
@@ -33,7 +33,12 @@ pub enum JoinError {
     /// The gateway is there, but not the rules behind it.
     #[error("the server at {0} answers but is letting nobody in; see `dee status`")]
     NotAdmitted(SocketAddr),
-    /// The server said no, or cannot be trusted.
+    /// No authority that this system trusts vouches for the server.
+    #[error(
+        "cannot join {0}: {1}; for a server with no certificate from an authority, pass --fingerprint or --data"
+    )]
+    Uncertified(SocketAddr, String),
+    /// The server said no, or is not the one that was pinned.
     #[error("cannot join {0}: {1}")]
     Refused(SocketAddr, String),
 }
@@ -125,8 +130,13 @@ impl Connection {
 
     /// Why it is not in, for a caller that has given up waiting.
     pub fn failure(&self) -> JoinError {
-        let address = self.gateways.current().address;
+        let Server { address, ref trust } = *self.gateways.current();
         match (&self.line, &self.cannot_dial) {
+            (Line::Ended(reason), _)
+                if matches!(trust, Trust::Named(_)) && reason.contains("certificate") =>
+            {
+                JoinError::Uncertified(address, reason.clone())
+            }
             (Line::Ended(reason), _) | (_, Some(reason)) => JoinError::Refused(address, reason.clone()),
             _ if self.is_unanswered() => JoinError::NoServer(self.gateways.addresses()),
             _ => JoinError::NotAdmitted(address),

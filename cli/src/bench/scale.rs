@@ -27,13 +27,16 @@ pub(crate) struct Options {
 }
 
 pub(super) fn run(options: &Options) -> Result<Json> {
-    let [one, two, eight] = [1, 2, 8].map(|nodes| scattered(options.bodies, nodes));
-    let (one, two, eight, pile_one, pile_two) = (one?, two?, eight?, pile(1)?, pile(2)?);
+    let bodies = options.bodies;
+    let (one, two, eight) = (scattered(bodies, 1)?, scattered(bodies, 2)?, scattered(bodies, 8)?);
+    let (pile_one, pile_two) = (pile(Scene::WidePour, 1)?, pile(Scene::WidePour, 2)?);
+    let narrow_ratio = pile(Scene::Pour, 2)? / pile(Scene::Pour, 1)?;
     Ok(json!({
-        "bodies": options.bodies,
+        "bodies": bodies,
         "busiest_ratio_2": figure(two / one),
         "busiest_ratio_8": figure(eight / one),
         "pile_ratio_2": figure(pile_two / pile_one),
+        "narrow_pile_ratio_2": figure(narrow_ratio),
         "busiest_ms_per_step": { "1": figure(one), "2": figure(two), "8": figure(eight) },
         "pile_ms_per_step": { "1": figure(pile_one), "2": figure(pile_two) },
     }))
@@ -50,10 +53,10 @@ fn scattered(bodies: u64, nodes: usize) -> Result<f64> {
     busiest_ms_per_step(&usage)
 }
 
-fn pile(nodes: usize) -> Result<f64> {
-    progress(format_args!("a pour on a border, {nodes}-node"));
+fn pile(scene: Scene, nodes: usize) -> Result<f64> {
+    progress(format_args!("{} on a border, {nodes}-node", scene.name()));
     let mut theatre = Theatre::open(nodes, &["--unpaced"])?;
-    set_up(&mut theatre, Scene::Pour, Site::Border, nodes)?;
+    set_up(&mut theatre, scene, Site::Border, nodes)?;
     busiest_ms_per_step(&measure(&mut theatre.world)?)
 }
 

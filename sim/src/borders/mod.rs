@@ -20,8 +20,10 @@ pub enum Scene {
     Stack,
     /// Fifty-five crates stand in a pyramid.
     Pyramid,
-    /// A thousand boxes fall in a heap.
+    /// A thousand half-metre boxes fall in a heap.
     Pour,
+    /// A thousand metre crates do.
+    WidePour,
     /// A ball rolls across.
     RollingBall,
     /// A chain swings to and fro.
@@ -32,8 +34,16 @@ pub enum Scene {
 
 impl Scene {
     /// Every scene.
-    pub const ALL: [Self; 7] =
-        [Self::Balls, Self::Stack, Self::Pyramid, Self::Pour, Self::RollingBall, Self::Chain, Self::Sleeper];
+    pub const ALL: [Self; 8] = [
+        Self::Balls,
+        Self::Stack,
+        Self::Pyramid,
+        Self::Pour,
+        Self::WidePour,
+        Self::RollingBall,
+        Self::Chain,
+        Self::Sleeper,
+    ];
 
     /// Its name in commands and reports.
     pub fn name(self) -> &'static str {
@@ -42,6 +52,7 @@ impl Scene {
             Self::Stack => "stack",
             Self::Pyramid => "pyramid",
             Self::Pour => "pour",
+            Self::WidePour => "wide_pour",
             Self::RollingBall => "rolling_ball",
             Self::Chain => "chain",
             Self::Sleeper => "sleeper",
@@ -50,7 +61,7 @@ impl Scene {
 
     /// Whether it is judged against a run on one node, rather than by itself.
     pub fn needs_reference(self) -> bool {
-        !matches!(self, Self::Pour | Self::Sleeper)
+        !matches!(self, Self::Pour | Self::WidePour | Self::Sleeper)
     }
 }
 

@@ -43,7 +43,7 @@ pub fn record(stage: &mut dyn Stage, scene: Scene, site: Site, nodes: usize) -> 
     match scene {
         Scene::Balls => take.watch_for(1.5)?,
         Scene::Stack | Scene::Pyramid => take.stand()?,
-        Scene::Pour => take.settle()?,
+        Scene::Pour | Scene::WidePour => take.settle()?,
         Scene::RollingBall | Scene::Chain => take.follow(site)?,
         Scene::Sleeper => take.shuffle_zones(site, nodes)?,
     }

@@ -7,8 +7,6 @@ use dee_protocol::operator::BodyView;
 use super::Scene;
 use super::scenes::{Recording, furthest_m};
 
-/// The side of a poured box.
-const BOX_M: f64 = 0.5;
 /// Two paths must have been seen at this many of the same ticks for their likeness to mean anything.
 const MIN_COMMON_TICKS: usize = 60;
 
@@ -49,9 +47,13 @@ pub fn judge(scene: Scene, run: &Recording, reference: &Recording) -> Vec<Measur
                 asleep(2.0),
             ]
         }
-        Scene::Pour => vec![
+        Scene::Pour | Scene::WidePour => vec![
             Measure::new("lost", (run.made - run.last.len()) as f64, 0.0),
-            Measure::new("tunnelled", tunnelled(&run.last) as f64, 0.0),
+            Measure::new(
+                "tunnelled",
+                tunnelled(&run.last, if scene == Scene::Pour { 0.5 } else { 1.0 }) as f64,
+                0.0,
+            ),
             asleep(22.0),
             Measure::new("busiest_percent", busiest_share(&run.last) * 100.0, 60.0),
         ],
@@ -87,12 +89,12 @@ fn path_error_m(run: &Recording, reference: &Recording) -> f64 {
 }
 
 /// Boxes that have sunk a fifth of their size into the ground or into another.
-fn tunnelled(boxes: &[BodyView]) -> usize {
+fn tunnelled(boxes: &[BodyView], side_m: f64) -> usize {
     let is_inside = |this: &BodyView, that: &BodyView| {
-        this.entity != that.entity && (this.position - that.position).norm() < BOX_M * 0.8
+        this.entity != that.entity && (this.position - that.position).norm() < side_m * 0.8
     };
     let has_sunk =
-        |this: &&BodyView| this.position.y < BOX_M * 0.3 || boxes.iter().any(|that| is_inside(this, that));
+        |this: &&BodyView| this.position.y < side_m * 0.3 || boxes.iter().any(|that| is_inside(this, that));
     boxes.iter().filter(has_sunk).count()
 }
 

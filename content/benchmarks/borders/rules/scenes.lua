@@ -61,7 +61,7 @@ function Stagehand:pyramid(site, corner)
   return crates
 end
 
---- A thousand boxes that fall in a heap.
+--- A thousand boxes that fall in a heap so narrow that most are within reach of the border.
 ---@param site dee.Vector
 function Stagehand:pour(site)
   local boxes = {}
@@ -73,6 +73,20 @@ function Stagehand:pour(site)
     table.insert(boxes, dee.spawn("box", { at = at, yaw = 45 * scatter(index + 1000) }))
   end
   return boxes
+end
+
+--- A thousand crates, twice the size, most of which land far from the border.
+---@param site dee.Vector
+function Stagehand:wide_pour(site)
+  local crates = {}
+  for index = 0, 999 do
+    local column, row, level = index % 10, index // 10 % 10, index // 100
+    local sway = level % 2 == 0 and 0.2 or -0.2
+    local x, z = (column - 4.5) * 1.6 + sway, (row - 4.5) * 1.6 + sway
+    local at = site + dee.vector(x + 0.08 * scatter(index), 1 + level * 1.5, z + 0.08 * scatter(-index))
+    table.insert(crates, dee.spawn("crate", { at = at, yaw = 45 * scatter(index + 1000) }))
+  end
+  return crates
 end
 
 --- A ball that waits to be rolled over the site. At a corner it passes through three zones.
