@@ -6,7 +6,9 @@ local A_DAY = 24 * 60 * 60
 ---@class Paddle: dee.Entity
 local Paddle = dee.class("Paddle", {})
 
-function Paddle:on_spawn() self.body:drive(DEGREES_A_SECOND * A_DAY, A_DAY) end
+function Paddle:on_spawn()
+  self.body:drive(DEGREES_A_SECOND * A_DAY, A_DAY)
+end
 
 dee.entity("paddle", {
   conceptual = "Paddle",

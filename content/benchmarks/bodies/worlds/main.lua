@@ -10,7 +10,9 @@ dee.place("paddle", "paddle", { at = { MIDDLE, 0.21, MIDDLE } })
 
 for index = 0, BODIES - 1 do
   local column, row, level = index % 20, index // 20 % 20, index // 400
-  local function spread(place) return MIDDLE + (place - 9.5) * 0.65 + 0.1 * (dee.random() - 0.5) end
+  local function spread(place)
+    return MIDDLE + (place - 9.5) * 0.65 + 0.1 * (dee.random() - 0.5)
+  end
   local kind = (column + row + level) % 2 == 0 and "box" or "ball"
   dee.place("body_" .. index, kind, { at = { spread(column), 0.8 + level * 0.6, spread(row) } })
 end

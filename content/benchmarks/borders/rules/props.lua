@@ -2,7 +2,9 @@
 
 ---@param name string
 ---@param dynamic table
-local function prop(name, dynamic) dee.entity(name, { dynamic = dynamic, visual = { color = "#b45309" } }) end
+local function prop(name, dynamic)
+  dee.entity(name, { dynamic = dynamic, visual = { color = "#b45309" } })
+end
 
 prop("light_ball", { kind = "mobile", shape = { ball = 0.5 }, mass = 1, restitution = 0.5 })
 prop("heavy_ball", { kind = "mobile", shape = { ball = 0.5 }, mass = 5, restitution = 0.5 })

@@ -16,11 +16,15 @@ local function bearings(corner)
 end
 
 ---@param metres number
-local function up(metres) return dee.vector(0, metres, 0) end
+local function up(metres)
+  return dee.vector(0, metres, 0)
+end
 
 --- A number from -1 to 1 that looks random.
 ---@param index integer
-local function scatter(index) return (math.sin(index * 12.9898) * 43758.5453) % 2 - 1 end
+local function scatter(index)
+  return (math.sin(index * 12.9898) * 43758.5453) % 2 - 1
+end
 
 --- Two balls that meet head on at the site, in empty space.
 ---@param site dee.Vector

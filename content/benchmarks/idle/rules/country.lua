@@ -21,7 +21,9 @@ local Country = dee.class("Country", {})
 ---@param total integer
 function Country:build(first, last, total)
   local columns = math.ceil(math.sqrt(total))
-  local function middle(place) return (((place + 0.5) / columns - 0.5) * SIDE // ZONE + 0.5) * ZONE end
+  local function middle(place)
+    return (((place + 0.5) / columns - 0.5) * SIDE // ZONE + 0.5) * ZONE
+  end
   for depot = first, last do
     local x, z = middle(depot % columns), middle(depot // columns)
     for index = 0, 99 do

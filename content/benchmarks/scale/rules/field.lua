@@ -9,7 +9,9 @@ local Field = dee.class("Field", {})
 ---@param count integer
 function Field:scatter(count)
   local columns = math.ceil(math.sqrt(count))
-  local function spread(place) return ((place + 0.25 + 0.5 * dee.random()) / columns - 0.5) * (SIDE - 4) end
+  local function spread(place)
+    return ((place + 0.25 + 0.5 * dee.random()) / columns - 0.5) * (SIDE - 4)
+  end
   for index = 0, count - 1 do
     local heading = 2 * math.pi * dee.random()
     dee.spawn("ball", {
