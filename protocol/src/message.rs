@@ -261,6 +261,9 @@ pub enum ToGateway {
     Whereabouts(EntityId, WorldId, Vector),
     /// From the rules: close a connection, for this reason.
     Evict(ConnectionId, String),
+    /// From the rules: a connection's session has connected again. A slow gateway can make the older of the two
+    /// seem the newer, so the client is not refused: if it is still on this connection, it dials again.
+    Supersede(ConnectionId),
     /// From the rules: a verb's durable outcome.
     Reply(ConnectionId, Reply),
     /// From the rules: an entity's verbs, for one client.

@@ -1,20 +1,19 @@
 //! A whole cluster in one thread: starting and ending its nodes, and running its clock.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bytes::Bytes;
-use dee_conceptual::{Conceptual, Diagnostic, Folder, Store, StoreError};
+use dee_conceptual::{Conceptual, Diagnostic, Folder, StoreError};
 use dee_dynamic::Dynamic;
 use dee_protocol::ids::NodeId;
-use dee_protocol::message::Message;
 use dee_protocol::operator::{Answer, Command};
-use dee_protocol::role::{Outbox, Peer, Role};
+use dee_protocol::role::{Peer, Role};
 use dee_protocol::time::Time;
-use dee_protocol::wire;
 use dee_world_manager::{Dealing, Gateway, Manager, ManagerSettings};
 use rand::RngExt;
 
+use crate::disk::Disk;
+use crate::links::Links;
 use crate::network::{Conditions, Network, Packet};
 use crate::node::{Node, Program};
 use crate::player::Player;
@@ -38,6 +37,10 @@ pub struct Options {
     pub checkerboard: bool,
     /// The time that a message takes from one dynamic node to another.
     pub border_delay: Duration,
+    /// The most that any message between nodes takes, beyond that.
+    pub jitter: Duration,
+    /// The most that a commit takes.
+    pub commit_delay: Duration,
     /// The connection that each player starts with.
     pub conditions: Conditions,
     /// Decides everything random.
@@ -46,8 +49,17 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (border_delay, conditions) = Default::default();
-        Self { dynamic_nodes: 2, gateways: 1, checkerboard: true, border_delay, conditions, seed: 0 }
+        let (border_delay, jitter, commit_delay, conditions) = Default::default();
+        Self {
+            dynamic_nodes: 2,
+            gateways: 1,
+            checkerboard: true,
+            border_delay,
+            jitter,
+            commit_delay,
+            conditions,
+            seed: 0,
+        }
     }
 }
 
@@ -82,9 +94,8 @@ pub struct Cluster {
     /// The instant, and the count of packets sent, at which clients last caught up.
     pub(crate) caught_up: (Time, u64),
     pub(crate) script_errors: Vec<String>,
-    /// Each open link, from both ends.
-    links: BTreeSet<(NodeId, NodeId)>,
-    store: Store,
+    pub(crate) links: Links,
+    pub(crate) disk: Disk,
 }
 
 impl Cluster {
@@ -101,8 +112,8 @@ impl Cluster {
             serial: 0,
             caught_up: Default::default(),
             script_errors: Vec::new(),
-            links: BTreeSet::new(),
-            store: Store::in_memory()?,
+            links: Links::default(),
+            disk: Disk::new()?,
         };
         cluster.boot()?;
         Ok(cluster)
@@ -150,7 +161,7 @@ impl Cluster {
         self.command(Command::Stop)?;
         self.collect_script_errors();
         self.nodes.clear();
-        self.links.clear();
+        self.links = Links::default();
         self.hang_up_on_players();
         self.now += downtime;
         self.boot()?;
@@ -172,7 +183,7 @@ impl Cluster {
                 )
             }
             Role::Conceptual => {
-                let (stored, seed) = (self.store.load()?, self.network.random.random());
+                let (stored, seed) = (self.disk.load(peer.id)?, self.network.random.random());
                 let core = Conceptual::start(self.folder.clone(), stored, self.now, seed);
                 Program::Conceptual(core.map_err(SimError::Content)?.into())
             }
@@ -180,46 +191,46 @@ impl Cluster {
             Role::Gateway => Program::Gateway(Gateway::new().into()),
             Role::Operator => return Err(SimError::Refused("an operator is not a node".to_owned())),
         };
-        let others: Vec<Peer> = self.nodes.values().map(|node| node.peer.clone()).collect();
         self.nodes.insert(peer.id, Node::new(peer.clone(), program));
         if role == Role::Manager {
             self.call(peer.id, |node, now, out| {
                 node.stir().link_up(now, &Peer::new(OPERATOR, "operator", Role::Operator), out);
             });
         }
-        others
-            .iter()
-            .filter(|other| [role, other.role].contains(&Role::Manager))
-            .for_each(|other| self.link(&peer, other));
+        self.redial();
         Ok(())
     }
 
-    /// Ends a node at once. What it had not sent, or not committed, is lost; so is what it had sent and is
-    /// still in flight.
+    /// Ends a node at once. What it had not sent, or not committed, is lost.
     ///
     /// # Panics
     /// If no node has that name.
     pub fn kill(&mut self, name: &str) {
+        self.end(self.node_named(name));
+    }
+
+    pub(crate) fn end(&mut self, id: NodeId) {
         self.collect_script_errors();
-        let dead = self.node_named(name);
-        self.nodes.remove(&dead);
-        let ends: Vec<_> = self.links.extract_if(.., |(a, b)| *a == dead || *b == dead).collect();
-        for (peer, _) in ends {
-            self.call(peer, |node, now, out| node.stir().link_down(now, dead, out));
+        if let Some((_, commit)) = self.nodes.remove(&id).and_then(|node| node.writing) {
+            self.abandon_write(id, &commit);
         }
+        self.sever(id);
         self.hang_up_on_players();
     }
 
-    /// Stops a node for so many seconds, as `SIGSTOP` would. Its links stay up.
+    /// Stops a node for so many seconds, as `SIGSTOP` would. Its links stay up until their silence is noticed.
     ///
     /// # Panics
     /// If no node has that name.
     pub fn freeze(&mut self, name: &str, seconds: f64) {
         let (id, thaws) = (self.node_named(name), self.now + Duration::from_secs_f64(seconds));
         self.nodes.entry(id).and_modify(|node| node.frozen.get_or_insert_default().0 = thaws);
+        for peer in self.nodes.keys().copied().collect::<Vec<_>>() {
+            self.silence(id, peer, thaws);
+        }
     }
 
-    fn node_named(&self, name: &str) -> NodeId {
+    pub(crate) fn node_named(&self, name: &str) -> NodeId {
         let node = self.nodes.values().find(|node| node.peer.name == name);
         node.unwrap_or_else(|| panic!("the cluster has no node {name:?}")).peer.id
     }
@@ -235,33 +246,6 @@ impl Cluster {
         self.wait_for("the cluster to be ready", |cluster| cluster.ready())
     }
 
-    fn link(&mut self, a: &Peer, b: &Peer) {
-        if self.nodes.contains_key(&a.id) && self.nodes.contains_key(&b.id) && self.links.insert((a.id, b.id))
-        {
-            self.links.insert((b.id, a.id));
-            self.call(a.id, |node, now, out| node.stir().link_up(now, b, out));
-            self.call(b.id, |node, now, out| node.stir().link_up(now, a, out));
-        }
-    }
-
-    /// Calls into a node, if it is alive, and sends what it says.
-    pub(crate) fn call(&mut self, id: NodeId, call: impl FnOnce(&mut Node, Time, &mut Outbox)) {
-        let Some(node) = self.nodes.get_mut(&id) else { return };
-        let mut out = Outbox::default();
-        call(node, self.now, &mut out);
-        let from_dynamic = node.peer.role == Role::Dynamic;
-        for (to, message) in out.drain() {
-            if let Message::Operator(number, answer) = message {
-                self.answers.insert(number, answer);
-            } else if self.links.contains(&(id, to)) {
-                let border = from_dynamic && self.nodes[&to].peer.role == Role::Dynamic;
-                let arrival = if border { self.now + self.options.border_delay } else { self.now };
-                self.network
-                    .send_for(arrival, Packet::Link { from: id, to, message: wire::encode(&message) });
-            }
-        }
-    }
-
     pub(crate) fn run_to(&mut self, end: Time) {
         loop {
             self.run_instant();
@@ -270,74 +254,71 @@ impl Cluster {
             }
             let next_tick = (!self.players.is_empty()).then(|| (self.now.tick() + 1).start());
             let wakes = self.nodes.values().filter_map(|node| node.next_wake(self.now));
-            self.now = wakes.chain(self.network.next_arrival()).chain(next_tick).fold(end, Time::min);
-            self.step_players();
+            self.now = wakes
+                .chain(self.network.next_arrival())
+                .chain(self.links.redial_at)
+                .chain(next_tick)
+                .fold(end, Time::min);
+            if next_tick == Some(self.now) {
+                self.step_players();
+            }
         }
     }
 
     /// Does everything that can be done without time passing.
     fn run_instant(&mut self) {
+        let now = self.now;
+        if self.links.redial_at.is_some_and(|time| time <= now) {
+            self.redial();
+        }
+        let mut due = Vec::new();
         for _ in 0..MAX_PASSES_AN_INSTANT {
-            self.send_for_players();
-            while let Some(packet) = self.network.arrived(self.now) {
-                match packet {
-                    Packet::Link { from, to, message } => self.deliver(from, to, message),
-                    Packet::Up { connection, reliable, bytes } => {
-                        self.deliver_up(connection, reliable, &bytes)
-                    }
-                    Packet::Down { connection, output } => self.deliver_down(connection, output),
-                }
+            while let Some(packet) = self.network.arrived(now) {
+                self.arrive(packet);
             }
             self.send_for_players();
-            let now = self.now;
-            let due = self.nodes.values().filter(|node| node.next_wake(now).is_some_and(|time| time <= now));
-            let due: Vec<NodeId> = due.map(|node| node.peer.id).collect();
+            let nodes =
+                self.nodes.values().filter(|node| node.next_wake(now).is_some_and(|time| time <= now));
+            due.extend(nodes.map(|node| node.peer.id));
             if due.is_empty() && self.network.next_arrival().is_none_or(|time| time > now) {
                 return;
             }
-            due.into_iter().for_each(|id| self.wake(id));
+            due.drain(..).for_each(|id| self.wake(id));
         }
         panic!("the cluster never comes to rest at one instant");
     }
 
-    fn deliver(&mut self, from: NodeId, to: NodeId, bytes: Bytes) {
-        let Some(node) = self.nodes.get_mut(&to).filter(|_| self.links.contains(&(from, to))) else { return };
-        if let Some((_, backlog)) = &mut node.frozen {
-            return backlog.push((from, bytes));
+    fn arrive(&mut self, packet: Packet) {
+        let to = match &packet {
+            Packet::Link { to, .. } => Some(*to),
+            Packet::Up { connection, .. } => self.gateway_of(*connection),
+            Packet::Down { .. } => None,
+        };
+        if let Some((_, backlog)) = to.and_then(|to| self.nodes.get_mut(&to)?.frozen.as_mut()) {
+            return backlog.push(packet);
         }
-        match wire::decode(&bytes).expect("a message decodes as it was encoded") {
-            Message::Roster(peers) => {
-                let me = node.peer.clone();
-                peers.iter().filter(|peer| me.dials(peer)).for_each(|peer| self.link(&me, peer));
+        match (packet, to) {
+            (Packet::Link { from, to, link, message }, _) => self.deliver(from, to, link, message),
+            (Packet::Up { connection, reliable, bytes }, Some(to)) => {
+                self.deliver_up(to, connection, reliable, &bytes)
             }
-            message => self.call(to, |node, now, out| node.stir().receive(now, from, message, out)),
+            (Packet::Up { .. }, None) => {}
+            (Packet::Down { connection, output }, _) => self.deliver_down(connection, output),
         }
     }
 
     fn wake(&mut self, id: NodeId) {
         if let Some((_, backlog)) = self.nodes.get_mut(&id).and_then(|node| node.frozen.take()) {
-            backlog.into_iter().for_each(|(from, bytes)| self.deliver(from, id, bytes));
+            backlog.into_iter().for_each(|packet| self.arrive(packet));
         }
         self.call(id, |node, now, out| {
             node.stir().wake(now, out);
             node.stirred = false;
         });
-        match self.nodes.get_mut(&id).map(|node| &mut node.program) {
-            Some(Program::Conceptual(rules)) => {
-                let Some(commit) = rules.take_commit() else { return };
-                self.store.commit(&commit).expect("a store in memory takes every commit of its only writer");
-                self.call(id, |node, now, out| {
-                    node.stirred = true;
-                    if let Program::Conceptual(rules) = &mut node.program {
-                        rules.committed(now, out);
-                    }
-                });
-            }
-            Some(Program::Gateway(gateway)) => {
-                let outputs: Vec<_> = gateway.drain_clients().collect();
-                outputs.into_iter().for_each(|(connection, output)| self.send_down(connection, output));
-            }
-            _ => {}
+        self.serve_disk(id);
+        if let Some(Program::Gateway(gateway)) = self.nodes.get_mut(&id).map(|node| &mut node.program) {
+            let outputs: Vec<_> = gateway.drain_clients().collect();
+            outputs.into_iter().for_each(|(connection, output)| self.send_down(connection, output));
         }
     }
 }

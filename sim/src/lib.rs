@@ -4,7 +4,10 @@
 
 pub mod borders;
 mod cluster;
+mod disk;
+pub mod faults;
 mod harness;
+mod links;
 mod network;
 mod node;
 mod operate;

@@ -10,28 +10,50 @@ use dee_world_manager::ClientOutput;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-/// How good a player's connection is. Each figure applies to each direction.
+/// What UDP, IP and QUIC add to a packet on a narrow line.
+const OVERHEAD_BYTES: usize = 60;
+/// A narrow line drops a datagram that would wait longer than this.
+const QUEUE: Duration = Duration::from_secs(2);
+
+/// How good a player's connection is.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Conditions {
-    /// The least time that a packet takes.
+    /// The least time that a packet takes, each way.
     pub delay: Duration,
     /// The most that a packet takes beyond that, which reorders datagrams.
     pub jitter: Duration,
     /// The share of packets lost. A reliable message that is lost arrives a round trip later.
     pub loss: f64,
+    /// The share of datagrams that arrive twice.
+    pub duplication: f64,
+    /// The most that it carries toward the player.
+    pub down_bytes_per_second: Option<u32>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Packet {
-    Link { from: NodeId, to: NodeId, message: Bytes },
-    Up { connection: ConnectionId, reliable: bool, bytes: Bytes },
-    Down { connection: ConnectionId, output: ClientOutput },
+    /// A message on the link of this number or, with none, the link's end.
+    Link {
+        from: NodeId,
+        to: NodeId,
+        link: u64,
+        message: Option<Bytes>,
+    },
+    Up {
+        connection: ConnectionId,
+        reliable: bool,
+        bytes: Bytes,
+    },
+    Down {
+        connection: ConnectionId,
+        output: ClientOutput,
+    },
 }
 
 /// A channel that delivers in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Stream {
-    Link(NodeId, NodeId),
+    Link(u64, NodeId),
     Up(ConnectionId),
     Down(ConnectionId),
 }
@@ -39,7 +61,7 @@ enum Stream {
 impl Packet {
     fn stream(&self) -> Option<Stream> {
         match *self {
-            Self::Link { from, to, .. } => Some(Stream::Link(from, to)),
+            Self::Link { link, to, .. } => Some(Stream::Link(link, to)),
             Self::Up { connection, reliable, .. } => reliable.then_some(Stream::Up(connection)),
             Self::Down { output: ClientOutput::Datagram(_), .. } => None,
             Self::Down { connection, .. } => Some(Stream::Down(connection)),
@@ -53,17 +75,15 @@ pub(crate) struct Network {
     in_flight: BTreeMap<(Time, u64), Packet>,
     /// When the last packet of each stream arrives.
     stream_ends: BTreeMap<Stream, Time>,
+    /// When each narrow line will have carried all that it has been given.
+    busy_until: BTreeMap<ConnectionId, Time>,
     sent: u64,
 }
 
 impl Network {
     pub(crate) fn new(seed: u64) -> Self {
-        Self {
-            random: Pcg64::seed_from_u64(seed),
-            in_flight: BTreeMap::new(),
-            stream_ends: BTreeMap::new(),
-            sent: 0,
-        }
+        let (in_flight, stream_ends, busy_until) = Default::default();
+        Self { random: Pcg64::seed_from_u64(seed), in_flight, stream_ends, busy_until, sent: 0 }
     }
 
     /// How many packets have ever been sent.
@@ -75,25 +95,59 @@ impl Network {
         self.in_flight.first_key_value().map(|((time, _), _)| *time)
     }
 
+    /// A random time up to `most`.
+    pub(crate) fn up_to(&mut self, most: Duration) -> Duration {
+        if most.is_zero() { most } else { most.mul_f64(self.random.random()) }
+    }
+
+    /// Sends a packet that arrives no sooner than those before it in its stream.
     pub(crate) fn send_for(&mut self, mut arrival: Time, packet: Packet) {
         if let Some(stream) = packet.stream() {
             let end = self.stream_ends.entry(stream).or_default();
             arrival = arrival.max(*end);
             *end = arrival;
         }
+        self.overtake(arrival, packet);
+    }
+
+    /// Sends a packet that keeps no order.
+    pub(crate) fn overtake(&mut self, arrival: Time, packet: Packet) {
         self.sent += 1;
         self.in_flight.insert((arrival, self.sent), packet);
     }
 
     pub(crate) fn send_under(&mut self, now: Time, conditions: Conditions, packet: Packet) {
-        let mut arrival = now + conditions.delay + conditions.jitter.mul_f64(self.random.random());
+        let Some(carried) = self.carry(now, conditions, &packet) else { return };
+        let mut arrival = carried + conditions.delay + self.up_to(conditions.jitter);
+        let reliable = packet.stream().is_some();
         if self.random.random_bool(conditions.loss) {
-            if packet.stream().is_none() {
+            if !reliable {
                 return;
             }
             arrival += 2 * conditions.delay + conditions.jitter;
         }
+        if !reliable && self.random.random_bool(conditions.duplication) {
+            let again = arrival + self.up_to(conditions.jitter);
+            self.overtake(again, packet.clone());
+        }
         self.send_for(arrival, packet);
+    }
+
+    /// When a packet is through the narrowest part of its line; never, if the queue there is full.
+    fn carry(&mut self, now: Time, conditions: Conditions, packet: &Packet) -> Option<Time> {
+        let (Packet::Down { connection, output }, Some(rate)) = (packet, conditions.down_bytes_per_second)
+        else {
+            return Some(now);
+        };
+        let busy_until = self.busy_until.entry(*connection).or_default();
+        let bytes = match output {
+            ClientOutput::Datagram(_) if busy_until.since(now) > QUEUE => return None,
+            ClientOutput::Datagram(bytes) => bytes.len() + OVERHEAD_BYTES,
+            ClientOutput::Message(bytes) => bytes.len(),
+            ClientOutput::Close(_) | ClientOutput::HangUp(_) => OVERHEAD_BYTES,
+        };
+        *busy_until = now.max(*busy_until) + Duration::from_secs_f64(bytes as f64 / f64::from(rate));
+        Some(*busy_until)
     }
 
     pub(crate) fn arrived(&mut self, now: Time) -> Option<Packet> {

@@ -1,12 +1,12 @@
 //! One simulated process.
 
-use bytes::Bytes;
-use dee_conceptual::Conceptual;
+use dee_conceptual::{Commit, Conceptual};
 use dee_dynamic::Dynamic;
-use dee_protocol::ids::NodeId;
 use dee_protocol::role::{Core, Peer};
 use dee_protocol::time::Time;
 use dee_world_manager::{Gateway, Manager};
+
+use crate::network::Packet;
 
 pub(crate) enum Program {
     Manager(Box<Manager>),
@@ -21,12 +21,16 @@ pub(crate) struct Node {
     /// Whether something has happened to it since it last woke.
     pub(crate) stirred: bool,
     /// While it is frozen: when it thaws, and what has arrived for it meanwhile.
-    pub(crate) frozen: Option<(Time, Vec<(NodeId, Bytes)>)>,
+    pub(crate) frozen: Option<(Time, Vec<Packet>)>,
+    /// The nodes that the manager last told it of.
+    pub(crate) roster: Vec<Peer>,
+    /// The commit that the rules are writing, and when it will be synced.
+    pub(crate) writing: Option<(Time, Commit)>,
 }
 
 impl Node {
     pub(crate) fn new(peer: Peer, program: Program) -> Self {
-        Self { peer, program, stirred: true, frozen: None }
+        Self { peer, program, stirred: true, frozen: None, roster: Vec::new(), writing: None }
     }
 
     /// The core, for a call that it will want to wake after.
@@ -45,7 +49,9 @@ impl Node {
             (Some((thaws, _)), _) => Some(*thaws),
             _ if self.stirred => Some(now),
             (_, Program::Manager(core)) => core.next_wake(),
-            (_, Program::Conceptual(core)) => core.next_wake(),
+            (_, Program::Conceptual(core)) => {
+                core.next_wake().into_iter().chain(self.writing.as_ref().map(|(synced, _)| *synced)).min()
+            }
             (_, Program::Dynamic(core)) => core.next_wake(),
             (_, Program::Gateway(core)) => core.next_wake(),
         }

@@ -11,15 +11,21 @@ use crate::cluster::{Cluster, OPERATOR, SimError};
 use crate::node::Program;
 
 impl Cluster {
-    /// Sends a command, and runs the world until it is answered.
-    pub fn command(&mut self, command: Command) -> Result<Answer, SimError> {
-        let manager = self.nodes.values().find(|node| node.peer.role == Role::Manager);
-        let manager = manager.ok_or(SimError::Stuck("a manager"))?.peer.id;
+    /// Sends a command to a manager that can hear it, and returns the number that its answer will have.
+    pub(crate) fn send_command(&mut self, command: Command) -> Option<u64> {
+        let manager =
+            self.nodes.values().find(|node| node.peer.role == Role::Manager && node.frozen.is_none())?;
         self.serial += 1;
         let number = self.serial;
-        self.call(manager, |node, now, out| {
+        self.call(manager.peer.id, |node, now, out| {
             node.stir().receive(now, OPERATOR, ToManager::Command(number, command).into(), out);
         });
+        Some(number)
+    }
+
+    /// Sends a command, and runs the world until it is answered.
+    pub fn command(&mut self, command: Command) -> Result<Answer, SimError> {
+        let number = self.send_command(command).ok_or(SimError::Stuck("a manager"))?;
         self.wait_for("an answer", |cluster| cluster.answers.contains_key(&number))?;
         self.answers.remove(&number).expect("it was waited for").map_err(SimError::Refused)
     }
@@ -98,20 +104,16 @@ impl Cluster {
         self.script_errors.extend(errors);
     }
 
+    /// The rules that last loaded the store, if they are alive.
     pub(crate) fn rules(&self) -> Option<&Conceptual> {
-        self.nodes.values().find_map(|node| match &node.program {
-            Program::Conceptual(rules) => Some(&**rules),
-            _ => None,
-        })
+        let Program::Conceptual(rules) = &self.nodes.get(&self.disk.holder()?)?.program else { return None };
+        Some(rules)
     }
 
     pub(crate) fn rules_mut(&mut self) -> Option<&mut Conceptual> {
-        self.nodes.values_mut().find_map(|node| match &mut node.program {
-            Program::Conceptual(rules) => {
-                node.stirred = true;
-                Some(&mut **rules)
-            }
-            _ => None,
-        })
+        let node = self.nodes.get_mut(&self.disk.holder()?)?;
+        node.stirred = true;
+        let Program::Conceptual(rules) = &mut node.program else { return None };
+        Some(rules)
     }
 }

@@ -48,8 +48,11 @@ impl Cluster {
         for player in
             self.players.values_mut().filter(|player| player.line.is_none() && player.closed.is_none())
         {
-            let mut gateways: Vec<_> =
-                self.nodes.values_mut().filter(|node| node.peer.role == Role::Gateway).collect();
+            let mut gateways: Vec<_> = self
+                .nodes
+                .values_mut()
+                .filter(|node| node.peer.role == Role::Gateway && node.frozen.is_none())
+                .collect();
             let Some(turn) = (self.serial as usize).checked_rem(gateways.len()) else { return };
             let node = gateways.swap_remove(turn);
             self.serial += 1;
@@ -95,10 +98,17 @@ impl Cluster {
         }
     }
 
-    pub(crate) fn deliver_up(&mut self, connection: ConnectionId, reliable: bool, bytes: &[u8]) {
-        let line =
-            self.players.values().find(|player| player.is_on(connection)).and_then(|player| player.line);
-        let Some((gateway, _)) = line else { return };
+    pub(crate) fn gateway_of(&self, connection: ConnectionId) -> Option<NodeId> {
+        Some(self.players.values().find(|player| player.is_on(connection))?.line?.0)
+    }
+
+    pub(crate) fn deliver_up(
+        &mut self,
+        gateway: NodeId,
+        connection: ConnectionId,
+        reliable: bool,
+        bytes: &[u8],
+    ) {
         self.call(gateway, |node, now, out| {
             node.stirred = true;
             let Program::Gateway(gateway) = &mut node.program else { return };
@@ -132,6 +142,10 @@ impl Cluster {
                     .replica
                     .receive_datagram(self.now, &bytes)
                     .expect("a snapshot decodes as it was encoded");
+            }
+            ClientOutput::HangUp(_) => {
+                player.line = None;
+                player.replica.disconnected(self.now);
             }
             ClientOutput::Close(reason) => {
                 (player.line, player.closed) = (None, Some(reason));

@@ -71,8 +71,12 @@ fn a_purchase_resent_on_a_new_connection_is_charged_once() {
 
 #[test]
 fn every_view_converges_after_churn_on_a_bad_connection() {
-    let conditions =
-        Conditions { delay: Duration::from_millis(30), jitter: Duration::from_millis(120), loss: 0.2 };
+    let conditions = Conditions {
+        delay: Duration::from_millis(30),
+        jitter: Duration::from_millis(120),
+        loss: 0.2,
+        ..POOR
+    };
     for seed in 0..3 {
         let mut cluster =
             start(Options { dynamic_nodes: 4, gateways: 2, conditions, seed, ..Options::default() });
@@ -165,4 +169,36 @@ fn a_player_sent_far_away_or_to_another_world_sees_only_what_is_there() {
         assert_eq!(cluster.replica("bob").entity(ada).is_some(), seen == Some(here), "{place}");
         assert!(cluster.walk_to("ada", goal).unwrap(), "{place}");
     }
+}
+
+#[test]
+fn a_client_on_32_kilobits_gets_fewer_but_fresh_updates_and_the_others_notice_nothing() {
+    let run = |slow: Option<u32>| {
+        let mut cluster = start(Options::default());
+        cluster.join("ada").unwrap();
+        cluster.join("bob").unwrap();
+        let near = spawn(&mut cluster, "puck", "near", [4.0, 0.3, 1.0]);
+        cluster
+            .eval("for i = 0, 149 do dee.spawn('puck', { at = { i % 15 - 7, 0.3, 10 + i // 15 } }) end")
+            .unwrap();
+        cluster.advance(1.0);
+        cluster.set_conditions("bob", Conditions { down_bytes_per_second: slow, ..Conditions::default() });
+        let mut ages = Vec::new();
+        for turn in 0..100 {
+            let speed = if turn % 2 == 0 { 2 } else { -2 };
+            let shake = format!(
+                "for _, puck in ipairs(dee.all('puck')) do puck.body:set_velocity({{ {speed}, 0, 0 }}) end"
+            );
+            cluster.eval(&shake).unwrap();
+            cluster.advance(0.2);
+            let told = cluster.replica("bob").entity(near).unwrap().motion().tick.start();
+            ages.push(cluster.now().seconds_after(told));
+        }
+        let stalest = ages[50..].iter().copied().fold(0.0, f64::max);
+        (cluster.received_bytes("ada"), cluster.received_bytes("bob"), stalest)
+    };
+    let ((ada_before, bob_before, _), (ada, bob, stalest)) = (run(None), run(Some(4000)));
+    assert_eq!(ada, ada_before);
+    assert!(bob < bob_before / 2, "{bob} of {bob_before} bytes");
+    assert!(stalest < 0.7, "the nearest puck was {stalest} s old");
 }

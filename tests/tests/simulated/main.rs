@@ -3,6 +3,8 @@
 mod borders;
 mod clients;
 mod custody;
+mod faults;
 mod harness;
+mod lua_reference;
 mod movement;
 mod yard;

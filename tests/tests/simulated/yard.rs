@@ -60,8 +60,13 @@ dee.entity("gate", { conceptual = "Gate", dynamic = { kind = "sensor", shape = {
 "##;
 
 /// 150 ms there and back, with 5% lost each way.
-pub(crate) const POOR: Conditions =
-    Conditions { delay: Duration::from_millis(70), jitter: Duration::from_millis(10), loss: 0.05 };
+pub(crate) const POOR: Conditions = Conditions {
+    delay: Duration::from_millis(70),
+    jitter: Duration::from_millis(10),
+    loss: 0.05,
+    duplication: 0.0,
+    down_bytes_per_second: None,
+};
 
 pub(crate) fn folder(more: &[(&str, &str)]) -> Folder {
     let files = [("game.toml", SETTINGS), ("rules/yard.lua", RULES)];

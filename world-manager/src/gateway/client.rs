@@ -30,6 +30,8 @@ pub enum ClientOutput {
     Datagram(Bytes),
     /// Close the connection with this reason, which is empty if the client asked.
     Close(String),
+    /// Close the connection as lost, for this reason, so that the client dials again.
+    HangUp(&'static str),
 }
 
 #[derive(Debug, Default)]

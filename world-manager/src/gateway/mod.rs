@@ -8,6 +8,7 @@ mod client;
 mod grid;
 mod mirror;
 mod overlay;
+mod pace;
 mod reach;
 mod relay;
 mod round;
@@ -66,6 +67,11 @@ impl Gateway {
         self.manager.is_some() && self.rules_ready
     }
 
+    /// What it says of itself.
+    pub fn report(&self) -> Report {
+        Report { ready: self.ready(), players: self.avatars.len() as u64, ..Report::default() }
+    }
+
     /// Takes what is to be sent to clients, in order.
     pub fn drain_clients(&mut self) -> impl Iterator<Item = (ConnectionId, ClientOutput)> {
         self.outputs.drain()
@@ -74,11 +80,7 @@ impl Gateway {
     fn hear(&mut self, now: Time, from: NodeId, message: ToGateway, out: &mut Outbox) {
         match message {
             ToGateway::Zones(map) => self.watch.remap(now, map),
-            ToGateway::Survey(number) => {
-                let report =
-                    Report { ready: self.ready(), players: self.avatars.len() as u64, ..Report::default() };
-                out.send(from, ToManager::Surveyed(number, report));
-            }
+            ToGateway::Survey(number) => out.send(from, ToManager::Surveyed(number, self.report())),
             ToGateway::State(state) => self.relay_state(now, from, state),
             ToGateway::Ghosts(entities) => drop(self.ghosts.insert(from, entities)),
             _ if self.rules != Some(from) => {}
@@ -91,6 +93,7 @@ impl Gateway {
                 }
             }
             ToGateway::Evict(connection, reason) => self.close(connection, reason, out),
+            ToGateway::Supersede(connection) => self.hang_up(connection, "the session has connected again", out),
             ToGateway::Reply(connection, reply) => self.reply(connection, reply),
             ToGateway::Menu(connection, entity, verbs) => {
                 self.tell(connection, &ToClient::Menu(entity, verbs))

@@ -168,12 +168,20 @@ impl Gateway {
         let deaf = self.clients.iter().filter(|(_, client)| client.line.backlog_bytes > MAX_BACKLOG_BYTES);
         let laggards: Vec<_> =
             silent.chain(deaf.map(|(id, _)| (*id, "the connection is too slow"))).collect();
-        laggards.into_iter().for_each(|(connection, reason)| self.close(connection, reason.to_owned(), out));
+        laggards.into_iter().for_each(|(connection, reason)| self.hang_up(connection, reason, out));
     }
 
     pub(super) fn close(&mut self, connection: ConnectionId, reason: String, out: &mut Outbox) {
+        self.end(connection, ClientOutput::Close(reason), out);
+    }
+
+    pub(super) fn hang_up(&mut self, connection: ConnectionId, reason: &'static str, out: &mut Outbox) {
+        self.end(connection, ClientOutput::HangUp(reason), out);
+    }
+
+    fn end(&mut self, connection: ConnectionId, ending: ClientOutput, out: &mut Outbox) {
         if self.strangers.contains_key(&connection) || self.clients.contains_key(&connection) {
-            self.outputs.push(connection, ClientOutput::Close(reason));
+            self.outputs.push(connection, ending);
             self.forget(connection, false, out);
         }
     }

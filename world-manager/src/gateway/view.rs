@@ -15,18 +15,16 @@ use smallvec::SmallVec;
 
 use super::client::{Line, Outputs};
 use super::mirror::Mirror;
+use super::pace::Pace;
 
-/// The most that a client is sent in one snapshot: 20,000 bytes a second. What does not fit waits its turn.
-const SNAPSHOT_BUDGET_BYTES: usize = 1000;
-/// Up to this many motions always fit, so they need no ranking.
-const FEW_MOTIONS: usize = 16;
 /// How far past the view distance something stays in view, so that it does not blink at the edge.
 const KEEP_MARGIN_M: f64 = 2.0;
 /// An avatar that has gone this far since its view was searched has it searched at once.
 const STRIDE_M: f64 = 3.0;
-/// Added to the usual wait for an acknowledgement before a snapshot counts as lost.
-const ACK_SLACK: Duration = Duration::from_millis(110);
-const MAX_ACK_WAIT: Duration = Duration::from_secs(1);
+/// A motion is older than the round that it arrives in, by this much at most.
+const MOTION_AGE: Duration = Duration::from_secs(1);
+/// More than most motions take. A snapshot with this much room for each needs no ranking.
+const MOTION_BYTES: usize = 32;
 
 /// Where a client looks from.
 #[derive(Clone, Copy, Debug)]
@@ -82,7 +80,7 @@ pub(super) struct View {
     owed_fields: BTreeSet<EntityId>,
     sequence: u16,
     unacknowledged: VecDeque<Sent>,
-    ack_wait: Option<Duration>,
+    pace: Pace,
 }
 
 impl View {
@@ -104,10 +102,9 @@ impl View {
 
     pub(super) fn needs_search(&self, eye: &Eye, its_turn: bool, mirror: &Mirror) -> bool {
         let strode = |last: Eye| last.world != eye.world || (last.position - eye.position).norm() > STRIDE_M;
-        // A motion is a little older than the round that it arrives in, hence the slack.
         !self.complete
             || self.eye.is_none_or(strode)
-            || its_turn && mirror.changed_at() + MAX_ACK_WAIT >= self.searched_at
+            || its_turn && mirror.changed_at() + MOTION_AGE >= self.searched_at
     }
 
     /// Hides what has gone out of range and shows what has come in, nearest first, until the line is busy.
@@ -250,8 +247,7 @@ impl View {
         while let Some(arrived) = self.unacknowledged.front().and_then(|sent| acks.has(sent.sequence)) {
             let Some(sent) = self.unacknowledged.pop_front() else { break };
             if arrived {
-                let wait = now.since(sent.at);
-                self.ack_wait = Some(self.ack_wait.map_or(wait, |usual| (usual * 7 + wait) / 8));
+                self.pace.acknowledged(now.since(sent.at));
             } else {
                 self.lost(&sent);
             }
@@ -260,6 +256,7 @@ impl View {
 
     /// Queues again whatever a lost snapshot was the latest word on.
     fn lost(&mut self, sent: &Sent) {
+        self.pace.shrink();
         let carried = Delivery::Sent(sent.sequence);
         for entity in &sent.entities {
             if self.seen.get(entity).is_some_and(|seen| seen.delivery == carried) {
@@ -278,10 +275,9 @@ impl View {
         steering: Option<Steering>,
         mirror: &Mirror,
     ) -> Option<Bytes> {
-        let patience = self.ack_wait.map_or(MAX_ACK_WAIT, |usual| (usual + ACK_SLACK).min(MAX_ACK_WAIT));
+        let patience = self.pace.patience();
         while let Some(sent) = self.unacknowledged.pop_front_if(|sent| now.since(sent.at) > patience) {
-            // A late acknowledgement finds nothing to time, so the wait is lengthened here.
-            self.ack_wait = self.ack_wait.map(|usual| usual.max(patience.mul_f32(0.75)));
+            self.pace.timed_out();
             self.lost(&sent);
         }
         let eye = self.eye?;
@@ -294,7 +290,8 @@ impl View {
         if steering.is_some() {
             self.steering = Some(carried);
         }
-        if self.waiting.len() > FEW_MOTIONS {
+        let budget_bytes = self.pace.budget_bytes();
+        if (self.waiting.len() + 1) * MOTION_BYTES > budget_bytes {
             self.rank(&eye, mirror);
         }
         let mut writer = SnapshotWriter::new(self.sequence, now.tick(), eye.position, steering.as_ref());
@@ -304,7 +301,7 @@ impl View {
                 return false;
             };
             let Delivery::Waiting(rounds) = seen.delivery else { return false };
-            let sent = writer.push(*entity, &body.motion, SNAPSHOT_BUDGET_BYTES);
+            let sent = writer.push(*entity, &body.motion, budget_bytes);
             seen.delivery = if sent { carried } else { Delivery::Waiting(rounds.saturating_add(1)) };
             entities.extend(sent.then_some(*entity));
             !sent

@@ -111,9 +111,12 @@ impl Manager {
         self.peers.values().filter(move |peer| peer.role == role).map(|peer| peer.id)
     }
 
-    /// Every node but the operators, this one included.
+    /// Every node that is serving, this one included: not operators, nor rules that have no term.
     fn members(&self) -> impl Iterator<Item = &Peer> {
-        self.peers.values().chain([&self.me]).filter(|peer| peer.role != Role::Operator)
+        self.peers.values().chain([&self.me]).filter(|peer| match peer.role {
+            Role::Conceptual => self.rules == Some(peer.id),
+            role => role != Role::Operator,
+        })
     }
 
     fn tell_rules(&self, message: ToConceptual, out: &mut Outbox) {
@@ -153,7 +156,12 @@ impl Manager {
         }
     }
 
-    fn call_roll(&mut self, term: Term, catalog: Arc<Catalog>, out: &mut Outbox) {
+    /// Only one process can commit a term, so the one with the latest is the rules, whoever else is linked.
+    fn call_roll(&mut self, rules: NodeId, term: Term, catalog: Arc<Catalog>, out: &mut Outbox) {
+        if self.rules.replace(rules) != Some(rules) {
+            self.rules_lost(out);
+            self.send_roster(out);
+        }
         self.term = term;
         self.tell_dynamics(&ToDynamic::Roll(term, catalog.clone()), out);
         self.catalog = Some(catalog);
@@ -179,7 +187,6 @@ impl Manager {
 
     fn hear_rules(&mut self, now: Time, message: ToManager, out: &mut Outbox) {
         match message {
-            ToManager::Roll(term, catalog) if term >= self.term => self.call_roll(term, catalog, out),
             ToManager::Catalog(catalog) => {
                 self.tell_dynamics(&ToDynamic::Catalog(catalog.clone()), out);
                 self.catalog = Some(catalog);
@@ -220,10 +227,9 @@ impl Core for Manager {
         }
         self.peers.insert(peer.id, peer.clone());
         match peer.role {
-            Role::Conceptual => self.rules = Some(peer.id),
             Role::Dynamic => self.dynamic_joined(peer, out),
             Role::Gateway => out.send(peer.id, ToGateway::Zones(self.placement.map())),
-            Role::Manager | Role::Operator => return,
+            Role::Manager | Role::Conceptual | Role::Operator => return,
         }
         self.send_roster(out);
     }
@@ -255,6 +261,9 @@ impl Core for Manager {
             }
             (_, ToManager::Need(zones)) => self.placement.want(zones),
             (_, ToManager::Surveyed(number, report)) => self.surveys.record(number, from, report),
+            (Role::Conceptual, ToManager::Roll(term, catalog)) if term >= self.term => {
+                self.call_roll(from, term, catalog, out);
+            }
             (Role::Conceptual, message) if self.rules == Some(from) => self.hear_rules(now, message, out),
             (Role::Dynamic, message) => self.hear_dynamic(now, from, message, out),
             (role, _) => {

@@ -60,7 +60,9 @@ impl Manager {
         let mut reports = BTreeMap::new();
         for peer in self.peers.values() {
             let question: Message = match (&purpose, peer.role) {
-                (Purpose::Status, Role::Conceptual) => ToConceptual::Survey(number).into(),
+                (Purpose::Status, Role::Conceptual) if self.rules == Some(peer.id) => {
+                    ToConceptual::Survey(number).into()
+                }
                 (Purpose::Status, Role::Gateway) => ToGateway::Survey(number).into(),
                 (Purpose::Status, Role::Dynamic) => ToDynamic::Survey(number, Vec::new()).into(),
                 (Purpose::Bodies(entities), Role::Dynamic) => {

@@ -1,0 +1,2 @@
+dee.place("auditor", "auditor", {})
+dee.place("turnstile", "turnstile", { at = { 0, 2, 0 } })

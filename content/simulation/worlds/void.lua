@@ -1,0 +1,1 @@
+dee.place("shuttle", "shuttle", { at = { 1, 0, 8 } })

@@ -1,0 +1,101 @@
+//! The simulator's players, who walk over a corner and pay each other, and the checks made of them as they do.
+
+use std::collections::BTreeMap;
+
+use dee_protocol::ids::EntityId;
+use dee_protocol::input::Input;
+use dee_protocol::operator::BodyView;
+use dee_protocol::space::Vector;
+use dee_protocol::value::Value;
+use rand::RngExt;
+use rand_pcg::Pcg64;
+
+use super::{PLAYERS, Run, ensure};
+use crate::{Cluster, SimError};
+
+/// Players walk to places this near the origin, where four zones meet.
+const RANGE_M: f64 = 6.0;
+
+pub(super) struct Payer {
+    pub(super) name: String,
+    pub(super) avatar: EntityId,
+    /// The number of its latest payment.
+    asked: i64,
+    /// Payments with no reply yet, by the verb's number.
+    pub(super) unanswered: BTreeMap<u64, i64>,
+    /// Payments that it was told had happened, and that it was told had not.
+    pub(super) confirmed: Vec<i64>,
+    pub(super) refused: Vec<i64>,
+    node: Option<String>,
+}
+
+pub(super) struct Crowd {
+    pub(super) payers: Vec<Payer>,
+}
+
+impl Crowd {
+    pub(super) fn gather(cluster: &mut Cluster) -> Result<Self, SimError> {
+        let payer = |number| {
+            let name = format!("player{number}");
+            let (avatar, (unanswered, confirmed, refused)) = (cluster.join(&name)?, Default::default());
+            Ok(Payer { name, avatar, asked: 0, unanswered, confirmed, refused, node: None })
+        };
+        Ok(Self { payers: (1..=PLAYERS).map(payer).collect::<Result<_, SimError>>()? })
+    }
+
+    pub(super) fn play(&mut self, cluster: &mut Cluster, random: &mut Pcg64) {
+        for payer in &mut self.payers {
+            let replica = cluster.replica(&payer.name);
+            let position = replica.walker().map(|walker| walker.position).unwrap_or_default();
+            let goal = Vector::new(
+                random.random_range(-RANGE_M..RANGE_M),
+                0.0,
+                random.random_range(-RANGE_M..RANGE_M),
+            );
+            if random.random_bool(0.08) || position.xz().norm() > 2.0 * RANGE_M {
+                replica.set_input(Input::toward(
+                    goal - position,
+                    if random.random_bool(0.4) { 1.0 } else { 0.0 },
+                ));
+            }
+            if random.random_bool(0.1) {
+                payer.asked += 1;
+                let number = replica.act(
+                    payer.avatar,
+                    "pay",
+                    vec![("number".to_owned(), Value::Integer(payer.asked))],
+                );
+                payer.unanswered.insert(number, payer.asked);
+            }
+        }
+    }
+
+    pub(super) fn stand_still(&self, cluster: &mut Cluster) {
+        self.payers.iter().for_each(|payer| cluster.replica(&payer.name).set_input(Input::default()));
+    }
+
+    /// Notes replies and handoffs, and checks that each client is still in and has nothing that it may not see.
+    pub(super) fn watch(&mut self, cluster: &mut Cluster, run: &mut Run) -> Result<(), SimError> {
+        for payer in &mut self.payers {
+            let player = cluster.players.get_mut(&payer.name).expect("it joined");
+            ensure(player.closed.is_none(), || {
+                format!("{} was turned out: {:?}", payer.name, player.closed)
+            })?;
+            for (number, refusal) in std::mem::take(&mut player.replies) {
+                let Some(payment) = payer.unanswered.remove(&number) else { continue };
+                run.confirmed += u64::from(refusal.is_none());
+                if refusal.is_none() { &mut payer.confirmed } else { &mut payer.refused }.push(payment);
+            }
+            for (id, entity) in player.replica.entities() {
+                let leaked = entity.fields.contains_key("pin")
+                    || id != payer.avatar && entity.fields.contains_key("coins");
+                ensure(!leaked, || format!("{} was sent fields of {id} that it may not see", payer.name))?;
+            }
+            if let [BodyView { node, .. }] = &cluster.copies(payer.avatar)[..] {
+                run.handoffs += u64::from(payer.node.is_some() && payer.node != *node);
+                payer.node.clone_from(node);
+            }
+        }
+        Ok(())
+    }
+}

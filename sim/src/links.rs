@@ -1,0 +1,149 @@
+//! Links between simulated nodes: what the shells, TCP and heartbeats do between them.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bytes::Bytes;
+use dee_protocol::ids::NodeId;
+use dee_protocol::message::Message;
+use dee_protocol::role::{Outbox, Peer, Role};
+use dee_protocol::time::Time;
+use dee_protocol::wire;
+use rand::RngExt;
+
+use crate::cluster::Cluster;
+use crate::network::Packet;
+use crate::node::Node;
+
+/// A link that is silent for this long is down.
+const SILENCE: Duration = Duration::from_millis(1500);
+const REDIAL: Duration = Duration::from_millis(100);
+
+#[derive(Debug, Default)]
+pub(crate) struct Links {
+    /// For a node and a peer, the number of the link that the node believes open.
+    ends: BTreeMap<(NodeId, NodeId), u64>,
+    /// When each partition, from either side, heals.
+    partitions: BTreeMap<(NodeId, NodeId), Time>,
+    pub(crate) redial_at: Option<Time>,
+}
+
+impl Cluster {
+    /// Cuts a node off from some others for so many seconds. What is sent meanwhile is held, or lost with the link.
+    ///
+    /// # Panics
+    /// If no node has one of those names.
+    pub fn partition(&mut self, name: &str, from: &[&str], seconds: f64) {
+        let (node, heals) = (self.node_named(name), self.now + Duration::from_secs_f64(seconds));
+        for other in from.iter().map(|name| self.node_named(name)).collect::<Vec<_>>() {
+            for pair in [(node, other), (other, node)] {
+                let until = self.links.partitions.entry(pair).or_default();
+                *until = heals.max(*until);
+            }
+            self.silence(node, other, heals);
+        }
+    }
+
+    /// Ends a link at both ends, each in its own time, if it will be silent for too long.
+    pub(crate) fn silence(&mut self, a: NodeId, b: NodeId, until: Time) {
+        for (from, to) in [(a, b), (b, a)] {
+            if let Some(&link) = self.links.ends.get(&(to, from)).filter(|_| until.since(self.now) > SILENCE)
+            {
+                let noticed = self.now + SILENCE - self.network.up_to(SILENCE / 4);
+                self.network.overtake(noticed, Packet::Link { from, to, link, message: None });
+            }
+        }
+    }
+
+    /// Tells a dead node's peers. On a network that takes time, its last words reach some and not others.
+    pub(crate) fn sever(&mut self, dead: NodeId) {
+        self.links.ends.retain(|(node, _), _| *node != dead);
+        let ends: Vec<_> = self
+            .links
+            .ends
+            .iter()
+            .filter(|((_, peer), _)| *peer == dead)
+            .map(|(end, link)| (end.0, *link))
+            .collect();
+        for (to, link) in ends {
+            let end = Packet::Link { from: dead, to, link, message: None };
+            if !self.options.jitter.is_zero() && self.network.random.random() {
+                self.network.send_for(self.now, end);
+            } else {
+                self.network.overtake(self.now, end);
+            }
+        }
+    }
+
+    /// Opens every link that a shell would be dialling and could open.
+    pub(crate) fn redial(&mut self) {
+        self.links.redial_at = None;
+        let managers: Vec<&Peer> =
+            self.nodes.values().map(|node| &node.peer).filter(|peer| peer.role == Role::Manager).collect();
+        let mut wanted = Vec::new();
+        for Node { peer: me, roster, .. } in
+            self.nodes.values().filter(|node| node.peer.role != Role::Manager)
+        {
+            let peers = managers.iter().copied().chain(roster.iter().filter(|peer| me.dials(peer)));
+            let missing = peers.filter(|peer| {
+                self.nodes.contains_key(&peer.id) && !self.links.ends.contains_key(&(me.id, peer.id))
+            });
+            wanted.extend(missing.map(|peer| (me.clone(), peer.clone())));
+        }
+        for (a, b) in wanted {
+            let blocked = self.links.partitions.get(&(a.id, b.id)).is_some_and(|heals| self.now < *heals)
+                || self.links.ends.contains_key(&(b.id, a.id))
+                || [a.id, b.id].iter().any(|node| self.nodes[node].frozen.is_some());
+            if blocked {
+                self.links.redial_at = Some(self.now + REDIAL);
+                continue;
+            }
+            self.serial += 1;
+            self.links.ends.extend([((a.id, b.id), self.serial), ((b.id, a.id), self.serial)]);
+            self.call(a.id, |node, now, out| node.stir().link_up(now, &b, out));
+            self.call(b.id, |node, now, out| node.stir().link_up(now, &a, out));
+        }
+    }
+
+    /// Calls into a node, if it is alive, and sends what it says.
+    pub(crate) fn call(&mut self, from: NodeId, call: impl FnOnce(&mut Node, Time, &mut Outbox)) {
+        let Some(node) = self.nodes.get_mut(&from) else { return };
+        let mut out = Outbox::default();
+        call(node, self.now, &mut out);
+        let from_dynamic = node.peer.role == Role::Dynamic;
+        for (to, message) in out.drain() {
+            if let Message::Operator(number, answer) = message {
+                self.answers.insert(number, answer);
+            } else if let (Some(&link), Some(peer)) = (self.links.ends.get(&(from, to)), self.nodes.get(&to))
+            {
+                let border = from_dynamic && peer.peer.role == Role::Dynamic;
+                let delay = if border { self.options.border_delay } else { Duration::ZERO };
+                let leaves =
+                    self.links.partitions.get(&(from, to)).map_or(self.now, |heals| self.now.max(*heals));
+                let arrival = leaves + delay + self.network.up_to(self.options.jitter);
+                self.network.send_for(
+                    arrival,
+                    Packet::Link { from, to, link, message: Some(wire::encode(&message)) },
+                );
+            }
+        }
+    }
+
+    pub(crate) fn deliver(&mut self, from: NodeId, to: NodeId, link: u64, message: Option<Bytes>) {
+        if self.links.ends.get(&(to, from)) != Some(&link) {
+            return;
+        }
+        match message.map(|bytes| wire::decode(&bytes).expect("a message decodes as it was encoded")) {
+            None => {
+                self.links.ends.remove(&(to, from));
+                self.links.redial_at.get_or_insert(self.now + REDIAL);
+                self.call(to, |node, now, out| node.stir().link_down(now, from, out));
+            }
+            Some(Message::Roster(peers)) => {
+                self.nodes.entry(to).and_modify(|node| node.roster = peers);
+                self.redial();
+            }
+            Some(message) => self.call(to, |node, now, out| node.stir().receive(now, from, message, out)),
+        }
+    }
+}

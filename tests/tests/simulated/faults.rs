@@ -1,0 +1,31 @@
+//! A few of the fault simulator's seeds. `dee-sim --count N` runs more.
+
+use dee_sim::faults::simulate;
+
+fn run(seeds: std::ops::Range<u64>) {
+    for run in seeds.map(simulate) {
+        assert_eq!(
+            run.failure,
+            None,
+            "replay it with `dee-sim --seed {}`:\n{}",
+            run.seed,
+            run.faults.join("\n")
+        );
+    }
+}
+
+#[test]
+fn the_first_hundred_seeds_break_no_invariant() {
+    run(0..100);
+}
+
+#[test]
+fn the_second_hundred_seeds_break_no_invariant() {
+    run(100..200);
+}
+
+#[test]
+fn a_seed_replays_exactly() {
+    assert_eq!(simulate(7), simulate(7));
+    assert_ne!(simulate(7).packets, simulate(8).packets);
+}
