@@ -41,7 +41,7 @@ impl World {
     /// returns once it is ready.
     pub(super) fn start(name: &str, files: &[(&str, &str)], options: &[&str]) -> Result<Self> {
         let folder = TempDir::with_prefix("dee-bench-")?;
-        let (game, data) = (folder.path().join(name), folder.path().join("data"));
+        let game = folder.path().join(name);
         let mut contents =
             Vec::from_iter(files.iter().map(|(path, text)| (game.join(path), text.as_bytes())));
         let mut entries = Vec::from_iter(GAMES.get_dir(name).context("no such benchmark game")?.entries());
@@ -55,7 +55,17 @@ impl World {
             fs::create_dir_all(path.parent().unwrap_or(&game))?;
             fs::write(path, bytes)?;
         }
+        Self::run(folder, game, options)
+    }
 
+    /// Stops it gracefully, and starts it again from its store with the default options.
+    pub(super) fn restart(self) -> Result<Self> {
+        drop(self.supervisor);
+        Self::run(self.folder, self.game, &[])
+    }
+
+    fn run(folder: TempDir, game: PathBuf, options: &[&str]) -> Result<Self> {
+        let data = folder.path().join("data");
         let mut command = Command::new(std::env::current_exe()?);
         os::clear_settings(&mut command);
         command.arg("run").arg(&game).arg("--data").arg(&data).args(options);

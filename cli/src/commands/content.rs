@@ -47,7 +47,10 @@ pub(crate) fn tune(field: String, value: String, world: &WorldArgs, output: Outp
 
 fn change(operator: &mut Operator, command: RulesCommand, dry_run: bool, output: Output) -> Result<()> {
     let answer = operator.ask(dee_protocol::operator::Command::Rules(command))?;
-    let change = answer!(answer.map_err(|errors| anyhow::anyhow!("nothing has changed\n{errors}"))?, Change);
+    let change = answer!(
+        answer.map_err(|errors| anyhow::anyhow!("refused, so nothing has changed\n{errors}"))?,
+        Change
+    );
     let report = json!({
         "content_version": change.version,
         "changed": change.changed,

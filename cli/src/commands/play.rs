@@ -65,14 +65,7 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
         impairment: args.network.impairment(),
         ..SwarmOptions::default()
     };
-    let report = run_swarm(&options, &servers, &control).map_err(|error| match servers[0].trust {
-        Trust::Named(_) if error.to_string().contains("certificate") => {
-            anyhow!(
-                "{error}; for a server with no certificate from an authority, pass --fingerprint or --data"
-            )
-        }
-        _ => error.into(),
-    })?;
+    let report = run_swarm(&options, &servers, &control)?;
     let text = format!(
         "{} of {} connected after {:.1} s, with {} disconnects; {:.0} B/s down and {:.0} B/s up each",
         report.connected,
