@@ -103,7 +103,7 @@ fn survive(store: &[&str]) {
     let mut bots = Process::start(&mut world.command(&["bots", "--count", "8"]));
     let mut roles = ROLES;
     for number in 0..faults {
-        if number % 4 == 0 {
+        if number.is_multiple_of(4) {
             roles.shuffle(&mut random);
         }
         market.deal_zones();
