@@ -23,8 +23,7 @@ pub struct Fault {
     pub traceback: String,
     /// Whether the budget was spent.
     pub over_budget: bool,
-    /// The error as mlua gave it.
-    pub error: mlua::Error,
+    error: Box<mlua::Error>,
 }
 
 impl Fault {
@@ -46,7 +45,7 @@ impl Fault {
             let _ =
                 write!(traceback, "{}  {file}:{line}: {what}", if traceback.is_empty() { "" } else { "\n" });
         }
-        Self { diagnostic, traceback, over_budget: false, error }
+        Self { diagnostic, traceback, over_budget: false, error: Box::new(error) }
     }
 
     /// A spent budget, whatever error it ended in, if any.

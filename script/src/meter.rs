@@ -31,7 +31,7 @@ pub struct Budget {
 impl Budget {
     /// For one transaction.
     pub const HANDLER: Self =
-        Self { instructions: 25_000_000, memory_bytes: 64 << 20, time: Duration::from_millis(400) };
+        Self { instructions: 25_000_000, memory_bytes: 64 << 20, time: Duration::from_millis(350) };
     /// For running one file of a game.
     pub const LOADING: Self =
         Self { instructions: 50_000_000, memory_bytes: 128 << 20, time: Duration::from_secs(3) };

@@ -13,7 +13,12 @@ use rustc_hash::FxHashMap;
 use crate::meter::{self, BYTES_PER_INSTRUCTION, MAX_CALL_DEPTH, MAX_STRING_BYTES, Overrun};
 
 /// Instructions between calls of the hook.
-const HOOK_INTERVAL: c_int = 500;
+const HOOK_INTERVAL: c_int = 250;
+/// The interval once a run has made a long string, which one instruction may take milliseconds to read.
+const WARY_HOOK_INTERVAL: c_int = 8;
+const LONG_STRING_BYTES: usize = 128 << 10;
+/// What making, tracing and freeing a table costs, besides its bytes.
+const TABLE_INSTRUCTIONS: u64 = 40;
 /// More than Lua's own header on a string.
 const STRING_OVERHEAD_BYTES: usize = 64;
 
@@ -91,9 +96,13 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
     let heap = unsafe { &*data.cast::<Heap>() };
     let (kind, old_bytes) = if block.is_null() { (old as c_int, 0) } else { (ffi::LUA_TNIL, old) };
     let refused = new > old_bytes && Heap::refuses(kind == ffi::LUA_TSTRING, new);
-    if refused || !meter::allocate(new as i64 - old_bytes as i64) {
-        // SAFETY: `lua_sethook` only sets flags, and may be called at any moment, even from a signal.
-        unsafe { count_every(heap.state, 1) };
+    // SAFETY: `lua_sethook` only sets flags, and may be called at any moment, even from a signal.
+    unsafe {
+        if refused || !meter::allocate(new as i64 - old_bytes as i64) {
+            count_every(heap.state, 1);
+        } else if kind == ffi::LUA_TSTRING && new > LONG_STRING_BYTES {
+            count_every(heap.state, WARY_HOOK_INTERVAL);
+        }
     }
     if refused {
         return ptr::null_mut();
@@ -101,6 +110,7 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
     // SAFETY: the arguments are Lua's own, passed on unchanged.
     let result = unsafe { (heap.inner)(heap.inner_data, block, old, new) };
     if kind == ffi::LUA_TTABLE {
+        meter::spend(TABLE_INSTRUCTIONS);
         heap.table_bytes.set(new);
         heap.tables_made.set(heap.tables_made.get() + 1);
         heap.births.borrow_mut().insert(result.addr(), heap.tables_made.get());
@@ -126,7 +136,7 @@ unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, _: *mut ffi::lua_De
             check_limits(state);
         }
         if meter::overrun().is_none() {
-            if interval != HOOK_INTERVAL {
+            if interval == 1 {
                 count_every(state, HOOK_INTERVAL);
             }
             return;

@@ -1,7 +1,7 @@
 -- Read-only tables. Lua has no such flag, so a table is frozen by moving its contents into a second table
 -- behind a metatable. The functions that would see the difference are replaced here.
 
-local engine = ...
+local engine, globals = ..., _G
 local raw_metatable, upvalues = engine.raw_metatable, engine.upvalues
 local error, format, next, tostring, type = error, string.format, next, tostring, type
 local getmetatable, setmetatable = getmetatable, setmetatable
@@ -74,7 +74,7 @@ local function freeze_table(t)
   end
   meta.__contents, meta.__original, meta.__metatable = held, original, nil
   meta.__index = lookup(t, held, meta.__index)
-  meta.__newindex = t == _G and refuse_global or refuse
+  meta.__newindex = t == globals and refuse_global or refuse
   fronts[held] = t
   engine.set_raw_metatable(t, meta)
 end

@@ -10,9 +10,9 @@ use dee_protocol::value::Value;
 use dee_script::{Budget, Fault, Sandbox, to_value};
 
 /// Runs a chunk as the file `rules/a.lua`, under a handler's budget.
-fn run_in(sandbox: &Sandbox, source: &str) -> Result<Value, Box<Fault>> {
+fn run_in(sandbox: &Sandbox, source: &str) -> Result<Value, Fault> {
     let chunk = sandbox.compile("rules/a.lua", source).unwrap();
-    Ok(sandbox.run(Budget::HANDLER, || to_value(sandbox.lua(), &chunk.call(())?))?)
+    sandbox.run(Budget::HANDLER, || to_value(sandbox.lua(), &chunk.call(())?))
 }
 
 #[track_caller]

@@ -53,6 +53,11 @@ fn no_write_reaches_a_global_or_a_file_level_table() {
 }
 
 #[test]
+fn a_write_to_a_global_is_called_that() {
+    assert!(after_loading("", "visits = 1").unwrap_err().contains("cannot set the global \"visits\""));
+}
+
+#[test]
 fn a_frozen_table_reads_as_it_did() {
     let file = "local t = { 'a', 'b', k = 'c' }";
     let reads = "local s = #t .. rawlen(t) .. rawget(t, 1) .. table.concat(t) .. select('#', table.unpack(t)) .. next(t)

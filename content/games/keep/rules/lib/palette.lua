@@ -11,7 +11,6 @@ return {
   iron = "#3d4350",
   gold = "#f2c037",
   red = "#c8353a",
-  cream = "#f6efdd",
   leaves = "#4f8f45",
   pine = "#35704f",
   water = "#58a6d8",
