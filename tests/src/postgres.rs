@@ -174,10 +174,24 @@ impl Postgres {
         String::from_utf8(succeed(&mut self.psql(database, sql)).stdout).unwrap().trim().to_owned()
     }
 
+    /// SQL that makes the database `world` again.
+    pub fn dump(&self) -> String {
+        let dump = succeed(self.client("pg_dump").args(["--inserts", "world"])).stdout;
+        let dump = String::from_utf8(dump).unwrap();
+        let statements = dump.lines().filter(|line| !line.is_empty() && !line.starts_with(['\\', '-']));
+        statements.flat_map(|line| [line, "\n"]).collect()
+    }
+
     fn psql(&self, database: &str, sql: &str) -> Command {
-        let mut command = Command::new(programs().join("psql"));
+        let mut command = self.client("psql");
+        command.args(["-XAtq", "--dbname", database, "--command", sql]);
+        command
+    }
+
+    fn client(&self, name: &str) -> Command {
+        let mut command = Command::new(programs().join(name));
         command.env_clear().arg("--host").arg(self.folder.path()).arg(format!("--port={}", self.port));
-        command.args(["--username=postgres", "-XAtq", "--dbname", database, "--command", sql]);
+        command.arg("--username=postgres");
         command
     }
 }

@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 use crate::table::{self, Edit};
 
 pub(super) const HEADER_BYTES: usize = 22;
+/// More items than any script's budget lets one edit move, so a longer shift in the log is damage.
+const MAX_SHIFT: i64 = 1 << 24;
 
 /// What a row holds. The numbers are part of the store's format, and rows are loaded in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -151,6 +153,9 @@ impl EntityRow {
             }
         } else {
             let (name, path, edit): (String, Vec<Key>, Edit) = wire::decode(payload).ok()?;
+            if let Edit::Insert { at, last, .. } | Edit::Remove { at, last } = edit {
+                last.checked_sub(at).filter(|shift| (0..=MAX_SHIFT).contains(shift))?;
+            }
             let field = fields.iter_mut().find(|field| field.0 == name)?;
             edit.apply(table::descend_mut(&mut field.1, &path)?);
         }

@@ -8,6 +8,7 @@ mod database;
 mod error;
 mod fold;
 mod format;
+mod lock_file;
 mod postgres;
 mod sqlite;
 
@@ -234,7 +235,9 @@ impl Store {
             if due {
                 fold = Some(Fold::begin(&database.header()?));
             }
-            let Some(mut fold) = fold else { return Ok(None) };
+            let Some(mut fold) = fold else {
+                return Ok(None);
+            };
             Ok((!fold.advance(database, commit.bytes())?).then_some(fold))
         })?;
         if due {

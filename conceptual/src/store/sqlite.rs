@@ -1,13 +1,15 @@
 //! A store's tables in a SQLite file, which a lock file keeps to one writer.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use dee_protocol::ids::Term;
+use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, ffi, params};
 
 use super::StoreError;
 use super::database::{Access, Columns, Database, Entry, Fill, Header, Result, Row, transact};
+use super::lock_file::LockFile;
 
 /// "DEE\0", which marks a file as ours.
 const APPLICATION_ID: i64 = 0x4445_4500;
@@ -23,8 +25,9 @@ const TABLES: &str = "
 
 pub(super) struct Sqlite {
     connection: Connection,
-    /// Held until the process ends, however it ends.
-    _lock: Option<File>,
+    lock: Option<LockFile>,
+    /// A log entry whose transaction has not ended.
+    appended: Option<i64>,
 }
 
 impl From<rusqlite::Error> for StoreError {
@@ -45,15 +48,12 @@ impl From<rusqlite::Error> for StoreError {
 
 impl Sqlite {
     pub(super) fn take(path: &Path, fill: Fill) -> Result<Self> {
-        let lock = File::create(path.with_added_extension("lock"))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => StoreError::InUse,
-            TryLockError::Error(error) => error.into(),
-        })?;
+        let lock = LockFile::take(path)?;
         if !path.try_exists()? {
-            Self::make_file(path, fill)?;
+            Self::make_file(path, &lock, fill)?;
         }
-        let database = Self { _lock: Some(lock), ..Self::visit(path)? };
+        let database = Self { lock: Some(lock), ..Self::visit(path)? };
+        database.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         database.connection.pragma_update(None, "synchronous", "FULL")?;
         database.connection.pragma_update(None, "journal_size_limit", 16 << 20)?;
         Ok(database)
@@ -67,7 +67,9 @@ impl Sqlite {
             // SQLite would take it for a new database, and delete its write-ahead log.
             return Err(StoreError::Damaged("the file is empty".to_owned()));
         }
-        let connection = connect(path, OpenFlags::empty())?;
+        let (confirmed, connection) = (LockFile::last_confirmed(path), connect(path, OpenFlags::empty())?);
+        // Closing would otherwise merge and delete a write-ahead log that may be the damaged part.
+        connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_write_ahead_log(path))?;
         if connection.query_row("PRAGMA application_id", [], |row| row.get::<_, i64>(0))? != APPLICATION_ID {
             return Err(StoreError::Foreign);
         }
@@ -75,7 +77,15 @@ impl Sqlite {
         if verdict != "ok" {
             return Err(StoreError::Damaged(verdict.replace('\n', " ")));
         }
-        Ok(Self { connection, _lock: None })
+        let mut database = Self { connection, lock: None, appended: None };
+        if let Some(confirmed) = confirmed
+            && let lost @ 1.. = confirmed.saturating_sub(database.header()?.last)
+        {
+            let lock = LockFile::path(path);
+            let advice = format!("to go on without them, delete {}", lock.display());
+            return Err(StoreError::Damaged(format!("its last {lost} commits are missing; {advice}")));
+        }
+        Ok(database)
     }
 
     pub(super) fn in_memory(fill: Fill) -> Result<Self> {
@@ -83,11 +93,12 @@ impl Sqlite {
     }
 
     /// Makes the file under another name first, so that a store is never found half made.
-    fn make_file(path: &Path, fill: Fill) -> Result<()> {
-        let log = beside(path, "-wal");
-        if log.try_exists()? {
+    fn make_file(path: &Path, lock: &LockFile, fill: Fill) -> Result<()> {
+        if has_write_ahead_log(path) {
+            let log = beside(path, "-wal");
             return Err(StoreError::Damaged(format!("the file is gone, but {} is not", log.display())));
         }
+        lock.clear()?;
         let draft = beside(path, ".new");
         let discard = || ["", "-wal", "-shm"].map(|suffix| fs::remove_file(beside(&draft, suffix)));
         _ = discard();
@@ -105,13 +116,21 @@ impl Sqlite {
     }
 
     fn make(connection: Connection, fill: Fill) -> Result<Self> {
-        let mut database = Self { connection, _lock: None };
+        let mut database = Self { connection, lock: None, appended: None };
         transact(&mut database, Access::Write, |database| {
             database.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
             database.connection.execute_batch(TABLES)?;
             fill(database)
         })?;
         Ok(database)
+    }
+
+    fn note_if_durable(&mut self) {
+        if self.connection.is_autocommit()
+            && let (Some(lock), Some(entry)) = (&mut self.lock, self.appended.take())
+        {
+            lock.note(entry);
+        }
     }
 
     fn execute(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
@@ -126,10 +145,13 @@ impl Database for Sqlite {
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.execute("COMMIT", [])
+        self.execute("COMMIT", [])?;
+        self.note_if_durable();
+        Ok(())
     }
 
     fn roll_back(&mut self) -> Result<()> {
+        self.appended = None;
         self.execute("ROLLBACK", [])
     }
 
@@ -148,6 +170,7 @@ impl Database for Sqlite {
     }
 
     fn reset(&mut self, format: u32, term: Term) -> Result<()> {
+        self.lock.iter().try_for_each(LockFile::clear)?;
         self.connection.execute_batch("DELETE FROM header; DELETE FROM log; DELETE FROM state")?;
         self.connection.pragma_update(None, "user_version", format)?;
         self.execute("INSERT INTO header VALUES (?, 0)", [term.0.cast_signed()])
@@ -156,7 +179,12 @@ impl Database for Sqlite {
     fn append(&mut self, term: Term, checksum: i64, data: &[u8]) -> Result<bool> {
         let sql = "INSERT INTO log
             SELECT coalesce((SELECT max(entry) FROM log), folded) + 1, ?, ? FROM header WHERE term = ?";
-        Ok(self.connection.prepare_cached(sql)?.execute(params![checksum, data, term.0.cast_signed()])? == 1)
+        if self.connection.prepare_cached(sql)?.execute(params![checksum, data, term.0.cast_signed()])? == 0 {
+            return Ok(false);
+        }
+        self.appended = Some(self.connection.last_insert_rowid());
+        self.note_if_durable();
+        Ok(true)
     }
 
     fn entries(&mut self, after: i64, through: i64, enough_bytes: usize) -> Result<Vec<Entry>> {
@@ -211,6 +239,10 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     // An absolute path cannot be mistaken for a `file:` URI.
     Ok(Connection::open_with_flags(std::path::absolute(path)?, flags)?)
+}
+
+fn has_write_ahead_log(path: &Path) -> bool {
+    fs::metadata(beside(path, "-wal")).is_ok_and(|log| log.len() > 0)
 }
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {
