@@ -14,6 +14,9 @@ use crate::content::{Class, Origin};
 use crate::runtime::{self, Birth, options};
 use crate::state::{Blueprint, FieldLayout, Layout, Written};
 
+/// The most entities of one type that a reload visits only to count them. A dry run counts them all.
+const MAX_COUNTED: usize = 10_000;
+
 type Fields = BTreeMap<String, Value>;
 
 /// What changes for the entities of one type.
@@ -114,7 +117,11 @@ impl Adoption<'_> {
                     self.changes
                         .push(format!("the body or look of {} is changed, for {count} entities", new.name));
                     reshaped.extend(if is_reshaped(before, after) { self.entities(id) } else { Vec::new() });
-                    self.touched.extend(if self.dry_run { self.entities(id) } else { Vec::new() });
+                    self.touched.extend(if self.dry_run || count <= MAX_COUNTED {
+                        self.entities(id)
+                    } else {
+                        Vec::new()
+                    });
                 }
                 _ => {}
             }
@@ -136,6 +143,16 @@ impl Adoption<'_> {
             if saved > class.version {
                 let message = format!(
                     "{name} is version {} here, but its entities have been through its migration to version {saved}, which cannot be undone",
+                    class.version
+                );
+                self.refuse(&class.origin, message);
+            }
+            if let Some(missing) =
+                (saved + 1..=class.version).find(|step| !class.migrations.contains_key(step))
+            {
+                // Taking the version now would mean that the function, once written, never ran.
+                let message = format!(
+                    "{name} has entities at version {saved}, so version {} needs migrate[{missing}]",
                     class.version
                 );
                 self.refuse(&class.origin, message);
@@ -165,15 +182,14 @@ impl Adoption<'_> {
                 describe(&old.default),
                 describe(&new.default)
             );
-            // Only a dry run can afford to count who follows a default.
-            self.changes.push(if self.dry_run {
+            self.changes.push(if self.dry_run || count <= MAX_COUNTED {
                 let follows =
                     |id: &EntityId| state.get(*id).is_some_and(|entity| entity.written(field).is_none());
                 let following: Vec<_> = state.of_type(id).filter(follows).collect();
                 self.touched.extend(&following);
                 format!("{change}, for {} entities", following.len())
             } else {
-                change
+                format!("{change}, for up to {count} entities")
             });
         }
     }

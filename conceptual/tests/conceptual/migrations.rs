@@ -76,6 +76,7 @@ fn content_that_would_lose_or_misread_data_is_refused_and_nothing_changes() {
             "rules/game.lua:2: too rich (in the migration of Purse to version 2, for purse \"c\")",
         ),
         (migrate("while old.gold > 25 do end return { gold = 0 }"), "rules/game.lua:2: "),
+        ("version = 2, fields = { gold = { default = 1 } }".to_owned(), "version 2 needs migrate[2]"),
         (migrate("old.gold = 0"), "must return the new table"),
         (migrate("return { glod = old.gold }"), "no field \"glod\""),
         (migrate("dee.spawn('purse') return old"), "read-only"),
