@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dee_geometry::Class;
 use dee_protocol::border::{Activity, Site};
-use dee_protocol::ids::ZoneId;
+use dee_protocol::ids::{Term, ZoneId};
 use dee_protocol::motion::Motion;
 use dee_protocol::record::{BodyRecord, Event};
 use dee_protocol::space::{Bounds, Pose, Rotation, Vector, in_range};
@@ -21,8 +21,6 @@ use crate::tiling::{Patch, swept};
 pub const FLOOR_OF_THE_WORLD_M: f64 = -1000.0;
 /// A body is slow while no point of it moves faster than this.
 const SLOW_M_S: f64 = 0.1;
-/// It is resting once it has been slow for this many ticks.
-const TICKS_TO_REST: u8 = 15;
 
 /// A pose and its rates of change.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,7 +85,10 @@ pub(crate) struct Body {
     pub(crate) held: bool,
     /// Whether it is spent or out of the world, and so is in nothing's way and never moves.
     pub(crate) inert: bool,
+    /// Ticks for which its owner has had it slow.
     pub(crate) slow_ticks: u8,
+    /// Whether its island is slow here. For a ghost, whether it is so everywhere, and writing has stopped.
+    pub(crate) resting: bool,
     /// The last tick in which rapier moved it.
     pub(crate) stepped: Tick,
     /// The tile's zone that it is in or, if it is over a border, next to.
@@ -118,8 +119,8 @@ pub(crate) struct Pending {
 pub(crate) struct Shown {
     pub(crate) site: Site,
     pub(crate) near: bool,
-    /// Its activity and pose; nothing if it has yet to be introduced.
-    pub(crate) told: Option<(Activity, Pose)>,
+    /// Its activity and state, and for which tick; nothing if it has yet to be introduced.
+    pub(crate) told: Option<(Activity, State, Tick)>,
 }
 
 /// What only a ghost has.
@@ -133,14 +134,14 @@ pub(crate) struct Ghost {
     pub(crate) strayed_ticks: u8,
     /// The states that it had here as recent ticks began, to compare late news with.
     pub(crate) history: VecDeque<(Tick, State)>,
-    /// When it is forgotten, if the link to its owner has been lost.
-    pub(crate) expires: Option<Time>,
+    /// When, and in which term, it lost touch with its owner.
+    pub(crate) orphaned: Option<(Time, Term)>,
 }
 
 impl Ghost {
     pub(crate) fn new(owner: Site, told: State, activity: Activity) -> Box<Self> {
         let history = VecDeque::new();
-        Box::new(Self { owner, told, activity, near: true, strayed_ticks: 0, history, expires: None })
+        Box::new(Self { owner, told, activity, near: true, strayed_ticks: 0, history, orphaned: None })
     }
 }
 
@@ -158,6 +159,7 @@ impl Body {
             held: false,
             inert: false,
             slow_ticks: 0,
+            resting: false,
             stepped: Tick::default(),
             zone,
             inland: None,
@@ -187,16 +189,37 @@ impl Body {
         self.record.velocity.norm_squared() + turning < SLOW_M_S * SLOW_M_S
     }
 
+    /// Judges a step as rapier does, by how far it went: a body in a pile has a velocity even when it stays put.
+    #[inline]
+    pub(crate) fn count_slow_tick(&mut self, pose: &Pose, next: &Pose) {
+        let limit = SLOW_M_S * TICK_SECONDS;
+        let moved = (next.position - pose.position).norm();
+        if moved < limit && displacement_m(pose, next, self.form.solid.reach_m()) < limit {
+            self.slow_ticks = self.slow_ticks.saturating_add(1);
+        } else {
+            (self.slow_ticks, self.resting) = (0, false);
+        }
+    }
+
     /// The space that it will pass through in so many ticks.
     #[inline]
     pub(crate) fn path(&self, ticks: f64) -> Bounds {
         swept(&self.bounds, self.record.velocity * (ticks * TICK_SECONDS))
     }
 
+    /// Whether its state goes to neighbours after every tick while it is doing this.
+    pub(crate) fn streams(&self, activity: Activity) -> bool {
+        match self.form.class {
+            Class::Mobile => activity <= Activity::Resting,
+            Class::Driven => activity == Activity::Moving,
+            _ => false,
+        }
+    }
+
     /// What its owner says that it is doing.
     pub(crate) fn activity(&self) -> Activity {
         let idle = match self.form.class {
-            Class::Mobile => self.slow_ticks >= TICKS_TO_REST,
+            Class::Mobile => self.resting,
             Class::Driven => self.record.velocity == Vector::zeros() && self.record.spin == Vector::zeros(),
             _ => false,
         };

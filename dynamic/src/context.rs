@@ -36,6 +36,9 @@ pub(crate) struct Context {
     /// The tile of every body that the node owns.
     pub(crate) homes: FxHashMap<EntityId, TileId>,
 
+    /// Bodies that it has been handed since it started.
+    pub(crate) handoffs: u64,
+
     pub(crate) saves: Vec<Save>,
     pub(crate) borders: Vec<(NodeId, Border)>,
     pub(crate) needs: Vec<ZoneId>,

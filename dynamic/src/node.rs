@@ -116,6 +116,7 @@ impl Dynamic {
                 - self.tiles.values().map(|tile| tile.scenery_in_hand(&self.cx)).sum::<u64>(),
             awake: self.tiles.values().map(|tile| tile.awake().count() as u64).sum(),
             steps: self.clock.steps,
+            handoffs: self.cx.handoffs,
             overloaded: self.clock.overloaded(self.cx.now),
             ..Report::default()
         }
@@ -225,10 +226,25 @@ impl Dynamic {
             }
             kept
         });
+        self.recut(&old);
         for (from, border) in take(&mut self.early) {
             if border.version > catalog.version || catalog.worlds.contains_key(&border.to.world) {
                 self.pass_on(from, border);
             }
+        }
+    }
+
+    /// Makes new tiles for a world whose zones have changed size, which the rules allow only while it is empty.
+    fn recut(&mut self, old: &Catalog) {
+        let size =
+            |catalog: &Catalog, zone: &ZoneId| catalog.worlds.get(&zone.world).map(|world| world.zone_size);
+        let recut = self.cx.map.iter().filter(|(zone, _)| size(old, zone) != size(&self.cx.catalog, zone));
+        let zones: Vec<_> = recut.map(|(zone, node)| (*zone, Some(*node))).collect();
+        self.cx.map.retain(|zone, _| size(old, zone) == size(&self.cx.catalog, zone));
+        self.remap(ZoneMap { whole: false, zones: zones.clone() });
+        let me = Some(self.cx.me);
+        for (zone, _) in zones.into_iter().filter(|(_, node)| *node == me) {
+            self.fill(Fill { zone, scenery: Vec::new(), bodies: Vec::new() });
         }
     }
 
@@ -334,7 +350,7 @@ impl Dynamic {
 
     /// When the next tick can be stepped; never, if that waits on a neighbour without limit.
     fn step_due(&self) -> Option<Time> {
-        let waiting = self.tiles.values().any(|tile| tile.is_waiting(&self.cx));
+        let waiting = self.tiles.values().any(|tile| tile.is_waiting(&self.cx) && tile.is_busy());
         match (self.clock.running, self.cx.paced) {
             (false, _) => None,
             (true, true) => Some(self.clock.due(self.cx.tick, waiting)),

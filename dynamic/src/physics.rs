@@ -12,6 +12,11 @@ use rapier3d::prelude::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle, Rig
 use crate::body::State;
 use crate::form::Form;
 
+/// Stiffer than rapier's 30 Hz, at which ten stacked boxes sink 23 mm. The damping is raised with it, since two
+/// sites that solve a stiff stack in different orders keep it swaying.
+const CONTACT_SPRING: rapier::SpringCoefficients<f32> =
+    rapier::SpringCoefficients { natural_frequency: 45.0, damping_ratio: 20.0 };
+
 pub(crate) struct Physics {
     world: rapier::PhysicsWorld,
     origin: Vector,
@@ -24,6 +29,7 @@ impl Physics {
     pub(crate) fn new(settings: &World, origin: Vector) -> Self {
         let mut physics = Self { world: rapier::PhysicsWorld::new(), origin, ground: None, changed: false };
         physics.world.integration_parameters.dt = TICK_SECONDS as f32;
+        physics.world.integration_parameters.contact_softness = CONTACT_SPRING;
         physics.configure(settings);
         physics
     }
@@ -53,7 +59,6 @@ impl Physics {
             rapier::Group::from_bits_retain(!layers.ignores),
             rapier::InteractionTestMode::And,
         );
-        // The ground is on every layer, so only a body that ignores them all could miss it.
         let collider = rapier::ColliderBuilder::new(form.collider.clone())
             .mass(mass as f32)
             .friction(form.dynamic.friction as f32)
@@ -162,6 +167,25 @@ impl Physics {
     pub(crate) fn pressed(&self, a: RigidBodyHandle, b: RigidBodyHandle) -> bool {
         let pair = self.world.narrow_phase.contact_pair(self.collider(a), self.collider(b));
         pair.is_some_and(|pair| pair.has_any_active_contact() && pair.total_impulse_magnitude() > 0.0)
+    }
+
+    /// The bodies that share an island with this one by touching it.
+    pub(crate) fn touching(&self, handle: RigidBodyHandle) -> impl Iterator<Item = EntityId> {
+        let (collider, world) = (self.collider(handle), &self.world);
+        let pairs =
+            world.narrow_phase.contact_pairs_with(collider).filter(|pair| pair.has_any_active_contact());
+        pairs.filter_map(move |pair| {
+            let other = if pair.collider1 == collider { pair.collider2 } else { pair.collider1 };
+            entity_of(
+                world.bodies.get(world.colliders.get(other)?.parent()?).filter(|body| !body.is_fixed())?,
+            )
+        })
+    }
+
+    /// Counts a body as having been slow for long enough to sleep.
+    pub(crate) fn drowse(&mut self, handle: RigidBodyHandle) {
+        let activation = self.world.bodies[handle].activation_mut();
+        activation.time_since_can_sleep = activation.time_until_sleep;
     }
 
     pub(crate) fn contacts(&self, handle: RigidBodyHandle) -> usize {

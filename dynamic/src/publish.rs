@@ -80,7 +80,7 @@ impl Publisher {
                 let Some(body) = tile.bodies.get_mut(&entity) else { continue };
                 body.pending.publish = false;
                 if body.is_owned() {
-                    self.publish_body(cx.last_tick(), Patch::under(&tile.world, &body.bounds), body);
+                    self.publish_body(cx, Patch::under(&tile.world, &body.bounds), body);
                     if !self.publish_steering(cx.last_tick(), body) {
                         body.pending.publish = true;
                         tile.unpublished.push(entity);
@@ -102,13 +102,19 @@ impl Publisher {
         }
     }
 
-    fn publish_body(&mut self, tick: Tick, patch: Patch, body: &mut Body) {
+    fn publish_body(&mut self, cx: &Context, patch: Patch, body: &mut Body) {
         let mut audience = SmallVec::<[NodeId; 4]>::new();
         for zone in patch.zones().chain((!patch.contains(body.zone)).then_some(body.zone)) {
             audience.extend(self.watchers.get(&zone).into_iter().flatten().copied());
         }
+        if cx.map.get(&body.zone) != Some(&cx.me) {
+            // Gateways have turned to its zone's new node, which is not yet ready to take it.
+            let following =
+                self.gateways.iter().filter(|(_, gateway)| gateway.bodies.contains(&body.record.entity));
+            audience.extend(following.map(|(node, _)| *node));
+        }
         let (record, renewed) = (&body.record, take(&mut body.pending.appear));
-        let mut motion = Motion { resting: record.asleep, ..Motion::at_rest(tick, record.pose) };
+        let mut motion = Motion { resting: record.asleep, ..Motion::at_rest(cx.last_tick(), record.pose) };
         if !record.asleep && !body.held {
             (motion.velocity, motion.spin) = (record.velocity, record.spin);
         }

@@ -9,10 +9,12 @@ const FINEST_CELL_M: f64 = 4.0;
 const LEVEL_SHIFT: u32 = 2;
 const LEVELS: usize = 15;
 
+type Level<K> = FxHashMap<(i32, i32), SmallVec<[Entry<K>; 2]>>;
+
 /// Which keys' boxes may overlap a box. It keeps no boxes: the caller says where each was and is.
 #[derive(Clone, Debug)]
 pub struct Grid<K> {
-    levels: [FxHashMap<(i32, i32), SmallVec<[Entry<K>; 2]>>; LEVELS],
+    levels: [Level<K>; LEVELS],
     /// Bit n is set while level n holds anything.
     used: u32,
 }

@@ -87,7 +87,7 @@ impl Tile {
             None => cx.need(zone),
             Some(site) if site != self.site => {
                 if cx.reaches(site) {
-                    let record = self.take_out(cx, entity, Exit::Stored);
+                    let record = self.take_out(entity, Exit::Stored);
                     self.send_record(cx, record, site, Vec::new());
                 }
             }
@@ -95,7 +95,11 @@ impl Tile {
             Some(_) if arriving => self.judge_arrival(cx, entity),
             Some(_) => {
                 self.zones.note_activity(zone, cx.now);
-                let record = self.take_out(cx, entity, Exit::Stored);
+                let record = self.take_out(entity, Exit::Stored);
+                if record.asleep {
+                    self.doubts.insert(entity);
+                    self.doubts_due = true;
+                }
                 self.place(cx, record, form.expect("scenery has been dealt with"));
             }
         }
@@ -258,7 +262,7 @@ impl Tile {
 
     /// Takes an owned body out of the world, to be judged where it is going.
     pub(super) fn depart(&mut self, cx: &mut Context, entity: EntityId, place: Place, answer: bool) {
-        let mut record = self.take_out(cx, entity, Exit::Removed);
+        let mut record = self.take_out(entity, Exit::Removed);
         cx.departed.push((entity, dee_protocol::message::Departure::HandedOff));
         let journey = Some(Journey { answer, world: record.world, pose: record.pose });
         (record.world, record.pose.position) = (place.world, place.position);

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Tile;
-use crate::body::{Body, Shown, State, displacement_m};
+use crate::body::{Body, Shown, State};
 use crate::context::Context;
 use crate::tiling::{Patch, separation};
 
@@ -26,8 +26,6 @@ pub(super) const KEEP_SHOWING_M: f64 = FAR_M + HYSTERESIS_M;
 const LEAD_TICKS: f64 = 6.0;
 /// A body that stays within this distance of its owner's zones has all that it needs from the band.
 const MODEST_M: f64 = 1.5;
-/// A resting body is reported again once it has crept this far.
-const CREEP_M: f64 = 0.005;
 
 #[derive(Default)]
 pub(super) struct Claims {
@@ -88,12 +86,18 @@ impl Tile {
         self.claims.grid.visit(&reach, |claimant| {
             let (metres, claimant) =
                 (separation(&extent, &self.claims.spaces[&claimant]), &self.bodies[&claimant]);
+            // What is beside a simulated ghost need only be obeyed.
+            let beside = metres.max(0.0) + FAR_M - HYSTERESIS_M;
             if let Some(ghost) = &claimant.ghost {
                 add(ghost.owner, metres);
+                // Any site that it reaches may be simulating it too.
+                let reached = Patch::under(&self.world, &claimant.bounds.grown(NEAR_M))
+                    .zones()
+                    .filter_map(|zone| cx.site_of(zone));
+                reached.filter(|_| is_large(claimant)).for_each(|site| add(site, beside));
             } else if claimant.record.entity != body.record.entity {
-                // What is beside a simulated ghost need only be obeyed.
                 let simulated = claimant.shown.iter().filter(|shown| shown.near);
-                simulated.for_each(|shown| add(shown.site, metres.max(0.0) + FAR_M - HYSTERESIS_M));
+                simulated.for_each(|shown| add(shown.site, beside));
             }
         });
         distances
@@ -103,7 +107,8 @@ impl Tile {
     pub(super) fn show(&mut self, cx: &Context, entity: EntityId) {
         let distances = self.distances(cx, &self.bodies[&entity]);
         let body = self.bodies.get_mut(&entity).expect("the caller has found the body");
-        let (activity, epoch) = (body.activity(), body.record.epoch);
+        let (activity, state, epoch) = (body.activity(), State::of(&body.record), body.record.epoch);
+        let streams = body.streams(activity);
         let mut before = std::mem::take(&mut body.shown);
         let simulated_before: SmallVec<[Site; 4]> =
             before.iter().filter(|s| s.near).map(|s| s.site).collect();
@@ -121,21 +126,20 @@ impl Tile {
             if old.told.is_none() {
                 neighbour.notes.push(Note::Introduce(introduction(body)));
             }
-            let current = old.told.filter(|(said, pose)| {
-                let crept = displacement_m(pose, &body.record.pose, body.form.solid.reach_m()) > CREEP_M;
-                *said == activity && activity != Activity::Moving && near == old.near && !crept
+            let current = old.told.filter(|(said, then, tick)| {
+                (*said, old.near, *then) == (activity, near, state) && (*tick == cx.tick || !streams)
             });
             if current.is_none() {
                 neighbour.states.push(ghost_state(body, activity, near, self.origin));
-                if activity == Activity::Moving && body.form.is_rigid() {
+                if streams {
                     neighbour.motion_sent = cx.tick;
                 }
             }
-            body.shown.push(Shown { site, near, told: current.or(Some((activity, body.record.pose))) });
+            body.shown.push(Shown { site, near, told: current.or(Some((activity, state, cx.tick))) });
         }
         let simulated = body.shown.iter().filter(|shown| shown.near).map(|shown| shown.site);
         let audience_changed = !simulated.clone().eq(simulated_before);
-        let large = body.is_mobile() && body.form.solid.reach_m() > MODEST_M / 2.0 + HYSTERESIS_M;
+        let large = is_large(body);
         let claim = (large && simulated.count() > 0).then_some(body.bounds);
         for shown in before {
             self.neighbour(shown.site).hide(Note::Gone(entity, epoch));
@@ -176,6 +180,11 @@ impl Tile {
             }
         }
     }
+}
+
+/// Whether a simulated ghost of a body could rest on something beyond the band.
+fn is_large(body: &Body) -> bool {
+    body.is_mobile() && 2.0 * body.form.solid.reach_m() > FAR_M - NEAR_M + HYSTERESIS_M
 }
 
 fn introduction(body: &Body) -> Box<Introduction> {

@@ -83,7 +83,7 @@ impl Tile {
     }
 
     /// Something has come near a sleeping character, or gone from it. It wakes only if that moves it.
-    pub(super) fn nudge_character(&mut self, _cx: &Context, entity: EntityId) {
+    pub(super) fn nudge_character(&mut self, entity: EntityId) {
         let body = &self.bodies[&entity];
         let position = body.position();
         let moves = body.pilot.as_ref().is_some_and(|pilot| {
@@ -163,7 +163,7 @@ impl Tile {
             self.fit_proxy(entity, unridden, carried);
         }
         for (other, velocity) in pushes {
-            self.push(cx, other, velocity, true);
+            self.push(other, velocity, true);
         }
         sleeps
     }
@@ -205,7 +205,7 @@ impl Tile {
     }
 
     /// Speeds a rigid body up toward the velocity of a character that walks into it. Only its owner can.
-    pub(super) fn push(&mut self, cx: &mut Context, entity: EntityId, velocity: Vector, may_forward: bool) {
+    pub(super) fn push(&mut self, entity: EntityId, velocity: Vector, may_forward: bool) {
         let Some(body) = self.bodies.get_mut(&entity).filter(|body| !body.inert && in_range(velocity)) else {
             return;
         };
@@ -224,14 +224,14 @@ impl Tile {
             (velocity.norm() - body.record.velocity.dot(&direction)).min(PUSH_FORCE_N * TICK_SECONDS / mass);
         if gain > 0.0 {
             body.record.velocity += direction * gain;
-            self.shove(cx, entity);
+            self.shove(entity);
         }
     }
 
     /// Wakes an owned rigid body whose velocity has been changed, and all that lies against it.
-    pub(super) fn shove(&mut self, cx: &mut Context, entity: EntityId) {
+    pub(super) fn shove(&mut self, entity: EntityId) {
         let path = self.bodies[&entity].path(2.0);
-        self.wake_dormant(cx, &path);
+        self.wake_dormant(&path);
         self.wake(entity);
     }
 }

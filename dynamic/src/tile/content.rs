@@ -77,6 +77,6 @@ impl Tile {
             }
             self.unsaved.insert(entity);
         }
-        self.disturb(cx, &old.bounds);
+        self.disturb(&old.bounds);
     }
 }

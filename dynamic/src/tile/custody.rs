@@ -129,7 +129,7 @@ impl Tile {
     }
 
     /// Takes an owned body out of the world, and has its ghosts forgotten. The tile still owns it.
-    pub(super) fn take_out(&mut self, cx: &mut Context, entity: EntityId, exit: Exit) -> BodyRecord {
+    pub(super) fn take_out(&mut self, entity: EntityId, exit: Exit) -> BodyRecord {
         if let Some(traveller) = self.travellers.remove(&entity) {
             return traveller.record;
         }
@@ -139,7 +139,7 @@ impl Tile {
             self.neighbour(shown.site).hide(note(entity, body.record.epoch));
         }
         if exit == Exit::Removed && !body.inert && body.form.class != Class::Projectile {
-            self.disturb(cx, &body.bounds);
+            self.disturb(&body.bounds);
         }
         body.record
     }
@@ -154,7 +154,7 @@ impl Tile {
 
     /// Gives a body back to the store.
     pub(super) fn release(&mut self, cx: &mut Context, entity: EntityId, exit: Exit) {
-        let record = self.take_out(cx, entity, exit);
+        let record = self.take_out(entity, exit);
         self.disown(cx, entity, Departure::Gone);
         cx.saves.push(Save { record, released: true });
     }
@@ -165,7 +165,7 @@ impl Tile {
             if stale_term.is_none() {
                 self.cut_joints_to(entity);
             }
-            self.take_out(cx, entity, Exit::Removed);
+            self.take_out(entity, Exit::Removed);
             self.disown(
                 cx,
                 entity,

@@ -133,13 +133,14 @@ impl Tile {
                 return;
             }
             let Some(then) = obstacle.solid.gap(&obstacle.pose, solid, next, -SQUEEZE_M) else { return };
-            let now =
-                obstacle.solid.gap(&obstacle.pose, solid, pose, f64::from(f32::MAX).sqrt()).unwrap_or(then);
-            // One rider may be pushed along by a rail, but it is carried by the floor all the same.
-            let carried = now.normal.y >= RIDER_NORMAL_Y
-                || obstacle.velocity.dot(&then.normal) * TICK_SECONDS >= now.distance - then.distance - 1e-4
-                    && obstacle.velocity != Vector::zeros();
-            obstructed = then.distance < now.distance - 1e-5 && !carried;
+            let now = obstacle
+                .solid
+                .gap(&obstacle.pose, solid, pose, solid.reach_m() + MAX_SPEED_M_S * TICK_SECONDS)
+                .unwrap_or(then);
+            // What is moving away as fast as the drive closes on it, such as a rider by a rail, is no obstacle.
+            let closing_m =
+                now.distance - then.distance - obstacle.velocity.dot(&then.normal).max(0.0) * TICK_SECONDS;
+            obstructed = closing_m > 1e-5 && now.normal.y < RIDER_NORMAL_Y;
         });
         obstructed
     }

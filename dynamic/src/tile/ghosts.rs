@@ -1,14 +1,14 @@
 //! Ghosts: how a tile follows what other sites say of their bodies.
 //!
 //! A near ghost is a real dynamic body that is overwritten before each step, so both sides solve the same
-//! contacts and each keeps its own half of the result. Any write wakes a whole island, so a resting ghost is
-//! left alone, and is pinned only if it strays.
+//! contacts and each keeps its own half of the result. Any write wakes a whole island, so the ghost of a
+//! sleeping body is left alone, and is pinned only if it strays.
 
 use dee_geometry::{Class, narrow};
 use dee_protocol::border::{Activity, GhostState, Introduction, Site};
 use dee_protocol::ids::{EntityId, Epoch};
 use dee_protocol::record::BodyRecord;
-use dee_protocol::space::{Pose, Vector, in_range};
+use dee_protocol::space::{Pose, Rotation, Vector, in_range};
 use dee_protocol::time::Tick;
 use rapier3d::math;
 
@@ -20,7 +20,12 @@ use crate::tiling::origin_of;
 
 /// How late news can be and still be compared with what the ghost did here.
 pub(super) const HISTORY_TICKS: u64 = 6;
-/// How far a resting ghost may be from where its owner has it.
+/// Late news that differs by more than this in velocity is of a blow that was not seen here, and is taken whole.
+const JOLT_M_S: f64 = 0.5;
+/// Otherwise a ghost that is further out than this is moved back by a share of the difference each tick.
+const NOTICEABLE_M: f64 = 0.005;
+const EASING: f64 = 0.2;
+/// How far a sleeping ghost may be from where its owner has it.
 const STRAY_M: f64 = 0.02;
 /// For how long, so that news that it has been hit has time to come.
 const STRAY_TICKS: u8 = 3;
@@ -35,7 +40,16 @@ impl Ghost {
 
     /// What a state for an earlier tick means now. The ghost has been simulated meanwhile, so only the
     /// difference from its state then is news; writing the old state would undo a collision.
-    pub(super) fn brought_forward(&mut self, told: &State, of: Tick, now: Tick, present: &State) -> State {
+    ///
+    /// With `whole`, as for a handoff, no part of the difference is left for later news to make up.
+    pub(super) fn brought_forward(
+        &mut self,
+        told: &State,
+        of: Tick,
+        now: Tick,
+        present: &State,
+        whole: bool,
+    ) -> State {
         let then = self.history.iter().find(|(tick, _)| *tick == of).filter(|_| of < now);
         let Some(&(_, then)) = then else {
             self.history.clear();
@@ -43,13 +57,26 @@ impl Ghost {
         };
         let (shift, turn) =
             (told.pose.position - then.pose.position, told.pose.rotation / then.pose.rotation);
+        let (push, twist) = (told.velocity - then.velocity, told.spin - then.spin);
+        // In a pile, contacts have already undone a small difference, and adding it again keeps the pile moving.
+        let jolted = whole || push.norm() + twist.norm() / 2.0 > JOLT_M_S;
+        let noticeable = shift.norm() + turn.angle() / 2.0 > NOTICEABLE_M;
+        let (push, twist) = if jolted { (push, twist) } else { Default::default() };
+        let share = if jolted {
+            1.0
+        } else if noticeable {
+            EASING
+        } else {
+            0.0
+        };
+        let (shift, turn) = (shift * share, Rotation::from_scaled_axis(turn.scaled_axis() * share));
         let corrected = |state: &State| {
             let mut rotation = turn * state.pose.rotation;
             rotation.renormalize();
             State {
                 pose: Pose { position: state.pose.position + shift, rotation },
-                velocity: state.velocity + (told.velocity - then.velocity),
-                spin: state.spin + (told.spin - then.spin),
+                velocity: state.velocity + push,
+                spin: state.spin + twist,
             }
         };
         self.history.iter_mut().for_each(|(_, state)| *state = corrected(state));
@@ -111,16 +138,19 @@ impl Tile {
         }
         (body.record.epoch, body.record.overrides, body.record.joints) = (epoch, overrides, joints);
         let ghost = body.ghost.as_mut().expect("an owned copy has been discarded");
-        (ghost.owner, ghost.expires) = (from, None);
+        (ghost.owner, ghost.orphaned) = (from, None);
     }
 
     pub(super) fn update_ghost(&mut self, cx: &mut Context, from: Site, tick: Tick, news: &GhostState) {
         let Some(told) = self.widened(from, news) else { return };
         let Some(body) = self.bodies.get_mut(&news.entity) else { return };
         let Some(ghost) = body.ghost.as_mut().filter(|ghost| ghost.owner == from) else { return };
-        (ghost.told, ghost.activity, ghost.near) = (told, news.activity(), news.near);
+        let before = std::mem::replace(&mut ghost.told, told).pose;
+        (ghost.activity, ghost.near) = (news.activity(), news.near);
+        body.count_slow_tick(&before, &told.pose);
         body.record.asleep = news.activity() == Activity::Asleep;
-        if news.activity() == Activity::Moving && body.form.is_rigid() {
+        body.resting &= news.activity() != Activity::Moving;
+        if body.streams(news.activity()) {
             self.neighbour(from).motion_heard = cx.tick;
         }
         self.obey(cx, news.entity, tick);
@@ -130,29 +160,35 @@ impl Tile {
     pub(super) fn obey(&mut self, cx: &mut Context, entity: EntityId, of: Tick) {
         let body = self.bodies.get_mut(&entity).expect("the caller has found the body");
         let ghost = body.ghost.as_mut().expect("the caller has found a ghost");
-        let stalled = ghost.expires.is_some() || self.neighbours.get(&ghost.owner).is_some_and(|n| n.stalled);
+        let stalled =
+            ghost.orphaned.is_some() || self.neighbours.get(&ghost.owner).is_some_and(|n| n.stalled);
         let (present, told) = (State::of(&body.record), ghost.told);
         let simulated = ghost.near && body.form.class == Class::Mobile;
         let character = body.form.is_character();
+        let awake = ghost.activity == Activity::Moving
+            || (ghost.activity == Activity::Resting && body.form.class == Class::Mobile);
         match ghost.activity {
-            Activity::Moving if !stalled => {
+            Activity::Resting | Activity::Asleep if body.resting && body.free == simulated => {
+                self.stir(entity)
+            }
+            _ if awake && !stalled => {
                 if !body.free {
                     ghost.history.clear();
                 }
                 let of = if character { cx.tick } else { of };
-                let state = ghost.brought_forward(&told, of, cx.tick, &present);
+                let state = ghost.brought_forward(&told, of, cx.tick, &present, false);
                 ghost.strayed_ticks = 0;
                 self.leave_dormancy(entity);
                 self.move_ghost(entity, &state, simulated);
             }
-            Activity::Resting | Activity::Asleep if simulated && body.free => self.stir(entity),
-            Activity::Resting | Activity::Asleep if simulated || character => {
-                self.lie_dormant(entity, told.pose)
+            Activity::Asleep if simulated && body.free => {
+                ghost.history.clear();
+                self.move_ghost(entity, &told, true);
             }
-            activity => {
+            Activity::Asleep if simulated || character => self.lie_dormant(entity, told.pose),
+            _ => {
                 // Late news leaves a ghost where it has got to here, so that nothing beside it is overlapped.
-                let pose =
-                    if activity == Activity::Moving && of == cx.tick { present.pose } else { told.pose };
+                let pose = if awake && of == cx.tick { present.pose } else { told.pose };
                 self.leave_dormancy(entity);
                 self.pin(entity, &State::still(pose));
                 self.body_mut(entity).pending.moved = pose != present.pose;
@@ -174,17 +210,21 @@ impl Tile {
     /// Lets a dormant ghost be moved by what has come near it.
     pub(super) fn free_ghost(&mut self, entity: EntityId) {
         self.leave_dormancy(entity);
-        let state = State::of(&self.bodies[&entity].record);
+        let body = self.body_mut(entity);
+        body.ghost.iter_mut().for_each(|ghost| ghost.history.clear());
+        let state = State::of(&body.record);
         self.move_ghost(entity, &state, true);
     }
 
     /// Follows a change in whether a site is stalled.
     pub(super) fn refit_ghosts_of(&mut self, cx: &mut Context, site: Site) {
-        let of_site = |body: &&Box<Body>| {
-            body.ghost.as_ref().is_some_and(|ghost| ghost.owner == site && ghost.activity == Activity::Moving)
+        let of_site = |body: &&Body| {
+            body.ghost
+                .as_ref()
+                .is_some_and(|ghost| ghost.owner == site && ghost.activity <= Activity::Resting)
         };
         let mut moving: Vec<_> =
-            self.bodies.values().filter(of_site).map(|body| body.record.entity).collect();
+            self.bodies.values().map(Box::as_ref).filter(of_site).map(|body| body.record.entity).collect();
         moving.sort_unstable();
         for entity in moving {
             if self.is_stalled(site) || !self.bodies[&entity].free {
@@ -217,7 +257,7 @@ impl Tile {
         let mut strays = Vec::new();
         for entity in &self.rigid {
             let Some(body) = self.bodies.get_mut(entity).filter(|body| body.free) else { continue };
-            let Some(ghost) = body.ghost.as_mut().filter(|ghost| ghost.activity != Activity::Moving) else {
+            let Some(ghost) = body.ghost.as_mut().filter(|ghost| ghost.activity == Activity::Asleep) else {
                 continue;
             };
             let away =
@@ -255,7 +295,7 @@ impl Tile {
         }
         self.extract(entity);
         if solid && !stored {
-            self.disturb(cx, &bounds);
+            self.disturb(&bounds);
         }
     }
 
@@ -263,8 +303,11 @@ impl Tile {
         if let Some(body) = self.bodies.get_mut(&entity).filter(|body| body.record.epoch < epoch)
             && let Some(ghost) = &mut body.ghost
         {
-            (body.record.epoch, ghost.owner) = (epoch, owner);
-            if !cx.reaches(owner) {
+            // The handoff may yet be lost, so it has no owner until the new one writes.
+            (body.record.epoch, ghost.owner, ghost.orphaned) = (epoch, owner, Some((cx.now, cx.term)));
+            if cx.reaches(owner) {
+                self.neighbour(owner);
+            } else {
                 self.forget_ghost(cx, entity, epoch, true);
             }
         }

@@ -14,7 +14,7 @@ use dee_protocol::time::Tick;
 use super::Tile;
 use super::custody::Exit;
 use super::joints::Root;
-use crate::body::{Ghost, Shown, State};
+use crate::body::{Body, Ghost, Shown, State};
 use crate::context::Context;
 use crate::tiling::Patch;
 
@@ -53,9 +53,7 @@ impl Tile {
         let taker = match self.root_of(entity) {
             Root::Anchor(position) => self.taker_at(cx, position, 0.0),
             Root::Body(leader) => match self.bodies.get(&leader).unwrap_or(body).as_ref() {
-                crate::body::Body { ghost: Some(ghost), .. } => {
-                    Some(ghost.owner).filter(|site| cx.reaches(*site))
-                }
+                Body { ghost: Some(ghost), .. } => Some(ghost.owner).filter(|site| cx.reaches(*site)),
                 leader => self.taker_at(cx, leader.position(), if projectile { 0.0 } else { OVERSHOOT_M }),
             },
         };
@@ -66,7 +64,7 @@ impl Tile {
     fn hand_off(&mut self, cx: &mut Context, entity: EntityId, taker: Site) {
         let body = &self.bodies[&entity];
         if body.inert || body.form.class == Class::Projectile {
-            let record = self.take_out(cx, entity, Exit::Removed);
+            let record = self.take_out(entity, Exit::Removed);
             return self.send_record(cx, record, taker, Vec::new());
         }
         // Whatever follows it must go in the same message.
@@ -76,7 +74,7 @@ impl Tile {
         let body = self.bodies.get_mut(&entity).expect("it has been found");
         let record = body.record.clone();
         body.record.epoch = record.epoch.handed_off();
-        (body.record.events, body.pilot, body.published) = (Vec::new(), None, None);
+        (body.record.events, body.pilot, body.published, body.resting) = (Vec::new(), None, None, false);
         body.ghost = Some(Ghost::new(taker, State::of(&record), activity));
         let (epoch, mut watchers) = (body.record.epoch, vec![self.site]);
         for Shown { site, .. } in take(&mut body.shown) {
@@ -118,20 +116,22 @@ impl Tile {
         for (mut record, watchers) in handed {
             let entity = record.entity;
             if !self.make_way(cx, &record) {
-                watchers
-                    .iter()
-                    .for_each(|site| self.neighbour(*site).notes.push(Note::Gone(entity, record.epoch)));
+                self.recall_ghosts(&record, &watchers);
                 continue;
             }
             self.unsaved.insert(entity);
+            cx.handoffs += 1;
             let form = cx.forms.movable(record.entity_type, &record.overrides);
             let flying = form.as_ref().is_some_and(|form| form.class == Class::Projectile)
                 && self.zones.serves(self.world.zone_at(record.pose.position));
             let Some(form) = form.filter(|_| record.arrival.is_none() && (flying || !watchers.is_empty()))
             else {
+                self.recall_ghosts(&record, &watchers);
                 self.take_in(cx, record);
                 continue;
             };
+            // Something here may have set its ghost moving since it was sent.
+            record.asleep &= self.bodies.get(&entity).is_none_or(|ghost| !ghost.free || ghost.is_slow());
             if form.class == Class::Mobile && !record.asleep && !together {
                 self.bring_record_forward(cx, tick, &mut record);
             }
@@ -150,11 +150,17 @@ impl Tile {
         }
     }
 
+    fn recall_ghosts(&mut self, record: &BodyRecord, watchers: &[Site]) {
+        for site in watchers {
+            self.neighbour(*site).notes.push(Note::Gone(record.entity, record.epoch));
+        }
+    }
+
     fn bring_record_forward(&mut self, cx: &Context, tick: Tick, record: &mut BodyRecord) {
         let told = State::of(record);
         let state = match self.bodies.get_mut(&record.entity).map(Box::as_mut) {
-            Some(crate::body::Body { ghost: Some(ghost), free: true, record: present, .. }) => {
-                ghost.brought_forward(&told, tick, cx.tick, &State::of(present))
+            Some(Body { ghost: Some(ghost), free: true, record: present, .. }) => {
+                ghost.brought_forward(&told, tick, cx.tick, &State::of(present), true)
             }
             _ if !record.joints.is_empty() && cx.tick.since(tick) <= 2 => told.coasted(cx.tick.since(tick)),
             _ => told,

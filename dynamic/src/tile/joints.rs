@@ -268,7 +268,7 @@ impl Tile {
         self.joints.awaiting.retain(|_, (_, until)| cx.now < *until);
         self.joints.awaiting.insert(entity, (join.other, cx.now + PARTNER_WAIT));
         self.rewire();
-        self.shove(cx, entity);
+        self.shove(entity);
         Ok(())
     }
 

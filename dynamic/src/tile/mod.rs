@@ -19,6 +19,7 @@ mod requests;
 mod rest;
 mod scenery;
 mod search;
+mod sleep;
 mod workload;
 mod zones;
 
@@ -55,6 +56,9 @@ pub(crate) struct Tile {
     index: Index,
     physics: Physics,
     dormant: Grid<EntityId>,
+    /// Bodies loaded asleep whose support has yet to be found, and whether there is more to find it by.
+    doubts: BTreeSet<EntityId>,
+    doubts_due: bool,
 
     /// The bodies that rapier moved in the last step.
     rigid: Vec<EntityId>,
@@ -96,6 +100,8 @@ impl Tile {
             index: Index::default(),
             physics: Physics::new(world, origin),
             dormant: Grid::default(),
+            doubts: BTreeSet::new(),
+            doubts_due: false,
             rigid: Vec::new(),
             walkers: Entities::default(),
             drives: Entities::default(),
@@ -144,6 +150,9 @@ impl Tile {
         self.step_characters(cx);
         if self.physics.is_busy() {
             self.step_rigid_bodies(cx);
+            if cx.tick.ends_round() && !self.neighbours.is_empty() {
+                self.agree_on_sleep();
+            }
         }
         self.step_drives();
         self.step_projectiles(cx);
@@ -162,6 +171,7 @@ impl Tile {
         if !cx.halted {
             self.move_travellers(cx);
             self.serve_mail(cx);
+            self.check_supports(cx);
             self.review_stirred(cx);
             self.tend_zones(cx);
             self.answer_deferred(cx);
@@ -194,11 +204,11 @@ impl Tile {
             body.stepped = cx.tick;
             if let Some(ghost) = &mut body.ghost {
                 ghost.remember(cx.tick, State::of(&body.record));
-            } else if take(&mut body.record.asleep) {
-                woken.push(entity);
+            } else {
+                woken.extend(take(&mut body.record.asleep).then_some(entity));
+                body.count_slow_tick(&{ body.record.pose }, &state.pose);
             }
             move_body(body, &state, &mut self.index, &mut self.stirred);
-            body.slow_ticks = if body.is_slow() { body.slow_ticks.saturating_add(1) } else { 0 };
             self.rigid.push(entity);
         }
         if still_awake < before.len() {
@@ -232,7 +242,10 @@ impl Tile {
         body.pending.review = false;
         let moved = take(&mut body.pending.moved);
         let disturbs = moved && body.form.is_rigid() && (!body.is_mobile() || !body.is_slow());
-        let (owned, path) = (body.is_owned(), (disturbs && !self.dormant.is_empty()).then(|| body.path(2.0)));
+        let (owned, path) = (
+            body.is_owned(),
+            (disturbs && !self.dormant.is_empty()).then(|| body.path(2.0).union(body.path(-2.0))),
+        );
         if owned && !std::mem::replace(&mut body.pending.publish, true) {
             self.unpublished.push(entity);
         }
@@ -240,7 +253,7 @@ impl Tile {
         let at_border = owned && self.zones.locate(body, &self.world, cx);
         let plain = !body.held && body.shown.is_empty() && body.record.inside.is_empty();
         if let Some(path) = path {
-            self.wake_dormant(cx, &path);
+            self.wake_dormant(&path);
         }
         if fallen {
             self.lose(entity);

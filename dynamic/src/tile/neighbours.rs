@@ -3,7 +3,7 @@
 //! A site writes straight after each step, with the states that the next starts from. So a link has a whole
 //! tick, and the wait on top of that, before anything is late.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem::take;
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use crate::context::{ASK_AGAIN, Context};
 
 /// For this many ticks without news, ghosts are simulated as if it had come. Then the band freezes.
 const GRACE_TICKS: u64 = 2;
-/// How long the ghosts of a node whose link is lost stand frozen, for their bodies to be loaded again.
+/// The longest that the ghosts of a node whose link is lost stand frozen, for their bodies to be loaded again.
 const ORPHAN_LIFE: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
@@ -126,9 +126,10 @@ impl Tile {
                 Note::Stored(entity, epoch) => self.forget_ghost(cx, entity, epoch, true),
                 Note::Passed(entity, epoch, owner) => self.pass_ghost(cx, entity, epoch, owner),
                 Note::Handoff(record, watchers) => handed.push((*record, watchers)),
-                Note::Push(entity, velocity) => self.push(cx, entity, velocity, false),
+                Note::Push(entity, velocity) => self.push(entity, velocity, false),
                 Note::Confirmed(theirs, mine) if cx.site_of(theirs) == Some(from) => {
                     self.zones.confirm(theirs, mine);
+                    self.doubts_due = true;
                     self.stir_all(|body| body.held || (body.is_owned() && theirs == mine));
                 }
                 Note::Confirmed(..) => {}
@@ -195,7 +196,7 @@ impl Tile {
         for body in self.bodies.values_mut() {
             body.shown.retain(|shown| shown.site.node != node);
             if let Some(ghost) = body.ghost.as_mut().filter(|ghost| ghost.owner.node == node) {
-                ghost.expires = Some(cx.now + ORPHAN_LIFE);
+                ghost.orphaned = Some((cx.now, cx.term));
             }
         }
         for site in sites {
@@ -232,23 +233,39 @@ impl Tile {
     pub(crate) fn sweep_up(&mut self, cx: &mut Context) -> Option<Time> {
         self.forgotten.retain(|_, (_, at)| cx.now < *at + ORPHAN_LIFE);
         self.deferred.retain(|deferred| cx.now < deferred.expires);
-        let ghosts = self.bodies.values().filter_map(|body| Some((&body.record, body.ghost.as_ref()?)));
-        let mut owners = std::collections::BTreeSet::new();
-        let mut orphans = Vec::new();
-        for (record, ghost) in ghosts {
-            owners.insert(ghost.owner);
-            orphans.extend(ghost.expires.map(|expires| (expires, record.entity, record.epoch)));
+        if self.neighbours.is_empty() {
+            return None;
         }
-        orphans.sort_unstable();
-        let now = cx.now;
-        for &(_, entity, epoch) in orphans.iter().filter(|(expires, ..)| *expires <= now) {
-            self.forget_ghost(cx, entity, epoch, false);
-        }
+        let orphans_remain = self.forget_orphans(cx);
+        let ghosts = self.bodies.values().filter_map(|body| body.ghost.as_ref());
+        let owners: BTreeSet<_> = ghosts.map(|ghost| ghost.owner).collect();
         self.neighbours.retain(|site, neighbour| {
             let talking = neighbour.promised.is_some() || (neighbour.lively && !neighbour.stalled);
             let unsent = !neighbour.notes.is_empty() || !neighbour.inbox.is_empty();
             owners.contains(site) || neighbour.shown > 0 || talking || unsent
         });
-        orphans.iter().map(|(expires, ..)| *expires).find(|expires| *expires > cx.now)
+        orphans_remain.then_some(cx.now)
+    }
+
+    /// Forgets the ghosts whose bodies would have been heard of by now, and says whether others are in doubt.
+    fn forget_orphans(&mut self, cx: &mut Context) -> bool {
+        let orphans = self
+            .bodies
+            .values()
+            .filter_map(|body| Some((body.record.entity, body.ghost.as_ref()?.orphaned?)));
+        let mut remain = false;
+        for (entity, (since, term)) in orphans.collect::<BTreeMap<_, _>>() {
+            let body = &self.bodies[&entity];
+            let zone = self.world.zone_at(body.position());
+            let site = cx.site_of(zone);
+            let settled = self.zones.serves(zone)
+                || site.is_none_or(|site| cx.reaches(site) && self.zones.is_confirmed(zone));
+            if since + ORPHAN_LIFE <= cx.now || (settled && term < cx.term && since + ASK_AGAIN <= cx.now) {
+                self.forget_ghost(cx, entity, body.record.epoch, site.is_none());
+            } else {
+                remain = true;
+            }
+        }
+        remain
     }
 }

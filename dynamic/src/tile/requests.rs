@@ -17,7 +17,7 @@ use super::Tile;
 use super::arrival::{OCCUPIED, Verdict, posed};
 use super::custody::Exit;
 use super::search::Inquiry;
-use crate::body::report;
+use crate::body::{Body, report};
 use crate::context::Context;
 use crate::vetting::vet;
 
@@ -179,9 +179,9 @@ impl Tile {
             _ if inert => Outcome::Refused("the body is spent or has fallen out of the world".to_owned()),
             Action::Impulse(impulse) => {
                 let mass = if let Some(Kind::Mobile { mass, .. }) = kind { mass } else { CHARACTER_MASS_KG };
-                self.accelerate(cx, entity, |velocity| velocity + impulse / mass)
+                self.accelerate(entity, |velocity| velocity + impulse / mass)
             }
-            Action::SetVelocity(velocity) => self.accelerate(cx, entity, |_| velocity),
+            Action::SetVelocity(velocity) => self.accelerate(entity, |_| velocity),
             Action::Drive { target, seconds } => {
                 self.drive(entity, target, seconds);
                 DONE
@@ -190,12 +190,7 @@ impl Tile {
         }
     }
 
-    fn accelerate(
-        &mut self,
-        cx: &mut Context,
-        entity: EntityId,
-        change: impl FnOnce(Vector) -> Vector,
-    ) -> Outcome {
+    fn accelerate(&mut self, entity: EntityId, change: impl FnOnce(Vector) -> Vector) -> Outcome {
         let change = |velocity| change(velocity).cap_magnitude(MAX_SPEED_M_S);
         let body = self.body_mut(entity);
         if body.form.is_character() {
@@ -203,7 +198,7 @@ impl Tile {
         } else {
             body.record.velocity = change(body.record.velocity);
             if body.is_mobile() {
-                self.shove(cx, entity);
+                self.shove(entity);
             }
         }
         DONE
@@ -227,11 +222,11 @@ impl Tile {
             return Outcome::Refused("there is no such world".to_owned());
         };
         let zone = world.zone_at(place.position);
-        let tethered = |body: &Box<crate::body::Body>| {
+        let tethered = |body: &Body| {
             !record.joints.is_empty()
                 && (place.world != record.world || !self.joints_allow(body, &posed(&record, &place)))
         };
-        if self.bodies.get(&entity).is_some_and(tethered) {
+        if self.bodies.get(&entity).map(Box::as_ref).is_some_and(tethered) {
             return Outcome::Refused("its joints do not reach that far; unjoin it first".to_owned());
         }
         // It stays in the world while the place loads, so that a refusal disturbs as little as it can.

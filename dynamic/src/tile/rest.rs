@@ -10,7 +10,7 @@ use dee_protocol::record::Event;
 use dee_protocol::space::{Bounds, Pose, Vector};
 
 use super::Tile;
-use crate::body::{State, report};
+use crate::body::{FLOOR_OF_THE_WORLD_M, State, displacement_m, report};
 use crate::context::Context;
 
 /// Bodies whose boxes are this close count as touching when one wakes.
@@ -28,7 +28,7 @@ impl Tile {
         if std::mem::take(&mut body.record.asleep) {
             self.unsaved.insert(entity);
         }
-        body.slow_ticks = 0;
+        (body.slow_ticks, body.resting) = (0, false);
         if let Some(pilot) = &mut body.pilot {
             pilot.still_ticks = 0;
             self.walkers.insert(entity);
@@ -39,8 +39,8 @@ impl Tile {
     }
 
     /// Wakes whatever is in or touches a space in which something has changed.
-    pub(super) fn disturb(&mut self, cx: &mut Context, bounds: &Bounds) {
-        self.wake_dormant(cx, bounds);
+    pub(super) fn disturb(&mut self, bounds: &Bounds) {
+        self.wake_dormant(bounds);
         for entity in self.index.within(&bounds.grown(TOUCH_M), &[Class::Mobile]) {
             if self.bodies[&entity].is_owned() && self.bodies[&entity].record.asleep {
                 self.wake(entity);
@@ -49,7 +49,7 @@ impl Tile {
     }
 
     /// Wakes the dormant bodies in a space, and those that touch or are joined to them.
-    pub(super) fn wake_dormant(&mut self, cx: &mut Context, bounds: &Bounds) {
+    pub(super) fn wake_dormant(&mut self, bounds: &Bounds) {
         let mut found = Vec::new();
         self.find_dormant(bounds, &mut found);
         while let Some(entity) = found.pop() {
@@ -57,7 +57,7 @@ impl Tile {
             if body.dormant.is_none() {
                 continue;
             } else if body.form.is_character() {
-                self.nudge_character(cx, entity);
+                self.nudge_character(entity);
                 continue;
             }
             self.find_dormant(&body.bounds, &mut found);
@@ -100,7 +100,7 @@ impl Tile {
         let state = State { pose: body.form.shape_pose(&state.pose), ..*state };
         let present = self.physics.state(handle);
         let same = (present.velocity, present.spin) == (state.velocity, state.spin)
-            && crate::body::displacement_m(&present.pose, &state.pose, body.form.solid.reach_m()) < 1e-4;
+            && displacement_m(&present.pose, &state.pose, body.form.solid.reach_m()) < 1e-4;
         if std::mem::take(&mut body.free) || !same {
             self.physics.write(handle, &state, false);
         }
@@ -112,6 +112,33 @@ impl Tile {
             let body = &self.bodies[&entity];
             if body.free && body.record.asleep {
                 self.lie_dormant(entity, body.record.pose);
+            }
+        }
+    }
+
+    /// Wakes the bodies that were loaded asleep and have lost their support, or grown, while they were stored.
+    pub(super) fn check_supports(&mut self, cx: &mut Context) {
+        if !std::mem::take(&mut self.doubts_due) {
+            return;
+        }
+        for entity in std::mem::take(&mut self.doubts) {
+            let Some(body) =
+                self.bodies.get(&entity).filter(|body| body.is_owned() && body.dormant.is_some())
+            else {
+                continue;
+            };
+            let (bounds, on_ground) = (body.bounds, self.world.ground && body.bounds.min.y < TOUCH_M);
+            let mut supported = on_ground || !body.record.joints.is_empty() || self.world.gravity.y >= 0.0;
+            let underside =
+                Bounds { min: bounds.min, max: Vector::new(bounds.max.x, body.position().y, bounds.max.z) };
+            self.index.visit(&underside.grown(TOUCH_M), Class::MATERIAL, |other, obstacle| {
+                supported |= other != entity
+                    && obstacle.solid.bounds(&obstacle.pose).min.y < bounds.min.y - TOUCH_M / 5.0;
+            });
+            if !supported && !self.unknown_round(cx, body.zone, &bounds).is_empty() {
+                self.doubts.insert(entity);
+            } else if !supported || (on_ground && bounds.min.y < -TOUCH_M) {
+                self.wake_dormant(&bounds);
             }
         }
     }
@@ -170,7 +197,7 @@ impl Tile {
         }
         let mut position = body.position().map(|metres| metres.clamp(-MAX_COORDINATE_M, MAX_COORDINATE_M));
         // That it is under the floor is how a record says that this has been reported.
-        position.y = position.y.min(crate::body::FLOOR_OF_THE_WORLD_M);
+        position.y = position.y.min(FLOOR_OF_THE_WORLD_M);
         self.make_inert(entity, position.map(|metres| if metres.is_nan() { 0.0 } else { metres }));
     }
 

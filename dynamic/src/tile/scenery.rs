@@ -77,7 +77,7 @@ impl Tile {
     pub(super) fn replace_scenery(&mut self, cx: &mut Context, scenery: Scenery, disturbs: bool) {
         let entity = scenery.entity;
         if let Some(old) = self.take_scenery(cx, entity, Departure::Gone) {
-            self.scenery_changed(cx, old.form.as_deref(), &old.bounds);
+            self.scenery_changed(old.form.as_deref(), &old.bounds);
         }
         let Some(entity_type) = cx.catalog.types.get(&scenery.entity_type).filter(|ty| ty.is_scenery())
         else {
@@ -101,14 +101,14 @@ impl Tile {
         self.joints.notice(entity, &[]);
         cx.scenery_news.entry(entity).or_insert(Departure::Gone);
         if disturbs {
-            self.scenery_changed(cx, form.as_deref(), &bounds);
+            self.scenery_changed(form.as_deref(), &bounds);
         }
     }
 
     /// Forgets scenery that no longer exists.
     pub(crate) fn remove_scenery(&mut self, cx: &mut Context, entity: EntityId) {
         if let Some(old) = self.take_scenery(cx, entity, Departure::Gone) {
-            self.scenery_changed(cx, old.form.as_deref(), &old.bounds);
+            self.scenery_changed(old.form.as_deref(), &old.bounds);
             self.cut_joints_to(entity);
         }
     }
@@ -144,10 +144,10 @@ impl Tile {
         Some(copy)
     }
 
-    fn scenery_changed(&mut self, cx: &mut Context, form: Option<&Form>, bounds: &Bounds) {
+    fn scenery_changed(&mut self, form: Option<&Form>, bounds: &Bounds) {
         let Some(form) = form else { return };
         if form.class == Class::Fixed {
-            self.disturb(cx, bounds);
+            self.disturb(bounds);
         }
         for entity in self.index.within(&bounds.grown(super::rest::TOUCH_M), Class::MOVABLE) {
             self.stir(entity);

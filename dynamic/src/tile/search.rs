@@ -17,6 +17,9 @@ use crate::body::FLOOR_OF_THE_WORLD_M;
 use crate::context::{ASK_AGAIN, Context};
 use crate::tiling::{Patch, swept};
 
+/// What a probe met, and the type and pose of a body that was sought.
+type Results = (Vec<Finding>, Option<(TypeId, Pose)>);
+
 /// A search that is under way.
 pub(super) struct Inquiry {
     request: u64,
@@ -144,11 +147,7 @@ impl Tile {
     }
 
     /// Searches one zone, if the tile serves it.
-    pub(super) fn search(
-        &mut self,
-        cx: &Context,
-        search: &Search,
-    ) -> Option<(Vec<Finding>, Option<(TypeId, Pose)>)> {
+    pub(super) fn search(&mut self, cx: &Context, search: &Search) -> Option<Results> {
         if !self.zones.serves(search.zone) {
             return None;
         }

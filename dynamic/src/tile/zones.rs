@@ -107,6 +107,10 @@ impl Zones {
         ready
     }
 
+    pub(super) fn is_confirmed(&self, zone: ZoneId) -> bool {
+        self.ready.contains(&zone)
+    }
+
     pub(super) fn confirm(&mut self, theirs: ZoneId, mine: ZoneId) {
         if self.asking.remove(&(theirs, mine)).is_some() {
             self.ready.insert(theirs);
@@ -229,6 +233,7 @@ impl Tile {
             (zone.filled, zone.last_active) = (true, cx.now);
             self.zones.revision += 1;
             self.stir_all(|body| body.held);
+            self.doubts_due = true;
         }
     }
 
@@ -275,13 +280,19 @@ impl Tile {
 
     /// Whether everything that could be touching something in `bounds` is known. What is missing is asked for.
     pub(super) fn knows_round(&self, cx: &mut Context, home: ZoneId, bounds: &Bounds) -> bool {
+        let unknown = self.unknown_round(cx, home, bounds);
+        unknown.iter().for_each(|zone| cx.need(*zone));
+        unknown.is_empty()
+    }
+
+    pub(super) fn unknown_round(&self, cx: &Context, home: ZoneId, bounds: &Bounds) -> Vec<ZoneId> {
         let reach = bounds.grown(cx.forms.longest_reach_m + 0.5);
-        let mut known = self.zones.is_filled(home);
-        for zone in home.block().filter(|zone| separation(&self.world.zone_bounds(*zone), &reach) <= 0.0) {
-            cx.need(zone);
-            known &= self.zones.is_filled(zone) || self.zones.covered.contains(&(zone, home));
-        }
-        known
+        let matters =
+            |zone: &ZoneId| *zone == home || separation(&self.world.zone_bounds(*zone), &reach) <= 0.0;
+        let known = |zone: &ZoneId| {
+            self.zones.is_filled(*zone) || (*zone != home && self.zones.covered.contains(&(*zone, home)))
+        };
+        home.block().filter(|zone| matters(zone) && !known(zone)).collect()
     }
 
     /// Holds an owned body still if it is awake where the tile cannot yet be trusted, or lets it go.

@@ -1,1 +1,15 @@
-//! Tests of dee-dynamic.
+//! Tests of dee-dynamic: real nodes on a virtual clock, under a stand-in for the manager, rules and gateway.
+
+mod borders;
+mod characters;
+mod cluster;
+mod custodian;
+mod events;
+mod handoffs;
+mod joints;
+mod questions;
+mod requests;
+mod scenes;
+mod seams;
+mod viewer;
+mod zones;
