@@ -12,7 +12,7 @@ use dee_protocol::catalog::Kind;
 use dee_protocol::space::Vector;
 use dee_protocol::time::TICK_SECONDS;
 use dee_replica::{Driver, Replica};
-use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, SharedShape};
+use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, SharedShape, SpringCoefficients};
 use serde_json::{Value as Json, json};
 
 use super::launcher::World;
@@ -71,10 +71,12 @@ pub(super) fn run(options: &Options) -> Result<Json> {
     }))
 }
 
-/// The rigid bodies, scenery and paddle that a client sees, with rapier's default settings.
+/// The rigid bodies, scenery and paddle that a client sees, with the solver set as a node sets it.
 fn bare_rapier(replica: &Replica) -> Result<PhysicsWorld> {
     let mut physics = PhysicsWorld::new();
     physics.integration_parameters.dt = TICK_SECONDS as f32;
+    physics.integration_parameters.contact_softness =
+        SpringCoefficients { natural_frequency: 45.0, damping_ratio: 20.0 };
     physics.gravity = narrow::vector(replica.world().context("the client is in no world")?.gravity);
     physics.insert_collider(ColliderBuilder::new(SharedShape::halfspace(narrow::vector(Vector::y()))), None);
     let newest = replica.entities().map(|(_, entity)| entity.motion().tick).max().unwrap_or_default();

@@ -1,5 +1,6 @@
 //! `dee bench idle`: what a great many sleeping entities cost, beyond an empty world.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -14,6 +15,11 @@ use crate::args::seconds;
 
 const CRATES_PER_DEPOT: u64 = 100;
 const DEPOTS_PER_TRANSACTION: u64 = 20;
+/// A zone stays loaded for a minute after its last crate sleeps. Restarting the world this often unloads them
+/// sooner, and leaves only the memory that a sleeping world needs, not the peak of building one.
+const DEPOTS_PER_RUN: u64 = 1000;
+/// For new crates to reach their zones, before which they would not count as awake.
+const ARRIVAL: Duration = Duration::from_millis(500);
 /// Crates are made awake. More are made only while fewer than this have yet to fall asleep.
 const MAX_AWAKE: u64 = 6000;
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -40,12 +46,10 @@ pub(super) fn run(options: &Options) -> Result<Json> {
     let (depots, started) = (options.entities.div_ceil(CRATES_PER_DEPOT), Instant::now());
     let entities = depots * CRATES_PER_DEPOT;
     progress(format_args!("making {entities} entities, and letting each fall asleep"));
-    for first in (0..depots).step_by(DEPOTS_PER_TRANSACTION as usize) {
-        let last = (first + DEPOTS_PER_TRANSACTION).min(depots) - 1;
-        world.operator.eval(&format!("dee.find('country'):build({first}, {last}, {depots})"))?;
-        wait_for(&mut world, "the crates to fall asleep", |report| report.awake < MAX_AWAKE)?;
+    for first in (0..depots).step_by(DEPOTS_PER_RUN as usize) {
+        build(&mut world, first..(first + DEPOTS_PER_RUN).min(depots), depots)?;
+        world = world.restart()?;
     }
-    std::thread::sleep(CALM);
     wait_for(&mut world, "the zones to be unloaded", |report| report.bodies == 0)?;
     let making = started.elapsed();
     std::thread::sleep(CALM);
@@ -62,6 +66,17 @@ pub(super) fn run(options: &Options) -> Result<Json> {
         "rss_mb": figure(full_bytes / f64::from(1 << 20)),
         "making_seconds": figure(making.as_secs_f64()),
     }))
+}
+
+/// Builds some of the depots, and waits until all their crates are asleep.
+fn build(world: &mut World, depots: Range<u64>, total: u64) -> Result<()> {
+    for first in depots.clone().step_by(DEPOTS_PER_TRANSACTION as usize) {
+        let last = (first + DEPOTS_PER_TRANSACTION).min(depots.end) - 1;
+        world.operator.eval(&format!("dee.find('country'):build({first}, {last}, {total})"))?;
+        wait_for(world, "the crates to fall asleep", |report| report.awake < MAX_AWAKE)?;
+    }
+    std::thread::sleep(ARRIVAL);
+    wait_for(world, "the last crates to fall asleep", |report| report.awake == 0)
 }
 
 /// The share of a core that the server uses, as a percentage, and its resident bytes.
