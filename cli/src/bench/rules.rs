@@ -48,6 +48,8 @@ pub(super) fn run(options: &Options) -> Result<Json> {
     let usage = world.usage()?.since(&before)?;
     let rate = transfers as f64 / (usage.at - before.at).as_secs_f64();
 
+    drop(tellers);
+
     progress("running the baseline");
     let baseline =
         upserts_per_second(&world.folder.path().join("baseline.sqlite"), &accounts, options.seconds)?;
