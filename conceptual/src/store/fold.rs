@@ -154,12 +154,12 @@ impl Pending {
         for edit in edits.iter().filter(|edit| edit.entry > folded) {
             row.apply(edit.operation, &edit.payload).ok_or_else(misfit)?;
         }
-        Ok(Some(wire::encode(&row).into()))
+        Ok(Some(wire::encode(&row)))
     }
 }
 
 /// Reads the rows as they would be with the whole log folded in, writing nothing. Also gives the log's size.
-pub(super) fn read_all(database: &mut dyn Database) -> Result<(Stored, usize)> {
+pub(super) fn read_all(database: &mut (dyn Database + 'static)) -> Result<(Stored, usize)> {
     let header = database.header()?;
     if header.folded < 0 || header.last < header.folded {
         return Err(StoreError::Damaged("its header does not fit its log".to_owned()));

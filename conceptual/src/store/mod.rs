@@ -186,7 +186,7 @@ impl Store {
         let mut database = location.take(&mut |database| Stored::default().replace(database, format))?;
         let upgrades = format.upgrades_from(database.format()?)?;
         if !upgrades.is_empty() {
-            let (old, _) = transact(&mut *database, Access::Read, |database| fold::read_all(database))?;
+            let (old, _) = transact(&mut *database, Access::Read, fold::read_all)?;
             let new = format::upgrade(old, upgrades)?;
             transact(&mut *database, Access::Write, |database| new.replace(database, format))?;
         }
@@ -211,8 +211,7 @@ impl Store {
 
     /// Reads everything, and writes nothing.
     pub fn load(&mut self) -> Result<Stored, StoreError> {
-        let (stored, log_bytes) =
-            transact(&mut *self.database, Access::Read, |database| fold::read_all(database))?;
+        let (stored, log_bytes) = transact(&mut *self.database, Access::Read, fold::read_all)?;
         (self.fold, self.unfolded_bytes) = (None, log_bytes);
         Ok(stored)
     }
