@@ -1,3 +1,3 @@
 //! Tests of dee-protocol.
-mod transport;
 mod codecs;
+mod transport;

@@ -1,9 +1,9 @@
 //! Tests of real `dee` processes over real sockets.
 
 mod borders_under_load;
-mod cluster;
 mod chaos;
 mod clients;
+mod cluster;
 mod commands;
 mod hosts;
 mod live;
@@ -11,7 +11,8 @@ mod market;
 mod network;
 mod operations;
 mod refusals;
-mod tutorial;
 mod storage;
+mod tutorial;
+mod window;
 mod yard;
 mod zones;

@@ -24,7 +24,7 @@ pub(crate) fn in_isolation(test: impl FnOnce(Network)) {
         let notice = format!("{name} DID NOT RUN: it needs root, to make network namespaces");
         assert!(std::env::var_os("CI").is_none(), "{notice}");
         // The test runner would hide `eprintln!`.
-        return writeln!(std::io::stderr(), "{notice}").unwrap();
+        return std::io::stderr().write_all(format!("{notice}\n").as_bytes()).unwrap();
     }
     let mut again = unshare();
     again.arg(std::env::current_exe().unwrap()).args([&name, "--exact", "--nocapture"]).env(INSIDE, "1");

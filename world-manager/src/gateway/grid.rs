@@ -8,12 +8,15 @@ const CELL_M: f64 = 32.0;
 /// Something that covers more cells than this goes in a list that every search reads.
 const MAX_CELLS: i64 = 64;
 
+/// A column and a row.
+type Cell = [i32; 2];
+
 /// A rectangle of cells, with both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Span {
     world: WorldId,
-    min: [i32; 2],
-    max: [i32; 2],
+    min: Cell,
+    max: Cell,
 }
 
 impl Span {
@@ -31,7 +34,7 @@ impl Span {
         side(0).saturating_mul(side(1)) > MAX_CELLS
     }
 
-    fn cells(self) -> impl Iterator<Item = (WorldId, [i32; 2])> {
+    fn cells(self) -> impl Iterator<Item = (WorldId, Cell)> {
         (self.min[0]..=self.max[0])
             .flat_map(move |x| (self.min[1]..=self.max[1]).map(move |z| (self.world, [x, z])))
     }
@@ -40,7 +43,7 @@ impl Span {
 #[derive(Debug, Default)]
 pub(super) struct Grid {
     /// Each entity in a cell comes with the least cell of its span.
-    cells: FxHashMap<(WorldId, [i32; 2]), Vec<(EntityId, [i32; 2])>>,
+    cells: FxHashMap<(WorldId, Cell), Vec<(EntityId, Cell)>>,
     vast: Vec<(WorldId, EntityId)>,
 }
 
@@ -71,8 +74,7 @@ impl Grid {
     pub(super) fn search(&self, span: Span) -> impl Iterator<Item = EntityId> {
         let in_cells = span.cells().flat_map(move |cell| {
             // An entity in several cells is reported from the first that the search shares with it.
-            let first =
-                move |least: [i32; 2]| cell.1 == [least[0].max(span.min[0]), least[1].max(span.min[1])];
+            let first = move |least: Cell| cell.1 == [least[0].max(span.min[0]), least[1].max(span.min[1])];
             self.cells
                 .get(&cell)
                 .into_iter()

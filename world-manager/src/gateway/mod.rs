@@ -93,7 +93,9 @@ impl Gateway {
                 }
             }
             ToGateway::Evict(connection, reason) => self.close(connection, reason, out),
-            ToGateway::Supersede(connection) => self.hang_up(connection, "the session has connected again", out),
+            ToGateway::Supersede(connection) => {
+                self.hang_up(connection, "the session has connected again", out)
+            }
             ToGateway::Reply(connection, reply) => self.reply(connection, reply),
             ToGateway::Menu(connection, entity, verbs) => {
                 self.tell(connection, &ToClient::Menu(entity, verbs))

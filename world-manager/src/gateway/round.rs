@@ -39,9 +39,7 @@ impl Gateway {
                 self.watch.stand(&mut client.post, world, position);
                 let eye = Eye { avatar, world: world.id, position, range_m: world.view_distance };
                 let turn = (number + connection.0).is_multiple_of(ROUNDS_PER_SEARCH);
-                if seen && client.view.needs_search(&eye, turn, &self.mirror)
-                    || seen && is_near(&arrivals, &eye)
-                {
+                if seen && (client.view.needs_search(&eye, turn, &self.mirror) || is_near(&arrivals, &eye)) {
                     client.view.search(now, eye, &mut client.line, &mut self.mirror, &mut self.outputs);
                 }
             }
