@@ -19,6 +19,7 @@ const WARY_HOOK_INTERVAL: c_int = 8;
 const LONG_STRING_BYTES: usize = 128 << 10;
 /// What making, tracing and freeing a table costs, besides its bytes.
 const TABLE_INSTRUCTIONS: u64 = 40;
+const TRACED_CALLS: c_int = 10;
 /// More than Lua's own header on a string.
 const STRING_OVERHEAD_BYTES: usize = 64;
 
@@ -38,19 +39,40 @@ impl Heap {
         self.births.borrow().get(&table.addr()).copied().unwrap_or(0)
     }
 
-    /// Refuses what is too large to try. Anything smaller is granted and the hook stops the script at its next
-    /// instruction, because mlua does not expect its own small allocations to fail.
-    fn refuses(is_string: bool, bytes: usize) -> bool {
+    /// Refuses a block that is too large to try. Anything smaller is granted and the hook stops the script at
+    /// its next instruction, because mlua does not expect its own allocations to fail.
+    fn refuses(&self, is_string: bool, bytes: usize) -> bool {
         if bytes <= MAX_STRING_BYTES + STRING_OVERHEAD_BYTES {
             return false;
         }
-        let reason = match meter::budget() {
-            Some(_) if is_string => Overrun::StringLength,
-            Some(budget) if bytes / 2 > budget.memory_bytes => Overrun::Memory(budget.memory_bytes),
-            _ => return false,
+        let Some(budget) = meter::budget() else { return false };
+        let is_huge = bytes / 2 > budget.memory_bytes;
+        if is_string {
+            meter::exhaust(Overrun::StringLength);
+        } else if is_huge {
+            meter::exhaust(Overrun::Memory(budget.memory_bytes));
+        }
+        if is_huge && !meter::knows_where_it_stopped() {
+            meter::stopped_at(self.positions());
+        }
+        is_huge
+    }
+
+    /// The innermost calls, in the form of a traceback. Lua makes none for a failed allocation.
+    fn positions(&self) -> String {
+        let position = |level| {
+            // SAFETY: these calls read the call frames and allocate nothing. A block this large is never the
+            // stack, so the frames are whole.
+            unsafe {
+                let mut frame: ffi::lua_Debug = mem::zeroed();
+                (ffi::lua_getstack(self.state, level, &mut frame) != 0).then(|| {
+                    ffi::lua_getinfo(self.state, c"Sl".as_ptr(), &mut frame);
+                    let file = CStr::from_ptr(frame.short_src.as_ptr()).to_string_lossy();
+                    format!("\n{file}:{}: in a function", frame.currentline)
+                })
+            }
         };
-        meter::exhaust(reason);
-        true
+        (0..TRACED_CALLS).map_while(position).collect()
     }
 }
 
@@ -95,7 +117,7 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
     // SAFETY: `data` is the heap given to `lua_setallocf`.
     let heap = unsafe { &*data.cast::<Heap>() };
     let (kind, old_bytes) = if block.is_null() { (old as c_int, 0) } else { (ffi::LUA_TNIL, old) };
-    let refused = new > old_bytes && Heap::refuses(kind == ffi::LUA_TSTRING, new);
+    let refused = new > old_bytes && heap.refuses(kind == ffi::LUA_TSTRING, new);
     // SAFETY: `lua_sethook` only sets flags, and may be called at any moment, even from a signal.
     unsafe {
         if refused || !meter::allocate(new as i64 - old_bytes as i64) {

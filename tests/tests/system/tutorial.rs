@@ -35,6 +35,9 @@ impl Reader<'_> {
             return server.until_it_says(expected.trim_end_matches("..."));
         }
         let printed = String::from_utf8(self.shell(line).output().unwrap().stdout).unwrap();
+        // The tutorial does not show the log.
+        let printed =
+            printed.lines().filter(|line| !line.contains("Z  INFO ")).collect::<Vec<_>>().join("\n");
         assert!(matches(printed.trim_end(), expected), "$ {line}\nprinted:\n{printed}\nand not:\n{expected}");
     }
 
