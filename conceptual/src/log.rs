@@ -47,6 +47,16 @@ impl Log {
         } else {
             tracing::info!(target: "rules", "{text}");
         }
+        self.keep(time, error, text);
+    }
+
+    /// Says that content has changed. It is traced apart from what scripts say, so that `dee test` can hide it.
+    pub(crate) fn announce(&mut self, time: Time, text: String) {
+        tracing::info!(target: "content", "{text}");
+        self.keep(time, false, text);
+    }
+
+    fn keep(&mut self, time: Time, error: bool, text: String) {
         // Numbers follow the clock, so that a reader's place still holds after a restart.
         let number = self.lines.back().map_or(0, |last| last.number + 1).max(time.0).max(1);
         if self.lines.len() == KEPT_LINES {

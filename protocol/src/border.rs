@@ -117,7 +117,7 @@ pub struct GhostState {
 pub enum Activity {
     /// Its state is sent every tick.
     Moving,
-    /// It has been slow for a while. Its state is not sent again unless it creeps.
+    /// Its whole island is slow at its owner. Its state is still sent every tick.
     Resting,
     /// It is asleep.
     Asleep,

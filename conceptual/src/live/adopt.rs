@@ -247,9 +247,8 @@ impl Conceptual {
         let (time, number) = (self.now(), self.history.version().0 + 1);
         let (author, summary) = (candidate.author.clone(), candidate.summary.clone());
         let touched = change.entities;
-        self.log.write(
+        self.log.announce(
             time,
-            false,
             format!("content version {number} is live: {summary}, by {author}; {touched} entities changed"),
         );
         self.log.collect(&mut self.state.borrow_mut());

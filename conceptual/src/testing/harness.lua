@@ -17,7 +17,9 @@ local function player(name)
     end
   end
   for _, method in ipairs({ "fire", "dialog", "choose", "panel" }) do
-    p[method] = function() native.not_yet(method) end
+    p[method] = function()
+      native.not_yet(method)
+    end
   end
   return p
 end
@@ -25,9 +27,15 @@ end
 return function(test)
   local t = {}
   local methods = {
-    advance = function(seconds) call("advance", seconds) end,
-    restart = function() call("restart") end,
-    body = function(entity) return (call("body", entity)) end,
+    advance = function(seconds)
+      call("advance", seconds)
+    end,
+    restart = function()
+      call("restart")
+    end,
+    body = function(entity)
+      return (call("body", entity))
+    end,
     join = player,
     equal = native.equal,
     near = native.near,

@@ -32,11 +32,23 @@ end
 
 local function refuse(_, key)
   local what = type(key) == "string" and format("%q", key) or format("[%s]", tostring(key))
-  error(format("cannot set %s: classes and file-level values are read-only after loading; keep state in fields", what), 2)
+  error(
+    format(
+      "cannot set %s: classes and file-level values are read-only after loading; keep state in fields",
+      what
+    ),
+    2
+  )
 end
 
 local function refuse_global(_, key)
-  error(format("cannot set the global %q: globals are read-only after loading; use a local or a field", tostring(key)), 2)
+  error(
+    format(
+      "cannot set the global %q: globals are read-only after loading; use a local or a field",
+      tostring(key)
+    ),
+    2
+  )
 end
 
 local function length(t)

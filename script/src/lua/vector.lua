@@ -19,7 +19,10 @@ local function components(v)
       return x, y, z
     end
   end
-  error(format("expected a vector { x, y, z }, not %s", type(v) == "table" and "this table" or tostring(v)), 3)
+  error(
+    format("expected a vector { x, y, z }, not %s", type(v) == "table" and "this table" or tostring(v)),
+    3
+  )
 end
 
 function methods.length(v)

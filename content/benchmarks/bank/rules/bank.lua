@@ -34,7 +34,9 @@ function Bank:open_accounts(count)
 end
 
 ---@return integer
-function Bank:fee() return fee() end
+function Bank:fee()
+  return fee()
+end
 
 dee.entity("account", { conceptual = "Account" })
 dee.entity("bank", { conceptual = "Bank" })

@@ -1,3 +1,5 @@
 -- The one rule that `dee bench reload` rewrites.
 ---@return integer
-return function() return 0 end
+return function()
+  return 0
+end

@@ -1,5 +1,6 @@
 -- The scenes of `dee bench borders`. Each is built round a site on the border between two zones or, if
--- `corner`, where four meet, and returns the bodies to watch. Nothing is random, so that runs can be compared.
+-- `corner`, where four meet, and returns the bodies to watch. Nothing is random, so that runs can be
+-- compared.
 
 ---@class Stagehand: dee.Entity
 local Stagehand = dee.class("Stagehand", {})

@@ -18,7 +18,9 @@ end
 Walker:verb("wave", {
   range = "self",
   ---@param self Walker
-  run = function(self) self.waves = self.waves + 1 end,
+  run = function(self)
+    self.waves = self.waves + 1
+  end,
 })
 
 dee.entity("walker", {

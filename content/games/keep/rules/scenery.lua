@@ -1,5 +1,5 @@
--- Things with no rules. A type needs only the representatives that it uses: a wall has a body and a look, and a
--- flag has only a look.
+-- Things with no rules. A type needs only the representatives that it uses: a wall has a body and a look,
+-- and a flag has only a look.
 
 local masonry = require("lib.masonry")
 local palette = require("lib.palette")
@@ -64,8 +64,8 @@ ornament("oak", palette.leaves, {
   },
 })
 
--- Loose things are pushed by whoever walks into them, across zone borders as anywhere else, and the rules never
--- hear of it.
+-- Loose things are pushed by whoever walks into them, across zone borders as anywhere else, and the rules
+-- never hear of it.
 dee.entity("crate", {
   dynamic = { kind = "mobile", shape = { box = { 1, 1, 1 } }, mass = 12 },
   visual = { color = palette.wood },

@@ -1,4 +1,5 @@
--- A sensor. Zones report only the events that a class handles, so nothing else that moves costs the rules anything.
+-- A sensor. Zones report only the events that a class handles, so nothing else that moves costs the rules
+-- anything.
 
 local palette = require("lib.palette")
 

@@ -1,5 +1,5 @@
--- What stands where. Each placement is made once and then belongs to play, but editing its line while the game
--- runs applies the change. North is -Z, the way that a new player faces.
+-- What stands where. Each placement is made once and then belongs to play, but editing its line while the
+-- game runs applies the change. North is -Z, the way that a new player faces.
 
 ---@param name string
 ---@param x number
