@@ -14,6 +14,8 @@ use crate::{Cluster, SimError};
 const RECOVERY_S: f64 = 3.0;
 /// How long bodies have to come to rest, and clients to hear of it.
 const SETTLING_S: f64 = 20.0;
+/// How long a node may keep the ghosts of one that it has lost.
+const ORPHAN_S: f64 = 10.0;
 /// The turnstile's half width. A body nearer its axis than this is in it; one a metre further is not.
 const TURNSTILE_M: f64 = 2.0;
 /// Clients are checked on bodies well within the game's view distance.
@@ -40,6 +42,7 @@ pub(super) fn audit(cluster: &mut Cluster, crowd: &mut Crowd, run: &mut Run) -> 
     let books = cluster.eval("return dee.find('auditor'):audit()")?;
     let [live, gone, inside] = ["live", "gone", "inside"].map(|list| entities(&books, list));
     let bodies = live.iter().map(|id| only_body(cluster, *id)).collect::<Result<Vec<_>, _>>()?;
+    cluster.advance_until(ORPHAN_S, |cluster| cluster.ghosts().iter().all(|id| !gone.contains(id)));
     for id in &gone {
         let remains = [
             (!cluster.copies(*id).is_empty(), "its body remains"),

@@ -310,12 +310,12 @@ impl View {
         Some(writer.finish())
     }
 
-    /// Puts the nearest first. Waiting counts as coming nearer, so the furthest get their turn.
+    /// Puts the nearest first. Each waits in proportion to its distance squared, so the furthest get their turn.
     fn rank(&mut self, eye: &Eye, mirror: &Mirror) {
         self.waiting.sort_by_cached_key(|entity| match (self.seen.get(entity), mirror.get(*entity)) {
             (Some(Seen { delivery: Delivery::Waiting(rounds), .. }), Some(body)) => {
-                let centimetres = (body.bounds.distance_squared(eye.position).sqrt() + 1.0) * 100.0;
-                (centimetres / (f64::from(*rounds) + 1.0)) as u32
+                let remoteness = (body.bounds.distance_squared(eye.position) + 1.0) * 100.0;
+                (remoteness / (f64::from(*rounds) + 1.0)) as u32
             }
             _ => 0,
         });
