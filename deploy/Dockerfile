@@ -7,7 +7,7 @@ COPY . .
 # Only `dee` is built, so the renderer and its system libraries are not needed.
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
-    CARGO_INCREMENTAL=0 cargo build --release --locked --workspace --bin dee \
+    cargo build --release --locked --workspace --bin dee \
     && cp target/release/dee /dee
 
 # It has glibc, libgcc and the public certificate authorities, and no shell.
