@@ -28,8 +28,11 @@ use crate::output::Output;
 fn main() -> ExitCode {
     let Cli { verb, json, log_format } = Cli::parse();
     // Every test starts a world, which is no news.
-    let filter =
-        if matches!(verb, Verb::Test(_)) { "warn,rules=info" } else { "info,quinn_proto=off,rustls=off" };
+    let filter = if matches!(verb, Verb::Test(_)) {
+        "warn,rules=info"
+    } else {
+        "info,notify=warn,quinn_proto=off,rustls=off"
+    };
     logging::start(log_format, filter);
     match run(verb, Output { json }) {
         Ok(()) => ExitCode::SUCCESS,

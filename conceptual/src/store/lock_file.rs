@@ -55,5 +55,7 @@ impl Drop for LockFile {
         if self.noted {
             _ = self.file.set_len(0);
         }
+        // Closing alone would leave it locked while a child that another thread has forked is yet to exec.
+        _ = self.file.unlock();
     }
 }
