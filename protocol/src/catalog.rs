@@ -1,11 +1,18 @@
 //! What zones, gateways and clients must know of a game: its worlds, and the dynamic and visual
 //! representatives of its entity types. The rules build it and send it whole.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::asset::Asset;
 use crate::ids::{ContentVersion, TypeId, WorldId, ZoneId};
+use crate::interface::Verb;
+use crate::look::{Atmosphere, Visual};
+use crate::mesh::Mesh;
+pub use crate::shape::Shape;
 use crate::space::{Bounds, Pose, Vector};
 
 /// One content version, without its rules.
@@ -15,25 +22,65 @@ pub struct Catalog {
     pub version: ContentVersion,
     /// The game's title.
     pub title: String,
-    /// Every world.
+    /// Every world that the game declares. [`Self::world`] also finds instances.
     pub worlds: BTreeMap<WorldId, World>,
-    /// Every entity type that has a dynamic or a visual representative.
+    /// Every entity type.
     pub types: BTreeMap<TypeId, EntityType>,
+    /// Every file in `assets`, by name.
+    pub assets: BTreeMap<String, Asset>,
+    /// The share of trusted clients' moves that zones check, if the game takes any on trust.
+    pub trusted_sample: Option<f64>,
 }
 
 impl Catalog {
+    /// A world's settings. An instance has its template's, under a name such as `board#3`.
+    pub fn world(&self, id: WorldId) -> Option<Cow<'_, World>> {
+        let declared = self.worlds.get(&id.declared())?;
+        Some(match id.serial() {
+            None => Cow::Borrowed(declared),
+            Some(serial) => {
+                Cow::Owned(World { id, name: format!("{}#{serial}", declared.name), ..declared.clone() })
+            }
+        })
+    }
+
+    /// The world that [`Self::world`] gives this name.
+    pub fn world_named(&self, name: &str) -> Option<WorldId> {
+        let named = |name: &str| self.worlds.values().find(|world| world.name == name).map(|world| world.id);
+        named(name).or_else(|| {
+            let (template, serial) = name.rsplit_once('#')?;
+            Some(named(template)?.instance(serial.parse().ok()?))
+        })
+    }
+
+    /// Every collider that is made from a model.
+    pub fn meshes(&self) -> impl Iterator<Item = &Mesh> {
+        self.types.values().filter_map(|it| it.dynamic.as_ref()).flat_map(|it| it.shape.meshes())
+    }
+
+    /// The same, to give them their triangles or take those away.
+    pub fn meshes_mut(&mut self) -> impl Iterator<Item = &mut Mesh> {
+        self.types.values_mut().filter_map(|it| it.dynamic.as_mut()).flat_map(|it| it.shape.meshes_mut())
+    }
+
+    /// The catalog without its colliders' triangles, which a client fetches as it comes near them.
+    pub fn for_clients(&self) -> Self {
+        let mut catalog = self.clone();
+        catalog.meshes_mut().for_each(|mesh| mesh.triangles = None);
+        catalog
+    }
+
     /// A zone's name as commands print it, such as `main:-1:0`.
     pub fn zone_name(&self, zone: ZoneId) -> String {
-        let world = self.worlds.get(&zone.world).map_or("?", |world| &world.name);
-        format!("{world}:{}:{}", zone.x, zone.z)
+        let world = self.world(zone.world);
+        format!("{}:{}:{}", world.as_ref().map_or("?", |world| &world.name), zone.x, zone.z)
     }
 
     /// The zone that [`Self::zone_name`] gives this name.
     pub fn zone_named(&self, name: &str) -> Option<ZoneId> {
         let mut parts = name.rsplitn(3, ':');
         let (z, x, world) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?, parts.next()?);
-        let world = self.worlds.values().find(|candidate| candidate.name == world)?;
-        Some(ZoneId { world: world.id, x, z })
+        Some(ZoneId { world: self.world_named(world)?, x, z })
     }
 }
 
@@ -54,6 +101,10 @@ pub struct World {
     pub spawn: Vector,
     /// How far a client sees, in metres.
     pub view_distance: f64,
+    /// Whether it exists only as instances.
+    pub template: bool,
+    /// Its sky, light and music.
+    pub atmosphere: Arc<Atmosphere>,
 }
 
 impl World {
@@ -67,6 +118,8 @@ impl World {
             ground: true,
             spawn: Vector::new(0.0, 1.0, 0.0),
             view_distance: 50.0,
+            template: false,
+            atmosphere: Arc::default(),
         }
     }
 
@@ -93,7 +146,7 @@ impl World {
 }
 
 /// An entity type, with inheritance resolved.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct EntityType {
     /// Its name.
     pub name: String,
@@ -105,11 +158,31 @@ pub struct EntityType {
     pub interest: Interest,
     /// Whether its class has fields that some client may see.
     pub has_visible_fields: bool,
-    /// Whether its class has verbs, so that a client knows what is worth pointing at.
-    pub has_verbs: bool,
+    /// Its class's verbs, in order of name.
+    pub verbs: Arc<[Verb]>,
+    /// The other names that `is` answers to: the types that it extends, its class and that class's ancestors.
+    pub lineage: Vec<String>,
+    /// The brain that drives it.
+    pub brain: Option<String>,
 }
 
 impl EntityType {
+    /// Whether it is, or descends from, the type or class of this name.
+    pub fn is(&self, name: &str) -> bool {
+        self.name == name || self.lineage.iter().any(|other| other == name)
+    }
+
+    /// Its verb of this name.
+    pub fn verb(&self, name: &str) -> Option<&Verb> {
+        self.verbs.iter().find(|verb| verb.name == name)
+    }
+
+    /// What players read as its name, unless an entity has a label of its own.
+    pub fn label(&self) -> String {
+        let own = self.visual.as_ref().and_then(|visual| visual.look.label.clone());
+        own.unwrap_or_else(|| self.name.replace('_', " "))
+    }
+
     /// Whether it stays where it is put: a fixed body, a sensor, or a visual with no body.
     ///
     /// Scenery is copied to every node near it, and has an owner only while a request is applied.
@@ -146,6 +219,8 @@ pub struct Interest {
     pub arrive: bool,
     /// `on_out_of_bounds`.
     pub out_of_bounds: bool,
+    /// `on_fire`.
+    pub fire: bool,
 }
 
 /// A dynamic representative.
@@ -264,65 +339,4 @@ pub enum Setting {
     Jump(f64),
     Solid(bool),
     Lifetime(f64),
-}
-
-/// A solid, centred on its body's position. Capsules and cylinders stand along y.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "every field is a length in metres")]
-pub enum Shape {
-    /// A box, by its whole width, height and depth.
-    Box { size: Vector },
-    /// A sphere.
-    Ball { radius: f64 },
-    /// A cylinder with round ends, which its height includes.
-    Capsule { radius: f64, height: f64 },
-    /// A cylinder with flat ends.
-    Cylinder { radius: f64, height: f64 },
-    /// Several of the other shapes, each posed relative to the body.
-    Compound(Vec<(Pose, Shape)>),
-}
-
-impl Shape {
-    /// A box round the shape at `pose`.
-    pub fn bounds(&self, pose: &Pose) -> Bounds {
-        let turned = |half: Vector| pose.rotation.to_rotation_matrix().matrix().abs() * half;
-        let half = match *self {
-            Self::Box { size } => turned(size / 2.0),
-            Self::Ball { radius } => Vector::repeat(radius),
-            Self::Capsule { radius, height } => {
-                turned(Vector::y() * (height / 2.0 - radius)).add_scalar(radius)
-            }
-            Self::Cylinder { radius, height } => {
-                let axis = pose.rotation * Vector::y();
-                axis.map(|along| along.abs() * height / 2.0 + radius * (1.0 - along * along).max(0.0).sqrt())
-            }
-            Self::Compound(ref parts) => {
-                let parts = parts.iter().map(|(inner, shape)| shape.bounds(&pose.then(inner)));
-                return parts.reduce(Bounds::union).unwrap_or(Bounds::point(pose.position));
-            }
-        };
-        Bounds::around(pose.position, half)
-    }
-
-    /// The furthest that any of it is from its body's position.
-    pub fn reach(&self) -> f64 {
-        match *self {
-            Self::Box { size } => size.norm() / 2.0,
-            Self::Ball { radius } => radius,
-            Self::Capsule { height, .. } => height / 2.0,
-            Self::Cylinder { radius, height } => radius.hypot(height / 2.0),
-            Self::Compound(ref parts) => {
-                parts.iter().map(|(pose, shape)| pose.position.norm() + shape.reach()).fold(0.0, f64::max)
-            }
-        }
-    }
-}
-
-/// A visual representative.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Visual {
-    /// Red, green, blue and opacity, in sRGB.
-    pub color: [u8; 4],
-    /// What to draw in place of the dynamic shape.
-    pub shape: Option<Shape>,
 }

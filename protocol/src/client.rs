@@ -1,16 +1,21 @@
 //! The reliable messages between a client and its gateway. Every entity's ordered channel is multiplexed on
 //! one QUIC stream each way; [`input`](crate::input) and [`snapshot`](crate::snapshot) are the unreliable half.
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::asset::{Chunk, Fetch};
 use crate::catalog::{Catalog, Setting};
 use crate::ids::{EntityId, SessionId, TypeId, WorldId, ZoneId};
+use crate::interface::{Dialog, Panel};
 use crate::limits::MAX_NAME_CHARS;
+use crate::look::Outward;
 use crate::motion::Motion;
 use crate::time::Time;
 use crate::value::Value;
+use crate::weapon::{Shot, Signal, Weapon};
 
 /// What a client says.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +32,12 @@ pub enum FromClient {
     Overlay(bool),
     /// The player is leaving, so there is no grace period. The gateway closes the connection.
     Quit,
+    /// Send part of an asset.
+    Fetch(Fetch),
+    /// Fire the avatar's weapon.
+    Fire(Shot),
+    /// Show this emote to those nearby.
+    Emote(String),
 }
 
 /// Who a client is.
@@ -38,6 +49,34 @@ pub struct Hello {
     pub session: SessionId,
     /// Whether this session has been admitted before. If another has since taken the account, it is refused.
     pub resuming: bool,
+    /// How it proves that the account is its own.
+    pub credential: Credential,
+}
+
+/// How a client proves who it is.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub enum Credential {
+    /// It does not. That opens only an account with no password, in a game that has guests.
+    #[default]
+    Guest,
+    /// The account is to have this password from now on. Sent again with the same one, it signs in.
+    SignUp(String),
+    /// The account's password.
+    Password(String),
+    /// A token from [`ToClient::Token`] or from `dee token`.
+    Token(String),
+}
+
+/// Secrets stay out of logs.
+impl fmt::Debug for Credential {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Guest => "Guest",
+            Self::SignUp(_) => "SignUp(..)",
+            Self::Password(_) => "Password(..)",
+            Self::Token(_) => "Token(..)",
+        })
+    }
 }
 
 /// Checks an account's name, saying what is wrong with it.
@@ -101,6 +140,43 @@ pub enum ToClient {
     Notice(u64, Notice),
     /// How the view is spread over nodes, twice a second while asked for.
     Overlay(Overlay),
+    /// What the rules show of an entity in view, besides its fields.
+    Outward(EntityId, Arc<Outward>),
+    /// The avatar holds this, directly or not, or its fields have changed. All are sent again after a welcome.
+    Held(Held),
+    /// The avatar no longer holds this.
+    Released(EntityId),
+    /// This entity's verb of this name cannot be used again until then.
+    Cooldown(EntityId, String, Time),
+    /// The open dialogue, or that there is none now. It is sent again after a welcome.
+    Dialog(Option<Dialog>),
+    /// The open panel, or that there is none now.
+    Panel(Option<Panel>),
+    /// The avatar's weapon with the rounds that it has left, or that it has none now.
+    Armed(Option<Weapon>),
+    /// Something has happened in view. A client is not told of its own emotes and shots.
+    Signal(Signal),
+    /// Part of an asset.
+    Chunk(Chunk),
+    /// After a password: a token to use in its place, and when that expires.
+    Token(String, Time),
+    /// Whether the client's own moves are taken, so that it should send them.
+    Trusted(bool),
+}
+
+/// An entity that an avatar holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Held {
+    /// The entity.
+    pub entity: EntityId,
+    /// Its type.
+    pub entity_type: TypeId,
+    /// The avatar, or something else that it holds.
+    pub holder: EntityId,
+    /// Its own label, if it has one.
+    pub label: Option<String>,
+    /// Every field that the client may see.
+    pub fields: Vec<(String, Value)>,
 }
 
 /// How what a client sees is spread over dynamic nodes, which are named by their place in `nodes`.
@@ -129,6 +205,8 @@ pub struct Shown {
     pub motion: Motion,
     /// Every field that the client may see.
     pub fields: Vec<(String, Value)>,
+    /// What else the rules show of it, if anything.
+    pub outward: Option<Arc<Outward>>,
 }
 
 /// A verb's outcome.
@@ -156,4 +234,13 @@ pub struct MenuEntry {
 pub enum Notice {
     /// A line of text.
     Tell(String),
+    /// A line on a channel that the player is a member of.
+    Published {
+        /// The channel.
+        channel: String,
+        /// The account that said it, if a player did.
+        from: Option<String>,
+        /// The line.
+        text: String,
+    },
 }

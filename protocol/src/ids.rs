@@ -29,7 +29,9 @@ id! {
 }
 id! {
     /// A world. A name keeps its number for the life of a store; "main" is [`WorldId::MAIN`].
-    WorldId(u32)
+    ///
+    /// An instance has its template's number in its low bits, so making one does not change the catalog.
+    WorldId(u64)
 }
 id! {
     /// One run of one process. It is drawn at random, so a restarted process is a new node.
@@ -55,6 +57,22 @@ id! {
 impl WorldId {
     /// The world that every game has, where avatars first appear.
     pub const MAIN: Self = Self(0);
+    const DECLARED_BITS: u32 = 20;
+
+    /// This template's instance of that serial number, which counts from 1.
+    pub fn instance(self, serial: u64) -> Self {
+        Self(self.declared().0 | serial << Self::DECLARED_BITS)
+    }
+
+    /// The world that the game declares: this one, or its template.
+    pub fn declared(self) -> Self {
+        Self(self.0 & ((1 << Self::DECLARED_BITS) - 1))
+    }
+
+    /// Its serial number, if it is an instance.
+    pub fn serial(self) -> Option<u64> {
+        Some(self.0 >> Self::DECLARED_BITS).filter(|serial| *serial > 0)
+    }
 }
 
 /// Which copy of a body is the real one: the greater epoch is the later.

@@ -103,6 +103,8 @@ pub struct InputRun {
     pub first: InputNumber,
     /// The inputs.
     pub inputs: SmallVec<[Input; 6]>,
+    /// Where a trusted client says that the last of them leads.
+    pub claim: Option<Box<Walker>>,
 }
 
 /// The one kind of datagram that a client sends.

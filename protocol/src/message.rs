@@ -9,21 +9,26 @@
 //!
 //! The rules address bodies and zones, never nodes; the manager knows where each is.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use crate::asset::Hash;
 use crate::border::Border;
 use crate::catalog::{Catalog, Setting};
-use crate::client::{Act, Hello, MenuEntry, Notice, Reply};
+use crate::client::{Act, Hello, MenuEntry, Notice, Reply, ToClient};
 use crate::ids::{ConnectionId, EntityId, Epoch, NodeId, Term, TypeId, WorldId, ZoneId};
 use crate::input::{InputRun, Steering};
+use crate::look::Outward;
 use crate::motion::Motion;
 use crate::operator::{Answer, Call, Command, Report, RulesCommand};
 use crate::record::{BodyRecord, Request, Save, Scenery};
 use crate::role::Peer;
 use crate::space::Vector;
 use crate::value::Value;
+use crate::weapon::{Shot, Signal, Weapon};
 
 /// Anything that travels on a link between nodes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -164,7 +169,7 @@ pub enum ToConceptual {
     Stop,
 
     /// From a gateway: a client wants in. Sent again for every client when the link to the rules is remade.
-    Connect(ConnectionId, Hello),
+    Connect(ConnectionId, Hello, Origin),
     /// From a gateway: a client has gone.
     Disconnect {
         /// Which.
@@ -182,6 +187,38 @@ pub enum ToConceptual {
     Subscribe(Vec<EntityId>),
     /// From a gateway: stop doing so.
     Unsubscribe(Vec<EntityId>),
+    /// From a gateway: send the asset with this hash.
+    Asset(Hash),
+    /// From a gateway: a client's avatar is no longer within its [`ToGateway::Tether`] to this entity.
+    Strayed(ConnectionId, EntityId),
+    /// From a gateway: a client has done what no honest one does.
+    Violation(ConnectionId, Violation),
+    /// From a brain node: a line for the log from the brain of this name, and whether it reports an error.
+    BrainLog(String, String, bool),
+}
+
+/// What a gateway knows of a client that wants in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    /// Where it connects from, if that is a real address.
+    pub address: Option<IpAddr>,
+    /// Whether this very connection has been admitted before, so that its credential need not be checked.
+    pub admitted: bool,
+}
+
+/// Something that lowers a client's trust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Violation {
+    /// It has sent inputs faster than time passes.
+    FastClock,
+    /// It has claimed a move that the zone could not repeat.
+    FalseMove,
+    /// It has fired with no weapon, or faster than its weapon can.
+    FalseShot,
+    /// It has asked for something that it was never shown.
+    Probing,
+    /// It has gone on sending past a limit of rate.
+    Flooding,
 }
 
 /// How an actor stands to a verb's target. The rules have no positions, so the gateway measures it.
@@ -234,6 +271,10 @@ pub enum ToDynamic {
     Inputs(Vec<InputRun>),
     /// From a gateway, for the debug overlay: answer with [`ToGateway::Ghosts`].
     ListGhosts,
+    /// From a gateway: this character's client fires.
+    Fire(EntityId, Shot),
+    /// From a gateway: pass this character's emote on to every gateway that watches it.
+    Emote(EntityId, String),
 
     /// From another dynamic node.
     Border(Border),
@@ -272,6 +313,33 @@ pub enum ToGateway {
     Notice(ConnectionId, u64, Notice),
     /// From the rules: the visible fields of subscribed entities.
     Fields(Vec<FieldUpdate>),
+    /// From the rules: what they show of subscribed entities besides fields. On subscribing, it comes before
+    /// the entity's fields, and only if there is anything to show.
+    Outward(Vec<(EntityId, Arc<Outward>)>),
+    /// From the rules: a message to pass on to one client.
+    Client(ConnectionId, ToClient),
+    /// From the rules: the asset with this hash, if they have it.
+    Asset(Hash, Option<Bytes>),
+    /// From the rules: say [`ToConceptual::Strayed`] once a client's avatar is further than so many metres from
+    /// this entity. It replaces the client's tether, and nothing ends it.
+    Tether(ConnectionId, Option<(EntityId, f64)>),
+    /// From the rules to a brain node, before any creature and when content changes: the brains.
+    Brains(BrainFiles),
+    /// From the rules to a brain node: drive these creatures, which were last saved at these places. Each is a
+    /// client whose connection has its entity's number. Sent again when one jumps or changes world.
+    Creatures(Vec<(EntityId, WorldId, Vector)>),
+    /// From the rules to a brain node: these creatures are gone, held or another node's. So are all of them when
+    /// the link goes down.
+    Retired(Vec<EntityId>),
+}
+
+/// What is needed to run a game's brains.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BrainFiles {
+    /// Every file in `brains`, a package's before the game's, by path from the game's folder.
+    pub files: Vec<(String, String)>,
+    /// The sheets, as `dee.data` has them.
+    pub data: Value,
 }
 
 /// Visible fields of one entity. They go by name, so no reload can make a client misread them.
@@ -303,6 +371,12 @@ pub struct ZoneState {
     pub vanished: Vec<(EntityId, Departure)>,
     /// The characters that this gateway steers.
     pub steering: Vec<(EntityId, Steering)>,
+    /// The weapons of those characters, when first asked for and whenever they change.
+    pub armed: Vec<(EntityId, Option<Weapon>)>,
+    /// What those characters' clients have been caught at.
+    pub caught: Vec<(EntityId, Violation)>,
+    /// What has happened in watched zones.
+    pub signals: Vec<Signal>,
 }
 
 /// A body that a node offers.

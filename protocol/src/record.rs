@@ -9,6 +9,7 @@ use crate::catalog::Setting;
 use crate::ids::{EntityId, Epoch, TypeId, WorldId};
 use crate::input::InputNumber;
 use crate::space::{Pose, Rotation, Vector};
+use crate::weapon::Weapon;
 
 /// Everything needed to rebuild a body on any node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +49,9 @@ pub struct BodyRecord {
     /// Its joints, at most one to each other body.
     #[serde(default)]
     pub joints: Vec<Joint>,
+    /// What it is armed with.
+    #[serde(default)]
+    pub weapon: Option<Box<Weapon>>,
 }
 
 impl BodyRecord {
@@ -71,6 +75,7 @@ impl BodyRecord {
             last_event: 0,
             events: Vec::new(),
             joints: Vec::new(),
+            weapon: None,
         }
     }
 
@@ -187,6 +192,10 @@ pub enum Action {
     Unjoin(Option<EntityId>),
     /// Only answer, with what this finds.
     Ask(Question),
+    /// Carry this weapon in place of any other, or none. Only a character can.
+    Arm(Option<Box<Weapon>>),
+    /// Make a noise with this tag, which is heard within so many metres.
+    Noise(String, f64),
 }
 
 /// A joint as the rules ask for it. What is left out is taken from where the two bodies are now.
@@ -328,6 +337,17 @@ pub enum Event {
     Arrived,
     /// The body has fallen out of the world.
     OutOfBounds,
+    /// The character has fired one round.
+    Fired,
+    /// A shot has struck. The rules make an entity of the projectile's type to hear of it.
+    Struck {
+        /// Who fired. The event may be in another body's record.
+        shooter: EntityId,
+        /// What was fired.
+        projectile: TypeId,
+        /// What it met, and where.
+        contact: Contact,
+    },
 }
 
 /// Where two bodies met.

@@ -21,8 +21,17 @@ pub enum Role {
     Dynamic,
     /// Holds clients' connections.
     Gateway,
+    /// Runs creatures. To other nodes it is a gateway whose clients are those creatures.
+    Brain,
     /// A command such as `dee status`, which talks only to the manager.
     Operator,
+}
+
+impl Role {
+    /// Whether it steers characters and watches zones for them.
+    pub fn has_clients(self) -> bool {
+        matches!(self, Self::Gateway | Self::Brain)
+    }
 }
 
 impl fmt::Display for Role {
@@ -32,6 +41,7 @@ impl fmt::Display for Role {
             Self::Conceptual => "conceptual",
             Self::Dynamic => "dynamic",
             Self::Gateway => "gateway",
+            Self::Brain => "brain",
             Self::Operator => "operator",
         })
     }
@@ -65,7 +75,7 @@ impl Peer {
     /// Whether this node opens a link to `other`. Every node also opens one to the manager.
     pub fn dials(&self, other: &Self) -> bool {
         match (self.role, other.role) {
-            (Role::Gateway, Role::Conceptual | Role::Dynamic) => true,
+            (Role::Gateway | Role::Brain, Role::Conceptual | Role::Dynamic) => true,
             (Role::Dynamic, Role::Dynamic) => self.id < other.id,
             _ => false,
         }

@@ -1,5 +1,6 @@
 //! Plain data as the rules see it: field values, verb arguments and timer arguments.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -7,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use crate::ids::EntityId;
 use crate::space::Vector;
+use crate::time::Time;
 
 /// A Lua value that can be stored or sent. The one-letter names are part of the store's format.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +38,42 @@ pub enum Value {
     /// A table.
     #[serde(rename = "t")]
     Table(Table),
+    /// A number that changes steadily. Only a whole field is one, and [`Value::at`] reads it.
+    #[serde(rename = "d")]
+    Drift(Box<Drift>),
+}
+
+/// A number that changes steadily within its bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Drift {
+    /// What it was at `since`.
+    pub value: f64,
+    /// When it was last written.
+    pub since: Time,
+    /// Its change a second.
+    pub rate: f64,
+    /// The least that it falls to.
+    pub min: f64,
+    /// The most that it rises to.
+    pub max: f64,
+    /// Whether it is read as the whole number that it has last reached.
+    pub whole: bool,
+}
+
+impl Drift {
+    /// What it is at `now`, before any rounding.
+    pub fn exact(&self, now: Time) -> f64 {
+        (self.value + self.rate * now.since(self.since).as_secs_f64()).min(self.max).max(self.min)
+    }
+
+    /// What it reads as at `now`.
+    pub fn at(&self, now: Time) -> Value {
+        match self.exact(now) {
+            number if !self.whole => Value::Number(number),
+            number if self.rate < 0.0 => Value::Integer(number.ceil() as i64),
+            number => Value::Integer(number.floor() as i64),
+        }
+    }
 }
 
 /// A table's entries, in the order that `pairs` visits them.
@@ -59,6 +97,23 @@ pub enum Key {
 }
 
 impl Value {
+    /// The value at `now`, which is itself unless it drifts.
+    pub fn at(&self, now: Time) -> Cow<'_, Self> {
+        match self {
+            Self::Drift(drift) => Cow::Owned(drift.at(now)),
+            _ => Cow::Borrowed(self),
+        }
+    }
+
+    /// The number that it is, if it is a plain one.
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Integer(integer) => Some(integer as f64),
+            Self::Number(number) => Some(number),
+            _ => None,
+        }
+    }
+
     /// A table whose keys are 1, 2, 3 and so on.
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
         Self::Table((1..).map(Key::Integer).zip(items).collect())
@@ -78,6 +133,7 @@ impl Value {
             Self::Boolean(boolean) => json!(boolean),
             Self::Integer(integer) => json!(integer),
             Self::Number(number) => number_to_json(*number),
+            Self::Drift(drift) => drift.at(drift.since).to_json(),
             Self::Text(text) => json!(text),
             Self::Vector(vector) => vector_to_json(*vector),
             Self::Entity(id) => json!({ "id": id }),

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::limits::MAX_VALUE_DEPTH;
 
 /// The version of everything in this crate that crosses a socket. Both ends must have the same.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 /// The length of the preamble.
 pub const PREAMBLE_BYTES: usize = 8;
 
