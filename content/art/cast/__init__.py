@@ -1,0 +1,1 @@
+"""People and animals, with their skeletons and clips."""

@@ -1,0 +1,1 @@
+"""Tools that know no game: meshes, shapes, skeletons, glTF and sound."""
