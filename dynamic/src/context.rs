@@ -57,7 +57,8 @@ impl Context {
     }
 
     pub(crate) fn tile_of(&self, zone: ZoneId) -> Option<TileId> {
-        Some(tile_of(self.catalog.worlds.get(&zone.world)?, zone))
+        // An instance's zones are its template's size, and `Catalog::world` would build a name for it.
+        Some(tile_of(self.catalog.worlds.get(&zone.world.declared())?, zone))
     }
 
     pub(crate) fn site_of(&self, zone: ZoneId) -> Option<Site> {

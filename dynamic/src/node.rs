@@ -1,5 +1,6 @@
 //! A dynamic node: messages in, tiles stepped on the cluster clock, messages out.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::sync::Arc;
@@ -79,7 +80,7 @@ impl Dynamic {
     pub fn body(&self, entity: EntityId) -> Option<BodyView> {
         let record = self.tiles.get(self.cx.homes.get(&entity)?)?.record(entity)?;
         self.cx.forms.movable(record.entity_type, &[])?;
-        let zone = self.cx.catalog.worlds.get(&record.world)?.zone_at(record.pose.position);
+        let zone = self.cx.catalog.world(record.world)?.zone_at(record.pose.position);
         Some(self.view(entity, zone, record.pose.position, record.velocity, record.asleep))
     }
 
@@ -134,8 +135,11 @@ impl Dynamic {
 
     /// A tile, which is made if need be. Nothing if its world is unknown.
     fn tile(&mut self, id: TileId) -> Option<(&mut Tile, &mut Context)> {
-        let world = self.cx.catalog.worlds.get(&id.world)?;
-        Some((self.tiles.entry(id).or_insert_with(|| Tile::new(&self.cx, id, world)), &mut self.cx))
+        let tile = match self.tiles.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Tile::new(&self.cx, id, &*self.cx.catalog.world(id.world)?)),
+        };
+        Some((tile, &mut self.cx))
     }
 
     fn home(&mut self, entity: EntityId) -> Option<(&mut Tile, &mut Context)> {
@@ -181,6 +185,7 @@ impl Dynamic {
                     }
                 }
             }
+            ToDynamic::Fire(..) | ToDynamic::Emote(..) => {}
             ToDynamic::ListGhosts => out.send(from, ToGateway::Ghosts(self.ghosts())),
             ToDynamic::Border(border) => self.pass_on(from, border),
         }
@@ -217,8 +222,7 @@ impl Dynamic {
             old.types.keys().filter(|id| behaviour(&old, id) != behaviour(&catalog, id)).copied().collect();
         self.cx.forms = Forms::new(&catalog);
         self.tiles.retain(|id, tile| {
-            let kept =
-                catalog.worlds.get(&id.world).is_some_and(|world| world.zone_size == tile.world.zone_size);
+            let kept = catalog.world(id.world).is_some_and(|world| world.zone_size == tile.world.zone_size);
             if kept {
                 tile.reload(&mut self.cx, &changed)
             } else {
@@ -228,7 +232,7 @@ impl Dynamic {
         });
         self.recut(&old);
         for (from, border) in take(&mut self.early) {
-            if border.version > catalog.version || catalog.worlds.contains_key(&border.to.world) {
+            if border.version > catalog.version || catalog.world(border.to.world).is_some() {
                 self.pass_on(from, border);
             }
         }
@@ -236,8 +240,7 @@ impl Dynamic {
 
     /// Makes new tiles for a world whose zones have changed size, which the rules allow only while it is empty.
     fn recut(&mut self, old: &Catalog) {
-        let size =
-            |catalog: &Catalog, zone: &ZoneId| catalog.worlds.get(&zone.world).map(|world| world.zone_size);
+        let size = |catalog: &Catalog, zone: &ZoneId| catalog.world(zone.world).map(|world| world.zone_size);
         let recut = self.cx.map.iter().filter(|(zone, _)| size(old, zone) != size(&self.cx.catalog, zone));
         let zones: Vec<_> = recut.map(|(zone, node)| (*zone, Some(*node))).collect();
         self.cx.map.retain(|zone, _| size(old, zone) == size(&self.cx.catalog, zone));
@@ -275,7 +278,7 @@ impl Dynamic {
         if self.home(record.entity).is_some_and(|(tile, cx)| !tile.make_way(cx, &record)) {
             return;
         }
-        let zone = self.cx.catalog.worlds.get(&record.world).map(|world| world.zone_at(record.pose.position));
+        let zone = self.cx.catalog.world(record.world).map(|world| world.zone_at(record.pose.position));
         match zone.and_then(|zone| self.cx.tile_of(zone)).and_then(|id| self.tile(id)) {
             Some((tile, cx)) => tile.take_in(cx, record),
             None => self.cx.saves.push(Save { record, released: true }),
@@ -384,7 +387,7 @@ impl Core for Dynamic {
                 self.cx.peers.insert(peer.id);
                 self.each_tile(|tile, cx| tile.greet(cx, peer.id));
             }
-            Role::Gateway => self.publisher.greet(peer.id),
+            Role::Gateway | Role::Brain => self.publisher.greet(peer.id),
             Role::Conceptual | Role::Operator => {}
         }
     }

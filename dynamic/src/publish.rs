@@ -89,7 +89,7 @@ impl Publisher {
             }
         }
         for (node, gateway) in &mut self.gateways {
-            let ZoneState { appeared, moved, vanished, steering } = &mut gateway.news;
+            let ZoneState { appeared, moved, vanished, steering, .. } = &mut gateway.news;
             if !vanished.is_empty() && !appeared.is_empty() {
                 // A reload can turn a body into scenery, or back, within one round.
                 vanished.retain(|(entity, _)| {

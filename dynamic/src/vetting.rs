@@ -41,6 +41,14 @@ pub(crate) fn vet(action: &Action, kind: Option<&Kind>) -> Verdict {
             require(mobile, "only a mobile body can ask for a joint").and_then(|()| joint(join))
         }
         Action::Ask(asked) => question(asked),
+        Action::Arm(None) => Ok(()),
+        Action::Arm(Some(weapon)) => {
+            require(character, "only a character can be armed")?;
+            number("speed", weapon.speed, 0.0, MAX_SPEED_M_S)?;
+            number("interval", weapon.interval, 0.0, MAX_COORDINATE_M)?;
+            number("loudness", weapon.loudness, 0.0, MAX_COORDINATE_M)
+        }
+        Action::Noise(_, loudness) => number("loudness", *loudness, 0.0, MAX_COORDINATE_M),
     }
 }
 

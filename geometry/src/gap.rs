@@ -3,10 +3,10 @@
 use dee_protocol::space::{Pose, Vector};
 use parry3d::math;
 use parry3d::query::contact;
-use parry3d::shape::{Ball, Cuboid, Cylinder, Segment, Shape};
+use parry3d::shape::{Ball, Cuboid, Cylinder, Segment, Shape, Triangle};
 
 use crate::narrow;
-use crate::solid::{Form, Piece};
+use crate::piece::{Form, Piece};
 
 /// Parry's normals are noisy between shapes that touch, so it is given one that is smaller by this much.
 const ROUNDING_M: f64 = 0.01;
@@ -23,12 +23,19 @@ pub struct Gap {
 }
 
 impl Gap {
-    fn reversed(self) -> Self {
+    pub(crate) fn reversed(self) -> Self {
         Self { normal: -self.normal, point: self.point + self.normal * self.distance, ..self }
     }
 }
 
 pub(crate) fn between(first: &Piece, second: &Piece, within_m: f64) -> Option<Gap> {
+    if let (Form::Round { half_length, radius }, Form::Triangle(triangle)) = (&first.form, &second.form) {
+        let (centre, half) = (first.pose.position - second.pose.position, axis_of(first) * *half_length);
+        let gap = triangle.gap_to_round([centre - half, centre + half], *radius, within_m)?;
+        return (gap.distance <= within_m).then(|| Gap { point: gap.point + second.pose.position, ..gap });
+    } else if let (Form::Triangle(_), Form::Round { .. }) = (&first.form, &second.form) {
+        return between(second, first, within_m).map(Gap::reversed);
+    }
     let (first_reach, second_reach) = (first.form.reach_m(), second.form.reach_m());
     let apart = (first.pose.position - second.pose.position).norm();
     if apart - first_reach - second_reach > within_m {
@@ -40,6 +47,12 @@ pub(crate) fn between(first: &Piece, second: &Piece, within_m: f64) -> Option<Ga
         small_to_large(second, first, within_m).map(Gap::reversed)
     };
     gap.filter(|gap| gap.distance <= within_m)
+}
+
+/// The direction of a piece's own y.
+#[inline]
+fn axis_of(piece: &Piece) -> Vector {
+    if piece.pose.rotation.w == 1.0 { Vector::y() } else { piece.pose.rotation * Vector::y() }
 }
 
 fn small_to_large(small: &Piece, large: &Piece, within_m: f64) -> Option<Gap> {
@@ -54,7 +67,7 @@ fn round_to_box(round: &Piece, block: &Piece) -> Option<Gap> {
     };
     let into_box = block.pose.rotation.inverse();
     let centre = into_box * (round.pose.position - block.pose.position);
-    let axis = into_box * (round.pose.rotation * Vector::y());
+    let axis = into_box * axis_of(round);
     let outside = |along: f64| {
         let point = centre + axis * along;
         point - point.sup(&-half).inf(&half)
@@ -89,7 +102,7 @@ fn by_parry(small: &Piece, large: &Piece, within_m: f64) -> Option<Gap> {
     let origin = small.pose.position;
     let large = cropped(large, origin, small.form.reach_m() * 3.0 + within_m.max(0.0));
     with_core(&small.form, ROUNDING_M, |small_core, small_skin| {
-        with_core(&large.form, 0.0, |large_core, large_skin| {
+        with_core(&large.form, if small_skin > 0.0 { 0.0 } else { ROUNDING_M }, |large_core, large_skin| {
             let poses = [&small.pose, &large.pose].map(|pose| narrow::pose(pose, origin));
             let skins = small_skin + large_skin;
             let reach = (within_m + skins).max(0.0) as f32;
@@ -107,7 +120,7 @@ fn by_parry(small: &Piece, large: &Piece, within_m: f64) -> Option<Gap> {
 }
 
 /// A box without those parts that are far from `near`, since 32 bits cannot place both ends of a long one.
-fn cropped(piece: &Piece, near: Vector, keep_m: f64) -> Piece {
+fn cropped<'a>(piece: &Piece<'a>, near: Vector, keep_m: f64) -> Piece<'a> {
     let Form::Box { half } = piece.form else { return *piece };
     let nearest = (piece.pose.rotation.inverse() * (near - piece.pose.position)).sup(&-half).inf(&half);
     let (min, max) = (nearest.add_scalar(-keep_m).sup(&-half), nearest.add_scalar(keep_m).inf(&half));
@@ -130,6 +143,11 @@ fn with_core<T>(form: &Form, rounding_m: f64, query: impl FnOnce(&dyn Shape, f64
         Form::Cylinder { half_height, radius } => {
             let skin = rounding_m.min(half_height.min(radius) / 2.0);
             query(&Cylinder::new((half_height - skin) as f32, (radius - skin) as f32), skin)
+        }
+        Form::Hull(hull) => query(&*hull.shape, 0.0),
+        Form::Triangle(triangle) => {
+            let [a, b, c] = triangle.corners.map(narrow::vector);
+            query(&Triangle::new(a, b, c), 0.0)
         }
     }
 }

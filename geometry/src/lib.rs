@@ -3,13 +3,17 @@
 //! Positions are in 64 bits. Whatever is computed in 32 is first taken relative to the query, so results
 //! 1,000 km out are as they are at the origin.
 
+mod collider;
 mod gap;
 mod grid;
 mod index;
+pub mod model;
 pub mod narrow;
+mod piece;
 mod probe;
 mod solid;
 mod surroundings;
+mod triangle;
 mod walk;
 
 pub use gap::Gap;
@@ -17,5 +21,5 @@ pub use grid::Grid;
 pub use index::{Class, Index, Obstacle};
 pub use probe::{cast_ray, cast_ray_with_normal, nearest_point};
 pub use solid::Solid;
-pub use surroundings::{Strike, sweep};
+pub use surroundings::{Strike, sweep, sweep_among};
 pub use walk::{Character, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Stride, ride, step, walk};

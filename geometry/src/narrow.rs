@@ -3,8 +3,11 @@
 use dee_protocol::catalog::Shape;
 use dee_protocol::space::{Pose, Rotation, Vector};
 use nalgebra::Quaternion;
+use parry3d::mass_properties::MassProperties;
 use parry3d::math;
 use parry3d::shape::SharedShape;
+
+use crate::piece::{Form, Part};
 
 /// A vector in 32 bits.
 #[inline]
@@ -36,35 +39,56 @@ pub fn widen_pose(narrow: &math::Pose, origin: Vector) -> Pose {
     }
 }
 
-/// A shape as a collider takes it.
+/// A shape as a collider takes it. One with no sound triangles is a point.
 pub fn shape(wide: &Shape) -> SharedShape {
-    match *wide {
-        Shape::Box { size } => {
-            let half = vector(size / 2.0);
-            SharedShape::cuboid(half.x, half.y, half.z)
+    let (mut parts, compound) = (Vec::new(), matches!(wide, Shape::Compound(_)));
+    Part::each(wide, &Pose::default(), &mut |part, at| {
+        let at = pose(at, Vector::zeros());
+        match part {
+            // Parry refuses a mesh or a compound inside a compound.
+            Part::Surface(collider) if compound => {
+                parts.extend(collider.surface.triangles().map(|triangle| (at, SharedShape::new(triangle))));
+            }
+            Part::Surface(collider) => parts.push((at, SharedShape(collider.surface.clone()))),
+            _ => parts.extend(part.convex().map(|form| (at, convex(&form)))),
         }
-        Shape::Ball { radius } => SharedShape::ball(radius as f32),
-        Shape::Capsule { radius, height } => {
-            SharedShape::capsule_y((height / 2.0 - radius).max(0.0) as f32, radius as f32)
-        }
-        Shape::Cylinder { radius, height } => SharedShape::cylinder((height / 2.0) as f32, radius as f32),
-        Shape::Compound(_) => {
-            // Parry refuses a compound inside a compound.
-            let mut parts = Vec::new();
-            for_each_convex(wide, &Pose::default(), &mut |part, at| {
-                parts.push((pose(at, Vector::zeros()), shape(part)));
-            });
-            SharedShape::compound(parts)
-        }
+    });
+    match parts.len() {
+        0 => SharedShape::ball(0.0),
+        _ if compound => SharedShape::compound(parts),
+        _ => parts.swap_remove(0).1,
     }
 }
 
-/// Visits every part of a shape that is not itself a compound, with its pose.
-pub(crate) fn for_each_convex(shape: &Shape, pose: &Pose, visit: &mut dyn FnMut(&Shape, &Pose)) {
-    match shape {
-        Shape::Compound(parts) => {
-            parts.iter().for_each(|(inner, part)| for_each_convex(part, &pose.then(inner), visit));
+/// How a shape's mass is spread, if it has a mesh, which may be open and so have no volume: as its hull's is.
+pub fn mesh_mass(wide: &Shape, mass_kg: f64) -> Option<MassProperties> {
+    const LEAST_HALF_M: f64 = 0.01;
+    let (mut sum, mut has_mesh) = (MassProperties::default(), false);
+    Part::each(wide, &Pose::default(), &mut |part, at| {
+        has_mesh |= matches!(part, Part::Surface(_));
+        if let Some(form) = part.convex() {
+            sum += convex(&form).mass_properties(1.0).transform_by(&pose(at, Vector::zeros()));
         }
-        convex => visit(convex, pose),
+    });
+    if has_mesh && sum.mass() == 0.0 {
+        let bounds = wide.bounds(&Pose::default()).grown(LEAST_HALF_M);
+        sum = MassProperties::from_cuboid(1.0, vector((bounds.max - bounds.min) / 2.0));
+        sum.local_com = vector((bounds.min + bounds.max) / 2.0);
+    }
+    sum.set_mass(mass_kg as f32, true);
+    has_mesh.then_some(sum)
+}
+
+fn convex(form: &Form) -> SharedShape {
+    match *form {
+        Form::Box { half } => SharedShape::cuboid(half.x as f32, half.y as f32, half.z as f32),
+        Form::Round { half_length: 0.0, radius } => SharedShape::ball(radius as f32),
+        Form::Round { half_length, radius } => SharedShape::capsule_y(half_length as f32, radius as f32),
+        Form::Cylinder { half_height, radius } => SharedShape::cylinder(half_height as f32, radius as f32),
+        Form::Hull(hull) => SharedShape(hull.shape.clone()),
+        Form::Triangle(triangle) => {
+            let [a, b, c] = triangle.corners.map(vector);
+            SharedShape::triangle(a, b, c)
+        }
     }
 }

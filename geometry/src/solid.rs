@@ -1,79 +1,40 @@
-//! A shape made ready for queries: a list of convex pieces.
+//! A shape made ready for queries.
 
 use std::sync::Arc;
 
 use dee_protocol::catalog::Shape;
 use dee_protocol::space::{Bounds, Pose, Vector};
+use parry3d::shape::{Ball, Capsule, Cuboid, Cylinder};
 
 use crate::gap::{Gap, between};
-use crate::narrow::for_each_convex;
+use crate::narrow;
+use crate::piece::{Form, Part, Piece};
+use crate::probe::{Line, nearest_on};
+
+/// How many sides a round shape has once it is made of triangles.
+const FACETS: u32 = 12;
 
 /// A shape made ready for queries. Clones are cheap, so make one for each entity type.
+///
+/// A mesh or hull whose triangles have yet to be fetched is absent from it, and meets nothing.
 #[derive(Clone, Debug)]
 pub struct Solid(Arc<Prepared>);
 
 #[derive(Debug)]
 struct Prepared {
     shape: Shape,
-    pieces: Vec<Piece>,
+    parts: Vec<(Pose, Part)>,
     reach_m: f64,
     upright: Bounds,
-}
-
-/// A convex part of a shape, and where it is.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Piece {
-    pub(crate) form: Form,
-    pub(crate) pose: Pose,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Form {
-    /// Everything within `radius` of a line along y: a capsule or, with no length, a ball.
-    Round {
-        half_length: f64,
-        radius: f64,
-    },
-    Box {
-        half: Vector,
-    },
-    Cylinder {
-        half_height: f64,
-        radius: f64,
-    },
-}
-
-impl Form {
-    pub(crate) fn of(convex: &Shape) -> Self {
-        match *convex {
-            Shape::Box { size } => Self::Box { half: size / 2.0 },
-            Shape::Ball { radius } => Self::Round { half_length: 0.0, radius },
-            Shape::Capsule { radius, height } => {
-                Self::Round { half_length: (height / 2.0 - radius).max(0.0), radius }
-            }
-            Shape::Cylinder { radius, height } => Self::Cylinder { half_height: height / 2.0, radius },
-            Shape::Compound(_) => unreachable!("compounds are taken apart first"),
-        }
-    }
-
-    pub(crate) fn reach_m(&self) -> f64 {
-        match *self {
-            Self::Round { half_length, radius } => half_length + radius,
-            Self::Box { half } => half.norm(),
-            Self::Cylinder { half_height, radius } => half_height.hypot(radius),
-        }
-    }
 }
 
 impl Solid {
     /// Prepares a shape.
     pub fn new(shape: &Shape) -> Self {
-        let mut pieces = Vec::new();
-        for_each_convex(shape, &Pose::default(), &mut |part, pose| {
-            pieces.push(Piece { form: Form::of(part), pose: *pose });
-        });
+        let mut parts = Vec::new();
+        Part::each(shape, &Pose::default(), &mut |part, pose| parts.push((*pose, part)));
         let upright = shape.bounds(&Pose::default());
-        Self(Arc::new(Prepared { shape: shape.clone(), pieces, reach_m: shape.reach(), upright }))
+        Self(Arc::new(Prepared { shape: shape.clone(), parts, reach_m: shape.reach(), upright }))
     }
 
     /// The shape that it was made from.
@@ -82,6 +43,7 @@ impl Solid {
     }
 
     /// The furthest that any of it is from its body's position.
+    #[inline]
     pub fn reach_m(&self) -> f64 {
         self.0.reach_m
     }
@@ -100,22 +62,98 @@ impl Solid {
 
     /// Whether turning it about y changes the space that it takes.
     pub fn shows_yaw(&self) -> bool {
-        matches!(self.0.shape, Shape::Box { .. } | Shape::Compound(_))
+        !matches!(self.0.shape, Shape::Ball { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. })
     }
 
     /// The narrowest gap, or the deepest overlap, between this and another, if it is at most `within_m`.
     /// The normal points toward this one.
     pub fn gap(&self, pose: &Pose, other: &Self, other_pose: &Pose, within_m: f64) -> Option<Gap> {
-        let gaps = self.pieces(pose).flat_map(|mine| {
-            other.pieces(other_pose).filter_map(move |theirs| between(&mine, &theirs, within_m))
+        let margin_m = within_m.max(0.0);
+        let buried = self.burial(pose, other, other_pose);
+        let buried = buried.or_else(|| other.burial(other_pose, self, pose).map(Gap::reversed));
+        let mut least = buried.filter(|gap| gap.distance <= within_m);
+        self.pieces(pose, &other.bounds(other_pose).grown(margin_m), |mine| {
+            other.pieces(other_pose, &mine.bounds().grown(margin_m), |theirs| {
+                let gap = between(&mine, &theirs, least.map_or(within_m, |least| least.distance));
+                least = gap.filter(|gap| least.is_none_or(|least| gap.distance < least.distance)).or(least);
+            });
         });
-        gaps.min_by(|a, b| a.distance.total_cmp(&b.distance))
+        least
     }
 
-    pub(crate) fn pieces(&self, pose: &Pose) -> impl Iterator<Item = Piece> {
+    /// As [`cast_ray`](crate::cast_ray).
+    pub fn cast_ray(&self, pose: &Pose, origin: Vector, unit_direction: Vector, max_m: f64) -> Option<f64> {
+        let line = Line { origin, direction: unit_direction, max_m };
+        self.parts(pose)
+            .filter_map(|(pose, part)| Some(line.meet_part(part, &pose)?.0))
+            .min_by(f64::total_cmp)
+    }
+
+    /// As [`nearest_point`](crate::nearest_point).
+    pub fn nearest_point(&self, pose: &Pose, from: Vector) -> Vector {
+        let points = self.parts(pose).map(|(pose, part)| nearest_on(part, &pose, from));
+        points.min_by(|a, b| (a - from).norm().total_cmp(&(b - from).norm())).unwrap_or(pose.position)
+    }
+
+    /// The way out, if this has its middle inside a closed mesh, where it may be touching no triangle.
+    fn burial(&self, pose: &Pose, other: &Self, other_pose: &Pose) -> Option<Gap> {
+        other.parts(other_pose).find_map(|(at, part)| {
+            let Part::Surface(collider) = part else { return None };
+            let mut convex = self.parts(pose).filter(|(_, part)| !matches!(part, Part::Surface(_)));
+            convex.find_map(|(pose, part)| {
+                let piece = Piece { form: part.convex()?, pose };
+                let centre = at.rotation.inverse() * (piece.centre() - at.position);
+                let way_out =
+                    collider.encloses(centre).then(|| at.rotation * (collider.project(centre) - centre))?;
+                let (normal, bounds) = (way_out.try_normalize(1e-9)?, piece.bounds());
+                let distance = -way_out.norm() - (bounds.max - bounds.min).dot(&normal.abs()) / 2.0;
+                Some(Gap { distance, normal, point: piece.centre() + way_out })
+            })
+        })
+    }
+
+    /// Visits its surface as triangles in world space, anticlockwise from outside. Those of a model that are
+    /// not near `within` are left out.
+    pub fn triangles(&self, pose: &Pose, within: &Bounds, mut visit: impl FnMut([Vector; 3])) {
+        self.pieces(pose, within, |Piece { form, pose }| {
+            let (corners, faces) = match form {
+                Form::Triangle(triangle) => return visit(triangle.corners.map(|at| pose.position + at)),
+                Form::Hull(hull) => hull.shape.to_trimesh(),
+                Form::Box { half } => Cuboid::new(narrow::vector(half)).to_trimesh(),
+                Form::Round { half_length: 0.0, radius } => {
+                    Ball::new(radius as f32).to_trimesh(FACETS, FACETS)
+                }
+                Form::Round { half_length, radius } => {
+                    Capsule::new_y(half_length as f32, radius as f32).to_trimesh(FACETS, FACETS)
+                }
+                Form::Cylinder { half_height, radius } => {
+                    Cylinder::new(half_height as f32, radius as f32).to_trimesh(FACETS)
+                }
+            };
+            let centre = Piece { form, pose }.centre();
+            for face in faces {
+                let [a, b, c] =
+                    face.map(|at| pose.position + pose.rotation * narrow::widen(corners[at as usize]));
+                visit(if (b - a).cross(&(c - a)).dot(&(a - centre)) < 0.0 { [a, c, b] } else { [a, b, c] });
+            }
+        });
+    }
+
+    #[inline]
+    fn parts(&self, pose: &Pose) -> impl Iterator<Item = (Pose, &Part)> {
         let compound = matches!(self.0.shape, Shape::Compound(_));
-        let pieces = self.0.pieces.iter();
-        pieces
-            .map(move |piece| Piece { pose: if compound { pose.then(&piece.pose) } else { *pose }, ..*piece })
+        self.0.parts.iter().map(move |(inner, part)| (if compound { pose.then(inner) } else { *pose }, part))
+    }
+
+    /// Visits its convex pieces, leaving out triangles that are not near a box.
+    #[inline]
+    pub(crate) fn pieces<'a>(&'a self, pose: &Pose, near: &Bounds, mut visit: impl FnMut(Piece<'a>)) {
+        self.parts(pose).for_each(|(pose, part)| part.pieces(&pose, near, &mut visit));
+    }
+
+    /// Its pieces when it is what is being swept. A mesh is swept as its hull.
+    #[inline]
+    pub(crate) fn moving_pieces(&self, pose: &Pose) -> impl Iterator<Item = Piece<'_>> {
+        self.parts(pose).filter_map(|(pose, part)| Some(Piece { form: part.convex()?, pose }))
     }
 }

@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use crate::gap::{Gap, between};
 use crate::index::{Class, Index, Obstacle};
-use crate::probe::ray_to_piece;
-use crate::solid::{Piece, Solid};
+use crate::piece::Piece;
+use crate::probe::Line;
+use crate::solid::Solid;
 
 /// A sweep ignores whatever it would enter by less than this, such as the edge of the next floor tile.
 const GRAZE_M: f64 = 0.002;
@@ -37,15 +38,35 @@ pub fn sweep(
     world: &World,
     index: &Index,
 ) -> Option<Strike> {
-    let start = mover.solid.bounds(&mover.pose);
-    let reach = start.union(Bounds { min: start.min + travel, max: start.max + travel });
+    let reach = path(mover.solid.bounds(&mover.pose), travel);
     let mut around = Surroundings::new(&mover.solid, mover.pose.rotation, world);
     index.visit(&reach, classes, |other, obstacle| {
         if other != entity && mover.layers.meets(obstacle.layers) {
-            around.add(other, obstacle);
+            around.add(other, obstacle, &reach);
         }
     });
     around.sweep(mover.pose.position, travel)
+}
+
+/// As [`sweep`], among bodies that the caller has found.
+pub fn sweep_among<'a>(
+    mover: &'a Obstacle,
+    travel: Vector,
+    world: &World,
+    others: impl IntoIterator<Item = (EntityId, &'a Obstacle)>,
+) -> Option<Strike> {
+    let reach = path(mover.solid.bounds(&mover.pose), travel);
+    let mut around = Surroundings::new(&mover.solid, mover.pose.rotation, world);
+    for (other, obstacle) in others.into_iter().filter(|(_, other)| mover.layers.meets(other.layers)) {
+        around.add(other, obstacle, &reach);
+    }
+    around.sweep(mover.pose.position, travel)
+}
+
+/// The space that a box passes through.
+#[inline]
+fn path(start: Bounds, travel: Vector) -> Bounds {
+    start.union(Bounds { min: start.min + travel, max: start.max + travel })
 }
 
 /// One shape, and the few convex pieces that it might meet.
@@ -55,7 +76,7 @@ pub(crate) struct Surroundings<'a> {
     /// How far the mover's lowest point is below its position.
     pub(crate) depth_m: f64,
     ground: bool,
-    pieces: SmallVec<[(EntityId, Piece); 4]>,
+    pieces: SmallVec<[(EntityId, Bounds, Piece<'a>); 4]>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -66,9 +87,12 @@ impl<'a> Surroundings<'a> {
     }
 
     /// Pieces are kept in order of id, so that ties fall the same way however an index was built.
-    pub(crate) fn add(&mut self, entity: EntityId, obstacle: &Obstacle) {
-        let place = self.pieces.partition_point(|(other, _)| *other < entity);
-        self.pieces.insert_many(place, obstacle.solid.pieces(&obstacle.pose).map(|piece| (entity, piece)));
+    pub(crate) fn add(&mut self, entity: EntityId, obstacle: &'a Obstacle, near: &Bounds) {
+        let (known, place) = (self.pieces.len(), self.pieces.partition_point(|(other, ..)| *other < entity));
+        obstacle
+            .solid
+            .pieces(&obstacle.pose, near, |piece| self.pieces.push((entity, piece.bounds(), piece)));
+        self.pieces[place..].rotate_left(known - place);
     }
 
     /// Whether there is nothing but the ground.
@@ -78,8 +102,9 @@ impl<'a> Surroundings<'a> {
 
     pub(crate) fn sweep(&self, from: Vector, travel: Vector) -> Option<Strike> {
         let mut first = self.sweep_to_ground(from, travel);
-        for mine in self.mover.pieces(&Pose { position: from, rotation: self.rotation }) {
-            for (entity, theirs) in &self.pieces {
+        for mine in self.mover.moving_pieces(&Pose { position: from, rotation: self.rotation }) {
+            let path = path(mine.bounds(), travel);
+            for (entity, _, theirs) in self.pieces.iter().filter(|(_, bounds, _)| bounds.overlaps(&path)) {
                 if let Some((fraction, gap)) = advance(mine, theirs, travel)
                     && first.is_none_or(|first| fraction < first.fraction)
                 {
@@ -103,8 +128,10 @@ impl<'a> Surroundings<'a> {
     /// The deepest overlap with a body, if it is deeper than a sweep allows.
     pub(crate) fn overlap(&self, position: Vector) -> Option<Gap> {
         let pose = Pose { position, rotation: self.rotation };
-        let gaps = self.mover.pieces(&pose).flat_map(|mine| {
-            self.pieces.iter().filter_map(move |(_, theirs)| between(&mine, theirs, -GRAZE_M * 1.5))
+        let gaps = self.mover.moving_pieces(&pose).flat_map(|mine| {
+            let space = mine.bounds();
+            let near = self.pieces.iter().filter(move |(_, bounds, _)| bounds.overlaps(&space));
+            near.filter_map(move |(.., theirs)| between(&mine, theirs, -GRAZE_M * 1.5))
         });
         gaps.min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
@@ -115,10 +142,8 @@ impl<'a> Surroundings<'a> {
         const ABOVE_M: f64 = 0.1;
         let inward = Vector::new(-strike.normal.x, 0.0, -strike.normal.z).try_normalize(1e-6)?;
         let origin = strike.point + inward * INSET_M + Vector::y() * ABOVE_M;
-        let rays = self
-            .pieces
-            .iter()
-            .filter_map(|(_, piece)| ray_to_piece(piece, origin, -Vector::y(), ABOVE_M * 2.0));
+        let line = Line { origin, direction: -Vector::y(), max_m: ABOVE_M * 2.0 };
+        let rays = self.pieces.iter().filter_map(|(.., piece)| line.meet(piece));
         rays.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, normal)| normal)
     }
 }

@@ -48,26 +48,23 @@ impl Character {
 
     /// What it might meet within `reach_m`. Its shape never turns, so that turning cannot put it in a wall.
     #[inline]
-    fn surroundings(
-        &self,
+    fn surroundings<'a>(
+        &'a self,
         walker: &Walker,
         reach_m: f64,
         skip: EntityId,
         world: &World,
-        index: &Index,
-    ) -> Surroundings<'_> {
+        index: &'a Index,
+    ) -> Surroundings<'a> {
         let body = self.solid.upright_bounds(walker.position);
         let reach = Vector::new(reach_m, reach_m + STEP_HEIGHT_M, reach_m);
+        let near = Bounds { min: body.min - reach, max: body.max + reach };
         let mut around = Surroundings::new(&self.solid, Rotation::identity(), world);
-        index.visit(
-            &Bounds { min: body.min - reach, max: body.max + reach },
-            Class::BLOCKING,
-            |other, obstacle| {
-                if other != self.entity && other != skip && self.layers.meets(obstacle.layers) {
-                    around.add(other, obstacle);
-                }
-            },
-        );
+        index.visit(&near, Class::BLOCKING, |other, obstacle| {
+            if other != self.entity && other != skip && self.layers.meets(obstacle.layers) {
+                around.add(other, obstacle, &near);
+            }
+        });
         around
     }
 }
@@ -195,13 +192,13 @@ fn slide(
 }
 
 /// One step among obstacles.
-struct Passage<'a> {
+struct Passage<'a, 'b> {
     walker: &'a mut Walker,
-    around: &'a Surroundings<'a>,
+    around: &'a Surroundings<'b>,
     stride: &'a mut Stride,
 }
 
-impl Passage<'_> {
+impl Passage<'_, '_> {
     fn cross(&mut self, travel: Vector) {
         if let Some(overlap) = self.around.overlap(self.walker.position) {
             let way_out = overlap.normal * (-overlap.distance).min(RECOVERY_M);

@@ -68,10 +68,11 @@ impl Tile {
 
     pub(super) fn move_traveller(&mut self, cx: &mut Context, entity: EntityId) {
         let Some(Traveller { record, release_at }) = self.travellers.get(&entity) else { return };
-        let Some(world) = cx.catalog.worlds.get(&record.world) else {
+        let Some(zone) = cx.catalog.world(record.world).map(|world| world.zone_at(record.pose.position))
+        else {
             return self.release(cx, entity, Exit::Stored);
         };
-        let (zone, arriving) = (world.zone_at(record.pose.position), record.arrival.is_some());
+        let arriving = record.arrival.is_some();
         let form = cx.forms.movable(record.entity_type, &record.overrides);
         if form.is_none() && !arriving {
             if cx.now >= *release_at && !self.mail.contains_key(&entity) {

@@ -1,5 +1,6 @@
 //! A new content version reaching live bodies.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use dee_protocol::ids::{EntityId, TypeId};
@@ -11,7 +12,7 @@ use crate::context::Context;
 impl Tile {
     /// Takes the catalog that `cx` now has, in which these types differ.
     pub(crate) fn reload(&mut self, cx: &mut Context, changed: &BTreeSet<TypeId>) {
-        if let Some(world) = cx.catalog.worlds.get(&self.world.id).cloned() {
+        if let Some(world) = cx.catalog.world(self.world.id).map(Cow::into_owned) {
             let forces_changed = (world.gravity, world.ground) != (self.world.gravity, self.world.ground);
             self.physics.configure(&world);
             self.world = world;

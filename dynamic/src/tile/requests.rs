@@ -154,7 +154,7 @@ impl Tile {
         let (position, inert) =
             (record.pose.position, self.bodies.get(&entity).is_some_and(|body| body.inert));
         match request.action {
-            Action::Locate | Action::Withdraw => DONE,
+            Action::Locate | Action::Withdraw | Action::Arm(_) | Action::Noise(..) => DONE,
             Action::MoveTo(place) => self.move_to(cx, entity, &place),
             Action::Set(ref settings) => self.set(cx, entity, settings),
             Action::Unjoin(other) if self.unjoin(entity, other) => DONE,
@@ -218,7 +218,7 @@ impl Tile {
 
     fn move_to(&mut self, cx: &mut Context, entity: EntityId, place: &Place) -> Outcome {
         let (place, record) = (self.resolved(place), self.record(entity).expect("it is attentive").clone());
-        let Some(world) = cx.catalog.worlds.get(&place.world) else {
+        let Some(world) = cx.catalog.world(place.world) else {
             return Outcome::Refused("there is no such world".to_owned());
         };
         let zone = world.zone_at(place.position);

@@ -129,8 +129,8 @@ impl Tile {
             };
             let (bounds, on_ground) = (body.bounds, self.world.ground && body.bounds.min.y < TOUCH_M);
             let mut supported = on_ground || !body.record.joints.is_empty() || self.world.gravity.y >= 0.0;
-            let underside =
-                Bounds { min: bounds.min, max: Vector::new(bounds.max.x, body.position().y, bounds.max.z) };
+            let middle = bounds.min.y.midpoint(bounds.max.y);
+            let underside = Bounds { min: bounds.min, max: Vector::new(bounds.max.x, middle, bounds.max.z) };
             self.index.visit(&underside.grown(TOUCH_M), Class::MATERIAL, |other, obstacle| {
                 supported |= other != entity
                     && obstacle.solid.bounds(&obstacle.pose).min.y < bounds.min.y - TOUCH_M / 5.0;

@@ -8,7 +8,7 @@ use dee_protocol::space::{Pose, Vector};
 use crate::cluster::{Cluster, v};
 
 pub(crate) const EVERYTHING: Interest =
-    Interest { sensor: true, contact: true, hit: true, arrive: true, out_of_bounds: true };
+    Interest { sensor: true, contact: true, hit: true, arrive: true, out_of_bounds: true, fire: true };
 
 pub(crate) fn block(x: f64, y: f64, z: f64) -> Shape {
     Shape::Box { size: v(x, y, z) }
@@ -68,10 +68,8 @@ impl Cluster {
         let entity_type = EntityType {
             name: format!("type_{id}"),
             dynamic: Some(dynamic.clone()),
-            visual: None,
             interest,
-            has_visible_fields: false,
-            has_verbs: false,
+            ..EntityType::default()
         };
         self.change_catalog(|catalog| drop(catalog.types.insert(id, entity_type)));
         id

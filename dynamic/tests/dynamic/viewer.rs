@@ -70,6 +70,7 @@ impl Viewer {
                 entity,
                 first: player.applied.plus(1),
                 inputs: player.unapplied.iter().copied().collect(),
+                claim: None,
             };
             self.outgoing.push((seen.node, ToDynamic::Inputs(vec![run])));
         }

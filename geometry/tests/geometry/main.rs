@@ -1,4 +1,5 @@
 //! Tests of dee-geometry.
 
+mod models;
 mod queries;
 mod walking;

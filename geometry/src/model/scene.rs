@@ -1,0 +1,160 @@
+//! Flattens a model's tree of nodes into one list of triangles.
+
+use dee_protocol::limits::MAX_COORDINATE_M;
+use gltf::mesh::Mode;
+use gltf::{Document, Node, Primitive};
+use nalgebra::{Matrix4, Point3};
+
+use super::error::{ModelError, damaged};
+use super::files::Buffers;
+use super::{MAX_DEPTH, MAX_PARTS, MAX_TRIANGLES, Model};
+
+const TOO_MANY_TRIANGLES: ModelError = ModelError::TooLarge { what: "triangles", limit: MAX_TRIANGLES };
+const TOO_MANY_PARTS: ModelError = ModelError::TooLarge { what: "nodes and primitives", limit: MAX_PARTS };
+
+/// One primitive's triangles, with only the vertices that they use.
+struct Patch {
+    vertices: Vec<[f32; 3]>,
+    triangles: Vec<[u32; 3]>,
+}
+
+/// The default scene's vertices, triangles, box and node names.
+pub(super) fn flatten(document: &Document, buffers: &Buffers) -> Result<Model, ModelError> {
+    check_tree(document)?;
+    let Some(scene) = document.default_scene().or_else(|| document.scenes().next()) else {
+        return damaged("it has no scene".to_owned());
+    };
+    let meshes = read_meshes(document, buffers)?;
+    let mut model = Model { scene: scene.index(), ..Model::default() };
+    let mut waiting: Vec<(Node, Matrix4<f64>)> =
+        scene.nodes().map(|node| (node, Matrix4::identity())).collect();
+    while let Some((node, outer)) = waiting.pop() {
+        let transform = outer * Matrix4::from(node.transform().matrix()).cast::<f64>();
+        if !transform.iter().all(|number| number.abs() <= MAX_COORDINATE_M) {
+            return Err(ModelError::NotFinite(format!("the transform of node {}", node.index())));
+        }
+        model.bones.extend(node.name().map(str::to_owned));
+        for patch in node.mesh().iter().flat_map(|mesh| &meshes[mesh.index()]) {
+            add(&mut model, patch, &transform, &node)?;
+        }
+        waiting.extend(node.children().map(|child| (child, transform)));
+    }
+    model.bones.sort_unstable();
+    model.bones.dedup();
+    let corner = |pick: fn(f32, f32) -> f32| {
+        [0, 1, 2].map(|axis| model.vertices.iter().map(|at| at[axis]).reduce(pick).map_or(0.0, f64::from))
+    };
+    (model.min, model.max) = (corner(f32::min), corner(f32::max));
+    Ok(model)
+}
+
+/// Checks that the nodes are trees of bounded depth, and that all scenes together are of bounded size.
+fn check_tree(document: &Document) -> Result<(), ModelError> {
+    let count = document.nodes().len();
+    let primitives: usize = document.meshes().map(|mesh| mesh.primitives().len()).sum();
+    if count.max(primitives) > MAX_PARTS {
+        return Err(TOO_MANY_PARTS);
+    }
+    let mut parents = vec![None; count];
+    for node in document.nodes() {
+        for child in node.children() {
+            if parents[child.index()].replace(node.index()).is_some() {
+                return damaged(format!("node {} has two parents, or is inside itself", child.index()));
+            }
+        }
+    }
+    for node in 0..count {
+        let ancestors = || std::iter::successors(parents[node], |&above| parents[above]);
+        if let Some(far) = ancestors().nth(MAX_DEPTH) {
+            return match ancestors().skip(MAX_DEPTH + 1).take(count).any(|above| above == far) {
+                true => damaged(format!("node {far} is inside itself")),
+                false => Err(ModelError::TooLarge { what: "levels of nodes", limit: MAX_DEPTH }),
+            };
+        }
+    }
+    let mut waiting: Vec<Node> = document.scenes().flat_map(|scene| scene.nodes()).take(MAX_PARTS).collect();
+    let mut parts = document.scenes().len();
+    while let Some(node) = waiting.pop().filter(|_| parts <= MAX_PARTS) {
+        parts += 1 + node.mesh().map_or(0, |mesh| mesh.primitives().len());
+        waiting.extend(node.children());
+    }
+    if parts > MAX_PARTS { Err(TOO_MANY_PARTS) } else { Ok(()) }
+}
+
+/// Every mesh, since the renderer loads them all.
+fn read_meshes(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Patch>>, ModelError> {
+    let mut room = MAX_TRIANGLES;
+    let mut read_mesh = |mesh: gltf::Mesh| {
+        mesh.primitives().map(|primitive| read_patch(&primitive, mesh.index(), buffers, &mut room)).collect()
+    };
+    document.meshes().map(&mut read_mesh).collect()
+}
+
+fn read_patch(
+    primitive: &Primitive,
+    mesh: usize,
+    buffers: &Buffers,
+    room: &mut usize,
+) -> Result<Patch, ModelError> {
+    let reader = primitive.reader(|buffer| buffers.get(&buffer));
+    let listed = primitive.indices().or(primitive.get(&gltf::Semantic::Positions));
+    let triangles = corners(primitive.mode(), listed.map_or(0, |accessor| accessor.count()));
+    *room = room.checked_sub(triangles.len()).ok_or(TOO_MANY_TRIANGLES)?;
+    let positions: Vec<[f32; 3]> = reader.read_positions().into_iter().flatten().collect();
+    if !positions.as_flattened().iter().all(|number| number.is_finite()) {
+        return Err(ModelError::NotFinite(format!("a vertex of mesh {mesh}")));
+    }
+    let indices: Vec<u32> = match reader.read_indices() {
+        Some(indices) => indices.into_u32().collect(),
+        None => (0..positions.len() as u32).collect(),
+    };
+    if let Some(index) = indices.iter().find(|&&index| index as usize >= positions.len()) {
+        return damaged(format!("mesh {mesh} uses vertex {index}, and has only {}", positions.len()));
+    }
+    let (mut vertices, mut places) = (Vec::new(), vec![None; positions.len()]);
+    let mut place_of = |corner: usize| {
+        let index = indices[corner] as usize;
+        *places[index].get_or_insert_with(|| {
+            vertices.push(positions[index]);
+            vertices.len() as u32 - 1
+        })
+    };
+    let triangles = triangles.map(|triangle| triangle.map(&mut place_of)).collect();
+    Ok(Patch { vertices, triangles })
+}
+
+/// The triangles of a primitive that has so many indices, each as three places among those indices.
+pub fn corners(mode: Mode, indices: usize) -> impl ExactSizeIterator<Item = [usize; 3]> {
+    let count = match mode {
+        Mode::Triangles => indices / 3,
+        Mode::TriangleStrip | Mode::TriangleFan => indices.saturating_sub(2),
+        Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => 0,
+    };
+    (0..count).map(move |nth| corners_of(mode, nth))
+}
+
+fn corners_of(mode: Mode, nth: usize) -> [usize; 3] {
+    match mode {
+        Mode::TriangleStrip => [nth, nth + 1 + nth % 2, nth + 2 - nth % 2],
+        Mode::TriangleFan => [nth + 1, nth + 2, 0],
+        _ => [3 * nth, 3 * nth + 1, 3 * nth + 2],
+    }
+}
+
+fn add(model: &mut Model, patch: &Patch, transform: &Matrix4<f64>, node: &Node) -> Result<(), ModelError> {
+    if model.triangles.len() + patch.triangles.len() > MAX_TRIANGLES {
+        return Err(TOO_MANY_TRIANGLES);
+    }
+    let first = model.vertices.len() as u32;
+    for vertex in &patch.vertices {
+        let placed = (transform * Point3::from(*vertex).cast::<f64>().to_homogeneous()).xyz();
+        if !dee_protocol::space::in_range(placed) {
+            return Err(ModelError::NotFinite(format!("a vertex of node {}", node.index())));
+        }
+        model.vertices.push(placed.cast::<f32>().into());
+    }
+    let mirrored = transform.fixed_view::<3, 3>(0, 0).into_owned().determinant() < 0.0;
+    let wound = patch.triangles.iter().map(|&[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] });
+    model.triangles.extend(wound.map(|triangle| triangle.map(|corner| first + corner)));
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! Shapes taken apart: into parts, and those into the convex pieces that every query is answered on.
+
+use std::sync::Arc;
+
+use dee_protocol::catalog::Shape;
+use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
+
+use crate::collider::{Collider, Hull};
+use crate::triangle::Triangle;
+
+/// A convex piece of a shape, and where it is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Piece<'a> {
+    pub(crate) form: Form<'a>,
+    pub(crate) pose: Pose,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Form<'a> {
+    /// Everything within `radius` of a line along y: a capsule or, with no length, a ball.
+    Round {
+        half_length: f64,
+        radius: f64,
+    },
+    Box {
+        half: Vector,
+    },
+    Cylinder {
+        half_height: f64,
+        radius: f64,
+    },
+    Hull(&'a Hull),
+    /// Its piece is never turned.
+    Triangle(Triangle),
+}
+
+impl Form<'_> {
+    pub(crate) fn reach_m(&self) -> f64 {
+        match *self {
+            Self::Round { half_length, radius } => half_length + radius,
+            Self::Box { half } => half.norm(),
+            Self::Cylinder { half_height, radius } => (half_height * half_height + radius * radius).sqrt(),
+            Self::Hull(hull) => hull.reach_m,
+            Self::Triangle(triangle) => triangle.reach_m,
+        }
+    }
+}
+
+impl Piece<'_> {
+    /// A box round it, which may be loose.
+    pub(crate) fn bounds(&self) -> Bounds {
+        let Pose { position, rotation } = self.pose;
+        let half = match self.form {
+            Form::Triangle(Triangle { corners: [a, b, c], .. }) => {
+                return Bounds { min: position + a.inf(&b).inf(&c), max: position + a.sup(&b).sup(&c) };
+            }
+            Form::Hull(hull) => return Bounds::point(position).grown(hull.reach_m),
+            Form::Round { half_length, radius } => Vector::new(radius, half_length + radius, radius),
+            Form::Cylinder { half_height, radius } => Vector::new(radius, half_height, radius),
+            Form::Box { half } => half,
+        };
+        let turned = || rotation.to_rotation_matrix().matrix().abs() * half;
+        Bounds::around(position, if rotation.w == 1.0 { half } else { turned() })
+    }
+
+    /// A point inside it.
+    pub(crate) fn centre(&self) -> Vector {
+        match self.form {
+            Form::Hull(hull) => self.pose.position + self.pose.rotation * hull.centre,
+            _ => self.pose.position,
+        }
+    }
+}
+
+/// A shape that is not a compound.
+#[derive(Debug)]
+pub(crate) enum Part {
+    Plain(Form<'static>),
+    /// Its collider has a hull.
+    Hull(Arc<Collider>),
+    Surface(Arc<Collider>),
+}
+
+impl Part {
+    /// Visits every part of a shape, with its pose. A model whose triangles are not to hand has none.
+    pub(crate) fn each(shape: &Shape, pose: &Pose, visit: &mut dyn FnMut(Self, &Pose)) {
+        let part = match *shape {
+            Shape::Box { size } => Self::Plain(Form::Box { half: size / 2.0 }),
+            Shape::Ball { radius } => Self::Plain(Form::Round { half_length: 0.0, radius }),
+            Shape::Capsule { radius, height } => {
+                Self::Plain(Form::Round { half_length: (height / 2.0 - radius).max(0.0), radius })
+            }
+            Shape::Cylinder { radius, height } => {
+                Self::Plain(Form::Cylinder { half_height: height / 2.0, radius })
+            }
+            Shape::Mesh(ref mesh) | Shape::Hull(ref mesh) => match Collider::of(mesh) {
+                Some(it) if matches!(shape, Shape::Hull(_)) && it.hull().is_some() => Self::Hull(it),
+                Some(it) => Self::Surface(it),
+                None => return,
+            },
+            Shape::Compound(ref parts) => {
+                return parts.iter().for_each(|(inner, part)| Self::each(part, &pose.then(inner), visit));
+            }
+        };
+        visit(part, pose);
+    }
+
+    /// The part as one convex piece, which for a surface is its hull. Nothing for a surface that is flat.
+    #[inline]
+    pub(crate) fn convex(&self) -> Option<Form<'_>> {
+        match self {
+            Self::Plain(form) => Some(*form),
+            Self::Hull(collider) | Self::Surface(collider) => collider.hull().map(Form::Hull),
+        }
+    }
+
+    /// Visits its pieces, leaving out triangles that are not near a box.
+    #[inline]
+    pub(crate) fn pieces<'a>(&'a self, pose: &Pose, near: &Bounds, visit: &mut impl FnMut(Piece<'a>)) {
+        match self {
+            Self::Surface(collider) => collider.triangles(pose, near, |corners| {
+                let (triangle, position) = Triangle::new(corners);
+                let pose = Pose { position, rotation: Rotation::identity() };
+                visit(Piece { form: Form::Triangle(triangle), pose });
+            }),
+            _ => self.convex().into_iter().for_each(|form| visit(Piece { form, pose: *pose })),
+        }
+    }
+}
