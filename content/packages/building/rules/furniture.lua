@@ -1,0 +1,106 @@
+-- Objects that stand on a plot's grid, and can be turned, moved and sold.
+
+---@class Furniture: dee.Class
+---@field price integer 0: it is not in the catalogue
+---@field resale number the share of its price that selling refunds
+---@field plot Plot?
+---@field anchor dee.Vector where it was asked to be; its snapped centre would creep with every turn
+---@field yaw number
+---@field cells string[]
+local Furniture = dee.class("Furniture", {
+  fields = {
+    price = { type = "integer", default = 0, min = 0 },
+    resale = { default = 0.75, min = 0, max = 1 },
+    plot = { type = "entity", see = "all" },
+    anchor = { type = "vector" },
+    yaw = { default = 0 },
+    cells = { default = {} },
+  },
+})
+
+---@return boolean
+function Furniture:in_use()
+  return false
+end
+
+---@return integer
+function Furniture:resale_price()
+  return math.floor(self.price * self.resale)
+end
+
+---Gives up every cell but these.
+---@param cells string[]
+function Furniture:cover(cells)
+  for _, cell in ipairs(self.cells) do
+    self.plot.objects[cell] = nil
+  end
+  for _, cell in ipairs(cells) do
+    self.plot.objects[cell] = self
+  end
+  self.cells = cells
+end
+
+function Furniture:on_destroy()
+  if self.plot and self.plot:exists() then
+    self:cover({})
+  end
+end
+
+---The zone may refuse, if someone is standing there. Until it answers, the object holds both sets of cells.
+---@param at dee.Point
+---@param yaw number
+---@param builder dee.Entity
+function Furniture:shift(at, yaw, builder)
+  local plot = assert(self.plot)
+  local move =
+    { anchor = at, yaw = yaw, from = { table.unpack(self.cells) }, to = plot:reserve(self, at, yaw) }
+  table.move(move.to, 1, #move.to, #self.cells + 1, self.cells)
+  self.body:move_to({ at = plot:snap(self.type, at, yaw), yaw = yaw }, "hear_shift", move, builder)
+end
+
+---@param result dee.Result
+---@param move { anchor: dee.Vector, yaw: number, from: string[], to: string[] }
+---@param builder dee.Entity
+function Furniture:hear_shift(result, move, builder)
+  self:cover(result.ok and move.to or move.from)
+  if result.ok then
+    self.anchor, self.yaw = move.anchor, move.yaw
+  else
+    builder:tell("Someone is in the way.")
+  end
+end
+
+---@param self Furniture
+---@param actor dee.Entity
+local function changeable(self, actor)
+  if not (self.plot and actor:is("Builder") and self.plot:admits(actor)) then
+    return false, "It is not yours."
+  end
+  return not self:in_use(), "It is in use."
+end
+
+Furniture:verb("turn", {
+  range = "any",
+  when = changeable,
+  run = function(self, actor)
+    self:shift(self.anchor, (self.yaw + 90) % 360, actor)
+  end,
+})
+
+Furniture:verb("move", {
+  range = "any",
+  args = { to = { type = "vector" } },
+  when = changeable,
+  run = function(self, actor, args)
+    self:shift(args.to, self.yaw, actor)
+  end,
+})
+
+Furniture:verb("sell", {
+  range = "any",
+  when = changeable,
+  run = function(self, actor)
+    actor:earn(self:resale_price())
+    self:destroy()
+  end,
+})

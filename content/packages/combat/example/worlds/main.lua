@@ -1,0 +1,1 @@
+dee.place("dummy", "dummy", { at = { 0, 1, -8 } })

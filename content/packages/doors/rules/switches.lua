@@ -1,0 +1,63 @@
+-- Levers and pressure plates. All the rules share one address space, so a switch may be any distance from its
+-- door.
+
+---@class Switch: dee.Class
+---@field on boolean
+---@field door string the name of a Door
+local Switch = dee.class("Switch", {
+  fields = {
+    on = { default = false, see = "all" },
+    door = { type = "string" },
+  },
+})
+
+---@param on boolean
+function Switch:set_on(on)
+  if on == self.on then
+    return
+  end
+  self.on = on
+  local door = self.door and (self.world:find(self.door) or dee.find(self.door))
+  if door then
+    door:hear_switch(self, on)
+  end
+end
+
+function Switch:on_destroy()
+  self:set_on(false)
+end
+
+---@class Lever: Switch
+---@field resets_after number seconds; 0 is never
+local Lever = dee.class("Lever", {
+  extends = "Switch",
+  fields = { resets_after = { default = 0, min = 0 } },
+})
+
+Lever:verb("pull", {
+  run = function(self, actor)
+    self:cancel("set_on")
+    self:set_on(not self.on)
+    if self.on and self.resets_after > 0 then
+      self:after(self.resets_after, "set_on", false)
+    end
+    dee.notify(actor, "on_deed", "pull", self, 1)
+  end,
+})
+
+---@class Plate: Switch
+---@field bodies integer
+local Plate = dee.class("Plate", {
+  extends = "Switch",
+  fields = { bodies = { type = "integer", default = 0 } },
+})
+
+function Plate:on_enter()
+  self.bodies = self.bodies + 1
+  self:set_on(true)
+end
+
+function Plate:on_leave()
+  self.bodies = self.bodies - 1
+  self:set_on(self.bodies > 0)
+end

@@ -1,0 +1,73 @@
+-- Spawners that hold a population. Members report their own loss, so a full spawner has no timer and counts
+-- nothing.
+
+---@class Spawner: dee.Class
+---@field spawns string an entity type whose class mixes in Spawned
+---@field population integer
+---@field radius number metres
+---@field delay number seconds for each replacement
+---@field alive integer
+---@field breeding boolean a replacement is on its way
+local Spawner = dee.class("Spawner", {
+  fields = {
+    spawns = { type = "string" },
+    population = { type = "integer", default = 3, min = 0, max = 1000 },
+    radius = { default = 5, min = 0 },
+    delay = { default = 30, min = 0.1 },
+    alive = { type = "integer", default = 0 },
+    breeding = { default = false },
+  },
+})
+
+function Spawner:on_spawn()
+  for _ = 1, self.population do
+    self:add_member()
+  end
+end
+
+function Spawner:add_member()
+  local angle, distance = dee.random() * 2 * math.pi, math.sqrt(dee.random()) * self.radius
+  local offset = { math.cos(angle) * distance, 0, math.sin(angle) * distance }
+  dee.spawn(self.spawns, {
+    at = { at = self, offset = offset },
+    yaw = dee.random(360),
+    fields = { spawner = self },
+  })
+  self.alive = self.alive + 1
+end
+
+function Spawner:lose_member()
+  self.alive = self.alive - 1
+  self:breed()
+end
+
+function Spawner:breed()
+  if self.alive < self.population and not self.breeding then
+    self.breeding = true
+    self:after(self.delay, "replace_member")
+  end
+end
+
+function Spawner:replace_member()
+  self.breeding = false
+  if self.alive < self.population then
+    self:add_member()
+  end
+  self:breed()
+end
+
+dee.entity("spawner", { conceptual = "Spawner", dynamic = { kind = "sensor", shape = { ball = 0.1 } } })
+
+---@class Spawned: dee.Class
+---@field spawner Spawner?
+local Spawned = dee.class("Spawned", { fields = { spawner = { type = "entity" } } })
+
+function Spawned:leave_spawner()
+  if self.spawner and self.spawner:exists() then
+    self.spawner:lose_member()
+  end
+  self.spawner = nil
+end
+
+Spawned.on_destroy = Spawned.leave_spawner
+Spawned.on_taken = Spawned.leave_spawner

@@ -1,0 +1,214 @@
+-- Friends: a mutual list with presence, visits, and codes that prove two players know each other outside the
+-- game.
+
+local MOST_FRIENDS = 50
+local CODE_LIFE_S = 48 * 60 * 60
+local CODE_LENGTH = 8
+-- No vowels, so no words; and nothing that is misread, as 0 and O are.
+local CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
+
+---@class Friend: Talker
+---@field friends table<Friend, true>
+---@field code string?
+local Friend = dee.class("Friend", {
+  mixins = { "Talker" },
+  fields = {
+    friends = { default = {} },
+    code = { type = "string", index = true, see = "owner" },
+  },
+})
+
+---@param avatar dee.Entity
+---@return boolean
+local function is_online(avatar)
+  return dee.account(avatar).online
+end
+
+---@param other dee.Entity
+---@return boolean
+function Friend:is_friend(other)
+  return self.friends[other] ~= nil
+end
+
+---@return Friend[] friends those online first
+function Friend:list_friends()
+  local list = {}
+  for friend in pairs(self.friends) do
+    table.insert(list, friend)
+  end
+  table.sort(list, function(a, b)
+    return is_online(a) and not is_online(b)
+  end)
+  return list
+end
+
+---@param other Friend
+function Friend:make_friends(other)
+  if self:is_friend(other) then
+    return
+  end
+  for one, another in pairs({ [self] = other, [other] = self }) do
+    if #one:list_friends() >= MOST_FRIENDS then
+      dee.refuse(("%s has %d friends already."):format(one.look.label, MOST_FRIENDS))
+    end
+    one.friends[another] = true
+    one:tell(("You and %s are now friends."):format(another.look.label))
+    dee.notify(one, "on_deed", "befriend", another, 1)
+  end
+end
+
+---@param other Friend
+function Friend:part_from(other)
+  self.friends[other], self.confidants[other] = nil, nil
+  other.friends[self], other.confidants[self] = nil, nil
+end
+
+---@param news string
+function Friend:tell_friends(news)
+  for friend in pairs(self.friends) do
+    if is_online(friend) then
+      friend:tell(news)
+    end
+  end
+end
+
+function Friend:on_join()
+  self:tell_friends(self.look.label .. " is online.")
+end
+
+function Friend:on_quit()
+  self:tell_friends(self.look.label .. " has gone offline.")
+end
+
+function Friend:on_destroy()
+  for _, friend in ipairs(self:list_friends()) do
+    self:part_from(friend)
+  end
+end
+
+function Friend:show_friends()
+  local function button(label, verb, args)
+    return { label = label, entity = self, verb = verb, args = args }
+  end
+  local rows = {}
+  for _, friend in ipairs(self:list_friends()) do
+    local online, buttons = is_online(friend), {}
+    if online then
+      table.insert(buttons, button("Visit", "visit", { friend = friend }))
+    end
+    if online and self:may_type_to(friend) then
+      table.insert(buttons, button("Whisper", "whisper", { to = friend.name }))
+    end
+    table.insert(buttons, button("Unfriend", "unfriend", { friend = friend }))
+    table.insert(
+      rows,
+      { text = friend.look.label, detail = online and "online" or "offline", buttons = buttons }
+    )
+  end
+  table.insert(rows, {
+    text = self.code and "Your code is " .. self.code or "Know someone in real life?",
+    buttons = { button("Make a code", "make_code"), button("Enter a code", "enter_code") },
+  })
+  self:show({ title = "Friends", rows = rows })
+end
+
+Friend:verb("friends", { range = "self", key = "F", run = Friend.show_friends })
+
+Friend:verb("befriend", {
+  label = "Ask to be friends",
+  range = 15,
+  cooldown = 30,
+  when = function(self, actor)
+    return self ~= actor and actor:is("Friend") and not self:is_friend(actor), "You are friends already."
+  end,
+  run = function(self, actor)
+    local question = { text = actor.look.label .. " wants to be your friend.", choices = { "Yes", "No" } }
+    self:ask(question, actor, "hear_friend_answer")
+  end,
+})
+
+---@param other Friend
+---@param choice string
+function Friend:hear_friend_answer(other, choice)
+  if choice == "Yes" then
+    self:make_friends(other)
+  end
+end
+
+---@param friend dee.Entity whatever a client named
+function Friend:require_friend(friend)
+  if not self:is_friend(friend) then
+    dee.refuse("They are not your friend.")
+  end
+end
+
+Friend:verb("unfriend", {
+  range = "self",
+  hidden = true,
+  args = { friend = { type = "entity" } },
+  run = function(self, _, args)
+    self:require_friend(args.friend)
+    self:part_from(args.friend)
+    self:show_friends()
+  end,
+})
+
+Friend:verb("visit", {
+  range = "self",
+  hidden = true,
+  cooldown = 3,
+  args = { friend = { type = "entity" } },
+  run = function(self, _, args)
+    self:require_friend(args.friend)
+    if not is_online(args.friend) then
+      dee.refuse("They are offline.")
+    end
+    dee.notify(self, "on_visit", args.friend)
+    self.body:move_to(args.friend)
+    self:show(nil)
+    dee.notify(self, "on_deed", "visit", args.friend, 1)
+  end,
+})
+
+---@return string code one that nobody holds
+local function new_code()
+  local code = ("."):rep(CODE_LENGTH):gsub(".", function()
+    local index = dee.random(#CODE_LETTERS)
+    return CODE_LETTERS:sub(index, index)
+  end)
+  return #dee.where("Friend", "code", code) == 0 and code or new_code()
+end
+
+function Friend:forget_code()
+  self:cancel("forget_code")
+  self.code = nil
+end
+
+Friend:verb("make_code", {
+  range = "self",
+  hidden = true,
+  run = function(self)
+    self:forget_code()
+    self.code = new_code()
+    self:after(CODE_LIFE_S, "forget_code")
+    self:show_friends()
+  end,
+})
+
+Friend:verb("enter_code", {
+  range = "self",
+  hidden = true,
+  args = { code = { type = "string", max_length = 4 * CODE_LENGTH } },
+  run = function(self, _, args)
+    local maker = dee.where("Friend", "code", (args.code:upper():gsub("[%s-]", "")))[1]
+    if not maker then
+      return dee.refuse("That code is wrong, used or too old.")
+    elseif maker == self then
+      dee.refuse("That is your own code. Give it to a friend.")
+    end
+    maker:forget_code()
+    self:make_friends(maker)
+    self.confidants[maker], maker.confidants[self] = true, true
+    self:show_friends()
+  end,
+})

@@ -1,0 +1,67 @@
+-- Chests, barrels and the like: an inventory that stands in the world.
+
+---@class Container: Inventory
+local Container = dee.class("Container", { mixins = { "Inventory" } })
+
+---@param actor dee.Entity
+---@return boolean admitted
+---@return string? reason
+function Container:admits(actor)
+  return actor:is("Inventory")
+end
+
+---@param actor Inventory
+function Container:show_contents(actor)
+  local rows = {}
+  local function add(item, detail, label, verb)
+    local button = { label = label, entity = self, verb = verb, args = { item = item } }
+    table.insert(rows, { text = item:title(), detail = detail, buttons = { button } })
+  end
+  for _, item in ipairs(self:items()) do
+    add(item, "inside", "Take", "withdraw")
+  end
+  local text = #rows == 0 and "It is empty." or nil
+  for _, item in ipairs(actor:items()) do
+    if not item.bound then
+      add(item, "yours", "Put in", "deposit")
+    end
+  end
+  actor:show({ title = self.look.label, text = text, rows = rows })
+end
+
+---@param self Container
+---@param actor dee.Entity
+local function admitted(self, actor)
+  return self:admits(actor)
+end
+
+Container:verb("search", {
+  when = admitted,
+  run = function(self, actor)
+    self:show_contents(actor)
+    dee.notify(actor, "on_deed", "search", self, 1)
+  end,
+})
+
+Container:verb("withdraw", {
+  hidden = true,
+  args = { item = { type = "entity" } },
+  when = admitted,
+  run = function(self, actor, args)
+    local item = self:part_with(args.item)
+    local kind, count = item.type, item.count
+    actor:stow(item)
+    self:show_contents(actor)
+    dee.notify(actor, "on_deed", "take", kind, count)
+  end,
+})
+
+Container:verb("deposit", {
+  hidden = true,
+  args = { item = { type = "entity" } },
+  when = admitted,
+  run = function(self, actor, args)
+    self:stow(actor:part_with(args.item))
+    self:show_contents(actor)
+  end,
+})

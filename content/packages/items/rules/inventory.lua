@@ -1,0 +1,134 @@
+-- Holding money and items. What cannot be done is refused, which undoes the whole transaction: so a caller
+-- never checks first, and never has half a deal to unwind.
+
+---@class Purse: dee.Class
+---@field coins integer
+local Purse = dee.class("Purse", {
+  fields = { coins = { type = "integer", default = 0, min = 0, see = "owner" } },
+})
+
+---@param coins integer
+function Purse:earn(coins)
+  self.coins = self.coins + coins
+end
+
+---@param coins integer
+function Purse:pay(coins)
+  if coins > self.coins then
+    dee.refuse(("That costs %d, and you have %d."):format(coins, self.coins))
+  end
+  self.coins = self.coins - coins
+end
+
+---@class Inventory: dee.Class
+---@field capacity integer the most stacks
+---@field starts_with table<string, integer> counts by type
+local Inventory = dee.class("Inventory", {
+  fields = {
+    capacity = { type = "integer", default = 20, min = 0, max = 100 },
+    starts_with = { default = {} },
+  },
+})
+
+function Inventory:on_spawn()
+  for kind, count in pairs(self.starts_with) do
+    self:grant(kind, count)
+  end
+end
+
+---@param kind? string only those of this type or class
+---@return Item[]
+function Inventory:items(kind)
+  local items = {}
+  for _, thing in ipairs(self:contents()) do
+    if thing:is("Item") and (not kind or thing:is(kind)) then
+      table.insert(items, thing)
+    end
+  end
+  return items
+end
+
+---@param kind string
+---@return integer
+function Inventory:count_of(kind)
+  local count = 0
+  for _, item in ipairs(self:items(kind)) do
+    count = count + item.count
+  end
+  return count
+end
+
+---Takes an item in whether or not there is room, topping up stacks first.
+---@param item Item
+---@return Item stack the one that it ended in
+function Inventory:cram(item)
+  for _, stack in ipairs(self:items(item.type)) do
+    local moved = math.min(item.count, stack.stack - stack.count)
+    if moved > 0 and stack ~= item and stack.type == item.type then
+      stack.count = stack.count + moved
+      item:deplete(moved)
+      if not item:exists() then
+        return stack
+      end
+    end
+  end
+  if item.holder ~= self then
+    item:put_in(self)
+  end
+  return item
+end
+
+---@param item Item
+---@return Item stack the one that it ended in
+function Inventory:stow(item)
+  local title = item:title()
+  local stack = self:cram(item)
+  if stack == item and #self:items() > self.capacity then
+    dee.refuse(("There is no room for: %s."):format(title))
+  end
+  return stack
+end
+
+---Makes new items. A reward must not be lost to a full bag, so this ignores the capacity.
+---@param kind string
+---@param count? integer
+---@return Item stack the last that they ended in
+function Inventory:grant(kind, count)
+  local left = count or 1
+  local stack
+  repeat
+    local item = dee.spawn(kind, { holder = self }) --[[@as Item]]
+    item.count = math.min(left, item.stack)
+    left = left - item.count
+    stack = self:cram(item)
+  until left == 0
+  return stack
+end
+
+---@param kind string
+---@param count? integer
+function Inventory:use_up(kind, count)
+  local left = count or 1
+  for _, item in ipairs(self:items(kind)) do
+    local used = math.min(left, item.count)
+    left = left - used
+    item:deplete(used)
+  end
+  if left > 0 then
+    dee.refuse("You do not have enough.")
+  end
+end
+
+---Readies an item to leave. A client can name any entity, so this is where the claim to it is checked.
+---@param item Item
+---@return Item
+function Inventory:part_with(item)
+  if not (item:exists() and item:is("Item") and item.holder == self) then
+    dee.refuse("That is not there.")
+  end
+  if item.bound and self:is("Carrier") then
+    dee.refuse("You cannot part with that.")
+  end
+  item:take_off()
+  return item
+end

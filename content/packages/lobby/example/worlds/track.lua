@@ -1,0 +1,1 @@
+dee.place("bell", "bell", { at = { 0, 1, -3 } })

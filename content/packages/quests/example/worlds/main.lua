@@ -1,0 +1,5 @@
+dee.place("cook", "cook", { at = { 0, 0.9, -2 } })
+dee.place("pantry", "swinging_door", { at = { -2, 1.5, 0 }, yaw = 90, fields = { locked = true } })
+dee.place("orchard", "orchard", { at = { 6, 1, 0 } })
+dee.place("one", "apple", { at = { 1, 0.15, 2 } })
+dee.place("two", "apple", { at = { -1, 0.15, 2 }, fields = { count = 2 } })
