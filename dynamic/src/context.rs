@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_protocol::border::{Border, Site, TileId};
+use dee_protocol::border::{Border, Note, Site, TileId};
 use dee_protocol::catalog::Catalog;
-use dee_protocol::ids::{EntityId, NodeId, Term, ZoneId};
+use dee_protocol::ids::{EntityId, NodeId, Term, WorldId, ZoneId};
 use dee_protocol::message::Departure;
 use dee_protocol::record::Save;
 use dee_protocol::time::{Tick, Time};
+use dee_protocol::weapon::Signal;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg32;
 use rustc_hash::FxHashMap;
 
 use crate::form::Forms;
@@ -17,6 +20,22 @@ use crate::tiling::tile_of;
 
 /// How long an unanswered question to the manager or a neighbour waits before it is asked again.
 pub(crate) const ASK_AGAIN: Duration = Duration::from_millis(500);
+
+/// What chooses the moves to check. It is seeded by the node's id, which is random and unknown to clients.
+pub(crate) struct Dice(Pcg32);
+
+impl Default for Dice {
+    fn default() -> Self {
+        Self(Pcg32::seed_from_u64(0))
+    }
+}
+
+impl Dice {
+    /// True for this share of calls.
+    pub(crate) fn chance(&mut self, share: f64) -> bool {
+        self.0.random::<f64>() < share
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Context {
@@ -39,6 +58,11 @@ pub(crate) struct Context {
     /// Bodies that it has been handed since it started.
     pub(crate) handoffs: u64,
 
+    /// The declared worlds in which anyone, on any node, has been armed. Only they keep trails.
+    pub(crate) armed: BTreeSet<WorldId>,
+    pub(crate) dice: Dice,
+
+    pub(crate) signals: Vec<Signal>,
     pub(crate) saves: Vec<Save>,
     pub(crate) borders: Vec<(NodeId, Border)>,
     pub(crate) needs: Vec<ZoneId>,
@@ -53,7 +77,22 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn new(me: NodeId, paced: bool) -> Self {
-        Self { me, paced, ..Self::default() }
+        Self { me, paced, dice: Dice(Pcg32::seed_from_u64(me.0)), ..Self::default() }
+    }
+
+    /// Has every node keep trails in a tile's world from now on.
+    pub(crate) fn note_armed(&mut self, tile: TileId) {
+        if self.armed.insert(tile.world.declared()) {
+            self.peers.clone().into_iter().for_each(|peer| self.tell_armed(peer, tile.world));
+        }
+    }
+
+    pub(crate) fn tell_armed(&mut self, peer: NodeId, world: WorldId) {
+        let (tile, notes) = (TileId { world, x: 0, z: 0 }, vec![Note::Armed]);
+        let (term, version, tick) = (self.term, self.catalog.version, self.tick);
+        let message =
+            Border { from: tile, to: tile, term, version, tick, lively: false, notes, states: Vec::new() };
+        self.borders.push((peer, message));
     }
 
     pub(crate) fn tile_of(&self, zone: ZoneId) -> Option<TileId> {

@@ -13,6 +13,8 @@ mod pilot;
 mod publish;
 mod tile;
 mod tiling;
+mod trail;
+mod trust;
 mod vetting;
 
 pub use body::FLOOR_OF_THE_WORLD_M;

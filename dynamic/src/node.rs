@@ -15,6 +15,7 @@ use dee_protocol::record::{BodyRecord, Save};
 use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::space::Vector;
 use dee_protocol::time::Time;
+use dee_protocol::weapon::SignalKind;
 
 use crate::clock::Clock;
 use crate::context::Context;
@@ -146,6 +147,14 @@ impl Dynamic {
         Some((self.tiles.get_mut(self.cx.homes.get(&entity)?)?, &mut self.cx))
     }
 
+    /// The tile that owns a body or, if it has just been handed on, one that has its ghost.
+    fn nearest(&mut self, entity: EntityId) -> Option<(&mut Tile, &mut Context)> {
+        if self.cx.homes.contains_key(&entity) {
+            return self.home(entity);
+        }
+        Some((self.tiles.values_mut().find(|tile| tile.bodies.contains_key(&entity))?, &mut self.cx))
+    }
+
     fn handle(&mut self, from: NodeId, message: ToDynamic, out: &mut Outbox) {
         match message {
             ToDynamic::Roll(term, catalog) => {
@@ -185,13 +194,26 @@ impl Dynamic {
                     }
                 }
             }
-            ToDynamic::Fire(..) | ToDynamic::Emote(..) => {}
+            ToDynamic::Fire(entity, shot) => {
+                if let Some((tile, cx)) = self.nearest(entity) {
+                    tile.pull_trigger(cx, entity, shot, 0);
+                }
+            }
+            ToDynamic::Emote(entity, name) => {
+                if let Some((tile, cx)) = self.nearest(entity) {
+                    tile.signal(cx, entity, SignalKind::Emote(name));
+                }
+            }
             ToDynamic::ListGhosts => out.send(from, ToGateway::Ghosts(self.ghosts())),
             ToDynamic::Border(border) => self.pass_on(from, border),
         }
     }
 
     fn pass_on(&mut self, from: NodeId, border: Border) {
+        if let [Note::Armed] = border.notes[..] {
+            self.cx.armed.insert(border.to.world.declared());
+            return;
+        }
         // A body that has come back to the node by way of another tile replaces any stale copy here.
         for note in &border.notes {
             if let Note::Handoff(record, _) = note
@@ -385,6 +407,7 @@ impl Core for Dynamic {
             }
             Role::Dynamic => {
                 self.cx.peers.insert(peer.id);
+                self.cx.armed.clone().into_iter().for_each(|world| self.cx.tell_armed(peer.id, world));
                 self.each_tile(|tile, cx| tile.greet(cx, peer.id));
             }
             Role::Gateway | Role::Brain => self.publisher.greet(peer.id),
@@ -432,7 +455,8 @@ impl Core for Dynamic {
             self.publisher.publish(&mut self.cx, &mut self.tiles, out);
         }
         self.send_to_manager(out);
-        let unpublished = !self.cx.departed.is_empty() || !self.cx.scenery_news.is_empty();
+        let unpublished =
+            !(self.cx.departed.is_empty() && self.cx.scenery_news.is_empty() && self.cx.signals.is_empty());
         self.clock.running = !self.cx.halted && (unpublished || self.tiles.values().any(Tile::is_busy));
     }
 

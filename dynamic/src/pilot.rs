@@ -6,7 +6,10 @@ use dee_geometry::Character;
 use dee_protocol::ids::{EntityId, NodeId};
 use dee_protocol::input::{Input, InputNumber, InputRun, Steering, Walker};
 use dee_protocol::limits::MAX_UNAPPLIED_INPUTS;
-use dee_protocol::time::{TICKS_PER_ROUND, Tick};
+use dee_protocol::message::Violation;
+use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
+
+use crate::trust::Claims;
 
 /// With more inputs waiting than this, a character catches up.
 const JITTER_INPUTS: usize = 2 * TICKS_PER_ROUND as usize;
@@ -14,8 +17,8 @@ const JITTER_INPUTS: usize = 2 * TICKS_PER_ROUND as usize;
 const MAX_STEPS_PER_TICK: usize = 3;
 /// Ticks without a step that can be made up later. Over any longer time, it takes one step a tick at most.
 const BANKED_TICKS: u64 = 30;
-/// The bank that it starts with at a new owner, to make up for the inputs being sent again.
-const HANDOFF_TICKS: u64 = 9;
+/// After a longer gap than this the client has been standing, not cut off, and has nothing to make up.
+const LONGEST_OUTAGE_TICKS: u64 = MAX_UNAPPLIED_INPUTS as u64;
 /// How long a character in mid-stride waits for its next input before it is stepped without one.
 const PATIENCE_TICKS: u32 = 15;
 
@@ -31,9 +34,18 @@ pub(crate) struct Pilot {
     pub(crate) told: Option<Steering>,
     /// Ticks for which nothing has changed.
     pub(crate) still_ticks: u32,
+    /// Whether that gateway has heard of its present weapon.
+    pub(crate) weapon_told: bool,
+    /// What its client has been caught at, until that gateway hears of it.
+    pub(crate) caught: Option<Violation>,
+    /// When its client says that it last fired.
+    pub(crate) last_seen: Time,
+    /// Until when its client may not know what it is armed with.
+    pub(crate) lenient_until: Time,
+    pub(crate) claims: Claims,
     inputs: VecDeque<Input>,
     /// The tick up to which its steps have been paid for.
-    spent: Tick,
+    pub(crate) spent: Tick,
     /// Ticks that it will yet wait for an input.
     patience: u32,
 }
@@ -48,6 +60,11 @@ impl Pilot {
             gateway: None,
             told: None,
             still_ticks: 0,
+            weapon_told: false,
+            caught: None,
+            last_seen: Time::default(),
+            lenient_until: Time::default(),
+            claims: Claims::default(),
             inputs: VecDeque::new(),
             spent: Tick::default(),
             patience: 0,
@@ -55,21 +72,33 @@ impl Pilot {
     }
 
     /// Prepares for the gateway to send again what the last owner had not applied.
-    pub(crate) fn take_over(&mut self, tick: Tick) {
-        self.spent = Tick(tick.0.saturating_sub(HANDOFF_TICKS));
+    pub(crate) fn take_over(&mut self, spent: Tick) {
+        self.spent = spent;
         self.patience = PATIENCE_TICKS;
     }
 
     /// Takes those inputs of a run that come next. A run that would leave a gap is ignored.
     pub(crate) fn receive(&mut self, gateway: NodeId, run: &InputRun) {
         let known = usize::try_from(self.applied.plus(self.inputs.len() + 1).after(run.first));
-        if self.gateway.replace(gateway) != Some(gateway) || run.inputs.is_empty() || known.is_err() {
+        let asked = self.gateway.replace(gateway) != Some(gateway) || run.inputs.is_empty();
+        self.weapon_told &= !asked;
+        if asked || known.is_err() {
             self.told = None;
         }
         if let Ok(known) = known {
             let room = MAX_UNAPPLIED_INPUTS - self.inputs.len();
             self.inputs.extend(run.inputs.iter().skip(known).take(room));
+            if let Some(claim) =
+                run.claim.as_ref().filter(|_| (known + 1..=known + room).contains(&run.inputs.len()))
+            {
+                self.claims.add(self.received(), **claim);
+            }
         }
+    }
+
+    /// The number of the last input that it has.
+    pub(crate) fn received(&self) -> InputNumber {
+        self.applied.plus(self.inputs.len())
     }
 
     pub(crate) fn has_inputs(&self) -> bool {
@@ -80,6 +109,7 @@ impl Pilot {
     pub(crate) fn discard_inputs(&mut self) {
         self.applied = self.applied.plus(self.inputs.len());
         self.inputs.clear();
+        self.claims = Claims::default();
     }
 
     /// The next input to step by in this tick, after `taken` others.
@@ -92,7 +122,8 @@ impl Pilot {
         if !wanted || self.spent >= tick {
             return None;
         }
-        self.spent = self.spent.max(Tick(tick.0.saturating_sub(BANKED_TICKS))) + 1;
+        let bank = if tick.since(self.spent) > LONGEST_OUTAGE_TICKS { TICKS_PER_ROUND } else { BANKED_TICKS };
+        self.spent = self.spent.max(Tick(tick.0.saturating_sub(bank))) + 1;
         self.applied = self.applied.plus(1);
         self.patience = PATIENCE_TICKS;
         self.inputs.pop_front()

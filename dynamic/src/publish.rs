@@ -9,8 +9,9 @@ use dee_protocol::message::{Appearance, Departure, ToGateway, ZoneState};
 use dee_protocol::motion::Motion;
 use dee_protocol::record::Scenery;
 use dee_protocol::role::Outbox;
-use dee_protocol::space::Vector;
+use dee_protocol::space::{Bounds, Vector};
 use dee_protocol::time::{TICKS_PER_ROUND, Tick};
+use dee_protocol::weapon::{Signal, SignalKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -88,16 +89,33 @@ impl Publisher {
                 }
             }
         }
+        for signal in take(&mut cx.signals) {
+            self.publish_signal(cx, &signal);
+        }
         for (node, gateway) in &mut self.gateways {
-            let ZoneState { appeared, moved, vanished, steering, .. } = &mut gateway.news;
+            let ZoneState { appeared, moved, vanished, steering, armed, caught, signals } = &mut gateway.news;
             if !vanished.is_empty() && !appeared.is_empty() {
                 // A reload can turn a body into scenery, or back, within one round.
                 vanished.retain(|(entity, _)| {
                     !gateway.bodies.contains(entity) && !gateway.scenery.contains_key(entity)
                 });
             }
-            if appeared.len() + moved.len() + vanished.len() + steering.len() > 0 {
+            let of_bodies = appeared.len() + moved.len() + vanished.len() + steering.len();
+            if of_bodies + armed.len() + caught.len() + signals.len() > 0 {
                 out.send(*node, ToGateway::State(take(&mut gateway.news)));
+            }
+        }
+    }
+
+    fn publish_signal(&mut self, cx: &Context, signal: &Signal) {
+        let Some(world) = cx.catalog.world(signal.world) else { return };
+        // A noise that carries further than anyone sees is for gateways that do not watch its zone, too.
+        let loud = matches!(signal.kind, SignalKind::Noise(_, metres) if metres > world.view_distance);
+        // A body that has yet to be handed off may be just over the border.
+        let place = Patch::under(&world, &Bounds::point(signal.position).grown(1.0));
+        for gateway in self.gateways.values_mut() {
+            if loud || place.zones().any(|zone| gateway.watched.contains(&zone)) {
+                gateway.news.signals.push(signal.clone());
             }
         }
     }
@@ -149,6 +167,10 @@ impl Publisher {
         let Some(pilot) = &mut body.pilot else { return true };
         let steering = pilot.steering();
         let Some(gateway) = pilot.gateway.and_then(|node| self.gateways.get_mut(&node)) else { return true };
+        if !std::mem::replace(&mut pilot.weapon_told, true) {
+            gateway.news.armed.push((body.record.entity, body.record.weapon.as_deref().cloned()));
+        }
+        gateway.news.caught.extend(pilot.caught.take().map(|violation| (body.record.entity, violation)));
         if pilot.told == Some(steering) {
             return true;
         }

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::Setting;
 use crate::ids::{ContentVersion, EntityId, Epoch, NodeId, Term, TypeId, WorldId, ZoneId};
-use crate::record::{BodyRecord, Finding, Joint, Probe};
+use crate::record::{BodyRecord, Event, Finding, Joint, Probe};
 use crate::space::{Pose, Vector};
 use crate::time::Tick;
+use crate::weapon::Shot;
 
 /// A square of zones, about 512 m across. Tile (0, 0) is centred on the origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -75,6 +76,37 @@ pub enum Note {
     Search(Search),
     /// What that search found.
     Found(Search, Vec<Finding>, Option<(TypeId, Pose)>),
+    /// A shot for a character that has been handed to the receiver, and how often it has been passed on.
+    Fire(EntityId, Shot, u8),
+    /// A shot has flown into one of the receiver's zones.
+    Flight(Box<Flight>),
+    /// A strike that the sender has no record to put in, and how often it has been passed on.
+    Struck(Box<Event>, u8),
+    /// Alone in its message, to every node: someone is armed in this world, so remember where bodies have been.
+    Armed,
+}
+
+/// A shot in the air.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flight {
+    /// Who fired it.
+    pub shooter: EntityId,
+    /// The site that it was fired in.
+    pub home: Site,
+    /// Its type.
+    pub projectile: TypeId,
+    /// How far it has been swept.
+    pub position: Vector,
+    /// In metres a second.
+    pub velocity: Vector,
+    /// The tick whose poses it meets next.
+    pub tick: Tick,
+    /// How much of that tick it has flown, from 0 to 1.
+    pub flown: f64,
+    /// What is left of its life.
+    pub seconds_left: f64,
+    /// How many more times it may be passed on or kept waiting.
+    pub patience: u16,
 }
 
 /// What changes seldom in a ghost.

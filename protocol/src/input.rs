@@ -7,19 +7,22 @@
 //! acks: 1   then latest: 16, earlier: 16
 //! first input's number: 16
 //! runs      each more: 1, length - 1: 7, jump: 1, moving: 1, then heading: 16, throttle: 8; ends with a 0 bit
+//! claim: 1  then position: triple, 1/8192 m   momentum: triple, 1/1024 m/s   yaw: 16   grounded: 1
 //! ```
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::bits::{BitReader, BitWriter, Malformed, dequantise_angle, quantise_angle};
+use crate::bits::{BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle};
 use crate::ids::EntityId;
 use crate::limits::MAX_UNAPPLIED_INPUTS;
 use crate::snapshot::Acks;
 use crate::space::{Vector, yaw_toward};
 
 const HEADING_BITS: u32 = 16;
+const CLAIM_STEPS_PER_M: f64 = 8192.0;
+const MOMENTUM_STEPS: f64 = 1024.0;
 const RUN_BITS: u32 = 7;
 const _: () = assert!(MAX_UNAPPLIED_INPUTS <= 1 << RUN_BITS);
 
@@ -116,6 +119,8 @@ pub struct InputPacket {
     pub first: InputNumber,
     /// At most [`MAX_UNAPPLIED_INPUTS`] inputs.
     pub inputs: SmallVec<[Input; 32]>,
+    /// Where a trusted client says that the last of them leads.
+    pub claim: Option<Walker>,
 }
 
 impl InputPacket {
@@ -139,6 +144,13 @@ impl InputPacket {
             }
         }
         writer.flag(false);
+        writer.flag(self.claim.is_some());
+        if let Some(claim) = self.claim {
+            writer.triple(quantise(claim.position, CLAIM_STEPS_PER_M));
+            writer.triple(quantise(claim.momentum, MOMENTUM_STEPS));
+            writer.bits(quantise_angle(claim.yaw, HEADING_BITS), HEADING_BITS);
+            writer.flag(claim.grounded);
+        }
         writer.finish().into()
     }
 
@@ -161,6 +173,14 @@ impl InputPacket {
                 return Err(Malformed);
             }
             packet.inputs.resize(total, input);
+        }
+        if reader.flag()? {
+            packet.claim = Some(Walker {
+                position: dequantise(reader.triple()?, CLAIM_STEPS_PER_M),
+                momentum: dequantise(reader.triple()?, MOMENTUM_STEPS),
+                yaw: dequantise_angle(reader.bits(HEADING_BITS)?, HEADING_BITS),
+                grounded: reader.flag()?,
+            });
         }
         reader.finish().map(|()| packet)
     }

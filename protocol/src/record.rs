@@ -9,6 +9,7 @@ use crate::catalog::Setting;
 use crate::ids::{EntityId, Epoch, TypeId, WorldId};
 use crate::input::InputNumber;
 use crate::space::{Pose, Rotation, Vector};
+use crate::time::{Tick, Time};
 use crate::weapon::Weapon;
 
 /// Everything needed to rebuild a body on any node.
@@ -52,6 +53,18 @@ pub struct BodyRecord {
     /// What it is armed with.
     #[serde(default)]
     pub weapon: Option<Box<Weapon>>,
+    /// How far ahead its client has used up its time.
+    #[serde(default)]
+    pub spent: Spent,
+}
+
+/// The time that a character's client has used, so that a new owner gives it no more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spent {
+    /// The tick up to which its steps had been paid for at its last handoff.
+    pub steps: Tick,
+    /// When it may next fire.
+    pub shots: Time,
 }
 
 impl BodyRecord {
@@ -76,6 +89,7 @@ impl BodyRecord {
             events: Vec::new(),
             joints: Vec::new(),
             weapon: None,
+            spent: Spent::default(),
         }
     }
 

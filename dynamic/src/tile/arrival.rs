@@ -277,11 +277,13 @@ impl Tile {
             return arrive(cx, self.record_mut(entity).expect("the caller owns it"), pose, true);
         };
         let steered = body.pilot.take();
+        self.trails.forget(entity);
         arrive(cx, &mut body.record, pose, true);
         body.inert &= body.form.class == Class::Projectile;
         self.rebuild(cx, entity);
         if let Some((pilot, mut kept)) = self.body_mut(entity).pilot.as_mut().zip(steered) {
             (kept.walker, kept.support, kept.still_ticks) = (pilot.walker, None, 0);
+            kept.claims.doubt();
             *pilot = kept;
         }
     }

@@ -2,20 +2,24 @@
 //!
 //! A character is in rapier only while a rigid body is near it, so a crowd on open ground costs rapier nothing.
 
-use dee_geometry::{Character, Class, ride, walk};
+use dee_geometry::{Character, Class, Index, Stride, ride, walk};
 use dee_protocol::border::Note;
-use dee_protocol::catalog::Kind;
+use dee_protocol::catalog::{Kind, World};
 use dee_protocol::ids::{EntityId, NodeId};
 use dee_protocol::input::{Input, InputNumber, InputRun, Walker};
+use dee_protocol::message::Violation;
 use dee_protocol::record::KindState;
-use dee_protocol::space::{Pose, Rotation, Vector, in_range, yaw_of, yawed};
+use dee_protocol::space::{Bounds, Pose, Rotation, Vector, in_range, yaw_of, yawed};
 use dee_protocol::time::TICK_SECONDS;
 use smallvec::SmallVec;
 
+use super::firing::LENIENCE;
 use super::{Tile, move_body};
 use crate::body::State;
 use crate::context::Context;
+use crate::form::Form;
 use crate::pilot::Pilot;
+use crate::trust::{Course, is_plausible};
 
 /// How hard a character pushes: enough to slide about 160 kg at the default friction.
 const PUSH_FORCE_N: f64 = 800.0;
@@ -49,7 +53,8 @@ impl Tile {
     pub(super) fn take_over_character(&mut self, cx: &mut Context, entity: EntityId) {
         let body = self.bodies.get_mut(&entity).expect("it has just been placed");
         let pilot = body.pilot.as_mut().expect("a character has a pilot");
-        pilot.take_over(cx.tick);
+        pilot.take_over(body.record.spent.steps.min(cx.tick));
+        pilot.lenient_until = cx.now + LENIENCE;
         let mut trial = pilot.walker;
         pilot.support =
             walk(&mut trial, Input::default(), &pilot.character, &self.world, &self.index).support;
@@ -68,7 +73,7 @@ impl Tile {
         }
         if body.record.asleep && pilot.has_inputs() {
             self.wake(run.entity);
-        } else if pilot.told.is_none() || body.inert {
+        } else if pilot.told.is_none() || !pilot.weapon_told || body.inert {
             self.stir(run.entity);
         }
     }
@@ -78,6 +83,7 @@ impl Tile {
         let body = self.body_mut(entity);
         let pilot = body.pilot.as_mut().expect("a character has a pilot");
         pilot.walker.momentum = momentum(pilot.walker.momentum);
+        pilot.claims.doubt();
         (body.record.state, body.record.velocity) = (kind_state(pilot), pilot.walker.momentum);
         self.wake(entity);
     }
@@ -96,6 +102,16 @@ impl Tile {
         }
         if moves {
             self.wake(entity);
+        }
+    }
+
+    /// Scenery has changed in a space, and the clients of those who may walk into it have yet to hear.
+    pub(super) fn doubt_claims(&mut self, bounds: &Bounds) {
+        const WALKING_RANGE_M: f64 = 16.0;
+        for entity in
+            self.index.within(&bounds.grown(WALKING_RANGE_M), &[Class::Character, Class::SolidCharacter])
+        {
+            self.body_mut(entity).pilot.iter_mut().for_each(|pilot| pilot.claims.doubt());
         }
     }
 
@@ -124,9 +140,21 @@ impl Tile {
         let Some(pilot) = body.pilot.as_mut().filter(|_| !body.held) else { return false };
         let (before, applied) = (pilot.walker, pilot.applied);
         let (mut pushes, mut last_stride, mut steps) = (SmallVec::new(), None, 0);
+        if !pilot.claims.is_empty() && is_among_moving_things(entity, &body.bounds, &self.index) {
+            pilot.claims.doubt();
+        }
         while let Some(input) = pilot.next(cx.tick, steps) {
-            let from = pilot.walker;
-            let stride = walk(&mut pilot.walker, input, &pilot.character, &self.world, &self.index);
+            let (from, numbered) = (pilot.walker, pilot.applied != applied);
+            let stride = if numbered && glide(cx, pilot, &body.form, &self.world) {
+                Stride::default()
+            } else {
+                walk(&mut pilot.walker, input, &pilot.character, &self.world, &self.index)
+            };
+            if !numbered && pilot.walker != from {
+                pilot.claims.doubt();
+            } else if numbered && pilot.claims.refutes(pilot.applied, &pilot.walker) {
+                (pilot.caught, pilot.told) = (Some(Violation::FalseMove), None);
+            }
             if input == Input::default() && pilot.walker == from {
                 pilot.came_to_rest();
             }
@@ -234,6 +262,29 @@ impl Tile {
         self.wake_dormant(&path);
         self.wake(entity);
     }
+}
+
+/// Whether anything is near that a client may have in another place than the zone has.
+fn is_among_moving_things(entity: EntityId, bounds: &Bounds, index: &Index) -> bool {
+    let (classes, mut found) = ([Class::Driven, Class::Mobile, Class::SolidCharacter], false);
+    index.visit(&bounds.grown(2.0 * PROXY_RANGE_M), &classes, |other, _| found |= other != entity);
+    found
+}
+
+/// Moves a character one input nearer to where its client says that it gets, if that is taken on trust.
+#[inline]
+fn glide(cx: &mut Context, pilot: &mut Pilot, form: &Form, world: &World) -> bool {
+    let (Some(sample), Kind::Character { speed, jump, .. }) = (cx.catalog.trusted_sample, form.dynamic.kind)
+    else {
+        return false;
+    };
+    let from = pilot.walker;
+    let spared = |to: &Walker, inputs| {
+        is_plausible(&from, to, inputs, (speed, jump), world) && !cx.dice.chance(sample)
+    };
+    let Course::Glide(claim, inputs) = pilot.claims.course(pilot.applied, spared) else { return false };
+    pilot.walker = Walker { position: from.position.lerp(&claim.position, 1.0 / inputs as f64), ..claim };
+    true
 }
 
 fn kind_state(pilot: &Pilot) -> KindState {

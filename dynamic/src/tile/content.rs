@@ -74,6 +74,7 @@ impl Tile {
             body.shown = old.shown;
             if let Some((pilot, mut kept)) = body.pilot.as_mut().zip(old.pilot) {
                 (kept.character, kept.still_ticks) = (pilot.character.clone(), 0);
+                kept.claims.doubt();
                 *pilot = kept;
             }
             self.unsaved.insert(entity);

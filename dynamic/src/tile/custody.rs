@@ -48,6 +48,9 @@ impl Tile {
         if self.bodies.get(&entity).is_some_and(|ghost| inert || !ghost.form.behaves_as(&form)) {
             self.extract(entity);
         }
+        if record.weapon.is_some() {
+            cx.note_armed(self.site.tile);
+        }
         let state = State::of(&record);
         if let Some(body) = self.bodies.get_mut(&entity) {
             let in_place = State::of(&body.record) == state;
@@ -134,6 +137,7 @@ impl Tile {
             return traveller.record;
         }
         let mut body = self.extract(entity);
+        self.trails.forget(entity);
         for shown in take(&mut body.shown) {
             let note = if exit == Exit::Stored { Note::Stored } else { Note::Gone };
             self.neighbour(shown.site).hide(note(entity, body.record.epoch));

@@ -72,6 +72,7 @@ impl Tile {
         let (activity, rigid) = (body.activity(), body.form.is_rigid());
         self.stop_steering(entity);
         let body = self.bodies.get_mut(&entity).expect("it has been found");
+        body.record.spent.steps = body.pilot.as_ref().map_or(Tick::default(), |pilot| pilot.spent);
         let record = body.record.clone();
         body.record.epoch = record.epoch.handed_off();
         (body.record.events, body.pilot, body.published, body.resting) = (Vec::new(), None, None, false);

@@ -10,6 +10,8 @@ mod content;
 mod custody;
 mod drives;
 mod events;
+mod firing;
+mod flights;
 mod ghosts;
 mod handoff;
 mod joints;
@@ -27,7 +29,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use dee_geometry::{Class, Grid, Index};
-use dee_protocol::border::{Site, TileId};
+use dee_protocol::border::{Flight, Site, TileId};
 use dee_protocol::catalog::World;
 use dee_protocol::ids::{EntityId, Epoch};
 use dee_protocol::space::Vector;
@@ -39,6 +41,7 @@ use crate::body::{Body, State, out_of_bounds};
 use crate::context::Context;
 use crate::physics::Physics;
 use crate::tiling::origin_of;
+use crate::trail::Trails;
 
 type Entities = IndexSet<EntityId, FxBuildHasher>;
 
@@ -73,6 +76,9 @@ pub(crate) struct Tile {
     joints: joints::Joints,
     mail: BTreeMap<EntityId, requests::Mailbox>,
     crowding: Option<arrival::Crowding>,
+    triggers: Vec<firing::Trigger>,
+    flights: Vec<Flight>,
+    trails: Trails,
 
     neighbours: BTreeMap<Site, neighbours::Neighbour>,
     /// Neighbours' questions that cannot be answered yet.
@@ -112,6 +118,9 @@ impl Tile {
             joints: joints::Joints::default(),
             mail: BTreeMap::new(),
             crowding: None,
+            triggers: Vec::new(),
+            flights: Vec::new(),
+            trails: Trails::default(),
             neighbours: BTreeMap::new(),
             deferred: Vec::new(),
             claims: band::Claims::default(),
@@ -132,6 +141,7 @@ impl Tile {
         self.physics.is_busy()
             || lists.iter().any(|list| !list.is_empty())
             || !(self.travellers.is_empty() && self.mail.is_empty() && self.unpublished.is_empty())
+            || !(self.triggers.is_empty() && self.flights.is_empty())
             || self.zones.are_changing()
             || self.owes_neighbours()
     }
@@ -147,6 +157,8 @@ impl Tile {
         self.notice_silence(cx);
         self.pin_strays();
         self.review_stirred(cx);
+        self.fire_waiting(cx);
+        self.step_flights(cx);
         self.step_characters(cx);
         if self.physics.is_busy() {
             self.step_rigid_bodies(cx);
@@ -162,6 +174,7 @@ impl Tile {
         if cx.tick.0.is_multiple_of(TICK_HZ) {
             let awake: Vec<_> = self.awake().map(|body| body.record.entity).collect();
             self.unsaved.extend(awake);
+            self.trails.prune(cx.tick);
         }
     }
 
@@ -254,6 +267,9 @@ impl Tile {
         let plain = !body.held && body.shown.is_empty() && body.record.inside.is_empty();
         if let Some(path) = path {
             self.wake_dormant(&path);
+        }
+        if moved && cx.armed.contains(&self.world.id.declared()) {
+            self.extend_trail(cx, entity);
         }
         if fallen {
             self.lose(entity);

@@ -118,7 +118,7 @@ impl Tile {
         let recovered =
             neighbour.stalled && (!message.lively || cx.tick.since(message.tick) <= HISTORY_TICKS);
         neighbour.stalled &= !recovered;
-        let (tick, mut handed) = (message.tick, Vec::new());
+        let (tick, mut handed, mut shots, mut strikes) = (message.tick, Vec::new(), Vec::new(), Vec::new());
         for note in message.notes {
             match note {
                 Note::Introduce(introduction) => self.introduce(cx, from, *introduction, &message.states),
@@ -132,7 +132,10 @@ impl Tile {
                     self.doubts_due = true;
                     self.stir_all(|body| body.held || (body.is_owned() && theirs == mine));
                 }
-                Note::Confirmed(..) => {}
+                Note::Confirmed(..) | Note::Armed => {}
+                Note::Fire(shooter, shot, hops) => shots.push((shooter, shot, hops)),
+                Note::Flight(flight) => self.flights.push(*flight),
+                Note::Struck(event, hops) => strikes.push((*event, hops)),
                 Note::Found(search, found, body) => self.take_findings(&search, found, body),
                 question @ (Note::Confirm(..) | Note::Search(_)) => {
                     self.deferred.push(Deferred { from, question, expires: cx.now + ASK_AGAIN * 2 });
@@ -143,6 +146,8 @@ impl Tile {
             self.update_ghost(cx, from, tick, state);
         }
         self.adopt(cx, tick, handed);
+        shots.into_iter().for_each(|(shooter, shot, hops)| self.pull_trigger(cx, shooter, shot, hops));
+        strikes.into_iter().for_each(|(event, hops)| self.report_strike(cx, event, from, hops));
         if recovered {
             self.refit_ghosts_of(cx, from);
         }

@@ -12,6 +12,7 @@ use dee_protocol::limits::MAX_SPEED_M_S;
 use dee_protocol::record::{Action, Event, Finding, Join, MAX_RAY_M, Place, Request};
 use dee_protocol::space::Vector;
 use dee_protocol::time::Time;
+use dee_protocol::weapon::SignalKind;
 
 use super::Tile;
 use super::arrival::{OCCUPIED, Verdict, posed};
@@ -154,7 +155,14 @@ impl Tile {
         let (position, inert) =
             (record.pose.position, self.bodies.get(&entity).is_some_and(|body| body.inert));
         match request.action {
-            Action::Locate | Action::Withdraw | Action::Arm(_) | Action::Noise(..) => DONE,
+            Action::Locate | Action::Withdraw => DONE,
+            Action::Arm(ref weapon) => {
+                self.arm(cx, entity, weapon.as_deref()).map_or_else(Outcome::Refused, |()| DONE)
+            }
+            Action::Noise(ref tag, loudness) => {
+                self.signal(cx, entity, SignalKind::Noise(tag.clone(), loudness));
+                DONE
+            }
             Action::MoveTo(place) => self.move_to(cx, entity, &place),
             Action::Set(ref settings) => self.set(cx, entity, settings),
             Action::Unjoin(other) if self.unjoin(entity, other) => DONE,

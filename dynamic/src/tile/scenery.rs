@@ -148,6 +148,7 @@ impl Tile {
         let Some(form) = form else { return };
         if form.class == Class::Fixed {
             self.disturb(bounds);
+            self.doubt_claims(bounds);
         }
         for entity in self.index.within(&bounds.grown(super::rest::TOUCH_M), Class::MOVABLE) {
             self.stir(entity);
