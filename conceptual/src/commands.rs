@@ -65,7 +65,10 @@ impl Conceptual {
     fn view(&self, id: EntityId) -> Option<EntityView> {
         let state = self.state.borrow();
         let (entity, blueprint) = (state.get(id)?, state.blueprint(id)?);
-        let fields = blueprint.slots.iter().map(|slot| (slot.name.to_string(), entity.read(slot).clone()));
+        let fields = blueprint
+            .slots
+            .iter()
+            .map(|slot| (slot.name.to_string(), entity.read(slot).at(state.now).into_owned()));
         Some(EntityView {
             id,
             name: entity.name.as_deref().map(str::to_owned),
@@ -79,7 +82,7 @@ impl Conceptual {
     pub fn stored_body(&self, id: EntityId) -> Option<BodyView> {
         let state = self.state.borrow();
         let (record, catalog) = (&state.body(id).filter(|body| body.present)?.record, &state.schema.catalog);
-        let zone = catalog.worlds.get(&record.world)?.zone_at(record.pose.position);
+        let zone = catalog.world(record.world)?.zone_at(record.pose.position);
         Some(BodyView {
             entity: id,
             tick: Tick(0),

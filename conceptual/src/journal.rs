@@ -136,9 +136,10 @@ impl Conceptual {
                 Kind::Timer => changes.put(key, state.timers.get(first)),
                 Kind::Account => changes.put(key, self.sessions.account(id)),
                 Kind::Notice => changes.put(key, self.sessions.notice(id, second)),
-                Kind::Numbering | Kind::Version | Kind::Folder | Kind::Placement => {
+                Kind::Numbering | Kind::Version | Kind::Folder | Kind::Placement | Kind::Asset => {
                     unreachable!("a change of content writes its own rows")
                 }
+                _ => state.store_entry(key, &mut changes),
             }
         }
         let journal = &mut self.journal;

@@ -23,6 +23,7 @@ mod transaction;
 
 pub use content::{Diagnostic, Folder, check, verify};
 pub use role::Conceptual;
+pub use runtime::panel_value;
 pub use store::{
     Commit, Format, Lease, LeaseRole, PostgresUrl, Store, StoreError, StoreLocation, Stored, Upgrade,
 };

@@ -30,3 +30,20 @@ pub(crate) const MAX_SECONDS: f64 = 1e9;
 pub(crate) const MAX_LINE_BYTES: usize = 4 << 10;
 /// Lines kept for a player who has not heard them. Past it the oldest is dropped.
 pub(crate) const MAX_UNHEARD_NOTICES: usize = 1024;
+
+/// How many entities one may be inside.
+pub(crate) const MAX_HOLDING_DEPTH: usize = 32;
+/// Parts in one entity's own look.
+pub(crate) const MAX_PARTS: usize = 64;
+/// Timelines, sounds and lines that one entity plays at once. Past it the oldest is dropped.
+pub(crate) const MAX_PLAYING: usize = 32;
+/// The size of a dialogue or a panel, counted as an entity's is.
+pub(crate) const MAX_SCREEN_BYTES: usize = 256 << 10;
+/// Channels that one avatar is a member of.
+pub(crate) const MAX_CHANNELS_PER_AVATAR: usize = 256;
+/// Instances that exist at once, of all templates.
+pub(crate) const MAX_INSTANCES: usize = 100_000;
+/// The fastest that a field drifts, a second.
+pub(crate) const MAX_DRIFT_RATE: f64 = 1e15;
+/// The furthest that a noise is heard.
+pub(crate) const MAX_LOUDNESS_M: f64 = 1000.0;

@@ -81,15 +81,37 @@ impl Log {
         }
     }
 
+    /// Takes a line from a brain node, which limits their rate. An error counts as a script's.
+    pub(crate) fn brain(&mut self, now: Time, brain: &str, mut line: String, error: bool) {
+        line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
+        if !error {
+            return self.write(now, false, line);
+        }
+        let (message, traceback) = line.split_once('\n').unwrap_or((&line, ""));
+        self.group(now, &format!("brain {brain}"), (message.to_owned(), 0), message.to_owned(), traceback);
+    }
+
     pub(crate) fn fault(&mut self, now: Time, handler: &str, fault: &Fault) {
+        let place = (fault.diagnostic.file.clone(), fault.diagnostic.line);
+        self.group(now, handler, place, fault.diagnostic.to_string(), &fault.traceback);
+    }
+
+    /// Counts an error with those of the same handler and place.
+    fn group(
+        &mut self,
+        now: Time,
+        handler: &str,
+        place: (String, u32),
+        mut message: String,
+        traceback: &str,
+    ) {
         self.faults += 1;
-        let mut message = fault.diagnostic.to_string();
         message.truncate(message.floor_char_boundary(MAX_LINE_BYTES));
-        let traced = || format!("{message} (in {handler})\n{}", fault.traceback).trim_end().to_owned();
+        let traced = || format!("{message} (in {handler})\n{traceback}").trim_end().to_owned();
         if self.untaken.len() < KEPT_ERRORS {
             self.untaken.push(traced());
         }
-        let key = (handler.to_owned(), fault.diagnostic.file.clone(), fault.diagnostic.line);
+        let key = (handler.to_owned(), place.0, place.1);
         let earlier = self.groups.remove(&key);
         let count = earlier.as_ref().map_or(1, |group| group.summary.count + 1);
         let mut logged = earlier.and_then(|group| group.logged);
@@ -107,7 +129,7 @@ impl Log {
                 self.groups.iter().min_by_key(|(_, group)| group.summary.last).map(|(key, _)| key.clone());
             quietest.map(|key| self.groups.remove(&key));
         }
-        let (handler, traceback) = (handler.to_owned(), fault.traceback.clone());
+        let (handler, traceback) = (handler.to_owned(), traceback.to_owned());
         self.groups.insert(
             key,
             Group { summary: ErrorGroup { handler, message, traceback, count, last: now }, logged },

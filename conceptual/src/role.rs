@@ -17,7 +17,7 @@ use crate::custody::Custody;
 use crate::journal::Journal;
 use crate::live::{History, Placed};
 use crate::log::Log;
-use crate::players::{Sessions, Subscriptions};
+use crate::players::{Creatures, Personal, Queues, Sessions, Subscriptions};
 use crate::profile::Profile;
 use crate::runtime::{Shared, Vm};
 use crate::store::Commit;
@@ -31,6 +31,9 @@ pub struct Conceptual {
     pub(crate) custody: Custody,
     pub(crate) sessions: Sessions,
     pub(crate) subscriptions: Subscriptions,
+    pub(crate) personal: Personal,
+    pub(crate) queues: Queues,
+    pub(crate) creatures: Creatures,
     pub(crate) history: History,
     pub(crate) placed: Placed,
     pub(crate) log: Log,
@@ -92,7 +95,11 @@ impl Conceptual {
     }
 
     fn has_loose_ends(&self) -> bool {
-        !self.departures.is_empty() || self.custody.has_work() || self.subscriptions.has_news()
+        !self.departures.is_empty()
+            || self.custody.has_work()
+            || self.creatures.has_work()
+            || self.subscriptions.has_news()
+            || !self.personal.news.is_empty()
     }
 
     /// Does all that follows from the transactions so far, so that it is stored and sent along with them.
@@ -105,7 +112,9 @@ impl Conceptual {
                 break;
             }
         }
+        self.deal_creatures();
         self.publish_fields();
+        self.publish_personal();
         self.journal.gather();
     }
 
@@ -124,9 +133,12 @@ impl Core for Conceptual {
                 self.custody.manager = Some(peer.id);
                 self.call_roll();
             }
-            Role::Gateway => {
-                self.subscriptions.add_gateway(peer.id);
+            Role::Gateway | Role::Brain => {
+                self.subscriptions.add_gateway(peer.id, peer.role == Role::Brain);
                 self.journal.send(peer.id, ToGateway::Catalog(self.catalog()));
+                if peer.role == Role::Brain {
+                    self.add_brain_node(peer.id);
+                }
             }
             _ => {}
         }
@@ -139,6 +151,7 @@ impl Core for Conceptual {
             self.custody.lose_manager();
         }
         self.subscriptions.remove_gateway(peer);
+        self.creatures.remove_node(peer);
         self.lose_gateway(peer);
     }
 
@@ -159,17 +172,32 @@ impl Core for Conceptual {
                 self.journal.reply(from, ToManager::Answer(call, answer));
             }
             _ if self.stopped => {}
+            // What a manager that has been replaced says may be older than what its successor has.
+            ToConceptual::CallRoll
+            | ToConceptual::RollDone(_)
+            | ToConceptual::Opened(_)
+            | ToConceptual::Closed(_)
+            | ToConceptual::Saves(..)
+                if self.custody.manager != Some(from) => {}
             ToConceptual::CallRoll => self.call_roll(),
             ToConceptual::RollDone(term) => self.end_roll(term),
             ToConceptual::Opened(zones) => self.open_zones(zones),
             ToConceptual::Closed(zones) => self.custody.close_zones(&zones),
             ToConceptual::Saves(term, saves) => self.store_saves(term, saves),
-            ToConceptual::Connect(connection, hello) => self.connect((from, connection), hello),
+            ToConceptual::Connect(connection, hello, _) => self.connect((from, connection), hello),
             ToConceptual::Disconnect { connection, quit } => self.disconnect((from, connection), quit),
             ToConceptual::Act(connection, act, reach) => self.act((from, connection), act, reach),
             ToConceptual::Menu(connection, target, reach) => self.menu((from, connection), target, reach),
             ToConceptual::Heard(connection, number) => self.heard((from, connection), number),
             ToConceptual::Subscribe(entities) => self.subscriptions.subscribe(from, entities),
+            ToConceptual::Asset(hash) => {
+                out.send(from, ToGateway::Asset(hash, self.rules.content.assets.bytes(hash)))
+            }
+            ToConceptual::Strayed(connection, target) => self.strayed((from, connection), target),
+            ToConceptual::Violation(..) => {}
+            ToConceptual::BrainLog(brain, line, error) => {
+                self.log.brain(self.state.borrow().now, &brain, line, error)
+            }
             ToConceptual::Unsubscribe(entities) => self.subscriptions.unsubscribe(from, &entities),
         }
     }
@@ -181,6 +209,7 @@ impl Core for Conceptual {
             // Verbs that have waited for an answer go before timers that have, or a busy timer would starve them.
             self.resume_verbs();
             self.fire_timers();
+            self.keep_appointments();
         }
         self.settle();
         self.journal.release(out);
@@ -188,7 +217,14 @@ impl Core for Conceptual {
 
     fn next_wake(&self) -> Option<Time> {
         let at_once = (self.has_loose_ends() || self.journal.has_free_messages()).then(|| self.now());
-        let due = [self.state.borrow().timers.next_due(), self.sessions.next_deadline()];
+        let state = self.state.borrow();
+        let appointment = state.next_on_agenda().map(|(due, _)| due);
+        let due = [
+            state.timers.next_due(),
+            appointment,
+            self.sessions.next_deadline(),
+            self.queues.next_deadline(),
+        ];
         let due = due.into_iter().flatten().filter(|_| !self.stopped);
         due.chain(at_once).chain(self.journal.deadline()).min()
     }

@@ -1,8 +1,9 @@
 //! Starts the rules from what a store holds and from a game folder, which may have changed meanwhile.
 
+use std::mem;
 use std::rc::Rc;
 
-use dee_protocol::ids::EntityId;
+use dee_protocol::ids::{EntityId, Term};
 use dee_protocol::record::Action;
 use dee_protocol::time::Time;
 use dee_protocol::wire;
@@ -17,6 +18,7 @@ use crate::custody::Custody;
 use crate::journal::Journal;
 use crate::limits::MIN_TIMER;
 use crate::live::{self, History};
+use crate::players::Account;
 use crate::runtime::Vm;
 use crate::state::{Body, Entity, Pending, Schema, Timer};
 use crate::store::{EntityRow, Kind, RowKey, StoreError, Stored};
@@ -42,10 +44,15 @@ impl Stored {
 
     fn history(&self) -> Result<History, Vec<Diagnostic>> {
         let mut history = History::default();
+        for (key, row) in self.rows().filter(|(key, _)| key.0 == Kind::Asset) {
+            history.archive.restore(decode(row).ok_or_else(|| damaged(key))?);
+        }
         for (key, row) in self.rows().take_while(|(key, _)| key.0 <= Kind::Folder) {
             match key.0 {
-                Kind::Version if key.1 == history.version().0 + 1 => decode(row).map(|it| history.push(it)),
-                Kind::Folder => decode(row).map(|delta| history.restore_folder(&delta)),
+                Kind::Version if key.1 == history.version().0 + 1 => {
+                    decode(row).and_then(|it| history.restore_version(it))
+                }
+                Kind::Folder => decode(row).and_then(|files| history.restore_folder(files)),
                 kind => (kind == Kind::Numbering).then_some(()),
             }
             .ok_or_else(|| damaged(key))?;
@@ -80,9 +87,13 @@ impl Conceptual {
             // The term is mixed in so that a restart with the same seed does not draw the same numbers again.
             random: Pcg64Mcg::seed_from_u64(seed ^ stored.term.0.rotate_left(32)),
             journal: Journal::new(stored.term),
-            custody: Custody::new(stored.term),
+            // Its very first commit has a new term, which fences out the process that it replaces.
+            custody: Custody::new(Term(stored.term.0 + 1)),
             sessions: Default::default(),
             subscriptions: Default::default(),
+            personal: Default::default(),
+            queues: Default::default(),
+            creatures: Default::default(),
             history,
             placed: Default::default(),
             log: Default::default(),
@@ -97,7 +108,7 @@ impl Conceptual {
     fn restore(&mut self, key: RowKey, row: &[u8], names: &mut FxHashSet<Rc<str>>) -> Option<()> {
         let (mut state, id) = (self.state.borrow_mut(), EntityId(key.1));
         match key.0 {
-            Kind::Version | Kind::Folder => {}
+            Kind::Version | Kind::Folder | Kind::Asset => {}
             Kind::Numbering => state.schema = Rc::new(Schema::stored(decode(row)?)),
             Kind::Entity => {
                 let EntityRow { entity_type, world, name, fields } = decode::<EntityRow>(row)?;
@@ -137,10 +148,15 @@ impl Conceptual {
             }
             Kind::Account => {
                 state.restore_avatar(id)?;
-                self.sessions.restore_account(id, decode(row)?, state.now);
+                let mut account: Account = decode(row)?;
+                for ((target, verb), until) in mem::take(&mut account.cooldowns) {
+                    state.cool(id, target, verb, until);
+                }
+                self.sessions.restore_account(id, account, state.now);
             }
             Kind::Notice => self.sessions.restore_notice(id, key.2, decode(row)?),
             Kind::Placement => self.placed.insert(id, decode(row)?),
+            _ => state.restore_entry(key, row)?,
         }
         Some(())
     }

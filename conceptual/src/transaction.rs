@@ -1,17 +1,20 @@
 //! Runs handlers, and turns the steps of each one that succeeds into stored changes and work to do.
 
 use std::mem;
+use std::rc::Rc;
 
-use dee_protocol::ids::EntityId;
+use dee_protocol::ids::{EntityId, WorldId};
 use dee_protocol::value::Value;
-use mlua::{Lua, MultiValue};
+use mlua::Lua;
 use rand::Rng;
 use smallvec::SmallVec;
 
 use crate::Conceptual;
 use crate::content::See;
-use crate::runtime::{self, Failure, Handle, Run, Runtime};
-use crate::state::{Callback, State, Step};
+use crate::live::Outcome;
+use crate::players::Topic;
+use crate::runtime::{Failure, Run, Runtime};
+use crate::state::{Callback, Cooldowns, Doing, Played, State, Step};
 use crate::store::{Kind, RowKey};
 
 /// Timers fired before the rules look at their messages again.
@@ -55,14 +58,7 @@ impl Conceptual {
 
     /// Calls an entity's method as a transaction, and says why if that was undone.
     pub(crate) fn call_method(&mut self, id: EntityId, method: &str, args: &[Value]) -> Result<(), Failure> {
-        self.transact(Handler::Method(id, method), |runtime, lua| {
-            // A timer or a request may have named a method that a reload has since removed.
-            let function = match runtime.method(id, method)? {
-                Some(function) => function,
-                None => return runtime.read(|state| state.check_method(id, method)),
-            };
-            function.call((Handle::Entity(id), MultiValue::from_vec(runtime::arguments(lua, args)?)))
-        })
+        self.transact(Handler::Method(id, method), |runtime, lua| runtime.call_saved(lua, id, method, args))
     }
 
     /// Calls one of the engine's handlers on an entity, if it exists and its class has it.
@@ -106,6 +102,24 @@ impl Conceptual {
         }
     }
 
+    /// Ends the timed verbs that are due, and forgets the timelines and cooldowns that are over.
+    pub(crate) fn keep_appointments(&mut self) {
+        let now = self.now();
+        for _ in 0..TIMERS_PER_WAKE {
+            let next = self.state.borrow().next_on_agenda().filter(|(due, _)| *due <= now);
+            let Some((_, key @ RowKey(kind, first, second))) = next else { return };
+            match kind {
+                Kind::Doing => self.finish_doing(EntityId(first)),
+                Kind::Playing => self.state.borrow_mut().expire::<Played>((first, second)),
+                Kind::Cooldown => self.state.borrow_mut().expire::<Cooldowns>((first, second)),
+                _ => unreachable!("a row of the kind {kind:?} is never due"),
+            }
+            // Clients know for themselves when these are over, so nothing waits for the commit.
+            self.journal.mark_routine(key, now);
+            self.report_departures();
+        }
+    }
+
     /// Ends the open transaction, keeping its steps.
     pub(crate) fn accept_steps(&mut self) {
         let mut steps = mem::take(&mut self.state.borrow_mut().steps);
@@ -145,11 +159,13 @@ impl Conceptual {
             else {
                 self.journal.mark(RowKey::of(Kind::Entity, id));
                 self.subscriptions.changed(id, None);
+                self.personal.news.extend(state.holder(id).map(|_| Topic::Held(id)));
                 continue;
             };
             let slot = &blueprint.slots[slot];
             if slot.field.see != See::Nobody {
                 self.subscriptions.changed(id, Some(&slot.name));
+                self.personal.news.extend(state.holder(id).map(|_| Topic::Held(id)));
             }
             match (edit, entity.written(&slot.name)) {
                 _ if !slot.field.save => {}
@@ -169,10 +185,12 @@ impl Conceptual {
                     self.open_account(id);
                 }
                 self.body_made(id);
+                self.review_creature(id);
             }
             Step::Destroyed(id, entity) => {
                 self.waiting_timers.remove(&id);
                 self.close_account(id);
+                self.review_creature(id);
                 entity.body.into_iter().for_each(|body| self.body_gone(id, &body));
             }
             Step::Embodied(id, old) => {
@@ -182,6 +200,8 @@ impl Conceptual {
             Step::Reseated(id, _) | Step::Presence(id, _) => {
                 self.journal.mark(RowKey::of(Kind::Body, id));
                 self.custody.review(id);
+                self.follow_lifting(id);
+                self.review_creature(id);
             }
             Step::Occupancy { body, .. } => self.journal.mark(RowKey::of(Kind::Body, body)),
             Step::Timer(number, _) => self.journal.mark(RowKey(Kind::Timer, number, 0)),
@@ -192,9 +212,33 @@ impl Conceptual {
                 if !state.is_waiting(id) {
                     let timers = self.waiting_timers.remove(&id).unwrap_or_default();
                     timers.into_iter().for_each(|number| state.timers.put_back(number));
+                    let actors = Vec::from_iter(state.doers(id).map(|(actor, _)| actor));
+                    actors.into_iter().for_each(|actor| state.schedule::<Doing>((actor.0, 0), true));
                 }
             }
-            Step::Told(avatar, line) => self.tell(avatar, &line),
+            Step::Told(avatar, notice) => self.give_notice(avatar, Rc::unwrap_or_clone(notice)),
+            Step::Rehomed(id, _) => self.journal.mark(RowKey::of(Kind::Entity, id)),
+            Step::Placed(id, placement) => self.store_placement(id, Outcome::Stands(*placement)),
+            Step::Entered(key, _) => self.follow_entry(key),
         }
+    }
+
+    fn follow_entry(&mut self, key @ RowKey(kind, first, second): RowKey) {
+        self.journal.mark(key);
+        let id = EntityId(first);
+        if matches!(kind, Kind::Look | Kind::Playing | Kind::Doing) {
+            self.subscriptions.outward_changed(id);
+        }
+        let topic = match kind {
+            Kind::Held => return self.changed_hands(id),
+            Kind::Instance => return self.follow_instance(WorldId(first)),
+            Kind::Look => Topic::Held(id),
+            Kind::Doing => Topic::Tether(id),
+            Kind::Cooldown => Topic::Cooldowns(id, EntityId(second)),
+            Kind::Question => Topic::Dialog(id),
+            Kind::Panel => Topic::Panel(id),
+            _ => return,
+        };
+        self.personal.news.insert(topic);
     }
 }

@@ -2,11 +2,12 @@
 
 use dee_protocol::ids::EntityId;
 use dee_protocol::record::{Contact, Event};
-use dee_protocol::value::Value;
+use dee_protocol::value::{Key, Value};
 
 use crate::Conceptual;
-use crate::runtime;
+use crate::runtime::{self, Birth};
 use crate::state::Pending;
+use crate::transaction::Handler;
 
 /// A contact as a handler is given it. The normal points toward the handler's own body.
 fn contact_table(contact: Contact, sign: f64) -> Value {
@@ -22,7 +23,16 @@ impl Conceptual {
     pub(super) fn handle_event(&mut self, id: EntityId, event: Event) {
         let living =
             |other: Option<EntityId>| other.filter(|other| self.state.borrow().get(*other).is_some());
-        if living(Some(id)).is_none() {
+        let held = |id: EntityId| self.state.borrow().holder(id).is_some();
+        let outdated = match &event {
+            Event::Touched(contact) | Event::TouchedScenery(contact) => {
+                held(id) || contact.other.is_some_and(held)
+            }
+            Event::Hit(_) | Event::Expired | Event::OutOfBounds => held(id),
+            _ => false,
+        };
+        // A shot may outlive the body whose record brings it.
+        if outdated || (living(Some(id)).is_none() && !matches!(event, Event::Struck { .. })) {
             return;
         }
         match event {
@@ -58,16 +68,43 @@ impl Conceptual {
                 _ = self.notify(id, "on_hit", &[other, contact_table(contact, 1.0)]);
                 self.destroy_anyway(id);
             }
+            Event::Fired => _ = self.notify(id, "on_fire", &[]),
+            Event::Struck { shooter, projectile, contact } => {
+                let (shooter, other) = (living(Some(shooter)), living(contact.other));
+                let world = self.state.borrow().world_of(shooter.unwrap_or(id));
+                self.strike(
+                    Birth::new(projectile, runtime::exactly(world, contact.position)),
+                    shooter,
+                    Contact { other, ..contact },
+                );
+            }
             Event::Expired => self.destroy_anyway(id),
             Event::Arrived => _ = self.notify(id, "on_arrive", &[]),
             Event::OutOfBounds => _ = self.notify(id, "on_out_of_bounds", &[]),
         }
     }
 
+    /// Makes an entity of a shot's type, to hear what it has hit, and destroys it. No zone ever has its body.
+    fn strike(&mut self, birth: Birth, shooter: Option<EntityId>, contact: Contact) {
+        let schema = self.state.borrow().schema.clone();
+        if !schema.catalog.types.get(&birth.entity_type).is_some_and(|it| it.interest.hit) {
+            return;
+        }
+        if let Ok(id) = self.transact(Handler::Other("a shot's on_spawn"), |runtime, _| runtime.bear(birth)) {
+            let mut hit = contact_table(contact, 1.0);
+            if let (Value::Table(hit), Some(shooter)) = (&mut hit, shooter) {
+                hit.insert(Key::Text("shooter".to_owned()), Value::Entity(shooter));
+            }
+            _ = self.notify(id, "on_hit", &[contact.other.map_or(Value::Nil, Value::Entity), hit]);
+            self.destroy_anyway(id);
+        }
+    }
+
     /// Tells a sensor that a body has entered or left it, unless that is what it last heard.
     fn cross(&mut self, sensor: EntityId, body: EntityId, inside: bool) {
         let news = self.change(|state| {
-            let possible = !inside || (state.get(sensor).is_some() && state.body(body).is_some());
+            let in_world = |id| state.body(id).is_some() && !state.is_lifted(id);
+            let possible = !inside || (in_world(sensor) && in_world(body));
             possible && state.set_inside(sensor, body, inside)
         });
         if news {

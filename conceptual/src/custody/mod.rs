@@ -5,6 +5,7 @@
 
 mod events;
 mod grid;
+mod lifted;
 mod review;
 mod saves;
 mod scenery;

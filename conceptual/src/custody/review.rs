@@ -7,6 +7,7 @@ use dee_protocol::message::{Mail, ToManager};
 use dee_protocol::record::{Action, BodyRecord, KindState};
 use dee_protocol::space::{Pose, Vector, yawed};
 
+use super::lifted::set_down;
 use crate::Conceptual;
 use crate::state::{Pending, Reseat};
 use crate::store::{Kind, RowKey};
@@ -42,8 +43,11 @@ impl Conceptual {
             }
             return self.mail_requests(id);
         }
-        if !self.custody.settled && (reseating || (!present && in_a_sensor)) {
+        let stale = if present && !reseating { None } else { self.last_stale_request(id) };
+        if !self.custody.settled && (reseating || stale.is_some() || (!present && in_a_sensor)) {
             self.custody.after_roll.insert(id);
+        } else if let Some(through) = stale {
+            return self.waive_requests(id, through);
         } else if reseating {
             self.reseat(id);
         } else if !present {
@@ -63,7 +67,7 @@ impl Conceptual {
         let record = &state.body(id).expect("it is under review").record;
         let catalog = &state.schema.catalog;
         let (Some(world), Some(entity_type)) =
-            (catalog.worlds.get(&record.world), catalog.types.get(&record.entity_type))
+            (catalog.world(record.world), catalog.types.get(&record.entity_type))
         else {
             return;
         };
@@ -102,7 +106,7 @@ impl Conceptual {
         }
     }
 
-    /// Moves a body that nobody owns to where its edited placement says.
+    /// Moves a body that nobody owns to where it has been dropped or sent, or its edited placement says.
     fn reseat(&mut self, id: EntityId) {
         if let Some(body) = self.state.borrow_mut().body_mut(id)
             && let Some(reseat) = body.reseat.take()
@@ -111,10 +115,12 @@ impl Conceptual {
         }
         self.journal.mark(RowKey::of(Kind::Body, id));
         self.file_scenery(id);
+        self.send_whereabouts(id);
     }
 }
 
 fn move_record(record: &mut BodyRecord, reseat: Reseat) {
+    reseat.place.into_iter().for_each(|place| set_down(record, place));
     let edited = |pose: Pose| Pose {
         position: reseat.position.unwrap_or(pose.position),
         rotation: reseat.yaw_radians.map_or(pose.rotation, yawed),

@@ -30,6 +30,7 @@ impl Conceptual {
                 self.report_departures();
             }
             self.match_sensors(entity, &inside);
+            self.rescue(entity);
         }
     }
 
@@ -64,6 +65,7 @@ impl Conceptual {
             self.custody.mail.push((id, Mail::Acknowledge(record.last_event)));
         }
         *stored = record;
+        state.relocate(id);
         state.retire_requests(id, applied);
         drop(state);
 

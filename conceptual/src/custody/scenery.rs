@@ -20,7 +20,7 @@ impl Conceptual {
     /// All the scenery that overlaps a zone's block.
     pub(super) fn scenery_near(&self, zone: ZoneId) -> Vec<Scenery> {
         let state = self.state.borrow();
-        let Some(world) = state.schema.catalog.worlds.get(&zone.world) else { return Vec::new() };
+        let Some(world) = state.schema.catalog.world(zone.world) else { return Vec::new() };
         let near =
             self.custody.scenery.overlapping(zone.world, world.zone_bounds(zone).grown(world.zone_size));
         near.into_iter().filter_map(|id| state.body(id)).map(|body| copy(&body.record)).collect()
@@ -36,13 +36,14 @@ impl Conceptual {
     pub(super) fn index_scenery(&mut self, id: EntityId) -> (Extent, Extent) {
         let mut state = self.state.borrow_mut();
         let catalog = state.schema.catalog.clone();
+        let lifted = state.is_lifted(id);
         // Until a zone has approved its arrival, it is where it was, or nowhere.
-        let Some(body) = state.body_mut(id).filter(|body| body.record.arrival.is_none()) else {
+        let Some(body) = state.body_mut(id).filter(|body| lifted || body.record.arrival.is_none()) else {
             return (None, None);
         };
         let (record, index) = (&body.record, &mut self.custody.scenery);
         let old = body.filing.scenery.take().map(|cell| (cell.square.world, index.remove(id, cell)));
-        let scenery = catalog.types.get(&record.entity_type).filter(|it| it.is_scenery());
+        let scenery = catalog.types.get(&record.entity_type).filter(|it| it.is_scenery() && !lifted);
         let new = scenery.map(|entity_type| (record.world, entity_type.bounds(&record.pose)));
         body.filing.scenery = new.map(|(world, bounds)| index.insert(id, world, bounds));
         (old, new)
@@ -71,7 +72,7 @@ impl Conceptual {
     /// The first and last zones within one zone of an extent.
     fn corners(&self, extent: Extent) -> Option<(ZoneId, ZoneId)> {
         let (state, (world, bounds)) = (self.state.borrow(), extent?);
-        let world = state.schema.catalog.worlds.get(&world)?;
+        let world = state.schema.catalog.world(world)?;
         Some((world.zone_at(bounds.min).offset(-1, -1), world.zone_at(bounds.max).offset(1, 1)))
     }
 

@@ -6,7 +6,7 @@ use std::mem;
 use std::rc::Rc;
 
 use dee_protocol::catalog::EntityType;
-use dee_protocol::ids::{ContentVersion, EntityId, TypeId};
+use dee_protocol::ids::{ContentVersion, EntityId, TypeId, WorldId};
 use dee_protocol::message::{ToGateway, ToManager};
 use dee_protocol::operator::ContentChange;
 use dee_protocol::record::Action;
@@ -15,7 +15,7 @@ use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
 use super::history::{Delta, Version, delta};
-use super::placements::{Outcome, Placed};
+use super::placements::{Lines, Outcome, Placed};
 use super::{Candidate, layout, tunes};
 use crate::Conceptual;
 use crate::content::{Diagnostic, Origin};
@@ -29,7 +29,9 @@ pub(super) struct Adoption<'a> {
     pub(super) vm: &'a Vm,
     pub(super) old: &'a Schema,
     pub(super) new: &'a Schema,
+    pub(super) lines: &'a Lines<'a>,
     random: &'a mut Pcg64Mcg,
+    starting: bool,
     pub(super) rollback: bool,
     pub(super) dry_run: bool,
     /// Entities whose placements have gone, which need not fit the new content.
@@ -47,17 +49,13 @@ struct Aftermath {
 
 impl<'a> Adoption<'a> {
     /// Brings the world into line with the new content, leaving the transaction open either way.
-    fn attempt(
-        mut self,
-        placed: &'a Placed,
-        starting: bool,
-    ) -> Result<(ContentChange, Aftermath), Vec<Diagnostic>> {
+    fn attempt(mut self, placed: &'a Placed) -> Result<(ContentChange, Aftermath), Vec<Diagnostic>> {
         let plan = self.plan_placements(placed);
         self.check_zone_sizes();
         let reshaped = self.conform_types(placed);
         let placements = if self.errors.is_empty() { self.carry_out(plan) } else { Vec::new() };
         if self.errors.is_empty() {
-            self.check_orphans(starting);
+            self.check_orphans();
         }
         let change = ContentChange {
             changes: self.changes,
@@ -105,7 +103,7 @@ impl<'a> Adoption<'a> {
         };
         for (id, old) in &self.old.catalog.worlds {
             let resized = self.new.catalog.worlds.get(id).is_some_and(|new| new.zone_size != old.zone_size);
-            if resized && bodies().any(|body| body.record.world == *id) {
+            if resized && bodies().any(|body| body.record.world.declared() == *id) {
                 let message = format!(
                     "the zone_size of \"{}\" cannot change while it runs; restart to change it",
                     old.name
@@ -116,7 +114,7 @@ impl<'a> Adoption<'a> {
     }
 
     /// Refuses content that has no type, or no world, for an entity that exists.
-    fn check_orphans(&mut self, starting: bool) {
+    fn check_orphans(&mut self) {
         let state = self.state.borrow();
         let types = (0..self.new.types.len() as u32).map(TypeId);
         for id in types.clone().filter(|id| self.new.blueprint(*id).is_none()) {
@@ -129,25 +127,46 @@ impl<'a> Adoption<'a> {
             let origin = self.old.blueprint(id).map(|blueprint| &blueprint.declared.origin);
             self.errors.push(Diagnostic::new(origin.map_or("rules", |origin| &origin.file), 0, message));
         }
-        let kept = |world: &_| self.new.catalog.worlds.contains_key(world);
-        if starting || !self.old.catalog.worlds.keys().all(kept) {
-            let standing = types.flat_map(|id| state.of_type(id)).filter_map(|id| Some((id, state.get(id)?)));
-            let standing = standing.flat_map(|(id, entity)| {
-                [
-                    (id, entity.world()),
-                    (id, entity.body.as_ref().map_or(entity.home, |body| body.record.world)),
-                ]
-            });
-            let bound = state.requests.iter().filter_map(|((id, _), pending)| match pending.action {
-                Action::MoveTo(place) => Some((*id, place.world)),
-                _ => None,
-            });
-            if let Some((id, world)) = standing.chain(bound).find(|(_, world)| !kept(world)) {
-                let (world, entity) = (self.new.world_name(world), state.describe(id));
-                let message =
-                    format!("the world \"{world}\" is gone, but {entity} is in it; move or destroy it first");
-                self.errors.push(Diagnostic::new("game.toml", 0, message));
-            }
+        drop(state);
+        self.check_worlds();
+    }
+
+    /// Refuses content that has no world for an instance, or for an entity that is in it or on its way there.
+    fn check_worlds(&mut self) {
+        let state = self.state.borrow();
+        let lost = |world: &WorldId| !state.has_world(*world) && !state.is_razed(*world);
+        let mut refuse = |world: WorldId, obstacle: String| {
+            let now = match self.new.catalog.worlds.get(&world.declared()) {
+                None => "is gone",
+                Some(declared) if declared.template => "is now a template",
+                Some(_) => "is no longer a template",
+            };
+            let message =
+                format!("the world \"{}\" {now}, but {obstacle}", self.new.world_name(world.declared()));
+            self.errors.push(Diagnostic::new("game.toml", 0, message));
+        };
+        if let Some(world) = state.instances().find(lost) {
+            return refuse(
+                world,
+                format!("its instance \"{}\" exists; destroy it first", self.new.world_name(world)),
+            );
+        }
+        let declared = (0..self.new.numbering.worlds.len() as u64).map(WorldId);
+        let newly = |world: &WorldId| self.old.catalog.worlds.get(world).is_some_and(|old| !old.template);
+        let gone = Vec::from_iter(declared.filter(|world| lost(world) && (self.starting || newly(world))));
+        if gone.is_empty() {
+            return;
+        }
+        let inside = gone.iter().flat_map(|world| state.residents(*world).map(|id| (id, *world)));
+        let all = (0..self.new.types.len() as u32).flat_map(|id| state.of_type(TypeId(id)));
+        let arriving = all.filter_map(|id| Some((id, state.body(id)?.record.arrival.as_ref()?.place.world)));
+        let bound = state.requests.iter().filter_map(|((id, _), pending)| match pending.action {
+            Action::MoveTo(place) => Some((*id, place.world)),
+            _ => None,
+        });
+        if let Some((id, world)) = inside.chain(arriving).chain(bound).find(|(_, world)| gone.contains(world))
+        {
+            refuse(world, format!("{} is in it; move or destroy it first", state.describe(id)));
         }
     }
 }
@@ -174,14 +193,18 @@ impl Conceptual {
         layout::update(&mut new, &vm.content, candidate.rollback);
         vm.bind(&new);
         let new = Rc::new(new);
-        self.state.borrow_mut().schema = new.clone();
+        let kept = self.state.borrow().steps.len();
+        self.state.borrow_mut().set_schema(new.clone());
+        let lines = Lines::new(&vm.content, &old, &self.state.borrow());
 
         let adoption = Adoption {
             state: &self.state,
             vm: &vm,
             old: &old,
             new: &new,
+            lines: &lines,
             random: &mut self.random,
+            starting,
             rollback: candidate.rollback,
             dry_run,
             doomed: BTreeSet::new(),
@@ -189,18 +212,22 @@ impl Conceptual {
             touched: BTreeSet::new(),
             errors: Vec::new(),
         };
-        let attempt = adoption.attempt(&self.placed, starting);
+        let attempt = adoption.attempt(&self.placed);
         if dry_run || attempt.is_err() {
             let mut state = self.state.borrow_mut();
-            state.undo_to(0);
+            state.undo_to(kept);
             state.said.clear();
-            state.schema = old;
+            state.set_schema(old);
             return attempt.map(|(change, _)| ContentChange { version: live, changed, ..change });
         }
         let (change, aftermath) = attempt?;
-        self.rules = vm;
+        self.rules = vm.clone();
         self.announce_content(&old, &new);
         self.keep(aftermath, restored);
+        self.announce_brains(&old);
+        if !starting {
+            self.review_doings();
+        }
         if changed {
             self.record_version(&candidate, files, &change);
         }
@@ -240,6 +267,7 @@ impl Conceptual {
         if !redrawn.is_empty() {
             let state = self.state.borrow();
             self.subscriptions.refresh(|id| state.type_of(id).is_some_and(|it| redrawn.contains(&it)));
+            self.personal.refresh(|id| state.type_of(id).is_some_and(|it| redrawn.contains(&it)));
         }
     }
 
@@ -254,17 +282,13 @@ impl Conceptual {
         self.log.collect(&mut self.state.borrow_mut());
         self.log.content_changed();
         let version = Version { time, author, summary, files, tunes: candidate.tunes.clone() };
-        self.journal.changes().put(RowKey(Kind::Version, number, 0), Some(&version));
-        self.history.push(version);
+        self.history.record(version, self.journal.changes());
     }
 
     /// Remembers the folder, so that the next look at it shows what has changed since.
     fn accept_folder(&mut self, candidate: Candidate, dry_run: bool) {
         if !dry_run {
-            let difference =
-                delta(&self.history.live, candidate.folder.as_ref().unwrap_or(&self.history.accepted));
-            self.journal.changes().put(RowKey(Kind::Folder, 0, 0), Some(&difference));
-            self.history.restore_folder(&difference);
+            self.history.accept(candidate.folder.as_ref(), self.journal.changes());
         }
     }
 }

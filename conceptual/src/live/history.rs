@@ -11,7 +11,9 @@ use dee_script::describe;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
+use super::assets::{Archive, StoredFile, is_asset};
 use super::tunes::Tunes;
+use crate::store::{Changes, Kind, RowKey};
 
 /// The longest file whose changes are shown line by line.
 const MAX_DIFFED_BYTES: usize = 256 << 10;
@@ -23,9 +25,13 @@ pub(crate) type Delta = Vec<(String, Option<Bytes>)>;
 
 pub(super) fn delta(from: &Files, to: &Files) -> Delta {
     let paths: BTreeSet<_> = from.keys().chain(to.keys()).collect();
-    let changed = paths.into_iter().filter(|path| from.get(*path) != to.get(*path));
-    // Copied, so that the history does not hold on to the whole message that a file came in.
-    changed.map(|path| (path.clone(), to.get(path).map(|bytes| Bytes::copy_from_slice(bytes)))).collect()
+    let changed = paths.into_iter().filter(|path| !from.get(*path).zip(to.get(*path)).is_some_and(same));
+    changed.map(|path| (path.clone(), to.get(path).cloned())).collect()
+}
+
+/// Files that have not changed share their bytes, so most need not be compared.
+fn same((a, b): (&Bytes, &Bytes)) -> bool {
+    a.as_ptr_range() == b.as_ptr_range() || a == b
 }
 
 pub(super) fn patch(files: &mut Files, delta: &Delta) {
@@ -38,11 +44,11 @@ pub(super) fn patch(files: &mut Files, delta: &Delta) {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Version {
+pub(crate) struct Version<F = Delta> {
     pub(super) time: Time,
     pub(super) author: String,
     pub(super) summary: String,
-    pub(super) files: Delta,
+    pub(super) files: F,
     /// Every tune that is in force.
     pub(super) tunes: Tunes,
 }
@@ -55,6 +61,7 @@ pub(crate) struct History {
     pub(crate) accepted: Files,
     /// The folder as it was last seen, if that was refused.
     pub(super) refused: Option<Files>,
+    pub(crate) archive: Archive,
 }
 
 impl History {
@@ -66,15 +73,59 @@ impl History {
         self.versions.last().map(|version| version.tunes.clone()).unwrap_or_default()
     }
 
-    pub(crate) fn push(&mut self, version: Version) {
+    /// A folder whose files share the bytes of those that they equal. The rest are copied, so that the history
+    /// does not hold on to the whole message that they came in.
+    pub(super) fn share(&self, mut folder: Files) -> Files {
+        for (path, bytes) in &mut folder {
+            let known = [&self.live, &self.accepted].into_iter().filter_map(|files| files.get(path));
+            let equal = known.into_iter().find(|known| same((known, bytes)));
+            *bytes = equal.cloned().unwrap_or_else(|| Bytes::copy_from_slice(bytes));
+        }
+        folder
+    }
+
+    /// Logs the next version, and makes it the live one.
+    pub(super) fn record(&mut self, mut version: Version, changes: &mut Changes) {
+        let files = self.archive.store(&mut version.files, changes);
+        let Version { time, author, summary, tunes, .. } = &version;
+        let stored = Version {
+            time: *time,
+            author: author.clone(),
+            summary: summary.clone(),
+            files,
+            tunes: tunes.clone(),
+        };
+        changes.put(RowKey(Kind::Version, self.version().0 + 1, 0), Some(stored));
+        self.push(version);
+    }
+
+    /// Takes the next version from the store; nothing if an asset is missing.
+    pub(crate) fn restore_version(&mut self, stored: Version<Vec<StoredFile>>) -> Option<()> {
+        let Version { time, author, summary, files, tunes } = stored;
+        self.push(Version { time, author, summary, files: self.archive.recall(files)?, tunes });
+        Some(())
+    }
+
+    fn push(&mut self, version: Version) {
         patch(&mut self.live, &version.files);
         self.versions.push(version);
     }
 
-    /// Sets the accepted folder from its difference from what is live.
-    pub(crate) fn restore_folder(&mut self, delta: &Delta) {
+    /// Logs the folder that has loaded, or the same one again, as its difference from what is live.
+    pub(super) fn accept(&mut self, folder: Option<&Files>, changes: &mut Changes) {
+        let mut difference = delta(&self.live, folder.unwrap_or(&self.accepted));
+        let stored = self.archive.store(&mut difference, changes);
+        changes.put(RowKey(Kind::Folder, 0, 0), Some(stored));
+        self.set_accepted(&difference);
+    }
+
+    pub(crate) fn restore_folder(&mut self, difference: Vec<StoredFile>) -> Option<()> {
+        self.archive.recall(difference).map(|difference| self.set_accepted(&difference))
+    }
+
+    fn set_accepted(&mut self, difference: &Delta) {
         self.accepted = self.live.clone();
-        patch(&mut self.accepted, delta);
+        patch(&mut self.accepted, difference);
     }
 
     pub(super) fn content_of(&self, version: ContentVersion) -> Option<(Files, Tunes)> {
@@ -145,7 +196,11 @@ fn listed(tunes: &Tunes) -> String {
 
 fn write_diff(diff: &mut String, path: &str, old: Option<&[u8]>, new: Option<&[u8]>) {
     let name = |side, file: Option<_>| file.map_or("/dev/null".to_owned(), |_| format!("{side}/{path}"));
-    let text = |file| str::from_utf8(file).ok().filter(|text| text.len() <= MAX_DIFFED_BYTES);
+    let text = |file| {
+        Some(file)
+            .filter(|file: &&[u8]| !is_asset(path) && file.len() <= MAX_DIFFED_BYTES)
+            .and_then(|it| str::from_utf8(it).ok())
+    };
     _ = match (text(old.unwrap_or_default()), text(new.unwrap_or_default())) {
         (Some(before), Some(after)) => {
             let lines = TextDiff::from_lines(before, after);

@@ -1,9 +1,11 @@
 //! Brings the entities of each type into line with new content, or finds why they cannot be.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::rc::Rc;
 
 use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::time::Time;
 use dee_protocol::value::Value;
 use dee_script::{describe, to_lua};
 use mlua::Function;
@@ -87,6 +89,22 @@ impl Migration<'_> {
             }
         }
         fitted
+    }
+
+    /// Has the fields that drifted go on at their rates, within their new bounds.
+    fn resume_drifts(&self, before: &Written, after: &mut Written, now: Time) {
+        for (name, old) in before {
+            let (Value::Drift(drift), name) =
+                (old, self.renames.get(&**name).map_or(&**name, String::as_str))
+            else {
+                continue;
+            };
+            if let Some((_, value)) = after.iter_mut().find(|(new, _)| **new == *name)
+                && let Some(slot) = self.blueprint.slot(name)
+            {
+                *value = slot.drifting(mem::take(value), drift.rate, Some(drift), now);
+            }
+        }
     }
 }
 
@@ -203,14 +221,16 @@ impl Adoption<'_> {
         for entity in self.entities(id) {
             let written =
                 self.state.borrow().get(entity).map(|entity| entity.fields.clone()).unwrap_or_default();
-            let before: Fields = written.into_iter().map(|(name, value)| (name.to_string(), value)).collect();
-            let Some(after) = self.run_steps(entity, before.clone(), migration) else { return };
-            let fitted = migration.fit(after, |field, origin, message| {
+            let now = self.state.borrow().now;
+            let before: Fields =
+                written.iter().map(|(name, it)| (name.to_string(), it.at(now).into_owned())).collect();
+            let Some(after) = self.run_steps(entity, before, migration) else { return };
+            let mut fitted = migration.fit(after, |field, origin, message| {
                 misfits.entry(field.to_owned()).or_insert_with(|| (origin.clone(), message, entity, 0)).3 +=
                     1;
             });
-            let same = before.len() == fitted.len()
-                && fitted.iter().all(|(name, value)| before.get(&**name) == Some(value));
+            migration.resume_drifts(&written, &mut fitted, now);
+            let same = written.len() == fitted.len() && fitted.iter().all(|field| written.contains(field));
             if !same || (resave && !fitted.is_empty()) {
                 self.touched.insert(entity);
                 if let Err(reason) = self.state.borrow_mut().rewrite(entity, fitted) {
@@ -273,16 +293,21 @@ impl Adoption<'_> {
             entities.len()
         ));
         let positions: BTreeMap<_, _> =
-            self.vm.content.placements.iter().filter_map(|it| Some((placed.entity(it)?, it))).collect();
+            self.lines.iter().filter_map(|it| Some((placed.entity(it)?, it))).collect();
         let mut state = self.state.borrow_mut();
         for entity in entities {
-            let world = state.get(entity).map(|entity| entity.home).unwrap_or_default();
+            let (home, holder) =
+                (state.get(entity).map(|entity| entity.home).unwrap_or_default(), state.holder(entity));
+            let world = if state.is_razed(home) { state.world_of(entity) } else { home };
             let place = match positions.get(&entity) {
                 Some(placement) => Some(super::placements::place_of(placement, world)),
                 None => runtime::spawn_point(&state, world).ok(),
             };
-            state
-                .set_body(entity, place.filter(|_| has_body).map(|place| Birth::new(id, place).body(entity)));
+            let birth = place.filter(|_| has_body).map(|place| Birth { holder, ..Birth::new(id, place) });
+            state.set_body(entity, birth.map(|birth| birth.body(entity)));
+            if !has_body {
+                state.set_down(entity, runtime::exactly(world, Default::default()));
+            }
             self.touched.insert(entity);
         }
     }

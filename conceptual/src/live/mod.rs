@@ -3,6 +3,7 @@
 //! or the old rules go on as if nothing had been tried.
 
 mod adopt;
+mod assets;
 mod history;
 mod layout;
 mod migrate;
@@ -16,7 +17,7 @@ use dee_protocol::operator::ContentChange;
 
 pub(crate) use self::history::History;
 use self::history::{Files, delta, patch};
-pub(crate) use self::placements::Placed;
+pub(crate) use self::placements::{Outcome, Placed, furnish};
 use self::tunes::Tunes;
 use crate::Conceptual;
 use crate::content::{Diagnostic, Folder};
@@ -55,9 +56,10 @@ impl History {
         whole: bool,
         author: String,
     ) -> Result<Candidate, Vec<Diagnostic>> {
+        let folder = self.share(folder);
         let mut mixed = self.live.clone();
         patch(&mut mixed, &delta(&self.accepted, &folder));
-        let (vm, files) = match (!whole && mixed != folder).then(|| load(&mixed)) {
+        let (vm, files) = match (!whole && !delta(&mixed, &folder).is_empty()).then(|| load(&mixed)) {
             Some(Ok(vm)) => (vm, mixed),
             _ => (load(&folder)?, folder.clone()),
         };

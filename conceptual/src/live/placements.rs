@@ -1,5 +1,6 @@
 //! Placements: each is made once and then belongs to play, so only an edit to its line changes it again.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use dee_protocol::ids::{EntityId, WorldId};
@@ -7,9 +8,9 @@ use dee_protocol::record::{Action, Join, Place};
 
 use super::adopt::Adoption;
 use crate::Conceptual;
-use crate::content::Placement;
+use crate::content::{Content, Placement};
 use crate::runtime::{self, Birth};
-use crate::state::{Pending, Reseat, State};
+use crate::state::{Pending, Reseat, Schema, State, Step};
 use crate::store::{Kind, RowKey};
 
 /// The placements that have been made, by world and name, each with its entity, which may have been destroyed.
@@ -30,8 +31,58 @@ impl Placed {
     }
 }
 
+/// The placements of new content, with a template's given once for each of its instances.
+pub(super) struct Lines<'a> {
+    lines: Vec<Cow<'a, Placement>>,
+    /// The instances whose templates have not changed, which are left out.
+    unchanged: BTreeSet<String>,
+}
+
+impl<'a> Lines<'a> {
+    pub(super) fn new(content: &'a Content, old: &Schema, state: &State) -> Self {
+        let new = &state.schema;
+        let standing = content.placements.iter().filter(|it| !content.worlds[&it.world].template);
+        let mut all = Self { lines: standing.map(Cow::Borrowed).collect(), unchanged: BTreeSet::new() };
+        // An entity that gains a body needs its line, to know where.
+        let embodied =
+            old.numbering.types.iter().zip(&new.numbering.types).any(|(a, b)| a.has_body != b.has_body);
+        let same =
+            new.templates.iter().filter(|(id, lines)| !embodied && old.templates.get(id) == Some(lines));
+        let same = BTreeSet::from_iter(same.map(|(id, _)| *id));
+        for world in state.instances() {
+            if same.contains(&world.declared()) {
+                all.unchanged.insert(new.world_name(world));
+            } else {
+                all.lines.extend(lines_of(new, world).map(Cow::Owned));
+            }
+        }
+        all
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Placement> {
+        self.lines.iter().map(|line| &**line)
+    }
+}
+
+fn lines_of(schema: &Schema, instance: WorldId) -> impl Iterator<Item = Placement> {
+    let (lines, world) = (schema.templates.get(&instance.declared()), schema.world_name(instance));
+    lines.into_iter().flatten().map(move |line| Placement { world: world.clone(), ..line.clone() })
+}
+
+/// Makes a template's placements in a new instance, without calling their `on_spawn`.
+pub(crate) fn furnish(state: &mut State, instance: WorldId) -> Result<Vec<EntityId>, String> {
+    let (lines, mut made) = (Vec::from_iter(lines_of(&state.schema, instance)), Placed::default());
+    let ids = lines.iter().map(|line| create(state, line)).collect::<Result<Vec<_>, _>>()?;
+    if lines.iter().any(|line| !line.joints.is_empty()) {
+        ids.iter().zip(&lines).for_each(|(id, line)| made.insert(*id, line.clone()));
+        lines.iter().try_for_each(|line| rejoin(state, line, &Placed::default(), &made))?;
+    }
+    state.steps.extend(ids.iter().zip(lines).map(|(id, line)| Step::Placed(*id, Box::new(line))));
+    Ok(ids)
+}
+
 /// What to store of a placement: its new line, or that this old line has gone.
-pub(super) enum Outcome {
+pub(crate) enum Outcome {
     Stands(Placement),
     Gone(Placement),
 }
@@ -57,7 +108,7 @@ impl<'a> Adoption<'a> {
     pub(super) fn plan_placements(&mut self, placed: &'a Placed) -> Plan<'a> {
         let mut plan = Plan { placed, removed: Vec::new(), added: Vec::new(), edited: Vec::new() };
         let mut kept = BTreeSet::new();
-        for new in &self.vm.content.placements {
+        for new in self.lines.iter() {
             match placed.get(new) {
                 // An entity cannot change its type, so it is replaced, unless play has destroyed it.
                 Some((id, old))
@@ -69,8 +120,9 @@ impl<'a> Adoption<'a> {
                 _ => plan.added.push(new),
             }
         }
+        let worlds = placed.0.iter().filter(|(world, _)| !self.lines.unchanged.contains(*world));
         plan.removed =
-            placed.0.values().flat_map(BTreeMap::values).filter(|(id, _)| !kept.contains(id)).collect();
+            worlds.flat_map(|(_, lines)| lines.values()).filter(|(id, _)| !kept.contains(id)).collect();
         self.doomed = plan.removed.iter().map(|(id, _)| *id).collect();
         self.note("removed", plan.removed.iter().map(|(_, old)| old));
         self.note("added", plan.added.iter().copied());
@@ -97,6 +149,10 @@ impl<'a> Adoption<'a> {
         let mut made = Placed::default();
         let mut born = Vec::new();
         for &new in &plan.added {
+            // An `on_destroy` above may have destroyed its instance.
+            if self.state.borrow().world_named(&new.world).is_err() {
+                continue;
+            }
             let created = create(&mut self.state.borrow_mut(), new);
             match created {
                 Ok(id) => born.push((id, new)),
@@ -108,7 +164,7 @@ impl<'a> Adoption<'a> {
             let edited = edit(&mut self.state.borrow_mut(), id, old, new);
             edited.unwrap_or_else(|reason| self.refuse(&new.origin, reason));
         }
-        for new in &self.vm.content.placements {
+        for new in self.lines.iter() {
             let joined = rejoin(&mut self.state.borrow_mut(), new, plan.placed, &made);
             joined.unwrap_or_else(|reason| self.refuse(&new.origin, reason));
         }
@@ -142,7 +198,7 @@ impl<'a> Adoption<'a> {
 }
 
 fn create(state: &mut State, placement: &Placement) -> Result<EntityId, String> {
-    let place = place_of(placement, state.schema.world_named(&placement.world)?);
+    let place = place_of(placement, state.world_named(&placement.world)?);
     let birth = Birth {
         name: Some(placement.name.as_str().into()),
         fields: placement.fields.clone().into_iter().collect(),
@@ -167,7 +223,7 @@ fn edit(state: &mut State, id: EntityId, old: &Placement, new: &Placement) -> Re
     let position = new.at.filter(|_| old.at != new.at);
     let yaw_radians = Some(new.yaw_radians).filter(|yaw| *yaw != old.yaw_radians);
     if position.is_some() || yaw_radians.is_some() {
-        state.reseat(id, Reseat { position, yaw_radians });
+        state.reseat(id, Reseat { position, yaw_radians, place: None });
     }
     Ok(())
 }
@@ -197,16 +253,28 @@ fn rejoin(state: &mut State, new: &Placement, placed: &Placed, made: &Placed) ->
 }
 
 impl Conceptual {
-    pub(super) fn store_placement(&mut self, id: EntityId, outcome: Outcome) {
+    /// Forgets all about an instance, if it has been destroyed.
+    pub(crate) fn follow_instance(&mut self, instance: WorldId) {
+        let state = self.state.borrow();
+        let Some(name) = state.is_razed(instance).then(|| state.schema.world_name(instance)) else { return };
+        drop(state);
+        for (id, _) in self.placed.0.remove(&name).unwrap_or_default().into_values() {
+            self.journal.changes().put(RowKey::of(Kind::Placement, id), None::<()>);
+        }
+        self.forget_zones(instance);
+    }
+
+    pub(crate) fn store_placement(&mut self, id: EntityId, outcome: Outcome) {
         let key = RowKey::of(Kind::Placement, id);
         match outcome {
+            Outcome::Stands(placement) if self.state.borrow().world_named(&placement.world).is_err() => {}
             Outcome::Stands(placement) => {
                 self.journal.changes().put(key, Some(&placement));
                 self.placed.insert(id, placement);
             }
             Outcome::Gone(placement) => {
                 self.journal.changes().put(key, None::<()>);
-                self.placed.0.entry(placement.world).or_default().remove(&placement.name);
+                self.placed.0.get_mut(&placement.world).map(|lines| lines.remove(&placement.name));
             }
         }
     }

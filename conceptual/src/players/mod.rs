@@ -1,8 +1,15 @@
-//! What the rules do for players: sessions, verbs, and the fields that their clients may see.
+//! What the rules do for players and creatures: sessions, verbs, and what their clients may see.
 
+mod built_in;
+mod creatures;
+mod personal;
 mod sessions;
 mod subscriptions;
+mod timed;
 mod verbs;
 
-pub(crate) use self::sessions::Sessions;
+pub(crate) use self::creatures::Creatures;
+pub(crate) use self::personal::{Personal, Topic};
+pub(crate) use self::sessions::{Account, Link, Sessions};
 pub(crate) use self::subscriptions::Subscriptions;
+pub(crate) use self::verbs::Queues;

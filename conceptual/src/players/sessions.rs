@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use dee_protocol::client::{Act, Hello, Notice, Reply, check_name};
+use dee_protocol::client::{Hello, Notice, Reply, check_name};
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId, WorldId};
 use dee_protocol::limits::QUIT_GRACE;
-use dee_protocol::message::{Reach, ToGateway};
+use dee_protocol::message::ToGateway;
 use dee_protocol::time::Time;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -13,13 +13,14 @@ use serde::{Deserialize, Serialize};
 use crate::Conceptual;
 use crate::limits::MAX_UNHEARD_NOTICES;
 use crate::runtime::{self, Birth, Failure};
+use crate::state::Shown;
 use crate::store::{Kind, RowKey};
 use crate::transaction::Handler;
 
 const TAKEN_OVER: &str = "this account has been signed in from somewhere else";
 
 /// A client's connection, and the gateway that holds it.
-pub(super) type Link = (NodeId, ConnectionId);
+pub(crate) type Link = (NodeId, ConnectionId);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Account {
@@ -29,13 +30,10 @@ pub(crate) struct Account {
     /// The latest replies of the session. The last is to the highest verb number that it has run.
     pub(super) replies: VecDeque<Reply>,
     last_notice: u64,
-    /// When each verb that is cooling down, of each entity, may be used again.
-    pub(super) cooldowns: BTreeMap<(EntityId, String), Time>,
+    /// Only a store of format 1 has any here. They move to their ledger as it is read.
+    pub(crate) cooldowns: BTreeMap<(EntityId, String), Time>,
     #[serde(skip)]
     pub(super) link: Option<Link>,
-    /// Verbs that have not run, because the first is waiting for its entity.
-    #[serde(skip)]
-    pub(super) verbs: VecDeque<(Act, Option<Reach>)>,
 }
 
 /// Accounts go by their avatars' ids.
@@ -46,8 +44,6 @@ pub(crate) struct Sessions {
     notices: BTreeMap<(EntityId, u64), Notice>,
     /// When each avatar that is in the world with no connection quits.
     graces: BTreeMap<EntityId, Time>,
-    /// When each account's first verb stops waiting.
-    pub(super) waits: BTreeMap<EntityId, Time>,
 }
 
 impl Sessions {
@@ -70,7 +66,7 @@ impl Sessions {
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Time> {
-        self.graces.values().chain(self.waits.values()).min().copied()
+        self.graces.values().min().copied()
     }
 
     fn unlink(&mut self, avatar: EntityId) -> Option<Link> {
@@ -99,8 +95,8 @@ impl Conceptual {
             if hello.resuming && known.is_some() {
                 return Err(TAKEN_OVER.to_owned());
             }
-            (account.session, account.replies, account.verbs) =
-                (hello.session, VecDeque::new(), VecDeque::new());
+            (account.session, account.replies) = (hello.session, VecDeque::new());
+            self.queues.forget(avatar);
             self.journal.mark(RowKey::of(Kind::Account, avatar));
         }
         if let Some(old) = self.sessions.unlink(avatar).filter(|old| *old != link) {
@@ -115,6 +111,7 @@ impl Conceptual {
         self.sessions.links.insert(link, avatar);
         self.journal.reply(link.0, ToGateway::Admit(link.1, avatar));
         self.send_whereabouts(avatar);
+        self.greet(avatar);
         for (&(_, number), notice) in self.sessions.notices.range((avatar, 0)..=(avatar, u64::MAX)) {
             self.journal.reply(link.0, ToGateway::Notice(link.1, number, notice.clone()));
         }
@@ -144,8 +141,13 @@ impl Conceptual {
             return;
         };
         account.joined = joined;
-        account.verbs.clear();
+        self.queues.forget(avatar);
         self.journal.mark(RowKey::of(Kind::Account, avatar));
+        if !joined {
+            self.interrupt(avatar);
+            self.change(|state| state.enter::<Shown>((avatar.0, 0), None));
+            self.changed_hands(avatar);
+        }
         self.change(|state| state.set_present(avatar, joined));
         if let Err(Failure::Refused(reason)) =
             self.notify(avatar, if joined { "on_join" } else { "on_quit" }, &[])
@@ -199,6 +201,7 @@ impl Conceptual {
     }
 
     pub(crate) fn send_whereabouts(&mut self, avatar: EntityId) {
+        self.review_creature(avatar);
         let link = self.sessions.account(avatar).and_then(|account| account.link);
         if let (Some((gateway, _)), Some(body)) = (link, self.state.borrow().body(avatar)) {
             self.journal
@@ -207,9 +210,13 @@ impl Conceptual {
     }
 
     pub(crate) fn tell(&mut self, avatar: EntityId, line: &str) {
+        self.give_notice(avatar, Notice::Tell(line.to_owned()));
+    }
+
+    pub(crate) fn give_notice(&mut self, avatar: EntityId, notice: Notice) {
         let Some(account) = self.sessions.accounts.get_mut(&avatar) else { return };
         account.last_notice += 1;
-        let (number, notice) = (account.last_notice, Notice::Tell(line.to_owned()));
+        let number = account.last_notice;
         if let Some((gateway, connection)) = account.link {
             self.journal.reply(gateway, ToGateway::Notice(connection, number, notice.clone()));
         }

@@ -1,10 +1,12 @@
-//! Which gateways hear of which entities' visible fields. Each hears once, however many players it has.
+//! Which gateways hear of which entities' visible fields and looks. Each hears once, however many players it has.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use dee_protocol::ids::{EntityId, NodeId};
+use dee_protocol::look::Outward;
 use dee_protocol::message::{FieldUpdate, ToGateway};
 use dee_protocol::value::Value;
 use rustc_hash::FxHashSet;
@@ -18,16 +20,26 @@ type Changed = Option<Vec<Rc<str>>>;
 
 #[derive(Default)]
 struct Subscriber {
+    /// Whether it is told the names of all entities, as brains are, and not only those of avatars.
+    hears_names: bool,
     entities: FxHashSet<EntityId>,
     news: BTreeMap<EntityId, Changed>,
+    /// Entities whose [`Outward`] has changed.
+    outward: BTreeSet<EntityId>,
+}
+
+impl Subscriber {
+    fn has_news(&self) -> bool {
+        !(self.news.is_empty() && self.outward.is_empty())
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Subscriptions(BTreeMap<NodeId, Subscriber>);
 
 impl Subscriptions {
-    pub(crate) fn add_gateway(&mut self, gateway: NodeId) {
-        self.0.insert(gateway, Subscriber::default());
+    pub(crate) fn add_gateway(&mut self, gateway: NodeId, hears_names: bool) {
+        self.0.insert(gateway, Subscriber { hears_names, ..Subscriber::default() });
     }
 
     pub(crate) fn remove_gateway(&mut self, gateway: NodeId) {
@@ -49,6 +61,7 @@ impl Subscriptions {
         for id in entities {
             subscriber.entities.remove(id);
             subscriber.news.remove(id);
+            subscriber.outward.remove(id);
         }
     }
 
@@ -63,25 +76,44 @@ impl Subscriptions {
         }
     }
 
+    pub(crate) fn outward_changed(&mut self, id: EntityId) {
+        for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
+            subscriber.outward.insert(id);
+        }
+    }
+
     /// Has all the fields of these entities sent again, to whoever hears of them.
     pub(crate) fn refresh(&mut self, affected: impl Fn(EntityId) -> bool) {
-        for Subscriber { entities, news } in self.0.values_mut() {
+        for Subscriber { entities, news, .. } in self.0.values_mut() {
             news.extend(entities.iter().filter(|id| affected(**id)).map(|id| (*id, None)));
         }
     }
 
     pub(crate) fn has_news(&self) -> bool {
-        self.0.values().any(|subscriber| !subscriber.news.is_empty())
+        self.0.values().any(Subscriber::has_news)
     }
 }
 
 impl Conceptual {
     pub(crate) fn publish_fields(&mut self) {
         let state = self.state.borrow();
-        for (gateway, subscriber) in self.subscriptions.0.iter_mut().filter(|(_, it)| !it.news.is_empty()) {
-            let news = mem::take(&mut subscriber.news).into_iter();
-            let updates = news.map(|(id, changed)| update(&state, id, &changed)).collect();
-            self.journal.send(*gateway, ToGateway::Fields(updates));
+        for (gateway, subscriber) in self.subscriptions.0.iter_mut().filter(|(_, it)| it.has_news()) {
+            let (news, changed) = (mem::take(&mut subscriber.news), mem::take(&mut subscriber.outward));
+            // Whoever is sent all of an entity's fields is sent the rest too, if there is any.
+            let whole = news.iter().filter(|(id, fields)| fields.is_none() && !changed.contains(id));
+            let whole = whole
+                .map(|(id, _)| (*id, state.outward(*id, subscriber.hears_names)))
+                .filter(|(_, it)| *it != Outward::default());
+            let outward =
+                whole.chain(changed.iter().map(|id| (*id, state.outward(*id, subscriber.hears_names))));
+            let outward: Vec<_> = outward.map(|(id, outward)| (id, Arc::new(outward))).collect();
+            if !outward.is_empty() {
+                self.journal.send(*gateway, ToGateway::Outward(outward));
+            }
+            if !news.is_empty() {
+                let updates = news.iter().map(|(id, changed)| update(&state, *id, changed)).collect();
+                self.journal.send(*gateway, ToGateway::Fields(updates));
+            }
         }
     }
 }
@@ -97,7 +129,7 @@ fn update(state: &State, id: EntityId, changed: &Changed) -> FieldUpdate {
         });
         news.map(|slot| (slot.name.to_string(), entity.read(slot).clone())).collect()
     };
-    let owner = state.get(id).is_some_and(|entity| entity.avatar).then_some(id);
+    let owner = Some(id).filter(|id| state.is_actor(*id));
     let private = if owner.is_some() { fields(See::Owner) } else { Vec::new() };
     FieldUpdate { entity: id, owner, whole: changed.is_none(), public: fields(See::All), private }
 }

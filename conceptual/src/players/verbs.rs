@@ -1,5 +1,6 @@
 //! Verbs: each numbered use takes effect once and in order, after the engine's checks and the class's own.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -7,11 +8,12 @@ use dee_protocol::client::{Act, MenuEntry, Reply};
 use dee_protocol::ids::EntityId;
 use dee_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_protocol::message::{Reach, ToGateway};
+use dee_protocol::time::Time;
 use dee_protocol::value::{Key, Value};
 use dee_script::to_lua;
 use mlua::Value as LuaValue;
 
-use super::sessions::Link;
+use super::{Link, built_in};
 use crate::Conceptual;
 use crate::content::{Class, Range, Verb};
 use crate::limits::{MAX_LINE_BYTES, MAX_SECONDS};
@@ -23,72 +25,120 @@ use crate::transaction::Handler;
 /// How long a verb waits for its entity's answers, holding up its player's later verbs, before it is refused.
 const MAX_VERB_WAIT: Duration = Duration::from_secs(10);
 
+pub(super) const GONE: &str = "It is not there any more.";
+pub(super) const NO_SUCH_VERB: &str = "You cannot do that to it.";
+
 /// What a player is told of a handler that was undone. A script's error is for the log, not for players.
-fn excuse(failure: Failure) -> String {
+pub(super) fn excuse(failure: Failure) -> String {
     match failure {
         Failure::Refused(reason) => reason,
         Failure::Fault(_) => "That did not work, because of an error in the game's rules.".to_owned(),
     }
 }
 
+type Queue = VecDeque<(Act, Option<Reach>)>;
+
+/// Each actor's verbs that have not run because the first is waiting for its entity, and when that gives up.
+#[derive(Default)]
+pub(crate) struct Queues(BTreeMap<EntityId, (Time, Queue)>);
+
+impl Queues {
+    pub(crate) fn next_deadline(&self) -> Option<Time> {
+        self.0.values().map(|(deadline, _)| *deadline).min()
+    }
+
+    pub(crate) fn forget(&mut self, actor: EntityId) {
+        self.0.remove(&actor);
+    }
+}
+
 impl Conceptual {
+    /// The avatar or the creature that a connection is for.
+    pub(crate) fn actor_on(&self, link: Link) -> Option<EntityId> {
+        let creature = || Some(EntityId(link.1.0)).filter(|id| self.creatures.link(*id) == Some(link));
+        self.sessions.links.get(&link).copied().or_else(creature)
+    }
+
+    pub(crate) fn link_of(&self, actor: EntityId) -> Option<Link> {
+        self.sessions.account(actor).map_or_else(|| self.creatures.link(actor), |account| account.link)
+    }
+
     pub(crate) fn act(&mut self, link: Link, act: Act, reach: Option<Reach>) {
-        let Some(&avatar) = self.sessions.links.get(&link) else { return };
-        let account = self.sessions.accounts.get_mut(&avatar).expect("a link is an account's");
-        if act.number <= account.replies.back().map_or(0, |reply| reply.number) {
-            let kept = account.replies.iter().find(|reply| reply.number == act.number).cloned();
+        let Some(actor) = self.actor_on(link) else { return };
+        // A creature's link never sends a verb again, so it needs no replies kept.
+        if let Some(replies) = self.sessions.account(actor).map(|account| &account.replies)
+            && act.number <= replies.back().map_or(0, |reply| reply.number)
+        {
+            let kept = replies.iter().find(|reply| reply.number == act.number).cloned();
             let forgotten =
                 || Reply { number: act.number, refusal: Some("That was answered long ago.".to_owned()) };
             return self.journal.reply(link.0, ToGateway::Reply(link.1, kept.unwrap_or_else(forgotten)));
         }
-        if account.verbs.back().is_none_or(|(last, _)| last.number < act.number) {
-            account.verbs.push_back((act, reach));
-            self.run_verbs(avatar);
+        let must_wait = self.must_wait(actor, &act);
+        match self.queues.0.get_mut(&actor) {
+            Some((_, queue)) if queue.back().is_some_and(|(last, _)| last.number >= act.number) => {}
+            Some((_, queue)) => {
+                queue.push_back((act, reach));
+                self.run_queue(actor);
+            }
+            None if must_wait => {
+                self.queues.0.insert(actor, (self.now() + MAX_VERB_WAIT, [(act, reach)].into()));
+            }
+            None => self.perform(actor, act, reach),
         }
     }
 
     /// Runs the verbs whose entities have had their answers, and refuses those that have waited too long.
     pub(crate) fn resume_verbs(&mut self) {
         if !self.stopped {
-            self.sessions
-                .waits
-                .keys()
-                .copied()
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|avatar| self.run_verbs(avatar));
+            Vec::from_iter(self.queues.0.keys().copied()).into_iter().for_each(|actor| self.run_queue(actor));
         }
     }
 
-    fn run_verbs(&mut self, avatar: EntityId) {
+    fn must_wait(&self, actor: EntityId, act: &Act) -> bool {
+        let state = self.state.borrow();
+        built_in::addressee(&state, actor, act).is_some_and(|entity| state.is_waiting(entity))
+    }
+
+    fn run_queue(&mut self, actor: EntityId) {
         let now = self.now();
-        while let Some(account) = self.sessions.accounts.get_mut(&avatar)
-            && let Some((act, reach)) = account.verbs.pop_front()
-        {
-            let (link, busy) = (account.link, self.state.borrow().is_waiting(act.target));
-            let room = account.verbs.len() < MAX_VERBS_IN_FLIGHT;
-            if busy && room && now < *self.sessions.waits.entry(avatar).or_insert(now + MAX_VERB_WAIT) {
-                return account.verbs.push_front((act, reach));
+        while let Some((deadline, queue)) = self.queues.0.get(&actor) {
+            let busy = self.must_wait(actor, &queue[0].0);
+            if busy && queue.len() <= MAX_VERBS_IN_FLIGHT && now < *deadline {
+                return;
             }
-            self.sessions.waits.remove(&avatar);
-            let number = act.number;
-            let refusal =
-                if busy { Some("It is busy.".to_owned()) } else { self.run_verb(avatar, act, reach).err() };
-            self.answer(avatar, link, Reply { number, refusal });
-            self.report_departures();
+            let (_, mut queue) = self.queues.0.remove(&actor).expect("it was just found");
+            let (act, reach) = queue.pop_front().expect("no queue is empty");
+            if !queue.is_empty() {
+                self.queues.0.insert(actor, (now + MAX_VERB_WAIT, queue));
+            }
+            if busy {
+                let reply = Reply { number: act.number, refusal: Some("It is busy.".to_owned()) };
+                self.answer(actor, self.link_of(actor), reply);
+            } else {
+                self.perform(actor, act, reach);
+            }
         }
-        self.sessions.waits.remove(&avatar);
+    }
+
+    fn perform(&mut self, actor: EntityId, act: Act, reach: Option<Reach>) {
+        let (link, number) = (self.link_of(actor), act.number);
+        let refusal = self.run_verb(actor, act, reach).err();
+        self.answer(actor, link, Reply { number, refusal });
+        self.report_departures();
     }
 
     /// Stores a reply in the commit that has the verb's effects, and sends it.
-    fn answer(&mut self, avatar: EntityId, link: Option<Link>, reply: Reply) {
-        if let Some(account) = self.sessions.accounts.get_mut(&avatar) {
+    fn answer(&mut self, actor: EntityId, link: Option<Link>, reply: Reply) {
+        if let Some(account) = self.sessions.accounts.get_mut(&actor) {
             if account.replies.len() == MAX_VERBS_IN_FLIGHT {
                 account.replies.pop_front();
             }
             account.replies.push_back(reply.clone());
-            self.journal.mark(RowKey::of(Kind::Account, avatar));
+            self.journal.mark(RowKey::of(Kind::Account, actor));
         }
+        // A client that has the reply also has the dialogue, the panel and the holdings that the verb gave it.
+        self.publish_personal();
         if let Some((gateway, connection)) = link {
             self.journal.reply(gateway, ToGateway::Reply(connection, reply));
         }
@@ -99,78 +149,127 @@ impl Conceptual {
     }
 
     fn run_verb(&mut self, actor: EntityId, act: Act, reach: Option<Reach>) -> Result<(), String> {
+        self.state.borrow().get(actor).ok_or("You are not there any more.")?;
         let target = act.target;
-        self.state.borrow().get(target).ok_or("It is not there any more.")?;
         let class = self.class_of(target);
-        let verb =
-            class.as_ref().and_then(|class| class.verbs.get(&act.verb)).ok_or("You cannot do that to it.")?;
-        self.check_offer(actor, target, verb, reach)?;
+        let Some(verb) = class.as_ref().and_then(|class| class.verbs.get(&act.verb)) else {
+            self.state.borrow().get(target).ok_or(GONE)?;
+            return self.run_built_in(actor, &act);
+        };
+        check_offer(&self.state.borrow(), actor, target, verb, reach)?;
+        self.ask_when(actor, target, verb).map_err(|failure| self.refused(actor, target, verb, failure))?;
         for (name, value) in &act.args {
             check_argument(&self.state.borrow(), value)
                 .map_err(|reason| shortened(format!("{name} {reason}")))?;
         }
         let args = verb.check_args(&Value::record(act.args)).map_err(shortened)?;
-        self.transact(Handler::Verb(target, &verb.name), |_, lua| {
-            verb.run.call::<()>((Handle::Entity(target), Handle::Entity(actor), to_lua(lua, &args)?))
+        self.transact(Handler::Verb(target, &verb.name), |runtime, lua| match &verb.timed {
+            None => verb.run.call((Handle::Entity(target), Handle::Entity(actor), to_lua(lua, &args)?)),
+            Some(timed) => runtime.begin((actor, target), (verb, timed), args),
         })
-        .map_err(excuse)?;
-        let now = self.now();
-        if let Some(account) = self.sessions.accounts.get_mut(&actor).filter(|_| verb.cooldown_s > 0.0) {
-            account.cooldowns.retain(|_, until| *until > now);
-            account
-                .cooldowns
-                .insert((target, act.verb), now + Duration::from_secs_f64(verb.cooldown_s.min(MAX_SECONDS)));
+        .map_err(|failure| self.refused(actor, target, verb, failure))?;
+        if verb.cooldown_s > 0.0 {
+            let wait = Duration::from_secs_f64(verb.cooldown_s.min(MAX_SECONDS));
+            self.change(|state| state.cool(actor, target, act.verb, state.now + wait));
         }
         Ok(())
     }
 
-    /// Whether a verb is on offer to an actor. Range comes first, so that `when` gives nothing away from afar.
-    fn check_offer(
-        &mut self,
-        actor: EntityId,
-        target: EntityId,
-        verb: &Verb,
-        reach: Option<Reach>,
-    ) -> Result<(), String> {
-        match (verb.range, reach) {
-            (Range::Any, _) => {}
-            (Range::Own | Range::Metres(_), _) if actor == target => {}
-            (Range::Own | Range::Holder, _) => return Err("That is not yours to do.".to_owned()),
-            (Range::Metres(range), Some(reach)) if reach.distance <= range => {
-                if !reach.in_sight && !verb.through {
-                    return Err("Something is in the way.".to_owned());
-                }
-            }
-            (Range::Metres(_), _) => return Err("It is too far away.".to_owned()),
+    fn refused(&mut self, actor: EntityId, target: EntityId, verb: &Verb, failure: Failure) -> String {
+        if let Failure::Refused(reason) = &failure {
+            self.report_refusal(actor, target, &verb.name, reason);
         }
-        let cooling = self.sessions.account(actor).filter(|_| verb.cooldown_s > 0.0);
-        let until = cooling.and_then(|account| account.cooldowns.get(&(target, verb.name.clone())));
-        if let Some(until) = until.filter(|until| **until > self.now()) {
-            return Err(format!("Wait {} s.", until.seconds_after(self.now()).ceil()));
-        }
+        excuse(failure)
+    }
+
+    /// A refusal undoes everything, so this is the only way that the rules can learn of one.
+    pub(super) fn report_refusal(&mut self, actor: EntityId, target: EntityId, verb: &str, reason: &str) {
+        _ = self.notify(actor, "on_refused", &[Value::Entity(target), verb.into(), reason.into()]);
+    }
+
+    fn ask_when(&mut self, actor: EntityId, target: EntityId, verb: &Verb) -> Result<(), Failure> {
         let Some(when) = &verb.when else { return Ok(()) };
-        let verdict = self.transact(Handler::When(target, &verb.name), |_, _| {
+        self.transact(Handler::When(target, &verb.name), |_, _| {
             Ok(match when.call((Handle::Entity(target), Handle::Entity(actor)))? {
                 (true, _) => Ok(()),
                 (false, LuaValue::String(reason)) => Err(shortened(reason.to_string_lossy())),
                 (false, _) => Err("You cannot do that now.".to_owned()),
             })
-        });
-        verdict.map_err(excuse)?
+        })?
+        .map_err(Failure::Refused)
     }
 
     pub(crate) fn menu(&mut self, link: Link, target: EntityId, reach: Option<Reach>) {
-        let Some(&actor) = self.sessions.links.get(&link) else { return };
-        let class = self.class_of(target);
-        let verbs = class.iter().flat_map(|class| class.verbs.values());
-        let entries =
-            verbs.filter(|verb| verb.range != Range::Own || actor == target).map(|verb| MenuEntry {
-                verb: verb.name.clone(),
-                label: verb.label.clone(),
-                refusal: self.check_offer(actor, target, verb, reach).err(),
-            });
-        let entries = entries.collect();
+        let Some(actor) = self.actor_on(link) else { return };
+        let (class, mut entries) = (self.class_of(target), Vec::new());
+        let held = self.state.borrow().holders(target).any(|holder| holder == actor);
+        let listed = |verb: &&Verb| match verb.range {
+            _ if verb.hidden => false,
+            Range::Own => actor == target,
+            Range::Holder => held,
+            Range::Metres(_) => !held,
+            Range::Any => true,
+        };
+        for verb in class.iter().flat_map(|class| class.verbs.values()).filter(listed) {
+            let offered = check_offer(&self.state.borrow(), actor, target, verb, reach);
+            let refusal = offered.and_then(|()| self.ask_when(actor, target, verb).map_err(excuse)).err();
+            entries.push(MenuEntry { verb: verb.name.clone(), label: verb.label.clone(), refusal });
+        }
         self.journal.reply(link.0, ToGateway::Menu(link.1, target, entries));
+    }
+}
+
+/// The engine's own checks. Range comes first, so that neither they nor `when` give anything away from afar.
+fn check_offer(
+    state: &State,
+    actor: EntityId,
+    target: EntityId,
+    verb: &Verb,
+    reach: Option<Reach>,
+) -> Result<(), String> {
+    check_range(state, actor, target, verb, reach)?;
+    if let Some(until) = state.cooling(actor, target, &verb.name) {
+        return Err(format!("Wait {} s.", until.seconds_after(state.now).ceil()));
+    }
+    let Some(timed) = &verb.timed else { return Ok(()) };
+    let mut joined = 0;
+    for (other, doing) in state.doers(target) {
+        let exclusive = || Some(state.verb(target, &doing.verb)?.timed.as_ref()?.exclusive);
+        if timed.actors.is_some() && *doing.verb == *verb.name {
+            joined += 1;
+            if other == actor {
+                return Err("You are doing that already.".to_owned());
+            }
+        } else if other != actor && timed.exclusive && exclusive() == Some(true) {
+            return Err("Someone else is using it.".to_owned());
+        }
+    }
+    let full = timed.actors.is_some_and(|(_, most)| joined >= most);
+    if full { Err("There is no room for another.".to_owned()) } else { Ok(()) }
+}
+
+fn check_range(
+    state: &State,
+    actor: EntityId,
+    target: EntityId,
+    verb: &Verb,
+    reach: Option<Reach>,
+) -> Result<(), &'static str> {
+    match (verb.range, reach) {
+        (Range::Any, _) => Ok(()),
+        (Range::Own | Range::Metres(_), _) if actor == target => Ok(()),
+        (Range::Holder, _) if state.holders(target).any(|holder| holder == actor) => Ok(()),
+        (Range::Own | Range::Holder, _) => Err("That is not yours to do."),
+        // The gateway may have measured to a body that has just been picked up or sent away.
+        (Range::Metres(_), Some(_)) if state.is_lifted(target) || state.is_lifted(actor) => Err(GONE),
+        (Range::Metres(range), Some(reach)) if reach.distance <= range => {
+            if reach.in_sight || verb.through {
+                Ok(())
+            } else {
+                Err("Something is in the way.")
+            }
+        }
+        (Range::Metres(_), _) => Err("It is too far away."),
     }
 }
 
@@ -183,6 +282,7 @@ fn shortened(mut line: String) -> String {
 fn check_argument(state: &State, value: &Value) -> Result<(), &'static str> {
     match value {
         Value::Number(number) if !number.is_finite() => Err("must be a finite number"),
+        Value::Drift(_) => Err("must be a plain number"),
         Value::Vector(vector) if !vector.iter().all(|part| part.is_finite()) => {
             Err("must be a finite vector")
         }

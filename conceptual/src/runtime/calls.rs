@@ -1,22 +1,22 @@
-//! The functions of `dee` that need a world, and the engine's methods on entities and worlds.
+//! The basic functions of `dee`, and the engine's basic methods on entities.
 
 use std::rc::Rc;
 use std::time::Duration;
 
-use dee_protocol::ids::{EntityId, WorldId};
+use dee_protocol::client::Notice;
+use dee_protocol::ids::EntityId;
+use dee_protocol::value::Value;
 use dee_script::charge;
 use mlua::{Function, Lua, Value as LuaValue, Variadic};
 
-use super::handles::{needs_colon, receiver};
+use super::handles::receiver;
 use super::members::Methods;
-use super::{Handle, Runtime, options};
-use crate::content::not_yet;
-use crate::limits::{MAX_LINE_BYTES, MAX_SECONDS, MIN_TIMER};
+use super::{Runtime, options};
+use crate::limits::{MAX_DRIFT_RATE, MAX_LINE_BYTES, MAX_SECONDS, MIN_TIMER};
 use crate::state::{Callback, State, Step, Timer};
 
-/// The instructions that a logged line, and one entity in a list, count as.
+/// The instructions that a logged line counts as.
 const LOG_COST: u64 = 5_000;
-const LISTED_COST: u64 = 8;
 
 pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> mlua::Result<()> {
     let tostring: Function = lua.globals().get("tostring")?;
@@ -25,10 +25,6 @@ pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> ml
     dee.set("log", log)?;
     dee.set("spawn", runtime.function(lua, Runtime::spawn)?)?;
     dee.set("refuse", runtime.function(lua, Runtime::refuse)?)?;
-    dee.set("find", runtime.function(lua, Runtime::find)?)?;
-    dee.set("player", runtime.function(lua, Runtime::player)?)?;
-    dee.set("world", runtime.function(lua, Runtime::world)?)?;
-    dee.set("all", runtime.function(lua, |runtime, lua, name| runtime.all(lua, &name, None))?)?;
     dee.set("now", runtime.function(lua, |runtime, _, ()| runtime.read(|state| Ok(state.now.seconds())))?)
 }
 
@@ -45,29 +41,7 @@ pub(super) fn entity_methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<M
         ("every", runtime.function(lua, |runtime, lua, args| runtime.add_timer(lua, "every", args))?),
         ("cancel", runtime.function(lua, Runtime::cancel)?),
         ("tell", runtime.function(lua, Runtime::tell)?),
-    ])
-}
-
-pub(super) fn world_methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods> {
-    fn world(this: &LuaValue, method: &str) -> mlua::Result<WorldId> {
-        if let Some(Handle::World(id)) = Handle::of(this) {
-            Ok(id)
-        } else {
-            Err(needs_colon("world", method))
-        }
-    }
-    let find = |runtime: &Runtime, lua: &Lua, (this, name): (LuaValue, LuaValue)| {
-        let (world, name) = (world(&this, "find")?, text(lua, &name, "the name to find")?);
-        runtime.read(|state| Ok(state.find(world, &name).map(Handle::Entity)))
-    };
-    let all = |runtime: &Runtime, lua: &Lua, (this, name): (LuaValue, LuaValue)| {
-        runtime.all(lua, &name, Some(world(&this, "all")?))
-    };
-    let destroy = |_: &Lua, ()| Err::<(), _>(mlua::Error::runtime(not_yet("destroying a world")));
-    Ok(vec![
-        ("find", runtime.function(lua, find)?),
-        ("all", runtime.function(lua, all)?),
-        ("destroy", lua.create_function(destroy)?),
+        ("drift", runtime.function(lua, Runtime::drift)?),
     ])
 }
 
@@ -76,7 +50,7 @@ pub(super) fn text(lua: &Lua, value: &LuaValue, what: &str) -> mlua::Result<Stri
 }
 
 /// Text for a player. A number will do, as it does for `..`.
-fn line(lua: &Lua, value: &LuaValue, what: &str) -> mlua::Result<String> {
+pub(super) fn line(lua: &Lua, value: &LuaValue, what: &str) -> mlua::Result<String> {
     let line =
         text(lua, &lua.coerce_string(value.clone())?.map_or_else(|| value.clone(), LuaValue::String), what)?;
     if line.len() > MAX_LINE_BYTES {
@@ -137,39 +111,6 @@ impl Runtime {
         Err(error)
     }
 
-    fn find(&self, lua: &Lua, name: LuaValue) -> mlua::Result<Option<Handle>> {
-        let name = text(lua, &name, "the name to find")?;
-        self.read(|state| {
-            Ok(state
-                .find(self.here(state), &name)
-                .or_else(|| state.find(WorldId::MAIN, &name))
-                .map(Handle::Entity))
-        })
-    }
-
-    fn player(&self, lua: &Lua, account: LuaValue) -> mlua::Result<Option<Handle>> {
-        let account = text(lua, &account, "an account's name")?;
-        self.read(|state| Ok(state.player(&account).map(Handle::Entity)))
-    }
-
-    fn world(&self, lua: &Lua, name: LuaValue) -> mlua::Result<Handle> {
-        let name = text(lua, &name, "a world's name")?;
-        self.read(|state| state.schema.world_named(&name).map(Handle::World))
-    }
-
-    fn all(&self, lua: &Lua, family: &LuaValue, world: Option<WorldId>) -> mlua::Result<mlua::Table> {
-        let family = text(lua, family, "the name of a type or class")?;
-        let mut all = self.read(|state| state.all(&family))?;
-        charge(all.len() as u64 * LISTED_COST)?;
-        if let Some(world) = world {
-            self.read(|state| {
-                all.retain(|id| state.get(*id).is_some_and(|entity| entity.world() == world));
-                Ok(())
-            })?;
-        }
-        lua.create_sequence_from(all.into_iter().map(Handle::Entity))
-    }
-
     fn is(&self, lua: &Lua, (this, family): (LuaValue, LuaValue)) -> mlua::Result<bool> {
         let (id, family) = (receiver(&this, "is")?, text(lua, &family, "the name of a type or class")?);
         self.read(|state| match state.type_of(id) {
@@ -211,14 +152,22 @@ impl Runtime {
         let (id, told) = (receiver(&this, "tell")?, line(lua, &told, "a told line")?);
         charge(told.len() as u64)?;
         self.write(|state| {
-            if !state.living(id)?.avatar {
-                return Err(format!(
-                    "only a player's avatar can be told anything, and {} is not one",
-                    state.describe(id)
-                ));
+            if state.has_player(id, "told")? {
+                state.steps.push(Step::Told(id, Rc::new(Notice::Tell(told))));
             }
-            state.steps.push(Step::Told(id, told.into()));
             Ok(())
+        })
+    }
+
+    fn drift(&self, lua: &Lua, (this, field, rate): (LuaValue, LuaValue, LuaValue)) -> mlua::Result<()> {
+        let (id, field) = (receiver(&this, "drift")?, text(lua, &field, "a field's name")?);
+        let rate = if rate.is_nil() { Value::Integer(0) } else { options::data(lua, &rate, "drift")? };
+        self.write(|state| {
+            state.drift(
+                id,
+                &field,
+                options::number(rate, -MAX_DRIFT_RATE..=MAX_DRIFT_RATE, "a drift's rate")?,
+            )
         })
     }
 }

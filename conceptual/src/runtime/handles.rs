@@ -1,4 +1,4 @@
-//! Entities, bodies and worlds as Lua values.
+//! Entities, bodies, looks and worlds as Lua values.
 //!
 //! A handle is a light userdata whose address is an id and a tag. It needs no memory, two for one thing are
 //! equal as values and as keys, and it means the same in every VM.
@@ -12,13 +12,14 @@ use mlua::{IntoLua, LightUserData, Lua, Value as LuaValue};
 
 use super::Runtime;
 
-const TAG_SHIFT: u32 = 62;
+const TAG_SHIFT: u32 = 60;
 const _: () = assert!(usize::BITS == 64, "a handle is a 64-bit address");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Handle {
     Entity(EntityId),
     Body(EntityId),
+    Look(EntityId),
     World(WorldId),
 }
 
@@ -29,7 +30,8 @@ impl Handle {
         Some(match address >> TAG_SHIFT {
             0 => Self::Entity(EntityId(number)),
             1 => Self::Body(EntityId(number)),
-            _ => Self::World(WorldId(number as u32)),
+            2 => Self::Look(EntityId(number)),
+            _ => Self::World(WorldId(number)),
         })
     }
 
@@ -37,7 +39,8 @@ impl Handle {
         let address = match self {
             Self::Entity(id) => id.0,
             Self::Body(id) => 1 << TAG_SHIFT | id.0,
-            Self::World(id) => 2 << TAG_SHIFT | u64::from(id.0),
+            Self::Look(id) => 2 << TAG_SHIFT | id.0,
+            Self::World(id) => 3 << TAG_SHIFT | id.0,
         };
         LuaValue::LightUserData(LightUserData(ptr::without_provenance_mut(address as usize)))
     }
@@ -68,8 +71,11 @@ impl dee_script::Host for Host {
     fn identify(&self, _: &Lua, value: &LuaValue) -> mlua::Result<Option<Value>> {
         match (Handle::of(value), value) {
             (Some(Handle::Entity(id)), _) => Ok(Some(Value::Entity(id))),
-            (Some(Handle::World(id)), _) => self.0.read(|state| Ok(Some(state.schema.world_name(id).into()))),
+            (Some(Handle::World(id)), _) => {
+                self.0.read(|state| Ok(Some(Value::Text(state.schema.world_name(id)))))
+            }
             (Some(Handle::Body(_)), _) => Err(mlua::Error::runtime("a body is not data; use its entity")),
+            (Some(Handle::Look(_)), _) => Err(mlua::Error::runtime("a look is not data; use its entity")),
             (None, LuaValue::Table(table)) => self.0.copy_of(table),
             (None, _) => Ok(None),
         }

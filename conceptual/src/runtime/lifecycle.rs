@@ -6,10 +6,10 @@ use dee_protocol::ids::{EntityId, TypeId};
 use dee_protocol::record::{Arrival, BodyRecord, Place};
 use dee_protocol::space::{Pose, Vector};
 use dee_protocol::value::Value;
-use mlua::{IntoLuaMulti, Lua, Value as LuaValue};
+use mlua::{IntoLuaMulti, Lua, MultiValue, Value as LuaValue};
 
 use super::options::{self, Options};
-use super::{Handle, Runtime, Scope, place};
+use super::{Handle, Runtime, SPAWN_COST, Scope, arguments, place};
 use crate::state::{Body, Entity, State};
 
 /// What a new entity starts with.
@@ -20,11 +20,20 @@ pub(crate) struct Birth {
     pub(crate) name: Option<Rc<str>>,
     pub(crate) avatar: bool,
     pub(crate) fields: Vec<(String, Value)>,
+    pub(crate) holder: Option<EntityId>,
 }
 
 impl Birth {
     pub(crate) fn new(entity_type: TypeId, place: Place) -> Self {
-        Self { entity_type, place, velocity: Vector::zeros(), name: None, avatar: false, fields: Vec::new() }
+        Self {
+            entity_type,
+            place,
+            velocity: Vector::zeros(),
+            name: None,
+            avatar: false,
+            fields: Vec::new(),
+            holder: None,
+        }
     }
 
     pub(crate) fn body(&self, id: EntityId) -> Box<Body> {
@@ -33,7 +42,9 @@ impl Birth {
         record.velocity = self.velocity;
         record.arrival =
             self.place.nearest_free.then(|| Box::new(Arrival { place: self.place, journey: None }));
-        Body::new(record)
+        let mut body = Body::new(record);
+        body.present = self.holder.is_none();
+        body
     }
 }
 
@@ -41,10 +52,12 @@ impl Birth {
 pub(crate) fn create(state: &mut State, birth: Birth) -> Result<EntityId, String> {
     let schema = state.schema.clone();
     let blueprint = schema.blueprint(birth.entity_type).expect("a type is found by name first");
-    let mut entity = Entity::new(birth.entity_type, birth.place.world, birth.name.clone(), Vec::new());
+    let mut entity =
+        Entity::new(birth.entity_type, state.standing(birth.place.world)?, birth.name.clone(), Vec::new());
     entity.avatar = birth.avatar;
     entity.body = blueprint.declared.has_body().then(|| birth.body(state.next_id()));
     let id = state.spawn(entity)?;
+    birth.holder.into_iter().try_for_each(|holder| state.put_in(id, holder))?;
     for (name, value) in birth.fields {
         let slot = blueprint.slot_index(&name).ok_or_else(|| blueprint.no_such_field(&name))?;
         state.write(id, slot, Some(value))?;
@@ -59,14 +72,22 @@ impl Runtime {
             (options::data(lua, &name, "dee.spawn")?, options::data(lua, &given, "dee.spawn")?);
         let birth = self.read(|state| {
             let entity_type = state.schema.type_named(&options::text(name, "the type to spawn")?)?;
-            let keys = ["at", "yaw", "velocity", "world", "name", "fields"];
+            let keys = ["at", "yaw", "velocity", "world", "name", "fields", "holder"];
             let mut given = Options::new(given, "dee.spawn's table", &keys)?;
-            let mut place = place::at_in_world(state, &mut given, self.here(state))?;
+            let holder = given.take("holder", options::entity)?;
+            let mut place = match holder {
+                None => place::at_in_world(state, &mut given, self.here(state))?,
+                Some(_) if given.has("at") || given.has("world") => {
+                    return Err("an entity that is spawned in a holder has no \"at\" or \"world\"".to_owned());
+                }
+                Some(holder) => place::exactly(state.world_of(holder), Vector::zeros()),
+            };
             place.yaw = place::take_yaw(&mut given)?.or(place.yaw);
             Ok(Birth {
                 velocity: given.take("velocity", options::vector)?.unwrap_or_default(),
                 name: given.take("name", options::text)?.map(Rc::from),
                 fields: given.take("fields", options::named)?.unwrap_or_default(),
+                holder,
                 ..Birth::new(entity_type, place)
             })
         })?;
@@ -81,7 +102,7 @@ impl Runtime {
         })
     }
 
-    /// Tells a sensor that everything has left it, calls `on_destroy`, and removes the entity.
+    /// Ends all that an entity is part of, calls `on_destroy`, destroys what it still holds, and removes it.
     pub(crate) fn destroy(&self, id: EntityId) -> mlua::Result<()> {
         if self.dying.borrow().contains(&id) {
             return Ok(());
@@ -89,11 +110,15 @@ impl Runtime {
         self.write(|state| state.living(id).map(drop))?;
         self.dying.borrow_mut().push(id);
         let result = self.atomically(|| {
-            while let Some(body) = self.read(|state| Ok(state.inside(id).next()))? {
-                self.write(|state| Ok(state.set_inside(id, body, false)))?;
-                self.call_nested(id, "on_leave", Handle::Entity(body))?;
+            self.empty_sensor(id)?;
+            let busy = |state: &State| {
+                state.doers(id).map(|(actor, _)| actor).chain(state.doing(id).map(|_| id)).next()
+            };
+            while let Some(actor) = self.read(|state| Ok(busy(state)))? {
+                self.interrupt(actor)?;
             }
             self.call_nested(id, "on_destroy", ())?;
+            self.destroy_contents(id)?;
             let tables = self.proxies.borrow().of_fields(id, None);
             self.replacing(tables, || {
                 self.write(|state| {
@@ -106,22 +131,76 @@ impl Runtime {
         result
     }
 
+    /// Tells a sensor that everything has left it.
+    pub(super) fn empty_sensor(&self, id: EntityId) -> mlua::Result<()> {
+        while let Some(body) = self.read(|state| Ok(state.inside(id).next()))? {
+            self.write(|state| Ok(state.set_inside(id, body, false)))?;
+            self.call_nested(id, "on_leave", Handle::Entity(body))?;
+        }
+        Ok(())
+    }
+
+    fn destroy_contents(&self, id: EntityId) -> mlua::Result<()> {
+        while let Some(held) = self.read(|state| Ok(state.contents(id).next()))? {
+            dee_script::charge(SPAWN_COST)?;
+            if self.dying.borrow().contains(&held) {
+                // Its own `on_destroy` has led here, and it goes when that returns.
+                self.write(|state| {
+                    state.set_holder(held, None);
+                    Ok(())
+                })?;
+            } else {
+                self.destroy(held)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls a method that was named earlier, which a reload may since have removed.
+    pub(crate) fn call_saved(
+        &self,
+        lua: &Lua,
+        id: EntityId,
+        method: &str,
+        args: &[Value],
+    ) -> mlua::Result<()> {
+        match self.method(id, method)? {
+            Some(function) => {
+                function.call((Handle::Entity(id), MultiValue::from_vec(arguments(lua, args)?)))
+            }
+            None => self.read(|state| state.check_method(id, method)),
+        }
+    }
+
     /// Calls one of an entity's handlers, if its class has it.
     pub(crate) fn call(&self, id: EntityId, handler: &str, args: impl IntoLuaMulti) -> mlua::Result<()> {
         self.method(id, handler)?.map_or(Ok(()), |method| method.call((Handle::Entity(id), args)))
     }
 
     /// Calls a handler from inside another, with its own entity as the acting one.
-    fn call_nested(&self, id: EntityId, handler: &str, args: impl IntoLuaMulti) -> mlua::Result<()> {
+    pub(super) fn call_nested(
+        &self,
+        id: EntityId,
+        handler: &str,
+        args: impl IntoLuaMulti,
+    ) -> mlua::Result<()> {
+        self.acting_as(id, || self.call(id, handler, args))
+    }
+
+    pub(super) fn acting_as(
+        &self,
+        id: EntityId,
+        call: impl FnOnce() -> mlua::Result<()>,
+    ) -> mlua::Result<()> {
         let Scope { acting, nesting, .. } = self.scope.get();
         self.scope.update(|scope| Scope { acting: Some(id), nesting: nesting + 1, ..scope });
-        let result = self.check_budget().and_then(|()| self.call(id, handler, args));
+        let result = self.check_budget().and_then(|()| call());
         self.scope.update(|scope| Scope { acting, nesting, ..scope });
         result
     }
 
     /// Undoes a call that fails halfway, since the script may catch the error and go on.
-    fn atomically<R>(&self, call: impl FnOnce() -> mlua::Result<R>) -> mlua::Result<R> {
+    pub(super) fn atomically<R>(&self, call: impl FnOnce() -> mlua::Result<R>) -> mlua::Result<R> {
         let mark = self.write(|state| Ok(state.steps.len()))?;
         call().inspect_err(|_| {
             _ = self.write(|state| {

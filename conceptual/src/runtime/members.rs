@@ -9,13 +9,10 @@ use mlua::{Function, IntoLua, LightUserData, Lua, LuaString, Value as LuaValue};
 use rustc_hash::FxHashMap;
 
 use super::options::{hint, to_value};
-use super::{Handle, Runtime, calls, requests};
-use crate::content::{Content, not_yet};
+use super::{Handle, Runtime, calls, holding, looks, requests, screens, worlds};
+use crate::content::{Class, Content};
 use crate::state::{Schema, State};
 
-/// The engine's names for what is still to come.
-const LATER: [&str; 8] = ["look", "holder", "ask", "show", "put_in", "contents", "drop", "drift"];
-const LATER_REQUESTS: [&str; 3] = ["arm", "disarm", "noise"];
 /// All that a destroyed entity answers.
 const OF_THE_DEAD: [&str; 5] = ["id", "name", "type", "is", "exists"];
 
@@ -27,7 +24,9 @@ enum Member {
     Name,
     Type,
     Body,
+    Look,
     World,
+    Holder,
 }
 
 type Names = FxHashMap<Box<[u8]>, Member>;
@@ -39,21 +38,30 @@ pub(super) type Methods = Vec<(&'static str, Function)>;
 pub(super) struct Members {
     /// Fields and methods, by type.
     types: RefCell<Vec<Names>>,
+    classes: RefCell<Vec<Option<Rc<Class>>>>,
     engine: OnceCell<Names>,
+    look: OnceCell<Methods>,
     body: OnceCell<Methods>,
     world: OnceCell<Methods>,
 }
 
 impl Members {
     pub(super) fn bind(&self, content: &Content, schema: &Schema) {
-        let names = |name: &String| {
-            let class = content.types.get(name).and_then(|declared| declared.class.as_ref())?;
+        let names = |class: &Option<Rc<Class>>| {
+            let class = class.as_ref()?;
             let methods = class.methods.iter().map(|(name, method)| (name, Member::Method(method.clone())));
             let fields = class.fields.keys().zip(0..).map(|(name, slot)| (name, Member::Field(slot)));
             Some(methods.chain(fields).map(|(name, member)| (name.as_bytes().into(), member)).collect())
         };
         let layouts = schema.numbering.types.iter();
-        self.types.replace(layouts.map(|layout| names(&layout.name).unwrap_or_default()).collect());
+        let classes: Vec<_> = layouts.map(|layout| content.types.get(&layout.name)?.class.clone()).collect();
+        self.types.replace(classes.iter().map(|class| names(class).unwrap_or_default()).collect());
+        self.classes.replace(classes);
+    }
+
+    /// The class, in this VM, of an entity that exists.
+    pub(super) fn class(&self, state: &State, id: EntityId) -> Option<Rc<Class>> {
+        self.classes.borrow()[state.get(id)?.entity_type.0 as usize].clone()
     }
 
     fn find(&self, state: &State, id: EntityId, name: &[u8]) -> Result<Member, String> {
@@ -68,7 +76,6 @@ impl Members {
         let types = self.types.borrow();
         types[entity.entity_type.0 as usize].get(name).or_else(engine).cloned().ok_or_else(|| {
             match state.blueprint(id) {
-                _ if LATER.contains(&&*text()) => not_yet(format!("an entity's \"{}\"", text())),
                 Some(blueprint) => blueprint.no_such_field(&text()),
                 None => format!("the type of {} has been removed", state.describe(id)),
             }
@@ -82,15 +89,22 @@ pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<()> {
         ("name", Member::Name),
         ("type", Member::Type),
         ("body", Member::Body),
+        ("look", Member::Look),
         ("world", Member::World),
+        ("holder", Member::Holder),
     ];
-    let methods = calls::entity_methods(lua, runtime)?;
-    let methods = methods.into_iter().map(|(name, method)| (name, Member::Method(method)));
+    let methods = [
+        calls::entity_methods(lua, runtime)?,
+        holding::methods(lua, runtime)?,
+        screens::methods(lua, runtime)?,
+    ];
+    let methods = methods.into_iter().flatten().map(|(name, method)| (name, Member::Method(method)));
     let engine = properties.into_iter().chain(methods).map(|(name, member)| (name.as_bytes().into(), member));
     let members = &runtime.members;
     _ = members.engine.set(engine.collect());
     _ = members.body.set(requests::methods(lua, runtime)?);
-    _ = members.world.set(calls::world_methods(lua, runtime)?);
+    _ = members.world.set(worlds::methods(lua, runtime)?);
+    _ = members.look.set(looks::methods(lua, runtime)?);
 
     let metatable = lua.create_table()?;
     metatable.set("__index", runtime.function(lua, Runtime::index)?)?;
@@ -106,11 +120,7 @@ impl Runtime {
         let key = name_in(&key)?;
         let id = match Handle::of(&this).expect("only a handle has this metatable") {
             Handle::Entity(id) => id,
-            Handle::Body(_) => return method_of("a body", &self.members.body, &key.to_string_lossy()),
-            Handle::World(id) if *key == "name" => {
-                return self.read(|state| Ok(state.schema.world_name(id).to_owned()))?.into_lua(lua);
-            }
-            Handle::World(_) => return method_of("a world", &self.members.world, &key.to_string_lossy()),
+            other => return self.index_other(lua, other, &key.to_string_lossy()),
         };
         match self.read(|state| self.members.find(state, id, &key.as_bytes()))? {
             Member::Field(slot) => self.read_field(lua, id, slot),
@@ -122,15 +132,35 @@ impl Runtime {
                 self.read(|state| Ok(name(state)))?.into_lua(lua)
             }
             Member::Body => Ok(Handle::Body(id).value()),
-            Member::World => self.read(|state| Ok(Handle::World(state.living(id)?.world()).value())),
+            Member::Look => Ok(Handle::Look(id).value()),
+            Member::World => self.read(|state| Ok(Handle::World(state.world_of(id)).value())),
+            Member::Holder => self.read(|state| Ok(state.holder(id).map(Handle::Entity)))?.into_lua(lua),
         }
+    }
+
+    /// A name on a handle that is not an entity's.
+    fn index_other(&self, lua: &Lua, handle: Handle, name: &str) -> mlua::Result<LuaValue> {
+        let (owner, methods) = match (handle, name) {
+            (Handle::World(id), "name") => {
+                return self.read(|state| Ok(state.schema.world_name(id)))?.into_lua(lua);
+            }
+            (Handle::World(id), "template") => {
+                let template = |state: &State| id.serial().map(|_| state.schema.world_name(id.declared()));
+                return self.read(|state| Ok(template(state)))?.into_lua(lua);
+            }
+            (Handle::Look(id), "label") => return self.read(|state| state.shown_name(id))?.into_lua(lua),
+            (Handle::World(_), _) => ("a world", &self.members.world),
+            (Handle::Look(_), _) => ("a look", &self.members.look),
+            (Handle::Body(_) | Handle::Entity(_), _) => ("a body", &self.members.body),
+        };
+        method_of(owner, methods.get().expect("set when the runtime was installed"), name)
     }
 
     fn assign(&self, lua: &Lua, (this, key, value): (LuaValue, LuaValue, LuaValue)) -> mlua::Result<()> {
         let key = name_in(&key)?;
         let fixed = |what: &str| mlua::Error::runtime(format!("\"{}\" cannot be set: {what}", key.display()));
         let Some(Handle::Entity(id)) = Handle::of(&this) else {
-            return Err(fixed("a body or a world has no fields"));
+            return Err(fixed("only an entity has fields"));
         };
         let slot = match self.read(|state| self.members.find(state, id, &key.as_bytes()))? {
             Member::Field(slot) => slot,
@@ -161,7 +191,8 @@ impl Runtime {
             Ok(match Handle::of(&this).ok_or("not an entity")? {
                 Handle::Entity(id) => state.describe(id),
                 Handle::Body(id) => format!("the body of {}", state.describe(id)),
-                Handle::World(id) => state.schema.world_name(id).to_owned(),
+                Handle::Look(id) => format!("the look of {}", state.describe(id)),
+                Handle::World(id) => state.schema.world_name(id),
             })
         })
     }
@@ -189,11 +220,9 @@ fn name_in(key: &LuaValue) -> mlua::Result<&LuaString> {
     key.as_string().ok_or_else(wrong)
 }
 
-fn method_of(owner: &str, methods: &OnceCell<Methods>, name: &str) -> mlua::Result<LuaValue> {
-    let methods = methods.get().expect("set when the runtime was installed");
+pub(super) fn method_of(owner: &str, methods: &Methods, name: &str) -> mlua::Result<LuaValue> {
     match methods.iter().find(|(known, _)| *known == name) {
         Some((_, method)) => Ok(LuaValue::Function(method.clone())),
-        None if LATER_REQUESTS.contains(&name) => Err(mlua::Error::runtime(not_yet(format!("body:{name}")))),
         None => {
             let hint = hint(name, "it has", &methods.iter().map(|(known, _)| *known).collect::<Vec<_>>());
             Err(mlua::Error::runtime(format!("{owner} has no \"{name}\"{hint}")))

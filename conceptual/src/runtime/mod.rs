@@ -4,14 +4,21 @@
 //! open, so the same state can be served by the rules' VM, by its successor and by a test's.
 
 mod calls;
+mod channels;
+mod doings;
 mod handles;
+mod holding;
 mod lifecycle;
+mod looks;
+mod lookups;
 mod members;
 pub(crate) mod options;
 mod place;
 mod proxies;
 mod requests;
+mod screens;
 mod tables;
+mod worlds;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -19,7 +26,7 @@ use std::rc::Rc;
 use dee_protocol::ids::{EntityId, WorldId};
 use dee_protocol::value::Value;
 use dee_script::{Budget, Diagnostic, Fault, Sandbox};
-use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, Value as LuaValue};
+use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, Value as LuaValue, WeakLua};
 
 pub(crate) use self::handles::Handle;
 pub(crate) use self::lifecycle::{Birth, create};
@@ -27,6 +34,8 @@ use self::members::Members;
 pub(crate) use self::place::{exactly, spawn_point};
 use self::proxies::Proxies;
 pub(crate) use self::requests::answer;
+pub(crate) use self::screens::panel;
+pub use self::screens::panel_value;
 use crate::content::{Content, Folder};
 use crate::limits::{MAX_NESTED_HANDLERS, MAX_REQUESTS, MAX_SPAWNS};
 use crate::state::{Schema, State};
@@ -67,18 +76,26 @@ pub(crate) struct Runtime {
     refusal: RefCell<Option<String>>,
     /// Entities whose `on_destroy` is running.
     dying: RefCell<Vec<EntityId>>,
+    /// Instances that are being destroyed.
+    razing: RefCell<Vec<WorldId>>,
     members: Members,
     proxies: RefCell<Proxies>,
     proxy_metatable: OnceCell<mlua::Table>,
+    lua: OnceCell<WeakLua>,
 }
 
 /// Adds the run-time half of the API to a VM that has yet to run a game's files.
 pub(crate) fn install(sandbox: &Sandbox, dee: &mlua::Table) -> mlua::Result<()> {
     let (lua, runtime) = (sandbox.lua(), Rc::new(Runtime::default()));
+    _ = runtime.lua.set(lua.weak());
     sandbox.set_host(handles::Host(runtime.clone()));
     members::install(lua, &runtime)?;
     tables::install(lua, &runtime)?;
     calls::install(lua, &runtime, dee)?;
+    lookups::install(lua, &runtime, dee)?;
+    worlds::install(lua, &runtime, dee)?;
+    doings::install(lua, &runtime, dee)?;
+    channels::install(lua, &runtime, dee)?;
     lua.set_app_data(runtime);
     Ok(())
 }
@@ -95,6 +112,10 @@ impl Runtime {
             dee_script::charge(ACCESS_COST)?;
             call(&runtime, lua, args)
         })
+    }
+
+    fn lua(&self) -> Lua {
+        self.lua.get().expect("set when the runtime was installed").upgrade()
     }
 
     /// Looks at the state. `look` must not run Lua.
@@ -116,7 +137,7 @@ impl Runtime {
 
     /// The world of the acting entity.
     fn here(&self, state: &State) -> WorldId {
-        self.scope.get().acting.and_then(|id| state.get(id)).map_or(WorldId::MAIN, |entity| entity.world())
+        self.scope.get().acting.map_or(WorldId::MAIN, |id| state.world_of(id))
     }
 
     fn count_spawn(&self) -> mlua::Result<()> {
@@ -138,7 +159,7 @@ impl Runtime {
         } else if requests > MAX_REQUESTS {
             format!("{MAX_REQUESTS} requests, timers and told lines")
         } else if nesting > MAX_NESTED_HANDLERS {
-            format!("{MAX_NESTED_HANDLERS} nested calls of on_spawn and on_destroy")
+            format!("{MAX_NESTED_HANDLERS} nested calls of on_spawn, on_destroy and the like")
         } else {
             return Ok(());
         };
@@ -231,6 +252,6 @@ impl Vm {
 }
 
 /// Arguments for a method.
-pub(crate) fn arguments(lua: &Lua, values: &[Value]) -> mlua::Result<Vec<LuaValue>> {
+fn arguments(lua: &Lua, values: &[Value]) -> mlua::Result<Vec<LuaValue>> {
     values.iter().map(|value| dee_script::to_lua(lua, value)).collect()
 }

@@ -102,13 +102,13 @@ pub(super) fn hint(name: &str, introduction: &str, valid: &[&str]) -> String {
 }
 
 /// A table of optional keys, all of which are known.
-pub(super) struct Options {
+pub(crate) struct Options {
     what: &'static str,
     entries: Table,
 }
 
 impl Options {
-    pub(super) fn new(value: Value, what: &'static str, keys: &[&str]) -> Result<Self, String> {
+    pub(crate) fn new(value: Value, what: &'static str, keys: &[&str]) -> Result<Self, String> {
         let entries = named(value, what)?;
         if let Some((key, _)) = entries.iter().find(|(key, _)| !keys.contains(&key.as_str())) {
             return Err(format!("{what} has no key \"{key}\"{}", hint(key, "its keys are", keys)));
@@ -117,7 +117,7 @@ impl Options {
     }
 
     /// A key's value, if it has one, as `read` understands it.
-    pub(super) fn take<T>(
+    pub(crate) fn take<T>(
         &mut self,
         key: &str,
         read: impl FnOnce(Value, &str) -> Result<T, String>,
@@ -128,6 +128,10 @@ impl Options {
 
     pub(super) fn number(&mut self, key: &str, range: RangeInclusive<f64>) -> Result<Option<f64>, String> {
         self.take(key, |value, what| number(value, range, what))
+    }
+
+    pub(super) fn has(&self, key: &str) -> bool {
+        self.entries.contains_key(&Key::Text(key.to_owned()))
     }
 
     pub(super) fn missing(&self, key: &str) -> String {

@@ -1,6 +1,6 @@
 //! Places, resolved as far as the rules can without knowing where moving bodies are now.
 
-use dee_protocol::ids::WorldId;
+use dee_protocol::ids::{EntityId, WorldId};
 use dee_protocol::limits::MAX_COORDINATE_M;
 use dee_protocol::record::Place;
 use dee_protocol::space::{Vector, in_range};
@@ -15,7 +15,7 @@ const MAX_YAW: f64 = 1e9;
 
 /// The nearest free spot to where a world's avatars appear.
 pub(crate) fn spawn_point(state: &State, world: WorldId) -> Result<Place, String> {
-    let settings = state.schema.catalog.worlds.get(&world).ok_or("the world has been removed")?;
+    let settings = state.schema.catalog.worlds.get(&world.declared()).ok_or("the world has been removed")?;
     Ok(Place { nearest_free: true, ..exactly(world, settings.spawn) })
 }
 
@@ -24,27 +24,28 @@ pub(crate) fn exactly(world: WorldId, position: Vector) -> Place {
 }
 
 pub(super) fn take_world(state: &State, options: &mut Options) -> Result<Option<WorldId>, String> {
-    options.take("world", |value, what| state.schema.world_named(&options::text(value, what)?))
+    options.take("world", |value, what| state.world_named(&options::text(value, what)?))
 }
 
 pub(super) fn take_yaw(options: &mut Options) -> Result<Option<f64>, String> {
     Ok(options.number("yaw", -MAX_YAW..=MAX_YAW)?.map(f64::to_radians))
 }
 
+/// The nearest free spot to an entity or, if it is held, to its outermost holder.
+pub(super) fn beside(state: &State, id: EntityId) -> Result<Place, String> {
+    state.living(id)?;
+    let id = state.outermost(id);
+    let body = state.embodied(id)?;
+    let (world, position) = (body.record.world, body.record.pose.position);
+    let here = Place { anchor: Some((id, Vector::zeros())), ..exactly(world, position) };
+    let place = Place { yaw: None, nearest_free: true, ..body.destination().unwrap_or(here) };
+    state.standing(place.world).map(|_| place)
+}
+
 /// A vector, an entity or `{ at, offset, yaw, world }`. A vector is in `world` unless another is named.
 pub(super) fn resolve(state: &State, value: Value, world: WorldId, what: &str) -> Result<Place, String> {
     match value {
-        Value::Entity(id) => {
-            let record = &state.embodied(id)?.record;
-            let anchor = Some((id, Vector::zeros()));
-            Ok(Place {
-                world: record.world,
-                position: record.pose.position,
-                yaw: None,
-                nearest_free: true,
-                anchor,
-            })
-        }
+        Value::Entity(id) => beside(state, id),
         Value::Table(ref table) if !table.contains_key(&Key::Integer(1)) => {
             let mut options = Options::new(value, "a place", &["at", "offset", "yaw", "world"])?;
             let mut place = at_in_world(state, &mut options, world)?;

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use dee_protocol::catalog::Kind;
 use dee_protocol::ids::EntityId;
-use dee_protocol::limits::MAX_COORDINATE_M;
+use dee_protocol::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
 use dee_protocol::record::{Action, Finding, MAX_OVERLAP_M, MAX_RAY_M, Probe, Question};
 use dee_protocol::space::Vector;
 use dee_protocol::value::Value;
+use dee_protocol::weapon::Weapon;
 use mlua::{Lua, Value as LuaValue, Variadic};
 
 use super::handles::needs_colon;
@@ -15,15 +16,19 @@ use super::members::Methods;
 use super::options::{self, Options};
 use super::{Handle, Runtime, calls, place};
 use crate::content;
-use crate::limits::MAX_SECONDS;
+use crate::limits::{MAX_ENTITY_NAME_BYTES, MAX_LOUDNESS_M, MAX_SECONDS};
 use crate::state::{Pending, State};
+
+const MIN_SHOT_SPEED_M_S: f64 = 0.1;
+const DEFAULT_SHOT_SPEED_M_S: f64 = 50.0;
+const DEFAULT_SHOT_INTERVAL_S: f64 = 0.5;
 
 /// A request's own arguments.
 type Args = [Value; 2];
 type Parse = fn(&State, EntityId, Args) -> Result<Action, String>;
 
 /// Each request's name, how many arguments it takes before a method's name, and what it makes of them.
-const REQUESTS: [(&str, usize, Parse); 11] = [
+const REQUESTS: [(&str, usize, Parse); 14] = [
     ("move_to", 1, move_to),
     ("impulse", 1, |_, _, [v, _]| options::vector(v, "an impulse").map(Action::Impulse)),
     ("set_velocity", 1, |_, _, [v, _]| options::vector(v, "a velocity").map(Action::SetVelocity)),
@@ -35,6 +40,9 @@ const REQUESTS: [(&str, usize, Parse); 11] = [
     ("ray", 1, ray),
     ("overlap", 1, overlap),
     ("ground_height", 1, ground_height),
+    ("arm", 1, arm),
+    ("disarm", 0, |_, _, _| Ok(Action::Arm(None))),
+    ("noise", 2, noise),
 ];
 
 pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods> {
@@ -57,8 +65,9 @@ impl Runtime {
     ) -> mlua::Result<()> {
         self.count_request()?;
         let Some(Handle::Body(id)) = Handle::of(&this) else { return Err(needs_colon("body", name)) };
-        // No request takes a string of its own, so one ends its arguments early, as in `unjoin("done")`.
-        let (own, rest) = args.split_at(args.iter().take(count).take_while(|arg| !arg.is_string()).count());
+        // Only a noise takes a string of its own. Elsewhere one ends the arguments early, as in `unjoin("done")`.
+        let is_own = |arg: &&LuaValue| !arg.is_string() || name == "noise";
+        let (own, rest) = args.split_at(args.iter().take(count).take_while(is_own).count());
         let data = |index| own.get(index).map_or(Ok(Value::Nil), |arg| options::data(lua, arg, name));
         let own = [data(0)?, data(1)?];
         let action = self.read(|state| state.embodied(id).and_then(|_| parse(state, id, own)))?;
@@ -78,6 +87,11 @@ fn check_unanswered(state: &State, id: EntityId, name: &str, action: &Action) ->
     let dynamic = state.blueprint(id).and_then(|blueprint| blueprint.declared.entity_type.dynamic.as_ref());
     let needs = match (action, dynamic.map(|dynamic| dynamic.kind)) {
         (Action::Ask(_), _) => return Err(format!("{name} needs the name of a method to take its answer")),
+        (Action::Arm(Some(_)), kind) if !matches!(kind, Some(Kind::Character { .. })) => "a character",
+        (Action::Set(_) | Action::Arm(_), _) => return Ok(()),
+        _ if state.holder(id).is_some() => {
+            return Err(format!("{name} needs a body in the world, but {} is held", state.describe(id)));
+        }
         (Action::Drive { .. }, Some(Kind::Hinge { .. } | Kind::Slider { .. }))
         | (Action::Join(_), Some(Kind::Mobile { .. }))
         | (
@@ -93,7 +107,7 @@ fn check_unanswered(state: &State, id: EntityId, name: &str, action: &Action) ->
 }
 
 fn move_to(state: &State, id: EntityId, [to, _]: Args) -> Result<Action, String> {
-    place::resolve(state, to, state.living(id)?.world(), "the place to move to").map(Action::MoveTo)
+    place::resolve(state, to, state.world_of(id), "the place to move to").map(Action::MoveTo)
 }
 
 fn set(state: &State, id: EntityId, [keys, _]: Args) -> Result<Action, String> {
@@ -140,6 +154,39 @@ fn overlap(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
 
 fn ground_height(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
     ask(Options::new(given, "ground_height's table", &["from"])?, Probe::Ground)
+}
+
+fn arm(state: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
+    let keys = ["projectile", "speed", "interval", "rounds", "loudness", "sound"];
+    let mut given = Options::new(given, "a weapon", &keys)?;
+    let name = given.take("projectile", options::text)?.ok_or_else(|| given.missing("projectile"))?;
+    let projectile = state.schema.type_named(&name)?;
+    let dynamic = state.schema.catalog.types.get(&projectile).and_then(|it| it.dynamic.as_ref());
+    if !dynamic.is_some_and(|dynamic| matches!(dynamic.kind, Kind::Projectile { .. })) {
+        return Err(format!("a weapon cannot fire \"{name}\", since its dynamic.kind is not \"projectile\""));
+    }
+    let rounds = given.number("rounds", 0.0..=f64::from(u32::MAX))?;
+    if let Some(rounds) = rounds.filter(|rounds| rounds.fract() != 0.0) {
+        return Err(format!("\"rounds\" in a weapon must be a whole number, not {rounds}"));
+    }
+    let sound = given.take("sound", options::text)?;
+    sound.iter().try_for_each(|sound| state.schema.assets.sound_named(sound))?;
+    Ok(Action::Arm(Some(Box::new(Weapon {
+        projectile,
+        speed: given.number("speed", MIN_SHOT_SPEED_M_S..=MAX_SPEED_M_S)?.unwrap_or(DEFAULT_SHOT_SPEED_M_S),
+        interval: given.number("interval", 0.0..=MAX_SECONDS)?.unwrap_or(DEFAULT_SHOT_INTERVAL_S),
+        rounds: rounds.map(|rounds| rounds as u32),
+        loudness: given.number("loudness", 0.0..=MAX_LOUDNESS_M)?.unwrap_or(0.0),
+        sound,
+    }))))
+}
+
+fn noise(_: &State, _: EntityId, [loudness, tag]: Args) -> Result<Action, String> {
+    let tag = if tag == Value::Nil { "noise".to_owned() } else { options::text(tag, "a noise's tag")? };
+    if tag.len() > MAX_ENTITY_NAME_BYTES {
+        return Err(format!("a noise's tag is over the limit of {MAX_ENTITY_NAME_BYTES} bytes"));
+    }
+    Ok(Action::Noise(tag, options::number(loudness, 0.0..=MAX_LOUDNESS_M, "a noise's loudness")?))
 }
 
 fn ask(mut given: Options, probe: Probe) -> Result<Action, String> {

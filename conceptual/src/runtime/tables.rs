@@ -44,7 +44,7 @@ fn shallow(value: &Value) -> Option<Value> {
 
 impl Runtime {
     pub(super) fn read_field(&self, lua: &Lua, id: EntityId, slot: usize) -> mlua::Result<LuaValue> {
-        let value = self.read(|state| state.read(id, slot).map(shallow))?;
+        let value = self.read(|state| state.read(id, slot).map(|value| shallow(&value.at(state.now))))?;
         self.present(lua, value, || Anchor::Field(id, slot))
     }
 

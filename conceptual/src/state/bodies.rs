@@ -4,7 +4,7 @@
 use std::mem;
 
 use dee_protocol::ids::EntityId;
-use dee_protocol::record::{Action, BodyRecord, Request};
+use dee_protocol::record::{Action, BodyRecord, Place, Request};
 use dee_protocol::space::{Vector, in_range};
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ use crate::limits::MAX_WAITING_REQUESTS;
 pub(crate) struct Body {
     /// It has no events: they are handled in the commit that stores it.
     pub(crate) record: BodyRecord,
-    /// False for an avatar whose player has quit.
+    /// False for an avatar whose player has quit, and for an entity that is held.
     pub(crate) present: bool,
     pub(crate) reseat: Option<Box<Reseat>>,
     /// Requests whose answers its entity's verbs and timers are waiting for.
@@ -30,13 +30,21 @@ impl Body {
     pub(crate) fn new(record: BodyRecord) -> Box<Self> {
         Box::new(Self { record, present: true, reseat: None, awaited: 0, filing: Filing::default() })
     }
+
+    /// Where it has been dropped or sent, until it has been put there.
+    pub(crate) fn destination(&self) -> Option<Place> {
+        self.reseat.as_ref()?.place
+    }
 }
 
-/// An edit to a placement, to be made to the record once no node owns the body. It cannot be refused.
+/// A drop or an edit to a placement, to be made to the record once no node owns the body. It cannot be refused.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Reseat {
     pub(crate) position: Option<Vector>,
     pub(crate) yaw_radians: Option<f64>,
+    /// Where it starts afresh, before the other two are applied.
+    #[serde(default)]
+    pub(crate) place: Option<Place>,
 }
 
 /// A request that has not been applied, or has not been answered.
@@ -71,6 +79,7 @@ impl State {
         self.drop_requests(id);
         let old = mem::replace(&mut self.entity_mut(id).body, body);
         self.steps.push(Step::Embodied(id, old));
+        self.refile(id);
     }
 
     /// Whether a record, from a node or from the store, is of its entity's type and somewhere that exists.
@@ -89,30 +98,49 @@ impl State {
     pub(crate) fn restore_body(&mut self, id: EntityId, body: Box<Body>) -> Option<()> {
         self.occupants.extend(body.record.inside.iter().map(|sensor| (*sensor, id)));
         self.entities.get_mut(id)?.body = Some(body);
+        self.refile(id);
         Some(())
     }
 
     pub(crate) fn set_present(&mut self, id: EntityId, present: bool) {
         if let Some(old) = self.body_mut(id).map(|body| mem::replace(&mut body.present, present)) {
             self.steps.push(Step::Presence(id, old));
+            self.refile(id);
         }
     }
 
     pub(crate) fn reseat(&mut self, id: EntityId, reseat: Reseat) {
         let Some(body) = self.body_mut(id) else { return };
-        let earlier = body.reseat.as_deref().copied().unwrap_or_default();
+        let earlier = body.reseat.as_deref().copied().filter(|_| reseat.place.is_none()).unwrap_or_default();
         let old = body.reseat.replace(Box::new(Reseat {
             position: reseat.position.or(earlier.position),
             yaw_radians: reseat.yaw_radians.or(earlier.yaw_radians),
+            place: reseat.place.or(earlier.place),
         }));
         self.steps.push(Step::Reseated(id, old));
+        self.refile(id);
+    }
+
+    /// Asks a body's owner, if it has one, to give it up. Later requests are for wherever it goes next.
+    pub(super) fn withdraw(&mut self, id: EntityId) {
+        let Some(body) = self.body(id) else { return };
+        let unjoin = (!body.record.joints.is_empty()).then_some(Action::Unjoin(None));
+        for action in unjoin.into_iter().chain([Action::Withdraw]) {
+            self.set_request(id, self.last_request(id) + 1, Some(Pending { action, callback: None }));
+        }
+    }
+
+    fn last_request(&self, id: EntityId) -> u64 {
+        let applied = self.body(id).map_or(0, |body| body.record.applied);
+        self.requests
+            .range((id, applied)..=(id, u64::MAX))
+            .next_back()
+            .map_or(applied, |((_, last), _)| *last)
     }
 
     /// Adds a request to an entity's channel.
     pub(crate) fn request(&mut self, id: EntityId, pending: Pending) -> Result<(), String> {
-        let applied = self.embodied(id)?.record.applied;
-        let last = self.requests.range((id, applied)..=(id, u64::MAX)).next_back();
-        let last = last.map_or(applied, |((_, number), _)| *number);
+        let (applied, last) = (self.embodied(id)?.record.applied, self.last_request(id));
         // Custody's own request must always fit, and there is never more than one.
         if last - applied >= MAX_WAITING_REQUESTS && pending.action != Action::Withdraw {
             return Err(format!(

@@ -7,7 +7,7 @@ use dee_protocol::value::{Key, Value};
 use dee_script::describe;
 
 use super::undo::Edited;
-use super::{Blueprint, Entity, Slot, State, Step, Written};
+use super::{Blueprint, Entity, Indexes, Slot, State, Step, Written};
 use crate::limits::MAX_ENTITY_BYTES;
 use crate::table::{self, Edit};
 
@@ -56,8 +56,21 @@ impl State {
 
     /// Writes a field whole or, given nothing, lets it follow its default again.
     pub(crate) fn write(&mut self, id: EntityId, slot: usize, value: Option<Value>) -> Result<(), String> {
-        let blueprint = self.blueprint_of(self.living(id)?);
-        let value = value.map(|value| blueprint.check(&blueprint.slots[slot], value)).transpose()?;
+        let entity = self.living(id)?;
+        let blueprint = self.blueprint_of(entity);
+        let declared = &blueprint.slots[slot];
+        let value = value.map(|value| blueprint.check(declared, value)).transpose()?;
+        let value = match entity.written(&declared.name) {
+            Some(Value::Drift(drift)) => {
+                value.map(|it| declared.drifting(it, drift.rate, Some(drift), self.now))
+            }
+            _ => value,
+        };
+        self.put(id, slot, value)
+    }
+
+    /// Writes a value that has been checked.
+    pub(super) fn put(&mut self, id: EntityId, slot: usize, value: Option<Value>) -> Result<(), String> {
         let mark = self.steps.len();
         let old = self.swap_field(id, slot, value);
         self.steps.push(Step::Wrote { entity: id, slot, old });
@@ -124,14 +137,17 @@ impl State {
         }
     }
 
-    fn slot_mut(&mut self, id: EntityId, slot: usize) -> (&mut Entity, &Slot) {
+    fn slot_mut(&mut self, id: EntityId, slot: usize) -> (&mut Entity, &Slot, &mut Indexes) {
         let entity = self.entities.get_mut(id).expect("only what exists is changed");
         let blueprint = self.schema.blueprint(entity.entity_type).expect("a slot is of a known type");
-        (entity, &blueprint.slots[slot])
+        (entity, &blueprint.slots[slot], &mut self.indexes)
     }
 
     pub(super) fn swap_field(&mut self, id: EntityId, slot: usize, value: Option<Value>) -> Option<Value> {
-        let (entity, slot) = self.slot_mut(id, slot);
+        let (entity, slot, indexes) = self.slot_mut(id, slot);
+        if slot.field.index {
+            indexes.file(id, entity, false);
+        }
         let added = value.as_ref().map_or(0, table::bytes);
         let old = match (entity.fields.iter().position(|(name, _)| *name == slot.name), value) {
             (Some(index), Some(value)) => Some(mem::replace(&mut entity.fields[index].1, value)),
@@ -144,11 +160,14 @@ impl State {
             (None, None) => None,
         };
         entity.bytes = (entity.bytes as usize + added - old.as_ref().map_or(0, table::bytes)) as u32;
+        if slot.field.index {
+            indexes.file(id, entity, true);
+        }
         old
     }
 
     pub(super) fn swap_edit(&mut self, id: EntityId, slot: usize, path: &[Key], edit: Edit) -> Edit {
-        let (entity, slot) = self.slot_mut(id, slot);
+        let (entity, slot, _) = self.slot_mut(id, slot);
         let field = entity.fields.iter_mut().find(|(name, _)| *name == slot.name);
         let table =
             field.and_then(|(_, value)| table::descend_mut(value, path)).expect("the path was checked");
@@ -159,8 +178,11 @@ impl State {
     }
 
     pub(super) fn swap_fields(&mut self, id: EntityId, fields: Written) -> Written {
-        let entity = self.entity_mut(id);
+        let entity = self.entities.get_mut(id).expect("only what exists is changed");
+        self.indexes.file(id, entity, false);
         entity.bytes = size(&fields) as u32;
-        mem::replace(&mut entity.fields, fields)
+        let old = mem::replace(&mut entity.fields, fields);
+        self.indexes.file(id, entity, true);
+        old
     }
 }

@@ -4,9 +4,20 @@
 //! be stored and acted on.
 
 mod bodies;
+mod channels;
+mod doings;
+mod drift;
 mod entities;
 mod fields;
+mod holding;
+mod indexes;
+mod instances;
+pub(crate) mod ledger;
+mod looks;
+mod names;
+mod residents;
 mod schema;
+mod screens;
 mod timers;
 mod undo;
 
@@ -21,8 +32,15 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 pub(crate) use self::bodies::{Body, Pending, Reseat};
+use self::channels::Channels;
+pub(crate) use self::doings::{Cooldowns, Doing, Party};
 use self::entities::Entities;
+use self::indexes::Indexes;
+use self::ledger::{Ledgers, toggle};
+pub(crate) use self::looks::Played;
+use self::residents::Residents;
 pub(crate) use self::schema::{Blueprint, FieldLayout, Layout, Schema, Slot};
+pub(crate) use self::screens::{Asked, Shown};
 pub(crate) use self::timers::{Timer, Timers};
 pub(crate) use self::undo::Step;
 use crate::limits::MAX_ENTITY_NAME_BYTES;
@@ -52,11 +70,12 @@ impl Entity {
         Self { entity_type, home, name, avatar: false, fields, body: None, bytes, timers: 0 }
     }
 
-    /// The world that it is in now.
-    pub(crate) fn world(&self) -> WorldId {
+    /// The world that it is in, unless it is held.
+    fn own_world(&self) -> WorldId {
         let Some(body) = &self.body else { return self.home };
         let journey = body.record.arrival.as_ref().and_then(|arrival| arrival.journey.as_ref());
-        journey.map_or(body.record.world, |journey| journey.world)
+        let sent_to = body.destination().map(|place| place.world);
+        sent_to.or(journey.map(|journey| journey.world)).unwrap_or(body.record.world)
     }
 }
 
@@ -87,6 +106,17 @@ pub(crate) struct State {
     /// Each world may have an entity of each name.
     names: FxHashMap<Rc<str>, SmallVec<[EntityId; 1]>>,
     accounts: FxHashMap<Rc<str>, EntityId>,
+    /// The avatars that are in the world.
+    online: BTreeSet<EntityId>,
+    residents: Residents,
+    indexes: Indexes,
+    ledgers: Ledgers,
+    /// Each holder and what it holds. This and the rest are indexes of the ledgers.
+    contents: BTreeSet<(EntityId, EntityId)>,
+    /// Each entity and the actors that are in its timed verbs.
+    doers: BTreeSet<(EntityId, EntityId)>,
+    channels: Channels,
+    instances: BTreeSet<WorldId>,
 }
 
 impl State {
@@ -129,23 +159,13 @@ impl State {
         Ok(all)
     }
 
-    /// The entities of this name, in any world.
-    pub(crate) fn named(&self, name: &str) -> &[EntityId] {
-        self.names.get(name).map_or(&[], |ids| ids)
+    /// The avatars whose players have joined and not quit, in order of id.
+    pub(crate) fn online(&self) -> impl Iterator<Item = EntityId> {
+        self.online.iter().copied()
     }
 
-    /// The entity of this name that is in a world or, failing that, was made there.
-    pub(crate) fn find(&self, world: WorldId, name: &str) -> Option<EntityId> {
-        let present = self.named(name).iter().find(|id| self.get(**id).is_some_and(|it| it.world() == world));
-        present.copied().or_else(|| self.made_in(world, name))
-    }
-
-    fn made_in(&self, world: WorldId, name: &str) -> Option<EntityId> {
-        self.named(name).iter().copied().find(|id| self.get(*id).is_some_and(|entity| entity.home == world))
-    }
-
-    pub(crate) fn player(&self, account: &str) -> Option<EntityId> {
-        self.accounts.get(account).copied()
+    pub(crate) fn is_online(&self, id: EntityId) -> bool {
+        self.online.contains(&id)
     }
 
     pub(crate) fn next_id(&self) -> EntityId {
@@ -187,8 +207,12 @@ impl State {
         Some(())
     }
 
-    /// Removes an entity that exists, with its timers and requests.
+    /// Removes an entity that exists, with all that it holds and all that is kept about it.
     pub(crate) fn destroy(&mut self, id: EntityId) {
+        Vec::from_iter(self.contents(id)).into_iter().for_each(|held| self.destroy(held));
+        let actors = Vec::from_iter(self.doers(id).map(|(actor, _)| actor));
+        actors.into_iter().for_each(|actor| self.set_doing(actor, None));
+        self.strike_off(id);
         self.cancel(id, None);
         self.drop_requests(id);
         let entity = self.remove(id);
@@ -200,24 +224,29 @@ impl State {
 
     fn insert(&mut self, id: EntityId, entity: Box<Entity>) {
         self.by_type.entry(entity.entity_type).or_default().insert(id);
-        match entity.name.clone() {
-            Some(name) if entity.avatar => _ = self.accounts.insert(name, id),
-            Some(name) => self.names.entry(name).or_default().push(id),
-            None => {}
-        }
+        self.indexes.file(id, &entity, true);
         *self.entities.place(id) = Some(entity);
+        self.list_name(id);
+        self.refile(id);
     }
 
     fn remove(&mut self, id: EntityId) -> Box<Entity> {
+        self.unlist_name(id);
         let entity = self.entities.place(id).take().expect("only what exists is removed");
         self.by_type.entry(entity.entity_type).or_default().remove(&id);
-        match &entity.name {
-            Some(name) if entity.avatar => _ = self.accounts.remove(name),
-            Some(name) if self.named(name).len() == 1 => _ = self.names.remove(name),
-            Some(name) => self.names.entry(name.clone()).or_default().retain(|other| *other != id),
-            None => {}
-        }
+        self.indexes.file(id, &entity, false);
+        self.residents.file(id, entity.entity_type, WorldId::MAIN);
+        self.online.remove(&id);
         entity
+    }
+
+    /// Brings what is filed by an entity's body up to date.
+    fn refile(&mut self, id: EntityId) {
+        self.relocate(id);
+        if self.get(id).is_some_and(|entity| entity.avatar) {
+            let present = self.body(id).is_some_and(|body| body.present);
+            toggle(&mut self.online, id, present);
+        }
     }
 
     fn entity_mut(&mut self, id: EntityId) -> &mut Entity {

@@ -10,7 +10,7 @@ use dee_protocol::value::Value;
 use dee_script::did_you_mean;
 use serde::{Deserialize, Serialize};
 
-use crate::content::{Content, Field, Type};
+use crate::content::{Assets, Content, Field, Placement, Type};
 
 /// Every type and world that a store has known. A name's place is its number.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -108,6 +108,9 @@ pub(crate) struct Schema {
     families: BTreeMap<String, Vec<TypeId>>,
     pub(crate) avatar: Option<TypeId>,
     pub(crate) catalog: Arc<Catalog>,
+    pub(crate) assets: Assets,
+    /// What stands in each instance of each template.
+    pub(crate) templates: BTreeMap<WorldId, Vec<Placement>>,
 }
 
 impl Schema {
@@ -139,12 +142,16 @@ impl Schema {
             }
         }
         let world_id = |name: &str| {
-            WorldId(numbering.worlds.iter().position(|known| known == name).expect("numbered above") as u32)
+            WorldId(numbering.worlds.iter().position(|known| known == name).expect("numbered above") as u64)
         };
         let catalog = Arc::new(content.catalog(version, |name: &str| type_ids[name], world_id));
         let types = numbering.types.iter().map(|layout| content.types.get(&layout.name).map(Blueprint::new));
         let avatar = content.avatar.as_ref().map(|name| type_ids[name]);
-        Self { types: types.collect(), numbering, type_ids, families, avatar, catalog }
+        let templates = catalog.worlds.values().filter(|world| world.template).map(|world| {
+            (world.id, content.placements.iter().filter(|it| it.world == world.name).cloned().collect())
+        });
+        let (templates, assets) = (templates.collect(), content.assets.clone());
+        Self { types: types.collect(), numbering, type_ids, families, avatar, catalog, assets, templates }
     }
 
     pub(crate) fn blueprint(&self, id: TypeId) -> Option<&Blueprint> {
@@ -171,17 +178,11 @@ impl Schema {
     }
 
     pub(crate) fn has_numbered(&self, world: WorldId) -> bool {
-        (world.0 as usize) < self.numbering.worlds.len()
+        (world.declared().0 as usize) < self.numbering.worlds.len()
     }
 
-    pub(crate) fn world_name(&self, id: WorldId) -> &str {
-        &self.numbering.worlds[id.0 as usize]
-    }
-
-    pub(crate) fn world_named(&self, name: &str) -> Result<WorldId, String> {
-        let worlds = self.catalog.worlds.values();
-        worlds.clone().find(|world| world.name == name).map(|world| world.id).ok_or_else(|| {
-            format!("there is no world \"{name}\"{}", did_you_mean(name, worlds.map(|world| &*world.name)))
-        })
+    pub(crate) fn world_name(&self, id: WorldId) -> String {
+        let declared = &self.numbering.worlds[id.declared().0 as usize];
+        id.serial().map_or_else(|| declared.clone(), |serial| format!("{declared}#{serial}"))
     }
 }

@@ -2,14 +2,16 @@
 
 use std::rc::Rc;
 
-use dee_protocol::ids::EntityId;
+use dee_protocol::client::Notice;
+use dee_protocol::ids::{EntityId, WorldId};
 use dee_protocol::value::{Key, Value};
 
 use super::{Body, Entity, Pending, Reseat, State, Timer, Written};
+use crate::content::Placement;
+use crate::store::RowKey;
 use crate::table::Edit;
 
 /// One change, with what it replaced.
-#[derive(Debug)]
 pub(crate) enum Step {
     Spawned(EntityId),
     Destroyed(EntityId, Box<Entity>),
@@ -30,7 +32,7 @@ pub(crate) enum Step {
     /// A body was given or taken, by a change of content.
     Embodied(EntityId, Option<Box<Body>>),
     Reseated(EntityId, Option<Box<Reseat>>),
-    /// An avatar's player joined or quit.
+    /// An avatar's player joined or quit, or an entity was picked up or dropped.
     Presence(EntityId, bool),
     Timer(u64, Option<Box<Timer>>),
     Request(EntityId, u64, Option<Box<Pending>>),
@@ -39,7 +41,13 @@ pub(crate) enum Step {
         body: EntityId,
         was_inside: bool,
     },
-    Told(EntityId, Rc<str>),
+    Told(EntityId, Rc<Notice>),
+    /// An entity with no body went to another world, from this one.
+    Rehomed(EntityId, WorldId),
+    /// An entity was made for a template's placement, in a new instance.
+    Placed(EntityId, Box<Placement>),
+    /// A ledger's row was changed. The function changes it back.
+    Entered(RowKey, Box<dyn FnOnce(&mut State)>),
 }
 
 #[derive(Debug)]
@@ -72,13 +80,24 @@ impl State {
                 _ = self.swap_edit(entity, slot, &change.path, change.undo)
             }
             Step::Rewrote(id, fields) => _ = self.swap_fields(id, fields),
-            Step::Embodied(id, body) => self.entity_mut(id).body = body,
-            Step::Reseated(id, reseat) => self.body_mut(id).expect("it had a body").reseat = reseat,
-            Step::Presence(id, present) => self.body_mut(id).expect("it had a body").present = present,
+            Step::Embodied(id, body) => {
+                self.entity_mut(id).body = body;
+                self.refile(id);
+            }
+            Step::Reseated(id, reseat) => {
+                self.body_mut(id).expect("it had a body").reseat = reseat;
+                self.refile(id);
+            }
+            Step::Presence(id, present) => {
+                self.body_mut(id).expect("it had a body").present = present;
+                self.refile(id);
+            }
+            Step::Rehomed(id, world) => _ = self.swap_home(id, world),
+            Step::Entered(_, undo) => undo(self),
             Step::Timer(number, timer) => _ = self.swap_timer(number, timer.map(|timer| *timer)),
             Step::Request(id, number, old) => _ = self.swap_request(id, number, old.map(|old| *old)),
             Step::Occupancy { sensor, body, was_inside } => _ = self.swap_inside(sensor, body, was_inside),
-            Step::Told(..) => {}
+            Step::Told(..) | Step::Placed(..) => {}
         }
     }
 }

@@ -41,14 +41,37 @@ pub(crate) enum Kind {
     Notice = 8,
     /// A placement, by the entity that it made.
     Placement = 9,
+    /// A model, image or sound, by its hash.
+    Asset = 10,
+    /// What holds an entity.
+    Held = 11,
+    /// An entity's own look.
+    Look = 12,
+    /// A timeline that is playing, by entity and number.
+    Playing = 13,
+    /// An actor's timed verb.
+    Doing = 14,
+    /// Verbs that are cooling down, by actor and target.
+    Cooldown = 15,
+    /// An avatar's latest dialogue.
+    Question = 16,
+    /// An avatar's open panel.
+    Panel = 17,
+    /// A channel that an avatar is in, by avatar and number.
+    Membership = 18,
+    /// An instance that exists or, under a template's number, that template's last serial number.
+    Instance = 19,
 }
 
 impl Kind {
     pub(super) fn numbered(number: u8) -> Option<Self> {
         use Kind::*;
-        [Numbering, Version, Folder, Entity, Body, Request, Timer, Account, Notice, Placement]
-            .get(usize::from(number))
-            .copied()
+        [
+            Numbering, Version, Folder, Entity, Body, Request, Timer, Account, Notice, Placement, Asset,
+            Held, Look, Playing, Doing, Cooldown, Question, Panel, Membership, Instance,
+        ]
+        .get(usize::from(number))
+        .copied()
     }
 }
 

@@ -11,7 +11,9 @@ pub struct Format(pub &'static [Upgrade]);
 
 impl Format {
     /// What this release writes. Any change to how a row is encoded adds an upgrade here.
-    pub const CURRENT: Self = Self(&[]);
+    ///
+    /// Format 2 only adds kinds of row and trailing fields, so the rows of format 1 do as they are.
+    pub const CURRENT: Self = Self(&[Ok]);
 
     /// The number that stores and backups are marked with.
     pub fn number(self) -> u32 {

@@ -3,14 +3,6 @@
 use dee_protocol::value::{Key, Value};
 use dee_script::{as_vector, describe};
 
-fn as_number(value: &Value) -> Option<f64> {
-    match *value {
-        Value::Integer(integer) => Some(integer as f64),
-        Value::Number(number) => Some(number),
-        _ => None,
-    }
-}
-
 /// The path to the first place where two values differ, and what each has there. Lua's 1 equals its 1.0,
 /// and a vector equals a list of its three numbers.
 fn difference<'a>(actual: &'a Value, expected: &'a Value) -> Option<(String, &'a Value, &'a Value)> {
@@ -29,7 +21,7 @@ fn difference<'a>(actual: &'a Value, expected: &'a Value) -> Option<(String, &'a
             });
         }
         (Value::Vector(vector), other) | (other, Value::Vector(vector)) => as_vector(other) == Some(*vector),
-        (Value::Number(number), other) | (other, Value::Number(number)) => as_number(other) == Some(*number),
+        (Value::Number(number), other) | (other, Value::Number(number)) => other.number() == Some(*number),
         _ => actual == expected,
     };
     (!same).then(|| (String::new(), actual, expected))
@@ -47,8 +39,8 @@ pub(super) fn equal(actual: &Value, expected: &Value) -> Result<(), String> {
 }
 
 pub(super) fn near(actual: &Value, expected: &Value, tolerance: &Value) -> Result<(), String> {
-    let tolerance = as_number(tolerance).ok_or("t:near needs a tolerance as its third argument")?;
-    let numbers = as_number(actual).zip(as_number(expected)).map(|(a, b)| (a - b).abs());
+    let tolerance = tolerance.number().ok_or("t:near needs a tolerance as its third argument")?;
+    let numbers = actual.number().zip(expected.number()).map(|(a, b)| (a - b).abs());
     let distance =
         numbers.or_else(|| as_vector(actual).zip(as_vector(expected)).map(|(a, b)| (a - b).norm()));
     let versus = format!("expected {} within {tolerance}, but got {}", describe(expected), describe(actual));

@@ -8,17 +8,29 @@ local function call(...)
   return (native.answer())
 end
 
-local function player(name)
-  local p = { name = name, avatar = call("join", name) }
-  for _, method in ipairs({ "quit", "walk_to", "act", "menu", "sees", "messages" }) do
+local PLAYER_METHODS = {
+  "quit",
+  "walk_to",
+  "go_to",
+  "act",
+  "menu",
+  "cancel",
+  "fire",
+  "emote",
+  "sees",
+  "messages",
+  "dialog",
+  "choose",
+  "panel",
+  "press",
+}
+
+local function player(name, options)
+  local p = { name = name, avatar = call("join", name, options) }
+  for _, method in ipairs(PLAYER_METHODS) do
     p[method] = function(self, ...)
       native.check_colon(rawequal(self, p), method)
       return (call(method, name, ...))
-    end
-  end
-  for _, method in ipairs({ "fire", "dialog", "choose", "panel" }) do
-    p[method] = function()
-      native.not_yet(method)
     end
   end
   return p

@@ -10,14 +10,15 @@ use dee_protocol::ids::EntityId;
 use dee_protocol::space::Vector;
 use dee_protocol::time::Time;
 use dee_protocol::value::Value;
-use dee_script::{to_lua, to_value};
+use dee_script::{describe, to_lua, to_value};
 use mlua::{Function, Lua, Thread, Value as LuaValue, Variadic};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use crate::Conceptual;
-use crate::content::{Diagnostic, Folder, not_yet};
+use crate::content::{Diagnostic, Folder};
 use crate::limits::MAX_SECONDS;
+use crate::runtime::options::Options;
 use crate::runtime::{Run, Vm, options};
 
 /// What a test asks of its harness. Players are named by account.
@@ -52,6 +53,24 @@ pub enum TestCall {
     Sees(String, EntityId),
     /// List the lines that a player has been told.
     Messages(String),
+    /// Connect a client that the brain of this name plays, and answer with its avatar.
+    JoinWithBrain(String, String),
+    /// Fire at a vector or an entity.
+    Fire(String, Value),
+    /// Walk to a vector or an entity, by a path round obstacles.
+    GoTo(String, Value),
+    /// Describe a player's open dialogue.
+    Dialog(String),
+    /// Answer it, with a choice's text or its place from 1. Nil closes it.
+    Choose(String, Value),
+    /// Describe a player's open panel.
+    Panel(String),
+    /// Press that panel's first button with this label.
+    Press(String, String),
+    /// Give up a timed verb.
+    Cancel(String),
+    /// Show an emote.
+    Emote(String, String),
 }
 
 /// Where a test has got to.
@@ -163,10 +182,6 @@ fn natives(lua: &Lua, exchange: &Rc<RefCell<Exchange>>) -> mlua::Result<mlua::Ta
     natives.set("equal", lua.create_function(equal)?)?;
     natives.set("near", lua.create_function(near)?)?;
     natives.set("check_colon", lua.create_function(check_colon)?)?;
-    natives.set(
-        "not_yet",
-        lua.create_function(move |_, name: String| Err::<(), _>(failed(not_yet(format!("p:{name}")))))?,
-    )?;
     Ok(natives)
 }
 
@@ -175,11 +190,25 @@ fn parse(name: &str, args: Vec<Value>) -> Result<TestCall, String> {
     let mut next = || args.next().unwrap_or_default();
     let target = format!("what {name} is given");
     let player = |value| options::text(value, "a player's name");
+    let aim = |value| match value {
+        Value::Entity(_) => Ok(value),
+        _ => options::vector(value, &target).map(Value::Vector),
+    };
+    let choice = |value| match value {
+        Value::Nil | Value::Text(_) | Value::Integer(_) => Ok(value),
+        _ => Err(format!("a choice is its text or its place in the list, not {}", describe(&value))),
+    };
     Ok(match name {
         "advance" => TestCall::Advance(options::number(next(), 0.0..=MAX_SECONDS, "the seconds to advance")?),
         "restart" => TestCall::Restart,
         "body" => TestCall::Body(options::entity(next(), &target)?),
-        "join" => TestCall::Join(player(next())?),
+        "join" => {
+            let (player, mut given) = (player(next())?, Options::new(next(), "t:join's table", &["brain"])?);
+            match given.take("brain", options::text)? {
+                Some(brain) => TestCall::JoinWithBrain(player, brain),
+                None => TestCall::Join(player),
+            }
+        }
         "quit" => TestCall::Quit(player(next())?),
         "walk_to" => TestCall::WalkTo(player(next())?, options::vector(next(), &target)?),
         "act" => TestCall::Act {
@@ -191,6 +220,14 @@ fn parse(name: &str, args: Vec<Value>) -> Result<TestCall, String> {
         "menu" => TestCall::Menu(player(next())?, options::entity(next(), &target)?),
         "sees" => TestCall::Sees(player(next())?, options::entity(next(), &target)?),
         "messages" => TestCall::Messages(player(next())?),
+        "fire" => TestCall::Fire(player(next())?, aim(next())?),
+        "go_to" => TestCall::GoTo(player(next())?, aim(next())?),
+        "dialog" => TestCall::Dialog(player(next())?),
+        "choose" => TestCall::Choose(player(next())?, choice(next())?),
+        "panel" => TestCall::Panel(player(next())?),
+        "press" => TestCall::Press(player(next())?, options::text(next(), "a button's label")?),
+        "cancel" => TestCall::Cancel(player(next())?),
+        "emote" => TestCall::Emote(player(next())?, options::text(next(), "an emote's name")?),
         _ => unreachable!("the harness makes no other call"),
     })
 }

@@ -215,8 +215,13 @@ impl Rig {
     }
 
     pub(crate) fn connect(&mut self, connection: u64, name: &str, session: u64, resuming: bool) {
-        let hello = Hello { name: name.to_owned(), session: SessionId(session), resuming };
-        self.client(ToConceptual::Connect(ConnectionId(connection), hello));
+        let hello = Hello {
+            name: name.to_owned(),
+            session: SessionId(session),
+            resuming,
+            credential: Default::default(),
+        };
+        self.client(ToConceptual::Connect(ConnectionId(connection), hello, Default::default()));
     }
 
     /// Joins with the connection's number for a session.

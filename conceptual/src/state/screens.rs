@@ -1,0 +1,54 @@
+//! What the rules have put on one player's screen: a dialogue, and a panel.
+
+use dee_protocol::ids::EntityId;
+use dee_protocol::interface::Dialog;
+use dee_protocol::value::Value;
+use serde::{Deserialize, Serialize};
+
+use super::ledger::Entry;
+use super::{Callback, State};
+
+/// An avatar's latest dialogue. It is kept once closed, for its number.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Question {
+    number: u64,
+    open: Option<Asked>,
+}
+
+impl Entry for Question {}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Asked {
+    pub(crate) title: Option<String>,
+    pub(crate) text: String,
+    pub(crate) choices: Vec<String>,
+    /// The entity and the method that take the answer.
+    pub(crate) listener: Option<(EntityId, Callback)>,
+}
+
+/// An avatar's panel, as the script gave it, so that its buttons follow their verbs through a reload.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Shown(pub(crate) Value);
+
+impl Entry for Shown {}
+
+impl State {
+    /// Opens a dialogue in place of any other or, given nothing, closes the open one.
+    pub(crate) fn ask(&mut self, avatar: EntityId, open: Option<Asked>) {
+        let last = self.entry_of::<Question>(avatar).map_or(0, |question| question.number);
+        if open.is_some() || self.asked(avatar).is_some() {
+            self.enter((avatar.0, 0), Some(Question { number: last + u64::from(open.is_some()), open }));
+        }
+    }
+
+    /// The open dialogue, and its number.
+    pub(crate) fn asked(&self, avatar: EntityId) -> Option<(u64, &Asked)> {
+        let question = self.entry_of::<Question>(avatar)?;
+        Some((question.number, question.open.as_ref()?))
+    }
+
+    pub(crate) fn dialog(&self, avatar: EntityId) -> Option<Dialog> {
+        let (number, Asked { title, text, choices, .. }) = self.asked(avatar)?;
+        Some(Dialog { number, title: title.clone(), text: text.clone(), choices: choices.clone() })
+    }
+}
