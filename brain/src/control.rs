@@ -1,9 +1,10 @@
 //! How another thread follows and stops a running swarm.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use dee_protocol::ids::EntityId;
+use dee_protocol::ids::{ContentVersion, EntityId};
+use dee_protocol::message::BrainFiles;
 
 /// A handle on a swarm. Clones share it.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +15,8 @@ struct State {
     stopped: AtomicBool,
     measuring: AtomicBool,
     watched: Mutex<Vec<EntityId>>,
+    content_version: AtomicU64,
+    brains: Mutex<Option<BrainFiles>>,
 }
 
 impl Control {
@@ -30,6 +33,22 @@ impl Control {
     /// The other avatars that the watchers could see a moment ago.
     pub fn watched(&self) -> Vec<EntityId> {
         self.0.watched.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The latest content that bots with a brain have heard of.
+    pub fn content_version(&self) -> ContentVersion {
+        ContentVersion(self.0.content_version.load(Ordering::Relaxed))
+    }
+
+    /// Has them play by these files from now on.
+    pub fn reload(&self, files: BrainFiles) {
+        *self.0.brains.lock().unwrap_or_else(PoisonError::into_inner) = Some(files);
+    }
+
+    /// Says which content the bots have, and takes any files that are waiting.
+    pub(crate) fn take_brains(&self, version: ContentVersion) -> Option<BrainFiles> {
+        self.0.content_version.store(version.0, Ordering::Relaxed);
+        self.0.brains.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     pub(crate) fn is_stopped(&self) -> bool {

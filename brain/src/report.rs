@@ -1,5 +1,7 @@
 //! What a swarm measured.
 
+use std::collections::BTreeMap;
+
 use dee_protocol::ids::EntityId;
 use dee_protocol::operator::BodyView;
 use dee_protocol::space::Vector;
@@ -36,8 +38,24 @@ pub struct SwarmReport {
     pub verb_ms_p50: Option<f64>,
     /// Its 99th percentile. A verb that is unanswered at the end counts as having taken until then.
     pub verb_ms_p99: Option<f64>,
+    /// What they did by their brain, if they had one.
+    #[serde(flatten)]
+    pub brain: Option<BrainReport>,
     #[serde(skip)]
     pub(crate) sightings: Vec<Sighting>,
+}
+
+/// What bots did by a brain, over their whole run.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct BrainReport {
+    /// How often each verb was used and not refused.
+    pub verbs_used: BTreeMap<String, u64>,
+    /// The players' verbs that never were, each as `type.verb`.
+    pub verbs_unreached: Vec<String>,
+    /// How many thoughts ended in an error.
+    pub script_errors: u64,
+    /// The first few different errors, each with how often it came.
+    pub errors: BTreeMap<String, u64>,
 }
 
 impl SwarmReport {

@@ -6,14 +6,17 @@
 use std::io;
 use std::time::Duration;
 
+use dee_protocol::client::Credential;
 use dee_protocol::ids::{ConnectionId, SessionId};
+use dee_protocol::message::BrainFiles;
 use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
 use dee_protocol::transport::{Ending, Endpoint, Impairment, Traffic};
 use dee_replica::{Connection, Detail, Gateways, JoinError, LinkState, Replica, Server, Stopwatch};
 use rustc_hash::FxHashMap;
 
 use crate::report::Sighting;
-use crate::{Control, SwarmReport, Wanderer, percentile};
+use crate::troupe::{Player, Troupe};
+use crate::{BrainError, Control, SwarmReport, percentile};
 
 /// The most bots in one swarm.
 pub const MAX_BOTS: usize = 20_000;
@@ -42,6 +45,15 @@ pub struct SwarmOptions {
     pub watchers: usize,
     /// A poor network for them to play over.
     pub impairment: Option<Impairment>,
+    /// The name of the brain that they play by, and the game's brains. Without one they wander.
+    pub brain: Option<(String, BrainFiles)>,
+    /// How each signs in, in order. Those past the end are guests.
+    pub credentials: Vec<Credential>,
+}
+
+/// The account of the bot with this index.
+pub fn bot_name(index: usize) -> String {
+    format!("bot{}", index + 1)
 }
 
 /// Why a swarm could not run.
@@ -59,6 +71,9 @@ pub enum SwarmError {
     /// Not one bot got in.
     #[error(transparent)]
     Join(#[from] JoinError),
+    /// There is no such brain.
+    #[error(transparent)]
+    Brain(#[from] BrainError),
 }
 
 /// Runs bots, dealt over these gateways, until their time is up or `control` stops them.
@@ -78,7 +93,7 @@ pub fn run_swarm(
 
 struct Bot {
     connection: Connection,
-    mind: Wanderer,
+    mind: Player,
     is_watcher: bool,
 }
 
@@ -101,6 +116,7 @@ struct Swarm {
     clock: Stopwatch,
     tick: Tick,
     tally: Tally,
+    troupe: Option<Troupe>,
 }
 
 impl Flock {
@@ -145,11 +161,18 @@ impl Swarm {
         }
         let gateways = Gateways::new(servers).ok_or(SwarmError::NoGateway)?;
         let address = gateways.current().address;
+        let troupe =
+            options.brain.as_ref().map(|(name, files)| Troupe::new(options.seed, name, files)).transpose()?;
         let bot = |index: usize| {
             let is_watcher = index < options.watchers;
-            let detail = if is_watcher { Detail::Full } else { Detail::Light };
-            let replica = Replica::new(&format!("bot{}", index + 1), SessionId(rand::random()), detail);
-            let mind = Wanderer::new(options.seed.rotate_left(32) ^ index as u64, options.verb.clone());
+            let detail = if is_watcher || troupe.is_some() { Detail::Full } else { Detail::Light };
+            let mut replica = Replica::new(&bot_name(index), SessionId(rand::random()), detail);
+            replica.set_credential(options.credentials.get(index).cloned().unwrap_or_default());
+            let mind = Player::new(
+                options.seed.rotate_left(32) ^ index as u64,
+                troupe.as_ref(),
+                options.verb.clone(),
+            );
             Bot { connection: Connection::new(replica, gateways.skipping(index)), mind, is_watcher }
         };
         let flock = |phase: u64| {
@@ -159,7 +182,7 @@ impl Swarm {
             Ok(Flock { endpoint: Endpoint::client(address, impairment)?, bots, places: FxHashMap::default() })
         };
         let flocks = (0..TICKS_PER_ROUND).map(flock).collect::<io::Result<_>>()?;
-        Ok(Self { flocks, clock: Stopwatch::start(), tick: Tick::default(), tally: Tally::default() })
+        Ok(Self { flocks, clock: Stopwatch::start(), tick: Tick::default(), tally: Tally::default(), troupe })
     }
 
     fn bots(&self) -> impl Iterator<Item = &Bot> {
@@ -187,6 +210,10 @@ impl Swarm {
         let end = self.clock.now() + duration;
         while self.clock.now() < end && !control.is_stopped() {
             self.turn();
+            let version = self.bots().map(|bot| bot.connection.replica.catalog().version).max();
+            if let Some(troupe) = &mut self.troupe {
+                troupe.exchange(control, version.unwrap_or_default());
+            }
             after_turn(self);
         }
     }
@@ -238,6 +265,7 @@ impl Swarm {
             verb_refusals: self.tally.verb_refusals,
             verb_ms_p50: percentile(&verb_ms, 0.5),
             verb_ms_p99: percentile(&verb_ms, 0.99),
+            brain: self.troupe.as_ref().map(Troupe::report),
             sightings,
         }
     }

@@ -1,0 +1,85 @@
+//! Which of a game's verbs its bots have used, and which they have never reached.
+
+use std::collections::BTreeMap;
+
+use dee_protocol::ids::{ContentVersion, EntityId};
+use dee_protocol::interface::{Range, Verb};
+use dee_replica::Replica;
+
+/// A verb as a client can know it. Verbs of different classes are told apart by their labels.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct VerbName {
+    name: String,
+    label: String,
+}
+
+impl VerbName {
+    fn new(verb: &Verb) -> Self {
+        Self { name: verb.name.clone(), label: verb.label.clone() }
+    }
+
+    /// Of an entity that is out of view, a client knows only what a button says, or else must guess by the name.
+    pub(crate) fn of(replica: &Replica, entity: EntityId, name: &str) -> Option<Self> {
+        let rows = replica.personal().panel.iter().flat_map(|panel| &panel.rows);
+        let buttons = rows.flat_map(|row| &row.buttons).filter(|button| button.target == entity);
+        let anyones = replica.catalog().types.values().filter_map(|of| of.verb(name));
+        let mut guesses =
+            buttons.map(|button| &button.verb).chain(anyones.filter(|verb| verb.range == Range::Any));
+        match replica.type_of(entity) {
+            Some(of) => of.verb(name),
+            None => guesses.find(|verb| verb.name == name),
+        }
+        .map(Self::new)
+    }
+}
+
+/// A count of the verbs that bots have used.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    version: Option<ContentVersion>,
+    /// Every verb that is meant for players, with the first type that has it.
+    offered: BTreeMap<VerbName, String>,
+    accepted: BTreeMap<VerbName, u64>,
+}
+
+impl Coverage {
+    /// How often each verb was used and not refused, by name.
+    pub fn used(&self) -> BTreeMap<String, u64> {
+        let mut used = BTreeMap::new();
+        for (verb, count) in &self.accepted {
+            *used.entry(verb.name.clone()).or_default() += count;
+        }
+        used
+    }
+
+    /// The players' verbs that were never used without being refused, each as `type.verb`, in order.
+    pub fn unreached(&self) -> Vec<String> {
+        let unreached = self.offered.iter().filter(|(verb, _)| !self.accepted.contains_key(verb));
+        let mut names: Vec<_> = unreached.map(|(verb, of)| format!("{of}.{}", verb.name)).collect();
+        names.sort();
+        names
+    }
+
+    pub(crate) fn count(&mut self, verb: VerbName, accepted: bool) {
+        if accepted {
+            *self.accepted.entry(verb).or_default() += 1;
+        }
+    }
+
+    /// Lists the players' verbs, if the content has changed. That leaves out those that only a creature can use
+    /// on itself, and those that are hidden from menus and advertised to creatures.
+    pub(crate) fn learn(&mut self, replica: &Replica) {
+        let (catalog, avatar) =
+            (replica.catalog(), replica.avatar().and_then(|avatar| replica.type_of(avatar)));
+        let Some(avatar) = avatar.filter(|_| self.version < Some(catalog.version)) else { return };
+        (self.version, self.offered) = (Some(catalog.version), BTreeMap::new());
+        for of in catalog.types.values() {
+            let is_reachable = |verb: &&Verb| verb.range != Range::Own || of.name == avatar.name;
+            for verb in
+                of.verbs.iter().filter(is_reachable).filter(|verb| !verb.hidden || verb.offers.is_empty())
+            {
+                self.offered.entry(VerbName::new(verb)).or_insert_with(|| of.name.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! Answers a brain's questions and takes its orders, for the length of one thought.
+
+use std::cell::RefCell;
+
+use dee_protocol::ids::EntityId;
+use dee_protocol::interface::built_in;
+use dee_protocol::value::Value;
+use dee_script::{charge, contents, did_you_mean, to_lua};
+use mlua::{IntoLua, Lua, MultiValue, Table, Value as LuaValue};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::arguments::Arguments;
+use super::handle::{self, entity_of, handle};
+use super::tables;
+use crate::autonomy::{self, Scored};
+use crate::nav::Aim;
+use crate::senses::Senses;
+use crate::will::{Action, Deed, MAX_QUEUED, Will};
+
+const PROPERTIES: &[&str] = &["world", "memory", "state", "busy", "moving", "armed"];
+pub(super) const METHODS: &[&str] = &[
+    "become",
+    "nearby",
+    "sees",
+    "held",
+    "go_to",
+    "flee",
+    "wander",
+    "act",
+    "cancel",
+    "fire",
+    "emote",
+    "dialog",
+    "choose",
+    "panel",
+    "offers",
+    "options",
+    "queue",
+    "queued",
+    "interrupt",
+];
+
+/// What any question costs, what a look round costs, and what each body in that adds.
+const QUESTION_INSTRUCTIONS: u64 = 100;
+const LOOK_INSTRUCTIONS: u64 = 2000;
+const BODY_INSTRUCTIONS: u64 = 10;
+/// The most shots and emotes in one round.
+const MAX_DEEDS: usize = 32;
+/// How many of its options are kept for an operator to see.
+const OPTIONS_KEPT: usize = 12;
+const DEFAULT_WANDER_M: f64 = 10.0;
+
+pub(super) struct Turn<'a> {
+    senses: &'a dyn Senses,
+    will: RefCell<&'a mut Will>,
+    /// Fields are copied once in a thought, however often they are read.
+    fields: RefCell<FxHashMap<EntityId, Table>>,
+}
+
+impl<'a> Turn<'a> {
+    pub(super) fn new(senses: &'a dyn Senses, will: &'a mut Will) -> Self {
+        Self { senses, will: RefCell::new(will), fields: RefCell::default() }
+    }
+
+    /// `asked` is a method's name, or "." for a property, then the handle, then any arguments.
+    pub(super) fn answer(&self, lua: &Lua, mut asked: MultiValue) -> mlua::Result<LuaValue> {
+        charge(QUESTION_INSTRUCTIONS)?;
+        let Some(LuaValue::String(method)) = asked.pop_front() else {
+            unreachable!("engine.lua names the question")
+        };
+        let (method, senses) = (method.to_str()?, self.senses);
+        let entity = asked.pop_front().as_ref().and_then(entity_of);
+        let mut args = Arguments { lua, senses, method: &method, values: asked };
+        match (&*method, entity) {
+            (".", Some(entity)) => self.property(lua, entity, &args.any().to_string()?),
+            ("describe", Some(entity)) => {
+                format!("{} #{entity}", senses.type_of(entity).map_or("entity", |of| &of.name)).into_lua(lua)
+            }
+            ("exists", Some(entity)) => senses.type_of(entity).is_some().into_lua(lua),
+            ("is", Some(entity)) => {
+                let kind = args.text("the name of a type or class")?;
+                senses.type_of(entity).is_some_and(|of| of.is(&kind)).into_lua(lua)
+            }
+            ("no_such_state", _) => Err(no_such_state(args.any().to_string()?, args.any())),
+            (_, Some(entity)) if entity == senses.me() => self.ask(args),
+            _ if handle::METHODS.contains(&&*method) => {
+                Err(args.error(format_args!("call it with a colon, as e:{method}(...)")))
+            }
+            _ => Err(args.error(format_args!("call it on `me`, with a colon, as me:{method}(...)"))),
+        }
+    }
+
+    fn property(&self, lua: &Lua, entity: EntityId, name: &str) -> mlua::Result<LuaValue> {
+        let (senses, is_me) = (self.senses, entity == self.senses.me());
+        match name {
+            "fields" => {
+                let known = self.fields.borrow().get(&entity).cloned();
+                let table = known.map_or_else(|| handle::fields(lua, senses, entity), Ok)?;
+                self.fields.borrow_mut().insert(entity, table.clone());
+                Ok(LuaValue::Table(table))
+            }
+            "world" if is_me => senses.world().name.as_str().into_lua(lua),
+            "busy" if is_me => senses.busy().is_some().into_lua(lua),
+            "moving" if is_me => self.will.borrow().legs.is_moving().into_lua(lua),
+            "armed" if is_me => match senses.personal().weapon.as_ref().map(|weapon| weapon.rounds) {
+                Some(None) => true.into_lua(lua),
+                rounds => rounds.flatten().into_lua(lua),
+            },
+            _ => handle::property(lua, senses, entity, name)?
+                .ok_or_else(|| handle::no_member(senses, entity, name, &[PROPERTIES, METHODS])),
+        }
+    }
+
+    /// The methods that give something back.
+    fn ask(&self, mut args: Arguments<'_>) -> mlua::Result<LuaValue> {
+        let (lua, senses) = (args.lua, self.senses);
+        let handles = |entities: Vec<EntityId>| {
+            lua.create_sequence_from(entities.into_iter().map(handle))?.into_lua(lua)
+        };
+        match args.method {
+            "nearby" => {
+                let (kind, metres) = (args.optional(Arguments::kind)?, args.optional(Arguments::metres)?);
+                let mut looked_at = 0;
+                let found = senses.nearby(metres.unwrap_or(f64::INFINITY), &mut |seen| {
+                    looked_at += 1;
+                    kind.as_ref().is_none_or(|kind| seen.of.is(kind))
+                });
+                charge(LOOK_INSTRUCTIONS + BODY_INSTRUCTIONS * looked_at)?;
+                handles(found.into_iter().map(|(seen, _)| seen.entity).collect())
+            }
+            "held" => {
+                let (kind, held) = (args.optional(Arguments::kind)?, &senses.personal().held);
+                charge(BODY_INSTRUCTIONS * held.len() as u64)?;
+                let is_wanted = |entity: &EntityId| {
+                    kind.as_ref().is_none_or(|kind| senses.type_of(*entity).is_some_and(|of| of.is(kind)))
+                };
+                handles(held.keys().copied().filter(is_wanted).collect())
+            }
+            "sees" => {
+                charge(LOOK_INSTRUCTIONS)?;
+                senses
+                    .seen(args.entity()?)
+                    .is_some_and(|seen| seen.is_in_sight(senses, senses.position()))
+                    .into_lua(lua)
+            }
+            "offers" => {
+                charge(LOOK_INSTRUCTIONS)?;
+                let offers =
+                    autonomy::offers(senses, args.optional(Arguments::metres)?.unwrap_or(f64::INFINITY));
+                to_lua(lua, &Value::list(offers.iter().map(|offer| tables::offer(offer, None))))
+            }
+            "options" => self.options(args),
+            "dialog" => {
+                to_lua(lua, &senses.personal().dialog.as_ref().map(tables::dialog).unwrap_or_default())
+            }
+            "panel" => to_lua(lua, &senses.personal().panel.as_ref().map(tables::panel).unwrap_or_default()),
+            "queued" => self.will.borrow().queue.len().into_lua(lua),
+            _ => self.obey(args).map(|()| LuaValue::Nil),
+        }
+    }
+
+    fn options(&self, mut args: Arguments<'_>) -> mlua::Result<LuaValue> {
+        charge(2 * LOOK_INSTRUCTIONS)?;
+        let ((motives, metres), mut will) = (args.motives()?, self.will.borrow_mut());
+        let users = self.senses.nearby(f64::INFINITY, &mut |seen| seen.busy().is_some());
+        let in_use: FxHashSet<_> = users.iter().filter_map(|(seen, _)| Some(seen.busy()?.target)).collect();
+        let mut offers = autonomy::offers(self.senses, metres);
+        offers.retain(|it| {
+            !(will.shuns(it.entity, &it.verb.name) || it.verb.timed && in_use.contains(&it.entity))
+        });
+        let mut scored: Vec<_> = offers.into_iter().map(|offer| (motives.score(&offer), offer)).collect();
+        scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        let kept = scored.iter().take(OPTIONS_KEPT).map(|(score, offer)| Scored {
+            entity: offer.entity,
+            entity_type: offer.entity_type,
+            verb: offer.verb.name.clone(),
+            distance_m: offer.distance_m,
+            score: *score,
+        });
+        will.options = kept.collect();
+        to_lua(args.lua, &Value::list(scored.iter().map(|(score, offer)| tables::offer(offer, Some(*score)))))
+    }
+
+    /// The methods that do something. Reading an argument may run the game's Lua, so that comes first.
+    fn obey(&self, mut args: Arguments<'_>) -> mlua::Result<()> {
+        let (senses, will) = (self.senses, || self.will.borrow_mut());
+        match args.method {
+            "go_to" => {
+                let target = args.optional(Arguments::target)?;
+                will().go(target.map(Aim::To));
+            }
+            "flee" => args.point()?.into_iter().for_each(|threat| will().go(Some(Aim::AwayFrom(threat)))),
+            "wander" => {
+                let metres = args.optional(Arguments::metres)?.unwrap_or(DEFAULT_WANDER_M);
+                if will().is_idle() {
+                    will().go(Some(Aim::Stroll(metres)));
+                }
+            }
+            "act" => {
+                let action = args.action()?;
+                will().act(action);
+            }
+            "queue" if will().queue.len() >= MAX_QUEUED => {
+                return Err(
+                    args.error(format_args!("a queue holds at most {MAX_QUEUED} actions; see me:queued()"))
+                );
+            }
+            "queue" => {
+                let action = args.action()?;
+                will().queue.push_back(action);
+            }
+            "cancel" => will().cancel(senses),
+            "interrupt" => {
+                will().cancel(senses);
+                will().go(None);
+            }
+            "choose" => self.choose(args)?,
+            "fire" => {
+                let direction =
+                    args.point()?.and_then(|point| (point - senses.position()).try_normalize(1e-9));
+                direction.into_iter().for_each(|direction| self.perform(Deed::Fire(direction)));
+            }
+            "emote" => self.emote(args)?,
+            // `become` is in engine.lua, which asks only to have its handle checked.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn perform(&self, deed: Deed) {
+        let deeds = &mut self.will.borrow_mut().deeds;
+        if deeds.len() < MAX_DEEDS {
+            deeds.push(deed);
+        }
+    }
+
+    fn emote(&self, mut args: Arguments<'_>) -> mlua::Result<()> {
+        let name = args.text("the name of an emote")?;
+        let visual = self.senses.type_of(self.senses.me()).and_then(|of| of.visual.as_ref());
+        let names = || visual.into_iter().flat_map(|visual| visual.emotes.keys().map(String::as_str));
+        if !names().any(|known| known == name) {
+            return Err(
+                args.error(format_args!("its type has no emote {name:?}{}", did_you_mean(&name, names())))
+            );
+        }
+        self.perform(Deed::Emote(name));
+        Ok(())
+    }
+
+    /// With no dialogue open it does nothing, since one may close at any moment.
+    fn choose(&self, mut args: Arguments<'_>) -> mlua::Result<()> {
+        let Some(dialog) = &self.senses.personal().dialog else { return Ok(()) };
+        let wanted = args.any();
+        let mut choices = dialog.choices.iter().zip(1..);
+        let choice = choices.find(|(text, place)| match &wanted {
+            LuaValue::String(wanted) => wanted == text.as_str(),
+            other => other.as_integer() == Some(*place),
+        });
+        if choice.is_none() && !wanted.is_nil() {
+            return Err(args.error(format_args!(
+                "{} is not among the choices {:?}",
+                wanted.to_string()?,
+                dialog.choices
+            )));
+        }
+        let mut args = vec![("dialog".to_owned(), Value::Integer(dialog.number as i64))];
+        args.extend(choice.map(|(text, _)| ("choice".to_owned(), text.as_str().into())));
+        self.will.borrow_mut().act(Action {
+            entity: self.senses.me(),
+            verb: built_in::ANSWER.to_owned(),
+            args,
+        });
+        Ok(())
+    }
+}
+
+fn no_such_state(name: String, states: LuaValue) -> mlua::Error {
+    let states = states.as_table().map(contents);
+    let names: Vec<String> = states
+        .iter()
+        .flat_map(|states| states.pairs::<String, LuaValue>())
+        .flatten()
+        .map(|(name, _)| name)
+        .collect();
+    mlua::Error::runtime(format!(
+        "this brain has no state {name:?}{}",
+        did_you_mean(&name, names.iter().map(String::as_str))
+    ))
+}

@@ -1,0 +1,89 @@
+//! The tables that a brain is given: news, offers, dialogues and panels.
+
+use dee_protocol::interface::{Button, Dialog, Panel, Row};
+use dee_protocol::value::Value;
+use dee_script::to_lua;
+use mlua::{Lua, Value as LuaValue};
+
+use crate::autonomy::Offer;
+use crate::will::News;
+
+/// The name of the handler for some news, and its argument.
+pub(super) fn news(lua: &Lua, news: Option<News>) -> mlua::Result<(&'static str, LuaValue)> {
+    let (handler, value) = match news {
+        None => ("think", Value::Nil),
+        Some(News::Message(line)) => ("on_message", Value::Text(line)),
+        Some(News::Noise { position, loudness, tag, source }) => {
+            let noise = [
+                ("position", Value::Vector(position)),
+                ("loudness", Value::Number(loudness)),
+                ("tag", text(Some(&tag).filter(|tag| !tag.is_empty()))),
+                ("source", Value::Entity(source)),
+            ];
+            ("on_noise", Value::record(noise))
+        }
+        Some(News::Reply { entity, verb, refusal }) => {
+            let reply = [
+                ("entity", Value::Entity(entity)),
+                ("verb", Value::Text(verb)),
+                ("ok", Value::Boolean(refusal.is_none())),
+                ("reason", text(refusal.as_ref())),
+            ];
+            ("on_reply", Value::record(reply))
+        }
+    };
+    Ok((handler, to_lua(lua, &value)?))
+}
+
+pub(super) fn offer(offer: &Offer<'_>, score: Option<f64>) -> Value {
+    let amounts = offer.verb.offers.iter().map(|(need, amount)| (need, Value::Number(*amount)));
+    Value::record([
+        ("entity", Value::Entity(offer.entity)),
+        ("verb", offer.verb.name.as_str().into()),
+        ("offers", Value::record(amounts)),
+        ("distance", Value::Number(offer.distance_m)),
+        ("score", score.map(Value::Number).unwrap_or_default()),
+    ])
+}
+
+pub(super) fn dialog(dialog: &Dialog) -> Value {
+    let choices = Value::list(dialog.choices.iter().map(|choice| choice.as_str().into()));
+    Value::record([
+        ("title", text(dialog.title.as_ref())),
+        ("text", dialog.text.as_str().into()),
+        ("choices", choices),
+    ])
+}
+
+pub(super) fn panel(panel: &Panel) -> Value {
+    let rows = Value::list(panel.rows.iter().map(row));
+    Value::record([
+        ("title", text(panel.title.as_ref())),
+        ("text", text(panel.text.as_ref())),
+        ("rows", rows),
+    ])
+}
+
+/// Even a plain line is a table, so that a brain can look for buttons in every row.
+fn row(row: &Row) -> Value {
+    let meter = |(value, max)| Value::record([("value", Value::Number(value)), ("max", Value::Number(max))]);
+    Value::record([
+        ("text", row.text.as_str().into()),
+        ("detail", text(row.detail.as_ref())),
+        ("meter", row.meter.map(meter).unwrap_or_default()),
+        ("buttons", Value::list(row.buttons.iter().map(button))),
+    ])
+}
+
+fn button(button: &Button) -> Value {
+    Value::record([
+        ("label", button.label.as_str().into()),
+        ("entity", Value::Entity(button.target)),
+        ("verb", button.verb.name.as_str().into()),
+        ("args", Value::record(button.args.iter().cloned())),
+    ])
+}
+
+fn text(text: Option<&String>) -> Value {
+    text.map(|text| text.as_str().into()).unwrap_or_default()
+}

@@ -1,0 +1,148 @@
+//! Turns the bodies over one square into a tile, by way of Recast's voxels.
+
+use std::error::Error;
+
+use dee_geometry::{MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Solid};
+use dee_protocol::catalog::Shape;
+use dee_protocol::space::{Bounds, Pose, Vector};
+use rerecast::{
+    Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, ConvexVolume, HeightfieldBuilder,
+    PolygonNavmesh, RegionId,
+};
+
+use super::Size;
+use super::tile::{Beyond, Polygon, Tile, cross};
+
+/// The height of a voxel.
+const LAYER_M: f64 = 0.05;
+const CLIMB_LAYERS: u16 = (STEP_HEIGHT_M / LAYER_M + 0.5) as u16;
+/// Recast counts layers in 16 bits, so it sees no more than this above a tile's lowest point.
+const MAX_HEIGHT_M: f64 = 3000.0;
+const BARRED: AreaType = AreaType(1);
+/// Islands of fewer cells are dropped, and regions of fewer are merged into their neighbours.
+const REGION_CELLS: (u16, u16) = (4, 400);
+const MAX_EDGE_CELLS: u16 = 32;
+const MAX_CORNERS: u16 = 6;
+/// How far an outline may stray from the cells. Recast cannot triangulate the odd outline that crosses itself,
+/// and a closer one does not.
+const OUTLINE_ERRORS_CELLS: [f32; 3] = [1.0, 0.6, 0.0];
+
+/// A body over a tile.
+pub(super) struct Piece<'a> {
+    pub(super) shape: &'a Shape,
+    pub(super) pose: Pose,
+    pub(super) bounds: Bounds,
+    /// Whether it may yet open or be pushed aside, so that it bars the way and is not a wall.
+    pub(super) bars: bool,
+}
+
+/// The tile whose least corner is `corner`, and how many triangles went into it.
+pub(super) fn bake(
+    size: Size,
+    corner: Vector,
+    ground: bool,
+    pieces: &[Piece<'_>],
+) -> Result<(Tile, usize), Box<dyn Error>> {
+    let heights = pieces.iter().flat_map(|piece| [piece.bounds.min.y, piece.bounds.max.y]);
+    let (low, high) = heights.fold((f64::MAX, f64::MIN), |(low, high), y| (low.min(y), high.max(y)));
+    let low = if ground { -LAYER_M / 2.0 } else { low - LAYER_M / 2.0 };
+    let mut space = size.space_round(corner);
+    (space.min.y, space.max.y) = (low, (high.max(low) + 1.0).min(low + MAX_HEIGHT_M));
+
+    let (mut field, triangles) = voxels(size, &space, ground, pieces)?;
+    field.erode_walkable_area(size.margin_cells());
+    for piece in pieces.iter().filter(|piece| piece.bars) {
+        field.mark_convex_poly_area(&footprint(size, space.min, piece));
+    }
+    field.build_distance_field();
+    field.build_regions(size.border_cells(), REGION_CELLS.0, REGION_CELLS.1)?;
+    let outline = |error_cells| {
+        let contours = field.build_contours(error_cells, MAX_EDGE_CELLS, BuildContoursFlags::DEFAULT);
+        contours.into_polygon_mesh(MAX_CORNERS)
+    };
+    let [loose, closer, exact] = OUTLINE_ERRORS_CELLS;
+    let mesh = outline(loose).or_else(|_| outline(closer)).or_else(|_| outline(exact))?;
+    Ok((Tile::new(polygons(&mesh, size, Vector::new(corner.x, low, corner.z))), triangles))
+}
+
+/// Everything is measured from the corner of `space`, because Recast works in 32 bits.
+fn voxels(
+    size: Size,
+    space: &Bounds,
+    ground: bool,
+    pieces: &[Piece<'_>],
+) -> Result<(CompactHeightfield, usize), Box<dyn Error>> {
+    let local = |point: Vector| <[f32; 3]>::from((point - space.min).cast::<f32>());
+    let aabb = Aabb3d { min: [0.0; 3].into(), max: local(space.max).into() };
+    let builder = HeightfieldBuilder { aabb, cell_size: size.cell_m() as f32, cell_height: LAYER_M as f32 };
+    let (mut field, mut outcome, mut count) = (builder.build()?, Ok(()), 0);
+    let least_normal_y = (MAX_SLOPE_DEGREES + 0.01).to_radians().cos();
+    let mut add = |[a, b, c]: [Vector; 3]| {
+        let normal = (b - a).cross(&(c - a));
+        // A mesh collides on both faces, so one that is wound the wrong way is still a floor.
+        let is_floor = normal.y.abs() > normal.norm() * least_normal_y;
+        let area = if is_floor { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
+        count += 1;
+        if let Err(error) = field.rasterize_triangle([a, b, c].map(|point| local(point).into()), area, 1) {
+            outcome = Err(error);
+        }
+    };
+    if ground {
+        let (at, far_m) =
+            (Vector::new(space.min.x - 1.0, 0.0, space.min.z - 1.0), 3.0 * (space.max.x - space.min.x));
+        add([at, at + Vector::z() * far_m, at + Vector::x() * far_m]);
+    }
+    for piece in pieces.iter().filter(|piece| !piece.bars) {
+        Solid::new(piece.shape).triangles(&piece.pose, space, &mut add);
+    }
+    outcome?;
+    let headroom = ((size.height_m() / LAYER_M) as u16).clamp(3, u8::MAX.into());
+    field.filter_low_hanging_walkable_obstacles(CLIMB_LAYERS);
+    field.filter_ledge_spans(headroom, CLIMB_LAYERS);
+    field.filter_walkable_low_height_spans(headroom);
+    Ok((field.into_compact(headroom, CLIMB_LAYERS)?, count))
+}
+
+/// Where a walker's centre cannot be without touching a body.
+fn footprint(size: Size, origin: Vector, piece: &Piece<'_>) -> ConvexVolume {
+    let is_upright = (piece.pose.rotation * Vector::y()).y > 0.99;
+    let (bounds, pose) = match is_upright {
+        true => (piece.shape.bounds(&Pose::default()), piece.pose),
+        false => (piece.bounds, Pose::default()),
+    };
+    let Bounds { min, max } = bounds.grown(size.radius_m());
+    let corners = [(min.x, min.z), (max.x, min.z), (max.x, max.z), (min.x, max.z)].map(|(x, z)| {
+        let corner = pose.position + pose.rotation * Vector::new(x, 0.0, z) - origin;
+        [corner.x as f32, corner.z as f32].into()
+    });
+    ConvexVolume {
+        vertices: corners.into(),
+        min_y: (piece.bounds.min.y - size.height_m() - origin.y) as f32,
+        max_y: (piece.bounds.max.y - STEP_HEIGHT_M - origin.y) as f32,
+        area: BARRED,
+    }
+}
+
+fn polygons(mesh: &PolygonNavmesh, size: Size, origin: Vector) -> Vec<Polygon> {
+    let position = |index: u16| {
+        let [x, y, z] = mesh.vertices[usize::from(index)].to_array().map(f64::from);
+        origin + Vector::new(x * size.cell_m(), (y - 0.5) * LAYER_M, z * size.cell_m())
+    };
+    let beyond = |&neighbour: &u16| match neighbour {
+        PolygonNavmesh::NO_CONNECTION => Beyond::Wall,
+        _ if neighbour & RegionId::BORDER_REGION.bits() != 0 => Beyond::Side((neighbour & 3) as u8),
+        _ => Beyond::Polygon(neighbour),
+    };
+    let neighbours = mesh.polygon_neighbors.chunks_exact(MAX_CORNERS.into());
+    let polygons = mesh.polygons().zip(neighbours).zip(&mesh.areas).map(|((corners, neighbours), &area)| {
+        let corners = corners.map(position).zip(neighbours.iter().map(beyond)).collect();
+        let mut polygon = Polygon { corners, barred: area == BARRED };
+        let hub = polygon.corners[0].0;
+        if polygon.edges().map(|(from, to, _)| cross(from - hub, to - hub)).sum::<f64>() < 0.0 {
+            polygon.corners = polygon.edges().map(|(_, to, beyond)| (to, beyond)).collect();
+            polygon.corners.reverse();
+        }
+        polygon
+    });
+    polygons.collect()
+}

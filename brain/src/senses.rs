@@ -1,0 +1,127 @@
+//! What a brain can know of the world: what a player in its place would be shown.
+
+use dee_geometry::{Class, cast_ray, nearest_point};
+use dee_protocol::catalog::{Catalog, EntityType, Kind, Setting, World};
+use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::look::{Busy, Outward};
+use dee_protocol::space::{Bounds, Pose, Vector};
+use dee_protocol::time::Time;
+use dee_protocol::value::Value;
+use dee_replica::Personal;
+
+/// As for a verb, a wall this close behind a surface does not hide it.
+const FLUSH_M: f64 = 0.02;
+
+/// A body in view.
+#[derive(Clone, Copy)]
+pub(crate) struct Seen<'a> {
+    pub(crate) entity: EntityId,
+    pub(crate) entity_type: TypeId,
+    pub(crate) of: &'a EntityType,
+    pub(crate) pose: Pose,
+    pub(crate) resting: bool,
+    pub(crate) outward: Option<&'a Outward>,
+}
+
+/// One creature's or bot's view, at one instant.
+pub(crate) trait Senses {
+    /// The instant, on the cluster clock.
+    fn now(&self) -> Time;
+
+    fn catalog(&self) -> &Catalog;
+
+    fn world(&self) -> &World;
+
+    fn me(&self) -> EntityId;
+
+    /// Where its centre will be once the inputs that it has sent are applied.
+    fn position(&self) -> Vector;
+
+    /// How fast it walks, in metres a second.
+    fn speed(&self) -> f64;
+
+    fn personal(&self) -> &Personal;
+
+    fn seen(&self, entity: EntityId) -> Option<Seen<'_>>;
+
+    /// Visits every known body whose box overlaps `bounds`, in no particular order.
+    fn bodies<'a>(&'a self, bounds: &Bounds, visit: &mut dyn FnMut(Seen<'a>));
+
+    /// The fields of a body in view that it may see.
+    fn fields(&self, entity: EntityId) -> Vec<(&str, &Value)>;
+
+    /// The type of something in view or held.
+    fn type_of(&self, entity: EntityId) -> Option<&EntityType> {
+        let held = || self.catalog().types.get(&self.personal().held.get(&entity)?.entity_type);
+        self.seen(entity).map(|seen| seen.of).or_else(held)
+    }
+
+    /// The timed verb that it is in.
+    fn busy(&self) -> Option<&Busy> {
+        self.seen(self.me())?.busy()
+    }
+
+    /// The others that `wanted` accepts within so many metres, each with its distance, nearest first.
+    fn nearby<'a>(&'a self, metres: f64, wanted: &mut dyn FnMut(&Seen<'a>) -> bool) -> Vec<(Seen<'a>, f64)> {
+        let (here, metres, mut found) = (self.position(), metres.min(self.world().view_distance), Vec::new());
+        self.bodies(&Bounds::point(here).grown(metres), &mut |seen| {
+            if seen.entity != self.me() && wanted(&seen) {
+                found.extend(Some((seen, seen.distance_from(here))).filter(|(_, away_m)| *away_m <= metres));
+            }
+        });
+        found.sort_by(|(a, a_m), (b, b_m)| a_m.total_cmp(b_m).then(a.entity.cmp(&b.entity)));
+        found
+    }
+
+    /// Whether no wall or door is between two points.
+    fn is_clear(&self, from: Vector, to: Vector, ignoring: Option<EntityId>) -> bool {
+        let (length, mut is_clear) = ((to - from).norm(), true);
+        if length > FLUSH_M {
+            self.bodies(&Bounds::point(from).union(Bounds::point(to)), &mut |seen| {
+                if is_clear
+                    && Some(seen.entity) != ignoring
+                    && matches!(seen.class(), Some(Class::Fixed | Class::Driven))
+                    && let Some(shape) = seen.of.shape()
+                {
+                    is_clear =
+                        cast_ray(shape, &seen.pose, from, (to - from) / length, length - FLUSH_M).is_none();
+                }
+            });
+        }
+        is_clear
+    }
+}
+
+impl<'a> Seen<'a> {
+    pub(crate) fn class(&self) -> Option<Class> {
+        self.of.dynamic.as_ref().map(|dynamic| Class::of(&dynamic.kind))
+    }
+
+    pub(crate) fn busy(&self) -> Option<&'a Busy> {
+        self.outward?.busy.as_ref()
+    }
+
+    pub(crate) fn nearest_point(&self, from: Vector) -> Vector {
+        self.of.shape().map_or(self.pose.position, |shape| nearest_point(shape, &self.pose, from))
+    }
+
+    /// Measured as a verb's range is.
+    pub(crate) fn distance_from(&self, centre: Vector) -> f64 {
+        (self.nearest_point(centre) - centre).norm()
+    }
+
+    pub(crate) fn is_in_sight(&self, senses: &dyn Senses, eye: Vector) -> bool {
+        let points = [self.nearest_point(eye), self.pose.position];
+        points.into_iter().any(|point| senses.is_clear(eye, point, Some(self.entity)))
+    }
+}
+
+/// How fast a character of this type walks, given its own settings.
+pub(crate) fn speed_of(of: &EntityType, overrides: &[Setting]) -> Option<f64> {
+    let Kind::Character { speed, .. } = of.dynamic.as_ref()?.kind else { return None };
+    let own = overrides.iter().rev().find_map(|setting| match *setting {
+        Setting::Speed(own) => Some(own),
+        _ => None,
+    });
+    Some(own.unwrap_or(speed))
+}

@@ -1,0 +1,115 @@
+//! The minds of a swarm's bots: wanderers, or autopilots that share one brain.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use dee_protocol::ids::ContentVersion;
+use dee_protocol::message::BrainFiles;
+use dee_protocol::time::Time;
+use dee_replica::{Event, Replica};
+
+use crate::{Autopilot, BrainError, BrainReport, Control, LogLine, Wanderer};
+
+/// The most different errors that a report lists. All are counted.
+const MAX_LISTED_ERRORS: usize = 20;
+
+/// What bots with a brain have in common.
+pub(crate) struct Troupe {
+    /// It drives nobody. The bots' autopilots are its siblings.
+    leader: Autopilot,
+    brain: String,
+    script_errors: u64,
+    errors: BTreeMap<String, u64>,
+}
+
+impl Troupe {
+    pub(crate) fn new(seed: u64, brain: &str, files: &BrainFiles) -> Result<Self, BrainError> {
+        let mut leader = Autopilot::new(seed);
+        leader.load(files)?;
+        leader.set_brain(brain)?;
+        Ok(Self { leader, brain: brain.to_owned(), script_errors: 0, errors: BTreeMap::new() })
+    }
+
+    /// Takes new files, if there are any, and logs what the bots have to say. An error is logged only once.
+    pub(crate) fn exchange(&mut self, control: &Control, version: ContentVersion) {
+        let failure = control.take_brains(version).and_then(|files| self.leader.load(&files).err());
+        let failure =
+            failure.map(|it| LogLine { brain: self.brain.clone(), text: it.to_string(), is_error: true });
+        for LogLine { brain, text, is_error } in self.leader.take_log().into_iter().chain(failure) {
+            if !is_error {
+                tracing::info!("{brain}: {}", text.escape_debug());
+                continue;
+            }
+            self.script_errors += 1;
+            let message = text.lines().next().unwrap_or_default();
+            if let Some(count) = self.errors.get_mut(message) {
+                *count += 1;
+            } else if self.errors.len() < MAX_LISTED_ERRORS {
+                tracing::warn!("{brain}: {}", message.replace(char::is_control, " "));
+                self.errors.insert(message.to_owned(), 1);
+            }
+        }
+    }
+
+    pub(crate) fn report(&self) -> BrainReport {
+        let coverage = self.leader.coverage();
+        BrainReport {
+            verbs_used: coverage.used(),
+            verbs_unreached: coverage.unreached(),
+            script_errors: self.script_errors,
+            errors: self.errors.clone(),
+        }
+    }
+}
+
+/// One bot's mind.
+pub(crate) enum Player {
+    Wandering(Wanderer),
+    Thinking(Box<Autopilot>),
+}
+
+impl Player {
+    pub(crate) fn new(seed: u64, troupe: Option<&Troupe>, verb: Option<String>) -> Self {
+        match troupe {
+            Some(troupe) => Self::Thinking(Box::new(troupe.leader.sibling(seed))),
+            None => Self::Wandering(Wanderer::new(seed, verb)),
+        }
+    }
+
+    pub(crate) fn think(&mut self, now: Time, replica: &mut Replica) {
+        match self {
+            Self::Wandering(wanderer) => wanderer.think(now, replica),
+            Self::Thinking(_) if replica.is_quitting() => {}
+            Self::Thinking(pilot) => pilot.advance(now, replica),
+        }
+    }
+
+    /// Takes the replica's events, and tells `replied` how long each verb took and whether it was refused.
+    pub(crate) fn listen(
+        &mut self,
+        now: Time,
+        replica: &mut Replica,
+        mut replied: impl FnMut(Duration, bool),
+    ) {
+        let pilot = match self {
+            Self::Wandering(wanderer) => return wanderer.listen(now, replica, replied),
+            Self::Thinking(pilot) => pilot,
+        };
+        while let Some(event) = replica.poll_event() {
+            if let Event::Reply(reply) = &event
+                && let Some((_, asked)) = pilot.unanswered().find(|(number, _)| *number == reply.number)
+            {
+                replied(now.since(asked), reply.refusal.is_some());
+            }
+            pilot.hear(&event);
+        }
+    }
+
+    /// How long each verb that is still unanswered has waited.
+    pub(crate) fn waits(&self, now: Time) -> Vec<Duration> {
+        match self {
+            Self::Wandering(wanderer) => wanderer.waits(now).collect(),
+            Self::Thinking(pilot) => pilot.unanswered().map(|(_, asked)| now.since(asked)).collect(),
+        }
+    }
+}

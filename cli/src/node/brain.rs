@@ -1,0 +1,29 @@
+//! A brain node's shell. Its core needs nothing but links and a clock.
+
+use anyhow::Result;
+use dee_brain::Brain;
+use dee_protocol::operator::Report;
+use dee_protocol::role::{Core, Role};
+
+use super::Node;
+use super::drive::Shell;
+use crate::operator::Access;
+
+pub(super) fn run(node: Node<'_>) -> Result<()> {
+    let access = Access::find(&node.args.world)?;
+    let (links, credentials) = node.join(&access, node.me(Role::Brain, ""))?;
+    dee_script::arm_watchdog();
+    node.serve(BrainShell(Brain::new(credentials.me.id.0)), links, &credentials)
+}
+
+struct BrainShell(Brain);
+
+impl Shell for BrainShell {
+    fn core(&mut self) -> &mut dyn Core {
+        &mut self.0
+    }
+
+    fn report(&self) -> Report {
+        self.0.report()
+    }
+}
