@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bevy::prelude::*;
+use bevy::window::ExitSystems;
 use nix::sys::signal::{SigSet, Signal};
+
+use crate::frame::Link;
 
 /// How long after a signal the frame that is being drawn may take.
 const LAST_FRAME_TIMEOUT: Duration = Duration::from_secs(10);
@@ -46,9 +49,15 @@ impl Ending {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(Last, |ending: Res<Ending>, mut exit: MessageWriter<AppExit>| {
-        if ending.lock().is_some() {
-            exit.write(AppExit::Success);
-        }
-    });
+    app.add_systems(Last, (exit_if_ended, leave.run_if(on_message::<AppExit>)).chain().after(ExitSystems));
+}
+
+fn exit_if_ended(ending: Res<Ending>, mut exit: MessageWriter<AppExit>) {
+    if ending.lock().is_some() {
+        exit.write(AppExit::Success);
+    }
+}
+
+fn leave(link: If<Res<Link>>) {
+    link.quit();
 }

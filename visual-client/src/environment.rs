@@ -1,58 +1,130 @@
-//! What surrounds the entities: sun, sky, fog and ground.
+//! What surrounds the entities: each world's sun, sky, fog and ground.
 
 use std::f32::consts::FRAC_PI_2;
 
 use bevy::light::{
     CascadeShadowConfigBuilder, DirectionalLightShadowMap, NotShadowCaster, NotShadowReceiver,
 };
-use bevy::math::Affine2;
 use bevy::mesh::VertexAttributeValues;
 use bevy::prelude::*;
+use dee_protocol::look::Atmosphere;
 
 use crate::Stage;
-use crate::frame::Frame;
-use crate::graphics::Renderer;
+use crate::frame::{Frame, narrow};
 use crate::meshes::painted;
-use crate::options::Quality;
+use crate::models::Stores;
+use crate::quality::{Quality, Renderer};
+use crate::surface::tag;
 use crate::textures::{self, GROUND_PERIOD_M};
 
-/// The colour of the horizon, and so of whatever fades into it.
-pub(crate) const HAZE: Color = Color::srgb(0.80, 0.87, 0.93);
-const ZENITH: Color = Color::srgb(0.22, 0.46, 0.84);
-const GRASS: Color = Color::srgb(0.46, 0.61, 0.36);
-const TOWARD_SUN: Vec3 = Vec3::new(0.52, 0.66, 0.54);
 /// Keeps the ground from flickering through a floor that is laid flush with it.
 const GROUND_SINK_M: f32 = 0.004;
 /// How many view distances away the fog begins, and hides everything.
 const FOG_VIEWS: (f32, f32) = (0.6, 1.45);
 
-#[derive(Component)]
-struct Sky;
-
-#[derive(Component)]
-struct Ground;
-
-pub(crate) fn plugin(app: &mut App) {
-    app.insert_resource(ClearColor(HAZE))
-        .add_systems(Startup, (spawn_lights, spawn_sky, spawn_ground))
-        .add_systems(Update, follow_camera.in_set(Stage::Draw));
+/// A world's atmosphere, with daylight for whatever it leaves out.
+#[derive(Resource, Clone, PartialEq)]
+struct Weather {
+    zenith: Srgba,
+    horizon: Srgba,
+    fog: Srgba,
+    /// Where it begins and hides everything, in metres beyond the avatar.
+    fog_m: (f32, f32),
+    toward_sun: Vec3,
+    sun: (Srgba, f32),
+    ambient: (Srgba, f32),
+    ground: Option<Srgba>,
 }
 
-/// With Bevy's default exposure these add up to about 1, so a lit face has the colour that its designer chose.
-fn spawn_lights(mut commands: Commands, quality: Res<Quality>) {
-    let (num_cascades, maximum_distance, size) = match *quality {
-        Quality::High => (3, 70.0, 2048),
-        Quality::Low => (1, 28.0, 1024),
-    };
+impl Weather {
+    fn of(frame: &Frame) -> Self {
+        let Atmosphere { sky, horizon, fog, sun_direction, sun, ambient, ground, .. } =
+            frame.world.as_ref().map(|world| (*world.atmosphere).clone()).unwrap_or_default();
+        let color = Srgba::from_u8_array;
+        let light = |(shade, strength): (_, f64)| (color(shade), strength as f32);
+        let view_m = frame.world.as_ref().map_or(50.0, |world| world.view_distance as f32);
+        let paler = sky.map(|sky| color(sky).mix(&Srgba::WHITE, color(sky).luminance().sqrt()));
+        let horizon =
+            horizon.or(fog.map(|fog| fog.0)).map(color).or(paler).unwrap_or(Srgba::rgb(0.80, 0.87, 0.93));
+        let usual_fog_m = (view_m * FOG_VIEWS.0, view_m * FOG_VIEWS.1);
+        Self {
+            zenith: sky.map_or(Srgba::rgb(0.22, 0.46, 0.84), color),
+            horizon,
+            fog: fog.map_or(horizon, |fog| color(fog.0)),
+            fog_m: fog.map_or(usual_fog_m, |(_, from, to)| (from as f32, (to as f32).clamp(1.0, 1e4))),
+            toward_sun: sun_direction
+                .and_then(|it| narrow(-it).try_normalize())
+                .unwrap_or(Vec3::new(0.52, 0.66, 0.54)),
+            sun: sun.map_or((Srgba::rgb(1.0, 0.96, 0.87), 1.0), light),
+            ambient: ambient.map_or((Srgba::rgb(0.9, 0.94, 1.0), 1.0), light),
+            ground: frame
+                .world
+                .as_ref()
+                .is_none_or(|it| it.ground)
+                .then(|| ground.map_or(Srgba::rgb(0.46, 0.61, 0.36), color)),
+        }
+    }
+
+    fn sky_color(&self, direction: Vec3) -> Color {
+        let height = direction.y.max(0.0);
+        let clear = self.horizon.mix(&self.zenith, 1.0 - (1.0 - height).powi(4));
+        let overhead = direction.xz() / (height + 0.3) / 6.0;
+        let cloud =
+            ((textures::clouds(overhead, 10) - 0.52) * 4.5).clamp(0.0, 0.85) * (height * 7.0).min(1.0);
+        let daylight = self.sun.1.min(1.0);
+        let lit = self.horizon.mix(&self.sun.0.mix(&Srgba::WHITE, 0.6), daylight * daylight);
+        let glare = direction.dot(self.toward_sun).max(0.0).powi(48) * daylight;
+        let sky = clear.mix(&lit, cloud).mix(&self.sun.0.mix(&Srgba::WHITE, 0.5), glare);
+        self.fog.mix(&sky, (height * 12.0).min(1.0)).with_alpha(1.0).into()
+    }
+}
+
+/// Anything that is made again when the weather or the quality changes.
+#[derive(Component)]
+struct Outdoors;
+
+/// Stays round the camera.
+#[derive(Component, PartialEq)]
+enum Backdrop {
+    Sky,
+    Ground,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    let remake = (clear, spawn_lights, spawn_backdrops).chain();
+    let remake = remake.run_if(resource_changed::<Weather>.or_else(resource_changed::<Quality>));
+    app.insert_resource(Weather::of(&Frame::default()))
+        .add_systems(Update, (forecast, remake, follow_camera).chain().in_set(Stage::Draw));
+}
+
+fn forecast(frame: Res<Frame>, mut weather: ResMut<Weather>) {
+    weather.set_if_neq(Weather::of(&frame));
+}
+
+fn clear(mut commands: Commands, weather: Res<Weather>, old: Query<Entity, With<Outdoors>>) {
+    old.iter().for_each(|entity| commands.entity(entity).despawn());
+    commands.insert_resource(ClearColor(weather.fog.into()));
+}
+
+/// With Bevy's default exposure daylight adds up to about 1, so a lit face has the colour that its designer chose.
+fn spawn_lights(mut commands: Commands, weather: Res<Weather>, quality: Res<Quality>) {
+    let (sun, ambient, shadows) = (weather.sun, weather.ambient, quality.budget().shadows);
+    let (num_cascades, maximum_distance, size) = shadows.unwrap_or((1, 20.0, 512));
     commands.insert_resource(DirectionalLightShadowMap { size });
     commands.insert_resource(GlobalAmbientLight {
-        color: Color::srgb(0.9, 0.94, 1.0),
-        brightness: 720.0,
+        color: ambient.0.into(),
+        brightness: 720.0 * ambient.1,
         ..default()
     });
-    let sun = Color::srgb(1.0, 0.96, 0.87);
+    let shadow_maps_enabled = shadows.is_some();
     commands.spawn((
-        DirectionalLight { color: sun, illuminance: 2800.0, shadow_maps_enabled: true, ..default() },
+        Outdoors,
+        DirectionalLight {
+            color: sun.0.into(),
+            illuminance: 2800.0 * sun.1,
+            shadow_maps_enabled,
+            ..default()
+        },
         CascadeShadowConfigBuilder {
             num_cascades,
             maximum_distance,
@@ -60,34 +132,47 @@ fn spawn_lights(mut commands: Commands, quality: Res<Quality>) {
             ..default()
         }
         .build(),
-        Transform::default().looking_to(-TOWARD_SUN, Vec3::Y),
+        Transform::default().looking_to(-weather.toward_sun, Vec3::Y),
     ));
     // Without a second light, every face in shade would be the same flat colour.
+    let across = Quat::from_rotation_y(0.3) * weather.toward_sun.with_y(0.0).normalize_or(Vec3::X);
     commands.spawn((
-        DirectionalLight { color: Color::srgb(0.88, 0.92, 1.0), illuminance: 800.0, ..default() },
-        Transform::default().looking_to(Vec3::new(0.8, -0.3, 0.45), Vec3::Y),
+        Outdoors,
+        DirectionalLight { color: ambient.0.into(), illuminance: 800.0 * ambient.1, ..default() },
+        Transform::default().looking_to(across.with_y(-0.35), Vec3::Y),
     ));
 }
 
-fn spawn_sky(
+fn spawn_backdrops(
     mut commands: Commands,
-    mut meshes: ResMut<Assets<Mesh>>,
-    mut materials: ResMut<Assets<StandardMaterial>>,
+    (weather, renderer, quality): (Res<Weather>, Res<Renderer>, Res<Quality>),
+    mut stores: Stores,
+    mut grass: Local<Option<Handle<Image>>>,
 ) {
-    let dome = painted(dome(), sky_color);
-    let material = StandardMaterial { unlit: true, fog_enabled: false, cull_mode: None, ..default() };
-    commands.spawn((
-        Sky,
-        Mesh3d(meshes.add(dome)),
-        MeshMaterial3d(materials.add(material)),
-        NotShadowCaster,
-        NotShadowReceiver,
-    ));
+    let sky =
+        painted(dome(if quality.is_plain() { 47 } else { 95 }), |direction| weather.sky_color(direction));
+    let material =
+        stores.material(StandardMaterial { unlit: true, fog_enabled: false, cull_mode: None, ..default() });
+    let drawn = (Mesh3d(stores.meshes.add(sky)), MeshMaterial3d(material), tag(Srgba::WHITE, 0.0));
+    commands.spawn((Outdoors, Backdrop::Sky, drawn, NotShadowCaster, NotShadowReceiver));
+
+    let Some(color) = weather.ground else { return };
+    let texture = grass.get_or_insert_with(|| stores.images.add(textures::ground(*renderer))).clone();
+    let material = StandardMaterial {
+        base_color_texture: Some(texture),
+        perceptual_roughness: 1.0,
+        reflectance: 0.1,
+        ..default()
+    };
+    let floor = floor(weather.fog_m.1 + crate::camera::DISTANCE_RANGE_M.1);
+    let drawn =
+        (Mesh3d(stores.meshes.add(floor)), MeshMaterial3d(stores.material(material)), tag(color, 0.0));
+    commands.spawn((Outdoors, Backdrop::Ground, drawn, NotShadowCaster));
 }
 
 /// The upper half of a sphere. Below the horizon there is only the clear colour, which costs nothing to draw.
-fn dome() -> Mesh {
-    let mut square = Plane3d::new(Vec3::Y, Vec2::ONE).mesh().subdivisions(95).build();
+fn dome(cuts: u32) -> Mesh {
+    let mut square = Plane3d::new(Vec3::Y, Vec2::ONE).mesh().subdivisions(cuts).build();
     if let Some(VertexAttributeValues::Float32x3(positions)) = square.attribute_mut(Mesh::ATTRIBUTE_POSITION)
     {
         for position in positions {
@@ -99,69 +184,34 @@ fn dome() -> Mesh {
     square
 }
 
-fn sky_color(direction: Vec3) -> Color {
-    let height = direction.y.max(0.0);
-    let blue = HAZE.mix(&ZENITH, 1.0 - (1.0 - height).powi(4));
-    let overhead = direction.xz() / (height + 0.3) / 6.0;
-    let cloud = ((textures::clouds(overhead, 10) - 0.52) * 4.5).clamp(0.0, 0.85) * (height * 7.0).min(1.0);
-    let glare = direction.dot(TOWARD_SUN.normalize()).max(0.0).powi(48);
-    blue.mix(&Color::WHITE, cloud).mix(&Color::srgb(1.0, 0.98, 0.9), glare)
+/// A square of whole copies of the ground's pattern, which reaches at least this far each way.
+fn floor(reach_m: f32) -> Mesh {
+    let periods = (reach_m / GROUND_PERIOD_M).ceil() + 1.0;
+    let mut square =
+        Plane3d::new(Vec3::Y, Vec2::splat(periods * GROUND_PERIOD_M)).mesh().subdivisions(7).build();
+    if let Some(VertexAttributeValues::Float32x2(uvs)) = square.attribute_mut(Mesh::ATTRIBUTE_UV_0) {
+        uvs.as_flattened_mut().iter_mut().for_each(|share| *share *= 2.0 * periods);
+    }
+    painted(square, |_| Color::WHITE)
 }
 
-fn spawn_ground(
-    mut commands: Commands,
-    mut meshes: ResMut<Assets<Mesh>>,
-    mut materials: ResMut<Assets<StandardMaterial>>,
-    mut images: ResMut<Assets<Image>>,
-    renderer: Res<Renderer>,
-) {
-    let material = StandardMaterial {
-        base_color: GRASS,
-        base_color_texture: Some(images.add(textures::ground(*renderer))),
-        perceptual_roughness: 1.0,
-        reflectance: 0.1,
-        ..default()
-    };
-    let square = Plane3d::new(Vec3::Y, Vec2::splat(0.5)).mesh().subdivisions(7);
-    commands.spawn((
-        Ground,
-        Mesh3d(meshes.add(square)),
-        MeshMaterial3d(materials.add(material)),
-        NotShadowCaster,
-        Visibility::Hidden,
-    ));
-}
-
-type Grounds<'a> = (&'a mut Transform, &'a mut Visibility, &'a MeshMaterial3d<StandardMaterial>);
-type OnlyGround = (With<Ground>, Without<Sky>, Without<Camera>);
-
-/// Keeps the sky and the endless ground round the camera, and the fog at the edge of the view.
+/// Keeps the sky and the endless ground round the camera, and the fog as far beyond the avatar as it was.
 fn follow_camera(
-    frame: Res<Frame>,
+    (frame, weather): (Res<Frame>, Res<Weather>),
     camera: Single<(&Transform, &mut DistanceFog), With<Camera>>,
-    mut sky: Single<&mut Transform, (With<Sky>, Without<Camera>)>,
-    ground: Single<Grounds, OnlyGround>,
-    mut materials: ResMut<Assets<StandardMaterial>>,
+    mut backdrops: Query<(&Backdrop, &mut Transform), Without<Camera>>,
 ) {
     let (camera, mut fog) = camera.into_inner();
-    let (mut ground, mut visibility, material) = ground.into_inner();
-    let view_m = frame.world.as_ref().map_or(50.0, |world| world.view_distance as f32);
     let behind_m =
         frame.avatar.map_or(0.0, |avatar| frame.local(avatar.pose.position).distance(camera.translation));
-    let (start, end) = (behind_m + view_m * FOG_VIEWS.0, behind_m + view_m * FOG_VIEWS.1);
-    fog.falloff = FogFalloff::Linear { start, end };
-    **sky = Transform::from_translation(camera.translation).with_scale(Vec3::splat(end * 4.0));
-
-    let has_ground = frame.world.as_ref().is_some_and(|world| world.ground);
-    visibility.set_if_neq(if has_ground { Visibility::Visible } else { Visibility::Hidden });
-    let periods = 2.0 * ((end / GROUND_PERIOD_M).ceil() + 1.0);
-    let scale = Vec3::new(periods * GROUND_PERIOD_M, 1.0, periods * GROUND_PERIOD_M);
-    if ground.scale != scale
-        && let Some(mut material) = materials.get_mut(material)
-    {
-        material.uv_transform = Affine2::from_scale(Vec2::splat(periods));
+    let (start, end) = (behind_m + weather.fog_m.0, behind_m + weather.fog_m.1);
+    (fog.color, fog.falloff) = (weather.fog.into(), FogFalloff::Linear { start, end: end.max(start + 0.1) });
+    for (backdrop, mut transform) in &mut backdrops {
+        transform.set_if_neq(if *backdrop == Backdrop::Sky {
+            Transform::from_translation(camera.translation).with_scale(Vec3::splat(end * 4.0))
+        } else {
+            let centre = (camera.translation / GROUND_PERIOD_M).round() * GROUND_PERIOD_M;
+            Transform::from_translation(centre.with_y(frame.local(default()).y - GROUND_SINK_M))
+        });
     }
-    let centre = (camera.translation / GROUND_PERIOD_M).round() * GROUND_PERIOD_M;
-    let height = frame.local(default()).y - GROUND_SINK_M;
-    *ground = Transform::from_translation(centre.with_y(height)).with_scale(scale);
 }

@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use dee_protocol::catalog::{self, Catalog, EntityType, Kind};
+use dee_protocol::catalog::{self, Catalog, EntityType, Kind, Shape};
 use dee_protocol::client::Overlay;
 use dee_protocol::ids::{EntityId, TypeId};
 use dee_protocol::space::{Pose, Vector};
+use dee_protocol::time::Time;
 use dee_protocol::value::Value;
 use dee_replica::{Driver, LinkState};
 
 /// The origin moves in whole steps of this, so that repeating patterns stay where they are.
 const ORIGIN_STEP_M: f64 = 64.0;
 
-/// The connection to the world.
+/// The connection to a world. The resource is there from joining one until leaving it.
 #[derive(Resource, Deref)]
 pub(crate) struct Link(pub(crate) Arc<Driver>);
 
@@ -28,20 +30,30 @@ pub(crate) struct Body {
     pub(crate) id: EntityId,
     pub(crate) entity_type: TypeId,
     pub(crate) pose: Pose,
+    /// Changes whenever anything but its pose does.
+    pub(crate) revision: u64,
+    /// The furthest that any of its shape is from its position.
+    pub(crate) reach_m: f64,
 }
 
 #[derive(Resource, Default)]
 pub(crate) struct Frame {
     pub(crate) link: LinkState,
     pub(crate) name: String,
+    /// The instant on the cluster clock that is being drawn.
+    pub(crate) now: Time,
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) world: Option<catalog::World>,
     pub(crate) bodies: Vec<Body>,
     pub(crate) avatar: Option<Body>,
     pub(crate) avatar_fields: BTreeMap<String, Value>,
+    /// Whether the avatar has something to fire.
+    pub(crate) armed: bool,
     pub(crate) overlay: Option<Overlay>,
     /// The point of the world that the renderer, which has only 32 bits, takes as zero.
-    origin: Vector,
+    pub(crate) origin: Vector,
+    /// The box round what is drawn of each entity, in its own frame.
+    pub(crate) extents: HashMap<EntityId, (Vec3, Vec3)>,
 }
 
 impl Frame {
@@ -71,16 +83,48 @@ impl Frame {
         transform(&Pose { position: pose.position - self.origin, ..*pose })
     }
 
-    /// How far along a ray it meets a body's drawn shape.
+    /// The point just over the middle of what is drawn of a body.
+    pub(crate) fn top_of(&self, body: &Body) -> Vector {
+        let Some(&(min, max)) = self.extents.get(&body.id) else { return body.pose.position };
+        let half = body.pose.rotation.to_rotation_matrix().matrix().abs() * widen(max - min) / 2.0;
+        body.pose.position + body.pose.rotation * widen(min.midpoint(max)) + Vector::y() * half.y
+    }
+
+    /// How far along a ray it meets a body's shape or, if it has none, the box round its model.
     pub(crate) fn cast_ray(&self, body: &Body, from: Vector, direction: Vector, max_m: f64) -> Option<f64> {
-        let shape = self.type_of(body)?.drawn_shape()?;
         let offset = body.pose.position - from;
-        let passes_at = (offset - direction * offset.dot(&direction).clamp(0.0, max_m)).norm();
-        if passes_at > shape.reach() {
+        let aside = offset - direction * offset.dot(&direction).clamp(0.0, max_m);
+        if aside.norm_squared() > body.reach_m * body.reach_m {
             return None;
         }
-        dee_geometry::cast_ray(shape, &body.pose, from, direction, max_m)
+        if let Some(shape) = solid_of(self.type_of(body)?) {
+            return dee_geometry::cast_ray(shape, &body.pose, from, direction, max_m);
+        }
+        let &(min, max) = self.extents.get(&body.id)?;
+        let pose = body.pose.then(&Pose { position: widen(min.midpoint(max)), ..default() });
+        dee_geometry::cast_ray(&Shape::Box { size: widen(max - min) }, &pose, from, direction, max_m)
     }
+
+    /// How far along a ray it meets the ground or a body that `stops` it, and which body that is.
+    pub(crate) fn first_hit(
+        &self,
+        (from, direction): (Vector, Vector),
+        max_m: f64,
+        stops: impl Fn(&Body) -> bool,
+    ) -> Option<(f64, Option<Body>)> {
+        let has_ground = self.world.as_ref().is_some_and(|world| world.ground);
+        let ground_m =
+            Some(from.y / -direction.y).filter(|metres| has_ground && (0.0..max_m).contains(metres));
+        self.bodies.iter().fold(ground_m.map(|metres| (metres, None)), |first, body| {
+            let hit = self.cast_ray(body, from, direction, first.map_or(max_m, |(metres, _)| metres));
+            hit.filter(|_| stops(body)).map(|metres| (metres, Some(*body))).or(first)
+        })
+    }
+}
+
+/// The shape that rays meet. A model is taken to fill its body's shape.
+fn solid_of(entity_type: &EntityType) -> Option<&Shape> {
+    entity_type.drawn_shape().or(entity_type.shape())
 }
 
 pub(crate) fn narrow(vector: Vector) -> Vec3 {
@@ -98,26 +142,47 @@ pub(crate) fn transform(pose: &Pose) -> Transform {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Frame>().add_message::<News>().add_systems(PreUpdate, read_replica);
+    app.init_resource::<Frame>()
+        .add_message::<News>()
+        .add_systems(PreUpdate, (forget.run_if(resource_removed::<Link>), read_replica).chain());
 }
 
-fn read_replica(link: Res<Link>, frame: ResMut<Frame>, mut news: MessageWriter<News>) {
+fn forget(mut frame: ResMut<Frame>) {
+    *frame = Frame::default();
+}
+
+fn read_replica(
+    link: If<Res<Link>>,
+    frame: ResMut<Frame>,
+    mut news: MessageWriter<News>,
+    mut reaches: Local<HashMap<TypeId, Option<f64>>>,
+) {
     let frame = frame.into_inner();
     frame.link = link.state();
     link.with(|replica, now| {
         news.write_batch(std::iter::from_fn(|| replica.poll_event()).map(News));
         replica.name().clone_into(&mut frame.name);
-        frame.catalog = replica.catalog().clone();
+        if !Arc::ptr_eq(&frame.catalog, replica.catalog()) {
+            frame.catalog = replica.catalog().clone();
+            *reaches =
+                frame.catalog.types.iter().map(|(&id, it)| (id, solid_of(it).map(Shape::reach))).collect();
+        }
+        frame.now = replica.render_time(now);
+        frame.armed = replica.personal().weapon.is_some();
         frame.world = replica.world().cloned();
         frame.overlay = replica.overlay().cloned();
+        let avatar = replica.avatar();
         frame.bodies.clear();
         frame.bodies.extend(replica.entities().filter_map(|(id, entity)| {
-            Some(Body { id, entity_type: entity.entity_type, pose: replica.drawn(id, now)? })
+            let pose = if Some(id) == avatar { replica.drawn(id, now)? } else { entity.pose_at(frame.now) };
+            let drawn =
+                || frame.extents.get(&id).map_or(0.0, |(min, max)| min.abs().max(max.abs()).length().into());
+            let reach_m = reaches.get(&entity.entity_type)?.unwrap_or_else(drawn);
+            Some(Body { id, entity_type: entity.entity_type, pose, revision: entity.revision, reach_m })
         }));
-        let avatar = replica.avatar();
         frame.avatar = frame.bodies.iter().find(|body| Some(body.id) == avatar).copied();
-        if let Some(entity) = avatar.and_then(|id| replica.entity(id)) {
-            frame.avatar_fields.clone_from(&entity.fields);
+        if let Some(fields) = avatar.and_then(|id| replica.fields(id, now)) {
+            frame.avatar_fields = fields.into_iter().collect();
         }
     });
     if let Some(Body { pose, .. }) = frame.avatar

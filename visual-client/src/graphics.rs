@@ -1,20 +1,19 @@
-//! Starts the renderer, in a window or without one, and chooses how hard it works.
+//! Starts the renderer, in a window or without one.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use bevy::app::{PanicHandlerPlugin, ScheduleRunnerPlugin, TerminalCtrlCHandlerPlugin};
+use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy::log::{Level, LogPlugin};
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
-use bevy::render::renderer::RenderAdapterInfo;
 use bevy::ui_widgets::EditableTextInputPlugin;
 use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
-use wgpu_types::DeviceType;
 
-use crate::options::{Options, Quality};
+use crate::options::Options;
 
 /// An app with Bevy's own plugins, ready for ours.
 pub(crate) fn start(options: &Options) -> Result<App> {
@@ -38,7 +37,11 @@ pub(crate) fn start(options: &Options) -> Result<App> {
 
 fn add_bevy(app: &mut App, options: &Options) {
     let plugins = DefaultPlugins
-        .set(LogPlugin { level: Level::ERROR, filter: "wgpu_hal=off".to_owned(), ..default() })
+        .set(LogPlugin {
+            level: Level::ERROR,
+            filter: "wgpu_hal=off,dee_client=warn".to_owned(),
+            ..default()
+        })
         // It reads the messages of a picking plugin that this build leaves out.
         .disable::<EditableTextInputPlugin>()
         .disable::<PanicHandlerPlugin>()
@@ -54,23 +57,8 @@ fn add_bevy(app: &mut App, options: &Options) {
         let window = Window { title: "DEE".to_owned(), resolution: options.size.into(), ..default() };
         app.add_plugins(plugins.set(WindowPlugin { primary_window: Some(window), ..default() }));
     }
-}
-
-/// What draws the frames.
-#[derive(Resource, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Renderer {
-    Gpu,
-    Software,
-}
-
-/// Settles [`Renderer`] and [`Quality`] before anything that depends on them is made.
-pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(PreStartup, choose_quality);
-}
-
-fn choose_quality(mut commands: Commands, options: Res<Options>, adapter: Res<RenderAdapterInfo>) {
-    let renderer = if adapter.device_type == DeviceType::Cpu { Renderer::Software } else { Renderer::Gpu };
-    let slow = renderer == Renderer::Software && options.screenshot.is_none();
-    commands.insert_resource(renderer);
-    commands.insert_resource(options.quality.unwrap_or(if slow { Quality::Low } else { Quality::High }));
+    // Each of the client's systems is so brief that handing it to another thread would take longer.
+    for label in [PreUpdate.intern(), Update.intern()] {
+        app.edit_schedule(label, |schedule| _ = schedule.set_executor(SingleThreadedExecutor::new()));
+    }
 }

@@ -1,32 +1,35 @@
 //! The 3D client. A replica runs on its own thread, and each frame draws what it knows.
 
 mod camera;
-mod controls;
 mod ending;
 mod environment;
-mod figures;
 mod frame;
 mod graphics;
-mod hud;
-mod looks;
-mod menu;
+mod input;
+mod memory;
 mod meshes;
+mod models;
 mod options;
 mod overlay;
-mod pointing;
+mod quality;
 mod scene;
 mod screenshot;
+mod settings;
+mod shelf;
+mod sound;
+mod stats;
+mod surface;
 mod textures;
-mod theme;
-mod words;
+mod ui;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bevy::prelude::*;
 use clap::Parser;
-use dee_replica::Driver;
+use dee_protocol::client::Credential;
+use dee_replica::{Cache, Driver};
 
 use crate::ending::Ending;
 use crate::frame::Link;
@@ -51,23 +54,38 @@ fn main() -> ExitCode {
     }
 }
 
+/// The folder in which assets are kept from one run to the next.
+fn open_cache() -> Result<Cache> {
+    let folder = settings::user_folder("XDG_CACHE_HOME", ".cache").context("set HOME or XDG_CACHE_HOME")?;
+    let folder = folder.join("assets");
+    Cache::open(&folder)
+        .with_context(|| format!("cannot keep assets in {}; set XDG_CACHE_HOME", folder.display()))
+}
+
 fn play(options: Options) -> Result<()> {
     let ending = Ending::on_signal()?;
     let mut app = graphics::start(&options)?;
-    let driver = Arc::new(Driver::start(&options.name, options.gateways())?);
+    if let Some(gateways) = options.gateways() {
+        let driver = Driver::sign_in(&options.name, Credential::Guest, gateways, Some(open_cache()?))?;
+        app.insert_resource(Link(Arc::new(driver)));
+    }
+    sound::start(&mut app, options.record_sound.as_deref(), options.screenshot.is_none())?;
+    if options.stats {
+        app.add_plugins(stats::plugin);
+    }
     if options.screenshot.is_some() {
-        app.add_plugins(screenshot::plugin);
+        app.init_resource::<settings::Settings>().add_plugins(screenshot::plugin);
+    } else {
+        app.add_plugins((settings::plugin, input::gamepads::plugin));
     }
     let exit = app
         .insert_resource(options)
         .insert_resource(ending.clone())
-        .insert_resource(Link(driver.clone()))
-        .configure_sets(Update, (Stage::Input, Stage::Camera, Stage::Point, Stage::Draw).chain())
-        .add_plugins((graphics::plugin, ending::plugin, frame::plugin, controls::plugin, camera::plugin))
-        .add_plugins((environment::plugin, looks::plugin, scene::plugin, figures::plugin, overlay::plugin))
-        .add_plugins((theme::plugin, hud::plugin, pointing::plugin, menu::plugin))
+        .configure_sets(Update, (Stage::Input, Stage::Camera, Stage::Point, Stage::Draw, stats::End).chain())
+        .add_plugins((quality::plugin, ending::plugin, frame::plugin, input::plugin, camera::plugin))
+        .add_plugins((environment::plugin, surface::plugin, models::plugin, scene::plugin, overlay::plugin))
+        .add_plugins(ui::plugin)
         .run();
-    driver.quit();
     ensure!(exit.is_success(), "the renderer stopped; run with RUST_LOG=info to see why");
     ending.outcome()
 }

@@ -4,6 +4,7 @@ use bevy::asset::RenderAssetUsages;
 use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::prelude::*;
 use dee_protocol::catalog::Shape;
+use dee_protocol::mesh::Triangles;
 
 use crate::frame::{narrow, transform};
 use crate::textures::SURFACE_PERIOD_M;
@@ -20,10 +21,26 @@ pub(crate) fn of_shape(shape: &Shape) -> Mesh {
             capsule.mesh().longitudes(24).latitudes(12).build()
         }
         Shape::Cylinder { radius, height } => Cylinder::new(radius as f32, height as f32).mesh().build(),
+        Shape::Mesh(ref mesh) | Shape::Hull(ref mesh) => match &mesh.triangles {
+            Some(triangles) => faceted(triangles),
+            None => bevelled_box(Vec3::ZERO),
+        },
         Shape::Compound(ref parts) => {
             merged(parts.iter().map(|(pose, part)| of_shape(part).transformed_by(transform(pose))))
         }
     }
+}
+
+fn faceted(Triangles { vertices, indices }: &Triangles) -> Mesh {
+    let corner = |&corner: &u32| vertices.get(corner as usize).copied().map_or(Vec3::ZERO, Vec3::from);
+    let positions = Vec::from_iter(indices.as_flattened().iter().map(corner));
+    let uvs = Vec::from_iter(positions.iter().map(|at| (at.xz() + at.y) / SURFACE_PERIOD_M));
+    let indices = Indices::U32((0..positions.len() as u32).collect());
+    Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default())
+        .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
+        .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, uvs)
+        .with_computed_flat_normals()
+        .with_inserted_indices(indices)
 }
 
 pub(crate) fn ball(radius: f32, sectors: u32) -> Mesh {

@@ -4,11 +4,12 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use bevy::prelude::Resource;
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 use dee_protocol::transport::{Fingerprint, Trust};
 use dee_replica::{Gateways, Server};
 
 use crate::camera::{DISTANCE_RANGE_M, PITCH_RANGE_DEGREES};
+use crate::quality::Quality;
 
 /// The shortest and longest side of a window or screenshot.
 const SIDE_RANGE_PIXELS: (u32, u32) = (64, 8192);
@@ -17,25 +18,25 @@ const SIDE_RANGE_PIXELS: (u32, u32) = (64, 8192);
 #[derive(Parser, Resource)]
 #[command(name = "dee-client", version)]
 pub(crate) struct Options {
-    /// The addresses of the world's gateways. If one is lost, the next is used
-    #[arg(value_name = "ADDR", required = true, value_delimiter = ',')]
+    /// The addresses of the world's gateways. If one is lost, the next is used [default: ask]
+    #[arg(value_name = "ADDR", requires = "trust", value_delimiter = ',')]
     addresses: Vec<SocketAddr>,
     /// The SHA-256 of the gateway's certificate
-    #[arg(long, value_name = "HEX", required_unless_present = "server_name", conflicts_with = "server_name")]
+    #[arg(long, value_name = "HEX", group = "trust")]
     fingerprint: Option<Fingerprint>,
     /// The host that the gateway's certificate must be for, from an authority that this system trusts
-    #[arg(long, value_name = "HOST")]
+    #[arg(long, value_name = "HOST", group = "trust")]
     server_name: Option<String>,
     /// The account to play as
     #[arg(long, default_value = "player")]
     pub(crate) name: String,
     /// Write one picture to this .png or .jpg file and quit; needs no display
-    #[arg(long, value_name = "FILE", value_parser = picture_file)]
+    #[arg(long, value_name = "FILE", value_parser = picture_file, requires = "addresses")]
     pub(crate) screenshot: Option<PathBuf>,
     /// The size of the window or picture
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = size)]
     pub(crate) size: (u32, u32),
-    /// How hard the renderer works [default: low for a window without a GPU, otherwise high]
+    /// How hard the renderer works [default: as in the settings, or else chosen for the hardware]
     #[arg(long)]
     pub(crate) quality: Option<Quality>,
     /// Where the camera looks at first, in degrees left of -Z and degrees down
@@ -44,26 +45,28 @@ pub(crate) struct Options {
     /// How far behind the avatar the camera is at first
     #[arg(long, value_name = "METRES", default_value = "7", value_parser = distance)]
     pub(crate) distance: f32,
+    /// Start looking through the avatar's eyes
+    #[arg(long)]
+    pub(crate) first_person: bool,
+    /// Write what is heard to this WAV file, in place of playing it
+    #[arg(long, value_name = "FILE")]
+    pub(crate) record_sound: Option<PathBuf>,
+    /// Print the frame rate, the client's own time a frame and its memory every five seconds, as JSON
+    #[arg(long)]
+    pub(crate) stats: bool,
     /// Start with the overlay of zones, nodes and ghosts on (F3 switches it)
     #[arg(long)]
     pub(crate) overlay: bool,
 }
 
 impl Options {
-    pub(crate) fn gateways(&self) -> Gateways {
+    /// The world that the command line names, if it names one.
+    pub(crate) fn gateways(&self) -> Option<Gateways> {
         let named = self.server_name.as_deref().map(|host| Trust::Named(host.into()));
-        let trust = self.fingerprint.map(Trust::Pinned).or(named).expect("the parser requires one");
+        let trust = self.fingerprint.map(Trust::Pinned).or(named)?;
         let servers = self.addresses.iter().map(|&address| Server { address, trust: trust.clone() });
-        Gateways::new(&Vec::from_iter(servers)).expect("the parser requires an address")
+        Gateways::new(&Vec::from_iter(servers))
     }
-}
-
-#[derive(Resource, ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Quality {
-    /// Jagged edges, and shadows only nearby
-    Low,
-    /// Smooth edges, and soft shadows as far as can be seen
-    High,
 }
 
 fn picture_file(text: &str) -> Result<PathBuf, String> {

@@ -8,10 +8,15 @@ use dee_protocol::client::Overlay;
 use dee_protocol::ids::{EntityId, ZoneId};
 use dee_protocol::space::{Pose, Vector};
 
+use crate::Stage;
 use crate::frame::{Frame, Link, narrow};
-use crate::looks::{Finish, Looks, Paint};
+use crate::input::{Action, Actions};
+use crate::meshes::painted;
+use crate::models::Stores;
 use crate::options::Options;
-use crate::{Stage, theme};
+use crate::scene::Shapes;
+use crate::surface::tag;
+use crate::ui::theme;
 
 /// Each zone has a line inside each of its edges, which is wider where the next zone is on another node.
 const EDGE_WIDTH_M: f64 = 0.04;
@@ -56,18 +61,16 @@ fn node_rgba(node: u16) -> [u8; 4] {
     node_color(node).to_srgba().to_u8_array()
 }
 
-fn start(mut commands: Commands, options: Res<Options>, link: Res<Link>) {
+fn start(mut commands: Commands, options: Res<Options>) {
     commands.insert_resource(Switch(options.overlay));
-    if options.overlay {
-        link.with(|replica, _| replica.set_overlay(true));
-    }
     let node = Node { right: px(theme::MARGIN), top: px(56), ..theme::card() };
     commands.spawn((Legend, theme::panel(node), Visibility::Hidden));
 }
 
-fn toggle(keys: Res<ButtonInput<KeyCode>>, mut switch: ResMut<Switch>, link: Res<Link>) {
-    if keys.just_pressed(KeyCode::F3) {
-        switch.0 = !switch.0;
+fn toggle(actions: Res<Actions>, mut switch: ResMut<Switch>, link: If<Res<Link>>) {
+    let toggled = actions.pressed(Action::Zones);
+    switch.0 ^= toggled;
+    if toggled || (switch.0 && link.is_added()) {
         link.with(|replica, _| replica.set_overlay(switch.0));
     }
 }
@@ -76,7 +79,7 @@ fn mark_zones(
     mut commands: Commands,
     frame: Res<Frame>,
     marks: Query<Entity, With<Mark>>,
-    mut looks: Looks,
+    (shapes, mut meshes): (Res<Shapes>, ResMut<Assets<Mesh>>),
     mut drawn: Local<Vec<(ZoneId, u16)>>,
 ) {
     let zones = frame.overlay.as_ref().map_or(&[][..], |overlay| &overlay.zones);
@@ -86,15 +89,14 @@ fn mark_zones(
     zones.clone_into(&mut drawn);
     marks.iter().for_each(|mark| commands.entity(mark).despawn());
     let Some(world) = &frame.world else { return };
-    let cube = looks.meshes.add(Cuboid::from_length(1.0));
+    let cube = meshes.add(painted(Cuboid::from_length(1.0).into(), |_| Color::WHITE));
     let nodes: HashMap<_, _> = zones.iter().copied().collect();
     for &(zone, node) in zones {
         for side in [(-1, 0), (1, 0), (0, -1), (0, 1)] {
             let is_seam = nodes.get(&zone.offset(side.0, side.1)).is_some_and(|&other| other != node);
             let (centre, size) =
                 along_edge(world, zone, side, if is_seam { SEAM_WIDTH_M } else { EDGE_WIDTH_M });
-            let material =
-                MeshMaterial3d(looks.material(Paint { color: node_rgba(node), finish: Finish::Glowing }));
+            let material = (MeshMaterial3d(shapes.unlit.clone()), tag(node_color(node).into(), 0.0));
             let transform = Transform::from_scale(narrow(size));
             commands.spawn((Mark(centre), Mesh3d(cube.clone()), material, transform, NotShadowCaster));
         }
@@ -115,7 +117,7 @@ fn mark_bodies(
     frame: Res<Frame>,
     shells: Query<Entity, With<Shell>>,
     mut tints: ResMut<Tints>,
-    mut looks: Looks,
+    (mut shapes, mut stores): (ResMut<Shapes>, Stores),
     mut drawn: Local<(Option<Overlay>, usize)>,
 ) {
     if frame.overlay == drawn.0 && frame.bodies.len() == drawn.1 {
@@ -129,15 +131,13 @@ fn mark_bodies(
     let mut bodies: HashMap<_, _> = frame.bodies.iter().map(|body| (body.id, (body, 0.0))).collect();
     for &(id, node) in &overlay.ghosts {
         let Some((body, thickness_m)) = bodies.get_mut(&id) else { continue };
-        let (Some(entity_type), Some(look)) = (frame.type_of(body), looks.of(body.entity_type)) else {
-            continue;
-        };
+        let Some(entity_type) = frame.type_of(body) else { continue };
+        let Some(form) = shapes.of_type(body.entity_type, entity_type, &mut stores) else { continue };
         *thickness_m += SHELL_M;
         let bounds = entity_type.bounds(&Pose::default());
         let scale = 1.0 + 2.0 * *thickness_m / narrow(bounds.max - bounds.min);
-        let mesh = Mesh3d(look.mesh.clone());
-        let material =
-            MeshMaterial3d(looks.material(Paint { color: node_rgba(node), finish: Finish::Outline }));
+        let mesh = Mesh3d(form.body.mesh.clone());
+        let material = (MeshMaterial3d(shapes.outline.clone()), tag(node_color(node).into(), 0.0));
         commands.spawn((Shell(id), mesh, material, Transform::from_scale(scale), NotShadowCaster));
     }
 }

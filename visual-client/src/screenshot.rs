@@ -12,13 +12,19 @@ use dee_replica::LinkState;
 
 use crate::ending::Ending;
 use crate::frame::Frame;
+use crate::models::Models;
 use crate::options::Options;
+use crate::scene::Cast;
 
 /// The view arrives nearest first, so the picture waits for a while after the avatar has appeared.
 const SETTLE: Duration = Duration::from_millis(1200);
 /// Frames drawn before the one that is kept. Without a GPU each takes seconds, so none is drawn until then.
 const TRIAL_FRAMES: u32 = 1;
 const MAX_WAIT_FOR_AVATAR: Duration = Duration::from_secs(60);
+/// After this, models that have not come are pictured as their placeholders.
+const MAX_WAIT_FOR_MODELS: Duration = Duration::from_secs(60);
+/// Models are given their bones in the frames after they have come.
+const READY_FRAMES: u32 = 3;
 
 #[derive(Resource)]
 struct Canvas(Handle<Image>);
@@ -26,6 +32,8 @@ struct Canvas(Handle<Image>);
 #[derive(Default)]
 struct Progress {
     appeared: Option<Duration>,
+    /// For how many frames running nothing has been awaited.
+    ready: u32,
     frames: u32,
 }
 
@@ -48,7 +56,7 @@ fn aim_at_canvas(
 
 fn take_when_settled(
     mut commands: Commands,
-    frame: Res<Frame>,
+    (frame, cast, models): (Res<Frame>, Res<Cast>, Res<Models>),
     canvas: Res<Canvas>,
     time: Res<Time<Real>>,
     ending: Res<Ending>,
@@ -65,7 +73,10 @@ fn take_when_settled(
         return;
     }
     let appeared = *progress.appeared.get_or_insert(time.elapsed());
-    if time.elapsed() < appeared + SETTLE {
+    let is_ready =
+        (cast.is_dressed() && !models.is_busy()) || time.elapsed() > appeared + MAX_WAIT_FOR_MODELS;
+    progress.ready = if is_ready { progress.ready + 1 } else { 0 };
+    if progress.frames == 0 && (time.elapsed() < appeared + SETTLE || progress.ready < READY_FRAMES) {
         return;
     }
     camera.is_active = progress.frames <= TRIAL_FRAMES;

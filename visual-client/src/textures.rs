@@ -5,7 +5,7 @@ use bevy::image::{ImageAddressMode, ImageSampler, ImageSamplerDescriptor};
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 
-use crate::graphics::Renderer;
+use crate::quality::Renderer;
 
 /// How much ground one copy of its pattern covers.
 pub(crate) const GROUND_PERIOD_M: f32 = 16.0;
@@ -49,11 +49,8 @@ fn shades(side: usize, renderer: Renderer, shade: impl Fn(Vec2) -> f32) -> Image
     let usage = RenderAssetUsages::RENDER_WORLD;
     let mut image = Image::new_uninit(size, TextureDimension::D2, TextureFormat::Rgba8Unorm, usage);
     let at = |index: usize| Vec2::new((index % side) as f32, (index / side) as f32) / side as f32;
-    let first: Vec<f32> = (0..side * side).map(|index| shade(at(index))).collect();
-    let levels = std::iter::successors(Some(first), |level| (level.len() > 1).then(|| halved(level)));
     let texel = |shade: f32| [shade, shade, shade, 1.0].map(|channel| (channel * 255.0).round() as u8);
-    image.data = Some(levels.flatten().flat_map(texel).collect());
-    image.texture_descriptor.mip_level_count = side.ilog2() + 1;
+    image.data = Some((0..side * side).flat_map(|index| texel(shade(at(index)))).collect());
     image.sampler = ImageSampler::Descriptor(ImageSamplerDescriptor {
         address_mode_u: ImageAddressMode::Repeat,
         address_mode_v: ImageAddressMode::Repeat,
@@ -61,11 +58,37 @@ fn shades(side: usize, renderer: Renderer, shade: impl Fn(Vec2) -> f32) -> Image
         anisotropy_clamp: if renderer == Renderer::Gpu { 8 } else { 1 },
         ..ImageSamplerDescriptor::linear()
     });
-    image
+    add_mipmaps(image)
 }
 
-fn halved(level: &[f32]) -> Vec<f32> {
-    let side = level.len().isqrt();
-    let corners = (0..side).step_by(2).flat_map(|y| (0..side).step_by(2).map(move |x| y * side + x));
-    corners.map(|at| (level[at] + level[at + 1] + level[at + side] + level[at + side + 1]) / 4.0).collect()
+/// A white disc that fades toward its edge.
+pub(crate) fn spot() -> Image {
+    const SIDE: u32 = 32;
+    let size = Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: 1 };
+    let texel = |index: u32| {
+        let out = (UVec2::new(index % SIDE, index / SIDE).as_vec2() / (SIDE - 1) as f32 * 2.0 - 1.0).length();
+        [255, 255, 255, ((1.0 - out) * 2.2 * 255.0) as u8]
+    };
+    let data = (0..SIDE * SIDE).flat_map(texel).collect();
+    Image::new(size, TextureDimension::D2, data, TextureFormat::Rgba8Unorm, RenderAssetUsages::RENDER_WORLD)
+}
+
+/// Gives an image of four bytes a pixel the smaller copies that keep it from sparkling at a distance.
+pub(crate) fn add_mipmaps(mut image: Image) -> Image {
+    let (mut width, mut height) = (image.width() as usize, image.height() as usize);
+    let Some(data) = &mut image.data else { return image };
+    while width > 1 || height > 1 {
+        let last = data.len() - width * height * 4;
+        let (narrower, lower) = ((width / 2).max(1), (height / 2).max(1));
+        for index in 0..narrower * lower * 4 {
+            let (x, y, channel) = (index / 4 % narrower * 2, index / 4 / narrower * 2, index % 4);
+            let at = |x: usize, y: usize| {
+                u16::from(data[last + (y.min(height - 1) * width + x.min(width - 1)) * 4 + channel])
+            };
+            data.push(((at(x, y) + at(x + 1, y) + at(x, y + 1) + at(x + 1, y + 1) + 2) / 4) as u8);
+        }
+        (width, height) = (narrower, lower);
+        image.texture_descriptor.mip_level_count += 1;
+    }
+    image
 }

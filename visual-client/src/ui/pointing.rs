@@ -7,8 +7,8 @@ use dee_protocol::ids::EntityId;
 
 use crate::Stage;
 use crate::frame::{Body, Frame, widen};
-use crate::menu::Menu;
-use crate::{theme, words};
+use crate::ui::menu::Menu;
+use crate::ui::{theme, words};
 
 /// How near something must be for the interact key to offer it: the range that a verb has by default.
 const AT_HAND_M: f64 = 3.0;
@@ -37,11 +37,12 @@ impl Sight<'_, '_> {
         let (from, direction) = (frame.global(ray.origin), widen(*ray.direction).normalize());
         let answers = |body: &Body| {
             let has_fields = |fields: bool| fields && !frame.is_avatar(body.id);
-            frame.type_of(body).is_some_and(|it| it.has_verbs || has_fields(it.has_visible_fields))
+            frame.type_of(body).is_some_and(|it| !it.verbs.is_empty() || has_fields(it.has_visible_fields))
         };
         let is_opaque = |body: &Body| {
             let visual = frame.type_of(body).and_then(|entity_type| entity_type.visual.as_ref());
-            visual.is_some_and(|visual| visual.color[3] == u8::MAX) && !frame.is_avatar(body.id)
+            visual.is_some_and(|visual| visual.look.color.is_none_or(|color| color[3] == u8::MAX))
+                && !frame.is_avatar(body.id)
         };
         let solid = frame.bodies.iter().filter(|body| answers(body) || is_opaque(body));
         let hits = solid.filter_map(|body| Some((frame.cast_ray(body, from, direction, 1e5)?, *body)));
@@ -52,7 +53,7 @@ impl Sight<'_, '_> {
     pub(crate) fn at_hand(&self) -> Option<Body> {
         let from = self.frame.avatar?.pose.position;
         nearest(self.frame.bodies.iter().filter(|body| !self.frame.is_avatar(body.id)).filter_map(|body| {
-            let shape = self.frame.type_of(body).filter(|it| it.has_verbs)?.drawn_shape()?;
+            let shape = self.frame.type_of(body).filter(|it| !it.verbs.is_empty())?.drawn_shape()?;
             // Other players often have verbs that only they can use.
             if body.entity_type == self.frame.avatar?.entity_type {
                 return None;

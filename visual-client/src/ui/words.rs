@@ -51,6 +51,7 @@ fn value(value: &Value) -> String {
         Value::Integer(integer) => integer.to_string(),
         Value::Number(float) => number(*float),
         Value::Text(text) => text.clone(),
+        Value::Drift(drift) => number(drift.value),
         Value::Vector(vector) => format!("{}, {}, {}", number(vector.x), number(vector.y), number(vector.z)),
         Value::Entity(id) => format!("#{id}"),
         Value::Table(entries) if entries.is_empty() => "none".to_owned(),

@@ -7,10 +7,11 @@ use dee_protocol::client::MenuEntry;
 use dee_protocol::ids::EntityId;
 use dee_replica::Event;
 
-use crate::controls::Click;
+use crate::Stage;
 use crate::frame::{Body, Link, News};
-use crate::pointing::Sight;
-use crate::{Stage, theme, words};
+use crate::input::Click;
+use crate::ui::pointing::Sight;
+use crate::ui::{theme, words};
 
 /// An open menu is asked for again this often, so that walking up to something brings its verbs on offer.
 const REFRESH: Duration = Duration::from_millis(500);
@@ -75,7 +76,7 @@ pub(crate) fn plugin(app: &mut App) {
     let systems = (click, press_keys, refresh, draw, keep_on_screen, shade_rows);
     app.init_resource::<Menu>()
         .add_systems(Startup, spawn)
-        .add_systems(Update, systems.chain().in_set(Stage::Point));
+        .add_systems(Update, systems.chain().run_if(resource_exists::<Link>).in_set(Stage::Point));
 }
 
 fn spawn(mut commands: Commands) {

@@ -6,9 +6,10 @@ use bevy::prelude::*;
 use dee_protocol::client::Reply;
 use dee_replica::{Event, LinkState};
 
+use crate::Stage;
 use crate::frame::{Frame, News};
-use crate::theme::{self, MARGIN};
-use crate::{Stage, words};
+use crate::ui::theme::{self, MARGIN};
+use crate::ui::words;
 
 /// The most lines on screen. Another pushes the oldest off.
 const MAX_LINES: usize = 5;
@@ -130,7 +131,7 @@ fn add_lines(
     let fresh = news.read().filter_map(|news| match &**news {
         Event::Told(line) => Some((line, theme::INK)),
         Event::Reply(Reply { refusal: Some(reason), .. }) => Some((reason, theme::BAD)),
-        Event::Reply(_) | Event::Menu(..) => None,
+        _ => None,
     });
     for (line, color) in fresh {
         let line = words::shortened(line.clone(), MAX_LINE_CHARS);

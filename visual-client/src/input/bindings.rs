@@ -1,0 +1,175 @@
+//! What a player can do with a key or button, and which ones do it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use bevy::prelude::*;
+use bevy::reflect::enums::{DynamicEnum, DynamicVariant};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Action {
+    Forward,
+    Back,
+    Left,
+    Right,
+    TurnLeft,
+    TurnRight,
+    Jump,
+    Creep,
+    Fire,
+    Use,
+    Chat,
+    Emotes,
+    Menu,
+    View,
+    ZoomIn,
+    ZoomOut,
+    Network,
+    Zones,
+    Edit,
+}
+
+impl Action {
+    /// Every action, with what a player calls it and the controls that it has at first.
+    pub(crate) const ALL: [(Self, &str, &[Control]); 19] = {
+        use Control::{Key, Mouse, Pad};
+        use {GamepadButton as Button, KeyCode::*};
+        [
+            (Self::Forward, "Forward", &[Key(KeyW), Key(ArrowUp)]),
+            (Self::Back, "Back", &[Key(KeyS), Key(ArrowDown)]),
+            (Self::Left, "Left", &[Key(KeyA)]),
+            (Self::Right, "Right", &[Key(KeyD)]),
+            (Self::TurnLeft, "Turn left", &[Key(ArrowLeft)]),
+            (Self::TurnRight, "Turn right", &[Key(ArrowRight)]),
+            (Self::Jump, "Jump", &[Key(Space), Pad(Button::South)]),
+            (Self::Creep, "Creep", &[Key(ShiftLeft), Key(ShiftRight), Pad(Button::LeftThumb)]),
+            (Self::Fire, "Fire", &[Mouse(MouseButton::Left), Pad(Button::RightTrigger2)]),
+            (Self::Use, "Use", &[Key(KeyE), Pad(Button::West)]),
+            (Self::Chat, "Chat", &[Key(Enter)]),
+            (Self::Emotes, "Emotes", &[Key(KeyG), Pad(Button::North)]),
+            (Self::Menu, "Menu", &[Key(Escape), Pad(Button::Start)]),
+            (Self::View, "Change view", &[Key(KeyV), Pad(Button::RightThumb)]),
+            (Self::ZoomIn, "Zoom in", &[Key(Equal), Pad(Button::RightTrigger)]),
+            (Self::ZoomOut, "Zoom out", &[Key(Minus), Pad(Button::LeftTrigger)]),
+            (Self::Network, "Network figures", &[Key(F2)]),
+            (Self::Zones, "Zones", &[Key(F3)]),
+            (Self::Edit, "Edit mode", &[Key(F4)]),
+        ]
+    };
+}
+
+/// A key, by its place on the keyboard, or a button.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) enum Control {
+    Key(KeyCode),
+    Mouse(MouseButton),
+    Pad(GamepadButton),
+}
+
+impl Control {
+    pub(crate) fn is_on_pad(self) -> bool {
+        matches!(self, Self::Pad(_))
+    }
+
+    /// Whether it has a name to be saved under. A few keys and buttons have only a number.
+    fn is_named(self) -> bool {
+        Self::try_from(String::from(self)) == Ok(self)
+    }
+}
+
+impl From<Control> for String {
+    fn from(control: Control) -> Self {
+        match control {
+            Control::Key(key) => format!("{key:?}"),
+            Control::Mouse(button) => format!("Mouse{button:?}"),
+            Control::Pad(button) => format!("Pad{button:?}"),
+        }
+    }
+}
+
+impl TryFrom<String> for Control {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        fn variant<T: FromReflect + bevy::reflect::Typed>(name: &str) -> Option<T> {
+            // `from_reflect` panics at a name that the type lacks.
+            T::type_info().as_enum().ok()?.variant(name)?.as_unit_variant().ok()?;
+            T::from_reflect(&DynamicEnum::new(name, DynamicVariant::Unit))
+        }
+        (variant(&name).map(Self::Key))
+            .or_else(|| variant(name.strip_prefix("Mouse")?).map(Self::Mouse))
+            .or_else(|| variant(name.strip_prefix("Pad")?).map(Self::Pad))
+            .ok_or(format!(
+                "there is no key or button called {name:?}; names are like KeyW, Space, MouseLeft and PadSouth"
+            ))
+    }
+}
+
+/// As a player would call it.
+impl fmt::Display for Control {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let name = String::from(*self);
+        let name = name.trim_start_matches("Key").trim_start_matches("Digit");
+        for (at, letter) in name.char_indices() {
+            let gap = if at > 0 && letter.is_uppercase() { " " } else { "" };
+            write!(out, "{gap}{letter}")?;
+        }
+        Ok(())
+    }
+}
+
+/// The actions whose controls the player has changed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Bindings(BTreeMap<Action, Vec<Control>>);
+
+impl Bindings {
+    pub(crate) fn of(&self, action: Action) -> &[Control] {
+        self.0.get(&action).map_or(Action::ALL[action as usize].2, Vec::as_slice)
+    }
+
+    /// Makes this the action's one control on the gamepad, or on keyboard and mouse, and takes it from any
+    /// other action.
+    pub(crate) fn bind(&mut self, action: Action, control: Control) {
+        if !control.is_named() {
+            return;
+        }
+        for (other, ..) in Action::ALL {
+            let replaced = |old: Control| other == action && old.is_on_pad() == control.is_on_pad();
+            let kept = self.of(other).iter().copied().filter(|&old| old != control && !replaced(old));
+            let controls = Vec::from_iter((other == action).then_some(control).into_iter().chain(kept));
+            if controls != self.of(other) {
+                self.0.insert(other, controls);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_action_finds_its_own_defaults() {
+        for (index, (action, ..)) in Action::ALL.into_iter().enumerate() {
+            assert_eq!(action as usize, index);
+        }
+    }
+
+    #[test]
+    fn a_rebound_key_leaves_its_old_action_and_spares_the_gamepad() {
+        let mut keys = Bindings::default();
+        keys.bind(Action::Jump, Control::Key(KeyCode::KeyW));
+        assert_eq!(keys.of(Action::Jump), [Control::Key(KeyCode::KeyW), Control::Pad(GamepadButton::South)]);
+        assert_eq!(keys.of(Action::Forward), [Control::Key(KeyCode::ArrowUp)]);
+    }
+
+    #[test]
+    fn a_button_that_could_not_be_saved_is_not_bound() {
+        let mut keys = Bindings::default();
+        keys.bind(Action::Jump, Control::Mouse(MouseButton::Other(9)));
+        assert_eq!(keys, Bindings::default());
+    }
+}

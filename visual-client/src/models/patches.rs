@@ -1,0 +1,181 @@
+//! A glTF primitive's triangles, and how they are posed and joined into meshes.
+
+use bevy::asset::RenderAssetUsages;
+use bevy::math::Affine3A;
+use bevy::mesh::morph::MorphAttributes;
+use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
+use bevy::prelude::*;
+use dee_geometry::model::{Opened, corners};
+
+use super::materials::Baked;
+
+/// The most morph targets of one primitive that are used.
+pub(super) const MAX_MORPHS: usize = 64;
+
+#[derive(Clone, Copy, Default)]
+struct Vertex {
+    position: Vec3,
+    normal: Vec3,
+    uv: Vec2,
+    color: Vec4,
+    joints: [u16; 4],
+    weights: [f32; 4],
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Patch {
+    vertices: Vec<Vertex>,
+    triangles: Vec<[u32; 3]>,
+    /// For each target, what it adds to each vertex.
+    morphs: Vec<Vec<MorphAttributes>>,
+}
+
+impl Patch {
+    /// The most that a primitive takes once it is read.
+    pub(super) fn bytes_for(primitive: &gltf::Primitive) -> usize {
+        let vertices = primitive.get(&gltf::Semantic::Positions).map_or(0, |accessor| accessor.count());
+        let triangles =
+            corners(primitive.mode(), primitive.indices().map_or(vertices, |it| it.count())).len();
+        let unshared = if primitive.get(&gltf::Semantic::Normals).is_none() { triangles * 3 } else { 0 };
+        let morphs = primitive.morph_targets().len().min(MAX_MORPHS);
+        vertices.max(unshared) * (size_of::<Vertex>() + morphs * size_of::<MorphAttributes>())
+            + triangles * 12
+    }
+
+    /// Points and lines have no triangles, and are not drawn.
+    pub(super) fn read(primitive: &gltf::Primitive, file: &Opened, baked: &Baked) -> Self {
+        let reader = primitive.reader(|buffer| file.buffer(&buffer));
+        let blank = Vertex { color: baked.color, ..default() };
+        let positions = reader.read_positions().into_iter().flatten();
+        let mut vertices = Vec::from_iter(positions.map(|at| Vertex { position: at.into(), ..blank }));
+        fill(&mut vertices, reader.read_normals(), |vertex, normal| vertex.normal = normal.into());
+        let uvs = reader.read_tex_coords(baked.uv_set).map(|uvs| uvs.into_f32());
+        fill(&mut vertices, uvs, |vertex, uv| vertex.uv = baked.uv.transform_point2(uv.into()));
+        let colors = reader.read_colors(0).map(|colors| colors.into_rgba_f32());
+        fill(&mut vertices, colors, |vertex, color| vertex.color *= Vec4::from(color));
+        fill(&mut vertices, reader.read_joints(0).map(|it| it.into_u16()), |vertex, it| vertex.joints = it);
+        fill(&mut vertices, reader.read_weights(0).map(|it| it.into_f32()), |vertex, it| vertex.weights = it);
+
+        let morphs = reader.read_morph_targets().take(MAX_MORPHS).map(|(positions, normals, _)| {
+            let mut target = vec![MorphAttributes::default(); vertices.len()];
+            fill(&mut target, positions, |morph, position| morph.position = position.into());
+            fill(&mut target, normals, |morph, normal| morph.normal = normal.into());
+            target
+        });
+        let indices: Vec<u32> = match reader.read_indices() {
+            Some(indices) => indices.into_u32().collect(),
+            None => (0..vertices.len() as u32).collect(),
+        };
+        let triangles = corners(primitive.mode(), indices.len()).map(|it| it.map(|at| indices[at])).collect();
+        let patch = Self { morphs: morphs.collect(), vertices, triangles };
+        if reader.read_normals().is_some() { patch } else { patch.flat() }
+    }
+
+    /// With each triangle given vertices of its own, which face the way that it does.
+    fn flat(self) -> Self {
+        let corners = || self.triangles.as_flattened().iter().map(|&corner| corner as usize);
+        let mut vertices = Vec::from_iter(corners().map(|corner| self.vertices[corner]));
+        for [a, b, c] in vertices.as_chunks_mut().0 {
+            let normal = (b.position - a.position).cross(c.position - a.position).normalize_or(Vec3::Y);
+            (a.normal, b.normal, c.normal) = (normal, normal, normal);
+        }
+        Self {
+            morphs: self.morphs.iter().map(|target| corners().map(|at| target[at]).collect()).collect(),
+            triangles: (0..self.triangles.len() as u32).map(|nth| [0, 1, 2].map(|at| nth * 3 + at)).collect(),
+            vertices,
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.triangles.is_empty()
+    }
+
+    pub(super) fn morph_count(&self) -> usize {
+        self.morphs.len()
+    }
+
+    /// Whether every vertex hangs from joints of a skin that has so many.
+    pub(super) fn fits_skin(&self, joints: usize) -> bool {
+        let fits = |vertex: &Vertex| vertex.joints.iter().all(|&joint| usize::from(joint) < joints);
+        self.vertices.iter().all(|vertex| fits(vertex) && vertex.weights.iter().sum::<f32>() > 0.0)
+    }
+
+    /// Turns each triangle to face the other way, which undoes what a mirror does to it.
+    pub(super) fn rewind(&mut self) {
+        self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+    }
+
+    /// A copy that is fixed in one pose: on the joints of its skin, or else at `placed`.
+    pub(super) fn frozen(&self, placed: Affine3A, skin: Option<&[Mat4]>, morphs: &[f32]) -> Self {
+        let mut vertices = self.vertices.clone();
+        for (target, &weight) in self.morphs.iter().zip(morphs) {
+            fill(&mut vertices, Some(target.iter()), |vertex, morph| {
+                vertex.position += morph.position * weight;
+                vertex.normal += morph.normal * weight;
+            });
+        }
+        for vertex in &mut vertices {
+            let matrix = skin.map_or(Mat4::from(placed), |skin| {
+                vertex
+                    .joints
+                    .iter()
+                    .zip(vertex.weights)
+                    .map(|(&joint, weight)| skin[usize::from(joint)] * weight)
+                    .sum()
+            });
+            vertex.position = matrix.transform_point3(vertex.position);
+            vertex.normal =
+                (Mat3::from_mat4(matrix).inverse().transpose() * vertex.normal).normalize_or(Vec3::Y);
+        }
+        Self { vertices, triangles: self.triangles.clone(), morphs: Vec::new() }
+    }
+
+    /// Neither may have morph targets.
+    pub(super) fn join(&mut self, other: Self) {
+        let first = self.vertices.len() as u32;
+        self.vertices.extend(other.vertices);
+        self.triangles.extend(other.triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
+    }
+
+    pub(super) fn positions(&self) -> impl Iterator<Item = Vec3> {
+        self.triangles.as_flattened().iter().map(|&corner| self.vertices[corner as usize].position)
+    }
+
+    pub(super) fn into_mesh(self, skinned: bool, bumpy: bool) -> Mesh {
+        let vertices = self.vertices.iter();
+        let mut mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::RENDER_WORLD)
+            .with_inserted_attribute(
+                Mesh::ATTRIBUTE_POSITION,
+                Vec::from_iter(vertices.clone().map(|it| it.position)),
+            )
+            .with_inserted_attribute(
+                Mesh::ATTRIBUTE_NORMAL,
+                Vec::from_iter(vertices.clone().map(|it| it.normal)),
+            )
+            .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, Vec::from_iter(vertices.clone().map(|it| it.uv)))
+            .with_inserted_attribute(
+                Mesh::ATTRIBUTE_COLOR,
+                Vec::from_iter(vertices.clone().map(|it| it.color)),
+            )
+            .with_inserted_indices(Indices::U32(self.triangles.into_flattened()));
+        if skinned {
+            let joints = VertexAttributeValues::Uint16x4(vertices.clone().map(|it| it.joints).collect());
+            mesh.insert_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, joints);
+            mesh.insert_attribute(
+                Mesh::ATTRIBUTE_JOINT_WEIGHT,
+                Vec::from_iter(vertices.map(|it| it.weights)),
+            );
+        }
+        if !self.morphs.is_empty() {
+            mesh.set_morph_targets(self.morphs.concat());
+        }
+        if bumpy && let Err(error) = mesh.generate_tangents() {
+            debug!("a normal map is not used: {error}");
+        }
+        mesh
+    }
+}
+
+fn fill<T, V>(items: &mut [T], values: Option<impl Iterator<Item = V>>, set: impl Fn(&mut T, V)) {
+    items.iter_mut().zip(values.into_iter().flatten()).for_each(|(item, value)| set(item, value));
+}

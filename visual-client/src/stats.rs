@@ -1,0 +1,63 @@
+//! `--stats`: a line of JSON every five seconds, on how fast the client runs and how much memory it has.
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::time::ClockId;
+
+use crate::frame::Frame;
+use crate::quality::Quality;
+
+const PERIOD: Duration = Duration::from_secs(5);
+
+/// All the client's own work in a frame comes before this.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct End;
+
+#[derive(Resource, Default)]
+struct Tally {
+    since: Duration,
+    /// The thread's time when this frame's work began.
+    began: Duration,
+    /// The time that each frame's work took.
+    frames: Vec<Duration>,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Tally>().add_systems(First, begin).add_systems(Update, end.in_set(End));
+}
+
+/// The processor time of this thread, which does all the client's own work. Waiting for a core is not in it.
+fn thread_time() -> Duration {
+    ClockId::CLOCK_THREAD_CPUTIME_ID.now().map(Duration::from).unwrap_or_default()
+}
+
+/// It takes the whole world so as to be run on the main thread.
+fn begin(world: &mut World) {
+    world.resource_mut::<Tally>().began = thread_time();
+}
+
+fn end(mut tally: ResMut<Tally>, (frame, quality, time): (Res<Frame>, Res<Quality>, Res<Time<Real>>)) {
+    let Tally { since, began, frames } = &mut *tally;
+    frames.push(thread_time().saturating_sub(*began));
+    let period = time.elapsed() - *since;
+    if period < PERIOD {
+        return;
+    }
+    frames.sort();
+    let millis = |share: f64| frames[((frames.len() - 1) as f64 * share) as usize].as_secs_f64() * 1e3;
+    let rounded = |number: f64| (number * 100.0).round() / 100.0;
+    let line = serde_json::json!({
+        "seconds": time.elapsed().as_secs(),
+        "quality": *quality,
+        "entities": frame.bodies.len(),
+        "frames_per_second": rounded(frames.len() as f64 / period.as_secs_f64()),
+        "own_ms_median": rounded(millis(0.5)),
+        "own_ms_p99": rounded(millis(0.99)),
+        "peak_memory_mib": getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| usage.max_rss() / 1024),
+    });
+    println!("{line}");
+    *since = time.elapsed();
+    frames.clear();
+}

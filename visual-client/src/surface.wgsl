@@ -1,0 +1,88 @@
+// Every surface. The mesh's tag is an sRGB tint in its low three bytes, and a glow in its high one.
+
+#import bevy_pbr::{
+    forward_io::VertexOutput,
+    mesh_functions::get_tag,
+    mesh_view_bindings as scene,
+    pbr_types::STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT,
+}
+
+#ifdef PLAIN
+#import bevy_pbr::{clustered_forward as clusters, lighting::getDistanceAttenuation, pbr_bindings, shadows}
+#else
+#import bevy_pbr::{
+    pbr_fragment::pbr_input_from_standard_material,
+    pbr_functions::{alpha_discard, apply_pbr_lighting},
+}
+#endif
+
+const PI: f32 = 3.14159265;
+
+// Light beyond what a screen can show keeps its hue, so that a wall by a torch does not turn white.
+fn finish(color: vec4<f32>, position: vec3<f32>, flags: u32) -> vec4<f32> {
+    var rgb = color.rgb / max(1.0, max(color.r, max(color.g, color.b)));
+#ifdef DISTANCE_FOG
+    let fog = scene::fog;
+    let depth = saturate((distance(position, scene::view.world_position) - fog.be.x) / (fog.be.y - fog.be.x));
+    rgb = mix(rgb, fog.base_color.rgb, select(0.0, depth, (flags & STANDARD_MATERIAL_FLAGS_FOG_ENABLED_BIT) != 0u));
+#endif
+    return vec4(rgb, color.a);
+}
+
+#ifdef PLAIN
+// The light on a matte surface, which is the diffuse part of what the full shading gives.
+fn light_on(in: VertexOutput, normal: vec3<f32>) -> vec3<f32> {
+    let sun = &scene::lights.directional_lights[0];
+    let fill = &scene::lights.directional_lights[1];
+    var sunlit = saturate(dot(normal, (*sun).direction_to_light));
+#ifdef SHADOWS
+    let view_z = (scene::view.view_from_world * in.world_position).z;
+    sunlit *= shadows::fetch_directional_shadow(0u, in.world_position, normal, view_z, in.position.xy);
+#endif
+    var direct = (*sun).color.rgb * sunlit + (*fill).color.rgb * saturate(dot(normal, (*fill).direction_to_light));
+    let lamps = clusters::unpack_clusterable_object_index_ranges(0u);
+    for (var i = lamps.first_point_light_index_offset; i < lamps.first_spot_light_index_offset; i++) {
+        let lamp = &scene::clustered_lights.data[clusters::get_clusterable_object_id(i)];
+        let toward = (*lamp).position_radius.xyz - in.world_position.xyz;
+        let color = (*lamp).color_inverse_square_range;
+        direct += color.rgb * getDistanceAttenuation(dot(toward, toward), color.w) * saturate(dot(normal, normalize(toward)));
+    }
+    return (direct / PI + scene::lights.ambient_color.rgb * 0.45) * scene::view.exposure;
+}
+#endif
+
+@fragment
+fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
+    let tag = unpack4x8unorm(get_tag(in.instance_index));
+    // A close fit to the sRGB curve, which costs less than a power.
+    let tint = vec4(tag.rgb * (tag.rgb * (tag.rgb * 0.305306 + 0.682171) + 0.012523), 1.0);
+#ifdef PLAIN
+    let material = &pbr_bindings::material;
+    var color = (*material).base_color * in.color * tint;
+#ifdef TEXTURED
+    color *= textureSample(pbr_bindings::base_color_texture, pbr_bindings::base_color_sampler, in.uv);
+#endif
+#ifdef MAY_DISCARD
+    if color.a < (*material).alpha_cutoff {
+        discard;
+    }
+#endif
+#ifndef BLENDED
+    color.a = 1.0;
+#endif
+    var emitted = (*material).emissive.rgb + (color.rgb + 0.15) * tag.a;
+#ifdef GLOWING
+    emitted *= textureSample(pbr_bindings::emissive_texture, pbr_bindings::emissive_sampler, in.uv).rgb;
+#endif
+#ifndef UNLIT
+    color = vec4(color.rgb * light_on(in, normalize(in.world_normal) * select(-1.0, 1.0, is_front)), color.a);
+#endif
+    return finish(color + vec4(emitted, 0.0), in.world_position.xyz, (*material).flags);
+#else
+    var input = pbr_input_from_standard_material(in, is_front);
+    let color = alpha_discard(input.material, input.material.base_color * tint);
+    input.material.base_color = color;
+    let lit = apply_pbr_lighting(input) + vec4((color.rgb + 0.15) * tag.a, 0.0);
+    return finish(lit, in.world_position.xyz, input.material.flags);
+#endif
+}
