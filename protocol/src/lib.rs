@@ -8,6 +8,7 @@ pub mod bits;
 pub mod border;
 pub mod catalog;
 pub mod client;
+pub mod console;
 pub mod ids;
 pub mod input;
 pub mod interface;

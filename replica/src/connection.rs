@@ -2,19 +2,22 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use dee_protocol::ids::ConnectionId;
 use dee_protocol::time::Time;
-use dee_protocol::transport::{Ending, Endpoint, Event, Trust};
+use dee_protocol::transport::{Ending, Endpoint, Event, Fingerprint, Trust};
 use dee_protocol::wire;
 
 use crate::{Gateways, Replica, Server};
 
-/// How long after losing a connection another is tried.
+/// How long to wait before dialling again, once every gateway has been tried.
 const REDIAL_PAUSE: Duration = Duration::from_millis(500);
 /// How long a server has to answer before it is dialled afresh. QUIC's own retries grow ever further apart.
 const DIAL_TIMEOUT: Duration = Duration::from_secs(4);
+/// The same while there is another gateway that has not been tried.
+const HASTY_DIAL_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long a gateway that has answered may take to let a client in before another is tried, if there is one.
 const WELCOME_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -38,6 +41,25 @@ pub enum JoinError {
         "cannot join {0}: {1}; for a server with no certificate from an authority, pass --fingerprint or --data"
     )]
     Uncertified(SocketAddr, String),
+    /// The address leads nowhere.
+    #[error("cannot find {0:?}; write a host's name or address, and `:PORT` if that is not 7777")]
+    NoHost(String),
+    /// The server is not the one that was at this address before.
+    #[error(
+        "the server at {address} has changed its certificate, from {before} to {now}. Its owner may have made a \
+         new world, or someone may be posing as it to get your password"
+    )]
+    Changed {
+        /// Where it is.
+        address: String,
+        /// What was remembered of it.
+        before: String,
+        /// What it shows now.
+        now: Fingerprint,
+    },
+    /// The list of known servers cannot be read or written.
+    #[error("cannot use {}: {}", .0.display(), .1)]
+    Memory(PathBuf, io::Error),
     /// The server said no, or is not the one that was pinned.
     #[error("cannot join {0}: {1}")]
     Refused(SocketAddr, String),
@@ -152,7 +174,11 @@ impl Connection {
         let dialled = endpoint.connect(server.address, server.trust.clone());
         self.cannot_dial = dialled.as_ref().err().map(ToString::to_string);
         match dialled {
-            Ok(id) => self.line = Line::Dialling { id, give_up_at: now + DIAL_TIMEOUT },
+            Ok(id) => {
+                let hasty = self.failed_dials + 1 < self.gateways.count();
+                let give_up_at = now + if hasty { HASTY_DIAL_TIMEOUT } else { DIAL_TIMEOUT };
+                self.line = Line::Dialling { id, give_up_at };
+            }
             Err(error) => self.end(now, Ending::Lost(error.to_string())),
         }
         self.id()
@@ -228,13 +254,16 @@ impl Connection {
     }
 
     fn end(&mut self, now: Time, ending: Ending) {
+        let was_playing = self.replica.is_admitted();
         self.replica.disconnected(now);
         self.failed_dials += usize::from(!matches!(self.line, Line::Up { .. }));
         self.line = match ending {
             Ending::Refused(reason) => Line::Ended(reason),
             Ending::Lost(_) => {
                 self.gateways = self.gateways.skipping(1);
-                Line::Down { redial_at: now + REDIAL_PAUSE }
+                let untried = self.gateways.count() > 1
+                    && (was_playing || (1..self.gateways.count()).contains(&self.failed_dials));
+                Line::Down { redial_at: if untried { now } else { now + REDIAL_PAUSE } }
             }
         };
     }

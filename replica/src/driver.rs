@@ -4,27 +4,28 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use dee_protocol::client::check_name;
+use dee_protocol::client::{Credential, check_name};
 use dee_protocol::ids::SessionId;
 use dee_protocol::time::Time;
 use dee_protocol::transport::Endpoint;
 
-use crate::{Connection, Detail, Gateways, JoinError, LinkState, Replica, Stopwatch};
+use crate::{Assets, Cache, Connection, Detail, Gateways, JoinError, LinkState, Replica, Stopwatch};
 
 /// How long a server that has answered may take to let a player in.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long to wait for the server to confirm a quit. Without that, the avatar stays for the grace period.
 const QUIT_TIMEOUT: Duration = Duration::from_secs(1);
 
-struct Shared {
+pub(crate) struct Shared {
     connection: Mutex<Connection>,
     /// Signalled after each turn of the thread.
     turned: Condvar,
     clock: Stopwatch,
+    link: Mutex<LinkStats>,
 }
 
 impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Connection> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Connection> {
         self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -38,20 +39,49 @@ impl Shared {
     }
 }
 
+/// How a client's present connection is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LinkStats {
+    /// The time there and back.
+    pub round_trip: Duration,
+    /// UDP payload sent since it opened.
+    pub sent_bytes: u64,
+    /// UDP payload received since it opened.
+    pub received_bytes: u64,
+}
+
 /// A player in a world. It reconnects by itself, and quits when dropped.
-pub struct Driver(Arc<Shared>);
+pub struct Driver(Arc<Shared>, Option<Assets>);
 
 impl Driver {
-    /// Connects to a [`Server`](crate::Server) or one of several, and returns once the player is in.
+    /// Connects to a [`Server`](crate::Server) or one of several, as a guest, and returns once the player is in.
     pub fn start(name: &str, gateways: impl Into<Gateways>) -> Result<Self, JoinError> {
+        Self::sign_in(name, Credential::Guest, gateways, None)
+    }
+
+    /// The same with a credential and, for a client that wants [assets](Self::assets), a cache.
+    pub fn sign_in(
+        name: &str,
+        credential: Credential,
+        gateways: impl Into<Gateways>,
+        cache: Option<Cache>,
+    ) -> Result<Self, JoinError> {
         check_name(name).map_err(|reason| JoinError::Name(name.to_owned(), reason))?;
         let gateways = gateways.into();
         let endpoint = Endpoint::client(gateways.current().address, None)?;
-        let connection =
-            Connection::new(Replica::new(name, SessionId(rand::random()), Detail::Full), gateways);
-        let shared =
-            Shared { connection: connection.into(), turned: Condvar::new(), clock: Stopwatch::start() };
-        let driver = Self(Arc::new(shared));
+        let mut replica = Replica::new(name, SessionId(rand::random()), Detail::Full);
+        replica.set_credential(credential);
+        if cache.is_some() {
+            replica.use_cache();
+        }
+        let shared = Arc::new(Shared {
+            connection: Connection::new(replica, gateways).into(),
+            turned: Condvar::new(),
+            clock: Stopwatch::start(),
+            link: Mutex::default(),
+        });
+        let assets = cache.map(|cache| Assets::start(cache, Arc::downgrade(&shared))).transpose()?;
+        let driver = Self(shared, assets);
         let shared = driver.0.clone();
         thread::Builder::new().name("replica".to_owned()).spawn(move || run(&shared, endpoint))?;
 
@@ -71,6 +101,16 @@ impl Driver {
         // What is drawn now must not depend on whether the thread has woken for this tick yet.
         connection.replica.advance(now);
         borrow(&mut connection.replica, now)
+    }
+
+    /// Its assets, if it was given a cache.
+    pub fn assets(&self) -> Option<&Assets> {
+        self.1.as_ref()
+    }
+
+    /// How its connection is doing.
+    pub fn link(&self) -> LinkStats {
+        *self.0.link.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// How the client stands with its server.
@@ -104,7 +144,15 @@ fn run(shared: &Shared, mut endpoint: Endpoint) {
         connection.dial_if_due(now, &mut endpoint);
         connection.pump(now, &mut endpoint);
         let ended = matches!(connection.state(), LinkState::Ended(_));
+        let line = connection.id().and_then(|id| endpoint.rtt(id).zip(endpoint.traffic(id)));
         drop(connection);
+        if let Some((round_trip, traffic)) = line {
+            *shared.link.lock().unwrap_or_else(PoisonError::into_inner) = LinkStats {
+                round_trip,
+                sent_bytes: traffic.sent_bytes,
+                received_bytes: traffic.received_bytes,
+            };
+        }
         endpoint.flush();
         shared.turned.notify_all();
         if ended {

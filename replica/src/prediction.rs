@@ -3,6 +3,8 @@
 //! The avatar is drawn ahead of the zone and everything else behind it. So that a rider does not float over
 //! its lift or sink into it, it is drawn in its place on the lift as drawn.
 
+pub(crate) mod pushing;
+
 use std::collections::VecDeque;
 
 use dee_protocol::catalog::World;
@@ -13,7 +15,7 @@ use dee_protocol::snapshot::Acks;
 use dee_protocol::space::{Pose, Vector};
 use dee_protocol::time::{TICK_SECONDS, Tick, Time};
 
-use crate::clock::INTERPOLATION_DELAY;
+use self::pushing::Lead;
 use crate::solids::Solids;
 use crate::track::{Fade, JUMP_M};
 use crate::view::View;
@@ -36,6 +38,7 @@ pub struct Corrections {
 pub(crate) struct Scene<'a> {
     pub(crate) now: Time,
     pub(crate) cluster_time: Time,
+    pub(crate) render_time: Time,
     pub(crate) world: Option<&'a World>,
     pub(crate) view: &'a View,
     pub(crate) solids: &'a mut Solids,
@@ -56,6 +59,10 @@ pub(crate) struct Prediction {
     /// The last step and its tick on the local clock. It is drawn spread over that tick.
     stride: (Vector, Tick),
     correction: Fade,
+    /// Steps to take before every one that lacked a collider must have been put right.
+    guessed: usize,
+    /// The bodies that it has lately pushed.
+    leads: Vec<Lead>,
 }
 
 impl Prediction {
@@ -68,6 +75,8 @@ impl Prediction {
             platform: None,
             stride: Default::default(),
             correction: Fade::default(),
+            guessed: 0,
+            leads: Vec::new(),
         }
     }
 
@@ -85,20 +94,22 @@ impl Prediction {
         let weightless = scene.world.is_some_and(|world| world.gravity == Vector::zeros());
         let at_rest = (before.grounded || weightless) && before.momentum == Vector::zeros();
         if (at_rest && input.throttle == 0 && !input.jump) || self.pending.len() == MAX_UNAPPLIED_INPUTS {
-            return;
+            return scene.solids.let_go();
         }
         // A rider keeps to the time at which its place on the platform is known.
         if !self.platform.is_some_and(|(id, _)| scene.solids.is_moving(id)) {
             self.zone_tick = self.zone_tick.max(scene.cluster_time.tick());
         }
-        let drawn_before = self.carried(scene.view, scene.cluster_time);
+        let drawn_before = self.carried(scene.view, scene.render_time);
         let step = scene.solids.step(before, input, self.zone_tick, scene.world);
         self.pending.push_back((input, step.walker));
+        self.guessed = if step.blind { 2 * MAX_UNAPPLIED_INPUTS } else { self.guessed.saturating_sub(1) };
         self.zone_tick = self.zone_tick + 1;
         self.stride = (step.walked, scene.now.tick());
+        self.follow_pushed(scene);
         let left = std::mem::replace(&mut self.platform, step.platform);
         if left.map(|(id, _)| id) != step.platform.map(|(id, _)| id) {
-            let gap = drawn_before + step.walked - self.carried(scene.view, scene.cluster_time);
+            let gap = drawn_before + step.walked - self.carried(scene.view, scene.render_time);
             self.correction.widen(scene.now, gap);
         }
     }
@@ -108,7 +119,7 @@ impl Prediction {
         if tick < self.confirmed_tick {
             return None;
         }
-        let before = self.carried(scene.view, scene.cluster_time);
+        let before = self.carried(scene.view, scene.render_time);
         let applied = usize::try_from(steering.applied.after(self.confirmed.applied)).ok();
         // Any other number means that the body was reloaded from the store: count on from there.
         let applied = applied.filter(|&applied| applied <= self.pending.len()).unwrap_or(self.pending.len());
@@ -120,8 +131,9 @@ impl Prediction {
             return None;
         }
         self.replay(scene);
-        let gap = before - self.carried(scene.view, scene.cluster_time);
+        let gap = before - self.carried(scene.view, scene.render_time);
         self.correction.widen(scene.now, gap);
+        self.follow_pushed(scene);
         if gap.norm() >= JUMP_M {
             self.stride = Default::default();
         }
@@ -132,6 +144,7 @@ impl Prediction {
         // A gateway sends in the tick after the one that it tells of.
         self.zone_tick = Tick(self.confirmed_tick.0.saturating_sub(1));
         let mut walker = self.confirmed.walker;
+        scene.solids.let_go();
         let standing = scene.solids.step(walker, Input::default(), self.zone_tick, scene.world);
         self.platform = standing.platform.and_then(|(id, _)| scene.solids.platform(id, self.zone_tick));
         for (input, predicted) in &mut self.pending {
@@ -141,29 +154,53 @@ impl Prediction {
         }
     }
 
+    fn follow_pushed(&mut self, scene: &Scene) {
+        let pushed = scene.solids.pushed().and_then(|it| Some((it, scene.view.entities.get(&it.id)?)));
+        self.leads.retain(|lead| {
+            lead.at(scene.now) != Vector::zeros() && pushed.is_none_or(|(it, _)| it.id != lead.id)
+        });
+        if let Some((pushed, entity)) = pushed {
+            let gap = pushed.pose.position - entity.pose_at(scene.render_time).position;
+            // It shares the avatar's correction, since the two were put right together.
+            let gap = gap + self.correction.at(scene.now);
+            self.leads.push(Lead { id: pushed.id, gap: Vector::new(gap.x, 0.0, gap.z), since: scene.now });
+        }
+    }
+
+    /// Where to draw another entity whose track has it at `pose`: further on, if the avatar is pushing it.
+    pub(crate) fn drawn_other(&self, id: EntityId, pose: Pose, now: Time) -> Pose {
+        let lead = self.leads.iter().find(|lead| lead.id == id);
+        lead.map_or(pose, |lead| Pose { position: pose.position + lead.at(now), ..pose })
+    }
+
+    /// Where the last input leads, for a client that is trusted. It claims nothing that it has had to guess.
+    pub(crate) fn claim(&self) -> Option<Walker> {
+        self.pending.back().map(|&(_, walker)| walker).filter(|_| self.guessed == 0)
+    }
+
     /// The predicted position, moved with its platform to where that is drawn.
-    fn carried(&self, view: &View, cluster_time: Time) -> Vector {
+    fn carried(&self, view: &View, render_time: Time) -> Vector {
         let position = self.walker().position;
         let Some((platform, taken)) =
             self.platform.and_then(|(id, pose)| Some((view.entities.get(&id)?, pose)))
         else {
             return position;
         };
-        let drawn = platform.pose_at(cluster_time - INTERPOLATION_DELAY);
+        let drawn = platform.pose_at(render_time);
         drawn.position
             + drawn.rotation * taken.rotation.inverse_transform_vector(&(position - taken.position))
     }
 
-    pub(crate) fn drawn(&self, now: Time, view: &View, cluster_time: Time) -> Pose {
+    pub(crate) fn drawn(&self, now: Time, view: &View, render_time: Time) -> Pose {
         let (stride, tick) = self.stride;
         let to_come = (1.0 - now.seconds_after(tick.start()) / TICK_SECONDS).clamp(0.0, 1.0);
-        let position = self.carried(view, cluster_time) - stride * to_come + self.correction.at(now);
+        let position = self.carried(view, render_time) - stride * to_come + self.correction.at(now);
         Pose::new(position, self.walker().yaw)
     }
 
     pub(crate) fn packet(&self, acks: Option<Acks>) -> InputPacket {
         let inputs = self.pending.iter().map(|&(input, _)| input).collect();
-        InputPacket { acks, first: self.confirmed.applied.plus(1), inputs }
+        InputPacket { acks, first: self.confirmed.applied.plus(1), inputs, claim: None }
     }
 }
 

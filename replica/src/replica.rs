@@ -1,24 +1,24 @@
 //! One client as a state machine: bytes and time go in, and bytes, events and poses come out.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use dee_protocol::bits::Malformed;
 use dee_protocol::catalog::{Catalog, World};
-use dee_protocol::client::{FromClient, MenuEntry, Notice, Overlay, Reply, ToClient};
+use dee_protocol::client::{Credential, FromClient, Overlay, Shown, ToClient};
 use dee_protocol::ids::{EntityId, SessionId, WorldId};
-use dee_protocol::input::{Input, InputPacket, Steering, Walker};
+use dee_protocol::input::{Input, InputPacket, Steering};
 use dee_protocol::snapshot::{Acks, Snapshot};
-use dee_protocol::space::Pose;
 use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
-use dee_protocol::value::Value;
 
-use crate::clock::{Clock, INTERPOLATION_DELAY};
+use crate::clock::Clock;
+use crate::events::{Event, Events};
+use crate::fetching::Fetching;
+use crate::personal::Personal;
 use crate::prediction::{Corrections, Prediction, Scene};
 use crate::session::Session;
 use crate::solids::Solids;
-use crate::view::{Entity, View};
+use crate::view::View;
 
 /// The most steps taken at once. A client that stalls for longer loses the rest.
 const MAX_CATCH_UP_TICKS: u64 = 30;
@@ -32,43 +32,35 @@ pub enum Detail {
     Light,
 }
 
-/// Something that the player should know of.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Event {
-    /// A verb's outcome, once for each [`Replica::act`].
-    Reply(Reply),
-    /// An entity's verbs.
-    Menu(EntityId, Vec<MenuEntry>),
-    /// A line from the rules, once.
-    Told(String),
-}
-
 /// A client, without its socket. Every `now` is from one clock, which need not agree with the cluster's.
 #[derive(Debug)]
 pub struct Replica {
     detail: Detail,
-    session: Session,
-    clock: Clock,
-    catalog: Arc<Catalog>,
-    avatar: Option<EntityId>,
-    world: Option<WorldId>,
-    view: View,
-    solids: Solids,
-    overlay: Option<Overlay>,
-    events: VecDeque<Event>,
+    pub(crate) session: Session,
+    pub(crate) clock: Clock,
+    pub(crate) catalog: Arc<Catalog>,
+    pub(crate) avatar: Option<EntityId>,
+    pub(crate) world: Option<World>,
+    pub(crate) view: View,
+    pub(crate) solids: Solids,
+    pub(crate) overlay: Option<Overlay>,
+    pub(crate) events: Events,
+    pub(crate) personal: Personal,
+    pub(crate) fetching: Fetching,
     /// When the connection was lost. What is drawn stands still from then.
-    lost_at: Option<Time>,
+    pub(crate) lost_at: Option<Time>,
 
-    input: Input,
-    prediction: Option<Prediction>,
-    corrections: Corrections,
+    pub(crate) input: Input,
+    pub(crate) prediction: Option<Prediction>,
+    pub(crate) corrections: Corrections,
+    /// Whether the server takes its own word for where it is.
+    trusted: bool,
     stepped: Tick,
     acks: Option<Acks>,
     acks_are_news: bool,
     datagram_is_due: bool,
 }
 
-/// What the connection feeds in and takes out.
 impl Replica {
     /// A client of this account that has yet to connect. Draw `session` at random.
     pub fn new(name: &str, session: SessionId, detail: Detail) -> Self {
@@ -82,11 +74,14 @@ impl Replica {
             view: View::default(),
             solids: Solids::default(),
             overlay: None,
-            events: VecDeque::new(),
+            events: Events::default(),
+            personal: Personal::default(),
+            fetching: Fetching::default(),
             lost_at: None,
             input: Input::default(),
             prediction: None,
             corrections: Corrections::default(),
+            trusted: false,
             stepped: Tick::default(),
             acks: None,
             acks_are_news: false,
@@ -111,15 +106,11 @@ impl Replica {
         match message {
             ToClient::Welcome { avatar, catalog, now: stamp } => self.welcome(now, avatar, catalog, stamp),
             ToClient::Catalog(catalog) => {
-                self.catalog = catalog;
-                self.solids = Solids::of(&self.view, &self.catalog, self.avatar);
+                self.set_catalog(catalog);
+                self.world = self.world.take().and_then(|old| Some(self.catalog.world(old.id)?.into_owned()));
             }
             ToClient::World(world) => self.enter(world),
-            ToClient::Show(shown) if self.detail == Detail::Full => {
-                let (id, drawn) = (shown.entity, self.render_time(now));
-                let entity = self.view.show(shown, drawn);
-                self.solids.put(id, entity, &self.catalog, self.avatar);
-            }
+            ToClient::Show(shown) if self.detail == Detail::Full => self.show(now, shown),
             ToClient::Show(_) => {}
             ToClient::Hide(id) => {
                 self.view.entities.remove(&id);
@@ -128,20 +119,47 @@ impl Replica {
             ToClient::Fields { entity, whole, fields } => self.view.set_fields(entity, whole, fields),
             ToClient::Reply(reply) => {
                 if self.session.replied(reply.number) {
-                    self.events.push_back(Event::Reply(reply));
+                    self.announce(Event::Reply(reply));
                 }
             }
             ToClient::Menu(target, entries) => {
                 self.session.menu_arrived(target);
-                self.events.push_back(Event::Menu(target, entries));
+                self.announce(Event::Menu(target, entries));
             }
-            ToClient::Notice(number, Notice::Tell(line)) => {
+            ToClient::Notice(number, notice) => {
                 if self.session.noticed(number) {
-                    self.events.push_back(Event::Told(line));
+                    self.announce(notice.into());
                 }
             }
             ToClient::Overlay(overlay) => self.overlay = Some(overlay),
+            ToClient::Outward(id, outward) => {
+                self.view.set_outward(id, outward);
+                self.listen_to(now, id);
+            }
+            ToClient::Held(held) => drop(self.personal.revise().held.insert(held.entity, held)),
+            ToClient::Released(id) => drop(self.personal.revise().held.remove(&id)),
+            ToClient::Cooldown(id, verb, until) => {
+                self.personal.cool(self.cluster_time(now), (id, verb), until)
+            }
+            ToClient::Dialog(dialog) => self.personal.revise().dialog = dialog,
+            ToClient::Panel(panel) => self.personal.revise().panel = panel,
+            ToClient::Armed(weapon) => self.personal.revise().weapon = weapon,
+            ToClient::Signal(signal) => self.announce(Event::Signal(signal)),
+            ToClient::Chunk(chunk) => self.chunk_arrived(now, &chunk),
+            ToClient::Token(token, expires) => {
+                self.session.set_credential(Credential::Token(token.clone()));
+                self.announce(Event::Token(token, expires));
+            }
+            ToClient::Trusted(trusted) => self.trusted = trusted,
         }
+    }
+
+    fn show(&mut self, now: Time, shown: Shown) {
+        let (id, drawn) = (shown.entity, self.render_time(now));
+        let Some(entity) = self.view.show(shown, drawn) else { return };
+        self.solids.put(id, entity, &self.catalog, self.avatar);
+        self.need_colliders(id);
+        self.listen_to(now, id);
     }
 
     /// A datagram has arrived. One that overtakes the welcome is dropped.
@@ -154,7 +172,7 @@ impl Replica {
             Detail::Full => Snapshot::decode(datagram, about)?,
             Detail::Light => Snapshot::decode_head(datagram, about)?,
         };
-        self.clock.observe(now, snapshot.tick.start());
+        self.clock.observe(now, snapshot.tick.start(), snapshot.sequence);
         let drawn = self.render_time(now);
         let mut all_known = true;
         for (id, motion) in snapshot.motions {
@@ -182,6 +200,9 @@ impl Replica {
         self.datagram_is_due |= tick.0 / TICKS_PER_ROUND != self.stepped.0 / TICKS_PER_ROUND;
         let steps = tick.since(self.stepped).min(MAX_CATCH_UP_TICKS);
         self.stepped = tick;
+        while let Some(fetch) = self.fetching.downloads.poll(now) {
+            self.session.say(FromClient::Fetch(fetch));
+        }
         let input = self.input;
         if let Some((prediction, mut scene)) = self.predicting(now) {
             (0..steps).for_each(|_| prediction.step(input, &mut scene));
@@ -209,8 +230,11 @@ impl Replica {
         self.session.welcomed();
         self.clock.set(now, stamp);
         self.clear_view();
-        self.catalog = catalog;
         self.avatar = Some(avatar);
+        self.set_catalog(catalog);
+        self.personal.reset();
+        self.fetching.downloads.reconnected();
+        self.trusted = false;
         self.world = None;
         self.lost_at = None;
         self.prediction = None;
@@ -220,13 +244,14 @@ impl Replica {
     }
 
     fn enter(&mut self, world: WorldId) {
-        if self.world.replace(world).is_some_and(|before| before != world) {
+        if self.world.as_ref().is_some_and(|before| before.id != world) {
             self.clear_view();
         }
+        self.world = self.catalog.world(world).map(|world| world.into_owned());
     }
 
     fn clear_view(&mut self) {
-        self.view = View::default();
+        self.view.entities.clear();
         self.solids = Solids::default();
         self.overlay = None;
     }
@@ -245,129 +270,10 @@ impl Replica {
 
     /// A light replica has no view, so its steps go nowhere and its avatar is where the zone last said.
     fn predicting(&mut self, now: Time) -> Option<(&mut Prediction, Scene<'_>)> {
-        let world = self.world.and_then(|world| self.catalog.worlds.get(&world));
-        let cluster_time = self.clock.cluster_time(now);
-        let scene = Scene { now, cluster_time, world, view: &self.view, solids: &mut self.solids };
+        let (cluster_time, render_time) = (self.clock.cluster_time(now), self.clock.render_time(now));
+        let world = self.world.as_ref();
+        let scene =
+            Scene { now, cluster_time, render_time, world, view: &self.view, solids: &mut self.solids };
         Some((self.prediction.as_mut()?, scene))
-    }
-}
-
-/// What the player does.
-impl Replica {
-    /// What to do with every tick from now on.
-    pub fn set_input(&mut self, input: Input) {
-        self.input = input;
-    }
-
-    /// Uses a verb, now or once connected. Returns the number that its [`Event::Reply`] will have.
-    pub fn act(&mut self, target: EntityId, verb: &str, args: Vec<(String, Value)>) -> u64 {
-        let (number, refusal) = self.session.act(target, verb, args);
-        if refusal.is_some() {
-            self.events.push_back(Event::Reply(Reply { number, refusal }));
-        }
-        number
-    }
-
-    /// Asks for an entity's verbs, which come as an [`Event::Menu`].
-    pub fn ask_menu(&mut self, target: EntityId) {
-        self.session.ask_menu(target);
-    }
-
-    /// Starts or stops asking how the view is spread over nodes.
-    pub fn set_overlay(&mut self, on: bool) {
-        self.session.set_overlay(on);
-        self.overlay = None;
-    }
-
-    /// Leaves the world. The gateway then closes the connection.
-    pub fn quit(&mut self) {
-        self.session.quit();
-    }
-
-    /// The next thing that the player should know of.
-    pub fn poll_event(&mut self) -> Option<Event> {
-        self.events.pop_front()
-    }
-}
-
-/// What the player sees.
-impl Replica {
-    /// The account.
-    pub fn name(&self) -> &str {
-        self.session.name()
-    }
-
-    /// Whether the present connection has been welcomed.
-    pub fn is_admitted(&self) -> bool {
-        self.session.is_admitted()
-    }
-
-    /// Whether [`Self::quit`] has been called.
-    pub fn is_quitting(&self) -> bool {
-        self.session.is_quitting()
-    }
-
-    /// Whether every input has been applied, and every verb and menu answered.
-    pub fn settled(&self) -> bool {
-        self.session.is_settled() && self.prediction.as_ref().is_none_or(Prediction::is_settled)
-    }
-
-    /// The game. It is empty until the first welcome.
-    pub fn catalog(&self) -> &Arc<Catalog> {
-        &self.catalog
-    }
-
-    /// The world that the avatar is in.
-    pub fn world(&self) -> Option<&World> {
-        self.catalog.worlds.get(&self.world?)
-    }
-
-    /// The player's entity.
-    pub fn avatar(&self) -> Option<EntityId> {
-        self.avatar
-    }
-
-    /// The avatar after every input so far; nothing until a zone has said where it is.
-    pub fn walker(&self) -> Option<Walker> {
-        self.prediction.as_ref().map(Prediction::walker)
-    }
-
-    /// How wrong the prediction has been.
-    pub fn corrections(&self) -> Corrections {
-        self.corrections
-    }
-
-    /// An entity in view.
-    pub fn entity(&self, id: EntityId) -> Option<&Entity> {
-        self.view.entities.get(&id)
-    }
-
-    /// Every entity in view.
-    pub fn entities(&self) -> impl Iterator<Item = (EntityId, &Entity)> {
-        self.view.entities.iter().map(|(&id, entity)| (id, entity))
-    }
-
-    /// How the view is spread over nodes, once [asked for](Self::set_overlay).
-    pub fn overlay(&self) -> Option<&Overlay> {
-        self.overlay.as_ref()
-    }
-
-    /// The instant on the cluster clock at which others are drawn.
-    pub fn render_time(&self, now: Time) -> Time {
-        self.drawn_clock(now) - INTERPOLATION_DELAY
-    }
-
-    fn drawn_clock(&self, now: Time) -> Time {
-        self.clock.cluster_time(self.lost_at.unwrap_or(now))
-    }
-
-    /// Where to draw an entity: the avatar where it is predicted to be, and others where they lately were.
-    pub fn drawn(&self, id: EntityId, now: Time) -> Option<Pose> {
-        match &self.prediction {
-            Some(prediction) if self.avatar == Some(id) => {
-                Some(prediction.drawn(now, &self.view, self.drawn_clock(now)))
-            }
-            _ => Some(self.entity(id)?.pose_at(self.render_time(now))),
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use dee_protocol::client::{Act, FromClient, Hello};
+use dee_protocol::client::{Act, Credential, FromClient, Hello};
 use dee_protocol::ids::{EntityId, SessionId};
 use dee_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_VERBS_IN_FLIGHT};
 use dee_protocol::value::Value;
@@ -31,7 +31,7 @@ pub(crate) struct Session {
 impl Session {
     pub(crate) fn new(name: &str, session: SessionId) -> Self {
         Self {
-            hello: Hello { name: name.to_owned(), session, resuming: false },
+            hello: Hello { name: name.to_owned(), session, resuming: false, credential: Credential::Guest },
             admitted: false,
             quitting: false,
             overlay: false,
@@ -46,6 +46,10 @@ impl Session {
 
     pub(crate) fn name(&self) -> &str {
         &self.hello.name
+    }
+
+    pub(crate) fn set_credential(&mut self, credential: Credential) {
+        self.hello.credential = credential;
     }
 
     pub(crate) fn is_admitted(&self) -> bool {
@@ -163,7 +167,8 @@ impl Session {
         self.outbox.pop_front()
     }
 
-    fn say(&mut self, message: FromClient) {
+    /// Sends a message that is not worth keeping for the next connection.
+    pub(crate) fn say(&mut self, message: FromClient) {
         if self.admitted {
             self.outbox.push_back(message);
         }

@@ -1,10 +1,13 @@
 //! The entities that a client has been shown.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use dee_protocol::catalog::{Catalog, Dynamic, Setting};
 use dee_protocol::client::Shown;
 use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::look::Outward;
 use dee_protocol::motion::Motion;
 use dee_protocol::space::Pose;
 use dee_protocol::time::Time;
@@ -13,6 +16,9 @@ use rustc_hash::FxHashMap;
 
 use crate::track::Track;
 
+/// The most entities in view. A server that shows more is not believed.
+const MAX_IN_VIEW: usize = 200_000;
+
 /// An entity in view.
 #[derive(Clone, Debug)]
 pub struct Entity {
@@ -20,12 +26,21 @@ pub struct Entity {
     pub entity_type: TypeId,
     /// Its body's own settings.
     pub overrides: Vec<Setting>,
-    /// The fields that this client may see, less those that are nil.
+    /// The fields that this client may see, less those that are nil. [`Self::field`] reads one that drifts.
     pub fields: BTreeMap<String, Value>,
+    /// What else the rules show of it.
+    pub outward: Option<Arc<Outward>>,
+    /// Changes whenever anything but its motion does, and is never the same twice.
+    pub revision: u64,
     track: Track,
 }
 
 impl Entity {
+    /// A field at an instant on the cluster clock.
+    pub fn field(&self, name: &str, time: Time) -> Cow<'_, Value> {
+        self.fields.get(name).map_or(Cow::Owned(Value::Nil), |value| value.at(time))
+    }
+
     /// The latest motion to have arrived.
     pub fn motion(&self) -> &Motion {
         self.track.latest()
@@ -57,25 +72,46 @@ impl Entity {
 #[derive(Debug, Default)]
 pub(crate) struct View {
     pub(crate) entities: FxHashMap<EntityId, Entity>,
+    revisions: u64,
 }
 
 impl View {
-    pub(crate) fn show(&mut self, shown: Shown, drawn: Time) -> &Entity {
+    pub(crate) fn show(&mut self, shown: Shown, drawn: Time) -> Option<&Entity> {
+        if self.entities.len() >= MAX_IN_VIEW {
+            return None;
+        }
+        self.revisions += 1;
         let entity = self.entities.entry(shown.entity).or_insert_with(|| Entity {
             entity_type: shown.entity_type,
             overrides: Vec::new(),
             fields: BTreeMap::new(),
+            outward: None,
+            revision: 0,
             track: Track::new(shown.motion),
         });
         entity.entity_type = shown.entity_type;
         entity.overrides = shown.overrides;
         entity.track.push(shown.motion, drawn);
         entity.set_fields(true, shown.fields);
-        entity
+        (entity.outward, entity.revision) = (shown.outward, self.revisions);
+        Some(entity)
+    }
+
+    fn revise(&mut self, id: EntityId) -> Option<&mut Entity> {
+        let entity = self.entities.get_mut(&id)?;
+        self.revisions += 1;
+        entity.revision = self.revisions;
+        Some(entity)
+    }
+
+    pub(crate) fn set_outward(&mut self, id: EntityId, outward: Arc<Outward>) {
+        if let Some(entity) = self.revise(id) {
+            entity.outward = Some(outward);
+        }
     }
 
     pub(crate) fn set_fields(&mut self, id: EntityId, whole: bool, fields: Vec<(String, Value)>) {
-        if let Some(entity) = self.entities.get_mut(&id) {
+        if let Some(entity) = self.revise(id) {
             entity.set_fields(whole, fields);
         }
     }

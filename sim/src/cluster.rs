@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use dee_brain::Brain;
 use dee_conceptual::{Conceptual, Diagnostic, Folder, StoreError};
 use dee_dynamic::Dynamic;
 use dee_protocol::ids::NodeId;
@@ -33,6 +34,8 @@ pub struct Options {
     pub dynamic_nodes: usize,
     /// How many gateways it has, named `gateway-1` and so on.
     pub gateways: usize,
+    /// How many brain nodes it has, named `brain-1` and so on.
+    pub brains: usize,
     /// Whether zones are dealt like a checkerboard, so that every border is a real one, and not by load.
     pub checkerboard: bool,
     /// The time that a message takes from one dynamic node to another.
@@ -53,6 +56,7 @@ impl Default for Options {
         Self {
             dynamic_nodes: 2,
             gateways: 1,
+            brains: 1,
             checkerboard: true,
             border_delay,
             jitter,
@@ -176,10 +180,11 @@ impl Cluster {
         let peer = Peer::new(NodeId(self.network.random.random_range(1..u64::MAX)), name, role);
         let program = match role {
             Role::Manager => {
-                let Options { dynamic_nodes, gateways, checkerboard, .. } = self.options;
+                let Options { dynamic_nodes, gateways, brains, checkerboard, .. } = self.options;
                 let dealing = if checkerboard { Dealing::Checkerboard } else { Dealing::ByLoad };
                 Program::Manager(
-                    Manager::new(peer.clone(), ManagerSettings { dynamic_nodes, gateways, dealing }).into(),
+                    Manager::new(peer.clone(), ManagerSettings { dynamic_nodes, gateways, brains, dealing })
+                        .into(),
                 )
             }
             Role::Conceptual => {
@@ -189,10 +194,12 @@ impl Cluster {
             }
             Role::Dynamic => Program::Dynamic(Dynamic::new(peer.id, dee_dynamic::Settings::default()).into()),
             Role::Gateway => Program::Gateway(Gateway::new().into()),
+            Role::Brain => Program::Brain(Brain::new(self.network.random.random()).into()),
             Role::Operator => return Err(SimError::Refused("an operator is not a node".to_owned())),
         };
         self.nodes.insert(peer.id, Node::new(peer.clone(), program));
         if role == Role::Manager {
+            self.links.managers.push(peer.id);
             self.call(peer.id, |node, now, out| {
                 node.stir().link_up(now, &Peer::new(OPERATOR, "operator", Role::Operator), out);
             });
@@ -238,8 +245,9 @@ impl Cluster {
     fn boot(&mut self) -> Result<(), SimError> {
         self.start_node(Role::Manager, "manager")?;
         self.start_node(Role::Conceptual, "conceptual")?;
+        let Options { dynamic_nodes, gateways, brains, .. } = self.options;
         for (role, count) in
-            [(Role::Dynamic, self.options.dynamic_nodes), (Role::Gateway, self.options.gateways)]
+            [(Role::Dynamic, dynamic_nodes), (Role::Gateway, gateways), (Role::Brain, brains)]
         {
             (1..=count).try_for_each(|number| self.start_node(role, &format!("{role}-{number}")))?;
         }

@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use dee_conceptual::{Diagnostic, Folder, TestCall, TestScript, TestStep};
+use dee_brain::Target;
+use dee_conceptual::{Diagnostic, Folder, TestCall, TestScript, TestStep, panel_value};
+use dee_protocol::interface::{Button, Dialog};
 use dee_protocol::operator::BodyView;
 use dee_protocol::value::Value;
+use dee_replica::Replica;
 use serde::Serialize;
 
 use crate::cluster::{Cluster, Options, SimError};
@@ -93,13 +96,7 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
         TestCall::Join(player) => Value::Entity(cluster.join(&player)?),
         TestCall::Quit(player) => cluster.quit(&player).map(|()| Value::Nil)?,
         TestCall::WalkTo(player, goal) => Value::Boolean(cluster.walk_to(&player, goal)?),
-        TestCall::Act { player, target, verb, args } => {
-            let refusal = cluster.act(&player, target, &verb, args)?;
-            Value::record([
-                ("ok", Value::Boolean(refusal.is_none())),
-                ("reason", refusal.map(Value::Text).unwrap_or_default()),
-            ])
-        }
+        TestCall::Act { player, target, verb, args } => outcome(cluster.act(&player, target, &verb, args)?),
         TestCall::Menu(player, target) => {
             let offered = cluster.menu(&player, target)?.into_iter().filter(|entry| entry.refusal.is_none());
             let mut verbs: Vec<String> = offered.map(|entry| entry.verb).collect();
@@ -108,18 +105,78 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
         }
         TestCall::Sees(player, entity) => {
             cluster.catch_up();
-            let now = cluster.now();
-            let connected = cluster.players[&player].closed.is_none();
-            cluster.replica(&player).entity(entity).filter(|_| connected).map_or(Value::Nil, |seen| {
-                let position = Value::Vector(seen.motion().position_at(now));
-                Value::record([("position", position), ("fields", Value::record(seen.fields.clone()))])
-            })
+            cluster.seen_by(&player, entity).unwrap_or_default()
         }
         TestCall::Messages(player) => {
             cluster.catch_up();
             Value::list(cluster.told(&player).iter().cloned().map(Value::Text))
         }
+        TestCall::JoinWithBrain(player, brain) => {
+            let avatar = cluster.join(&player)?;
+            cluster.hand_to_brain(&player, &brain)?;
+            Value::Entity(avatar)
+        }
+        TestCall::Fire(player, at) => Value::Boolean(cluster.fire(&player, target(&at)?)?),
+        TestCall::GoTo(player, goal) => Value::Boolean(cluster.go_to(&player, target(&goal)?)?),
+        TestCall::Dialog(player) => {
+            cluster.catch_up();
+            cluster.replica(&player).personal().dialog.as_ref().map(dialog_value).unwrap_or_default()
+        }
+        TestCall::Choose(player, choice) => outcome(cluster.request(&player, |it| choose(it, &choice))?),
+        TestCall::Panel(player) => {
+            cluster.catch_up();
+            cluster.replica(&player).personal().panel.as_ref().map(panel_value).unwrap_or_default()
+        }
+        TestCall::Press(player, label) => outcome(cluster.request(&player, |it| press(it, &label))?),
+        TestCall::Cancel(player) => outcome(cluster.request(&player, |it| Ok(it.cancel()))?),
+        TestCall::Emote(player, emote) => cluster.emote(&player, &emote).map(|()| Value::Nil)?,
     })
+}
+
+fn outcome(refusal: Option<String>) -> Value {
+    Value::record([
+        ("ok", Value::Boolean(refusal.is_none())),
+        ("reason", refusal.map(Value::Text).unwrap_or_default()),
+    ])
+}
+
+fn target(value: &Value) -> Result<Target, SimError> {
+    match *value {
+        Value::Entity(entity) => Ok(Target::Entity(entity)),
+        Value::Vector(position) => Ok(Target::Position(position)),
+        _ => Err(SimError::Refused("a target is an entity or a position".to_owned())),
+    }
+}
+
+fn dialog_value(Dialog { title, text, choices, .. }: &Dialog) -> Value {
+    Value::record([
+        ("title", title.as_deref().map(Value::from).unwrap_or_default()),
+        ("text", text.as_str().into()),
+        ("choices", Value::list(choices.iter().cloned().map(Value::Text))),
+    ])
+}
+
+/// A choice that is not listed is still sent, for the rules to refuse.
+fn choose(replica: &mut Replica, choice: &Value) -> Result<u64, String> {
+    let dialog = replica.personal().dialog.as_ref().ok_or("There is no question to answer.")?;
+    let choice = match choice {
+        Value::Nil => None,
+        Value::Text(text) => Some(text.clone()),
+        place => {
+            let listed =
+                (1..).zip(&dialog.choices).find(|(number, _)| place.number() == Some(f64::from(*number)));
+            Some(listed.ok_or("That is not one of the choices.")?.1.clone())
+        }
+    };
+    Ok(replica.choose(choice.as_deref()))
+}
+
+fn press(replica: &mut Replica, label: &str) -> Result<u64, String> {
+    let rows = &replica.personal().panel.as_ref().ok_or("No panel is open.")?.rows;
+    let button = rows.iter().flat_map(|row| &row.buttons).find(|button| button.label == label);
+    let Button { target, verb, args, .. } =
+        button.ok_or(format!("The panel has no button {label:?}."))?.clone();
+    Ok(replica.act(target, &verb.name, args))
 }
 
 fn describe(body: BodyView) -> Value {

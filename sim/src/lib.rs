@@ -7,6 +7,7 @@ mod cluster;
 mod disk;
 pub mod faults;
 mod harness;
+mod interact;
 mod links;
 mod network;
 mod node;
@@ -15,5 +16,6 @@ mod play;
 mod player;
 
 pub use cluster::{Cluster, Options, SimError};
+pub use dee_brain::Target;
 pub use harness::{TestOptions, TestOutcome, run_tests};
 pub use network::Conditions;

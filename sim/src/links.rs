@@ -25,6 +25,8 @@ pub(crate) struct Links {
     ends: BTreeMap<(NodeId, NodeId), u64>,
     /// When each partition, from either side, heals.
     partitions: BTreeMap<(NodeId, NodeId), Time>,
+    /// Every manager that there has been.
+    pub(crate) managers: Vec<NodeId>,
     pub(crate) redial_at: Option<Time>,
 }
 
@@ -93,6 +95,7 @@ impl Cluster {
         for (a, b) in wanted {
             let blocked = self.links.partitions.get(&(a.id, b.id)).is_some_and(|heals| self.now < *heals)
                 || self.links.ends.contains_key(&(b.id, a.id))
+                || b.role == Role::Manager && self.follows_a_manager(a.id)
                 || [a.id, b.id].iter().any(|node| self.nodes[node].frozen.is_some());
             if blocked {
                 self.links.redial_at = Some(self.now + REDIAL);
@@ -103,6 +106,11 @@ impl Cluster {
             self.call(a.id, |node, now, out| node.stir().link_up(now, &b, out));
             self.call(b.id, |node, now, out| node.stir().link_up(now, &a, out));
         }
+    }
+
+    /// A shell looks for another manager only once its link to the last has ended.
+    fn follows_a_manager(&self, node: NodeId) -> bool {
+        self.links.managers.iter().any(|manager| self.links.ends.contains_key(&(node, *manager)))
     }
 
     /// Calls into a node, if it is alive, and sends what it says.

@@ -1,5 +1,6 @@
 //! One simulated process.
 
+use dee_brain::Brain;
 use dee_conceptual::{Commit, Conceptual};
 use dee_dynamic::Dynamic;
 use dee_protocol::role::{Core, Peer};
@@ -13,6 +14,7 @@ pub(crate) enum Program {
     Conceptual(Box<Conceptual>),
     Dynamic(Box<Dynamic>),
     Gateway(Box<Gateway>),
+    Brain(Box<Brain>),
 }
 
 pub(crate) struct Node {
@@ -41,6 +43,7 @@ impl Node {
             Program::Conceptual(core) => &mut **core,
             Program::Dynamic(core) => &mut **core,
             Program::Gateway(core) => &mut **core,
+            Program::Brain(core) => &mut **core,
         }
     }
 
@@ -54,6 +57,7 @@ impl Node {
             }
             (_, Program::Dynamic(core)) => core.next_wake(),
             (_, Program::Gateway(core)) => core.next_wake(),
+            (_, Program::Brain(core)) => core.next_wake(),
         }
     }
 
@@ -63,6 +67,7 @@ impl Node {
             Program::Conceptual(core) => core.ready(),
             Program::Dynamic(core) => core.ready(),
             Program::Gateway(core) => core.ready(),
+            Program::Brain(core) => core.report().ready,
         }
     }
 }

@@ -2,18 +2,21 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use dee_protocol::catalog::Kind;
-use dee_protocol::client::MenuEntry;
+use dee_protocol::client::{Credential, FromClient, MenuEntry, ToClient};
 use dee_protocol::ids::{EntityId, SessionId};
 use dee_protocol::input::Input;
 use dee_protocol::space::Vector;
 use dee_protocol::time::{TICK_SECONDS, TICKS_PER_ROUND, Tick};
 use dee_protocol::value::Value;
+use dee_protocol::weapon::Signal;
+use dee_protocol::wire;
 use dee_replica::{Detail, Replica};
 use rand::RngExt;
 
 use crate::cluster::{Cluster, SimError};
-use crate::network::Conditions;
+use crate::network::{Conditions, Packet};
 use crate::player::Player;
 
 /// A walk has succeeded if it ends this near its goal.
@@ -28,10 +31,16 @@ const JUMP_M: f64 = 4.0;
 const SETTLING_S: f64 = 2.0;
 
 impl Cluster {
-    /// Connects a client, and returns its avatar once it can move.
+    /// Connects a guest, and returns its avatar once it can move.
     pub fn join(&mut self, name: &str) -> Result<EntityId, SimError> {
+        self.sign_in(name, Credential::Guest)
+    }
+
+    /// The same, with a credential.
+    pub fn sign_in(&mut self, name: &str, credential: Credential) -> Result<EntityId, SimError> {
         if self.players.get(name).is_none_or(|player| player.closed.is_some()) {
-            let replica = Replica::new(name, SessionId(self.network.random.random()), Detail::Full);
+            let mut replica = Replica::new(name, SessionId(self.network.random.random()), Detail::Full);
+            replica.set_credential(credential);
             self.players.insert(name.to_owned(), Player::new(replica, self.options.conditions));
             self.redial_players();
         }
@@ -78,6 +87,32 @@ impl Cluster {
     /// The lines told to a player since it joined.
     pub fn told(&self, name: &str) -> &[String] {
         &self.players[name].told
+    }
+
+    /// The latest emotes, noises and shots that have reached a player since the last call, oldest first.
+    pub fn take_signals(&mut self, name: &str) -> Vec<Signal> {
+        self.player(name).signals.drain(..).rev().collect()
+    }
+
+    /// Every reliable message that has reached a player since the first call.
+    pub fn overhear(&mut self, name: &str) -> Vec<ToClient> {
+        self.player(name).overheard.get_or_insert_default().clone()
+    }
+
+    /// Sends a message on a player's connection, without its client's knowledge.
+    pub fn send_raw(&mut self, name: &str, message: FromClient) {
+        self.send_behind_client(name, true, wire::encode(&message));
+    }
+
+    /// The same for a datagram.
+    pub fn send_raw_datagram(&mut self, name: &str, datagram: Bytes) {
+        self.send_behind_client(name, false, datagram);
+    }
+
+    fn send_behind_client(&mut self, name: &str, reliable: bool, bytes: Bytes) {
+        if let Player { line: Some((_, connection)), conditions, .. } = self.players[name] {
+            self.network.send_under(self.now, conditions, Packet::Up { connection, reliable, bytes });
+        }
     }
 
     /// The bytes of messages and snapshots that have reached a player.
@@ -171,11 +206,11 @@ impl Cluster {
         player.closed.is_some() || player.replica.settled() && found
     }
 
-    fn player(&mut self, name: &str) -> &mut Player {
+    pub(crate) fn player(&mut self, name: &str) -> &mut Player {
         self.players.get_mut(name).unwrap_or_else(|| panic!("{name:?} never joined"))
     }
 
-    fn connected(&mut self, name: &str) -> Result<&mut Player, SimError> {
+    pub(crate) fn connected(&mut self, name: &str) -> Result<&mut Player, SimError> {
         let player = self.player(name);
         match player.closed.as_deref() {
             None => Ok(player),

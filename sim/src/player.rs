@@ -1,11 +1,13 @@
 //! A simulated client's connection: what a real client's driver and a gateway's shell do between them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
-use dee_protocol::client::MenuEntry;
+use dee_brain::Autopilot;
+use dee_protocol::client::{MenuEntry, ToClient};
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId};
 use dee_protocol::role::Role;
+use dee_protocol::weapon::Signal;
 use dee_protocol::wire;
 use dee_replica::{Event, Replica};
 use dee_world_manager::ClientOutput;
@@ -14,8 +16,12 @@ use crate::cluster::Cluster;
 use crate::network::{Conditions, Packet};
 use crate::node::Program;
 
+const SIGNALS_KEPT: usize = 1000;
+
 pub(crate) struct Player {
     pub(crate) replica: Replica,
+    /// What walks it by paths, or plays it by a brain, once it has been asked to.
+    pub(crate) pilot: Option<Autopilot>,
     pub(crate) conditions: Conditions,
     pub(crate) line: Option<(NodeId, ConnectionId)>,
     /// The reason, once the server has closed the connection for good.
@@ -24,12 +30,28 @@ pub(crate) struct Player {
     pub(crate) replies: BTreeMap<u64, Option<String>>,
     pub(crate) menus: BTreeMap<EntityId, Vec<MenuEntry>>,
     pub(crate) received_bytes: u64,
+    /// The emotes, noises and shots that it has been told of and that nobody has taken.
+    pub(crate) signals: VecDeque<Signal>,
+    /// Its reliable messages, if they are being kept.
+    pub(crate) overheard: Option<Vec<ToClient>>,
 }
 
 impl Player {
     pub(crate) fn new(replica: Replica, conditions: Conditions) -> Self {
-        let (told, replies, menus) = Default::default();
-        Self { replica, conditions, line: None, closed: None, told, replies, menus, received_bytes: 0 }
+        let (told, replies, menus, signals, overheard, pilot) = Default::default();
+        Self {
+            replica,
+            pilot,
+            conditions,
+            line: None,
+            closed: None,
+            told,
+            replies,
+            menus,
+            received_bytes: 0,
+            signals,
+            overheard,
+        }
     }
 
     /// Whether it has had its answer to connecting, one way or the other.
@@ -58,7 +80,7 @@ impl Cluster {
             self.serial += 1;
             let connection = ConnectionId(self.serial);
             if let Program::Gateway(gateway) = &mut node.program {
-                gateway.client_connected(self.now, connection);
+                gateway.client_connected(self.now, connection, None);
             }
             player.line = Some((node.peer.id, connection));
             player.replica.connected(self.now);
@@ -76,7 +98,14 @@ impl Cluster {
 
     pub(crate) fn step_players(&mut self) {
         self.redial_players();
-        self.players.values_mut().for_each(|player| player.replica.advance(self.now));
+        for Player { replica, pilot, .. } in self.players.values_mut() {
+            if let Some(pilot) = pilot {
+                pilot.advance(self.now, replica);
+                let errors = pilot.take_log().into_iter().filter(|line| line.is_error);
+                self.script_errors.extend(errors.map(|line| line.text));
+            }
+            replica.advance(self.now);
+        }
     }
 
     pub(crate) fn send_for_players(&mut self) {
@@ -132,9 +161,9 @@ impl Cluster {
         match output {
             ClientOutput::Message(bytes) => {
                 player.received_bytes += bytes.len() as u64;
-                player
-                    .replica
-                    .receive(self.now, wire::decode(&bytes).expect("a message decodes as it was encoded"));
+                let message: ToClient = wire::decode(&bytes).expect("a message decodes as it was encoded");
+                player.overheard.iter_mut().for_each(|kept| kept.push(message.clone()));
+                player.replica.receive(self.now, message);
             }
             ClientOutput::Datagram(bytes) => {
                 player.received_bytes += bytes.len() as u64;
@@ -153,10 +182,17 @@ impl Cluster {
             }
         }
         while let Some(event) = player.replica.poll_event() {
+            player.pilot.iter_mut().for_each(|pilot| pilot.hear(&event));
             match event {
                 Event::Reply(reply) => drop(player.replies.insert(reply.number, reply.refusal)),
                 Event::Menu(entity, entries) => drop(player.menus.insert(entity, entries)),
                 Event::Told(line) => player.told.push(line),
+                Event::Chat(chat) => player.told.push(chat.to_string()),
+                Event::Signal(signal) => {
+                    player.signals.truncate(SIGNALS_KEPT - 1);
+                    player.signals.push_front(signal);
+                }
+                Event::Token(..) => {}
             }
         }
     }

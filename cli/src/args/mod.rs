@@ -262,7 +262,8 @@ pub(crate) struct BotsArgs {
     pub(crate) seconds: Option<Duration>,
     #[command(flatten)]
     pub(crate) network: NetworkArgs,
-    #[arg(long, value_name = "NAME", hide = true)]
+    /// One of the game's brains, to play by [default: wander]
+    #[arg(long, value_name = "NAME")]
     pub(crate) brain: Option<String>,
 }
 

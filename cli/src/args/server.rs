@@ -1,6 +1,7 @@
 //! The options of `dee run` and `dee node`. These comments are the text of `--help`.
 
 use std::net::SocketAddr;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use super::values::{address, host_or_address, milliseconds, node_name};
 use super::{ANY_LOCAL_PORT, DEFAULT_PLAY, WorldArgs};
 use crate::store::StoreArgs;
 
-/// Dynamic nodes, or gateways, that one supervisor runs.
+/// The most nodes of one role that one supervisor runs.
 const MAX_OF_A_ROLE: i64 = 256;
 
 #[derive(Args)]
@@ -48,6 +49,12 @@ pub(crate) struct ClusterArgs {
     #[arg(long, value_name = "N", env = "DEE_GATEWAYS", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u16).range(1..=MAX_OF_A_ROLE))]
     pub(crate) gateways: u16,
+    /// How many brain processes run the creatures [default: for `dee run`, 1]
+    #[arg(long, value_name = "N", env = "DEE_BRAINS", value_parser = value_parser!(u16).range(0..=MAX_OF_A_ROLE))]
+    pub(crate) brains: Option<u16>,
+    /// How many connections one address may have to a gateway [default: 2048, and any number from loopback]
+    #[arg(long, value_name = "N", env = "DEE_CONNECTIONS_PER_ADDRESS")]
+    pub(crate) connections_per_address: Option<NonZeroUsize>,
     #[command(flatten)]
     pub(crate) store: StoreArgs,
     /// A chain of certificates in PEM form, for players who know the gateways by name
@@ -74,7 +81,7 @@ pub(crate) enum NodeRole {
     Dynamic,
     /// Holds players' connections
     Gateway,
-    #[value(hide = true)]
+    /// Runs creatures
     Brain,
 }
 

@@ -46,6 +46,7 @@ pub(crate) fn client(servers: &[Server], name: &str) -> Result<Command> {
         match &servers[0].trust {
             Trust::Pinned(fingerprint) => format!("--fingerprint={fingerprint}"),
             Trust::Named(host) => format!("--server-name={host}"),
+            Trust::Asking(_) => unreachable!("that only ever probes"),
         },
         format!("--name={name}"),
     ]);
@@ -79,7 +80,7 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
     Ok(())
 }
 
-fn find_servers(ServerArgs { address, fingerprint, world }: &ServerArgs) -> Result<Vec<Server>> {
+pub(super) fn find_servers(ServerArgs { address, fingerprint, world }: &ServerArgs) -> Result<Vec<Server>> {
     let Some(host) = address else {
         ensure!(
             world.data.is_some() || !world.join.is_empty(),

@@ -40,11 +40,13 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     let links = Links::new(credentials.clone());
     // A supervisor's nodes have their names whether or not they are up at the moment.
     let kept = |role: Role, count| (1..=count).map(move |number| format!("{role}-{number}"));
-    let kept = kept(Role::Dynamic, cluster.dynamic).chain(kept(Role::Gateway, cluster.gateways));
+    let brains = cluster.brains.unwrap_or(0);
+    let counts = [(Role::Dynamic, cluster.dynamic), (Role::Gateway, cluster.gateways), (Role::Brain, brains)];
+    let kept = counts.into_iter().flat_map(|(role, count)| kept(role, count));
     links.listen(listener, Door::new(credentials.clone(), kept.filter(|_| *supervised)));
 
-    let (dynamic_nodes, gateways) = (cluster.dynamic.into(), cluster.gateways.into());
-    let core = Manager::new(me, ManagerSettings { dynamic_nodes, gateways, ..Default::default() });
+    let [dynamic_nodes, gateways, brains] = counts.map(|(_, count)| count.into());
+    let core = Manager::new(me, ManagerSettings { dynamic_nodes, gateways, brains, ..Default::default() });
     node.serve(
         ManagerShell { core, access: Access { hosts: vec![local.to_string()], secret } },
         links,

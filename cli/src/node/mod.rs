@@ -1,6 +1,7 @@
 //! `dee node`: one process of a cluster, which is one core with links, a clock and whatever else it needs.
 
 mod addresses;
+mod brain;
 mod conceptual;
 mod drive;
 mod dynamic;
@@ -16,7 +17,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use dee_conceptual::{Lease, LeaseRole, StoreLocation};
 use dee_protocol::ids::NodeId;
 use dee_protocol::role::{Peer, Role};
@@ -41,7 +42,7 @@ pub(crate) fn run(args: &NodeArgs) -> Result<()> {
         NodeRole::Conceptual => conceptual::run,
         NodeRole::Dynamic => dynamic::run,
         NodeRole::Gateway => gateway::run,
-        NodeRole::Brain => bail!("brains are not in this release, so there is no brain node"),
+        NodeRole::Brain => brain::run,
     };
     let lifeline = if args.supervised { Lifeline::to_supervisor() } else { Lifeline::to_signals() }?;
     let data = args.world.data.as_deref().map(DataFolder::at);

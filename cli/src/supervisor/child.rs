@@ -17,6 +17,7 @@ use crate::args::{LOOPBACK, RunArgs};
 use crate::link::SILENT_PULSES;
 use crate::{logging, os};
 
+const DEFAULT_BRAINS: u16 = 1;
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
 const MAX_BACKOFF: Duration = Duration::from_secs(5);
 /// Pulses that a new process has for its first sign of life.
@@ -60,6 +61,9 @@ impl Child {
             let port = if args.listen.port() == 0 { Some(0) } else { args.listen.port().checked_add(index) };
             let port = port.context("each gateway needs a port after that of --listen; pass a lower one")?;
             all.push(place(Role::Gateway, format!("gateway-{}", index + 1), (args.listen.ip(), port).into()));
+        }
+        for number in 1..=args.cluster.brains.unwrap_or(DEFAULT_BRAINS) {
+            all.push(place(Role::Brain, format!("brain-{number}"), args.listen));
         }
         Ok(all)
     }
@@ -120,12 +124,15 @@ impl Child {
                 ),
                 format!("--dynamic={}", cluster.dynamic),
                 format!("--gateways={}", cluster.gateways),
+                format!("--brains={}", cluster.brains.unwrap_or(DEFAULT_BRAINS)),
             ]),
             Role::Conceptual => command.arg("--game").arg(game),
             Role::Dynamic => command
                 .arg(format!("--link-delay={}", cluster.link_delay.as_secs_f64() * 1e3))
                 .args(cluster.unpaced.then_some("--unpaced")),
-            Role::Gateway | Role::Operator => command
+            Role::Brain | Role::Operator => &mut command,
+            Role::Gateway => command
+                .args(cluster.connections_per_address.map(|most| format!("--connections-per-address={most}")))
                 .arg(format!("--listen={}", announced.and_then(|peer| peer.play).unwrap_or(self.listen)))
                 .envs(cluster.tls_cert.iter().map(|path| ("DEE_TLS_CERT", path)))
                 .envs(cluster.tls_key.iter().map(|path| ("DEE_TLS_KEY", path))),

@@ -13,6 +13,8 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer, Serve
 use rustls::{DigitallySignedStruct, SignatureScheme};
 use serde::{Deserialize, Serialize};
 
+use super::Trust;
+
 /// The name that a pinning client asks for, which no real host has.
 pub(super) const PINNED_NAME: &str = "pinned.invalid";
 /// PKCS #8 for an Ed25519 key, up to its 32 bytes (RFC 8410).
@@ -107,10 +109,10 @@ impl TryFrom<String> for Fingerprint {
     }
 }
 
-/// Accepts one certificate, from whoever proves that they hold its key.
+/// Accepts at most one certificate, from whoever proves that they hold its key.
 #[derive(Debug)]
 pub(super) struct Pin {
-    pub(super) fingerprint: Fingerprint,
+    pub(super) trust: Trust,
     pub(super) provider: Arc<CryptoProvider>,
 }
 
@@ -124,11 +126,13 @@ impl ServerCertVerifier for Pin {
         _now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         let found = Fingerprint::of(certificate);
-        if found == self.fingerprint {
-            return Ok(ServerCertVerified::assertion());
-        }
-        let expected = self.fingerprint;
-        Err(rustls::Error::General(format!("the server's fingerprint is {found}, not {expected}")))
+        let complaint = match &self.trust {
+            Trust::Pinned(expected) if found == *expected => return Ok(ServerCertVerified::assertion()),
+            Trust::Pinned(expected) => format!("the server's fingerprint is {found}, not {expected}"),
+            Trust::Asking(noted) => format!("{} has been noted", noted.get_or_init(|| found)),
+            Trust::Named(host) => format!("nothing is pinned for {host}"),
+        };
+        Err(rustls::Error::General(complaint))
     }
 
     fn verify_tls12_signature(

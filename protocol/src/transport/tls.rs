@@ -1,10 +1,11 @@
 //! TLS 1.3 as DEE uses it, for players over QUIC and for nodes over TCP.
 
 use std::io;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use rustls::crypto::CryptoProvider;
 use rustls::crypto::ring::cipher_suite::{TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256};
+use rustls::crypto::ring::kx_group;
 use rustls::pki_types::ServerName;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
@@ -23,7 +24,9 @@ static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with only a C compiler")]
 fn provider() -> Arc<CryptoProvider> {
     let cipher_suites = vec![TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256];
-    Arc::new(CryptoProvider { cipher_suites, ..rustls::crypto::ring::default_provider() })
+    // The default puts P-384 first, which would be nearly all of a handshake's cost.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
+    Arc::new(CryptoProvider { cipher_suites, kx_groups, ..rustls::crypto::ring::default_provider() })
 }
 
 /// How a client knows its server.
@@ -33,6 +36,8 @@ pub enum Trust {
     Pinned(Fingerprint),
     /// By a certificate for this host, from an authority that the system trusts.
     Named(Arc<str>),
+    /// Not yet. No server is accepted, but the certificate that one shows is noted here.
+    Asking(Arc<OnceLock<Fingerprint>>),
 }
 
 impl From<Fingerprint> for Trust {
@@ -54,10 +59,10 @@ impl Trust {
         let builder = ClientConfig::builder_with_provider(provider.clone())
             .with_protocol_versions(&[&rustls::version::TLS13])
             .map_err(io::Error::other)?;
-        let builder = match *self {
-            Self::Pinned(fingerprint) => {
-                builder.dangerous().with_custom_certificate_verifier(Arc::new(Pin { fingerprint, provider }))
-            }
+        let builder = match self {
+            Self::Pinned(_) | Self::Asking(_) => builder
+                .dangerous()
+                .with_custom_certificate_verifier(Arc::new(Pin { trust: self.clone(), provider })),
             Self::Named(_) => builder.with_root_certificates(SYSTEM_ROOTS.clone()),
         };
         let mut tls = builder.with_no_client_auth();

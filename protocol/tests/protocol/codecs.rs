@@ -77,7 +77,7 @@ proptest! {
     #[test]
     fn inputs_arrive_exactly(inputs in prop::collection::vec(input(), 0..=MAX_UNAPPLIED_INPUTS), first: u16) {
         let acks = Some(Acks { latest: first, earlier: !first });
-        let packet = InputPacket { acks, first: InputNumber(first), inputs: inputs.into() };
+        let packet = InputPacket { acks, first: InputNumber(first), inputs: inputs.into(), claim: None };
         prop_assert!(packet.encode().len() <= MAX_DATAGRAM_BYTES);
         prop_assert_eq!(InputPacket::decode(&packet.encode()), Ok(packet));
     }

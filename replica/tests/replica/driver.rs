@@ -8,7 +8,7 @@ use dee_protocol::client::{FromClient, ToClient};
 use dee_protocol::time::Time;
 use dee_protocol::transport::{Ending, Endpoint, Event, Identity};
 use dee_protocol::wire;
-use dee_replica::{Driver, Gateways, JoinError, LinkState, Server};
+use dee_replica::{Driver, Gateways, JoinError, KnownServers, LinkState, Server};
 
 use crate::rig::{AVATAR, catalog};
 
@@ -101,4 +101,19 @@ fn a_player_whose_gateway_goes_away_resumes_on_the_next() {
     assert!(
         matches!(&heard.join().unwrap()[..], [FromClient::Hello(hello), FromClient::Act(_)] if hello.resuming)
     );
+}
+
+#[test]
+fn a_server_is_believed_once_and_a_changed_certificate_is_a_warning() {
+    let (folder, (server, _)) = (tempfile::tempdir().unwrap(), gateway(|_| None));
+    let (file, address) = (folder.path().join("known"), server.address.to_string());
+    for _ in 0..2 {
+        assert_eq!(KnownServers::open(&file).unwrap().recognise(&address).unwrap(), server);
+    }
+    std::fs::write(&file, format!("\u{feff}{address} {}\r\n", "ab".repeat(32))).unwrap();
+    let mut known = KnownServers::open(&file).unwrap();
+    let warning = known.recognise(&address).unwrap_err();
+    assert!(matches!(warning, JoinError::Changed { .. }), "{warning}");
+    known.forget(&address).unwrap();
+    assert_eq!(known.recognise(&address).unwrap(), server);
 }

@@ -1,6 +1,8 @@
 //! The replica against a scripted gateway.
 
+mod assets;
 mod driver;
+mod personal;
 mod prediction;
 mod rig;
 mod session;

@@ -124,6 +124,7 @@ fn the_avatars_own_speed_is_predicted() {
         overrides,
         motion,
         fields: Vec::new(),
+        outward: None,
     }));
     rig.pass(15);
     assert!((predicted(&rig).x - 2.0).abs() < 1e-6);

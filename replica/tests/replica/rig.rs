@@ -25,10 +25,7 @@ pub(crate) fn catalog() -> Catalog {
     let entity_type = |name: &str, kind, shape| EntityType {
         name: name.to_owned(),
         dynamic: Some(Dynamic::new(kind, shape)),
-        visual: None,
-        interest: Default::default(),
-        has_visible_fields: false,
-        has_verbs: false,
+        ..EntityType::default()
     };
     let character = Kind::Character { speed: 4.0, jump: 5.0, solid: false };
     let slab = |x, y, z| Shape::Box { size: Vector::new(x, y, z) };
@@ -96,6 +93,7 @@ impl Rig {
             overrides: Vec::new(),
             motion,
             fields: Vec::new(),
+            outward: None,
         }));
     }
 

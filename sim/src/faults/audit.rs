@@ -16,6 +16,8 @@ const RECOVERY_S: f64 = 3.0;
 const SETTLING_S: f64 = 20.0;
 /// How long a node may keep the ghosts of one that it has lost.
 const ORPHAN_S: f64 = 10.0;
+/// How long a gateway goes on showing the bodies of a node that it has lost.
+const RELOAD_GRACE_S: f64 = 5.0;
 /// The turnstile's half width. A body nearer its axis than this is in it; one a metre further is not.
 const TURNSTILE_M: f64 = 2.0;
 /// Clients are checked on bodies well within the game's view distance.
@@ -59,6 +61,10 @@ pub(super) fn audit(cluster: &mut Cluster, crowd: &mut Crowd, run: &mut Run) -> 
         let wrong = if counted { distance > TURNSTILE_M + 1.0 } else { distance < TURNSTILE_M };
         ensure(!wrong, || format!("the turnstile is wrong about {body:?}"))?;
     }
+    let forgotten = |cluster: &mut Cluster| {
+        cluster.players.values().all(|player| gone.iter().all(|id| player.replica.entity(*id).is_none()))
+    };
+    cluster.advance_until(RELOAD_GRACE_S, forgotten);
     for payer in &crowd.payers {
         check_payments(cluster, payer)?;
         check_view(cluster, payer, &in_main, &gone)?;

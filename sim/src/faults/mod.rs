@@ -89,8 +89,18 @@ fn options(random: &mut Pcg64) -> Options {
         ..Conditions::default()
     };
     let (checkerboard, seed) = (random.random_bool(0.7), random.random());
-    let (dynamic_nodes, gateways) = (DYNAMIC_NODES, GATEWAYS);
-    Options { dynamic_nodes, gateways, checkerboard, border_delay, jitter, commit_delay, conditions, seed }
+    let (dynamic_nodes, gateways, brains) = (DYNAMIC_NODES, GATEWAYS, 0);
+    Options {
+        dynamic_nodes,
+        gateways,
+        brains,
+        checkerboard,
+        border_delay,
+        jitter,
+        commit_delay,
+        conditions,
+        seed,
+    }
 }
 
 fn play(run: &mut Run) -> Result<(), SimError> {

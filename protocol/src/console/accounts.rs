@@ -1,0 +1,149 @@
+//! Accounts, tokens and the moderators' logs.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// What an account or a token may do. Each may do all that those before it may.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[schema(as = Role)]
+pub enum Rank {
+    /// Plays.
+    #[default]
+    Player,
+    /// Sees accounts, reports and chat, and can mute, kick and ban.
+    Moderator,
+    /// Sees and changes entities and content.
+    Designer,
+    /// Runs the cluster, and gives out roles and tokens.
+    Operator,
+}
+
+impl Rank {
+    /// All of them, lowest first.
+    pub const ALL: [Self; 4] = [Self::Player, Self::Moderator, Self::Designer, Self::Operator];
+
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        ["player", "moderator", "designer", "operator"][self as usize]
+    }
+}
+
+/// Who a token belongs to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Caller {
+    /// The account's name, or the token's own.
+    pub name: String,
+    /// What it may do.
+    pub role: Rank,
+}
+
+/// A new token. It is shown only this once.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Grant {
+    /// Send it as `Authorization: Bearer TOKEN`.
+    #[schema(value_type = String)]
+    pub token: super::Secret,
+    /// The account's name, or the token's own.
+    pub name: String,
+    /// What it may do.
+    pub role: Rank,
+    /// When it stops working, if ever.
+    pub expires: Option<f64>,
+}
+
+/// A named token, without its secret.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Token {
+    /// Its name.
+    pub name: String,
+    /// What it may do.
+    pub role: Rank,
+    /// When it was made.
+    pub made: f64,
+    /// When it stops working, if ever.
+    pub expires: Option<f64>,
+}
+
+/// A player's account.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Account {
+    /// Its name.
+    pub name: String,
+    /// Its avatar, once it has played.
+    pub avatar: Option<u64>,
+    /// What it may do.
+    pub role: Rank,
+    /// Whether it has no password.
+    pub guest: bool,
+    /// Whether its avatar is in the world.
+    pub online: bool,
+    /// From 0 to 1.
+    pub trust: f64,
+    /// Whether it is muted now.
+    pub muted: bool,
+    /// Whether it is banned now.
+    pub banned: bool,
+    /// Whether a moderator has approved its name; null until one decides.
+    pub name_approved: Option<bool>,
+}
+
+/// Which accounts to list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum AccountFilter {
+    /// Every one.
+    #[default]
+    All,
+    /// Those in the world.
+    Online,
+    /// Those whose names await a decision.
+    Unapproved,
+    /// Those that are banned.
+    Banned,
+}
+
+/// What a moderator can do to an account.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Moderation {
+    /// Mute it for so many seconds.
+    Mute(f64),
+    /// End that.
+    Unmute,
+    /// Put it out of the world, for this reason.
+    Kick(String),
+    /// Keep it out for so many seconds or for ever, for this reason.
+    Ban(Option<f64>, String),
+    /// End that.
+    Unban,
+    /// Approve its name, or reject it.
+    ApproveName(bool),
+    /// Give it a role.
+    SetRole(Rank),
+}
+
+/// One of the logs that staff read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ledger {
+    /// Players' reports of each other.
+    Reports,
+    /// What has been said.
+    Chat,
+    /// Every privileged action.
+    Audit,
+}
+
+/// A report, a line of chat or a privileged action.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Record {
+    /// Rises with each.
+    pub number: u64,
+    /// When.
+    pub time: f64,
+    /// Who reported, spoke or acted.
+    pub by: String,
+    /// The account reported, the channel, or what was acted on.
+    pub subject: String,
+    /// The reason, the line or the action.
+    pub text: String,
+}

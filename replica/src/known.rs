@@ -1,0 +1,109 @@
+//! The servers that a player has been on, so that an impostor at one of their addresses is noticed.
+//!
+//! A server is believed the first time, as SSH does it. The file has a line for each: its address, then its
+//! fingerprint, or `certified` if an authority vouched for it.
+
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Write};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use dee_protocol::transport::{Ending, Endpoint, Event, Trust};
+use tempfile::NamedTempFile;
+
+use crate::{JoinError, Server};
+
+/// The port of an address that names none.
+pub const DEFAULT_PORT: u16 = 7777;
+const CERTIFIED: &str = "certified";
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(4);
+const POLL: Duration = Duration::from_millis(20);
+
+/// What is remembered of each server, by its address as `HOST:PORT`.
+#[derive(Debug)]
+pub struct KnownServers {
+    file: PathBuf,
+    known: BTreeMap<String, String>,
+}
+
+impl KnownServers {
+    /// Reads the file, if there is one.
+    pub fn open(file: &Path) -> Result<Self, JoinError> {
+        let text = match std::fs::read_to_string(file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            read => read.map_err(|error| JoinError::Memory(file.to_owned(), error))?,
+        };
+        let lines =
+            text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.trim().split_once(' '));
+        let known = lines.map(|(address, proof)| (address.to_owned(), proof.trim().to_owned())).collect();
+        Ok(Self { file: file.to_owned(), known })
+    }
+
+    /// Finds the server at an address as a player types it, and checks that it is the one that was there before.
+    /// Nothing of the player's is sent. It takes a few round trips.
+    pub fn recognise(&mut self, typed: &str) -> Result<Server, JoinError> {
+        let (host, key) = split(typed);
+        let found = key.to_socket_addrs().map(|found| found.min_by_key(SocketAddr::is_ipv6));
+        let address = found.ok().flatten().ok_or_else(|| JoinError::NoHost(typed.to_owned()))?;
+        let shown = Arc::new(OnceLock::new());
+        is_accepted(address, Trust::Asking(shown.clone()))?;
+        let fingerprint = *shown.get().ok_or_else(|| JoinError::NoServer(key.clone()))?;
+        let (remembered, named) = (self.known.get(&key), Trust::Named(host.into()));
+        let (trust, proof) = match remembered {
+            Some(before) if *before == fingerprint.to_string() => (fingerprint.into(), before.clone()),
+            _ if is_accepted(address, named.clone()).unwrap_or(false) => (named, CERTIFIED.to_owned()),
+            Some(before) => {
+                return Err(JoinError::Changed { address: key, before: before.clone(), now: fingerprint });
+            }
+            None => (fingerprint.into(), fingerprint.to_string()),
+        };
+        if self.known.insert(key, proof.clone()) != Some(proof) {
+            self.save()?;
+        }
+        Ok(Server { address, trust })
+    }
+
+    /// Forgets a server, so that whatever is at its address is next believed.
+    pub fn forget(&mut self, typed: &str) -> Result<(), JoinError> {
+        self.known.remove(&split(typed).1);
+        self.save()
+    }
+
+    fn save(&self) -> Result<(), JoinError> {
+        let write = || {
+            let folder = self.file.parent().unwrap_or(Path::new("."));
+            std::fs::create_dir_all(folder)?;
+            let mut file = NamedTempFile::new_in(folder)?;
+            self.known.iter().try_for_each(|(address, proof)| writeln!(file, "{address} {proof}"))?;
+            Ok(file.persist(&self.file).map(drop)?)
+        };
+        write().map_err(|error| JoinError::Memory(self.file.clone(), error))
+    }
+}
+
+/// The host, and the address with its port.
+fn split(typed: &str) -> (String, String) {
+    let typed = typed.trim().to_lowercase();
+    match typed.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()) {
+        Some((host, _)) => (host.trim_matches(['[', ']']).to_owned(), typed.clone()),
+        None => (typed.trim_matches(['[', ']']).to_owned(), format!("{typed}:{DEFAULT_PORT}")),
+    }
+}
+
+/// Tries a handshake, and hangs up.
+fn is_accepted(address: SocketAddr, trust: Trust) -> Result<bool, JoinError> {
+    let mut endpoint = Endpoint::client(address, None)?;
+    endpoint.connect(address, trust)?;
+    let deadline = Instant::now() + ANSWER_TIMEOUT;
+    let mut event = None;
+    while event.is_none() && Instant::now() < deadline {
+        endpoint.flush();
+        endpoint.wait(POLL);
+        endpoint.receive();
+        event = endpoint.poll();
+    }
+    endpoint.close_all(&Ending::Refused(String::new()));
+    Ok(matches!(event, Some(Event::Connected(_))))
+}

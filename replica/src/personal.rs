@@ -1,0 +1,56 @@
+//! What the rules and the zone tell one player alone: holdings, the open dialogue and panel, and the weapon.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use dee_protocol::client::Held;
+use dee_protocol::ids::EntityId;
+use dee_protocol::interface::{Dialog, Panel};
+use dee_protocol::time::Time;
+use dee_protocol::weapon::Weapon;
+
+/// What only this player is told.
+#[derive(Debug, Default)]
+pub struct Personal {
+    /// What the avatar holds, directly or not.
+    pub held: BTreeMap<EntityId, Held>,
+    /// The open dialogue.
+    pub dialog: Option<Dialog>,
+    /// The open panel.
+    pub panel: Option<Panel>,
+    /// The avatar's weapon, less the rounds that have been fired since the zone last said.
+    pub weapon: Option<Weapon>,
+    /// For each verb that is cooling down, when that began and when it ends, on the cluster clock.
+    pub cooldowns: BTreeMap<(EntityId, String), (Time, Time)>,
+    /// Rises whenever any of these changes.
+    pub revision: u64,
+    /// When the weapon can next fire, on the client's clock.
+    pub(crate) loaded_at: Time,
+}
+
+impl Personal {
+    /// For a change to it.
+    pub(crate) fn revise(&mut self) -> &mut Self {
+        self.revision += 1;
+        self
+    }
+
+    /// The server says it all again after a welcome, but for the panel, which it does not keep.
+    pub(crate) fn reset(&mut self) {
+        *self = Self { revision: self.revision + 1, panel: self.panel.take(), ..Self::default() };
+    }
+
+    pub(crate) fn cool(&mut self, now: Time, verb: (EntityId, String), until: Time) {
+        self.revise().cooldowns.retain(|_, (_, ends)| *ends > now);
+        self.cooldowns.insert(verb, (now, until));
+    }
+
+    /// Spends a round, if there is one and it is time, and returns the weapon.
+    pub(crate) fn fire(&mut self, now: Time) -> Option<&Weapon> {
+        let weapon = self.weapon.as_mut().filter(|it| it.rounds != Some(0) && now >= self.loaded_at)?;
+        weapon.rounds = weapon.rounds.map(|rounds| rounds - 1);
+        self.loaded_at = now + Duration::try_from_secs_f64(weapon.interval).unwrap_or_default();
+        self.revision += 1;
+        Some(weapon)
+    }
+}
