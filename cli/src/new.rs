@@ -4,8 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use dee_conceptual::Folder;
 use dee_script::did_you_mean;
 use include_dir::{Dir, DirEntry, include_dir};
+
+use crate::commands::check::refusal;
 
 static GAMES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../content/games");
 
@@ -32,6 +35,7 @@ pub(crate) fn run(dir: &Path, from: Option<&str>) -> Result<()> {
         }
     }
     write_game(from.unwrap_or(STARTER), dir)?;
+    write_package_definitions(dir)?;
     println!("Made a game in {shown}. Next:");
     println!("  dee test {shown}");
     println!("  dee run {shown} --data world");
@@ -48,6 +52,17 @@ pub(crate) fn write_game(name: &str, dir: &Path) -> Result<()> {
     };
     write_tree(game, game.path(), dir)?;
     EDITOR_FILES.iter().try_for_each(|(path, text)| write(&dir.join(path), text.as_bytes()))
+}
+
+/// Copies the Lua of the bundled packages that a game uses to where only an editor reads it.
+fn write_package_definitions(dir: &Path) -> Result<()> {
+    let folder = Folder::read(dir).map_err(|errors| refusal(dir, &errors))?;
+    for (path, bytes) in folder.files().filter(|(path, _)| path.ends_with(".lua") && !dir.join(path).exists())
+    {
+        let note = b"-- A copy of a bundled package's file, for editors. The game does not load it.\n";
+        write(&dir.join("definitions/packages").join(path), &[&note[..], bytes].concat())?;
+    }
+    Ok(())
 }
 
 fn write_tree(folder: &Dir<'_>, root: &Path, dir: &Path) -> Result<()> {

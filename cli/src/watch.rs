@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use dee_conceptual::content::ASSET_EXTENSIONS;
 use dee_conceptual::{Diagnostic, Folder};
 use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
@@ -93,7 +94,9 @@ impl Watcher {
 
     /// A package named by its path may lie outside the game's folder.
     fn watch_packages(&mut self) {
-        for path in self.last.iter().flat_map(Folder::package_paths) {
+        let paths = self.last.iter().flat_map(Folder::package_paths);
+        // A bundled package is in no folder.
+        for path in paths.filter(|path| self.game.join(path).is_dir()) {
             if let Err(error) = self.inner.watch(&self.game.join(&path), RecursiveMode::Recursive) {
                 tracing::warn!("cannot watch the package {path}: {error}; use `dee reload` after saving it");
             }
@@ -104,8 +107,9 @@ impl Watcher {
 /// Leaves out reads, and the writes of editors' swap files, logs and a data folder inside the game's.
 fn may_change_content(event: &Event) -> bool {
     let is_content = |path: &PathBuf| {
-        path.extension()
-            .is_some_and(|found| CONTENT_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+        path.extension().is_some_and(|found| {
+            CONTENT_EXTENSIONS.iter().chain(ASSET_EXTENSIONS).any(|known| found.eq_ignore_ascii_case(known))
+        })
     };
     match event.kind {
         EventKind::Create(CreateKind::Folder)

@@ -1,7 +1,9 @@
 //! An operator's commands to the rules.
 
-use dee_protocol::ids::{EntityId, WorldId};
-use dee_protocol::operator::{Answer, BodyView, EntityView, RulesCommand};
+use dee_protocol::console::Ledger;
+use dee_protocol::ids::{EntityId, NodeId, WorldId};
+use dee_protocol::message::ToManager;
+use dee_protocol::operator::{Answer, BodyView, Call, ContentChange, EntityView, RulesCommand};
 use dee_protocol::time::Tick;
 use dee_protocol::value::Value;
 
@@ -13,42 +15,84 @@ use crate::runtime::options::to_value;
 use crate::runtime::{Failure, Run};
 
 impl Conceptual {
-    pub(crate) fn obey(&mut self, command: RulesCommand) -> Result<Answer, String> {
+    pub(crate) fn take_command(&mut self, manager: NodeId, call: Call, command: RulesCommand) {
+        let answer = match command {
+            _ if self.stopped => Some(Err("the world is stopping".to_owned())),
+            RulesCommand::Console(caller, ask) => {
+                self.take_ask(&caller, ask, (manager, call)).map(|it| Ok(Answer::Console(it)))
+            }
+            command => Some(self.obey(command)),
+        };
+        answer.into_iter().for_each(|answer| self.journal.reply(manager, ToManager::Answer(call, answer)));
+    }
+
+    pub(crate) fn audit(&mut self, by: &str, subject: &str, action: &str) {
+        self.change(|state| state.write_down(Ledger::Audit, by, subject, action));
+    }
+
+    fn audited(&mut self, by: &str, action: &str, change: ContentChange) -> Answer {
+        if change.changed {
+            self.audit(by, &format!("content version {}", change.version), action);
+        }
+        Answer::Change(change)
+    }
+
+    fn obey(&mut self, command: RulesCommand) -> Result<Answer, String> {
         Ok(match command {
-            RulesCommand::Eval(source) => Answer::Value(self.eval(&source)?),
+            RulesCommand::Eval(source) => {
+                Answer::Value(self.eval(&source, None).map_err(|why| why.to_string())?.0)
+            }
             RulesCommand::Inspect(name) => Answer::Entities(Vec::from_iter(self.view(self.named(&name)?))),
             RulesCommand::InspectType(family) => {
                 let all = self.state.borrow().all(&family)?;
                 Answer::Entities(all.into_iter().filter_map(|id| self.view(id)).collect())
             }
             RulesCommand::Reload { files, author, whole, dry_run } => {
-                Answer::Change(self.reload(files.into_iter().collect(), author, whole, dry_run)?)
+                let change = self.reload(files.into_iter().collect(), author.clone(), whole, dry_run)?;
+                if dry_run { Answer::Change(change) } else { self.audited(&author, "reload", change) }
             }
-            RulesCommand::Rollback { version, author } => Answer::Change(self.roll_back(version, author)?),
-            RulesCommand::Tune { field, value, author } => Answer::Change(self.tune(&field, &value, author)?),
+            RulesCommand::Rollback { version, author } => {
+                let change = self.roll_back(version, author.clone())?;
+                self.audited(&author, "roll back", change)
+            }
+            RulesCommand::Tune { field, value, author } => {
+                let change = self.tune(&field, &value, author.clone())?;
+                self.audited(&author, &format!("tune {field} {value}"), change)
+            }
             RulesCommand::History => Answer::History(self.history.views()),
             RulesCommand::Logs(after) => Answer::Logs(self.log.after(after)),
             RulesCommand::Errors => Answer::Errors(self.log.errors()),
             RulesCommand::Profile => Answer::Profile(self.profile.costs()),
+            RulesCommand::Brains => Answer::Brains(self.rules.content.brains.clone()),
+            RulesCommand::Console(..) => unreachable!("it has been taken"),
         })
     }
 
-    /// Runs a chunk as one transaction. An error in it goes to whoever sent it, and not to the log.
-    fn eval(&mut self, source: &str) -> Result<Value, String> {
-        let chunk = self.rules.content.sandbox.compile_eval(source).map_err(|error| error.to_string())?;
+    /// Runs a chunk as one transaction, and gives what it returned and logged. An error in it goes to whoever sent
+    /// it, and not to the log. Scripts poll from the command line, so from there only a change is audited.
+    pub(crate) fn eval(
+        &mut self,
+        source: &str,
+        caller: Option<&str>,
+    ) -> Result<(Value, Vec<String>), Failure> {
+        let chunk = self.rules.content.sandbox.compile_eval(source);
         let run = Run { acting: None, read_only: false, seed: self.random.next_u64() };
         let result = self.rules.run(&self.state, run, |_, lua| {
-            let returned: MultiValue = chunk.call(())?;
+            let returned: MultiValue = chunk.map_err(mlua::Error::external)?.call(())?;
             returned.iter().map(|value| to_value(lua, value)).collect::<mlua::Result<Vec<_>>>()
         });
-        self.log.collect(&mut self.state.borrow_mut());
+        let mut state = self.state.borrow_mut();
+        if caller.is_some() || !state.steps.is_empty() {
+            state.write_down(Ledger::Audit, caller.unwrap_or("command line"), "eval", source);
+        }
+        let printed = state.said.clone();
+        self.log.collect(&mut state);
+        drop(state);
         self.accept_steps();
         self.report_departures();
-        match result {
-            Ok(values) if values.len() > 1 => Ok(Value::list(values)),
-            Ok(mut values) => Ok(values.pop().unwrap_or_default()),
-            Err(failure) => Err(failure.to_string()),
-        }
+        result.map(|mut values| {
+            (if values.len() > 1 { Value::list(values) } else { values.pop().unwrap_or_default() }, printed)
+        })
     }
 
     /// The entity with this name in "main", or account, or name in any world, or `#id`.

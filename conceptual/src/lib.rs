@@ -3,7 +3,9 @@
 //! [`Conceptual`] is the role's core. It touches no disk: it hands each [`Commit`] to its shell, which gives
 //! it to a [`Store`], and it holds back every message until it hears that the commit is durable.
 
+mod accounts;
 mod commands;
+mod console;
 pub mod content;
 mod custody;
 mod journal;
@@ -21,6 +23,7 @@ mod table;
 mod testing;
 mod transaction;
 
+pub use accounts::{PasswordJob, PasswordOutcome};
 pub use content::{Diagnostic, Folder, check, verify};
 pub use role::Conceptual;
 pub use runtime::panel_value;

@@ -13,6 +13,7 @@ use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::time::Time;
 use rand_pcg::Pcg64Mcg;
 
+use crate::accounts::Accounts;
 use crate::custody::Custody;
 use crate::journal::Journal;
 use crate::live::{History, Placed};
@@ -30,6 +31,7 @@ pub struct Conceptual {
     pub(crate) journal: Journal,
     pub(crate) custody: Custody,
     pub(crate) sessions: Sessions,
+    pub(crate) accounts: Accounts,
     pub(crate) subscriptions: Subscriptions,
     pub(crate) personal: Personal,
     pub(crate) queues: Queues,
@@ -95,7 +97,8 @@ impl Conceptual {
     }
 
     fn has_loose_ends(&self) -> bool {
-        !self.departures.is_empty()
+        self.has_accounts_to_review()
+            || !self.departures.is_empty()
             || self.custody.has_work()
             || self.creatures.has_work()
             || self.subscriptions.has_news()
@@ -105,6 +108,7 @@ impl Conceptual {
     /// Does all that follows from the transactions so far, so that it is stored and sent along with them.
     fn settle(&mut self) {
         loop {
+            self.review_accounts();
             self.report_departures();
             self.resume_verbs();
             self.review_bodies();
@@ -166,11 +170,7 @@ impl Core for Conceptual {
                 self.journal.hurry();
                 self.journal.reply(from, ToManager::Stopped);
             }
-            ToConceptual::Command(call, command) => {
-                let answer =
-                    if self.stopped { Err("the world is stopping".to_owned()) } else { self.obey(command) };
-                self.journal.reply(from, ToManager::Answer(call, answer));
-            }
+            ToConceptual::Command(call, command) => self.take_command(from, call, command),
             _ if self.stopped => {}
             // What a manager that has been replaced says may be older than what its successor has.
             ToConceptual::CallRoll
@@ -184,7 +184,9 @@ impl Core for Conceptual {
             ToConceptual::Opened(zones) => self.open_zones(zones),
             ToConceptual::Closed(zones) => self.custody.close_zones(&zones),
             ToConceptual::Saves(term, saves) => self.store_saves(term, saves),
-            ToConceptual::Connect(connection, hello, _) => self.connect((from, connection), hello),
+            ToConceptual::Connect(connection, hello, origin) => {
+                self.connect((from, connection), hello, origin)
+            }
             ToConceptual::Disconnect { connection, quit } => self.disconnect((from, connection), quit),
             ToConceptual::Act(connection, act, reach) => self.act((from, connection), act, reach),
             ToConceptual::Menu(connection, target, reach) => self.menu((from, connection), target, reach),
@@ -194,7 +196,9 @@ impl Core for Conceptual {
                 out.send(from, ToGateway::Asset(hash, self.rules.content.assets.bytes(hash)))
             }
             ToConceptual::Strayed(connection, target) => self.strayed((from, connection), target),
-            ToConceptual::Violation(..) => {}
+            ToConceptual::Violation(connection, violation) => {
+                self.take_violation((from, connection), violation)
+            }
             ToConceptual::BrainLog(brain, line, error) => {
                 self.log.brain(self.state.borrow().now, &brain, line, error)
             }
@@ -223,6 +227,7 @@ impl Core for Conceptual {
             state.timers.next_due(),
             appointment,
             self.sessions.next_deadline(),
+            self.accounts.next_deadline(),
             self.queues.next_deadline(),
         ];
         let due = due.into_iter().flatten().filter(|_| !self.stopped);

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 
 use crate::Conceptual;
+use crate::accounts::Accounts;
 use crate::content::{Diagnostic, Folder};
 use crate::custody::Custody;
 use crate::journal::Journal;
@@ -77,6 +78,7 @@ impl Conceptual {
         }
         drop(stored);
         rules.adopt(candidate, false, &bodies)?;
+        rules.enrol_old_accounts();
         Ok(rules)
     }
 
@@ -90,6 +92,7 @@ impl Conceptual {
             // Its very first commit has a new term, which fences out the process that it replaces.
             custody: Custody::new(Term(stored.term.0 + 1)),
             sessions: Default::default(),
+            accounts: Accounts::new([seed, stored.term.0].map(u64::to_le_bytes).as_flattened()),
             subscriptions: Default::default(),
             personal: Default::default(),
             queues: Default::default(),

@@ -58,6 +58,7 @@ function Vector:cross(other) end
 
 ---@class dee.ClassOptions
 ---@field extends? string
+---@field mixins? string[] Classes whose members it also has. Their `on_` handlers run before its own.
 ---@field fields? table<string, dee.Field>
 ---@field version? integer
 ---@field migrate? table<integer, fun(old: table): table> For each version, how to reach it from the one before.
@@ -91,6 +92,7 @@ function Vector:cross(other) end
 ---@field on_contact? fun(self, other: dee.Entity, contact: dee.Contact) This body has begun to touch another.
 ---@field on_hit? fun(self, other: dee.Entity?, hit: dee.Hit) This projectile has struck; nil is the ground.
 ---@field on_fire? fun(self) This armed entity has fired a shot.
+---@field on_refused? fun(self, entity: dee.Entity, verb: string, reason: string) This actor's verb was refused.
 ---@field on_arrive? fun(self) A drive has reached its target.
 ---@field on_out_of_bounds? fun(self) This body has fallen out of the world.
 local Class = {}
@@ -191,6 +193,7 @@ function Class:verb(name, verb) end
 
 ---An entity's channel to the clients that draw it.
 ---@class dee.Look
+---@field label string What players read as its name.
 local Look = {}
 
 ---Lasts, and is saved.
@@ -246,6 +249,7 @@ function Look:say(text) end
 ---@field compound? dee.Part[]
 ---@field mesh? string A model, whose triangles are the shape.
 ---@field hull? string A model, whose convex hull is the shape.
+---@field scale? dee.Scale Of a mesh or a hull.
 
 ---@class dee.BodySettings
 ---@field friction? number
@@ -354,7 +358,7 @@ function Entity:cancel(method) end
 function Entity:tell(text) end
 
 ---Asks this avatar's player a question. The answer calls `entity:method(avatar, choice, ...)`.
----@param dialog dee.Dialog
+---@param dialog dee.Dialog? Nil closes the open one.
 ---@param entity? dee.Entity
 ---@param method? string
 ---@param ... any
@@ -452,8 +456,8 @@ function Body:ground_height(point, method, ...) end
 
 ---@class dee.Weapon
 ---@field projectile string An entity type.
----@field speed number
----@field interval number The least seconds between shots.
+---@field speed? number
+---@field interval? number The least seconds between shots.
 ---@field rounds? integer Endless by default.
 ---@field loudness? number Each shot is a noise, tagged "shot", heard this far.
 ---@field sound? string
@@ -532,6 +536,8 @@ local Account = {}
 
 ---@param by dee.Entity
 ---@param reason string
+---@return boolean counts
+---@return string? why_not
 function Account:report(by, reason) end
 
 ---@param seconds number?
@@ -554,6 +560,9 @@ function Account:approve_name(approved) end
 ---@param role dee.Role
 function Account:set_role(role) end
 
+---Takes away its password and its role, so that its player can sign up for it again.
+function Account:forget_password() end
+
 ---Adds a line to the log that moderators read.
 ---@param channel string
 ---@param text string
@@ -569,6 +578,7 @@ function Account:log_chat(channel, text) end
 ---@field position dee.Vector
 ---@field distance number
 ---@field fields table<string, any>
+---@field doing { entity: dee.Seen, verb: string }? The timed verb that it is in.
 local Seen = {}
 
 ---@param type_or_class string
@@ -589,6 +599,7 @@ function Seen:exists() end
 ---@class dee.Me: dee.Seen
 ---@field world string
 ---@field memory table Never saved.
+---@field band table? Like `memory`, but shared by the bots of one run. Creatures have none.
 ---@field state string?
 ---@field busy boolean In a timed verb.
 ---@field moving boolean
@@ -652,7 +663,7 @@ function Me:panel() end
 function Me:offers(metres) end
 
 ---The offers, scored against its needs, best first.
----@param motives { needs: table<string, number>, likes?: table<string, number>, falloff?: number }
+---@param motives { needs: table<string, number>, likes?: table<string, number>, falloff?: number, metres?: number }
 ---@return dee.Offer[]
 function Me:options(motives) end
 
@@ -911,6 +922,13 @@ function dee.channel(name) end
 ---@param avatar dee.Entity
 ---@return dee.Account
 function dee.account(avatar) end
+
+---Calls a method, if the entity is not nil, exists and has it.
+---@param entity dee.Entity?
+---@param method string
+---@param ... any
+---@return any
+function dee.notify(entity, method, ...) end
 
 ---Undoes this transaction, and tells the acting player why.
 ---@param reason string

@@ -164,6 +164,8 @@ pub struct EntityType {
     pub lineage: Vec<String>,
     /// The brain that drives it.
     pub brain: Option<String>,
+    /// Whether a package declares it, and not the game itself.
+    pub packaged: bool,
 }
 
 impl EntityType {

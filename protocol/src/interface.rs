@@ -34,6 +34,8 @@ pub struct Verb {
     pub hidden: bool,
     /// Whether it takes time.
     pub timed: bool,
+    /// Whether it keeps others off while it does.
+    pub exclusive: bool,
     /// The key that it is bound to, such as `E`, `1` or `Enter`.
     pub key: Option<String>,
     /// Its arguments, in order of name.

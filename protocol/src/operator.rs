@@ -5,7 +5,9 @@ use std::net::SocketAddr;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use crate::console::{Ask, Refusal, Told};
 use crate::ids::{ContentVersion, EntityId, NodeId, ZoneId};
+use crate::message::BrainFiles;
 use crate::role::Peer;
 use crate::space::Vector;
 use crate::time::{Tick, Time};
@@ -87,6 +89,10 @@ pub enum RulesCommand {
     Errors,
     /// Handlers by time taken, the costliest first: [`Answer::Profile`].
     Profile,
+    /// What a bot needs to run the game's brains: [`Answer::Brains`].
+    Brains,
+    /// Something from the HTTP API or `dee token`, for the caller of this name: [`Answer::Console`].
+    Console(String, Ask),
 }
 
 /// A command's result.
@@ -112,6 +118,10 @@ pub enum Answer {
     Errors(Vec<ErrorGroup>),
     /// Handlers' costs since the rules started.
     Profile(Vec<HandlerCost>),
+    /// The live brains.
+    Brains(BrainFiles),
+    /// What an [`Ask`] came to.
+    Console(Result<Told, Refusal>),
 }
 
 /// The outcome of a change to content.

@@ -52,8 +52,8 @@ pub enum Instruction {
     SetUpvalue { upvalue: u8 },
     /// `to = table.key`. With `is_method`, the table also goes in the next register.
     Get { to: u8, table: Operand, key: Rc<str>, is_method: bool },
-    /// `table.key = value`; the value is absent if it is a constant.
-    Set { table: Operand, key: Rc<str>, value: Option<u8> },
+    /// `table.key = value`; the value is a register, or else a constant, which may be text.
+    Set { table: Operand, key: Rc<str>, value: Result<u8, Option<Rc<str>>> },
     /// `to = {}`.
     NewTable { to: u8 },
     /// Calls `function` with the registers after it; the count is absent if it is not known.
@@ -177,7 +177,8 @@ fn decode(word: u32, at: usize, constants: &[Option<Rc<str>>]) -> Instruction {
     let text = |index: usize| constants.get(index).cloned().flatten();
     let write = |last: u8| I::Write { first: a, last };
     let get = |table, is_method| text(c.into()).map(|key| I::Get { to: a, table, key, is_method });
-    let set = |table| text(b.into()).map(|key| I::Set { table, key, value: (!is_constant).then_some(c) });
+    let value = || if is_constant { Err(text(c.into())) } else { Ok(c) };
+    let set = |table| text(b.into()).map(|key| I::Set { table, key, value: value() });
     match word & 0x7f {
         0 => I::Move { to: a, from: b },
         3 => text(wide).map_or(write(a), |text| I::LoadText { to: a, text }),

@@ -117,6 +117,7 @@ pub fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
         Value::Boolean(boolean) => LuaValue::Boolean(*boolean),
         Value::Integer(integer) => LuaValue::Integer(*integer),
         Value::Number(number) => LuaValue::Number(*number),
+        Value::Drift(drift) => to_lua(lua, &drift.at(drift.since))?,
         Value::Text(text) => LuaValue::String(lua.create_string(text)?),
         Value::Vector(components) => vector(lua, *components)?,
         Value::Entity(id) => entity(lua, *id)?,
@@ -203,6 +204,7 @@ fn write_value(text: &mut String, value: &Value) {
         Value::Boolean(boolean) => write!(text, "{boolean}"),
         Value::Integer(integer) => write!(text, "{integer}"),
         Value::Number(number) => write!(text, "{}", numeral(*number)),
+        Value::Drift(drift) => return write_value(text, &drift.at(drift.since)),
         Value::Text(string) => {
             write!(text, "{:?}", &string[..string.floor_char_boundary(MAX_DESCRIPTION_BYTES)])
         }

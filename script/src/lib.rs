@@ -5,6 +5,7 @@
 
 pub mod bytecode;
 mod convert;
+mod data;
 mod diagnostic;
 mod fault;
 mod freeze;
@@ -19,6 +20,7 @@ mod watchdog;
 pub use convert::{
     Host, as_vector, describe, key_to_lua, read_only_vector, to_key, to_lua, to_value, to_vector, vector,
 };
+pub use data::{SheetRow, data_table, module_names, sheet_value};
 pub use diagnostic::{Diagnostic, did_you_mean, nearest};
 pub use fault::{Fault, caller};
 pub use freeze::{contents, upvalue};

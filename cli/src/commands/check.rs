@@ -3,23 +3,48 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
+use dee_conceptual::content::{ModelReport, survey};
 use dee_conceptual::{Diagnostic, Folder};
+use dee_protocol::value::vector_to_json;
 use serde_json::json;
 
 use crate::output::{self, Output};
 
 pub(crate) fn run(game: &Path, output: Output) -> Result<()> {
-    let errors = Folder::read(game).map_or_else(|errors| errors, |folder| dee_conceptual::check(&folder));
-    // No game can use a model yet, so none has assets in use.
-    let report = json!({ "errors": errors, "assets": [] });
+    let (errors, models) =
+        Folder::read(game).map_or_else(|errors| (errors, Vec::new()), |folder| survey(&folder));
+    let report = json!({ "errors": errors, "assets": models.iter().map(to_json).collect::<Vec<_>>() });
+    let table = (!models.is_empty())
+        .then(|| output::table(["MODEL", "TRIANGLES", "SIZE", "CLIPS"], models.iter().map(row)));
     if errors.is_empty() {
-        output.report(&report, format_args!("{}: no errors", game.display()));
+        output.report(
+            &report,
+            output::lines(table.into_iter().chain([format!("{}: no errors", game.display())])),
+        );
         return Ok(());
-    }
-    if output.json {
-        output::say(report);
+    } else if output.json || table.is_some() {
+        output.report(&report, table.unwrap_or_default());
     }
     Err(refusal(game, &errors))
+}
+
+fn to_json(model: &ModelReport) -> serde_json::Value {
+    json!({
+        "path": model.name,
+        "triangles": model.triangles,
+        "min": vector_to_json(model.min),
+        "max": vector_to_json(model.max),
+        "clips": model.clips.iter().map(|(name, _)| name).collect::<Vec<_>>(),
+        "bones": model.bones,
+    })
+}
+
+fn row(model: &ModelReport) -> [String; 4] {
+    let size = model.max - model.min;
+    let clips: Vec<_> =
+        model.clips.iter().map(|(name, _)| if name.is_empty() { "(unnamed)" } else { name }).collect();
+    let size = format!("{:.2} x {:.2} x {:.2} m", size.x, size.y, size.z);
+    [model.name.clone(), model.triangles.to_string(), size, clips.join(", ")]
 }
 
 /// Reads a game that is known to load.

@@ -1,4 +1,5 @@
-//! The rules' shell: the game folder, and a thread that writes one group of transactions while the next runs.
+//! The rules' shell: the game folder, a thread that writes one group of transactions while the next runs, and
+//! another that checks passwords.
 
 use std::sync::mpsc as blocking;
 use std::task::{Context, Poll};
@@ -6,7 +7,9 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
-use dee_conceptual::{Commit, Conceptual, Folder, LeaseRole, Store, StoreError, Stored};
+use dee_conceptual::{
+    Commit, Conceptual, Folder, LeaseRole, PasswordJob, PasswordOutcome, Store, StoreError, Stored,
+};
 use dee_protocol::operator::Report;
 use dee_protocol::role::{Core, Outbox, Role};
 use dee_protocol::time::Time;
@@ -68,12 +71,45 @@ struct RulesShell {
     outcome: Option<Result<Duration>>,
     writing: bool,
     commits: Histogram,
+    passwords: Passwords,
+}
+
+/// The thread that checks passwords, one at a time, so that sign-ins take at most one core.
+struct Passwords {
+    jobs: blocking::Sender<PasswordJob>,
+    outcomes: mpsc::UnboundedReceiver<PasswordOutcome>,
+    outcome: Option<PasswordOutcome>,
+    busy: bool,
+}
+
+impl Passwords {
+    fn new() -> Self {
+        let (jobs, to_run) = blocking::channel::<PasswordJob>();
+        let (done, outcomes) = mpsc::unbounded_channel();
+        std::thread::spawn(move || to_run.into_iter().try_for_each(|job| done.send(job.run()).ok()));
+        Self { jobs, outcomes, outcome: None, busy: false }
+    }
+
+    fn exchange(&mut self, core: &mut Conceptual, now: Time) -> Result<()> {
+        if let Some(outcome) = self.outcome.take() {
+            self.busy = false;
+            core.password_done(now, outcome);
+        }
+        if !self.busy
+            && let Some(job) = core.take_password_job()
+        {
+            self.jobs.send(job).map_err(|_| anyhow!("the thread that checks passwords has ended"))?;
+            self.busy = true;
+        }
+        Ok(())
+    }
 }
 
 impl RulesShell {
     fn new(mut core: Conceptual, mut store: Store) -> Self {
         let started = Instant::now();
         core.set_stopwatch(Box::new(move || started.elapsed()));
+        core.set_entropy(rand::random());
         let (commits, to_write) = blocking::channel::<Commit>();
         let (written, outcomes) = mpsc::unbounded_channel();
         let thread = std::thread::spawn(move || {
@@ -83,7 +119,15 @@ impl RulesShell {
             }
         });
         let writer = Some((commits, thread));
-        Self { core, writer, outcomes, outcome: None, writing: false, commits: Histogram::default() }
+        Self {
+            core,
+            writer,
+            outcomes,
+            outcome: None,
+            writing: false,
+            commits: Histogram::default(),
+            passwords: Passwords::new(),
+        }
     }
 
     fn write_next(&mut self) {
@@ -104,6 +148,10 @@ impl Shell for RulesShell {
     }
 
     fn poll_outside(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        if let Poll::Ready(outcome @ Some(_)) = self.passwords.outcomes.poll_recv(cx) {
+            self.passwords.outcome = outcome;
+            return Poll::Ready(());
+        }
         self.outcomes.poll_recv(cx).map(|outcome| {
             let outcome = outcome.ok_or_else(|| anyhow!("the thread that writes the store has ended"));
             self.outcome = Some(outcome.and_then(|written| Ok(written?)));
@@ -125,6 +173,7 @@ impl Shell for RulesShell {
             self.writing = false;
             self.core.committed(now, out);
         }
+        self.passwords.exchange(&mut self.core, now)?;
         self.core.wake(now, out);
         self.write_next();
         Ok(())

@@ -6,7 +6,7 @@ use super::node::Node;
 use super::report::Report;
 
 /// The most ancestors that a class or an entity type may have.
-const MAX_ANCESTORS: usize = 64;
+pub(super) const MAX_ANCESTORS: usize = 64;
 
 /// The names of declarations, each after the one that it extends. Those whose ancestry is broken come without a
 /// parent, so that the rest of them is still checked.

@@ -9,6 +9,7 @@ use dee_protocol::value::Value;
 use dee_script::did_you_mean;
 use indexmap::IndexSet;
 
+use super::looks::Reader;
 use super::node::{Node, read_value};
 use super::report::Report;
 use super::shapes::{self, MAX_SIZE_M};
@@ -77,7 +78,7 @@ fn read_setting(key: &str, node: &Node, report: &Report) -> Option<Setting> {
 }
 
 pub(super) fn check_keys(node: &Node, report: &Report) {
-    node.keys(report, &[&COMMON_KEYS[..], &KIND_KEYS].concat(), &[]);
+    node.keys(report, &[&COMMON_KEYS[..], &KIND_KEYS].concat());
 }
 
 /// Reads `merged`, which is `own` over what it inherits. An inherited key that the kind does not take is dropped.
@@ -85,10 +86,11 @@ pub(super) fn dynamic(
     merged: &Node,
     own: Option<&Node>,
     layers: &LayerNames,
-    report: &Report,
+    reader: Reader<'_>,
 ) -> Option<Dynamic> {
+    let report = reader.report;
     let kind = merged.required(report, "kind").and_then(|kind| kind.choice(report, &KINDS));
-    let shape = merged.required(report, "shape").and_then(|shape| shapes::shape(shape, report));
+    let shape = merged.required(report, "shape").and_then(|shape| shapes::solid(shape, reader));
     let layers = layers.read(merged, report);
     let keys = kind.map_or(&KIND_KEYS[..], keys_of);
     let settings: Vec<_> =

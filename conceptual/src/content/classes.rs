@@ -1,15 +1,17 @@
-//! Links classes: fields, methods and verbs with their ancestors', and migrations.
+//! Links classes: fields, methods and verbs with their ancestors' and mixins', and migrations.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use dee_protocol::value::Key;
-use indexmap::IndexMap;
-use mlua::{Function, Value as LuaValue};
+use indexmap::{IndexMap, IndexSet};
+use mlua::{Function, Lua, Value as LuaValue};
 
-use super::ancestry::{Parent, lineage, parents_first};
+use super::ancestry::lineage;
 use super::declare::ClassDeclaration;
 use super::fields::{self, FIELD_KEYS, Field};
+use super::looks::Reader;
+use super::mixins::{Bases, Handlers, Heir, Members, as_handler, bases_first};
 use super::model::{Class, ENGINE_NAMES, Origin};
 use super::node::{Data, Node};
 use super::report::Report;
@@ -17,105 +19,173 @@ use super::verbs::Verb;
 
 const MAX_VERSION: u32 = 10_000;
 
-/// A game's classes. One whose declaration lost something to a mistake is not whole, and nothing is said of names
-/// that it seems to lack.
+/// A game's classes, and what linking one needs of those before it.
 #[derive(Default)]
 pub(super) struct Classes {
     pub(super) linked: IndexMap<String, Rc<Class>>,
-    pub(super) whole: BTreeMap<String, bool>,
     /// Each field's declaration, for a subclass to change some keys of.
-    field_nodes: BTreeMap<String, IndexMap<String, Node>>,
+    fields: BTreeMap<String, Members<Node>>,
+    verbs: BTreeMap<String, Members<Verb>>,
+    /// What is in each class's table, apart from handlers.
+    members: BTreeMap<String, Members<LuaValue>>,
+    handlers: BTreeMap<String, Handlers>,
 }
 
-pub(super) fn link(declared: &IndexMap<String, ClassDeclaration>, report: &Report) -> mlua::Result<Classes> {
-    let nodes = declared.iter().map(|(name, class)| (name, &class.node)).collect();
+pub(super) fn link(
+    lua: &Lua,
+    declared: &IndexMap<String, ClassDeclaration>,
+    reader: Reader<'_>,
+) -> mlua::Result<Classes> {
     let mut classes = Classes::default();
-    for (name, parent) in parents_first(&nodes, "class", report) {
+    for (name, bases) in bases_first(declared, reader.report) {
         let declaration = &declared[name];
-        let (parent, whole) = match parent {
-            Parent::Nothing => (None, true),
-            Parent::Named(parent) => (Some(parent), classes.whole[parent]),
-            Parent::Broken => (None, false),
-        };
-        declaration.node.keys(report, &["extends", "fields", "version", "migrate"], &[]);
-        inherit_members(declaration, parent.map(|parent| &declared[parent]))?;
-        let field_nodes =
-            field_nodes(&declaration.node, parent.map(|parent| &classes.field_nodes[parent]), report);
-        let class =
-            build(name, declaration, parent.map(|parent| &*classes.linked[parent]), &field_nodes, report)?;
-        classes.whole.insert(name.to_owned(), whole && class.fields.len() == field_nodes.len());
-        classes.field_nodes.insert(name.to_owned(), field_nodes);
+        declaration.node.keys(reader.report, &["extends", "mixins", "fields", "version", "migrate"]);
+        let heir = Heir { node: &declaration.node, linked: &classes.linked, report: reader.report };
+        let linker = Linker { name, declared, declaration, bases: &bases, classes: &classes, heir, reader };
+        let (fields, verbs, (members, handlers)) = (linker.fields(), linker.verbs(), linker.members(lua)?);
+        let class = linker.build(&fields, &verbs, &handlers)?;
         classes.linked.insert(name.to_owned(), Rc::new(class));
+        classes.fields.insert(name.to_owned(), fields);
+        classes.verbs.insert(name.to_owned(), verbs);
+        classes.members.insert(name.to_owned(), members);
+        classes.handlers.insert(name.to_owned(), handlers);
     }
     Ok(classes)
 }
 
-/// Copies the parent's members down, so that `Child.method` and `dee.super(Child).method` are plain look-ups.
-fn inherit_members(class: &ClassDeclaration, parent: Option<&ClassDeclaration>) -> mlua::Result<()> {
-    class.parent_members.set_metatable(None)?;
-    let Some(parent) = parent else { return Ok(()) };
-    parent.table.for_each(|name: LuaValue, member: LuaValue| {
-        if class.table.raw_get::<LuaValue>(&name)?.is_nil() {
-            class.table.raw_set(&name, &member)?;
-        }
-        class.parent_members.raw_set(name, member)
-    })
+/// Links one class, whose bases have been linked.
+struct Linker<'a> {
+    name: &'a str,
+    declared: &'a IndexMap<String, ClassDeclaration>,
+    declaration: &'a ClassDeclaration,
+    bases: &'a Bases<'a>,
+    classes: &'a Classes,
+    heir: Heir<'a>,
+    reader: Reader<'a>,
 }
 
-fn field_nodes(
-    class: &Node,
-    inherited: Option<&IndexMap<String, Node>>,
-    report: &Report,
-) -> IndexMap<String, Node> {
-    let mut nodes = inherited.cloned().unwrap_or_default();
-    for (name, node) in fields::declarations(class.get("fields"), FIELD_KEYS, report) {
-        if ENGINE_NAMES.contains(&name) {
-            report.note(
-                &node.spot,
-                format!("{name:?} is the engine's own name on an entity, so it cannot be a field"),
+impl Linker<'_> {
+    fn inherit<T: Clone>(
+        &self,
+        what: &str,
+        all: &BTreeMap<String, Members<T>>,
+        declares: impl Fn(&str) -> bool,
+    ) -> Members<T> {
+        self.heir.inherit(what, self.bases.all().map(|base| &all[base]), declares)
+    }
+
+    fn fields(&self) -> Members<Node> {
+        let report = self.reader.report;
+        let own = fields::declarations(self.declaration.node.get("fields"), FIELD_KEYS, report);
+        let mut nodes =
+            self.inherit("field", &self.classes.fields, |name| own.iter().any(|own| own.0 == name));
+        for (name, node) in own {
+            if ENGINE_NAMES.contains(&name) {
+                let why = format!("{name:?} is the engine's own name on an entity, so it cannot be a field");
+                report.note(&node.spot, why);
+            }
+            let node = node.over(nodes.get(name).map(|(_, inherited)| inherited));
+            nodes.insert(name.to_owned(), (self.name.to_owned(), node));
+        }
+        nodes
+    }
+
+    fn verbs(&self) -> Members<Verb> {
+        let own = &self.declaration.verbs;
+        let mut verbs = self.inherit("verb", &self.classes.verbs, |name| own.contains_key(name));
+        for (name, node) in own {
+            verbs.extend(
+                Verb::read(name, node, self.reader).map(|verb| (name.clone(), (self.name.to_owned(), verb))),
             );
         }
-        nodes.insert(name.to_owned(), node.over(nodes.get(name)));
+        verbs
     }
-    nodes
-}
 
-fn build(
-    name: &str,
-    declaration: &ClassDeclaration,
-    parent: Option<&Class>,
-    field_nodes: &IndexMap<String, Node>,
-    report: &Report,
-) -> mlua::Result<Class> {
-    let node = &declaration.node;
-    let fields =
-        field_nodes.iter().filter_map(|(name, node)| Some((name.clone(), Field::read(name, node, report)?)));
-    let mut verbs = parent.map(|parent| parent.verbs.clone()).unwrap_or_default();
-    verbs.extend(
-        declaration
-            .verbs
-            .iter()
-            .filter_map(|(name, node)| Some((name.clone(), Verb::read(name, node, report)?))),
-    );
-    let version =
-        node.get("version").map_or(Some(1), |version| version.whole_number(report, 1..=MAX_VERSION));
-    let class = Class {
-        name: name.to_owned(),
-        origin: node.spot.origin().clone(),
-        lineage: lineage(name, node, parent.map_or(&[], |parent| &parent.lineage), report)
-            .unwrap_or_default(),
-        fields: fields.collect(),
-        methods: methods(declaration)?,
-        verbs,
-        version: version.unwrap_or(1),
-        migrations: node
-            .get("migrate")
-            .map(|migrate| migrations(migrate, version, report))
-            .unwrap_or_default(),
-    };
-    check_method_names(&class, report);
-    check_renames(&class, field_nodes, report);
-    Ok(class)
+    /// Copies inherited members down, so that `Child.method` and `dee.super(Child).method` are plain look-ups.
+    fn members(&self, lua: &Lua) -> mlua::Result<(Members<LuaValue>, Handlers)> {
+        let ClassDeclaration { table, parent_members, .. } = self.declaration;
+        parent_members.set_metatable(None)?;
+        let mut own = BTreeMap::new();
+        table.for_each(|name: LuaValue, member: LuaValue| {
+            own.extend(name.as_string().map(|name| (name.to_string_lossy(), member)));
+            Ok(())
+        })?;
+        let mut members = self.inherit("method", &self.classes.members, |name| own.contains_key(name));
+        for (name, (_, member)) in &members {
+            parent_members.raw_set(name.as_str(), member)?;
+            if !own.contains_key(name) {
+                table.raw_set(name.as_str(), member)?;
+            }
+        }
+        self.inherit_unnamed()?;
+        let all = &self.classes.handlers;
+        for (name, handler) in self.bases.parent.iter().flat_map(|parent| &all[*parent].own) {
+            parent_members.raw_set(name.as_str(), handler)?;
+        }
+        let declared =
+            own.iter().filter_map(|(name, member)| Some((name.clone(), as_handler(name, member)?.clone())));
+        let mut handlers = Handlers::of(self.name, declared, self.bases, all);
+        own.retain(|name, member| as_handler(name, member).is_none());
+        // Something else in a handler's place, such as `false`, switches an inherited one off.
+        handlers.own.retain(|name, _| !own.contains_key(name));
+        members.retain(|name, _| !handlers.own.contains_key(name));
+        for (name, handler) in handlers.chained(lua, all)? {
+            table.raw_set(name, handler)?;
+        }
+        members.extend(own.into_iter().map(|(name, member)| (name, (self.name.to_owned(), member))));
+        Ok((members, handlers))
+    }
+
+    /// What a parent's table has under keys that are not names.
+    fn inherit_unnamed(&self) -> mlua::Result<()> {
+        let ClassDeclaration { table, parent_members, .. } = self.declaration;
+        let Some(parent) = self.bases.parent else { return Ok(()) };
+        self.declared[parent].table.for_each(|key: LuaValue, member: LuaValue| {
+            if key.is_string() {
+                return Ok(());
+            } else if table.raw_get::<LuaValue>(&key)?.is_nil() {
+                table.raw_set(&key, &member)?;
+            }
+            parent_members.raw_set(key, member)
+        })
+    }
+
+    fn build(
+        &self,
+        nodes: &Members<Node>,
+        verbs: &Members<Verb>,
+        handlers: &Handlers,
+    ) -> mlua::Result<Class> {
+        let (node, report) = (&self.declaration.node, self.reader.report);
+        let bases = || self.bases.all().map(|base| &self.classes.linked[base]);
+        let ancestors: IndexSet<_> = bases().flat_map(|base| &base.lineage).cloned().collect();
+        let read =
+            |(name, (_, node)): (&String, &(_, Node))| Some((name.clone(), Field::read(name, node, report)?));
+        let fields: IndexMap<_, _> = nodes.iter().filter_map(read).collect();
+        let version =
+            node.get("version").map_or(Some(1), |version| version.whole_number(report, 1..=MAX_VERSION));
+        let lineage = lineage(self.name, node, &Vec::from_iter(ancestors), report);
+        let class = Class {
+            name: self.name.to_owned(),
+            origin: node.spot.origin().clone(),
+            lineage: lineage.unwrap_or_else(|| vec![self.name.to_owned()]),
+            parent: self.bases.parent.map(str::to_owned),
+            mixins: self.bases.mixins.iter().map(|mixin| (*mixin).to_owned()).collect(),
+            whole: !self.bases.broken && bases().all(|base| base.whole) && fields.len() == nodes.len(),
+            fields,
+            methods: methods(self.declaration)?,
+            own_handlers: handlers.own.clone(),
+            verbs: verbs.iter().map(|(name, (_, verb))| (name.clone(), verb.clone())).collect(),
+            version: version.unwrap_or(1),
+            migrations: node
+                .get("migrate")
+                .map(|migrate| migrations(migrate, version, report))
+                .unwrap_or_default(),
+        };
+        check_method_names(&class, report);
+        check_renames(&class, nodes, report);
+        Ok(class)
+    }
 }
 
 fn methods(declaration: &ClassDeclaration) -> mlua::Result<IndexMap<String, Function>> {
@@ -149,10 +219,11 @@ fn check_method_names(class: &Class, report: &Report) {
     }
 }
 
-fn check_renames(class: &Class, nodes: &IndexMap<String, Node>, report: &Report) {
+fn check_renames(class: &Class, nodes: &Members<Node>, report: &Report) {
     let mut claimed = BTreeMap::new();
     for (field, old) in class.fields.values().filter_map(|field| Some((field, field.was.as_ref()?))) {
-        let spot = nodes[&field.name].get("was").map_or(&nodes[&field.name].spot, |was| &was.spot);
+        let node = &nodes[&field.name].1;
+        let spot = &node.get("was").unwrap_or(node).spot;
         if class.fields.contains_key(old) {
             report.note(spot, format!("{spot} names {old:?}, which is still a field"));
         } else if let Some(other) = claimed.insert(old, &field.name) {

@@ -10,7 +10,6 @@ use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value a
 
 use super::model::{Origin, Test};
 use super::node::{Data, Node};
-use super::not_yet;
 use super::report::{Report, Spot};
 
 /// What one declaration costs, apart from its values.
@@ -71,13 +70,8 @@ pub(super) fn install(sandbox: &Sandbox, dee: &Table, registry: &Rc<Registry>) -
     dee.set("test", bind(lua, registry, test)?)?;
     dee.set("vector", sandbox.vector_function())?;
     dee.set("random", lua.globals().get::<Table>("math")?.get::<Function>("random")?)?;
-    for name in ["brain", "instance"] {
-        dee.set(
-            name,
-            lua.create_function(move |_, ()| Err::<(), _>(failure(not_yet(format_args!("dee.{name}")))))?,
-        )?;
-    }
-    Ok(())
+    let misplaced = |_: &Lua, ()| Err::<(), _>(failure("dee.brain belongs in a file in brains/"));
+    dee.set("brain", lua.create_function(misplaced)?)
 }
 
 fn bind<A: FromLuaMulti + 'static, R: IntoLuaMulti + 'static>(
@@ -113,7 +107,7 @@ impl Registry {
     }
 }
 
-fn name_from(function: &str, name: &LuaValue) -> mlua::Result<String> {
+pub(super) fn name_from(function: &str, name: &LuaValue) -> mlua::Result<String> {
     match name.as_string().and_then(|name| name.to_str().ok()) {
         Some(name) if (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_control) => {
             Ok(name.to_owned())
@@ -190,7 +184,9 @@ fn parent_members(_: &Lua, registry: &Rc<Registry>, class: LuaValue) -> mlua::Re
     charge(DECLARATION_INSTRUCTIONS / 4)?;
     let declared = registry.declared.borrow();
     match class_name(&class).and_then(|name| declared.classes.get_key_value(&name)) {
-        Some((_, class)) if class.node.get("extends").is_some() => Ok(class.parent_members.clone()),
+        Some((_, class)) if class.node.get("extends").or(class.node.get("mixins")).is_some() => {
+            Ok(class.parent_members.clone())
+        }
         Some((name, _)) => Err(failure(format_args!("{name} extends no class, so it has no dee.super"))),
         None => Err(failure("dee.super needs a class, as dee.class returns it")),
     }

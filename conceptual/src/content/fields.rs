@@ -1,5 +1,6 @@
 //! Fields and verb arguments: how they are declared, and what may be written to them.
 
+use dee_protocol::interface::ValueKind;
 use dee_protocol::value::Value;
 use dee_script::{as_vector, describe};
 
@@ -11,7 +12,7 @@ use super::report::Report;
 pub(super) const ARGUMENT_KEYS: &[&str] = &["type", "default", "min", "max", "clamp", "one_of", "max_length"];
 /// The keys that a field may have.
 pub(super) const FIELD_KEYS: &[&str] =
-    &["type", "default", "min", "max", "clamp", "one_of", "max_length", "save", "see", "was"];
+    &["type", "default", "min", "max", "clamp", "one_of", "max_length", "save", "see", "was", "index"];
 
 const KINDS: [(&str, FieldKind); 7] = [
     ("boolean", FieldKind::Boolean),
@@ -46,11 +47,25 @@ impl FieldKind {
         match value {
             Value::Nil => None,
             Value::Boolean(_) => Some(Self::Boolean),
-            Value::Integer(_) | Value::Number(_) => Some(Self::Number),
+            Value::Integer(_) | Value::Number(_) | Value::Drift(_) => Some(Self::Number),
             Value::Text(_) => Some(Self::String),
             Value::Vector(_) => Some(Self::Vector),
             Value::Entity(_) => Some(Self::Entity),
             Value::Table(_) => Some(Self::Table),
+        }
+    }
+}
+
+impl From<FieldKind> for ValueKind {
+    fn from(kind: FieldKind) -> Self {
+        match kind {
+            FieldKind::Boolean => Self::Boolean,
+            FieldKind::Number => Self::Number,
+            FieldKind::Integer => Self::Integer,
+            FieldKind::String => Self::String,
+            FieldKind::Vector => Self::Vector,
+            FieldKind::Table => Self::Table,
+            FieldKind::Entity => Self::Entity,
         }
     }
 }
@@ -93,6 +108,8 @@ pub struct Field {
     pub see: See,
     /// The name that it was saved under before.
     pub was: Option<String>,
+    /// Whether `dee.where` can look entities up by it.
+    pub index: bool,
 }
 
 impl Field {
@@ -185,6 +202,7 @@ impl Field {
         let numbers = [FieldKind::Number, FieldKind::Integer];
         let bound = |key| only_for(key, &numbers)?.number(report, f64::NEG_INFINITY..=f64::INFINITY);
         let length = only_for("max_length", &[FieldKind::String, FieldKind::Table]);
+        let exact = [FieldKind::Boolean, FieldKind::Integer, FieldKind::String, FieldKind::Entity];
         let see = [("all", See::All), ("owner", See::Owner), ("nobody", See::Nobody)];
         let mut field = Self {
             name: name.to_owned(),
@@ -201,6 +219,7 @@ impl Field {
             save: node.boolean_or(report, "save", true),
             see: node.get("see").and_then(|node| node.choice(report, &see)).unwrap_or(See::Nobody),
             was: node.get("was").and_then(|was| was.text(report)).map(str::to_owned),
+            index: only_for("index", &exact).and_then(|index| index.boolean(report)).unwrap_or(false),
         };
         if let (Some(min), Some(max)) = (field.min, field.max)
             && min > max
@@ -232,7 +251,7 @@ pub(super) fn declarations<'a>(
 ) -> Vec<(&'a str, &'a Node)> {
     let entries = table.map(|table| table.named(report)).unwrap_or_default();
     let checked = entries.into_iter().filter_map(|(name, node)| match node.data {
-        Data::Table(_) => Some((name, node.keys(report, keys, &[])?)),
+        Data::Table(_) => Some((name, node.keys(report, keys)?)),
         _ => node.wrong(report, "a table such as { default = 0 } or { type = \"string\" }"),
     });
     checked.collect()

@@ -20,7 +20,7 @@ pub fn joint(options: &Value, other: EntityId) -> Result<Join, String> {
 }
 
 pub(super) fn read(node: &Node, other: EntityId, other_keys: &[&str], report: &Report) -> Option<Join> {
-    node.keys(report, &[other_keys, &KEYS].concat(), &[])?;
+    node.keys(report, &[other_keys, &KEYS].concat())?;
     let axis = node.get("axis").and_then(|axis| axis.direction(report)).unwrap_or_else(Vector::y);
     let stiffness = node.number_or(report, "stiffness", 0.0..=MAX_STIFFNESS, DEFAULT_STIFFNESS_N_M);
     let damping = node.number_or(report, "damping", 0.0..=MAX_STIFFNESS, DEFAULT_DAMPING_N_S_M);

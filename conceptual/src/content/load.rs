@@ -5,22 +5,56 @@ use std::rc::Rc;
 
 use dee_protocol::catalog::{Kind, World};
 use dee_protocol::ids::WorldId;
-use dee_script::{Diagnostic, Sandbox};
+use dee_protocol::message::BrainFiles;
+use dee_script::{Diagnostic, Sandbox, data_table};
+use indexmap::{IndexMap, IndexSet};
 use mlua::{Table, Value as LuaValue};
 
+use super::assets::{Assets, ModelReport};
 use super::declare::{self, Phase, Registry};
 use super::folder::Folder;
+use super::looks::Reader;
 use super::model::Content;
 use super::modules::Modules;
 use super::report::{Report, Spot};
 use super::settings::{self, Settings};
-use super::{classes, inspect, not_yet, placements, sheets, types};
+use super::verbs::Verb;
+use super::{brains, classes, inspect, packages, placements, sheets, types};
 
 /// Adds the running engine's functions to the `dee` table, before any of the game's files run.
 type Install<'a> = &'a dyn Fn(&Sandbox, &Table) -> mlua::Result<()>;
 
 /// The functions that only a running engine has.
-const RUNTIME_FUNCTIONS: [&str; 7] = ["spawn", "find", "player", "all", "world", "now", "refuse"];
+const RUNTIME_FUNCTIONS: &[&str] = &[
+    "spawn",
+    "find",
+    "player",
+    "players",
+    "all",
+    "count",
+    "where",
+    "type",
+    "types",
+    "world",
+    "instance",
+    "doing",
+    "interrupt",
+    "channel",
+    "account",
+    "now",
+    "refuse",
+];
+
+/// `dee.notify`, over a table of each entity type's methods.
+const NOTIFY: &str = "
+local methods_by_type = ...
+return function(entity, name, ...)
+  local methods = entity and entity:exists() and methods_by_type[entity.type]
+  if methods and methods[name] then
+    return methods[name](entity, ...)
+  end
+end
+";
 
 /// How far to go.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -33,29 +67,35 @@ enum Depth {
 impl Content {
     /// Loads a game, or gives every mistake that stops it from loading.
     pub fn load(folder: &Folder, install: Install<'_>) -> Result<Self, Vec<Diagnostic>> {
-        load(folder, install, Depth::Game)
+        load(folder, install, Depth::Game).0
     }
 
     /// Loads a game and its tests. What the test files themselves hold stays writable.
     pub fn load_with_tests(folder: &Folder, install: Install<'_>) -> Result<Self, Vec<Diagnostic>> {
-        load(folder, install, Depth::Tests)
+        load(folder, install, Depth::Tests).0
     }
 }
 
 /// Every mistake that would stop a game from loading.
 pub fn verify(folder: &Folder) -> Vec<Diagnostic> {
-    load(folder, &install_idle, Depth::Game).err().unwrap_or_default()
+    load(folder, &install_idle, Depth::Game).0.err().unwrap_or_default()
 }
 
-/// Every mistake that can be found without running a handler: those of [`verify`], those in the tests, and names
-/// inside functions that would fail if that line were reached.
+/// Every mistake that can be found without running a handler: those of [`verify`], those in the tests and in
+/// assets that are only drawn or played, and names inside functions that would fail if that line were reached.
 pub fn check(folder: &Folder) -> Vec<Diagnostic> {
-    load(folder, &install_idle, Depth::Check).err().unwrap_or_default()
+    survey(folder).0
+}
+
+/// The mistakes of [`check`], and those of the game's models in use that are not broken.
+pub fn survey(folder: &Folder) -> (Vec<Diagnostic>, Vec<ModelReport>) {
+    let (content, models) = load(folder, &install_idle, Depth::Check);
+    (content.err().unwrap_or_default(), models)
 }
 
 fn install_idle(sandbox: &Sandbox, dee: &Table) -> mlua::Result<()> {
     let lua = sandbox.lua();
-    for name in RUNTIME_FUNCTIONS {
+    for &name in RUNTIME_FUNCTIONS {
         let message =
             format!("dee.{name} can be called only inside a handler, not while the game is loading");
         dee.set(name, lua.create_function(move |_, ()| Err::<(), _>(mlua::Error::runtime(&message)))?)?;
@@ -63,16 +103,22 @@ fn install_idle(sandbox: &Sandbox, dee: &Table) -> mlua::Result<()> {
     dee.set("log", lua.globals().get::<LuaValue>("print")?)
 }
 
-fn load(folder: &Folder, install: Install<'_>, depth: Depth) -> Result<Content, Vec<Diagnostic>> {
+fn load(
+    folder: &Folder,
+    install: Install<'_>,
+    depth: Depth,
+) -> (Result<Content, Vec<Diagnostic>>, Vec<ModelReport>) {
     let registry = Rc::new(Registry { declared: RefCell::default(), report: Report::new(folder) });
     let content = build(folder, install, depth, &registry);
+    let examined = content.as_ref().ok().filter(|_| depth == Depth::Check);
+    let models = examined.map(|content| content.assets.examine(&registry.report)).unwrap_or_default();
     let mut mistakes = registry.report.diagnostics();
     match content {
-        Ok(content) if mistakes.is_empty() => return Ok(content),
+        Ok(content) if mistakes.is_empty() => return (Ok(content), models),
         Ok(_) => {}
         Err(error) => mistakes.push(Diagnostic::new("", 0, format!("the game could not be loaded: {error}"))),
     }
-    Err(mistakes)
+    (Err(mistakes), models)
 }
 
 fn build(
@@ -82,21 +128,26 @@ fn build(
     registry: &Rc<Registry>,
 ) -> mlua::Result<Content> {
     let (report, sandbox) = (&registry.report, Sandbox::new());
-    let mut settings = settings::read(folder, report);
+    let packages = packages::resolve(&mut &*folder, report);
+    let assets = Assets::of(folder, &packages);
+    let mut settings = settings::read(folder, &assets, report);
+    let data = sheets::load(folder, &packages, report);
     let dee = sandbox.lua().create_table()?;
     sandbox.lua().globals().set("dee", &dee)?;
     declare::install(&sandbox, &dee, registry)?;
-    dee.set("data", sheets::load(sandbox.lua(), folder, &settings.packages, report)?)?;
+    dee.set("data", data_table(sandbox.lua(), &data)?)?;
+    let methods_by_type = sandbox.lua().create_table()?;
+    dee.set("notify", sandbox.lua().load(NOTIFY).set_name("=[dee]").call::<LuaValue>(&methods_by_type)?)?;
     install(&sandbox, &dee)?;
-    let loader = Loader { folder, registry, modules: Modules::install(&sandbox)? };
+    let loader = Loader { folder, registry, modules: Modules::install(&sandbox, "rules")? };
 
-    loader.run_rules(&sandbox, &settings.packages)?;
+    loader.run_rules(&sandbox, &packages)?;
     loader.run_worlds(&sandbox, &mut settings)?;
-    for (path, _) in folder.under("brains", "lua") {
-        report.add(Diagnostic::new(path, 1, not_yet("brains/")));
-    }
+    let laid_out: Vec<_> = packages.iter().filter(|path| is_laid_out(folder, path)).cloned().collect();
+    let brains = brains::load(folder, &laid_out, data, report)?;
     registry.declared.borrow_mut().phase = Phase::Loaded;
-    let mut content = loader.link(sandbox, settings)?;
+    let mut content = loader.link(sandbox, settings, assets, brains)?;
+    list_methods(&content, &methods_by_type)?;
     let roots = loader.roots(&content);
     loader.freeze(&content.sandbox, roots)?;
     if depth >= Depth::Tests {
@@ -106,6 +157,22 @@ fn build(
         inspect::run(&content, folder, &loader.modules, registry)?;
     }
     Ok(content)
+}
+
+fn list_methods(content: &Content, by_type: &Table) -> mlua::Result<()> {
+    let mut by_class = IndexMap::new();
+    for (name, class) in &content.classes {
+        let methods = class.methods.iter().map(|(name, method)| (name.as_str(), method));
+        by_class.insert(name, content.sandbox.lua().create_table_from(methods)?);
+    }
+    let mut classes =
+        content.types.values().filter_map(|it| Some((it.name.as_str(), &it.class.as_ref()?.name)));
+    classes.try_for_each(|(entity_type, class)| by_type.raw_set(entity_type, &by_class[class]))
+}
+
+/// Whether a package has folders as a game does, and is not just a folder of rules.
+fn is_laid_out(folder: &Folder, package: &str) -> bool {
+    packages::has_manifest(folder, package) || !folder.under(&format!("{package}/rules"), "lua").is_empty()
 }
 
 struct Loader<'a> {
@@ -135,11 +202,11 @@ impl Loader<'_> {
         let mut files = Vec::new();
         for package in packages {
             let mut own = self.folder.under(&format!("{package}/rules"), "lua");
-            if own.is_empty() {
+            if !is_laid_out(self.folder, package) {
                 own = self.folder.under(package, "lua");
                 own.retain(|(_, stem)| !stem.starts_with("tests/"));
             }
-            let package_name = package.rsplit('/').next().unwrap_or(package);
+            let package_name = packages::name_of(package);
             own.iter().for_each(|(path, stem)| self.modules.name(&format!("{package_name}/{stem}"), path));
             files.extend(own);
         }
@@ -179,17 +246,30 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn link(&self, sandbox: Sandbox, settings: Settings) -> mlua::Result<Content> {
-        let (Settings { title, avatar, worlds, .. }, report) = (settings, &self.registry.report);
+    fn link(
+        &self,
+        sandbox: Sandbox,
+        settings: Settings,
+        assets: Assets,
+        (brains, brain_names): (BrainFiles, IndexSet<String>),
+    ) -> mlua::Result<Content> {
+        let Settings { title, avatar, guests, trusted_movement, worlds } = settings;
+        let report = &self.registry.report;
         let declared = self.registry.declared.borrow();
-        let classes = classes::link(&declared.classes, report)?;
+        let classes = classes::link(sandbox.lua(), &declared.classes, Reader::new(&assets, report))?;
         let zone_size = worlds.values().map(|world| world.zone_size).fold(0.0, f64::max);
-        let types = types::link(&declared.types, &classes, zone_size, report);
-        let placements = placements::link(&declared, &classes, &types, &worlds, report);
+        let types =
+            types::link(&declared.types, &classes, &brain_names, zone_size, Reader::new(&assets, report));
+        let placements = placements::link(&declared, &types, &worlds, report);
         let mut content = Content {
             sandbox,
             title,
             avatar: None,
+            guests,
+            trusted_movement,
+            assets,
+            brains,
+            brain_names,
             worlds,
             classes: classes.linked,
             types,
@@ -207,7 +287,12 @@ impl Loader<'_> {
         if !declared.types.contains_key(&name) {
             return report.unknown(spot, "entity type", &name, declared.types.keys());
         }
-        match content.types.get(&name)?.entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind) {
+        let entity_type = &content.types.get(&name)?.entity_type;
+        match entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind) {
+            _ if entity_type.brain.is_some() => report.error(
+                spot,
+                format!("the avatar {name:?} is steered by its player, so it cannot have a brain"),
+            ),
             Some(Kind::Character { .. }) => Some(name),
             _ => report.error(
                 spot,
@@ -223,7 +308,7 @@ impl Loader<'_> {
             roots.extend([&class.table, &class.parent_members].map(|table| LuaValue::Table(table.clone())));
         }
         for class in content.classes.values() {
-            let verbs = class.verbs.values().flat_map(|verb| verb.when.iter().chain([&verb.run]));
+            let verbs = class.verbs.values().flat_map(Verb::functions);
             roots.extend(verbs.chain(class.migrations.values()).cloned().map(LuaValue::Function));
         }
         roots

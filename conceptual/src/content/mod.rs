@@ -4,7 +4,9 @@
 //! (`classes`, `types`, `placements`). Every mistake goes into one `report`, so a designer sees them all at once.
 
 mod ancestry;
+mod assets;
 mod bodies;
+mod brains;
 mod cells;
 mod classes;
 mod declare;
@@ -14,27 +16,29 @@ mod inspect;
 mod joints;
 mod key_lines;
 mod load;
+mod looks;
+mod mixins;
 mod model;
 mod modules;
 mod node;
+mod packages;
 mod placements;
+mod reader;
 mod report;
 mod settings;
 mod shapes;
 mod sheets;
+mod toml_file;
 mod types;
 mod verbs;
 
+pub use assets::{ASSET_EXTENSIONS, Assets, ModelReport, is_asset};
 pub use bodies::setting;
 pub use dee_script::Diagnostic;
 pub use fields::{Field, FieldKind, See};
 pub use folder::Folder;
 pub use joints::joint;
-pub use load::{check, verify};
-pub use model::{Class, Content, ENGINE_NAMES, Origin, Placement, Test, Type};
-pub use verbs::{Range, Verb};
-
-/// The message for a part of the interface that the engine does not have yet.
-pub fn not_yet(what: impl std::fmt::Display) -> String {
-    format!("{what} is not available yet")
-}
+pub use load::{check, survey, verify};
+pub use looks::{dialog, look_change, panel, sound, speech, timeline};
+pub use model::{Class, Content, ENGINE_NAMES, Origin, Placement, Test, TrustedMovement, Type};
+pub use verbs::{Range, Span, Timed, Verb};

@@ -6,14 +6,16 @@ use std::rc::Rc;
 
 use dee_protocol::catalog::{Catalog, EntityType, World};
 use dee_protocol::ids::{ContentVersion, TypeId, WorldId};
+use dee_protocol::message::BrainFiles;
 use dee_protocol::record::Join;
 use dee_protocol::space::Vector;
 use dee_protocol::value::Value;
 use dee_script::{Diagnostic, Sandbox, did_you_mean};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use mlua::Function;
 use serde::{Deserialize, Serialize};
 
+use super::assets::Assets;
 use super::fields::Field;
 use super::verbs::Verb;
 
@@ -31,6 +33,16 @@ pub struct Content {
     pub title: String,
     /// The entity type made for each new account.
     pub avatar: Option<String>,
+    /// Whether an account with no password may join.
+    pub guests: bool,
+    /// When a client's own moves are taken, if ever.
+    pub trusted_movement: Option<TrustedMovement>,
+    /// Its models, images and sounds.
+    pub assets: Assets,
+    /// What a brain node or a bot needs to run its brains.
+    pub brains: BrainFiles,
+    /// The names of its brains.
+    pub brain_names: IndexSet<String>,
     /// Every world, "main" first. Their ids are given by [`Self::catalog`].
     pub worlds: IndexMap<String, World>,
     /// Every class, each after its parent.
@@ -43,6 +55,15 @@ pub struct Content {
     pub tests: Vec<Test>,
 }
 
+/// A game's choice to take trusted clients' own moves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TrustedMovement {
+    /// The least trust that a client must have.
+    pub min_trust: f64,
+    /// The share of its moves that are checked anyway.
+    pub sample: f64,
+}
+
 impl Content {
     /// What zones, gateways and clients must know, with names numbered as the store numbers them.
     pub fn catalog(
@@ -52,12 +73,14 @@ impl Content {
         mut world_id: impl FnMut(&str) -> WorldId,
     ) -> Catalog {
         let worlds = self.worlds.values().map(|world| World { id: world_id(&world.name), ..world.clone() });
-        let types = self.types.values().filter(|entity_type| entity_type.has_body());
+        let types = self.types.values();
         Catalog {
             version,
             title: self.title.clone(),
             worlds: worlds.map(|world| (world.id, world)).collect(),
             types: types.map(|declared| (type_id(&declared.name), declared.entity_type.clone())).collect(),
+            assets: self.assets.manifest(),
+            trusted_sample: self.trusted_movement.map(|trusted| trusted.sample),
         }
     }
 }
@@ -91,8 +114,16 @@ pub struct Class {
     pub name: String,
     /// Its `dee.class`.
     pub origin: Origin,
-    /// Its own name, then its ancestors', nearest first.
+    /// Its own name, then its parent's lineage, then its mixins'.
     pub lineage: Vec<String>,
+    /// The class that it extends.
+    pub parent: Option<String>,
+    /// The classes that it mixes in itself.
+    pub mixins: Vec<String>,
+    /// False if a mistake has cost it a field or a base, so that nothing is said of names that it seems to lack.
+    pub(super) whole: bool,
+    /// Its handlers as they were written, without its mixins'.
+    pub(super) own_handlers: BTreeMap<String, Function>,
     /// Its fields, its ancestors' first.
     pub fields: IndexMap<String, Field>,
     /// Its methods, inherited ones too.

@@ -24,14 +24,16 @@ enum State {
 /// Every file that has been compiled, and the names that `require` knows them by.
 #[derive(Default)]
 pub(super) struct Modules {
+    /// The folder that `require` is said to look in.
+    home: &'static str,
     files: RefCell<IndexMap<String, State>>,
     names: RefCell<BTreeMap<String, String>>,
     running: RefCell<Vec<String>>,
 }
 
 impl Modules {
-    pub(super) fn install(sandbox: &Sandbox) -> mlua::Result<Rc<Self>> {
-        let modules = Rc::new(Self::default());
+    pub(super) fn install(sandbox: &Sandbox, home: &'static str) -> mlua::Result<Rc<Self>> {
+        let modules = Rc::new(Self { home, ..Self::default() });
         let shared = Rc::clone(&modules);
         let require = sandbox.lua().create_function(move |_, name: String| shared.require(&name))?;
         sandbox.lua().globals().set("require", require)?;
@@ -74,7 +76,8 @@ impl Modules {
         (!names.contains_key(&dotted)).then(|| {
             let suggestion = did_you_mean(&dotted, names.keys().map(String::as_str));
             format!(
-                "there is no file rules/{}.lua for require({name:?}){suggestion}",
+                "there is no file {}/{}.lua for require({name:?}){suggestion}",
+                self.home,
                 dotted.replace('.', "/")
             )
         })

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use dee_protocol::limits::{MAX_COORDINATE_M, MAX_VALUE_DEPTH};
+use dee_protocol::look::Color;
 use dee_protocol::space::Vector;
 use dee_protocol::value::{Key, Value};
 use dee_script::{charge, contents, describe, did_you_mean, to_key, to_value};
 use mlua::{Function, Lua, Value as LuaValue};
 
 use super::declare::class_name;
-use super::not_yet;
 use super::report::{Report, Spot};
 
 /// What copying one value of a declaration, and checking it later, costs.
@@ -143,6 +143,63 @@ impl Node {
         }
     }
 
+    /// Text for players to read. A number will do.
+    pub(super) fn words(&self, report: &Report, most_chars: usize) -> Option<String> {
+        let words = match &self.data {
+            Data::Plain(number @ (Value::Integer(_) | Value::Number(_))) => number.to_json().to_string(),
+            _ => self.text(report)?.to_owned(),
+        };
+        match words.chars().count() {
+            length if length <= most_chars => Some(words),
+            length => report.error(
+                &self.spot,
+                format!("{} may have at most {most_chars} characters, not {length}", self.spot),
+            ),
+        }
+    }
+
+    pub(super) fn color(&self, report: &Report) -> Option<Color> {
+        let digits = self.text(report)?.strip_prefix('#').unwrap_or_default().chars();
+        let digits: Option<Vec<u8>> =
+            digits.map(|digit| digit.to_digit(16).map(|value| value as u8)).collect();
+        let channels: Vec<u8> = match digits.unwrap_or_default() {
+            short if matches!(short.len(), 3 | 4) => short.iter().map(|digit| digit * 17).collect(),
+            long if matches!(long.len(), 6 | 8) => {
+                long.chunks(2).map(|pair| pair[0] * 16 + pair[1]).collect()
+            }
+            _ => return self.wrong(report, "a colour such as \"#8a5a2b\", or \"#8a5a2b80\" with opacity"),
+        };
+        Some([channels[0], channels[1], channels[2], channels.get(3).copied().unwrap_or(u8::MAX)])
+    }
+
+    /// Whether this is `false`, which takes away what would be inherited.
+    pub(super) fn is_false(&self) -> bool {
+        matches!(self.data, Data::Plain(Value::Boolean(false)))
+    }
+
+    /// A key that is there, and is not `false`.
+    pub(super) fn given(&self, key: &str) -> Option<&Self> {
+        self.get(key).filter(|node| !node.is_false())
+    }
+
+    /// An optional list of at most so many items.
+    pub(super) fn items(&self, report: &Report, key: &str, most: usize) -> Vec<&Self> {
+        let Some(node) = self.given(key) else { return Vec::new() };
+        node.at_most(report, most, node.list(report).unwrap_or_default())
+    }
+
+    /// Entries of this table, or none if they are too many.
+    pub(super) fn at_most<T>(&self, report: &Report, most: usize, entries: Vec<T>) -> Vec<T> {
+        if entries.len() <= most {
+            return entries;
+        }
+        report.note(
+            &self.spot,
+            format!("{} may have at most {most} entries, not {}", self.spot, entries.len()),
+        );
+        Vec::new()
+    }
+
     pub(super) fn function(&self, report: &Report) -> Option<Function> {
         match &self.data {
             Data::Function(function) => Some(function.clone()),
@@ -247,13 +304,11 @@ impl Node {
         named.collect()
     }
 
-    /// This, if it is a table. Any key that is not `known` is a mistake; those in `later` say why.
-    pub(super) fn keys(&self, report: &Report, known: &[&str], later: &[&str]) -> Option<&Self> {
+    /// This, if it is a table. Any key that is not `known` is a mistake.
+    pub(super) fn keys(&self, report: &Report, known: &[&str]) -> Option<&Self> {
         for (key, node) in self.named(report) {
-            if later.contains(&key) {
-                report.note(&node.spot, not_yet(&node.spot));
-            } else if !known.contains(&key) {
-                let mut hint = did_you_mean(key, known.iter().chain(later).copied());
+            if !known.contains(&key) {
+                let mut hint = did_you_mean(key, known.iter().copied());
                 if hint.is_empty() {
                     hint = format!("; its keys are {}", known.join(", "));
                 }
@@ -300,7 +355,7 @@ pub(super) fn read_value<T>(
     value: &Value,
     read: impl FnOnce(&Node, &Report) -> Option<T>,
 ) -> Result<T, String> {
-    let report = Report::new(&Default::default());
+    let report = Report::default();
     let result = read(&Node::from_value(value, Spot::new(Default::default(), subject)), &report);
     match (report.diagnostics().into_iter().next(), result) {
         (None, Some(result)) => Ok(result),

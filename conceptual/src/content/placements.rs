@@ -9,7 +9,6 @@ use dee_protocol::record::Join;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use super::classes::Classes;
 use super::declare::{Declarations, PlacementDeclaration};
 use super::model::{Placement, Type};
 use super::node::Node;
@@ -19,7 +18,6 @@ use super::{bodies, joints};
 
 pub(super) fn link(
     declared: &Declarations,
-    classes: &Classes,
     types: &IndexMap<String, Rc<Type>>,
     worlds: &IndexMap<String, World>,
     report: &Report,
@@ -37,13 +35,12 @@ pub(super) fn link(
             }
         }
     }
-    let linker = Linker { declared, classes, types, worlds, by_name, report };
+    let linker = Linker { declared, types, worlds, by_name, report };
     linker.by_name.values().filter_map(|placement| linker.build(placement)).collect()
 }
 
 struct Linker<'a> {
     declared: &'a Declarations,
-    classes: &'a Classes,
     types: &'a IndexMap<String, Rc<Type>>,
     worlds: &'a IndexMap<String, World>,
     by_name: IndexMap<(&'a str, &'a str), &'a PlacementDeclaration>,
@@ -53,7 +50,7 @@ struct Linker<'a> {
 impl Linker<'_> {
     fn build(&self, placement: &PlacementDeclaration) -> Option<Placement> {
         let (PlacementDeclaration { name, world, entity_type, node }, report) = (placement, self.report);
-        node.keys(report, &["at", "yaw", "fields", "joints"], &[])?;
+        node.keys(report, &["at", "yaw", "fields", "joints"])?;
         let at = node.get("at").and_then(|at| at.vector(report, MAX_COORDINATE_M));
         let yaw_radians = node.get("yaw").and_then(|yaw| yaw.radians(report)).unwrap_or(0.0);
         if !self.declared.types.contains_key(entity_type) {
@@ -82,7 +79,7 @@ impl Linker<'_> {
             entity_type: entity_type.clone(),
             at: at.filter(|_| declared.has_body()),
             yaw_radians,
-            fields: field_values(node.get("fields"), declared.class.as_deref(), self.classes, report),
+            fields: field_values(node.get("fields"), declared.class.as_deref(), report),
             joints: joints.into_iter().filter_map(|joint| self.joint(placement, joint)).collect(),
         })
     }

@@ -61,17 +61,28 @@ impl fmt::Display for Spot {
     }
 }
 
-/// The mistakes found so far in one folder.
+/// The mistakes found so far in one folder, and the assets that it has been found to use.
+#[derive(Default)]
 pub(super) struct Report {
     folder: Folder,
     mistakes: RefCell<Vec<(Spot, String)>>,
     /// The text of files that stopped before their end, so that some of their declarations are missing.
     unfinished: RefCell<Vec<String>>,
+    assets: RefCell<BTreeMap<String, Spot>>,
 }
 
 impl Report {
     pub(super) fn new(folder: &Folder) -> Self {
-        Self { folder: folder.clone(), mistakes: RefCell::default(), unfinished: RefCell::default() }
+        Self { folder: folder.clone(), ..Self::default() }
+    }
+
+    pub(super) fn uses_asset(&self, name: &str, spot: &Spot) {
+        self.assets.borrow_mut().entry(name.to_owned()).or_insert_with(|| spot.clone());
+    }
+
+    /// Each model and sound in use, with the first place that names it.
+    pub(super) fn used_assets(&self) -> BTreeMap<String, Spot> {
+        self.assets.borrow().clone()
     }
 
     /// Notes a mistake. It gives `None`, so that a reader can return it.

@@ -1,10 +1,11 @@
-//! Reads shapes and colours.
+//! Reads shapes.
 
 use std::ops::RangeInclusive;
 
-use dee_protocol::catalog::{Shape, Visual};
+use dee_protocol::catalog::Shape;
 use dee_protocol::space::{Pose, Vector};
 
+use super::looks::Reader;
 use super::node::Node;
 use super::report::Report;
 
@@ -14,37 +15,37 @@ const SIZE_M: RangeInclusive<f64> = 0.001..=MAX_SIZE_M;
 const MAX_PARTS: usize = 256;
 
 const PRIMITIVES: [&str; 4] = ["box", "ball", "capsule", "cylinder"];
-const MODELS: &[&str] = &["mesh", "hull"];
-const DEFAULT_COLOR: [u8; 4] = [0xb0, 0xb0, 0xb0, 0xff];
 
-pub(super) fn check_visual_keys(node: &Node, report: &Report) {
-    node.keys(report, &["color", "shape"], &["model", "parts"]);
-}
-
-/// Reads a visual representative whose keys have been checked.
-pub(super) fn visual(node: &Node, report: &Report) -> Option<Visual> {
-    let color = node.get("color").and_then(|node| color(node, report)).unwrap_or(DEFAULT_COLOR);
-    match node.get("shape") {
-        Some(node) => Some(Visual { color, shape: Some(shape(node, report)?) }),
-        None => Some(Visual { color, shape: None }),
+/// A shape to draw.
+pub(super) fn drawn(node: &Node, report: &Report) -> Option<Shape> {
+    if let Some(model) = node.get("mesh").or(node.get("hull")) {
+        return report
+            .error(&model.spot, format!("{} is for a body; to draw a model, use `model`", model.spot));
     }
-}
-
-fn color(node: &Node, report: &Report) -> Option<[u8; 4]> {
-    let digits = node.text(report)?.strip_prefix('#').unwrap_or_default().chars();
-    let digits: Option<Vec<u8>> = digits.map(|digit| digit.to_digit(16).map(|value| value as u8)).collect();
-    let channels: Vec<u8> = match digits.unwrap_or_default() {
-        short if matches!(short.len(), 3 | 4) => short.iter().map(|digit| digit * 17).collect(),
-        long if matches!(long.len(), 6 | 8) => long.chunks(2).map(|pair| pair[0] * 16 + pair[1]).collect(),
-        _ => return node.wrong(report, "a colour such as \"#8a5a2b\", or \"#8a5a2b80\" with opacity"),
-    };
-    Some([channels[0], channels[1], channels[2], channels.get(3).copied().unwrap_or(u8::MAX)])
-}
-
-pub(super) fn shape(node: &Node, report: &Report) -> Option<Shape> {
     match form(node, &["compound"], &[], report)? {
         ("compound", parts) => compound(parts, report),
         (name, size) => primitive(name, size, report),
+    }
+}
+
+/// A body's shape, which may be made from a model.
+pub(super) fn solid(node: &Node, reader: Reader<'_>) -> Option<Shape> {
+    let report = reader.report;
+    let (name, value) = form(node, &["compound", "mesh", "hull"], &["scale"], report)?;
+    let collider = |hull| {
+        let scale = node.get("scale").map_or(Some(Vector::repeat(1.0)), |scale| reader.scale(scale));
+        let model = reader.model(value)?;
+        let shape = reader.assets.collider(&model, hull, scale?);
+        shape.map_err(|why| report.add(reader.assets.fault(&model, &value.spot, &why))).ok()
+    };
+    match (name, node.get("scale")) {
+        ("mesh", _) => collider(false),
+        ("hull", _) => collider(true),
+        (_, Some(scale)) => {
+            report.error(&scale.spot, format!("{} applies only to a mesh or a hull", scale.spot))
+        }
+        ("compound", None) => compound(value, report),
+        (_, None) => primitive(name, value, report),
     }
 }
 
@@ -56,7 +57,7 @@ fn form<'a>(
     report: &Report,
 ) -> Option<(&'a str, &'a Node)> {
     let forms = [&PRIMITIVES, other_forms].concat();
-    node.keys(report, &[&forms, other_keys].concat(), MODELS)?;
+    node.keys(report, &[&forms, other_keys].concat())?;
     let given: Vec<_> = forms.iter().filter_map(|name| Some((*name, node.get(name)?))).collect();
     match given[..] {
         [form] => Some(form),

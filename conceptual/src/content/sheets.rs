@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use dee_protocol::value::Value;
-use dee_script::{Diagnostic, to_lua};
+use dee_script::{Diagnostic, SheetRow, sheet_value};
 use indexmap::IndexMap;
-use mlua::{Lua, Table};
 
 use super::cells::Notation;
 use super::folder::Folder;
@@ -13,26 +12,6 @@ use super::report::Report;
 
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
-
-/// Column names are kept in lower case, and a row answers to any case. It also gives its key under the first
-/// column's name, and a row whose key is a number answers to that number as a string.
-const LOOK_UPS: &str = r#"
-local lower, tonumber, type = string.lower, tonumber, type
-local keys, key_column = ...
-local function row(row, column)
-  local lowered = type(column) == "string" and lower(column)
-  if lowered == key_column then
-    return keys[row]
-  elseif lowered and lowered ~= column then
-    return row[lowered]
-  end
-  return nil
-end
-local function sheet(sheet, key)
-  return type(key) == "string" and tonumber(key) and sheet[tonumber(key)] or nil
-end
-return { __index = sheet }, { __index = row }
-"#;
 
 /// A line that is not blank: its number and its trimmed cells.
 struct Row {
@@ -47,11 +26,11 @@ impl Row {
 }
 
 /// Every sheet of the game and its packages. One of the game's own replaces a package's of the same name.
-pub(super) fn load(lua: &Lua, folder: &Folder, packages: &[String], report: &Report) -> mlua::Result<Table> {
+pub(super) fn load(folder: &Folder, packages: &[String], report: &Report) -> Value {
     let folders = packages.iter().map(|package| format!("{package}/data")).chain(["data".to_owned()]);
     let files: IndexMap<_, _> =
         folders.flat_map(|data| folder.under(&data, "csv")).map(|(path, name)| (name, path)).collect();
-    let (data, look_ups) = (lua.create_table()?, lua.load(LOOK_UPS).set_name("=[dee]").into_function()?);
+    let mut sheets = Vec::new();
     for (name, path) in files {
         if name.contains('/') {
             report.add(Diagnostic::new(path, 1, "a sheet goes in data/ itself, not in a folder there"));
@@ -62,27 +41,15 @@ pub(super) fn load(lua: &Lua, folder: &Folder, packages: &[String], report: &Rep
             report.add(mistake);
             Sheet::default()
         });
-        let (table, keys) = (lua.create_table()?, lua.create_table()?);
-        let (sheet_meta, row_meta): (Table, Table) = look_ups.call((&keys, sheet.key_column))?;
-        for (key, cells) in sheet.rows {
-            let (key, row) = (to_lua(lua, &key)?, lua.create_table()?);
-            for (column, value) in cells {
-                row.raw_set(column, to_lua(lua, &value)?)?;
-            }
-            row.set_metatable(Some(row_meta.clone()))?;
-            keys.raw_set(&row, &key)?;
-            table.raw_set(key, row)?;
-        }
-        table.set_metatable(Some(sheet_meta))?;
-        data.raw_set(name, table)?;
+        sheets.push((name, sheet_value(sheet.key_column, sheet.rows)));
     }
-    Ok(data)
+    Value::record(sheets)
 }
 
 #[derive(Default)]
 struct Sheet {
     key_column: String,
-    rows: Vec<(Value, Vec<(String, Value)>)>,
+    rows: Vec<SheetRow>,
 }
 
 impl Sheet {

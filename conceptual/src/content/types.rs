@@ -3,20 +3,21 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dee_protocol::catalog::{EntityType, Interest};
+use dee_protocol::catalog::{Dynamic, EntityType, Interest, Kind};
 use dee_protocol::value::Value;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::ancestry::{Parent, lineage, parents_first};
 use super::bodies::{self, LayerNames};
 use super::classes::Classes;
 use super::fields::See;
+use super::looks::{self, Reader};
 use super::model::{Class, Type};
-use super::node::{Data, Node};
+use super::node::Node;
 use super::report::Report;
-use super::shapes;
+use super::verbs::Verb;
 
-const KEYS: &[&str] = &["extends", "conceptual", "dynamic", "visual", "fields"];
+const KEYS: &[&str] = &["extends", "conceptual", "dynamic", "visual", "fields", "brain"];
 
 /// A type's keys, with its ancestors' beneath them.
 #[derive(Clone, Default)]
@@ -28,17 +29,20 @@ struct Merged {
     dynamic: Option<Node>,
     visual: Option<Node>,
     fields: Option<Node>,
+    brain: Option<Node>,
 }
 
 /// The types that could be built. The others have been reported.
 pub(super) fn link(
     declared: &IndexMap<String, Node>,
     classes: &Classes,
+    brains: &IndexSet<String>,
     zone_size: f64,
-    report: &Report,
+    reader: Reader<'_>,
 ) -> IndexMap<String, Rc<Type>> {
+    let report = reader.report;
     let layers = LayerNames::of(declared.values().filter_map(|node| node.get("dynamic")), report);
-    let linker = Linker { classes, layers, zone_size, report };
+    let linker = Linker { classes, brains, layers, zone_size, reader, report };
     let (mut all_merged, mut types) = (BTreeMap::<&str, Merged>::new(), IndexMap::new());
     for (name, parent) in parents_first(&declared.iter().collect(), "entity type", report) {
         let inherited = match parent {
@@ -58,11 +62,11 @@ pub(super) fn link(
 }
 
 fn merge(name: &str, node: &Node, inherited: &Merged, report: &Report) -> Merged {
-    node.keys(report, KEYS, &["brain"]);
+    node.keys(report, KEYS);
     let key = |key, inherited: &Option<Node>, check: fn(&Node, &Report)| match node.get(key) {
         None => inherited.clone(),
         // A type may do without a representative that its parent has.
-        Some(Node { data: Data::Plain(Value::Boolean(false)), .. }) => None,
+        Some(own) if own.is_false() => None,
         Some(own) => {
             check(own, report);
             Some(own.over(inherited.as_ref()))
@@ -73,14 +77,17 @@ fn merge(name: &str, node: &Node, inherited: &Merged, report: &Report) -> Merged
         broken: inherited.broken,
         conceptual: key("conceptual", &inherited.conceptual, |_, _| {}),
         dynamic: key("dynamic", &inherited.dynamic, bodies::check_keys),
-        visual: key("visual", &inherited.visual, shapes::check_visual_keys),
+        visual: key("visual", &inherited.visual, looks::check_keys),
         fields: key("fields", &inherited.fields, |_, _| {}),
+        brain: key("brain", &inherited.brain, |_, _| {}),
     }
 }
 
 struct Linker<'a> {
     classes: &'a Classes,
+    brains: &'a IndexSet<String>,
     layers: LayerNames,
+    reader: Reader<'a>,
     /// That of the world with the largest zones.
     zone_size: f64,
     report: &'a Report,
@@ -94,8 +101,9 @@ impl Linker<'_> {
         let dynamic = merged
             .dynamic
             .as_ref()
-            .map(|merged| bodies::dynamic(merged, node.get("dynamic"), &self.layers, report));
-        let visual = merged.visual.as_ref().map(|node| shapes::visual(node, report));
+            .map(|merged| bodies::dynamic(merged, node.get("dynamic"), &self.layers, self.reader));
+        let visual = merged.visual.as_ref().map(|node| self.reader.visual(node));
+        let brain = merged.brain.as_ref().and_then(|node| self.brain(node, dynamic.as_ref()));
 
         if let (Some(node), Some(Some(dynamic))) = (&merged.dynamic, &dynamic)
             && let Some(why) = bodies::too_large(dynamic, self.zone_size)
@@ -104,7 +112,12 @@ impl Linker<'_> {
             report.note(spot, format!("{spot} {why}"));
         }
         let class = class.map_or(Some(None), |class| class.map(Some))?;
-        let written = field_values(merged.fields.as_ref(), class.as_deref(), self.classes, report);
+        if let Some(visual) = &merged.visual
+            && class.as_ref().is_none_or(|class| class.whole)
+        {
+            looks::check_fields(visual, class.as_deref(), report);
+        }
+        let written = field_values(merged.fields.as_ref(), class.as_deref(), report);
         let fields = class.iter().flat_map(|class| class.fields.values());
         Some(Type {
             name: name.to_owned(),
@@ -120,10 +133,25 @@ impl Linker<'_> {
                 visual: visual.map_or(Some(None), |visual| visual.map(Some))?,
                 interest: class.as_deref().map(interest).unwrap_or_default(),
                 has_visible_fields: fields.clone().any(|field| field.see != See::Nobody),
-                has_verbs: class.as_ref().is_some_and(|class| !class.verbs.is_empty()),
+                verbs: class.iter().flat_map(|class| class.verbs.values()).map(Verb::interface).collect(),
+                lineage: (merged.lineage.iter().skip(1))
+                    .chain(class.iter().flat_map(|class| &class.lineage))
+                    .cloned()
+                    .collect(),
+                brain,
+                packaged: !["rules/", "worlds/"].iter().any(|own| node.spot.origin().file.starts_with(own)),
             },
             class,
         })
+    }
+
+    fn brain(&self, node: &Node, dynamic: Option<&Option<Dynamic>>) -> Option<String> {
+        let (name, spot) = (node.text(self.report)?, &node.spot);
+        match dynamic {
+            _ if !self.brains.contains(name) => self.report.unknown(spot, "brain", name, self.brains),
+            Some(None | Some(Dynamic { kind: Kind::Character { .. }, .. })) => Some(name.to_owned()),
+            _ => self.report.error(spot, format!("{spot} needs a body whose dynamic.kind is \"character\"")),
+        }
     }
 
     fn class(&self, node: &Node) -> Option<Rc<Class>> {
@@ -140,6 +168,7 @@ fn interest(class: &Class) -> Interest {
         hit: handles("on_hit"),
         arrive: handles("on_arrive"),
         out_of_bounds: handles("on_out_of_bounds"),
+        fire: handles("on_fire"),
     }
 }
 
@@ -147,14 +176,11 @@ fn interest(class: &Class) -> Interest {
 pub(super) fn field_values(
     node: Option<&Node>,
     class: Option<&Class>,
-    classes: &Classes,
     report: &Report,
 ) -> BTreeMap<String, Value> {
     let value = |(name, node): (&str, &Node)| match class.map(|class| (class, class.fields.get(name))) {
         Some((_, Some(field))) => Some((name.to_owned(), field.accept(node, report)?)),
-        Some((class, None)) if classes.whole[&class.name] => {
-            report.error(&node.spot, class.no_such_field(name))
-        }
+        Some((class, None)) if class.whole => report.error(&node.spot, class.no_such_field(name)),
         Some(_) => None,
         None => {
             report.error(&node.spot, format!("{} cannot be set: the type has no conceptual class", node.spot))

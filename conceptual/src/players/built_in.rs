@@ -41,6 +41,14 @@ impl Conceptual {
                     Ok(look.with(&chosen.ok_or("The wardrobe does not have that.")?))
                 })
             }),
+            built_in::REPORT => self.change(|state| {
+                let account = |id| state.account_of(id).map(str::to_owned);
+                let player =
+                    options::entity(argument(act, "player").clone(), "player").ok().and_then(account);
+                let (by, player) = account(actor).zip(player).ok_or("Only a player can be reported.")?;
+                let reason = options::text(argument(act, "reason").clone(), "reason")?;
+                Ok(state.report(&by, &player, &reason)?)
+            }),
             _ => Err(NO_SUCH_VERB.to_owned()),
         }
     }

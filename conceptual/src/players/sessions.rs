@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use dee_protocol::client::{Hello, Notice, Reply, check_name};
+use dee_protocol::client::{Hello, Notice, Reply};
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId, WorldId};
 use dee_protocol::limits::QUIT_GRACE;
 use dee_protocol::message::ToGateway;
@@ -75,14 +75,8 @@ impl Sessions {
 }
 
 impl Conceptual {
-    pub(crate) fn connect(&mut self, link: Link, hello: Hello) {
-        if let Err(reason) = self.admit(link, &hello) {
-            self.evict(link, &reason);
-        }
-    }
-
-    fn admit(&mut self, link: Link, hello: &Hello) -> Result<(), String> {
-        check_name(&hello.name)?;
+    /// Gives an account to a connection that has proved its right to it.
+    pub(crate) fn admit(&mut self, link: Link, hello: &Hello) -> Result<EntityId, String> {
         let known = self.state.borrow().player(&hello.name);
         if self.sessions.links.get(&link).is_some_and(|avatar| Some(*avatar) != known) {
             return Err("this connection is signed in already".to_owned());
@@ -115,7 +109,7 @@ impl Conceptual {
         for (&(_, number), notice) in self.sessions.notices.range((avatar, 0)..=(avatar, u64::MAX)) {
             self.journal.reply(link.0, ToGateway::Notice(link.1, number, notice.clone()));
         }
-        Ok(())
+        Ok(avatar)
     }
 
     fn make_avatar(&mut self, name: &str) -> Result<EntityId, String> {
@@ -156,11 +150,23 @@ impl Conceptual {
         }
     }
 
-    fn evict(&mut self, link: Link, reason: &str) {
+    pub(crate) fn evict(&mut self, link: Link, reason: &str) {
         self.journal.reply(link.0, ToGateway::Evict(link.1, reason.to_owned()));
     }
 
+    /// Takes an avatar out of the world at once, and ends its session so that its client cannot resume.
+    pub(crate) fn expel(&mut self, avatar: EntityId, reason: &str) {
+        if let Some(link) = self.sessions.unlink(avatar) {
+            self.evict(link, reason);
+        }
+        if let Some(account) = self.sessions.accounts.get_mut(&avatar).filter(|account| account.joined) {
+            account.session = SessionId::default();
+            self.set_joined(avatar, false);
+        }
+    }
+
     pub(crate) fn disconnect(&mut self, link: Link, quit: bool) {
+        self.forget_applicants(|other| other == link);
         let Some(&avatar) = self.sessions.links.get(&link) else { return };
         self.sessions.unlink(avatar);
         if quit {
@@ -171,6 +177,7 @@ impl Conceptual {
     }
 
     pub(crate) fn lose_gateway(&mut self, gateway: NodeId) {
+        self.forget_applicants(|link| link.0 == gateway);
         let held = self.sessions.links.range((gateway, ConnectionId(0))..=(gateway, ConnectionId(u64::MAX)));
         for link in held.map(|(link, _)| *link).collect::<Vec<_>>() {
             self.disconnect(link, false);
@@ -181,6 +188,16 @@ impl Conceptual {
         let now = self.now();
         let over: Vec<_> = self.sessions.graces.extract_if(.., |_, deadline| *deadline <= now).collect();
         over.into_iter().for_each(|(avatar, _)| self.set_joined(avatar, false));
+    }
+
+    /// A store of format 1 has accounts with no profiles.
+    pub(crate) fn enrol_old_accounts(&mut self) {
+        let mut avatars = Vec::from_iter(self.sessions.accounts.keys().copied());
+        avatars.sort();
+        self.change(|state| {
+            let names = Vec::from_iter(avatars.iter().filter_map(|avatar| state.name_of(*avatar)).cloned());
+            names.iter().for_each(|name| state.enrol(name));
+        });
     }
 
     pub(crate) fn open_account(&mut self, avatar: EntityId) {

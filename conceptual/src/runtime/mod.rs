@@ -3,6 +3,7 @@
 //! Lua holds nothing but ids. A [`Runtime`] joins one VM to the [`State`], and only while a transaction is
 //! open, so the same state can be served by the rules' VM, by its successor and by a test's.
 
+mod accounts;
 mod calls;
 mod channels;
 mod doings;
@@ -96,6 +97,7 @@ pub(crate) fn install(sandbox: &Sandbox, dee: &mlua::Table) -> mlua::Result<()> 
     worlds::install(lua, &runtime, dee)?;
     doings::install(lua, &runtime, dee)?;
     channels::install(lua, &runtime, dee)?;
+    accounts::install(lua, &runtime, dee)?;
     lua.set_app_data(runtime);
     Ok(())
 }

@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{State, Step};
+use crate::accounts::Roster;
 use crate::store::{Changes, Kind, RowKey};
 
 /// A row's place in its ledger.
@@ -51,6 +52,7 @@ macro_rules! ledgers {
         pub(crate) struct Ledgers {
             $($field: BTreeMap<EntryKey, $entry>,)*
             agenda: BTreeSet<(Time, RowKey)>,
+            roster: Roster,
         }
 
         $(impl Kept for $entry {
@@ -100,6 +102,9 @@ ledgers! {
     panels: super::screens::Shown => Panel,
     memberships: super::channels::Membership => Membership,
     instances: super::instances::Instance => Instance,
+    profiles: crate::accounts::Profile => Profile,
+    tokens: crate::accounts::Token => Token,
+    records: crate::accounts::Line => Record,
 }
 
 impl State {
@@ -110,6 +115,14 @@ impl State {
     /// The row of a ledger that has at most one for each entity.
     pub(crate) fn entry_of<E: Kept>(&self, id: EntityId) -> Option<&E> {
         self.entry((id.0, 0))
+    }
+
+    pub(crate) fn roster(&self) -> &Roster {
+        &self.ledgers.roster
+    }
+
+    pub(crate) fn roster_mut(&mut self) -> &mut Roster {
+        &mut self.ledgers.roster
     }
 
     /// A whole ledger.

@@ -61,6 +61,12 @@ pub(crate) enum Kind {
     Membership = 18,
     /// An instance that exists or, under a template's number, that template's last serial number.
     Instance = 19,
+    /// An account's password and standing, by the hash of its name.
+    Profile = 20,
+    /// A token, by its hash.
+    Token = 21,
+    /// A line of the chat log, the reports or the audit log, by book and number.
+    Record = 22,
 }
 
 impl Kind {
@@ -68,7 +74,8 @@ impl Kind {
         use Kind::*;
         [
             Numbering, Version, Folder, Entity, Body, Request, Timer, Account, Notice, Placement, Asset,
-            Held, Look, Playing, Doing, Cooldown, Question, Panel, Membership, Instance,
+            Held, Look, Playing, Doing, Cooldown, Question, Panel, Membership, Instance, Profile, Token,
+            Record,
         ]
         .get(usize::from(number))
         .copied()

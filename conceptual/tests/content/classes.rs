@@ -106,14 +106,32 @@ fn a_wrong_class_or_verb_is_refused_by_name() {
             ("Door:verb('open', { label = 'Open' })", r#"Door:open needs "run""#),
             ("Door:verb('open', { rnu = f })", r#"did you mean "run"?"#),
             ("Door:verb('open', { run = f, range = -1 })", "Door:open.range must be a number from 0"),
-            ("Door:verb('open', { run = f, duration = 2 })", "Door:open.duration is not available yet"),
-            ("Door:verb('open', { run = f, range = 'holder' })", "is not available yet"),
+            ("Door:verb('open', { run = f, duration = -2 })", "Door:open.duration must be a number from 0"),
+            (
+                "Door:verb('open', { run = f, start = f })",
+                "Door:open.start needs the verb to have a duration",
+            ),
+            ("Door:verb('open', { run = f, start = f, duraton = 1 })", r#"did you mean "duration"?"#),
+            (
+                "Door:verb('open', { run = f, duration = 1, actors = { min = 3, max = 2 } })",
+                "max must be a number from 3",
+            ),
+            ("Door:verb('open', { run = f, key = 'Entre' })", "must be one character, or one of Enter, Tab"),
+            (
+                "Door:verb('open', { run = f, offers = { fun = 'lots' } })",
+                "offers.fun must be a finite number",
+            ),
+            (
+                "dee.class('B', { fields = { n = { default = 1, index = true } } })",
+                "index does not apply to the type",
+            ),
+            ("Door:verb('open', { run = f, range = 'holdr' })", r#"did you mean "holder"?"#),
             (
                 "Door:verb('open', { run = f, args = { n = { default = 1, see = 'all' } } })",
                 r#"has no key "see""#,
             ),
             ("Door.verb('open', { run = f })", "with a colon"),
-            ("dee.brain('grazer', {})", "dee.brain is not available yet"),
+            ("dee.brain('grazer', {})", "dee.brain belongs in a file in brains/"),
             ("dee.spawn('door')", "only inside a handler"),
         ],
     );

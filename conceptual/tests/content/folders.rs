@@ -1,19 +1,11 @@
 //! Reading a folder from disk, `require`, and packages.
 
 use std::fs;
-use std::path::Path;
 
 use dee_conceptual::{Folder, check};
 use dee_protocol::value::Value;
 
-use crate::{eval, in_repository, load, load_folder, mistakes};
-
-fn write(root: &Path, files: &[(&str, &str)]) {
-    for (path, text) in files {
-        fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
-        fs::write(root.join(path), text).unwrap();
-    }
-}
+use crate::{eval, in_repository, load, load_folder, mistakes, write};
 
 #[test]
 fn what_editors_leave_behind_is_not_part_of_the_game() {

@@ -1,12 +1,18 @@
 //! Loading and checking games.
 
+mod assets;
+mod brains;
 mod classes;
 mod findings;
 mod folders;
+mod looks;
+mod mixins;
+mod packages;
 mod sheets;
 mod types;
 mod worlds;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use dee_conceptual::content::Content;
@@ -55,4 +61,11 @@ fn eval(content: &Content, source: &str) -> Result<Value, String> {
 
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+fn write(root: &Path, files: &[(&str, &str)]) {
+    for (path, text) in files {
+        fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
+        fs::write(root.join(path), text).unwrap();
+    }
 }

@@ -24,7 +24,7 @@ fn a_type_inherits_key_by_key() {
         (body.kind, &body.shape, body.friction),
         (Kind::Mobile { mass: 99.0, ccd: false }, &Shape::Ball { radius: 1.0 }, 0.1)
     );
-    assert_eq!(safe.entity_type.visual.as_ref().unwrap().color, [255, 0, 0, 136]);
+    assert_eq!(safe.entity_type.visual.as_ref().unwrap().look.color, Some([255, 0, 0, 136]));
     assert_eq!(safe.defaults, [10, 20, 3].map(Value::Integer));
     assert!(safe.entity_type.interest.contact && !safe.entity_type.interest.sensor);
     assert_eq!(
@@ -59,17 +59,18 @@ fn every_kind_reads_its_own_keys() {
 }
 
 #[test]
-fn the_catalog_holds_only_types_with_a_body_or_a_look() {
+fn the_catalog_holds_every_type() {
     let source = "dee.class('Bank') dee.entity('bank', { conceptual = 'Bank' })
         dee.entity('sign', { visual = { shape = { compound = {
           { cylinder = { 0.1, 2 } }, { box = { 1, 2, 3 }, at = { 0, 1, 0 }, yaw = 90 } } } } })";
-    let catalog =
-        load(&[("rules/a.lua", source)]).catalog(ContentVersion(4), |_| TypeId(7), |_| WorldId::MAIN);
+    let content = load(&[("rules/a.lua", source)]);
+    let number = |name: &str| TypeId(if content.types[name].has_body() { 7 } else { 8 });
+    let catalog = content.catalog(ContentVersion(4), number, |_| WorldId::MAIN);
     let parts = vec![
         (Pose::default(), Shape::Cylinder { radius: 0.1, height: 2.0 }),
         (Pose::new(Vector::y(), 90_f64.to_radians()), Shape::Box { size: Vector::new(1.0, 2.0, 3.0) }),
     ];
-    assert_eq!(catalog.types.len(), 1);
+    assert_eq!(catalog.types.len(), 2);
     assert_eq!(catalog.types[&TypeId(7)].drawn_shape(), Some(&Shape::Compound(parts)));
 }
 
@@ -101,7 +102,10 @@ fn nan_infinity_and_absurd_bodies_are_refused_by_name() {
             ("shape = { ball = 1, box = { 1, 1, 1 } }", "needs exactly one of"),
             ("shape = { bal = 1 }", r#"did you mean "ball"?"#),
             ("shape = { compound = {} }", "from 1 to 256 parts"),
-            ("shape = { mesh = 'level.glb' }", "a.dynamic.shape.mesh is not available yet"),
+            (
+                "shape = { mesh = 'level.glb' }",
+                r#"a.dynamic.shape.mesh: there is no model "level.glb" in assets/"#,
+            ),
             ("kind = 'moble'", r#"did you mean "mobile"?"#),
             ("kind = 'slider', axis = { 0, 0, 0 }", "must be a direction"),
             ("speed = 3", r#"a.dynamic.speed does not apply to the kind "mobile""#),
@@ -126,8 +130,8 @@ fn a_wrong_type_is_refused_by_name() {
             ("dynamic = 'fixed'", "a.dynamic must be a table"),
             ("visual = { shape = { ball = 1 }, colour = '#fff' }", r#"did you mean "color"?"#),
             ("visual = { shape = { ball = 1 }, color = 'red' }", "must be a colour such as"),
-            ("visual = { model = 'a.glb' }", "a.visual.model is not available yet"),
-            ("brain = 'grazer'", "a.brain is not available yet"),
+            ("visual = { model = 'a.glb' }", r#"a.visual.model: there is no model "a.glb""#),
+            ("brain = 'grazer'", r#"there is no brain "grazer""#),
         ],
     );
 }

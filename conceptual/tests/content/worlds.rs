@@ -56,7 +56,16 @@ fn a_wrong_setting_is_refused_on_its_line() {
         ),
         ("[worlds.main]\nspawn = [\n0,\nnan,\n0]", "5: worlds.main.spawn[2] must be a number from"),
         ("[worlds.main]\ngravity = [0, -9,81, 0]", "3: worlds.main.gravity must be a list of 3 numbers"),
-        ("[worlds.main]\ntemplate = true", "3: worlds.main.template = true is not available yet"),
+        ("[worlds.main]\ntemplate = true", r#"3: "main" cannot be a template"#),
+        (
+            "[worlds.main]\nfog = { from = 30, to = 20 }",
+            "3: worlds.main.fog.from must be a number from 0 to 20",
+        ),
+        (
+            "[worlds.main]\nmusic = 'theme.mp3'",
+            r#"3: worlds.main.music: "theme.mp3" is not a sound that can be used"#,
+        ),
+        ("[trusted_movement]\nsample = 10", "3: trusted_movement.sample must be a number from 0 to 1"),
     ];
     for (settings, expected) in cases {
         let found = mistakes(&[("game.toml", &format!("# A game\n{settings}\n")), TYPES]);

@@ -120,6 +120,8 @@ pub enum Moderation {
     ApproveName(bool),
     /// Give it a role.
     SetRole(Rank),
+    /// Take away its password and its role and sign it out, so that it can be signed up for again.
+    ForgetPassword,
 }
 
 /// One of the logs that staff read.

@@ -56,6 +56,8 @@ pub enum Ask {
     /// Make a token with this name and role, in place of any of that name, that lasts so many seconds or for
     /// ever: [`Told::Grant`].
     MakeToken(String, Rank, Option<f64>),
+    /// Make a token that for a day opens any account with no password, where guests are off: [`Told::Grant`].
+    Pass,
     /// List the named tokens: [`Told::Tokens`].
     Tokens,
     /// Revoke the token of this name: [`Told::Done`].

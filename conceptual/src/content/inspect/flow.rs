@@ -29,7 +29,9 @@ pub(super) enum Known<'a> {
     Entity,
     /// The body of an entity of this class, or of any.
     Body(Option<&'a Class>),
-    /// One of the engine's methods on such an entity or its body.
+    /// The look of an entity.
+    Look,
+    /// One of the engine's methods on such an entity, its body or its look.
     Method(Option<&'a Class>, Rc<str>),
     /// A table being built: its named keys, with the line and value of each.
     Table(Rc<Vec<(Rc<str>, u32, Known<'a>)>>),
@@ -152,8 +154,11 @@ impl<'a, 'b> Flow<'a, 'b> {
                 }
                 (to, self.names.get(&table, key, &at))
             }
-            Instruction::Set { table, ref key, value } => {
-                let value = value.map(|value| frame.register(value)).unwrap_or_default();
+            Instruction::Set { table, ref key, ref value } => {
+                let value = match value {
+                    Ok(register) => frame.register(*register),
+                    Err(constant) => constant.clone().map(Known::Text).unwrap_or_default(),
+                };
                 match (table, self.used(frame.operand(table), &at)) {
                     (Operand::Register(index), Known::Table(keys)) if keys.len() < MAX_KEYS => {
                         (index, Known::Table(Rc::new([&keys[..], &[(key.clone(), line, value)]].concat())))
@@ -216,6 +221,14 @@ impl<'a, 'b> Flow<'a, 'b> {
             if let ("pcall" | "xpcall", Some(Known::Closure(protected))) = (&**name, arguments.first()) {
                 frame.closures.remove(protected);
             }
+        }
+        // An entity that is asked what else it is may be of a class that mixes in both.
+        if let (Known::Method(Some(_), name), Some(Known::Text(other))) = (&function, arguments.get(1))
+            && &**name == "is"
+            && self.names.is_class(other)
+        {
+            let own = frame.registers.values_mut().filter(|known| matches!(known, Known::Own(_)));
+            own.for_each(|known| *known = Known::Entity);
         }
         self.names.call(&function, &arguments, at)
     }

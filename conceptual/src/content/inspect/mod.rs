@@ -15,14 +15,16 @@ use mlua::Function;
 
 use self::flow::{Flow, Known};
 use self::names::Names;
+use super::assets::is_asset;
 use super::classes::origin_of;
 use super::declare::Registry;
 use super::folder::Folder;
 use super::model::{Class, Content};
 use super::modules::Modules;
+use super::verbs::Verb;
 
 /// The methods that the engine calls, and whether the first argument of each is an entity.
-const HANDLERS: [(&str, bool); 10] = [
+const HANDLERS: [(&str, bool); 12] = [
     ("on_spawn", false),
     ("on_destroy", false),
     ("on_join", false),
@@ -32,6 +34,8 @@ const HANDLERS: [(&str, bool); 10] = [
     ("on_contact", true),
     ("on_hit", true),
     ("on_arrive", false),
+    ("on_fire", false),
+    ("on_refused", true),
     ("on_out_of_bounds", false),
 ];
 
@@ -82,7 +86,7 @@ fn subjects_of(class: &Class) -> Vec<Subject<'_>> {
         parameters: vec![Known::Own(class), second],
         is_test: false,
     };
-    let methods = class.methods.iter().map(|(name, method)| {
+    let methods = class.methods.iter().chain(&class.own_handlers).map(|(name, method)| {
         let is_method = Prototype::of(method)
             .is_some_and(|code| code.parameters.first().is_some_and(|first| first == "self"));
         match HANDLERS.iter().find(|(handler, _)| handler == name) {
@@ -91,7 +95,7 @@ fn subjects_of(class: &Class) -> Vec<Subject<'_>> {
             _ => Subject { parameters: Vec::new(), ..subject(method, Known::Nothing) },
         }
     });
-    let verbs = class.verbs.values().flat_map(|verb| verb.when.iter().chain([&verb.run]));
+    let verbs = class.verbs.values().flat_map(Verb::functions);
     let migrations = class
         .migrations
         .values()
@@ -125,8 +129,9 @@ fn check_handler_names(class: &Class, folder: &Folder, registry: &Registry) {
         else {
             continue;
         };
+        let sources = folder.files().filter(|(path, _)| !is_asset(path));
         let mentions =
-            folder.files().map(|(_, bytes)| String::from_utf8_lossy(bytes).matches(name.as_str()).count());
+            sources.map(|(_, bytes)| String::from_utf8_lossy(bytes).matches(name.as_str()).count());
         if let Some(origin) = origin_of(method).filter(|_| mentions.sum::<usize>() == 1) {
             registry.report.add(
                 origin.diagnostic(format!("nothing calls {name:?}; did you mean the handler {handler:?}?")),

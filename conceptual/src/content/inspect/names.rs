@@ -5,12 +5,12 @@ use mlua::{Table, Value as LuaValue};
 
 use super::flow::Known;
 use crate::content::declare::Registry;
-use crate::content::model::{Class, Content, ENGINE_NAMES};
+use crate::content::model::{Class, Content, ENGINE_NAMES, Origin};
 use crate::content::modules::Modules;
-use crate::content::not_yet;
+use crate::content::report::Spot;
 
 /// The requests of a body, each with how many arguments come before the name of the method that takes the answer.
-const REQUESTS: [(&str, usize); 11] = [
+const REQUESTS: [(&str, usize); 14] = [
     ("move_to", 1),
     ("impulse", 1),
     ("set_velocity", 1),
@@ -22,10 +22,15 @@ const REQUESTS: [(&str, usize); 11] = [
     ("ray", 1),
     ("overlap", 1),
     ("ground_height", 1),
+    ("arm", 1),
+    ("disarm", 0),
+    ("noise", 2),
 ];
-const LATER_REQUESTS: [&str; 3] = ["arm", "disarm", "noise"];
-const LATER_NAMES: [&str; 8] = ["look", "holder", "ask", "show", "put_in", "contents", "drop", "drift"];
-const SPAWN_KEYS: [&str; 6] = ["at", "yaw", "velocity", "world", "name", "fields"];
+const LOOK_METHODS: [&str; 4] = ["set", "play", "sound", "say"];
+const SPAWN_KEYS: [&str; 7] = ["at", "yaw", "velocity", "world", "name", "fields", "holder"];
+/// The functions of `dee` whose arguments can be judged.
+const FUNCTIONS: [&str; 10] =
+    ["spawn", "find", "player", "all", "count", "where", "types", "world", "instance", "super"];
 
 pub(super) struct Names<'a> {
     content: &'a Content,
@@ -44,11 +49,15 @@ impl<'a> Names<'a> {
         let globals = content.sandbox.lua().globals();
         let mut functions = vec![(globals.get("require")?, "require")];
         if let LuaValue::Table(dee) = globals.get("dee")? {
-            for name in ["spawn", "find", "player", "all", "world", "instance", "super"] {
+            for name in FUNCTIONS {
                 functions.push((dee.get(name)?, name));
             }
         }
         Ok(Self { content, modules, registry, functions })
+    }
+
+    pub(super) fn is_class(&self, name: &str) -> bool {
+        self.content.classes.contains_key(name)
     }
 
     pub(super) fn mistake(&self, at: &Diagnostic, message: String) {
@@ -86,8 +95,13 @@ impl<'a> Names<'a> {
             Known::Body(class) if REQUESTS.iter().any(|(request, _)| *request == &**key) => {
                 return Known::Method(*class, key.clone());
             }
-            Known::Body(_) if LATER_REQUESTS.contains(&&**key) => {
-                return Known::Missing(not_yet(format_args!("body:{key}")).into());
+            Known::Look if &**key == "label" => return Known::Nothing,
+            Known::Look if LOOK_METHODS.contains(&&**key) => {
+                return Known::Method(None, format!("look:{key}").into());
+            }
+            Known::Look => {
+                let suggestion = did_you_mean(key, LOOK_METHODS);
+                return Known::Missing(format!("a look has no method {key:?}{suggestion}").into());
             }
             Known::Body(_) => {
                 let suggestion = did_you_mean(key, REQUESTS.map(|(request, _)| request));
@@ -99,10 +113,8 @@ impl<'a> Names<'a> {
         };
         match &**key {
             "body" => return Known::Body(class),
-            "after" | "every" | "is" => return Known::Method(class, key.clone()),
-            later if LATER_NAMES.contains(&later) => {
-                self.mistake(at, not_yet(format_args!("an entity's {later:?}")))
-            }
+            "look" => return Known::Look,
+            "after" | "every" | "is" | "ask" => return Known::Method(class, key.clone()),
             _ => self.check_member(class, key, at),
         }
         Known::Nothing
@@ -153,12 +165,9 @@ impl<'a> Names<'a> {
             class.node.get("fields").is_some_and(|fields| fields.get(key).is_some())
                 || class.table.contains_key(key).unwrap_or(true)
         };
-        let is_orphan = |class: &Class| {
-            class.lineage.last().is_none_or(|root| declared.classes[root].node.get("extends").is_some())
-        };
         let mut family = class.into_iter().chain(self.family(class));
         if ENGINE_NAMES.contains(&key)
-            || family.any(|class| is_orphan(class) || class.lineage.iter().any(declares))
+            || family.any(|class| !class.whole || class.lineage.iter().any(declares))
         {
             return;
         }
@@ -214,9 +223,24 @@ impl<'a> Names<'a> {
         match (name, arguments.first()) {
             ("after" | "every", _) => self.check_method(class, arguments.get(2), at),
             ("is", _) => self.check_declared("entity type or class", arguments.get(1), families, at),
-            ("all", first) => self.check_declared("entity type or class", first, families, at),
+            ("all" | "count" | "types", first) => {
+                self.check_declared("entity type or class", first, families, at)
+            }
+            ("where", first) => {
+                self.check_declared("entity type or class", first, families, at);
+                self.check_index(arguments, at);
+            }
+            ("world", Some(Known::Text(instance))) if instance.contains('#') => {}
             ("world", first) => self.check_declared("world", first, self.content.worlds.keys(), at),
-            ("instance", _) => self.mistake(at, not_yet("dee.instance")),
+            ("instance", first) => {
+                let templates = self.content.worlds.values().filter(|world| world.template);
+                self.check_declared("template world", first, templates.map(|world| &world.name), at);
+            }
+            ("ask", _) => self.check_method(None, arguments.get(3), at),
+            ("look:set", _) => arguments.get(1).into_iter().for_each(|look| self.check_models(look, at)),
+            ("look:sound", _) if let Some(Known::Text(name)) = arguments.get(1) => {
+                self.content.assets.sound_named(name).err().into_iter().for_each(|why| self.mistake(at, why));
+            }
             ("require", Some(Known::Text(module))) => {
                 self.modules.missing(module).into_iter().for_each(|why| self.mistake(at, why))
             }
@@ -240,6 +264,34 @@ impl<'a> Names<'a> {
             }
         }
         Known::Nothing
+    }
+
+    /// Judges `dee.where(class, field, ...)`.
+    fn check_index(&self, arguments: &[Known<'a>], at: &Diagnostic) {
+        let [Known::Text(class), Known::Text(name), ..] = arguments else { return };
+        let Some(class) = self.content.classes.get(&**class) else { return };
+        let mut fields = self.family(Some(class)).filter_map(|class| class.fields.get(&**name)).peekable();
+        if fields.peek().is_none() {
+            self.check_member(Some(class), name, at);
+        } else if !fields.any(|field| field.index) {
+            self.mistake(at, format!("{}.{name} needs index = true for dee.where", class.name));
+        }
+    }
+
+    /// Judges the models that are written out in a look, or in its parts.
+    fn check_models(&self, look: &Known<'a>, at: &Diagnostic) {
+        let Known::Table(entries) = look else { return };
+        for (key, line, value) in entries.iter() {
+            let ("model", Known::Text(name)) = (&**key, value) else {
+                self.check_models(value, at);
+                continue;
+            };
+            let spot = Spot::new(Origin { file: at.file.clone(), line: *line }, "");
+            match self.content.assets.model_named(name) {
+                Ok(()) => self.registry.report.uses_asset(name, &spot),
+                Err(why) => self.registry.report.note(&spot, why),
+            }
+        }
     }
 
     fn check_spawn_options(&self, arguments: &[Known<'a>], at: &Diagnostic) {
