@@ -13,6 +13,7 @@ const LENGTH_BITS: u32 = 6;
 /// Appends bits to a buffer.
 #[derive(Debug, Default)]
 pub(crate) struct BitWriter {
+    /// Whole words of four bytes.
     bytes: Vec<u8>,
     spare: u64,
     spare_bits: u32,
@@ -24,18 +25,29 @@ impl BitWriter {
     }
 
     /// Writes the low `count` bits of `value`.
+    #[inline]
     pub(crate) fn bits(&mut self, value: u64, count: u32) {
+        self.word(value, count.min(32));
         if count > 32 {
-            self.bits(value, 32);
-            return self.bits(value >> 32, count - 32);
+            self.word(value >> 32, count - 32);
         }
+    }
+
+    #[inline]
+    fn word(&mut self, value: u64, count: u32) {
         self.spare |= (value & ((1 << count) - 1)) << self.spare_bits;
         self.spare_bits += count;
-        while self.spare_bits >= 8 {
-            self.bytes.push(self.spare as u8);
-            self.spare >>= 8;
-            self.spare_bits -= 8;
+        if self.spare_bits >= 32 {
+            self.bytes.extend_from_slice(&(self.spare as u32).to_le_bytes());
+            self.spare >>= 32;
+            self.spare_bits -= 32;
         }
+    }
+
+    /// Writes all that another writer holds.
+    pub(crate) fn append(&mut self, other: &Self) {
+        other.bytes.as_chunks().0.iter().for_each(|word| self.word(u32::from_le_bytes(*word).into(), 32));
+        self.word(other.spare, other.spare_bits);
     }
 
     /// Writes one bit and returns it, to guard what it announces.
@@ -65,13 +77,11 @@ impl BitWriter {
 
     /// The bytes that [`Self::finish`] would give.
     pub(crate) fn len(&self) -> usize {
-        self.bytes.len() + usize::from(self.spare_bits > 0)
+        self.bytes.len() + self.spare_bits.div_ceil(8) as usize
     }
 
     pub(crate) fn finish(mut self) -> Vec<u8> {
-        if self.spare_bits > 0 {
-            self.bytes.push(self.spare as u8);
-        }
+        self.bytes.extend_from_slice(&self.spare.to_le_bytes()[..self.spare_bits.div_ceil(8) as usize]);
         self.bytes
     }
 }

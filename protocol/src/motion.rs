@@ -92,19 +92,19 @@ impl Motion {
         }
     }
 
-    /// Writes everything but the tick. `origin` is in steps of position.
-    pub(crate) fn write(&self, origin: [i64; 3], writer: &mut BitWriter) {
-        writer.flag(self.resting);
-        let position = quantise(self.pose.position, POSITION_STEPS_PER_M);
-        writer.triple([0, 1, 2].map(|axis| position[axis] - origin[axis]));
-        PackedRotation::new(self.pose.rotation, self.resting).write(self.resting, writer);
+    /// This motion made ready to be written many times.
+    pub fn packed(&self) -> PackedMotion {
+        let mut rest = BitWriter::default();
+        PackedRotation::new(self.pose.rotation, self.resting).write(self.resting, &mut rest);
         if !self.resting {
-            writer.triple(quantise(self.velocity, RATE_STEPS));
+            rest.triple(quantise(self.velocity, RATE_STEPS));
             let spin = quantise(self.spin, RATE_STEPS);
-            if writer.flag(spin != [0; 3]) {
-                writer.triple(spin);
+            if rest.flag(spin != [0; 3]) {
+                rest.triple(spin);
             }
         }
+        let position = quantise(self.pose.position, POSITION_STEPS_PER_M);
+        PackedMotion { tick: self.tick, resting: self.resting, position, rest }
     }
 
     pub(crate) fn read(tick: Tick, origin: [i64; 3], reader: &mut BitReader) -> Result<Self, Malformed> {
@@ -124,12 +124,30 @@ impl Motion {
     }
 }
 
+/// A motion with all that is the same for every receiver already in bits.
+#[derive(Debug)]
+pub struct PackedMotion {
+    pub(crate) tick: Tick,
+    resting: bool,
+    position: [i64; 3],
+    rest: BitWriter,
+}
+
+impl PackedMotion {
+    /// Writes everything but the tick. `origin` is in steps of position.
+    pub(crate) fn write(&self, origin: [i64; 3], writer: &mut BitWriter) {
+        writer.flag(self.resting);
+        writer.triple([0, 1, 2].map(|axis| self.position[axis] - origin[axis]));
+        writer.append(&self.rest);
+    }
+}
+
 /// Inside a reliable message, a motion is the same bits after its tick, from the world's origin.
 impl Serialize for Motion {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut writer = BitWriter::with_capacity(48);
         writer.unsigned(self.tick.0);
-        self.write([0; 3], &mut writer);
+        self.packed().write([0; 3], &mut writer);
         serializer.serialize_bytes(&writer.finish())
     }
 }

@@ -17,7 +17,7 @@ use crate::bits::{BitReader, BitWriter, Malformed, dequantise, dequantise_angle,
 use crate::ids::EntityId;
 use crate::input::{InputNumber, Steering, Walker};
 use crate::limits::MAX_DATAGRAM_BYTES;
-use crate::motion::{Motion, POSITION_STEPS_PER_M};
+use crate::motion::{Motion, POSITION_STEPS_PER_M, PackedMotion};
 use crate::space::Vector;
 use crate::time::Tick;
 
@@ -91,6 +91,11 @@ impl SnapshotWriter {
 
     /// Adds a motion, unless the snapshot has reached `budget_bytes` or is full. Says whether it did.
     pub fn push(&mut self, entity: EntityId, motion: &Motion, budget_bytes: usize) -> bool {
+        self.push_packed(entity, &motion.packed(), budget_bytes)
+    }
+
+    /// The same, for a motion that goes to many clients.
+    pub fn push_packed(&mut self, entity: EntityId, motion: &PackedMotion, budget_bytes: usize) -> bool {
         let room = self.writer.len() < budget_bytes.min(MAX_DATAGRAM_BYTES - MAX_MOTION_BYTES);
         if room {
             self.writer.flag(true);

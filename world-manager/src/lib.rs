@@ -4,5 +4,5 @@
 mod gateway;
 mod manager;
 
-pub use gateway::{ClientOutput, Gateway};
+pub use gateway::{ClientOutput, CreatureEvent, Gateway, Seen, Sight};
 pub use manager::{Dealing, Manager, ManagerSettings};

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use dee_protocol::client::FromClient;
@@ -18,13 +19,16 @@ use super::{Node, addresses};
 use crate::args::NodeArgs;
 use crate::operator::Access;
 
+const WARN_EVERY: Duration = Duration::from_secs(60);
+
 pub(super) fn run(node: Node<'_>) -> Result<()> {
     let NodeArgs { world, listen, advertise, cluster, .. } = node.args;
     let files = cluster.tls_cert.as_deref().zip(cluster.tls_key.as_deref());
     let named = files.map(|(certificate, key)| read_identity(certificate, key)).transpose()?;
     let access = Access::find(world)?;
     let endpoint = Endpoint::listen_as(*listen, &access.secret.players, named.as_ref());
-    let endpoint = endpoint.map_err(addresses::cannot_listen(*listen, "--listen"))?;
+    let mut endpoint = endpoint.map_err(addresses::cannot_listen(*listen, "--listen"))?;
+    endpoint.limit_each_address(cluster.connections_per_address);
     let mut play = endpoint.address()?;
     // A supervisor's gateways are on the manager's host, wherever a command reaches that.
     if !node.args.supervised {
@@ -32,7 +36,12 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     }
     let (links, credentials) = node.join(&access, Peer { play: Some(play), ..node.me(Role::Gateway, "") })?;
     node.serve(
-        GatewayShell { core: Gateway::new(), endpoint, last_read: Tick::default() },
+        GatewayShell {
+            core: Gateway::new(),
+            endpoint,
+            last_read: Tick::default(),
+            warned_at: Time::default(),
+        },
         links,
         &credentials,
     )
@@ -49,12 +58,17 @@ struct GatewayShell {
     core: Gateway,
     endpoint: Endpoint,
     last_read: Tick,
+    warned_at: Time,
 }
 
 impl GatewayShell {
     fn take_in(&mut self, now: Time, event: Event, out: &mut Outbox) {
         match event {
-            Event::Connected(id) => self.core.client_connected(now, id),
+            Event::Connected(id) => self.core.client_connected(
+                now,
+                id,
+                self.endpoint.peer(id).map(|peer| peer.ip().to_canonical()),
+            ),
             Event::Datagram(id, datagram) => self.core.client_datagram(now, id, &datagram, out),
             Event::Backlog(id, bytes) => self.core.set_backlog(id, bytes),
             Event::Message(id, message) => match wire::decode::<FromClient>(&message) {
@@ -97,6 +111,14 @@ impl Shell for GatewayShell {
             self.endpoint.receive();
             while let Some(event) = self.endpoint.poll() {
                 self.take_in(now, event, out);
+            }
+            if let Some(address) = self.endpoint.take_crowded_address()
+                && now >= self.warned_at + WARN_EVERY
+            {
+                self.warned_at = now;
+                tracing::warn!(
+                    "refusing connections from {address}, which has too many; see --connections-per-address"
+                );
             }
         }
         self.core.wake(now, out);

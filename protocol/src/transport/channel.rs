@@ -1,11 +1,12 @@
-//! One QUIC connection: its preamble, its stream of frames, its datagrams and when it next needs attention.
+//! One QUIC connection: its preamble, its stream of frames and when it next needs attention.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use bytes::{Buf, Bytes, BytesMut};
+use bytes::{Buf, BytesMut};
 use quinn_proto::{Connection, ConnectionError, Dir, Side, StreamEvent, StreamId, VarInt, WriteError};
 
+use super::door::Pass;
 use super::socket::Socket;
 use super::{Ending, Event};
 use crate::ids::ConnectionId;
@@ -14,9 +15,9 @@ use crate::limits::{
 };
 use crate::wire::{self, PREAMBLE_BYTES, PROTOCOL_VERSION, WireError};
 
-/// QUIC's timers run this late: a round and a tick. By then the next round's packets have carried the
-/// acknowledgements that the timers would have sent alone, or probed for. QUIC cannot be asked to wait so
-/// long itself, because quinn caps the delay at 25 ms on a short path.
+/// QUIC's timers run this late: a round and a tick. By then an answer, or the next round's messages, may have carried
+/// the acknowledgement that a timer would have sent alone. QUIC cannot be asked to wait so long itself, because quinn
+/// caps the delay at 25 ms on a short path.
 const TIMER_SLACK: Duration = Duration::from_millis(70);
 /// Reliable bytes that may wait for the other end. Past it the connection is closed.
 const MAX_BACKLOG_BYTES: usize = 2 * MAX_SERVER_MESSAGE_BYTES;
@@ -30,6 +31,8 @@ pub(super) struct Channel {
     pub(super) quic: Connection,
     /// Whether it is on the endpoint's list of connections to flush.
     pub(super) listed: bool,
+    /// How the door counts it, if it came by the door.
+    pub(super) pass: Option<Pass>,
     stream: Option<StreamId>,
     /// When the other end's preamble is due, until it has come.
     preamble_due: Option<Instant>,
@@ -47,6 +50,7 @@ impl Channel {
             id,
             quic,
             listed: false,
+            pass: None,
             stream: None,
             preamble_due: Some(now + CONNECTION_TIMEOUT),
             unread: BytesMut::new(),
@@ -67,11 +71,8 @@ impl Channel {
         }
     }
 
-    pub(super) fn queue_datagram(&mut self, datagram: Bytes) {
-        // Before the handshake, or if the other end takes none, it is lost as any datagram may be.
-        if !self.ended && self.quic.datagrams().send(datagram, true).is_ok() {
-            self.held_back = true;
-        }
+    pub(super) fn has_ended(&self) -> bool {
+        self.ended || self.quic.is_drained()
     }
 
     /// Closes the connection and tells the other end why.
@@ -83,7 +84,7 @@ impl Channel {
     }
 
     /// Closes the connection and tells both ends why.
-    fn fail(&mut self, now: Instant, ending: Ending, events: &mut VecDeque<Event>) {
+    pub(super) fn fail(&mut self, now: Instant, ending: Ending, events: &mut VecDeque<Event>) {
         if !self.ended {
             self.close(now, &ending);
             if self.is_greeted() || self.quic.side().is_client() {
@@ -92,11 +93,9 @@ impl Channel {
         }
     }
 
-    /// Turns what QUIC has taken in into events, and says whether to flush now. After a plain datagram there
-    /// is no need: whatever it has stirred up goes with the next round's packet, or when a timer runs.
-    pub(super) fn read(&mut self, now: Instant, events: &mut VecDeque<Event>) -> bool {
-        let mut lost = None;
-        let (mut readable, mut routine) = (false, false);
+    /// Turns what QUIC has taken in into events.
+    pub(super) fn read(&mut self, now: Instant, events: &mut VecDeque<Event>) {
+        let (mut lost, mut readable) = (None, false);
         while let Some(event) = self.quic.poll() {
             match event {
                 quinn_proto::Event::Connected if self.quic.side().is_client() => {
@@ -117,20 +116,9 @@ impl Channel {
         {
             lost = lost.or(Some(Ending::Refused(reason)));
         }
-        while let Some(datagram) = self.quic.datagrams().recv() {
-            if datagram.len() > MAX_DATAGRAM_BYTES {
-                let bytes = datagram.len();
-                let reason = format!("a datagram of {bytes} bytes is over the limit of {MAX_DATAGRAM_BYTES}");
-                lost = lost.or(Some(Ending::Refused(reason)));
-            } else if self.is_greeted() && !self.ended {
-                events.push_back(Event::Datagram(self.id, datagram));
-                routine = true;
-            }
-        }
         if let Some(ending) = lost {
             self.fail(now, ending, events);
         }
-        !routine || readable || self.ended || self.held_back || !self.unsent.is_empty()
     }
 
     fn read_stream(&mut self) -> Result<(), String> {

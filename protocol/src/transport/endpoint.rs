@@ -1,29 +1,24 @@
 //! One socket and all its connections. Only those with something to do are touched.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
-use quinn_proto::{Connection, ConnectionHandle, DatagramEvent, Incoming, Transmit};
+use quinn_proto::{Connection, ConnectionHandle};
 
 use super::channel::Channel;
+use super::door::Door;
+use super::lane::{Lane, LaneName};
 use super::socket::Socket;
 use super::{Ending, Event, Identity, Impairment, Traffic, Trust, tuning};
 use crate::ids::ConnectionId;
 use crate::wire;
 
 /// Connections on one socket. Past it, a new one is refused.
-const MAX_CONNECTIONS: usize = 20_000;
-/// Handshakes begun in one call of `receive`. Past it a client is ignored, and tries again by itself.
-const MAX_HANDSHAKES_AT_ONCE: usize = 64;
-/// Connections that have yet to send their preamble. Past the first number a newcomer must prove its address,
-/// so that forged packets cannot take the places; past the second it is ignored.
-const STRANGERS_UNCHALLENGED: usize = 256;
-const MAX_STRANGERS: usize = 2048;
-/// Batches read in one call of `receive`, so that a flood cannot keep the caller from its tick.
-const MAX_BATCHES_AT_ONCE: usize = 256;
+pub(super) const MAX_CONNECTIONS: usize = 20_000;
 /// A connection's id is a serial number above this many bits of its slot.
 const SLOT_BITS: u32 = 16;
 const _: () = assert!(MAX_CONNECTIONS <= 1 << SLOT_BITS);
@@ -32,21 +27,22 @@ const _: () = assert!(MAX_CONNECTIONS <= 1 << SLOT_BITS);
 ///
 /// A call that names a connection which has ended does nothing.
 pub struct Endpoint {
-    quic: quinn_proto::Endpoint,
-    socket: Socket,
+    pub(super) quic: quinn_proto::Endpoint,
+    pub(super) socket: Socket,
+    pub(super) door: Door,
     /// By quinn's handle.
-    channels: Vec<Option<Box<Channel>>>,
-    /// Kept apart from the channels, so that finding those which are due reads little memory.
-    deadlines: Vec<Option<Instant>>,
+    pub(super) channels: Vec<Option<Box<Channel>>>,
+    /// These two are kept apart from the channels, so that a datagram or a tick reads little memory.
+    pub(super) lanes: Vec<Option<Lane>>,
+    pub(super) deadlines: Vec<Option<Instant>>,
+    pub(super) lane_slots: HashMap<LaneName, usize>,
+    pub(super) events: VecDeque<Event>,
+    pub(super) arrived: Vec<(SocketAddr, BytesMut)>,
+    pub(super) scratch: Vec<u8>,
+    /// Whether it has made connections, as against accepting them.
+    pub(super) dials: bool,
     to_flush: Vec<usize>,
-    events: VecDeque<Event>,
-    arrived: Vec<(SocketAddr, BytesMut)>,
-    scratch: Vec<u8>,
     serial: u64,
-    /// Begun in this call of `receive`.
-    handshakes: usize,
-    /// Counted when this call of `receive` first needs to know.
-    strangers: Option<usize>,
 }
 
 impl Endpoint {
@@ -83,9 +79,21 @@ impl Endpoint {
             arrived: Vec::new(),
             scratch: Vec::new(),
             serial: 0,
-            handshakes: 0,
-            strangers: None,
+            door: Door::default(),
+            lanes: Vec::new(),
+            lane_slots: HashMap::new(),
+            dials: false,
         }
+    }
+
+    /// Sets how many connections any one address may have, in place of a large number and no limit for loopback.
+    pub fn limit_each_address(&mut self, connections: Option<NonZeroUsize>) {
+        self.door.limit = connections;
+    }
+
+    /// An address that has been refused for having too many connections since the last call.
+    pub fn take_crowded_address(&mut self) -> Option<IpAddr> {
+        self.door.crowded.take()
     }
 
     /// The socket's own address.
@@ -113,30 +121,31 @@ impl Endpoint {
         let (config, name) = (tuning::client_connection(&trust)?, trust.server_name()?);
         let (handle, quic) =
             self.quic.connect(now, config, server, &name.to_str()).map_err(io::Error::other)?;
-        Ok(self.insert(now, handle, quic, opening))
+        self.dials = true;
+        Ok(self.insert(now, handle, quic, opening).id)
     }
 
-    fn insert(
+    pub(super) fn insert(
         &mut self,
         now: Instant,
         handle: ConnectionHandle,
         quic: Connection,
         opening: &[u8],
-    ) -> ConnectionId {
+    ) -> &mut Channel {
         let slot = handle.0;
         if slot >= self.channels.len() {
             self.channels.resize_with(slot + 1, || None);
+            self.lanes.resize_with(slot + 1, || None);
             self.deadlines.resize(slot + 1, None);
         }
         self.serial += 1;
         let id = ConnectionId(self.serial << SLOT_BITS | slot as u64);
         self.channels[slot] = Some(Box::new(Channel::new(id, quic, opening, now)));
-        self.touch(slot);
-        id
+        self.touch(slot).expect("it has just been put there")
     }
 
     /// The channel in a slot, put on the list to flush.
-    fn touch(&mut self, slot: usize) -> Option<&mut Channel> {
+    pub(super) fn touch(&mut self, slot: usize) -> Option<&mut Channel> {
         let channel = self.channels.get_mut(slot)?.as_deref_mut()?;
         if !std::mem::replace(&mut channel.listed, true) {
             self.to_flush.push(slot);
@@ -152,80 +161,15 @@ impl Endpoint {
         self.touch(slot_of(id)).filter(|channel| channel.id == id)
     }
 
-    /// Reads the socket and runs the timers that are due. What happened comes from [`Self::poll`].
-    pub fn receive(&mut self) {
-        let now = Instant::now();
-        (self.handshakes, self.strangers) = (0, None);
-        let mut arrived = std::mem::take(&mut self.arrived);
-        for _ in 0..MAX_BATCHES_AT_ONCE {
-            let more = self.socket.receive(now, &mut arrived);
-            arrived.drain(..).for_each(|(from, packet)| self.take_in(now, from, packet));
-            if !more {
-                break;
-            }
+    /// Frees the lane and the place at the door of a connection that has ended. QUIC lingers a little longer.
+    pub(super) fn let_go_if_ended(&mut self, slot: usize) {
+        let Some(channel) = self.channels[slot].as_mut().filter(|channel| channel.has_ended()) else {
+            return;
+        };
+        channel.pass.take().into_iter().for_each(|pass| self.door.release(pass));
+        if let Some(lane) = self.lanes[slot].take() {
+            self.lane_slots.remove(&lane.name);
         }
-        self.arrived = arrived;
-        for slot in 0..self.deadlines.len() {
-            if self.deadlines[slot].is_some_and(|due| due <= now) {
-                self.run_timers(now, slot);
-            }
-        }
-    }
-
-    fn run_timers(&mut self, now: Instant, slot: usize) {
-        self.touch(slot);
-        let Some(channel) = &mut self.channels[slot] else { return };
-        // A packet just read may have put the deadline off.
-        if channel.deadline().is_some_and(|due| due <= now) {
-            channel.run_timers(now, &mut self.events);
-            channel.read(now, &mut self.events);
-        }
-    }
-
-    fn take_in(&mut self, now: Instant, from: SocketAddr, packet: BytesMut) {
-        self.scratch.clear();
-        match self.quic.handle(now, from, None, None, packet, &mut self.scratch) {
-            Some(DatagramEvent::ConnectionEvent(handle, event)) => {
-                let Some(channel) = &mut self.channels[handle.0] else { return };
-                channel.quic.handle_event(event);
-                if channel.read(now, &mut self.events) {
-                    self.touch(handle.0);
-                } else {
-                    self.deadlines[handle.0] = channel.deadline();
-                }
-            }
-            Some(DatagramEvent::NewConnection(incoming)) => self.admit(now, incoming),
-            Some(DatagramEvent::Response(transmit)) => self.respond(now, &transmit),
-            None => {}
-        }
-    }
-
-    fn admit(&mut self, now: Instant, incoming: Incoming) {
-        if self.quic.open_connections() >= MAX_CONNECTIONS {
-            let refusal = self.quic.refuse(incoming, &mut self.scratch);
-            return self.respond(now, &refusal);
-        }
-        let count = || self.channels.iter().flatten().filter(|channel| !channel.is_greeted()).count();
-        let strangers = *self.strangers.get_or_insert_with(count);
-        if strangers >= STRANGERS_UNCHALLENGED && incoming.may_retry() {
-            return match self.quic.retry(incoming, &mut self.scratch) {
-                Ok(challenge) => self.respond(now, &challenge),
-                Err(error) => self.quic.ignore(error.into_incoming()),
-            };
-        }
-        if self.handshakes >= MAX_HANDSHAKES_AT_ONCE || strangers >= MAX_STRANGERS {
-            return self.quic.ignore(incoming);
-        }
-        self.handshakes += 1;
-        self.strangers = Some(strangers + 1);
-        match self.quic.accept(incoming, now, &mut self.scratch, None) {
-            Ok((handle, quic)) => _ = self.insert(now, handle, quic, &wire::preamble()),
-            Err(error) => error.response.iter().for_each(|refusal| self.respond(now, refusal)),
-        }
-    }
-
-    fn respond(&mut self, now: Instant, transmit: &Transmit) {
-        self.socket.queue(now, transmit.destination, &self.scratch[..transmit.size]);
     }
 
     /// The next thing that has happened.
@@ -240,10 +184,12 @@ impl Endpoint {
         }
     }
 
-    /// Queues a datagram. If older ones are still waiting for room on the path, it pushes them out.
+    /// Queues a datagram. Nothing holds it back, so the caller must not send more than the path will take.
     pub fn send_datagram(&mut self, id: ConnectionId, datagram: Bytes) {
-        if let Some(channel) = self.find_to_write(id) {
-            channel.queue_datagram(datagram);
+        if let Some(Some(lane)) = self.lanes.get_mut(slot_of(id))
+            && lane.id == id
+        {
+            lane.send(&datagram, &mut self.socket);
         }
     }
 
@@ -255,6 +201,7 @@ impl Endpoint {
         {
             channel.write(now, &mut self.socket, &mut self.scratch, &mut self.events);
             channel.close(now, &ending);
+            self.let_go_if_ended(slot_of(id));
         }
     }
 
@@ -277,11 +224,12 @@ impl Endpoint {
                     channel.quic.handle_event(answer);
                 }
             }
-            if channel.quic.is_drained() {
+            channel.write(now, &mut self.socket, &mut self.scratch, &mut self.events);
+            self.deadlines[slot] = channel.deadline();
+            let drained = channel.quic.is_drained();
+            self.let_go_if_ended(slot);
+            if drained {
                 (self.channels[slot], self.deadlines[slot]) = (None, None);
-            } else {
-                channel.write(now, &mut self.socket, &mut self.scratch, &mut self.events);
-                self.deadlines[slot] = channel.deadline();
             }
         }
         self.to_flush = slots;
@@ -290,19 +238,27 @@ impl Endpoint {
 
     /// Sleeps until [`Self::receive`] has something to do, or `timeout` has passed.
     pub fn wait(&self, timeout: Duration) {
-        let due = self.deadlines.iter().flatten().min();
+        let probes = self.lanes.iter().flatten().filter_map(Lane::probe_at);
+        let handshakes = (!self.door.queue.is_empty()).then(Instant::now);
+        let due = self.deadlines.iter().flatten().copied().chain(probes).chain(handshakes).min();
         let until_due = due.map(|due| due.saturating_duration_since(Instant::now()));
         self.socket.wait(until_due.map_or(timeout, |until_due| until_due.min(timeout)));
+    }
+
+    /// Where the other end of a connection is, once it has connected.
+    pub fn peer(&self, id: ConnectionId) -> Option<SocketAddr> {
+        self.lanes.get(slot_of(id))?.as_ref().filter(|lane| lane.id == id).map(Lane::peer)
     }
 
     /// What one connection has carried.
     pub fn traffic(&self, id: ConnectionId) -> Option<Traffic> {
         let stats = self.find(id)?.quic.stats();
+        let lane = self.lanes[slot_of(id)].as_ref().map(|lane| lane.traffic).unwrap_or_default();
         Some(Traffic {
-            sent_bytes: stats.udp_tx.bytes,
-            received_bytes: stats.udp_rx.bytes,
-            sent_packets: stats.udp_tx.datagrams,
-            received_packets: stats.udp_rx.datagrams,
+            sent_bytes: stats.udp_tx.bytes + lane.sent_bytes,
+            received_bytes: stats.udp_rx.bytes + lane.received_bytes,
+            sent_packets: stats.udp_tx.datagrams + lane.sent_packets,
+            received_packets: stats.udp_rx.datagrams + lane.received_packets,
         })
     }
 

@@ -3,12 +3,15 @@
 //! There is no runtime and no thread. The owner of an [`Endpoint`] calls [`receive`](Endpoint::receive),
 //! takes events with [`poll`](Endpoint::poll), queues what it has to say and calls
 //! [`flush`](Endpoint::flush), about once a tick. Each connection carries one stream each way, framed as in
-//! [`wire`](crate::wire), and datagrams.
+//! [`wire`](crate::wire). Its datagrams go beside QUIC, sealed with keys from the same handshake.
 
 mod channel;
+mod door;
 mod endpoint;
 mod identity;
 mod impairment;
+mod intake;
+mod lane;
 mod socket;
 mod tls;
 mod tuning;

@@ -14,17 +14,23 @@ use socket2::SockRef;
 
 use super::Traffic;
 use super::impairment::{DelayLine, Impairment};
+use super::lane::is_for_a_lane;
 
 /// The default buffers lose input between two ticks. The kernel grants up to `net.core.rmem_max`.
 const BUFFER_BYTES: usize = 4 << 20;
 const BATCH_PACKETS: usize = 64;
 const MAX_PACKET_BYTES: usize = 1472;
+/// Datagrams are soon dropped, so they share allocations of this size. QUIC may keep a packet, which has its own.
+const SHARED_BYTES: usize = 32 << 10;
 
 pub(super) struct Socket {
     socket: UdpSocket,
     incoming: Box<[[u8; MAX_PACKET_BYTES]]>,
     outgoing: Vec<u8>,
     packets: Vec<(SocketAddr, Range<usize>)>,
+    /// Datagrams, which go after QUIC's packets so as not to overtake the messages that they refer to.
+    last: Vec<(SocketAddr, Range<usize>)>,
+    shared: BytesMut,
     lines: Option<[DelayLine; 2]>,
     pub(super) traffic: Traffic,
 }
@@ -40,6 +46,8 @@ impl Socket {
             incoming: vec![[0; MAX_PACKET_BYTES]; BATCH_PACKETS].into(),
             outgoing: Vec::new(),
             packets: Vec::new(),
+            last: Vec::new(),
+            shared: BytesMut::new(),
             lines: impairment.map(DelayLine::pair),
             traffic: Traffic::default(),
         })
@@ -61,7 +69,10 @@ impl Socket {
             self.traffic.received_packets += 1;
             self.traffic.received_bytes += message.bytes as u64;
             if let (Some(from), Some(packet)) = (message.address.and_then(to_std), message.iovs().next()) {
-                arrived.push((from, packet.into()));
+                arrived.push((
+                    from,
+                    if is_for_a_lane(packet) { share(&mut self.shared, packet) } else { packet.into() },
+                ));
             }
         }
         if let Some([inward, _]) = &mut self.lines {
@@ -80,6 +91,15 @@ impl Socket {
         }
     }
 
+    /// Queues the packet that `write` appends to a buffer.
+    pub(super) fn queue_last(&mut self, to: SocketAddr, write: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.outgoing.len();
+        write(&mut self.outgoing);
+        self.traffic.sent_packets += 1;
+        self.traffic.sent_bytes += (self.outgoing.len() - start) as u64;
+        self.last.push((to, start..self.outgoing.len()));
+    }
+
     fn append(&mut self, to: SocketAddr, packet: &[u8]) {
         let start = self.outgoing.len();
         self.outgoing.extend_from_slice(packet);
@@ -88,6 +108,12 @@ impl Socket {
 
     /// Sends what is queued. What the kernel will not take is lost, as it might be on the way.
     pub(super) fn send(&mut self, now: Instant) {
+        match &mut self.lines {
+            Some([_, outward]) => {
+                self.last.drain(..).for_each(|(to, at)| outward.put(now, to, self.outgoing[at].into()))
+            }
+            None => self.packets.append(&mut self.last),
+        }
         while let Some((to, packet)) = self.lines.as_mut().and_then(|[_, outward]| outward.take_due(now)) {
             self.append(to, &packet);
         }
@@ -122,6 +148,14 @@ impl Socket {
         // Waking early is harmless.
         let _ = ppoll(&mut readable, Some(timeout.into()), None);
     }
+}
+
+fn share(shared: &mut BytesMut, packet: &[u8]) -> BytesMut {
+    if shared.capacity() < packet.len() {
+        shared.reserve(SHARED_BYTES);
+    }
+    shared.extend_from_slice(packet);
+    shared.split()
 }
 
 fn to_std(address: SockaddrStorage) -> Option<SocketAddr> {

@@ -1,4 +1,4 @@
-//! QUIC's settings, chosen so that a connection in play costs one small packet each way in each round.
+//! QUIC's settings, chosen so that a connection with nothing reliable to say costs almost nothing.
 
 use std::io;
 use std::net::SocketAddr;
@@ -13,15 +13,17 @@ use quinn_proto::{
 use ring::hmac;
 
 use super::{Identity, Trust};
-use crate::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
+use crate::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES};
 
-const KEEP_ALIVE: Duration = Duration::from_secs(2);
+const KEEP_ALIVE: Duration = Duration::from_secs(3);
 /// Reliable bytes in flight. The rest wait where the gateway can count them, and so hold back.
 const SEND_WINDOW_BYTES: u64 = 48 << 10;
 /// An acknowledgement goes in a packet of its own only after this many, as in a bulk transfer.
 const PACKETS_PER_ACK: u32 = 6;
 /// Every packet to a client carries its connection id, and a client has few connections to tell apart.
 const CLIENT_ID_BYTES: usize = 4;
+/// What a newcomer may send while it waits for its handshake to begin.
+const QUEUED_HANDSHAKE_BYTES: u64 = 8 << 10;
 
 fn transport() -> TransportConfig {
     let mut acks = AckFrequencyConfig::default();
@@ -33,9 +35,7 @@ fn transport() -> TransportConfig {
         .max_concurrent_bidi_streams(0u32.into())
         .initial_rtt(Duration::from_millis(100))
         .send_window(SEND_WINDOW_BYTES)
-        // A newer datagram pushes out an older one, so that a slow client gets fewer but fresh ones.
-        .datagram_send_buffer_size(2 * MAX_DATAGRAM_BYTES)
-        .datagram_receive_buffer_size(Some(64 * MAX_DATAGRAM_BYTES))
+        .datagram_receive_buffer_size(None)
         .mtu_discovery_config(None)
         .ack_frequency_config(Some(acks));
     transport
@@ -54,6 +54,8 @@ pub(super) fn server_endpoint(
     let mut endpoint = EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_key.as_ref())));
     endpoint
         .cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)))
+        // That bit tells QUIC's packets from a lane's.
+        .grease_quic_bit(false)
         .min_reset_interval(Duration::ZERO);
 
     let tls = identity.server_tls(named)?;
@@ -63,13 +65,15 @@ pub(super) fn server_endpoint(
         .stream_receive_window((2 * MAX_CLIENT_MESSAGE_BYTES as u32).into());
     let mut server =
         ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(io::Error::other)?));
-    server.transport_config(Arc::new(transport));
+    server.transport_config(Arc::new(transport)).incoming_buffer_size(QUEUED_HANDSHAKE_BYTES);
     Ok(quinn_proto::Endpoint::new(Arc::new(endpoint), Some(Arc::new(server)), false, None))
 }
 
 pub(super) fn client_endpoint() -> quinn_proto::Endpoint {
     let mut endpoint = EndpointConfig::default();
-    endpoint.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(CLIENT_ID_BYTES)));
+    endpoint
+        .cid_generator(|| Box::new(RandomConnectionIdGenerator::new(CLIENT_ID_BYTES)))
+        .grease_quic_bit(false);
     quinn_proto::Endpoint::new(Arc::new(endpoint), None, false, None)
 }
 

@@ -1,11 +1,13 @@
 //! QUIC endpoints talking over the loopback interface.
 
+use std::cell::RefCell;
 use std::net::{SocketAddr, UdpSocket};
+use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use dee_protocol::ids::ConnectionId;
-use dee_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
+use dee_protocol::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
 use dee_protocol::transport::{Ending, Endpoint, Event, Identity, Impairment};
 use dee_protocol::wire::{PROTOCOL_VERSION, preamble};
 
@@ -186,4 +188,133 @@ fn a_client_learns_of_a_restart_without_waiting_for_the_timeout() {
     pair.server = Endpoint::listen(pair.address, &pair.identity).unwrap();
     pair.client.send_datagram(near, vec![0; 8].into());
     assert_eq!(pair.ending(near), Ending::Lost("the server has restarted".into()));
+}
+
+#[test]
+fn a_client_gives_up_on_a_silent_server_long_before_quic_would() {
+    let mut pair = Pair::new(None);
+    let (near, _) = pair.connect();
+    // It keeps its port and reads nothing, as a host does that has been cut off.
+    let _frozen = std::mem::replace(&mut pair.server, Endpoint::client(pair.address, None).unwrap());
+    let Ending::Lost(reason) = pair.ending(near) else { panic!("another gateway is worth trying") };
+    assert!(reason.starts_with(&format!("no answer from {}", pair.address)), "{reason}");
+    assert!(!reason.ends_with(&format!(" {} s", CONNECTION_TIMEOUT.as_secs())), "{reason}");
+}
+
+#[test]
+fn a_quiet_server_on_a_lossy_path_is_not_taken_for_a_lost_one() {
+    let mut pair = Pair::new(Some(Impairment { loss: 0.2, delay: Duration::from_millis(1), seed: 3 }));
+    let (near, _) = pair.connect();
+    let answers =
+        |pair: &Pair| pair.client.traffic(near).map_or(u64::MAX, |traffic| traffic.received_packets);
+    let (before, quiet_until) = (answers(&pair), Instant::now() + Duration::from_millis(2500));
+    pair.until(|pair| (Instant::now() > quiet_until && answers(pair) > before + 2).then_some(()));
+    assert_eq!(pair.at_client, [Event::Connected(near)]);
+}
+
+#[test]
+fn an_address_past_its_limit_is_told_so_and_has_a_place_again_when_one_leaves() {
+    let mut pair = Pair::new(None);
+    pair.server.limit_each_address(NonZeroUsize::new(2));
+    let [(first, far), _] = [pair.connect(), pair.connect()];
+    let reason = pair.refusal_of(&preamble());
+    assert_eq!(reason, "127.0.0.1 has as many connections as this server allows one address: 2");
+    assert_eq!(pair.server.take_crowded_address(), Some(pair.address.ip()));
+    assert_eq!(pair.at_server.len(), 2, "the gateway never hears of it");
+
+    pair.client.close(first, Ending::Refused(String::new()));
+    pair.until(|pair| {
+        pair.at_server.contains(&Event::Closed(far, Ending::Refused(String::new()))).then_some(())
+    });
+    let (_, third) = pair.connect();
+    assert_eq!(pair.server.peer(third), pair.client.address().ok());
+}
+
+/// A router between a client and its server, whose outer port can change as a NAT's does.
+struct Router {
+    inner: UdpSocket,
+    outer: UdpSocket,
+    client: SocketAddr,
+    server: SocketAddr,
+    last_up: RefCell<Vec<u8>>,
+}
+
+fn loopback_socket() -> UdpSocket {
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    socket.set_nonblocking(true).unwrap();
+    socket
+}
+
+impl Router {
+    /// A router with a connection through it, as the client and the server know that.
+    fn connected(pair: &mut Pair) -> (Self, ConnectionId, ConnectionId) {
+        let (inner, outer, client) = (loopback_socket(), loopback_socket(), pair.client.address().unwrap());
+        let near = pair.client.connect(inner.local_addr().unwrap(), pair.identity.fingerprint()).unwrap();
+        let router = Self { inner, outer, client, server: pair.address, last_up: RefCell::default() };
+        router.until(pair, |pair| pair.at_client.contains(&Event::Connected(near)));
+        let Event::Connected(far) = pair.at_server[0] else { panic!("{:?}", pair.at_server) };
+        (router, near, far)
+    }
+
+    fn until(&self, pair: &mut Pair, done: impl Fn(&Pair) -> bool) {
+        pair.until(|pair| {
+            let mut packet = [0; 1500];
+            while let Ok(bytes) = self.inner.recv(&mut packet) {
+                self.outer.send_to(&packet[..bytes], self.server).unwrap();
+                if packet[0] == 0 {
+                    self.last_up.replace(packet[..bytes].to_vec());
+                }
+            }
+            while let Ok(bytes) = self.outer.recv(&mut packet) {
+                self.inner.send_to(&packet[..bytes], self.client).unwrap();
+            }
+            done(pair).then_some(())
+        });
+    }
+}
+
+#[test]
+fn a_datagram_is_unreadable_on_the_way_and_one_that_is_replayed_or_altered_is_dropped() {
+    let mut pair = Pair::new(None);
+    let (router, near, far) = Router::connected(&mut pair);
+    let heard = |text: &'static str| Event::Datagram(far, text.into());
+    pair.client.send_datagram(near, "walk north".into());
+    router.until(&mut pair, |pair| pair.at_server.contains(&heard("walk north")));
+    let packet = router.last_up.take();
+    assert!(packet.len() > 10 && !packet.windows(5).any(|bytes| bytes == b"north"));
+
+    router.outer.send_to(&packet, pair.address).unwrap();
+    for index in 0..packet.len() {
+        let mut altered = packet.clone();
+        altered[index] ^= 0x10;
+        router.outer.send_to(&altered, pair.address).unwrap();
+        router.outer.send_to(&packet[..index], pair.address).unwrap();
+    }
+    pair.client.send_datagram(near, "stop".into());
+    router.until(&mut pair, |pair| pair.at_server.contains(&heard("stop")));
+    assert_eq!(pair.at_server[1..], [heard("walk north"), heard("stop")]);
+}
+
+#[test]
+fn a_client_whose_port_changes_is_followed_but_only_once_it_has_answered_there() {
+    let mut pair = Pair::new(None);
+    let (mut router, near, far) = Router::connected(&mut pair);
+    let (old, deaf) = (router.outer.local_addr().ok(), loopback_socket());
+    pair.client.send_datagram(near, "from elsewhere".into());
+    pair.until(|pair| {
+        let mut packet = [0; 1500];
+        if let Ok(bytes @ 1..) = router.inner.recv(&mut packet) {
+            deaf.send_to(&packet[..bytes], pair.address).unwrap();
+        }
+        pair.at_server.contains(&Event::Datagram(far, "from elsewhere".into())).then_some(())
+    });
+    assert_eq!(pair.server.peer(far), old);
+
+    router.outer = loopback_socket();
+    pair.client.send_datagram(near, "moved".into());
+    router.until(&mut pair, |pair| pair.server.peer(far) == router.outer.local_addr().ok());
+    pair.server.send_datagram(far, "found you".into());
+    pair.server.send_message(far, b"and so has QUIC");
+    let heard = [Event::Datagram(near, "found you".into()), Event::Message(near, "and so has QUIC".into())];
+    router.until(&mut pair, |pair| heard.iter().all(|event| pair.at_client.contains(event)));
 }

@@ -1,114 +1,172 @@
-//! What a gateway keeps for one client, and the line that it sends down.
+//! What a gateway keeps for each client, which is a player or, in a brain node, a creature.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
-use bytes::Bytes;
 use dee_protocol::client::{Act, Hello, ToClient};
 use dee_protocol::ids::{ConnectionId, EntityId, WorldId};
-use dee_protocol::message::Reach;
+use dee_protocol::message::{Origin, Reach};
 use dee_protocol::space::Vector;
 use dee_protocol::time::Time;
-use dee_protocol::wire;
+use rustc_hash::FxHashMap;
 
 use super::allowance::Allowance;
-use super::steering::Helm;
+use super::assets::Fetches;
+use super::creatures::{CreatureEvent, Strings};
+use super::line::{Line, Outputs};
+use super::reach::Tether;
+use super::slab::{Slab, Slot};
+use super::steering::{Helm, InputClock};
 use super::view::View;
 use super::watch::Post;
 
 const VERBS_PER_SECOND: u32 = 30;
 const MESSAGES_PER_SECOND: u32 = 500;
 const DATAGRAMS_PER_SECOND: u32 = 120;
-/// While more than this is unsent, a client is shown nothing new and its field changes are merged.
-const BUSY_BACKLOG_BYTES: usize = 16 << 10;
+const EMOTES_PER_SECOND: u32 = 2;
+const EMOTES_IN_A_BURST: u32 = 6;
 
-/// Something for the shell to send to a client.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ClientOutput {
-    /// An encoded [`ToClient`], for the reliable stream.
-    Message(Bytes),
-    /// A snapshot.
-    Datagram(Bytes),
-    /// Close the connection with this reason, which is empty if the client asked.
-    Close(String),
-    /// Close the connection as lost, for this reason, so that the client dials again.
-    HangUp(&'static str),
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Outputs(Vec<(ConnectionId, ClientOutput)>);
-
-impl Outputs {
-    pub(super) fn push(&mut self, connection: ConnectionId, output: ClientOutput) {
-        self.0.push((connection, output));
-    }
-
-    pub(super) fn drain(&mut self) -> impl Iterator<Item = (ConnectionId, ClientOutput)> {
-        self.0.drain(..)
-    }
-}
-
-/// A client's reliable stream.
+/// Who is behind a client.
 #[derive(Debug)]
-pub(super) struct Line {
-    pub(super) connection: ConnectionId,
-    /// What the shell last said was unsent.
-    pub(super) backlog_bytes: usize,
-    /// What has been queued in this round.
-    pub(super) round_bytes: usize,
-}
-
-impl Line {
-    pub(super) fn tell(&mut self, message: &ToClient, outputs: &mut Outputs) {
-        self.tell_encoded(wire::encode(message), outputs);
-    }
-
-    pub(super) fn tell_encoded(&mut self, message: Bytes, outputs: &mut Outputs) {
-        self.round_bytes += message.len();
-        outputs.push(self.connection, ClientOutput::Message(message));
-    }
-
-    pub(super) fn is_busy(&self) -> bool {
-        self.backlog_bytes + self.round_bytes > BUSY_BACKLOG_BYTES
-    }
+pub(super) enum Mind {
+    Player(Box<(Hello, Origin)>),
+    Creature(Strings),
 }
 
 #[derive(Debug)]
 pub(super) struct Client {
+    pub(super) slot: Slot,
     pub(super) line: Line,
-    pub(super) hello: Hello,
+    pub(super) mind: Mind,
     /// Known once the rules have let it in.
     pub(super) avatar: Option<EntityId>,
     /// Whether the rules have let it in on the present link to them.
     pub(super) admitted: bool,
+    /// Whether the rules take its own word for its moves.
+    pub(super) trusted: bool,
+    /// What it has been told that its avatar holds.
+    held: BTreeSet<EntityId>,
     /// Verbs with no reply yet, to send again if the rules restart.
     pub(super) unanswered: VecDeque<(Act, Option<Reach>)>,
     /// Where the rules last said that the avatar is, and when.
     pub(super) hint: Option<(Time, WorldId, Vector)>,
+    /// Where a zone had the avatar at the last round.
+    pub(super) place: Option<(WorldId, Vector)>,
     pub(super) post: Option<Post>,
+    pub(super) tether: Option<Tether>,
     pub(super) view: View,
     pub(super) helm: Helm,
+    pub(super) input_clock: InputClock,
+    pub(super) fetches: Fetches,
     pub(super) overlay: bool,
-    pub(super) verbs: Allowance,
-    pub(super) messages: Allowance,
-    pub(super) datagrams: Allowance,
+    pub(super) verbs: Allowance<VERBS_PER_SECOND, { 2 * VERBS_PER_SECOND }>,
+    pub(super) emotes: Allowance<EMOTES_PER_SECOND, EMOTES_IN_A_BURST>,
+    pub(super) messages: Allowance<MESSAGES_PER_SECOND, { 4 * MESSAGES_PER_SECOND }>,
+    pub(super) datagrams: Allowance<DATAGRAMS_PER_SECOND, DATAGRAMS_PER_SECOND>,
 }
 
 impl Client {
-    pub(super) fn new(connection: ConnectionId, hello: Hello) -> Self {
+    fn new(slot: Slot, connection: ConnectionId, mind: Mind) -> Self {
         Self {
-            line: Line { connection, backlog_bytes: 0, round_bytes: 0 },
-            hello,
+            slot,
+            line: Line::new(connection),
+            mind,
             avatar: None,
             admitted: false,
+            trusted: false,
+            held: BTreeSet::new(),
             unanswered: VecDeque::new(),
             hint: None,
+            place: None,
             post: None,
+            tether: None,
             view: View::default(),
             helm: Helm::default(),
+            input_clock: InputClock::default(),
+            fetches: Fetches::default(),
             overlay: false,
-            verbs: Allowance::new(VERBS_PER_SECOND, 2 * VERBS_PER_SECOND),
-            messages: Allowance::new(MESSAGES_PER_SECOND, 4 * MESSAGES_PER_SECOND),
-            datagrams: Allowance::new(DATAGRAMS_PER_SECOND, DATAGRAMS_PER_SECOND),
+            verbs: Allowance::default(),
+            emotes: Allowance::default(),
+            messages: Allowance::default(),
+            datagrams: Allowance::default(),
         }
+    }
+
+    pub(super) fn is_creature(&self) -> bool {
+        matches!(self.mind, Mind::Creature(_))
+    }
+
+    /// Takes back what earlier rules said, whose last changes may have been lost. New ones say again what holds.
+    pub(super) fn unsay(&mut self, outputs: &mut Outputs) {
+        self.tether = None;
+        let released = std::mem::take(&mut self.held).into_iter().map(ToClient::Released);
+        let distrusted = self.trusted.then_some(ToClient::Trusted(false));
+        released.chain(distrusted).for_each(|message| self.tell(message, outputs));
+    }
+
+    /// Says something that a creature would be told as well as a player.
+    pub(super) fn tell(&mut self, message: ToClient, outputs: &mut Outputs) {
+        match &message {
+            ToClient::Trusted(trusted) => self.trusted = *trusted,
+            ToClient::Held(held) => drop(self.held.insert(held.entity)),
+            ToClient::Released(entity) => drop(self.held.remove(entity)),
+            _ => {}
+        }
+        match self.avatar.filter(|_| self.is_creature()) {
+            Some(creature) => outputs.creatures.push((creature, CreatureEvent::Told(message))),
+            None => self.line.tell(&message, outputs),
+        }
+    }
+}
+
+/// Every client that has said who it is.
+#[derive(Debug, Default)]
+pub(super) struct Clients {
+    pub(super) all: Slab<Client>,
+    by_connection: FxHashMap<ConnectionId, Slot>,
+    by_avatar: FxHashMap<EntityId, Slot>,
+}
+
+impl Clients {
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_connection.is_empty()
+    }
+
+    /// The clients that steer an avatar.
+    pub(super) fn embodied(&self) -> impl Iterator<Item = &Client> {
+        self.by_avatar.values().map(|slot| &self.all[*slot])
+    }
+
+    pub(super) fn add(&mut self, connection: ConnectionId, mind: Mind) {
+        let slot = self.all.insert_with(|slot| Client::new(slot, connection, mind));
+        self.by_connection.insert(connection, slot);
+    }
+
+    /// Makes a connection the one that steers this avatar.
+    pub(super) fn embody(&mut self, connection: ConnectionId, avatar: EntityId) {
+        if let Some(&slot) = self.by_connection.get(&connection) {
+            self.all[slot].avatar = Some(avatar);
+            self.by_avatar.insert(avatar, slot);
+        }
+    }
+
+    pub(super) fn remove(&mut self, connection: ConnectionId) -> Option<Client> {
+        let client = self.all.remove(self.by_connection.remove(&connection)?);
+        if let Some(avatar) = client.avatar.filter(|avatar| self.by_avatar.get(avatar) == Some(&client.slot))
+        {
+            self.by_avatar.remove(&avatar);
+        }
+        Some(client)
+    }
+
+    pub(super) fn on(&mut self, connection: ConnectionId) -> Option<&mut Client> {
+        Some(&mut self.all[*self.by_connection.get(&connection)?])
+    }
+
+    pub(super) fn of(&self, avatar: EntityId) -> Option<&Client> {
+        Some(&self.all[*self.by_avatar.get(&avatar)?])
+    }
+
+    pub(super) fn of_mut(&mut self, avatar: EntityId) -> Option<&mut Client> {
+        Some(&mut self.all[*self.by_avatar.get(&avatar)?])
     }
 }

@@ -1,11 +1,13 @@
-//! Finds the entities near a place, through square cells on the x-z plane.
+//! Finds the bodies near a place, through square cells on the x-z plane.
 
-use dee_protocol::ids::{EntityId, WorldId};
+use dee_protocol::ids::WorldId;
 use dee_protocol::space::Bounds;
 use rustc_hash::FxHashMap;
 
+use super::slab::Slot;
+
 const CELL_M: f64 = 32.0;
-/// Something that covers more cells than this goes in a list that every search reads.
+/// Something that covers more cells than this goes in a list that every search of its world reads.
 const MAX_CELLS: i64 = 64;
 
 /// A column and a row.
@@ -21,7 +23,10 @@ pub(super) struct Span {
 
 impl Span {
     pub(super) fn over(world: WorldId, bounds: &Bounds) -> Self {
-        let cell = |metres: f64| (metres / CELL_M).floor() as i32;
+        // Truncating after a shift is `floor` without a call into the maths library.
+        const SHIFT: i64 = 1 << 30;
+        let cell =
+            |metres: f64| (((metres / CELL_M + SHIFT as f64) as i64).clamp(0, 2 * SHIFT) - SHIFT) as i32;
         Self {
             world,
             min: [cell(bounds.min.x), cell(bounds.min.z)],
@@ -42,47 +47,48 @@ impl Span {
 
 #[derive(Debug, Default)]
 pub(super) struct Grid {
-    /// Each entity in a cell comes with the least cell of its span.
-    cells: FxHashMap<(WorldId, Cell), Vec<(EntityId, Cell)>>,
-    vast: Vec<(WorldId, EntityId)>,
+    /// Each body in a cell comes with the least cell of its span.
+    cells: FxHashMap<(WorldId, Cell), Vec<(Slot, Cell)>>,
+    vast: FxHashMap<WorldId, Vec<Slot>>,
 }
 
 impl Grid {
-    pub(super) fn insert(&mut self, entity: EntityId, span: Span) {
+    pub(super) fn insert(&mut self, slot: Slot, span: Span) {
         if span.is_vast() {
-            return self.vast.push((span.world, entity));
+            return self.vast.entry(span.world).or_default().push(slot);
         }
-        span.cells().for_each(|cell| self.cells.entry(cell).or_default().push((entity, span.min)));
+        span.cells().for_each(|cell| self.cells.entry(cell).or_default().push((slot, span.min)));
     }
 
-    pub(super) fn remove(&mut self, entity: EntityId, span: Span) {
+    pub(super) fn remove(&mut self, slot: Slot, span: Span) {
         if span.is_vast() {
-            return self.vast.retain(|(_, other)| *other != entity);
+            return take_out(&mut self.vast, span.world, |other| *other == slot);
         }
-        for cell in span.cells() {
-            let Some(entities) = self.cells.get_mut(&cell) else { continue };
-            if let Some(index) = entities.iter().position(|(other, _)| *other == entity) {
-                entities.swap_remove(index);
-            }
-            if entities.is_empty() {
-                self.cells.remove(&cell);
-            }
-        }
+        span.cells().for_each(|cell| take_out(&mut self.cells, cell, |(other, _)| *other == slot));
     }
 
-    /// Every entity that may be in the span, once each.
-    pub(super) fn search(&self, span: Span) -> impl Iterator<Item = EntityId> {
+    /// Every body that may be in the span, once each.
+    pub(super) fn search(&self, span: Span) -> impl Iterator<Item = Slot> {
         let in_cells = span.cells().flat_map(move |cell| {
-            // An entity in several cells is reported from the first that the search shares with it.
+            // A body in several cells is reported from the first that the search shares with it.
             let first = move |least: Cell| cell.1 == [least[0].max(span.min[0]), least[1].max(span.min[1])];
-            self.cells
-                .get(&cell)
-                .into_iter()
-                .flatten()
-                .filter(move |(_, least)| first(*least))
-                .map(|(entity, _)| *entity)
+            let bodies = self.cells.get(&cell).map_or(&[][..], Vec::as_slice);
+            bodies.iter().filter(move |(_, least)| first(*least)).map(|(slot, _)| *slot)
         });
-        in_cells
-            .chain(self.vast.iter().filter(move |(world, _)| *world == span.world).map(|(_, entity)| *entity))
+        in_cells.chain(self.vast.get(&span.world).into_iter().flatten().copied())
+    }
+}
+
+fn take_out<K: std::hash::Hash + Eq, T>(
+    lists: &mut FxHashMap<K, Vec<T>>,
+    key: K,
+    is_it: impl Fn(&T) -> bool,
+) {
+    let Some(list) = lists.get_mut(&key) else { return };
+    if let Some(index) = list.iter().position(is_it) {
+        list.swap_remove(index);
+    }
+    if list.is_empty() {
+        lists.remove(&key);
     }
 }

@@ -1,21 +1,21 @@
-//! The gateway's one copy of the bodies that nodes offer it, with their visible fields.
+//! The gateway's one copy of the bodies that nodes offer it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_protocol::catalog::{Catalog, EntityType, Setting};
-use dee_protocol::ids::{ConnectionId, EntityId, Epoch, NodeId, TypeId, WorldId};
+use dee_protocol::catalog::{Catalog, EntityType, Shape};
+use dee_protocol::ids::{EntityId, NodeId, WorldId};
 use dee_protocol::message::{Appearance, Departure, FieldUpdate, ToConceptual};
 use dee_protocol::motion::Motion;
 use dee_protocol::role::Outbox;
 use dee_protocol::space::{Bounds, Vector};
 use dee_protocol::time::Time;
-use dee_protocol::value::Value;
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
 
+use super::body::Body;
 use super::grid::{Grid, Span};
+use super::slab::{Slab, Slot};
 
 /// How long a body that was handed off stays in view while its new owner's word is awaited.
 const HANDOFF_GRACE: Duration = Duration::from_millis(500);
@@ -24,57 +24,30 @@ const RECOVERY_GRACE: Duration = Duration::from_secs(5);
 /// A body that turns up this far from where it was heading has jumped, perhaps into somebody's view.
 const JUMP_M: f64 = 4.0;
 
-#[derive(Debug)]
-pub(super) struct Body {
-    pub(super) entity_type: TypeId,
-    pub(super) world: WorldId,
-    pub(super) overrides: Vec<Setting>,
-    pub(super) motion: Motion,
+/// All that a search reads of a body, in one cache line.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Outline {
     /// Where it was at the last round.
     pub(super) bounds: Bounds,
-    /// The nodes that offer it: its owner, or any number for scenery. None while a handoff is awaited.
-    pub(super) offers: SmallVec<[NodeId; 2]>,
-    /// The clients that have been shown it.
-    pub(super) viewers: Vec<ConnectionId>,
     /// Whether it can be shown: its type is known, and so are its visible fields.
     pub(super) showable: bool,
-    fields: Option<Box<Fields>>,
-    epoch: Epoch,
-    span: Span,
-}
-
-#[derive(Debug, Default)]
-struct Fields {
-    owner: Option<EntityId>,
-    public: BTreeMap<String, Value>,
-    private: BTreeMap<String, Value>,
-}
-
-impl Body {
-    /// Every field that this avatar's client may see.
-    pub(super) fn fields_for(&self, avatar: Option<EntityId>) -> Vec<(String, Value)> {
-        let Some(fields) = &self.fields else { return Vec::new() };
-        let private = fields.private.iter().filter(|_| avatar.is_some() && avatar == fields.owner);
-        fields.public.iter().chain(private).map(|(name, value)| (name.clone(), value.clone())).collect()
-    }
-}
-
-/// What an appearance changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Change {
-    Nothing,
-    /// Its owner or its motion.
-    Motion,
-    /// What a client is told when shown it.
-    Description,
+    /// The last search that had it in view and has yet to find it.
+    pub(super) sought: u64,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Mirror {
     catalog: Arc<Catalog>,
-    bodies: FxHashMap<EntityId, Body>,
-    grid: Grid,
-    moving: FxHashSet<EntityId>,
+    pub(super) bodies: Slab<Body>,
+    /// By slot.
+    pub(super) outlines: Vec<Outline>,
+    pub(super) grid: Grid,
+    pub(super) searches: u64,
+    slots: FxHashMap<EntityId, Slot>,
+    moving: BTreeSet<Slot>,
+    /// Bodies in somebody's view that have a new motion since the last round, each with that motion's number.
+    moved: Vec<(Slot, u32)>,
+    motions: u32,
     /// Bodies that no node offers, with when to give up on them.
     awaited: BTreeMap<EntityId, Time>,
     /// Where something has turned up since the last round.
@@ -91,15 +64,24 @@ impl Mirror {
     }
 
     pub(super) fn get(&self, entity: EntityId) -> Option<&Body> {
-        self.bodies.get(&entity)
+        Some(&self.bodies[*self.slots.get(&entity)?])
     }
 
-    pub(super) fn viewers(&mut self, entity: EntityId) -> Option<&mut Vec<ConnectionId>> {
-        Some(&mut self.bodies.get_mut(&entity)?.viewers)
+    pub(super) fn get_mut(&mut self, entity: EntityId) -> Option<&mut Body> {
+        Some(&mut self.bodies[*self.slots.get(&entity)?])
+    }
+
+    pub(super) fn outline(&self, slot: Slot) -> &Outline {
+        &self.outlines[slot as usize]
     }
 
     pub(super) fn type_of(&self, body: &Body) -> Option<&EntityType> {
         self.catalog.types.get(&body.entity_type)
+    }
+
+    /// How far a client sees in a world.
+    pub(super) fn view_distance_m(&self, world: WorldId) -> Option<f64> {
+        Some(self.catalog.worlds.get(&world.declared())?.view_distance)
     }
 
     pub(super) fn changed_at(&self) -> Time {
@@ -110,133 +92,108 @@ impl Mirror {
         !self.awaited.is_empty()
     }
 
-    /// The bodies that may overlap a box.
-    pub(super) fn near(&self, world: WorldId, bounds: &Bounds) -> impl Iterator<Item = (EntityId, &Body)> {
-        self.grid.search(Span::over(world, bounds)).map(|entity| (entity, &self.bodies[&entity]))
+    /// The bodies whose boxes overlapped this one at the last round.
+    pub(super) fn overlapping(&self, world: WorldId, bounds: Bounds) -> impl Iterator<Item = &Body> {
+        let near = self.grid.search(Span::over(world, &bounds));
+        near.filter(move |slot| self.outline(*slot).bounds.overlaps(&bounds)).map(|slot| &self.bodies[slot])
     }
 
     /// Takes new content. Every subscription starts again, since the rules may be new, or see other fields.
     pub(super) fn set_catalog(&mut self, catalog: Arc<Catalog>) {
         self.catalog = catalog;
-        for entity in self.bodies.keys().copied().collect::<Vec<_>>() {
-            self.describe(entity);
-        }
+        Vec::from_iter(self.bodies.iter().map(|body| body.slot))
+            .into_iter()
+            .for_each(|slot| self.describe(slot));
     }
 
-    pub(super) fn appear(&mut self, node: NodeId, appearance: Appearance) -> Change {
+    /// Takes a node's offer, and says whether those who have been shown the body must be shown it again.
+    pub(super) fn appear(&mut self, node: NodeId, appearance: Appearance) -> bool {
+        let Some(&slot) = self.slots.get(&appearance.entity) else {
+            self.add(node, appearance);
+            return false;
+        };
         let Appearance { entity, entity_type, epoch, world, overrides, motion } = appearance;
         let scenery = self.catalog.types.get(&entity_type).is_some_and(EntityType::is_scenery);
-        let Some(body) = self.bodies.get_mut(&entity) else {
-            let bounds = Bounds::point(motion.pose.position);
-            let span = Span::over(world, &bounds);
-            let (offers, viewers) = (SmallVec::from_slice(&[node]), Vec::new());
-            let (showable, fields) = (false, None);
-            let body = Body {
-                entity_type,
-                world,
-                overrides,
-                motion,
-                bounds,
-                offers,
-                viewers,
-                showable,
-                fields,
-                epoch,
-                span,
-            };
-            self.grid.insert(entity, span);
-            self.bodies.insert(entity, body);
-            self.describe(entity);
-            return Change::Description;
-        };
+        let body = &mut self.bodies[slot];
         if !scenery && epoch < body.epoch {
-            return Change::Nothing;
+            return false;
         }
         body.offers.retain(|other| scenery && *other != node);
         body.offers.push(node);
         self.awaited.remove(&entity);
         if epoch < body.epoch {
-            return Change::Nothing;
+            return false;
         }
         let same = (body.entity_type, body.world, &body.overrides) == (entity_type, world, &overrides);
         (body.epoch, body.entity_type, body.world, body.overrides) = (epoch, entity_type, world, overrides);
-        if same && motion.resting && body.motion.resting && motion.pose == body.motion.pose {
-            return Change::Nothing;
+        if !(same && motion.resting && body.motion.resting && motion.pose == body.motion.pose) {
+            self.set_motion(slot, motion);
         }
-        // Clients keep the motion with the later tick, and the new owner's must be the one.
-        let tick = motion.tick.max(body.motion.tick);
-        self.set_motion(entity, Motion { tick, ..motion });
-        if same {
-            return Change::Motion;
+        if !same {
+            self.describe(slot);
         }
-        self.describe(entity);
-        Change::Description
+        !same
     }
 
-    /// Takes a motion, and says whether it came from the body's owner.
-    pub(super) fn moved(&mut self, node: NodeId, entity: EntityId, motion: Motion) -> bool {
-        let body = self.bodies.get(&entity).filter(|body| body.offers.contains(&node));
-        let Some(tick) = body.map(|body| body.motion.tick.max(motion.tick)) else { return false };
-        self.set_motion(entity, Motion { tick, ..motion });
-        true
+    fn add(&mut self, node: NodeId, appearance: Appearance) {
+        let (entity, motion) = (appearance.entity, appearance.motion);
+        let slot = self.bodies.insert_with(|slot| Body::new(slot, node, appearance));
+        let outline = Outline { bounds: Bounds::point(motion.pose.position), showable: false, sought: 0 };
+        self.outlines.resize(self.outlines.len().max(slot as usize + 1), outline);
+        self.outlines[slot as usize] = outline;
+        self.slots.insert(entity, slot);
+        self.grid.insert(slot, self.bodies[slot].span);
+        self.set_motion(slot, motion);
+        self.describe(slot);
+    }
+
+    /// Takes a motion, if it comes from the body's owner.
+    pub(super) fn moved(&mut self, node: NodeId, entity: EntityId, motion: Motion) {
+        if let Some(body) = self.get(entity).filter(|body| body.offers.contains(&node)) {
+            self.set_motion(body.slot, motion);
+        }
     }
 
     /// Withdraws a node's offer, and says whether the body is now gone.
     pub(super) fn vanish(&mut self, now: Time, node: NodeId, entity: EntityId, departure: Departure) -> bool {
-        let Some(body) = self.bodies.get_mut(&entity).filter(|body| body.offers.contains(&node)) else {
+        let Some(body) = self.get_mut(entity).filter(|body| body.offers.contains(&node)) else {
             return false;
         };
         body.offers.retain(|other| *other != node);
-        if body.offers.is_empty() && departure == Departure::HandedOff {
+        let unoffered = body.offers.is_empty();
+        if unoffered && departure == Departure::HandedOff {
             self.awaited.insert(entity, now + HANDOFF_GRACE);
             return false;
         }
-        body.offers.is_empty()
+        unoffered
     }
 
     pub(super) fn node_lost(&mut self, now: Time, node: NodeId) {
-        for (entity, body) in self.bodies.iter_mut().filter(|(_, body)| body.offers.contains(&node)) {
+        for body in self.bodies.iter_mut().filter(|body| body.offers.contains(&node)) {
             body.offers.retain(|other| *other != node);
             if body.offers.is_empty() {
-                self.awaited.insert(*entity, now + RECOVERY_GRACE);
+                self.awaited.insert(body.entity, now + RECOVERY_GRACE);
             }
         }
     }
 
-    /// Forgets a body, and returns those who were shown it.
-    pub(super) fn remove(&mut self, entity: EntityId) -> Vec<ConnectionId> {
-        let Some(body) = self.bodies.remove(&entity) else { return Vec::new() };
-        self.grid.remove(entity, body.span);
-        self.moving.remove(&entity);
+    pub(super) fn remove(&mut self, entity: EntityId) -> Option<Body> {
+        let body = self.bodies.remove(self.slots.remove(&entity)?);
+        self.grid.remove(body.slot, body.span);
+        self.moving.remove(&body.slot);
         self.awaited.remove(&entity);
-        if self.type_of(&body).is_some_and(|of| of.has_visible_fields) || body.fields.is_some() {
-            self.subscriptions.insert(entity, false);
-        }
-        body.viewers
+        self.subscriptions.insert(entity, false);
+        Some(body)
     }
 
     /// Takes a change to fields. Says whether viewers need all of them again; nothing if the body is not here.
     pub(super) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
-        let body =
-            self.bodies.get_mut(&update.entity).filter(|body| update.whole || body.fields.is_some())?;
-        let fields = body.fields.get_or_insert_default();
-        let whole = update.whole || fields.owner != update.owner;
-        fields.owner = update.owner;
-        for (kept, changes) in [(&mut fields.public, &update.public), (&mut fields.private, &update.private)]
-        {
-            if update.whole {
-                kept.clear();
-            }
-            for (name, value) in changes {
-                match value {
-                    Value::Nil => kept.remove(name),
-                    _ => kept.insert(name.clone(), value.clone()),
-                };
-            }
-        }
-        if !body.showable && self.catalog.types.contains_key(&body.entity_type) {
-            body.showable = true;
-            self.arrivals.push((body.world, body.bounds));
+        let body = &mut self.bodies[*self.slots.get(&update.entity)?];
+        let whole = body.set_fields(update)?;
+        let outline = &mut self.outlines[body.slot as usize];
+        if !outline.showable && self.catalog.types.contains_key(&body.entity_type) {
+            outline.showable = true;
+            self.arrivals.push((body.world, outline.bounds));
         }
         Some(whole)
     }
@@ -244,14 +201,21 @@ impl Mirror {
     /// Brings moving bodies up to `now`, and returns those whose new owner never spoke.
     pub(super) fn advance(&mut self, now: Time) -> Vec<EntityId> {
         let moving = std::mem::take(&mut self.moving);
-        for entity in &moving {
-            self.place(*entity, now);
-        }
+        moving.iter().for_each(|slot| self.place(*slot, now));
         self.moving = moving;
         if !self.moving.is_empty() {
             self.changed_at = now;
         }
         self.awaited.iter().filter(|(_, until)| now >= **until).map(|(entity, _)| *entity).collect()
+    }
+
+    /// Calls `each` with every body in somebody's view that has had a new motion since the last call.
+    pub(super) fn take_moved(&mut self, mut each: impl FnMut(&Body)) {
+        for (slot, number) in self.moved.drain(..) {
+            if let Some(body) = self.bodies.get_mut(slot).filter(|body| body.motion_number == number) {
+                each(body);
+            }
+        }
     }
 
     pub(super) fn take_arrivals(&mut self) -> Vec<(WorldId, Bounds)> {
@@ -268,52 +232,56 @@ impl Mirror {
         out.send(rules, ToConceptual::Subscribe(those(true)));
     }
 
-    /// Applies what a body's type says of it.
-    fn describe(&mut self, entity: EntityId) {
-        let Some(body) = self.bodies.get_mut(&entity) else { return };
+    /// Applies what a body's type says of it, and asks the rules for the rest.
+    fn describe(&mut self, slot: Slot) {
+        let body = &mut self.bodies[slot];
         let of = self.catalog.types.get(&body.entity_type);
-        if of.is_some_and(|of| of.has_visible_fields) || body.fields.is_some() {
-            self.subscriptions.insert(entity, true);
-        }
-        body.showable = of.is_some_and(|of| !of.has_visible_fields || body.fields.is_some());
-        let motion = body.motion;
-        self.set_motion(entity, motion);
-        let body = &self.bodies[&entity];
-        self.arrivals.push((body.world, body.bounds));
+        self.subscriptions.insert(body.entity, true);
+        body.outward_in_doubt = true;
+        body.reach_m = of.and_then(EntityType::shape).map_or(0.0, Shape::reach);
+        self.outlines[slot as usize].showable =
+            of.is_some_and(|of| !of.has_visible_fields || body.has_fields());
+        let (world, at) = (body.world, body.motion.tick.start());
+        self.place(slot, at);
+        self.arrivals.push((world, self.outline(slot).bounds));
     }
 
-    fn set_motion(&mut self, entity: EntityId, motion: Motion) {
-        let Some(body) = self.bodies.get_mut(&entity) else { return };
-        let at = motion.tick.start();
+    fn set_motion(&mut self, slot: Slot, motion: Motion) {
+        let body = &mut self.bodies[slot];
+        // Clients keep the motion with the later tick, and a new owner's must be the one.
+        let motion = Motion { tick: motion.tick.max(body.motion.tick), ..motion };
+        let (world, at) = (body.world, motion.tick.start());
         let jumped = (body.motion.position_at(at) - motion.pose.position).norm_squared() > JUMP_M * JUMP_M;
-        let world = body.world;
-        body.motion = motion;
+        self.motions = self.motions.wrapping_add(1);
+        body.set_motion(motion, self.motions);
+        if !body.viewers.is_empty() {
+            self.moved.push((slot, self.motions));
+        }
         if motion.resting {
-            self.moving.remove(&entity);
+            self.moving.remove(&slot);
         } else {
-            self.moving.insert(entity);
+            self.moving.insert(slot);
         }
         self.changed_at = self.changed_at.max(at);
-        let before = body.bounds;
-        self.place(entity, at);
+        let before = self.outline(slot).bounds;
+        self.place(slot, at);
         if jumped {
-            self.arrivals.extend([(world, before), (world, self.bodies[&entity].bounds)]);
+            self.arrivals.extend([(world, before), (world, self.outline(slot).bounds)]);
         }
     }
 
-    fn place(&mut self, entity: EntityId, time: Time) {
-        let Some(body) = self.bodies.get_mut(&entity) else { return };
-        body.bounds = match self.catalog.types.get(&body.entity_type).and_then(EntityType::shape) {
-            Some(shape) if body.motion.resting => shape.bounds(&body.motion.pose),
-            shape => Bounds::around(
-                body.motion.position_at(time),
-                Vector::repeat(shape.map_or(0.0, |shape| shape.reach())),
-            ),
+    fn place(&mut self, slot: Slot, time: Time) {
+        let body = &mut self.bodies[slot];
+        let at_rest = body.motion.resting.then(|| self.catalog.types.get(&body.entity_type)).flatten();
+        let bounds = match at_rest {
+            Some(of) => of.bounds(&body.motion.pose),
+            None => Bounds::around(body.motion.position_at(time), Vector::repeat(body.reach_m)),
         };
-        let span = Span::over(body.world, &body.bounds);
+        self.outlines[slot as usize].bounds = bounds;
+        let span = Span::over(body.world, &bounds);
         if span != body.span {
-            self.grid.remove(entity, body.span);
-            self.grid.insert(entity, span);
+            self.grid.remove(slot, body.span);
+            self.grid.insert(slot, span);
             body.span = span;
         }
     }

@@ -4,21 +4,31 @@
 //! permitted. Zones and rules send to a gateway once, however many of its clients listen.
 
 mod allowance;
+mod assets;
+mod body;
 mod client;
+mod creatures;
+mod feed;
 mod grid;
+mod line;
 mod mirror;
 mod overlay;
 mod pace;
 mod reach;
 mod relay;
+mod requests;
 mod round;
 mod session;
+mod sight;
+mod slab;
 mod steering;
 mod view;
 mod watch;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use dee_protocol::catalog::Catalog;
 use dee_protocol::client::ToClient;
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId};
 use dee_protocol::input::InputRun;
@@ -26,11 +36,16 @@ use dee_protocol::message::{Message, ToDynamic, ToGateway, ToManager};
 use dee_protocol::operator::Report;
 use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
-use rustc_hash::FxHashMap;
 
-pub use client::ClientOutput;
-use client::{Client, Outputs};
+use assets::Assets;
+use client::Clients;
+pub use creatures::CreatureEvent;
+pub use line::ClientOutput;
+use line::Outputs;
 use mirror::Mirror;
+use reach::Tether;
+use session::Stranger;
+pub use sight::{Seen, Sight};
 use watch::Watch;
 
 /// A gateway's core.
@@ -43,13 +58,14 @@ pub struct Gateway {
     /// The dynamic nodes, with their names.
     dynamics: BTreeMap<NodeId, String>,
     mirror: Mirror,
+    /// The catalog as clients are sent it.
+    clients_catalog: Arc<Catalog>,
+    assets: Assets,
     watch: Watch,
-    /// Connections that have yet to say who they are, with when they must have.
-    strangers: BTreeMap<ConnectionId, Time>,
-    clients: FxHashMap<ConnectionId, Client>,
-    avatars: FxHashMap<EntityId, ConnectionId>,
-    /// Inputs gathered for each node since the last wake.
-    inputs: BTreeMap<NodeId, Vec<InputRun>>,
+    strangers: BTreeMap<ConnectionId, Stranger>,
+    clients: Clients,
+    /// Inputs gathered since the last wake, each with the node that it is for.
+    inputs: Vec<(NodeId, InputRun)>,
     /// What each node last said that it has ghosts of, while a client shows the overlay.
     ghosts: BTreeMap<NodeId, Vec<EntityId>>,
     next_round: Tick,
@@ -69,27 +85,41 @@ impl Gateway {
 
     /// What it says of itself.
     pub fn report(&self) -> Report {
-        Report { ready: self.ready(), players: self.avatars.len() as u64, ..Report::default() }
+        let players = self.clients.embodied().filter(|client| !client.is_creature()).count() as u64;
+        Report { ready: self.ready(), players, ..Report::default() }
     }
 
     /// Takes what is to be sent to clients, in order.
     pub fn drain_clients(&mut self) -> impl Iterator<Item = (ConnectionId, ClientOutput)> {
-        self.outputs.drain()
+        self.outputs.clients.drain(..)
+    }
+
+    fn ready_rules(&self) -> Option<NodeId> {
+        self.rules.filter(|_| self.rules_ready)
     }
 
     fn hear(&mut self, now: Time, from: NodeId, message: ToGateway, out: &mut Outbox) {
         match message {
             ToGateway::Zones(map) => self.watch.remap(now, map),
             ToGateway::Survey(number) => out.send(from, ToManager::Surveyed(number, self.report())),
-            ToGateway::State(state) => self.relay_state(now, from, state),
+            ToGateway::State(state) => self.relay_state(now, from, state, out),
             ToGateway::Ghosts(entities) => drop(self.ghosts.insert(from, entities)),
             _ if self.rules != Some(from) => {}
             ToGateway::Catalog(catalog) => self.relay_catalog(catalog, out),
             ToGateway::Fields(updates) => updates.into_iter().for_each(|update| self.relay_fields(update)),
+            ToGateway::Outward(all) => {
+                all.into_iter().for_each(|(entity, it)| self.relay_outward(entity, it))
+            }
+            ToGateway::Asset(hash, bytes) => self.assets.store(hash, bytes.unwrap_or_default()),
             ToGateway::Admit(connection, avatar) => self.admit(now, connection, avatar, out),
             ToGateway::Whereabouts(avatar, world, position) => {
-                if let Some(client) = self.avatars.get(&avatar).and_then(|id| self.clients.get_mut(id)) {
+                if let Some(client) = self.clients.of_mut(avatar) {
                     client.hint = Some((now, world, position));
+                }
+            }
+            ToGateway::Tether(connection, tether) => {
+                if let Some(client) = self.clients.on(connection) {
+                    client.tether = tether.map(|(target, length_m)| Tether::new(now, target, length_m));
                 }
             }
             ToGateway::Evict(connection, reason) => self.close(connection, reason, out),
@@ -98,44 +128,58 @@ impl Gateway {
             }
             ToGateway::Reply(connection, reply) => self.reply(connection, reply),
             ToGateway::Menu(connection, entity, verbs) => {
-                self.tell(connection, &ToClient::Menu(entity, verbs))
+                self.tell(connection, ToClient::Menu(entity, verbs))
             }
             ToGateway::Notice(connection, number, notice) => {
-                self.tell(connection, &ToClient::Notice(number, notice))
+                self.tell(connection, ToClient::Notice(number, notice))
             }
+            ToGateway::Client(connection, message) => self.tell(connection, message),
+            ToGateway::Creatures(all) => {
+                all.into_iter().for_each(|(id, world, at)| self.adopt(now, id, world, at))
+            }
+            ToGateway::Retired(all) => all.into_iter().for_each(|creature| self.retire(creature, out)),
+            // The brain node round this gateway has read it.
+            ToGateway::Brains(_) => {}
         }
     }
 
-    fn tell(&mut self, connection: ConnectionId, message: &ToClient) {
-        if let Some(client) = self.clients.get_mut(&connection) {
-            client.line.tell(message, &mut self.outputs);
+    fn tell(&mut self, connection: ConnectionId, message: ToClient) {
+        if let Some(client) = self.clients.on(connection) {
+            client.tell(message, &mut self.outputs);
+        }
+    }
+
+    fn send_inputs(&mut self, out: &mut Outbox) {
+        while let Some(&(node, _)) = self.inputs.first() {
+            let runs = self.inputs.extract_if(.., |(to, _)| *to == node).map(|(_, run)| run);
+            out.send(node, ToDynamic::Inputs(runs.collect()));
         }
     }
 }
 
 impl Core for Gateway {
-    fn link_up(&mut self, _now: Time, peer: &Peer, _out: &mut Outbox) {
+    fn link_up(&mut self, _now: Time, peer: &Peer, out: &mut Outbox) {
         match peer.role {
             Role::Manager => {
                 self.manager = Some(peer.id);
                 self.watch.ask_again();
             }
             Role::Conceptual => {
-                self.rules_lost();
+                self.rules_lost(out);
                 self.rules = Some(peer.id);
             }
             Role::Dynamic => {
                 self.dynamics.insert(peer.id, peer.name.clone());
                 self.watch.tell_again(peer.id);
             }
-            Role::Gateway | Role::Operator => {}
+            Role::Gateway | Role::Brain | Role::Operator => {}
         }
     }
 
-    fn link_down(&mut self, now: Time, peer: NodeId, _out: &mut Outbox) {
+    fn link_down(&mut self, now: Time, peer: NodeId, out: &mut Outbox) {
         self.manager.take_if(|manager| *manager == peer);
         if self.rules == Some(peer) {
-            self.rules_lost();
+            self.rules_lost(out);
         }
         if self.dynamics.remove(&peer).is_some() {
             self.mirror.node_lost(now, peer);
@@ -156,15 +200,15 @@ impl Core for Gateway {
             self.next_round = Tick(tick.0.next_multiple_of(TICKS_PER_ROUND) + 1);
             self.round(now, out);
         }
-        for (node, runs) in std::mem::take(&mut self.inputs) {
-            out.send(node, ToDynamic::Inputs(runs));
-        }
+        self.serve_assets(tick, out);
+        self.send_inputs(out);
         self.watch.flush(self.manager, out);
-        self.mirror.flush_subscriptions(self.rules.filter(|_| self.rules_ready), out);
+        self.mirror.flush_subscriptions(self.ready_rules(), out);
     }
 
     fn next_wake(&self) -> Option<Time> {
         let busy = !self.clients.is_empty() || !self.strangers.is_empty() || self.mirror.awaits_handoffs();
-        (busy || self.watch.lingers()).then(|| self.next_round.start())
+        let round = (busy || self.watch.lingers()).then_some(self.next_round);
+        round.into_iter().chain(self.assets.next_turn()).min().map(Tick::start)
     }
 }

@@ -7,44 +7,41 @@ use dee_protocol::role::Outbox;
 use dee_protocol::space::Bounds;
 
 use super::Gateway;
+use super::slab::Slot;
 use super::view::View;
 
 impl Gateway {
-    pub(super) fn send_overlays(&mut self, out: &mut Outbox) {
-        let asking = self.clients.iter().filter(|(_, client)| client.overlay && !client.line.is_busy());
+    pub(super) fn send_overlays(&mut self, clients: &[Slot], out: &mut Outbox) {
+        let asking =
+            clients.iter().map(|slot| &self.clients.all[*slot]).filter(|client| !client.line.is_busy());
         let overlays: Vec<_> =
-            asking.filter_map(|(id, client)| Some((*id, self.overlay(&client.view)?))).collect();
+            asking.filter_map(|client| Some((client.line.connection, self.overlay(&client.view)?))).collect();
         if overlays.is_empty() {
             return self.ghosts.clear();
         }
         self.dynamics.keys().for_each(|node| out.send(*node, ToDynamic::ListGhosts));
         overlays
             .into_iter()
-            .for_each(|(connection, overlay)| self.tell(connection, &ToClient::Overlay(overlay)));
+            .for_each(|(connection, overlay)| self.tell(connection, ToClient::Overlay(overlay)));
     }
 
     fn overlay(&self, view: &View) -> Option<Overlay> {
         let eye = view.eye()?;
-        let world = self.mirror.catalog().worlds.get(&eye.world)?;
+        let world = self.mirror.catalog().world(eye.world)?;
         let mut nodes: Vec<(&String, NodeId)> = self.dynamics.iter().map(|(id, name)| (name, *id)).collect();
         nodes.sort();
         let index = |node: NodeId| nodes.iter().position(|(_, id)| *id == node).map(|index| index as u16);
         let zones = world.zones_over(Bounds::point(eye.position).grown(eye.range_m));
-        let owner = |entity| {
-            let body = self
-                .mirror
-                .get(entity)
-                .filter(|body| self.mirror.type_of(body).is_some_and(|of| !of.is_scenery()))?;
-            Some((entity, index(*body.offers.first()?)?))
-        };
+        let bodies = view.bodies().map(|slot| &self.mirror.bodies[slot]);
+        let movable = bodies.filter(|body| self.mirror.type_of(body).is_some_and(|of| !of.is_scenery()));
         let ghosts =
             self.ghosts.iter().flat_map(|(node, ghosts)| ghosts.iter().map(|entity| (*entity, *node)));
         Some(Overlay {
             nodes: nodes.iter().map(|(name, _)| (*name).clone()).collect(),
             zones: zones.filter_map(|zone| Some((zone, index(self.watch.holder(zone)?)?))).collect(),
-            owners: view.entities().filter_map(owner).collect(),
+            owners: movable.filter_map(|body| Some((body.entity, index(*body.offers.first()?)?))).collect(),
             ghosts: ghosts
-                .filter(|(entity, _)| view.sees(*entity))
+                .filter(|(entity, _)| self.mirror.get(*entity).is_some_and(|body| view.sees(body)))
                 .filter_map(|(entity, node)| Some((entity, index(node)?)))
                 .collect(),
         })

@@ -1,16 +1,21 @@
 //! How far a verb's target is from its actor, and whether anything stands between them.
 
+use std::time::Duration;
+
 use dee_geometry::{cast_ray, nearest_point};
-use dee_protocol::catalog::Kind;
-use dee_protocol::ids::{EntityId, WorldId};
+use dee_protocol::catalog::{EntityType, Kind};
+use dee_protocol::ids::EntityId;
 use dee_protocol::message::Reach;
 use dee_protocol::space::{Bounds, Vector};
 use dee_protocol::time::Time;
 
+use super::body::Body;
 use super::mirror::Mirror;
 
 /// A wall this close behind the target's surface does not hide it, so that a switch may be set flush.
 const FLUSH_M: f64 = 0.02;
+/// How long a tethered body may be missing, as it is just after a client resumes on this gateway.
+const MISSING_GRACE: Duration = Duration::from_secs(1);
 
 /// The actor's reach to the target, if both have bodies here in one world.
 pub(super) fn measure(
@@ -23,33 +28,56 @@ pub(super) fn measure(
     if from.world != body.world {
         return None;
     }
-    let (eye, pose) = (from.motion.position_at(now), body.motion.pose_at(now));
-    let nearest =
-        mirror.type_of(body)?.shape().map_or(pose.position, |shape| nearest_point(shape, &pose, eye));
+    let eye = from.motion.position_at(now);
+    let nearest = nearest_of(mirror, now, body, eye);
     let in_sight =
-        [nearest, pose.position].iter().any(|point| is_clear(mirror, now, body.world, eye, *point, target));
+        [nearest, body.motion.position_at(now)].iter().any(|point| is_clear(mirror, now, eye, *point, body));
     Some(Reach { distance: (nearest - eye).norm(), in_sight })
 }
 
-/// Only walls and doors block sight: a crowd or a loose crate in front of a lever should not disable it.
-fn is_clear(mirror: &Mirror, now: Time, world: WorldId, from: Vector, to: Vector, target: EntityId) -> bool {
+fn nearest_of(mirror: &Mirror, now: Time, body: &Body, from: Vector) -> Vector {
+    let (pose, shape) = (body.motion.pose_at(now), mirror.type_of(body).and_then(EntityType::shape));
+    shape.map_or(pose.position, |shape| nearest_point(shape, &pose, from))
+}
+
+/// Whether a body is a wall or a door. A crowd or a loose crate in front of a lever should not disable it.
+fn blocks_sight(mirror: &Mirror, body: &Body) -> bool {
+    let dynamic = mirror.type_of(body).and_then(|of| of.dynamic.as_ref());
+    dynamic.is_some_and(|it| matches!(it.kind, Kind::Fixed | Kind::Hinge { .. } | Kind::Slider { .. }))
+}
+
+fn is_clear(mirror: &Mirror, now: Time, from: Vector, to: Vector, target: &Body) -> bool {
     let length = (to - from).norm();
-    if length <= FLUSH_M {
-        return true;
+    let stops_it = |body: &Body| {
+        let (pose, direction) = (body.motion.pose_at(now), (to - from) / length);
+        let shape = mirror.type_of(body).and_then(EntityType::shape);
+        shape.and_then(|shape| cast_ray(shape, &pose, from, direction, length - FLUSH_M)).is_some()
+    };
+    let mut near = mirror.overlapping(target.world, Bounds::point(from).union(Bounds::point(to)));
+    length <= FLUSH_M
+        || !near.any(|body| body.slot != target.slot && blocks_sight(mirror, body) && stops_it(body))
+}
+
+/// How near an actor must stay to the entity whose timed verb it is in.
+#[derive(Debug)]
+pub(super) struct Tether {
+    pub(super) target: EntityId,
+    length_m: f64,
+    /// When both bodies were last here.
+    measured_at: Time,
+}
+
+impl Tether {
+    pub(super) fn new(now: Time, target: EntityId, length_m: f64) -> Self {
+        Self { target, length_m, measured_at: now }
     }
-    let path = Bounds::point(from).union(Bounds::point(to));
-    let near =
-        mirror.near(world, &path).filter(|(entity, body)| *entity != target && body.bounds.overlaps(&path));
-    let mut solids = near.filter_map(|(_, body)| Some((mirror.type_of(body)?.dynamic.as_ref()?, body)));
-    !solids.any(|(dynamic, body)| {
-        matches!(dynamic.kind, Kind::Fixed | Kind::Hinge { .. } | Kind::Slider { .. })
-            && cast_ray(
-                &dynamic.shape,
-                &body.motion.pose_at(now),
-                from,
-                (to - from) / length,
-                length - FLUSH_M,
-            )
-            .is_some()
-    })
+
+    pub(super) fn is_broken(&mut self, now: Time, actor: EntityId, mirror: &Mirror) -> bool {
+        let Some((from, body)) = mirror.get(actor).zip(mirror.get(self.target)) else {
+            return now.since(self.measured_at) > MISSING_GRACE;
+        };
+        self.measured_at = now;
+        let eye = from.motion.position_at(now);
+        from.world != body.world || (nearest_of(mirror, now, body, eye) - eye).norm() > self.length_m
+    }
 }

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use dee_protocol::ids::WorldId;
+use dee_protocol::ids::{EntityId, WorldId};
+use dee_protocol::message::ToConceptual;
 use dee_protocol::role::Outbox;
 use dee_protocol::space::{Bounds, Vector};
 use dee_protocol::time::{TICKS_PER_ROUND, Time};
 
-use super::client::Client;
+use super::client::{Client, Mind};
+use super::line::Outputs;
 use super::mirror::Mirror;
 use super::view::Eye;
 use super::{ClientOutput, Gateway};
@@ -20,51 +22,80 @@ const MAX_ARRIVALS_CHECKED: usize = 64;
 /// How long the rules' word on an avatar's place is kept, in case its zone is about to hand it far away.
 const HINT_LIFE: Duration = Duration::from_secs(1);
 
+/// What is the same for every client in one round.
+struct Round {
+    now: Time,
+    number: u64,
+    /// Where something has turned up since the last.
+    arrivals: Vec<(WorldId, Bounds)>,
+}
+
 impl Gateway {
     pub(super) fn round(&mut self, now: Time, out: &mut Outbox) {
-        self.close_laggards(now, out);
         self.watch.expire(now);
         for entity in self.mirror.advance(now) {
             self.remove(entity);
         }
-        let arrivals = self.mirror.take_arrivals();
-        let catalog = self.mirror.catalog().clone();
-        let number = now.tick().0 / TICKS_PER_ROUND;
-        for (connection, client) in &mut self.clients {
-            client.line.round_bytes = 0;
+        self.mirror.take_moved(|body| {
+            body.viewers.iter().for_each(|viewer| self.clients.all[*viewer].view.feed.mark_moved(body.slot));
+        });
+        let round =
+            Round { now, number: now.tick().0 / TICKS_PER_ROUND, arrivals: self.mirror.take_arrivals() };
+        let (mut deaf, mut overlaid) = (Vec::new(), Vec::new());
+        for client in self.clients.all.iter_mut() {
+            let connection = client.line.connection;
+            deaf.extend(client.line.is_deaf().then_some(connection));
+            overlaid.extend(client.overlay.then_some(client.slot));
             let Some(avatar) = client.avatar else { continue };
-            if let Some((world, position, seen)) = locate(client, &self.mirror, now)
-                && let Some(world) = catalog.worlds.get(&world)
+            if let Some((world, position)) = locate(client, avatar, &self.mirror, now) {
+                self.watch.stand(&mut client.post, self.mirror.catalog(), world, position);
+            }
+            if let Some(tether) = client.tether.take_if(|tether| tether.is_broken(now, avatar, &self.mirror))
+                && let Some(rules) = self.rules
             {
-                self.watch.stand(&mut client.post, world, position);
-                let eye = Eye { avatar, world: world.id, position, range_m: world.view_distance };
-                let turn = (number + connection.0).is_multiple_of(ROUNDS_PER_SEARCH);
-                if seen && (client.view.needs_search(&eye, turn, &self.mirror) || is_near(&arrivals, &eye)) {
-                    client.view.search(now, eye, &mut client.line, &mut self.mirror, &mut self.outputs);
-                }
+                out.send(rules, ToConceptual::Strayed(connection, tether.target));
             }
-            client.view.pay_fields(avatar, &mut client.line, &self.mirror, &mut self.outputs);
-            if let Some(snapshot) = client.view.snapshot(now, client.helm.steering(), &self.mirror) {
-                self.outputs.push(*connection, ClientOutput::Datagram(snapshot));
+            match &mut client.mind {
+                Mind::Player(_) => round.inform(client, avatar, &mut self.mirror, &mut self.outputs),
+                Mind::Creature(strings) => self.inputs.extend(strings.pull(now, avatar, &mut client.helm)),
             }
         }
-        if number.is_multiple_of(ROUNDS_PER_OVERLAY) {
-            self.send_overlays(out);
+        if round.number.is_multiple_of(ROUNDS_PER_OVERLAY) {
+            self.send_overlays(&overlaid, out);
         }
+        deaf.into_iter().for_each(|connection| self.hang_up(connection, "the connection is too slow", out));
+        self.dismiss_strangers(now, out);
     }
 }
 
-/// Where a client's avatar is, and whether that is a zone's word and not only the rules'.
-fn locate(client: &mut Client, mirror: &Mirror, now: Time) -> Option<(WorldId, Vector, bool)> {
-    match mirror.get(client.avatar?).filter(|body| !body.offers.is_empty()) {
-        Some(body) => {
-            client.hint.take_if(|(at, ..)| now.since(*at) > HINT_LIFE);
-            Some((body.world, body.motion.position_at(now), true))
+impl Round {
+    fn inform(&self, client: &mut Client, avatar: EntityId, mirror: &mut Mirror, outputs: &mut Outputs) {
+        client.line.round_bytes = 0;
+        if let Some((world, position)) = client.place
+            && let Some(range_m) = mirror.view_distance_m(world)
+        {
+            let eye = Eye { client: client.slot, avatar, world, position, range_m };
+            let its_turn = (self.number + u64::from(client.slot)).is_multiple_of(ROUNDS_PER_SEARCH);
+            if client.view.needs_search(&eye, its_turn, mirror) || self.has_arrival_near(&eye) {
+                client.view.search(self.now, eye, &mut client.line, mirror, outputs);
+            }
         }
-        None => client.hint.map(|(_, world, position)| (world, position, false)),
+        client.view.pay(&mut client.line, mirror, outputs);
+        if let Some(snapshot) = client.view.snapshot(self.now, client.helm.steering(), mirror) {
+            outputs.clients.push((client.line.connection, ClientOutput::Datagram(snapshot)));
+        }
+    }
+
+    fn has_arrival_near(&self, eye: &Eye) -> bool {
+        self.arrivals.len() > MAX_ARRIVALS_CHECKED
+            || self.arrivals.iter().any(|(world, bounds)| eye.keeps(*world, bounds))
     }
 }
 
-fn is_near(arrivals: &[(WorldId, Bounds)], eye: &Eye) -> bool {
-    arrivals.len() > MAX_ARRIVALS_CHECKED || arrivals.iter().any(|(world, bounds)| eye.keeps(*world, bounds))
+/// Where a client's avatar is, by a zone's word or, failing that, the rules'.
+fn locate(client: &mut Client, avatar: EntityId, mirror: &Mirror, now: Time) -> Option<(WorldId, Vector)> {
+    let body = mirror.get(avatar).filter(|body| !body.offers.is_empty());
+    client.place = body.map(|body| (body.world, body.motion.position_at(now)));
+    client.hint.take_if(|(at, ..)| body.is_some() && now.since(*at) > HINT_LIFE);
+    client.place.or(client.hint.map(|(_, world, position)| (world, position)))
 }

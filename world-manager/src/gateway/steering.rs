@@ -4,10 +4,17 @@
 //! loses no step, and characters never make one node wait for another.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use dee_protocol::ids::{EntityId, NodeId};
 use dee_protocol::input::{Input, InputNumber, InputPacket, InputRun, Steering};
 use dee_protocol::limits::MAX_UNAPPLIED_INPUTS;
+use dee_protocol::time::{TICK_HZ, Time};
+
+/// The least time that an honest client takes over an input. Its clock may run 2% fast.
+const INPUT_TIME: Duration = Duration::from_micros(980_000 / TICK_HZ);
+/// How far ahead of the present a client's inputs may run before that counts against it.
+const MAX_LEAD: Duration = Duration::from_millis(750);
 
 #[derive(Debug, Default)]
 pub(super) struct Helm {
@@ -34,7 +41,8 @@ impl Helm {
         self.run_from(avatar, 0)
     }
 
-    /// Takes the inputs that are new in a packet, and returns the run that forwards them.
+    /// Takes the inputs that are new in a packet, and returns the run that forwards them, with its claim if
+    /// that is about the last of them.
     pub(super) fn take(&mut self, avatar: EntityId, packet: &InputPacket) -> Option<(NodeId, InputRun)> {
         let had = self.unapplied.len();
         let next = self.steering()?.applied.plus(had + 1);
@@ -47,7 +55,10 @@ impl Helm {
             Err(_) => return None,
         };
         self.unapplied.extend(packet.inputs.iter().skip(known).take(MAX_UNAPPLIED_INPUTS - had));
-        (self.unapplied.len() > had).then_some((self.owner?, self.run_from(avatar, had)))
+        let taken = self.unapplied.len() - had;
+        let owner = self.owner.filter(|_| taken > 0)?;
+        let claim = packet.claim.filter(|_| known + taken == packet.inputs.len()).map(Box::new);
+        Some((owner, InputRun { claim, ..self.run_from(avatar, had) }))
     }
 
     /// Takes a zone's state. Returns a run to send if the zone has forgotten inputs.
@@ -65,12 +76,60 @@ impl Helm {
         }
     }
 
+    /// Numbers inputs of the gateway's own making, and returns the run that forwards them.
+    pub(super) fn make(
+        &mut self,
+        avatar: EntityId,
+        input: Input,
+        count: usize,
+    ) -> Option<(NodeId, InputRun)> {
+        let (had, owner) = (self.unapplied.len(), self.steering.and(self.owner)?);
+        self.unapplied.extend(std::iter::repeat_n(input, count));
+        (count > 0).then(|| (owner, self.run_from(avatar, had)))
+    }
+
+    pub(super) fn unapplied(&self) -> impl ExactSizeIterator<Item = Input> {
+        self.unapplied.iter().copied()
+    }
+
+    pub(super) fn owner(&self) -> Option<NodeId> {
+        self.owner
+    }
+
     pub(super) fn is_with(&self, node: NodeId) -> bool {
         self.owner == Some(node)
     }
 
     fn run_from(&self, entity: EntityId, skip: usize) -> InputRun {
         let first = self.steering.map_or(InputNumber::default(), |steering| steering.applied.plus(skip + 1));
-        InputRun { entity, first, inputs: self.unapplied.range(skip..).copied().collect() }
+        InputRun { entity, first, inputs: self.unapplied.range(skip..).copied().collect(), claim: None }
+    }
+}
+
+/// Tells a client whose clock runs fast from one whose packets come in bursts.
+///
+/// A packet cannot have been written before a snapshot that it acknowledges was sent, and each later input takes
+/// a tick to make. That gives the earliest time at which the newest input can have been made, whatever the
+/// network did, and it is in the future only for a cheat. Zones apply one input a tick in any case.
+#[derive(Debug, Default)]
+pub(super) struct InputClock {
+    newest: Option<InputNumber>,
+    made_at: Time,
+}
+
+impl InputClock {
+    /// Takes a packet that acknowledges a snapshot sent at `after`. Says whether the client is ahead of time.
+    pub(super) fn runs_fast(&mut self, now: Time, packet: &InputPacket, after: Option<Time>) -> bool {
+        let newest = packet.first.plus(packet.inputs.len());
+        let fresh = self.newest.map_or(Ok(0), |before| usize::try_from(newest.after(before)));
+        let Some(fresh) = fresh.ok().filter(|_| !packet.inputs.is_empty()) else { return false };
+        self.newest = Some(newest);
+        self.made_at += INPUT_TIME * fresh.min(packet.inputs.len()) as u32;
+        self.made_at = self.made_at.max(after.unwrap_or_default());
+        let ahead = self.made_at > now + MAX_LEAD;
+        if ahead {
+            self.made_at = now;
+        }
+        ahead
     }
 }

@@ -1,21 +1,23 @@
-//! What one client has been shown, and which motions it has yet to acknowledge.
+//! What one client has been shown.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use bytes::Bytes;
-use dee_protocol::client::{Shown, ToClient};
-use dee_protocol::ids::{ConnectionId, EntityId, WorldId};
+use dee_protocol::client::ToClient;
+use dee_protocol::ids::{EntityId, WorldId};
 use dee_protocol::input::Steering;
-use dee_protocol::snapshot::{Acks, SnapshotWriter};
+use dee_protocol::snapshot::Acks;
 use dee_protocol::space::{Bounds, Vector};
 use dee_protocol::time::Time;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use rustc_hash::FxHashSet;
 
-use super::client::{Line, Outputs};
+use super::body::Body;
+use super::feed::Feed;
+use super::grid::Span;
+use super::line::{Line, Outputs};
 use super::mirror::Mirror;
-use super::pace::Pace;
+use super::slab::Slot;
 
 /// How far past the view distance something stays in view, so that it does not blink at the edge.
 const KEEP_MARGIN_M: f64 = 2.0;
@@ -23,12 +25,11 @@ const KEEP_MARGIN_M: f64 = 2.0;
 const STRIDE_M: f64 = 3.0;
 /// A motion is older than the round that it arrives in, by this much at most.
 const MOTION_AGE: Duration = Duration::from_secs(1);
-/// More than most motions take. A snapshot with this much room for each needs no ranking.
-const MOTION_BYTES: usize = 32;
 
 /// Where a client looks from.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Eye {
+    pub(super) client: Slot,
     pub(super) avatar: EntityId,
     pub(super) world: WorldId,
     pub(super) position: Vector,
@@ -42,45 +43,16 @@ impl Eye {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Delivery {
-    /// The client has its latest motion.
-    Settled,
-    /// It is in `waiting`, and has been passed over for this many rounds.
-    Waiting(u16),
-    /// Its latest motion is in this snapshot.
-    Sent(u16),
-}
-
-#[derive(Debug)]
-struct Seen {
-    delivery: Delivery,
-    /// The search that last found it.
-    found: u32,
-}
-
-#[derive(Debug)]
-struct Sent {
-    sequence: u16,
-    at: Time,
-    entities: SmallVec<[EntityId; 6]>,
-}
-
 #[derive(Debug, Default)]
 pub(super) struct View {
+    pub(super) feed: Feed,
     eye: Option<Eye>,
     searched_at: Time,
-    searches: u32,
     /// Whether the last search found all that there was to show.
     complete: bool,
-    seen: FxHashMap<EntityId, Seen>,
-    waiting: Vec<EntityId>,
-    steering: Option<Delivery>,
-    /// Entities whose fields changed while the line was busy.
-    owed_fields: BTreeSet<EntityId>,
-    sequence: u16,
-    unacknowledged: VecDeque<Sent>,
-    pace: Pace,
+    seen: FxHashSet<Slot>,
+    /// Bodies whose fields or outward changed while the line was busy.
+    owed: BTreeSet<Slot>,
 }
 
 impl View {
@@ -88,12 +60,12 @@ impl View {
         self.eye
     }
 
-    pub(super) fn entities(&self) -> impl Iterator<Item = EntityId> {
-        self.seen.keys().copied()
+    pub(super) fn bodies(&self) -> impl Iterator<Item = Slot> {
+        self.seen.iter().copied()
     }
 
-    pub(super) fn sees(&self, entity: EntityId) -> bool {
-        self.seen.contains_key(&entity)
+    pub(super) fn sees(&self, body: &Body) -> bool {
+        self.seen.contains(&body.slot)
     }
 
     pub(super) fn look_again(&mut self) {
@@ -101,7 +73,9 @@ impl View {
     }
 
     pub(super) fn needs_search(&self, eye: &Eye, its_turn: bool, mirror: &Mirror) -> bool {
-        let strode = |last: Eye| last.world != eye.world || (last.position - eye.position).norm() > STRIDE_M;
+        let strode = |last: Eye| {
+            last.world != eye.world || (last.position - eye.position).norm_squared() > STRIDE_M * STRIDE_M
+        };
         !self.complete
             || self.eye.is_none_or(strode)
             || its_turn && mirror.changed_at() + MOTION_AGE >= self.searched_at
@@ -116,156 +90,103 @@ impl View {
         mirror: &mut Mirror,
         outputs: &mut Outputs,
     ) {
-        let new_world = self.eye.replace(eye).is_none_or(|last| last.world != eye.world);
-        self.searched_at = now;
-        self.searches = self.searches.wrapping_add(1);
-        let mut unseen = Vec::new();
-        let mut kept = 0;
-        for (entity, body) in
-            mirror.near(eye.world, &Bounds::point(eye.position).grown(eye.range_m + KEEP_MARGIN_M))
-        {
-            let distance_squared = body.bounds.distance_squared(eye.position);
-            if distance_squared > (eye.range_m + KEEP_MARGIN_M).powi(2) || !body.showable {
-                continue;
+        if self.eye.replace(eye).is_none_or(|last| last.world != eye.world) {
+            for slot in Vec::from_iter(self.bodies()) {
+                self.hide(&mut mirror.bodies[slot], &eye, line, outputs);
             }
-            if let Some(seen) = self.seen.get_mut(&entity).filter(|_| !new_world) {
-                seen.found = self.searches;
-                kept += 1;
-            } else if distance_squared <= eye.range_m * eye.range_m {
-                unseen.push((if entity == eye.avatar { -1.0 } else { distance_squared }, entity));
-            }
-        }
-        if kept < self.seen.len() {
-            let gone =
-                self.seen.iter().filter(|(_, seen)| seen.found != self.searches).map(|(entity, _)| *entity);
-            gone.collect::<Vec<_>>().into_iter().for_each(|entity| self.hide(entity, line, mirror, outputs));
-        }
-        if new_world {
             line.tell(&ToClient::World(eye.world), outputs);
         }
-        unseen.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        self.complete = unseen.into_iter().all(|(_, entity)| {
+        self.searched_at = now;
+        let (gone, mut unseen) = self.compare(&eye, mirror);
+        gone.into_iter().for_each(|slot| self.hide(&mut mirror.bodies[slot], &eye, line, outputs));
+        let own = mirror.get(eye.avatar).map(|body| body.slot);
+        unseen.sort_unstable_by_key(|(distance_squared, slot)| {
+            (Some(*slot) != own, distance_squared.to_bits(), *slot)
+        });
+        self.complete = unseen.into_iter().all(|(_, slot)| {
             let room = !line.is_busy();
             if room {
-                mirror.viewers(entity).into_iter().for_each(|viewers| viewers.push(line.connection));
-                self.show(entity, Some(eye.avatar), line, mirror, outputs);
+                mirror.bodies[slot].viewers.push(eye.client);
+                self.seen.insert(slot);
+                self.show(&mirror.bodies[slot], &eye, line, outputs);
             }
             room
         });
     }
 
-    pub(super) fn show_again(
-        &mut self,
-        entity: EntityId,
-        avatar: Option<EntityId>,
-        line: &mut Line,
-        mirror: &mut Mirror,
-        outputs: &mut Outputs,
-    ) {
-        if mirror.get(entity).zip(self.eye).is_some_and(|(body, eye)| body.world == eye.world)
-            && !line.is_busy()
-        {
-            self.show(entity, avatar, line, mirror, outputs);
+    /// What is in view and should not be; and what is not and should be, with its distance squared.
+    fn compare(&self, eye: &Eye, mirror: &mut Mirror) -> (Vec<Slot>, Vec<(f64, Slot)>) {
+        mirror.searches += 1;
+        let Mirror { outlines, grid, searches: search, .. } = mirror;
+        self.seen.iter().for_each(|slot| outlines[*slot as usize].sought = *search);
+        let (keep_m, mut unseen) = (eye.range_m + KEEP_MARGIN_M, Vec::new());
+        grid.search(Span::over(eye.world, &Bounds::point(eye.position).grown(keep_m))).for_each(|slot| {
+            let outline = &mut outlines[slot as usize];
+            let distance_squared = distance_squared(&outline.bounds, eye.position);
+            if distance_squared > keep_m * keep_m || !outline.showable {
+            } else if outline.sought == *search {
+                outline.sought = 0;
+            } else if distance_squared <= eye.range_m * eye.range_m {
+                unseen.push((distance_squared, slot));
+            }
+        });
+        (self.bodies().filter(|slot| outlines[*slot as usize].sought == *search).collect(), unseen)
+    }
+
+    /// Tells the client of a body's new settings, or that it has left the client's world.
+    pub(super) fn show_again(&mut self, body: &mut Body, line: &mut Line, outputs: &mut Outputs) {
+        let Some(eye) = self.eye else { return };
+        if body.world == eye.world && !line.is_busy() {
+            self.show(body, &eye, line, outputs);
         } else {
-            self.hide(entity, line, mirror, outputs);
+            self.hide(body, &eye, line, outputs);
             self.look_again();
         }
     }
 
-    fn show(
-        &mut self,
-        entity: EntityId,
-        avatar: Option<EntityId>,
-        line: &mut Line,
-        mirror: &Mirror,
-        outputs: &mut Outputs,
-    ) {
-        let Some(body) = mirror.get(entity) else { return };
-        let (overrides, fields) = (body.overrides.clone(), body.fields_for(avatar));
-        let shown = Shown { entity, entity_type: body.entity_type, overrides, motion: body.motion, fields };
-        line.tell(&ToClient::Show(shown), outputs);
-        self.seen.insert(entity, Seen { delivery: Delivery::Settled, found: self.searches });
-        self.owed_fields.remove(&entity);
-        if avatar == Some(entity) {
-            self.mark_steered();
+    fn show(&mut self, body: &Body, eye: &Eye, line: &mut Line, outputs: &mut Outputs) {
+        line.tell_encoded(body.showing(eye.avatar), outputs);
+        self.owed.remove(&body.slot);
+        if body.entity == eye.avatar {
+            self.feed.mark_steered();
         }
     }
 
-    fn hide(&mut self, entity: EntityId, line: &mut Line, mirror: &mut Mirror, outputs: &mut Outputs) {
-        self.forget(entity);
-        stop_viewing(entity, line.connection, mirror);
-        line.tell(&ToClient::Hide(entity), outputs);
+    fn hide(&mut self, body: &mut Body, eye: &Eye, line: &mut Line, outputs: &mut Outputs) {
+        body.remove_viewer(eye.client);
+        self.forget(body, line, outputs);
     }
 
-    pub(super) fn forget(&mut self, entity: EntityId) {
-        self.seen.remove(&entity);
-        self.owed_fields.remove(&entity);
+    /// Takes a body out of view, without changing its list of viewers.
+    pub(super) fn forget(&mut self, body: &Body, line: &mut Line, outputs: &mut Outputs) {
+        self.seen.remove(&body.slot);
+        self.owed.remove(&body.slot);
+        self.feed.doubt();
+        line.tell(&ToClient::Hide(body.entity), outputs);
     }
 
-    pub(super) fn clear(&mut self, connection: ConnectionId, mirror: &mut Mirror) {
-        self.seen.drain().for_each(|(entity, _)| stop_viewing(entity, connection, mirror));
+    /// Passes on a change to a body's fields or outward, or notes it for later if the line is busy.
+    pub(super) fn update(&mut self, body: &Body, message: &Bytes, line: &mut Line, outputs: &mut Outputs) {
+        if line.is_busy() || self.owed.contains(&body.slot) {
+            self.owed.insert(body.slot);
+        } else {
+            line.tell_encoded(message.clone(), outputs);
+        }
     }
 
-    pub(super) fn owes_fields(&self, entity: EntityId) -> bool {
-        self.owed_fields.contains(&entity)
-    }
-
-    pub(super) fn owe_fields(&mut self, entity: EntityId) {
-        self.owed_fields.insert(entity);
-    }
-
-    /// Sends the present fields of entities whose changes were skipped.
-    pub(super) fn pay_fields(
-        &mut self,
-        avatar: EntityId,
-        line: &mut Line,
-        mirror: &Mirror,
-        outputs: &mut Outputs,
-    ) {
+    /// Shows again, as they now are, the bodies whose changes were skipped.
+    pub(super) fn pay(&mut self, line: &mut Line, mirror: &Mirror, outputs: &mut Outputs) {
         while !line.is_busy()
-            && let Some(entity) = self.owed_fields.pop_first()
+            && let Some(slot) = self.owed.pop_first()
+            && let Some(eye) = self.eye
         {
-            let fields = mirror.get(entity).map(|body| body.fields_for(Some(avatar))).unwrap_or_default();
-            line.tell(&ToClient::Fields { entity, whole: true, fields }, outputs);
+            self.show(&mirror.bodies[slot], &eye, line, outputs);
         }
     }
 
-    pub(super) fn mark_moved(&mut self, entity: EntityId) {
-        if let Some(seen) =
-            self.seen.get_mut(&entity).filter(|seen| !matches!(seen.delivery, Delivery::Waiting(_)))
-        {
-            seen.delivery = Delivery::Waiting(0);
-            self.waiting.push(entity);
-        }
-    }
-
-    pub(super) fn mark_steered(&mut self) {
-        self.steering = Some(Delivery::Waiting(0));
-    }
-
-    pub(super) fn acknowledged(&mut self, now: Time, acks: Acks) {
-        while let Some(arrived) = self.unacknowledged.front().and_then(|sent| acks.has(sent.sequence)) {
-            let Some(sent) = self.unacknowledged.pop_front() else { break };
-            if arrived {
-                self.pace.acknowledged(now.since(sent.at));
-            } else {
-                self.lost(&sent);
-            }
-        }
-    }
-
-    /// Queues again whatever a lost snapshot was the latest word on.
-    fn lost(&mut self, sent: &Sent) {
-        self.pace.shrink();
-        let carried = Delivery::Sent(sent.sequence);
-        for entity in &sent.entities {
-            if self.seen.get(entity).is_some_and(|seen| seen.delivery == carried) {
-                self.mark_moved(*entity);
-            }
-        }
-        if self.steering == Some(carried) {
-            self.mark_steered();
-        }
+    /// Takes a client's acknowledgements, and says when the latest snapshot among them was sent.
+    pub(super) fn acknowledged(&mut self, now: Time, acks: Acks, mirror: &Mirror) -> Option<Time> {
+        self.feed.acknowledged(now, acks, &self.seen, mirror)
     }
 
     /// The next snapshot, if there is anything to say.
@@ -275,56 +196,15 @@ impl View {
         steering: Option<Steering>,
         mirror: &Mirror,
     ) -> Option<Bytes> {
-        let patience = self.pace.patience();
-        while let Some(sent) = self.unacknowledged.pop_front_if(|sent| now.since(sent.at) > patience) {
-            self.pace.timed_out();
-            self.lost(&sent);
-        }
-        let eye = self.eye?;
-        let steering = steering.filter(|_| self.steering == Some(Delivery::Waiting(0)));
-        if self.waiting.is_empty() && steering.is_none() {
-            return None;
-        }
-        self.sequence = self.sequence.wrapping_add(1);
-        let carried = Delivery::Sent(self.sequence);
-        if steering.is_some() {
-            self.steering = Some(carried);
-        }
-        let budget_bytes = self.pace.budget_bytes();
-        if (self.waiting.len() + 1) * MOTION_BYTES > budget_bytes {
-            self.rank(&eye, mirror);
-        }
-        let mut writer = SnapshotWriter::new(self.sequence, now.tick(), eye.position, steering.as_ref());
-        let mut entities = SmallVec::new();
-        self.waiting.retain(|entity| {
-            let (Some(seen), Some(body)) = (self.seen.get_mut(entity), mirror.get(*entity)) else {
-                return false;
-            };
-            let Delivery::Waiting(rounds) = seen.delivery else { return false };
-            let sent = writer.push(*entity, &body.motion, budget_bytes);
-            seen.delivery = if sent { carried } else { Delivery::Waiting(rounds.saturating_add(1)) };
-            entities.extend(sent.then_some(*entity));
-            !sent
-        });
-        self.unacknowledged.push_back(Sent { sequence: self.sequence, at: now, entities });
-        Some(writer.finish())
-    }
-
-    /// Puts the nearest first. Each waits in proportion to its distance squared, so the furthest get their turn.
-    fn rank(&mut self, eye: &Eye, mirror: &Mirror) {
-        self.waiting.sort_by_cached_key(|entity| match (self.seen.get(entity), mirror.get(*entity)) {
-            (Some(Seen { delivery: Delivery::Waiting(rounds), .. }), Some(body)) => {
-                let remoteness = (body.bounds.distance_squared(eye.position) + 1.0) * 100.0;
-                (remoteness / (f64::from(*rounds) + 1.0)) as u32
-            }
-            _ => 0,
-        });
+        self.feed.snapshot(now, self.eye?.position, steering, &self.seen, mirror)
     }
 }
 
-fn stop_viewing(entity: EntityId, connection: ConnectionId, mirror: &mut Mirror) {
-    let Some(viewers) = mirror.viewers(entity) else { return };
-    if let Some(index) = viewers.iter().position(|viewer| *viewer == connection) {
-        viewers.swap_remove(index);
-    }
+/// [`Bounds::distance_squared`], in a form that compiles to no branch. It is most of a search's work.
+fn distance_squared(bounds: &Bounds, point: Vector) -> f64 {
+    let greater = |a: f64, b: f64| if a > b { a } else { b };
+    let gap = |min: f64, max: f64, at: f64| greater(greater(min - at, at - max), 0.0).powi(2);
+    gap(bounds.min.x, bounds.max.x, point.x)
+        + gap(bounds.min.y, bounds.max.y, point.y)
+        + gap(bounds.min.z, bounds.max.z, point.z)
 }

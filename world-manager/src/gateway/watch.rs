@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use dee_protocol::catalog::World;
-use dee_protocol::ids::{NodeId, ZoneId};
+use dee_protocol::catalog::Catalog;
+use dee_protocol::ids::{ContentVersion, NodeId, WorldId, ZoneId};
 use dee_protocol::message::{ToDynamic, ToManager, ZoneMap};
 use dee_protocol::role::Outbox;
 use dee_protocol::space::{Bounds, Vector};
@@ -20,7 +20,9 @@ const LINGER: Duration = Duration::from_secs(1);
 #[derive(Debug)]
 pub(super) struct Post {
     position: Vector,
-    world: World,
+    world: WorldId,
+    /// The content that the zones were worked out from.
+    version: ContentVersion,
     zones: Vec<ZoneId>,
 }
 
@@ -86,21 +88,36 @@ impl Watch {
     }
 
     /// Keeps a client's post where its avatar is.
-    pub(super) fn stand(&mut self, post: &mut Option<Post>, world: &World, position: Vector) {
-        if post
-            .as_ref()
-            .is_some_and(|post| (post.position - position).norm() < STRIDE_M && post.world == *world)
-        {
+    pub(super) fn stand(
+        &mut self,
+        post: &mut Option<Post>,
+        catalog: &Catalog,
+        world: WorldId,
+        position: Vector,
+    ) {
+        let version = catalog.version;
+        let holds = |post: &Post| {
+            (post.position - position).norm_squared() < STRIDE_M * STRIDE_M
+                && (post.world, post.version) == (world, version)
+        };
+        if post.as_ref().is_some_and(holds) {
             return;
         }
-        let zones: Vec<_> =
-            world.zones_over(Bounds::point(position).grown(world.view_distance + 2.0 * STRIDE_M)).collect();
+        let Some(settings) = catalog.world(world) else { return };
+        let reach = Bounds::point(position).grown(settings.view_distance + 2.0 * STRIDE_M);
+        if let Some(post) =
+            post.as_mut().filter(|post| settings.zones_over(reach).eq(post.zones.iter().copied()))
+        {
+            (post.position, post.version) = (position, version);
+            return;
+        }
+        let zones: Vec<_> = settings.zones_over(reach).collect();
         for zone in &zones {
             let watchers = self.watchers.entry(*zone).or_default();
             self.changed |= *watchers == 0;
             *watchers += 1;
         }
-        self.leave(post.replace(Post { position, world: world.clone(), zones }));
+        self.leave(post.replace(Post { position, world, version, zones }));
     }
 
     pub(super) fn leave(&mut self, post: Option<Post>) {

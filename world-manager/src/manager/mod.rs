@@ -33,13 +33,15 @@ pub struct ManagerSettings {
     pub dynamic_nodes: usize,
     /// The gateways that must have joined for the cluster to be ready.
     pub gateways: usize,
+    /// The brain nodes that must have joined for the cluster to be ready.
+    pub brains: usize,
     /// How zones are given to nodes.
     pub dealing: Dealing,
 }
 
 impl Default for ManagerSettings {
     fn default() -> Self {
-        Self { dynamic_nodes: 1, gateways: 1, dealing: Dealing::ByLoad }
+        Self { dynamic_nodes: 1, gateways: 1, brains: 0, dealing: Dealing::ByLoad }
     }
 }
 
@@ -99,6 +101,7 @@ impl Manager {
             && !self.errands.stopping()
             && self.nodes(Role::Dynamic).count() >= self.settings.dynamic_nodes.max(1)
             && self.nodes(Role::Gateway).count() >= self.settings.gateways
+            && self.nodes(Role::Brain).count() >= self.settings.brains
             && self.spawn_zones().iter().all(|zone| self.placement.holder(*zone).is_some())
     }
 
@@ -228,7 +231,7 @@ impl Core for Manager {
         self.peers.insert(peer.id, peer.clone());
         match peer.role {
             Role::Dynamic => self.dynamic_joined(peer, out),
-            Role::Gateway => out.send(peer.id, ToGateway::Zones(self.placement.map())),
+            Role::Gateway | Role::Brain => out.send(peer.id, ToGateway::Zones(self.placement.map())),
             Role::Manager | Role::Conceptual | Role::Operator => return,
         }
         self.send_roster(out);

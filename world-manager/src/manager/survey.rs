@@ -63,7 +63,7 @@ impl Manager {
                 (Purpose::Status, Role::Conceptual) if self.rules == Some(peer.id) => {
                     ToConceptual::Survey(number).into()
                 }
-                (Purpose::Status, Role::Gateway) => ToGateway::Survey(number).into(),
+                (Purpose::Status, Role::Gateway | Role::Brain) => ToGateway::Survey(number).into(),
                 (Purpose::Status, Role::Dynamic) => ToDynamic::Survey(number, Vec::new()).into(),
                 (Purpose::Bodies(entities), Role::Dynamic) => {
                     ToDynamic::Survey(number, entities.clone()).into()

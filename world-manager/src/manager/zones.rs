@@ -3,7 +3,7 @@
 
 use dee_protocol::ids::{NodeId, WorldId, ZoneId};
 use dee_protocol::message::{ToConceptual, ToDynamic, ToGateway, ZoneMap};
-use dee_protocol::role::{Outbox, Role};
+use dee_protocol::role::Outbox;
 use dee_protocol::space::Bounds;
 use dee_protocol::time::Time;
 
@@ -50,6 +50,8 @@ impl Manager {
         if self.catalog.is_some() {
             self.tell_dynamics(&ToDynamic::Zones(map.clone()), out);
         }
-        self.nodes(Role::Gateway).for_each(|gateway| out.send(gateway, ToGateway::Zones(map.clone())));
+        for watcher in self.peers.values().filter(|peer| peer.role.has_clients()) {
+            out.send(watcher.id, ToGateway::Zones(map.clone()));
+        }
     }
 }
