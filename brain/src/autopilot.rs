@@ -21,6 +21,9 @@ use crate::nav::{Aim, Target};
 use crate::senses::{Seen, Senses, speed_of};
 use crate::will::{Deed, News};
 
+/// How often it notes which types are in view.
+const ROUNDS_PER_STOCKTAKING: u64 = 10;
+
 /// The player at a replica's controls. The replica must have full detail.
 pub struct Autopilot {
     faculty: Rc<RefCell<Faculty>>,
@@ -52,15 +55,15 @@ impl Autopilot {
         }
     }
 
-    /// Another with the same brain, which shares this one's Lua, navmesh and log.
-    pub(crate) fn sibling(&self, seed: u64) -> Self {
+    /// Another with the same brain, which shares this one's Lua, `me.band`, navmesh and log.
+    pub fn sibling(&self, seed: u64) -> Self {
         let (faculty, coverage) = (Rc::clone(&self.faculty), Rc::clone(&self.coverage));
         Self { faculty, coverage, brain: self.brain.clone(), ..Self::new(seed) }
     }
 
     /// Takes the game's brains, in place of any that it had.
     pub fn load(&mut self, files: &BrainFiles) -> Result<(), BrainError> {
-        self.faculty.borrow_mut().load(files, self.seed)
+        self.faculty.borrow_mut().load(files, self.seed, true)
     }
 
     /// Plays by one of the brains that have been loaded.
@@ -134,7 +137,9 @@ impl Autopilot {
         }
         let Some(view) = View::of(now, replica) else { return };
         self.whereabouts = Some((view.me, view.position));
-        self.coverage.borrow_mut().learn(replica);
+        if self.brain.is_some() && round.wrapping_add(self.seed).is_multiple_of(ROUNDS_PER_STOCKTAKING) {
+            self.coverage.borrow_mut().learn(replica);
+        }
         let mut faculty = self.faculty.borrow_mut();
         faculty.navigator.advance(now);
         let input = self.mind.round(now, &mut faculty, &view, self.brain.as_deref());

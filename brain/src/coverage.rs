@@ -1,8 +1,8 @@
 //! Which of a game's verbs its bots have used, and which they have never reached.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use dee_protocol::ids::{ContentVersion, EntityId};
+use dee_protocol::ids::{ContentVersion, EntityId, TypeId};
 use dee_protocol::interface::{Range, Verb};
 use dee_replica::Replica;
 
@@ -36,7 +36,8 @@ impl VerbName {
 /// A count of the verbs that bots have used.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
-    version: Option<ContentVersion>,
+    version: ContentVersion,
+    met: BTreeSet<TypeId>,
     /// Every verb that is meant for players, with the first type that has it.
     offered: BTreeMap<VerbName, String>,
     accepted: BTreeMap<VerbName, u64>,
@@ -66,14 +67,20 @@ impl Coverage {
         }
     }
 
-    /// Lists the players' verbs, if the content has changed. That leaves out those that only a creature can use
-    /// on itself, and those that are hidden from menus and advertised to creatures.
+    /// Lists the players' verbs: all but those that only a creature can use on itself, and those that are hidden
+    /// from menus and advertised to creatures. A game may never use a package's type, so that counts once it is met.
     pub(crate) fn learn(&mut self, replica: &Replica) {
         let (catalog, avatar) =
             (replica.catalog(), replica.avatar().and_then(|avatar| replica.type_of(avatar)));
-        let Some(avatar) = avatar.filter(|_| self.version < Some(catalog.version)) else { return };
-        (self.version, self.offered) = (Some(catalog.version), BTreeMap::new());
-        for of in catalog.types.values() {
+        let Some(avatar) = avatar.filter(|_| self.version <= catalog.version) else { return };
+        let held = replica.personal().held.values().map(|held| held.entity_type);
+        let known = self.met.len();
+        self.met.extend(replica.entities().map(|(_, entity)| entity.entity_type).chain(held));
+        if self.met.len() == known && self.version == catalog.version {
+            return;
+        }
+        (self.version, self.offered) = (catalog.version, BTreeMap::new());
+        for (_, of) in catalog.types.iter().filter(|(id, of)| !of.packaged || self.met.contains(id)) {
             let is_reachable = |verb: &&Verb| verb.range != Range::Own || of.name == avatar.name;
             for verb in
                 of.verbs.iter().filter(is_reachable).filter(|verb| !verb.hidden || verb.offers.is_empty())

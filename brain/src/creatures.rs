@@ -192,7 +192,7 @@ impl Core for Brain {
     fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox) {
         if let Message::Gateway(ToGateway::Brains(files)) = &message
             && self.rules == Some(from)
-            && let Err(error) = self.faculty.load(files, self.seed)
+            && let Err(error) = self.faculty.load(files, self.seed, false)
         {
             self.faculty.note("brains", error.to_string(), true);
         }

@@ -17,6 +17,7 @@ mod report;
 mod senses;
 mod swarm;
 mod troupe;
+mod visitor;
 mod will;
 
 pub use autopilot::Autopilot;
@@ -29,4 +30,5 @@ pub use lua::BrainError;
 pub use mind::LogLine;
 pub use nav::Target;
 pub use report::{BrainReport, SwarmReport, percentile};
-pub use swarm::{MAX_BOTS, SwarmError, SwarmOptions, bot_name, run_swarm};
+pub use swarm::{MAX_BOTS, SwarmError, SwarmOptions, run_swarm};
+pub use visitor::{Sighting, Visitor};

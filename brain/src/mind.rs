@@ -44,9 +44,9 @@ pub(crate) struct Faculty {
 
 impl Faculty {
     /// Replaces the brains, unless they are the same or cannot be loaded.
-    pub(crate) fn load(&mut self, files: &BrainFiles, seed: u64) -> Result<(), BrainError> {
+    pub(crate) fn load(&mut self, files: &BrainFiles, seed: u64, for_bots: bool) -> Result<(), BrainError> {
         if self.library.is_none() || self.files != *files {
-            self.library = Some(Library::load(files, seed)?);
+            self.library = Some(Library::load(files, seed, for_bots)?);
             (self.files, self.generation) = (files.clone(), self.generation + 1);
         }
         Ok(())
@@ -145,13 +145,14 @@ impl Mind {
         }
         let outcome = library.think(psyche, senses, &mut self.will, news);
         self.thoughts += 1;
-        let was_full = self.thoughts.is_multiple_of(THOUGHTS_PER_WEIGHING) && library.forget_if_full(psyche);
+        let is_weighed = self.thoughts.is_multiple_of(THOUGHTS_PER_WEIGHING);
+        let emptied = is_weighed.then(|| library.forget_if_full(psyche)).flatten();
         for line in library.take_lines() {
             faculty.note(&psyche.brain.name, line, false);
         }
-        if was_full {
+        if let Some(notes) = emptied {
             let message =
-                format!("me.memory has grown past {} MiB, and has been emptied", MAX_MEMORY_BYTES >> 20);
+                format!("me.{notes} has grown past {} MiB, and has been emptied", MAX_MEMORY_BYTES >> 20);
             faculty.note(&psyche.brain.name, psyche.brain.blame(message), true);
         }
         if let Err(lapse) = outcome {

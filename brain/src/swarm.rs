@@ -47,13 +47,8 @@ pub struct SwarmOptions {
     pub impairment: Option<Impairment>,
     /// The name of the brain that they play by, and the game's brains. Without one they wander.
     pub brain: Option<(String, BrainFiles)>,
-    /// How each signs in, in order. Those past the end are guests.
-    pub credentials: Vec<Credential>,
-}
-
-/// The account of the bot with this index.
-pub fn bot_name(index: usize) -> String {
-    format!("bot{}", index + 1)
+    /// How they all sign in.
+    pub credential: Credential,
 }
 
 /// Why a swarm could not run.
@@ -166,8 +161,8 @@ impl Swarm {
         let bot = |index: usize| {
             let is_watcher = index < options.watchers;
             let detail = if is_watcher || troupe.is_some() { Detail::Full } else { Detail::Light };
-            let mut replica = Replica::new(&bot_name(index), SessionId(rand::random()), detail);
-            replica.set_credential(options.credentials.get(index).cloned().unwrap_or_default());
+            let mut replica = Replica::new(&format!("bot{}", index + 1), SessionId(rand::random()), detail);
+            replica.set_credential(options.credential.clone());
             let mind = Player::new(
                 options.seed.rotate_left(32) ^ index as u64,
                 troupe.as_ref(),

@@ -74,14 +74,20 @@ engine.loaded = loaded
 engine.handle_metatable = {
   __metatable = "entity",
   __index = function(handle, key)
-    if handle == turn.me and (key == "memory" or key == "state") then
+    if handle == turn.me and (key == "memory" or key == "band" or key == "state") then
       return turn.mind[key]
     end
     return methods[key] or (turn.ask(".", handle, key))
   end,
   __newindex = function(handle, key, value)
     if handle ~= turn.me or key ~= "memory" or type(value) ~= "table" then
-      error(format("cannot set %q: a brain acts by verbs, and keeps its own notes in the table me.memory", tostring(key)), 0)
+      error(
+        format(
+          "cannot set %q: a brain acts by verbs, and keeps its own notes in the table me.memory",
+          tostring(key)
+        ),
+        0
+      )
     end
     turn.mind.memory = value
   end,

@@ -17,7 +17,7 @@ use crate::nav::Aim;
 use crate::senses::Senses;
 use crate::will::{Action, Deed, MAX_QUEUED, Will};
 
-const PROPERTIES: &[&str] = &["world", "memory", "state", "busy", "moving", "armed"];
+const PROPERTIES: &[&str] = &["world", "memory", "band", "state", "busy", "moving", "armed"];
 pub(super) const METHODS: &[&str] = &[
     "become",
     "nearby",
@@ -166,7 +166,7 @@ impl<'a> Turn<'a> {
         let in_use: FxHashSet<_> = users.iter().filter_map(|(seen, _)| Some(seen.busy()?.target)).collect();
         let mut offers = autonomy::offers(self.senses, metres);
         offers.retain(|it| {
-            !(will.shuns(it.entity, &it.verb.name) || it.verb.timed && in_use.contains(&it.entity))
+            !(will.shuns(it.entity, &it.verb.name) || it.verb.exclusive && in_use.contains(&it.entity))
         });
         let mut scored: Vec<_> = offers.into_iter().map(|offer| (motives.score(&offer), offer)).collect();
         scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));

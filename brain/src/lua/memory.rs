@@ -12,16 +12,16 @@ const TABLE_BYTES: usize = 64;
 const ENTRY_BYTES: usize = 32;
 
 impl Library {
-    /// Empties a memory that has grown past the limit, and says whether it had.
-    pub(crate) fn forget_if_full(&self, psyche: &Psyche) -> bool {
-        let forget = || {
-            let is_full = self.weigh(psyche.record.raw_get("memory")?)? > MAX_MEMORY_BYTES;
-            if is_full {
-                psyche.record.raw_set("memory", self.sandbox.lua().create_table()?)?;
-            }
-            mlua::Result::Ok(is_full)
+    /// Empties `me.memory` or `me.band` if it has grown past the limit, and says which.
+    pub(crate) fn forget_if_full(&self, psyche: &Psyche) -> Option<&'static str> {
+        let forget = |name: &&str| {
+            let Some(notes) = psyche.record.raw_get::<Option<Table>>(*name)? else { return Ok(false) };
+            let is_full = self.weigh(notes.clone())? > MAX_MEMORY_BYTES;
+            if is_full { notes.clear().map(|()| true) } else { Ok(false) }
         };
-        forget().expect("raw access outside a run cannot fail")
+        ["memory", "band"]
+            .into_iter()
+            .find(|name| forget(name).expect("raw access outside a run cannot fail"))
     }
 
     /// Stops counting once past the limit. What the files hold is frozen, and so looks empty.

@@ -85,10 +85,12 @@ pub(crate) struct Library {
     shared: Rc<Shared>,
     turn: Table,
     handle: Function,
+    /// `me.band`, in which bots tell one another what players would outside the game.
+    band: Option<Table>,
 }
 
 impl Library {
-    pub(crate) fn load(files: &BrainFiles, seed: u64) -> Result<Self, BrainError> {
+    pub(crate) fn load(files: &BrainFiles, seed: u64, for_bots: bool) -> Result<Self, BrainError> {
         let sandbox = Sandbox::new();
         let chunks: Result<Vec<_>, _> =
             files.files.iter().map(|(path, text)| sandbox.compile(path, text)).collect();
@@ -111,7 +113,8 @@ impl Library {
         sandbox.freeze(&roots).map_err(internal)?;
         sandbox.seed_random(seed);
         shared.lines.take();
-        Ok(Self { sandbox, shared, turn, handle: engine.get("handle").map_err(internal)? })
+        let band = for_bots.then(|| sandbox.lua().create_table()).transpose().map_err(internal)?;
+        Ok(Self { sandbox, shared, turn, band, handle: engine.get("handle").map_err(internal)? })
     }
 
     /// A mind of this brain that remembers nothing yet.
@@ -128,7 +131,11 @@ impl Library {
         })?;
         let lua = self.sandbox.lua();
         let record = lua.create_table().and_then(|memory| {
-            lua.create_table_from([("brain", brain.handlers.clone()), ("memory", memory)])
+            lua.create_table_from([
+                ("brain", Some(brain.handlers.clone())),
+                ("memory", Some(memory)),
+                ("band", self.band.clone()),
+            ])
         });
         Ok(Psyche { brain, record: record.expect("nothing limits memory outside a run") })
     }

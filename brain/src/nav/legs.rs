@@ -30,8 +30,10 @@ const DODGE_FOR: Duration = Duration::from_millis(300);
 const MAX_STUMBLES: u8 = 4;
 /// How long after giving up it does not try the same again, since finding that there is no way is dear.
 const SULK_FOR: Duration = Duration::from_secs(1);
-/// A longer move than this between rounds, beyond its speed, was not walking.
-const LEAP_M: f64 = 3.0;
+/// Getting stuck again within this distance counts as the same place.
+const SAME_PLACE_M: f64 = 3.0;
+/// A move between rounds that is this much longer than two strides was not walking.
+const LEAP_M: f64 = 0.4;
 
 /// Somewhere to go.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -149,7 +151,7 @@ impl Walk {
         let (senses, now, here) = (mesh.senses, mesh.navigator.now, mesh.senses.position());
         match self.was.replace((senses.world().id, here)) {
             Some((world, _)) if world != senses.world().id => return Stride::GaveUp,
-            Some((_, was)) if (here - was).norm() > LEAP_M + senses.speed() => {
+            Some((_, was)) if level(here - was).norm() > LEAP_M + 2.0 * senses.speed() * ROUND_SECONDS => {
                 (self.route, self.planned_for) = (None, None)
             }
             _ => {}
@@ -271,7 +273,7 @@ impl Walk {
     /// Steps aside, and then finds a new route. At a door it only waits, in case that opens.
     fn stumble(&mut self, mesh: &mut Mesh<'_>, way: Vector, random: &mut Pcg32) -> Stride {
         let (now, here) = (mesh.navigator.now, mesh.senses.position());
-        let is_same_place = (here - self.stumbles.1).norm() < LEAP_M;
+        let is_same_place = (here - self.stumbles.1).norm() < SAME_PLACE_M;
         self.stumbles = (if is_same_place { self.stumbles.0 + 1 } else { 1 }, here);
         if self.stumbles.0 > MAX_STUMBLES {
             return Stride::GaveUp;

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
+use dee_geometry::STEP_HEIGHT_M;
 use dee_protocol::space::Vector;
 use pathfinding::directed::astar::astar;
 
@@ -21,6 +22,8 @@ const STEP_WORK: f64 = 2.0;
 const BARRED_COST_M: f64 = 1000.0;
 /// Overrating the distance left makes a search far narrower, and a route hardly longer.
 const HASTE: f64 = 1.2;
+/// The furthest that a walker drops from a ledge, if there is no other way.
+const MAX_DROP_M: f64 = 3.0;
 /// How far inside a portal's ends a route passes.
 const INSET_M: f64 = 0.06;
 /// A portal longer than this may also be crossed in its middle.
@@ -72,6 +75,40 @@ impl Hash for Node {
 
 /// The way to a goal or, if there is none, to as near it as can be reached.
 pub(super) fn route(mesh: &mut Mesh<'_>, start: Spot, goal: &Goal<'_>) -> Result<Route, Later> {
+    let (mut spots, mut finish) = way(mesh, start, goal)?;
+    if finish == Finish::Short
+        && let Some(landing) = landing(mesh, spots[spots.len() - 1])?
+        && let (onward, ending @ (Finish::AtGoal | Finish::AtHorizon)) = way(mesh, landing, goal)?
+    {
+        spots.extend(onward);
+        finish = ending;
+    }
+    Route::along(mesh, &spots, finish)
+}
+
+/// The nearest floor that can be dropped to, for a walker that is on top of something with no steps.
+fn landing(mesh: &mut Mesh<'_>, ledge: Spot) -> Result<Option<Spot>, Later> {
+    let (senses, within_m) = (mesh.senses, 4.0 * mesh.size.radius_m() + 1.0);
+    let (eye, mut nearest) = (ledge.point + Vector::y() * mesh.size.height_m() / 2.0, None);
+    mesh.round(ledge.point, within_m, |patch, polygon| {
+        let point = polygon.nearest(ledge.point);
+        let (aside, drop_m) = (level(point - ledge.point), ledge.point.y - point.y);
+        // The floor under the ledge, or inside it, is no use.
+        let is_open = || {
+            senses.is_clear(eye, eye + aside, None)
+                && senses.is_clear(eye + aside, point + Vector::y() * STEP_HEIGHT_M, None)
+        };
+        if (STEP_HEIGHT_M..=MAX_DROP_M).contains(&drop_m)
+            && aside.norm() < nearest.map_or(within_m, |(least_m, _)| least_m)
+            && is_open()
+        {
+            nearest = Some((aside.norm(), Spot { patch, point }));
+        }
+    })?;
+    Ok(nearest.map(|(_, spot)| spot))
+}
+
+fn way(mesh: &mut Mesh<'_>, start: Spot, goal: &Goal<'_>) -> Result<(Vec<Spot>, Finish), Later> {
     let anchor = goal.anchor(mesh.senses.position());
     let is_far = level(anchor - start.point).norm() > HORIZON_M;
     let endings = if is_far { Vec::new() } else { goal.endings(mesh)? };
@@ -79,7 +116,7 @@ pub(super) fn route(mesh: &mut Mesh<'_>, start: Spot, goal: &Goal<'_>) -> Result
     if let Some(&(end, _)) = endings.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))
         && mesh.is_straight(start, end)?
     {
-        return Route::along(mesh, &[start, end], Finish::AtGoal);
+        return Ok((vec![start, end], Finish::AtGoal));
     }
     let mut search = Search { mesh, start, anchor, endings, is_far, nearest: start, steps: 0 };
     let (spots, finish) = match search.run()? {
@@ -90,8 +127,7 @@ pub(super) fn route(mesh: &mut Mesh<'_>, start: Spot, goal: &Goal<'_>) -> Result
             (search.run()?.unwrap_or_else(|| vec![start]), Finish::Short)
         }
     };
-    let spots = straighten(mesh, &spots)?;
-    Route::along(mesh, &spots, finish)
+    Ok((straighten(mesh, &spots)?, finish))
 }
 
 impl Route {

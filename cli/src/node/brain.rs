@@ -12,7 +12,6 @@ use crate::operator::Access;
 pub(super) fn run(node: Node<'_>) -> Result<()> {
     let access = Access::find(&node.args.world)?;
     let (links, credentials) = node.join(&access, node.me(Role::Brain, ""))?;
-    dee_script::arm_watchdog();
     node.serve(BrainShell(Brain::new(credentials.me.id.0)), links, &credentials)
 }
 

@@ -1,0 +1,211 @@
+//! A player who acts one step at a time and waits for each outcome, as the text client and the HTTP API do.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use dee_protocol::client::{Credential, MenuEntry};
+use dee_protocol::ids::EntityId;
+use dee_protocol::input::Input;
+use dee_protocol::interface::Verb;
+use dee_protocol::space::Vector;
+use dee_protocol::time::Time;
+use dee_replica::{Driver, Event, Gateways, JoinError, LinkState, Replica};
+
+use crate::{Autopilot, Target};
+
+const POLL: Duration = Duration::from_millis(10);
+/// How long a reply is waited for. A verb may wait on a zone, or on a process that is restarting.
+const REPLY_PATIENCE: Duration = Duration::from_secs(20);
+/// How long the view is given to fill, and the last steps of a walk to reach the zone.
+const SETTLING_PATIENCE: Duration = Duration::from_secs(3);
+/// The view has filled once it has not grown for this long.
+const STILLNESS: Duration = Duration::from_millis(200);
+const LONGEST_WALK: Duration = Duration::from_secs(120);
+const LINES_KEPT: usize = 500;
+
+/// Something that a visitor sees or holds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sighting {
+    /// The entity.
+    pub entity: EntityId,
+    /// The name of its type.
+    pub entity_type: String,
+    /// What players read as its name.
+    pub label: String,
+    /// Where it is; nowhere if it is held.
+    pub position: Option<Vector>,
+    /// Metres from the avatar's centre to its box.
+    pub distance_m: f64,
+    /// Whether it has verbs, is a player or is a creature.
+    pub notable: bool,
+}
+
+#[derive(Default)]
+struct Inbox {
+    replies: BTreeMap<u64, Option<String>>,
+    menus: BTreeMap<EntityId, Vec<MenuEntry>>,
+    lines: VecDeque<(u64, String)>,
+}
+
+/// A player in a world. It quits when dropped.
+pub struct Visitor {
+    driver: Driver,
+    inbox: Mutex<Inbox>,
+    /// Held while it walks, since it can walk only one way at a time.
+    legs: Mutex<()>,
+}
+
+impl Visitor {
+    /// Joins a world, and returns once it can see its surroundings.
+    pub fn enter(
+        name: &str,
+        credential: Credential,
+        gateways: impl Into<Gateways>,
+    ) -> Result<Self, JoinError> {
+        let driver = Driver::sign_in(name, credential, gateways, None)?;
+        let visitor = Self { driver, inbox: Mutex::default(), legs: Mutex::default() };
+        visitor.let_view_fill();
+        Ok(visitor)
+    }
+
+    /// Waits until the avatar is placed and nothing more is coming into view.
+    pub fn let_view_fill(&self) {
+        let mut last = (0, Instant::now());
+        self.wait(SETTLING_PATIENCE, |replica, _| {
+            let seen = replica.entities().count();
+            if seen > last.0 || replica.walker().is_none() || replica.awaits_colliders() {
+                last = (seen, Instant::now());
+            }
+            (last.1.elapsed() > STILLNESS).then_some(())
+        });
+    }
+
+    /// Why it has been put out, if it has.
+    pub fn ending(&self) -> Option<String> {
+        if let LinkState::Ended(reason) = self.driver.state() { Some(reason) } else { None }
+    }
+
+    /// Lends its replica, with the time on that one's clock.
+    pub fn with<T>(&self, borrow: impl FnOnce(&mut Replica, Time) -> T) -> T {
+        self.driver.with(borrow)
+    }
+
+    /// The latest lines that it has been told or has heard, from the one after that number.
+    pub fn lines_after(&self, number: u64) -> Vec<(u64, String)> {
+        self.with(|replica, _| {
+            self.sorted_inbox(replica).lines.iter().filter(|it| it.0 > number).cloned().collect()
+        })
+    }
+
+    /// What it holds and sees, itself included, nearest first.
+    pub fn surroundings(&self) -> Vec<Sighting> {
+        let mut all: Vec<_> = self.with(|replica, now| {
+            let known = replica.personal().held.keys().copied().chain(replica.entities().map(|(id, _)| id));
+            known.filter_map(|entity| sight(replica, now, entity)).collect()
+        });
+        all.sort_by(|a, b| a.distance_m.total_cmp(&b.distance_m).then(a.entity.cmp(&b.entity)));
+        all
+    }
+
+    /// One thing that it holds or sees.
+    pub fn sight(&self, entity: EntityId) -> Option<Sighting> {
+        self.with(|replica, now| sight(replica, now, entity))
+    }
+
+    /// An entity's verbs, each with why it is not on offer if it is not.
+    pub fn menu(&self, target: EntityId) -> Vec<(Verb, Option<String>)> {
+        self.with(|replica, _| {
+            self.sorted_inbox(replica).menus.remove(&target);
+            replica.ask_menu(target);
+        });
+        let described = self.wait(REPLY_PATIENCE, |replica, _| {
+            let (entries, of) =
+                (self.sorted_inbox(replica).menus.get(&target)?.clone(), replica.type_of(target));
+            let verbs =
+                entries.into_iter().filter_map(|entry| Some((of?.verb(&entry.verb)?.clone(), entry.refusal)));
+            Some(verbs.collect())
+        });
+        described.unwrap_or_default()
+    }
+
+    /// Has the replica send a numbered verb, and says why that was refused, if it was.
+    pub fn request(&self, send: impl FnOnce(&mut Replica) -> u64) -> Result<(), String> {
+        let number = self.with(|replica, _| send(replica));
+        match self.wait(REPLY_PATIENCE, |replica, _| self.sorted_inbox(replica).replies.remove(&number)) {
+            Some(refusal) => refusal.map_or(Ok(()), Err),
+            None => {
+                Err(self.ending().unwrap_or_else(|| "The server has not answered; it may yet happen.".into()))
+            }
+        }
+    }
+
+    /// Walks by a path round obstacles, and says whether it got there.
+    pub fn go_to(&self, target: Target) -> bool {
+        let _walking = self.legs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pilot = Autopilot::new(0);
+        pilot.go_to(Some(target));
+        self.wait(LONGEST_WALK, |replica, now| {
+            pilot.advance(now, replica);
+            (!pilot.is_moving()).then_some(())
+        });
+        self.with(|replica, _| replica.set_input(Input::default()));
+        self.wait(SETTLING_PATIENCE, |replica, _| replica.settled().then_some(()));
+        pilot.has_arrived()
+    }
+
+    fn wait<T>(
+        &self,
+        patience: Duration,
+        mut look: impl FnMut(&mut Replica, Time) -> Option<T>,
+    ) -> Option<T> {
+        let deadline = Instant::now() + patience;
+        loop {
+            let found = self.with(&mut look);
+            if found.is_some() || Instant::now() > deadline || self.ending().is_some() {
+                return found;
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+
+    fn sorted_inbox(&self, replica: &mut Replica) -> MutexGuard<'_, Inbox> {
+        let mut inbox = self.inbox.lock().unwrap_or_else(PoisonError::into_inner);
+        inbox.menus.retain(|entity, _| replica.type_of(*entity).is_some());
+        while let Some(event) = replica.poll_event() {
+            match event {
+                Event::Reply(reply) => drop(inbox.replies.insert(reply.number, reply.refusal)),
+                Event::Menu(entity, entries) => drop(inbox.menus.insert(entity, entries)),
+                Event::Told(line) => inbox.note(line),
+                Event::Chat(chat) => inbox.note(chat.to_string()),
+                Event::Signal(_) | Event::Token(..) => {}
+            }
+        }
+        inbox
+    }
+}
+
+impl Inbox {
+    fn note(&mut self, line: String) {
+        let number = self.lines.back().map_or(1, |(last, _)| last + 1);
+        if self.lines.len() == LINES_KEPT {
+            self.lines.pop_front();
+        }
+        self.lines.push_back((number, line));
+    }
+}
+
+fn sight(replica: &Replica, now: Time, entity: EntityId) -> Option<Sighting> {
+    let (of, seen) = (replica.type_of(entity)?, replica.entity(entity));
+    let pose = seen.map(|seen| seen.motion().pose_at(replica.cluster_time(now)));
+    let here = replica.walker().map(|walker| walker.position).unwrap_or_default();
+    let named = seen.and_then(|seen| seen.outward.as_ref()).is_some_and(|outward| outward.name.is_some());
+    Some(Sighting {
+        entity,
+        entity_type: of.name.clone(),
+        label: replica.label(entity)?,
+        position: pose.map(|pose| pose.position),
+        distance_m: pose.map_or(0.0, |pose| of.bounds(&pose).distance_squared(here).sqrt()),
+        notable: named || of.brain.is_some() || of.verbs.iter().any(|verb| !verb.hidden),
+    })
+}

@@ -1,0 +1,111 @@
+//! `dee bots`: headless players, who wander or play by one of the game's brains.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use dee_brain::{Control, SwarmOptions, SwarmReport, run_swarm};
+use dee_protocol::client::Credential;
+use dee_protocol::console::{Ask, Told};
+use dee_protocol::message::BrainFiles;
+use dee_protocol::operator::{Answer, RulesCommand};
+use serde_json::json;
+
+use super::play::find_servers;
+use crate::args::{BotsArgs, WorldArgs};
+use crate::operator::Operator;
+use crate::os;
+use crate::output::Output;
+
+/// How often bots with a brain look whether it needs fetching again.
+const RELOAD_CHECK: Duration = Duration::from_millis(250);
+
+pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
+    let (servers, world) = (find_servers(&args.server)?, &args.server.world);
+    let mut options = SwarmOptions {
+        count: args.count as usize,
+        seed: args.network.seed,
+        measure: args.seconds.unwrap_or(Duration::MAX),
+        impairment: args.network.impairment(),
+        ..SwarmOptions::default()
+    };
+    let is_operator = world.data.is_some() || !world.join.is_empty();
+    ensure!(
+        is_operator || args.brain.is_none(),
+        "players are not sent a game's brains, so --brain needs --data DIR, or --join ADDR with a token"
+    );
+    // Given only an address to play at, wanderers need no more of the world than any guest.
+    if args.brain.is_some() || args.server.address.is_none() {
+        let mut operator = Operator::find(world)?;
+        options.credential = pass(&mut operator).context("cannot sign the bots in")?;
+        if let Some(name) = &args.brain {
+            options.brain = Some((name.clone(), brains(&mut operator)?));
+        }
+    }
+    let control = Control::default();
+    let stopper = control.clone();
+    os::on_stop_signal(move || stopper.stop())?;
+    let report = std::thread::scope(|scope| {
+        let swarm = scope.spawn(|| run_swarm(&options, &servers, &control));
+        if options.brain.is_some() {
+            follow_reloads(world, &control, || swarm.is_finished());
+        }
+        swarm.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
+    output.report(&json!(report), describe(&report, args.count));
+    Ok(())
+}
+
+/// What lets bots in even where guests are off.
+fn pass(operator: &mut Operator) -> Result<Credential> {
+    match operator.rules(RulesCommand::Console(os::user_name(), Ask::Pass))? {
+        Answer::Console(Ok(Told::Grant(grant))) => Ok(Credential::Token(grant.token.0)),
+        other => bail!("the rules answered {other:?}"),
+    }
+}
+
+fn brains(operator: &mut Operator) -> Result<BrainFiles> {
+    match operator.rules(RulesCommand::Brains)? {
+        Answer::Brains(files) => Ok(files),
+        other => bail!("the rules answered {other:?}"),
+    }
+}
+
+/// Fetches the brains again whenever the bots hear of new content.
+fn follow_reloads(world: &WorldArgs, control: &Control, is_over: impl Fn() -> bool) {
+    let mut fetched = control.content_version();
+    while !is_over() {
+        let live = control.content_version();
+        if live != fetched {
+            match Operator::reach(world).and_then(|mut operator| brains(&mut operator)) {
+                Ok(files) => {
+                    control.reload(files);
+                    fetched = live;
+                }
+                Err(error) => tracing::debug!("the bots keep their brain for now: {error:#}"),
+            }
+        }
+        std::thread::sleep(RELOAD_CHECK);
+    }
+}
+
+fn describe(report: &SwarmReport, count: u32) -> String {
+    let mut text = format!(
+        "{} of {count} connected after {:.1} s, with {} disconnects; {:.0} B/s down and {:.0} B/s up each",
+        report.connected,
+        report.seconds,
+        report.disconnects,
+        report.down_bytes_per_player_second,
+        report.up_bytes_per_player_second
+    );
+    let Some(brain) = &report.brain else { return text };
+    let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
+    let used = brain.verbs_used.iter().map(|(verb, count)| format!("{verb} ({count})"));
+    _ = write!(text, "\nverbs used: {}", list(used.collect()));
+    _ = write!(text, "\nverbs never reached: {}", list(brain.verbs_unreached.clone()));
+    _ = write!(text, "\nscript errors: {}", brain.script_errors);
+    for (message, count) in &brain.errors {
+        _ = write!(text, "\n  {} ({count})", message.replace(char::is_control, " "));
+    }
+    text
+}

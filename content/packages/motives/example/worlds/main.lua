@@ -1,0 +1,5 @@
+dee.place("bowl", "bowl", { at = { -6, 0.25, -4 } })
+dee.place("basket", "basket", { at = { 0, 0.25, -10 } })
+dee.place("yarn", "yarn", { at = { 6, 0.25, -4 } })
+dee.place("box", "box", { at = { 0, 0.25, 8 } })
+dee.place("tom", "cat", { at = { 0, 0.5, -4 } })
