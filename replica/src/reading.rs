@@ -149,7 +149,10 @@ impl Replica {
             Some(prediction) if self.avatar == Some(id) => {
                 Some(prediction.drawn(now, &self.view, self.render_time(now)))
             }
-            _ => Some(self.entity(id)?.pose_at(self.render_time(now))),
+            Some(prediction) => {
+                Some(prediction.drawn_other(id, self.entity(id)?.pose_at(self.render_time(now)), now))
+            }
+            None => Some(self.entity(id)?.pose_at(self.render_time(now))),
         }
     }
 }

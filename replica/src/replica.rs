@@ -220,7 +220,10 @@ impl Replica {
             return None;
         }
         let packet = match &self.prediction {
-            Some(prediction) => prediction.packet(self.acks),
+            Some(prediction) => InputPacket {
+                claim: prediction.claim().filter(|_| self.trusted),
+                ..prediction.packet(self.acks)
+            },
             None => InputPacket { acks: self.acks, ..InputPacket::default() },
         };
         (std::mem::take(&mut self.acks_are_news) || !packet.inputs.is_empty()).then(|| packet.encode())

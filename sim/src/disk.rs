@@ -48,6 +48,10 @@ impl Cluster {
         let now = self.now;
         let Some(node) = self.nodes.get_mut(&id) else { return };
         let Program::Conceptual(rules) = &mut node.program else { return };
+        while let Some(job) = rules.take_password_job() {
+            rules.password_done(now, job.run());
+            node.stirred = true;
+        }
         if node.writing.is_none() {
             node.writing = rules
                 .take_commit()

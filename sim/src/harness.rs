@@ -93,7 +93,7 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
         }
         TestCall::Restart => cluster.restart(Duration::ZERO).map(|()| Value::Nil)?,
         TestCall::Body(entity) => cluster.body(entity).map(describe).unwrap_or_default(),
-        TestCall::Join(player) => Value::Entity(cluster.join(&player)?),
+        TestCall::Join(player) => Value::Entity(cluster.join_with_pass(&player)?),
         TestCall::Quit(player) => cluster.quit(&player).map(|()| Value::Nil)?,
         TestCall::WalkTo(player, goal) => Value::Boolean(cluster.walk_to(&player, goal)?),
         TestCall::Act { player, target, verb, args } => outcome(cluster.act(&player, target, &verb, args)?),
@@ -112,7 +112,7 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
             Value::list(cluster.told(&player).iter().cloned().map(Value::Text))
         }
         TestCall::JoinWithBrain(player, brain) => {
-            let avatar = cluster.join(&player)?;
+            let avatar = cluster.join_with_pass(&player)?;
             cluster.hand_to_brain(&player, &brain)?;
             Value::Entity(avatar)
         }

@@ -1,7 +1,10 @@
 //! What a simulated player does besides walking and verbs: firing, answering, and being played by a brain.
 
 use dee_brain::{Autopilot, Target};
+use dee_protocol::client::Credential;
+use dee_protocol::console::{Ask, Refusal, Told};
 use dee_protocol::ids::EntityId;
+use dee_protocol::operator::{Answer, Command, RulesCommand};
 use dee_protocol::value::{Key, Value};
 use dee_replica::Replica;
 use rand::RngExt;
@@ -12,9 +15,25 @@ use crate::cluster::{Cluster, SimError};
 const LONGEST_WALK_S: f64 = 600.0;
 
 impl Cluster {
+    /// Asks something of the rules, as the HTTP API does.
+    pub fn ask(&mut self, ask: Ask) -> Result<Result<Told, Refusal>, SimError> {
+        match self.command(Command::Rules(RulesCommand::Console("tester".to_owned(), ask)))? {
+            Answer::Console(told) => Ok(told),
+            other => unreachable!("the console was answered {other:?}"),
+        }
+    }
+
+    /// Connects a client with an operator's pass, which a game without guests takes too.
+    pub fn join_with_pass(&mut self, name: &str) -> Result<EntityId, SimError> {
+        let Ok(Told::Grant(pass)) = self.ask(Ask::Pass)? else { unreachable!("a pass is never refused") };
+        self.sign_in(name, Credential::Token(pass.token.0))
+    }
+
     /// Has the brain of this name play for a player from now on.
     pub fn hand_to_brain(&mut self, name: &str, brain: &str) -> Result<(), SimError> {
-        let files = Default::default();
+        let Answer::Brains(files) = self.command(Command::Rules(RulesCommand::Brains))? else {
+            unreachable!("the rules answer with their brains")
+        };
         let pilot = self.pilot(name)?;
         let taken = pilot.load(&files).and_then(|()| pilot.set_brain(brain));
         taken.map_err(|error| SimError::Refused(error.to_string()))
@@ -36,7 +55,12 @@ impl Cluster {
 
     fn pilot(&mut self, name: &str) -> Result<&mut Autopilot, SimError> {
         let seed = self.network.random.random();
-        Ok(self.connected(name)?.pilot.get_or_insert_with(|| Autopilot::new(seed)))
+        let first = self.players.values().find_map(|player| player.pilot.as_ref());
+        let fresh = self.players[name].pilot.is_none().then(|| first.map(|first| first.sibling(seed)));
+        Ok(self
+            .connected(name)?
+            .pilot
+            .get_or_insert_with(|| fresh.flatten().unwrap_or_else(|| Autopilot::new(seed))))
     }
 
     /// Fires at a place, or at an entity where the player sees it. Says whether the weapon was ready.

@@ -48,6 +48,7 @@ pub(super) fn run(options: &Options) -> Result<Json> {
         verb: Some("wave".to_owned()),
         watchers: WATCHERS,
         impairment: options.network.impairment(),
+        ..SwarmOptions::default()
     };
     progress(format_args!("joining {players} players"));
     let control = Control::default();

@@ -79,9 +79,13 @@ impl<'a> Tellers<'a> {
         let (line, _) = Line::dial(rules.context("the rules process is not running")?, &credentials)?;
         let mut tellers = Self { line, accounts, numbers: [0; SESSIONS] };
         for index in 0..SESSIONS as u64 {
-            let hello =
-                Hello { name: format!("teller{index}"), session: SessionId(rand::random()), resuming: false };
-            tellers.line.queue(&Message::from(ToConceptual::Connect(ConnectionId(index), hello)));
+            let (name, session) = (format!("teller{index}"), SessionId(rand::random()));
+            let hello = Hello { name, session, resuming: false, credential: Default::default() };
+            tellers.line.queue(&Message::from(ToConceptual::Connect(
+                ConnectionId(index),
+                hello,
+                Default::default(),
+            )));
         }
         for _ in 0..SESSIONS {
             while !matches!(tellers.hear()?, ToGateway::Admit(..)) {}
