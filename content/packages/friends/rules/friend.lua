@@ -2,7 +2,6 @@
 -- game.
 
 local MOST_FRIENDS = 50
-local CODE_LIFE_S = 48 * 60 * 60
 local CODE_LENGTH = 8
 -- No vowels, so no words; and nothing that is misread, as 0 and O are.
 local CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
@@ -10,11 +9,13 @@ local CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
 ---@class Friend: Talker
 ---@field friends table<Friend, true>
 ---@field code string?
+---@field code_lasts number seconds
 local Friend = dee.class("Friend", {
   mixins = { "Talker" },
   fields = {
     friends = { default = {} },
     code = { type = "string", index = true, see = "owner" },
+    code_lasts = { default = 48 * 60 * 60, min = 1 },
   },
 })
 
@@ -190,7 +191,7 @@ Friend:verb("make_code", {
   run = function(self)
     self:forget_code()
     self.code = new_code()
-    self:after(CODE_LIFE_S, "forget_code")
+    self:after(self.code_lasts, "forget_code")
     self:show_friends()
   end,
 })

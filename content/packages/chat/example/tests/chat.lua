@@ -83,7 +83,7 @@ dee.test("a report shows the moderator what was said, and a mute silences every 
   assert(bob:act(ada.avatar, "report", { reason = "rude words" }).ok)
   assert(mo:act(mo.avatar, "moderate").ok)
   t:equal(mo:panel().rows[1].detail, "rude words, says bob")
-  t:equal(mo:panel().rows[2].text, "> you idiot")
+  t:equal(mo:panel().rows[2], "> you idiot")
   assert(mo:press("Mute").ok)
   t:equal(mo:panel().text, "Nothing is waiting.")
   t:equal(say(ada, "hello").reason, "You are muted.")
