@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dee_geometry::{Class, Obstacle, Solid, narrow};
-use dee_protocol::catalog::{Catalog, Dynamic, EntityType, Interest, Setting};
+use dee_protocol::catalog::{Catalog, Dynamic, EntityType, Interest, Kind, Setting};
 use dee_protocol::ids::TypeId;
 use dee_protocol::space::{Bounds, Pose, Rotation};
 use rapier3d::prelude::SharedShape;
@@ -25,7 +25,10 @@ impl Form {
             class: Class::of(&dynamic.kind),
             interest: entity_type.interest,
             solid: Solid::new(&dynamic.shape),
-            collider: narrow::shape(&dynamic.shape),
+            collider: match dynamic.kind {
+                Kind::Mobile { .. } | Kind::Character { .. } => narrow::loose_shape(&dynamic.shape),
+                _ => narrow::shape(&dynamic.shape),
+            },
             dynamic,
         })
     }

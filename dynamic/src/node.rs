@@ -110,6 +110,11 @@ impl Dynamic {
         self.tiles.values().flat_map(Tile::ghosts).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// How many physics worlds it keeps.
+    pub fn tiles(&self) -> usize {
+        self.tiles.len()
+    }
+
     /// What it says of itself when surveyed.
     pub fn report(&self) -> Report {
         Report {

@@ -60,12 +60,10 @@ impl Physics {
             rapier::InteractionTestMode::And,
         );
         let collider = rapier::ColliderBuilder::new(form.collider.clone());
-        let spread = (form.class == Class::Mobile).then(|| narrow::mesh_mass(&form.dynamic.shape, mass));
-        let collider = match spread.flatten() {
-            Some(spread) => collider.mass_properties(spread),
-            // Rapier would add up a mesh's triangles to find the inertia of a mass of zero.
-            None if mass == 0.0 => collider.mass_properties(rapier::MassProperties::default()),
-            None => collider.mass(mass as f32),
+        // Rapier would add up a mesh's triangles to find the inertia of a mass of zero.
+        let collider = match form.class {
+            Class::Mobile => collider.mass(mass as f32),
+            _ => collider.mass_properties(rapier::MassProperties::default()),
         };
         let collider = collider
             .friction(form.dynamic.friction as f32)

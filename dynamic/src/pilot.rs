@@ -8,6 +8,7 @@ use dee_protocol::input::{Input, InputNumber, InputRun, Steering, Walker};
 use dee_protocol::limits::MAX_UNAPPLIED_INPUTS;
 use dee_protocol::message::Violation;
 use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
+use smallvec::SmallVec;
 
 use crate::trust::Claims;
 
@@ -28,15 +29,15 @@ pub(crate) struct Pilot {
     pub(crate) applied: InputNumber,
     /// The body that it stands on.
     pub(crate) support: Option<EntityId>,
-    /// The gateway that steers it.
-    pub(crate) gateway: Option<NodeId>,
-    /// What that gateway last heard.
+    /// The gateways that have asked to steer it. A late run can come from one that its player has left.
+    pub(crate) gateways: SmallVec<[NodeId; 2]>,
+    /// What they last heard.
     pub(crate) told: Option<Steering>,
     /// Ticks for which nothing has changed.
     pub(crate) still_ticks: u32,
-    /// Whether that gateway has heard of its present weapon.
+    /// Whether they have heard of its present weapon.
     pub(crate) weapon_told: bool,
-    /// What its client has been caught at, until that gateway hears of it.
+    /// What its client has been caught at, until they hear of it.
     pub(crate) caught: Option<Violation>,
     /// When its client says that it last fired.
     pub(crate) last_seen: Time,
@@ -57,7 +58,7 @@ impl Pilot {
             walker,
             applied,
             support: None,
-            gateway: None,
+            gateways: SmallVec::new(),
             told: None,
             still_ticks: 0,
             weapon_told: false,
@@ -80,7 +81,9 @@ impl Pilot {
     /// Takes those inputs of a run that come next. A run that would leave a gap is ignored.
     pub(crate) fn receive(&mut self, gateway: NodeId, run: &InputRun) {
         let known = usize::try_from(self.applied.plus(self.inputs.len() + 1).after(run.first));
-        let asked = self.gateway.replace(gateway) != Some(gateway) || run.inputs.is_empty();
+        let fresh = !self.gateways.contains(&gateway);
+        self.gateways.extend(fresh.then_some(gateway));
+        let asked = fresh || run.inputs.is_empty();
         self.weapon_told &= !asked;
         if asked || known.is_err() {
             self.told = None;

@@ -165,23 +165,23 @@ impl Publisher {
     /// A moving character's steering goes every second round. False if this one must wait for the next.
     fn publish_steering(&mut self, tick: Tick, body: &mut Body) -> bool {
         let Some(pilot) = &mut body.pilot else { return true };
-        let steering = pilot.steering();
-        let Some(gateway) = pilot.gateway.and_then(|node| self.gateways.get_mut(&node)) else { return true };
-        if !std::mem::replace(&mut pilot.weapon_told, true) {
-            gateway.news.armed.push((body.record.entity, body.record.weapon.as_deref().cloned()));
-        }
-        gateway.news.caught.extend(pilot.caught.take().map(|violation| (body.record.entity, violation)));
-        if pilot.told == Some(steering) {
-            return true;
-        }
+        let (entity, steering) = (body.record.entity, pilot.steering());
         let stopped = body.record.velocity == Vector::zeros() && !pilot.has_inputs();
-        let due =
-            pilot.told.is_none() || stopped || (tick.0 / TICKS_PER_ROUND) % 2 == body.record.entity.0 % 2;
-        if due {
+        let due = pilot.told.is_none() || stopped || (tick.0 / TICKS_PER_ROUND) % 2 == entity.0 % 2;
+        let news = (due && pilot.told != Some(steering)).then_some((entity, steering));
+        let rearmed = !std::mem::replace(&mut pilot.weapon_told, true);
+        let caught = pilot.caught.take().map(|violation| (entity, violation));
+        pilot.gateways.retain(|node| {
+            let Some(gateway) = self.gateways.get_mut(node) else { return false };
+            gateway.news.steering.extend(news);
+            gateway.news.armed.extend(rearmed.then(|| (entity, body.record.weapon.as_deref().cloned())));
+            gateway.news.caught.extend(caught);
+            true
+        });
+        if due || pilot.gateways.is_empty() {
             pilot.told = Some(steering);
-            gateway.news.steering.push((body.record.entity, steering));
         }
-        due
+        pilot.told == Some(steering)
     }
 
     fn publish_scenery(

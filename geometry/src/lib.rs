@@ -22,4 +22,4 @@ pub use index::{Class, Index, Obstacle};
 pub use probe::{cast_ray, cast_ray_with_normal, nearest_point};
 pub use solid::Solid;
 pub use surroundings::{Strike, sweep, sweep_among};
-pub use walk::{Character, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Stride, ride, step, walk};
+pub use walk::{Character, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Stride, push, ride, step, walk};

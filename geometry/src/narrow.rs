@@ -3,10 +3,10 @@
 use dee_protocol::catalog::Shape;
 use dee_protocol::space::{Pose, Rotation, Vector};
 use nalgebra::Quaternion;
-use parry3d::mass_properties::MassProperties;
 use parry3d::math;
-use parry3d::shape::SharedShape;
+use parry3d::shape::{Cuboid, SharedShape};
 
+use crate::collider::Collider;
 use crate::piece::{Form, Part};
 
 /// A vector in 32 bits.
@@ -41,42 +41,43 @@ pub fn widen_pose(narrow: &math::Pose, origin: Vector) -> Pose {
 
 /// A shape as a collider takes it. One with no sound triangles is a point.
 pub fn shape(wide: &Shape) -> SharedShape {
-    let (mut parts, compound) = (Vec::new(), matches!(wide, Shape::Compound(_)));
-    Part::each(wide, &Pose::default(), &mut |part, at| {
-        let at = pose(at, Vector::zeros());
-        match part {
-            // Parry refuses a mesh or a compound inside a compound.
-            Part::Surface(collider) if compound => {
-                parts.extend(collider.surface.triangles().map(|triangle| (at, SharedShape::new(triangle))));
-            }
-            Part::Surface(collider) => parts.push((at, SharedShape(collider.surface.clone()))),
-            _ => parts.extend(part.convex().map(|form| (at, convex(&form)))),
-        }
-    });
-    match parts.len() {
-        0 => SharedShape::ball(0.0),
-        _ if compound => SharedShape::compound(parts),
-        _ => parts.swap_remove(0).1,
-    }
+    assemble(wide, |collider, at, parts| match wide {
+        // Parry refuses a mesh or a compound inside a compound.
+        Shape::Compound(_) => parts.extend(collider.surface.triangles().map(|it| (at, SharedShape::new(it)))),
+        _ => parts.push((at, SharedShape(collider.surface.clone()))),
+    })
 }
 
-/// How a shape's mass is spread, if it has a mesh, which may be open and so have no volume: as its hull's is.
-pub fn mesh_mass(wide: &Shape, mass_kg: f64) -> Option<MassProperties> {
-    const LEAST_HALF_M: f64 = 0.01;
-    let (mut sum, mut has_mesh) = (MassProperties::default(), false);
-    Part::each(wide, &Pose::default(), &mut |part, at| {
-        has_mesh |= matches!(part, Part::Surface(_));
-        if let Some(form) = part.convex() {
-            sum += convex(&form).mass_properties(1.0).transform_by(&pose(at, Vector::zeros()));
+/// The same for a body that forces move. Its meshes are their hulls, since two surfaces that have no inside
+/// sink into each other and are thrown out sideways.
+pub fn loose_shape(wide: &Shape) -> SharedShape {
+    const PLATE_HALF_M: f32 = 0.005;
+    assemble(wide, |collider, at, parts| match collider.hull() {
+        Some(hull) => parts.push((at, SharedShape(hull.shape.clone()))),
+        None => {
+            let bounds = collider.surface.local_aabb();
+            let half = bounds.half_extents().max(math::Vector::splat(PLATE_HALF_M));
+            parts.push((
+                at * math::Pose::from_translation(bounds.center()),
+                SharedShape::new(Cuboid::new(half)),
+            ));
         }
+    })
+}
+
+type Parts = Vec<(math::Pose, SharedShape)>;
+
+fn assemble(wide: &Shape, add_mesh: impl Fn(&Collider, math::Pose, &mut Parts)) -> SharedShape {
+    let mut parts = Parts::new();
+    Part::each(wide, &Pose::default(), &mut |part, at| match &part {
+        Part::Surface(collider) => add_mesh(collider, pose(at, Vector::zeros()), &mut parts),
+        _ => parts.extend(part.convex().map(|form| (pose(at, Vector::zeros()), convex(&form)))),
     });
-    if has_mesh && sum.mass() == 0.0 {
-        let bounds = wide.bounds(&Pose::default()).grown(LEAST_HALF_M);
-        sum = MassProperties::from_cuboid(1.0, vector((bounds.max - bounds.min) / 2.0));
-        sum.local_com = vector((bounds.min + bounds.max) / 2.0);
+    match &parts[..] {
+        [] => SharedShape::ball(0.0),
+        [(at, only)] if *at == math::Pose::IDENTITY => only.clone(),
+        _ => SharedShape::compound(parts),
     }
-    sum.set_mass(mass_kg as f32, true);
-    has_mesh.then_some(sum)
 }
 
 fn convex(form: &Form) -> SharedShape {

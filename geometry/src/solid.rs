@@ -96,7 +96,7 @@ impl Solid {
     }
 
     /// The way out, if this has its middle inside a closed mesh, where it may be touching no triangle.
-    fn burial(&self, pose: &Pose, other: &Self, other_pose: &Pose) -> Option<Gap> {
+    pub(crate) fn burial(&self, pose: &Pose, other: &Self, other_pose: &Pose) -> Option<Gap> {
         other.parts(other_pose).find_map(|(at, part)| {
             let Part::Surface(collider) = part else { return None };
             let mut convex = self.parts(pose).filter(|(_, part)| !matches!(part, Part::Surface(_)));

@@ -4,10 +4,11 @@ use dee_protocol::catalog::{Dynamic, Kind, Layers, World};
 use dee_protocol::ids::EntityId;
 use dee_protocol::input::{Input, Walker};
 use dee_protocol::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
-use dee_protocol::space::{Bounds, Rotation, Vector};
+use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
 use dee_protocol::time::TICK_SECONDS;
 use smallvec::SmallVec;
 
+use crate::gap::Gap;
 use crate::index::{Class, Index};
 use crate::solid::Solid;
 use crate::surroundings::{Strike, Surroundings};
@@ -17,6 +18,8 @@ pub const STEP_HEIGHT_M: f64 = 0.35;
 /// The steepest slope that a character stands on.
 pub const MAX_SLOPE_DEGREES: f64 = 50.0;
 
+/// How hard a character pushes: enough to slide about 160 kg at the default friction.
+const PUSH_FORCE_N: f64 = 800.0;
 /// The cosine of that slope, less a hair so that a ramp of exactly that angle counts.
 const WALKABLE_NORMAL_Y: f64 = 0.6425;
 /// The share of a knock that is left after each tick, on the ground and in the air.
@@ -67,6 +70,16 @@ impl Character {
         });
         around
     }
+
+    /// A closed mesh that has its middle inside, and the way out.
+    fn burial(&self, walker: &Walker, index: &Index) -> Option<(EntityId, Gap)> {
+        let pose = Pose { position: walker.position, rotation: Rotation::identity() };
+        index.within(&self.solid.bounds(&pose), Class::BLOCKING).into_iter().find_map(|other| {
+            let obstacle =
+                index.get(other).filter(|it| other != self.entity && self.layers.meets(it.layers))?;
+            Some((other, self.solid.burial(&pose, &obstacle.solid, &obstacle.pose)?))
+        })
+    }
 }
 
 /// What a character met in one step.
@@ -76,6 +89,12 @@ pub struct Stride {
     pub support: Option<EntityId>,
     /// The bodies that it walked into, each with its velocity toward that body.
     pub pushes: SmallVec<[(EntityId, Vector); 2]>,
+}
+
+/// The velocity that a rigid body gains in one tick from a character that walks into it at `pusher`.
+pub fn push(pusher: Vector, body: Vector, mass_kg: f64) -> Vector {
+    let Some(direction) = pusher.try_normalize(1e-3) else { return Vector::zeros() };
+    direction * (pusher.norm() - body.dot(&direction)).min(PUSH_FORCE_N * TICK_SECONDS / mass_kg).max(0.0)
 }
 
 /// One whole tick of a character: [`walk`], then [`ride`].
@@ -108,14 +127,20 @@ pub fn walk(
     }
     accelerate(walker, input.jump.then_some(character.jump), world);
     let travel = (velocity + walker.momentum) * TICK_SECONDS;
-    let around = character.surroundings(walker, travel.norm() + RECOVERY_M, character.entity, world, index);
+    let reach_m = travel.norm() + RECOVERY_M;
+    let mut around = character.surroundings(walker, reach_m, character.entity, world, index);
     let floor = if world.ground { around.depth_m } else { f64::NEG_INFINITY };
     walker.position.y = walker.position.y.max(floor);
     let mut stride = Stride::default();
     if around.is_open() {
         cross_open_ground(walker, travel, floor);
     } else {
-        Passage { walker, around: &around, stride: &mut stride }.cross(travel);
+        let mut overlap = around.overlap(walker.position);
+        // The triangles of a mesh that it is stuck in would push it further in, and then keep it there.
+        if let Some((mesh, way_out)) = overlap.and_then(|_| character.burial(walker, index)) {
+            (around, overlap) = (character.surroundings(walker, reach_m, mesh, world, index), Some(way_out));
+        }
+        Passage { walker, around: &around, stride: &mut stride }.cross(travel, overlap);
     }
     walker.position = walker.position.map(|metres| metres.clamp(-MAX_COORDINATE_M, MAX_COORDINATE_M));
     stride
@@ -199,8 +224,8 @@ struct Passage<'a, 'b> {
 }
 
 impl Passage<'_, '_> {
-    fn cross(&mut self, travel: Vector) {
-        if let Some(overlap) = self.around.overlap(self.walker.position) {
+    fn cross(&mut self, travel: Vector, overlap: Option<Gap>) {
+        if let Some(overlap) = overlap {
             let way_out = overlap.normal * (-overlap.distance).min(RECOVERY_M);
             self.walker.position = slide(self.around, self.walker.position, way_out, |strike| strike.normal);
         }

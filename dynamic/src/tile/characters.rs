@@ -21,8 +21,6 @@ use crate::form::Form;
 use crate::pilot::Pilot;
 use crate::trust::{Course, is_plausible};
 
-/// How hard a character pushes: enough to slide about 160 kg at the default friction.
-const PUSH_FORCE_N: f64 = 800.0;
 const TICKS_TO_SLEEP: u32 = 12;
 /// A rigid body this near puts a character in rapier. It stays there until none is within twice this.
 const PROXY_RANGE_M: f64 = 1.0;
@@ -237,21 +235,16 @@ impl Tile {
         let Some(body) = self.bodies.get_mut(&entity).filter(|body| !body.inert && in_range(velocity)) else {
             return;
         };
-        let (Kind::Mobile { mass, .. }, Some(direction)) =
-            (body.form.dynamic.kind, velocity.try_normalize(1e-3))
-        else {
-            return;
-        };
+        let Kind::Mobile { mass, .. } = body.form.dynamic.kind else { return };
         if let Some(owner) = body.ghost.as_ref().map(|ghost| ghost.owner) {
             if may_forward && !self.is_stalled(owner) {
                 self.neighbour(owner).notes.push(Note::Push(entity, velocity));
             }
             return;
         }
-        let gain =
-            (velocity.norm() - body.record.velocity.dot(&direction)).min(PUSH_FORCE_N * TICK_SECONDS / mass);
-        if gain > 0.0 {
-            body.record.velocity += direction * gain;
+        let gain = dee_geometry::push(velocity, body.record.velocity, mass);
+        if gain != Vector::zeros() {
+            body.record.velocity += gain;
             self.shove(entity);
         }
     }

@@ -54,7 +54,11 @@ impl Tile {
             Root::Anchor(position) => self.taker_at(cx, position, 0.0),
             Root::Body(leader) => match self.bodies.get(&leader).unwrap_or(body).as_ref() {
                 Body { ghost: Some(ghost), .. } => Some(ghost.owner).filter(|site| cx.reaches(*site)),
-                leader => self.taker_at(cx, leader.position(), if projectile { 0.0 } else { OVERSHOOT_M }),
+                leader => {
+                    // A zone that is leaving waits to be empty, and its neighbours no longer vouch for it.
+                    let may_linger = !projectile && self.zones.serves(leader.zone);
+                    self.taker_at(cx, leader.position(), if may_linger { OVERSHOOT_M } else { 0.0 })
+                }
             },
         };
         let taker = taker.filter(|site| projectile || !self.is_stalled(*site));

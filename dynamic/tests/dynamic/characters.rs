@@ -49,14 +49,14 @@ fn jumping_over_a_border_ends_exactly_where_the_client_predicts() {
 }
 
 #[test]
-fn a_fast_clock_gains_no_more_than_half_a_second() {
+fn a_fast_clock_walks_no_faster() {
     let mut cluster = Cluster::new(1);
     cluster.preload(Vector::zeros());
     let cheat = cluster.player(v(-20.0, 0.0, 9.0));
     cluster.viewer.press(cheat, east());
     cluster.viewer.players.entry(cheat).or_default().extra = 2;
     cluster.run(10.0);
-    assert!((19.5..=22.1).contains(&cluster.position(cheat).x), "{}", cluster.position(cheat).x);
+    assert!((19.5..=20.25).contains(&cluster.position(cheat).x), "{}", cluster.position(cheat).x);
 }
 
 #[test]

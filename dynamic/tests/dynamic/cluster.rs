@@ -131,6 +131,7 @@ impl Cluster {
         for key in &due {
             match self.in_flight.remove(key).expect("it was found") {
                 (from, _, Message::Manager(message)) => self.rules.receive(from.0 as usize, message),
+                (_, to, Message::Gateway(_)) if to != GATEWAY => {}
                 (from, _, Message::Gateway(message)) => self.viewer.receive(from.0 as usize, message),
                 (from, to, message) => {
                     let out = outboxes[to.0 as usize].get_or_insert_default();

@@ -65,7 +65,7 @@ impl Custodian {
     }
 
     fn zone_of(&self, record: &BodyRecord) -> ZoneId {
-        self.catalog.worlds[&record.world].zone_at(record.pose.position)
+        self.catalog.world(record.world).expect("it is declared").zone_at(record.pose.position)
     }
 
     fn is_scenery(&self, record: &BodyRecord) -> bool {
@@ -90,7 +90,7 @@ impl Custodian {
             return;
         };
         self.map.insert(zone, node);
-        let world = &self.catalog.worlds[&zone.world];
+        let world = self.catalog.world(zone.world).expect("it is declared");
         let block = world.zone_bounds(zone).grown(world.zone_size);
         let (mut scenery, mut bodies) = (Vec::new(), Vec::new());
         for Stored { record, owner, .. } in

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 
 use dee_protocol::ids::{EntityId, Epoch, ZoneId};
 use dee_protocol::input::{Input, InputNumber, InputRun, Steering};
-use dee_protocol::message::{Departure, ToDynamic, ToGateway};
+use dee_protocol::message::{Departure, ToDynamic, ToGateway, Violation};
 use dee_protocol::motion::Motion;
 use dee_protocol::time::TICKS_PER_ROUND;
+use dee_protocol::weapon::{Signal, Weapon};
 
 pub(crate) struct Seen {
     pub(crate) node: usize,
@@ -22,6 +23,7 @@ pub(crate) struct Player {
     /// How many inputs it makes in a tick, beyond the honest one.
     pub(crate) extra: usize,
     pub(crate) steering: Option<Steering>,
+    pub(crate) weapon: Option<Weapon>,
     pub(crate) unapplied: VecDeque<Input>,
     applied: InputNumber,
 }
@@ -34,7 +36,9 @@ pub(crate) struct Viewer {
     pub(crate) gone: Vec<EntityId>,
     pub(crate) states: usize,
     ticks: u64,
-    outgoing: Vec<(usize, ToDynamic)>,
+    pub(crate) signals: Vec<Signal>,
+    pub(crate) caught: Vec<(EntityId, Violation)>,
+    pub(crate) outgoing: Vec<(usize, ToDynamic)>,
 }
 
 impl Viewer {
@@ -97,10 +101,15 @@ impl Viewer {
                 (seen.motion, seen.motions) = (motion.quantised(), seen.motions + 1);
             }
         }
+        self.signals.extend(state.signals);
+        self.caught.extend(state.caught);
+        for (entity, weapon) in state.armed {
+            self.players.get_mut(&entity).expect("only players are steered").weapon = weapon;
+        }
         for (entity, steering) in state.steering {
             let player = self.players.get_mut(&entity).expect("only players are steered");
             if let Ok(newly_applied) = usize::try_from(steering.applied.after(player.applied)) {
-                player.unapplied.drain(..newly_applied);
+                player.unapplied.drain(..newly_applied.min(player.unapplied.len()));
                 (player.applied, player.steering) = (steering.applied, Some(steering));
             }
         }

@@ -169,3 +169,18 @@ fn an_overloaded_node_runs_in_slow_motion_and_says_so() {
     cluster.run(4.0);
     assert!(!cluster.nodes[0].report().overloaded);
 }
+
+#[test]
+fn a_body_just_inside_a_zone_that_is_moved_goes_with_it() {
+    let mut cluster = Cluster::new(2);
+    cluster.preload(Vector::zeros());
+    cluster.rules.place(zone(-1, 0), Some(0));
+    let lingerer = cluster.spawn(&cube(), v(0.1, 0.5, 9.0));
+    cluster.run(2.0);
+    cluster.rules.place(zone(0, 0), Some(1));
+    cluster.run(1.0);
+    assert_eq!(cluster.owner(lingerer), Some(1));
+    cluster.tell(lingerer, Action::SetVelocity(v(0.0, 0.0, 4.0)));
+    cluster.run(1.0);
+    assert!(cluster.position(lingerer).z > 10.0);
+}

@@ -1,5 +1,6 @@
 //! Tests of dee-geometry.
 
+mod meshes;
 mod models;
 mod queries;
 mod walking;

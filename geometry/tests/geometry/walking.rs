@@ -7,30 +7,36 @@ use dee_protocol::input::{Input, Walker};
 use dee_protocol::space::{Pose, Rotation, Vector};
 use proptest::prelude::*;
 
-const CAPSULE: Shape = Shape::Capsule { radius: 0.4, height: 1.8 };
+use crate::meshes::model_of;
 
-fn v(x: f64, y: f64, z: f64) -> Vector {
+pub(crate) const CAPSULE: Shape = Shape::Capsule { radius: 0.4, height: 1.8 };
+
+pub(crate) fn v(x: f64, y: f64, z: f64) -> Vector {
     Vector::new(x, y, z)
 }
 
-struct Scene {
+pub(crate) struct Scene {
     origin: Vector,
-    world: World,
+    pub(crate) world: World,
     index: Index,
     character: Character,
-    walker: Walker,
+    pub(crate) walker: Walker,
     obstacles: u64,
+    /// Whether its boxes are made of triangles.
+    meshed: bool,
 }
 
-/// A character of each shape, 1.8 m tall, standing at each origin.
+/// A character of each shape, 1.8 m tall, standing at each origin, among boxes and among meshes of them.
 fn scenes() -> impl Iterator<Item = Scene> {
     let shapes =
         [CAPSULE, Shape::Box { size: v(0.8, 1.8, 0.8) }, Shape::Cylinder { radius: 0.4, height: 1.8 }];
-    shapes.into_iter().flat_map(|shape| [0.0, 1e6].map(|far| Scene::new(&shape, v(far, 0.0, -far))))
+    let plain = |shape: Shape| [0.0, 1e6].map(|far| Scene::new(&shape, v(far, 0.0, -far)));
+    let meshed = shapes.clone().into_iter().flat_map(plain).map(|scene| Scene { meshed: true, ..scene });
+    shapes.into_iter().flat_map(plain).chain(meshed)
 }
 
 impl Scene {
-    fn new(shape: &Shape, origin: Vector) -> Self {
+    pub(crate) fn new(shape: &Shape, origin: Vector) -> Self {
         let dynamic = Dynamic::new(Kind::Character { speed: 4.0, jump: 5.0, solid: false }, shape.clone());
         Self {
             origin,
@@ -39,11 +45,18 @@ impl Scene {
             character: Character::new(EntityId(0), Solid::new(shape), &dynamic).expect("it is a character"),
             walker: Walker { position: origin + v(0.0, 0.9, 0.0), grounded: true, ..Walker::default() },
             obstacles: 0,
+            meshed: false,
         }
     }
 
     fn add_turned(&mut self, size: Vector, at: Vector, rotation: Rotation) -> EntityId {
-        let dynamic = Dynamic::new(Kind::Fixed, Shape::Box { size });
+        let block = Shape::Box { size };
+        let mesh = || Shape::Mesh(Box::new(model_of(&block, &Pose::default()).mesh().expect("it has faces")));
+        self.add_shape(if self.meshed { mesh() } else { block.clone() }, at, rotation)
+    }
+
+    pub(crate) fn add_shape(&mut self, shape: Shape, at: Vector, rotation: Rotation) -> EntityId {
+        let dynamic = Dynamic::new(Kind::Fixed, shape);
         self.obstacles += 1;
         let pose = Pose { position: self.origin + at, rotation };
         self.index
@@ -61,16 +74,16 @@ impl Scene {
         self.add_turned(v(40.0, 1.0, 10.0), v(2.0, 0.0, 0.0) + rotation * v(15.0, -0.5, 0.0), rotation);
     }
 
-    fn feet(&self) -> Vector {
+    pub(crate) fn feet(&self) -> Vector {
         self.walker.position - self.origin - v(0.0, 0.9, 0.0)
     }
 
-    fn step(&mut self, input: Input) {
+    pub(crate) fn step(&mut self, input: Input) {
         step(&mut self.walker, input, &self.character, &self.world, &self.index);
     }
 
     #[track_caller]
-    fn walk_grounded(&mut self, direction: Vector, ticks: usize) {
+    pub(crate) fn walk_grounded(&mut self, direction: Vector, ticks: usize) {
         for tick in 0..ticks {
             self.step(Input::toward(direction, 1.0));
             assert!(
@@ -83,17 +96,18 @@ impl Scene {
     }
 
     #[track_caller]
-    fn assert_at(&self, feet: Vector, tolerance: f64) {
+    pub(crate) fn assert_at(&self, feet: Vector, tolerance: f64) {
         assert!(
             (self.feet() - feet).norm() <= tolerance,
-            "at {:?}, not {feet:?}, as {:?}",
+            "at {:?}, not {feet:?}, meshed: {}, as {:?}",
             self.feet(),
+            self.meshed,
             self.character
         );
     }
 
     #[track_caller]
-    fn assert_stays_still(&mut self) {
+    pub(crate) fn assert_stays_still(&mut self) {
         (0..3).for_each(|_| self.step(Input::default()));
         let before = self.walker;
         self.step(Input::default());
@@ -247,8 +261,9 @@ proptest! {
     fn no_inputs_get_a_character_into_or_out_of_a_cluttered_room(
         clutter in prop::collection::vec((1.5..4.0, -4.0..4.0, 0.1..2.0, -1.5..1.5, -1.5..1.5), 8),
         inputs in prop::collection::vec((any::<u16>(), any::<bool>()), 30),
+        meshed in any::<bool>(),
     ) {
-        let mut scene = Scene::new(&CAPSULE, Vector::zeros());
+        let mut scene = Scene { meshed, ..Scene::new(&CAPSULE, Vector::zeros()) };
         for (x, z) in [(5.0, 0.0), (-5.0, 0.0), (0.0, 5.0), (0.0, -5.0)] {
             scene.add(if z == 0.0 { v(0.05, 40.0, 10.0) } else { v(10.0, 40.0, 0.05) }, v(x, 20.0, z));
         }
