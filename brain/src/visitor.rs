@@ -129,6 +129,11 @@ impl Visitor {
         described.unwrap_or_default()
     }
 
+    /// Waits for all that the rules have said so far, since a menu comes back behind it.
+    pub fn catch_up(&self) {
+        self.with(|replica, _| replica.avatar()).into_iter().for_each(|avatar| drop(self.menu(avatar)));
+    }
+
     /// Has the replica send a numbered verb, and says why that was refused, if it was.
     pub fn request(&self, send: impl FnOnce(&mut Replica) -> u64) -> Result<(), String> {
         let number = self.with(|replica, _| send(replica));
@@ -178,7 +183,7 @@ impl Visitor {
                 Event::Menu(entity, entries) => drop(inbox.menus.insert(entity, entries)),
                 Event::Told(line) => inbox.note(line),
                 Event::Chat(chat) => inbox.note(chat.to_string()),
-                Event::Signal(_) | Event::Token(..) => {}
+                Event::Signal(_) | Event::Token(..) | Event::Export(..) => {}
             }
         }
         inbox

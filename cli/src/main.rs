@@ -14,16 +14,20 @@ mod os;
 mod output;
 mod store;
 mod supervisor;
+mod text;
 mod watch;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::args::{Cli, Verb};
 use crate::commands::{check, cluster, content, demo, eval, inspect, logs, play, test};
 use crate::output::Output;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let Cli { verb, json, log_format } = Cli::parse();
@@ -53,7 +57,7 @@ fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Run(args) => supervisor::run(args, output),
         Verb::Node(args) => node::run(&args),
         Verb::Play(args) => play::play(&args),
-        Verb::Bots(args) => play::bots(&args, output),
+        Verb::Bots(args) => commands::bots::bots(&args, output),
         Verb::Bench { scenario } => bench::run(&scenario, output),
         Verb::Eval { lua, world } => eval::run(lua.as_deref(), &world, output),
         Verb::Inspect { name, entity_type, world } => inspect::run(name, entity_type, &world, output),
@@ -68,6 +72,13 @@ fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Profile { world } => logs::profile(&world, output),
         Verb::MoveZone { zone, node, world } => cluster::move_zone(zone, &node, &world, output),
         Verb::Drain { node, world } => cluster::drain(&node, &world, output),
+        Verb::Token { verb } => commands::token::run(&verb, output),
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "dee", &mut script);
+            output::say(String::from_utf8(script)?.trim_end());
+            Ok(())
+        }
         Verb::Backup(args) => commands::backup::backup(&args, output),
         Verb::Restore(args) => commands::backup::restore(&args, output),
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use dee_brain::Server;
+use dee_protocol::console::{Ask, Told};
 use dee_protocol::ids::{EntityId, NodeId};
 use dee_protocol::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_protocol::message::{Message, ToManager};
@@ -193,6 +194,12 @@ impl Operator {
 
     pub(crate) fn rules(&mut self, command: RulesCommand) -> Result<Answer> {
         self.call(Command::Rules(command))
+    }
+
+    /// Asks what the HTTP API can, under this user's name.
+    pub(crate) fn console(&mut self, ask: Ask) -> Result<Told> {
+        let told = answer!(self.rules(RulesCommand::Console(crate::os::user_name(), ask))?, Console);
+        told.map_err(|refusal| anyhow!(refusal.detail))
     }
 
     pub(crate) fn status(&mut self) -> Result<Status> {

@@ -30,6 +30,8 @@ pub enum Event {
     Signal(Signal),
     /// A token that signs in until this time, in place of the password.
     Token(String, Time),
+    /// The name of a world that edit mode has exported, and its file's text.
+    Export(String, String),
 }
 
 /// A line that someone in view has said aloud, or that has come on a channel.

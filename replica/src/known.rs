@@ -28,7 +28,23 @@ pub struct KnownServers {
     known: BTreeMap<String, String>,
 }
 
+/// DEE's own folder under one of the user's, such as `XDG_CONFIG_HOME`, whose usual place is `in_home`.
+pub fn user_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
+    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("dee"))
+}
+
 impl KnownServers {
+    /// Reads this user's own.
+    pub fn of_user() -> Result<Self, JoinError> {
+        let folder = user_folder("XDG_CONFIG_HOME", ".config");
+        Self::open(
+            &folder
+                .ok_or_else(|| std::io::Error::other("this user has no home folder"))?
+                .join("known_servers"),
+        )
+    }
+
     /// Reads the file, if there is one.
     pub fn open(file: &Path) -> Result<Self, JoinError> {
         let text = match std::fs::read_to_string(file) {

@@ -31,7 +31,7 @@ pub use driver::{Driver, LinkStats};
 pub use events::{Chat, Event};
 pub use fetching::Errand;
 pub use gateways::{Gateways, Server};
-pub use known::{DEFAULT_PORT, KnownServers};
+pub use known::{DEFAULT_PORT, KnownServers, user_folder};
 pub use personal::Personal;
 pub use prediction::Corrections;
 pub use replica::{Detail, Replica};

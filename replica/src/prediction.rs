@@ -16,7 +16,7 @@ use dee_protocol::space::{Pose, Vector};
 use dee_protocol::time::{TICK_SECONDS, Tick, Time};
 
 use self::pushing::Lead;
-use crate::solids::Solids;
+use crate::solids::{Solids, Step};
 use crate::track::{Fade, JUMP_M};
 use crate::view::View;
 
@@ -56,6 +56,9 @@ pub(crate) struct Prediction {
     zone_tick: Tick,
     /// The movable body that it then stands on, and where that then is.
     platform: Option<(EntityId, Pose)>,
+    /// Whether that has sunk into a floor and left it there. Most lifts stop short of that, but the news comes
+    /// too late for the prediction, so it stays on the lift for as long as that is drawn above the floor.
+    set_down: bool,
     /// The last step and its tick on the local clock. It is drawn spread over that tick.
     stride: (Vector, Tick),
     correction: Fade,
@@ -73,6 +76,7 @@ impl Prediction {
             pending: VecDeque::new(),
             zone_tick: tick,
             platform: None,
+            set_down: false,
             stride: Default::default(),
             correction: Fade::default(),
             guessed: 0,
@@ -101,9 +105,13 @@ impl Prediction {
             self.zone_tick = self.zone_tick.max(scene.cluster_time.tick());
         }
         let drawn_before = self.carried(scene.view, scene.render_time);
-        let step = scene.solids.step(before, input, self.zone_tick, scene.world);
+        // News that its platform has started or stopped leaves a rider in its place on it.
+        let revised = self.platform.and_then(|(id, _)| scene.solids.platform(id, self.zone_tick));
+        let position = revised.map_or(before.position, |(_, pose)| self.seat_on(&pose));
+        let step = self.step_from(Walker { position, ..before }, input, scene);
         self.pending.push_back((input, step.walker));
         self.guessed = if step.blind { 2 * MAX_UNAPPLIED_INPUTS } else { self.guessed.saturating_sub(1) };
+        self.set_down = step.set_down;
         self.zone_tick = self.zone_tick + 1;
         self.stride = (step.walked, scene.now.tick());
         self.follow_pushed(scene);
@@ -111,6 +119,15 @@ impl Prediction {
         if left.map(|(id, _)| id) != step.platform.map(|(id, _)| id) {
             let gap = drawn_before + step.walked - self.carried(scene.view, scene.render_time);
             self.correction.widen(scene.now, gap);
+        }
+    }
+
+    fn step_from(&self, from: Walker, input: Input, scene: &mut Scene) -> Step {
+        let step = scene.solids.step(from, input, self.zone_tick, scene.world);
+        let left = self.platform.filter(|_| step.platform.is_none() && step.walker.grounded);
+        match left.and_then(|(id, _)| scene.solids.sinking_under(id, step.walker.position)) {
+            Some(platform) => Step { platform: Some(platform), set_down: true, ..step },
+            None => step,
         }
     }
 
@@ -147,9 +164,15 @@ impl Prediction {
         scene.solids.let_go();
         let standing = scene.solids.step(walker, Input::default(), self.zone_tick, scene.world);
         self.platform = standing.platform.and_then(|(id, _)| scene.solids.platform(id, self.zone_tick));
-        for (input, predicted) in &mut self.pending {
-            let step = scene.solids.step(walker, *input, self.zone_tick, scene.world);
-            (walker, *predicted, self.platform) = (step.walker, step.walker, step.platform);
+        // The zone's word of the rider can be older or newer than its word of the platform.
+        if let Some((_, pose)) = self.platform.as_mut().filter(|_| walker.grounded) {
+            pose.position.y -= standing.walked.y;
+        }
+        self.set_down = false;
+        for place in 0..self.pending.len() {
+            let step = self.step_from(walker, self.pending[place].0, scene);
+            (walker, self.pending[place].1) = (step.walker, step.walker);
+            (self.platform, self.set_down) = (step.platform, step.set_down);
             self.zone_tick = self.zone_tick + 1;
         }
     }
@@ -180,15 +203,17 @@ impl Prediction {
 
     /// The predicted position, moved with its platform to where that is drawn.
     fn carried(&self, view: &View, render_time: Time) -> Vector {
+        let platform = self.platform.and_then(|(id, _)| view.entities.get(&id));
+        platform.map_or(self.walker().position, |platform| self.seat_on(&platform.pose_at(render_time)))
+    }
+
+    /// The predicted position, if its platform is at this pose.
+    fn seat_on(&self, pose: &Pose) -> Vector {
         let position = self.walker().position;
-        let Some((platform, taken)) =
-            self.platform.and_then(|(id, pose)| Some((view.entities.get(&id)?, pose)))
-        else {
-            return position;
-        };
-        let drawn = platform.pose_at(render_time);
-        drawn.position
-            + drawn.rotation * taken.rotation.inverse_transform_vector(&(position - taken.position))
+        let Some((_, taken)) = self.platform.filter(|(_, taken)| taken != pose) else { return position };
+        let seat = pose.position
+            + pose.rotation * taken.rotation.inverse_transform_vector(&(position - taken.position));
+        if self.set_down && seat.y < position.y { position } else { seat }
     }
 
     pub(crate) fn drawn(&self, now: Time, view: &View, render_time: Time) -> Pose {

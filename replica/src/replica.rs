@@ -150,6 +150,7 @@ impl Replica {
                 self.session.set_credential(Credential::Token(token.clone()));
                 self.announce(Event::Token(token, expires));
             }
+            ToClient::Export { world, lua } => self.announce(Event::Export(world, lua)),
             ToClient::Trusted(trusted) => self.trusted = trusted,
         }
     }

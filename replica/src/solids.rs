@@ -23,6 +23,8 @@ pub(crate) struct Step {
     pub(crate) walked: Vector,
     /// The movable body that it stands on, and where that was taken to be.
     pub(crate) platform: Option<(EntityId, Pose)>,
+    /// Whether that body has sunk into the floor that it now stands on.
+    pub(crate) set_down: bool,
     /// Whether it went nowhere for want of a collider.
     pub(crate) blind: bool,
 }
@@ -95,7 +97,8 @@ impl Solids {
     /// One step from where things are at `tick`. Until the avatar has been shown, and the colliders that it
     /// may be touching have arrived, it goes nowhere, so that only the zone's word moves it.
     pub(crate) fn step(&mut self, from: Walker, input: Input, tick: Tick, world: Option<&World>) -> Step {
-        let mut step = Step { walker: from, walked: Vector::zeros(), platform: None, blind: true };
+        let mut step =
+            Step { walker: from, walked: Vector::zeros(), platform: None, set_down: false, blind: true };
         let (Some((character, own_reach_m)), Some(world)) = (&self.character, world) else { return step };
         if self.unknown.values().any(|it| it.distance_squared(from.position).sqrt() < 2.0 * own_reach_m) {
             return step;
@@ -152,6 +155,14 @@ impl Solids {
     pub(crate) fn platform(&self, id: EntityId, tick: Tick) -> Option<(EntityId, Pose)> {
         let obstacle = self.index.get(id).filter(|it| matches!(it.class, Class::Driven | Class::Mobile))?;
         Some((id, self.moving.get(&id).map_or(obstacle.pose, |(motion, _)| motion.pose_at(tick.start()))))
+    }
+
+    /// The pose at which a body that is sinking away under the avatar would have touched its feet.
+    pub(crate) fn sinking_under(&self, id: EntityId, position: Vector) -> Option<(EntityId, Pose)> {
+        let (body, (character, _)) =
+            (self.index.get(id).filter(|it| it.velocity.y < 0.0)?, self.character.as_ref()?);
+        let gap_m = body.solid.cast_ray(&body.pose, position, -Vector::y(), NEARBY_M)? - character.depth_m();
+        Some((id, Pose { position: body.pose.position + Vector::y() * gap_m, ..body.pose }))
     }
 
     pub(crate) fn is_moving(&self, id: EntityId) -> bool {

@@ -192,7 +192,7 @@ impl Cluster {
                     player.signals.truncate(SIGNALS_KEPT - 1);
                     player.signals.push_front(signal);
                 }
-                Event::Token(..) => {}
+                Event::Token(..) | Event::Export(..) => {}
             }
         }
     }

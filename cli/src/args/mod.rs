@@ -13,7 +13,7 @@ use dee_protocol::transport::{Fingerprint, Impairment};
 
 pub(crate) use self::server::{ClusterArgs, NodeArgs, NodeRole, RunArgs};
 pub(crate) use self::values::{address, milliseconds, seconds};
-use self::values::{host_and_port, percent};
+use self::values::{host_and_any_port, host_and_port, percent};
 use crate::bench::Scenario;
 use crate::logging::LogFormat;
 
@@ -59,7 +59,7 @@ pub(crate) enum Verb {
     Run(RunArgs),
     /// Run one process of a cluster
     Node(NodeArgs),
-    /// Open the 3D client
+    /// Open the 3D client, or play by typing
     Play(PlayArgs),
     /// Connect headless players, named bot1, bot2 and so on
     Bots(BotsArgs),
@@ -164,6 +164,16 @@ pub(crate) enum Verb {
         #[command(flatten)]
         world: WorldArgs,
     },
+    /// Make, list and revoke tokens for the HTTP API and the console
+    Token {
+        #[command(subcommand)]
+        verb: crate::commands::token::TokenVerb,
+    },
+    /// Print a script that makes a shell complete dee's commands
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Copy a world, running or not, to a file
     Backup(crate::commands::backup::BackupArgs),
     /// Put a backup into an empty data folder or database
@@ -195,7 +205,7 @@ pub(crate) struct DemoArgs {
     /// Where players connect
     #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
     pub(crate) listen: SocketAddr,
-    /// Where /healthz, /readyz and /metrics are served
+    /// Where the console, the API and the metrics are served
     #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
     pub(crate) http: SocketAddr,
     /// How many bots play
@@ -225,10 +235,10 @@ pub(crate) struct TestArgs {
 #[derive(Args)]
 pub(crate) struct ServerArgs {
     /// Where players connect [default: ask the world]
-    #[arg(value_name = "ADDR", value_parser = host_and_port)]
+    #[arg(value_name = "ADDR", value_parser = host_and_any_port)]
     pub(crate) address: Option<String>,
     /// The server's certificate, as `dee run` prints it [default: the world's own, or else one that the
-    /// system trusts for the host in ADDR]
+    /// system trusts for the host in ADDR; `dee play` also takes the one that was there the first time]
     #[arg(long, value_name = "HEX", env = "DEE_FINGERPRINT")]
     pub(crate) fingerprint: Option<Fingerprint>,
     #[command(flatten)]
@@ -245,6 +255,15 @@ pub(crate) struct PlayArgs {
     /// Draw one frame to this PNG file and exit; it needs no display
     #[arg(long, value_name = "FILE")]
     pub(crate) screenshot: Option<PathBuf>,
+    /// Play by typing and reading, with no window
+    #[arg(long, conflicts_with_all = ["screenshot", "client_options"])]
+    pub(crate) text: bool,
+    /// For --text: a file that holds the account's password [default: play as a guest]
+    #[arg(long, value_name = "FILE", requires = "text")]
+    pub(crate) password_file: Option<PathBuf>,
+    /// For --text: make the account, with that password
+    #[arg(long, requires = "password_file")]
+    pub(crate) sign_up: bool,
     /// Further options for dee-client
     #[arg(last = true)]
     pub(crate) client_options: Vec<OsString>,

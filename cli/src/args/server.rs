@@ -38,7 +38,7 @@ pub(crate) struct ClusterArgs {
     /// Where other nodes and commands connect [default: a free loopback port]
     #[arg(long, value_name = "ADDR", env = "DEE_BIND", value_parser = address)]
     pub(crate) bind: Option<SocketAddr>,
-    /// Where /healthz, /readyz and /metrics are served [default: for `dee run`, a free loopback port]
+    /// Where the probes and metrics are served and, by a manager, the console and the API [default: for `dee run`, a free loopback port]
     #[arg(long, value_name = "ADDR", env = "DEE_HTTP", value_parser = address)]
     pub(crate) http: Option<SocketAddr>,
     /// How many dynamic nodes the world starts with

@@ -16,6 +16,16 @@ pub(super) fn host_and_port(text: &str) -> Result<String, String> {
     well_formed.then(|| text.to_owned()).ok_or_else(|| format!("write HOST:PORT, such as {DEFAULT_PLAY}"))
 }
 
+/// The same, where the port may be left out.
+pub(super) fn host_and_any_port(text: &str) -> Result<String, String> {
+    let has_port = text.trim().rsplit(']').next().is_some_and(|end| end.contains(':'));
+    if has_port {
+        host_and_port(text)
+    } else {
+        host_and_port(&format!("{}:{}", text.trim(), dee_replica::DEFAULT_PORT))
+    }
+}
+
 /// An address, with port 0 if none is given.
 pub(super) fn host_or_address(text: &str) -> Result<SocketAddr, String> {
     match text.parse::<IpAddr>() {

@@ -20,6 +20,8 @@ use crate::output::{self, Output};
 pub(crate) enum Scenario {
     /// Players who walk about in sight of each other, and use a verb every five seconds
     Crowd(crowd::Options),
+    /// Players who are all within sight of each other
+    Huddle(crowd::Options),
     /// Durable Lua transactions, against plain SQLite upserts
     Rules(rules::Options),
     /// How long a saved rule takes to go live, in a small world and a large one
@@ -37,6 +39,7 @@ pub(crate) enum Scenario {
 pub(crate) fn run(scenario: &Scenario, output: Output) -> Result<()> {
     let figures = match scenario {
         Scenario::Crowd(options) => crowd::run(options),
+        Scenario::Huddle(options) => crowd::huddle(options),
         Scenario::Rules(options) => rules::run(options),
         Scenario::Reload(options) => reload::run(options),
         Scenario::Bodies(options) => bodies::run(options),

@@ -6,15 +6,18 @@ use std::time::Duration;
 
 use anyhow::Result;
 use dee_brain::{Control, Server, SwarmOptions, run_swarm};
+use dee_protocol::operator::RulesCommand;
 
 use super::play;
 use crate::args::{ClusterArgs, DemoArgs, RunArgs};
-use crate::operator::Operator;
+use crate::operator::{Operator, answer};
 use crate::output::{self, Output};
 use crate::supervisor::Supervisor;
 use crate::{new, os};
 
 const GAME: &str = "keep";
+/// What its bots play by.
+const BRAIN: &str = "adventurer";
 
 pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
     let scratch = args.data.is_none().then(|| tempfile::TempDir::with_prefix("dee-demo-")).transpose()?;
@@ -22,6 +25,11 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
     let game = data.join(GAME);
     if !game.exists() {
         new::write_game(GAME, &game)?;
+    } else if !game.join("brains").exists() {
+        let game = game.display();
+        output::note(format_args!(
+            "{game} is from an earlier release. Delete that folder to get today's; the world is kept."
+        ));
     }
     let cluster = ClusterArgs { http: Some(args.http), dynamic: 2, gateways: 1, ..ClusterArgs::default() };
     let mut supervisor =
@@ -34,12 +42,20 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
             "This copy is thrown away afterwards; `dee new DIR --from {GAME}` makes one to keep."
         ));
     }
-    let servers = Operator::connect(&supervisor.access()?)?.servers()?;
+    let mut operator = Operator::connect(&supervisor.access()?)?;
+    let (servers, brains) = (operator.servers()?, answer!(operator.rules(RulesCommand::Brains)?, Brains));
+    let brain = brains
+        .files
+        .iter()
+        .any(|(path, _)| *path == format!("brains/{BRAIN}.lua"))
+        .then(|| (BRAIN.to_owned(), brains));
+    let bots =
+        SwarmOptions { count: args.bots as usize, measure: Duration::MAX, brain, ..SwarmOptions::default() };
     let window = open_window(&servers, supervisor.stopper());
     let control = Control::default();
     let served = std::thread::scope(|scope| {
         if args.bots > 0 {
-            scope.spawn(|| run_bots(args.bots, &servers, &control));
+            scope.spawn(|| run_bots(&bots, &servers, &control));
         }
         let served = supervisor.serve();
         control.stop();
@@ -51,9 +67,8 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
     served.and_then(|()| supervisor.stop())
 }
 
-fn run_bots(count: u32, servers: &[Server], control: &Control) {
-    let options = SwarmOptions { count: count as usize, measure: Duration::MAX, ..SwarmOptions::default() };
-    if let Err(error) = run_swarm(&options, servers, control) {
+fn run_bots(options: &SwarmOptions, servers: &[Server], control: &Control) {
+    if let Err(error) = run_swarm(options, servers, control) {
         output::note(format_args!("the bots cannot play: {error}"));
     }
 }

@@ -1,6 +1,7 @@
 //! The commands that are neither a server nor a benchmark.
 
 pub(crate) mod backup;
+pub(crate) mod bots;
 pub(crate) mod check;
 pub(crate) mod cluster;
 pub(crate) mod content;
@@ -10,3 +11,4 @@ pub(crate) mod inspect;
 pub(crate) mod logs;
 pub(crate) mod play;
 pub(crate) mod test;
+pub(crate) mod token;

@@ -1,26 +1,32 @@
-//! `dee play` and `dee bots`: finding a gateway, and putting players on it.
+//! `dee play`: finding a gateway, and putting a player on it.
 
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use dee_brain::{Control, Server, SwarmOptions, run_swarm};
-use dee_protocol::client::check_name;
+use dee_protocol::client::{Credential, check_name};
 use dee_protocol::transport::Trust;
+use dee_replica::{Gateways, JoinError, KnownServers, Server};
 use rand::seq::SliceRandom;
-use serde_json::json;
 
-use crate::args::{self, BotsArgs, PlayArgs, ServerArgs};
+use crate::args::{self, PlayArgs, ServerArgs, WorldArgs};
 use crate::operator::{self, Operator};
-use crate::os;
-use crate::output::Output;
+use crate::{os, text};
 
 pub(crate) fn play(args: &PlayArgs) -> Result<()> {
     let name = args.name.clone().unwrap_or_else(os::user_name);
     check_name(&name).map_err(|rule| anyhow!("cannot play as {name:?}: {rule}; pass another --name"))?;
-    let mut servers = find_servers(&args.server)?;
+    let ServerArgs { address, fingerprint, world } = &args.server;
+    let names_world = world.data.is_some() || !world.join.is_empty();
+    let mut servers = match address {
+        Some(address) if fingerprint.is_none() && !knows_secret(world) => vec![recognise(address)?],
+        None if !names_world && !args.text && args.screenshot.is_none() => Vec::new(),
+        _ => find_servers(&args.server)?,
+    };
     servers.shuffle(&mut rand::rng());
+    if let Some(gateways) = Gateways::new(&servers).filter(|_| args.text) {
+        return text::play(&name, credential(args)?, gateways);
+    }
     let mut client = client(&servers, &name)?;
     if let Some(file) = &args.screenshot {
         client.arg("--screenshot").arg(file);
@@ -28,7 +34,26 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
     Err(os::become_program(client.args(&args.client_options))).context("cannot start dee-client")
 }
 
-/// The command that opens the 3D client, which is a program of its own beside this one.
+fn recognise(address: &str) -> Result<Server> {
+    KnownServers::of_user()?.recognise(address).map_err(|error| match error {
+        JoinError::Changed { now, .. } => anyhow!("{error}. If you trust it, pass --fingerprint {now}"),
+        error => error.into(),
+    })
+}
+
+fn credential(args: &PlayArgs) -> Result<Credential> {
+    let Some(file) = &args.password_file else { return Ok(Credential::Guest) };
+    let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let password = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned();
+    Ok(if args.sign_up { Credential::SignUp(password) } else { Credential::Password(password) })
+}
+
+fn knows_secret(world: &WorldArgs) -> bool {
+    world.data.is_some() || world.secret_file.is_some() || world.token.is_some()
+}
+
+/// The command that opens the 3D client, which is a program of its own beside this one. With no server,
+/// it asks for one.
 pub(crate) fn client(servers: &[Server], name: &str) -> Result<Command> {
     let program = std::env::current_exe()?.with_file_name("dee-client");
     ensure!(
@@ -41,43 +66,16 @@ pub(crate) fn client(servers: &[Server], name: &str) -> Result<Command> {
         // Mesa's layer that picks a graphics card would complain of it, though nothing is wrong.
         command.env("NODEVICE_SELECT", "1");
     }
-    command.args([
-        Vec::from_iter(servers.iter().map(|server| server.address.to_string())).join(","),
-        match &servers[0].trust {
+    command.arg(format!("--name={name}"));
+    if let Some(Server { trust, .. }) = servers.first() {
+        command.arg(Vec::from_iter(servers.iter().map(|server| server.address.to_string())).join(","));
+        command.arg(match trust {
             Trust::Pinned(fingerprint) => format!("--fingerprint={fingerprint}"),
             Trust::Named(host) => format!("--server-name={host}"),
             Trust::Asking(_) => unreachable!("that only ever probes"),
-        },
-        format!("--name={name}"),
-    ]);
+        });
+    }
     Ok(command)
-}
-
-pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
-    ensure!(args.brain.is_none(), "brains are not in this release; without --brain, bots wander");
-    let servers = find_servers(&args.server)?;
-    let control = Control::default();
-    let stopper = control.clone();
-    os::on_stop_signal(move || stopper.stop())?;
-    let options = SwarmOptions {
-        count: args.count as usize,
-        seed: args.network.seed,
-        measure: args.seconds.unwrap_or(Duration::MAX),
-        impairment: args.network.impairment(),
-        ..SwarmOptions::default()
-    };
-    let report = run_swarm(&options, &servers, &control)?;
-    let text = format!(
-        "{} of {} connected after {:.1} s, with {} disconnects; {:.0} B/s down and {:.0} B/s up each",
-        report.connected,
-        args.count,
-        report.seconds,
-        report.disconnects,
-        report.down_bytes_per_player_second,
-        report.up_bytes_per_player_second
-    );
-    output.report(&json!(report), text);
-    Ok(())
 }
 
 pub(super) fn find_servers(ServerArgs { address, fingerprint, world }: &ServerArgs) -> Result<Vec<Server>> {
@@ -88,10 +86,9 @@ pub(super) fn find_servers(ServerArgs { address, fingerprint, world }: &ServerAr
         );
         return Operator::find(world)?.servers();
     };
-    let knows_secret = world.data.is_some() || world.secret_file.is_some() || world.token.is_some();
     let trust = match fingerprint {
         Some(fingerprint) => Trust::Pinned(*fingerprint),
-        None if knows_secret => Trust::Pinned(operator::secret(world)?.players.fingerprint()),
+        None if knows_secret(world) => Trust::Pinned(operator::secret(world)?.players.fingerprint()),
         None => Trust::Named(
             host.rsplit_once(':').map_or(&**host, |(name, _)| name).trim_matches(['[', ']']).into(),
         ),

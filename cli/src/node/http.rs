@@ -1,16 +1,18 @@
-//! `/healthz`, `/readyz` and `/metrics`, on a thread of their own so that a standby or a busy node answers.
+//! `/healthz`, `/readyz`, `/metrics` and the way to the API, on a thread of their own so that a standby or a busy node answers.
 
 use std::io;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::State;
+use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use dee_protocol::operator::{Report, Status};
 use dee_protocol::role::Peer;
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
 use tokio::sync::{mpsc, oneshot};
 
 use super::metrics;
@@ -29,6 +31,8 @@ pub(super) struct Subject {
     pub(super) probes: mpsc::Sender<Probe>,
     /// For a manager: its way to the reports of nodes that serve no HTTP.
     pub(super) cluster: Option<Access>,
+    /// For a manager: the API and the console.
+    pub(super) api: Option<Router>,
 }
 
 pub(super) type Shared = Arc<OnceLock<Subject>>;
@@ -38,16 +42,17 @@ pub(super) fn serve(listener: std::net::TcpListener, subject: Shared) -> io::Res
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(scrape))
-        .fallback(async || {
-            (StatusCode::NOT_FOUND, "this release of DEE serves /healthz, /readyz and /metrics\n")
-        })
+        .fallback(api)
         .with_state(subject);
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(2).build()?;
-    listener.set_nonblocking(true)?;
-    let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-    std::thread::spawn(move || runtime.block_on(axum::serve(listener, routes).into_future()));
-    Ok(())
+    dee_web::serve(listener, routes)
+}
+
+async fn api(State(subject): State<Shared>, request: Request) -> Response {
+    match subject.get().map(|subject| subject.api.clone()) {
+        Some(Some(api)) => TowerToHyperService::new(api).call(request).await.into_response(),
+        Some(None) => (StatusCode::NOT_FOUND, "the manager serves the API and the console\n").into_response(),
+        None => (StatusCode::SERVICE_UNAVAILABLE, "starting or standing by\n").into_response(),
+    }
 }
 
 impl Subject {

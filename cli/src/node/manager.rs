@@ -8,6 +8,7 @@ use dee_protocol::operator::Report;
 use dee_protocol::role::{Core, Peer, Role};
 use dee_world_manager::{Manager, ManagerSettings};
 
+use super::api::Home;
 use super::drive::Shell;
 use super::{Node, addresses, reachable_locally};
 use crate::args::{self, LOOPBACK, NodeArgs};
@@ -17,7 +18,7 @@ use crate::link::{Credentials, Door, Links};
 use crate::logging;
 use crate::operator::{self, Access};
 
-pub(super) fn run(node: Node<'_>) -> Result<()> {
+pub(super) fn run(mut node: Node<'_>) -> Result<()> {
     let NodeArgs { world, cluster, supervised, .. } = node.args;
     let data = node.data.clone();
     let _only_manager = data.as_ref().map(|data| data.claim(Claim::Manager)).transpose()?;
@@ -28,7 +29,8 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     let joined = world.join.first().filter(|_| cluster.bind.is_none()).map(|host| args::address(host));
     let bind = cluster.bind.or(joined.transpose().map_err(anyhow::Error::msg)?).unwrap_or(LOOPBACK);
 
-    let _lease = node.lease(cluster.store.locate(data.as_ref())?.as_ref(), LeaseRole::Manager)?;
+    let store = cluster.store.locate(data.as_ref())?;
+    let _lease = node.lease(store.as_ref(), LeaseRole::Manager)?;
     let listener = addresses::listen(bind, "--bind")?;
     let (bound, local) = (listener.local_addr()?, reachable_locally(listener.local_addr()?));
     let _serving =
@@ -47,11 +49,9 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
 
     let [dynamic_nodes, gateways, brains] = counts.map(|(_, count)| count.into());
     let core = Manager::new(me, ManagerSettings { dynamic_nodes, gateways, brains, ..Default::default() });
-    node.serve(
-        ManagerShell { core, access: Access { hosts: vec![local.to_string()], secret } },
-        links,
-        &credentials,
-    )
+    let access = Access { hosts: vec![local.to_string()], secret };
+    node.api = node.http.map(|_| dee_web::routes(Home::new(access.clone(), store)));
+    node.serve(ManagerShell { core, access }, links, &credentials)
 }
 
 struct ManagerShell {

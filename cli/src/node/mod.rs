@@ -1,6 +1,7 @@
 //! `dee node`: one process of a cluster, which is one core with links, a clock and whatever else it needs.
 
 mod addresses;
+mod api;
 mod brain;
 mod conceptual;
 mod drive;
@@ -46,7 +47,7 @@ pub(crate) fn run(args: &NodeArgs) -> Result<()> {
     };
     let lifeline = if args.supervised { Lifeline::to_supervisor() } else { Lifeline::to_signals() }?;
     let data = args.world.data.as_deref().map(DataFolder::at);
-    let mut node = Node { args, data, lifeline, http: None, subject: Arc::default() };
+    let mut node = Node { args, data, lifeline, http: None, api: None, subject: Arc::default() };
     if let Some(address) = args.cluster.http {
         let listener = addresses::listen(address, "--http")?;
         node.http = Some(listener.local_addr()?);
@@ -61,6 +62,7 @@ struct Node<'a> {
     data: Option<DataFolder>,
     lifeline: Lifeline,
     http: Option<SocketAddr>,
+    api: Option<axum::Router>,
     subject: http::Shared,
 }
 
@@ -139,6 +141,7 @@ impl Node<'_> {
             me: me.clone(),
             probes: prober,
             cluster: shell.cluster(),
+            api: self.api,
         });
         let end = self.lifeline.serving(shell.farewell());
         let dynamic_delay =

@@ -11,12 +11,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use dee_conceptual::{Lease, StoreLocation};
+use dee_protocol::console::Rank;
 use dee_protocol::operator::{Command, Status};
 use dee_protocol::role::{Peer, Role};
 
 use self::child::Child;
 use crate::args::{LOOPBACK, RunArgs, WorldArgs};
-use crate::commands::{check, cluster};
+use crate::commands::{check, cluster, token};
 use crate::data::{Claim, DataFolder};
 use crate::link::PULSE;
 use crate::node::reachable_locally;
@@ -29,6 +30,10 @@ use crate::{os, store};
 const SAVE_PATIENCE: Duration = Duration::from_secs(20);
 /// How long its processes then have to end, before they are killed.
 const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+
+/// The name of the token in the console's link. Each start replaces it.
+const OWNER: &str = "owner";
+const OWNER_TOKEN_LIFE: Duration = Duration::from_secs(12 * 3600);
 
 pub(crate) fn run(args: RunArgs, output: Output) -> Result<()> {
     let mut supervisor = Supervisor::new(args)?;
@@ -107,8 +112,11 @@ impl Supervisor {
             match self.next_event()? {
                 Event::StopAsked => return Ok(false),
                 Event::Ready(ready) => {
-                    let (status, operator) = *ready;
-                    output.report(&cluster::to_json(&status, &operator), self.banner(&status, &operator));
+                    let (status, mut operator) = *ready;
+                    let (mut report, console) =
+                        (cluster::to_json(&status, &operator), console_link(&status, &mut operator));
+                    report["console"] = console.as_str().into();
+                    output.report(&report, self.banner(&status, &operator, &console));
                     return Ok(true);
                 }
                 _ => {}
@@ -116,7 +124,7 @@ impl Supervisor {
         }
     }
 
-    fn banner(&self, status: &Status, operator: &Operator) -> String {
+    fn banner(&self, status: &Status, operator: &Operator, console: &str) -> String {
         let (game, data) = (self.args.game.display(), self.args.data.display());
         let show =
             |address: Option<SocketAddr>| address.map(|address| address.to_string()).unwrap_or_default();
@@ -126,6 +134,7 @@ impl Supervisor {
              \x20 play here       dee play --data {data}\n\
              \x20 from elsewhere  dee play {play} --fingerprint {fingerprint}\n\
              \x20 look inside     dee status --data {data}\n\
+             \x20 console         {console}\n\
              \x20 metrics         http://{http}/metrics",
             status.nodes.len()
         )
@@ -232,6 +241,17 @@ impl Supervisor {
         }
         Ok(next)
     }
+}
+
+/// A link that signs the world's owner in. Its token is in the fragment, which a browser sends to nobody.
+fn console_link(status: &Status, operator: &mut Operator) -> String {
+    let address = status.http.map(|http| reachable_locally(http).to_string()).unwrap_or_default();
+    let grant = token::make(operator, OWNER, Rank::Operator, Some(OWNER_TOKEN_LIFE));
+    let grant = grant.inspect_err(|error| tracing::warn!("the console's link cannot sign you in: {error:#}"));
+    format!(
+        "http://{address}/console{}",
+        grant.map(|it| format!("#token={}", it.token.0)).unwrap_or_default()
+    )
 }
 
 fn until_ready(access: &Access) -> (Status, Operator) {

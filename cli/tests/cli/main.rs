@@ -111,8 +111,8 @@ fn what_cannot_be_done_is_one_line_that_says_why() {
         (&["bots"], "--fingerprint"),
         (&["run", ".", "--data", "game.toml"], "cannot use game.toml as the data folder"),
         (&["eval", "1", "--join", &address, "--token", "short"], "16 to 1024 characters"),
-        (&["bots", "--data", "d", "--brain", "grazer"], "brains are not in this release"),
-        (&["node", "brain"], "brains are not in this release"),
+        (&["bots", "--data", "d", "--brain", "grazer"], "no world is running"),
+        (&["node", "brain"], "say which world"),
         (
             &["node", "gateway", "--tls-cert", "game.toml", "--tls-key", "game.toml"],
             "no certificate in PEM form",

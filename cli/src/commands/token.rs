@@ -1,0 +1,88 @@
+//! `dee token`: named tokens for the HTTP API and the console.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
+use dee_protocol::console::{Ask, Grant, Rank, Told};
+use serde_json::json;
+
+use crate::args::WorldArgs;
+use crate::operator::Operator;
+use crate::output::{self, Output};
+
+#[derive(Subcommand)]
+pub(crate) enum TokenVerb {
+    /// Make a token and print it, in place of any of that name
+    Create(CreateArgs),
+    /// List the tokens, without their secrets
+    List {
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Make a token stop working
+    Revoke {
+        /// Its name
+        name: String,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct CreateArgs {
+    /// What the audit log calls it
+    name: String,
+    /// What it may do
+    #[arg(long, value_parser = roles())]
+    role: Rank,
+    /// How long it lasts, such as 12h or 30days [default: for ever]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    expires: Option<Duration>,
+    #[command(flatten)]
+    world: WorldArgs,
+}
+
+fn roles() -> impl TypedValueParser<Value = Rank> {
+    let named = |name: String| Rank::ALL.into_iter().find(|role| role.name() == name).expect("it is listed");
+    PossibleValuesParser::new(Rank::ALL.map(Rank::name)).map(named)
+}
+
+pub(crate) fn make(operator: &mut Operator, name: &str, role: Rank, life: Option<Duration>) -> Result<Grant> {
+    match operator.console(Ask::MakeToken(name.to_owned(), role, life.map(|life| life.as_secs_f64())))? {
+        Told::Grant(grant) => Ok(grant),
+        other => anyhow::bail!("the rules answered {other:?}"),
+    }
+}
+
+pub(crate) fn run(verb: &TokenVerb, output: Output) -> Result<()> {
+    match verb {
+        TokenVerb::Create(CreateArgs { name, role, expires, world }) => {
+            let grant = make(&mut Operator::find(world)?, name, *role, *expires)?;
+            output.report(&json!(grant), &grant.token.0);
+        }
+        TokenVerb::List { world } => {
+            let Told::Tokens(tokens) = Operator::find(world)?.console(Ask::Tokens)? else {
+                anyhow::bail!("the rules did not list the tokens");
+            };
+            let date = |at: f64| {
+                humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs_f64(at)).to_string()
+            };
+            let rows = tokens.iter().map(|it| {
+                [
+                    it.name.clone(),
+                    it.role.name().to_owned(),
+                    date(it.made),
+                    it.expires.map_or("never".into(), date),
+                ]
+            });
+            output.report(&json!(tokens), output::table(["NAME", "ROLE", "MADE", "EXPIRES"], rows));
+        }
+        TokenVerb::Revoke { name, world } => {
+            Operator::find(world)?.console(Ask::RevokeToken(name.clone()))?;
+            output.report(&json!({ "revoked": name }), format_args!("Revoked {name}"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! What the HTTP API needs of the manager's process: operators' links to the manager itself, and the store.
+
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use dee_conceptual::StoreLocation;
+use dee_protocol::operator::{Answer, Command, Report};
+use dee_protocol::wire;
+use dee_replica::Server;
+use dee_web::{Cluster, Timing};
+
+use super::meters::Meters;
+use crate::operator::{Access, Operator};
+
+/// Links that are kept open between requests.
+const IDLE_LINKS: usize = 8;
+
+pub(super) struct Home {
+    access: Access,
+    store: Option<StoreLocation>,
+    idle: Mutex<Vec<Operator>>,
+}
+
+impl Home {
+    pub(super) fn new(access: Access, store: Option<StoreLocation>) -> Self {
+        Self { access, store, idle: Mutex::default() }
+    }
+
+    /// Lends a link. One on which anything has failed is not used again.
+    fn with_link<T>(&self, borrow: impl FnOnce(&mut Operator) -> Result<T>) -> Result<T, String> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let lend = || {
+            let kept = idle().pop();
+            let mut operator = kept.map_or_else(|| Operator::connect(&self.access), Ok)?;
+            let outcome = borrow(&mut operator)?;
+            let mut idle = idle();
+            idle.truncate(IDLE_LINKS - 1);
+            idle.push(operator);
+            anyhow::Ok(outcome)
+        };
+        lend().map_err(|error| format!("{error:#}"))
+    }
+}
+
+impl Cluster for Home {
+    fn command(&self, command: Command) -> Result<Result<Answer, String>, String> {
+        self.with_link(|operator| operator.ask(command))
+    }
+
+    fn servers(&self) -> Result<Vec<Server>, String> {
+        self.with_link(Operator::servers)
+    }
+
+    fn backup(&self) -> Result<Vec<u8>, String> {
+        let write = || {
+            let store = self.store.as_ref().context("the manager was given no store; use `dee backup`")?;
+            let mut backup = Vec::new();
+            store.snapshot()?.write_backup(&mut backup)?;
+            anyhow::Ok(backup)
+        };
+        write().map_err(|error| format!("{error:#}"))
+    }
+
+    fn timings(&self, report: &Report) -> [Timing; 2] {
+        let Meters { ticks, commits, .. } = wire::decode(&report.meters).unwrap_or_default();
+        [ticks, commits].map(|histogram| Timing { count: histogram.count(), seconds: histogram.sum_seconds })
+    }
+}

@@ -1,0 +1,102 @@
+//! Reads a request that changes something, whole, and answers a repeated `Idempotency-Key` from memory.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{FromRequest, Request};
+use axum::http::StatusCode;
+use axum::http::response::Parts;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use dee_protocol::asset::Hash;
+
+use crate::Shared;
+use crate::guard::Bearer;
+use crate::problem::{Problem, Result};
+
+pub(crate) const MAX_KEY_BYTES: usize = 200;
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+/// Past these, the oldest are forgotten.
+const KEYS_A_CALLER: usize = 256;
+const CALLERS: usize = 1024;
+/// Of a longer reply, only the status is kept.
+const MAX_KEPT_BYTES: usize = 16 << 10;
+
+/// A request's key and fingerprint, and its reply once it has one.
+struct Memo {
+    key: Hash,
+    fingerprint: Hash,
+    reply: tokio::sync::Mutex<Option<(Parts, Option<Bytes>)>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Replies(Mutex<(HashMap<String, VecDeque<Arc<Memo>>>, VecDeque<String>)>);
+
+impl Replies {
+    fn memo(&self, caller: &str, key: Hash, fingerprint: Hash) -> Arc<Memo> {
+        let (by_caller, callers) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        callers.retain(|other| other != caller);
+        callers.push_front(caller.to_owned());
+        callers.drain(CALLERS.min(callers.len())..).for_each(|forgotten| drop(by_caller.remove(&forgotten)));
+        let memos = by_caller.entry(caller.to_owned()).or_default();
+        memos.iter().find(|memo| memo.key == key).cloned().unwrap_or_else(|| {
+            memos.truncate(KEYS_A_CALLER - 1);
+            memos.push_front(Arc::new(Memo { key, fingerprint, reply: None.into() }));
+            memos[0].clone()
+        })
+    }
+}
+
+pub(crate) async fn once(app: Shared, request: Request, next: Next) -> Result<Response> {
+    if request.method().is_safe() {
+        return Ok(next.run(request).await);
+    }
+    let (head, body) = request.into_parts();
+    let body = Bytes::from_request(Request::from_parts(head.clone(), body), &());
+    let body = match tokio::time::timeout(BODY_TIMEOUT, body).await {
+        Ok(Ok(body)) => body,
+        Ok(Err(rejection)) => return Ok(rejection.into_response()),
+        Err(_) => return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "the body was too slow to arrive")),
+    };
+    let key = head.headers.get("idempotency-key").map(|key| key.as_bytes().to_vec());
+    let Some(key) = key.filter(|key| !key.is_empty()) else {
+        return Ok(next.run(Request::from_parts(head, body.into())).await);
+    };
+    if key.len() > MAX_KEY_BYTES {
+        return Err(Problem::invalid(format!("an idempotency key has at most {MAX_KEY_BYTES} bytes")));
+    }
+    let fingerprint = Hash::of(&[format!("{} {}\n", head.method, head.uri).as_bytes(), &body].concat());
+    let memo = match head.extensions.get::<Bearer>() {
+        Some(Bearer { caller, .. }) => app.replies.memo(&caller.name, Hash::of(&key), fingerprint),
+        // Strangers cannot be told apart, so one gets back only the reply to exactly the request that it sent.
+        None => app.replies.memo("", Hash::of(&[&key[..], &fingerprint.0].concat()), fingerprint),
+    };
+    if memo.fingerprint != fingerprint {
+        return Err(Problem::invalid("that idempotency key has been used for another request"));
+    }
+    // On a task of its own, it is finished and remembered even if its sender hangs up.
+    let reply = tokio::spawn(answer(memo, Request::from_parts(head, body.into()), next));
+    reply.await.map_err(Problem::unavailable)?
+}
+
+async fn answer(memo: Arc<Memo>, request: Request, next: Next) -> Result<Response> {
+    let mut kept = memo.reply.lock().await;
+    match kept.clone() {
+        Some((head, Some(body))) => return Ok(Response::from_parts(head, body.into())),
+        Some((head, None)) => {
+            return Err(Problem::refused(format!(
+                "that was done, and answered {} at too great a length to keep",
+                head.status
+            )));
+        }
+        None => {}
+    }
+    let (head, body) = next.run(request).await.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await.map_err(Problem::unavailable)?;
+    if head.status != StatusCode::TOO_MANY_REQUESTS {
+        *kept = Some((head.clone(), (body.len() <= MAX_KEPT_BYTES).then(|| body.clone())));
+    }
+    Ok(Response::from_parts(head, Body::from(body)))
+}
