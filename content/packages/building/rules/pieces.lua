@@ -2,6 +2,7 @@
 
 ---@class Piece: dee.Class
 ---@field price integer
+
 dee.class("Piece", { fields = { price = { type = "integer", default = 0, min = 0 } } })
 
 dee.class("Floor", { extends = "Piece" })

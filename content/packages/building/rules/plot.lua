@@ -252,7 +252,7 @@ end
 function Plot:clear()
   local refund = 0
   while next(self.objects) do
-    local _, object = next(self.objects)
+    local object = self.objects[next(self.objects)]
     refund = refund + object:resale_price()
     object:destroy()
   end

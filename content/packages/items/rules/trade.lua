@@ -35,7 +35,7 @@ end
 ---@return Trader
 function Trade:partner_of(trader)
   local first = next(self.sides)
-  return first ~= trader and first or next(self.sides, first)
+  return first ~= trader and first or next(self.sides, first) --[[@as Trader]]
 end
 
 ---Any change withdraws both consents.
