@@ -20,7 +20,7 @@ pub fn nearest_point(shape: &Shape, pose: &Pose, from: Vector) -> Vector {
     nearest.unwrap_or(pose.position)
 }
 
-pub(crate) fn nearest_on(part: &Part, pose: &Pose, from: Vector) -> Vector {
+fn nearest_on(part: &Part, pose: &Pose, from: Vector) -> Vector {
     let local = pose.rotation.inverse() * (from - pose.position);
     let projected = match part {
         Part::Surface(collider) if collider.encloses(local) => local,

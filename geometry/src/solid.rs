@@ -9,7 +9,7 @@ use parry3d::shape::{Ball, Capsule, Cuboid, Cylinder};
 use crate::gap::{Gap, between};
 use crate::narrow;
 use crate::piece::{Form, Part, Piece};
-use crate::probe::{Line, nearest_on};
+use crate::probe::Line;
 
 /// How many sides a round shape has once it is made of triangles.
 const FACETS: u32 = 12;
@@ -87,12 +87,6 @@ impl Solid {
         self.parts(pose)
             .filter_map(|(pose, part)| Some(line.meet_part(part, &pose)?.0))
             .min_by(f64::total_cmp)
-    }
-
-    /// As [`nearest_point`](crate::nearest_point).
-    pub fn nearest_point(&self, pose: &Pose, from: Vector) -> Vector {
-        let points = self.parts(pose).map(|(pose, part)| nearest_on(part, &pose, from));
-        points.min_by(|a, b| (a - from).norm().total_cmp(&(b - from).norm())).unwrap_or(pose.position)
     }
 
     /// The way out, if this has its middle inside a closed mesh, where it may be touching no triangle.

@@ -49,6 +49,11 @@ impl Character {
         Some(Self { entity, solid, layers: dynamic.layers, speed, jump })
     }
 
+    /// How far its feet are below its position.
+    pub fn depth_m(&self) -> f64 {
+        -self.solid.upright_bounds(Vector::zeros()).min.y
+    }
+
     /// What it might meet within `reach_m`. Its shape never turns, so that turning cannot put it in a wall.
     #[inline]
     fn surroundings<'a>(
