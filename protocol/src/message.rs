@@ -287,6 +287,8 @@ pub enum ToGateway {
     Zones(ZoneMap),
     /// From the manager: answer with [`ToManager::Surveyed`].
     Survey(u64),
+    /// From the manager to a brain node: the same, describing this creature's mind if it drives it.
+    SurveyMind(u64, EntityId),
 
     /// From a dynamic node, at the end of a round in which anything watched has changed.
     State(ZoneState),

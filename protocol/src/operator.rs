@@ -29,6 +29,8 @@ pub enum Command {
     Status,
     /// Read these bodies from their zones, leaving out any that no node owns: [`Answer::Bodies`].
     Bodies(Vec<EntityId>),
+    /// Ask a creature's brain what it has in mind: [`Answer::Mind`].
+    Mind(EntityId),
     /// Halt the physics and make everything durable, so that the processes can end: [`Answer::Done`].
     Stop,
     /// Move a zone to a node and pin it there or, with no node, unpin it: [`Answer::Done`] once it has moved.
@@ -104,6 +106,8 @@ pub enum Answer {
     Status(Status),
     /// Bodies, as their zones have them.
     Bodies(Vec<BodyView>),
+    /// A creature's mind, if a brain node drives it.
+    Mind(Option<MindView>),
     /// What a chunk returned; a list, if it returned several values.
     Value(Value),
     /// Entities, with their bodies as last stored.
@@ -220,6 +224,8 @@ pub struct NodeStatus {
     pub peer: Peer,
     /// The names of its zones.
     pub zones: Vec<String>,
+    /// The work that each of those takes, counted as in [`ZoneLoad`](crate::message::ZoneLoad).
+    pub zone_work: Vec<f32>,
     /// Whether it has been drained, and is given no zones.
     pub draining: bool,
     /// What it says of itself; nothing if it did not answer in time.
@@ -233,6 +239,12 @@ pub struct Report {
     pub ready: bool,
     /// Clients that a gateway has admitted.
     pub players: u64,
+    /// Their connections. The shell fills this in.
+    pub clients: Vec<ClientLink>,
+    /// Creatures that a brain node drives.
+    pub creatures: u64,
+    /// The mind asked about, if a brain node has it.
+    pub mind: Option<MindView>,
     /// Movable bodies that a dynamic node owns.
     pub bodies: u64,
     /// How many of those are awake.
@@ -251,6 +263,49 @@ pub struct Report {
     pub handoffs: u64,
     /// The shell's own measurements, encoded. Cores leave it empty.
     pub meters: Bytes,
+}
+
+/// One player's connection.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClientLink {
+    /// The player.
+    pub avatar: EntityId,
+    /// The shortest round trip seen on it.
+    pub round_trip_ms: f32,
+    /// UDP payload sent to the player since it opened.
+    pub sent_bytes: u64,
+    /// UDP payload received.
+    pub received_bytes: u64,
+}
+
+/// What a creature has in mind.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MindView {
+    /// The creature.
+    pub entity: EntityId,
+    /// The name of its brain.
+    pub brain: String,
+    /// The state that it is in, if its brain has states.
+    pub state: Option<String>,
+    /// The entities and verbs that it has queued, in order.
+    pub queue: Vec<(EntityId, String)>,
+    /// What it last scored, best first.
+    pub options: Vec<OptionView>,
+}
+
+/// One verb that a creature has scored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OptionView {
+    /// The entity whose verb it is.
+    pub entity: EntityId,
+    /// The name of that entity's type.
+    pub entity_type: String,
+    /// The verb.
+    pub verb: String,
+    /// Its score.
+    pub score: f64,
+    /// How far away it was, in metres.
+    pub distance: f64,
 }
 
 /// A body at one moment.

@@ -1,4 +1,4 @@
-//! `dee bench crowd`: what a walking player costs the server, and how well others are drawn.
+//! `dee bench crowd` and `huddle`: what a walking player costs the server, and how well others are drawn.
 
 use std::thread::ScopedJoinHandle;
 use std::time::Duration;
@@ -14,6 +14,8 @@ use super::{figure, progress};
 use crate::args::{NetworkArgs, seconds};
 
 const AREA_PER_PLAYER_M2: f64 = 100.0;
+/// Its diagonal is within the view distance.
+const HUDDLE_SIDE_M: f64 = 35.0;
 /// Bots that run the whole client.
 const WATCHERS: usize = 4;
 const WARM_UP: Duration = Duration::from_secs(3);
@@ -34,10 +36,20 @@ pub(crate) struct Options {
     network: NetworkArgs,
 }
 
+/// Players spread over a square that grows with their number.
 pub(super) fn run(options: &Options) -> Result<Json> {
+    play(options, (f64::from(options.players) * AREA_PER_PLAYER_M2).sqrt())
+}
+
+/// Players who all see each other.
+pub(super) fn huddle(options: &Options) -> Result<Json> {
+    play(options, HUDDLE_SIDE_M)
+}
+
+fn play(options: &Options, side_m: f64) -> Result<Json> {
     ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
     let players = f64::from(options.players);
-    let sheet = format!("name,metres\nside,{}\n", (players * AREA_PER_PLAYER_M2).sqrt());
+    let sheet = format!("name,metres\nside,{side_m}\n");
     let mut world = World::start("crowd", &[("data/square.csv", &sheet)], &[])?;
     let servers = world.operator.servers()?;
     let swarm = SwarmOptions {

@@ -1,13 +1,13 @@
 //! The one loop round every core: wait, hand over a burst of what has arrived, wake it, send what it says.
 
-use std::collections::VecDeque;
+use std::collections::{VecDeque, vec_deque};
 use std::future::poll_fn;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use dee_protocol::message::{Message, ToManager};
-use dee_protocol::operator::Report;
+use dee_protocol::operator::{ClientLink, Report};
 use dee_protocol::role::{Core, Outbox, Role};
 use dee_protocol::time::Time;
 use dee_protocol::wire;
@@ -35,6 +35,11 @@ pub(super) trait Shell {
     /// Adds what only this role measures.
     fn meter(&self, _meters: &mut Meters) {}
 
+    /// Each player's connection, for the role that has them.
+    fn clients(&self) -> Vec<ClientLink> {
+        Vec::new()
+    }
+
     /// The way to the whole cluster, for the role whose metrics cover it.
     fn cluster(&self) -> Option<Access> {
         None
@@ -52,6 +57,9 @@ pub(super) trait Shell {
     fn next_wake(&mut self) -> Option<Time> {
         self.core().next_wake()
     }
+
+    /// Sees a burst of events before the core is given any of them.
+    fn foresee(&mut self, _events: vec_deque::Iter<'_, LinkEvent>) {}
 
     /// Sees an event just before the core does.
     fn observe(&mut self, _event: &LinkEvent) {}
@@ -113,7 +121,9 @@ pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>
         }
         let (now, began) = (clock.now(), Instant::now());
         delayed.exchange(now, &links, &mut arrived, &mut events);
-        for event in events.drain(..events.len().min(MAX_EVENTS_PER_TURN)) {
+        let burst = ..events.len().min(MAX_EVENTS_PER_TURN);
+        shell.foresee(events.range(burst));
+        for event in events.drain(burst) {
             watchdog.begin();
             hand_over(shell, now, event, &mut out);
         }
@@ -123,6 +133,7 @@ pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>
         for (to, mut message) in out.drain() {
             if let Message::Manager(ToManager::Surveyed(_, report)) = &mut message {
                 report.meters = read_meters(shell, &links, &mut meters);
+                report.clients = shell.clients();
             }
             links.send(to, &message);
         }

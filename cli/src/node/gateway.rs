@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use dee_protocol::client::FromClient;
-use dee_protocol::operator::Report;
+use dee_protocol::operator::{ClientLink, Report};
 use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::time::{Tick, Time};
-use dee_protocol::transport::{Ending, Endpoint, Event, Identity};
+use dee_protocol::transport::{Ending, Endpoint, Event, Identity, Traffic};
 use dee_protocol::wire;
 use dee_world_manager::{ClientOutput, Gateway};
 
@@ -93,6 +93,15 @@ impl Shell for GatewayShell {
 
     fn report(&self) -> Report {
         self.core.report()
+    }
+
+    fn clients(&self) -> Vec<ClientLink> {
+        let link = |(avatar, connection)| {
+            let Traffic { sent_bytes, received_bytes, .. } = self.endpoint.traffic(connection)?;
+            let round_trip_ms = self.endpoint.rtt(connection)?.as_secs_f32() * 1e3;
+            Some(ClientLink { avatar, round_trip_ms, sent_bytes, received_bytes })
+        };
+        self.core.players().filter_map(link).collect()
     }
 
     fn meter(&self, meters: &mut Meters) {

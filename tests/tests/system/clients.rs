@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use dee_protocol::transport::{Ending, Endpoint, Event};
 use dee_protocol::wire::{PROTOCOL_VERSION, preamble};
-use dee_replica::{Driver, Server};
-use dee_tests::{Process, dee, failure, success, until};
+use dee_replica::{Driver, LinkState, Server};
+use dee_tests::{Process, World, dee, failure, success, until};
 use nix::sys::signal::Signal;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::Value as Json;
@@ -148,4 +148,31 @@ fn a_client_that_stops_reading_and_one_at_32_kbit_harm_nobody() {
     until("so has the slow one", || landed(&slow).then_some(()));
     world.until_status("only the deaf client is dropped", |status| status["players"] == 2);
     assert_eq!(world.eval("dee.player('slow').joins + dee.player('quick').joins"), 2);
+}
+
+#[test]
+fn a_player_who_joins_among_five_thousand_entities_is_shown_them_all_on_one_connection() {
+    let things = "dee.entity('player', { dynamic = { kind = 'character', shape = { ball = 0.5 } } })
+        dee.entity('post', { visual = { shape = { ball = 0.1 } } })";
+    let mut world = World::launch(&[("game.toml", "avatar = 'player'"), ("rules/things.lua", things)], &[]);
+    world.supervisor.until_it_says("Serving");
+    world.eval(
+        "for n = 0, 4999 do dee.spawn('post', { at = { n % 100 * 0.3 - 15, 9, n // 100 * 0.6 - 15 } }) end",
+    );
+    let ada = Driver::start("ada", world.server()).unwrap();
+    until("all are in view", || {
+        assert_eq!(ada.state(), LinkState::Connected);
+        ada.with(|replica, _| (replica.entities().count() > 5000).then_some(()))
+    });
+}
+
+#[test]
+fn an_address_with_too_many_connections_is_refused_with_the_reason() {
+    let world = yard::start(&["--connections-per-address", "1"]);
+    let _ada = Driver::start("ada", world.server()).unwrap();
+    let refusal = failure(&mut world.command(&["bots", "--seconds", "0.1"]));
+    assert!(
+        refusal.contains("127.0.0.1 has as many connections as this server allows one address: 1"),
+        "{refusal}"
+    );
 }

@@ -85,8 +85,15 @@ impl Gateway {
 
     /// What it says of itself.
     pub fn report(&self) -> Report {
-        let players = self.clients.embodied().filter(|client| !client.is_creature()).count() as u64;
-        Report { ready: self.ready(), players, ..Report::default() }
+        let players = self.players().count();
+        let creatures = (self.clients.embodied().count() - players) as u64;
+        Report { ready: self.ready(), players: players as u64, creatures, ..Report::default() }
+    }
+
+    /// Each player's avatar and connection.
+    pub fn players(&self) -> impl Iterator<Item = (EntityId, ConnectionId)> {
+        let players = self.clients.embodied().filter(|client| !client.is_creature());
+        players.filter_map(|client| Some((client.avatar?, client.line.connection)))
     }
 
     /// Takes what is to be sent to clients, in order.
@@ -101,7 +108,9 @@ impl Gateway {
     fn hear(&mut self, now: Time, from: NodeId, message: ToGateway, out: &mut Outbox) {
         match message {
             ToGateway::Zones(map) => self.watch.remap(now, map),
-            ToGateway::Survey(number) => out.send(from, ToManager::Surveyed(number, self.report())),
+            ToGateway::Survey(number) | ToGateway::SurveyMind(number, _) => {
+                out.send(from, ToManager::Surveyed(number, self.report()))
+            }
             ToGateway::State(state) => self.relay_state(now, from, state, out),
             ToGateway::Ghosts(entities) => drop(self.ghosts.insert(from, entities)),
             _ if self.rules != Some(from) => {}

@@ -73,6 +73,7 @@ impl Manager {
         let errand = match command {
             Command::Status => return self.survey(now, call, Purpose::Status, out),
             Command::Bodies(entities) => return self.survey(now, call, Purpose::Bodies(entities), out),
+            Command::Mind(creature) => return self.survey(now, call, Purpose::Mind(creature), out),
             Command::Stop => return self.stop(call, out),
             _ if self.errands.stopping() => Err("the world is stopping".to_owned()),
             Command::Rules(_) if self.rules.is_none() => Err("the rules process is not running".to_owned()),

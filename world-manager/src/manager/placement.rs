@@ -184,6 +184,10 @@ impl Placement {
             && self.held.remove(&zone).is_some()
     }
 
+    pub(super) fn work(&self, zone: ZoneId) -> f32 {
+        self.held.get(&zone).map_or(0.0, |held| held.work)
+    }
+
     pub(super) fn measure(&mut self, now: Time, node: NodeId, loads: &[ZoneLoad]) {
         let loads: BTreeMap<ZoneId, &ZoneLoad> = loads.iter().map(|load| (load.zone, load)).collect();
         for (zone, held) in self.held.iter_mut().filter(|(_, held)| held.node == node) {

@@ -19,6 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub(super) enum Purpose {
     Status,
     Bodies(Vec<EntityId>),
+    Mind(EntityId),
     /// Whether this drained node still owns anything.
     Drained(NodeId),
 }
@@ -68,6 +69,7 @@ impl Manager {
                 (Purpose::Bodies(entities), Role::Dynamic) => {
                     ToDynamic::Survey(number, entities.clone()).into()
                 }
+                (Purpose::Mind(creature), Role::Brain) => ToGateway::SurveyMind(number, *creature).into(),
                 (Purpose::Drained(node), _) if *node == peer.id => {
                     ToDynamic::Survey(number, Vec::new()).into()
                 }
@@ -88,6 +90,9 @@ impl Manager {
             match purpose {
                 Purpose::Status => answer(call, Ok(Answer::Status(self.status(reports))), out),
                 Purpose::Bodies(_) => answer(call, Ok(Answer::Bodies(self.found(reports))), out),
+                Purpose::Mind(_) => {
+                    answer(call, Ok(Answer::Mind(reports.into_values().find_map(|report| report?.mind))), out)
+                }
                 Purpose::Drained(node) => {
                     self.drain_checked(now, call, node, reports.remove(&node).flatten(), out)
                 }
@@ -107,6 +112,7 @@ impl Manager {
                     .zones_of(peer.id)
                     .filter_map(|zone| Some(catalog?.zone_name(zone)))
                     .collect(),
+                zone_work: self.placement.zones_of(peer.id).map(|zone| self.placement.work(zone)).collect(),
                 draining: self.placement.is_draining(peer.id),
                 report: reports.remove(&peer.id).flatten(),
             })
