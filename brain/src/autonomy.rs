@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use dee_protocol::catalog::EntityType;
-use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::ids::EntityId;
 use dee_protocol::interface::{Range, Verb};
 
 use crate::senses::Senses;
@@ -11,19 +11,9 @@ use crate::senses::Senses;
 /// A verb that is advertised to a creature.
 pub(crate) struct Offer<'a> {
     pub(crate) entity: EntityId,
-    pub(crate) entity_type: TypeId,
+    pub(crate) of: &'a EntityType,
     pub(crate) verb: &'a Verb,
     pub(crate) distance_m: f64,
-}
-
-/// An offer as it was scored, kept for an operator to see.
-#[derive(Clone, Debug)]
-pub(crate) struct Scored {
-    pub(crate) entity: EntityId,
-    pub(crate) entity_type: TypeId,
-    pub(crate) verb: String,
-    pub(crate) distance_m: f64,
-    pub(crate) score: f64,
 }
 
 /// What a creature wants.
@@ -49,9 +39,9 @@ impl Motives {
 pub(crate) fn offers(senses: &dyn Senses, metres: f64) -> Vec<Offer<'_>> {
     let mut offers = Vec::new();
     let mut add = |entity, entity_type, distance_m, reaches: fn(Range) -> bool| {
-        let verbs = senses.catalog().types.get(&entity_type).into_iter().flat_map(advertised);
-        let verbs = verbs.filter(|verb| reaches(verb.range));
-        offers.extend(verbs.map(|verb| Offer { entity, entity_type, verb, distance_m }));
+        let Some(of) = senses.catalog().types.get(&entity_type) else { return };
+        let verbs = advertised(of).filter(|verb| reaches(verb.range));
+        offers.extend(verbs.map(|verb| Offer { entity, of, verb, distance_m }));
     };
     if let Some(me) = senses.seen(senses.me()) {
         add(me.entity, me.entity_type, 0.0, |range| range == Range::Own);

@@ -16,7 +16,7 @@ use std::time::Duration;
 use dee_protocol::catalog::{Catalog, World};
 use dee_protocol::client::{Act, FromClient, ToClient};
 use dee_protocol::ids::{EntityId, NodeId};
-use dee_protocol::message::{Message, ToConceptual, ToGateway};
+use dee_protocol::message::{Message, ToConceptual, ToGateway, ToManager};
 use dee_protocol::operator::Report;
 use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::space::{Bounds, Vector};
@@ -65,11 +65,6 @@ impl Brain {
     /// What it says of itself.
     pub fn report(&self) -> Report {
         self.gateway.report()
-    }
-
-    /// How many creatures it drives.
-    pub fn creatures(&self) -> usize {
-        self.creatures.len()
     }
 
     fn take_events(&mut self, now: Time, out: &mut Outbox) {
@@ -190,6 +185,10 @@ impl Core for Brain {
     }
 
     fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox) {
+        if let Message::Gateway(ToGateway::SurveyMind(number, id)) = message {
+            let mind = self.creatures.get(&id).map(|creature| creature.mind.view(id));
+            return out.send(from, ToManager::Surveyed(number, Report { mind, ..self.report() }));
+        }
         if let Message::Gateway(ToGateway::Brains(files)) = &message
             && self.rules == Some(from)
             && let Err(error) = self.faculty.load(files, self.seed, false)

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use dee_protocol::ids::EntityId;
 use dee_protocol::input::Input;
 use dee_protocol::message::BrainFiles;
+use dee_protocol::operator::MindView;
 use dee_protocol::time::Time;
 
 use crate::lua::{BrainError, Library, MAX_MEMORY_BYTES, Psyche};
@@ -61,7 +63,7 @@ impl Faculty {
 
 pub(crate) struct Mind {
     pub(crate) will: Will,
-    pub(crate) psyche: Option<Psyche>,
+    psyche: Option<Psyche>,
     /// The library's generation and the brain's name that `psyche` was made for.
     made_for: (u64, String),
     seed: u64,
@@ -74,6 +76,17 @@ impl Mind {
     pub(crate) fn new(seed: u64) -> Self {
         let (made_for, next_thought, resting_until) = Default::default();
         Self { will: Will::new(seed), psyche: None, made_for, seed, thoughts: 0, next_thought, resting_until }
+    }
+
+    /// What it has in mind, for an operator.
+    pub(crate) fn view(&self, entity: EntityId) -> MindView {
+        MindView {
+            entity,
+            brain: self.made_for.1.clone(),
+            state: self.psyche.as_ref().and_then(Psyche::state),
+            queue: self.will.queue.iter().map(|action| (action.entity, action.verb.clone())).collect(),
+            options: self.will.options.clone(),
+        }
     }
 
     /// Whether a round could be passed over with no change.

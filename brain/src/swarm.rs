@@ -11,7 +11,7 @@ use dee_protocol::ids::{ConnectionId, SessionId};
 use dee_protocol::message::BrainFiles;
 use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
 use dee_protocol::transport::{Ending, Endpoint, Impairment, Traffic};
-use dee_replica::{Connection, Detail, Gateways, JoinError, LinkState, Replica, Server, Stopwatch};
+use dee_replica::{Connection, Detail, Entity, Gateways, JoinError, LinkState, Replica, Server, Stopwatch};
 use rustc_hash::FxHashMap;
 
 use crate::report::Sighting;
@@ -43,6 +43,8 @@ pub struct SwarmOptions {
     pub verb: Option<String>,
     /// How many of them run the whole client, and record where they draw other avatars.
     pub watchers: usize,
+    /// How many of the nearest avatars each of those records, if not all that it sees.
+    pub watch_nearest: Option<usize>,
     /// A poor network for them to play over.
     pub impairment: Option<Impairment>,
     /// The name of the brain that they play by, and the game's brains. Without one they wander.
@@ -112,6 +114,7 @@ struct Swarm {
     tick: Tick,
     tally: Tally,
     troupe: Option<Troupe>,
+    watch_nearest: usize,
 }
 
 impl Flock {
@@ -177,7 +180,14 @@ impl Swarm {
             Ok(Flock { endpoint: Endpoint::client(address, impairment)?, bots, places: FxHashMap::default() })
         };
         let flocks = (0..TICKS_PER_ROUND).map(flock).collect::<io::Result<_>>()?;
-        Ok(Self { flocks, clock: Stopwatch::start(), tick: Tick::default(), tally: Tally::default(), troupe })
+        Ok(Self {
+            flocks,
+            clock: Stopwatch::start(),
+            tick: Tick::default(),
+            tally: Tally::default(),
+            watch_nearest: options.watch_nearest.unwrap_or(usize::MAX),
+            troupe,
+        })
     }
 
     fn bots(&self) -> impl Iterator<Item = &Bot> {
@@ -272,7 +282,16 @@ impl Swarm {
             let Some(own) = replica.avatar().and_then(|id| replica.entity(id)) else { continue };
             let tick = replica.render_time(now).tick();
             let others = replica.entities().filter(|&(id, _)| Some(id) != replica.avatar());
-            for (id, entity) in others.filter(|(_, entity)| entity.entity_type == own.entity_type) {
+            let mut avatars =
+                Vec::from_iter(others.filter(|(_, entity)| entity.entity_type == own.entity_type));
+            if avatars.len() > self.watch_nearest {
+                let away = |entity: &Entity| {
+                    (entity.motion().pose.position - own.motion().pose.position).norm_squared()
+                };
+                avatars.select_nth_unstable_by(self.watch_nearest, |a, b| away(a.1).total_cmp(&away(b.1)));
+                avatars.truncate(self.watch_nearest);
+            }
+            for (id, entity) in avatars {
                 seen.push(id);
                 if sightings.len() < MAX_SIGHTINGS {
                     sightings.push(Sighting {

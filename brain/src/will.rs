@@ -7,6 +7,7 @@ use dee_protocol::ids::EntityId;
 use dee_protocol::input::Input;
 use dee_protocol::interface::{Range, built_in};
 use dee_protocol::limits::MAX_VERBS_IN_FLIGHT;
+use dee_protocol::operator::OptionView;
 use dee_protocol::space::Vector;
 use dee_protocol::time::Time;
 use dee_protocol::value::Value;
@@ -14,7 +15,6 @@ use dee_replica::Event;
 use rand::SeedableRng;
 use rand_pcg::Pcg32;
 
-use crate::autonomy::Scored;
 use crate::nav::{Aim, Legs, Navigator};
 use crate::senses::Senses;
 
@@ -82,7 +82,7 @@ pub(crate) struct Will {
     pub(crate) deeds: Vec<Deed>,
     pub(crate) news: VecDeque<News>,
     /// The best of what it last scored.
-    pub(crate) options: Vec<Scored>,
+    pub(crate) options: Vec<OptionView>,
     pub(crate) queue: VecDeque<Action>,
     stage: Stage,
     random: Pcg32,

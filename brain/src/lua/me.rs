@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use dee_protocol::ids::EntityId;
 use dee_protocol::interface::built_in;
+use dee_protocol::operator::OptionView;
 use dee_protocol::value::Value;
 use dee_script::{charge, contents, did_you_mean, to_lua};
 use mlua::{IntoLua, Lua, MultiValue, Table, Value as LuaValue};
@@ -12,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arguments::Arguments;
 use super::handle::{self, entity_of, handle};
 use super::tables;
-use crate::autonomy::{self, Scored};
+use crate::autonomy;
 use crate::nav::Aim;
 use crate::senses::Senses;
 use crate::will::{Action, Deed, MAX_QUEUED, Will};
@@ -170,11 +171,11 @@ impl<'a> Turn<'a> {
         });
         let mut scored: Vec<_> = offers.into_iter().map(|offer| (motives.score(&offer), offer)).collect();
         scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-        let kept = scored.iter().take(OPTIONS_KEPT).map(|(score, offer)| Scored {
+        let kept = scored.iter().take(OPTIONS_KEPT).map(|(score, offer)| OptionView {
             entity: offer.entity,
-            entity_type: offer.entity_type,
+            entity_type: offer.of.name.clone(),
             verb: offer.verb.name.clone(),
-            distance_m: offer.distance_m,
+            distance: offer.distance_m,
             score: *score,
         });
         will.options = kept.collect();

@@ -6,8 +6,8 @@ use dee_geometry::{MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Solid};
 use dee_protocol::catalog::Shape;
 use dee_protocol::space::{Bounds, Pose, Vector};
 use rerecast::{
-    Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, ConvexVolume, HeightfieldBuilder,
-    PolygonNavmesh, RegionId,
+    Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, Contour, ContourSet, ConvexVolume,
+    HeightfieldBuilder, PolygonNavmesh, RegionId,
 };
 
 use super::Size;
@@ -21,6 +21,8 @@ const MAX_HEIGHT_M: f64 = 3000.0;
 const BARRED: AreaType = AreaType(1);
 /// Islands of fewer cells are dropped, and regions of fewer are merged into their neighbours.
 const REGION_CELLS: (u16, u16) = (4, 400);
+/// One pass cuts through every hole, unless an earlier cut has given it to another region.
+const MAX_CUTTINGS: usize = 8;
 const MAX_EDGE_CELLS: u16 = 32;
 const MAX_CORNERS: u16 = 6;
 /// How far an outline may stray from the cells. Recast cannot triangulate the odd outline that crosses itself,
@@ -56,13 +58,49 @@ pub(super) fn bake(
     }
     field.build_distance_field();
     field.build_regions(size.border_cells(), REGION_CELLS.0, REGION_CELLS.1)?;
-    let outline = |error_cells| {
-        let contours = field.build_contours(error_cells, MAX_EDGE_CELLS, BuildContoursFlags::DEFAULT);
-        contours.into_polygon_mesh(MAX_CORNERS)
-    };
-    let [loose, closer, exact] = OUTLINE_ERRORS_CELLS;
-    let mesh = outline(loose).or_else(|_| outline(closer)).or_else(|_| outline(exact))?;
+    let [_, closer, exact] = OUTLINE_ERRORS_CELLS;
+    let mesh = outlines_without_holes(&mut field).into_polygon_mesh(MAX_CORNERS);
+    let retry = |error_cells| outlines(&field, error_cells).into_polygon_mesh(MAX_CORNERS);
+    let mesh = mesh.or_else(|_| retry(closer)).or_else(|_| retry(exact))?;
     Ok((Tile::new(polygons(&mesh, size, Vector::new(corner.x, low, corner.z))), triangles))
+}
+
+/// A region may enclose a post. Recast joins such a hole to the outline, but rerecast 0.5 lacks that step and fails
+/// on it. So the region is cut in two through the hole.
+fn outlines_without_holes(field: &mut CompactHeightfield) -> ContourSet {
+    for _ in 0..MAX_CUTTINGS {
+        let set = outlines(field, OUTLINE_ERRORS_CELLS[0]);
+        let cuts: Vec<_> =
+            set.contours.iter().filter_map(|contour| Some((contour.region, hole_column(contour)?))).collect();
+        if cuts.is_empty() {
+            return set;
+        }
+        for (region, column) in cuts {
+            field.max_region += 1;
+            let rows = field.height;
+            for (x, z) in (0..column + field.border_size).flat_map(|x| (0..rows).map(move |z| (x, z))) {
+                let spans = field.cell_at(x, z).index_range();
+                for span in field.spans[spans].iter_mut().filter(|span| span.region == region) {
+                    span.region = field.max_region;
+                }
+            }
+        }
+    }
+    outlines(field, OUTLINE_ERRORS_CELLS[0])
+}
+
+fn outlines(field: &CompactHeightfield, error_cells: f32) -> ContourSet {
+    field.build_contours(error_cells, MAX_EDGE_CELLS, BuildContoursFlags::DEFAULT)
+}
+
+/// The column through the middle of a contour, if it is wound as a hole is.
+fn hole_column(contour: &Contour) -> Option<u16> {
+    let corners =
+        || contour.raw_vertices.iter().map(|(corner, _)| (i64::from(corner.x), i64::from(corner.z)));
+    let area: i64 =
+        corners().zip(corners().cycle().skip(1)).map(|(from, to)| to.0 * from.1 - from.0 * to.1).sum();
+    let (least, most) = (corners().min()?.0, corners().max()?.0);
+    (area < 0).then_some((least + most) as u16 / 2)
 }
 
 /// Everything is measured from the corner of `space`, because Recast works in 32 bits.

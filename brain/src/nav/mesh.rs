@@ -17,7 +17,7 @@ const MAX_CROSSINGS: usize = 1000;
 const TOUCHING_M: f64 = 1e-3;
 
 /// One polygon of one tile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Patch(pub(super) Square, pub(super) u16);
 
 /// A point, and the polygon that it is in.

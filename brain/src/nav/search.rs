@@ -1,12 +1,13 @@
 //! Finds a route over the navmesh: A* between points on the polygons' shared edges, pulled straight afterwards.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
+use std::collections::{BinaryHeap, VecDeque};
 use std::hash::{Hash, Hasher};
 
 use dee_geometry::STEP_HEIGHT_M;
 use dee_protocol::space::Vector;
 use pathfinding::directed::astar::astar;
+use rustc_hash::FxHashSet;
 
 use super::Later;
 use super::goal::{Ending, Goal};
@@ -15,6 +16,10 @@ use super::tile::{Square, level};
 
 /// How far from the walker a search goes. A further goal is reached in stages.
 pub(super) const HORIZON_M: f64 = 80.0;
+/// A first search keeps to ways that are at most this much longer than the straight line.
+const DETOUR_M: f64 = 24.0;
+/// A goal with room to walk this far from it is taken to be in the open.
+const MAX_ENCLOSURE_M: f64 = 20.0;
 /// The most points that one search goes on from.
 const MAX_STEPS: usize = 30_000;
 const STEP_WORK: f64 = 2.0;
@@ -118,16 +123,47 @@ fn way(mesh: &mut Mesh<'_>, start: Spot, goal: &Goal<'_>) -> Result<(Vec<Spot>, 
     {
         return Ok((vec![start, end], Finish::AtGoal));
     }
-    let mut search = Search { mesh, start, anchor, endings, is_far, nearest: start, steps: 0 };
-    let (spots, finish) = match search.run()? {
-        Some(spots) => (spots, if is_far { Finish::AtHorizon } else { Finish::AtGoal }),
+    let mut search = Search {
+        mesh,
+        start,
+        anchor,
+        endings,
+        is_far,
+        nearest: start,
+        detour_m: DETOUR_M,
+        barred_m: BARRED_COST_M,
+    };
+    let mut found = search.run()?;
+    if found.as_ref().is_none_or(|(_, cost_m)| *cost_m >= BARRED_COST_M) {
+        // Looking everywhere bakes every tile in reach, so first make sure that it could help.
+        match search.enclosure()? {
+            Enclosure::Walled => {}
+            Enclosure::Barred if found.is_some() => {}
+            enclosure => {
+                search.detour_m = f64::INFINITY;
+                search.barred_m = if enclosure == Enclosure::Barred { DETOUR_M } else { BARRED_COST_M };
+                found = search.run()?;
+            }
+        }
+    }
+    let (spots, finish) = match found {
+        Some((spots, _)) => (spots, if is_far { Finish::AtHorizon } else { Finish::AtGoal }),
         None => {
-            (search.endings, search.is_far) = (vec![(search.nearest, 0.0)], false);
-            (search.anchor, search.steps) = (search.nearest.point, 0);
-            (search.run()?.unwrap_or_else(|| vec![start]), Finish::Short)
+            (search.endings, search.is_far, search.barred_m) = (vec![(search.nearest, 0.0)], false, DETOUR_M);
+            (search.anchor, search.detour_m) = (search.nearest.point, f64::INFINITY);
+            (search.run()?.map_or_else(|| vec![start], |(spots, _)| spots), Finish::Short)
         }
     };
     Ok((straighten(mesh, &spots)?, finish))
+}
+
+/// What is round a goal.
+#[derive(Clone, Copy, PartialEq)]
+enum Enclosure {
+    Open,
+    /// The only ways to it are past doors or loose bodies.
+    Barred,
+    Walled,
 }
 
 impl Route {
@@ -155,11 +191,38 @@ struct Search<'a, 'b> {
     is_far: bool,
     /// The nearest to the anchor that it has come.
     nearest: Spot,
-    steps: usize,
+    /// How much longer than the straight line a way by any one point may be.
+    detour_m: f64,
+    /// What passing a door or a loose body costs.
+    barred_m: f64,
 }
 
 impl Search<'_, '_> {
-    fn run(&mut self) -> Result<Option<Vec<Spot>>, Later> {
+    /// Spreads out from the goal, furthest first, until it is out in the open or has nowhere left to go.
+    fn enclosure(&mut self) -> Result<Enclosure, Later> {
+        let mut seen: FxHashSet<_> = self.endings.iter().map(|(spot, _)| spot.patch).collect();
+        let mut waiting: BinaryHeap<_> = self.endings.iter().map(|(spot, _)| (0, spot.patch)).collect();
+        let mut enclosure = if self.is_far { Enclosure::Open } else { Enclosure::Walled };
+        while let Some((away_mm, patch)) = waiting.pop() {
+            if patch == self.start.patch || away_mm > millimetres(MAX_ENCLOSURE_M) {
+                return Ok(Enclosure::Open);
+            }
+            for edge in 0..self.mesh.tile(patch.0)?.polygons[usize::from(patch.1)].corners.len() {
+                for portal in self.mesh.portals(patch, edge)? {
+                    if portal.barred {
+                        enclosure = Enclosure::Barred;
+                    } else if seen.insert(portal.to) {
+                        waiting.push((millimetres(level(portal.ends.0 - self.anchor).norm()), portal.to));
+                    }
+                }
+            }
+        }
+        Ok(enclosure)
+    }
+
+    /// The spots on the way, and what it costs in metres.
+    fn run(&mut self) -> Result<Option<(Vec<Spot>, f64)>, Later> {
+        let mut steps = 0;
         let (start, anchor, is_far, must_wait) = (self.start, self.anchor, self.is_far, Cell::new(false));
         let slack_m =
             self.endings.iter().map(|(spot, _)| level(spot.point - anchor).norm()).fold(0.0, f64::max);
@@ -167,7 +230,11 @@ impl Search<'_, '_> {
             |node: &Node| millimetres(HASTE * (level(anchor - node.spot.point).norm() - slack_m).max(0.0));
         let found = astar(
             &Node { spot: start, is_end: false },
-            |node| self.onward(node.spot).inspect_err(|_| must_wait.set(true)).unwrap_or_default(),
+            |node| {
+                steps += 1;
+                let onward = if steps > MAX_STEPS { Ok(Vec::new()) } else { self.onward(node.spot) };
+                onward.inspect_err(|_| must_wait.set(true)).unwrap_or_default()
+            },
             left,
             |node| must_wait.get() || node.is_end || is_far && is_over_horizon(start, node.spot),
         );
@@ -175,16 +242,21 @@ impl Search<'_, '_> {
             return Err(Later);
         }
         // Only a whole search is charged for, or a long one would spend what its last tiles need.
-        self.mesh.navigator.work_left -= STEP_WORK * self.steps as f64;
-        Ok(found.map(|(nodes, _)| nodes.into_iter().map(|node| node.spot).collect()))
+        self.mesh.navigator.work_left -= STEP_WORK * steps as f64;
+        Ok(found.map(|(nodes, cost_mm)| {
+            (nodes.into_iter().map(|node| node.spot).collect(), cost_mm as f64 / 1000.0)
+        }))
     }
 
     fn onward(&mut self, from: Spot) -> Result<Vec<(Node, u64)>, Later> {
         let mut next = Vec::new();
-        if self.steps >= MAX_STEPS || is_over_horizon(self.start, from) {
+        let apart_m = |a: Vector, b: Vector| level(a - b).norm();
+        let by_here_m = apart_m(self.start.point, from.point) + apart_m(from.point, self.anchor);
+        if by_here_m > apart_m(self.start.point, self.anchor) + self.detour_m
+            || is_over_horizon(self.start, from)
+        {
             return Ok(next);
         }
-        self.steps += 1;
         let cost = |to: Vector, extra_m: f64| millimetres((to - from.point).norm() + extra_m);
         let tile = self.mesh.tile(from.patch.0)?;
         let polygon = &tile.polygons[usize::from(from.patch.1)];
@@ -197,7 +269,7 @@ impl Search<'_, '_> {
         }
         for edge in 0..polygon.corners.len() {
             for portal in self.mesh.portals(from.patch, edge)? {
-                let extra_m = if portal.barred { BARRED_COST_M } else { 0.0 };
+                let extra_m = if portal.barred { self.barred_m } else { 0.0 };
                 for point in crossings(&portal) {
                     next.push((
                         Node { spot: Spot { patch: portal.to, point }, is_end: false },

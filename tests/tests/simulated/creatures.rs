@@ -210,6 +210,13 @@ fn the_best_offer_is_walked_to_and_one_that_is_refused_is_left_alone() {
     cluster.eval(scene).unwrap();
     assert!(cluster.advance_until(12.0, |cluster| json(cluster, "dee.find('near').eaten") == "1"));
     assert_eq!(notes(&mut cluster, "c")[..2], ["rich It is off.", "near ok"]);
+
+    cluster.advance(1.0);
+    let (id, near) = (cluster.find("c").unwrap(), cluster.find("near").unwrap());
+    let Answer::Mind(Some(mind)) = cluster.command(Command::Mind(id)).unwrap() else { panic!("no mind") };
+    assert_eq!((&*mind.brain, &mind.queue[..]), ("critter", &[(near, "eat".to_owned())][..]));
+    assert_eq!(Vec::from_iter(mind.options.iter().map(|it| &*it.entity_type)), ["snack", "snack"]);
+    assert!(mind.options.iter().all(|it| (it.score - 10.0 / (1.0 + it.distance / 10.0)).abs() < 1e-9));
 }
 
 #[test]

@@ -130,6 +130,34 @@ fn a_walker_on_top_of_something_drops_off_it() {
 }
 
 #[test]
+fn a_thin_pole_in_the_open_does_not_close_the_ground_round_it() {
+    let mut cluster = start(WALKER);
+    let scene = "for number = 0, 11 do
+            local x = number * 15.2
+            dee.spawn('pole', { at = { x, 1.5, 9 + number * 0.45 } })
+            dee.spawn('critter', { name = 'w' .. number, at = { x, 0.9, 8 }, fields = { goal = { x, 0.9, 14.5 } } })
+        end";
+    cluster.eval(scene).unwrap();
+    cluster.advance(3.0);
+    for number in 0..12 {
+        let at = position(&mut cluster, &format!("w{number}"));
+        assert!((at.z - 14.5).abs() < 0.1, "w{number} is at {at:?}");
+    }
+}
+
+#[test]
+fn a_wall_a_hundred_metres_long_is_walked_round() {
+    let (mut cluster, goal) = (start(WALKER), [0.0, 0.9, 14.0]);
+    set_off(
+        &mut cluster,
+        "for x = -40, 40, 20 do dee.spawn('wall', { at = { x, 1.5, 10 } }) end",
+        [0.0, 0.9, 6.0],
+        goal,
+    );
+    assert!(walk(&mut cluster, goal, 25.0) < 105.0);
+}
+
+#[test]
 fn a_goal_far_out_of_view_is_reached_in_stages() {
     let (mut cluster, goal) = (start(WALKER), [20.0, 0.9, 220.0]);
     set_off(&mut cluster, "dee.spawn('wall', { at = { 20, 1.5, 150 } })", [20.0, 0.9, 10.0], goal);

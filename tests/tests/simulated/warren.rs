@@ -38,6 +38,7 @@ local function solid(name, kind, size, more)
 end
 solid("wall", "fixed", { 20, 3, 0.2 })
 solid("panel", "fixed", { 4, 3, 0.2 })
+solid("pole", "fixed", { 0.1, 3, 0.1 })
 solid("tread", "fixed", { 2, 0.25, 0.4 })
 solid("deck", "fixed", { 6, 0.25, 6 })
 solid("door", "slider", { 2, 3, 0.2 })

@@ -1,5 +1,5 @@
--- A bot that plays for `dee bots --brain host`. It keeps the family happy and grants their wishes, and once it
--- tries its hand at a home of its own.
+-- A bot that plays for `dee bots --brain host`. It keeps the family happy and grants their wishes, and once
+-- it tries its hand at a home of its own.
 
 local GARDEN_Z = 14.5
 local GARDEN_XS = { 1, 3, 5, 10, 12, 14, 16 }

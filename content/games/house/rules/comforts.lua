@@ -14,7 +14,7 @@ end
 
 pastime(class("Bed"), "sleep", {
   label = "Sleep",
-  offers = { energy = 45 },
+  offers = { energy = 35 },
   gives = { energy = 90 },
   duration = 100,
   animation = "sleep",

@@ -1,5 +1,5 @@
--- A plot with people living on it. The family's is everyone's to look after; a vacant lot is for sale, and comes
--- with a newcomer.
+-- A plot with people living on it. The family's is everyone's to look after; a vacant lot is for sale, and
+-- comes with a newcomer.
 
 local DAY_S = 20 * 60
 local MOST_CHARM = 15

@@ -1,4 +1,5 @@
--- The player, who looks after one home at a time: directs its residents, furnishes it, and is paid by their mood.
+-- The player, who looks after one home at a time: directs its residents, furnishes it, and is paid by their
+-- mood.
 
 local panels = require("lib.panels")
 

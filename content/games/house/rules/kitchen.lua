@@ -1,5 +1,5 @@
--- A meal goes from the fridge to the stove to the table, and its dishes go to the sink. No step names the next:
--- what a resident carries is an urge, and whatever offers to satisfy that is the next step.
+-- A meal goes from the fridge to the stove to the table, and its dishes go to the sink. No step names the
+-- next: what a resident carries is an urge, and whatever offers to satisfy that is the next step.
 
 local furnishing = require("lib.furnishing")
 local pastime = require("lib.pastime")
@@ -103,7 +103,7 @@ local Dishes = dee.class("Dishes", { fields = { plot = { type = "entity", see = 
 
 pastime(Dishes, "clear", {
   label = "Wash up",
-  offers = { chores = 20 },
+  offers = { chores = 25 },
   range = 1.5,
   duration = 1.5,
   animation = "use",

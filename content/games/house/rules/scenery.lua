@@ -1,6 +1,7 @@
 -- What homes are built of, and what stands along the lane.
 
--- Walls are drawn cut away, so that a player sees into every room. They are still too high to jump or reach over.
+-- Walls are drawn cut away, so that a player sees into every room. They are still too high to jump or reach
+-- over.
 local WALL = { kind = "fixed", shape = { box = { 1, 1.3, 0.14 } } }
 local WALL_COLOR = "#f7e3c8"
 

@@ -112,10 +112,12 @@ dee.test("an order gets a sleeper out of bed", function(t)
 end)
 
 dee.test("what a player buys gets used, and a wish for it is rewarded", function(t)
-  local alma, ada = alma_with({ fun = 20 }), t:join("ada")
+  local alma, ada = alma_with({}), t:join("ada")
   alma.wish = "television"
   assert(build(ada, "furnish", { kind = "television", at = in_home(10, 10.5) }).ok)
   t:equal({ ada.avatar.coins, alma.wish }, { 500 - 260 + 60 })
+  t:advance(0.5)
+  alma.fun = 20
   wait_until_doing(t, alma, "watch")
 end)
 
@@ -171,12 +173,13 @@ dee.test("a meal that is being cooked survives a restart", function(t)
   wait_until_doing(t, alma, "dine", 25)
 end)
 
-dee.test("left alone for half a day, the family stays fed and rested", function(t)
-  for _ = 1, 60 do
-    t:advance(10)
-    for _, name in ipairs(FAMILY) do
-      assert(dee.find(name).hunger > 20 and dee.find(name).energy > 20, name)
-    end
+dee.test("left alone, a hungry and tired family gets fed and rested", function(t)
+  for _, name in ipairs(FAMILY) do
+    dee.find(name).hunger, dee.find(name).energy = 25, 25
+  end
+  t:advance(200)
+  for _, name in ipairs(FAMILY) do
+    assert(dee.find(name).hunger > 50 and dee.find(name).energy > 50, name)
   end
 end)
 

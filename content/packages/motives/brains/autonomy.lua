@@ -1,7 +1,7 @@
 -- How a Motivated creature chooses: it obeys orders, and otherwise does whatever nearby is worth most to it.
 
 local FALLOFF_M = 25
-local WORTHWHILE = 2 -- the least score that it gets up for
+local WORTHWHILE = 4 -- the least score that it gets up for
 local PRESSING = 20 -- the least that makes it drop something else
 local MUCH_BETTER = 4
 local NEARLY_AS_GOOD = 0.8
@@ -52,6 +52,7 @@ local function choose(me, needs, accepts)
   return best
 end
 
+---It sees through an order, and whatever it is doing for an urge.
 ---@param option dee.Offer
 ---@param chosen dee.Offer? nil: what it is doing was not its own idea
 ---@param needs table<string, number>
@@ -59,7 +60,7 @@ end
 local function is_worth_a_change(option, chosen, needs)
   local worth = chosen and 0 or math.huge
   for need, amount in pairs(chosen and chosen.offers or {}) do
-    worth = worth + amount * (needs[need] or 0)
+    worth = worth + (dee.data.needs[need] and amount * (needs[need] or 0) or math.huge)
   end
   return option.score > math.max(PRESSING, MUCH_BETTER * worth)
 end

@@ -55,7 +55,8 @@ function Motivated:enjoy(per_second)
   end
 end
 
----Fills needs at once. Names that are not needs are passed over, so a verb's `offers` can be given as they are.
+---Fills needs at once. Names that are not needs are passed over, so a verb's `offers` can be given as they
+---are.
 ---@param amounts table<string, number>
 function Motivated:satisfy(amounts)
   for need, amount in pairs(amounts) do

@@ -1,5 +1,5 @@
--- Declares something for residents to do. They choose it for themselves by what it offers, and a player can ask
--- for it from the pie menu.
+-- Declares something for residents to do. They choose it for themselves by what it offers, and a player can
+-- ask for it from the pie menu.
 
 local activity = require("motives.activity")
 
