@@ -144,8 +144,10 @@ impl Tile {
             return;
         };
         if let Some(rounds) = &mut weapon.rounds {
-            *rounds -= 1;
-            (pilot.weapon_told, pilot.lenient_until) = (false, cx.now + LENIENCE);
+            (*rounds, pilot.weapon_told) = (*rounds - 1, false);
+            if *rounds == 0 {
+                pilot.lenient_until = cx.now + LENIENCE;
+            }
         }
         let Weapon { projectile, speed, interval, rounds, loudness, sound } = Weapon::clone(weapon);
         // Waiting for the tick that it is fired in is not added to the interval.
