@@ -3,6 +3,7 @@
 local HEARTS = 3
 local CARROTS = 3
 local SPEED = 4.5
+local COATS = { "#d9772b", "#c8453c", "#3d74d6", "#2fa89a", "#8c5bc4", "#e0b83a" }
 local BLUNDERBUSS = { projectile = "pellet", speed = 40, interval = 0.8, loudness = 14, sound = "shot.wav" }
 
 ---@class Hunter: Visitor, Friend
@@ -26,6 +27,10 @@ local Hunter = dee.class("Hunter", {
     best = { type = "integer", default = 0, see = "owner" },
   },
 })
+
+function Hunter:on_spawn()
+  self.look:set({ color = COATS[dee.random(#COATS)] })
+end
 
 function Hunter:on_join()
   self:tell("Walk through the arch to hunt. T talks, and F shows your friends.")
@@ -119,7 +124,7 @@ dee.entity("hunter", {
   visual = {
     model = "hunter.glb",
     offset = { 0, -0.9, 0 },
-    color = "#d9772b",
+    color = COATS[1],
     gaits = { idle = 0, walk = 1.6, run = 4.5 },
     parts = { hat = { model = "hunting_cap.glb", bone = "head" } },
     states = {
@@ -135,7 +140,7 @@ dee.entity("hunter", {
       { field = "seconds_left", label = "Time" },
     },
     emotes = { wave = "wave", cheer = "cheer", dance = "dance", bow = "bow" },
-    wardrobe = { colors = { "#d9772b", "#c8453c", "#3d74d6", "#3f9b5a", "#8c5bc4", "#e0b83a" } },
+    wardrobe = { colors = COATS },
   },
 })
 

@@ -22,5 +22,5 @@ for quarter = 0, 3 do
   stand("pumpkin", 15, 15, 0, quarter)
   stand("oak", -8, 21, 0, quarter)
   stand("pine", 3, 22, 0, quarter)
-  stand("oak", 14, 20, 120, quarter)
+  stand("oak", 11, 25, 120, quarter)
 end
