@@ -33,6 +33,7 @@ def keep() -> dict[str, Sound]:
         "fire": (noise(350, 1.5, attack=0.5).repeat(4, 0.375) + crackle * 0.5).looped(1.5),
         "revolver": _bang(2600, 0.35),
         "machine_gun": _bang(3600, 0.12),
+        "cannon": _bang(500, 0.9),
         "swing": noise(1500, 0.25, attack=0.15),
         "hit": _bang(700, 0.16),
         "fall": tone(330, 0.6, REED, glide=0.4),

@@ -17,7 +17,7 @@ from keep.palette import (
     WOOD,
 )
 from kit.mesh import TINT, Mesh, Paint, join, paint
-from kit.shapes import arched, ball, beam, box, cone, cylinder, dome, lathe, panel, scatter, slab, spot
+from kit.shapes import ball, beam, box, cone, cylinder, dome, lathe, panel, scatter, slab, spot
 
 
 def sword() -> Mesh:
@@ -134,13 +134,6 @@ def dummy() -> Mesh:
     return box(0.1, 0.7, 0.1, TIMBER) + box(1.3, 0.08, 0.08, TIMBER).at(y=1.2) + body + target + head
 
 
-def mirror() -> Mesh:
-    glass = slab(arched(0.8, 1.7), 0.1, paint("#cdeefb")).at(y=0.35) + panel(0.08, 0.7, PLASTER).roll(-30).at(
-        -0.2, 1, -0.055
-    )
-    return slab(arched(1, 1.9), 0.08, GOLD).at(y=0.25) + glass + box(0.1, 0.3, 0.6, TIMBER, 0.5).row(2, 0.8)
-
-
 def bones() -> Mesh:
     skull = ball(0.17, BONE).at(y=0.14) + spot(0.04, SHADOW, 5).at(0.06, 0.15, -0.15).pair()
     return scatter([skull, *[box(0.5, 0.05, 0.06, BONE)] * 4], 0.7)
@@ -159,11 +152,9 @@ def models() -> dict[str, Mesh]:
         "sword": sword(),
         "revolver": revolver(),
         "machine_gun": machine_gun(),
-        "bullet": ball(0.06, FLAME, 4, 2),
         "cannon": cannon(),
         "cannonball": ball(0.2, IRON),
         "key": key(),
-        "coins": coins(),
         "potion": potion(),
         "mushroom": mushroom(),
         "crate": crate(),
@@ -176,6 +167,5 @@ def models() -> dict[str, Mesh]:
         "brazier": brazier(),
         "campfire": campfire(),
         "dummy": dummy(),
-        "mirror": mirror(),
         "bones": bones(),
     }

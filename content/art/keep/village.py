@@ -33,6 +33,7 @@ from kit.shapes import (
     cylinder,
     decal,
     disc,
+    dome,
     lathe,
     legs,
     panel,
@@ -86,6 +87,35 @@ def inn() -> Mesh:
     )
     sign = (box(0.1, 0.1, 1.3, IRON).at(z=-0.65) + board).at(1.5, 3.5, -3.5)
     return _house(_storey(8, 3, 7) + _storey(8, 2.5, 7).at(y=3), 8, 5.5, 7) + sign
+
+
+def inn_room() -> Mesh:
+    """Its walls face only inward, so a camera outside sees through them."""
+
+    def wall(width: float) -> Mesh:
+        wainscot = panel(width, 0.9, WOOD.shade(0.8)).at(z=-0.005)
+        windows = outdoors.window(TIMBER, RED, BLUE).row(2, width * 0.7).at(y=1.4)
+        return panel(width, 3.4, PLASTER) + wainscot + _framed(width, 3.4) + windows
+
+    walls = wall(12).at(z=5).around(2) + wall(10).at(z=6).yaw(90).pair()
+    floor = tile(0.72, 10, WOOD).row(16, 0.75).mottled(0.07).at(y=0.02)
+    rug = disc(2, RED, 10).at(y=0.03) + disc(1.6, THATCH, 10).at(y=0.035) + disc(1.4, RED, 10).at(y=0.04)
+    bar = box(4, 0.9, 0.7, TIMBER) + box(4.2, 0.1, 0.9, WOOD).at(y=0.9) + things.potion().row(3, 0.9).at(y=1)
+    bar += things.barrel().row(3, 1.1).at(z=-1.4)
+    hearth = (
+        box(2.6, 1.9, 1, STONE)
+        + box(2, 1.5, 0.8, STONE, 0.8).at(y=1.9)
+        + box(2.9, 0.15, 1.2, TIMBER).at(y=1.8)
+    )
+    hearth += decal(arched(1.6, 1.4), SHADOW).at(z=-0.51) + things.flame(1).stretch(1.4, 1, 0.5).at(z=-0.6)
+    return walls + floor + rug + bar.at(-3.5, 0, -3) + hearth.yaw(180).at(2.5, 0, -4.5)
+
+
+def table() -> Mesh:
+    top = lathe([(0.5, 0), (0.12, 0.15), (0.12, 0.75), (0.9, 0.78), (0.9, 0.88)], TIMBER, TIMBER, WOOD, WOOD)
+    tankard = cylinder(0.09, 0.2, GOLD, 6) + dome(0.1, 0.07, PLASTER, 6).at(y=0.2)
+    candle = cylinder(0.04, 0.2, PLASTER, 5) + things.flame(0.16).at(y=0.2)
+    return top + (tankard.at(0.55).around(3) + candle).at(y=0.88)
 
 
 def stall() -> Mesh:
@@ -199,6 +229,9 @@ def models() -> dict[str, Mesh | Figure]:
     return {
         "cottage": _house(_storey(6, 3, 5), 6, 3, 5),
         "inn": inn(),
+        "inn_room": inn_room(),
+        "inn_door": _door(WOOD),
+        "table": table(),
         "stall": stall(),
         "well": well(),
         "windmill": windmill(),
@@ -210,7 +243,6 @@ def models() -> dict[str, Mesh | Figure]:
         "crops": crops(),
         "road": road(),
         "square": outdoors.cobbled_circle(9, SAND.shade(0.94), STONE),
-        "meadow": disc(7, GRASS.shade(1.05), 9).rough(1.2).stretch(y=0).at(y=0.008),
         "hill": hill(),
         "oak": outdoors.oak(LEAF, TIMBER),
         "pine": outdoors.pine(PINE, TIMBER),

@@ -1,78 +1,93 @@
--- Things with no rules. A type needs only the representatives that it uses: a wall has a body and a look,
--- and a flag has only a look.
+-- Things with no rules. A type needs only the representatives that it uses: a wall has a body and a look, and
+-- a road has only a look.
 
-local masonry = require("lib.masonry")
-local palette = require("lib.palette")
+local props = require("lib.props")
 
----Something to bump into.
----@param name string
----@param color string
----@param shape dee.Shape
-local function solid(name, color, shape)
-  dee.entity(name, { dynamic = { kind = "fixed", shape = shape }, visual = { color = color } })
+local block, post, scenery = props.block, props.post, props.scenery
+
+for _, name in ipairs({ "road", "square", "pond", "flowers", "bunting", "banner", "bones" }) do
+  scenery(name)
 end
 
----Something only to look at.
----@param name string
----@param color string
----@param shape dee.Shape
-local function ornament(name, color, shape)
-  dee.entity(name, { visual = { color = color, shape = shape } })
+-- The country.
+scenery("hill", post(20, 12))
+scenery("oak", post(0.35, 3))
+scenery("pine", post(0.35, 3))
+scenery("bush")
+scenery("rock", post(0.9, 1.2))
+scenery("stump", post(0.45, 0.5))
+scenery("standing_stone", block(1.2, 3.2, 0.8))
+
+-- The village.
+scenery("red_cottage", block(6, 4, 5), { model = "cottage.glb", color = "#c8553d", label = "Cottage" })
+scenery("thatched_cottage", block(6, 4, 5), { model = "cottage.glb", color = "#dcae55", label = "Cottage" })
+scenery("windmill", post(2.9, 9))
+scenery("tent", post(1.9, 2.5), { color = "#4470b0" })
+scenery("fence", block(4, 1, 0.2))
+scenery("hay_bale", block(1.2, 0.7, 0.8))
+scenery("bench", block(1.8, 0.9, 0.6))
+scenery("lamp_post", post(0.12, 2.6))
+
+---Boxes that stand together, each given as its width, height and depth and then the middle of its foot.
+---@param boxes number[][]
+---@return dee.Dynamic
+local function masonry(boxes)
+  local parts = {}
+  for index, box in ipairs(boxes) do
+    local width, height, depth, x, y, z = table.unpack(box)
+    parts[index] = { box = { width, height, depth }, at = { x, y + height / 2, z } }
+  end
+  return { kind = "fixed", shape = { compound = parts } }
 end
 
-solid("wall", palette.stone, masonry.wall(32, 5))
-solid("tower", palette.dark_stone, masonry.tower(2.8, 9))
-solid("gate_tower", palette.dark_stone, masonry.tower(1.8, 9))
-ornament("tower_roof", palette.roof, masonry.cone(3.6, 4.5, 12))
-ornament("gate_roof", palette.slate, masonry.cone(2.5, 3.5, 10))
+-- The castle.
+scenery("rampart", masonry({ { 8, 5, 2.4, 0, 0, 0 }, { 8, 1.1, 0.5, 0, 5, -1.05 } }), { model = "wall.glb" })
+scenery("round_tower", post(2.8, 10), { model = "tower.glb" })
+scenery(
+  "gatehouse",
+  masonry({ { 2, 4, 2.6, -3, 0, 0 }, { 2, 4, 2.6, 3, 0, 0 }, { 8, 3.5, 2.6, 0, 4, 0 } }),
+  { model = "gate_arch.glb" }
+)
+scenery(
+  "moon_tower",
+  masonry({
+    { 12, 9, 10, 0, 4, 0 },
+    { 1, 4, 10, -5.5, 0, 0 },
+    { 1, 4, 10, 5.5, 0, 0 },
+    { 10, 4, 1, 0, 0, 4.5 },
+    { 3.5, 4, 1, -3.25, 0, -4.5 },
+    { 3.5, 4, 1, 3.25, 0, -4.5 },
+    { 3, 1, 1, 0, 3, -4.5 },
+  }),
+  { model = "great_tower.glb" }
+)
+scenery(
+  "gold_heap",
+  post(1.3, 0.8),
+  { model = "hoard.glb", light = { color = "#ffd95e", offset = { 0, 2, 0 } } }
+)
 
--- A type that extends another changes only the keys that it names.
-dee.entity("front_wall", { extends = "wall", dynamic = { shape = masonry.wall(13, 5) } })
-dee.entity("gate_arch", { extends = "wall", dynamic = { shape = masonry.wall(5, 3) } })
+-- The dungeon.
+scenery("dungeon_wall", block(4, 3.3, 4))
+scenery("dungeon_floor")
+scenery("pillar", post(0.55, 3.3))
+scenery("tomb", block(1.3, 1, 2.5))
+scenery("throne", block(1.6, 3, 1.4))
+scenery("brazier", post(0.3, 1.3), { light = props.FIRELIGHT })
 
--- The great tower is hollow at the bottom, with a doorway in its front.
-local great_tower = {
-  { box = { 12, 9, 10 }, at = { 0, 8.5, 0 } },
-  { box = { 12.8, 0.8, 10.8 }, at = { 0, 12.7, 0 } },
-  { box = { 1, 4, 10 }, at = { -5.5, 2, 0 } },
-  { box = { 1, 4, 10 }, at = { 5.5, 2, 0 } },
-  { box = { 10, 4, 1 }, at = { 0, 2, -4.5 } },
-  { box = { 3.5, 4, 1 }, at = { -3.25, 2, 4.5 } },
-  { box = { 3.5, 4, 1 }, at = { 3.25, 2, 4.5 } },
-}
-for _, side in ipairs({ -1, 1 }) do
-  masonry.battlements(great_tower, { -6, 13.1, 5 * side }, { 6, 13.1, 5 * side })
-  masonry.battlements(great_tower, { 6 * side, 13.1, -3 }, { 6 * side, 13.1, 3 })
-end
-solid("great_tower", palette.stone, { compound = great_tower })
-
-ornament("window", palette.iron, { capsule = { 0.25, 1.6 } })
-ornament("banner", palette.red, { box = { 1.1, 2.8, 0.08 } })
-ornament("pole", palette.dark_wood, { cylinder = { 0.06, 2.4 } })
-ornament("flag", palette.gold, { box = { 1.4, 0.8, 0.05 } })
-ornament("road", palette.paving, { box = { 4, 0.04, 50 } })
-ornament("square", palette.paving, { cylinder = { 6, 0.06 } })
-ornament("moat", palette.water, { box = { 17, 0.03, 3.5 } })
-
-solid("trunk", palette.dark_wood, { cylinder = { 0.3, 2.4 } })
-ornament("pine", palette.pine, masonry.cone(2, 5.5, 5))
-ornament("oak", palette.leaves, {
-  compound = {
-    { ball = 1.8, at = { 0, 1.6, 0 } },
-    { ball = 1.2, at = { 1.2, 1, 0.4 } },
-    { ball = 1.3, at = { -1.1, 1.1, -0.3 } },
-  },
-})
-
--- Loose things are pushed by whoever walks into them, across zone borders as anywhere else, and the rules
--- never hear of it.
-dee.entity("crate", {
-  dynamic = { kind = "mobile", shape = { box = { 1, 1, 1 } }, mass = 12 },
-  visual = { color = palette.wood },
-})
-
-dee.entity("barrel", {
-  extends = "crate",
-  dynamic = { shape = { cylinder = { 0.45, 1.2 } }, mass = 20 },
-  visual = { color = palette.dark_wood },
-})
+-- The inn.
+scenery(
+  "inn_room",
+  masonry({
+    { 12, 4, 0.4, 0, 0, -5.2 },
+    { 12, 4, 0.4, 0, 0, 5.2 },
+    { 0.4, 4, 10, -6.2, 0, 0 },
+    { 0.4, 4, 10, 6.2, 0, 0 },
+    { 4, 1, 0.8, -3.5, 0, -3 },
+    { 2.6, 3, 1, 2.5, 0, -4.5 },
+  }),
+  {
+    sound = "fire.wav",
+    light = { color = "#ffb060", range = 12, flicker = 0.3, offset = { 2.5, 1.2, -3.2 } },
+  }
+)

@@ -1,80 +1,209 @@
--- What stands where. Each placement is made once and then belongs to play, but editing its line while the
--- game runs applies the change. North is -Z, the way that a new player faces.
+-- The valley. Each placement is made once and then belongs to play, but editing its line while the game runs
+-- applies the change. A new player stands in the camp and faces north, up the road to the castle.
 
----@param name string
----@param x number
----@param z number
----@param body string the entity type of the tower
----@param roof string that of its roof
-local function tower(name, x, z, body, roof)
-  dee.place(name, body, { at = { x, 4.5, z } })
-  dee.place(name .. "_roof", roof, { at = { x, 9, z } })
+local layout = require("lib.layout")
+
+local put, decor, spawner = layout.put, layout.decor, layout.spawner
+local NORTH, WEST, SOUTH, EAST = layout.NORTH, layout.WEST, layout.SOUTH, layout.EAST
+local places = dee.data.places
+
+dee.place("hall_of_fame", "high_scores")
+dee.place("inn_rooms", "districts", { fields = { template = "inn", size = 12 } })
+
+-- The camp.
+put("wren", "wren", 0.3, 32.4, 215)
+put("pedlar", "pedlar", 4.5, 31.8, 145)
+put("supply_chest", "supply_chest", 4.7, 34.6, WEST)
+put("campfire", "campfire", 8, 37)
+decor("tent", 9, 30.5, 120)
+decor("bench", 11, 37.5, 80)
+-- These stand astride the border at x = 0.
+for index, centre in ipairs(layout.pyramid({ 0, 0, 46 }, { 1, 0, 0 })) do
+  dee.place("stores_" .. index, "crate", { at = centre })
 end
 
--- The outer walls.
-dee.place("south_west_wall", "front_wall", { at = { -9.5, 2.5, 6 } })
-dee.place("south_east_wall", "front_wall", { at = { 9.5, 2.5, 6 } })
-dee.place("east_wall", "wall", { at = { 16, 2.5, -10 }, yaw = 90 })
-dee.place("north_wall", "wall", { at = { 0, 2.5, -26 }, yaw = 180 })
-dee.place("west_wall", "wall", { at = { -16, 2.5, -10 }, yaw = 270 })
-tower("south_west_tower", -16, 6, "tower", "tower_roof")
-tower("south_east_tower", 16, 6, "tower", "tower_roof")
-tower("north_west_tower", -16, -26, "tower", "tower_roof")
-tower("north_east_tower", 16, -26, "tower", "tower_roof")
+-- The practice ground, where the crates stand astride the border at z = 32.
+put("dummy", "dummy", -5, 27, 220)
+put("field_gun", "cannon", -6, 32, WEST, { muzzle = { -7.4, 0.9, 32 }, shot = { -30, 0, 0 } })
+dee.place("pyramid", "pyramid", { fields = { foot = { -15, 0, 32 } } })
 
--- The gatehouse.
-dee.place("road", "road", { at = { 0, 0.02, 11 } })
-dee.place("gate", "portcullis", { at = { 0, 2, 6 } })
-dee.place("gate_arch", "gate_arch", { at = { 0, 5.5, 6 } })
-dee.place("outer_lever", "gate_lever", { at = { 2.8, 0.7, 14 } })
-dee.place("inner_lever", "gate_lever", { at = { 2.8, 0.7, 2.5 } })
-for name, side in pairs({ west = -1, east = 1 }) do
-  tower(name .. "_gate_tower", 3.8 * side, 6, "gate_tower", "gate_roof")
-  dee.place(name .. "_window", "window", { at = { 3.8 * side, 6, 7.65 } })
-  dee.place(name .. "_banner", "banner", { at = { 9.5 * side, 3.2, 7.25 } })
-  dee.place(name .. "_moat", "moat", { at = { 10.5 * side, 0.015, 10.8 } })
+-- The roads.
+for z = -24, 40, 8 do
+  decor("road", 0, z)
 end
+for x = 12, 36, 8 do
+  decor("road", x, 8, EAST)
+  decor("road", -x, 8, WEST)
+end
+decor("bunting", 0, 21)
+decor("bunting", 0, -6)
+put("crossroads", "signpost", -3.2, 18, SOUTH, {
+  text = "North: the castle. West: the windmill and Maud's farm. East: the standing stones.",
+})
+put("warning", "signpost", 36, -6, 140, { text = "Wolves ahead. This sign has been replaced four times." })
 
--- The great tower, with the treasury on its ground floor.
-dee.place("great_tower", "great_tower", { at = { 0, 0, -19 } })
-dee.place("spire", "tower_roof", { at = { 0, 13.1, -19 } })
-dee.place("flagpole", "pole", { at = { 0, 18.6, -19 } })
-dee.place("flag", "flag", { at = { 0.75, 19.3, -19 } })
-for column = -1, 1 do
-  dee.place("tower_window_" .. column + 2, "window", { at = { 3.4 * column, 10, -14.1 } })
+-- The square.
+decor("square", 0, 8)
+put("well", "well", 0, 8)
+put("inn", "inn", 14.5, -1, WEST)
+put("swap_barrel", "swap_barrel", 10.2, 2.2)
+put("notice_board", "notice_board", -6, 1, 215)
+put("herb_stall", "herb_stall", 7.5, 15.5, 120)
+put("isolde", "isolde", 4.6, 14.2, 130)
+put("armoury", "armoury", -8, 14.5, 240)
+decor("red_cottage", -15, 0, EAST)
+decor("thatched_cottage", -15, 19, EAST)
+decor("red_cottage", 15, 20, WEST)
+decor("thatched_cottage", 10, -13, WEST)
+decor("red_cottage", -10, -12, EAST)
+decor("bench", 5.5, 1.5, 140)
+for _, z in ipairs({ -16, -2, 25 }) do
+  decor("lamp_post", 2.8, z)
+  decor("lamp_post", -2.8, z)
 end
-dee.place("treasury_door", "treasury_door", { at = { 0, 2, -14.5 } })
-dee.place("treasury", "treasury", { at = { 0, 1.5, -20.5 } })
-dee.place("hoard", "hoard", { at = { 0, 0, -21.5 } })
+dee.place("ale_1", "barrel", { at = { 10.2, 0.6, -3.6 } })
+dee.place("ale_2", "barrel", { at = { 10.1, 0.6, -4.7 } })
+dee.place("tess", "villager", { at = { 3, 0.9, 4 } })
+dee.place("wilf", "farmhand", { at = { -4, 0.9, 11 } })
+dee.place(
+  "watchman",
+  "guard",
+  { at = { 4, 0.9, 10 }, fields = { beat = { "square", "stones", "square", "gate" } } }
+)
+
+-- The farm and the windmill.
+put("maud", "maud", -24, 12, 250)
+put("cabbages", "crops", -27, 1)
+put("turnips", "crops", -27, -4)
+spawner("flock", places.farm.x, places.farm.z, { spawns = "sheep", population = 4, radius = 4 })
+for x = -36, -24, 4 do
+  decor("fence", x, 29)
+end
+for z = 15, 27, 4 do
+  decor("fence", -38, z, WEST)
+end
+decor("hay_bale", -35, 13, 20)
+decor("hay_bale", -36.5, 12, 80)
+decor("windmill", places.mill.x - 5, places.mill.z - 2, 250)
+put("mill_winch", "winch", places.mill.x + 2, places.mill.z + 2.5, EAST)
+
+-- The standing stones and the wood.
+put("stones_winch", "winch", places.stones.x, places.stones.z, WEST)
+for index = 1, 6 do
+  local bearing = math.rad(60 * index)
+  local x, z = places.stones.x + 6 * math.sin(bearing), places.stones.z + 6 * math.cos(bearing)
+  decor("standing_stone", x, z, 60 * index)
+end
+spawner(
+  "fairy_ring",
+  places.stones.x,
+  places.stones.z,
+  { spawns = "glowcap", population = 7, radius = 9, delay = 5 }
+)
+spawner("den", places.wood.x, places.wood.z, { spawns = "wolf", population = 3, radius = 8, delay = 12 })
+decor("bones", places.wood.x, places.wood.z)
+decor("pond", places.pond.x, places.pond.z)
+spawner("herd", places.pond.x + 4, places.pond.z - 9, { spawns = "deer", population = 2 })
+spawner("warren", 17, 36, { spawns = "rabbit", population = 3 })
+
+-- The castle.
+decor("gatehouse", 0, -28, SOUTH)
+dee.place("castle_gate", "portcullis", { at = { 0, 2, -28 } })
+put(
+  "gate_sign",
+  "signpost",
+  3.2,
+  -22,
+  SOUTH,
+  { text = "Pull both winches. They are nowhere near. The Management." }
+)
+put("latch", "latch", 3, -33, NORTH)
+decor("rampart", 0, -60, NORTH)
+for side, outward in pairs({ [-1] = WEST, [1] = EAST }) do
+  for along = 8, 16, 8 do
+    decor("rampart", side * along, -28, SOUTH)
+    decor("rampart", side * along, -60, NORTH)
+  end
+  for z = -56, -32, 8 do
+    decor("rampart", side * 20, z, outward)
+  end
+  decor("round_tower", side * 6.6, -28)
+  decor("round_tower", side * 20, -28)
+  decor("round_tower", side * 20, -60)
+  dee.place("banner_" .. side + 2, "banner", { at = { side * 13.5, 1.8, -26.7 }, yaw = SOUTH })
+  decor("brazier", side * 3, -45.5)
+end
 
 -- The courtyard.
-dee.place("square", "square", { at = { 0, 0.03, -5 } })
-dee.place("lift", "lift", { at = { -13.25, 0.1, -4 } })
-dee.place("plinth", "plinth", { at = { 9, 0.05, -3 } })
-dee.place("golden_crate", "golden_crate", { at = { 11, 0.5, -18 } })
-dee.place("crate_lever", "crate_lever", { at = { 11, 0.7, -3 }, fields = { plinth = { 9, 0.65, -3 } } })
-for index = 1, 3 do
-  dee.place("barrel_" .. index, "barrel", { at = { -13.5, 0.6, -9 - 1.1 * index } })
+decor("square", 0, -38)
+dee.place("courtyard", "courtyard", { at = { 0, 1.5, -45 } })
+decor("moon_tower", 0, -52, SOUTH)
+dee.place("moon_door", "moon_door", { at = { 0, 1.5, -47.5 } })
+dee.place("vault", "vault", { at = { 0, 1.5, -53.5 } })
+decor("gold_heap", 0, -54.5, SOUTH)
+put("crypt", "crypt", 13, -50, SOUTH)
+decor("tomb", 10, -43, 10)
+decor("tomb", 16, -42, -15)
+decor("tent", -11, -36, 250)
+dee.place("wall_lift", "wall_lift", { at = { -17.2, 0.1, -44 } })
+dee.place(
+  "sentry_chest",
+  "chest",
+  { at = { -19.8, 5, -52 }, yaw = SOUTH, fields = { holds = "battlements" } }
+)
+dee.place("sentry", "guard", { at = { -4, 0.9, -38 }, fields = { beat = { "courtyard" } } })
+
+-- The country round about. While a file loads, dee.random draws the same numbers every time, so it stays put.
+local CENTRE_Z = -8
+
+for index = 1, 17 do
+  local bearing = 2 * math.pi * index / 17
+  decor("hill", 88 * math.sin(bearing), CENTRE_Z + 88 * math.cos(bearing), dee.random(360))
 end
 
--- The green, where a cannon fires across the border at a pile of crates.
-dee.place("stray_crate", "crate", { at = { -1.2, 0.5, 20 } })
-dee.place("cannon", "cannon", {
-  at = { 7, 0.7, 17 },
-  yaw = 90,
-  fields = { muzzle = { 5.6, 0.9, 17 }, shot = { -30, 0, 0 } },
-})
-for row = 0, 2 do
-  for column = 0, 2 - row do
-    local name = ("target_%d_%d"):format(row + 1, column + 1)
-    dee.place(name, "crate", { at = { -7, 0.5 + row, 15.95 + 1.05 * (column + row / 2) } })
+---@param x number
+---@param z number
+---@return boolean
+local function is_open_country(x, z)
+  local in_town = math.abs(x) < 25 and z > -66 and z < 50
+  local on_road = math.abs(z - 8) < 4
+  for _, place in pairs(places) do
+    if math.abs(x - place.x) < 10 and math.abs(z - place.z) < 10 and place ~= places.wood then
+      return false
+    end
+  end
+  return not in_town and not on_road and not (x < 0 and x > -33 and math.abs(z) < 8)
+end
+
+local WOOD = { "pine", "pine", "pine", "pine", "rock", "stump", "bush" }
+local FIELDS = { "oak", "oak", "oak", "pine", "bush", "flowers", "rock", "flowers" }
+
+-- A sunflower's spiral spreads things evenly without rows.
+for index = 1, 260 do
+  local bearing, distance = index * 2.39996, 66 * math.sqrt(index / 260)
+  local x, z = distance * math.sin(bearing), CENTRE_Z + distance * math.cos(bearing)
+  local kinds = x > 0 and z < 0 and WOOD or FIELDS
+  if is_open_country(x, z) then
+    decor(kinds[dee.random(#kinds)], x + dee.random() * 3 - 1.5, z + dee.random() * 3 - 1.5, dee.random(360))
   end
 end
 
--- The woods. While a file loads, dee.random draws the same numbers every time, so the trees stay put.
-for index = 1, 28 do
-  local bearing, distance = 2 * math.pi * (index + 1.5) / 32, 30 + 12 * dee.random()
-  local x, z = distance * math.sin(bearing), distance * math.cos(bearing) - 8
-  dee.place("trunk_" .. index, "trunk", { at = { x, 1.2, z } })
-  dee.place("crown_" .. index, index % 3 == 0 and "oak" or "pine", { at = { x, 1.9, z } })
+local GARDENS = {
+  oak = { { -9, 23 }, { 21, 13 }, { 19, -16 }, { -19, -17 }, { -9, 41 }, { 15, 44 }, { -21, 39 } },
+  bush = { { -11.5, 3.5 }, { 11.5, 24 }, { 6.5, -9 }, { -6.5, -16 }, { -12, -24 }, { 13, -24 } },
+  flowers = {
+    { 4.5, 27 },
+    { -3.8, 23 },
+    { -3.5, 37 },
+    { 5, 21 },
+    { 5, -5 },
+    { -5, -20 },
+    { 7, 41 },
+    { -11, 27 },
+  },
+}
+for kind, spots in pairs(GARDENS) do
+  for _, spot in ipairs(spots) do
+    decor(kind, spot[1], spot[2], dee.random(360))
+  end
 end
