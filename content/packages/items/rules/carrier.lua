@@ -35,18 +35,18 @@ end
 ---@return dee.Button[]
 local function buttons_for(item)
   local buttons = {}
-  local function add(verb)
+  local function add(verb, args)
     local label = verb:gsub("_", " "):gsub("^%l", string.upper)
-    table.insert(buttons, { label = label, entity = item, verb = verb })
+    table.insert(buttons, { label = label, entity = item, verb = verb, args = args })
   end
   if item.use_verb then
     add(item.use_verb)
   end
   if item.slot then
-    add(item:is_worn() and "unequip" or "equip")
+    add(item:is_worn() and "unequip" or "equip", { redraw = true })
   end
   if not item.bound then
-    add("drop")
+    add("drop", { redraw = true })
   end
   return buttons
 end

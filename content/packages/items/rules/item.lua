@@ -64,38 +64,40 @@ Item:verb("take", {
   end,
 })
 
-Item:verb("drop", {
-  range = "holder",
-  when = function(self)
-    return not self.bound, "You cannot part with that."
-  end,
-  run = function(self, actor)
-    self:take_off()
-    self:drop()
-    dee.notify(actor, "on_deed", "drop", self.type, self.count)
-  end,
-})
+---Declares a verb for whoever holds the item. Its button in the inventory asks for that panel to be redrawn.
+---@param name string
+---@param when fun(item: Item, actor: Carrier): any, string?
+---@param run fun(item: Item, actor: Carrier)
+local function holder_verb(name, when, run)
+  Item:verb(name, {
+    range = "holder",
+    args = { redraw = { default = false } },
+    when = when,
+    run = function(self, actor, args)
+      run(self, actor)
+      if args.redraw and actor:is("Carrier") then
+        actor:show_inventory()
+      end
+    end,
+  })
+end
 
-Item:verb("equip", {
-  range = "holder",
-  when = function(self, actor)
-    return self.slot and self.holder == actor and actor:is("Carrier") and not self:is_worn()
-  end,
-  run = function(self, actor)
-    actor:equip(self)
-    dee.notify(actor, "on_deed", "equip", self.type, 1)
-  end,
-})
+holder_verb("drop", function(item)
+  return not item.bound, "You cannot part with that."
+end, function(item, actor)
+  item:take_off()
+  item:drop()
+  dee.notify(actor, "on_deed", "drop", item.type, item.count)
+end)
 
-Item:verb("unequip", {
-  range = "holder",
-  when = function(self)
-    return self:is_worn()
-  end,
-  run = function(self)
-    self:take_off()
-  end,
-})
+holder_verb("equip", function(item, actor)
+  return item.slot and item.holder == actor and actor:is("Carrier") and not item:is_worn()
+end, function(item, actor)
+  actor:equip(item)
+  dee.notify(actor, "on_deed", "equip", item.type, 1)
+end)
+
+holder_verb("unequip", Item.is_worn, Item.take_off)
 
 dee.entity("item", {
   conceptual = "Item",

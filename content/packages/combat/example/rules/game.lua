@@ -20,3 +20,6 @@ dee.entity("dummy", {
   dynamic = { kind = "fixed", shape = { box = { 1, 2, 1 } } },
   visual = { color = "#d9cba8" },
 })
+
+dee.class("Bandit", { mixins = { "Fighter", "Shooter" } })
+dee.entity("bandit", { extends = "player", conceptual = "Bandit" })

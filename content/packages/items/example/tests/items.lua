@@ -24,6 +24,7 @@ dee.test("a helmet is put on from the inventory, and comes off when it is droppe
   assert(ada:act(ada.avatar, "inventory").ok)
   assert(ada:press("Equip").ok)
   assert(bob:sees(ada.avatar).look.parts.head)
+  t:equal(ada:panel().rows[1].buttons[1].label, "Unequip")
   assert(not bob:act(helmet, "drop").ok)
   assert(ada:act(helmet, "drop").ok)
   t:equal(ada.avatar.worn, {})

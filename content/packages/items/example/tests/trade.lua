@@ -82,3 +82,18 @@ dee.test("an item that vanishes from the table withdraws consent", function(t)
   t:equal(ada.avatar.coins, 20)
   assert(ada.avatar.trade)
 end)
+
+dee.test("the fullest bag and table still fit in the panels", function(t)
+  local ada, bob = haggle(t)
+  ada.avatar.capacity = 100
+  ada.avatar:grant("helmet", 100)
+  t:advance(3)
+  assert(ada:act(bob.avatar, "trade").ok)
+  for _ = 2, 8 do
+    assert(ada:press("Offer").ok)
+  end
+  t:equal(ada:press("Offer").reason, "You can offer at most 8 things at once.")
+  assert(ada:press("Call it off").ok)
+  dee.find("chest"):grant("helmet", 98)
+  assert(ada:act(dee.find("chest"), "search").ok and ada:act(dee.find("stall"), "browse").ok)
+end)
