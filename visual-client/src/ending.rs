@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::Result;
 use bevy::prelude::*;
 use bevy::window::ExitSystems;
-use nix::sys::signal::{SigSet, Signal};
 
 use crate::frame::Link;
 
@@ -18,19 +17,16 @@ const LAST_FRAME_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct Ending(Arc<Mutex<Option<Result<()>>>>);
 
 impl Ending {
-    /// An ending that SIGINT and SIGTERM bring about. Call it before any other thread is started, since
-    /// threads inherit the blocking of those signals.
+    /// An ending that SIGINT and SIGTERM bring about. Call it before any other thread is started.
     pub(crate) fn on_signal() -> Result<Self> {
-        let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM]);
-        signals.thread_block()?;
         let ending = Self::default();
         let signalled = ending.clone();
-        std::thread::spawn(move || {
-            signalled.end(signals.wait().map(drop).map_err(Into::into));
+        crate::os::on_stop_signal(move |outcome| {
+            signalled.end(outcome);
             std::thread::sleep(LAST_FRAME_TIMEOUT);
             eprintln!("error: the renderer did not finish its frame, so the client has stopped without it");
             std::process::exit(1);
-        });
+        })?;
         Ok(ending)
     }
 

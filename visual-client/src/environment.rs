@@ -1,6 +1,6 @@
 //! What surrounds the entities: each world's sun, sky, fog and ground.
 
-use std::f32::consts::FRAC_PI_2;
+use std::f32::consts::{FRAC_PI_2, TAU};
 
 use bevy::light::{
     CascadeShadowConfigBuilder, DirectionalLightShadowMap, NotShadowCaster, NotShadowReceiver,
@@ -149,8 +149,9 @@ fn spawn_backdrops(
     mut stores: Stores,
     mut grass: Local<Option<Handle<Image>>>,
 ) {
-    let sky =
-        painted(dome(if quality.is_plain() { 47 } else { 95 }), |direction| weather.sky_color(direction));
+    let sky = painted(dome(if *quality == Quality::Lowest { 18 } else { 40 }), |direction| {
+        weather.sky_color(direction)
+    });
     let material =
         stores.material(StandardMaterial { unlit: true, fog_enabled: false, cull_mode: None, ..default() });
     let drawn = (Mesh3d(stores.meshes.add(sky)), MeshMaterial3d(material), tag(Srgba::WHITE, 0.0));
@@ -171,17 +172,21 @@ fn spawn_backdrops(
 }
 
 /// The upper half of a sphere. Below the horizon there is only the clear colour, which costs nothing to draw.
-fn dome(cuts: u32) -> Mesh {
-    let mut square = Plane3d::new(Vec3::Y, Vec2::ONE).mesh().subdivisions(cuts).build();
-    if let Some(VertexAttributeValues::Float32x3(positions)) = square.attribute_mut(Mesh::ATTRIBUTE_POSITION)
-    {
+fn dome(rings: u32) -> Mesh {
+    let mut strip = Plane3d::new(Vec3::Y, Vec2::splat(0.5))
+        .mesh()
+        .subdivisions_x(4 * rings - 1)
+        .subdivisions_z(rings - 1)
+        .build();
+    if let Some(VertexAttributeValues::Float32x3(positions)) = strip.attribute_mut(Mesh::ATTRIBUTE_POSITION) {
         for position in positions {
-            let flat = Vec3::from(*position);
-            let (out, up) = (flat.abs().max_element() * FRAC_PI_2).sin_cos();
-            *position = (flat.normalize_or_zero() * out + Vec3::Y * up).into();
+            // The rings are closest at the horizon, where clouds are smallest.
+            let (up, out) = ((position[2] + 0.5).powf(1.5) * FRAC_PI_2).sin_cos();
+            let level = Vec2::from_angle(position[0] * TAU) * out;
+            *position = [level.x, up, level.y];
         }
     }
-    square
+    strip
 }
 
 /// A square of whole copies of the ground's pattern, which reaches at least this far each way.

@@ -36,6 +36,14 @@ pub(crate) struct Body {
     pub(crate) reach_m: f64,
 }
 
+impl Body {
+    fn is_near_ray(&self, from: Vector, direction: Vector, max_m: f64) -> bool {
+        let offset = self.pose.position - from;
+        let aside = offset - direction * offset.dot(&direction).clamp(0.0, max_m);
+        aside.norm_squared() <= self.reach_m * self.reach_m
+    }
+}
+
 #[derive(Resource, Default)]
 pub(crate) struct Frame {
     pub(crate) link: LinkState,
@@ -45,6 +53,8 @@ pub(crate) struct Frame {
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) world: Option<catalog::World>,
     pub(crate) bodies: Vec<Body>,
+    /// What this client alone draws in this frame, as if it were entities: shots in flight, and previews.
+    pub(crate) extras: Vec<Body>,
     pub(crate) avatar: Option<Body>,
     pub(crate) avatar_fields: BTreeMap<String, Value>,
     /// Whether the avatar has something to fire.
@@ -90,34 +100,67 @@ impl Frame {
         body.pose.position + body.pose.rotation * widen(min.midpoint(max)) + Vector::y() * half.y
     }
 
-    /// How far along a ray it meets a body's shape or, if it has none, the box round its model.
+    /// How far along a ray it meets what is seen of a body: as much of its shape as is in the box round what is
+    /// drawn, or that whole box if it has no shape.
     pub(crate) fn cast_ray(&self, body: &Body, from: Vector, direction: Vector, max_m: f64) -> Option<f64> {
-        let offset = body.pose.position - from;
-        let aside = offset - direction * offset.dot(&direction).clamp(0.0, max_m);
-        if aside.norm_squared() > body.reach_m * body.reach_m {
+        const MARGIN_M: f32 = 0.02;
+        if !body.is_near_ray(from, direction, max_m) {
             return None;
         }
-        if let Some(shape) = solid_of(self.type_of(body)?) {
-            return dee_geometry::cast_ray(shape, &body.pose, from, direction, max_m);
-        }
-        let &(min, max) = self.extents.get(&body.id)?;
-        let pose = body.pose.then(&Pose { position: widen(min.midpoint(max)), ..default() });
-        dee_geometry::cast_ray(&Shape::Box { size: widen(max - min) }, &pose, from, direction, max_m)
+        let cast = |shape: &Shape, pose: &Pose| dee_geometry::cast_ray(shape, pose, from, direction, max_m);
+        let solid = solid_of(self.type_of(body)?).map(|shape| cast(shape, &body.pose));
+        let drawn = self.extents.get(&body.id).map(|&(min, max)| {
+            let pose = body.pose.then(&Pose { position: widen(min.midpoint(max)), ..default() });
+            cast(&Shape::Box { size: widen(max - min + MARGIN_M) }, &pose)
+        });
+        solid.into_iter().chain(drawn).reduce(|a, b| Some(a?.max(b?)))?
     }
 
     /// How far along a ray it meets the ground or a body that `stops` it, and which body that is.
     pub(crate) fn first_hit(
         &self,
-        (from, direction): (Vector, Vector),
+        ray: (Vector, Vector),
         max_m: f64,
         stops: impl Fn(&Body) -> bool,
+    ) -> Option<(f64, Option<Body>)> {
+        self.first_met(ray, max_m, |body, max_m| {
+            self.cast_ray(body, ray.0, ray.1, max_m).filter(|_| stops(body))
+        })
+    }
+
+    /// The same for bodies' own shapes, whatever is drawn.
+    pub(crate) fn first_solid(
+        &self,
+        ray: (Vector, Vector),
+        max_m: f64,
+        stops: impl Fn(&Body) -> bool,
+    ) -> Option<f64> {
+        let cast = |body: &Body, max_m| {
+            let body = Some(body).filter(|body| body.is_near_ray(ray.0, ray.1, max_m) && stops(body))?;
+            dee_geometry::cast_ray(
+                &self.type_of(body)?.dynamic.as_ref()?.shape,
+                &body.pose,
+                ray.0,
+                ray.1,
+                max_m,
+            )
+        };
+        self.first_met(ray, max_m, cast).map(|(metres, _)| metres)
+    }
+
+    fn first_met(
+        &self,
+        (from, direction): (Vector, Vector),
+        max_m: f64,
+        cast: impl Fn(&Body, f64) -> Option<f64>,
     ) -> Option<(f64, Option<Body>)> {
         let has_ground = self.world.as_ref().is_some_and(|world| world.ground);
         let ground_m =
             Some(from.y / -direction.y).filter(|metres| has_ground && (0.0..max_m).contains(metres));
         self.bodies.iter().fold(ground_m.map(|metres| (metres, None)), |first, body| {
-            let hit = self.cast_ray(body, from, direction, first.map_or(max_m, |(metres, _)| metres));
-            hit.filter(|_| stops(body)).map(|metres| (metres, Some(*body))).or(first)
+            cast(body, first.map_or(max_m, |(metres, _)| metres))
+                .map(|metres| (metres, Some(*body)))
+                .or(first)
         })
     }
 }
@@ -125,6 +168,10 @@ impl Frame {
 /// The shape that rays meet. A model is taken to fill its body's shape.
 fn solid_of(entity_type: &EntityType) -> Option<&Shape> {
     entity_type.drawn_shape().or(entity_type.shape())
+}
+
+fn reach_m(entity_type: &EntityType) -> Option<f64> {
+    entity_type.drawn_shape().into_iter().chain(entity_type.shape()).map(Shape::reach).reduce(f64::max)
 }
 
 pub(crate) fn narrow(vector: Vector) -> Vec3 {
@@ -164,14 +211,14 @@ fn read_replica(
         replica.name().clone_into(&mut frame.name);
         if !Arc::ptr_eq(&frame.catalog, replica.catalog()) {
             frame.catalog = replica.catalog().clone();
-            *reaches =
-                frame.catalog.types.iter().map(|(&id, it)| (id, solid_of(it).map(Shape::reach))).collect();
+            *reaches = frame.catalog.types.iter().map(|(&id, it)| (id, reach_m(it))).collect();
         }
         frame.now = replica.render_time(now);
         frame.armed = replica.personal().weapon.is_some();
         frame.world = replica.world().cloned();
         frame.overlay = replica.overlay().cloned();
         let avatar = replica.avatar();
+        frame.extras.clear();
         frame.bodies.clear();
         frame.bodies.extend(replica.entities().filter_map(|(id, entity)| {
             let pose = if Some(id) == avatar { replica.drawn(id, now)? } else { entity.pose_at(frame.now) };

@@ -1,6 +1,7 @@
 //! The 3D client. A replica runs on its own thread, and each frame draws what it knows.
 
 mod camera;
+mod edit;
 mod ending;
 mod environment;
 mod frame;
@@ -10,6 +11,7 @@ mod memory;
 mod meshes;
 mod models;
 mod options;
+mod os;
 mod overlay;
 mod quality;
 mod scene;
@@ -56,7 +58,7 @@ fn main() -> ExitCode {
 
 /// The folder in which assets are kept from one run to the next.
 fn open_cache() -> Result<Cache> {
-    let folder = settings::user_folder("XDG_CACHE_HOME", ".cache").context("set HOME or XDG_CACHE_HOME")?;
+    let folder = dee_replica::user_folder("XDG_CACHE_HOME", ".cache").context("set HOME or XDG_CACHE_HOME")?;
     let folder = folder.join("assets");
     Cache::open(&folder)
         .with_context(|| format!("cannot keep assets in {}; set XDG_CACHE_HOME", folder.display()))
@@ -84,7 +86,7 @@ fn play(options: Options) -> Result<()> {
         .configure_sets(Update, (Stage::Input, Stage::Camera, Stage::Point, Stage::Draw, stats::End).chain())
         .add_plugins((quality::plugin, ending::plugin, frame::plugin, input::plugin, camera::plugin))
         .add_plugins((environment::plugin, surface::plugin, models::plugin, scene::plugin, overlay::plugin))
-        .add_plugins(ui::plugin)
+        .add_plugins((edit::plugin, ui::plugin))
         .run();
     ensure!(exit.is_success(), "the renderer stopped; run with RUST_LOG=info to see why");
     ending.outcome()

@@ -33,17 +33,19 @@ pub(crate) struct Budget {
     /// The nearest so many lights shine.
     pub(crate) lights: usize,
     pub(crate) particles: usize,
+    /// Scenery is hidden when its reach is less than this share of its distance.
+    pub(crate) least_size: f32,
 }
 
 impl Quality {
     pub(crate) fn budget(self) -> Budget {
-        let (shadows, animated, lights, particles) = match self {
-            Self::Lowest => (None, 16, 3, 150),
-            Self::Low => (Some((1, 28.0, 1024)), 32, 6, 400),
-            Self::Medium => (Some((2, 45.0, 2048)), 64, 16, 1000),
-            Self::High => (Some((3, 70.0, 2048)), 128, 32, 2000),
+        let (shadows, animated, lights, particles, least_size) = match self {
+            Self::Lowest => (None, 16, 3, 150, 0.05),
+            Self::Low => (Some((1, 28.0, 1024)), 32, 6, 400, 0.02),
+            Self::Medium => (Some((2, 45.0, 2048)), 64, 16, 1000, 0.008),
+            Self::High => (Some((3, 70.0, 2048)), 128, 32, 2000, 0.004),
         };
-        Budget { shadows, animated, lights, particles }
+        Budget { shadows, animated, lights, particles, least_size }
     }
 
     /// Whether surfaces are all matte, which costs a small part of full materials.

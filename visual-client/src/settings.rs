@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use bevy::prelude::*;
+use dee_replica::user_folder;
 use serde::{Deserialize, Serialize};
 
 use crate::input::Bindings;
@@ -84,12 +85,6 @@ impl Settings {
 /// Where the settings are kept, and what is there now.
 #[derive(Resource)]
 struct Stored(PathBuf, Settings);
-
-/// DEE's own folder under one of the user's, such as `XDG_CONFIG_HOME`, whose usual place is `in_home`.
-pub(crate) fn user_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
-    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("dee"))
-}
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Settings>().add_systems(Last, save.run_if(resource_changed::<Settings>));

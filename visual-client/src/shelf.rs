@@ -269,7 +269,10 @@ mod tests {
             let end = self.shelf.now + wait;
             while self.shelf.now <= end || self.shelf.is_busy() {
                 self.shelf.want(name, 0.0);
-                self.shelf.update(self.shelf.now + ASK_EVERY, &self.catalog, &fetch, |raw| raw);
+                // No time passes while the other thread is at work.
+                let is_decoding = self.shelf.entries.values().any(|entry| entry.step == Step::Decoding);
+                let step = if is_decoding { Duration::ZERO } else { ASK_EVERY };
+                self.shelf.update(self.shelf.now + step, &self.catalog, &fetch, |raw| raw);
                 std::thread::yield_now();
             }
             self.now(name)

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::time::ClockId;
 
 use crate::frame::Frame;
+use crate::os::{self, thread_time};
 use crate::quality::Quality;
 
 const PERIOD: Duration = Duration::from_secs(5);
@@ -18,6 +17,8 @@ pub(crate) struct End;
 #[derive(Resource, Default)]
 struct Tally {
     since: Duration,
+    /// The processor time of all threads by then.
+    spent: Duration,
     /// The thread's time when this frame's work began.
     began: Duration,
     /// The time that each frame's work took.
@@ -28,18 +29,13 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Tally>().add_systems(First, begin).add_systems(Update, end.in_set(End));
 }
 
-/// The processor time of this thread, which does all the client's own work. Waiting for a core is not in it.
-fn thread_time() -> Duration {
-    ClockId::CLOCK_THREAD_CPUTIME_ID.now().map(Duration::from).unwrap_or_default()
-}
-
-/// It takes the whole world so as to be run on the main thread.
+/// It takes the whole world so as to be run on the main thread, which does all the client's own work.
 fn begin(world: &mut World) {
     world.resource_mut::<Tally>().began = thread_time();
 }
 
 fn end(mut tally: ResMut<Tally>, (frame, quality, time): (Res<Frame>, Res<Quality>, Res<Time<Real>>)) {
-    let Tally { since, began, frames } = &mut *tally;
+    let Tally { since, spent, began, frames } = &mut *tally;
     frames.push(thread_time().saturating_sub(*began));
     let period = time.elapsed() - *since;
     if period < PERIOD {
@@ -55,9 +51,10 @@ fn end(mut tally: ResMut<Tally>, (frame, quality, time): (Res<Frame>, Res<Qualit
         "frames_per_second": rounded(frames.len() as f64 / period.as_secs_f64()),
         "own_ms_median": rounded(millis(0.5)),
         "own_ms_p99": rounded(millis(0.99)),
-        "peak_memory_mib": getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| usage.max_rss() / 1024),
+        "all_ms_mean": rounded((os::process_time() - *spent).as_secs_f64() * 1e3 / frames.len() as f64),
+        "peak_memory_mib": os::peak_memory_mib(),
     });
     println!("{line}");
-    *since = time.elapsed();
+    (*since, *spent) = (time.elapsed(), os::process_time());
     frames.clear();
 }

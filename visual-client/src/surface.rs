@@ -4,7 +4,9 @@
 
 use bevy::asset::uuid_handle;
 use bevy::mesh::{MeshTag, MeshVertexBufferLayoutRef};
-use bevy::pbr::{ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline};
+use bevy::pbr::{
+    ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline, MeshPipelineKey,
+};
 use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError};
 use bevy::shader::ShaderRef;
@@ -61,10 +63,15 @@ impl MaterialExtension for Shading {
         key: MaterialExtensionKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
         let Self { plain, shadows, textured, glowing, blended, unlit } = key.bind_group_data;
-        let names = ["PLAIN", "SHADOWS", "TEXTURED", "GLOWING", "BLENDED", "UNLIT"];
-        let wanted = names.into_iter().zip([plain, shadows, textured, glowing, blended, unlit]);
+        let own_vertex = plain && !key.mesh_key.contains(MeshPipelineKey::MORPH_TARGETS);
+        let names = ["PLAIN", "SHADOWS", "TEXTURED", "GLOWING", "BLENDED", "UNLIT", "OWN_VERTEX"];
+        let wanted = names.into_iter().zip([plain, shadows, textured, glowing, blended, unlit, own_vertex]);
         if let Some(fragment) = pipeline.fragment.as_mut().filter(|fragment| fragment.shader == SHADER) {
             fragment.shader_defs.extend(wanted.filter_map(|(name, on)| on.then(|| name.into())));
+            if own_vertex {
+                (pipeline.vertex.shader, pipeline.vertex.shader_defs) =
+                    (SHADER, fragment.shader_defs.clone());
+            }
         }
         Ok(())
     }

@@ -16,7 +16,42 @@
 }
 #endif
 
+#ifdef OWN_VERTEX
+#import bevy_pbr::{forward_io::Vertex, mesh_functions::get_world_from_local, skinning::skin_model}
+#endif
+
 const PI: f32 = 3.14159265;
+
+// A mesh's tint in linear light, and its glow. The cubic is a close fit to the sRGB curve.
+fn paint_of(instance: u32) -> vec4<f32> {
+    let tag = unpack4x8unorm(get_tag(instance));
+    return vec4(tag.rgb * (tag.rgb * (tag.rgb * 0.305306 + 0.682171) + 0.012523), tag.a);
+}
+
+#ifdef OWN_VERTEX
+// In software, reading a mesh's data is slow, so this reads little and spares each pixel from reading any.
+// The glow travels as the position's fourth part.
+@vertex
+fn vertex(in: Vertex) -> VertexOutput {
+#ifdef SKINNED
+    let placed = skin_model(in.joint_indices, in.joint_weights, in.instance_index);
+#else
+    let placed = get_world_from_local(in.instance_index);
+#endif
+    let x = placed[0].xyz;
+    let y = placed[1].xyz;
+    let z = placed[2].xyz;
+    let paint = paint_of(in.instance_index);
+    let position = placed * vec4(in.position, 1.0);
+    var out: VertexOutput;
+    out.position = scene::view.clip_from_world * position;
+    out.world_position = vec4(position.xyz, paint.a);
+    out.world_normal = normalize(mat3x3(cross(y, z), cross(z, x), cross(x, y)) * in.normal * dot(x, cross(y, z)));
+    out.uv = in.uv;
+    out.color = in.color * vec4(paint.rgb, 1.0);
+    return out;
+}
+#endif
 
 // Light beyond what a screen can show keeps its hue, so that a wall by a torch does not turn white.
 fn finish(color: vec4<f32>, position: vec3<f32>, flags: u32) -> vec4<f32> {
@@ -32,17 +67,20 @@ fn finish(color: vec4<f32>, position: vec3<f32>, flags: u32) -> vec4<f32> {
 #ifdef PLAIN
 // The light on a matte surface, which is the diffuse part of what the full shading gives.
 fn light_on(in: VertexOutput, normal: vec3<f32>) -> vec3<f32> {
-    let sun = &scene::lights.directional_lights[0];
-    let fill = &scene::lights.directional_lights[1];
+    // Bevy puts the light that has shadows last.
+    let fill = &scene::lights.directional_lights[0];
+    let sun = &scene::lights.directional_lights[1];
     var sunlit = saturate(dot(normal, (*sun).direction_to_light));
 #ifdef SHADOWS
-    let view_z = (scene::view.view_from_world * in.world_position).z;
-    sunlit *= shadows::fetch_directional_shadow(0u, in.world_position, normal, view_z, in.position.xy);
+    let position = vec4(in.world_position.xyz, 1.0);
+    let view_z = (scene::view.view_from_world * position).z;
+    sunlit *= shadows::fetch_directional_shadow(1u, position, normal, view_z, in.position.xy);
 #endif
     var direct = (*sun).color.rgb * sunlit + (*fill).color.rgb * saturate(dot(normal, (*fill).direction_to_light));
+    // There is one cluster, and it has every lamp in view.
     let lamps = clusters::unpack_clusterable_object_index_ranges(0u);
-    for (var i = lamps.first_point_light_index_offset; i < lamps.first_spot_light_index_offset; i++) {
-        let lamp = &scene::clustered_lights.data[clusters::get_clusterable_object_id(i)];
+    for (var i = 0u; i < lamps.first_spot_light_index_offset - lamps.first_point_light_index_offset; i++) {
+        let lamp = &scene::clustered_lights.data[i];
         let toward = (*lamp).position_radius.xyz - in.world_position.xyz;
         let color = (*lamp).color_inverse_square_range;
         direct += color.rgb * getDistanceAttenuation(dot(toward, toward), color.w) * saturate(dot(normal, normalize(toward)));
@@ -53,9 +91,12 @@ fn light_on(in: VertexOutput, normal: vec3<f32>) -> vec3<f32> {
 
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
-    let tag = unpack4x8unorm(get_tag(in.instance_index));
-    // A close fit to the sRGB curve, which costs less than a power.
-    let tint = vec4(tag.rgb * (tag.rgb * (tag.rgb * 0.305306 + 0.682171) + 0.012523), 1.0);
+#ifdef OWN_VERTEX
+    let paint = vec4(1.0, 1.0, 1.0, in.world_position.w);
+#else
+    let paint = paint_of(in.instance_index);
+#endif
+    let tint = vec4(paint.rgb, 1.0);
 #ifdef PLAIN
     let material = &pbr_bindings::material;
     var color = (*material).base_color * in.color * tint;
@@ -70,7 +111,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @locatio
 #ifndef BLENDED
     color.a = 1.0;
 #endif
-    var emitted = (*material).emissive.rgb + (color.rgb + 0.15) * tag.a;
+    var emitted = (*material).emissive.rgb + (color.rgb + 0.15) * paint.a;
 #ifdef GLOWING
     emitted *= textureSample(pbr_bindings::emissive_texture, pbr_bindings::emissive_sampler, in.uv).rgb;
 #endif
@@ -82,7 +123,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @locatio
     var input = pbr_input_from_standard_material(in, is_front);
     let color = alpha_discard(input.material, input.material.base_color * tint);
     input.material.base_color = color;
-    let lit = apply_pbr_lighting(input) + vec4((color.rgb + 0.15) * tag.a, 0.0);
+    let lit = apply_pbr_lighting(input) + vec4((color.rgb + 0.15) * paint.a, 0.0);
     return finish(lit, in.world_position.xyz, input.material.flags);
 #endif
 }

@@ -86,6 +86,12 @@ fn actions(app: &mut App) {
     app.init_resource::<Actions>().init_resource::<Focus>().add_systems(PreUpdate, read.after(InputSystems));
 }
 
+/// How far a stick is pushed beyond the part of its travel in which a worn one may come to rest.
+fn live(stick: Vec2) -> Vec2 {
+    const DEAD: f32 = 0.125;
+    stick.normalize_or_zero() * ((stick.length() - DEAD) / (1.0 - DEAD)).clamp(0.0, 1.0)
+}
+
 fn read(devices: Devices, settings: Res<Settings>, focus: Res<Focus>, mut actions: ResMut<Actions>) {
     let struck = devices.struck();
     let was_held = std::mem::take(&mut actions.held);
@@ -107,7 +113,7 @@ fn read(devices: Devices, settings: Res<Settings>, focus: Res<Focus>, mut action
     }
     let pads = || devices.pads.iter().filter(|_| !focus.menu);
     let (left, right): (Vec2, Vec2) =
-        (pads().map(Gamepad::left_stick).sum(), pads().map(Gamepad::right_stick).sum());
+        (pads().map(Gamepad::left_stick).map(live).sum(), pads().map(Gamepad::right_stick).map(live).sum());
     let keys =
         Vec2::new(actions.axis(Action::Left, Action::Right), actions.axis(Action::Back, Action::Forward));
     actions.walk = (keys + left).clamp_length_max(1.0);

@@ -13,10 +13,9 @@ use dee_replica::Event;
 
 use super::Cast;
 use super::actor::Actor;
-use super::shots::Flights;
 use super::sprites::Sprites;
 use super::timeline::{Cue, Effect};
-use crate::camera::Orbit;
+use crate::edit::{Editor, PREVIEW};
 use crate::frame::{Body, Frame, News, narrow};
 use crate::models::Joint;
 use crate::overlay::Tints;
@@ -57,24 +56,29 @@ fn effect<'a>(actor: &'a Actor, frame: &Frame) -> Effect<'a> {
 }
 
 pub(super) fn place(
-    (frame, flights, orbit, quality): (Res<Frame>, Res<Flights>, Res<Orbit>, Res<Quality>),
+    (frame, quality): (Res<Frame>, Res<Quality>),
     (mut cast, mut sprites, mut sounds): (ResMut<Cast>, ResMut<Sprites>, ResMut<Sounds>),
     time: Res<Time<Real>>,
-    mut entities: Query<(&mut Transform, &mut Visibility)>,
+    mut entities: Query<&mut Transform>,
     mut origin: Local<Vector>,
 ) {
     let (shifted, seconds, eye) =
         (std::mem::replace(&mut *origin, frame.origin) != frame.origin, time.delta_secs(), cast.eye);
     let has_shadows = quality.budget().shadows.is_some();
-    for body in frame.bodies.iter().chain(&flights.bodies) {
+    for body in frame.bodies.iter().chain(&frame.extras) {
         let Some(actor) = cast.actors.get_mut(&body.id) else { continue };
         let is_near = (body.pose.position - eye).norm_squared() < PARTICLES_WITHIN_M * PARTICLES_WITHIN_M;
         perform(actor, body, &frame, (&mut sprites, &mut sounds), if is_near { seconds } else { 0.0 });
-        let (is_own, moved) = (frame.is_avatar(body.id), body.pose.position - actor.pose.position);
-        if actor.is_character() && is_near && !has_shadows {
+        let moved = body.pose.position - actor.pose.position;
+        if actor.is_character && is_near && !has_shadows {
             cast_blob(actor, body, moved.y.abs() < f64::from(seconds) * 0.5, &mut sprites);
         }
-        if actor.settled && actor.plays.is_empty() && actor.pose == body.pose && !shifted && !is_own {
+        if actor.settled
+            && actor.plays.is_empty()
+            && actor.aim.is_none()
+            && actor.pose == body.pose
+            && !shifted
+        {
             continue;
         }
         actor.pose = body.pose;
@@ -82,22 +86,18 @@ pub(super) fn place(
         let mut target = frame.transform(&body.pose);
         actor.aim.take_if(|(_, until)| *until < frame.now);
         let heading = actor.aim.map_or(target.rotation, |(aim, _)| aim);
-        let turned = if actor.is_character() { 1.0 - (-TURN_RATE * seconds).exp() } else { 1.0 };
+        let turned = if actor.is_character { 1.0 - (-TURN_RATE * seconds).exp() } else { 1.0 };
         actor.facing = if turned < 1.0 { actor.facing.slerp(heading, turned).normalize() } else { heading };
         target.rotation = actor.facing;
         let is_still = actor.gait.speed < 0.01 && actor.facing.dot(heading).abs() > 0.999_999;
         actor.settled = is_still && actor.plays.is_empty() && actor.aim.is_none();
-        let Ok((mut transform, mut visibility)) = entities.get_mut(actor.root) else { continue };
+        let Ok(mut transform) = entities.get_mut(actor.root) else { continue };
         transform.set_if_neq(if actor.plays.is_empty() {
             target
         } else {
             target * effect(actor, &frame).transform
         });
-        visibility.set_if_neq(if is_own && orbit.is_inside_avatar() {
-            Visibility::Hidden
-        } else {
-            Visibility::Inherited
-        });
+
         swing_limbs(actor, seconds, &mut entities);
     }
 }
@@ -136,7 +136,7 @@ fn cast_blob(actor: &mut Actor, body: &Body, is_level: bool, sprites: &mut Sprit
     sprites.blob(Vector::new(body.pose.position.x, actor.floor_m, body.pose.position.z), width_m);
 }
 
-fn swing_limbs(actor: &mut Actor, seconds: f32, entities: &mut Query<(&mut Transform, &mut Visibility)>) {
+fn swing_limbs(actor: &mut Actor, seconds: f32, entities: &mut Query<&mut Transform>) {
     if actor.figure.limbs.is_empty() || !actor.posed {
         return;
     }
@@ -144,7 +144,7 @@ fn swing_limbs(actor: &mut Actor, seconds: f32, entities: &mut Query<(&mut Trans
     gait.phase = (gait.phase + gait.speed * seconds / DOLL_STRIDE_M).fract();
     let swing = (gait.speed / 2.0).min(1.0) * (gait.phase * TAU).sin();
     for &(limb, reach) in &actor.figure.limbs {
-        if let Ok((mut transform, _)) = entities.get_mut(limb) {
+        if let Ok(mut transform) = entities.get_mut(limb) {
             transform.rotation = Quat::from_rotation_y(actor.visual.yaw as f32 + reach * swing);
         }
     }
@@ -183,11 +183,11 @@ pub(super) fn pose(
 }
 
 pub(super) fn paint(
-    (frame, pointed, tints): (Res<Frame>, Res<Pointed>, Res<Tints>),
+    (frame, pointed, tints, editor): (Res<Frame>, Res<Pointed>, Res<Tints>, Res<Editor>),
     mut cast: ResMut<Cast>,
     mut tags: Query<&mut MeshTag>,
 ) {
-    let is_pointed = |id: EntityId| pointed.0 == Some(id);
+    let is_pointed = |id: EntityId| id == PREVIEW || Some(id) == editor.target().or(pointed.0);
     for (&id, actor) in &mut cast.actors {
         let tint = if actor.plays.is_empty() { None } else { effect(actor, &frame).tint };
         let paint @ (_, overlaid, is_pointed) = (tint, tints.get(&id).copied(), is_pointed(id));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use dee_protocol::catalog::Kind;
+use dee_protocol::catalog::{EntityType, Kind};
 use dee_protocol::ids::TypeId;
 use dee_protocol::look::{Look, Outward, Visual};
 use dee_protocol::space::Pose;
@@ -67,7 +67,10 @@ pub(super) struct Actor {
     pub(super) root: Entity,
     pub(super) entity_type: TypeId,
     pub(super) visual: Arc<Visual>,
-    pub(super) kind: Option<Kind>,
+    pub(super) is_character: bool,
+    /// Whether it is only there to be looked at: it stays put, and has no verbs.
+    pub(super) is_scenery: bool,
+    pub(super) hidden: bool,
     /// The last frame in which it was in view.
     pub(super) seen: u64,
     /// The body's revision when it was last looked at; nothing if it must be again.
@@ -95,12 +98,14 @@ pub(super) struct Actor {
 }
 
 impl Actor {
-    pub(super) fn new(root: Entity, body: &Body, visual: Arc<Visual>, kind: Option<Kind>) -> Self {
+    pub(super) fn new(root: Entity, body: &Body, visual: Arc<Visual>, of: &EntityType) -> Self {
         Self {
             root,
             entity_type: body.entity_type,
             visual,
-            kind,
+            is_character: of.dynamic.as_ref().is_some_and(|it| matches!(it.kind, Kind::Character { .. })),
+            is_scenery: of.is_scenery() && of.verbs.is_empty(),
+            hidden: false,
             seen: 0,
             revision: None,
             showing: None,
@@ -117,10 +122,6 @@ impl Actor {
             painted: default(),
             settled: false,
         }
-    }
-
-    pub(super) fn is_character(&self) -> bool {
-        matches!(self.kind, Some(Kind::Character { .. }))
     }
 
     pub(super) fn drifts(&self) -> bool {

@@ -43,6 +43,8 @@ pub(super) struct Figure {
     /// The meshes that morph, each with its bone.
     pub(super) morphs: Vec<(Entity, usize)>,
     pub(super) bounds: Option<(Vec3, Vec3)>,
+    /// The furthest that any of it is from its entity's position.
+    pub(super) reach_m: f32,
 }
 
 /// What a figure is made from.
@@ -106,10 +108,7 @@ impl Tailor<'_, '_> {
                 if order.posed && !model.moving.is_empty() {
                     self.add_rig(&mut figure, &model, placed, look.color);
                 } else {
-                    model
-                        .still
-                        .iter()
-                        .for_each(|piece| _ = self.add(&mut figure, piece, placed, look.color));
+                    model.still.iter().for_each(|piece| _ = self.add(&mut figure, piece, placed, look.color));
                 }
                 figure.model = Some(model);
             }
@@ -129,6 +128,7 @@ impl Tailor<'_, '_> {
                 self.add_part(&mut figure, part, place, order);
             }
         }
+        figure.reach_m = figure.bounds.map_or(0.0, |(min, max)| min.abs().max(max.abs()).length());
         figure
     }
 
@@ -177,11 +177,7 @@ impl Tailor<'_, '_> {
         let placed = place.then(placement(part.offset, part.yaw, part.scale));
         match (part.model.as_ref().map(|name| self.models.want(name, order.distance_m)), &part.shape) {
             (Some(Stock::Ready(model)), _) => {
-                model
-                    .clone()
-                    .still
-                    .iter()
-                    .for_each(|piece| _ = self.add(figure, piece, placed, part.color));
+                model.clone().still.iter().for_each(|piece| _ = self.add(figure, piece, placed, part.color));
             }
             (Some(Stock::Broken), _) => {
                 let place = place.then(Transform::from_translation(narrow(part.offset)));

@@ -2,6 +2,7 @@
 
 mod acting;
 mod actor;
+mod culling;
 mod dolls;
 mod figure;
 mod gait;
@@ -26,7 +27,7 @@ use self::figure::{Order, Tailor};
 pub(crate) use self::shapes::Shapes;
 use self::shots::Flights;
 use crate::Stage;
-use crate::frame::{Frame, Link};
+use crate::frame::{Body, Frame, Link, narrow};
 use crate::models::{Models, Restocked};
 use crate::quality::Quality;
 
@@ -77,7 +78,15 @@ impl Cast {
 
 pub(crate) fn plugin(app: &mut App) {
     let casting = (populate, revise, want_models, ration_poses, build, acting::hear).chain();
-    let acting = (acting::place, acting::pose, acting::paint, lights::shine, shots::trace, sprites::draw);
+    let acting = (
+        acting::place,
+        acting::pose,
+        acting::paint,
+        culling::cull,
+        lights::shine,
+        shots::trace,
+        sprites::draw,
+    );
     app.init_resource::<Cast>()
         .init_resource::<Trial>()
         .init_resource::<Flights>()
@@ -88,7 +97,7 @@ pub(crate) fn plugin(app: &mut App) {
 
 fn populate(
     mut commands: Commands,
-    (mut frame, flights): (ResMut<Frame>, Res<Flights>),
+    mut frame: ResMut<Frame>,
     camera: Single<&Transform, With<Camera>>,
     (cast, mut shapes): (ResMut<Cast>, ResMut<Shapes>),
 ) {
@@ -96,7 +105,7 @@ fn populate(
     let changed = cast.adopt(&frame.catalog);
     changed.iter().for_each(|&id| shapes.forget(id));
     (cast.frames, cast.eye) = (cast.frames + 1, frame.global(camera.translation));
-    for body in frame.bodies.iter().chain(&flights.bodies) {
+    for body in frame.bodies.iter().chain(&frame.extras) {
         match cast.actors.get_mut(&body.id) {
             Some(actor) if actor.entity_type == body.entity_type && !changed.contains(&body.entity_type) => {
                 actor.seen = cast.frames;
@@ -104,7 +113,7 @@ fn populate(
             _ => {
                 let Some(visual) = cast.visuals.get(&body.entity_type).cloned() else { continue };
                 let root = commands.spawn((frame.transform(&body.pose), Visibility::Inherited)).id();
-                let mut actor = Actor::new(root, body, visual, frame.kind_of(body));
+                let mut actor = Actor::new(root, body, visual, &frame.catalog.types[&body.entity_type]);
                 actor.seen = cast.frames;
                 if let Some(old) = cast.actors.insert(body.id, actor) {
                     commands.entity(old.root).despawn();
@@ -119,16 +128,12 @@ fn populate(
 }
 
 /// Looks again at each entity whose fields or look have changed.
-fn revise(
-    link: If<Res<Link>>,
-    (frame, flights, trial): (Res<Frame>, Res<Flights>, Res<Trial>),
-    mut cast: ResMut<Cast>,
-) {
-    let is_due = |body: &&crate::frame::Body| {
+fn revise(link: If<Res<Link>>, (frame, trial): (Res<Frame>, Res<Trial>), mut cast: ResMut<Cast>) {
+    let is_due = |body: &&Body| {
         let tried = trial.is_changed() && frame.is_avatar(body.id);
         cast.actors.get(&body.id).is_some_and(|it| it.revision != Some(body.revision) || it.drifts() || tried)
     };
-    let due = Vec::from_iter(frame.bodies.iter().chain(&flights.bodies).filter(is_due));
+    let due = Vec::from_iter(frame.bodies.iter().chain(&frame.extras).filter(is_due));
     let showings: Vec<_> = link.with(|replica, now| {
         let time = replica.cluster_time(now);
         let showing = |id| Some(Showing::of(replica.entity(id)?, &cast.actors[&id].visual, time));
@@ -177,7 +182,7 @@ fn ration_poses(mut cast: ResMut<Cast>, quality: Res<Quality>, camera: Single<&T
     let Cast { actors, eye, .. } = &mut *cast;
     let mut rivals = Vec::new();
     for actor in actors.values_mut().filter(|actor| actor.posed || actor.has_clips()) {
-        let offset = crate::frame::narrow(actor.pose.position - *eye);
+        let offset = narrow(actor.pose.position - *eye);
         let behind = if offset.dot(*camera.forward()) < 0.0 { 3.0 } else { 1.0 };
         // One that has bones keeps them a little longer, or two as near would take turns at every frame.
         let held = if actor.posed { 0.8 } else { 1.0 };

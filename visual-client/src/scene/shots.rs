@@ -42,8 +42,6 @@ struct Flight {
 pub(super) struct Flights {
     flights: Vec<Flight>,
     count: u64,
-    /// The projectiles in the air, to be drawn as any entity of their type is.
-    pub(super) bodies: Vec<Body>,
     /// The ends of this frame's streaks, and whether each has hit something.
     streaks: Vec<(Vector, Vector, [u8; 4], bool)>,
 }
@@ -64,18 +62,18 @@ pub(super) fn fire(
     let (eye, direction) = (frame.global(ray.origin), widen(*ray.direction).normalize());
     // What is between the camera and the avatar is not being aimed at.
     let from = eye + direction * (avatar.pose.position - eye).dot(&direction).max(0.0);
-    let hit = frame.first_hit((from, direction), AIM_M, |body| stops(&frame, body, avatar.id));
-    let target = from + direction * hit.map_or(AIM_M, |(metres, _)| metres + 0.05);
+    let hit = frame.first_solid((from, direction), AIM_M, |body| stops(&frame, body, avatar.id));
+    let target = from + direction * hit.map_or(AIM_M, |metres| metres + 0.05);
     link.with(|replica, now| replica.fire(now, target - avatar.pose.position));
 }
 
 pub(super) fn fly(
     mut news: MessageReader<News>,
-    frame: Res<Frame>,
+    mut frame: ResMut<Frame>,
     flights: ResMut<Flights>,
     mut sounds: ResMut<Sounds>,
 ) {
-    let Flights { flights, count, bodies, streaks } = flights.into_inner();
+    let Flights { flights, count, streaks } = flights.into_inner();
     for news in news.read() {
         let Event::Signal(Signal { source, position, time, kind, .. }) = &**news else { continue };
         let SignalKind::Shot { projectile, velocity, sound } = kind.clone() else { continue };
@@ -87,7 +85,7 @@ pub(super) fn fly(
             sounds.play(&sound, 1.0, 0.0, (shooter, from));
         }
     }
-    bodies.clear();
+    let mut bodies = Vec::new();
     flights.retain_mut(|flight| {
         let Some(entity_type) = frame.catalog.types.get(&flight.projectile) else { return false };
         let Some(Kind::Projectile { lifetime }) = entity_type.dynamic.as_ref().map(|it| it.kind) else {
@@ -116,6 +114,7 @@ pub(super) fn fly(
         }
         !has_hit && age_s < lifetime
     });
+    frame.extras.extend(bodies);
 }
 
 impl Flight {
@@ -124,8 +123,8 @@ impl Flight {
         let (speed, direction) = (self.velocity.norm(), self.velocity.normalize());
         let (start_m, end_m) = (self.flown_m.unwrap_or(0.0), speed * age_s);
         let ray = (self.from + direction * start_m, direction);
-        let hit = frame.first_hit(ray, (end_m - start_m).max(0.0), |body| stops(frame, body, self.shooter));
-        let head_m = hit.map_or(end_m, |(metres, _)| start_m + metres);
+        let hit = frame.first_solid(ray, (end_m - start_m).max(0.0), |body| stops(frame, body, self.shooter));
+        let head_m = hit.map_or(end_m, |metres| start_m + metres);
         self.flown_m = Some(head_m);
         let tail_m = (head_m - speed * STREAK_S).min(start_m).max(MUZZLE_M.min(head_m));
         (self.from + direction * tail_m, self.from + direction * head_m, hit.is_some())

@@ -123,7 +123,8 @@ pub(crate) fn start(app: &mut App, file: Option<&Path>, has_window: bool) -> Res
         |file: &Path| Recording::create(file).with_context(|| format!("cannot write {}", file.display()));
     let output = Output(default(), file.map(create).transpose()?);
     if has_window && file.is_none() {
-        match output.0.play() {
+        // Where there is no device, ALSA says so in eight lines that read like faults.
+        match crate::os::hushed(|| output.0.play()).flatten() {
             Ok(device) => drop(app.insert_non_send(device)),
             Err(error) => info!("there is no sound: {error:#}"),
         }

@@ -1,0 +1,30 @@
+//! Hides what could not be made out: whatever is beyond the fog, and scenery that is only a speck.
+
+use bevy::prelude::*;
+
+use super::Cast;
+use crate::camera::Orbit;
+use crate::frame::Frame;
+use crate::quality::Quality;
+
+pub(super) fn cull(
+    (frame, orbit, quality): (Res<Frame>, Res<Orbit>, Res<Quality>),
+    fog: Single<&DistanceFog>,
+    mut cast: ResMut<Cast>,
+    mut visibilities: Query<&mut Visibility>,
+) {
+    let fog_m = if let FogFalloff::Linear { end, .. } = fog.falloff { end } else { f32::INFINITY };
+    let (eye, least_size) = (cast.eye, quality.budget().least_size);
+    for (&id, actor) in &mut cast.actors {
+        let reach_m = actor.figure.reach_m;
+        let sight_m =
+            if actor.is_scenery { (fog_m + reach_m).min(reach_m / least_size) } else { fog_m + reach_m };
+        let is_far = (actor.pose.position - eye).norm_squared() > f64::from(sight_m * sight_m);
+        let hidden = is_far || (orbit.is_inside_avatar() && frame.is_avatar(id));
+        if std::mem::replace(&mut actor.hidden, hidden) != hidden
+            && let Ok(mut visibility) = visibilities.get_mut(actor.root)
+        {
+            *visibility = if hidden { Visibility::Hidden } else { Visibility::Inherited };
+        }
+    }
+}
