@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 use std::time::Duration;
 
+use dee_protocol::console::{self, Local};
 use dee_protocol::operator::{ErrorGroup, LogLine};
 use dee_protocol::time::Time;
 use dee_script::Fault;
 
+use crate::console::locals;
 use crate::limits::MAX_LINE_BYTES;
 use crate::state::State;
 
@@ -24,6 +26,7 @@ const KEPT_ERRORS: usize = 20;
 
 struct Group {
     summary: ErrorGroup,
+    locals: Vec<Local>,
     /// When it was last logged under the live content.
     logged: Option<Time>,
 }
@@ -88,12 +91,19 @@ impl Log {
             return self.write(now, false, line);
         }
         let (message, traceback) = line.split_once('\n').unwrap_or((&line, ""));
-        self.group(now, &format!("brain {brain}"), (message.to_owned(), 0), message.to_owned(), traceback);
+        self.group(
+            now,
+            &format!("brain {brain}"),
+            (message.to_owned(), 0),
+            message.to_owned(),
+            (traceback, Vec::new()),
+        );
     }
 
-    pub(crate) fn fault(&mut self, now: Time, handler: &str, fault: &Fault) {
+    pub(crate) fn fault(&mut self, state: &State, handler: &str, fault: &Fault) {
         let place = (fault.diagnostic.file.clone(), fault.diagnostic.line);
-        self.group(now, handler, place, fault.diagnostic.to_string(), &fault.traceback);
+        let evidence = (&*fault.traceback, locals(state, &fault.locals));
+        self.group(state.now, handler, place, fault.diagnostic.to_string(), evidence);
     }
 
     /// Counts an error with those of the same handler and place.
@@ -103,7 +113,7 @@ impl Log {
         handler: &str,
         place: (String, u32),
         mut message: String,
-        traceback: &str,
+        (traceback, locals): (&str, Vec<Local>),
     ) {
         self.faults += 1;
         message.truncate(message.floor_char_boundary(MAX_LINE_BYTES));
@@ -132,7 +142,7 @@ impl Log {
         let (handler, traceback) = (handler.to_owned(), traceback.to_owned());
         self.groups.insert(
             key,
-            Group { summary: ErrorGroup { handler, message, traceback, count, last: now }, logged },
+            Group { summary: ErrorGroup { handler, message, traceback, count, last: now }, locals, logged },
         );
     }
 
@@ -150,6 +160,24 @@ impl Log {
         let mut errors: Vec<_> = self.groups.values().map(|group| group.summary.clone()).collect();
         errors.sort_by_key(|group| std::cmp::Reverse(group.count));
         errors
+    }
+
+    /// The same, each with the locals of the latest.
+    pub(crate) fn faults_with_locals(&self) -> Vec<console::Fault> {
+        let fault = |group: &Group| {
+            let ErrorGroup { handler, message, traceback, count, last } = group.summary.clone();
+            console::Fault {
+                handler,
+                message,
+                traceback,
+                locals: group.locals.clone(),
+                count,
+                last: last.seconds(),
+            }
+        };
+        let mut faults: Vec<_> = self.groups.values().map(fault).collect();
+        faults.sort_by_key(|fault| std::cmp::Reverse(fault.count));
+        faults
     }
 
     pub(crate) fn take_errors(&mut self) -> Vec<String> {

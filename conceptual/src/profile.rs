@@ -1,10 +1,12 @@
 //! What each handler has cost.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use dee_protocol::operator::HandlerCost;
 use rustc_hash::FxHashMap;
 
+use crate::console::Tracer;
 use crate::state::State;
 use crate::transaction::Handler;
 
@@ -12,7 +14,9 @@ use crate::transaction::Handler;
 pub(crate) struct Profile {
     /// Time since some fixed instant. A core has no clock, so without its shell's everything takes no time.
     pub(crate) stopwatch: Option<Box<dyn Fn() -> Duration>>,
-    costs: FxHashMap<String, HandlerCost>,
+    pub(crate) tracer: Tracer,
+    /// Each with its name again, so that one look-up gives both.
+    costs: FxHashMap<Rc<str>, (Rc<str>, HandlerCost)>,
     /// The name of the running handler, in a buffer that is used again.
     running: String,
 }
@@ -39,24 +43,27 @@ impl Profile {
     }
 
     /// Counts the handler that has just run, and gives its name.
-    pub(crate) fn end(&mut self, started: Duration, failed: bool) -> &str {
+    pub(crate) fn end(&mut self, started: Duration, failed: bool) -> Rc<str> {
         let milliseconds = self.milliseconds_since(started);
-        let cost = match self.costs.get_mut(&self.running) {
+        let (name, cost) = match self.costs.get_mut(&*self.running) {
             Some(cost) => cost,
-            None => self.costs.entry(self.running.clone()).or_default(),
+            None => {
+                let name = Rc::<str>::from(&*self.running);
+                self.costs.entry(name.clone()).or_insert((name, HandlerCost::default()))
+            }
         };
         cost.calls += 1;
         cost.errors += u64::from(failed);
         cost.total_ms += milliseconds;
         cost.max_ms = cost.max_ms.max(milliseconds);
-        &self.running
+        name.clone()
     }
 
     /// Every handler that has run, the costliest first.
     pub(crate) fn costs(&self) -> Vec<HandlerCost> {
         let named =
-            |(name, cost): (&String, &HandlerCost)| HandlerCost { handler: name.clone(), ..cost.clone() };
-        let mut costs: Vec<_> = self.costs.iter().map(named).collect();
+            |(name, cost): &(Rc<str>, HandlerCost)| HandlerCost { handler: name.to_string(), ..cost.clone() };
+        let mut costs: Vec<_> = self.costs.values().map(named).collect();
         costs.sort_by(|a, b| {
             b.total_ms.total_cmp(&a.total_ms).then_with(|| (b.calls, &a.handler).cmp(&(a.calls, &b.handler)))
         });

@@ -70,7 +70,7 @@ function Vector:cross(other) end
 ---@field args? table<string, dee.Argument> Each is required unless it has a default.
 ---@field cooldown? number Seconds between one player's uses on one entity.
 ---@field when? fun(self: any, actor: any): any, string? Read-only. Whether it is on offer and, if not, why.
----@field run fun(self: any, actor: any, args: table, actors: any[]) Does it; for a timed verb, at its end.
+---@field run? fun(self: any, actor: any, args: table, actors: any[]) Does it. Required, unless it is inherited.
 ---@field key? string A hotkey, such as "E", "1", "Enter" or "F1".
 ---@field hidden? boolean Left out of menus; for buttons, hotkeys and brains.
 ---@field offers? table<string, number> What it does for a creature's needs.
@@ -400,6 +400,14 @@ function Entity:drift(field, per_second) end
 ---@field found dee.Finding[]? For `overlap`, nearest first.
 ---@field height number? For `ground_height`.
 
+---@class dee.Weapon
+---@field projectile string An entity type.
+---@field speed? number
+---@field interval? number The least seconds between shots.
+---@field rounds? integer Endless by default.
+---@field loudness? number Each shot is a noise, tagged "shot", heard this far.
+---@field sound? string
+
 ---An entity's channel to its body. A request may end with a method's name and arguments; that method is called
 ---with a `dee.Result` and those arguments once the zone has answered.
 ---@class dee.Body
@@ -453,14 +461,6 @@ function Body:overlap(ball, method, ...) end
 ---@param method string
 ---@overload fun(self, method: string, ...)
 function Body:ground_height(point, method, ...) end
-
----@class dee.Weapon
----@field projectile string An entity type.
----@field speed? number
----@field interval? number The least seconds between shots.
----@field rounds? integer Endless by default.
----@field loudness? number Each shot is a noise, tagged "shot", heard this far.
----@field sound? string
 
 ---Lets its player or brain fire.
 ---@param weapon dee.Weapon

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use mlua::Lua;
 
 use crate::diagnostic::Diagnostic;
+use crate::locals::{self, Glimpse};
 use crate::meter::Overrun;
 use crate::sandbox::Shared;
 
@@ -23,6 +24,8 @@ pub struct Fault {
     pub traceback: String,
     /// Whether the budget was spent.
     pub over_budget: bool,
+    /// The locals of the function that raised it, if they were seen.
+    pub locals: Vec<(String, Glimpse)>,
     error: Box<mlua::Error>,
 }
 
@@ -40,12 +43,16 @@ impl Fault {
         };
         let diagnostic =
             Diagnostic::new(file, line, &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)]);
+        // An earlier error may have been caught.
+        let raised = locals::take_raised()
+            .filter(|frame| frames.iter().any(|(file, line, _)| (file, *line) == (&frame.file, frame.line)));
+        let locals = raised.map(|frame| frame.locals).unwrap_or_default();
         let mut traceback = String::new();
         for (file, line, what) in frames {
             let _ =
                 write!(traceback, "{}  {file}:{line}: {what}", if traceback.is_empty() { "" } else { "\n" });
         }
-        Self { diagnostic, traceback, over_budget: false, error: Box::new(error) }
+        Self { diagnostic, traceback, over_budget: false, locals, error: Box::new(error) }
     }
 
     /// A spent budget, whatever error it ended in, if any.
@@ -92,7 +99,11 @@ fn unwrap(error: &mlua::Error) -> (String, String) {
         }
         mlua::Error::RuntimeError(text) | mlua::Error::SyntaxError { message: text, .. } => {
             let (message, trace) = text.split_once(TRACEBACK).unwrap_or((text, ""));
-            (message.trim_end().to_owned(), trace.to_owned())
+            // mlua adds a second to what `call` passes on.
+            (
+                message.trim_end().to_owned(),
+                trace.split(TRACEBACK).find(|trace| !trace.is_empty()).unwrap_or_default().to_owned(),
+            )
         }
         mlua::Error::BadArgument { pos, cause, .. } => {
             (format!("bad argument #{pos}: {}", unwrap(cause).0), String::new())

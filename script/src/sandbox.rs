@@ -13,6 +13,7 @@ use crate::convert::Host;
 use crate::diagnostic::Diagnostic;
 use crate::fault::Fault;
 use crate::library::{self, Internals};
+use crate::locals;
 use crate::meter::{Budget, Run};
 use crate::vm::Vm;
 
@@ -115,6 +116,7 @@ impl Sandbox {
     /// where the script caught the error and returned.
     pub fn run<R>(&self, budget: Budget, body: impl FnOnce() -> mlua::Result<R>) -> Result<R, Fault> {
         let run = Run::begin(budget);
+        locals::take_raised();
         self.vm.restart_count();
         let result = body();
         let Some((overrun, at)) = run.finish() else {

@@ -1,5 +1,5 @@
 //! A Lua state with the meter wired into its allocator and its instruction hook. All of the crate's unsafe
-//! code is here: mlua can neither charge for allocation nor read an upvalue.
+//! code is here: mlua can neither charge for allocation nor read an upvalue or a local.
 #![expect(unsafe_code, reason = "this module is the boundary with Lua's C API")]
 
 use std::cell::{Cell, RefCell};
@@ -7,9 +7,10 @@ use std::ffi::{CStr, c_int, c_void};
 use std::rc::Rc;
 use std::{mem, ptr};
 
-use mlua::{Function, Lua, LuaOptions, StdLib, Value, ffi};
+use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, LuaOptions, StdLib, Value, ffi};
 use rustc_hash::FxHashMap;
 
+use crate::locals;
 use crate::meter::{self, BYTES_PER_INSTRUCTION, MAX_CALL_DEPTH, MAX_STRING_BYTES, Overrun};
 
 /// Instructions between calls of the hook.
@@ -22,6 +23,8 @@ const TABLE_INSTRUCTIONS: u64 = 40;
 const TRACED_CALLS: c_int = 10;
 /// More than Lua's own header on a string.
 const STRING_OVERHEAD_BYTES: usize = 64;
+/// Where the registry has [`locals::witness`].
+const WITNESS: &CStr = c"dee.witness";
 
 /// What stands between Lua and mlua's allocator.
 pub(crate) struct Heap {
@@ -94,6 +97,7 @@ impl Vm {
         // before the heap is freed.
         unsafe { ffi::lua_setallocf(state, allocate, Rc::as_ptr(&heap).cast_mut().cast()) };
         let vm = Self { lua, heap };
+        vm.lua.set_named_registry_value(&WITNESS.to_string_lossy(), locals::witness(&vm.lua)?)?;
         vm.restart_count();
         Ok(vm)
     }
@@ -101,7 +105,10 @@ impl Vm {
     /// Starts the hook's interval afresh, so that no run pays for the one before.
     pub(crate) fn restart_count(&self) {
         // SAFETY: the state lives as long as `self.lua`. Threads made from it inherit the hook.
-        unsafe { count_every(self.heap.state, HOOK_INTERVAL) };
+        unsafe {
+            let lines = if locals::wants_lines() { ffi::LUA_MASKLINE } else { 0 };
+            ffi::lua_sethook(self.heap.state, Some(hook), ffi::LUA_MASKCOUNT | lines, HOOK_INTERVAL);
+        }
     }
 }
 
@@ -144,15 +151,23 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
 
 unsafe fn count_every(state: *mut ffi::lua_State, instructions: c_int) {
     // SAFETY: the caller gives a live thread.
-    unsafe { ffi::lua_sethook(state, Some(hook), ffi::LUA_MASKCOUNT, instructions) };
+    unsafe { ffi::lua_sethook(state, Some(hook), ffi::lua_gethookmask(state), instructions) };
 }
 
 /// Once the budget is spent this fails at every instruction, so no `pcall` or `__close` gets any further.
-unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, _: *mut ffi::lua_Debug) {
+unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, event: *mut ffi::lua_Debug) {
     // SAFETY: Lua calls a hook with a live thread that has room to push a few values. Nothing with a destructor
     // is alive here across a call that may raise an error.
     unsafe {
         let interval = ffi::lua_gethookcount(state);
+        if (*event).event == ffi::LUA_HOOKLINE {
+            if !locals::wants_lines() {
+                ffi::lua_sethook(state, Some(hook), ffi::LUA_MASKCOUNT, interval);
+            } else if game_frame(state, 0).is_some() {
+                show_frame(state, false);
+            }
+            return;
+        }
         meter::spend(interval as u64);
         if meter::overrun().is_none() {
             check_limits(state);
@@ -202,5 +217,85 @@ pub(crate) fn upvalue(lua: &Lua, function: &Function, index: u8) -> mlua::Result
             }
             ffi::lua_remove(state, -2);
         })
+    }
+}
+
+/// Calls a handler as [`Function::call`] does, so that a [`Fault`](crate::Fault) in it has its locals.
+pub fn call<R: FromLuaMulti>(
+    lua: &Lua,
+    function: &Function,
+    arguments: impl IntoLuaMulti,
+) -> mlua::Result<R> {
+    // SAFETY: the stack holds just the function and its arguments, with room for more, and is left with just the
+    // results. mlua protects the closure, which holds nothing with a destructor.
+    unsafe {
+        lua.exec_raw((function, arguments), |state| {
+            ffi::lua_pushcfunction(state, on_error);
+            ffi::lua_insert(state, 1);
+            if ffi::lua_pcall(state, ffi::lua_gettop(state) - 2, ffi::LUA_MULTRET, 1) != ffi::LUA_OK {
+                ffi::lua_error(state);
+            }
+            ffi::lua_remove(state, 1);
+        })
+    }
+}
+
+/// Runs while the calls that led to an error are still there. An error from Rust has its traceback already.
+unsafe extern "C-unwind" fn on_error(state: *mut ffi::lua_State) -> c_int {
+    // SAFETY: Lua calls it with a live thread, the error, and room to push a few values.
+    unsafe {
+        show_frame(state, true);
+        if ffi::lua_type(state, 1) != ffi::LUA_TUSERDATA {
+            let message = ffi::luaL_tolstring(state, 1, ptr::null_mut());
+            ffi::luaL_traceback(state, state, message, 0);
+        }
+    }
+    1
+}
+
+/// The call at a level of the stack, if there is one and the game wrote its function.
+unsafe fn game_frame(state: *mut ffi::lua_State, level: c_int) -> Option<ffi::lua_Debug> {
+    // SAFETY: the caller gives a live thread; `lua_Debug` is plain data; a source is never null.
+    unsafe {
+        let mut frame: ffi::lua_Debug = mem::zeroed();
+        let found = ffi::lua_getstack(state, level, &mut frame) != 0
+            && ffi::lua_getinfo(state, c"Sl".as_ptr(), &mut frame) != 0;
+        (found && frame.source.cast::<u8>().read() == b'@').then_some(frame)
+    }
+}
+
+/// Gives the innermost of the game's calls to [`locals::witness`].
+unsafe fn show_frame(state: *mut ffi::lua_State, raised: bool) {
+    /// How far down the stack it looks.
+    const LEVELS: c_int = 64;
+    // SAFETY: the caller gives a live thread. Room is checked for before each push, the call is protected, and
+    // the stack is left as it was.
+    unsafe {
+        let mut frames = (0..LEVELS).filter_map(|level| game_frame(state, level));
+        let Some(frame) =
+            frames.next().filter(|_| meter::overrun().is_none() && ffi::lua_checkstack(state, 8) != 0)
+        else {
+            return;
+        };
+        let top = ffi::lua_gettop(state);
+        ffi::lua_getfield(state, ffi::LUA_REGISTRYINDEX, WITNESS.as_ptr());
+        ffi::lua_pushboolean(state, raised.into());
+        ffi::lua_pushstring(state, frame.source);
+        ffi::lua_pushinteger(state, frame.currentline.into());
+        ffi::lua_pushinteger(state, if raised { 0 } else { frames.count() as i64 });
+        for index in (1..).take_while(|_| ffi::lua_checkstack(state, 4) != 0) {
+            let name = ffi::lua_getlocal(state, &frame, index);
+            if name.is_null() {
+                break;
+            } else if CStr::from_ptr(name) == c"(temporary)" {
+                // Lua goes on to list the rest of the stack, which has what is being pushed here.
+                ffi::lua_pop(state, 1);
+                break;
+            }
+            ffi::lua_pushstring(state, name);
+            ffi::lua_insert(state, -2);
+        }
+        ffi::lua_pcall(state, ffi::lua_gettop(state) - top - 1, 0, 0);
+        ffi::lua_settop(state, top);
     }
 }

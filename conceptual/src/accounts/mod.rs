@@ -50,8 +50,9 @@ pub(crate) struct Accounts {
     drawn: u64,
     /// The connected avatars whose own moves are taken.
     trusted: BTreeSet<EntityId>,
-    /// The content under which everyone's trust was last reviewed, and when it next is.
+    /// The content under which everyone's trust was last reviewed, and when it replaced another.
     reviewed: ContentVersion,
+    content_changed: Option<Time>,
     next_review: Option<Time>,
 }
 

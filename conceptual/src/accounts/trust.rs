@@ -18,6 +18,7 @@ const REGAINED_PER_HOUR: f64 = 0.02;
 const PROBATION: Duration = Duration::from_secs(600);
 /// One fault often shows several times over, so those of one kind count once in this long.
 const VIOLATION_INTERVAL: Duration = Duration::from_secs(1);
+const STALE_VERB_GRACE: Duration = Duration::from_secs(60);
 
 /// What a report costs, times the reporter's own trust.
 const REPORT_COST: f64 = 0.05;
@@ -102,8 +103,15 @@ impl Conceptual {
         self.actor_on(link).into_iter().for_each(|avatar| self.catch(avatar, violation));
     }
 
+    /// An actor has asked for a verb that there is not, which an honest one does only just after a reload.
+    pub(crate) fn catch_guessing(&mut self, actor: EntityId) {
+        if self.accounts.content_changed.is_none_or(|then| self.now().since(then) > STALE_VERB_GRACE) {
+            self.catch(actor, Violation::Probing);
+        }
+    }
+
     /// Lowers the trust of an avatar's account. A creature has none.
-    pub(crate) fn catch(&mut self, avatar: EntityId, violation: Violation) {
+    fn catch(&mut self, avatar: EntityId, violation: Violation) {
         self.change(|state| {
             let (name, now) = (state.account_of(avatar)?.to_owned(), state.now);
             (state.trust(&name).caught_within(VIOLATION_INTERVAL, now) != Some(violation)).then(|| {
@@ -141,7 +149,11 @@ impl Conceptual {
     pub(super) fn review_all_trust(&mut self) {
         let (now, version) = (self.now(), self.history.version());
         let due = self.accounts.next_review.take_if(|due| *due <= now).is_some();
-        if std::mem::replace(&mut self.accounts.reviewed, version) != version || due {
+        let earlier = std::mem::replace(&mut self.accounts.reviewed, version);
+        if earlier != version && earlier.0 > 0 {
+            self.accounts.content_changed = Some(now);
+        }
+        if earlier != version || due {
             let online = Vec::from_iter(self.state.borrow().online());
             online.into_iter().for_each(|avatar| self.review_trust(avatar, false));
         }

@@ -34,7 +34,8 @@ const COMMON_KEYS: [&str; 4] = ["kind", "shape", "layer", "ignores"];
 const KIND_KEYS: [&str; 10] =
     ["friction", "restitution", "mass", "ccd", "speed", "jump", "solid", "axis", "pivot", "lifetime"];
 
-fn name_of(kind: Kind) -> &'static str {
+/// A kind's name, as a declaration writes it.
+pub fn kind_name(kind: Kind) -> &'static str {
     let same = |(_, other): &&(_, Kind)| std::mem::discriminant(other) == std::mem::discriminant(&kind);
     KINDS.iter().find(same).expect("every kind is listed").0
 }
@@ -56,7 +57,7 @@ pub fn setting(dynamic: &Dynamic, key: &str, value: &Value) -> Result<Setting, S
     if !keys.clone().any(|known| known == key) {
         return Err(format!(
             "a {} body has no key {key:?} to set{}",
-            name_of(dynamic.kind),
+            kind_name(dynamic.kind),
             did_you_mean(key, keys)
         ));
     }
@@ -97,7 +98,7 @@ pub(super) fn dynamic(
         keys.iter().filter_map(|key| read_setting(key, merged.get(key)?, report)).collect();
     let kind = kind?;
     for node in KIND_KEYS.iter().filter(|key| !keys.contains(key)).filter_map(|key| own?.get(key)) {
-        report.note(&node.spot, format!("{} does not apply to the kind {:?}", node.spot, name_of(kind)));
+        report.note(&node.spot, format!("{} does not apply to the kind {:?}", node.spot, kind_name(kind)));
     }
     let axis = || merged.get("axis").and_then(|axis| axis.direction(report)).unwrap_or(UP);
     let pivot = || merged.get("pivot").and_then(|pivot| pivot.vector(report, MAX_SIZE_M)).unwrap_or_default();

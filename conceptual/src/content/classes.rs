@@ -25,7 +25,7 @@ pub(super) struct Classes {
     pub(super) linked: IndexMap<String, Rc<Class>>,
     /// Each field's declaration, for a subclass to change some keys of.
     fields: BTreeMap<String, Members<Node>>,
-    verbs: BTreeMap<String, Members<Verb>>,
+    verbs: BTreeMap<String, Members<(Node, Verb)>>,
     /// What is in each class's table, apart from handlers.
     members: BTreeMap<String, Members<LuaValue>>,
     handlers: BTreeMap<String, Handlers>,
@@ -90,13 +90,16 @@ impl Linker<'_> {
         nodes
     }
 
-    fn verbs(&self) -> Members<Verb> {
+    fn verbs(&self) -> Members<(Node, Verb)> {
         let own = &self.declaration.verbs;
         let mut verbs = self.inherit("verb", &self.classes.verbs, |name| own.contains_key(name));
         for (name, node) in own {
-            verbs.extend(
-                Verb::read(name, node, self.reader).map(|verb| (name.clone(), (self.name.to_owned(), verb))),
-            );
+            // With no `run` of its own, it changes only the keys given.
+            let inherited = verbs.get(name).filter(|_| node.get("run").is_none());
+            let node = node.over(inherited.map(|(_, (node, _))| node));
+            if let Some(verb) = Verb::read(name, &node, self.reader) {
+                verbs.insert(name.clone(), (self.name.to_owned(), (node, verb)));
+            }
         }
         verbs
     }
@@ -153,7 +156,7 @@ impl Linker<'_> {
     fn build(
         &self,
         nodes: &Members<Node>,
-        verbs: &Members<Verb>,
+        verbs: &Members<(Node, Verb)>,
         handlers: &Handlers,
     ) -> mlua::Result<Class> {
         let (node, report) = (&self.declaration.node, self.reader.report);
@@ -175,7 +178,7 @@ impl Linker<'_> {
             fields,
             methods: methods(self.declaration)?,
             own_handlers: handlers.own.clone(),
-            verbs: verbs.iter().map(|(name, (_, verb))| (name.clone(), verb.clone())).collect(),
+            verbs: verbs.iter().map(|(name, (_, (_, verb)))| (name.clone(), verb.clone())).collect(),
             version: version.unwrap_or(1),
             migrations: node
                 .get("migrate")

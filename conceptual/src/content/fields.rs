@@ -1,6 +1,6 @@
 //! Fields and verb arguments: how they are declared, and what may be written to them.
 
-use dee_protocol::interface::ValueKind;
+use dee_protocol::interface::{Argument, ValueKind};
 use dee_protocol::value::Value;
 use dee_script::{as_vector, describe};
 
@@ -147,6 +147,19 @@ impl Field {
                 Err(format!("must be one of {}, not {}", choices.join(", "), describe(&value)))
             }
             _ => Ok(value),
+        }
+    }
+
+    /// What a prompt for it needs.
+    pub fn interface(&self) -> Argument {
+        Argument {
+            name: self.name.clone(),
+            kind: self.kind.into(),
+            default: self.default.clone(),
+            min: self.min,
+            max: self.max,
+            one_of: self.one_of.clone().unwrap_or_default(),
+            max_length: self.max_length,
         }
     }
 

@@ -1,5 +1,7 @@
 //! Finds the line of a key inside a declaration. Lua knows only the line of the call, and a table has no lines.
 
+use std::ops::Range;
+
 use dee_protocol::value::Key;
 use full_moon::LuaVersion;
 use full_moon::tokenizer::{Lexer, LexerResult, Symbol, TokenType};
@@ -15,8 +17,8 @@ enum Piece {
     Other,
 }
 
-/// The tokens of one file, as far as they give tables their structure.
-pub(super) struct Outline(Vec<(Piece, u32)>);
+/// The tokens of one file, as far as they give tables their structure, each with its line and its bytes.
+pub(super) struct Outline(Vec<(Piece, u32, Range<usize>)>);
 
 impl Outline {
     pub(super) fn of(source: &str) -> Self {
@@ -26,7 +28,11 @@ impl Outline {
             return Self(Vec::new());
         };
         let tokens = tokens.iter().filter(|token| !token.token_type().is_trivia());
-        Self(tokens.map(|token| (piece(token.token_type()), token.start_position().line() as u32)).collect())
+        let outlined = tokens.map(|token| {
+            let (start, end) = (token.start_position(), token.end_position());
+            (piece(token.token_type()), start.line() as u32, start.bytes()..end.bytes())
+        });
+        Self(outlined.collect())
     }
 
     /// The line of the deepest of `keys` that is written out in the call that begins on `line`.
@@ -35,14 +41,37 @@ impl Outline {
         for key in keys {
             let Some((key_line, value)) = table.and_then(|table| self.entry(table, key)) else { break };
             line = key_line;
-            table = self.0.get(value).filter(|(piece, _)| *piece == Piece::OpenTable).map(|_| value);
+            table = self.0.get(value).filter(|(piece, ..)| *piece == Piece::OpenTable).map(|_| value);
         }
         line
     }
 
+    /// What to put in place of which bytes to give `keys` a value, in the one call that begins on `line`. There is
+    /// nothing if some table on the way is not written out there.
+    pub(super) fn setting(&self, line: u32, keys: &[&str], value: &str) -> Option<(Range<usize>, String)> {
+        let mut at = self.first_table(line)?;
+        for (depth, key) in keys.iter().enumerate() {
+            (self.0[at].0 == Piece::OpenTable).then_some(())?;
+            let Some((_, inner)) = self.entry(at, &Key::Text((*key).to_owned())) else {
+                let nested = keys[depth + 1..]
+                    .iter()
+                    .rfold(value.to_owned(), |inner, key| format!("{{ {key} = {inner} }}"));
+                return Some((self.0[at].2.end..self.0[at].2.end, format!(" {key} = {nested},")));
+            };
+            at = inner;
+        }
+        let mut depth = 0;
+        let written = self.0[at..].iter().take_while(|(piece, ..)| {
+            depth += i32::from(matches!(piece, Piece::Open | Piece::OpenTable))
+                - i32::from(*piece == Piece::Close);
+            depth > 0 || depth == 0 && *piece != Piece::Separator
+        });
+        Some((self.0[at].2.start..written.last()?.2.end, value.to_owned()))
+    }
+
     fn first_table(&self, line: u32) -> Option<usize> {
         let mut depth = 0;
-        for (at, (piece, piece_line)) in
+        for (at, (piece, piece_line, _)) in
             self.0.iter().enumerate().skip(self.0.partition_point(|piece| piece.1 < line))
         {
             match piece {

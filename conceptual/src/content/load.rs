@@ -20,30 +20,10 @@ use super::report::{Report, Spot};
 use super::settings::{self, Settings};
 use super::verbs::Verb;
 use super::{brains, classes, inspect, packages, placements, sheets, types};
+use crate::runtime;
 
 /// Adds the running engine's functions to the `dee` table, before any of the game's files run.
 type Install<'a> = &'a dyn Fn(&Sandbox, &Table) -> mlua::Result<()>;
-
-/// The functions that only a running engine has.
-const RUNTIME_FUNCTIONS: &[&str] = &[
-    "spawn",
-    "find",
-    "player",
-    "players",
-    "all",
-    "count",
-    "where",
-    "type",
-    "types",
-    "world",
-    "instance",
-    "doing",
-    "interrupt",
-    "channel",
-    "account",
-    "now",
-    "refuse",
-];
 
 /// `dee.notify`, over a table of each entity type's methods.
 const NOTIFY: &str = "
@@ -78,7 +58,7 @@ impl Content {
 
 /// Every mistake that would stop a game from loading.
 pub fn verify(folder: &Folder) -> Vec<Diagnostic> {
-    load(folder, &install_idle, Depth::Game).0.err().unwrap_or_default()
+    load(folder, &runtime::install, Depth::Game).0.err().unwrap_or_default()
 }
 
 /// Every mistake that can be found without running a handler: those of [`verify`], those in the tests and in
@@ -89,18 +69,8 @@ pub fn check(folder: &Folder) -> Vec<Diagnostic> {
 
 /// The mistakes of [`check`], and those of the game's models in use that are not broken.
 pub fn survey(folder: &Folder) -> (Vec<Diagnostic>, Vec<ModelReport>) {
-    let (content, models) = load(folder, &install_idle, Depth::Check);
+    let (content, models) = load(folder, &runtime::install, Depth::Check);
     (content.err().unwrap_or_default(), models)
-}
-
-fn install_idle(sandbox: &Sandbox, dee: &Table) -> mlua::Result<()> {
-    let lua = sandbox.lua();
-    for &name in RUNTIME_FUNCTIONS {
-        let message =
-            format!("dee.{name} can be called only inside a handler, not while the game is loading");
-        dee.set(name, lua.create_function(move |_, ()| Err::<(), _>(mlua::Error::runtime(&message)))?)?;
-    }
-    dee.set("log", lua.globals().get::<LuaValue>("print")?)
 }
 
 fn load(

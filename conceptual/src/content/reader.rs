@@ -11,7 +11,7 @@ use dee_script::Diagnostic;
 use include_dir::{Dir, DirEntry, include_dir};
 use walkdir::WalkDir;
 
-use super::assets::{ASSET_EXTENSIONS, has_extension};
+use super::assets::{ASSET_EXTENSIONS, has_extension, is_asset};
 use super::folder::{Folder, SETTINGS_FILE};
 use super::packages::{self, MANIFEST_FILE, Shelf};
 use super::report::Report;
@@ -24,6 +24,21 @@ struct Allowance {
     file_bytes: u64,
     total_bytes: usize,
     files: usize,
+}
+
+impl Allowance {
+    fn too_large(&self) -> String {
+        format!("a file may be at most {} MiB; split this one", self.file_bytes >> 20)
+    }
+
+    fn too_many(&self) -> String {
+        format!(
+            "a game may have at most {} {}, of {} MiB in all",
+            self.files,
+            self.what,
+            self.total_bytes >> 20
+        )
+    }
 }
 
 const SOURCES: Allowance =
@@ -62,6 +77,33 @@ impl Folder {
         shelf.0
     }
 
+    /// This game with some of its own text files written or, given nothing, deleted.
+    pub fn edited(
+        &self,
+        changes: impl IntoIterator<Item = (String, Option<Bytes>)>,
+    ) -> Result<Self, Diagnostic> {
+        let mut folder = self.clone();
+        for (path, bytes) in changes {
+            match bytes {
+                _ if !is_own_source(&path) => {
+                    let why = "is not game.toml, a .lua file in rules, worlds, brains or tests, or a .csv file in data";
+                    return Err(Diagnostic::new(path, 0, why));
+                }
+                Some(bytes) if bytes.len() as u64 > SOURCES.file_bytes => {
+                    return Err(Diagnostic::new(path, 0, SOURCES.too_large()));
+                }
+                Some(bytes) => folder.insert(path, bytes),
+                None => _ = Arc::make_mut(&mut folder.0).remove(&path),
+            }
+        }
+        let sizes = folder.files().filter(|(path, _)| !is_asset(path)).map(|(_, bytes)| bytes.len());
+        let (files, bytes) = sizes.fold((0, 0), |(files, bytes), size| (files + 1, bytes + size));
+        if files > SOURCES.files || bytes > SOURCES.total_bytes {
+            return Err(Diagnostic::new("", 0, SOURCES.too_many()));
+        }
+        Ok(folder.with_bundled_packages())
+    }
+
     fn insert(&mut self, path: String, bytes: Bytes) {
         Arc::make_mut(&mut self.0).insert(path, bytes);
     }
@@ -94,6 +136,21 @@ impl Folder {
 /// The names of the packages that are compiled in.
 pub(super) fn bundled_packages() -> impl Iterator<Item = &'static str> {
     BUNDLED.dirs().filter_map(|package| package.path().to_str())
+}
+
+/// Whether a path is that of a text file which [`Folder::read`] would take as the game's own.
+pub fn is_own_source(path: &str) -> bool {
+    const MAX_PATH_BYTES: usize = 255;
+    let is_plain = |step: &str| {
+        !step.is_empty()
+            && !is_dropping(step.as_ref())
+            && !step.contains(|it: char| it.is_control() || it == '\\')
+    };
+    let is_in = |(part, extensions): (&str, &[&str])| {
+        path.split('/').next() == Some(part) && has_extension(path, extensions)
+    };
+    let is_source = PACKAGE_PARTS.into_iter().chain(GAME_PARTS).any(is_in) && !is_asset(path);
+    path == SETTINGS_FILE || is_source && path.len() <= MAX_PATH_BYTES && path.split('/').all(is_plain)
 }
 
 fn is_dropping(name: &OsStr) -> bool {
@@ -188,11 +245,11 @@ impl Reader<'_> {
     }
 
     fn file(&mut self, path: String) {
-        let is_asset = has_extension(&path, ASSET_EXTENSIONS);
+        let is_asset = is_asset(&path);
         let most = if is_asset { ASSETS } else { SOURCES };
         let problem = match read_at_most(&self.root.join(&path), most.file_bytes) {
             Err(error) => format!("cannot be read: {error}"),
-            Ok(None) => format!("a file may be at most {} MiB; split this one", most.file_bytes >> 20),
+            Ok(None) => most.too_large(),
             Ok(Some(bytes)) => {
                 let (files, total) = &mut self.read[usize::from(is_asset)];
                 (*files, *total) = (*files + 1, *total + bytes.len());
@@ -200,8 +257,7 @@ impl Reader<'_> {
                 if !self.is_full() {
                     return;
                 }
-                let Allowance { what, files, total_bytes, .. } = most;
-                format!("a game may have at most {files} {what}, of {} MiB in all", total_bytes >> 20)
+                most.too_many()
             }
         };
         self.errors.push(Diagnostic::new(path, 0, problem));

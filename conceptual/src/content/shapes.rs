@@ -36,7 +36,7 @@ pub(super) fn solid(node: &Node, reader: Reader<'_>) -> Option<Shape> {
         let scale = node.get("scale").map_or(Some(Vector::repeat(1.0)), |scale| reader.scale(scale));
         let model = reader.model(value)?;
         let shape = reader.assets.collider(&model, hull, scale?);
-        shape.map_err(|why| report.add(reader.assets.fault(&model, &value.spot, &why))).ok()
+        shape.map_err(|why| report.add(reader.assets.fault(&model, &report.used_assets()[&model], &why))).ok()
     };
     match (name, node.get("scale")) {
         ("mesh", _) => collider(false),

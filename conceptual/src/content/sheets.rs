@@ -14,9 +14,9 @@ const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
 /// A line that is not blank: its number and its trimmed cells.
-struct Row {
-    line: u32,
-    cells: Vec<String>,
+pub(super) struct Row {
+    pub(super) line: u32,
+    pub(super) cells: Vec<String>,
 }
 
 impl Row {
@@ -25,13 +25,16 @@ impl Row {
     }
 }
 
-/// Every sheet of the game and its packages. One of the game's own replaces a package's of the same name.
-pub(super) fn load(folder: &Folder, packages: &[String], report: &Report) -> Value {
+/// Each sheet's name and path. One of the game's own replaces a package's of the same name.
+pub(super) fn paths(folder: &Folder, packages: &[String]) -> IndexMap<String, String> {
     let folders = packages.iter().map(|package| format!("{package}/data")).chain(["data".to_owned()]);
-    let files: IndexMap<_, _> =
-        folders.flat_map(|data| folder.under(&data, "csv")).map(|(path, name)| (name, path)).collect();
+    folders.flat_map(|data| folder.under(&data, "csv")).map(|(path, name)| (name, path)).collect()
+}
+
+/// Every sheet of the game and its packages.
+pub(super) fn load(folder: &Folder, packages: &[String], report: &Report) -> Value {
     let mut sheets = Vec::new();
-    for (name, path) in files {
+    for (name, path) in paths(folder, packages) {
         if name.contains('/') {
             report.add(Diagnostic::new(path, 1, "a sheet goes in data/ itself, not in a folder there"));
             continue;
@@ -47,16 +50,20 @@ pub(super) fn load(folder: &Folder, packages: &[String], report: &Report) -> Val
 }
 
 #[derive(Default)]
-struct Sheet {
-    key_column: String,
-    rows: Vec<SheetRow>,
+pub(super) struct Sheet {
+    pub(super) key_column: String,
+    pub(super) rows: Vec<SheetRow>,
+    /// The names of the other columns, by their places in a line.
+    pub(super) columns: BTreeMap<usize, String>,
+    /// The line of each row.
+    pub(super) lines: Vec<u32>,
 }
 
 impl Sheet {
     /// Fails if the file has no shape as a table. A mistake in one row is reported, and the rest are read.
-    fn read(path: &str, text: &str, report: &Report) -> Result<Self, Diagnostic> {
+    pub(super) fn read(path: &str, text: &str, report: &Report) -> Result<Self, Diagnostic> {
         let mistake = |line, message: String| Diagnostic::new(path, line, message);
-        let (delimiter, rows) = split(&text.replace("\r\n", "\n").replace('\r', "\n")).map_err(|line| {
+        let (delimiter, rows) = split(text).map_err(|line| {
             mistake(line, format!("row {line} opens a quotation mark that is never closed"))
         })?;
         let Some((header, rows)) = without_titles(&rows).split_first() else { return Ok(Self::default()) };
@@ -71,8 +78,8 @@ impl Sheet {
         let notation =
             Notation::of(delimiter, rows.iter().flat_map(|row| row.filled().map(|(_, cell)| cell)));
 
-        let mut sheet =
-            Self { key_column: columns.get(&key_index).cloned().unwrap_or_default(), rows: Vec::new() };
+        let mut sheet = Self { columns: columns.clone(), ..Self::default() };
+        sheet.key_column = sheet.columns.remove(&key_index).unwrap_or_default();
         let mut seen = BTreeMap::new();
         for row in rows {
             let line = row.line;
@@ -105,6 +112,7 @@ impl Sheet {
                 };
                 cell.map_err(|message| report.add(mistake(line, message))).ok()
             };
+            sheet.lines.push(line);
             sheet.rows.push((key, row.filled().skip(1).filter_map(cell).collect()));
         }
         if let Some(Row { line, .. }) = rows.last().filter(|_| sheet.ends_in_totals()) {
@@ -156,7 +164,8 @@ fn without_titles(rows: &[Row]) -> &[Row] {
 
 /// The delimiter and the rows. The delimiter is the one that Excel's `sep=` line names, or else the one that cuts
 /// most rows into as many cells as it cuts the header into. It fails with the line of an unclosed quote.
-fn split(text: &str) -> Result<(char, Vec<Row>), u32> {
+pub(super) fn split(text: &str) -> Result<(char, Vec<Row>), u32> {
+    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     if let Some(delimiter) =
         DELIMITERS.into_iter().find(|delimiter| text.starts_with(&format!("sep={delimiter}\n")))
     {

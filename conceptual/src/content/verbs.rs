@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dee_protocol::interface::{self, Argument};
+use dee_protocol::interface;
 use dee_protocol::limits::MAX_COORDINATE_M;
 use dee_protocol::timeline::Timeline;
 use dee_protocol::value::{Key, Value};
@@ -110,15 +110,6 @@ impl Verb {
 
     /// What clients are told of it.
     pub fn interface(&self) -> interface::Verb {
-        let argument = |field: &Field| Argument {
-            name: field.name.clone(),
-            kind: field.kind.into(),
-            default: field.default.clone(),
-            min: field.min,
-            max: field.max,
-            one_of: field.one_of.clone().unwrap_or_default(),
-            max_length: field.max_length,
-        };
         interface::Verb {
             name: self.name.clone(),
             label: self.label.clone(),
@@ -133,7 +124,7 @@ impl Verb {
             timed: self.timed.is_some(),
             exclusive: self.timed.as_ref().is_some_and(|timed| timed.exclusive),
             key: self.key.clone(),
-            args: self.args.values().map(argument).collect(),
+            args: self.args.values().map(Field::interface).collect(),
             offers: self.offers.iter().map(|(need, amount)| (need.clone(), *amount)).collect(),
         }
     }
@@ -145,26 +136,33 @@ impl Verb {
             Value::Table(table) => table,
             other => return Err(format!("a verb's arguments are a table, not {}", describe(other))),
         };
-        for key in given.keys() {
-            let Key::Text(name) = key else { return Err("a verb's arguments go by name".to_owned()) };
-            if !self.args.contains_key(name) {
-                let suggestion = did_you_mean(name, self.args.keys().map(String::as_str));
-                return Err(format!(
-                    "{} has no argument {}{suggestion}",
-                    self.name,
-                    describe(&name.as_str().into())
-                ));
-            }
+        let named = given.iter().map(|(key, value)| match key {
+            Key::Text(name) => Ok((name.clone(), value.clone())),
+            _ => Err("a verb's arguments go by name".to_owned()),
+        });
+        self.fit_args(named.collect::<Result<_, _>>()?).map(Value::record)
+    }
+
+    /// The same, from and to lists of names and values.
+    pub fn fit_args(&self, mut given: Vec<(String, Value)>) -> Result<Vec<(&str, Value)>, String> {
+        given.retain(|(_, value)| *value != Value::Nil);
+        if let Some((name, _)) = given.iter().find(|(name, _)| !self.args.contains_key(name)) {
+            let suggestion = did_you_mean(name, self.args.keys().map(String::as_str));
+            return Err(format!(
+                "{} has no argument {}{suggestion}",
+                self.name,
+                describe(&name.as_str().into())
+            ));
         }
-        let argument = |(name, field): (&String, &Field)| match given
-            .get(&Key::Text(name.clone()))
-            .filter(|value| **value != Value::Nil)
-            .unwrap_or(&field.default)
-        {
-            Value::Nil => Err(format!("{} needs the argument {name:?}", self.name)),
-            value => Ok((name.clone(), field.check(value.clone()).map_err(|why| format!("{name} {why}"))?)),
-        };
-        self.args.iter().map(argument).collect::<Result<Vec<_>, _>>().map(Value::record)
+        let fitted = self.args.iter().map(|(name, field)| {
+            let value =
+                given.iter_mut().rfind(|(given, _)| given == name).map(|(_, value)| std::mem::take(value));
+            match value.unwrap_or_else(|| field.default.clone()) {
+                Value::Nil => Err(format!("{} needs the argument {name:?}", self.name)),
+                value => Ok((name.as_str(), field.check(value).map_err(|why| format!("{name} {why}"))?)),
+            }
+        });
+        fitted.collect()
     }
 
     pub(super) fn read(name: &str, node: &Node, reader: Reader<'_>) -> Option<Self> {

@@ -117,6 +117,18 @@ fn only_the_models_in_use_are_reported() {
 }
 
 #[test]
+fn a_clip_or_a_bone_that_the_model_lacks_is_found() {
+    let (model, buffer) = triangle("a.bin", 1.0);
+    let rules = "dee.entity('a', { visual = { model = 'a.gltf', gaits = { wav = 0 },
+                   parts = { { model = 'a.gltf', bone = 'hand' }, { model = 'a.gltf', bone = 'hnad' } } } })";
+    let expected = [
+        r#"rules/a.lua:1: a.visual.gaits.wav: "a.gltf" has no clip "wav"; did you mean "wave"?"#,
+        r#"rules/a.lua:2: a.visual.parts[2].bone: "a.gltf" has no bone "hnad"; did you mean "hand"?"#,
+    ];
+    assert_eq!(errors(&game(rules, &[("a.gltf", &model), ("a.bin", &buffer)])), expected);
+}
+
+#[test]
 fn a_sound_that_is_cut_short_fails_the_check() {
     let rules = "dee.entity('a', { visual = { sound = 'a.wav', emotes = { b = { sound = 'b.ogg' } } } })";
     let found = errors(&game(rules, &[("a.wav", &wav()[..1000]), ("b.ogg", b"OggS")]));

@@ -132,7 +132,7 @@ fn a_wrong_class_or_verb_is_refused_by_name() {
             ),
             ("Door.verb('open', { run = f })", "with a colon"),
             ("dee.brain('grazer', {})", "dee.brain belongs in a file in brains/"),
-            ("dee.spawn('door')", "only inside a handler"),
+            ("dee.spawn('door')", "can be used in a handler, but not while files load"),
         ],
     );
 }

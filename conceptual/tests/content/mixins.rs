@@ -1,5 +1,6 @@
 //! Mixins, and handlers that chain.
 
+use dee_conceptual::content::Range;
 use dee_protocol::value::Value;
 
 use crate::{assert_each_refused, eval, load};
@@ -17,7 +18,8 @@ const RULES: &str = "
     class('Trader', { mixins = { 'Carrier' } }, 'on_join', 'pay')
     class('Shooter', { mixins = { 'Carrier' } }, 'on_join', 'on_quit')
     class('King', { extends = 'Knight' })
-    Carrier:verb('drop', { run = print })
+    Carrier:verb('drop', { label = 'Let go', range = 1, run = print })
+    Knight:verb('drop', { range = 7 })
     function King:on_join() dee.super(King).on_join(self) table.insert(self.ran, 'King') end
     dee.entity('king', { conceptual = 'King' })
     function ran(call)
@@ -32,7 +34,7 @@ fn a_mixin_reached_twice_gives_its_members_once() {
     let king = &content.classes["King"];
     assert_eq!(king.lineage, ["King", "Knight", "Trader", "Carrier", "Shooter"]);
     assert_eq!((&king.fields["coins"].default, king.fields["coins"].max), (&Value::Integer(20), Some(99.0)));
-    assert!(king.verbs.contains_key("drop"));
+    assert_eq!((&*king.verbs["drop"].label, king.verbs["drop"].range), ("Let go", Range::Metres(7.0)));
     assert_eq!(eval(&content, "ran(King.pay)"), Ok("Trader".into()));
 }
 

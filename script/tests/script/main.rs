@@ -2,6 +2,7 @@
 
 mod escapes;
 mod library;
+mod locals;
 mod patterns;
 mod read_only;
 mod values;

@@ -6,7 +6,20 @@ use dee_conceptual::content::ENGINE_NAMES;
 use dee_conceptual::{Folder, check};
 use dee_sim::{TestOptions, run_tests};
 
-const REFERENCE: &str = include_str!("../../../docs/lua.md");
+const PAGES: [&str; 6] = [
+    include_str!("../../../docs/lua.md"),
+    include_str!("../../../docs/lua/classes.md"),
+    include_str!("../../../docs/lua/entities.md"),
+    include_str!("../../../docs/lua/looks.md"),
+    include_str!("../../../docs/lua/players.md"),
+    include_str!("../../../docs/lua/tests.md"),
+];
+/// What stands in for the assets that the examples name.
+const ASSETS: [(&str, &[u8]); 3] = [
+    ("assets/person.glb", include_bytes!("../../../content/games/bunny-hunt/assets/hunter.glb")),
+    ("assets/cap.glb", include_bytes!("../../../content/games/bunny-hunt/assets/hunting_cap.glb")),
+    ("assets/thud.wav", include_bytes!("../../../content/games/bunny-hunt/assets/plant.wav")),
+];
 const DEFINITIONS: &str = include_str!("../../../content/definitions/dee.lua");
 
 /// Each test's name, and why it failed if it did.
@@ -19,13 +32,15 @@ fn outcomes(folder: &Folder) -> Vec<(String, Option<String>)> {
 }
 
 /// The reference's examples, each added to the file that the line before it names.
-fn reference_game() -> BTreeMap<&'static str, String> {
-    let mut files = BTreeMap::<_, String>::new();
-    for pair in REFERENCE.split("```").collect::<Vec<_>>().chunks_exact(2) {
+fn reference_game() -> BTreeMap<&'static str, Vec<u8>> {
+    let mut files = BTreeMap::from(ASSETS.map(|(path, bytes)| (path, bytes.to_vec())));
+    for pair in
+        PAGES.map(|page| page.split("```").collect::<Vec<_>>()).iter().flat_map(|it| it.chunks_exact(2))
+    {
         let (language, text) = pair[1].split_once('\n').unwrap();
         if language != "text" {
             let path = pair[0].trim_end().strip_suffix("`:").expect(text).rsplit('`').next().unwrap();
-            files.entry(path).or_default().push_str(text);
+            files.entry(path).or_default().extend(text.bytes());
         }
     }
     files
@@ -36,7 +51,7 @@ fn the_references_examples_make_a_game_that_passes_its_tests() {
     let folder = Folder::from_files(reference_game());
     assert_eq!(check(&folder), []);
     let outcomes = outcomes(&folder);
-    assert_eq!(outcomes.len(), REFERENCE.matches("dee.test(").count());
+    assert_eq!(outcomes.len(), PAGES.concat().matches("dee.test(").count());
     assert!(outcomes.iter().all(|(_, failure)| failure.is_none()), "{outcomes:#?}");
 }
 
@@ -77,14 +92,25 @@ fn the_definitions_have_exactly_the_keys_that_declarations_take() {
         ("dee.TypeOptions", "dee.entity('a', @)"),
         ("dee.Dynamic", "dee.entity('a', { dynamic = @ })"),
         ("dee.Visual", "dee.entity('a', { visual = @ })"),
-        ("dee.Shape", "dee.entity('a', { visual = { shape = @ } })"),
+        ("dee.Shape", "dee.entity('a', { dynamic = { shape = @ } })"),
+        ("dee.LookPart", "dee.entity('a', { visual = { parts = { @ } } })"),
+        ("dee.Light", "dee.entity('a', { visual = { light = @ } })"),
+        ("dee.Particles", "dee.entity('a', { visual = { particles = @ } })"),
+        ("dee.State", "dee.entity('a', { visual = { states = { @ } } })"),
+        ("dee.LookChange", "dee.entity('a', { visual = { states = { { look = @ } } } })"),
+        ("dee.Meter", "dee.entity('a', { visual = { hud = { @ } } })"),
+        ("dee.Step", "dee.entity('a', { visual = { emotes = { e = @ } } })"),
+        ("dee.Wardrobe", "dee.entity('a', { visual = { wardrobe = @ } })"),
+        ("dee.Brain", "dee.brain('a', @)"),
+        ("dee.BrainState", "dee.brain('a', { states = { s = @ } })"),
         ("dee.Part", "dee.entity('a', { visual = { shape = { compound = { @ } } } })"),
         ("dee.Placement", "dee.place('p', 'a', @)"),
         ("dee.PlacedJoint", "dee.entity('a') dee.place('p', 'a', { joints = { @ } })"),
     ];
     for (class, source) in declarations {
         let source = source.replace('@', "{ qqqqqqqq = 1 }");
-        let mistakes = check(&Folder::from_files([("game.toml", ""), ("worlds/main.lua", &source)]));
+        let path = if source.starts_with("dee.brain") { "brains/a.lua" } else { "worlds/main.lua" };
+        let mistakes = check(&Folder::from_files([("game.toml", ""), (path, &source)]));
         let unknown = mistakes.iter().find(|mistake| mistake.message.contains("qqqqqqqq")).expect(class);
         assert_eq!(defined(class), listed(&unknown.message), "{class}");
     }
@@ -92,41 +118,45 @@ fn the_definitions_have_exactly_the_keys_that_declarations_take() {
 
 #[test]
 fn the_definitions_have_exactly_the_names_that_a_running_engine_has() {
-    // Each probe fails with a message that lists names. What only says that it is not available yet is left out.
+    // Each probe fails with a message that lists names.
     let prelude = format!(
-        "local function list(names, probe)
+        "local function list(names)
            local kept = {{}}
-           for name in pairs(names) do
-             local _, why = pcall(probe or type, name)
-             if not tostring(why):find('not available yet') then kept[#kept + 1] = name end
-           end
+           for name in pairs(names) do kept[#kept + 1] = name end
            error('; it has ' .. table.concat(kept, ', '))
          end
-         local function members(object, properties)
+         local function members(object, ...)
            local _, why = pcall(function() return object.qqqqqqqq end)
-           for name in (why and why:match('it has (.*)') or ''):gmatch('[%w_]+') do properties[name] = true end
-           list(properties or object, function(name) object[name](object) end)
+           for _, property in ipairs({{ ... }}) do local _ = object[property] why = why .. ', ' .. property end
+           error(why, 0)
          end
          local ENGINE_NAMES = {{ {} }}",
         ENGINE_NAMES.iter().map(|name| format!("{name} = true")).collect::<Vec<_>>().join(", ")
     );
     let probes = [
-        ("dee", "list(dee, function(name) return name == 'refuse' or dee[name]() end)"),
-        ("dee.Entity", "list(ENGINE_NAMES, function(name) return mill[name] end)"),
+        ("dee", "list(dee)"),
+        ("dee.Entity", "for name in pairs(ENGINE_NAMES) do local _ = mill[name] end list(ENGINE_NAMES)"),
         ("dee.Body", "return mill.body.qqqqqqqq"),
-        ("dee.World", "members(mill.world, { name = mill.world.name })"),
+        ("dee.World", "members(mill.world, 'name', 'template')"),
+        ("dee.Look", "members(mill.look, 'label')"),
+        ("dee.Channel", "members(dee.channel('a'), 'name')"),
+        ("dee.Account", "members(dee.account(t:join('ada').avatar))"),
+        ("dee.Weapon", "t:join('ada').avatar.body:arm({ qqqqqqqq = 1 })"),
+        ("dee.Dialog", "t:join('ada').avatar:ask({ qqqqqqqq = 1, text = '' })"),
+        ("dee.Panel", "t:join('ada').avatar:show({ qqqqqqqq = 1 })"),
+        ("dee.Row", "t:join('ada').avatar:show({ rows = { { qqqqqqqq = 1 } } })"),
         ("dee.SpawnOptions", "dee.spawn('sack', { qqqqqqqq = 1 })"),
         ("dee.PlaceOptions", "dee.spawn('sack', { at = { qqqqqqqq = 1 } })"),
         ("dee.Joint", "dee.find('load').body:join(mill, { kind = 'weld', qqqqqqqq = 1 })"),
         ("dee.Test", "list(t)"),
-        ("dee.Player", "members(t:join('ada'))"),
+        ("dee.Player", "list(t:join('ada'))"),
         ("dee.BodyView", "list(t:body(dee.find('load')))"),
     ];
     let tests = probes.map(|(class, probe)| {
         format!("dee.test('{class}', function(t) local mill = dee.find('mill') {probe} end)")
     });
     let mut files = reference_game();
-    files.insert("tests/mill.lua", format!("{prelude}\n{}", tests.join("\n")));
+    files.insert("tests/mill.lua", format!("{prelude}\n{}", tests.join("\n")).into());
     let outcomes = outcomes(&Folder::from_files(files));
     assert_eq!(outcomes.len(), probes.len());
     for (class, failure) in outcomes {

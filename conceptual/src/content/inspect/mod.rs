@@ -6,6 +6,7 @@
 
 mod flow;
 mod names;
+mod rigs;
 
 use std::collections::BTreeSet;
 
@@ -77,6 +78,9 @@ pub(super) fn run(
         }));
     }
     content.classes.values().for_each(|class| check_handler_names(class, folder, registry));
+    for visual in registry.declared.borrow().types.values().filter_map(|node| node.get("visual")) {
+        rigs::check(visual, &content.assets, &registry.report);
+    }
     Ok(())
 }
 
