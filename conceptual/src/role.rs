@@ -38,6 +38,7 @@ pub struct Conceptual {
     pub(crate) creatures: Creatures,
     pub(crate) history: History,
     pub(crate) placed: Placed,
+    pub(crate) undos: crate::console::edit_mode::Undos,
     pub(crate) log: Log,
     pub(crate) profile: Profile,
     /// Due timers of entities that are waiting for a zone's answer.

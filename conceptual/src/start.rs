@@ -99,6 +99,7 @@ impl Conceptual {
             creatures: Default::default(),
             history,
             placed: Default::default(),
+            undos: Default::default(),
             log: Default::default(),
             profile: Default::default(),
             waiting_timers: Default::default(),

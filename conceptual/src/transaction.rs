@@ -44,13 +44,21 @@ impl Conceptual {
             Handler::Other(_) => (None, false),
         };
         let started = self.profile.begin(handler, &self.state.borrow());
-        let result =
-            self.rules.run(&self.state, Run { acting, read_only, seed: self.random.next_u64() }, body);
+        let run = Run { acting, read_only, seed: self.random.next_u64() };
+        let (result, lines) = if !read_only && self.profile.tracer.wants(acting, self.now()) {
+            let (result, lines) = dee_script::record(|| self.rules.run(&self.state, run, body));
+            (result, Some(lines))
+        } else {
+            (self.rules.run(&self.state, run, body), None)
+        };
         let fault = if let Err(Failure::Fault(fault)) = &result { Some(fault) } else { None };
         let name = self.profile.end(started, fault.is_some());
         self.log.collect(&mut self.state.borrow_mut());
         if let Some(fault) = fault {
-            self.log.fault(self.state.borrow().now, name, fault);
+            self.log.fault(&self.state.borrow(), &name, fault);
+        }
+        if !read_only || fault.is_some() {
+            self.note_run(name, acting, result.as_ref().err(), lines);
         }
         self.accept_steps();
         result

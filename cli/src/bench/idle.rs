@@ -46,9 +46,12 @@ pub(super) fn run(options: &Options) -> Result<Json> {
     let (depots, started) = (options.entities.div_ceil(CRATES_PER_DEPOT), Instant::now());
     let entities = depots * CRATES_PER_DEPOT;
     progress(format_args!("making {entities} entities, and letting each fall asleep"));
+    let mut restart = Duration::ZERO;
     for first in (0..depots).step_by(DEPOTS_PER_RUN as usize) {
         build(&mut world, first..(first + DEPOTS_PER_RUN).min(depots), depots)?;
+        let stopping = Instant::now();
         world = world.restart()?;
+        restart = stopping.elapsed();
     }
     wait_for(&mut world, "the zones to be unloaded", |report| report.bodies == 0)?;
     let making = started.elapsed();
@@ -64,6 +67,7 @@ pub(super) fn run(options: &Options) -> Result<Json> {
         "bytes_per_entity": figure((full_bytes - empty_bytes) / entities as f64),
         "empty_cpu_percent": figure(empty_percent),
         "rss_mb": figure(full_bytes / f64::from(1 << 20)),
+        "restart_seconds": figure(restart.as_secs_f64()),
         "making_seconds": figure(making.as_secs_f64()),
     }))
 }

@@ -1,6 +1,7 @@
 //! The rules' shell: the game folder, a thread that writes one group of transactions while the next runs, and
 //! another that checks passwords.
 
+use std::collections::vec_deque;
 use std::sync::mpsc as blocking;
 use std::task::{Context, Poll};
 use std::thread::JoinHandle;
@@ -10,6 +11,7 @@ use anyhow::{Context as _, Result, anyhow};
 use dee_conceptual::{
     Commit, Conceptual, Folder, LeaseRole, PasswordJob, PasswordOutcome, Store, StoreError, Stored,
 };
+use dee_protocol::message::{Message, ToConceptual};
 use dee_protocol::operator::Report;
 use dee_protocol::role::{Core, Outbox, Role};
 use dee_protocol::time::Time;
@@ -21,6 +23,7 @@ use super::meters::{Histogram, Meters};
 use crate::args::NodeArgs;
 use crate::commands::check;
 use crate::data::Claim;
+use crate::link::LinkEvent;
 use crate::operator::Access;
 use crate::{output, store};
 
@@ -145,6 +148,13 @@ impl RulesShell {
 impl Shell for RulesShell {
     fn core(&mut self) -> &mut dyn Core {
         &mut self.core
+    }
+
+    fn foresee(&mut self, events: vec_deque::Iter<'_, LinkEvent>) {
+        self.core.foresee(events.filter_map(|event| match event {
+            LinkEvent::Message(_, Message::Conceptual(ToConceptual::Act(_, act, _))) => Some(act),
+            _ => None,
+        }));
     }
 
     fn poll_outside(&mut self, cx: &mut Context<'_>) -> Poll<()> {

@@ -1,6 +1,7 @@
 //! Entities by square, for finding what lies in a zone without visiting empty space.
 
 use std::collections::BTreeMap;
+use std::mem;
 
 use dee_protocol::ids::{EntityId, WorldId, ZoneId};
 use dee_protocol::space::{Bounds, Vector};
@@ -9,17 +10,39 @@ use dee_protocol::space::{Bounds, Vector};
 const FINEST_CELL_M: f64 = 64.0;
 
 /// Entities, each filed under one square.
-pub(super) struct Grid<V>(pub(super) BTreeMap<(ZoneId, EntityId), V>);
+pub(super) struct Grid<V> {
+    filed: BTreeMap<(ZoneId, EntityId), V>,
+    /// What a start has read and not yet filed. One sort is several times quicker than filing each.
+    heap: Vec<((ZoneId, EntityId), V)>,
+}
 
 impl<V> Default for Grid<V> {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        Self { filed: BTreeMap::new(), heap: Vec::new() }
     }
 }
 
 impl<V> Grid<V> {
+    /// In bulk, it is not there until [`Self::sort_in`].
+    pub(super) fn insert(&mut self, square: ZoneId, id: EntityId, value: V, in_bulk: bool) {
+        if in_bulk {
+            self.heap.push(((square, id), value));
+        } else {
+            self.filed.insert((square, id), value);
+        }
+    }
+
+    pub(super) fn sort_in(&mut self) {
+        self.heap.sort_unstable_by_key(|(key, _)| *key);
+        self.filed.append(&mut BTreeMap::from_iter(mem::take(&mut self.heap)));
+    }
+
+    pub(super) fn remove(&mut self, square: ZoneId, id: EntityId) -> Option<V> {
+        self.filed.remove(&(square, id))
+    }
+
     pub(super) fn at(&self, square: ZoneId) -> impl Iterator<Item = (EntityId, &V)> {
-        self.0
+        self.filed
             .range((square, EntityId(0))..=(square, EntityId(u64::MAX)))
             .map(|((_, id), value)| (*id, value))
     }
@@ -28,7 +51,7 @@ impl<V> Grid<V> {
     pub(super) fn occupied(&self, first: ZoneId, last: ZoneId) -> Vec<ZoneId> {
         let (mut found, mut from) = (Vec::new(), (first, EntityId(0)));
         while let Some(((square, _), _)) =
-            self.0.range(from..).next().filter(|((square, _), _)| *square <= last)
+            self.filed.range(from..).next().filter(|((square, _), _)| *square <= last)
         {
             from = if square.z < first.z {
                 (ZoneId { z: first.z, ..*square }, EntityId(0))
@@ -60,19 +83,20 @@ fn square(world: WorldId, level: u8, position: Vector) -> ZoneId {
 }
 
 impl Extents {
-    pub(super) fn insert(&mut self, id: EntityId, world: WorldId, bounds: Bounds) -> Cell {
+    pub(super) fn insert(&mut self, id: EntityId, world: WorldId, bounds: Bounds, in_bulk: bool) -> Cell {
         let size = bounds.max - bounds.min;
         let level = (size.x.max(size.z) / FINEST_CELL_M).log2().ceil() as u8;
         let cell = Cell { level, square: square(world, level, bounds.min) };
-        self.0.entry(level).or_default().0.insert((cell.square, id), bounds);
+        self.0.entry(level).or_default().insert(cell.square, id, bounds, in_bulk);
         cell
     }
 
+    pub(super) fn sort_in(&mut self) {
+        self.0.values_mut().for_each(Grid::sort_in);
+    }
+
     pub(super) fn remove(&mut self, id: EntityId, cell: Cell) -> Bounds {
-        self.0
-            .get_mut(&cell.level)
-            .and_then(|grid| grid.0.remove(&(cell.square, id)))
-            .expect("it was filed there")
+        self.0.get_mut(&cell.level).and_then(|grid| grid.remove(cell.square, id)).expect("it was filed there")
     }
 
     pub(super) fn overlapping(&self, world: WorldId, area: Bounds) -> Vec<EntityId> {

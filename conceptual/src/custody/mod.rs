@@ -41,6 +41,8 @@ pub(crate) struct Custody {
     /// The bodies that will be loaded when their zone opens.
     parked: Grid<()>,
     scenery: Extents,
+    /// Whether a start is filling those two.
+    restoring: bool,
     unreviewed: BTreeSet<EntityId>,
     /// Bodies whose review depends on whether they have an owner.
     after_roll: BTreeSet<EntityId>,
@@ -93,7 +95,7 @@ impl Custody {
 
     fn unpark(&mut self, id: EntityId, filing: &mut Filing) {
         if let Some(zone) = filing.parked.take() {
-            self.parked.0.remove(&(zone, id));
+            self.parked.remove(zone, id);
         }
     }
 }
@@ -156,10 +158,19 @@ impl Conceptual {
         }
     }
 
-    /// Takes charge of a body from the store.
-    pub(crate) fn body_restored(&mut self, id: EntityId) {
-        self.index_scenery(id);
-        self.review_body(id);
+    /// Takes charge of the bodies that a start has read. No roll has been called, so each is only filed.
+    pub(crate) fn bodies_restored(&mut self, bodies: &[EntityId]) {
+        if bodies.is_empty() {
+            return;
+        }
+        self.custody.restoring = true;
+        for &id in bodies {
+            self.index_scenery(id);
+            self.review_body(id);
+        }
+        self.custody.restoring = false;
+        self.custody.parked.sort_in();
+        self.custody.scenery.sort_in();
     }
 
     /// Removes every trace of a body that its entity no longer has.

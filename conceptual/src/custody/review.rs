@@ -81,7 +81,7 @@ impl Conceptual {
             return self.custody.loads.entry(zone).or_default().push(record);
         }
         state.body_mut(id).expect("it is under review").filing.parked = Some(zone);
-        self.custody.parked.0.insert((zone, id), ());
+        self.custody.parked.insert(zone, id, (), self.custody.restoring);
         if restless {
             self.custody.want(zone);
         }

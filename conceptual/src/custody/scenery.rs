@@ -45,7 +45,8 @@ impl Conceptual {
         let old = body.filing.scenery.take().map(|cell| (cell.square.world, index.remove(id, cell)));
         let scenery = catalog.types.get(&record.entity_type).filter(|it| it.is_scenery() && !lifted);
         let new = scenery.map(|entity_type| (record.world, entity_type.bounds(&record.pose)));
-        body.filing.scenery = new.map(|(world, bounds)| index.insert(id, world, bounds));
+        body.filing.scenery =
+            new.map(|(world, bounds)| index.insert(id, world, bounds, self.custody.restoring));
         (old, new)
     }
 

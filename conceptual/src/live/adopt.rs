@@ -225,9 +225,7 @@ impl Conceptual {
         self.announce_content(&old, &new);
         self.keep(aftermath, restored);
         self.announce_brains(&old);
-        if !starting {
-            self.review_doings();
-        }
+        self.review_doings();
         if changed {
             self.record_version(&candidate, files, &change);
         }
@@ -240,7 +238,7 @@ impl Conceptual {
     fn keep(&mut self, aftermath: Aftermath, restored: &[EntityId]) {
         // The steps are set aside, so that stored bodies are filed before anything follows from a change to one.
         let steps = mem::take(&mut self.state.borrow_mut().steps);
-        restored.iter().for_each(|id| self.body_restored(*id));
+        self.bodies_restored(restored);
         self.state.borrow_mut().steps = steps;
         self.accept_steps();
         aftermath.reshaped.into_iter().for_each(|id| self.body_redefined(id));

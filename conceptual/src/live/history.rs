@@ -151,8 +151,12 @@ impl History {
             Some(folder) => (folder, "the folder was refused"),
             None => (&self.accepted, "it was rolled back"),
         };
-        let files =
-            delta(&self.live, folder).into_iter().map(|(path, _)| format!("{path} differs, since {why}"));
+        let files = delta(&self.live, folder).into_iter().map(|(path, _)| {
+            let last =
+                self.versions.iter().rfind(|version| version.files.iter().any(|(other, _)| *other == path));
+            let edited = self.refused.is_none() && last.is_some_and(|last| last.summary.starts_with("edit"));
+            format!("{path} differs, since {}", if edited { "it was edited in the console" } else { why })
+        });
         let tunes = self.tunes().into_iter().map(|(name, tune)| {
             format!("{name} is tuned to {}, from {}", describe(&tune.value), describe(&tune.base))
         });

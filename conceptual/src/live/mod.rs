@@ -4,6 +4,7 @@
 
 mod adopt;
 mod assets;
+mod edits;
 mod history;
 mod layout;
 mod migrate;
@@ -36,7 +37,7 @@ pub(crate) struct Candidate {
 }
 
 pub(crate) fn folder(files: &Files) -> Folder {
-    Folder::from_files(files.clone())
+    Folder::sharing(files.clone())
 }
 
 fn load(files: &Files) -> Result<Rc<Vm>, Vec<Diagnostic>> {

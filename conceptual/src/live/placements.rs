@@ -153,6 +153,9 @@ impl<'a> Adoption<'a> {
             if self.state.borrow().world_named(&new.world).is_err() {
                 continue;
             }
+            // An export that is put back into its own game must not double what was built there.
+            let original = self.state.borrow().original_of(new);
+            original.into_iter().for_each(|id| self.remove(id));
             let created = create(&mut self.state.borrow_mut(), new);
             match created {
                 Ok(id) => born.push((id, new)),
@@ -262,6 +265,18 @@ impl Conceptual {
             self.journal.changes().put(RowKey::of(Kind::Placement, id), None::<()>);
         }
         self.forget_zones(instance);
+    }
+
+    /// Makes an entity the one that a line stands for, if `old` was and had the same name.
+    pub(crate) fn pass_placement(&mut self, old: EntityId, new: EntityId) {
+        let state = self.state.borrow();
+        let lines =
+            state.get(new).and_then(|_| self.placed.0.get(&state.schema.world_name(state.world_of(new))));
+        let line = lines.and_then(|lines| lines.get(state.get(new)?.name.as_deref()?));
+        let Some((_, line)) = line.filter(|(id, _)| *id == old).cloned() else { return };
+        drop(state);
+        self.store_placement(old, Outcome::Gone(line.clone()));
+        self.store_placement(new, Outcome::Stands(line));
     }
 
     pub(crate) fn store_placement(&mut self, id: EntityId, outcome: Outcome) {

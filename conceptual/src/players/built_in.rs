@@ -20,7 +20,7 @@ fn argument<'a>(act: &'a Act, name: &str) -> &'a Value {
 pub(super) fn addressee(state: &State, actor: EntityId, act: &Act) -> Option<EntityId> {
     match &*act.verb {
         built_in::ANSWER => state.asked(actor)?.1.listener.as_ref().map(|(listener, _)| *listener),
-        built_in::CANCEL | built_in::DRESS | built_in::REPORT => None,
+        built_in::CANCEL | built_in::DRESS | built_in::REPORT | built_in::EDIT => None,
         _ => Some(act.target),
     }
 }
@@ -29,6 +29,7 @@ impl Conceptual {
     pub(super) fn run_built_in(&mut self, actor: EntityId, act: &Act) -> Result<(), String> {
         match &*act.verb {
             built_in::ANSWER => self.take_answer(actor, argument(act, "dialog"), argument(act, "choice")),
+            built_in::EDIT => self.run_edit(actor, act),
             built_in::CANCEL => {
                 self.state.borrow().doing(actor).ok_or("You are not doing anything.")?;
                 self.interrupt(actor);

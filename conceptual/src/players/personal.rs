@@ -106,7 +106,7 @@ impl Conceptual {
         }
     }
 
-    fn pass(&mut self, actor: EntityId, message: ToClient) {
+    pub(crate) fn pass(&mut self, actor: EntityId, message: ToClient) {
         if let Some((gateway, connection)) = self.link_of(actor) {
             self.journal.reply(gateway, ToGateway::Client(connection, message));
         }

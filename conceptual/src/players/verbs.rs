@@ -1,6 +1,7 @@
 //! Verbs: each numbered use takes effect once and in order, after the engine's checks and the class's own.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::hint::black_box;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -88,6 +89,25 @@ impl Conceptual {
         }
     }
 
+    /// Brings the entities that some verbs name into the processor's cache, and changes nothing. Fetching a
+    /// burst's together takes little longer than fetching one.
+    pub fn foresee<'a>(&self, acts: impl Iterator<Item = &'a Act>) {
+        let named = acts.flat_map(|act| {
+            let given = act
+                .args
+                .iter()
+                .filter_map(|(_, it)| if let Value::Entity(id) = it { Some(*id) } else { None });
+            given.chain([act.target])
+        });
+        let (state, named) = (self.state.borrow(), Vec::from_iter(named));
+        // One pass for each pointer that is followed, so that no load in a pass waits for another.
+        let entities = Vec::from_iter(named.into_iter().filter_map(|id| state.get(id)));
+        let fields = Vec::from_iter(entities.into_iter().map(|it| (it.entity_type, it.fields.first())));
+        for (entity_type, first) in fields {
+            black_box((entity_type, first.map(|(name, value)| (name.len(), matches!(value, Value::Nil)))));
+        }
+    }
+
     /// Runs the verbs whose entities have had their answers, and refuses those that have waited too long.
     pub(crate) fn resume_verbs(&mut self) {
         if !self.stopped {
@@ -148,12 +168,15 @@ impl Conceptual {
         self.state.borrow().blueprint(id)?.declared.class.clone()
     }
 
-    fn run_verb(&mut self, actor: EntityId, act: Act, reach: Option<Reach>) -> Result<(), String> {
+    pub(crate) fn run_verb(&mut self, actor: EntityId, act: Act, reach: Option<Reach>) -> Result<(), String> {
         self.state.borrow().get(actor).ok_or("You are not there any more.")?;
         let target = act.target;
         let class = self.class_of(target);
         let Some(verb) = class.as_ref().and_then(|class| class.verbs.get(&act.verb)) else {
             self.state.borrow().get(target).ok_or(GONE)?;
+            if !act.verb.starts_with('$') {
+                self.catch_guessing(actor);
+            }
             return self.run_built_in(actor, &act);
         };
         check_offer(&self.state.borrow(), actor, target, verb, reach)?;
@@ -162,10 +185,15 @@ impl Conceptual {
             check_argument(&self.state.borrow(), value)
                 .map_err(|reason| shortened(format!("{name} {reason}")))?;
         }
-        let args = verb.check_args(&Value::record(act.args)).map_err(shortened)?;
+        let args = verb.fit_args(act.args).map_err(shortened)?;
+        self.profile.tracer.actor = Some(actor);
         self.transact(Handler::Verb(target, &verb.name), |runtime, lua| match &verb.timed {
-            None => verb.run.call((Handle::Entity(target), Handle::Entity(actor), to_lua(lua, &args)?)),
-            Some(timed) => runtime.begin((actor, target), (verb, timed), args),
+            None => {
+                let table = lua.create_table_with_capacity(0, args.len())?;
+                args.iter().try_for_each(|(name, value)| table.raw_set(*name, to_lua(lua, value)?))?;
+                dee_script::call(lua, &verb.run, (Handle::Entity(target), Handle::Entity(actor), table))
+            }
+            Some(timed) => runtime.begin((actor, target), (verb, timed), Value::record(args)),
         })
         .map_err(|failure| self.refused(actor, target, verb, failure))?;
         if verb.cooldown_s > 0.0 {
@@ -189,8 +217,8 @@ impl Conceptual {
 
     fn ask_when(&mut self, actor: EntityId, target: EntityId, verb: &Verb) -> Result<(), Failure> {
         let Some(when) = &verb.when else { return Ok(()) };
-        self.transact(Handler::When(target, &verb.name), |_, _| {
-            Ok(match when.call((Handle::Entity(target), Handle::Entity(actor)))? {
+        self.transact(Handler::When(target, &verb.name), |_, lua| {
+            Ok(match dee_script::call(lua, when, (Handle::Entity(target), Handle::Entity(actor)))? {
                 (true, _) => Ok(()),
                 (false, LuaValue::String(reason)) => Err(shortened(reason.to_string_lossy())),
                 (false, _) => Err("You cannot do that now.".to_owned()),

@@ -90,8 +90,11 @@ impl Runtime {
             Span::Seconds(seconds) => *seconds,
             Span::Computed(function) => {
                 let lua = self.lua();
-                let seconds =
-                    function.call((Handle::Entity(target), Handle::Entity(actor), to_lua(&lua, args)?))?;
+                let seconds = dee_script::call(
+                    &lua,
+                    function,
+                    (Handle::Entity(target), Handle::Entity(actor), to_lua(&lua, args)?),
+                )?;
                 options::number(options::data(&lua, &seconds, WHAT)?, 0.0..=MAX_SECONDS, WHAT)
                     .map_err(mlua::Error::RuntimeError)?
             }
@@ -144,7 +147,11 @@ impl Runtime {
         let actors = lua.create_sequence_from(party.iter().map(|(actor, _)| Handle::Entity(*actor)))?;
         let args = to_lua(&lua, &doing.args)?;
         self.acting_as(doing.target, || {
-            handler.call((Handle::Entity(doing.target), Handle::Entity(actor), args, actors))
+            dee_script::call(
+                &lua,
+                handler,
+                (Handle::Entity(doing.target), Handle::Entity(actor), args, actors),
+            )
         })
     }
 }

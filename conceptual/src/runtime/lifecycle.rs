@@ -165,16 +165,19 @@ impl Runtime {
         args: &[Value],
     ) -> mlua::Result<()> {
         match self.method(id, method)? {
-            Some(function) => {
-                function.call((Handle::Entity(id), MultiValue::from_vec(arguments(lua, args)?)))
-            }
+            Some(function) => dee_script::call(
+                lua,
+                &function,
+                (Handle::Entity(id), MultiValue::from_vec(arguments(lua, args)?)),
+            ),
             None => self.read(|state| state.check_method(id, method)),
         }
     }
 
     /// Calls one of an entity's handlers, if its class has it.
     pub(crate) fn call(&self, id: EntityId, handler: &str, args: impl IntoLuaMulti) -> mlua::Result<()> {
-        self.method(id, handler)?.map_or(Ok(()), |method| method.call((Handle::Entity(id), args)))
+        self.method(id, handler)?
+            .map_or(Ok(()), |method| dee_script::call(&self.lua(), &method, (Handle::Entity(id), args)))
     }
 
     /// Calls a handler from inside another, with its own entity as the acting one.

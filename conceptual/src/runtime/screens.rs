@@ -110,7 +110,7 @@ pub fn panel_value(panel: &Panel) -> Value {
         let opacity = if a == u8::MAX { String::new() } else { format!("{a:02x}") };
         Value::Text(format!("#{r:02x}{g:02x}{b:02x}{opacity}"))
     };
-    let meter = |(value, max)| Value::list([value, max].map(Value::Number));
+    let meter = |(value, max)| Value::record([("value", Value::Number(value)), ("max", Value::Number(max))]);
     let row = |row: &Row| {
         if *row == (Row { text: row.text.clone(), ..Row::default() }) {
             return row.text.as_str().into();

@@ -36,6 +36,11 @@ impl Timers {
         self.all.get(&number)
     }
 
+    pub(crate) fn of(&self, id: EntityId) -> impl Iterator<Item = &Timer> {
+        let from = self.by_method.range((id, "".into(), false, 0)..);
+        from.take_while(move |timer| timer.0 == id).map(|timer| &self.all[&timer.3])
+    }
+
     pub(crate) fn next_due(&self) -> Option<Time> {
         self.queue.first().map(|(due, _)| *due)
     }

@@ -2,10 +2,12 @@
 //!
 //! A row remembers the last log entry folded into it, so a fold that a crash cuts short can be done again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
+use std::mem;
 
 use bytes::Bytes;
 use dee_protocol::wire;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::change::{self, Changes, HEADER_BYTES, Operation};
@@ -36,13 +38,21 @@ pub(super) struct Fold {
     read: i64,
     /// The last that this fold covers.
     through: i64,
-    rows: BTreeMap<Columns, Pending>,
+    /// The changes that have been read, until all have.
+    gathered: FxHashMap<Columns, Pending>,
+    /// From then on, the rows still to be written, in order of key.
+    rows: VecDeque<(Columns, Pending)>,
 }
 
 impl Fold {
     /// Starts on everything that is in the log now.
     pub(super) fn begin(header: &Header) -> Self {
-        Self { read: header.folded, through: header.last, rows: BTreeMap::new() }
+        Self {
+            read: header.folded,
+            through: header.last,
+            gathered: FxHashMap::default(),
+            rows: VecDeque::new(),
+        }
     }
 
     /// Does the work that a commit of this size pays for, and says whether the fold is finished.
@@ -76,6 +86,11 @@ impl Fold {
                 self.take_in(entry)?;
             }
         }
+        if self.read == self.through {
+            let mut rows = Vec::from_iter(mem::take(&mut self.gathered));
+            rows.sort_unstable_by_key(|(key, _)| *key);
+            self.rows = rows.into();
+        }
         Ok(bytes)
     }
 
@@ -90,7 +105,7 @@ impl Fold {
         while !rest.is_empty() {
             let (operation, key, payload) =
                 change::take(&mut rest).ok_or_else(|| self.next_entry("is malformed"))?;
-            let Pending(changes) = self.rows.entry(database::columns(key)).or_default();
+            let Pending(changes) = self.gathered.entry(database::columns(key)).or_default();
             if operation.replaces() {
                 changes.clear();
             }
@@ -108,7 +123,7 @@ impl Fold {
         let mut batch = Vec::new();
         while *allowance > 0
             && batch.len() < BATCH
-            && let Some((key, pending)) = self.rows.pop_first()
+            && let Some((key, pending)) = self.rows.pop_front()
         {
             *allowance = allowance.saturating_sub(pending.bytes());
             batch.push((key, pending));

@@ -1,12 +1,15 @@
 //! Who has each body, through loads, saves, roll calls and restarts, and the events that bodies report.
 
+use dee_conceptual::{Conceptual, StoreError};
+use dee_protocol::ids::NodeId;
 use dee_protocol::ids::{EntityId, Epoch, Term, WorldId, ZoneId};
 use dee_protocol::message::{Mail, SceneryChange, ToConceptual, ToManager};
+use dee_protocol::operator::{Call, RulesCommand};
 use dee_protocol::record::{BodyRecord, Contact, Event, Save};
 use dee_protocol::space::Vector;
 use serde_json::json;
 
-use crate::rig::{HOME, MANAGER, Rig};
+use crate::rig::{HOME, MANAGER, Rig, folder};
 
 const RULES: &str = r#"
 local Pad = dee.class("Pad", { fields = { log = { default = {} } } })
@@ -262,4 +265,26 @@ fn a_new_sensor_or_a_removed_floor_wakes_only_a_zone_with_a_body_there() {
         rig.eval(change);
         assert_eq!(rig.needs(), needed, "{change}");
     }
+}
+
+#[test]
+fn a_replaced_process_cannot_commit_once_its_successor_has() {
+    let mut rig = Rig::new("", "");
+    let stored = rig.store.load().unwrap();
+    let mut successor = Conceptual::start(folder(&rig.files), stored, rig.now, 2).unwrap();
+    rig.store.commit(&successor.take_commit().unwrap()).unwrap();
+    let call = Call { caller: NodeId(9), number: 1 };
+    rig.deliver(MANAGER, ToConceptual::Command(call, RulesCommand::Eval("dee.spawn('crate')".into())));
+    let late = rig.rules.take_commit().unwrap();
+    assert!(matches!(rig.store.commit(&late), Err(StoreError::Fenced { .. })));
+}
+
+#[test]
+fn a_replaced_managers_late_saves_are_ignored() {
+    let mut rig = Rig::new("", "dee.place('box', 'crate', { at = { 5, 1, 5 } })");
+    let id = rig.id("box");
+    let mut record = rig.own(id);
+    record.pose.position.x = 9.0;
+    rig.deliver(NodeId(7), ToConceptual::Saves(rig.term, vec![Save { record, released: false }]));
+    assert_eq!(rig.rules.stored_body(id).unwrap().position.x, 5.0);
 }

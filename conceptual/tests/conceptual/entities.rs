@@ -82,7 +82,7 @@ fn mistakes_in_calls_name_the_nearest_valid_thing() {
         ("dee.find('rex').destroy()", "call it with a colon"),
         ("dee.find('rex'):tell('hi')", "is not one"),
         ("dee.find('rex').body:locate()", "has no body"),
-        ("dee.find('rex'):put_in(dee.find('tom'))", "put_in"),
+        ("dee.find('rex'):put_in('tom')", "a holder must be an entity"),
     ] {
         rig.refuses(lua, reason);
     }

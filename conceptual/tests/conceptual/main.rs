@@ -1,10 +1,20 @@
 //! The rules, driven alone: each test plays the manager and a gateway, over a real store.
 
+mod accounts;
+mod assets;
+mod console;
+mod creatures;
 mod custody;
+mod drift;
+mod edit_mode;
+mod editing_content;
 mod entities;
 mod fields;
 mod history;
+mod holding;
+mod instances;
 mod items;
+mod lookups;
 mod lua_tests;
 mod migrations;
 mod properties;
@@ -13,5 +23,8 @@ mod requests;
 mod rig;
 mod scripts;
 mod sessions;
+mod showing;
+mod standing;
+mod timed;
 mod timers;
 mod verbs;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use dee_conceptual::{Conceptual, Diagnostic, Folder, Store};
-use dee_protocol::client::{Act, Hello, Notice};
+use dee_protocol::client::{Act, Hello, Notice, ToClient};
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId, Term, WorldId, ZoneId};
 use dee_protocol::message::{Mail, Message, Reach, ToConceptual, ToGateway, ToManager};
 use dee_protocol::operator::{Answer, Call, ContentChange, RulesCommand};
@@ -59,6 +59,7 @@ pub(crate) struct Rig {
     pub(crate) term: Term,
     pub(crate) to_manager: Vec<ToManager>,
     pub(crate) to_gateway: Vec<ToGateway>,
+    pub(crate) to_brains: Vec<(NodeId, ToGateway)>,
     pub(crate) committed_bytes: usize,
     last_number: u64,
 }
@@ -80,6 +81,7 @@ impl Rig {
             term: Term(0),
             to_manager,
             to_gateway,
+            to_brains: Vec::new(),
             committed_bytes: 0,
             last_number: 0,
         };
@@ -114,7 +116,7 @@ impl Rig {
     }
 
     fn collect(&mut self, mut out: Outbox) {
-        for (_, message) in out.drain() {
+        for (to, message) in out.drain() {
             match message {
                 Message::Manager(message) => {
                     if let ToManager::Roll(term, _) = message {
@@ -122,7 +124,8 @@ impl Rig {
                     }
                     self.to_manager.push(message);
                 }
-                Message::Gateway(message) => self.to_gateway.push(message),
+                Message::Gateway(message) if to == GATEWAY => self.to_gateway.push(message),
+                Message::Gateway(message) => self.to_brains.push((to, message)),
                 other => panic!("the rules sent {other:?}"),
             }
         }
@@ -273,6 +276,27 @@ impl Rig {
             _ => None,
         });
         lines.collect()
+    }
+
+    /// Takes what has been sent for the gateway to pass on to one client.
+    pub(crate) fn passed(&mut self, connection: u64) -> Vec<ToClient> {
+        let ours = |it: &mut ToGateway| matches!(it, ToGateway::Client(to, _) if to.0 == connection);
+        let passed = self.to_gateway.extract_if(.., ours);
+        passed
+            .filter_map(|it| if let ToGateway::Client(_, message) = it { Some(message) } else { None })
+            .collect()
+    }
+
+    /// How many rows are stored, leaving out those of accounts' profiles and logs, whose kinds begin at 20.
+    pub(crate) fn rows(&mut self) -> usize {
+        let mut backup = Vec::new();
+        self.store.load().unwrap().write_backup(&mut backup).unwrap();
+        let (mut rest, mut count) = (&backup[28..], 0);
+        while let Some(([_, kind, .., a, b, c, d], after)) = rest.split_first_chunk::<22>() {
+            count += usize::from(*kind < 20);
+            rest = &after[u32::from_le_bytes([*a, *b, *c, *d]) as usize..];
+        }
+        count
     }
 
     pub(crate) fn open(&mut self, zone: ZoneId) {

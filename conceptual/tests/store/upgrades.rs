@@ -7,15 +7,18 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use dee_conceptual::{Format, Store, StoreError, Stored, Upgrade};
+use dee_protocol::client::{Act, ToClient};
+use dee_protocol::interface::built_in::ANSWER;
 use dee_protocol::operator::RulesCommand;
 use dee_protocol::record::Event;
 use dee_protocol::space::Vector;
+use dee_protocol::value::Value;
 use serde_json::json;
 
 use crate::rig::{Rig, assert_says, game};
 use crate::site::{Site, backup_of};
 
-const FIXTURES: &[u32] = &[1];
+const FIXTURES: &[u32] = &[1, 2];
 
 on_both!(
     an_older_store_is_upgraded_once_and_then_refused_by_the_older_release,
@@ -88,7 +91,15 @@ dee.place("doomed", "crate", { at = { 2, 1, 2 } })
 
 /// Leaves every kind of row, and every kind of change in the log.
 fn play(site: &Site) {
-    let mut rig = Rig::with(game(RULES, PLACES), site.open());
+    let mut files = game(RULES, PLACES);
+    let later = [
+        ("game.toml", "avatar = 'player'\n[worlds.cave]\ntemplate = true"),
+        ("rules/later.lua", LATER_RULES),
+        ("worlds/cave.lua", "dee.place('torch', 'lamp', { at = { 1, 1, 1 } })"),
+        ("assets/map.txt", "X"),
+    ];
+    files.extend(later.map(|(path, text)| (path.to_owned(), text.to_owned())));
+    let mut rig = Rig::with(files, site.open());
     rig.save("rules/game.lua", &RULES.replace("toll = { default = 1 }", "toll = { default = 2 }")).unwrap();
     rig.join(1, "ada");
     let cart = rig.id("cart");
@@ -105,16 +116,51 @@ fn play(site: &Site) {
     ] {
         rig.eval(&format!("local c = dee.find('cart') {deed}"));
     }
+    play_since_format_2(&mut rig);
     rig.store.fold_after(0);
     (0..2).for_each(|_| _ = rig.eval("dee.find('cart').gold = dee.find('cart').gold + 0.125"));
     rig.store.fold_after(usize::MAX);
     rig.eval("dee.find('cart').gold = dee.find('cart').gold + 0.25");
     rig.eval("dee.find('cart'):note('second')");
-    assert_eq!(site.number("SELECT count(DISTINCT kind) FROM state"), 10);
+    assert_eq!(site.number("SELECT count(DISTINCT kind) FROM state WHERE kind < 20"), 20);
 }
 
-/// Checks everything that `play` left.
-fn check(site: &Site) {
+const LATER_RULES: &str = r#"
+local Lamp = dee.class("Lamp", { fields = { oil = { default = 100, min = 0 }, log = { default = {} } } })
+function Lamp:heard(_, choice) table.insert(self.log, choice) end
+Lamp:verb("rub", { range = "holder", duration = 30, cooldown = 600, run = function(self) self:heard(nil, "genie") end })
+dee.entity("lamp", { conceptual = "Lamp", visual = { shape = { ball = 0.2 } } })
+"#;
+
+fn play_since_format_2(rig: &mut Rig) {
+    rig.eval(
+        "local ada = dee.player('ada')
+         local lamp = dee.spawn('lamp', { name = 'lamp', holder = ada })
+         lamp:drift('oil', -1) lamp.look:set({ label = 'Old lamp' }) lamp.look:play({ turn = 90, seconds = 20 })
+         ada:ask({ text = 'Wish?', choices = { 'gold' } }, lamp, 'heard') ada:show({ title = 'Wishes' })
+         dee.channel('guild'):add(ada) dee.instance('cave')",
+    );
+    let lamp = rig.id("lamp");
+    rig.act(1, lamp, "rub", &[]).unwrap();
+}
+
+fn check_since_format_2(rig: &mut Rig) {
+    assert!(rig.files["assets/map.txt"] == "X");
+    assert!(rig.passed(2).iter().any(|it| matches!(it, ToClient::Panel(Some(_)))));
+    let lamp = rig.id("lamp");
+    let answer = [("dialog", Value::Integer(1)), ("choice", "gold".into())];
+    let answer = Act { number: 9, ..rig.next_act(lamp, ANSWER, &answer) };
+    rig.act_from(2, answer, None).unwrap();
+    let rub = Act { number: 10, ..rig.next_act(lamp, "rub", &[]) };
+    assert_says(&rig.act_from(2, rub, None).unwrap_err(), "Wait");
+    let lua = "local lamp, ada = dee.find('lamp'), dee.player('ada')
+        return { lamp.oil, lamp.log, lamp.look.label, lamp.holder == ada, dee.channel('guild'):has(ada),
+          dee.world('cave#1'):find('torch').type, dee.instance('cave').name }";
+    assert_eq!(rig.eval(lua), json!([39, ["genie", "gold"], "Old lamp", true, true, "lamp", "cave#2"]));
+}
+
+/// Checks everything that `play` left, as it was for a format.
+fn check(site: &Site, format: u32) {
     let folder = site.snapshot().folder().unwrap();
     let files =
         folder.files().map(|(path, text)| (path.to_owned(), str::from_utf8(text).unwrap().to_owned()));
@@ -140,6 +186,9 @@ fn check(site: &Site) {
     );
     rig.advance(61.0);
     assert_eq!(rig.eval("dee.find('cart').log"), json!(["first", "second", "answer", "timer"]));
+    if format >= 2 {
+        check_since_format_2(&mut rig);
+    }
     rig.change(RulesCommand::Rollback { version: None, author: "ada".into() }).unwrap();
     assert_eq!(rig.eval("dee.find('cart').toll"), json!(1));
 }
@@ -152,7 +201,7 @@ fn a_backup_of_every_earlier_format_restores_whole(site: &Site) {
     for format in FIXTURES {
         let backup = File::open(fixture(*format, "backup")).unwrap();
         site.location().restore(&Stored::read_backup(backup, Format::CURRENT).unwrap()).unwrap();
-        check(site);
+        check(site, *format);
         site.clear();
     }
 }
@@ -163,7 +212,7 @@ fn a_store_of_every_earlier_format_opens_whole(site: &Site) {
             Site::Sqlite(_) => _ = fs::copy(fixture(*format, "sqlite"), site.path()).unwrap(),
             Site::Postgres(_) => site.run(&fs::read_to_string(fixture(*format, "sql")).unwrap()),
         }
-        check(site);
+        check(site, *format);
         site.clear();
     }
 }
@@ -177,6 +226,6 @@ fn todays_format_has_fixtures_and_keeps_all_that_they_do() {
         fs::copy(file.path(), fixture(format, "sqlite")).unwrap();
         fs::write(fixture(format, "sql"), server.dump()).unwrap();
     }
-    sites.iter().for_each(check);
+    sites.iter().for_each(|site| check(site, format));
     assert_eq!(FIXTURES.last(), Some(&format));
 }

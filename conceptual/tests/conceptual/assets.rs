@@ -1,0 +1,33 @@
+//! Assets in the store: each is kept once, and comes back with a rollback or a backup.
+
+use dee_conceptual::{Format, Stored};
+use dee_protocol::asset::Hash;
+use dee_protocol::message::{ToConceptual, ToGateway};
+use dee_protocol::operator::{Answer, RulesCommand};
+
+use crate::rig::Rig;
+
+fn served(rig: &mut Rig, text: &str) -> bool {
+    rig.client(ToConceptual::Asset(Hash::of(text.as_bytes())));
+    let Some(ToGateway::Asset(_, bytes)) = rig.to_gateway.pop() else { panic!() };
+    bytes.is_some_and(|bytes| bytes == text)
+}
+
+#[test]
+fn an_asset_is_stored_once_however_many_versions_and_names_have_it() {
+    let (mut rig, [old, new]) = (Rig::new("", ""), ["a", "b"].map(|letter| letter.repeat(1 << 20)));
+    for (path, text) in [("a", &old), ("a", &new), ("copy", &new), ("a", &old), ("a", &new)] {
+        rig.save(&format!("assets/{path}.bin"), text).unwrap();
+    }
+    assert!(served(&mut rig, &new) && !served(&mut rig, &old));
+    rig.restart();
+    rig.change(RulesCommand::Rollback { version: None, author: "ada".into() }).unwrap();
+    assert!(served(&mut rig, &old) && rig.committed_bytes < (2 << 20) + 20_000, "{}", rig.committed_bytes);
+    let Ok(Answer::History(versions)) = rig.command(RulesCommand::History) else { panic!() };
+    assert_eq!(versions[2].diff, "Files a/assets/a.bin and b/assets/a.bin differ\n");
+
+    let mut backup = Vec::new();
+    rig.store.load().unwrap().write_backup(&mut backup).unwrap();
+    let folder = Stored::read_backup(&backup[..], Format::CURRENT).unwrap().folder().unwrap();
+    assert!(folder.get("assets/a.bin").is_some_and(|bytes| *bytes == new));
+}
