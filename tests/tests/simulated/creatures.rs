@@ -197,7 +197,7 @@ const FORAGER: &str = "think = function(me)
         local best = me:options({ needs = { hunger = 1 }, falloff = 10 })[1]
         if best and me:queued() == 0 then me:queue(best.entity, best.verb) end
     end,
-    on_reply = function(me, reply) if reply.verb == 'eat' then note(me, reply.entity.name, reply.reason or 'ok') end end,
+    on_reply = function(me, reply) if reply.verb == 'eat' then note(me, reply.entity.name or reply.entity.type, reply.reason or 'ok') end end,
     on_noise = function(me) me:interrupt() end";
 
 #[test]
@@ -275,6 +275,6 @@ fn the_same_brain_plays_an_avatar_and_answers_its_dialogues() {
     assert!(cluster.advance_until(10.0, |cluster| json(cluster, "dee.find('rich').eaten") == "1"));
     assert_eq!(
         json(&mut cluster, "table.concat(dee.player('ada').notes, '|', 1, 3)"),
-        "\"Well: Tea?|No|rich ok\""
+        "\"Well: Tea?|No|feast ok\""
     );
 }

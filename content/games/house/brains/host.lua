@@ -3,7 +3,8 @@
 
 local GARDEN_Z = 14.5
 local GARDEN_XS = { 1, 3, 5, 10, 12, 14, 16 }
-local SAVINGS = 400 -- what a lot and a first room cost
+local NOVELTY = 1000
+local SAVINGS = 550 -- what a lot and a first room cost
 
 ---@param list any[]
 local function any_of(list)
@@ -24,11 +25,11 @@ end
 ---@param me dee.Me
 ---@return dee.Seen?
 local function lot_for_sale(me)
+  local lots = {}
   for _, lot in ipairs(me:nearby("lot")) do
-    if not lot.fields.owner then
-      return lot
-    end
+    lots[#lots + 1] = not lot.fields.owner and lot or nil
   end
+  return any_of(lots)
 end
 
 ---A point on the plot that it is looking after.
@@ -41,26 +42,33 @@ end
 
 -- Looking after the family
 
----Asks the chosen resident to do something: what no bot has asked yet, or else most likely what they need.
+---What an offer would do for a resident. It is nothing for one that a player cannot ask for.
+---@param offer dee.Offer
+---@param resident dee.Seen
+---@return number
+local function worth_of(offer, resident)
+  local worth = offer.offers.chores or 0
+  for need in pairs(dee.data.needs) do
+    worth = worth + (offer.offers[need] or 0) * (1.01 - resident.fields[need] / 100)
+  end
+  return offer.entity ~= resident and offer.entity.fields.plot == resident.fields.plot and worth or 0
+end
+
+---Asks for something that no bot has tried yet or else, of a resident who is idle, for what they need.
 ---@param me dee.Me
-local function direct(me)
-  local resident, best, best_worth = me.fields.chosen, nil, 0
-  for _, offer in ipairs(me:offers(20)) do
-    local worth = me.band[offer.verb] and 0 or 100
-    for need, amount in pairs(offer.offers) do
-      worth = worth + amount * (1 - (resident.fields[need] or 50) / 100) * dee.random()
+---@param resident dee.Seen
+local function direct(me, resident)
+  local best, best_worth = nil, (resident.doing or resident.fields.load) and NOVELTY / 2 or 10
+  for _, offer in ipairs(me:offers(30)) do
+    local worth = worth_of(offer, resident)
+    if worth > 0 and not me.band["ask_to_" .. offer.verb] then
+      worth = NOVELTY * (1 + dee.random())
     end
-    local is_theirs = offer.entity.fields.plot == me.fields.plot and offer.entity ~= resident
-    if
-      is_theirs
-      and worth > best_worth
-      and not (offer.offers.cooking or offer.offers.dining or offer.offers.washing)
-    then
+    if worth > best_worth then
       best, best_worth = offer, worth
     end
   end
   if best then
-    me.band[best.verb] = true
     me:act(best.entity, "ask_to_" .. best.verb)
   end
 end
@@ -82,16 +90,19 @@ local function mind_the_family(me)
     return "building"
   end
   me:wander(6)
+  if dee.random() < 0.1 then
+    me:act(me, "household")
+  end
   -- However many bots there are, the family gets one order at a time, and time to carry it out.
   if not resident or dee.now() < (band.next_order or 0) then
-    return me:act(me, "household")
+    return
   end
   band.next_order = dee.now() + 3
   me:act(resident, "ask_after")
   buy(me, resident.fields.wish)
   local chosen = me.fields.chosen
-  if chosen and chosen:exists() and not chosen.doing and not chosen.fields.load then
-    direct(me)
+  if chosen and chosen:exists() then
+    direct(me, chosen)
   end
   if dee.random() < 0.5 then
     me:act(me, "next_resident")
@@ -106,9 +117,7 @@ end
 ---@param verb string
 local function on_own(kind, verb)
   return function(me)
-    return me.fields.plot == me.fields.lot and at_home(me, kind)[1],
-      verb,
-      verb == "move" and { to = at(me, 4, 3) } or nil
+    return at_home(me, kind)[1], verb, verb == "move" and { to = at(me, 4, 3) } or nil
   end
 end
 
@@ -116,7 +125,7 @@ end
 ---@param args fun(me: dee.Me): table
 local function build(verb, args)
   return function(me)
-    return me.fields.plot == me.fields.lot and me, verb, args(me)
+    return me, verb, args(me)
   end
 end
 
@@ -156,8 +165,32 @@ local STEPS = {
   end,
 }
 
+---@param me dee.Me
+local function build_a_home(me)
+  if me:dialog() then
+    return me:choose("Give it up")
+  elseif me:queued() > 0 then
+    return
+  end
+  local step = me.memory.step + 1
+  if not STEPS[step] or (step > 1 and not me.fields.lot) then
+    return "minding"
+  end
+  me.memory.step, me.memory.has_built = step, me.fields.lot ~= nil
+  local entity, verb, args = STEPS[step](me)
+  if entity then
+    me:queue(entity, verb, args)
+  end
+end
+
 dee.brain("host", {
   interval = 1,
+  on_reply = function(me, reply)
+    me.band[reply.verb] = me.band[reply.verb] or reply.ok
+    if me.state == "building" and reply.reason == "It is in use." then
+      me.memory.step = me.memory.step - 1
+    end
+  end,
   start = "minding",
   states = {
     minding = { think = mind_the_family },
@@ -165,22 +198,7 @@ dee.brain("host", {
       enter = function(me)
         me.memory.step = 0
       end,
-      think = function(me)
-        if me:dialog() then
-          return me:choose("Give it up")
-        elseif me:queued() > 0 then
-          return
-        end
-        me.memory.has_built = me.memory.has_built or me.fields.lot ~= nil
-        me.memory.step = me.memory.step + 1
-        if not STEPS[me.memory.step] then
-          return "minding"
-        end
-        local entity, verb, args = STEPS[me.memory.step](me)
-        if entity then
-          me:queue(entity, verb, args)
-        end
-      end,
+      think = build_a_home,
     },
   },
 })

@@ -133,3 +133,10 @@ furnishing.declare("lamp", {
   fields = { price = 35, charm = 2 },
   visual = { light = { color = "#ffe2a8", range = 4, strength = 0.4, offset = { 0, 0.6, 0 } } },
 })
+
+-- A rug has no body, so it is walked over.
+dee.entity("rug", {
+  conceptual = "Furnishing",
+  fields = { price = 30, charm = 2 },
+  visual = { model = "rug.glb", color = "#d6568c", shape = { box = { 3, 0.06, 2 } } },
+})

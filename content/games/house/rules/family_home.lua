@@ -34,6 +34,7 @@ local FURNITURE = {
   { "bed", 15.5, 2, SOUTH },
   { "sofa", 2.5, 8, EAST },
   { "plant", 2.5, 10.5, EAST },
+  { "rug", 4.5, 8, NORTH },
   { "bookshelf", 12.5, 6.5, SOUTH },
   { "shower", 15.5, 6.5, SOUTH },
   { "toilet", 15.5, 9.5, WEST },

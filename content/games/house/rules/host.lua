@@ -14,7 +14,7 @@ local PAY_EVERY_S = 60
 local Host = dee.class("Host", {
   mixins = { "Builder" },
   fields = {
-    coins = { default = 500 },
+    coins = { default = 600 },
     minding = { type = "entity", index = true },
     lot = { type = "entity", see = "owner" },
     chosen = { type = "entity", see = "owner" },

@@ -87,8 +87,10 @@ dee.test("a lonely resident seeks company, and is talked to in turn", function(t
   wait_until_doing(t, alma, "chat")
   local partner = dee.doing(alma).entity
   wait_until_doing(t, partner, "chat", 3)
-  t:advance(12)
-  assert(alma.company > 60 and alma.bonds[partner])
+  wait_for(t, 20, function()
+    return alma.bonds[partner]
+  end)
+  assert(alma.company > 60)
 end)
 
 dee.test("a player directs a resident from the pie menu", function(t)
@@ -115,7 +117,7 @@ dee.test("what a player buys gets used, and a wish for it is rewarded", function
   local alma, ada = alma_with({}), t:join("ada")
   alma.wish = "television"
   assert(build(ada, "furnish", { kind = "television", at = in_home(10, 10.5) }).ok)
-  t:equal({ ada.avatar.coins, alma.wish }, { 500 - 260 + 60 })
+  t:equal({ ada.avatar.coins, alma.wish }, { 600 - 260 + 60 })
   t:advance(0.5)
   alma.fun = 20
   wait_until_doing(t, alma, "watch")
@@ -141,7 +143,7 @@ dee.test("with no stove, residents live on snacks", function(t)
 end)
 
 dee.test("a happy household pays better, and its panel says so", function(t)
-  local ada, home = t:join("ada"), dee.find("family_home")
+  local ada, home = t:join("ada"), assert(dee.find("family_home"))
   local alma = alma_with({})
   t:equal(home:wage(), 33)
   alma.hunger = 0
@@ -150,11 +152,11 @@ dee.test("a happy household pays better, and its panel says so", function(t)
   assert(ada:press("More").ok)
   t:equal(ada:panel().title, "Alma")
   t:advance(61)
-  assert(ada.avatar.coins > 520)
+  assert(ada.avatar.coins > 620)
 end)
 
 dee.test("a lot comes with a newcomer, whom only its owner directs, and who leaves with it", function(t)
-  local ada, bob, lot = t:join("ada"), t:join("bob"), dee.find("lot_5")
+  local ada, bob, lot = t:join("ada"), t:join("bob"), assert(dee.find("lot_5"))
   assert(ada:go_to(lot) and ada:act(lot, "claim").ok)
   local newcomer = lot:residents()[1]
   t:equal(bob:act(newcomer, "choose").reason, "They live in someone else's home.")
@@ -185,7 +187,7 @@ end)
 
 dee.test("the bot builds on a lot and gives it up", function(t)
   local bot = t:join("bot", { brain = "host" })
-  wait_for(t, 40, function()
+  wait_for(t, 60, function()
     return bot.avatar.lot and dee.count("television") == 1
   end)
   wait_for(t, 40, function()

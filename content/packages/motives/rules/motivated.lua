@@ -8,6 +8,8 @@ local MOODS = { { 80, "delighted" }, { 60, "content" }, { 40, "restless" }, { -m
 local STANDINGS =
   { { 70, "best friend" }, { 30, "friend" }, { -30, "acquaintance" }, { -math.huge, "enemy" } }
 
+local NEEDS = dee.data.needs --[[@as table<string, { drain: number, low: string }>]]
+
 local fields = {
   traits = { default = {}, see = "all" },
   urges = { default = {}, see = "owner" },
@@ -15,7 +17,7 @@ local fields = {
   order = { type = "table", see = "owner" },
   feelings = { default = {} },
 }
-for need in pairs(dee.data.needs) do
+for need in pairs(NEEDS) do
   fields[need] = { default = 75, min = 0, max = FULL, clamp = true, see = "all" }
 end
 
@@ -50,7 +52,7 @@ end
 ---Fills some needs steadily, and lets the others drain.
 ---@param per_second table<string, number>
 function Motivated:enjoy(per_second)
-  for need, row in pairs(dee.data.needs) do
+  for need, row in pairs(NEEDS) do
     self:drift(need, per_second[need] or -row.drain / 60)
   end
 end
@@ -60,7 +62,7 @@ end
 ---@param amounts table<string, number>
 function Motivated:satisfy(amounts)
   for need, amount in pairs(amounts) do
-    if dee.data.needs[need] then
+    if NEEDS[need] then
       self[need] = self[need] + amount
     end
   end
@@ -69,7 +71,7 @@ end
 ---@return string? need the emptiest, if it is low
 function Motivated:worst_need()
   local worst, least = nil, LOW
-  for need in pairs(dee.data.needs) do
+  for need in pairs(NEEDS) do
     if self[need] < least then
       worst, least = need, self[need]
     end
@@ -102,7 +104,7 @@ end
 ---@return string word
 function Motivated:mood()
   local sum, count, least = 0, 0, FULL
-  for need in pairs(dee.data.needs) do
+  for need in pairs(NEEDS) do
     sum, count, least = sum + self[need], count + 1, math.min(least, self[need])
   end
   local mood = (sum / count + least) / 2
@@ -111,7 +113,7 @@ function Motivated:mood()
   end
   mood = math.max(0, math.min(FULL, mood))
   local worst = self:worst_need()
-  return mood, worst and dee.data.needs[worst].low or word_for(MOODS, mood)
+  return mood, worst and NEEDS[worst].low or word_for(MOODS, mood)
 end
 
 -- Relationships

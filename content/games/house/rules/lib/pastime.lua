@@ -12,7 +12,7 @@ local activity = require("motives.activity")
 ---@param name string
 ---@param pastime Pastime
 return function(class, name, pastime)
-  ---@param self Furnishing|Resident
+  ---@param self any what the pastime belongs to
   ---@param resident Resident
   local function is_possible(self, resident)
     if self:is("Furnishing") and not self:has_room_for(resident) then
