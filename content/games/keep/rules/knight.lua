@@ -5,6 +5,7 @@ local props = require("lib.props")
 
 local HEALTH, BARE_HANDED = 100, 10
 local REACH_M, SWING_S = 2, 0.7
+local TUNICS = { "#3d74d6", "#c8443c", "#4f9d4a", "#e8a33a", "#8a55b5", "#2fa5a0", "#e87fa8", "#4a4e5e" }
 
 ---@class Knight: Fighter, Shooter, Trader, FreeTalker, Friend, Quester
 ---@field renown integer
@@ -30,6 +31,11 @@ local Knight = dee.class("Knight", {
     end,
   },
 })
+
+---So that a crowd is told apart before anyone has been to the wardrobe.
+function Knight:on_spawn()
+  self.look:set({ color = TUNICS[dee.count("Knight") % #TUNICS + 1] })
+end
 
 function Knight:on_join()
   if self.displaced then
@@ -165,7 +171,7 @@ dee.entity("knight", {
       { field = "task", label = "Next" },
     },
     wardrobe = {
-      colors = { "#3d74d6", "#c8443c", "#4f9d4a", "#e8a33a", "#8a55b5", "#2fa5a0", "#e87fa8", "#4a4e5e" },
+      colors = TUNICS,
       parts = {
         hair = { golden = worn("long_hair", "head"), curly = worn("curly_hair", "head") },
         hat = { feathered = worn("feathered_cap", "head"), straw = worn("straw_hat", "head") },

@@ -4,14 +4,14 @@ local props = require("lib.props")
 
 ---@class Passage: dee.Class
 ---@field leads_to string a world
----@field comes_out dee.Vector? where in it; by default its spawn point
+---@field comes_out string? the name of a doorstep there; by default its spawn point
 local Passage = dee.class("Passage", {
-  fields = { leads_to = { default = "main" }, comes_out = { type = "vector" } },
+  fields = { leads_to = { default = "main" }, comes_out = { type = "string" } },
 })
 
 ---@return dee.Place
 function Passage:destination()
-  return { world = self.leads_to, at = self.comes_out }
+  return self.comes_out and dee.world(self.leads_to):find(self.comes_out) or { world = self.leads_to }
 end
 
 Passage:verb("enter", {
@@ -22,6 +22,9 @@ Passage:verb("enter", {
     actor:did("enter", self)
   end,
 })
+
+-- Beside an entity there is always room, where an exact spot could be blocked by whoever stands on it.
+dee.entity("doorstep", { dynamic = { kind = "sensor", shape = { ball = 0.1 } } })
 
 dee.entity("crypt", {
   conceptual = "Passage",

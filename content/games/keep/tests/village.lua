@@ -136,6 +136,8 @@ dee.test("a full inn opens another room, and closes it when it empties", functio
     t:advance(0.5)
   end
   t:equal({ #the("inn_rooms").list, ada:sees(bob.avatar) }, { 2 })
+  -- Someone on the doorstep must not keep anyone in.
+  play.jump(t, t:join("cy"), t:body(the("inn_step")).position)
   use(bob, assert(bob.avatar.world:find("inn_door")), "enter")
   t:advance(11)
   t:equal({ #the("inn_rooms").list, bob.avatar.world.name }, { 1, "main" })

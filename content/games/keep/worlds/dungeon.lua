@@ -11,7 +11,7 @@ local MAP = {
   "#######D#######",
   "#tbt#b...b#.m.#",
   "#.s...P.P...j.#",
-  "#t.t#x.s..#b.m#",
+  "#t.t#xbs.b#b.m#",
   "#x.b###.###.#.#",
   "##.##b...b#.#j#",
   "#.s.#.....#m.x#",
@@ -38,7 +38,7 @@ local function furnish(letter, x, z)
   elseif letter == "D" then
     dee.place("crypt_door", "crypt_door", { at = { x, 1.5, z } })
   elseif letter == "U" then
-    layout.put("stairs", "stairs", x, z, layout.NORTH, { comes_out = { 13, 1, -46 } })
+    layout.put("stairs", "stairs", x, z, layout.NORTH, { comes_out = "crypt_step" })
   end
 end
 
