@@ -16,9 +16,13 @@ static GAMES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../content/games");
 const STARTER: &str = "starter";
 
 /// What lets an editor complete and check the engine's API.
-const EDITOR_FILES: [(&str, &str); 2] = [
+const EDITOR_FILES: [(&str, &str); 6] = [
     (".luarc.json", include_str!("../../content/.luarc.json")),
     ("definitions/dee.lua", include_str!("../../content/definitions/dee.lua")),
+    ("definitions/brains.lua", include_str!("../../content/definitions/brains.lua")),
+    ("definitions/entities.lua", include_str!("../../content/definitions/entities.lua")),
+    ("definitions/looks.lua", include_str!("../../content/definitions/looks.lua")),
+    ("definitions/tests.lua", include_str!("../../content/definitions/tests.lua")),
 ];
 
 /// Makes a game in a folder that is new or holds only hidden files, such as `.git`.

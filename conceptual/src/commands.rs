@@ -30,8 +30,14 @@ impl Conceptual {
         self.change(|state| state.write_down(Ledger::Audit, by, subject, action));
     }
 
-    fn audited(&mut self, by: &str, action: &str, change: ContentChange) -> Answer {
+    /// Notes a change of content in the audit log, and warns of the broken assets that it has made live.
+    fn audited(&mut self, by: &str, action: &str, mut change: ContentChange) -> Answer {
         if change.changed {
+            for fault in &self.rules.content.broken_assets {
+                let warning = format!("{fault} (players get a placeholder, or silence)");
+                self.log.write(self.state.borrow().now, true, warning.clone());
+                change.changes.push(warning);
+            }
             self.audit(by, &format!("content version {}", change.version), action);
         }
         Answer::Change(change)

@@ -79,9 +79,13 @@ fn load(
     depth: Depth,
 ) -> (Result<Content, Vec<Diagnostic>>, Vec<ModelReport>) {
     let registry = Rc::new(Registry { declared: RefCell::default(), report: Report::new(folder) });
-    let content = build(folder, install, depth, &registry);
-    let examined = content.as_ref().ok().filter(|_| depth == Depth::Check);
-    let models = examined.map(|content| content.assets.examine(&registry.report)).unwrap_or_default();
+    let mut content = build(folder, install, depth, &registry);
+    let examined = content.as_ref().map(|content| content.assets.examine(&registry.report));
+    let (models, broken) = examined.unwrap_or_default();
+    match &mut content {
+        Ok(content) if depth < Depth::Check => content.broken_assets = broken,
+        _ => broken.into_iter().for_each(|fault| registry.report.add(fault)),
+    }
     let mut mistakes = registry.report.diagnostics();
     match content {
         Ok(content) if mistakes.is_empty() => return (Ok(content), models),
@@ -238,6 +242,7 @@ impl Loader<'_> {
             guests,
             trusted_movement,
             assets,
+            broken_assets: Vec::new(),
             brains,
             brain_names,
             worlds,

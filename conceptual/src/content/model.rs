@@ -39,6 +39,8 @@ pub struct Content {
     pub trusted_movement: Option<TrustedMovement>,
     /// Its models, images and sounds.
     pub assets: Assets,
+    /// What is wrong with the models and sounds that it only draws or plays, which does not stop it from running.
+    pub broken_assets: Vec<Diagnostic>,
     /// What a brain node or a bot needs to run its brains.
     pub brains: BrainFiles,
     /// The names of its brains.

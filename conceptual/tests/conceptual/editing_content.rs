@@ -131,3 +131,16 @@ fn exported_tunes_make_the_folder_match_the_live_content() {
     );
     assert_eq!(defaults(&mut Rig::new(&files[0].text, "")), (tuned.0, vec![false; 4]));
 }
+
+#[test]
+fn a_model_that_is_saved_broken_goes_live_with_a_warning() {
+    let mut rig = Rig::new("", "");
+    rig.save("assets/a.glb", "junk").unwrap();
+    let change =
+        rig.save("rules/game.lua", "dee.entity('statue', { visual = { model = 'a.glb' } })").unwrap();
+    assert_says(
+        change.changes.last().unwrap(),
+        "assets/a.glb: \"a.glb\" (named at rules/game.lua:1) cannot be used",
+    );
+    assert_eq!(rig.eval("dee.spawn('statue').type"), json!("statue"));
+}

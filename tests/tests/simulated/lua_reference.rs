@@ -20,7 +20,13 @@ const ASSETS: [(&str, &[u8]); 3] = [
     ("assets/cap.glb", include_bytes!("../../../content/games/bunny-hunt/assets/hunting_cap.glb")),
     ("assets/thud.wav", include_bytes!("../../../content/games/bunny-hunt/assets/plant.wav")),
 ];
-const DEFINITIONS: &str = include_str!("../../../content/definitions/dee.lua");
+const DEFINITIONS: &str = concat!(
+    include_str!("../../../content/definitions/dee.lua"),
+    include_str!("../../../content/definitions/brains.lua"),
+    include_str!("../../../content/definitions/entities.lua"),
+    include_str!("../../../content/definitions/looks.lua"),
+    include_str!("../../../content/definitions/tests.lua")
+);
 
 /// Each test's name, and why it failed if it did.
 fn outcomes(folder: &Folder) -> Vec<(String, Option<String>)> {

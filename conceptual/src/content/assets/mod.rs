@@ -153,19 +153,17 @@ impl Assets {
         )
     }
 
-    /// Notes each asset in use that is broken, and describes the models that are not.
-    pub(super) fn examine(&self, report: &Report) -> Vec<ModelReport> {
-        let mut models = Vec::new();
+    /// Describes each model in use, and gives the mistake of each model or sound in use that is broken.
+    pub(super) fn examine(&self, report: &Report) -> (Vec<ModelReport>, Vec<Diagnostic>) {
+        let (mut models, mut faults) = (Vec::new(), Vec::new());
         for (name, spot) in report.used_assets() {
             let file = &self.0.files[&name];
             let verdict = match (&file.study, &file.seconds) {
                 (Some(study), _) => study.report.clone().map(|model| models.push(model)),
                 (_, sound) => sound.clone().transpose().map(drop),
             };
-            if let Err(why) = verdict {
-                report.add(self.fault(&name, &spot, &why));
-            }
+            faults.extend(verdict.err().map(|why| self.fault(&name, &spot, &why)));
         }
-        models
+        (models, faults)
     }
 }

@@ -1,0 +1,132 @@
+---@meta
+-- Brains, and what they see.
+
+---An entity as a brain sees it.
+---@class dee.Seen
+---@field id integer
+---@field name string?
+---@field type string
+---@field position dee.Vector
+---@field distance number
+---@field fields table<string, any>
+---@field doing { entity: dee.Seen, verb: string }? The timed verb that it is in.
+local Seen = {}
+
+---@param type_or_class string
+---@return boolean
+function Seen:is(type_or_class) end
+
+---@return boolean
+function Seen:exists() end
+
+---@class dee.Offer
+---@field entity dee.Seen
+---@field verb string
+---@field offers table<string, number>
+---@field distance number
+---@field score number? From `options`.
+
+---A creature, or a bot's avatar, as its own brain has it.
+---@class dee.Me: dee.Seen
+---@field world string
+---@field memory table Never saved.
+---@field band table? Like `memory`, but shared by the bots of one run. Creatures have none.
+---@field state string?
+---@field busy boolean In a timed verb.
+---@field moving boolean
+---@field armed integer|true|nil Rounds left; true if endless.
+local Me = {}
+
+---@param state string
+function Me:become(state) end
+
+---Nearest first, through obstacles.
+---@param type_or_class string?
+---@param metres number?
+---@return dee.Seen[]
+function Me:nearby(type_or_class, metres) end
+
+---Whether there is a clear line of sight.
+---@param entity dee.Seen
+---@return boolean
+function Me:sees(entity) end
+
+---@param type_or_class string?
+---@return dee.Seen[]
+function Me:held(type_or_class) end
+
+---Walks by a path round obstacles; nil stops.
+---@param target dee.Seen|dee.Point|nil
+function Me:go_to(target) end
+
+---@param position dee.Point
+function Me:flee(position) end
+
+---@param metres number
+function Me:wander(metres) end
+
+---@param entity dee.Seen
+---@param verb string
+---@param args? table<string, any>
+function Me:act(entity, verb, args) end
+
+---Interrupts its timed verb.
+function Me:cancel() end
+
+---@param target dee.Seen|dee.Point
+function Me:fire(target) end
+
+---@param name string
+function Me:emote(name) end
+
+---@return dee.Dialog?
+function Me:dialog() end
+
+---@param choice string|integer
+function Me:choose(choice) end
+
+---@return dee.Panel?
+function Me:panel() end
+
+---The verbs that things nearby advertise, nearest first.
+---@param metres number?
+---@return dee.Offer[]
+function Me:offers(metres) end
+
+---The offers, scored against its needs, best first.
+---@param motives { needs: table<string, number>, likes?: table<string, number>, falloff?: number, metres?: number }
+---@return dee.Offer[]
+function Me:options(motives) end
+
+---Adds an action: walk into range, act, and wait until it is over.
+---@param entity dee.Seen
+---@param verb string
+---@param args? table<string, any>
+function Me:queue(entity, verb, args) end
+
+---@return integer
+function Me:queued() end
+
+---Empties the queue and cancels.
+function Me:interrupt() end
+
+---@class dee.Noise
+---@field position dee.Vector
+---@field loudness number
+---@field tag string?
+---@field source dee.Seen?
+
+---@class dee.BrainState
+---@field enter? fun(me: dee.Me)
+---@field think? fun(me: dee.Me): string? Returns the next state's name, or nil to stay.
+---@field exit? fun(me: dee.Me)
+---@field on_noise? fun(me: dee.Me, noise: dee.Noise): string?
+
+---@class dee.Brain
+---@field interval? number Seconds between thoughts; 0.5 by default.
+---@field think? fun(me: dee.Me)
+---@field on_noise? fun(me: dee.Me, noise: dee.Noise)
+---@field on_reply? fun(me: dee.Me, reply: { entity: dee.Seen, verb: string, ok: boolean, reason: string? })
+---@field on_message? fun(me: dee.Me, text: string)
+---@field states? table<string, dee.BrainState>
+---@field start? string The first state.

@@ -1,0 +1,254 @@
+---@meta
+-- Entities, bodies, worlds, channels and accounts.
+
+---An entity. Its other names are its class's fields and methods.
+---@class dee.Entity
+---@field id integer Never reused.
+---@field name string? An avatar's is its account's.
+---@field type string
+---@field body dee.Body
+---@field world dee.World
+---@field look dee.Look
+---@field holder dee.Entity?
+---@field [string] any
+local Entity = {}
+
+---@param type_or_class string
+---@return boolean
+function Entity:is(type_or_class) end
+
+---@return boolean
+function Entity:exists() end
+
+function Entity:destroy() end
+
+---Adds a saved timer that calls a method once.
+---@param seconds number
+---@param method string
+---@param ... any
+function Entity:after(seconds, method, ...) end
+
+---Sets a saved timer that calls a method again and again, in place of the method's earlier one.
+---@param seconds number
+---@param method string
+---@param ... any
+function Entity:every(seconds, method, ...) end
+
+---Removes every timer for a method.
+---@param method string
+function Entity:cancel(method) end
+
+---Shows a line to this avatar's player.
+---@param text string
+function Entity:tell(text) end
+
+---Asks this avatar's player a question. The answer calls `entity:method(avatar, choice, ...)`.
+---@param dialog dee.Dialog? Nil closes the open one.
+---@param entity? dee.Entity
+---@param method? string
+---@param ... any
+function Entity:ask(dialog, entity, method, ...) end
+
+---Opens a panel for this avatar's player, or closes it.
+---@param panel dee.Panel?
+function Entity:show(panel) end
+
+---Takes it out of the world, or from its holder, and puts it in another.
+---@param holder dee.Entity
+function Entity:put_in(holder) end
+
+---What it holds directly.
+---@return dee.Entity[]
+function Entity:contents() end
+
+---@param place? dee.Place Beside the outermost holder by default.
+function Entity:drop(place) end
+
+---Makes a number change steadily within its bounds.
+---@param field string
+---@param per_second number? 0 or nil stops it.
+function Entity:drift(field, per_second) end
+
+---@class dee.Finding
+---@field entity dee.Entity? Nil for the ground.
+---@field position dee.Vector
+---@field normal dee.Vector
+---@field distance number
+
+---The zone's answer to a request.
+---@class dee.Result
+---@field ok boolean
+---@field reason string?
+---@field position dee.Vector
+---@field velocity dee.Vector
+---@field hit dee.Finding? For `ray` and `ground_height`.
+---@field found dee.Finding[]? For `overlap`, nearest first.
+---@field height number? For `ground_height`.
+
+---@class dee.Weapon
+---@field projectile string An entity type.
+---@field speed? number
+---@field interval? number The least seconds between shots.
+---@field rounds? integer Endless by default.
+---@field loudness? number Each shot is a noise, tagged "shot", heard this far.
+---@field sound? string
+
+---An entity's channel to its body. A request may end with a method's name and arguments; that method is called
+---with a `dee.Result` and those arguments once the zone has answered.
+---@class dee.Body
+local Body = {}
+
+---Refused if the place is occupied.
+---@param place dee.Place
+---@param method? string
+function Body:move_to(place, method, ...) end
+
+---@param newton_seconds dee.Point
+---@param method? string
+function Body:impulse(newton_seconds, method, ...) end
+
+---@param velocity dee.Point
+---@param method? string
+function Body:set_velocity(velocity, method, ...) end
+
+---@param keys dee.BodySettings
+---@param method? string
+function Body:set(keys, method, ...) end
+
+---@param method string
+function Body:locate(method, ...) end
+
+---Turns a hinge or moves a slider to an offset from its placed pose.
+---@param degrees_or_metres number
+---@param seconds number
+---@param method? string
+function Body:drive(degrees_or_metres, seconds, method, ...) end
+
+---@param other dee.Entity
+---@param joint dee.Joint
+---@param method? string
+function Body:join(other, joint, method, ...) end
+
+---Undoes the joints to one entity, or to all.
+---@param other? dee.Entity
+---@param method? string
+function Body:unjoin(other, method, ...) end
+
+---@param ray { direction: dee.Point, from?: dee.Point, max?: number }
+---@param method string
+function Body:ray(ray, method, ...) end
+
+---@param ball { radius: number, from?: dee.Point }
+---@param method string
+function Body:overlap(ball, method, ...) end
+
+---@param point { from?: dee.Point }
+---@param method string
+---@overload fun(self, method: string, ...)
+function Body:ground_height(point, method, ...) end
+
+---Lets its player or brain fire.
+---@param weapon dee.Weapon
+---@param method? string
+function Body:arm(weapon, method, ...) end
+
+---@param method? string
+function Body:disarm(method, ...) end
+
+---@param loudness number Brains within this many metres hear it.
+---@param tag? string
+---@param method? string
+function Body:noise(loudness, tag, method, ...) end
+
+---@class dee.World
+---@field name string
+---@field template string? What an instance is a copy of.
+local World = {}
+
+---@param name string
+---@return dee.Entity?
+function World:find(name) end
+
+---@param type_or_class string
+---@return dee.Entity[]
+function World:all(type_or_class) end
+
+---@param type_or_class string
+---@return integer
+function World:count(type_or_class) end
+
+---@return boolean
+function World:exists() end
+
+---Destroys an instance and what is in it. Avatars return to the spawn point of "main".
+function World:destroy() end
+
+---A saved group of avatars, who hear what is published to it, in order.
+---@class dee.Channel
+---@field name string
+local Channel = {}
+
+---@param avatar dee.Entity
+function Channel:add(avatar) end
+
+---@param avatar dee.Entity
+function Channel:remove(avatar) end
+
+---@param avatar dee.Entity
+---@return boolean
+function Channel:has(avatar) end
+
+---@return dee.Entity[]
+function Channel:members() end
+
+---@param text string
+---@param from? dee.Entity
+function Channel:publish(text, from) end
+
+---@alias dee.Role "player"|"moderator"|"designer"|"operator"
+
+---The account behind an avatar.
+---@class dee.Account
+---@field name string
+---@field online boolean
+---@field guest boolean It has no password.
+---@field role dee.Role
+---@field trust number From 0 to 1.
+---@field muted boolean
+---@field banned boolean
+---@field name_approved boolean
+local Account = {}
+
+---@param by dee.Entity
+---@param reason string
+---@return boolean counts
+---@return string? why_not
+function Account:report(by, reason) end
+
+---@param seconds number?
+function Account:mute(seconds) end
+
+function Account:unmute() end
+
+---@param reason string?
+function Account:kick(reason) end
+
+---@param seconds number? For ever by default.
+---@param reason string?
+function Account:ban(seconds, reason) end
+
+function Account:unban() end
+
+---@param approved boolean
+function Account:approve_name(approved) end
+
+---@param role dee.Role
+function Account:set_role(role) end
+
+---Takes away its password and its role, so that its player can sign up for it again.
+function Account:forget_password() end
+
+---Adds a line to the log that moderators read.
+---@param channel string
+---@param text string
+function Account:log_chat(channel, text) end

@@ -1,0 +1,99 @@
+---@meta
+-- Tests, and their players.
+
+---@class dee.BodyView
+---@field position dee.Vector
+---@field velocity dee.Vector
+---@field asleep boolean
+---@field zone string
+---@field node string?
+
+---@class dee.Test
+local Test = {}
+
+---@param seconds number
+function Test:advance(seconds) end
+
+---Stops every part, starts it from the store and reconnects the players. No time passes.
+function Test:restart() end
+
+---@param entity dee.Entity?
+---@return dee.BodyView
+function Test:body(entity) end
+
+---Compares tables deeply.
+---@param actual any
+---@param expected any
+function Test:equal(actual, expected) end
+
+---@param actual number|dee.Point
+---@param expected number|dee.Point
+---@param tolerance number
+function Test:near(actual, expected, tolerance) end
+
+---@param account string
+---@param options? { brain: string? } A brain plays it.
+---@return dee.Player
+function Test:join(account, options) end
+
+---A client in a test.
+---@class dee.Player
+---@field name string
+---@field avatar dee.Entity
+local Player = {}
+
+function Player:quit() end
+
+---Walks in a straight line, ignoring y. True within 0.1 m; false after a second without progress.
+---@param position dee.Point
+---@return boolean
+function Player:walk_to(position) end
+
+---@param entity dee.Entity?
+---@param verb string
+---@param args? table<string, any>
+---@return { ok: boolean, reason: string? }
+function Player:act(entity, verb, args) end
+
+---The sorted names of the verbs on offer.
+---@param entity dee.Entity?
+---@return string[]
+function Player:menu(entity) end
+
+---An entity as this client has it, if it does.
+---@param entity dee.Entity?
+---@return { position: dee.Vector, fields: table<string, any>, look: table, playing: integer }?
+function Player:sees(entity) end
+
+---The lines told so far.
+---@return string[]
+function Player:messages() end
+
+---Walks by a path round obstacles. True on arrival.
+---@param target dee.Entity|dee.Point|nil
+---@return boolean
+function Player:go_to(target) end
+
+---@param at dee.Point
+function Player:fire(at) end
+
+---Interrupts its timed verb.
+function Player:cancel() end
+
+---@param name string
+function Player:emote(name) end
+
+---@return dee.Dialog?
+function Player:dialog() end
+
+---@param choice string|integer
+---@return { ok: boolean, reason: string? }
+function Player:choose(choice) end
+
+---@return dee.Panel?
+function Player:panel() end
+
+---Presses the open panel's first button with this label.
+---@param label string
+---@return { ok: boolean, reason: string? }
+function Player:press(label) end
