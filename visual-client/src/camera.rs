@@ -6,14 +6,14 @@ use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::light::ShadowFilteringMethod;
 use bevy::light::cluster::ClusterConfig;
 use bevy::prelude::*;
-use bevy::render::view::NoIndirectDrawing;
+
 use dee_protocol::catalog::{EntityType, Kind};
 use dee_protocol::space::{Pose, Vector};
 
 use crate::Stage;
 use crate::frame::{Body, Frame, widen};
 use crate::options::Options;
-use crate::quality::{Quality, Renderer};
+use crate::quality::Quality;
 
 pub(crate) const DISTANCE_RANGE_M: (f32, f32) = (1.5, 60.0);
 pub(crate) const PITCH_RANGE_DEGREES: (f32, f32) = (-85.0, 85.0);
@@ -89,7 +89,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Startup, spawn).add_systems(Update, systems.in_set(Stage::Camera));
 }
 
-fn spawn(mut commands: Commands, options: Res<Options>, renderer: Res<Renderer>) {
+fn spawn(mut commands: Commands, options: Res<Options>) {
     commands.insert_resource(Orbit {
         yaw: options.look.0.to_radians(),
         pitch: options.look.1.to_radians(),
@@ -101,17 +101,13 @@ fn spawn(mut commands: Commands, options: Res<Options>, renderer: Res<Renderer>)
         flying: None,
     });
     let lens = PerspectiveProjection { fov: 55_f32.to_radians(), far: 1e5, ..default() };
-    let mut camera = commands.spawn((
+    commands.spawn((
         Camera3d::default(),
         Projection::Perspective(lens),
         Tonemapping::None,
         DistanceFog::default(),
         IsDefaultUiCamera,
     ));
-    if *renderer == Renderer::Software && std::env::var_os("INDIRECT").is_none() {
-        // Choosing what to draw on a GPU that is really the processor only does the work twice.
-        camera.insert(NoIndirectDrawing);
-    }
 }
 
 fn follow_quality(mut commands: Commands, quality: Res<Quality>, camera: Single<Entity, With<Camera>>) {

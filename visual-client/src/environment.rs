@@ -14,13 +14,16 @@ use crate::frame::{Frame, narrow};
 use crate::meshes::painted;
 use crate::models::Stores;
 use crate::quality::{Quality, Renderer};
-use crate::surface::tag;
+use crate::surface::{Lamplight, tag};
 use crate::textures::{self, GROUND_PERIOD_M};
 
 /// Keeps the ground from flickering through a floor that is laid flush with it.
 const GROUND_SINK_M: f32 = 0.004;
 /// How many view distances away the fog begins, and hides everything.
 const FOG_VIEWS: (f32, f32) = (0.6, 1.45);
+
+/// A world whose sun and ambient light add up to less than this needs its lamps. Daylight is 2.
+const DIM: f32 = 1.3;
 
 /// A world's atmosphere, with daylight for whatever it leaves out.
 #[derive(Resource, Clone, PartialEq)]
@@ -97,8 +100,15 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(Update, (forecast, remake, follow_camera).chain().in_set(Stage::Draw));
 }
 
-fn forecast(frame: Res<Frame>, mut weather: ResMut<Weather>) {
+fn forecast(
+    frame: Res<Frame>,
+    quality: Res<Quality>,
+    mut weather: ResMut<Weather>,
+    mut lamplight: ResMut<Lamplight>,
+) {
     weather.set_if_neq(Weather::of(&frame));
+    let is_dim = weather.sun.1 + weather.ambient.1 < DIM;
+    lamplight.set_if_neq(Lamplight(is_dim || *quality > Quality::Lowest));
 }
 
 fn clear(mut commands: Commands, weather: Res<Weather>, old: Query<Entity, With<Outdoors>>) {

@@ -79,6 +79,13 @@ impl Frame {
         self.avatar.is_some_and(|avatar| avatar.id == id)
     }
 
+    /// Keeps the origin near a position.
+    fn follow(&mut self, position: Vector) {
+        if (position - self.origin).amax() > ORIGIN_STEP_M {
+            self.origin = position.map(|metres| (metres / ORIGIN_STEP_M).round() * ORIGIN_STEP_M);
+        }
+    }
+
     /// A position in the world, as the renderer has it.
     pub(crate) fn local(&self, position: Vector) -> Vec3 {
         narrow(position - self.origin)
@@ -232,9 +239,24 @@ fn read_replica(
             frame.avatar_fields = fields.into_iter().collect();
         }
     });
-    if let Some(Body { pose, .. }) = frame.avatar
-        && (pose.position - frame.origin).amax() > ORIGIN_STEP_M
-    {
-        frame.origin = pose.position.map(|metres| (metres / ORIGIN_STEP_M).round() * ORIGIN_STEP_M);
+    if let Some(avatar) = frame.avatar {
+        frame.follow(avatar.pose.position);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn creeping_1000_km_from_the_origin_is_drawn_in_even_steps() {
+        let (mut frame, step) = (Frame::default(), Vector::new(0.1 / 60.0, 0.0, 0.0));
+        let mut position = Vector::new(1e6, 1.0, -1e6);
+        for _ in 0..60_000 {
+            frame.follow(position);
+            let drawn = frame.local(position + step) - frame.local(position);
+            assert!(drawn.distance(narrow(step)) < 1e-5, "{drawn} at {position}");
+            position += step;
+        }
     }
 }

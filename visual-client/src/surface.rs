@@ -17,12 +17,17 @@ const SHADER: Handle<Shader> = uuid_handle!("6f1d3c52-8a47-4e0b-9c35-d27b5e90a1f
 
 pub(crate) type Surface = ExtendedMaterial<StandardMaterial, Shading>;
 
+/// Whether entities' lights shine. In software each costs as much as all other shading, and by day adds little.
+#[derive(Resource, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Lamplight(pub(crate) bool);
+
 /// Which parts of the shader a surface needs. In software, a part costs as much skipped as run.
 #[derive(Asset, AsBindGroup, TypePath, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[bind_group_data(Shading)]
 pub(crate) struct Shading {
     plain: bool,
     shadows: bool,
+    lamps: bool,
     textured: bool,
     glowing: bool,
     blended: bool,
@@ -36,13 +41,14 @@ impl From<&Shading> for Shading {
 }
 
 impl Shading {
-    fn of(material: &StandardMaterial, quality: Quality) -> Self {
+    fn of(material: &StandardMaterial, quality: Quality, lamplight: Lamplight) -> Self {
         if !quality.is_plain() && !material.unlit {
             return Self::default();
         }
         Self {
             plain: true,
             shadows: quality.budget().shadows.is_some() && !material.unlit,
+            lamps: lamplight.0 && !material.unlit,
             textured: material.base_color_texture.is_some(),
             glowing: material.emissive_texture.is_some(),
             blended: material.alpha_mode == AlphaMode::Blend,
@@ -62,10 +68,11 @@ impl MaterialExtension for Shading {
         _: &MeshVertexBufferLayoutRef,
         key: MaterialExtensionKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
-        let Self { plain, shadows, textured, glowing, blended, unlit } = key.bind_group_data;
+        let Self { plain, shadows, lamps, textured, glowing, blended, unlit } = key.bind_group_data;
         let own_vertex = plain && !key.mesh_key.contains(MeshPipelineKey::MORPH_TARGETS);
-        let names = ["PLAIN", "SHADOWS", "TEXTURED", "GLOWING", "BLENDED", "UNLIT", "OWN_VERTEX"];
-        let wanted = names.into_iter().zip([plain, shadows, textured, glowing, blended, unlit, own_vertex]);
+        let names = ["PLAIN", "SHADOWS", "LAMPS", "TEXTURED", "GLOWING", "BLENDED", "UNLIT", "OWN_VERTEX"];
+        let wanted =
+            names.into_iter().zip([plain, shadows, lamps, textured, glowing, blended, unlit, own_vertex]);
         if let Some(fragment) = pipeline.fragment.as_mut().filter(|fragment| fragment.shader == SHADER) {
             fragment.shader_defs.extend(wanted.filter_map(|(name, on)| on.then(|| name.into())));
             if own_vertex {
@@ -78,8 +85,8 @@ impl MaterialExtension for Shading {
 }
 
 /// A material for meshes that have positions, normals, texture coordinates and colours.
-pub(crate) fn surface(base: StandardMaterial, quality: Quality) -> Surface {
-    Surface { extension: Shading::of(&base, quality), base }
+pub(crate) fn surface(base: StandardMaterial, quality: Quality, lamplight: Lamplight) -> Surface {
+    Surface { extension: Shading::of(&base, quality, lamplight), base }
 }
 
 /// Multiplies a mesh's colours by `tint`, and makes it shine by a share of them.
@@ -91,12 +98,14 @@ pub(crate) fn plugin(app: &mut App) {
     let shader = Shader::from_wgsl(include_str!("surface.wgsl"), "surface.wgsl");
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
     shaders.insert(&SHADER, shader).expect("a UUID is always a valid id");
-    app.add_plugins(MaterialPlugin::<Surface>::default())
-        .add_systems(PostUpdate, follow_quality.run_if(resource_changed::<Quality>));
+    app.init_resource::<Lamplight>().add_plugins(MaterialPlugin::<Surface>::default()).add_systems(
+        PostUpdate,
+        follow_quality.run_if(resource_changed::<Quality>.or_else(resource_changed::<Lamplight>)),
+    );
 }
 
-fn follow_quality(quality: Res<Quality>, mut surfaces: ResMut<Assets<Surface>>) {
+fn follow_quality(quality: Res<Quality>, lamplight: Res<Lamplight>, mut surfaces: ResMut<Assets<Surface>>) {
     for (_, surface) in surfaces.iter_mut() {
-        surface.extension = Shading::of(&surface.base, *quality);
+        surface.extension = Shading::of(&surface.base, *quality, *lamplight);
     }
 }

@@ -77,6 +77,7 @@ fn light_on(in: VertexOutput, normal: vec3<f32>) -> vec3<f32> {
     sunlit *= shadows::fetch_directional_shadow(1u, position, normal, view_z, in.position.xy);
 #endif
     var direct = (*sun).color.rgb * sunlit + (*fill).color.rgb * saturate(dot(normal, (*fill).direction_to_light));
+#ifdef LAMPS
     // There is one cluster, and it has every lamp in view.
     let lamps = clusters::unpack_clusterable_object_index_ranges(0u);
     for (var i = 0u; i < lamps.first_spot_light_index_offset - lamps.first_point_light_index_offset; i++) {
@@ -85,6 +86,7 @@ fn light_on(in: VertexOutput, normal: vec3<f32>) -> vec3<f32> {
         let color = (*lamp).color_inverse_square_range;
         direct += color.rgb * getDistanceAttenuation(dot(toward, toward), color.w) * saturate(dot(normal, normalize(toward)));
     }
+#endif
     return (direct / PI + scene::lights.ambient_color.rgb * 0.45) * scene::view.exposure;
 }
 #endif

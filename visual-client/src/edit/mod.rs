@@ -7,6 +7,7 @@ mod hand;
 mod palette;
 
 use bevy::prelude::*;
+use bevy::ui::RelativeCursorPosition;
 use dee_protocol::client::Reply;
 use dee_protocol::ids::EntityId;
 use dee_protocol::interface::built_in;
@@ -128,11 +129,13 @@ fn has_control(keys: &ButtonInput<KeyCode>) -> bool {
 fn point(
     (frame, aim, focus): (Res<Frame>, Res<Aim>, Res<Focus>),
     camera: Single<(&Camera, &Transform)>,
+    panels: Query<&RelativeCursorPosition, With<palette::Panel>>,
     mut editor: ResMut<Editor>,
 ) {
+    let is_covered = focus.hovering || panels.iter().any(|cursor| cursor.cursor_over);
     let ray = aim
         .at
-        .filter(|_| !focus.hovering)
+        .filter(|_| !is_covered)
         .and_then(|at| camera.0.viewport_to_world(&(*camera.1).into(), at).ok());
     let carried = editor.hand.as_ref().and_then(|hand| hand.entity);
     let is_solid = |body: &Body| {

@@ -28,7 +28,7 @@ const KEYS: [(&str, &str); 9] = [
 ];
 
 #[derive(Component)]
-struct Panel;
+pub(super) struct Panel;
 
 /// The row of a type.
 #[derive(Component)]
@@ -83,10 +83,9 @@ fn draw(
             *first = first.saturating_add_signed(if scroll.delta.y < 0.0 { 4 } else { -4 });
         }
         *first = (*first).min(all.len().saturating_sub(count));
-        let more =
-            if all.len() > count { format!(" of {}: scroll for more", all.len()) } else { String::new() };
+        let more = if all.len() > count { ", scroll for more" } else { "" };
         Content {
-            heading: format!("{} types{more}", count.min(all.len())),
+            heading: format!("{} types{more}", all.len()),
             types: all.into_iter().skip(*first).take(count).collect(),
             chosen: editor.hand.map(|hand| hand.entity_type),
             snap: editor.snap,

@@ -21,7 +21,7 @@ use crate::frame::{Frame, Link};
 use crate::memory::Claim;
 use crate::quality::Quality;
 use crate::shelf::Shelf;
-use crate::surface::{Surface, surface};
+use crate::surface::{Lamplight, Surface, surface};
 
 /// The most that all models in use may unpack to, textures included.
 const MAX_MODEL_BYTES: usize = 1 << 30;
@@ -64,11 +64,12 @@ pub(crate) struct Stores<'w> {
     surfaces: ResMut<'w, Assets<Surface>>,
     skins: ResMut<'w, Assets<SkinnedMeshInverseBindposes>>,
     quality: Res<'w, Quality>,
+    lamplight: Res<'w, Lamplight>,
 }
 
 impl Stores<'_> {
     pub(crate) fn material(&mut self, material: StandardMaterial) -> Handle<Surface> {
-        self.surfaces.add(surface(material, *self.quality))
+        self.surfaces.add(surface(material, *self.quality, *self.lamplight))
     }
 
     pub(crate) fn piece(&mut self, mesh: Mesh, material: Handle<Surface>) -> Piece {
