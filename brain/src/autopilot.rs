@@ -176,7 +176,7 @@ struct View<'a> {
 
 impl<'a> View<'a> {
     fn of(now: Time, replica: &'a Replica) -> Option<Self> {
-        let me = replica.avatar().filter(|_| replica.is_admitted())?;
+        let me = replica.avatar().filter(|_| replica.is_admitted() && !replica.awaits_colliders())?;
         Some(Self {
             replica,
             now: replica.cluster_time(now),

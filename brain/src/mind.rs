@@ -17,8 +17,8 @@ use crate::will::{News, Will};
 const REST_AFTER_OVERRUN: Duration = Duration::from_secs(2);
 /// How long its brain's other creatures wait then, in case they are all about to do the same.
 const BRAIN_REST: Duration = Duration::from_millis(40);
-/// How many thoughts go by between weighings of its memory.
-const THOUGHTS_PER_WEIGHING: u64 = 64;
+/// A memory is weighed less often as it grows, at about this much a thought, so that weighing stays cheap.
+const BYTES_WEIGHED_PER_THOUGHT: usize = 16 << 10;
 /// Lines that may wait to be taken. Past it, they are dropped.
 const MAX_WAITING_LINES: usize = 1000;
 
@@ -67,7 +67,7 @@ pub(crate) struct Mind {
     /// The library's generation and the brain's name that `psyche` was made for.
     made_for: (u64, String),
     seed: u64,
-    thoughts: u64,
+    thoughts_until_weighing: usize,
     next_thought: Time,
     resting_until: Time,
 }
@@ -75,7 +75,15 @@ pub(crate) struct Mind {
 impl Mind {
     pub(crate) fn new(seed: u64) -> Self {
         let (made_for, next_thought, resting_until) = Default::default();
-        Self { will: Will::new(seed), psyche: None, made_for, seed, thoughts: 0, next_thought, resting_until }
+        Self {
+            will: Will::new(seed),
+            psyche: None,
+            made_for,
+            seed,
+            thoughts_until_weighing: 0,
+            next_thought,
+            resting_until,
+        }
     }
 
     /// What it has in mind, for an operator.
@@ -157,13 +165,15 @@ impl Mind {
             self.next_thought = if next > now { next } else { now + psyche.brain.interval };
         }
         let outcome = library.think(psyche, senses, &mut self.will, news);
-        self.thoughts += 1;
-        let is_weighed = self.thoughts.is_multiple_of(THOUGHTS_PER_WEIGHING);
-        let emptied = is_weighed.then(|| library.forget_if_full(psyche)).flatten();
+        let weight = (self.thoughts_until_weighing == 0).then(|| library.weigh_notes(psyche));
+        self.thoughts_until_weighing = match weight {
+            Some(bytes) => bytes.unwrap_or(0) / BYTES_WEIGHED_PER_THOUGHT,
+            None => self.thoughts_until_weighing - 1,
+        };
         for line in library.take_lines() {
             faculty.note(&psyche.brain.name, line, false);
         }
-        if let Some(notes) = emptied {
+        if let Some(Err(notes)) = weight {
             let message =
                 format!("me.{notes} has grown past {} MiB, and has been emptied", MAX_MEMORY_BYTES >> 20);
             faculty.note(&psyche.brain.name, psyche.brain.blame(message), true);

@@ -12,16 +12,19 @@ const TABLE_BYTES: usize = 64;
 const ENTRY_BYTES: usize = 32;
 
 impl Library {
-    /// Empties `me.memory` or `me.band` if it has grown past the limit, and says which.
-    pub(crate) fn forget_if_full(&self, psyche: &Psyche) -> Option<&'static str> {
-        let forget = |name: &&str| {
-            let Some(notes) = psyche.record.raw_get::<Option<Table>>(*name)? else { return Ok(false) };
-            let is_full = self.weigh(notes.clone())? > MAX_MEMORY_BYTES;
-            if is_full { notes.clear().map(|()| true) } else { Ok(false) }
+    /// Weighs `me.memory` and `me.band`. Gives their bytes, or the name of one that was too heavy and is now empty.
+    pub(crate) fn weigh_notes(&self, psyche: &Psyche) -> Result<usize, &'static str> {
+        let weigh = |name: &'static str| {
+            let Some(notes) = psyche.record.raw_get::<Option<Table>>(name)? else { return Ok(Ok(0)) };
+            match self.weigh(notes.clone())? {
+                bytes if bytes <= MAX_MEMORY_BYTES => Ok(Ok(bytes)),
+                _ => notes.clear().map(|()| Err(name)),
+            }
         };
         ["memory", "band"]
             .into_iter()
-            .find(|name| forget(name).expect("raw access outside a run cannot fail"))
+            .map(|name| weigh(name).expect("raw access outside a run cannot fail"))
+            .sum()
     }
 
     /// Stops counting once past the limit. What the files hold is frozen, and so looks empty.

@@ -40,13 +40,17 @@ impl Goal<'_> {
 
     /// Whether a walker whose centre is here has arrived.
     pub(super) fn is_met(&self, senses: &dyn Senses, size: Size, centre: Vector) -> bool {
+        self.is_met_within(senses, size, centre, size.radius_m() + ON_POINT_M)
+    }
+
+    fn is_met_within(&self, senses: &dyn Senses, size: Size, centre: Vector, beside_m: f64) -> bool {
         match *self {
             Self::Point(point) => {
                 level(point - centre).norm() < ON_POINT_M && (point.y - centre.y).abs() < size.height_m()
             }
             Self::Beside(target) => {
                 let gap = target.nearest_point(centre) - centre;
-                level(gap).norm() < elbow_room_m(size)
+                level(gap).norm() < beside_m
                     && gap.y.abs() < size.height_m()
                     && target.is_in_sight(senses, centre)
             }
@@ -70,7 +74,7 @@ impl Goal<'_> {
         mesh.round(anchor, extent_m.min(MAX_SURROUNDS_M) + metres.min(MAX_SURROUNDS_M), |patch, polygon| {
             let surface = target.nearest_point(polygon.nearest(anchor) + up);
             let point = polygon.nearest(surface);
-            if self.is_met(senses, size, point + up) {
+            if self.is_met_within(senses, size, point + up, elbow_room_m(size)) {
                 endings.push((Spot { patch, point }, SHORTFALL_COST * level(surface - point).norm()));
             }
         })?;

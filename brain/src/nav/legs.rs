@@ -200,7 +200,7 @@ impl Walk {
         }))
     }
 
-    /// Whether the goal has moved, or a tile ahead has changed.
+    /// Whether the goal has moved, a tile ahead has changed, or the route was only a guess.
     fn is_outdated(&self, mesh: &mut Mesh<'_>, anchor: Option<Vector>) -> bool {
         let (Some(route), Some(planned_for), here) = (&self.route, self.planned_for, mesh.senses.position())
         else {
@@ -210,7 +210,8 @@ impl Walk {
         let is_near =
             |square| size.space_round(size.corner_of(square)).distance_squared(here) < NEAR_M * NEAR_M;
         let mut near = route.tiles.iter().filter(|(square, _)| is_near(*square));
-        anchor.is_some_and(|anchor| (anchor - planned_for).norm() > 0.3 + (anchor - here).norm() / 8.0)
+        route.tiles.is_empty()
+            || anchor.is_some_and(|anchor| (anchor - planned_for).norm() > 0.3 + (anchor - here).norm() / 8.0)
             || near.any(|&(square, was)| mesh.fingerprint(square).is_ok_and(|is| is != was))
     }
 

@@ -132,10 +132,10 @@ fn a_fault_in_one_creature_is_reported_with_its_line_and_stops_no_other() {
 fn a_memory_that_grows_without_end_is_emptied_and_reported() {
     let mut cluster =
         with_brain("interval = 0.05, think = function(me) table.insert(me.memory, ('x'):rep(50000)) end");
-    cluster.advance(4.0);
+    cluster.advance(2.5);
     let errors = cluster.take_script_errors();
     assert!(
-        errors.len() == 1 && errors[0].contains("brains/critter.lua:2: me.memory has grown past 1 MiB"),
+        !errors.is_empty() && errors[0].contains("brains/critter.lua:2: me.memory has grown past 1 MiB"),
         "{errors:?}"
     );
 }

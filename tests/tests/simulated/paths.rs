@@ -158,6 +158,18 @@ fn a_wall_a_hundred_metres_long_is_walked_round() {
 }
 
 #[test]
+fn going_to_an_entity_ends_beside_it_on_its_own_side_of_a_wall() {
+    let mut cluster =
+        start("dee.brain('critter', { think = function(me) me:go_to(me:nearby('snack', 20)[1]) end })");
+    spawn(&mut cluster, "panel", "panel", [10.0, 1.5, 12.0]);
+    spawn(&mut cluster, "snack", "snack", [10.0, 0.25, 12.35]);
+    spawn(&mut cluster, "critter", "walker", [10.0, 0.9, 8.0]);
+    cluster.advance(4.0);
+    let at = position(&mut cluster, "walker");
+    assert!(at.z > 12.3 && (at.xz() - Vector::new(10.0, 0.0, 12.35).xz()).norm() < 1.0, "it is at {at:?}");
+}
+
+#[test]
 fn a_goal_far_out_of_view_is_reached_in_stages() {
     let (mut cluster, goal) = (start(WALKER), [20.0, 0.9, 220.0]);
     set_off(&mut cluster, "dee.spawn('wall', { at = { 20, 1.5, 150 } })", [20.0, 0.9, 10.0], goal);

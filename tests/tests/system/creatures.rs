@@ -59,7 +59,7 @@ fn creatures_outlive_a_killed_brain_process_take_a_saved_brain_and_report_its_er
     world.save("brains/ringer.lua", &brain("dong"));
     until_all_ring(&world, "dong", 12);
     until("the brain's error", || {
-        world.json(&["errors"]).to_string().contains("brains/ringer.lua:8: caught").then_some(())
+        world.json(&["logs", "--errors"]).to_string().contains("brains/ringer.lua:8: caught").then_some(())
     });
 }
 
