@@ -32,6 +32,6 @@ prepare_server() {
 
 # Mesa's drivers include a software renderer, so the client runs without a GPU.
 prepare_client() {
-    install_packages pkg-config libwayland-dev libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 libxrandr2 \
+    install_packages pkg-config libasound2-dev libudev-dev libwayland-dev libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 libxrandr2 \
         libvulkan1 mesa-vulkan-drivers
 }

@@ -41,6 +41,13 @@ gateway:
     port: 7777
     annotations: {}
 
+brain:
+  # They share the creatures. A game with none needs none.
+  replicas: 2
+  resources:
+    requests: { cpu: 500m, memory: 256Mi }
+    limits: { memory: 2Gi }
+
 dynamic:
   # The least, while the autoscaler is on.
   replicas: 3

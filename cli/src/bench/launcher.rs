@@ -58,6 +58,14 @@ impl World {
         Self::run(folder, game, options)
     }
 
+    /// The same for a bundled game, as `dee new` writes it.
+    pub(super) fn bundled(name: &str) -> Result<Self> {
+        let folder = TempDir::with_prefix("dee-bench-")?;
+        let game = folder.path().join(name);
+        crate::new::write_game(name, &game)?;
+        Self::run(folder, game, &[])
+    }
+
     /// Stops it gracefully, and starts it again from its store with the default options.
     pub(super) fn restart(self) -> Result<Self> {
         drop(self.supervisor);

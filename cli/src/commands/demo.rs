@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use dee_brain::{Control, Server, SwarmOptions, run_swarm};
+use dee_protocol::message::BrainFiles;
 use dee_protocol::operator::RulesCommand;
 
 use super::play;
@@ -15,7 +16,7 @@ use crate::output::{self, Output};
 use crate::supervisor::Supervisor;
 use crate::{new, os};
 
-const GAME: &str = "keep";
+pub(crate) const GAME: &str = "keep";
 /// What its bots play by.
 const BRAIN: &str = "adventurer";
 
@@ -43,12 +44,7 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
         ));
     }
     let mut operator = Operator::connect(&supervisor.access()?)?;
-    let (servers, brains) = (operator.servers()?, answer!(operator.rules(RulesCommand::Brains)?, Brains));
-    let brain = brains
-        .files
-        .iter()
-        .any(|(path, _)| *path == format!("brains/{BRAIN}.lua"))
-        .then(|| (BRAIN.to_owned(), brains));
+    let (servers, brain) = (operator.servers()?, brain(&mut operator)?);
     let bots =
         SwarmOptions { count: args.bots as usize, measure: Duration::MAX, brain, ..SwarmOptions::default() };
     let window = open_window(&servers, supervisor.stopper());
@@ -65,6 +61,13 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
         os::terminate(*window);
     }
     served.and_then(|()| supervisor.stop())
+}
+
+/// The brain that plays the game, which an earlier release's copy lacks.
+pub(crate) fn brain(operator: &mut Operator) -> Result<Option<(String, BrainFiles)>> {
+    let brains = answer!(operator.rules(RulesCommand::Brains)?, Brains);
+    let has_it = brains.files.iter().any(|(path, _)| *path == format!("brains/{BRAIN}.lua"));
+    Ok(has_it.then(|| (BRAIN.to_owned(), brains)))
 }
 
 fn run_bots(options: &SwarmOptions, servers: &[Server], control: &Control) {

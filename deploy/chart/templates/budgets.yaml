@@ -1,5 +1,5 @@
 {{- /* Evictions take one pod of a role at a time, which leaves a standby or a peer to take over. */}}
-{{- range $role := list "manager" "conceptual" "dynamic" "gateway" }}
+{{- range $role := list "manager" "conceptual" "dynamic" "gateway" "brain" }}
 {{- $it := dict "root" $ "role" $role }}
 ---
 apiVersion: policy/v1

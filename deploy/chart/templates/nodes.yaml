@@ -1,5 +1,5 @@
 {{- /* The roles that join a manager. */}}
-{{- range $role := list "conceptual" "dynamic" "gateway" }}
+{{- range $role := list "conceptual" "dynamic" "gateway" "brain" }}
 {{- $it := dict "root" $ "role" $role }}
 {{- $own := index $.Values $role }}
 ---

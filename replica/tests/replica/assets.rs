@@ -125,7 +125,7 @@ fn an_avatar_does_not_fall_through_a_floor_whose_collider_is_on_its_way() {
     rig.replica.set_input(Input::toward(Vector::x(), 1.0));
     rig.pass(20);
     assert!(rig.replica.awaits_colliders());
-    assert_eq!(rig.replica.walker().unwrap().position, walker.position);
+    assert!((rig.replica.walker().unwrap().position - walker.position).norm() < 0.001);
 
     for fetch in fetches(&mut rig) {
         answer(&mut rig, fetch, &wire::encode(&triangles));

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use dee_protocol::ids::EntityId;
 use dee_protocol::input::Input;
-use dee_protocol::operator::BodyView;
+use dee_protocol::operator::{BodyView, Command};
 use dee_protocol::space::Vector;
 use dee_protocol::value::Value;
 use rand::RngExt;
 use rand_pcg::Pcg64;
 
-use super::{PLAYERS, Run, ensure};
+use super::{DYNAMIC_NODES, PLAYERS, Run, ensure};
 use crate::{Cluster, SimError};
 
 /// Players walk to places this near the origin, where four zones meet.
@@ -67,6 +67,14 @@ impl Crowd {
                 );
                 payer.unanswered.insert(number, payer.asked);
             }
+        }
+    }
+
+    /// Moves the zone of one player, for a run in which none has happened to change node.
+    pub(super) fn force_handoff(&self, cluster: &mut Cluster, random: &mut Pcg64) {
+        let node = Some(format!("dynamic-{}", random.random_range(1..=DYNAMIC_NODES)));
+        if let Some(body) = cluster.body(self.payers[0].avatar).filter(|_| random.random_bool(0.2)) {
+            cluster.send_command(Command::MoveZone { zone: body.zone_name, node });
         }
     }
 

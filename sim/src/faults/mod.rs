@@ -112,6 +112,9 @@ fn play(run: &mut Run) -> Result<(), SimError> {
     while cluster.now() < calm_at {
         mischief.make(&mut cluster, &mut random, run);
         mischief.supervise(&mut cluster, &mut random)?;
+        if run.handoffs == 0 && calm_at.since(cluster.now()) < STORM / 3 {
+            crowd.force_handoff(&mut cluster, &mut random);
+        }
         crowd.play(&mut cluster, &mut random);
         cluster.advance(STEP_S);
         crowd.watch(&mut cluster, run)?;

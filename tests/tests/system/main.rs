@@ -1,17 +1,21 @@
 //! Tests of real `dee` processes over real sockets.
 
+mod api;
 mod borders_under_load;
 mod chaos;
 mod clients;
 mod cluster;
 mod commands;
+mod creatures;
 mod hosts;
 mod live;
 mod market;
 mod network;
 mod operations;
+mod parlour;
 mod refusals;
 mod storage;
+mod text;
 mod tutorial;
 mod window;
 mod yard;

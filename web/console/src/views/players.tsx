@@ -1,0 +1,106 @@
+// The Players view: who is on, what they have said and reported, and what a moderator can do about it.
+
+import { useState } from "preact/hooks";
+import { download, usePages, useSettled } from "../api";
+import * as format from "../format";
+import { Action } from "../forms";
+import type { ViewProps } from "../main";
+import { attempt, Badge, Bar, Button, Card, EntityLink, Pager, Search, Table, Tabs } from "../parts";
+import type { Linked, LogRecord, Player } from "../resources";
+
+const FILTERS = { Online: "online", "Names to approve": "unapproved", Banned: "banned", All: "all" };
+type Filter = keyof typeof FILTERS;
+
+/** The forms that each tab puts beside a player. */
+const OFFERED: Record<Filter, string[]> = {
+  Online: ["mute", "unmute", "kick", "ban"],
+  "Names to approve": ["approve_name", "reject_name"],
+  Banned: ["unban"],
+  All: ["mute", "unmute", "ban", "unban", "set_role", "forget_password"],
+};
+
+export function Players({ root }: ViewProps) {
+  const [filter, setFilter] = useState<Filter>("Online");
+  const [text, setText] = useState("");
+  const search = encodeURIComponent(useSettled(text));
+  const players = usePages<Player>(`${root.links.accounts}?limit=15&filter=${FILTERS[filter]}&search=${search}`, 2);
+  const name = (it: Player & Linked) => (
+    <>
+      <bdi>{it.links.avatar && it.avatar !== null ? <EntityLink id={it.avatar} name={it.name} /> : it.name}</bdi>{" "}
+      {it.role !== "player" && <Badge kind="good">{it.role}</Badge>} {it.guest && <Badge>guest</Badge>}{" "}
+      {it.muted && <Badge kind="warn">muted</Badge>} {it.banned && <Badge kind="bad">banned</Badge>}
+    </>
+  );
+  const actions = (it: Player & Linked) =>
+    it.forms
+      .filter((form) => OFFERED[filter].includes(form.name))
+      .map((form) => <Action key={form.name} form={form} subject={it.name} />);
+  return (
+    <div class="stack">
+      <Card
+        title="Players"
+        live={players}
+        tools={<Tabs names={Object.keys(FILTERS) as Filter[]} chosen={filter} choose={setFilter} />}
+      >
+        <Search label="Name" text={text} set={setText} />
+        <Table
+          rows={players.data?.items}
+          empty="Nobody."
+          columns={[
+            ["Name", name, "wide"],
+            ["Latency", (it) => it.connection && `${format.number(it.connection.round_trip_ms, 0)} ms`, "number"],
+            ["Sent to", (it) => it.connection && format.bytes(it.connection.sent_bytes), "number"],
+            ["Heard from", (it) => it.connection && format.bytes(it.connection.received_bytes), "number"],
+            [
+              "Trust",
+              (it) => (
+                <>
+                  <Bar share={it.trust} /> {format.number(it.trust * 100, 0)}%
+                </>
+              ),
+            ],
+            ["", actions, "actions"],
+          ]}
+        />
+        <Pager {...players} />
+      </Card>
+      <div class="two">
+        <Records title="Reports" href={root.links.reports} headings={["By", "About", "Reason"]} />
+        <Records title="Chat" href={root.links.chat} headings={["By", "Channel", "Line"]} />
+      </div>
+    </div>
+  );
+}
+
+export function Records({
+  title,
+  href,
+  headings,
+}: {
+  title: string;
+  href?: string;
+  headings: [string, string, string];
+}) {
+  const records = usePages<LogRecord>(href && `${href}?limit=12`, 3);
+  const sheet = records.data?.links.csv;
+  if (!href) return null;
+  return (
+    <Card
+      title={title}
+      live={records}
+      tools={sheet && <Button onClick={() => attempt(download("chat.csv", "GET", sheet))}>Export</Button>}
+    >
+      <Table
+        rows={records.data?.items}
+        empty="There is nothing yet."
+        columns={[
+          ["Time", (it) => format.time(it.time)],
+          [headings[0], (it) => <bdi>{it.by}</bdi>],
+          [headings[1], (it) => <bdi>{it.subject}</bdi>],
+          [headings[2], (it) => <bdi>{it.text}</bdi>, "wide"],
+        ]}
+      />
+      <Pager {...records} />
+    </Card>
+  );
+}

@@ -1,0 +1,1 @@
+dee.place("start", "cone", { at = { 8, 0.3, 8 } })
