@@ -16,6 +16,8 @@ use crate::args::{NetworkArgs, seconds};
 const AREA_PER_PLAYER_M2: f64 = 100.0;
 /// Its diagonal is within the view distance.
 const HUDDLE_SIDE_M: f64 = 35.0;
+/// In a huddle, view error is that of so many players nearest to each watcher.
+const HUDDLE_NEAREST: usize = 20;
 /// Bots that run the whole client.
 const WATCHERS: usize = 4;
 const WARM_UP: Duration = Duration::from_secs(3);
@@ -38,15 +40,15 @@ pub(crate) struct Options {
 
 /// Players spread over a square that grows with their number.
 pub(super) fn run(options: &Options) -> Result<Json> {
-    play(options, (f64::from(options.players) * AREA_PER_PLAYER_M2).sqrt())
+    play(options, (f64::from(options.players) * AREA_PER_PLAYER_M2).sqrt(), None)
 }
 
 /// Players who all see each other.
 pub(super) fn huddle(options: &Options) -> Result<Json> {
-    play(options, HUDDLE_SIDE_M)
+    play(options, HUDDLE_SIDE_M, Some(HUDDLE_NEAREST))
 }
 
-fn play(options: &Options, side_m: f64) -> Result<Json> {
+fn play(options: &Options, side_m: f64, watch_nearest: Option<usize>) -> Result<Json> {
     ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
     let players = f64::from(options.players);
     let sheet = format!("name,metres\nside,{side_m}\n");
@@ -59,6 +61,7 @@ fn play(options: &Options, side_m: f64) -> Result<Json> {
         measure: options.seconds,
         verb: Some("wave".to_owned()),
         watchers: WATCHERS,
+        watch_nearest,
         impairment: options.network.impairment(),
         ..SwarmOptions::default()
     };
