@@ -53,8 +53,10 @@ impl Conceptual {
                 let all = self.state.borrow().all(&family)?;
                 Answer::Entities(all.into_iter().filter_map(|id| self.view(id)).collect())
             }
-            RulesCommand::Reload { files, author, whole, dry_run } => {
-                let change = self.reload(files.into_iter().collect(), author.clone(), whole, dry_run)?;
+            RulesCommand::Assets => Answer::Assets(self.history.archive.hashes()),
+            RulesCommand::Reload { files, known, author, whole, dry_run } => {
+                let files = self.history.archive.complete(files, known)?;
+                let change = self.reload(files, author.clone(), whole, dry_run)?;
                 if dry_run { Answer::Change(change) } else { self.audited(&author, "reload", change) }
             }
             RulesCommand::Rollback { version, author } => {

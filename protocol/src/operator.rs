@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use crate::asset::Hash;
 use crate::console::{Ask, Refusal, Told};
 use crate::ids::{ContentVersion, EntityId, NodeId, ZoneId};
 use crate::message::BrainFiles;
@@ -59,6 +60,8 @@ pub enum RulesCommand {
     Reload {
         /// The folder's files, by their paths within it.
         files: Vec<(String, Bytes)>,
+        /// The rest of its files, which are among [`Self::Assets`] and so need not be sent.
+        known: Vec<(String, Hash)>,
         /// Who is asking.
         author: String,
         /// Whether files that a rollback replaced are taken even if the folder has not changed them since.
@@ -67,6 +70,8 @@ pub enum RulesCommand {
         /// Whether only to say what would change.
         dry_run: bool,
     },
+    /// List the assets that the store has, of every content version: [`Answer::Assets`].
+    Assets,
     /// List every content version, oldest first: [`Answer::History`].
     History,
     /// Make an earlier version's content live, as a new version: [`Answer::Change`].
@@ -114,6 +119,8 @@ pub enum Answer {
     Entities(Vec<EntityView>),
     /// What a reload, rollback or tune did, or would do.
     Change(ContentChange),
+    /// Assets, in order.
+    Assets(Vec<Hash>),
     /// Content versions.
     History(Vec<VersionView>),
     /// Lines of the rules' log.

@@ -74,10 +74,8 @@ fn pause_ms(world: &mut World, fee: i64) -> Result<f64> {
     let files = folder
         .files()
         .map(|(path, bytes)| (path.to_owned(), if path == RULE { rule(fee).into() } else { bytes.clone() }));
-    let change = answer!(
-        world.operator.rules(content::reload_command(&Folder::from_files(files), true, false))?,
-        Change
-    );
+    let command = content::reload_command(&mut world.operator, &Folder::from_files(files), true, false)?;
+    let change = answer!(world.operator.rules(command)?, Change);
     ensure!(change.changed, "a changed rule made no new version");
     Ok(change.pause_ms)
 }

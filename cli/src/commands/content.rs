@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use dee_conceptual::Folder;
+use dee_protocol::asset::Hash;
 use dee_protocol::ids::ContentVersion;
 use dee_protocol::operator::{ContentChange, RulesCommand, VersionView};
 use dee_protocol::time::Time;
@@ -27,12 +28,26 @@ pub(crate) fn reload(game: Option<PathBuf>, dry_run: bool, world: &WorldArgs, ou
         }
     };
     let folder = Folder::read(&game).map_err(|errors| check::refusal(&game, &errors))?;
-    change(&mut operator, reload_command(&folder, true, dry_run), dry_run, output)
+    let command = reload_command(&mut operator, &folder, true, dry_run)?;
+    change(&mut operator, command, dry_run, output)
 }
 
-pub(crate) fn reload_command(folder: &Folder, whole: bool, dry_run: bool) -> RulesCommand {
-    let files = folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect();
-    RulesCommand::Reload { files, author: os::user_name(), whole, dry_run }
+/// Assets that the world has already are only named, so that saving a rule does not send them all again.
+pub(crate) fn reload_command(
+    operator: &mut Operator,
+    folder: &Folder,
+    whole: bool,
+    dry_run: bool,
+) -> Result<RulesCommand> {
+    let stored = answer!(operator.rules(RulesCommand::Assets)?, Assets);
+    let (mut files, mut known) = (Vec::new(), Vec::new());
+    for (path, bytes) in folder.files() {
+        match Hash::of(bytes) {
+            hash if stored.binary_search(&hash).is_ok() => known.push((path.to_owned(), hash)),
+            _ => files.push((path.to_owned(), bytes.clone())),
+        }
+    }
+    Ok(RulesCommand::Reload { files, known, author: os::user_name(), whole, dry_run })
 }
 
 pub(crate) fn rollback(version: Option<u64>, world: &WorldArgs, output: Output) -> Result<()> {

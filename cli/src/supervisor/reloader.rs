@@ -35,5 +35,6 @@ pub(super) fn reload_on_save(mut watcher: Watcher, access: Access) {
 fn send(access: &Access, folder: &Folder) -> Result<()> {
     let mut operator = Operator::connect(access)?;
     operator.until_rules_answer()?;
-    operator.ask(Command::Rules(content::reload_command(folder, false, false))).map(drop)
+    let command = content::reload_command(&mut operator, folder, false, false)?;
+    operator.ask(Command::Rules(command)).map(drop)
 }

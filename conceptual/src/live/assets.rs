@@ -6,7 +6,7 @@ use bytes::Bytes;
 use dee_protocol::asset::Hash;
 use serde::{Deserialize, Serialize};
 
-use super::history::Delta;
+use super::history::{Delta, Files};
 use crate::store::{Changes, Kind, RowKey};
 
 pub(super) fn is_asset(path: &str) -> bool {
@@ -29,6 +29,23 @@ pub(crate) struct Archive(BTreeMap<Hash, Bytes>);
 impl Archive {
     pub(crate) fn restore(&mut self, (hash, bytes): (Hash, Bytes)) {
         self.0.insert(hash, bytes);
+    }
+
+    pub(crate) fn hashes(&self) -> Vec<Hash> {
+        self.0.keys().copied().collect()
+    }
+
+    /// A whole folder, from the files that were sent and those that were only named.
+    pub(crate) fn complete(
+        &self,
+        sent: Vec<(String, Bytes)>,
+        known: Vec<(String, Hash)>,
+    ) -> Result<Files, String> {
+        let known = known.into_iter().map(|(path, hash)| match self.0.get(&hash) {
+            Some(bytes) => Ok((path, bytes.clone())),
+            None => Err(format!("{path} was not sent, and the store does not have it; reload again")),
+        });
+        known.chain(sent.into_iter().map(Ok)).collect()
     }
 
     /// Logs the assets that are new, and has the rest share the bytes that are here.

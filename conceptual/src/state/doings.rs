@@ -82,11 +82,7 @@ impl State {
     /// Those that are in a timed verb together with an actor, which is one of them.
     pub(crate) fn party(&self, actor: EntityId) -> Party {
         let Some(own) = self.doing(actor) else { return Party::new() };
-        if !self
-            .verb(own.target, &own.verb)
-            .and_then(|verb| verb.timed.as_ref())
-            .is_some_and(|it| it.actors.is_some())
-        {
+        if self.verb(own.target, &own.verb).and_then(|verb| verb.timed.as_ref()?.actors).is_none() {
             return vec![(actor, own.clone())];
         }
         let together = self.doers(own.target).filter(|(_, doing)| doing.verb == own.verb);

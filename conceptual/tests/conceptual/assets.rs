@@ -31,3 +31,19 @@ fn an_asset_is_stored_once_however_many_versions_and_names_have_it() {
     let folder = Stored::read_backup(&backup[..], Format::CURRENT).unwrap().folder().unwrap();
     assert!(folder.get("assets/a.bin").is_some_and(|bytes| *bytes == new));
 }
+
+#[test]
+fn a_reload_need_not_send_an_asset_that_the_store_has() {
+    let mut rig = Rig::new("", "");
+    rig.save("assets/a.bin", "kept").unwrap();
+    let Ok(Answer::Assets(stored)) = rig.command(RulesCommand::Assets) else { panic!() };
+    assert_eq!(stored, [Hash::of(b"kept")]);
+    rig.files.remove("assets/a.bin");
+    let files = Vec::from_iter(rig.files.iter().map(|(path, text)| (path.clone(), text.clone().into())));
+    let mut reload = |hash| {
+        let (files, known) = (files.clone(), vec![("assets/a.bin".to_owned(), hash)]);
+        rig.change(RulesCommand::Reload { files, known, author: "ada".into(), whole: true, dry_run: false })
+    };
+    assert!(!reload(stored[0]).unwrap().changed);
+    assert!(reload(Hash::of(b"lost")).unwrap_err().contains("assets/a.bin was not sent"));
+}

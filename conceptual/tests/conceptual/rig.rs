@@ -208,7 +208,13 @@ impl Rig {
 
     pub(crate) fn offer_folder(&mut self, whole: bool, dry_run: bool) -> Result<ContentChange, String> {
         let files = self.files.iter().map(|(path, text)| (path.clone(), text.clone().into())).collect();
-        self.change(RulesCommand::Reload { files, author: "ada".to_owned(), whole, dry_run })
+        self.change(RulesCommand::Reload {
+            files,
+            known: Vec::new(),
+            author: "ada".to_owned(),
+            whole,
+            dry_run,
+        })
     }
 
     /// Saves a file, as an editor would, and has the rules reload.

@@ -142,8 +142,13 @@ impl Mischief {
         self.editions += 1;
         cluster.set_folder(Folder::from_files(edition(self.editions)));
         let files = edition(self.editions).map(|(path, bytes)| (path, bytes.into())).collect();
-        let reload =
-            RulesCommand::Reload { files, author: "simulator".to_owned(), whole: true, dry_run: false };
+        let reload = RulesCommand::Reload {
+            files,
+            known: Vec::new(),
+            author: "simulator".to_owned(),
+            whole: true,
+            dry_run: false,
+        };
         cluster.send_command(Command::Rules(reload));
         format!("reload edition {}", self.editions)
     }

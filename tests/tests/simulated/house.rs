@@ -24,7 +24,13 @@ fn a_coffee_machine_dropped_in_as_one_file_gets_used() {
     let coffee = std::fs::read(format!("{HOUSE}/extras/coffee_machine.lua")).unwrap();
     let mut files = Vec::from_iter(house().files().map(|(path, bytes)| (path.to_owned(), bytes.clone())));
     files.push(("rules/coffee_machine.lua".to_owned(), coffee.into()));
-    let reload = RulesCommand::Reload { files, author: "test".to_owned(), whole: true, dry_run: false };
+    let reload = RulesCommand::Reload {
+        files,
+        known: Vec::new(),
+        author: "test".to_owned(),
+        whole: true,
+        dry_run: false,
+    };
     cluster.command(Command::Rules(reload)).unwrap();
     let is_used = (0..180).any(|_| {
         cluster.advance(1.0);

@@ -66,7 +66,13 @@ pub(crate) fn start(brain: &str) -> Cluster {
 
 pub(crate) fn reload(cluster: &mut Cluster, brain: &str, rules: &str) {
     let files = files(brain, rules).into_iter().map(|(path, text)| (path, text.into())).collect();
-    let reload = RulesCommand::Reload { files, author: "test".to_owned(), whole: true, dry_run: false };
+    let reload = RulesCommand::Reload {
+        files,
+        known: Vec::new(),
+        author: "test".to_owned(),
+        whole: true,
+        dry_run: false,
+    };
     assert!(
         matches!(cluster.command(Command::Rules(reload)).unwrap(), Answer::Change(change) if change.changed)
     );
