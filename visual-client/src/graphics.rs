@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use bevy::app::{PanicHandlerPlugin, ScheduleRunnerPlugin, TerminalCtrlCHandlerPlugin};
 use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
-use bevy::log::{Level, LogPlugin};
+use bevy::log::{BoxedFmtLayer, Level, LogPlugin, tracing_subscriber};
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::ui_widgets::EditableTextInputPlugin;
@@ -35,11 +35,18 @@ pub(crate) fn start(options: &Options) -> Result<App> {
     }
 }
 
+/// What is logged is mostly for a designer, who has no use for times, modules or colours.
+fn plain_log(_: &mut App) -> Option<BoxedFmtLayer> {
+    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    Some(Box::new(layer.without_time().with_target(false).with_ansi(false)))
+}
+
 fn add_bevy(app: &mut App, options: &Options) {
     let plugins = DefaultPlugins
         .set(LogPlugin {
             level: Level::ERROR,
             filter: "wgpu_hal=off,dee_client=warn".to_owned(),
+            fmt_layer: plain_log,
             ..default()
         })
         // It reads the messages of a picking plugin that this build leaves out.

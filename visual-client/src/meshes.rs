@@ -12,6 +12,22 @@ use crate::textures::SURFACE_PERIOD_M;
 /// The widest that a box's edges are rounded. They catch the light, which tells touching boxes apart.
 const MAX_BEVEL_M: f32 = 0.035;
 
+/// More than the mesh of any ball, capsule or cylinder takes.
+pub(crate) const MAX_SIMPLE_BYTES: usize = 64 << 10;
+
+/// More than the mesh of a shape takes.
+pub(crate) fn most_bytes(shape: &Shape) -> usize {
+    const TRIANGLE_BYTES: usize = 160;
+    match shape {
+        Shape::Box { .. } => 16 * TRIANGLE_BYTES,
+        Shape::Compound(parts) => parts.iter().map(|(_, part)| most_bytes(part)).sum(),
+        Shape::Mesh(mesh) | Shape::Hull(mesh) => {
+            TRIANGLE_BYTES * mesh.triangles.as_ref().map_or(0, |it| it.indices.len()) + 16 * TRIANGLE_BYTES
+        }
+        Shape::Ball { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. } => MAX_SIMPLE_BYTES,
+    }
+}
+
 pub(crate) fn of_shape(shape: &Shape) -> Mesh {
     match *shape {
         Shape::Box { size } => bevelled_box(narrow(size) / 2.0),
@@ -22,8 +38,8 @@ pub(crate) fn of_shape(shape: &Shape) -> Mesh {
         }
         Shape::Cylinder { radius, height } => Cylinder::new(radius as f32, height as f32).mesh().build(),
         Shape::Mesh(ref mesh) | Shape::Hull(ref mesh) => match &mesh.triangles {
-            Some(triangles) => faceted(triangles),
-            None => bevelled_box(Vec3::ZERO),
+            Some(triangles) if !triangles.indices.is_empty() => faceted(triangles),
+            _ => bevelled_box(Vec3::ZERO),
         },
         Shape::Compound(ref parts) => {
             merged(parts.iter().map(|(pose, part)| of_shape(part).transformed_by(transform(pose))))

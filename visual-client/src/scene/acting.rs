@@ -110,10 +110,10 @@ fn perform(
     (sprites, sounds): (&mut Sprites, &mut Sounds),
     seconds: f32,
 ) {
-    if let Some(name) = &actor.visual.sound {
+    if let Some(name) = &actor.role.visual.sound {
         sounds.hum(name, body.id, body.pose.position);
     }
-    if let Some(emitter) = &actor.visual.particles {
+    if let Some(emitter) = &actor.role.visual.particles {
         sprites.trickle(emitter, &body.pose, seconds);
     }
     actor.plays.retain(|(_, play)| !play.is_over(frame.now));
@@ -145,7 +145,7 @@ fn swing_limbs(actor: &mut Actor, seconds: f32, entities: &mut Query<&mut Transf
     let swing = (gait.speed / 2.0).min(1.0) * (gait.phase * TAU).sin();
     for &(limb, reach) in &actor.figure.limbs {
         if let Ok(mut transform) = entities.get_mut(limb) {
-            transform.rotation = Quat::from_rotation_y(actor.visual.yaw as f32 + reach * swing);
+            transform.rotation = Quat::from_rotation_y(actor.role.visual.yaw as f32 + reach * swing);
         }
     }
 }

@@ -5,17 +5,20 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use dee_protocol::catalog::{EntityType, Kind};
 use dee_protocol::ids::TypeId;
-use dee_protocol::look::{Look, Outward, Visual};
+use dee_protocol::look::{Light, Look, Outward, Visual};
 use dee_protocol::space::Pose;
 use dee_protocol::time::Time;
-use dee_protocol::timeline::Timeline;
+
 use dee_protocol::value::Value;
 
 use super::figure::Figure;
 use super::gait::Gait;
-use super::timeline::{Ending, Play};
+use super::role::{Costume, Role};
+use super::timeline::{Ending, Play, Score, score};
 use crate::frame::Body;
 
+/// The most states of a type that are followed.
+const MAX_STATES: usize = 256;
 /// The most timelines that one entity plays at once. Past it, the oldest is dropped.
 const MAX_PLAYS: usize = 32;
 
@@ -38,6 +41,7 @@ pub(super) struct Showing {
     states: Vec<usize>,
     /// Whether those can change with no word from the server.
     drifts: bool,
+    trial: Option<Box<Look>>,
 }
 
 impl Showing {
@@ -47,7 +51,8 @@ impl Showing {
         };
         Self {
             outward: entity.outward.clone(),
-            states: (0..visual.states.len()).filter(holds).collect(),
+            trial: None,
+            states: (0..visual.states.len().min(MAX_STATES)).filter(holds).collect(),
             drifts: visual
                 .states
                 .iter()
@@ -55,18 +60,18 @@ impl Showing {
         }
     }
 
-    /// The type's look, under the entity's own, a `trial`, and that of each state that holds.
-    fn look(&self, visual: &Visual, trial: Option<&Look>) -> Look {
-        let own = self.outward.iter().map(|outward| &outward.look).chain(trial);
-        let layers = own.chain(self.states.iter().map(|&place| &visual.states[place].look));
-        layers.fold(visual.look.clone(), |look, layer| look.with(layer))
+    /// The type's look, under the entity's own, its trial, and that of each state that holds.
+    fn look<'a>(&'a self, visual: &'a Visual) -> (Costume<'a>, Option<Light>) {
+        let own = self.outward.iter().map(|outward| &outward.look).chain(self.trial.as_deref());
+        let states = self.states.iter().map(|&place| &visual.states[place].look);
+        Costume::of([&visual.look].into_iter().chain(own).chain(states))
     }
 }
 
 pub(super) struct Actor {
     pub(super) root: Entity,
     pub(super) entity_type: TypeId,
-    pub(super) visual: Arc<Visual>,
+    pub(super) role: Arc<Role>,
     pub(super) is_character: bool,
     /// Whether it is only there to be looked at: it stays put, and has no verbs.
     pub(super) is_scenery: bool,
@@ -76,7 +81,7 @@ pub(super) struct Actor {
     /// The body's revision when it was last looked at; nothing if it must be again.
     pub(super) revision: Option<u64>,
     showing: Option<Showing>,
-    pub(super) look: Look,
+    pub(super) light: Option<Light>,
     pub(super) plays: Vec<(Cause, Play)>,
     pub(super) figure: Figure,
     /// Whether the figure no longer matches the look.
@@ -98,18 +103,18 @@ pub(super) struct Actor {
 }
 
 impl Actor {
-    pub(super) fn new(root: Entity, body: &Body, visual: Arc<Visual>, of: &EntityType) -> Self {
+    pub(super) fn new(root: Entity, body: &Body, role: Arc<Role>, of: &EntityType) -> Self {
         Self {
             root,
             entity_type: body.entity_type,
-            visual,
+            role,
             is_character: of.dynamic.as_ref().is_some_and(|it| matches!(it.kind, Kind::Character { .. })),
             is_scenery: of.is_scenery() && of.verbs.is_empty(),
             hidden: false,
             seen: 0,
             revision: None,
             showing: None,
-            look: default(),
+            light: None,
             plays: default(),
             figure: default(),
             stale: true,
@@ -124,6 +129,10 @@ impl Actor {
         }
     }
 
+    pub(super) fn costume(&self) -> Costume<'_> {
+        self.showing.as_ref().map(|showing| showing.look(&self.role.visual).0).unwrap_or_default()
+    }
+
     pub(super) fn drifts(&self) -> bool {
         self.showing.as_ref().is_some_and(|showing| showing.drifts)
     }
@@ -135,7 +144,7 @@ impl Actor {
             .states
             .iter()
             .rev()
-            .find_map(|&place| self.visual.states[place].clip.as_deref())
+            .find_map(|&place| self.role.visual.states[place].clip.as_deref())
     }
 
     /// Whether it would look any different with its limbs moving.
@@ -146,10 +155,9 @@ impl Actor {
     }
 
     pub(super) fn show(&mut self, showing: Showing, trial: Option<&Look>, now: Time) {
-        let look = showing.look(&self.visual, trial);
-        let Look { color, model, scale, parts, .. } = &self.look;
-        self.stale |= (color, model, scale, parts) != (&look.color, &look.model, &look.scale, &look.parts);
-        self.look = look;
+        let showing = Showing { trial: trial.cloned().map(Box::new), ..showing };
+        let (costume, light) = showing.look(&self.role.visual);
+        (self.stale, self.light) = (self.stale || costume != self.costume(), light);
         let old = self.showing.take();
         self.follow_states(&showing, old.as_ref(), now);
         let outward = |showing: &Showing| showing.outward.clone().unwrap_or_default();
@@ -161,18 +169,18 @@ impl Actor {
         self.release(now, |cause| matches!(cause, Cause::State(place) if !showing.states.contains(&place)));
         for &place in showing.states.iter().filter(|place| old.is_none_or(|old| !old.states.contains(place)))
         {
-            if let Some(timeline) = self.visual.states[place].play.clone() {
+            if let Some(score) = self.role.states[place].clone() {
                 // A state that held before the entity came into view is already in its last pose.
                 let began = old.map_or(Time(0), |_| now);
-                self.start(Cause::State(place), timeline.into(), began, Ending::Hold);
+                self.start(Cause::State(place), score, began, Ending::Hold);
             }
         }
     }
 
     fn follow_rules(&mut self, outward: &Outward, old: &Outward, now: Time) {
-        for playing in &outward.playing {
+        for playing in &outward.playing[outward.playing.len().saturating_sub(MAX_PLAYS)..] {
             if !old.playing.iter().any(|old| (old.number, old.began) == (playing.number, playing.began)) {
-                self.start(Cause::Told, playing.timeline.clone(), playing.began, Ending::Undo);
+                self.start(Cause::Told, score(&playing.timeline), playing.began, Ending::Undo);
             }
         }
         let busy = outward.busy.as_ref().and_then(|busy| Some((busy.began, busy.animation.clone()?)));
@@ -181,25 +189,89 @@ impl Actor {
         let is_playing =
             self.plays.iter().any(|(cause, play)| Some(*cause) == current && !play.is_released());
         if let Some((began, timeline)) = busy.filter(|_| !is_playing) {
-            self.start(Cause::Busy(began), timeline, began, Ending::Repeat);
+            self.start(Cause::Busy(began), score(&timeline), began, Ending::Repeat);
         }
     }
 
     pub(super) fn emote(&mut self, name: &str, began: Time) {
-        if let Some(timeline) = self.visual.emotes.get(name).cloned() {
+        if let Some(score) = self.role.emotes.get(name).cloned() {
             self.release(began, |cause| cause == Cause::Emote);
-            self.start(Cause::Emote, timeline.into(), began, Ending::Undo);
+            self.start(Cause::Emote, score, began, Ending::Undo);
         }
     }
 
-    fn start(&mut self, cause: Cause, timeline: Arc<Timeline>, began: Time, ending: Ending) {
+    fn start(&mut self, cause: Cause, score: Score, began: Time, ending: Ending) {
         if self.plays.len() >= MAX_PLAYS {
             self.plays.remove(0);
         }
-        self.plays.push((cause, Play::new(&timeline, began, ending)));
+        self.plays.push((cause, Play::new(score, began, ending)));
     }
 
     fn release(&mut self, now: Time, ends: impl Fn(Cause) -> bool) {
         self.plays.iter_mut().filter(|(cause, _)| ends(*cause)).for_each(|(_, play)| play.release(now));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use dee_protocol::ids::EntityId;
+    use dee_protocol::look::{Playing, State, Test};
+    use dee_protocol::space::Vector;
+    use dee_protocol::timeline::{Ease, Step, Timeline};
+
+    use super::super::timeline::Effect;
+    use super::*;
+
+    const START: Time = Time(100_000_000);
+
+    fn rise() -> Timeline {
+        Timeline::Step(Step::Move(Vector::y(), Ease::Linear), 1.0)
+    }
+
+    fn chest() -> Actor {
+        let look = |model: &str| Look { model: Some(model.into()), ..default() };
+        let open = State {
+            field: "open".into(),
+            test: Test::Truthy,
+            look: look("open"),
+            clip: None,
+            play: Some(rise()),
+        };
+        let role = Role::new(&Visual { look: look("shut"), states: vec![open], ..default() });
+        let body =
+            Body { id: EntityId(1), entity_type: TypeId(0), pose: default(), revision: 0, reach_m: 0.0 };
+        Actor::new(Entity::PLACEHOLDER, &body, role.into(), &default())
+    }
+
+    fn height_after(actor: &Actor, seconds: f64) -> f32 {
+        let (mut effect, now) = (Effect::default(), START + std::time::Duration::from_secs_f64(seconds));
+        actor.plays.iter().for_each(|(_, play)| play.apply(now, &mut effect));
+        effect.transform.translation.y
+    }
+
+    #[test]
+    fn a_state_animates_for_those_who_see_it_begin_and_has_finished_for_a_latecomer() {
+        let (mut early, mut late) = (chest(), chest());
+        early.show(default(), None, START);
+        early.stale = false;
+        for actor in [&mut early, &mut late] {
+            actor.show(Showing { states: vec![0], ..default() }, None, START);
+        }
+        assert_eq!((early.stale, early.costume().model), (true, Some("open")));
+        assert_eq!([height_after(&early, 0.25), height_after(&late, 0.25)], [0.25, 1.0]);
+        late.show(default(), None, START);
+        assert_eq!((height_after(&late, 1.0), late.costume().model), (0.0, Some("shut")));
+    }
+
+    #[test]
+    fn a_timeline_that_is_told_of_twice_plays_once_and_rebuilds_nothing() {
+        let mut actor = chest();
+        let playing = vec![Playing { number: 1, began: START, timeline: rise().into() }];
+        let outward = Some(Arc::new(Outward { playing, ..default() }));
+        for _ in 0..2 {
+            actor.stale = false;
+            actor.show(Showing { outward: outward.clone(), ..default() }, None, START);
+        }
+        assert_eq!((height_after(&actor, 0.5), actor.stale), (0.5, false));
     }
 }

@@ -12,11 +12,12 @@ use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 use dee_protocol::catalog::{EntityType, Shape};
 use dee_protocol::ids::TypeId;
-use dee_protocol::look::{self, Look, Part, Visual};
+use dee_protocol::look::{self, Part, Visual};
 use dee_protocol::space::Vector;
 
 use super::gait;
-use super::shapes::Shapes;
+use super::role::Costume;
+use super::shapes::{Form, Shapes};
 use crate::frame::narrow;
 use crate::models::{Model, Models, Piece, Stores};
 use crate::shelf::Stock;
@@ -37,6 +38,8 @@ pub(super) struct Figure {
     /// A doll's limbs, each with the radians that it swings by.
     pub(super) limbs: Vec<(Entity, f32)>,
     pub(super) model: Option<Arc<Model>>,
+    /// The shapes in it, whose memory is counted for as long as they are held.
+    forms: Vec<Arc<Form>>,
     pub(super) gaits: Vec<(usize, f32)>,
     /// One for each of the model's bones, if it is being posed.
     pub(super) bones: Vec<Entity>,
@@ -52,7 +55,7 @@ pub(super) struct Order<'a> {
     pub(super) root: Entity,
     pub(super) entity_type: (TypeId, &'a EntityType),
     pub(super) visual: &'a Visual,
-    pub(super) look: &'a Look,
+    pub(super) look: &'a Costume<'a>,
     pub(super) distance_m: f32,
     pub(super) posed: bool,
 }
@@ -101,7 +104,7 @@ impl Tailor<'_, '_> {
         let body = Place::on(root, Affine3A::IDENTITY);
         let placed =
             body.then(placement(visual.offset, visual.yaw, look.scale.unwrap_or(Vector::repeat(1.0))));
-        match look.model.as_ref().map(|name| self.models.want(name, order.distance_m)) {
+        match look.model.map(|name| self.models.want(name, order.distance_m)) {
             Some(Stock::Ready(model)) => {
                 let model = model.clone();
                 figure.gaits = gait::gaits(&visual.gaits, &model.skeleton);
@@ -119,7 +122,7 @@ impl Tailor<'_, '_> {
             }
             None => {}
         }
-        for part in look.parts.values().flatten().take(MAX_PARTS) {
+        for part in look.parts.values().take(MAX_PARTS) {
             let scaled = body.then(Transform::from_scale(placed.transform.scale));
             let base = if look.model.is_some() { body } else { scaled };
             if let Some(place) =
@@ -165,12 +168,14 @@ impl Tailor<'_, '_> {
             let mesh = self.add(figure, piece, place, Some(color));
             figure.limbs.extend((*swing != 0.0).then_some((mesh, *swing)));
         }
+        figure.forms.push(form);
     }
 
     fn add_plain(&mut self, figure: &mut Figure, shape: &Shape, place: Place, color: look::Color) {
-        let piece = self.shapes.of_part(shape, &mut self.stores);
-        let piece = self.shapes.faded(piece, color[3], &mut self.stores);
+        let form = self.shapes.of_part(shape, &mut self.stores);
+        let piece = self.shapes.faded(form.body.clone(), color[3], &mut self.stores);
         self.add(figure, &piece, place, Some(color));
+        figure.forms.push(form);
     }
 
     fn add_part(&mut self, figure: &mut Figure, part: &Part, place: Place, order: &Order) {

@@ -21,7 +21,7 @@ pub(super) fn shine(
 ) {
     let centre = frame.avatar.map_or(cast.eye, |avatar| avatar.pose.position);
     let mut lights = Vec::from_iter(cast.actors.iter().filter_map(|(id, actor)| {
-        let light = actor.look.light.as_ref().filter(|light| light.strength > 0.0 && light.range > 0.0)?;
+        let light = actor.light.as_ref().filter(|light| light.strength > 0.0 && light.range > 0.0)?;
         let position = actor.pose.position + actor.pose.rotation * light.offset;
         Some(((position - centre).norm() / light.range.sqrt(), position, light, id.0))
     }));

@@ -7,6 +7,7 @@ mod dolls;
 mod figure;
 mod gait;
 mod lights;
+mod role;
 mod shapes;
 mod shots;
 mod sprites;
@@ -19,11 +20,12 @@ use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use dee_protocol::catalog::Catalog;
 use dee_protocol::ids::{EntityId, TypeId};
-use dee_protocol::look::{Look, Visual};
+use dee_protocol::look::Look;
 use dee_protocol::space::Vector;
 
 use self::actor::{Actor, Showing};
 use self::figure::{Order, Tailor};
+use self::role::Role;
 pub(crate) use self::shapes::Shapes;
 use self::shots::Flights;
 use crate::Stage;
@@ -46,7 +48,7 @@ pub(crate) struct Trial(pub(crate) Option<Look>);
 pub(crate) struct Cast {
     actors: HashMap<EntityId, Actor>,
     catalog: Arc<Catalog>,
-    visuals: HashMap<TypeId, Arc<Visual>>,
+    roles: HashMap<TypeId, Arc<Role>>,
     frames: u64,
     /// Where the camera is.
     eye: Vector,
@@ -69,8 +71,10 @@ impl Cast {
             |catalog: &Catalog, id| catalog.types.get(&id).map(|it| (it.visual.clone(), it.dynamic.clone()));
         let changed = HashSet::from_iter(ids.filter(|&id| drawn(&old, id) != drawn(catalog, id)));
         for id in &changed {
-            self.visuals.remove(id);
-            self.visuals.extend(catalog.types.get(id).and_then(|it| Some((*id, it.visual.clone()?.into()))));
+            self.roles.remove(id);
+            self.roles.extend(
+                catalog.types.get(id).and_then(|it| Some((*id, Role::new(it.visual.as_ref()?).into()))),
+            );
         }
         changed
     }
@@ -111,9 +115,9 @@ fn populate(
                 actor.seen = cast.frames;
             }
             _ => {
-                let Some(visual) = cast.visuals.get(&body.entity_type).cloned() else { continue };
+                let Some(role) = cast.roles.get(&body.entity_type).cloned() else { continue };
                 let root = commands.spawn((frame.transform(&body.pose), Visibility::Inherited)).id();
-                let mut actor = Actor::new(root, body, visual, &frame.catalog.types[&body.entity_type]);
+                let mut actor = Actor::new(root, body, role, &frame.catalog.types[&body.entity_type]);
                 actor.seen = cast.frames;
                 if let Some(old) = cast.actors.insert(body.id, actor) {
                     commands.entity(old.root).despawn();
@@ -136,7 +140,7 @@ fn revise(link: If<Res<Link>>, (frame, trial): (Res<Frame>, Res<Trial>), mut cas
     let due = Vec::from_iter(frame.bodies.iter().chain(&frame.extras).filter(is_due));
     let showings: Vec<_> = link.with(|replica, now| {
         let time = replica.cluster_time(now);
-        let showing = |id| Some(Showing::of(replica.entity(id)?, &cast.actors[&id].visual, time));
+        let showing = |id| Some(Showing::of(replica.entity(id)?, &cast.actors[&id].role.visual, time));
         due.iter().map(|body| showing(body.id)).collect()
     });
     for (body, showing) in due.into_iter().zip(showings) {
@@ -166,12 +170,14 @@ fn want_models(
     let Cast { actors, eye, .. } = &mut *cast;
     for actor in actors.values_mut() {
         let distance_m = (actor.pose.position - *eye).norm() as f32;
-        for name in actor.look.models() {
+        let mut restocked = false;
+        for name in actor.costume().models() {
             models.want(name, distance_m);
-            actor.stale |= names.contains(name);
+            restocked |= names.contains(name);
         }
+        actor.stale |= restocked;
         // So that there is no placeholder when a state begins.
-        for name in actor.visual.states.iter().flat_map(|state| state.look.models()) {
+        for name in actor.role.visual.states.iter().flat_map(|state| state.look.models()) {
             models.want(name, distance_m + 100.0);
         }
     }
@@ -211,8 +217,8 @@ fn build(mut tailor: Tailor, mut frame: ResMut<Frame>, mut cast: ResMut<Cast>) {
         actor.figure = tailor.make(&Order {
             root: actor.root,
             entity_type: (actor.entity_type, &catalog.types[&actor.entity_type]),
-            visual: &actor.visual,
-            look: &actor.look,
+            visual: &actor.role.visual,
+            look: &actor.costume(),
             distance_m: (actor.pose.position - *eye).norm() as f32,
             posed: actor.posed,
         });

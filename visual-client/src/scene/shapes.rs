@@ -5,32 +5,39 @@ use std::sync::Arc;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::Face;
+use dee_protocol::asset::Hash;
 use dee_protocol::catalog::{EntityType, Kind, Shape};
 use dee_protocol::ids::TypeId;
-use dee_protocol::space::Pose;
+use dee_protocol::space::{Bounds, Pose};
 
 use super::dolls;
+use crate::frame::narrow;
+use crate::memory::{Claim, Pool};
 use crate::meshes::{self, painted};
 use crate::models::{Piece, Stores};
 use crate::quality::Renderer;
 use crate::surface::Surface;
 use crate::textures;
 
+/// The most that the meshes of all shapes in use may take.
+const MAX_SHAPE_BYTES: usize = 512 << 20;
 /// The most shapes of parts that are remembered. Rules can make any number.
 const MAX_PART_SHAPES: usize = 1024;
 
-/// How the shape of one entity type is drawn.
+/// How one shape is drawn.
 pub(crate) struct Form {
     pub(crate) body: Piece,
     /// A character's eyes and limbs, each with the radians that it swings by.
     pub(super) features: Vec<(Piece, f32)>,
+    _claim: Claim,
 }
 
 #[derive(Resource)]
 pub(crate) struct Shapes {
     types: HashMap<TypeId, Option<Arc<Form>>>,
-    /// By the shape's encoding.
-    parts: HashMap<Vec<u8>, Piece>,
+    /// By the hash of the shape's encoding.
+    parts: HashMap<Hash, Arc<Form>>,
+    pool: Pool,
     mottle: Handle<Image>,
     by_opacity: HashMap<u8, Handle<Surface>>,
     /// Shows a mesh's own colours, in any light.
@@ -53,13 +60,16 @@ impl Shapes {
         self.types[&id].clone()
     }
 
-    pub(super) fn of_part(&mut self, shape: &Shape, stores: &mut Stores) -> Piece {
-        if self.parts.len() >= MAX_PART_SHAPES {
-            self.parts.clear();
+    pub(super) fn of_part(&mut self, shape: &Shape, stores: &mut Stores) -> Arc<Form> {
+        let key = Hash::of(&dee_protocol::wire::encode(shape));
+        if !self.parts.contains_key(&key) {
+            if self.parts.len() >= MAX_PART_SHAPES {
+                self.parts.clear();
+            }
+            let form = self.form(shape, None, stores).into();
+            self.parts.insert(key, form);
         }
-        let material = self.material(u8::MAX, stores);
-        let make = || stores.piece(painted(meshes::of_shape(shape), |_| Color::WHITE), material);
-        self.parts.entry(dee_protocol::wire::encode(shape).to_vec()).or_insert_with(make).clone()
+        self.parts[&key].clone()
     }
 
     /// The same piece, as far seen through as a colour with this opacity asks.
@@ -81,8 +91,17 @@ impl Shapes {
 
     fn form(&mut self, shape: &Shape, kind: Option<Kind>, stores: &mut Stores) -> Form {
         let material = self.material(u8::MAX, stores);
-        let mut features = Vec::new();
-        if matches!(kind, Some(Kind::Character { .. })) {
+        let (mut claim, mut features) = (self.pool.claim(), Vec::new());
+        let is_doll = matches!(kind, Some(Kind::Character { .. }));
+        if let Err(error) =
+            claim.grow(meshes::most_bytes(shape) + usize::from(is_doll) * meshes::MAX_SIMPLE_BYTES)
+        {
+            warn_once!("a shape is drawn as a box: {error}");
+            let Bounds { min, max } = shape.bounds(&Pose::default());
+            let mesh = shaded(&Shape::Box { size: max - min }, kind).translated_by(narrow((min + max) / 2.0));
+            return Form { body: stores.piece(mesh, material), features, _claim: claim };
+        }
+        if is_doll {
             let (eyes, limbs) = dolls::features(shape);
             features.push((
                 Piece { tinted: false, casts_shadow: false, ..stores.piece(eyes, self.unlit.clone()) },
@@ -90,7 +109,7 @@ impl Shapes {
             ));
             features.extend(limbs.map(|(mesh, swing)| (stores.piece(mesh, material.clone()), swing)));
         }
-        Form { body: stores.piece(shaded(shape, kind), material), features }
+        Form { body: stores.piece(shaded(shape, kind), material), features, _claim: claim }
     }
 }
 
@@ -111,6 +130,7 @@ pub(super) fn start(mut commands: Commands, mut stores: Stores, renderer: Res<Re
     commands.insert_resource(Shapes {
         types: default(),
         parts: default(),
+        pool: Pool::new(MAX_SHAPE_BYTES),
         by_opacity: default(),
         mottle: stores.images.add(textures::surface(*renderer)),
         unlit: stores.material(StandardMaterial { unlit: true, ..default() }),

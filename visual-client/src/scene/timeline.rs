@@ -1,8 +1,10 @@
 //! What an entity's timelines do to it at an instant, whenever this client began to watch.
 
+use std::sync::Arc;
+
 use bevy::prelude::*;
 use dee_protocol::time::Time;
-use dee_protocol::timeline::{Ease, Emitter, Step, Timeline};
+use dee_protocol::timeline::{Ease, Emitter, MAX_TIMELINE_STEPS, Step, Timeline};
 
 use crate::frame::narrow;
 
@@ -38,9 +40,20 @@ pub(super) enum Ending {
     Repeat,
 }
 
+/// A timeline's steps, each with the second at which it starts and its length.
+pub(super) type Score = Arc<[(f64, f64, Step)]>;
+
+pub(super) fn score(timeline: &Timeline) -> Score {
+    timeline
+        .steps()
+        .into_iter()
+        .take(MAX_TIMELINE_STEPS)
+        .map(|(start, seconds, step)| (start, seconds, step.clone()))
+        .collect()
+}
+
 pub(super) struct Play {
-    /// Each with the second at which it starts and its length.
-    steps: Vec<(f64, f64, Step)>,
+    steps: Score,
     seconds: f64,
     began: Time,
     ending: Ending,
@@ -51,16 +64,9 @@ pub(super) struct Play {
 }
 
 impl Play {
-    pub(super) fn new(timeline: &Timeline, began: Time, ending: Ending) -> Self {
-        let steps = timeline.steps().into_iter().map(|(start, seconds, step)| (start, seconds, step.clone()));
-        Self {
-            steps: steps.collect(),
-            seconds: timeline.seconds(),
-            began,
-            ending,
-            released: None,
-            cued: None,
-        }
+    pub(super) fn new(steps: Score, began: Time, ending: Ending) -> Self {
+        let seconds = steps.iter().map(|(start, seconds, _)| start + seconds).fold(0.0, f64::max);
+        Self { steps, seconds, began, ending, released: None, cued: None }
     }
 
     pub(super) fn release(&mut self, now: Time) {
@@ -182,7 +188,7 @@ mod tests {
     }
 
     fn play(timeline: Timeline, ending: Ending) -> Play {
-        Play::new(&timeline, time(0.0), ending)
+        Play::new(score(&timeline), time(0.0), ending)
     }
 
     fn effect(play: &Play, seconds: f64) -> Effect<'_> {
