@@ -90,6 +90,11 @@ fn seeds() -> Vec<bytes::Bytes> {
     snapshot.push(EntityId(1 << 40), &tumbling, usize::MAX);
     let walking = Input::toward(velocity, 1.0);
     let inputs = [walking, walking, Input { jump: true, ..walking }, Input::default()][..].into();
-    let packet = InputPacket { acks: Some(Acks { latest: 9, earlier: 5 }), first: InputNumber(41), inputs, claim: Some(Default::default()) };
+    let packet = InputPacket {
+        acks: Some(Acks { latest: 9, earlier: 5 }),
+        first: InputNumber(41),
+        inputs,
+        claim: Some(Default::default()),
+    };
     vec![snapshot.finish(), packet.encode(), InputPacket::default().encode(), wire::encode(&tumbling)]
 }

@@ -6,14 +6,16 @@
 
 use bytes::{Bytes, BytesMut};
 use dee_fuzz::{NOW, Sample, sow};
+use dee_protocol::asset::Fetch;
 use dee_protocol::border::{Border, GhostState, Note, TileId};
-use dee_protocol::client::{Act, FromClient, Hello, Notice, Shown, ToClient, check_name};
+use dee_protocol::client::{Act, Credential, FromClient, Hello, Notice, Shown, ToClient, check_name};
 use dee_protocol::ids::{ContentVersion, EntityId, SessionId, Term, TypeId, WorldId};
 use dee_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_NAME_CHARS, MAX_VALUE_DEPTH};
 use dee_protocol::message::{Fill, Message, ToDynamic, ToGateway, ToManager, ZoneState};
 use dee_protocol::motion::Motion;
 use dee_protocol::role::Peer;
 use dee_protocol::value::Value;
+use dee_protocol::weapon::Shot;
 use dee_protocol::wire::{self, PREAMBLE_BYTES};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -92,15 +94,30 @@ fn seeds() -> Vec<Bytes> {
     let (entity, motion) = (EntityId(3), Motion { tick: NOW.tick(), ..Motion::default() });
     let deep = (0..MAX_VALUE_DEPTH).fold(Value::Number(1.5), |inner, _| Value::list([inner]));
     let fields = vec![("deep".to_owned(), deep), ("who".to_owned(), Value::Entity(entity))];
+    let credential = Credential::Password("correct horse".to_owned());
     let from_client = [
-        FromClient::Hello(Hello { name: "ann".to_owned(), session: SessionId(7), resuming: true }),
+        FromClient::Hello(Hello {
+            name: "ann".to_owned(),
+            session: SessionId(7),
+            resuming: true,
+            credential,
+        }),
         FromClient::Act(Act { number: 1, target: entity, verb: "open".to_owned(), args: fields.clone() }),
         FromClient::Menu(entity),
+        FromClient::Fetch(Fetch { hash: Default::default(), offset: 0, bytes: 9 }),
+        FromClient::Fire(Shot { direction: motion.velocity, seen: NOW }),
         FromClient::Quit,
     ];
     let to_client = [
         ToClient::Welcome { avatar: entity, catalog: rules.catalog(), now: NOW },
-        ToClient::Show(Shown { entity, entity_type: TypeId(0), overrides: Vec::new(), motion, fields }),
+        ToClient::Show(Shown {
+            entity,
+            entity_type: TypeId(0),
+            overrides: Vec::new(),
+            motion,
+            fields,
+            outward: Some(Default::default()),
+        }),
         ToClient::Notice(1, Notice::Tell("hello".to_owned())),
         ToClient::Overlay(Default::default()),
     ];

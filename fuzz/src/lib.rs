@@ -70,8 +70,13 @@ impl Sample {
         }
         sample.send(MANAGER, ToConceptual::RollDone(sample.term));
         sample.send(MANAGER, ToConceptual::Opened(vec![ZoneId { world: WorldId::MAIN, x: 0, z: 0 }]));
-        let hello = Hello { name: "ann".to_owned(), session: SessionId(7), resuming: false };
-        sample.send(GATEWAY, ToConceptual::Connect(ConnectionId(1), hello));
+        let hello = Hello {
+            name: "ann".to_owned(),
+            session: SessionId(7),
+            resuming: false,
+            credential: Default::default(),
+        };
+        sample.send(GATEWAY, ToConceptual::Connect(ConnectionId(1), hello, Default::default()));
         let tune =
             RulesCommand::Tune { field: "Thing.count".into(), value: "3".into(), author: "ann".into() };
         let evals = PLAY.map(|lua| RulesCommand::Eval(lua.to_owned()));

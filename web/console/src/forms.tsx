@@ -19,7 +19,9 @@ function textOf(field: Field, value: Json | undefined): string {
   if (value === null || value === undefined) return "";
   if (field.type === "entity") return String((value as Values).id ?? value);
   if (field.type === "table") return JSON.stringify(value);
-  return typeof value === "number" ? String(Number(value.toPrecision(7))) : format.value(value);
+  return typeof value === "number"
+    ? String(Number(Math.abs(value) < 1 ? value.toPrecision(4) : value.toFixed(3)))
+    : format.value(value);
 }
 
 /** What cannot be read as its type is sent as text, for the server to refuse by name. */
