@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use nix::time::{ClockId, clock_gettime};
+use dee_os::thread_time;
 
 /// The processor clock takes a system call to read, so it is left alone until a script has run this long.
 const PATIENCE: Duration = Duration::from_millis(10);
@@ -30,17 +30,13 @@ impl Watch {
         match *self {
             Self::Idle if ARMED.load(Ordering::Relaxed) => *self = Self::Since(Instant::now()),
             Self::Since(since) if since.elapsed() > PATIENCE => {
-                *self = Self::Suspicious { since, processor: processor_time() };
+                *self = Self::Suspicious { since, processor: thread_time() };
             }
             Self::Suspicious { since, processor } if since.elapsed() > limit => {
-                return processor_time() - processor > limit;
+                return thread_time() - processor > limit;
             }
             _ => {}
         }
         false
     }
-}
-
-fn processor_time() -> Duration {
-    clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).expect("a thread has a processor clock").into()
 }

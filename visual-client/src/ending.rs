@@ -17,12 +17,12 @@ const LAST_FRAME_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct Ending(Arc<Mutex<Option<Result<()>>>>);
 
 impl Ending {
-    /// An ending that SIGINT and SIGTERM bring about. Call it before any other thread is started.
+    /// An ending that SIGINT and SIGTERM bring about.
     pub(crate) fn on_signal() -> Result<Self> {
         let ending = Self::default();
         let signalled = ending.clone();
-        crate::os::on_stop_signal(move |outcome| {
-            signalled.end(outcome);
+        dee_os::on_stop_signal(move || {
+            signalled.end(Ok(()));
             std::thread::sleep(LAST_FRAME_TIMEOUT);
             eprintln!("error: the renderer did not finish its frame, so the client has stopped without it");
             std::process::exit(1);

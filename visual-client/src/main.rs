@@ -11,7 +11,6 @@ mod memory;
 mod meshes;
 mod models;
 mod options;
-mod os;
 mod overlay;
 mod quality;
 mod scene;

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
+use dee_os::thread_time;
 
 use crate::frame::Frame;
-use crate::os::{self, thread_time};
+
 use crate::quality::Quality;
 
 const PERIOD: Duration = Duration::from_secs(5);
@@ -42,6 +43,8 @@ fn end(mut tally: ResMut<Tally>, (frame, quality, time): (Res<Frame>, Res<Qualit
         return;
     }
     frames.sort();
+    let pid = std::process::id();
+    let total = dee_os::cpu_time(pid).unwrap_or(*spent);
     let millis = |share: f64| frames[((frames.len() - 1) as f64 * share) as usize].as_secs_f64() * 1e3;
     let rounded = |number: f64| (number * 100.0).round() / 100.0;
     let line = serde_json::json!({
@@ -51,10 +54,10 @@ fn end(mut tally: ResMut<Tally>, (frame, quality, time): (Res<Frame>, Res<Qualit
         "frames_per_second": rounded(frames.len() as f64 / period.as_secs_f64()),
         "own_ms_median": rounded(millis(0.5)),
         "own_ms_p99": rounded(millis(0.99)),
-        "all_ms_mean": rounded((os::process_time() - *spent).as_secs_f64() * 1e3 / frames.len() as f64),
-        "peak_memory_mib": os::peak_memory_mib(),
+        "all_ms_mean": rounded((total - *spent).as_secs_f64() * 1e3 / frames.len() as f64),
+        "memory_mib": dee_os::resident_bytes(pid).unwrap_or_default() >> 20,
     });
     println!("{line}");
-    (*since, *spent) = (time.elapsed(), os::process_time());
+    (*since, *spent) = (time.elapsed(), total);
     frames.clear();
 }

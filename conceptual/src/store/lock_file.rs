@@ -5,7 +5,6 @@
 //! the store but not ahead of it.
 
 use std::fs::{self, File, TryLockError};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use super::StoreError;
@@ -39,7 +38,7 @@ impl LockFile {
     pub(super) fn note(&mut self, entry: i64) {
         self.noted = true;
         // The commit is durable whether or not there is room for this.
-        _ = self.file.write_all_at(format!("{entry:20}\n").as_bytes(), 0);
+        _ = dee_os::overwrite(&self.file, format!("{entry:20}\n").as_bytes());
     }
 
     /// Forgets the note for good, before the log is numbered afresh.

@@ -1,15 +1,11 @@
-//! A UDP socket read and written many packets to a system call. These are the crate's only Linux calls.
+//! A UDP socket read and written many packets to a system call.
 
-use std::io::{self, IoSlice, IoSliceMut};
+use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, UdpSocket};
 use std::ops::Range;
-use std::os::fd::{AsFd, AsRawFd};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
-use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, ppoll};
-use nix::sys::socket::{MsgFlags, MultiHeaders, SockaddrStorage, recvmmsg, sendmmsg};
 use socket2::SockRef;
 
 use super::Traffic;
@@ -60,21 +56,18 @@ impl Socket {
     /// Appends a batch of packets to `arrived`, and says whether more may be waiting.
     pub(super) fn receive(&mut self, now: Instant, arrived: &mut Vec<(SocketAddr, BytesMut)>) -> bool {
         let before = arrived.len();
-        let mut headers = MultiHeaders::<SockaddrStorage>::preallocate(BATCH_PACKETS, None);
-        let mut slices: Vec<_> = self.incoming.iter_mut().map(|buffer| [IoSliceMut::new(buffer)]).collect();
-        let batch = recvmmsg(self.socket.as_raw_fd(), &mut headers, &mut slices, MsgFlags::empty(), None);
         let mut count = 0;
-        for message in batch.into_iter().flatten() {
+        dee_os::receive_batch(&self.socket, &mut self.incoming, |from, packet| {
             count += 1;
             self.traffic.received_packets += 1;
-            self.traffic.received_bytes += message.bytes as u64;
-            if let (Some(from), Some(packet)) = (message.address.and_then(to_std), message.iovs().next()) {
+            self.traffic.received_bytes += packet.len() as u64;
+            if let Some(from) = from.filter(|_| !packet.is_empty()) {
                 arrived.push((
                     from,
                     if is_for_a_lane(packet) { share(&mut self.shared, packet) } else { packet.into() },
                 ));
             }
-        }
+        });
         if let Some([inward, _]) = &mut self.lines {
             arrived.drain(before..).for_each(|(from, packet)| inward.put(now, from, packet));
             arrived.extend(std::iter::from_fn(|| inward.take_due(now)));
@@ -119,10 +112,11 @@ impl Socket {
         }
         let mut sent = 0;
         while sent < self.packets.len() {
-            match self.send_batch(&self.packets[sent..self.packets.len().min(sent + BATCH_PACKETS)]) {
+            let batch = &self.packets[sent..self.packets.len().min(sent + BATCH_PACKETS)];
+            match dee_os::send_batch(&self.socket, &self.outgoing, batch).map_err(|error| error.kind()) {
                 Ok(count) => sent += count,
-                Err(Errno::EINTR) => {}
-                Err(Errno::EAGAIN) => break,
+                Err(ErrorKind::Interrupted) => {}
+                Err(ErrorKind::WouldBlock) => break,
                 // One unreachable address must not hold up the packets behind it.
                 Err(_) => sent += 1,
             }
@@ -131,22 +125,11 @@ impl Socket {
         self.packets.clear();
     }
 
-    fn send_batch(&self, packets: &[(SocketAddr, Range<usize>)]) -> nix::Result<usize> {
-        let slices: Vec<_> =
-            packets.iter().map(|(_, at)| [IoSlice::new(&self.outgoing[at.clone()])]).collect();
-        let addresses: Vec<_> = packets.iter().map(|(to, _)| Some(SockaddrStorage::from(*to))).collect();
-        let mut headers = MultiHeaders::preallocate(packets.len(), None);
-        sendmmsg(self.socket.as_raw_fd(), &mut headers, &slices, addresses, [], MsgFlags::empty())
-            .map(Iterator::count)
-    }
-
     /// Sleeps until there is a packet to read, a held one is due, a signal comes or `timeout` has passed.
     pub(super) fn wait(&self, timeout: Duration) {
         let due = self.lines.iter().flatten().filter_map(DelayLine::next_due).min();
         let timeout = due.map_or(timeout, |due| timeout.min(due.saturating_duration_since(Instant::now())));
-        let mut readable = [PollFd::new(self.socket.as_fd(), PollFlags::POLLIN)];
-        // Waking early is harmless.
-        let _ = ppoll(&mut readable, Some(timeout.into()), None);
+        dee_os::await_packet(&self.socket, timeout);
     }
 }
 
@@ -156,9 +139,4 @@ fn share(shared: &mut BytesMut, packet: &[u8]) -> BytesMut {
     }
     shared.extend_from_slice(packet);
     shared.split()
-}
-
-fn to_std(address: SockaddrStorage) -> Option<SocketAddr> {
-    let v4 = address.as_sockaddr_in().map(|address| SocketAddr::from(*address));
-    v4.or_else(|| address.as_sockaddr_in6().map(|address| SocketAddr::from(*address)))
 }
