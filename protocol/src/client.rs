@@ -162,6 +162,13 @@ pub enum ToClient {
     Token(String, Time),
     /// Whether the client's own moves are taken, so that it should send them.
     Trusted(bool),
+    /// For a designer who has asked: a world, as its file in `worlds`.
+    Export {
+        /// The world's name.
+        world: String,
+        /// The file's text.
+        lua: String,
+    },
 }
 
 /// An entity that an avatar holds.

@@ -17,6 +17,9 @@ pub mod built_in {
     pub const DRESS: &str = "$dress";
     /// Reports a player. `player` is the avatar, and `reason` is text.
     pub const REPORT: &str = "$report";
+    /// Edits the world, for a designer. `do` is begin, place (with `type`, `at` and `yaw` in degrees), move
+    /// (`entity`, `at`, `yaw`), delete (`entity`), undo or export.
+    pub const EDIT: &str = "$edit";
 }
 
 /// A verb, without its rules.
