@@ -3,6 +3,7 @@
 
 TARGET="${CARGO_TARGET_DIR:-target}"
 export TARGET
+CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/dee"
 
 # install_packages NAME...: Debian's or Ubuntu's packages. On another system it only names them.
 install_packages() {
@@ -34,4 +35,16 @@ prepare_server() {
 prepare_client() {
     install_packages pkg-config libasound2-dev libudev-dev libwayland-dev libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 libxrandr2 \
         libvulkan1 mesa-vulkan-drivers
+}
+
+# What tests and checks the console and the art. Nothing that is built needs it.
+prepare_tools() {
+    command -v npm >/dev/null || install_packages npm
+    (cd web/console && npm ci --silent --ignore-scripts)
+    if [ ! -x "$CACHE/python/bin/schemathesis" ]; then
+        python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+        python3 -m venv "$CACHE/python"
+        "$CACHE/python/bin/pip" install --quiet mypy==2.5.0 ruff==0.17.8 schemathesis==4.32.5
+    fi
+    PATH="$CACHE/python/bin:$PATH"
 }

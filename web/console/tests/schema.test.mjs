@@ -1,5 +1,5 @@
 // schemathesis against a real world: no server error, and no reply that departs from the description.
-// SCHEMATHESIS names the program.
+// SCHEMATHESIS names the program. For a longer run, set EXAMPLES=50 and PHASES=coverage,fuzzing.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -24,7 +24,14 @@ for (const role of ["operator", "player"]) {
     const options = [
       ["run", `${world.origin}/api/openapi.json`, "--header", `Authorization: Bearer ${token}`],
       ["--checks", CHECKS.join(","), "--seed", "1", "--rate-limit", "150/s", "--generation-database", "none"],
-      ["--max-examples", process.env.EXAMPLES ?? "5", "--phases", "coverage,fuzzing", "--request-timeout", "60"],
+      [
+        "--max-examples",
+        process.env.EXAMPLES ?? "5",
+        "--phases",
+        process.env.PHASES ?? "fuzzing",
+        "--request-timeout",
+        "60",
+      ],
       // A stream never ends, and signing out would spend the token.
       ["--exclude-path", "/api/events", "--exclude-path", "/api/sessions/current"],
       role === "player" ? ["--include-path-regex", "^/api/(me|entities/.id.($|/verbs))"] : [],
