@@ -32,7 +32,7 @@ const MAX_STUMBLES: u8 = 4;
 const SULK_FOR: Duration = Duration::from_secs(1);
 /// Getting stuck again within this distance counts as the same place.
 const SAME_PLACE_M: f64 = 3.0;
-/// A move between rounds that is this much longer than two strides was not walking.
+/// A move between rounds that is this much longer than twice its pace allows was not walking.
 const LEAP_M: f64 = 0.4;
 
 /// Somewhere to go.
@@ -70,7 +70,7 @@ struct Walk {
     /// How often it has been stuck, and where last.
     stumbles: (u8, Vector),
     dodge: Option<(Time, Input)>,
-    was: Option<(WorldId, Vector)>,
+    was: Option<(WorldId, Vector, Time)>,
 }
 
 enum Stride {
@@ -92,11 +92,15 @@ impl Legs {
         self.arrived = false;
         if self.failed.is_some_and(|(failed, when)| failed == aim && now.since(when) < SULK_FOR) {
             self.walk = None;
-        } else if self.walk.as_ref().is_none_or(|walk| walk.aim != aim) {
+        } else if let Some(walk) = &mut self.walk {
+            // It keeps walking until the new route is found, and one that is stuck stays so.
+            if std::mem::replace(&mut walk.aim, aim) != aim {
+                walk.planned_for = None;
+            }
+        } else {
             self.walk = Some(Walk {
                 aim,
-                // It keeps walking until the new route is found.
-                route: self.walk.take().and_then(|walk| walk.route),
+                route: None,
                 planned_for: None,
                 checked: now,
                 progress: (f64::MAX, now),
@@ -149,9 +153,11 @@ impl Legs {
 impl Walk {
     fn step(&mut self, mesh: &mut Mesh<'_>, random: &mut Pcg32) -> Stride {
         let (senses, now, here) = (mesh.senses, mesh.navigator.now, mesh.senses.position());
-        match self.was.replace((senses.world().id, here)) {
-            Some((world, _)) if world != senses.world().id => return Stride::GaveUp,
-            Some((_, was)) if level(here - was).norm() > LEAP_M + 2.0 * senses.speed() * ROUND_SECONDS => {
+        match self.was.replace((senses.world().id, here, now)) {
+            Some((world, ..)) if world != senses.world().id => return Stride::GaveUp,
+            Some((_, was, when))
+                if level(here - was).norm() > LEAP_M + 2.0 * senses.speed() * now.seconds_after(when) =>
+            {
                 (self.route, self.planned_for) = (None, None)
             }
             _ => {}
@@ -174,10 +180,11 @@ impl Walk {
         if self.planned_for.is_none()
             && let Ok(route) = self.plan(mesh, goal, random)
         {
-            let next = |route: &Route| route.corners.front().copied();
-            if self.dodge.take().is_some() || self.route.as_ref().and_then(next) != next(&route) {
-                self.progress = (f64::MAX, now);
-            }
+            // A new route is no progress, or a walker after a moving target would never know that it is stuck.
+            let was_walking =
+                self.dodge.take().is_none() && self.route.as_ref().is_some_and(|old| !old.corners.is_empty());
+            let to_corner_m = route.corners.front().map_or(0.0, |corner| level(corner - here).norm());
+            self.progress = (to_corner_m, if was_walking { self.progress.1 } else { now });
             (self.route, self.planned_for) = (Some(route), Some(anchor));
         }
         self.follow(mesh, goal, random)

@@ -170,6 +170,15 @@ fn going_to_an_entity_ends_beside_it_on_its_own_side_of_a_wall() {
 }
 
 #[test]
+fn a_walker_whose_goal_keeps_moving_still_gets_unstuck() {
+    let mut cluster = start(
+        "dee.brain('critter', { interval = 0.2, think = function(me) me:go_to({ 10, 1, 20 + dee.random() }) end })",
+    );
+    set_off(&mut cluster, "dee.spawn('post', { at = { 10, 0.9, 15 } })", [10.0, 0.9, 10.0], [0.0; 3]);
+    walk(&mut cluster, [10.0, 0.9, 20.5], 6.0);
+}
+
+#[test]
 fn a_goal_far_out_of_view_is_reached_in_stages() {
     let (mut cluster, goal) = (start(WALKER), [20.0, 0.9, 220.0]);
     set_off(&mut cluster, "dee.spawn('wall', { at = { 20, 1.5, 150 } })", [20.0, 0.9, 10.0], goal);
