@@ -12,9 +12,21 @@ local function is_at_home(me, offer)
   return plot == nil or plot == me.fields.plot
 end
 
+---@param me dee.Me
+---@return boolean
+local function is_being_talked_to(me)
+  for _, other in ipairs(me:nearby("resident", 2)) do
+    if other.doing and other.doing.entity == me then
+      return true
+    end
+  end
+  return false
+end
+
 dee.brain("resident", {
   think = function(me)
-    if not autonomy.think(me, is_at_home) and dee.random() < STROLL_CHANCE then
+    local is_idle = not autonomy.think(me, is_at_home)
+    if is_idle and dee.random() < STROLL_CHANCE and not is_being_talked_to(me) then
       me:wander(3)
     end
   end,
