@@ -24,16 +24,13 @@ mod textures;
 mod ui;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use bevy::prelude::*;
 use clap::Parser;
-use dee_protocol::client::Credential;
-use dee_replica::{Cache, Driver};
+use dee_replica::Cache;
 
 use crate::ending::Ending;
-use crate::frame::Link;
 use crate::options::Options;
 
 /// The order of work within a frame.
@@ -66,10 +63,6 @@ fn open_cache() -> Result<Cache> {
 fn play(options: Options) -> Result<()> {
     let ending = Ending::on_signal()?;
     let mut app = graphics::start(&options)?;
-    if let Some(gateways) = options.gateways() {
-        let driver = Driver::sign_in(&options.name, Credential::Guest, gateways, Some(open_cache()?))?;
-        app.insert_resource(Link(Arc::new(driver)));
-    }
     sound::start(&mut app, options.record_sound.as_deref(), options.screenshot.is_none())?;
     if options.stats {
         app.add_plugins(stats::plugin);
@@ -79,6 +72,7 @@ fn play(options: Options) -> Result<()> {
     } else {
         app.add_plugins((settings::plugin, input::gamepads::plugin));
     }
+    ui::start(&mut app, &options)?;
     let exit = app
         .insert_resource(options)
         .insert_resource(ending.clone())

@@ -1,208 +1,145 @@
-//! The menu of one entity: its visible fields and its verbs, with the reason for each that is not on offer.
-
-use std::time::Duration;
+//! The Escape menu, with its settings and controls.
 
 use bevy::prelude::*;
-use dee_protocol::client::MenuEntry;
-use dee_protocol::ids::EntityId;
-use dee_replica::Event;
 
-use crate::Stage;
-use crate::frame::{Body, Link, News};
-use crate::input::Click;
-use crate::ui::pointing::Sight;
-use crate::ui::{theme, words};
+use super::press::Press;
+use super::theme::{self, BODY, INK};
+use super::view::{View, row, text};
+use super::widgets::{bar, button, note, option, screen, scrolling, window};
+use crate::input::{Action, Bindings, Control};
+use crate::quality::Quality;
+use crate::settings::Settings;
 
-/// An open menu is asked for again this often, so that walking up to something brings its verbs on offer.
-const REFRESH: Duration = Duration::from_millis(500);
-const WIDTH: f32 = 250.0;
-const ROW: Color = Color::srgb(0.15, 0.21, 0.33);
-const ROW_HOVERED: Color = Color::srgb(0.22, 0.35, 0.58);
-const DIGITS: [KeyCode; 9] = {
-    use KeyCode::*;
-    [Digit1, Digit2, Digit3, Digit4, Digit5, Digit6, Digit7, Digit8, Digit9]
-};
+const QUALITIES: [(&str, Option<Quality>); 5] = [
+    ("Auto", None),
+    ("Lowest", Some(Quality::Lowest)),
+    ("Low", Some(Quality::Low)),
+    ("Medium", Some(Quality::Medium)),
+    ("High", Some(Quality::High)),
+];
+const STEP: f32 = 0.1;
+const MOST_SENSITIVE: f32 = 3.0;
 
-#[derive(Resource, Default)]
-pub(crate) struct Menu(Option<Open>);
-
-struct Open {
-    target: EntityId,
-    /// The point that it opened beside.
-    at: Vec2,
-    asked: Option<Duration>,
-    content: Content,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Page {
+    Main,
+    Settings,
+    /// With the action that is waiting for a control.
+    Controls(Option<Action>),
 }
 
-#[derive(Clone, Default, PartialEq)]
-struct Content {
-    title: String,
-    fields: Vec<(String, String)>,
-    /// Nothing until the rules have answered.
-    verbs: Option<Vec<MenuEntry>>,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Change {
+    Quality(Option<Quality>),
+    Volume(f32),
+    Music(f32),
+    Sensitivity(f32),
+    InvertLook(bool),
+    ResetControls,
 }
 
-#[derive(Component)]
-struct Panel;
-
-/// The row of the verb at this index.
-#[derive(Component)]
-struct Row {
-    index: usize,
-    on_offer: bool,
-}
-
-impl Menu {
-    pub(crate) fn target(&self) -> Option<EntityId> {
-        self.0.as_ref().map(|open| open.target)
-    }
-
-    fn open(&mut self, body: Option<Body>, at: Vec2) {
-        self.0 = body.map(|body| Open { target: body.id, at, asked: None, content: default() });
-    }
-
-    /// Uses a verb and closes, unless it is not on offer.
-    fn choose(&mut self, index: usize, link: &Link) {
-        let Some(open) = &self.0 else { return };
-        let entry = open.content.verbs.as_ref().and_then(|verbs| verbs.get(index));
-        if let Some(MenuEntry { verb, refusal: None, .. }) = entry {
-            link.with(|replica, _| replica.act(open.target, verb, Vec::new()));
-            self.0 = None;
+impl Change {
+    pub(super) fn apply(self, settings: &mut Settings) {
+        let tidy = |value: f32, least, most| ((value * 100.0).round() / 100.0).clamp(least, most);
+        match self {
+            Self::Quality(quality) => settings.quality = quality,
+            Self::Volume(volume) => settings.volume = tidy(volume, 0.0, 1.0),
+            Self::Music(volume) => settings.music = tidy(volume, 0.0, 1.0),
+            Self::Sensitivity(factor) => settings.sensitivity = tidy(factor, STEP, MOST_SENSITIVE),
+            Self::InvertLook(inverted) => settings.invert_look = inverted,
+            Self::ResetControls => settings.keys = default(),
         }
     }
 }
 
-pub(crate) fn plugin(app: &mut App) {
-    let systems = (click, press_keys, refresh, draw, keep_on_screen, shade_rows);
-    app.init_resource::<Menu>()
-        .add_systems(Startup, spawn)
-        .add_systems(Update, systems.chain().run_if(resource_exists::<Link>).in_set(Stage::Point));
+/// The first of an action's controls on the gamepad, or off it.
+pub(super) fn control_name(keys: &Bindings, action: Action, on_pad: bool) -> String {
+    let control = keys.of(action).iter().find(|control| control.is_on_pad() == on_pad);
+    control.map_or("none".to_owned(), Control::to_string)
 }
 
-fn spawn(mut commands: Commands) {
-    let node = Node { width: px(WIDTH), row_gap: px(6), display: Display::None, ..theme::card() };
-    commands.spawn((Panel, theme::panel(node), Interaction::None, GlobalZIndex(1)));
-}
+impl Page {
+    pub(super) fn heading(self) -> &'static str {
+        match self {
+            Self::Main => "Menu",
+            Self::Settings => "Settings",
+            Self::Controls(_) => "Controls",
+        }
+    }
 
-fn click(
-    mut clicks: MessageReader<Click>,
-    sight: Sight,
-    link: Res<Link>,
-    mut menu: ResMut<Menu>,
-    panel: Single<&Interaction, With<Panel>>,
-    rows: Query<(&Row, &Interaction)>,
-) {
-    let Some(&Click(at)) = clicks.read().last() else { return };
-    if let Some((row, _)) = rows.iter().find(|(_, interaction)| **interaction != Interaction::None) {
-        menu.choose(row.index, &link);
-    } else if **panel == Interaction::None {
-        menu.open(sight.under(at), sight.in_ui(at));
+    pub(super) fn view(self, settings: &Settings, has_wardrobe: bool) -> View {
+        let sheet = match self {
+            Self::Main => {
+                let entries = [
+                    Some(("Back to the game", Press::Close)),
+                    has_wardrobe.then_some(("Your avatar", Press::Wardrobe)),
+                    Some(("Settings", Press::Menu(Self::Settings))),
+                    Some(("Controls", Press::Menu(Self::Controls(None)))),
+                    Some(("Leave this world", Press::Leave)),
+                    Some(("Quit", Press::Quit)),
+                ];
+                let entries = entries
+                    .into_iter()
+                    .flatten()
+                    .map(|(label, press)| button(label, press).padded(12.0, 9.0));
+                window(self.heading(), 280.0).child(scrolling(entries))
+            }
+            Self::Settings => window(self.heading(), 540.0).child(scrolling(choices(settings))),
+            Self::Controls(waiting) => window(self.heading(), 540.0).children([
+                note("Choose an action, then press a key or a button. Escape leaves it as it was.").rigid(),
+                scrolling(controls(&settings.keys, waiting)),
+            ]),
+        };
+        screen()
+            .centred()
+            .filled(Color::BLACK.with_alpha(0.5), 0.0)
+            .role(super::view::Role::Solid)
+            .child(sheet)
     }
 }
 
-fn press_keys(keys: Res<ButtonInput<KeyCode>>, sight: Sight, link: Res<Link>, mut menu: ResMut<Menu>) {
-    if let Some(index) = DIGITS.iter().position(|&key| keys.just_pressed(key)) {
-        menu.choose(index, &link);
-    } else if menu.0.is_some() && keys.any_just_pressed([KeyCode::Escape, KeyCode::KeyE]) {
-        menu.0 = None;
-    } else if keys.just_pressed(KeyCode::KeyE) {
-        let body = sight.at_hand();
-        menu.open(body, body.and_then(|body| sight.above(&body)).unwrap_or(sight.screen() / 2.0));
-    }
+fn setting(name: &str, controls: impl IntoIterator<Item = View>) -> View {
+    let line = row(6.0).padded(9.0, 5.0).filled(theme::STRIPE, 7.0);
+    line.child(text(name, BODY, INK).growing()).children(controls)
 }
 
-fn refresh(
-    mut news: MessageReader<News>,
-    sight: Sight,
-    link: Res<Link>,
-    time: Res<Time<Real>>,
-    mut menu: ResMut<Menu>,
-) {
-    let target = menu.target();
-    let answers = news.read().filter_map(|news| match &**news {
-        Event::Menu(id, verbs) if Some(*id) == target => Some(verbs.clone()),
-        _ => None,
-    });
-    let answer = answers.last();
-    let body = sight.frame.bodies.iter().find(|body| Some(body.id) == target);
-    let (Some(open), Some(body)) = (&mut menu.0, body) else {
-        menu.0 = None;
-        return;
+fn choices(settings: &Settings) -> [View; 5] {
+    let dial = |name, value: f32, most: f32, change: fn(f32) -> Change| {
+        let amount = text(format!("{:.0} %", value * 100.0), BODY, INK).centred().wide(60.0);
+        let (less, more) = (Press::Set(change(value - STEP)), Press::Set(change(value + STEP)));
+        setting(
+            name,
+            [
+                amount,
+                button("−", less),
+                bar((value / most).into(), theme::ACCENT, 8.0).wide(170.0),
+                button("+", more),
+            ],
+        )
     };
-    open.content.title = words::name_of(&sight.frame, body);
-    open.content.verbs = answer.or(open.content.verbs.take());
-    link.with(|replica, _| {
-        open.content.fields = replica.entity(body.id).map(|it| words::fields(&it.fields)).unwrap_or_default();
-        if open.asked.is_none_or(|asked| time.elapsed() >= asked + REFRESH) {
-            open.asked = Some(time.elapsed());
-            replica.ask_menu(body.id);
-        }
+    let quality =
+        |(name, quality)| option(name, settings.quality == quality, Press::Set(Change::Quality(quality)));
+    let invert = |(name, on)| option(name, settings.invert_look == on, Press::Set(Change::InvertLook(on)));
+    [
+        setting("Quality", QUALITIES.map(quality)),
+        dial("Volume", settings.volume, 1.0, Change::Volume),
+        dial("Music", settings.music, 1.0, Change::Music),
+        dial("Sensitivity", settings.sensitivity, MOST_SENSITIVE, Change::Sensitivity),
+        setting("Invert up and down", [("No", false), ("Yes", true)].map(invert)),
+    ]
+}
+
+fn controls(keys: &Bindings, waiting: Option<Action>) -> impl Iterator<Item = View> {
+    let rows = Action::ALL.into_iter().map(move |(action, name, _)| {
+        let (is_waiting, names) =
+            (waiting == Some(action), Vec::from_iter(keys.of(action).iter().map(Control::to_string)));
+        let label = match names.join(", ") {
+            _ if is_waiting => "Press a key…".to_owned(),
+            names if names.is_empty() => "none".to_owned(),
+            names => names,
+        };
+        let change = option(&label, is_waiting, Press::Menu(Page::Controls(Some(action))));
+        setting(name, [change.laid(|node| node.min_width = px(300))])
     });
-}
-
-fn draw(
-    mut commands: Commands,
-    menu: Res<Menu>,
-    panel: Single<Entity, With<Panel>>,
-    mut drawn: Local<Option<Content>>,
-) {
-    let content = menu.0.as_ref().map(|open| &open.content);
-    if content == drawn.as_ref() {
-        return;
-    }
-    *drawn = content.cloned();
-    let mut panel = commands.entity(*panel);
-    panel.despawn_children();
-    let Some(content) = content else { return };
-    panel.with_child(theme::text(content.title.clone(), theme::TITLE, theme::ACCENT));
-    for (name, value) in &content.fields {
-        panel.with_child(theme::field(name, value));
-    }
-    match content.verbs.as_deref() {
-        None => panel.with_child(theme::text("…", theme::SMALL, theme::MUTED)),
-        Some([]) => panel.with_child(theme::text("Nothing to do here.", theme::SMALL, theme::MUTED)),
-        Some(verbs) => panel.with_children(|panel| {
-            verbs.iter().enumerate().for_each(|(index, entry)| spawn_row(panel, index, entry));
-        }),
-    };
-}
-
-fn spawn_row(panel: &mut ChildSpawnerCommands, index: usize, entry: &MenuEntry) {
-    let on_offer = entry.refusal.is_none();
-    let color = if on_offer { theme::INK } else { theme::MUTED.darker(0.15) };
-    let node =
-        Node { padding: UiRect::all(px(8)), border_radius: BorderRadius::all(px(6)), ..theme::row(10.0) };
-    let mut row = panel.spawn((Row { index, on_offer }, node, Interaction::None, BackgroundColor::DEFAULT));
-    if index < DIGITS.len() {
-        row.with_child(theme::key((index + 1).to_string(), color));
-    }
-    row.with_children(|row| {
-        let mut lines = row.spawn(Node { flex_direction: FlexDirection::Column, ..default() });
-        lines.with_child(theme::text(entry.label.clone(), theme::BODY, color));
-        if let Some(reason) = &entry.refusal {
-            lines.with_child(theme::text(reason.clone(), theme::SMALL, theme::BAD));
-        }
-    });
-}
-
-fn keep_on_screen(menu: Res<Menu>, sight: Sight, panel: Single<(&mut Node, &ComputedNode), With<Panel>>) {
-    const BESIDE: Vec2 = Vec2::new(28.0, -28.0);
-    let (mut node, computed) = panel.into_inner();
-    let mut placed = Node { display: Display::None, ..node.clone() };
-    if let Some(open) = &menu.0 {
-        let size = Vec2::new(WIDTH, computed.size().y * computed.inverse_scale_factor());
-        let at = sight.fitted(open.at + BESIDE, size);
-        placed = Node { display: Display::Flex, left: px(at.x), top: px(at.y), ..placed };
-    }
-    node.set_if_neq(placed);
-}
-
-fn shade_rows(mut rows: Query<(&Row, &Interaction, &mut BackgroundColor)>) {
-    for (row, interaction, mut background) in &mut rows {
-        background.set_if_neq(BackgroundColor(match interaction {
-            _ if !row.on_offer => Color::NONE,
-            Interaction::None => ROW,
-            Interaction::Hovered | Interaction::Pressed => ROW_HOVERED,
-        }));
-    }
+    rows.chain([button("Put them all back", Press::Set(Change::ResetControls))])
 }

@@ -7,7 +7,18 @@ pub(crate) const MUTED: Color = Color::srgb(0.68, 0.72, 0.78);
 pub(crate) const ACCENT: Color = Color::srgb(1.0, 0.82, 0.38);
 pub(crate) const GOOD: Color = Color::srgb(0.42, 0.86, 0.52);
 pub(crate) const BAD: Color = Color::srgb(1.0, 0.58, 0.52);
-const PANEL: Color = Color::srgba(0.05, 0.07, 0.11, 0.96);
+pub(super) const DIM: Color = Color::srgb(0.5, 0.54, 0.61);
+pub(super) const PANEL: Color = Color::srgba(0.05, 0.07, 0.11, 0.97);
+/// Behind what stays on screen during play.
+pub(super) const GLASS: Color = Color::srgba(0.04, 0.06, 0.1, 0.86);
+pub(super) const RIM: Color = Color::srgb(0.25, 0.3, 0.41);
+/// Behind a row of a list.
+pub(super) const STRIPE: Color = Color::srgb(0.1, 0.13, 0.19);
+/// Behind typed text, and the empty part of a bar.
+pub(super) const WELL: Color = Color::srgb(0.02, 0.03, 0.05);
+pub(super) const BUTTON: Color = Color::srgb(0.16, 0.23, 0.37);
+pub(super) const CHOSEN: Color = Color::srgb(0.17, 0.42, 0.72);
+pub(super) const KEY: Color = Color::srgb(0.27, 0.3, 0.38);
 
 pub(crate) const TITLE: f32 = 19.0;
 pub(crate) const BODY: f32 = 15.0;
@@ -23,10 +34,11 @@ pub(crate) fn plugin(app: &mut App) {
     app.add_systems(PreUpdate, fit_to_screen);
 }
 
-/// Shrinks the interface in a small window, as far as it can be read.
+/// Shrinks the interface in a small window, as far as it can be read, and enlarges it in a great one.
 fn fit_to_screen(camera: Single<&Camera>, mut scale: ResMut<UiScale>) {
-    let size = camera.logical_viewport_size().unwrap_or(Vec2::MAX);
-    let fitted = (size / Vec2::new(900.0, 560.0)).min_element().clamp(0.75, 1.0);
+    let size = camera.logical_viewport_size().unwrap_or_default();
+    let room = |least: Vec2| (size / least).min_element();
+    let fitted = room(Vec2::new(900.0, 560.0)).clamp(0.75, 1.0).max(room(Vec2::new(1400.0, 800.0)));
     if scale.0 != fitted {
         scale.0 = fitted;
     }
@@ -56,13 +68,6 @@ pub(crate) fn row(gap: f32) -> Node {
     Node { align_items: AlignItems::Center, column_gap: px(gap), ..default() }
 }
 
-/// A name on the left and its value on the right.
-pub(crate) fn field(name: &str, value: &str) -> impl Bundle + use<> {
-    let node = Node { justify_content: JustifyContent::SpaceBetween, column_gap: px(18), ..default() };
-    let name = (text(name.to_owned(), BODY, MUTED), Node { flex_shrink: 0.0, ..default() });
-    (node, children![name, text(value.to_owned(), BODY, INK)])
-}
-
 /// The picture of a key.
 pub(crate) fn key(name: String, color: Color) -> impl Bundle {
     let node = Node {
@@ -71,7 +76,7 @@ pub(crate) fn key(name: String, color: Color) -> impl Bundle {
         flex_shrink: 0.0,
         ..default()
     };
-    (node, BackgroundColor(Color::srgb(0.27, 0.3, 0.38)), children![text(name, SMALL, color)])
+    (node, BackgroundColor(KEY), children![text(name, SMALL, color)])
 }
 
 pub(crate) fn dot(color: Color) -> impl Bundle {
@@ -83,4 +88,9 @@ pub(crate) fn dot(color: Color) -> impl Bundle {
         ..default()
     };
     (node, BackgroundColor(color))
+}
+
+/// A colour of the game's.
+pub(super) fn color([red, green, blue, _]: [u8; 4]) -> Color {
+    Color::srgb_u8(red, green, blue)
 }

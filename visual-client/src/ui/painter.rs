@@ -1,0 +1,193 @@
+//! Keeps Bevy's nodes like the latest [`View`], and knows where those that can be pressed have been laid out.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use super::press::Press;
+use super::theme;
+use super::view::{Label, Role, Style, View};
+
+#[derive(Resource, Default)]
+pub(super) struct Canvas {
+    layers: Vec<Painted>,
+    /// What the cursor is over.
+    pub(super) hovered: Option<Entity>,
+    /// What the keys or the gamepad have moved to.
+    pub(super) selected: Option<Entity>,
+    /// What pressing either of those would do.
+    pub(super) considered: Option<Press>,
+    /// Of the screen that is open.
+    pub(super) heading: Option<String>,
+}
+
+struct Painted {
+    entity: Entity,
+    style: Style,
+    press: Option<Press>,
+    children: Vec<Self>,
+}
+
+#[derive(Component)]
+pub(super) struct Thumb;
+
+/// Something that takes the mouse, where it was last drawn, in logical pixels.
+pub(super) struct Target {
+    pub(super) entity: Entity,
+    pub(super) press: Option<Press>,
+    pub(super) rect: Rect,
+    /// The part that is not scrolled away.
+    pub(super) seen: Rect,
+    /// The scroller that it is, or is in.
+    pub(super) scroller: Option<Entity>,
+    pub(super) layer: usize,
+}
+
+/// Where Bevy has put the nodes.
+#[derive(SystemParam)]
+pub(super) struct Layout<'w, 's> {
+    nodes: Query<'w, 's, (&'static ComputedNode, &'static UiGlobalTransform, &'static mut ScrollPosition)>,
+    scale: Res<'w, UiScale>,
+}
+
+impl Layout<'_, '_> {
+    fn rect(&self, entity: Entity) -> Rect {
+        self.nodes.get(entity).map_or(Rect::EMPTY, |(node, place, _)| {
+            let pixel = node.inverse_scale_factor * self.scale.0;
+            Rect::from_center_size(place.translation * pixel, node.size * pixel)
+        })
+    }
+
+    /// Everything that takes the mouse, from the back to the front.
+    pub(super) fn targets(&self, canvas: &Canvas) -> Vec<Target> {
+        let mut targets = Vec::new();
+        for (layer, painted) in canvas.layers.iter().enumerate() {
+            self.gather(painted, layer, None, &mut targets);
+        }
+        targets
+    }
+
+    fn gather(
+        &self,
+        painted: &Painted,
+        layer: usize,
+        mut scroller: Option<Entity>,
+        targets: &mut Vec<Target>,
+    ) {
+        let Painted { entity, style, press, children } = painted;
+        if style.node.display == Display::None {
+            return;
+        }
+        if style.role == Role::Scroller {
+            scroller = Some(*entity);
+        }
+        if press.is_some() || style.role != Role::Plain {
+            let rect = self.rect(*entity);
+            let seen = scroller.map_or(rect, |scroller| self.rect(scroller).intersect(rect));
+            targets.push(Target { entity: *entity, press: press.clone(), rect, seen, scroller, layer });
+        }
+        children.iter().for_each(|child| self.gather(child, layer, scroller, targets));
+    }
+
+    /// Scrolls down by so many of the interface's units.
+    pub(super) fn scroll(&mut self, scroller: Entity, units: f32) {
+        if let Ok((node, _, mut position)) = self.nodes.get_mut(scroller) {
+            let most = (node.content_size.y - node.size.y).max(0.0) * node.inverse_scale_factor;
+            position.y = (position.y.min(most) + units).clamp(0.0, most);
+        }
+    }
+
+    pub(super) fn reveal(&mut self, target: &Target) {
+        let Some(scroller) = target.scroller else { return };
+        let (window, wanted) = (self.rect(scroller), target.rect.inflate(8.0));
+        let pixels = (wanted.max.y - window.max.y).max(0.0) + (wanted.min.y - window.min.y).min(0.0);
+        self.scroll(scroller, pixels / self.scale.0);
+    }
+}
+
+impl Canvas {
+    pub(super) fn paint(&mut self, commands: &mut Commands, layers: Vec<View>) {
+        Brush { commands, lit: [self.hovered, self.selected] }.paint_all(&mut self.layers, layers, None);
+    }
+}
+
+struct Brush<'a, 'w, 's> {
+    commands: &'a mut Commands<'w, 's>,
+    lit: [Option<Entity>; 2],
+}
+
+impl Brush<'_, '_, '_> {
+    /// Nodes are matched by their places. From the first that is of another kind, they are made anew.
+    fn paint_all(&mut self, painted: &mut Vec<Painted>, views: Vec<View>, parent: Option<Entity>) {
+        let is_like = |old: &Style, new: &Style| {
+            (old.label.is_some(), old.role, &old.key) == (new.label.is_some(), new.role, &new.key)
+        };
+        let kept =
+            painted.iter().zip(&views).take_while(|(old, new)| is_like(&old.style, &new.style)).count();
+        painted.drain(kept..).for_each(|old| self.commands.entity(old.entity).despawn());
+        for (place, View { mut style, press, children }) in views.into_iter().enumerate() {
+            if place >= kept {
+                painted.push(self.spawn(&style, parent, place));
+            }
+            let old = &mut painted[place];
+            if press.is_some() && self.lit.contains(&Some(old.entity)) {
+                let is_field = matches!(press, Some(Press::Field(_)));
+                style.fill =
+                    style.fill.map(|fill| fill.mix(&Color::WHITE, if is_field { 0.03 } else { 0.12 }));
+                style.edge = if is_field { style.edge } else { Some(theme::ACCENT) };
+            }
+            if place >= kept || old.style != style {
+                restyle(&mut self.commands.entity(old.entity), (place < kept).then_some(&old.style), &style);
+            }
+            (old.style, old.press) = (style, press);
+            self.paint_all(&mut old.children, children, Some(old.entity));
+        }
+    }
+
+    fn spawn(&mut self, style: &Style, parent: Option<Entity>, place: usize) -> Painted {
+        let mut entity = self.commands.spawn(style.node.clone());
+        match parent {
+            Some(parent) => entity.insert(ChildOf(parent)),
+            // The panels of edit mode are at 2: over the tags and the HUD, and under the menu.
+            None => entity.insert(GlobalZIndex(place as i32 * 2 - 3)),
+        };
+        entity.insert_if(Thumb, || style.role == Role::Thumb);
+        Painted { entity: entity.id(), style: style.clone(), press: None, children: Vec::new() }
+    }
+}
+
+/// Leaves the layout and the text alone if it can, because Bevy works them out again when they are touched.
+fn restyle(entity: &mut EntityCommands, old: Option<&Style>, style: &Style) {
+    let anchor = style.anchor * -100.0;
+    entity.insert((
+        BackgroundColor(style.fill.unwrap_or(Color::NONE)),
+        BorderColor::all(style.edge.unwrap_or(Color::NONE)),
+        UiTransform::from_translation(Val2::percent(anchor.x, anchor.y)),
+    ));
+    if old.is_some_and(|old| old.node != style.node) {
+        entity.insert(style.node.clone());
+    }
+    let changed = style.label.as_ref().filter(|_| old.is_none_or(|old| old.label != style.label));
+    if let Some(Label { text, size, color, centred, wraps }) = changed {
+        let justify = if *centred { Justify::Center } else { Justify::Left };
+        let breaks = if *wraps { LineBreak::WordOrCharacter } else { LineBreak::NoWrap };
+        entity.insert((theme::text(text.clone(), *size, *color), TextLayout::new(justify, breaks)));
+    }
+}
+
+pub(super) fn place_thumbs(
+    mut thumbs: Query<(&mut Node, &ChildOf), With<Thumb>>,
+    families: Query<&Children>,
+    computed: Query<&ComputedNode>,
+) {
+    for (mut node, parent) in &mut thumbs {
+        let scroller =
+            families.get(parent.parent()).ok().and_then(|family| computed.get(*family.first()?).ok());
+        let Some(scroller) = scroller else { continue };
+        let whole = scroller.content_size.y.max(1.0);
+        let shown = if whole > scroller.size.y + 2.0 { scroller.size.y / whole } else { 0.0 };
+        let (top, height) = (percent(100.0 * scroller.scroll_position.y / whole), percent(100.0 * shown));
+        if (node.top, node.height) != (top, height) {
+            (node.top, node.height) = (top, height);
+        }
+    }
+}
