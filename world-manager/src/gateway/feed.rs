@@ -51,6 +51,8 @@ pub(super) struct Feed {
     /// What those carried, in order: bodies and the numbers of their motions.
     carried: VecDeque<(Slot, u32)>,
     pace: Pace,
+    /// Snapshots sent before this say nothing of the line, because the gateway itself then stalled.
+    stalled_until: Time,
 }
 
 impl Feed {
@@ -61,6 +63,10 @@ impl Feed {
 
     pub(super) fn mark_steered(&mut self) {
         self.steered = Steered::Waiting;
+    }
+
+    pub(super) fn excuse_until(&mut self, now: Time) {
+        self.stalled_until = now;
     }
 
     /// Notes that something has left the view.
@@ -82,7 +88,9 @@ impl Feed {
             self.unacknowledged.pop_front();
             if arrived {
                 self.carried.drain(..sent.motions);
-                self.pace.acknowledged(now.since(sent.at));
+                if sent.at >= self.stalled_until {
+                    self.pace.acknowledged(now.since(sent.at));
+                }
                 latest = Some(sent.at);
             } else {
                 self.lost(sent, seen, mirror);

@@ -69,6 +69,8 @@ pub struct Gateway {
     /// What each node last said that it has ghosts of, while a client shows the overlay.
     ghosts: BTreeMap<NodeId, Vec<EntityId>>,
     next_round: Tick,
+    /// The last round that was found to be badly late.
+    stalled_round: Option<Tick>,
     outputs: Outputs,
 }
 
@@ -205,6 +207,7 @@ impl Core for Gateway {
     fn wake(&mut self, now: Time, out: &mut Outbox) {
         let tick = now.tick();
         if tick >= self.next_round {
+            self.notice_stall(now);
             // The tick after the next one in which zones publish.
             self.next_round = Tick(tick.0.next_multiple_of(TICKS_PER_ROUND) + 1);
             self.round(now, out);

@@ -62,6 +62,7 @@ impl Gateway {
         datagram: &[u8],
         out: &mut Outbox,
     ) {
+        self.notice_stall(now);
         let Some(client) = self.clients.on(connection) else { return };
         if !client.datagrams.spend(now) {
             return;

@@ -22,6 +22,9 @@ const MAX_ARRIVALS_CHECKED: usize = 64;
 /// How long the rules' word on an avatar's place is kept, in case its zone is about to hand it far away.
 const HINT_LIFE: Duration = Duration::from_secs(1);
 
+/// A round this many ticks late means that the gateway was kept from running.
+const STALL_TICKS: u64 = 3;
+
 /// What is the same for every client in one round.
 struct Round {
     now: Time,
@@ -31,6 +34,14 @@ struct Round {
 }
 
 impl Gateway {
+    /// Keeps a stall of the gateway's own from being taken for a slow line to every client.
+    pub(super) fn notice_stall(&mut self, now: Time) {
+        let late = now.tick().since(self.next_round) >= STALL_TICKS;
+        if late && self.stalled_round.replace(self.next_round) != Some(self.next_round) {
+            self.clients.all.iter_mut().for_each(|client| client.view.feed.excuse_until(now));
+        }
+    }
+
     pub(super) fn round(&mut self, now: Time, out: &mut Outbox) {
         self.watch.expire(now);
         for entity in self.mirror.advance(now) {

@@ -96,10 +96,7 @@ impl<'a> Sight<'a> {
     }
 
     /// A creature's state as its zone last gave it, and the inputs that it has sent since.
-    pub fn walker(
-        self,
-        creature: EntityId,
-    ) -> Option<(Walker, impl ExactSizeIterator<Item = Input> + use<'a>)> {
+    fn walker(self, creature: EntityId) -> Option<(Walker, impl ExactSizeIterator<Item = Input> + use<'a>)> {
         let helm = &self.clients.of(creature)?.helm;
         Some((helm.steering()?.walker, helm.unapplied()))
     }

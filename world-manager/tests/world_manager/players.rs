@@ -175,3 +175,35 @@ fn no_motion_or_input_is_lost_as_the_snapshot_and_input_counters_wrap() {
     }
     assert!(wraps > 0);
 }
+
+#[test]
+fn a_gateways_own_stalls_do_not_shrink_its_snapshots_but_a_slow_line_does() {
+    for (stalls, expected) in [(true, 40..=40), (false, 1..=9)] {
+        let mut rig = Rig::new(catalog());
+        rig.join(1);
+        let mut motions = 0;
+        for round in 0..60 {
+            (1..=40).for_each(|entity| rig.put(entity, WALKER, MAIN, [f64::from(round % 2), 0.0]));
+            rig.gateway.drain_clients().for_each(drop);
+            rig.ticks(3);
+            let datagram = rig.gateway.drain_clients().find_map(|(_, output)| match output {
+                ClientOutput::Datagram(datagram) => Some(datagram),
+                _ => None,
+            });
+            let Some(snapshot) = datagram.map(|it| Snapshot::decode(&it, rig.now.tick()).unwrap()) else {
+                continue;
+            };
+            motions = snapshot.motions.len();
+            // After a good start, each acknowledgement takes 200 ms.
+            match (round > 5, stalls) {
+                (true, true) => rig.now = (rig.now.tick() + 12).start(),
+                (true, false) => rig.ticks(12),
+                (false, _) => {}
+            }
+            let acks = Some(Acks { latest: snapshot.sequence, earlier: u16::MAX });
+            let packet = InputPacket { acks, ..InputPacket::default() };
+            rig.gateway.client_datagram(rig.now, ConnectionId(1), &packet.encode(), &mut rig.out);
+        }
+        assert!(expected.contains(&motions), "{motions} motions in a snapshot");
+    }
+}
