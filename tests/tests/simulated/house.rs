@@ -34,7 +34,7 @@ fn a_coffee_machine_dropped_in_as_one_file_gets_used() {
     cluster.command(Command::Rules(reload)).unwrap();
     let is_used = (0..180).any(|_| {
         cluster.advance(1.0);
-        json(&mut cluster, "(dee.all('coffee_machine')[1] or {}).running") == "true"
+        json(&mut cluster, "(dee.all('coffee_machine')[1] or {}).occupied") == "true"
     });
     assert!(is_used);
     assert_eq!(cluster.take_script_errors(), [""; 0]);

@@ -73,7 +73,7 @@ furnishing.declare("shower", {
   visual = {
     states = {
       {
-        field = "running",
+        field = "occupied",
         play = { particles = { color = "#cfefff", count = 40, speed = 0.8, size = 0.12 }, seconds = 6 },
       },
     },
@@ -108,7 +108,7 @@ furnishing.declare("television", {
   class = "Television",
   size = { 1.4, 1.3, 0.5 },
   fields = { price = 260 },
-  visual = { states = { { field = "running", look = { model = "television_on.glb" } } } },
+  visual = { states = { { field = "occupied", look = { model = "television_on.glb" } } } },
 })
 
 pastime(class("Stereo"), "dance", {

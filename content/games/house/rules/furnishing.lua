@@ -8,7 +8,7 @@ local SEAT_HEIGHT_M = require("lib.furnishing").SEAT_HEIGHT_M
 ---@field gift boolean whether every home is sent one
 ---@field seats { x: number, z: number, yaw: number? }[] from its centre, before it is turned
 ---@field users table<Resident, integer> each one's seat
----@field running boolean
+---@field occupied boolean
 local Furnishing = dee.class("Furnishing", {
   mixins = { "Furniture" },
   fields = {
@@ -16,13 +16,13 @@ local Furnishing = dee.class("Furnishing", {
     gift = { default = false },
     seats = { default = {} },
     users = { default = {} },
-    running = { default = false, see = "all" },
+    occupied = { default = false, see = "all" },
   },
 })
 
 ---@return boolean
 function Furnishing:in_use()
-  return self.running
+  return self.occupied
 end
 
 ---@return integer seat the first that is free, which may be one more than it has
@@ -57,7 +57,7 @@ end
 
 ---@param resident Resident
 function Furnishing:welcome(resident)
-  self.users[resident], self.running = self:free_seat(), true
+  self.users[resident], self.occupied = self:free_seat(), true
   local seat = self.seats[self.users[resident]]
   if seat and self.plot then
     resident:sit_down(self:point(seat.x, SEAT_HEIGHT_M, seat.z), self.yaw + (seat.yaw or 0))
@@ -67,7 +67,7 @@ end
 ---@param resident Resident
 function Furnishing:release(resident)
   self.users[resident] = nil
-  self.running = next(self.users) ~= nil
+  self.occupied = next(self.users) ~= nil
 end
 
 function Furnishing:on_destroy()

@@ -72,6 +72,7 @@ function Host:on_deed(deed, subject)
   for _, resident in ipairs(self.plot:residents()) do
     if resident.wish == subject.type then
       resident:grant_wish(self)
+      self:show_catalogue()
     end
   end
 end
@@ -85,7 +86,7 @@ Host:verb("household", {
 })
 
 Host:verb("next_resident", {
-  label = "Direct the next resident",
+  label = "Next resident",
   range = "self",
   key = "Tab",
   run = function(self)

@@ -68,7 +68,7 @@ end
 
 ---@return boolean
 function Table:in_use()
-  return self.running or self:is_cluttered()
+  return self.occupied or self:is_cluttered()
 end
 
 function Table:on_destroy()
@@ -140,7 +140,7 @@ furnishing.declare("stove", {
   fields = { price = 100 },
   visual = {
     states = {
-      { field = "running", look = { parts = { pot = { model = "pot.glb", offset = { 0, 0.46, 0 } } } } },
+      { field = "occupied", look = { parts = { pot = { model = "pot.glb", offset = { 0, 0.46, 0 } } } } },
     },
   },
 })
