@@ -71,10 +71,11 @@ impl Replica {
     pub fn fire(&mut self, now: Time, direction: Vector) -> bool {
         let aim = direction.try_normalize(0.0).filter(|aim| aim.sum().is_finite());
         let Some(direction) = aim.filter(|_| self.is_admitted()) else { return false };
-        let Some(weapon) = self.personal.fire(now) else { return false };
+        let drawn = self.render_time(now);
+        let Some((weapon, seen)) = self.personal.fire(now, drawn) else { return false };
         let (projectile, velocity, sound) =
             (weapon.projectile, direction * weapon.speed, weapon.sound.clone());
-        self.session.say(FromClient::Fire(Shot { direction, seen: self.render_time(now) }));
+        self.session.say(FromClient::Fire(Shot { direction, seen }));
         self.signal(now, SignalKind::Shot { projectile, velocity, sound });
         true
     }

@@ -26,6 +26,8 @@ pub struct Personal {
     pub revision: u64,
     /// When the weapon can next fire, on the client's clock.
     pub(crate) loaded_at: Time,
+    /// The earliest instant that the next shot may say it saw, on the cluster clock.
+    next_seen: Time,
 }
 
 impl Personal {
@@ -37,7 +39,8 @@ impl Personal {
 
     /// The server says it all again after a welcome, but for the panel, which it does not keep.
     pub(crate) fn reset(&mut self) {
-        *self = Self { revision: self.revision + 1, panel: self.panel.take(), ..Self::default() };
+        let (panel, loaded_at, next_seen) = (self.panel.take(), self.loaded_at, self.next_seen);
+        *self = Self { revision: self.revision + 1, panel, loaded_at, next_seen, ..Self::default() };
     }
 
     pub(crate) fn cool(&mut self, now: Time, verb: (EntityId, String), until: Time) {
@@ -45,12 +48,15 @@ impl Personal {
         self.cooldowns.insert(verb, (now, until));
     }
 
-    /// Spends a round, if there is one and it is time, and returns the weapon.
-    pub(crate) fn fire(&mut self, now: Time) -> Option<&Weapon> {
+    /// Spends a round, if there is one and it is time, and returns the weapon and the instant that the shot saw.
+    /// That is `drawn`, unless the estimate of the clock has stepped back: a zone takes close shots for cheating.
+    pub(crate) fn fire(&mut self, now: Time, drawn: Time) -> Option<(&Weapon, Time)> {
         let weapon = self.weapon.as_mut().filter(|it| it.rounds != Some(0) && now >= self.loaded_at)?;
         weapon.rounds = weapon.rounds.map(|rounds| rounds - 1);
-        self.loaded_at = now + Duration::try_from_secs_f64(weapon.interval).unwrap_or_default();
+        let interval = Duration::try_from_secs_f64(weapon.interval).unwrap_or_default();
+        let seen = drawn.max(self.next_seen);
+        (self.loaded_at, self.next_seen) = (now + interval, seen + interval.mul_f64(0.6));
         self.revision += 1;
-        Some(weapon)
+        Some((weapon, seen))
     }
 }
