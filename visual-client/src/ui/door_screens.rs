@@ -82,7 +82,7 @@ fn account(door: &Door, address: &str, way: Way) -> View {
     let fields = labels.map(|(place, label)| {
         let field = door.account[place].view(door.caret == place, "").growing().on(Press::Field(place));
         let invent = (place == 0 && way != Way::SignIn).then(|| button("Invent one", Press::InventName));
-        row(6.0).children([note(label).wide(72.0), field]).maybe(invent)
+        row(6.0).children([note(label).unbroken().wide(72.0), field]).maybe(invent)
     });
     let advice = match way {
         Way::Guest => "No password is needed, so anyone may play under the same name.",

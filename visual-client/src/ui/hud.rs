@@ -77,7 +77,8 @@ impl Hud<'_> {
         let chat = chat.maybe(play.prompt().and_then(Prompt::chat_line));
         let middle =
             spread(AlignItems::End).children([chat, corner().maybe(self.rounds()).child(self.carried())]);
-        let hints = (play.clock < HINTS_SHOWN).then(|| self.hints());
+        let hints =
+            (play.clock < HINTS_SHOWN && self.replica.personal().dialog.is_none()).then(|| self.hints());
         let foot = column(6.0).children([middle, play.offers.bar(self.replica, pointed, time)]).maybe(hints);
         let foot = foot.laid(|node| node.margin.top = Val::Auto);
         screen().children([top, foot]).maybe(self.progress(time))

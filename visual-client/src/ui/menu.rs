@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::press::Press;
 use super::theme::{self, BODY, INK};
-use super::view::{View, row, text};
+use super::view::{Role, View, row, text};
 use super::widgets::{bar, button, note, option, screen, scrolling, window};
 use crate::input::{Action, Bindings, Control};
 use crate::quality::Quality;
@@ -90,11 +90,7 @@ impl Page {
                 scrolling(controls(&settings.keys, waiting)),
             ]),
         };
-        screen()
-            .centred()
-            .filled(Color::BLACK.with_alpha(0.5), 0.0)
-            .role(super::view::Role::Solid)
-            .child(sheet)
+        screen().centred().filled(Color::BLACK.with_alpha(0.5), 0.0).role(Role::Solid).child(sheet)
     }
 }
 
@@ -105,7 +101,7 @@ fn setting(name: &str, controls: impl IntoIterator<Item = View>) -> View {
 
 fn choices(settings: &Settings) -> [View; 5] {
     let dial = |name, value: f32, most: f32, change: fn(f32) -> Change| {
-        let amount = text(format!("{:.0} %", value * 100.0), BODY, INK).centred().wide(60.0);
+        let amount = text(format!("{:.0} %", value * 100.0), BODY, INK).unbroken().wide(56.0);
         let (less, more) = (Press::Set(change(value - STEP)), Press::Set(change(value + STEP)));
         setting(
             name,

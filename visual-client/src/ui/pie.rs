@@ -176,7 +176,8 @@ fn slice_view(place: usize, slice: Slice) -> View {
     let reason =
         slice.refusal().map(|reason| text(words::line(reason, MAX_REASON_CHARS), SMALL - 1.0, theme::BAD));
     let (ink, fill) = if reason.is_some() { (theme::DIM, theme::PANEL) } else { (INK, theme::BUTTON) };
-    let lines = column(0.0).at_most(SLICE.x - 50.0).child(text(&slice.label, BODY, ink)).maybe(reason);
+    let lines = [text(&slice.label, BODY, ink)].into_iter().chain(reason);
+    let lines = column(0.0).children(lines.map(|line| line.at_most(SLICE.x - 50.0)));
     let button = pressable(slice.press).padded(9.0, 6.0).filled(fill, 16.0).edged(theme::RIM, 1.5);
     button.children([digit(place), lines])
 }

@@ -52,8 +52,8 @@ pub(super) struct Sight<'w, 's> {
 }
 
 fn has_verbs_for_others(entity_type: &EntityType) -> bool {
-    let verbs = entity_type.verbs.iter().filter(|verb| !verb.hidden || verb.key.is_some());
-    verbs.into_iter().any(|verb| matches!(verb.range, Range::Within(_) | Range::Any))
+    let mut verbs = entity_type.verbs.iter().filter(|verb| !verb.hidden || verb.key.is_some());
+    verbs.any(|verb| matches!(verb.range, Range::Within(_) | Range::Any))
 }
 
 fn is_opaque(entity_type: &EntityType) -> bool {

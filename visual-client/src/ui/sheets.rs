@@ -14,7 +14,7 @@ use super::widgets::{answer, bar, button, note, screen, scrolling, window};
 use super::words;
 
 /// The most rows or choices that are drawn, and the most buttons in a row.
-const MAX_ROWS: usize = 256;
+const MAX_ROWS: usize = 500;
 const MAX_BUTTONS: usize = 16;
 const MAX_ROW_CHARS: usize = 1000;
 /// Room for the hotkeys under a sheet.
@@ -24,7 +24,7 @@ pub(super) fn dialog(dialog: &Dialog) -> View {
     let choices = dialog.choices.iter().take(MAX_ROWS).enumerate().map(|(place, choice)| {
         answer(place, &words::line(choice, MAX_ROW_CHARS), Press::Choose(choice.clone()))
     });
-    let question = text(&dialog.text, BODY, INK).laid(|node| node.margin.bottom = px(6));
+    let question = column(0.0).child(text(&dialog.text, BODY, INK)).laid(|node| node.margin.bottom = px(6));
     let sheet = window(dialog.title.as_deref().unwrap_or_default(), 480.0);
     let foot = screen().laid(|node| {
         (node.align_items, node.justify_content) = (AlignItems::Center, JustifyContent::End);
@@ -34,7 +34,7 @@ pub(super) fn dialog(dialog: &Dialog) -> View {
 }
 
 pub(super) fn panel(panel: &Panel) -> View {
-    let preface = panel.text.iter().map(|words| text(words, BODY - 1.0, theme::MUTED));
+    let preface = panel.text.iter().map(|words| column(0.0).child(text(words, BODY - 1.0, theme::MUTED)));
     let rows = preface.chain(panel.rows.iter().take(MAX_ROWS).map(panel_row));
     beside(window(panel.title.as_deref().unwrap_or_default(), 420.0).child(scrolling(rows)))
 }

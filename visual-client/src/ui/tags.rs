@@ -23,6 +23,13 @@ const MAX_TAG_DISTANCE_M: f64 = 30.0;
 const MAX_BARS: usize = 3;
 const MAX_BUBBLE_CHARS: usize = 160;
 const LIFT_M: f64 = 0.15;
+/// A tag this close to a nearer one would be drawn over it, and is left out.
+const ELBOW_ROOM: Vec2 = Vec2::new(56.0, 18.0);
+
+struct Tag {
+    view: View,
+    speaks: bool,
+}
 
 /// `use_key` opens what is at hand.
 pub(super) fn view(
@@ -62,9 +69,16 @@ pub(super) fn view(
         },
     );
     let is_seen = |id, top| is_meant(id) || is_in_sight(frame, &walls, id, sight.eye(), top);
-    let tags = tags.take(MAX_TESTED).filter(|(id, top, ..)| is_seen(*id, *top)).take(MAX_TAGS);
-    let tags = Vec::from_iter(tags.map(|(.., at, tag)| tag.at(at.round(), Vec2::new(0.5, 1.0))));
-    layer.children(tags.into_iter().rev())
+    let mut placed = Vec::<(Vec2, Tag)>::new();
+    for (id, top, at, tag) in tags.take(MAX_TESTED) {
+        let is_crowded = placed.iter().any(|(other, _)| (*other - at).abs().cmplt(ELBOW_ROOM).all());
+        if placed.len() < MAX_TAGS && (tag.speaks || !is_crowded) && is_seen(id, top) {
+            placed.push((at, tag));
+        }
+    }
+    // Speech is in front, and then whatever is nearest.
+    placed.sort_by_key(|(_, tag)| !tag.speaks);
+    layer.children(placed.into_iter().rev().map(|(at, tag)| tag.view.at(at.round(), Vec2::new(0.5, 1.0))))
 }
 
 fn is_wall(frame: &Frame, body: &Body) -> bool {
@@ -93,7 +107,7 @@ fn speech(outward: &Outward, time: Time) -> Option<&str> {
     })
 }
 
-fn tag(replica: &Replica, id: EntityId, time: Time, is_meant: bool, use_key: Option<&str>) -> Option<View> {
+fn tag(replica: &Replica, id: EntityId, time: Time, is_meant: bool, use_key: Option<&str>) -> Option<Tag> {
     let (entity, visual) = (replica.entity(id)?, replica.type_of(id)?.visual.as_ref());
     let is_own = replica.avatar() == Some(id);
     let is_named = !is_own && (is_meant || visual.is_some_and(|it| it.tag) || words::is_player(replica, id));
@@ -118,9 +132,12 @@ fn tag(replica: &Replica, id: EntityId, time: Time, is_meant: bool, use_key: Opt
     let name = text(words::name_of(replica, id), SMALL, if is_meant { ACCENT } else { INK }).unbroken();
     let name = row(5.0)
         .padded(6.0, 2.0)
-        .filled(theme::GLASS.with_alpha(0.75), 6.0)
+        .filled(theme::GLASS.with_alpha(0.9), 6.0)
         .hidden(!is_named)
         .children([key(use_key.unwrap_or_default()).hidden(use_key.is_none()), name]);
-    let speech = column(0.0).centred().hidden(speech.is_none()).children([bubble, tail]);
-    Some(column(2.0).centred().children([speech, name]).children(bars))
+    let bubble = column(0.0).centred().hidden(speech.is_none()).children([bubble, tail]);
+    Some(Tag {
+        view: column(2.0).centred().children([bubble, name]).children(bars),
+        speaks: speech.is_some(),
+    })
 }

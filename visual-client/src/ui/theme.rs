@@ -8,9 +8,9 @@ pub(crate) const ACCENT: Color = Color::srgb(1.0, 0.82, 0.38);
 pub(crate) const GOOD: Color = Color::srgb(0.42, 0.86, 0.52);
 pub(crate) const BAD: Color = Color::srgb(1.0, 0.58, 0.52);
 pub(super) const DIM: Color = Color::srgb(0.5, 0.54, 0.61);
-pub(super) const PANEL: Color = Color::srgba(0.05, 0.07, 0.11, 0.97);
+pub(super) const PANEL: Color = Color::srgba(0.05, 0.07, 0.11, 0.995);
 /// Behind what stays on screen during play.
-pub(super) const GLASS: Color = Color::srgba(0.04, 0.06, 0.1, 0.86);
+pub(super) const GLASS: Color = Color::srgba(0.04, 0.06, 0.1, 0.95);
 pub(super) const RIM: Color = Color::srgb(0.25, 0.3, 0.41);
 /// Behind a row of a list.
 pub(super) const STRIPE: Color = Color::srgb(0.1, 0.13, 0.19);

@@ -131,8 +131,15 @@ impl View {
         self.laid(|node| (node.width, node.max_width) = (px(width), percent(100)))
     }
 
+    /// Wraps a text that would be much wider than this. Under a `max_width`, Bevy gives it one line's height.
     pub(super) fn at_most(self, width: f32) -> Self {
-        self.laid(|node| node.max_width = px(width))
+        const LETTER_EMS: f32 = 0.55;
+        let is_long = |label: &Label| label.text.chars().count() as f32 * label.size * LETTER_EMS > width;
+        if self.style.label.as_ref().is_some_and(is_long) {
+            column(0.0).rigid().laid(|node| node.width = px(width)).child(self)
+        } else {
+            self.unbroken()
+        }
     }
 
     /// Takes whatever room its neighbours leave.

@@ -71,7 +71,7 @@ pub(super) fn view(replica: &Replica, now: Time) -> Option<View> {
     });
     let shelves = scrolling([shelf("colour", colors.collect())].into_iter().chain(parts));
     let sheet =
-        window(HEADING, 340.0).children([shelves, option("Done", true, Press::Close).padded(16.0, 7.0)]);
+        window(HEADING, 360.0).children([shelves, option("Done", true, Press::Close).padded(16.0, 7.0)]);
     let side = screen()
         .laid(|node| (node.justify_content, node.padding.left) = (JustifyContent::Center, percent(8)));
     Some(side.child(sheet))

@@ -34,7 +34,8 @@ pub(super) fn glass(view: View) -> View {
 
 /// A column that scrolls when its sheet has no more room.
 pub(super) fn scrolling(rows: impl IntoIterator<Item = View>) -> View {
-    let list = column(5.0).role(Role::Scroller).children(rows.into_iter().map(View::rigid));
+    // Bevy counts the height that wrapped text would have at its narrowest as content, unless its row clips.
+    let list = column(5.0).role(Role::Scroller).children(rows.into_iter().map(|row| row.rigid().clipped()));
     let list = list.laid(|node| (node.overflow, node.min_height) = (Overflow::scroll_y(), px(0)));
     let thumb = View::default().role(Role::Thumb).filled(theme::DIM, 2.0).laid(|node| {
         (node.position_type, node.right, node.width) = (PositionType::Absolute, px(-10), px(4));

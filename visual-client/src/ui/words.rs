@@ -31,10 +31,11 @@ pub(super) fn title(name: &str) -> String {
     first.chain(letters).collect()
 }
 
-/// Each field's name and value.
+/// Each field's name and value, but for references to entities, whose numbers mean nothing to a player.
 pub(super) fn fields(fields: &[(String, Value)]) -> Vec<(String, String)> {
     let row = |(name, field): &(String, Value)| (title(name), line(&value(field), MAX_VALUE_CHARS));
-    let mut rows: Vec<_> = fields.iter().take(MAX_FIELDS).map(row).collect();
+    let fields = Vec::from_iter(fields.iter().filter(|(_, field)| !matches!(field, Value::Entity(_))));
+    let mut rows: Vec<_> = fields.iter().copied().take(MAX_FIELDS).map(row).collect();
     if fields.len() > MAX_FIELDS {
         rows.push((format!("and {} more", fields.len() - MAX_FIELDS), String::new()));
     }
