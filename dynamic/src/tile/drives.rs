@@ -9,6 +9,7 @@ use dee_protocol::limits::MAX_SPEED_M_S;
 use dee_protocol::record::{Event, KindState};
 use dee_protocol::space::{Pose, Rotation, Vector};
 use dee_protocol::time::TICK_SECONDS;
+use rustc_hash::FxHashMap;
 
 use super::Tile;
 use super::rest::TOUCH_M;
@@ -156,23 +157,24 @@ impl Tile {
         }
     }
 
-    /// Finds the rigid bodies that are stacked on moving platforms.
-    pub(super) fn find_riders(&mut self) {
-        self.riders.clear();
+    /// The rigid bodies that are stacked on moving platforms, each with its platform.
+    pub(super) fn find_riders(&self) -> FxHashMap<EntityId, EntityId> {
+        let mut riders = FxHashMap::default();
         for &platform in &self.platforms {
             let mut below = vec![platform];
             while let Some(under) = below.pop().and_then(|under| self.index.get(under)) {
                 let reach = under.solid.bounds(&under.pose).grown(TOUCH_M);
                 self.index.visit(&reach, &[Class::Mobile], |entity, rider| {
                     let rests = || rider.solid.gap(&rider.pose, &under.solid, &under.pose, TOUCH_M);
-                    if !self.riders.contains_key(&entity)
+                    if !riders.contains_key(&entity)
                         && rests().is_some_and(|gap| gap.normal.y >= RIDER_NORMAL_Y)
                     {
-                        self.riders.insert(entity, platform);
+                        riders.insert(entity, platform);
                         below.push(entity);
                     }
                 });
             }
         }
+        riders
     }
 }

@@ -30,7 +30,8 @@ impl Tile {
             .unwrap_or(entity);
         match self.joints.root_of(entity) {
             Root::Body(leader) => {
-                let platform = self.riders.get(&leader).filter(|platform| self.bodies.contains_key(platform));
+                let riders = self.riders.get_or_init(|| self.find_riders());
+                let platform = riders.get(&leader).filter(|platform| self.bodies.contains_key(platform));
                 platform.map_or(Root::Body(leader), |platform| self.joints.root_of(*platform))
             }
             anchor => anchor,

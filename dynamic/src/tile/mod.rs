@@ -25,6 +25,7 @@ mod sleep;
 mod workload;
 mod zones;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
@@ -70,9 +71,10 @@ pub(crate) struct Tile {
     drives: Entities,
     projectiles: Entities,
     held: Entities,
-    /// Moving hinges and sliders, ghosts too, and what each rigid rider is carried by.
+    /// Moving hinges and sliders, ghosts too.
     platforms: Entities,
-    riders: FxHashMap<EntityId, EntityId>,
+    /// What each rigid rider is carried by. It is worked out only when a handoff may depend on it.
+    riders: OnceCell<FxHashMap<EntityId, EntityId>>,
     joints: joints::Joints,
     mail: BTreeMap<EntityId, requests::Mailbox>,
     crowding: Option<arrival::Crowding>,
@@ -114,7 +116,7 @@ impl Tile {
             projectiles: Entities::default(),
             held: Entities::default(),
             platforms: Entities::default(),
-            riders: FxHashMap::default(),
+            riders: OnceCell::new(),
             joints: joints::Joints::default(),
             mail: BTreeMap::new(),
             crowding: None,
@@ -242,7 +244,7 @@ impl Tile {
             if self.stirred.is_empty() {
                 return;
             }
-            self.find_riders();
+            self.riders.take();
             self.stir_groups();
             for entity in take(&mut self.stirred) {
                 self.review(cx, entity);

@@ -8,16 +8,20 @@ use std::collections::BTreeMap;
 
 use dee_protocol::ids::{NodeId, ZoneId};
 
-/// What each side of a border pays for ghosts, as a share of the work in the band on both sides.
-const GHOST_SHARE: f32 = 0.25;
+/// What each side of a border pays for ghosts, as a share of the work in the band on both sides. A ghost costs
+/// about as much as a body, and a body in the band costs half as much again.
+const GHOST_SHARE: f32 = 0.75;
 /// What each side pays for any border at all, as a share of both zones' work. It keeps groups compact.
 const EDGE_SHARE: f32 = 0.01;
 /// A node with less work than this, in awake bodies, has nothing worth moving.
 const LIGHT_WORK: f32 = 40.0;
 /// The share by which moves must lower the measure, over the nodes that they touch, to be worth their handoffs.
 const WORTHWHILE: f32 = 0.06;
-/// The most zones that move at once.
+/// The share by which a fresh layout must beat one that is reached by single moves.
+const CLEARLY: f32 = 0.02;
+/// The most zones that move at once by single moves, and in a fresh layout.
 const MAX_MOVES: usize = 64;
+const MAX_RECUT: usize = 256;
 /// The four edges, in the order of `ZoneLoad::edges`. Flipping the low bit of an index gives the opposite one.
 const SIDES: [(i32, i32); 4] = [(-1, 0), (1, 0), (0, -1), (0, 1)];
 
@@ -139,22 +143,48 @@ impl Layout {
 
     /// Moves zones off the busiest nodes, if the whole set of moves is worth making.
     pub(super) fn balance(&mut self) {
-        let mut plan = self.clone();
-        for _ in 0..MAX_MOVES {
-            let mut busiest: Vec<_> = plan.tallies.iter().map(|(node, tally)| (*node, tally.cost)).collect();
-            busiest.retain(|(_, cost)| *cost >= LIGHT_WORK);
-            busiest.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let Some((zone, to)) = busiest.into_iter().find_map(|(node, _)| plan.best_move_from(node)) else {
-                break;
-            };
-            plan.shift(zone, to);
-        }
+        let nudged = self.clone().improved();
+        // Single moves leave groups ragged. Starting afresh moves far more, so it must be clearly better.
+        let fresh = self.recut().map(Self::improved);
+        let plan =
+            fresh.filter(|fresh| fresh.measure() < (1.0 - CLEARLY) * nudged.measure()).unwrap_or(nudged);
         let touched =
             self.tallies.iter().filter(|(node, tally)| (plan.tallies[*node].cost - tally.cost).abs() >= 1.0);
         let at_stake: f32 = touched.map(|(_, tally)| tally.cost * tally.cost).sum();
         if at_stake > 0.0 && self.measure() - plan.measure() >= WORTHWHILE * at_stake {
             *self = plan;
         }
+    }
+
+    fn improved(mut self) -> Self {
+        for _ in 0..MAX_MOVES {
+            let mut busiest: Vec<_> = self.tallies.iter().map(|(node, tally)| (*node, tally.cost)).collect();
+            busiest.retain(|(_, cost)| *cost >= LIGHT_WORK);
+            busiest.sort_by(|a, b| b.1.total_cmp(&a.1));
+            let Some((zone, to)) = busiest.into_iter().find_map(|(node, _)| self.best_move_from(node)) else {
+                break;
+            };
+            self.shift(zone, to);
+        }
+        self
+    }
+
+    /// The busy zones and those round them, cut into blocks of equal work. Each block goes to the node that has
+    /// most of it already.
+    fn recut(&self) -> Option<Self> {
+        let is_busy = |zone| self.zones.get(&zone).is_some_and(|(_, plot)| plot.work > 0.0);
+        let loose = self.zones.iter().filter(|(zone, (_, plot))| plot.movable && zone.block().any(is_busy));
+        let mut zones = Vec::from_iter(loose.map(|(zone, (_, plot))| (*zone, plot.work)));
+        if zones.len() > MAX_RECUT || self.tallies.values().all(|tally| tally.cost < LIGHT_WORK) {
+            return None;
+        }
+        let (mut plan, mut free) = (self.clone(), self.serving.clone());
+        for block in blocks(&mut zones, free.len()) {
+            let held = |node| block.iter().filter(|zone| self.zones[zone].0 == node).count();
+            let node = free.remove((0..free.len()).max_by_key(|index| held(free[*index]))?);
+            block.into_iter().for_each(|zone| _ = plan.shift(zone, node));
+        }
+        Some(plan)
     }
 
     /// The best move of one of a node's zones, to a neighbour's node or to the idlest, if any helps.
@@ -186,4 +216,24 @@ impl Layout {
         self.tallies = tallies;
         best.map(|(_, zone, to)| (zone, to))
     }
+}
+
+/// Cuts zones, each with its work, into blocks of about equal work, always across the longer side.
+fn blocks(zones: &mut [(ZoneId, f32)], count: usize) -> Vec<Vec<ZoneId>> {
+    if count <= 1 {
+        return vec![zones.iter().map(|(zone, _)| *zone).collect()];
+    }
+    let span = |axis: fn(&ZoneId) -> i32| {
+        let busy = || zones.iter().filter(|(_, work)| *work > 0.0).map(|(zone, _)| axis(zone));
+        busy().max().zip(busy().min()).map(|(most, least)| most.abs_diff(least))
+    };
+    let is_wide = span(|zone| zone.x) >= span(|zone| zone.z);
+    zones.sort_by_key(|(zone, _)| (zone.world, if is_wide { (zone.x, zone.z) } else { (zone.z, zone.x) }));
+    let mut share = zones.iter().map(|(_, work)| work).sum::<f32>() * (count / 2) as f32 / count as f32;
+    let fits = |(_, work): &&(ZoneId, f32)| {
+        share -= work;
+        share + work / 2.0 >= 0.0
+    };
+    let (first, second) = zones.split_at_mut(zones.iter().take_while(fits).count());
+    [blocks(first, count / 2), blocks(second, count - count / 2)].concat()
 }

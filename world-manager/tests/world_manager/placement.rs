@@ -36,7 +36,7 @@ fn even_work_is_spread_evenly_in_compact_groups() {
     bench.work(30, &zones, even);
     let shares = bench.shares(&zones);
     assert!(shares.values().all(|share| (7..=9).contains(share)), "{shares:?}");
-    assert!(borders(&bench, &zones) <= 60, "{} of 112 edges are borders", borders(&bench, &zones));
+    assert!(borders(&bench, &zones) <= 32, "{} of 112 edges are borders", borders(&bench, &zones));
 }
 
 #[test]
