@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
+use clap::{Args, value_parser};
 use dee_geometry::narrow;
 use dee_protocol::catalog::Kind;
 use dee_protocol::space::Vector;
@@ -20,15 +20,17 @@ use super::{figure, progress};
 use crate::args::seconds;
 use crate::os;
 
-const BODIES: usize = 2000;
 /// Long enough for the bodies to land and for the paddle to have stirred them.
 const WARM_UP: Duration = Duration::from_secs(5);
 /// Steps that the baseline takes before it is timed, to find its contacts.
 const BASELINE_WARM_UP_STEPS: u64 = 20;
-const VIEW_PATIENCE: Duration = Duration::from_secs(30);
+const VIEW_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Args)]
 pub(crate) struct Options {
+    /// How many bodies are stirred
+    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = value_parser!(u32).range(100..=20_000))]
+    bodies: u32,
     /// How long to measure for
     #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
     seconds: Duration,
@@ -36,11 +38,13 @@ pub(crate) struct Options {
 
 pub(super) fn run(options: &Options) -> Result<Json> {
     ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
-    progress(format_args!("stirring {BODIES} bodies"));
-    let mut world = World::start("bodies", &[], &["--dynamic", "1"])?;
+    let bodies = options.bodies as usize;
+    progress(format_args!("stirring {bodies} bodies"));
+    let sheet = format!("name,count\nbodies,{bodies}\n");
+    let mut world = World::start("bodies", &[("data/tub.csv", &sheet)], &["--dynamic", "1"])?;
     let watcher = Driver::start("watcher", world.operator.servers()?.remove(0))?;
     let started = Instant::now();
-    while started.elapsed() < WARM_UP || watcher.with(|replica, _| replica.entities().count()) < BODIES {
+    while started.elapsed() < WARM_UP || watcher.with(|replica, _| replica.entities().count()) < bodies {
         ensure!(started.elapsed() < VIEW_PATIENCE, "the client has not been shown every body");
         std::thread::sleep(Duration::from_millis(100));
     }
@@ -61,6 +65,7 @@ pub(super) fn run(options: &Options) -> Result<Json> {
 
     let ms_per_step = |cpu: Duration| figure(cpu.as_secs_f64() * 1e3 / steps as f64);
     Ok(json!({
+        "bodies": bodies,
         "cpu_ratio": figure(node.cpu.div_duration_f64(bare_cpu)),
         "node_ms_per_step": ms_per_step(node.cpu),
         "rapier_ms_per_step": ms_per_step(bare_cpu),

@@ -11,6 +11,8 @@ use super::borders::Theatre;
 use super::launcher::{Usage, World};
 use super::{figure, progress};
 
+/// As many as one transaction may spawn.
+const BODIES_AT_ONCE: u64 = 10_000;
 /// Five seconds of the world's time, which is most of a pour.
 const STEPS: u64 = 300;
 /// Zones count as placed once none has moved for this long, which is more than the manager takes to think again.
@@ -22,7 +24,7 @@ const POLL_EVERY: Duration = Duration::from_millis(100);
 #[derive(Args)]
 pub(crate) struct Options {
     /// How many bodies are scattered
-    #[arg(long, value_name = "N", default_value_t = 8000, value_parser = value_parser!(u64).range(100..=10_000))]
+    #[arg(long, value_name = "N", default_value_t = 8000, value_parser = value_parser!(u64).range(100..=100_000))]
     bodies: u64,
 }
 
@@ -45,7 +47,10 @@ pub(super) fn run(options: &Options) -> Result<Json> {
 fn scattered(bodies: u64, nodes: usize) -> Result<f64> {
     progress(format_args!("{bodies} bodies, {nodes}-node"));
     let mut world = World::start("scale", &[], &["--dynamic", &nodes.to_string(), "--unpaced"])?;
-    world.operator.eval(&format!("dee.find('field'):scatter({bodies})"))?;
+    for first in (0..bodies).step_by(BODIES_AT_ONCE as usize) {
+        let last = (first + BODIES_AT_ONCE).min(bodies) - 1;
+        world.operator.eval(&format!("dee.find('field'):scatter({first}, {last}, {bodies})"))?;
+    }
     wait_until_placed(&mut world)?;
     let usage = measure(&mut world)?;
     let awake: u64 = usage.dynamic_nodes().map(|node| node.report.awake).sum();

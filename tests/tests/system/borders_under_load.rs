@@ -18,7 +18,7 @@ fn bodies_on(status: &Json, name: &str) -> Option<u64> {
 #[test]
 fn a_node_that_joins_takes_its_share_and_draining_the_first_drops_no_player() {
     let world = World::start(&GAME, &["--dynamic", "1"]);
-    world.eval(&format!("dee.find('field'):scatter({BODIES})"));
+    world.eval(&format!("dee.find('field'):scatter(0, {BODIES} - 1, {BODIES})"));
     let mut bots = Process::start(&mut world.command(&["bots", "--count", &BOTS.to_string(), "--json"]));
     world.until_status("one node to hold everything", |it| bodies_on(it, "dynamic-1") == Some(BODIES + BOTS));
 

@@ -1,6 +1,8 @@
 -- Boxes and balls in a round tub, kept awake by a paddle that they tumble over.
 
-local DEGREES_A_SECOND = 20
+-- The tub widens with what it holds, so that the heap is always as deep.
+local WIDENING = math.sqrt(dee.data.tub.bodies.count / 2000)
+local DEGREES_A_SECOND = 20 / WIDENING
 local A_DAY = 24 * 60 * 60
 
 ---@class Paddle: dee.Entity
@@ -12,12 +14,12 @@ end
 
 dee.entity("paddle", {
   conceptual = "Paddle",
-  dynamic = { kind = "hinge", shape = { box = { 17, 0.4, 0.4 } } },
+  dynamic = { kind = "hinge", shape = { box = { 17 * WIDENING, 0.4, 0.4 } } },
   visual = { color = "#b91c1c" },
 })
 
 dee.entity("stave", {
-  dynamic = { kind = "fixed", shape = { box = { 4.2, 6, 0.6 } } },
+  dynamic = { kind = "fixed", shape = { box = { 4.2 * WIDENING, 6, 0.6 } } },
   visual = { color = "#cbd5e140" },
 })
 

@@ -5,14 +5,16 @@ local SIDE = 512
 ---@class Field: dee.Entity
 local Field = dee.class("Field", {})
 
---- Scatters balls evenly over the field, each rolling its own way.
+--- Scatters some of `count` balls evenly over the field, each rolling its own way.
+---@param first integer from 0
+---@param last integer
 ---@param count integer
-function Field:scatter(count)
+function Field:scatter(first, last, count)
   local columns = math.ceil(math.sqrt(count))
   local function spread(place)
     return ((place + 0.25 + 0.5 * dee.random()) / columns - 0.5) * (SIDE - 4)
   end
-  for index = 0, count - 1 do
+  for index = first, last do
     local heading = 2 * math.pi * dee.random()
     dee.spawn("ball", {
       at = { spread(index % columns), 0.5, spread(index // columns) },
