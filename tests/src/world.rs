@@ -27,6 +27,15 @@ impl World {
         world
     }
 
+    /// Serves what `dee new --from` gives for a bundled game.
+    pub fn of_game(name: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        success(dee(&["new", "game", "--from", name]).current_dir(&folder));
+        let mut supervisor = run(folder.path(), &[]);
+        supervisor.until_it_says("Serving");
+        Self { supervisor, options: Vec::new(), folder }
+    }
+
     /// As [`Self::start`], without waiting.
     pub fn launch(files: &[(&str, &str)], options: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();

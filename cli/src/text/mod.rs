@@ -112,7 +112,11 @@ impl Game {
             ["look" | "l", "all"] => narrator::look_round(visitor, true),
             ["look" | "l", "at", _, ..] => narrator::examine(visitor, &named(2)?),
             ["look" | "l" | "examine" | "x", _, ..] => narrator::examine(visitor, &named(1)?),
-            ["inventory" | "i"] => narrator::list_held(visitor),
+            // A game's own inventory says more than a list of what is held.
+            ["inventory" | "i"] => match parser::deeds(&things, &Phrase::new("inventory")) {
+                Ok(deeds) => self.carry_out(&things, deeds)?,
+                Err(_) => narrator::list_held(visitor),
+            },
             ["go" | "walk", "to", _, ..] => self.approach(&named(2)?)?,
             ["go" | "walk", way] | [way] if heading(way).is_some() => self.stride(way, None)?,
             ["go" | "walk", way, metres] | [way, metres] if heading(way).is_some() => {
@@ -189,7 +193,8 @@ impl Game {
     }
 
     fn act(&self, Deed { target, verb, args }: Deed) -> Result<(), String> {
-        let before = self.visitor.lines_after(0).last().map(|line| line.0);
+        let shown = || self.visitor.with(|it, _| (it.personal().dialog.clone(), it.personal().panel.clone()));
+        let (before, shown_before) = (self.visitor.lines_after(0).last().map(|line| line.0), shown());
         self.visitor.request(|replica| replica.act(target, &verb.name, args))?;
         self.visitor.catch_up();
         let ends_s = self.visitor.with(|it, now| Some(it.busy()?.ends?.seconds_after(it.cluster_time(now))));
@@ -197,7 +202,7 @@ impl Game {
             Some(seconds) => {
                 narrator::say(format!("{}: this takes {seconds:.0} s; `stop` gives it up.", verb.label))
             }
-            None if self.visitor.lines_after(before.unwrap_or(0)).is_empty() => {
+            None if self.visitor.lines_after(before.unwrap_or(0)).is_empty() && shown() == shown_before => {
                 narrator::say(format!("{}: done.", verb.label))
             }
             None => {}

@@ -1,7 +1,7 @@
 //! The world in sentences.
 
 use dee_brain::{Sighting, Visitor};
-use dee_protocol::interface::{Dialog, Panel};
+use dee_protocol::interface::{Dialog, Panel, Range, Verb};
 use dee_protocol::value::Value;
 
 use crate::output;
@@ -123,7 +123,9 @@ pub(super) fn examine(visitor: &Visitor, thing: &Sighting) {
         };
         say(format!("  {}: {value}", name.replace('_', " ")));
     }
-    for (verb, refusal) in visitor.menu(thing.entity) {
+    let is_self = visitor.with(|replica, _| replica.avatar()) == Some(thing.entity);
+    let is_for_others = |verb: &Verb| is_self && matches!(verb.range, Range::Within(_));
+    for (verb, refusal) in visitor.menu(thing.entity).into_iter().filter(|(verb, _)| !is_for_others(verb)) {
         let usage = super::parser::usage(&verb);
         say(refusal.map_or(format!("  You can: {usage}"), |reason| format!("  Not now: {usage}. {reason}")));
     }

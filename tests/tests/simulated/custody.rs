@@ -138,6 +138,23 @@ fn play_goes_on_after_any_role_is_killed_and_started_again() {
 }
 
 #[test]
+fn a_moving_body_loses_at_most_a_second_of_motion_when_its_node_is_killed() {
+    for flight_s in [0.3, 1.1, 1.5, 1.9, 2.45] {
+        let mut cluster = start(Options::default());
+        let puck = spawn(&mut cluster, "puck", "puck", [2.0, 0.3, 8.0]);
+        cluster.eval("dee.find('puck').body:set_velocity({ 1, 0, 0 })").unwrap();
+        cluster.advance(flight_s);
+        let last = cluster.body(puck).unwrap();
+        cluster.kill(&last.node.unwrap());
+        assert!(cluster.advance_until(3.0, |cluster| !cluster.copies(puck).is_empty()));
+        let back = cluster.body(puck).unwrap();
+        let lost_s = (last.position.x - back.position.x) / last.velocity.x;
+        assert!(lost_s <= 1.0, "{lost_s} s lost after {flight_s} s");
+        assert!(back.velocity.x > 0.9 * last.velocity.x, "it moves on, at {}", back.velocity);
+    }
+}
+
+#[test]
 fn draining_a_node_under_a_walking_player_shows_no_pause_and_no_blink() {
     let mut cluster = start(Options { checkerboard: false, ..Options::default() });
     let ada = cluster.join("ada").unwrap();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 
-use dee_tests::{Api, success};
+use dee_tests::{Api, World, success};
 use serde_json::{Value as Json, json};
 
 use crate::parlour;
@@ -136,6 +136,20 @@ fn a_player_over_http_meets_the_same_checks_as_any_other() {
     assert!(
         ada.send("POST", &buy, json!({ "count": -1 })).json["detail"].as_str().unwrap().contains("count")
     );
+}
+
+#[test]
+fn a_script_that_only_follows_links_signs_up_and_buys_in_the_demo() {
+    let world = World::of_game("keep");
+    let ada = Api::stranger(&world).sign_up("ada");
+    let root = ada.get("/api");
+    let coins = ada.follow(&root, "me")["avatar"]["fields"]["coins"].as_i64().unwrap();
+    let pedlar = ada.follow(item(&ada.follow(&root, "entities"), "type", "pedlar"), "self");
+    ada.submit(&pedlar, "walk", json!({})).ok();
+    let me = ada.submit(&ada.follow(&pedlar, "self"), "browse", json!({})).ok();
+    let me = ada.submit(&me["panel"]["rows"][0], "Buy", json!({})).ok();
+    assert!(me["avatar"]["fields"]["coins"].as_i64().unwrap() < coins, "{me}");
+    assert_eq!(world.eval("dee.player('ada'):count_of('potion')"), 1);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use dee_tests::{World, failure, success};
 use crate::parlour;
 
 /// What a player reads who types these lines.
-pub(crate) fn typing(world: &World, options: &[&str], lines: &[&str]) -> String {
+fn typing(world: &World, options: &[&str], lines: &[&str]) -> String {
     let mut input = tempfile::tempfile().unwrap();
     input.write_all(lines.join("\r\n").as_bytes()).unwrap();
     input.rewind().unwrap();
@@ -56,6 +56,14 @@ fn typed_lines_are_read_against_the_verbs_in_sight() {
         "Type: buy [COUNT].",
     ];
     assert_in_order(&typing(&world, &[], &lines), &expected);
+}
+
+#[test]
+fn the_demos_tutorial_can_be_finished_by_typing() {
+    let world = World::of_game("keep");
+    let lines = ["talk to wren", "1", "1", "open chest", "inventory", "1", "browse pedlar", "1"];
+    let text = typing(&world, &[], &lines);
+    assert_eq!(world.eval("dee.player('ada'):has_done('first_steps')"), true, "{text}");
 }
 
 #[test]
