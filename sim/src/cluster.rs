@@ -260,7 +260,11 @@ impl Cluster {
             if self.now >= end {
                 return;
             }
-            let next_tick = self.players.values().any(|player| player.closed.is_none()).then(|| (self.now.tick() + 1).start());
+            let next_tick = self
+                .players
+                .values()
+                .any(|player| player.closed.is_none())
+                .then(|| (self.now.tick() + 1).start());
             let wakes = self.nodes.values().filter_map(|node| node.next_wake(self.now));
             self.now = wakes
                 .chain(self.network.next_arrival())

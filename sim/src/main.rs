@@ -7,6 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use clap::Parser;
 use dee_sim::faults::{Run, simulate};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const PROGRESS_EVERY: u64 = 500;
 
 /// Plays a seeded game while killing, freezing and cutting off its processes, and checks every invariant.

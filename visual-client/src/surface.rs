@@ -74,7 +74,7 @@ impl MaterialExtension for Shading {
         let wanted =
             names.into_iter().zip([plain, shadows, lamps, textured, glowing, blended, unlit, own_vertex]);
         if let Some(fragment) = pipeline.fragment.as_mut().filter(|fragment| fragment.shader == SHADER) {
-            fragment.shader_defs.extend(wanted.filter_map(|(name, on)| on.then(|| name.into())));
+            fragment.shader_defs.extend(wanted.filter(|(_, on)| *on).map(|(name, _)| name.into()));
             if own_vertex {
                 (pipeline.vertex.shader, pipeline.vertex.shader_defs) =
                     (SHADER, fragment.shader_defs.clone());

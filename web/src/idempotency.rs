@@ -31,8 +31,11 @@ struct Memo {
     reply: tokio::sync::Mutex<Option<(Parts, Option<Bytes>)>>,
 }
 
+type Memos = VecDeque<Arc<Memo>>;
+
+/// Each caller's memos, and the callers, the latest first.
 #[derive(Default)]
-pub(crate) struct Replies(Mutex<(HashMap<String, VecDeque<Arc<Memo>>>, VecDeque<String>)>);
+pub(crate) struct Replies(Mutex<(HashMap<String, Memos>, VecDeque<String>)>);
 
 impl Replies {
     fn memo(&self, caller: &str, key: Hash, fingerprint: Hash) -> Arc<Memo> {

@@ -91,7 +91,8 @@ fn drag(
                 pointer.dragged = pointer.dragged.or(is_for_world.then_some(0.0));
             }
             WindowEvent::MouseButtonInput(input) if focus.menu || !fires(input.button) => {
-                if pointer.dragged.take().is_some_and(|pixels| pixels <= CLICK_SLOP_PIXELS) {
+                let dragged = pointer.dragged.take();
+                if dragged.is_some_and(|pixels| pixels <= CLICK_SLOP_PIXELS) {
                     clicks.write(Click(aim.at.filter(|_| aim.locked).unwrap_or(pointer.at)));
                 }
             }

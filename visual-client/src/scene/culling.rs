@@ -7,6 +7,9 @@ use crate::camera::Orbit;
 use crate::frame::Frame;
 use crate::quality::Quality;
 
+/// Within this distance all scenery is drawn, since small pieces such as floor tiles make up large things.
+const ALWAYS_M: f32 = 26.0;
+
 pub(super) fn cull(
     (frame, orbit, quality): (Res<Frame>, Res<Orbit>, Res<Quality>),
     fog: Single<&DistanceFog>,
@@ -17,8 +20,8 @@ pub(super) fn cull(
     let (eye, least_size) = (cast.eye, quality.budget().least_size);
     for (&id, actor) in &mut cast.actors {
         let reach_m = actor.figure.reach_m;
-        let sight_m =
-            if actor.is_scenery { (fog_m + reach_m).min(reach_m / least_size) } else { fog_m + reach_m };
+        let speck_m = if actor.is_scenery { (reach_m / least_size).max(ALWAYS_M) } else { f32::INFINITY };
+        let sight_m = (fog_m + reach_m).min(speck_m);
         let is_far = (actor.pose.position - eye).norm_squared() > f64::from(sight_m * sight_m);
         let hidden = is_far || (orbit.is_inside_avatar() && frame.is_avatar(id));
         if std::mem::replace(&mut actor.hidden, hidden) != hidden

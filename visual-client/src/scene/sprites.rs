@@ -130,10 +130,12 @@ pub(super) fn start(mut commands: Commands, mut stores: Stores) {
     ));
 }
 
+type IsSheet = (With<Sheet>, Without<Camera>);
+
 pub(super) fn draw(
     (frame, quality, time): (Res<Frame>, Res<Quality>, Res<Time<Real>>),
     camera: Single<&Transform, With<Camera>>,
-    sheet: Single<(&Mesh3d, &mut Transform, &mut Visibility), (With<Sheet>, Without<Camera>)>,
+    sheet: Single<(&Mesh3d, &mut Transform, &mut Visibility), IsSheet>,
     (mut sprites, mut meshes): (ResMut<Sprites>, ResMut<Assets<Mesh>>),
 ) {
     let Sprites { particles, marks, max_particles, .. } = &mut *sprites;

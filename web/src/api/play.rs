@@ -304,7 +304,8 @@ async fn use_verb(
         let declared =
             declared.ok_or_else(|| Problem::missing(format!("your avatar knows of no {verb:?} there")))?;
         let read = |(name, value): (String, JsonValue)| {
-            let kind = declared.args.iter().find(|arg| arg.name == name).map_or(ValueKind::Table, |arg| arg.kind);
+            let kind =
+                declared.args.iter().find(|arg| arg.name == name).map_or(ValueKind::Table, |arg| arg.kind);
             (name, kind.read(&value))
         };
         let args: Vec<(String, Value)> = args.unwrap_or_default().0.into_iter().map(read).collect();

@@ -25,5 +25,8 @@ Runner:verb("say", {
   end,
 })
 
-dee.entity("runner", { conceptual = "Runner", dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } } } })
+dee.entity(
+  "runner",
+  { conceptual = "Runner", dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } } } }
+)
 dee.entity("cone", { dynamic = { kind = "fixed", shape = { ball = 0.3 } }, visual = { color = "#f0925b" } })
