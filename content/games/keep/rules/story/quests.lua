@@ -129,19 +129,13 @@ quests.hint(
   { deed = "die", text = "Press 1 to drink a potion. A helmet helps, and a gun keeps them away." }
 )
 quests.hint("guns", { deed = "equip", of = "six_shooter", text = "Click to fire, and press R to reload." })
-quests.hint(
-  "errands",
-  {
-    deed = "finish",
-    of = "first_steps",
-    text = "Wren and the villagers have work for you too, and it pays in arms.",
-  }
-)
-quests.hint(
-  "afterwards",
-  {
-    deed = "finish",
-    of = "bone_king",
-    text = "Wear the crown (I), and see where you stand in the hall of fame.",
-  }
-)
+quests.hint("errands", {
+  deed = "finish",
+  of = "first_steps",
+  text = "Wren and the villagers have work for you too, and it pays in arms.",
+})
+quests.hint("afterwards", {
+  deed = "finish",
+  of = "bone_king",
+  text = "Wear the crown (I), and see where you stand in the hall of fame.",
+})
