@@ -18,7 +18,7 @@ use crate::{new, os};
 
 pub(crate) const GAME: &str = "keep";
 /// What its bots play by.
-const BRAIN: &str = "adventurer";
+const BRAIN: &str = "bot";
 
 pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
     let scratch = args.data.is_none().then(|| tempfile::TempDir::with_prefix("dee-demo-")).transpose()?;

@@ -92,11 +92,11 @@ mod tests {
     #[test]
     fn a_token_follows_its_server_and_is_never_sent_to_an_impostor() {
         let (mut settings, token) = (Settings::default(), Credential::Token("secret".into()));
-        place("127.0.0.1:1", "a").remember("ada", "Keep", &mut settings);
+        place("127.0.0.1:1", "a").remember("ada", "Mill", &mut settings);
         settings.recent[0].token = Some("secret".into());
         assert_eq!(place("127.0.0.1:1", "b").credential("ada", &settings), Credential::Guest);
         assert_eq!(place("127.0.0.1:1", "a").credential("bo", &settings), Credential::Guest);
-        place("127.0.0.1:2", "a").remember("ada", "Keep", &mut settings);
+        place("127.0.0.1:2", "a").remember("ada", "Mill", &mut settings);
         assert_eq!(
             (settings.recent.len(), place("127.0.0.1:2", "a").credential("ada", &settings)),
             (1, token)

@@ -117,7 +117,7 @@ dee.test("a knight who falls in the crypt wakes by the campfire", function(t)
 end)
 
 dee.test("a bot finishes the tutorial by itself", function(t)
-  local bot = t:join("bot1", { brain = "adventurer" })
+  local bot = t:join("bot1", { brain = "bot" })
   play.await(t, 20, function()
     return bot.avatar:has_done("first_steps")
   end)

@@ -1,4 +1,4 @@
--- A bot that plays the whole game: `dee bots --brain adventurer`. It does the tutorial, and then goes round
+-- A bot that plays the whole game: `dee bots --brain bot`. It does the tutorial, and then goes round
 -- the errands from a random one, so that a crowd of bots spreads over the valley.
 
 local senses = require("lib.senses")
@@ -166,7 +166,7 @@ local function take_step(me)
   end
 end
 
-dee.brain("adventurer", {
+dee.brain("bot", {
   think = function(me)
     if not me.memory.errand then
       begin(me, TUTORIAL)
