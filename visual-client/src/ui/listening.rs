@@ -77,7 +77,7 @@ fn at(targets: &[Target], point: Vec2) -> Option<&Target> {
 
 /// The buttons of the open screen.
 fn buttons(targets: &[Target]) -> impl DoubleEndedIterator<Item = &Target> + Clone {
-    let is_reached = |target: &&Target| !matches!(target.press, None | Some(Press::Close));
+    let is_reached = |target: &&Target| !matches!(target.press, None | Some(Press::Dismiss));
     targets.iter().filter(|target| target.layer >= FIRST_SCREEN).filter(is_reached)
 }
 
@@ -226,6 +226,7 @@ impl Listener<'_, '_> {
 
     fn press(&mut self, press: Press) {
         match press {
+            Press::Dismiss => self.press(Press::Close),
             Press::Quit => self.ending.end(Ok(())),
             press if self.link.is_none() => self.door.press(&press, &mut self.settings),
             press => self.react(|reaction| reaction.press(press)),

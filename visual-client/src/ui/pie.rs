@@ -147,7 +147,7 @@ impl Pie {
         let facts = || fields.iter().map(|(name, value)| fact(name, value, INK));
 
         let hub = column(1.0).sized(RADIUS * 1.8, RADIUS * 1.8).centred().at(centre, Vec2::splat(0.5));
-        let hub = hub.filled(theme::GLASS, RADIUS).edged(ACCENT.with_alpha(0.7), 2.0).children([
+        let hub = hub.filled(theme::PANEL, RADIUS).edged(ACCENT.with_alpha(0.7), 2.0).children([
             text(&name, BODY + 1.0, ACCENT).centred().at_most(RADIUS * 1.45),
             column(0.0).children(facts()).hidden(!fits),
             note("Nothing to do").hidden(!self.slices.as_ref().is_some_and(Vec::is_empty)),

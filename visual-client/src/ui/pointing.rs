@@ -144,7 +144,7 @@ pub(super) fn point(
     mut commands: Commands,
     sight: Sight,
     (play, canvas, aim, focus): (Res<Play>, Res<Canvas>, Res<Aim>, Res<Focus>),
-    window: Option<Single<(Entity, Option<&CursorIcon>), With<Window>>>,
+    window: Query<(Entity, Option<&CursorIcon>), With<Window>>,
     (mut pointed, mut candidates): (ResMut<Pointed>, ResMut<Candidates>),
 ) {
     let is_free = play.modal.is_none() && !sight.is_editing();
@@ -155,7 +155,7 @@ pub(super) fn point(
         Some(Modal::Pie(pie)) => pie.target,
         _ => candidates.meant(),
     };
-    let Some((window, icon)) = window.map(Single::into_inner) else { return };
+    let Ok((window, icon)) = window.single() else { return };
     let wanted = CursorIcon::from(match () {
         () if focus.hovering && canvas.considered.is_some() => SystemCursorIcon::Pointer,
         () if focus.hovering => SystemCursorIcon::Default,

@@ -12,6 +12,8 @@ use super::wardrobe::Garment;
 pub(super) enum Press {
     /// Closes whatever is on top.
     Close,
+    /// The same, on a button that arrows and digits pass over.
+    Dismiss,
     /// Sends what has been typed.
     Submit,
     /// Moves the caret to the form's field at this place.

@@ -178,7 +178,7 @@ impl Prompt {
 
     fn banner(&self, pick_key: &str) -> View {
         let label = text(words::line(&self.call.verb.label, words::MAX_LABEL_CHARS), BODY, theme::ACCENT);
-        let words = [label, key(pick_key), text("a place", BODY, INK), button("Cancel", Press::Close)];
+        let words = [label, key(pick_key), text("a place", BODY, INK), button("Cancel", Press::Dismiss)];
         let top = screen().laid(|node| (node.align_items, node.padding.top) = (AlignItems::Center, px(60)));
         top.child(glass(row(10.0)).children(words.map(View::unbroken)))
     }

@@ -17,7 +17,7 @@ pub(super) fn screen() -> View {
 
 /// A sheet with a heading, and a button that closes it.
 pub(super) fn window(heading: &str, width: f32) -> View {
-    let close = pressable(Press::Close).sized(28.0, 28.0).centred().child(text("×", theme::TITLE, MUTED));
+    let close = pressable(Press::Dismiss).sized(28.0, 28.0).centred().child(text("×", theme::TITLE, MUTED));
     let heading = text(words::line(heading, MAX_BUTTON_CHARS), theme::TITLE, ACCENT).growing();
     sheet(width).child(row(8.0).rigid().children([heading, close]))
 }
