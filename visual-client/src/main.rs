@@ -54,7 +54,8 @@ fn main() -> ExitCode {
 
 /// The folder in which assets are kept from one run to the next.
 fn open_cache() -> Result<Cache> {
-    let folder = dee_replica::user_folder("XDG_CACHE_HOME", ".cache").context("set HOME or XDG_CACHE_HOME")?;
+    let folder =
+        dee_replica::user_folder("XDG_CACHE_HOME", ".cache").context("set HOME or XDG_CACHE_HOME")?;
     let folder = folder.join("assets");
     Cache::open(&folder)
         .with_context(|| format!("cannot keep assets in {}; set XDG_CACHE_HOME", folder.display()))
