@@ -18,7 +18,7 @@ use crate::bits::{BitReader, BitWriter, Malformed, dequantise, dequantise_angle,
 use crate::ids::EntityId;
 use crate::limits::MAX_UNAPPLIED_INPUTS;
 use crate::snapshot::Acks;
-use crate::space::{Vector, yaw_toward};
+use crate::space::{Vector, in_range, yaw_toward};
 
 const HEADING_BITS: u32 = 16;
 const CLAIM_STEPS_PER_M: f64 = 8192.0;
@@ -175,12 +175,15 @@ impl InputPacket {
             packet.inputs.resize(total, input);
         }
         if reader.flag()? {
-            packet.claim = Some(Walker {
+            let claim = packet.claim.insert(Walker {
                 position: dequantise(reader.triple()?, CLAIM_STEPS_PER_M),
                 momentum: dequantise(reader.triple()?, MOMENTUM_STEPS),
                 yaw: dequantise_angle(reader.bits(HEADING_BITS)?, HEADING_BITS),
                 grounded: reader.flag()?,
             });
+            if !(in_range(claim.position) && in_range(claim.momentum)) {
+                return Err(Malformed);
+            }
         }
         reader.finish().map(|()| packet)
     }

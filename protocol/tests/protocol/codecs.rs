@@ -166,3 +166,14 @@ fn values_print_as_plain_json() {
     ]);
     assert_eq!(value.to_json().to_string(), r#"{"at":[1,0.5,-2],"list":[3,{"id":7}],"none":{}}"#);
 }
+
+#[test]
+fn a_claim_that_is_beyond_any_world_is_malformed() {
+    let vast = Vector::new(0.0, 1e30, 0.0);
+    for claim in
+        [Walker { position: vast, ..Walker::default() }, Walker { momentum: vast, ..Walker::default() }]
+    {
+        let packet = InputPacket { claim: Some(claim), ..InputPacket::default() };
+        assert!(InputPacket::decode(&packet.encode()).is_err());
+    }
+}
