@@ -18,7 +18,7 @@ use crate::market::{self, Market};
 use crate::yard::{nodes, pids};
 
 const ROLES: [&str; 4] = ["manager", "conceptual", "dynamic", "gateway"];
-const PROCESSES: usize = 7;
+const PROCESSES: usize = 8;
 const PLAYERS: u64 = 12;
 const BARRELS_AT_ONCE: u64 = 5_000;
 

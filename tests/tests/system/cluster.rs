@@ -13,8 +13,11 @@ fn every_role_is_a_process_of_its_own() {
     let mut world = yard::start(&["--dynamic", "2", "--gateways", "2"]);
     let status = world.json(&["status"]);
     let names: Vec<_> = nodes(&status).iter().map(|node| node["name"].as_str().unwrap()).collect();
-    assert_eq!(names, ["manager", "conceptual", "dynamic-1", "dynamic-2", "gateway-1", "gateway-2"]);
-    assert_eq!(BTreeSet::from_iter(pids(&status)).len(), 6);
+    assert_eq!(
+        names,
+        ["manager", "conceptual", "dynamic-1", "dynamic-2", "gateway-1", "gateway-2", "brain-1"]
+    );
+    assert_eq!(BTreeSet::from_iter(pids(&status)).len(), 7);
     assert!(pids(&status).into_iter().all(is_alive));
     assert_eq!(
         (&status["ready"], &status["players"], &status["content_version"]),
@@ -57,14 +60,14 @@ fn a_killed_role_comes_back_and_players_play_on() {
     let world = yard::start(&["--dynamic", "2"]);
     let _bots = Process::start(&mut world.command(&["bots", "--count", "3"]));
     let first = world.until_status("the bots are in", |status| status["players"] == 3);
-    for name in ["conceptual", "dynamic-1", "manager", "gateway-1"] {
+    for name in ["conceptual", "dynamic-1", "manager", "gateway-1", "brain-1"] {
         world.eval(&format!("dee.find('clock').note = 'before {name}'"));
         let dead = world.pid(name);
         signal(dead, Signal::SIGKILL);
         let status = world.until_status(&format!("{name} is back"), |status| {
             status["ready"] == true
                 && status["players"] == 3
-                && nodes(status).len() == 5
+                && nodes(status).len() == 6
                 && !pids(status).contains(&dead)
         });
         assert_eq!([&status["play"], &status["http"]], [&first["play"], &first["http"]]);

@@ -31,7 +31,7 @@ fn one_address_gives_the_probes_and_every_nodes_metrics() {
     let world = yard::start(&["--dynamic", "2"]);
     let _bots = Process::start(&mut world.command(&["bots", "--count", "2"]));
     let http = world.until_status("the bots are in", |status| status["players"] == 2)["http"].clone();
-    assert_eq!(["/healthz", "/readyz", "/api"].map(|path| get(&http, path).0), [200, 200, 404]);
+    assert_eq!(["/healthz", "/readyz", "/api"].map(|path| get(&http, path).0), [200, 200, 200]);
 
     world.eval("dee.find('clock'):after(0, 'jam')");
     for node in ["dynamic-1", "dynamic-2"] {
@@ -39,7 +39,7 @@ fn one_address_gives_the_probes_and_every_nodes_metrics() {
     }
     let metrics = get(&http, "/metrics").1;
     let exact = ["dee_ready", "dee_players", "dee_script_errors_total"].map(|name| total(&metrics, name));
-    assert_eq!(exact, [5.0, 2.0, 1.0], "{metrics}");
+    assert_eq!(exact, [6.0, 2.0, 1.0], "{metrics}");
     let growing =
         ["tick_seconds_sum", "commit_seconds_count", "bodies", "handoffs_total", "link_sent_bytes_total"];
     for name in growing.into_iter().chain(["player_sent_bytes_total", "player_received_bytes_total"]) {
@@ -75,10 +75,10 @@ fn a_frozen_child_is_killed_and_replaced() {
 fn a_frozen_node_is_dropped_and_rejoins_when_it_thaws() {
     let world = yard::start(&[]);
     let second = Process::start(&mut world.command(&["node", "dynamic"]));
-    world.until_status("it has joined", |status| nodes(status).len() == 5);
+    world.until_status("it has joined", |status| nodes(status).len() == 6);
     world.json(&["move-zone", "main:0:0", "dynamic-2"]);
     signal(second.pid(), Signal::SIGSTOP);
-    world.until_status("it is dropped", |status| status["ready"] == true && nodes(status).len() == 4);
+    world.until_status("it is dropped", |status| status["ready"] == true && nodes(status).len() == 5);
     assert_eq!(world.json(&["inspect", "east"])["body"]["node"], "dynamic-1");
     signal(second.pid(), Signal::SIGCONT);
     world

@@ -49,7 +49,7 @@ fn a_node_joins_takes_zones_and_hands_them_back_without_dropping_a_player() {
 fn a_node_that_was_started_by_hand_ends_with_its_world() {
     let mut world = yard::start(&[]);
     let mut second = Process::start(&mut world.command(&["node", "dynamic"]));
-    world.until_status("it has joined", |status| nodes(status).len() == 5);
+    world.until_status("it has joined", |status| nodes(status).len() == 6);
     world.supervisor.stop();
     assert_eq!(second.wait().code(), Some(0));
 }
