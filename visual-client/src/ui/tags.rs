@@ -58,12 +58,11 @@ pub(super) fn view(
     let tags = near.into_iter().filter(|(_, body)| body.id != avatar.id || !sight.is_inside_avatar());
     let tags = tags.filter(|(_, body)| is_meant(body.id) || may_have_tag(replica, body.id)).filter_map(
         |(_, body)| {
-            let mut top = frame.top_of(body) + Vector::y() * LIFT_M;
-            if is_meant(body.id) {
-                // The top of a gate or a tree may be out of sight.
-                top.y = top.y.min(body.pose.position.y + 1.3);
-            }
-            let at = sight.project(top).filter(|at| screen.contains(*at))?;
+            let on_screen = |point| sight.project(point).filter(|at| screen.contains(*at));
+            let top = frame.top_of(body) + Vector::y() * LIFT_M;
+            // The top of a gate or a tree may be out of sight.
+            let lower = || on_screen(body.pose.position + Vector::y()).filter(|_| is_meant(body.id));
+            let at = on_screen(top).or_else(lower)?;
             let key = (candidates.usable() == Some(body.id)).then_some(use_key);
             Some((body.id, top, at, tag(replica, body.id, time, is_meant(body.id), key)?))
         },
@@ -126,16 +125,16 @@ fn tag(replica: &Replica, id: EntityId, time: Time, is_meant: bool, use_key: Opt
     }
     let words = words::line(speech.unwrap_or_default(), MAX_BUBBLE_CHARS);
     let paper = Color::srgb(0.98, 0.97, 0.92);
-    let bubble = row(0.0).padded(9.0, 5.0).filled(paper, 10.0);
+    let bubble = column(0.0).rigid().padded(9.0, 5.0).filled(paper, 10.0);
     let bubble = bubble.child(text(words, SMALL, theme::WELL).centred().at_most(200.0));
-    let tail = text("▼", SMALL, paper).unbroken().laid(|node| node.margin = UiRect::vertical(px(-5)));
+    let tail = text("▼", SMALL, paper).unbroken().laid(|node| (node.height, node.top) = (px(7), px(-5)));
     let name = text(words::name_of(replica, id), SMALL, if is_meant { ACCENT } else { INK }).unbroken();
     let name = row(5.0)
         .padded(6.0, 2.0)
         .filled(theme::GLASS.with_alpha(0.9), 6.0)
         .hidden(!is_named)
         .children([key(use_key.unwrap_or_default()).hidden(use_key.is_none()), name]);
-    let bubble = column(0.0).centred().hidden(speech.is_none()).children([bubble, tail]);
+    let bubble = column(0.0).rigid().centred().hidden(speech.is_none()).children([bubble, tail]);
     Some(Tag {
         view: column(2.0).centred().children([bubble, name]).children(bars),
         speaks: speech.is_some(),
