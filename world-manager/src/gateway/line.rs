@@ -41,11 +41,13 @@ pub(super) struct Line {
     pub(super) round_bytes: usize,
     /// How much of the backlog may be assets, which must not keep the game from being shown.
     pub(super) asset_bytes: usize,
+    /// News of others that is waiting for the round.
+    news: Vec<Bytes>,
 }
 
 impl Line {
     pub(super) fn new(connection: ConnectionId) -> Self {
-        Self { connection, backlog_bytes: 0, round_bytes: 0, asset_bytes: 0 }
+        Self { connection, backlog_bytes: 0, round_bytes: 0, asset_bytes: 0, news: Vec::new() }
     }
 
     pub(super) fn tell(&mut self, message: &ToClient, outputs: &mut Outputs) {
@@ -53,8 +55,19 @@ impl Line {
     }
 
     pub(super) fn tell_encoded(&mut self, message: Bytes, outputs: &mut Outputs) {
+        self.tell_later(message);
+        self.flush(outputs);
+    }
+
+    /// Keeps a message until the round, or until another must go. In a crowd, news of others comes in nearly every
+    /// tick, and a packet costs far more than its bytes. Others are drawn more than a round behind in any case.
+    pub(super) fn tell_later(&mut self, message: Bytes) {
         self.round_bytes += message.len();
-        outputs.clients.push((self.connection, ClientOutput::Message(message)));
+        self.news.push(message);
+    }
+
+    pub(super) fn flush(&mut self, outputs: &mut Outputs) {
+        outputs.clients.extend(self.news.drain(..).map(|it| (self.connection, ClientOutput::Message(it))));
     }
 
     pub(super) fn is_deaf(&self) -> bool {

@@ -106,7 +106,7 @@ impl Gateway {
             }
             Some(_) if !client.line.is_busy() => {
                 let message = message.get_or_insert_with(|| wire::encode(&ToClient::Signal(signal.clone())));
-                client.line.tell_encoded(message.clone(), &mut self.outputs);
+                client.line.tell_later(message.clone());
             }
             _ => {}
         };

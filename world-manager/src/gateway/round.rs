@@ -81,6 +81,7 @@ impl Gateway {
 
 impl Round {
     fn inform(&self, client: &mut Client, avatar: EntityId, mirror: &mut Mirror, outputs: &mut Outputs) {
+        client.line.flush(outputs);
         client.line.round_bytes = 0;
         if let Some((world, position)) = client.place
             && let Some(range_m) = mirror.view_distance_m(world)

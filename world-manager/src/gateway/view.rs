@@ -169,8 +169,10 @@ impl View {
     pub(super) fn update(&mut self, body: &Body, message: &Bytes, line: &mut Line, outputs: &mut Outputs) {
         if line.is_busy() || self.owed.contains(&body.slot) {
             self.owed.insert(body.slot);
-        } else {
+        } else if self.eye.is_some_and(|eye| eye.avatar == body.entity) {
             line.tell_encoded(message.clone(), outputs);
+        } else {
+            line.tell_later(message.clone());
         }
     }
 

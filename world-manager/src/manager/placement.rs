@@ -191,6 +191,11 @@ impl Placement {
     pub(super) fn measure(&mut self, now: Time, node: NodeId, loads: &[ZoneLoad]) {
         let loads: BTreeMap<ZoneId, &ZoneLoad> = loads.iter().map(|load| (load.zone, load)).collect();
         for (zone, held) in self.held.iter_mut().filter(|(_, held)| held.node == node) {
+            // A zone that has just moved seems lighter than it is, until all its bodies have followed.
+            let is_lighter = loads.get(zone).is_none_or(|load| load.work < held.work);
+            if now < held.settles && is_lighter && !loads.is_empty() {
+                continue;
+            }
             // A node sends no more once all is asleep, so a zone that it leaves out is idle at once.
             let Some(load) = loads.get(zone) else {
                 (held.work, held.edges) = (0.0, [0.0; 4]);

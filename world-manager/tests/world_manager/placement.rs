@@ -77,6 +77,19 @@ fn noisy_load_does_not_make_zones_flap() {
 }
 
 #[test]
+fn zones_whose_bodies_are_still_on_their_way_do_not_draw_more_after_them() {
+    let zones = square(6);
+    let mut bench = loaded(1, &zones);
+    bench.work(5, &zones, even);
+    bench.join(2);
+    bench.work(3, &zones, even);
+    let moved = Vec::from_iter(zones.iter().copied().filter(|zone| bench.holder(*zone) == 2));
+    assert_eq!(moved.len(), 18);
+    bench.work(6, &zones, |zone| if moved.contains(&zone) { (1.0, [0.0; 4]) } else { even(zone) });
+    assert_eq!(bench.shares(&zones)[&2], 18);
+}
+
+#[test]
 fn a_moved_zone_stays_pinned_until_it_is_let_go() {
     let zones = square(4);
     let mut bench = loaded(2, &zones);

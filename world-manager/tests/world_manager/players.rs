@@ -30,6 +30,29 @@ fn a_password_goes_to_the_rules_once_and_a_remade_link_vouches_for_the_client() 
 }
 
 #[test]
+fn news_of_others_waits_for_the_round_but_is_never_overtaken() {
+    let mut rig = Rig::new(catalog());
+    rig.join(1);
+    rig.put(1, WALKER, MAIN, [0.0, 0.0]);
+    rig.put(2, WALKER, MAIN, [3.0, 0.0]);
+    rig.ticks(6);
+    rig.told();
+    let name = |rig: &mut Rig, name: &str| {
+        let outward = Arc::new(Outward { name: Some(name.to_owned()), ..Outward::default() });
+        rig.hear(RULES, ToGateway::Outward(vec![(EntityId(2), outward.clone())]));
+        ToClient::Outward(EntityId(2), outward)
+    };
+    let first = name(&mut rig, "bo");
+    assert_eq!(rig.told(), []);
+    rig.ticks(3);
+    assert_eq!(rig.told(), [first]);
+
+    let second = name(&mut rig, "cy");
+    rig.hear(RULES, ToGateway::Client(ConnectionId(1), ToClient::Trusted(true)));
+    assert_eq!(rig.told(), [second, ToClient::Trusted(true)]);
+}
+
+#[test]
 fn what_restarted_rules_do_not_say_again_is_not_left_on_the_client() {
     let mut rig = Rig::new(catalog());
     rig.join(1);
