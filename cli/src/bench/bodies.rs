@@ -48,8 +48,7 @@ pub(super) fn run(options: &Options) -> Result<Json> {
         ensure!(started.elapsed() < VIEW_PATIENCE, "the client has not been shown every body");
         std::thread::sleep(Duration::from_millis(100));
     }
-    let (bare, paced) = watcher.with(|replica, _| (bare_rapier(replica), bare_rapier(replica)));
-    let (mut bare, mut paced) = (bare?, paced?);
+    let mut bare = watcher.with(|replica, _| bare_rapier(replica))?;
     let before = world.usage()?;
     std::thread::sleep(options.seconds);
     let usage = world.usage()?.since(&before)?;
@@ -59,15 +58,15 @@ pub(super) fn run(options: &Options) -> Result<Json> {
     ensure!(steps > 0, "the node took no steps");
 
     progress("stepping the same scene in bare rapier");
-    let bare_cpu = cost(&mut bare, steps, Duration::ZERO)?;
-    progress("and again, waiting for each tick as a node does");
-    let paced_cpu = cost(&mut paced, steps, Duration::from_secs_f64(TICK_SECONDS))?;
+    (0..BASELINE_WARM_UP_STEPS).for_each(|_| bare.step());
+    let bare_before = os::cpu_time(std::process::id())?;
+    (0..steps).for_each(|_| bare.step());
+    let bare_cpu = os::cpu_time(std::process::id())? - bare_before;
 
     let ms_per_step = |cpu: Duration| figure(cpu.as_secs_f64() * 1e3 / steps as f64);
     Ok(json!({
         "bodies": bodies,
         "cpu_ratio": figure(node.cpu.div_duration_f64(bare_cpu)),
-        "paced_cpu_ratio": figure(node.cpu.div_duration_f64(paced_cpu)),
         "node_ms_per_step": ms_per_step(node.cpu),
         "rapier_ms_per_step": ms_per_step(bare_cpu),
         "server_ms_per_step": ms_per_step(usage.cpu()),
@@ -75,18 +74,6 @@ pub(super) fn run(options: &Options) -> Result<Json> {
         "rapier_awake": bare.islands.num_active_bodies(),
         "tick_hz": figure(steps as f64 / (usage.at - before.at).as_secs_f64()),
     }))
-}
-
-/// The processor time of so many steps, each at least `interval` after the last.
-fn cost(physics: &mut PhysicsWorld, steps: u64, interval: Duration) -> Result<Duration> {
-    (0..BASELINE_WARM_UP_STEPS).for_each(|_| physics.step());
-    let before = os::cpu_time(std::process::id())?;
-    for _ in 0..steps {
-        let began = Instant::now();
-        physics.step();
-        std::thread::sleep(interval.saturating_sub(began.elapsed()));
-    }
-    Ok(os::cpu_time(std::process::id())? - before)
 }
 
 /// The rigid bodies, scenery and paddle that a client sees, with the solver set as a node sets it.

@@ -15,9 +15,11 @@ use super::{figure, progress};
 const BODIES_AT_ONCE: u64 = 10_000;
 /// Five seconds of the world's time, which is most of a pour.
 const STEPS: u64 = 300;
-/// Zones count as placed once none has moved for this long, which is more than the manager takes to think again.
-const PLACED_AFTER: Duration = Duration::from_millis(4500);
-const PLACING_PATIENCE: Duration = Duration::from_secs(30);
+/// Zones count as placed once none has moved for this long, which is more than a moved zone is made to stay.
+const PLACED_AFTER: Duration = Duration::from_secs(23);
+/// One node only has to load its zones.
+const ARRIVED_AFTER: Duration = Duration::from_secs(4);
+const PLACING_PATIENCE: Duration = Duration::from_secs(55);
 const STEPPING_PATIENCE: Duration = Duration::from_secs(300);
 const POLL_EVERY: Duration = Duration::from_millis(100);
 
@@ -51,7 +53,7 @@ fn scattered(bodies: u64, nodes: usize) -> Result<f64> {
         let last = (first + BODIES_AT_ONCE).min(bodies) - 1;
         world.operator.eval(&format!("dee.find('field'):scatter({first}, {last}, {bodies})"))?;
     }
-    wait_until_placed(&mut world)?;
+    wait_until_placed(&mut world, if nodes > 1 { PLACED_AFTER } else { ARRIVED_AFTER })?;
     let usage = measure(&mut world)?;
     let awake: u64 = usage.dynamic_nodes().map(|node| node.report.awake).sum();
     ensure!(awake * 10 >= bodies * 9, "only {awake} of {bodies} bodies were still awake");
@@ -65,9 +67,9 @@ fn pile(scene: Scene, nodes: usize) -> Result<f64> {
     busiest_ms_per_step(&measure(&mut theatre.world)?)
 }
 
-fn wait_until_placed(world: &mut World) -> Result<()> {
+fn wait_until_placed(world: &mut World, still_for: Duration) -> Result<()> {
     let (started, mut changed, mut placement) = (Instant::now(), Instant::now(), Vec::new());
-    while changed.elapsed() < PLACED_AFTER && started.elapsed() < PLACING_PATIENCE {
+    while changed.elapsed() < still_for && started.elapsed() < PLACING_PATIENCE {
         std::thread::sleep(POLL_EVERY);
         let now = Vec::from_iter(world.operator.status()?.nodes.into_iter().map(|node| node.zones));
         if now != placement {

@@ -6,10 +6,10 @@ import { lua } from "@codemirror/legacy-modes/mode/lua";
 import { toml } from "@codemirror/legacy-modes/mode/toml";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { EditorState } from "@codemirror/state";
+import { EditorState, Transaction } from "@codemirror/state";
 import { drawSelection, EditorView, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Mistake } from "./resources";
 
 const LANGUAGES = new Map([
@@ -37,7 +37,7 @@ export function Editor({ path, text, line, mistakes, edit }: EditorProps) {
   const latest = useRef({ text, edit });
   latest.current = { text, edit };
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const language = LANGUAGES.get(path.split(".").at(-1)?.toLowerCase() ?? "");
     const extensions = [
       [
@@ -55,17 +55,22 @@ export function Editor({ path, text, line, mistakes, edit }: EditorProps) {
       EditorState.readOnly.of(!latest.current.edit),
       EditorView.theme({}, { dark: true }),
       EditorView.contentAttributes.of({ "aria-label": path }),
-      EditorView.updateListener.of((update) => update.docChanged && latest.current.edit?.(update.state.sliceDoc())),
+      EditorView.updateListener.of(({ transactions, state }) => {
+        const wasTyped = transactions.some((it) => it.docChanged && !it.annotation(Transaction.remote));
+        if (wasTyped) latest.current.edit?.(state.sliceDoc());
+      }),
     ];
     const view = new EditorView({ doc: latest.current.text, extensions, parent: host.current ?? undefined });
     editor.current = view;
     return () => view.destroy();
   }, [path]);
 
-  useEffect(() => {
+  // A plain effect runs a frame later, by when more may have been typed, and would put the older text back.
+  useLayoutEffect(() => {
     const view = editor.current;
-    if (view && view.state.sliceDoc() !== text)
-      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text } });
+    if (!view || view.state.sliceDoc() === text) return;
+    const changes = { from: 0, to: view.state.doc.length, insert: text };
+    view.dispatch({ changes, annotations: Transaction.remote.of(true) });
   }, [text]);
 
   useEffect(() => {

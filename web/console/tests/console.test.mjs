@@ -116,6 +116,15 @@ browse("a broken rule is shown at its line, and a mended one is applied and roll
   await assert.rejects(world.dee("eval", "dee.player('bot1'):greet()"), /greet/);
 });
 
+browse("typing faster than the page is drawn loses nothing", "Rules", async (page) => {
+  const comment = "-- the quick brown fox jumps over the lazy dog";
+  await append(page, "");
+  await page.keyboard.type(comment);
+  assert.equal(await page.locator(".cm-line").last().textContent(), comment);
+  await press(page, "Discard");
+  await page.getByText(comment).waitFor({ state: "detached" });
+});
+
 browse("a stale edit is refused, and not merged over someone else's", "Rules", async (page) => {
   await append(page, "-- mine");
   const other = await open("Rules");
