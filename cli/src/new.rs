@@ -40,10 +40,9 @@ pub(crate) fn run(dir: &Path, from: Option<&str>) -> Result<()> {
     }
     write_game(from.unwrap_or(STARTER), dir)?;
     write_package_definitions(dir)?;
-    println!("Made a game in {shown}. Next:");
-    println!("  dee test {shown}");
-    println!("  dee run {shown} --data world");
-    println!("  dee play --data world");
+    crate::output::say(format_args!(
+        "Made a game in {shown}. Next:\n  dee test {shown}\n  dee run {shown} --data world\n  dee play --data world"
+    ));
     Ok(())
 }
 

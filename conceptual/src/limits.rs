@@ -35,8 +35,6 @@ pub(crate) const MAX_UNHEARD_NOTICES: usize = 1024;
 pub(crate) const MAX_HOLDING_DEPTH: usize = 32;
 /// Parts in one entity's own look.
 pub(crate) const MAX_PARTS: usize = 64;
-/// Timelines, sounds and lines that one entity plays at once. Past it the oldest is dropped.
-pub(crate) const MAX_PLAYING: usize = 32;
 /// The size of a dialogue or a panel, counted as an entity's is.
 pub(crate) const MAX_SCREEN_BYTES: usize = 256 << 10;
 /// Channels that one avatar is a member of.

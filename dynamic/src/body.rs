@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use dee_geometry::Class;
+use dee_geometry::{Class, Hint};
 use dee_protocol::border::{Activity, Site};
 use dee_protocol::ids::{Term, ZoneId};
 use dee_protocol::motion::Motion;
@@ -72,6 +72,7 @@ pub(crate) struct Body {
     pub(crate) record: BodyRecord,
     pub(crate) form: Arc<Form>,
     pub(crate) bounds: Bounds,
+    pub(crate) indexed: Hint,
     /// Its position and velocity before its last change of state: what it passed through, and how hard it hit.
     pub(crate) prior_position: Vector,
     pub(crate) prior_velocity: Vector,
@@ -149,6 +150,7 @@ impl Body {
     pub(crate) fn new(record: BodyRecord, form: Arc<Form>, zone: ZoneId) -> Self {
         Self {
             bounds: form.bounds(&record.pose),
+            indexed: Hint::default(),
             prior_position: record.pose.position,
             prior_velocity: record.velocity,
             record,
@@ -179,6 +181,12 @@ impl Body {
         self.form.class == Class::Mobile
     }
 
+    /// Whether it is not held, has no ghost and is inside no sensor.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.held && self.shown.is_empty() && self.record.inside.is_empty()
+    }
+
     pub(crate) fn position(&self) -> Vector {
         self.record.pose.position
     }
@@ -205,6 +213,12 @@ impl Body {
     #[inline]
     pub(crate) fn path(&self, ticks: f64) -> Bounds {
         swept(&self.bounds, self.record.velocity * (ticks * TICK_SECONDS))
+    }
+
+    /// The space in which its motion wakes what is dormant.
+    #[inline]
+    pub(crate) fn stirs(&self) -> Bounds {
+        self.path(2.0).union(self.path(-2.0))
     }
 
     /// Whether its state goes to neighbours after every tick while it is doing this.

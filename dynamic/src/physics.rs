@@ -147,11 +147,11 @@ impl Physics {
         broken.filter_map(|handle| entity_of(self.world.bodies.get(*handle)?)).collect()
     }
 
-    /// Every body that is awake, free or not.
-    pub(crate) fn awake(&self) -> impl Iterator<Item = (EntityId, State)> {
+    /// Every body that is awake, free or not, after the number of its slot.
+    pub(crate) fn awake(&self) -> impl Iterator<Item = (usize, EntityId, State)> {
         self.world.islands.active_bodies().filter_map(|handle| {
             let body = &self.world.bodies[handle];
-            Some((entity_of(body)?, self.state_of(body)))
+            Some((handle.into_raw_parts().0 as usize, entity_of(body)?, self.state_of(body)))
         })
     }
 

@@ -85,6 +85,10 @@ struct Entry {
     bounds: Bounds,
 }
 
+/// Where an index last had a body. Looking there first saves a hash lookup, which mostly misses the cache.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hint(u32);
+
 /// The posed shapes of one world, or of part of one.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
@@ -126,7 +130,23 @@ impl Index {
         velocity: Vector,
         spin: Vector,
     ) -> Option<Bounds> {
-        let place = *self.places.get(&entity)?;
+        self.set_motion_at(&mut Hint::default(), entity, pose, velocity, spin)
+    }
+
+    /// The same, for a caller that moves a body often and keeps a hint for it.
+    #[inline]
+    pub fn set_motion_at(
+        &mut self,
+        hint: &mut Hint,
+        entity: EntityId,
+        pose: Pose,
+        velocity: Vector,
+        spin: Vector,
+    ) -> Option<Bounds> {
+        if self.entries.get(hint.0 as usize).is_none_or(|entry| entry.entity != entity) {
+            hint.0 = *self.places.get(&entity)?;
+        }
+        let place = hint.0;
         let Entry { obstacle, bounds, .. } = &mut self.entries[place as usize];
         let moved = obstacle.solid.bounds(&pose);
         self.grids[obstacle.class as usize].shift(place, bounds, &moved);

@@ -18,7 +18,7 @@ mod walk;
 
 pub use gap::Gap;
 pub use grid::Grid;
-pub use index::{Class, Index, Obstacle};
+pub use index::{Class, Hint, Index, Obstacle};
 pub use probe::{cast_ray, cast_ray_with_normal, nearest_point};
 pub use solid::Solid;
 pub use surroundings::{Strike, sweep, sweep_among};

@@ -11,7 +11,7 @@ use crate::catalog::{Catalog, Setting};
 use crate::ids::{EntityId, SessionId, TypeId, WorldId, ZoneId};
 use crate::interface::{Dialog, Panel};
 use crate::limits::MAX_NAME_CHARS;
-use crate::look::Outward;
+use crate::look::{Outward, Playing};
 use crate::motion::Motion;
 use crate::time::Time;
 use crate::value::Value;
@@ -142,6 +142,8 @@ pub enum ToClient {
     Overlay(Overlay),
     /// What the rules show of an entity in view, besides its fields.
     Outward(EntityId, Arc<Outward>),
+    /// An entity in view has begun to play these, and is otherwise shown as it was.
+    Play(EntityId, Vec<Playing>),
     /// The avatar holds this, directly or not, or its fields have changed. All are sent again after a welcome.
     Held(Held),
     /// The avatar no longer holds this.

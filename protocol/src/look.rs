@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -188,7 +189,12 @@ pub struct Wardrobe {
     pub parts: BTreeMap<String, BTreeMap<String, Part>>,
 }
 
-/// All that the rules show of one entity besides its fields. It is sent whole whenever it changes.
+/// Timelines, sounds and lines that one entity plays at once. Past it the oldest is dropped.
+pub const MAX_PLAYING: usize = 32;
+/// How long a timeline is kept after its end, so that even one with no length reaches those in view.
+pub const LINGER: Duration = Duration::from_secs(1);
+
+/// All that the rules show of one entity besides its fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outward {
     /// Its account's name, if it is an avatar.
@@ -199,6 +205,26 @@ pub struct Outward {
     pub playing: Vec<Playing>,
     /// The timed verb that it is in.
     pub busy: Option<Busy>,
+}
+
+impl Outward {
+    /// What has begun to play since `before`, if nothing else has changed. What has ended is no news.
+    pub fn begun_since(&self, before: &Self) -> Option<Vec<Playing>> {
+        let is_new = |new: &&Playing| {
+            !before.playing.iter().any(|old| (old.number, old.began) == (new.number, new.began))
+        };
+        let same = (&self.name, &self.look, &self.busy) == (&before.name, &before.look, &before.busy);
+        same.then(|| self.playing.iter().filter(is_new).cloned().collect())
+    }
+
+    /// Adds what has begun to play, and drops what the rules have dropped by then.
+    pub fn begin(&mut self, begun: Vec<Playing>) {
+        let Some(now) = begun.last().map(|playing| playing.began) else { return };
+        self.playing
+            .retain(|old| now.seconds_after(old.began) < old.timeline.seconds() + LINGER.as_secs_f64());
+        self.playing.extend(begun);
+        self.playing.drain(..self.playing.len().saturating_sub(MAX_PLAYING));
+    }
 }
 
 /// One playing of a timeline. A client that hears of it late joins it midway.

@@ -26,6 +26,7 @@ pub fn yaw_of(rotation: Rotation) -> f64 {
 }
 
 /// Whether every coordinate is a number within the world's limit. NaN is not.
+#[inline]
 pub fn in_range(vector: Vector) -> bool {
     vector.iter().all(|coordinate| coordinate.abs() <= MAX_COORDINATE_M)
 }
@@ -65,31 +66,37 @@ pub struct Bounds {
 
 impl Bounds {
     /// The box that reaches `half` either way from `centre`.
+    #[inline]
     pub fn around(centre: Vector, half: Vector) -> Self {
         Self { min: centre - half, max: centre + half }
     }
 
     /// The box with no size at `position`.
+    #[inline]
     pub fn point(position: Vector) -> Self {
         Self { min: position, max: position }
     }
 
     /// This box with every face moved outward.
+    #[inline]
     pub fn grown(self, metres: f64) -> Self {
         Self { min: self.min.add_scalar(-metres), max: self.max.add_scalar(metres) }
     }
 
     /// The least box that holds both.
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.inf(&other.min), max: self.max.sup(&other.max) }
     }
 
     /// Whether the two share a point.
+    #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
         (0..3).all(|axis| self.min[axis] <= other.max[axis] && other.min[axis] <= self.max[axis])
     }
 
     /// The squared distance from `point` to the nearest point of the box.
+    #[inline]
     pub fn distance_squared(&self, point: Vector) -> f64 {
         (point.sup(&self.min).inf(&self.max) - point).norm_squared()
     }

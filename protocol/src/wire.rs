@@ -10,9 +10,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::limits::MAX_VALUE_DEPTH;
+use crate::message::Message;
 
 /// The version of everything in this crate that crosses a socket. Both ends must have the same.
-pub const PROTOCOL_VERSION: u32 = 2;
+pub const PROTOCOL_VERSION: u32 = 3;
 /// The length of the preamble.
 pub const PREAMBLE_BYTES: usize = 8;
 
@@ -75,6 +76,16 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, WireError> {
     let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
     reader.set_max_depth(MAX_NESTING);
     Ok(T::deserialize(&mut reader)?)
+}
+
+/// [`encode`] for a link between nodes. It is not generic, so that it is compiled here, fully optimised.
+pub fn encode_message(message: &Message) -> Bytes {
+    encode(message)
+}
+
+/// [`decode`] likewise.
+pub fn decode_message(bytes: &[u8]) -> Result<Message, WireError> {
+    decode(bytes)
 }
 
 /// Appends an encoded message to a stream.

@@ -136,6 +136,10 @@ impl Replica {
                 self.view.set_outward(id, outward);
                 self.listen_to(now, id);
             }
+            ToClient::Play(id, begun) => {
+                self.view.play(id, begun);
+                self.listen_to(now, id);
+            }
             ToClient::Held(held) => drop(self.personal.revise().held.insert(held.entity, held)),
             ToClient::Released(id) => drop(self.personal.revise().held.remove(&id)),
             ToClient::Cooldown(id, verb, until) => {

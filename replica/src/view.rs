@@ -7,7 +7,7 @@ use std::sync::Arc;
 use dee_protocol::catalog::{Catalog, Dynamic, Setting};
 use dee_protocol::client::Shown;
 use dee_protocol::ids::{EntityId, TypeId};
-use dee_protocol::look::Outward;
+use dee_protocol::look::{Outward, Playing};
 use dee_protocol::motion::Motion;
 use dee_protocol::space::Pose;
 use dee_protocol::time::Time;
@@ -107,6 +107,12 @@ impl View {
     pub(crate) fn set_outward(&mut self, id: EntityId, outward: Arc<Outward>) {
         if let Some(entity) = self.revise(id) {
             entity.outward = Some(outward);
+        }
+    }
+
+    pub(crate) fn play(&mut self, id: EntityId, begun: Vec<Playing>) {
+        if let Some(entity) = self.revise(id) {
+            Arc::make_mut(entity.outward.get_or_insert_default()).begin(begun);
         }
     }
 

@@ -131,7 +131,7 @@ impl Cluster {
                 let arrival = leaves + delay + self.network.up_to(self.options.jitter);
                 self.network.send_for(
                     arrival,
-                    Packet::Link { from, to, link, message: Some(wire::encode(&message)) },
+                    Packet::Link { from, to, link, message: Some(wire::encode_message(&message)) },
                 );
             }
         }
@@ -141,7 +141,8 @@ impl Cluster {
         if self.links.ends.get(&(to, from)) != Some(&link) {
             return;
         }
-        match message.map(|bytes| wire::decode(&bytes).expect("a message decodes as it was encoded")) {
+        match message.map(|bytes| wire::decode_message(&bytes).expect("a message decodes as it was encoded"))
+        {
             None => {
                 self.links.ends.remove(&(to, from));
                 self.links.redial_at.get_or_insert(self.now + REDIAL);

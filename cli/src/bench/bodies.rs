@@ -1,7 +1,7 @@
 //! `dee bench bodies`: what a dynamic node costs beyond the physics engine inside it.
 //!
 //! The baseline is built from what the watching client sees as the measurement starts, so the two step the
-//! same scene from the same moment.
+//! same scene from the same moment. They run side by side, because a shared machine's speed drifts within seconds.
 
 use std::time::{Duration, Instant};
 
@@ -49,31 +49,36 @@ pub(super) fn run(options: &Options) -> Result<Json> {
         std::thread::sleep(Duration::from_millis(100));
     }
     let mut bare = watcher.with(|replica, _| bare_rapier(replica))?;
-    let before = world.usage()?;
-    std::thread::sleep(options.seconds);
+    (0..BASELINE_WARM_UP_STEPS).for_each(|_| bare.step());
+
+    progress("stepping the same scene in bare rapier beside it");
+    let (before, bare_before, mut bare_steps) = (world.usage()?, os::thread_time(), 0);
+    while before.at.elapsed() < options.seconds {
+        bare.step();
+        bare_steps += 1;
+        let due = Duration::from_secs_f64(TICK_SECONDS) * bare_steps;
+        std::thread::sleep(due.saturating_sub(before.at.elapsed()));
+    }
+    let bare_ms = ms_per_step(os::thread_time() - bare_before, bare_steps.into());
     let usage = world.usage()?.since(&before)?;
-    drop((watcher, world));
     let node = usage.dynamic_nodes().next().context("no dynamic node")?;
     let steps = node.report.steps;
     ensure!(steps > 0, "the node took no steps");
-
-    progress("stepping the same scene in bare rapier");
-    (0..BASELINE_WARM_UP_STEPS).for_each(|_| bare.step());
-    let bare_before = os::cpu_time(std::process::id())?;
-    (0..steps).for_each(|_| bare.step());
-    let bare_cpu = os::cpu_time(std::process::id())? - bare_before;
-
-    let ms_per_step = |cpu: Duration| figure(cpu.as_secs_f64() * 1e3 / steps as f64);
+    let node_ms = ms_per_step(node.cpu, steps);
     Ok(json!({
         "bodies": bodies,
-        "cpu_ratio": figure(node.cpu.div_duration_f64(bare_cpu)),
-        "node_ms_per_step": ms_per_step(node.cpu),
-        "rapier_ms_per_step": ms_per_step(bare_cpu),
-        "server_ms_per_step": ms_per_step(usage.cpu()),
+        "cpu_ratio": figure(node_ms / bare_ms),
+        "node_ms_per_step": figure(node_ms),
+        "rapier_ms_per_step": figure(bare_ms),
+        "server_ms_per_step": figure(ms_per_step(usage.cpu(), steps)),
         "node_awake": node.report.awake,
         "rapier_awake": bare.islands.num_active_bodies(),
         "tick_hz": figure(steps as f64 / (usage.at - before.at).as_secs_f64()),
     }))
+}
+
+fn ms_per_step(cpu: Duration, steps: u64) -> f64 {
+    cpu.as_secs_f64() * 1e3 / steps as f64
 }
 
 /// The rigid bodies, scenery and paddle that a client sees, with the solver set as a node sets it.

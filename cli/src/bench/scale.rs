@@ -19,7 +19,7 @@ const STEPS: u64 = 300;
 const PLACED_AFTER: Duration = Duration::from_secs(23);
 /// One node only has to load its zones.
 const ARRIVED_AFTER: Duration = Duration::from_secs(4);
-const PLACING_PATIENCE: Duration = Duration::from_secs(55);
+const PLACING_PATIENCE: Duration = Duration::from_secs(90);
 const STEPPING_PATIENCE: Duration = Duration::from_secs(300);
 const POLL_EVERY: Duration = Duration::from_millis(100);
 

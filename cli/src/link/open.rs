@@ -54,7 +54,7 @@ impl Link {
     }
 
     pub(super) fn queue(&mut self, message: &Message) {
-        wire::put_frame(&mut self.unsent, &wire::encode(message));
+        wire::put_frame(&mut self.unsent, &wire::encode_message(message));
     }
 
     pub(super) fn write(&mut self, cx: &mut Context<'_>, traffic: &mut Traffic) -> Result<()> {
@@ -91,7 +91,7 @@ impl Link {
         loop {
             while let Some(frame) = wire::take_frame(&mut self.unread, MAX_NODE_MESSAGE_BYTES)? {
                 if !frame.is_empty() {
-                    deliver(wire::decode(&frame)?);
+                    deliver(wire::decode_message(&frame)?);
                 }
                 if frame.len() > BURST_BYTES {
                     self.unread = self.unread[..].into();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dee_protocol::ids::EntityId;
-use dee_protocol::look::{Busy, Look, Outward, Playing, Visual};
+use dee_protocol::look::{Busy, LINGER, Look, MAX_PLAYING, Outward, Playing, Visual};
 use dee_protocol::time::Time;
 use dee_protocol::timeline::Timeline;
 use serde::{Deserialize, Serialize};
@@ -12,10 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::State;
 use super::doings::Doing;
 use super::ledger::Entry;
-use crate::limits::{MAX_PARTS, MAX_PLAYING, MAX_SECONDS};
-
-/// How long a timeline is kept after its end, so that even one with no length reaches those in view.
-const LINGER: Duration = Duration::from_secs(1);
+use crate::limits::{MAX_PARTS, MAX_SECONDS};
 
 impl Entry for Look {}
 

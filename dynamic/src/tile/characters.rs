@@ -14,7 +14,7 @@ use dee_protocol::time::TICK_SECONDS;
 use smallvec::SmallVec;
 
 use super::firing::LENIENCE;
-use super::{Tile, move_body};
+use super::{Tile, mark_moved, move_body};
 use crate::body::State;
 use crate::context::Context;
 use crate::form::Form;
@@ -178,12 +178,8 @@ impl Tile {
             };
             let pose = Pose { position: pilot.walker.position, rotation };
             body.record.state = kind_state(pilot);
-            move_body(
-                body,
-                &State { pose, velocity, spin: Vector::zeros() },
-                &mut self.index,
-                &mut self.stirred,
-            );
+            move_body(body, &State { pose, velocity, spin: Vector::zeros() }, &mut self.index);
+            mark_moved(body, &mut self.stirred);
         }
         if body.handle.is_some() || self.index.has(Class::Mobile) {
             self.fit_proxy(entity, unridden, carried);

@@ -69,7 +69,7 @@ impl Tile {
     /// Adds a body or ghost, not yet moving.
     pub(super) fn insert(&mut self, record: BodyRecord, form: Arc<Form>, inert: bool) {
         let (entity, zone) = (record.entity, self.world.zone_at(record.pose.position));
-        let mut body = Box::new(Body::new(record, form, zone));
+        let mut body = Body::new(record, form, zone);
         body.inert = inert;
         if !inert {
             self.index.insert(entity, body.form.obstacle(&body.record.pose));
@@ -103,10 +103,10 @@ impl Tile {
     }
 
     /// Takes a body or ghost out of the world, telling nobody.
-    pub(super) fn extract(&mut self, entity: EntityId) -> Box<Body> {
+    pub(super) fn extract(&mut self, entity: EntityId) -> Body {
         self.stop_simulating(entity);
         self.claims.set(entity, None);
-        self.bodies.remove(&entity).expect("the caller has found the body")
+        self.bodies.swap_remove(&entity).expect("the caller has found the body")
     }
 
     /// Leaves a body with nothing but its record.

@@ -115,7 +115,7 @@ impl Tile {
                 touching.extend((gap.distance <= CONTACT_M.1).then_some(entity));
             } else if gap.distance <= CONTACT_M.0 || self.bounced(body, handle) {
                 touching.push(entity);
-                let contact = contact(body, entity, movable.map(Box::as_ref), &gap);
+                let contact = contact(body, entity, movable, &gap);
                 events.extend(form.interest.contact.then_some(Event::Touched(contact)));
                 events.extend(scenery_listens.then_some(Event::TouchedScenery(contact)));
             }

@@ -224,7 +224,7 @@ impl Tile {
                 .is_some_and(|ghost| ghost.owner == site && ghost.activity <= Activity::Resting)
         };
         let mut moving: Vec<_> =
-            self.bodies.values().map(Box::as_ref).filter(of_site).map(|body| body.record.entity).collect();
+            self.bodies.values().filter(of_site).map(|body| body.record.entity).collect();
         moving.sort_unstable();
         for entity in moving {
             if self.is_stalled(site) || !self.bodies[&entity].free {

@@ -31,7 +31,7 @@ impl Tile {
         match self.joints.root_of(entity) {
             Root::Body(leader) => {
                 let riders = self.riders.get_or_init(|| self.find_riders());
-                let platform = riders.get(&leader).filter(|platform| self.bodies.contains_key(platform));
+                let platform = riders.get(&leader).filter(|platform| self.bodies.contains_key(*platform));
                 platform.map_or(Root::Body(leader), |platform| self.joints.root_of(*platform))
             }
             anchor => anchor,
@@ -53,7 +53,7 @@ impl Tile {
         let projectile = body.form.class == Class::Projectile;
         let taker = match self.root_of(entity) {
             Root::Anchor(position) => self.taker_at(cx, position, 0.0),
-            Root::Body(leader) => match self.bodies.get(&leader).unwrap_or(body).as_ref() {
+            Root::Body(leader) => match self.bodies.get(&leader).unwrap_or(body) {
                 Body { ghost: Some(ghost), .. } => Some(ghost.owner).filter(|site| cx.reaches(*site)),
                 leader => {
                     // A zone that is leaving waits to be empty, and its neighbours no longer vouch for it.
@@ -164,7 +164,7 @@ impl Tile {
 
     fn bring_record_forward(&mut self, cx: &Context, tick: Tick, record: &mut BodyRecord) {
         let told = State::of(record);
-        let state = match self.bodies.get_mut(&record.entity).map(Box::as_mut) {
+        let state = match self.bodies.get_mut(&record.entity) {
             Some(Body { ghost: Some(ghost), free: true, record: present, .. }) => {
                 ghost.brought_forward(&told, tick, cx.tick, &State::of(present), true)
             }

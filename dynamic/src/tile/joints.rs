@@ -187,7 +187,7 @@ impl Tile {
                 }
             }
             members.sort_unstable();
-            let driven = members.iter().find(|member| self.bodies[member].form.class == Class::Driven);
+            let driven = members.iter().find(|member| self.bodies[*member].form.class == Class::Driven);
             let anchor = members.iter().find_map(|member| anchors.get(member)).map(|at| Root::Anchor(*at));
             let root = driven.map(|driven| Root::Body(*driven)).or(anchor).unwrap_or(Root::Body(first));
             self.joints.membership.extend(members.iter().map(|member| (*member, self.joints.groups.len())));

@@ -19,6 +19,7 @@ mod neighbours;
 mod projectiles;
 mod requests;
 mod rest;
+mod rigid;
 mod scenery;
 mod search;
 mod sleep;
@@ -35,7 +36,7 @@ use dee_protocol::catalog::World;
 use dee_protocol::ids::{EntityId, Epoch};
 use dee_protocol::space::Vector;
 use dee_protocol::time::{TICK_HZ, Time};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::body::{Body, State, out_of_bounds};
@@ -45,6 +46,7 @@ use crate::tiling::origin_of;
 use crate::trail::Trails;
 
 type Entities = IndexSet<EntityId, FxBuildHasher>;
+type Bodies = IndexMap<EntityId, Body, FxBuildHasher>;
 
 pub(crate) struct Tile {
     site: Site,
@@ -52,7 +54,7 @@ pub(crate) struct Tile {
     origin: Vector,
     pub(crate) zones: zones::Zones,
     /// Movable bodies and ghosts.
-    pub(crate) bodies: FxHashMap<EntityId, Box<Body>>,
+    pub(crate) bodies: Bodies,
     /// Bodies that the tile owns but has not put in its world.
     pub(crate) travellers: BTreeMap<EntityId, arrival::Traveller>,
     pub(crate) scenery: scenery::Copies,
@@ -66,6 +68,8 @@ pub(crate) struct Tile {
 
     /// The bodies that rapier moved in the last step.
     rigid: Vec<EntityId>,
+    /// For each of rapier's slots, where in `bodies` its body last was.
+    places: Vec<u32>,
     /// The tile's own bodies of each other kind that are awake.
     walkers: Entities,
     drives: Entities,
@@ -102,7 +106,7 @@ impl Tile {
             world: world.clone(),
             origin,
             zones: zones::Zones::default(),
-            bodies: FxHashMap::default(),
+            bodies: Bodies::default(),
             travellers: BTreeMap::new(),
             scenery: scenery::Copies::default(),
             index: Index::default(),
@@ -111,6 +115,7 @@ impl Tile {
             doubts: BTreeSet::new(),
             doubts_due: false,
             rigid: Vec::new(),
+            places: Vec::new(),
             walkers: Entities::default(),
             drives: Entities::default(),
             projectiles: Entities::default(),
@@ -201,41 +206,7 @@ impl Tile {
         let rigid = rigid.filter(|body| body.is_mobile() && body.is_owned() && !body.record.asleep);
         let others = self.walkers.iter().chain(&self.drives).chain(&self.projectiles);
         let moving = rigid.chain(others.map(|entity| &self.bodies[entity])).filter(|body| !body.held);
-        moving.chain(self.held.iter().map(|entity| &self.bodies[entity])).map(Box::as_ref)
-    }
-
-    fn step_rigid_bodies(&mut self, cx: &mut Context) {
-        let broken = self.physics.step();
-        let before = take(&mut self.rigid);
-        let (mut still_awake, mut woken) = (0, Vec::new());
-        self.rigid.reserve(before.len());
-        for (entity, state) in self.physics.awake() {
-            let body = self.bodies.get_mut(&entity).expect("rapier has only the tile's bodies");
-            let coasts = body.form.is_rigid() && body.ghost.is_some() && body.dormant.is_none();
-            if !body.free && !coasts {
-                continue;
-            }
-            still_awake += usize::from(body.stepped == cx.last_tick());
-            body.stepped = cx.tick;
-            if let Some(ghost) = &mut body.ghost {
-                ghost.remember(cx.tick, State::of(&body.record));
-            } else {
-                woken.extend(take(&mut body.record.asleep).then_some(entity));
-                body.count_slow_tick(&{ body.record.pose }, &state.pose);
-            }
-            move_body(body, &state, &mut self.index, &mut self.stirred);
-            self.rigid.push(entity);
-        }
-        if still_awake < before.len() {
-            for entity in before {
-                self.note_if_asleep(cx, entity);
-            }
-        }
-        for entity in broken {
-            self.mend(cx, entity);
-        }
-        // The store must know that they are awake, since that is what loads their zones after a crash.
-        self.unsaved.extend(woken);
+        moving.chain(self.held.iter().map(|entity| &self.bodies[entity]))
     }
 
     fn review_stirred(&mut self, cx: &mut Context) {
@@ -252,21 +223,19 @@ impl Tile {
         }
     }
 
+    /// Whatever is added here must also count as mattering in [`Self::step_rigid_bodies`].
     fn review(&mut self, cx: &mut Context, entity: EntityId) {
         let Some(body) = self.bodies.get_mut(&entity) else { return };
         body.pending.review = false;
         let moved = take(&mut body.pending.moved);
         let disturbs = moved && body.form.is_rigid() && (!body.is_mobile() || !body.is_slow());
-        let (owned, path) = (
-            body.is_owned(),
-            (disturbs && !self.dormant.is_empty()).then(|| body.path(2.0).union(body.path(-2.0))),
-        );
-        if owned && !std::mem::replace(&mut body.pending.publish, true) {
-            self.unpublished.push(entity);
+        let (owned, path) = (body.is_owned(), (disturbs && !self.dormant.is_empty()).then(|| body.stirs()));
+        if owned {
+            queue_for_gateways(body, &mut self.unpublished);
         }
         let fallen = owned && !body.inert && out_of_bounds(body.position());
         let at_border = owned && self.zones.locate(body, &self.world, cx);
-        let plain = !body.held && body.shown.is_empty() && body.record.inside.is_empty();
+        let plain = body.is_plain();
         if let Some(path) = path {
             self.wake_dormant(&path);
         }
@@ -313,7 +282,8 @@ impl Tile {
     /// Changes a body's state everywhere but in rapier.
     fn set_state(&mut self, entity: EntityId, state: &State) {
         let body = self.bodies.get_mut(&entity).expect("the caller has found the body");
-        move_body(body, state, &mut self.index, &mut self.stirred);
+        move_body(body, state, &mut self.index);
+        mark_moved(body, &mut self.stirred);
     }
 }
 
@@ -325,13 +295,25 @@ fn stir_body(body: &mut Body, stirred: &mut Vec<EntityId>) {
 }
 
 #[inline]
-fn move_body(body: &mut Body, state: &State, index: &mut Index, stirred: &mut Vec<EntityId>) {
+fn mark_moved(body: &mut Body, stirred: &mut Vec<EntityId>) {
+    body.pending.moved = true;
+    stir_body(body, stirred);
+}
+
+#[inline]
+fn queue_for_gateways(body: &mut Body, unpublished: &mut Vec<EntityId>) {
+    if !std::mem::replace(&mut body.pending.publish, true) {
+        unpublished.push(body.record.entity);
+    }
+}
+
+#[inline]
+fn move_body(body: &mut Body, state: &State, index: &mut Index) {
     (body.prior_position, body.prior_velocity) = (body.record.pose.position, body.record.velocity);
     (body.record.pose, body.record.velocity, body.record.spin) = (state.pose, state.velocity, state.spin);
     // A held body remembers its velocity, but carries nobody.
     let State { velocity, spin, .. } = if body.held { State::still(state.pose) } else { *state };
-    let indexed = index.set_motion(body.record.entity, body.form.shape_pose(&state.pose), velocity, spin);
+    let pose = body.form.shape_pose(&state.pose);
+    let indexed = index.set_motion_at(&mut body.indexed, body.record.entity, pose, velocity, spin);
     body.bounds = indexed.unwrap_or_else(|| body.form.bounds(&state.pose));
-    body.pending.moved = true;
-    stir_body(body, stirred);
 }

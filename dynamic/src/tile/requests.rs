@@ -234,7 +234,7 @@ impl Tile {
             !record.joints.is_empty()
                 && (place.world != record.world || !self.joints_allow(body, &posed(&record, &place)))
         };
-        if self.bodies.get(&entity).map(Box::as_ref).is_some_and(tethered) {
+        if self.bodies.get(&entity).is_some_and(tethered) {
             return Outcome::Refused("its joints do not reach that far; unjoin it first".to_owned());
         }
         // It stays in the world while the place loads, so that a refusal disturbs as little as it can.

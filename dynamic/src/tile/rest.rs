@@ -61,7 +61,8 @@ impl Tile {
                 continue;
             }
             self.find_dormant(&body.bounds, &mut found);
-            found.extend(self.joints.group_of(entity).iter().filter(|other| self.bodies.contains_key(other)));
+            found
+                .extend(self.joints.group_of(entity).iter().filter(|other| self.bodies.contains_key(*other)));
             if body.is_owned() { self.wake(entity) } else { self.free_ghost(entity) }
         }
     }

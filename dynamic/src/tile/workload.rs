@@ -38,7 +38,7 @@ impl Tile {
         }
         let ghosts =
             self.rigid.iter().filter_map(|entity| self.bodies.get(entity)).filter(|body| !body.record.asleep);
-        for body in self.awake().chain(ghosts.map(Box::as_ref).filter(|body| !body.is_owned())) {
+        for body in self.awake().chain(ghosts.filter(|body| !body.is_owned())) {
             let patch = Patch::under(&self.world, &outlook(body, &self.world, cx));
             if active.last() != Some(&patch) {
                 active.push(patch);

@@ -53,6 +53,26 @@ fn a_spoken_line_is_heard_once_however_often_its_speaker_is_shown() {
 }
 
 #[test]
+fn what_begins_to_play_is_added_and_what_has_ended_makes_room_before_what_has_not() {
+    let mut rig = Rig::new(Detail::Full);
+    rig.show(OTHER, PLAYER, rig.resting_at(STANDING));
+    let start = rig.tick().start();
+    let play = |rig: &mut Rig, number: u64, after_s: u64, seconds: f64| {
+        let timeline = Arc::new(Timeline::Step(Step::Say(number.to_string()), seconds));
+        let playing = Playing { number, began: start + Duration::from_secs(after_s), timeline };
+        rig.tell(ToClient::Play(OTHER, vec![playing]));
+        let outward = rig.replica.entity(OTHER).unwrap().outward.clone().unwrap();
+        Vec::from_iter(outward.playing.iter().map(|playing| playing.number))
+    };
+    assert_eq!(play(&mut rig, 0, 0, 1000.0), [0]);
+    for number in 1..100 {
+        assert_eq!(play(&mut rig, number, number * 3, 1.0), [0, number]);
+    }
+    let flood = (100..200).map(|number| play(&mut rig, number, 400, 1000.0)).last();
+    assert_eq!(flood, Some(Vec::from_iter(168..200)));
+}
+
+#[test]
 fn the_password_is_not_sent_again_once_there_is_a_token() {
     let mut rig = Rig::unconnected(Detail::Full);
     rig.replica.set_credential(Credential::Password("secret".to_owned()));

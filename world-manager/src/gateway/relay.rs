@@ -84,14 +84,17 @@ impl Gateway {
 
     pub(super) fn relay_outward(&mut self, entity: EntityId, outward: Arc<Outward>) {
         let Some(body) = self.mirror.get_mut(entity) else { return };
-        let before = body.outward.take();
+        let before = body.outward.take().unwrap_or_default();
         body.set_outward(outward.clone());
-        if body.outward != before && !body.viewers.is_empty() {
-            let message = wire::encode(&ToClient::Outward(entity, outward));
-            for viewer in &body.viewers {
-                let client = &mut self.clients.all[*viewer];
-                client.view.update(body, &message, &mut client.line, &mut self.outputs);
-            }
+        let message = match outward.begun_since(&before) {
+            _ if body.viewers.is_empty() => return,
+            Some(begun) if begun.is_empty() => return,
+            Some(begun) => wire::encode(&ToClient::Play(entity, begun)),
+            None => wire::encode(&ToClient::Outward(entity, outward)),
+        };
+        for viewer in &body.viewers {
+            let client = &mut self.clients.all[*viewer];
+            client.view.update(body, &message, &mut client.line, &mut self.outputs);
         }
     }
 

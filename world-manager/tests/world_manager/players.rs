@@ -5,10 +5,12 @@ use std::sync::Arc;
 use dee_protocol::client::{Credential, FromClient, Held, ToClient};
 use dee_protocol::ids::{ConnectionId, EntityId, WorldId};
 use dee_protocol::input::{Input, InputNumber, InputPacket, Steering};
-use dee_protocol::look::Outward;
+use dee_protocol::look::{Outward, Playing};
 use dee_protocol::message::{FieldUpdate, Message, ToConceptual, ToDynamic, ToGateway, ToManager, ZoneState};
 use dee_protocol::role::Core;
 use dee_protocol::snapshot::{Acks, Snapshot};
+use dee_protocol::time::Time;
+use dee_protocol::timeline::{Step, Timeline};
 use dee_world_manager::ClientOutput;
 
 use crate::gateway::{ADDRESS, RULES, Rig, WALKER, WALL, ZONE, catalog};
@@ -50,6 +52,30 @@ fn news_of_others_waits_for_the_round_but_is_never_overtaken() {
     let second = name(&mut rig, "cy");
     rig.hear(RULES, ToGateway::Client(ConnectionId(1), ToClient::Trusted(true)));
     assert_eq!(rig.told(), [second, ToClient::Trusted(true)]);
+}
+
+#[test]
+fn a_timeline_is_sent_once_and_its_end_is_no_news() {
+    let mut rig = Rig::new(catalog());
+    rig.join(1);
+    rig.put(1, WALKER, MAIN, [0.0, 0.0]);
+    rig.ticks(3);
+    rig.told();
+    let line = |number: u64| Playing {
+        number,
+        began: Time(number),
+        timeline: Arc::new(Timeline::Step(Step::Say("hello".to_owned()), 4.0)),
+    };
+    let mut show = |name: Option<&str>, playing: Vec<Playing>| {
+        let outward = Arc::new(Outward { name: name.map(str::to_owned), playing, ..Outward::default() });
+        rig.hear(RULES, ToGateway::Outward(vec![(EntityId(1), outward)]));
+        rig.told()
+    };
+    assert_eq!(show(None, vec![line(1)]), [ToClient::Play(EntityId(1), vec![line(1)])]);
+    assert_eq!(show(None, vec![line(1), line(2)]), [ToClient::Play(EntityId(1), vec![line(2)])]);
+    assert_eq!(show(None, vec![line(2)]), []);
+    let renamed = show(Some("ada"), vec![line(2), line(3)]);
+    assert!(matches!(&renamed[..], [ToClient::Outward(_, whole)] if whole.playing == [line(2), line(3)]));
 }
 
 #[test]
