@@ -20,7 +20,7 @@ mod watch;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::args::{Cli, Verb};
 use crate::commands::{check, cluster, content, demo, eval, inspect, logs, play, test};
@@ -30,7 +30,7 @@ use crate::output::Output;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let Cli { verb, json, log_format } = Cli::parse();
+    let Cli { verb, json, log_format } = Cli::read();
     // Every test starts a world, which is no news.
     let filter = if matches!(verb, Verb::Test(_)) {
         "warn,rules=info"

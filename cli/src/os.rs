@@ -22,7 +22,16 @@ pub(crate) fn has_display() -> bool {
         .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
 }
 
-/// The name of whoever is running this command.
+/// Whom the history and the audit log credit with this command.
 pub(crate) fn user_name() -> String {
-    std::env::var("USER").ok().filter(|name| !name.is_empty()).unwrap_or_else(|| "player".to_owned())
+    login().unwrap_or_else(|| "command line".to_owned())
+}
+
+/// The account to play as, if none is named.
+pub(crate) fn player_name() -> String {
+    login().unwrap_or_else(|| "player".to_owned())
+}
+
+fn login() -> Option<String> {
+    std::env::var("USER").ok().filter(|name| !name.is_empty())
 }

@@ -49,6 +49,7 @@ pub struct Dynamic {
     manager: Option<NodeId>,
     /// Whether it has answered a roll call on its present link to the manager.
     enrolled: bool,
+    drained: bool,
     /// Messages for worlds that the node has yet to hear of.
     early: Vec<(NodeId, Border)>,
     housekeeping: Option<Time>,
@@ -66,6 +67,7 @@ impl Dynamic {
             publisher: Publisher::default(),
             manager: None,
             enrolled: false,
+            drained: false,
             early: Vec::new(),
             housekeeping: None,
             reported_work: false,
@@ -173,6 +175,7 @@ impl Dynamic {
                 self.save_everything(out);
                 self.tell_manager(ToManager::Halted, out);
             }
+            ToDynamic::Drained(drained) => self.drained = drained,
             ToDynamic::Catalog(catalog) => self.reload(catalog),
             ToDynamic::Zones(map) => self.remap(map),
             ToDynamic::Fill(fill) => self.fill(fill),
@@ -409,6 +412,9 @@ impl Core for Dynamic {
                 self.manager = Some(peer.id);
                 let held = self.cx.map.iter().filter(|(_, node)| **node == self.cx.me).map(|(zone, _)| *zone);
                 out.send(peer.id, ToManager::Holding(held.collect::<BTreeSet<_>>().into_iter().collect()));
+                if self.drained {
+                    out.send(peer.id, ToManager::Draining);
+                }
             }
             Role::Dynamic => {
                 self.cx.peers.insert(peer.id);

@@ -88,6 +88,8 @@ pub enum ToManager {
 
     /// From a dynamic node, first on every link: the zones that it holds, for a manager that has restarted.
     Holding(Vec<ZoneId>),
+    /// From a dynamic node, likewise: an earlier manager drained it.
+    Draining,
     /// From a dynamic node: records to store, and the term that the node has reached.
     Saves(Term, Vec<Save>),
     /// From a dynamic node: it has saved every body that it owns, in answer to this term's roll call.
@@ -262,6 +264,8 @@ pub enum ToDynamic {
     Survey(u64, Vec<EntityId>),
     /// From the manager: stop stepping, save every body and answer [`ToManager::Halted`].
     Halt,
+    /// From the manager: whether it is to hold no zones. It remembers that for the next manager.
+    Drained(bool),
 
     /// From a gateway: the whole set of this node's zones that it wants [`ZoneState`] for. It may arrive
     /// before the map that gives the node those zones.

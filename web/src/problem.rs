@@ -102,6 +102,9 @@ pub(crate) async fn explain(mut response: Response) -> Response {
     let text = axum::body::to_bytes(body, MAX_REJECTION_BYTES).await.unwrap_or_default();
     let detail = match String::from_utf8_lossy(&text) {
         _ if head.status == StatusCode::METHOD_NOT_ALLOWED => "this path does not take that method".into(),
+        _ if head.status == StatusCode::PAYLOAD_TOO_LARGE => {
+            format!("the body is over the limit of {} MiB", crate::MAX_BODY_BYTES >> 20).into()
+        }
         text if text.is_empty() => "the request cannot be read".into(),
         text => text,
     };

@@ -1,5 +1,6 @@
 //! The command line. These comments are the text of `--help`.
 
+mod precedence;
 mod server;
 mod values;
 
@@ -12,7 +13,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use dee_protocol::transport::{Fingerprint, Impairment};
 
 pub(crate) use self::server::{ClusterArgs, NodeArgs, NodeRole, RunArgs};
-pub(crate) use self::values::{address, milliseconds, seconds};
+pub(crate) use self::values::{address, addresses, lifetime, milliseconds, seconds};
 use self::values::{host_and_any_port, host_and_port, percent};
 use crate::bench::Scenario;
 use crate::logging::LogFormat;
@@ -234,9 +235,9 @@ pub(crate) struct TestArgs {
 /// How a client finds a gateway.
 #[derive(Args)]
 pub(crate) struct ServerArgs {
-    /// Where players connect [default: ask the world]
-    #[arg(value_name = "ADDR", value_parser = host_and_any_port)]
-    pub(crate) address: Option<String>,
+    /// Where players connect, and the gateways to turn to if that one is lost [default: ask the world]
+    #[arg(value_name = "ADDR[,ADDR]", value_delimiter = ',', num_args = 1, value_parser = host_and_any_port)]
+    pub(crate) hosts: Vec<String>,
     /// The server's certificate, as `dee run` prints it [default: the world's own, or else one that the
     /// system trusts for the host in ADDR; `dee play` also takes the one that was there the first time]
     #[arg(long, value_name = "HEX", env = "DEE_FINGERPRINT")]

@@ -45,9 +45,20 @@ pub(super) fn node_name(text: &str) -> Result<String, String> {
 }
 
 pub(crate) fn address(text: &str) -> Result<SocketAddr, String> {
+    Ok(addresses(text)?[0])
+}
+
+/// A host's IPv4 addresses or, if it has none, its others. There is at least one.
+pub(crate) fn addresses(text: &str) -> Result<Vec<SocketAddr>, String> {
     let advice = |cause: &dyn std::fmt::Display| format!("{cause}; write HOST:PORT, such as {DEFAULT_PLAY}");
     let found = text.to_socket_addrs().map_err(|error| advice(&error))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| advice(&"the host has no address"))
+    let (old, new): (Vec<_>, _) = found.partition(SocketAddr::is_ipv4);
+    [old, new].into_iter().find(|it| !it.is_empty()).ok_or_else(|| advice(&"the host has no address"))
+}
+
+pub(crate) fn lifetime(text: &str) -> Result<Duration, String> {
+    let length = humantime::parse_duration(text).ok().filter(|length| !length.is_zero());
+    length.ok_or_else(|| "it must be a length of time, such as 12h or 30days".to_owned())
 }
 
 fn number_up_to(text: &str, most: f64) -> Result<f64, String> {

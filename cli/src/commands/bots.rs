@@ -35,7 +35,7 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
         "players are not sent a game's brains, so --brain needs --data DIR, or --join ADDR with a token"
     );
     // Given only an address to play at, wanderers need no more of the world than any guest.
-    if args.brain.is_some() || args.server.address.is_none() {
+    if args.brain.is_some() || args.server.hosts.is_empty() {
         let mut operator = Operator::find(world)?;
         options.credential = pass(&mut operator).context("cannot sign the bots in")?;
         if let Some(name) = &args.brain {

@@ -1,6 +1,7 @@
 //! `dee status`, `dee move-zone` and `dee drain`: the processes of a running world, and their zones.
 
 use anyhow::Result;
+use dee_protocol::console::Ask;
 use dee_protocol::operator::{Command, NodeStatus, Report, Status};
 use dee_protocol::role::Role;
 use serde_json::{Value as Json, json};
@@ -27,18 +28,25 @@ pub(crate) fn move_zone(zone: String, node: &str, world: &WorldArgs, output: Out
         format!("{zone} is not pinned")
     };
     let report = json!({ "zone": zone, "node": pinned });
-    Operator::find(world)?.call(Command::MoveZone { zone, node: pinned })?;
+    audited(world, format!("asked to move {zone} to {node}"), Command::MoveZone { zone, node: pinned })?;
     output.report(&report, text);
     Ok(())
 }
 
 pub(crate) fn drain(node: &str, world: &WorldArgs, output: Output) -> Result<()> {
-    Operator::find(world)?.call(Command::Drain(node.to_owned()))?;
+    audited(world, format!("asked to drain {node}"), Command::Drain(node.to_owned()))?;
     output.report(
         &json!({ "node": node, "drained": true }),
         format_args!("{node} holds nothing, and can be stopped"),
     );
     Ok(())
+}
+
+/// Gives a command to the manager. It is audited first, so that none goes unrecorded.
+fn audited(world: &WorldArgs, action: String, command: Command) -> Result<()> {
+    let mut operator = Operator::find(world)?;
+    operator.console(Ask::Audit(action))?;
+    operator.call(command).map(drop)
 }
 
 fn reports(status: &Status) -> impl Iterator<Item = &Report> {

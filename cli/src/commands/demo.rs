@@ -83,7 +83,7 @@ fn open_window(servers: &[Server], closed: impl FnOnce() + Send + 'static) -> Op
         output::note("There is no display, so only the server and its bots are running.");
         return None;
     }
-    let started = play::client(servers, &os::user_name())
+    let started = play::client(servers, &os::player_name())
         .and_then(|mut client| Ok(client.stdout(Stdio::null()).spawn()?));
     let mut client =
         started.inspect_err(|error| output::note(format_args!("{error:#}; serving on without it"))).ok()?;

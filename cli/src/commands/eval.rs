@@ -46,8 +46,11 @@ fn prompt(operator: &mut Operator, output: Output) -> Result<()> {
         match operator.ask(Command::Rules(RulesCommand::Eval(chunk.clone())))? {
             Ok(value) => {
                 let value = answer!(value, Value).to_json();
-                output.text(&value);
-                results.extend(output.json.then_some(value));
+                if output.json {
+                    results.push(value);
+                } else {
+                    ensure!(output::say(value), "the output has been closed, so no more chunks were run");
+                }
             }
             Err(error) if error.trim_end().ends_with(UNFINISHED) => continue,
             Err(error) => {

@@ -14,12 +14,14 @@ use crate::operator::{self, Operator};
 use crate::{os, text};
 
 pub(crate) fn play(args: &PlayArgs) -> Result<()> {
-    let name = args.name.clone().unwrap_or_else(os::user_name);
+    let name = args.name.clone().unwrap_or_else(os::player_name);
     check_name(&name).map_err(|rule| anyhow!("cannot play as {name:?}: {rule}; pass another --name"))?;
-    let ServerArgs { address, fingerprint, world } = &args.server;
+    let ServerArgs { hosts, fingerprint, world } = &args.server;
     let names_world = world.data.is_some() || !world.join.is_empty();
-    let mut servers = match address {
-        Some(address) if fingerprint.is_none() && !knows_secret(world) => vec![recognise(address)?],
+    let mut servers = match hosts.first() {
+        Some(first) if fingerprint.is_none() && !knows_secret(world) => {
+            servers_at(hosts, &recognise(first)?.trust)?
+        }
         None if !names_world && !args.text && args.screenshot.is_none() => Vec::new(),
         _ => find_servers(&args.server)?,
     };
@@ -78,8 +80,8 @@ pub(crate) fn client(servers: &[Server], name: &str) -> Result<Command> {
     Ok(command)
 }
 
-pub(super) fn find_servers(ServerArgs { address, fingerprint, world }: &ServerArgs) -> Result<Vec<Server>> {
-    let Some(host) = address else {
+pub(super) fn find_servers(ServerArgs { hosts, fingerprint, world }: &ServerArgs) -> Result<Vec<Server>> {
+    let Some(host) = hosts.first() else {
         ensure!(
             world.data.is_some() || !world.join.is_empty(),
             "say which world: --data DIR on its own machine, or ADDR --fingerprint HEX as `dee run` prints them"
@@ -93,6 +95,12 @@ pub(super) fn find_servers(ServerArgs { address, fingerprint, world }: &ServerAr
             host.rsplit_once(':').map_or(&**host, |(name, _)| name).trim_matches(['[', ']']).into(),
         ),
     };
-    let address = args::address(host).map_err(|cause| anyhow!("cannot find {host}: {cause}"))?;
-    Ok(vec![Server { address, trust }])
+    servers_at(hosts, &trust)
+}
+
+/// Every address of every host. A world's gateways all have one certificate.
+fn servers_at(hosts: &[String], trust: &Trust) -> Result<Vec<Server>> {
+    let find = |host: &String| args::addresses(host).map_err(|cause| anyhow!("cannot find {host}: {cause}"));
+    let found = hosts.iter().map(find).collect::<Result<Vec<_>>>()?.concat();
+    Ok(found.into_iter().map(|address| Server { address, trust: trust.clone() }).collect())
 }

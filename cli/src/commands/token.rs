@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use dee_protocol::console::{Ask, Grant, Rank, Told};
 use serde_json::json;
 
-use crate::args::WorldArgs;
+use crate::args::{self, WorldArgs};
 use crate::operator::Operator;
 use crate::output::{self, Output};
 
@@ -38,7 +38,7 @@ pub(crate) struct CreateArgs {
     #[arg(long, value_parser = roles())]
     role: Rank,
     /// How long it lasts, such as 12h or 30days [default: for ever]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = args::lifetime)]
     expires: Option<Duration>,
     #[command(flatten)]
     world: WorldArgs,

@@ -1,11 +1,15 @@
 //! The manager's shell, which is where a cluster is found.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 use dee_conceptual::LeaseRole;
-use dee_protocol::operator::Report;
-use dee_protocol::role::{Core, Peer, Role};
+use dee_protocol::ids::NodeId;
+use dee_protocol::message::{Message, ToManager};
+use dee_protocol::operator::{Command, Report};
+use dee_protocol::role::{Core, Outbox, Peer, Role};
+use dee_protocol::time::Time;
 use dee_world_manager::{Manager, ManagerSettings};
 
 use super::api::Home;
@@ -14,7 +18,7 @@ use super::{Node, addresses, reachable_locally};
 use crate::args::{self, LOOPBACK, NodeArgs};
 use crate::clock::Clock;
 use crate::data::Claim;
-use crate::link::{Credentials, Door, Links};
+use crate::link::{Credentials, Door, LinkEvent, Links};
 use crate::logging;
 use crate::operator::{self, Access};
 
@@ -51,12 +55,22 @@ pub(super) fn run(mut node: Node<'_>) -> Result<()> {
     let core = Manager::new(me, ManagerSettings { dynamic_nodes, gateways, brains, ..Default::default() });
     let access = Access { hosts: vec![local.to_string()], secret };
     node.api = node.http.map(|_| dee_web::routes(Home::new(access.clone(), store)));
-    node.serve(ManagerShell { core, access }, links, &credentials)
+    let logged = (!supervised).then(Logged::default);
+    node.serve(ManagerShell { core, access, logged }, links, &credentials)
 }
 
 struct ManagerShell {
     core: Manager,
     access: Access,
+    /// None under a supervisor, which tells of its own nodes.
+    logged: Option<Logged>,
+}
+
+/// What the log has said of the cluster.
+#[derive(Default)]
+struct Logged {
+    names: BTreeMap<NodeId, String>,
+    lacking: Option<&'static str>,
 }
 
 impl Shell for ManagerShell {
@@ -66,6 +80,36 @@ impl Shell for ManagerShell {
 
     fn report(&self) -> Report {
         Report { ready: self.core.ready(), ..Report::default() }
+    }
+
+    fn observe(&mut self, event: &LinkEvent) {
+        let Some(Logged { names, .. }) = &mut self.logged else { return };
+        match event {
+            LinkEvent::Up(peer) if peer.role != Role::Operator => {
+                tracing::info!("{} has joined", peer.name);
+                names.insert(peer.id, peer.name.clone());
+            }
+            LinkEvent::Down(id) => {
+                names.remove(id).into_iter().for_each(|name| tracing::warn!("{name} has gone"))
+            }
+            LinkEvent::Message(_, Message::Manager(ToManager::Command(_, Command::Drain(name)))) => {
+                tracing::info!("asked to drain {name:?}");
+            }
+            _ => {}
+        }
+    }
+
+    fn wake(&mut self, now: Time, out: &mut Outbox) -> Result<()> {
+        self.core.wake(now, out);
+        if let Some(Logged { lacking, .. }) = &mut self.logged
+            && std::mem::replace(lacking, self.core.lacks()) != *lacking
+        {
+            match lacking {
+                Some(what) => tracing::info!("the world is waiting for {what}"),
+                None => tracing::info!("the world is ready"),
+            }
+        }
+        Ok(())
     }
 
     fn cluster(&self) -> Option<Access> {

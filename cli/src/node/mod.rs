@@ -18,7 +18,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use dee_conceptual::{Lease, LeaseRole, StoreLocation};
 use dee_protocol::ids::NodeId;
 use dee_protocol::role::{Peer, Role};
@@ -30,7 +30,7 @@ use self::lifeline::Lifeline;
 use crate::args::{LOOPBACK, NodeArgs, NodeRole};
 use crate::data::DataFolder;
 use crate::link::{Credentials, DialError, Door, Line, Links, Welcome};
-use crate::operator::Access;
+use crate::operator::{Access, Operator};
 use crate::{logging, output};
 
 /// How long a node that is started by hand looks for its manager. Once it has joined, it never gives up.
@@ -85,6 +85,9 @@ impl Node<'_> {
 
     /// Opens the link to the manager, which gives this node the time and, if it has none, a name.
     fn join(&self, access: &Access, mut me: Peer) -> Result<(Links, Credentials)> {
+        if self.args.name.is_some() && !self.args.supervised && me.role != Role::Conceptual {
+            check_name_is_free(access, &me.name)?;
+        }
         let mut listener = None;
         if matches!(me.role, Role::Conceptual | Role::Dynamic) {
             let bound = addresses::listen(self.args.cluster.bind.unwrap_or(LOOPBACK), "--bind")?;
@@ -148,5 +151,17 @@ impl Node<'_> {
             if me.role == Role::Dynamic { self.args.cluster.link_delay } else { Duration::ZERO };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
         runtime.block_on(drive(&mut shell, Surroundings { links, clock, end, probes, dynamic_delay }))
+    }
+}
+
+/// A namesake that does not answer is this node's earlier run, whose end the manager has yet to notice.
+fn check_name_is_free(access: &Access, name: &str) -> Result<()> {
+    let status = Operator::connect(access).and_then(|mut operator| operator.status());
+    let mut nodes = status.into_iter().flat_map(|status| status.nodes);
+    match nodes.find(|node| node.peer.name == name && node.report.is_some()) {
+        Some(node) => {
+            bail!("a node named {name} is already running, as process {}; pass another --name", node.peer.pid)
+        }
+        None => Ok(()),
     }
 }

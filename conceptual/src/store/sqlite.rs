@@ -103,6 +103,8 @@ impl Sqlite {
         let discard = || ["", "-wal", "-shm"].map(|suffix| fs::remove_file(beside(&draft, suffix)));
         _ = discard();
         let mut write = || {
+            // It will hold accounts. SQLite gives its logs the same permissions.
+            dee_os::create_private(&draft)?;
             let connection = connect(&draft, OpenFlags::SQLITE_OPEN_CREATE)?;
             connection.pragma_update(None, "journal_mode", "MEMORY")?;
             let Self { connection, .. } = Self::make(connection, fill)?;

@@ -1,8 +1,9 @@
 //! The supervisor: its processes, their deaths, and stopping and starting a world.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
 
-use dee_tests::{Process, World, is_alive, signal, until};
+use dee_tests::{Api, Process, World, dee, is_alive, signal, success, until};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
@@ -77,6 +78,66 @@ fn a_killed_role_comes_back_and_players_play_on() {
         until("bot1 walks on", || (place() != stood).then_some(()));
     }
     assert_eq!(world.eval("dee.player('bot1').joins"), 1);
+}
+
+#[test]
+fn a_drain_is_audited_and_outlasts_the_manager() {
+    let world = yard::start(&["--dynamic", "2"]);
+    world.json(&["drain", "dynamic-2"]);
+    let dead = world.pid("manager");
+    signal(dead, Signal::SIGKILL);
+    world.until_status("a new manager knows of the drain", |status| {
+        let drained = |node: &&serde_json::Value| node["draining"] == true && node["zones"] == json!([]);
+        status["ready"] == true
+            && !pids(status).contains(&dead)
+            && nodes(status).iter().find(drained).is_some_and(|node| node["name"] == "dynamic-2")
+    });
+    let audit = Api::with_role(&world, "operator").get("/api/audit");
+    assert!(audit.to_string().contains("asked to drain dynamic-2"), "{audit}");
+}
+
+#[test]
+fn a_typed_folder_wins_over_a_cluster_in_the_environment() {
+    let (typed, exported) = (yard::start(&[]), yard::start(&[]));
+    let join = exported.json(&["status"])["join"].as_str().unwrap().to_owned();
+    let asked = |mut command: std::process::Command| {
+        success(command.env("DEE_JOIN", &join).env("DEE_SECRET_FILE", exported.data().join("token")))
+    };
+    assert!(asked(dee(&["status"])).contains(&join));
+    assert!(asked(typed.command(&["status"])).contains(typed.json(&["status"])["join"].as_str().unwrap()));
+    let secret = std::fs::read_to_string(exported.data().join("token")).unwrap();
+    assert!(asked(dee(&["status", "--token", &secret])).contains(&join));
+}
+
+#[test]
+fn only_its_owner_can_read_a_new_store() {
+    let world = yard::start(&[]);
+    for name in ["world.sqlite", "world.sqlite-wal"] {
+        assert_eq!(
+            std::fs::metadata(world.data().join(name)).unwrap().permissions().mode() & 0o077,
+            0,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn players_who_know_two_gateways_move_to_the_other_when_theirs_is_gone() {
+    let world = yard::start(&[]);
+    let spare = Process::start(&mut world.command(&["node", "gateway", "--listen", "127.0.0.1:0"]));
+    let status = world.until_status("there are two", |status| pids(status).contains(&spare.pid()));
+    let addresses = Vec::from_iter(nodes(&status).iter().filter_map(|node| node["play"].as_str())).join(",");
+    let fingerprint = status["fingerprint"].as_str().unwrap();
+    let _bots = Process::start(&mut dee(&["bots", &addresses, "--fingerprint", fingerprint, "--count", "4"]));
+    let players_at = |status: &serde_json::Value, pid: u32| {
+        nodes(status).iter().find(|node| node["pid"] == pid).and_then(|node| node["players"].as_u64())
+    };
+    world.until_status("both have players", |status| {
+        status["players"] == 4 && matches!(players_at(status, spare.pid()), Some(1..4))
+    });
+    signal(spare.pid(), Signal::SIGKILL);
+    let other = world.pid("gateway-1");
+    world.until_status("all are on the other", |status| players_at(status, other) == Some(4));
 }
 
 #[test]

@@ -33,6 +33,10 @@ fn a_port_or_a_folder_in_use_is_one_line_that_says_what_to_do() {
     );
     assert_one_line(run(&["--listen", "127.0.0.1:0"]).arg(world.data()), &["already running"]);
     assert_one_line(&mut world.command(&["node", "conceptual"]), &["already running"]);
+    assert_one_line(
+        &mut world.command(&["node", "dynamic", "--name", "dynamic-1"]),
+        &["already running", "--name"],
+    );
     assert_eq!(world.json(&["status"])["ready"], true);
 }
 

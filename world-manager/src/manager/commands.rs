@@ -81,8 +81,8 @@ impl Manager {
                 self.errands.with_rules.push(call);
                 return self.tell_rules(ToConceptual::Command(call, command), out);
             }
-            Command::MoveZone { zone, node } => self.move_zone(&zone, node.as_deref()),
-            Command::Drain(node) => self.drain(&node).map(Some),
+            Command::MoveZone { zone, node } => self.move_zone(&zone, node.as_deref(), out),
+            Command::Drain(node) => self.drain(&node, out).map(Some),
         };
         match errand {
             Ok(Some(errand)) => self.errands.running.push((now + CHECK_EVERY, call, errand)),
@@ -115,13 +115,27 @@ impl Manager {
 
     fn dynamic_named(&self, name: &str) -> Result<NodeId, String> {
         let dynamics = || self.peers.values().filter(|peer| peer.role == Role::Dynamic);
-        dynamics().find(|peer| peer.name == name).map(|peer| peer.id).ok_or_else(|| {
-            let names: BTreeSet<&str> = dynamics().map(|peer| peer.name.as_str()).collect();
-            format!("there is no dynamic node {name:?}; there are: {}", Vec::from_iter(names).join(", "))
-        })
+        match Vec::from_iter(dynamics().filter(|peer| peer.name == name))[..] {
+            [peer] => Ok(peer.id),
+            [] => {
+                let names: BTreeSet<&str> = dynamics().map(|peer| peer.name.as_str()).collect();
+                Err(format!(
+                    "there is no dynamic node {name:?}; there are: {}",
+                    Vec::from_iter(names).join(", ")
+                ))
+            }
+            _ => Err(format!(
+                "more than one dynamic node is named {name}; stop one, and give it another --name"
+            )),
+        }
     }
 
-    fn move_zone(&mut self, zone: &str, node: Option<&str>) -> Result<Option<Errand>, String> {
+    fn move_zone(
+        &mut self,
+        zone: &str,
+        node: Option<&str>,
+        out: &mut Outbox,
+    ) -> Result<Option<Errand>, String> {
         let catalog = self.catalog.as_ref().ok_or("the world is still starting")?;
         let zone = catalog.zone_named(zone).ok_or_else(|| {
             format!("there is no zone {zone:?}; a zone is WORLD:COLUMN:ROW, such as main:-1:0, as `dee status` lists them")
@@ -132,16 +146,18 @@ impl Manager {
         };
         let to = self.dynamic_named(node)?;
         self.placement.pin(zone, to);
+        out.send(to, ToDynamic::Drained(false));
         Ok(Some(Errand::Move { zone, to, arrived: false }))
     }
 
-    fn drain(&mut self, name: &str) -> Result<Errand, String> {
+    fn drain(&mut self, name: &str, out: &mut Outbox) -> Result<Errand, String> {
         let node = self.dynamic_named(name)?;
         if !self.placement.drain(node) {
             return Err(format!(
                 "no other dynamic node can take the zones of {name}; start one with `dee node dynamic`"
             ));
         }
+        out.send(node, ToDynamic::Drained(true));
         Ok(Errand::Drain(node))
     }
 

@@ -97,12 +97,24 @@ impl Manager {
 
     /// Whether every role has joined, every body is accounted for and a player could appear.
     pub fn ready(&self) -> bool {
-        matches!(self.roll, Roll::Done)
-            && !self.errands.stopping()
-            && self.nodes(Role::Dynamic).count() >= self.settings.dynamic_nodes.max(1)
-            && self.nodes(Role::Gateway).count() >= self.settings.gateways
-            && self.nodes(Role::Brain).count() >= self.settings.brains
-            && self.spawn_zones().iter().all(|zone| self.placement.holder(*zone).is_some())
+        self.lacks().is_none()
+    }
+
+    /// What keeps the cluster from being ready, in words.
+    pub fn lacks(&self) -> Option<&'static str> {
+        let short_of = |role, wanted: usize| self.nodes(role).count() < wanted;
+        Some(match self.roll {
+            _ if self.errands.stopping() => "its end",
+            _ if short_of(Role::Dynamic, self.settings.dynamic_nodes.max(1)) => "a dynamic node",
+            _ if short_of(Role::Gateway, self.settings.gateways) => "a gateway",
+            _ if short_of(Role::Brain, self.settings.brains) => "a brain node",
+            Roll::Awaited => "the rules",
+            Roll::Calling(_) => "the roll call",
+            Roll::Done if self.spawn_zones().iter().all(|zone| self.placement.holder(*zone).is_some()) => {
+                return None;
+            }
+            Roll::Done => "the spawn point to load",
+        })
     }
 
     /// The name of the node that holds a zone, if it is loaded.
@@ -207,6 +219,7 @@ impl Manager {
     fn hear_dynamic(&mut self, now: Time, from: NodeId, message: ToManager, out: &mut Outbox) {
         match message {
             ToManager::Holding(zones) if !self.mustered => self.placement.adopt(from, &zones),
+            ToManager::Draining => self.placement.mark_drained(from),
             ToManager::Saves(term, saves) => self.route_saves(from, term, saves, out),
             ToManager::RollAnswered(term) if term == self.term => {
                 if let Roll::Calling(waiting) = &mut self.roll {

@@ -122,12 +122,16 @@ impl Placement {
     /// Gives a node's zones to the others. False, with nothing changed, if there are no others.
     pub(super) fn drain(&mut self, node: NodeId) -> bool {
         let others = self.nodes.iter().any(|(id, other)| *id != node && !other.draining);
-        if let Some(drained) = self.nodes.get_mut(&node).filter(|_| others) {
-            drained.draining = true;
-            self.pins.retain(|_, pinned| *pinned != node);
-            self.unsettled = true;
+        if others {
+            self.mark_drained(node);
         }
         others
+    }
+
+    pub(super) fn mark_drained(&mut self, node: NodeId) {
+        self.nodes.entry(node).and_modify(|node| node.draining = true);
+        self.pins.retain(|_, pinned| *pinned != node);
+        self.unsettled = true;
     }
 
     /// Keeps a zone on a node, which goes back into service if it was drained.

@@ -109,7 +109,7 @@ impl Bench {
         self.run(|_, _, _| {});
     }
 
-    fn link(&mut self, peer: &Peer) {
+    pub(crate) fn link(&mut self, peer: &Peer) {
         self.run(|manager, now, out| manager.link_up(now, peer, out));
     }
 

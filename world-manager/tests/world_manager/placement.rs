@@ -3,6 +3,7 @@
 use dee_protocol::ids::{NodeId, ZoneId};
 use dee_protocol::message::ToManager;
 use dee_protocol::operator::Command;
+use dee_protocol::role::{Peer, Role};
 
 use crate::bench::{Bench, RULES, square, zone};
 
@@ -117,6 +118,13 @@ fn a_drained_node_is_given_nothing_and_the_last_cannot_be_drained() {
     assert!(bench.command(Command::Drain("3".into())).unwrap_err().contains("there are: 1, 2"));
     let nowhere = Command::MoveZone { zone: "attic:0:0".into(), node: Some("2".into()) };
     assert!(bench.command(nowhere).unwrap_err().contains("main:-1:0"));
+}
+
+#[test]
+fn a_name_that_two_nodes_have_drains_neither() {
+    let mut bench = loaded(2, &square(4));
+    bench.link(&Peer::new(NodeId(7), "2", Role::Dynamic));
+    assert!(bench.command(Command::Drain("2".into())).unwrap_err().contains("more than one"));
 }
 
 #[test]
