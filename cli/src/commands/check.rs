@@ -6,13 +6,17 @@ use anyhow::{Result, anyhow};
 use dee_conceptual::content::{ModelReport, survey};
 use dee_conceptual::{Diagnostic, Folder};
 use dee_protocol::value::vector_to_json;
+use dee_sim::{Cluster, Options, SimError};
 use serde_json::json;
+use tracing::subscriber::{NoSubscriber, with_default};
 
 use crate::output::{self, Output};
 
 pub(crate) fn run(game: &Path, output: Output) -> Result<()> {
-    let (errors, models) =
-        Folder::read(game).map_or_else(|errors| (errors, Vec::new()), |folder| survey(&folder));
+    let (errors, models) = match Folder::read(game) {
+        Ok(folder) => examine(folder)?,
+        Err(errors) => (errors, Vec::new()),
+    };
     let report = json!({ "errors": errors, "assets": models.iter().map(to_json).collect::<Vec<_>>() });
     let table = (!models.is_empty())
         .then(|| output::table(["MODEL", "TRIANGLES", "SIZE", "CLIPS"], models.iter().map(row)));
@@ -26,6 +30,20 @@ pub(crate) fn run(game: &Path, output: Output) -> Result<()> {
         output.report(&report, table.unwrap_or_default());
     }
     Err(refusal(game, &errors))
+}
+
+/// What reading a game finds or, if that is nothing, what keeps a new world of it from starting.
+fn examine(folder: Folder) -> Result<(Vec<Diagnostic>, Vec<ModelReport>)> {
+    let (errors, models) = survey(&folder);
+    if !errors.is_empty() {
+        return Ok((errors, models));
+    }
+    // That world's log would only bury the report.
+    match with_default(NoSubscriber::new(), || Cluster::start(folder, Options::default())) {
+        Ok(_) => Ok((errors, models)),
+        Err(SimError::Content(errors)) => Ok((errors, models)),
+        Err(error) => Err(anyhow!("the game's world could not be started: {error}")),
+    }
 }
 
 fn to_json(model: &ModelReport) -> serde_json::Value {

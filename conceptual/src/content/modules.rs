@@ -28,6 +28,8 @@ pub(super) struct Modules {
     home: &'static str,
     files: RefCell<IndexMap<String, State>>,
     names: RefCell<BTreeMap<String, String>>,
+    /// For each file that took another's name, that other.
+    hidden: RefCell<BTreeMap<String, String>>,
     running: RefCell<Vec<String>>,
 }
 
@@ -67,7 +69,8 @@ impl Modules {
 
     /// Lets `require` find a file by its path without the extension. A later file takes the name.
     pub(super) fn name(&self, stem: &str, path: &str) {
-        self.names.borrow_mut().insert(stem.replace('/', "."), path.to_owned());
+        let earlier = self.names.borrow_mut().insert(stem.replace('/', "."), path.to_owned());
+        self.hidden.borrow_mut().extend(earlier.filter(|it| it != path).map(|it| (path.to_owned(), it)));
     }
 
     /// Why `require` would not find this name, if it would not.
@@ -120,7 +123,11 @@ impl Modules {
                     .skip_while(|file| *file != path)
                     .chain([path])
                     .collect();
-                Err(mlua::Error::runtime(format!("require runs in a cycle: {}", cycle.join(" requires "))))
+                let mut why = format!("require runs in a cycle: {}", cycle.join(" requires "));
+                if let Some(hidden) = self.hidden.borrow().get(path) {
+                    why += &format!("; {path} hides the package's {hidden}, so give it another name");
+                }
+                Err(mlua::Error::runtime(why))
             }
             State::Compiled(chunk) => {
                 self.files.borrow_mut()[path] = State::Running;

@@ -138,6 +138,14 @@ pub(super) fn bundled_packages() -> impl Iterator<Item = &'static str> {
     BUNDLED.dirs().filter_map(|package| package.path().to_str())
 }
 
+/// The bundled package whose rules have this text, if one's do.
+pub(super) fn bundled_package_with(text: &str) -> Option<&'static str> {
+    bundled_packages().find(|package| {
+        let mut files = BUNDLED.get_dir(Path::new(package).join("rules")).into_iter().flat_map(Dir::files);
+        files.any(|file| file.contents_utf8().is_some_and(|source| source.contains(text)))
+    })
+}
+
 /// Whether a path is that of a text file which [`Folder::read`] would take as the game's own.
 pub fn is_own_source(path: &str) -> bool {
     const MAX_PATH_BYTES: usize = 255;

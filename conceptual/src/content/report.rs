@@ -11,6 +11,8 @@ use dee_script::{Diagnostic, did_you_mean};
 use super::folder::Folder;
 use super::key_lines::Outline;
 use super::model::Origin;
+use super::packages;
+use super::reader::bundled_package_with;
 
 /// Past this many mistakes the rest are dropped: they are nearly always one mistake in a loop.
 const MAX_MISTAKES: usize = 1000;
@@ -130,8 +132,23 @@ impl Report {
         if self.is_full() || self.unfinished.borrow().iter().any(declares) {
             return None;
         }
-        let suggestion = did_you_mean(name, known.into_iter().map(String::as_str));
+        let suggestion = match self.absent_package(what, name) {
+            Some(package) => format!("; add {package:?} to the packages in game.toml"),
+            None => did_you_mean(name, known.into_iter().map(String::as_str)),
+        };
         self.error(spot, format!("there is no {what} {name:?}{suggestion}"))
+    }
+
+    /// The bundled package that declares a class or an entity type, unless the game has a package of its name.
+    fn absent_package(&self, what: &str, name: &str) -> Option<&'static str> {
+        let function = match what {
+            "class" => "dee.class",
+            "entity type" => "dee.entity",
+            _ => return None,
+        };
+        bundled_package_with(&format!("{function}({name:?}")).filter(|package| {
+            !packages::paths(&self.folder).iter().any(|it| packages::name_of(it) == *package)
+        })
     }
 
     /// Every mistake once, in order of file and line.

@@ -64,3 +64,42 @@ fn the_bundled_packages_check_clean_alone_and_together() {
         assert_eq!(check(&folder.with_bundled_packages()), [], "{packages}");
     }
 }
+
+/// What `dee check` says of one file, in a game with these bundled packages.
+fn findings(packages: &str, path: &str, source: &str) -> Vec<String> {
+    let folder =
+        Folder::from_files([("game.toml", format!("packages = [{packages}]")), (path, source.into())]);
+    check(&folder.with_bundled_packages()).iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn a_name_from_a_package_that_the_game_lacks_says_which_to_add() {
+    assert_eq!(
+        findings("", "rules/a.lua", "dee.class('A', { mixins = { 'Visitor' } })"),
+        [r#"rules/a.lua:1: there is no class "Visitor"; add "lobby" to the packages in game.toml"#]
+    );
+    assert_eq!(
+        findings("'doors'", "rules/a.lua", "dee.entity('a', { extends = 'item' })"),
+        [r#"rules/a.lua:1: there is no entity type "item"; add "items" to the packages in game.toml"#]
+    );
+}
+
+#[test]
+fn a_rule_that_hides_the_module_that_it_requires_is_told_so() {
+    let found = findings("'quests'", "rules/quests.lua", "require('quests')").join("\n");
+    let remedy = "rules/quests.lua hides the package's quests/rules/quests.lua, so give it another name";
+    assert!(found.ends_with(remedy), "{found}");
+}
+
+#[test]
+fn a_misspelt_offer_is_found_but_an_urge_is_let_be() {
+    let nap =
+        "\nrequire('motives.activity')(dee.class('Bed'), 'nap', { offers = { enrgy = 9 }, duration = 3 })";
+    assert_eq!(
+        findings("'motives'", "rules/a.lua", nap),
+        [r#"rules/a.lua:2: nothing needs the "enrgy" that is offered here; did you mean "energy"?"#]
+    );
+    let urged =
+        "dee.class('Cat', { mixins = { 'Motivated' }, fields = { urges = { default = { enrgy = 1 } } } })";
+    assert_eq!(findings("'motives'", "rules/a.lua", &format!("{nap} {urged}")), [""; 0]);
+}

@@ -11,7 +11,7 @@ mod rigs;
 use std::collections::BTreeSet;
 
 use dee_script::bytecode::Prototype;
-use dee_script::upvalue;
+use dee_script::{Diagnostic, upvalue};
 use mlua::Function;
 
 use self::flow::{Flow, Known};
@@ -78,6 +78,7 @@ pub(super) fn run(
         }));
     }
     content.classes.values().for_each(|class| check_handler_names(class, folder, registry));
+    check_offer_names(content, folder, registry);
     for visual in registry.declared.borrow().types.values().filter_map(|node| node.get("visual")) {
         rigs::check(visual, &content.assets, &registry.report);
     }
@@ -140,6 +141,30 @@ fn check_handler_names(class: &Class, folder: &Folder, registry: &Registry) {
             registry.report.add(
                 origin.diagnostic(format!("nothing calls {name:?}; did you mean the handler {handler:?}?")),
             );
+        }
+    }
+}
+
+/// An offer that is one slip from a field's name, and that nothing else mentions, would silently tempt nobody.
+fn check_offer_names(content: &Content, folder: &Folder, registry: &Registry) {
+    let classes = || content.classes.values();
+    let fields = BTreeSet::from_iter(classes().flat_map(|class| class.fields.keys()));
+    let verbs = classes().flat_map(|class| class.verbs.values());
+    let offers = BTreeSet::from_iter(verbs.flat_map(|verb| verb.offers.keys()));
+    for name in offers.difference(&fields) {
+        let Some(field) = fields.iter().find(|field| strsim::osa_distance(name, field) == 1) else {
+            continue;
+        };
+        let mut mentions = Vec::new();
+        for (path, bytes) in folder.files().filter(|(path, _)| !is_asset(path)) {
+            for (line, text) in (1..).zip(String::from_utf8_lossy(bytes).lines()) {
+                let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+                mentions.extend(words.filter(|word| word == name).map(|_| (path, line)));
+            }
+        }
+        if let [(path, line)] = mentions[..] {
+            let message = format!("nothing needs the {name:?} that is offered here; did you mean {field:?}?");
+            registry.report.add(Diagnostic::new(path, line, message));
         }
     }
 }
