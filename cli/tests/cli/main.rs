@@ -53,6 +53,17 @@ fn every_mistake_is_reported_by_file_and_line_before_anything_starts() {
 }
 
 #[test]
+fn a_check_reports_what_would_keep_the_world_from_starting() {
+    let world = "dee.place('nest', 'spawner', { at = { 0, 1, 9 }, fields = { spawns = 'rat' } })";
+    let folder = game(&[("game.toml", "packages = ['economy']"), ("worlds/main.lua", world)]);
+    let (code, stdout, _) = dee(&folder, &["check", ".", "--json"]);
+    let report: Json = serde_json::from_str(&stdout).unwrap();
+    let message = report["errors"][0]["message"].as_str().unwrap();
+    assert!(code == 1 && message.contains("\"rat\"") && message.contains("\"nest\""), "{stdout}");
+    assert_eq!(report["assets"], json!([]));
+}
+
+#[test]
 fn a_sound_game_has_an_empty_report() {
     assert_eq!(
         dee(&game(&[]), &["check", ".", "--json"]),
@@ -126,4 +137,66 @@ fn what_cannot_be_done_is_one_line_that_says_why() {
         );
     }
     hanging_up.join().unwrap();
+}
+
+/// Adds a page's examples to a game, each to the file that the line before it names.
+fn paste_examples(page: &str, game: &Path) {
+    for pair in page.split("```").collect::<Vec<_>>().chunks_exact(2) {
+        let (language, text) = pair[1].split_once('\n').unwrap();
+        if language == "sh" {
+            continue;
+        }
+        let path = game.join(pair[0].trim_end().strip_suffix("`:").expect(text).rsplit('`').next().unwrap());
+        let (before, avatar) = (fs::read_to_string(&path).unwrap_or_default(), "avatar = \"player\"\n");
+        let after = match language {
+            "toml" if text.contains("avatar =") => before.replace(avatar, text),
+            "toml" => before.replace(avatar, &format!("{avatar}{text}")),
+            _ => before + text,
+        };
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, after).unwrap();
+    }
+}
+
+#[test]
+fn the_examples_on_each_packages_page_work_in_a_new_game() {
+    for page in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/packages")).unwrap() {
+        let (page, folder) = (page.unwrap().path(), TempDir::new().unwrap());
+        assert_eq!(dee(&folder, &["new", "game"]).0, 0);
+        let game = folder.path().join("game");
+        paste_examples(&fs::read_to_string(&page).unwrap(), &game);
+        let test = "dee.test('joining', function(t) t:join('ada') t:advance(3) end)";
+        fs::write(game.join("tests/join.lua"), test).unwrap();
+        for args in [&["check", "game"][..], &["test", "game", "joining"]] {
+            let (code, stdout, stderr) = dee(&folder, args);
+            assert_eq!((code, &*stderr), (0, ""), "{}: {stdout}", page.display());
+        }
+    }
+}
+
+#[test]
+fn a_misspelt_name_in_a_packages_declaration_is_an_error_or_is_logged() {
+    let settings = ("game.toml", "avatar = 'hero'\npackages = ['quests', 'doors']");
+    let rules = "local quests = require('quests')
+        dee.entity('hero', { conceptual = 'Quester', dynamic = { kind = 'character', shape = { ball = 0.4 } } })
+        dee.entity('cook', { conceptual = 'Speaker', fields = { dialogue = 'cook' } })
+        dee.entity('lever', { conceptual = 'Lever', fields = { door = 'gat' } })
+        dee.entity('rat', {})
+        quests.quest('welcome', { title = '', automatic = true, goals = {{ deed = 'kill', of = 'ratt', text = '' }} })
+        quests.quest('rats', { title = '', needs = { 'welcome' }, goals = {{ deed = 'kill', text = '' }} })
+        quests.dialogue('cook', { start = { text = '', { 'Any work?', starts = 'rats' } } })";
+    let world = ("worlds/main.lua", "dee.place('cook', 'cook') dee.place('east', 'lever')");
+    for (right, wrong, expected) in [
+        ("{ 'welcome' }", "{ 'welcom' }", r#"the quest "rats" has "welcom" in needs"#),
+        ("starts = 'rats'", "starts = 'rts'", r#"the dialogue "cook" has "rts" in starts"#),
+    ] {
+        let folder = game(&[settings, world, ("rules/a.lua", &rules.replace(right, wrong))]);
+        let (code, _, stderr) = dee(&folder, &["check", "."]);
+        assert!(code == 1 && stderr.contains(expected), "{stderr}");
+    }
+    let test =
+        ("tests/a.lua", "dee.test('play', function(t) t:join('ada') dee.find('east'):set_on(true) end)");
+    let (code, _, stderr) = dee(&game(&[settings, world, test, ("rules/a.lua", rules)]), &["test", "."]);
+    assert!(code == 0 && stderr.contains(r#"no door named "gat""#), "{stderr}");
+    assert!(stderr.contains(r#"of "ratt", which is no type or entity; did you mean "rat"?"#), "{stderr}");
 }

@@ -1,6 +1,8 @@
 -- A player who builds: the catalogue, and the verbs behind its buttons. Each builds first and pays after,
 -- because a refusal for want of coins undoes the building too.
 
+local goods = require("items.goods")
+
 ---@class Builder: Purse
 ---@field plot Plot?
 local Builder = dee.class("Builder", {
@@ -42,7 +44,7 @@ function Builder:show_catalogue()
   end
   local function add(kind, per, ...)
     local listed = dee.type(kind) --[[@as table]]
-    local detail = ("%d coins%s"):format(listed.fields.price, per)
+    local detail = goods.coins(listed.fields.price) .. per
     table.insert(rows, { text = listed.label, detail = detail, buttons = { ... } })
   end
   for kind in pairs(catalogue("Furniture")) do
@@ -53,7 +55,7 @@ function Builder:show_catalogue()
   for kind in pairs(catalogue("Floor")) do
     add(kind, " a tile", button("Lay", "lay_floor", kind))
   end
-  self:show({ title = "Build", text = ("You have %d coins."):format(self.coins), rows = rows })
+  self:show({ title = "Build", text = ("You have %s."):format(goods.coins(self.coins)), rows = rows })
 end
 
 local function has_plot(self)

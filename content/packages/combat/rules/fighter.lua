@@ -96,7 +96,11 @@ function Fighter:revive(place)
   self.dead = false
   self.health = self.max_health
   self.body:set({ speed = self.walk_speed })
-  self.body:move_to(place or self.respawn_at and dee.find(self.respawn_at) or { world = self.world })
+  place = place or self.respawn_at and dee.find(self.respawn_at)
+  if not place and self.respawn_at then
+    dee.log(("respawn_at names %q, but nothing has that name; using the spawn point"):format(self.respawn_at))
+  end
+  self.body:move_to(place or { world = self.world })
   dee.notify(self, "on_revive")
 end
 

@@ -20,6 +20,11 @@ function Switch:set_on(on)
   local door = self.door and (self.world:find(self.door) or dee.find(self.door))
   if door then
     door:hear_switch(self, on)
+  elseif self.door and on then
+    -- This is no error, since a door may be made or destroyed in play.
+    dee.log(
+      ("the switch %q moves nothing: there is no door named %q"):format(self.name or self.type, self.door)
+    )
   end
 end
 

@@ -1,5 +1,9 @@
--- Spawners that hold a population. Members report their own loss, so a full spawner has no timer and counts
--- nothing.
+-- Spawners that hold a population. Members report their own loss, so a spawner counts nothing.
+
+local goods = require("items.goods")
+
+-- Nothing tells an entity that a designer has changed its fields, so it looks this often.
+local LOOKS_EVERY_S = 2
 
 ---@class Spawner: dee.Class
 ---@field spawns string an entity type whose class mixes in Spawned
@@ -8,6 +12,7 @@
 ---@field delay number seconds for each replacement
 ---@field alive integer
 ---@field breeding boolean a replacement is on its way
+---@field last_population integer? the population when it last looked
 local Spawner = dee.class("Spawner", {
   fields = {
     spawns = { type = "string" },
@@ -16,27 +21,66 @@ local Spawner = dee.class("Spawner", {
     delay = { default = 30, min = 0.1 },
     alive = { type = "integer", default = 0 },
     breeding = { default = false },
+    last_population = { type = "integer" },
   },
 })
 
+---@param kind string
+---@return boolean
+local function is_spawned(kind)
+  for _, name in ipairs(dee.types("Spawned")) do
+    if name == kind then
+      return true
+    end
+  end
+  return false
+end
+
 function Spawner:on_spawn()
-  for _ = 1, self.population do
+  self.last_population = 0
+  self:follow_population()
+  self:every(LOOKS_EVERY_S, "follow_population")
+end
+
+---Makes at once what a rise in its population adds. After a fall, it only stops replacing.
+function Spawner:follow_population()
+  if self.last_population == self.population then
+    return
+  end
+  for _ = 1, self.population - math.max(self.last_population, self.alive) do
     self:add_member()
   end
+  self.last_population = self.population
+  self:breed()
 end
 
 function Spawner:add_member()
+  if not self.spawns then
+    error("a spawner needs the field spawns, which names an entity type")
+  end
+  goods.check_type("spawns", self.spawns)
   local angle, distance = dee.random() * 2 * math.pi, math.sqrt(dee.random()) * self.radius
   local offset = { math.cos(angle) * distance, 0, math.sin(angle) * distance }
-  dee.spawn(self.spawns, {
-    at = { at = self, offset = offset },
-    yaw = dee.random(360),
-    fields = { spawner = self },
-  })
+  local options = { at = { at = self, offset = offset }, yaw = dee.random(360), fields = { spawner = self } }
+  if is_spawned(self.spawns) then
+    dee.spawn(self.spawns, options)
+  else
+    -- A class may do without the mixin, if it has a `spawner` field of its own.
+    local made, why = pcall(dee.spawn, self.spawns, options)
+    if not made then
+      local reason = tostring(why):match("[^\n]*"):gsub("^%S+:%d+: ", "")
+      error(("spawns names %q, whose class must mix in Spawned: %s"):format(self.spawns, reason))
+    end
+  end
   self.alive = self.alive + 1
 end
 
 function Spawner:lose_member()
+  -- One that was saved without this field starts looking now.
+  if not self.last_population then
+    self.last_population = self.population
+    self:every(LOOKS_EVERY_S, "follow_population")
+  end
   self.alive = self.alive - 1
   self:breed()
 end

@@ -1,5 +1,7 @@
 -- Someone with a purse, a bag and equipment, and the panel that shows them.
 
+local goods = require("items.goods")
+
 ---@class Carrier: Purse, Inventory
 ---@field worn table<string, Item> by slot
 local Carrier = dee.class("Carrier", {
@@ -9,7 +11,10 @@ local Carrier = dee.class("Carrier", {
 
 ---@param item Item one that it holds
 function Carrier:equip(item)
-  local slot = assert(item.slot, "an item needs a slot to be equipped")
+  if type(item) == "string" then
+    error(("equip takes an item, not a type's name; write self:equip(self:grant(%q))"):format(item), 2)
+  end
+  local slot = item.slot or error(("the type %q needs a slot to be equipped"):format(item.type), 2)
   self:unequip(slot)
   self.worn[slot] = item
   if item.part then
@@ -57,7 +62,7 @@ function Carrier:show_inventory()
     local detail = item:is_worn() and item.slot or nil
     table.insert(rows, { text = item:title(), detail = detail, buttons = buttons_for(item) })
   end
-  local summary = ("%d coins. %d of %d places used."):format(self.coins, #rows, self.capacity)
+  local summary = ("%s. %d of %d places used."):format(goods.coins(self.coins), #rows, self.capacity)
   self:show({ title = "Inventory", text = summary, rows = rows })
 end
 

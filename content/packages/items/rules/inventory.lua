@@ -1,6 +1,8 @@
 -- Holding money and items. What cannot be done is refused, which undoes the whole transaction: so a caller
 -- never checks first, and never has half a deal to unwind.
 
+local goods = require("items.goods")
+
 ---@class Purse: dee.Class
 ---@field coins integer
 local Purse = dee.class("Purse", {
@@ -32,6 +34,11 @@ local Inventory = dee.class("Inventory", {
 
 function Inventory:on_spawn()
   for kind, count in pairs(self.starts_with) do
+    if type(kind) ~= "string" or type(count) ~= "number" then
+      local example = type(count) == "string" and type(kind) ~= "string" and count or kind
+      error(("starts_with takes counts by type, such as { %s = 1 }"):format(example))
+    end
+    goods.check_type("starts_with", kind)
     self:grant(kind, count)
   end
 end

@@ -1,5 +1,7 @@
 -- Buying and selling, one item at a time.
 
+local goods = require("items.goods")
+
 ---@class Shop: dee.Class
 ---@field wares string[] entity types
 ---@field buyback number the share of an item's value that it pays
@@ -9,6 +11,16 @@ local Shop = dee.class("Shop", {
     buyback = { default = 0.5, min = 0, max = 1 },
   },
 })
+
+function Shop:on_spawn()
+  self:check_wares()
+end
+
+function Shop:check_wares()
+  for _, kind in ipairs(self.wares) do
+    goods.check_type("wares", kind)
+  end
+end
 
 ---@param kind string
 ---@return boolean
@@ -36,10 +48,11 @@ end
 
 ---@param customer Carrier
 function Shop:show_wares(customer)
+  self:check_wares()
   local rows = {}
   local function add(text, coins, label, verb, args)
     local button = { label = label, entity = self, verb = verb, args = args }
-    table.insert(rows, { text = text, detail = ("%d coins"):format(coins), buttons = { button } })
+    table.insert(rows, { text = text, detail = goods.coins(coins), buttons = { button } })
   end
   for _, kind in ipairs(self.wares) do
     local label, price = dee.type(kind).label, self:price_of(kind)
@@ -55,7 +68,7 @@ function Shop:show_wares(customer)
       add("Your " .. item:title(), offer, "Sell", "sell", { item = item, limit = offer })
     end
   end
-  local purse = ("You have %d coins."):format(customer.coins)
+  local purse = ("You have %s."):format(goods.coins(customer.coins))
   customer:show({ title = self.look.label, text = purse, rows = rows })
 end
 

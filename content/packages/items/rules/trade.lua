@@ -1,6 +1,8 @@
 -- A trade between two players. It holds whatever is on the table, so an offer cannot be spent, used or
 -- altered behind the other's back; and it is saved like any entity, so a crash leaves the table as it was.
 
+local goods = require("items.goods")
+
 local MOST_STACKS = 8
 local PATIENCE_S = 300
 
@@ -169,11 +171,11 @@ function Trade:rows_for(trader, partner)
   local function add(text, detail, ...)
     table.insert(rows, { text = text, detail = detail, buttons = { ... } })
   end
-  add(("%d coins"):format(theirs.coins), "you get")
+  add(goods.coins(theirs.coins), "you get")
   for _, item in ipairs(theirs.items) do
     add(item:title(), "you get")
   end
-  add(("%d coins"):format(mine.coins), "you give", button("Change", "offer_coins"))
+  add(goods.coins(mine.coins), "you give", button("Change", "offer_coins"))
   for _, item in ipairs(mine.items) do
     add(item:title(), "you give", button("Take back", "retract", { item = item }))
   end

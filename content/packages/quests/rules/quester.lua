@@ -48,6 +48,7 @@ end
 ---@param name string
 ---@return boolean
 function Quester:can_start(name)
+  quests.check_needs(name)
   for _, need in ipairs(quests.named(name).needs or {}) do
     if not self:has_done(need) then
       return false
@@ -61,6 +62,7 @@ function Quester:start_quest(name)
   if not self:can_start(name) then
     dee.refuse("You cannot start that quest now.")
   end
+  quests.doubt_goals(name)
   self.progress[name] = {}
   self:tell("New quest: " .. quests.named(name).title)
   self:note_progress(name)

@@ -37,6 +37,14 @@
 ---@field during? string
 ---@field stuck_for? number seconds
 
+-- The packages' deeds whose subject is an entity or an entity type.
+local PHYSICAL_DEEDS = {}
+for deed in
+  ("open shut unlock pull take drop equip buy sell search kill talk reach furnish build"):gmatch("%a+")
+do
+  PHYSICAL_DEEDS[deed] = true
+end
+
 local quests = {
   ---@type table<string, Quest>
   all = {},
@@ -126,6 +134,47 @@ end
 ---@return Quest
 function quests.named(name)
   return quests.all[name] or error(("there is no quest %q"):format(name), 2)
+end
+
+---Raises an error unless a quest that a declaration names has been declared too.
+---@param what string the declaration
+---@param key string
+---@param name string?
+function quests.check_name(what, key, name)
+  if name and not quests.all[name] then
+    local known = {}
+    for other in pairs(quests.all) do
+      table.insert(known, other)
+    end
+    local list = #known > 0 and "; the quests are " .. table.concat(known, ", ") or ""
+    error(("%s has %q in %s, but there is no such quest%s"):format(what, name, key, list), 2)
+  end
+end
+
+---@param name string
+function quests.check_needs(name)
+  for _, need in ipairs(quests.named(name).needs or {}) do
+    quests.check_name(("the quest %q"):format(name), "needs", need)
+  end
+end
+
+---Logs each goal whose `of` is no type or entity, but is nearly a type. This is no error, since an entity may
+---be given the name later, and a game's own deeds may have any subject.
+---@param name string
+function quests.doubt_goals(name)
+  for _, goal in ipairs(quests.named(name).goals) do
+    local of = PHYSICAL_DEEDS[goal.deed] and goal.of
+    if of and not dee.type(of) and not dee.find(of) then
+      -- Of the look-ups, this is one whose error offers the nearest name.
+      local _, why = pcall(dee.types, of)
+      local near = tostring(why):match('did you mean "(.-)"') or of:lower()
+      local meant = dee.type(near) or dee.type(near:lower())
+      if meant then
+        local hint = ("; did you mean %q?"):format(meant.name)
+        dee.log(("a goal of the quest %q is of %q, which is no type or entity%s"):format(name, of, hint))
+      end
+    end
+  end
 end
 
 ---Whether a deed is the one that a goal or a hint watches for.

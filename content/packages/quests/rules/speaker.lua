@@ -6,6 +6,21 @@ local quests = require("quests.quests")
 ---@field dialogue string the name of its tree
 local Speaker = dee.class("Speaker", { fields = { dialogue = { type = "string" } } })
 
+---Files load in any order, so this is the first time that the quests which its tree names can be looked for.
+function Speaker:on_spawn()
+  local what = ("the dialogue %q"):format(self.dialogue)
+  for _, node in pairs(self.dialogue and self:dialogue_tree() or {}) do
+    for _, choice in ipairs(node) do
+      for _, key in ipairs({ "starts", "during", "after" }) do
+        quests.check_name(what, key, choice[key])
+      end
+      if choice.starts then
+        quests.check_needs(choice.starts)
+      end
+    end
+  end
+end
+
 ---@return table<string, DialogueNode>
 function Speaker:dialogue_tree()
   return quests.dialogues[self.dialogue] or error(("there is no dialogue %q"):format(self.dialogue))

@@ -18,6 +18,9 @@ local Pupil = dee.class("Pupil", {
 ---@return boolean
 local function is_due(pupil, name)
   local hint = quests.hints[name]
+  if hint and hint.during then
+    quests.check_name(("the hint %q"):format(name), "during", hint.during)
+  end
   return hint and not pupil.hinted[name] and (not hint.during or pupil:is_on(hint.during))
 end
 

@@ -71,3 +71,25 @@ dee.test("nobody pays more than the panel showed", function(t)
   assert(ada:press("Buy").ok)
   t:equal(ada.avatar.coins, 976)
 end)
+
+dee.test("a spawner follows a change of its population", function(t)
+  local patch = dee.find("patch")
+  t:restart()
+  patch.population = 8
+  t:advance(2.1)
+  t:equal(growing(), 8)
+  patch.population = 2
+  dee.all("truffle")[1]:destroy()
+  t:advance(10)
+  t:equal(growing(), 7)
+  patch.population = 8
+  t:advance(10)
+  t:equal(growing(), 8)
+end)
+
+dee.test("a spawner says what is wrong with its type", function()
+  for spawns, expected in pairs({ boot = "must mix in Spawned", trufle = 'did you mean "truffle"' }) do
+    local ok, why = pcall(dee.spawn, "spawner", { fields = { spawns = spawns } })
+    assert(not ok and why:find(expected), why)
+  end
+end)

@@ -67,3 +67,24 @@ dee.test("a shop sells its wares to those who can pay, and buys at half price", 
   assert(ada:press("Sell").ok)
   t:equal({ ada.avatar.coins, #ada.avatar:items() }, { 12, 0 })
 end)
+
+dee.test("one coin is not coins", function(t)
+  local ada = t:join("ada")
+  ada.avatar.coins = 1
+  ada.avatar:grant("apple")
+  assert(ada:act(dee.find("stall"), "browse").ok)
+  t:equal({ ada:panel().text, ada:panel().rows[3].detail }, { "You have 1 coin.", "1 coin" })
+end)
+
+dee.test("a mistake with an item's type names its cause", function(t)
+  local function fails(expected, ...)
+    local ok, why = pcall(...)
+    assert(not ok and why:find(expected, 1, true), why)
+  end
+  local ada = t:join("ada").avatar
+  fails('wares names "aple"', dee.spawn, "stall", { fields = { wares = { "aple" } } })
+  fails("{ apple = 1 }", dee.spawn, "chest", { fields = { starts_with = { "apple" } } })
+  fails('did you mean "apple"?', dee.spawn, "chest", { fields = { starts_with = { aple = 1 } } })
+  fails('self:grant("helmet")', ada.equip, ada, "helmet")
+  fails('"apple" needs a slot', ada.equip, ada, ada:grant("apple"))
+end)
