@@ -85,6 +85,7 @@ function Vector:cross(other) end
 ---@class dee.Class: dee.Entity
 ---@field on_spawn? fun(self) Inside the call that makes the entity.
 ---@field on_destroy? fun(self) Inside the call that destroys it.
+---@field on_fields_edited? fun(self) A designer has changed its fields, or their defaults.
 ---@field on_join? fun(self) This avatar's player has connected.
 ---@field on_quit? fun(self) This avatar's player has left.
 ---@field on_enter? fun(self, other: dee.Entity) A body has entered this sensor.

@@ -172,6 +172,7 @@ impl Conceptual {
                 |(slot, value)| state.write(id, slot, Some(value).filter(|value| *value != Value::Nil));
             writes.into_iter().try_for_each(write).map_err(invalid).inspect_err(|_| state.undo_to(0))
         })?;
+        _ = self.notify(id, crate::live::ON_FIELDS_EDITED, &[]);
         self.detail(id)
     }
 

@@ -23,6 +23,9 @@ use crate::runtime::{Failure, Run, Runtime, Shared, Vm};
 use crate::state::Schema;
 use crate::store::{Kind, RowKey};
 
+/// The handler that tells an entity that a designer has changed what its fields read.
+pub(crate) const ON_FIELDS_EDITED: &str = "on_fields_edited";
+
 /// A change of content while its transaction is open.
 pub(super) struct Adoption<'a> {
     pub(super) state: &'a Shared,
@@ -45,12 +48,16 @@ pub(super) struct Adoption<'a> {
 struct Aftermath {
     reshaped: Vec<EntityId>,
     placements: Vec<(EntityId, Outcome)>,
+    /// Whom to tell that their fields have been edited.
+    edited: BTreeSet<EntityId>,
 }
 
 impl<'a> Adoption<'a> {
     /// Brings the world into line with the new content, leaving the transaction open either way.
     fn attempt(mut self, placed: &'a Placed) -> Result<(ContentChange, Aftermath), Vec<Diagnostic>> {
         let plan = self.plan_placements(placed);
+        let mut edited = plan.with_new_fields();
+        edited.extend(self.with_new_defaults());
         self.check_zone_sizes();
         let reshaped = self.conform_types(placed);
         let placements = if self.errors.is_empty() { self.carry_out(plan) } else { Vec::new() };
@@ -63,10 +70,26 @@ impl<'a> Adoption<'a> {
             ..ContentChange::default()
         };
         if self.errors.is_empty() {
-            Ok((change, Aftermath { reshaped, placements }))
+            Ok((change, Aftermath { reshaped, placements, edited }))
         } else {
             Err(self.errors)
         }
+    }
+
+    /// The entities of each type whose defaults have changed, if it cares. The others must cost nothing.
+    fn with_new_defaults(&self) -> Vec<EntityId> {
+        let changed = |id: &&TypeId| {
+            let Some((old, new)) = self.old.blueprint(**id).zip(self.new.blueprint(**id)) else {
+                return false;
+            };
+            let cares =
+                new.declared.class.as_ref().is_some_and(|it| it.methods.contains_key(ON_FIELDS_EDITED));
+            let mut kept =
+                new.slots.iter().filter_map(|slot| Some((slot, &old.slots[old.slot_index(&slot.name)?])));
+            cares && kept.any(|(new, old)| new.default != old.default)
+        };
+        let state = self.state.borrow();
+        self.new.type_ids.values().filter(changed).flat_map(|id| state.of_type(*id)).collect()
     }
 
     pub(super) fn refuse(&mut self, origin: &Origin, message: impl Into<String>) {
@@ -220,7 +243,8 @@ impl Conceptual {
             state.set_schema(old);
             return attempt.map(|(change, _)| ContentChange { version: live, changed, ..change });
         }
-        let (change, aftermath) = attempt?;
+        let (change, mut aftermath) = attempt?;
+        let edited = mem::take(&mut aftermath.edited);
         self.rules = vm.clone();
         self.announce_content(&old, &new);
         self.keep(aftermath, restored);
@@ -231,6 +255,7 @@ impl Conceptual {
         }
         self.journal.changes().put(RowKey(Kind::Numbering, 0, 0), Some(&new.numbering));
         self.accept_folder(candidate, false);
+        edited.into_iter().for_each(|id| _ = self.notify(id, ON_FIELDS_EDITED, &[]));
         Ok(ContentChange { version, changed, ..change })
     }
 

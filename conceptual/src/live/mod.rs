@@ -16,6 +16,7 @@ use std::rc::Rc;
 use dee_protocol::ids::ContentVersion;
 use dee_protocol::operator::ContentChange;
 
+pub(crate) use self::adopt::ON_FIELDS_EDITED;
 pub(crate) use self::history::History;
 use self::history::{Files, delta, patch};
 pub(crate) use self::placements::{Outcome, Placed, furnish};

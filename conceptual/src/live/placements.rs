@@ -95,6 +95,13 @@ pub(super) struct Plan<'a> {
     edited: Vec<(EntityId, &'a Placement, &'a Placement)>,
 }
 
+impl Plan<'_> {
+    /// The entities whose lines give other fields than they did.
+    pub(super) fn with_new_fields(&self) -> BTreeSet<EntityId> {
+        self.edited.iter().filter(|(_, old, new)| old.fields != new.fields).map(|(id, ..)| *id).collect()
+    }
+}
+
 pub(super) fn place_of(placement: &Placement, world: WorldId) -> Place {
     Place { yaw: Some(placement.yaw_radians), ..runtime::exactly(world, placement.at.unwrap_or_default()) }
 }

@@ -120,6 +120,29 @@ fn editing_a_placement_applies_only_the_keys_that_changed() {
 }
 
 #[test]
+fn an_entity_hears_when_its_fields_or_their_defaults_are_edited_and_only_then() {
+    let lamp = |watts: u32| {
+        format!(
+            "local Lamp = dee.class('Lamp', {{ fields = {{ watts = {{ default = {watts} }}, heard = {{ default = {{}} }} }} }})
+             function Lamp:on_fields_edited() assert(self.watts < 100) table.insert(self.heard, self.watts) end
+             dee.entity('lamp', {{ conceptual = 'Lamp' }})"
+        )
+    };
+    let world = |watts: u32| {
+        format!("dee.place('a', 'lamp', {{ fields = {{ watts = {watts} }} }}) dee.place('b', 'lamp', {{}})")
+    };
+    let mut rig = Rig::new(&lamp(1), &world(5));
+    let heard = "dee.find('a').heard, dee.find('b').heard";
+    rig.save("rules/game.lua", &(lamp(1) + " -- no change")).unwrap();
+    rig.save("worlds/main.lua", &world(6)).unwrap();
+    rig.save("rules/game.lua", &lamp(2)).unwrap();
+    rig.restart();
+    assert_eq!(rig.eval(heard), json!([[6, 6], [2]]));
+    rig.save("worlds/main.lua", &world(100)).unwrap();
+    assert_eq!(rig.eval("dee.find('a').watts, #dee.find('a').heard"), json!([100, 2]));
+}
+
+#[test]
 fn a_moved_placement_is_taken_from_its_owner_and_loaded_in_its_new_place() {
     let mut rig = Rig::new("", "dee.place('box', 'crate', { at = { 5, 1, 5 } })");
     let id = rig.id("box");

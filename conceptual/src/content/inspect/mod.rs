@@ -25,7 +25,7 @@ use super::modules::Modules;
 use super::verbs::Verb;
 
 /// The methods that the engine calls, and whether the first argument of each is an entity.
-const HANDLERS: [(&str, bool); 12] = [
+const HANDLERS: [(&str, bool); 13] = [
     ("on_spawn", false),
     ("on_destroy", false),
     ("on_join", false),
@@ -38,6 +38,7 @@ const HANDLERS: [(&str, bool); 12] = [
     ("on_fire", false),
     ("on_refused", true),
     ("on_out_of_bounds", false),
+    ("on_fields_edited", false),
 ];
 
 /// A function to look into, and what is known of its first parameters.

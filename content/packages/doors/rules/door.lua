@@ -1,9 +1,6 @@
 -- Everything that opens and shuts. The rules say where a door should be; its zone moves it there, and waits
 -- for whoever is in the way.
 
--- Nothing tells an entity that a designer has changed its fields, so it looks this often.
-local LOOKS_EVERY_S = 2
-
 ---@class Door: dee.Class
 ---@field open boolean
 ---@field locked boolean
@@ -15,7 +12,6 @@ local LOOKS_EVERY_S = 2
 ---@field switches integer how many must be on at once
 ---@field switched_on table<Switch, true>
 ---@field sound string?
----@field last_driven { open: boolean, travel: number }? what its body was last told
 local Door = dee.class("Door", {
   fields = {
     open = { default = false, see = "all" },
@@ -28,7 +24,6 @@ local Door = dee.class("Door", {
     switches = { type = "integer", default = 1, min = 1 },
     switched_on = { default = {} },
     sound = { type = "string" },
-    last_driven = { type = "table" },
   },
 })
 
@@ -37,7 +32,6 @@ function Door:on_spawn()
   if self.open then
     self.body:drive(self.travel, self.takes)
   end
-  self:note_driven()
 end
 
 function Door:check_key()
@@ -50,21 +44,9 @@ function Door:check_key()
   end
 end
 
-function Door:note_driven()
-  if not self.last_driven then
-    self:every(LOOKS_EVERY_S, "follow_fields")
-  end
-  self.last_driven = { open = self.open, travel = self.travel }
-end
-
----Brings its body into line with an `open` or a `travel` that has been written.
-function Door:follow_fields()
-  if self.open ~= self.last_driven.open then
-    self:set_open(self.open)
-  elseif self.open and self.travel ~= self.last_driven.travel then
-    self.body:drive(self.travel, self.takes)
-    self:note_driven()
-  end
+function Door:on_fields_edited()
+  self:check_key()
+  self.body:drive(self.open and self.travel or 0, self.takes)
 end
 
 ---Opens or shuts it, whatever its lock says.
@@ -74,13 +56,11 @@ function Door:set_open(open)
   if open and self.closes_after > 0 then
     self:after(self.closes_after, "set_open", false)
   end
-  local was_open = (self.last_driven or self).open
-  self.open = open
-  if open == was_open then
+  if open == self.open then
     return
   end
+  self.open = open
   self.body:drive(open and self.travel or 0, self.takes)
-  self:note_driven()
   if self.sound then
     self.look:sound(self.sound)
   end

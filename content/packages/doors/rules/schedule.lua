@@ -7,7 +7,6 @@ local MOMENT_S = 0.01
 ---@field opens_at number hours
 ---@field shuts_at number hours
 ---@field day_length number seconds
----@field kept_hours string? the hours that its timer was set by
 local ScheduledDoor = dee.class("ScheduledDoor", {
   extends = "Door",
   fields = {
@@ -15,7 +14,6 @@ local ScheduledDoor = dee.class("ScheduledDoor", {
     opens_at = { default = 9, min = 0, max = 24 },
     shuts_at = { default = 17, min = 0, max = 24 },
     day_length = { default = 86400, min = 1 },
-    kept_hours = { type = "string" },
   },
 })
 
@@ -26,23 +24,15 @@ local function clock(hour)
   return ("%02d:%02d"):format(minutes // 60, minutes % 60)
 end
 
----@param door ScheduledDoor
----@return string
-local function hours_of(door)
-  return ("%s to %s in %s"):format(door.opens_at, door.shuts_at, door.day_length)
-end
-
 function ScheduledDoor:on_spawn()
   dee.super(ScheduledDoor).on_spawn(self)
   self:keep_hours()
 end
 
-function ScheduledDoor:follow_fields()
-  dee.super(ScheduledDoor).follow_fields(self)
-  if self.kept_hours ~= hours_of(self) then
-    self:cancel("keep_hours")
-    self:keep_hours()
-  end
+function ScheduledDoor:on_fields_edited()
+  dee.super(ScheduledDoor).on_fields_edited(self)
+  self:cancel("keep_hours")
+  self:keep_hours()
 end
 
 ---@return number hour of the day, from 0 to 24
@@ -51,9 +41,8 @@ function ScheduledDoor:hour()
 end
 
 ---Goes by the clock and not by turns, so it is right after any downtime. It looks at least once an hour of
----its day, in case it has been moved out of hours.
+---its day, so that hours which a rule has changed take effect.
 function ScheduledDoor:keep_hours()
-  self.kept_hours = hours_of(self)
   local hour = self:hour()
   local hours_open = self.shuts_at - self.opens_at
   local open = (hour - self.opens_at) % 24 < (hours_open < 0 and hours_open + 24 or hours_open)

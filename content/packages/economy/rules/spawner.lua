@@ -1,9 +1,7 @@
--- Spawners that hold a population. Members report their own loss, so a spawner counts nothing.
+-- Spawners that hold a population. Members report their own loss, so a full spawner has no timer and counts
+-- nothing.
 
 local goods = require("items.goods")
-
--- Nothing tells an entity that a designer has changed its fields, so it looks this often.
-local LOOKS_EVERY_S = 2
 
 ---@class Spawner: dee.Class
 ---@field spawns string an entity type whose class mixes in Spawned
@@ -12,7 +10,6 @@ local LOOKS_EVERY_S = 2
 ---@field delay number seconds for each replacement
 ---@field alive integer
 ---@field breeding boolean a replacement is on its way
----@field last_population integer? the population when it last looked
 local Spawner = dee.class("Spawner", {
   fields = {
     spawns = { type = "string" },
@@ -21,7 +18,6 @@ local Spawner = dee.class("Spawner", {
     delay = { default = 30, min = 0.1 },
     alive = { type = "integer", default = 0 },
     breeding = { default = false },
-    last_population = { type = "integer" },
   },
 })
 
@@ -37,21 +33,18 @@ local function is_spawned(kind)
 end
 
 function Spawner:on_spawn()
-  self.last_population = 0
-  self:follow_population()
-  self:every(LOOKS_EVERY_S, "follow_population")
+  self:fill()
 end
 
----Makes at once what a rise in its population adds. After a fall, it only stops replacing.
-function Spawner:follow_population()
-  if self.last_population == self.population then
-    return
-  end
-  for _ = 1, self.population - math.max(self.last_population, self.alive) do
+function Spawner:on_fields_edited()
+  self:fill()
+end
+
+---Makes at once whatever it is short of.
+function Spawner:fill()
+  for _ = self.alive + 1, self.population do
     self:add_member()
   end
-  self.last_population = self.population
-  self:breed()
 end
 
 function Spawner:add_member()
@@ -76,11 +69,6 @@ function Spawner:add_member()
 end
 
 function Spawner:lose_member()
-  -- One that was saved without this field starts looking now.
-  if not self.last_population then
-    self.last_population = self.population
-    self:every(LOOKS_EVERY_S, "follow_population")
-  end
   self.alive = self.alive - 1
   self:breed()
 end

@@ -60,26 +60,22 @@ dee.test("a scheduled door tells its hours and ignores hands", function(t)
   assert(ada:messages()[1]:find("^Open from 06:00 to 12:00%. It is now %d%d:%d%d%.$"))
 end)
 
-dee.test("a door's body follows its fields when they are written", function(t)
-  local gate, shed = dee.find("gate"), dee.find("shed")
-  t:restart()
-  gate.open, shed.open = true, true
-  t:advance(4)
-  t:near({ 0, t:body(gate).position.y, t:body(shed).position.y }, { 0, 4.3, 4.3 }, 0.01)
-  gate.travel = 1
-  t:advance(5)
-  t:near({ 0, t:body(gate).position.y, t:body(shed).position.y }, { 0, 2.5, 1.5 }, 0.01)
-  gate.open = false
-  t:advance(4)
-  t:near(t:body(gate).position.y, 1.5, 0.01)
+dee.test("a door's body follows its edited fields", function(t)
+  local gate = dee.find("gate")
+  for _, edit in ipairs({ { "open", true, 4.3 }, { "travel", 1, 2.5 }, { "open", false, 1.5 } }) do
+    gate[edit[1]] = edit[2]
+    gate:on_fields_edited()
+    t:advance(4)
+    t:near(t:body(gate).position.y, edit[3], 0.01)
+  end
 end)
 
-dee.test("a scheduled door takes new hours without waiting for the old", function(t)
+dee.test("a scheduled door takes edited hours without waiting for the old", function()
   local fields = { day_length = 1e9, opens_at = 0, shuts_at = 0 }
   local door = dee.spawn("shop_door", { at = { 40, 1.5, 0 }, fields = fields })
   assert(not door.open)
   door.shuts_at = 24
-  t:advance(2.1)
+  door:on_fields_edited()
   assert(door.open)
 end)
 

@@ -72,19 +72,19 @@ dee.test("nobody pays more than the panel showed", function(t)
   t:equal(ada.avatar.coins, 976)
 end)
 
-dee.test("a spawner follows a change of its population", function(t)
+dee.test("a spawner follows an edit of its population", function(t)
   local patch = dee.find("patch")
-  t:restart()
+  dee.all("truffle")[1]:destroy()
   patch.population = 8
-  t:advance(2.1)
+  patch:on_fields_edited()
+  t:equal(growing(), 8)
+  t:advance(10)
   t:equal(growing(), 8)
   patch.population = 2
+  patch:on_fields_edited()
   dee.all("truffle")[1]:destroy()
   t:advance(10)
   t:equal(growing(), 7)
-  patch.population = 8
-  t:advance(10)
-  t:equal(growing(), 8)
 end)
 
 dee.test("a spawner says what is wrong with its type", function()
