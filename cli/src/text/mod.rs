@@ -1,37 +1,49 @@
 //! `dee play --text`: any game as a MUD. It prints whole plain lines and never moves the cursor over them, so a
 //! screen reader can follow it.
 
+mod buttons;
 mod narrator;
+mod news;
 mod parser;
+mod phrase;
 
 use std::io::{self, IsTerminal};
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use dee_brain::{Sighting, Target, Visitor};
 use dee_protocol::client::Credential;
 use dee_protocol::interface::{Range, Verb};
 use dee_protocol::space::Vector;
-use dee_replica::Gateways;
+use dee_replica::{Gateways, Replica};
 
-use self::narrator::{COMPASS, Narrator};
-use self::parser::{Deed, Phrase, Thing};
+use self::narrator::COMPASS;
+use self::news::{List, Moment, News};
+use self::parser::{Deed, Thing};
+use self::phrase::Phrase;
 
 /// How often the server's news is looked for while the player is thinking.
 const NEWS_EVERY: Duration = Duration::from_millis(200);
+/// The avatar has stopped once it is seen in one place for this long.
+const STILLNESS: Duration = Duration::from_millis(50);
+const STOPPING_PATIENCE: Duration = Duration::from_secs(1);
 /// How far a step in a direction goes.
 const STRIDE_M: f64 = 10.0;
 const MAX_STRIDE_M: f64 = 200.0;
 
 const HELP: &str = "\
-look                what is round you; `look all` includes scenery
+look                what is round you, and any open question; `look all` includes scenery
 look at THING       one thing, and what can be done with it; `look at me` for your own verbs
 go to THING         walk there
 north, go east 20   walk that way; also n, ne, e and so on
 inventory           what you hold
 VERB THING          such as `take key`, `put hat on cat` or `say hello`; you walk into reach first
-1, 2, 3             answer a question, or press a button
+1, 2, 3             choose from the list that was shown last
+BUTTON ROW          press a button of the open panel by name, such as `buy hat`
+X Y Z               a position, in metres east, up and south; or `here`, or a thing's name
 emote NAME          such as `emote wave`
 wait SECONDS        let time pass
 stop                give up what you are doing
@@ -39,24 +51,23 @@ quit                leave";
 
 pub(crate) fn play(name: &str, credential: Credential, gateways: Gateways) -> Result<()> {
     let visitor = Visitor::enter(name, credential, gateways)?;
-    let game = Game { visitor, narrator: Mutex::default() };
+    let game = Game { visitor, news: Mutex::default(), is_obeying: AtomicBool::new(false) };
     let title = game.visitor.with(|replica, _| replica.catalog().title.clone());
     narrator::say(format!("{title}. You are {name}. Type `help` for commands."));
     narrator::look_round(&game.visitor, false);
-    let (done, ended) = std::sync::mpsc::channel::<()>();
+    let (done, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
-        // Typed lines are answered in turn, so news comes between them only for someone at a terminal.
-        if io::stdin().is_terminal() {
-            let game = &game;
-            scope.spawn(move || {
-                while ended
-                    .recv_timeout(NEWS_EVERY)
-                    .is_err_and(|it| it == std::sync::mpsc::RecvTimeoutError::Timeout)
-                {
+        let (game, is_terminal) = (&game, io::stdin().is_terminal());
+        scope.spawn(move || {
+            while ended.recv_timeout(NEWS_EVERY) == Err(RecvTimeoutError::Timeout) {
+                // Piped lines are answered in turn, so only the connection's news breaks into an answer.
+                if is_terminal || !game.is_obeying.load(Ordering::Relaxed) {
                     game.tell_news();
+                } else {
+                    game.news().tell_of_connection(&game.visitor);
                 }
-            });
-        }
+            }
+        });
         let outcome = game.read_commands();
         drop(done);
         outcome
@@ -65,12 +76,21 @@ pub(crate) fn play(name: &str, credential: Credential, gateways: Gateways) -> Re
 
 struct Game {
     visitor: Visitor,
-    narrator: Mutex<Narrator>,
+    news: Mutex<News>,
+    is_obeying: AtomicBool,
 }
 
 impl Game {
+    fn news(&self) -> MutexGuard<'_, News> {
+        self.news.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn tell_news(&self) {
-        self.narrator.lock().unwrap_or_else(PoisonError::into_inner).tell_news(&self.visitor);
+        self.news().tell(&self.visitor);
+    }
+
+    fn is_connected(&self) -> bool {
+        self.visitor.with(|replica, _| replica.is_admitted())
     }
 
     fn read_commands(&self) -> Result<()> {
@@ -82,16 +102,20 @@ impl Game {
             } else if ["quit", "exit"].contains(&&*line.trim().to_lowercase()) {
                 break;
             }
+            self.is_obeying.store(true, Ordering::Relaxed);
             let outcome = self.obey(&Phrase::new(&line));
-            self.visitor.catch_up();
+            if self.is_connected() {
+                self.visitor.catch_up();
+            }
             self.tell_news();
             outcome.unwrap_or_else(narrator::say);
+            self.is_obeying.store(false, Ordering::Relaxed);
         }
         Ok(())
     }
 
     fn things(&self) -> Vec<Thing> {
-        let sightings = self.visitor.surroundings();
+        let sightings = narrator::surroundings(&self.visitor);
         self.visitor.with(|replica, _| {
             let thing = |sighting: Sighting| {
                 let verbs = replica.type_of(sighting.entity)?.verbs.clone();
@@ -101,6 +125,11 @@ impl Game {
         })
     }
 
+    fn deeds(&self, things: &[Thing], line: &Phrase) -> Result<Vec<Deed>, String> {
+        let (panel, catalog) = self.visitor.with(|it, _| (it.personal().panel.clone(), it.catalog().clone()));
+        parser::deeds(things, panel.as_ref(), &catalog, line)
+    }
+
     /// The error is what to tell the player.
     fn obey(&self, phrase: &Phrase) -> Result<(), String> {
         let (visitor, things) = (&self.visitor, self.things());
@@ -108,12 +137,17 @@ impl Game {
         match phrase.words()[..] {
             [] => {}
             ["help" | "?"] => HELP.lines().for_each(narrator::say),
-            ["look" | "l"] => narrator::look_round(visitor, false),
+            ["wait", seconds] => std::thread::sleep(crate::args::seconds(seconds)?),
+            _ if !self.is_connected() => return Err("That must wait until the connection is back.".into()),
+            ["look" | "l"] => {
+                narrator::look_round(visitor, false);
+                self.news().repeat_dialog();
+            }
             ["look" | "l", "all"] => narrator::look_round(visitor, true),
             ["look" | "l", "at", _, ..] => narrator::examine(visitor, &named(2)?),
             ["look" | "l" | "examine" | "x", _, ..] => narrator::examine(visitor, &named(1)?),
             // A game's own inventory says more than a list of what is held.
-            ["inventory" | "i"] => match parser::deeds(&things, &Phrase::new("inventory")) {
+            ["inventory" | "i"] => match self.deeds(&things, &Phrase::new("inventory")) {
                 Ok(deeds) => self.carry_out(&things, deeds)?,
                 Err(_) => narrator::list_held(visitor),
             },
@@ -123,7 +157,6 @@ impl Game {
                 self.stride(way, Some(metres))?
             }
             ["stop"] => visitor.request(|replica| replica.cancel())?,
-            ["wait", seconds] => std::thread::sleep(crate::args::seconds(seconds)?),
             ["emote", emote] => match visitor.with(|replica, now| replica.emote(now, emote)) {
                 true => narrator::say(format!("You {emote}.")),
                 false => return Err(narrator::emotes(visitor)),
@@ -131,13 +164,28 @@ impl Game {
             [number, ..] if number.parse::<usize>().is_ok() => {
                 self.pick(number, &phrase.after(1), &things)?
             }
-            _ => self.carry_out(&things, parser::deeds(&things, phrase)?)?,
+            _ => self.carry_out(&things, self.deeds(&things, phrase)?)?,
         }
         Ok(())
     }
 
+    /// Says whether it got there. Until the avatar is seen to stop, its motion may carry it into what it walked up
+    /// to, from where nothing else is in sight.
+    fn walk(&self, target: Target) -> bool {
+        let arrived = self.visitor.go_to(target);
+        let seen_at = || self.visitor.sight(self.visitor.with(|replica, _| replica.avatar())?)?.position;
+        let deadline = Instant::now() + STOPPING_PATIENCE;
+        loop {
+            let before = seen_at();
+            std::thread::sleep(STILLNESS);
+            if seen_at() == before || Instant::now() > deadline {
+                return arrived;
+            }
+        }
+    }
+
     fn approach(&self, thing: &Sighting) -> Result<(), String> {
-        if thing.position.is_none() || !self.visitor.go_to(Target::Entity(thing.entity)) {
+        if thing.position.is_none() || !self.walk(Target::Entity(thing.entity)) {
             return Err(format!("You find no way to {}.", thing.label));
         }
         narrator::say(format!("You walk to {}.", thing.label));
@@ -149,40 +197,48 @@ impl Game {
             .map_or(Some(STRIDE_M), |text| text.parse().ok().filter(|it| (0.0..=MAX_STRIDE_M).contains(it)));
         let metres = metres.ok_or(format!("Go up to {MAX_STRIDE_M} metres at a time."))?;
         let here = self.visitor.with(|replica, _| replica.walker()).ok_or("You cannot walk.")?.position;
-        let arrived =
-            heading(way).is_some_and(|way| self.visitor.go_to(Target::Position(here + way * metres)));
+        let arrived = heading(way).is_some_and(|way| self.walk(Target::Position(here + way * metres)));
         narrator::say(if arrived { "You walk on." } else { "Something is in the way." });
         narrator::look_round(&self.visitor, false);
         Ok(())
     }
 
-    /// Answers the open dialogue or, if there is none, presses a button of the open panel.
+    /// Chooses from the list that was shown last.
     fn pick(&self, number: &str, rest: &Phrase, things: &[Thing]) -> Result<(), String> {
         let index =
             number.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).unwrap_or(usize::MAX);
-        let (dialog, panel) =
-            self.visitor.with(|it, _| (it.personal().dialog.clone(), it.personal().panel.clone()));
-        if let Some(dialog) = dialog {
-            let choice = dialog.choices.get(index).ok_or("That is not one of the choices.")?;
-            return self.visitor.request(|replica| replica.choose(Some(choice)));
+        let list = self.news().last_list();
+        match list.ok_or("Nothing has that number.")? {
+            List::Dialog(dialog) => {
+                let choice = dialog.choices.get(index).ok_or("That is not one of the choices.")?;
+                if !self.send(|replica| replica.choose(Some(choice)))? {
+                    narrator::say(format!("You answer: {choice}"));
+                }
+                Ok(())
+            }
+            List::Panel(panel) => {
+                let (_, button) = buttons::of(&panel).nth(index).ok_or("Nothing has that number.")?;
+                self.carry_out(things, vec![buttons::press(things, button, number, rest)?])
+            }
         }
-        let mut buttons = panel.into_iter().flat_map(|panel| panel.rows).flat_map(|row| row.buttons);
-        let button = buttons.nth(index).ok_or("Nothing has that number.")?;
-        let args = parser::arguments(things, &button.verb, button.args, rest)?;
-        self.act(Deed { target: button.target, verb: button.verb, args })
     }
 
     /// Does the first of the readings that the rules offer, or else the likeliest, for them to say why not.
     fn carry_out(&self, things: &[Thing], deeds: Vec<Deed>) -> Result<(), String> {
+        let target = |deed: &Deed| things.iter().map(|it| &it.sighting).find(|it| it.entity == deed.target);
         let is_offered = |deed: &&Deed| {
             let is_open =
                 |(verb, refusal): &(Verb, Option<String>)| verb.name == deed.verb.name && refusal.is_none();
-            deed.verb.hidden || self.visitor.menu(deed.target).iter().any(is_open)
+            // Menus leave out a hidden verb, so only its range is known.
+            match (deed.verb.hidden, deed.verb.range) {
+                (true, Range::Within(range_m)) => target(deed).is_some_and(|it| it.distance_m <= range_m),
+                (true, _) => true,
+                (false, _) => self.visitor.menu(deed.target).iter().any(is_open),
+            }
         };
-        let deed = deeds.iter().take(parser::READINGS_TRIED).find(is_offered).or(deeds.first()).cloned();
+        let deed = deeds.iter().find(is_offered).or(deeds.first()).cloned();
         let deed = deed.expect("there is always a reading");
-        let thing = things.iter().map(|thing| &thing.sighting).find(|thing| thing.entity == deed.target);
-        if let (Range::Within(range_m), Some(thing)) = (deed.verb.range, thing)
+        if let (Range::Within(range_m), Some(thing)) = (deed.verb.range, target(&deed))
             && thing.distance_m > range_m.min(1.0)
             && !is_offered(&&deed)
         {
@@ -193,21 +249,24 @@ impl Game {
     }
 
     fn act(&self, Deed { target, verb, args }: Deed) -> Result<(), String> {
-        let shown = || self.visitor.with(|it, _| (it.personal().dialog.clone(), it.personal().panel.clone()));
-        let (before, shown_before) = (self.visitor.lines_after(0).last().map(|line| line.0), shown());
-        self.visitor.request(|replica| replica.act(target, &verb.name, args))?;
-        self.visitor.catch_up();
+        let has_news = self.send(|replica| replica.act(target, &verb.name, args))?;
         let ends_s = self.visitor.with(|it, now| Some(it.busy()?.ends?.seconds_after(it.cluster_time(now))));
-        match ends_s {
+        match ends_s.filter(|_| verb.timed) {
             Some(seconds) => {
                 narrator::say(format!("{}: this takes {seconds:.0} s; `stop` gives it up.", verb.label))
             }
-            None if self.visitor.lines_after(before.unwrap_or(0)).is_empty() && shown() == shown_before => {
-                narrator::say(format!("{}: done.", verb.label))
-            }
+            None if !has_news => narrator::say(format!("{}: done.", verb.label)),
             None => {}
         }
         Ok(())
+    }
+
+    /// Has the replica send a verb, and says whether that brought anything to read.
+    fn send(&self, verb: impl FnOnce(&mut Replica) -> u64) -> Result<bool, String> {
+        let before = Moment::of(&self.visitor);
+        self.visitor.request(verb)?;
+        self.visitor.catch_up();
+        Ok(self.news().has_come_since(&before, &self.visitor))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use dee_brain::{Sighting, Visitor};
 use dee_protocol::interface::{Dialog, Panel, Range, Verb};
-use dee_protocol::value::Value;
+use dee_protocol::space::Vector;
+use dee_protocol::value::{Key, Table, Value};
 
 use crate::output;
 
@@ -25,41 +26,12 @@ pub(super) fn say(text: impl AsRef<str>) {
     text.as_ref().lines().for_each(|line| _ = output::say(line.replace(char::is_control, " ")));
 }
 
-/// What the player has been told so far.
-#[derive(Default)]
-pub(super) struct Narrator {
-    line: u64,
-    dialog: Option<Dialog>,
-    panel: Option<Panel>,
-    world: Option<String>,
-}
-
-impl Narrator {
-    pub(super) fn tell_news(&mut self, visitor: &Visitor) {
-        for (number, line) in visitor.lines_after(self.line) {
-            self.line = number;
-            say(line.replace('\n', " "));
-        }
-        let (dialog, panel, world) = visitor.with(|replica, _| {
-            let personal = replica.personal();
-            (personal.dialog.clone(), personal.panel.clone(), replica.world().map(|world| world.name.clone()))
-        });
-        if world.is_some() && self.world.is_some() && world != self.world {
-            visitor.let_view_fill();
-            look_round(visitor, false);
-        }
-        panel.iter().filter(|_| panel != self.panel).for_each(show_panel);
-        dialog.iter().filter(|_| dialog != self.dialog).for_each(show_dialog);
-        (self.dialog, self.panel, self.world) = (dialog, panel, world.or(self.world.take()));
-    }
-}
-
-fn show_dialog(Dialog { title, text, choices, .. }: &Dialog) {
+pub(super) fn show_dialog(Dialog { title, text, choices, .. }: &Dialog) {
     say(title.as_ref().map_or(text.clone(), |title| format!("{title}: {text}")));
     (1..).zip(choices).for_each(|(number, choice)| say(format!("  {number}. {choice}")));
 }
 
-fn show_panel(Panel { title, text, rows }: &Panel) {
+pub(super) fn show_panel(Panel { title, text, rows }: &Panel) {
     title.iter().chain(text).for_each(say);
     let mut numbers = 1..;
     for row in rows {
@@ -72,6 +44,65 @@ fn show_panel(Panel { title, text, rows }: &Panel) {
         let parts = [row.text.clone()].into_iter().chain(row.detail.clone()).chain(meter).chain(buttons);
         say(format!("  {}", Vec::from_iter(parts.filter(|part| !part.is_empty())).join("; ")));
     }
+}
+
+/// What a player can make out, nearest first. That leaves out what is never drawn and does nothing for them.
+pub(super) fn surroundings(visitor: &Visitor) -> Vec<Sighting> {
+    let mut things = visitor.surroundings();
+    visitor.with(|replica, _| {
+        things.retain(|thing| {
+            let is_drawn = replica.type_of(thing.entity).is_some_and(|it| it.visual.is_some());
+            is_drawn || thing.notable || thing.position.is_none() || replica.avatar() == Some(thing.entity)
+        });
+    });
+    things
+}
+
+/// A position as it is typed.
+pub(super) fn position(position: Vector) -> String {
+    Vec::from_iter(position.iter().map(|metres| rounded(*metres))).join(" ")
+}
+
+fn rounded(number: f64) -> String {
+    // Adding zero takes the sign off a negative zero.
+    ((number * 100.0).round() / 100.0 + 0.0).to_string()
+}
+
+fn in_words(visitor: &Visitor, value: &Value) -> String {
+    match value {
+        Value::Nil => "nothing".to_owned(),
+        Value::Text(text) if text.is_empty() => "nothing".to_owned(),
+        Value::Text(text) => text.clone(),
+        Value::Boolean(boolean) => if *boolean { "yes" } else { "no" }.to_owned(),
+        Value::Number(number) => rounded(*number),
+        Value::Integer(_) | Value::Drift(_) => value.to_json().to_string(),
+        Value::Vector(vector) => position(*vector),
+        Value::Entity(other) => visitor.sight(*other).map_or("out of sight".to_owned(), |other| other.label),
+        Value::Table(table) if table.is_empty() => "nothing".to_owned(),
+        Value::Table(table) => table_in_words(visitor, table),
+    }
+}
+
+/// A list is its values, a set is its keys, and any other table is both.
+fn table_in_words(visitor: &Visitor, table: &Table) -> String {
+    let is_list = table.keys().zip(1..).all(|(key, index)| *key == Key::Integer(index));
+    let is_set = table.values().all(|value| *value == Value::Boolean(true));
+    let entries = table.iter().map(|(key, value)| {
+        let key = match key {
+            Key::Integer(integer) => integer.to_string(),
+            Key::Text(text) => text.replace('_', " "),
+            Key::Entity(entity) => in_words(visitor, &Value::Entity(*entity)),
+            Key::Boolean(boolean) => in_words(visitor, &Value::Boolean(*boolean)),
+        };
+        let words = in_words(visitor, value);
+        let words = if matches!(value, Value::Table(_)) { format!("({words})") } else { words };
+        match (is_list, is_set) {
+            (true, _) => words,
+            (_, true) => key,
+            _ => format!("{key} is {words}"),
+        }
+    });
+    Vec::from_iter(entries).join(", ")
 }
 
 fn whereabouts(visitor: &Visitor, thing: &Sighting) -> String {
@@ -92,7 +123,7 @@ pub(super) fn look_round(visitor: &Visitor, scenery: bool) {
     let mut kinds: Vec<(Sighting, usize)> = Vec::new();
     let is_listed =
         |it: &Sighting| (it.notable || scenery) && it.position.is_some() && Some(it.entity) != avatar;
-    for thing in visitor.surroundings().into_iter().filter(is_listed) {
+    for thing in surroundings(visitor).into_iter().filter(is_listed) {
         match kinds.iter_mut().find(|(first, _)| first.label == thing.label) {
             Some((_, others)) => *others += 1,
             None => kinds.push((thing, 0)),
@@ -111,17 +142,9 @@ pub(super) fn look_round(visitor: &Visitor, scenery: bool) {
 
 pub(super) fn examine(visitor: &Visitor, thing: &Sighting) {
     say(format!("{}, {}.", thing.label, whereabouts(visitor, thing)));
+    thing.position.into_iter().for_each(|at| say(format!("  position: {}", position(at))));
     for (name, value) in visitor.with(|replica, now| replica.fields(thing.entity, now)).unwrap_or_default() {
-        let value = match value {
-            Value::Text(text) => text,
-            Value::Boolean(boolean) => if boolean { "yes" } else { "no" }.to_owned(),
-            Value::Number(number) => ((number * 100.0).round() / 100.0).to_string(),
-            Value::Entity(other) => {
-                visitor.sight(other).map_or("out of sight".to_owned(), |other| other.label)
-            }
-            other => other.to_json().to_string(),
-        };
-        say(format!("  {}: {value}", name.replace('_', " ")));
+        say(format!("  {}: {}", name.replace('_', " "), in_words(visitor, &value)));
     }
     let is_self = visitor.with(|replica, _| replica.avatar()) == Some(thing.entity);
     let is_for_others = |verb: &Verb| is_self && matches!(verb.range, Range::Within(_));

@@ -3,20 +3,21 @@
 //! A line is a verb, by its name or its label, and then its object and its arguments in either order, such as
 //! `put hat on cat`, whether `put` is the hat's verb or the cat's. The last text argument takes the rest of the line.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use dee_brain::Sighting;
+use dee_protocol::catalog::Catalog;
 use dee_protocol::ids::EntityId;
-use dee_protocol::interface::{Argument, Range, ValueKind, Verb};
+use dee_protocol::interface::{Argument, Panel, Range, ValueKind, Verb};
 use dee_protocol::space::Vector;
 use dee_protocol::value::Value;
 
+use super::phrase::Phrase;
+use super::{buttons, narrator};
+
 /// How many readings of one line the server is asked about.
-pub(super) const READINGS_TRIED: usize = 6;
-/// The most words in a thing's name.
-const LONGEST_NAME: usize = 5;
-const FILLERS: [&str; 13] =
-    ["the", "a", "an", "my", "on", "onto", "in", "into", "with", "to", "at", "from", "for"];
+const READINGS_TRIED: usize = 6;
 
 /// Something in sight or held, nearest first.
 pub(super) struct Thing {
@@ -33,54 +34,15 @@ pub(super) struct Deed {
     pub(super) args: Vec<(String, Value)>,
 }
 
-/// Words, each as typed and in lower case.
-#[derive(Clone)]
-pub(super) struct Phrase(Vec<(String, String)>);
-
-impl Phrase {
-    pub(super) fn new(text: &str) -> Self {
-        Self(text.split_whitespace().map(|word| (word.to_owned(), word.to_lowercase())).collect())
-    }
-
-    /// A verb's or a type's name, in which an underscore parts words.
-    fn of_name(name: &str) -> Self {
-        Self::new(&name.replace('_', " "))
-    }
-
-    pub(super) fn words(&self) -> Vec<&str> {
-        self.0.iter().map(|(_, lower)| &**lower).collect()
-    }
-
-    pub(super) fn after(&self, words: usize) -> Self {
-        Self(self.0[words.min(self.0.len())..].to_vec())
-    }
-
-    fn first(&self, words: usize) -> Self {
-        Self(self.0[..words].to_vec())
-    }
-
-    fn trimmed(&self) -> Self {
-        self.after(self.words().iter().take_while(|word| FILLERS.contains(word)).count())
-    }
-
-    fn typed(&self) -> String {
-        Vec::from_iter(self.0.iter().map(|(typed, _)| &**typed)).join(" ")
-    }
-}
-
 impl Thing {
     /// How well a name fits it: 2 if it is the whole of its label or type, 1 if it is some of their words.
-    fn fit(&self, name: &[&str]) -> u8 {
+    pub(super) fn fit(&self, name: &[&str]) -> u8 {
         if self.is_self && matches!(name, ["me" | "myself" | "self"])
             || name == [format!("#{}", self.sighting.entity)]
         {
             return 2;
         }
-        let fit = |own: Phrase| match own.trimmed().words() {
-            own if own == name => 2,
-            own => u8::from(!name.is_empty() && name.iter().all(|word| own.contains(word))),
-        };
-        fit(Phrase::new(&self.sighting.label)).max(fit(Phrase::of_name(&self.sighting.entity_type)))
+        Phrase::new(&self.sighting.label).fit(name).max(Phrase::of_name(&self.sighting.entity_type).fit(name))
     }
 }
 
@@ -93,31 +55,69 @@ pub(super) fn find<'a>(things: &'a [Thing], name: &Phrase) -> Result<&'a Thing, 
     best.ok_or_else(|| format!("You see no {}.", name.typed()))
 }
 
-/// Every way to read a line, the likeliest first. There is at least one.
-pub(super) fn deeds(things: &[Thing], line: &Phrase) -> Result<Vec<Deed>, String> {
+/// The ways to read a line, the likeliest first. There is at least one.
+pub(super) fn deeds(
+    things: &[Thing],
+    panel: Option<&Panel>,
+    catalog: &Catalog,
+    line: &Phrase,
+) -> Result<Vec<Deed>, String> {
     let (mut deeds, mut complaint) = (Vec::new(), None);
     for thing in things {
         for verb in thing.verbs.iter().filter(|verb| is_within_reach(thing, verb)) {
-            let forms = [Phrase::of_name(&verb.name), Phrase::new(&verb.label), Phrase::new(&verb.name)];
-            for form in forms.iter().filter(|form| line.words().starts_with(&form.words())) {
-                match read(things, thing, verb, &line.after(form.0.len())) {
+            let by_key = is_key(verb, line).then_some(1);
+            for length in forms(verb).iter().filter_map(|form| line.begins_with(form)).chain(by_key) {
+                match read(things, thing, verb, &line.after(length)) {
                     Ok((fit, args)) => {
                         let deed = Deed { target: thing.sighting.entity, verb: verb.clone(), args };
-                        deeds.push(((form.0.len(), fit), deed));
+                        deeds.push(((length, fit), deed));
                     }
                     Err(why) => _ = complaint.get_or_insert(why),
                 }
             }
         }
     }
-    deeds.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
+    deeds.sort_by_key(|(rank, _)| Reverse(*rank));
     deeds.dedup_by(|(_, a), (_, b)| a.target == b.target && a.verb.name == b.verb.name);
-    let unknown =
-        || format!("Nothing here answers to `{}`. Try `look at THING`, or `help`.", line.first(1).typed());
+    deeds.truncate(READINGS_TRIED);
+    // A panel stays open long after it is wanted, so it comes after what is in sight.
+    match panel.and_then(|panel| buttons::read(things, panel, line)) {
+        Some(Ok((length, deed))) => deeds.push(((length, 0), deed)),
+        Some(Err(why)) => complaint = Some(why),
+        None => {}
+    }
+    deeds.sort_by_key(|(rank, _)| Reverse(*rank));
     if deeds.is_empty() {
-        return Err(complaint.unwrap_or_else(unknown));
+        return Err(complaint.unwrap_or_else(|| why_unanswered(things, catalog, line)));
     }
     Ok(deeds.into_iter().map(|(_, deed)| deed).collect())
+}
+
+/// The ways that a verb may be typed.
+pub(super) fn forms(verb: &Verb) -> [Phrase; 3] {
+    [Phrase::of_name(&verb.name), Phrase::new(&verb.label), Phrase::new(&verb.name)]
+}
+
+/// Whether a line is just the letter that one of the player's own verbs is bound to, as in "Press B".
+fn is_key(verb: &Verb, line: &Phrase) -> bool {
+    let is_typed = |key: &String| key.len() == 1 && key.eq_ignore_ascii_case(&line.typed());
+    verb.range == Range::Own && verb.key.as_ref().is_some_and(is_typed)
+}
+
+/// Blames the object if the game has the verb, and otherwise the verb.
+fn why_unanswered(things: &[Thing], catalog: &Catalog, line: &Phrase) -> String {
+    let verbs = catalog.types.values().flat_map(|it| it.verbs.iter());
+    let known = verbs.filter(|verb| !verb.hidden && verb.range != Range::Own).flat_map(forms);
+    let length = known.filter_map(|form| line.begins_with(&form)).max();
+    match length.map(|length| line.after(length).trimmed().before_filler()) {
+        Some(object) if !object.is_empty() => why_not_object(things, &object),
+        _ => format!("Nothing here answers to `{}`. Try `look at THING`, or `help`.", line.first(1).typed()),
+    }
+}
+
+fn why_not_object(things: &[Thing], name: &Phrase) -> String {
+    let unfit = |thing: &Thing| format!("You cannot do that with {}.", thing.sighting.label);
+    find(things, name).map_or_else(|unseen| unseen, unfit)
 }
 
 fn is_within_reach(thing: &Thing, verb: &Verb) -> bool {
@@ -137,54 +137,50 @@ fn read(
     verb: &Verb,
     rest: &Phrase,
 ) -> Result<(u8, Vec<(String, Value)>), String> {
-    let (named, length) = (rest.trimmed(), rest.trimmed().0.len());
-    let mut complaint = None;
-    for words in (1..=length.min(LONGEST_NAME)).rev().filter(|_| verb.range != Range::Own) {
-        let object_first = (named.first(words), named.after(words));
-        let object_last = (named.after(length - words), named.first(length - words));
-        for (object, others) in [object_first, object_last] {
-            match (thing.fit(&object.words()), arguments(things, verb, Vec::new(), &others)) {
-                (0, _) => {}
-                (fit, Ok(args)) => return Ok((fit, args)),
-                (_, Err(why)) => _ = complaint.get_or_insert(why),
+    let (advice, mut is_named) = (|| advice(things, &verb.name.replace('_', " "), verb, &[]), false);
+    for (object, others) in rest.splits().into_iter().filter(|_| verb.range != Range::Own) {
+        let fit = thing.fit(&object.words());
+        if fit > 0 {
+            is_named = true;
+            if let Some(args) = arguments(things, verb, &[], &others) {
+                return Ok((fit, args));
             }
         }
     }
-    match arguments(things, verb, Vec::new(), rest) {
-        Ok(args) if complaint.is_none() => Ok((0, args)),
-        Err(_) if complaint.is_none() && verb.args.is_empty() && find(things, rest).is_err() => {
-            Err(format!("You see no {}.", named.typed()))
-        }
-        outcome => Err(complaint.or(outcome.err()).unwrap_or_default()),
+    match arguments(things, verb, &[], rest) {
+        _ if is_named => Err(advice()),
+        Some(args) => Ok((0, args)),
+        None if verb.args.is_empty() => Err(why_not_object(things, rest)),
+        None => Err(advice()),
     }
 }
 
-/// Fills in the arguments that have not been given. Texts come last, the longest of them last of all.
+/// Fills in the arguments that have not been given, if the words are just those.
 pub(super) fn arguments(
     things: &[Thing],
     verb: &Verb,
-    mut given: Vec<(String, Value)>,
+    given: &[(String, Value)],
     words: &Phrase,
-) -> Result<Vec<(String, Value)>, String> {
-    let wanted = Vec::from_iter(in_order(verb).filter(|arg| given.iter().all(|(name, _)| *name != arg.name)));
-    let (mut rest, advice) = (words.clone(), format!("Type: {}.", usage(verb)));
+) -> Option<Vec<(String, Value)>> {
+    let (wanted, mut args, mut rest) = (wanted(verb, given), given.to_vec(), words.clone());
     for (index, arg) in wanted.iter().enumerate() {
         match take(things, arg, &rest, index + 1 == wanted.len()) {
             Some((value, after)) => {
-                given.push((arg.name.clone(), value));
+                args.push((arg.name.clone(), value));
                 rest = after;
             }
-            None if arg.default == Value::Nil => return Err(advice),
+            None if arg.default == Value::Nil => return None,
             None => {}
         }
     }
-    if rest.trimmed().0.is_empty() { Ok(given) } else { Err(advice) }
+    rest.trimmed().is_empty().then_some(args)
 }
 
-fn in_order(verb: &Verb) -> impl Iterator<Item = &Argument> {
-    let mut args = Vec::from_iter(&verb.args);
+/// The arguments that have not been given, as they are typed. Texts come last, the longest of them last of all.
+fn wanted<'a>(verb: &'a Verb, given: &[(String, Value)]) -> Vec<&'a Argument> {
+    let mut args = Vec::from_iter(verb.args.iter().filter(|arg| given.iter().all(|it| it.0 != arg.name)));
     args.sort_by_key(|arg| is_free_text(arg).then_some(arg.max_length.unwrap_or(usize::MAX)));
-    args.into_iter()
+    args
 }
 
 fn is_free_text(arg: &Argument) -> bool {
@@ -194,9 +190,9 @@ fn is_free_text(arg: &Argument) -> bool {
 /// Takes one argument off the front of a phrase.
 fn take(things: &[Thing], arg: &Argument, phrase: &Phrase, is_last: bool) -> Option<(Value, Phrase)> {
     if is_free_text(arg) && is_last {
-        return (!phrase.0.is_empty()).then(|| (Value::Text(phrase.typed()), Phrase(Vec::new())));
+        return (!phrase.is_empty()).then(|| (Value::Text(phrase.typed()), Phrase::new("")));
     }
-    let (phrase, lengths) = (phrase.trimmed(), (1..=phrase.trimmed().0.len()).rev());
+    let (phrase, lengths) = (phrase.trimmed(), (1..=phrase.trimmed().len()).rev());
     lengths
         .into_iter()
         .find_map(|words| Some((value(things, arg, &phrase.first(words))?, phrase.after(words))))
@@ -220,21 +216,42 @@ fn value(things: &[Thing], arg: &Argument, phrase: &Phrase) -> Option<Value> {
         (ValueKind::Vector, [x, y, z]) if number(x).is_some() => {
             Some(Value::Vector(Vector::new(number(x)?, number(y)?, number(z)?)))
         }
-        (ValueKind::Vector, ["here"]) => {
-            things.iter().find(|it| it.is_self)?.sighting.position.map(Value::Vector)
+        (ValueKind::Vector, [word]) if word.matches(',').count() == 2 && !word.ends_with(',') => {
+            value(things, arg, &Phrase::new(&word.replace(',', " ")))
         }
+        (ValueKind::Vector, ["here"]) => here(things).map(Value::Vector),
         (ValueKind::Vector, _) => find(things, phrase).ok()?.sighting.position.map(Value::Vector),
         (ValueKind::Entity, _) => find(things, phrase).ok().map(|thing| Value::Entity(thing.sighting.entity)),
         _ => None,
     }
 }
 
+fn here(things: &[Thing]) -> Option<Vector> {
+    things.iter().find(|it| it.is_self)?.sighting.position
+}
+
 /// A verb as it is typed, such as `buy COUNT`.
 pub(super) fn usage(verb: &Verb) -> String {
-    let args = in_order(verb).map(|arg| {
+    verb.name.replace('_', " ") + &blanks(&wanted(verb, &[]))
+}
+
+/// What to type, for a command that stands for a verb with some arguments given.
+pub(super) fn advice(things: &[Thing], command: &str, verb: &Verb, given: &[(String, Value)]) -> String {
+    let wanted = wanted(verb, given);
+    let advice = format!("Type: {}{}.", command.trim(), blanks(&wanted));
+    match here(things).filter(|_| wanted.iter().any(|arg| arg.kind == ValueKind::Vector)) {
+        Some(here) => format!(
+            "{advice} A position is X Y Z, a thing's name, or `here`, which is {}.",
+            narrator::position(here)
+        ),
+        None => advice,
+    }
+}
+
+fn blanks(args: &[&Argument]) -> String {
+    String::from_iter(args.iter().map(|arg| {
         let choices = Vec::from_iter(arg.one_of.iter().map(|it| it.to_json().to_string()));
         let shown = if choices.is_empty() { arg.name.to_uppercase() } else { choices.join(" or ") };
         if arg.default == Value::Nil { format!(" {shown}") } else { format!(" [{shown}]") }
-    });
-    verb.name.replace('_', " ") + &String::from_iter(args)
+    }))
 }

@@ -2,9 +2,43 @@
 
 use std::io::{Seek, Write};
 
-use dee_tests::{World, failure, success};
+use dee_tests::{Process, World, failure, success};
+use nix::sys::signal::Signal;
 
 use crate::parlour;
+
+const FAIR: &str = r#"
+dee.class("Goer", { mixins = { "Carrier" }, fields = { coins = { default = 50 } } })
+local Crier = dee.class("Crier", { fields = { heard = { default = "nothing", see = "all" } } })
+Crier:verb("talk", { run = function(self, actor)
+  actor:ask({ text = "Will you help?", choices = { "Yes", "No" } }, self, "hear")
+end })
+function Crier:hear(_, choice) self.heard = choice end
+
+local post = { kind = "fixed", shape = { box = { 1, 1, 1 } } }
+dee.entity("goer", { conceptual = "Goer", dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } } } })
+dee.entity("crier", { conceptual = "Crier", dynamic = post, visual = {} })
+dee.entity("chest", { conceptual = "Container", dynamic = post, visual = {} })
+dee.entity("stall", { conceptual = "Shop", dynamic = post, visual = {} })
+dee.entity("pillar", { dynamic = post, visual = {} })
+dee.entity("tripwire", { dynamic = { kind = "sensor", shape = { ball = 0.1 } } })
+dee.entity("apple", { extends = "item", fields = { stack = 10, value = 2 } })
+dee.entity("iron_helmet", { extends = "item", fields = { value = 15, slot = "head" } })
+"#;
+
+const FAIRGROUND: &str = r#"
+dee.place("crier", "crier", { at = { -2, 0.5, 0 } })
+dee.place("chest", "chest", { at = { 2, 0.5, 0 }, fields = { starts_with = { apple = 3 } } })
+dee.place("stall", "stall", { at = { 0, 0.5, -2 }, fields = { wares = { "apple", "iron_helmet" } } })
+dee.place("pillar", "pillar", { at = { 9, 0.5, 9 } })
+dee.place("tripwire", "tripwire", { at = { 5, 0.5, 5 } })
+"#;
+
+/// A game with a dialogue, a chest and a shop.
+fn fair() -> World {
+    let game = "title = 'Fair'\navatar = 'goer'\npackages = ['items']";
+    World::start(&[("game.toml", game), ("rules/fair.lua", FAIR), ("worlds/main.lua", FAIRGROUND)], &[])
+}
 
 /// What a player reads who types these lines.
 fn typing(world: &World, options: &[&str], lines: &[&str]) -> String {
@@ -51,7 +85,7 @@ fn typed_lines_are_read_against_the_verbs_in_sight() {
         "You walk to stall.\nBuy: done.",
         "You cannot afford that.",
         "coins: 1\n  You can: say TEXT",
-        "Nothing here answers to `take`.",
+        "You see no moon.",
         "Nothing here answers to `fly`.",
         "Type: buy [COUNT].",
     ];
@@ -64,6 +98,111 @@ fn the_demos_tutorial_can_be_finished_by_typing() {
     let lines = ["talk to wren", "1", "1", "open chest", "inventory", "1", "browse pedlar", "1"];
     let text = typing(&world, &[], &lines);
     assert_eq!(world.eval("dee.player('ada'):has_done('first_steps')"), true, "{text}");
+}
+
+#[test]
+fn a_panels_buttons_can_be_typed() {
+    let lines = [
+        "browse stall",
+        "buy",
+        "buy moon",
+        "buy apple",
+        "sell apple",
+        "south",
+        "buy the helmet from the stall",
+        "search chest",
+        "take apple",
+        "put helmet in chest",
+    ];
+    let expected = [
+        "You have 50 coins.",
+        "Which one?",
+        "Name one that is in the list",
+        "You have 48 coins.",
+        "You have 49 coins.",
+        "You walk to stall.",
+        "You have 34 coins.",
+        "apple × 3; inside",
+        "apple × 3; yours",
+        "iron helmet; inside",
+    ];
+    assert_in_order(&typing(&fair(), &[], &lines), &expected);
+}
+
+#[test]
+fn a_house_can_be_built_by_typing() {
+    let world = World::of_game("house");
+    let count = |kind: &str| world.eval(&format!("#dee.all('{kind}')")).as_u64().unwrap();
+    let before = ["armchair", "wall", "doorway"].map(count);
+    let lines = [
+        "b",
+        "1",
+        "1 24.5 0 28.5",
+        "buy armchair",
+        "furnish 26.5,0,28.5 armchair",
+        "draw wall 1 2",
+        "draw wall from 35 0 28 to 38 0 28",
+        "cut doorway 36.5 0 28",
+    ];
+    let text = typing(&world, &[], &lines);
+    let prompts = ["Type: 1 AT. A position is X Y Z", "Type: buy armchair AT.", "Type: draw wall FROM TO."];
+    assert_in_order(&text, &prompts);
+    let after = ["armchair", "wall", "doorway"].map(count);
+    assert_eq!(after, [before[0] + 2, before[1] + 2, before[2] + 1], "{text}");
+}
+
+#[test]
+fn a_number_answers_the_list_that_was_shown_last() {
+    let lines = ["talk crier", "search chest", "1", "look at crier", "look", "2", "1", "look at crier"];
+    let expected = [
+        "1. Yes",
+        "1. Take",
+        "apple × 3; yours",
+        "heard: nothing",
+        "Will you help?",
+        "You answer: No\nNothing has that number.",
+        "heard: No",
+    ];
+    assert_in_order(&typing(&fair(), &[], &lines), &expected);
+}
+
+#[test]
+fn a_panel_is_printed_each_time_that_it_is_asked_for() {
+    let lines = ["browse stall", "talk crier", "browse stall", "1", "drop apple"];
+    let text = typing(&fair(), &[], &lines);
+    assert_in_order(&text, &["You have 50 coins.", "1. Yes", "You have 50 coins.", "You have 48 coins."]);
+    assert!(text.ends_with("Drop: done.\n") && !text.contains("Browse: done."), "{text}");
+}
+
+#[test]
+fn things_are_described_in_words_and_only_if_they_can_be_seen() {
+    let lines = ["take apple", "take pillar", "look all", "browse stall", "2", "equip helmet", "look at me"];
+    let text = typing(&fair(), &[], &lines);
+    let expected = [
+        "You see no apple.",
+        "You cannot do that with pillar.",
+        "  pillar, ",
+        "position: ",
+        "worn: head is iron helmet",
+    ];
+    assert_in_order(&text, &expected);
+    assert!(!text.contains("tripwire"), "{text}");
+}
+
+#[test]
+fn a_player_is_told_when_the_connection_is_lost_and_when_it_is_back() {
+    let world = parlour::start();
+    let (input, mut keyboard) = std::io::pipe().unwrap();
+    let mut player = Process::start(world.command(&["play", "--text", "--name", "ada"]).stdin(input));
+    player.until_it_says("You see:");
+    world.supervisor.signal_group(Signal::SIGSTOP);
+    player.until_it_says("The connection is lost.");
+    writeln!(keyboard, "say early").unwrap();
+    player.until_it_says("That must wait until the connection is back.");
+    world.supervisor.signal_group(Signal::SIGCONT);
+    player.until_it_says("The connection is back.");
+    writeln!(keyboard, "say again").unwrap();
+    player.until_it_says("ada: again");
 }
 
 #[test]

@@ -1,0 +1,135 @@
+//! What the player has yet to be told, and which list their numbers answer.
+
+use std::collections::BTreeMap;
+
+use dee_brain::Visitor;
+use dee_protocol::client::Held;
+use dee_protocol::ids::EntityId;
+use dee_protocol::interface::{Dialog, Panel};
+use dee_protocol::time::Time;
+use dee_protocol::weapon::Weapon;
+
+use super::narrator::{look_round, say, show_dialog, show_panel};
+
+/// Something that was printed with numbers.
+#[derive(Clone)]
+pub(super) enum List {
+    Dialog(Dialog),
+    Panel(Panel),
+}
+
+/// What the player has been told so far.
+#[derive(Default)]
+pub(super) struct News {
+    line: u64,
+    dialog: Option<Dialog>,
+    panel: Option<Panel>,
+    last_list: Option<List>,
+    world: Option<String>,
+    is_cut_off: bool,
+}
+
+impl News {
+    pub(super) fn tell(&mut self, visitor: &Visitor) {
+        self.tell_of_connection(visitor);
+        for (number, line) in visitor.lines_after(self.line) {
+            self.line = number;
+            say(line.replace('\n', " "));
+        }
+        let (dialog, panel, world) = visitor.with(|replica, _| {
+            let personal = replica.personal();
+            (personal.dialog.clone(), personal.panel.clone(), replica.world().map(|world| world.name.clone()))
+        });
+        if world.is_some() && self.world.is_some() && world != self.world {
+            visitor.let_view_fill();
+            look_round(visitor, false);
+        }
+        if let Some(panel) = panel.as_ref().filter(|_| panel != self.panel) {
+            show_panel(panel);
+            self.last_list = Some(List::Panel(panel.clone()));
+        }
+        let is_uncovered = panel.is_none() && matches!(self.last_list, Some(List::Panel(_)));
+        if let Some(dialog) = dialog.as_ref().filter(|_| dialog != self.dialog || is_uncovered) {
+            show_dialog(dialog);
+            self.last_list = Some(List::Dialog(dialog.clone()));
+        }
+        (self.dialog, self.panel, self.world) = (dialog, panel, world.or(self.world.take()));
+    }
+
+    pub(super) fn tell_of_connection(&mut self, visitor: &Visitor) {
+        // It is not back, for the player, until they are in their own view again.
+        let is_cut_off = visitor.with(|replica, _| {
+            let is_in_view = replica.avatar().is_some_and(|avatar| replica.type_of(avatar).is_some());
+            !replica.is_admitted() || self.is_cut_off && !is_in_view
+        });
+        match (std::mem::replace(&mut self.is_cut_off, is_cut_off), is_cut_off, visitor.ending()) {
+            (false, true, Some(reason)) => say(format!("The connection has ended: {reason}")),
+            (false, true, None) => say("The connection is lost. Trying to get it back."),
+            (true, false, _) => {
+                visitor.let_view_fill();
+                say("The connection is back.");
+            }
+            _ => {}
+        }
+    }
+
+    /// The list that was printed last, while it is open.
+    pub(super) fn last_list(&self) -> Option<List> {
+        self.last_list.clone().filter(|list| match list {
+            List::Dialog(_) => self.dialog.is_some(),
+            List::Panel(_) => self.panel.is_some(),
+        })
+    }
+
+    /// Has the open dialogue printed again with the next news.
+    pub(super) fn repeat_dialog(&mut self) {
+        self.dialog = None;
+    }
+
+    /// Whether the rules have said or shown anything since then. A panel that they have sent again is news too.
+    pub(super) fn has_come_since(&mut self, then: &Moment, visitor: &Visitor) -> bool {
+        let now = Moment::of(visitor);
+        let is_repeated = now.repeats_panel_of(then);
+        if is_repeated {
+            self.panel = None;
+        }
+        is_repeated
+            || now.line != then.line
+            || now.dialog.is_some() && now.dialog != then.dialog
+            || now.panel.is_some() && now.panel != then.panel
+    }
+}
+
+/// All that the player alone had been sent at some moment.
+pub(super) struct Moment {
+    line: Option<u64>,
+    revision: u64,
+    dialog: Option<Dialog>,
+    panel: Option<Panel>,
+    belongings: (BTreeMap<EntityId, Held>, Option<Weapon>),
+    cooldowns: BTreeMap<(EntityId, String), (Time, Time)>,
+}
+
+impl Moment {
+    pub(super) fn of(visitor: &Visitor) -> Self {
+        let line = visitor.lines_after(0).last().map(|(number, _)| *number);
+        visitor.with(|replica, _| {
+            let personal = replica.personal();
+            Self {
+                line,
+                revision: personal.revision,
+                dialog: personal.dialog.clone(),
+                panel: personal.panel.clone(),
+                belongings: (personal.held.clone(), personal.weapon.clone()),
+                cooldowns: personal.cooldowns.clone(),
+            }
+        })
+    }
+
+    /// The same panel, sent again, shows only as a revision that nothing else accounts for.
+    fn repeats_panel_of(&self, then: &Self) -> bool {
+        self.panel.is_some()
+            && (&self.panel, &self.dialog, &self.belongings) == (&then.panel, &then.dialog, &then.belongings)
+            && self.revision > then.revision + u64::from(self.cooldowns != then.cooldowns)
+    }
+}
