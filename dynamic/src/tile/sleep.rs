@@ -34,7 +34,7 @@ impl Tile {
             }
             let island = self.island_of(entity, &mut seen);
             let members = || island.iter().map(|member| &self.bodies[member]);
-            let calm = members().all(|body| is_calm(body));
+            let calm = members().all(is_calm);
             let mut ghosts = members().filter(|body| body.is_mobile()).filter_map(|body| body.ghost.as_ref());
             let agreed = calm && ghosts.all(|ghost| ghost.activity != Activity::Moving);
             for member in island {
