@@ -17,6 +17,8 @@ const EDGE_SHARE: f32 = 0.01;
 const LIGHT_WORK: f32 = 40.0;
 /// The share by which moves must lower the measure, over the nodes that they touch, to be worth their handoffs.
 const WORTHWHILE: f32 = 0.06;
+/// Or the share by which they must relieve the busiest node. The measure alone lets two nodes split 62 to 38.
+const RELIEF: f32 = 0.08;
 /// The share by which a fresh layout must beat one that is reached by single moves.
 const CLEARLY: f32 = 0.02;
 /// The most zones that move at once by single moves, and in a fresh layout.
@@ -92,6 +94,10 @@ impl Layout {
         self.tallies.values().map(|tally| tally.cost * tally.cost).sum()
     }
 
+    fn highest_cost(&self) -> f32 {
+        self.tallies.values().map(|tally| tally.cost).fold(0.0, f32::max)
+    }
+
     /// How many of a zone's four neighbours are on `node`.
     fn neighbours_on(&self, zone: ZoneId, node: NodeId) -> usize {
         SIDES
@@ -151,7 +157,8 @@ impl Layout {
         let touched =
             self.tallies.iter().filter(|(node, tally)| (plan.tallies[*node].cost - tally.cost).abs() >= 1.0);
         let at_stake: f32 = touched.map(|(_, tally)| tally.cost * tally.cost).sum();
-        if at_stake > 0.0 && self.measure() - plan.measure() >= WORTHWHILE * at_stake {
+        let gains = self.measure() - plan.measure() >= WORTHWHILE * at_stake;
+        if at_stake > 0.0 && (gains || plan.highest_cost() <= (1.0 - RELIEF) * self.highest_cost()) {
             *self = plan;
         }
     }

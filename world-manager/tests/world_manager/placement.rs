@@ -65,6 +65,18 @@ fn a_border_goes_round_a_busy_place_when_it_can() {
 }
 
 #[test]
+fn a_split_of_three_to_two_is_evened_out() {
+    let zones = square(8);
+    let mut bench = loaded(2, &zones);
+    bench.work(30, &zones, even);
+    let heavy = Vec::from_iter(zones.iter().copied().filter(|zone| bench.holder(*zone) == 1));
+    let work = |zone: ZoneId| if heavy.contains(&zone) { 120.0 } else { 80.0 };
+    bench.work(30, &zones, |zone| (work(zone), [5.0; 4]));
+    let on_first: f32 = zones.iter().filter(|zone| bench.holder(**zone) == 1).map(|zone| work(*zone)).sum();
+    assert!((0.47..0.53).contains(&(on_first / 6400.0)), "{on_first}");
+}
+
+#[test]
 fn noisy_load_does_not_make_zones_flap() {
     let zones = square(4);
     let mut bench = loaded(2, &zones);
