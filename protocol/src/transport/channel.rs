@@ -7,6 +7,7 @@ use bytes::{Buf, BytesMut};
 use quinn_proto::{Connection, ConnectionError, Dir, Side, StreamEvent, StreamId, VarInt, WriteError};
 
 use super::door::Pass;
+use super::repeats::Repeats;
 use super::socket::Socket;
 use super::{Ending, Event};
 use crate::ids::ConnectionId;
@@ -41,6 +42,7 @@ pub(super) struct Channel {
     reported_backlog: usize,
     /// Whether pacing may be holding data back, so that timers must run on time.
     held_back: bool,
+    repeats: Repeats,
     ended: bool,
 }
 
@@ -57,6 +59,7 @@ impl Channel {
             unsent: opening.into(),
             reported_backlog: 0,
             held_back: false,
+            repeats: Repeats::default(),
             ended: false,
         }
     }
@@ -203,13 +206,17 @@ impl Channel {
     pub(super) fn deadline(&mut self) -> Option<Instant> {
         let slack = if self.held_back || !self.is_greeted() { Duration::ZERO } else { TIMER_SLACK };
         let timer = self.quic.poll_timeout().map(|due| due + slack);
-        timer.into_iter().chain(self.preamble_due.filter(|_| !self.ended)).min()
+        [timer, self.preamble_due.filter(|_| !self.ended), self.repeats.next_due()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
-    /// Queues on the socket every packet that QUIC will send now.
+    /// Queues on the socket every packet that QUIC will send now. On a `lossy` path, messages will go twice.
     pub(super) fn write(
         &mut self,
         now: Instant,
+        lossy: bool,
         socket: &mut Socket,
         scratch: &mut Vec<u8>,
         events: &mut VecDeque<Event>,
@@ -221,10 +228,15 @@ impl Channel {
             self.reported_backlog = self.unsent.len();
             events.push_back(Event::Backlog(self.id, self.reported_backlog));
         }
+        self.repeats.send_due(now, socket);
         loop {
             scratch.clear();
+            let stream_frames = lossy.then(|| self.quic.stats().frame_tx.stream);
             let Some(transmit) = self.quic.poll_transmit(now, 1, scratch) else { break };
             socket.queue(now, transmit.destination, &scratch[..transmit.size]);
+            if stream_frames.is_some_and(|before| before < self.quic.stats().frame_tx.stream) {
+                self.repeats.keep(now, transmit.destination, &scratch[..transmit.size]);
+            }
             // A packet with room to spare has taken all that was waiting.
             self.held_back = transmit.size > MAX_DATAGRAM_BYTES;
         }

@@ -199,7 +199,7 @@ impl Endpoint {
         if self.find_to_write(id).is_some()
             && let Some(channel) = &mut self.channels[slot_of(id)]
         {
-            channel.write(now, &mut self.socket, &mut self.scratch, &mut self.events);
+            channel.write(now, false, &mut self.socket, &mut self.scratch, &mut self.events);
             channel.close(now, &ending);
             self.let_go_if_ended(slot_of(id));
         }
@@ -224,7 +224,8 @@ impl Endpoint {
                     channel.quic.handle_event(answer);
                 }
             }
-            channel.write(now, &mut self.socket, &mut self.scratch, &mut self.events);
+            let lossy = self.lanes[slot].as_ref().is_some_and(Lane::is_lossy);
+            channel.write(now, lossy, &mut self.socket, &mut self.scratch, &mut self.events);
             self.deadlines[slot] = channel.deadline();
             let drained = channel.quic.is_drained();
             self.let_go_if_ended(slot);

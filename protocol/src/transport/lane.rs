@@ -36,6 +36,8 @@ const SILENCE: Duration = Duration::from_secs(2);
 const MIN_PROBES: u32 = 10;
 /// After this many it asks over QUIC too, which a server that has restarted can answer.
 const PROBES_BEFORE_QUIC: u32 = 2;
+/// A path counts as lossy for this many packets after one is missed: ten seconds of play.
+const LOSSY_FOR_PACKETS: u32 = 200;
 
 const DATA: u8 = 0;
 const PING: u8 = 1;
@@ -91,11 +93,16 @@ struct Window {
     latest: u32,
     /// Bit n is set if the one n before the latest has been.
     taken: u64,
+    /// The latest to have come ahead of its turn.
+    after_gap: Option<u32>,
 }
 
 impl Window {
     fn take(&mut self, number: u32) -> bool {
         if number > self.latest {
+            if number - self.latest > 1 {
+                self.after_gap = Some(number);
+            }
             self.taken = self.taken.checked_shl(number - self.latest).unwrap_or(0);
             self.latest = number;
         }
@@ -140,6 +147,11 @@ impl Lane {
 
     pub(super) fn peer(&self) -> SocketAddr {
         self.peer
+    }
+
+    /// Whether packets have lately gone missing on the way here, and so may on the way back.
+    pub(super) fn is_lossy(&self) -> bool {
+        self.received.after_gap.is_some_and(|number| self.received.latest - number < LOSSY_FOR_PACKETS)
     }
 
     pub(super) fn send(&mut self, datagram: &[u8], socket: &mut Socket) {

@@ -12,6 +12,7 @@ mod identity;
 mod impairment;
 mod intake;
 mod lane;
+mod repeats;
 mod socket;
 mod tls;
 mod tuning;

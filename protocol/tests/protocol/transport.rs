@@ -236,7 +236,8 @@ struct Router {
     outer: UdpSocket,
     client: SocketAddr,
     server: SocketAddr,
-    last_up: RefCell<Vec<u8>>,
+    /// Every packet from the client.
+    up: RefCell<Vec<Vec<u8>>>,
 }
 
 fn loopback_socket() -> UdpSocket {
@@ -250,7 +251,7 @@ impl Router {
     fn connected(pair: &mut Pair) -> (Self, ConnectionId, ConnectionId) {
         let (inner, outer, client) = (loopback_socket(), loopback_socket(), pair.client.address().unwrap());
         let near = pair.client.connect(inner.local_addr().unwrap(), pair.identity.fingerprint()).unwrap();
-        let router = Self { inner, outer, client, server: pair.address, last_up: RefCell::default() };
+        let router = Self { inner, outer, client, server: pair.address, up: RefCell::default() };
         router.until(pair, |pair| pair.at_client.contains(&Event::Connected(near)));
         let Event::Connected(far) = pair.at_server[0] else { panic!("{:?}", pair.at_server) };
         (router, near, far)
@@ -261,9 +262,7 @@ impl Router {
             let mut packet = [0; 1500];
             while let Ok(bytes) = self.inner.recv(&mut packet) {
                 self.outer.send_to(&packet[..bytes], self.server).unwrap();
-                if packet[0] == 0 {
-                    self.last_up.replace(packet[..bytes].to_vec());
-                }
+                self.up.borrow_mut().push(packet[..bytes].to_vec());
             }
             while let Ok(bytes) = self.outer.recv(&mut packet) {
                 self.inner.send_to(&packet[..bytes], self.client).unwrap();
@@ -280,7 +279,7 @@ fn a_datagram_is_unreadable_on_the_way_and_one_that_is_replayed_or_altered_is_dr
     let heard = |text: &'static str| Event::Datagram(far, text.into());
     pair.client.send_datagram(near, "walk north".into());
     router.until(&mut pair, |pair| pair.at_server.contains(&heard("walk north")));
-    let packet = router.last_up.take();
+    let packet = router.up.take().into_iter().rfind(|packet| packet[0] == 0).unwrap();
     assert!(packet.len() > 10 && !packet.windows(5).any(|bytes| bytes == b"north"));
 
     router.outer.send_to(&packet, pair.address).unwrap();
@@ -293,6 +292,44 @@ fn a_datagram_is_unreadable_on_the_way_and_one_that_is_replayed_or_altered_is_dr
     pair.client.send_datagram(near, "stop".into());
     router.until(&mut pair, |pair| pair.at_server.contains(&heard("stop")));
     assert_eq!(pair.at_server[1..], [heard("walk north"), heard("stop")]);
+}
+
+#[test]
+fn a_small_message_goes_twice_only_while_the_path_is_losing_packets() {
+    let mut pair = Pair::new(None);
+    let (router, near, far) = Router::connected(&mut pair);
+    let copies_of = |pair: &mut Pair, message: &[u8]| {
+        router.up.take();
+        pair.at_server.clear();
+        pair.client.send_message(near, message);
+        router.until(pair, |pair| !messages(&pair.at_server).is_empty());
+        // By then a copy is due, and the two turns after it carry it.
+        std::thread::sleep(Duration::from_millis(30));
+        (0..2).for_each(|_| router.until(pair, |_| true));
+        assert_eq!(messages(&pair.at_server), [message]);
+        let up = router.up.take();
+        up.iter().enumerate().filter(|(index, packet)| up[..*index].contains(packet)).count()
+    };
+    let receive = |pair: &mut Pair, count| {
+        for _ in 0..count {
+            pair.at_client.clear();
+            pair.server.send_datagram(far, "news".into());
+            router.until(pair, |pair| pair.at_client.contains(&Event::Datagram(near, "news".into())));
+        }
+    };
+    receive(&mut pair, 3);
+    assert_eq!(copies_of(&mut pair, b"open"), 0);
+
+    pair.server.send_datagram(far, "lost".into());
+    pair.server.flush();
+    let mut lost = [0; 1500];
+    while !router.outer.recv(&mut lost).is_ok_and(|_| lost[0] == 0) {}
+    receive(&mut pair, 1);
+    assert!(copies_of(&mut pair, b"open") > 0);
+    assert_eq!(copies_of(&mut pair, &[7; 600]), 0);
+
+    receive(&mut pair, 200);
+    assert_eq!(copies_of(&mut pair, b"open"), 0);
 }
 
 #[test]

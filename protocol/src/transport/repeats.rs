@@ -1,0 +1,37 @@
+//! Second copies of small reliable packets, for a path that is losing some.
+//!
+//! Reliable messages are sparse, so no later packet shows QUIC that one has been lost. It waits for a timer, and
+//! the verb behind it is several round trips late. The other end drops a copy whose original has come.
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use super::socket::Socket;
+
+/// Losses come in bursts, so the copy does not go straight after.
+const GAP: Duration = Duration::from_millis(15);
+/// A larger packet is likely to be part of a transfer, whose copies would crowd the path.
+const MAX_BYTES: usize = 400;
+
+#[derive(Default)]
+pub(super) struct Repeats(VecDeque<(Instant, SocketAddr, Box<[u8]>)>);
+
+impl Repeats {
+    /// Keeps a packet that has just been sent, if it is small.
+    pub(super) fn keep(&mut self, now: Instant, to: SocketAddr, packet: &[u8]) {
+        if packet.len() <= MAX_BYTES {
+            self.0.push_back((now + GAP, to, packet.into()));
+        }
+    }
+
+    pub(super) fn next_due(&self) -> Option<Instant> {
+        self.0.front().map(|(due, ..)| *due)
+    }
+
+    pub(super) fn send_due(&mut self, now: Instant, socket: &mut Socket) {
+        while let Some((_, to, packet)) = self.0.pop_front_if(|(due, ..)| *due <= now) {
+            socket.queue(now, to, &packet);
+        }
+    }
+}
