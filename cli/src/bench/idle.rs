@@ -15,9 +15,9 @@ use crate::args::seconds;
 
 const CRATES_PER_DEPOT: u64 = 100;
 const DEPOTS_PER_TRANSACTION: u64 = 20;
-/// A zone stays loaded for a minute after its last crate sleeps. Restarting the world this often unloads them
-/// sooner, and leaves only the memory that a sleeping world needs, not the peak of building one.
-const DEPOTS_PER_RUN: u64 = 1000;
+/// A zone stays loaded for a minute after its last crate sleeps. Building the world in this many runs unloads
+/// them sooner, and leaves only the memory that a sleeping world needs, not the peak of building one.
+const RUNS: u64 = 10;
 /// For new crates to reach their zones, before which they would not count as awake.
 const ARRIVAL: Duration = Duration::from_millis(500);
 /// Crates are made awake. More are made only while fewer than this have yet to fall asleep.
@@ -46,12 +46,14 @@ pub(super) fn run(options: &Options) -> Result<Json> {
     let (depots, started) = (options.entities.div_ceil(CRATES_PER_DEPOT), Instant::now());
     let entities = depots * CRATES_PER_DEPOT;
     progress(format_args!("making {entities} entities, and letting each fall asleep"));
-    let mut restart = Duration::ZERO;
-    for first in (0..depots).step_by(DEPOTS_PER_RUN as usize) {
-        build(&mut world, first..(first + DEPOTS_PER_RUN).min(depots), depots)?;
+    let (mut restart, depots_per_run) = (Duration::ZERO, depots.div_ceil(RUNS));
+    for first in (0..depots).step_by(depots_per_run as usize) {
+        build(&mut world, first..(first + depots_per_run).min(depots), depots)?;
         let stopping = Instant::now();
         world = world.restart()?;
         restart = stopping.elapsed();
+        let made = (first + depots_per_run).min(depots) * CRATES_PER_DEPOT;
+        progress(format_args!("{made} made, and restarted in {:.1} s", restart.as_secs_f64()));
     }
     wait_for(&mut world, "the zones to be unloaded", |report| report.bodies == 0)?;
     let making = started.elapsed();
