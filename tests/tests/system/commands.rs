@@ -84,3 +84,9 @@ fn logs_follow_the_rules_and_the_profile_names_their_handlers() {
     let jam = profile.as_array().unwrap().iter().find(|cost| cost["handler"] == "Clock:jam").unwrap();
     assert!(jam["errors"] == 1 && jam["total_ms"].as_f64().unwrap() > 0.0, "{jam}");
 }
+
+#[test]
+fn the_idle_benchmark_finishes_when_its_depots_are_an_odd_square() {
+    let figures = success(&mut dee(&["bench", "idle", "--entities", "900", "--seconds", "1", "--json"]));
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&figures).unwrap()["entities"], 900, "{figures}");
+}

@@ -20,7 +20,8 @@ local Country = dee.class("Country", {})
 ---@param last integer
 ---@param total integer
 function Country:build(first, last, total)
-  local columns = math.ceil(math.sqrt(total))
+  -- An odd number would put a depot on the spawn point, whose zones are never unloaded.
+  local columns = 2 * math.ceil(math.sqrt(total) / 2)
   local function middle(place)
     return (((place + 0.5) / columns - 0.5) * SIDE // ZONE + 0.5) * ZONE
   end
