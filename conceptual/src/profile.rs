@@ -7,6 +7,7 @@ use dee_protocol::operator::HandlerCost;
 use rustc_hash::FxHashMap;
 
 use crate::console::Tracer;
+use crate::content::MAY_ACT;
 use crate::state::State;
 use crate::transaction::Handler;
 
@@ -37,6 +38,7 @@ impl Profile {
             Handler::Method(id, name) => [title(id), ":", name, ""],
             Handler::Verb(id, name) => [title(id), " verb ", name, ""],
             Handler::When(id, name) => [title(id), " verb ", name, " (when)"],
+            Handler::Veto(id) => [title(id), ":", MAY_ACT, ""],
             Handler::Other(name) => [name, "", "", ""],
         });
         self.read_stopwatch()

@@ -189,8 +189,13 @@ impl Core for Conceptual {
                 self.connect((from, connection), hello, origin)
             }
             ToConceptual::Disconnect { connection, quit } => self.disconnect((from, connection), quit),
-            ToConceptual::Act(connection, act, reach) => self.act((from, connection), act, reach),
-            ToConceptual::Menu(connection, target, reach) => self.menu((from, connection), target, reach),
+            ToConceptual::Act(connection, act, vantage) => self.act((from, connection), act, vantage),
+            ToConceptual::Remeasured(connection, number, vantage) => {
+                self.remeasured((from, connection), number, vantage)
+            }
+            ToConceptual::Menu(connection, target, vantage) => {
+                self.menu((from, connection), target, &vantage)
+            }
             ToConceptual::Heard(connection, number) => self.heard((from, connection), number),
             ToConceptual::Subscribe(entities) => self.subscriptions.subscribe(from, entities),
             ToConceptual::Asset(hash) => {

@@ -27,6 +27,8 @@ pub(crate) enum Handler<'a> {
     Verb(EntityId, &'a str),
     /// A verb's `when`, which may only read.
     When(EntityId, &'a str),
+    /// An actor's `may_act`, which likewise may only read.
+    Veto(EntityId),
     /// Code that belongs to no entity that exists.
     Other(&'a str),
 }
@@ -40,7 +42,7 @@ impl Conceptual {
     ) -> Result<R, Failure> {
         let (acting, read_only) = match handler {
             Handler::Method(id, _) | Handler::Verb(id, _) => (Some(id), false),
-            Handler::When(id, _) => (Some(id), true),
+            Handler::When(id, _) | Handler::Veto(id) => (Some(id), true),
             Handler::Other(_) => (None, false),
         };
         let started = self.profile.begin(handler, &self.state.borrow());

@@ -41,7 +41,7 @@ function Vector:cross(other) end
 
 -- Classes -------------------------------------------------------------------------------------------------------
 
----@class dee.Argument
+---@class dee.Declaration
 ---@field type? "boolean"|"number"|"integer"|"string"|"vector"|"table"|"entity" That of the default, if left out.
 ---@field default? any
 ---@field min? number
@@ -50,7 +50,10 @@ function Vector:cross(other) end
 ---@field one_of? any[]
 ---@field max_length? integer Characters of a string, or entries of a table.
 
----@class dee.Field: dee.Argument
+---@class dee.Argument: dee.Declaration
+---@field any? boolean It may name any entity, not only one that the actor sees or holds, or that its panel offers.
+
+---@class dee.Field: dee.Declaration
 ---@field save? boolean False: it starts from its default after a restart.
 ---@field see? "all"|"owner"|"nobody" Which clients are shown it.
 ---@field was? string The name that it was saved under before.
@@ -93,6 +96,7 @@ function Vector:cross(other) end
 ---@field on_contact? fun(self, other: dee.Entity, contact: dee.Contact) This body has begun to touch another.
 ---@field on_hit? fun(self, other: dee.Entity?, hit: dee.Hit) This projectile has struck; nil is the ground.
 ---@field on_fire? fun(self) This armed entity has fired a shot.
+---@field may_act? fun(self, entity: dee.Entity, verb: string): any, string? Read-only. A veto over this actor's verbs.
 ---@field on_refused? fun(self, entity: dee.Entity, verb: string, reason: string) This actor's verb was refused.
 ---@field on_arrive? fun(self) A drive has reached its target.
 ---@field on_out_of_bounds? fun(self) This body has fallen out of the world.
@@ -213,10 +217,11 @@ dee = {}
 ---@return dee.Class
 function dee.class(name, options) end
 
----The methods of a class's parent.
+---The methods of a class's parent or, given a verb's name, the parent's `when`, `run`, `start` and `interrupted`.
 ---@param class dee.Class
+---@param verb? string
 ---@return table<string, function>
-function dee.super(class) end
+function dee.super(class, verb) end
 
 ---Declares an entity type.
 ---@param name string

@@ -179,10 +179,12 @@ pub enum ToConceptual {
         /// Whether it said so. Otherwise its avatar stays for the grace period.
         quit: bool,
     },
-    /// From a gateway: a verb, stamped with the actor's reach if the client can see the target.
-    Act(ConnectionId, Act, Option<Reach>),
+    /// From a gateway: a verb.
+    Act(ConnectionId, Act, Vantage),
+    /// From a gateway: how the actor now stands, for its verb of this number that has yet to be answered.
+    Remeasured(ConnectionId, u64, Vantage),
     /// From a gateway: a client asks for an entity's verbs.
-    Menu(ConnectionId, EntityId, Option<Reach>),
+    Menu(ConnectionId, EntityId, Vantage),
     /// From a gateway: a client has every notice up to this number.
     Heard(ConnectionId, u64),
     /// From a gateway: send these entities' visible fields now, and whenever they change.
@@ -223,7 +225,24 @@ pub enum Violation {
     Flooding,
 }
 
-/// How an actor stands to a verb's target. The rules have no positions, so the gateway measures it.
+/// How an actor stands to the entities that a verb or a menu names. The rules have no positions, so the gateway
+/// measures it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Vantage {
+    /// To the target, if both have bodies in one world.
+    pub reach: Option<Reach>,
+    /// Those of the target and the entities in the arguments that are not in the actor's view.
+    pub unseen: Vec<EntityId>,
+}
+
+impl Vantage {
+    /// This far from the target with a clear line to it, and with everything in view.
+    pub const fn at(distance: f64) -> Self {
+        Self { reach: Some(Reach { distance, in_sight: true }), unseen: Vec::new() }
+    }
+}
+
+/// How an actor stands to a verb's target.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reach {
     /// Metres from the actor's centre to the nearest point of the target.

@@ -97,6 +97,20 @@ pub enum Key {
 }
 
 impl Value {
+    /// Adds every entity that it names, at any depth and in keys too, to `found`.
+    pub fn collect_entities(&self, found: &mut Vec<EntityId>) {
+        match self {
+            Self::Entity(id) => found.push(*id),
+            Self::Table(table) => table.iter().for_each(|(key, value)| {
+                if let Key::Entity(id) = key {
+                    found.push(*id);
+                }
+                value.collect_entities(found);
+            }),
+            _ => {}
+        }
+    }
+
     /// The value at `now`, which is itself unless it drifts.
     pub fn at(&self, now: Time) -> Cow<'_, Self> {
         match self {

@@ -13,7 +13,7 @@ use crate::limits::MAX_VALUE_DEPTH;
 use crate::message::Message;
 
 /// The version of everything in this crate that crosses a socket. Both ends must have the same.
-pub const PROTOCOL_VERSION: u32 = 3;
+pub const PROTOCOL_VERSION: u32 = 4;
 /// The length of the preamble.
 pub const PREAMBLE_BYTES: usize = 8;
 

@@ -10,7 +10,7 @@ use clap::{Args, value_parser};
 use dee_protocol::client::{Act, Hello, Reply};
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId};
 use dee_protocol::limits::MAX_NODE_MESSAGE_BYTES;
-use dee_protocol::message::{Message, Reach, ToConceptual, ToGateway};
+use dee_protocol::message::{Message, ToConceptual, ToGateway, Vantage};
 use dee_protocol::role::{Peer, Role};
 use dee_protocol::value::Value;
 use dee_protocol::wire;
@@ -121,8 +121,11 @@ impl<'a> Tellers<'a> {
         self.numbers[session] += 1;
         let args = vec![("to".to_owned(), Value::Entity(to))];
         let act = Act { number: self.numbers[session], target, verb: "pay".to_owned(), args };
-        let reach = Some(Reach { distance: 0.0, in_sight: true });
-        self.line.queue(&Message::from(ToConceptual::Act(ConnectionId(session as u64), act, reach)));
+        self.line.queue(&Message::from(ToConceptual::Act(
+            ConnectionId(session as u64),
+            act,
+            Vantage::at(0.0),
+        )));
     }
 }
 

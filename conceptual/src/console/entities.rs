@@ -10,7 +10,7 @@ use dee_protocol::console::{
 use dee_protocol::ids::{EntityId, TypeId, WorldId};
 use dee_protocol::interface::ValueKind;
 use dee_protocol::look::Look;
-use dee_protocol::message::Reach;
+use dee_protocol::message::Vantage;
 use dee_protocol::record::Place;
 use dee_protocol::value::Value;
 use serde_json::{Map, Value as Json};
@@ -224,8 +224,8 @@ impl Conceptual {
             ));
         }
         drop(state);
-        let (act, beside) =
-            (Act { number: 0, target, verb: name, args }, Reach { distance: 0.0, in_sight: true });
-        self.run_verb(actor, act, Some(beside)).map_err(|reason| Refusal::new(RefusalKind::Conflict, reason))
+        let act = Act { number: 0, target, verb: name, args };
+        self.run_verb(actor, act, &Vantage::at(0.0))
+            .map_err(|reason| Refusal::new(RefusalKind::Conflict, reason))
     }
 }

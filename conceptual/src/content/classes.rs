@@ -93,6 +93,8 @@ impl Linker<'_> {
     fn verbs(&self) -> Members<(Node, Verb)> {
         let own = &self.declaration.verbs;
         let mut verbs = self.inherit("verb", &self.classes.verbs, |name| own.contains_key(name));
+        let inherited = verbs.iter().map(|(name, (_, (_, verb)))| (name.clone(), verb.clone()));
+        _ = self.declaration.parent_verbs.set(inherited.collect());
         for (name, node) in own {
             // With no `run` of its own, it changes only the keys given.
             let inherited = verbs.get(name).filter(|_| node.get("run").is_none());

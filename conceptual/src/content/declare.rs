@@ -1,16 +1,18 @@
 //! The functions that a game's files declare things with. They only record: files load in any order, so nothing
 //! can be linked until all have run.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dee_script::{Sandbox, caller, charge};
+use dee_script::{Sandbox, caller, charge, did_you_mean};
 use indexmap::IndexMap;
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value as LuaValue};
 
 use super::model::{Origin, Test};
 use super::node::{Data, Node};
 use super::report::{Report, Spot};
+use super::verbs::Verb;
 
 /// What one declaration costs, apart from its values.
 const DECLARATION_INSTRUCTIONS: u64 = 200;
@@ -33,6 +35,24 @@ pub(super) struct ClassDeclaration {
     /// What `dee.super` returns. It is filled when the class is linked.
     pub(super) parent_members: Table,
     pub(super) verbs: IndexMap<String, Node>,
+    /// The verbs of its parent and mixins, once the class is linked.
+    pub(super) parent_verbs: OnceCell<BTreeMap<String, Verb>>,
+}
+
+impl ClassDeclaration {
+    /// The verb that this class has from its bases, or would have if it did not declare its own.
+    pub(super) fn parent_verb(&self, name: &str) -> Result<&Verb, String> {
+        let verbs = self
+            .parent_verbs
+            .get()
+            .ok_or("dee.super gives a verb only inside a handler, not while files load")?;
+        verbs.get(name).ok_or_else(|| {
+            format!(
+                "the parent class has no verb {name:?}{}",
+                did_you_mean(name, verbs.keys().map(String::as_str))
+            )
+        })
+    }
 }
 
 pub(super) struct PlacementDeclaration {
@@ -139,6 +159,7 @@ fn class(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue)
         table: table.clone(),
         parent_members: promises(lua)?,
         verbs: IndexMap::new(),
+        parent_verbs: OnceCell::new(),
     };
     registry.add(&mut registry.declared.borrow_mut().classes, name, declaration, |class| &class.node);
     Ok(table)
@@ -180,12 +201,17 @@ fn verb(
     Ok(())
 }
 
-fn parent_members(_: &Lua, registry: &Rc<Registry>, class: LuaValue) -> mlua::Result<Table> {
+fn parent_members(
+    lua: &Lua,
+    registry: &Rc<Registry>,
+    (class, verb): (LuaValue, Option<String>),
+) -> mlua::Result<Table> {
     charge(DECLARATION_INSTRUCTIONS / 4)?;
     let declared = registry.declared.borrow();
     match class_name(&class).and_then(|name| declared.classes.get_key_value(&name)) {
         Some((_, class)) if class.node.get("extends").or(class.node.get("mixins")).is_some() => {
-            Ok(class.parent_members.clone())
+            let Some(verb) = verb else { return Ok(class.parent_members.clone()) };
+            class.parent_verb(&verb).map_err(failure)?.handlers(lua)
         }
         Some((name, _)) => Err(failure(format_args!("{name} extends no class, so it has no dee.super"))),
         None => Err(failure("dee.super needs a class, as dee.class returns it")),

@@ -9,7 +9,8 @@ use super::node::{Data, Node};
 use super::report::Report;
 
 /// The keys that a verb's argument may have.
-pub(super) const ARGUMENT_KEYS: &[&str] = &["type", "default", "min", "max", "clamp", "one_of", "max_length"];
+pub(super) const ARGUMENT_KEYS: &[&str] =
+    &["type", "default", "min", "max", "clamp", "one_of", "max_length", "any"];
 /// The keys that a field may have.
 pub(super) const FIELD_KEYS: &[&str] =
     &["type", "default", "min", "max", "clamp", "one_of", "max_length", "save", "see", "was", "index"];
@@ -110,6 +111,8 @@ pub struct Field {
     pub was: Option<String>,
     /// Whether `dee.where` can look entities up by it.
     pub index: bool,
+    /// For an argument: whether it may name entities that the actor neither sees nor holds, and was not offered.
+    pub any: bool,
 }
 
 impl Field {
@@ -233,6 +236,9 @@ impl Field {
             see: node.get("see").and_then(|node| node.choice(report, &see)).unwrap_or(See::Nobody),
             was: node.get("was").and_then(|was| was.text(report)).map(str::to_owned),
             index: only_for("index", &exact).and_then(|index| index.boolean(report)).unwrap_or(false),
+            any: only_for("any", &[FieldKind::Entity, FieldKind::Table])
+                .and_then(|any| any.boolean(report))
+                .unwrap_or(false),
         };
         if let (Some(min), Some(max)) = (field.min, field.max)
             && min > max

@@ -2,6 +2,7 @@
 //!
 //! A member comes from the class that declares it, or else from the one parent or mixin whose declaration of it
 //! is the most derived. A handler (a method named `on_...`) is different: every mixin's runs, and then the class's.
+//! So it is with `may_act`, until one of them says no.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -25,6 +26,21 @@ return function(self, ...)
   end
 end
 ";
+
+/// Joins two vetoes into one.
+const CHAIN_VETOES: &str = "
+local first, second = ...
+return function(...)
+  local allowed, reason = first(...)
+  if not allowed then
+    return allowed, reason
+  end
+  return second(...)
+end
+";
+
+/// The method by which an actor can forbid any of its own verbs.
+pub(crate) const MAY_ACT: &str = "may_act";
 
 /// The classes that one builds on.
 #[derive(Default)]
@@ -150,7 +166,7 @@ pub(super) struct Handlers {
 
 /// The function that a class's member is, if it is a handler.
 pub(super) fn as_handler<'a>(name: &str, member: &'a LuaValue) -> Option<&'a Function> {
-    member.as_function().filter(|_| name.starts_with("on_"))
+    member.as_function().filter(|_| name.starts_with("on_") || name == MAY_ACT)
 }
 
 impl Handlers {
@@ -185,9 +201,11 @@ impl Handlers {
             let list = lists.entry(name).or_default();
             list.extend(Some(handler).filter(|handler| !list.contains(handler)));
         }
-        let chain =
-            |first: Function, second: &&Function| lua.load(CHAIN).set_name("=[dee]").call((first, *second));
         let join = |(name, list): (&String, Vec<&Function>)| {
+            let source = if name == MAY_ACT { CHAIN_VETOES } else { CHAIN };
+            let chain = |first: Function, second: &&Function| {
+                lua.load(source).set_name("=[dee]").call((first, *second))
+            };
             Ok((name.clone(), list[1..].iter().try_fold(list[0].clone(), chain)?))
         };
         lists.into_iter().map(join).collect()

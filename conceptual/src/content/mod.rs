@@ -33,6 +33,7 @@ mod toml_file;
 mod types;
 mod verbs;
 
+pub(crate) use self::mixins::MAY_ACT;
 pub use assets::{ASSET_EXTENSIONS, Assets, ModelReport, is_asset};
 pub use bodies::{kind_name, setting};
 pub use dee_script::Diagnostic;

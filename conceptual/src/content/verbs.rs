@@ -9,7 +9,7 @@ use dee_protocol::timeline::Timeline;
 use dee_protocol::value::{Key, Value};
 use dee_script::{describe, did_you_mean};
 use indexmap::IndexMap;
-use mlua::Function;
+use mlua::{Function, Lua, Table};
 
 use super::fields::{self, ARGUMENT_KEYS, Field};
 use super::looks::Reader;
@@ -106,6 +106,18 @@ impl Verb {
             timed.start.iter().chain(&timed.interrupted).chain(duration)
         });
         self.when.iter().chain([&self.run]).chain(timed)
+    }
+
+    /// Its handlers by name, as `dee.super` gives them. One that it lacks allows everything, and does nothing.
+    pub(super) fn handlers(&self, lua: &Lua) -> mlua::Result<Table> {
+        let (absent, timed) = (lua.create_function(|_, ()| Ok(true))?, self.timed.as_ref());
+        let handlers = [
+            ("when", self.when.as_ref()),
+            ("run", Some(&self.run)),
+            ("start", timed.and_then(|timed| timed.start.as_ref())),
+            ("interrupted", timed.and_then(|timed| timed.interrupted.as_ref())),
+        ];
+        lua.create_table_from(handlers.map(|(name, handler)| (name, handler.unwrap_or(&absent))))
     }
 
     /// What clients are told of it.

@@ -5,8 +5,8 @@ use dee_protocol::record::{Contact, Event};
 use dee_protocol::value::{Key, Value};
 
 use crate::Conceptual;
-use crate::runtime::{self, Birth};
-use crate::state::Pending;
+use crate::runtime::{self, Birth, Failure};
+use crate::state::{Callback, Pending};
 use crate::transaction::Handler;
 
 /// A contact as a handler is given it. The normal points toward the handler's own body.
@@ -37,14 +37,20 @@ impl Conceptual {
         }
         match event {
             Event::Answered { request, refusal, position, velocity, found } => {
-                if let Some(Pending { action, callback: Some(mut callback) }) =
+                if let Some(Pending { action, callback: Some(mut callback), actor }) =
                     self.change(|state| state.take_answered(id, request))
                 {
                     callback.args.insert(
                         0,
                         runtime::answer(&action, refusal.as_deref(), [position, velocity], &found),
                     );
-                    _ = self.call_method(id, &callback.method, &callback.args);
+                    let Callback { method, args } = &callback;
+                    let outcome = self.transact(Handler::Method(id, method), |runtime, lua| {
+                        runtime.for_actor(actor, || runtime.call_saved(lua, id, method, args))
+                    });
+                    if let (Err(Failure::Refused(reason)), Some(actor)) = (outcome, actor) {
+                        self.tell(actor, &reason);
+                    }
                 }
             }
             Event::Entered(sensor) => self.cross(sensor, id, true),

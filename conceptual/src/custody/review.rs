@@ -91,7 +91,7 @@ impl Conceptual {
     fn withdraw(&mut self, id: EntityId) {
         self.change(|state| {
             if !state.requests_after(id, 0).any(|request| request.action == Action::Withdraw) {
-                let request = Pending { action: Action::Withdraw, callback: None };
+                let request = Pending::unanswered(Action::Withdraw);
                 state.request(id, request).expect("the body exists, and this request always fits");
             }
         });

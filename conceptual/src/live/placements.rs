@@ -256,7 +256,7 @@ fn rejoin(state: &mut State, new: &Placement, placed: &Placed, made: &Placed) ->
     });
     for (other, action) in lost.chain(gained) {
         if state.body(id).is_some() && state.body(other).is_some() {
-            state.request(id, Pending { action, callback: None })?;
+            state.request(id, Pending::unanswered(action))?;
         }
     }
     Ok(())

@@ -75,7 +75,9 @@ impl Conceptual {
                 state.ask(avatar, None);
                 Ok(())
             })?;
-            runtime.call_saved(lua, listener, &callback.method, &callback.args)
+            runtime.for_actor(Some(avatar), || {
+                runtime.call_saved(lua, listener, &callback.method, &callback.args)
+            })
         })
         .map_err(excuse)
     }

@@ -1,6 +1,7 @@
 //! What the rules do for players and creatures: sessions, verbs, and what their clients may see.
 
 mod built_in;
+mod checks;
 mod creatures;
 mod personal;
 mod sessions;

@@ -8,18 +8,18 @@ use std::time::Duration;
 use dee_protocol::client::{Act, MenuEntry, Reply};
 use dee_protocol::ids::EntityId;
 use dee_protocol::limits::MAX_VERBS_IN_FLIGHT;
-use dee_protocol::message::{Reach, ToGateway};
+use dee_protocol::message::{ToGateway, Vantage};
 use dee_protocol::time::Time;
-use dee_protocol::value::{Key, Value};
+use dee_protocol::value::Value;
 use dee_script::to_lua;
-use mlua::Value as LuaValue;
+use mlua::{Function, IntoLuaMulti, Value as LuaValue};
 
+use super::checks::{check_arguments, check_offer, shortened, unknown_to};
 use super::{Link, built_in};
 use crate::Conceptual;
-use crate::content::{Class, Range, Verb};
-use crate::limits::{MAX_LINE_BYTES, MAX_SECONDS};
+use crate::content::{Class, MAY_ACT, Range, Verb};
+use crate::limits::MAX_SECONDS;
 use crate::runtime::{Failure, Handle};
-use crate::state::State;
 use crate::store::{Kind, RowKey};
 use crate::transaction::Handler;
 
@@ -37,7 +37,7 @@ pub(super) fn excuse(failure: Failure) -> String {
     }
 }
 
-type Queue = VecDeque<(Act, Option<Reach>)>;
+type Queue = VecDeque<(Act, Vantage)>;
 
 /// Each actor's verbs that have not run because the first is waiting for its entity, and when that gives up.
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl Conceptual {
         self.sessions.account(actor).map_or_else(|| self.creatures.link(actor), |account| account.link)
     }
 
-    pub(crate) fn act(&mut self, link: Link, act: Act, reach: Option<Reach>) {
+    pub(crate) fn act(&mut self, link: Link, act: Act, vantage: Vantage) {
         let Some(actor) = self.actor_on(link) else { return };
         // A creature's link never sends a verb again, so it needs no replies kept.
         if let Some(replies) = self.sessions.account(actor).map(|account| &account.replies)
@@ -79,13 +79,23 @@ impl Conceptual {
         match self.queues.0.get_mut(&actor) {
             Some((_, queue)) if queue.back().is_some_and(|(last, _)| last.number >= act.number) => {}
             Some((_, queue)) => {
-                queue.push_back((act, reach));
+                queue.push_back((act, vantage));
                 self.run_queue(actor);
             }
             None if must_wait => {
-                self.queues.0.insert(actor, (self.now() + MAX_VERB_WAIT, [(act, reach)].into()));
+                self.queues.0.insert(actor, (self.now() + MAX_VERB_WAIT, [(act, vantage)].into()));
             }
-            None => self.perform(actor, act, reach),
+            None => self.perform(actor, act, vantage),
+        }
+    }
+
+    /// Takes the gateway's latest measurement for a verb, if that is still waiting.
+    pub(crate) fn remeasured(&mut self, link: Link, number: u64, vantage: Vantage) {
+        let queue = self.actor_on(link).and_then(|actor| self.queues.0.get_mut(&actor));
+        if let Some(waiting) =
+            queue.and_then(|(_, queue)| queue.iter_mut().find(|(act, _)| act.number == number))
+        {
+            waiting.1 = vantage;
         }
     }
 
@@ -128,7 +138,7 @@ impl Conceptual {
                 return;
             }
             let (_, mut queue) = self.queues.0.remove(&actor).expect("it was just found");
-            let (act, reach) = queue.pop_front().expect("no queue is empty");
+            let (act, vantage) = queue.pop_front().expect("no queue is empty");
             if !queue.is_empty() {
                 self.queues.0.insert(actor, (now + MAX_VERB_WAIT, queue));
             }
@@ -136,14 +146,14 @@ impl Conceptual {
                 let reply = Reply { number: act.number, refusal: Some("It is busy.".to_owned()) };
                 self.answer(actor, self.link_of(actor), reply);
             } else {
-                self.perform(actor, act, reach);
+                self.perform(actor, act, vantage);
             }
         }
     }
 
-    fn perform(&mut self, actor: EntityId, act: Act, reach: Option<Reach>) {
+    fn perform(&mut self, actor: EntityId, act: Act, vantage: Vantage) {
         let (link, number) = (self.link_of(actor), act.number);
-        let refusal = self.run_verb(actor, act, reach).err();
+        let refusal = self.run_verb(actor, act, &vantage).err();
         self.answer(actor, link, Reply { number, refusal });
         self.report_departures();
     }
@@ -168,7 +178,7 @@ impl Conceptual {
         self.state.borrow().blueprint(id)?.declared.class.clone()
     }
 
-    pub(crate) fn run_verb(&mut self, actor: EntityId, act: Act, reach: Option<Reach>) -> Result<(), String> {
+    pub(crate) fn run_verb(&mut self, actor: EntityId, act: Act, vantage: &Vantage) -> Result<(), String> {
         self.state.borrow().get(actor).ok_or("You are not there any more.")?;
         let target = act.target;
         let class = self.class_of(target);
@@ -179,19 +189,18 @@ impl Conceptual {
             }
             return self.run_built_in(actor, &act);
         };
-        check_offer(&self.state.borrow(), actor, target, verb, reach)?;
+        check_offer(&self.state.borrow(), actor, target, verb, vantage.reach)?;
         self.ask_when(actor, target, verb).map_err(|failure| self.refused(actor, target, verb, failure))?;
-        for (name, value) in &act.args {
-            check_argument(&self.state.borrow(), value)
-                .map_err(|reason| shortened(format!("{name} {reason}")))?;
-        }
+        let unknown = unknown_to(&self.state.borrow(), actor, vantage);
+        check_arguments(&self.state.borrow(), verb, &act.args, &unknown)?;
         let args = verb.fit_args(act.args).map_err(shortened)?;
         self.profile.tracer.actor = Some(actor);
         self.transact(Handler::Verb(target, &verb.name), |runtime, lua| match &verb.timed {
             None => {
                 let table = lua.create_table_with_capacity(0, args.len())?;
                 args.iter().try_for_each(|(name, value)| table.raw_set(*name, to_lua(lua, value)?))?;
-                dee_script::call(lua, &verb.run, (Handle::Entity(target), Handle::Entity(actor), table))
+                let args = (Handle::Entity(target), Handle::Entity(actor), table);
+                runtime.for_actor(Some(actor), || dee_script::call(lua, &verb.run, args))
             }
             Some(timed) => runtime.begin((actor, target), (verb, timed), Value::record(args)),
         })
@@ -215,10 +224,24 @@ impl Conceptual {
         _ = self.notify(actor, "on_refused", &[Value::Entity(target), verb.into(), reason.into()]);
     }
 
+    /// Asks the actor's `may_act`, and then the verb's `when`.
     fn ask_when(&mut self, actor: EntityId, target: EntityId, verb: &Verb) -> Result<(), Failure> {
+        let (entity, by) = (Handle::Entity(target), Handle::Entity(actor));
+        if let Some(veto) = self.class_of(actor).as_ref().and_then(|class| class.methods.get(MAY_ACT)) {
+            self.ask_rules(Handler::Veto(actor), veto, (by, entity, verb.name.as_str()))?;
+        }
         let Some(when) = &verb.when else { return Ok(()) };
-        self.transact(Handler::When(target, &verb.name), |_, lua| {
-            Ok(match dee_script::call(lua, when, (Handle::Entity(target), Handle::Entity(actor)))? {
+        self.ask_rules(Handler::When(target, &verb.name), when, (entity, by))
+    }
+
+    fn ask_rules(
+        &mut self,
+        handler: Handler,
+        question: &Function,
+        args: impl IntoLuaMulti,
+    ) -> Result<(), Failure> {
+        self.transact(handler, |_, lua| {
+            Ok(match dee_script::call(lua, question, args)? {
                 (true, _) => Ok(()),
                 (false, LuaValue::String(reason)) => Err(shortened(reason.to_string_lossy())),
                 (false, _) => Err("You cannot do that now.".to_owned()),
@@ -227,98 +250,23 @@ impl Conceptual {
         .map_err(Failure::Refused)
     }
 
-    pub(crate) fn menu(&mut self, link: Link, target: EntityId, reach: Option<Reach>) {
+    pub(crate) fn menu(&mut self, link: Link, target: EntityId, vantage: &Vantage) {
         let Some(actor) = self.actor_on(link) else { return };
         let (class, mut entries) = (self.class_of(target), Vec::new());
         let held = self.state.borrow().holders(target).any(|holder| holder == actor);
+        let known = unknown_to(&self.state.borrow(), actor, vantage).is_empty();
         let listed = |verb: &&Verb| match verb.range {
             _ if verb.hidden => false,
             Range::Own => actor == target,
             Range::Holder => held,
-            Range::Metres(_) => !held,
+            Range::Metres(_) => known && !held,
             Range::Any => true,
         };
         for verb in class.iter().flat_map(|class| class.verbs.values()).filter(listed) {
-            let offered = check_offer(&self.state.borrow(), actor, target, verb, reach);
+            let offered = check_offer(&self.state.borrow(), actor, target, verb, vantage.reach);
             let refusal = offered.and_then(|()| self.ask_when(actor, target, verb).map_err(excuse)).err();
             entries.push(MenuEntry { verb: verb.name.clone(), label: verb.label.clone(), refusal });
         }
         self.journal.reply(link.0, ToGateway::Menu(link.1, target, entries));
-    }
-}
-
-/// The engine's own checks. Range comes first, so that neither they nor `when` give anything away from afar.
-fn check_offer(
-    state: &State,
-    actor: EntityId,
-    target: EntityId,
-    verb: &Verb,
-    reach: Option<Reach>,
-) -> Result<(), String> {
-    check_range(state, actor, target, verb, reach)?;
-    if let Some(until) = state.cooling(actor, target, &verb.name) {
-        return Err(format!("Wait {} s.", until.seconds_after(state.now).ceil()));
-    }
-    let Some(timed) = &verb.timed else { return Ok(()) };
-    let mut joined = 0;
-    for (other, doing) in state.doers(target) {
-        let exclusive = || Some(state.verb(target, &doing.verb)?.timed.as_ref()?.exclusive);
-        if timed.actors.is_some() && *doing.verb == *verb.name {
-            joined += 1;
-            if other == actor {
-                return Err("You are doing that already.".to_owned());
-            }
-        } else if other != actor && timed.exclusive && exclusive() == Some(true) {
-            return Err("Someone else is using it.".to_owned());
-        }
-    }
-    let full = timed.actors.is_some_and(|(_, most)| joined >= most);
-    if full { Err("There is no room for another.".to_owned()) } else { Ok(()) }
-}
-
-fn check_range(
-    state: &State,
-    actor: EntityId,
-    target: EntityId,
-    verb: &Verb,
-    reach: Option<Reach>,
-) -> Result<(), &'static str> {
-    match (verb.range, reach) {
-        (Range::Any, _) => Ok(()),
-        (Range::Own | Range::Metres(_), _) if actor == target => Ok(()),
-        (Range::Holder, _) if state.holders(target).any(|holder| holder == actor) => Ok(()),
-        (Range::Own | Range::Holder, _) => Err("That is not yours to do."),
-        // The gateway may have measured to a body that has just been picked up or sent away.
-        (Range::Metres(_), Some(_)) if state.is_lifted(target) || state.is_lifted(actor) => Err(GONE),
-        (Range::Metres(range), Some(reach)) if reach.distance <= range => {
-            if reach.in_sight || verb.through {
-                Ok(())
-            } else {
-                Err("Something is in the way.")
-            }
-        }
-        (Range::Metres(_), _) => Err("It is too far away."),
-    }
-}
-
-fn shortened(mut line: String) -> String {
-    line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
-    line
-}
-
-/// Refuses what a client can put in a message, at any depth, but no script could have made.
-fn check_argument(state: &State, value: &Value) -> Result<(), &'static str> {
-    match value {
-        Value::Number(number) if !number.is_finite() => Err("must be a finite number"),
-        Value::Drift(_) => Err("must be a plain number"),
-        Value::Vector(vector) if !vector.iter().all(|part| part.is_finite()) => {
-            Err("must be a finite vector")
-        }
-        Value::Entity(id) if state.get(*id).is_none() => Err("must be an entity that exists"),
-        Value::Table(table) => table.iter().try_for_each(|(key, value)| match key {
-            Key::Entity(id) if state.get(*id).is_none() => Err("must be an entity that exists"),
-            _ => check_argument(state, value),
-        }),
-        _ => Ok(()),
     }
 }

@@ -146,12 +146,7 @@ impl Runtime {
         let lua = self.lua();
         let actors = lua.create_sequence_from(party.iter().map(|(actor, _)| Handle::Entity(*actor)))?;
         let args = to_lua(&lua, &doing.args)?;
-        self.acting_as(doing.target, || {
-            dee_script::call(
-                &lua,
-                handler,
-                (Handle::Entity(doing.target), Handle::Entity(actor), args, actors),
-            )
-        })
+        let args = (Handle::Entity(doing.target), Handle::Entity(actor), args, actors);
+        self.for_actor(Some(actor), || self.acting_as(doing.target, || dee_script::call(&lua, handler, args)))
     }
 }

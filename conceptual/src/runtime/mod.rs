@@ -63,6 +63,8 @@ pub(crate) enum Failure {
 struct Scope {
     /// The entity whose handler it is.
     acting: Option<EntityId>,
+    /// The actor whose verb has led to it.
+    actor: Option<EntityId>,
     read_only: bool,
     spawns: u32,
     requests: u32,
@@ -130,11 +132,20 @@ impl Runtime {
     pub(crate) fn write<R>(&self, change: impl FnOnce(&mut State) -> Result<R, String>) -> mlua::Result<R> {
         if self.scope.get().read_only {
             return Err(mlua::Error::runtime(
-                "a verb's `when` and a migration are read-only, so they cannot change the world",
+                "a verb's `when`, `may_act` and a migration are read-only, so they cannot change the world",
             ));
         }
         let state = self.state.borrow();
         change(&mut state.as_ref().ok_or_else(no_world)?.borrow_mut()).map_err(mlua::Error::RuntimeError)
+    }
+
+    /// Runs part of a handler for an actor, who will be told if the answer to a request made in it is refused.
+    pub(crate) fn for_actor<R>(&self, actor: Option<EntityId>, call: impl FnOnce() -> R) -> R {
+        let outer = self.scope.get().actor;
+        self.scope.update(|scope| Scope { actor, ..scope });
+        let result = call();
+        self.scope.update(|scope| Scope { actor: outer, ..scope });
+        result
     }
 
     /// The world of the acting entity.

@@ -77,7 +77,7 @@ impl Runtime {
             if callback.is_none() {
                 check_unanswered(state, id, name, &action)?;
             }
-            state.request(id, Pending { action, callback })
+            state.request(id, Pending { action, callback, actor: self.scope.get().actor })
         })
     }
 }

@@ -53,6 +53,15 @@ pub(crate) struct Pending {
     pub(crate) action: Action,
     /// The method that takes the answer.
     pub(crate) callback: Option<Callback>,
+    /// The actor whose verb made it, who is told if that method refuses.
+    #[serde(default)]
+    pub(crate) actor: Option<EntityId>,
+}
+
+impl Pending {
+    pub(crate) fn unanswered(action: Action) -> Self {
+        Self { action, callback: None, actor: None }
+    }
 }
 
 impl State {
@@ -126,7 +135,7 @@ impl State {
         let Some(body) = self.body(id) else { return };
         let unjoin = (!body.record.joints.is_empty()).then_some(Action::Unjoin(None));
         for action in unjoin.into_iter().chain([Action::Withdraw]) {
-            self.set_request(id, self.last_request(id) + 1, Some(Pending { action, callback: None }));
+            self.set_request(id, self.last_request(id) + 1, Some(Pending::unanswered(action)));
         }
     }
 

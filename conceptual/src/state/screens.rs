@@ -47,6 +47,13 @@ impl State {
         Some((question.number, question.open.as_ref()?))
     }
 
+    /// The entities that the buttons of an avatar's open panel name.
+    pub(crate) fn offered_to(&self, avatar: EntityId) -> Vec<EntityId> {
+        let mut offered = Vec::new();
+        self.entry_of(avatar).into_iter().for_each(|Shown(panel)| panel.collect_entities(&mut offered));
+        offered
+    }
+
     pub(crate) fn dialog(&self, avatar: EntityId) -> Option<Dialog> {
         let (number, Asked { title, text, choices, .. }) = self.asked(avatar)?;
         Some(Dialog { number, title: title.clone(), text: text.clone(), choices: choices.clone() })

@@ -6,7 +6,7 @@ use std::time::Duration;
 use dee_conceptual::{Conceptual, Diagnostic, Folder, Store};
 use dee_protocol::client::{Act, Hello, Notice, ToClient};
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId, Term, WorldId, ZoneId};
-use dee_protocol::message::{Mail, Message, Reach, ToConceptual, ToGateway, ToManager};
+use dee_protocol::message::{Mail, Message, ToConceptual, ToGateway, ToManager, Vantage};
 use dee_protocol::operator::{Answer, Call, ContentChange, RulesCommand};
 use dee_protocol::record::{BodyRecord, Event, Request, Save};
 use dee_protocol::role::{Core, Outbox, Peer, Role};
@@ -16,7 +16,7 @@ use serde_json::Value as Json;
 
 pub(crate) const MANAGER: NodeId = NodeId(1);
 pub(crate) const GATEWAY: NodeId = NodeId(2);
-pub(crate) const NEAR: Option<Reach> = Some(Reach { distance: 1.0, in_sight: true });
+pub(crate) const NEAR: Vantage = Vantage::at(1.0);
 pub(crate) const HOME: ZoneId = ZoneId { world: WorldId::MAIN, x: 0, z: 0 };
 
 /// What every test's game has, besides its own rules.
@@ -259,9 +259,9 @@ impl Rig {
         })
     }
 
-    pub(crate) fn act_from(&mut self, connection: u64, act: Act, reach: Option<Reach>) -> Result<(), String> {
+    pub(crate) fn act_from(&mut self, connection: u64, act: Act, vantage: Vantage) -> Result<(), String> {
         let number = act.number;
-        self.client(ToConceptual::Act(ConnectionId(connection), act, reach));
+        self.client(ToConceptual::Act(ConnectionId(connection), act, vantage));
         self.reply(number).expect("the verb is answered")
     }
 

@@ -16,5 +16,6 @@ mod paths;
 mod rules_play;
 mod shots;
 mod streaming;
+mod verbs;
 mod warren;
 mod yard;

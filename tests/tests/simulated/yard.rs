@@ -42,6 +42,7 @@ local Thing = dee.class("Thing", { fields = {
   log = { default = {} },
 } })
 function Thing:note(result, value) table.insert(self.log, result.ok and value or result.reason) end
+function Thing:ask_zone() self.body:locate("note", "found") end
 Thing:verb("poke", { run = function(self) self.mark = self.mark + 1 end })
 Thing:verb("wish", { through = true, run = function(self) self.mark = self.mark + 1 end })
 local function thing(name, dynamic)

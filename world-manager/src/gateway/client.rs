@@ -1,10 +1,10 @@
 //! What a gateway keeps for each client, which is a player or, in a brain node, a creature.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
-use dee_protocol::client::{Act, Hello, ToClient};
+use dee_protocol::client::{Hello, ToClient};
 use dee_protocol::ids::{ConnectionId, EntityId, WorldId};
-use dee_protocol::message::{Origin, Reach};
+use dee_protocol::message::Origin;
 use dee_protocol::space::Vector;
 use dee_protocol::time::Time;
 use rustc_hash::FxHashMap;
@@ -16,6 +16,7 @@ use super::line::{Line, Outputs};
 use super::reach::Tether;
 use super::slab::{Slab, Slot};
 use super::steering::{Helm, InputClock};
+use super::unanswered::Unanswered;
 use super::view::View;
 use super::watch::Post;
 
@@ -45,8 +46,7 @@ pub(super) struct Client {
     pub(super) trusted: bool,
     /// What it has been told that its avatar holds.
     held: BTreeSet<EntityId>,
-    /// Verbs with no reply yet, to send again if the rules restart.
-    pub(super) unanswered: VecDeque<(Act, Option<Reach>)>,
+    pub(super) unanswered: Unanswered,
     /// Where the rules last said that the avatar is, and when.
     pub(super) hint: Option<(Time, WorldId, Vector)>,
     /// Where a zone had the avatar at the last round.
@@ -74,7 +74,7 @@ impl Client {
             admitted: false,
             trusted: false,
             held: BTreeSet::new(),
-            unanswered: VecDeque::new(),
+            unanswered: Unanswered::default(),
             hint: None,
             place: None,
             post: None,

@@ -22,6 +22,7 @@ mod session;
 mod sight;
 mod slab;
 mod steering;
+mod unanswered;
 mod view;
 mod watch;
 

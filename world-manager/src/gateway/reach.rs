@@ -4,26 +4,58 @@ use std::time::Duration;
 
 use dee_geometry::{cast_ray, nearest_point};
 use dee_protocol::catalog::{EntityType, Kind};
+use dee_protocol::client::Act;
 use dee_protocol::ids::EntityId;
-use dee_protocol::message::Reach;
+use dee_protocol::message::{Reach, Vantage};
 use dee_protocol::space::{Bounds, Vector};
 use dee_protocol::time::Time;
 
 use super::body::Body;
 use super::mirror::Mirror;
+use super::view::View;
 
 /// A wall this close behind the target's surface does not hide it, so that a switch may be set flush.
 const FLUSH_M: f64 = 0.02;
 /// How long a tethered body may be missing, as it is just after a client resumes on this gateway.
 const MISSING_GRACE: Duration = Duration::from_secs(1);
 
+/// An actor at one moment, to measure from.
+#[derive(Clone, Copy)]
+pub(super) struct Observer<'a> {
+    pub(super) mirror: &'a Mirror,
+    pub(super) now: Time,
+    pub(super) actor: Option<EntityId>,
+    pub(super) view: &'a View,
+}
+
+impl Observer<'_> {
+    pub(super) fn for_verb(self, act: &Act) -> Vantage {
+        let mut named = Vec::new();
+        act.args.iter().for_each(|(_, value)| value.collect_entities(&mut named));
+        named.retain(|entity| !self.sees(*entity));
+        Vantage { reach: measure(self.mirror, self.now, self.actor, act.target), unseen: named }
+    }
+
+    pub(super) fn for_menu(self, target: EntityId) -> Vantage {
+        let unseen = Vec::from_iter((!self.sees(target)).then_some(target));
+        Vantage { reach: measure(self.mirror, self.now, self.actor, target), unseen }
+    }
+
+    /// Whether the actor has been shown an entity or is about to be. A creature is shown nothing, and looks.
+    fn sees(self, entity: EntityId) -> bool {
+        let Self { mirror, now, actor, view } = self;
+        let Some(body) = mirror.get(entity) else { return false };
+        let from = actor.and_then(|actor| mirror.get(actor)).filter(|from| from.world == body.world);
+        view.sees(body)
+            || from.zip(mirror.view_distance_m(body.world)).is_some_and(|(from, range_m)| {
+                let bounds = mirror.outline(body.slot).bounds;
+                bounds.distance_squared(from.motion.position_at(now)) <= range_m * range_m
+            })
+    }
+}
+
 /// The actor's reach to the target, if both have bodies here in one world.
-pub(super) fn measure(
-    mirror: &Mirror,
-    now: Time,
-    actor: Option<EntityId>,
-    target: EntityId,
-) -> Option<Reach> {
+fn measure(mirror: &Mirror, now: Time, actor: Option<EntityId>, target: EntityId) -> Option<Reach> {
     let (from, body) = (mirror.get(actor?)?, mirror.get(target)?);
     if from.world != body.world {
         return None;

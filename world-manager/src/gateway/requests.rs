@@ -11,7 +11,7 @@ use dee_protocol::role::Outbox;
 use dee_protocol::time::Time;
 use dee_protocol::weapon::Shot;
 
-use super::reach::measure;
+use super::reach::Observer;
 use super::{ClientOutput, Gateway};
 
 impl Gateway {
@@ -85,16 +85,17 @@ impl Gateway {
             let refusal = Some("You are doing that too often.".to_owned());
             return client.tell(ToClient::Reply(Reply { number: act.number, refusal }), &mut self.outputs);
         }
-        let reach = measure(&self.mirror, now, client.avatar, act.target);
+        let vantage =
+            Observer { mirror: &self.mirror, now, actor: client.avatar, view: &client.view }.for_verb(&act);
         if let Some(rules) = self.rules.filter(|_| client.admitted) {
-            out.send(rules, ToConceptual::Act(connection, act.clone(), reach));
+            out.send(rules, ToConceptual::Act(connection, act.clone(), vantage.clone()));
         }
-        client.unanswered.push_back((act, reach));
+        client.unanswered.push(act, vantage, now);
     }
 
     pub(super) fn reply(&mut self, connection: ConnectionId, reply: Reply) {
         if let Some(client) = self.clients.on(connection) {
-            client.unanswered.retain(|(act, _)| act.number != reply.number);
+            client.unanswered.remove(reply.number);
             client.tell(ToClient::Reply(reply), &mut self.outputs);
         }
     }
@@ -103,8 +104,10 @@ impl Gateway {
         let Some(client) = self.clients.on(connection) else { return };
         match self.rules.filter(|_| client.admitted && client.verbs.spend(now)) {
             Some(rules) => {
-                let reach = measure(&self.mirror, now, client.avatar, target);
-                out.send(rules, ToConceptual::Menu(connection, target, reach));
+                let vantage =
+                    Observer { mirror: &self.mirror, now, actor: client.avatar, view: &client.view }
+                        .for_menu(target);
+                out.send(rules, ToConceptual::Menu(connection, target, vantage));
             }
             None => client.tell(ToClient::Menu(target, Vec::new()), &mut self.outputs),
         }

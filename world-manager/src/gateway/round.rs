@@ -11,6 +11,7 @@ use dee_protocol::time::{TICKS_PER_ROUND, Time};
 use super::client::{Client, Mind};
 use super::line::Outputs;
 use super::mirror::Mirror;
+use super::reach::Observer;
 use super::view::Eye;
 use super::{ClientOutput, Gateway};
 
@@ -65,6 +66,13 @@ impl Gateway {
                 && let Some(rules) = self.rules
             {
                 out.send(rules, ToConceptual::Strayed(connection, tether.target));
+            }
+            if let Some(rules) = self.rules.filter(|_| client.admitted) {
+                let observer =
+                    Observer { mirror: &self.mirror, now, actor: client.avatar, view: &client.view };
+                for (number, vantage) in client.unanswered.remeasure(observer) {
+                    out.send(rules, ToConceptual::Remeasured(connection, number, vantage));
+                }
             }
             match &mut client.mind {
                 Mind::Player(_) => round.inform(client, avatar, &mut self.mirror, &mut self.outputs),

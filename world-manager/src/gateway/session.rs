@@ -10,6 +10,7 @@ use dee_protocol::role::Outbox;
 use dee_protocol::time::Time;
 
 use super::client::Mind;
+use super::reach::Observer;
 use super::{ClientOutput, CreatureEvent, Gateway};
 
 /// How long a connection has to say who it is.
@@ -63,8 +64,9 @@ impl Gateway {
         (hello.resuming, hello.credential, origin.admitted) = (true, Credential::Guest, true);
         client.admitted = true;
         client.unsay(&mut self.outputs);
-        for (act, reach) in &client.unanswered {
-            out.send(rules, ToConceptual::Act(connection, act.clone(), *reach));
+        let observer = Observer { mirror: &self.mirror, now, actor: Some(avatar), view: &client.view };
+        for (act, vantage) in client.unanswered.resend(observer) {
+            out.send(rules, ToConceptual::Act(connection, act, vantage));
         }
         if client.avatar.is_none() {
             let catalog = self.clients_catalog.clone();

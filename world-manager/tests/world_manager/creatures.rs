@@ -68,7 +68,7 @@ fn a_creature_sees_and_reaches_only_what_a_player_there_would() {
     let act = Act { number: 1, target: near, verb: "nudge".to_owned(), args: Vec::new() };
     rig.gateway.creature_message(rig.now, me, FromClient::Act(act), &mut rig.out);
     assert!(
-        matches!(rig.sent_to_rules()[..], [ToConceptual::Act(ConnectionId(1), _, Some(reach))] if reach.distance == 4.5)
+        matches!(&rig.sent_to_rules()[..], [ToConceptual::Act(ConnectionId(1), _, it)] if it.reach.unwrap().distance == 4.5)
     );
 }
 

@@ -129,9 +129,8 @@ fn a_mesh_blocks_sight_only_where_it_has_triangles() {
         rig.put(1, WALKER, MAIN, [x, 1.0]);
         rig.put(2, WALKER, MAIN, [x, -1.0]);
         rig.say(1, FromClient::Menu(EntityId(2)));
-        let Some(ToConceptual::Menu(_, _, Some(reach))) = rig.sent_to_rules().pop() else {
-            panic!("no reach")
-        };
+        let Some(ToConceptual::Menu(_, _, vantage)) = rig.sent_to_rules().pop() else { panic!("no menu") };
+        let reach = vantage.reach.unwrap();
         assert_eq!((reach.distance, reach.in_sight), (1.5, clear));
     }
 }

@@ -25,7 +25,8 @@ use super::modules::Modules;
 use super::verbs::Verb;
 
 /// The methods that the engine calls, and whether the first argument of each is an entity.
-const HANDLERS: [(&str, bool); 13] = [
+const HANDLERS: [(&str, bool); 14] = [
+    ("may_act", true),
     ("on_spawn", false),
     ("on_destroy", false),
     ("on_join", false),

@@ -245,6 +245,13 @@ impl<'a> Names<'a> {
                 self.modules.missing(module).into_iter().for_each(|why| self.mistake(at, why))
             }
             ("find" | "player", _) => return Known::Entity,
+            ("super", Some(Known::Fixed(class, _))) if arguments.len() > 1 => {
+                let class =
+                    declared.classes.values().find(|known| known.table.to_pointer() == class.to_pointer());
+                if let (Some(class), Known::Text(verb)) = (class, &arguments[1]) {
+                    class.parent_verb(verb).err().into_iter().for_each(|why| self.mistake(at, why));
+                }
+            }
             ("super", Some(Known::Fixed(class, name))) => {
                 let class =
                     declared.classes.values().find(|known| known.table.to_pointer() == class.to_pointer());

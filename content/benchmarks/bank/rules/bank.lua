@@ -11,7 +11,7 @@ local Account = dee.class("Account", {
 
 Account:verb("pay", {
   range = "any",
-  args = { to = { type = "entity" } },
+  args = { to = { type = "entity", any = true } },
   ---@param self Account
   ---@param args { to: Account }
   run = function(self, _, args)

@@ -146,7 +146,7 @@ end
 Friend:verb("unfriend", {
   range = "self",
   hidden = true,
-  args = { friend = { type = "entity" } },
+  args = { friend = { type = "entity", any = true } },
   run = function(self, _, args)
     self:require_friend(args.friend)
     self:part_from(args.friend)
@@ -158,7 +158,7 @@ Friend:verb("visit", {
   range = "self",
   hidden = true,
   cooldown = 3,
-  args = { friend = { type = "entity" } },
+  args = { friend = { type = "entity", any = true } },
   run = function(self, _, args)
     self:require_friend(args.friend)
     if not is_online(args.friend) then

@@ -45,7 +45,7 @@ Container:verb("search", {
 
 Container:verb("withdraw", {
   hidden = true,
-  args = { item = { type = "entity" } },
+  args = { item = { type = "entity", any = true } },
   when = admitted,
   run = function(self, actor, args)
     local item = self:part_with(args.item)

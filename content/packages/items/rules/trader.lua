@@ -66,7 +66,7 @@ trade_verb("offer", { item = { type = "entity" } }, function(trade, trader, args
   trade:add(trader, args.item)
 end)
 
-trade_verb("retract", { item = { type = "entity" } }, function(trade, trader, args)
+trade_verb("retract", { item = { type = "entity", any = true } }, function(trade, trader, args)
   trade:remove(trader, args.item)
 end)
 

@@ -107,7 +107,7 @@ Visitor:verb("change_district", {
   range = "self",
   hidden = true,
   cooldown = 3,
-  args = { district = { type = "entity" } },
+  args = { district = { type = "entity", any = true } },
   when = in_district,
   run = function(self, _, args)
     local district = args.district
