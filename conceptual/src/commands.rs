@@ -3,7 +3,7 @@
 use dee_protocol::console::Ledger;
 use dee_protocol::ids::{EntityId, NodeId, WorldId};
 use dee_protocol::message::ToManager;
-use dee_protocol::operator::{Answer, BodyView, Call, ContentChange, EntityView, RulesCommand};
+use dee_protocol::operator::{Answer, BodyView, Call, ContentChange, EntityView, ReloadMode, RulesCommand};
 use dee_protocol::time::Tick;
 use dee_protocol::value::Value;
 
@@ -11,6 +11,7 @@ use mlua::MultiValue;
 use rand::Rng;
 
 use crate::Conceptual;
+use crate::live::{self, Offer};
 use crate::runtime::options::to_value;
 use crate::runtime::{Failure, Run};
 
@@ -56,7 +57,10 @@ impl Conceptual {
             RulesCommand::Assets => Answer::Assets(self.history.archive.hashes()),
             RulesCommand::Reload { files, known, author, whole, dry_run } => {
                 let files = self.history.archive.complete(files, known)?;
-                let change = self.reload(files, author.clone(), whole, dry_run)?;
+                let offer =
+                    Offer { folder: live::folder(&files), source: String::new(), author: author.clone() };
+                let mode = if whole { ReloadMode::Asked } else { ReloadMode::Saved };
+                let change = self.reload(offer, mode, dry_run)?;
                 if dry_run { Answer::Change(change) } else { self.audited(&author, "reload", change) }
             }
             RulesCommand::Rollback { version, author } => {

@@ -18,7 +18,7 @@ use crate::content::{Diagnostic, Folder};
 use crate::custody::Custody;
 use crate::journal::Journal;
 use crate::limits::MIN_TIMER;
-use crate::live::{self, History};
+use crate::live::{self, Authors, History, Offer};
 use crate::players::Account;
 use crate::runtime::Vm;
 use crate::state::{Body, Entity, Pending, Schema, Timer};
@@ -34,13 +34,12 @@ fn damaged(RowKey(kind, number, _): RowKey) -> Vec<Diagnostic> {
 }
 
 impl Stored {
-    /// The game folder as the rules last accepted it, if they ever have. A rules process that replaces one
-    /// that died starts from this, since the folder on disk may be halfway through an edit.
+    /// The live content, if there is any.
     pub fn folder(&self) -> Option<Folder> {
         self.history()
             .ok()
             .filter(|history| history.version().0 > 0)
-            .map(|history| live::folder(&history.accepted))
+            .map(|history| live::folder(history.live()))
     }
 
     fn history(&self) -> Result<History, Vec<Diagnostic>> {
@@ -48,12 +47,11 @@ impl Stored {
         for (key, row) in self.rows().filter(|(key, _)| key.0 == Kind::Asset) {
             history.archive.restore(decode(row).ok_or_else(|| damaged(key))?);
         }
-        for (key, row) in self.rows().take_while(|(key, _)| key.0 <= Kind::Folder) {
+        for (key, row) in self.rows().take_while(|(key, _)| key.0 < Kind::Folder) {
             match key.0 {
                 Kind::Version if key.1 == history.version().0 + 1 => {
                     decode(row).and_then(|it| history.restore_version(it))
                 }
-                Kind::Folder => decode(row).and_then(|files| history.restore_folder(files)),
                 kind => (kind == Kind::Numbering).then_some(()),
             }
             .ok_or_else(|| damaged(key))?;
@@ -63,14 +61,32 @@ impl Stored {
 }
 
 impl Conceptual {
-    /// Starts the rules. If the folder has changed since the store last saw it, that is a reload, and it
-    /// is refused for the same reasons. Nothing is stored until the first [`Self::take_commit`].
+    /// Starts the rules on the one folder that their world has.
     pub fn start(folder: Folder, stored: Stored, now: Time, seed: u64) -> Result<Self, Vec<Diagnostic>> {
-        let history = stored.history()?;
-        let files = folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect();
-        let candidate = history.candidate(files, false, "start-up".to_owned())?;
-        let mut rules = Self::empty(candidate.vm.clone(), history, &stored, seed);
+        let offer = Offer { folder, source: String::new(), author: String::new() };
+        Self::start_on(Some(offer), stored, now, seed)
+    }
+
+    /// Starts the rules, on the stored content if no folder is offered. What a folder has changed is a reload, and
+    /// is refused for the same reasons, except that a conflict with another author is only logged. Nothing is stored
+    /// until the first [`Self::take_commit`].
+    pub fn start_on(
+        offer: Option<Offer>,
+        stored: Stored,
+        now: Time,
+        seed: u64,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let (mut history, mut journal) = (stored.history()?, Journal::new(stored.term));
+        let folders = stored.rows().filter(|(key, _)| key.0 == Kind::Folder);
+        history.authors = Authors::restore(history.live(), folders, journal.changes()).map_err(damaged)?;
+        let (candidate, conflict) = history.at_start(offer)?;
+        let mut rules = Self { journal, ..Self::empty(candidate.vm.clone(), history, &stored, seed) };
         rules.set_now(now);
+        if let Some(conflict) = conflict {
+            let text =
+                format!("the folder was refused, so the world starts on its stored content:\n{conflict}");
+            rules.log.write(rules.now(), true, text);
+        }
         let (mut names, mut bodies) = (FxHashSet::default(), Vec::new());
         for (key, row) in stored.rows() {
             rules.restore(key, row, &mut names).ok_or_else(|| damaged(key))?;

@@ -102,6 +102,18 @@ pub enum RulesCommand {
     Console(String, Ask),
 }
 
+/// How a folder comes to be offered, which decides what it may replace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ReloadMode {
+    /// It is the folder that the world runs on, at a start or after a save. A file that was rolled back stays so
+    /// until the folder changes it.
+    Saved,
+    /// By `dee reload`, which ends a rollback to what the folder once had.
+    Asked,
+    /// By `dee reload --overwrite`, which replaces what every other author has changed.
+    Overwrite,
+}
+
 /// A command's result.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Answer {
@@ -162,6 +174,8 @@ pub struct VersionView {
     pub author: String,
     /// How it came about, such as `rollback to 3`.
     pub summary: String,
+    /// The paths of the files that it added, changed or removed.
+    pub files: Vec<String>,
     /// A unified diff against the version before.
     pub diff: String,
 }

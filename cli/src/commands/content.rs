@@ -91,17 +91,35 @@ pub(crate) fn describe(change: &ContentChange, dry_run: bool) -> String {
 
 pub(crate) fn history(diff: bool, world: &WorldArgs, output: Output) -> Result<()> {
     let versions = answer!(Operator::find(world)?.rules(RulesCommand::History)?, History);
-    let to_json = |VersionView { version, time, author, summary, diff }: &VersionView| json!({ "version": version, "time": timestamp(*time), "author": author, "summary": summary, "diff": diff });
+    let to_json = |VersionView { version, time, author, summary, files, diff }: &VersionView| {
+        json!({
+            "version": version,
+            "time": timestamp(*time),
+            "author": author,
+            "summary": summary,
+            "files": files,
+            "diff": diff,
+        })
+    };
     let row = |view: &VersionView| {
-        [view.version.to_string(), timestamp(view.time), view.author.clone(), view.summary.clone()]
+        let (author, summary) = (view.author.clone(), view.summary.clone());
+        [view.version.to_string(), timestamp(view.time), author, summary, first_few(&view.files)]
     };
     let text = if diff {
         output::lines(versions.iter().map(|view| format!("version {}\n{}", row(view).join("  "), view.diff)))
     } else {
-        output::table(["VERSION", "TIME", "AUTHOR", "CHANGE"], versions.iter().map(row))
+        output::table(["VERSION", "TIME", "AUTHOR", "CHANGE", "FILES"], versions.iter().map(row))
     };
     output.report(&versions.iter().map(to_json).collect(), text);
     Ok(())
+}
+
+fn first_few(files: &[String]) -> String {
+    const NAMED: usize = 5;
+    match files.split_at_checked(NAMED) {
+        Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
+        _ => files.join(", "),
+    }
 }
 
 /// An instant in RFC 3339.

@@ -195,7 +195,9 @@ impl Conceptual {
             }
         }
         let own = folder.files().filter(|(path, _)| content::is_own_source(path));
-        let differing = own.filter(|(path, bytes)| self.history.accepted.get(*path) != Some(bytes));
+        let apart = self.history.authors.apart_from_folder();
+        let differing =
+            own.filter(|(path, bytes)| apart.contains(path) || self.history.live().get(*path) != Some(bytes));
         let mut files: Vec<_> = differing.map(|(path, bytes)| text_file(path, bytes)).collect();
         if !left.is_empty() {
             let note = "These defaults are not written out in the game's own rules. Set them in a class or type of yours.";

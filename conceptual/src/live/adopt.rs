@@ -14,6 +14,7 @@ use mlua::Lua;
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
+use super::authors::Cause;
 use super::history::{Delta, Version, delta};
 use super::placements::{Lines, Outcome, Placed};
 use super::{Candidate, layout, tunes};
@@ -207,13 +208,15 @@ impl Conceptual {
         let files = delta(&self.history.live, &candidate.files);
         let changed = !files.is_empty() || candidate.tunes != self.history.tunes();
         if !changed && !starting {
-            self.accept_folder(candidate, dry_run);
-            return Ok(ContentChange { version: live, ..ContentChange::default() });
+            self.accept_folder(&candidate, dry_run);
+            return Ok(ContentChange { version: live, changes: candidate.notes, ..ContentChange::default() });
         }
+        let rollback = candidate.cause == Cause::Rollback;
         let (vm, version) = (candidate.vm.clone(), ContentVersion(live.0 + u64::from(changed)));
         let mut new = Schema::new(&vm.content, old.numbering.clone(), version);
         tunes::apply(&mut candidate.tunes, &vm.content, &mut new);
-        layout::update(&mut new, &vm.content, candidate.rollback);
+        candidate.notes.extend(tunes::ended(&self.history.tunes(), &candidate.tunes, &vm.content));
+        layout::update(&mut new, &vm.content, rollback);
         vm.bind(&new);
         let new = Rc::new(new);
         let kept = self.state.borrow().steps.len();
@@ -228,10 +231,10 @@ impl Conceptual {
             lines: &lines,
             random: &mut self.random,
             starting,
-            rollback: candidate.rollback,
+            rollback,
             dry_run,
             doomed: BTreeSet::new(),
-            changes: self.history.describe(&files),
+            changes: [self.history.describe(&files), candidate.notes.clone()].concat(),
             touched: BTreeSet::new(),
             errors: Vec::new(),
         };
@@ -254,7 +257,8 @@ impl Conceptual {
             self.record_version(&candidate, files, &change);
         }
         self.journal.changes().put(RowKey(Kind::Numbering, 0, 0), Some(&new.numbering));
-        self.accept_folder(candidate, false);
+        self.accept_folder(&candidate, false);
+        candidate.notes.into_iter().for_each(|note| self.log.announce(self.now(), note));
         edited.into_iter().for_each(|id| _ = self.notify(id, ON_FIELDS_EDITED, &[]));
         Ok(ContentChange { version, changed, ..change })
     }
@@ -304,14 +308,15 @@ impl Conceptual {
         );
         self.log.collect(&mut self.state.borrow_mut());
         self.log.content_changed();
+        self.history.authors.changed(&files, &candidate.cause, self.journal.changes());
         let version = Version { time, author, summary, files, tunes: candidate.tunes.clone() };
         self.history.record(version, self.journal.changes());
     }
 
     /// Remembers the folder, so that the next look at it shows what has changed since.
-    fn accept_folder(&mut self, candidate: Candidate, dry_run: bool) {
-        if !dry_run {
-            self.history.accept(candidate.folder.as_ref(), self.journal.changes());
+    fn accept_folder(&mut self, candidate: &Candidate, dry_run: bool) {
+        if let Some(folder) = candidate.folder.as_ref().filter(|_| !dry_run) {
+            self.history.authors.took(folder, self.journal.changes());
         }
     }
 }

@@ -1,11 +1,13 @@
-//! Edits made to live content, and not in the folder. Like a rollback, one lasts until the folder changes that file.
+//! Edits made to live content, and not in a folder.
 
 use std::collections::BTreeMap;
 
 use dee_protocol::ids::ContentVersion;
 use dee_protocol::operator::ContentChange;
 use dee_protocol::value::Value;
+use dee_script::describe;
 
+use super::authors::Cause;
 use super::history::Files;
 use super::{Candidate, History, load};
 use crate::Conceptual;
@@ -18,6 +20,14 @@ impl History {
 
     pub(crate) fn files_of(&self, version: ContentVersion) -> Option<Files> {
         self.content_of(version).map(|(files, _)| files)
+    }
+
+    /// How live content differs from the folder, a sentence each.
+    pub(crate) fn differences(&self) -> Vec<String> {
+        let tunes = self.tunes().into_iter().map(|(name, tune)| {
+            format!("{name} is tuned to {}, from {}", describe(&tune.value), describe(&tune.base))
+        });
+        self.authors.differences().into_iter().chain(tunes).collect()
     }
 
     /// Each tuned `Class.field`, with its value and the default that the content declares.
@@ -35,12 +45,8 @@ impl Conceptual {
         dry_run: bool,
     ) -> Result<ContentChange, Vec<Diagnostic>> {
         let files = edited.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect();
-        let (vm, tunes, author, summary) =
-            (load(&files)?, self.history.tunes(), author.to_owned(), summary.to_owned());
-        self.adopt(
-            Candidate { vm, files, tunes, folder: None, author, summary, rollback: false },
-            dry_run,
-            &[],
-        )
+        let cause = Cause::Console { author: author.to_owned() };
+        let candidate = self.history.draft(load(&files)?, files, cause, author, summary);
+        self.adopt(candidate, dry_run, &[])
     }
 }

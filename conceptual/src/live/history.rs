@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
 use super::assets::{Archive, StoredFile, is_asset};
+use super::authors::Authors;
 use super::tunes::Tunes;
 use crate::store::{Changes, Kind, RowKey};
 
@@ -57,10 +58,7 @@ pub(crate) struct Version<F = Delta> {
 pub(crate) struct History {
     versions: Vec<Version>,
     pub(super) live: Files,
-    /// The folder as it last loaded. It differs from what is live after a rollback.
-    pub(crate) accepted: Files,
-    /// The folder as it was last seen, if that was refused.
-    pub(super) refused: Option<Files>,
+    pub(crate) authors: Authors,
     pub(crate) archive: Archive,
 }
 
@@ -71,17 +69,6 @@ impl History {
 
     pub(super) fn tunes(&self) -> Tunes {
         self.versions.last().map(|version| version.tunes.clone()).unwrap_or_default()
-    }
-
-    /// A folder whose files share the bytes of those that they equal. The rest are copied, so that the history
-    /// does not hold on to the whole message that they came in.
-    pub(super) fn share(&self, mut folder: Files) -> Files {
-        for (path, bytes) in &mut folder {
-            let known = [&self.live, &self.accepted].into_iter().filter_map(|files| files.get(path));
-            let equal = known.into_iter().find(|known| same((known, bytes)));
-            *bytes = equal.cloned().unwrap_or_else(|| Bytes::copy_from_slice(bytes));
-        }
-        folder
     }
 
     /// Logs the next version, and makes it the live one.
@@ -111,23 +98,6 @@ impl History {
         self.versions.push(version);
     }
 
-    /// Logs the folder that has loaded, or the same one again, as its difference from what is live.
-    pub(super) fn accept(&mut self, folder: Option<&Files>, changes: &mut Changes) {
-        let mut difference = delta(&self.live, folder.unwrap_or(&self.accepted));
-        let stored = self.archive.store(&mut difference, changes);
-        changes.put(RowKey(Kind::Folder, 0, 0), Some(stored));
-        self.set_accepted(&difference);
-    }
-
-    pub(crate) fn restore_folder(&mut self, difference: Vec<StoredFile>) -> Option<()> {
-        self.archive.recall(difference).map(|difference| self.set_accepted(&difference))
-    }
-
-    fn set_accepted(&mut self, difference: &Delta) {
-        self.accepted = self.live.clone();
-        patch(&mut self.accepted, difference);
-    }
-
     pub(super) fn content_of(&self, version: ContentVersion) -> Option<(Files, Tunes)> {
         let versions = self.versions.get(..usize::try_from(version.0).ok()?)?;
         let mut files = Files::new();
@@ -143,24 +113,6 @@ impl History {
             (true, None) => format!("{path} is removed"),
         };
         delta.iter().map(describe).collect()
-    }
-
-    /// How live content differs from the folder, a sentence each.
-    pub(crate) fn differences(&self) -> Vec<String> {
-        let (folder, why) = match &self.refused {
-            Some(folder) => (folder, "the folder was refused"),
-            None => (&self.accepted, "it was rolled back"),
-        };
-        let files = delta(&self.live, folder).into_iter().map(|(path, _)| {
-            let last =
-                self.versions.iter().rfind(|version| version.files.iter().any(|(other, _)| *other == path));
-            let edited = self.refused.is_none() && last.is_some_and(|last| last.summary.starts_with("edit"));
-            format!("{path} differs, since {}", if edited { "it was edited in the console" } else { why })
-        });
-        let tunes = self.tunes().into_iter().map(|(name, tune)| {
-            format!("{name} is tuned to {}, from {}", describe(&tune.value), describe(&tune.base))
-        });
-        files.chain(tunes).collect()
     }
 
     pub(crate) fn views(&self) -> Vec<VersionView> {
@@ -187,6 +139,7 @@ impl History {
                 time: version.time,
                 author,
                 summary,
+                files: version.files.iter().map(|(path, _)| path.clone()).collect(),
                 diff,
             });
         }

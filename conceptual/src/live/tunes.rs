@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use dee_protocol::value::Value;
-use dee_script::did_you_mean;
+use dee_script::{describe, did_you_mean};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -68,6 +68,18 @@ fn from_json(json: Json) -> Value {
             Value::record(entries.into_iter().map(|(name, value)| (name, from_json(value))))
         }
     }
+}
+
+/// Says of each tune that a change of content has ended what its field now has.
+pub(super) fn ended(before: &Tunes, after: &Tunes, content: &Content) -> Vec<String> {
+    let sentence = |(name, tune): (&String, &Tune)| {
+        let now = match find(content, name) {
+            Ok((_, field)) => format!("its default is {}", describe(&field.default)),
+            Err(_) => "the field has gone".to_owned(),
+        };
+        format!("the tune of {name} to {} ends; {now}", describe(&tune.value))
+    };
+    before.iter().filter(|(name, _)| !after.contains_key(*name)).map(sentence).collect()
 }
 
 /// Ends the tunes whose fields the content has changed, and gives the rest to the types that follow them.

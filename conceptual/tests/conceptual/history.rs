@@ -49,6 +49,7 @@ fn every_version_is_kept_with_its_time_author_and_diff() {
         &versions[1].diff,
         "-fields = { gold = { default = 1 } }\n+fields = { gold = { default = 2, max = 99 } }\n",
     );
+    assert_eq!((&versions[1].files[..], versions[2].files.len()), (&["rules/game.lua".to_owned()][..], 0));
     assert_says(&versions[2].diff, "+Purse.gold = 7");
 }
 

@@ -190,12 +190,14 @@ struct Version {
     author: String,
     /// How it came about.
     summary: String,
+    /// The paths of the files that it added, changed or removed.
+    files: Vec<String>,
     /// A unified diff against the version before. Lists leave it out.
     diff: Option<String>,
 }
 
 fn linked_version(
-    VersionView { version, time, author, summary, diff }: VersionView,
+    VersionView { version, time, author, summary, files, diff }: VersionView,
     whole: bool,
 ) -> Linked<Version> {
     let href = format!("/api/versions/{version}");
@@ -204,6 +206,7 @@ fn linked_version(
         time: time.seconds(),
         author,
         summary,
+        files,
         diff: whole.then_some(diff),
     })
     .forms([Form::post("roll_back", "Roll back to this", format!("{href}/rollback"))])
