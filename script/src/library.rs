@@ -5,6 +5,7 @@ use mlua::{Function, Lua, Table, Value, Variadic};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use crate::arguments::Arguments;
 use crate::diagnostic::Diagnostic;
 use crate::fault::{Fault, caller, without_engine_position};
 use crate::meter::charge;
@@ -123,26 +124,42 @@ fn print(_: &Lua, values: Variadic<Value>) -> mlua::Result<()> {
     Ok(())
 }
 
-fn random(lua: &Lua, (first, second): (Option<f64>, Option<f64>)) -> mlua::Result<Value> {
+fn random(lua: &Lua, bounds: Variadic<Value>) -> mlua::Result<Value> {
     charge(CALLBACK_INSTRUCTIONS)?;
-    let shared = Shared::of(lua);
+    let (arguments, shared) = (Arguments { lua, function: "random" }, Shared::of(lua));
     let mut generator = shared.random.borrow_mut();
-    let (low, high) = match (first, second) {
-        (None, _) => return Ok(Value::Number(generator.random())),
-        (Some(0.0), None) => return Ok(Value::Integer(generator.random())),
-        (Some(high), None) => (1.0, high),
-        (Some(low), Some(high)) => (low, high),
+    let (low, high) = match &bounds[..] {
+        [] => return Ok(Value::Number(generator.random())),
+        [high] => match arguments.integer(1, high)? {
+            0 => return Ok(Value::Integer(generator.random())),
+            high => (1, high),
+        },
+        [low, high] => (arguments.integer(1, low)?, arguments.integer(2, high)?),
+        _ => return Err(mlua::Error::runtime("wrong number of arguments")),
     };
-    if low.fract() != 0.0 || high.fract() != 0.0 {
-        return Err(mlua::Error::runtime("bad argument to 'random' (number has no integer representation)"));
-    }
     if low > high {
-        return Err(mlua::Error::runtime("bad argument to 'random' (interval is empty)"));
+        return Err(arguments.bad(bounds.len(), "interval is empty"));
     }
-    Ok(Value::Integer(generator.random_range(low as i64..=high as i64)))
+    Ok(Value::Integer(generator.random_range(low..=high)))
 }
 
-fn randomseed(lua: &Lua, seed: f64) -> mlua::Result<()> {
-    Shared::of(lua).random.replace(Pcg64Mcg::seed_from_u64(seed.to_bits()));
-    charge(CALLBACK_INSTRUCTIONS)
+/// Gives the two integers that repeat the sequence. With none it draws them, so that a run's seed still decides all.
+fn randomseed(lua: &Lua, seeds: Variadic<Value>) -> mlua::Result<(i64, i64)> {
+    /// Odd, so that multiplying by it loses nothing.
+    const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+    charge(CALLBACK_INSTRUCTIONS)?;
+    let (arguments, shared) = (Arguments { lua, function: "randomseed" }, Shared::of(lua));
+    let second = seeds.get(1).map_or(Ok(None), |seed| arguments.optional_integer(2, seed))?.unwrap_or(0);
+    let (first, second) = match seeds.first().map(|seed| (seed, arguments.integer(1, seed))) {
+        None => (shared.random.borrow_mut().random(), 0),
+        Some((_, Ok(first))) => (first, second),
+        Some((Value::Number(number), _)) => (0, number.to_bits().cast_signed() ^ second),
+        Some((_, Err(error))) => return Err(error),
+    };
+    // Worlds are laid out from these sequences, so a seed's must never change: it is that of the seed as a float.
+    let rounded = first as f64;
+    let lost = first.wrapping_sub(rounded as i64).cast_unsigned();
+    let seed = rounded.to_bits() ^ lost.wrapping_mul(SPREAD) ^ second.cast_unsigned();
+    shared.random.replace(Pcg64Mcg::seed_from_u64(seed));
+    Ok((first, second))
 }

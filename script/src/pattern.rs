@@ -245,6 +245,7 @@ fn in_class(byte: u8, letter: u8) -> bool {
         b'u' => byte.is_ascii_uppercase(),
         b'w' => byte.is_ascii_alphanumeric(),
         b'x' => byte.is_ascii_hexdigit(),
+        b'z' => byte == 0,
         _ => return byte == letter,
     };
     holds == letter.is_ascii_lowercase()

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use mlua::{Function, IntoLuaMulti, Lua, LuaString, MultiValue, Table, Value};
 
+use crate::arguments::Arguments;
 use crate::library::CALLBACK_INSTRUCTIONS;
 use crate::meter::{BYTES_PER_INSTRUCTION, MAX_STRING_BYTES, Overrun, charge, exhausted};
 use crate::pattern::{Capture, Matcher};
@@ -20,6 +21,16 @@ pub(crate) fn install(lua: &Lua) -> mlua::Result<()> {
     string.set("gmatch", lua.create_function(gmatch)?)?;
     string.set("gsub", lua.create_function(gsub)?)?;
     string.set("rep", lua.create_function(rep)?)
+}
+
+/// The subject, the pattern and the position to start at.
+fn search_arguments(
+    lua: &Lua,
+    function: &'static str,
+    (subject, pattern, init): (Value, Value, Value),
+) -> mlua::Result<(LuaString, LuaString, Option<i64>)> {
+    let arguments = Arguments { lua, function };
+    Ok((arguments.text(1, subject)?, arguments.text(2, pattern)?, arguments.optional_integer(3, &init)?))
 }
 
 /// The offset that Lua's `init` argument means. It may be past the end.
@@ -55,8 +66,9 @@ fn results(
     captures.iter().map(|capture| capture_value(lua, subject, *capture)).collect()
 }
 
-fn find(lua: &Lua, arguments: (LuaString, LuaString, Option<i64>, bool)) -> mlua::Result<MultiValue> {
-    let (subject, pattern, plain) = (arguments.0.as_bytes(), arguments.1.as_bytes(), arguments.3);
+fn find(lua: &Lua, (subject, pattern, init, plain): (Value, Value, Value, bool)) -> mlua::Result<MultiValue> {
+    let arguments = search_arguments(lua, "find", (subject, pattern, init))?;
+    let (subject, pattern) = (arguments.0.as_bytes(), arguments.1.as_bytes());
     charge(CALL_INSTRUCTIONS + (pattern.len() / BYTES_PER_INSTRUCTION) as u64)?;
     let from = offset(arguments.2, subject.len());
     let plain = plain || !pattern.iter().any(|byte| b"^$*+?.([%-".contains(byte));
@@ -72,7 +84,8 @@ fn find(lua: &Lua, arguments: (LuaString, LuaString, Option<i64>, bool)) -> mlua
     (found.start + 1, found.end, captures.collect::<mlua::Result<MultiValue>>()?).into_lua_multi(lua)
 }
 
-fn first_match(lua: &Lua, arguments: (LuaString, LuaString, Option<i64>)) -> mlua::Result<MultiValue> {
+fn first_match(lua: &Lua, arguments: (Value, Value, Value)) -> mlua::Result<MultiValue> {
+    let arguments = search_arguments(lua, "match", arguments)?;
     charge(CALL_INSTRUCTIONS)?;
     let (subject, pattern) = (arguments.0.as_bytes(), arguments.1.as_bytes());
     let (from, (pattern, anchored)) = (offset(arguments.2, subject.len()), unanchored(&pattern));
@@ -83,7 +96,8 @@ fn first_match(lua: &Lua, arguments: (LuaString, LuaString, Option<i64>)) -> mlu
     }
 }
 
-fn gmatch(lua: &Lua, arguments: (LuaString, LuaString, Option<i64>)) -> mlua::Result<Function> {
+fn gmatch(lua: &Lua, arguments: (Value, Value, Value)) -> mlua::Result<Function> {
+    let arguments = search_arguments(lua, "gmatch", arguments)?;
     // Copies, because mlua can hold only so many references into the state at once.
     let (subject, pattern) = (arguments.0.as_bytes().to_vec(), arguments.1.as_bytes().to_vec());
     charge(4 * CALL_INSTRUCTIONS + (subject.len() + pattern.len()) as u64 / 2)?;
@@ -102,19 +116,23 @@ fn gmatch(lua: &Lua, arguments: (LuaString, LuaString, Option<i64>)) -> mlua::Re
     })
 }
 
-fn gsub(lua: &Lua, arguments: (LuaString, LuaString, Value, Option<i64>)) -> mlua::Result<(LuaString, i64)> {
-    let (subject, pattern) = (arguments.0.as_bytes(), arguments.1.as_bytes());
+fn gsub(lua: &Lua, given: (Value, Value, Value, Value)) -> mlua::Result<(LuaString, i64)> {
+    let arguments = Arguments { lua, function: "gsub" };
+    let (subject, pattern) = (arguments.text(1, given.0)?, arguments.text(2, given.1)?);
+    let (subject, pattern) = (subject.as_bytes(), pattern.as_bytes());
+    let most = arguments.optional_integer(4, &given.3)?.unwrap_or(i64::MAX);
     charge(CALL_INSTRUCTIONS)?;
-    let replacement = match arguments.2 {
+    let replacement = match given.2 {
         callable @ (Value::Function(_) | Value::Table(_)) => callable,
-        other => lua.coerce_string(other)?.map(Value::String).ok_or_else(|| {
-            mlua::Error::runtime("bad argument #3 to 'gsub' (string/function/table expected)")
-        })?,
+        text @ (Value::String(_) | Value::Integer(_) | Value::Number(_)) => {
+            Value::String(arguments.text(3, text)?)
+        }
+        other => return Err(arguments.wrong_type(3, "string/function/table", &other)),
     };
     let (pattern, anchored) = unanchored(&pattern);
     let mut matcher = Matcher::new(&subject, pattern);
     let (mut output, mut at, mut last_end, mut count) = (Vec::new(), 0, None, 0);
-    while count < arguments.3.unwrap_or(i64::MAX) {
+    while count < most {
         if let Some(end) = matcher.match_at(at)?.filter(|end| Some(*end) != last_end) {
             count += 1;
             substitute(lua, &replacement, &subject, &matcher.captures, at..end, &mut output)?;
@@ -191,7 +209,10 @@ fn append(output: &mut Vec<u8>, bytes: &[u8]) -> mlua::Result<()> {
     charge((bytes.len() / BYTES_PER_INSTRUCTION) as u64)
 }
 
-fn rep(lua: &Lua, (text, count, separator): (LuaString, i64, Option<LuaString>)) -> mlua::Result<LuaString> {
+fn rep(lua: &Lua, (text, count, separator): (Value, Value, Value)) -> mlua::Result<LuaString> {
+    let arguments = Arguments { lua, function: "rep" };
+    let (text, count) = (arguments.text(1, text)?, arguments.integer(2, &count)?);
+    let separator = (!separator.is_nil()).then(|| arguments.text(3, separator)).transpose()?;
     let separator = separator.map(|separator| separator.as_bytes().to_vec()).unwrap_or_default();
     let (unit, count) = ([&*text.as_bytes(), &separator].concat(), count.max(0) as usize);
     charge(CALL_INSTRUCTIONS + (unit.len() / BYTES_PER_INSTRUCTION) as u64)?;

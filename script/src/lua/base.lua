@@ -2,7 +2,7 @@
 
 local engine = ...
 local caught, charge = engine.caught, engine.charge
-local pcall, select, type = pcall, select, type
+local error, pcall, select, type = error, pcall, select, type
 
 local function settle(ok, ...)
   if ok then
@@ -25,6 +25,9 @@ end
 -- Lua's own calls the handler before unwinding, which for a spent budget is inside the hook, where nothing
 -- counts instructions.
 function _G.xpcall(f, handler, ...)
+  if type(handler) ~= "function" then
+    error("bad argument #2 to 'xpcall' (function expected, got " .. type(handler) .. ")", 2)
+  end
   return handle(handler, pcall(f, ...))
 end
 

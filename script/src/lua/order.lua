@@ -5,7 +5,12 @@ local engine = ...
 local charge, contents, rank = engine.charge, engine.contents, engine.rank
 local error, next, type = error, next, type
 local log, move, sort = math.log, table.move, table.sort
-local rawget = engine.rawget
+local rawget, rawset, setmetatable = engine.rawget, engine.rawset, engine.setmetatable
+local tointeger, unwatch, watched = math.tointeger, engine.unwatch, engine.watched
+
+-- Finding the first key means looking at them all. A table of this many keys, whose first has been sought this
+-- often, gets an index, so that draining it with `next` does not take quadratic time.
+local INDEXED_KEYS, INDEXED_SEARCHES = 32, 3
 
 ---@param list any[]
 ---@param before? fun(a: any, b: any): boolean
@@ -67,15 +72,104 @@ end
 
 ---The traversals that `next` has under way, so that each step need not sort again.
 ---@type table<table, { keys: any[], at: integer }>
-local walks = engine.setmetatable({}, { __mode = "k" })
+local walks = setmetatable({}, { __mode = "k" })
+
+---How often each large table has been searched for its first key.
+---@type table<table, integer>
+local searches = setmetatable({}, { __mode = "k" })
+
+---Adds a key to a binary heap, whose least is first.
+local function push(heap, key)
+  local at = #heap + 1
+  while at > 1 and precedes(key, heap[at // 2]) do
+    heap[at], at = heap[at // 2], at // 2
+  end
+  heap[at] = key
+end
+
+local function pop(heap)
+  local size = #heap - 1
+  local last, at = heap[size + 1], 1
+  while 2 * at <= size do
+    local child = 2 * at
+    if child < size and precedes(heap[child + 1], heap[child]) then
+      child = child + 1
+    end
+    if not precedes(heap[child], last) then
+      break
+    end
+    heap[at], at = heap[child], child
+  end
+  heap[at] = last
+  heap[size + 1] = nil
+end
+
+---The `__newindex` of an indexed table. An index that has gathered too many keys is given up.
+local function add_key(t, key, value)
+  rawset(t, key, value)
+  local index = watched[t]
+  if #index.added > 2 * #index.keys then
+    unwatch(t)
+  elseif value ~= nil then
+    push(index.added, type(key) == "number" and tointeger(key) or key)
+  end
+end
+
+---Sorts a table's keys once, and has it report any new ones. One that guards its own writes is left alone.
+---@param t table
+local function make_index(t)
+  local _, original = contents(t)
+  local meta = {}
+  for event, handler in next, original or meta do
+    meta[event] = handler
+  end
+  if meta.__newindex == nil and meta.__metatable == nil then
+    meta.__newindex = add_key
+    local index = { original = original, keys = keys_of(t), at = 1, added = {} }
+    setmetatable(t, meta)
+    watched[t] = index
+  end
+end
+
+local function first_in_index(t, index)
+  local keys, at, added = index.keys, index.at, index.added
+  while keys[at] ~= nil and rawget(t, keys[at]) == nil do
+    at = at + 1
+  end
+  index.at = at
+  while added[1] ~= nil and rawget(t, added[1]) == nil do
+    pop(added)
+  end
+  if added[1] ~= nil and (keys[at] == nil or precedes(added[1], keys[at])) then
+    return added[1]
+  end
+  return keys[at]
+end
+
+local function first_by_search(t)
+  local first, count = nil, 0
+  for key in next, t do
+    count = count + 1
+    if first == nil or precedes(key, first) then
+      first = key
+    end
+  end
+  if count >= INDEXED_KEYS then
+    searches[t] = ((searches[t] or 0) + 1) % INDEXED_SEARCHES
+    if searches[t] == 0 then
+      make_index(t)
+    end
+  end
+  return first
+end
 
 local function first_entry(t)
   walks[t] = nil
   local first
-  for key in next, t do
-    if first == nil or precedes(key, first) then
-      first = key
-    end
+  if watched[t] then
+    first = first_in_index(t, watched[t])
+  else
+    first = first_by_search(t)
   end
   if first == nil then
     return nil
@@ -107,6 +201,8 @@ end
 function _G.next(t, previous)
   if type(t) ~= "table" then
     error("bad argument #1 to 'next' (table expected, got " .. type(t) .. ")", 2)
+  elseif previous == nil and watched[t] then
+    return first_entry(t)
   end
   local held, meta = contents(t)
   local hosts_next = meta and rawget(meta, "__next")

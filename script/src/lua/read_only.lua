@@ -11,6 +11,19 @@ local rawget, rawlen, rawset = rawget, rawlen, rawset
 ---@type table<table, table>
 local fronts = {}
 
+---The tables whose new keys are being watched for, each with a metatable of the engine's in place of its own.
+---@type table<table, { original: table? }>
+local watched = setmetatable({}, { __mode = "k" })
+
+---@param t table
+local function unwatch(t)
+  local watch = watched[t]
+  if watch then
+    watched[t] = nil
+    setmetatable(t, watch.original)
+  end
+end
+
 ---A table's real metatable, even if it is protected.
 ---@param t table
 ---@return table?
@@ -75,6 +88,7 @@ end
 
 ---@param t table
 local function freeze_table(t)
+  unwatch(t)
   local original = raw_metatable(t)
   local held, meta = {}, { __len = length }
   for key, value in next, original and contents(original) or {} do
@@ -123,6 +137,7 @@ function engine.reach(roots)
       end
     elseif contents(value) == value and value ~= engine.vector_metatable then
       tables[#tables + 1] = value
+      unwatch(value)
       visit(raw_metatable(value))
       visit_all(value)
     end
@@ -141,7 +156,9 @@ end
 
 function _G.getmetatable(value)
   local meta = getmetatable(value)
-  if type(meta) == "table" and rawget(meta, "__contents") then
+  if watched[value] then
+    meta = watched[value].original
+  elseif type(meta) == "table" and rawget(meta, "__contents") then
     meta = rawget(meta, "__original")
     local shown = meta and rawget(contents(meta), "__metatable")
     if shown ~= nil then
@@ -166,6 +183,7 @@ function _G.setmetatable(t, meta)
       end
     end
   end
+  unwatch(t)
   return (setmetatable(t, meta))
 end
 
@@ -193,9 +211,11 @@ function _G.rawset(t, key, value)
     t[key] = value
     return t
   end
+  unwatch(t)
   return (rawset(t, key, value))
 end
 
 getmetatable("").__metatable = false
 
-engine.contents, engine.rawget, engine.setmetatable = contents, rawget, setmetatable
+engine.contents, engine.rawget, engine.rawset, engine.setmetatable = contents, rawget, rawset, setmetatable
+engine.watched, engine.unwatch = watched, unwatch

@@ -42,6 +42,53 @@ fn a_large_table_is_traversed_and_sorted_within_one_budget() {
 }
 
 #[test]
+fn a_large_table_is_drained_with_next_within_one_budget() {
+    let source = "
+        local t, popped = setmetatable({}, { __index = { kind = 'set' } }), 0
+        for i = 1, 20000 do t['k' .. i] = true end
+        while next(t) do
+          local key = next(t)
+          t[key], popped = nil, popped + 1
+          if popped % 4 == 0 then t['a' .. popped] = true end
+        end
+        return popped .. t.kind";
+    assert_eq!(run(source), "26666set".into());
+}
+
+#[test]
+fn next_gives_the_first_key_however_a_large_table_changes() {
+    let source = "
+        local t, meta = {}, nil
+        for step = 1, 3000 do
+          local key, choice = math.random(150), math.random(100)
+          key = key % 3 == 0 and 'k' .. key or key + 0.0
+          if choice <= 55 then t[key] = step
+          elseif choice <= 75 then t[next(t) or key] = nil
+          elseif choice <= 96 then t[key] = nil
+          elseif choice <= 98 then rawset(t, key, step)
+          else meta = step % 2 == 0 and {} or nil setmetatable(t, meta) end
+          assert(tostring((next(t))) == tostring((pairs(t)(t))) and getmetatable(t) == meta)
+        end
+        return true";
+    assert_eq!(run(source), Value::Boolean(true));
+}
+
+#[test]
+fn randomseed_tells_large_seeds_apart_and_gives_what_repeats_it() {
+    let source = "
+        local seen, count = {}, 0
+        for _, seed in ipairs({ {}, { 1 << 53 }, { (1 << 53) + 1 }, { (1 << 53) + 2 }, { 1 }, { 1, 2 }, { 1.5 } }) do
+          local first, second = math.randomseed(table.unpack(seed))
+          local drawn = math.random(0)
+          math.randomseed(first, second)
+          assert(math.random(0) == drawn)
+          count, seen[drawn] = count + (seen[drawn] and 0 or 1), true
+        end
+        return count";
+    assert_eq!(run(source), Value::Integer(7));
+}
+
+#[test]
 fn sort_keeps_equal_items_in_their_order() {
     let source = "
         local list = {}
@@ -87,6 +134,20 @@ fn the_table_library_agrees_with_luas_own() {
         "xpcall(math.max, error, 1, 2)",
         "pcall(error, 7)",
         "rawlen(t)",
+        "string.rep('a', 2.5)",
+        "string.rep(1, '2', 3)",
+        "string.find('abc', 'b', 1.5)",
+        "string.gsub('aa', 'a', 1, 1.5)",
+        "xpcall(type, nil, 1)",
+        "math.random((1 << 53) + 1, (1 << 53) + 1)",
+        "math.random(math.maxinteger, math.maxinteger)",
+        "math.type(math.random(math.mininteger, math.maxinteger))",
+        "math.random(2^63)",
+        "math.random(1, nil)",
+        "math.random(1, 1, 1)",
+        "math.random('1')",
+        "math.randomseed((1 << 53) + 1, 7)",
+        "select('#', math.randomseed())",
     ];
     for call in calls {
         let source = format!(

@@ -6,7 +6,8 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 const PIECES: &[&str] = &[
     "a", "b", "1", " ", ".", "%a", "%d", "%s", "%W", "%.", "[ab]", "[^a]", "[a-c]", "[%d_]", "[]a]", "[a-]",
-    "*", "+", "-", "?", "(", ")", "()", "(a*)", "(.)", "^", "$", "%1", "%b()", "%f[%w]", "%", "[", "]",
+    "*", "+", "-", "?", "(", ")", "()", "(a*)", "(.)", "^", "$", "%1", "%b()", "%f[%w]", "%", "[", "]", "%z",
+    "[^%z]", "%Z",
 ];
 
 const EVERY_FUNCTION: &str = "
@@ -41,7 +42,7 @@ fn patterns_match_as_luas_own_do() {
         prop::collection::vec(prop::sample::select(pieces), 0..most).prop_map(|all: Vec<&str>| all.concat())
     };
     let cases = (
-        joined(&["a", "b", "c", "1", " ", "(", ")", "]", "-"][..], 9),
+        joined(&["a", "b", "c", "1", " ", "(", ")", "]", "-", "z", "\0"][..], 9),
         joined(PIECES, 6),
         prop::option::of(-4..10_i64),
     );
