@@ -1,7 +1,7 @@
 //! What rules and brains share of a game's folder: its sheets as `dee.data`, and the names that `require` takes.
 
 use dee_protocol::value::{Key, Value};
-use mlua::{Lua, Table};
+use mlua::{Function, Lua, Table};
 
 use crate::convert::{key_to_lua, to_lua};
 
@@ -25,21 +25,35 @@ end
 return { __index = sheet }, { __index = row }
 "#;
 
+/// `dee.rows`, over each sheet's list of keys.
+const ROWS: &str = r#"
+local error, order_of = error, ...
+return function(sheet)
+  local keys, at = order_of[sheet] or error("dee.rows takes a sheet, such as dee.data.prices", 2), 0
+  return function()
+    at = at + 1
+    local key = keys[at]
+    return key, key and sheet[key]
+  end
+end
+"#;
+
 /// A sheet's row: its key, and its cells by column.
 pub type SheetRow = (Value, Vec<(String, Value)>);
 
-/// One sheet, as [`data_table`] takes it.
+/// One sheet, as [`install_data`] takes it.
 pub fn sheet_value(key_column: String, rows: Vec<SheetRow>) -> Value {
     let rows = rows.into_iter().map(|(key, cells)| Value::list([key, Value::record(cells)]));
     Value::list([Value::Text(key_column), Value::list(rows)])
 }
 
-/// `dee.data`, from a table of sheets by name.
-pub fn data_table(lua: &Lua, sheets: &Value) -> mlua::Result<Table> {
+/// Gives the `dee` table its `data` and `rows`, from a table of sheets by name.
+pub fn install_data(lua: &Lua, dee: &Table, sheets: &Value) -> mlua::Result<()> {
+    let order_of = lua.create_table()?;
     let (data, look_ups) = (lua.create_table()?, lua.load(LOOK_UPS).set_name("=[dee]").into_function()?);
     for (name, sheet) in entries(sheets) {
         let (key_column, rows) = pair(sheet)?;
-        let (table, keys) = (lua.create_table()?, lua.create_table()?);
+        let (table, keys, order) = (lua.create_table()?, lua.create_table()?, lua.create_table()?);
         let (sheet_meta, row_meta): (Table, Table) = look_ups.call((&keys, to_lua(lua, key_column)?))?;
         for (_, written) in entries(rows) {
             let (key, cells) = pair(written)?;
@@ -49,12 +63,15 @@ pub fn data_table(lua: &Lua, sheets: &Value) -> mlua::Result<Table> {
             }
             row.set_metatable(Some(row_meta.clone()))?;
             keys.raw_set(&row, &key)?;
+            order.raw_push(&key)?;
             table.raw_set(key, row)?;
         }
         table.set_metatable(Some(sheet_meta))?;
+        order_of.raw_set(&table, order)?;
         data.raw_set(key_to_lua(lua, name)?, table)?;
     }
-    Ok(data)
+    dee.set("rows", lua.load(ROWS).set_name("=[dee]").call::<Function>(order_of)?)?;
+    dee.set("data", data)
 }
 
 fn entries(value: &Value) -> impl Iterator<Item = (&Key, &Value)> {

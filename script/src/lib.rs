@@ -3,7 +3,8 @@
 //! A script has no files, processes, network, clock, bytecode or native code. Whatever it does is paid
 //! for from a [`Budget`], and given the same seed it does the same things in the same order.
 
-pub mod bytecode;
+pub mod arguments;
+mod bytecode;
 mod convert;
 mod data;
 mod diagnostic;
@@ -21,7 +22,7 @@ mod watchdog;
 pub use convert::{
     Host, as_vector, describe, key_to_lua, read_only_vector, to_key, to_lua, to_value, to_vector, vector,
 };
-pub use data::{SheetRow, data_table, module_names, sheet_value};
+pub use data::{SheetRow, install_data, module_names, sheet_value};
 pub use diagnostic::{Diagnostic, did_you_mean, nearest};
 pub use fault::{Fault, caller};
 pub use freeze::{contents, upvalue};

@@ -14,7 +14,7 @@ use std::time::Duration;
 use dee_protocol::message::BrainFiles;
 use dee_protocol::time::Time;
 use dee_script::{
-    Budget, Diagnostic, Fault, Sandbox, caller, charge, data_table, describe, did_you_mean, module_names,
+    Budget, Diagnostic, Fault, Sandbox, caller, charge, describe, did_you_mean, install_data, module_names,
     to_value,
 };
 use mlua::{Function, LightUserData, Lua, MultiValue, Table, Value as LuaValue, Variadic};
@@ -222,7 +222,7 @@ fn install(
     dee.set("log", &log)?;
     dee.set("vector", sandbox.vector_function())?;
     dee.set("random", globals.get::<Table>("math")?.get::<Function>("random")?)?;
-    dee.set("data", data_table(lua, &files.data)?)?;
+    install_data(lua, &dee, &files.data)?;
     globals.set("dee", dee)?;
     globals.set("print", log)?;
 

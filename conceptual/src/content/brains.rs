@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use dee_protocol::message::BrainFiles;
 use dee_protocol::value::Value;
-use dee_script::{Sandbox, caller, data_table, module_names};
+use dee_script::{Sandbox, caller, install_data, module_names};
 use indexmap::{IndexMap, IndexSet};
 use mlua::{Lua, Table, Value as LuaValue};
 
@@ -70,7 +70,7 @@ fn api(sandbox: &Sandbox, data: &Value, declared: Declared) -> mlua::Result<Tabl
         Ok(())
     };
     dee.set("brain", lua.create_function(brain)?)?;
-    dee.set("data", data_table(lua, data)?)?;
+    install_data(lua, &dee, data)?;
     dee.set("vector", sandbox.vector_function())?;
     dee.set("random", lua.globals().get::<Table>("math")?.get::<LuaValue>("random")?)?;
     dee.set("log", lua.globals().get::<LuaValue>("print")?)?;

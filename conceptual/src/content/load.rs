@@ -6,7 +6,7 @@ use std::rc::Rc;
 use dee_protocol::catalog::{Kind, World};
 use dee_protocol::ids::WorldId;
 use dee_protocol::message::BrainFiles;
-use dee_script::{Diagnostic, Sandbox, data_table};
+use dee_script::{Diagnostic, Sandbox, install_data};
 use indexmap::{IndexMap, IndexSet};
 use mlua::{Table, Value as LuaValue};
 
@@ -86,6 +86,13 @@ fn load(
         Ok(content) if depth < Depth::Check => content.broken_assets = broken,
         _ => broken.into_iter().for_each(|fault| registry.report.add(fault)),
     }
+    let soft_errors = registry.report.soft_errors();
+    match &mut content {
+        Ok(content) if depth == Depth::Game && registry.report.diagnostics().is_empty() => {
+            content.soft_errors = soft_errors;
+        }
+        _ => soft_errors.into_iter().for_each(|error| registry.report.add(error.diagnostic)),
+    }
     let mut mistakes = registry.report.diagnostics();
     match content {
         Ok(content) if mistakes.is_empty() => return (Ok(content), models),
@@ -109,7 +116,7 @@ fn build(
     let dee = sandbox.lua().create_table()?;
     sandbox.lua().globals().set("dee", &dee)?;
     declare::install(&sandbox, &dee, registry)?;
-    dee.set("data", data_table(sandbox.lua(), &data)?)?;
+    install_data(sandbox.lua(), &dee, &data)?;
     let methods_by_type = sandbox.lua().create_table()?;
     dee.set("notify", sandbox.lua().load(NOTIFY).set_name("=[dee]").call::<LuaValue>(&methods_by_type)?)?;
     install(&sandbox, &dee)?;
@@ -243,6 +250,7 @@ impl Loader<'_> {
             trusted_movement,
             assets,
             broken_assets: Vec::new(),
+            soft_errors: Vec::new(),
             brains,
             brain_names,
             worlds,

@@ -41,6 +41,8 @@ pub struct Content {
     pub assets: Assets,
     /// What is wrong with the models and sounds that it only draws or plays, which does not stop it from running.
     pub broken_assets: Vec<Diagnostic>,
+    /// The mistakes that only a world which already runs these files may keep.
+    pub(super) soft_errors: Vec<SoftError>,
     /// What a brain node or a bot needs to run its brains.
     pub brains: BrainFiles,
     /// The names of its brains.
@@ -57,6 +59,14 @@ pub struct Content {
     pub tests: Vec<Test>,
 }
 
+/// A mistake that the content runs in spite of. New content is refused for it, but a stored world must still open.
+#[derive(Clone, Debug)]
+pub(super) struct SoftError {
+    pub(super) diagnostic: Diagnostic,
+    /// The files that cause it, besides the one that it is reported in.
+    pub(super) other_files: Vec<String>,
+}
+
 /// A game's choice to take trusted clients' own moves.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TrustedMovement {
@@ -67,6 +77,14 @@ pub struct TrustedMovement {
 }
 
 impl Content {
+    /// The mistakes that it can run with, in the files that `is_wanted` picks by path.
+    pub fn soft_errors(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
+        let wanted = |error: &&SoftError| {
+            is_wanted(&error.diagnostic.file) || error.other_files.iter().any(|file| is_wanted(file))
+        };
+        self.soft_errors.iter().filter(wanted).map(|error| error.diagnostic.clone()).collect()
+    }
+
     /// What zones, gateways and clients must know, with names numbered as the store numbers them.
     pub fn catalog(
         &self,

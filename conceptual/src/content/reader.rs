@@ -15,6 +15,7 @@ use super::assets::{ASSET_EXTENSIONS, has_extension, is_asset};
 use super::folder::{Folder, SETTINGS_FILE};
 use super::packages::{self, MANIFEST_FILE, Shelf};
 use super::report::Report;
+use super::sheets::{SHEET_EXTENSIONS, is_workbook};
 
 static BUNDLED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../content/packages");
 
@@ -49,7 +50,7 @@ const ASSETS: Allowance =
 
 /// The folders of a package that are read, each with the extensions of its files.
 const PACKAGE_PARTS: [(&str, &[&str]); 4] =
-    [("rules", &["lua"]), ("data", &["csv"]), ("brains", &["lua"]), ("assets", ASSET_EXTENSIONS)];
+    [("rules", &["lua"]), ("data", SHEET_EXTENSIONS), ("brains", &["lua"]), ("assets", ASSET_EXTENSIONS)];
 /// Those that only a game has.
 const GAME_PARTS: [(&str, &[&str]); 2] = [("worlds", &["lua"]), ("tests", &["lua"])];
 
@@ -157,7 +158,8 @@ pub fn is_own_source(path: &str) -> bool {
     let is_in = |(part, extensions): (&str, &[&str])| {
         path.split('/').next() == Some(part) && has_extension(path, extensions)
     };
-    let is_source = PACKAGE_PARTS.into_iter().chain(GAME_PARTS).any(is_in) && !is_asset(path);
+    let is_source =
+        PACKAGE_PARTS.into_iter().chain(GAME_PARTS).any(is_in) && !is_asset(path) && !is_workbook(path);
     path == SETTINGS_FILE || is_source && path.len() <= MAX_PATH_BYTES && path.split('/').all(is_plain)
 }
 

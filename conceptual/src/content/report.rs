@@ -10,7 +10,7 @@ use dee_script::{Diagnostic, did_you_mean};
 
 use super::folder::Folder;
 use super::key_lines::Outline;
-use super::model::Origin;
+use super::model::{Origin, SoftError};
 use super::packages;
 use super::reader::bundled_package_with;
 
@@ -68,6 +68,7 @@ impl fmt::Display for Spot {
 pub(super) struct Report {
     folder: Folder,
     mistakes: RefCell<Vec<(Spot, String)>>,
+    soft_errors: RefCell<Vec<SoftError>>,
     /// The text of files that stopped before their end, so that some of their declarations are missing.
     unfinished: RefCell<Vec<String>>,
     assets: RefCell<BTreeMap<String, Spot>>,
@@ -101,6 +102,22 @@ impl Report {
 
     pub(super) fn add(&self, Diagnostic { file, line, message }: Diagnostic) {
         self.note(&Spot::new(Origin { file, line }, ""), message);
+    }
+
+    /// Notes a mistake that a stored world may keep while its file, and these others, stay as they are.
+    pub(super) fn add_soft(&self, diagnostic: Diagnostic, other_files: &[&str]) {
+        let mut errors = self.soft_errors.borrow_mut();
+        // Each file keeps one at least, or a stored file that is full of them would hide a new file's.
+        if errors.len() < MAX_MISTAKES
+            || errors.last().is_none_or(|last| last.diagnostic.file != diagnostic.file)
+        {
+            let other_files = other_files.iter().map(|file| (*file).to_owned()).collect();
+            errors.push(SoftError { diagnostic, other_files });
+        }
+    }
+
+    pub(super) fn soft_errors(&self) -> Vec<SoftError> {
+        self.soft_errors.borrow().clone()
     }
 
     pub(super) fn is_full(&self) -> bool {

@@ -10,6 +10,7 @@ mod mixins;
 mod packages;
 mod sheets;
 mod types;
+mod workbooks;
 mod worlds;
 
 use std::fs;

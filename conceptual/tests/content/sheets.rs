@@ -90,6 +90,22 @@ fn a_sheet_that_could_be_misread_is_refused_by_row_with_the_remedy() {
         ("k,v\na,(3)", "2: row 2, column \"v\": \"(3)\" is a number with a format"),
         ("k;v\na;3,5-", "2: row 2, column \"v\": \"3,5-\" is a number with a format"),
         ("k,v\na,1\nb,2.5\nTotal,3.5", "4: row 4 adds up the rows above it"),
+        ("k,v\na,2\nb,1.250", "3: row 3, column \"v\": \"1.250\" is ambiguous; write 1250 or 1.25,"),
+        ("k,v\na,12.000", "2: row 2, column \"v\": \"12.000\" is ambiguous; write 12000 or 12,"),
+        ("k;v\na;1,250", "2: row 2, column \"v\": \"1,250\" is ambiguous; write 1250 or 1,25,"),
+        ("k,v\n500,a\n1.000,b", "3: row 3, its key: \"1.000\" would be a text, not a number; write 1000"),
+        ("k,v\n#BEZUG!,a", "2: row 2, its key: #BEZUG! is a formula that failed"),
+        ("k,v\na,FALSCH", "2: row 2, column \"v\": FALSCH is a boolean in another language; write false"),
+        ("k,v\na,VRAI\nb,oak", "2: row 2, column \"v\": VRAI is a boolean in another language; write true"),
+        (
+            "k,v\na,12\nb,1o",
+            "3: row 3, column \"v\": \"1o\" is text in a column of numbers; correct it, or write '1o",
+        ),
+        (
+            "k,v\na,true\nb,false\nc,flase",
+            "4: row 4, column \"v\": \"flase\" is text in a column of booleans",
+        ),
+        ("k;v\na;50\u{202f}%", "2: row 2, column \"v\": \"50\\u{202f}%\" is a number with a format"),
         ("k,v\na,1e999", "2: row 2, column \"v\": 1e999 is too large"),
     ];
     for (sheet, expected) in cases {
@@ -99,6 +115,52 @@ fn a_sheet_that_could_be_misread_is_refused_by_row_with_the_remedy() {
             "{sheet}\n{found:#?}"
         );
     }
+}
+
+#[test]
+fn a_failed_formula_is_refused_in_any_language() {
+    for cell in [
+        "Err:502",
+        "Err\u{a0}:522",
+        "Fehler:502",
+        "#SPILL!",
+        "#NV",
+        "#N/D",
+        "#VALEUR\u{a0}!",
+        "#¿NOMBRE?",
+        "#ЗНАЧ!",
+    ] {
+        let found = mistakes(&[("data/s.csv", &format!("k,v\na,{cell}"))]);
+        assert!(found.len() == 1 && found[0].contains("is a formula that failed"), "{cell}: {found:?}");
+    }
+}
+
+#[test]
+fn cells_that_only_resemble_a_misreading_keep_their_values() {
+    for (cells, expected) in [
+        ("0.125 1.250 9.807", "0.125, 1.25, 9.807"),
+        ("9.807 1.625 2", "9.807, 1.625, 2"),
+        ("20.0 2E+01 1e300", "20, 20, 1e300"),
+        ("12 'none '007", r#"12, "none", "007""#),
+        ("faux SAND wool 42", r#""faux", "SAND", "wool", 42"#),
+        ("#FF0000 'tis Room:502", r##""#FF0000", "'tis", "Room:502""##),
+        ("'true 'FAUX '#NV", r##""true", "FAUX", "#NV""##),
+    ] {
+        let rows: String = cells.split(' ').zip(1..).map(|(cell, key)| format!("{key},{cell}\n")).collect();
+        let files = [("data/s.csv", &*format!("k,v\n{rows}"))];
+        assert_eq!(mistakes(&files), [""; 0], "{cells}");
+        let column = "local all = {} for key, row in dee.rows(dee.data.s) do all[key] = row.v end return all";
+        assert_eq!(describe(&eval(&load(&files), column).unwrap()), format!("{{ {expected} }}"));
+    }
+}
+
+#[test]
+fn rows_can_be_read_in_the_sheets_order() {
+    let content = load(&[("data/s.csv", "name,n\nzebra,1\n7,2\nape,3")]);
+    let listed =
+        "local all = '' for key, row in dee.rows(dee.data.s) do all = all .. key .. row.n end return all";
+    assert_eq!(eval(&content, listed), Ok("zebra172ape3".into()));
+    assert!(eval(&content, "dee.rows({})").unwrap_err().contains("takes a sheet"));
 }
 
 #[test]

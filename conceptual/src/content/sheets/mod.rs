@@ -1,15 +1,23 @@
 //! Reads balance sheets as spreadsheets save them, into `dee.data`.
 
+mod columns;
+mod workbooks;
+
 use std::collections::BTreeMap;
 
 use dee_protocol::value::Value;
 use dee_script::{Diagnostic, SheetRow, sheet_value};
 use indexmap::IndexMap;
 
-use super::cells::Notation;
+use self::columns::Column;
+use self::workbooks::{TypedCells, Worksheet};
+pub(super) use self::workbooks::{WorkbookBudget, is_workbook};
+use super::cells::{self, Notation};
 use super::folder::Folder;
 use super::report::Report;
 
+/// The extensions of a sheet's file. Where two files hold one sheet, the later is used.
+pub(super) const SHEET_EXTENSIONS: &[&str] = &["ods", "xlsx", "csv"];
 const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
@@ -28,25 +36,52 @@ impl Row {
 /// Each sheet's name and path. One of the game's own replaces a package's of the same name.
 pub(super) fn paths(folder: &Folder, packages: &[String]) -> IndexMap<String, String> {
     let folders = packages.iter().map(|package| format!("{package}/data")).chain(["data".to_owned()]);
-    folders.flat_map(|data| folder.under(&data, "csv")).map(|(path, name)| (name, path)).collect()
+    folders.flat_map(|data| files_in(folder, &data)).map(|(path, name)| (name, path)).collect()
+}
+
+fn files_in(folder: &Folder, data: &str) -> Vec<(String, String)> {
+    SHEET_EXTENSIONS.iter().flat_map(|extension| folder.under(data, extension)).collect()
 }
 
 /// Every sheet of the game and its packages.
 pub(super) fn load(folder: &Folder, packages: &[String], report: &Report) -> Value {
-    let mut sheets = Vec::new();
+    let (mut sheets, mut budget) = (Vec::new(), WorkbookBudget::default());
     for (name, path) in paths(folder, packages) {
         if name.contains('/') {
-            report.add(Diagnostic::new(path, 1, "a sheet goes in data/ itself, not in a folder there"));
+            // A folder of workbooks in data/ is a designer's own, and the rules have no name for them.
+            if !is_workbook(&path) {
+                report.add(Diagnostic::new(path, 1, "a sheet goes in data/ itself, not in a folder there"));
+            }
             continue;
         }
-        let sheet = folder.text(&path).and_then(|text| Sheet::read(&path, text, report));
-        let sheet = sheet.unwrap_or_else(|mistake| {
+        let sheet = Sheet::in_file(folder, &path, &mut budget, report).unwrap_or_else(|mistake| {
             report.add(mistake);
             Sheet::default()
         });
+        check_twins(folder, &path, &sheet, &mut budget, report);
         sheets.push((name, sheet_value(sheet.key_column, sheet.rows)));
     }
     Value::record(sheets)
+}
+
+/// A workbook may lie beside the CSV that was saved from it, as long as neither has an edit that the other lacks.
+fn check_twins(folder: &Folder, path: &str, sheet: &Sheet, budget: &mut WorkbookBudget, report: &Report) {
+    let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+    for twin in SHEET_EXTENSIONS.iter().map(|extension| format!("{stem}.{extension}")) {
+        let mut agrees = || {
+            Sheet::in_file(folder, &twin, budget, &Report::default()).is_ok_and(|it| it.rows == sheet.rows)
+        };
+        if twin != path && folder.get(&twin).is_some() && !agrees() {
+            let why = format!("{twin} has the same name and other values; move one of them out of data/");
+            report.add(Diagnostic::new(path, 0, why));
+        }
+    }
+}
+
+/// What gives the cells of a sheet their types.
+enum Format {
+    Csv { delimiter: char },
+    Workbook(TypedCells),
 }
 
 #[derive(Default)]
@@ -60,13 +95,32 @@ pub(super) struct Sheet {
 }
 
 impl Sheet {
+    /// Reads a CSV file or a workbook, as [`Self::read`] does text.
+    pub(super) fn in_file(
+        folder: &Folder,
+        path: &str,
+        budget: &mut WorkbookBudget,
+        report: &Report,
+    ) -> Result<Self, Diagnostic> {
+        let Some(bytes) = folder.get(path).filter(|_| is_workbook(path)) else {
+            return Self::read(path, folder.text(path)?, report);
+        };
+        let sheet =
+            Worksheet::read(path, bytes, budget).map_err(|why| Diagnostic::new(path, 0, why.to_string()))?;
+        Self::from_rows(path, &sheet.rows, &Format::Workbook(sheet.typed), report)
+    }
+
     /// Fails if the file has no shape as a table. A mistake in one row is reported, and the rest are read.
     pub(super) fn read(path: &str, text: &str, report: &Report) -> Result<Self, Diagnostic> {
-        let mistake = |line, message: String| Diagnostic::new(path, line, message);
         let (delimiter, rows) = split(text).map_err(|line| {
-            mistake(line, format!("row {line} opens a quotation mark that is never closed"))
+            Diagnostic::new(path, line, format!("row {line} opens a quotation mark that is never closed"))
         })?;
-        let Some((header, rows)) = without_titles(&rows).split_first() else { return Ok(Self::default()) };
+        Self::from_rows(path, &rows, &Format::Csv { delimiter }, report)
+    }
+
+    fn from_rows(path: &str, rows: &[Row], format: &Format, report: &Report) -> Result<Self, Diagnostic> {
+        let mistake = |line, message: String| Diagnostic::new(path, line, message);
+        let Some((header, rows)) = without_titles(rows).split_first() else { return Ok(Self::default()) };
         let key_index = rows
             .iter()
             .chain([header])
@@ -74,9 +128,9 @@ impl Sheet {
             .map(|(index, _)| index)
             .min()
             .unwrap_or(0);
-        let columns = columns(header).map_err(|message| mistake(header.line, message))?;
-        let notation =
-            Notation::of(delimiter, rows.iter().flat_map(|row| row.filled().map(|(_, cell)| cell)));
+        let columns = column_names(header).map_err(|message| mistake(header.line, message))?;
+        let notation = format.notation(rows);
+        let reader = CellReader::new(path, format, notation.as_ref(), rows, report);
 
         let mut sheet = Self { columns: columns.clone(), ..Self::default() };
         sheet.key_column = sheet.columns.remove(&key_index).unwrap_or_default();
@@ -90,7 +144,7 @@ impl Sheet {
                 ));
                 continue;
             };
-            let key = notation.key(key_text);
+            let key = reader.key(line, key_index, key_text);
             if let Some(first) = seen.insert(dee_script::describe(&key), line) {
                 let remedy = "rename or delete one of them";
                 report.add(mistake(
@@ -100,14 +154,14 @@ impl Sheet {
             }
             let cell = |(index, text): (usize, &str)| {
                 let cell = match columns.get(&index) {
-                    Some(column) => notation
-                        .value(text)
-                        .map(|value| (column.clone(), value))
-                        .map_err(|why| format!("row {line}, column {column:?}: {why}")),
+                    Some(column) => {
+                        reader.value(line, (index, column), text).map(|value| (column.clone(), value))
+                    }
                     None => Err(format!(
-                        "row {line} has {text:?} in a column with no name in the header (row {}); name the column, put \
-                         quotes round any cell that holds {delimiter:?}, or delete whatever is above the header",
-                        header.line
+                        "row {line} has {text:?} in a column with no name in the header (row {}); name the column, {}or \
+                         delete whatever is above the header",
+                        header.line,
+                        format.quoting_advice()
                     )),
                 };
                 cell.map_err(|message| report.add(mistake(line, message))).ok()
@@ -139,7 +193,74 @@ impl Sheet {
     }
 }
 
-fn columns(header: &Row) -> Result<BTreeMap<usize, String>, String> {
+impl Format {
+    fn notation(&self, rows: &[Row]) -> Option<Notation> {
+        let Self::Csv { delimiter } = self else { return None };
+        Some(Notation::of(*delimiter, rows.iter().flat_map(|row| row.filled().map(|(_, cell)| cell))))
+    }
+
+    fn quoting_advice(&self) -> String {
+        let Self::Csv { delimiter } = self else { return String::new() };
+        format!("put quotes round any cell that holds {delimiter:?}, ")
+    }
+}
+
+/// Gives the cells of one sheet their values, and reports those that may have been misread.
+struct CellReader<'a> {
+    path: &'a str,
+    format: &'a Format,
+    /// Empty for a workbook.
+    columns: BTreeMap<usize, Column<'a>>,
+    report: &'a Report,
+}
+
+impl<'a> CellReader<'a> {
+    fn new(
+        path: &'a str,
+        format: &'a Format,
+        notation: Option<&'a Notation>,
+        rows: &[Row],
+        report: &'a Report,
+    ) -> Self {
+        let mut columns = BTreeMap::new();
+        if let Some(notation) = notation {
+            let mut cells = BTreeMap::<usize, Vec<&str>>::new();
+            rows.iter()
+                .flat_map(Row::filled)
+                .for_each(|(index, cell)| cells.entry(index).or_default().push(cell));
+            columns.extend(
+                cells.into_iter().map(|(index, cells)| (index, Column::of(notation, cells.into_iter()))),
+            );
+        }
+        Self { path, format, columns, report }
+    }
+
+    fn key(&self, line: u32, index: usize, text: &str) -> Value {
+        let doubt = match self.format {
+            Format::Workbook(typed) => typed.get(&(line, index)).and_then(|value| value.clone().err()),
+            Format::Csv { .. } => self.columns[&index].key_doubt(text),
+        };
+        doubt.into_iter().for_each(|why| self.doubt(line, format!("row {line}, its key: {why}")));
+        cells::key(text)
+    }
+
+    fn value(&self, line: u32, (index, name): (usize, &str), text: &str) -> Result<Value, String> {
+        let placed = |why| format!("row {line}, column {name:?}: {why}");
+        if let Format::Workbook(typed) = self.format {
+            return typed.get(&(line, index)).cloned().unwrap_or_else(|| Ok(text.into())).map_err(placed);
+        }
+        let column = &self.columns[&index];
+        let value = column.value(text).map_err(placed)?;
+        column.doubt(text, &value).into_iter().for_each(|why| self.doubt(line, placed(why)));
+        Ok(value)
+    }
+
+    fn doubt(&self, line: u32, message: String) {
+        self.report.add_soft(Diagnostic::new(self.path, line, message), &[]);
+    }
+}
+
+fn column_names(header: &Row) -> Result<BTreeMap<usize, String>, String> {
     let mut columns = IndexMap::new();
     for (index, name) in header.filled() {
         if columns.insert(name.to_lowercase(), index).is_some() {
