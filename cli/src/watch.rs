@@ -16,7 +16,7 @@ const QUIET: Duration = Duration::from_millis(100);
 /// How long the folder is left unread for a file that has been written to and is still open, or for a
 /// stream of changes that never pauses.
 const MAX_SETTLING: Duration = Duration::from_secs(5);
-const CONTENT_EXTENSIONS: [&str; 3] = ["lua", "toml", "csv"];
+const CONTENT_EXTENSIONS: [&str; 5] = ["lua", "toml", "csv", "xlsx", "ods"];
 
 type Reading = Result<Folder, Vec<Diagnostic>>;
 

@@ -7,7 +7,7 @@ use super::folder::Folder;
 use super::key_lines::Outline;
 use super::model::Class;
 use super::report::Report;
-use super::sheets::{self, Sheet};
+use super::sheets::{self, Sheet, WorkbookBudget};
 
 /// A sheet as a table.
 #[derive(Debug, PartialEq)]
@@ -39,7 +39,10 @@ fn sheet(text: &str) -> Option<Sheet> {
 /// Every sheet of a game that loads, by name.
 pub fn grids(folder: &Folder) -> Vec<(String, Grid)> {
     let paths = sheets::paths(folder, &folder.package_paths()).into_iter();
-    paths.filter_map(|(name, path)| Some((name, Grid::from(&sheet(folder.text(&path).ok()?)?)))).collect()
+    let mut budget = WorkbookBudget::default();
+    let mut read = |path: &str| Sheet::in_file(folder, path, &mut budget, &Report::default()).ok();
+    let paths = paths.filter(|(name, _)| !name.contains('/'));
+    paths.filter_map(|(name, path)| Some((name, Grid::from(&read(&path)?)))).collect()
 }
 
 /// Why a cell cannot be changed.
@@ -63,6 +66,9 @@ pub fn with_cell(
         CellFault::Missing(format!("there is no {what} {name:?}{}", did_you_mean(name, known)))
     };
     let paths = sheets::paths(folder, &folder.package_paths());
+    if let Some(path) = paths.get(name).filter(|path| sheets::is_workbook(path)) {
+        return Err(CellFault::Unwritable(format!("{path} is a workbook; change it in your spreadsheet")));
+    }
     let read = paths.get(name).and_then(|path| {
         let text = folder.text(path).ok()?;
         Some((path, sheet(text)?, sheets::split(text).ok()?))
