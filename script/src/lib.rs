@@ -3,8 +3,8 @@
 //! A script has no files, processes, network, clock, bytecode or native code. Whatever it does is paid
 //! for from a [`Budget`], and given the same seed it does the same things in the same order.
 
-pub mod arguments;
-mod bytecode;
+mod arguments;
+pub mod bytecode;
 mod convert;
 mod data;
 mod diagnostic;
