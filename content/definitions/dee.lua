@@ -211,6 +211,11 @@ function Class:verb(name, verb) end
 ---@field data table<string, table<string|integer, table<string, any>>> By sheet, row and column.
 dee = {}
 
+---Visits a sheet's rows in the order that they are written in, giving each key and row.
+---@param sheet table<string|integer, table<string, any>> One of `dee.data`.
+---@return fun(): string|integer, table<string, any>
+function dee.rows(sheet) end
+
 ---Declares a class.
 ---@param name string
 ---@param options? dee.ClassOptions
