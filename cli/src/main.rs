@@ -5,6 +5,7 @@ mod bench;
 mod clock;
 mod commands;
 mod data;
+mod keys;
 mod link;
 mod logging;
 mod new;
@@ -73,6 +74,7 @@ fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::MoveZone { zone, node, world } => cluster::move_zone(zone, &node, &world, output),
         Verb::Drain { node, world } => cluster::drain(&node, &world, output),
         Verb::Token { verb } => commands::token::run(&verb, output),
+        Verb::Credential(args) => commands::credential::run(&args, output),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "dee", &mut script);

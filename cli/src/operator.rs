@@ -7,18 +7,18 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail};
 use dee_brain::Server;
 use dee_protocol::console::{Ask, Told};
-use dee_protocol::ids::{EntityId, NodeId};
+use dee_protocol::ids::EntityId;
 use dee_protocol::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_protocol::message::{Message, ToManager};
 use dee_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
 use dee_protocol::role::{Peer, Role};
-use dee_protocol::transport::Fingerprint;
+use dee_protocol::transport::{Fingerprint, RoleCredential};
 use dee_protocol::value::Value;
 
 use crate::args::WorldArgs;
-use crate::clock::Clock;
 use crate::data::{Claim, DataFolder};
-use crate::link::{Credentials, DialError, Line, Secret};
+use crate::keys;
+use crate::link::{Credentials, DialError, Line, node_id};
 
 /// How long a command waits for any sign of a world, which may have been started a moment before it.
 const LAUNCH_PATIENCE: Duration = Duration::from_secs(1);
@@ -40,39 +40,46 @@ macro_rules! answer {
 }
 pub(crate) use answer;
 
-/// The cluster secret, from wherever a command has been told to find it.
-pub(crate) fn secret(world: &WorldArgs) -> Result<Arc<Secret>> {
-    if let Some(token) = &world.token {
-        return Secret::new(token);
-    }
-    let file = world.secret_file.clone().or_else(|| Some(DataFolder::at(world.data.as_ref()?).token()));
-    let file =
-        file.context("pass the cluster secret with --secret-file FILE; `dee run` keeps it in DATA/token")?;
-    let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
-    Secret::new(&text).with_context(|| file.display().to_string())
+/// What pins the certificate of a world's gateways, if it has one running.
+pub(crate) fn fingerprint(status: &Status) -> Option<Fingerprint> {
+    status.nodes.iter().find_map(|node| node.peer.fingerprint)
 }
 
-/// Where a world's managers are, and the secret that they ask for.
+/// Where a world's managers are, and the credential to show them.
 #[derive(Clone)]
 pub(crate) struct Access {
     pub(crate) hosts: Vec<String>,
-    pub(crate) secret: Arc<Secret>,
+    pub(crate) credential: Arc<RoleCredential>,
 }
 
 impl Access {
+    /// For a command.
     pub(crate) fn find(world: &WorldArgs) -> Result<Self> {
-        let hosts = match &world.data {
+        Ok(Self { hosts: Self::hosts(world)?, credential: keys::credential(world, Role::Operator)? })
+    }
+
+    /// For a node, whose own commands are limited to those of its role.
+    pub(crate) fn for_node(world: &WorldArgs, role: Role) -> Result<Self> {
+        Ok(Self { hosts: Self::hosts(world)?, credential: keys::node_credential(world, role)? })
+    }
+
+    fn hosts(world: &WorldArgs) -> Result<Vec<String>> {
+        Ok(match &world.data {
             _ if !world.join.is_empty() => world.join.clone(),
             Some(data) => vec![running_manager(&DataFolder::at(data))?.to_string()],
             None => {
                 bail!("say which world: --data DIR, or from another host --join ADDR and --secret-file FILE")
             }
-        };
-        Ok(Self { hosts, secret: secret(world)? })
+        })
     }
 
     pub(crate) fn credentials(&self, me: Peer) -> Credentials {
-        Credentials { me, secret: self.secret.clone(), clock: Arc::new(Clock::new()) }
+        Credentials::new(me, self.credential.clone())
+    }
+
+    /// What a link for commands shows.
+    pub(crate) fn command_credentials(&self) -> Credentials {
+        self.credentials(Peer::new(node_id(Role::Operator), "operator", Role::Operator))
     }
 
     pub(crate) fn explain(&self, error: DialError) -> anyhow::Error {
@@ -102,7 +109,6 @@ fn running_manager(data: &DataFolder) -> Result<SocketAddr> {
 
 /// A command's link to the manager.
 pub(crate) struct Operator {
-    pub(crate) access: Access,
     /// The manager that has answered.
     pub(crate) address: SocketAddr,
     pub(crate) patience: Duration,
@@ -112,21 +118,10 @@ pub(crate) struct Operator {
 
 impl Operator {
     pub(crate) fn connect(access: &Access) -> Result<Self> {
-        let credentials = access.credentials(Peer::new(NodeId(rand::random()), "operator", Role::Operator));
+        let credentials = access.command_credentials();
         let (line, _) =
             Line::dial_manager(&access.hosts, &credentials).map_err(|error| access.explain(error))?;
-        Ok(Self {
-            access: access.clone(),
-            address: line.address()?,
-            patience: ANSWER_PATIENCE,
-            line,
-            number: 0,
-        })
-    }
-
-    /// What pins the gateways' certificate.
-    pub(crate) fn fingerprint(&self) -> Fingerprint {
-        self.access.secret.players.fingerprint()
+        Ok(Self { address: line.address()?, patience: ANSWER_PATIENCE, line, number: 0 })
     }
 
     /// Connects to a world, and waits for a manager that is being replaced.
@@ -217,13 +212,13 @@ impl Operator {
 
     /// Where players can connect. A gateway that listens on every interface is on the manager's host.
     pub(crate) fn servers(&mut self) -> Result<Vec<Server>> {
-        let (host, fingerprint) = (self.address.ip(), self.fingerprint());
-        let server = |play: SocketAddr| {
+        let host = self.address.ip();
+        let server = |peer: &Peer| {
+            let play = peer.play?;
             let address = if play.ip().is_unspecified() { (host, play.port()).into() } else { play };
-            Server { address, trust: fingerprint.into() }
+            Some(Server { address, trust: peer.fingerprint?.into() })
         };
-        let servers: Vec<_> =
-            self.status()?.nodes.iter().filter_map(|node| node.peer.play.map(server)).collect();
+        let servers: Vec<_> = self.status()?.nodes.iter().filter_map(|node| server(&node.peer)).collect();
         if servers.is_empty() {
             bail!("the world has no gateway; start one with `dee node gateway`");
         }

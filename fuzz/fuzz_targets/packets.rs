@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use dee_protocol::ids::ConnectionId;
-use dee_protocol::transport::{Endpoint, Event, Identity};
+use dee_protocol::transport::{Endpoint, Event, Identity, KeySeed};
 
 /// Each step of an input is this long: what to do, where, and the bytes to do it with.
 const STEP_BYTES: usize = 32;
@@ -45,7 +45,7 @@ impl Path {
     fn connect() -> Self {
         let middle = UdpSocket::bind("127.0.0.1:0").unwrap();
         middle.set_nonblocking(true).unwrap();
-        let identity = Identity::from_secret("fuzz", "players").unwrap();
+        let identity = Identity::from_seed(&KeySeed::derive("fuzz", "players")).unwrap();
         let server = Endpoint::listen("127.0.0.1:0".parse().unwrap(), &identity).unwrap();
         let mut client = Endpoint::client(middle.local_addr().unwrap(), None).unwrap();
         client.connect(middle.local_addr().unwrap(), identity.fingerprint()).unwrap();

@@ -18,6 +18,7 @@ pub mod mesh;
 pub mod message;
 pub mod motion;
 pub mod operator;
+mod permissions;
 pub mod record;
 pub mod role;
 mod shape;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::ids::NodeId;
 use crate::message::Message;
 use crate::time::Time;
+use crate::transport::Fingerprint;
 
 /// What a process does in a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -62,6 +63,8 @@ pub struct Peer {
     pub address: Option<SocketAddr>,
     /// Where players reach it, if it is a gateway.
     pub play: Option<SocketAddr>,
+    /// What pins the certificate that it shows to players, if it is a gateway.
+    pub fingerprint: Option<Fingerprint>,
     /// Where it serves HTTP, if it does.
     pub http: Option<SocketAddr>,
 }
@@ -69,7 +72,16 @@ pub struct Peer {
 impl Peer {
     /// A node with no process or addresses of its own, as in a simulation.
     pub fn new(id: NodeId, name: &str, role: Role) -> Self {
-        Self { id, name: name.to_owned(), role, pid: 0, address: None, play: None, http: None }
+        Self {
+            id,
+            name: name.to_owned(),
+            role,
+            pid: 0,
+            address: None,
+            play: None,
+            fingerprint: None,
+            http: None,
+        }
     }
 
     /// Whether this node opens a link to `other`. Every node also opens one to the manager.

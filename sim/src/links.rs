@@ -118,8 +118,13 @@ impl Cluster {
         let Some(node) = self.nodes.get_mut(&from) else { return };
         let mut out = Outbox::default();
         call(node, self.now, &mut out);
-        let from_dynamic = node.peer.role == Role::Dynamic;
+        let role = node.peer.role;
+        let from_dynamic = role == Role::Dynamic;
         for (to, message) in out.drain() {
+            assert!(
+                role.may_send(&message),
+                "a real link would refuse this from the {role} role: {message:?}"
+            );
             if let Message::Operator(number, answer) = message {
                 self.answers.insert(number, answer);
             } else if let (Some(&link), Some(peer)) = (self.links.ends.get(&(from, to)), self.nodes.get(&to))

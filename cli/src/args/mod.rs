@@ -13,7 +13,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use dee_protocol::transport::{Fingerprint, Impairment};
 
 pub(crate) use self::server::{ClusterArgs, NodeArgs, NodeRole, RunArgs};
-pub(crate) use self::values::{address, addresses, lifetime, milliseconds, seconds};
+pub(crate) use self::values::{address, addresses, lifetime, milliseconds, node_name, seconds};
 use self::values::{host_and_any_port, host_and_port, percent};
 use crate::bench::Scenario;
 use crate::logging::LogFormat;
@@ -170,6 +170,8 @@ pub(crate) enum Verb {
         #[command(subcommand)]
         verb: crate::commands::token::TokenVerb,
     },
+    /// Make a credential for one role, to give to a node or a person in place of the cluster secret
+    Credential(crate::commands::credential::CredentialArgs),
     /// Print a script that makes a shell complete dee's commands
     Completions {
         /// The shell
@@ -196,6 +198,9 @@ pub(crate) struct WorldArgs {
     /// The cluster secret itself
     #[arg(long, env = "DEE_TOKEN", hide_env_values = true, conflicts_with = "secret_file")]
     pub(crate) token: Option<String>,
+    /// A file from `dee credential`, in place of the cluster secret
+    #[arg(long, value_name = "FILE", env = "DEE_CREDENTIAL", conflicts_with_all = ["secret_file", "token"])]
+    pub(crate) credential: Option<PathBuf>,
 }
 
 #[derive(Args)]

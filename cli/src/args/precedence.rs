@@ -5,6 +5,9 @@ use clap::{ArgMatches, Command, CommandFactory, FromArgMatches};
 
 use super::Cli;
 
+/// The options by which a process proves itself, of which it takes one.
+const PROOFS: [&str; 3] = ["secret_file", "token", "credential"];
+
 impl Cli {
     /// Reads the command line, or exits with what is wrong with it.
     pub(crate) fn read() -> Self {
@@ -29,8 +32,9 @@ fn overrule(command: Command, given: &ArgMatches) -> Command {
     command.mut_args(|option| {
         let overruled = match option.get_id().as_str() {
             "join" => another_world,
-            "secret_file" => another_world || typed("token"),
-            "token" => another_world || typed("secret_file"),
+            id if PROOFS.contains(&id) => {
+                another_world || PROOFS.into_iter().any(|other| other != id && typed(other))
+            }
             _ => false,
         };
         if overruled { option.env(None) } else { option }

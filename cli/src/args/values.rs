@@ -35,7 +35,7 @@ pub(super) fn host_or_address(text: &str) -> Result<SocketAddr, String> {
 }
 
 /// Names go into metrics' labels, and `auto` means no node to `dee move-zone`.
-pub(super) fn node_name(text: &str) -> Result<String, String> {
+pub(crate) fn node_name(text: &str) -> Result<String, String> {
     let plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
     let fit = plain && (1..=MAX_NODE_NAME_CHARS).contains(&text.len()) && text != "auto";
     let rule = format!(

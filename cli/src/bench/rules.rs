@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, value_parser};
 use dee_protocol::client::{Act, Hello, Reply};
-use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId};
+use dee_protocol::ids::{ConnectionId, EntityId, SessionId};
 use dee_protocol::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_protocol::message::{Message, ToConceptual, ToGateway, Vantage};
 use dee_protocol::role::{Peer, Role};
@@ -20,8 +20,9 @@ use serde_json::{Value as Json, json};
 
 use super::launcher::World;
 use super::{bank, figure, progress};
-use crate::args::seconds;
-use crate::link::Line;
+use crate::args::{WorldArgs, seconds};
+use crate::keys;
+use crate::link::{Credentials, Line, node_id};
 
 const SESSIONS: usize = 100;
 const IN_FLIGHT_PER_SESSION: usize = 10;
@@ -74,9 +75,11 @@ impl<'a> Tellers<'a> {
         let nodes = world.operator.status()?.nodes;
         let rules =
             nodes.iter().find(|node| node.peer.role == Role::Conceptual).and_then(|node| node.peer.address);
-        let credentials =
-            world.operator.access.credentials(Peer::new(NodeId(rand::random()), "tellers", Role::Gateway));
-        let (line, _) = Line::dial(rules.context("the rules process is not running")?, &credentials)?;
+        let folder = WorldArgs { data: Some(world.folder.path().join("data")), ..WorldArgs::default() };
+        let me = Peer::new(node_id(Role::Gateway), "tellers", Role::Gateway);
+        let credentials = Credentials::new(me, keys::credential(&folder, Role::Gateway)?);
+        let (line, _) =
+            Line::dial(rules.context("the rules process is not running")?, Role::Conceptual, &credentials)?;
         let mut tellers = Self { line, accounts, numbers: [0; SESSIONS] };
         for index in 0..SESSIONS as u64 {
             let (name, session) = (format!("teller{index}"), SessionId(rand::random()));

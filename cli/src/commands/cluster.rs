@@ -7,7 +7,7 @@ use dee_protocol::role::Role;
 use serde_json::{Value as Json, json};
 
 use crate::args::WorldArgs;
-use crate::operator::Operator;
+use crate::operator::{Operator, fingerprint};
 use crate::output::{self, Output};
 
 /// The text form names this many of a node's zones, and counts the rest.
@@ -84,7 +84,7 @@ pub(crate) fn to_json(status: &Status, operator: &Operator) -> Json {
         "play": status.play,
         "http": status.http,
         "join": operator.address,
-        "fingerprint": operator.fingerprint(),
+        "fingerprint": fingerprint(status),
         "players": players(status),
         "content_version": status.content_version,
         "differs_from_folder": differences(status),
@@ -97,7 +97,7 @@ fn to_text(status: &Status, operator: &Operator) -> String {
     let mut lines = vec![
         format!("ready        {}", if status.ready { "yes" } else { "no" }),
         format!("play         {}", or_none(status.play.map(|address| address.to_string()))),
-        format!("fingerprint  {}", operator.fingerprint()),
+        format!("fingerprint  {}", or_none(fingerprint(status).map(|it| it.to_string()))),
         format!("http         {}", or_none(status.http.map(|address| address.to_string()))),
         format!("join         {}", operator.address),
         format!("players      {}", players(status)),

@@ -5,6 +5,7 @@ pub(crate) mod bots;
 pub(crate) mod check;
 pub(crate) mod cluster;
 pub(crate) mod content;
+pub(crate) mod credential;
 pub(crate) mod demo;
 pub(crate) mod eval;
 pub(crate) mod inspect;

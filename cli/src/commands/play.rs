@@ -10,7 +10,7 @@ use dee_replica::{Gateways, JoinError, KnownServers, Server};
 use rand::seq::SliceRandom;
 
 use crate::args::{self, PlayArgs, ServerArgs, WorldArgs};
-use crate::operator::{self, Operator};
+use crate::operator::Operator;
 use crate::{os, text};
 
 pub(crate) fn play(args: &PlayArgs) -> Result<()> {
@@ -19,7 +19,7 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
     let ServerArgs { hosts, fingerprint, world } = &args.server;
     let names_world = world.data.is_some() || !world.join.is_empty();
     let mut servers = match hosts.first() {
-        Some(first) if fingerprint.is_none() && !knows_secret(world) => {
+        Some(first) if fingerprint.is_none() && !can_ask(world) => {
             servers_at(hosts, &recognise(first)?.trust)?
         }
         None if !names_world && !args.text && args.screenshot.is_none() => Vec::new(),
@@ -50,8 +50,10 @@ fn credential(args: &PlayArgs) -> Result<Credential> {
     Ok(if args.sign_up { Credential::SignUp(password) } else { Credential::Password(password) })
 }
 
-fn knows_secret(world: &WorldArgs) -> bool {
-    world.data.is_some() || world.secret_file.is_some() || world.token.is_some()
+/// Whether the world's manager can be asked for the fingerprint.
+fn can_ask(world: &WorldArgs) -> bool {
+    let has_proof = world.secret_file.is_some() || world.token.is_some() || world.credential.is_some();
+    world.data.is_some() || has_proof && !world.join.is_empty()
 }
 
 /// The command that opens the 3D client, which is a program of its own beside this one. With no server,
@@ -90,7 +92,7 @@ pub(super) fn find_servers(ServerArgs { hosts, fingerprint, world }: &ServerArgs
     };
     let trust = match fingerprint {
         Some(fingerprint) => Trust::Pinned(*fingerprint),
-        None if knows_secret(world) => Trust::Pinned(operator::secret(world)?.players.fingerprint()),
+        None if can_ask(world) => Operator::find(world)?.servers()?.swap_remove(0).trust,
         None => Trust::Named(
             host.rsplit_once(':').map_or(&**host, |(name, _)| name).trim_matches(['[', ']']).into(),
         ),

@@ -2,17 +2,20 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
 use dee_protocol::role::{Peer, Role};
 use dee_protocol::time::Time;
+use dee_protocol::transport::{KeySeed, RoleCredential};
 use dee_protocol::wire::{self, PREAMBLE_BYTES, WireError};
+use rustls::{AlertDescription, CertificateError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::secret::{Cipher, Secret};
+use super::admission::{self, Refusal};
+use super::cipher::Cipher;
 use crate::clock::Clock;
 
 /// Short, so that a lost host does not keep a node from the standby that has taken its place.
@@ -20,18 +23,20 @@ const CONNECT_TIMEOUT: Duration = Duration::from_millis(1200);
 pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 /// A node sends heartbeats, so one that has sent nothing for this long is frozen or cut off.
 const SILENCE: Duration = Duration::from_secs(5);
-/// The most that a process which has not shown the secret can make another hold.
+/// The most that a process can make another hold before it has been let in.
 pub(super) const MAX_HANDSHAKE_BYTES: usize = 4 << 10;
-pub(super) const WRONG_SECRET: &str =
-    "the cluster secret is wrong; the two ends need the same --secret-file, --token or data folder";
+const WRONG_SECRET: &str = "the cluster secret is wrong; the two ends need the same --secret-file, --token or \
+    data folder, or a --credential that was made from it";
+const OTHER_ROLE: &str = "the address that was dialled belongs to a node of another role";
 const READ_BYTES: usize = 16 << 10;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Hello {
-    pub(super) secret: String,
     /// With an empty name, it asks the manager for one.
     pub(super) peer: Peer,
     pub(super) clock_reached: Time,
+    /// From the rules, which keep it with the world.
+    pub(super) players_key: Option<KeySeed>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,14 +45,24 @@ pub(crate) struct Welcome {
     pub(crate) peer: Peer,
     pub(crate) your_name: String,
     pub(super) now: Time,
+    /// For a gateway, once the manager has it.
+    pub(crate) players_key: Option<KeySeed>,
 }
 
 /// What a process shows to another.
 #[derive(Clone)]
 pub(crate) struct Credentials {
     pub(crate) me: Peer,
-    pub(crate) secret: Arc<Secret>,
+    pub(crate) credential: Arc<RoleCredential>,
     pub(crate) clock: Arc<Clock>,
+    /// The key of the players' certificate, which the rules give to the manager and the manager to gateways.
+    pub(crate) players_key: Arc<OnceLock<KeySeed>>,
+}
+
+impl Credentials {
+    pub(crate) fn new(me: Peer, credential: Arc<RoleCredential>) -> Self {
+        Self { me, credential, clock: Arc::new(Clock::new()), players_key: Arc::default() }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,6 +77,12 @@ pub(crate) enum DialError {
 impl From<WireError> for DialError {
     fn from(error: WireError) -> Self {
         Self::Refused(error.to_string())
+    }
+}
+
+impl From<Refusal> for DialError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal.to_string())
     }
 }
 
@@ -95,14 +116,18 @@ impl Line {
         Ok(line)
     }
 
-    pub(crate) fn dial(address: SocketAddr, Credentials { me, secret, clock }: &Credentials) -> Dialled {
+    /// Opens a line to a node that proves that it has this role.
+    pub(crate) fn dial(address: SocketAddr, role: Role, credentials: &Credentials) -> Dialled {
+        let Credentials { me, credential, clock, players_key } = credentials;
         let stream = TcpStream::connect_timeout(&address, CONNECT_TIMEOUT)?;
-        let mut line = Self::new(stream, secret.dialler()?)?;
-        line.queue(&Hello { secret: secret.text.clone(), peer: me.clone(), clock_reached: clock.latest() });
+        let mut line = Self::new(stream, Cipher::new(credential.dial(role)?)?)?;
+        let players_key = players_key.get().filter(|_| role == Role::Manager).cloned();
+        line.queue(&Hello { peer: me.clone(), clock_reached: clock.latest(), players_key });
         let answer: Result<Welcome, String> =
             line.receive(MAX_HANDSHAKE_BYTES, Instant::now() + HANDSHAKE_TIMEOUT)?;
         let welcome = answer.map_err(DialError::Refused)?;
-        if welcome.peer.role == Role::Manager {
+        admission::check_peer(&welcome.peer, role)?;
+        if role == Role::Manager {
             clock.follow(welcome.now, line.last_sent, Instant::now());
         }
         Ok((line, welcome))
@@ -117,7 +142,9 @@ impl Line {
             std::thread::spawn(move || match host.to_socket_addrs() {
                 Ok(addresses) => addresses.for_each(|address| {
                     let (sender, credentials) = (sender.clone(), credentials.clone());
-                    std::thread::spawn(move || _ = sender.send(Self::dial(address, &credentials)));
+                    std::thread::spawn(move || {
+                        _ = sender.send(Self::dial(address, Role::Manager, &credentials))
+                    });
                 }),
                 Err(error) => _ = sender.send(Err(error.into())),
             });
@@ -126,10 +153,7 @@ impl Line {
         let mut failure = DialError::Unreachable(ErrorKind::NotFound.into());
         for outcome in outcomes {
             match outcome {
-                Ok((line, welcome)) if welcome.peer.role == Role::Manager => return Ok((line, welcome)),
-                Ok((_, Welcome { peer, .. })) => {
-                    failure = DialError::Refused(format!("{} is no manager", peer.name))
-                }
+                Ok(dialled) => return Ok(dialled),
                 Err(_) if matches!(failure, DialError::Refused(_)) => {}
                 Err(error) => failure = error,
             }
@@ -182,8 +206,12 @@ impl Line {
             // The alert tells the other end why.
             _ = self.flush();
             match error.downcast::<rustls::Error>() {
-                // The first is the pin's verdict, and the second is the other end's.
-                Ok(rustls::Error::General(_) | rustls::Error::AlertReceived(_)) => {
+                // In each arm, the first is this end's verdict and the second is the other end's.
+                Ok(
+                    rustls::Error::InvalidCertificate(CertificateError::NotValidForNameContext { .. })
+                    | rustls::Error::AlertReceived(AlertDescription::BadCertificate),
+                ) => DialError::Refused(OTHER_ROLE.to_owned()),
+                Ok(rustls::Error::InvalidCertificate(_) | rustls::Error::AlertReceived(_)) => {
                     DialError::Refused(WRONG_SECRET.to_owned())
                 }
                 Ok(error) => DialError::Refused(error.to_string()),

@@ -38,7 +38,7 @@ impl LinkEvent {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Target {
     Manager,
-    Node(NodeId),
+    Node(NodeId, Role),
 }
 
 /// How other threads hand a link to the loop. Its pulse starts at once, however long the loop takes.
@@ -49,9 +49,9 @@ struct Opener {
 }
 
 impl Opener {
-    fn open(&self, peer: Peer, line: Line) -> io::Result<()> {
+    fn open(&self, peer: Peer, proved: Role, line: Line) -> io::Result<()> {
         let wire = self.pulse.add(&peer, line.stream, line.cipher)?;
-        _ = self.sender.send(Greeted { peer, wire, unread: line.unread });
+        _ = self.sender.send(Greeted { peer, proved, wire, unread: line.unread });
         Ok(())
     }
 }
@@ -60,7 +60,7 @@ pub(crate) struct Links {
     credentials: Credentials,
     links: BTreeMap<NodeId, Link>,
     managers: Vec<String>,
-    wanted: BTreeMap<NodeId, SocketAddr>,
+    wanted: BTreeMap<Target, SocketAddr>,
     /// A dialling thread gives up when its entry is dropped.
     dialling: BTreeMap<Target, Arc<()>>,
     opened: mpsc::UnboundedReceiver<Greeted>,
@@ -78,13 +78,13 @@ impl Links {
 
     pub(crate) fn listen(&self, listener: TcpListener, door: Door) {
         let opener = self.opener.clone();
-        door.open(listener, move |peer, line| _ = opener.open(peer, line));
+        door.open(listener, move |peer, proved, line| _ = opener.open(peer, proved, line));
     }
 
     /// Takes a line to the manager, and dials `hosts` whenever there is no link to one.
     pub(crate) fn follow_manager(&mut self, hosts: &[String], manager: Peer, line: Line) {
         self.managers = hosts.to_vec();
-        if self.opener.open(manager, line).is_err() {
+        if self.opener.open(manager, Role::Manager, line).is_err() {
             self.dial(Target::Manager, REDIAL_DELAY);
         }
     }
@@ -162,11 +162,12 @@ impl Links {
     /// A link outlives its peer's place in the roster, since a restarted manager's first rosters are partial.
     fn follow_roster(&mut self, roster: &[Peer]) {
         let dialled = roster.iter().filter(|peer| self.credentials.me.dials(peer));
-        self.wanted = dialled.filter_map(|peer| Some((peer.id, peer.address?))).collect();
-        self.dialling
-            .retain(|target, _| !matches!(target, Target::Node(id) if !self.wanted.contains_key(id)));
-        let missing = Vec::from_iter(self.wanted.keys().copied().filter(|id| !self.links.contains_key(id)));
-        missing.into_iter().for_each(|id| self.dial(Target::Node(id), Duration::ZERO));
+        self.wanted = dialled.filter_map(|peer| Some((target_of(peer), peer.address?))).collect();
+        self.dialling.retain(|target, _| *target == Target::Manager || self.wanted.contains_key(target));
+        let is_missing =
+            |target: &Target| matches!(target, Target::Node(id, _) if !self.links.contains_key(id));
+        let missing = Vec::from_iter(self.wanted.keys().copied().filter(is_missing));
+        missing.into_iter().for_each(|target| self.dial(target, Duration::ZERO));
     }
 
     /// Each host has a thread, so that one which has gone silent does not delay another.
@@ -174,7 +175,7 @@ impl Links {
         let hosts = match target {
             _ if self.dialling.contains_key(&target) => return,
             Target::Manager => self.managers.clone(),
-            Target::Node(id) => self.wanted.get(&id).iter().map(ToString::to_string).collect(),
+            Target::Node(..) => self.wanted.get(&target).iter().map(ToString::to_string).collect(),
         };
         for host in hosts {
             let wanted = Arc::downgrade(self.dialling.entry(target).or_default());
@@ -192,18 +193,19 @@ fn keep_dialling(
     me: &Credentials,
     opener: &Opener,
 ) {
+    let role = if let Target::Node(_, role) = target { role } else { Role::Manager };
     loop {
         std::thread::sleep(delay);
         if wanted.strong_count() == 0 {
             return;
         }
         let dialled = match host.parse() {
-            Ok(address) => Line::dial(address, me),
+            Ok(address) => Line::dial(address, role, me),
             Err(_) => Line::dial_manager(&[host.to_owned()], me),
         };
         delay = match dialled {
             Ok((line, welcome)) if target_of(&welcome.peer) == target => {
-                match opener.open(welcome.peer, line) {
+                match opener.open(welcome.peer, role, line) {
                     Ok(()) => return,
                     Err(_) => REDIAL_DELAY,
                 }
@@ -212,7 +214,7 @@ fn keep_dialling(
             // Another node has the port now.
             Ok(_) => REDIAL_DELAY_WHEN_REFUSED,
             Err(DialError::Refused(reason)) => {
-                tracing::warn!("{host} refuses this node: {reason}");
+                tracing::warn!("cannot link to {host}: {reason}");
                 REDIAL_DELAY_WHEN_REFUSED
             }
         };
@@ -220,5 +222,5 @@ fn keep_dialling(
 }
 
 fn target_of(peer: &Peer) -> Target {
-    if peer.role == Role::Manager { Target::Manager } else { Target::Node(peer.id) }
+    if peer.role == Role::Manager { Target::Manager } else { Target::Node(peer.id, peer.role) }
 }

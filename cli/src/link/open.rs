@@ -7,8 +7,8 @@ use std::task::{Context, Poll};
 use anyhow::{Result, bail};
 use bytes::{Buf, BytesMut};
 use dee_protocol::limits::MAX_NODE_MESSAGE_BYTES;
-use dee_protocol::message::Message;
-use dee_protocol::role::Peer;
+use dee_protocol::message::{Message, ToManager};
+use dee_protocol::role::{Peer, Role};
 use dee_protocol::wire;
 use tokio::io::{AsyncReadExt, AsyncWrite};
 use tokio::net::TcpStream;
@@ -32,12 +32,15 @@ pub(crate) struct Traffic {
 /// A connection whose handshake is done.
 pub(super) struct Greeted {
     pub(super) peer: Peer,
+    pub(super) proved: Role,
     pub(super) wire: SharedWire,
     pub(super) unread: BytesMut,
 }
 
 pub(super) struct Link {
     pub(super) peer: Peer,
+    /// The role of the peer's credential. It differs from the peer's own on a link for a node's commands.
+    proved: Role,
     wire: SharedWire,
     stream: TcpStream,
     arrived: Vec<u8>,
@@ -47,10 +50,10 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub(super) fn new(Greeted { peer, wire, unread }: Greeted) -> io::Result<Self> {
+    pub(super) fn new(Greeted { peer, proved, wire, unread }: Greeted) -> io::Result<Self> {
         let stream = TcpStream::from_std(wire.lock().socket.try_clone()?)?;
         let (arrived, unsent) = (Vec::with_capacity(READ_BYTES), BytesMut::new());
-        Ok(Self { peer, wire, stream, arrived, unread, unsent, blocked: false })
+        Ok(Self { peer, proved, wire, stream, arrived, unread, unsent, blocked: false })
     }
 
     pub(super) fn queue(&mut self, message: &Message) {
@@ -81,6 +84,20 @@ impl Link {
         Ok(())
     }
 
+    /// A command is answered, since a person may have given it. Anything else ends the link.
+    fn refuse(&mut self, cx: &Context<'_>, message: &Message) -> Result<()> {
+        let role = self.proved;
+        let Message::Manager(ToManager::Command(number, _)) = message else {
+            bail!("it sent a message that the {role} role may not send");
+        };
+        let reason = format!(
+            "a credential for the {role} role cannot give this command; use an operator's, or the cluster secret"
+        );
+        self.queue(&Message::Operator(*number, Err(reason)));
+        cx.waker().wake_by_ref();
+        Ok(())
+    }
+
     pub(super) fn read(
         &mut self,
         cx: &mut Context<'_>,
@@ -91,7 +108,10 @@ impl Link {
         loop {
             while let Some(frame) = wire::take_frame(&mut self.unread, MAX_NODE_MESSAGE_BYTES)? {
                 if !frame.is_empty() {
-                    deliver(wire::decode_message(&frame)?);
+                    match wire::decode_message(&frame)? {
+                        message if self.proved.may_send(&message) => deliver(message),
+                        message => self.refuse(cx, &message)?,
+                    }
                 }
                 if frame.len() > BURST_BYTES {
                     self.unread = self.unread[..].into();

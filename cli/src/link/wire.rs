@@ -11,7 +11,7 @@ use std::time::Duration;
 use bytes::{Buf, BytesMut};
 use dee_protocol::role::{Peer, Role};
 
-use super::secret::Cipher;
+use super::cipher::Cipher;
 
 pub(crate) const PULSE: Duration = Duration::from_millis(300);
 /// A peer that is silent for this many is taken for dead.

@@ -10,7 +10,7 @@ use super::drive::Shell;
 use crate::operator::Access;
 
 pub(super) fn run(node: Node<'_>) -> Result<()> {
-    let access = Access::find(&node.args.world)?;
+    let access = Access::for_node(&node.args.world, Role::Brain)?;
     let (links, credentials) = node.join(&access, node.me(Role::Brain, ""))?;
     node.serve(BrainShell(Brain::new(credentials.me.id.0)), links, &credentials)
 }

@@ -17,9 +17,9 @@ use dee_protocol::role::{Core, Outbox, Role};
 use dee_protocol::time::Time;
 use tokio::sync::mpsc;
 
-use super::Node;
 use super::drive::Shell;
 use super::meters::{Histogram, Meters};
+use super::{Node, players_key};
 use crate::args::NodeArgs;
 use crate::commands::check;
 use crate::data::Claim;
@@ -27,8 +27,8 @@ use crate::link::LinkEvent;
 use crate::operator::Access;
 use crate::{output, store};
 
-pub(super) fn run(node: Node<'_>) -> Result<()> {
-    let access = Access::find(&node.args.world)?;
+pub(super) fn run(mut node: Node<'_>) -> Result<()> {
+    let access = Access::for_node(&node.args.world, Role::Conceptual)?;
     let _only_rules = node.data.as_ref().map(|data| data.claim(Claim::Rules)).transpose()?;
     let location = node.args.cluster.store.locate(node.data.as_ref())?;
     let location =
@@ -36,6 +36,7 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     let _lease = node.lease(Some(&location), LeaseRole::Conceptual)?;
     let mut store = Store::open_at(&location).with_context(|| location.to_string())?;
     let stored = store.load().with_context(|| location.to_string())?;
+    node.players_key = Some(players_key::stored(node.data.as_ref(), &location)?);
 
     let (links, credentials) = node.join(&access, node.me(Role::Conceptual, "conceptual"))?;
     let core = start(node.args, stored, credentials.clock.now())?;

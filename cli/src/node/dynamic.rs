@@ -19,7 +19,7 @@ use crate::operator::{Access, Operator};
 const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) fn run(node: Node<'_>) -> Result<()> {
-    let access = Access::find(&node.args.world)?;
+    let access = Access::for_node(&node.args.world, Role::Dynamic)?;
     let (links, credentials) = node.join(&access, node.me(Role::Dynamic, ""))?;
     let core = Dynamic::new(credentials.me.id, Settings { paced: !node.args.cluster.unpaced });
     let name = credentials.me.name.clone();

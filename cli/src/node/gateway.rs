@@ -15,7 +15,7 @@ use dee_world_manager::{ClientOutput, Gateway};
 
 use super::drive::Shell;
 use super::meters::Meters;
-use super::{Node, addresses};
+use super::{Node, addresses, players_key};
 use crate::args::NodeArgs;
 use crate::operator::Access;
 
@@ -25,8 +25,9 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     let NodeArgs { world, listen, advertise, cluster, .. } = node.args;
     let files = cluster.tls_cert.as_deref().zip(cluster.tls_key.as_deref());
     let named = files.map(|(certificate, key)| read_identity(certificate, key)).transpose()?;
-    let access = Access::find(world)?;
-    let endpoint = Endpoint::listen_as(*listen, &access.secret.players, named.as_ref());
+    let access = Access::for_node(world, Role::Gateway)?;
+    let pinned = Identity::from_seed(&players_key::fetch(&node, &access)?)?;
+    let endpoint = Endpoint::listen_as(*listen, &pinned, named.as_ref());
     let mut endpoint = endpoint.map_err(addresses::cannot_listen(*listen, "--listen"))?;
     endpoint.limit_each_address(cluster.connections_per_address);
     let mut play = endpoint.address()?;
@@ -34,7 +35,8 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     if !node.args.supervised {
         play = addresses::advertised(play, *advertise, &access.hosts)?;
     }
-    let (links, credentials) = node.join(&access, Peer { play: Some(play), ..node.me(Role::Gateway, "") })?;
+    let me = Peer { play: Some(play), fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
+    let (links, credentials) = node.join(&access, me)?;
     node.serve(
         GatewayShell {
             core: Gateway::new(),

@@ -1,10 +1,9 @@
 //! The manager's shell, which is where a cluster is found.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use anyhow::Result;
-use dee_conceptual::LeaseRole;
+use dee_conceptual::{LeaseRole, StoreLocation};
 use dee_protocol::ids::NodeId;
 use dee_protocol::message::{Message, ToManager};
 use dee_protocol::operator::{Command, Report};
@@ -16,20 +15,21 @@ use super::api::Home;
 use super::drive::Shell;
 use super::{Node, addresses, reachable_locally};
 use crate::args::{self, LOOPBACK, NodeArgs};
-use crate::clock::Clock;
 use crate::data::Claim;
 use crate::link::{Credentials, Door, LinkEvent, Links};
-use crate::logging;
-use crate::operator::{self, Access};
+use crate::operator::Access;
+use crate::{keys, logging};
 
 pub(super) fn run(mut node: Node<'_>) -> Result<()> {
     let NodeArgs { world, cluster, supervised, .. } = node.args;
     let data = node.data.clone();
     let _only_manager = data.as_ref().map(|data| data.claim(Claim::Manager)).transpose()?;
-    if let Some(data) = data.as_ref().filter(|_| world.token.is_none() && world.secret_file.is_none()) {
+    let players_key = data.as_ref().map(keys::players_key).transpose()?;
+    let has_proof = world.token.is_some() || world.secret_file.is_some() || world.credential.is_some();
+    if let Some(data) = data.as_ref().filter(|_| !has_proof) {
         data.make_token()?;
     }
-    let secret = operator::secret(world)?;
+    let (credential, operator) = keys::node_credential(world, Role::Manager)?.with_local_operator()?;
     let joined = world.join.first().filter(|_| cluster.bind.is_none()).map(|host| args::address(host));
     let bind = cluster.bind.or(joined.transpose().map_err(anyhow::Error::msg)?).unwrap_or(LOOPBACK);
 
@@ -42,7 +42,11 @@ pub(super) fn run(mut node: Node<'_>) -> Result<()> {
 
     let me = Peer { address: Some(bound), ..node.me(Role::Manager, "manager") };
     logging::name_node(&me.name);
-    let credentials = Credentials { me: me.clone(), secret: secret.clone(), clock: Arc::new(Clock::new()) };
+    let credentials = Credentials::new(me.clone(), credential.into());
+    // Managers on several hosts have a folder each, so they wait for the key that the rules find in the database.
+    if let Some(key) = players_key.filter(|_| *supervised || matches!(store, Some(StoreLocation::File(_)))) {
+        _ = credentials.players_key.set(key);
+    }
     let links = Links::new(credentials.clone());
     // A supervisor's nodes have their names whether or not they are up at the moment.
     let kept = |role: Role, count| (1..=count).map(move |number| format!("{role}-{number}"));
@@ -53,7 +57,7 @@ pub(super) fn run(mut node: Node<'_>) -> Result<()> {
 
     let [dynamic_nodes, gateways, brains] = counts.map(|(_, count)| count.into());
     let core = Manager::new(me, ManagerSettings { dynamic_nodes, gateways, brains, ..Default::default() });
-    let access = Access { hosts: vec![local.to_string()], secret };
+    let access = Access { hosts: vec![local.to_string()], credential: operator.into() };
     node.api = node.http.map(|_| dee_web::routes(Home::new(access.clone(), store)));
     let logged = (!supervised).then(Logged::default);
     node.serve(ManagerShell { core, access, logged }, links, &credentials)

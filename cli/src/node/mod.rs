@@ -12,6 +12,7 @@ mod lifeline;
 mod manager;
 mod meters;
 mod metrics;
+mod players_key;
 mod watchdog;
 
 use std::net::SocketAddr;
@@ -20,8 +21,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use dee_conceptual::{Lease, LeaseRole, StoreLocation};
-use dee_protocol::ids::NodeId;
 use dee_protocol::role::{Peer, Role};
+use dee_protocol::transport::KeySeed;
 use tokio::sync::mpsc;
 
 pub(crate) use self::addresses::reachable_locally;
@@ -29,7 +30,7 @@ use self::drive::{Shell, Surroundings, drive};
 use self::lifeline::Lifeline;
 use crate::args::{LOOPBACK, NodeArgs, NodeRole};
 use crate::data::DataFolder;
-use crate::link::{Credentials, DialError, Door, Line, Links, Welcome};
+use crate::link::{Credentials, DialError, Door, Line, Links, Welcome, node_id};
 use crate::operator::{Access, Operator};
 use crate::{logging, output};
 
@@ -47,7 +48,8 @@ pub(crate) fn run(args: &NodeArgs) -> Result<()> {
     };
     let lifeline = if args.supervised { Lifeline::to_supervisor() } else { Lifeline::to_signals() }?;
     let data = args.world.data.as_deref().map(DataFolder::at);
-    let mut node = Node { args, data, lifeline, http: None, api: None, subject: Arc::default() };
+    let mut node =
+        Node { args, data, lifeline, players_key: None, http: None, api: None, subject: Arc::default() };
     if let Some(address) = args.cluster.http {
         let listener = addresses::listen(address, "--http")?;
         node.http = Some(listener.local_addr()?);
@@ -61,6 +63,8 @@ struct Node<'a> {
     args: &'a NodeArgs,
     data: Option<DataFolder>,
     lifeline: Lifeline,
+    /// What the rules give to each manager that they join.
+    players_key: Option<KeySeed>,
     http: Option<SocketAddr>,
     api: Option<axum::Router>,
     subject: http::Shared,
@@ -70,7 +74,7 @@ impl Node<'_> {
     /// With an empty name, the manager gives it one.
     fn me(&self, role: Role, default_name: &str) -> Peer {
         let name = self.args.name.as_deref().unwrap_or(default_name);
-        Peer { pid: std::process::id(), http: self.http, ..Peer::new(NodeId(rand::random()), name, role) }
+        Peer { pid: std::process::id(), http: self.http, ..Peer::new(node_id(role), name, role) }
     }
 
     /// Stands by until this process is the only one of its role on a shared store. It ends if it ceases to be.
@@ -96,6 +100,7 @@ impl Node<'_> {
             listener = Some(bound);
         }
         let mut credentials = access.credentials(me);
+        self.players_key.iter().for_each(|key| _ = credentials.players_key.set(key.clone()));
         let (line, welcome) = self.find_manager(access, &credentials)?;
         if credentials.me.address.is_some_and(|mine| mine.ip().is_loopback())
             && !line.address()?.ip().is_loopback()

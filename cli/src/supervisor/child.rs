@@ -15,7 +15,7 @@ use dee_protocol::role::{Peer, Role};
 use super::Event;
 use crate::args::{LOOPBACK, RunArgs};
 use crate::link::SILENT_PULSES;
-use crate::{logging, os};
+use crate::{keys, logging, os};
 
 const DEFAULT_BRAINS: u16 = 1;
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
@@ -110,7 +110,11 @@ impl Child {
         command
             .args(announced.map(|_| "--restarted"))
             .args(logging::is_json().then_some("--log-format=json"));
-        command.arg("--data").arg(data).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.arg("--credential").arg(keys::credential_file(data, self.role));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        if matches!(self.role, Role::Manager | Role::Conceptual) {
+            command.arg("--data").arg(data);
+        }
         if self.role != Role::Manager {
             let interface = cluster.bind.unwrap_or(LOOPBACK).ip();
             command.args([format!("--join={manager}"), format!("--bind={}", SocketAddr::new(interface, 0))]);

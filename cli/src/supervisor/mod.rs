@@ -21,10 +21,10 @@ use crate::commands::{check, cluster, token};
 use crate::data::{Claim, DataFolder};
 use crate::link::PULSE;
 use crate::node::reachable_locally;
-use crate::operator::{Access, Operator, RETRY_DELAY};
+use crate::operator::{Access, Operator, RETRY_DELAY, fingerprint};
 use crate::output::{AlreadyReported, Output};
 use crate::watch::Watcher;
-use crate::{os, store};
+use crate::{keys, os, store};
 
 /// How long a world has to save itself when it is told to stop.
 const SAVE_PATIENCE: Duration = Duration::from_secs(20);
@@ -83,6 +83,7 @@ impl Supervisor {
             lease = Some(Lease::whole_world(url).with_context(|| location.to_string())?);
             store::remember(&data, location)?;
         }
+        keys::prepare(&data)?;
         let (program, _only_server, next_pulse) = (std::env::current_exe()?, (lock, lease), Instant::now());
         Ok(Self { children, _only_server, args, data, program, events, sender, stopping: false, next_pulse })
     }
@@ -116,7 +117,7 @@ impl Supervisor {
                     let (mut report, console) =
                         (cluster::to_json(&status, &operator), console_link(&status, &mut operator));
                     report["console"] = console.as_str().into();
-                    output.report(&report, self.banner(&status, &operator, &console));
+                    output.report(&report, self.banner(&status, &console));
                     return Ok(true);
                 }
                 _ => {}
@@ -124,11 +125,12 @@ impl Supervisor {
         }
     }
 
-    fn banner(&self, status: &Status, operator: &Operator, console: &str) -> String {
+    fn banner(&self, status: &Status, console: &str) -> String {
         let (game, data) = (self.args.game.display(), self.args.data.display());
         let show =
             |address: Option<SocketAddr>| address.map(|address| address.to_string()).unwrap_or_default();
-        let (play, http, fingerprint) = (show(status.play), show(status.http), operator.fingerprint());
+        let (play, http) = (show(status.play), show(status.http));
+        let fingerprint = fingerprint(status).map(|it| it.to_string()).unwrap_or_default();
         format!(
             "Serving {game} at {play}, in {} processes. A saved file is reloaded; Ctrl-C saves and stops.\n\
              \x20 play here       dee play --data {data}\n\

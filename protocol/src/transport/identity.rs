@@ -20,6 +20,42 @@ pub(super) const PINNED_NAME: &str = "pinned.invalid";
 /// PKCS #8 for an Ed25519 key, up to its 32 bytes (RFC 8410).
 const ED25519_KEY_PREFIX: [u8; 16] = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20];
 
+/// The 32 secret bytes of an Ed25519 key.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KeySeed([u8; 32]);
+
+impl KeySeed {
+    /// A new key.
+    pub fn random() -> Self {
+        Self(rand::random())
+    }
+
+    /// The key that everyone who knows `secret` arrives at for this purpose.
+    pub fn derive(secret: &str, purpose: &str) -> Self {
+        let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), purpose.as_bytes());
+        Self(tag.as_ref().try_into().expect("SHA-256 is 32 bytes"))
+    }
+
+    /// Reads 64 hexadecimal digits.
+    pub fn from_hex(text: &str) -> Option<Self> {
+        hex::FromHex::from_hex(text).ok().map(Self)
+    }
+
+    /// Writes them.
+    pub fn to_hex(&self) -> String {
+        hex::encode(self.0)
+    }
+
+    fn pkcs8(&self) -> PrivatePkcs8KeyDer<'static> {
+        [&ED25519_KEY_PREFIX[..], &self.0].concat().into()
+    }
+
+    pub(super) fn key_pair(&self) -> io::Result<rcgen::KeyPair> {
+        rcgen::KeyPair::from_pkcs8_der_and_sign_algo(&self.pkcs8(), &rcgen::PKCS_ED25519)
+            .map_err(io::Error::other)
+    }
+}
+
 /// A certificate, with any that vouch for it, and its private key.
 pub struct Identity {
     pub(super) chain: Vec<CertificateDer<'static>>,
@@ -46,15 +82,14 @@ impl Identity {
         identity.certified().map(|_| identity)
     }
 
-    /// The self-signed certificate that everyone who knows `secret` arrives at for this purpose.
-    pub fn from_secret(secret: &str, purpose: &str) -> io::Result<Self> {
-        let seed = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), purpose.as_bytes());
-        let key = PrivatePkcs8KeyDer::from([&ED25519_KEY_PREFIX, seed.as_ref()].concat());
-        // Ed25519 signs without randomness, and rcgen's dates are fixed, so the bytes are always the same.
-        let certificate = rcgen::KeyPair::from_pkcs8_der_and_sign_algo(&key, &rcgen::PKCS_ED25519)
-            .and_then(|pair| rcgen::CertificateParams::new([PINNED_NAME.to_owned()])?.self_signed(&pair))
+    /// The self-signed certificate of this key, which is always the same.
+    pub fn from_seed(seed: &KeySeed) -> io::Result<Self> {
+        let pair = seed.key_pair()?;
+        // Ed25519 signs without randomness, and rcgen's dates are fixed.
+        let certificate = rcgen::CertificateParams::new([PINNED_NAME.to_owned()])
+            .and_then(|params| params.self_signed(&pair))
             .map_err(io::Error::other)?;
-        Ok(Self { chain: vec![certificate.der().clone()], key: key.into() })
+        Ok(Self { chain: vec![certificate.der().clone()], key: seed.pkcs8().into() })
     }
 
     /// What a client needs to recognise this certificate.

@@ -6,6 +6,7 @@
 //! [`wire`](crate::wire). Its datagrams go beside QUIC, sealed with keys from the same handshake.
 
 mod channel;
+mod credential;
 mod door;
 mod endpoint;
 mod identity;
@@ -21,8 +22,9 @@ use std::fmt;
 
 use bytes::Bytes;
 
+pub use self::credential::{Authority, RoleCredential};
 pub use self::endpoint::Endpoint;
-pub use self::identity::{Fingerprint, Identity};
+pub use self::identity::{Fingerprint, Identity, KeySeed};
 pub use self::impairment::Impairment;
 pub use self::tls::Trust;
 use crate::ids::ConnectionId;

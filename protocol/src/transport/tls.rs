@@ -1,4 +1,4 @@
-//! TLS 1.3 as DEE uses it, for players over QUIC and for nodes over TCP.
+//! TLS 1.3 for players, over QUIC.
 
 use std::io;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -22,7 +22,7 @@ static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
 });
 
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with only a C compiler")]
-fn provider() -> Arc<CryptoProvider> {
+pub(super) fn provider() -> Arc<CryptoProvider> {
     let cipher_suites = vec![TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256];
     // The default puts P-384 first, which would be nearly all of a handshake's cost.
     let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];

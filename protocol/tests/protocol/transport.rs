@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use dee_protocol::ids::ConnectionId;
 use dee_protocol::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
-use dee_protocol::transport::{Ending, Endpoint, Event, Identity, Impairment};
+use dee_protocol::transport::{Ending, Endpoint, Event, Identity, Impairment, KeySeed};
 use dee_protocol::wire::{PROTOCOL_VERSION, preamble};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -146,7 +146,9 @@ fn a_server_with_another_certificate_is_refused() {
 
 #[test]
 fn a_secret_gives_the_same_certificate_in_every_release() {
-    let of = |secret, purpose| Identity::from_secret(secret, purpose).unwrap().fingerprint().to_string();
+    let of = |secret, purpose| {
+        Identity::from_seed(&KeySeed::derive(secret, purpose)).unwrap().fingerprint().to_string()
+    };
     assert_eq!(of("secret", "players"), "b56820dcaa5c922b4d0b7bed7e02afa2fb6733569df3b098344d83b636ee7310");
     assert_ne!(of("secret", "players"), of("secret", "links"));
     assert_ne!(of("secret", "players"), of("secreT", "players"));

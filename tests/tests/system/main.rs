@@ -7,6 +7,7 @@ mod clients;
 mod cluster;
 mod commands;
 mod creatures;
+mod credentials;
 mod hosts;
 mod live;
 mod market;

@@ -3,6 +3,7 @@
 //! A session is never reopened. So whoever holds the lock knows that its predecessor can commit no more.
 
 mod lease;
+mod players_key;
 mod session;
 mod tls;
 mod url;

@@ -1,0 +1,92 @@
+//! Which messages each role may send. A node checks every message against its sender's credential before its core
+//! sees it, so a core may rely on what the messages' comments say of their senders.
+
+use crate::console::Ask;
+use crate::message::{Message, ToConceptual, ToDynamic, ToGateway, ToManager};
+use crate::operator::{Command, RulesCommand};
+use crate::role::Role;
+
+impl Role {
+    /// Whether the holder of this role's credential may send a message.
+    pub fn may_send(self, message: &Message) -> bool {
+        match message {
+            Message::Roster(_) | Message::Operator(..) => self == Self::Manager,
+            Message::Manager(message) => self.may_tell_manager(message),
+            Message::Conceptual(message) => self.may_tell_rules(message),
+            Message::Dynamic(message) => self.may_tell_dynamic(message),
+            Message::Gateway(message) => self.may_tell_gateway(message),
+        }
+    }
+
+    fn may_command(self, command: &Command) -> bool {
+        match command {
+            _ if self == Self::Operator => true,
+            // A node checks that its name is free, and a gateway finds where players connect.
+            Command::Status => true,
+            // A dynamic node hands on its zones before it ends.
+            Command::Drain(_) => self == Self::Dynamic,
+            Command::Rules(RulesCommand::Console(_, ask)) => self == Self::Gateway && is_for_players(ask),
+            _ => false,
+        }
+    }
+
+    fn may_tell_manager(self, message: &ToManager) -> bool {
+        use ToManager::*;
+        match message {
+            Command(_, command) => self.may_command(command),
+            Need(..) | Surveyed(..) => self != Self::Operator,
+            Roll(..) | Catalog(..) | Fill(..) | Load(..) | Scenery(..) | Mail(..) | Answer(..) | Stopped => {
+                self == Self::Conceptual
+            }
+            Holding(..) | Draining | Saves(..) | RollAnswered(..) | LinkLost | Quiet(..) | Workload(..)
+            | Halted => self == Self::Dynamic,
+        }
+    }
+
+    fn may_tell_rules(self, message: &ToConceptual) -> bool {
+        use ToConceptual::*;
+        match message {
+            CallRoll | RollDone(..) | Opened(..) | Closed(..) | Saves(..) | Command(..) | Survey(..)
+            | Stop => self == Self::Manager,
+            Connect(..) => self == Self::Gateway,
+            BrainLog(..) => self == Self::Brain,
+            Disconnect { .. }
+            | Act(..)
+            | Remeasured(..)
+            | Menu(..)
+            | Heard(..)
+            | Subscribe(..)
+            | Unsubscribe(..)
+            | Asset(..)
+            | Strayed(..)
+            | Violation(..) => self.has_clients(),
+        }
+    }
+
+    fn may_tell_dynamic(self, message: &ToDynamic) -> bool {
+        use ToDynamic::*;
+        match message {
+            Roll(..) | Catalog(..) | Zones(..) | Fill(..) | Load(..) | Scenery(..) | Mail(..)
+            | Survey(..) | Halt | Drained(..) => self == Self::Manager,
+            Watch(..) | Inputs(..) | ListGhosts | Fire(..) | Emote(..) => self.has_clients(),
+            Border(..) => self == Self::Dynamic,
+        }
+    }
+
+    fn may_tell_gateway(self, message: &ToGateway) -> bool {
+        use ToGateway::*;
+        match message {
+            Zones(..) | Survey(..) | SurveyMind(..) => self == Self::Manager,
+            State(..) | Ghosts(..) => self == Self::Dynamic,
+            Catalog(..) | Admit(..) | Whereabouts(..) | Evict(..) | Supersede(..) | Reply(..) | Menu(..)
+            | Notice(..) | Fields(..) | Outward(..) | Client(..) | Asset(..) | Tether(..) | Brains(..)
+            | Creatures(..) | Retired(..) => self == Self::Conceptual,
+        }
+    }
+}
+
+/// Whether a gateway may ask this for a player. Each of these carries the player's own password or token, which the
+/// rules check, so none rests on the gateway's word.
+fn is_for_players(ask: &Ask) -> bool {
+    matches!(ask, Ask::SignUp(..) | Ask::SignIn(..) | Ask::SignOut(..) | Ask::Whose(..))
+}
