@@ -3,7 +3,7 @@
 //! A tint is a mesh's tag and not a material, so things that differ only in colour are drawn together.
 
 use bevy::asset::uuid_handle;
-use bevy::mesh::{MeshTag, MeshVertexBufferLayoutRef};
+use bevy::mesh::{MeshTag, MeshVertexBufferLayoutRef, UvChannel};
 use bevy::pbr::{
     ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline, MeshPipelineKey,
 };
@@ -30,6 +30,7 @@ pub(crate) struct Shading {
     lamps: bool,
     textured: bool,
     glowing: bool,
+    glows_on_second_set: bool,
     blended: bool,
     unlit: bool,
 }
@@ -51,6 +52,7 @@ impl Shading {
             lamps: lamplight.0 && !material.unlit,
             textured: material.base_color_texture.is_some(),
             glowing: material.emissive_texture.is_some(),
+            glows_on_second_set: material.emissive_channel == UvChannel::Uv1,
             blended: material.alpha_mode == AlphaMode::Blend,
             unlit: material.unlit,
         }
@@ -68,11 +70,14 @@ impl MaterialExtension for Shading {
         _: &MeshVertexBufferLayoutRef,
         key: MaterialExtensionKey<Self>,
     ) -> Result<(), SpecializedMeshPipelineError> {
-        let Self { plain, shadows, lamps, textured, glowing, blended, unlit } = key.bind_group_data;
+        let Self { plain, shadows, lamps, textured, glowing, glows_on_second_set, blended, unlit } =
+            key.bind_group_data;
         let own_vertex = plain && !key.mesh_key.contains(MeshPipelineKey::MORPH_TARGETS);
         let names = ["PLAIN", "SHADOWS", "LAMPS", "TEXTURED", "GLOWING", "BLENDED", "UNLIT", "OWN_VERTEX"];
-        let wanted =
-            names.into_iter().zip([plain, shadows, lamps, textured, glowing, blended, unlit, own_vertex]);
+        let wanted = names
+            .into_iter()
+            .zip([plain, shadows, lamps, textured, glowing, blended, unlit, own_vertex])
+            .chain([("GLOWS_ON_SECOND_SET", glows_on_second_set)]);
         if let Some(fragment) = pipeline.fragment.as_mut().filter(|fragment| fragment.shader == SHADER) {
             fragment.shader_defs.extend(wanted.filter(|(_, on)| *on).map(|(name, _)| name.into()));
             if own_vertex {

@@ -48,6 +48,9 @@ fn vertex(in: Vertex) -> VertexOutput {
     out.world_position = vec4(position.xyz, paint.a);
     out.world_normal = normalize(mat3x3(cross(y, z), cross(z, x), cross(x, y)) * in.normal * dot(x, cross(y, z)));
     out.uv = in.uv;
+#ifdef VERTEX_UVS_B
+    out.uv_b = in.uv_b;
+#endif
     out.color = in.color * vec4(paint.rgb, 1.0);
     return out;
 }
@@ -115,7 +118,12 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @locatio
 #endif
     var emitted = (*material).emissive.rgb + (color.rgb + 0.15) * paint.a;
 #ifdef GLOWING
-    emitted *= textureSample(pbr_bindings::emissive_texture, pbr_bindings::emissive_sampler, in.uv).rgb;
+#ifdef GLOWS_ON_SECOND_SET
+    let glow_uv = in.uv_b;
+#else
+    let glow_uv = in.uv;
+#endif
+    emitted *= textureSample(pbr_bindings::emissive_texture, pbr_bindings::emissive_sampler, glow_uv).rgb;
 #endif
 #ifndef UNLIT
     color = vec4(color.rgb * light_on(in, normalize(in.world_normal) * select(-1.0, 1.0, is_front)), color.a);

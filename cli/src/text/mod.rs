@@ -37,7 +37,8 @@ const MAX_STRIDE_M: f64 = 200.0;
 const HELP: &str = "\
 look                what is round you, and any open question; `look all` includes scenery
 look at THING       one thing, and what can be done with it; `look at me` for your own verbs
-go to THING         walk there
+go to THING         walk there; or `go to X Y Z`
+fire at THING       fire your weapon; or `fire at X Y Z`
 north, go east 20   walk that way; also n, ne, e and so on
 inventory           what you hold
 VERB THING          such as `take key`, `put hat on cat` or `say hello`; you walk into reach first
@@ -151,7 +152,14 @@ impl Game {
                 Ok(deeds) => self.carry_out(&things, deeds)?,
                 Err(_) => narrator::list_held(visitor),
             },
-            ["go" | "walk", "to", _, ..] => self.approach(&named(2)?)?,
+            ["go" | "walk", "to", _, ..] => match parser::coordinates(&phrase.after(2)) {
+                Some(place) => self.travel(place),
+                None => self.approach(&named(2)?)?,
+            },
+            // A game's own verb of that name comes first.
+            ["fire" | "shoot", ..] if self.deeds(&things, phrase).is_err() => {
+                self.fire(&things, &phrase.after(1).trimmed())?
+            }
             ["go" | "walk", way] | [way] if heading(way).is_some() => self.stride(way, None)?,
             ["go" | "walk", way, metres] | [way, metres] if heading(way).is_some() => {
                 self.stride(way, Some(metres))?
@@ -197,10 +205,30 @@ impl Game {
             .map_or(Some(STRIDE_M), |text| text.parse().ok().filter(|it| (0.0..=MAX_STRIDE_M).contains(it)));
         let metres = metres.ok_or(format!("Go up to {MAX_STRIDE_M} metres at a time."))?;
         let here = self.visitor.with(|replica, _| replica.walker()).ok_or("You cannot walk.")?.position;
-        let arrived = heading(way).is_some_and(|way| self.walk(Target::Position(here + way * metres)));
+        heading(way).into_iter().for_each(|way| self.travel(here + way * metres));
+        Ok(())
+    }
+
+    fn travel(&self, place: Vector) {
+        let arrived = self.walk(Target::Position(place));
         narrator::say(if arrived { "You walk on." } else { "Something is in the way." });
         narrator::look_round(&self.visitor, false);
-        Ok(())
+    }
+
+    fn fire(&self, things: &[Thing], aim: &Phrase) -> Result<(), String> {
+        self.visitor
+            .with(|replica, _| replica.personal().weapon.is_some())
+            .then_some(())
+            .ok_or("You have no weapon.")?;
+        let place = match parser::coordinates(aim) {
+            Some(place) => place,
+            None if aim.is_empty() => return Err("Type: fire at THING, or fire at X Y Z.".into()),
+            None => parser::find(things, aim)?.sighting.position.ok_or("You are holding that.")?,
+        };
+        let fired = self
+            .visitor
+            .with(|it, now| it.walker().is_some_and(|walker| it.fire(now, place - walker.position)));
+        fired.then(|| narrator::say("You fire.")).ok_or("Your weapon is not ready.".into())
     }
 
     /// Chooses from the list that was shown last.

@@ -199,7 +199,6 @@ fn take(things: &[Thing], arg: &Argument, phrase: &Phrase, is_last: bool) -> Opt
 }
 
 fn value(things: &[Thing], arg: &Argument, phrase: &Phrase) -> Option<Value> {
-    let number = |word: &str| word.trim_matches(',').parse::<f64>().ok().filter(|number| number.is_finite());
     let plain =
         |text: &str| text.to_lowercase().replace('_', " ").replace(|it: char| it.is_ascii_punctuation(), "");
     match (arg.kind, &phrase.words()[..]) {
@@ -213,15 +212,26 @@ fn value(things: &[Thing], arg: &Argument, phrase: &Phrase) -> Option<Value> {
         (ValueKind::Boolean, ["no" | "false"]) => Some(Value::Boolean(false)),
         (ValueKind::Integer, [word]) => word.parse().ok().map(Value::Integer),
         (ValueKind::Number, [word]) => number(word).map(Value::Number),
-        (ValueKind::Vector, [x, y, z]) if number(x).is_some() => {
-            Some(Value::Vector(Vector::new(number(x)?, number(y)?, number(z)?)))
-        }
-        (ValueKind::Vector, [word]) if word.matches(',').count() == 2 && !word.ends_with(',') => {
-            value(things, arg, &Phrase::new(&word.replace(',', " ")))
-        }
         (ValueKind::Vector, ["here"]) => here(things).map(Value::Vector),
-        (ValueKind::Vector, _) => find(things, phrase).ok()?.sighting.position.map(Value::Vector),
+        (ValueKind::Vector, _) => {
+            coordinates(phrase).or_else(|| find(things, phrase).ok()?.sighting.position).map(Value::Vector)
+        }
         (ValueKind::Entity, _) => find(things, phrase).ok().map(|thing| Value::Entity(thing.sighting.entity)),
+        _ => None,
+    }
+}
+
+fn number(word: &str) -> Option<f64> {
+    word.trim_matches(',').parse::<f64>().ok().filter(|number| number.is_finite())
+}
+
+/// A position that is typed as `X Y Z` or `X,Y,Z`.
+pub(super) fn coordinates(phrase: &Phrase) -> Option<Vector> {
+    match phrase.words()[..] {
+        [x, y, z] => Some(Vector::new(number(x)?, number(y)?, number(z)?)),
+        [word] if word.matches(',').count() == 2 && !word.ends_with(',') => {
+            coordinates(&Phrase::new(&word.replace(',', " ")))
+        }
         _ => None,
     }
 }

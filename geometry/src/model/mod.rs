@@ -5,7 +5,9 @@
 
 mod error;
 mod files;
+mod plain;
 mod scene;
+mod skins;
 mod vetting;
 
 use std::collections::BTreeSet;
@@ -19,6 +21,7 @@ pub use error::ModelError;
 pub use files::image_size;
 use files::{Buffers, Location};
 pub use scene::corners;
+pub use skins::Influence;
 
 use crate::collider::{Hull, sound_triangles};
 
@@ -37,7 +40,7 @@ pub const MAX_IMAGE_SIDE: usize = 8192;
 /// The most pixels in all of a model's textures.
 pub const MAX_PIXELS: usize = 128 << 20;
 
-/// A model's default scene at rest: without skinning, morphing or instancing by extension.
+/// A model's default scene at rest, on its skins: without morphing or instancing by extension.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
     /// Positions, measured from the model's origin.
@@ -97,6 +100,11 @@ impl Opened {
     /// A buffer's bytes, as the `gltf` crate's readers ask for them.
     pub fn buffer(&self, buffer: &gltf::Buffer) -> Option<&[u8]> {
         self.buffers.get(buffer)
+    }
+
+    /// The joints that each vertex of a primitive follows. It is empty if they follow none.
+    pub fn influences(&self, primitive: &gltf::Primitive) -> Vec<Influence> {
+        skins::influences(primitive, &self.buffers)
     }
 
     /// The size and the PNG or JPEG of the image of this number, if a texture uses it.

@@ -7,6 +7,7 @@ use nalgebra::{Matrix4, Point3};
 
 use super::error::{ModelError, damaged};
 use super::files::Buffers;
+use super::skins::{self, Influence};
 use super::{MAX_DEPTH, MAX_PARTS, MAX_TRIANGLES, Model};
 
 const TOO_MANY_TRIANGLES: ModelError = ModelError::TooLarge { what: "triangles", limit: MAX_TRIANGLES };
@@ -16,6 +17,8 @@ const TOO_MANY_PARTS: ModelError = ModelError::TooLarge { what: "nodes and primi
 struct Patch {
     vertices: Vec<[f32; 3]>,
     triangles: Vec<[u32; 3]>,
+    /// One for each vertex, or none.
+    influences: Vec<Influence>,
 }
 
 /// The default scene's vertices, triangles, box and node names.
@@ -28,16 +31,21 @@ pub(super) fn flatten(document: &Document, buffers: &Buffers) -> Result<Model, M
     let mut model = Model { scene: scene.index(), ..Model::default() };
     let mut waiting: Vec<(Node, Matrix4<f64>)> =
         scene.nodes().map(|node| (node, Matrix4::identity())).collect();
+    let (mut placed, mut drawn) = (vec![None; document.nodes().len()], Vec::new());
     while let Some((node, outer)) = waiting.pop() {
         let transform = outer * Matrix4::from(node.transform().matrix()).cast::<f64>();
         if !transform.iter().all(|number| number.abs() <= MAX_COORDINATE_M) {
             return Err(ModelError::NotFinite(format!("the transform of node {}", node.index())));
         }
         model.bones.extend(node.name().map(str::to_owned));
-        for patch in node.mesh().iter().flat_map(|mesh| &meshes[mesh.index()]) {
-            add(&mut model, patch, &transform, &node)?;
-        }
         waiting.extend(node.children().map(|child| (child, transform)));
+        placed[node.index()] = Some(transform);
+        drawn.extend(node.mesh().map(|mesh| (node, mesh.index(), transform)));
+    }
+    let skins = Vec::from_iter(document.skins().map(|skin| skins::joints_at_rest(&skin, &placed, buffers)));
+    for (node, mesh, transform) in drawn {
+        let joints = node.skin().map_or(&[][..], |skin| &skins[skin.index()]);
+        meshes[mesh].iter().try_for_each(|patch| add(&mut model, patch, (&transform, joints), &node))?;
     }
     model.bones.sort_unstable();
     model.bones.dedup();
@@ -111,16 +119,18 @@ fn read_patch(
     if let Some(index) = indices.iter().find(|&&index| index as usize >= positions.len()) {
         return damaged(format!("mesh {mesh} uses vertex {index}, and has only {}", positions.len()));
     }
-    let (mut vertices, mut places) = (Vec::new(), vec![None; positions.len()]);
+    let given = skins::influences(primitive, buffers);
+    let (mut vertices, mut influences, mut places) = (Vec::new(), Vec::new(), vec![None; positions.len()]);
     let mut place_of = |corner: usize| {
         let index = indices[corner] as usize;
         *places[index].get_or_insert_with(|| {
             vertices.push(positions[index]);
+            influences.extend(given.get(index));
             vertices.len() as u32 - 1
         })
     };
     let triangles = triangles.map(|triangle| triangle.map(&mut place_of)).collect();
-    Ok(Patch { vertices, triangles })
+    Ok(Patch { vertices, triangles, influences })
 }
 
 /// The triangles of a primitive that has so many indices, each as three places among those indices.
@@ -141,13 +151,21 @@ fn corners_of(mode: Mode, nth: usize) -> [usize; 3] {
     }
 }
 
-fn add(model: &mut Model, patch: &Patch, transform: &Matrix4<f64>, node: &Node) -> Result<(), ModelError> {
+/// A skinned mesh goes where its joints put it, and the format ignores its own node's transform.
+fn add(
+    model: &mut Model,
+    patch: &Patch,
+    (transform, joints): (&Matrix4<f64>, &[Matrix4<f64>]),
+    node: &Node,
+) -> Result<(), ModelError> {
     if model.triangles.len() + patch.triangles.len() > MAX_TRIANGLES {
         return Err(TOO_MANY_TRIANGLES);
     }
     let first = model.vertices.len() as u32;
-    for vertex in &patch.vertices {
-        let placed = (transform * Point3::from(*vertex).cast::<f64>().to_homogeneous()).xyz();
+    for (index, vertex) in patch.vertices.iter().enumerate() {
+        let skinned = patch.influences.get(index).and_then(|influence| influence.blend(joints));
+        let placed =
+            (skinned.unwrap_or(*transform) * Point3::from(*vertex).cast::<f64>().to_homogeneous()).xyz();
         if !dee_protocol::space::in_range(placed) {
             return Err(ModelError::NotFinite(format!("a vertex of node {}", node.index())));
         }

@@ -1,16 +1,18 @@
 //! The checks that the `gltf` crate leaves out, and without which its readers panic or allocate without end.
 
+use std::borrow::Cow;
+
 use gltf::accessor::{DataType, Dimensions};
 use gltf::animation::Property;
 use gltf::buffer::View;
 use gltf::json::camera::Type as CameraType;
 use gltf::json::validation::Checked;
 use gltf::json::{self, Root};
-use gltf::{Accessor, Document, Gltf, Primitive, Semantic};
+use gltf::{Accessor, Document, Glb, Primitive, Semantic};
 
-use super::MAX_DATA_BYTES;
 use super::error::{ModelError, damaged};
 use super::files::Buffers;
+use super::{MAX_DATA_BYTES, plain};
 
 /// The extensions that the client's renderer lets a model require.
 const EXTENSIONS: [&str; 6] = [
@@ -34,15 +36,20 @@ pub(super) fn parse(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>), ModelEr
             return damaged("its header gives too short a length".to_owned());
         }
     }
-    let Gltf { document, blob } = Gltf::from_slice_without_validation(bytes).map_err(|error| {
+    let refusal = |error| {
         use gltf::binary::Error::{ChunkLength, Io, Length};
         match error {
             gltf::Error::Binary(Io(_) | Length { .. } | ChunkLength { .. }) => truncated(),
             gltf::Error::Deserialize(error) if error.is_eof() => truncated(),
             other => ModelError::NotGltf(other.to_string()),
         }
-    })?;
-    let mut root = document.into_json();
+    };
+    let glb = bytes.starts_with(b"glTF").then(|| Glb::from_slice(bytes)).transpose().map_err(refusal)?;
+    let text = glb.as_ref().map_or(bytes, |glb| &glb.json);
+    let mut json = serde_json::from_slice(text).map_err(|error| refusal(error.into()))?;
+    plain::simplify(&mut json);
+    let mut root: Root = serde_json::from_value(json).map_err(|error| refusal(error.into()))?;
+    let blob = glb.and_then(|glb| glb.bin).map(Cow::into_owned);
     // Which extensions the crate accepts depends on the features that other crates ask of it.
     if let Some(lacking) = root.extensions_required.drain(..).find(|name| !EXTENSIONS.contains(&&**name)) {
         return Err(ModelError::Extension(lacking));

@@ -198,3 +198,72 @@ fn no_changed_byte_makes_the_reader_panic_or_give_a_bad_index() {
         }
     }
 }
+
+fn read_edited(edit: impl FnOnce(&mut Value), buffer: &[u8]) -> Model {
+    let mut document = document();
+    edit(&mut document);
+    read_with(document.to_string().as_bytes(), buffer, &png(4)).unwrap()
+}
+
+#[test]
+fn valid_files_that_leave_things_out_are_read() {
+    let pointing =
+        |at| json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": at } } });
+    let (plain, zeros) =
+        (read_edited(|_| {}, &data(2.0, 2)), json!({ "componentType": 5126, "count": 3, "type": "VEC3" }));
+    let model = read_edited(
+        |document| {
+            document["scenes"] = json!([{ "nodes": [0] }, { "name": "empty" }]);
+            document["accessors"].as_array_mut().unwrap().push(zeros);
+            document["meshes"][0]["primitives"] = json!([
+                { "attributes": { "POSITION": 0 }, "indices": 1, "targets": [{ "POSITION": 3 }], "material": 0 },
+                { "attributes": {} },
+            ]);
+            document["textures"] = json!([{}, { "source": 0 }]);
+            document["materials"] =
+                json!([{ "emissiveTexture": { "index": 0 }, "normalTexture": { "index": 1 } }]);
+            document["animations"][0]["channels"] = json!([
+                { "sampler": 0, "target": pointing("/materials/0/emissiveFactor") },
+                { "sampler": 0, "target": pointing("/nodes/1/translation") },
+                { "sampler": 0, "target": { "path": "scale" } },
+            ]);
+        },
+        &data(2.0, 2),
+    );
+    assert_eq!(model, plain);
+}
+
+#[test]
+fn a_skinned_mesh_follows_all_its_joints_and_not_its_own_node() {
+    // Each vertex hangs equally from joint 0 in its first set and from joint 1 in its second.
+    let (joints, weights) =
+        ([[0_u8; 12], [1, 0, 0, 0].repeat(3).try_into().unwrap()], [0.5_f32, 0.0, 0.0, 0.0]);
+    let buffer =
+        [&data(2.0, 2)[..], joints.as_flattened(), &weights.map(f32::to_le_bytes).concat().repeat(3)]
+            .concat();
+    let model = read_edited(
+        |document| {
+            document["buffers"][0]["byteLength"] = json!(buffer.len());
+            document["bufferViews"]
+                .as_array_mut()
+                .unwrap()
+                .push(json!({ "buffer": 0, "byteOffset": 48, "byteLength": 72 }));
+            let accessor = |offset, kind| json!({ "bufferView": 2, "byteOffset": offset, "componentType": kind, "count": 3, "type": "VEC4" });
+            document["accessors"].as_array_mut().unwrap().extend([
+                accessor(0, 5121),
+                accessor(12, 5121),
+                accessor(24, 5126),
+            ]);
+            document["meshes"][0]["primitives"][0]["attributes"] =
+                json!({ "POSITION": 0, "JOINTS_0": 3, "JOINTS_1": 4, "WEIGHTS_0": 5, "WEIGHTS_1": 5 });
+            document["nodes"] = json!([
+                { "children": [1, 2] },
+                { "mesh": 0, "skin": 0, "scale": [0.01, 0.01, 0.01] },
+                { "translation": [0, 0, 4] },
+            ]);
+            document["skins"] = json!([{ "joints": [0, 2] }]);
+        },
+        &buffer,
+    );
+    assert_eq!((model.min, model.max), ([0.0, 0.0, 2.0], [2.0, 1.0, 2.0]));
+}

@@ -237,8 +237,7 @@ impl Builder {
         }
         let corners = still.iter().flat_map(Patch::positions).map(|at| (at, at));
         let bounds = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
-        let mesh =
-            |finish: usize, patch: Patch, skinned| patch.into_mesh(skinned, finishes[finish].is_bumpy());
+        let mesh = |finish: usize, patch: Patch, skinned| patch.into_mesh(skinned, &finishes[finish]);
         let still =
             still.into_iter().enumerate().map(|(finish, it)| (finish, mesh(finish, it, false))).collect();
         let moving = moving

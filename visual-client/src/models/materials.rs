@@ -7,18 +7,54 @@ use bevy::image::{
     ImageType,
 };
 use bevy::math::Affine2;
+use bevy::mesh::UvChannel;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Face, TextureFormat};
-use gltf::texture::{MagFilter, WrappingMode};
+use gltf::json::extensions::texture::TextureTransform;
+use gltf::texture::{Info, MagFilter, WrappingMode};
+use serde::Deserialize;
+use serde_json::Value;
 
 use crate::textures::add_mipmaps;
 
 /// What a material does to vertices. Materials that differ only in this are drawn as one.
 pub(super) struct Baked {
     pub(super) color: Vec4,
-    pub(super) uv_set: u32,
-    pub(super) uv: Affine2,
+    /// For the two sets of texture coordinates that a mesh has.
+    pub(super) mappings: [Mapping; 2],
 }
+
+/// Which of a file's sets of coordinates a texture uses, and how it moves them.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Mapping {
+    pub(super) set: u32,
+    pub(super) transform: Affine2,
+}
+
+impl Mapping {
+    fn of(info: &Info) -> Self {
+        let moved = info.texture_transform();
+        Self {
+            set: moved.as_ref().and_then(|it| it.tex_coord()).unwrap_or(info.tex_coord()),
+            transform: moved.map_or(Affine2::IDENTITY, |it| {
+                Affine2::from_scale_angle_translation(it.scale().into(), -it.rotation(), it.offset().into())
+            }),
+        }
+    }
+
+    /// For normals and occlusion, whose `KHR_texture_transform` the crate leaves as JSON.
+    fn of_json(set: u32, moved: Option<&Value>) -> Self {
+        let Some(moved) = moved.and_then(|it| TextureTransform::deserialize(it).ok()) else {
+            return Self { set, ..default() };
+        };
+        let (scale, offset) = (moved.scale.0.into(), moved.offset.0.into());
+        let transform = Affine2::from_scale_angle_translation(scale, -moved.rotation.0, offset);
+        Self { set: moved.tex_coord.unwrap_or(set), transform }
+    }
+}
+
+/// How much of the light behind it the clearest glass lets through. The rest shows its colour and its shine.
+const MAX_TRANSMISSION: f32 = 0.75;
 
 /// A texture's number, and whether it holds colours.
 pub(super) type Use = (usize, bool);
@@ -30,6 +66,8 @@ pub(super) struct Finish {
     pub(super) tinted: bool,
     /// Base colour, glow, metal and roughness, normals, and occlusion.
     pub(super) textures: [Option<Use>; 5],
+    /// Which of those use the second set of coordinates.
+    on_second_set: [bool; 5],
     pub(super) alpha_mode: AlphaMode,
     emissive: Vec3,
     metallic: f32,
@@ -40,29 +78,37 @@ pub(super) struct Finish {
 
 pub(super) fn read(material: &gltf::Material) -> (Baked, Finish) {
     let pbr = material.pbr_metallic_roughness();
-    let base = pbr.base_color_texture();
-    let moved = base.as_ref().and_then(|info| info.texture_transform());
-    let baked = Baked {
-        color: pbr.base_color_factor().into(),
-        uv_set: moved
-            .as_ref()
-            .and_then(|it| it.tex_coord())
-            .or(base.as_ref().map(|it| it.tex_coord()))
-            .unwrap_or(0),
-        uv: moved.map_or(Affine2::IDENTITY, |it| {
-            Affine2::from_scale_angle_translation(it.scale().into(), -it.rotation(), it.offset().into())
-        }),
+    let read = |info: Info, is_color| ((info.texture().index(), is_color), Mapping::of(&info));
+    let raw = |texture: gltf::Texture, set, moved: Option<&Value>| {
+        ((texture.index(), false), Mapping::of_json(set, moved))
     };
+    const MOVED: &str = "KHR_texture_transform";
+    let textures = [
+        pbr.base_color_texture().map(|it| read(it, true)),
+        material.emissive_texture().map(|it| read(it, true)),
+        pbr.metallic_roughness_texture().map(|it| read(it, false)),
+        material.normal_texture().map(|it| raw(it.texture(), it.tex_coord(), it.extension_value(MOVED))),
+        material.occlusion_texture().map(|it| raw(it.texture(), it.tex_coord(), it.extension_value(MOVED))),
+    ];
+    let mut wanted = textures.iter().flatten().map(|(_, mapping)| *mapping);
+    let first = wanted.next().unwrap_or_default();
+    let second = wanted.find(|mapping| *mapping != first).unwrap_or(first);
+    // Of three or more mappings, the rest take whichever of these has their set.
+    let is_second = |it: Mapping| it != first && (it == second || it.set != first.set);
+    // Metal lets no light through, whatever the extension says. A texture varies both, and is taken as half.
+    let share = |factor: f32, is_varied: bool| factor * if is_varied { 0.5 } else { 1.0 };
+    let glass = material
+        .transmission()
+        .map_or(0.0, |it| share(it.transmission_factor(), it.transmission_texture().is_some()));
+    let clarity = glass * (1.0 - share(pbr.metallic_factor(), textures[2].is_some())) * MAX_TRANSMISSION;
+    let color = Vec4::from(pbr.base_color_factor()) * Vec3::ONE.extend(1.0 - clarity);
+    let baked = Baked { color, mappings: [first, second] };
     let finish = Finish {
         tinted: material.name().is_some_and(|name| name.to_lowercase().starts_with("tint")),
-        textures: [
-            base.map(|it| (it.texture().index(), true)),
-            material.emissive_texture().map(|it| (it.texture().index(), true)),
-            pbr.metallic_roughness_texture().map(|it| (it.texture().index(), false)),
-            material.normal_texture().map(|it| (it.texture().index(), false)),
-            material.occlusion_texture().map(|it| (it.texture().index(), false)),
-        ],
+        textures: textures.map(|texture| Some(texture?.0)),
+        on_second_set: textures.map(|texture| texture.is_some_and(|(_, mapping)| is_second(mapping))),
         alpha_mode: match material.alpha_mode() {
+            _ if clarity > 0.0 => AlphaMode::Blend,
             gltf::material::AlphaMode::Opaque => AlphaMode::Opaque,
             gltf::material::AlphaMode::Mask => AlphaMode::Mask(material.alpha_cutoff().unwrap_or(0.5)),
             gltf::material::AlphaMode::Blend => AlphaMode::Blend,
@@ -77,15 +123,26 @@ pub(super) fn read(material: &gltf::Material) -> (Baked, Finish) {
 }
 
 impl Finish {
-    pub(super) fn is_bumpy(&self) -> bool {
-        self.textures[3].is_some()
+    /// Which set of coordinates its normal map uses, if it has one.
+    pub(super) fn bump_set(&self) -> Option<usize> {
+        self.textures[3].map(|_| self.on_second_set[3].into())
+    }
+
+    pub(super) fn has_second_set(&self) -> bool {
+        self.on_second_set.contains(&true)
     }
 
     pub(super) fn material(&self, image: impl Fn(Use) -> Handle<Image>) -> StandardMaterial {
         /// Nothing is mirrored in a surface here, so pure metal would be nearly black.
         const MAX_METALLIC: f32 = 0.5;
         let [base, glow, metal, normals, occlusion] = self.textures.map(|texture| texture.map(&image));
+        let [_, emissive_channel, metallic_roughness_channel, normal_map_channel, occlusion_channel] =
+            self.on_second_set.map(|second| if second { UvChannel::Uv1 } else { UvChannel::Uv0 });
         StandardMaterial {
+            emissive_channel,
+            metallic_roughness_channel,
+            normal_map_channel,
+            occlusion_channel,
             base_color_texture: base,
             emissive: LinearRgba::from_vec3(self.emissive),
             emissive_texture: glow,

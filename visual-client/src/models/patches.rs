@@ -7,7 +7,7 @@ use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
 use dee_geometry::model::{Opened, corners};
 
-use super::materials::Baked;
+use super::materials::{Baked, Finish};
 
 /// The most morph targets of one primitive that are used.
 pub(super) const MAX_MORPHS: usize = 64;
@@ -16,7 +16,7 @@ pub(super) const MAX_MORPHS: usize = 64;
 struct Vertex {
     position: Vec3,
     normal: Vec3,
-    uv: Vec2,
+    uvs: [Vec2; 2],
     color: Vec4,
     joints: [u16; 4],
     weights: [f32; 4],
@@ -49,12 +49,17 @@ impl Patch {
         let positions = reader.read_positions().into_iter().flatten();
         let mut vertices = Vec::from_iter(positions.map(|at| Vertex { position: at.into(), ..blank }));
         fill(&mut vertices, reader.read_normals(), |vertex, normal| vertex.normal = normal.into());
-        let uvs = reader.read_tex_coords(baked.uv_set).map(|uvs| uvs.into_f32());
-        fill(&mut vertices, uvs, |vertex, uv| vertex.uv = baked.uv.transform_point2(uv.into()));
+        for (place, mapping) in baked.mappings.iter().enumerate() {
+            let uvs = reader.read_tex_coords(mapping.set).map(|uvs| uvs.into_f32());
+            fill(&mut vertices, uvs, |vertex, uv| {
+                vertex.uvs[place] = mapping.transform.transform_point2(uv.into())
+            });
+        }
         let colors = reader.read_colors(0).map(|colors| colors.into_rgba_f32());
         fill(&mut vertices, colors, |vertex, color| vertex.color *= Vec4::from(color));
-        fill(&mut vertices, reader.read_joints(0).map(|it| it.into_u16()), |vertex, it| vertex.joints = it);
-        fill(&mut vertices, reader.read_weights(0).map(|it| it.into_f32()), |vertex, it| vertex.weights = it);
+        fill(&mut vertices, Some(file.influences(primitive).into_iter()), |vertex, it| {
+            (vertex.joints, vertex.weights) = (it.joints, it.weights);
+        });
 
         let morphs = reader.read_morph_targets().take(MAX_MORPHS).map(|(positions, normals, _)| {
             let mut target = vec![MorphAttributes::default(); vertices.len()];
@@ -141,8 +146,9 @@ impl Patch {
         self.triangles.as_flattened().iter().map(|&corner| self.vertices[corner as usize].position)
     }
 
-    pub(super) fn into_mesh(self, skinned: bool, bumpy: bool) -> Mesh {
+    pub(super) fn into_mesh(self, skinned: bool, finish: &Finish) -> Mesh {
         let vertices = self.vertices.iter();
+        let uvs = |set: usize| Vec::from_iter(self.vertices.iter().map(|it| it.uvs[set]));
         let mut mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::RENDER_WORLD)
             .with_inserted_attribute(
                 Mesh::ATTRIBUTE_POSITION,
@@ -152,7 +158,6 @@ impl Patch {
                 Mesh::ATTRIBUTE_NORMAL,
                 Vec::from_iter(vertices.clone().map(|it| it.normal)),
             )
-            .with_inserted_attribute(Mesh::ATTRIBUTE_UV_0, Vec::from_iter(vertices.clone().map(|it| it.uv)))
             .with_inserted_attribute(
                 Mesh::ATTRIBUTE_COLOR,
                 Vec::from_iter(vertices.clone().map(|it| it.color)),
@@ -169,8 +174,14 @@ impl Patch {
         if !self.morphs.is_empty() {
             mesh.set_morph_targets(self.morphs.concat());
         }
-        if bumpy && let Err(error) = mesh.generate_tangents() {
-            debug!("a normal map is not used: {error}");
+        if let Some(set) = finish.bump_set() {
+            // Tangents follow the normal map's coordinates, and Bevy looks for those in the first set.
+            mesh.insert_attribute(Mesh::ATTRIBUTE_UV_0, uvs(set));
+            mesh.generate_tangents().unwrap_or_else(|error| debug!("a normal map is not used: {error}"));
+        }
+        mesh.insert_attribute(Mesh::ATTRIBUTE_UV_0, uvs(0));
+        if finish.has_second_set() {
+            mesh.insert_attribute(Mesh::ATTRIBUTE_UV_1, uvs(1));
         }
         mesh
     }

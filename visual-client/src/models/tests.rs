@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use bevy::mesh::UvChannel;
 use bevy::prelude::*;
 use dee_geometry::model;
 
@@ -56,6 +57,21 @@ fn a_mirrored_part_faces_the_way_that_its_collider_does() {
 }
 
 #[test]
+fn each_texture_has_its_own_coordinates_and_glass_is_seen_through() {
+    let json = r#"{ "asset": { "version": "2.0" }, "images": [{ "uri": "a.png" }], "textures": [{ "source": 0 }],
+        "materials": [{
+            "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 }, "metallicFactor": 0 },
+            "occlusionTexture": { "index": 0, "texCoord": 1 }, "emissiveTexture": { "index": 0 },
+            "extensions": { "KHR_materials_transmission": { "transmissionFactor": 1 } } }] }"#;
+    let file = gltf::Gltf::from_slice(json.as_bytes()).unwrap();
+    let (baked, finish) = super::materials::read(&file.materials().next().unwrap());
+    let material = finish.material(|_| Handle::default());
+    assert_eq!(baked.mappings.map(|mapping| mapping.set), [0, 1]);
+    assert_eq!((material.emissive_channel, material.occlusion_channel), (UvChannel::Uv0, UvChannel::Uv1));
+    assert_eq!((material.alpha_mode, baked.color.w), (AlphaMode::Blend, 0.25));
+}
+
+#[test]
 fn a_model_that_would_take_too_much_memory_is_refused() {
     let (imported, _) = load(&mirrored_pair().path().join("pair.gltf"), 2200);
     assert!(imported.err().unwrap().is::<crate::memory::Full>());
@@ -71,8 +87,8 @@ fn models_made_by_others_are_drawn_as_they_collide() {
         let (imported, collider) = load(&folder.join(name), 1 << 30);
         assert_eq!(imported.is_ok(), collider.is_some(), "{name}: {:?}", imported.err());
         let (Ok(imported), Some(collider)) = (imported, collider) else { continue };
-        // A collider takes no notice of a skin, a morph or an idle pose.
-        let is_posed = imported.moving.iter().any(|(.., hang)| hang.skin.is_some() || hang.morphs > 0);
+        // A collider takes no notice of a morph or an idle pose.
+        let is_posed = imported.moving.iter().any(|(.., hang)| hang.morphs > 0);
         if !is_posed && imported.skeleton.clip("idle").is_none() {
             assert_drawn_as_it_collides(&imported, &collider, name);
         }
