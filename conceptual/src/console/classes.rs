@@ -16,15 +16,13 @@ fn verb(verb: &content::Verb) -> VerbLine {
 
 impl Conceptual {
     pub(super) fn describe_classes(&self) -> Vec<console::Class> {
-        let (state, tunes) = (self.state.borrow(), self.history.tuned());
+        let (state, defaults) = (self.state.borrow(), self.history.defaults(&self.rules.content));
         let describe = |class: &Class| {
             let fields = class.fields.values().map(|declared| {
-                let nearest =
-                    class.lineage.iter().find_map(|class| tunes.get(&format!("{class}.{}", declared.name)));
-                let tune = nearest.filter(|(_, base)| *base == declared.default).map(|(value, _)| value);
+                let (default, tuned) = defaults.of_class(class, declared);
                 Field {
-                    default: tune.unwrap_or(&declared.default).to_json(),
-                    tuned: tune.is_some(),
+                    default: default.to_json(),
+                    tuned,
                     inherited: declared.origin != class.origin,
                     required: false,
                     ..Field::from(&declared.interface())

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use bytes::Bytes;
 use dee_protocol::catalog::Kind;
 use dee_protocol::console::{File, Refusal};
 use dee_protocol::ids::{EntityId, TypeId};
@@ -12,17 +11,16 @@ use dee_protocol::space::{Pose, Vector, yaw_of};
 use dee_protocol::value::{Key, Value};
 
 use super::editing::text_file;
-use super::missing;
-use crate::content::{self, Content, Placement};
+use super::{missing, rehearsal};
+use crate::Conceptual;
+use crate::content::{self, Placement};
+use crate::runtime::Vm;
 use crate::state::{Body, State};
-use crate::{Conceptual, live};
 
-/// Where the tunes go that cannot be written into the game's own rules.
-const OTHER_TUNES_FILE: &str = "tunes.txt";
 const KEYWORDS: &str = "and break do else elseif end false for function goto if in local nil not or repeat return then true until while";
 
 /// A value as Lua source; nothing if it refers to an entity.
-fn literal(value: &Value) -> Option<String> {
+pub(crate) fn literal(value: &Value) -> Option<String> {
     Some(match value {
         Value::Nil => "nil".to_owned(),
         Value::Entity(_) | Value::Drift(_) => return None,
@@ -54,7 +52,7 @@ fn literal(value: &Value) -> Option<String> {
     })
 }
 
-fn is_identifier(name: &str) -> bool {
+pub(crate) fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
         && !KEYWORDS.split(' ').any(|keyword| keyword == name)
@@ -106,17 +104,29 @@ pub(super) fn placed_pose(body: &Body) -> Pose {
         .map_or(pose, |place| Pose::new(place.position, place.yaw.unwrap_or(yaw_of(pose.rotation))))
 }
 
+/// The saved fields that an entity has written, except those that refer to other entities.
+pub(super) fn exported_fields(state: &State, id: EntityId) -> impl Iterator<Item = (&str, Value)> {
+    let slots = state.blueprint(id).into_iter().flat_map(|blueprint| &blueprint.slots);
+    let fields = slots.filter(|slot| slot.field.save).filter_map(move |slot| {
+        Some((&*slot.name, state.get(id)?.written(&slot.name)?.at(state.now).into_owned()))
+    });
+    fields.filter(|(_, value)| literal(value).is_some())
+}
+
 impl State {
-    pub(super) fn export_world(&self, name: &str, content: &Content) -> Result<File, Refusal> {
+    pub(super) fn export_world(&self, name: &str, vm: &Vm) -> Result<File, Refusal> {
         let world = self.world_named(name).map_err(missing)?;
         let declared = self.schema.world_name(world.declared());
-        let lines = content.placements.iter().filter(|placement| placement.world == declared);
+        let lines = vm.content.placements.iter().filter(|placement| placement.world == declared);
         let placed: BTreeMap<_, _> = lines.map(|placement| (&*placement.name, placement)).collect();
         let types = (0..self.schema.types.len() as u32).map(TypeId);
-        let ids: BTreeSet<_> = types
+        let mut ids: BTreeSet<_> = types
             .flat_map(|id| self.of_type(id))
             .filter(|id| self.world_of(*id) == world && self.stands(*id))
             .collect();
+        let has_line = |id: &EntityId| self.name_of(*id).is_some_and(|name| placed.contains_key(&**name));
+        let (with_lines, others): (Vec<_>, Vec<_>) = ids.iter().copied().partition(has_line);
+        ids = &ids - &rehearsal::made_by_on_spawn(self, vm, world, &with_lines, &others);
         let given: BTreeSet<_> = ids.iter().filter_map(|id| Some(&**self.name_of(*id)?)).collect();
 
         let (mut text, mut used) =
@@ -135,7 +145,7 @@ impl State {
 
     /// Whether an entity is part of the scene. Players, what is held or in flight, and whatever has neither a name
     /// nor a fixed place in it, such as a spawner's creatures, belong to play.
-    fn stands(&self, id: EntityId) -> bool {
+    pub(super) fn stands(&self, id: EntityId) -> bool {
         let Some((entity, blueprint)) = self.get(id).zip(self.blueprint(id)) else { return false };
         match blueprint.declared.entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind) {
             _ if entity.avatar || self.holder(id).is_some() => false,
@@ -150,15 +160,7 @@ impl State {
         let yaw = pose
             .map(|pose| rounded(yaw_of(pose.rotation).to_degrees()))
             .filter(|yaw| *yaw != Value::Integer(0));
-        let slots = self
-            .blueprint(id)
-            .into_iter()
-            .flat_map(|blueprint| &blueprint.slots)
-            .filter(|slot| slot.field.save);
-        let fields = slots.filter_map(|slot| {
-            Some((&*slot.name, self.get(id)?.written(&slot.name)?.at(self.now).into_owned()))
-        });
-        let fields = Value::record(fields.filter(|(_, value)| literal(value).is_some()));
+        let fields = Value::record(exported_fields(self, id));
         let joints =
             placed.iter().flat_map(|placed| &placed.joints).filter(|(other, _)| names.contains(&**other));
         let options = [
@@ -175,34 +177,14 @@ impl State {
 }
 
 impl Conceptual {
+    /// The game's own text files that differ from its folder's. One that has been deleted is given as empty.
     pub(super) fn export_content(&self) -> Vec<File> {
-        let (mut folder, mut left) = (live::folder(self.history.live()), String::new());
-        // From the bottom up, so that the lines above stay where they were.
-        let mut tunes = Vec::from_iter(self.history.tuned().into_iter().filter_map(|(name, (value, _))| {
-            let class = self.rules.content.classes.get(name.rsplit_once('.')?.0)?;
-            Some((std::cmp::Reverse(class.origin.line), class, name, value))
-        }));
-        tunes.sort_by_key(|(line, ..)| *line);
-        for (_, class, name, value) in tunes {
-            let (field, text) = (&name[class.name.len() + 1..], literal(&value).unwrap_or_default());
-            let source =
-                is_identifier(field).then(|| content::with_default(&folder, class, field, &text)).flatten();
-            match source.and_then(|source| {
-                folder.edited([(class.origin.file.clone(), Some(Bytes::from(source)))]).ok()
-            }) {
-                Some(edited) => folder = edited,
-                None => _ = writeln!(left, "{name} = {text}    (declared at {})", class.origin),
-            }
-        }
-        let own = folder.files().filter(|(path, _)| content::is_own_source(path));
-        let apart = self.history.authors.apart_from_folder();
-        let differing =
-            own.filter(|(path, bytes)| apart.contains(path) || self.history.live().get(*path) != Some(bytes));
-        let mut files: Vec<_> = differing.map(|(path, bytes)| text_file(path, bytes)).collect();
-        if !left.is_empty() {
-            let note = "These defaults are not written out in the game's own rules. Set them in a class or type of yours.";
-            files.push(File { path: OTHER_TUNES_FILE.to_owned(), text: format!("{note}\n\n{left}") });
-        }
-        files
+        let tuned = self.history.with_tunes(&self.rules.content);
+        let rewritten = tuned.files().filter(|(path, bytes)| self.history.live().get(*path) != Some(bytes));
+        let paths = BTreeSet::from_iter(
+            rewritten.map(|(path, _)| path).chain(self.history.authors.apart_from_folder()),
+        );
+        let own = paths.into_iter().filter(|path| content::is_own_source(path));
+        own.map(|path| text_file(path, tuned.get(path).map_or(&[], |bytes| bytes))).collect()
     }
 }

@@ -7,6 +7,7 @@ mod editing;
 mod entities;
 mod export;
 mod json;
+mod rehearsal;
 mod tracer;
 
 use dee_protocol::console::{
@@ -17,6 +18,7 @@ use dee_protocol::operator::Call;
 use dee_script::Diagnostic;
 use serde_json::json;
 
+pub(crate) use self::export::{is_identifier, literal};
 pub(crate) use self::tracer::{Tracer, locals};
 use crate::Conceptual;
 use crate::runtime::Failure;
@@ -153,9 +155,7 @@ impl Conceptual {
             Ask::Recording(number) => Told::Recording(self.profile.tracer.recording(number)?),
             Ask::Worlds(window) => Told::Worlds(state.borrow().list_worlds(window)),
             Ask::Map(world, area, most) => Told::Map(state.borrow().chart(&world, area, most)?),
-            Ask::ExportWorld(world) => {
-                Told::Files(vec![state.borrow().export_world(&world, &self.rules.content)?])
-            }
+            Ask::ExportWorld(world) => Told::Files(vec![state.borrow().export_world(&world, &self.rules)?]),
 
             Ask::Game => Told::Game(Game {
                 title: self.rules.content.title.clone(),

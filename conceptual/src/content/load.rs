@@ -19,7 +19,7 @@ use super::modules::Modules;
 use super::report::{Report, Spot};
 use super::settings::{self, Settings};
 use super::verbs::Verb;
-use super::{brains, classes, inspect, packages, placements, sheets, types};
+use super::{brains, classes, defaults, inspect, packages, placements, sheets, types};
 use crate::runtime;
 
 /// Adds the running engine's functions to the `dee` table, before any of the game's files run.
@@ -234,7 +234,7 @@ impl Loader<'_> {
         assets: Assets,
         (brains, brain_names): (BrainFiles, IndexSet<String>),
     ) -> mlua::Result<Content> {
-        let Settings { title, avatar, guests, trusted_movement, worlds } = settings;
+        let Settings { title, avatar, guests, trusted_movement, defaults, worlds } = settings;
         let report = &self.registry.report;
         let declared = self.registry.declared.borrow();
         let classes = classes::link(sandbox.lua(), &declared.classes, Reader::new(&assets, report))?;
@@ -254,6 +254,7 @@ impl Loader<'_> {
             brains,
             brain_names,
             worlds,
+            defaults: defaults::link(defaults.as_ref(), &classes.linked, report),
             classes: classes.linked,
             types,
             placements,

@@ -54,6 +54,12 @@ const PACKAGE_PARTS: [(&str, &[&str]); 4] =
 /// Those that only a game has.
 const GAME_PARTS: [(&str, &[&str]); 2] = [("worlds", &["lua"]), ("tests", &["lua"])];
 
+/// The folders of a game that are read.
+pub const GAME_FOLDERS: [&str; 6] = {
+    let ([rules, data, brains, assets], [worlds, tests]) = (PACKAGE_PARTS, GAME_PARTS);
+    [rules.0, data.0, brains.0, assets.0, worlds.0, tests.0]
+};
+
 impl Folder {
     /// Reads a game. Hidden files, and those that editors leave beside the ones they edit, are passed over.
     pub fn read(root: &Path) -> Result<Self, Vec<Diagnostic>> {

@@ -3,6 +3,7 @@
 use dee_protocol::value::Value;
 use dee_script::{describe, did_you_mean};
 
+use super::csv_sheet::CsvSheet;
 use super::folder::Folder;
 use super::key_lines::Outline;
 use super::model::Class;
@@ -10,7 +11,7 @@ use super::report::Report;
 use super::sheets::{self, Sheet, WorkbookBudget};
 
 /// A sheet as a table.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Grid {
     /// Its columns' names, the key's first.
     pub columns: Vec<String>,
@@ -30,10 +31,12 @@ impl From<&Sheet> for Grid {
     }
 }
 
-/// A sheet that has no mistakes.
-fn sheet(text: &str) -> Option<Sheet> {
-    let report = Report::default();
-    Sheet::read("", text, &report).ok().filter(|_| report.diagnostics().is_empty())
+impl Grid {
+    /// Whether another has the same columns and values, in the same order.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let mut cells = self.rows.iter().flatten().zip(other.rows.iter().flatten());
+        self.columns == other.columns && self.rows.len() == other.rows.len() && cells.all(|(a, b)| same(a, b))
+    }
 }
 
 /// Every sheet of a game that loads, by name.
@@ -69,76 +72,38 @@ pub fn with_cell(
     if let Some(path) = paths.get(name).filter(|path| sheets::is_workbook(path)) {
         return Err(CellFault::Unwritable(format!("{path} is a workbook; change it in your spreadsheet")));
     }
-    let read = paths.get(name).and_then(|path| {
-        let text = folder.text(path).ok()?;
-        Some((path, sheet(text)?, sheets::split(text).ok()?))
-    });
-    let (path, old, (delimiter, mut lines)) =
-        read.ok_or_else(|| missing("sheet", name, paths.keys().map(String::as_str).collect()))?;
-    let row = old
+    let read = |path| CsvSheet::read(str::from_utf8(folder.get(path)?).ok()?);
+    let (path, old) = (paths.get(name).and_then(|path| Some((path, read(path)?))))
+        .ok_or_else(|| missing("sheet", name, paths.keys().map(String::as_str).collect()))?;
+    let mut wanted = old.grid.clone();
+    let row = wanted
         .rows
-        .iter()
-        .position(|(key, _)| spelling(key) == row)
+        .iter_mut()
+        .find(|cells| spelling(&cells[0]) == row)
         .ok_or_else(|| missing("row", row, Vec::new()))?;
-    let found = old.columns.iter().zip(1..).find(|((_, known), _)| **known == column.to_lowercase());
-    let ((&place, _), column) = found.ok_or_else(|| {
-        missing("column of values", column, old.columns.values().map(String::as_str).collect())
-    })?;
-    let mut wanted = Grid::from(&old);
-    if same(&std::mem::replace(&mut wanted.rows[row][column], value.clone()), value) {
+    let names = || old.grid.columns.iter().skip(1).map(String::as_str);
+    let place = names().position(|known| known == column.to_lowercase());
+    let place = place.ok_or_else(|| missing("column of values", column, names().collect()))?;
+    if same(&std::mem::replace(&mut row[place + 1], value.clone()), value) {
         return Ok(None);
     }
-    let line = lines.iter().position(|line| line.line == old.lines[row]).expect("a row is one of the lines");
-    let width = lines[line].cells.len().max(place + 1);
-    lines[line].cells.resize(width, String::new());
-    // How a cell is read depends on the rest of its sheet, so each way of writing it is tried.
-    let text = spellings(value).into_iter().find_map(|cell| {
-        lines[line].cells[place] = cell;
-        let text = csv_text(delimiter, &lines)?;
-        let read = Grid::from(&sheet(&text)?);
-        let mut cells = read.rows.iter().flatten().zip(wanted.rows.iter().flatten());
-        (read.columns == wanted.columns
-            && read.rows.len() == wanted.rows.len()
-            && cells.all(|(a, b)| same(a, b)))
-        .then_some(text)
-    });
-    let text =
-        text.ok_or_else(|| CellFault::Unwritable(format!("{path} cannot hold {} there", describe(value))))?;
+    let text = old
+        .with(&wanted)
+        .ok_or_else(|| CellFault::Unwritable(format!("{path} cannot hold {} there", describe(value))))?;
     Ok(Some((if path.starts_with("data/") { path.clone() } else { format!("data/{name}.csv") }, text)))
 }
 
-fn same(a: &Value, b: &Value) -> bool {
+/// Whether two cells have one value, be it a whole number or not.
+pub fn same(a: &Value, b: &Value) -> bool {
     a == b || a.number().is_some_and(|number| Some(number) == b.number())
 }
 
-fn spelling(value: &Value) -> String {
+pub(super) fn spelling(value: &Value) -> String {
     match value {
         Value::Nil => String::new(),
         Value::Text(text) => text.clone(),
         other => other.to_json().to_string(),
     }
-}
-
-fn spellings(value: &Value) -> Vec<String> {
-    let plain = spelling(value);
-    match value {
-        // A spreadsheet would run it as a formula.
-        Value::Text(_) if plain.starts_with(['=', '+', '-', '@']) => vec![format!("'{plain}")],
-        Value::Text(_) => vec![plain.clone(), format!("'{plain}")],
-        _ => vec![
-            plain.clone(),
-            plain.replace('.', ","),
-            format!("{plain}0"),
-            format!("{plain}0").replace('.', ","),
-        ],
-    }
-}
-
-fn csv_text(delimiter: char, lines: &[sheets::Row]) -> Option<String> {
-    let mut writer =
-        csv::WriterBuilder::new().delimiter(delimiter as u8).flexible(true).from_writer(Vec::new());
-    lines.iter().try_for_each(|line| writer.write_record(&line.cells)).ok()?;
-    String::from_utf8(writer.into_inner().ok()?).ok()
 }
 
 /// The file that declares a class, with this Lua as a field's default; nothing unless the declaration is written
@@ -152,5 +117,8 @@ pub fn with_default(folder: &Folder, class: &Class, field: &str, default: &str) 
     let (bytes, text) =
         Outline::of(&source).setting(class.origin.line, &["fields", field, "default"], default)?;
     source.replace_range(bytes, &text);
+    if folder.get(&class.origin.file)?.starts_with("\u{feff}".as_bytes()) {
+        source.insert(0, '\u{feff}');
+    }
     Some(source)
 }

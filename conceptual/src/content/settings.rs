@@ -27,7 +27,7 @@ const MAX_VIEW_DISTANCE_M: f64 = 2000.0;
 /// A client watches the square of this many zones in each direction.
 const MAX_VIEW_ZONES: f64 = 32.0;
 
-const KEYS: &[&str] = &["title", "avatar", "packages", "guests", "trusted_movement", "worlds"];
+const KEYS: &[&str] = &["title", "avatar", "packages", "guests", "trusted_movement", "defaults", "worlds"];
 const WORLD_KEYS: [&str; 6] = ["zone_size", "gravity", "ground", "spawn", "view_distance", "template"];
 const ATMOSPHERE_KEYS: [&str; 7] = ["sky", "horizon", "fog", "sun", "ambient", "ground_color", "music"];
 const DEFAULT_FOG: [u8; 4] = [0xc8, 0xd4, 0xdc, 0xff];
@@ -37,6 +37,8 @@ pub(super) struct Settings {
     pub(super) avatar: Option<(String, Spot)>,
     pub(super) guests: bool,
     pub(super) trusted_movement: Option<TrustedMovement>,
+    /// They can be checked only once the classes are linked.
+    pub(super) defaults: Option<Node>,
     pub(super) worlds: IndexMap<String, World>,
 }
 
@@ -57,6 +59,7 @@ pub(super) fn read(folder: &Folder, assets: &Assets, report: &Report) -> Setting
             min_trust: node.number_or(report, "min_trust", 0.0..=1.0, 0.9),
             sample: node.number_or(report, "sample", 0.0..=1.0, 0.1),
         }),
+        defaults: root.get("defaults").cloned(),
         worlds,
     }
 }

@@ -1,17 +1,15 @@
 //! Edits made to live content, and not in a folder.
 
-use std::collections::BTreeMap;
-
 use dee_protocol::ids::ContentVersion;
 use dee_protocol::operator::ContentChange;
-use dee_protocol::value::Value;
 use dee_script::describe;
 
 use super::authors::Cause;
 use super::history::Files;
-use super::{Candidate, History, load};
+use super::tunes::Defaults;
+use super::{History, load};
 use crate::Conceptual;
-use crate::content::{Diagnostic, Folder};
+use crate::content::{Content, Diagnostic, Folder};
 
 impl History {
     pub(crate) fn live(&self) -> &Files {
@@ -30,9 +28,9 @@ impl History {
         self.authors.differences().into_iter().chain(tunes).collect()
     }
 
-    /// Each tuned `Class.field`, with its value and the default that the content declares.
-    pub(crate) fn tuned(&self) -> BTreeMap<String, (Value, Value)> {
-        self.tunes().into_iter().map(|(name, tune)| (name, (tune.value, tune.base))).collect()
+    /// The defaults of the live `content`, with the tunes.
+    pub(crate) fn defaults<'a>(&self, content: &'a Content) -> Defaults<'a> {
+        Defaults::new(content, &self.tunes())
     }
 }
 

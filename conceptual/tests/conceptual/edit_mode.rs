@@ -1,6 +1,7 @@
 //! Edit mode: placing, moving, deleting, undoing, and writing the world out.
 
 use dee_protocol::client::ToClient;
+use dee_protocol::console::{Ask, Told};
 use dee_protocol::ids::EntityId;
 use dee_protocol::interface::built_in::EDIT;
 use dee_protocol::space::Vector;
@@ -99,6 +100,37 @@ fn an_export_put_back_into_its_own_game_doubles_nothing_and_the_file_rules_again
     let edited = lua.replace("{ 8, 0, 0 }", "{ 7, 0, 0 }").replace("{ 5, 1.5, 0 }", "{ 6, 1.5, 0 }");
     ada.0.save("worlds/main.lua", &edited).unwrap();
     assert_eq!(ada.export(), edited);
+}
+
+#[test]
+fn an_export_leaves_out_what_on_spawn_makes_again() {
+    const RULES: &str = "local Yard = dee.class('Yard')
+        function Yard:on_spawn()
+          dee.spawn('wall', { name = self.name and self.name .. '_gate', at = { 0, 1, 20 } })
+          self:stock()
+        end
+        function Yard:stock() dee.spawn('pallet', { at = { dee.random(9), 1, 9 } }) end
+        dee.entity('yard', { extends = 'wall', conceptual = 'Yard' })
+        local Pallet = dee.class('Pallet')
+        function Pallet:on_spawn() dee.spawn('crate', { at = { 3, 1, 3 } }) end
+        dee.entity('pallet', { extends = 'wall', conceptual = 'Pallet' })";
+    let count = |rig: &mut Rig| rig.eval("dee.count('wall'), dee.count('pallet'), dee.count('crate')");
+    let mut rig = Rig::new(RULES, "dee.place('yard', 'yard', { at = { 0, 1, 0 } })");
+    rig.eval("dee.spawn('crate', { at = { 7, 1, 7 } }) dee.spawn('pallet', { at = { 0, 1, -30 } })");
+    rig.eval("dee.spawn('wall', { name = 'fence', at = { 0, 1, -9 } })");
+    let before = count(&mut rig);
+    let Ok(Told::Files(files)) = rig.ask(Ask::ExportWorld("main".into())) else { panic!() };
+    assert_says(&files[0].text, "{ 7, 1, 7 }");
+    assert_eq!(count(&mut Rig::new(RULES, &files[0].text)), before);
+
+    let loose =
+        rig.eval("local crate = dee.all('crate')[2] dee.spawn('crate', { holder = crate }) return crate.id");
+    let before = count(&mut rig);
+    rig.save("worlds/main.lua", &files[0].text).unwrap();
+    assert_eq!(
+        (count(&mut rig), rig.eval(&format!("#dee.find('crate_{loose}'):contents()"))),
+        (before, json!(1))
+    );
 }
 
 #[test]

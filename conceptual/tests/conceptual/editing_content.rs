@@ -1,5 +1,6 @@
 //! What the console sees and changes of content.
 
+use dee_conceptual::Store;
 use dee_protocol::console::{Ask, Cell, Change, Edit, File, Refusal, RefusalKind, Told};
 use dee_protocol::operator::RulesCommand;
 use serde_json::{Value as Json, json};
@@ -83,7 +84,7 @@ fn a_stale_edit_is_refused_and_one_to_another_file_is_not() {
 #[test]
 fn a_cell_is_written_in_its_sheets_own_notation() {
     let mut rig = Rig::new("", "");
-    rig.save("data/guns.csv", "Guns\r\nName;Damage;Note\r\npistol;1,5;\"a;b\"\r\n2;3").unwrap();
+    rig.save("data/guns.csv", "\u{feff}Guns\r\nName;Damage;Note\r\n\r\npistol; 1,5;\"a;b\"\r\n2;3").unwrap();
     for (row, column, value) in
         [("pistol", "Damage", json!(1.125)), ("2", "note", json!("=1+1")), ("2", "damage", json!("12"))]
     {
@@ -98,7 +99,8 @@ fn a_cell_is_written_in_its_sheets_own_notation() {
         json!([sheets[0].columns, sheets[0].rows]),
         json!([["name", "damage", "note"], [["pistol", 1.125, "a;b"], [2, "12", "=1+1"]]])
     );
-    assert_says(&rig.exported()[0].text, "\n2;'12;'=1+1\n");
+    let text = "\u{feff}Guns\r\nName;Damage;Note\r\n\r\npistol; 1,125;\"a;b\"\r\n2;'12;'=1+1";
+    assert_eq!(rig.exported()[0].text, text);
 }
 
 #[test]
@@ -124,12 +126,39 @@ fn exported_tunes_make_the_folder_match_the_live_content() {
     };
     let (tuned, files) = (defaults(&mut rig), rig.exported());
     assert_eq!(tuned.1, [false, true, true, true]);
-    assert_says(&files[0].text, "wait = { default = 2.5, min = 1 }, -- In seconds.");
-    assert_eq!(
-        (&*files[1].path, files[1].text.lines().last()),
-        ("tunes.txt", Some("Flap.wait = 3    (declared at rules/game.lua:8)"))
-    );
-    assert_eq!(defaults(&mut Rig::new(&files[0].text, "")), (tuned.0, vec![false; 4]));
+    assert_eq!(files[0].text, "avatar = \"player\"\n\n[defaults.Flap]\nwait = 3\n");
+    assert_says(&files[1].text, "wait = { default = 2.5, min = 1 }, -- In seconds.");
+    rig.files.extend(files.into_iter().map(|file| (file.path, file.text)));
+    let mut fresh = Rig::with(rig.files.clone(), Store::in_memory().unwrap());
+    assert_eq!(defaults(&mut fresh), (tuned.0.clone(), vec![false; 4]));
+    rig.offer_folder(true, false).unwrap();
+    assert_eq!((defaults(&mut rig), rig.exported()), ((tuned.0, vec![false; 4]), vec![]));
+}
+
+#[test]
+fn an_export_has_the_tunes_of_a_packages_classes_and_of_types_that_repeat_a_default() {
+    let mut rig = Rig::new("", "");
+    let package = "dee.class('Pot', { fields = { size = { default = 1 }, mix = { default = {} } } })
+        dee.entity('pot', { conceptual = 'Pot' })";
+    let own = "dee.class('Pan', { fields = { size = { default = 1 } } })
+        dee.entity('pan', { conceptual = 'Pan', fields = { size = 1 } })";
+    rig.files
+        .extend([("kitchen/pot.lua", package), ("rules/game.lua", own)].map(|(a, b)| (a.into(), b.into())));
+    rig.save("game.toml", "packages = ['kitchen'] # Ours.\n[defaults.Pot]\nsize = 2 # Litres.\n").unwrap();
+    let read = |rig: &mut Rig| {
+        rig.eval("local pot = dee.spawn('pot') return pot.size, pot.mix, dee.spawn('pan').size")
+    };
+    assert_eq!(read(&mut rig)[0], 2);
+    for (field, value) in [("Pot.size", "1"), ("Pot.mix", r#"{"a b": [1, "x"]}"#), ("Pan.size", "4")] {
+        rig.change(RulesCommand::Tune { field: field.into(), value: value.into(), author: "ada".into() })
+            .unwrap();
+    }
+    let exported = rig.exported();
+    assert_says(&exported[0].text, "size = 1 # Litres.");
+    rig.files.extend(exported.into_iter().map(|file| (file.path, file.text)));
+    let mut fresh = Rig::with(rig.files.clone(), Store::in_memory().unwrap());
+    assert_eq!(read(&mut fresh), json!([1, { "a b": [1, "x"] }, 4]));
+    assert_says(&rig.save("game.toml", "[defaults.Pan]\nsise = 2").unwrap_err(), "did you mean \"size\"?");
 }
 
 #[test]

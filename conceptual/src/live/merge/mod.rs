@@ -1,6 +1,7 @@
 //! Three-way merges of a game's text files.
 
 mod lines;
+mod sheets;
 
 use std::fmt;
 
@@ -13,6 +14,17 @@ const BOM: &str = "\u{feff}";
 pub(super) enum Conflict {
     /// Both changed the text at this line of the folder's file.
     Line(usize),
+    /// Both changed this cell of a sheet, or one did and the other removed its row or column.
+    Cell {
+        /// The row's key, as Lua would write it.
+        row: String,
+        /// The column's name.
+        column: String,
+    },
+    /// Both put a sheet's rows in another order.
+    Order,
+    /// A sheet cannot be written so that it reads back with the values of both.
+    Notation,
     /// Both made the file.
     BothAdded,
     /// One deleted the file, and the other changed it.
@@ -27,6 +39,9 @@ impl fmt::Display for Conflict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Line(line) => write!(f, "both changed line {line}"),
+            Self::Cell { row, column } => write!(f, "both changed the column {column:?} of the row {row}"),
+            Self::Order => f.write_str("both changed the order of its rows"),
+            Self::Notation => f.write_str("the sheet cannot hold the values of both"),
             Self::BothAdded => f.write_str("both made a file of this name"),
             Self::Deleted => f.write_str("one deleted or renamed it, and the other changed it"),
             Self::NotText => f.write_str("both changed it, and only text can be merged"),
@@ -66,8 +81,10 @@ pub(super) fn merge(
         return Ok(Some(folder.clone()));
     }
     let base = text(base.ok_or(Conflict::BothAdded)?)?;
-    let merged = lines::merge(&plain(base), &plain(ours), &plain(theirs))?;
-    Ok(Some(styled_like(ours, &merged).into()))
+    let merged = lines::merge(&plain(base), &plain(ours), &plain(theirs)).map(|it| styled_like(ours, &it));
+    let merged =
+        if has_extension(path, "csv") { sheets::merge([base, ours, theirs], merged) } else { merged };
+    Ok(Some(merged?.into()))
 }
 
 /// Text without the differences that editors make unasked: the byte order mark and the kind of line end.
