@@ -94,7 +94,7 @@ impl Conceptual {
             Edit::Delete(id) => {
                 let birth = self.state.borrow().as_it_stands(id, None)?;
                 let destroyed =
-                    self.transact(Handler::Method(id, "on_destroy"), |runtime, _| runtime.destroy(id));
+                    self.transact(Handler::Method(id, "on_destroy"), |runtime, _| runtime.dismantle(id));
                 destroyed.map_err(|failure| failure.to_string())?;
                 (id, "delete it".to_owned(), Edit::Place(birth.into(), Some(id)))
             }
@@ -117,9 +117,8 @@ impl Conceptual {
 
     fn send_export(&mut self, actor: EntityId, world: WorldId) -> Result<(), String> {
         let state = self.state.borrow();
-        let file = state
-            .export_world(&state.schema.world_name(world), &self.rules.content)
-            .map_err(|it| it.detail)?;
+        let file =
+            state.export_world(&state.schema.world_name(world), &self.rules).map_err(|it| it.detail)?;
         if file.text.len() > MAX_EXPORT_BYTES {
             return Err(format!(
                 "The world comes to over {} MiB; export it from the console.",
@@ -176,13 +175,17 @@ impl State {
         })
     }
 
-    /// The nameless entity that a line was exported from, if it still stands just there.
+    /// The entity that a line was exported from, if it still stands just there.
     pub(crate) fn original_of(&self, line: &Placement) -> Option<EntityId> {
-        let number = line.name.strip_prefix(&line.entity_type)?.trim_matches('_');
-        let id = EntityId(number.parse().ok()?);
-        let birth = self.as_it_stands(id, None).ok().filter(|birth| birth.name.is_none())?;
+        let world = self.world_named(&line.world).ok()?;
+        let numbered = || {
+            let id = EntityId(line.name.strip_prefix(&line.entity_type)?.trim_matches('_').parse().ok()?);
+            self.get(id).filter(|entity| entity.name.is_none() && entity.home == world).map(|_| id)
+        };
+        let id = self.made_in(world, &line.name).or_else(numbered)?;
+        let birth = self.as_it_stands(id, None).ok()?;
         let is_same = Ok(birth.entity_type) == self.schema.type_named(&line.entity_type)
-            && Ok(birth.place.world) == self.world_named(&line.world)
+            && birth.place.world == world
             && (birth.place.position - line.at?).norm() < SAME_PLACE_M;
         is_same.then_some(id)
     }

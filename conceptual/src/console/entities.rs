@@ -193,7 +193,7 @@ impl Conceptual {
 
     pub(super) fn destroy_for_console(&mut self, id: EntityId) -> Result<(), Refusal> {
         self.state.borrow().existing(id)?;
-        Ok(self.transact(Handler::Method(id, "on_destroy"), |runtime, _| runtime.destroy(id))?)
+        Ok(self.transact(Handler::Method(id, "on_destroy"), |runtime, _| runtime.dismantle(id).map(drop))?)
     }
 
     pub(super) fn verb_for_console(

@@ -1,9 +1,10 @@
 //! Links classes: fields, methods and verbs with their ancestors' and mixins', and migrations.
 
 use std::collections::BTreeMap;
+use std::iter;
 use std::rc::Rc;
 
-use dee_protocol::value::Key;
+use dee_protocol::value::{Key, Value};
 use indexmap::{IndexMap, IndexSet};
 use mlua::{Function, Lua, Value as LuaValue};
 
@@ -39,7 +40,9 @@ pub(super) fn link(
     let mut classes = Classes::default();
     for (name, bases) in bases_first(declared, reader.report) {
         let declaration = &declared[name];
-        declaration.node.keys(reader.report, &["extends", "mixins", "fields", "version", "migrate"]);
+        declaration
+            .node
+            .keys(reader.report, &["extends", "mixins", "fields", "version", "migrate", "renamed"]);
         let heir = Heir { node: &declaration.node, linked: &classes.linked, report: reader.report };
         let linker = Linker { name, declared, declaration, bases: &bases, classes: &classes, heir, reader };
         let (fields, verbs, (members, handlers)) = (linker.fields(), linker.verbs(), linker.members(lua)?);
@@ -170,6 +173,9 @@ impl Linker<'_> {
         let version =
             node.get("version").map_or(Some(1), |version| version.whole_number(report, 1..=MAX_VERSION));
         let lineage = lineage(self.name, node, &Vec::from_iter(ancestors), report);
+        let methods = methods(self.declaration)?;
+        let inherited = bases().flat_map(|base| base.renamed.clone());
+        let renamed = renamed_methods(node.get("renamed"), inherited, &methods, report);
         let class = Class {
             name: self.name.to_owned(),
             origin: node.spot.origin().clone(),
@@ -178,7 +184,8 @@ impl Linker<'_> {
             mixins: self.bases.mixins.iter().map(|mixin| (*mixin).to_owned()).collect(),
             whole: !self.bases.broken && bases().all(|base| base.whole) && fields.len() == nodes.len(),
             fields,
-            methods: methods(self.declaration)?,
+            methods,
+            renamed,
             own_handlers: handlers.own.clone(),
             verbs: verbs.iter().map(|(name, (_, (_, verb)))| (name.clone(), verb.clone())).collect(),
             version: version.unwrap_or(1),
@@ -235,6 +242,41 @@ fn check_renames(class: &Class, nodes: &Members<Node>, report: &Report) {
             report.note(spot, format!("{spot} names {old:?}, which has been renamed {other:?} already"));
         }
     }
+}
+
+/// What has become of each former method: the method that it now is, after any number of renames, or nothing.
+fn renamed_methods(
+    own: Option<&Node>,
+    inherited: impl Iterator<Item = (String, Option<String>)>,
+    methods: &IndexMap<String, Function>,
+    report: &Report,
+) -> BTreeMap<String, Option<String>> {
+    let own = own.map(|node| node.named(report)).unwrap_or_default();
+    let mut steps: BTreeMap<_, _> = inherited.filter(|(old, _)| !methods.contains_key(old)).collect();
+    for (old, node) in &own {
+        let new = match &node.data {
+            _ if methods.contains_key(*old) => {
+                report.error(&node.spot, format!("{}: {old:?} is still a method", node.spot))
+            }
+            _ if node.is_false() => Some(None),
+            Data::Plain(Value::Text(new)) => Some(Some(new.clone())),
+            _ => node.wrong(report, "the method's new name, or false"),
+        };
+        steps.extend(new.map(|new| ((*old).to_owned(), new)));
+    }
+    let end = |old: &str| {
+        let chain = iter::successors(steps.get(old), |new| steps.get(new.as_ref()?));
+        chain.take(steps.len()).last().cloned()
+    };
+    for (old, node) in own {
+        if let Some(Some(new)) =
+            end(old).filter(|new| new.as_ref().is_some_and(|it| !methods.contains_key(it)))
+        {
+            report.unknown::<()>(&node.spot, "method", &new, methods.keys());
+        }
+    }
+    let ends = steps.keys().filter_map(|old| Some((old.clone(), end(old)?)));
+    ends.filter(|(_, new)| new.as_ref().is_none_or(|new| methods.contains_key(new))).collect()
 }
 
 fn migrations(node: &Node, version: Option<u32>, report: &Report) -> BTreeMap<u32, Function> {

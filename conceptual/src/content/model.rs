@@ -53,6 +53,8 @@ pub struct Content {
     pub classes: IndexMap<String, Rc<Class>>,
     /// Every entity type, each after its parent.
     pub types: IndexMap<String, Rc<Type>>,
+    /// What `game.toml` puts in place of classes' defaults, by `Class.field`.
+    pub defaults: BTreeMap<String, Value>,
     /// What stands where, in the order written.
     pub placements: Vec<Placement>,
     /// The game's tests, if they were loaded.
@@ -148,6 +150,8 @@ pub struct Class {
     pub fields: IndexMap<String, Field>,
     /// Its methods, inherited ones too.
     pub methods: IndexMap<String, Function>,
+    /// Its former methods and its ancestors', each with the method that it now is, if any.
+    pub renamed: BTreeMap<String, Option<String>>,
     /// Its verbs, inherited ones too.
     pub verbs: BTreeMap<String, Verb>,
     /// The version of its saved fields, from 1. It is not inherited.

@@ -15,11 +15,12 @@ use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
 use super::authors::Cause;
+use super::callbacks::Redirection;
 use super::history::{Delta, Version, delta};
 use super::placements::{Lines, Outcome, Placed};
-use super::{Candidate, layout, tunes};
+use super::{Candidate, layout, load, tunes};
 use crate::Conceptual;
-use crate::content::{Diagnostic, Origin};
+use crate::content::{Content, Diagnostic, Origin};
 use crate::runtime::{Failure, Run, Runtime, Shared, Vm};
 use crate::state::Schema;
 use crate::store::{Kind, RowKey};
@@ -34,6 +35,8 @@ pub(super) struct Adoption<'a> {
     pub(super) old: &'a Schema,
     pub(super) new: &'a Schema,
     pub(super) lines: &'a Lines<'a>,
+    /// The content that is being replaced, if it is known.
+    previous: Option<&'a Content>,
     random: &'a mut Pcg64Mcg,
     starting: bool,
     pub(super) rollback: bool,
@@ -60,6 +63,10 @@ impl<'a> Adoption<'a> {
         let mut edited = plan.with_new_fields();
         edited.extend(self.with_new_defaults());
         self.check_zone_sizes();
+        let redirection = Redirection::between(self.previous, self.new, self.rollback);
+        let (changes, errors) = redirection.apply(&mut self.state.borrow_mut(), &self.doomed);
+        self.changes.extend(changes);
+        self.errors.extend(errors);
         let reshaped = self.conform_types(placed);
         let placements = if self.errors.is_empty() { self.carry_out(plan) } else { Vec::new() };
         if self.errors.is_empty() {
@@ -223,12 +230,18 @@ impl Conceptual {
         self.state.borrow_mut().set_schema(new.clone());
         let lines = Lines::new(&vm.content, &old, &self.state.borrow());
 
+        let previous = match (starting, files.is_empty()) {
+            (false, _) => Some(self.rules.clone()),
+            (true, true) => Some(vm.clone()),
+            (true, false) => load(&self.history.live).ok(),
+        };
         let adoption = Adoption {
             state: &self.state,
             vm: &vm,
             old: &old,
             new: &new,
             lines: &lines,
+            previous: previous.as_ref().map(|vm| &vm.content),
             random: &mut self.random,
             starting,
             rollback,

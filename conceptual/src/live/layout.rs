@@ -1,6 +1,6 @@
 //! Works out each type's layout under new content, and which fields are renamed on the way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter;
 
 use crate::content::{Content, Field};
@@ -43,7 +43,16 @@ fn next(old: &Layout, blueprint: &Blueprint, content: &Content, rollback: bool) 
         dormant: dormant.filter(|name| blueprint.slot(name).is_none()).cloned().collect(),
         former_names,
         has_body: blueprint.declared.has_body(),
+        renamed_methods: renamed_methods(old, blueprint),
     }
+}
+
+fn renamed_methods(old: &Layout, blueprint: &Blueprint) -> BTreeSet<(String, String)> {
+    let Some(class) = &blueprint.declared.class else { return old.renamed_methods.clone() };
+    let declared = class.renamed.iter().filter_map(|(from, to)| Some((from.clone(), to.clone()?)));
+    // Two methods that exist together are no longer one.
+    let is_one = |(from, to): &(String, String)| ![from, to].iter().all(|it| class.methods.contains_key(*it));
+    old.renamed_methods.iter().cloned().chain(declared).filter(is_one).collect()
 }
 
 /// The new name of each field that is renamed, by `was` or by a rollback to before it was.

@@ -5,12 +5,14 @@
 mod adopt;
 mod assets;
 mod authors;
+mod callbacks;
 mod edits;
 mod history;
 mod layout;
 mod merge;
 mod migrate;
 mod placements;
+mod portable;
 mod tunes;
 
 use std::fmt;
@@ -25,7 +27,7 @@ pub use self::authors::Offer;
 use self::authors::{Cause, Merged, Offered};
 use self::history::Files;
 pub(crate) use self::history::History;
-pub(crate) use self::placements::{Outcome, Placed, furnish};
+pub(crate) use self::placements::{Outcome, Placed, furnish, place};
 use self::tunes::Tunes;
 use crate::Conceptual;
 use crate::content::{Diagnostic, Folder};

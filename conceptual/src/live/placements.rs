@@ -8,7 +8,7 @@ use dee_protocol::record::{Action, Join, Place};
 
 use super::adopt::Adoption;
 use crate::Conceptual;
-use crate::content::{Content, Placement};
+use crate::content::{Content, Diagnostic, Placement};
 use crate::runtime::{self, Birth};
 use crate::state::{Pending, Reseat, Schema, State, Step};
 use crate::store::{Kind, RowKey};
@@ -72,7 +72,7 @@ fn lines_of(schema: &Schema, instance: WorldId) -> impl Iterator<Item = Placemen
 /// Makes a template's placements in a new instance, without calling their `on_spawn`.
 pub(crate) fn furnish(state: &mut State, instance: WorldId) -> Result<Vec<EntityId>, String> {
     let (lines, mut made) = (Vec::from_iter(lines_of(&state.schema, instance)), Placed::default());
-    let ids = lines.iter().map(|line| create(state, line)).collect::<Result<Vec<_>, _>>()?;
+    let ids = lines.iter().map(|line| place(state, line)).collect::<Result<Vec<_>, _>>()?;
     if lines.iter().any(|line| !line.joints.is_empty()) {
         ids.iter().zip(&lines).for_each(|(id, line)| made.insert(*id, line.clone()));
         lines.iter().try_for_each(|line| rejoin(state, line, &Placed::default(), &made))?;
@@ -91,6 +91,8 @@ pub(crate) enum Outcome {
 pub(super) struct Plan<'a> {
     placed: &'a Placed,
     removed: Vec<&'a (EntityId, Placement)>,
+    /// The entities of removed lines that play has picked up, which live on without their names.
+    released: BTreeSet<EntityId>,
     added: Vec<&'a Placement>,
     edited: Vec<(EntityId, &'a Placement, &'a Placement)>,
 }
@@ -113,7 +115,13 @@ fn is_edited(old: &Placement, new: &Placement) -> bool {
 
 impl<'a> Adoption<'a> {
     pub(super) fn plan_placements(&mut self, placed: &'a Placed) -> Plan<'a> {
-        let mut plan = Plan { placed, removed: Vec::new(), added: Vec::new(), edited: Vec::new() };
+        let mut plan = Plan {
+            placed,
+            removed: Vec::new(),
+            released: BTreeSet::new(),
+            added: Vec::new(),
+            edited: Vec::new(),
+        };
         let mut kept = BTreeSet::new();
         for new in self.lines.iter() {
             match placed.get(new) {
@@ -130,8 +138,11 @@ impl<'a> Adoption<'a> {
         let worlds = placed.0.iter().filter(|(world, _)| !self.lines.unchanged.contains(*world));
         plan.removed =
             worlds.flat_map(|(_, lines)| lines.values()).filter(|(id, _)| !kept.contains(id)).collect();
-        self.doomed = plan.removed.iter().map(|(id, _)| *id).collect();
+        let removed = plan.removed.iter().map(|(id, _)| *id);
+        (plan.released, self.doomed) = removed.partition(|id| is_picked_up(&self.state.borrow(), *id));
         self.note("removed", plan.removed.iter().map(|(_, old)| old));
+        let released = plan.removed.iter().filter(|(id, _)| plan.released.contains(id));
+        self.note("left with whoever holds them", Vec::from_iter(released.map(|(_, old)| old)).into_iter());
         self.note("added", plan.added.iter().copied());
         self.note("edited", plan.edited.iter().map(|(.., new)| *new));
         plan
@@ -148,13 +159,17 @@ impl<'a> Adoption<'a> {
     }
 
     pub(super) fn carry_out(&mut self, plan: Plan) -> Vec<(EntityId, Outcome)> {
-        let mut outcomes = Vec::new();
+        let (mut outcomes, mut spared) = (Vec::new(), BTreeMap::new());
         for (id, old) in &plan.removed {
-            self.remove(*id);
+            if !plan.released.contains(id) {
+                spared.insert((&old.world, &old.name), (*id, self.remove(*id)));
+            } else if self.state.borrow().get(*id).is_some() {
+                self.state.borrow_mut().rename(*id, None);
+            }
             outcomes.push((*id, Outcome::Gone(old.clone())));
         }
         let mut made = Placed::default();
-        let mut born = Vec::new();
+        let (mut born, mut adopted, first_born) = (Vec::new(), Vec::new(), self.state.borrow().next_id());
         for &new in &plan.added {
             // An `on_destroy` above may have destroyed its instance.
             if self.state.borrow().world_named(&new.world).is_err() {
@@ -162,14 +177,15 @@ impl<'a> Adoption<'a> {
             }
             // An export that is put back into its own game must not double what was built there.
             let original = self.state.borrow().original_of(new);
-            original.into_iter().for_each(|id| self.remove(id));
-            let created = create(&mut self.state.borrow_mut(), new);
-            match created {
-                Ok(id) => born.push((id, new)),
-                Err(reason) => self.refuse(&new.origin, reason),
-            }
+            let outcome = match original {
+                Some(id) => {
+                    take_over(&mut self.state.borrow_mut(), id, new).map(|()| adopted.push((id, new)))
+                }
+                None => place(&mut self.state.borrow_mut(), new).map(|id| born.push((id, new))),
+            };
+            outcome.unwrap_or_else(|reason| self.refuse(&new.origin, reason));
         }
-        born.iter().for_each(|(id, new)| made.insert(*id, (*new).clone()));
+        born.iter().chain(&adopted).for_each(|(id, new)| made.insert(*id, (*new).clone()));
         for &(id, old, new) in &plan.edited {
             let edited = edit(&mut self.state.borrow_mut(), id, old, new);
             edited.unwrap_or_else(|reason| self.refuse(&new.origin, reason));
@@ -188,26 +204,71 @@ impl<'a> Adoption<'a> {
                 break;
             }
         }
-        let standing = born.into_iter().chain(plan.edited.iter().map(|(id, _, new)| (*id, *new)));
+        let mut state = self.state.borrow_mut();
+        let stocked = born.iter().flat_map(|(id, _)| state.with_contents(*id)).filter(|id| *id >= first_born);
+        let stocked = BTreeSet::from_iter(stocked);
+        state.stock(stocked);
+        for ((world, name), (old, goods)) in spared.into_iter().filter(|(_, (_, goods))| !goods.is_empty()) {
+            let heir = made.0.get(world).and_then(|lines| lines.get(name)).map(|(id, _)| *id);
+            let heir = heir.filter(|heir| is_alike(&state, self.old, old, *heir));
+            let is_moved = heir.is_some_and(|heir| {
+                goods.iter().all(|held| state.get(*held).is_none() || state.put_in(*held, heir).is_ok())
+            });
+            let fate = if is_moved { "are in the new one" } else { "are left in the world" };
+            self.changes.push(format!("{} things that play put in {name} {fate}", goods.len()));
+        }
+        drop(state);
+        let standing =
+            born.into_iter().chain(adopted).chain(plan.edited.iter().map(|(id, _, new)| (*id, *new)));
         outcomes.extend(standing.map(|(id, new)| (id, Outcome::Stands(new.clone()))));
         self.touched.extend(outcomes.iter().map(|(id, _)| *id));
         outcomes
     }
 
-    /// Destroys a placement's entity. A broken `on_destroy` must not keep a designer from removing it.
-    fn remove(&mut self, id: EntityId) {
-        if self.state.borrow().get(id).is_some()
-            && let Err(failure) = self.run(id, false, |runtime, _| runtime.destroy(id))
-        {
+    /// Destroys a placement's entity, and gives what play had put in it. A broken `on_destroy` must not keep a
+    /// designer from removing it.
+    fn remove(&mut self, id: EntityId) -> Vec<EntityId> {
+        if self.state.borrow().get(id).is_none() {
+            return Vec::new();
+        }
+        self.run(id, false, |runtime, _| runtime.dismantle(id)).unwrap_or_else(|failure| {
             let mut state = self.state.borrow_mut();
             self.changes
                 .push(format!("{} is removed although its on_destroy failed: {failure}", state.describe(id)));
+            let goods = runtime::let_out(&mut state, id).unwrap_or_else(|reason| {
+                self.errors.push(Diagnostic::new("worlds", 0, reason));
+                Vec::new()
+            });
             state.destroy(id);
-        }
+            goods
+        })
     }
 }
 
-fn create(state: &mut State, placement: &Placement) -> Result<EntityId, String> {
+fn is_picked_up(state: &State, id: EntityId) -> bool {
+    state.holder(id).is_some() && !state.is_stock(id)
+}
+
+/// Whether an entity can be expected to give access to what the one that it replaces held: one's class must be, or
+/// build on, the other's.
+fn is_alike(state: &State, old_schema: &Schema, old: EntityId, new: EntityId) -> bool {
+    let before = state.type_of(old).and_then(|id| old_schema.numbering.types.get(id.0 as usize));
+    let after = state.blueprint(new).and_then(|blueprint| blueprint.declared.class.as_ref());
+    before.zip(after).is_some_and(|(before, after)| {
+        let is_derived =
+            !before.classes.is_empty() && before.classes.keys().all(|it| after.lineage.contains(it));
+        is_derived || before.classes.contains_key(&after.name)
+    })
+}
+
+/// Makes an entity the one that a line stands for. It keeps what it holds, and has had its `on_spawn`.
+fn take_over(state: &mut State, id: EntityId, line: &Placement) -> Result<(), String> {
+    state.rename(id, Some(line.name.as_str().into()));
+    state.reseat(id, Reseat { yaw_radians: Some(line.yaw_radians), ..Reseat::default() });
+    edit(state, id, &Placement { fields: BTreeMap::new(), ..line.clone() }, line)
+}
+
+pub(crate) fn place(state: &mut State, placement: &Placement) -> Result<EntityId, String> {
     let place = place_of(placement, state.world_named(&placement.world)?);
     let birth = Birth {
         name: Some(placement.name.as_str().into()),
@@ -226,7 +287,10 @@ fn edit(state: &mut State, id: EntityId, old: &Placement, new: &Placement) -> Re
     for (index, slot) in blueprint.slots.iter().enumerate() {
         let before = old.fields.get(&*slot.name).or_else(|| old.fields.get(slot.field.was.as_ref()?));
         let after = new.fields.get(&*slot.name);
-        if before != after {
+        // What a player has made of something in hand, such as a stack's count, is the player's.
+        let is_players =
+            || is_picked_up(state, id) && state.get(id).and_then(|it| it.written(&slot.name)) != before;
+        if before != after && !is_players() {
             state.write(id, index, after.cloned())?;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::ids::{EntityId, TypeId, WorldId};
 use dee_protocol::record::{Arrival, BodyRecord, Place};
 use dee_protocol::space::{Pose, Vector};
 use dee_protocol::value::Value;
@@ -65,6 +65,24 @@ pub(crate) fn create(state: &mut State, birth: Birth) -> Result<EntityId, String
     Ok(id)
 }
 
+/// Takes what play has put in an entity out of it: into its own holder, or else into the world beside it, or else
+/// to a spawn point.
+pub(crate) fn let_out(state: &mut State, id: EntityId) -> Result<Vec<EntityId>, String> {
+    let goods = Vec::from_iter(state.contents(id).filter(|held| !state.is_stock(*held)));
+    let world = Some(state.world_of(id)).filter(|world| state.has_world(*world));
+    let beside = world.and_then(|_| place::beside(state, id).ok());
+    // The entity is about to go, so it cannot be an anchor.
+    let place = beside.map(|place| Place { anchor: None, ..place });
+    let place = place.map_or_else(|| place::spawn_point(state, world.unwrap_or(WorldId::MAIN)), Ok)?;
+    for held in &goods {
+        match state.holder(id) {
+            Some(holder) => state.put_in(*held, holder)?,
+            None => state.drop_at(*held, place)?,
+        }
+    }
+    Ok(goods)
+}
+
 impl Runtime {
     pub(super) fn spawn(&self, lua: &Lua, (name, given): (LuaValue, LuaValue)) -> mlua::Result<Handle> {
         self.count_spawn()?;
@@ -98,12 +116,35 @@ impl Runtime {
     pub(crate) fn bear(&self, birth: Birth) -> mlua::Result<EntityId> {
         self.atomically(|| {
             let id = self.write(|state| create(state, birth))?;
-            self.call_nested(id, "on_spawn", ()).map(|()| id)
+            self.on_spawn(id).map(|()| id)
+        })
+    }
+
+    /// Calls a new entity's `on_spawn`, and notes what that has made for it to hold.
+    pub(super) fn on_spawn(&self, id: EntityId) -> mlua::Result<()> {
+        self.call_nested(id, "on_spawn", ())?;
+        self.write(|state| {
+            if state.contents(id).next().is_some() {
+                state.stock(state.with_contents(id).into_iter().filter(|held| *held > id));
+            }
+            Ok(())
         })
     }
 
     /// Ends all that an entity is part of, calls `on_destroy`, destroys what it still holds, and removes it.
     pub(crate) fn destroy(&self, id: EntityId) -> mlua::Result<()> {
+        self.destroy_after(id, || Ok(()))
+    }
+
+    /// Destroys an entity for a designer, who means the thing itself and not what players have put in it. Whatever
+    /// of that its `on_destroy` leaves is let out, and returned.
+    pub(crate) fn dismantle(&self, id: EntityId) -> mlua::Result<Vec<EntityId>> {
+        let mut spared = Vec::new();
+        self.destroy_after(id, || self.write(|state| let_out(state, id)).map(|held| spared = held))?;
+        Ok(spared)
+    }
+
+    fn destroy_after(&self, id: EntityId, last_step: impl FnOnce() -> mlua::Result<()>) -> mlua::Result<()> {
         if self.dying.borrow().contains(&id) {
             return Ok(());
         }
@@ -118,6 +159,7 @@ impl Runtime {
                 self.interrupt(actor)?;
             }
             self.call_nested(id, "on_destroy", ())?;
+            last_step()?;
             self.destroy_contents(id)?;
             let tables = self.proxies.borrow().of_fields(id, None);
             self.replacing(tables, || {

@@ -30,7 +30,7 @@ use dee_script::{Budget, Diagnostic, Fault, Sandbox};
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, Value as LuaValue, WeakLua};
 
 pub(crate) use self::handles::Handle;
-pub(crate) use self::lifecycle::{Birth, create};
+pub(crate) use self::lifecycle::{Birth, create, let_out};
 use self::members::Members;
 pub(crate) use self::place::{exactly, spawn_point};
 use self::proxies::Proxies;

@@ -62,7 +62,7 @@ impl Runtime {
             let world = self.write(|state| state.open_instance(&template))?;
             let placed = self.write(|state| live::furnish(state, world))?;
             placed.iter().try_for_each(|_| self.count_spawn())?;
-            placed.into_iter().try_for_each(|id| self.call_nested(id, "on_spawn", ()))?;
+            placed.into_iter().try_for_each(|id| self.on_spawn(id))?;
             Ok(Handle::World(world))
         })
     }

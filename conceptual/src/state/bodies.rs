@@ -3,6 +3,8 @@
 
 use std::mem;
 
+use std::rc::Rc;
+
 use dee_protocol::ids::EntityId;
 use dee_protocol::record::{Action, BodyRecord, Place, Request};
 use dee_protocol::space::{Vector, in_range};
@@ -182,6 +184,14 @@ impl State {
         let pending = self.requests.get(&(id, number))?.clone();
         self.set_request(id, number, None);
         Some(pending)
+    }
+
+    /// Has a request's answer go to another method or, given none, to nobody.
+    pub(crate) fn redirect_request(&mut self, id: EntityId, number: u64, method: Option<Rc<str>>) {
+        let mut pending = self.requests[&(id, number)].clone();
+        pending.callback =
+            pending.callback.zip(method).map(|(callback, method)| Callback { method, ..callback });
+        self.set_request(id, number, Some(pending));
     }
 
     pub(super) fn drop_requests(&mut self, id: EntityId) {

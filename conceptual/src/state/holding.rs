@@ -1,7 +1,9 @@
 //! Holding. A held entity keeps its body's record, but the body is out of the world until it is dropped.
 
+use std::collections::BTreeMap;
 use std::iter;
 
+use dee_protocol::asset::Hash;
 use dee_protocol::ids::EntityId;
 use dee_protocol::record::Place;
 use serde::{Deserialize, Serialize};
@@ -14,6 +16,9 @@ use crate::limits::MAX_HOLDING_DEPTH;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Held {
     holder: EntityId,
+    /// If an `on_spawn` put it there, a digest of the fields that it had then.
+    #[serde(default)]
+    stocked: Option<u64>,
 }
 
 impl Entry for Held {
@@ -116,6 +121,34 @@ impl State {
 
     /// Changes nothing of the entity's body, which is for the caller to see to.
     pub(crate) fn set_holder(&mut self, id: EntityId, holder: Option<EntityId>) {
-        self.enter((id.0, 0), holder.map(|holder| Held { holder }));
+        self.enter((id.0, 0), holder.map(|holder| Held { holder, stocked: None }));
+    }
+
+    /// Notes that those of these entities that are held are as an `on_spawn` left them.
+    pub(crate) fn stock(&mut self, ids: impl IntoIterator<Item = EntityId>) {
+        for id in ids {
+            if let Some(holder) = self.holder(id) {
+                self.enter((id.0, 0), Some(Held { holder, stocked: self.digest(id) }));
+            }
+        }
+    }
+
+    /// Whether a held entity owes nothing to play: it and all that it holds are as an `on_spawn` left them, and
+    /// no player has it.
+    pub(crate) fn is_stock(&self, id: EntityId) -> bool {
+        let is_untouched = |id| self.entry_of::<Held>(id).is_some_and(|held| held.stocked == self.digest(id));
+        let outermost = self.outermost(id);
+        self.get(outermost).is_some_and(|entity| !entity.avatar)
+            && self.with_contents(id).into_iter().all(is_untouched)
+            && self.holders(id).filter(|holder| *holder != outermost).all(is_untouched)
+    }
+
+    fn digest(&self, id: EntityId) -> Option<u64> {
+        let is_saved =
+            |name: &str| self.blueprint(id).and_then(|it| it.slot(name)).is_none_or(|it| it.field.save);
+        let saved = self.get(id)?.fields.iter().filter(|(name, _)| is_saved(name));
+        let sorted = BTreeMap::from_iter(saved.map(|(name, value)| (&**name, value)));
+        let Hash(hash) = Hash::of(&rmp_serde::to_vec(&sorted).expect("values serialise"));
+        Some(u64::from_le_bytes(hash.as_chunks().0[0]))
     }
 }

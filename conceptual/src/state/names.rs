@@ -1,8 +1,12 @@
 //! Entities by name. Every instance of a template has the same names, so each name's list is kept sorted.
 
+use std::mem;
+use std::rc::Rc;
+
 use dee_protocol::ids::{EntityId, WorldId};
 
-use super::State;
+use super::{State, Step};
+use crate::store::{Kind, RowKey};
 
 impl State {
     /// The entities of this name, in order of the world that they were made in.
@@ -16,13 +20,27 @@ impl State {
         native.filter(present).or_else(|| self.named(name).iter().copied().find(present)).or(native)
     }
 
-    pub(super) fn made_in(&self, world: WorldId, name: &str) -> Option<EntityId> {
+    pub(crate) fn made_in(&self, world: WorldId, name: &str) -> Option<EntityId> {
         let named = self.named(name);
         named.get(self.place_among(named, world, EntityId(0))).copied().filter(|id| self.home(*id) == world)
     }
 
     pub(crate) fn player(&self, account: &str) -> Option<EntityId> {
         self.accounts.get(account).copied()
+    }
+
+    /// Gives an entity that exists a name which is free in its world, or takes its name away.
+    pub(crate) fn rename(&mut self, id: EntityId, name: Option<Rc<str>>) {
+        let old = self.swap_name(id, name);
+        let undo = Box::new(move |state: &mut Self| _ = state.swap_name(id, old));
+        self.steps.push(Step::Entered(RowKey::of(Kind::Entity, id), undo));
+    }
+
+    fn swap_name(&mut self, id: EntityId, name: Option<Rc<str>>) -> Option<Rc<str>> {
+        self.unlist_name(id);
+        let old = mem::replace(&mut self.entity_mut(id).name, name);
+        self.list_name(id);
+        old
     }
 
     fn home(&self, id: EntityId) -> WorldId {

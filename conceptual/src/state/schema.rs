@@ -31,6 +31,9 @@ pub(crate) struct Layout {
     /// The name that each renamed field had before, so that a rollback can give it back.
     pub(crate) former_names: BTreeMap<String, String>,
     pub(crate) has_body: bool,
+    /// Each pair of names that one method has had, so that a rollback can go from either to the other.
+    #[serde(default)]
+    pub(crate) renamed_methods: BTreeSet<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

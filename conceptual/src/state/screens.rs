@@ -1,5 +1,7 @@
 //! What the rules have put on one player's screen: a dialogue, and a panel.
 
+use std::rc::Rc;
+
 use dee_protocol::ids::EntityId;
 use dee_protocol::interface::Dialog;
 use dee_protocol::value::Value;
@@ -39,6 +41,23 @@ impl State {
         if open.is_some() || self.asked(avatar).is_some() {
             self.enter((avatar.0, 0), Some(Question { number: last + u64::from(open.is_some()), open }));
         }
+    }
+
+    /// Each avatar whose open dialogue has a listener, with that entity and its method.
+    pub(crate) fn listeners(&self) -> impl Iterator<Item = (EntityId, &(EntityId, Callback))> {
+        let questions = self.ledger::<Question>().iter();
+        questions
+            .filter_map(|((avatar, _), it)| Some((EntityId(*avatar), it.open.as_ref()?.listener.as_ref()?)))
+    }
+
+    /// Has an open dialogue's answer go to another method or, given none, closes the dialogue.
+    pub(crate) fn redirect_dialogue(&mut self, avatar: EntityId, method: Option<Rc<str>>) {
+        let Some((number, asked)) = self.asked(avatar) else { return };
+        let open = asked.listener.clone().zip(method).map(|((listener, callback), method)| Asked {
+            listener: Some((listener, Callback { method, ..callback })),
+            ..asked.clone()
+        });
+        self.enter((avatar.0, 0), Some(Question { number, open }));
     }
 
     /// The open dialogue, and its number.

@@ -41,6 +41,10 @@ impl Timers {
         from.take_while(move |timer| timer.0 == id).map(|timer| &self.all[&timer.3])
     }
 
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (u64, &Timer)> {
+        self.all.iter().map(|(number, timer)| (*number, timer))
+    }
+
     pub(crate) fn next_due(&self) -> Option<Time> {
         self.queue.first().map(|(due, _)| *due)
     }
@@ -82,6 +86,20 @@ impl State {
         for number in named.map(|timer| timer.3).collect::<Vec<_>>() {
             self.set_timer(number, None);
         }
+    }
+
+    /// Has a timer call another method or, given none, removes it. So does a method that repeats already, if the
+    /// timer repeats too.
+    pub(crate) fn redirect_timer(&mut self, number: u64, method: Option<Rc<str>>) {
+        let timer = self.timers.all[&number].clone();
+        let is_doubled = |method: &Rc<str>| {
+            let repeating = |number| (timer.entity, method.clone(), true, number);
+            timer.every.is_some()
+                && self.timers.by_method.range(repeating(0)..=repeating(u64::MAX)).count() > 0
+        };
+        let method = method.filter(|method| !is_doubled(method));
+        let callback = method.map(|method| Callback { method, args: timer.callback.args.clone() });
+        self.set_timer(number, callback.map(|callback| Timer { callback, ..timer }));
     }
 
     /// Removes a due timer or, if it repeats, moves it to the next time in its phase.
