@@ -87,7 +87,9 @@ fn natives(vm: &Vm) -> mlua::Result<Table> {
             Value::Table(table) => format!("c{:020}", heap.birth_of(table.to_pointer())),
             Value::Function(function) => {
                 let info = function.info();
-                format!("d{}:{:010}", info.source.unwrap_or_default(), info.line_defined.unwrap_or(0))
+                let (file, line) = (info.source.unwrap_or_default(), info.line_defined.unwrap_or(0));
+                // Closures of one line must differ too, or `next` would pass over some.
+                format!("d{file}:{line:010}:{:020}", function.to_pointer().addr())
             }
             _ => match convert::to_key(lua, &key) {
                 Ok(dee_protocol::value::Key::Entity(id)) => format!("a{:020}", id.0),

@@ -162,3 +162,12 @@ fn a_gateway_hears_only_visible_fields_of_what_it_subscribes_to() {
     ];
     assert_eq!(updates, expected);
 }
+
+#[test]
+fn a_stored_table_is_drained_with_next_within_one_budget() {
+    let rules = "dee.class('Set', { fields = { members = { default = {} } } }) dee.entity('set', { conceptual = 'Set' })";
+    let mut rig = Rig::new(rules, "dee.place('set', 'set')");
+    rig.eval("local all = {} for n = 1, 20000 do all['k' .. n] = true end dee.find('set').members = all");
+    let drain = "local set, n = dee.find('set').members, 0 while next(set) do set[next(set)], n = nil, n + 1 end return n";
+    assert_eq!(rig.eval(drain), json!(20000));
+}

@@ -221,14 +221,19 @@ function _G.pairs(t)
   local held, meta = contents(t)
   local own_pairs = meta and rawget(meta, "__pairs")
   if own_pairs then
-    return own_pairs(t)
+    local step, state, first = own_pairs(t)
+    return step, state, first
   end
   local keys, at = keys_of(held), 0
-  local function step()
+  local function step(_, previous)
+    if previous ~= keys[at] then
+      return _G.next(t, previous)
+    end
     while true do
       at = at + 1
       local key = keys[at]
       if key == nil then
+        at = 0
         return nil
       end
       local value = rawget(held, key)

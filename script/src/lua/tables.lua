@@ -17,7 +17,7 @@ local function hosts(t, event, name)
     error("bad argument #1 to '" .. name .. "' (table expected, got " .. type(t) .. ")", 3)
   end
   local _, meta = contents(t)
-  return meta and rawget(meta, event)
+  return meta and rawget(meta, "__next") and rawget(meta, event)
 end
 
 ---Pays for visiting a range. Anything that is not one is left for the native function to refuse.

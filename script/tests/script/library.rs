@@ -134,6 +134,11 @@ fn the_table_library_agrees_with_luas_own() {
         "xpcall(math.max, error, 1, 2)",
         "pcall(error, 7)",
         "rawlen(t)",
+        "pairs(t)(t, 2)",
+        "pairs(setmetatable({}, { __pairs = function() return 1, 2, 3, 4 end }))",
+        "table.insert(setmetatable(t, { __insert = error }), 9)",
+        "(function(set, n) for i = 1, 4 do set[function() return i end] = i end \
+          for _ in next, set do for _ in next, set do n = n + 1 end end return n end)({}, 0)",
         "string.rep('a', 2.5)",
         "string.rep(1, '2', 3)",
         "string.find('abc', 'b', 1.5)",
