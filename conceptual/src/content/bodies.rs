@@ -13,6 +13,7 @@ use super::looks::Reader;
 use super::node::{Node, read_value};
 use super::report::Report;
 use super::shapes::{self, MAX_SIZE_M};
+use crate::runtime::options::SETTING_KEYS;
 
 const MASS_KG: RangeInclusive<f64> = 1e-6..=1e9;
 const SPEED_M_S: RangeInclusive<f64> = 0.0..=MAX_SPEED_M_S;
@@ -51,9 +52,14 @@ fn keys_of(kind: Kind) -> &'static [&'static str] {
     }
 }
 
+/// Those of [`SETTING_KEYS`] that a kind of body has.
+pub(super) fn setting_keys(kind: Kind) -> impl Iterator<Item = &'static str> + Clone {
+    keys_of(kind).iter().copied().filter(|key| SETTING_KEYS.contains(key))
+}
+
 /// One key of `body:set`, held to the same bounds as a declaration.
 pub fn setting(dynamic: &Dynamic, key: &str, value: &Value) -> Result<Setting, String> {
-    let keys = keys_of(dynamic.kind).iter().copied().filter(|key| !matches!(*key, "axis" | "pivot"));
+    let keys = setting_keys(dynamic.kind);
     if !keys.clone().any(|known| known == key) {
         return Err(format!(
             "a {} body has no key {key:?} to set{}",

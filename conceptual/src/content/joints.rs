@@ -9,7 +9,8 @@ use super::node::{Node, read_value};
 use super::report::Report;
 use super::shapes::MAX_SIZE_M;
 
-const KEYS: [&str; 7] = ["kind", "anchor", "other_anchor", "axis", "length", "stiffness", "damping"];
+pub(super) const KEYS: [&str; 7] =
+    ["kind", "anchor", "other_anchor", "axis", "length", "stiffness", "damping"];
 const MAX_STIFFNESS: f64 = 1e9;
 const DEFAULT_STIFFNESS_N_M: f64 = 100.0;
 const DEFAULT_DAMPING_N_S_M: f64 = 10.0;

@@ -12,7 +12,7 @@ use super::bodies::{self, LayerNames};
 use super::classes::Classes;
 use super::fields::See;
 use super::looks::{self, Reader};
-use super::model::{Class, Type};
+use super::model::{Class, Origin, Type};
 use super::node::Node;
 use super::report::Report;
 use super::verbs::Verb;
@@ -117,6 +117,7 @@ impl Linker<'_> {
         {
             looks::check_fields(visual, class.as_deref(), report);
         }
+        class.iter().for_each(|class| check_hotkeys(class, report));
         let written = field_values(merged.fields.as_ref(), class.as_deref(), report);
         let fields = class.iter().flat_map(|class| class.fields.values());
         Some(Type {
@@ -139,7 +140,7 @@ impl Linker<'_> {
                     .cloned()
                     .collect(),
                 brain,
-                packaged: !["rules/", "worlds/"].iter().any(|own| node.spot.origin().file.starts_with(own)),
+                packaged: !is_games_own(node.spot.origin()),
             },
             class,
         })
@@ -157,6 +158,31 @@ impl Linker<'_> {
     fn class(&self, node: &Node) -> Option<Rc<Class>> {
         let (name, classes) = (node.text(self.report)?, &self.classes.linked);
         classes.get(name).cloned().or_else(|| self.report.unknown(&node.spot, "class", name, classes.keys()))
+    }
+}
+
+fn is_games_own(origin: &Origin) -> bool {
+    ["rules/", "worlds/"].iter().any(|own| origin.file.starts_with(own))
+}
+
+/// A client can give a key to only one verb of an entity, so the other would silently have none.
+fn check_hotkeys(class: &Class, report: &Report) {
+    let mut taken = BTreeMap::new();
+    for verb in class.verbs.values() {
+        let Some((key, first)) = verb.key.as_ref().and_then(|key| Some((key, taken.insert(key, verb)?)))
+        else {
+            continue;
+        };
+        // A package changes with the engine, which must not stop a stored world from starting.
+        let own = Vec::from_iter(
+            [&verb.origin, &first.origin, &class.origin].into_iter().filter(|it| is_games_own(it)),
+        );
+        let message = format!(
+            "the verbs {:?} and {:?} of {} are both on the key {key:?}; give one of them another",
+            first.name, verb.name, class.name
+        );
+        let files = Vec::from_iter(own.iter().map(|origin| origin.file.as_str()));
+        report.add_soft(own.first().unwrap_or(&&class.origin).diagnostic(message), &files);
     }
 }
 

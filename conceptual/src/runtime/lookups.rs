@@ -32,6 +32,7 @@ pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> ml
     dee.set("find", runtime.function(lua, Runtime::find)?)?;
     dee.set("player", runtime.function(lua, Runtime::player)?)?;
     dee.set("where", runtime.function(lua, Runtime::having)?)?;
+    dee.set("field_names", runtime.function(lua, Runtime::field_names)?)?;
     dee.set("type", runtime.function(lua, Runtime::entity_type)?)?;
     dee.set("types", runtime.function(lua, Runtime::entity_types)?)
 }
@@ -79,6 +80,16 @@ impl Runtime {
         })?;
         charge(crate::table::bytes(&described) as u64)?;
         to_lua(lua, &described)
+    }
+
+    fn field_names(&self, lua: &Lua, name: LuaValue) -> mlua::Result<mlua::Table> {
+        let name = text(lua, &name, "a type's name")?;
+        let names = self.read(|state| {
+            let blueprint = state.schema.blueprint(state.schema.type_named(&name)?);
+            Ok(Vec::from_iter(blueprint.iter().flat_map(|it| &it.slots).map(|slot| slot.name.clone())))
+        })?;
+        charge(names.len() as u64 * LISTED_COST)?;
+        lua.create_sequence_from(names.iter().map(|name| &**name))
     }
 
     fn entity_types(&self, lua: &Lua, family: LuaValue) -> mlua::Result<mlua::Table> {

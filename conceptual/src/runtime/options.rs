@@ -12,6 +12,16 @@ use mlua::{Lua, Value as LuaValue};
 use crate::limits::MAX_ARGUMENT_BYTES;
 use crate::table;
 
+// `dee check` holds calls to these too.
+pub(crate) const PLACE_KEYS: &[&str] = &["at", "offset", "yaw", "world"];
+pub(crate) const RAY_KEYS: &[&str] = &["from", "direction", "max"];
+pub(crate) const OVERLAP_KEYS: &[&str] = &["from", "radius"];
+pub(crate) const GROUND_HEIGHT_KEYS: &[&str] = &["from"];
+pub(crate) const WEAPON_KEYS: &[&str] = &["projectile", "speed", "interval", "rounds", "loudness", "sound"];
+/// The keys that `body:set` takes, for one kind of body or another.
+pub(crate) const SETTING_KEYS: [&str; 8] =
+    ["friction", "restitution", "mass", "ccd", "speed", "jump", "solid", "lifetime"];
+
 /// A Lua value as plain data. Stored tables inside it count toward its depth like any others.
 pub(crate) fn to_value(lua: &Lua, value: &LuaValue) -> mlua::Result<Value> {
     let value = dee_script::to_value(lua, value)?;

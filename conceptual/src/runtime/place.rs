@@ -47,7 +47,7 @@ pub(super) fn resolve(state: &State, value: Value, world: WorldId, what: &str) -
     match value {
         Value::Entity(id) => beside(state, id),
         Value::Table(ref table) if !table.contains_key(&Key::Integer(1)) => {
-            let mut options = Options::new(value, "a place", &["at", "offset", "yaw", "world"])?;
+            let mut options = Options::new(value, "a place", options::PLACE_KEYS)?;
             let mut place = at_in_world(state, &mut options, world)?;
             let offset = options.take("offset", options::vector)?.unwrap_or_default();
             place.position += offset;

@@ -81,6 +81,7 @@ impl Runtime {
         }
         self.razing.borrow_mut().push(world);
         let result = self.atomically(|| {
+            self.announce_end(world)?;
             // Handlers may bring more in.
             while self.clear_out(world)? {}
             self.write(|state| {
@@ -90,6 +91,19 @@ impl Runtime {
         });
         self.razing.borrow_mut().pop();
         result
+    }
+
+    /// Gives what lies in a world the chance to save what it must, while all the rest is still there.
+    fn announce_end(&self, world: WorldId) -> mlua::Result<()> {
+        let residents = self.read(|state| Ok(Vec::from_iter(state.residents(world))))?;
+        for id in residents {
+            let is_loose =
+                |state: &crate::state::State| state.get(id).is_some() && state.holder(id).is_none();
+            if self.read(|state| Ok(is_loose(state)))? {
+                self.call_nested(id, "on_world_end", ())?;
+            }
+        }
+        Ok(())
     }
 
     /// Gets rid of what is in a world now, and says whether there was anything.

@@ -5,6 +5,7 @@
 //! under `pcall` is left alone.
 
 mod flow;
+mod keys;
 mod names;
 mod rigs;
 
@@ -25,7 +26,7 @@ use super::modules::Modules;
 use super::verbs::Verb;
 
 /// The methods that the engine calls, and whether the first argument of each is an entity.
-const HANDLERS: [(&str, bool); 14] = [
+const HANDLERS: [(&str, bool); 15] = [
     ("may_act", true),
     ("on_spawn", false),
     ("on_destroy", false),
@@ -40,6 +41,7 @@ const HANDLERS: [(&str, bool); 14] = [
     ("on_refused", true),
     ("on_out_of_bounds", false),
     ("on_fields_edited", false),
+    ("on_world_end", false),
 ];
 
 /// A function to look into, and what is known of its first parameters.

@@ -29,8 +29,19 @@ const REQUESTS: [(&str, usize); 14] = [
 const LOOK_METHODS: [&str; 4] = ["set", "play", "sound", "say"];
 const SPAWN_KEYS: [&str; 7] = ["at", "yaw", "velocity", "world", "name", "fields", "holder"];
 /// The functions of `dee` whose arguments can be judged.
-const FUNCTIONS: [&str; 10] =
-    ["spawn", "find", "player", "all", "count", "where", "types", "world", "instance", "super"];
+const FUNCTIONS: [&str; 11] = [
+    "spawn",
+    "field_names",
+    "find",
+    "player",
+    "all",
+    "count",
+    "where",
+    "types",
+    "world",
+    "instance",
+    "super",
+];
 
 pub(super) struct Names<'a> {
     content: &'a Content,
@@ -95,6 +106,7 @@ impl<'a> Names<'a> {
             Known::Body(class) if REQUESTS.iter().any(|(request, _)| *request == &**key) => {
                 return Known::Method(*class, key.clone());
             }
+            Known::Body(_) if &**key == "get" => return Known::Nothing,
             Known::Look if &**key == "label" => return Known::Nothing,
             Known::Look if LOOK_METHODS.contains(&&**key) => {
                 return Known::Method(None, format!("look:{key}").into());
@@ -114,7 +126,7 @@ impl<'a> Names<'a> {
         match &**key {
             "body" => return Known::Body(class),
             "look" => return Known::Look,
-            "after" | "every" | "is" | "ask" => return Known::Method(class, key.clone()),
+            "after" | "every" | "is" | "ask" | "show" | "drop" => return Known::Method(class, key.clone()),
             _ => self.check_member(class, key, at),
         }
         Known::Nothing
@@ -220,6 +232,8 @@ impl<'a> Names<'a> {
             }
             _ => return Known::Nothing,
         };
+        let unknown_keys = super::keys::unknown_keys(self.content, class, name, arguments, at);
+        unknown_keys.into_iter().for_each(|mistake| self.registry.report.add(mistake));
         match (name, arguments.first()) {
             ("after" | "every", _) => self.check_method(class, arguments.get(2), at),
             ("is", _) => self.check_declared("entity type or class", arguments.get(1), families, at),
@@ -236,6 +250,7 @@ impl<'a> Names<'a> {
                 let templates = self.content.worlds.values().filter(|world| world.template);
                 self.check_declared("template world", first, templates.map(|world| &world.name), at);
             }
+            ("field_names", first) => self.check_declared("entity type", first, declared.types.keys(), at),
             ("ask", _) => self.check_method(None, arguments.get(3), at),
             ("look:set", _) => arguments.get(1).into_iter().for_each(|look| self.check_models(look, at)),
             ("look:sound", _) if let Some(Known::Text(name)) = arguments.get(1) => {

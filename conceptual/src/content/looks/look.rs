@@ -11,8 +11,10 @@ use crate::content::assets::Assets;
 use crate::content::node::{Data, Node, read_value};
 use crate::content::shapes;
 
-pub(super) const KEYS: [&str; 6] = ["color", "model", "scale", "parts", "light", "label"];
-const PART_KEYS: &[&str] = &["model", "shape", "color", "bone", "offset", "yaw", "scale"];
+pub(in crate::content) const KEYS: [&str; 6] = ["color", "model", "scale", "parts", "light", "label"];
+pub(in crate::content) const LIGHT_KEYS: &[&str] = &["color", "range", "strength", "offset", "flicker"];
+pub(in crate::content) const PART_KEYS: &[&str] =
+    &["model", "shape", "color", "bone", "offset", "yaw", "scale"];
 const MAX_PARTS: usize = 64;
 const MAX_LIGHT_RANGE_M: f64 = 1000.0;
 
@@ -99,7 +101,7 @@ impl Reader<'_> {
 
     fn light(&self, node: &Node) -> Option<Light> {
         let report = self.report;
-        node.keys(report, &["color", "range", "strength", "offset", "flicker"])?;
+        node.keys(report, LIGHT_KEYS)?;
         Some(Light {
             color: self.color(node).unwrap_or(WHITE),
             range: node.number_or(report, "range", 0.0..=MAX_LIGHT_RANGE_M, 8.0),

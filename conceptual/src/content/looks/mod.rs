@@ -10,7 +10,10 @@ use dee_protocol::look::Color;
 use dee_protocol::space::Vector;
 
 pub use self::look::look_change;
+pub(super) use self::look::{KEYS as LOOK_KEYS, LIGHT_KEYS, PART_KEYS};
+pub(super) use self::panels::{DIALOG_KEYS, PANEL_KEYS};
 pub use self::panels::{dialog, panel};
+pub(super) use self::timelines::{EMITTER_KEYS, step_keys};
 pub use self::timelines::{sound, speech, timeline};
 pub(super) use self::visual::{check_fields, check_keys};
 use super::assets::Assets;

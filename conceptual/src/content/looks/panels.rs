@@ -15,13 +15,16 @@ const MAX_ROWS: usize = 500;
 const MAX_BUTTONS: usize = 16;
 const MAX_PANEL_BYTES: usize = 256 << 10;
 
+pub(in crate::content) const DIALOG_KEYS: &[&str] = &["title", "text", "choices"];
+pub(in crate::content) const PANEL_KEYS: &[&str] = &["title", "text", "rows"];
+
 /// Finds an entity's verb, or says why it has none of that name.
 type FindVerb<'a> = &'a dyn Fn(EntityId, &str) -> Result<Verb, String>;
 
 /// What `ask` was given. It has no number yet.
 pub fn dialog(value: &Value) -> Result<Dialog, String> {
     read_value("dialog", value, |node, report| {
-        node.keys(report, &["title", "text", "choices"])?;
+        node.keys(report, DIALOG_KEYS)?;
         let choices = node.items(report, "choices", MAX_CHOICES).into_iter();
         Some(Dialog {
             number: 0,
@@ -35,7 +38,7 @@ pub fn dialog(value: &Value) -> Result<Dialog, String> {
 /// What `show` was given.
 pub fn panel(value: &Value, find: FindVerb<'_>) -> Result<Panel, String> {
     let panel = read_value("panel", value, |node, report| {
-        node.keys(report, &["title", "text", "rows"])?;
+        node.keys(report, PANEL_KEYS)?;
         let rows = node.items(report, "rows", MAX_ROWS).into_iter();
         Some(Panel {
             title: words(node, "title", MAX_LABEL_CHARS, report),

@@ -28,13 +28,19 @@ const STEPS: [(&str, &[&str]); 10] = [
     ("together", &[]),
 ];
 const OTHER_KEYS: [&str; 5] = ["seconds", "ease", "axis", "speed", "volume"];
-const EMITTER_KEYS: &[&str] = &["color", "count", "size", "speed", "lifetime", "gravity", "spread", "offset"];
+pub(in crate::content) const EMITTER_KEYS: &[&str] =
+    &["color", "count", "size", "speed", "lifetime", "gravity", "spread", "offset"];
 
 const MAX_STEP_S: f64 = 3600.0;
 const DEFAULT_CHANGE_S: f64 = 0.5;
 const DEFAULT_BURST_S: f64 = 0.2;
 /// The length taken for a clip or a sound whose file does not say.
 const UNKNOWN_LENGTH_S: f64 = 1.0;
+
+/// Every key that some kind of step takes.
+pub(in crate::content) fn step_keys() -> Vec<&'static str> {
+    STEPS.iter().map(|(kind, _)| *kind).chain(OTHER_KEYS).collect()
+}
 
 /// What `look:play` was given. Clips are those of `model`, where it has them.
 pub fn timeline(value: &Value, model: Option<&str>, assets: &Assets) -> Result<Timeline, String> {
@@ -103,7 +109,7 @@ impl Reader<'_> {
 
     fn kind_of_step<'n>(&self, node: &'n Node) -> Option<(&'static str, &'n Node)> {
         let (report, kinds) = (self.report, STEPS.map(|(kind, _)| kind));
-        node.keys(report, &[&kinds[..], &OTHER_KEYS].concat());
+        node.keys(report, &step_keys());
         let given: Vec<_> =
             STEPS.iter().filter_map(|(kind, keys)| Some((*kind, *keys, node.get(kind)?))).collect();
         let (kind, keys, value) = match given[..] {

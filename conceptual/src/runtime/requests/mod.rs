@@ -1,5 +1,7 @@
 //! `e.body`: requests to an entity's dynamic representative, checked on entry, and the shape of their answers.
 
+mod settings;
+
 use std::rc::Rc;
 
 use dee_protocol::catalog::Kind;
@@ -53,7 +55,7 @@ pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods>
                 .function(lua, move |runtime, lua, args| runtime.request(lua, (name, count, parse), args))?,
         ))
     };
-    REQUESTS.into_iter().map(method).collect()
+    REQUESTS.into_iter().map(method).chain([settings::getter(lua, runtime).map(|get| ("get", get))]).collect()
 }
 
 impl Runtime {
@@ -140,25 +142,24 @@ fn unjoin(_: &State, _: EntityId, [other, _]: Args) -> Result<Action, String> {
 }
 
 fn ray(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
-    let mut given = Options::new(given, "a ray", &["from", "direction", "max"])?;
+    let mut given = Options::new(given, "a ray", options::RAY_KEYS)?;
     let direction = given.take("direction", options::direction)?.ok_or_else(|| given.missing("direction"))?;
     let max_m = given.number("max", 0.0..=MAX_RAY_M)?.unwrap_or(MAX_RAY_M);
     ask(given, Probe::Ray { direction, max_m })
 }
 
 fn overlap(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
-    let mut given = Options::new(given, "an overlap", &["from", "radius"])?;
+    let mut given = Options::new(given, "an overlap", options::OVERLAP_KEYS)?;
     let radius_m = given.number("radius", 0.0..=MAX_OVERLAP_M)?.ok_or_else(|| given.missing("radius"))?;
     ask(given, Probe::Overlap { radius_m })
 }
 
 fn ground_height(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
-    ask(Options::new(given, "ground_height's table", &["from"])?, Probe::Ground)
+    ask(Options::new(given, "ground_height's table", options::GROUND_HEIGHT_KEYS)?, Probe::Ground)
 }
 
 fn arm(state: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
-    let keys = ["projectile", "speed", "interval", "rounds", "loudness", "sound"];
-    let mut given = Options::new(given, "a weapon", &keys)?;
+    let mut given = Options::new(given, "a weapon", options::WEAPON_KEYS)?;
     let name = given.take("projectile", options::text)?.ok_or_else(|| given.missing("projectile"))?;
     let projectile = state.schema.type_named(&name)?;
     let dynamic = state.schema.catalog.types.get(&projectile).and_then(|it| it.dynamic.as_ref());
