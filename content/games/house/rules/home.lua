@@ -4,6 +4,7 @@
 local DAY_S = 20 * 60
 local MOST_CHARM = 15
 local POST_EVERY_S = 10
+local SETTLING_IN_S = 150
 local MOOD_PER_COIN = 3
 local NEWCOMERS = { "Edie", "Femi", "Gus", "Hana", "Ivo", "Juno" }
 local FIGURES = { "resident.glb", "resident_bob.glb", "resident_bun.glb", "resident_curls.glb" }
@@ -161,7 +162,7 @@ Home:verb("claim", {
   end,
   run = function(self, host)
     host:pay(self.price)
-    self.owner, self.founded, host.lot = host, dee.now(), self
+    self.owner, self.price_paid, self.founded, host.lot = host, self.price, dee.now(), self
     self.look:set({ model = "mailbox.glb", label = host.name .. "'s home" })
     local traits = {}
     for trait in pairs(dee.data.traits) do
@@ -170,6 +171,8 @@ Home:verb("claim", {
     local called, middle = NEWCOMERS[dee.random(#NEWCOMERS)], { self.width / 2, 0.9, self.depth / 2 }
     local look = { model = FIGURES[dee.random(#FIGURES)] }
     self:house(called, { traits[dee.random(#traits)] }, look, self.corner + middle)
+    -- A wish pays, and a lot can be given up and bought again for nothing.
+    self:residents()[1].next_wish = dee.now() + SETTLING_IN_S
     host:look_after(self)
     host:tell(("%s has moved in, and will want a fridge and a bed. Press B to build."):format(called))
   end,

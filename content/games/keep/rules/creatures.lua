@@ -94,7 +94,6 @@ dee.class("Guard", {
     regeneration = { default = 5 },
     respawn_after = { default = 20 },
     respawn_at = { default = "well" },
-    walk_speed = { default = 2.6 },
     beat = { default = {}, see = "owner" },
   },
 })

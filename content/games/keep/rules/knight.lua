@@ -19,7 +19,6 @@ local Knight = dee.class("Knight", {
     regeneration = { default = 2 },
     respawn_after = { default = 4 },
     respawn_at = { default = "campfire" },
-    walk_speed = { default = 5 },
     renown = { type = "integer", default = 0, see = "owner" },
     looted = { default = {} },
     displaced = { default = false },
@@ -77,6 +76,17 @@ function Knight:loot(name)
   self:did("loot", name)
 end
 
+---A chest that opens only once may have been opened before the quest that asks for it.
+---@param name string
+function Knight:start_quest(name)
+  dee.super(Knight).start_quest(self, name)
+  for row in pairs(self.looted) do
+    if dee.data.loot[row] and not dee.data.loot[row].again_after then
+      self:did("loot", row)
+    end
+  end
+end
+
 ---Works out its strength and health from what it wears.
 function Knight:refit()
   self.strength, self.max_health = BARE_HANDED, HEALTH
@@ -87,7 +97,7 @@ function Knight:refit()
     end
   end
   self.health = math.min(self.health, self.max_health)
-  self:every(1, "regenerate")
+  self:keep_regenerating()
 end
 
 ---@param deed string
@@ -119,7 +129,7 @@ Knight:verb("swing", {
   key = "Q",
   -- A strike at one target keeps its time in the same field, so the two cannot be doubled up.
   when = function(self)
-    return not self.dead and dee.now() >= self.struck_at + SWING_S, "You are still off balance."
+    return dee.now() >= self.struck_at + SWING_S, "You are still off balance."
   end,
   run = function(self)
     self.struck_at = dee.now()

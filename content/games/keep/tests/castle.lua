@@ -122,3 +122,10 @@ dee.test("a bot finishes the tutorial by itself", function(t)
     return bot.avatar:has_done("first_steps")
   end)
 end)
+
+dee.test("a key that was found early still counts toward the quest", function(t)
+  local knight = play.graduate(t, "ada").avatar
+  knight:loot("crypt")
+  knight:finish_quest("the_gate")
+  t:equal(knight.progress.bone_king[2], 1)
+end)

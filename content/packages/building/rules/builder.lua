@@ -66,7 +66,7 @@ Builder:verb("build", { range = "self", key = "B", when = has_plot, run = Builde
 
 ---@param name string
 ---@param args table<string, dee.Argument>
----@param build fun(plot: Plot, args: table): integer, string?, (string|dee.Entity)? cost, deed, subject
+---@param build fun(plot: Plot, args: table, builder: Builder): integer, string?, (string|dee.Entity)? cost, deed, subject
 local function building_verb(name, args, build)
   Builder:verb(name, {
     range = "self",
@@ -74,18 +74,24 @@ local function building_verb(name, args, build)
     args = args,
     when = has_plot,
     run = function(self, _, given)
-      local cost, deed, subject = build(self.plot, given)
+      local plot = self.plot
+      local before = plot.pieces_built
+      local cost, deed, subject = build(plot, given, self)
       self:pay(cost)
       self:show_catalogue()
-      if deed then
+      -- Drawing over what is there already builds nothing.
+      if deed and (deed ~= "build" or plot.pieces_built > before) then
         dee.notify(self, "on_deed", deed, subject, 1)
       end
     end,
   })
 end
 
-building_verb("furnish", { kind = KIND, at = POINT }, function(plot, args)
-  return price_of("Furniture", args.kind), "furnish", plot:put(args.kind, args.at)
+building_verb("furnish", { kind = KIND, at = POINT }, function(plot, args, builder)
+  local price = price_of("Furniture", args.kind)
+  local object = plot:put(args.kind, args.at)
+  object.bought_by, object.price_paid = builder, price
+  return price, "furnish", object
 end)
 
 building_verb("draw_wall", { from = POINT, to = POINT }, function(plot, args)

@@ -1,8 +1,12 @@
 -- Objects that stand on a plot's grid, and can be turned, moved and sold.
 
+local goods = require("items.goods")
+
 ---@class Furniture: dee.Class
 ---@field price integer 0: it is not in the catalogue
 ---@field resale number the share of its price that selling refunds
+---@field bought_by Builder? who bought it from the catalogue
+---@field price_paid integer? what that cost
 ---@field plot Plot?
 ---@field anchor dee.Vector where it was asked to be; its snapped centre would creep with every turn
 ---@field yaw number
@@ -11,6 +15,8 @@ local Furniture = dee.class("Furniture", {
   fields = {
     price = { type = "integer", default = 0, min = 0 },
     resale = { default = 0.75, min = 0, max = 1 },
+    bought_by = { type = "entity" },
+    price_paid = { type = "integer", min = 0 },
     plot = { type = "entity", see = "all" },
     anchor = { type = "vector" },
     yaw = { default = 0 },
@@ -23,9 +29,24 @@ function Furniture:in_use()
   return false
 end
 
+---Never more than a share of what was paid, so neither a gift nor a rise in price makes money.
 ---@return integer
 function Furniture:resale_price()
-  return math.floor(self.price * self.resale)
+  return math.floor(math.min(self.price, self.price_paid or self.price) * self.resale)
+end
+
+---@return Builder?
+function Furniture:present_buyer()
+  return self.bought_by and self.bought_by:exists() and self.bought_by or nil
+end
+
+---Whether a player may not take it, or reach into it, because it is on someone else's plot.
+---@param actor dee.Entity
+---@return boolean
+function Furniture:keeps_out(actor)
+  local plot = self.plot
+  local is_owned = plot ~= nil and plot:exists() and plot.owner ~= nil
+  return is_owned and dee.account(actor) ~= nil and not plot:admits(actor)
 end
 
 ---Gives up every cell but these.
@@ -38,6 +59,14 @@ function Furniture:cover(cells)
     self.plot.objects[cell] = self
   end
   self.cells = cells
+end
+
+---One that is also an item leaves its plot when it is carried off.
+function Furniture:on_taken()
+  if self.plot and self.plot:exists() then
+    self:cover({})
+  end
+  self.plot = nil
 end
 
 function Furniture:on_destroy()
@@ -65,7 +94,7 @@ function Furniture:hear_shift(result, move, builder)
   self:cover(result.ok and move.to or move.from)
   if result.ok then
     self.anchor, self.yaw = move.anchor, move.yaw
-  else
+  elseif builder:exists() then
     builder:tell("Someone is in the way.")
   end
 end
@@ -73,7 +102,8 @@ end
 ---@param self Furniture
 ---@param actor dee.Entity
 local function changeable(self, actor)
-  if not (self.plot and actor:is("Builder") and self.plot:admits(actor)) then
+  local plot = not self.holder and self.plot
+  if not (plot and plot:exists() and actor:is("Builder") and plot:admits(actor)) then
     return false, "It is not yours."
   end
   return not self:in_use(), "It is in use."
@@ -98,9 +128,18 @@ Furniture:verb("move", {
 
 Furniture:verb("sell", {
   range = "any",
-  when = changeable,
+  when = function(self, actor)
+    local allowed, reason = changeable(self, actor)
+    if allowed and (self:present_buyer() or actor) ~= actor and actor ~= self.plot.owner then
+      return false, "Someone else bought it."
+    end
+    return allowed, reason
+  end,
   run = function(self, actor)
-    actor:earn(self:resale_price())
+    goods.require_empty(self)
+    local seller = self:present_buyer() or actor
+    seller:earn(self:resale_price())
+    goods.empty(self, seller)
     self:destroy()
   end,
 })

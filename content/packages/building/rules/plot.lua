@@ -4,6 +4,8 @@
 -- The cell (x, z) is the square metre that starts x and z metres from the plot's corner. A wall stands on a
 -- cell's near edge, and runs along "x" or along "z".
 
+local goods = require("items.goods")
+
 local MOST_CELLS = 64
 local FLOOR_HEIGHT_M = 0.01
 
@@ -13,6 +15,8 @@ local FLOOR_HEIGHT_M = 0.01
 ---@field depth integer
 ---@field price integer
 ---@field owner Builder?
+---@field price_paid integer? what its owner gave for it
+---@field pieces_built integer
 ---@field wall_type string
 ---@field doorway_type string
 ---@field objects table<string, Furniture> by cell
@@ -25,6 +29,8 @@ local Plot = dee.class("Plot", {
     depth = { type = "integer", default = 10, min = 1, max = MOST_CELLS, see = "all" },
     price = { type = "integer", default = 0, min = 0, see = "all" },
     owner = { type = "entity", see = "all" },
+    price_paid = { type = "integer", min = 0 },
+    pieces_built = { type = "integer", default = 0 },
     wall_type = { default = "wall" },
     doorway_type = { default = "doorway" },
     objects = { default = {} },
@@ -130,7 +136,7 @@ end
 function Plot:put(kind, at, yaw)
   yaw = round((yaw or 0) / 90) * 90 % 360
   local centre = self:snap(kind, at, yaw)
-  local fields = { plot = self, anchor = at, yaw = yaw }
+  local fields = { plot = self, anchor = at, yaw = yaw, price_paid = 0 }
   local object = dee.spawn(kind, { at = centre, yaw = yaw, world = self.world, fields = fields })
   ---@cast object Furniture
   object.cells = self:reserve(object, at, yaw)
@@ -154,6 +160,7 @@ function Plot:set_piece(map, place, kind, offset, yaw)
     end
     old:destroy()
   end
+  self.pieces_built = self.pieces_built + 1
   map[place] = dee.spawn(kind, { at = self.corner + offset, yaw = yaw, world = self.world }) --[[@as Piece]]
   return map[place].price
 end
@@ -248,12 +255,24 @@ end
 
 -- Owning
 
----@return integer refund for the furniture
+---Removes everything. What is stored in the furniture goes back to players, and each buyer is refunded.
+---@return integer refund for the furniture that is the owner's
 function Plot:clear()
   local refund = 0
   while next(self.objects) do
     local object = self.objects[next(self.objects)]
-    refund = refund + object:resale_price()
+    local buyer = object:present_buyer() or self.owner
+    if buyer == self.owner then
+      refund = refund + object:resale_price()
+    else
+      buyer:earn(object:resale_price())
+    end
+    for _, thing in ipairs(object:contents()) do
+      dee.notify(thing, "return_to_player")
+    end
+    if buyer then
+      goods.empty(object, buyer)
+    end
     object:destroy()
   end
   for _, map in ipairs({ self.walls, self.floors }) do
@@ -277,7 +296,7 @@ Plot:verb("claim", {
   end,
   run = function(self, actor)
     actor:pay(self.price)
-    self.owner, actor.plot = actor, self
+    self.owner, self.price_paid, actor.plot = actor, self.price, self
     actor:tell("The plot is yours. Press B to build.")
     dee.notify(actor, "on_deed", "claim", self, 1)
   end,
@@ -298,7 +317,18 @@ Plot:verb("give_up", {
 ---@param choice string
 function Plot:hear_give_up(builder, choice)
   if choice == "Give it up" and builder == self.owner then
-    builder:earn(self:clear() + self.price)
-    self.owner, builder.plot = nil, nil
+    self:vacate()
   end
 end
+
+---Clears it, and refunds its owner.
+function Plot:vacate()
+  local owner, refund = self.owner, self:clear()
+  if owner and owner:exists() then
+    owner:earn(refund + (self.price_paid or self.price))
+    owner.plot = owner.plot ~= self and owner.plot or nil
+  end
+  self.owner, self.price_paid = nil, nil
+end
+
+Plot.on_world_end = Plot.vacate

@@ -9,7 +9,10 @@
 ---@field regeneration number health a second
 ---@field respawn_after number? seconds
 ---@field respawn_at string? the name of an entity
----@field walk_speed number
+---@field walk_speed number? its speed after a revival, if not the one that it had
+---@field verbs_when_dead string[] those of the game's own that it may still use
+---@field pace_in_life { speed: number, jump: number }? kept while it is dead
+---@field regenerating boolean
 ---@field struck_at number
 local Fighter = dee.class("Fighter", {
   fields = {
@@ -21,12 +24,39 @@ local Fighter = dee.class("Fighter", {
     regeneration = { default = 0, min = 0 },
     respawn_after = { type = "number", min = 0 },
     respawn_at = { type = "string" },
-    walk_speed = { default = 4, min = 0 },
+    walk_speed = { type = "number", min = 0 },
+    verbs_when_dead = { default = { "respawn", "revive" } },
+    pace_in_life = { type = "table" },
+    regenerating = { default = false },
     struck_at = { default = 0, save = false },
   },
 })
 
 local STRIKE_INTERVAL_S = 1
+
+-- The packages' verbs that only talk, show a panel or withdraw from something.
+local VERBS_WHEN_DEAD = {}
+for verb in
+  ([[say say_phrase phrases whisper join_group tell_group leave_group report moderate judge friends befriend
+  unfriend make_code enter_code inventory logbook districts leave end_trade]]):gmatch("%S+")
+do
+  VERBS_WHEN_DEAD[verb] = true
+end
+
+---@param verb string
+---@return boolean
+---@return string? reason
+function Fighter:may_act(_, verb)
+  if not self.dead or VERBS_WHEN_DEAD[verb] then
+    return true
+  end
+  for _, allowed in ipairs(self.verbs_when_dead) do
+    if allowed == verb then
+      return true
+    end
+  end
+  return false, "You are dead."
+end
 
 function Fighter:on_spawn()
   self.health = self.max_health
@@ -46,43 +76,88 @@ function Fighter:hurt(amount, attacker)
   if self.dead or not self:vulnerable_to(attacker) then
     return
   end
-  if self.regeneration > 0 and self.health >= self.max_health then
-    self:every(1, "regenerate")
-  end
+  -- Armour that outweighs a blow does not heal.
+  amount = math.max(amount, 0)
   self.health = self.health - amount
   dee.notify(self, "on_hurt", amount, attacker)
   if self:exists() and self.health == 0 and not self.dead then
     self:die(attacker)
+  elseif self:exists() then
+    self:keep_regenerating()
   end
 end
 
 ---@param amount number
 function Fighter:heal(amount)
   if not self.dead then
-    self.health = math.min(self.health + amount, self.max_health)
+    self.health = math.min(self.health + math.max(amount, 0), self.max_health)
+    self:keep_regenerating()
   end
 end
 
+---Starts the timer if there is a wound to heal. One that is running is left alone, or quick blows would put it off.
+function Fighter:keep_regenerating()
+  if not (self.regenerating or self.dead) and self.regeneration > 0 and self.health < self.max_health then
+    self.regenerating = true
+    self:every(1, "regenerate")
+  end
+end
+
+-- Levels and gear come with deeds, and may raise `max_health` or `regeneration`.
+Fighter.on_deed = Fighter.keep_regenerating
+Fighter.on_join = Fighter.keep_regenerating
+Fighter.on_fields_edited = Fighter.keep_regenerating
+
 function Fighter:regenerate()
   self:heal(self.regeneration)
-  if self.dead or self.health >= self.max_health then
+  if self.dead or self.health >= self.max_health or self.regeneration == 0 then
+    self.regenerating = false
     self:cancel("regenerate")
+  end
+end
+
+---@param fighter Fighter
+local function lie_still(fighter)
+  local speed, jump = fighter.body:get("speed"), fighter.body:get("jump")
+  if speed and jump then
+    fighter.pace_in_life = { speed = speed, jump = jump }
+    fighter.body:set({ speed = 0, jump = 0 })
+  end
+end
+
+---Gives back the speed and jump that it died with. If the rules have changed one since, it gets its type's.
+---@param fighter Fighter
+local function get_up(fighter)
+  local pace = {}
+  for _, key in ipairs({ "speed", "jump" }) do
+    local present, usual = fighter.body:get(key)
+    local before = fighter.pace_in_life and fighter.pace_in_life[key] or 0
+    pace[key] = present == 0 and before > 0 and before or usual
+  end
+  fighter.pace_in_life = nil
+  if pace.speed then
+    fighter.body:set({ speed = fighter.walk_speed or pace.speed, jump = pace.jump })
   end
 end
 
 ---@param killer? dee.Entity
 function Fighter:die(killer)
+  if self.dead then
+    return
+  end
   self.dead = true
   self.health = 0
   dee.interrupt(self)
   if self.respawn_after or dee.account(self) then
-    self.body:set({ speed = 0 })
+    lie_still(self)
   end
   if self.respawn_after then
     self:after(self.respawn_after, "revive")
   end
-  dee.notify(killer, "on_kill", self)
-  dee.notify(killer, "on_deed", "kill", self, 1)
+  if killer ~= self then
+    dee.notify(killer, "on_kill", self)
+    dee.notify(killer, "on_deed", "kill", self, 1)
+  end
   dee.notify(self, "on_deed", "die", killer, 1)
   dee.notify(self, "on_death", killer)
   if self:exists() and not self.respawn_after and not dee.account(self) then
@@ -93,9 +168,11 @@ end
 ---@param place? dee.Place where it comes back, in place of its usual spot
 function Fighter:revive(place)
   self:cancel("revive")
+  if self.dead then
+    get_up(self)
+  end
   self.dead = false
   self.health = self.max_health
-  self.body:set({ speed = self.walk_speed })
   place = place or self.respawn_at and dee.find(self.respawn_at)
   if not place and self.respawn_at then
     dee.log(("respawn_at names %q, but nothing has that name; using the spawn point"):format(self.respawn_at))
@@ -107,7 +184,7 @@ end
 Fighter:verb("strike", {
   range = 2,
   when = function(self, actor)
-    local able = actor ~= self and actor:is("Fighter") and not actor.dead and actor.strength > 0
+    local able = actor ~= self and actor:is("Fighter") and actor.strength > 0
     return able and not self.dead and self:vulnerable_to(actor), "You cannot strike them."
   end,
   run = function(self, actor)

@@ -1,12 +1,16 @@
 -- Guns. The rules arm a body and count its shots; the zone flies the bullets, so firing never waits for the
 -- rules.
 
+-- Less than this is a timer's rounding error.
+local LEAST_WAIT_S = 0.001
+
 ---@class Gun: Item
 ---@field projectile string
 ---@field speed number
 ---@field interval number
 ---@field magazine integer
 ---@field spent integer rounds fired since it was loaded
+---@field last_shot_at number
 ---@field reload_time number
 ---@field loudness number
 ---@field sound string?
@@ -19,6 +23,7 @@ local Gun = dee.class("Gun", {
     interval = { default = 0.5, min = 0.05 },
     magazine = { type = "integer", default = 6, min = 1 },
     spent = { type = "integer", default = 0, min = 0 },
+    last_shot_at = { default = 0 },
     reload_time = { default = 1.5, min = 0.1 },
     loudness = { default = 30, min = 0 },
     sound = { type = "string" },
@@ -30,9 +35,21 @@ function Gun:rounds()
   return math.max(self.magazine - self.spent, 0)
 end
 
+---@param shooter Shooter
+---@return boolean
+local function is_reloading(shooter)
+  local doing = dee.doing(shooter)
+  return doing ~= nil and doing.entity == shooter and doing.verb == "reload"
+end
+
 ---@param wearer dee.Entity
 function Gun:on_equip(wearer)
-  if wearer:is("Shooter") then
+  if not wearer:is("Shooter") then
+    return
+  elseif self.slot == "hand" and is_reloading(wearer) then
+    -- A reload is for the gun that it began with.
+    dee.interrupt(wearer)
+  else
     wearer:ready_gun()
   end
 end
@@ -42,11 +59,15 @@ Gun.on_unequip = Gun.on_equip
 ---@class Shooter: Carrier
 ---@field ammo string for a hud
 ---@field last_gun Gun? the one that it was last armed with
+---@field may_have_fired boolean its body has been armed since the zone last confirmed that it was not
+---@field gun_changes integer
 local Shooter = dee.class("Shooter", {
   mixins = { "Carrier" },
   fields = {
     ammo = { default = "", see = "owner" },
     last_gun = { type = "entity" },
+    may_have_fired = { default = false },
+    gun_changes = { type = "integer", default = 0 },
   },
 })
 
@@ -54,7 +75,7 @@ local Shooter = dee.class("Shooter", {
 function Shooter:gun()
   local held = self.worn.hand --[[@as Gun?]]
   local dead = self:is("Fighter") and self.dead
-  return held and held:is("Gun") and not dead and held or nil
+  return held and held:is("Gun") and held.holder == self and not dead and held or nil
 end
 
 function Shooter:count_ammo()
@@ -64,12 +85,45 @@ end
 
 ---Makes the body's weapon match what is in hand.
 function Shooter:ready_gun()
-  local gun = self:gun()
+  self.gun_changes = self.gun_changes + 1
   self:count_ammo()
-  if not gun or gun:rounds() == 0 then
-    return self.body:disarm()
+  self:cancel("ready_gun")
+  if self.may_have_fired then
+    -- News of its last shots comes before the zone's answer, so each is charged to the gun that fired it.
+    self.body:disarm("arm_gun", self.gun_changes)
+  else
+    self.body:disarm()
+    self:arm_gun(nil, self.gun_changes)
   end
-  self.last_gun = gun
+end
+
+---A zone lets a newly armed body fire at once, so the rules make it wait out the interval.
+---@param gun Gun
+---@param last Gun? the one that was in hand before
+---@return number seconds
+local function wait_for(gun, last)
+  local ready = gun.last_shot_at + gun.interval
+  if last and last:exists() then
+    ready = math.max(ready, last.last_shot_at + math.min(last.interval, gun.interval))
+  end
+  return ready - dee.now()
+end
+
+---@param change integer which call of `ready_gun` this finishes
+function Shooter:arm_gun(_, change)
+  if change ~= self.gun_changes then
+    return
+  end
+  self.may_have_fired = false
+  local gun = self:gun()
+  if not gun or gun:rounds() == 0 or is_reloading(self) then
+    return
+  end
+  local wait = wait_for(gun, self.last_gun)
+  if wait > LEAST_WAIT_S then
+    return self:after(wait, "ready_gun")
+  end
+  self.last_gun, self.may_have_fired = gun, true
   self.body:arm({
     projectile = gun.projectile,
     speed = gun.speed,
@@ -87,7 +141,7 @@ Shooter.on_revive = Shooter.ready_gun
 function Shooter:on_fire()
   local gun = self.last_gun
   if gun and gun:exists() then
-    gun.spent = gun.spent + 1
+    gun.spent, gun.last_shot_at = gun.spent + 1, dee.now()
     self:count_ammo()
   end
 end

@@ -17,6 +17,11 @@ function Switch:set_on(on)
     return
   end
   self.on = on
+  self:signal_door()
+end
+
+function Switch:signal_door()
+  local on = self.on
   local door = self.door and (self.world:find(self.door) or dee.find(self.door))
   if door then
     door:hear_switch(self, on)
@@ -25,6 +30,13 @@ function Switch:set_on(on)
     dee.log(
       ("the switch %q moves nothing: there is no door named %q"):format(self.name or self.type, self.door)
     )
+  end
+end
+
+function Switch:on_fields_edited()
+  local door = self.door and (self.world:find(self.door) or dee.find(self.door))
+  if door and (door.switched_on[self] or false) ~= self.on then
+    self:signal_door()
   end
 end
 

@@ -37,6 +37,9 @@ function Spawner:on_spawn()
 end
 
 function Spawner:on_fields_edited()
+  -- A replacement that failed, for a mistake that this edit may mend, would otherwise be awaited for ever.
+  self.breeding = false
+  self:cancel("replace_member")
   self:fill()
 end
 

@@ -50,7 +50,7 @@ local function buttons_for(item)
   if item.slot then
     add(item:is_worn() and "unequip" or "equip", { redraw = true })
   end
-  if not item.bound then
+  if not item:stays_with_holder() then
     add("drop", { redraw = true })
   end
   return buttons

@@ -7,6 +7,9 @@ local Container = dee.class("Container", { mixins = { "Inventory" } })
 ---@return boolean admitted
 ---@return string? reason
 function Container:admits(actor)
+  if dee.notify(self, "keeps_out", actor) then
+    return false, "It is not yours."
+  end
   return actor:is("Inventory")
 end
 
@@ -22,7 +25,7 @@ function Container:show_contents(actor)
   end
   local text = #rows == 0 and "It is empty." or nil
   for _, item in ipairs(actor:items()) do
-    if not item.bound then
+    if not item:stays_with_holder() then
       add(item, "yours", "Put in", "deposit")
     end
   end
@@ -48,20 +51,18 @@ Container:verb("withdraw", {
   args = { item = { type = "entity", any = true } },
   when = admitted,
   run = function(self, actor, args)
-    local item = self:part_with(args.item)
-    local kind, count = item.type, item.count
-    actor:stow(item)
-    self:show_contents(actor)
-    dee.notify(actor, "on_deed", "take", kind, count)
+    actor:pick_up_item(self:part_with(args.item), self)
   end,
 })
 
 Container:verb("deposit", {
   hidden = true,
-  args = { item = { type = "entity" } },
+  args = { item = { type = "entity", any = true } },
   when = admitted,
   run = function(self, actor, args)
-    self:stow(actor:part_with(args.item))
+    local item = actor:part_with(args.item)
+    item:note_left_by(actor)
+    self:stow(item)
     self:show_contents(actor)
   end,
 })

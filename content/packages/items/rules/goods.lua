@@ -1,4 +1,4 @@
--- What the other files of items share: the words for a sum of money, and the check of a type's name.
+-- What the files of items share, with each other and with the packages that build on them.
 
 local goods = {}
 
@@ -22,6 +22,62 @@ function goods.check_type(what, kind)
     local meant = dee.type(near) or dee.type(near:lower())
     local hint = meant and ("; did you mean %q?"):format(meant.name) or ""
     error(("%s names %q, but there is no such entity type%s"):format(what, kind, hint), 2)
+  end
+end
+
+---Raises an error unless an amount is a whole number that is not negative. Paying -5 would be earning.
+---@param what string the method that was given it
+---@param amount any
+function goods.check_amount(what, amount)
+  if type(amount) ~= "number" or not math.tointeger(amount) or amount < 0 then
+    error(("%s takes a whole number, 0 or more, not %s"):format(what, tostring(amount)), 3)
+  end
+end
+
+---@param a any
+---@param b any
+---@return boolean equal at every depth
+function goods.same(a, b)
+  if a == b or type(a) ~= "table" or type(b) ~= "table" then
+    return a == b
+  end
+  for key, value in pairs(a) do
+    if not goods.same(value, b[key]) then
+      return false
+    end
+  end
+  for key in pairs(b) do
+    if a[key] == nil then
+      return false
+    end
+  end
+  return true
+end
+
+---Saves what a holder has in it before it is destroyed: it goes to the heir, or else on the ground.
+---@param holder dee.Entity
+---@param heir dee.Entity?
+function goods.empty(holder, heir)
+  for _, thing in ipairs(holder:contents()) do
+    if not heir or not heir:exists() then
+      thing:drop()
+    elseif thing:is("Item") and heir:is("Inventory") then
+      heir:cram(thing)
+    elseif heir:is("Inventory") or heir == holder.holder then
+      thing:put_in(heir)
+    else
+      thing:drop()
+    end
+  end
+end
+
+---Refuses to go on with a holder that has items in it, which would be lost with it.
+---@param holder dee.Entity
+function goods.require_empty(holder)
+  for _, thing in ipairs(holder:contents()) do
+    if thing:is("Item") then
+      dee.refuse("Empty it first.")
+    end
   end
 end
 

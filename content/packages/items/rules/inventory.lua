@@ -16,6 +16,7 @@ end
 
 ---@param coins integer
 function Purse:pay(coins)
+  goods.check_amount("pay", coins)
   if coins > self.coins then
     dee.refuse(("That costs %d, and you have %d."):format(coins, self.coins))
   end
@@ -40,6 +41,13 @@ function Inventory:on_spawn()
     end
     goods.check_type("starts_with", kind)
     self:grant(kind, count)
+  end
+end
+
+---What players have left in it goes back to them.
+function Inventory:on_destroy()
+  for _, item in ipairs(self:items()) do
+    item:return_to_player()
   end
 end
 
@@ -69,11 +77,16 @@ end
 ---@param item Item
 ---@return Item stack the one that it ended in
 function Inventory:cram(item)
-  for _, stack in ipairs(self:items(item.type)) do
+  if item.holder ~= self then
+    item:take_off()
+  end
+  if item.left_by and dee.account(self) then
+    item.left_by = nil
+  end
+  for _, stack in ipairs(item.stack > 1 and self:items(item.type) or {}) do
     local moved = math.min(item.count, stack.stack - stack.count)
-    if moved > 0 and stack ~= item and stack.type == item.type then
-      stack.count = stack.count + moved
-      item:deplete(moved)
+    if moved > 0 and stack:stacks_with(item) then
+      stack:absorb_from(item, moved)
       if not item:exists() then
         return stack
       end
@@ -96,19 +109,36 @@ function Inventory:stow(item)
   return stack
 end
 
+---Takes an item from the ground or from a container, as a deed.
+---@param item Item
+---@param container? Container its panel is redrawn first, since the deed may show another
+function Inventory:pick_up_item(item, container)
+  local kind, count = item.type, item.count
+  if self.world.template and not item.left_by then
+    item.found_in = self.world.name
+  end
+  item.left_by = nil
+  self:stow(item)
+  if container then
+    container:show_contents(self)
+  end
+  dee.notify(self, "on_deed", "take", kind, count, self:items(kind))
+end
+
 ---Makes new items. A reward must not be lost to a full bag, so this ignores the capacity.
 ---@param kind string
 ---@param count? integer
----@return Item stack the last that they ended in
+---@return Item stack the last that they ended in; nil for a count of 0
 function Inventory:grant(kind, count)
   local left = count or 1
+  goods.check_amount("grant", left)
   local stack
-  repeat
+  while left > 0 do
     local item = dee.spawn(kind, { holder = self }) --[[@as Item]]
     item.count = math.min(left, item.stack)
     left = left - item.count
     stack = self:cram(item)
-  until left == 0
+  end
   return stack
 end
 
@@ -116,6 +146,7 @@ end
 ---@param count? integer
 function Inventory:use_up(kind, count)
   local left = count or 1
+  goods.check_amount("use_up", left)
   for _, item in ipairs(self:items(kind)) do
     local used = math.min(left, item.count)
     left = left - used
@@ -126,16 +157,22 @@ function Inventory:use_up(kind, count)
   end
 end
 
----Readies an item to leave. A client can name any entity, so this is where the claim to it is checked.
+---Refuses unless it holds an item and may let it go.
 ---@param item Item
----@return Item
-function Inventory:part_with(item)
+function Inventory:require_own(item)
   if not (item:exists() and item:is("Item") and item.holder == self) then
     dee.refuse("That is not there.")
   end
-  if item.bound and self:is("Carrier") then
+  if (self:is("Carrier") or dee.account(self)) and item:stays_with_holder() then
     dee.refuse("You cannot part with that.")
   end
+end
+
+---Readies an item to leave.
+---@param item Item
+---@return Item
+function Inventory:part_with(item)
+  self:require_own(item)
   item:take_off()
   return item
 end

@@ -1,5 +1,10 @@
 -- A thing that can be carried: one object, or a stack of alike ones.
 
+local goods = require("items.goods")
+
+-- The fields that may differ between two stacks that merge.
+local MERGED = { count = true, tally_counts = true, left_by = true, found_in = true }
+
 ---@class Item: dee.Class
 ---@field count integer
 ---@field stack integer how many make one stack
@@ -8,6 +13,9 @@
 ---@field slot string? where it is worn
 ---@field part dee.LookPart? how it looks there
 ---@field use_verb string? gets a button in the inventory
+---@field tally_counts table<string, integer> how many of the stack each tally has counted already
+---@field left_by Inventory? the player who put it down, until someone takes it
+---@field found_in string? the instance that it was found in, and may be left to end with
 local Item = dee.class("Item", {
   fields = {
     count = { type = "integer", default = 1, min = 1, see = "all" },
@@ -17,6 +25,9 @@ local Item = dee.class("Item", {
     slot = { type = "string" },
     part = { type = "table" },
     use_verb = { type = "string" },
+    tally_counts = { default = {} },
+    left_by = { type = "entity" },
+    found_in = { type = "string" },
   },
 })
 
@@ -41,26 +52,111 @@ function Item:on_destroy()
   self:take_off()
 end
 
----Takes some from the stack, and destroys it with the last.
+---@param thing dee.Entity
+---@return boolean
+local function has_bound(thing)
+  for _, inner in ipairs(thing:contents()) do
+    if has_bound(inner) then
+      return true
+    end
+  end
+  return thing:is("Item") and thing.bound
+end
+
+---@return boolean bound it is, or something inside it is
+function Item:stays_with_holder()
+  return has_bound(self)
+end
+
+---Whether two stacks can become one with nothing lost or gained.
+---@param other Item
+---@return boolean
+function Item:stacks_with(other)
+  if other == self or other.type ~= self.type or self:contents()[1] or other:contents()[1] then
+    return false
+  elseif self.world.template and self.left_by ~= other.left_by and self.holder and self.holder:is("Container") then
+    -- Each goes back to its own player when the instance ends.
+    return false
+  end
+  for _, field in ipairs(dee.field_names(self.type)) do
+    if not MERGED[field] and not goods.same(self[field], other[field]) then
+      return false
+    end
+  end
+  return true
+end
+
+---Moves some of another stack into this one.
+---@param other Item
+---@param count integer
+function Item:absorb_from(other, count)
+  for tally, counted in pairs(other.tally_counts) do
+    local moved = math.min(counted, count)
+    self.tally_counts[tally] = (self.tally_counts[tally] or 0) + moved
+    other.tally_counts[tally] = counted > moved and counted - moved or nil
+  end
+  self.count, self.left_by = self.count + count, other.left_by or self.left_by
+  if self.found_in ~= other.found_in then
+    self.found_in = nil
+  end
+  other:deplete(count)
+end
+
+---Counts those of the stack that a tally has not counted before, wherever they have been since.
+---@param tally string
+---@param most integer
+---@return integer
+function Item:count_toward(tally, most)
+  local before = self.tally_counts[tally] or 0
+  local fresh = math.max(0, math.min(most, self.count - before))
+  if fresh > 0 then
+    self.tally_counts[tally] = before + fresh
+  end
+  return fresh
+end
+
+---Takes some from the stack, and destroys it with the last. What was inside it stays with its holder.
 ---@param count integer
 function Item:deplete(count)
+  goods.check_amount("deplete", count)
   if count < self.count then
     self.count = self.count - count
+    for tally, counted in pairs(self.tally_counts) do
+      self.tally_counts[tally] = math.min(counted, self.count)
+    end
   else
+    goods.empty(self, self.holder)
     self:destroy()
   end
 end
 
+---Remembers who is putting it down. Loot that is left where it was found is not theirs, or they could carry off a
+---whole dungeon by dropping it all.
+---@param actor dee.Entity
+function Item:note_left_by(actor)
+  self.left_by = dee.account(actor) and self.found_in ~= actor.world.name and actor or nil
+end
+
+---Gives it back to the player who put it down, if one did.
+function Item:return_to_player()
+  local player = self.left_by
+  if player and player:exists() and player:is("Inventory") and self.holder ~= player then
+    player:tell(("You get back: %s."):format(self:title()))
+    player:cram(self)
+  end
+end
+
+Item.on_world_end = Item.return_to_player
+
 Item:verb("take", {
   when = function(self, actor)
-    return not self.holder and actor:is("Inventory"), "You cannot take that."
+    local is_free = not self.holder and not dee.notify(self, "keeps_out", actor)
+    return is_free and actor:is("Inventory"), "You cannot take that."
   end,
   run = function(self, actor)
-    local kind, count = self.type, self.count
     actor:tell(("You take: %s."):format(self:title()))
     dee.notify(self, "on_taken", actor)
-    actor:stow(self)
-    dee.notify(actor, "on_deed", "take", kind, count)
+    actor:pick_up_item(self)
   end,
 })
 
@@ -83,11 +179,12 @@ local function holder_verb(name, when, run)
 end
 
 holder_verb("drop", function(item)
-  return not item.bound, "You cannot part with that."
+  return not item:stays_with_holder(), "You cannot part with that."
 end, function(item, actor)
   item:take_off()
+  item:note_left_by(actor)
   item:drop()
-  dee.notify(actor, "on_deed", "drop", item.type, item.count)
+  dee.notify(actor, "on_deed", "drop", item.type, item.count, { item })
 end)
 
 holder_verb("equip", function(item, actor)

@@ -46,6 +46,19 @@ function Shop:offer_for(kind)
   return offer > 0 and offer or nil
 end
 
+---An item whose own value differs from its type's fetches that much more or less.
+---@param shop Shop
+---@param item Item
+---@return integer? offer
+local function offer_for_one(shop, item)
+  local offer, usual = shop:offer_for(item.type), dee.type(item.type).fields.value
+  if not offer or usual == 0 or usual == item.value then
+    return offer
+  end
+  offer = math.floor(offer / usual * item.value)
+  return offer > 0 and offer or nil
+end
+
 ---@param customer Carrier
 function Shop:show_wares(customer)
   self:check_wares()
@@ -63,7 +76,7 @@ function Shop:show_wares(customer)
     end
   end
   for _, item in ipairs(customer:items()) do
-    local offer = not item.bound and self:offer_for(item.type)
+    local offer = not item:stays_with_holder() and offer_for_one(self, item)
     if offer then
       add("Your " .. item:title(), offer, "Sell", "sell", { item = item, limit = offer })
     end
@@ -106,11 +119,12 @@ Shop:verb("buy", {
 
 Shop:verb("sell", {
   hidden = true,
-  args = { item = { type = "entity" }, limit = { default = 0 } },
+  args = { item = { type = "entity", any = true }, limit = { default = 0 } },
   when = is_customer,
   run = function(self, customer, args)
-    local kind = customer:part_with(args.item).type
-    local offer = self:offer_for(kind)
+    customer:require_own(args.item)
+    goods.require_empty(args.item)
+    local kind, offer = args.item.type, offer_for_one(self, args.item)
     if not offer then
       return dee.refuse("The shop does not want that.")
     elseif offer < args.limit then

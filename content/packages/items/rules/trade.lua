@@ -108,6 +108,8 @@ end
 function Trade:agree(trader, revision)
   if revision ~= self.revision then
     dee.refuse("The offer has changed. Look again.")
+  elseif trader.world ~= self:partner_of(trader).world then
+    dee.refuse("You are too far apart.")
   elseif self:sweep() then
     return self:revise()
   end
@@ -120,15 +122,19 @@ function Trade:agree(trader, revision)
 end
 
 function Trade:swap()
+  local partners = {}
   for giver, side in pairs(self.sides) do
     local taker = self:partner_of(giver)
     taker:earn(side.coins)
     for _, item in ipairs(side.items) do
       taker:stow(item)
     end
-    dee.notify(taker, "on_deed", "trade", giver, 1)
+    partners[taker] = giver
   end
   self:close("The trade is done.")
+  for taker, giver in pairs(partners) do
+    dee.notify(taker, "on_deed", "trade", giver, 1)
+  end
 end
 
 function Trade:call_off()
@@ -149,7 +155,14 @@ function Trade:close(news)
     trader:show(nil)
     trader:tell(news)
   end
+  self.sides = {}
   self:destroy()
+end
+
+function Trade:on_destroy()
+  if next(self.sides) then
+    self:call_off()
+  end
 end
 
 function Trade:show_table()
@@ -182,7 +195,7 @@ function Trade:rows_for(trader, partner)
   local state = mine.agreed and "You have agreed." or theirs.agreed and "They have agreed." or "Is it a deal?"
   add(state, nil, button("Agree", "agree", { revision = self.revision }), button("Call it off", "end_trade"))
   for _, item in ipairs(trader:items()) do
-    if not item.bound then
+    if not item:stays_with_holder() then
       add(item:title(), "in your bag", button("Offer", "offer", { item = item }))
     end
   end

@@ -14,6 +14,7 @@ function Trader:leave_trade()
 end
 
 Trader.on_quit = Trader.leave_trade
+Trader.on_death = Trader.leave_trade
 Trader.on_destroy = Trader.leave_trade
 
 Trader:verb("trade", {
@@ -33,12 +34,24 @@ Trader:verb("trade", {
   end,
 })
 
+---An invitation may be answered long after, when either has left, died or begun another trade.
+---@param trader Trader
+---@param partner Trader
+---@return boolean
+local function can_trade(trader, partner)
+  local account = dee.account(trader)
+  return not trader.trade
+    and (not account or account.online)
+    and trader.world == partner.world
+    and dee.notify(trader, "may_act", partner, "trade") ~= false
+end
+
 ---@param partner Trader
 ---@param choice string
 function Trader:hear_trade_answer(partner, choice)
   if choice ~= "Trade" then
     return self:tell(partner.look.label .. " does not want to trade.")
-  elseif self.trade or partner.trade or not dee.account(self).online then
+  elseif not (can_trade(self, partner) and can_trade(partner, self)) then
     dee.refuse("It is too late for that trade.")
   end
   -- Not in the traders' world, which may be an instance that ends with the goods still on the table.

@@ -20,6 +20,7 @@ end
 ---@field most integer
 ---@field wait number seconds for more to come, once there are enough
 ---@field waiting Visitor[]
+---@field wait_ends_at number when the wait for more players ends
 local Matchmaker = dee.class("Matchmaker", {
   fields = {
     template = { type = "string" },
@@ -28,6 +29,7 @@ local Matchmaker = dee.class("Matchmaker", {
     most = { type = "integer", default = 4, min = 1, max = 100 },
     wait = { default = 10, min = 0 },
     waiting = { default = {} },
+    wait_ends_at = { default = 0 },
   },
 })
 
@@ -43,7 +45,9 @@ function Matchmaker:enqueue(player)
   table.insert(self.waiting, player)
   if #self.waiting >= self.most then
     self:start_match()
-  elseif #self.waiting == self.fewest then
+  elseif #self.waiting >= self.fewest and dee.now() > self.wait_ends_at then
+    -- This also mends a queue whose start has failed, or whose `fewest` has been lowered.
+    self.wait_ends_at = dee.now() + self.wait
     self:after(self.wait, "start_match")
   end
 end
@@ -54,11 +58,13 @@ function Matchmaker:dequeue(player)
   player.queue = nil
   player:update_status()
   if #self.waiting < self.fewest then
+    self.wait_ends_at = 0
     self:cancel("start_match")
   end
 end
 
 function Matchmaker:start_match()
+  self.wait_ends_at = 0
   self:cancel("start_match")
   local fields = { players = self.waiting }
   local match = dee.spawn(self.match, { world = dee.instance(self.template), fields = fields })

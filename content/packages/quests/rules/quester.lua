@@ -5,12 +5,14 @@ local quests = require("quests.quests")
 ---@class Quester: Pupil
 ---@field progress table<string, integer[]> for each quest under way, the count toward each goal
 ---@field completed table<string, true>
+---@field counted_subjects table<string, table<integer, table<dee.Entity, true>>> by quest and goal, the subjects so far
 ---@field task string the next goal, for a hud
 local Quester = dee.class("Quester", {
   mixins = { "Pupil" },
   fields = {
     progress = { default = {} },
     completed = { default = {} },
+    counted_subjects = { default = {} },
     task = { default = "", see = "owner" },
   },
 })
@@ -111,20 +113,50 @@ end
 ---@param deed string
 ---@param subject? string|dee.Entity
 ---@param count? integer
-function Quester:on_deed(deed, subject, count)
+---@param stacks? Item[] where the items are now, if it was done to items
+function Quester:on_deed(deed, subject, count, stacks)
   for _, name in ipairs(self:quests_under_way()) do
     -- An earlier quest's reward may have finished this one.
     if self.progress[name] then
-      self:advance_quest(name, deed, subject, count or 1)
+      self:advance_quest(name, deed, subject, count or 1, stacks)
     end
   end
+end
+
+---How many items a goal has not counted for this player before, so that one herb taken five times is not five.
+---@param tally string
+---@param stacks Item[]
+---@param most integer
+---@return integer
+local function count_items(tally, stacks, most)
+  local fresh = 0
+  for _, stack in ipairs(stacks) do
+    fresh = fresh + (stack:exists() and stack:count_toward(tally, most - fresh) or 0)
+  end
+  return fresh
+end
+
+---Notes a subject that a goal has counted.
+---@param player Quester
+---@param name string
+---@param index integer
+---@param subject dee.Entity
+---@return boolean fresh
+local function is_first_time(player, name, index, subject)
+  player.counted_subjects[name] = player.counted_subjects[name] or {}
+  local goals = player.counted_subjects[name]
+  goals[index] = goals[index] or {}
+  local fresh = not goals[index][subject]
+  goals[index][subject] = true
+  return fresh
 end
 
 ---@param name string
 ---@param deed string
 ---@param subject? string|dee.Entity
 ---@param count integer
-function Quester:advance_quest(name, deed, subject, count)
+---@param stacks? Item[]
+function Quester:advance_quest(name, deed, subject, count, stacks)
   local quest, counts = quests.all[name], self.progress[name]
   local current, moved = next_goal(quest, counts), false
   for index, goal in ipairs(quest.goals) do
@@ -134,7 +166,13 @@ function Quester:advance_quest(name, deed, subject, count)
       and (index == current or not quest.in_order)
       and quests.matches(goal, deed, subject)
     then
-      counts[index], moved = math.min(so_far + count, wanted), true
+      local gain = math.min(count, wanted - so_far)
+      if stacks then
+        gain = count_items(("%s %s %d"):format(self.id, name, index), stacks, gain)
+      elseif quests.wants_different(goal, subject) and not is_first_time(self, name, index, subject) then
+        gain = 0
+      end
+      counts[index], moved = so_far + gain, moved or gain ~= 0
     end
   end
   if not next_goal(quest, counts) then
@@ -147,7 +185,7 @@ end
 ---@param name string
 function Quester:finish_quest(name)
   local quest = quests.named(name)
-  self.progress[name], self.completed[name] = nil, true
+  self.progress[name], self.counted_subjects[name], self.completed[name] = nil, nil, true
   self:tell("Quest done: " .. quest.title)
   self:note_progress(nil)
   if quest.reward then

@@ -45,6 +45,10 @@ do
   PHYSICAL_DEEDS[deed] = true
 end
 
+-- The deeds that cost nothing to repeat on one subject.
+local FREE_DEEDS =
+  { open = true, shut = true, unlock = true, pull = true, search = true, talk = true, reach = true }
+
 local quests = {
   ---@type table<string, Quest>
   all = {},
@@ -191,6 +195,20 @@ function quests.matches(watcher, deed, subject)
   return subject ~= nil
     and type(subject) ~= "string"
     and (subject.name == watcher.of or subject.type == watcher.of)
+end
+
+---Whether a goal counts each subject once: "reach three shrines" is not met at one shrine, if there are three.
+---@param goal QuestGoal
+---@param subject string|dee.Entity|nil
+---@return boolean
+function quests.wants_different(goal, subject)
+  local count = goal.count or 1
+  if count == 1 or subject == nil or type(subject) == "string" then
+    return false
+  elseif goal.deed == "befriend" then
+    return true
+  end
+  return FREE_DEEDS[goal.deed] == true and dee.type(goal.of or subject.type) ~= nil and dee.count(subject.type) >= count
 end
 
 return quests

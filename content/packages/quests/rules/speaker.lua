@@ -59,6 +59,9 @@ end
 ---@param words string
 ---@param name string the node that was answered
 function Speaker:hear_choice(player, words, name)
+  if dee.notify(player, "may_act", self, "talk") == false then
+    return
+  end
   for _, choice in ipairs(self:dialogue_tree()[name] or {}) do
     if choice[1] == words and self:allows_choice(choice, player) then
       if choice.starts then

@@ -1,4 +1,4 @@
-dee.class("Player", { mixins = { "Builder" }, fields = { coins = { default = 500 } } })
+dee.class("Player", { mixins = { "Builder", "Carrier" }, fields = { coins = { default = 500 } } })
 
 dee.entity("player", {
   conceptual = "Player",
@@ -6,8 +6,16 @@ dee.entity("player", {
   visual = { color = "#3d74d6" },
 })
 
+---@class Lot: Plot
+---@field guest Builder? who may build there besides its owner
+local Lot = dee.class("Lot", { extends = "Plot", fields = { guest = { type = "entity" } } })
+
+function Lot:admits(builder)
+  return builder == self.owner or builder == self.guest
+end
+
 dee.entity("signpost", {
-  conceptual = "Plot",
+  conceptual = "Lot",
   dynamic = { kind = "fixed", shape = { box = { 0.2, 2, 0.2 } } },
   visual = { color = "#8a5a2b" },
 })
@@ -17,6 +25,14 @@ dee.entity("sofa", {
   fields = { price = 100 },
   dynamic = { kind = "fixed", shape = { box = { 2, 0.8, 0.9 } } },
   visual = { color = "#b5503c" },
+})
+
+dee.class("Wardrobe", { mixins = { "Furniture", "Container" } })
+dee.entity("wardrobe", {
+  conceptual = "Wardrobe",
+  fields = { price = 20 },
+  dynamic = { kind = "fixed", shape = { box = { 0.9, 2, 0.9 } } },
+  visual = { color = "#8a5a2b" },
 })
 
 dee.entity("oak_floor", { extends = "floor", fields = { price = 3 } })

@@ -1,6 +1,6 @@
----@class Player: Fighter, Shooter
+---@class Player: Fighter, Shooter, Trader
 local Player = dee.class("Player", {
-  mixins = { "Fighter", "Shooter" },
+  mixins = { "Fighter", "Shooter", "Trader" },
   fields = { respawn_after = { default = 3 } },
 })
 

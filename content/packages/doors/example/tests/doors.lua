@@ -83,3 +83,10 @@ dee.test("a key that is no type is an error", function()
   local ok, why = pcall(dee.spawn, "swinging_door", { fields = { key = "bras_key" } })
   assert(not ok and why:find('key names "bras_key".*did you mean "brass_key"'), why)
 end)
+
+dee.test("a switch that a designer turns on moves its door", function()
+  local gate, lever = dee.find("gate"), dee.find("lever")
+  gate.switches, lever.on = 1, true
+  lever:on_fields_edited()
+  assert(gate.open)
+end)

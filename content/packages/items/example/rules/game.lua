@@ -16,6 +16,9 @@ dee.entity("helmet", {
 })
 dee.entity("heirloom", { extends = "item", fields = { value = 100, bound = true } })
 
+dee.class("Bag", { extends = "Item", mixins = { "Inventory" } })
+dee.entity("bag", { extends = "item", conceptual = "Bag", fields = { stack = 5, value = 4 } })
+
 local BOX = { kind = "fixed", shape = { box = { 1, 1, 1 } } }
 dee.entity("chest", { conceptual = "Container", dynamic = BOX, visual = { color = "#8a5a2b" } })
 dee.entity("stall", { conceptual = "Shop", dynamic = BOX, visual = { color = "#b5503c" } })

@@ -107,3 +107,12 @@ dee.test("high scores keep each player's best, earliest first, and only so many"
   t:restart()
   t:equal(scores.best, { { player = bob.avatar, score = 9 }, { player = ada.avatar, score = 5 } })
 end)
+
+dee.test("a queue still starts after fewer players have been made enough", function(t)
+  local ada, bob = join(t, "ada", "bob")
+  queue(t, ada)
+  dee.find("races").fewest = 1
+  queue(t, bob)
+  t:advance(5)
+  t:equal(ada.avatar.status, "In a match")
+end)

@@ -20,6 +20,17 @@ dee.entity("cook", {
   visual = { color = "#f0f0f0" },
 })
 
+dee.entity("basket", {
+  conceptual = "Container",
+  dynamic = { kind = "fixed", shape = { box = { 0.6, 1, 0.6 } } },
+  visual = { color = "#b07d48" },
+})
+
+quests.quest("rummage", {
+  title = "The lost ladle",
+  goals = { { deed = "search", of = "basket", count = 2, text = "Search the baskets" } },
+})
+
 quests.quest("welcome", {
   title = "Look around",
   automatic = true,
