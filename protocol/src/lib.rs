@@ -24,6 +24,7 @@ pub mod role;
 mod shape;
 pub mod snapshot;
 pub mod space;
+pub mod text;
 pub mod time;
 pub mod timeline;
 pub mod transport;

@@ -1,3 +1,4 @@
 //! Tests of dee-protocol.
 mod codecs;
+mod text;
 mod transport;
