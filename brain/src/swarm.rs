@@ -6,12 +6,15 @@
 use std::io;
 use std::time::Duration;
 
+use dee_protocol::asset::Hash;
 use dee_protocol::client::Credential;
 use dee_protocol::ids::{ConnectionId, SessionId};
 use dee_protocol::message::BrainFiles;
 use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
 use dee_protocol::transport::{Ending, Endpoint, Impairment, Traffic};
-use dee_replica::{Connection, Detail, Entity, Gateways, JoinError, LinkState, Replica, Server, Stopwatch};
+use dee_replica::{
+    Connection, Detail, Entity, Gateways, JoinError, LinkState, Replica, Server, Stopwatch, temporary_guest,
+};
 use rustc_hash::FxHashMap;
 
 use crate::report::Sighting;
@@ -31,7 +34,7 @@ const MAX_SIGHTINGS: usize = 4_000_000;
 /// What a swarm is to do.
 #[derive(Clone, Debug, Default)]
 pub struct SwarmOptions {
-    /// How many bots. They are named `bot1`, `bot2` and so on.
+    /// How many bots. They are named `bot1`, `bot2` and so on. A guest whose name is taken gets a higher number.
     pub count: usize,
     /// Decides where they walk.
     pub seed: u64,
@@ -49,8 +52,8 @@ pub struct SwarmOptions {
     pub impairment: Option<Impairment>,
     /// The name of the brain that they play by, and the game's brains. Without one they wander.
     pub brain: Option<(String, BrainFiles)>,
-    /// How they all sign in.
-    pub credential: Credential,
+    /// How they all sign in, if not as guests of this process.
+    pub credential: Option<Credential>,
 }
 
 /// Why a swarm could not run.
@@ -92,6 +95,19 @@ struct Bot {
     connection: Connection,
     mind: Player,
     is_watcher: bool,
+    /// What it tries next if it is refused, since another computer's bots may have the usual names.
+    spare: Option<Box<Connection>>,
+}
+
+fn is_refused(connection: &Connection) -> bool {
+    matches!(connection.state(), LinkState::Ended(_)) && !connection.replica.is_quitting()
+}
+
+/// A number for the spare names of a guest's bots to start from, which is the same each time that they run.
+fn spare_numbers(credential: &Credential) -> Option<usize> {
+    let Credential::Guest(proof) = credential else { return None };
+    let Hash([a, b, c, ..]) = Hash::of(proof.token.as_ref()?.0.as_bytes());
+    Some((u32::from_le_bytes([a, b, c, 0]) as usize + 1) * 100_000)
 }
 
 struct Flock {
@@ -123,10 +139,16 @@ impl Flock {
         let now = clock.now();
         while let Some(event) = self.endpoint.poll() {
             let Some(&place) = self.places.get(&Connection::subject(&event)) else { continue };
-            let Bot { connection, mind, .. } = &mut self.bots[place];
+            let Bot { connection, mind, spare, .. } = &mut self.bots[place];
             let was_playing = connection.replica.is_admitted() && !connection.replica.is_quitting();
             connection.handle(now, &mut self.endpoint, event);
             tally.disconnects += u64::from(was_playing && !connection.replica.is_admitted());
+            if connection.replica.is_admitted() {
+                *spare = None;
+            } else if let Some(spare) = spare.take_if(|_| is_refused(connection)) {
+                *connection = *spare;
+                self.places.retain(|_, other| *other != place);
+            }
             mind.listen(now, &mut connection.replica, |wait, refused| {
                 tally.verb_ms.push(wait.as_secs_f64() * 1e3);
                 tally.verb_refusals += u64::from(refused);
@@ -161,17 +183,23 @@ impl Swarm {
         let address = gateways.current().address;
         let troupe =
             options.brain.as_ref().map(|(name, files)| Troupe::new(options.seed, name, files)).transpose()?;
+        let credential = options.credential.clone().unwrap_or_else(temporary_guest);
         let bot = |index: usize| {
             let is_watcher = index < options.watchers;
             let detail = if is_watcher || troupe.is_some() { Detail::Full } else { Detail::Light };
-            let mut replica = Replica::new(&format!("bot{}", index + 1), SessionId(rand::random()), detail);
-            replica.set_credential(options.credential.clone());
+            let connection = |first: usize| {
+                let name = format!("bot{}", first + index + 1);
+                let mut replica = Replica::new(&name, SessionId(rand::random()), detail);
+                replica.set_credential(credential.clone());
+                Connection::new(replica, gateways.skipping(index))
+            };
             let mind = Player::new(
                 options.seed.rotate_left(32) ^ index as u64,
                 troupe.as_ref(),
                 options.verb.clone(),
             );
-            Bot { connection: Connection::new(replica, gateways.skipping(index)), mind, is_watcher }
+            let spare = spare_numbers(&credential).map(|first| Box::new(connection(first)));
+            Bot { connection: connection(0), mind, is_watcher, spare }
         };
         let flock = |phase: u64| {
             let impairment =

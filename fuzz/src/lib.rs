@@ -74,7 +74,7 @@ impl Sample {
             name: "ann".to_owned(),
             session: SessionId(7),
             resuming: false,
-            credential: Default::default(),
+            credential: dee_protocol::client::Credential::guest(&"a".repeat(64)),
         };
         sample.send(GATEWAY, ToConceptual::Connect(ConnectionId(1), hello, Default::default()));
         let tune =

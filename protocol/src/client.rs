@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::asset::{Chunk, Fetch};
 use crate::catalog::{Catalog, Setting};
+use crate::console::Secret;
 use crate::ids::{EntityId, SessionId, TypeId, WorldId, ZoneId};
 use crate::interface::{Dialog, Panel};
 use crate::limits::MAX_NAME_CHARS;
@@ -54,32 +55,54 @@ pub struct Hello {
 }
 
 /// How a client proves who it is.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Credential {
-    /// It does not. That opens only an account with no password, in a game that has guests.
-    #[default]
-    Guest,
+    /// It has no password. That works only in a game that has guests.
+    Guest(GuestProof),
     /// The account is to have this password from now on. Sent again with the same one, it signs in.
-    SignUp(String),
+    SignUp(String, GuestProof),
     /// The account's password.
     Password(String),
     /// A token from [`ToClient::Token`] or from `dee token`.
     Token(String),
 }
 
+/// What shows that an account with no password is a client's own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct GuestProof {
+    /// A secret that the client made and keeps. The first visit ties the account to it.
+    pub token: Option<Secret>,
+    /// An operator's pass, which opens any such account, or a named token, which ties its own account to `token`.
+    pub pass: Option<Secret>,
+}
+
+impl Credential {
+    /// A guest that has this token.
+    pub fn guest(token: &str) -> Self {
+        Self::Guest(GuestProof { token: Some(Secret(token.to_owned())), pass: None })
+    }
+}
+
+/// One that opens nothing.
+impl Default for Credential {
+    fn default() -> Self {
+        Self::Guest(GuestProof::default())
+    }
+}
+
 /// Secrets stay out of logs.
 impl fmt::Debug for Credential {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Guest => "Guest",
-            Self::SignUp(_) => "SignUp(..)",
+            Self::Guest(_) => "Guest(..)",
+            Self::SignUp(..) => "SignUp(..)",
             Self::Password(_) => "Password(..)",
             Self::Token(_) => "Token(..)",
         })
     }
 }
 
-/// Checks an account's name, saying what is wrong with it.
+/// Checks what holds of every account's name. The rules ask more of a new one.
 pub fn check_name(name: &str) -> Result<(), String> {
     if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
         Err(format!("a name has 1 to {MAX_NAME_CHARS} characters"))

@@ -9,7 +9,9 @@ use dee_protocol::ids::SessionId;
 use dee_protocol::time::Time;
 use dee_protocol::transport::Endpoint;
 
-use crate::{Assets, Cache, Connection, Detail, Gateways, JoinError, LinkState, Replica, Stopwatch};
+use crate::{
+    Assets, Cache, Connection, Detail, Gateways, JoinError, LinkState, Replica, Stopwatch, temporary_guest,
+};
 
 /// How long a server that has answered may take to let a player in.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(30);
@@ -54,9 +56,10 @@ pub struct LinkStats {
 pub struct Driver(Arc<Shared>, Option<Assets>);
 
 impl Driver {
-    /// Connects to a [`Server`](crate::Server) or one of several, as a guest, and returns once the player is in.
+    /// Connects to a [`Server`](crate::Server) or one of several, as a [`temporary_guest`], and returns once the
+    /// player is in.
     pub fn start(name: &str, gateways: impl Into<Gateways>) -> Result<Self, JoinError> {
-        Self::sign_in(name, Credential::Guest, gateways, None)
+        Self::sign_in(name, temporary_guest(), gateways, None)
     }
 
     /// The same with a credential and, for a client that wants [assets](Self::assets), a cache.

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use dee_protocol::transport::{Ending, Endpoint, Event, Trust};
+use dee_protocol::transport::{Ending, Endpoint, Event, Fingerprint, Trust};
 use tempfile::NamedTempFile;
 
-use crate::{JoinError, Server};
+use crate::{GuestTokens, JoinError, Server};
 
 /// The port of an address that names none.
 pub const DEFAULT_PORT: u16 = 7777;
@@ -34,15 +34,15 @@ pub fn user_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
     Some(chosen.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("dee"))
 }
 
+pub(crate) fn config_folder() -> Result<PathBuf, JoinError> {
+    let folder = user_folder("XDG_CONFIG_HOME", ".config");
+    Ok(folder.ok_or_else(|| std::io::Error::other("this user has no home folder; set XDG_CONFIG_HOME"))?)
+}
+
 impl KnownServers {
     /// Reads this user's own.
     pub fn of_user() -> Result<Self, JoinError> {
-        let folder = user_folder("XDG_CONFIG_HOME", ".config");
-        Self::open(
-            &folder
-                .ok_or_else(|| std::io::Error::other("this user has no home folder"))?
-                .join("known_servers"),
-        )
+        Self::open(&config_folder()?.join("known_servers"))
     }
 
     /// Reads the file, if there is one.
@@ -75,21 +75,37 @@ impl KnownServers {
             }
             None => (fingerprint.into(), fingerprint.to_string()),
         };
-        if self.known.insert(key, proof.clone()) != Some(proof) {
-            self.save()?;
-        }
+        self.remember(typed, &trust, proof)?;
         Ok(Server { address, trust })
     }
 
-    /// Forgets a server, so that whatever is at its address is next believed.
-    pub fn forget(&mut self, typed: &str) -> Result<(), JoinError> {
-        self.known.remove(&split(typed).1);
+    /// Pins the certificate that the player has accepted for an address, in place of what was known of it.
+    pub fn accept(&mut self, typed: &str, accepted: Fingerprint) -> Result<(), JoinError> {
+        self.remember(typed, &accepted.into(), accepted.to_string())
+    }
+
+    /// It is the same server as before, so the player's guests stay theirs.
+    fn remember(&mut self, typed: &str, trust: &Trust, proof: String) -> Result<(), JoinError> {
+        let (host, key) = split(typed);
+        match self.known.get(&key) {
+            Some(before) if *before == proof => return Ok(()),
+            Some(before) => {
+                let before = before.parse().map_or_else(|_| Trust::Named(host.into()), Trust::Pinned);
+                GuestTokens::in_folder(self.folder()).follow(&before, trust)?;
+            }
+            None => {}
+        }
+        self.known.insert(key, proof);
         self.save()
+    }
+
+    fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(Path::new("."))
     }
 
     fn save(&self) -> Result<(), JoinError> {
         let write = || {
-            let folder = self.file.parent().unwrap_or(Path::new("."));
+            let folder = self.folder();
             std::fs::create_dir_all(folder)?;
             let mut file = NamedTempFile::new_in(folder)?;
             self.known.iter().try_for_each(|(address, proof)| writeln!(file, "{address} {proof}"))?;

@@ -31,7 +31,12 @@ pub(crate) struct Session {
 impl Session {
     pub(crate) fn new(name: &str, session: SessionId) -> Self {
         Self {
-            hello: Hello { name: name.to_owned(), session, resuming: false, credential: Credential::Guest },
+            hello: Hello {
+                name: name.to_owned(),
+                session,
+                resuming: false,
+                credential: Credential::default(),
+            },
             admitted: false,
             quitting: false,
             overlay: false,

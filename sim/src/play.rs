@@ -33,7 +33,7 @@ const SETTLING_S: f64 = 2.0;
 impl Cluster {
     /// Connects a guest, and returns its avatar once it can move.
     pub fn join(&mut self, name: &str) -> Result<EntityId, SimError> {
-        self.sign_in(name, Credential::Guest)
+        self.sign_in(name, Credential::guest(&format!("{name:-<64}")))
     }
 
     /// The same, with a credential.

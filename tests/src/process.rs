@@ -16,10 +16,13 @@ const POLL_EVERY: Duration = Duration::from_millis(20);
 /// The `dee` of the profile that this test was built in, with no display and no settings from outside.
 pub fn dee(args: &[&str]) -> Command {
     let test = std::env::current_exe().unwrap();
-    let program = test.ancestors().nth(2).unwrap().join("dee");
+    let program_folder = test.ancestors().nth(2).unwrap();
+    let program = program_folder.join("dee");
     assert!(program.is_file(), "{} is missing; build it in the same profile first", program.display());
     let mut command = Command::new(program);
-    command.args(args).env_clear().env("USER", "tester").stdin(Stdio::null());
+    // With no HOME, guests' tokens would go to the real user's.
+    let home = program_folder.join("test-home");
+    command.args(args).env_clear().env("USER", "tester").env("HOME", home).stdin(Stdio::null());
     command
 }
 

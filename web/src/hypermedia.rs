@@ -17,7 +17,9 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 
 /// A name as one segment of a path.
 pub(crate) fn segment(name: &str) -> String {
-    utf8_percent_encode(name, ESCAPED).to_string()
+    // A client would resolve these, however they were escaped. The rules ignore a space before a name.
+    let guard = if matches!(name, "." | "..") { "%20" } else { "" };
+    format!("{guard}{}", utf8_percent_encode(name, ESCAPED))
 }
 
 /// Something that can be done. Send a JSON object of `values` and `fields` to `href`.

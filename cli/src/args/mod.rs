@@ -270,6 +270,9 @@ pub(crate) struct PlayArgs {
     /// For --text: make the account, with that password
     #[arg(long, requires = "password_file")]
     pub(crate) sign_up: bool,
+    /// A file that holds a token from `dee token create NAME`, which makes that account this computer's
+    #[arg(long, value_name = "FILE")]
+    pub(crate) claim_file: Option<PathBuf>,
     /// Further options for dee-client
     #[arg(last = true)]
     pub(crate) client_options: Vec<OsString>,

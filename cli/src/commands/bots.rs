@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use dee_brain::{Control, SwarmOptions, SwarmReport, run_swarm};
 use dee_protocol::client::Credential;
-use dee_protocol::console::{Ask, Told};
 use dee_protocol::message::BrainFiles;
 use dee_protocol::operator::{Answer, RulesCommand};
+use dee_replica::{GuestTokens, temporary_guest};
 use serde_json::json;
 
-use super::play::find_servers;
+use super::play::{find_servers, pass_if_operator};
 use crate::args::{BotsArgs, WorldArgs};
 use crate::operator::Operator;
 use crate::os;
@@ -34,13 +34,15 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
         is_operator || args.brain.is_none(),
         "players are not sent a game's brains, so --brain needs --data DIR, or --join ADDR with a token"
     );
-    // Given only an address to play at, wanderers need no more of the world than any guest.
-    if args.brain.is_some() || args.server.hosts.is_empty() {
-        let mut operator = Operator::find(world)?;
-        options.credential = pass(&mut operator).context("cannot sign the bots in")?;
-        if let Some(name) = &args.brain {
-            options.brain = Some((name.clone(), brains(&mut operator)?));
+    options.credential = Some(match pass_if_operator(&args.server).context("cannot sign the bots in")? {
+        Some(pass) => Credential::Token(pass.0),
+        // Given only an address to play at, wanderers need no more of the world than any guest.
+        None => {
+            GuestTokens::proof(&servers[0].trust, None).map_or_else(|_| temporary_guest(), Credential::Guest)
         }
+    });
+    if let Some(name) = &args.brain {
+        options.brain = Some((name.clone(), brains(&mut Operator::find(world)?)?));
     }
     let control = Control::default();
     let stopper = control.clone();
@@ -54,14 +56,6 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
     })?;
     output.report(&json!(report), describe(&report, args.count));
     Ok(())
-}
-
-/// What lets bots in even where guests are off.
-fn pass(operator: &mut Operator) -> Result<Credential> {
-    match operator.rules(RulesCommand::Console(os::user_name(), Ask::Pass))? {
-        Answer::Console(Ok(Told::Grant(grant))) => Ok(Credential::Token(grant.token.0)),
-        other => bail!("the rules answered {other:?}"),
-    }
 }
 
 fn brains(operator: &mut Operator) -> Result<BrainFiles> {

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use dee_brain::{Control, Server, SwarmOptions, run_swarm};
+use dee_protocol::client::Credential;
+use dee_protocol::console::Secret;
 use dee_protocol::message::BrainFiles;
 use dee_protocol::operator::RulesCommand;
 
@@ -45,9 +47,10 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
     }
     let mut operator = Operator::connect(&supervisor.access()?)?;
     let (servers, brain) = (operator.servers()?, brain(&mut operator)?);
-    let bots =
-        SwarmOptions { count: args.bots as usize, measure: Duration::MAX, brain, ..SwarmOptions::default() };
-    let window = open_window(&servers, supervisor.stopper());
+    let pass = play::pass(&mut operator)?;
+    let (count, credential) = (args.bots as usize, Some(Credential::Token(pass.0.clone())));
+    let bots = SwarmOptions { count, measure: Duration::MAX, brain, credential, ..SwarmOptions::default() };
+    let window = open_window(&servers, &pass, supervisor.stopper());
     let control = Control::default();
     let served = std::thread::scope(|scope| {
         if args.bots > 0 {
@@ -78,12 +81,16 @@ fn run_bots(options: &SwarmOptions, servers: &[Server], control: &Control) {
 
 /// Starts the client, and gives its process id for as long as it lives. Closing its window ends the demo; if
 /// it cannot run, the world is served on.
-fn open_window(servers: &[Server], closed: impl FnOnce() + Send + 'static) -> Option<Weak<u32>> {
+fn open_window(
+    servers: &[Server],
+    pass: &Secret,
+    closed: impl FnOnce() + Send + 'static,
+) -> Option<Weak<u32>> {
     if !os::has_display() {
         output::note("There is no display, so only the server and its bots are running.");
         return None;
     }
-    let started = play::client(servers, &os::player_name())
+    let started = play::client(servers, &os::player_name(), Some(pass))
         .and_then(|mut client| Ok(client.stdout(Stdio::null()).spawn()?));
     let mut client =
         started.inspect_err(|error| output::note(format_args!("{error:#}; serving on without it"))).ok()?;

@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use dee_protocol::client::{Credential, check_name};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use dee_protocol::client::{Credential, GuestProof, check_name};
+use dee_protocol::console::{Ask, Secret, Told};
 use dee_protocol::transport::Trust;
-use dee_replica::{Gateways, JoinError, KnownServers, Server};
+use dee_replica::{Gateways, GuestTokens, JoinError, KnownServers, Server};
 use rand::seq::SliceRandom;
 
 use crate::args::{self, PlayArgs, ServerArgs, WorldArgs};
@@ -25,11 +26,21 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
         None if !names_world && !args.text && args.screenshot.is_none() => Vec::new(),
         _ => find_servers(&args.server)?,
     };
-    servers.shuffle(&mut rand::rng());
-    if let Some(gateways) = Gateways::new(&servers).filter(|_| args.text) {
-        return text::play(&name, credential(args)?, gateways);
+    if let (Some(host), Some(accepted)) = (hosts.first(), fingerprint)
+        && let Err(error) = KnownServers::of_user().and_then(|mut known| known.accept(host, *accepted))
+    {
+        tracing::warn!("the server's fingerprint is not saved: {error}");
     }
-    let mut client = client(&servers, &name)?;
+    servers.shuffle(&mut rand::rng());
+    let pass = match &args.claim_file {
+        Some(file) => Some(Secret(read_secret(file)?.trim().to_owned())),
+        None if args.password_file.is_some() && !args.sign_up => None,
+        None => pass_if_operator(&args.server)?,
+    };
+    if let Some(gateways) = Gateways::new(&servers).filter(|_| args.text) {
+        return text::play(&name, credential(args, &gateways.current().trust, pass)?, gateways);
+    }
+    let mut client = client(&servers, &name, pass.as_ref())?;
     if let Some(file) = &args.screenshot {
         client.arg("--screenshot").arg(file);
     }
@@ -43,11 +54,37 @@ fn recognise(address: &str) -> Result<Server> {
     })
 }
 
-fn credential(args: &PlayArgs) -> Result<Credential> {
-    let Some(file) = &args.password_file else { return Ok(Credential::Guest) };
+fn credential(args: &PlayArgs, server: &Trust, pass: Option<Secret>) -> Result<Credential> {
+    let proof = || GuestTokens::proof(server, pass).context("cannot keep a guest's token");
+    Ok(match args.password_file.as_deref().map(read_secret).transpose()? {
+        None => Credential::Guest(proof()?),
+        Some(password) if args.sign_up => Credential::SignUp(password, proof()?),
+        Some(password) => Credential::Password(password),
+    })
+}
+
+fn read_secret(file: &Path) -> Result<String> {
     let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let password = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned();
-    Ok(if args.sign_up { Credential::SignUp(password) } else { Credential::Password(password) })
+    Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
+}
+
+/// A token that opens any account with no password.
+pub(crate) fn pass(operator: &mut Operator) -> Result<Secret> {
+    match operator.console(Ask::Pass)? {
+        Told::Grant(grant) => Ok(grant.token),
+        other => bail!("the rules answered {other:?}"),
+    }
+}
+
+/// A pass, if the command can reach the world's manager. Beside an address, a data folder may be only a copy.
+pub(super) fn pass_if_operator(ServerArgs { hosts, world, .. }: &ServerArgs) -> Result<Option<Secret>> {
+    if world.data.is_none() && world.join.is_empty() {
+        return Ok(None);
+    }
+    match Operator::find(world).and_then(|mut operator| pass(&mut operator)) {
+        Err(_) if !hosts.is_empty() => Ok(None),
+        pass => pass.map(Some),
+    }
 }
 
 /// Whether the world's manager can be asked for the fingerprint.
@@ -58,7 +95,7 @@ fn can_ask(world: &WorldArgs) -> bool {
 
 /// The command that opens the 3D client, which is a program of its own beside this one. With no server,
 /// it asks for one.
-pub(crate) fn client(servers: &[Server], name: &str) -> Result<Command> {
+pub(crate) fn client(servers: &[Server], name: &str, pass: Option<&Secret>) -> Result<Command> {
     let program = std::env::current_exe()?.with_file_name("dee-client");
     ensure!(
         Path::is_file(&program),
@@ -70,6 +107,8 @@ pub(crate) fn client(servers: &[Server], name: &str) -> Result<Command> {
         // Mesa's layer that picks a graphics card would complain of it, though nothing is wrong.
         command.env("NODEVICE_SELECT", "1");
     }
+    // Other users can read a process's arguments, but not its environment.
+    command.envs(pass.map(|pass| (dee_replica::PASS_VARIABLE, &pass.0)));
     command.arg(format!("--name={name}"));
     if let Some(Server { trust, .. }) = servers.first() {
         command.arg(Vec::from_iter(servers.iter().map(|server| server.address.to_string())).join(","));

@@ -1,60 +1,86 @@
 //! Which connections are let in, and which are put out again.
 
-use dee_protocol::client::{Credential, Hello, ToClient, check_name};
+use dee_protocol::client::{Credential, GuestProof, Hello, ToClient, check_name};
 use dee_protocol::console::{Grant, Refusal, Secret};
 use dee_protocol::message::{Origin, ToGateway};
 
-use super::Profile;
+use super::guests::{Owner, Right};
 use super::passwords::{Applicant, Waiter};
 use super::tokens::{Bearer, SESSION_LIFETIME};
+use super::{Profile, key_of};
 use crate::Conceptual;
 use crate::players::Link;
 use crate::state::State;
 
 impl State {
-    /// Says why someone with no password or token of the account's own may not open it.
-    fn check_guest(&self, name: &str) -> Result<(), String> {
-        match self.registered_like(name) {
-            Some(owner) if owner == name => Err(format!("{name:?} has a password; sign in with it")),
-            Some(owner) if !self.has_account(name) => {
-                Err(format!("that name looks too like {owner:?}, which is taken"))
+    /// The account that a token opens for a client that asks for this one.
+    fn opened_by(&self, secret: String, name: &str) -> Result<(String, Right), String> {
+        match self.bearer(&secret).map_err(|refusal| refusal.detail)? {
+            Bearer::Session(account) if *account == self.meant_by(name) => {
+                Ok((account.clone(), Right::Proven))
             }
-            _ => Ok(()),
+            Bearer::Named(account, _) if account == name => {
+                let account = self.meant_by(name);
+                let is_owned =
+                    self.profile(&account).is_some_and(|profile| profile.owner != Owner::Unclaimed);
+                Ok((account, if is_owned { Right::Proven } else { Right::Granted(Owner::Operator) }))
+            }
+            Bearer::Pass => {
+                self.opened_as_guest(name, &GuestProof { token: None, pass: Some(Secret(secret)) })
+            }
+            _ => Err(format!("the token is not for {name:?}")),
         }
     }
 
-    /// The account that a token opens for a client that asks for this one.
-    fn opened_by(&self, secret: &str, name: &str) -> Result<String, String> {
-        match self.bearer(secret).map_err(|refusal| refusal.detail)? {
-            Bearer::Session(account) if *account == self.meant_by(name) => Ok(account.clone()),
-            Bearer::Named(account, _) if account == name => Ok(self.meant_by(name)),
-            Bearer::Pass => self.check_guest(name).map(|()| name.to_owned()),
-            _ => Err(format!("the token is not for {name:?}")),
+    fn opened_as_guest(&self, name: &str, proof: &GuestProof) -> Result<(String, Right), String> {
+        match self.guest_right(name, proof).map_err(|refusal| refusal.detail)? {
+            // It could never come back.
+            Right::FirstVisit(Owner::Operator) => Err("a guest's token is missing or too short".to_owned()),
+            right => Ok((name.to_owned(), right)),
         }
+    }
+
+    /// The account of a connection that was let in before the rules restarted.
+    fn reopened(&self, name: &str) -> Result<(String, Right), String> {
+        let account = Some(self.meant_by(name)).filter(|account| self.has_account(account));
+        Ok((account.ok_or("this world no longer has your account; join again")?, Right::Proven))
     }
 }
 
 impl Conceptual {
-    pub(crate) fn connect(&mut self, link: Link, mut hello: Hello, origin: Origin) {
+    pub(crate) fn connect(&mut self, link: Link, mut hello: Hello, Origin { address, admitted }: Origin) {
         self.forget_applicants(|other| other == link);
         if let Err(why) = check_name(&hello.name) {
             return self.evict(link, &why);
         }
         let name = hello.name.clone();
-        let sign_up = matches!(hello.credential, Credential::SignUp(_));
-        let account = match std::mem::take(&mut hello.credential) {
-            _ if origin.admitted => Ok(self.state.borrow().meant_by(&name)),
-            Credential::Guest if self.rules.content.guests => {
-                self.state.borrow().check_guest(&name).map(|()| name)
-            }
-            Credential::Guest => Err("this game has no guests; sign up, or sign in".to_owned()),
-            Credential::Token(secret) => self.state.borrow().opened_by(&secret, &name),
-            Credential::SignUp(password) | Credential::Password(password) => {
-                let (password, waiter) = (Secret(password), Waiter::Client(link, hello));
-                return self.apply(Applicant { name, password, sign_up, address: origin.address, waiter });
-            }
+        let applicant = |password, sign_up, hello| {
+            let (name, password, waiter) = (name.clone(), Secret(password), Waiter::Client(link, hello));
+            Applicant { name, password, sign_up, address, waiter }
         };
-        if let Err(why) = account.and_then(|name| self.let_in(link, &Hello { name, ..hello })) {
+        let opened = match std::mem::take(&mut hello.credential) {
+            _ if admitted => self.state.borrow().reopened(&name),
+            Credential::Guest(proof) if self.rules.content.guests => {
+                self.state.borrow().opened_as_guest(&name, &proof)
+            }
+            Credential::Guest(_) => return self.evict(link, "this game has no guests; sign up, or sign in"),
+            Credential::Token(secret) => self.state.borrow().opened_by(secret, &name),
+            Credential::SignUp(password, proof) => {
+                return self.apply(applicant(password, Some(proof), hello));
+            }
+            Credential::Password(password) => return self.apply(applicant(password, None, hello)),
+        };
+        // An owner is never kept out by what others at its address have tried.
+        let is_attempt = match &opened {
+            Ok((_, Right::FirstVisit(_))) => address.is_some_and(|it| !it.to_canonical().is_loopback()),
+            Ok(_) => false,
+            Err(_) => true,
+        };
+        let now = self.now();
+        let counted = if is_attempt { self.accounts.desk.count_attempt(address, now) } else { Ok(()) };
+        let opened = counted.map_err(|refusal| refusal.detail).and(opened);
+        if let Err(why) = opened.and_then(|(name, right)| self.let_in(link, &Hello { name, ..hello }, right))
+        {
             self.evict(link, &why);
         }
     }
@@ -65,7 +91,7 @@ impl Conceptual {
 
     pub(super) fn admit_applicant(&mut self, link: Link, hello: Hello, verdict: Result<Grant, Refusal>) {
         let admitted = verdict.map_err(|refusal| refusal.detail).and_then(|grant| {
-            self.let_in(link, &Hello { name: grant.name, ..hello })?;
+            self.let_in(link, &Hello { name: grant.name, ..hello }, Right::Proven)?;
             Ok(ToClient::Token(grant.token.0, self.now() + SESSION_LIFETIME))
         });
         match admitted {
@@ -74,12 +100,18 @@ impl Conceptual {
         }
     }
 
-    fn let_in(&mut self, link: Link, hello: &Hello) -> Result<(), String> {
+    fn let_in(&mut self, link: Link, hello: &Hello, right: Right) -> Result<(), String> {
         self.state.borrow().check_ban(&hello.name).map_err(|refusal| refusal.detail)?;
         // A kick from before must not fall on this connection.
         self.review_accounts();
-        let avatar = self.admit(link, hello)?;
-        self.change(|state| state.enrol(&hello.name));
+        let is_new = !self.state.borrow().has_account(&hello.name);
+        // This comes first, so that `on_spawn` and `on_join` can give the account a role.
+        self.change(|state| state.exercise(&hello.name, right));
+        let avatar = self.admit(link, hello).inspect_err(|_| {
+            if is_new && self.state.borrow().player(&hello.name).is_none() {
+                self.change(|state| state.enter::<Profile>(key_of(&hello.name), None));
+            }
+        })?;
         self.accounts.trusted.remove(&avatar);
         self.review_trust(avatar, true);
         Ok(())

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use dee_protocol::client::check_name;
+use dee_protocol::client::{GuestProof, check_name};
 use dee_protocol::console::{
     self, Account, AccountFilter, Caller, Grant, Ledger, Moderation, Page, Rank, Record, Refusal,
     RefusalKind, Secret, Window,
@@ -13,6 +13,7 @@ use dee_protocol::operator::Call;
 use dee_protocol::time::Time;
 use dee_protocol::value::Value;
 
+use super::names::OWNER;
 use super::passwords::{Applicant, Waiter};
 use super::tokens::Bearer;
 use super::{Profile, Token, key_of};
@@ -30,7 +31,7 @@ impl Conceptual {
     pub(crate) fn sign_in(
         &mut self,
         (name, password, address): (String, Secret, Option<IpAddr>),
-        sign_up: bool,
+        sign_up: Option<GuestProof>,
         (manager, call): (NodeId, Call),
     ) {
         self.apply(Applicant { name, password, sign_up, address, waiter: Waiter::Command(manager, call) });
@@ -47,6 +48,11 @@ impl Conceptual {
         seconds: Option<f64>,
     ) -> Result<Grant, Refusal> {
         check_name(&name).map_err(invalid)?;
+        let is_known =
+            |state: &State| state.has_account(&name) || state.roster().named_tokens.contains_key(&name);
+        if name != OWNER && !is_known(&self.state.borrow()) {
+            self.state.borrow().check_name_is_free(&name)?;
+        }
         let seconds =
             seconds.map(|it| options::number(Value::Number(it), 0.0..=MAX_SECONDS, "a token's seconds"));
         let lifetime = seconds.transpose().map_err(invalid)?.map(Duration::from_secs_f64);
@@ -79,7 +85,7 @@ impl State {
     }
 
     pub(crate) fn revoke_token(&mut self, name: &str) -> Result<(), Refusal> {
-        let key = self.roster().named_tokens.get(name).copied();
+        let key = self.roster().named_tokens.get(name.trim()).copied();
         self.enter::<Token>(key.ok_or_else(|| missing(format!("there is no token named {name:?}")))?, None);
         Ok(())
     }
@@ -98,7 +104,9 @@ impl State {
         tokens.filter(|token| token.expires.is_none_or(|end| self.now < end)).map(describe).collect()
     }
 
+    /// No name has a space at either end, so a URL can put one before `.` or `..` to keep it from being resolved.
     pub(crate) fn known_account(&self, name: &str) -> Result<Account, Refusal> {
+        let name = name.trim();
         let view = self.has_account(name).then(|| self.account_view(name));
         view.ok_or_else(|| missing(format!("there is no account named {name:?}")))
     }
@@ -127,7 +135,7 @@ impl State {
         name: &str,
         moderation: Moderation,
     ) -> Result<Account, Refusal> {
-        let role = self.known_account(name)?.role;
+        let Account { name, role, .. } = self.known_account(name)?;
         let forbidden = |why: String| Err(Refusal::new(RefusalKind::Forbidden, why));
         match moderation {
             _ if caller.role == Rank::Operator => {}
@@ -139,7 +147,7 @@ impl State {
             }
             _ => {}
         }
-        self.moderate(&caller.name, name, moderation).map_err(invalid)?;
-        Ok(self.account_view(name))
+        self.moderate(&caller.name, &name, moderation).map_err(invalid)?;
+        Ok(self.account_view(&name))
     }
 }

@@ -7,6 +7,7 @@ mod admission;
 mod attempts;
 mod books;
 mod commands;
+mod guests;
 mod names;
 mod passwords;
 mod profile;
@@ -20,6 +21,7 @@ use dee_protocol::ids::{ContentVersion, EntityId};
 use dee_protocol::time::Time;
 
 pub(crate) use self::books::Line;
+use self::names::NameIndex;
 use self::passwords::Desk;
 pub use self::passwords::{PasswordJob, PasswordOutcome};
 pub(crate) use self::profile::Profile;
@@ -31,8 +33,8 @@ use crate::state::ledger::EntryKey;
 pub(crate) struct Roster {
     /// Every profile, oldest first.
     numbers: BTreeSet<(u64, EntryKey)>,
-    /// The accounts that have passwords, by how their names look.
-    registered: BTreeSet<(String, String)>,
+    account_names: NameIndex,
+    token_names: NameIndex,
     /// Each account and the tokens that signing in has given it.
     sessions: BTreeSet<(String, EntryKey)>,
     named_tokens: BTreeMap<String, EntryKey>,

@@ -1,42 +1,52 @@
-//! How a name looks, so that nobody can pass for a registered player by case, Unicode form or alphabet.
+//! Which names a new account may have. An account that exists keeps its name, whatever these rules now say.
 
-use unicode_normalization::UnicodeNormalization;
+use std::collections::BTreeSet;
 
-/// Each Latin letter, and the lower-case characters that look like it in one case or the other.
-const ALIKE: [(char, &str); 20] = [
-    ('a', "аαɑ"),
-    ('b', "вβь"),
-    ('c', "сϲς"),
-    ('d', "ԁ"),
-    ('e', "еε"),
-    ('g', "ɡ"),
-    ('h', "нһη"),
-    ('j', "јϳ"),
-    ('k', "кκ"),
-    ('l', "i1|ıіӏι"),
-    ('m', "мμ"),
-    ('n', "ν"),
-    ('o', "0оο"),
-    ('p', "рρ"),
-    ('s', "ѕ"),
-    ('t', "тτ"),
-    ('w', "ԝ"),
-    ('x', "хχ"),
-    ('y', "уүυ"),
-    ('z', "ζ"),
-];
+use dee_protocol::console::{Refusal, RefusalKind};
+use dee_protocol::text::{check_name_profile, name_skeletons};
 
-/// Characters that are not drawn: joiners, marks of direction, fillers, selectors and tags.
-fn is_invisible(character: char) -> bool {
-    matches!(character as u32,
-        0xad | 0x34f | 0x61c | 0x115f | 0x1160 | 0x17b4 | 0x17b5 | 0x180b..=0x180f | 0x200b..=0x200f
-        | 0x202a..=0x202e | 0x2060..=0x206f | 0x2800 | 0xfe00..=0xfe0f | 0xfeff | 0xe0000..=0xe0fff)
+use crate::console::invalid;
+use crate::state::ledger::toggle;
+
+/// The token that `dee run` makes for whoever runs it.
+pub(super) const OWNER: &str = "owner";
+/// The audit log credits these with what no account did.
+const RESERVED: [&str; 3] = [OWNER, "command line", "rules"];
+/// With an avatar's id, what others read in place of a name that is hidden.
+pub(super) const ALIAS_PREFIX: &str = "Guest ";
+
+/// Names, by how they look.
+#[derive(Default)]
+pub(super) struct NameIndex(BTreeSet<(String, String)>);
+
+impl NameIndex {
+    pub(super) fn set(&mut self, name: &str, present: bool) {
+        name_skeletons(name).into_iter().for_each(|it| toggle(&mut self.0, (it, name.to_owned()), present));
+    }
+
+    /// The names that could be taken for this one, which may be among them. Some may come more than once.
+    pub(super) fn like(&self, name: &str) -> impl Iterator<Item = &str> {
+        name_skeletons(name).into_iter().flat_map(|wanted| {
+            let from_there = self.0.range((wanted.clone(), String::new())..);
+            from_there.take_while(move |(skeleton, _)| *skeleton == wanted).map(|(_, name)| &**name)
+        })
+    }
 }
 
-/// What is the same in two names that a player could take for one. It is never stored.
-pub(super) fn likeness(name: &str) -> String {
-    let plain = name.nfkd().flat_map(char::to_lowercase).filter(|character| !is_invisible(*character));
-    let latin =
-        |character| ALIKE.iter().find(|(_, alike)| alike.contains(character)).map_or(character, |it| it.0);
-    plain.map(latin).collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+pub(super) fn check_new_name(name: &str) -> Result<(), Refusal> {
+    check_name_profile(name).map_err(|error| invalid(error.to_string()))?;
+    if is_reserved(name) {
+        Err(Refusal::new(RefusalKind::Conflict, format!("the name {name:?} is reserved")))
+    } else {
+        Ok(())
+    }
+}
+
+fn is_reserved(name: &str) -> bool {
+    let bare = |name: &str| name_skeletons(&name.replace(|it: char| !it.is_alphanumeric(), ""));
+    let looks_like = |name: &str, other: &str| bare(name).iter().any(|it| bare(other).contains(it));
+    let is_alias = name
+        .rsplit_once(char::is_whitespace)
+        .is_some_and(|(word, number)| looks_like(word, ALIAS_PREFIX) && number.starts_with(char::is_numeric));
+    is_alias || RESERVED.iter().any(|reserved| looks_like(name, reserved))
 }

@@ -5,8 +5,8 @@ use std::net::IpAddr;
 
 use argon2::Argon2;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use dee_protocol::client::{Hello, check_name};
-use dee_protocol::console::{Grant, Rank, Refusal, RefusalKind, Secret, Told};
+use dee_protocol::client::{GuestProof, Hello, check_name};
+use dee_protocol::console::{Grant, Refusal, RefusalKind, Secret, Told};
 use dee_protocol::ids::NodeId;
 use dee_protocol::message::ToManager;
 use dee_protocol::operator::{Answer, Call};
@@ -14,6 +14,7 @@ use dee_protocol::time::Time;
 use unicode_normalization::UnicodeNormalization;
 
 use super::attempts::{Attempts, Source};
+use super::guests::{Owner, taken};
 use crate::Conceptual;
 use crate::players::Link;
 
@@ -71,7 +72,8 @@ pub(super) enum Waiter {
 pub(super) struct Applicant {
     pub(super) name: String,
     pub(super) password: Secret,
-    pub(super) sign_up: bool,
+    /// For a sign-up: what shows that the account, if there is one, is its own.
+    pub(super) sign_up: Option<GuestProof>,
     pub(super) address: Option<IpAddr>,
     pub(super) waiter: Waiter,
 }
@@ -92,6 +94,11 @@ pub(super) struct Desk {
 }
 
 impl Desk {
+    /// Counts against its address a connection that has failed, or that is to make an account.
+    pub(super) fn count_attempt(&mut self, address: Option<IpAddr>, now: Time) -> Result<(), Refusal> {
+        self.attempts.count(&Vec::from_iter(address.map(Source::address)), now)
+    }
+
     /// Forgets the clients on connections that have gone. Their attempts still count.
     pub(super) fn forget(&mut self, gone: impl Fn(Link) -> bool) {
         self.waiting
@@ -115,7 +122,7 @@ impl Conceptual {
             _ if self.stopped => return,
             // Another applicant has got in first, so this one is judged again.
             _ if stored != earlier => return self.assign(applicant),
-            None if applicant.sign_up => Err(taken(&applicant.name)),
+            None if applicant.sign_up.is_some() => Err(taken(&applicant.name)),
             None => Err(Refusal::new(RefusalKind::Unknown, WRONG)),
             Some(hash) => self.grant(&applicant, stored.is_none().then_some(hash)),
         };
@@ -124,7 +131,7 @@ impl Conceptual {
 
     pub(super) fn apply(&mut self, mut applicant: Applicant) {
         let length = applicant.password.0.chars().count();
-        let least = if applicant.sign_up { MIN_PASSWORD_CHARS } else { 0 };
+        let least = if applicant.sign_up.is_some() { MIN_PASSWORD_CHARS } else { 0 };
         let checked = check_name(&applicant.name)
             .map_err(|why| Refusal::new(RefusalKind::Invalid, why))
             .and_then(|()| {
@@ -138,7 +145,7 @@ impl Conceptual {
                         "too many are signing in; try again in a moment",
                     ));
                 }
-                if !applicant.sign_up {
+                if applicant.sign_up.is_none() {
                     applicant.name = self.state.borrow().meant_by(&applicant.name);
                 }
                 let now = self.now();
@@ -156,10 +163,18 @@ impl Conceptual {
 
     fn assign(&mut self, applicant: Applicant) {
         let stored = self.stored_password(&applicant.name);
-        let work = match &stored {
-            Some(hash) => Work::Check(hash.clone()),
-            None if applicant.sign_up => Work::Hash(self.accounts.draw().0[..SALT_BYTES].to_vec()),
-            None => return self.tell_verdict(applicant, Err(Refusal::new(RefusalKind::Unknown, WRONG))),
+        let work = match (&stored, &applicant.sign_up) {
+            (Some(hash), _) => Work::Check(hash.clone()),
+            (None, Some(proof)) => {
+                let right = self.state.borrow().guest_right(&applicant.name, proof);
+                if let Err(refusal) = right {
+                    return self.tell_verdict(applicant, Err(refusal));
+                }
+                Work::Hash(self.accounts.draw().0[..SALT_BYTES].to_vec())
+            }
+            (None, None) => {
+                return self.tell_verdict(applicant, Err(Refusal::new(RefusalKind::Unknown, WRONG)));
+            }
         };
         let desk = &mut self.accounts.desk;
         desk.last_number += 1;
@@ -178,19 +193,12 @@ impl Conceptual {
         // Making accounts counts against an address, unless that is the server's own.
         let counts =
             new_hash.is_some() && applicant.address.is_some_and(|it| !it.to_canonical().is_loopback());
-        if let Some(hash) = new_hash {
-            let avatar = self.state.borrow().player(name);
-            if let Some(other) = self.state.borrow().registered_like(name) {
-                return Err(taken(other));
-            } else if avatar.and_then(|avatar| self.link_of(avatar)).is_some() {
-                return Err(Refusal::new(
-                    RefusalKind::Conflict,
-                    format!("a guest is playing as {name:?} now"),
-                ));
-            }
-            // Anyone may sign up for a guest's account, so none of its powers come with it.
+        if let Some((hash, proof)) = new_hash.zip(applicant.sign_up.as_ref()) {
+            // Asked again, since a guest may have taken the name while the password was being hashed.
+            let right = self.state.borrow().guest_right(name, proof)?;
             self.change(|state| {
-                state.edit_profile(name, |it| (it.password, it.role) = (Some(hash), Rank::Player))
+                state.exercise(name, right);
+                state.edit_profile(name, |it| (it.password, it.owner) = (Some(hash), Owner::Operator));
             });
         }
         let forgiven =
@@ -208,8 +216,4 @@ impl Conceptual {
             }
         }
     }
-}
-
-fn taken(name: &str) -> Refusal {
-    Refusal::new(RefusalKind::Conflict, format!("the name {name:?} is taken, as is any that looks like it"))
 }

@@ -7,8 +7,8 @@ use dee_protocol::time::Time;
 use dee_protocol::value::Value;
 use serde::{Deserialize, Serialize};
 
+use super::guests::Owner;
 use super::key_of;
-use super::names::likeness;
 use super::trust::Trust;
 use crate::limits::{MAX_LINE_BYTES, MAX_SECONDS};
 use crate::runtime::options::number;
@@ -35,6 +35,9 @@ pub(crate) struct Profile {
     pub(super) kicked: Option<String>,
     /// The accounts that it has lately reported, and when.
     pub(super) reported: Vec<(String, Time)>,
+    /// Who may open it while it has no password.
+    #[serde(default)]
+    pub(super) owner: Owner,
 }
 
 impl Entry for Profile {
@@ -42,9 +45,7 @@ impl Entry for Profile {
 
     fn index(&self, state: &mut State, key: EntryKey, present: bool) {
         toggle(&mut state.roster_mut().numbers, (self.number, key), present);
-        if self.password.is_some() {
-            toggle(&mut state.roster_mut().registered, (likeness(&self.name), self.name.clone()), present);
-        }
+        state.roster_mut().account_names.set(&self.name, present);
     }
 
     fn changed(state: &mut State, key: EntryKey) {
@@ -83,16 +84,13 @@ impl State {
         self.player(name).is_some() || self.profile(name).is_some()
     }
 
-    /// The account with a password whose name looks like this one.
-    pub(super) fn registered_like(&self, name: &str) -> Option<&str> {
-        let wanted = likeness(name);
-        let (found, account) = self.roster().registered.range((wanted.clone(), String::new())..).next()?;
-        (*found == wanted).then_some(account)
-    }
-
     /// The account that someone who signs in under this name means.
     pub(super) fn meant_by(&self, name: &str) -> String {
-        self.registered_like(name).filter(|_| !self.has_account(name)).unwrap_or(name).to_owned()
+        if self.has_account(name) {
+            return name.to_owned();
+        }
+        let has_password = |other: &&str| self.profile(other).is_some_and(|it| it.password.is_some());
+        self.roster().account_names.like(name).find(has_password).unwrap_or(name).to_owned()
     }
 
     pub(super) fn edit_profile(&mut self, name: &str, edit: impl FnOnce(&mut Profile)) {
@@ -147,6 +145,12 @@ impl State {
             Moderation::ApproveName(yes) => {
                 (if *yes { "approve name" } else { "reject name" }.to_owned(), None)
             }
+            Moderation::SetRole(role) if *role != Rank::Player && self.is_unclaimed(name) => {
+                return Err(format!(
+                    "{name:?} is a guest with no token yet, so its next visitor would get the role; have its \
+                     player join by the server's address or sign up, or make a token of that name"
+                ));
+            }
             Moderation::SetRole(role) => (format!("set role to {}", role.name()), None),
             Moderation::ForgetPassword => {
                 self.end_sessions(name, 0);
@@ -161,9 +165,19 @@ impl State {
             Moderation::Ban(_, reason) => profile.banned = Some((until, reason)),
             Moderation::Unban => profile.banned = None,
             Moderation::ApproveName(approved) => profile.name_approved = Some(approved),
-            Moderation::SetRole(role) => profile.role = role,
-            // Anyone can now open it, so it keeps no powers.
-            Moderation::ForgetPassword => (profile.password, profile.role) = (None, Rank::Player),
+            Moderation::SetRole(role) => {
+                // The named token that has made it safe may be revoked.
+                if role != Rank::Player && profile.owner == Owner::Unclaimed {
+                    profile.owner = Owner::Operator;
+                }
+                profile.role = role;
+            }
+            Moderation::ForgetPassword => {
+                if profile.password.take().is_some() {
+                    profile.owner = Owner::Operator;
+                }
+                profile.role = Rank::Player;
+            }
         });
         Ok(())
     }

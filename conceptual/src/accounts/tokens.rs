@@ -30,7 +30,7 @@ pub(super) enum Bearer {
     Session(String),
     /// Whoever was given the token of this name and role. It plays as the account of that name.
     Named(String, Rank),
-    /// Bots and tests, which may open any account that has no password.
+    /// Whoever has the cluster secret, who may open any account that has no password.
     Pass,
 }
 
@@ -44,8 +44,14 @@ impl Entry for Token {
         }
         match &self.bearer {
             Bearer::Session(account) => toggle(&mut roster.sessions, (account.clone(), key), present),
-            Bearer::Named(name, _) if present => _ = roster.named_tokens.insert(name.clone(), key),
-            Bearer::Named(name, _) => _ = roster.named_tokens.remove(name),
+            Bearer::Named(name, _) => {
+                roster.token_names.set(name, present);
+                _ = if present {
+                    roster.named_tokens.insert(name.clone(), key)
+                } else {
+                    roster.named_tokens.remove(name)
+                };
+            }
             Bearer::Pass => {}
         }
     }

@@ -3,13 +3,13 @@
 use std::net::IpAddr;
 
 use dee_conceptual::Store;
-use dee_protocol::client::{Credential, Hello, ToClient};
+use dee_protocol::client::{Credential, GuestProof, Hello, ToClient};
 use dee_protocol::console::{Ask, Grant, Moderation, Rank, Refusal, RefusalKind, Secret, Told};
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId};
 use dee_protocol::message::{Origin, ToConceptual, ToGateway, ToManager};
 use dee_protocol::operator::{Answer, Call, RulesCommand};
 
-use crate::rig::{Rig, assert_says, game};
+use crate::rig::{GUEST_TOKEN, Rig, assert_says, game};
 
 const PASSWORD: &str = "correct horse";
 
@@ -57,7 +57,7 @@ impl Rig {
         self.verdict(99).unwrap()
     }
 
-    fn grant(&mut self, ask: Ask) -> Result<Grant, RefusalKind> {
+    pub(crate) fn grant(&mut self, ask: Ask) -> Result<Grant, RefusalKind> {
         match self.ask(ask) {
             Ok(Told::Grant(grant)) => Ok(grant),
             other => Err(other.unwrap_err().kind),
@@ -72,8 +72,17 @@ impl Rig {
     }
 }
 
+/// A guest on the computer that [`Rig::join`] uses.
+pub(crate) fn guest() -> Credential {
+    Credential::guest(GUEST_TOKEN)
+}
+
 fn sign_up() -> Credential {
-    Credential::SignUp(PASSWORD.to_owned())
+    sign_up_with(PASSWORD)
+}
+
+fn sign_up_with(password: &str) -> Credential {
+    Credential::SignUp(password.to_owned(), GuestProof { token: Some(secret(GUEST_TOKEN)), pass: None })
 }
 
 fn password(text: &str) -> Credential {
@@ -87,18 +96,15 @@ fn secret(text: &str) -> Secret {
 #[test]
 fn an_account_with_a_password_opens_only_to_that_or_to_its_token() {
     let mut rig = Rig::new("", "");
-    assert_says(
-        &rig.visit("ada", Credential::SignUp("short".to_owned())).unwrap_err(),
-        "8 to 256 characters",
-    );
+    assert_says(&rig.visit("ada", sign_up_with("short")).unwrap_err(), "8 to 256 characters");
     let ada = rig.visit("ada", sign_up()).unwrap();
     let given = rig.passed(99).into_iter().find(|message| matches!(message, ToClient::Token(..)));
     let Some(ToClient::Token(token, expires)) = given else { panic!("no token") };
     rig.restart();
 
-    assert_says(&rig.visit("ada", Credential::Guest).unwrap_err(), "has a password");
+    assert_says(&rig.visit("ada", guest()).unwrap_err(), "has a password");
     assert_says(&rig.visit("ada", password("wrong horse")).unwrap_err(), "is wrong");
-    assert_says(&rig.visit("ada", Credential::SignUp("another one".to_owned())).unwrap_err(), "is taken");
+    assert_says(&rig.visit("ada", sign_up_with("another one")).unwrap_err(), "is taken");
     assert_says(&rig.visit("bob", Credential::Token(token.clone())).unwrap_err(), "is not for");
     assert_eq!(rig.visit("ADA", password(PASSWORD)), Ok(ada));
     assert_eq!(rig.visit("ada", Credential::Token(token.clone())), Ok(ada));
@@ -114,41 +120,35 @@ fn an_account_with_a_password_opens_only_to_that_or_to_its_token() {
 #[test]
 fn a_name_that_looks_like_a_registered_one_cannot_be_taken() {
     let mut rig = Rig::new("", "");
-    let older_guest = rig.visit("ZOË LI", Credential::Guest);
     rig.visit("Zoë Li", sign_up()).unwrap();
-    for alike in ["zoë li", "Zoe\u{308} Li", "Ｚoë Li", "Zоë Li", "Z0ë  L1", "Zoë\u{200b} Li", "Zoë\u{a0}Ll"]
-    {
-        assert_says(&rig.visit(alike, Credential::Guest).unwrap_err(), "looks too like");
+    for alike in ["zoë li", "Zoe\u{308} Li", "Zоë Li", "Z0ë  L1", "Zoë\u{3000}Ll"] {
+        assert_says(&rig.visit(alike, guest()).unwrap_err(), "looks too like");
     }
     assert_says(&rig.visit("zoë li", sign_up()).unwrap_err(), "is taken");
-    assert!(rig.visit("Zoe Li", Credential::Guest).is_ok());
-    assert_eq!(rig.visit("ZOË LI", Credential::Guest), older_guest);
+    assert!(rig.visit("Zoe Li", guest()).is_ok());
+    assert_says(&rig.visit("ZOE LI", guest()).unwrap_err(), "looks too like");
 }
 
 #[test]
-fn a_guest_keeps_its_avatar_by_signing_up_but_not_its_role() {
+fn a_guest_keeps_its_avatar_and_its_role_by_signing_up() {
     let mut rig = Rig::new("", "");
     let ada = rig.join(1, "ada");
     rig.eval("dee.account(dee.player('ada')):set_role('designer')");
-    assert_says(&rig.visit("ada", sign_up()).unwrap_err(), "a guest is playing");
-    rig.client(ToConceptual::Disconnect { connection: ConnectionId(1), quit: true });
     assert_eq!(rig.visit("ada", sign_up()), Ok(ada));
     assert_eq!(
         rig.eval("local a = dee.account(dee.player('ada')) return a.role, a.guest"),
-        serde_json::json!(["player", false])
+        serde_json::json!(["designer", false])
     );
 
     rig.eval("dee.player('ada'):destroy()");
-    assert_says(&rig.visit("ada", Credential::Guest).unwrap_err(), "has a password");
-    rig.ask(Ask::Moderate("ada".to_owned(), Moderation::ForgetPassword, Rank::Operator)).unwrap();
-    assert!(rig.visit("ada", Credential::Guest).is_ok());
+    assert_says(&rig.visit("ada", guest()).unwrap_err(), "has a password");
 }
 
 #[test]
 fn of_two_who_sign_up_at_once_one_gets_the_name_and_the_world_does_not_wait() {
     let mut rig = Rig::new("", "");
     rig.knock(1, "ada", sign_up());
-    rig.knock(2, "ada", Credential::SignUp("another one".to_owned()));
+    rig.knock(2, "ada", sign_up_with("another one"));
     rig.knock(3, "bob", sign_up());
     rig.client(ToConceptual::Disconnect { connection: ConnectionId(3), quit: false });
     rig.join(4, "cy");
@@ -163,7 +163,7 @@ fn of_two_who_sign_up_at_once_one_gets_the_name_and_the_world_does_not_wait() {
 fn guesses_are_limited_by_account_and_by_address() {
     let mut rig = Rig::new("", "");
     let from = |address: &str| Some(address.parse::<IpAddr>().unwrap());
-    let ada = rig.grant(Ask::SignUp("ada".to_owned(), secret(PASSWORD), None)).unwrap();
+    let ada = rig.grant(Ask::SignUp("ada".to_owned(), secret(PASSWORD), None, None)).unwrap();
     let guess = |n| Ask::SignIn("Ada".to_owned(), secret("guess"), from(&format!("192.0.2.{n}")));
     let outcomes: Vec<_> = (0..9).map(|n| rig.grant(guess(n)).unwrap_err()).collect();
     assert_eq!(outcomes, [&[RefusalKind::Unknown; 8][..], &[RefusalKind::TooOften]].concat());
@@ -183,7 +183,7 @@ fn where_there_are_no_guests_a_pass_or_a_named_token_gets_in() {
     let mut files = game("", "");
     files.insert("game.toml".to_owned(), "avatar = 'player'\nguests = false".to_owned());
     let mut rig = Rig::with(files, Store::in_memory().unwrap());
-    assert_says(&rig.visit("bot1", Credential::Guest).unwrap_err(), "has no guests");
+    assert_says(&rig.visit("bot1", guest()).unwrap_err(), "has no guests");
     rig.visit("ada", sign_up()).unwrap();
 
     let pass = rig.grant(Ask::Pass).unwrap();
@@ -203,7 +203,7 @@ fn where_there_are_no_guests_a_pass_or_a_named_token_gets_in() {
 #[test]
 fn a_sessions_token_follows_its_account() {
     let mut rig = Rig::new("", "");
-    let ada = rig.grant(Ask::SignUp("ada".to_owned(), secret(PASSWORD), None)).unwrap();
+    let ada = rig.grant(Ask::SignUp("ada".to_owned(), secret(PASSWORD), None, None)).unwrap();
     let mut moderate = |moderation, role| {
         let refusal = rig.ask(Ask::Moderate("ada".to_owned(), moderation, role)).err();
         (refusal.map(|refusal| refusal.kind), rig.role_of(&ada))

@@ -10,6 +10,7 @@ mod edit_mode;
 mod editing_content;
 mod entities;
 mod fields;
+mod guests;
 mod history;
 mod holding;
 mod instances;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use dee_conceptual::{Conceptual, Diagnostic, Folder, Store};
-use dee_protocol::client::{Act, Hello, Notice, ToClient};
+use dee_protocol::client::{Act, Credential, Hello, Notice, ToClient};
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId, Term, WorldId, ZoneId};
 use dee_protocol::message::{Mail, Message, ToConceptual, ToGateway, ToManager, Vantage};
 use dee_protocol::operator::{Answer, Call, ContentChange, RulesCommand};
@@ -15,6 +15,7 @@ use dee_protocol::value::Value;
 use serde_json::Value as Json;
 
 pub(crate) const MANAGER: NodeId = NodeId(1);
+pub(crate) const GUEST_TOKEN: &str = "the token of every guest that joins";
 pub(crate) const GATEWAY: NodeId = NodeId(2);
 pub(crate) const NEAR: Vantage = Vantage::at(1.0);
 pub(crate) const HOME: ZoneId = ZoneId { world: WorldId::MAIN, x: 0, z: 0 };
@@ -228,7 +229,7 @@ impl Rig {
             name: name.to_owned(),
             session: SessionId(session),
             resuming,
-            credential: Default::default(),
+            credential: Credential::guest(GUEST_TOKEN),
         };
         self.client(ToConceptual::Connect(ConnectionId(connection), hello, Default::default()));
     }

@@ -1,7 +1,7 @@
 //! Trust, moderation and the logs.
 
 use dee_conceptual::Store;
-use dee_protocol::client::{Credential, ToClient};
+use dee_protocol::client::ToClient;
 use dee_protocol::console::{AccountFilter, Ask, Ledger, Told, Window};
 use dee_protocol::ids::ConnectionId;
 use dee_protocol::interface::built_in;
@@ -9,6 +9,7 @@ use dee_protocol::message::{ToConceptual, Violation};
 use dee_protocol::value::Value;
 use serde_json::json;
 
+use crate::accounts::guest;
 use crate::rig::{Rig, assert_says, game};
 
 const ADA: &str = "dee.account(dee.player('ada'))";
@@ -134,9 +135,9 @@ fn a_kick_ends_the_session_and_a_ban_lasts_its_time() {
     rig.join(3, "ada");
     rig.eval(&format!("{ADA}:ban(7200, 'Spam.') dee.player('ada'):destroy()"));
     rig.restart();
-    assert_eq!(rig.visit("ada", Credential::Guest).unwrap_err(), "this account is banned for 2 hours: Spam.");
+    assert_eq!(rig.visit("ada", guest()).unwrap_err(), "this account is banned for 2 hours: Spam.");
     rig.advance(7200.0);
-    assert!(rig.visit("ada", Credential::Guest).is_ok());
+    assert!(rig.visit("ada", guest()).is_ok());
 }
 
 #[test]

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use dee_protocol::client::{FromClient, ToClient};
 use dee_protocol::time::Time;
-use dee_protocol::transport::{Ending, Endpoint, Event, Identity};
+use dee_protocol::transport::{Ending, Endpoint, Event, Fingerprint, Identity, Trust};
 use dee_protocol::wire;
-use dee_replica::{Driver, Gateways, JoinError, KnownServers, LinkState, Server};
+use dee_replica::{Driver, Gateways, GuestTokens, JoinError, KnownServers, LinkState, Server};
 
 use crate::rig::{AVATAR, catalog};
 
@@ -114,6 +114,32 @@ fn a_server_is_believed_once_and_a_changed_certificate_is_a_warning() {
     let mut known = KnownServers::open(&file).unwrap();
     let warning = known.recognise(&address).unwrap_err();
     assert!(matches!(warning, JoinError::Changed { .. }), "{warning}");
-    known.forget(&address).unwrap();
+    let Trust::Pinned(shown) = server.trust else { panic!() };
+    known.accept(&address, shown).unwrap();
     assert_eq!(known.recognise(&address).unwrap(), server);
+}
+
+#[test]
+fn trusting_one_certificate_does_not_pin_another_that_answers_next() {
+    let (folder, (impostor, _)) = (tempfile::tempdir().unwrap(), gateway(|_| None));
+    let (file, address, accepted) =
+        (folder.path().join("known"), impostor.address.to_string(), "cd".repeat(32));
+    KnownServers::open(&file).unwrap().accept(&address, accepted.parse().unwrap()).unwrap();
+    for _ in 0..2 {
+        let warning = KnownServers::open(&file).unwrap().recognise(&address).unwrap_err();
+        assert!(matches!(&warning, JoinError::Changed { before, .. } if *before == accepted), "{warning}");
+    }
+}
+
+#[test]
+fn a_guests_token_goes_only_to_its_server_and_follows_an_accepted_certificate() {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, other, renewed] = ["ab", "cd", "ef"].map(|it| it.repeat(32).parse::<Fingerprint>().unwrap());
+    let token = |server: Fingerprint| GuestTokens::in_folder(folder.path()).get(&server.into()).unwrap();
+    let mut known = KnownServers::open(&folder.path().join("known")).unwrap();
+    known.accept("example.org", first).unwrap();
+    let saved = token(first);
+    assert!(token(first) == saved && token(other) != saved);
+    known.accept("example.org", renewed).unwrap();
+    assert!(token(renewed) == saved);
 }

@@ -8,6 +8,7 @@ mod cluster;
 mod commands;
 mod creatures;
 mod credentials;
+mod guests;
 mod hosts;
 mod live;
 mod market;

@@ -5,7 +5,7 @@ use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
 use bevy::prelude::*;
-use dee_protocol::client::{Credential, check_name};
+use dee_protocol::client::{Credential, GuestProof, check_name};
 use dee_protocol::limits::MAX_NAME_CHARS;
 use dee_protocol::transport::Fingerprint;
 use dee_replica::{Driver, Event, JoinError, LinkState};
@@ -82,7 +82,7 @@ pub(crate) fn start(app: &mut App, options: &Options) -> Result<()> {
     let mut settings = app.world_mut().resource_mut::<Settings>();
     let mut door = Door::new(settings.recent.first().map_or("", |recent| &recent.address), &options.name);
     if let Some(gateways) = options.gateways() {
-        let place = Place { address: gateways.current().address.to_string(), gateways };
+        let place = Place::named(gateways);
         door = Door {
             step: Step::Account(place.clone(), Way::SignIn),
             caret: 1,
@@ -201,14 +201,14 @@ impl Door {
         match (way, check_name(name.trim())) {
             (_, Err(rule)) => self.complain(&rule),
             _ if next < way.fields() && self.account[next].text().is_empty() => self.caret = next,
-            (Way::Guest, _) => self.join(Credential::Guest),
+            (Way::Guest, _) => self.join(Credential::Guest(GuestProof::default())),
             (Way::SignIn, _) => self.join(Credential::Password(password)),
             (Way::SignUp, _) if password != again => {
                 self.wipe_passwords();
                 self.caret = 1;
                 self.complain("the two passwords differ");
             }
-            (Way::SignUp, _) => self.join(Credential::SignUp(password)),
+            (Way::SignUp, _) => self.join(Credential::SignUp(password, GuestProof::default())),
         }
     }
 

@@ -85,9 +85,9 @@ fn account(door: &Door, address: &str, way: Way) -> View {
         row(6.0).children([note(label).unbroken().wide(72.0), field]).maybe(invent)
     });
     let advice = match way {
-        Way::Guest => "No password is needed, so anyone may play under the same name.",
+        Way::Guest => "No password is needed. The name is yours on this computer only.",
         Way::SignIn => "You stay signed in on this computer. Your password is not kept.",
-        Way::SignUp => "A password keeps the name yours. It has at least 8 characters.",
+        Way::SignUp => "A password opens it on any computer. It has at least 8 characters.",
     };
     window(address, WIDTH)
         .children([row(5.0).children(tabs), complaint(door)])

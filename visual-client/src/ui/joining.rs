@@ -1,8 +1,9 @@
 //! Finding a server and getting in, which both wait on the network, and remembering having done so.
 
-use dee_protocol::client::Credential;
+use dee_protocol::client::{Credential, GuestProof};
+use dee_protocol::console::Secret;
 use dee_protocol::transport::{Fingerprint, Trust};
-use dee_replica::{Driver, Gateways, JoinError, KnownServers};
+use dee_replica::{Driver, Gateways, GuestTokens, JoinError, KnownServers, PASS_VARIABLE};
 
 use super::words;
 use crate::settings::{Recent, Settings};
@@ -15,25 +16,30 @@ pub(super) struct Place {
     /// As it was typed.
     pub(super) address: String,
     pub(super) gateways: Gateways,
+    pass: Option<Secret>,
 }
 
 impl Place {
     /// Recognises the server at an address or, given the certificate that the player has `accepted`, one with that.
     pub(super) fn find(address: &str, accepted: Option<Fingerprint>) -> Result<Self, JoinError> {
         let mut known = KnownServers::of_user()?;
-        if accepted.is_some() {
-            known.forget(address)?;
+        if let Some(accepted) = accepted {
+            known.accept(address, accepted)?;
         }
-        let server = known.recognise(address)?;
-        match (accepted, &server.trust) {
-            (Some(accepted), &Trust::Pinned(now)) if accepted != now => {
-                Err(JoinError::Changed { address: address.to_owned(), before: accepted.to_string(), now })
-            }
-            _ => Ok(Self { address: address.to_owned(), gateways: server.into() }),
-        }
+        Ok(Self { address: address.to_owned(), gateways: known.recognise(address)?.into(), pass: None })
     }
 
-    pub(super) fn join(&self, name: &str, credential: Credential) -> anyhow::Result<Driver> {
+    /// The server that the command line names, for which `dee play` may have given a pass.
+    pub(super) fn named(gateways: Gateways) -> Self {
+        let pass = std::env::var(PASS_VARIABLE).ok().map(Secret);
+        Self { address: gateways.current().address.to_string(), gateways, pass }
+    }
+
+    /// Joins, with this computer's token for the server added to a guest's credential or a sign-up.
+    pub(super) fn join(&self, name: &str, mut credential: Credential) -> anyhow::Result<Driver> {
+        if let Credential::Guest(proof) | Credential::SignUp(_, proof) = &mut credential {
+            *proof = GuestTokens::proof(&self.gateways.current().trust, self.pass.clone())?;
+        }
         Ok(Driver::sign_in(name, credential, self.gateways.clone(), Some(crate::open_cache()?))?)
     }
 
@@ -57,7 +63,7 @@ impl Place {
 
     /// What the player can get in with, without typing anything.
     pub(super) fn credential(&self, name: &str, settings: &Settings) -> Credential {
-        self.token(name, settings).map_or(Credential::Guest, Credential::Token)
+        self.token(name, settings).map_or(Credential::Guest(GuestProof::default()), Credential::Token)
     }
 
     /// Puts it first among the recent servers.
@@ -86,6 +92,7 @@ mod tests {
         Place {
             address: address.into(),
             gateways: Server { address: address.parse().unwrap(), trust }.into(),
+            pass: None,
         }
     }
 
@@ -94,8 +101,8 @@ mod tests {
         let (mut settings, token) = (Settings::default(), Credential::Token("secret".into()));
         place("127.0.0.1:1", "a").remember("ada", "Mill", &mut settings);
         settings.recent[0].token = Some("secret".into());
-        assert_eq!(place("127.0.0.1:1", "b").credential("ada", &settings), Credential::Guest);
-        assert_eq!(place("127.0.0.1:1", "a").credential("bo", &settings), Credential::Guest);
+        assert_eq!(place("127.0.0.1:1", "b").credential("ada", &settings), Credential::default());
+        assert_eq!(place("127.0.0.1:1", "a").credential("bo", &settings), Credential::default());
         place("127.0.0.1:2", "a").remember("ada", "Mill", &mut settings);
         assert_eq!(
             (settings.recent.len(), place("127.0.0.1:2", "a").credential("ada", &settings)),

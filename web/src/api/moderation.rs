@@ -190,7 +190,7 @@ async fn set_role(app: Shared, who: Who, Path(name): Path<String>, Json(body): J
     act(app, who, name, Moderation::SetRole(body.role)).await
 }
 
-/// Forget an account's password, so that the next to sign up with its name sets another.
+/// Forget an account's password, and close it until someone signs up for it with a named token of its name.
 #[utoipa::path(delete, path = "/api/accounts/{name}/password", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = OK, body = Linked<Player>)))]
 async fn forget_password(app: Shared, who: Who, Path(name): Path<String>) -> Described {

@@ -61,7 +61,7 @@ impl Gateway {
         }
         // The connection has proved itself, so its secret need not stay in memory.
         let (hello, origin) = &mut **player;
-        (hello.resuming, hello.credential, origin.admitted) = (true, Credential::Guest, true);
+        (hello.resuming, hello.credential, origin.admitted) = (true, Credential::default(), true);
         client.admitted = true;
         client.unsay(&mut self.outputs);
         let observer = Observer { mirror: &self.mirror, now, actor: Some(avatar), view: &client.view };

@@ -27,7 +27,7 @@ fn a_password_goes_to_the_rules_once_and_a_remade_link_vouches_for_the_client() 
         panic!("{sent:?}")
     };
     assert_eq!((&first.credential, fresh.admitted), (&Credential::Password("hunter2".into()), false));
-    assert_eq!((&second.credential, known.admitted), (&Credential::Guest, true));
+    assert_eq!((&second.credential, known.admitted), (&Credential::default(), true));
     assert_eq!([fresh.address, known.address], [Some(ADDRESS); 2]);
 }
 
