@@ -29,6 +29,7 @@ pub use live::Offer;
 pub use role::Conceptual;
 pub use runtime::panel_value;
 pub use store::{
-    Commit, Format, Lease, LeaseRole, PostgresUrl, Store, StoreError, StoreLocation, Stored, Upgrade,
+    BACKUP_MAGIC, Commit, Lease, LeaseRole, PostgresUrl, STORE_FORMAT, Store, StoreError, StoreLocation,
+    Stored, check_backup,
 };
 pub use testing::{TestCall, TestScript, TestStep};

@@ -24,6 +24,9 @@ use crate::runtime::Vm;
 use crate::state::{Body, Entity, Pending, Schema, Timer};
 use crate::store::{EntityRow, Kind, RowKey, StoreError, Stored};
 
+/// Far beyond any id that was given out, and well within what a Lua handle holds.
+const MAX_STORED_ID: u64 = 1 << 56;
+
 fn decode<T: DeserializeOwned>(row: &[u8]) -> Option<T> {
     wire::decode(row).ok()
 }
@@ -88,11 +91,10 @@ impl Conceptual {
             rules.log.write(rules.now(), true, text);
         }
         let (mut names, mut bodies) = (FxHashSet::default(), Vec::new());
-        for (key, row) in stored.rows() {
-            rules.restore(key, row, &mut names).ok_or_else(|| damaged(key))?;
+        stored.consume(|key, row| {
             bodies.extend((key.0 == Kind::Body).then_some(EntityId(key.1)));
-        }
-        drop(stored);
+            rules.restore(key, row, &mut names).ok_or_else(|| damaged(key))
+        })?;
         rules.adopt(candidate, false, &bodies)?;
         rules.enrol_old_accounts();
         Ok(rules)
@@ -133,7 +135,8 @@ impl Conceptual {
             Kind::Entity => {
                 let EntityRow { entity_type, world, name, fields } = decode::<EntityRow>(row)?;
                 state.schema.numbering.types.get(entity_type.0 as usize)?;
-                (id == state.next_id() && state.schema.has_numbered(world)).then_some(())?;
+                ((state.next_id().0..MAX_STORED_ID).contains(&id.0) && state.schema.has_numbered(world))
+                    .then_some(())?;
                 let exists = fields.is_some();
                 // Entities share the text of their fields' names.
                 let mut shared = |name: String| {
@@ -146,7 +149,7 @@ impl Conceptual {
                 let mut written: Vec<_> =
                     fields.into_iter().flatten().map(|(name, it)| (shared(name), it)).collect();
                 written.shrink_to_fit();
-                state.restore(Entity::new(entity_type, world, name.map(Rc::from), written), exists);
+                state.restore(id, Entity::new(entity_type, world, name.map(Rc::from), written), exists);
             }
             Kind::Body => {
                 let body = decode::<Box<Body>>(row)

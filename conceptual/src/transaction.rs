@@ -137,6 +137,8 @@ impl Conceptual {
             return;
         }
         self.store_fields(&steps);
+        let forgotten = self.state.borrow_mut().collect_graves(&steps);
+        forgotten.into_iter().for_each(|id| self.journal.mark(RowKey::of(Kind::Entity, id)));
         for step in steps.drain(..) {
             self.follow(step);
         }

@@ -3,51 +3,52 @@
 
 #![no_main]
 
-use dee_conceptual::{Commit, Conceptual, Format, Store, StoreError, Stored};
+use dee_conceptual::{Commit, Conceptual, STORE_FORMAT, Store, StoreError, check_backup};
 use dee_fuzz::{NOW, Sample, game, sow};
 use dee_protocol::ids::Term;
 
-/// Where a backup has the length of its rows.
-const LENGTH_AT: usize = 20;
+const HEADER_BYTES: usize = 28;
 
 libfuzzer_sys::fuzz_target!(init: sow("store", seeds()), |bytes: &[u8]| {
-    for file in [bytes, &sealed(bytes)] {
-        if let Ok(stored) = Stored::read_backup(file, Format::CURRENT) {
-            assert_eq!(backup(&stored), file);
-        }
+    let current = sealed(STORE_FORMAT, bytes);
+    if check_backup(&current[..]).is_ok() && !bytes.is_empty() {
+        assert_eq!(backup(&mut Store::from_backup(&current[..]).unwrap()).unwrap(), current);
     }
-    match replayed(bytes) {
-        Ok(stored) => check_world(stored),
-        Err(StoreError::Damaged(_)) => {}
-        Err(other) => panic!("damage is reported as something else: {other}"),
+    for file in [bytes, &sealed(STORE_FORMAT - 1, bytes)] {
+        _ = Store::from_backup(file).map(check_world);
     }
+    check_world(replayed(bytes));
 });
 
 /// A backup of these rows, with the right header and checksum.
-fn sealed(rows: &[u8]) -> Vec<u8> {
-    let header = &backup(&Stored::default())[..LENGTH_AT];
-    let mut file = [header, &(rows.len() as u64).to_le_bytes(), rows].concat();
+fn sealed(format: u32, rows: &[u8]) -> Vec<u8> {
+    let (term, length) = (1u64.to_le_bytes(), (rows.len() as u64).to_le_bytes());
+    let mut file = [dee_conceptual::BACKUP_MAGIC, &format.to_le_bytes(), &term, &length, rows].concat();
     file.extend(crc32fast::hash(&file).to_le_bytes());
     file
 }
 
-fn backup(stored: &Stored) -> Vec<u8> {
+fn backup(store: &mut Store) -> Result<Vec<u8>, StoreError> {
     let mut file = Vec::new();
-    stored.write_backup(&mut file).unwrap();
-    file
+    store.back_up(&mut file)?;
+    Ok(file)
 }
 
-fn replayed(entry: &[u8]) -> Result<Stored, StoreError> {
-    let mut store = Store::in_memory()?;
-    store.commit(&Commit::from_log(Term(0), Term(1), entry.to_vec()))?;
-    store.load()
+fn replayed(entry: &[u8]) -> Store {
+    let mut store = Store::in_memory().unwrap();
+    store.commit(&Commit::from_log(Term(0), Term(1), entry.to_vec())).unwrap();
+    store
 }
 
-/// Whatever loads can be backed up, and the rules either start on it or say why not.
-fn check_world(stored: Stored) {
-    let file = backup(&stored);
-    assert_eq!(Stored::read_backup(&file[..], Format::CURRENT).unwrap(), stored);
-    assert!(Stored::read_backup(&file[..file.len() - 1], Format::CURRENT).is_err());
+/// A store is damaged or can be backed up, and the rules either start on it or say why not.
+fn check_world(mut store: Store) {
+    let (file, stored) = match backup(&mut store).and_then(|file| Ok((file, store.load()?))) {
+        Ok(world) => world,
+        Err(StoreError::Damaged(_) | StoreError::Empty) => return,
+        Err(other) => panic!("damage is reported as something else: {other}"),
+    };
+    assert_eq!(Store::from_backup(&file[..]).unwrap().load().unwrap(), stored);
+    assert!(check_backup(&file[..file.len() - 1]).is_err());
     if let Err(mistakes) = Conceptual::start(game(), stored, NOW, 1) {
         assert!(!mistakes.is_empty());
     }
@@ -59,11 +60,11 @@ fn seeds() -> Vec<Vec<u8>> {
         log.extend(commit.log_entry());
         seeds.push(log.clone());
     }
-    let stored = replayed(&log).unwrap();
-    let file = backup(&stored);
-    let rows = file[LENGTH_AT + 8..file.len() - 4].to_vec();
-    Stored::read_backup(&sealed(&rows)[..], Format::CURRENT).expect("`sealed` writes today's layout");
-    assert!(Conceptual::start(game(), stored, NOW, 1).is_ok());
+    let mut store = replayed(&log);
+    let file = backup(&mut store).unwrap();
+    let rows = file[HEADER_BYTES..file.len() - 4].to_vec();
+    check_backup(&sealed(STORE_FORMAT, &rows)[..]).expect("`sealed` writes today's layout");
+    assert!(Conceptual::start(game(), store.load().unwrap(), NOW, 1).is_ok());
     seeds.extend([file, rows]);
     seeds
 }

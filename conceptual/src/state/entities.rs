@@ -1,51 +1,78 @@
-//! Entities by id. Ids are given out in order and never reused, so finding one needs no hashing.
+//! The entities that exist, by id. Ids are given out in order and never reused, so neighbours share a page, and a
+//! page is freed with its last entity.
 
-use dee_protocol::ids::{EntityId, TypeId};
+use std::collections::BTreeSet;
+
+use dee_protocol::ids::EntityId;
+use rustc_hash::FxHashMap;
 
 use super::Entity;
 
-/// Every entity that there has ever been, from id 1.
+const PAGE_SLOTS: u64 = 64;
+
+type Page = [Option<Box<Entity>>; PAGE_SLOTS as usize];
+
 #[derive(Default)]
 pub(super) struct Entities {
-    types: Vec<TypeId>,
-    /// Boxed, so that the place of one that has been destroyed is small.
-    living: Vec<Option<Box<Entity>>>,
+    pages: FxHashMap<u64, Box<Page>>,
+    /// The numbers of those pages, in order.
+    order: BTreeSet<u64>,
+    last_id: u64,
 }
 
-fn index(id: EntityId) -> usize {
-    id.0.wrapping_sub(1) as usize
+fn page_and_slot(id: EntityId) -> (u64, usize) {
+    (id.0 / PAGE_SLOTS, (id.0 % PAGE_SLOTS) as usize)
 }
 
 impl Entities {
     pub(super) fn get(&self, id: EntityId) -> Option<&Entity> {
-        self.living.get(index(id))?.as_deref()
+        let (page, slot) = page_and_slot(id);
+        self.pages.get(&page)?[slot].as_deref()
     }
 
     pub(super) fn get_mut(&mut self, id: EntityId) -> Option<&mut Entity> {
-        self.living.get_mut(index(id))?.as_deref_mut()
+        let (page, slot) = page_and_slot(id);
+        self.pages.get_mut(&page)?[slot].as_deref_mut()
     }
 
-    pub(super) fn type_of(&self, id: EntityId) -> Option<TypeId> {
-        self.types.get(index(id)).copied()
+    /// Those with this id or a later one, in order.
+    pub(super) fn starting_at(&self, first: EntityId) -> impl Iterator<Item = (EntityId, &Entity)> {
+        let pages = self.order.range(first.0 / PAGE_SLOTS..);
+        let slots = pages.flat_map(|page| (page * PAGE_SLOTS..).map(EntityId).zip(&*self.pages[page]));
+        slots.filter_map(move |(id, slot)| Some((id, slot.as_deref().filter(|_| id >= first)?)))
     }
 
     pub(super) fn next_id(&self) -> EntityId {
-        EntityId(self.types.len() as u64 + 1)
+        EntityId(self.last_id + 1)
     }
 
-    /// Gives out the next id, with nothing yet in its place.
-    pub(super) fn issue(&mut self, entity_type: TypeId) {
-        self.types.push(entity_type);
-        self.living.push(None);
+    /// Counts this id, and every earlier one, as given out.
+    pub(super) fn issue(&mut self, id: EntityId) {
+        self.last_id = id.0;
     }
 
     /// Takes back the last id, which an undone transaction was given.
     pub(super) fn retract(&mut self) {
-        self.types.pop();
-        self.living.pop();
+        self.last_id -= 1;
     }
 
-    pub(super) fn place(&mut self, id: EntityId) -> &mut Option<Box<Entity>> {
-        &mut self.living[index(id)]
+    pub(super) fn insert(&mut self, id: EntityId, entity: Box<Entity>) {
+        let (page, slot) = page_and_slot(id);
+        let slots = self.pages.entry(page).or_insert_with(|| {
+            self.order.insert(page);
+            Box::new([const { None }; PAGE_SLOTS as usize])
+        });
+        slots[slot] = Some(entity);
+    }
+
+    pub(super) fn remove(&mut self, id: EntityId) -> Option<Box<Entity>> {
+        let (page, slot) = page_and_slot(id);
+        let slots = self.pages.get_mut(&page)?;
+        let entity = slots[slot].take();
+        if slots.iter().all(Option::is_none) {
+            self.pages.remove(&page);
+            self.order.remove(&page);
+        }
+        entity
     }
 }

@@ -9,6 +9,7 @@ mod doings;
 mod drift;
 mod entities;
 mod fields;
+mod graves;
 mod holding;
 mod indexes;
 mod instances;
@@ -35,6 +36,7 @@ pub(crate) use self::bodies::{Body, Pending, Reseat};
 use self::channels::Channels;
 pub(crate) use self::doings::{Cooldowns, Doing, Party};
 use self::entities::Entities;
+use self::graves::Graves;
 use self::indexes::Indexes;
 use self::ledger::{Ledgers, toggle};
 pub(crate) use self::looks::Played;
@@ -100,8 +102,7 @@ pub(crate) struct State {
     /// Each sensor and the bodies that it has been told are inside it.
     pub(crate) occupants: BTreeSet<(EntityId, EntityId)>,
     entities: Entities,
-    /// The names that destroyed entities had.
-    epitaphs: FxHashMap<EntityId, Rc<str>>,
+    graves: Graves,
     by_type: BTreeMap<TypeId, BTreeSet<EntityId>>,
     /// Each world may have an entity of each name.
     names: FxHashMap<Rc<str>, SmallVec<[EntityId; 1]>>,
@@ -133,13 +134,13 @@ impl State {
         self.schema.blueprint(self.get(id)?.entity_type)
     }
 
-    /// The type of an entity that exists or has existed.
+    /// The type of an entity that exists, or that has been destroyed and can still be referred to.
     pub(crate) fn type_of(&self, id: EntityId) -> Option<TypeId> {
-        self.entities.type_of(id)
+        self.get(id).map(|it| it.entity_type).or_else(|| Some(self.graves.get(id)?.entity_type))
     }
 
     pub(crate) fn name_of(&self, id: EntityId) -> Option<&Rc<str>> {
-        self.get(id).map_or_else(|| self.epitaphs.get(&id), |entity| entity.name.as_ref())
+        self.get(id).map_or_else(|| self.graves.get(id)?.name.as_ref(), |entity| entity.name.as_ref())
     }
 
     /// An entity as messages name it, such as `lever "outer_lever"` or `crate #12`.
@@ -182,19 +183,19 @@ impl State {
             }
         }
         let id = self.next_id();
-        self.restore(entity, true);
+        self.restore(id, entity, true);
         self.steps.push(Step::Spawned(id));
         Ok(id)
     }
 
-    /// Adds an entity from the store, or only its grave, under [`Self::next_id`].
-    pub(crate) fn restore(&mut self, entity: Entity, exists: bool) {
-        let id = self.next_id();
-        self.entities.issue(entity.entity_type);
+    /// Adds an entity from the store, or only its grave. Its id is later than any so far.
+    pub(crate) fn restore(&mut self, id: EntityId, entity: Entity, exists: bool) {
+        self.entities.issue(id);
         if exists {
             self.insert(id, Box::new(entity));
-        } else if let Some(name) = entity.name {
-            self.epitaphs.insert(id, name);
+        } else {
+            self.graves.insert(id, &entity);
+            self.graves.enqueue(id);
         }
     }
 
@@ -216,23 +217,21 @@ impl State {
         self.cancel(id, None);
         self.drop_requests(id);
         let entity = self.remove(id);
-        if let Some(name) = &entity.name {
-            self.epitaphs.insert(id, name.clone());
-        }
+        self.graves.insert(id, &entity);
         self.steps.push(Step::Destroyed(id, entity));
     }
 
     fn insert(&mut self, id: EntityId, entity: Box<Entity>) {
         self.by_type.entry(entity.entity_type).or_default().insert(id);
         self.indexes.file(id, &entity, true);
-        *self.entities.place(id) = Some(entity);
+        self.entities.insert(id, entity);
         self.list_name(id);
         self.refile(id);
     }
 
     fn remove(&mut self, id: EntityId) -> Box<Entity> {
         self.unlist_name(id);
-        let entity = self.entities.place(id).take().expect("only what exists is removed");
+        let entity = self.entities.remove(id).expect("only what exists is removed");
         self.by_type.entry(entity.entity_type).or_default().remove(&id);
         self.indexes.file(id, &entity, false);
         self.residents.file(id, entity.entity_type, WorldId::MAIN);

@@ -72,7 +72,7 @@ impl State {
                 self.entities.retract();
             }
             Step::Destroyed(id, entity) => {
-                self.epitaphs.remove(&id);
+                self.graves.remove(id);
                 self.insert(id, entity);
             }
             Step::Wrote { entity, slot, old } => _ = self.swap_field(entity, slot, old),

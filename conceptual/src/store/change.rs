@@ -80,6 +80,11 @@ impl Kind {
         .get(usize::from(number))
         .copied()
     }
+
+    /// Whether its rows are history, which a commit writes directly and not through the log.
+    pub(super) fn is_archived(self) -> bool {
+        matches!(self, Self::Version | Self::Asset)
+    }
 }
 
 /// A row's name.
@@ -148,13 +153,7 @@ impl Changes {
     }
 
     pub(super) fn push(&mut self, operation: Operation, key: RowKey, payload: impl FnOnce(&mut Vec<u8>)) {
-        let mut header = [0; HEADER_BYTES];
-        let mut fields = &mut header[..];
-        fields.put_u8(operation as u8);
-        fields.put_u8(key.0 as u8);
-        fields.put_u64_le(key.1);
-        fields.put_u64_le(key.2);
-        self.0.extend_from_slice(&header);
+        self.0.extend_from_slice(&header(operation, key, 0));
         let start = self.0.len();
         payload(&mut self.0);
         let length = u32::try_from(self.0.len() - start).expect("rows are far smaller than 4 GiB");
@@ -162,13 +161,31 @@ impl Changes {
     }
 }
 
-/// Takes the next change off the front of a log entry; nothing if it is malformed.
-pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Option<(Operation, RowKey, &'a [u8])> {
+/// What comes before a payload of this length.
+pub(super) fn header(operation: Operation, key: RowKey, length: usize) -> [u8; HEADER_BYTES] {
+    let mut header = [0; HEADER_BYTES];
+    let mut fields = &mut header[..];
+    fields.put_u8(operation as u8);
+    fields.put_u8(key.0 as u8);
+    fields.put_u64_le(key.1);
+    fields.put_u64_le(key.2);
+    fields.put_u32_le(u32::try_from(length).expect("rows are far smaller than 4 GiB"));
+    header
+}
+
+/// Takes a change's header, which ends with its payload's length; nothing if it is malformed.
+pub(super) fn take_header(bytes: &mut &[u8]) -> Option<(Operation, RowKey, usize)> {
     let mut header = bytes.split_off(..HEADER_BYTES)?;
     let operations = [Operation::Put, Operation::Delete, Operation::Write, Operation::Edit];
     let operation = *operations.get(usize::from(header.get_u8()))?;
     let key = RowKey(Kind::numbered(header.get_u8())?, header.get_u64_le(), header.get_u64_le());
-    Some((operation, key, bytes.split_off(..header.get_u32_le() as usize)?))
+    Some((operation, key, header.get_u32_le() as usize))
+}
+
+/// Takes the next change off the front of a log entry; nothing if it is malformed.
+pub(super) fn take<'a>(bytes: &mut &'a [u8]) -> Option<(Operation, RowKey, &'a [u8])> {
+    let (operation, key, length) = take_header(bytes)?;
+    Some((operation, key, bytes.split_off(..length)?))
 }
 
 impl EntityRow {

@@ -1,5 +1,8 @@
 //! What a store asks of SQLite or PostgreSQL: a header, a log and rows, with a checksum on every blob.
 
+use std::mem;
+use std::ops::Range;
+
 use dee_protocol::ids::Term;
 
 use super::{Kind, RowKey, StoreError};
@@ -11,6 +14,12 @@ pub(super) type Columns = [i64; 3];
 
 /// Sorts before every key.
 pub(super) const BEFORE_ALL: Columns = [-1, 0, 0];
+
+pub(super) const ALL_KINDS: Range<i64> = i64::MIN..i64::MAX;
+
+/// The most rows or log entries in one statement, and the size at which it takes no more.
+pub(super) const BATCH_ROWS: usize = 4096;
+pub(super) const BATCH_BYTES: usize = 8 << 20;
 
 pub(super) struct Header {
     pub(super) term: Term,
@@ -48,6 +57,9 @@ pub(super) trait Database: Send {
     fn roll_back(&mut self) -> Result<()>;
 
     fn format(&mut self) -> Result<u32>;
+    fn set_format(&mut self, format: u32) -> Result<()>;
+    /// Gives the tables of format 2 today's layout, and leaves their contents as they are.
+    fn upgrade_tables(&mut self) -> Result<()>;
     fn header(&mut self) -> Result<Header>;
     fn set_term(&mut self, term: Term) -> Result<()>;
     /// Deletes the log and every row.
@@ -60,12 +72,47 @@ pub(super) trait Database: Send {
     /// Deletes the log up to an entry, all of which has been folded.
     fn trim(&mut self, through: i64) -> Result<()>;
 
-    /// Those of these rows that exist, in any order.
-    fn rows(&mut self, keys: Vec<Columns>) -> Result<Vec<Row>>;
-    /// The rows that follow a key, in order.
-    fn rows_after(&mut self, key: Columns, count: i64) -> Result<Vec<Row>>;
+    /// Those of these rows that exist, up to the first that brings their size to `enough_bytes`. Both the keys and
+    /// the rows are in order.
+    fn rows(&mut self, keys: Vec<Columns>, enough_bytes: usize) -> Result<Vec<Row>>;
+    /// Visits the rows of some kinds in order of key, holding only a batch of them at a time.
+    fn scan(&mut self, kinds: Range<i64>, visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()>;
     fn put_rows(&mut self, rows: Vec<Row>) -> Result<()>;
     fn delete_rows(&mut self, keys: Vec<Columns>) -> Result<()>;
+}
+
+/// Writes and deletes rows in batches. A key may be given only once between flushes.
+#[derive(Default)]
+pub(super) struct RowWriter {
+    put: Vec<Row>,
+    deleted: Vec<Columns>,
+    bytes: usize,
+}
+
+impl RowWriter {
+    pub(super) fn put(&mut self, database: &mut dyn Database, row: Row) -> Result<()> {
+        self.bytes += row.data.len();
+        self.put.push(row);
+        self.flush_if_full(database)
+    }
+
+    pub(super) fn delete(&mut self, database: &mut dyn Database, key: Columns) -> Result<()> {
+        self.deleted.push(key);
+        self.flush_if_full(database)
+    }
+
+    fn flush_if_full(&mut self, database: &mut dyn Database) -> Result<()> {
+        let is_full = self.bytes >= BATCH_BYTES || self.put.len() + self.deleted.len() >= BATCH_ROWS;
+        if is_full { self.flush(database) } else { Ok(()) }
+    }
+
+    pub(super) fn flush(&mut self, database: &mut dyn Database) -> Result<()> {
+        let Self { put, deleted, .. } = mem::take(self);
+        if !put.is_empty() {
+            database.put_rows(put)?;
+        }
+        if deleted.is_empty() { Ok(()) } else { database.delete_rows(deleted) }
+    }
 }
 
 /// Gives a new store its first contents, in the transaction that makes its tables.

@@ -18,6 +18,14 @@ pub enum StoreError {
         /// The newest that this release knows.
         known: u32,
     },
+    /// It is of a format from before the first release.
+    #[error("it has format {found}, which no release of DEE wrote; the oldest that can be read is {oldest}")]
+    Older {
+        /// Its format.
+        found: u32,
+        /// The oldest that this release upgrades.
+        oldest: u32,
+    },
     /// It is some other program's database.
     #[error("it is a database, but not a DEE store; use another folder or database")]
     Foreign,
@@ -30,7 +38,7 @@ pub enum StoreError {
     /// What was read is not what was written.
     #[error("the store is damaged ({0}); restore it from a backup")]
     Damaged(String),
-    /// A file is not a whole backup.
+    /// A file is not a whole backup, or a backup cannot be written.
     #[error("{0}")]
     BadBackup(String),
     /// A URL cannot be used. The text never quotes it, since it may hold a password.

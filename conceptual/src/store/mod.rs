@@ -4,32 +4,35 @@
 
 mod backup;
 mod change;
+mod commit;
 mod database;
 mod error;
 mod fold;
 mod format;
 mod lock_file;
+mod log;
 mod postgres;
 mod sqlite;
+mod stored;
+mod upgrade;
 
 use std::fmt;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use dee_protocol::ids::Term;
 
+pub use self::backup::{BACKUP_MAGIC, check_backup};
 pub(crate) use self::change::{Changes, EntityRow, Kind, RowKey};
-use self::database::{Access, BEFORE_ALL, Database, Fill, Row, transact};
+pub use self::commit::Commit;
+use self::database::{ALL_KINDS, Access, Database, Fill, transact};
 pub use self::error::StoreError;
-use self::fold::Fold;
-pub use self::format::{Format, Upgrade};
+use self::fold::Folding;
+pub use self::format::STORE_FORMAT;
 use self::postgres::Postgres;
 pub use self::postgres::{Lease, LeaseRole, PostgresUrl};
 use self::sqlite::Sqlite;
-
-/// The log is folded once it is this long. A longer log coalesces more writes, and delays a start more.
-const FOLD_AFTER_BYTES: usize = 24 << 20;
-/// A restore writes rows in statements of about this size at most.
-const RESTORE_BATCH_BYTES: usize = 8 << 20;
+pub use self::stored::Stored;
 
 /// Where a world is kept. It is shown without its password.
 #[derive(Clone, Debug)]
@@ -58,116 +61,51 @@ impl StoreLocation {
         })
     }
 
-    /// Reads the world as it is at one moment, whether or not it is running, and writes nothing.
-    pub fn snapshot(&self) -> Result<Stored, StoreError> {
-        let mut database: Box<dyn Database> = match self {
+    /// Opens it for reading, whether or not its world is running.
+    fn visit(&self) -> Result<Box<dyn Database>, StoreError> {
+        Ok(match self {
             Self::File(path) => Box::new(Sqlite::visit(path)?),
             Self::Postgres(url) => Box::new(Postgres::visit(url)?),
-        };
-        let stored = transact(&mut *database, Access::Read, |database| {
-            let upgrades = Format::CURRENT.upgrades_from(database.format()?)?;
-            format::upgrade(fold::read_all(database)?.0, upgrades)
-        })?;
-        if stored.rows.0.is_empty() { Err(StoreError::Empty) } else { Ok(stored) }
-    }
-
-    /// Writes a world where there is none: all of it, or nothing.
-    pub fn restore(&self, stored: &Stored) -> Result<(), StoreError> {
-        let mut filled = false;
-        let mut database = self.take(&mut |database| {
-            filled = true;
-            stored.replace(database, Format::CURRENT)
-        })?;
-        if filled {
-            return Ok(());
-        }
-        transact(&mut *database, Access::Write, |database| {
-            Format::CURRENT.upgrades_from(database.format()?)?;
-            if database.header()?.last > 0 || !database.rows_after(BEFORE_ALL, 1)?.is_empty() {
-                return Err(StoreError::Occupied);
-            }
-            stored.replace(database, Format::CURRENT)
         })
     }
-}
 
-/// Everything that a store holds, for the rules to start from.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Stored {
-    pub(crate) term: Term,
-    rows: Changes,
-}
-
-impl Stored {
-    /// Every row, in order of key.
-    pub(crate) fn rows(&self) -> impl Iterator<Item = (RowKey, &[u8])> {
-        let mut bytes = &self.rows.0[..];
-        std::iter::from_fn(move || change::take(&mut bytes).map(|(_, key, row)| (key, row)))
+    /// Reads what the rules would start from, whether or not the world is running, and writes nothing.
+    pub fn snapshot(&self) -> Result<Stored, StoreError> {
+        let (stored, _) = transact(&mut *self.visit()?, Access::Read, Stored::read)?;
+        if stored.row_count() == 0 { Err(StoreError::Empty) } else { Ok(stored) }
     }
 
-    /// How many entities, bodies, timers and other rows it has.
-    pub fn row_count(&self) -> usize {
-        self.rows().count()
+    /// Writes a backup of one moment of the world, running or not, and gives its number of rows.
+    pub fn back_up(&self, to: impl Write) -> Result<usize, StoreError> {
+        transact(&mut *self.visit()?, Access::Read, |database| backup::write(database, to))
     }
 
-    /// Makes this all that a database holds.
-    fn replace(&self, database: &mut dyn Database, format: Format) -> Result<(), StoreError> {
-        database.reset(format.number(), self.term)?;
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        for (key, data) in self.rows() {
-            batch.push(Row::new(database::columns(key), 0, data.to_vec()));
-            bytes += data.len();
-            if batch.len() == fold::BATCH || bytes >= RESTORE_BATCH_BYTES {
-                database.put_rows(std::mem::take(&mut batch))?;
-                bytes = 0;
+    /// Fills a store that has no world from a backup: all of it, or nothing. Gives the backup's number of rows.
+    pub fn restore(&self, mut from: impl Read) -> Result<usize, StoreError> {
+        let mut rows = None;
+        let mut database =
+            self.take(&mut |database| backup::restore(database, &mut from).map(|count| rows = Some(count)))?;
+        if let Some(rows) = rows {
+            return Ok(rows);
+        }
+        transact(&mut *database, Access::Write, |database| {
+            let format = format::check(database.format()?)?;
+            if database.header()?.last > 0 {
+                return Err(StoreError::Occupied);
             }
-        }
-        database.put_rows(batch)
-    }
-}
-
-/// A group of transactions, which are stored together or not at all.
-#[derive(Clone, Debug)]
-pub struct Commit {
-    /// The term that the store must have.
-    pub(crate) follows: Term,
-    pub(crate) term: Term,
-    pub(crate) changes: Changes,
-}
-
-impl Commit {
-    /// A commit of any bytes at all, for testing what reads the log.
-    #[doc(hidden)]
-    pub fn from_log(follows: Term, term: Term, entry: Vec<u8>) -> Self {
-        Self { follows, term, changes: Changes(entry) }
-    }
-
-    /// What it adds to the log.
-    pub fn log_entry(&self) -> &[u8] {
-        &self.changes.0
-    }
-
-    /// How much it adds to the log.
-    pub fn bytes(&self) -> usize {
-        self.changes.0.len()
-    }
-
-    /// Checks the term and adds the log entry, in one statement.
-    fn append_to(&self, database: &mut dyn Database) -> Result<(), StoreError> {
-        if database.append(self.follows, database::entry_checksum(self.log_entry()), self.log_entry())? {
-            return Ok(());
-        }
-        Err(StoreError::Fenced { stored: database.header()?.term, ours: self.follows })
+            database.scan(ALL_KINDS, &mut |_| Err(StoreError::Occupied))?;
+            if format < STORE_FORMAT {
+                database.upgrade_tables()?;
+            }
+            backup::restore(database, from)
+        })
     }
 }
 
 /// A world's store, which one process has open at a time.
 pub struct Store {
     database: Box<dyn Database>,
-    fold: Option<Fold>,
-    /// Bytes logged since the last fold began.
-    unfolded_bytes: usize,
-    fold_after_bytes: usize,
+    folding: Folding,
 }
 
 impl Store {
@@ -176,72 +114,68 @@ impl Store {
         Self::open_at(&StoreLocation::File(path.to_owned()))
     }
 
-    /// Opens a store, making it if there is none and upgrading it if an earlier release wrote it.
+    /// Opens a store, making it if there is none. One that an earlier release wrote is upgraded in one transaction.
     pub fn open_at(location: &StoreLocation) -> Result<Self, StoreError> {
-        Self::open_as(location, Format::CURRENT)
-    }
-
-    /// Opens a store as the release with this format would. An upgrade is one transaction.
-    pub fn open_as(location: &StoreLocation, format: Format) -> Result<Self, StoreError> {
-        let mut database = location.take(&mut |database| Stored::default().replace(database, format))?;
-        let upgrades = format.upgrades_from(database.format()?)?;
-        if !upgrades.is_empty() {
-            let (old, _) = transact(&mut *database, Access::Read, fold::read_all)?;
-            let new = format::upgrade(old, upgrades)?;
-            transact(&mut *database, Access::Write, |database| new.replace(database, format))?;
+        let mut database = location.take(&mut make_empty)?;
+        let format = format::check(database.format()?)?;
+        if format < STORE_FORMAT {
+            tracing::info!("upgrading the store from format {format} to {STORE_FORMAT}");
+            transact(&mut *database, Access::Write, |database| {
+                database.upgrade_tables()?;
+                fold::fold_all(database)?;
+                upgrade::upgrade_rows(database)
+            })?;
         }
-        Ok(Self::new(database))
+        Ok(Self { database, folding: Folding::default() })
     }
 
     /// A store that lasts as long as this value.
     pub fn in_memory() -> Result<Self, StoreError> {
-        let database =
-            Sqlite::in_memory(&mut |database| Stored::default().replace(database, Format::CURRENT))?;
-        Ok(Self::new(Box::new(database)))
+        Self::in_memory_with(&mut make_empty)
     }
 
-    fn new(database: Box<dyn Database>) -> Self {
-        Self { database, fold: None, unfolded_bytes: 0, fold_after_bytes: FOLD_AFTER_BYTES }
+    /// A store in memory that holds what a backup does.
+    pub fn from_backup(mut from: impl Read) -> Result<Self, StoreError> {
+        Self::in_memory_with(&mut |database| backup::restore(database, &mut from).map(drop))
+    }
+
+    fn in_memory_with(fill: Fill) -> Result<Self, StoreError> {
+        Ok(Self { database: Box::new(Sqlite::in_memory(fill)?), folding: Folding::default() })
     }
 
     /// Folds the log whenever it is this long, in place of the default.
     pub fn fold_after(&mut self, bytes: usize) {
-        self.fold_after_bytes = bytes;
+        self.folding.set_threshold(bytes);
     }
 
-    /// Reads everything, and writes nothing.
+    /// Reads what the rules start from, and writes nothing.
     pub fn load(&mut self) -> Result<Stored, StoreError> {
-        let (stored, log_bytes) = transact(&mut *self.database, Access::Read, fold::read_all)?;
-        (self.fold, self.unfolded_bytes) = (None, log_bytes);
+        let (stored, log_bytes) = transact(&mut *self.database, Access::Read, Stored::read)?;
+        self.folding.restart(log_bytes);
         Ok(stored)
     }
 
-    /// Makes a commit durable, and folds a slice of the log that is in proportion to it.
-    pub fn commit(&mut self, commit: &Commit) -> Result<(), StoreError> {
-        // After an error the fold is forgotten, and the next begins from what the store really has.
-        let mut fold = self.fold.take();
-        self.unfolded_bytes += commit.bytes();
-        let due = fold.is_none() && self.unfolded_bytes >= self.fold_after_bytes;
-        if fold.is_none() && !due && commit.term == commit.follows {
-            // Nearly every commit is this one statement, and so one round trip to PostgreSQL.
-            return commit.append_to(&mut *self.database);
-        }
-        self.fold = transact(&mut *self.database, Access::Write, |database| {
-            commit.append_to(database)?;
-            if commit.term != commit.follows {
-                database.set_term(commit.term)?;
-            }
-            if due {
-                fold = Some(Fold::begin(&database.header()?));
-            }
-            let Some(mut fold) = fold else {
-                return Ok(None);
-            };
-            Ok((!fold.advance(database, commit.bytes())?).then_some(fold))
-        })?;
-        if due {
-            self.unfolded_bytes = 0;
-        }
-        Ok(())
+    /// As [`StoreLocation::back_up`].
+    pub fn back_up(&mut self, to: impl Write) -> Result<usize, StoreError> {
+        transact(&mut *self.database, Access::Read, |database| backup::write(database, to))
     }
+
+    /// Makes a commit of any size durable, and folds a slice of the log that is in proportion to it.
+    pub fn commit(&mut self, commit: &Commit) -> Result<(), StoreError> {
+        if commit.is_one_statement() && !self.folding.is_due(commit.bytes()) {
+            // Nearly every commit takes this path, which is one round trip to PostgreSQL.
+            return commit.write_to(&mut *self.database).map(|logged| self.folding.count(logged));
+        }
+        let backlog = self.folding.backlog();
+        transact(&mut *self.database, Access::Write, |database| {
+            let logged = commit.write_to(database)?;
+            self.folding.count(logged);
+            self.folding.advance(database, logged)
+        })
+        .inspect_err(|_| self.folding.restart(backlog))
+    }
+}
+
+fn make_empty(database: &mut dyn Database) -> Result<(), StoreError> {
+    database.reset(STORE_FORMAT, Term::default())
 }

@@ -1,11 +1,13 @@
 //! A store's tables in a SQLite file, which a lock file keeps to one writer.
 
 use std::fs::{self, File};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use dee_protocol::ids::Term;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, ffi, params};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, ErrorCode, OpenFlags, ffi, params};
 
 use super::StoreError;
 use super::database::{Access, Columns, Database, Entry, Fill, Header, Result, Row, transact};
@@ -14,14 +16,30 @@ use super::lock_file::LockFile;
 /// "DEE\0", which marks a file as ours.
 const APPLICATION_ID: i64 = 0x4445_4500;
 
-const TABLES: &str = "
+const LOG_TABLES: &str = "
     CREATE TABLE header (term INTEGER NOT NULL, folded INTEGER NOT NULL);
-    CREATE TABLE log (entry INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL);
+    CREATE TABLE log (entry INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL);";
+
+/// `state.data` is a row's bytes or, if they are many, their number in `large`.
+const ROW_TABLES: &str = "
     CREATE TABLE state (
         kind INTEGER, first INTEGER, second INTEGER,
         folded INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL,
         PRIMARY KEY (kind, first, second)
-    ) WITHOUT ROWID;";
+    ) WITHOUT ROWID;
+    CREATE TABLE large (number INTEGER PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TRIGGER free_replaced AFTER UPDATE OF data ON state WHEN typeof(old.data) = 'integer'
+        BEGIN DELETE FROM large WHERE number = old.data; END;
+    CREATE TRIGGER free_deleted AFTER DELETE ON state WHEN typeof(old.data) = 'integer'
+        BEGIN DELETE FROM large WHERE number = old.data; END;";
+
+/// A record of over 1,002 bytes overflows its page in a `WITHOUT ROWID` table. SQLite then reads all of it whenever
+/// a search for any other row compares keys with it.
+const MAX_INLINE_BYTES: usize = 900;
+
+/// What is checked on opening; `sqlite_schema` stands for the list of free pages. Checking `large` would read every
+/// old asset, and its rows have checksums.
+const CHECKED_TABLES: [&str; 4] = ["sqlite_schema", "header", "log", "state"];
 
 pub(super) struct Sqlite {
     connection: Connection,
@@ -73,11 +91,16 @@ impl Sqlite {
         if connection.query_row("PRAGMA application_id", [], |row| row.get::<_, i64>(0))? != APPLICATION_ID {
             return Err(StoreError::Foreign);
         }
-        let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-        if verdict != "ok" {
-            return Err(StoreError::Damaged(verdict.replace('\n', " ")));
-        }
         let mut database = Self { connection, lock: None, appended: None };
+        // A newer release may have other tables.
+        super::format::check(database.format()?)?;
+        for table in CHECKED_TABLES {
+            let sql = format!("PRAGMA quick_check({table})");
+            let verdict: String = database.connection.query_row(&sql, [], |row| row.get(0))?;
+            if verdict != "ok" {
+                return Err(StoreError::Damaged(verdict.lines().take(2).collect::<Vec<_>>().join(" ")));
+            }
+        }
         if let Some(confirmed) = confirmed
             && let lost @ 1.. = confirmed.saturating_sub(database.header()?.last)
         {
@@ -121,7 +144,8 @@ impl Sqlite {
         let mut database = Self { connection, lock: None, appended: None };
         transact(&mut database, Access::Write, |database| {
             database.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-            database.connection.execute_batch(TABLES)?;
+            database.connection.execute_batch(LOG_TABLES)?;
+            database.connection.execute_batch(ROW_TABLES)?;
             fill(database)
         })?;
         Ok(database)
@@ -137,6 +161,39 @@ impl Sqlite {
 
     fn execute(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
         self.connection.prepare_cached(sql)?.execute(parameters)?;
+        Ok(())
+    }
+
+    fn read_row(&self, row: &rusqlite::Row) -> Result<Row> {
+        let data = match row.get_ref(5)? {
+            ValueRef::Integer(number) => {
+                let mut select = self.connection.prepare_cached("SELECT data FROM large WHERE number = ?")?;
+                select.query_row([number], |row| row.get(0))?
+            }
+            _ => row.get(5)?,
+        };
+        Ok(Row {
+            key: [row.get(0)?, row.get(1)?, row.get(2)?],
+            folded: row.get(3)?,
+            checksum: row.get(4)?,
+            data,
+        })
+    }
+
+    fn write_rows(&self, rows: impl Iterator<Item = Result<Row>>) -> Result<()> {
+        // `INSERT OR REPLACE` would not fire the triggers.
+        let sql = "INSERT INTO state VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT
+            DO UPDATE SET folded = excluded.folded, checksum = excluded.checksum, data = excluded.data";
+        let mut put = self.connection.prepare_cached(sql)?;
+        for row in rows {
+            let Row { key: [kind, first, second], folded, checksum, data } = row?;
+            if data.len() <= MAX_INLINE_BYTES {
+                put.execute(params![kind, first, second, folded, checksum, data])?;
+            } else {
+                self.execute("INSERT INTO large (data) VALUES (?)", [data])?;
+                put.execute([kind, first, second, folded, checksum, self.connection.last_insert_rowid()])?;
+            }
+        }
         Ok(())
     }
 }
@@ -161,6 +218,20 @@ impl Database for Sqlite {
         Ok(self.connection.query_row("PRAGMA user_version", [], |row| row.get(0))?)
     }
 
+    fn set_format(&mut self, format: u32) -> Result<()> {
+        Ok(self.connection.pragma_update(None, "user_version", format)?)
+    }
+
+    /// The rows are copied in order, since changing them in place would search among the large ones.
+    fn upgrade_tables(&mut self) -> Result<()> {
+        self.connection.execute_batch("ALTER TABLE state RENAME TO old_state")?;
+        self.connection.execute_batch(ROW_TABLES)?;
+        let mut select = self.connection.prepare("SELECT * FROM old_state ORDER BY kind, first, second")?;
+        self.write_rows(select.query_and_then([], |row| self.read_row(row))?)?;
+        drop(select);
+        Ok(self.connection.execute_batch("DROP TABLE old_state")?)
+    }
+
     fn header(&mut self) -> Result<Header> {
         let sql = "SELECT term, folded, coalesce((SELECT max(entry) FROM log), folded) FROM header";
         let (term, folded, last): (i64, _, _) = self.connection.query_row(sql, [], |row| row.try_into())?;
@@ -174,7 +245,7 @@ impl Database for Sqlite {
     fn reset(&mut self, format: u32, term: Term) -> Result<()> {
         self.lock.iter().try_for_each(LockFile::clear)?;
         self.connection.execute_batch("DELETE FROM header; DELETE FROM log; DELETE FROM state")?;
-        self.connection.pragma_update(None, "user_version", format)?;
+        self.set_format(format)?;
         self.execute("INSERT INTO header VALUES (?, 0)", [term.0.cast_signed()])
     }
 
@@ -208,27 +279,31 @@ impl Database for Sqlite {
         self.execute("UPDATE header SET folded = ?", [through])
     }
 
-    fn rows(&mut self, keys: Vec<Columns>) -> Result<Vec<Row>> {
+    fn rows(&mut self, keys: Vec<Columns>, enough_bytes: usize) -> Result<Vec<Row>> {
         let sql = "SELECT * FROM state WHERE kind = ? AND first = ? AND second = ?";
-        let mut select = self.connection.prepare_cached(sql)?;
-        let found = keys.into_iter().filter_map(|key| select.query_row(key, read_row).optional().transpose());
-        Ok(found.collect::<rusqlite::Result<_>>()?)
+        let (mut select, mut rows, mut bytes) = (self.connection.prepare_cached(sql)?, Vec::new(), 0);
+        for key in keys {
+            if bytes >= enough_bytes {
+                break;
+            } else if let Some(row) = select.query(key)?.next()? {
+                let row = self.read_row(row)?;
+                bytes += row.data.len();
+                rows.push(row);
+            }
+        }
+        Ok(rows)
     }
 
-    fn rows_after(&mut self, [kind, first, second]: Columns, count: i64) -> Result<Vec<Row>> {
-        let sql = "SELECT * FROM state WHERE (kind, first, second) > (?, ?, ?)
-            ORDER BY kind, first, second LIMIT ?";
+    fn scan(&mut self, kinds: Range<i64>, visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
+        let sql = "SELECT * FROM state WHERE kind >= ? AND kind < ? ORDER BY kind, first, second";
         let mut select = self.connection.prepare_cached(sql)?;
-        Ok(select.query_map([kind, first, second, count], read_row)?.collect::<rusqlite::Result<_>>()?)
+        select
+            .query_and_then([kinds.start, kinds.end], |row| self.read_row(row))?
+            .try_for_each(|row| visit(row?))
     }
 
     fn put_rows(&mut self, rows: Vec<Row>) -> Result<()> {
-        let mut put =
-            self.connection.prepare_cached("INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?)")?;
-        for Row { key: [kind, first, second], folded, checksum, data } in rows {
-            put.execute(params![kind, first, second, folded, checksum, data])?;
-        }
-        Ok(())
+        self.write_rows(rows.into_iter().map(Ok))
     }
 
     fn delete_rows(&mut self, keys: Vec<Columns>) -> Result<()> {
@@ -251,9 +326,4 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
-}
-
-fn read_row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
-    let (kind, first, second, folded, checksum, data) = row.try_into()?;
-    Ok(Row { key: [kind, first, second], folded, checksum, data })
 }

@@ -1,6 +1,6 @@
 //! Assets in the store: each is kept once, and comes back with a rollback or a backup.
 
-use dee_conceptual::{Format, Stored};
+use dee_conceptual::Store;
 use dee_protocol::asset::Hash;
 use dee_protocol::message::{ToConceptual, ToGateway};
 use dee_protocol::operator::{Answer, RulesCommand};
@@ -27,8 +27,8 @@ fn an_asset_is_stored_once_however_many_versions_and_names_have_it() {
     assert_eq!(versions[2].diff, "Files a/assets/a.bin and b/assets/a.bin differ\n");
 
     let mut backup = Vec::new();
-    rig.store.load().unwrap().write_backup(&mut backup).unwrap();
-    let folder = Stored::read_backup(&backup[..], Format::CURRENT).unwrap().folder().unwrap();
+    rig.store.back_up(&mut backup).unwrap();
+    let folder = Store::from_backup(&backup[..]).unwrap().load().unwrap().folder().unwrap();
     assert!(folder.get("assets/a.bin").is_some_and(|bytes| *bytes == new));
 }
 

@@ -1,13 +1,20 @@
 //! What survives in either database, and what either refuses.
 
 use dee_conceptual::{Commit, Conceptual, Store, StoreError};
+use dee_protocol::message::ToConceptual;
+use dee_protocol::operator::{Call, RulesCommand};
 use dee_protocol::role::{Core, Outbox, Peer, Role};
+use dee_protocol::value::Value;
+use dee_protocol::wire;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde_json::json;
 
-use crate::rig::{MANAGER, assert_says, folder};
+use crate::rig::{MANAGER, Rig, assert_says, folder};
 use crate::site::{COUNT_ALL, Site, chests, next_term};
+
+#[path = "graves.rs"]
+mod graves;
 
 on_both!(
     a_fold_that_is_cut_short_at_any_slice_applies_each_change_once,
@@ -19,6 +26,8 @@ on_both!(
     a_commit_that_fails_halfway_leaves_nothing,
     a_damaged_store_is_refused,
     another_programs_tables_are_refused_and_left_alone,
+    a_huge_commit_is_stored_in_small_entries_all_or_none_and_does_not_stay_in_the_log,
+    a_small_commit_does_not_rewrite_every_large_entity_that_was_edited,
 );
 
 fn a_fold_that_is_cut_short_at_any_slice_applies_each_change_once(site: &Site) {
@@ -116,7 +125,7 @@ fn a_commit_that_fails_halfway_leaves_nothing(site: &Site) {
 }
 
 fn a_damaged_store_is_refused(site: &Site) {
-    let other_data = "data = (SELECT data FROM state WHERE kind = 0)";
+    let other_data = "data = (SELECT data FROM state WHERE kind = 3 AND first = 9)";
     for (harm, expected) in [
         (
             &*format!("UPDATE state SET {other_data} WHERE kind = 3 AND first = 7"),
@@ -133,7 +142,7 @@ fn a_damaged_store_is_refused(site: &Site) {
     ] {
         site.fill();
         site.run(harm);
-        for error in [site.refusal(), site.location().snapshot().map(drop).unwrap_err()] {
+        for error in [site.refusal(), site.location().back_up(Vec::new()).unwrap_err()] {
             assert!(matches!(error, StoreError::Damaged(_)), "{harm}: {error}");
             assert_says(&error.to_string(), expected);
         }
@@ -148,6 +157,70 @@ fn another_programs_tables_are_refused_and_left_alone(site: &Site) {
     assert!(matches!(site.refusal(), StoreError::Foreign));
     let tables = site.pick("sqlite_schema", "pg_tables WHERE schemaname = 'dee'");
     assert_eq!(site.number(&format!("SELECT count(*) FROM {tables}")), 1);
+}
+
+/// Gives the first few chests a megabyte each.
+fn stuff(rig: &mut Rig, chests: usize) {
+    for chest in 1..=chests {
+        let lua = format!("dee.find('c{chest}').bag = {{ ('x'):rep(1 << 20) }}");
+        rig.deliver(
+            MANAGER,
+            ToConceptual::Command(Call { caller: MANAGER, number: 1 }, RulesCommand::Eval(lua)),
+        );
+    }
+}
+
+fn a_huge_commit_is_stored_in_small_entries_all_or_none_and_does_not_stay_in_the_log(site: &Site) {
+    let mut rig = site.chests();
+    let before = site.snapshot();
+    // A field of a new entity is logged before its row is, and here a whole fold lies between them.
+    let entity = |operation: u8, id: u64, payload: Vec<u8>| {
+        [&[operation, 3][..], &id.to_le_bytes(), &[0; 8], &(payload.len() as u32).to_le_bytes(), &payload]
+            .concat()
+    };
+    let write = |id, bytes| {
+        entity(2, id, wire::encode(&("bag", Value::list([Value::Text("x".repeat(bytes))]))).into())
+    };
+    let (chest, first) =
+        (*rig.rules.catalog().types.iter().find(|(_, it)| it.name == "chest").unwrap().0, rig.id("c1").0);
+    let mut changes = vec![write(601, 1)];
+    changes.extend((first..first + 40).map(|id| write(id, 1 << 20)));
+    changes.push(entity(0, 601, wire::encode(&(chest, 0, "late", [(); 0])).into()));
+    let commit = Commit::from_log(rig.term, rig.term, changes.concat());
+
+    let ninth = site.number("SELECT max(entry) FROM log") + 9;
+    site.run(&site.pick(
+        format!("CREATE TRIGGER jam BEFORE INSERT ON log WHEN new.entry = {ninth} BEGIN SELECT raise(ABORT, 'jam'); END"),
+        format!("ALTER TABLE log ADD CONSTRAINT jam CHECK (entry <> {ninth})"),
+    ));
+    assert_says(&rig.store.commit(&commit).unwrap_err().to_string(), "jam");
+    assert!(site.snapshot() == before);
+
+    site.run(site.pick("DROP TRIGGER jam", "ALTER TABLE log DROP CONSTRAINT jam"));
+    rig.store.commit(&commit).unwrap();
+    assert!(site.number("SELECT max(length(data)) FROM log") <= 4 << 20);
+    assert!(site.number("SELECT sum(length(data)) FROM log") < 12 << 20);
+    rig.restart();
+    let lua = "{ #dee.find('c1').bag[1], #dee.find('c40').bag[1], #dee.find('late').bag }";
+    assert_eq!(rig.eval(lua), json!([1 << 20, 1 << 20, 0]));
+}
+
+fn a_small_commit_does_not_rewrite_every_large_entity_that_was_edited(site: &Site) {
+    let mut rig = site.chests();
+    rig.store.fold_after(0);
+    stuff(&mut rig, 8);
+    rig.settle();
+    rig.store.fold_after(usize::MAX);
+    rig.eval("for i = 1, 8 do dee.find('c' .. i).count = 1 end");
+    let rewritten = format!(
+        "SELECT count(*) FROM state WHERE kind = 3 AND first <= 8 AND folded >= {}",
+        site.number("SELECT max(entry) FROM log")
+    );
+    rig.store.fold_after(0);
+    for commits in 1..=8 {
+        rig.store.commit(&Commit::from_log(rig.term, rig.term, Vec::new())).unwrap();
+        assert_eq!(site.number(&rewritten), commits);
+    }
 }
 
 #[test]

@@ -85,3 +85,40 @@ fn a_store_that_was_closed_may_be_swapped_for_an_older_copy() {
     fs::write(site.path(), older).unwrap();
     assert!(site.open().load().unwrap() == world);
 }
+
+/// What this thread has read from files, cached or not.
+#[cfg(target_os = "linux")]
+fn bytes_read() -> usize {
+    let counters = fs::read_to_string("/proc/thread-self/io").unwrap();
+    counters.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse().unwrap()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn large_rows_that_nothing_touches_are_not_read_by_a_fold() {
+    let site = Site::sqlite();
+    let mut rig = site.chests();
+    rig.store.fold_after(0);
+    for number in 0..3 {
+        rig.save(&format!("assets/{number}.bin"), &number.to_string().repeat(3 << 20)).unwrap();
+        rig.eval("dee.spawn('chest', {}).bag = { ('x'):rep(3 << 20) }");
+    }
+    let (before, folded) = (bytes_read(), site.number("SELECT folded FROM header"));
+    (0..4).for_each(|_| _ = rig.eval("for i = 1, 600 do dee.find('c' .. i).count = dee.random(9) end"));
+    let read = bytes_read() - before;
+    assert!(read < 1 << 20 && site.number("SELECT folded FROM header") > folded, "{read}");
+}
+
+#[test]
+fn a_large_row_that_is_replaced_or_shrinks_leaves_nothing_behind() {
+    let site = Site::sqlite();
+    let mut rig = site.chests();
+    rig.store.fold_after(0);
+    let mut large_rows_after = |bytes: usize| {
+        rig.eval(&format!("dee.find('c1').bag = {{ ('x'):rep({bytes}) }}"));
+        (0..4).for_each(|_| _ = rig.eval(COUNT_ALL));
+        site.number("SELECT count(*) FROM large")
+    };
+    let others = large_rows_after(1);
+    assert_eq!([5000, 6000, 1].map(large_rows_after), [others + 1, others + 1, others]);
+}

@@ -53,6 +53,13 @@ impl Site {
         self.location().snapshot().unwrap()
     }
 
+    #[track_caller]
+    pub(crate) fn backup(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.location().back_up(&mut bytes).unwrap();
+        bytes
+    }
+
     /// Why the rules cannot start on it.
     #[track_caller]
     pub(crate) fn refusal(&self) -> StoreError {
@@ -120,8 +127,8 @@ pub(crate) fn next_term(follows: Term) -> Commit {
     Commit::from_log(follows, Term(follows.0 + 1), Vec::new())
 }
 
-pub(crate) fn backup_of(stored: &Stored) -> Vec<u8> {
+pub(crate) fn backup_of(store: &mut Store) -> Vec<u8> {
     let mut bytes = Vec::new();
-    stored.write_backup(&mut bytes).unwrap();
+    store.back_up(&mut bytes).unwrap();
     bytes
 }

@@ -8,6 +8,7 @@ mod session;
 mod tls;
 mod url;
 
+use std::ops::Range;
 use std::time::Duration;
 
 use dee_protocol::ids::Term;
@@ -16,7 +17,9 @@ pub use self::lease::{Lease, LeaseRole};
 use self::session::{Lock, Session, values};
 pub use self::url::PostgresUrl;
 use super::StoreError;
-use super::database::{Access, Columns, Database, Entry, Fill, Header, Result, Row, transact};
+use super::database::{
+    Access, BATCH_BYTES, BATCH_ROWS, Columns, Database, Entry, Fill, Header, Result, Row, transact,
+};
 
 /// How long the session of a process that has just ended may take to close.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -33,6 +36,12 @@ const TABLES: &str = "
         PRIMARY KEY (kind, first, second)
     );";
 
+/// PostgreSQL refuses to update a published table that has neither this nor a primary key.
+const HEADER_IDENTITY: &str = "ALTER TABLE dee.header REPLICA IDENTITY FULL";
+
+/// How long a backup may wait for its reader between two batches.
+const BACKUP_PATIENCE: Duration = Duration::from_secs(15 * 60);
+
 pub(super) struct Postgres(Session);
 
 impl Postgres {
@@ -42,6 +51,7 @@ impl Postgres {
         if !database.exists()? {
             transact(&mut database, Access::Write, |database| {
                 database.0.run(TABLES)?;
+                database.0.run(HEADER_IDENTITY)?;
                 fill(database)
             })?;
         }
@@ -51,6 +61,7 @@ impl Postgres {
     /// Opens a store that another process may be writing.
     pub(super) fn visit(url: &PostgresUrl) -> Result<Self> {
         let mut database = Self(Session::open(url)?);
+        database.0.set_timeout("idle_in_transaction_session_timeout", BACKUP_PATIENCE)?;
         if database.exists()? { Ok(database) } else { Err(StoreError::Empty) }
     }
 
@@ -92,6 +103,14 @@ impl Database for Postgres {
     fn format(&mut self) -> Result<u32> {
         let format: i64 = self.header_row("SELECT format FROM dee.header")?.try_get(0)?;
         u32::try_from(format).map_err(|_| StoreError::Damaged(format!("its format is {format}")))
+    }
+
+    fn set_format(&mut self, format: u32) -> Result<()> {
+        self.execute("UPDATE dee.header SET format = $1", values![i64::from(format)])
+    }
+
+    fn upgrade_tables(&mut self) -> Result<()> {
+        self.0.run(HEADER_IDENTITY)
     }
 
     fn header(&mut self) -> Result<Header> {
@@ -136,16 +155,37 @@ impl Database for Postgres {
         self.execute("UPDATE dee.header SET folded = $1", values![through])
     }
 
-    fn rows(&mut self, keys: Vec<Columns>) -> Result<Vec<Row>> {
-        let sql = "SELECT state.* FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) AS keys (kind, first, second)
-            JOIN dee.state USING (kind, first, second)";
-        self.0.query(sql, key_arrays(keys.iter()))?.iter().map(read_row).collect()
+    fn rows(&mut self, keys: Vec<Columns>, enough_bytes: usize) -> Result<Vec<Row>> {
+        let sql = "SELECT kind, first, second, folded, checksum, data FROM (
+                SELECT state.*, sum(octet_length(data)) OVER (ORDER BY kind, first, second) - octet_length(data) AS bytes_before
+                FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) AS keys (kind, first, second)
+                JOIN dee.state USING (kind, first, second)
+            ) AS found WHERE bytes_before < $4 ORDER BY kind, first, second";
+        let mut values = key_arrays(keys.iter());
+        values.extend(values![i64::try_from(enough_bytes).unwrap_or(i64::MAX)]);
+        self.0.query(sql, values)?.iter().map(read_row).collect()
     }
 
-    fn rows_after(&mut self, [kind, first, second]: Columns, count: i64) -> Result<Vec<Row>> {
-        let sql = "SELECT * FROM dee.state WHERE (kind, first, second) > ($1, $2, $3)
-            ORDER BY kind, first, second LIMIT $4";
-        self.0.query(sql, values![kind, first, second, count])?.iter().map(read_row).collect()
+    fn scan(&mut self, kinds: Range<i64>, visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
+        let sql = "SELECT kind, first, second, folded, checksum, data FROM (
+                SELECT *, sum(octet_length(data)) OVER (ORDER BY kind, first, second) - octet_length(data) AS bytes_before
+                FROM dee.state WHERE (kind, first, second) > ($1, $2, $3) AND kind < $4
+                ORDER BY kind, first, second LIMIT $5
+            ) AS batch WHERE bytes_before < $6 ORDER BY kind, first, second";
+        let mut after = [kinds.start.saturating_sub(1), i64::MAX, i64::MAX];
+        loop {
+            let values =
+                values![after[0], after[1], after[2], kinds.end, BATCH_ROWS as i64, BATCH_BYTES as i64];
+            let batch = self.0.query(sql, values)?;
+            if batch.is_empty() {
+                return Ok(());
+            }
+            for row in batch {
+                let row = read_row(&row)?;
+                after = row.key;
+                visit(row)?;
+            }
+        }
     }
 
     fn put_rows(&mut self, rows: Vec<Row>) -> Result<()> {
