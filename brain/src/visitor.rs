@@ -86,6 +86,11 @@ impl Visitor {
         if let LinkState::Ended(reason) = self.driver.state() { Some(reason) } else { None }
     }
 
+    /// Whether it is in the world, and has not lost its gateway.
+    pub fn is_connected(&self) -> bool {
+        self.driver.state() == LinkState::Connected
+    }
+
     /// Lends its replica, with the time on that one's clock.
     pub fn with<T>(&self, borrow: impl FnOnce(&mut Replica, Time) -> T) -> T {
         self.driver.with(borrow)
@@ -136,13 +141,16 @@ impl Visitor {
 
     /// Has the replica send a numbered verb, and says why that was refused, if it was.
     pub fn request(&self, send: impl FnOnce(&mut Replica) -> u64) -> Result<(), String> {
-        let number = self.with(|replica, _| send(replica));
-        match self.wait(REPLY_PATIENCE, |replica, _| self.sorted_inbox(replica).replies.remove(&number)) {
-            Some(refusal) => refusal.map_or(Ok(()), Err),
-            None => {
-                Err(self.ending().unwrap_or_else(|| "The server has not answered; it may yet happen.".into()))
-            }
-        }
+        self.outcome(self.with(|replica, _| send(replica))).unwrap_or_else(|| {
+            Err(self.ending().unwrap_or_else(|| "The server has not answered; it may yet happen.".into()))
+        })
+    }
+
+    /// Waits for the reply to the verb of this number. Without one, the verb may or may not happen.
+    pub fn outcome(&self, number: u64) -> Option<Result<(), String>> {
+        let reply =
+            self.wait(REPLY_PATIENCE, |replica, _| self.sorted_inbox(replica).replies.remove(&number));
+        reply.map(|refusal| refusal.map_or(Ok(()), Err))
     }
 
     /// Walks by a path round obstacles, and says whether it got there.

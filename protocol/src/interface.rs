@@ -22,6 +22,9 @@ pub mod built_in {
     pub const EDIT: &str = "$edit";
 }
 
+/// A gateway's refusal of a verb that is past its client's rate.
+pub const TOO_OFTEN: &str = "You are doing that too often.";
+
 /// A verb, without its rules.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verb {

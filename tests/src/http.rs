@@ -41,7 +41,20 @@ impl Reply {
 impl Api {
     /// A caller with no token.
     pub fn stranger(world: &World) -> Self {
-        let origin = format!("http://{}", world.json(&["status"])["http"].as_str().unwrap());
+        Self::at(format!("http://{}", world.json(&["status"])["http"].as_str().unwrap()))
+    }
+
+    /// A caller with no token, on the players' port.
+    pub fn on_web(world: &World) -> Self {
+        Self::at(world.json(&["status"])["web"].as_str().unwrap().trim_end_matches('/').to_owned())
+    }
+
+    /// The same caller, with none of its connections.
+    pub fn reconnected(&self) -> Self {
+        Self { token: self.token.clone(), ..Self::at(self.origin.clone()) }
+    }
+
+    fn at(origin: String) -> Self {
         let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
         Self { origin, token: None, agent }
     }

@@ -6,10 +6,11 @@ use std::process::Command;
 
 use dee_protocol::transport::Fingerprint;
 use dee_replica::Server;
+use nix::sys::signal::Signal;
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-use crate::{Process, dee, success, until};
+use crate::{Process, dee, signal, success, until};
 
 /// A world on free ports. Dropping it kills its processes and removes its folders.
 pub struct World {
@@ -99,6 +100,17 @@ impl World {
         let status = self.json(&["status"]);
         let node = status["nodes"].as_array().unwrap().iter().find(|node| node["name"] == name);
         node.unwrap_or_else(|| panic!("no {name} in {status}"))["pid"].as_u64().unwrap() as u32
+    }
+
+    /// Kills the node with this name, and waits until the world is ready with another.
+    #[track_caller]
+    pub fn replace(&self, name: &str) {
+        let old = self.pid(name);
+        signal(old, Signal::SIGKILL);
+        self.until_status("it has been replaced", |status| {
+            let mut nodes = status["nodes"].as_array().into_iter().flatten();
+            status["ready"] == true && nodes.any(|node| node["name"] == name && node["pid"] != old)
+        });
     }
 
     /// Where a client connects.

@@ -10,7 +10,7 @@ use utoipa::openapi::OpenApi;
 
 use crate::problem;
 
-const PROBLEMS: [(&str, &str); 11] = [
+const PROBLEMS: [(&str, &str); 12] = [
     ("400", "The request cannot be read"),
     ("401", "There is no token, or it or the password is wrong"),
     ("403", "The caller's role is too low, or the request comes from another site"),
@@ -19,7 +19,8 @@ const PROBLEMS: [(&str, &str); 11] = [
     ("409", "The world refuses"),
     ("413", "The body is too large"),
     ("415", "The body is not JSON"),
-    ("422", "A value is wrong"),
+    ("421", "The server does not answer to the request's `Host`"),
+    ("422", "A value is wrong, or the idempotency key has been used for another request"),
     ("429", "There have been too many requests"),
     ("503", "The world cannot be reached; a change may or may not have happened"),
 ];
@@ -31,7 +32,8 @@ pub(crate) struct Description {
 }
 
 impl Description {
-    pub(crate) fn of(outline: OpenApi) -> Self {
+    /// Operations that need a role above `highest` are left out of the document.
+    pub(crate) fn of(outline: OpenApi, highest: Rank) -> Self {
         let mut document = json!(outline);
         document["info"] = json!({
             "title": "DEE",
@@ -42,15 +44,19 @@ impl Description {
         document["components"]["securitySchemes"] =
             json!({ "bearer": { "type": "http", "scheme": "bearer" } });
         let mut roles = HashMap::from([((Method::GET, "/api/openapi.json".to_owned()), None)]);
-        for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
-            for (method, operation) in item.as_object_mut().into_iter().flatten() {
+        let paths = document["paths"].as_object_mut().expect("there are operations");
+        paths.retain(|path, item| {
+            let operations = item.as_object_mut().expect("a path is an object");
+            operations.retain(|method, operation| {
                 let method: Method = method.to_uppercase().parse().expect("a path has only operations");
                 let scope = operation.pointer("/security/0/bearer/0").cloned();
                 let role = scope.map(|scope| serde_json::from_value(scope).expect("every scope is a role"));
                 complete(&method, operation);
                 roles.insert((method, path.clone()), role);
-            }
-        }
+                role <= Some(highest)
+            });
+            !operations.is_empty()
+        });
         Self { document, roles }
     }
 
@@ -68,11 +74,16 @@ fn complete(method: &Method, operation: &mut Json) {
             json!({ problem::MEDIA_TYPE: { "schema": { "$ref": "#/components/schemas/Problem" } } });
         operation["responses"][status] = json!({ "description": description, "content": content });
     }
+    for status in ["429", "503"] {
+        operation["responses"][status]["headers"] = json!({
+            "Retry-After": { "description": "Seconds to wait", "schema": { "type": "integer", "minimum": 1 } },
+        });
+    }
     if !method.is_safe() {
         let key = json!({
             "name": "Idempotency-Key",
             "in": "header",
-            "description": "A request that is sent again with the same key gets the first reply, and does nothing",
+            "description": "A request that is sent again with the same key gets the first reply, and does nothing more",
             "schema": { "type": "string", "maxLength": crate::idempotency::MAX_KEY_BYTES },
         });
         let others = operation["parameters"].as_array().cloned().unwrap_or_default();

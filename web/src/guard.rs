@@ -1,78 +1,119 @@
-//! Who may ask: the origin, the rate, the token and the role, in that order.
+//! What a request passes before its handler runs: the origin, the rate, the token, the role and its caller's turn.
 
-use std::collections::HashMap;
-use std::net::{IpAddr, SocketAddr};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::net::SocketAddr;
+use std::time::Duration;
 
-use axum::extract::{ConnectInfo, MatchedPath, Request};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::Extension;
+use axum::body::Bytes;
+use axum::extract::{ConnectInfo, FromRequest, MatchedPath, Request};
+use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::Response;
-use dee_protocol::console::{Ask, Caller, Secret};
+use axum::response::{IntoResponse, Response};
+use dee_protocol::console::{Ask, Caller, Rank, Secret};
 
-use crate::Shared;
-use crate::problem::{Problem, Result};
+use crate::connections::Connection;
+use crate::problem::{self, Problem, Result};
+use crate::proxies::AddressPrefix;
 use crate::world::told;
+use crate::{App, Audience, Shared, idempotency};
 
-/// Each request from an address costs it this much time, and it may be this far ahead: 200 a second, after 400.
-const REQUEST_COST: Duration = Duration::from_millis(5);
-const BURST: Duration = Duration::from_secs(2);
-/// With this many addresses remembered, those that owe nothing are forgotten.
-const ADDRESSES_KEPT: usize = 4096;
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const SIGN_OUT: (&Method, &str) = (&Method::DELETE, "/api/sessions/current");
 
 /// Whoever has sent a request, and the token that says so.
 #[derive(Clone, Debug)]
 pub(crate) struct Bearer {
     pub(crate) caller: Caller,
     pub(crate) token: Secret,
+    /// Where it is, if that limits its streams and avatars. Anyone can make accounts on the players' port.
+    pub(crate) address: Option<AddressPrefix>,
 }
 
-/// When each address will have paid for its requests.
-#[derive(Default)]
-pub(crate) struct Throttle(Mutex<HashMap<IpAddr, Instant>>);
-
-impl Throttle {
-    fn spend(&self, address: IpAddr) -> Result<()> {
-        let (now, mut paid_at) = (Instant::now(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        if paid_at.len() >= ADDRESSES_KEPT {
-            paid_at.retain(|_, paid_at| *paid_at > now);
+impl App {
+    /// Whose a token is. On the players' port, every token has a player's role.
+    pub(crate) async fn identify(&self, token: &Secret) -> Result<Caller> {
+        let answer = self.world.ask("", Ask::Whose(token.clone())).await;
+        if answer.as_ref().is_err_and(|problem| problem.status() == StatusCode::UNAUTHORIZED) {
+            self.rates.learn(token, None);
         }
-        let paid_at = paid_at.entry(address).or_insert(now);
-        if *paid_at > now + BURST {
-            let rate = Duration::from_secs(1).div_duration_f64(REQUEST_COST);
-            return Err(Problem::too_many(format!("an address may make {rate} requests a second")));
-        }
-        *paid_at = now.max(*paid_at) + REQUEST_COST;
-        Ok(())
+        let caller = told!(answer?, Caller);
+        self.rates.learn(token, Some(&caller.name));
+        Ok(Caller { role: caller.role.min(self.audience.highest_role()), ..caller })
     }
 }
 
 pub(crate) async fn admit(
     app: Shared,
     ConnectInfo(from): ConnectInfo<SocketAddr>,
+    Extension(connection): Extension<Connection>,
     path: MatchedPath,
-    mut request: Request,
+    request: Request,
     next: Next,
 ) -> Result<Response> {
-    check_origin(request.headers())?;
-    app.throttle.spend(from.ip())?;
-    let needed = app.description.role(request.method(), path.as_str());
+    let ((mut head, body), address) = (request.into_parts(), AddressPrefix::of(from.ip()));
+    check_origin(&head.headers)?;
+    let needed = app.description.role(&head.method, path.as_str());
     // A token that has expired must not keep its holder from signing in again.
-    let token = token(request.headers()).filter(|_| needed.is_some() || request.method().is_safe());
+    let token = token(&head.headers).filter(|_| needed.is_some() || head.method.is_safe());
+    app.rates.spend(address, token.as_ref())?;
+    if needed > Some(app.audience.highest_role()) {
+        return Err(problem::nothing_here().await);
+    }
+    let mut account = None;
     if let Some(token) = token {
-        let caller = told!(app.world.ask("", Ask::Whose(token.clone())).await?, Caller);
-        if let Some(needed) = needed.filter(|needed| *needed > caller.role) {
-            let why = format!("this takes the role {}, and yours is {}", needed.name(), caller.role.name());
-            return Err(Problem::new(StatusCode::FORBIDDEN, why));
-        }
-        request.extensions_mut().insert(Bearer { caller, token });
+        let caller = match app.identify(&token).await {
+            Err(problem) if (&head.method, path.as_str()) == SIGN_OUT => {
+                return sign_out_anyway(&app, token, &head.headers, problem).await;
+            }
+            caller => caller?,
+        };
+        check_role(needed, caller.role)?;
+        account = Some(caller.name.clone());
+        let address = Some(address).filter(|it| app.audience == Audience::Players && !it.is_loopback());
+        head.extensions.insert(Bearer { caller, token, address });
     } else if needed.is_some() {
         let why =
             "send `Authorization: Bearer TOKEN`; signing in at /api/sessions gives one, as does `dee token`";
         return Err(Problem::new(StatusCode::UNAUTHORIZED, why));
     }
-    Ok(next.run(request).await)
+    let body = Bytes::from_request(Request::from_parts(head.clone(), body), &());
+    let body = match tokio::time::timeout(BODY_TIMEOUT, body).await {
+        Ok(Ok(body)) => body,
+        Ok(Err(rejection)) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            let why = format!("the body is over the limit of {} KiB", app.audience.max_body_bytes() >> 10);
+            return Err(Problem::new(rejection.status(), why));
+        }
+        Ok(Err(rejection)) => return Ok(rejection.into_response()),
+        Err(_) => return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "the body was too slow to arrive")),
+    };
+    let turn = match account {
+        Some(account) => Some(app.turns.take(&account).await?),
+        None => None,
+    };
+    // On a task of its own, a request keeps its turn and records its reply even if its sender hangs up.
+    let reply = tokio::spawn(async move {
+        let _held = (turn, connection.work());
+        idempotency::run_once(&app, head, body, next).await
+    });
+    reply.await.map_err(Problem::unavailable)?
+}
+
+fn check_role(needed: Option<Rank>, role: Rank) -> Result<()> {
+    let Some(needed) = needed.filter(|needed| *needed > role) else { return Ok(()) };
+    let why = format!("this takes the role {}, and yours is {}", needed.name(), role.name());
+    Err(Problem::new(StatusCode::FORBIDDEN, why))
+}
+
+/// Signs out a token that opens nothing else.
+async fn sign_out_anyway(app: &App, token: Secret, headers: &HeaderMap, why: Problem) -> Result<Response> {
+    match why.status() {
+        // The account is banned, and its token would work again when the ban ends.
+        StatusCode::FORBIDDEN => drop(app.world.ask("", Ask::SignOut(token)).await?),
+        // This is a retry, and the first attempt spent the token.
+        StatusCode::UNAUTHORIZED if headers.contains_key(idempotency::HEADER) => {}
+        _ => return Err(why),
+    }
+    Ok(StatusCode::NO_CONTENT.into_response())
 }
 
 /// Tokens are never cookies, so another site has none to use. This also keeps it from signing up or guessing.

@@ -1,15 +1,14 @@
-//! Reads a request that changes something, whole, and answers a repeated `Idempotency-Key` from memory.
+//! Answers a repeated `Idempotency-Key` from memory.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use axum::body::{Body, Bytes};
-use axum::extract::{FromRequest, Request};
-use axum::http::StatusCode;
+use axum::extract::Request;
 use axum::http::response::Parts;
+use axum::http::{StatusCode, request};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use dee_protocol::asset::Hash;
 
 use crate::Shared;
@@ -17,7 +16,7 @@ use crate::guard::Bearer;
 use crate::problem::{Problem, Result};
 
 pub(crate) const MAX_KEY_BYTES: usize = 200;
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const HEADER: &str = "idempotency-key";
 /// Past these, the oldest are forgotten.
 const KEYS_A_CALLER: usize = 256;
 const CALLERS: usize = 1024;
@@ -52,19 +51,14 @@ impl Replies {
     }
 }
 
-pub(crate) async fn once(app: Shared, request: Request, next: Next) -> Result<Response> {
-    if request.method().is_safe() {
-        return Ok(next.run(request).await);
-    }
-    let (head, body) = request.into_parts();
-    let body = Bytes::from_request(Request::from_parts(head.clone(), body), &());
-    let body = match tokio::time::timeout(BODY_TIMEOUT, body).await {
-        Ok(Ok(body)) => body,
-        Ok(Err(rejection)) => return Ok(rejection.into_response()),
-        Err(_) => return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "the body was too slow to arrive")),
-    };
-    let key = head.headers.get("idempotency-key").map(|key| key.as_bytes().to_vec());
-    let Some(key) = key.filter(|key| !key.is_empty()) else {
+pub(crate) async fn run_once(
+    app: &Shared,
+    head: request::Parts,
+    body: Bytes,
+    next: Next,
+) -> Result<Response> {
+    let key = head.headers.get(HEADER).map(|key| key.as_bytes().to_vec());
+    let Some(key) = key.filter(|key| !key.is_empty() && !head.method.is_safe()) else {
         return Ok(next.run(Request::from_parts(head, body.into())).await);
     };
     if key.len() > MAX_KEY_BYTES {
@@ -79,9 +73,7 @@ pub(crate) async fn once(app: Shared, request: Request, next: Next) -> Result<Re
     if memo.fingerprint != fingerprint {
         return Err(Problem::invalid("that idempotency key has been used for another request"));
     }
-    // On a task of its own, it is finished and remembered even if its sender hangs up.
-    let reply = tokio::spawn(answer(memo, Request::from_parts(head, body.into()), next));
-    reply.await.map_err(Problem::unavailable)?
+    answer(memo, Request::from_parts(head, body.into()), next).await
 }
 
 async fn answer(memo: Arc<Memo>, request: Request, next: Next) -> Result<Response> {
@@ -98,7 +90,7 @@ async fn answer(memo: Arc<Memo>, request: Request, next: Next) -> Result<Respons
     }
     let (head, body) = next.run(request).await.into_parts();
     let body = axum::body::to_bytes(body, usize::MAX).await.map_err(Problem::unavailable)?;
-    if head.status != StatusCode::TOO_MANY_REQUESTS {
+    if ![StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&head.status) {
         *kept = Some((head.clone(), (body.len() <= MAX_KEPT_BYTES).then(|| body.clone())));
     }
     Ok(Response::from_parts(head, Body::from(body)))

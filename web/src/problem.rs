@@ -1,5 +1,7 @@
 //! Errors, as RFC 9457's problem details.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -24,12 +26,21 @@ pub(crate) struct Problem {
     detail: String,
     /// The mistakes in content or in a chunk of Lua, if those are the cause.
     errors: Vec<Mistake>,
+    /// For `Retry-After`. Where nothing says how long a refusal will last, the caller is told to try in a second.
+    #[serde(skip)]
+    wait: Duration,
 }
 
 impl Problem {
     pub(crate) fn new(status: StatusCode, detail: impl Into<String>) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
-        Self { title, status: status.as_u16(), detail: detail.into(), errors: Vec::new() }
+        Self {
+            title,
+            status: status.as_u16(),
+            detail: detail.into(),
+            errors: Vec::new(),
+            wait: Duration::ZERO,
+        }
     }
 
     pub(crate) fn missing(detail: impl Into<String>) -> Self {
@@ -52,13 +63,21 @@ impl Problem {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, detail.to_string())
     }
 
+    pub(crate) fn retry_after(self, wait: Duration) -> Self {
+        Self { wait, ..self }
+    }
+
+    pub(crate) fn status(&self) -> StatusCode {
+        StatusCode::from_u16(self.status).expect("it was made from one")
+    }
+
     pub(crate) fn detail(&self) -> &str {
         &self.detail
     }
 }
 
 impl From<Refusal> for Problem {
-    fn from(Refusal { kind, detail, errors }: Refusal) -> Self {
+    fn from(Refusal { kind, detail, errors, wait }: Refusal) -> Self {
         let status = match kind {
             RefusalKind::Missing => StatusCode::NOT_FOUND,
             RefusalKind::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
@@ -67,17 +86,17 @@ impl From<Refusal> for Problem {
             RefusalKind::Forbidden => StatusCode::FORBIDDEN,
             RefusalKind::TooOften => StatusCode::TOO_MANY_REQUESTS,
         };
-        Self { errors, ..Self::new(status, detail) }
+        Self { errors, wait, ..Self::new(status, detail) }
     }
 }
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let status = StatusCode::from_u16(self.status).expect("it was made from one");
+        let (status, seconds) = (self.status(), self.wait.as_secs_f64().ceil().max(1.0));
         let advice = match status {
-            StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
+            StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer".to_owned())]),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
-                Some([(header::RETRY_AFTER, "1")])
+                Some([(header::RETRY_AFTER, seconds.to_string())])
             }
             _ => None,
         };
@@ -102,9 +121,6 @@ pub(crate) async fn explain(mut response: Response) -> Response {
     let text = axum::body::to_bytes(body, MAX_REJECTION_BYTES).await.unwrap_or_default();
     let detail = match String::from_utf8_lossy(&text) {
         _ if head.status == StatusCode::METHOD_NOT_ALLOWED => "this path does not take that method".into(),
-        _ if head.status == StatusCode::PAYLOAD_TOO_LARGE => {
-            format!("the body is over the limit of {} MiB", crate::MAX_BODY_BYTES >> 20).into()
-        }
         text if text.is_empty() => "the request cannot be read".into(),
         text => text,
     };

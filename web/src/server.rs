@@ -1,66 +1,118 @@
 //! An HTTP listener that a slow or hostile peer cannot hold up.
 
 use std::io;
+use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::ConnectInfo;
+use axum::response::IntoResponse;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
 
-/// Past this many open connections, another is closed unanswered.
-const MAX_CONNECTIONS: usize = 512;
-/// How long a connection may take over a request's head, or stay idle between requests.
+use crate::connections::{Connection, Connections, MAX_CONNECTIONS};
+use crate::hosts::Hosts;
+use crate::proxies::{AddressPrefix, TrustedProxies};
+
+/// How long a connection may take over its handshake or a request's head, or stay idle between requests.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 /// The most that a request's head may take.
 const MAX_HEAD_BYTES: usize = 32 << 10;
-/// No connection outlives this, so one that never reads its reply is let go. A stream of events is opened again.
+/// After this a connection takes no further request, so one that never reads its reply is let go.
 const LONGEST_CONNECTION: Duration = Duration::from_secs(15 * 60);
-/// Threads for requests that wait on the world. Past it, they queue.
-const MAX_WAITING_THREADS: usize = 128;
+/// How long its last request then has. It covers the longest walk.
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(3 * 60);
+
+/// Whom a listener answers, and how.
+#[derive(Clone, Default)]
+pub struct Site {
+    /// The names that it serves.
+    pub hosts: Hosts,
+    /// Whose word it takes for a caller's address.
+    pub proxies: TrustedProxies,
+    /// With this it speaks HTTPS.
+    pub tls: Option<Arc<rustls::ServerConfig>>,
+}
 
 /// Serves these routes on a thread of their own, for as long as the process lives.
-pub fn serve(listener: std::net::TcpListener, routes: Router) -> io::Result<()> {
+pub fn serve(listener: std::net::TcpListener, routes: Router, site: Site) -> io::Result<()> {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
-    let runtime = runtime.enable_all().max_blocking_threads(MAX_WAITING_THREADS).build()?;
+    // Threads are made only as requests wait on the world, and each caller has only a few of those at once.
+    let runtime = runtime.enable_all().max_blocking_threads(MAX_CONNECTIONS).build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
+    let server = Arc::new(Server { routes: TowerToHyperService::new(routes), site });
     std::thread::Builder::new()
         .name("http".to_owned())
-        .spawn(move || runtime.block_on(accept(listener, routes)))?;
+        .spawn(move || runtime.block_on(server.accept(listener)))?;
     Ok(())
 }
 
-async fn accept(listener: TcpListener, routes: Router) {
-    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    let routes = TowerToHyperService::new(routes);
-    loop {
-        let Ok((stream, from)) = listener.accept().await else {
-            // Most likely there are no file descriptors left for now.
-            tokio::time::sleep(Duration::from_millis(50)).await;
-            continue;
-        };
-        let (Ok(place), Ok(()), routes) =
-            (places.clone().try_acquire_owned(), stream.set_nodelay(true), routes.clone())
-        else {
-            continue;
-        };
-        let service =
-            hyper::service::service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
-                request.extensions_mut().insert(ConnectInfo(from));
-                hyper::service::Service::call(&routes, request)
-            });
+struct Server {
+    routes: TowerToHyperService<Router>,
+    site: Site,
+}
+
+impl Server {
+    async fn accept(self: Arc<Self>, listener: TcpListener) {
+        let mut connections = Connections::default();
+        loop {
+            let Ok((stream, peer)) = listener.accept().await else {
+                // Most likely there are no file descriptors left for now.
+                tokio::time::sleep(Duration::from_millis(50)).await;
+                continue;
+            };
+            let connection = Connection::new(AddressPrefix::of(peer.ip()));
+            let task = tokio::spawn(self.clone().open(stream, peer, connection.clone()));
+            connections.add(connection, task.abort_handle());
+            // The newcomer is read, and any connection that made way is closed, before the next is taken.
+            tokio::task::yield_now().await;
+        }
+    }
+
+    /// A peer that goes away or talks nonsense is no news, so errors are dropped.
+    async fn open(self: Arc<Self>, stream: TcpStream, peer: SocketAddr, connection: Connection) {
+        _ = stream.set_nodelay(true);
+        let Some(tls) = self.site.tls.clone() else { return self.converse(stream, peer, connection).await };
+        if let Ok(Ok(stream)) = timeout(HEAD_TIMEOUT, TlsAcceptor::from(tls).accept(stream)).await {
+            self.converse(stream, peer, connection).await;
+        }
+    }
+
+    async fn converse(
+        self: Arc<Self>,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        peer: SocketAddr,
+        connection: Connection,
+    ) {
+        let service = service_fn(move |mut request: hyper::Request<Incoming>| {
+            let caller = self.site.proxies.caller(peer.ip(), request.headers());
+            connection.begin_request(AddressPrefix::of(caller));
+            request.extensions_mut().insert(ConnectInfo(SocketAddr::new(caller, peer.port())));
+            request.extensions_mut().insert(connection.clone());
+            let reply = self.site.hosts.check(&request).map(|()| self.routes.call(request));
+            async move {
+                match reply {
+                    Ok(reply) => reply.await,
+                    Err(problem) => Ok(problem.into_response()),
+                }
+            }
+        });
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
-        let connection = http.serve_connection(TokioIo::new(stream), service);
-        tokio::spawn(async move {
-            // A peer that goes away or talks nonsense is no news.
-            _ = tokio::time::timeout(LONGEST_CONNECTION, connection).await;
-            drop(place);
-        });
+        let mut served = pin!(http.serve_connection(TokioIo::new(stream), service));
+        if timeout(LONGEST_CONNECTION, served.as_mut()).await.is_err() {
+            served.as_mut().graceful_shutdown();
+            _ = timeout(CLOSING_TIMEOUT, served).await;
+        }
     }
 }

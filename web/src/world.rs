@@ -1,6 +1,7 @@
 //! The way to the running world.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use dee_protocol::console::{Ask, Told};
 use dee_protocol::operator::{Answer, Command, Report, RulesCommand, Status};
@@ -10,7 +11,12 @@ use utoipa::ToSchema;
 
 use crate::problem::{Problem, Result};
 
-/// What the API needs of the process that serves it. Every call may wait.
+/// How long a request waits for the answer to a command.
+pub const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
+/// The same for what every request begins with, so that a stalled world is reported sooner.
+const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// What the API needs of the process that serves it. Every call may wait, a command for up to [`COMMAND_TIMEOUT`].
 pub trait Cluster: Send + Sync + 'static {
     /// Gives an operator's command. The outer error is the link's, and the inner is the world's refusal.
     fn command(&self, command: Command) -> std::result::Result<std::result::Result<Answer, String>, String>;
@@ -73,8 +79,19 @@ impl World {
     }
 
     async fn send(&self, command: Command) -> Result<std::result::Result<Answer, String>> {
+        let timeout = match command {
+            Command::Rules(RulesCommand::Console(_, Ask::Whose(_) | Ask::Game)) => GREETING_TIMEOUT,
+            _ => COMMAND_TIMEOUT,
+        };
         let cluster = self.0.clone();
-        wait(move || cluster.command(command).map_err(Problem::unavailable)).await
+        let answer = wait(move || cluster.command(command).map_err(Problem::unavailable));
+        let late = |_| {
+            let seconds = timeout.as_secs();
+            Problem::unavailable(format!(
+                "the world has not answered in {seconds} s; a change may yet happen"
+            ))
+        };
+        tokio::time::timeout(timeout, answer).await.map_err(late)?
     }
 
     /// Gives a command that the world may refuse.

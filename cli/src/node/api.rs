@@ -7,7 +7,7 @@ use dee_conceptual::StoreLocation;
 use dee_protocol::operator::{Answer, Command, Report};
 use dee_protocol::wire;
 use dee_replica::Server;
-use dee_web::{Cluster, Timing};
+use dee_web::{COMMAND_TIMEOUT, Cluster, Timing};
 
 use super::meters::Meters;
 use crate::operator::{Access, Operator};
@@ -32,6 +32,7 @@ impl Home {
         let lend = || {
             let kept = idle().pop();
             let mut operator = kept.map_or_else(|| Operator::connect(&self.access), Ok)?;
+            operator.patience = COMMAND_TIMEOUT;
             let outcome = borrow(&mut operator)?;
             let mut idle = idle();
             idle.truncate(IDLE_LINKS - 1);

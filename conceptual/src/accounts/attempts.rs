@@ -58,10 +58,8 @@ impl Attempts {
             (None, _) => Duration::ZERO,
         };
         if let Some(wait) = sources.iter().map(wait).max().filter(|wait| !wait.is_zero()) {
-            return Err(Refusal::new(
-                RefusalKind::TooOften,
-                format!("too many attempts; try again in {}", roughly(wait)),
-            ));
+            let why = format!("too many attempts; try again in {}", roughly(wait));
+            return Err(Refusal { wait, ..Refusal::new(RefusalKind::TooOften, why) });
         }
         for source in sources {
             let cleared = self.cleared.entry(source.clone()).or_default();

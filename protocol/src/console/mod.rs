@@ -9,6 +9,7 @@ mod content;
 mod entities;
 
 use std::net::IpAddr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
@@ -161,12 +162,14 @@ pub struct Refusal {
     pub detail: String,
     /// The mistakes in content or in a chunk of Lua, if those are why.
     pub errors: Vec<Mistake>,
+    /// How long until another attempt would be taken, if there have been too many.
+    pub wait: Duration,
 }
 
 impl Refusal {
     /// A refusal that points at no file.
     pub fn new(kind: RefusalKind, detail: impl Into<String>) -> Self {
-        Self { kind, detail: detail.into(), errors: Vec::new() }
+        Self { kind, detail: detail.into(), errors: Vec::new(), wait: Duration::ZERO }
     }
 }
 

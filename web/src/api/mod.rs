@@ -20,7 +20,6 @@ use utoipa::{OpenApi, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-pub(crate) use self::events::MAX_STREAMS;
 use crate::guard::Bearer;
 use crate::hypermedia::{Form, Linked};
 use crate::problem::{Problem, Result};

@@ -7,9 +7,11 @@ use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri};
 use dee_brain::{Sighting, Target, Visitor};
 use dee_protocol::ids::EntityId;
+use dee_protocol::interface::TOO_OFTEN;
 use dee_protocol::interface::{self, ValueKind, Verb};
 use dee_protocol::space::{Vector, in_range};
 use dee_protocol::value::Value;
+use dee_replica::Replica;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as JsonValue};
 use utoipa::{IntoParams, ToSchema};
@@ -181,6 +183,22 @@ async fn play(app: Shared, who: Who, deed: impl FnOnce(&Visitor) -> Result<()> +
     wait(move || deed(&visitor).map(|()| Json(describe(&visitor)))).await
 }
 
+/// Uses one verb, which `send` gives to the replica.
+async fn act(
+    app: Shared,
+    who: Who,
+    send: impl FnOnce(&mut Replica) -> Result<u64> + Send + 'static,
+) -> Outcome {
+    let visitor = app.visits.enter(&app.world, &who).await?;
+    wait(move || match visitor.outcome(visitor.with(|replica, _| send(replica))?) {
+        Some(Ok(())) => Ok(Json(describe(&visitor))),
+        Some(Err(reason)) if reason == TOO_OFTEN => Err(Problem::too_many(reason)),
+        Some(Err(reason)) => Err(Problem::refused(reason)),
+        None => Err(Problem::unavailable("the rules have not answered, so that may or may not happen")),
+    })
+    .await
+}
+
 /// Describe the caller's avatar. Like every request as a player, it brings that into the world, in place of any
 /// other client of the account. It leaves after two minutes without one.
 #[utoipa::path(get, path = "/api/me", security(("bearer" = ["player"])), responses((status = OK, body = Linked<Me>)))]
@@ -237,6 +255,7 @@ enum Goal {
 #[utoipa::path(post, path = "/api/me/walks", request_body = Walk, security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Me>)))]
 async fn walk(app: Shared, who: Who, Json(Walk { to }): Json<Walk>) -> Outcome {
+    let _walking = app.visits.turn_to_walk(&who).await?;
     play(app, who, move |visitor| {
         let target = match to {
             Goal::Entity(id) => Target::Entity(sighted(visitor, id)?.entity),
@@ -271,17 +290,14 @@ struct Choice {
 #[utoipa::path(post, path = "/api/me/answers", request_body = Choice, security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Me>)))]
 async fn answer(app: Shared, who: Who, Json(Choice { choice }): Json<Choice>) -> Outcome {
-    play(app, who, move |visitor| {
-        visitor.request(|it| it.choose(choice.as_deref())).map_err(Problem::refused)
-    })
-    .await
+    act(app, who, move |replica| Ok(replica.choose(choice.as_deref()))).await
 }
 
 /// Give up the timed verb in progress.
 #[utoipa::path(delete, path = "/api/me/doing", security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Me>)))]
 async fn cancel(app: Shared, who: Who) -> Outcome {
-    play(app, who, |visitor| visitor.request(|replica| replica.cancel()).map_err(Problem::refused)).await
+    act(app, who, |replica| Ok(replica.cancel())).await
 }
 
 /// Use a verb as the caller's avatar. The body is its arguments. The rules' refusal is a 409.
@@ -293,14 +309,11 @@ async fn use_verb(
     Path((id, verb)): Path<(u64, String)>,
     args: Option<Json<Map<String, JsonValue>>>,
 ) -> Outcome {
-    play(app, who, move |visitor| {
+    act(app, who, move |replica| {
         let target = EntityId(id);
-        let declared = visitor.with(|replica, _| {
-            let buttons = replica.personal().panel.iter().flat_map(|it| &it.rows).flat_map(|it| &it.buttons);
-            let on_panel =
-                buttons.filter(|it| it.target == target).map(|it| &it.verb).find(|it| it.name == verb);
-            on_panel.or_else(|| replica.type_of(target)?.verb(&verb)).cloned()
-        });
+        let buttons = replica.personal().panel.iter().flat_map(|it| &it.rows).flat_map(|it| &it.buttons);
+        let on_panel = buttons.filter(|it| it.target == target).map(|it| &it.verb).find(|it| it.name == verb);
+        let declared = on_panel.or_else(|| replica.type_of(target)?.verb(&verb));
         let declared =
             declared.ok_or_else(|| Problem::missing(format!("your avatar knows of no {verb:?} there")))?;
         let read = |(name, value): (String, JsonValue)| {
@@ -309,7 +322,7 @@ async fn use_verb(
             (name, kind.read(&value))
         };
         let args: Vec<(String, Value)> = args.unwrap_or_default().0.into_iter().map(read).collect();
-        visitor.request(|replica| replica.act(target, &verb, args)).map_err(Problem::refused)
+        Ok(replica.act(target, &verb, args))
     })
     .await
 }

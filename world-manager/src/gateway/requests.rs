@@ -5,6 +5,7 @@
 use dee_protocol::client::{Act, FromClient, Reply, ToClient};
 use dee_protocol::ids::{ConnectionId, EntityId};
 use dee_protocol::input::InputPacket;
+use dee_protocol::interface::TOO_OFTEN;
 use dee_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_protocol::message::{ToConceptual, ToDynamic, Violation};
 use dee_protocol::role::Outbox;
@@ -82,7 +83,7 @@ impl Gateway {
     fn act(&mut self, now: Time, connection: ConnectionId, act: Act, out: &mut Outbox) {
         let Some(client) = self.clients.on(connection) else { return };
         if client.unanswered.len() >= MAX_VERBS_IN_FLIGHT || !client.verbs.spend(now) {
-            let refusal = Some("You are doing that too often.".to_owned());
+            let refusal = Some(TOO_OFTEN.to_owned());
             return client.tell(ToClient::Reply(Reply { number: act.number, refusal }), &mut self.outputs);
         }
         let vantage =

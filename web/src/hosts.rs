@@ -1,0 +1,66 @@
+//! Which `Host` a listener answers to.
+//!
+//! A web page can point its own name at a private address, and its requests there then count as same-origin. They
+//! still carry that name as their `Host`.
+
+use std::net::IpAddr;
+
+use axum::http::uri::Authority;
+use axum::http::{Request, StatusCode, Version, header};
+use rustls::client::verify_server_name;
+use rustls::pki_types::{CertificateDer, ServerName};
+use rustls::server::ParsedCertificate;
+
+use crate::problem::{Problem, Result};
+
+/// Load balancers probe these under names of their own, and they reveal nothing.
+const PROBES: [&str; 2] = ["/healthz", "/readyz"];
+
+/// The names that a listener serves, besides IP addresses and `localhost`.
+#[derive(Clone, Debug, Default)]
+pub struct Hosts {
+    /// From `--allow-host`.
+    pub names: Vec<String>,
+    /// Every name that this is valid for is served.
+    pub certificate: Option<CertificateDer<'static>>,
+}
+
+impl Hosts {
+    pub(crate) fn check<B>(&self, request: &Request<B>) -> Result<()> {
+        if PROBES.contains(&request.uri().path()) {
+            return Ok(());
+        }
+        let malformed = || Problem::new(StatusCode::BAD_REQUEST, "a request needs one valid `Host` header");
+        let given = match Vec::from_iter(request.headers().get_all(header::HOST))[..] {
+            [] if request.version() == Version::HTTP_10 => None,
+            [host] => Some(Authority::try_from(host.as_bytes()).map_err(|_| malformed())?),
+            _ => return Err(malformed()),
+        };
+        for authority in given.iter().chain(request.uri().authority()) {
+            let host = authority.host();
+            if authority.as_str().contains('@') {
+                return Err(malformed());
+            } else if !self.serves(host) {
+                let why = format!("this server does not answer to {host:?}; start it with --allow-host NAME");
+                return Err(Problem::new(StatusCode::MISDIRECTED_REQUEST, why));
+            }
+        }
+        Ok(())
+    }
+
+    fn serves(&self, host: &str) -> bool {
+        let host = host.strip_suffix('.').unwrap_or(host);
+        let certified = || {
+            let certificate = ParsedCertificate::try_from(self.certificate.as_ref()?).ok()?;
+            verify_server_name(&certificate, &ServerName::try_from(host).ok()?).ok()
+        };
+        host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+            || self
+                .names
+                .iter()
+                .map(String::as_str)
+                .chain(["localhost"])
+                .any(|it| it.eq_ignore_ascii_case(host))
+            || certified().is_some()
+    }
+}
