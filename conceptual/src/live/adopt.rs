@@ -219,6 +219,18 @@ impl Conceptual {
             return Ok(ContentChange { version: live, changes: candidate.notes, ..ContentChange::default() });
         }
         let rollback = candidate.cause == Cause::Rollback;
+        let fresh = candidate
+            .vm
+            .content
+            .soft_errors(|path| !rollback && files.iter().any(|(changed, _)| changed == path));
+        if !fresh.is_empty() {
+            return Err(fresh);
+        } else if starting || rollback {
+            let kept = candidate.vm.content.soft_errors(|_| true).into_iter();
+            candidate
+                .notes
+                .extend(kept.map(|error| format!("{error} (it runs as it did, until that file is changed)")));
+        }
         let (vm, version) = (candidate.vm.clone(), ContentVersion(live.0 + u64::from(changed)));
         let mut new = Schema::new(&vm.content, old.numbering.clone(), version);
         tunes::apply(&mut candidate.tunes, &vm.content, &mut new);

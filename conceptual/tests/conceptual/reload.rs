@@ -204,3 +204,24 @@ fn the_zone_size_of_a_world_with_bodies_changes_only_at_a_restart() {
     rig.restart();
     assert_eq!(rig.rules.catalog().worlds[&HOME.world].zone_size, 16.0);
 }
+
+#[test]
+fn a_stored_world_keeps_a_sheet_and_hotkeys_that_new_content_may_not_have() {
+    let backup = include_bytes!("../store/fixtures/soft-errors.backup");
+    let mut store = dee_conceptual::Store::from_backup(&backup[..]).unwrap();
+    let folder = store.load().unwrap().folder().unwrap();
+    let files =
+        folder.files().map(|(path, bytes)| (path.to_owned(), String::from_utf8(bytes.to_vec()).unwrap()));
+    let mut rig = Rig::with(files.collect(), store);
+    rig.save("rules/more.lua", "dee.class('More')").unwrap();
+    assert_eq!(rig.eval("dee.data.s.horse"), json!({ "price": 1.25, "locked": "FALSCH" }));
+
+    for (path, refusal) in
+        [("data/s.csv", "\"1.250\" is ambiguous"), ("rules/cart.lua", "both on the key \"P\"")]
+    {
+        let stored = rig.files[path].clone();
+        assert_says(&rig.save(path, &format!("{stored}\n")).unwrap_err(), refusal);
+        rig.save(path, &stored).unwrap();
+    }
+    assert_says(&rig.save("data/new.csv", "k,v\na,Err:502").unwrap_err(), "a formula that failed");
+}
