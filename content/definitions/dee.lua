@@ -88,6 +88,7 @@ function Vector:cross(other) end
 ---@class dee.Class: dee.Entity
 ---@field on_spawn? fun(self) Inside the call that makes the entity.
 ---@field on_destroy? fun(self) Inside the call that destroys it.
+---@field on_world_end? fun(self) The instance that it is in is about to be destroyed.
 ---@field on_fields_edited? fun(self) A designer has changed its fields, or their defaults.
 ---@field on_join? fun(self) This avatar's player has connected.
 ---@field on_quit? fun(self) This avatar's player has left.
@@ -270,7 +271,7 @@ function dee.find(name) end
 ---@return dee.Entity?
 function dee.player(account) end
 
----Every entity of a type or class, in order of id.
+---Every entity of a type or class, or of one that extends it or mixes it in, in order of id.
 ---@param type_or_class string
 ---@return dee.Entity[]
 function dee.all(type_or_class) end
@@ -293,6 +294,11 @@ function dee.players() end
 ---@param name string
 ---@return { name: string, label: string, fields: table<string, any>, size: dee.Vector? }?
 function dee.type(name) end
+
+---The names of all of an entity type's fields.
+---@param name string
+---@return string[]
+function dee.field_names(name) end
 
 ---The sorted names of a class's entity types.
 ---@param class string

@@ -115,6 +115,12 @@ function Body:set_velocity(velocity, method, ...) end
 ---@param method? string
 function Body:set(keys, method, ...) end
 
+---A key of `set`, at once. Both results are nil if this kind of body lacks it.
+---@param key "friction"|"restitution"|"mass"|"ccd"|"speed"|"jump"|"solid"|"lifetime"
+---@return any present what the rules last set, or else the type's
+---@return any declared the type's
+function Body:get(key) end
+
 ---@param method string
 function Body:locate(method, ...) end
 
