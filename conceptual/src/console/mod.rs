@@ -10,6 +10,7 @@ mod json;
 mod rehearsal;
 mod tracer;
 
+use dee_protocol::client::GuestProof;
 use dee_protocol::console::{
     Ask, Caller, Evaluated, Game, MAX_PAGE_ITEMS, Mistake, Page, Refusal, RefusalKind, Told, Window,
 };
@@ -65,8 +66,11 @@ impl Conceptual {
         from: (NodeId, Call),
     ) -> Option<Result<Told, Refusal>> {
         match ask {
-            Ask::SignUp(name, password, address) => self.sign_in((name, password, address), true, from),
-            Ask::SignIn(name, password, address) => self.sign_in((name, password, address), false, from),
+            Ask::SignUp(name, password, address, token) => {
+                let proof = GuestProof { token: token.clone(), pass: token };
+                self.sign_in((name, password, address), Some(proof), from);
+            }
+            Ask::SignIn(name, password, address) => self.sign_in((name, password, address), None, from),
             ask => {
                 let audited = self.privileged(&ask);
                 let told = self.answer_ask(caller, ask);
@@ -90,7 +94,7 @@ impl Conceptual {
                 (name.clone(), format!("make a token with the role {}", role.name()))
             }
             Ask::RevokeToken(name) => (name.clone(), "revoke the token".to_owned()),
-            Ask::Pass => ("pass".to_owned(), "make a pass for bots".to_owned()),
+            Ask::Pass => ("pass".to_owned(), "make a pass for bots or for dee play".to_owned()),
             Ask::Audit(action) => ("cluster".to_owned(), action.clone()),
             Ask::SetFields(id, fields) => (entity(id), format!("set {}", json!(fields))),
             Ask::Spawn(spawn) => (spawn.entity_type.clone(), format!("spawn {}", json!(spawn))),

@@ -46,8 +46,8 @@ pub struct Page<T> {
 /// The rules put each one that changes anything in the audit log, in the same commit, under the caller's name.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Ask {
-    /// Make an account, from this name, password and address: [`Told::Grant`].
-    SignUp(String, Secret, Option<IpAddr>),
+    /// Make an account, from this name, password, address and token of its guest: [`Told::Grant`].
+    SignUp(String, Secret, Option<IpAddr>, Option<Secret>),
     /// Check a password, from this address: [`Told::Grant`].
     SignIn(String, Secret, Option<IpAddr>),
     /// End the session that has this token: [`Told::Done`].

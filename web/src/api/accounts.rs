@@ -36,6 +36,19 @@ struct Credentials {
     password: Secret,
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewAccount {
+    /// The account's name.
+    name: String,
+    /// 8 to 256 characters.
+    #[schema(value_type = String)]
+    password: Secret,
+    /// For an account that has an owner but no password: its guest's token, or a named token of that name.
+    #[schema(value_type = Option<String>)]
+    token: Option<Secret>,
+}
+
 type Granted = (StatusCode, Json<Linked<Grant>>);
 
 async fn grant(app: &Shared, caller: &str, ask: Ask) -> Result<Granted> {
@@ -43,15 +56,15 @@ async fn grant(app: &Shared, caller: &str, ask: Ask) -> Result<Granted> {
     Ok((StatusCode::CREATED, Json(Linked::new(grant).link("root", "/api").link("me", "/api/me"))))
 }
 
-/// Make an account, and sign in to it.
-#[utoipa::path(post, path = "/api/accounts", request_body = Credentials,
+/// Make an account or give a guest's a password, and sign in to it.
+#[utoipa::path(post, path = "/api/accounts", request_body = NewAccount,
     responses((status = CREATED, body = Linked<Grant>)))]
 async fn sign_up(
     app: Shared,
     from: ConnectInfo<SocketAddr>,
-    Json(body): Json<Credentials>,
+    Json(body): Json<NewAccount>,
 ) -> Result<Granted> {
-    grant(&app, "", Ask::SignUp(body.name, body.password, Some(from.ip()))).await
+    grant(&app, "", Ask::SignUp(body.name, body.password, Some(from.ip()), body.token)).await
 }
 
 /// Sign in.
