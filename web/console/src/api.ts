@@ -1,46 +1,82 @@
-// Requests to the API, and hooks that keep a reply fresh.
+// Requests to the API. None waits without end.
 
-import { useCallback, useEffect, useRef, useState } from "preact/hooks";
 import type { Form, Json, Linked, List, Mistake, Values } from "./resources";
+import { Store } from "./store";
 
-const TOKEN = "dee-token";
-/** Fired after any change, so that every view looks again at once. */
-const CHANGED = "dee-changed";
+export const ROOT = "/api";
+/** The page polls the root, which is always quick. When that has no answer for this long, nothing else will. */
+const ROOT_TIMEOUT_MS = 15_000;
+/** The server gives up on a drain or a move before this. */
+const TIMEOUT_MS = 150_000;
 /** The most pages that are fetched of a list that a view needs whole. */
 const MAX_PAGES = 20;
+const TOKEN_KEY = "dee-token";
 
 export class Problem extends Error {
   constructor(
     detail: string,
+    /** Zero if there was no reply. */
     readonly status: number,
     readonly errors: Mistake[] = [],
   ) {
     super(detail);
   }
+
+  /** Whether the same request may work later. */
+  get isTemporary(): boolean {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
 }
 
-/** The token lasts as long as the tab, and is never a cookie. */
-export function setToken(token: string | null): void {
-  if (token === null) sessionStorage.removeItem(TOKEN);
-  else sessionStorage.setItem(TOKEN, token);
-  dispatchEvent(new Event(CHANGED));
+/** It lasts as long as the tab, and is never a cookie. */
+export const token = new Store(sessionStorage.getItem(TOKEN_KEY));
+token.subscribe(() => {
+  if (token.value === null) sessionStorage.removeItem(TOKEN_KEY);
+  else sessionStorage.setItem(TOKEN_KEY, token.value);
+});
+
+/** Counts the forms that have been sent, so that every view looks again after each. */
+export const submissions = new Store(0);
+
+const waiting = new Set<AbortController>();
+
+interface Request<T> {
+  method: string;
+  href: string;
+  body?: Json;
+  bearer?: string | null;
+  read: (reply: Response) => Promise<T>;
 }
 
-async function request(method: string, href: string, body?: Json): Promise<Response> {
-  const token = sessionStorage.getItem(TOKEN);
-  const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
+export async function request<T>({ method, href, body, bearer = token.value, read }: Request<T>): Promise<T> {
+  const headers = new Headers(bearer ? { authorization: `Bearer ${bearer}` } : {});
   if (body !== undefined) headers.set("content-type", "application/json");
-  const reply = await fetch(href, { method, headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Problem("The server cannot be reached.", 0);
-  });
-  if (reply.ok) return reply;
-  if (reply.status === 401 && token) setToken(null);
-  const problem = await reply.json().catch(() => ({ detail: reply.statusText }));
-  throw new Problem(problem.detail, reply.status, problem.errors);
+  const control = new AbortController();
+  const giveUp = () => {
+    for (const each of href === ROOT ? waiting : [control]) each.abort();
+  };
+  const timer = setTimeout(giveUp, href === ROOT ? ROOT_TIMEOUT_MS : TIMEOUT_MS);
+  waiting.add(control);
+  try {
+    const reply = await fetch(href, { method, headers, body: JSON.stringify(body), signal: control.signal });
+    // A large download may take longer than that.
+    if (href !== ROOT) clearTimeout(timer);
+    if (reply.ok) return await read(reply);
+    if (reply.status === 401 && bearer !== null && bearer === token.value) token.value = null;
+    const problem = await reply.json().catch(() => ({}));
+    throw new Problem(problem.detail ?? `The server answered ${reply.status}.`, reply.status, problem.errors);
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    const cause = control.signal.aborted ? "The server did not answer" : "The server cannot be reached";
+    throw new Problem(method === "GET" ? `${cause}.` : `${cause}, so this may or may not have happened.`, 0);
+  } finally {
+    clearTimeout(timer);
+    waiting.delete(control);
+  }
 }
 
-export async function get<T>(href: string): Promise<T> {
-  return (await request("GET", href)).json();
+export function get<T>(href: string): Promise<T> {
+  return request({ method: "GET", href, read: (reply) => reply.json() });
 }
 
 export async function getAll<T>(href: string): Promise<List<T>> {
@@ -53,10 +89,10 @@ export async function getAll<T>(href: string): Promise<List<T>> {
   return list;
 }
 
-export async function submit<T>(form: Form, values: Values = {}): Promise<T> {
-  const reply = await request(form.method, form.href, { ...form.values, ...values });
-  dispatchEvent(new Event(CHANGED));
-  return reply.headers.get("content-type")?.includes("json") ? reply.json() : (undefined as T);
+export function submit<T>({ method, href, values: given }: Form, values: Values = {}): Promise<T> {
+  const read = async (reply: Response) =>
+    reply.headers.get("content-type")?.includes("json") ? reply.json() : undefined;
+  return request<T>({ method, href, body: { ...given, ...values }, read }).finally(() => submissions.value++);
 }
 
 export function formOf(resource: Linked | undefined, name: string): Form | undefined {
@@ -70,90 +106,5 @@ export function save(name: string, content: Blob): void {
 }
 
 export async function download(name: string, method: string, href: string): Promise<void> {
-  save(name, await (await request(method, href)).blob());
-}
-
-export interface Live<T> {
-  data?: T;
-  problem?: Problem;
-}
-
-/**
- * Loads now, after each change and every so many seconds. It waits for one reply before asking for the next, and
- * rests while the tab is hidden. Without a key it loads nothing.
- */
-export function useLive<T>(key: string | undefined, seconds: number, load: (key: string) => Promise<T> = get): Live<T> {
-  const [live, setLive] = useState<Live<T> & { key?: string }>({});
-  const latest = useRef(load);
-  latest.current = load;
-  useEffect(() => {
-    if (key === undefined) return;
-    let timer = 0;
-    let turn = 0;
-    const look = async () => {
-      clearTimeout(timer);
-      const mine = ++turn;
-      const found: Live<T> = await latest.current(key).then(
-        (data) => ({ data }),
-        (problem: Problem) => ({ problem }),
-      );
-      if (mine !== turn) return;
-      const isPassing = found.problem?.status !== 404;
-      setLive((before) => ({ data: before.key === key && isPassing ? before.data : undefined, ...found, key }));
-      if (seconds > 0 && !document.hidden) timer = setTimeout(look, seconds * 1000);
-    };
-    look();
-    addEventListener(CHANGED, look);
-    document.addEventListener("visibilitychange", look);
-    return () => {
-      turn++;
-      clearTimeout(timer);
-      removeEventListener(CHANGED, look);
-      document.removeEventListener("visibilitychange", look);
-    };
-  }, [key, seconds]);
-  return live.key === key ? live : {};
-}
-
-export function useAll<T>(href: string | undefined, seconds: number): Live<List<T>> {
-  return useLive(href, seconds, getAll<T>);
-}
-
-/** One page of a list at a time. */
-export function usePages<T>(href: string | undefined, seconds: number) {
-  const [trail, setTrail] = useState<{ href?: string; pages: string[] }>({ pages: [] });
-  const pages = trail.href === href ? trail.pages : [];
-  const live = useLive<List<T>>(pages.at(-1) ?? href, seconds);
-  const next = live.data?.links.next;
-  return {
-    ...live,
-    onward: next ? () => setTrail({ href, pages: [...pages, next] }) : undefined,
-    back: pages.length > 0 ? () => setTrail({ href, pages: pages.slice(0, -1) }) : undefined,
-  };
-}
-
-/** A value once it has stopped changing for a moment. */
-export function useSettled<T>(value: T, milliseconds = 200): T {
-  const [settled, setSettled] = useState(value);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(value), milliseconds);
-    return () => clearTimeout(timer);
-  }, [value, milliseconds]);
-  return settled;
-}
-
-/** The parts of the address after `#/`, such as the view and an entity's id. */
-export function useRoute(): string[] {
-  const read = useCallback(() => location.hash.slice(2).split("/").map(decodeURIComponent), []);
-  const [route, setRoute] = useState(read);
-  useEffect(() => {
-    const follow = () => setRoute(read());
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
-  }, [read]);
-  return route;
-}
-
-export function routeTo(...parts: (string | number)[]): string {
-  return `#/${parts.map(encodeURIComponent).join("/")}`;
+  save(name, await request({ method, href, read: (reply) => reply.blob() }));
 }

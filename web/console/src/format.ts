@@ -17,6 +17,22 @@ export function time(seconds: number): string {
   return date.toDateString() === new Date().toDateString() ? clock : `${date.toLocaleDateString()} ${clock}`;
 }
 
+export function ago(seconds: number): string {
+  if (seconds < 120) return `${Math.round(seconds)} s ago`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min ago` : `${Math.round(seconds / 3600)} h ago`;
+}
+
+/** A count with its noun, given in the singular. */
+export function count(many: number, noun: string): string {
+  return `${number(many)} ${many === 1 ? noun : `${noun.replace(/y$/, "ie")}s`}`;
+}
+
+/** One of the server's reasons, which have no capital or full stop. A name that begins one keeps its case. */
+export function sentence(reason: string): string {
+  const begun = reason.replace(/^(the|there|this|that|an?|no|only) /, (word) => word[0]?.toUpperCase() + word.slice(1));
+  return /[.?!]$/.test(begun) ? begun : `${begun}.`;
+}
+
 export function value(json: Json | undefined): string {
   if (json === null || json === undefined) return "nil";
   if (typeof json === "number") return number(json, 3);
@@ -24,7 +40,12 @@ export function value(json: Json | undefined): string {
   if (Array.isArray(json) && json.every((item) => typeof item === "number")) {
     return json.map((item) => number(item).replaceAll(",", "")).join(", ");
   }
-  return JSON.stringify(json, (_, inner) => (typeof inner === "number" ? Math.round(inner * 1000) / 1000 : inner));
+  const nested = (inner: Json) => (typeof inner === "object" && inner !== null ? `(${value(inner)})` : value(inner));
+  if (Array.isArray(json)) return json.map(nested).join(", ");
+  if (typeof json === "boolean") return String(json);
+  return Object.entries(json)
+    .map(([key, inner]) => `${key}: ${nested(inner)}`)
+    .join(", ");
 }
 
 const PALETTE = ["#5aa9e6", "#f2c14e", "#5fcf9a", "#e57fb0", "#a78bfa", "#f0925b", "#63d2d6", "#c4d35a"];

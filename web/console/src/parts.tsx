@@ -1,108 +1,96 @@
 // The pieces that every view is made of.
 
-import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { type Live, routeTo } from "./api";
-
-const NOTICE = "dee-notice";
-const NOTICE_MILLISECONDS = 5000;
-
-/** Does something, and says how it went. */
-export async function attempt(work: Promise<unknown>, done?: string): Promise<boolean> {
-  const say = (text: string, bad: boolean) => dispatchEvent(new CustomEvent(NOTICE, { detail: { text, bad } }));
-  try {
-    await work;
-    if (done) say(done, false);
-    return true;
-  } catch (problem) {
-    say((problem as Error).message, true);
-    return false;
-  }
-}
-
-export function Notices() {
-  const [notice, setNotice] = useState<{ text: string; bad: boolean }>();
-  useEffect(() => {
-    let timer = 0;
-    const show = (event: Event) => {
-      setNotice((event as CustomEvent).detail);
-      clearTimeout(timer);
-      timer = setTimeout(() => setNotice(undefined), NOTICE_MILLISECONDS);
-    };
-    addEventListener(NOTICE, show);
-    return () => removeEventListener(NOTICE, show);
-  }, []);
-  return <output class={`notice ${notice ? (notice.bad ? "bad" : "good") : ""}`}>{notice?.text}</output>;
-}
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import * as format from "./format";
+import type { Live } from "./live";
+import type { Tone } from "./notices";
+import { routeTo } from "./route";
 
 interface CardProps {
   title: ComponentChildren;
   tools?: ComponentChildren;
+  /** What it shows. While that cannot be had, the card says so. */
   live?: Live<unknown>;
   children?: ComponentChildren;
 }
 
 export function Card({ title, tools, live, children }: CardProps) {
+  const isStale = live?.problem && live.data !== undefined;
   return (
     <section class="card">
       <header>
-        <h2>{title}</h2>
+        <h2>
+          {title} {isStale && <Badge kind="bad">out of date</Badge>}
+        </h2>
         {tools && <div class="tools">{tools}</div>}
       </header>
-      {live?.problem && <p class="problem">{live.problem.message}</p>}
+      {live?.problem && !isStale && <p class="problem">{format.sentence(live.problem.message)}</p>}
       {children}
     </section>
   );
 }
 
-export function Button(props: { onClick?: () => void; kind?: string; children: ComponentChildren }) {
+export function Banner({ tone, children }: { tone: Tone; children: ComponentChildren }) {
   return (
-    <button type="button" class={props.kind} disabled={!props.onClick} onClick={props.onClick}>
-      {props.children}
+    <p class={`banner ${tone}`} role="alert">
+      {children}
+    </p>
+  );
+}
+
+/** Brings what it holds into view when it appears, since on a small screen that may be far from what was pressed. */
+export function Revealed({ children }: { children: ComponentChildren }) {
+  const top = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const { top: y = 0 } = top.current?.getBoundingClientRect() ?? {};
+    if (y < 0 || y > innerHeight / 3) top.current?.scrollIntoView({ block: "start" });
+  }, []);
+  return (
+    <div class="revealed" ref={top}>
+      {children}
+    </div>
+  );
+}
+
+/** Whether the row that a button is in has just moved. */
+export const Moving = createContext(false);
+
+/** The second click of a double click, which may land on whatever the first has put there. */
+export function isRepeatClick(event: MouseEvent): boolean {
+  return event.detail > 1;
+}
+
+interface ButtonProps {
+  /** Without it the button is disabled, as it also is until the promise that this returns is settled. */
+  onClick?: () => unknown;
+  /** Whether a double click counts as one. */
+  once?: boolean;
+  kind?: string;
+  label?: string;
+  children: ComponentChildren;
+}
+
+export function Button({ onClick, once, kind, label, children }: ButtonProps) {
+  const [isBusy, setBusy] = useState(false);
+  const isMoving = useContext(Moving);
+  const press = (event: MouseEvent) => {
+    if (once && isRepeatClick(event)) return;
+    const work = onClick?.();
+    if (!(work instanceof Promise)) return;
+    setBusy(true);
+    work.finally(() => setBusy(false));
+  };
+  return (
+    <button type="button" class={kind} aria-label={label} disabled={!onClick || isBusy || isMoving} onClick={press}>
+      {children}
     </button>
   );
 }
 
-export type Column<T> = [heading: string, cell: (row: T) => ComponentChildren, kind?: "number" | "wide" | "actions"];
-
-export function Table<T>({ rows, columns, empty }: { rows?: T[]; columns: Column<T>[]; empty: string }) {
-  if (!rows?.length) return <p class="quiet">{rows ? empty : "Loading…"}</p>;
-  return (
-    <div class="scroll">
-      <table>
-        <thead>
-          <tr>
-            {columns.map(([heading, , kind]) => (
-              <th key={heading} class={kind}>
-                {heading}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((row, index) => (
-            <tr key={index}>
-              {columns.map(([heading, cell, kind]) => (
-                <td key={heading} class={kind}>
-                  {cell(row)}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
-  );
-}
-
-export function Pager({ back, onward }: { back?: () => void; onward?: () => void }) {
-  if (!back && !onward) return null;
-  return (
-    <div class="tools pager">
-      <Button onClick={back}>Previous</Button>
-      <Button onClick={onward}>Next</Button>
-    </div>
-  );
+/** A name from the game's code, which breaks after an underscore if it must. */
+export function Identifier({ name }: { name: string }) {
+  return <>{name.split(/(?<=_)/).map((part, index) => (index > 0 ? [<wbr key={index} />, part] : part))}</>;
 }
 
 export function Facts({ facts }: { facts: [string, ComponentChildren][] }) {
@@ -110,7 +98,9 @@ export function Facts({ facts }: { facts: [string, ComponentChildren][] }) {
     <dl>
       {facts.map(([name, fact]) => (
         <div key={name}>
-          <dt>{name}</dt>
+          <dt>
+            <Identifier name={name} />
+          </dt>
           <dd>{fact}</dd>
         </div>
       ))}
@@ -160,18 +150,22 @@ export function Search({ label, text, set }: { label: string; text: string; set:
   );
 }
 
-export function Badge({ kind, children }: { kind?: "good" | "bad" | "warn"; children: ComponentChildren }) {
+export function Badge({ kind, children }: { kind?: Tone; children: ComponentChildren }) {
   return <span class={`badge ${kind ?? ""}`}>{children}</span>;
 }
 
 export function Bar({ share }: { share: number }) {
   return (
-    <span class="bar">
+    <span class="meter">
       <span style={{ width: `${Math.min(Math.max(share, 0), 1) * 100}%` }} />
     </span>
   );
 }
 
 export function EntityLink({ id, name }: { id: number; name?: string | null }) {
-  return <a href={routeTo("inspector", id)}>{name ?? `#${id}`}</a>;
+  return (
+    <a href={routeTo("inspector", id)}>
+      <bdi>{name ?? `#${id}`}</bdi>
+    </a>
+  );
 }

@@ -55,6 +55,7 @@ export interface Node {
   name: string;
   role: string;
   pid: number;
+  answering: boolean;
   ready: boolean;
   draining: boolean;
   overloaded: boolean;
@@ -68,8 +69,17 @@ export interface Node {
   commits: Timing;
 }
 
+export interface LostNode {
+  name: string;
+  role: string;
+  pid: number;
+  drained: boolean;
+  seconds_ago: number;
+}
+
 export interface Zone {
   name: string;
+  world: string;
   x: number;
   z: number;
   node: string;
@@ -116,6 +126,7 @@ export interface Class {
 export interface EntityLine {
   id: number;
   name: string | null;
+  label: string | null;
   type: string;
   world: string;
   position: Vector | null;
@@ -184,6 +195,7 @@ export interface Fault {
 
 export interface Sheet {
   name: string;
+  file: string;
   columns: string[];
   rows: Json[][];
 }
@@ -193,6 +205,7 @@ export interface Version {
   time: number;
   author: string;
   summary: string;
+  files: string[];
   diff: string | null;
 }
 
@@ -223,4 +236,5 @@ export interface LogRecord {
   by: string;
   subject: string;
   text: string;
+  closed_by: string | null;
 }

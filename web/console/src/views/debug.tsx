@@ -1,24 +1,20 @@
 // The Debug view: a Lua prompt, errors, what handlers cost, the log, and one entity's trace.
 
-import { useEffect, useRef, useState } from "preact/hooks";
-import { formOf, routeTo, submit, useLive, useSettled } from "../api";
+import { useState } from "preact/hooks";
+import { formOf } from "../api";
 import * as format from "../format";
-import type { ViewProps } from "../main";
-import { Badge, Bar, Card, Search, Table } from "../parts";
-import type { Entity, EntityLine, Fault, Form, Json, List } from "../resources";
+import { type Live, useLive, useSettled } from "../live";
+import { Badge, Bar, Card, Revealed, Search } from "../parts";
+import type { Entity, EntityLine, Fault, List } from "../resources";
+import { routeTo, type ViewProps } from "../route";
+import { Table } from "../table";
+import { EntityName, SEARCH_LABEL } from "./inspector";
+import { Prompt } from "./prompt";
 import { Locals, Stepper, Thoughts, Transactions } from "./tracing";
 
-interface Exchange {
-  lua: string;
-  reply: string;
-  failed: boolean;
-}
-
-const EXCHANGES_KEPT = 100;
-let transcript: Exchange[] = [];
-
 export function Debug({ root, route: [id, transaction] }: ViewProps) {
-  const entity = useLive<Entity>(id ? `${root.links.entities}/${encodeURIComponent(id)}` : undefined, 1).data;
+  const chosen = useLive<Entity>(id ? `${root.links.entities}/${encodeURIComponent(id)}` : undefined, 1);
+  const entity = chosen.data;
   const errors = useLive<List<Fault>>(`${root.links.errors}?limit=20`, 2);
   type Handler = { handler: string; calls: number; total_ms: number; max_ms: number };
   const handlers = useLive<List<Handler>>(`${root.links.handlers}?limit=12`, 2).data?.items;
@@ -26,13 +22,17 @@ export function Debug({ root, route: [id, transaction] }: ViewProps) {
     ?.items;
   return (
     <div class="stack">
-      {transaction && <Stepper key={transaction} number={transaction} />}
+      {transaction && (
+        <Revealed key={transaction}>
+          <Stepper number={transaction} closed={routeTo("debug", id ?? "")} />
+        </Revealed>
+      )}
       <div class="two">
         <div class="stack">
           <Prompt form={formOf(root, "eval")} />
-          <Chooser href={root.links.entities} chosen={entity} />
+          <Chooser href={root.links.entities} chosen={chosen} />
           {entity && <Thoughts entity={entity} />}
-          {entity && <Transactions entity={entity} />}
+          {entity && <Transactions key={entity.id} entity={entity} />}
           <Card title="Log">
             <Table
               rows={log}
@@ -57,7 +57,7 @@ export function Debug({ root, route: [id, transaction] }: ViewProps) {
               empty="None has run."
               columns={[
                 ["Handler", (it) => <code>{it.handler}</code>],
-                ["", (it) => <Bar share={it.total_ms / (handlers?.[0]?.total_ms || 1)} />, "wide"],
+                ["", (it) => <Bar share={it.total_ms / (handlers?.[0]?.total_ms || 1)} />, "bar"],
                 ["Calls", (it) => format.number(it.calls), "number"],
                 ["Total ms", (it) => format.number(it.total_ms, 1), "number"],
                 ["Worst ms", (it) => format.number(it.max_ms, 1), "number"],
@@ -85,88 +85,34 @@ function Failure({ handler, message, traceback, locals, count, last }: Fault) {
   );
 }
 
-function Chooser({ href, chosen }: { href?: string; chosen?: Entity }) {
+function Chooser({ href, chosen }: { href?: string; chosen: Live<Entity> }) {
   const [text, setText] = useState("");
   const wanted = useSettled(text);
   const found = useLive<List<EntityLine>>(
     wanted ? `${href}?limit=6&search=${encodeURIComponent(wanted)}` : undefined,
-    0,
+    3,
   );
-  const { name, type, id } = chosen?.detail.entity ?? {};
+  const { name, type, id } = chosen.data?.detail.entity ?? {};
   return (
     <Card
       title={
         <>
-          Trace an entity <small>{chosen && (name ?? `${type} #${id}`)}</small>
+          Trace an entity <small>{chosen.data && (name ?? `${type} #${id}`)}</small>
         </>
       }
-      live={found}
+      live={wanted ? found : chosen}
     >
-      <Search label="Name, type or #id" text={text} set={setText} />
+      <Search label={SEARCH_LABEL} text={text} set={setText} />
       <ul class="list">
         {found.data?.items.map((it) => (
           <li key={it.id}>
             <a href={routeTo("debug", it.id)} onClick={() => setText("")}>
-              <span>{it.name ?? `#${it.id}`}</span> <small>{it.type}</small>
+              <EntityName {...it} />
             </a>
           </li>
         ))}
       </ul>
-    </Card>
-  );
-}
-
-function Prompt({ form }: { form?: Form }) {
-  const [exchanges, setExchanges] = useState(transcript);
-  const [lua, setLua] = useState("");
-  const recalled = useRef(0);
-  const screen = useRef<HTMLPreElement>(null);
-  useEffect(() => {
-    transcript = exchanges;
-    screen.current?.scrollTo(0, screen.current.scrollHeight);
-  }, [exchanges]);
-  const run = async () => {
-    if (!form || !lua.trim()) return;
-    setLua("");
-    recalled.current = 0;
-    const outcome = await submit<{ value: Json; printed: string[] }>(form, { lua }).then(
-      ({ value, printed }) => ({
-        reply: [...printed, JSON.stringify(value ?? "nil").replace(/^"nil"$/, "nil")].join("\n"),
-        failed: false,
-      }),
-      (problem: Error) => ({ reply: problem.message, failed: true }),
-    );
-    setExchanges((earlier) => [...earlier.slice(1 - EXCHANGES_KEPT), { lua, ...outcome }]);
-  };
-  const press = (event: KeyboardEvent) => {
-    const steps = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    if (event.key === "Enter" && !event.shiftKey) {
-      event.preventDefault();
-      run();
-    } else if (steps && !lua.includes("\n")) {
-      recalled.current = Math.min(Math.max(recalled.current + steps, 0), exchanges.length);
-      setLua(exchanges[exchanges.length - recalled.current]?.lua ?? "");
-    }
-  };
-  return (
-    <Card title="Lua" tools={<small>Each entry is one transaction in the live world.</small>}>
-      <pre class="transcript" ref={screen}>
-        {exchanges.map(({ lua, reply, failed }, index) => (
-          <span key={index}>
-            <span class="quiet">{`> ${lua}\n`}</span>
-            <span class={failed ? "problem" : ""}>{`${reply}\n`}</span>
-          </span>
-        ))}
-      </pre>
-      <textarea
-        aria-label="Lua"
-        rows={2}
-        placeholder="#dee.players()   Enter runs it; Shift+Enter adds a line"
-        spellcheck={false}
-        value={lua}
-        onInput={(event) => setLua(event.currentTarget.value)}
-        onKeyDown={press}
-      />
+      {found.data?.items.length === 0 && <p class="quiet">Nothing matches.</p>}
     </Card>
   );
 }

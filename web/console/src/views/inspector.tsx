@@ -1,13 +1,36 @@
 // The Inspector view: find an entity, and see its three representatives side by side.
 
 import { useState } from "preact/hooks";
-import { formOf, routeTo, submit, useAll, useLive, usePages, useSettled } from "../api";
+import { Action } from "../actions";
+import { formOf, submit } from "../api";
 import * as format from "../format";
-import { Action, fieldOf, Input } from "../forms";
-import type { ViewProps } from "../main";
-import { attempt, Badge, Button, Card, EntityLink, Facts, Pager, Search, Table } from "../parts";
+import { Input } from "../input";
+import { useAll, useLive, usePages, useSettled } from "../live";
+import { attempt } from "../notices";
+import { Badge, Button, Card, EntityLink, Facts, Revealed, Search } from "../parts";
 import type { Class, Entity, EntityLine, Json, Type, Values } from "../resources";
+import { routeTo, type ViewProps } from "../route";
+import { Pager, Table } from "../table";
+import { fieldOf } from "../values";
 import { Thoughts, Transactions } from "./tracing";
+
+export const SEARCH_LABEL = "Name, label, type, class or #id";
+
+export function EntityName({ id, name, label, type }: EntityLine) {
+  return (
+    <>
+      <span>
+        <bdi>{name ?? label ?? `#${id}`}</bdi> {name && label && <small>{label}</small>}
+      </span>{" "}
+      <small>{type}</small>
+    </>
+  );
+}
+
+function placeOf(values: Values): Values {
+  if (Object.keys(values).length === 0) throw new Error("Say where it is to go, or which way it is to face.");
+  return values;
+}
 
 export function Inspector({ root, route: [id] }: ViewProps) {
   const [text, setText] = useState("");
@@ -15,7 +38,7 @@ export function Inspector({ root, route: [id] }: ViewProps) {
     `${root.links.entities}?limit=50&search=${encodeURIComponent(useSettled(text))}`,
     3,
   );
-  const types = useAll<Type>(root.links.types, 0).data?.items.map((type) => type.name) ?? [];
+  const types = useAll<Type>(root.links.types, 10).data?.items.map((type) => type.name) ?? [];
   const form = formOf(found.data, "spawn");
   const fields = [
     fieldOf("type", "string", { required: true, one_of: types.sort() }),
@@ -30,14 +53,21 @@ export function Inspector({ root, route: [id] }: ViewProps) {
       <Card
         title="Entities"
         live={found}
-        tools={<Action form={form && { ...form, fields }} shape={shape} then={show} />}
+        tools={
+          <Action
+            form={form && { ...form, fields }}
+            note="With no position, it appears at the spawn point."
+            shape={shape}
+            then={show}
+          />
+        }
       >
-        <Search label="Name, type or #id" text={text} set={setText} />
+        <Search label={SEARCH_LABEL} text={text} set={setText} />
         <ul class="list">
           {found.data?.items.map((it) => (
             <li key={it.id}>
               <a href={routeTo("inspector", it.id)} aria-current={String(it.id) === id}>
-                <span>{it.name ?? `#${it.id}`}</span> <small>{it.type}</small>
+                <EntityName {...it} />
               </a>
             </li>
           ))}
@@ -66,98 +96,114 @@ function Inspection({ href }: { href: string }) {
   const { detail, body } = entity;
   const name = detail.entity.name ?? `${detail.entity.type} #${entity.id}`;
   const [writing, calling] = [formOf(entity, "set_fields"), formOf(entity, "call")];
-  const write = (field: string, value: Json) => writing && attempt(submit(writing, { [field]: value }));
+  const write = async (field: string, value: Json) => writing && submit(writing, { [field]: value });
   const actor = fieldOf("actor", "entity", { required: true, default: entity.id });
   const place: Values | null = body ?? (detail.entity.position && { position: detail.entity.position });
   return (
-    <div class="stack">
-      <Card
-        title={
-          <>
-            {name}{" "}
-            <small>
-              {detail.entity.type} #{entity.id} in {detail.entity.world}
-            </small>
-          </>
-        }
-        live={live}
-        tools={["move", "destroy"].map((it) => <Action key={it} form={formOf(entity, it)} subject={name} />)}
-      />
-      <div class="three">
+    <Revealed>
+      <div class="stack">
         <Card
           title={
             <>
-              Conceptual <small>{of && <a href={routeTo("rules", of.file, of.line)}>{of.name}</a>}</small>
+              <bdi>{name}</bdi>{" "}
+              <small>
+                {detail.entity.type} #{entity.id} in {detail.entity.world}
+              </small>
             </>
           }
-        >
-          {!detail.class && <p class="quiet">It has no class.</p>}
-          <Facts
-            facts={(of?.fields ?? []).map((field) => [
-              field.name,
-              <>
-                <Input field={field} value={detail.fields[field.name]} set={(value) => write(field.name, value)} />
-                {detail.written.includes(field.name) && (
-                  <Button kind="link" onClick={() => write(field.name, null)}>
-                    reset
-                  </Button>
-                )}
-              </>,
-            ])}
-          />
-          <div class="tools">
-            {of?.verbs.map((verb) => (
+          live={live}
+          tools={
+            <>
               <Action
-                key={verb.name}
-                form={calling && { ...calling, title: verb.label, fields: [actor, ...verb.args] }}
+                form={formOf(entity, "move")}
                 subject={name}
-                shape={({ actor = null, ...args }) => ({ verb: verb.name, actor, args })}
+                note={`${place ? `It is at ${format.value(place.position)}. ` : ""}A world alone sends it to that world's spawn point.`}
+                shape={placeOf}
               />
-            ))}
-          </div>
-        </Card>
-        <Card
-          title="Dynamic"
-          tools={body && <Badge kind={body.asleep ? undefined : "good"}>{body.asleep ? "asleep" : "awake"}</Badge>}
-        >
-          {detail.holder !== null && (
-            <p>
-              Held by <EntityLink id={detail.holder} />.
-            </p>
-          )}
-          <Facts facts={[...facts(place).filter(([key]) => key !== "asleep"), ...facts(detail.dynamic)]} />
-          {!detail.dynamic && <p class="quiet">It has no body.</p>}
-        </Card>
-        <Card title="Visual">
-          <Facts facts={facts(detail.visual)} />
-          {!detail.visual && <p class="quiet">It is not drawn.</p>}
-        </Card>
+              <Action form={formOf(entity, "destroy")} subject={name} />
+            </>
+          }
+        />
+        <div class="three">
+          <Card
+            title={
+              <>
+                Conceptual <small>{of && <a href={routeTo("rules", of.file, of.line)}>{of.name}</a>}</small>
+              </>
+            }
+          >
+            {!detail.class && <p class="quiet">It has no class.</p>}
+            <Facts
+              facts={(of?.fields ?? []).map((field) => [
+                field.name,
+                <>
+                  <Input
+                    field={{ ...field, required: field.default !== null && field.type !== "string" }}
+                    value={detail.fields[field.name]}
+                    set={(value) => write(field.name, value)}
+                  />
+                  {detail.written.includes(field.name) && (
+                    <Button kind="link" onClick={() => attempt(write(field.name, null))}>
+                      reset
+                    </Button>
+                  )}
+                </>,
+              ])}
+            />
+            <div class="tools">
+              {of?.verbs.map((verb) => (
+                <Action
+                  key={verb.name}
+                  form={calling && { ...calling, title: verb.label, fields: [actor, ...verb.args] }}
+                  subject={name}
+                  shape={({ actor = null, ...args }) => ({ verb: verb.name, actor, args })}
+                />
+              ))}
+            </div>
+          </Card>
+          <Card
+            title="Dynamic"
+            tools={body && <Badge kind={body.asleep ? undefined : "good"}>{body.asleep ? "asleep" : "awake"}</Badge>}
+          >
+            {detail.holder !== null && (
+              <p>
+                Held by <EntityLink id={detail.holder} />.
+              </p>
+            )}
+            <Facts facts={[...facts(place).filter(([key]) => key !== "asleep"), ...facts(detail.dynamic)]} />
+            {!detail.dynamic && <p class="quiet">It has no body.</p>}
+          </Card>
+          <Card title="Visual">
+            <Facts facts={facts(detail.visual)} />
+            {!detail.visual && <p class="quiet">It is not drawn.</p>}
+          </Card>
+        </div>
+        <div class="two">
+          <Card title="Timers">
+            <Table
+              rows={detail.timers}
+              empty="It has none."
+              columns={[
+                ["Method", (it) => <code>{it.method}</code>, "wide"],
+                ["Due", (it) => format.time(it.due)],
+                ["Every", (it) => (it.every === null ? "once" : `${format.number(it.every)} s`), "number"],
+              ]}
+            />
+          </Card>
+          <Card title="Contents">
+            <Table
+              rows={detail.contents}
+              empty="It holds nothing."
+              columns={[
+                ["Entity", (it) => <EntityLink {...it} />],
+                ["Type", (it) => it.type, "wide"],
+              ]}
+            />
+          </Card>
+        </div>
+        <Thoughts entity={entity} />
+        <Transactions entity={entity} />
       </div>
-      <div class="two">
-        <Card title="Timers">
-          <Table
-            rows={detail.timers}
-            empty="It has none."
-            columns={[
-              ["Method", (it) => <code>{it.method}</code>, "wide"],
-              ["Due", (it) => format.time(it.due)],
-              ["Every", (it) => (it.every === null ? "once" : `${format.number(it.every)} s`), "number"],
-            ]}
-          />
-        </Card>
-        <Card title="Contents">
-          <Table
-            rows={detail.contents}
-            empty="It holds nothing."
-            columns={[
-              ["Entity", (it) => <EntityLink {...it} />],
-              ["Type", (it) => it.type, "wide"],
-            ]}
-          />
-        </Card>
-      </div>
-      <Thoughts entity={entity} />
-      <Transactions entity={entity} />
-    </div>
+    </Revealed>
   );
 }

@@ -1,13 +1,16 @@
 // The Map view: a live world from above, with zones coloured by node and by load.
 
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { formOf, get, useAll, useLive } from "../api";
+import { Action } from "../actions";
+import { formOf, get } from "../api";
 import * as format from "../format";
-import { Action } from "../forms";
-import type { ViewProps } from "../main";
-import { Badge, Bar, Button, Card, EntityLink, Facts, Select, Table } from "../parts";
-import type { Linked, Mark, Node, Type, World, Zone } from "../resources";
+import { useAll, useLive } from "../live";
+import { Badge, Bar, Button, Card, EntityLink, Facts, Select } from "../parts";
+import type { Linked, List, Mark, Node, Type, World, Zone } from "../resources";
+import type { ViewProps } from "../route";
+import { Table } from "../table";
 import { bodyAt, type Camera, draw, type Scene } from "./canvas";
+import { DrainActions } from "./cluster";
 
 const SCALES = [0.005, 80] as const;
 /** A press that moves less than this many pixels is a click. */
@@ -15,11 +18,19 @@ const CLICK_PIXELS = 5;
 const BUSIEST_LISTED = 5;
 
 export function WorldMap({ root }: ViewProps) {
-  const worlds = useAll<World>(root.links.worlds, 5).data?.items.filter((world) => !world.template) ?? [];
-  const [name, setName] = useState("main");
+  const live = useAll<World>(root.links.worlds, 5);
+  const worlds = live.data?.items.filter((world) => !world.template) ?? [];
+  const [chosen, setName] = useState<string>();
+  // It opens on the world with the busiest zone, since a game's players may all be in instances.
+  const busiest = useLive<List<Zone>>(`${root.links.zones}?limit=1`, "once").data?.items;
+  const name = chosen ?? (busiest?.[0]?.work ? busiest[0].world : "main");
   const world = worlds.find((it) => it.name === name) ?? worlds[0];
   const chooser = <Select label="World" names={worlds.map((it) => it.name)} chosen={world?.name} choose={setName} />;
-  return world ? <Survey key={world.name} root={root} world={world} chooser={chooser} /> : null;
+  return world && busiest ? (
+    <Survey key={world.name} root={root} world={world} chooser={chooser} />
+  ) : (
+    <Card title="Map" live={live} />
+  );
 }
 
 function Survey({ root, world, chooser }: { root: ViewProps["root"]; world: World & Linked; chooser: preact.VNode }) {
@@ -28,7 +39,8 @@ function Survey({ root, world, chooser }: { root: ViewProps["root"]; world: Worl
   const [camera, setCamera] = useState<Camera>({ x: world.spawn[0], z: world.spawn[2], scale: 160 / world.zone_size });
   const [chosen, choose] = useState<{ zone?: string; body?: number }>({});
   const types = useAll<Type>(root.links.types, 10).data;
-  const nodes = useAll<Node>(root.links.nodes, 2).data?.items.filter((node) => node.role === "dynamic") ?? [];
+  const cluster = useAll<Node>(root.links.nodes, 2);
+  const nodes = cluster.data?.items.filter((node) => node.role === "dynamic") ?? [];
   const zones = useAll<Zone>(world.links.zones, 2).data?.items ?? [];
   const chart = useLive(world.links.map, 0.4, (href) => {
     // A margin is fetched too, so that a drag does not show an empty edge.
@@ -101,8 +113,12 @@ function Survey({ root, world, chooser }: { root: ViewProps["root"]; world: Worl
         />
         <div class="tools">
           {chooser}
-          <Button onClick={() => zoom(1.6)}>+</Button>
-          <Button onClick={() => zoom(1 / 1.6)}>−</Button>
+          <Button label="Zoom in" onClick={() => zoom(1.6)}>
+            +
+          </Button>
+          <Button label="Zoom out" onClick={() => zoom(1 / 1.6)}>
+            −
+          </Button>
           {!!chart.data?.left_out && <Badge kind="warn">{format.number(chart.data.left_out)} more: zoom in</Badge>}
         </div>
         <ul class="legend">
@@ -130,7 +146,7 @@ function Survey({ root, world, chooser }: { root: ViewProps["root"]; world: Worl
         <Card
           title={zone ? `Zone ${zone.name}` : "Zone"}
           live={chart}
-          tools={<Action form={formOf(zone, "move")} subject={zone?.name} />}
+          tools={<Action form={formOf(zone, "move")} subject={zone?.name} present={{ node: zone?.node ?? null }} />}
         >
           {zone ? (
             <Facts
@@ -140,12 +156,14 @@ function Survey({ root, world, chooser }: { root: ViewProps["root"]; world: Worl
               ]}
             />
           ) : (
-            <p class="quiet">Click a zone or a body. Drag to move, and scroll to zoom. A brighter zone is busier.</p>
+            <p class="quiet">Choose a zone or a body on the map, and drag to look round. A brighter zone is busier.</p>
           )}
         </Card>
         <Card title="Busiest zones">
           <Table
             rows={zones.slice(0, BUSIEST_LISTED)}
+            grid
+            id={(it) => it.name}
             empty="No zone is loaded."
             columns={[
               [
@@ -156,36 +174,30 @@ function Survey({ root, world, chooser }: { root: ViewProps["root"]; world: Worl
                   </Button>
                 ),
               ],
-              ["Load", (it) => <Bar share={it.work / (zones[0]?.work || 1)} />, "wide"],
+              ["Load", (it) => <Bar share={it.work / (zones[0]?.work || 1)} />, "bar"],
               ["Work", (it) => format.number(it.work, 1), "number"],
             ]}
           />
         </Card>
-        <Card title="Nodes">
+        <Card title="Nodes" live={cluster}>
           <Table
             rows={nodes}
+            grid
+            id={(it) => `${it.name} ${it.pid}`}
             empty="None has joined."
             columns={[
               [
                 "Node",
                 (it) => (
                   <>
-                    <i class="swatch" style={{ background: scene.colorOf(it.name) }} /> {it.name}
+                    <i class="swatch" style={{ background: scene.colorOf(it.name) }} /> {it.name}{" "}
+                    {!it.answering && <Badge kind="bad">not answering</Badge>}
                   </>
                 ),
               ],
               ["Zones", (it) => it.zones, "number"],
               ["Awake", (it) => it.awake, "number"],
-              [
-                "",
-                (it) =>
-                  it.draining ? (
-                    <Badge kind="warn">drained</Badge>
-                  ) : (
-                    <Action form={formOf(it, "drain")} subject={it.name} />
-                  ),
-                "actions",
-              ],
+              ["", (it) => <DrainActions node={it} />, "actions"],
             ]}
           />
         </Card>

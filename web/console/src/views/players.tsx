@@ -1,12 +1,14 @@
 // The Players view: who is on, what they have said and reported, and what a moderator can do about it.
 
 import { useState } from "preact/hooks";
-import { download, usePages, useSettled } from "../api";
+import { Action } from "../actions";
 import * as format from "../format";
-import { Action } from "../forms";
-import type { ViewProps } from "../main";
-import { attempt, Badge, Bar, Button, Card, EntityLink, Pager, Search, Table, Tabs } from "../parts";
-import type { Linked, LogRecord, Player } from "../resources";
+import { usePages, useSettled } from "../live";
+import { Badge, Bar, Card, EntityLink, Search, Tabs } from "../parts";
+import type { Linked, Player } from "../resources";
+import type { ViewProps } from "../route";
+import { Pager, Table } from "../table";
+import { Records } from "./records";
 
 const FILTERS = { Online: "online", "Names to approve": "unapproved", Banned: "banned", All: "all" };
 type Filter = keyof typeof FILTERS;
@@ -34,7 +36,7 @@ export function Players({ root }: ViewProps) {
   const actions = (it: Player & Linked) =>
     it.forms
       .filter((form) => OFFERED[filter].includes(form.name))
-      .map((form) => <Action key={form.name} form={form} subject={it.name} />);
+      .map((form) => <Action key={form.name} form={form} subject={it.name} present={{ role: it.role }} />);
   return (
     <div class="stack">
       <Card
@@ -45,6 +47,7 @@ export function Players({ root }: ViewProps) {
         <Search label="Name" text={text} set={setText} />
         <Table
           rows={players.data?.items}
+          id={(it) => it.name}
           empty="Nobody."
           columns={[
             ["Name", name, "wide"],
@@ -55,7 +58,7 @@ export function Players({ root }: ViewProps) {
               "Trust",
               (it) => (
                 <>
-                  <Bar share={it.trust} /> {format.number(it.trust * 100, 0)}%
+                  <Bar share={it.trust} /> {`${format.number(it.trust * 100, 0)}%`}
                 </>
               ),
             ],
@@ -64,43 +67,10 @@ export function Players({ root }: ViewProps) {
         />
         <Pager {...players} />
       </Card>
-      <div class="two">
-        <Records title="Reports" href={root.links.reports} headings={["By", "About", "Reason"]} />
+      <div class="two logs">
+        <Records title="Reports" href={root.links.reports} headings={["By", "About", "Reason"]} closable />
         <Records title="Chat" href={root.links.chat} headings={["By", "Channel", "Line"]} />
       </div>
     </div>
-  );
-}
-
-export function Records({
-  title,
-  href,
-  headings,
-}: {
-  title: string;
-  href?: string;
-  headings: [string, string, string];
-}) {
-  const records = usePages<LogRecord>(href && `${href}?limit=12`, 3);
-  const sheet = records.data?.links.csv;
-  if (!href) return null;
-  return (
-    <Card
-      title={title}
-      live={records}
-      tools={sheet && <Button onClick={() => attempt(download("chat.csv", "GET", sheet))}>Export</Button>}
-    >
-      <Table
-        rows={records.data?.items}
-        empty="There is nothing yet."
-        columns={[
-          ["Time", (it) => format.time(it.time)],
-          [headings[0], (it) => <bdi>{it.by}</bdi>],
-          [headings[1], (it) => <bdi>{it.subject}</bdi>],
-          [headings[2], (it) => <bdi>{it.text}</bdi>, "wide"],
-        ]}
-      />
-      <Pager {...records} />
-    </Card>
   );
 }

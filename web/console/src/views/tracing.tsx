@@ -1,12 +1,15 @@
 // What one entity has been doing: its transactions, one of them line by line, and a creature's thoughts.
 
 import { useState } from "preact/hooks";
-import { formOf, routeTo, useLive } from "../api";
+import { Action } from "../actions";
+import { formOf } from "../api";
 import { Editor } from "../editor";
 import * as format from "../format";
-import { Action } from "../forms";
-import { Badge, Bar, Button, Card, EntityLink, Facts, Table } from "../parts";
-import type { Entity, Local, Mind, Recording } from "../resources";
+import { useLive } from "../live";
+import { Badge, Bar, Button, Card, EntityLink, Facts } from "../parts";
+import type { Entity, Local, Mind, Recording, Transaction } from "../resources";
+import { routeTo } from "../route";
+import { Table } from "../table";
 
 export function Locals({ locals }: { locals: Local[] }) {
   return <Facts facts={locals.map(({ name, value }) => [name, <code key={name}>{value}</code>])} />;
@@ -14,37 +17,49 @@ export function Locals({ locals }: { locals: Local[] }) {
 
 export function Transactions({ entity }: { entity: Entity }) {
   const { traced, transactions } = entity.detail;
+  const [paused, pause] = useState<Transaction[]>();
   const form = formOf(entity, "trace");
   return (
     <Card
       title="Recent transactions"
-      tools={<Action form={form && { ...form, title: traced ? "Stop tracing" : "Trace" }} />}
+      tools={
+        <>
+          <Button onClick={() => pause(paused ? undefined : transactions)}>{paused ? "Follow" : "Pause list"}</Button>
+          <Action form={form && { ...form, title: traced ? "Stop tracing" : "Trace" }} />
+        </>
+      }
     >
-      {traced && <p class="quiet">Each is being recorded line by line.</p>}
-      <Table
-        rows={transactions}
-        empty="There has been none lately."
-        columns={[
-          ["Time", (it) => format.time(it.time)],
-          ["Handler", (it) => <code>{it.handler}</code>],
-          [
-            "Outcome",
-            (it) => (it.failure === null ? <Badge kind="good">done</Badge> : <span class="problem">{it.failure}</span>),
-            "wide",
-          ],
-          ["", (it) => it.recorded && <a href={routeTo("debug", entity.id, it.number)}>Step through</a>, "actions"],
-        ]}
-      />
+      {traced && <p class="quiet">Its transactions are being kept, and recorded line by line.</p>}
+      <div class="tall">
+        <Table
+          rows={paused ?? transactions}
+          id={(it) => it.number}
+          empty="There has been none lately."
+          columns={[
+            ["Time", (it) => format.time(it.time)],
+            ["Handler", (it) => <code>{it.handler}</code>],
+            [
+              "Outcome",
+              (it) =>
+                it.failure === null ? <Badge kind="good">done</Badge> : <span class="problem">{it.failure}</span>,
+              "wide",
+            ],
+            ["", (it) => it.recorded && <a href={routeTo("debug", entity.id, it.number)}>Step through</a>, "actions"],
+          ]}
+        />
+      </div>
     </Card>
   );
 }
 
-export function Stepper({ number }: { number: string }) {
-  const live = useLive<Recording>(`/api/transactions/${encodeURIComponent(number)}`, 0);
+/** The recording is fetched once, so it stays after the server has dropped it for newer ones. */
+export function Stepper({ number, closed }: { number: string; closed: string }) {
+  const live = useLive<Recording>(`/api/transactions/${encodeURIComponent(number)}`, "once");
   const [index, setIndex] = useState(0);
   if (!live.data) return <Card title="Transaction" live={live} />;
   const { transaction, steps, files, effects, cut_short } = live.data;
   const step = steps[index];
+  const source = files.find((file) => file.path === step?.file);
   const goTo = (to: number) => (steps[to] ? () => setIndex(to) : undefined);
   const over = steps.findIndex((it, place) => place > index && it.depth <= (step?.depth ?? 0));
   const tools = (
@@ -54,6 +69,7 @@ export function Stepper({ number }: { number: string }) {
         Step
       </Button>
       <Button onClick={goTo(over)}>Over</Button>
+      <Button onClick={() => location.assign(closed)}>Close</Button>
     </>
   );
   return (
@@ -81,8 +97,10 @@ export function Stepper({ number }: { number: string }) {
         </>
       )}
       <div class="split side-right stepper">
-        {step && (
-          <Editor path={step.file} text={files.find((file) => file.path === step.file)?.text ?? ""} line={step.line} />
+        {step && source ? (
+          <Editor path={step.file} text={source.text} line={step.line} />
+        ) : (
+          <p class="quiet">{step ? "This line is in none of the game's files." : "It ran none of the game's Lua."}</p>
         )}
         <div>
           <h3>Locals</h3>
@@ -124,7 +142,7 @@ export function Thoughts({ entity }: { entity: Entity }) {
           ["Of", (it) => <EntityLink id={it.entity} name={it.type} />],
           ["Metres", (it) => format.number(it.distance, 1), "number"],
           ["Score", (it) => format.number(it.score, 1), "number"],
-          ["", (it) => <Bar share={it.score / (mind?.options[0]?.score || 1)} />, "wide"],
+          ["", (it) => <Bar share={it.score / (mind?.options[0]?.score || 1)} />, "bar"],
         ]}
       />
     </Card>
