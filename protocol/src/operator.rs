@@ -43,6 +43,8 @@ pub enum Command {
     },
     /// Move every zone off the node of this name and give it no more: [`Answer::Done`] once it owns nothing.
     Drain(String),
+    /// Give zones again to the drained node of this name: [`Answer::Done`].
+    Undrain(String),
     /// Something for the rules.
     Rules(RulesCommand),
 }
@@ -236,6 +238,19 @@ pub struct Status {
     pub content_version: Option<ContentVersion>,
     /// Every node but the operators, by role and then name.
     pub nodes: Vec<NodeStatus>,
+    /// The latest nodes that this manager has lost, newest first.
+    pub lost: Vec<LostNode>,
+}
+
+/// A node whose link to the manager has ended, because it died, froze, was stopped or was cut off.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LostNode {
+    /// Who it was.
+    pub peer: Peer,
+    /// Whether it had been drained.
+    pub drained: bool,
+    /// How long ago, in seconds.
+    pub seconds_ago: f64,
 }
 
 /// One node at one moment.

@@ -21,7 +21,8 @@ pub(super) fn operations() -> Routes {
     Routes::new()
         .routes(routes!(list_nodes))
         .routes(routes!(get_node))
-        .routes(routes!(drain))
+        .routes(routes!(drain, undrain))
+        .routes(routes!(list_lost_nodes))
         .routes(routes!(list_zones))
         .routes(routes!(move_zone))
         .routes(routes!(back_up))
@@ -35,6 +36,8 @@ struct Node {
     role: String,
     /// On its own host.
     pid: u32,
+    /// Whether it has answered the manager in time. If not, what it would have said is zero.
+    answering: bool,
     /// Whether it is serving.
     ready: bool,
     /// Whether it has been drained, and is given no zones.
@@ -62,13 +65,21 @@ fn describe(
     who: &Who,
     NodeStatus { peer, zones, draining, report, .. }: NodeStatus,
 ) -> Linked<Node> {
+    let answering = report.is_some();
     let (report, name) = (report.unwrap_or_default(), segment(&peer.name));
     let [ticks, commits] = app.world.0.timings(&report);
-    let drains = peer.role == Role::Dynamic && !draining && who.caller.role == Rank::Operator;
+    let href = format!("/api/nodes/{name}/drain");
+    let form = if draining {
+        Form::new("undrain", "Undo drain", "DELETE", href)
+    } else {
+        Form::post("drain", "Drain", href)
+    };
+    let is_offered = peer.role == Role::Dynamic && who.caller.role == Rank::Operator;
     let node = Node {
         name: peer.name,
         role: peer.role.to_string(),
         pid: peer.pid,
+        answering,
         ready: report.ready,
         draining,
         overloaded: report.overloaded,
@@ -85,7 +96,7 @@ fn describe(
     Linked::new(node)
         .link("self", format!("/api/nodes/{name}"))
         .link("zones", format!("/api/zones?node={name}"))
-        .forms(drains.then(|| Form::post("drain", "Drain", format!("/api/nodes/{name}/drain"))))
+        .forms(is_offered.then_some(form))
 }
 
 /// List the nodes.
@@ -118,6 +129,40 @@ async fn audited(app: Shared, who: Who, action: String, command: Command) -> Res
     security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
 async fn drain(app: Shared, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
     audited(app, who, format!("asked to drain {name}"), Command::Drain(name)).await
+}
+
+/// Put a drained node back in service.
+#[utoipa::path(delete, path = "/api/nodes/{name}/drain", params(("name" = String, Path)),
+    security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
+async fn undrain(app: Shared, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
+    audited(app, who, format!("asked to undrain {name}"), Command::Undrain(name)).await
+}
+
+/// A process that died, froze, was stopped or was cut off.
+#[derive(Serialize, ToSchema)]
+struct LostNode {
+    name: String,
+    role: String,
+    pid: u32,
+    /// Whether it had been drained.
+    drained: bool,
+    seconds_ago: f64,
+}
+
+/// List the latest nodes that the manager has lost since it started, newest first.
+#[utoipa::path(get, path = "/api/lost-nodes", params(Paging), security(("bearer" = ["designer"])),
+    responses((status = OK, body = List<LostNode>)))]
+async fn list_lost_nodes(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<Json<List<LostNode>>> {
+    Ok(Json(List::of(&uri, paging.cut(app.world.status().await?.lost)?, |lost| {
+        let (role, pid) = (lost.peer.role.to_string(), lost.peer.pid);
+        Linked::new(LostNode {
+            name: lost.peer.name,
+            role,
+            pid,
+            drained: lost.drained,
+            seconds_ago: lost.seconds_ago,
+        })
+    })))
 }
 
 /// A zone that is loaded.

@@ -31,7 +31,7 @@ type Routes = OpenApiRouter<Arc<App>>;
 type Who = Extension<Bearer>;
 
 /// Where the root leads, each with the lowest role that can follow it.
-const PLACES: [(&str, &str, Rank); 22] = [
+const PLACES: [(&str, &str, Rank); 23] = [
     ("me", "/api/me", Rank::Player),
     ("entities", "/api/me/surroundings", Rank::Player),
     ("surroundings", "/api/me/surroundings", Rank::Player),
@@ -43,6 +43,7 @@ const PLACES: [(&str, &str, Rank); 22] = [
     ("worlds", "/api/worlds", Rank::Designer),
     ("zones", "/api/zones", Rank::Designer),
     ("nodes", "/api/nodes", Rank::Designer),
+    ("lost_nodes", "/api/lost-nodes", Rank::Designer),
     ("classes", "/api/classes", Rank::Designer),
     ("types", "/api/types", Rank::Designer),
     ("sheets", "/api/sheets", Rank::Designer),

@@ -83,6 +83,7 @@ impl Manager {
             }
             Command::MoveZone { zone, node } => self.move_zone(&zone, node.as_deref(), out),
             Command::Drain(node) => self.drain(&node, out).map(Some),
+            Command::Undrain(node) => self.undrain(&node, out).map(|()| None),
         };
         match errand {
             Ok(Some(errand)) => self.errands.running.push((now + CHECK_EVERY, call, errand)),
@@ -161,6 +162,13 @@ impl Manager {
         Ok(Errand::Drain(node))
     }
 
+    fn undrain(&mut self, name: &str, out: &mut Outbox) -> Result<(), String> {
+        let node = self.dynamic_named(name)?;
+        self.placement.undrain(node);
+        out.send(node, ToDynamic::Drained(false));
+        Ok(())
+    }
+
     pub(super) fn run_errands(&mut self, now: Time, out: &mut Outbox) {
         self.advance_stop(out);
         let due: Vec<_> = self.errands.running.extract_if(.., |(due, ..)| now >= *due).collect();
@@ -175,7 +183,7 @@ impl Manager {
                     Ok(Some(Errand::Move { zone, to, arrived: self.placement.holder(zone) == Some(to) }))
                 }
                 Errand::Drain(node) if !self.placement.is_draining(node) => {
-                    Err("that node ended, or was given a zone, before it was empty")
+                    Err("that node ended, or was put back in service, before it was empty")
                 }
                 Errand::Drain(node) if self.placement.zones_of(node).next().is_some() => Ok(Some(errand)),
                 Errand::Drain(node) => {

@@ -2,6 +2,7 @@
 
 mod balance;
 mod commands;
+mod losses;
 mod placement;
 mod routing;
 mod survey;
@@ -18,6 +19,7 @@ use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::time::Time;
 
 use commands::Errands;
+use losses::Losses;
 pub use placement::Dealing;
 use placement::Placement;
 use routing::Directory;
@@ -73,6 +75,7 @@ pub struct Manager {
     directory: Directory,
     surveys: Surveys,
     errands: Errands,
+    losses: Losses,
 }
 
 impl Manager {
@@ -92,6 +95,7 @@ impl Manager {
             directory: Directory::default(),
             surveys: Surveys::default(),
             errands: Errands::default(),
+            losses: Losses::default(),
         }
     }
 
@@ -250,9 +254,10 @@ impl Core for Manager {
         self.send_roster(out);
     }
 
-    fn link_down(&mut self, _now: Time, node: NodeId, out: &mut Outbox) {
+    fn link_down(&mut self, now: Time, node: NodeId, out: &mut Outbox) {
         let Some(peer) = self.peers.remove(&node).filter(|peer| peer.role != Role::Operator) else { return };
         self.surveys.forget(node);
+        self.losses.note(now, &peer, self.placement.is_draining(node));
         if self.rules == Some(node) {
             self.rules = None;
             self.roll = Roll::Awaited;

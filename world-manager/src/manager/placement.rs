@@ -134,9 +134,14 @@ impl Placement {
         self.unsettled = true;
     }
 
+    pub(super) fn undrain(&mut self, node: NodeId) {
+        self.nodes.entry(node).and_modify(|node| node.draining = false);
+        self.unsettled = true;
+    }
+
     /// Keeps a zone on a node, which goes back into service if it was drained.
     pub(super) fn pin(&mut self, zone: ZoneId, node: NodeId) {
-        self.nodes.entry(node).and_modify(|node| node.draining = false);
+        self.undrain(node);
         self.pins.insert(zone, node);
         self.want([zone]);
         self.unsettled = true;

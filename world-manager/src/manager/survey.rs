@@ -88,7 +88,7 @@ impl Manager {
         let finished: Vec<_> = self.surveys.open.extract_if(.., over).collect();
         for (_, Survey { call, purpose, mut reports, .. }) in finished {
             match purpose {
-                Purpose::Status => answer(call, Ok(Answer::Status(self.status(reports))), out),
+                Purpose::Status => answer(call, Ok(Answer::Status(self.status(now, reports))), out),
                 Purpose::Bodies(_) => answer(call, Ok(Answer::Bodies(self.found(reports))), out),
                 Purpose::Mind(_) => {
                     answer(call, Ok(Answer::Mind(reports.into_values().find_map(|report| report?.mind))), out)
@@ -100,7 +100,7 @@ impl Manager {
         }
     }
 
-    fn status(&self, mut reports: BTreeMap<NodeId, Option<Report>>) -> Status {
+    fn status(&self, now: Time, mut reports: BTreeMap<NodeId, Option<Report>>) -> Status {
         reports.insert(self.me.id, Some(Report { ready: self.ready(), ..Report::default() }));
         let catalog = self.catalog.as_deref();
         let mut nodes: Vec<NodeStatus> = self
@@ -124,6 +124,7 @@ impl Manager {
             http: nodes.iter().find_map(|node| node.peer.http),
             content_version: catalog.map(|catalog| catalog.version),
             nodes,
+            lost: self.losses.list(now),
         }
     }
 

@@ -133,6 +133,18 @@ fn a_drained_node_is_given_nothing_and_the_last_cannot_be_drained() {
 }
 
 #[test]
+fn an_undrained_node_takes_its_share_again() {
+    let zones = square(4);
+    let mut bench = loaded(2, &zones);
+    bench.command(Command::Drain("1".into())).unwrap();
+    bench.work(40, &zones, even);
+    bench.command(Command::Undrain("1".into())).unwrap();
+    bench.work(40, &zones, even);
+    assert_eq!(bench.shares(&zones), [(1, 8), (2, 8)].into());
+    assert!(bench.command(Command::Undrain("3".into())).unwrap_err().contains("there are: 1, 2"));
+}
+
+#[test]
 fn a_name_that_two_nodes_have_drains_neither() {
     let mut bench = loaded(2, &square(4));
     bench.link(&Peer::new(NodeId(7), "2", Role::Dynamic));
