@@ -89,10 +89,19 @@ impl Conceptual {
     ) -> Result<(Value, Vec<String>), Failure> {
         let chunk = self.rules.content.sandbox.compile_eval(source);
         let run = Run { acting: None, read_only: false, seed: self.random.next_u64() };
-        let result = self.rules.run(&self.state, run, |_, lua| {
-            let returned: MultiValue = chunk.map_err(mlua::Error::external)?.call(())?;
-            returned.iter().map(|value| to_value(lua, value)).collect::<mlua::Result<Vec<_>>>()
-        });
+        let evaluate = || {
+            self.rules.run(&self.state, run, |_, lua| {
+                let returned: MultiValue = chunk.map_err(mlua::Error::external)?.call(())?;
+                returned.iter().map(|value| to_value(lua, value)).collect::<mlua::Result<Vec<_>>>()
+            })
+        };
+        let (result, lines) = if self.profile.tracer.wants(None, self.now()) {
+            let (result, lines) = dee_script::record(evaluate);
+            (result, Some(lines))
+        } else {
+            (evaluate(), None)
+        };
+        self.note_run("an eval".into(), None, result.as_ref().err(), lines);
         let mut state = self.state.borrow_mut();
         if caller.is_some() || !state.steps.is_empty() {
             state.write_down(Ledger::Audit, caller.unwrap_or("command line"), "eval", source);

@@ -1,5 +1,7 @@
 //! Reading and changing the live content's files.
 
+mod cells;
+
 use bytes::Bytes;
 use dee_protocol::console::{Cell, Change, Edit, File, Refusal, RefusalKind};
 use dee_protocol::ids::ContentVersion;
@@ -48,6 +50,7 @@ impl Conceptual {
             return Err(invalid("a cell holds a number, a boolean or text"));
         }
         let folder = live::folder(self.history.live());
+        cells::check(&folder, cell, &value)?;
         let file =
             content::with_cell(&folder, &cell.sheet, &cell.row, &cell.column, &value).map_err(|fault| {
                 match fault {
@@ -59,7 +62,15 @@ impl Conceptual {
             .edited(file.map(|(path, text)| (path, Some(text.into()))))
             .map_err(|error| mistaken(vec![error]))?;
         let summary = format!("edit {}.{}.{} to {}", cell.sheet, cell.row, cell.column, cell.value);
-        self.apply_edit(&folder, author, &summary, false)
+        let mut change = self.apply_edit(&folder, author, &summary, false)?;
+        let schema = self.state.borrow().schema.clone();
+        change.changes.extend(cells::overriding_tunes(
+            &folder,
+            (cell, &value),
+            &schema,
+            &self.history.tuned(),
+        ));
+        Ok(change)
     }
 
     fn apply_edit(

@@ -37,6 +37,24 @@ impl State {
     }
 }
 
+/// JSON has no vectors and no whole floats, so those in an edited table take the types that they had before.
+pub(super) fn keep_types(edited: &mut Value, before: &Value) {
+    match (&mut *edited, before) {
+        (Value::Table(edited), Value::Table(before)) => {
+            for (key, value) in edited {
+                before.get(key).into_iter().for_each(|before| keep_types(value, before));
+            }
+        }
+        (Value::Table(_), Value::Vector(_)) => {
+            if let vector @ Value::Vector(_) = ValueKind::Vector.read(&edited.to_json()) {
+                *edited = vector;
+            }
+        }
+        (Value::Integer(whole), Value::Number(_)) => *edited = Value::Number(*whole as f64),
+        _ => {}
+    }
+}
+
 /// A table of keys, without those that are null.
 fn keys(mut table: Json) -> Json {
     table.as_object_mut().into_iter().for_each(|table| table.retain(|_, value| !value.is_null()));

@@ -174,3 +174,23 @@ fn an_error_comes_with_its_locals() {
     let Ok(Told::Evaluated(done)) = rig.ask(Ask::Eval("print('hi') return 2".to_owned())) else { panic!() };
     assert_eq!((done.value, done.printed), (json!(2), vec!["hi".to_owned()]));
 }
+
+#[test]
+fn a_trace_keeps_what_others_do_to_its_entity_however_busy_the_world_is() {
+    let sweep = "function Chest:sweep() for _, chest in ipairs(dee.all('chest')) do chest.coins = 1 end end";
+    let mut rig = Rig::new(&format!("{RULES}\n{sweep}"), WORLD);
+    rig.eval("for n = 1, 40 do dee.spawn('chest', { name = 'c' .. n, at = { 10 * n, 1, 0 } }) end");
+    let (quiet, busy) = (rig.id("c40"), rig.id("c1"));
+    [quiet, busy].into_iter().for_each(|id| drop(rig.ask(Ask::Trace(id, true)).unwrap()));
+    rig.eval("dee.find('Old Chest'):after(1, 'sweep')");
+    rig.advance(1.0);
+    rig.eval("dee.find('c1'):every(0.1, 'add', 0)");
+    (0..600).for_each(|_| rig.advance(0.1));
+
+    let recording = rig.latest_recording(quiet);
+    assert_eq!(recording.transaction.handler, "Chest:sweep");
+    assert_eq!(recording.effects[0], r#"set coins of chest "c40" to 1"#);
+    assert_eq!(rig.detail(Ask::Entity(busy)).transactions.len(), 500);
+    let untraced = rig.id("c39");
+    assert_eq!(rig.detail(Ask::Entity(untraced)).transactions[0].handler, "Chest:sweep");
+}

@@ -136,7 +136,7 @@ pub(super) async fn get_entity(app: Shared, who: Who, Path(id): Path<u64>) -> De
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Which {
-    /// Part of a name or of a type's name, or `#id`.
+    /// Part of a name, of a label or of a type's or a class's name, or `#id`.
     search: Option<String>,
     /// A type or a class.
     is: Option<String>,
