@@ -73,6 +73,7 @@ fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Profile { world } => logs::profile(&world, output),
         Verb::MoveZone { zone, node, world } => cluster::move_zone(zone, &node, &world, output),
         Verb::Drain { node, world } => cluster::drain(&node, &world, output),
+        Verb::Undrain { node, world } => cluster::undrain(&node, &world, output),
         Verb::Token { verb } => commands::token::run(&verb, output),
         Verb::Credential(args) => commands::credential::run(&args, output),
         Verb::Completions { shell } => {

@@ -63,6 +63,12 @@ impl Form {
         self.fields([field(name, kind)])
     }
 
+    /// Gives the field that was last added a least value.
+    pub(crate) fn at_least(mut self, min: f64) -> Self {
+        self.fields.last_mut().into_iter().for_each(|field| field.min = Some(min));
+        self
+    }
+
     pub(crate) fn choice(self, name: &str, choices: impl IntoIterator<Item = impl Into<Json>>) -> Self {
         let one_of = choices.into_iter().map(Into::into).collect();
         self.fields([Field { required: true, one_of, ..field(name, ValueKind::String) }])

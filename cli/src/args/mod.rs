@@ -165,6 +165,13 @@ pub(crate) enum Verb {
         #[command(flatten)]
         world: WorldArgs,
     },
+    /// Give zones again to a dynamic node that was drained
+    Undrain {
+        /// Such as dynamic-2
+        node: String,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
     /// Make, list and revoke tokens for the HTTP API and the console
     Token {
         #[command(subcommand)]

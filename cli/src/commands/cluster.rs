@@ -1,4 +1,4 @@
-//! `dee status`, `dee move-zone` and `dee drain`: the processes of a running world, and their zones.
+//! `dee status`, `dee move-zone`, `dee drain` and `dee undrain`: the processes of a running world, and their zones.
 
 use anyhow::Result;
 use dee_protocol::console::Ask;
@@ -39,6 +39,12 @@ pub(crate) fn drain(node: &str, world: &WorldArgs, output: Output) -> Result<()>
         &json!({ "node": node, "drained": true }),
         format_args!("{node} holds nothing, and can be stopped"),
     );
+    Ok(())
+}
+
+pub(crate) fn undrain(node: &str, world: &WorldArgs, output: Output) -> Result<()> {
+    audited(world, format!("asked to undrain {node}"), Command::Undrain(node.to_owned()))?;
+    output.report(&json!({ "node": node, "drained": false }), format_args!("{node} is in service"));
     Ok(())
 }
 

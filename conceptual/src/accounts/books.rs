@@ -1,9 +1,10 @@
 //! The chat log, players' reports and the audit log. Each keeps its latest records.
 
-use dee_protocol::console::{Ledger, Record};
+use dee_protocol::console::{Ledger, Page, Record, RecordFilter, Refusal, Window};
 use dee_protocol::time::Time;
 use serde::{Deserialize, Serialize};
 
+use crate::console::{missing, page};
 use crate::state::State;
 use crate::state::ledger::Entry;
 
@@ -21,12 +22,14 @@ fn shelf(ledger: Ledger) -> (u64, u64) {
 }
 
 /// A [`Record`] as it is stored: an array, so a new field goes last, with a default.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Line {
     time: Time,
     by: String,
     subject: String,
     text: String,
+    #[serde(default)]
+    closed_by: Option<String>,
 }
 
 impl Entry for Line {
@@ -41,18 +44,36 @@ impl State {
         let number = self.entries::<Line>(shelf).next_back().map_or(1, |(last, _)| last.saturating_add(1));
         self.enter(
             (shelf, number),
-            Some(Line { time: self.now, by, subject, text: cut(text, MAX_TEXT_BYTES) }),
+            Some(Line { time: self.now, by, subject, text: cut(text, MAX_TEXT_BYTES), closed_by: None }),
         );
         self.enter::<Line>((shelf, number.saturating_sub(most)), None);
     }
 
-    /// A log from the record of this number back.
-    pub(super) fn records(&self, ledger: Ledger, from: Option<u64>) -> impl Iterator<Item = (u64, Record)> {
-        let (shelf, _) = shelf(ledger);
-        let lines = self.ledger::<Line>().range((shelf, 0)..=(shelf, from.unwrap_or(u64::MAX))).rev();
-        lines.map(|(&(_, number), Line { time, by, subject, text })| {
-            let (by, subject, text) = (by.clone(), subject.clone(), text.clone());
-            (number, Record { number, time: time.seconds(), by, subject, text })
-        })
+    /// A page of a log, newest first.
+    pub(crate) fn list_records(&self, ledger: Ledger, filter: &RecordFilter, window: Window) -> Page<Record> {
+        let ((shelf, _), wanted) = (shelf(ledger), filter.text.trim().to_lowercase());
+        let lines = self.ledger::<Line>().range((shelf, 0)..=(shelf, window.from.unwrap_or(u64::MAX))).rev();
+        let found = lines.filter(|(_, line)| {
+            filter.closed.is_none_or(|closed| closed == line.closed_by.is_some())
+                && [&line.by, &line.subject, &line.text].iter().any(|it| it.to_lowercase().contains(&wanted))
+        });
+        let records = found.map(|(&(_, number), line)| {
+            let Line { time, by, subject, text, closed_by } = line.clone();
+            (number, Record { number, time: time.seconds(), by, subject, text, closed_by })
+        });
+        page(records, window)
+    }
+
+    /// Closes a report or opens it again, and notes that in the audit log unless it was so already.
+    pub(crate) fn close_report(&mut self, by: &str, number: u64, closed: bool) -> Result<(), Refusal> {
+        let key = (shelf(Ledger::Reports).0, number);
+        let report = self.entry::<Line>(key).cloned();
+        let report = report.ok_or_else(|| missing(format!("there is no report {number}")))?;
+        if report.closed_by.is_some() != closed {
+            let action = format!("{} report {number}", if closed { "close" } else { "reopen" });
+            self.write_down(Ledger::Audit, by, &report.subject, &action);
+            self.enter(key, Some(Line { closed_by: closed.then(|| by.to_owned()), ..report }));
+        }
+        Ok(())
     }
 }

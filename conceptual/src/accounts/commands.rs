@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use dee_protocol::client::{GuestProof, check_name};
 use dee_protocol::console::{
-    self, Account, AccountFilter, Caller, Grant, Ledger, Moderation, Page, Rank, Record, Refusal,
-    RefusalKind, Secret, Window,
+    self, Account, AccountFilter, Caller, Grant, Moderation, Page, Rank, Refusal, RefusalKind, Secret, Window,
 };
 use dee_protocol::ids::NodeId;
 use dee_protocol::operator::Call;
@@ -123,10 +122,6 @@ impl State {
             AccountFilter::Unapproved => profile.name_approved.is_none(),
         });
         page(wanted.map(|(number, profile)| (number, self.account_view(&profile.name))), window)
-    }
-
-    pub(crate) fn list_records(&self, ledger: Ledger, window: Window) -> Page<Record> {
-        page(self.records(ledger, window.from), window)
     }
 
     pub(crate) fn moderate_as(

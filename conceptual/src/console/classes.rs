@@ -44,12 +44,12 @@ impl Conceptual {
     }
 
     pub(super) fn describe_sheets(&self) -> Vec<Sheet> {
-        let sheets =
-            content::grids(&live::folder(self.history.live())).into_iter().map(|(name, grid)| Sheet {
-                name,
-                columns: grid.columns,
-                rows: grid.rows.iter().map(|row| row.iter().map(Value::to_json).collect()).collect(),
-            });
+        let folder = live::folder(self.history.live());
+        let sheets = content::grids(&folder).into_iter().filter_map(|(name, grid)| {
+            let (file, editable) = content::sheet_file(&folder, &name)?;
+            let rows = grid.rows.iter().map(|row| row.iter().map(Value::to_json).collect()).collect();
+            Some(Sheet { name, file, editable, columns: grid.columns, rows })
+        });
         sheets.collect()
     }
 }

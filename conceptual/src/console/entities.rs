@@ -42,6 +42,7 @@ impl State {
         EntityLine {
             id: id.0,
             name: entity.name.as_deref().map(str::to_owned),
+            label: self.label(id).map(str::to_owned),
             entity_type: self.schema.type_name(entity.entity_type).to_owned(),
             world: self.schema.world_name(self.world_of(id)),
             position: body
@@ -57,9 +58,15 @@ impl State {
         let text = search.text.as_deref().unwrap_or_default().trim().to_lowercase();
         let only = text.strip_prefix('#').and_then(|id| id.parse::<u64>().ok());
         let holds_text = |name: &str| only.is_some() || name.to_lowercase().contains(&text);
-        // For each type, whether it is wanted, and whether its name is enough.
-        let judge =
-            |id| (family.is_none_or(|family| family.contains(&id)), holds_text(self.schema.type_name(id)));
+        // For each type, whether it is wanted, and whether what it is called is enough.
+        let judge = |id| {
+            let is_called = self.schema.blueprint(id).is_some_and(|Blueprint { declared, .. }| {
+                let classes = declared.class.iter().flat_map(|class| &class.lineage);
+                declared.lineage.iter().chain(classes).any(|name| holds_text(name))
+                    || holds_text(&declared.entity_type.label())
+            });
+            (family.is_none_or(|family| family.contains(&id)), is_called)
+        };
         let types: Vec<_> = (0..self.schema.types.len() as u32).map(TypeId).map(judge).collect();
         let first = window.from.max(only).unwrap_or(0);
         let ids = first..only.map_or(u64::MAX, |only| only.saturating_add(1)).min(self.next_id().0);
@@ -67,7 +74,7 @@ impl State {
         let found = entities.filter(|(id, entity)| {
             let (wanted, named) = types[entity.entity_type.0 as usize];
             wanted
-                && (named || entity.name.as_deref().is_some_and(holds_text))
+                && (named || entity.name.as_deref().into_iter().chain(self.label(*id)).any(holds_text))
                 && world.is_none_or(|world| self.world_of(*id) == world)
         });
         Ok(page(found.map(|(id, entity)| (id.0, self.line(id, entity))), window))
@@ -89,6 +96,9 @@ impl State {
     pub(super) fn move_for_console(&mut self, id: EntityId, spot: &Spot) -> Result<(), Refusal> {
         let (entity, blueprint) = self.existing(id)?;
         let body = self.embodied(id).map_err(invalid)?;
+        if *spot == Spot::default() {
+            return Err(invalid("say where it is to go, with `at` or `world`, or give a `yaw` to turn it"));
+        }
         let mut spot = spot.clone();
         if let Spot { at: at @ None, yaw: Some(_), world: None } = &mut spot {
             *at = self.line(id, entity).position.or(Some(body.record.pose.position.into()));
@@ -162,9 +172,14 @@ impl Conceptual {
         id: EntityId,
         given: Map<String, Json>,
     ) -> Result<Box<EntityDetail>, Refusal> {
-        self.change(|state| {
-            let blueprint = state.existing(id)?.1;
-            let values = state.field_values(blueprint, given)?.into_iter();
+        self.change_entity(id, "an edit from the console", |state| {
+            let (entity, blueprint) = state.existing(id)?;
+            let values = state.field_values(blueprint, given)?.into_iter().map(|(name, mut value)| {
+                if let (Some(slot), Value::Table(_)) = (blueprint.slot(&name), &value) {
+                    json::keep_types(&mut value, &entity.read(slot).at(state.now));
+                }
+                (name, value)
+            });
             let writes = Vec::from_iter(
                 values.filter_map(|(name, value)| Some((blueprint.slot_index(&name)?, value))),
             );

@@ -137,7 +137,12 @@ impl Conceptual {
                 let caller = Caller { name: caller.to_owned(), role };
                 Told::Account(self.change(|state| state.moderate_as(&caller, &name, moderation))?)
             }
-            Ask::Records(ledger, window) => Told::Records(state.borrow().list_records(ledger, window)),
+            Ask::Records(ledger, filter, window) => {
+                Told::Records(state.borrow().list_records(ledger, &filter, window))
+            }
+            Ask::CloseReport(number, closed) => {
+                self.change(|state| state.close_report(caller, number, closed).map(|()| Told::Done))?
+            }
             Ask::Audit(_) => Told::Done,
 
             Ask::Search(search, window) => Told::Entities(state.borrow().search(&search, window)?),
@@ -145,7 +150,8 @@ impl Conceptual {
             Ask::SetFields(id, fields) => Told::Entity(self.set_fields(id, fields)?),
             Ask::Spawn(spawn) => Told::Entity(self.spawn_for_console(spawn)?),
             Ask::Move(id, spot) => {
-                self.change(|state| state.move_for_console(id, &spot).map(|()| Told::Done))?
+                self.change_entity(id, "a move from the console", |state| state.move_for_console(id, &spot))?;
+                Told::Done
             }
             Ask::Destroy(id) => self.destroy_for_console(id).map(|()| Told::Done)?,
             Ask::Verb(id, verb, actor, args) => {

@@ -48,6 +48,13 @@ pub fn grids(folder: &Folder) -> Vec<(String, Grid)> {
     paths.filter_map(|(name, path)| Some((name, Grid::from(&read(&path)?)))).collect()
 }
 
+/// The file that holds a sheet, and whether [`with_cell`] can change it.
+pub fn sheet_file(folder: &Folder, name: &str) -> Option<(String, bool)> {
+    let path = sheets::paths(folder, &folder.package_paths()).swap_remove(name)?;
+    let is_editable = !sheets::is_workbook(&path);
+    Some((path, is_editable))
+}
+
 /// Why a cell cannot be changed.
 pub enum CellFault {
     /// There is no such sheet, row or column.

@@ -86,7 +86,7 @@ fn a_cell_is_written_in_its_sheets_own_notation() {
     let mut rig = Rig::new("", "");
     rig.save("data/guns.csv", "\u{feff}Guns\r\nName;Damage;Note\r\n\r\npistol; 1,5;\"a;b\"\r\n2;3").unwrap();
     for (row, column, value) in
-        [("pistol", "Damage", json!(1.125)), ("2", "note", json!("=1+1")), ("2", "damage", json!("12"))]
+        [("pistol", "Damage", json!(1.125)), ("2", "note", json!("=1+1")), ("pistol", "note", json!("12"))]
     {
         assert!(rig.set_cell(row, column, value.clone()).unwrap().changed);
         assert_eq!(rig.eval(&format!("dee.data.guns['{row}'].{column}")), value);
@@ -94,12 +94,15 @@ fn a_cell_is_written_in_its_sheets_own_notation() {
     assert!(!rig.set_cell("pistol", "damage", json!(1.125)).unwrap().changed);
     assert_eq!(rig.set_cell("pistol", "damag", json!(1)).unwrap_err().kind, RefusalKind::Missing);
     assert_eq!(rig.set_cell("pistol", "damage", json!([1])).unwrap_err().kind, RefusalKind::Invalid);
+    for wrong in [json!("1o"), json!("12"), json!(true), json!(null)] {
+        assert_says(&rig.set_cell("2", "damage", wrong).unwrap_err().detail, "guns.2.damage needs a number");
+    }
     let Ok(Told::Sheets(sheets)) = rig.ask(Ask::Sheets) else { panic!() };
     assert_eq!(
         json!([sheets[0].columns, sheets[0].rows]),
-        json!([["name", "damage", "note"], [["pistol", 1.125, "a;b"], [2, "12", "=1+1"]]])
+        json!([["name", "damage", "note"], [["pistol", 1.125, "12"], [2, 3, "=1+1"]]])
     );
-    let text = "\u{feff}Guns\r\nName;Damage;Note\r\n\r\npistol; 1,125;\"a;b\"\r\n2;'12;'=1+1";
+    let text = "\u{feff}Guns\r\nName;Damage;Note\r\n\r\npistol; 1,125;'12\r\n2;3;'=1+1";
     assert_eq!(rig.exported()[0].text, text);
 }
 

@@ -2,7 +2,7 @@
 
 use dee_conceptual::Store;
 use dee_protocol::client::ToClient;
-use dee_protocol::console::{AccountFilter, Ask, Ledger, Told, Window};
+use dee_protocol::console::{AccountFilter, Ask, Ledger, RecordFilter, Told, Window};
 use dee_protocol::ids::ConnectionId;
 use dee_protocol::interface::built_in;
 use dee_protocol::message::{ToConceptual, Violation};
@@ -21,7 +21,8 @@ impl Rig {
 
     /// A log, newest first.
     pub(crate) fn log(&mut self, ledger: Ledger) -> Vec<String> {
-        let Ok(Told::Records(page)) = self.ask(Ask::Records(ledger, Window { from: None, limit: 500 }))
+        let Ok(Told::Records(page)) =
+            self.ask(Ask::Records(ledger, RecordFilter::default(), Window { from: None, limit: 500 }))
         else {
             panic!()
         };
@@ -145,7 +146,8 @@ fn the_chat_log_keeps_only_its_latest_lines() {
     let mut rig = Rig::new("", "");
     rig.join(1, "ada");
     rig.eval(&format!("local a = {ADA} for n = 1, 20005 do a:log_chat('say', n) end"));
-    let Ok(Told::Records(oldest)) = rig.ask(Ask::Records(Ledger::Chat, Window { from: Some(7), limit: 9 }))
+    let Ok(Told::Records(oldest)) =
+        rig.ask(Ask::Records(Ledger::Chat, RecordFilter::default(), Window { from: Some(7), limit: 9 }))
     else {
         panic!()
     };
@@ -171,4 +173,25 @@ fn accounts_are_listed_in_pages() {
     let (first, next) = list("ADA", AccountFilter::Online, None);
     assert_eq!((&*first, list("ADA", AccountFilter::Online, next)), ("ada Adam", ("madam".to_owned(), None)));
     assert_eq!(list("", AccountFilter::Unapproved, None).0, "bob Adam");
+}
+
+#[test]
+fn a_closed_report_stays_closed_after_a_restart_and_is_audited_once() {
+    let mut rig = Rig::new("", "");
+    rig.join(1, "ada");
+    rig.join(2, "bob");
+    rig.eval("dee.account(dee.player('bob')):report(dee.player('ada'), 'rude')");
+    for _ in 0..2 {
+        rig.ask(Ask::CloseReport(1, true)).unwrap();
+    }
+    assert_eq!(rig.ask(Ask::CloseReport(2, true)).unwrap_err().detail, "there is no report 2");
+    rig.restart();
+    let closers = [true, false].map(|closed| {
+        let filter = RecordFilter { text: "RUDE".to_owned(), closed: Some(closed) };
+        let asked = rig.ask(Ask::Records(Ledger::Reports, filter, Window { from: None, limit: 9 }));
+        let Ok(Told::Records(page)) = asked else { panic!("{asked:?}") };
+        Vec::from_iter(page.items.into_iter().map(|report| report.closed_by))
+    });
+    assert_eq!(closers, [vec![Some("mod".to_owned())], vec![]]);
+    assert_eq!(rig.log(Ledger::Audit).iter().filter(|line| line.ends_with("bob: close report 1")).count(), 1);
 }

@@ -135,6 +135,15 @@ pub enum Ledger {
     Audit,
 }
 
+/// Which records of a log to list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RecordFilter {
+    /// Part of the author, the subject or the text, in any letter case.
+    pub text: String,
+    /// Whether only those that are closed, or only those that are open.
+    pub closed: Option<bool>,
+}
+
 /// A report, a line of chat or a privileged action.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Record {
@@ -148,4 +157,6 @@ pub struct Record {
     pub subject: String,
     /// The reason, the line or the action.
     pub text: String,
+    /// Who has closed it, if it is a report that has been dealt with.
+    pub closed_by: Option<String>,
 }

@@ -167,6 +167,10 @@ pub struct Spread {
 pub struct Sheet {
     /// Its name in `dee.data`.
     pub name: String,
+    /// The file that holds it.
+    pub file: String,
+    /// Whether its cells can be changed here, as a workbook's cannot.
+    pub editable: bool,
     /// Its columns' names, the key's first.
     pub columns: Vec<String>,
     /// Its rows, each with a value or null for every column.

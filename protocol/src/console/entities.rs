@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 /// Which entities to list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Search {
-    /// Part of a name or of a type's name, in any letter case, or `#id`.
+    /// Part of a name, of a label or of a type's or a class's name, in any letter case, or `#id`.
     pub text: Option<String>,
     /// A type or a class.
     pub is: Option<String>,
@@ -22,6 +22,8 @@ pub struct EntityLine {
     pub id: u64,
     /// Its name, if it has one.
     pub name: Option<String>,
+    /// What players read as its name, if the rules have given it a label of its own.
+    pub label: Option<String>,
     /// Its type.
     #[serde(rename = "type")]
     pub entity_type: String,
@@ -124,7 +126,7 @@ pub struct Local {
     pub value: String,
 }
 
-/// A place.
+/// A place. A move needs at least one of its keys.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Spot {

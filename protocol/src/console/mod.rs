@@ -71,7 +71,9 @@ pub enum Ask {
     /// it is the highest: [`Told::Account`].
     Moderate(String, Moderation, Rank),
     /// List a log, newest first: [`Told::Records`].
-    Records(Ledger, Window),
+    Records(Ledger, RecordFilter, Window),
+    /// Close the report of this number, or open it again: [`Told::Done`].
+    CloseReport(u64, bool),
     /// Note in the audit log something that was done outside the rules: [`Told::Done`].
     Audit(String),
 

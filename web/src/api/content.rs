@@ -131,7 +131,8 @@ async fn list_sheets(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> 
             Form::new("set_cell", "Change a cell", "PATCH", format!("/api/sheets/{}", segment(&sheet.name)));
         let form =
             form.required("row", ValueKind::String).choice("column", sheet.columns.iter().skip(1).cloned());
-        Linked::new(sheet).forms([form.required("value", ValueKind::String)])
+        let form = sheet.editable.then(|| form.required("value", ValueKind::String));
+        Linked::new(sheet).forms(form)
     })))
 }
 
@@ -141,7 +142,8 @@ struct NewCell {
     /// The row's key.
     row: String,
     column: String,
-    /// A number, a boolean or text; null for a blank.
+    /// A number, a boolean or text; null for a blank. A column of numbers or of booleans takes no other type, and a
+    /// blank only if it has one already.
     value: JsonValue,
 }
 

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use axum::Json;
 use axum::extract::{Path, Query};
-use axum::http::{Uri, header};
+use axum::http::{StatusCode, Uri, header};
 use axum::response::IntoResponse;
 use dee_protocol::console::{
-    Account, AccountFilter, Ask, Ledger, MAX_PAGE_ITEMS, Moderation, Rank, Record, Window,
+    Account, AccountFilter, Ask, Ledger, MAX_PAGE_ITEMS, Moderation, Rank, Record, RecordFilter, Window,
 };
 use dee_protocol::interface::ValueKind;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,9 @@ use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::{Problem, Result};
 use crate::world::told;
 
+/// A shorter mute or ban would be over before anyone knew of it.
+const MIN_SECONDS: f64 = 1.0;
+
 pub(super) fn operations() -> Routes {
     Routes::new()
         .routes(routes!(list_accounts))
@@ -28,6 +31,7 @@ pub(super) fn operations() -> Routes {
         .routes(routes!(set_role))
         .routes(routes!(forget_password))
         .routes(routes!(list_reports))
+        .routes(routes!(close_report))
         .routes(routes!(list_chat))
         .routes(routes!(export_chat))
         .routes(routes!(list_audit))
@@ -79,10 +83,13 @@ fn forms(account: &Account, href: &str, role: Rank) -> Vec<Form> {
     let act = |name, title| Form::post(name, title, format!("{href}/actions")).value("action", name);
     let (text, number, operator) = (ValueKind::String, ValueKind::Number, role == Rank::Operator);
     let forms = [
-        (!account.muted, act("mute", "Mute").required("seconds", number)),
+        (!account.muted, act("mute", "Mute").required("seconds", number).at_least(MIN_SECONDS)),
         (account.muted, act("unmute", "Unmute")),
         (account.online, act("kick", "Kick").required("reason", text)),
-        (!account.banned, act("ban", "Ban").required("reason", text).optional("seconds", number)),
+        (
+            !account.banned,
+            act("ban", "Ban").required("reason", text).optional("seconds", number).at_least(MIN_SECONDS),
+        ),
         (account.banned, act("unban", "Unban")),
         (account.name_approved != Some(true), act("approve_name", "Approve name")),
         (account.name_approved != Some(false), act("reject_name", "Reject name")),
@@ -166,6 +173,9 @@ enum Action {
     security(("bearer" = ["moderator"])), responses((status = OK, body = Linked<Player>)))]
 async fn moderate(app: Shared, who: Who, Path(name): Path<String>, Json(action): Json<Action>) -> Described {
     let action = match action {
+        Action::Mute { seconds } | Action::Ban { seconds: Some(seconds), .. } if seconds < MIN_SECONDS => {
+            return Err(Problem::invalid(format!("a mute or a ban lasts at least {MIN_SECONDS} s")));
+        }
         Action::Mute { seconds } => Moderation::Mute(seconds),
         Action::Unmute => Moderation::Unmute,
         Action::Kick { reason } => Moderation::Kick(reason),
@@ -197,33 +207,86 @@ async fn forget_password(app: Shared, who: Who, Path(name): Path<String>) -> Des
     act(app, who, name, Moderation::ForgetPassword).await
 }
 
-async fn records(app: Shared, who: Who, uri: Uri, paging: &Paging, ledger: Ledger) -> Result<List<Record>> {
-    Ok(List::of(
-        &uri,
-        told!(app.ask(&who, Ask::Records(ledger, paging.window()?)).await?, Records),
-        Linked::new,
-    ))
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct WhichRecords {
+    /// Part of the author, the subject or the text, in any letter case.
+    search: Option<String>,
+    /// Whether only the reports that are closed, or only those that are open.
+    closed: Option<bool>,
+}
+
+async fn records(
+    (app, who, uri): (Shared, Who, Uri),
+    ledger: Ledger,
+    Query(WhichRecords { search, closed }): Query<WhichRecords>,
+    paging: &Paging,
+) -> Result<List<Record>> {
+    let ask =
+        Ask::Records(ledger, RecordFilter { text: search.unwrap_or_default(), closed }, paging.window()?);
+    Ok(List::of(&uri, told!(app.ask(&who, ask).await?, Records), |record| {
+        let is_open = record.closed_by.is_none();
+        let (name, title) = if is_open { ("close", "Close") } else { ("reopen", "Reopen") };
+        let form = Form::new(name, title, "PATCH", format!("/api/reports/{}", record.number));
+        Linked::new(record).forms((ledger == Ledger::Reports).then(|| form.value("closed", is_open)))
+    }))
 }
 
 /// List players' reports of each other, newest first.
-#[utoipa::path(get, path = "/api/reports", params(Paging), security(("bearer" = ["moderator"])),
+#[utoipa::path(get, path = "/api/reports", params(WhichRecords, Paging), security(("bearer" = ["moderator"])),
     responses((status = OK, body = List<Record>)))]
-async fn list_reports(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Record>>> {
-    records(app, who, uri, &paging, Ledger::Reports).await.map(Json)
+async fn list_reports(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    which: Query<WhichRecords>,
+    paging: Query<Paging>,
+) -> Result<Json<List<Record>>> {
+    records((app, who, uri), Ledger::Reports, which, &paging).await.map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ReportState {
+    closed: bool,
+}
+
+/// Close a report that has been dealt with, or open it again.
+#[utoipa::path(patch, path = "/api/reports/{number}", params(("number" = u64, Path)), request_body = ReportState,
+    security(("bearer" = ["moderator"])), responses((status = NO_CONTENT)))]
+async fn close_report(
+    app: Shared,
+    who: Who,
+    Path(number): Path<u64>,
+    Json(state): Json<ReportState>,
+) -> Result<StatusCode> {
+    app.ask(&who, Ask::CloseReport(number, state.closed)).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 /// List what has been said, newest first.
-#[utoipa::path(get, path = "/api/chat", params(Paging), security(("bearer" = ["moderator"])),
+#[utoipa::path(get, path = "/api/chat", params(WhichRecords, Paging), security(("bearer" = ["moderator"])),
     responses((status = OK, body = List<Record>)))]
-async fn list_chat(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Record>>> {
-    Ok(Json(records(app, who, uri, &paging, Ledger::Chat).await?.link("csv", "/api/chat.csv")))
+async fn list_chat(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    which: Query<WhichRecords>,
+    paging: Query<Paging>,
+) -> Result<Json<List<Record>>> {
+    Ok(Json(records((app, who, uri), Ledger::Chat, which, &paging).await?.link("csv", "/api/chat.csv")))
 }
 
 /// List privileged actions, newest first.
-#[utoipa::path(get, path = "/api/audit", params(Paging), security(("bearer" = ["operator"])),
+#[utoipa::path(get, path = "/api/audit", params(WhichRecords, Paging), security(("bearer" = ["operator"])),
     responses((status = OK, body = List<Record>)))]
-async fn list_audit(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Record>>> {
-    records(app, who, uri, &paging, Ledger::Audit).await.map(Json)
+async fn list_audit(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    which: Query<WhichRecords>,
+    paging: Query<Paging>,
+) -> Result<Json<List<Record>>> {
+    records((app, who, uri), Ledger::Audit, which, &paging).await.map(Json)
 }
 
 /// The whole chat log, as a sheet.
@@ -233,7 +296,8 @@ async fn export_chat(app: Shared, who: Who) -> Result<impl IntoResponse> {
     let mut rows = vec![["time", "by", "channel", "text"].map(str::to_owned)];
     let mut window = Some(Window { from: None, limit: MAX_PAGE_ITEMS });
     while let Some(this) = window {
-        let page = told!(app.ask(&who, Ask::Records(Ledger::Chat, this)).await?, Records);
+        let page =
+            told!(app.ask(&who, Ask::Records(Ledger::Chat, RecordFilter::default(), this)).await?, Records);
         window = page.next.map(|next| Window { from: Some(next), ..this });
         rows.extend(
             page.items.into_iter().map(|it| [it.time.to_string(), it.by, it.subject, it.text].map(as_text)),
