@@ -120,19 +120,21 @@ impl Collider {
         narrow::widen(self.surface.project_local_point(narrow::vector(point), false).point)
     }
 
+    /// Whether the first triangle along a ray in the model's frame is met from behind, if there is one.
+    pub(crate) fn meets_back(&self, origin: Vector, direction: Vector) -> Option<bool> {
+        // Askew, so as not to run along the edges of a model that is built on a grid.
+        let direction = narrow::vector(direction) + math::Vector::new(0.013, 0.017, 0.007);
+        let ray = Ray::new(narrow::vector(origin), direction);
+        let hit = self.surface.cast_local_ray_and_get_normal(&ray, f32::MAX, false)?;
+        Some(self.surface.is_backface(hit.feature))
+    }
+
     /// Whether a point in the model's frame has only the backs of triangles round it. The underside may be
     /// open, as that of a rock or a wall often is.
     pub(crate) fn encloses(&self, point: Vector) -> bool {
-        let point = narrow::vector(point);
-        let behind = |direction: math::Vector| {
-            // Askew, so as not to run along the edges of a model that is built on a grid.
-            let ray = Ray::new(point, direction + math::Vector::new(0.013, 0.017, 0.007));
-            let hit = self.surface.cast_local_ray_and_get_normal(&ray, f32::MAX, false)?;
-            Some(self.surface.is_backface(hit.feature))
-        };
-        let (x, y, z) = (math::Vector::X, math::Vector::Y, math::Vector::Z);
-        self.surface.local_aabb().contains_local_point(point)
-            && [y, x, -x, z, -z].into_iter().all(|direction| behind(direction) == Some(true))
-            && behind(-y) != Some(false)
+        let (x, y, z) = (Vector::x(), Vector::y(), Vector::z());
+        self.surface.local_aabb().contains_local_point(narrow::vector(point))
+            && [y, x, -x, z, -z].into_iter().all(|direction| self.meets_back(point, direction) == Some(true))
+            && self.meets_back(point, -y) != Some(false)
     }
 }

@@ -30,7 +30,7 @@ fn nearest_on(part: &Part, pose: &Pose, from: Vector) -> Vector {
     if projected == local { from } else { pose.position + pose.rotation * projected }
 }
 
-fn project(form: &Form, point: Vector) -> Vector {
+pub(crate) fn project(form: &Form, point: Vector) -> Vector {
     let within = |centre: Vector, offset: Vector, radius: f64| centre + offset.cap_magnitude(radius);
     let on_axis = |half: f64| Vector::new(0.0, point.y.clamp(-half, half), 0.0);
     match *form {

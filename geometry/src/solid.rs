@@ -9,7 +9,7 @@ use parry3d::shape::{Ball, Capsule, Cuboid, Cylinder};
 use crate::gap::{Gap, between};
 use crate::narrow;
 use crate::piece::{Form, Part, Piece};
-use crate::probe::Line;
+use crate::probe::{Line, project};
 
 /// How many sides a round shape has once it is made of triangles.
 const FACETS: u32 = 12;
@@ -46,6 +46,36 @@ impl Solid {
     #[inline]
     pub fn reach_m(&self) -> f64 {
         self.0.reach_m
+    }
+
+    /// The shortest side of the box round it, and at least a millimetre.
+    #[inline]
+    pub fn thickness_m(&self) -> f64 {
+        (self.0.upright.max - self.0.upright.min).min().max(0.001)
+    }
+
+    /// Whether any part of it is a surface of triangles.
+    pub fn has_mesh(&self) -> bool {
+        self.0.parts.iter().any(|(_, part)| matches!(part, Part::Surface(_)))
+    }
+
+    /// Whether a point is inside it. Only a closed mesh has an inside.
+    pub fn contains(&self, pose: &Pose, point: Vector) -> bool {
+        self.parts(pose).any(|(at, part)| {
+            let local = at.rotation.inverse() * (point - at.position);
+            match part {
+                Part::Surface(collider) => collider.encloses(local),
+                _ => part.convex().is_some_and(|form| (project(&form, local) - local).norm() < 1e-9),
+            }
+        })
+    }
+
+    /// Whether a point sees the back of a mesh when it looks up, as it does from under terrain.
+    pub fn is_above_by_its_back(&self, pose: &Pose, point: Vector) -> bool {
+        self.parts(pose).any(|(at, part)| {
+            let (Part::Surface(collider), inward) = (part, at.rotation.inverse()) else { return false };
+            collider.meets_back(inward * (point - at.position), inward * Vector::y()) == Some(true)
+        })
     }
 
     /// A box round it at `pose`.

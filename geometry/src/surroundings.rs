@@ -142,7 +142,18 @@ impl<'a> Surroundings<'a> {
         const ABOVE_M: f64 = 0.1;
         let inward = Vector::new(-strike.normal.x, 0.0, -strike.normal.z).try_normalize(1e-6)?;
         let origin = strike.point + inward * INSET_M + Vector::y() * ABOVE_M;
-        let line = Line { origin, direction: -Vector::y(), max_m: ABOVE_M * 2.0 };
+        self.surface_below(origin, ABOVE_M * 2.0)
+    }
+
+    /// The normal of the surface just short of the edge that a strike met, if it is at most so far down.
+    pub(crate) fn surface_before(&self, strike: &Strike, max_m: f64) -> Option<Vector> {
+        const OUTSET_M: f64 = 0.05;
+        let outward = Vector::new(strike.normal.x, 0.0, strike.normal.z).try_normalize(1e-6)?;
+        self.surface_below(strike.point + outward * OUTSET_M, max_m)
+    }
+
+    fn surface_below(&self, origin: Vector, max_m: f64) -> Option<Vector> {
+        let line = Line { origin, direction: -Vector::y(), max_m };
         let rays = self.pieces.iter().filter_map(|(.., piece)| line.meet(piece));
         rays.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, normal)| normal)
     }

@@ -31,6 +31,10 @@ const NEGLIGIBLE_M: f64 = 1e-6;
 /// A smaller correction of height is not made, so that standing still changes nothing.
 const SETTLED_M: f64 = 5e-4;
 const MAX_SLIDES: usize = 4;
+/// Among obstacles a fast character moves in strides of this length, so that it meets one stair at a time.
+const STRIDE_M: f64 = 0.1;
+/// The most that a character rises for each metre that it walks: the tangent of the steepest slope.
+const MAX_GRADIENT: f64 = 1.2;
 
 /// What the movement function needs to know of a character.
 #[derive(Clone, Debug)]
@@ -65,7 +69,7 @@ impl Character {
         index: &'a Index,
     ) -> Surroundings<'a> {
         let body = self.solid.upright_bounds(walker.position);
-        let reach = Vector::new(reach_m, reach_m + STEP_HEIGHT_M, reach_m);
+        let reach = Vector::new(reach_m, reach_m * MAX_GRADIENT + STEP_HEIGHT_M, reach_m);
         let near = Bounds { min: body.min - reach, max: body.max + reach };
         let mut around = Surroundings::new(&self.solid, Rotation::identity(), world);
         index.visit(&near, Class::BLOCKING, |other, obstacle| {
@@ -191,6 +195,10 @@ fn cross_open_ground(walker: &mut Walker, travel: Vector, floor: f64) {
     }
 }
 
+fn walkable(normal: Vector) -> bool {
+    normal.y >= WALKABLE_NORMAL_Y
+}
+
 fn level(vector: Vector) -> Vector {
     Vector::new(vector.x, 0.0, vector.z)
 }
@@ -235,12 +243,32 @@ impl Passage<'_, '_> {
             self.walker.position = slide(self.around, self.walker.position, way_out, |strike| strike.normal);
         }
         if level(travel).norm() >= NEGLIGIBLE_M {
-            self.go_across(level(travel));
+            self.stride_across(level(travel));
         }
         if self.walker.grounded { self.follow_floor() } else { self.go_up_or_down(travel.y) }
     }
 
-    fn go_across(&mut self, travel: Vector) {
+    fn stride_across(&mut self, travel: Vector) {
+        let (highest, mut left) = (self.walker.position.y + travel.norm() * MAX_GRADIENT, travel);
+        while self.walker.grounded && left.norm() > STRIDE_M {
+            let Some(strike) = self.around.sweep(self.walker.position, left) else {
+                self.walker.position += left;
+                return;
+            };
+            self.walker.position += left * strike.fraction;
+            left *= 1.0 - strike.fraction;
+            let (from, stride) = (self.walker.position, left.cap_magnitude(STRIDE_M));
+            left -= stride;
+            self.go_across(stride, travel);
+            if (self.walker.position - from).norm() < NEGLIGIBLE_M || self.walker.position.y > highest {
+                return;
+            }
+        }
+        self.go_across(left, travel);
+    }
+
+    /// Makes part of the `whole` move of a step.
+    fn go_across(&mut self, travel: Vector, whole: Vector) {
         let (start, mut walls) = (self.walker.position, SmallVec::<[(EntityId, Vector); MAX_SLIDES]>::new());
         let mut slope = false;
         let end = slide(self.around, start, travel, |strike| {
@@ -261,7 +289,9 @@ impl Passage<'_, '_> {
         }
         self.walker.position = end;
         for (other, normal) in walls {
-            self.stride.pushes.push((other, normal * normal.dot(&travel).min(0.0) / TICK_SECONDS));
+            if self.stride.pushes.iter().all(|(pushed, _)| *pushed != other) {
+                self.stride.pushes.push((other, normal * normal.dot(&whole).min(0.0) / TICK_SECONDS));
+            }
             self.walker.momentum -= normal * normal.dot(&self.walker.momentum).min(0.0);
         }
     }
@@ -269,8 +299,7 @@ impl Passage<'_, '_> {
     /// Where going up, across and down again ends, if that is somewhere to stand.
     fn step_up(&self, travel: Vector) -> Option<Vector> {
         let start = self.walker.position;
-        let wanted = (STEP_HEIGHT_M + 0.01).max(travel.norm() * 1.2);
-        let rise = Vector::y() * wanted;
+        let rise = Vector::y() * (STEP_HEIGHT_M + 0.01);
         let rise = rise * self.around.sweep(start, rise).map_or(1.0, |ceiling| ceiling.fraction);
         let across = slide(self.around, start + rise, travel, |strike| {
             level(strike.normal).try_normalize(1e-6).unwrap_or(strike.normal)
@@ -278,20 +307,22 @@ impl Passage<'_, '_> {
         let drop = -rise - Vector::y() * 0.01;
         let landing = self.around.sweep(across, drop)?;
         let end = across + drop * landing.fraction;
-        let slope = landing.normal.y >= WALKABLE_NORMAL_Y && end.y - start.y <= travel.norm() * 1.2;
+        let slope = landing.normal.y >= WALKABLE_NORMAL_Y && end.y - start.y <= travel.norm() * MAX_GRADIENT;
         (end.y > start.y + NEGLIGIBLE_M && (slope || self.can_stand(&landing, start))).then_some(end)
     }
 
     /// Whether a character that was at `from` can stand on what it has come down on.
     fn can_stand(&self, strike: &Strike, from: Vector) -> bool {
         let low_enough = strike.point.y - (from.y - self.around.depth_m) <= STEP_HEIGHT_M + 0.005;
-        // A round foot on an edge meets it at a slant, so it is the surface behind the edge that counts.
-        let walkable = |normal: Vector| normal.y >= WALKABLE_NORMAL_Y;
-        low_enough && (walkable(strike.normal) || self.around.surface_beyond(strike).is_some_and(walkable))
+        // A round foot hangs below the stairs that it is on, so the riser is measured from the tread before it.
+        let stair = || self.around.surface_before(strike, STEP_HEIGHT_M + 0.005).is_some_and(walkable);
+        // It meets an edge at a slant, so it is the surface behind the edge that counts.
+        (walkable(strike.normal) || self.around.surface_beyond(strike).is_some_and(walkable))
+            && (low_enough || stair())
     }
 
     fn footing(&self, strike: &Strike, at: Vector) -> bool {
-        strike.normal.y >= WALKABLE_NORMAL_Y || self.can_stand(strike, at)
+        walkable(strike.normal) || self.can_stand(strike, at)
     }
 
     fn follow_floor(&mut self) {

@@ -183,6 +183,51 @@ fn stairs_are_climbed_and_descended_without_leaving_the_ground() {
     }
 }
 
+/// A character of a shape and speed, standing at the origin.
+fn runner(shape: &Shape, speed: f64, meshed: bool) -> Scene {
+    let dynamic = Dynamic::new(Kind::Character { speed, jump: 5.0, solid: false }, shape.clone());
+    let character = Character::new(EntityId(0), Solid::new(shape), &dynamic).expect("it is a character");
+    let mut scene = Scene { character, meshed, ..Scene::new(shape, Vector::zeros()) };
+    scene.walker.position.y = scene.character.depth_m();
+    scene
+}
+
+#[test]
+fn walkers_of_any_speed_and_size_do_not_stick_on_stairs_or_climb_walls() {
+    let capsule = |radius, height| Shape::Capsule { radius, height };
+    let shapes = [
+        CAPSULE,
+        capsule(0.05, 0.2),
+        capsule(1.0, 4.0),
+        Shape::Box { size: v(0.8, 1.8, 0.8) },
+        Shape::Cylinder { radius: 0.4, height: 1.8 },
+    ];
+    let mut faults = Vec::new();
+    for (shape, meshed) in shapes.iter().flat_map(|shape| [(shape, false), (shape, true)]) {
+        for speed in [0.7, 4.0, 7.0, 12.0, 100.0, 400.0] {
+            for (rise, tread) in [(0.18, 0.28), (0.25, 0.25), (0.34, 0.34), (0.35, 0.6), (0.5, 1.5)] {
+                let mut scene = runner(shape, speed, meshed);
+                for stair in (0..5).map(f64::from) {
+                    scene.add(v(40.0, rise, 8.0), v(21.13 + stair * tread, (stair + 0.5) * rise, 0.0));
+                }
+                let top = 2.0 + 5.0 * tread;
+                for _ in 0..(1.25 * top / speed * 60.0).ceil() as u32 {
+                    scene.step(Input::toward(Vector::x(), 1.0));
+                }
+                let feet = scene.walker.position - Vector::y() * scene.character.depth_m();
+                let right = match rise <= STEP_HEIGHT_M {
+                    true => feet.x >= top && (feet.y - 5.0 * rise).abs() < 0.01,
+                    false => feet.y < 0.01,
+                };
+                faults.extend(
+                    (!right).then(|| format!("{shape:?} {meshed} at {speed} on {rise}/{tread}: {feet:?}")),
+                );
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
 #[test]
 fn a_ledge_is_climbed_only_up_to_the_step_height() {
     for (height, climbed) in
