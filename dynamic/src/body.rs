@@ -6,6 +6,7 @@ use std::sync::Arc;
 use dee_geometry::{Class, Hint};
 use dee_protocol::border::{Activity, Site};
 use dee_protocol::ids::{Term, ZoneId};
+use dee_protocol::limits::FLOOR_OF_THE_WORLD_M;
 use dee_protocol::motion::Motion;
 use dee_protocol::record::{BodyRecord, Event};
 use dee_protocol::space::{Bounds, Pose, Rotation, Vector, in_range};
@@ -17,8 +18,6 @@ use crate::form::Form;
 use crate::pilot::Pilot;
 use crate::tiling::{Patch, swept};
 
-/// A body below this height has fallen out of the world.
-pub const FLOOR_OF_THE_WORLD_M: f64 = -1000.0;
 /// A body is slow while no point of it moves faster than this.
 const SLOW_M_S: f64 = 0.1;
 
@@ -84,8 +83,10 @@ pub(crate) struct Body {
     pub(crate) dormant: Option<Box<Bounds>>,
     /// Whether it is kept still, with its velocity remembered, until it is safe to move.
     pub(crate) held: bool,
-    /// Whether it is spent or out of the world, and so is in nothing's way and never moves.
+    /// Whether it is spent, out of the world or without room, and so is in nothing's way and never moves.
     pub(crate) inert: bool,
+    /// Whether rapier sweeps it against doors, which it does by default only against scenery.
+    pub(crate) swept: bool,
     /// Ticks for which its owner has had it slow.
     pub(crate) slow_ticks: u8,
     /// Whether its island is slow here. For a ghost, whether it is so everywhere, and writing has stopped.
@@ -160,6 +161,7 @@ impl Body {
             dormant: None,
             held: false,
             inert: false,
+            swept: false,
             slow_ticks: 0,
             resting: false,
             stepped: Tick::default(),
@@ -195,6 +197,20 @@ impl Body {
     pub(crate) fn is_slow(&self) -> bool {
         let turning = self.record.spin.norm_squared() * self.form.solid.reach_m().powi(2);
         self.record.velocity.norm_squared() + turning < SLOW_M_S * SLOW_M_S
+    }
+
+    /// Whether it is something that a character can stand on, and is going somewhere.
+    #[inline]
+    pub(crate) fn may_carry_characters(&self) -> bool {
+        const CREEPING_M_S: f64 = 0.01;
+        matches!(self.form.class, Class::Mobile | Class::SolidCharacter)
+            && self.record.velocity.norm_squared() > CREEPING_M_S * CREEPING_M_S
+    }
+
+    /// Whether one tick takes it far enough to pass through something thin.
+    #[inline]
+    pub(crate) fn may_tunnel(&self) -> bool {
+        self.record.velocity.norm_squared() > (self.form.solid.thickness_m() / 4.0 / TICK_SECONDS).powi(2)
     }
 
     /// Judges a step as rapier does, by how far it went: a body in a pile has a velocity even when it stays put.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dee_geometry::{Class, Obstacle, Solid, narrow};
-use dee_protocol::catalog::{Catalog, Dynamic, EntityType, Interest, Kind, Setting};
+use dee_protocol::catalog::{Catalog, Dynamic, EntityType, Interest, Kind, Setting, Shape};
 use dee_protocol::ids::TypeId;
 use dee_protocol::space::{Bounds, Pose, Rotation};
 use rapier3d::prelude::SharedShape;
@@ -44,6 +44,12 @@ impl Form {
     /// Whether it is stepped with its neighbours in lock-step.
     pub(crate) fn is_rigid(&self) -> bool {
         matches!(self.class, Class::Mobile | Class::Driven)
+    }
+
+    /// Whether it is round enough to roll. Rapier's cap on spin would brake it.
+    pub(crate) fn rolls(&self) -> bool {
+        let round = matches!(self.dynamic.shape, Shape::Capsule { .. } | Shape::Cylinder { .. });
+        self.class == Class::Mobile && (round || self.solid.reach_m() <= self.solid.thickness_m())
     }
 
     /// The pose of its shape. A character's shape stays as it is when the character turns.

@@ -10,12 +10,14 @@ mod form;
 mod node;
 mod physics;
 mod pilot;
+mod placement;
 mod publish;
+mod stroke;
 mod tile;
 mod tiling;
 mod trail;
 mod trust;
 mod vetting;
 
-pub use body::FLOOR_OF_THE_WORLD_M;
+pub use dee_protocol::limits::FLOOR_OF_THE_WORLD_M;
 pub use node::{Dynamic, Settings};

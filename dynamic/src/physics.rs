@@ -72,6 +72,7 @@ impl Physics {
         let body = rapier::RigidBodyBuilder::fixed()
             .pose(narrow::pose(&form.shape_pose(pose), self.origin))
             .ccd_enabled(ccd)
+            .allow_fast_rotation(form.rolls())
             .user_data(if form.class == Class::Fixed { 0 } else { u128::from(entity.0) + 1 });
         self.changed = true;
         self.world.insert(body, collider).0
@@ -96,6 +97,11 @@ impl Physics {
         body.set_angvel(narrow::vector(state.spin), true);
         body.wake_up(true);
         self.changed = true;
+    }
+
+    /// Sets whether a body is swept against moving bodies, as well as against scenery.
+    pub(crate) fn set_swept(&mut self, handle: RigidBodyHandle, swept: bool) {
+        self.world.bodies[handle].enable_ccd(swept);
     }
 
     /// Joins the body that asked for a joint to the other.

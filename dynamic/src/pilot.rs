@@ -3,10 +3,13 @@
 use std::collections::VecDeque;
 
 use dee_geometry::Character;
+use dee_protocol::catalog::World;
 use dee_protocol::ids::{EntityId, NodeId};
 use dee_protocol::input::{Input, InputNumber, InputRun, Steering, Walker};
 use dee_protocol::limits::MAX_UNAPPLIED_INPUTS;
 use dee_protocol::message::Violation;
+use dee_protocol::record::FallDelay;
+use dee_protocol::space::Vector;
 use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
 use smallvec::SmallVec;
 
@@ -20,8 +23,9 @@ const MAX_STEPS_PER_TICK: usize = 3;
 const BANKED_TICKS: u64 = 30;
 /// After a longer gap than this the client has been standing, not cut off, and has nothing to make up.
 const LONGEST_OUTAGE_TICKS: u64 = MAX_UNAPPLIED_INPUTS as u64;
-/// How long a character in mid-stride waits for its next input before it is stepped without one.
-const PATIENCE_TICKS: u32 = 15;
+/// How long a character in mid-stride waits for its next input before it is stepped without one. In the air
+/// it waits this long in all, so that holding inputs back does not slow a fall.
+const PATIENCE_TICKS: u8 = 15;
 
 pub(crate) struct Pilot {
     pub(crate) character: Character,
@@ -48,7 +52,8 @@ pub(crate) struct Pilot {
     /// The tick up to which its steps have been paid for.
     pub(crate) spent: Tick,
     /// Ticks that it will yet wait for an input.
-    patience: u32,
+    patience: u8,
+    pub(crate) fall: FallDelay,
 }
 
 impl Pilot {
@@ -69,12 +74,13 @@ impl Pilot {
             inputs: VecDeque::new(),
             spent: Tick::default(),
             patience: 0,
+            fall: FallDelay::default(),
         }
     }
 
     /// Prepares for the gateway to send again what the last owner had not applied.
-    pub(crate) fn take_over(&mut self, spent: Tick) {
-        self.spent = spent;
+    pub(crate) fn take_over(&mut self, spent: Tick, fall: FallDelay) {
+        (self.spent, self.fall) = (spent, fall);
         self.patience = PATIENCE_TICKS;
     }
 
@@ -115,11 +121,15 @@ impl Pilot {
         self.claims = Claims::default();
     }
 
-    /// The next input to step by in this tick, after `taken` others.
-    pub(crate) fn next(&mut self, tick: Tick, taken: usize) -> Option<Input> {
-        if taken == 0 && self.inputs.is_empty() {
-            self.patience = self.patience.saturating_sub(1);
-            return (self.patience == 0).then(Input::default);
+    /// The next input to step by in this tick, after `taken` others, and whether it is one of the client's.
+    pub(crate) fn next(&mut self, tick: Tick, taken: usize, world: &World) -> Option<(Input, bool)> {
+        let Walker { momentum, grounded, .. } = self.walker;
+        let falling = momentum != Vector::zeros() || (!grounded && world.gravity != Vector::zeros());
+        if !falling {
+            self.fall = FallDelay::default();
+        }
+        if self.inputs.is_empty() {
+            return self.steps_unbidden(taken, falling).then(|| (Input::default(), false));
         }
         let wanted = taken == 0 || (taken < MAX_STEPS_PER_TICK && self.inputs.len() > JITTER_INPUTS);
         if !wanted || self.spent >= tick {
@@ -129,7 +139,26 @@ impl Pilot {
         self.spent = self.spent.max(Tick(tick.0.saturating_sub(bank))) + 1;
         self.applied = self.applied.plus(1);
         self.patience = PATIENCE_TICKS;
-        self.inputs.pop_front()
+        self.fall.ticks = self.fall.ticks.saturating_sub(u8::from(taken > 0));
+        Some((self.inputs.pop_front()?, true))
+    }
+
+    /// Whether to take a step with no input.
+    ///
+    /// An input that is merely late is waited for, so that its client's prediction holds. Once a fall is too far
+    /// behind the clock, it makes up the ticks that it has lost and waits no more until it ends.
+    fn steps_unbidden(&mut self, taken: usize, falling: bool) -> bool {
+        let fall = &mut self.fall;
+        if taken > 0 {
+            let makes_up = fall.overdue && fall.ticks > 0 && taken < MAX_STEPS_PER_TICK;
+            fall.ticks -= u8::from(makes_up);
+            return makes_up;
+        }
+        self.patience = self.patience.saturating_sub(1);
+        fall.overdue |= fall.ticks >= PATIENCE_TICKS - 1 || (self.patience == 0 && fall.ticks > 0);
+        let steps = self.patience == 0 || fall.overdue;
+        fall.ticks += u8::from(falling && !steps);
+        steps
     }
 
     /// A client stops sending once an idle input leaves it where it was, so no more is waited for.

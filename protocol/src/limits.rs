@@ -4,6 +4,8 @@ use std::time::Duration;
 
 /// The furthest that anything may be from the origin along any axis.
 pub const MAX_COORDINATE_M: f64 = 1e8;
+/// A body below this height has fallen out of the world.
+pub const FLOOR_OF_THE_WORLD_M: f64 = -1000.0;
 /// The fastest that any body moves.
 pub const MAX_SPEED_M_S: f64 = 400.0;
 

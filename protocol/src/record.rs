@@ -65,6 +65,18 @@ pub struct Spent {
     pub steps: Tick,
     /// When it may next fire.
     pub shots: Time,
+    /// How far its fall was behind the clock at its last handoff.
+    #[serde(default)]
+    pub fall: FallDelay,
+}
+
+/// The time that a character in the air has spent waiting for its client's inputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FallDelay {
+    /// The ticks that it has yet to make up.
+    pub ticks: u8,
+    /// Whether it has waited for too long, and waits no more until it lands.
+    pub overdue: bool,
 }
 
 impl BodyRecord {

@@ -1,30 +1,28 @@
 //! Bodies on their way into the world: loaded, spawned or sent by `move_to`. The site that holds the place
 //! judges whether it is free.
 
-use std::f64::consts::TAU;
+use std::sync::Arc;
 use std::time::Duration;
 
 use dee_geometry::Class;
-use dee_protocol::ids::{EntityId, TypeId};
+use dee_protocol::ids::EntityId;
 use dee_protocol::record::{Arrival, BodyRecord, Event, Journey, KindState, Place};
-use dee_protocol::space::{Pose, Vector, yawed};
+use dee_protocol::space::{Bounds, Pose, Vector, yawed};
 use dee_protocol::time::Time;
 
 use super::Tile;
 use super::custody::Exit;
 use super::drives::driven_pose;
-use crate::body::report;
+use crate::body::{out_of_bounds, report};
 use crate::context::Context;
 use crate::form::Form;
+use crate::placement::{Burial, Cause, Doubt, Found, Manner, Space};
 
-/// A body may overlap another by this much and still only be touching it, as resting bodies do.
-const TOUCHING_M: f64 = 0.02;
-/// How far from a place a free spot is looked for.
-const MAX_SEARCH_M: f64 = 32.0;
-/// How far characters that pass through each other go to keep apart.
-const ELBOW_ROOM_M: f64 = 3.0;
 /// How long loaded scenery waits for the request that it was loaded for.
 const SCENERY_WAIT: Duration = Duration::from_secs(1);
+
+/// Checking a body against this many others is as much work as trying one spot for it.
+const NEIGHBOURS_PER_TRY: usize = 4;
 
 pub(super) const OCCUPIED: &str = "the place is occupied";
 
@@ -32,20 +30,6 @@ pub(crate) struct Traveller {
     pub(crate) record: BodyRecord,
     /// When scenery goes back to the store, if it has no request waiting.
     pub(super) release_at: Time,
-}
-
-/// Where the last search of this tick ended, so that a thousand spawns at one spot do not each start again.
-pub(super) struct Crowding {
-    centre: Vector,
-    entity_type: TypeId,
-    ring: u32,
-}
-
-/// What is in a body's way.
-enum Blocker {
-    /// Something that it could stand on if it were this much higher.
-    Floor(f64),
-    Wall,
 }
 
 impl Tile {
@@ -96,14 +80,31 @@ impl Tile {
             Some(_) if arriving => self.judge_arrival(cx, entity),
             Some(_) => {
                 self.zones.note_activity(zone, cx.now);
-                let record = self.take_out(entity, Exit::Stored);
-                if record.asleep {
-                    self.doubts.insert(entity);
-                    self.doubts_due = true;
-                }
-                self.place(cx, record, form.expect("scenery has been dealt with"));
+                self.admit(cx, entity, form.expect("scenery has been dealt with"));
             }
         }
+    }
+
+    /// Puts a traveller in the world where its record has it, unless too many bodies are there already.
+    fn admit(&mut self, cx: &mut Context, entity: EntityId, form: Arc<Form>) {
+        let record = &self.travellers[&entity].record;
+        let (position, rotation) = (record.pose.position, record.pose.rotation);
+        let space = Space { entity, form: &form, rotation, world: &self.world, index: &self.index };
+        let neighbours = if out_of_bounds(position) { Vec::new() } else { space.neighbours(position) };
+        if !self.searches.spend(neighbours.len() / NEIGHBOURS_PER_TRY) {
+            return;
+        }
+        if space.is_crowded_by(position, &neighbours) {
+            let position =
+                if let KindState::Driven { home, .. } = &record.state { home.position } else { position };
+            let place = Place { world: record.world, position, yaw: None, nearest_free: true, anchor: None };
+            let record = self.record_mut(entity).expect("it has been found");
+            record.arrival = Some(Box::new(Arrival { place, journey: None }));
+            return;
+        }
+        let record = self.take_out(entity, Exit::Stored);
+        self.place(cx, record, form);
+        self.misplaced.doubt(entity, Doubt::Loaded);
     }
 
     fn judge_arrival(&mut self, cx: &mut Context, entity: EntityId) {
@@ -120,8 +121,10 @@ impl Tile {
                 return self.move_traveller(cx, entity);
             }
             Verdict::Free(pose) => Some(pose),
-            Verdict::Occupied if journey.is_none() => Some(posed(record, &place)),
-            Verdict::Occupied => None,
+            Verdict::Occupied(nearest) if journey.is_none() => {
+                return self.arrive_without_room(cx, entity, nearest.unwrap_or(posed(record, &place)));
+            }
+            Verdict::Occupied(_) => None,
         };
         let record = self.record_mut(entity).expect("it has been found");
         record.arrival = None;
@@ -137,6 +140,26 @@ impl Tile {
         }
         self.unsaved.insert(entity);
         self.move_traveller(cx, entity);
+    }
+
+    /// A spawn or drop cannot be refused. A character stands among the others, and a rigid body, which would
+    /// force them through the walls, is shelved.
+    fn arrive_without_room(&mut self, cx: &mut Context, entity: EntityId, pose: Pose) {
+        let record = self.record_mut(entity).expect("the caller has found it");
+        record.arrival = None;
+        arrive(cx, record, pose, false);
+        self.unsaved.insert(entity);
+        let record = &self.travellers[&entity].record;
+        let shelved = |form: &Arc<Form>| {
+            form.class == Class::Mobile || self.space(record, form).is_crowded(record.pose.position)
+        };
+        let Some(form) = cx.forms.movable(record.entity_type, &record.overrides).filter(shelved) else {
+            return self.move_traveller(cx, entity);
+        };
+        let record = self.take_out(entity, Exit::Stored);
+        self.misplaced.shelve(entity);
+        self.place(cx, record, form);
+        self.shelve(entity);
     }
 
     /// A place with its anchor's present position, if the tile has the anchor.
@@ -155,110 +178,35 @@ impl Tile {
         let Some(form) = form.filter(|form| form.class != Class::Sensor) else {
             return Verdict::Free(wanted);
         };
-        let room = if place.nearest_free { ELBOW_ROOM_M } else { 0.0 };
-        if !self.knows_round(cx, zone, &form.bounds(&wanted).grown(room)) {
+        if !self.knows_round(cx, zone, &form.bounds(&wanted)) {
             return Verdict::Wait;
         }
+        let (entity, Pose { position, rotation }) = (record.entity, at_offset(&form, record, &wanted));
+        let space = Space { entity, form: &form, rotation, world: &self.world, index: &self.index };
         if !place.nearest_free {
-            let pose = at_offset(&form, record, &wanted);
-            return match self.blocker(record.entity, &form, &pose, false) {
-                Some(_) => Verdict::Occupied,
-                None => Verdict::Free(wanted),
-            };
+            return if space.is_free(position) { Verdict::Free(wanted) } else { Verdict::Occupied(None) };
         }
-        let apart = (form.class == Class::Character).then(|| self.free_spot(record, &form, &wanted, true));
-        match apart.flatten().or_else(|| self.free_spot(record, &form, &wanted, false)) {
-            None => Verdict::Occupied,
-            Some(position) if self.zones.serves(self.world.zone_at(position)) => {
-                Verdict::Free(Pose { position, ..wanted })
-            }
-            Some(position) => Verdict::Elsewhere(position),
-        }
-    }
-
-    /// The nearest free position, looked for in rings, each spot raised onto any floor that it is sunk in.
-    fn free_spot(&mut self, record: &BodyRecord, form: &Form, wanted: &Pose, aloof: bool) -> Option<Vector> {
-        let bounds = form.bounds(wanted);
-        let size = bounds.max - bounds.min;
-        let (spacing, centre) = ((size.x.min(size.z) / 2.0).max(0.1), wanted.position);
-        let rings = (if aloof { ELBOW_ROOM_M } else { MAX_SEARCH_M } / spacing) as u32;
-        let crowding = self
-            .crowding
-            .as_ref()
-            .filter(|last| !aloof && last.centre == centre && last.entity_type == record.entity_type);
-        let mut best: Option<(f64, Vector, u32)> = None;
-        for ring in crowding.map_or(0, |last| last.ring)..=rings {
-            let radius = f64::from(ring) * spacing;
-            let spots = (ring * 6).max(1);
-            for spot in 0..spots {
-                if best.is_some_and(|(distance, ..)| distance <= radius + 1e-6) {
-                    break;
-                }
-                let offset = yawed(f64::from(spot) * TAU / f64::from(spots)) * Vector::z() * radius;
-                let free = self.raised(
-                    record.entity,
-                    form,
-                    Pose { position: centre + offset, ..*wanted },
-                    size.y,
-                    aloof,
-                );
-                let found = free.map(|position| ((position - centre).norm(), position, ring));
-                best = best.into_iter().chain(found).min_by(|a, b| a.0.total_cmp(&b.0));
+        let cause = if place.anchor.is_some() { Cause::Exact } else { Cause::SpawnPoint };
+        let start = match Class::LOOSE.contains(&form.class).then(|| space.burial(position, cause)).flatten()
+        {
+            Some(Burial::Under(surface)) => surface,
+            _ => wanted.position,
+        };
+        let mut find = |manner| {
+            let knows = |home, bounds: &Bounds| self.zones.knows_round(cx, &self.world, home, bounds);
+            self.searches.find(&space, (start, record.entity_type, manner), |it| self.zones.serves(it), knows)
+        };
+        let apart = (form.class == Class::Character).then(|| find(Manner::Apart));
+        let found = apart.filter(|it| !matches!(it, Found::Nothing(_))).unwrap_or_else(|| find(Manner::Any));
+        let served = |position: &Vector| self.zones.serves(self.world.zone_at(*position));
+        match found {
+            Found::Later => Verdict::Wait,
+            Found::Spot(position) if served(&position) => Verdict::Free(Pose { position, ..wanted }),
+            Found::Spot(position) => Verdict::Elsewhere(position),
+            Found::Nothing(nearest) => {
+                Verdict::Occupied(nearest.filter(served).map(|position| Pose { position, ..wanted }))
             }
         }
-        if !aloof {
-            let ring = best.map_or(rings, |(.., ring)| ring);
-            self.crowding = Some(Crowding { centre, entity_type: record.entity_type, ring });
-        }
-        best.map(|(_, position, _)| position)
-    }
-
-    fn raised(
-        &self,
-        entity: EntityId,
-        form: &Form,
-        mut pose: Pose,
-        most_m: f64,
-        aloof: bool,
-    ) -> Option<Vector> {
-        if self.world.ground {
-            pose.position.y -= form.bounds(&pose).min.y.min(0.0);
-        }
-        let highest = pose.position.y + most_m;
-        for _ in 0..3 {
-            match self.blocker(entity, form, &pose, aloof) {
-                None => return Some(pose.position),
-                Some(Blocker::Floor(lift)) if pose.position.y + lift <= highest => pose.position.y += lift,
-                Some(_) => break,
-            }
-        }
-        None
-    }
-
-    /// What a body would be inside at a pose. With `aloof`, characters that pass through each other count.
-    fn blocker(&self, entity: EntityId, form: &Form, pose: &Pose, aloof: bool) -> Option<Blocker> {
-        let (pose, bounds) = (form.shape_pose(pose), form.bounds(pose));
-        let sinks = self.world.ground
-            && bounds.min.y < -TOUCHING_M
-            && !matches!(form.class, Class::Fixed | Class::Driven);
-        let mut blocker = sinks.then_some(Blocker::Floor(-bounds.min.y));
-        let passes = form.is_character() && !aloof;
-        let classes =
-            if passes && form.class == Class::Character { Class::BLOCKING } else { Class::MATERIAL };
-        self.index.visit(&bounds, classes, |other, obstacle| {
-            if other == entity
-                || matches!(blocker, Some(Blocker::Wall))
-                || !obstacle.layers.meets(form.dynamic.layers)
-            {
-                return;
-            }
-            if let Some(gap) = form.solid.gap(&pose, &obstacle.solid, &obstacle.pose, -TOUCHING_M) {
-                let floor = gap.normal.y > 0.7 && matches!(obstacle.class, Class::Fixed | Class::Driven);
-                blocker =
-                    Some(if floor { Blocker::Floor(-gap.distance / gap.normal.y) } else { Blocker::Wall });
-            }
-        });
-        blocker
     }
 
     /// Takes an owned body out of the world, to be judged where it is going.
@@ -278,6 +226,7 @@ impl Tile {
         };
         let steered = body.pilot.take();
         self.trails.forget(entity);
+        self.misplaced.forget(entity);
         arrive(cx, &mut body.record, pose, true);
         body.inert &= body.form.class == Class::Projectile;
         self.rebuild(cx, entity);
@@ -294,7 +243,8 @@ pub(super) enum Verdict {
     Wait,
     /// Another site must judge, at this position.
     Elsewhere(Vector),
-    Occupied,
+    /// With the nearest pose that is at least clear of walls, if one was found.
+    Occupied(Option<Pose>),
     Free(Pose),
 }
 

@@ -11,9 +11,11 @@ use dee_protocol::message::Violation;
 use dee_protocol::record::KindState;
 use dee_protocol::space::{Bounds, Pose, Rotation, Vector, in_range, yaw_of, yawed};
 use dee_protocol::time::TICK_SECONDS;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::firing::LENIENCE;
+use super::rest::TOUCH_M;
 use super::{Tile, mark_moved, move_body};
 use crate::body::State;
 use crate::context::Context;
@@ -24,6 +26,26 @@ use crate::trust::{Course, is_plausible};
 const TICKS_TO_SLEEP: u32 = 12;
 /// A rigid body this near puts a character in rapier. It stays there until none is within twice this.
 const PROXY_RANGE_M: f64 = 1.0;
+/// The most characters in one half-metre cell that are kept in rapier in one tick. Characters can stand at one
+/// point in any number, and these few stop a rigid body as well as all would.
+const MAX_PROXIES_PER_CELL: u8 = 8;
+
+/// How many characters in each cell have been kept in rapier in this tick.
+#[derive(Default)]
+pub(super) struct ProxyDensity(FxHashMap<[i64; 3], u8>);
+
+impl ProxyDensity {
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Counts one more, if there is room for it.
+    fn admit(&mut self, position: Vector) -> bool {
+        let count = self.0.entry(position.map(|metres| (metres * 2.0) as i64).into()).or_default();
+        *count = count.saturating_add(1);
+        *count <= MAX_PROXIES_PER_CELL
+    }
+}
 
 impl Tile {
     pub(super) fn start_character(&mut self, entity: EntityId) {
@@ -51,7 +73,7 @@ impl Tile {
     pub(super) fn take_over_character(&mut self, cx: &mut Context, entity: EntityId) {
         let body = self.bodies.get_mut(&entity).expect("it has just been placed");
         let pilot = body.pilot.as_mut().expect("a character has a pilot");
-        pilot.take_over(body.record.spent.steps.min(cx.tick));
+        pilot.take_over(body.record.spent.steps.min(cx.tick), body.record.spent.fall);
         pilot.lenient_until = cx.now + LENIENCE;
         let mut trial = pilot.walker;
         pilot.support =
@@ -90,17 +112,35 @@ impl Tile {
     pub(super) fn nudge_character(&mut self, entity: EntityId) {
         let body = &self.bodies[&entity];
         let position = body.position();
-        let moves = body.pilot.as_ref().is_some_and(|pilot| {
+        if body.handle.is_none() && self.index.has(Class::Mobile) && self.proxies.admit(position) {
+            self.add_proxy(entity, position);
+        }
+        self.wake_if_moved(entity);
+    }
+
+    fn wake_if_moved(&mut self, entity: EntityId) {
+        let moves = self.bodies[&entity].pilot.as_ref().is_some_and(|pilot| {
             let mut trial = pilot.walker;
             dee_geometry::step(&mut trial, Input::default(), &pilot.character, &self.world, &self.index);
             trial != pilot.walker
         });
-        if body.handle.is_none() {
-            self.add_proxy(entity, position);
-        }
         if moves {
             self.wake(entity);
         }
+    }
+
+    /// Wakes the sleeping characters that stand on a body which has moved, or stood there until it did.
+    pub(super) fn nudge_riders(&mut self, carrier: EntityId) {
+        let body = &self.bodies[&carrier];
+        let (space, mut riders) = (body.stirs().grown(TOUCH_M), Vec::new());
+        self.index.visit(&space, &[Class::Character, Class::SolidCharacter], |entity, rider| {
+            let feet = rider.solid.upright_bounds(rider.pose.position).min.y;
+            if feet > space.min.y + 2.0 * TOUCH_M && self.bodies[&entity].dormant.is_some() {
+                riders.push(entity);
+            }
+        });
+        riders.sort_unstable();
+        riders.into_iter().for_each(|rider| self.wake_if_moved(rider));
     }
 
     /// Scenery has changed in a space, and the clients of those who may walk into it have yet to hear.
@@ -141,8 +181,8 @@ impl Tile {
         if !pilot.claims.is_empty() && is_among_moving_things(entity, &body.bounds, &self.index) {
             pilot.claims.doubt();
         }
-        while let Some(input) = pilot.next(cx.tick, steps) {
-            let (from, numbered) = (pilot.walker, pilot.applied != applied);
+        while let Some((input, numbered)) = pilot.next(cx.tick, steps, &self.world) {
+            let from = pilot.walker;
             let stride = if numbered && glide(cx, pilot, &body.form, &self.world) {
                 Stride::default()
             } else {
@@ -197,7 +237,11 @@ impl Tile {
         let range = if body.handle.is_some() { 2.0 * PROXY_RANGE_M } else { PROXY_RANGE_M };
         let mut wanted = false;
         self.index.visit(&body.bounds.grown(range), &[Class::Mobile], |_, _| wanted = true);
-        match body.handle {
+        wanted = wanted && self.proxies.admit(position);
+        if wanted && body.handle.is_none() {
+            self.add_proxy(entity, position);
+        }
+        match self.bodies[&entity].handle {
             Some(handle) if wanted => {
                 let pose = Pose { position, rotation: Rotation::identity() };
                 let present = self.physics.state(handle);
@@ -212,10 +256,6 @@ impl Tile {
             Some(handle) => {
                 self.physics.remove(handle);
                 self.body_mut(entity).handle = None;
-            }
-            None if wanted => {
-                self.add_proxy(entity, position);
-                self.fit_proxy(entity, position, carried);
             }
             None => {}
         }

@@ -8,6 +8,7 @@ use dee_protocol::ids::{EntityId, TypeId};
 use super::Tile;
 use super::custody::Exit;
 use crate::context::Context;
+use crate::placement::Doubt;
 
 impl Tile {
     /// Takes the catalog that `cx` now has, in which these types differ.
@@ -19,6 +20,7 @@ impl Tile {
             if forces_changed {
                 for entity in self.sorted_bodies(|_| true) {
                     self.rebuild(cx, entity);
+                    self.misplaced.doubt(entity, Doubt::Changed);
                 }
             }
         }
@@ -28,13 +30,28 @@ impl Tile {
         // Scenery that has become a body must be gone before that body is loaded, and the other way about.
         for entity in self.sorted_bodies(|entity_type| changed.contains(&entity_type)) {
             self.rebuild(cx, entity);
+            self.check_new_shape(entity);
         }
+        self.misplaced.note_vacancy();
+        self.seek_room_for_shelved();
         let copies = self.scenery.all.values().map(|copy| &copy.scenery);
         let mut scenery: Vec<_> =
             copies.filter(|copy| changed.contains(&copy.entity_type)).cloned().collect();
         scenery.sort_unstable_by_key(|scenery| scenery.entity);
         for scenery in scenery {
             self.replace_scenery(cx, scenery, true);
+        }
+    }
+
+    /// A body whose type has changed may have grown into the ground, or into a crowd of others.
+    fn check_new_shape(&mut self, entity: EntityId) {
+        let Some(body) = self.bodies.get(&entity).filter(|body| body.is_owned() && !body.inert) else {
+            return;
+        };
+        if self.space(&body.record, &body.form).is_crowded(body.position()) {
+            self.shelve(entity);
+        } else {
+            self.misplaced.doubt(entity, Doubt::Changed);
         }
     }
 
@@ -79,6 +96,8 @@ impl Tile {
             }
             self.unsaved.insert(entity);
         }
-        self.disturb(&old.bounds);
+        if !old.inert {
+            self.disturb(&old.bounds);
+        }
     }
 }

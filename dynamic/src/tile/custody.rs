@@ -40,11 +40,15 @@ impl Tile {
     /// Puts one of the tile's own bodies in its world. A ghost of it becomes the body, and keeps its contacts.
     pub(super) fn place(&mut self, cx: &mut Context, mut record: BodyRecord, form: Arc<Form>) {
         let entity = record.entity;
-        let sound = |rate: Vector| {
-            if rate.norm().is_finite() { rate.cap_magnitude(MAX_SPEED_M_S) } else { Vector::zeros() }
+        let sound = |rate: Vector, most: f64| {
+            if rate.norm().is_finite() { rate.cap_magnitude(most) } else { Vector::zeros() }
         };
-        (record.velocity, record.spin) = (sound(record.velocity), sound(record.spin));
-        let inert = record.asleep && (form.class == Class::Projectile || out_of_bounds(record.pose.position));
+        // A small ball that rolls at the greatest speed spins this fast.
+        let most_spin = MAX_SPEED_M_S / (form.solid.thickness_m() / 2.0).min(1.0);
+        (record.velocity, record.spin) =
+            (sound(record.velocity, MAX_SPEED_M_S), sound(record.spin, most_spin));
+        let spent = form.class == Class::Projectile || out_of_bounds(record.pose.position);
+        let inert = self.misplaced.is_shelved(entity) || (record.asleep && spent);
         if self.bodies.get(&entity).is_some_and(|ghost| inert || !ghost.form.behaves_as(&form)) {
             self.extract(entity);
         }
@@ -137,6 +141,7 @@ impl Tile {
             return traveller.record;
         }
         let mut body = self.extract(entity);
+        self.misplaced.forget(entity);
         self.trails.forget(entity);
         for shown in take(&mut body.shown) {
             let note = if exit == Exit::Stored { Note::Stored } else { Note::Gone };

@@ -7,18 +7,15 @@ use dee_protocol::catalog::Kind;
 use dee_protocol::ids::EntityId;
 use dee_protocol::limits::MAX_SPEED_M_S;
 use dee_protocol::record::{Event, KindState};
-use dee_protocol::space::{Pose, Rotation, Vector};
+use dee_protocol::space::{Pose, Rotation};
 use dee_protocol::time::TICK_SECONDS;
 use rustc_hash::FxHashMap;
 
 use super::Tile;
 use super::rest::TOUCH_M;
-use crate::body::{Body, State, report};
+use crate::body::{State, report};
+use crate::stroke::{RIDER_NORMAL_Y, Stroke};
 
-/// A body whose contact's normal is at least this near to straight up is carried, and is no obstacle.
-const RIDER_NORMAL_Y: f64 = 0.6;
-/// How far a drive may press into something before it waits.
-const SQUEEZE_M: f64 = 0.004;
 /// Rapier turns a body by at most an eighth of a turn in a step.
 const MAX_DEGREES_PER_S: f64 = 45.0 / TICK_SECONDS;
 
@@ -74,14 +71,19 @@ impl Tile {
     pub(super) fn step_drives(&mut self) {
         for entity in self.drives.clone() {
             let body = self.body_mut(entity);
-            let planned = body.record.velocity != Vector::zeros() || body.record.spin != Vector::zeros();
+            let planned = match body.form.dynamic.kind {
+                Kind::Hinge { .. } => body.record.spin.norm().to_degrees() * TICK_SECONDS,
+                _ => body.record.velocity.norm() * TICK_SECONDS,
+            };
             if body.held {
                 continue;
             }
             if let KindState::Driven { offset, target, rate, .. } = &mut body.record.state
-                && planned
+                && planned > 0.0
             {
-                *offset = next_offset(*offset, *target, *rate);
+                let whole = next_offset(*offset, *target, *rate);
+                let cut_short = planned < 0.95 * (whole - *offset).abs();
+                *offset = if cut_short { *offset + planned.copysign(whole - *offset) } else { whole };
                 if offset == target {
                     *rate = 0.0;
                     if body.form.interest.arrive {
@@ -100,9 +102,14 @@ impl Tile {
         let KindState::Driven { ref home, offset, target, rate } = body.record.state else { return };
         let kind = &body.form.dynamic.kind;
         let pose = driven_pose(kind, home, offset);
-        let next = driven_pose(kind, home, next_offset(offset, target, rate));
+        let whole = next_offset(offset, target, rate);
+        let pose_at = |share: f64| driven_pose(kind, home, offset + (whole - offset) * share);
+        let (form, joined) = (&*body.form, self.joints.group_of(entity));
+        let stroke = Stroke { entity, form, pose_at, joined, world: &self.world, index: &self.index };
+        let share = if rate == 0.0 { 0.0 } else { stroke.allowed_share() };
         let mut state = State::still(pose);
-        if rate != 0.0 && !self.is_obstructed(body, &pose, &next) {
+        if share > 0.0 {
+            let next = pose_at(share);
             state.velocity = (next.position - pose.position) / TICK_SECONDS;
             if matches!(kind, Kind::Hinge { .. }) {
                 state.spin = (next.rotation / pose.rotation).scaled_axis() / TICK_SECONDS;
@@ -121,29 +128,6 @@ impl Tile {
         }
         self.pin(entity, &state);
         self.note_platform(entity);
-    }
-
-    fn is_obstructed(&self, body: &Body, pose: &Pose, next: &Pose) -> bool {
-        let (solid, entity) = (&body.form.solid, body.record.entity);
-        let mut obstructed = false;
-        self.index.visit(&solid.bounds(next), Class::LOOSE, |other, obstacle| {
-            if obstructed
-                || !obstacle.layers.meets(body.form.dynamic.layers)
-                || self.joints.group_of(entity).contains(&other)
-            {
-                return;
-            }
-            let Some(then) = obstacle.solid.gap(&obstacle.pose, solid, next, -SQUEEZE_M) else { return };
-            let now = obstacle
-                .solid
-                .gap(&obstacle.pose, solid, pose, solid.reach_m() + MAX_SPEED_M_S * TICK_SECONDS)
-                .unwrap_or(then);
-            // What is moving away as fast as the drive closes on it, such as a rider by a rail, is no obstacle.
-            let closing_m =
-                now.distance - then.distance - obstacle.velocity.dot(&then.normal).max(0.0) * TICK_SECONDS;
-            obstructed = closing_m > 1e-5 && now.normal.y < RIDER_NORMAL_Y;
-        });
-        obstructed
     }
 
     pub(super) fn note_platform(&mut self, entity: EntityId) {

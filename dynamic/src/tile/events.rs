@@ -14,6 +14,10 @@ use crate::context::Context;
 /// Events that one body may have waiting to be stored. Past it, entries and contacts are reported late or,
 /// if they have ended by then, not at all.
 const MAX_UNACKNOWLEDGED_EVENTS: usize = 1024;
+/// The sensors that one body may be inside. It enters another only once it has left one of them.
+const MAX_SENSORS: usize = 256;
+/// The contacts that one body may have. Another is reported only once one of them has ended.
+const MAX_CONTACTS: usize = 1024;
 /// A body is inside a sensor once it overlaps by the first, and until it is clear by the second.
 const SENSOR_M: (f64, f64) = (0.001, 0.02);
 /// A contact begins within the first distance, and ends past the second.
@@ -24,8 +28,11 @@ impl Tile {
     pub(super) fn stir_listeners(&mut self, mover: EntityId) {
         let body = &self.bodies[&mover];
         let reach = CONTACT_M.1 + body.prior_velocity.norm() * TICK_SECONDS;
-        for entity in self.index.within(&body.bounds.grown(reach), Class::MOVABLE) {
-            if entity != mover && self.bodies[&entity].form.interest.contact {
+        if body.form.class == Class::Projectile {
+            return;
+        }
+        for entity in self.index.within(&body.bounds.grown(reach), touchable(body)) {
+            if entity != mover && self.bodies.get(&entity).is_some_and(|body| body.form.interest.contact) {
                 self.stir(entity);
             }
         }
@@ -67,16 +74,15 @@ impl Tile {
         let left =
             inside.iter().filter(|sensor| !self.index.get(**sensor).is_some_and(|s| within(s, SENSOR_M.1)));
         let mut events: Vec<_> = left.map(|sensor| Event::Left(*sensor)).collect();
-        let mut entered = Vec::new();
-        self.index.visit(&body.bounds, &[Class::Sensor], |entity, sensor| {
-            if !inside.contains(&entity) && within(sensor, -SENSOR_M.0) {
-                entered.push(entity);
-            }
-        });
-        entered.sort_unstable();
+        let room = MAX_SENSORS.saturating_sub(inside.len() - events.len());
+        let near = if room > 0 { self.index.within(&body.bounds, &[Class::Sensor]) } else { Vec::new() };
+        let enters = |sensor: &EntityId| {
+            !inside.contains(sensor) && self.index.get(*sensor).is_some_and(|it| within(it, -SENSOR_M.0))
+        };
+        let entered: Vec<_> = near.into_iter().filter(enters).take(room).collect();
         // A fast body can be through a sensor between two ticks.
         let travel = body.record.pose.position - body.prior_position;
-        if moved && travel.norm() > form.solid.reach_m() {
+        if moved && room > 0 && travel.norm() > form.solid.reach_m() {
             let start = form.obstacle(&Pose { position: body.prior_position, ..body.record.pose });
             let met = sweep(body.record.entity, &start, travel, &[Class::Sensor], &self.world, &self.index);
             let passed =
@@ -96,7 +102,7 @@ impl Tile {
         let unseen =
             record.touching.iter().filter(|other| record.asleep && self.index.get(**other).is_none());
         let mut touching: Vec<_> = unseen.copied().collect();
-        for entity in self.index.within(&body.bounds.grown(reach), Class::MATERIAL) {
+        for entity in self.index.within(&body.bounds.grown(reach), touchable(body)) {
             let other = self.index.get(entity).expect("it has just been found");
             let scenery = self.scenery.get(entity);
             let scenery_listens =
@@ -113,7 +119,9 @@ impl Tile {
             let handle = movable.map_or_else(|| scenery.and_then(|copy| copy.handle), |other| other.handle);
             if record.touching.contains(&entity) {
                 touching.extend((gap.distance <= CONTACT_M.1).then_some(entity));
-            } else if gap.distance <= CONTACT_M.0 || self.bounced(body, handle) {
+            } else if touching.len() < MAX_CONTACTS
+                && (gap.distance <= CONTACT_M.0 || self.bounced(body, handle))
+            {
                 touching.push(entity);
                 let contact = contact(body, entity, movable, &gap);
                 events.extend(form.interest.contact.then_some(Event::Touched(contact)));
@@ -128,12 +136,14 @@ impl Tile {
     }
 }
 
+/// The classes that a body can touch. Leaving out the rest keeps a crowd of characters cheap.
+fn touchable(body: &Body) -> &'static [Class] {
+    if body.form.class == Class::Character { Class::BLOCKING } else { Class::MATERIAL }
+}
+
 /// Whether two bodies are of kinds and layers that can touch.
 fn collide(body: &Body, other: &Obstacle) -> bool {
-    let passes = matches!(
-        (body.form.class, other.class),
-        (Class::Character, Class::Character) | (Class::Driven, Class::Fixed | Class::Driven)
-    );
+    let passes = matches!((body.form.class, other.class), (Class::Driven, Class::Fixed | Class::Driven));
     !passes && body.form.dynamic.layers.meets(other.layers)
 }
 

@@ -7,7 +7,7 @@ use dee_geometry::Class;
 use dee_protocol::border::{Note, Site};
 use dee_protocol::ids::EntityId;
 use dee_protocol::message::Departure;
-use dee_protocol::record::{BodyRecord, Save};
+use dee_protocol::record::{BodyRecord, FallDelay, Save};
 use dee_protocol::space::{Bounds, Vector};
 use dee_protocol::time::Tick;
 
@@ -76,8 +76,10 @@ impl Tile {
         let followers = self.index.within(&body.bounds.grown(super::rest::TOUCH_M), Class::LOOSE);
         let (activity, rigid) = (body.activity(), body.form.is_rigid());
         self.stop_steering(entity);
+        self.misplaced.forget(entity);
         let body = self.bodies.get_mut(&entity).expect("it has been found");
         body.record.spent.steps = body.pilot.as_ref().map_or(Tick::default(), |pilot| pilot.spent);
+        body.record.spent.fall = body.pilot.as_ref().map_or(FallDelay::default(), |pilot| pilot.fall);
         let record = body.record.clone();
         body.record.epoch = record.epoch.handed_off();
         (body.record.events, body.pilot, body.published, body.resting) = (Vec::new(), None, None, false);

@@ -12,6 +12,7 @@ mod drives;
 mod events;
 mod firing;
 mod flights;
+mod footing;
 mod ghosts;
 mod handoff;
 mod joints;
@@ -42,6 +43,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::body::{Body, State, out_of_bounds};
 use crate::context::Context;
 use crate::physics::Physics;
+use crate::placement::{Misplaced, Searches};
 use crate::tiling::origin_of;
 use crate::trail::Trails;
 
@@ -62,9 +64,9 @@ pub(crate) struct Tile {
     index: Index,
     physics: Physics,
     dormant: Grid<EntityId>,
-    /// Bodies loaded asleep whose support has yet to be found, and whether there is more to find it by.
-    doubts: BTreeSet<EntityId>,
-    doubts_due: bool,
+    misplaced: Misplaced,
+    searches: Searches,
+    proxies: characters::ProxyDensity,
 
     /// The bodies that rapier moved in the last step.
     rigid: Vec<EntityId>,
@@ -81,7 +83,6 @@ pub(crate) struct Tile {
     riders: OnceCell<FxHashMap<EntityId, EntityId>>,
     joints: joints::Joints,
     mail: BTreeMap<EntityId, requests::Mailbox>,
-    crowding: Option<arrival::Crowding>,
     triggers: Vec<firing::Trigger>,
     flights: Vec<Flight>,
     trails: Trails,
@@ -112,8 +113,9 @@ impl Tile {
             index: Index::default(),
             physics: Physics::new(world, origin),
             dormant: Grid::default(),
-            doubts: BTreeSet::new(),
-            doubts_due: false,
+            misplaced: Misplaced::default(),
+            searches: Searches::default(),
+            proxies: characters::ProxyDensity::default(),
             rigid: Vec::new(),
             places: Vec::new(),
             walkers: Entities::default(),
@@ -124,7 +126,6 @@ impl Tile {
             riders: OnceCell::new(),
             joints: joints::Joints::default(),
             mail: BTreeMap::new(),
-            crowding: None,
             triggers: Vec::new(),
             flights: Vec::new(),
             trails: Trails::default(),
@@ -149,6 +150,7 @@ impl Tile {
             || lists.iter().any(|list| !list.is_empty())
             || !(self.travellers.is_empty() && self.mail.is_empty() && self.unpublished.is_empty())
             || !(self.triggers.is_empty() && self.flights.is_empty())
+            || self.misplaced.is_busy()
             || self.zones.are_changing()
             || self.owes_neighbours()
     }
@@ -160,7 +162,8 @@ impl Tile {
 
     /// Steps `cx.tick`.
     pub(crate) fn step(&mut self, cx: &mut Context) {
-        self.crowding = None;
+        self.searches.begin_tick();
+        self.proxies.clear();
         self.notice_silence(cx);
         self.pin_strays();
         self.review_stirred(cx);
@@ -178,8 +181,12 @@ impl Tile {
         for entity in self.held.clone() {
             self.stir(entity);
         }
+        if !(self.walkers.is_empty() && self.rigid.is_empty() && self.drives.is_empty()) {
+            self.misplaced.note_vacancy();
+        }
         if cx.tick.0.is_multiple_of(TICK_HZ) {
             let awake: Vec<_> = self.awake().map(|body| body.record.entity).collect();
+            self.seek_room_for_shelved();
             self.unsaved.extend(awake);
             self.trails.prune(cx.tick);
         }
@@ -189,9 +196,10 @@ impl Tile {
     pub(crate) fn settle(&mut self, cx: &mut Context) {
         self.hear_neighbours(cx);
         if !cx.halted {
+            self.promote_spare_scenery();
             self.move_travellers(cx);
             self.serve_mail(cx);
-            self.check_supports(cx);
+            self.check_footings(cx);
             self.review_stirred(cx);
             self.tend_zones(cx);
             self.answer_deferred(cx);
@@ -230,6 +238,7 @@ impl Tile {
         let moved = take(&mut body.pending.moved);
         let disturbs = moved && body.form.is_rigid() && (!body.is_mobile() || !body.is_slow());
         let (owned, path) = (body.is_owned(), (disturbs && !self.dormant.is_empty()).then(|| body.stirs()));
+        let may_carry = moved && !disturbs && !self.dormant.is_empty() && body.may_carry_characters();
         if owned {
             queue_for_gateways(body, &mut self.unpublished);
         }
@@ -238,6 +247,8 @@ impl Tile {
         let plain = body.is_plain();
         if let Some(path) = path {
             self.wake_dormant(&path);
+        } else if may_carry {
+            self.nudge_riders(entity);
         }
         if moved && cx.armed.contains(&self.world.id.declared()) {
             self.extend_trail(cx, entity);

@@ -129,7 +129,7 @@ impl Tile {
                 Note::Push(entity, velocity) => self.push(entity, velocity, false),
                 Note::Confirmed(theirs, mine) if cx.site_of(theirs) == Some(from) => {
                     self.zones.confirm(theirs, mine);
-                    self.doubts_due = true;
+                    self.misplaced.reconsider();
                     self.stir_all(|body| body.held || (body.is_owned() && theirs == mine));
                 }
                 Note::Confirmed(..) | Note::Armed => {}

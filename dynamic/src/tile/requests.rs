@@ -184,6 +184,9 @@ impl Tile {
                     Outcome::Waiting
                 }
             }
+            _ if self.misplaced.is_shelved(entity) => {
+                Outcome::Refused("there is no room for the body".to_owned())
+            }
             _ if inert => Outcome::Refused("the body is spent or has fallen out of the world".to_owned()),
             Action::Impulse(impulse) => {
                 let mass = if let Some(Kind::Mobile { mass, .. }) = kind { mass } else { CHARACTER_MASS_KG };
@@ -244,7 +247,7 @@ impl Tile {
         }
         match self.judge(cx, &record, &place) {
             Verdict::Wait => Outcome::Waiting,
-            Verdict::Occupied => Outcome::Refused(OCCUPIED.to_owned()),
+            Verdict::Occupied(_) => Outcome::Refused(OCCUPIED.to_owned()),
             Verdict::Elsewhere(position) if position == place.position => Outcome::Away(place),
             Verdict::Elsewhere(position) => Outcome::Away(Place { position, anchor: None, ..place }),
             Verdict::Free(pose) => {

@@ -5,12 +5,12 @@
 
 use dee_geometry::Class;
 use dee_protocol::ids::EntityId;
-use dee_protocol::limits::MAX_COORDINATE_M;
+use dee_protocol::limits::{FLOOR_OF_THE_WORLD_M, MAX_COORDINATE_M};
 use dee_protocol::record::Event;
 use dee_protocol::space::{Bounds, Pose, Vector};
 
 use super::Tile;
-use crate::body::{FLOOR_OF_THE_WORLD_M, State, displacement_m, report};
+use crate::body::{State, displacement_m, report};
 use crate::context::Context;
 
 /// Bodies whose boxes are this close count as touching when one wakes.
@@ -35,11 +35,13 @@ impl Tile {
         } else if let Some(handle) = body.handle.filter(|_| body.is_mobile() && !body.held) {
             body.free = true;
             self.physics.write(handle, &State::of(&body.record), true);
+            self.guard_against_tunnelling(entity);
         }
     }
 
     /// Wakes whatever is in or touches a space in which something has changed.
     pub(super) fn disturb(&mut self, bounds: &Bounds) {
+        self.misplaced.note_vacancy();
         self.wake_dormant(bounds);
         for entity in self.index.within(&bounds.grown(TOUCH_M), &[Class::Mobile]) {
             if self.bodies[&entity].is_owned() && self.bodies[&entity].record.asleep {
@@ -113,33 +115,6 @@ impl Tile {
             let body = &self.bodies[&entity];
             if body.free && body.record.asleep {
                 self.lie_dormant(entity, body.record.pose);
-            }
-        }
-    }
-
-    /// Wakes the bodies that were loaded asleep and have lost their support, or grown, while they were stored.
-    pub(super) fn check_supports(&mut self, cx: &mut Context) {
-        if !std::mem::take(&mut self.doubts_due) {
-            return;
-        }
-        for entity in std::mem::take(&mut self.doubts) {
-            let Some(body) =
-                self.bodies.get(&entity).filter(|body| body.is_owned() && body.dormant.is_some())
-            else {
-                continue;
-            };
-            let (bounds, on_ground) = (body.bounds, self.world.ground && body.bounds.min.y < TOUCH_M);
-            let mut supported = on_ground || !body.record.joints.is_empty() || self.world.gravity.y >= 0.0;
-            let middle = bounds.min.y.midpoint(bounds.max.y);
-            let underside = Bounds { min: bounds.min, max: Vector::new(bounds.max.x, middle, bounds.max.z) };
-            self.index.visit(&underside.grown(TOUCH_M), Class::MATERIAL, |other, obstacle| {
-                supported |= other != entity
-                    && obstacle.solid.bounds(&obstacle.pose).min.y < bounds.min.y - TOUCH_M / 5.0;
-            });
-            if !supported && !self.unknown_round(cx, body.zone, &bounds).is_empty() {
-                self.doubts.insert(entity);
-            } else if !supported || (on_ground && bounds.min.y < -TOUCH_M) {
-                self.wake_dormant(&bounds);
             }
         }
     }

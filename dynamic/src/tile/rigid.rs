@@ -6,6 +6,7 @@
 use std::mem::take;
 
 use dee_geometry::Class;
+use dee_protocol::catalog::Kind;
 use dee_protocol::ids::EntityId;
 
 use super::rest::TOUCH_M;
@@ -22,6 +23,7 @@ impl Tile {
         let every_move_matters = cx.forms.contacts_matter
             || cx.armed.contains(&self.world.id.declared())
             || !self.claims.is_empty();
+        let (has_doors, mut fast) = (self.index.has(Class::Driven), Vec::new());
         self.rigid.reserve(before.len());
         for (slot, entity, state) in self.physics.awake() {
             if self.places.len() <= slot {
@@ -42,6 +44,9 @@ impl Tile {
             }
             move_body(body, &state, &mut self.index);
             self.rigid.push(entity);
+            if body.swept || (has_doors && body.free && body.may_tunnel()) {
+                fast.push(entity);
+            }
 
             let mut matters = every_move_matters
                 || !body.is_owned()
@@ -68,11 +73,29 @@ impl Tile {
                 self.note_if_asleep(cx, entity);
             }
         }
+        for entity in fast {
+            self.guard_against_tunnelling(entity);
+        }
         for entity in broken {
             self.mend(cx, entity);
         }
         // The store must know that they are awake, since that is what loads their zones after a crash.
         self.unsaved.extend(woken);
+    }
+
+    /// Has a fast body swept while a hinge or slider is near its path.
+    pub(super) fn guard_against_tunnelling(&mut self, entity: EntityId) {
+        let body = self.bodies.get_mut(&entity).expect("the caller has found the body");
+        let (Kind::Mobile { ccd: false, .. }, Some(handle)) = (body.form.dynamic.kind, body.handle) else {
+            return;
+        };
+        let mut wanted = false;
+        if body.may_tunnel() {
+            self.index.visit(&body.path(2.0), &[Class::Driven], |_, _| wanted = true);
+        }
+        if std::mem::replace(&mut body.swept, wanted) != wanted {
+            self.physics.set_swept(handle, wanted);
+        }
     }
 }
 

@@ -1,8 +1,10 @@
 //! A tile's copies of the scenery in and round its zones.
 
+use std::collections::BTreeSet;
+use std::mem::take;
 use std::sync::Arc;
 
-use dee_geometry::{Class, Grid};
+use dee_geometry::{Class, Grid, Index};
 use dee_protocol::ids::{EntityId, ZoneId};
 use dee_protocol::message::Departure;
 use dee_protocol::record::Scenery;
@@ -14,6 +16,9 @@ use super::Tile;
 use crate::context::Context;
 use crate::form::Form;
 use crate::tiling::Patch;
+
+/// Solid scenery that fills nearly the same box as this many others adds cost and blocks nothing more.
+const MAX_DUPLICATES: usize = 32;
 
 pub(crate) struct Copy {
     pub(crate) scenery: Scenery,
@@ -27,6 +32,9 @@ pub(crate) struct Copy {
 pub(crate) struct Copies {
     pub(super) all: FxHashMap<EntityId, Copy>,
     grid: Grid<EntityId>,
+    /// The duplicates that have no collider, and whether any that has one has gone since they were counted.
+    spares: BTreeSet<EntityId>,
+    vacancy: bool,
 }
 
 impl Copies {
@@ -76,8 +84,9 @@ impl Tile {
 
     pub(super) fn replace_scenery(&mut self, cx: &mut Context, scenery: Scenery, disturbs: bool) {
         let entity = scenery.entity;
+        let before = self.index.get(entity).filter(|old| old.class == Class::Fixed).cloned();
         if let Some(old) = self.take_scenery(cx, entity, Departure::Gone) {
-            self.scenery_changed(old.form.as_deref(), &old.bounds);
+            self.scenery_changed(&old);
         }
         let Some(entity_type) = cx.catalog.types.get(&scenery.entity_type).filter(|ty| ty.is_scenery())
         else {
@@ -91,24 +100,44 @@ impl Tile {
             self.extract(entity);
         }
         let form = cx.forms.get(scenery.entity_type, &scenery.overrides);
-        let solid = form.as_ref().filter(|form| form.class == Class::Fixed);
-        let handle = solid.map(|form| self.physics.insert(entity, form, &scenery.pose));
-        if let Some(form) = form.as_ref().filter(|form| handle.is_some() || form.interest.sensor) {
-            self.index.insert(entity, form.obstacle(&scenery.pose));
-        }
         self.scenery.grid.insert(entity, &bounds);
-        self.scenery.all.insert(entity, Copy { scenery, bounds, form: form.clone(), handle });
-        self.joints.notice(entity, &[]);
+        self.scenery.all.insert(entity, Copy { scenery, bounds, form: form.clone(), handle: None });
         cx.scenery_news.entry(entity).or_insert(Departure::Gone);
-        if disturbs {
-            self.scenery_changed(form.as_deref(), &bounds);
+        self.embody_scenery(entity);
+        if disturbs && let Some(form) = form.filter(|_| !self.scenery.spares.contains(&entity)) {
+            self.stir_round_scenery(form.class, &bounds);
+            self.doubt_under(entity, before.as_ref());
+        }
+    }
+
+    /// Gives a copy its collider, unless it is one duplicate too many.
+    fn embody_scenery(&mut self, entity: EntityId) {
+        let copy = self.scenery.all.get_mut(&entity).expect("the caller has found the copy");
+        let Some(form) = &copy.form else { return };
+        if form.class == Class::Fixed {
+            if duplicates(&self.index, form, &copy.bounds) >= MAX_DUPLICATES {
+                self.scenery.spares.insert(entity);
+                return;
+            }
+            copy.handle = Some(self.physics.insert(entity, form, &copy.scenery.pose));
+            self.searches.clear();
+        }
+        if copy.handle.is_some() || form.interest.sensor {
+            self.index.insert(entity, form.obstacle(&copy.scenery.pose));
+        }
+        self.joints.notice(entity, &[]);
+    }
+
+    pub(super) fn promote_spare_scenery(&mut self) {
+        if take(&mut self.scenery.vacancy) {
+            take(&mut self.scenery.spares).into_iter().for_each(|entity| self.embody_scenery(entity));
         }
     }
 
     /// Forgets scenery that no longer exists.
     pub(crate) fn remove_scenery(&mut self, cx: &mut Context, entity: EntityId) {
         if let Some(old) = self.take_scenery(cx, entity, Departure::Gone) {
-            self.scenery_changed(old.form.as_deref(), &old.bounds);
+            self.scenery_changed(&old);
             self.cut_joints_to(entity);
         }
     }
@@ -137,16 +166,25 @@ impl Tile {
         self.scenery.grid.remove(entity, &copy.bounds);
         self.index.remove(entity);
         self.joints.forget(entity);
+        self.scenery.spares.remove(&entity);
         if let Some(handle) = copy.handle {
             self.physics.remove(handle);
+            self.scenery.vacancy = true;
         }
         cx.scenery_news.insert(entity, why);
         Some(copy)
     }
 
-    fn scenery_changed(&mut self, form: Option<&Form>, bounds: &Bounds) {
-        let Some(form) = form else { return };
-        if form.class == Class::Fixed {
+    fn scenery_changed(&mut self, old: &Copy) {
+        if let Some(form) =
+            old.form.as_ref().filter(|form| old.handle.is_some() || form.class != Class::Fixed)
+        {
+            self.stir_round_scenery(form.class, &old.bounds);
+        }
+    }
+
+    fn stir_round_scenery(&mut self, class: Class, bounds: &Bounds) {
+        if class == Class::Fixed {
             self.disturb(bounds);
             self.doubt_claims(bounds);
         }
@@ -154,4 +192,15 @@ impl Tile {
             self.stir(entity);
         }
     }
+}
+
+/// How many solids on the same layers fill a box to within a tenth of its size.
+fn duplicates(index: &Index, form: &Form, bounds: &Bounds) -> usize {
+    let (slack, mut count) = ((bounds.max - bounds.min) / 10.0, 0);
+    index.visit(&Bounds::point(bounds.min.lerp(&bounds.max, 0.5)), &[Class::Fixed], |_, other| {
+        let theirs = other.solid.bounds(&other.pose);
+        let apart = (theirs.min - bounds.min).abs().sup(&(theirs.max - bounds.max).abs());
+        count += usize::from(apart <= slack && other.layers == form.dynamic.layers);
+    });
+    count
 }

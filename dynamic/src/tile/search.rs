@@ -8,12 +8,12 @@ use dee_geometry::{Class, cast_ray_with_normal, nearest_point};
 use dee_protocol::border::{Note, Search, Sought};
 use dee_protocol::catalog::Shape;
 use dee_protocol::ids::{EntityId, TypeId, ZoneId};
+use dee_protocol::limits::FLOOR_OF_THE_WORLD_M;
 use dee_protocol::record::{Finding, MAX_FINDINGS, Probe};
 use dee_protocol::space::{Bounds, Pose, Vector};
 use dee_protocol::time::Time;
 
 use super::Tile;
-use crate::body::FLOOR_OF_THE_WORLD_M;
 use crate::context::{ASK_AGAIN, Context};
 use crate::tiling::{Patch, swept};
 

@@ -120,6 +120,27 @@ impl Zones {
         }
     }
 
+    /// As [`Tile::knows_round`].
+    pub(super) fn knows_round(&self, cx: &mut Context, world: &World, home: ZoneId, bounds: &Bounds) -> bool {
+        let unknown = self.unknown_round(cx, world, home, bounds);
+        unknown.iter().for_each(|zone| cx.need(*zone));
+        unknown.is_empty()
+    }
+
+    pub(super) fn unknown_round(
+        &self,
+        cx: &Context,
+        world: &World,
+        home: ZoneId,
+        bounds: &Bounds,
+    ) -> Vec<ZoneId> {
+        let reach = bounds.grown(cx.forms.longest_reach_m + 0.5);
+        let matters = |zone: &ZoneId| *zone == home || separation(&world.zone_bounds(*zone), &reach) <= 0.0;
+        let known =
+            |zone: &ZoneId| self.is_filled(*zone) || (*zone != home && self.covered.contains(&(*zone, home)));
+        home.block().filter(|zone| matters(zone) && !known(zone)).collect()
+    }
+
     /// Updates a body's zone, and says whether any zone near it is not one that the tile serves.
     #[inline]
     pub(super) fn locate(&self, body: &mut Body, world: &World, cx: &Context) -> bool {
@@ -233,7 +254,7 @@ impl Tile {
             (zone.filled, zone.last_active) = (true, cx.now);
             self.zones.revision += 1;
             self.stir_all(|body| body.held);
-            self.doubts_due = true;
+            self.misplaced.reconsider();
         }
     }
 
@@ -280,19 +301,7 @@ impl Tile {
 
     /// Whether everything that could be touching something in `bounds` is known. What is missing is asked for.
     pub(super) fn knows_round(&self, cx: &mut Context, home: ZoneId, bounds: &Bounds) -> bool {
-        let unknown = self.unknown_round(cx, home, bounds);
-        unknown.iter().for_each(|zone| cx.need(*zone));
-        unknown.is_empty()
-    }
-
-    pub(super) fn unknown_round(&self, cx: &Context, home: ZoneId, bounds: &Bounds) -> Vec<ZoneId> {
-        let reach = bounds.grown(cx.forms.longest_reach_m + 0.5);
-        let matters =
-            |zone: &ZoneId| *zone == home || separation(&self.world.zone_bounds(*zone), &reach) <= 0.0;
-        let known = |zone: &ZoneId| {
-            self.zones.is_filled(*zone) || (*zone != home && self.zones.covered.contains(&(*zone, home)))
-        };
-        home.block().filter(|zone| matters(zone) && !known(zone)).collect()
+        self.zones.knows_round(cx, &self.world, home, bounds)
     }
 
     /// Holds an owned body still if it is awake where the tile cannot yet be trusted, or lets it go.

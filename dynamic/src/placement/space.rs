@@ -1,0 +1,290 @@
+//! The questions that are asked of one position for one body.
+
+use dee_geometry::{Class, Gap, Index, Obstacle, STEP_HEIGHT_M, Strike, sweep_among};
+use dee_protocol::catalog::World;
+use dee_protocol::ids::EntityId;
+use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
+
+use crate::form::Form;
+use crate::tiling::swept;
+
+/// What does not give way.
+const WALLS: &[Class] = &[Class::Fixed, Class::Driven];
+/// A body may overlap another by this much and still only be touching it, as resting bodies do.
+const TOUCHING_M: f64 = 0.02;
+/// A sleeping body is this near to what holds it up.
+const RESTING_M: f64 = 0.05;
+/// How far up and down the ground is looked for.
+const SIGHT_M: f64 = 2000.0;
+/// Scenery that is this wide both ways is terrain.
+const TERRAIN_M: f64 = 32.0;
+/// Scenery that is this wide both ways is a floor, though it may be a small one.
+const FLOOR_M: f64 = 8.0;
+/// Rapier's work grows with the square of the bodies at one point. So a body is kept out of a place where it
+/// would be inside this many others,
+const MAX_OVERLAPS: usize = 16;
+/// or where its box would touch the boxes of this many, whatever their layers.
+const MAX_NEIGHBOURS: usize = 512;
+
+/// Why a position is in question, which decides how readily it counts as under the ground.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Cause {
+    /// The body has been at rest there, and is still held up.
+    Resting,
+    /// The body was at rest there, and what held it up has gone.
+    Unsupported,
+    /// The rules gave this very position, or the scenery round it has changed.
+    Exact,
+    /// It is a world's spawn point.
+    SpawnPoint,
+}
+
+/// How a body is in or under scenery.
+#[derive(Clone, Copy)]
+pub(crate) enum Burial {
+    /// It is under the ground, whose surface would have it at this position.
+    Under(Vector),
+    /// Its centre is inside the ground, or a closed mesh.
+    Inside,
+    /// Its centre is inside something small, which contacts will probably push it out of.
+    Wedged,
+}
+
+/// The world as one body meets it.
+#[derive(Clone, Copy)]
+pub(crate) struct Space<'a> {
+    pub(crate) entity: EntityId,
+    pub(crate) form: &'a Form,
+    pub(crate) rotation: Rotation,
+    pub(crate) world: &'a World,
+    pub(crate) index: &'a Index,
+}
+
+impl<'a> Space<'a> {
+    fn pose(&self, position: Vector) -> Pose {
+        self.form.shape_pose(&Pose { position, rotation: self.rotation })
+    }
+
+    pub(super) fn bounds(&self, position: Vector) -> Bounds {
+        self.form.solid.bounds(&self.pose(position))
+    }
+
+    pub(super) fn size(&self) -> Vector {
+        size_of(&self.bounds(Vector::zeros()))
+    }
+
+    /// The middle of the body, which for a model need not be its position.
+    pub(super) fn centre(&self, position: Vector) -> Vector {
+        let Bounds { min, max } = self.bounds(position);
+        min.lerp(&max, 0.5)
+    }
+
+    fn touching_m(&self) -> f64 {
+        TOUCHING_M.min(self.form.solid.thickness_m() / 4.0)
+    }
+
+    /// The other bodies of these classes that it can meet, and whose boxes overlap `bounds`.
+    fn others(&self, bounds: &Bounds, classes: &[Class]) -> Vec<(EntityId, &'a Obstacle)> {
+        let mut found = Vec::new();
+        self.index.visit(bounds, classes, |other, obstacle| {
+            if other != self.entity && obstacle.layers.meets(self.form.dynamic.layers) {
+                found.push((other, obstacle));
+            }
+        });
+        found
+    }
+
+    fn overlap(&self, position: Vector, other: &Obstacle) -> Option<Gap> {
+        self.form.solid.gap(&self.pose(position), &other.solid, &other.pose, -self.touching_m())
+    }
+
+    /// Whether it would overlap a body of these classes.
+    pub(crate) fn overlaps(&self, position: Vector, classes: &[Class]) -> bool {
+        let others = self.others(&self.bounds(position), classes);
+        others.into_iter().any(|(_, other)| self.overlap(position, other).is_some())
+    }
+
+    /// Its deepest overlap with a wall.
+    pub(super) fn wall_overlap(&self, position: Vector) -> Option<Gap> {
+        let walls = self.others(&self.bounds(position), WALLS).into_iter();
+        let gaps = walls.filter_map(|(_, wall)| self.overlap(position, wall));
+        gaps.min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    /// The classes that occupy a place for it. Characters that are not solid pass through each other.
+    pub(crate) fn occupiers(&self) -> &'static [Class] {
+        if self.form.class == Class::Character { Class::BLOCKING } else { Class::MATERIAL }
+    }
+
+    /// Whether it may be put at exactly this position.
+    pub(crate) fn is_free(&self, position: Vector) -> bool {
+        let sunk = || {
+            let under = |burial| matches!(burial, Burial::Under(top) if top.y - position.y < TERRAIN_M);
+            (self.world.ground && self.bounds(position).min.y < -TOUCHING_M)
+                || self.burial(position, Cause::Exact).is_some_and(under)
+        };
+        let anywhere = matches!(self.form.class, Class::Fixed | Class::Driven);
+        !self.overlaps(position, self.occupiers()) && !self.is_crowded(position) && (anywhere || !sunk())
+    }
+
+    /// The position, raised out of the world's flat ground.
+    pub(super) fn above_ground(&self, position: Vector) -> Vector {
+        let sunk_m = if self.world.ground { -self.bounds(position).min.y.min(0.0) } else { 0.0 };
+        position + Vector::y() * sunk_m
+    }
+
+    /// The walls that have its centre inside them.
+    pub(super) fn enclosing(&self, position: Vector) -> Vec<(EntityId, &'a Obstacle)> {
+        let centre = self.centre(position);
+        let mut walls = self.others(&Bounds::point(centre), WALLS);
+        walls.retain(|(_, wall)| wall.solid.contains(&wall.pose, centre));
+        walls
+    }
+
+    /// The first wall that `mover` meets on a straight path, leaving out some.
+    pub(super) fn wall_on_path(
+        &self,
+        mover: &Obstacle,
+        travel: Vector,
+        ignored: &[(EntityId, &Obstacle)],
+    ) -> Option<Strike> {
+        let mut walls = self.others(&swept(&mover.solid.bounds(&mover.pose), travel), WALLS);
+        walls.retain(|(wall, _)| ignored.iter().all(|(other, _)| other != wall));
+        sweep_among(mover, travel, self.world, walls)
+    }
+
+    /// How far the body would fall onto a wall or the ground, if that is at most `most_m`.
+    pub(super) fn fall_m(&self, position: Vector, most_m: f64) -> Option<f64> {
+        let mover = self.form.obstacle(&self.pose(position));
+        Some(self.wall_on_path(&mover, Vector::y() * -most_m, &[])?.fraction * most_m)
+    }
+
+    /// The first body of these classes straight above (1) or below (-1) a point, and how far off it is.
+    fn first_along(&self, from: Vector, sign: f64, classes: &[Class]) -> Option<(f64, &'a Obstacle)> {
+        let direction = Vector::y() * sign;
+        let others = self.others(&swept(&Bounds::point(from), direction * SIGHT_M), classes).into_iter();
+        let hits =
+            others.filter_map(|(_, it)| Some((it.solid.cast_ray(&it.pose, from, direction, SIGHT_M)?, it)));
+        hits.min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// How far below its centre a wall or the ground is.
+    pub(super) fn floor_m(&self, position: Vector) -> Option<f64> {
+        let centre = self.centre(position);
+        let wall = self.first_along(centre, -1.0, WALLS).map(|(metres, _)| metres);
+        wall.into_iter().chain(self.world.ground.then_some(centre.y)).min_by(f64::total_cmp)
+    }
+
+    /// Whether it would fall out of the world from here.
+    pub(crate) fn is_over_void(&self, position: Vector) -> bool {
+        if self.world.gravity.y >= 0.0 || self.floor_m(position).is_some() {
+            return false;
+        }
+        let (mover, fall) = (self.form.obstacle(&self.pose(position)), Vector::y() * -SIGHT_M);
+        let below = self.others(&swept(&self.bounds(position), fall), Class::BLOCKING);
+        sweep_among(&mover, fall, self.world, below).is_none()
+    }
+
+    /// Whether a sleeping body has something to rest on. A character, which may walk off, does not count.
+    pub(crate) fn is_supported(&self, position: Vector) -> bool {
+        let (pose, bounds) = (self.pose(position), self.bounds(position));
+        let holds = |(_, other): (EntityId, &Obstacle)| {
+            other.solid.bounds(&other.pose).min.y < bounds.min.y + RESTING_M
+                && self
+                    .form
+                    .solid
+                    .gap(&pose, &other.solid, &other.pose, RESTING_M)
+                    .is_some_and(|gap| gap.normal.y > 0.1)
+        };
+        let rigid = [Class::Fixed, Class::Driven, Class::Mobile];
+        self.world.gravity.y >= 0.0
+            || (self.world.ground && bounds.min.y.abs() < RESTING_M)
+            || self.others(&bounds.grown(RESTING_M), &rigid).into_iter().any(holds)
+    }
+
+    /// Whether it is in or under scenery.
+    ///
+    /// A surface overhead may as well be a roof as the ground. It counts as the ground if there is nothing to
+    /// stand on beneath it, or if it is the back of a mesh and one more sign points that way.
+    pub(crate) fn burial(&self, position: Vector, cause: Cause) -> Option<Burial> {
+        let (centre, size) = (self.centre(position), self.size());
+        if self.world.ground && centre.y < 0.0 {
+            return Some(Burial::Under(self.above_ground(position)));
+        }
+        if let Some((_, wall)) = self.enclosing(position).first() {
+            let ground = wall.solid.has_mesh() || width_m(wall) >= 4.0 * size.xz().max();
+            return Some(if ground { Burial::Inside } else { Burial::Wedged });
+        }
+        if cause == Cause::Resting || self.world.gravity.y >= 0.0 {
+            return None;
+        }
+        let (metres, roof) = self.first_along(centre, 1.0, &[Class::Fixed])?;
+        let (back, cuts) = (roof.solid.is_above_by_its_back(&roof.pose, centre), metres < size.y / 2.0);
+        let terrain = width_m(roof) >= TERRAIN_M;
+        let afloat = || self.floor_m(position).is_none_or(|floor_m| floor_m > size.y / 2.0 + STEP_HEIGHT_M);
+        let covers = || {
+            let round = [Vector::x(), -Vector::x(), Vector::z(), -Vector::z()];
+            round.iter().all(|way| roof.solid.is_above_by_its_back(&roof.pose, centre + way * FLOOR_M))
+                && self.first_along(centre, -1.0, WALLS).is_none()
+        };
+        let sheet = back
+            && width_m(roof) >= FLOOR_M
+            && (cause == Cause::Unsupported || (cuts && afloat()) || (terrain && covers()));
+        let last_floor =
+            (back || cuts || terrain || cause == Cause::SpawnPoint) && self.is_over_void(position);
+        (sheet || last_floor).then(|| Burial::Under(position + Vector::y() * (metres + size.y / 2.0)))
+    }
+
+    /// Where it should be lifted to, if scenery that was beneath it has been moved or reshaped to be above it.
+    pub(crate) fn overtaken(&self, position: Vector, old: &Obstacle, new: &Obstacle) -> Option<Vector> {
+        let centre = self.centre(position);
+        let ray = |it: &Obstacle, sign: f64| it.solid.cast_ray(&it.pose, centre, Vector::y() * sign, SIGHT_M);
+        let rose = ray(old, -1.0).is_some() && ray(new, -1.0).is_none();
+        let metres = ray(new, 1.0).filter(|_| rose && new.layers.meets(self.form.dynamic.layers))?;
+        (width_m(new) >= FLOOR_M || self.is_over_void(position))
+            .then(|| position + Vector::y() * (metres + self.size().y / 2.0))
+    }
+
+    /// Whether too many bodies are here already.
+    pub(crate) fn is_crowded(&self, position: Vector) -> bool {
+        self.is_crowded_by(position, &self.neighbours(position))
+    }
+
+    /// The bodies whose boxes touch its own, if there are enough of them to be a crowd.
+    ///
+    /// Much smaller ones are left out, since a raft may carry any number of crates.
+    pub(crate) fn neighbours(&self, position: Vector) -> Vec<&'a Obstacle> {
+        let classes: &[Class] = match self.form.class {
+            Class::Mobile | Class::SolidCharacter => &[Class::Mobile, Class::SolidCharacter],
+            Class::Driven => &[Class::Driven],
+            _ => &[],
+        };
+        let (least_m, mut found) = (self.form.solid.reach_m() / 2.0, Vec::new());
+        self.index.visit(&self.bounds(position).grown(TOUCHING_M), classes, |other, obstacle| {
+            if other != self.entity && obstacle.solid.reach_m() >= least_m {
+                found.push(obstacle);
+            }
+        });
+        if found.len() < MAX_OVERLAPS { Vec::new() } else { found }
+    }
+
+    /// As [`Self::is_crowded`], given its [`Self::neighbours`].
+    pub(crate) fn is_crowded_by(&self, position: Vector, neighbours: &[&Obstacle]) -> bool {
+        let core = self.bounds(position).grown(-self.touching_m());
+        let mut inside = neighbours.iter().filter(|other| {
+            other.class != Class::Driven
+                && other.layers.meets(self.form.dynamic.layers)
+                && other.solid.bounds(&other.pose).overlaps(&core)
+                && self.overlap(position, other).is_some()
+        });
+        neighbours.len() >= MAX_NEIGHBOURS || inside.nth(MAX_OVERLAPS - 1).is_some()
+    }
+}
+
+fn size_of(bounds: &Bounds) -> Vector {
+    bounds.max - bounds.min
+}
+
+fn width_m(obstacle: &Obstacle) -> f64 {
+    size_of(&obstacle.solid.bounds(&obstacle.pose)).xz().min()
+}
