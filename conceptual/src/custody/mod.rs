@@ -4,6 +4,7 @@
 //! marks it for review, and a review loads it, asks for its zone, mails its requests or does nothing.
 
 mod events;
+mod fallen;
 mod grid;
 mod lifted;
 mod review;

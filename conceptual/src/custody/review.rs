@@ -31,6 +31,9 @@ impl Conceptual {
     }
 
     pub(super) fn review_body(&mut self, id: EntityId) {
+        if self.custody.settled {
+            self.return_if_fallen(id);
+        }
         let (present, reseating, in_a_sensor) = {
             let mut state = self.state.borrow_mut();
             let Some(body) = state.body_mut(id) else { return };

@@ -6,6 +6,7 @@ use dee_protocol::ids::{EntityId, Term};
 use dee_protocol::message::Mail;
 use dee_protocol::record::{BodyRecord, Event, Save};
 
+use super::fallen::way_back;
 use crate::Conceptual;
 use crate::store::{Kind, RowKey};
 
@@ -31,6 +32,15 @@ impl Conceptual {
             }
             self.match_sensors(entity, &inside);
             self.rescue(entity);
+            self.return_if_fallen(entity);
+        }
+    }
+
+    /// Sends a fallen avatar to its world's spawn point, unless the game sees to it.
+    pub(super) fn return_if_fallen(&mut self, id: EntityId) {
+        let place = way_back(&self.state.borrow(), id);
+        if let Some(place) = place {
+            self.change(|state| state.set_down(id, place));
         }
     }
 

@@ -1,5 +1,8 @@
 //! A player's own movement and others' view of it, through a gateway and over borders.
 
+use std::time::Duration;
+
+use dee_conceptual::Folder;
 use dee_protocol::input::Input;
 use dee_protocol::space::Vector;
 use dee_protocol::time::TICK_SECONDS;
@@ -237,4 +240,71 @@ fn creeping_and_a_stack_look_the_same_a_thousand_kilometres_out() {
         assert!((crept.x / TICK_SECONDS - 0.094).abs() < 0.002 && shaken == Vector::zeros(), "{pair:?}");
     }
     assert!((0..2).all(|which| (near[179][which] - far[179][which]).norm() < 0.005));
+}
+
+#[test]
+fn jumping_on_a_poor_connection_needs_no_correction() {
+    for seed in 0..3 {
+        let mut cluster = start(Options { conditions: POOR, seed, ..Options::default() });
+        cluster.join("ada").unwrap();
+        cluster.advance(3.0);
+        let landed = cluster.replica("ada").corrections().count;
+        cluster.replica("ada").set_input(Input { jump: true, ..Input::toward(at(-1.0, 0.0), 1.0) });
+        cluster.advance(8.0);
+        assert_eq!(cluster.replica("ada").corrections().count, landed, "seed {seed}");
+    }
+}
+
+/// A world with no ground but a ferry and an island, which has the spawn point.
+fn isles(rules: &str) -> Folder {
+    let settings = "avatar = 'player'\n[worlds.main]\nground = false\nspawn = [0, 1, 0]";
+    let world = "dee.place('island', 'island', { at = { 0, -0.1, 0 } })
+        dee.place('ferry', 'ferry', { at = { 9, -0.1, 0 } })";
+    let rules = format!(
+        "local Player = dee.class('Player')
+        {rules}
+        dee.entity('player', {{ conceptual = 'Player', dynamic = {{ kind = 'character', shape = {{ ball = 0.5 }} }} }})
+        dee.entity('island', {{ dynamic = {{ shape = {{ box = {{ 4, 0.2, 4 }} }}, kind = 'fixed' }} }})
+        dee.entity('ferry', {{ dynamic = {{ shape = {{ box = {{ 4, 0.2, 4 }} }}, kind = 'slider', axis = {{ 1, 0, 0 }} }} }})"
+    );
+    let files = [("game.toml", settings), ("worlds/main.lua", world), ("rules/isles.lua", &rules)];
+    let files = files.map(|(path, text)| (path.to_owned(), text.as_bytes().to_vec()));
+    Folder::from_files(files)
+}
+
+#[test]
+fn a_fallen_avatar_comes_back_unless_the_game_has_a_rule_for_it() {
+    for (rules, returns) in [("", true), ("function Player:on_out_of_bounds() end", false)] {
+        let mut cluster = Cluster::start(isles(rules), Options::default()).unwrap();
+        let ada = cluster.join("ada").unwrap();
+        cluster.eval("dee.player('ada').body:move_to({ 20, -990, 0 })").unwrap();
+        cluster.advance(4.0);
+        assert_eq!(cluster.body(ada).unwrap().position.y > 0.0, returns);
+        assert_eq!(cluster.walk_to("ada", at(1.5, 0.0)).unwrap(), returns);
+    }
+}
+
+#[test]
+fn an_avatar_that_was_stored_out_of_the_world_or_aboard_a_ferry_comes_back() {
+    let mut cluster =
+        Cluster::start(isles("function Player:on_out_of_bounds() end"), Options::default()).unwrap();
+    let ada = cluster.join("ada").unwrap();
+    cluster.eval("dee.player('ada').body:move_to({ 20, -990, 0 })").unwrap();
+    cluster.advance(3.0);
+    cluster.quit("ada").unwrap();
+    cluster.set_folder(isles(""));
+    cluster.restart(Duration::from_secs(1)).unwrap();
+    cluster.join("ada").unwrap();
+    cluster.advance(1.0);
+    assert!((cluster.body(ada).unwrap().position - Vector::y() * 0.5).norm() < 0.01);
+
+    cluster.eval("dee.player('ada').body:move_to({ 9, 0.5, 0 })").unwrap();
+    cluster.advance(1.0);
+    cluster.eval("dee.find('ferry').body:drive(20, 4)").unwrap();
+    cluster.advance(1.0);
+    cluster.quit("ada").unwrap();
+    cluster.advance(4.0);
+    cluster.join("ada").unwrap();
+    cluster.advance(1.0);
+    assert!((cluster.body(ada).unwrap().position - Vector::y() * 0.5).norm() < 0.01);
 }
