@@ -1,12 +1,15 @@
 //! Noticing that a game folder has been saved, once for each save and only when its files are whole.
+//!
+//! The system's events give the news at once, but they follow the folders that were there when watching began. So
+//! the files are also polled, which notices a folder that has been replaced and a change behind a link.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use dee_conceptual::content::ASSET_EXTENSIONS;
+use dee_conceptual::content::Stamp;
 use dee_conceptual::{Diagnostic, Folder};
 use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
@@ -16,68 +19,103 @@ const QUIET: Duration = Duration::from_millis(100);
 /// How long the folder is left unread for a file that has been written to and is still open, or for a
 /// stream of changes that never pauses.
 const MAX_SETTLING: Duration = Duration::from_secs(5);
-const CONTENT_EXTENSIONS: [&str; 5] = ["lua", "toml", "csv", "xlsx", "ods"];
+/// The time between two polls, and how long files that may be unwatched must stay the same before they are read.
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// Polling a large game waits this many times as long as it works.
+const POLL_REST_FACTOR: u32 = 20;
 
 type Reading = Result<Folder, Vec<Diagnostic>>;
 
 pub(crate) struct Watcher {
     game: PathBuf,
-    inner: RecommendedWatcher,
+    /// The packages of the last folder that could be read. One may lie outside the game's folder.
+    packages: Vec<String>,
+    _watches: RecommendedWatcher,
+    sender: Sender<Event>,
     events: Receiver<Event>,
     /// Files that have been written to and not yet closed.
     unfinished: BTreeSet<PathBuf>,
     last: Reading,
+    /// Taken just before `last` was read.
+    stamp: Stamp,
 }
 
 impl Watcher {
     pub(crate) fn new(game: &Path) -> Result<Self> {
-        let (sender, events) = mpsc::channel();
-        let cannot_watch = || format!("cannot watch {}", game.display());
-        let mut inner = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            if let Some(event) = event.ok().filter(may_change_content) {
-                _ = sender.send(event);
-            }
-        })
-        .with_context(cannot_watch)?;
-        inner.watch(game, RecursiveMode::Recursive).with_context(cannot_watch)?;
-        let last = Folder::read(game);
-        let mut watcher = Self { game: game.to_owned(), inner, events, unfinished: BTreeSet::new(), last };
-        watcher.watch_packages();
-        Ok(watcher)
+        // The working directory may be the folder that is replaced.
+        let (game, (sender, events)) = (std::path::absolute(game)?, mpsc::channel());
+        let packages = Folder::read(&game).map(|folder| folder.package_paths()).unwrap_or_default();
+        let _watches = watch(&game, &packages, sender.clone())?;
+        let (stamp, last) = (Stamp::of(&game, &packages), Folder::read(&game));
+        Ok(Self { game, packages, _watches, sender, events, unfinished: BTreeSet::new(), last, stamp })
     }
 
     /// Waits until the folder holds something other than when it was last read.
     pub(crate) fn next_change(&mut self) -> Reading {
         loop {
-            let first = self.events.recv().expect("the watcher that sends them is a field");
+            let first = self.next_event();
             let reading = self.read_once_settled(first);
+            if let Some(packages) = reading.iter().map(Folder::package_paths).find(|it| *it != self.packages)
+            {
+                self.packages = packages;
+                self.watch_afresh();
+            }
             if reading != self.last {
                 self.last = reading.clone();
-                self.watch_packages();
                 return reading;
             }
         }
     }
 
-    fn read_once_settled(&mut self, mut event: Event) -> Reading {
-        let deadline = Instant::now() + MAX_SETTLING;
+    /// Gives nothing for a change that only a poll has noticed.
+    fn next_event(&self) -> Option<Event> {
+        let mut wait = POLL_INTERVAL;
         loop {
-            self.track(event);
+            if let Ok(event) = self.events.recv_timeout(wait) {
+                return Some(event);
+            }
+            let began = Instant::now();
+            if Stamp::of(&self.game, &self.packages) != self.stamp {
+                return self.events.try_recv().ok();
+            }
+            wait = POLL_INTERVAL.max(began.elapsed() * POLL_REST_FACTOR);
+        }
+    }
+
+    fn read_once_settled(&mut self, mut event: Option<Event>) -> Reading {
+        let (deadline, is_unwatched) = (Instant::now() + MAX_SETTLING, event.is_none());
+        loop {
+            event.into_iter().for_each(|event| self.track(event));
             let left = deadline.saturating_duration_since(Instant::now());
             let wait = if self.unfinished.is_empty() { QUIET.min(left) } else { left };
-            match self.events.recv_timeout(wait) {
-                Ok(next) if !left.is_zero() => event = next,
-                _ => {
-                    let reading = Folder::read(&self.game);
-                    // A save that began during the read may have been caught halfway.
-                    match self.events.try_recv() {
-                        Ok(next) => event = next,
-                        Err(_) => {
-                            self.unfinished.clear();
-                            return reading;
-                        }
-                    }
-                }
+            event = self.events.recv_timeout(wait).ok().filter(|_| !left.is_zero());
+            if event.is_some() {
+                continue;
+            }
+            let mut stamp = Stamp::of(&self.game, &self.packages);
+            if is_unwatched || !stamp.has_layout_of(&self.stamp) {
+                stamp = self.until_still(stamp, deadline);
+                self.watch_afresh();
+            }
+            self.stamp = stamp;
+            let reading = Folder::read(&self.game);
+            // A save that began during the read may have been caught halfway.
+            event = self.events.try_recv().ok();
+            if event.is_none() {
+                self.unfinished.clear();
+                return reading;
+            }
+        }
+    }
+
+    /// Waits out a copy that sends no events. Half a game must not go live, so the deadline holds only while no
+    /// file comes or goes.
+    fn until_still(&self, mut stamp: Stamp, deadline: Instant) -> Stamp {
+        loop {
+            std::thread::sleep(POLL_INTERVAL);
+            let before = std::mem::replace(&mut stamp, Stamp::of(&self.game, &self.packages));
+            if stamp == before || Instant::now() > deadline && stamp.has_layout_of(&before) {
+                return stamp;
             }
         }
     }
@@ -92,30 +130,35 @@ impl Watcher {
         }
     }
 
-    /// A package named by its path may lie outside the game's folder.
-    fn watch_packages(&mut self) {
-        let paths = self.last.iter().flat_map(Folder::package_paths);
-        // A bundled package is in no folder.
-        for path in paths.filter(|path| self.game.join(path).is_dir()) {
-            if let Err(error) = self.inner.watch(&self.game.join(&path), RecursiveMode::Recursive) {
-                tracing::warn!("cannot watch the package {path}: {error}; use `dee reload` after saving it");
-            }
+    /// If the folder is away just now, polling notices its return.
+    fn watch_afresh(&mut self) {
+        if let Ok(watches) = watch(&self.game, &self.packages, self.sender.clone()) {
+            self._watches = watches;
         }
     }
 }
 
+fn watch(game: &Path, packages: &[String], sender: Sender<Event>) -> Result<RecommendedWatcher> {
+    let cannot_watch = || format!("cannot watch {}", game.display());
+    let mut watches = notify::recommended_watcher(move |event: notify::Result<Event>| {
+        if let Some(event) = event.ok().filter(may_change_content) {
+            _ = sender.send(event);
+        }
+    })
+    .with_context(cannot_watch)?;
+    watches.watch(game, RecursiveMode::Recursive).with_context(cannot_watch)?;
+    // A bundled package is in no folder, and one that cannot be watched is still polled.
+    packages.iter().for_each(|path| _ = watches.watch(&game.join(path), RecursiveMode::Recursive));
+    Ok(watches)
+}
+
 /// Leaves out reads, and the writes of editors' swap files, logs and a data folder inside the game's.
 fn may_change_content(event: &Event) -> bool {
-    let is_content = |path: &PathBuf| {
-        path.extension().is_some_and(|found| {
-            CONTENT_EXTENSIONS.iter().chain(ASSET_EXTENSIONS).any(|known| found.eq_ignore_ascii_case(known))
-        })
-    };
     match event.kind {
         EventKind::Create(CreateKind::Folder)
         | EventKind::Remove(RemoveKind::Folder)
         | EventKind::Modify(ModifyKind::Name(_)) => true,
         EventKind::Access(access) if access != AccessKind::Close(AccessMode::Write) => false,
-        _ => event.need_rescan() || event.paths.iter().any(is_content),
+        _ => event.need_rescan() || event.paths.iter().any(|path| Stamp::is_content(path)),
     }
 }
