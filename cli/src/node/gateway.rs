@@ -9,7 +9,7 @@ use dee_protocol::client::FromClient;
 use dee_protocol::operator::{ClientLink, Report};
 use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::time::{Tick, Time};
-use dee_protocol::transport::{Ending, Endpoint, Event, Identity, Traffic};
+use dee_protocol::transport::{BUFFER_BYTES, Ending, Endpoint, Event, Identity, Traffic};
 use dee_protocol::wire;
 use dee_world_manager::{ClientOutput, Gateway};
 
@@ -29,6 +29,9 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     let pinned = Identity::from_seed(&players_key::fetch(&node, &access)?)?;
     let endpoint = Endpoint::listen_as(*listen, &pinned, named.as_ref());
     let mut endpoint = endpoint.map_err(addresses::cannot_listen(*listen, "--listen"))?;
+    if let Err(error) = endpoint.request_buffers(BUFFER_BYTES) {
+        tracing::warn!("{error}");
+    }
     endpoint.limit_each_address(cluster.connections_per_address);
     let mut play = endpoint.address()?;
     // A supervisor's gateways are on the manager's host, wherever a command reaches that.

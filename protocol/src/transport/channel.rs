@@ -233,9 +233,9 @@ impl Channel {
             scratch.clear();
             let stream_frames = lossy.then(|| self.quic.stats().frame_tx.stream);
             let Some(transmit) = self.quic.poll_transmit(now, 1, scratch) else { break };
-            socket.queue(now, transmit.destination, &scratch[..transmit.size]);
+            socket.queue(now, (&transmit).into(), &scratch[..transmit.size]);
             if stream_frames.is_some_and(|before| before < self.quic.stats().frame_tx.stream) {
-                self.repeats.keep(now, transmit.destination, &scratch[..transmit.size]);
+                self.repeats.keep(now, (&transmit).into(), &scratch[..transmit.size]);
             }
             // A packet with room to spare has taken all that was waiting.
             self.held_back = transmit.size > MAX_DATAGRAM_BYTES;

@@ -12,7 +12,7 @@ use quinn_proto::{Connection, ConnectionHandle};
 use super::channel::Channel;
 use super::door::Door;
 use super::lane::{Lane, LaneName};
-use super::socket::Socket;
+use super::socket::{BufferError, Route, Socket};
 use super::{Ending, Event, Identity, Impairment, Traffic, Trust, tuning};
 use crate::ids::ConnectionId;
 use crate::wire;
@@ -37,7 +37,7 @@ pub struct Endpoint {
     pub(super) deadlines: Vec<Option<Instant>>,
     pub(super) lane_slots: HashMap<LaneName, usize>,
     pub(super) events: VecDeque<Event>,
-    pub(super) arrived: Vec<(SocketAddr, BytesMut)>,
+    pub(super) arrived: Vec<(Route, BytesMut)>,
     pub(super) scratch: Vec<u8>,
     /// Whether it has made connections, as against accepting them.
     pub(super) dials: bool,
@@ -53,7 +53,7 @@ impl Endpoint {
 
     /// A server that has a certificate from an authority too, for clients that know it by name.
     pub fn listen_as(address: SocketAddr, identity: &Identity, named: Option<&Identity>) -> io::Result<Self> {
-        let socket = Socket::bind(address, None)?;
+        let socket = Socket::listen(address)?;
         Ok(Self::new(tuning::server_endpoint(identity, named, socket.address()?)?, socket))
     }
 
@@ -94,6 +94,11 @@ impl Endpoint {
     /// An address that has been refused for having too many connections since the last call.
     pub fn take_crowded_address(&mut self) -> Option<IpAddr> {
         self.door.crowded.take()
+    }
+
+    /// Asks for the socket's buffers to be this large, and says so if they are not.
+    pub fn request_buffers(&self, bytes: usize) -> Result<(), BufferError> {
+        self.socket.request_buffers(bytes)
     }
 
     /// The socket's own address.

@@ -1,12 +1,13 @@
 //! A poor network on demand: seeded loss and a fixed delay, for measuring how play holds up.
 
 use std::collections::VecDeque;
-use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+
+use super::socket::Route;
 
 /// What happens to a client's packets, in each direction.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +24,7 @@ pub struct Impairment {
 pub(super) struct DelayLine {
     impairment: Impairment,
     random: StdRng,
-    held: VecDeque<(Instant, SocketAddr, BytesMut)>,
+    held: VecDeque<(Instant, Route, BytesMut)>,
 }
 
 impl DelayLine {
@@ -36,13 +37,13 @@ impl DelayLine {
         })
     }
 
-    pub(super) fn put(&mut self, now: Instant, peer: SocketAddr, packet: BytesMut) {
+    pub(super) fn put(&mut self, now: Instant, peer: Route, packet: BytesMut) {
         if self.random.random::<f64>() >= self.impairment.loss {
             self.held.push_back((now + self.impairment.delay, peer, packet));
         }
     }
 
-    pub(super) fn take_due(&mut self, now: Instant) -> Option<(SocketAddr, BytesMut)> {
+    pub(super) fn take_due(&mut self, now: Instant) -> Option<(Route, BytesMut)> {
         self.held.pop_front_if(|(due, ..)| *due <= now).map(|(_, peer, packet)| (peer, packet))
     }
 

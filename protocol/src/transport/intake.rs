@@ -10,6 +10,7 @@ use quinn_proto::{DatagramEvent, Incoming, Transmit};
 use super::door::Verdict;
 use super::endpoint::{Endpoint, MAX_CONNECTIONS};
 use super::lane::{self, Lane, Outcome};
+use super::socket::Route;
 use super::{Ending, Event};
 use crate::limits::MAX_DATAGRAM_BYTES;
 use crate::wire;
@@ -28,7 +29,7 @@ impl Endpoint {
             let more = self.socket.receive(now, &mut arrived);
             for (from, packet) in arrived.drain(..) {
                 if lane::is_for_a_lane(&packet) {
-                    self.take_sealed(now, from, packet);
+                    self.take_sealed(now, from.peer, packet);
                 } else {
                     self.take_quic(now, from, packet);
                 }
@@ -95,9 +96,9 @@ impl Endpoint {
         }
     }
 
-    fn take_quic(&mut self, now: Instant, from: SocketAddr, packet: BytesMut) {
+    fn take_quic(&mut self, now: Instant, from: Route, packet: BytesMut) {
         self.scratch.clear();
-        match self.quic.handle(now, from, None, None, packet, &mut self.scratch) {
+        match self.quic.handle(now, from.peer, from.local, None, packet, &mut self.scratch) {
             Some(DatagramEvent::ConnectionEvent(handle, event)) => {
                 let Some(channel) = self.touch(handle.0) else { return };
                 channel.quic.handle_event(event);
@@ -169,6 +170,6 @@ impl Endpoint {
     }
 
     fn respond(&mut self, now: Instant, transmit: &Transmit) {
-        self.socket.queue(now, transmit.destination, &self.scratch[..transmit.size]);
+        self.socket.queue(now, transmit.into(), &self.scratch[..transmit.size]);
     }
 }

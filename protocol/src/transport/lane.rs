@@ -11,7 +11,7 @@
 //!
 //! The kind is below 64, and a QUIC packet's first byte never is (RFC 9443).
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use bytes::{Buf, BytesMut};
@@ -19,7 +19,7 @@ use quinn_proto::{Connection, Side};
 use ring::aead::{AES_128_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 
 use super::Traffic;
-use super::socket::Socket;
+use super::socket::{Route, Socket};
 use crate::ids::ConnectionId;
 
 const HEADER_BYTES: usize = 1 + NAME_BYTES + size_of::<u32>();
@@ -71,6 +71,8 @@ pub(super) struct Lane {
     peer: SocketAddr,
     /// Another that it has since written from, and what it must echo to show that it is there.
     candidate: Option<(SocketAddr, [u8; 8])>,
+    /// The address of ours that the other end dialled, if we listen on several.
+    local: Option<IpAddr>,
     /// Only a client has one, and only a server follows the other end to a new address.
     vigil: Option<Vigil>,
     pub(super) traffic: Traffic,
@@ -131,6 +133,7 @@ impl Lane {
             id,
             name: export(quic, b"name"),
             peer: quic.remote_address(),
+            local: quic.local_ip(),
             candidate: None,
             vigil: quic.side().is_client().then(|| Vigil {
                 heard_at: now,
@@ -165,7 +168,7 @@ impl Lane {
         self.sent += 1;
         self.traffic.sent_packets += 1;
         self.traffic.sent_bytes += (HEADER_BYTES + payload.len() + AES_128_GCM.tag_len()) as u64;
-        socket.queue_last(to, |buffer| {
+        socket.queue_last(Route { peer: to, local: self.local }, |buffer| {
             let start = buffer.len();
             buffer.push(kind);
             buffer.extend_from_slice(&self.name);

@@ -26,6 +26,7 @@ pub use self::credential::{Authority, RoleCredential};
 pub use self::endpoint::Endpoint;
 pub use self::identity::{Fingerprint, Identity, KeySeed};
 pub use self::impairment::Impairment;
+pub use self::socket::{BUFFER_BYTES, BufferError};
 pub use self::tls::Trust;
 use crate::ids::ConnectionId;
 

@@ -4,10 +4,9 @@
 //! the verb behind it is several round trips late. The other end drops a copy whose original has come.
 
 use std::collections::VecDeque;
-use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use super::socket::Socket;
+use super::socket::{Route, Socket};
 
 /// Losses come in bursts, so the copy does not go straight after.
 const GAP: Duration = Duration::from_millis(15);
@@ -15,11 +14,11 @@ const GAP: Duration = Duration::from_millis(15);
 const MAX_BYTES: usize = 400;
 
 #[derive(Default)]
-pub(super) struct Repeats(VecDeque<(Instant, SocketAddr, Box<[u8]>)>);
+pub(super) struct Repeats(VecDeque<(Instant, Route, Box<[u8]>)>);
 
 impl Repeats {
     /// Keeps a packet that has just been sent, if it is small.
-    pub(super) fn keep(&mut self, now: Instant, to: SocketAddr, packet: &[u8]) {
+    pub(super) fn keep(&mut self, now: Instant, to: Route, packet: &[u8]) {
         if packet.len() <= MAX_BYTES {
             self.0.push_back((now + GAP, to, packet.into()));
         }

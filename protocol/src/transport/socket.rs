@@ -1,31 +1,68 @@
 //! A UDP socket read and written many packets to a system call.
+//!
+//! quinn-udp also keeps track of local addresses, but it makes a system call for each packet to a different peer.
 
 use std::io::{self, ErrorKind};
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{IpAddr, SocketAddr, UdpSocket};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
-use socket2::SockRef;
+use quinn_proto::Transmit;
 
 use super::Traffic;
 use super::impairment::{DelayLine, Impairment};
 use super::lane::is_for_a_lane;
 
-/// The default buffers lose input between two ticks. The kernel grants up to `net.core.rmem_max`.
-const BUFFER_BYTES: usize = 4 << 20;
+/// The buffers that every endpoint asks for. The default ones lose input between two ticks.
+pub const BUFFER_BYTES: usize = 4 << 20;
 const BATCH_PACKETS: usize = 64;
 const MAX_PACKET_BYTES: usize = 1472;
 /// Datagrams are soon dropped, so they share allocations of this size. QUIC may keep a packet, which has its own.
 const SHARED_BYTES: usize = 32 << 10;
 
+/// The two ends of a packet's way.
+#[derive(Clone, Copy)]
+pub(super) struct Route {
+    pub(super) peer: SocketAddr,
+    /// For a server that listens on every address: the one that the peer dialled, and expects replies from.
+    pub(super) local: Option<IpAddr>,
+}
+
+impl From<&Transmit> for Route {
+    fn from(transmit: &Transmit) -> Self {
+        Self { peer: transmit.destination, local: transmit.src_ip }
+    }
+}
+
+/// Why a socket's buffers are smaller than was asked.
+#[derive(Debug, thiserror::Error)]
+pub enum BufferError {
+    /// The system has a limit.
+    #[error(
+        "the system caps UDP buffers at {receive} bytes for receiving and {send} for sending, so a busy gateway \
+         will lose packets; raise that with `sysctl -w net.core.rmem_max={wanted} net.core.wmem_max={wanted}`"
+    )]
+    Capped {
+        /// The size asked for.
+        wanted: usize,
+        /// The size of the buffer for receiving.
+        receive: usize,
+        /// The size of that for sending.
+        send: usize,
+    },
+    /// The request failed.
+    #[error("cannot enlarge the UDP buffers: {0}")]
+    Failed(#[from] io::Error),
+}
+
 pub(super) struct Socket {
     socket: UdpSocket,
     incoming: Box<[[u8; MAX_PACKET_BYTES]]>,
     outgoing: Vec<u8>,
-    packets: Vec<(SocketAddr, Range<usize>)>,
+    packets: Vec<(Route, Range<usize>)>,
     /// Datagrams, which go after QUIC's packets so as not to overtake the messages that they refer to.
-    last: Vec<(SocketAddr, Range<usize>)>,
+    last: Vec<(Route, Range<usize>)>,
     shared: BytesMut,
     lines: Option<[DelayLine; 2]>,
     pub(super) traffic: Traffic,
@@ -35,8 +72,7 @@ impl Socket {
     pub(super) fn bind(address: SocketAddr, impairment: Option<Impairment>) -> io::Result<Self> {
         let socket = UdpSocket::bind(address)?;
         socket.set_nonblocking(true)?;
-        SockRef::from(&socket).set_recv_buffer_size(BUFFER_BYTES)?;
-        SockRef::from(&socket).set_send_buffer_size(BUFFER_BYTES)?;
+        dee_os::request_buffers(&socket, BUFFER_BYTES)?;
         Ok(Self {
             socket,
             incoming: vec![[0; MAX_PACKET_BYTES]; BATCH_PACKETS].into(),
@@ -49,21 +85,35 @@ impl Socket {
         })
     }
 
+    /// A server's socket. One that is bound to a single address has no need to ask where each packet was sent.
+    pub(super) fn listen(address: SocketAddr) -> io::Result<Self> {
+        let listener = Self::bind(address, None)?;
+        if address.ip().to_canonical().is_unspecified() {
+            dee_os::report_destinations(&listener.socket)?;
+        }
+        Ok(listener)
+    }
+
+    pub(super) fn request_buffers(&self, wanted: usize) -> Result<(), BufferError> {
+        let [receive, send] = dee_os::request_buffers(&self.socket, wanted)?;
+        if receive.min(send) < wanted { Err(BufferError::Capped { wanted, receive, send }) } else { Ok(()) }
+    }
+
     pub(super) fn address(&self) -> io::Result<SocketAddr> {
         self.socket.local_addr()
     }
 
     /// Appends a batch of packets to `arrived`, and says whether more may be waiting.
-    pub(super) fn receive(&mut self, now: Instant, arrived: &mut Vec<(SocketAddr, BytesMut)>) -> bool {
+    pub(super) fn receive(&mut self, now: Instant, arrived: &mut Vec<(Route, BytesMut)>) -> bool {
         let before = arrived.len();
         let mut count = 0;
-        dee_os::receive_batch(&self.socket, &mut self.incoming, |from, packet| {
+        dee_os::receive_batch(&self.socket, &mut self.incoming, |from, local, packet| {
             count += 1;
             self.traffic.received_packets += 1;
             self.traffic.received_bytes += packet.len() as u64;
-            if let Some(from) = from.filter(|_| !packet.is_empty()) {
+            if let Some(peer) = from.filter(|_| !packet.is_empty()) {
                 arrived.push((
-                    from,
+                    Route { peer, local },
                     if is_for_a_lane(packet) { share(&mut self.shared, packet) } else { packet.into() },
                 ));
             }
@@ -75,7 +125,7 @@ impl Socket {
         count == BATCH_PACKETS
     }
 
-    pub(super) fn queue(&mut self, now: Instant, to: SocketAddr, packet: &[u8]) {
+    pub(super) fn queue(&mut self, now: Instant, to: Route, packet: &[u8]) {
         self.traffic.sent_packets += 1;
         self.traffic.sent_bytes += packet.len() as u64;
         match &mut self.lines {
@@ -85,7 +135,7 @@ impl Socket {
     }
 
     /// Queues the packet that `write` appends to a buffer.
-    pub(super) fn queue_last(&mut self, to: SocketAddr, write: impl FnOnce(&mut Vec<u8>)) {
+    pub(super) fn queue_last(&mut self, to: Route, write: impl FnOnce(&mut Vec<u8>)) {
         let start = self.outgoing.len();
         write(&mut self.outgoing);
         self.traffic.sent_packets += 1;
@@ -93,7 +143,7 @@ impl Socket {
         self.last.push((to, start..self.outgoing.len()));
     }
 
-    fn append(&mut self, to: SocketAddr, packet: &[u8]) {
+    fn append(&mut self, to: Route, packet: &[u8]) {
         let start = self.outgoing.len();
         self.outgoing.extend_from_slice(packet);
         self.packets.push((to, start..self.outgoing.len()));
@@ -110,10 +160,15 @@ impl Socket {
         while let Some((to, packet)) = self.lines.as_mut().and_then(|[_, outward]| outward.take_due(now)) {
             self.append(to, &packet);
         }
+        // One call has one local address. The sort is stable, so each peer's packets stay in order.
+        self.packets.sort_by_key(|(route, _)| route.local);
         let mut sent = 0;
         while sent < self.packets.len() {
+            let local = self.packets[sent].0.local;
             let batch = &self.packets[sent..self.packets.len().min(sent + BATCH_PACKETS)];
-            match dee_os::send_batch(&self.socket, &self.outgoing, batch).map_err(|error| error.kind()) {
+            let batch = &batch[..batch.partition_point(|(route, _)| route.local == local)];
+            let batch = batch.iter().map(|(route, at)| (route.peer, &self.outgoing[at.clone()]));
+            match dee_os::send_batch(&self.socket, local, batch).map_err(|error| error.kind()) {
                 Ok(count) => sent += count,
                 Err(ErrorKind::Interrupted) => {}
                 Err(ErrorKind::WouldBlock) => break,

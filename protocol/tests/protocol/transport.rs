@@ -357,3 +357,60 @@ fn a_client_whose_port_changes_is_followed_but_only_once_it_has_answered_there()
     let heard = [Event::Datagram(near, "found you".into()), Event::Message(near, "and so has QUIC".into())];
     router.until(&mut pair, |pair| heard.iter().all(|event| pair.at_client.contains(event)));
 }
+
+#[test]
+fn a_server_on_every_address_answers_each_client_from_the_one_that_it_dialled() {
+    for (every, hosts) in [("0.0.0.0:0", ["127.0.0.2", "127.0.0.3"]), ("[::]:0", ["127.0.0.2", "[::1]"])] {
+        let mut pair = Pair::new(None);
+        pair.server = Endpoint::listen(every.parse().unwrap(), &pair.identity).unwrap();
+        let port = pair.server.address().unwrap().port();
+        let addresses = hosts.map(|host| format!("{host}:{port}").parse::<SocketAddr>().unwrap());
+        let ids = addresses.map(|address| {
+            pair.address = strict_relay(address);
+            pair.connect()
+        });
+        // One flush has datagrams for both addresses, in turn.
+        for number in 0..10u8 {
+            ids.iter().for_each(|(_, far)| pair.server.send_datagram(*far, vec![number].into()));
+        }
+        let datagrams = |pair: &Pair, near| {
+            let heard = pair.at_client.iter().filter_map(|event| match event {
+                Event::Datagram(id, bytes) if *id == near => Some(bytes[0]),
+                _ => None,
+            });
+            Vec::from_iter(heard)
+        };
+        pair.until(|pair| ids.iter().all(|(near, _)| datagrams(pair, *near).len() == 10).then_some(()));
+        ids.iter().for_each(|(near, _)| assert_eq!(datagrams(&pair, *near), Vec::from_iter(0..10)));
+    }
+}
+
+/// Passes one client's packets to a server and, as a NAT does, takes replies only from the address dialled.
+fn strict_relay(server: SocketAddr) -> SocketAddr {
+    let near = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let far = UdpSocket::bind(if server.is_ipv4() { "127.0.0.1:0" } else { "[::1]:0" }).unwrap();
+    far.connect(server).unwrap();
+    let address = near.local_addr().unwrap();
+    std::thread::spawn(move || {
+        near.connect(near.peek_from(&mut [0]).unwrap().1).unwrap();
+        for (from, to) in [(&near, &far), (&far, &near)] {
+            let (from, to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+            from.set_read_timeout(Some(PATIENCE)).unwrap();
+            std::thread::spawn(move || {
+                let mut packet = [0; 2048];
+                while let Ok(length) = from.recv(&mut packet) {
+                    _ = to.send(&packet[..length]);
+                }
+            });
+        }
+    });
+    address
+}
+
+#[test]
+fn a_buffer_that_the_system_caps_is_reported_with_the_setting_to_raise() {
+    let server = Pair::new(None).server;
+    server.request_buffers(64 << 10).unwrap();
+    let error = server.request_buffers(i32::MAX as usize).unwrap_err().to_string();
+    assert!(error.contains("net.core.rmem_max=2147483647"), "{error}");
+}
