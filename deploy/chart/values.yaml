@@ -7,11 +7,12 @@ image:
 
 # Secrets that you make before installing. Pods read them as files.
 secrets:
-  # Key `secret`: what nodes and operators prove to each other.
+  # Key `secret`: the cluster secret. Each pod makes its role's credential from it, and the node sees only that.
   cluster: dee-cluster
   # Key `url`: the postgres:// URL. Other keys appear beside it, for `sslrootcert=/etc/dee/store/ca.crt`.
   store: dee-store
-  # A kubernetes.io/tls secret with the players' certificate. If empty, players pin a fingerprint.
+  # A kubernetes.io/tls secret with the players' certificate. If empty, players pin the fingerprint of a key
+  # that is kept in the database.
   tls: ""
 
 # The resources are a start for a few thousand players; see docs/operations.md.

@@ -25,11 +25,19 @@ labels:
 {{- end }}
 {{- end }}
 
+{{- define "dee.confinement" -}}
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities: { drop: [ALL] }
+{{- end }}
+
 {{- define "dee.pod" -}}
 {{- $values := .root.Values }}
 {{- $own := index $values .role }}
 {{- $leased := has .role (list "manager" "conceptual") }}
-{{- $secrets := dict "cluster" (required "secrets.cluster must name a secret" $values.secrets.cluster) }}
+{{- $repository := required "set image.repository to where you pushed the server's image" $values.image.repository }}
+{{- $image := printf "%s:%s" $repository (toString ($values.image.tag | default .root.Chart.AppVersion)) }}
+{{- $secrets := dict }}
 {{- if $leased }}
 {{- $_ := set $secrets "store" (required "secrets.store must name a secret" $values.secrets.store) }}
 {{- else if and (eq .role "gateway") $values.secrets.tls }}
@@ -64,14 +72,30 @@ spec:
       labelSelector:
         matchLabels:
           {{- include "dee.selector" . | nindent 10 }}
+      # A host that this pod may not run on would otherwise count as the emptiest, and keep it off all the others.
+      nodeTaintsPolicy: Honor
+      # Pods that a rollout is about to remove do not count either.
+      matchLabelKeys: [{{ ternary "controller-revision-hash" "pod-template-hash" (eq .role "manager") }}]
+  initContainers:
+    # Only this container sees the cluster secret. The node gets a credential for its own role.
+    - name: credential
+      image: {{ quote $image }}
+      args: [credential, {{ .role }}, /run/dee/{{ .role }}.pem, --secret-file=/etc/dee/cluster/secret]
+      resources:
+        {{- toYaml $own.resources | nindent 8 }}
+      securityContext:
+        {{- include "dee.confinement" . | nindent 8 }}
+      volumeMounts:
+        - { name: cluster, mountPath: /etc/dee/cluster, readOnly: true }
+        - { name: credential, mountPath: /run/dee }
   containers:
     - name: dee
-      image: "{{ required "set image.repository to where you pushed the server's image" $values.image.repository }}:{{ $values.image.tag | default .root.Chart.AppVersion }}"
+      image: {{ quote $image }}
       args:
         - node
         - {{ .role }}
         - --name=$(POD_NAME)
-        - --secret-file=/etc/dee/cluster/secret
+        - --credential=/run/dee/{{ .role }}.pem
         - --bind=0.0.0.0:7700
         - --advertise=$(POD_IP)
         - --http=0.0.0.0:8080
@@ -121,14 +145,15 @@ spec:
       resources:
         {{- toYaml $own.resources | nindent 8 }}
       securityContext:
-        allowPrivilegeEscalation: false
-        readOnlyRootFilesystem: true
-        capabilities: { drop: [ALL] }
+        {{- include "dee.confinement" . | nindent 8 }}
       volumeMounts:
+        - { name: credential, mountPath: /run/dee, readOnly: true }
         {{- range $name, $_ := $secrets }}
         - { name: {{ $name }}, mountPath: /etc/dee/{{ $name }}, readOnly: true }
         {{- end }}
   volumes:
+    - { name: credential, emptyDir: { medium: Memory, sizeLimit: 1Mi } }
+    {{- $_ := set $secrets "cluster" (required "secrets.cluster must name a secret" $values.secrets.cluster) }}
     {{- range $name, $secret := $secrets }}
     - { name: {{ $name }}, secret: { secretName: {{ quote $secret }}, defaultMode: 0440 } }
     {{- end }}
