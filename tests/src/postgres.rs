@@ -3,7 +3,7 @@
 use std::fs::{self, File, Permissions};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 const PATIENCE: Duration = Duration::from_secs(90);
 /// The test's own account gets in over the folder's socket; all else needs the password.
-const ACCESS: &str = "local all all trust\nhost all all all scram-sha-256\n";
+const ACCESS: &str = "local all all trust\nlocal replication all trust\nhost all all all scram-sha-256\n";
 
 /// Where a [`Postgres`] runs.
 pub struct PostgresOptions {
@@ -50,11 +50,7 @@ impl Postgres {
 
     /// Starts one, and waits until it serves.
     pub fn start_with(options: PostgresOptions) -> Self {
-        let mut postgres = Self { server: None, options, port: free_port(), folder: TempDir::new().unwrap() };
-        postgres.make_certificate();
-        if is_root() {
-            succeed(Command::new("chown").args(["-R", "postgres"]).arg(postgres.folder.path()));
-        }
+        let mut postgres = Self::without_data(options);
         let options = ["-D", "data", "--username=postgres", "--no-sync", "--no-locale", "--encoding=UTF8"];
         succeed(postgres.program(&[], "initdb").args(options).args(["--auth=trust", "--wal-segsize=1"]));
         fs::write(postgres.folder.path().join("data/pg_hba.conf"), ACCESS).unwrap();
@@ -62,6 +58,38 @@ impl Postgres {
         postgres.sql_in("postgres", &format!("CREATE USER dee PASSWORD '{}'", Self::PASSWORD));
         postgres.create_database("world");
         postgres
+    }
+
+    /// Starts another server that follows this one's log, and refuses writes until it is promoted.
+    pub fn standby(&self) -> Self {
+        let mut standby = Self::without_data(PostgresOptions::default());
+        let mut copy = standby.program(&[], "pg_basebackup");
+        copy.args([
+            "-D",
+            "data",
+            "--write-recovery-conf",
+            "--checkpoint=fast",
+            "--no-sync",
+            "--username=postgres",
+        ]);
+        copy.args(["--create-slot", "--slot=standby"]);
+        succeed(copy.arg("--host").arg(self.folder.path()).arg(format!("--port={}", self.port)));
+        standby.start_again();
+        standby
+    }
+
+    fn without_data(options: PostgresOptions) -> Self {
+        let postgres = Self { server: None, options, port: free_port(), folder: TempDir::new().unwrap() };
+        postgres.make_certificate();
+        if is_root() {
+            succeed(Command::new("chown").args(["-R", "postgres"]).arg(postgres.folder.path()));
+        }
+        postgres
+    }
+
+    /// A command that runs in the server's folder, as the user that the server does.
+    pub fn as_its_user(&self, program: &str) -> Command {
+        self.demoted(&[], Path::new(program))
     }
 
     fn make_certificate(&self) {
@@ -74,8 +102,11 @@ impl Postgres {
 
     /// One of PostgreSQL's programs, which refuse to run as root.
     fn program(&self, prefix: &[String], name: &str) -> Command {
+        self.demoted(prefix, &programs().join(name))
+    }
+
+    fn demoted(&self, prefix: &[String], program: &Path) -> Command {
         let demote = ["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"];
-        let program = programs().join(name);
         let mut words = prefix.iter().map(String::as_str).collect::<Vec<_>>();
         words.extend(demote.into_iter().filter(|_| is_root()).chain(program.to_str()));
         let mut command = Command::new(words[0]);

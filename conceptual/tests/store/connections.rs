@@ -38,6 +38,7 @@ fn sslmode_and_sslrootcert_mean_what_they_do_to_libpq() {
         (format!("sslmode=verify-full&sslrootcert={right}"), Ok(true)),
         (format!("sslmode=verify-full&sslrootcert={wrong}"), Err("invalid peer certificate")),
         ("sslrootcert=system".to_owned(), Err("invalid peer certificate")),
+        ("sslmode=verify-full".to_owned(), Err("invalid peer certificate")),
         (format!("sslmode=verify-full&sslrootcert={right}.gone"), Err("certificate.pem.gone")),
     ] {
         match (connect(&server, &options), expected) {
@@ -86,13 +87,15 @@ fn a_password_is_never_shown() {
         ("mysql://ada:hush@db/world", "must look like postgres://"),
         ("postgres://ada:x@hush@db/world", "write @ as %40"),
         ("postgres://ada:hush/x@db/world", "write @ as %40"),
-        ("postgres://ada:hush?x@db/world", "write @ as %40"),
+        ("postgres://ada:hush?x=y@db/world", "write @ as %40"),
         ("postgres://ada:hush@db:port/world", "invalid value for option `port`"),
         ("postgres://ada:hush@db/world?colour=red", "unknown option `colour`"),
         ("postgres://ada:hush@db/world?sslmode=maybe", "verify-full"),
-        ("postgres://ada:hush@db/world?sslmode=verify-full", "needs sslrootcert"),
+        ("postgres://ada:hush@db/world?sslmode=verify-ca", "needs sslrootcert"),
         ("postgres://ada:hush@db/world?sslmode=require&sslrootcert=system", "needs sslmode=verify-full"),
-        ("postgres://ada:hush@/world", "names no host"),
+        ("postgres://ada:5/x?hush=y@db/world", "write @ as %40"),
+        ("postgres://ada:hush@db/world?sslcrl=list.pem", "`sslcrl`, which DEE does not support"),
+        ("postgres://ada:hush@a,b,c/world?port=1,2", "one for each host"),
     ] {
         let error = text.parse::<PostgresUrl>().unwrap_err().to_string();
         assert!(error.contains(reason) && !error.contains("hush"), "{text}: {error}");

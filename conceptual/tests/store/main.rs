@@ -15,8 +15,10 @@ macro_rules! on_both {
 mod backups;
 mod commits;
 mod connections;
+mod durability;
 mod files;
 mod leases;
+mod libpq;
 mod relay;
 mod site;
 mod upgrades;

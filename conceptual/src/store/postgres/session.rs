@@ -1,38 +1,39 @@
-//! One connection to PostgreSQL, on a thread of its own, so that every wait for it has a deadline.
+//! One session with PostgreSQL, for callers that block. Its connection has a thread, and every wait has a deadline.
 
-use std::error::Error as _;
-use std::io::{self, ErrorKind};
+mod connect;
+mod connection;
+
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
-use postgres::config::TargetSessionAttrs;
-use postgres::error::SqlState;
-use postgres::types::ToSql;
-use postgres::{Client, Row, Statement};
-use rustc_hash::FxHashMap;
+use tokio_postgres::Row;
+use tokio_postgres::types::ToSql;
 
+pub(super) use self::connect::{Connector, Host};
+use self::connection::within;
 use super::PostgresUrl;
 use crate::store::StoreError;
 use crate::store::database::Result;
 
-/// For each host of a URL, from dialling to being logged in.
-const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
-/// A little over `statement_timeout`, for a server that is too stuck to keep to that.
+/// A little over `statement_timeout`, for a server that is too stuck to keep to that or is waiting for a standby.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(65);
-/// Either end gives up a connection whose packets have not been acknowledged for this long.
-const SILENCE: Duration = Duration::from_secs(10);
 /// `idle_session_timeout`, which leases are made of, came with PostgreSQL 14.
 const OLDEST_SERVER: i32 = 14;
 
 /// Every statement goes by primary key, and the tables' sizes swing too fast for the planner's statistics.
+///
+/// `synchronous_commit` is set whatever its value, so that no later change to the server's reaches this session. At
+/// `on`, a commit waits for the disk and for whichever standbys the server calls synchronous. Warnings are wanted,
+/// since one is the only sign that such a wait was cancelled.
 const SETTINGS: &str = "
     SET statement_timeout = '60s'; SET idle_in_transaction_session_timeout = '20s';
-    SET idle_session_timeout = 0; SET lock_timeout = 0; SET client_min_messages = error;
+    SET idle_session_timeout = 0; SET lock_timeout = 0; SET client_min_messages = warning;
     SET tcp_user_timeout = '10s'; SET tcp_keepalives_idle = 2; SET tcp_keepalives_interval = 1;
     SET default_transaction_isolation = 'read committed';
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
     SET enable_mergejoin = off; SET jit = off;
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+    SELECT set_config('synchronous_commit',
+        CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false)";
 
 /// The first half of the key of every lock that we take: "DEE\0".
 const LOCK_CLASS: i32 = 0x4445_4500;
@@ -50,7 +51,7 @@ pub(super) enum Lock {
 pub(super) type Values = Vec<Box<dyn ToSql + Send + Sync>>;
 
 macro_rules! values {
-    ($($value:expr),*) => { vec![$(Box::new($value) as Box<dyn postgres::types::ToSql + Send + Sync>),*] };
+    ($($value:expr),*) => { vec![$(Box::new($value) as Box<dyn tokio_postgres::types::ToSql + Send + Sync>),*] };
 }
 pub(super) use values;
 
@@ -61,31 +62,22 @@ enum Request {
 
 /// Dropping it closes the connection, which frees its locks.
 pub(super) struct Session {
-    /// Gone once an answer is overdue, since the next to come would be to the wrong question.
-    requests: Option<Sender<Request>>,
+    /// Each with how long it may take.
+    requests: Sender<(Request, Duration)>,
     answers: Receiver<Result<Vec<Row>>>,
     pub(super) patience: Duration,
 }
 
 impl Session {
     pub(super) fn open(url: &PostgresUrl) -> Result<Self> {
-        let (mut config, tls) = (url.config().clone(), url.tls()?);
-        let patience = config.get_connect_timeout().copied().unwrap_or(CONNECT_PATIENCE);
-        let hosts = config.get_hosts().len().max(1) as u32;
-        config.connect_timeout(patience).tcp_user_timeout(SILENCE);
-        config.keepalives(true).keepalives_idle(SILENCE / 5).keepalives_interval(SILENCE / 10);
-        // A replica would grant locks that nobody on the primary sees, and a backup of it could be behind.
-        config.target_session_attrs(TargetSessionAttrs::ReadWrite);
-        if config.get_application_name().is_none() {
-            config.application_name("dee");
-        }
         let ((requests, asked), (answer, answers)) = (mpsc::channel(), mpsc::channel());
-        std::thread::Builder::new().name("postgres".to_owned()).spawn(move || match config.connect(tls) {
-            Ok(client) => serve(client, asked, &answer),
-            Err(error) => _ = answer.send(Err(error.into())),
+        let (url, patience) = (url.clone(), url.connector().timeout());
+        std::thread::Builder::new().name("postgres".to_owned()).spawn(move || {
+            if let Err(error) = serve(&url, asked, &answer) {
+                _ = answer.send(Err(error));
+            }
         })?;
-        let mut session =
-            Self { requests: Some(requests), answers, patience: patience.saturating_mul(hosts) };
+        let mut session = Self { requests, answers, patience };
         let sql = "SELECT current_setting('server_version_num')::int / 10000";
         let version: i32 = session.query(sql, values![])?[0].try_get(0)?;
         if version < OLDEST_SERVER {
@@ -109,14 +101,11 @@ impl Session {
     }
 
     fn ask(&mut self, request: Request) -> Result<Vec<Row>> {
-        let patience = self.patience;
-        let overdue = || StoreError::Unreachable(format!("no answer in {:.1} s", patience.as_secs_f64()));
         // If the thread has ended, it has left the reason among the answers.
-        _ = self.requests.as_ref().ok_or_else(overdue)?.send(request);
-        self.answers.recv_timeout(patience).unwrap_or_else(|_| {
-            self.requests = None;
-            Err(overdue())
-        })
+        _ = self.requests.send((request, self.patience));
+        self.answers
+            .recv()
+            .unwrap_or_else(|_| Err(StoreError::Unreachable("the session has ended".to_owned())))
     }
 
     /// Sets one of the session's timeouts.
@@ -145,45 +134,33 @@ impl Session {
     }
 }
 
-fn serve(mut client: Client, requests: Receiver<Request>, answers: &Sender<Result<Vec<Row>>>) {
-    let mut prepared = FxHashMap::<&str, Statement>::default();
-    let mut carry_out = |request| match request {
-        Request::Script(sql) => client.batch_execute(sql).map(|()| Vec::new()),
-        Request::Query(sql, values) => {
-            if !prepared.contains_key(sql) {
-                prepared.insert(sql, client.prepare(sql)?);
+/// Connects and answers requests. A session that has been out of reach is closed, and so can confirm nothing more.
+fn serve(
+    url: &PostgresUrl,
+    requests: Receiver<(Request, Duration)>,
+    answers: &Sender<Result<Vec<Row>>>,
+) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let work = async {
+        let mut connection = url.connector().connect().await?;
+        for (request, patience) in requests {
+            let answer = match request {
+                Request::Script(sql) => within(patience, connection.run(sql)).await.map(|()| Vec::new()),
+                Request::Query(sql, values) => {
+                    let values: Vec<&(dyn ToSql + Sync)> = values.iter().map(|value| &**value as _).collect();
+                    within(patience, connection.query(sql, &values)).await
+                }
+            };
+            match answer {
+                Err(error @ StoreError::Unreachable(_)) => return Err(error),
+                answer => _ = answers.send(answer),
             }
-            let values: Vec<&(dyn ToSql + Sync)> = values.iter().map(|value| &**value as _).collect();
-            client.query(&prepared[sql], &values)
         }
+        connection.close().await;
+        Ok(())
     };
-    requests.into_iter().for_each(|request| _ = answers.send(carry_out(request).map_err(Into::into)));
-}
-
-impl From<postgres::Error> for StoreError {
-    fn from(error: postgres::Error) -> Self {
-        let Some(refusal) = error.as_db_error() else {
-            let text = error.source().map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"));
-            // rustls reports a certificate that it refuses as invalid data, which no retry will mend.
-            let network = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
-            let passing = network.map_or(error.is_closed(), |cause| cause.kind() != ErrorKind::InvalidData);
-            return if passing { Self::Unreachable(text) } else { Self::Other(text) };
-        };
-        let text = refusal.message().to_owned();
-        match *refusal.code() {
-            SqlState::DISK_FULL => Self::Full,
-            SqlState::LOCK_NOT_AVAILABLE => Self::InUse,
-            SqlState::DATA_CORRUPTED
-            | SqlState::INDEX_CORRUPTED
-            | SqlState::UNDEFINED_TABLE
-            | SqlState::UNDEFINED_COLUMN => Self::Damaged(text),
-            SqlState::ADMIN_SHUTDOWN
-            | SqlState::CRASH_SHUTDOWN
-            | SqlState::CANNOT_CONNECT_NOW
-            | SqlState::TOO_MANY_CONNECTIONS
-            | SqlState::IDLE_SESSION_TIMEOUT
-            | SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT => Self::Unreachable(text),
-            _ => Self::Other(text),
-        }
-    }
+    let outcome = runtime.block_on(work);
+    // A look-up of a name that has been given up may still be running.
+    runtime.shutdown_background();
+    outcome
 }

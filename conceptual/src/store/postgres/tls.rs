@@ -1,18 +1,25 @@
 //! The three degrees to which libpq checks a server's certificate, made of rustls's parts.
 
+mod certificate;
+
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    SupportedProtocolVersion,
+};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use self::certificate::Version1;
 use crate::store::StoreError;
 
 /// Whose signature is trusted.
@@ -28,32 +35,65 @@ pub(super) enum Verification {
     Full(Roots),
 }
 
+pub(super) struct TlsSettings {
+    pub(super) verification: Verification,
+    /// The files of our own certificate and its key.
+    pub(super) client: Option<[PathBuf; 2]>,
+    pub(super) versions: Vec<&'static SupportedProtocolVersion>,
+}
+
+fn unusable(option: &str, path: &Path, why: impl Display) -> StoreError {
+    StoreError::Other(format!("{option} {}: {why}", path.display()))
+}
+
+fn read_certificates(option: &str, path: &Path) -> Result<Vec<CertificateDer<'static>>, StoreError> {
+    let found = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let found = found.map_err(|error| unusable(option, path, error))?;
+    if found.is_empty() { Err(unusable(option, path, "it holds no PEM certificate")) } else { Ok(found) }
+}
+
 impl Roots {
     fn read(&self) -> Result<Vec<CertificateDer<'static>>, StoreError> {
-        let Self::File(path) = self else { return Ok(rustls_native_certs::load_native_certs().certs) };
-        let unusable =
-            |why: &dyn Display| StoreError::Other(format!("sslrootcert {}: {why}", path.display()));
-        let found = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let found = found.map_err(|error| unusable(&error))?;
-        if found.is_empty() { Err(unusable(&"it holds no PEM certificate")) } else { Ok(found) }
+        match self {
+            Self::System => Ok(rustls_native_certs::load_native_certs().certs),
+            Self::File(path) => read_certificates("sslrootcert", path),
+        }
     }
 }
 
-impl Verification {
+impl TlsSettings {
     pub(super) fn connector(&self) -> Result<MakeRustlsConnect, StoreError> {
-        let trusted = match self {
-            Self::None => None,
-            Self::Issuer(roots) | Self::Full(roots) => Some(roots.read()?),
+        let trusted = match &self.verification {
+            Verification::None => None,
+            Verification::Issuer(roots) | Verification::Full(roots) => Some(roots.read()?),
         };
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(trusted.iter().flatten().cloned());
         #[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs only a C compiler")]
         let provider = Arc::new(crypto::ring::default_provider());
         let algorithms = provider.signature_verification_algorithms;
-        let verifier = Verifier { trusted, roots, checks_name: matches!(self, Self::Full(_)), algorithms };
-        let config = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-        let config = config.expect("ring has the default versions").dangerous();
-        let config = config.with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth();
+        let checks_name = matches!(self.verification, Verification::Full(_));
+        let verifier = Verifier { trusted, roots, checks_name, algorithms };
+        let builder =
+            ClientConfig::builder_with_provider(provider.clone()).with_protocol_versions(&self.versions);
+        let builder = builder.expect("ring has each of rustls's versions").dangerous();
+        let builder = builder.with_custom_certificate_verifier(Arc::new(verifier));
+        let mut config = match &self.client {
+            None => builder.with_no_client_auth(),
+            Some([certificate, file]) => {
+                let key =
+                    PrivateKeyDer::from_pem_file(file).map_err(|error| unusable("sslkey", file, error))?;
+                let key = provider
+                    .key_provider
+                    .load_private_key(key)
+                    .map_err(|error| unusable("sslkey", file, error))?;
+                // `with_client_auth_cert` would parse the certificate, and so refuse one of version 1.
+                let certified = CertifiedKey::new(read_certificates("sslcert", certificate)?, key);
+                builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(certified)))
+            }
+        };
+        // `sslnegotiation=direct` needs it.
+        config.alpn_protocols = vec![b"postgresql".to_vec()];
         Ok(MakeRustlsConnect::new(config))
     }
 }
@@ -77,6 +117,19 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let Some(trusted) = &self.trusted else { return Ok(ServerCertVerified::assertion()) };
+        let is_named_for_libpq = || {
+            certificate::names_host(certificate, name)
+                && !trusted.iter().chain(chain).any(|issuer| certificate::constrains_names(issuer))
+        };
+        if let Some(old) = Version1::parse(certificate) {
+            old.verify_issuer(trusted, chain, now, &self.algorithms)?;
+            let is_named = !self.checks_name || certificate::names_host(certificate, name);
+            return if is_named {
+                Ok(ServerCertVerified::assertion())
+            } else {
+                Err(CertificateError::NotValidForName.into())
+            };
+        }
         let parsed = ParsedCertificate::try_from(certificate)?;
         match verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, chain, now, self.algorithms.all)
         {
@@ -85,10 +138,10 @@ impl ServerCertVerifier for Verifier {
             Err(Error::InvalidCertificate(CertificateError::Other(_))) if trusted.contains(certificate) => {}
             outcome => outcome?,
         }
-        if self.checks_name {
-            verify_server_name(&parsed, name)?;
+        match verify_server_name(&parsed, name) {
+            Err(error) if self.checks_name && !is_named_for_libpq() => Err(error),
+            _ => Ok(ServerCertVerified::assertion()),
         }
-        Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(
@@ -97,6 +150,10 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
+        if Version1::parse(certificate).is_some() {
+            // rustls checks a bare key only by TLS 1.3's schemes, which OpenSSL also prefers under 1.2.
+            return self.verify_tls13_signature(message, certificate, signed);
+        }
         crypto::verify_tls12_signature(message, certificate, signed, &self.algorithms)
     }
 
@@ -106,7 +163,10 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls13_signature(message, certificate, signed, &self.algorithms)
+        match Version1::parse(certificate).and_then(|old| old.public_key()) {
+            Some(key) => crypto::verify_tls13_signature_with_raw_key(message, &key, signed, &self.algorithms),
+            None => crypto::verify_tls13_signature(message, certificate, signed, &self.algorithms),
+        }
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
