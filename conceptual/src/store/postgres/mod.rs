@@ -24,9 +24,10 @@ use super::database::{
 /// How long the session of a process that has just ended may take to close.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 
-/// The log is written once and read once, so compressing it would only slow commits.
+/// The log is written once and read once, so compressing it would only slow commits. `IF NOT EXISTS` would need the
+/// right to make a schema even where an administrator has made it beforehand.
 const TABLES: &str = "
-    CREATE SCHEMA IF NOT EXISTS dee;
+    DO $$ BEGIN IF to_regnamespace('dee') IS NULL THEN CREATE SCHEMA dee; END IF; END $$;
     CREATE TABLE dee.header (format bigint NOT NULL, term bigint NOT NULL, folded bigint NOT NULL);
     CREATE TABLE dee.log (entry bigint PRIMARY KEY, checksum bigint NOT NULL, data bytea NOT NULL);
     ALTER TABLE dee.log ALTER data SET STORAGE EXTERNAL, SET (vacuum_truncate = false);
@@ -74,7 +75,7 @@ impl Postgres {
         Ok(!tables.is_empty())
     }
 
-    fn header_row(&mut self, sql: &'static str) -> Result<postgres::Row> {
+    fn header_row(&mut self, sql: &'static str) -> Result<tokio_postgres::Row> {
         let rows = <[_; 1]>::try_from(self.0.query(sql, values![])?);
         rows.map(|[row]| row).map_err(|rows| StoreError::Damaged(format!("it has {} headers", rows.len())))
     }
@@ -144,7 +145,7 @@ impl Database for Postgres {
             ) AS entries WHERE bytes_before < $3 ORDER BY entry";
         let rows =
             self.0.query(sql, values![after, through, i64::try_from(enough_bytes).unwrap_or(i64::MAX)])?;
-        let read = |row: postgres::Row| {
+        let read = |row: tokio_postgres::Row| {
             Ok(Entry { number: row.try_get(0)?, checksum: row.try_get(1)?, data: row.try_get(2)? })
         };
         rows.into_iter().map(read).collect()
@@ -214,7 +215,7 @@ fn key_arrays<'a>(keys: impl Iterator<Item = &'a Columns>) -> session::Values {
     values![kinds, firsts, seconds]
 }
 
-fn read_row(row: &postgres::Row) -> Result<Row> {
+fn read_row(row: &tokio_postgres::Row) -> Result<Row> {
     let key = [row.try_get(0)?, row.try_get(1)?, row.try_get(2)?];
     Ok(Row { key, folded: row.try_get(3)?, checksum: row.try_get(4)?, data: row.try_get(5)? })
 }
