@@ -63,6 +63,7 @@ function Vector:cross(other) end
 ---@field extends? string
 ---@field mixins? string[] Classes whose members it also has. Their `on_` handlers run before its own.
 ---@field fields? table<string, dee.Field>
+---@field renamed? table<string, string|false> Each former method's new name, or false, for the timers, requests and dialogues that name it.
 ---@field version? integer
 ---@field migrate? table<integer, fun(old: table): table> For each version, how to reach it from the one before.
 
