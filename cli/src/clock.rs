@@ -43,6 +43,12 @@ impl Clock {
         self.setting().latest
     }
 
+    /// Has the clock go on from a time that the store has seen, whatever the manager's says. The manager catches up.
+    pub(crate) fn resume_from(&self, stored: Time) {
+        let mut setting = self.setting();
+        setting.latest = setting.latest.max(stored);
+    }
+
     /// Takes in a reading that the manager made between two instants. A clock that is consistent with it is
     /// left alone, since on one host or under NTP that is closer than any estimate from a round trip.
     pub(crate) fn follow(&self, reading: Time, asked: Instant, answered: Instant) {
@@ -56,6 +62,13 @@ impl Clock {
     pub(crate) fn catch_up(&self, reached: Time) {
         let (mut setting, instant) = (self.setting(), Instant::now());
         if setting.at(instant) < reached {
+            let lead = reached.since(setting.at(instant));
+            if lead.as_secs() > 0 {
+                tracing::warn!(
+                    "the world's time is {} s ahead of this machine's clock; it never goes back, so it goes on from there",
+                    lead.as_secs()
+                );
+            }
             (setting.then, setting.set_at) = (reached, instant);
         }
     }

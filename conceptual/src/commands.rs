@@ -14,17 +14,63 @@ use crate::Conceptual;
 use crate::live::{self, Offer};
 use crate::runtime::options::to_value;
 use crate::runtime::{Failure, Run};
+use crate::schedule::PendingCommand;
 
 impl Conceptual {
-    pub(crate) fn take_command(&mut self, manager: NodeId, call: Call, command: RulesCommand) {
-        let answer = match command {
+    /// Carries a command out and answers it, unless its content must first be loaded or migrated.
+    pub(crate) fn try_command(&mut self, mut pending: PendingCommand) {
+        self.history.preparation.replace(pending.preparation);
+        let answer = self.take_command(pending.from, pending.call, pending.command.clone());
+        pending.preparation = self.history.preparation.take();
+        if pending.preparation.is_unfinished() {
+            return self.keep_waiting(pending);
+        } else if pending.replaces_content() && matches!(answer, Some(Ok(_))) {
+            for overtaken in self.changes.take_overtaken(pending.number) {
+                self.give_up_on(&overtaken, "a later change went live while this one was being prepared");
+            }
+        }
+        if let Some(answer) = answer {
+            self.journal.reply(pending.from, ToManager::Answer(pending.call, answer));
+        }
+    }
+
+    pub(crate) fn prepare_next_change(&mut self) {
+        let Some(mut pending) = self.changes.pop() else { return };
+        pending.preparation.step(&self.state.borrow(), self.random.next_u64());
+        if self.stopped {
+            self.give_up_on(&pending, "the world is stopping");
+        } else if pending.preparation.is_unfinished() {
+            self.keep_waiting(pending);
+        } else {
+            self.try_command(pending);
+        }
+    }
+
+    fn keep_waiting(&mut self, pending: PendingCommand) {
+        if let Some(oldest) = self.changes.push(pending) {
+            self.give_up_on(&oldest, "too many later changes are being prepared");
+        }
+    }
+
+    fn give_up_on(&mut self, pending: &PendingCommand, reason: &str) {
+        let refusal = Err(format!("{reason}, so nothing of it has been made live"));
+        self.journal.reply(pending.from, ToManager::Answer(pending.call, refusal));
+    }
+
+    /// The answer, unless that is to be sent later.
+    fn take_command(
+        &mut self,
+        manager: NodeId,
+        call: Call,
+        command: RulesCommand,
+    ) -> Option<Result<Answer, String>> {
+        match command {
             _ if self.stopped => Some(Err("the world is stopping".to_owned())),
             RulesCommand::Console(caller, ask) => {
                 self.take_ask(&caller, ask, (manager, call)).map(|it| Ok(Answer::Console(it)))
             }
             command => Some(self.obey(command)),
-        };
-        answer.into_iter().for_each(|answer| self.journal.reply(manager, ToManager::Answer(call, answer)));
+        }
     }
 
     pub(crate) fn audit(&mut self, by: &str, subject: &str, action: &str) {
@@ -110,7 +156,8 @@ impl Conceptual {
         self.log.collect(&mut state);
         drop(state);
         self.accept_steps();
-        self.report_departures();
+        // What it returns may show the time, which must not be later than the time that a restart goes on from.
+        self.journal.note_time(self.now());
         result.map(|mut values| {
             (if values.len() > 1 { Value::list(values) } else { values.pop().unwrap_or_default() }, printed)
         })

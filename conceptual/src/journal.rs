@@ -17,6 +17,10 @@ use crate::store::{Changes, Commit, EntityRow, Kind, RowKey};
 /// How long changes that nothing waits for, such as a moving body's position, wait to be grouped.
 const ROUTINE_DELAY: Duration = Duration::from_millis(250);
 
+/// The rules wait for the store once they have done this many instructions' work that it has not been given. A script
+/// pays at least one for every two bytes that it writes, so a commit is at most 25 MB and one more transaction.
+const MAX_UNCOMMITTED_WORK: u64 = 12_500_000;
+
 type Messages = Vec<(NodeId, Message)>;
 
 /// A commit that the shell is writing.
@@ -39,6 +43,9 @@ pub(crate) struct Journal {
     flight: Option<Flight>,
     /// The term that the store has once the last commit taken is durable.
     stored_term: Term,
+    /// Likewise, the time.
+    stored_time: Time,
+    uncommitted_work: u64,
 }
 
 impl Journal {
@@ -65,6 +72,20 @@ impl Journal {
     /// Has everything so far committed at once, before any later message leaves.
     pub(crate) fn hurry(&mut self) {
         self.urgent = true;
+    }
+
+    /// Holds later messages until the store has seen this time.
+    pub(crate) fn note_time(&mut self, now: Time) {
+        self.urgent |= now > self.stored_time;
+    }
+
+    pub(crate) fn add_work(&mut self, instructions: u64) {
+        self.uncommitted_work += if self.urgent { instructions } else { 0 };
+    }
+
+    /// Whether the next commit is large enough already.
+    pub(crate) fn is_full(&self) -> bool {
+        self.uncommitted_work >= MAX_UNCOMMITTED_WORK
     }
 
     /// Sends a message once everything before it is durable.
@@ -142,7 +163,10 @@ impl Conceptual {
                 _ => state.store_entry(key, &mut changes),
             }
         }
+        self.backlog.store(&mut changes);
+        changes.put(RowKey(Kind::Clock, 0, 0), Some(state.now));
         let journal = &mut self.journal;
+        (journal.stored_time, journal.uncommitted_work) = (state.now, 0);
         let urgent = mem::take(&mut journal.urgent) || !journal.held.is_empty();
         journal.flight = Some(Flight { urgent, messages: mem::take(&mut journal.held) });
         journal.routine_deadline = None;

@@ -16,6 +16,7 @@ mod players;
 mod profile;
 mod role;
 mod runtime;
+mod schedule;
 mod start;
 mod state;
 mod store;

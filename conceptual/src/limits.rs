@@ -11,6 +11,10 @@ pub(crate) const MAX_NESTED_HANDLERS: u32 = 32;
 /// Different stored tables that one handler may touch.
 pub(crate) const MAX_TABLES_TOUCHED: usize = 200_000;
 
+/// What a change of content may spend on the Lua that cannot take turns with play: its placements' handlers, and
+/// migrations that read the world. It is about ten seconds.
+pub(crate) const MAX_CHANGE_INSTRUCTIONS: u64 = 2_000_000_000;
+
 /// The size of one entity's written fields, counting 16 bytes for each key and value, and their text.
 pub(crate) const MAX_ENTITY_BYTES: usize = 4 << 20;
 /// The size of the arguments that a timer or a request keeps, counted likewise.

@@ -21,6 +21,7 @@ use crate::log::Log;
 use crate::players::{Creatures, Personal, Queues, Sessions, Subscriptions};
 use crate::profile::Profile;
 use crate::runtime::{Shared, Vm};
+use crate::schedule::{Backlog, Inbox, PendingChanges, Scheduler};
 use crate::store::Commit;
 
 /// The core of the rules process.
@@ -41,6 +42,10 @@ pub struct Conceptual {
     pub(crate) undos: crate::console::edit_mode::Undos,
     pub(crate) log: Log,
     pub(crate) profile: Profile,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) inbox: Inbox,
+    pub(crate) backlog: Backlog,
+    pub(crate) changes: PendingChanges,
     /// Due timers of entities that are waiting for a zone's answer.
     pub(crate) waiting_timers: BTreeMap<EntityId, Vec<u64>>,
     /// Sensors, each with a body that has gone from the world while inside it.
@@ -56,7 +61,11 @@ impl Conceptual {
 
     /// Whether nothing is waiting to be stored or sent, other than routine saves of moving bodies.
     pub fn idle(&self) -> bool {
-        self.journal.is_idle() && !self.has_loose_ends()
+        self.journal.is_idle()
+            && !self.has_loose_ends()
+            && self.inbox.is_empty()
+            && self.changes.is_empty()
+            && self.backlog.is_empty()
     }
 
     /// The live content, without its rules.
@@ -64,7 +73,7 @@ impl Conceptual {
         self.state.borrow().schema.catalog.clone()
     }
 
-    /// Lets the rules time their handlers and reloads. Nothing that they do depends on what it reads.
+    /// Lets the rules time their handlers and reloads, and end a turn that takes longer than its cost suggests.
     pub fn set_stopwatch(&mut self, stopwatch: Box<dyn Fn() -> Duration>) {
         self.profile.stopwatch = Some(stopwatch);
     }
@@ -110,8 +119,7 @@ impl Conceptual {
     fn settle(&mut self) {
         loop {
             self.review_accounts();
-            self.report_departures();
-            self.resume_verbs();
+            self.queue_departures();
             self.review_bodies();
             if self.departures.is_empty() && !self.custody.has_work() {
                 break;
@@ -152,6 +160,7 @@ impl Core for Conceptual {
     fn link_down(&mut self, now: Time, peer: NodeId, _: &mut Outbox) {
         self.set_now(now);
         self.journal.forget(peer);
+        self.inbox.forget(peer);
         if self.custody.manager == Some(peer) {
             self.custody.lose_manager();
         }
@@ -171,7 +180,7 @@ impl Core for Conceptual {
                 self.journal.hurry();
                 self.journal.reply(from, ToManager::Stopped);
             }
-            ToConceptual::Command(call, command) => self.take_command(from, call, command),
+            ToConceptual::Command(call, command) => self.inbox.push_command(from, call, command),
             _ if self.stopped => {}
             // What a manager that has been replaced says may be older than what its successor has.
             ToConceptual::CallRoll
@@ -185,23 +194,22 @@ impl Core for Conceptual {
             ToConceptual::Opened(zones) => self.open_zones(zones),
             ToConceptual::Closed(zones) => self.custody.close_zones(&zones),
             ToConceptual::Saves(term, saves) => self.store_saves(term, saves),
-            ToConceptual::Connect(connection, hello, origin) => {
-                self.connect((from, connection), hello, origin)
+            ToConceptual::Menu(connection, target, _) if self.inbox.is_crowded((from, connection)) => {
+                self.journal.reply(from, ToGateway::Menu(connection, target, Vec::new()))
             }
-            ToConceptual::Disconnect { connection, quit } => self.disconnect((from, connection), quit),
-            ToConceptual::Act(connection, act, vantage) => self.act((from, connection), act, vantage),
+            ToConceptual::Connect(connection, ..)
+            | ToConceptual::Disconnect { connection, .. }
+            | ToConceptual::Act(connection, ..)
+            | ToConceptual::Menu(connection, ..)
+            | ToConceptual::Strayed(connection, _) => self.inbox.push_client((from, connection), message),
             ToConceptual::Remeasured(connection, number, vantage) => {
                 self.remeasured((from, connection), number, vantage)
-            }
-            ToConceptual::Menu(connection, target, vantage) => {
-                self.menu((from, connection), target, &vantage)
             }
             ToConceptual::Heard(connection, number) => self.heard((from, connection), number),
             ToConceptual::Subscribe(entities) => self.subscriptions.subscribe(from, entities),
             ToConceptual::Asset(hash) => {
                 out.send(from, ToGateway::Asset(hash, self.rules.content.assets.bytes(hash)))
             }
-            ToConceptual::Strayed(connection, target) => self.strayed((from, connection), target),
             ToConceptual::Violation(connection, violation) => {
                 self.take_violation((from, connection), violation)
             }
@@ -214,29 +222,14 @@ impl Core for Conceptual {
 
     fn wake(&mut self, now: Time, out: &mut Outbox) {
         self.set_now(now);
-        if !self.stopped {
-            self.end_grace_periods();
-            // Verbs that have waited for an answer go before timers that have, or a busy timer would starve them.
-            self.resume_verbs();
-            self.fire_timers();
-            self.keep_appointments();
-        }
+        self.take_turn();
         self.settle();
         self.journal.release(out);
     }
 
     fn next_wake(&self) -> Option<Time> {
         let at_once = (self.has_loose_ends() || self.journal.has_free_messages()).then(|| self.now());
-        let state = self.state.borrow();
-        let appointment = state.next_on_agenda().map(|(due, _)| due);
-        let due = [
-            state.timers.next_due(),
-            appointment,
-            self.sessions.next_deadline(),
-            self.accounts.next_deadline(),
-            self.queues.next_deadline(),
-        ];
-        let due = due.into_iter().flatten().filter(|_| !self.stopped);
-        due.chain(at_once).chain(self.journal.deadline()).min()
+        let trust = self.accounts.next_deadline().filter(|_| !self.stopped);
+        [at_once, self.next_turn(), trust, self.journal.deadline()].into_iter().flatten().min()
     }
 }

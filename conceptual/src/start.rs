@@ -37,6 +37,15 @@ fn damaged(RowKey(kind, number, _): RowKey) -> Vec<Diagnostic> {
 }
 
 impl Stored {
+    /// The latest time that the world has seen. It must go on from there, whatever the machine's clock says.
+    pub fn time(&self) -> Time {
+        let rows = |kind| self.rows().filter(move |(key, _)| key.0 == kind).map(|(_, row)| row);
+        // A store of format 2 has no clock, but a timer that repeats is never more than a period away.
+        let by_timers =
+            || rows(Kind::Timer).filter_map(decode).filter_map(|it: Timer| Some(it.due - it.every?)).max();
+        rows(Kind::Clock).find_map(decode).or_else(by_timers).unwrap_or_default()
+    }
+
     /// The live content, if there is any.
     pub fn folder(&self) -> Option<Folder> {
         self.history()
@@ -120,6 +129,10 @@ impl Conceptual {
             undos: Default::default(),
             log: Default::default(),
             profile: Default::default(),
+            scheduler: Default::default(),
+            inbox: Default::default(),
+            backlog: Default::default(),
+            changes: Default::default(),
             waiting_timers: Default::default(),
             departures: Default::default(),
             stopped: false,
@@ -177,6 +190,8 @@ impl Conceptual {
                 }
                 self.sessions.restore_account(id, account, state.now);
             }
+            Kind::Task => self.backlog.restore((id, key.2), decode(row)?),
+            Kind::Clock => state.now = state.now.max(decode(row)?),
             Kind::Notice => self.sessions.restore_notice(id, key.2, decode(row)?),
             Kind::Placement => self.placed.insert(id, decode(row)?),
             _ => state.restore_entry(key, row)?,

@@ -17,9 +17,6 @@ use crate::runtime::{Failure, Run, Runtime};
 use crate::state::{Callback, Cooldowns, Doing, Played, State, Step};
 use crate::store::{Kind, RowKey};
 
-/// Timers fired before the rules look at their messages again.
-const TIMERS_PER_WAKE: usize = 1000;
-
 /// A handler, as the profile and the log name it.
 #[derive(Clone, Copy)]
 pub(crate) enum Handler<'a> {
@@ -73,9 +70,21 @@ impl Conceptual {
 
     /// Calls one of the engine's handlers on an entity, if it exists and its class has it.
     pub(crate) fn notify(&mut self, id: EntityId, handler: &str, args: &[Value]) -> Result<(), Failure> {
-        let handles =
-            |state: &State| Some(state.blueprint(id)?.declared.class.as_ref()?.methods.contains_key(handler));
-        if handles(&self.state.borrow()) == Some(true) { self.call_method(id, handler, args) } else { Ok(()) }
+        if self.handles(id, handler) { self.call_method(id, handler, args) } else { Ok(()) }
+    }
+
+    /// Has one of the engine's handlers called soon, and once, if an entity's class has it.
+    pub(crate) fn notify_later(&mut self, id: EntityId, handler: &str, args: Vec<Value>) {
+        if self.handles(id, handler) {
+            self.backlog.push_call(id, Callback { method: handler.into(), args });
+            self.journal.hurry();
+        }
+    }
+
+    fn handles(&self, id: EntityId, handler: &str) -> bool {
+        let state = self.state.borrow();
+        let class = state.blueprint(id).and_then(|blueprint| blueprint.declared.class.as_ref());
+        class.is_some_and(|class| class.methods.contains_key(handler))
     }
 
     /// Makes a change of the engine's own, as a transaction that cannot fail.
@@ -94,40 +103,35 @@ impl Conceptual {
         }
     }
 
-    pub(crate) fn fire_timers(&mut self) {
+    pub(crate) fn fire_next_timer(&mut self) {
         let now = self.now();
-        for _ in 0..TIMERS_PER_WAKE {
-            let Some((number, id)) = self.state.borrow_mut().timers.take_due(now) else { return };
-            if self.state.borrow().is_waiting(id) {
-                self.waiting_timers.entry(id).or_default().push(number);
-                continue;
-            }
+        let Some((number, id)) = self.state.borrow_mut().timers.take_due(now) else { return };
+        if self.state.borrow().is_waiting(id) {
+            self.waiting_timers.entry(id).or_default().push(number);
+        } else if let Some(actor) = self.queues.take_ready_for(id) {
+            // Verbs that have waited for an answer go before timers that have, or a busy timer would starve them.
+            self.state.borrow_mut().timers.put_back(number);
+            self.resume_verb(actor);
+        } else {
             // It is spent first, so that it stays spent if its handler fails.
             let Callback { method, args } = self.change(|state| state.spend_timer(number));
-            let result = self.call_method(id, &method, &args);
-            self.report_departures();
-            if matches!(result, Err(Failure::Fault(fault)) if fault.over_budget) {
-                return;
-            }
+            _ = self.call_method(id, &method, &args);
         }
     }
 
-    /// Ends the timed verbs that are due, and forgets the timelines and cooldowns that are over.
-    pub(crate) fn keep_appointments(&mut self) {
+    /// Ends a timed verb that is due, or forgets a timeline or a cooldown that is over.
+    pub(crate) fn keep_next_appointment(&mut self) {
         let now = self.now();
-        for _ in 0..TIMERS_PER_WAKE {
-            let next = self.state.borrow().next_on_agenda().filter(|(due, _)| *due <= now);
-            let Some((_, key @ RowKey(kind, first, second))) = next else { return };
-            match kind {
-                Kind::Doing => self.finish_doing(EntityId(first)),
-                Kind::Playing => self.state.borrow_mut().expire::<Played>((first, second)),
-                Kind::Cooldown => self.state.borrow_mut().expire::<Cooldowns>((first, second)),
-                _ => unreachable!("a row of the kind {kind:?} is never due"),
-            }
-            // Clients know for themselves when these are over, so nothing waits for the commit.
-            self.journal.mark_routine(key, now);
-            self.report_departures();
+        let next = self.state.borrow().next_on_agenda().filter(|(due, _)| *due <= now);
+        let Some((_, key @ RowKey(kind, first, second))) = next else { return };
+        match kind {
+            Kind::Doing => self.finish_doing(EntityId(first)),
+            Kind::Playing => self.state.borrow_mut().expire::<Played>((first, second)),
+            Kind::Cooldown => self.state.borrow_mut().expire::<Cooldowns>((first, second)),
+            _ => unreachable!("a row of the kind {kind:?} is never due"),
         }
+        // Clients know for themselves when these are over, so nothing waits for the commit.
+        self.journal.mark_routine(key, now);
     }
 
     /// Ends the open transaction, keeping its steps.
@@ -222,6 +226,7 @@ impl Conceptual {
                 self.custody.review(id);
                 let mut state = self.state.borrow_mut();
                 if !state.is_waiting(id) {
+                    self.queues.release(id);
                     let timers = self.waiting_timers.remove(&id).unwrap_or_default();
                     timers.into_iter().for_each(|number| state.timers.put_back(number));
                     let actors = Vec::from_iter(state.doers(id).map(|(actor, _)| actor));

@@ -17,6 +17,10 @@ function Test:advance(seconds) end
 ---Stops every part, starts it from the store and reconnects the players. No time passes.
 function Test:restart() end
 
+---Passes time at no cost, as if the world had been down that long. Each overdue timer fires once.
+---@param seconds number
+function Test:skip(seconds) end
+
 ---@param entity dee.Entity?
 ---@return dee.BodyView
 function Test:body(entity) end

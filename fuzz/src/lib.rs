@@ -66,7 +66,7 @@ impl Sample {
         for (id, role) in [(MANAGER, Role::Manager), (GATEWAY, Role::Gateway)] {
             let peer = Peer::new(id, "peer", role);
             sample.settle(|rules, out| rules.link_up(NOW, &peer, out));
-            sample.messages.push(Message::Roster(vec![peer]));
+            sample.messages.push(Message::Roster(vec![peer], Default::default()));
         }
         sample.send(MANAGER, ToConceptual::RollDone(sample.term));
         sample.send(MANAGER, ToConceptual::Opened(vec![ZoneId { world: WorldId::MAIN, x: 0, z: 0 }]));

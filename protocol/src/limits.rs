@@ -31,3 +31,6 @@ pub const MAX_VERBS_IN_FLIGHT: usize = 16;
 pub const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long an avatar stays in the world after its connection is lost.
 pub const QUIT_GRACE: Duration = Duration::from_secs(15);
+/// A node that finds its clock further than this behind the manager's dials again, to set it. That happens when the
+/// rules bring a later time from the store, after a run on a clock that was fast.
+pub const MAX_CLOCK_LAG: Duration = Duration::from_millis(100);

@@ -27,14 +27,16 @@ use crate::operator::{Answer, Call, Command, Report, RulesCommand};
 use crate::record::{BodyRecord, Request, Save, Scenery};
 use crate::role::Peer;
 use crate::space::Vector;
+use crate::time::Time;
 use crate::value::Value;
 use crate::weapon::{Shot, Signal, Weapon};
 
 /// Anything that travels on a link between nodes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Message {
-    /// From the manager: every node now in the cluster. Shells read it, to keep their links; cores do not.
-    Roster(Vec<Peer>),
+    /// From the manager: every node now in the cluster, and the time. Shells read it, to keep their links and their
+    /// clocks; cores do not.
+    Roster(Vec<Peer>, Time),
     /// For the manager.
     Manager(ToManager),
     /// For the rules.

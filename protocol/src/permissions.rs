@@ -10,7 +10,7 @@ impl Role {
     /// Whether the holder of this role's credential may send a message.
     pub fn may_send(self, message: &Message) -> bool {
         match message {
-            Message::Roster(_) | Message::Operator(..) => self == Self::Manager,
+            Message::Roster(..) | Message::Operator(..) => self == Self::Manager,
             Message::Manager(message) => self.may_tell_manager(message),
             Message::Conceptual(message) => self.may_tell_rules(message),
             Message::Dynamic(message) => self.may_tell_dynamic(message),

@@ -104,6 +104,11 @@ impl Outbox {
         self.0.push((to, message.into()));
     }
 
+    /// Whether nothing is queued.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Takes everything queued.
     pub fn drain(&mut self) -> impl Iterator<Item = (NodeId, Message)> {
         self.0.drain(..)

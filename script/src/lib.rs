@@ -27,7 +27,7 @@ pub use diagnostic::{Diagnostic, did_you_mean, nearest};
 pub use fault::{Fault, caller};
 pub use freeze::{contents, upvalue};
 pub use locals::{Frame, Glimpse, MAX_RECORDED_LINES, record};
-pub use meter::{Budget, MAX_CALL_DEPTH, MAX_STRING_BYTES, charge};
+pub use meter::{Budget, MAX_CALL_DEPTH, MAX_STRING_BYTES, charge, work_done};
 pub use sandbox::Sandbox;
 pub use vm::call;
 pub use watchdog::arm_watchdog;

@@ -94,6 +94,7 @@ thread_local! {
     static METER: Meter = const {
         Meter { account: Cell::new(None), instructions_left: Cell::new(i64::MAX), bytes_left: Cell::new(i64::MAX) }
     };
+    static WORK_DONE: Cell<u64> = const { Cell::new(0) };
     /// Where the script was when the hook first found its budget spent.
     static STOPPED_AT: RefCell<Option<String>> = const { RefCell::new(None) };
 }
@@ -126,12 +127,21 @@ impl Run {
 impl Drop for Run {
     fn drop(&mut self) {
         METER.with(|meter| {
+            let allowed = meter.account.get().map_or(0, |account| account.budget.instructions);
+            let left = meter.instructions_left.get().try_into().unwrap_or(0);
+            WORK_DONE.set(WORK_DONE.get() + allowed.saturating_sub(left));
             meter.account.set(self.outer.0);
             meter.instructions_left.set(self.outer.1);
             meter.bytes_left.set(self.outer.2);
         });
         STOPPED_AT.set(self.outer_stop.take());
     }
+}
+
+/// The instructions that all the finished runs on this thread have spent. The difference between two readings is
+/// what the scripts in between cost, and is the same on every machine.
+pub fn work_done() -> u64 {
+    WORK_DONE.get()
 }
 
 /// Pays for native work done for the running script, and fails once its budget is spent.

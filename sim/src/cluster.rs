@@ -44,6 +44,8 @@ pub struct Options {
     pub jitter: Duration,
     /// The most that a commit takes.
     pub commit_delay: Duration,
+    /// How long the rules take over one Lua instruction. At zero, handlers take no time.
+    pub instruction_time: Duration,
     /// The connection that each player starts with.
     pub conditions: Conditions,
     /// Decides everything random.
@@ -52,7 +54,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (border_delay, jitter, commit_delay, conditions) = Default::default();
+        let (border_delay, jitter, commit_delay, instruction_time, conditions) = Default::default();
         Self {
             dynamic_nodes: 2,
             gateways: 1,
@@ -61,6 +63,7 @@ impl Default for Options {
             border_delay,
             jitter,
             commit_delay,
+            instruction_time,
             conditions,
             seed: 0,
         }
@@ -100,6 +103,9 @@ pub struct Cluster {
     pub(crate) script_errors: Vec<String>,
     pub(crate) links: Links,
     pub(crate) disk: Disk,
+    /// How fast the wall clock is on the host that the next manager starts on.
+    pub(crate) wall_clock_lead: Duration,
+    pub(crate) longest_turn: Duration,
 }
 
 impl Cluster {
@@ -118,6 +124,8 @@ impl Cluster {
             script_errors: Vec::new(),
             links: Links::default(),
             disk: Disk::new()?,
+            wall_clock_lead: Duration::ZERO,
+            longest_turn: Duration::ZERO,
         };
         cluster.boot()?;
         Ok(cluster)
@@ -126,6 +134,16 @@ impl Cluster {
     /// The virtual time.
     pub fn now(&self) -> Time {
         self.now
+    }
+
+    /// The longest that the rules have worked without stopping to commit and to read their messages.
+    pub fn longest_turn(&self) -> Duration {
+        self.longest_turn
+    }
+
+    /// Makes the wall clock so many seconds fast, or right again, for the managers that start from now on.
+    pub fn set_wall_clock_lead(&mut self, seconds: u64) {
+        self.wall_clock_lead = Duration::from_secs(seconds);
     }
 
     /// Whether every role is serving.
@@ -178,8 +196,10 @@ impl Cluster {
     /// Starts a node. The rules start from the store and the folder last given.
     pub fn start_node(&mut self, role: Role, name: &str) -> Result<(), SimError> {
         let peer = Peer::new(NodeId(self.network.random.random_range(1..u64::MAX)), name, role);
+        let mut clock_lead = Duration::ZERO;
         let program = match role {
             Role::Manager => {
+                clock_lead = self.wall_clock_lead;
                 let Options { dynamic_nodes, gateways, brains, checkerboard, .. } = self.options;
                 let dealing = if checkerboard { Dealing::Checkerboard } else { Dealing::ByLoad };
                 Program::Manager(
@@ -189,15 +209,22 @@ impl Cluster {
             }
             Role::Conceptual => {
                 let (stored, seed) = (self.disk.load(peer.id)?, self.network.random.random());
-                let core = Conceptual::start(self.folder.clone(), stored, self.now, seed);
-                Program::Conceptual(core.map_err(SimError::Content)?.into())
+                // Whole seconds keep every node's ticks in step with the players'.
+                clock_lead = Duration::from_secs(stored.time().since(self.now).as_secs_f64().ceil() as u64);
+                let core = Conceptual::start(self.folder.clone(), stored, self.now + clock_lead, seed);
+                let (mut core, instruction_time) =
+                    (core.map_err(SimError::Content)?, self.options.instruction_time);
+                core.set_stopwatch(Box::new(move || script_time(instruction_time)));
+                Program::Conceptual(core.into())
             }
             Role::Dynamic => Program::Dynamic(Dynamic::new(peer.id, dee_dynamic::Settings::default()).into()),
             Role::Gateway => Program::Gateway(Gateway::new().into()),
             Role::Brain => Program::Brain(Brain::new(self.network.random.random()).into()),
             Role::Operator => return Err(SimError::Refused("an operator is not a node".to_owned())),
         };
-        self.nodes.insert(peer.id, Node::new(peer.clone(), program));
+        let node =
+            Node { clock_lead, clock_is_set: role == Role::Conceptual, ..Node::new(peer.clone(), program) };
+        self.nodes.insert(peer.id, node);
         if role == Role::Manager {
             self.links.managers.push(peer.id);
             self.call(peer.id, |node, now, out| {
@@ -323,14 +350,23 @@ impl Cluster {
         if let Some((_, backlog)) = self.nodes.get_mut(&id).and_then(|node| node.frozen.take()) {
             backlog.into_iter().for_each(|packet| self.arrive(packet));
         }
+        let began = script_time(self.options.instruction_time);
         self.call(id, |node, now, out| {
             node.stir().wake(now, out);
             node.stirred = false;
         });
+        let turn = script_time(self.options.instruction_time) - began;
+        self.longest_turn = self.longest_turn.max(turn);
+        self.nodes.entry(id).and_modify(|node| node.busy_until = self.now + turn);
         self.serve_disk(id);
         if let Some(Program::Gateway(gateway)) = self.nodes.get_mut(&id).map(|node| &mut node.program) {
             let outputs: Vec<_> = gateway.drain_clients().collect();
             outputs.into_iter().for_each(|(connection, output)| self.send_down(connection, output));
         }
     }
+}
+
+/// The time that all the Lua run on this thread has taken, on a processor of this speed.
+fn script_time(instruction_time: Duration) -> Duration {
+    Duration::from_nanos(dee_script::work_done() * instruction_time.as_nanos() as u64)
 }

@@ -18,13 +18,14 @@ pub(crate) struct Disk {
     /// The rules process that last loaded it, and whether that has committed since.
     holder: Option<(NodeId, bool)>,
     fails_until: Time,
+    largest_commit_bytes: usize,
 }
 
 impl Disk {
     pub(crate) fn new() -> Result<Self, StoreError> {
         let mut store = Store::in_memory()?;
         store.fold_after(FOLD_AFTER_BYTES);
-        Ok(Self { store, holder: None, fails_until: Time::default() })
+        Ok(Self { store, holder: None, fails_until: Time::default(), largest_commit_bytes: 0 })
     }
 
     pub(crate) fn load(&mut self, rules: NodeId) -> Result<Stored, StoreError> {
@@ -43,13 +44,18 @@ impl Cluster {
         self.disk.fails_until = self.now + Duration::from_secs_f64(seconds);
     }
 
+    /// The most that the rules have given the store at once.
+    pub fn largest_commit_bytes(&self) -> usize {
+        self.disk.largest_commit_bytes
+    }
+
     /// Finishes the rules' write if its time has come, and starts their next.
     pub(crate) fn serve_disk(&mut self, id: NodeId) {
         let now = self.now;
         let Some(node) = self.nodes.get_mut(&id) else { return };
         let Program::Conceptual(rules) = &mut node.program else { return };
         while let Some(job) = rules.take_password_job() {
-            rules.password_done(now, job.run());
+            rules.password_done(now + node.clock_lead, job.run());
             node.stirred = true;
         }
         if node.writing.is_none() {
@@ -58,6 +64,7 @@ impl Cluster {
                 .map(|commit| (now + self.network.up_to(self.options.commit_delay), commit));
         }
         let Some((_, commit)) = node.writing.take_if(|(synced, _)| *synced <= now) else { return };
+        self.disk.largest_commit_bytes = self.disk.largest_commit_bytes.max(commit.bytes());
         // Until its successor has committed a term, a replaced process is kept out by the lease and not the store.
         let shut_out = self.disk.holder.is_some_and(|(holder, fenced)| holder != id && !fenced);
         if now < self.disk.fails_until || shut_out || self.disk.store.commit(&commit).is_err() {

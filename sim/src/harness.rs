@@ -91,7 +91,9 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
                 "t:advance takes 0 to {MAX_ADVANCE_S} seconds, not {seconds}"
             )));
         }
-        TestCall::Restart => cluster.restart(Duration::ZERO).map(|()| Value::Nil)?,
+        TestCall::Restart(downtime) => {
+            cluster.restart(Duration::from_secs_f64(downtime)).map(|()| Value::Nil)?
+        }
         TestCall::Body(entity) => cluster.body(entity).map(describe).unwrap_or_default(),
         TestCall::Join(player) => Value::Entity(cluster.join_with_pass(&player)?),
         TestCall::Quit(player) => cluster.quit(&player).map(|()| Value::Nil)?,

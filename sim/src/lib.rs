@@ -19,3 +19,4 @@ pub use cluster::{Cluster, Options, SimError};
 pub use dee_brain::Target;
 pub use harness::{TestOptions, TestOutcome, run_tests};
 pub use network::Conditions;
+pub use operate::reload_command;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use dee_protocol::ids::NodeId;
+use dee_protocol::limits::MAX_CLOCK_LAG;
 use dee_protocol::message::Message;
 use dee_protocol::role::{Outbox, Peer, Role};
 use dee_protocol::time::Time;
@@ -97,7 +98,7 @@ impl Cluster {
                 || self.links.ends.contains_key(&(b.id, a.id))
                 || b.role == Role::Manager && self.follows_a_manager(a.id)
                 || [a.id, b.id].iter().any(|node| self.nodes[node].frozen.is_some());
-            if blocked {
+            if blocked || b.role == Role::Manager && !self.agree_on_time(a.id, b.id) {
                 self.links.redial_at = Some(self.now + REDIAL);
                 continue;
             }
@@ -106,6 +107,22 @@ impl Cluster {
             self.call(a.id, |node, now, out| node.stir().link_up(now, &b, out));
             self.call(b.id, |node, now, out| node.stir().link_up(now, &a, out));
         }
+    }
+
+    /// Sets a node's clock and its manager's by each other, as their handshake does, unless the node must wait.
+    fn agree_on_time(&mut self, node: NodeId, manager: NodeId) -> bool {
+        let Node { clock_lead, clock_is_set, ref peer, .. } = self.nodes[&node];
+        let (reached, has_clients) =
+            (if clock_is_set { clock_lead } else { Duration::ZERO }, peer.role.has_clients());
+        let manager = self.nodes.get_mut(&manager).expect("it is being dialled");
+        if !has_clients {
+            (manager.clock_lead, manager.clock_is_set) = (manager.clock_lead.max(reached), true);
+        } else if !manager.clock_is_set && reached > manager.clock_lead {
+            return false;
+        }
+        let agreed = manager.clock_lead.max(reached);
+        self.nodes.entry(node).and_modify(|node| (node.clock_lead, node.clock_is_set) = (agreed, true));
+        true
     }
 
     /// A shell looks for another manager only once its link to the last has ended.
@@ -117,7 +134,7 @@ impl Cluster {
     pub(crate) fn call(&mut self, from: NodeId, call: impl FnOnce(&mut Node, Time, &mut Outbox)) {
         let Some(node) = self.nodes.get_mut(&from) else { return };
         let mut out = Outbox::default();
-        call(node, self.now, &mut out);
+        call(node, self.now + node.clock_lead, &mut out);
         let role = node.peer.role;
         let from_dynamic = role == Role::Dynamic;
         for (to, message) in out.drain() {
@@ -153,7 +170,16 @@ impl Cluster {
                 self.links.redial_at.get_or_insert(self.now + REDIAL);
                 self.call(to, |node, now, out| node.stir().link_down(now, from, out));
             }
-            Some(Message::Roster(peers)) => {
+            Some(Message::Roster(_, time))
+                if self
+                    .nodes
+                    .get(&to)
+                    .is_some_and(|node| time > self.now + node.clock_lead + MAX_CLOCK_LAG) =>
+            {
+                self.network.send_for(self.now, Packet::Link { from: to, to: from, link, message: None });
+                self.deliver(from, to, link, None);
+            }
+            Some(Message::Roster(peers, _)) => {
                 self.nodes.entry(to).and_modify(|node| node.roster = peers);
                 self.redial();
             }

@@ -1,5 +1,7 @@
 //! One simulated process.
 
+use std::time::Duration;
+
 use dee_brain::Brain;
 use dee_conceptual::{Commit, Conceptual};
 use dee_dynamic::Dynamic;
@@ -28,11 +30,19 @@ pub(crate) struct Node {
     pub(crate) roster: Vec<Peer>,
     /// The commit that the rules are writing, and when it will be synced.
     pub(crate) writing: Option<(Time, Commit)>,
+    /// How far its clock is ahead of the simulation's. Links to the manager bring clocks together.
+    pub(crate) clock_lead: Duration,
+    /// Whether its clock is worth following: it has been set by a manager or the store or, for a manager, by a node
+    /// that has no clients.
+    pub(crate) clock_is_set: bool,
+    /// When the handlers that it last ran will have taken their time.
+    pub(crate) busy_until: Time,
 }
 
 impl Node {
     pub(crate) fn new(peer: Peer, program: Program) -> Self {
-        Self { peer, program, stirred: true, frozen: None, roster: Vec::new(), writing: None }
+        let (frozen, roster, writing, clock_lead, clock_is_set, busy_until) = Default::default();
+        Self { peer, program, stirred: true, frozen, roster, writing, clock_lead, clock_is_set, busy_until }
     }
 
     /// The core, for a call that it will want to wake after.
@@ -48,17 +58,20 @@ impl Node {
     }
 
     pub(crate) fn next_wake(&self, now: Time) -> Option<Time> {
-        match (&self.frozen, &self.program) {
-            (Some((thaws, _)), _) => Some(*thaws),
-            _ if self.stirred => Some(now),
-            (_, Program::Manager(core)) => core.next_wake(),
-            (_, Program::Conceptual(core)) => {
-                core.next_wake().into_iter().chain(self.writing.as_ref().map(|(synced, _)| *synced)).min()
-            }
-            (_, Program::Dynamic(core)) => core.next_wake(),
-            (_, Program::Gateway(core)) => core.next_wake(),
-            (_, Program::Brain(core)) => core.next_wake(),
+        if let Some((thaws, _)) = &self.frozen {
+            return Some(*thaws);
         }
+        let wanted = match &self.program {
+            _ if self.stirred => Some(now + self.clock_lead),
+            Program::Manager(core) => core.next_wake(),
+            Program::Conceptual(core) => core.next_wake(),
+            Program::Dynamic(core) => core.next_wake(),
+            Program::Gateway(core) => core.next_wake(),
+            Program::Brain(core) => core.next_wake(),
+        };
+        let synced = self.writing.as_ref().map(|(synced, _)| *synced);
+        let next = wanted.map(|time| time - self.clock_lead).into_iter().chain(synced).min();
+        next.map(|time| time.max(self.busy_until))
     }
 
     pub(crate) fn ready(&self) -> bool {

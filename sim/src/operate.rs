@@ -10,9 +10,20 @@ use dee_protocol::value::Value;
 use crate::cluster::{Cluster, OPERATOR, SimError};
 use crate::node::Program;
 
+/// What `dee reload` sends for a folder.
+pub fn reload_command(folder: &Folder) -> Command {
+    Command::Rules(RulesCommand::Reload {
+        files: folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect(),
+        known: Vec::new(),
+        author: "simulator".to_owned(),
+        whole: true,
+        dry_run: false,
+    })
+}
+
 impl Cluster {
     /// Sends a command to a manager that can hear it, and returns the number that its answer will have.
-    pub(crate) fn send_command(&mut self, command: Command) -> Option<u64> {
+    pub fn send_command(&mut self, command: Command) -> Option<u64> {
         let manager =
             self.nodes.values().find(|node| node.peer.role == Role::Manager && node.frozen.is_none())?;
         self.serial += 1;
@@ -26,6 +37,11 @@ impl Cluster {
     /// Sends a command, and runs the world until it is answered.
     pub fn command(&mut self, command: Command) -> Result<Answer, SimError> {
         let number = self.send_command(command).ok_or(SimError::Stuck("a manager"))?;
+        self.answer_to(number)
+    }
+
+    /// Runs the world until the command of this number is answered.
+    pub fn answer_to(&mut self, number: u64) -> Result<Answer, SimError> {
         self.wait_for("an answer", |cluster| cluster.answers.contains_key(&number))?;
         self.answers.remove(&number).expect("it was waited for").map_err(SimError::Refused)
     }

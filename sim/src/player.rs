@@ -80,7 +80,7 @@ impl Cluster {
             self.serial += 1;
             let connection = ConnectionId(self.serial);
             if let Program::Gateway(gateway) = &mut node.program {
-                gateway.client_connected(self.now, connection, None);
+                gateway.client_connected(self.now + node.clock_lead, connection, None);
             }
             player.line = Some((node.peer.id, connection));
             player.replica.connected(self.now);

@@ -8,6 +8,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use dee_protocol::ids::NodeId;
+use dee_protocol::limits::MAX_CLOCK_LAG;
 use dee_protocol::message::Message;
 use dee_protocol::role::{Peer, Role};
 use tokio::sync::mpsc;
@@ -109,10 +110,16 @@ impl Links {
         let mut roster = None;
         for (id, link) in self.links.iter_mut().filter(|_| !backlog) {
             let from_manager = link.peer.role == Role::Manager;
+            let mut is_behind = false;
             let outcome = link.read(cx, &mut self.traffic, |message| match message {
-                Message::Roster(peers) if from_manager => roster = Some(peers),
+                Message::Roster(peers, time) if from_manager => {
+                    is_behind |= time > self.credentials.clock.now() + MAX_CLOCK_LAG;
+                    roster = Some(peers);
+                }
                 message => events.push_back(LinkEvent::Message(*id, message)),
             });
+            let outcome =
+                if is_behind { Err(io::Error::other("its clock has moved on").into()) } else { outcome };
             broken.extend(outcome.err().map(|error| (*id, error)));
         }
         if let Some(roster) = roster {

@@ -36,6 +36,7 @@ pub(super) fn run(mut node: Node<'_>) -> Result<()> {
     let _lease = node.lease(Some(&location), LeaseRole::Conceptual)?;
     let mut store = Store::open_at(&location).with_context(|| location.to_string())?;
     let stored = store.load().with_context(|| location.to_string())?;
+    node.stored_time = stored.time();
     node.players_key = Some(players_key::stored(node.data.as_ref(), &location)?);
 
     let (links, credentials) = node.join(&access, node.me(Role::Conceptual, "conceptual"))?;
@@ -151,6 +152,11 @@ impl Shell for RulesShell {
         &mut self.core
     }
 
+    /// The rules queue what they are sent and take it in turns of their own, so it is handed over as it comes.
+    fn max_events_per_turn(&self) -> usize {
+        4096
+    }
+
     fn foresee(&mut self, events: vec_deque::Iter<'_, LinkEvent>) {
         self.core.foresee(events.filter_map(|event| match event {
             LinkEvent::Message(_, Message::Conceptual(ToConceptual::Act(_, act, _))) => Some(act),
@@ -183,6 +189,11 @@ impl Shell for RulesShell {
             self.commits.record(outcome.context("the rules cannot commit")?);
             self.writing = false;
             self.core.committed(now, out);
+            if !out.is_empty() {
+                // Replies leave before the next turn, which may be one slow handler.
+                self.write_next();
+                return Ok(());
+            }
         }
         self.passwords.exchange(&mut self.core, now)?;
         self.core.wake(now, out);

@@ -22,10 +22,6 @@ use crate::link::{LinkEvent, Links};
 use crate::operator::Access;
 use crate::os::Alarm;
 
-/// Events handed over before a wake. A longer burst is split, so that the rules commit one part while they run
-/// the next, and so that a tick is not kept waiting.
-const MAX_EVENTS_PER_TURN: usize = 256;
-
 /// A core, with whatever it needs from the machine besides links and a clock.
 pub(super) trait Shell {
     fn core(&mut self) -> &mut dyn Core;
@@ -56,6 +52,11 @@ pub(super) trait Shell {
 
     fn next_wake(&mut self) -> Option<Time> {
         self.core().next_wake()
+    }
+
+    /// Events handed over before a wake. A longer burst is split, so that a tick is not kept waiting.
+    fn max_events_per_turn(&self) -> usize {
+        256
     }
 
     /// Sees a burst of events before the core is given any of them.
@@ -101,7 +102,7 @@ pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>
         let due = shell.next_wake().into_iter().chain(delayed.next_due()).min();
         let mut ending = false;
         poll_fn(|cx| {
-            links.poll(cx, events.len() >= MAX_EVENTS_PER_TURN, &mut arrived);
+            links.poll(cx, events.len() >= shell.max_events_per_turn(), &mut arrived);
             ending = end.poll_recv(cx).is_ready();
             while let Poll::Ready(Some(probe)) = probes.poll_recv(cx) {
                 _ = probe.send(Report { meters: read_meters(shell, &links, &mut meters), ..shell.report() });
@@ -121,7 +122,7 @@ pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>
         }
         let (now, began) = (clock.now(), Instant::now());
         delayed.exchange(now, &links, &mut arrived, &mut events);
-        let burst = ..events.len().min(MAX_EVENTS_PER_TURN);
+        let burst = ..events.len().min(shell.max_events_per_turn());
         shell.foresee(events.range(burst));
         for event in events.drain(burst) {
             watchdog.begin();

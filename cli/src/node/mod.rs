@@ -22,6 +22,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use dee_conceptual::{Lease, LeaseRole, StoreLocation};
 use dee_protocol::role::{Peer, Role};
+use dee_protocol::time::Time;
 use dee_protocol::transport::KeySeed;
 use tokio::sync::mpsc;
 
@@ -48,8 +49,16 @@ pub(crate) fn run(args: &NodeArgs) -> Result<()> {
     };
     let lifeline = if args.supervised { Lifeline::to_supervisor() } else { Lifeline::to_signals() }?;
     let data = args.world.data.as_deref().map(DataFolder::at);
-    let mut node =
-        Node { args, data, lifeline, players_key: None, http: None, api: None, subject: Arc::default() };
+    let mut node = Node {
+        args,
+        data,
+        lifeline,
+        players_key: None,
+        stored_time: Time::default(),
+        http: None,
+        api: None,
+        subject: Arc::default(),
+    };
     if let Some(address) = args.cluster.http {
         let listener = addresses::listen(address, "--http")?;
         node.http = Some(listener.local_addr()?);
@@ -65,6 +74,8 @@ struct Node<'a> {
     lifeline: Lifeline,
     /// What the rules give to each manager that they join.
     players_key: Option<KeySeed>,
+    /// The latest time that the store has seen, for the rules.
+    stored_time: Time,
     http: Option<SocketAddr>,
     api: Option<axum::Router>,
     subject: http::Shared,
@@ -101,6 +112,7 @@ impl Node<'_> {
         }
         let mut credentials = access.credentials(me);
         self.players_key.iter().for_each(|key| _ = credentials.players_key.set(key.clone()));
+        credentials.clock.resume_from(self.stored_time);
         let (line, welcome) = self.find_manager(access, &credentials)?;
         if credentials.me.address.is_some_and(|mine| mine.ip().is_loopback())
             && !line.address()?.ip().is_loopback()

@@ -16,6 +16,7 @@ use super::folder::Folder;
 use super::looks::Reader;
 use super::model::Content;
 use super::modules::Modules;
+use super::pause::{finish, pause};
 use super::report::{Report, Spot};
 use super::settings::{self, Settings};
 use super::verbs::Verb;
@@ -47,18 +48,26 @@ enum Depth {
 impl Content {
     /// Loads a game, or gives every mistake that stops it from loading.
     pub fn load(folder: &Folder, install: Install<'_>) -> Result<Self, Vec<Diagnostic>> {
-        load(folder, install, Depth::Game).0
+        finish(Self::load_in_steps(folder, install))
+    }
+
+    /// The same, with a pause after each file.
+    pub(crate) async fn load_in_steps(
+        folder: &Folder,
+        install: Install<'_>,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        load(folder, install, Depth::Game).await.0
     }
 
     /// Loads a game and its tests. What the test files themselves hold stays writable.
     pub fn load_with_tests(folder: &Folder, install: Install<'_>) -> Result<Self, Vec<Diagnostic>> {
-        load(folder, install, Depth::Tests).0
+        finish(load(folder, install, Depth::Tests)).0
     }
 }
 
 /// Every mistake that would stop a game from loading.
 pub fn verify(folder: &Folder) -> Vec<Diagnostic> {
-    load(folder, &runtime::install, Depth::Game).0.err().unwrap_or_default()
+    finish(load(folder, &runtime::install, Depth::Game)).0.err().unwrap_or_default()
 }
 
 /// Every mistake that can be found without running a handler: those of [`verify`], those in the tests and in
@@ -69,17 +78,17 @@ pub fn check(folder: &Folder) -> Vec<Diagnostic> {
 
 /// The mistakes of [`check`], and those of the game's models in use that are not broken.
 pub fn survey(folder: &Folder) -> (Vec<Diagnostic>, Vec<ModelReport>) {
-    let (content, models) = load(folder, &runtime::install, Depth::Check);
+    let (content, models) = finish(load(folder, &runtime::install, Depth::Check));
     (content.err().unwrap_or_default(), models)
 }
 
-fn load(
+async fn load(
     folder: &Folder,
     install: Install<'_>,
     depth: Depth,
 ) -> (Result<Content, Vec<Diagnostic>>, Vec<ModelReport>) {
     let registry = Rc::new(Registry { declared: RefCell::default(), report: Report::new(folder) });
-    let mut content = build(folder, install, depth, &registry);
+    let mut content = build(folder, install, depth, &registry).await;
     let examined = content.as_ref().map(|content| content.assets.examine(&registry.report));
     let (models, broken) = examined.unwrap_or_default();
     match &mut content {
@@ -102,7 +111,7 @@ fn load(
     (Err(mistakes), models)
 }
 
-fn build(
+async fn build(
     folder: &Folder,
     install: Install<'_>,
     depth: Depth,
@@ -111,8 +120,9 @@ fn build(
     let (report, sandbox) = (&registry.report, Sandbox::new());
     let packages = packages::resolve(&mut &*folder, report);
     let assets = Assets::of(folder, &packages);
+    pause().await;
     let mut settings = settings::read(folder, &assets, report);
-    let data = sheets::load(folder, &packages, report);
+    let data = sheets::load(folder, &packages, report).await;
     let dee = sandbox.lua().create_table()?;
     sandbox.lua().globals().set("dee", &dee)?;
     declare::install(&sandbox, &dee, registry)?;
@@ -122,17 +132,18 @@ fn build(
     install(&sandbox, &dee)?;
     let loader = Loader { folder, registry, modules: Modules::install(&sandbox, "rules")? };
 
-    loader.run_rules(&sandbox, &packages)?;
-    loader.run_worlds(&sandbox, &mut settings)?;
+    loader.run_rules(&sandbox, &packages).await?;
+    loader.run_worlds(&sandbox, &mut settings).await?;
     let laid_out: Vec<_> = packages.iter().filter(|path| is_laid_out(folder, path)).cloned().collect();
     let brains = brains::load(folder, &laid_out, data, report)?;
     registry.declared.borrow_mut().phase = Phase::Loaded;
     let mut content = loader.link(sandbox, settings, assets, brains)?;
+    pause().await;
     list_methods(&content, &methods_by_type)?;
     let roots = loader.roots(&content);
     loader.freeze(&content.sandbox, roots)?;
     if depth >= Depth::Tests {
-        loader.run_tests(&mut content)?;
+        loader.run_tests(&mut content).await?;
     }
     if depth == Depth::Check {
         inspect::run(&content, folder, &loader.modules, registry)?;
@@ -164,7 +175,7 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     /// Compiles files that may require each other, and then runs them.
-    fn run_all(
+    async fn run_all(
         &self,
         sandbox: &Sandbox,
         files: &[(String, String)],
@@ -172,14 +183,16 @@ impl Loader<'_> {
     ) -> mlua::Result<()> {
         for (path, _) in files {
             self.modules.add(sandbox, self.folder, path, environment, &self.registry.report)?;
+            pause().await;
         }
         for (path, _) in files {
             self.modules.run(sandbox, path, &self.registry.report);
+            pause().await;
         }
         Ok(())
     }
 
-    fn run_rules(&self, sandbox: &Sandbox, packages: &[String]) -> mlua::Result<()> {
+    async fn run_rules(&self, sandbox: &Sandbox, packages: &[String]) -> mlua::Result<()> {
         let mut files = Vec::new();
         for package in packages {
             let mut own = self.folder.under(&format!("{package}/rules"), "lua");
@@ -193,10 +206,10 @@ impl Loader<'_> {
         }
         files.extend(self.folder.under("rules", "lua"));
         files.iter().for_each(|(path, stem)| self.modules.name(stem, path));
-        self.run_all(sandbox, &files, None)
+        self.run_all(sandbox, &files, None).await
     }
 
-    fn run_worlds(&self, sandbox: &Sandbox, settings: &mut Settings) -> mlua::Result<()> {
+    async fn run_worlds(&self, sandbox: &Sandbox, settings: &mut Settings) -> mlua::Result<()> {
         for (path, name) in self.folder.under("worlds", "lua") {
             if name.contains('/') {
                 self.registry.report.add(Diagnostic::new(
@@ -208,19 +221,19 @@ impl Loader<'_> {
             }
             settings.worlds.entry(name.clone()).or_insert_with(|| World::new(WorldId::MAIN, &name));
             self.registry.declared.borrow_mut().phase = Phase::World(name.clone());
-            self.run_all(sandbox, &[(path, name)], None)?;
+            self.run_all(sandbox, &[(path, name)], None).await?;
         }
         Ok(())
     }
 
-    fn run_tests(&self, content: &mut Content) -> mlua::Result<()> {
+    async fn run_tests(&self, content: &mut Content) -> mlua::Result<()> {
         let lua = content.sandbox.lua();
         let environment = lua.create_table()?;
         environment.set_metatable(Some(lua.create_table_from([("__index", lua.globals())])?))?;
         let files = self.folder.under("tests", "lua");
         files.iter().for_each(|(path, stem)| self.modules.name(&format!("tests/{stem}"), path));
         self.registry.declared.borrow_mut().phase = Phase::Tests;
-        self.run_all(&content.sandbox, &files, Some(&environment))?;
+        self.run_all(&content.sandbox, &files, Some(&environment)).await?;
         let mut declared = self.registry.declared.borrow_mut();
         declared.phase = Phase::Loaded;
         content.tests = std::mem::take(&mut declared.tests);

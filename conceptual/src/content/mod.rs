@@ -24,6 +24,7 @@ mod model;
 mod modules;
 mod node;
 mod packages;
+pub(crate) mod pause;
 mod placements;
 mod reader;
 mod report;

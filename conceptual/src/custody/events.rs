@@ -6,6 +6,7 @@ use dee_protocol::value::{Key, Value};
 
 use crate::Conceptual;
 use crate::runtime::{self, Birth, Failure};
+use crate::schedule::Task;
 use crate::state::{Callback, Pending};
 use crate::transaction::Handler;
 
@@ -19,8 +20,27 @@ fn contact_table(contact: Contact, sign: f64) -> Value {
 }
 
 impl Conceptual {
+    pub(crate) fn run_next_call(&mut self) {
+        if let Some(task) = self.backlog.pop_call() {
+            self.run_task(EntityId(0), task);
+        }
+    }
+
+    pub(crate) fn run_task(&mut self, body: EntityId, task: Task) {
+        self.journal.hurry();
+        match task {
+            Task::Call(id, Callback { method, args }) => _ = self.notify(id, &method, &args),
+            Task::Event(event) => self.handle_event(body, event),
+            Task::Saved { inside, acknowledge } => self.finish_save(body, &inside, acknowledge),
+        }
+        if self.state.borrow().is_lifted(body) {
+            // Its review has been waiting for its answers.
+            self.custody.review(body);
+        }
+    }
+
     /// A handler that fails has been reported, and its event is spent like any other.
-    pub(super) fn handle_event(&mut self, id: EntityId, event: Event) {
+    fn handle_event(&mut self, id: EntityId, event: Event) {
         let living =
             |other: Option<EntityId>| other.filter(|other| self.state.borrow().get(*other).is_some());
         let held = |id: EntityId| self.state.borrow().holder(id).is_some();
@@ -108,32 +128,40 @@ impl Conceptual {
 
     /// Tells a sensor that a body has entered or left it, unless that is what it last heard.
     fn cross(&mut self, sensor: EntityId, body: EntityId, inside: bool) {
-        let news = self.change(|state| {
-            let in_world = |id| state.body(id).is_some() && !state.is_lifted(id);
-            let possible = !inside || (in_world(sensor) && in_world(body));
-            possible && state.set_inside(sensor, body, inside)
-        });
-        if news {
+        if self.is_crossing(sensor, body, inside) {
             _ = self.notify(sensor, if inside { "on_enter" } else { "on_leave" }, &[Value::Entity(body)]);
         }
     }
 
-    /// Brings what sensors have been told of a body into line with what its owner says.
-    pub(super) fn match_sensors(&mut self, id: EntityId, inside: &[EntityId]) {
-        let Some(told) = self.state.borrow().body(id).map(|body| body.record.inside.clone()) else { return };
-        told.iter()
-            .filter(|sensor| !inside.contains(sensor))
-            .for_each(|sensor| self.cross(*sensor, id, false));
-        inside
-            .iter()
-            .filter(|sensor| !told.contains(sensor))
-            .for_each(|sensor| self.cross(*sensor, id, true));
+    /// Records that a body is inside a sensor or outside it, and says whether that is news.
+    fn is_crossing(&mut self, sensor: EntityId, body: EntityId, inside: bool) -> bool {
+        self.change(|state| {
+            let in_world = |id| state.body(id).is_some() && !state.is_lifted(id);
+            let possible = !inside || (in_world(sensor) && in_world(body));
+            possible && state.set_inside(sensor, body, inside)
+        })
     }
 
-    /// Calls `on_leave` for bodies that have gone from the world while inside a sensor.
-    pub(crate) fn report_departures(&mut self) {
+    /// Brings what sensors have been told of a body into line with what its owner says. That is rarely needed, since
+    /// its events say the same.
+    pub(super) fn match_sensors(&mut self, id: EntityId, inside: &[EntityId]) {
+        let Some(told) = self.state.borrow().body(id).map(|body| body.record.inside.clone()) else { return };
+        self.departures
+            .extend(told.iter().filter(|sensor| !inside.contains(sensor)).map(|sensor| (*sensor, id)));
+        self.queue_departures();
+        for &sensor in inside.iter().filter(|sensor| !told.contains(sensor)) {
+            if self.is_crossing(sensor, id, true) {
+                self.notify_later(sensor, "on_enter", vec![Value::Entity(id)]);
+            }
+        }
+    }
+
+    /// Takes bodies that have gone from the world out of their sensors, which are then told.
+    pub(crate) fn queue_departures(&mut self) {
         while let Some((sensor, body)) = self.departures.pop_front() {
-            self.cross(sensor, body, false);
+            if self.is_crossing(sensor, body, false) {
+                self.notify_later(sensor, "on_leave", vec![Value::Entity(body)]);
+            }
         }
     }
 }

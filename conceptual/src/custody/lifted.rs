@@ -8,6 +8,7 @@ use dee_protocol::record::{Action, Arrival, BodyRecord, Event, KindState, Place}
 use dee_protocol::space::{Pose, Vector};
 
 use crate::Conceptual;
+use crate::schedule::Task;
 use crate::store::{Kind, RowKey};
 
 impl Conceptual {
@@ -34,6 +35,10 @@ impl Conceptual {
 
     /// Settles the requests of a body that no node owns. Those that only change its record are applied.
     pub(super) fn waive_requests(&mut self, id: EntityId, through: u64) {
+        // Its owner's own answers go first. It is reviewed again once they have.
+        if self.backlog.has_tasks_of(id) {
+            return;
+        }
         let mut state = self.state.borrow_mut();
         let stale = state.requests.range((id, 0)..=(id, through));
         let stale = Vec::from_iter(stale.map(|((_, number), pending)| (*number, pending.action.clone())));
@@ -48,8 +53,7 @@ impl Conceptual {
         let answers: Vec<_> = stale.into_iter().map(answer).collect();
         drop(state);
         self.journal.mark(RowKey::of(Kind::Body, id));
-        self.custody.review(id);
-        answers.into_iter().for_each(|answer| self.handle_event(id, answer));
+        answers.into_iter().for_each(|answer| self.backlog.push(id, Task::Event(answer)));
     }
 
     /// Sees to a body that has arrived in an instance which was destroyed while it was on its way.
@@ -58,7 +62,7 @@ impl Conceptual {
         let stranded = state.is_razed(state.world_of(id)) && state.holder(id).is_none();
         drop(state);
         if stranded && !self.change(|state| state.evacuate(id)) {
-            self.destroy_anyway(id);
+            self.backlog.push(id, Task::Event(Event::Expired));
         }
     }
 

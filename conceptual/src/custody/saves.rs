@@ -4,36 +4,28 @@ use std::mem;
 
 use dee_protocol::ids::{EntityId, Term};
 use dee_protocol::message::Mail;
-use dee_protocol::record::{BodyRecord, Event, Save};
+use dee_protocol::record::{BodyRecord, Save};
 
 use super::fallen::way_back;
 use crate::Conceptual;
+use crate::schedule::Task;
 use crate::store::{Kind, RowKey};
 
 /// A body that is saved this far from its last save has not walked there.
 const JUMP_M: f64 = 16.0;
 
-/// What an accepted save has to tell the rules.
-struct News {
-    entity: EntityId,
-    events: Vec<Event>,
-    /// The sensors that its owner has it inside.
-    inside: Vec<EntityId>,
-}
-
 impl Conceptual {
+    /// Takes in a group of records. Their events are handled in turn afterwards, so handlers see the whole group.
     pub(crate) fn store_saves(&mut self, term: Term, saves: Vec<Save>) {
-        // Every record goes in before any handler runs, so that handlers see the whole group as it now is.
-        let news: Vec<_> = saves.into_iter().filter_map(|save| self.judge(term, save)).collect();
-        for News { entity, events, inside } in news {
-            for event in events {
-                self.handle_event(entity, event);
-                self.report_departures();
-            }
-            self.match_sensors(entity, &inside);
-            self.rescue(entity);
-            self.return_if_fallen(entity);
-        }
+        saves.into_iter().for_each(|save| self.judge(term, save));
+    }
+
+    /// Finishes with a save whose events have been handled.
+    pub(super) fn finish_save(&mut self, id: EntityId, inside: &[EntityId], acknowledge: Option<u64>) {
+        self.custody.mail.extend(acknowledge.map(|number| (id, Mail::Acknowledge(number))));
+        self.match_sensors(id, inside);
+        self.rescue(id);
+        self.return_if_fallen(id);
     }
 
     /// Sends a fallen avatar to its world's spawn point, unless the game sees to it.
@@ -44,7 +36,7 @@ impl Conceptual {
         }
     }
 
-    fn judge(&mut self, term: Term, save: Save) -> Option<News> {
+    fn judge(&mut self, term: Term, save: Save) {
         let (id, epoch) = (save.record.entity, save.record.epoch);
         let stored = self.state.borrow().body(id).map(|body| body.record.epoch);
         let disowned = self.custody.settled && !self.custody.owned.contains_key(&id);
@@ -53,14 +45,13 @@ impl Conceptual {
                 tracing::warn!(entity = %id, "ignored a save whose type, world or pose is impossible");
             }
             Some(stored) if stored.term == epoch.term && epoch < stored => {}
-            Some(stored) if stored.term == epoch.term && !disowned => return Some(self.accept(term, save)),
+            Some(stored) if stored.term == epoch.term && !disowned => self.accept(term, save),
             _ if save.released => {}
             _ => self.drop_copy(&save.record, stored.is_none()),
         }
-        None
     }
 
-    fn accept(&mut self, term: Term, Save { mut record, released }: Save) -> News {
+    fn accept(&mut self, term: Term, Save { mut record, released }: Save) {
         let id = record.entity;
         let mut state = self.state.borrow_mut();
         let now = state.now;
@@ -71,9 +62,7 @@ impl Conceptual {
         let inside = mem::replace(&mut record.inside, mem::take(&mut stored.inside));
         let (jumped, new_copy, applied) =
             (has_jumped(stored, &record), record.epoch != stored.epoch, record.applied);
-        if acknowledge && !released {
-            self.custody.mail.push((id, Mail::Acknowledge(record.last_event)));
-        }
+        let last_event = record.last_event;
         *stored = record;
         state.relocate(id);
         state.retire_requests(id, applied);
@@ -98,7 +87,13 @@ impl Conceptual {
         if jumped {
             self.send_whereabouts(id);
         }
-        News { entity: id, events, inside }
+        events.into_iter().for_each(|event| self.backlog.push(id, Task::Event(event)));
+        let acknowledge = (acknowledge && !released).then_some(last_event);
+        if self.backlog.has_tasks_of(id) {
+            self.backlog.push(id, Task::Saved { inside, acknowledge });
+        } else {
+            self.finish_save(id, &inside, acknowledge);
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use dee_protocol::ids::{ContentVersion, EntityId, TypeId, WorldId};
 use dee_protocol::message::{ToGateway, ToManager};
 use dee_protocol::operator::ContentChange;
 use dee_protocol::record::Action;
+use dee_script::work_done;
 use mlua::Lua;
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
@@ -18,9 +19,10 @@ use super::authors::Cause;
 use super::callbacks::Redirection;
 use super::history::{Delta, Version, delta};
 use super::placements::{Lines, Outcome, Placed};
-use super::{Candidate, layout, load, tunes};
+use super::{Candidate, Preparation, layout, tunes};
 use crate::Conceptual;
 use crate::content::{Content, Diagnostic, Origin};
+use crate::limits::MAX_CHANGE_INSTRUCTIONS;
 use crate::runtime::{Failure, Run, Runtime, Shared, Vm};
 use crate::state::Schema;
 use crate::store::{Kind, RowKey};
@@ -38,6 +40,11 @@ pub(super) struct Adoption<'a> {
     /// The content that is being replaced, if it is known.
     previous: Option<&'a Content>,
     random: &'a mut Pcg64Mcg,
+    pub(super) preparation: &'a mut Preparation,
+    /// What it has spent on migrations that could have taken turns.
+    pub(super) quick_work: u64,
+    /// What had been spent on Lua when it began.
+    work_before: u64,
     starting: bool,
     pub(super) rollback: bool,
     pub(super) dry_run: bool,
@@ -111,6 +118,12 @@ impl<'a> Adoption<'a> {
         read_only: bool,
         body: impl FnOnce(&Runtime, &Lua) -> mlua::Result<R>,
     ) -> Result<R, Failure> {
+        if !self.starting && work_done() - self.work_before > MAX_CHANGE_INSTRUCTIONS {
+            return Err(Failure::Refused(format!(
+                "this change needs more than {MAX_CHANGE_INSTRUCTIONS} instructions while play waits; make it in \
+                 smaller parts, or restart the world with it"
+            )));
+        }
         self.vm.run(self.state, Run { acting: Some(acting), read_only, seed: self.random.next_u64() }, body)
     }
 
@@ -245,8 +258,10 @@ impl Conceptual {
         let previous = match (starting, files.is_empty()) {
             (false, _) => Some(self.rules.clone()),
             (true, true) => Some(vm.clone()),
-            (true, false) => load(&self.history.live).ok(),
+            (true, false) => self.history.load(&self.history.live).ok(),
         };
+        let mut preparation = self.history.preparation.borrow_mut();
+        preparation.aim(live, &vm);
         let adoption = Adoption {
             state: &self.state,
             vm: &vm,
@@ -255,6 +270,9 @@ impl Conceptual {
             lines: &lines,
             previous: previous.as_ref().map(|vm| &vm.content),
             random: &mut self.random,
+            preparation: &mut preparation,
+            quick_work: 0,
+            work_before: work_done(),
             starting,
             rollback,
             dry_run,
@@ -264,6 +282,7 @@ impl Conceptual {
             errors: Vec::new(),
         };
         let attempt = adoption.attempt(&self.placed);
+        drop(preparation);
         if dry_run || attempt.is_err() {
             let mut state = self.state.borrow_mut();
             state.undo_to(kept);
@@ -284,7 +303,7 @@ impl Conceptual {
         self.journal.changes().put(RowKey(Kind::Numbering, 0, 0), Some(&new.numbering));
         self.accept_folder(&candidate, false);
         candidate.notes.into_iter().for_each(|note| self.log.announce(self.now(), note));
-        edited.into_iter().for_each(|id| _ = self.notify(id, ON_FIELDS_EDITED, &[]));
+        edited.into_iter().for_each(|id| self.notify_later(id, ON_FIELDS_EDITED, Vec::new()));
         Ok(ContentChange { version, changed, ..change })
     }
 

@@ -4,10 +4,10 @@ use dee_protocol::ids::ContentVersion;
 use dee_protocol::operator::ContentChange;
 use dee_script::describe;
 
+use super::History;
 use super::authors::Cause;
 use super::history::Files;
 use super::tunes::Defaults;
-use super::{History, load};
 use crate::Conceptual;
 use crate::content::{Content, Diagnostic, Folder};
 
@@ -44,7 +44,7 @@ impl Conceptual {
     ) -> Result<ContentChange, Vec<Diagnostic>> {
         let files = edited.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect();
         let cause = Cause::Console { author: author.to_owned() };
-        let candidate = self.history.draft(load(&files)?, files, cause, author, summary);
+        let candidate = self.history.draft(self.history.load(&files)?, files, cause, author, summary);
         self.adopt(candidate, dry_run, &[])
     }
 }

@@ -1,5 +1,6 @@
 //! Every content version of a world, each kept as its difference from the one before.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
@@ -11,6 +12,7 @@ use dee_script::describe;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
+use super::Preparation;
 use super::assets::{Archive, StoredFile, is_asset};
 use super::authors::Authors;
 use super::tunes::Tunes;
@@ -60,6 +62,8 @@ pub(crate) struct History {
     pub(super) live: Files,
     pub(crate) authors: Authors,
     pub(crate) archive: Archive,
+    /// That of the command that is being tried.
+    pub(crate) preparation: RefCell<Preparation>,
 }
 
 impl History {

@@ -7,27 +7,29 @@ use std::rc::Rc;
 use dee_protocol::ids::{EntityId, TypeId};
 use dee_protocol::time::Time;
 use dee_protocol::value::Value;
-use dee_script::{describe, to_lua};
-use mlua::Function;
+use dee_script::{describe, work_done};
 
 use super::adopt::{Adoption, is_reshaped};
+use super::preparation::Migrated;
+use super::steps::{Fields, Step, Steps};
 use super::{Placed, layout};
-use crate::content::{Class, Origin};
-use crate::runtime::{self, Birth, options};
+use crate::content::Origin;
+use crate::runtime::{self, Birth};
+use crate::schedule::STEP_COST;
 use crate::state::{Blueprint, FieldLayout, Layout, Written};
 
 /// The most entities of one type that a reload visits only to count them. A dry run counts them all.
 const MAX_COUNTED: usize = 10_000;
 
-type Fields = BTreeMap<String, Value>;
+/// Migrations that cost more than this in all, which is about 20 ms, take turns with play.
+const QUICK_MIGRATION_COST: u64 = 4_000_000;
 
 /// What changes for the entities of one type.
 struct Migration<'a> {
     old: &'a Layout,
     new: &'a Layout,
     blueprint: &'a Blueprint,
-    /// Each `migrate` function that is due, ancestors' first.
-    steps: Vec<(Rc<Class>, u32, Function)>,
+    steps: Rc<Steps>,
     renames: BTreeMap<String, String>,
 }
 
@@ -38,15 +40,7 @@ impl Migration<'_> {
             self.new.fields.get(name).is_some_and(|new| (new.saved, &new.rule) == (old.saved, &old.rule))
         };
         let wakes = self.old.dormant.iter().any(|name| self.new.fields.contains_key(name));
-        !self.steps.is_empty() || !self.renames.is_empty() || wakes || !self.old.fields.iter().all(same)
-    }
-
-    /// Whether a class's `migrate` is given a field: not if it is unsaved, hidden, or only a subclass's.
-    fn is_given(&self, class: &str, name: &str) -> bool {
-        match self.old.fields.get(name) {
-            Some(field) => field.saved && self.old.classes[class].1.contains(name),
-            None => !self.old.dormant.contains(name),
-        }
+        !self.steps.due.is_empty() || !self.renames.is_empty() || wakes || !self.old.fields.iter().all(same)
     }
 
     fn origin(&self) -> &Origin {
@@ -152,7 +146,7 @@ impl Adoption<'_> {
         self.state.borrow().of_type(id).filter(|entity| !self.doomed.contains(entity)).collect()
     }
 
-    fn steps(&mut self, old: &Layout, blueprint: &Blueprint) -> Vec<(Rc<Class>, u32, Function)> {
+    fn steps(&mut self, old: &Layout, blueprint: &Blueprint) -> Rc<Steps> {
         let mut steps = Vec::new();
         for name in blueprint.declared.class.iter().flat_map(|class| class.lineage.iter().rev()) {
             let (class, Some(&(saved, _))) = (&self.vm.content.classes[name], old.classes.get(name)) else {
@@ -177,15 +171,19 @@ impl Adoption<'_> {
             }
             let due =
                 class.migrations.iter().filter(|(version, _)| (saved + 1..=class.version).contains(version));
-            steps.extend(due.map(|(version, function)| (class.clone(), *version, function.clone())));
+            steps.extend(due.map(|(version, function)| Step {
+                class: class.clone(),
+                version: *version,
+                function: function.clone(),
+            }));
         }
-        steps
+        Rc::new(Steps { old: old.clone(), due: steps })
     }
 
     fn describe(&mut self, id: TypeId, migration: &Migration) {
         let (state, name) = (self.state.borrow(), &migration.new.name);
         let count = state.of_type(id).len();
-        for (class, version, _) in &migration.steps {
+        for Step { class, version, .. } in &migration.steps.due {
             self.changes
                 .push(format!("{name}: {} migrates to version {version}, for {count} entities", class.name));
         }
@@ -218,13 +216,13 @@ impl Adoption<'_> {
         };
         let resave = migration.old.fields.iter().any(saving);
         let mut misfits = BTreeMap::<String, (Origin, String, EntityId, usize)>::new();
-        for entity in self.entities(id) {
+        let entities = self.entities(id);
+        for (place, &entity) in entities.iter().enumerate() {
             let written =
                 self.state.borrow().get(entity).map(|entity| entity.fields.clone()).unwrap_or_default();
-            let now = self.state.borrow().now;
-            let before: Fields =
-                written.iter().map(|(name, it)| (name.to_string(), it.at(now).into_owned())).collect();
-            let Some(after) = self.run_steps(entity, before, migration) else { return };
+            let Some((after, now)) = self.run_steps(&entities[place..], &written, &migration.steps) else {
+                return;
+            };
             let mut fitted = migration.fit(after, |field, origin, message| {
                 misfits.entry(field.to_owned()).or_insert_with(|| (origin.clone(), message, entity, 0)).3 +=
                     1;
@@ -248,39 +246,36 @@ impl Adoption<'_> {
         }
     }
 
-    /// Runs the `migrate` functions on one entity's fields; nothing if one fails. They see defaults as values,
-    /// and a default that comes out as it went in is still not written.
-    fn run_steps(&mut self, entity: EntityId, mut fields: Fields, migration: &Migration) -> Option<Fields> {
-        if migration.steps.is_empty() {
-            return Some(fields);
+    /// What the `migrate` functions make of the first entity's fields, and as of when. It is nothing if one fails, or
+    /// if these entities have been left to take turns.
+    fn run_steps(
+        &mut self,
+        entities: &[EntityId],
+        written: &Written,
+        steps: &Rc<Steps>,
+    ) -> Option<(Fields, Time)> {
+        let (entity, now, began) = (entities[0], self.state.borrow().now, work_done());
+        let could_wait = match self.preparation.migrated(entity, written) {
+            Some(Migrated::Done(_, then, fields)) => return Some((fields.clone(), *then)),
+            Some(Migrated::InPlace) => false,
+            None => self.preparation.can_wait() && !steps.due.is_empty(),
+        };
+        if could_wait && self.quick_work > QUICK_MIGRATION_COST {
+            self.preparation.postpone(steps, entities);
+            self.errors.push(steps.due[0].class.origin.diagnostic("its migration is still running"));
+            return None;
         }
-        let unwritten =
-            migration.old.fields.iter().filter(|(name, field)| field.saved && !fields.contains_key(*name));
-        let unwritten: Vec<_> = unwritten.map(|(name, field)| (name, &field.default)).collect();
-        fields.extend(unwritten.iter().map(|(name, default)| ((*name).clone(), (*default).clone())));
-        for (class, version, function) in &migration.steps {
-            let given = Value::record(fields.extract_if(.., |name, _| migration.is_given(&class.name, name)));
-            let returned = self.run(entity, true, |_, lua| {
-                let returned = function.call(to_lua(lua, &given)?)?;
-                match options::data(lua, &returned, "what a migration returns")? {
-                    Value::Nil => Err("a migration must return the new table of fields".to_owned()),
-                    table => options::named(table, "what a migration returns"),
-                }
-                .map_err(mlua::Error::RuntimeError)
-            });
-            match returned {
-                Ok(returned) => fields.extend(returned),
-                Err(failure) => {
-                    let entity = self.state.borrow().describe(entity);
-                    let during =
-                        format!("in the migration of {} to version {version}, for {entity}", class.name);
-                    self.refuse_for(failure, &class.origin, &during);
-                    return None;
-                }
-            }
-        }
-        fields.retain(|name, value| !unwritten.contains(&(name, value)));
-        Some(fields)
+        let fields = steps.run(written, now, |step @ Step { class, version, .. }, given| {
+            let returned = self.run(entity, true, |_, lua| step.call(lua, given));
+            let refuse = |failure| {
+                let entity = self.state.borrow().describe(entity);
+                let during = format!("in the migration of {} to version {version}, for {entity}", class.name);
+                self.refuse_for(failure, &class.origin, &during);
+            };
+            returned.map_err(refuse).ok()
+        });
+        self.quick_work += if could_wait { STEP_COST + work_done() - began } else { 0 };
+        Some((fields?, now))
     }
 
     /// Takes the bodies from a type's entities, or gives them new ones where they were placed or at the spawn point.

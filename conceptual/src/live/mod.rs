@@ -13,6 +13,8 @@ mod merge;
 mod migrate;
 mod placements;
 mod portable;
+mod preparation;
+mod steps;
 mod tunes;
 
 use std::fmt;
@@ -28,6 +30,8 @@ use self::authors::{Cause, Merged, Offered};
 use self::history::Files;
 pub(crate) use self::history::History;
 pub(crate) use self::placements::{Outcome, Placed, furnish, place};
+use self::preparation::Loaded;
+pub(crate) use self::preparation::Preparation;
 use self::tunes::Tunes;
 use crate::Conceptual;
 use crate::content::{Diagnostic, Folder};
@@ -76,15 +80,15 @@ pub(crate) fn folder(files: &Files) -> Folder {
     Folder::sharing(files.clone())
 }
 
-fn load(files: &Files) -> Result<Rc<Vm>, Vec<Diagnostic>> {
-    Vm::load(&folder(files)).map(Rc::new)
-}
-
 fn listed(errors: &[Diagnostic]) -> String {
     errors.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n")
 }
 
 impl History {
+    fn load(&self, files: &Files) -> Loaded {
+        self.preparation.borrow_mut().load(files)
+    }
+
     /// A candidate that keeps the tunes that are in force.
     fn draft(&self, vm: Rc<Vm>, files: Files, cause: Cause, author: &str, summary: &str) -> Candidate {
         let (author, summary) = (author.to_owned(), summary.to_owned());
@@ -95,7 +99,7 @@ impl History {
     fn candidate(&self, offered: &Rc<Offered>) -> Result<Candidate, Rejection> {
         let attempt = |mode| {
             let merged = self.authors.merge(offered, mode, &self.live)?;
-            match load(&merged.files) {
+            match self.load(&merged.files) {
                 Ok(vm) => Ok((vm, merged)),
                 Err(errors) => Err([self.authors.misfits(&merged), errors].concat()),
             }
@@ -119,7 +123,9 @@ impl History {
         match self.authors.merge(offered, offered.mode, &self.live) {
             Err(conflicts) => Rejection::Conflicts(conflicts),
             Ok(merged) if merged.kept.is_empty() => Rejection::Mistakes(errors),
-            Ok(_) => load(&offered.files).map_or_else(Rejection::Mistakes, |_| Rejection::Conflicts(errors)),
+            Ok(_) => {
+                self.load(&offered.files).map_or_else(Rejection::Mistakes, |_| Rejection::Conflicts(errors))
+            }
         }
     }
 
@@ -142,7 +148,7 @@ impl History {
         }
         let empty = || Files::from([("game.toml".to_owned(), Default::default())]);
         let files = if self.version().0 == 0 { empty() } else { self.live.clone() };
-        Ok((self.draft(load(&files)?, files, Cause::Unknown, START_UP, "first start"), conflict))
+        Ok((self.draft(self.load(&files)?, files, Cause::Unknown, START_UP, "first start"), conflict))
     }
 }
 
@@ -159,7 +165,9 @@ impl Conceptual {
             .history
             .candidate(&offered)
             .and_then(|candidate| self.adopt(candidate, dry_run, &[]).map_err(Rejection::Mistakes));
-        if let (Err(rejection), false) = (&outcome, dry_run) {
+        if let (Err(rejection), false) =
+            (&outcome, dry_run || self.history.preparation.borrow().is_unfinished())
+        {
             let text = format!("the reload was refused, so nothing has changed:\n{rejection}");
             self.log.write(self.now(), true, text);
             self.history.authors.refused(&offered);
@@ -180,7 +188,7 @@ impl Conceptual {
             None => "there is no earlier content version to go back to".to_owned(),
         })?;
         let summary = format!("rollback to {version}");
-        let change = load(&files).and_then(|vm| {
+        let change = self.history.load(&files).and_then(|vm| {
             let draft = self.history.draft(vm, files, Cause::Rollback, &author, &summary);
             self.adopt(Candidate { tunes, ..draft }, false, &[])
         });

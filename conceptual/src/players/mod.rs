@@ -8,9 +8,10 @@ mod sessions;
 mod subscriptions;
 mod timed;
 mod verbs;
+mod waiting;
 
 pub(crate) use self::creatures::Creatures;
 pub(crate) use self::personal::{Personal, Topic};
 pub(crate) use self::sessions::{Account, Link, Sessions};
 pub(crate) use self::subscriptions::Subscriptions;
-pub(crate) use self::verbs::Queues;
+pub(crate) use self::waiting::Queues;

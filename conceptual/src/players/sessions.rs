@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::Conceptual;
 use crate::limits::MAX_UNHEARD_NOTICES;
 use crate::runtime::{self, Birth, Failure};
+use crate::schedule::Deadlines;
 use crate::state::Shown;
 use crate::store::{Kind, RowKey};
 use crate::transaction::Handler;
@@ -43,7 +44,7 @@ pub(crate) struct Sessions {
     pub(super) links: BTreeMap<Link, EntityId>,
     notices: BTreeMap<(EntityId, u64), Notice>,
     /// When each avatar that is in the world with no connection quits.
-    graces: BTreeMap<EntityId, Time>,
+    graces: Deadlines,
 }
 
 impl Sessions {
@@ -57,7 +58,9 @@ impl Sessions {
 
     /// Adds an account from the store. A player who was in the world has the grace period to come back.
     pub(crate) fn restore_account(&mut self, avatar: EntityId, account: Account, now: Time) {
-        self.graces.extend(account.joined.then_some((avatar, now + QUIT_GRACE)));
+        if account.joined {
+            self.graces.insert(avatar, now + QUIT_GRACE);
+        }
         self.accounts.insert(avatar, account);
     }
 
@@ -66,7 +69,7 @@ impl Sessions {
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Time> {
-        self.graces.values().min().copied()
+        self.graces.earliest()
     }
 
     fn unlink(&mut self, avatar: EntityId) -> Option<Link> {
@@ -130,7 +133,7 @@ impl Conceptual {
 
     /// Puts an avatar into the world or takes it out, unless it is so already.
     fn set_joined(&mut self, avatar: EntityId, joined: bool) {
-        self.sessions.graces.remove(&avatar);
+        self.sessions.graces.remove(avatar);
         let Some(account) = self.sessions.accounts.get_mut(&avatar).filter(|it| it.joined != joined) else {
             return;
         };
@@ -154,14 +157,16 @@ impl Conceptual {
         self.journal.reply(link.0, ToGateway::Evict(link.1, reason.to_owned()));
     }
 
-    /// Takes an avatar out of the world at once, and ends its session so that its client cannot resume.
+    /// Takes an avatar out of the world with no grace period, and ends its session so that its client cannot resume.
     pub(crate) fn expel(&mut self, avatar: EntityId, reason: &str) {
         if let Some(link) = self.sessions.unlink(avatar) {
             self.evict(link, reason);
         }
         if let Some(account) = self.sessions.accounts.get_mut(&avatar).filter(|account| account.joined) {
             account.session = SessionId::default();
-            self.set_joined(avatar, false);
+            self.journal.mark(RowKey::of(Kind::Account, avatar));
+            // One transaction can put everyone out, so their `on_quit` handlers take turns.
+            self.sessions.graces.insert(avatar, self.now());
         }
     }
 
@@ -184,10 +189,10 @@ impl Conceptual {
         }
     }
 
-    pub(crate) fn end_grace_periods(&mut self) {
-        let now = self.now();
-        let over: Vec<_> = self.sessions.graces.extract_if(.., |_, deadline| *deadline <= now).collect();
-        over.into_iter().for_each(|(avatar, _)| self.set_joined(avatar, false));
+    pub(crate) fn end_next_grace_period(&mut self) {
+        if let Some(avatar) = self.sessions.graces.first_due(self.now()) {
+            self.set_joined(avatar, false);
+        }
     }
 
     /// A store of format 1 has accounts with no profiles.
@@ -211,7 +216,7 @@ impl Conceptual {
             self.evict(link, "your avatar has been destroyed");
         }
         if self.sessions.accounts.remove(&avatar).is_some() {
-            self.sessions.graces.remove(&avatar);
+            self.sessions.graces.remove(avatar);
             self.forget_notices(avatar, u64::MAX);
             self.journal.mark(RowKey::of(Kind::Account, avatar));
         }

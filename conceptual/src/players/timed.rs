@@ -53,7 +53,6 @@ impl Conceptual {
             |actor: &EntityId| self.state.borrow().doing(*actor).is_some_and(|it| it.target == target);
         if let Some(actor) = self.actor_on(link).filter(tethered) {
             self.interrupt(actor);
-            self.report_departures();
         }
     }
 

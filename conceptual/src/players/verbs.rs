@@ -1,6 +1,5 @@
 //! Verbs: each numbered use takes effect once and in order, after the engine's checks and the class's own.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::hint::black_box;
 use std::rc::Rc;
 use std::time::Duration;
@@ -9,7 +8,6 @@ use dee_protocol::client::{Act, MenuEntry, Reply};
 use dee_protocol::ids::EntityId;
 use dee_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_protocol::message::{ToGateway, Vantage};
-use dee_protocol::time::Time;
 use dee_protocol::value::Value;
 use dee_script::to_lua;
 use mlua::{Function, IntoLuaMulti, Value as LuaValue};
@@ -23,9 +21,6 @@ use crate::runtime::{Failure, Handle};
 use crate::store::{Kind, RowKey};
 use crate::transaction::Handler;
 
-/// How long a verb waits for its entity's answers, holding up its player's later verbs, before it is refused.
-const MAX_VERB_WAIT: Duration = Duration::from_secs(10);
-
 pub(super) const GONE: &str = "It is not there any more.";
 pub(super) const NO_SUCH_VERB: &str = "You cannot do that to it.";
 
@@ -34,22 +29,6 @@ pub(super) fn excuse(failure: Failure) -> String {
     match failure {
         Failure::Refused(reason) => reason,
         Failure::Fault(_) => "That did not work, because of an error in the game's rules.".to_owned(),
-    }
-}
-
-type Queue = VecDeque<(Act, Vantage)>;
-
-/// Each actor's verbs that have not run because the first is waiting for its entity, and when that gives up.
-#[derive(Default)]
-pub(crate) struct Queues(BTreeMap<EntityId, (Time, Queue)>);
-
-impl Queues {
-    pub(crate) fn next_deadline(&self) -> Option<Time> {
-        self.0.values().map(|(deadline, _)| *deadline).min()
-    }
-
-    pub(crate) fn forget(&mut self, actor: EntityId) {
-        self.0.remove(&actor);
     }
 }
 
@@ -75,27 +54,20 @@ impl Conceptual {
                 || Reply { number: act.number, refusal: Some("That was answered long ago.".to_owned()) };
             return self.journal.reply(link.0, ToGateway::Reply(link.1, kept.unwrap_or_else(forgotten)));
         }
-        let must_wait = self.must_wait(actor, &act);
-        match self.queues.0.get_mut(&actor) {
-            Some((_, queue)) if queue.back().is_some_and(|(last, _)| last.number >= act.number) => {}
-            Some((_, queue)) => {
-                queue.push_back((act, vantage));
-                self.run_queue(actor);
-            }
-            None if must_wait => {
-                self.queues.0.insert(actor, (self.now() + MAX_VERB_WAIT, [(act, vantage)].into()));
-            }
-            None => self.perform(actor, act, vantage),
+        if self.queues.first(actor).is_some() || self.awaited_by(actor, &act).is_some() {
+            self.queues.push(actor, act, vantage, self.now());
+        } else {
+            self.perform(actor, act, vantage);
         }
     }
 
-    /// Takes the gateway's latest measurement for a verb, if that is still waiting.
-    pub(crate) fn remeasured(&mut self, link: Link, number: u64, vantage: Vantage) {
-        let queue = self.actor_on(link).and_then(|actor| self.queues.0.get_mut(&actor));
-        if let Some(waiting) =
-            queue.and_then(|(_, queue)| queue.iter_mut().find(|(act, _)| act.number == number))
+    /// Takes the gateway's latest measurement for a verb, if that has yet to run.
+    pub(crate) fn remeasured(&mut self, link: Link, number: u64, latest: Vantage) {
+        let actor = self.actor_on(link);
+        if let Some(vantage) =
+            self.inbox.vantage(link, number).or_else(|| self.queues.vantage(actor?, number))
         {
-            waiting.1 = vantage;
+            *vantage = latest;
         }
     }
 
@@ -118,44 +90,38 @@ impl Conceptual {
         }
     }
 
-    /// Runs the verbs whose entities have had their answers, and refuses those that have waited too long.
-    pub(crate) fn resume_verbs(&mut self) {
-        if !self.stopped {
-            Vec::from_iter(self.queues.0.keys().copied()).into_iter().for_each(|actor| self.run_queue(actor));
+    pub(crate) fn resume_next_verb(&mut self) {
+        if let Some(actor) = self.queues.take_ready(self.now()) {
+            self.resume_verb(actor);
         }
     }
 
-    fn must_wait(&self, actor: EntityId, act: &Act) -> bool {
+    /// Runs an actor's first waiting verb if its entity has had its answers, or refuses it if it has waited too long.
+    pub(crate) fn resume_verb(&mut self, actor: EntityId) {
+        let (now, awaited) =
+            (self.now(), self.queues.first(actor).and_then(|act| self.awaited_by(actor, act)));
+        if let Some(entity) = awaited.filter(|_| !self.queues.has_waited_enough(actor, now)) {
+            return self.queues.block(actor, entity);
+        }
+        let Some((act, vantage)) = self.queues.pop(actor, now) else { return };
+        if awaited.is_some() {
+            let reply = Reply { number: act.number, refusal: Some("It is busy.".to_owned()) };
+            self.answer(actor, self.link_of(actor), reply);
+        } else {
+            self.perform(actor, act, vantage);
+        }
+    }
+
+    /// The entity that a verb must wait for, if it must.
+    fn awaited_by(&self, actor: EntityId, act: &Act) -> Option<EntityId> {
         let state = self.state.borrow();
-        built_in::addressee(&state, actor, act).is_some_and(|entity| state.is_waiting(entity))
-    }
-
-    fn run_queue(&mut self, actor: EntityId) {
-        let now = self.now();
-        while let Some((deadline, queue)) = self.queues.0.get(&actor) {
-            let busy = self.must_wait(actor, &queue[0].0);
-            if busy && queue.len() <= MAX_VERBS_IN_FLIGHT && now < *deadline {
-                return;
-            }
-            let (_, mut queue) = self.queues.0.remove(&actor).expect("it was just found");
-            let (act, vantage) = queue.pop_front().expect("no queue is empty");
-            if !queue.is_empty() {
-                self.queues.0.insert(actor, (now + MAX_VERB_WAIT, queue));
-            }
-            if busy {
-                let reply = Reply { number: act.number, refusal: Some("It is busy.".to_owned()) };
-                self.answer(actor, self.link_of(actor), reply);
-            } else {
-                self.perform(actor, act, vantage);
-            }
-        }
+        built_in::addressee(&state, actor, act).filter(|entity| state.is_waiting(*entity))
     }
 
     fn perform(&mut self, actor: EntityId, act: Act, vantage: Vantage) {
         let (link, number) = (self.link_of(actor), act.number);
         let refusal = self.run_verb(actor, act, &vantage).err();
         self.answer(actor, link, Reply { number, refusal });
-        self.report_departures();
     }
 
     /// Stores a reply in the commit that has the verb's effects, and sends it.

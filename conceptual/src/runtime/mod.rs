@@ -75,6 +75,8 @@ struct Scope {
 pub(crate) struct Runtime {
     state: RefCell<Option<Shared>>,
     scope: Cell<Scope>,
+    /// Whether a script has asked for the state when there was none.
+    missed_world: Cell<bool>,
     /// Kept apart from the error that carries it, so that `pcall` cannot swallow a refusal.
     refusal: RefCell<Option<String>>,
     /// Entities whose `on_destroy` is running.
@@ -125,7 +127,7 @@ impl Runtime {
     /// Looks at the state. `look` must not run Lua.
     pub(crate) fn read<R>(&self, look: impl FnOnce(&State) -> Result<R, String>) -> mlua::Result<R> {
         let state = self.state.borrow();
-        look(&state.as_ref().ok_or_else(no_world)?.borrow()).map_err(mlua::Error::RuntimeError)
+        look(&state.as_ref().ok_or_else(|| self.no_world())?.borrow()).map_err(mlua::Error::RuntimeError)
     }
 
     /// Changes the state. `change` must not run Lua.
@@ -136,7 +138,8 @@ impl Runtime {
             ));
         }
         let state = self.state.borrow();
-        change(&mut state.as_ref().ok_or_else(no_world)?.borrow_mut()).map_err(mlua::Error::RuntimeError)
+        change(&mut state.as_ref().ok_or_else(|| self.no_world())?.borrow_mut())
+            .map_err(mlua::Error::RuntimeError)
     }
 
     /// Runs part of a handler for an actor, who will be told if the answer to a request made in it is refused.
@@ -146,6 +149,13 @@ impl Runtime {
         let result = call();
         self.scope.update(|scope| Scope { actor: outer, ..scope });
         result
+    }
+
+    fn no_world(&self) -> mlua::Error {
+        self.missed_world.set(true);
+        mlua::Error::runtime(
+            "there is no world here: entities can be used in a handler, but not while files load",
+        )
     }
 
     /// The world of the acting entity.
@@ -185,12 +195,6 @@ impl Runtime {
     }
 }
 
-fn no_world() -> mlua::Error {
-    mlua::Error::runtime(
-        "there is no world here: entities can be used in a handler, but not while files load",
-    )
-}
-
 /// One content version's VM, ready to run handlers.
 pub(crate) struct Vm {
     pub(crate) content: Content,
@@ -213,6 +217,11 @@ impl Vm {
         Content::load(folder, &install).map(|content| Self::new(content, false))
     }
 
+    /// The same, with a pause after each file.
+    pub(crate) async fn load_in_steps(folder: Folder) -> Result<Self, Vec<Diagnostic>> {
+        Content::load_in_steps(&folder, &install).await.map(|content| Self::new(content, false))
+    }
+
     pub(crate) fn load_with_tests(folder: &Folder) -> Result<Self, Vec<Diagnostic>> {
         Content::load_with_tests(folder, &install).map(|content| Self::new(content, true))
     }
@@ -230,6 +239,18 @@ impl Vm {
     /// Forgets the tables that earlier transactions touched.
     pub(crate) fn forget_tables(&self) {
         self.runtime.proxies.borrow_mut().clear();
+    }
+
+    /// Runs Lua with a handler's budget and no world. It gives nothing if that fails or asks for the world, so a
+    /// result depends on its arguments alone.
+    pub(crate) fn run_alone<R>(&self, seed: u64, handler: impl FnOnce(&Lua) -> mlua::Result<R>) -> Option<R> {
+        let (runtime, sandbox) = (&*self.runtime, &self.content.sandbox);
+        runtime.scope.set(Scope { read_only: true, ..Scope::default() });
+        runtime.missed_world.set(false);
+        sandbox.seed_random(seed);
+        let result = sandbox.run(Budget::HANDLER, || handler(sandbox.lua()));
+        let is_refused = runtime.refusal.take().is_some();
+        result.ok().filter(|_| !is_refused && !runtime.missed_world.get())
     }
 
     /// Runs one handler within its budget. If it fails, every step that it took is undone.

@@ -67,6 +67,10 @@ pub(crate) enum Kind {
     Token = 21,
     /// A line of the chat log, the reports or the audit log, by book and number.
     Record = 22,
+    /// A handler that is owed and has not had its turn, by body and number.
+    Task = 23,
+    /// The time of the latest commit.
+    Clock = 24,
 }
 
 impl Kind {
@@ -75,7 +79,7 @@ impl Kind {
         [
             Numbering, Version, Folder, Entity, Body, Request, Timer, Account, Notice, Placement, Asset,
             Held, Look, Playing, Doing, Cooldown, Question, Panel, Membership, Instance, Profile, Token,
-            Record,
+            Record, Task, Clock,
         ]
         .get(usize::from(number))
         .copied()

@@ -42,6 +42,9 @@ return function(test)
     advance = function(seconds)
       call("advance", seconds)
     end,
+    skip = function(seconds)
+      call("skip", seconds)
+    end,
     restart = function()
       call("restart")
     end,

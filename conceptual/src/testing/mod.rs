@@ -26,8 +26,8 @@ use crate::runtime::{Run, Vm, options};
 pub enum TestCall {
     /// Run the world for so many seconds.
     Advance(f64),
-    /// Stop every part, start it from the store and reconnect the players.
-    Restart,
+    /// Stop every part, let so many seconds pass, start it from the store and reconnect the players.
+    Restart(f64),
     /// Describe a body.
     Body(EntityId),
     /// Connect a client, and answer with its avatar.
@@ -146,7 +146,7 @@ impl TestScript {
         });
         rules.log.collect(&mut rules.state.borrow_mut());
         rules.accept_steps();
-        rules.report_departures();
+        rules.follow_up();
         match result {
             Ok(()) => self.exchange.borrow_mut().call.take().map_or(TestStep::Passed, TestStep::Call),
             Err(failure) => TestStep::Failed(failure.to_string()),
@@ -200,7 +200,8 @@ fn parse(name: &str, args: Vec<Value>) -> Result<TestCall, String> {
     };
     Ok(match name {
         "advance" => TestCall::Advance(options::number(next(), 0.0..=MAX_SECONDS, "the seconds to advance")?),
-        "restart" => TestCall::Restart,
+        "restart" => TestCall::Restart(0.0),
+        "skip" => TestCall::Restart(options::number(next(), 0.0..=MAX_SECONDS, "the seconds to skip")?),
         "body" => TestCall::Body(options::entity(next(), &target)?),
         "join" => {
             let (player, mut given) = (player(next())?, Options::new(next(), "t:join's table", &["brain"])?);

@@ -142,12 +142,15 @@ impl Rig {
 
     pub(crate) fn settle(&mut self) {
         let mut out = Outbox::default();
-        self.rules.wake(self.now, &mut out);
-        while let Some(commit) = self.rules.take_commit() {
-            self.store.commit(&commit).unwrap();
-            self.committed_bytes += commit.bytes();
-            self.rules.committed(self.now, &mut out);
+        loop {
             self.rules.wake(self.now, &mut out);
+            if let Some(commit) = self.rules.take_commit() {
+                self.store.commit(&commit).unwrap();
+                self.committed_bytes += commit.bytes();
+                self.rules.committed(self.now, &mut out);
+            } else if self.rules.next_wake().is_none_or(|next| next > self.now) {
+                break;
+            }
         }
         self.collect(out);
     }

@@ -43,6 +43,7 @@ end
 
 function Auditor:rest()
   self:cancel("stir")
+  dee.find("load"):rest()
   for _, shuttle in ipairs(dee.world("void"):all("Shuttle")) do
     shuttle:cancel("push")
   end
@@ -72,6 +73,7 @@ function Auditor:audit()
   for _, crate in ipairs(self.crates) do
     table.insert(live, crate)
   end
+  dee.find("load"):audit()
   local turnstile = dee.all("Turnstile")[1]
   assert(not turnstile.slip, turnstile.slip)
   for entity in pairs(turnstile.inside) do

@@ -14,6 +14,10 @@ local Shuttle = dee.class("Shuttle", {
   },
 })
 
+local function dawdle()
+  dee.world("main"):find("load"):dawdle()
+end
+
 local SPEED = 5
 local NUDGE = 1 / 1024
 
@@ -31,6 +35,7 @@ end
 ---@param result dee.Result
 ---@param push integer
 function Shuttle:located(result, push)
+  dawdle()
   self.answers = self.answers + 1
   local applied = result.velocity.y / NUDGE
   if push ~= self.answers or math.abs(applied - push) > 0.25 then
@@ -61,6 +66,7 @@ local Turnstile = dee.class("Turnstile", {
 
 ---@param other dee.Entity
 function Turnstile:on_enter(other)
+  dawdle()
   if self.inside[other] then
     self.slip = self.slip or other.id .. " entered twice"
   end
@@ -70,6 +76,7 @@ end
 
 ---@param other dee.Entity
 function Turnstile:on_leave(other)
+  dawdle()
   if not self.inside[other] then
     self.slip = self.slip or other.id .. " left without entering"
   end

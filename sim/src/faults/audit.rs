@@ -1,5 +1,7 @@
 //! What must be true once the faults have healed. The game checks its own books in `Auditor:audit`.
 
+use std::time::Duration;
+
 use dee_protocol::ids::EntityId;
 use dee_protocol::input::Input;
 use dee_protocol::operator::BodyView;
@@ -12,6 +14,8 @@ use crate::{Cluster, SimError};
 
 /// How soon after the last fault has healed every role must be serving.
 const RECOVERY_S: f64 = 3.0;
+/// The longest that the rules may work without a pause. A burst of timers takes three times this in all.
+const LONGEST_TURN: Duration = Duration::from_millis(300);
 /// How long bodies have to come to rest, and clients to hear of it.
 const SETTLING_S: f64 = 20.0;
 /// How long a node may keep the ghosts of one that it has lost.
@@ -69,6 +73,8 @@ pub(super) fn audit(cluster: &mut Cluster, crowd: &mut Crowd, run: &mut Run) -> 
         check_payments(cluster, payer)?;
         check_view(cluster, payer, &in_main, &gone)?;
     }
+    let turn = cluster.longest_turn();
+    ensure(turn <= LONGEST_TURN, || format!("the rules worked for {turn:?} without a pause"))?;
     let errors = cluster.take_script_errors();
     ensure(errors.is_empty(), || format!("a handler failed: {errors:?}"))?;
     ensure(run.kills > 0 && run.handoffs > 0 && run.confirmed > 0, || "the run tested too little".to_owned())

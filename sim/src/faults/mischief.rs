@@ -12,10 +12,13 @@ use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64;
 
 use super::{PLAYERS, Run, edition};
-use crate::{Cluster, SimError};
+use crate::{Cluster, SimError, reload_command};
 
 /// A frozen rules process loses its lease after this long, and a standby takes over without killing it.
 const LEASE: Duration = Duration::from_secs(2);
+
+/// How long the rules may take over one of the loads in `rules/load.lua`.
+const LOAD_TIME: Duration = Duration::from_secs(3);
 
 pub(super) struct Mischief {
     began: Time,
@@ -80,7 +83,7 @@ impl Mischief {
             // Exponential, so that faults often land inside the recovery from another.
             self.next_at += seconds(-self.spacing_s * (1.0 - random.random::<f64>()).ln());
             cluster.advance(random.random_range(0.0..0.05));
-            let kind = if run.kills == 0 { 0 } else { random.random_range(0..16) };
+            let kind = if run.kills == 0 { 0 } else { random.random_range(0..20) };
             let fault = self.fault(kind, cluster, random);
             run.kills += u64::from(fault.starts_with("kill"));
             run.faults.push(format!("{:6.3} {fault}", cluster.now().seconds_after(self.began)));
@@ -131,6 +134,21 @@ impl Mischief {
                 cluster.send_command(Command::MoveZone { zone: zone.clone(), node: Some(node.clone()) });
                 format!("move {zone} to {node}")
             }
+            16 => {
+                let lead = *[0, 0, 2, 3600].choose(random).expect("there are several");
+                cluster.set_wall_clock_lead(lead);
+                let is_power_cut = random.random_bool(0.4);
+                let killed = names.iter().filter(|name| is_power_cut || *name == "manager");
+                killed.for_each(|name| cluster.kill(name));
+                let killed = if is_power_cut { "everything" } else { "the manager" };
+                format!("kill {killed}, and restart it on a clock that is {lead} s fast")
+            }
+            17..20 => {
+                let load = ["burst()", "bloat()", "drag()"][kind as usize - 17];
+                cluster.send_command(Command::Rules(RulesCommand::Eval(format!("dee.find('load'):{load}"))));
+                self.healed_at = self.healed_at.max(cluster.now() + LOAD_TIME);
+                format!("load the rules with {load}")
+            }
             _ => {
                 cluster.send_command(Command::Drain(node.clone()));
                 format!("drain {node}")
@@ -140,16 +158,9 @@ impl Mischief {
 
     fn reload(&mut self, cluster: &mut Cluster) -> String {
         self.editions += 1;
-        cluster.set_folder(Folder::from_files(edition(self.editions)));
-        let files = edition(self.editions).map(|(path, bytes)| (path, bytes.into())).collect();
-        let reload = RulesCommand::Reload {
-            files,
-            known: Vec::new(),
-            author: "simulator".to_owned(),
-            whole: true,
-            dry_run: false,
-        };
-        cluster.send_command(Command::Rules(reload));
+        let folder = Folder::from_files(edition(self.editions));
+        cluster.send_command(reload_command(&folder));
+        cluster.set_folder(folder);
         format!("reload edition {}", self.editions)
     }
 }

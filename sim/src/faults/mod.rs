@@ -25,13 +25,15 @@ const STEP_S: f64 = 0.1;
 const DYNAMIC_NODES: usize = 3;
 const GATEWAYS: usize = 2;
 const PLAYERS: usize = 8;
+const ASSET_BYTES: usize = 200 << 10;
 
 macro_rules! game {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../../../content/simulation/", $path)))),*] };
 }
-const GAME: [(&str, &str); 6] = game![
+const GAME: [(&str, &str); 7] = game![
     "game.toml",
     "rules/auditor.lua",
+    "rules/load.lua",
     "rules/players.lua",
     "rules/things.lua",
     "worlds/main.lua",
@@ -71,16 +73,20 @@ pub fn simulate(seed: u64) -> Run {
     run
 }
 
-/// The game's files. Each edition differs in something that reaches live bodies and clients.
+/// The game's files. Each edition differs in something that reaches live bodies and clients, and every other one in
+/// an asset that is larger than the store's whole log.
 fn edition(number: u64) -> impl Iterator<Item = (String, Vec<u8>)> {
     let mass = format!("mass = {}", 10 + number);
-    GAME.into_iter().map(move |(path, text)| (path.to_owned(), text.replace("mass = 10", &mass).into_bytes()))
+    let files = GAME.map(|(path, text)| (path.to_owned(), text.replace("mass = 10", &mass).into_bytes()));
+    files.into_iter().chain([("assets/bulk.bin".to_owned(), vec![(number / 2) as u8; ASSET_BYTES])])
 }
 
 fn options(random: &mut Pcg64) -> Options {
     let mut up_to = |choices: &[u64]| Duration::from_micros(choices[random.random_range(..choices.len())]);
     let (border_delay, jitter) = (up_to(&[0, 500, 5_000]), up_to(&[200, 2_000, 20_000]));
     let (commit_delay, delay) = (up_to(&[1_000, 10_000, 80_000]), up_to(&[1_000, 30_000, 75_000]));
+    // Slow handlers come from a slow processor, which costs the simulator nothing.
+    let instruction_time = up_to(&[0, 1, 1]);
     let conditions = Conditions {
         delay,
         jitter: delay,
@@ -98,6 +104,7 @@ fn options(random: &mut Pcg64) -> Options {
         border_delay,
         jitter,
         commit_delay,
+        instruction_time,
         conditions,
         seed,
     }

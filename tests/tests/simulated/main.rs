@@ -1,7 +1,9 @@
 //! Tests of the whole engine on the virtual clock.
 
 mod borders;
+mod bounded_work;
 mod clients;
+mod clock;
 mod creatures;
 mod custody;
 mod demo_upgrade;

@@ -148,10 +148,10 @@ impl Manager {
         self.nodes(Role::Dynamic).for_each(|node| out.send(node, message.clone()));
     }
 
-    fn send_roster(&self, out: &mut Outbox) {
+    fn send_roster(&self, now: Time, out: &mut Outbox) {
         let roster: Vec<Peer> = self.members().cloned().collect();
         for peer in roster.iter().filter(|peer| peer.id != self.me.id) {
-            out.send(peer.id, Message::Roster(roster.clone()));
+            out.send(peer.id, Message::Roster(roster.clone(), now));
         }
     }
 
@@ -176,10 +176,10 @@ impl Manager {
     }
 
     /// Only one process can commit a term, so the one with the latest is the rules, whoever else is linked.
-    fn call_roll(&mut self, rules: NodeId, term: Term, catalog: Arc<Catalog>, out: &mut Outbox) {
+    fn call_roll(&mut self, now: Time, rules: NodeId, term: Term, catalog: Arc<Catalog>, out: &mut Outbox) {
         if self.rules.replace(rules) != Some(rules) {
             self.rules_lost(out);
-            self.send_roster(out);
+            self.send_roster(now, out);
         }
         self.term = term;
         self.tell_dynamics(&ToDynamic::Roll(term, catalog.clone()), out);
@@ -251,7 +251,7 @@ impl Core for Manager {
             Role::Gateway | Role::Brain => out.send(peer.id, ToGateway::Zones(self.placement.map())),
             Role::Manager | Role::Conceptual | Role::Operator => return,
         }
-        self.send_roster(out);
+        self.send_roster(now, out);
     }
 
     fn link_down(&mut self, now: Time, node: NodeId, out: &mut Outbox) {
@@ -271,7 +271,7 @@ impl Core for Manager {
             }
             self.ask_for_roll(out);
         }
-        self.send_roster(out);
+        self.send_roster(now, out);
     }
 
     fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox) {
@@ -283,7 +283,7 @@ impl Core for Manager {
             (_, ToManager::Need(zones)) => self.placement.want(zones),
             (_, ToManager::Surveyed(number, report)) => self.surveys.record(number, from, report),
             (Role::Conceptual, ToManager::Roll(term, catalog)) if term >= self.term => {
-                self.call_roll(from, term, catalog, out);
+                self.call_roll(now, from, term, catalog, out);
             }
             (Role::Conceptual, message) if self.rules == Some(from) => self.hear_rules(now, message, out),
             (Role::Dynamic, message) => self.hear_dynamic(now, from, message, out),

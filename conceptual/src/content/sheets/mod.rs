@@ -44,7 +44,7 @@ fn files_in(folder: &Folder, data: &str) -> Vec<(String, String)> {
 }
 
 /// Every sheet of the game and its packages.
-pub(super) fn load(folder: &Folder, packages: &[String], report: &Report) -> Value {
+pub(super) async fn load(folder: &Folder, packages: &[String], report: &Report) -> Value {
     let (mut sheets, mut budget) = (Vec::new(), WorkbookBudget::default());
     for (name, path) in paths(folder, packages) {
         if name.contains('/') {
@@ -60,6 +60,7 @@ pub(super) fn load(folder: &Folder, packages: &[String], report: &Report) -> Val
         });
         check_twins(folder, &path, &sheet, &mut budget, report);
         sheets.push((name, sheet_value(sheet.key_column, sheet.rows)));
+        super::pause::pause().await;
     }
     Value::record(sheets)
 }
