@@ -63,9 +63,10 @@ fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Eval { lua, world } => eval::run(lua.as_deref(), &world, output),
         Verb::Inspect { name, entity_type, world } => inspect::run(name, entity_type, &world, output),
         Verb::Status { world } => cluster::status(&world, output),
-        Verb::Reload { folder, game, dry_run, world } => {
-            content::reload(folder.or(game), dry_run, &world, output)
+        Verb::Reload { folder, game, overwrite, dry_run, world } => {
+            content::reload(folder.or(game), overwrite, dry_run, &world, output)
         }
+        Verb::Pull { dir, world } => commands::pull::run(&dir, &world, output),
         Verb::History { diff, world } => content::history(diff, &world, output),
         Verb::Rollback { version, world } => content::rollback(version, &world, output),
         Verb::Tune { field, value, world } => content::tune(field, value, &world, output),

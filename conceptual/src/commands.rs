@@ -3,7 +3,7 @@
 use dee_protocol::console::Ledger;
 use dee_protocol::ids::{EntityId, NodeId, WorldId};
 use dee_protocol::message::ToManager;
-use dee_protocol::operator::{Answer, BodyView, Call, ContentChange, EntityView, ReloadMode, RulesCommand};
+use dee_protocol::operator::{Answer, BodyView, Call, ContentChange, EntityView, RulesCommand};
 use dee_protocol::time::Tick;
 use dee_protocol::value::Value;
 
@@ -101,13 +101,16 @@ impl Conceptual {
                 Answer::Entities(all.into_iter().filter_map(|id| self.view(id)).collect())
             }
             RulesCommand::Assets => Answer::Assets(self.history.archive.hashes()),
-            RulesCommand::Reload { files, known, author, whole, dry_run } => {
+            RulesCommand::Reload { files, known, author, source, mode, dry_run } => {
                 let files = self.history.archive.complete(files, known)?;
-                let offer =
-                    Offer { folder: live::folder(&files), source: String::new(), author: author.clone() };
-                let mode = if whole { ReloadMode::Asked } else { ReloadMode::Saved };
+                let offer = Offer { folder: live::folder(&files), source, author: author.clone() };
                 let change = self.reload(offer, mode, dry_run)?;
                 if dry_run { Answer::Change(change) } else { self.audited(&author, "reload", change) }
+            }
+            RulesCommand::Pull { source } => Answer::Pull(self.history.pull(source, &self.rules.content)),
+            RulesCommand::Pulled { source, version } => {
+                let noted = self.history.authors.end_pull(&source, version, self.journal.changes());
+                noted.map(|()| Answer::Done).ok_or("the rules have no such pull under way")?
             }
             RulesCommand::Rollback { version, author } => {
                 let change = self.roll_back(version, author.clone())?;

@@ -50,6 +50,11 @@ pub fn terminate(pid: u32) {
     _ = nix::sys::signal::kill(Pid::from_raw(pid.cast_signed()), Signal::SIGTERM);
 }
 
+/// This computer's name; empty if the system does not say.
+pub fn host_name() -> String {
+    nix::sys::utsname::uname().map(|names| names.nodename().to_string_lossy().into()).unwrap_or_default()
+}
+
 /// Replaces this process with another program. It returns only if that fails.
 pub fn become_program(command: &mut Command) -> io::Error {
     command.exec()

@@ -66,11 +66,24 @@ pub enum RulesCommand {
         known: Vec<(String, Hash)>,
         /// Who is asking.
         author: String,
-        /// Whether files that a rollback replaced are taken even if the folder has not changed them since.
-        /// `dee reload` takes them; a saved file does not.
-        whole: bool,
+        /// What tells the folder from others: its host and path.
+        source: String,
+        /// What it may replace.
+        mode: ReloadMode,
         /// Whether only to say what would change.
         dry_run: bool,
+    },
+    /// Give the live content, for a folder to be brought up to date: [`Answer::Pull`].
+    Pull {
+        /// The folder, as a reload names it.
+        source: String,
+    },
+    /// Note that a folder now has what was pulled for it: [`Answer::Done`].
+    Pulled {
+        /// The folder.
+        source: String,
+        /// The version that was pulled.
+        version: ContentVersion,
     },
     /// List the assets that the store has, of every content version: [`Answer::Assets`].
     Assets,
@@ -133,6 +146,8 @@ pub enum Answer {
     Entities(Vec<EntityView>),
     /// What a reload, rollback or tune did, or would do.
     Change(ContentChange),
+    /// The live content.
+    Pull(Pull),
     /// Assets, in order.
     Assets(Vec<Hash>),
     /// Content versions.
@@ -163,6 +178,30 @@ pub struct ContentChange {
     pub entities: u64,
     /// How long the rules ran nothing else, in milliseconds; zero if they were given no stopwatch.
     pub pause_ms: f64,
+}
+
+/// The live content, and what it takes to merge it into one folder.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pull {
+    /// The live version.
+    pub version: ContentVersion,
+    /// Its files, with the tunes written in.
+    pub files: Vec<(String, Bytes)>,
+    /// What the folder held when it was last pushed or pulled, if it ever was.
+    pub base: Option<Vec<BaseFile>>,
+    /// The files that the world has lately had from any folder.
+    pub seen: Vec<Hash>,
+}
+
+/// One file, as a folder once had it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BaseFile {
+    /// Its path.
+    pub path: String,
+    /// The hash of its bytes.
+    pub hash: Hash,
+    /// Those bytes, if it is text.
+    pub text: Option<Bytes>,
 }
 
 /// One content version.

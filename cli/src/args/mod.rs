@@ -101,9 +101,19 @@ pub(crate) enum Verb {
         /// The same as GAME
         #[arg(long, value_name = "DIR", env = "DEE_GAME")]
         game: Option<PathBuf>,
+        /// Also replace what the console and other folders have changed
+        #[arg(long)]
+        overwrite: bool,
         /// Only say what would change
         #[arg(long)]
         dry_run: bool,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
+    /// Write the live content, with its console edits and tunes, into a folder
+    Pull {
+        /// A new folder, or a game's; what only that folder has is kept
+        dir: PathBuf,
         #[command(flatten)]
         world: WorldArgs,
     },

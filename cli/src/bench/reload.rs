@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use dee_conceptual::Folder;
+use dee_protocol::operator::ReloadMode;
 use dee_protocol::value::Value;
 use serde_json::{Value as Json, json};
 
@@ -74,7 +75,8 @@ fn pause_ms(world: &mut World, fee: i64) -> Result<f64> {
     let files = folder
         .files()
         .map(|(path, bytes)| (path.to_owned(), if path == RULE { rule(fee).into() } else { bytes.clone() }));
-    let command = content::reload_command(&mut world.operator, &Folder::from_files(files), true, false)?;
+    let (folder, source) = (Folder::from_files(files), content::source_of(&world.game)?);
+    let command = content::reload_command(&mut world.operator, &folder, source, ReloadMode::Asked, false)?;
     let change = answer!(world.operator.rules(command)?, Change);
     ensure!(change.changed, "a changed rule made no new version");
     Ok(change.pause_ms)

@@ -1,13 +1,13 @@
 //! `dee reload`, `dee history`, `dee rollback` and `dee tune`: a running world's content versions.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use dee_conceptual::Folder;
 use dee_protocol::asset::Hash;
 use dee_protocol::ids::ContentVersion;
-use dee_protocol::operator::{ContentChange, RulesCommand, VersionView};
+use dee_protocol::operator::{ContentChange, ReloadMode, RulesCommand, VersionView};
 use dee_protocol::time::Time;
 use serde_json::json;
 
@@ -18,7 +18,13 @@ use crate::operator::{Operator, answer};
 use crate::os;
 use crate::output::{self, Output};
 
-pub(crate) fn reload(game: Option<PathBuf>, dry_run: bool, world: &WorldArgs, output: Output) -> Result<()> {
+pub(crate) fn reload(
+    game: Option<PathBuf>,
+    overwrite: bool,
+    dry_run: bool,
+    world: &WorldArgs,
+    output: Output,
+) -> Result<()> {
     let mut operator = Operator::find(world)?;
     let game = match game {
         Some(game) => game,
@@ -28,15 +34,28 @@ pub(crate) fn reload(game: Option<PathBuf>, dry_run: bool, world: &WorldArgs, ou
         }
     };
     let folder = Folder::read(&game).map_err(|errors| check::refusal(&game, &errors))?;
-    let command = reload_command(&mut operator, &folder, true, dry_run)?;
+    let mode = if overwrite { ReloadMode::Overwrite } else { ReloadMode::Asked };
+    let command = reload_command(&mut operator, &folder, source_of(&game)?, mode, dry_run)?;
     change(&mut operator, command, dry_run, output)
+}
+
+/// What a world knows a folder by. A link that is the folder's own name is not followed, since pointing it at a
+/// new release is a change to the same folder.
+pub(crate) fn source_of(game: &Path) -> Result<String> {
+    let path = std::path::absolute(game)?;
+    let real = match path.parent().zip(path.file_name()) {
+        Some((parent, name)) => parent.canonicalize().map(|parent| parent.join(name)),
+        None => path.canonicalize(),
+    };
+    Ok(format!("{}:{}", os::host_name(), real.unwrap_or(path).display()))
 }
 
 /// Assets that the world has already are only named, so that saving a rule does not send them all again.
 pub(crate) fn reload_command(
     operator: &mut Operator,
     folder: &Folder,
-    whole: bool,
+    source: String,
+    mode: ReloadMode,
     dry_run: bool,
 ) -> Result<RulesCommand> {
     let stored = answer!(operator.rules(RulesCommand::Assets)?, Assets);
@@ -47,7 +66,7 @@ pub(crate) fn reload_command(
             _ => files.push((path.to_owned(), bytes.clone())),
         }
     }
-    Ok(RulesCommand::Reload { files, known, author: os::user_name(), whole, dry_run })
+    Ok(RulesCommand::Reload { files, known, author: os::user_name(), source, mode, dry_run })
 }
 
 pub(crate) fn rollback(version: Option<u64>, world: &WorldArgs, output: Output) -> Result<()> {
@@ -82,7 +101,8 @@ pub(crate) fn describe(change: &ContentChange, dry_run: bool) -> String {
     let ContentChange { version, entities, .. } = change;
     let touched = format!("{entities} {}", if *entities == 1 { "entity" } else { "entities" });
     let heading = match (change.changed, dry_run) {
-        (false, _) => format!("nothing differs from content version {version}"),
+        (false, _) if change.changes.is_empty() => format!("nothing differs from content version {version}"),
+        (false, _) => format!("the folder adds nothing to content version {version}"),
         (true, true) => format!("a reload would replace content version {version}, touching {touched}"),
         (true, false) => format!("content version {version} is live, touching {touched}"),
     };

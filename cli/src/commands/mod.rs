@@ -11,5 +11,6 @@ pub(crate) mod eval;
 pub(crate) mod inspect;
 pub(crate) mod logs;
 pub(crate) mod play;
+pub(crate) mod pull;
 pub(crate) mod test;
 pub(crate) mod token;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
 use dee_conceptual::{
-    Commit, Conceptual, Folder, LeaseRole, PasswordJob, PasswordOutcome, Store, StoreError, Stored,
+    Commit, Conceptual, Folder, LeaseRole, Offer, PasswordJob, PasswordOutcome, Store, StoreError, Stored,
 };
 use dee_protocol::message::{Message, ToConceptual};
 use dee_protocol::operator::Report;
@@ -21,11 +21,11 @@ use super::drive::Shell;
 use super::meters::{Histogram, Meters};
 use super::{Node, players_key};
 use crate::args::NodeArgs;
-use crate::commands::check;
+use crate::commands::{check, content};
 use crate::data::Claim;
 use crate::link::LinkEvent;
 use crate::operator::Access;
-use crate::{output, store};
+use crate::{os, output, store};
 
 pub(super) fn run(mut node: Node<'_>) -> Result<()> {
     let access = Access::for_node(&node.args.world, Role::Conceptual)?;
@@ -50,20 +50,23 @@ pub(super) fn run(mut node: Node<'_>) -> Result<()> {
 
 /// A process that replaces another takes the stored content, since the folder may be half edited.
 fn start(NodeArgs { game, restarted, .. }: &NodeArgs, stored: Stored, now: Time) -> Result<Conceptual> {
-    let folder = match ((game.is_none() || *restarted).then(|| stored.folder()).flatten(), game) {
-        (Some(folder), _) => Ok(folder),
-        (None, Some(game)) => Folder::read(game),
-        (None, None) => {
+    let has_content = || stored.folder().is_some();
+    let offer = match game {
+        Some(game) if !(*restarted && has_content()) => Some(Offer {
+            folder: Folder::read(game).map_err(|errors| check::refusal(game, &errors))?,
+            source: content::source_of(game)?,
+            author: os::user_name(),
+        }),
+        None if !has_content() => {
             tracing::warn!("the store has no content, so the world is empty until `dee reload --game DIR`");
-            Ok(Folder::from_files([("game.toml", "")]))
+            None
         }
+        _ => None,
     };
-    folder.and_then(|folder| Conceptual::start(folder, stored, now, rand::random())).map_err(|errors| {
-        match game {
-            Some(game) => check::refusal(game, &errors),
-            None => {
-                anyhow!("the stored content does not load; start with --game DIR\n{}", output::lines(errors))
-            }
+    Conceptual::start_on(offer, stored, now, rand::random()).map_err(|errors| match game {
+        Some(game) => check::refusal(game, &errors),
+        None => {
+            anyhow!("the stored content does not load; start with --game DIR\n{}", output::lines(errors))
         }
     })
 }

@@ -17,7 +17,7 @@ use dee_protocol::role::{Peer, Role};
 
 use self::child::Child;
 use crate::args::{LOOPBACK, RunArgs, WorldArgs};
-use crate::commands::{check, cluster, token};
+use crate::commands::{check, cluster, content, token};
 use crate::data::{Claim, DataFolder};
 use crate::link::PULSE;
 use crate::node::reachable_locally;
@@ -73,9 +73,12 @@ impl Supervisor {
         if args.supervised {
             os::die_with_parent()?;
         }
-        check::load(&args.game)?;
-        let children = Child::all(&args)?;
         let data = DataFolder::at(&args.data);
+        // The folder of a world that has run may need what other authors have added, so only the rules can judge it.
+        if data.game().is_err() {
+            check::load(&args.game)?;
+        }
+        let children = Child::all(&args)?;
         let location = args.cluster.store.locate(Some(&data))?;
         let lock = data.claim(Claim::Supervisor)?;
         let mut lease = None;
@@ -105,7 +108,9 @@ impl Supervisor {
         }
         let (access, sender) = (self.access()?, self.sender.clone());
         match watcher {
-            Ok(watcher) => reloader::reload_on_save(watcher, access.clone()),
+            Ok(watcher) => {
+                reloader::reload_on_save(watcher, content::source_of(&self.args.game)?, access.clone())
+            }
             Err(error) => tracing::warn!("{error:#}; use `dee reload` after saving"),
         }
         std::thread::spawn(move || _ = sender.send(Event::Ready(until_ready(&access).into())));

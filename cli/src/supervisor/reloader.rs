@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use dee_conceptual::Folder;
-use dee_protocol::operator::Command;
+use dee_protocol::operator::{Command, ReloadMode};
 
 use crate::commands::content;
 use crate::operator::{Access, Operator};
@@ -13,13 +13,13 @@ use crate::watch::Watcher;
 
 const UNREACHABLE_DELAY: Duration = Duration::from_millis(200);
 
-pub(super) fn reload_on_save(mut watcher: Watcher, access: Access) {
+pub(super) fn reload_on_save(mut watcher: Watcher, source: String, access: Access) {
     std::thread::spawn(move || {
         loop {
             match watcher.next_change() {
                 // The rules log the outcome. A save is not forgotten while a process is being replaced.
                 Ok(folder) => {
-                    while send(&access, &folder).is_err() {
+                    while send(&access, &folder, &source).is_err() {
                         std::thread::sleep(UNREACHABLE_DELAY);
                     }
                 }
@@ -32,9 +32,10 @@ pub(super) fn reload_on_save(mut watcher: Watcher, access: Access) {
     });
 }
 
-fn send(access: &Access, folder: &Folder) -> Result<()> {
+fn send(access: &Access, folder: &Folder, source: &str) -> Result<()> {
     let mut operator = Operator::connect(access)?;
     operator.until_rules_answer()?;
-    let command = content::reload_command(&mut operator, folder, false, false)?;
+    let command =
+        content::reload_command(&mut operator, folder, source.to_owned(), ReloadMode::Saved, false)?;
     operator.ask(Command::Rules(command)).map(drop)
 }

@@ -29,6 +29,7 @@ pub use self::authors::Offer;
 use self::authors::{Cause, Merged, Offered};
 use self::history::Files;
 pub(crate) use self::history::History;
+pub use self::merge::{Conflict, merge};
 pub(crate) use self::placements::{Outcome, Placed, furnish, place};
 use self::preparation::Loaded;
 pub(crate) use self::preparation::Preparation;

@@ -3,7 +3,7 @@
 use dee_conceptual::Store;
 use dee_protocol::asset::Hash;
 use dee_protocol::message::{ToConceptual, ToGateway};
-use dee_protocol::operator::{Answer, RulesCommand};
+use dee_protocol::operator::{Answer, ReloadMode, RulesCommand};
 
 use crate::rig::Rig;
 
@@ -42,7 +42,14 @@ fn a_reload_need_not_send_an_asset_that_the_store_has() {
     let files = Vec::from_iter(rig.files.iter().map(|(path, text)| (path.clone(), text.clone().into())));
     let mut reload = |hash| {
         let (files, known) = (files.clone(), vec![("assets/a.bin".to_owned(), hash)]);
-        rig.change(RulesCommand::Reload { files, known, author: "ada".into(), whole: true, dry_run: false })
+        rig.change(RulesCommand::Reload {
+            files,
+            known,
+            author: "ada".into(),
+            source: String::new(),
+            mode: ReloadMode::Asked,
+            dry_run: false,
+        })
     };
     assert!(!reload(stored[0]).unwrap().changed);
     assert!(reload(Hash::of(b"lost")).unwrap_err().contains("assets/a.bin was not sent"));

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod assets;
+mod authors;
 mod console;
 mod creatures;
 mod custody;
@@ -11,6 +12,7 @@ mod editing_content;
 mod entities;
 mod fields;
 mod guests;
+mod held_placements;
 mod history;
 mod holding;
 mod instances;
@@ -20,6 +22,7 @@ mod lua_tests;
 mod migrations;
 mod properties;
 mod reload;
+mod renamed;
 mod requests;
 mod rig;
 mod scripts;

@@ -7,7 +7,7 @@ use dee_conceptual::{Conceptual, Diagnostic, Folder, Store};
 use dee_protocol::client::{Act, Credential, Hello, Notice, ToClient};
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId, Term, WorldId, ZoneId};
 use dee_protocol::message::{Mail, Message, ToConceptual, ToGateway, ToManager, Vantage};
-use dee_protocol::operator::{Answer, Call, ContentChange, RulesCommand};
+use dee_protocol::operator::{Answer, Call, ContentChange, ReloadMode, RulesCommand};
 use dee_protocol::record::{BodyRecord, Event, Request, Save};
 use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::time::Time;
@@ -91,7 +91,7 @@ impl Rig {
         rig
     }
 
-    fn link(&mut self) {
+    pub(crate) fn link(&mut self) {
         for (id, role) in [(MANAGER, Role::Manager), (GATEWAY, Role::Gateway)] {
             self.rules.link_up(self.now, &Peer::new(id, "peer", role), &mut Outbox::default());
         }
@@ -210,13 +210,14 @@ impl Rig {
         })
     }
 
-    pub(crate) fn offer_folder(&mut self, whole: bool, dry_run: bool) -> Result<ContentChange, String> {
+    pub(crate) fn offer_folder(&mut self, asked: bool, dry_run: bool) -> Result<ContentChange, String> {
         let files = self.files.iter().map(|(path, text)| (path.clone(), text.clone().into())).collect();
         self.change(RulesCommand::Reload {
             files,
             known: Vec::new(),
             author: "ada".to_owned(),
-            whole,
+            source: String::new(),
+            mode: if asked { ReloadMode::Asked } else { ReloadMode::Saved },
             dry_run,
         })
     }

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use dee_conceptual::Folder;
-use dee_protocol::operator::{Command, RulesCommand};
+use dee_protocol::operator::{Command, ReloadMode, RulesCommand};
 use dee_sim::{Cluster, Options};
 
 use crate::yard::json;
@@ -28,7 +28,8 @@ fn a_coffee_machine_dropped_in_as_one_file_gets_used() {
         files,
         known: Vec::new(),
         author: "test".to_owned(),
-        whole: true,
+        source: String::new(),
+        mode: ReloadMode::Asked,
         dry_run: false,
     };
     cluster.command(Command::Rules(reload)).unwrap();

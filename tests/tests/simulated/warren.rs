@@ -1,7 +1,7 @@
 //! A small game of creatures, for the tests of brains and paths.
 
 use dee_conceptual::Folder;
-use dee_protocol::operator::{Answer, Command, RulesCommand};
+use dee_protocol::operator::{Answer, Command, ReloadMode, RulesCommand};
 use dee_protocol::space::Vector;
 use dee_sim::{Cluster, Options};
 
@@ -70,7 +70,8 @@ pub(crate) fn reload(cluster: &mut Cluster, brain: &str, rules: &str) {
         files,
         known: Vec::new(),
         author: "test".to_owned(),
-        whole: true,
+        source: String::new(),
+        mode: ReloadMode::Asked,
         dry_run: false,
     };
     assert!(

@@ -8,6 +8,7 @@ mod cluster;
 mod commands;
 mod creatures;
 mod credentials;
+mod folders;
 mod guests;
 mod hosts;
 mod live;

@@ -4,6 +4,7 @@
 //! the world last took it, and that is merged with what the others have changed meanwhile.
 
 mod offer;
+mod pulls;
 mod snapshots;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::offer::Offer;
 pub(super) use self::offer::{Merged, Offered};
+use self::pulls::OpenPull;
 use self::snapshots::{Manifest, Snapshot, Snapshots};
 use super::history::{Delta, Files};
 use super::merge::is_text;
@@ -82,6 +84,7 @@ pub(crate) struct Authors {
     live: Manifest,
     /// The last folder that was offered, if it was refused.
     refused: Option<Manifest>,
+    pulls: Vec<OpenPull>,
 }
 
 impl Authors {

@@ -26,7 +26,7 @@ pub(super) struct Snapshot {
     pub(super) source: String,
     pub(super) author: String,
     pub(super) files: Manifest,
-    /// For a pull, the files that were written with tunes in them, and so differ from `files`.
+    /// For a pull, what was written. It differs from `files` by the tunes, which are thus the folder's to push.
     pub(super) pulled: Option<Manifest>,
 }
 

@@ -11,7 +11,7 @@ const BOM: &str = "\u{feff}";
 
 /// Why two changes to one file cannot both be kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Conflict {
+pub enum Conflict {
     /// Both changed the text at this line of the folder's file.
     Line(usize),
     /// Both changed this cell of a sheet, or one did and the other removed its row or column.
@@ -63,7 +63,7 @@ pub(super) fn is_text(path: &str) -> bool {
 
 /// A file with what a folder and the live world have each changed since `base`. It has the line ends and the byte
 /// order mark of the folder's file. `None` stands for a file that does not exist.
-pub(super) fn merge(
+pub fn merge(
     path: &str,
     base: Option<&Bytes>,
     folder: Option<&Bytes>,
