@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
+import { copyFile, readFile } from "node:fs/promises";
 import { browse, enter, press, row, sees } from "../browser.mjs";
 import { until } from "../world.mjs";
 
@@ -72,4 +72,13 @@ browse("a default refuses a word, nothing, and a number out of its range", async
     await sees(page, reason);
   }
   assert.equal(await world.version(), version);
+});
+
+browse("a workbook's sheet is shown, and says that it cannot be edited here", async ({ world, open }) => {
+  const workbook = new URL("../../../../conceptual/tests/content/fixtures/wares.xlsx", import.meta.url);
+  await copyFile(workbook, `${world.game}/data/wares.xlsx`);
+  const sheet = (await sheets(open)).locator(".sheet", { hasText: "wares" });
+  await sees(sheet, "The console cannot edit data/wares.xlsx.");
+  await sees(row(sheet, "horse"), "1250");
+  assert.equal(await sheet.locator("input").count(), 0);
 });

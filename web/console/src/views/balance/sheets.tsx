@@ -19,7 +19,7 @@ export function Sheets({ href, matches }: { href?: string; matches: (name: strin
   const { data, problem } = useAll<Sheet>(href, 5);
   if (!data) return <p class="quiet">{problem ? format.sentence(problem.message) : "Loading…"}</p>;
   if (data.items.length === 0) return <p class="quiet">The game has no sheets in its data folder.</p>;
-  const isOwn = (sheet: Sheet) => Number(sheet.file?.startsWith("data/"));
+  const isOwn = (sheet: Sheet) => Number(sheet.file.startsWith("data/"));
   const found = data.items
     .toSorted((a, b) => isOwn(b) - isOwn(a))
     .map((sheet) => ({ sheet, rows: sheet.rows.filter((row) => matches(`${sheet.name}.${row[0]}`)) }))

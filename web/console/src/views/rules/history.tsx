@@ -13,7 +13,7 @@ import { Pager, Table } from "../../table";
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "quiet" };
 const FILES_NAMED = 3;
 
-function filesOf({ files = [] }: Version): string {
+function filesOf({ files }: Version): string {
   const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : "";
   return files.slice(0, FILES_NAMED).join(", ") + more;
 }
