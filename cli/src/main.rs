@@ -68,6 +68,7 @@ fn run(verb: Verb, output: Output) -> Result<()> {
         }
         Verb::Pull { dir, world } => commands::pull::run(&dir, &world, output),
         Verb::History { diff, world } => content::history(diff, &world, output),
+        Verb::Prune { keep, world } => content::prune(keep, &world, output),
         Verb::Rollback { version, world } => content::rollback(version, &world, output),
         Verb::Tune { field, value, world } => content::tune(field, value, &world, output),
         Verb::Logs { follow, errors, world } => logs::run(follow, errors, &world, output),

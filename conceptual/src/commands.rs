@@ -1,9 +1,9 @@
 //! An operator's commands to the rules.
 
 use dee_protocol::console::Ledger;
-use dee_protocol::ids::{EntityId, NodeId, WorldId};
+use dee_protocol::ids::{ContentVersion, EntityId, NodeId, WorldId};
 use dee_protocol::message::ToManager;
-use dee_protocol::operator::{Answer, BodyView, Call, ContentChange, EntityView, RulesCommand};
+use dee_protocol::operator::{Answer, BodyView, Call, ContentChange, EntityView, Pruned, RulesCommand};
 use dee_protocol::time::Tick;
 use dee_protocol::value::Value;
 
@@ -22,7 +22,9 @@ impl Conceptual {
         self.history.preparation.replace(pending.preparation);
         let answer = self.take_command(pending.from, pending.call, pending.command.clone());
         pending.preparation = self.history.preparation.take();
-        if pending.preparation.is_unfinished() {
+        if pending.preparation.recall.is_waiting() {
+            return self.archive.push(pending);
+        } else if pending.preparation.is_unfinished() {
             return self.keep_waiting(pending);
         } else if pending.replaces_content() && matches!(answer, Some(Ok(_))) {
             for overtaken in self.changes.take_overtaken(pending.number) {
@@ -90,6 +92,17 @@ impl Conceptual {
         Answer::Change(change)
     }
 
+    fn prune(&mut self, keep: u64, author: &str) -> Result<Pruned, String> {
+        let (through, files) = self.history.unused(keep)?;
+        let versions = through - self.history.row().pruned;
+        if versions == 0 {
+            return Ok(Pruned { versions, files: 0, first: ContentVersion(through + 1) });
+        }
+        self.history.prune(through, &files, self.journal.changes());
+        self.audit(author, &format!("content versions up to {through}"), "prune");
+        Ok(Pruned { versions, files: files.len() as u64, first: ContentVersion(through + 1) })
+    }
+
     fn obey(&mut self, command: RulesCommand) -> Result<Answer, String> {
         Ok(match command {
             RulesCommand::Eval(source) => {
@@ -100,9 +113,9 @@ impl Conceptual {
                 let all = self.state.borrow().all(&family)?;
                 Answer::Entities(all.into_iter().filter_map(|id| self.view(id)).collect())
             }
-            RulesCommand::Assets => Answer::Assets(self.history.archive.hashes()),
+            RulesCommand::Assets => Answer::Assets(self.history.asset_hashes()),
             RulesCommand::Reload { files, known, author, source, mode, dry_run } => {
-                let files = self.history.archive.complete(files, known)?;
+                let files = self.history.complete(files, known)?;
                 let offer = Offer { folder: live::folder(&files), source, author: author.clone() };
                 let change = self.reload(offer, mode, dry_run)?;
                 if dry_run { Answer::Change(change) } else { self.audited(&author, "reload", change) }
@@ -120,7 +133,8 @@ impl Conceptual {
                 let change = self.tune(&field, &value, author.clone())?;
                 self.audited(&author, &format!("tune {field} {value}"), change)
             }
-            RulesCommand::History => Answer::History(self.history.views()),
+            RulesCommand::History { window, diffs } => Answer::History(self.history.views(window, diffs)?),
+            RulesCommand::Prune { keep, author } => Answer::Pruned(self.prune(keep, &author)?),
             RulesCommand::Logs(after) => Answer::Logs(self.log.after(after)),
             RulesCommand::Errors => Answer::Errors(self.log.errors()),
             RulesCommand::Profile => Answer::Profile(self.profile.costs()),
@@ -170,7 +184,7 @@ impl Conceptual {
     fn named(&self, name: &str) -> Result<EntityId, String> {
         let state = self.state.borrow();
         let numbered =
-            || name.strip_prefix('#')?.parse().ok().map(EntityId).filter(|id| state.type_of(*id).is_some());
+            || name.strip_prefix('#')?.parse().ok().map(EntityId).filter(|id| state.was_issued(*id));
         let found = state.find(WorldId::MAIN, name).or_else(|| state.player(name));
         let found = found.or_else(|| state.named(name).first().copied()).or_else(numbered);
         let id = found.ok_or_else(|| format!("there is no entity or player named \"{name}\""))?;

@@ -147,6 +147,7 @@ impl Conceptual {
     /// Closes the group of transactions so far.
     pub(crate) fn seal(&mut self) -> Commit {
         let mut changes = mem::take(&mut self.journal.changes);
+        self.archive.commit_taken(&self.history);
         let state = self.state.borrow();
         for key @ RowKey(kind, first, second) in mem::take(&mut self.journal.dirty) {
             let id = EntityId(first);
@@ -157,7 +158,12 @@ impl Conceptual {
                 Kind::Timer => changes.put(key, state.timers.get(first)),
                 Kind::Account => changes.put(key, self.sessions.account(id)),
                 Kind::Notice => changes.put(key, self.sessions.notice(id, second)),
-                Kind::Numbering | Kind::Version | Kind::Folder | Kind::Placement | Kind::Asset => {
+                Kind::Numbering
+                | Kind::Version
+                | Kind::Folder
+                | Kind::Placement
+                | Kind::Blob
+                | Kind::LiveContent => {
                     unreachable!("a change of content writes its own rows")
                 }
                 _ => state.store_entry(key, &mut changes),

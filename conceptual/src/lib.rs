@@ -26,7 +26,7 @@ mod transaction;
 
 pub use accounts::{PasswordJob, PasswordOutcome};
 pub use content::{Diagnostic, Folder, check, verify};
-pub use live::{Conflict, Offer, merge};
+pub use live::{ArchiveJob, ArchiveOutcome, Conflict, Offer, merge};
 pub use role::Conceptual;
 pub use runtime::panel_value;
 pub use store::{

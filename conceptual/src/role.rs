@@ -16,7 +16,7 @@ use rand_pcg::Pcg64Mcg;
 use crate::accounts::Accounts;
 use crate::custody::Custody;
 use crate::journal::Journal;
-use crate::live::{History, Placed};
+use crate::live::{Archive, ArchiveJob, ArchiveOutcome, History, Placed};
 use crate::log::Log;
 use crate::players::{Creatures, Personal, Queues, Sessions, Subscriptions};
 use crate::profile::Profile;
@@ -38,6 +38,7 @@ pub struct Conceptual {
     pub(crate) queues: Queues,
     pub(crate) creatures: Creatures,
     pub(crate) history: History,
+    pub(crate) archive: Archive,
     pub(crate) placed: Placed,
     pub(crate) undos: crate::console::edit_mode::Undos,
     pub(crate) log: Log,
@@ -65,6 +66,7 @@ impl Conceptual {
             && !self.has_loose_ends()
             && self.inbox.is_empty()
             && self.changes.is_empty()
+            && self.archive.is_idle()
             && self.backlog.is_empty()
     }
 
@@ -93,8 +95,22 @@ impl Conceptual {
     pub fn committed(&mut self, now: Time, out: &mut Outbox) {
         self.set_now(now);
         self.journal.landed(out);
+        self.archive.commit_durable();
         self.settle();
         self.journal.release(out);
+    }
+
+    /// What must be read from the store next. There is no other until [`Self::archive_done`] has been called.
+    pub fn take_archive_job(&mut self) -> Option<ArchiveJob> {
+        self.archive.take_job(&self.history)
+    }
+
+    /// Carries out the command that waited for the last job taken.
+    pub fn archive_done(&mut self, now: Time, outcome: ArchiveOutcome) {
+        self.set_now(now);
+        if let Some(pending) = self.archive.finish_job(outcome, &self.history) {
+            self.try_command(pending);
+        }
     }
 
     pub(crate) fn now(&self) -> Time {

@@ -18,7 +18,7 @@ use crate::content::{Diagnostic, Folder};
 use crate::custody::Custody;
 use crate::journal::Journal;
 use crate::limits::MIN_TIMER;
-use crate::live::{self, Authors, History, Offer};
+use crate::live::{self, Archive, Authors, History, Offer};
 use crate::players::Account;
 use crate::runtime::Vm;
 use crate::state::{Body, Entity, Pending, Schema, Timer};
@@ -48,27 +48,8 @@ impl Stored {
 
     /// The live content, if there is any.
     pub fn folder(&self) -> Option<Folder> {
-        self.history()
-            .ok()
-            .filter(|history| history.version().0 > 0)
-            .map(|history| live::folder(history.live()))
-    }
-
-    fn history(&self) -> Result<History, Vec<Diagnostic>> {
-        let mut history = History::default();
-        for (key, row) in self.rows().filter(|(key, _)| key.0 == Kind::Asset) {
-            history.archive.restore(decode(row).ok_or_else(|| damaged(key))?);
-        }
-        for (key, row) in self.rows().take_while(|(key, _)| key.0 < Kind::Folder) {
-            match key.0 {
-                Kind::Version if key.1 == history.version().0 + 1 => {
-                    decode(row).and_then(|it| history.restore_version(it))
-                }
-                kind => (kind == Kind::Numbering).then_some(()),
-            }
-            .ok_or_else(|| damaged(key))?;
-        }
-        Ok(history)
+        let (row, files) = self.live_content();
+        (row.version > 0).then(|| live::folder(&files))
     }
 }
 
@@ -88,7 +69,7 @@ impl Conceptual {
         now: Time,
         seed: u64,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let (mut history, mut journal) = (stored.history()?, Journal::new(stored.term));
+        let (mut history, mut journal) = (History::restore(&stored), Journal::new(stored.term));
         let folders = stored.rows().filter(|(key, _)| key.0 == Kind::Folder);
         history.authors = Authors::restore(history.live(), folders, journal.changes()).map_err(damaged)?;
         let (candidate, conflict) = history.at_start(offer)?;
@@ -124,6 +105,7 @@ impl Conceptual {
             personal: Default::default(),
             queues: Default::default(),
             creatures: Default::default(),
+            archive: Archive::default(),
             history,
             placed: Default::default(),
             undos: Default::default(),
@@ -143,7 +125,7 @@ impl Conceptual {
     fn restore(&mut self, key: RowKey, row: &[u8], names: &mut FxHashSet<Rc<str>>) -> Option<()> {
         let (mut state, id) = (self.state.borrow_mut(), EntityId(key.1));
         match key.0 {
-            Kind::Version | Kind::Folder | Kind::Asset => {}
+            Kind::Folder => {}
             Kind::Numbering => state.schema = Rc::new(Schema::stored(decode(row)?)),
             Kind::Entity => {
                 let EntityRow { entity_type, world, name, fields } = decode::<EntityRow>(row)?;

@@ -141,7 +141,8 @@ impl Conceptual {
             return;
         }
         self.store_fields(&steps);
-        let forgotten = self.state.borrow_mut().collect_graves(&steps);
+        let calls_waiting = self.backlog.has_calls() || !self.departures.is_empty();
+        let forgotten = self.state.borrow_mut().collect_graves(&steps, calls_waiting);
         forgotten.into_iter().for_each(|id| self.journal.mark(RowKey::of(Kind::Entity, id)));
         for step in steps.drain(..) {
             self.follow(step);

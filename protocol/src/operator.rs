@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use crate::asset::Hash;
-use crate::console::{Ask, Refusal, Told};
+use crate::console::{Ask, Page, Refusal, Told, Window};
 use crate::ids::{ContentVersion, EntityId, NodeId, ZoneId};
 use crate::message::BrainFiles;
 use crate::role::Peer;
@@ -85,10 +85,22 @@ pub enum RulesCommand {
         /// The version that was pulled.
         version: ContentVersion,
     },
-    /// List the assets that the store has, of every content version: [`Answer::Assets`].
+    /// List the assets of the live content: [`Answer::Assets`].
     Assets,
-    /// List every content version, oldest first: [`Answer::History`].
-    History,
+    /// List content versions: [`Answer::History`].
+    History {
+        /// Which of them, from the newest back.
+        window: Window,
+        /// Whether to work out their diffs.
+        diffs: bool,
+    },
+    /// Delete old content versions, and the files that only they have: [`Answer::Pruned`].
+    Prune {
+        /// How many of the latest stay. The live one always does.
+        keep: u64,
+        /// Who asks.
+        author: String,
+    },
     /// Make an earlier version's content live, as a new version: [`Answer::Change`].
     Rollback {
         /// Which; without one, the version before the live one.
@@ -151,7 +163,9 @@ pub enum Answer {
     /// Assets, in order.
     Assets(Vec<Hash>),
     /// Content versions.
-    History(Vec<VersionView>),
+    History(Page<VersionView>),
+    /// What a prune deleted.
+    Pruned(Pruned),
     /// Lines of the rules' log.
     Logs(Vec<LogLine>),
     /// Script errors since the rules started.
@@ -417,4 +431,15 @@ pub struct EntityView {
     pub fields: Vec<(String, Value)>,
     /// Its body, if it has one in a world.
     pub body: Option<BodyView>,
+}
+
+/// What [`RulesCommand::Prune`] deleted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pruned {
+    /// How many content versions.
+    pub versions: u64,
+    /// How many states of assets and other files.
+    pub files: u64,
+    /// The oldest version that is left.
+    pub first: ContentVersion,
 }

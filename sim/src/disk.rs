@@ -58,6 +58,12 @@ impl Cluster {
             rules.password_done(now + node.clock_lead, job.run());
             node.stirred = true;
         }
+        while self.disk.holder.is_some_and(|(holder, _)| holder == id)
+            && let Some(job) = rules.take_archive_job()
+        {
+            rules.archive_done(now + node.clock_lead, job.run(&mut self.disk.store));
+            node.stirred = true;
+        }
         if node.writing.is_none() {
             node.writing = rules
                 .take_commit()

@@ -24,8 +24,8 @@ pub trait Cluster: Send + Sync + 'static {
     /// Where players connect.
     fn servers(&self) -> std::result::Result<Vec<Server>, String>;
 
-    /// A backup of the world.
-    fn backup(&self) -> std::result::Result<Vec<u8>, String>;
+    /// Writes a backup of the world.
+    fn backup(&self, to: &mut dyn std::io::Write) -> std::result::Result<(), String>;
 
     /// How long a node's ticks and its commits have taken.
     fn timings(&self, report: &Report) -> [Timing; 2];

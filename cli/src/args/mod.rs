@@ -132,6 +132,14 @@ pub(crate) enum Verb {
         #[command(flatten)]
         world: WorldArgs,
     },
+    /// Delete old content versions, and the assets that only they have
+    Prune {
+        /// How many of the latest versions to keep
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+        keep: u64,
+        #[command(flatten)]
+        world: WorldArgs,
+    },
     /// Change a field's default in the live world
     Tune {
         /// Such as Door.close_after

@@ -6,8 +6,9 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use dee_conceptual::Folder;
 use dee_protocol::asset::Hash;
+use dee_protocol::console::{MAX_PAGE_ITEMS, Window};
 use dee_protocol::ids::ContentVersion;
-use dee_protocol::operator::{ContentChange, ReloadMode, RulesCommand, VersionView};
+use dee_protocol::operator::{ContentChange, Pruned, ReloadMode, RulesCommand, VersionView};
 use dee_protocol::time::Time;
 use serde_json::json;
 
@@ -110,7 +111,14 @@ pub(crate) fn describe(change: &ContentChange, dry_run: bool) -> String {
 }
 
 pub(crate) fn history(diff: bool, world: &WorldArgs, output: Output) -> Result<()> {
-    let versions = answer!(Operator::find(world)?.rules(RulesCommand::History)?, History);
+    let (mut operator, mut versions, mut next) = (Operator::find(world)?, Vec::new(), Some(u64::MAX));
+    while next.is_some() {
+        let (window, diffs) = (Window { from: next, limit: MAX_PAGE_ITEMS }, diff || output.json);
+        let page = answer!(operator.rules(RulesCommand::History { window, diffs })?, History);
+        versions.extend(page.items);
+        next = page.next;
+    }
+    versions.reverse();
     let to_json = |VersionView { version, time, author, summary, files, diff }: &VersionView| {
         json!({
             "version": version,
@@ -140,6 +148,16 @@ fn first_few(files: &[String]) -> String {
         Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
         _ => files.join(", "),
     }
+}
+
+pub(crate) fn prune(keep: u64, world: &WorldArgs, output: Output) -> Result<()> {
+    let command = RulesCommand::Prune { keep, author: os::user_name() };
+    let Pruned { versions, files, first } = answer!(Operator::find(world)?.rules(command)?, Pruned);
+    let deleted =
+        [(versions, "content version"), (files, "old file")].map(|(n, noun)| output::count(n as usize, noun));
+    let text = format!("deleted {}; the oldest version is now {first}", deleted.join(" and "));
+    output.report(&json!({ "versions": versions, "files": files, "oldest_version": first }), text);
+    Ok(())
 }
 
 /// An instant in RFC 3339.

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use dee_conceptual::StoreLocation;
 use dee_protocol::operator::{Answer, Command, Report};
 use dee_protocol::wire;
@@ -52,14 +52,9 @@ impl Cluster for Home {
         self.with_link(Operator::servers)
     }
 
-    fn backup(&self) -> Result<Vec<u8>, String> {
-        let write = || {
-            let store = self.store.as_ref().context("the manager was given no store; use `dee backup`")?;
-            let mut backup = Vec::new();
-            store.snapshot()?.write_backup(&mut backup)?;
-            anyhow::Ok(backup)
-        };
-        write().map_err(|error| format!("{error:#}"))
+    fn backup(&self, to: &mut dyn std::io::Write) -> Result<(), String> {
+        let store = self.store.as_ref().ok_or("the manager was given no store; use `dee backup`")?;
+        store.back_up(to).map(drop).map_err(|error| error.to_string())
     }
 
     fn timings(&self, report: &Report) -> [Timing; 2] {

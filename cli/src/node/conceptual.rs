@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
 use dee_conceptual::{
-    Commit, Conceptual, Folder, LeaseRole, Offer, PasswordJob, PasswordOutcome, Store, StoreError, Stored,
+    ArchiveJob, ArchiveOutcome, Commit, Conceptual, Folder, LeaseRole, Offer, PasswordJob, PasswordOutcome,
+    Store, StoreError, Stored,
 };
 use dee_protocol::message::{Message, ToConceptual};
 use dee_protocol::operator::Report;
@@ -71,12 +72,32 @@ fn start(NodeArgs { game, restarted, .. }: &NodeArgs, stored: Stored, now: Time)
     })
 }
 
+enum StoreWork {
+    Commit(Commit),
+    Read(ArchiveJob),
+}
+
+enum StoreOutcome {
+    /// How long the commit took.
+    Committed(Result<Duration, StoreError>),
+    Read(ArchiveOutcome),
+}
+
+impl StoreWork {
+    fn run(self, store: &mut Store) -> StoreOutcome {
+        let began = Instant::now();
+        match self {
+            Self::Commit(commit) => StoreOutcome::Committed(store.commit(&commit).map(|()| began.elapsed())),
+            Self::Read(job) => StoreOutcome::Read(job.run(store)),
+        }
+    }
+}
+
 struct RulesShell {
     core: Conceptual,
-    writer: Option<(blocking::Sender<Commit>, JoinHandle<()>)>,
-    /// How long each commit took.
-    outcomes: mpsc::UnboundedReceiver<Result<Duration, StoreError>>,
-    outcome: Option<Result<Duration>>,
+    writer: Option<(blocking::Sender<StoreWork>, JoinHandle<()>)>,
+    outcomes: mpsc::UnboundedReceiver<StoreOutcome>,
+    outcome: Option<Result<StoreOutcome>>,
     writing: bool,
     commits: Histogram,
     passwords: Passwords,
@@ -118,15 +139,12 @@ impl RulesShell {
         let started = Instant::now();
         core.set_stopwatch(Box::new(move || started.elapsed()));
         core.set_entropy(rand::random());
-        let (commits, to_write) = blocking::channel::<Commit>();
-        let (written, outcomes) = mpsc::unbounded_channel();
+        let (work, to_do) = blocking::channel::<StoreWork>();
+        let (done, outcomes) = mpsc::unbounded_channel();
         let thread = std::thread::spawn(move || {
-            for commit in to_write {
-                let began = Instant::now();
-                _ = written.send(store.commit(&commit).map(|()| began.elapsed()));
-            }
+            to_do.into_iter().for_each(|work| _ = done.send(work.run(&mut store)))
         });
-        let writer = Some((commits, thread));
+        let writer = Some((work, thread));
         Self {
             core,
             writer,
@@ -138,14 +156,17 @@ impl RulesShell {
         }
     }
 
-    fn write_next(&mut self) {
+    /// If the thread has gone, `poll_outside` says so.
+    fn feed_store(&mut self) {
+        let Some((work, _)) = &self.writer else { return };
         if !self.writing
-            && let Some((commits, _)) = &self.writer
             && let Some(commit) = self.core.take_commit()
         {
-            // If the thread has gone, `poll_outside` says so.
-            _ = commits.send(commit);
+            _ = work.send(StoreWork::Commit(commit));
             self.writing = true;
+        }
+        if let Some(job) = self.core.take_archive_job() {
+            _ = work.send(StoreWork::Read(job));
         }
     }
 }
@@ -173,8 +194,7 @@ impl Shell for RulesShell {
             return Poll::Ready(());
         }
         self.outcomes.poll_recv(cx).map(|outcome| {
-            let outcome = outcome.ok_or_else(|| anyhow!("the thread that writes the store has ended"));
-            self.outcome = Some(outcome.and_then(|written| Ok(written?)));
+            self.outcome = Some(outcome.context("the thread that writes the store has ended"));
         })
     }
 
@@ -187,27 +207,26 @@ impl Shell for RulesShell {
     }
 
     fn wake(&mut self, now: Time, out: &mut Outbox) -> Result<()> {
-        if let Some(outcome) = self.outcome.take() {
-            // Memory is now ahead of the store for good, so the process must end and start from the store.
-            self.commits.record(outcome.context("the rules cannot commit")?);
-            self.writing = false;
-            self.core.committed(now, out);
-            if !out.is_empty() {
-                // Replies leave before the next turn, which may be one slow handler.
-                self.write_next();
-                return Ok(());
+        match self.outcome.take().transpose()? {
+            Some(StoreOutcome::Committed(outcome)) => {
+                // Memory is now ahead of the store for good, so the process must end and start from the store.
+                self.commits.record(outcome.context("the rules cannot commit")?);
+                self.writing = false;
+                self.core.committed(now, out);
             }
+            Some(StoreOutcome::Read(outcome)) => self.core.archive_done(now, outcome),
+            None => {}
         }
         self.passwords.exchange(&mut self.core, now)?;
         self.core.wake(now, out);
-        self.write_next();
+        self.feed_store();
         Ok(())
     }
 
     /// Lets the store close tidily. What has not been committed was never told to anyone.
     fn finish(&mut self) -> Result<()> {
-        let Some((commits, thread)) = self.writer.take() else { return Ok(()) };
-        drop(commits);
+        let Some((work, thread)) = self.writer.take() else { return Ok(()) };
+        drop(work);
         thread.join().map_err(|_| anyhow!("the thread that writes the store has failed"))
     }
 }

@@ -26,14 +26,9 @@ impl Conceptual {
         let Edit { base, write, delete, dry_run } = edit;
         let written = write.into_iter().map(|File { path, text }| (path, Some(Bytes::from(text))));
         let changes: Vec<_> = written.chain(delete.into_iter().map(|path| (path, None))).collect();
-        let live = self.history.version();
-        let edited = self.history.files_of(ContentVersion(base));
-        let edited = edited.ok_or_else(|| {
-            invalid(format!("there is no content version {base}; they run from 1 to {live}"))
-        })?;
-        if let Some((path, _)) =
-            changes.iter().find(|(path, _)| edited.get(path) != self.history.live().get(path))
-        {
+        let live = self.history.row();
+        let edited = self.history.manifest_of(ContentVersion(base)).map_err(invalid)?;
+        if let Some((path, _)) = changes.iter().find(|(path, _)| edited.get(path) != live.files.get(path)) {
             let why =
                 format!("{path} has changed since version {base}; read it again, and make your edit in that");
             return Err(Refusal::new(RefusalKind::Conflict, why));

@@ -32,7 +32,7 @@ impl State {
     }
 
     pub(super) fn existing(&self, id: EntityId) -> Result<(&Entity, &Blueprint), Refusal> {
-        self.type_of(id).ok_or_else(|| missing(format!("there is no entity #{id}")))?;
+        self.was_issued(id).then_some(()).ok_or_else(|| missing(format!("there is no entity #{id}")))?;
         let entity = self.living(id).map_err(missing)?;
         Ok((entity, self.blueprint(id).expect("content that lacks an entity's type is refused")))
     }
@@ -69,8 +69,8 @@ impl State {
         };
         let types: Vec<_> = (0..self.schema.types.len() as u32).map(TypeId).map(judge).collect();
         let first = window.from.max(only).unwrap_or(0);
-        let ids = first..only.map_or(u64::MAX, |only| only.saturating_add(1)).min(self.next_id().0);
-        let entities = ids.map(EntityId).filter_map(|id| Some((id, self.get(id)?)));
+        let entities =
+            self.entities_from(EntityId(first)).take_while(|(id, _)| only.is_none_or(|only| id.0 == only));
         let found = entities.filter(|(id, entity)| {
             let (wanted, named) = types[entity.entity_type.0 as usize];
             wanted

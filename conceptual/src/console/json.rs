@@ -25,7 +25,7 @@ impl State {
 
     /// An id in a value that no entity has ever had.
     fn stranger_in(&self, value: &Value) -> Option<EntityId> {
-        let unknown = |id: &EntityId| self.type_of(*id).is_none().then_some(*id);
+        let unknown = |id: &EntityId| (!self.was_issued(*id)).then_some(*id);
         match value {
             Value::Entity(id) => unknown(id),
             Value::Table(table) => table.iter().find_map(|(key, value)| match key {

@@ -1,6 +1,5 @@
 //! Edits made to live content, and not in a folder.
 
-use dee_protocol::ids::ContentVersion;
 use dee_protocol::operator::ContentChange;
 use dee_script::describe;
 
@@ -14,10 +13,6 @@ use crate::content::{Content, Diagnostic, Folder};
 impl History {
     pub(crate) fn live(&self) -> &Files {
         &self.live
-    }
-
-    pub(crate) fn files_of(&self, version: ContentVersion) -> Option<Files> {
-        self.content_of(version).map(|(files, _)| files)
     }
 
     /// How live content differs from the folder, a sentence each.

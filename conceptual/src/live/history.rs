@@ -1,30 +1,27 @@
-//! Every content version of a world, each kept as its difference from the one before.
+//! The live content version, and the making of the next. Earlier versions are only in the store; see `archive`.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 
 use bytes::Bytes;
+use dee_protocol::asset::Hash;
 use dee_protocol::ids::ContentVersion;
-use dee_protocol::operator::VersionView;
 use dee_protocol::time::Time;
-use dee_script::describe;
-use serde::{Deserialize, Serialize};
-use similar::TextDiff;
 
-use super::Preparation;
-use super::assets::{Archive, StoredFile, is_asset};
 use super::authors::Authors;
-use super::tunes::Tunes;
-use crate::store::{Changes, Kind, RowKey};
-
-/// The longest file whose changes are shown line by line.
-const MAX_DIFFED_BYTES: usize = 256 << 10;
+use super::preparation::Preparation;
+use super::tunes::{Tune, Tunes};
+use crate::store::archive::{Difference, LiveRow, TuneRow, VersionRow, blob_key};
+use crate::store::{Changes, Stored};
 
 /// A game folder's files, by path.
 pub(crate) type Files = BTreeMap<String, Bytes>;
 /// Files that have changed, with nothing for one that has gone.
 pub(crate) type Delta = Vec<(String, Option<Bytes>)>;
+
+pub(super) fn is_asset(path: &str) -> bool {
+    path.starts_with("assets/") || path.contains("/assets/")
+}
 
 pub(super) fn delta(from: &Files, to: &Files) -> Delta {
     let paths: BTreeSet<_> = from.keys().chain(to.keys()).collect();
@@ -37,76 +34,103 @@ fn same((a, b): (&Bytes, &Bytes)) -> bool {
     a.as_ptr_range() == b.as_ptr_range() || a == b
 }
 
-pub(super) fn patch(files: &mut Files, delta: &Delta) {
-    for (path, bytes) in delta {
-        match bytes {
-            Some(bytes) => files.insert(path.clone(), bytes.clone()),
-            None => files.remove(path),
-        };
-    }
+pub(super) fn tunes_from(rows: BTreeMap<String, TuneRow>) -> Tunes {
+    rows.into_iter().map(|(name, (value, base))| (name, Tune { value, base })).collect()
 }
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Version<F = Delta> {
+/// A version that is about to be recorded.
+pub(super) struct Version {
     pub(super) time: Time,
     pub(super) author: String,
     pub(super) summary: String,
-    pub(super) files: F,
+    pub(super) files: Delta,
     /// Every tune that is in force.
     pub(super) tunes: Tunes,
 }
 
 #[derive(Default)]
 pub(crate) struct History {
-    versions: Vec<Version>,
+    row: LiveRow,
     pub(super) live: Files,
     pub(crate) authors: Authors,
-    pub(crate) archive: Archive,
     /// That of the command that is being tried.
     pub(crate) preparation: RefCell<Preparation>,
 }
 
 impl History {
+    pub(crate) fn restore(stored: &Stored) -> Self {
+        let (row, live) = stored.live_content();
+        Self { row, live, ..Self::default() }
+    }
+
     pub(crate) fn version(&self) -> ContentVersion {
-        ContentVersion(self.versions.len() as u64)
+        ContentVersion(self.row.version)
+    }
+
+    pub(crate) fn row(&self) -> &LiveRow {
+        &self.row
     }
 
     pub(super) fn tunes(&self) -> Tunes {
-        self.versions.last().map(|version| version.tunes.clone()).unwrap_or_default()
+        tunes_from(self.row.tunes.clone())
     }
 
-    /// Logs the next version, and makes it the live one.
-    pub(super) fn record(&mut self, mut version: Version, changes: &mut Changes) {
-        let files = self.archive.store(&mut version.files, changes);
-        let Version { time, author, summary, tunes, .. } = &version;
-        let stored = Version {
-            time: *time,
-            author: author.clone(),
-            summary: summary.clone(),
-            files,
-            tunes: tunes.clone(),
-        };
-        changes.put(RowKey(Kind::Version, self.version().0 + 1, 0), Some(stored));
-        self.push(version);
+    /// The live files' bytes, by hash.
+    pub(super) fn blobs(&self) -> BTreeMap<Hash, Bytes> {
+        self.row.files.iter().map(|(path, hash)| (*hash, self.live[path].clone())).collect()
     }
 
-    /// Takes the next version from the store; nothing if an asset is missing.
-    pub(crate) fn restore_version(&mut self, stored: Version<Vec<StoredFile>>) -> Option<()> {
-        let Version { time, author, summary, files, tunes } = stored;
-        self.push(Version { time, author, summary, files: self.archive.recall(files)?, tunes });
-        Some(())
+    /// The assets that a reload need not send, in order.
+    pub(crate) fn asset_hashes(&self) -> Vec<Hash> {
+        let assets = self.row.files.iter().filter(|(path, _)| is_asset(path));
+        Vec::from_iter(BTreeSet::from_iter(assets.map(|(_, hash)| *hash)))
     }
 
-    fn push(&mut self, version: Version) {
-        patch(&mut self.live, &version.files);
-        self.versions.push(version);
+    /// A whole folder, from the files that were sent and those that were only named.
+    pub(crate) fn complete(
+        &self,
+        sent: Vec<(String, Bytes)>,
+        known: Vec<(String, Hash)>,
+    ) -> Result<Files, String> {
+        let blobs = self.blobs();
+        let known = known.into_iter().map(|(path, hash)| match blobs.get(&hash) {
+            Some(bytes) => Ok((path, bytes.clone())),
+            None => Err(format!("{path} was not sent, and the live content does not have it; reload again")),
+        });
+        known.chain(sent.into_iter().map(Ok)).collect()
     }
 
-    pub(super) fn content_of(&self, version: ContentVersion) -> Option<(Files, Tunes)> {
-        let versions = self.versions.get(..usize::try_from(version.0).ok()?)?;
-        let mut files = Files::new();
-        versions.iter().for_each(|version| patch(&mut files, &version.files));
-        Some((files, versions.last()?.tunes.clone()))
+    /// Stores the next version, and makes it the live one.
+    pub(super) fn record(&mut self, version: Version, changes: &mut Changes) {
+        let Version { time, author, summary, files: delta, tunes } = version;
+        let (mut stored, mut files) = (BTreeSet::from_iter(self.row.files.values().copied()), Vec::new());
+        for (path, bytes) in delta {
+            let hash = bytes.as_deref().map(Hash::of);
+            // One that an earlier version had is written over itself, which also makes it safe from a prune.
+            if let Some((hash, bytes)) = hash.zip(bytes.as_ref()).filter(|(hash, _)| stored.insert(*hash)) {
+                changes.put(blob_key(hash), Some((hash, bytes)));
+            }
+            match bytes {
+                Some(bytes) => self.live.insert(path.clone(), bytes),
+                None => self.live.remove(&path),
+            };
+            files.push(Difference::make(&mut self.row.files, path, hash));
+        }
+        let tunes = tunes.into_iter().map(|(name, tune)| (name, (tune.value, tune.base))).collect();
+        let tunes = Difference::replace(&mut self.row.tunes, &tunes);
+        self.row.version += 1;
+        changes
+            .put(VersionRow::key(self.row.version), Some(VersionRow { time, author, summary, files, tunes }));
+        changes.put(LiveRow::KEY, Some(&self.row));
+    }
+
+    /// Deletes the versions up to this one, and the files that no later one has.
+    pub(crate) fn prune(&mut self, through: u64, unused: &BTreeSet<Hash>, changes: &mut Changes) {
+        let keys =
+            (self.row.pruned + 1..=through).map(VersionRow::key).chain(unused.iter().copied().map(blob_key));
+        keys.for_each(|key| changes.put(key, None::<()>));
+        self.row.pruned = self.row.pruned.max(through);
+        changes.put(LiveRow::KEY, Some(&self.row));
     }
 
     /// What a change does to the live files, a sentence each.
@@ -118,55 +142,4 @@ impl History {
         };
         delta.iter().map(describe).collect()
     }
-
-    pub(crate) fn views(&self) -> Vec<VersionView> {
-        let (mut files, mut tunes) = (Files::new(), &Tunes::new());
-        let mut views = Vec::new();
-        for (version, number) in self.versions.iter().zip(1..) {
-            let mut diff = String::new();
-            for (path, bytes) in &version.files {
-                write_diff(&mut diff, path, files.get(path).map(|old| &old[..]), bytes.as_deref());
-            }
-            if *tunes != version.tunes {
-                write_diff(
-                    &mut diff,
-                    "tunes",
-                    Some(listed(tunes).as_bytes()),
-                    Some(listed(&version.tunes).as_bytes()),
-                );
-            }
-            patch(&mut files, &version.files);
-            tunes = &version.tunes;
-            let (author, summary) = (version.author.clone(), version.summary.clone());
-            views.push(VersionView {
-                version: ContentVersion(number),
-                time: version.time,
-                author,
-                summary,
-                files: version.files.iter().map(|(path, _)| path.clone()).collect(),
-                diff,
-            });
-        }
-        views
-    }
-}
-
-fn listed(tunes: &Tunes) -> String {
-    tunes.iter().map(|(name, tune)| format!("{name} = {}\n", describe(&tune.value))).collect()
-}
-
-fn write_diff(diff: &mut String, path: &str, old: Option<&[u8]>, new: Option<&[u8]>) {
-    let name = |side, file: Option<_>| file.map_or("/dev/null".to_owned(), |_| format!("{side}/{path}"));
-    let text = |file| {
-        Some(file)
-            .filter(|file: &&[u8]| !is_asset(path) && file.len() <= MAX_DIFFED_BYTES)
-            .and_then(|it| str::from_utf8(it).ok())
-    };
-    _ = match (text(old.unwrap_or_default()), text(new.unwrap_or_default())) {
-        (Some(before), Some(after)) => {
-            let lines = TextDiff::from_lines(before, after);
-            write!(diff, "{}", lines.unified_diff().header(&name("a", old), &name("b", new)))
-        }
-        _ => writeln!(diff, "Files {} and {} differ", name("a", old), name("b", new)),
-    };
 }

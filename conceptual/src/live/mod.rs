@@ -3,7 +3,7 @@
 //! or the old rules go on as if nothing had been tried.
 
 mod adopt;
-mod assets;
+mod archive;
 mod authors;
 mod callbacks;
 mod edits;
@@ -24,6 +24,8 @@ use dee_protocol::ids::ContentVersion;
 use dee_protocol::operator::{ContentChange, ReloadMode};
 
 pub(crate) use self::adopt::ON_FIELDS_EDITED;
+pub(crate) use self::archive::Archive;
+pub use self::archive::{ArchiveJob, ArchiveOutcome};
 pub(crate) use self::authors::Authors;
 pub use self::authors::Offer;
 use self::authors::{Cause, Merged, Offered};
@@ -182,12 +184,8 @@ impl Conceptual {
         to: Option<ContentVersion>,
         author: String,
     ) -> Result<ContentChange, String> {
-        let (started, live) = (self.profile.read_stopwatch(), self.history.version());
-        let version = to.unwrap_or(ContentVersion(live.0 - 1));
-        let (files, tunes) = self.history.content_of(version).ok_or_else(|| match to {
-            Some(version) => format!("there is no content version {version}; they run from 1 to {live}"),
-            None => "there is no earlier content version to go back to".to_owned(),
-        })?;
+        let started = self.profile.read_stopwatch();
+        let (version, files, tunes) = self.history.content_of(to)?;
         let summary = format!("rollback to {version}");
         let change = self.history.load(&files).and_then(|vm| {
             let draft = self.history.draft(vm, files, Cause::Rollback, &author, &summary);

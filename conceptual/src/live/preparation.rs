@@ -12,6 +12,7 @@ use dee_protocol::ids::{ContentVersion, EntityId};
 use dee_protocol::time::Time;
 use rustc_hash::FxHashMap;
 
+use super::archive::Recall;
 use super::folder;
 use super::history::Files;
 use super::steps::{Fields, Steps};
@@ -48,6 +49,7 @@ pub(crate) struct Preparation {
     migrated: FxHashMap<EntityId, Migrated>,
     unmigrated: VecDeque<(Rc<Steps>, EntityId)>,
     rounds: u32,
+    pub(crate) recall: Recall,
 }
 
 impl Preparation {
@@ -61,7 +63,7 @@ impl Preparation {
     }
 
     pub(crate) fn is_unfinished(&self) -> bool {
-        self.loading.is_some() || !self.unmigrated.is_empty()
+        self.recall.is_waiting() || self.loading.is_some() || !self.unmigrated.is_empty()
     }
 
     /// Whether play must wait for it, because its entities have been changing faster than it migrates them.

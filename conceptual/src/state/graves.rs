@@ -72,25 +72,27 @@ impl Graves {
     }
 
     /// Follows a transaction that has succeeded, and gives the graves that are forgotten as a result.
-    fn collect(&mut self, state: &State, steps: &[Step]) -> Vec<EntityId> {
-        // Marking what the transaction wrote is its own cost, and is not charged to the collector.
-        let mut credit = self.credit;
-        for step in steps {
-            if let Step::Destroyed(id, _) = step {
-                self.enqueue(*id);
-                credit += WORK_PER_GRAVE;
-            } else if !matches!(self.phase, Phase::Idle) {
-                self.mark_step(state, step);
-            }
+    fn collect(&mut self, state: &State, steps: &[Step], paused: bool) -> Vec<EntityId> {
+        if !matches!(self.phase, Phase::Idle) {
+            // Marking what the transaction wrote is its own cost, and is not charged to the collector.
+            let credit = self.credit;
+            steps.iter().for_each(|step| self.mark_step(state, step));
+            self.credit = credit;
         }
-        self.credit = credit;
         let mut forgotten = Vec::new();
-        while self.credit > 0 {
+        while self.credit > 0 && !paused {
             self.phase = match self.phase {
                 Phase::Idle => self.begin(),
                 Phase::Marking(first) => self.mark_entities(state, first),
                 Phase::Sweeping => self.sweep(state, &mut forgotten),
             };
+        }
+        // These come last, since the handlers that follow from them are not yet queued.
+        for step in steps {
+            if let Step::Destroyed(id, _) = step {
+                self.enqueue(*id);
+                self.credit += WORK_PER_GRAVE;
+            }
         }
         forgotten
     }
@@ -207,9 +209,10 @@ impl Graves {
 
 impl State {
     /// Follows a transaction that has succeeded, and gives the destroyed entities whose rows are no longer needed.
-    pub(crate) fn collect_graves(&mut self, steps: &[Step]) -> Vec<EntityId> {
+    /// None is forgotten while `calls_waiting`: the arguments of handlers such as `on_leave` are not in the state.
+    pub(crate) fn collect_graves(&mut self, steps: &[Step], calls_waiting: bool) -> Vec<EntityId> {
         let mut graves = mem::take(&mut self.graves);
-        let forgotten = graves.collect(self, steps);
+        let forgotten = graves.collect(self, steps, calls_waiting);
         self.graves = graves;
         forgotten
     }

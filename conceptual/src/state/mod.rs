@@ -173,6 +173,16 @@ impl State {
         self.entities.next_id()
     }
 
+    /// Whether an id is that of an entity that exists or has existed.
+    pub(crate) fn was_issued(&self, id: EntityId) -> bool {
+        id.0 > 0 && id < self.next_id()
+    }
+
+    /// The entities with this id or a later one, in order.
+    pub(crate) fn entities_from(&self, first: EntityId) -> impl Iterator<Item = (EntityId, &Entity)> {
+        self.entities.starting_at(first)
+    }
+
     /// Adds an entity, under [`Self::next_id`].
     pub(crate) fn spawn(&mut self, entity: Entity) -> Result<EntityId, String> {
         if let Some(name) = entity.name.as_deref().filter(|_| !entity.avatar) {

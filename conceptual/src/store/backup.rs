@@ -56,17 +56,6 @@ pub(super) fn write(database: &mut dyn Database, to: impl Write) -> Result<usize
     Ok(count)
 }
 
-impl super::Stored {
-    /// Writes a backup of these rows.
-    pub fn write_backup(&self, to: impl Write) -> io::Result<()> {
-        let mut store = super::Store::in_memory().map_err(io::Error::other)?;
-        let mut changes = change::Changes::default();
-        self.rows().for_each(|(key, row)| changes.push(Operation::Put, key, |bytes| bytes.extend(row)));
-        let commit = super::Commit { follows: Term::default(), term: self.term, changes };
-        store.commit(&commit).and_then(|()| store.back_up(to)).map(drop).map_err(io::Error::other)
-    }
-}
-
 /// Makes a backup all that a database holds, in today's format. The caller undoes it on an error.
 pub(super) fn restore(database: &mut dyn Database, from: impl Read) -> Result<usize> {
     let (backup, mut writer) = (Reader::open(from)?, RowWriter::default());

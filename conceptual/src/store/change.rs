@@ -23,7 +23,7 @@ const MAX_SHIFT: i64 = 1 << 24;
 pub(crate) enum Kind {
     /// The numbers given to types and worlds.
     Numbering = 0,
-    /// A content version.
+    /// What a content version changed.
     Version = 1,
     /// The game folder as it was last accepted.
     Folder = 2,
@@ -41,8 +41,8 @@ pub(crate) enum Kind {
     Notice = 8,
     /// A placement, by the entity that it made.
     Placement = 9,
-    /// A model, image or sound, by its hash.
-    Asset = 10,
+    /// The bytes of a file of any content version, by their hash.
+    Blob = 10,
     /// What holds an entity.
     Held = 11,
     /// An entity's own look.
@@ -71,23 +71,48 @@ pub(crate) enum Kind {
     Task = 23,
     /// The time of the latest commit.
     Clock = 24,
+    /// The live content version, with the hashes of its files.
+    LiveContent = 25,
 }
 
 impl Kind {
     pub(super) fn numbered(number: u8) -> Option<Self> {
         use Kind::*;
         [
-            Numbering, Version, Folder, Entity, Body, Request, Timer, Account, Notice, Placement, Asset,
-            Held, Look, Playing, Doing, Cooldown, Question, Panel, Membership, Instance, Profile, Token,
-            Record, Task, Clock,
+            Numbering,
+            Version,
+            Folder,
+            Entity,
+            Body,
+            Request,
+            Timer,
+            Account,
+            Notice,
+            Placement,
+            Blob,
+            Held,
+            Look,
+            Playing,
+            Doing,
+            Cooldown,
+            Question,
+            Panel,
+            Membership,
+            Instance,
+            Profile,
+            Token,
+            Record,
+            Task,
+            Clock,
+            LiveContent,
         ]
         .get(usize::from(number))
         .copied()
     }
 
-    /// Whether its rows are history, which a commit writes directly and not through the log.
+    /// Whether its rows are history, which a commit writes directly and not through the log, and a start skips.
     pub(super) fn is_archived(self) -> bool {
-        matches!(self, Self::Version | Self::Asset)
+        matches!(self, Self::Version | Self::Blob)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Only `sqlite` and `postgres` know SQL. The rest asks either for a header, a log and rows.
 
+pub(crate) mod archive;
 mod backup;
 mod change;
 mod commit;

@@ -1,20 +1,28 @@
 //! What the rules start from.
 
-use dee_protocol::ids::Term;
+use std::collections::BTreeMap;
 
-use super::RowKey;
+use bytes::Bytes;
+use dee_protocol::asset::Hash;
+use dee_protocol::ids::Term;
+use dee_protocol::wire;
+
+use super::archive::{self, LiveRow};
 use super::change::{self, Changes, Operation};
 use super::database::{ALL_KINDS, Database, Result};
 use super::log::Overlay;
+use super::{Kind, RowKey, StoreError};
 
 /// Rows are held in pages of about this size, so that a start can free each as it goes.
 const PAGE_BYTES: usize = 1 << 20;
 
-/// The rows that the rules start from.
+/// The rows that the rules start from: all but those of earlier content versions.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stored {
     pub(crate) term: Term,
     pages: Vec<Changes>,
+    live: LiveRow,
+    blobs: BTreeMap<Hash, Bytes>,
 }
 
 impl Stored {
@@ -22,11 +30,20 @@ impl Stored {
     pub(super) fn read(database: &mut (dyn Database + 'static)) -> Result<(Self, usize)> {
         let header = database.header()?;
         let (log, mut stored) =
-            (Overlay::read(database, &header)?, Self { term: header.term, pages: Vec::new() });
-        log.scan(database, ALL_KINDS, &mut |key, row| {
-            stored.push(key, row);
-            Ok(())
-        })?;
+            (Overlay::read(database, &header)?, Self { term: header.term, ..Self::default() });
+        let (versions, blobs) = (Kind::Version as i64, Kind::Blob as i64);
+        for kinds in [ALL_KINDS.start..versions, versions + 1..blobs, blobs + 1..ALL_KINDS.end] {
+            log.scan(database, kinds, &mut |key, row| {
+                if key == LiveRow::KEY {
+                    let malformed = || StoreError::Damaged("its live content is malformed".to_owned());
+                    stored.live = wire::decode(row).ok().filter(LiveRow::is_valid).ok_or_else(malformed)?;
+                } else {
+                    stored.push(key, row);
+                }
+                Ok(())
+            })?;
+        }
+        stored.blobs = archive::read_blobs(database, stored.live.files.values().copied())?;
         Ok((stored, log.log_bytes))
     }
 
@@ -38,7 +55,13 @@ impl Stored {
         page.push(Operation::Put, key, |bytes| bytes.extend_from_slice(row));
     }
 
-    /// Every row, in order of key.
+    /// The live content version, and its files by path.
+    pub(crate) fn live_content(&self) -> (LiveRow, BTreeMap<String, Bytes>) {
+        let files = self.live.files.iter().map(|(path, hash)| (path.clone(), self.blobs[hash].clone()));
+        (self.live.clone(), files.collect())
+    }
+
+    /// Every other row, in order of key.
     pub(crate) fn rows(&self) -> impl Iterator<Item = (RowKey, &[u8])> {
         self.pages.iter().flat_map(rows_of)
     }

@@ -110,7 +110,7 @@ fn an_account_with_a_password_opens_only_to_that_or_to_its_token() {
     assert_eq!(rig.visit("ada", Credential::Token(token.clone())), Ok(ada));
 
     let mut backup = Vec::new();
-    rig.store.load().unwrap().write_backup(&mut backup).unwrap();
+    rig.store.back_up(&mut backup).unwrap();
     let stored = String::from_utf8_lossy(&backup);
     assert!(stored.contains("$argon2id$") && !stored.contains(PASSWORD) && !stored.contains(&token[4..]));
     rig.now = expires;

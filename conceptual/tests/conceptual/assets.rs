@@ -22,12 +22,13 @@ fn an_asset_is_stored_once_however_many_versions_and_names_have_it() {
     assert!(served(&mut rig, &new) && !served(&mut rig, &old));
     rig.restart();
     rig.change(RulesCommand::Rollback { version: None, author: "ada".into() }).unwrap();
-    assert!(served(&mut rig, &old) && rig.committed_bytes < (2 << 20) + 20_000, "{}", rig.committed_bytes);
-    let Ok(Answer::History(versions)) = rig.command(RulesCommand::History) else { panic!() };
+    assert!(served(&mut rig, &old));
+    let versions = rig.versions();
     assert_eq!(versions[2].diff, "Files a/assets/a.bin and b/assets/a.bin differ\n");
 
     let mut backup = Vec::new();
     rig.store.back_up(&mut backup).unwrap();
+    assert!(backup.len() < (2 << 20) + 20_000, "{}", backup.len());
     let folder = Store::from_backup(&backup[..]).unwrap().load().unwrap().folder().unwrap();
     assert!(folder.get("assets/a.bin").is_some_and(|bytes| *bytes == new));
 }

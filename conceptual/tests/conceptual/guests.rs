@@ -59,7 +59,7 @@ fn a_stranger_cannot_take_a_guests_avatar_or_give_it_a_password() {
     rig.advance(400.0 * 86_400.0);
     assert_eq!(rig.visit("ada", from("a")), Ok(ada));
     let mut backup = Vec::new();
-    rig.store.load().unwrap().write_backup(&mut backup).unwrap();
+    rig.store.back_up(&mut backup).unwrap();
     assert!(!String::from_utf8_lossy(&backup).contains(&"a".repeat(64)));
 
     rig.grant(over_http(proof("a", None).token)).unwrap();

@@ -35,7 +35,7 @@ fn every_version_is_kept_with_its_time_author_and_diff() {
     tune(&mut rig, "Purse.gold", "7").unwrap();
     roll_back(&mut rig, Some(1)).unwrap();
     rig.restart();
-    let Ok(Answer::History(versions)) = rig.command(RulesCommand::History) else { panic!() };
+    let versions = rig.versions();
     let listed: Vec<_> =
         versions.iter().map(|it| (it.version.0, &*it.author, &*it.summary, it.time == rig.now)).collect();
     let expected = [

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use dee_conceptual::{Conceptual, Diagnostic, Folder, Store};
 use dee_protocol::client::{Act, Credential, Hello, Notice, ToClient};
+use dee_protocol::console::Window;
 use dee_protocol::ids::{ConnectionId, EntityId, NodeId, SessionId, Term, WorldId, ZoneId};
 use dee_protocol::message::{Mail, Message, ToConceptual, ToGateway, ToManager, Vantage};
-use dee_protocol::operator::{Answer, Call, ContentChange, ReloadMode, RulesCommand};
+use dee_protocol::operator::{Answer, Call, ContentChange, ReloadMode, RulesCommand, VersionView};
 use dee_protocol::record::{BodyRecord, Event, Request, Save};
 use dee_protocol::role::{Core, Outbox, Peer, Role};
 use dee_protocol::time::Time;
@@ -153,6 +154,10 @@ impl Rig {
             }
         }
         self.collect(out);
+        if let Some(job) = self.rules.take_archive_job() {
+            self.rules.archive_done(self.now, job.run(&mut self.store));
+            self.settle();
+        }
     }
 
     pub(crate) fn send(&mut self, message: ToConceptual) {
@@ -208,6 +213,13 @@ impl Rig {
             Answer::Change(change) => change,
             other => panic!("{other:?}"),
         })
+    }
+
+    /// Every content version, from the oldest.
+    pub(crate) fn versions(&mut self) -> Vec<VersionView> {
+        let command = RulesCommand::History { window: Window { from: None, limit: 500 }, diffs: true };
+        let Ok(Answer::History(page)) = self.command(command) else { panic!("no history") };
+        page.items.into_iter().rev().collect()
     }
 
     pub(crate) fn offer_folder(&mut self, asked: bool, dry_run: bool) -> Result<ContentChange, String> {
@@ -301,7 +313,7 @@ impl Rig {
     /// How many rows are stored, leaving out those of accounts' profiles and logs, whose kinds begin at 20.
     pub(crate) fn rows(&mut self) -> usize {
         let mut backup = Vec::new();
-        self.store.load().unwrap().write_backup(&mut backup).unwrap();
+        self.store.back_up(&mut backup).unwrap();
         let (mut rest, mut count) = (&backup[28..], 0);
         while let Some(([_, kind, .., a, b, c, d], after)) = rest.split_first_chunk::<22>() {
             count += usize::from(*kind < 20);

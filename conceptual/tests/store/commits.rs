@@ -13,9 +13,6 @@ use serde_json::json;
 use crate::rig::{MANAGER, Rig, assert_says, folder};
 use crate::site::{COUNT_ALL, Site, chests, next_term};
 
-#[path = "graves.rs"]
-mod graves;
-
 on_both!(
     a_fold_that_is_cut_short_at_any_slice_applies_each_change_once,
     folding_never_changes_what_is_loaded,

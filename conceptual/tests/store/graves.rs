@@ -66,7 +66,7 @@ fn a_reference_that_moves_behind_the_collector_is_not_missed() {
     rig.eval(&format!(
         "{GONE} dee.spawn('box', {{ name = 'last' }}).bag = {{ gone('written'), gone('inserted') }}"
     ));
-    churn(&mut rig, 20);
+    churn(&mut rig, 21);
     rig.eval(
         "local first, last = dee.find('first'), dee.find('last')
          first.friend = last.bag[1] first.bag = {} last.bag[1] = false",

@@ -12,11 +12,13 @@ macro_rules! on_both {
     };
 }
 
+mod archive;
 mod backups;
 mod commits;
 mod connections;
 mod durability;
 mod files;
+mod graves;
 mod leases;
 mod libpq;
 mod relay;

@@ -1,12 +1,14 @@
 //! Formats: worlds that earlier releases wrote open whole, and an upgrade happens once or not at all.
 //!
-//! The fixtures are never rewritten. `format-2.*` hold every kind of row and of logged change.
+//! The fixtures are never rewritten. `format-2.*` hold every kind of row and of logged change. `released-2.*`
+//! were made by the last release with format 2, through its commands.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use dee_conceptual::{STORE_FORMAT, Store};
 use dee_protocol::client::{Act, ToClient};
+use dee_protocol::ids::ContentVersion;
 use dee_protocol::interface::built_in::ANSWER;
 use dee_protocol::operator::RulesCommand;
 use dee_protocol::record::Event;
@@ -20,6 +22,7 @@ use crate::site::{COUNT_ALL, Site};
 on_both!(
     a_backup_of_format_2_restores_whole,
     a_store_of_format_2_opens_whole,
+    a_world_that_the_release_with_format_2_made_opens_whole,
     a_store_of_format_2_is_backed_up_as_it_is,
     an_upgrade_that_fails_leaves_the_store_as_it_was,
     a_store_of_an_unknown_format_is_refused,
@@ -60,6 +63,37 @@ fn a_store_of_format_2_opens_whole(site: &Site) {
     drop(site.open());
     assert_eq!(format_of(site), STORE_FORMAT.into());
     check(site);
+}
+
+fn a_world_that_the_release_with_format_2_made_opens_whole(site: &Site) {
+    install(site, "released-2");
+    check_released(site);
+    site.clear();
+    site.location().restore(File::open(fixture("released-2.backup")).unwrap()).unwrap();
+    check_released(site);
+}
+
+fn check_released(site: &Site) {
+    let mut rig = resume(site);
+    // Of 100 destroyed moths, three are referred to and one has the last id. The vault and a bot's avatar exist.
+    assert_eq!(site.number("SELECT count(*) FROM state WHERE kind = 3"), 6);
+    let lua = "local v = dee.find('vault') return { v.toll, v.fee, #v.notes, dee.player('bot1').coins,
+        v.last.name, v.last.type, v.seen[1].name, next(v.seen, 1).name, dee.spawn('moth').id }";
+    assert_eq!(rig.eval(lua), json!([1, 5, 2000, 7, "m10", "moth", "m60", "m20", 103]));
+    let backup = site.backup();
+    assert!(backup.windows(10).any(|text| text == b"$argon2id$"));
+
+    let versions = rig.versions();
+    let summaries = Vec::from_iter(versions.iter().map(|version| version.summary.as_str()));
+    assert_eq!(summaries, ["first start", "reload", "tune Vault.fee 5", "reload", "rollback to 3"]);
+    assert_says(&versions[2].diff, "+Vault.fee = 5");
+    assert_says(&versions[3].diff, "+  toll = { default = 2 }");
+    for (version, letter, fields) in [(4, "c", [2, 5]), (1, "a", [1, 1]), (5, "b", [1, 5])] {
+        rig.change(RulesCommand::Rollback { version: Some(ContentVersion(version)), author: "ada".into() })
+            .unwrap();
+        assert_eq!(rig.eval("{ dee.find('vault').toll, dee.find('vault').fee }"), json!(fields));
+        assert!(*site.snapshot().folder().unwrap().get("assets/map.bin").unwrap() == letter.repeat(3000));
+    }
 }
 
 fn a_store_of_format_2_is_backed_up_as_it_is(site: &Site) {

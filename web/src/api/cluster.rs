@@ -11,10 +11,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Routes, Who};
+use super::{Routes, Who, download};
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::{Problem, Result};
-use crate::world::wait;
 use crate::{Shared, Timing};
 
 pub(super) fn operations() -> Routes {
@@ -257,7 +256,7 @@ async fn move_zone(
 async fn back_up(app: Shared, who: Who) -> Result<impl IntoResponse> {
     app.ask(&who, Ask::Audit("asked for a backup".to_owned())).await?;
     let cluster = app.world.0.clone();
-    let backup = wait(move || cluster.backup().map_err(Problem::refused)).await?;
+    let backup = download::stream(move |to| cluster.backup(to)).await?;
     let headers = [
         (header::CONTENT_TYPE, "application/octet-stream"),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"world.backup\""),

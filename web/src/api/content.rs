@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::Uri;
-use dee_protocol::console::{Ask, Cell, Change, Class, Edit, File, Sheet, Spread, Type};
+use dee_protocol::console::{Ask, Cell, Change, Class, Edit, File, Sheet, Spread, Type, Window};
 use dee_protocol::ids::ContentVersion;
 use dee_protocol::interface::ValueKind;
 use dee_protocol::operator::{Command, ContentChange, RulesCommand, VersionView};
@@ -219,18 +219,18 @@ fn linked_version(
 #[utoipa::path(get, path = "/api/versions", params(Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<Version>)))]
 async fn list_versions(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Version>>> {
-    let versions = answer!(app.world.read(RulesCommand::History).await?, History);
-    Ok(Json(List::of(&uri, paging.cut(versions.into_iter().rev())?, |version| {
-        linked_version(version, false)
-    })))
+    let command = RulesCommand::History { window: paging.window()?, diffs: false };
+    let versions = answer!(app.world.read(command).await?, History);
+    Ok(Json(List::of(&uri, versions, |version| linked_version(version, false))))
 }
 
 /// Describe a content version, with what it changed.
 #[utoipa::path(get, path = "/api/versions/{version}", params(("version" = u64, Path)),
     security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Version>)))]
 async fn get_version(app: Shared, Path(version): Path<u64>) -> Result<Json<Linked<Version>>> {
-    let versions = answer!(app.world.read(RulesCommand::History).await?, History);
-    let found = versions.into_iter().find(|it| it.version.0 == version);
+    let command = RulesCommand::History { window: Window { from: Some(version), limit: 1 }, diffs: true };
+    let found =
+        answer!(app.world.read(command).await?, History).items.into_iter().find(|it| it.version.0 == version);
     Ok(Json(linked_version(
         found.ok_or_else(|| Problem::missing(format!("there is no version {version}")))?,
         true,

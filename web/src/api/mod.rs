@@ -4,6 +4,7 @@ mod accounts;
 mod cluster;
 mod content;
 mod debugging;
+mod download;
 mod entities;
 mod events;
 mod moderation;

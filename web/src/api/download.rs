@@ -1,0 +1,42 @@
+//! A response that is sent as it is written, so that its size is no concern of the server's memory.
+
+use std::io::{self, Write};
+
+use axum::body::{Body, Bytes};
+use futures_util::{StreamExt, stream};
+use tokio::sync::mpsc;
+
+use crate::problem::{Problem, Result};
+
+const CHUNK_BYTES: usize = 256 << 10;
+const QUEUED_CHUNKS: usize = 8;
+
+struct Chunks(mpsc::Sender<std::result::Result<Bytes, String>>);
+
+impl Write for Chunks {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let chunk = &bytes[..bytes.len().min(CHUNK_BYTES)];
+        self.0.blocking_send(Ok(Bytes::copy_from_slice(chunk))).map_err(|_| io::ErrorKind::BrokenPipe)?;
+        Ok(chunk.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A failure before the first byte is a refusal. A later one breaks the response off, so it cannot pass for whole.
+pub(super) async fn stream(
+    write: impl FnOnce(&mut dyn Write) -> std::result::Result<(), String> + Send + 'static,
+) -> Result<Body> {
+    let (sender, mut chunks) = mpsc::channel(QUEUED_CHUNKS);
+    // It lasts as long as the caller reads, so it does not take one of the threads that answer requests.
+    let writer = std::thread::Builder::new().name("download".to_owned()).spawn(move || {
+        let mut to = Chunks(sender);
+        _ = write(&mut to).map_err(|error| to.0.blocking_send(Err(error)));
+    });
+    writer.map_err(Problem::unavailable)?;
+    let first = chunks.recv().await.transpose().map_err(Problem::refused)?;
+    let rest = stream::poll_fn(move |cx| chunks.poll_recv(cx));
+    Ok(Body::from_stream(stream::iter(first.map(Ok)).chain(rest)))
+}
