@@ -207,6 +207,13 @@ impl Body {
             && self.record.velocity.norm_squared() > CREEPING_M_S * CREEPING_M_S
     }
 
+    /// Whether it rolls so fast that its contacts turn well away from the floor in one tick.
+    #[inline]
+    pub(crate) fn spins_fast(&self) -> bool {
+        const FAST_RADIANS_S: f64 = 0.4 / TICK_SECONDS;
+        self.record.spin.norm_squared() > FAST_RADIANS_S * FAST_RADIANS_S && self.form.rolls()
+    }
+
     /// Whether one tick takes it far enough to pass through something thin.
     #[inline]
     pub(crate) fn may_tunnel(&self) -> bool {

@@ -6,6 +6,7 @@ use dee_protocol::ids::EntityId;
 use dee_protocol::record::{Joint, JointKind};
 use dee_protocol::space::{Pose, Rotation, Vector};
 use dee_protocol::time::TICK_SECONDS;
+use rapier3d::parry::query::contact;
 use rapier3d::prelude as rapier;
 use rapier3d::prelude::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle, RigidBodyType};
 
@@ -16,6 +17,9 @@ use crate::form::Form;
 /// sites that solve a stiff stack in different orders keep it swaying.
 const CONTACT_SPRING: rapier::SpringCoefficients<f32> =
     rapier::SpringCoefficients { natural_frequency: 45.0, damping_ratio: 20.0 };
+
+/// More than a spinning body sinks in one step.
+const MAX_SINKING_M: f32 = 0.005;
 
 pub(crate) struct Physics {
     world: rapier::PhysicsWorld,
@@ -102,6 +106,28 @@ impl Physics {
     /// Sets whether a body is swept against moving bodies, as well as against scenery.
     pub(crate) fn set_swept(&mut self, handle: RigidBodyHandle, swept: bool) {
         self.world.bodies[handle].enable_ccd(swept);
+    }
+
+    /// Lifts a fast-spinning body out of the scenery that it rolls on.
+    ///
+    /// Rapier turns a contact's point with the body during a step, and so takes the body to have left the floor.
+    /// It sinks, rolls on a smaller radius, and is braked.
+    pub(crate) fn unsink(&mut self, handle: RigidBodyHandle) {
+        let (world, collider) = (&self.world, self.collider(handle));
+        let (shape, mut pose) = (world.colliders[collider].shape(), *world.bodies[handle].position());
+        for pair in world.narrow_phase.contact_pairs_with(collider).filter(|it| it.has_any_active_contact()) {
+            let other =
+                &world.colliders[if pair.collider1 == collider { pair.collider2 } else { pair.collider1 }];
+            if other.parent().is_none_or(|parent| !world.bodies[parent].is_dynamic())
+                && let Ok(Some(sunk)) = contact(&pose, shape, other.position(), other.shape(), 0.0)
+                && sunk.normal1.is_finite()
+            {
+                pose.translation += sunk.normal1 * sunk.dist.clamp(-MAX_SINKING_M, 0.0);
+            }
+        }
+        if pose.translation != world.bodies[handle].translation() {
+            self.world.bodies[handle].set_position(pose, false);
+        }
     }
 
     /// Joins the body that asked for a joint to the other.

@@ -24,6 +24,7 @@ impl Tile {
             || cx.armed.contains(&self.world.id.declared())
             || !self.claims.is_empty();
         let (has_doors, mut fast) = (self.index.has(Class::Driven), Vec::new());
+        let mut spinning = Vec::new();
         self.rigid.reserve(before.len());
         for (slot, entity, state) in self.physics.awake() {
             if self.places.len() <= slot {
@@ -44,6 +45,9 @@ impl Tile {
             }
             move_body(body, &state, &mut self.index);
             self.rigid.push(entity);
+            if body.free && body.spins_fast() {
+                spinning.extend(body.handle);
+            }
             if body.swept || (has_doors && body.free && body.may_tunnel()) {
                 fast.push(entity);
             }
@@ -72,6 +76,9 @@ impl Tile {
             for entity in before {
                 self.note_if_asleep(cx, entity);
             }
+        }
+        for handle in spinning {
+            self.physics.unsink(handle);
         }
         for entity in fast {
             self.guard_against_tunnelling(entity);

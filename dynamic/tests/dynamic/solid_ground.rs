@@ -258,18 +258,16 @@ fn a_character_whose_ferry_left_while_it_was_stored_is_out_of_the_world_at_once(
 
 #[test]
 fn a_small_ball_rolls_on_as_a_large_one_does_and_over_borders() {
+    let mut faults = Vec::new();
     for radius in [0.001, 0.005, 0.01, 0.021, 0.05, 0.11, 0.5] {
         let mut cluster = loaded();
         let rolled = cluster.throw(&ball(radius, 1.0), v(-25.0, radius, 9.0), v(14.0, 0.0, 0.0));
         cluster.run(4.0);
         assert!(cluster.handoffs(rolled) > 0);
-        eprintln!(
-            "BALL {radius} {:?} {:?} {:?}",
-            cluster.velocity(rolled),
-            cluster.position(rolled),
-            cluster.rules.record(rolled).spin
-        );
+        let velocity = cluster.velocity(rolled);
+        faults.extend(((velocity.x - 10.0).abs() > 0.5).then_some((radius, velocity)));
     }
+    assert_eq!(faults, []);
 }
 
 #[test]
