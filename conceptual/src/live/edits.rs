@@ -1,6 +1,9 @@
 //! Edits made to live content, and not in a folder.
 
+use std::collections::BTreeMap;
+
 use dee_protocol::operator::ContentChange;
+use dee_protocol::value::Value;
 use dee_script::describe;
 
 use super::History;
@@ -21,6 +24,11 @@ impl History {
             format!("{name} is tuned to {}, from {}", describe(&tune.value), describe(&tune.base))
         });
         self.authors.differences().into_iter().chain(tunes).collect()
+    }
+
+    /// Each tuned `Class.field`, with its value and the default that the files give it.
+    pub(crate) fn tuned(&self) -> BTreeMap<String, (Value, Value)> {
+        self.tunes().into_iter().map(|(name, tune)| (name, (tune.value, tune.base))).collect()
     }
 
     /// The defaults of the live `content`, with the tunes.
