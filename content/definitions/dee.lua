@@ -246,6 +246,33 @@ function dee.place(name, type, options) end
 ---@param brain dee.Brain
 function dee.brain(name, brain) end
 
+---The avatars that have open reports, longest waiting first.
+---@return dee.Entity[]
+function dee.reported() end
+
+---The avatars whose names are hidden until a moderator decides.
+---@return dee.Entity[]
+function dee.unapproved() end
+
+---Text as it reads, for comparing: in lower case, with no accents, invisible characters or styled letters.
+---@param text string
+---@return string
+function dee.fold(text) end
+
+---@class dee.Word
+---@field folded string
+---@field first integer Where it starts in the text, in bytes.
+---@field last integer Where it ends.
+
+---@param text string
+---@return dee.Word[]
+function dee.words(text) end
+
+---Text with spaces for line breaks and control characters, and no overrides of direction.
+---@param text string
+---@return string
+function dee.one_line(text) end
+
 ---Declares a test.
 ---@param name string
 ---@param body fun(t: dee.Test)

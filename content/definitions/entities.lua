@@ -217,6 +217,7 @@ function Channel:publish(text, from) end
 ---@class dee.Account
 ---@field name string
 ---@field online boolean
+---@field shown_name string Its name or, while that is hidden, its alias.
 ---@field guest boolean It has no password.
 ---@field role dee.Role
 ---@field trust number From 0 to 1.
@@ -230,6 +231,20 @@ local Account = {}
 ---@return boolean counts
 ---@return string? why_not
 function Account:report(by, reason) end
+
+---@return { by: string, reason: string, time: number }[] reports The open ones, oldest first.
+function Account:reports() end
+
+function Account:close_reports() end
+
+---Its last ten lines in the log that moderators read.
+---@param time? number Later lines are left out.
+---@return string[]
+function Account:chat_lines(time) end
+
+---Sets whether its name is hidden until it is approved.
+---@param required boolean
+function Account:require_name_approval(required) end
 
 ---@param seconds number?
 function Account:mute(seconds) end
@@ -251,7 +266,7 @@ function Account:approve_name(approved) end
 ---@param role dee.Role
 function Account:set_role(role) end
 
----Takes away its password and its role, so that its player can sign up for it again.
+---Takes away its password and its role, and keeps it closed until a token of its name opens it.
 function Account:forget_password() end
 
 ---Adds a line to the log that moderators read.

@@ -197,8 +197,10 @@ pub const LINGER: Duration = Duration::from_secs(1);
 /// All that the rules show of one entity besides its fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outward {
-    /// Its account's name, if it is an avatar.
+    /// Its account's name or, while that is hidden, its alias, if it is an avatar.
     pub name: Option<String>,
+    /// When its player's mute ends, or has ended.
+    pub muted_until: Option<Time>,
     /// What is laid over its type's look.
     pub look: Look,
     /// What it has been told to play, oldest first. Some may have ended.

@@ -94,6 +94,13 @@ impl Timeline {
         steps
     }
 
+    /// What it says.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.steps()
+            .into_iter()
+            .filter_map(|(_, _, step)| if let Step::Say(line) = step { Some(&**line) } else { None })
+    }
+
     /// Returns the second at which it ends.
     fn lay_out<'a>(&'a self, start: f64, steps: &mut Vec<(f64, f64, &'a Step)>) -> f64 {
         match self {

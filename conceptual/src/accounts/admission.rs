@@ -121,9 +121,26 @@ impl Conceptual {
         !self.state.borrow().roster().touched.is_empty()
     }
 
+    /// Has gateways told at once of mutes and hidden names.
+    fn review_restrictions(&mut self) {
+        let restricted = std::mem::take(&mut self.state.borrow_mut().roster_mut().restricted);
+        let (state, mut rejections_changed) = (self.state.borrow(), false);
+        for name in restricted {
+            state.player(&name).into_iter().for_each(|avatar| self.subscriptions.outward_changed(avatar));
+            let sent = &mut self.accounts.rejections_sent;
+            rejections_changed |=
+                if state.roster().hidden.is_rejected(&name) { sent.insert(name) } else { sent.remove(&name) };
+        }
+        // Any label or field may have the name in it.
+        if rejections_changed {
+            self.subscriptions.refresh(|_| true);
+        }
+    }
+
     /// Makes connections follow what transactions have done to their accounts.
     pub(crate) fn review_accounts(&mut self) {
         self.review_all_trust();
+        self.review_restrictions();
         let touched = std::mem::take(&mut self.state.borrow_mut().roster_mut().touched);
         for key in touched {
             let Some(profile) = self.state.borrow().entry::<Profile>(key).cloned() else { continue };

@@ -1,6 +1,9 @@
 //! The chat log, players' reports and the audit log. Each keeps its latest records.
 
+use std::collections::BTreeSet;
+
 use dee_protocol::console::{Ledger, Page, Record, RecordFilter, Refusal, Window};
+use dee_protocol::ids::EntityId;
 use dee_protocol::time::Time;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +35,13 @@ pub(crate) struct Line {
     closed_by: Option<String>,
 }
 
+impl Line {
+    fn record(&self, number: u64) -> Record {
+        let Self { time, by, subject, text, closed_by } = self.clone();
+        Record { number, time: time.seconds(), by, subject, text, closed_by }
+    }
+}
+
 impl Entry for Line {
     const OF_ENTITY: bool = false;
 }
@@ -57,11 +67,37 @@ impl State {
             filter.closed.is_none_or(|closed| closed == line.closed_by.is_some())
                 && [&line.by, &line.subject, &line.text].iter().any(|it| it.to_lowercase().contains(&wanted))
         });
-        let records = found.map(|(&(_, number), line)| {
-            let Line { time, by, subject, text, closed_by } = line.clone();
-            (number, Record { number, time: time.seconds(), by, subject, text, closed_by })
-        });
-        page(records, window)
+        page(found.map(|(&(_, number), line)| (number, line.record(number))), window)
+    }
+
+    /// The open reports and their numbers, oldest first.
+    fn open_reports(&self) -> impl Iterator<Item = (u64, &Line)> {
+        self.entries::<Line>(shelf(Ledger::Reports).0).filter(|(_, report)| report.closed_by.is_none())
+    }
+
+    /// The avatars that have open reports, longest waiting first.
+    pub(crate) fn reported(&self) -> Vec<EntityId> {
+        let mut listed = BTreeSet::new();
+        let avatars = self.open_reports().filter_map(|(_, report)| self.player(&report.subject));
+        avatars.filter(|avatar| listed.insert(*avatar)).collect()
+    }
+
+    pub(crate) fn open_reports_of(&self, name: &str) -> Vec<Record> {
+        let reports = self.open_reports().filter(|(_, report)| report.subject == name);
+        reports.map(|(number, report)| report.record(number)).collect()
+    }
+
+    pub(crate) fn close_reports_of(&mut self, by: &str, name: &str) -> Result<(), Refusal> {
+        self.open_reports_of(name).iter().try_for_each(|report| self.close_report(by, report.number, true))
+    }
+
+    /// The last so many lines that an account has said up to a time, oldest first.
+    pub(crate) fn chat_lines(&self, name: &str, until: f64, most: usize) -> Vec<String> {
+        let said = self.entries::<Line>(shelf(Ledger::Chat).0).rev();
+        let said = said.filter(|(_, line)| line.by == name && line.time.seconds() <= until);
+        let mut lines = Vec::from_iter(said.take(most).map(|(_, line)| line.text.clone()));
+        lines.reverse();
+        lines
     }
 
     /// Closes a report or opens it again, and notes that in the audit log unless it was so already.

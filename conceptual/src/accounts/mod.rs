@@ -4,10 +4,12 @@
 //! are ledgers, so they are stored, and undone, with the transaction that changes them.
 
 mod admission;
+mod aliases;
 mod attempts;
 mod books;
 mod commands;
 mod guests;
+mod muting;
 mod names;
 mod passwords;
 mod profile;
@@ -20,7 +22,10 @@ use dee_protocol::asset::Hash;
 use dee_protocol::ids::{ContentVersion, EntityId};
 use dee_protocol::time::Time;
 
+use self::aliases::HiddenNames;
+pub(crate) use self::aliases::{NameMask, alias, aliased};
 pub(crate) use self::books::Line;
+pub(crate) use self::muting::TypedText;
 use self::names::NameIndex;
 use self::passwords::Desk;
 pub use self::passwords::{PasswordJob, PasswordOutcome};
@@ -39,6 +44,11 @@ pub(crate) struct Roster {
     sessions: BTreeSet<(String, EntryKey)>,
     named_tokens: BTreeMap<String, EntryKey>,
     expiries: BTreeSet<(Time, EntryKey)>,
+    hidden: HiddenNames,
+    /// When each mute ends, or has ended.
+    mutes: BTreeMap<String, Time>,
+    /// Accounts whose mute or hidden name may have changed since gateways were last told.
+    restricted: BTreeSet<String>,
     /// Profiles that have been touched since their connections were last reviewed.
     touched: BTreeSet<EntryKey>,
 }
@@ -56,6 +66,8 @@ pub(crate) struct Accounts {
     reviewed: ContentVersion,
     content_changed: Option<Time>,
     next_review: Option<Time>,
+    /// The rejected names, as they were when gateways were last told.
+    rejections_sent: BTreeSet<String>,
 }
 
 impl Accounts {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use dee_protocol::console::{Account, Ledger, Moderation, Rank};
+use dee_protocol::ids::EntityId;
 use dee_protocol::time::Time;
 use dee_protocol::value::Value;
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,9 @@ pub(crate) struct Profile {
     /// Who may open it while it has no password.
     #[serde(default)]
     pub(super) owner: Owner,
+    /// Whether its name is hidden until it is approved.
+    #[serde(default)]
+    needs_approval: bool,
 }
 
 impl Entry for Profile {
@@ -45,7 +49,20 @@ impl Entry for Profile {
 
     fn index(&self, state: &mut State, key: EntryKey, present: bool) {
         toggle(&mut state.roster_mut().numbers, (self.number, key), present);
-        state.roster_mut().account_names.set(&self.name, present);
+        let (roster, name) = (state.roster_mut(), &self.name);
+        roster.account_names.set(name, present);
+        if !self.name_approved.unwrap_or(!self.needs_approval) {
+            roster.hidden.set(name, self.name_approved.is_some(), present);
+            roster.restricted.insert(name.clone());
+        }
+        if self.muted_until != Time::default() {
+            _ = if present {
+                roster.mutes.insert(name.clone(), self.muted_until)
+            } else {
+                roster.mutes.remove(name)
+            };
+            roster.restricted.insert(name.clone());
+        }
     }
 
     fn changed(state: &mut State, key: EntryKey) {
@@ -106,6 +123,32 @@ impl State {
         if self.profile(name).is_none() {
             self.edit_profile(name, |_| {});
         }
+    }
+
+    /// When an avatar's mute ends or has ended, if it has one.
+    pub(crate) fn muted_until(&self, avatar: EntityId) -> Option<Time> {
+        self.roster().mutes.get(self.account_of(avatar)?).copied()
+    }
+
+    pub(crate) fn is_muted(&self, avatar: EntityId) -> bool {
+        self.muted_until(avatar).is_some_and(|end| self.now < end)
+    }
+
+    pub(super) fn is_staff(&self, avatar: EntityId) -> bool {
+        self.account_of(avatar).and_then(|name| self.profile(name)).is_some_and(|it| it.role != Rank::Player)
+    }
+
+    pub(crate) fn require_name_approval(&mut self, name: &str, required: bool) {
+        if self.profile(name).is_some_and(|profile| profile.needs_approval) != required {
+            self.edit_profile(name, |profile| profile.needs_approval = required);
+        }
+    }
+
+    /// The avatars whose names are hidden until a moderator decides, oldest first.
+    pub(crate) fn unapproved(&self) -> Vec<EntityId> {
+        let mut avatars = Vec::from_iter(self.roster().hidden.pending().filter_map(|name| self.player(name)));
+        avatars.sort();
+        avatars
     }
 
     pub(crate) fn account_view(&self, name: &str) -> Account {

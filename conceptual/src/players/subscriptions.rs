@@ -12,6 +12,7 @@ use dee_protocol::value::Value;
 use rustc_hash::FxHashSet;
 
 use crate::Conceptual;
+use crate::accounts::NameMask;
 use crate::content::See;
 use crate::state::State;
 
@@ -131,5 +132,10 @@ fn update(state: &State, id: EntityId, changed: &Changed) -> FieldUpdate {
     };
     let owner = Some(id).filter(|id| state.is_actor(*id));
     let private = if owner.is_some() { fields(See::Owner) } else { Vec::new() };
-    FieldUpdate { entity: id, owner, whole: changed.is_none(), public: fields(See::All), private }
+    let mut public = fields(See::All);
+    if let Some((mask, blueprint)) = NameMask::new(state, &[], None).zip(state.blueprint(id)) {
+        let is_free = |name: &str| blueprint.slot(name).is_some_and(|slot| slot.field.one_of.is_none());
+        public.iter_mut().filter(|(name, _)| is_free(name)).for_each(|(_, value)| mask.value(value, &[]));
+    }
+    FieldUpdate { entity: id, owner, whole: changed.is_none(), public, private }
 }

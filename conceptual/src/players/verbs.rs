@@ -165,8 +165,10 @@ impl Conceptual {
             None => {
                 let table = lua.create_table_with_capacity(0, args.len())?;
                 args.iter().try_for_each(|(name, value)| table.raw_set(*name, to_lua(lua, value)?))?;
-                let args = (Handle::Entity(target), Handle::Entity(actor), table);
-                runtime.for_actor(Some(actor), || dee_script::call(lua, &verb.run, args))
+                let run = || {
+                    dee_script::call(lua, &verb.run, (Handle::Entity(target), Handle::Entity(actor), table))
+                };
+                runtime.for_verb((actor, target, &verb.name), || Value::record(args), run)
             }
             Some(timed) => runtime.begin((actor, target), (verb, timed), Value::record(args)),
         })
@@ -206,10 +208,12 @@ impl Conceptual {
         question: &Function,
         args: impl IntoLuaMulti,
     ) -> Result<(), Failure> {
-        self.transact(handler, |_, lua| {
+        self.transact(handler, |runtime, lua| {
             Ok(match dee_script::call(lua, question, args)? {
                 (true, _) => Ok(()),
-                (false, LuaValue::String(reason)) => Err(shortened(reason.to_string_lossy())),
+                (false, LuaValue::String(reason)) => {
+                    Err(runtime.masked(shortened(reason.to_string_lossy()), None)?)
+                }
                 (false, _) => Err("You cannot do that now.".to_owned()),
             })
         })?

@@ -2,19 +2,26 @@
 
 use std::rc::Rc;
 
-use dee_protocol::console::{Ledger, Moderation, Rank};
+use dee_protocol::console::{Ledger, Moderation, Rank, Record};
 use dee_protocol::value::Value;
+use dee_script::charge;
 use mlua::{AnyUserData, IntoLua, Lua, MetaMethod, UserData, UserDataMethods, Value as LuaValue};
 
 use super::calls::{line, text};
 use super::handles::needs_colon;
 use super::members::Methods;
 use super::{Runtime, options};
+use crate::accounts::alias;
 use crate::limits::MAX_SECONDS;
 use crate::state::State;
 
-const PROPERTIES: [&str; 8] =
-    ["name", "online", "guest", "role", "trust", "muted", "banned", "name_approved"];
+/// How many of a player's lines `chat_lines` gives.
+const CHAT_LINES: usize = 10;
+/// The instructions that looking through a log counts as.
+const SEARCH_COST: u64 = 50_000;
+
+const PROPERTIES: [&str; 9] =
+    ["name", "shown_name", "online", "guest", "role", "trust", "muted", "banned", "name_approved"];
 
 /// An account in Lua: its name, and the function that looks up a key of it.
 struct Account(Rc<str>, mlua::Function);
@@ -75,7 +82,11 @@ fn reason(lua: &Lua, given: &LuaValue) -> mlua::Result<String> {
 pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> mlua::Result<()> {
     let mut methods: Methods = vec![
         ("report", runtime.function(lua, Runtime::report)?),
+        ("reports", runtime.function(lua, Runtime::reports)?),
+        ("close_reports", runtime.function(lua, Runtime::close_reports)?),
         ("log_chat", runtime.function(lua, Runtime::log_chat)?),
+        ("chat_lines", runtime.function(lua, Runtime::chat_lines)?),
+        ("require_name_approval", runtime.function(lua, Runtime::require_name_approval)?),
     ];
     for (method, read) in JUDGEMENTS {
         let judge =
@@ -87,7 +98,14 @@ pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> ml
     let index = runtime.function(lua, move |runtime, lua, (name, key): (String, String)| {
         match methods.iter().find(|(method, _)| *method == key) {
             Some((_, method)) => method.into_lua(lua),
-            None => dee_script::to_lua(lua, &runtime.read(|state| property(state, &name, &key, &methods))?),
+            None => {
+                let value = runtime.read(|state| {
+                    let named = state.player(&name).filter(|_| key == "name");
+                    named.into_iter().for_each(|avatar| runtime.speech.note_name_read(state, avatar));
+                    property(state, &name, &key, &methods)
+                })?;
+                dee_script::to_lua(lua, &value)
+            }
         }
     })?;
     let account = move |runtime: &Runtime, lua: &Lua, avatar: LuaValue| {
@@ -95,6 +113,13 @@ pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> ml
             .account_named(lua, &avatar, "dee.account's argument")?
             .map(|name| Account(name, index.clone())))
     };
+    let reported = |runtime: &Runtime, lua: &Lua, ()| {
+        charge(SEARCH_COST)?;
+        runtime.list(lua, |state| Ok(state.reported()))
+    };
+    let unapproved = |runtime: &Runtime, lua: &Lua, ()| runtime.list(lua, |state| Ok(state.unapproved()));
+    dee.set("reported", runtime.function(lua, reported)?)?;
+    dee.set("unapproved", runtime.function(lua, unapproved)?)?;
     dee.set("account", runtime.function(lua, account)?)
 }
 
@@ -102,6 +127,7 @@ fn property(state: &State, name: &str, key: &str, methods: &Methods) -> Result<V
     let view = state.account_view(name);
     Ok(match key {
         "name" => name.into(),
+        "shown_name" => state.player(name).and_then(|it| alias(state, it)).map_or(name.into(), Value::Text),
         "online" => Value::Boolean(view.online),
         "guest" => Value::Boolean(view.guest),
         "role" => view.role.name().into(),
@@ -125,9 +151,54 @@ impl Runtime {
 
     fn judge(&self, name: &str, moderation: Moderation) -> mlua::Result<()> {
         self.count_request()?;
+        self.write(|state| state.moderate(&self.judge_name(state), name, moderation))
+    }
+
+    /// Whom the audit log credits with what this handler decides.
+    fn judge_name(&self, state: &State) -> String {
+        self.scope.get().acting.map_or("rules".to_owned(), |id| format!("rules ({})", state.describe(id)))
+    }
+
+    fn require_name_approval(&self, _: &Lua, (this, required): (LuaValue, LuaValue)) -> mlua::Result<()> {
+        self.count_request()?;
+        let name = name(&this, "require_name_approval")?;
         self.write(|state| {
-            let acting = self.scope.get().acting.map(|id| format!("rules ({})", state.describe(id)));
-            state.moderate(acting.as_deref().unwrap_or("rules"), name, moderation)
+            let required = required.as_boolean().ok_or("require_name_approval takes true or false")?;
+            state.require_name_approval(&name, required);
+            Ok(())
+        })
+    }
+
+    fn reports(&self, lua: &Lua, this: LuaValue) -> mlua::Result<LuaValue> {
+        charge(SEARCH_COST)?;
+        let name = name(&this, "reports")?;
+        let describe = |Record { by, text, time, .. }| {
+            Value::record([
+                ("by", Value::Text(by)),
+                ("reason", Value::Text(text)),
+                ("time", Value::Number(time)),
+            ])
+        };
+        let reports =
+            self.read(|state| Ok(Value::list(state.open_reports_of(&name).into_iter().map(describe))))?;
+        dee_script::to_lua(lua, &reports)
+    }
+
+    fn close_reports(&self, _: &Lua, this: LuaValue) -> mlua::Result<()> {
+        charge(SEARCH_COST)?;
+        let name = name(&this, "close_reports")?;
+        self.write(|state| state.close_reports_of(&self.judge_name(state), &name).map_err(|it| it.detail))
+    }
+
+    fn chat_lines(&self, lua: &Lua, (this, until): (LuaValue, LuaValue)) -> mlua::Result<Vec<String>> {
+        charge(SEARCH_COST)?;
+        let (name, until) = (name(&this, "chat_lines")?, options::data(lua, &until, "a time")?);
+        self.read(|state| {
+            let until = match until {
+                Value::Nil => f64::MAX,
+                until => options::number(until, 0.0..=f64::MAX, "a time")?,
+            };
+            Ok(state.chat_lines(&name, until, CHAT_LINES))
         })
     }
 

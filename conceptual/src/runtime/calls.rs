@@ -106,9 +106,14 @@ impl Runtime {
     fn refuse(&self, lua: &Lua, reason: LuaValue) -> mlua::Result<()> {
         self.read(|_| Ok(()))?;
         let reason = if reason.is_nil() { "Refused.".to_owned() } else { line(lua, &reason, "a reason")? };
+        Err(self.refusal_for(self.masked(reason, self.scope.get().actor)?))
+    }
+
+    /// The error that ends a handler which is refused.
+    pub(super) fn refusal_for(&self, reason: String) -> mlua::Error {
         let error = mlua::Error::runtime(format!("refused: {reason}"));
         self.refusal.borrow_mut().get_or_insert(reason);
-        Err(error)
+        error
     }
 
     fn is(&self, lua: &Lua, (this, family): (LuaValue, LuaValue)) -> mlua::Result<bool> {
@@ -151,6 +156,7 @@ impl Runtime {
         self.count_request()?;
         let (id, told) = (receiver(&this, "tell")?, line(lua, &told, "a told line")?);
         charge(told.len() as u64)?;
+        let told = self.masked(told, Some(id))?;
         self.write(|state| {
             if state.has_player(id, "told")? {
                 state.steps.push(Step::Told(id, Rc::new(Notice::Tell(told))));

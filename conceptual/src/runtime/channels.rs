@@ -13,7 +13,7 @@ use super::handles::needs_colon;
 use super::members::{Methods, method_of};
 use super::{REQUEST_COST, Runtime, options};
 use crate::limits::MAX_ENTITY_NAME_BYTES;
-use crate::state::{State, Step};
+use crate::state::Step;
 
 /// A channel in Lua. It is only a name, so it may be made while files load and kept in a local.
 struct Channel(Rc<str>, Rc<Methods>);
@@ -95,7 +95,13 @@ impl Runtime {
         self.count_request()?;
         let (channel, text) = (name(&this, "publish")?, line(lua, &said, "a published line")?);
         let (from, cost) = (options::data(lua, &from, "publish")?, REQUEST_COST + text.len() as u64);
-        let from = self.read(|state| speaker(state, from))?;
+        let speaker = (from != Value::Nil).then(|| options::entity(from, "who publishes a line"));
+        let speaker = speaker.transpose().map_err(mlua::Error::RuntimeError)?;
+        let from = self.read(|state| speaker.map_or(Ok(None), |speaker| state.shown_name(speaker)))?;
+        if !self.may_publish(&text, speaker)? {
+            return Ok(());
+        }
+        let text = self.masked(text, None)?;
         let hearers =
             self.read(|state| Ok(Vec::from_iter(state.members(&channel).filter(|id| state.is_online(*id)))))?;
         charge(hearers.len() as u64 * cost)?;
@@ -104,12 +110,5 @@ impl Runtime {
             state.steps.extend(hearers.into_iter().map(|avatar| Step::Told(avatar, notice.clone())));
             Ok(())
         })
-    }
-}
-
-fn speaker(state: &State, from: Value) -> Result<Option<String>, String> {
-    match from {
-        Value::Nil => Ok(None),
-        from => state.shown_name(options::entity(from, "who publishes a line")?),
     }
 }

@@ -147,6 +147,7 @@ impl Runtime {
         let actors = lua.create_sequence_from(party.iter().map(|(actor, _)| Handle::Entity(*actor)))?;
         let args = to_lua(&lua, &doing.args)?;
         let args = (Handle::Entity(doing.target), Handle::Entity(actor), args, actors);
-        self.for_actor(Some(actor), || self.acting_as(doing.target, || dee_script::call(&lua, handler, args)))
+        let call = || self.acting_as(doing.target, || dee_script::call(&lua, handler, args));
+        self.for_verb((actor, doing.target, &doing.verb), || doing.args.clone(), call)
     }
 }

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use dee_protocol::ids::EntityId;
-use dee_protocol::value::Value;
+use dee_protocol::timeline::Timeline;
+use dee_protocol::value::{Key, Value};
 use dee_script::charge;
 use mlua::{Lua, Value as LuaValue};
 
@@ -13,15 +14,17 @@ use super::{Handle, Runtime, calls, options};
 use crate::content;
 use crate::state::State;
 
-type Change = fn(&mut State, EntityId, Value) -> Result<(), String>;
+type Change = fn(&Runtime, EntityId, Value) -> mlua::Result<()>;
 
 const CHANGES: [(&str, Change); 4] = [
     ("set", set),
-    ("play", |state, id, given| {
-        state.play(id, content::timeline(&given, state.model(id), &state.schema.assets)?)
+    ("play", |runtime, id, given| {
+        play(runtime, id, |state| content::timeline(&given, state.model(id), &state.schema.assets))
     }),
-    ("sound", |state, id, file| state.play(id, content::sound(&file, &state.schema.assets)?)),
-    ("say", |state, id, line| state.play(id, content::speech(&options::text(line, "what is said")?)?)),
+    ("sound", |runtime, id, file| play(runtime, id, |state| content::sound(&file, &state.schema.assets))),
+    ("say", |runtime, id, line| {
+        play(runtime, id, |_| content::speech(&options::text(line, "what is said")?))
+    }),
 ];
 
 pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods> {
@@ -34,14 +37,31 @@ pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods>
                 _ => options::data(lua, &given, name)?,
             };
             charge(crate::table::bytes(&given) as u64)?;
-            runtime.write(|state| change(state, id, given))
+            change(runtime, id, given)
         };
         Ok((name, runtime.function(lua, call)?))
     };
     CHANGES.into_iter().map(method).collect()
 }
 
-fn set(state: &mut State, id: EntityId, given: Value) -> Result<(), String> {
-    let schema = state.schema.clone();
-    state.change_look(id, |look, visual| content::look_change(&given, look, visual, &schema.assets))
+fn set(runtime: &Runtime, id: EntityId, mut given: Value) -> mlua::Result<()> {
+    if let Value::Table(keys) = &mut given
+        && let Some(Value::Text(label)) = keys.get_mut(&Key::Text("label".to_owned()))
+    {
+        runtime.mask(label.len(), None, |mask| mask.string(label))?;
+    }
+    runtime.write(|state| {
+        let schema = state.schema.clone();
+        state.change_look(id, |look, visual| content::look_change(&given, look, visual, &schema.assets))
+    })
+}
+
+fn play(
+    runtime: &Runtime,
+    id: EntityId,
+    read: impl FnOnce(&State) -> Result<Timeline, String>,
+) -> mlua::Result<()> {
+    let mut timeline = runtime.read(read)?;
+    runtime.vet_timeline(&mut timeline, id)?;
+    runtime.write(|state| state.play(id, timeline))
 }

@@ -10,6 +10,7 @@ use mlua::{Lua, Value as LuaValue};
 
 use super::calls::text;
 use super::{Handle, Runtime, options};
+use crate::accounts::aliased;
 use crate::state::{Blueprint, State};
 
 /// The instructions that one entity in a list counts as.
@@ -59,7 +60,7 @@ impl Runtime {
 
     fn player(&self, lua: &Lua, account: LuaValue) -> mlua::Result<Option<Handle>> {
         let account = text(lua, &account, "an account's name")?;
-        self.read(|state| Ok(state.player(&account).map(Handle::Entity)))
+        self.read(|state| Ok(state.player(&account).or_else(|| aliased(state, &account)).map(Handle::Entity)))
     }
 
     fn having(

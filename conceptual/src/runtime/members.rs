@@ -126,7 +126,13 @@ impl Runtime {
             Member::Field(slot) => self.read_field(lua, id, slot),
             Member::Method(method) => Ok(LuaValue::Function(method)),
             Member::Id => Ok(LuaValue::Integer(id.0.cast_signed())),
-            Member::Name => self.read(|state| Ok(state.name_of(id).cloned()))?.as_deref().into_lua(lua),
+            Member::Name => {
+                let name = self.read(|state| {
+                    self.speech.note_name_read(state, id);
+                    Ok(state.name_of(id).cloned())
+                });
+                name?.as_deref().into_lua(lua)
+            }
             Member::Type => {
                 let name = |state: &State| state.type_of(id).map(|it| state.schema.type_name(it).to_owned());
                 self.read(|state| Ok(name(state)))?.into_lua(lua)

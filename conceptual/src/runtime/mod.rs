@@ -18,7 +18,9 @@ mod place;
 mod proxies;
 mod requests;
 mod screens;
+mod speech;
 mod tables;
+mod text;
 mod worlds;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -83,6 +85,7 @@ pub(crate) struct Runtime {
     dying: RefCell<Vec<EntityId>>,
     /// Instances that are being destroyed.
     razing: RefCell<Vec<WorldId>>,
+    speech: speech::Speech,
     members: Members,
     proxies: RefCell<Proxies>,
     proxy_metatable: OnceCell<mlua::Table>,
@@ -102,6 +105,7 @@ pub(crate) fn install(sandbox: &Sandbox, dee: &mlua::Table) -> mlua::Result<()> 
     doings::install(lua, &runtime, dee)?;
     channels::install(lua, &runtime, dee)?;
     accounts::install(lua, &runtime, dee)?;
+    text::install(lua, &runtime, dee)?;
     lua.set_app_data(runtime);
     Ok(())
 }
@@ -264,6 +268,7 @@ impl Vm {
         let mark = state.borrow().steps.len();
         runtime.state.replace(Some(state.clone()));
         runtime.scope.set(Scope { acting: run.acting, read_only: run.read_only, ..Scope::default() });
+        runtime.speech.begin();
         sandbox.seed_random(run.seed);
         let result = sandbox.run(Budget::HANDLER, || {
             let result = handler(runtime, sandbox.lua())?;

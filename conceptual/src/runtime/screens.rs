@@ -25,7 +25,8 @@ impl Runtime {
         lua: &Lua,
         (this, given, listener, rest): (LuaValue, LuaValue, LuaValue, Variadic<LuaValue>),
     ) -> mlua::Result<()> {
-        let (avatar, given) = (receiver(&this, "ask")?, self.screenful(lua, &given, "a dialogue")?);
+        let avatar = receiver(&this, "ask")?;
+        let given = self.screenful(lua, &given, avatar, "a dialogue")?;
         let listener = match options::data(lua, &listener, "ask")? {
             Value::Nil if rest.is_empty() => None,
             listener => {
@@ -47,7 +48,8 @@ impl Runtime {
     }
 
     fn show(&self, lua: &Lua, (this, given): (LuaValue, LuaValue)) -> mlua::Result<()> {
-        let (avatar, given) = (receiver(&this, "show")?, self.screenful(lua, &given, "a panel")?);
+        let avatar = receiver(&this, "show")?;
+        let given = self.screenful(lua, &given, avatar, "a panel")?;
         self.write(|state| {
             let shown = (given != Value::Nil).then(|| panel(state, &given).map(|_| Shown(given)));
             let shown = shown.transpose()?;
@@ -58,9 +60,9 @@ impl Runtime {
         })
     }
 
-    fn screenful(&self, lua: &Lua, given: &LuaValue, what: &str) -> mlua::Result<Value> {
+    fn screenful(&self, lua: &Lua, given: &LuaValue, reader: EntityId, what: &str) -> mlua::Result<Value> {
         self.count_request()?;
-        let given = options::data(lua, given, what)?;
+        let mut given = options::data(lua, given, what)?;
         let bytes = table::bytes(&given);
         charge(bytes as u64)?;
         if bytes > MAX_SCREEN_BYTES {
@@ -68,6 +70,7 @@ impl Runtime {
                 "{what} is over the limit of {MAX_SCREEN_BYTES} bytes"
             )));
         }
+        self.mask(bytes, Some(reader), |mask| mask.value(&mut given, &["verb", "args"]))?;
         Ok(given)
     }
 }

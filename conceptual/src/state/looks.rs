@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::State;
 use super::doings::Doing;
 use super::ledger::Entry;
+use crate::accounts::{NameMask, alias};
 use crate::limits::{MAX_PARTS, MAX_SECONDS};
 
 impl Entry for Look {}
@@ -20,7 +21,7 @@ impl Entry for Look {}
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Played {
     began: Time,
-    timeline: Arc<Timeline>,
+    pub(crate) timeline: Arc<Timeline>,
 }
 
 impl Entry for Played {
@@ -73,8 +74,16 @@ impl State {
     /// What players read as an entity's name: its own label, or an avatar's account, or its type's label.
     pub(crate) fn shown_name(&self, id: EntityId) -> Result<Option<String>, String> {
         let entity = self.living(id)?;
-        let own = self.label(id).or(entity.name.as_deref().filter(|_| entity.avatar)).map(str::to_owned);
+        let own = self
+            .public_label(id)
+            .or_else(|| entity.name.as_deref().filter(|_| entity.avatar).map(str::to_owned));
         Ok(own.or_else(|| Some(self.blueprint(id)?.declared.entity_type.label())))
+    }
+
+    /// Its own label with no hidden name in it, or else its alias if it has one.
+    fn public_label(&self, id: EntityId) -> Option<String> {
+        let (Some(label), meant) = (self.label(id), [id]) else { return alias(self, id) };
+        Some(NameMask::new(self, &meant, None).map_or(label.into(), |mask| mask.text(label)).into_owned())
     }
 
     /// An entity's own label, if it has one.
@@ -91,8 +100,9 @@ impl State {
             timeline: timeline.clone(),
         });
         Outward {
-            name: name.map(str::to_owned),
-            look: self.entry_of(id).cloned().unwrap_or_default(),
+            name: alias(self, id).or_else(|| name.map(str::to_owned)),
+            muted_until: self.muted_until(id),
+            look: Look { label: self.public_label(id), ..self.entry_of(id).cloned().unwrap_or_default() },
             playing: playing.collect(),
             busy: self.doing(id).and_then(|doing| self.busy(doing)),
         }

@@ -20,6 +20,7 @@ mod items;
 mod lookups;
 mod lua_tests;
 mod migrations;
+mod muting;
 mod properties;
 mod reload;
 mod renamed;

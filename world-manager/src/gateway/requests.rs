@@ -129,7 +129,10 @@ impl Gateway {
         let Some(client) = self.clients.on(connection) else { return };
         let Some((avatar, node)) = client.avatar.zip(client.helm.owner()) else { return };
         let visual = self.mirror.get(avatar).and_then(|body| self.mirror.type_of(body)?.visual.as_ref());
-        if visual.is_some_and(|visual| visual.emotes.contains_key(&name)) && client.emotes.spend(now) {
+        let Some(emote) = visual.and_then(|visual| visual.emotes.get(&name)) else { return };
+        let muted_until = self.mirror.get(avatar).and_then(|body| body.outward.as_ref()?.muted_until);
+        let is_silenced = muted_until.is_some_and(|end| now < end) && emote.lines().next().is_some();
+        if !is_silenced && client.emotes.spend(now) {
             out.send(node, ToDynamic::Emote(avatar, name));
         }
     }

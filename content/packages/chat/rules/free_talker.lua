@@ -46,12 +46,19 @@ FreeTalker:verb("join_group", {
     if not args.group:find("^%w+$") or filter.clean(args.group) ~= args.group then
       dee.refuse("A group's name is one polite word of plain letters and digits.")
     end
-    self:leave_group()
     -- The mark keeps players out of the game's own channels.
     local channel = dee.channel("#" .. args.group:lower())
-    if #channel:members() >= MOST_MEMBERS then
+    if channel.name == self.group then
+      return
+    end
+    -- The group is told, so joining counts as talking.
+    local allowed, why_not = self:spend_line()
+    if not allowed then
+      dee.refuse(why_not)
+    elseif #channel:members() >= MOST_MEMBERS then
       dee.refuse("That group is full.")
     end
+    self:leave_group()
     self.group = channel.name
     channel:add(self)
     channel:publish(self.look.label .. " joins.")

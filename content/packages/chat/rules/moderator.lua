@@ -1,11 +1,13 @@
--- Moderation from inside the game: a panel of reports and new names, and what can be done about them.
+-- Moderation from inside the game: a panel of the engine's open reports and new names, and what can be done
+-- about them.
 
 local CASES_SHOWN = 10
+local MOST_BYTES = 400
 local MUTE_S = 10 * 60
 local BAN_S = 24 * 60 * 60
 local RANKS = { player = 1, moderator = 2, designer = 3, operator = 4 }
 
----@type table<string, fun(account: dee.Account, player: Talker)>
+---@type table<string, fun(account: dee.Account, player: dee.Entity)>
 local ACTIONS = {
   mute = function(account, player)
     account:mute(MUTE_S)
@@ -34,6 +36,8 @@ local ACTIONS = {
   dismiss = function() end,
 }
 
+local CLOSES_REPORTS = { mute = true, kick = true, ban = true, dismiss = true }
+
 local ACTION_NAMES = {}
 for name in pairs(ACTIONS) do
   table.insert(ACTION_NAMES, name)
@@ -48,11 +52,19 @@ local function rank(avatar)
   return RANKS[dee.account(avatar).role]
 end
 
+---Nothing that players write can then make the panel too large to show.
+---@param text string
+---@return string
+local function shorten(text)
+  local line = dee.one_line(text)
+  return #line > MOST_BYTES and line:sub(1, utf8.offset(line, 0, MOST_BYTES + 1) - 1) .. "…" or line
+end
+
 local function moderates(self)
   return rank(self) > RANKS.player, "You are not a moderator."
 end
 
----@param player Talker
+---@param player dee.Entity
 ---@param labels string[] each is an action, with a capital
 ---@return dee.Button[]
 function Moderator:verdicts(player, labels)
@@ -64,11 +76,11 @@ function Moderator:verdicts(player, labels)
   return buttons
 end
 
----@param field string
----@return Talker[] players the first few with this field set whom it may judge
-function Moderator:cases(field)
+---@param players dee.Entity[]
+---@return dee.Entity[] players the first few whom it may judge
+function Moderator:cases(players)
   local cases = {}
-  for _, player in ipairs(dee.where("Talker", field, true)) do
+  for _, player in ipairs(players) do
     if #cases == CASES_SHOWN then
       break
     elseif rank(player) < rank(self) then
@@ -80,18 +92,19 @@ end
 
 function Moderator:show_cases()
   local rows = {}
-  for _, player in ipairs(self:cases("reported")) do
-    local complaint = assert(player.complaint)
+  for _, player in ipairs(self:cases(dee.reported())) do
+    local reports = dee.account(player):reports()
+    local report, others = reports[1], #reports > 1 and (" (and %d more)"):format(#reports - 1) or ""
     table.insert(rows, {
       text = player.name,
-      detail = ("%s, says %s"):format(complaint.reason, complaint.by),
+      detail = ("%s, says %s%s"):format(shorten(report.reason), report.by, others),
       buttons = self:verdicts(player, { "Mute", "Kick", "Ban", "Dismiss" }),
     })
-    for _, line in ipairs(complaint.lines) do
-      table.insert(rows, "> " .. line)
+    for _, line in ipairs(dee.account(player):chat_lines(report.time)) do
+      table.insert(rows, "> " .. shorten(line))
     end
   end
-  for _, player in ipairs(self:cases("awaits_approval")) do
+  for _, player in ipairs(self:cases(dee.unapproved())) do
     local buttons = self:verdicts(player, { "Approve", "Reject" })
     table.insert(rows, { text = player.name, detail = "a new name", buttons = buttons })
   end
@@ -108,20 +121,16 @@ Moderator:verb("judge", {
   },
   when = moderates,
   run = function(self, _, args)
-    local player = dee.player(args.player) --[[@as Talker?]]
-    if not (player and player:is("Talker")) then
+    local player = dee.player(args.player)
+    if not player then
       return dee.refuse("Nobody has that name.")
     elseif rank(player) >= rank(self) then
       dee.refuse("You cannot judge someone of your own rank or above.")
     end
     ACTIONS[args.action](dee.account(player), player)
-    if args.action == "approve" or args.action == "reject" then
-      player.awaits_approval = false
-      player:wear_name()
-    else
-      player.reported, player.complaint = false, nil
+    if CLOSES_REPORTS[args.action] then
+      dee.account(player):close_reports()
     end
-    dee.log(("%s judged %s: %s"):format(self.name, player.name, args.action))
     self:show_cases()
   end,
 })

@@ -4,43 +4,51 @@ local filter = require("chat.filter")
 
 local MOST_CHARACTERS = 200
 local BURST_LINES = 5
-local KEPT_LINES = 10
 
 ---@class Talker: dee.Class
 ---@field confidants table<Talker, true> those to whom it may type
 ---@field needs_approved_name boolean
----@field awaits_approval boolean
----@field recent_lines string[]
 ---@field quiet_at number when its lines so far will be paid for, at one a second
----@field reported boolean
----@field complaint { by: string, reason: string, lines: string[] }?
 local Talker = dee.class("Talker", {
   fields = {
     confidants = { default = {} },
     needs_approved_name = { default = false },
-    awaits_approval = { default = false, index = true },
-    recent_lines = { default = {} },
     quiet_at = { default = 0, save = false },
-    reported = { default = false, index = true },
-    complaint = { type = "table" },
   },
 })
 
 function Talker:on_spawn()
-  self.awaits_approval = self.needs_approved_name
+  self:wear_name()
 end
 
 function Talker:on_join()
   self:wear_name()
 end
 
----Sets the label that tags, chat lines and panels all show.
+---Has the engine hide the name or not, as `needs_approved_name` now says.
 function Talker:wear_name()
-  local approved = not self.needs_approved_name or dee.account(self).name_approved
-  self.awaits_approval = self.awaits_approval and not approved
-  if self.needs_approved_name or self.look.label == ("Guest %d"):format(self.id) then
-    self.look:set({ label = not approved and ("Guest %d"):format(self.id) })
+  local account = dee.account(self)
+  if account then
+    account:require_name_approval(self.needs_approved_name)
+    -- A saved label like this would outlast the approval.
+    if self.look.label == ("Guest %d"):format(self.id) then
+      self.look:set({ label = false })
+    end
   end
+end
+
+---Counts one line against the player's rate, if it may send one now.
+---@return boolean allowed
+---@return string? why_not
+function Talker:spend_line()
+  local now = dee.now()
+  if dee.account(self).muted then
+    return false, "You are muted."
+  elseif self.quiet_at > now + BURST_LINES - 1 then
+    return false, "You are talking too fast."
+  end
+  self.quiet_at = math.max(self.quiet_at, now) + 1
+  return true
 end
 
 ---Every line passes through here, to be refused, or logged and filtered.
@@ -48,20 +56,13 @@ end
 ---@param text string
 ---@return string line what others may read
 function Talker:utter(channel, text)
-  local account, now = dee.account(self), dee.now()
-  if account.muted then
-    dee.refuse("You are muted.")
-  elseif not text:find("%S") then
+  local allowed, why_not = self:spend_line()
+  if not allowed then
+    dee.refuse(why_not)
+  elseif not dee.fold(dee.one_line(text)):find("%S") then
     dee.refuse("There is nothing to say.")
-  elseif self.quiet_at > now + BURST_LINES - 1 then
-    dee.refuse("You are talking too fast.")
   end
-  self.quiet_at = math.max(self.quiet_at, now) + 1
-  account:log_chat(channel, text)
-  table.insert(self.recent_lines, text)
-  if #self.recent_lines > KEPT_LINES then
-    table.remove(self.recent_lines, 1)
-  end
+  dee.account(self):log_chat(channel, text)
   dee.notify(self, "on_deed", "say", nil, 1)
   return filter.clean(text)
 end
@@ -128,12 +129,13 @@ Talker:verb("report", {
   cooldown = 60,
   args = { reason = { type = "string", one_of = { "rude words", "bullying", "bad name", "cheating" } } },
   when = function(self, actor)
-    return self ~= actor and dee.account(actor) ~= nil
+    return self ~= actor and dee.account(self) ~= nil and dee.account(actor) ~= nil
   end,
   run = function(self, actor, args)
-    dee.account(self):report(actor, args.reason)
-    self.reported = true
-    self.complaint = { by = actor.name, reason = args.reason, lines = self.recent_lines }
+    local counts, why_not = dee.account(self):report(actor, args.reason)
+    if not counts then
+      dee.refuse(why_not)
+    end
     actor:tell("Thank you. A moderator will look at it.")
   end,
 })

@@ -2,18 +2,26 @@
 -- game.
 
 local MOST_FRIENDS = 50
+-- Past so many, a new friend is no longer remembered, and counts as no deed.
+local MOST_MET = 1000
 local CODE_LENGTH = 8
+-- A player may get so many codes wrong at once, and then one more after each wait.
+local WRONG_CODES, WRONG_CODE_WAIT_S = 5, 60
 -- No vowels, so no words; and nothing that is misread, as 0 and O are.
 local CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
 
 ---@class Friend: Talker
 ---@field friends table<Friend, true>
+---@field met dee.Entity[] everyone who has been its friend
+---@field guessed_until number when its wrong codes will have been forgiven
 ---@field code string?
 ---@field code_lasts number seconds
 local Friend = dee.class("Friend", {
   mixins = { "Talker" },
   fields = {
     friends = { default = {} },
+    met = { default = {} },
+    guessed_until = { default = 0 },
     code = { type = "string", index = true, see = "owner" },
     code_lasts = { default = 48 * 60 * 60, min = 1 },
   },
@@ -43,6 +51,20 @@ function Friend:list_friends()
   return list
 end
 
+---Parting and making up again is no new deed.
+---@param other Friend
+function Friend:meet(other)
+  for _, known in ipairs(self.met) do
+    if known == other then
+      return
+    end
+  end
+  if #self.met < MOST_MET then
+    table.insert(self.met, other)
+    dee.notify(self, "on_deed", "befriend", other, 1)
+  end
+end
+
 ---@param other Friend
 function Friend:make_friends(other)
   if self:is_friend(other) then
@@ -54,7 +76,7 @@ function Friend:make_friends(other)
     end
     one.friends[another] = true
     one:tell(("You and %s are now friends."):format(another.look.label))
-    dee.notify(one, "on_deed", "befriend", another, 1)
+    one:meet(another)
   end
 end
 
@@ -64,8 +86,12 @@ function Friend:part_from(other)
   other.friends[self], other.confidants[self] = nil, nil
 end
 
+---This counts as talking, so that coming and going cannot flood them.
 ---@param news string
 function Friend:tell_friends(news)
+  if next(self.friends) == nil or not self:spend_line() then
+    return
+  end
   for friend in pairs(self.friends) do
     if is_online(friend) then
       friend:tell(news)
@@ -98,7 +124,7 @@ function Friend:show_friends()
       table.insert(buttons, button("Visit", "visit", { friend = friend }))
     end
     if online and self:may_type_to(friend) then
-      table.insert(buttons, button("Whisper", "whisper", { to = friend.name }))
+      table.insert(buttons, button("Whisper", "whisper", { to = dee.account(friend).shown_name }))
     end
     table.insert(buttons, button("Unfriend", "unfriend", { friend = friend }))
     table.insert(
@@ -123,6 +149,10 @@ Friend:verb("befriend", {
     return self ~= actor and actor:is("Friend") and not self:is_friend(actor), "You are friends already."
   end,
   run = function(self, actor)
+    local allowed, why_not = actor:spend_line()
+    if not allowed then
+      dee.refuse(why_not)
+    end
     local question = { text = actor.look.label .. " wants to be your friend.", choices = { "Yes", "No" } }
     self:ask(question, actor, "hear_friend_answer")
   end,
@@ -196,10 +226,27 @@ Friend:verb("make_code", {
   end,
 })
 
+---A refusal undoes its verb, so wrong codes are counted here.
+---@param _ dee.Entity
+---@param verb string
+function Friend:on_refused(_, verb)
+  if verb == "enter_code" and self:may_guess() then
+    self.guessed_until = math.max(self.guessed_until, dee.now()) + WRONG_CODE_WAIT_S
+  end
+end
+
+---@return boolean allowed
+---@return string why_not
+function Friend:may_guess()
+  local allowed = self.guessed_until <= dee.now() + (WRONG_CODES - 1) * WRONG_CODE_WAIT_S
+  return allowed, "Too many wrong codes. Try again in a minute."
+end
+
 Friend:verb("enter_code", {
   range = "self",
   hidden = true,
   args = { code = { type = "string", max_length = 4 * CODE_LENGTH } },
+  when = Friend.may_guess,
   run = function(self, _, args)
     local maker = dee.where("Friend", "code", (args.code:upper():gsub("[%s-]", "")))[1]
     if not maker then

@@ -35,6 +35,36 @@ dee.test("the filter sees through case, accents and disguises", function(t)
   t:equal(filter.clean(innocent), innocent)
 end)
 
+dee.test("doubled, styled and spelt-out letters and listed phrases do not pass the filter", function(t)
+  local disguises =
+    "daamn dammn iddiot asss ffuckk 𝐝𝐚𝐦𝐧 ⓓⓐⓜⓝ 🅳🅰🅼🅽 ḋamṇ da\u{E0020}mn da\u{3164}mn da\u{202E}mn da\u{34F}mn"
+  for word in disguises:gmatch("[^ ]+") do
+    assert(filter.clean(("oh, %s!"):format(word)):find("^oh, %*+!$"), word)
+  end
+  t:equal(filter.clean("go KILL  y0urself, d.a.m.n"), "go ****  ********, *.*.*.*")
+  local innocent = "As a bass, kill the boss yourself: a dam, a shiitake, Pisa, a scrap, Ⅻ, ½, naïve, हिन्दी"
+  t:equal(filter.clean(innocent), innocent)
+end)
+
+dee.test("a muted player's comings and goings do not reach a group", function(t)
+  local ada, bob = t:join("ada"), t:join("bob")
+  assert(ada:act(ada.avatar, "join_group", { group = "owls" }).ok)
+  assert(bob:act(bob.avatar, "join_group", { group = "owls" }).ok)
+  dee.account(ada.avatar):mute(600)
+  t:advance(3)
+  assert(ada:act(ada.avatar, "leave_group").ok)
+  t:equal(ada:act(ada.avatar, "join_group", { group = "owls" }).reason, "You are muted.")
+  t:equal(bob:messages(), { "[#owls] bob joins." })
+end)
+
+dee.test("a report made anywhere reaches the panel once, and stays dismissed", function(t)
+  local ada, bob, mo = t:join("ada"), t:join("bob"), moderator(t)
+  assert(dee.account(ada.avatar):report(bob.avatar, ("long "):rep(150)))
+  assert(mo:act(mo.avatar, "moderate").ok and mo:press("Dismiss").ok)
+  t:equal(bob:act(ada.avatar, "report", { reason = "cheating" }).reason, "You have reported that player already.")
+  t:equal(dee.reported(), {})
+end)
+
 dee.test("a whisper reaches one player, filtered", function(t)
   local ada, bob, cy = t:join("ada"), t:join("bob"), t:join("cy")
   assert(ada:act(ada.avatar, "whisper", { to = "bob", text = "cy is an Idiot" }).ok)
@@ -64,7 +94,7 @@ dee.test("a phrase is picked from a menu", function(t)
   assert(not ada:act(ada.avatar, "say_phrase", { phrase = "my own words" }).ok)
 end)
 
-dee.test("a flood is refused, and only the last ten lines are kept", function(t)
+dee.test("a flood is refused, and a moderator is shown the last ten lines", function(t)
   local ada = t:join("ada")
   for line = 1, 5 do
     assert(say(ada, "line " .. line).ok)
@@ -74,7 +104,8 @@ dee.test("a flood is refused, and only the last ten lines are kept", function(t)
     t:advance(1)
     assert(say(ada, "line " .. line).ok)
   end
-  t:equal({ #ada.avatar.recent_lines, ada.avatar.recent_lines[1] }, { 10, "line 3" })
+  local lines = dee.account(ada.avatar):chat_lines()
+  t:equal({ #lines, lines[1] }, { 10, "line 3" })
 end)
 
 dee.test("a report shows the moderator what was said, and a mute silences every channel", function(t)

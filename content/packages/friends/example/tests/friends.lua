@@ -1,7 +1,6 @@
 local function approved(t, name)
   local player = t:join(name)
   dee.account(player.avatar):approve_name(true)
-  player.avatar:wear_name()
   return player
 end
 
@@ -68,6 +67,44 @@ dee.test("a code works once, and not for its maker", function(t)
   assert(not enter(ada, code).ok)
   assert(enter(bob, code).ok)
   t:equal(enter(cy, code).reason, "That code is wrong, used or too old.")
+end)
+
+dee.test("codes cannot be guessed at speed", function(t)
+  local ada, bob = t:join("ada"), t:join("bob")
+  local code = code_of(ada)
+  for _ = 1, 5 do
+    t:equal(enter(bob, "BBBBBBBB").reason, "That code is wrong, used or too old.")
+  end
+  t:equal(enter(bob, code).reason, "Too many wrong codes. Try again in a minute.")
+  t:advance(60)
+  assert(enter(bob, code).ok)
+end)
+
+dee.test("parting and making up again is no new deed", function(t)
+  local ada, bob = t:join("ada"), t:join("bob")
+  for _ = 1, 2 do
+    assert(enter(bob, code_of(ada)).ok and bob:press("Unfriend").ok)
+  end
+  t:equal(ada.avatar.befriended, 1)
+end)
+
+dee.test("a muted player cannot pester others by asking, or by coming and going", function(t)
+  local ada, bob, cy = t:join("ada"), t:join("bob"), t:join("cy")
+  befriend(ada, bob)
+  dee.account(ada.avatar):mute(600)
+  t:equal(ada:act(cy.avatar, "befriend").reason, "You are muted.")
+  local heard = #bob:messages()
+  ada:quit()
+  t:join("ada")
+  t:equal(#bob:messages(), heard)
+end)
+
+dee.test("a friend's buttons do not give away a hidden name", function(t)
+  local ada, bob = t:join("ada"), t:join("bob")
+  assert(enter(bob, code_of(ada)).ok)
+  local args = bob:panel().rows[1].buttons[2].args
+  t:equal(args, { to = "Guest " .. ada.avatar.id })
+  assert(whisper(bob, args.to).ok)
 end)
 
 dee.test("a code expires, even while its maker is away", function(t)
