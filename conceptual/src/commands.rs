@@ -1,9 +1,12 @@
 //! An operator's commands to the rules.
 
-use dee_protocol::console::Ledger;
+use dee_protocol::console::{Ledger, Refusal};
+use dee_protocol::idempotency::{KeyedCommand, KeyedStep};
 use dee_protocol::ids::{ContentVersion, EntityId, NodeId, WorldId};
 use dee_protocol::message::ToManager;
-use dee_protocol::operator::{Answer, BodyView, Call, ContentChange, EntityView, Pruned, RulesCommand};
+use dee_protocol::operator::{
+    Answer, BodyView, Call, ContentChange, EntityView, Outage, Pruned, RulesCommand,
+};
 use dee_protocol::time::Tick;
 use dee_protocol::value::Value;
 
@@ -12,6 +15,7 @@ use rand::Rng;
 
 use crate::Conceptual;
 use crate::live::{self, Offer};
+use crate::receipts::ReceiptId;
 use crate::runtime::options::to_value;
 use crate::runtime::{Failure, Run};
 use crate::schedule::PendingCommand;
@@ -55,7 +59,11 @@ impl Conceptual {
     }
 
     fn give_up_on(&mut self, pending: &PendingCommand, reason: &str) {
-        let refusal = Err(format!("{reason}, so nothing of it has been made live"));
+        let refusal = Err(match pending.command {
+            // Another attempt under the same key may go live, so this must not become the key's result.
+            RulesCommand::Keyed(_) => Outage::GaveWay.to_string(),
+            _ => format!("{reason}, so nothing of it has been made live"),
+        });
         self.journal.reply(pending.from, ToManager::Answer(pending.call, refusal));
     }
 
@@ -67,12 +75,42 @@ impl Conceptual {
         command: RulesCommand,
     ) -> Option<Result<Answer, String>> {
         match command {
-            _ if self.stopped => Some(Err("the world is stopping".to_owned())),
+            _ if self.stopped => Some(Err(Outage::Stopping.to_string())),
             RulesCommand::Console(caller, ask) => {
                 self.take_ask(&caller, ask, (manager, call)).map(|it| Ok(Answer::Console(it)))
             }
+            RulesCommand::Keyed(keyed) => self
+                .take_keyed(manager, call, *keyed)
+                .unwrap_or_else(|refusal| Some(Ok(Answer::Console(Err(refusal))))),
             command => Some(self.obey(command)),
         }
+    }
+
+    /// A command and its receipt are written in one call, so no commit comes between them.
+    fn take_keyed(
+        &mut self,
+        from: NodeId,
+        call: Call,
+        KeyedCommand { token, key, step }: KeyedCommand,
+    ) -> Result<Option<Result<Answer, String>>, Refusal> {
+        let (id, now) = (ReceiptId::new(self.state.borrow().whose(&token)?.name, key), self.now());
+        let progress = match step {
+            KeyedStep::Recall => self.receipts.progress(&id)?,
+            KeyedStep::Finish(steps, reply) => {
+                self.receipts.finish(&id, (steps, reply), now, self.journal.changes())?
+            }
+            KeyedStep::Run(step, command) => {
+                return Ok(self.receipts.answer(&id, step, &token)?.or_else(|| {
+                    let answer = self.take_command(from, call, *command)?;
+                    // A command whose content is still being prepared will be tried again.
+                    if !self.history.preparation.borrow().is_unfinished() {
+                        self.receipts.keep_answer((&id, step, &token), &answer, now, self.journal.changes());
+                    }
+                    Some(answer)
+                }));
+            }
+        };
+        Ok(Some(Ok(Answer::Progress(progress))))
     }
 
     pub(crate) fn audit(&mut self, by: &str, subject: &str, action: &str) {
@@ -139,7 +177,7 @@ impl Conceptual {
             RulesCommand::Errors => Answer::Errors(self.log.errors()),
             RulesCommand::Profile => Answer::Profile(self.profile.costs()),
             RulesCommand::Brains => Answer::Brains(self.rules.content.brains.clone()),
-            RulesCommand::Console(..) => unreachable!("it has been taken"),
+            RulesCommand::Console(..) | RulesCommand::Keyed(_) => unreachable!("it has been taken"),
         })
     }
 

@@ -14,6 +14,7 @@ mod live;
 mod log;
 mod players;
 mod profile;
+mod receipts;
 mod role;
 mod runtime;
 mod schedule;

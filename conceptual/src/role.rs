@@ -20,6 +20,7 @@ use crate::live::{Archive, ArchiveJob, ArchiveOutcome, History, Placed};
 use crate::log::Log;
 use crate::players::{Creatures, Personal, Queues, Sessions, Subscriptions};
 use crate::profile::Profile;
+use crate::receipts::Receipts;
 use crate::runtime::{Shared, Vm};
 use crate::schedule::{Backlog, Inbox, PendingChanges, Scheduler};
 use crate::store::Commit;
@@ -33,6 +34,7 @@ pub struct Conceptual {
     pub(crate) custody: Custody,
     pub(crate) sessions: Sessions,
     pub(crate) accounts: Accounts,
+    pub(crate) receipts: Receipts,
     pub(crate) subscriptions: Subscriptions,
     pub(crate) personal: Personal,
     pub(crate) queues: Queues,

@@ -101,6 +101,7 @@ impl Conceptual {
             custody: Custody::new(Term(stored.term.0 + 1)),
             sessions: Default::default(),
             accounts: Accounts::new([seed, stored.term.0].map(u64::to_le_bytes).as_flattened()),
+            receipts: Default::default(),
             subscriptions: Default::default(),
             personal: Default::default(),
             queues: Default::default(),
@@ -175,6 +176,7 @@ impl Conceptual {
             Kind::Task => self.backlog.restore((id, key.2), decode(row)?),
             Kind::Clock => state.now = state.now.max(decode(row)?),
             Kind::Notice => self.sessions.restore_notice(id, key.2, decode(row)?),
+            Kind::Receipt => self.receipts.restore(key, decode(row)?),
             Kind::Placement => self.placed.insert(id, decode(row)?),
             _ => state.restore_entry(key, row)?,
         }

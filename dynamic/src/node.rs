@@ -50,6 +50,8 @@ pub struct Dynamic {
     /// Whether it has answered a roll call on its present link to the manager.
     enrolled: bool,
     drained: bool,
+    /// The zones that are pinned to it, which it keeps for the next manager.
+    pins: Vec<ZoneId>,
     /// Messages for worlds that the node has yet to hear of.
     early: Vec<(NodeId, Border)>,
     housekeeping: Option<Time>,
@@ -68,6 +70,7 @@ impl Dynamic {
             manager: None,
             enrolled: false,
             drained: false,
+            pins: Vec::new(),
             early: Vec::new(),
             housekeeping: None,
             reported_work: false,
@@ -176,6 +179,7 @@ impl Dynamic {
                 self.tell_manager(ToManager::Halted, out);
             }
             ToDynamic::Drained(drained) => self.drained = drained,
+            ToDynamic::Pins(zones) => self.pins = zones,
             ToDynamic::Catalog(catalog) => self.reload(catalog),
             ToDynamic::Zones(map) => self.remap(map),
             ToDynamic::Fill(fill) => self.fill(fill),
@@ -414,6 +418,9 @@ impl Core for Dynamic {
                 out.send(peer.id, ToManager::Holding(held.collect::<BTreeSet<_>>().into_iter().collect()));
                 if self.drained {
                     out.send(peer.id, ToManager::Draining);
+                }
+                if !self.pins.is_empty() {
+                    out.send(peer.id, ToManager::Pinned(self.pins.clone()));
                 }
             }
             Role::Dynamic => {

@@ -9,6 +9,7 @@ pub mod border;
 pub mod catalog;
 pub mod client;
 pub mod console;
+pub mod idempotency;
 pub mod ids;
 pub mod input;
 pub mod interface;

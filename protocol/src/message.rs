@@ -83,7 +83,7 @@ pub enum ToManager {
     Scenery(Vec<ZoneId>, SceneryChange),
     /// From the rules: mail for loaded bodies, wherever they are.
     Mail(Vec<(EntityId, Mail)>),
-    /// From the rules: the answer to [`ToConceptual::Command`].
+    /// From the rules: the answer to [`ToConceptual::Command`]. If a gateway gave that, it hears this instead.
     Answer(Call, Result<Answer, String>),
     /// From the rules: everything before [`ToConceptual::Stop`] is durable.
     Stopped,
@@ -92,6 +92,8 @@ pub enum ToManager {
     Holding(Vec<ZoneId>),
     /// From a dynamic node, likewise: an earlier manager drained it.
     Draining,
+    /// From a dynamic node, likewise: an earlier manager pinned these zones to it.
+    Pinned(Vec<ZoneId>),
     /// From a dynamic node: records to store, and the term that the node has reached.
     Saves(Term, Vec<Save>),
     /// From a dynamic node: it has saved every body that it owns, in answer to this term's roll call.
@@ -165,7 +167,7 @@ pub enum ToConceptual {
     Closed(Vec<ZoneId>),
     /// From the manager: one node's [`ToManager::Saves`]. They are committed together.
     Saves(Term, Vec<Save>),
-    /// From the manager: an operator's command.
+    /// From the manager: an operator's command. From a gateway: one that its HTTP API needs for a player.
     Command(Call, RulesCommand),
     /// From the manager: answer with [`ToManager::Surveyed`].
     Survey(u64),
@@ -287,6 +289,8 @@ pub enum ToDynamic {
     Halt,
     /// From the manager: whether it is to hold no zones. It remembers that for the next manager.
     Drained(bool),
+    /// From the manager: all the zones that are pinned to it. It remembers those too.
+    Pins(Vec<ZoneId>),
 
     /// From a gateway: the whole set of this node's zones that it wants [`ZoneState`] for. It may arrive
     /// before the map that gives the node those zones.

@@ -1,5 +1,6 @@
 //! Commands that act on a running world, and their answers. They all go through the manager.
 
+use std::fmt;
 use std::net::SocketAddr;
 
 use bytes::Bytes;
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::asset::Hash;
 use crate::console::{Ask, Page, Refusal, Told, Window};
+use crate::idempotency::{KeyedCommand, KeyedStep, Progress};
 use crate::ids::{ContentVersion, EntityId, NodeId, ZoneId};
 use crate::message::BrainFiles;
 use crate::role::Peer;
@@ -127,6 +129,8 @@ pub enum RulesCommand {
     Brains,
     /// Something from the HTTP API or `dee token`, for the caller of this name: [`Answer::Console`].
     Console(String, Ask),
+    /// A step of an HTTP request that has an idempotency key.
+    Keyed(Box<KeyedCommand>),
 }
 
 /// How a folder comes to be offered, which decides what it may replace.
@@ -176,6 +180,70 @@ pub enum Answer {
     Brains(BrainFiles),
     /// What an [`Ask`] came to.
     Console(Result<Told, Refusal>),
+    /// How far a request with an idempotency key has got.
+    Progress(Progress),
+}
+
+impl RulesCommand {
+    /// The command that this runs under an idempotency key, or else this itself.
+    pub fn without_key(&self) -> &Self {
+        let Self::Keyed(keyed) = self else { return self };
+        if let KeyedStep::Run(_, command) = &keyed.step { command } else { self }
+    }
+}
+
+impl Answer {
+    /// Whether it has a token in it, and so must not be stored as it is.
+    pub fn has_secret(&self) -> bool {
+        matches!(self, Self::Console(Ok(Told::Grant(_))))
+    }
+}
+
+/// Why a command has had no verdict. Unlike a refusal, it passes, and the command may have happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outage {
+    /// The world is being stopped.
+    Stopping,
+    /// The manager has yet to hear from the rules.
+    Starting,
+    /// There is no rules process.
+    NoRules,
+    /// The rules process ended with the command in hand.
+    RulesEnded,
+    /// It is there, and is not answering.
+    RulesSilent,
+    /// A change of content with an idempotency key was dropped while it was being prepared.
+    GaveWay,
+}
+
+impl Outage {
+    /// Whether a command's error is one of these.
+    pub fn is(error: &str) -> bool {
+        let all = [
+            Self::Stopping,
+            Self::Starting,
+            Self::NoRules,
+            Self::RulesEnded,
+            Self::RulesSilent,
+            Self::GaveWay,
+        ];
+        all.iter().any(|outage| outage.to_string() == error)
+    }
+}
+
+impl fmt::Display for Outage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Stopping => "the world is stopping",
+            Self::Starting => "the world is still starting",
+            Self::NoRules => "the rules process is not running",
+            Self::RulesEnded => {
+                "the rules process ended before it answered; the command happened whole or not at all"
+            }
+            Self::RulesSilent => "the rules process is not answering; the command may yet happen",
+            Self::GaveWay => "this attempt at a change gave way to a later change, or to the world's end",
+        })
+    }
 }
 
 /// The outcome of a change to content.

@@ -2,6 +2,7 @@
 //! sees it, so a core may rely on what the messages' comments say of their senders.
 
 use crate::console::Ask;
+use crate::idempotency::KeyedStep;
 use crate::message::{Message, ToConceptual, ToDynamic, ToGateway, ToManager};
 use crate::operator::{Command, RulesCommand};
 use crate::role::Role;
@@ -21,11 +22,10 @@ impl Role {
     fn may_command(self, command: &Command) -> bool {
         match command {
             _ if self == Self::Operator => true,
-            // A node checks that its name is free, and a gateway finds where players connect.
+            // A node checks that its name is free.
             Command::Status => true,
             // A dynamic node hands on its zones before it ends.
             Command::Drain(_) => self == Self::Dynamic,
-            Command::Rules(RulesCommand::Console(_, ask)) => self == Self::Gateway && is_for_players(ask),
             _ => false,
         }
     }
@@ -38,14 +38,15 @@ impl Role {
             Roll(..) | Catalog(..) | Fill(..) | Load(..) | Scenery(..) | Mail(..) | Answer(..) | Stopped => {
                 self == Self::Conceptual
             }
-            Holding(..) | Draining | Saves(..) | RollAnswered(..) | LinkLost | Quiet(..) | Workload(..)
-            | Halted => self == Self::Dynamic,
+            Holding(..) | Draining | Pinned(..) | Saves(..) | RollAnswered(..) | LinkLost | Quiet(..)
+            | Workload(..) | Halted => self == Self::Dynamic,
         }
     }
 
     fn may_tell_rules(self, message: &ToConceptual) -> bool {
         use ToConceptual::*;
         match message {
+            Command(_, command) if self == Self::Gateway => command.is_for_players(),
             CallRoll | RollDone(..) | Opened(..) | Closed(..) | Saves(..) | Command(..) | Survey(..)
             | Stop => self == Self::Manager,
             Connect(..) => self == Self::Gateway,
@@ -67,7 +68,7 @@ impl Role {
         use ToDynamic::*;
         match message {
             Roll(..) | Catalog(..) | Zones(..) | Fill(..) | Load(..) | Scenery(..) | Mail(..)
-            | Survey(..) | Halt | Drained(..) => self == Self::Manager,
+            | Survey(..) | Halt | Drained(..) | Pins(..) => self == Self::Manager,
             Watch(..) | Inputs(..) | ListGhosts | Fire(..) | Emote(..) => self.has_clients(),
             Border(..) => self == Self::Dynamic,
         }
@@ -85,8 +86,22 @@ impl Role {
     }
 }
 
-/// Whether a gateway may ask this for a player. Each of these carries the player's own password or token, which the
-/// rules check, so none rests on the gateway's word.
-fn is_for_players(ask: &Ask) -> bool {
-    matches!(ask, Ask::SignUp(..) | Ask::SignIn(..) | Ask::SignOut(..) | Ask::Whose(..))
+impl RulesCommand {
+    /// Whether a gateway may ask this for a player. Each is public, or carries the player's own password or token,
+    /// which the rules check, so none rests on the gateway's word.
+    pub fn is_for_players(&self) -> bool {
+        match self {
+            Self::Console(_, ask) => {
+                matches!(
+                    ask,
+                    Ask::Game | Ask::SignUp(..) | Ask::SignIn(..) | Ask::SignOut(..) | Ask::Whose(..)
+                )
+            }
+            Self::Keyed(keyed) => match &keyed.step {
+                KeyedStep::Run(_, command) => command.is_for_players(),
+                KeyedStep::Recall | KeyedStep::Finish(..) => true,
+            },
+            _ => false,
+        }
+    }
 }

@@ -67,6 +67,23 @@ pub struct Peer {
     pub fingerprint: Option<Fingerprint>,
     /// Where it serves HTTP, if it does.
     pub http: Option<SocketAddr>,
+    /// Where it serves players over HTTP, if it is a gateway.
+    pub web: Option<WebAddress>,
+}
+
+/// A gateway's HTTP port for players. It displays as a URL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WebAddress {
+    /// Where it is reached.
+    pub address: SocketAddr,
+    /// Whether it speaks HTTPS.
+    pub tls: bool,
+}
+
+impl fmt::Display for WebAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}://{}/", if self.tls { "https" } else { "http" }, self.address)
+    }
 }
 
 impl Peer {
@@ -81,6 +98,7 @@ impl Peer {
             play: None,
             fingerprint: None,
             http: None,
+            web: None,
         }
     }
 

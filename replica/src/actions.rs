@@ -1,6 +1,7 @@
 //! What a player does.
 
 use dee_protocol::client::{Credential, FromClient, Reply};
+use dee_protocol::idempotency::IdempotencyKey;
 use dee_protocol::ids::EntityId;
 use dee_protocol::input::Input;
 use dee_protocol::interface::built_in;
@@ -29,6 +30,14 @@ impl Replica {
             self.announce(Event::Reply(Reply { number, refusal }));
         }
         number
+    }
+
+    /// Gives an idempotency key to the verb that `act` uses. The rules run a key's verb once, in whichever session.
+    pub fn with_key<T>(&mut self, key: Option<IdempotencyKey>, act: impl FnOnce(&mut Self) -> T) -> T {
+        self.session.set_key(key);
+        let result = act(self);
+        self.session.set_key(None);
+        result
     }
 
     fn act_on_self(&mut self, verb: &str, args: impl IntoIterator<Item = (&'static str, Value)>) -> u64 {

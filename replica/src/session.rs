@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use dee_protocol::client::{Act, Credential, FromClient, Hello};
+use dee_protocol::idempotency::IdempotencyKey;
 use dee_protocol::ids::{EntityId, SessionId};
 use dee_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_VERBS_IN_FLIGHT};
 use dee_protocol::value::Value;
@@ -19,6 +20,8 @@ pub(crate) struct Session {
     quitting: bool,
     overlay: bool,
     last_verb: u64,
+    /// What the next verb is to carry.
+    key: Option<IdempotencyKey>,
     /// Unanswered verbs, in order.
     verbs: VecDeque<Act>,
     /// How many of those have gone out on the present connection.
@@ -41,6 +44,7 @@ impl Session {
             quitting: false,
             overlay: false,
             last_verb: 0,
+            key: None,
             verbs: VecDeque::new(),
             verbs_sent: 0,
             menus: BTreeSet::new(),
@@ -94,14 +98,19 @@ impl Session {
         }
     }
 
+    pub(crate) fn set_key(&mut self, key: Option<IdempotencyKey>) {
+        self.key = key;
+    }
+
     /// Numbers a verb and queues it, or says why it cannot be sent.
     pub(crate) fn act(
         &mut self,
         target: EntityId,
         verb: &str,
-        args: Vec<(String, Value)>,
+        mut args: Vec<(String, Value)>,
     ) -> (u64, Option<String>) {
         self.last_verb += 1;
+        args.extend(self.key.take().map(IdempotencyKey::to_argument));
         let act = Act { number: self.last_verb, target, verb: verb.to_owned(), args };
         // The gateway would close the connection on it, and again each time that it was resent.
         let bytes = wire::encode(&FromClient::Act(act.clone())).len();

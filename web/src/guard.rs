@@ -93,7 +93,7 @@ pub(crate) async fn admit(
     // On a task of its own, a request keeps its turn and records its reply even if its sender hangs up.
     let reply = tokio::spawn(async move {
         let _held = (turn, connection.work());
-        idempotency::run_once(&app, head, body, next).await
+        idempotency::run_once(&app.world, head, body, next).await
     });
     reply.await.map_err(Problem::unavailable)?
 }
@@ -108,12 +108,12 @@ fn check_role(needed: Option<Rank>, role: Rank) -> Result<()> {
 async fn sign_out_anyway(app: &App, token: Secret, headers: &HeaderMap, why: Problem) -> Result<Response> {
     match why.status() {
         // The account is banned, and its token would work again when the ban ends.
-        StatusCode::FORBIDDEN => drop(app.world.ask("", Ask::SignOut(token)).await?),
+        StatusCode::FORBIDDEN => {}
         // This is a retry, and the first attempt spent the token.
         StatusCode::UNAUTHORIZED if headers.contains_key(idempotency::HEADER) => {}
         _ => return Err(why),
     }
-    Ok(StatusCode::NO_CONTENT.into_response())
+    app.world.ask("", Ask::SignOut(token)).await.map(|_| StatusCode::NO_CONTENT.into_response())
 }
 
 /// Tokens are never cookies, so another site has none to use. This also keeps it from signing up or guessing.

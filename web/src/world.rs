@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dee_protocol::console::{Ask, Told};
-use dee_protocol::operator::{Answer, Command, Report, RulesCommand, Status};
+use dee_protocol::operator::{Answer, Command, Outage, Report, RulesCommand, Status};
 use dee_replica::Server;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::idempotency;
 use crate::problem::{Problem, Result};
 
 /// How long a request waits for the answer to a command.
@@ -83,7 +84,7 @@ impl World {
             Command::Rules(RulesCommand::Console(_, Ask::Whose(_) | Ask::Game)) => GREETING_TIMEOUT,
             _ => COMMAND_TIMEOUT,
         };
-        let cluster = self.0.clone();
+        let (cluster, command) = (self.0.clone(), idempotency::attach_key(command));
         let answer = wait(move || cluster.command(command).map_err(Problem::unavailable));
         let late = |_| {
             let seconds = timeout.as_secs();
@@ -91,7 +92,11 @@ impl World {
                 "the world has not answered in {seconds} s; a change may yet happen"
             ))
         };
-        tokio::time::timeout(timeout, answer).await.map_err(late)?
+        match tokio::time::timeout(timeout, answer).await.map_err(late)?? {
+            Ok(Answer::Console(Err(refusal))) => Err(refusal.into()),
+            Err(reason) if Outage::is(&reason) => Err(Problem::unavailable(reason)),
+            answer => Ok(answer.inspect(idempotency::note_answer)),
+        }
     }
 
     /// Gives a command that the world may refuse.

@@ -1,5 +1,6 @@
 //! The command line. These comments are the text of `--help`.
 
+mod http;
 mod precedence;
 mod server;
 mod values;

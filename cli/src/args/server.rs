@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
 
+use super::http::HttpArgs;
 use super::values::{address, host_or_address, milliseconds, node_name};
 use super::{ANY_LOCAL_PORT, DEFAULT_PLAY, WorldArgs};
 use crate::store::StoreArgs;
@@ -41,6 +42,8 @@ pub(crate) struct ClusterArgs {
     /// Where the probes and metrics are served and, by a manager, the console and the API [default: for `dee run`, a free loopback port]
     #[arg(long, value_name = "ADDR", env = "DEE_HTTP", value_parser = address)]
     pub(crate) http: Option<SocketAddr>,
+    #[command(flatten)]
+    pub(crate) serving: HttpArgs,
     /// How many dynamic nodes the world starts with
     #[arg(long, value_name = "N", env = "DEE_DYNAMIC", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u16).range(1..=MAX_OF_A_ROLE))]

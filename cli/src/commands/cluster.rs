@@ -3,7 +3,7 @@
 use anyhow::Result;
 use dee_protocol::console::Ask;
 use dee_protocol::operator::{Command, NodeStatus, Report, Status};
-use dee_protocol::role::Role;
+use dee_protocol::role::{Peer, Role};
 use serde_json::{Value as Json, json};
 
 use crate::args::WorldArgs;
@@ -67,6 +67,20 @@ fn differences(status: &Status) -> Vec<&String> {
     reports(status).flat_map(|report| &report.differs_from_folder).collect()
 }
 
+/// A gateway that listens on every interface is on the manager's host.
+fn web_url_of(peer: &Peer, operator: &Operator) -> Option<String> {
+    let mut web = peer.web?;
+    if web.address.ip().is_unspecified() {
+        web.address.set_ip(operator.address.ip());
+    }
+    Some(web.to_string())
+}
+
+/// Where the first gateway serves players over HTTP.
+pub(crate) fn web_url(status: &Status, operator: &Operator) -> Option<String> {
+    status.nodes.iter().find_map(|node| web_url_of(&node.peer, operator))
+}
+
 pub(crate) fn to_json(status: &Status, operator: &Operator) -> Json {
     let node_to_json = |node: &NodeStatus| {
         let report = node.report.clone().unwrap_or_default();
@@ -80,6 +94,7 @@ pub(crate) fn to_json(status: &Status, operator: &Operator) -> Json {
             "steps": report.steps,
             "players": report.players,
             "play": node.peer.play,
+            "web": web_url_of(&node.peer, operator),
             "answering": node.report.is_some(),
             "overloaded": report.overloaded,
             "draining": node.draining,
@@ -88,6 +103,7 @@ pub(crate) fn to_json(status: &Status, operator: &Operator) -> Json {
     json!({
         "ready": status.ready,
         "play": status.play,
+        "web": web_url(status, operator),
         "http": status.http,
         "join": operator.address,
         "fingerprint": fingerprint(status),
@@ -104,6 +120,7 @@ fn to_text(status: &Status, operator: &Operator) -> String {
         format!("ready        {}", if status.ready { "yes" } else { "no" }),
         format!("play         {}", or_none(status.play.map(|address| address.to_string()))),
         format!("fingerprint  {}", or_none(fingerprint(status).map(|it| it.to_string()))),
+        format!("web          {}", or_none(web_url(status, operator))),
         format!("http         {}", or_none(status.http.map(|address| address.to_string()))),
         format!("join         {}", operator.address),
         format!("players      {}", players(status)),

@@ -35,7 +35,8 @@ pub(super) fn check_peer(peer: &Peer, proved: Role) -> Result<(), Refusal> {
     if peer.id.0 % (1 << ROLE_BITS) != peer.role as u64 {
         return Err(Refusal::ForeignId);
     }
-    if peer.role != Role::Gateway && (peer.play.is_some() || peer.fingerprint.is_some()) {
+    if peer.role != Role::Gateway && (peer.play.is_some() || peer.web.is_some() || peer.fingerprint.is_some())
+    {
         return Err(Refusal::NoGateway);
     }
     if peer.name.is_empty() { Ok(()) } else { node_name(&peer.name).map(drop).map_err(Refusal::BadName) }

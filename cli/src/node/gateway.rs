@@ -2,21 +2,25 @@
 
 use std::fs;
 use std::path::Path;
+use std::task::{self, Poll};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use dee_protocol::client::FromClient;
 use dee_protocol::operator::{ClientLink, Report};
-use dee_protocol::role::{Core, Outbox, Peer, Role};
+use dee_protocol::role::{Core, Outbox, Peer, Role, WebAddress};
 use dee_protocol::time::{Tick, Time};
 use dee_protocol::transport::{BUFFER_BYTES, Ending, Endpoint, Event, Identity, Traffic};
 use dee_protocol::wire;
+use dee_replica::Server;
 use dee_world_manager::{ClientOutput, Gateway};
 
 use super::drive::Shell;
 use super::meters::Meters;
-use super::{Node, addresses, players_key};
-use crate::args::NodeArgs;
+use super::web::{self, RulesRelay};
+use super::{Node, addresses, http, players_key};
+use crate::args::{LOOPBACK, NodeArgs};
+use crate::link::LinkEvent;
 use crate::operator::Access;
 
 const WARN_EVERY: Duration = Duration::from_secs(60);
@@ -33,17 +37,31 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
         tracing::warn!("{error}");
     }
     endpoint.limit_each_address(cluster.connections_per_address);
-    let mut play = endpoint.address()?;
+    let listener = addresses::listen(cluster.serving.web.unwrap_or(LOOPBACK), "--web")?;
+    let (mut play, mut web) = (endpoint.address()?, listener.local_addr()?);
+    let itself = Server { address: addresses::reachable_locally(play), trust: pinned.fingerprint().into() };
     // A supervisor's gateways are on the manager's host, wherever a command reaches that.
     if !node.args.supervised {
         play = addresses::advertised(play, *advertise, &access.hosts)?;
+        let host = advertise.filter(|_| !web.ip().is_loopback()).map(|address| (address.ip(), 0).into());
+        web = addresses::advertised(web, host, &access.hosts)?;
     }
-    let me = Peer { play: Some(play), fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
+    let web = Some(WebAddress { address: web, tls: named.is_some() });
+    let me =
+        Peer { play: Some(play), web, fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
+    let (api, relay) = web::connect(me.id, itself);
+    http::serve_players(
+        listener,
+        (node.subject.clone(), dee_web::player_routes(api)),
+        named.as_ref(),
+        cluster,
+    )?;
     let (links, credentials) = node.join(&access, me)?;
     node.serve(
         GatewayShell {
             core: Gateway::new(),
             endpoint,
+            relay,
             last_read: Tick::default(),
             warned_at: Time::default(),
         },
@@ -62,6 +80,7 @@ fn read_identity(certificate: &Path, key: &Path) -> Result<Identity> {
 struct GatewayShell {
     core: Gateway,
     endpoint: Endpoint,
+    relay: RulesRelay,
     last_read: Tick,
     warned_at: Time,
 }
@@ -96,8 +115,17 @@ impl Shell for GatewayShell {
         &mut self.core
     }
 
+    /// Only the probes ask this, and a balancer drops the players of a gateway that is not ready.
     fn report(&self) -> Report {
-        self.core.report()
+        Report { ready: self.core.is_serving(), ..self.core.report() }
+    }
+
+    fn poll_outside(&mut self, cx: &mut task::Context<'_>) -> Poll<()> {
+        self.relay.poll(cx)
+    }
+
+    fn observe(&mut self, event: &LinkEvent) {
+        self.relay.observe(event);
     }
 
     fn clients(&self) -> Vec<ClientLink> {
@@ -135,6 +163,7 @@ impl Shell for GatewayShell {
                 );
             }
         }
+        self.relay.send(out);
         self.core.wake(now, out);
         for (id, output) in self.core.drain_clients() {
             match output {

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
@@ -14,13 +14,17 @@ use axum::routing::get;
 use dee_protocol::console::Ask;
 use dee_protocol::operator::Report;
 use dee_protocol::role::Peer;
-use dee_web::Site;
+use dee_protocol::transport::Identity;
+use dee_web::{Hosts, Site, TrustedProxies};
 use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::time::Instant;
 
 use super::metrics;
+use crate::args::ClusterArgs;
 use crate::operator::{Access, Operator};
 
 /// How long a probe waits for the core's loop, or for the rules. One that is busy for longer is not ready.
@@ -46,13 +50,35 @@ pub(super) struct Subject {
 pub(super) type Shared = Arc<OnceLock<Subject>>;
 
 /// Serves `--http`.
-pub(super) fn serve(listener: TcpListener, subject: Shared) -> Result<()> {
+pub(super) fn serve(listener: TcpListener, subject: Shared, args: &ClusterArgs) -> Result<()> {
     let scraped = Arc::new(Reading::default());
     let scrape = async move |State(subject): State<Shared>| {
         ([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], scraped.take(scrape(&subject)).await)
     };
     let routes = probes().route("/metrics", get(scrape)).fallback(api).with_state(subject);
-    Ok(dee_web::serve(listener, routes, Site::default())?)
+    Ok(dee_web::serve(listener, routes, site(args)?)?)
+}
+
+/// Serves `--web`, as HTTPS if there is a certificate.
+pub(super) fn serve_players(
+    listener: TcpListener,
+    (subject, routes): (Shared, Router),
+    certificate: Option<&Identity>,
+    args: &ClusterArgs,
+) -> Result<()> {
+    let mut tls = certificate.map(|identity| identity.server_tls(None)).transpose()?;
+    tls.iter_mut().for_each(|tls| tls.alpn_protocols = vec![b"http/1.1".to_vec()]);
+    let site = Site { tls: tls.map(Arc::new), ..site(args)? };
+    Ok(dee_web::serve(listener, routes.merge(probes().with_state(subject)), site)?)
+}
+
+fn site(ClusterArgs { serving, tls_cert, .. }: &ClusterArgs) -> Result<Site> {
+    let certificate = tls_cert.as_ref().map(|file| {
+        CertificateDer::from_pem_file(file)
+            .with_context(|| format!("cannot read a certificate in PEM form from {}", file.display()))
+    });
+    let hosts = Hosts { names: serving.allow_host.clone(), certificate: certificate.transpose()? };
+    Ok(Site { hosts, proxies: TrustedProxies(serving.trusted_proxy.clone()), tls: None })
 }
 
 fn probes() -> Router<Shared> {

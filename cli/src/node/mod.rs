@@ -14,6 +14,7 @@ mod meters;
 mod metrics;
 mod players_key;
 mod watchdog;
+mod web;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -62,7 +63,7 @@ pub(crate) fn run(args: &NodeArgs) -> Result<()> {
     if let Some(address) = args.cluster.http {
         let listener = addresses::listen(address, "--http")?;
         node.http = Some(listener.local_addr()?);
-        http::serve(listener, node.subject.clone())?;
+        http::serve(listener, node.subject.clone(), &args.cluster)?;
     }
     run_role(node)
 }

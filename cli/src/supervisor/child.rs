@@ -28,6 +28,7 @@ pub(super) struct Child {
     pub(super) name: String,
     /// Where a gateway is to listen.
     listen: SocketAddr,
+    web: SocketAddr,
     /// What its last process said of itself. The next takes the same ports, so that all can find it again.
     pub(super) announced: Option<Peer>,
     process: Option<(process::Child, Instant)>,
@@ -45,6 +46,7 @@ impl Child {
             role,
             name,
             listen,
+            web: LOOPBACK,
             announced: None,
             process: None,
             start_at: Some(Instant::now()),
@@ -58,9 +60,16 @@ impl Child {
             all.push(place(Role::Dynamic, format!("dynamic-{number}"), args.listen));
         }
         for index in 0..args.cluster.gateways {
-            let port = if args.listen.port() == 0 { Some(0) } else { args.listen.port().checked_add(index) };
-            let port = port.context("each gateway needs a port after that of --listen; pass a lower one")?;
-            all.push(place(Role::Gateway, format!("gateway-{}", index + 1), (args.listen.ip(), port).into()));
+            let own = |first: SocketAddr, option: &str| {
+                let port = if first.port() == 0 { Some(0) } else { first.port().checked_add(index) };
+                port.map(|port| SocketAddr::new(first.ip(), port)).with_context(|| {
+                    format!("each gateway needs a port after that of {option}; pass a lower one")
+                })
+            };
+            let mut gateway =
+                place(Role::Gateway, format!("gateway-{}", index + 1), own(args.listen, "--listen")?);
+            gateway.web = own(args.cluster.serving.web.unwrap_or(LOOPBACK), "--web")?;
+            all.push(gateway);
         }
         for number in 1..=args.cluster.brains.unwrap_or(DEFAULT_BRAINS) {
             all.push(place(Role::Brain, format!("brain-{number}"), args.listen));
@@ -119,6 +128,12 @@ impl Child {
             let interface = cluster.bind.unwrap_or(LOOPBACK).ip();
             command.args([format!("--join={manager}"), format!("--bind={}", SocketAddr::new(interface, 0))]);
         }
+        if matches!(self.role, Role::Manager | Role::Gateway) {
+            command
+                .args(cluster.serving.for_node())
+                .envs(cluster.tls_cert.iter().map(|path| ("DEE_TLS_CERT", path)))
+                .envs(cluster.tls_key.iter().map(|path| ("DEE_TLS_KEY", path)));
+        }
         match self.role {
             Role::Manager => command.args([
                 format!("--bind={manager}"),
@@ -138,8 +153,10 @@ impl Child {
             Role::Gateway => command
                 .args(cluster.connections_per_address.map(|most| format!("--connections-per-address={most}")))
                 .arg(format!("--listen={}", announced.and_then(|peer| peer.play).unwrap_or(self.listen)))
-                .envs(cluster.tls_cert.iter().map(|path| ("DEE_TLS_CERT", path)))
-                .envs(cluster.tls_key.iter().map(|path| ("DEE_TLS_KEY", path))),
+                .arg(format!(
+                    "--web={}",
+                    announced.and_then(|peer| peer.web).map_or(self.web, |web| web.address)
+                )),
         };
         command
     }

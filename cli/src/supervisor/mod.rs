@@ -122,7 +122,7 @@ impl Supervisor {
                     let (mut report, console) =
                         (cluster::to_json(&status, &operator), console_link(&status, &mut operator));
                     report["console"] = console.as_str().into();
-                    output.report(&report, self.banner(&status, &console));
+                    output.report(&report, self.banner(&status, &operator, &console));
                     return Ok(true);
                 }
                 _ => {}
@@ -130,17 +130,19 @@ impl Supervisor {
         }
     }
 
-    fn banner(&self, status: &Status, console: &str) -> String {
+    fn banner(&self, status: &Status, operator: &Operator, console: &str) -> String {
         let (game, data) = (self.args.game.display(), self.args.data.display());
         let show =
             |address: Option<SocketAddr>| address.map(|address| address.to_string()).unwrap_or_default();
         let (play, http) = (show(status.play), show(status.http));
         let fingerprint = fingerprint(status).map(|it| it.to_string()).unwrap_or_default();
+        let web = cluster::web_url(status, operator).unwrap_or_default();
         format!(
             "Serving {game} at {play}, in {} processes. A saved file is reloaded; Ctrl-C saves and stops.\n\
              \x20 play here       dee play --data {data}\n\
              \x20 from elsewhere  dee play {play} --fingerprint {fingerprint}\n\
              \x20 look inside     dee status --data {data}\n\
+             \x20 web             {web}\n\
              \x20 console         {console}\n\
              \x20 metrics         http://{http}/metrics",
             status.nodes.len()

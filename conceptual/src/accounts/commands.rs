@@ -78,9 +78,11 @@ impl State {
     }
 
     pub(crate) fn sign_out(&mut self, secret: &Secret) {
-        if let Ok(Bearer::Session(_)) = self.bearer(&secret.0) {
-            self.enter::<Token>(key_of(&secret.0), None);
+        if let Ok(Bearer::Named(name, _)) = self.bearer(&secret.0) {
+            let name = name.clone();
+            self.write_down(Ledger::Audit, &name, &name, "revoke the token, by signing out");
         }
+        self.enter::<Token>(key_of(&secret.0), None);
     }
 
     pub(crate) fn revoke_token(&mut self, name: &str) -> Result<(), Refusal> {

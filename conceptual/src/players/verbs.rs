@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use dee_protocol::client::{Act, MenuEntry, Reply};
+use dee_protocol::idempotency::IdempotencyKey;
 use dee_protocol::ids::EntityId;
 use dee_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_protocol::message::{ToGateway, Vantage};
@@ -17,6 +18,7 @@ use super::{Link, built_in};
 use crate::Conceptual;
 use crate::content::{Class, MAY_ACT, Range, Verb};
 use crate::limits::MAX_SECONDS;
+use crate::receipts::ReceiptId;
 use crate::runtime::{Failure, Handle};
 use crate::store::{Kind, RowKey};
 use crate::transaction::Handler;
@@ -120,8 +122,20 @@ impl Conceptual {
 
     fn perform(&mut self, actor: EntityId, act: Act, vantage: Vantage) {
         let (link, number) = (self.link_of(actor), act.number);
-        let refusal = self.run_verb(actor, act, &vantage).err();
+        let refusal = self.run_verb_once(actor, act, &vantage).err();
         self.answer(actor, link, Reply { number, refusal });
+    }
+
+    /// Runs a verb, unless it has an idempotency key under which one has been run before.
+    fn run_verb_once(&mut self, actor: EntityId, mut act: Act, vantage: &Vantage) -> Result<(), String> {
+        let receipt = IdempotencyKey::take_from(&mut act.args)
+            .and_then(|key| Some(ReceiptId::new(self.state.borrow().account_of(actor)?.to_owned(), key)));
+        let Some(receipt) = receipt else { return self.run_verb(actor, act, vantage) };
+        self.receipts.verb_outcome(&receipt).unwrap_or_else(|| {
+            let (outcome, now) = (self.run_verb(actor, act, vantage), self.now());
+            self.receipts.keep_verb_outcome(&receipt, outcome.clone(), now, self.journal.changes());
+            outcome
+        })
     }
 
     /// Stores a reply in the commit that has the verb's effects, and sends it.

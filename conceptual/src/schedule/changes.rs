@@ -22,7 +22,10 @@ pub(crate) struct PendingCommand {
 impl PendingCommand {
     /// Whether it replaces the content as a whole. An earlier one that went live after it would undo it.
     pub(crate) fn replaces_content(&self) -> bool {
-        matches!(self.command, RulesCommand::Reload { dry_run: false, .. } | RulesCommand::Rollback { .. })
+        matches!(
+            self.command.without_key(),
+            RulesCommand::Reload { dry_run: false, .. } | RulesCommand::Rollback { .. }
+        )
     }
 }
 

@@ -71,6 +71,8 @@ pub(crate) enum Kind {
     Task = 23,
     /// The time of the latest commit.
     Clock = 24,
+    /// What has been done under an idempotency key, by the hash of that and its caller.
+    Receipt = 25,
     /// The live content version, with the hashes of its files.
     LiveContent = 25,
 }
@@ -104,6 +106,7 @@ impl Kind {
             Record,
             Task,
             Clock,
+            Receipt,
             LiveContent,
         ]
         .get(usize::from(number))

@@ -22,6 +22,7 @@ mod lua_tests;
 mod migrations;
 mod muting;
 mod properties;
+mod receipts;
 mod reload;
 mod renamed;
 mod requests;

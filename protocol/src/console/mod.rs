@@ -50,7 +50,7 @@ pub enum Ask {
     SignUp(String, Secret, Option<IpAddr>, Option<Secret>),
     /// Check a password, from this address: [`Told::Grant`].
     SignIn(String, Secret, Option<IpAddr>),
-    /// End the session that has this token: [`Told::Done`].
+    /// End the session that has this token, or revoke a named one: [`Told::Done`].
     SignOut(Secret),
     /// Say whose a token is: [`Told::Caller`].
     Whose(Secret),

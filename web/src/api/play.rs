@@ -20,6 +20,7 @@ use utoipa_axum::routes;
 use super::{Routes, Who};
 use crate::Shared;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
+use crate::idempotency;
 use crate::problem::{Problem, Result};
 use crate::world::wait;
 
@@ -183,18 +184,25 @@ async fn play(app: Shared, who: Who, deed: impl FnOnce(&Visitor) -> Result<()> +
     wait(move || deed(&visitor).map(|()| Json(describe(&visitor)))).await
 }
 
-/// Uses one verb, which `send` gives to the replica.
+/// Uses one verb, which `send` gives to the replica, under the request's idempotency key.
 async fn act(
     app: Shared,
     who: Who,
     send: impl FnOnce(&mut Replica) -> Result<u64> + Send + 'static,
 ) -> Outcome {
     let visitor = app.visits.enter(&app.world, &who).await?;
-    wait(move || match visitor.outcome(visitor.with(|replica, _| send(replica))?) {
-        Some(Ok(())) => Ok(Json(describe(&visitor))),
-        Some(Err(reason)) if reason == TOO_OFTEN => Err(Problem::too_many(reason)),
-        Some(Err(reason)) => Err(Problem::refused(reason)),
-        None => Err(Problem::unavailable("the rules have not answered, so that may or may not happen")),
+    let verb = idempotency::verb();
+    wait(move || {
+        let outcome = match verb {
+            idempotency::Verb::Done(outcome) => Some(outcome),
+            idempotency::Verb::Send(key) => visitor.outcome(visitor.with(|it, _| it.with_key(key, send))?),
+        };
+        match outcome {
+            Some(Ok(())) => Ok(Json(describe(&visitor))),
+            Some(Err(reason)) if reason == TOO_OFTEN => Err(Problem::too_many(reason)),
+            Some(Err(reason)) => Err(Problem::refused(reason)),
+            None => Err(Problem::unavailable("the rules have not answered, so that may or may not happen")),
+        }
     })
     .await
 }

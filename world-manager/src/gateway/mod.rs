@@ -86,6 +86,11 @@ impl Gateway {
         self.manager.is_some() && self.rules_ready
     }
 
+    /// Whether a client could be let in, or those who are in can still walk. Walking needs only the dynamic nodes.
+    pub fn is_serving(&self) -> bool {
+        self.ready() || !(self.dynamics.is_empty() || self.clients_catalog.worlds.is_empty())
+    }
+
     /// What it says of itself.
     pub fn report(&self) -> Report {
         let players = self.players().count();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use dee_protocol::ids::{NodeId, ZoneId};
 use dee_protocol::message::{Message, ToConceptual, ToDynamic};
-use dee_protocol::operator::{Answer, Call, Command, Report};
+use dee_protocol::operator::{Answer, Call, Command, Outage, Report};
 use dee_protocol::role::{Outbox, Role};
 use dee_protocol::time::Time;
 
@@ -75,8 +75,8 @@ impl Manager {
             Command::Bodies(entities) => return self.survey(now, call, Purpose::Bodies(entities), out),
             Command::Mind(creature) => return self.survey(now, call, Purpose::Mind(creature), out),
             Command::Stop => return self.stop(call, out),
-            _ if self.errands.stopping() => Err("the world is stopping".to_owned()),
-            Command::Rules(_) if self.rules.is_none() => Err("the rules process is not running".to_owned()),
+            _ if self.errands.stopping() => Err(Outage::Stopping.to_string()),
+            Command::Rules(_) if self.rules.is_none() => Err(Outage::NoRules.to_string()),
             Command::Rules(command) => {
                 self.errands.with_rules.push(call);
                 return self.tell_rules(ToConceptual::Command(call, command), out);
@@ -107,10 +107,9 @@ impl Manager {
     }
 
     pub(super) fn rules_lost(&mut self, out: &mut Outbox) {
-        let lost = "the rules process ended before it answered; the command happened whole or not at all";
         let errands = &mut self.errands;
         for call in errands.with_rules.drain(..).chain(errands.awaiting_stop.drain(..)) {
-            answer(call, Err(lost.to_owned()), out);
+            answer(call, Err(Outage::RulesEnded.to_string()), out);
         }
     }
 
@@ -137,7 +136,7 @@ impl Manager {
         node: Option<&str>,
         out: &mut Outbox,
     ) -> Result<Option<Errand>, String> {
-        let catalog = self.catalog.as_ref().ok_or("the world is still starting")?;
+        let catalog = self.catalog.as_ref().ok_or_else(|| Outage::Starting.to_string())?;
         let zone = catalog.zone_named(zone).ok_or_else(|| {
             format!("there is no zone {zone:?}; a zone is WORLD:COLUMN:ROW, such as main:-1:0, as `dee status` lists them")
         })?;
@@ -174,16 +173,16 @@ impl Manager {
         let due: Vec<_> = self.errands.running.extract_if(.., |(due, ..)| now >= *due).collect();
         for (_, call, errand) in due {
             let again = match errand {
-                _ if self.errands.stopping() => Err("the world is stopping"),
+                _ if self.errands.stopping() => Err(Outage::Stopping.to_string()),
                 Errand::Move { arrived: true, .. } => Ok(None),
                 Errand::Move { zone, to, .. } if self.placement.pinned_to(zone) != Some(to) => {
-                    Err("that node ended or was drained, or the zone was moved again")
+                    Err("that node ended or was drained, or the zone was moved again".to_owned())
                 }
                 Errand::Move { zone, to, .. } => {
                     Ok(Some(Errand::Move { zone, to, arrived: self.placement.holder(zone) == Some(to) }))
                 }
                 Errand::Drain(node) if !self.placement.is_draining(node) => {
-                    Err("that node ended, or was put back in service, before it was empty")
+                    Err("that node ended, or was put back in service, before it was empty".to_owned())
                 }
                 Errand::Drain(node) if self.placement.zones_of(node).next().is_some() => Ok(Some(errand)),
                 Errand::Drain(node) => {
@@ -193,7 +192,7 @@ impl Manager {
             };
             match again {
                 Ok(Some(errand)) => self.errands.running.push((now + CHECK_EVERY, call, errand)),
-                done => answer(call, done.map(|_| Answer::Done).map_err(str::to_owned), out),
+                done => answer(call, done.map(|_| Answer::Done), out),
             }
         }
     }

@@ -224,6 +224,7 @@ impl Manager {
         match message {
             ToManager::Holding(zones) if !self.mustered => self.placement.adopt(from, &zones),
             ToManager::Draining => self.placement.mark_drained(from),
+            ToManager::Pinned(zones) => self.placement.adopt_pins(from, &zones),
             ToManager::Saves(term, saves) => self.route_saves(from, term, saves, out),
             ToManager::RollAnswered(term) if term == self.term => {
                 if let Roll::Calling(waiting) = &mut self.roll {
@@ -294,6 +295,9 @@ impl Core for Manager {
     }
 
     fn wake(&mut self, now: Time, out: &mut Outbox) {
+        for (node, zones) in self.placement.take_repinned() {
+            out.send(node, ToDynamic::Pins(zones));
+        }
         self.finish_roll(now, out);
         if self.dealing() {
             self.open_zones(now, out);

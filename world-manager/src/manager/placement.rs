@@ -49,6 +49,8 @@ pub(super) struct Placement {
     /// Zones to ask the rules for, whether or not they have a holder.
     wanted: BTreeSet<ZoneId>,
     pins: BTreeMap<ZoneId, NodeId>,
+    /// Nodes that have yet to be told of a change to their pins.
+    repinned: BTreeSet<NodeId>,
     /// Whether nodes or pins have changed since zones were last checked against them.
     unsettled: bool,
     next_balance: Option<Time>,
@@ -63,6 +65,7 @@ impl Placement {
             opening: BTreeMap::new(),
             wanted: BTreeSet::new(),
             pins: BTreeMap::new(),
+            repinned: BTreeSet::new(),
             unsettled: false,
             next_balance: None,
         }
@@ -131,6 +134,7 @@ impl Placement {
     pub(super) fn mark_drained(&mut self, node: NodeId) {
         self.nodes.entry(node).and_modify(|node| node.draining = true);
         self.pins.retain(|_, pinned| *pinned != node);
+        self.repinned.insert(node);
         self.unsettled = true;
     }
 
@@ -142,7 +146,7 @@ impl Placement {
     /// Keeps a zone on a node, which goes back into service if it was drained.
     pub(super) fn pin(&mut self, zone: ZoneId, node: NodeId) {
         self.undrain(node);
-        self.pins.insert(zone, node);
+        self.repinned.extend(self.pins.insert(zone, node).into_iter().chain([node]));
         self.want([zone]);
         self.unsettled = true;
     }
@@ -152,7 +156,20 @@ impl Placement {
     }
 
     pub(super) fn unpin(&mut self, zone: ZoneId) {
-        self.pins.remove(&zone);
+        self.repinned.extend(self.pins.remove(&zone));
+    }
+
+    /// Takes a node's word for what was pinned to it under the previous manager, unless that has been pinned since.
+    pub(super) fn adopt_pins(&mut self, node: NodeId, zones: &[ZoneId]) {
+        zones.iter().for_each(|zone| _ = self.pins.entry(*zone).or_insert(node));
+        self.repinned.insert(node);
+        self.unsettled = true;
+    }
+
+    /// The nodes whose pins have changed since the last call, each with all of its pins.
+    pub(super) fn take_repinned(&mut self) -> Vec<(NodeId, Vec<ZoneId>)> {
+        let pins_of = |node| self.pins.iter().filter(move |(_, to)| **to == node).map(|(zone, _)| *zone);
+        std::mem::take(&mut self.repinned).into_iter().map(|node| (node, pins_of(node).collect())).collect()
     }
 
     pub(super) fn want(&mut self, zones: impl IntoIterator<Item = ZoneId>) {
