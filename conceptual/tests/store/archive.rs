@@ -65,7 +65,7 @@ fn a_prune_frees_the_files_that_only_the_pruned_versions_had(site: &Site) {
 
     assert_eq!(prune(&mut rig, 1).2, 9);
     assert_eq!((before - site.backup().len() + ASSET_BYTES / 2) / ASSET_BYTES, 4);
-    let ask = Ask::Records(Ledger::Audit, Window { from: None, limit: 1 });
+    let ask = Ask::Records(Ledger::Audit, Default::default(), Window { from: None, limit: 1 });
     let Ok(Answer::Console(Ok(Told::Records(audit)))) = rig.command(RulesCommand::Console("ada".into(), ask))
     else {
         panic!()

@@ -54,14 +54,14 @@ fn resume(site: &Site) -> Rig {
 
 fn a_backup_of_format_2_restores_whole(site: &Site) {
     site.location().restore(File::open(fixture("format-2.backup")).unwrap()).unwrap();
-    assert_eq!(format_of(site), STORE_FORMAT.into());
+    assert_eq!(format_of(site), i64::from(STORE_FORMAT));
     check(site);
 }
 
 fn a_store_of_format_2_opens_whole(site: &Site) {
     install(site, "format-2");
     drop(site.open());
-    assert_eq!(format_of(site), STORE_FORMAT.into());
+    assert_eq!(format_of(site), i64::from(STORE_FORMAT));
     check(site);
 }
 
@@ -146,9 +146,9 @@ fn check_screens_and_holders(rig: &mut Rig) {
     let lamp = rig.id("lamp");
     let answer = [("dialog", Value::Integer(1)), ("choice", "gold".into())];
     let answer = Act { number: 9, ..rig.next_act(lamp, ANSWER, &answer) };
-    rig.act_from(2, answer, None).unwrap();
+    rig.act_from(2, answer, Default::default()).unwrap();
     let rub = Act { number: 10, ..rig.next_act(lamp, "rub", &[]) };
-    assert_says(&rig.act_from(2, rub, None).unwrap_err(), "Wait");
+    assert_says(&rig.act_from(2, rub, Default::default()).unwrap_err(), "Wait");
     let lua = "local lamp, ada = dee.find('lamp'), dee.player('ada')
         return { lamp.oil, lamp.log, lamp.look.label, lamp.holder == ada, dee.channel('guild'):has(ada),
           dee.world('cave#1'):find('torch').type, dee.instance('cave').name }";
