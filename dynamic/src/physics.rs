@@ -118,11 +118,12 @@ impl Physics {
         for pair in world.narrow_phase.contact_pairs_with(collider).filter(|it| it.has_any_active_contact()) {
             let other =
                 &world.colliders[if pair.collider1 == collider { pair.collider2 } else { pair.collider1 }];
+            // Parry is wrong about a half-space that is given second.
             if other.parent().is_none_or(|parent| !world.bodies[parent].is_dynamic())
-                && let Ok(Some(sunk)) = contact(&pose, shape, other.position(), other.shape(), 0.0)
+                && let Ok(Some(sunk)) = contact(other.position(), other.shape(), &pose, shape, 0.0)
                 && sunk.normal1.is_finite()
             {
-                pose.translation += sunk.normal1 * sunk.dist.clamp(-MAX_SINKING_M, 0.0);
+                pose.translation -= sunk.normal1 * sunk.dist.clamp(-MAX_SINKING_M, 0.0);
             }
         }
         if pose.translation != world.bodies[handle].translation() {

@@ -93,6 +93,8 @@ end
 
 dee.entity("spawner", { conceptual = "Spawner", dynamic = { kind = "sensor", shape = { ball = 0.1 } } })
 
+local FLOOR_OF_THE_WORLD = -1000
+
 ---@class Spawned: dee.Class
 ---@field spawner Spawner?
 local Spawned = dee.class("Spawned", { fields = { spawner = { type = "entity" } } })
@@ -102,6 +104,24 @@ function Spawned:leave_spawner()
     self.spawner:lose_member()
   end
   self.spawner = nil
+end
+
+---Waits a moment, so that another handler can bring it back.
+function Spawned:on_out_of_bounds()
+  self:after(1, "locate_after_fall")
+end
+
+function Spawned:locate_after_fall()
+  if self.spawner and not self.holder then
+    self.body:locate("destroy_if_fallen")
+  end
+end
+
+---@param answer dee.Answer
+function Spawned:destroy_if_fallen(answer)
+  if answer.ok and answer.position.y <= FLOOR_OF_THE_WORLD then
+    self:destroy()
+  end
 end
 
 Spawned.on_destroy = Spawned.leave_spawner

@@ -19,6 +19,15 @@ dee.test("a spawner replaces what is taken or destroyed, one at a time, and no m
   t:equal(growing(), 3)
 end)
 
+dee.test("a member that is out of the world is replaced, and one that was brought back is kept", function(t)
+  local fallen, saved = dee.all("truffle")[1], dee.all("truffle")[2]
+  fallen:destroy_if_fallen({ ok = true, position = dee.vector(0, -1000, 0) })
+  saved:on_out_of_bounds()
+  t:advance(10)
+  assert(saved:exists() and not fallen:exists())
+  t:equal(growing(), 3)
+end)
+
 dee.test("members outlive their spawner", function(t)
   dee.find("patch"):destroy()
   dee.all("truffle")[1]:destroy()
