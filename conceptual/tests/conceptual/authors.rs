@@ -230,6 +230,19 @@ fn an_edit_that_a_rollback_brings_back_is_the_consoles_again() {
 }
 
 #[test]
+fn a_push_that_was_rolled_back_can_be_mended_and_an_older_folder_does_not_end_the_rollback() {
+    let mut rig = start();
+    let mut bea = Pusher::copy(&rig, "bea");
+    bea.push(&mut rig, [2, 1, 1]).unwrap();
+    roll_back(&mut rig, 1);
+    bea.push(&mut rig, [3, 1, 1]).unwrap();
+    roll_back(&mut rig, 2);
+    rig.save("rules/other.lua", "").unwrap();
+    rig.offer_folder(true, false).unwrap();
+    assert_eq!(live(&mut rig), [2, 1, 1]);
+}
+
+#[test]
 fn a_reload_that_ends_a_tune_says_so() {
     let class = |gold: u32| format!("dee.class('Purse', {{ fields = {{ gold = {{ default = {gold} }} }} }})");
     let mut rig = Rig::new(&class(1), "");

@@ -179,11 +179,16 @@ impl Authors {
     /// Whether a file has been rolled back to what this folder once had, so that it holds nobody else's work.
     fn is_own_rollback(&self, base: Option<Base>, path: &str) -> bool {
         let Some(base) = base.filter(|_| *self.cause(path) == Cause::Rollback) else { return false };
-        let mut earlier = self.snapshots.iter().take_while(|(number, _)| *number <= base.number);
-        earlier.any(|(_, snapshot)| {
-            let is_own =
-                snapshot.source == base.snapshot.source || base.is_guess && snapshot.pulled.is_none();
-            is_own && snapshot.files.get(path) == self.live.get(path)
-        })
+        let earlier = || {
+            let snapshots = self.snapshots.iter().take_while(|(number, _)| *number <= base.number);
+            snapshots.map(|(_, snapshot)| snapshot)
+        };
+        let has_text = |snapshot: &Snapshot| snapshot.files.get(path) == self.live.get(path);
+        // A folder descends from those that came before it, unless it has the text of an older one.
+        let mut forebears = earlier()
+            .take_while(|it| it.files.get(path) != base.snapshot.files.get(path))
+            .take_while(|it| base.is_guess || it.source != base.snapshot.source);
+        earlier().any(|it| it.source == base.snapshot.source && has_text(it))
+            || forebears.any(|it| it.pulled.is_none() && has_text(it))
     }
 }
