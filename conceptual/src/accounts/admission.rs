@@ -42,7 +42,7 @@ impl State {
 
     /// The account of a connection that was let in before the rules restarted.
     fn reopened(&self, name: &str) -> Result<(String, Right), String> {
-        let account = Some(self.meant_by(name)).filter(|account| self.has_account(account));
+        let account = Some(self.meant_by(name)).filter(|account| self.player(account).is_some());
         Ok((account.ok_or("this world no longer has your account; join again")?, Right::Proven))
     }
 }
@@ -58,6 +58,8 @@ impl Conceptual {
             let (name, password, waiter) = (name.clone(), Secret(password), Waiter::Client(link, hello));
             Applicant { name, password, sign_up, address, waiter }
         };
+        // A gateway's word is good only for the account's present session, whose random id it must have been shown.
+        hello.resuming |= admitted;
         let opened = match std::mem::take(&mut hello.credential) {
             _ if admitted => self.state.borrow().reopened(&name),
             Credential::Guest(proof) if self.rules.content.guests => {

@@ -1,8 +1,9 @@
 //! Joining, quitting, resuming and taking over.
 
 use dee_conceptual::Store;
-use dee_protocol::ids::ConnectionId;
-use dee_protocol::message::{ToConceptual, ToGateway};
+use dee_protocol::client::{Credential, Hello};
+use dee_protocol::ids::{ConnectionId, SessionId};
+use dee_protocol::message::{Origin, ToConceptual, ToGateway};
 use dee_protocol::record::Action;
 use serde_json::json;
 
@@ -147,4 +148,23 @@ fn a_client_that_cannot_have_an_avatar_is_told_why() {
     {
         assert_says(reason, expected);
     }
+}
+
+#[test]
+fn a_gateway_cannot_open_an_account_by_saying_that_it_was_admitted() {
+    let mut rig = heroes();
+    let ada = rig.join(1, "ada");
+    rig.restart();
+    let mut claim = |connection, session| {
+        let (name, credential) = ("ada".to_owned(), Credential::default());
+        let hello = Hello { name, session: SessionId(session), resuming: false, credential };
+        rig.client(ToConceptual::Connect(
+            ConnectionId(connection),
+            hello,
+            Origin { address: None, admitted: true },
+        ));
+        rig.verdict(connection).unwrap()
+    };
+    assert!(claim(2, 2).is_err());
+    assert_eq!(claim(3, 1), Ok(ada));
 }
