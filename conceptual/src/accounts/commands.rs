@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use dee_protocol::client::{GuestProof, check_name};
 use dee_protocol::console::{
-    self, Account, AccountFilter, Caller, Grant, Moderation, Page, Rank, Refusal, RefusalKind, Secret, Window,
+    self, Account, AccountFilter, Caller, Grant, Ledger, Moderation, Page, Rank, Refusal, RefusalKind,
+    Secret, Window,
 };
 use dee_protocol::ids::NodeId;
 use dee_protocol::operator::Call;

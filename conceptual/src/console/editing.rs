@@ -57,14 +57,14 @@ impl Conceptual {
             .edited(file.map(|(path, text)| (path, Some(text.into()))))
             .map_err(|error| mistaken(vec![error]))?;
         let summary = format!("edit {}.{}.{} to {}", cell.sheet, cell.row, cell.column, cell.value);
+        let other = if self.history.tuned().is_empty() {
+            None
+        } else {
+            cells::with_another_value(&folder, (cell, &value), &self.history)?
+        };
         let mut change = self.apply_edit(&folder, author, &summary, false)?;
-        let schema = self.state.borrow().schema.clone();
-        change.changes.extend(cells::overriding_tunes(
-            &folder,
-            (cell, &value),
-            &schema,
-            &self.history.tuned(),
-        ));
+        let (schema, tunes) = (self.state.borrow().schema.clone(), self.history.tuned());
+        change.changes.extend(other.iter().flat_map(|other| cells::overriding_tunes(other, &schema, &tunes)));
         Ok(change)
     }
 

@@ -1,6 +1,7 @@
 //! Edits made to live content, and not in a folder.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use dee_protocol::operator::ContentChange;
 use dee_protocol::value::Value;
@@ -12,6 +13,11 @@ use super::history::Files;
 use super::tunes::Defaults;
 use crate::Conceptual;
 use crate::content::{Content, Diagnostic, Folder};
+use crate::runtime::Vm;
+
+fn files_of(folder: &Folder) -> Files {
+    folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect()
+}
 
 impl History {
     pub(crate) fn live(&self) -> &Files {
@@ -24,6 +30,11 @@ impl History {
             format!("{name} is tuned to {}, from {}", describe(&tune.value), describe(&tune.base))
         });
         self.authors.differences().into_iter().chain(tunes).collect()
+    }
+
+    /// Loads content that is only to be looked at. Like any load, it takes turns with play.
+    pub(crate) fn load_aside(&self, folder: &Folder) -> Result<Rc<Vm>, Vec<Diagnostic>> {
+        self.load(&files_of(folder))
     }
 
     /// Each tuned `Class.field`, with its value and the default that the files give it.
@@ -45,7 +56,7 @@ impl Conceptual {
         summary: &str,
         dry_run: bool,
     ) -> Result<ContentChange, Vec<Diagnostic>> {
-        let files = edited.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect();
+        let files = files_of(edited);
         let cause = Cause::Console { author: author.to_owned() };
         let candidate = self.history.draft(self.history.load(&files)?, files, cause, author, summary);
         self.adopt(candidate, dry_run, &[])

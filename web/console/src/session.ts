@@ -2,7 +2,6 @@
 
 import { type Problem, ROOT, request, token } from "./api";
 import { notify } from "./notices";
-import type { Root } from "./resources";
 import { Store } from "./store";
 
 const STORAGE_KEY = "dee-signing-out";
@@ -15,21 +14,19 @@ signingOut.subscribe(() => sessionStorage.setItem(STORAGE_KEY, JSON.stringify(si
 export const signOutProblem = new Store<string | undefined>(undefined);
 
 async function end(bearer: string): Promise<void> {
-  const ask = () => request<Root>({ method: "GET", href: ROOT, bearer, read: (reply) => reply.json() });
+  const read = async () => {};
   try {
     // The root is asked first because it fails soonest when the world is frozen.
-    await ask();
-    await request({ method: "DELETE", href: "/api/sessions/current", bearer, read: async () => {} });
-    const name = (await ask()).caller?.name;
-    notify(`This page has forgotten the token "${name}", which works until: dee token revoke ${name}`, "warn");
+    await request({ method: "GET", href: ROOT, bearer, read });
+    await request({ method: "DELETE", href: "/api/sessions/current", bearer, read });
   } catch (error) {
     if ((error as Problem).status !== 401) {
       signOutProblem.value = (error as Problem).message;
       setTimeout(end, RETRY_MS, bearer);
       return;
     }
-    notify("You have signed out.", "good");
   }
+  notify("You have signed out.", "good");
   signOutProblem.value = undefined;
   signingOut.value = signingOut.value.filter((other) => other !== bearer);
 }

@@ -1,13 +1,15 @@
 //! What an edit to a sheet's cell must fit, and the tunes that keep it from having its effect.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use dee_protocol::console::{Cell, Refusal};
 use dee_protocol::value::Value;
 use dee_script::describe;
 
-use crate::console::invalid;
+use crate::console::{invalid, mistaken};
 use crate::content::{self, Folder};
+use crate::live::History;
 use crate::runtime::Vm;
 use crate::state::Schema;
 
@@ -34,23 +36,36 @@ pub(super) fn check(folder: &Folder, cell: &Cell, value: &Value) -> Result<(), R
     }
 }
 
-/// Names each tune that takes the place of a default which comes from this cell of the live sheet.
+/// The game as it would be with another value in this cell, if any that is tried loads.
 ///
-/// Any Lua can make a default of a cell, so the only way to tell is to load the game with another value there.
-pub(super) fn overriding_tunes(
-    live: &Folder,
+/// Any Lua can make a default of a cell, so comparing with this is the only way to tell which defaults come from it.
+pub(super) fn with_another_value(
+    folder: &Folder,
     (cell, value): (&Cell, &Value),
+    history: &History,
+) -> Result<Option<Rc<Vm>>, Refusal> {
+    let vary = |other: Value| {
+        let (path, text) =
+            content::with_cell(folder, &cell.sheet, &cell.row, &cell.column, &other).ok()??;
+        folder.edited([(path, Some(text.into()))]).ok()
+    };
+    for varied in neighbours(value).into_iter().filter_map(vary) {
+        match history.load_aside(&varied) {
+            Ok(vm) => return Ok(Some(vm)),
+            // It has yet to load, and the edit is tried again once it has.
+            Err(mistakes) if mistakes.is_empty() => return Err(mistaken(mistakes)),
+            Err(_) => {}
+        }
+    }
+    Ok(None)
+}
+
+/// Names each tune that takes the place of a default which differs in the `other` game.
+pub(super) fn overriding_tunes(
+    other: &Vm,
     schema: &Schema,
     tunes: &BTreeMap<String, (Value, Value)>,
 ) -> Vec<String> {
-    if tunes.is_empty() {
-        return Vec::new();
-    }
-    let load = |other: Value| {
-        let (path, text) = content::with_cell(live, &cell.sheet, &cell.row, &cell.column, &other).ok()??;
-        Vm::load(&live.edited([(path, Some(text.into()))]).ok()?).ok()
-    };
-    let Some(other) = neighbours(value).into_iter().find_map(load) else { return Vec::new() };
     let mut overriding = BTreeMap::new();
     for blueprint in schema.types.iter().flatten() {
         let declared = &blueprint.declared;

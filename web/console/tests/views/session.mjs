@@ -15,11 +15,12 @@ browse("signing in takes the right password, and shows only what the role allows
   assert.deepEqual(await page.locator("nav a").allTextContents(), ["Players"]);
 });
 
-browse("signing out of a named token says that it still works, and how to revoke it", async ({ open }) => {
-  const page = await open("players");
+browse("signing out ends a named token too", async ({ world, open }) => {
+  const { token } = await world.api("POST", "/api/tokens", { name: "lent", role: "moderator" });
+  const page = await open("players", { token });
   await press(page, "Sign out");
-  await sees(page, "dee token revoke owner");
-  await page.getByLabel("Password").waitFor();
+  await sees(page, "You have signed out.");
+  assert.equal((await world.send("GET", "/api", undefined, token)).status, 401);
 });
 
 browse(
