@@ -71,10 +71,10 @@ pub(crate) enum Kind {
     Task = 23,
     /// The time of the latest commit.
     Clock = 24,
-    /// What has been done under an idempotency key, by the hash of that and its caller.
-    Receipt = 25,
     /// The live content version, with the hashes of its files.
     LiveContent = 25,
+    /// What has been done under an idempotency key, by the hash of that and its caller.
+    Receipt = 26,
 }
 
 impl Kind {
@@ -106,8 +106,8 @@ impl Kind {
             Record,
             Task,
             Clock,
-            Receipt,
             LiveContent,
+            Receipt,
         ]
         .get(usize::from(number))
         .copied()
