@@ -20,9 +20,14 @@ use crate::runtime::options::to_value;
 use crate::runtime::{Failure, Run};
 use crate::schedule::PendingCommand;
 
+const OVERTAKEN: &str = "a later change went live while this one was being prepared";
+
 impl Conceptual {
     /// Carries a command out and answers it, unless its content must first be loaded or migrated.
     pub(crate) fn try_command(&mut self, mut pending: PendingCommand) {
+        if self.changes.is_overtaken(&pending) {
+            return self.give_up_on(&pending, OVERTAKEN);
+        }
         self.history.preparation.replace(pending.preparation);
         let answer = self.take_command(pending.from, pending.call, pending.command.clone());
         pending.preparation = self.history.preparation.take();
@@ -32,7 +37,7 @@ impl Conceptual {
             return self.keep_waiting(pending);
         } else if pending.replaces_content() && matches!(answer, Some(Ok(_))) {
             for overtaken in self.changes.take_overtaken(pending.number) {
-                self.give_up_on(&overtaken, "a later change went live while this one was being prepared");
+                self.give_up_on(&overtaken, OVERTAKEN);
             }
         }
         if let Some(answer) = answer {

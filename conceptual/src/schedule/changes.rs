@@ -33,6 +33,8 @@ impl PendingCommand {
 pub(crate) struct PendingChanges {
     rotation: VecDeque<PendingCommand>,
     last_number: u64,
+    /// The number of the latest command that has replaced the content.
+    last_replacement: u64,
 }
 
 impl PendingChanges {
@@ -60,8 +62,14 @@ impl PendingChanges {
         self.rotation.remove(oldest.filter(|_| self.rotation.len() > MAX_PENDING_CHANGES)?)
     }
 
+    /// Whether a command that was waiting elsewhere, for the store, would undo a later one.
+    pub(crate) fn is_overtaken(&self, pending: &PendingCommand) -> bool {
+        pending.number < self.last_replacement && pending.replaces_content()
+    }
+
     /// Takes the commands that would undo the one of this number.
     pub(crate) fn take_overtaken(&mut self, number: u64) -> VecDeque<PendingCommand> {
+        self.last_replacement = number;
         let is_overtaken = |pending: &PendingCommand| pending.number < number && pending.replaces_content();
         let (overtaken, rest) = self.rotation.drain(..).partition(is_overtaken);
         self.rotation = rest;

@@ -3,7 +3,7 @@
 use dee_conceptual::Store;
 use dee_protocol::console::{Ask, Ledger, Told, Window};
 use dee_protocol::ids::ContentVersion;
-use dee_protocol::message::ToConceptual;
+use dee_protocol::message::{ToConceptual, ToManager};
 use dee_protocol::operator::{Answer, Call, Pruned, RulesCommand};
 
 use crate::rig::{MANAGER, Rig, assert_says};
@@ -87,6 +87,21 @@ fn a_reload_that_overtakes_a_prune_keeps_the_files_that_it_brings_back() {
     assert_eq!(rig.versions().len(), 1);
     let copy = Store::from_backup(&backup_of(&mut rig.store)[..]).unwrap().load().unwrap();
     assert_eq!(copy.folder().unwrap().get("assets/map.bin").unwrap()[0], b'a');
+}
+
+#[test]
+fn a_rollback_that_waited_for_the_store_does_not_undo_a_later_reload() {
+    let mut rig = Rig::new("", "");
+    draw(&mut rig, "a");
+    let command = RulesCommand::Rollback { version: None, author: "ada".into() };
+    rig.deliver(MANAGER, ToConceptual::Command(Call { caller: MANAGER, number: 7 }, command));
+    let outcome = rig.rules.take_archive_job().unwrap().run(&mut rig.store);
+    draw(&mut rig, "b");
+    rig.rules.archive_done(rig.now, outcome);
+    rig.settle();
+    let Some(ToManager::Answer(_, Err(refusal))) = rig.to_manager.pop() else { panic!("it is not refused") };
+    assert_says(&refusal, "a later change went live");
+    assert_eq!(rig.versions().len(), 3);
 }
 
 #[test]
