@@ -27,7 +27,7 @@ fn run(body: &str) -> (TestStep, Vec<TestCall>) {
         answer = Ok(Value::Nil);
         match &call {
             TestCall::Advance(seconds) => rig.advance(*seconds),
-            TestCall::Restart => rig.restart(),
+            TestCall::Restart(_) => rig.restart(),
             TestCall::Join(name) => answer = Ok(Value::Entity(rig.join(1, name))),
             TestCall::Body(_) => answer = Err("it has no body".into()),
             _ => {}
