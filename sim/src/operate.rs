@@ -3,7 +3,7 @@
 use dee_conceptual::{Conceptual, Folder};
 use dee_protocol::ids::EntityId;
 use dee_protocol::message::ToManager;
-use dee_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
+use dee_protocol::operator::{Answer, BodyView, Command, ReloadMode, RulesCommand, Status};
 use dee_protocol::role::Role;
 use dee_protocol::value::Value;
 
@@ -16,7 +16,8 @@ pub fn reload_command(folder: &Folder) -> Command {
         files: folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect(),
         known: Vec::new(),
         author: "simulator".to_owned(),
-        whole: true,
+        source: "simulator".to_owned(),
+        mode: ReloadMode::Asked,
         dry_run: false,
     })
 }

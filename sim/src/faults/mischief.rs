@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use dee_conceptual::Folder;
-use dee_protocol::operator::{Command, ReloadMode, RulesCommand};
+use dee_protocol::operator::{Command, RulesCommand};
 use dee_protocol::role::Role;
 use dee_protocol::time::Time;
 use rand::RngExt;
