@@ -53,3 +53,29 @@ fn a_node_that_was_started_by_hand_ends_with_its_world() {
     world.supervisor.stop();
     assert_eq!(second.wait().code(), Some(0));
 }
+
+#[test]
+fn pins_and_drains_outlast_the_manager() {
+    let world = yard::start(&["--dynamic", "3"]);
+    world.json(&["drain", "dynamic-3"]);
+    let loaded = |status: &Json| {
+        Vec::from_iter(nodes(status).iter().flat_map(|it| it["zones"].as_array().unwrap().clone()))
+    };
+    let zones = loaded(&world.json(&["status"]));
+    for zone in &zones {
+        world.json(&["move-zone", zone.as_str().unwrap(), "dynamic-1"]);
+    }
+    // A node that has no zone is given one at once, unless all are pinned.
+    for _ in 0..2 {
+        world.replace("manager");
+        world.json(&["move-zone", zones[0].as_str().unwrap(), "dynamic-1"]);
+        let status = world.json(&["status"]);
+        assert_eq!(node(&status, "dynamic-1")["zones"].as_array().unwrap().len(), zones.len(), "{status}");
+        assert_eq!(node(&status, "dynamic-3")["draining"], true);
+    }
+    world.json(&["move-zone", zones[0].as_str().unwrap(), "auto"]);
+    world.replace("manager");
+    world.until_status("the unpinned zone moves", |status| {
+        node(status, "dynamic-2")["zones"] == json!([zones[0]])
+    });
+}
