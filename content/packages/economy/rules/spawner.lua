@@ -117,7 +117,7 @@ function Spawned:locate_after_fall()
   end
 end
 
----@param answer dee.Answer
+---@param answer dee.Result
 function Spawned:destroy_if_fallen(answer)
   if answer.ok and answer.position.y <= FLOOR_OF_THE_WORLD then
     self:destroy()
