@@ -104,7 +104,7 @@ impl<'a> CsvSheet<'a> {
         let mut rows = wanted.rows.iter().map(|values| {
             let old = old_rows.get(&describe(&values[0]));
             let mut record = old.map(|(_, at)| self.records[**at].clone()).unwrap_or_default();
-            if old.is_none() || places.len() > self.places.len() {
+            if old.is_none() || places.iter().any(|(_, column)| column.is_none()) {
                 record.cells.resize(record.cells.len().max(header.cells.len()), String::new());
             }
             for (value, (place, column)) in values.iter().zip(&places) {
@@ -155,8 +155,11 @@ impl Record<'_> {
     fn set(&mut self, place: usize, text: &str, delimiter: char) {
         self.cells.resize(self.cells.len().max(place + 1), String::new());
         let old = &self.cells[place];
-        let (padding, was_quoted) = (&old[..old.len() - old.trim_start().len()], old.trim().starts_with('"'));
-        self.cells[place] = if was_quoted || text.contains([delimiter, '"', '\r', '\n']) {
+        let padding = &old[..old.len() - old.trim_start().len()];
+        let needs_quotes = |text: &str| text.contains([delimiter, '"', '\r', '\n']);
+        // Some programs quote every cell.
+        let is_always_quoted = old.trim().starts_with('"') && !needs_quotes(old.trim().trim_matches('"'));
+        self.cells[place] = if is_always_quoted || needs_quotes(text) {
             format!("{padding}\"{}\"", text.replace('"', "\"\""))
         } else {
             format!("{padding}{text}")
