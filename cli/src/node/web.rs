@@ -61,7 +61,7 @@ impl Cluster for PlayersApi {
         Ok(vec![self.gateway.clone()])
     }
 
-    fn backup(&self) -> Result<Vec<u8>, String> {
+    fn backup(&self, _: &mut dyn std::io::Write) -> Result<(), String> {
         Err(ONLY_PLAYERS.to_owned())
     }
 
