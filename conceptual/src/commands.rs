@@ -217,7 +217,9 @@ impl Conceptual {
         drop(state);
         self.accept_steps();
         // What it returns may show the time, which must not be later than the time that a restart goes on from.
-        self.journal.note_time(self.now());
+        if result.as_ref().is_ok_and(|values| !values.is_empty()) {
+            self.journal.note_time(self.now());
+        }
         result.map(|mut values| {
             (if values.len() > 1 { Value::list(values) } else { values.pop().unwrap_or_default() }, printed)
         })

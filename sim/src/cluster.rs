@@ -106,6 +106,8 @@ pub struct Cluster {
     /// How fast the wall clock is on the host that the next manager starts on.
     pub(crate) wall_clock_lead: Duration,
     pub(crate) longest_turn: Duration,
+    /// Set while a restart has yet to renew the players' passes.
+    pub(crate) is_closed_to_players: bool,
 }
 
 impl Cluster {
@@ -126,6 +128,7 @@ impl Cluster {
             disk: Disk::new()?,
             wall_clock_lead: Duration::ZERO,
             longest_turn: Duration::ZERO,
+            is_closed_to_players: false,
         };
         cluster.boot()?;
         Ok(cluster)
@@ -186,7 +189,10 @@ impl Cluster {
         self.links = Links::default();
         self.hang_up_on_players();
         self.now += downtime;
+        self.is_closed_to_players = true;
         self.boot()?;
+        self.renew_passes()?;
+        self.is_closed_to_players = false;
         self.redial_players();
         self.wait_for("the players to reconnect", |cluster| {
             cluster.players.values().all(Player::is_in_or_out)

@@ -25,8 +25,25 @@ impl Cluster {
 
     /// Connects a client with an operator's pass, which a game without guests takes too.
     pub fn join_with_pass(&mut self, name: &str) -> Result<EntityId, SimError> {
+        let pass = self.new_pass()?;
+        let avatar = self.sign_in(name, pass)?;
+        self.connected(name)?.has_pass = true;
+        Ok(avatar)
+    }
+
+    /// Replaces the players' passes, which may have expired while the world was down.
+    pub(crate) fn renew_passes(&mut self) -> Result<(), SimError> {
+        if self.players.values().any(|player| player.has_pass) {
+            let pass = self.new_pass()?;
+            let holders = self.players.values_mut().filter(|player| player.has_pass);
+            holders.for_each(|player| player.replica.set_credential(pass.clone()));
+        }
+        Ok(())
+    }
+
+    fn new_pass(&mut self) -> Result<Credential, SimError> {
         let Ok(Told::Grant(pass)) = self.ask(Ask::Pass)? else { unreachable!("a pass is never refused") };
-        self.sign_in(name, Credential::Token(pass.token.0))
+        Ok(Credential::Token(pass.token.0))
     }
 
     /// Has the brain of this name play for a player from now on.

@@ -23,6 +23,8 @@ pub(crate) struct Player {
     /// What walks it by paths, or plays it by a brain, once it has been asked to.
     pub(crate) pilot: Option<Autopilot>,
     pub(crate) conditions: Conditions,
+    /// Whether it came in with an operator's pass.
+    pub(crate) has_pass: bool,
     pub(crate) line: Option<(NodeId, ConnectionId)>,
     /// The reason, once the server has closed the connection for good.
     pub(crate) closed: Option<String>,
@@ -43,6 +45,7 @@ impl Player {
             replica,
             pilot,
             conditions,
+            has_pass: false,
             line: None,
             closed: None,
             told,
@@ -67,6 +70,9 @@ impl Player {
 impl Cluster {
     /// Connects every player that has no connection and has not been turned away.
     pub(crate) fn redial_players(&mut self) {
+        if self.is_closed_to_players {
+            return;
+        }
         for player in
             self.players.values_mut().filter(|player| player.line.is_none() && player.closed.is_none())
         {

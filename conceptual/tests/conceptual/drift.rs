@@ -28,7 +28,7 @@ fn a_drifting_field_wakes_nothing_and_stores_nothing() {
     let before = rig.committed_bytes;
     assert_eq!(rig.rules.next_wake(), None);
     rig.advance(10.0);
-    assert_eq!((on_tank(&mut rig, "return tank.water"), rig.committed_bytes), (json!(45), before));
+    assert_eq!((rig.committed_bytes, on_tank(&mut rig, "return tank.water")), (before, json!(45)));
 }
 
 #[test]

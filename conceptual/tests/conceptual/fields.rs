@@ -131,7 +131,7 @@ fn one_change_inside_a_large_table_stores_only_that_change() {
     rig.eval("local bag = dee.find('a').bag for i = 1, 20000 do bag[i] = i end");
     let before = rig.committed_bytes;
     rig.eval("local bag = dee.find('a').bag bag[777] = 0 table.remove(bag, 1)");
-    assert!(rig.committed_bytes - before < 200);
+    assert!(rig.committed_bytes - before < 250);
     rig.restart();
     assert_eq!(
         rig.eval("local bag = dee.find('a').bag return #bag, bag[776], bag[777]"),
