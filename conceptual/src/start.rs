@@ -86,7 +86,6 @@ impl Conceptual {
             rules.restore(key, row, &mut names).ok_or_else(|| damaged(key))
         })?;
         rules.adopt(candidate, false, &bodies)?;
-        rules.enrol_old_accounts();
         Ok(rules)
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use dee_protocol::client::{Credential, GuestProof, check_name};
+use dee_protocol::client::{Credential, check_name};
 use dee_protocol::console::{Ask, Secret, Told};
 use dee_protocol::transport::Trust;
 use dee_replica::{Gateways, GuestTokens, JoinError, KnownServers, Server};

@@ -118,13 +118,6 @@ impl State {
         self.enter(key_of(name), Some(profile));
     }
 
-    /// Gives an account a profile, unless it has one.
-    pub(crate) fn enrol(&mut self, name: &str) {
-        if self.profile(name).is_none() {
-            self.edit_profile(name, |_| {});
-        }
-    }
-
     /// When an avatar's mute ends or has ended, if it has one.
     pub(crate) fn muted_until(&self, avatar: EntityId) -> Option<Time> {
         self.roster().mutes.get(self.account_of(avatar)?).copied()

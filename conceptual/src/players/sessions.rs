@@ -195,16 +195,6 @@ impl Conceptual {
         }
     }
 
-    /// A store of format 1 has accounts with no profiles.
-    pub(crate) fn enrol_old_accounts(&mut self) {
-        let mut avatars = Vec::from_iter(self.sessions.accounts.keys().copied());
-        avatars.sort();
-        self.change(|state| {
-            let names = Vec::from_iter(avatars.iter().filter_map(|avatar| state.name_of(*avatar)).cloned());
-            names.iter().for_each(|name| state.enrol(name));
-        });
-    }
-
     pub(crate) fn open_account(&mut self, avatar: EntityId) {
         self.sessions.accounts.insert(avatar, Account::default());
         self.journal.mark(RowKey::of(Kind::Account, avatar));

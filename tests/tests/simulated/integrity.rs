@@ -26,7 +26,7 @@ Player:verb("win", { range = "self", run = function(self) self.score = self.scor
 dee.entity("player", {
   conceptual = "Player",
   dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } }, speed = 4 },
-  visual = { color = "#3b82f6", emotes = { hop = { move = { 0, 1, 0 }, seconds = 0.2 } } },
+  visual = { color = "#3b82f6", emotes = { jeer = { say = "Ha!" }, hop = { move = { 0, 1, 0 }, seconds = 0.2 } } },
 })
 
 local Safe = dee.class("Safe", { fields = { opened = { default = 0 }, label = { default = "", see = "all" } } })
@@ -202,6 +202,22 @@ fn an_emote_reaches_those_in_view_while_the_rules_are_down_but_only_a_real_one_a
         Vec::from_iter(cluster.take_signals("ada").into_iter().map(|signal| (signal.source, signal.kind)));
     assert_eq!(seen, vec![(mal, SignalKind::Emote("hop".to_owned())); 6]);
     assert_eq!((cluster.take_signals("far"), cluster.take_signals("mal")), (vec![], vec![]));
+}
+
+#[test]
+fn a_muted_player_can_use_only_the_emotes_that_say_nothing() {
+    let (mut cluster, _) = start("", Conditions::default());
+    cluster.join("ada").unwrap();
+    cluster.eval("dee.account(dee.player('mal')):mute(2)").unwrap();
+    for allowed in [&["hop"][..], &["jeer", "hop"]] {
+        cluster.advance(1.0);
+        for emote in ["jeer", "hop"] {
+            cluster.send_raw("mal", FromClient::Emote(emote.to_owned()));
+        }
+        cluster.advance(0.5);
+        let seen = Vec::from_iter(cluster.take_signals("ada").into_iter().map(|signal| signal.kind));
+        assert_eq!(seen, Vec::from_iter(allowed.iter().map(|it| SignalKind::Emote((*it).to_owned()))));
+    }
 }
 
 #[test]
