@@ -77,7 +77,7 @@ fn libpqs_forms_of_url_are_not_refused() {
     let query = "user=dee&password=hush@hush";
     for (url, encrypted) in [
         (format!("postgresql:///world?host=127.0.0.1&port={port}&{query}"), true),
-        (format!("postgresql://?dbname=world&hostaddr=127.0.0.1&port={port}&{query}"), true),
+        (format!("postgresql:///?dbname=world&hostaddr=127.0.0.1&port={port}&{query}"), true),
         (format!("{LOGIN}127.0.0.1/world?port={port}"), true),
         (format!("{LOGIN}replaced.invalid:1/other?host=127.0.0.1&port={port}&dbname=world"), true),
         (format!("{LOGIN}:{port}/world?host=127.0.0.1"), true),
