@@ -35,7 +35,7 @@ pub(crate) struct Watcher {
     events: Receiver<Event>,
     /// Files that have been written to and not yet closed.
     unfinished: BTreeSet<PathBuf>,
-    last: Reading,
+    last: Option<Reading>,
     /// Taken just before `last` was read.
     stamp: Stamp,
 }
@@ -46,7 +46,7 @@ impl Watcher {
         let (game, (sender, events)) = (std::path::absolute(game)?, mpsc::channel());
         let packages = Folder::read(&game).map(|folder| folder.package_paths()).unwrap_or_default();
         let _watches = watch(&game, &packages, sender.clone())?;
-        let (stamp, last) = (Stamp::of(&game, &packages), Folder::read(&game));
+        let (stamp, last) = (Stamp::of(&game, &packages), Some(Folder::read(&game)));
         Ok(Self { game, packages, _watches, sender, events, unfinished: BTreeSet::new(), last, stamp })
     }
 
@@ -60,11 +60,16 @@ impl Watcher {
                 self.packages = packages;
                 self.watch_afresh();
             }
-            if reading != self.last {
-                self.last = reading.clone();
+            if Some(&reading) != self.last.as_ref() {
+                self.last = Some(reading.clone());
                 return reading;
             }
         }
+    }
+
+    /// Makes the next save count as a change, even if it changes nothing.
+    pub(crate) fn forget(&mut self) {
+        self.last = None;
     }
 
     /// Gives nothing for a change that only a poll has noticed.

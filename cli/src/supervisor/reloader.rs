@@ -18,11 +18,14 @@ pub(super) fn reload_on_save(mut watcher: Watcher, source: String, access: Acces
         loop {
             match watcher.next_change() {
                 // The rules log the outcome. A save is not forgotten while a process is being replaced.
-                Ok(folder) => {
-                    while send(&access, &folder, &source).is_err() {
-                        std::thread::sleep(UNREACHABLE_DELAY);
+                Ok(folder) => loop {
+                    match send(&access, &folder, &source) {
+                        Ok(true) => break,
+                        // What stood in its way may be gone by the time that it is saved again.
+                        Ok(false) => break watcher.forget(),
+                        Err(_) => std::thread::sleep(UNREACHABLE_DELAY),
                     }
-                }
+                },
                 Err(errors) => tracing::error!(
                     "the reload was refused, so nothing has changed:\n{}",
                     output::lines(errors)
@@ -32,10 +35,11 @@ pub(super) fn reload_on_save(mut watcher: Watcher, source: String, access: Acces
     });
 }
 
-fn send(access: &Access, folder: &Folder, source: &str) -> Result<()> {
+/// Says whether the rules took the folder.
+fn send(access: &Access, folder: &Folder, source: &str) -> Result<bool> {
     let mut operator = Operator::connect(access)?;
     operator.until_rules_answer()?;
     let command =
         content::reload_command(&mut operator, folder, source.to_owned(), ReloadMode::Saved, false)?;
-    operator.ask(Command::Rules(command)).map(drop)
+    operator.ask(Command::Rules(command)).map(|answer| answer.is_ok())
 }

@@ -352,7 +352,7 @@ impl Conceptual {
         );
         self.log.collect(&mut self.state.borrow_mut());
         self.log.content_changed();
-        self.history.authors.changed(&files, &candidate.cause, self.journal.changes());
+        self.history.authors.changed(&files, &candidate.cause, &candidate.kept, self.journal.changes());
         let version = Version { time, author, summary, files, tunes: candidate.tunes.clone() };
         self.history.record(version, self.journal.changes());
     }

@@ -51,6 +51,8 @@ pub(crate) struct Candidate {
     /// The folder that it came from, if one.
     folder: Option<Rc<Offered>>,
     cause: Cause,
+    /// The paths at which it keeps another author's changes.
+    kept: Vec<String>,
     author: String,
     summary: String,
     /// What becomes of other authors' changes, a sentence each.
@@ -95,7 +97,8 @@ impl History {
     /// A candidate that keeps the tunes that are in force.
     fn draft(&self, vm: Rc<Vm>, files: Files, cause: Cause, author: &str, summary: &str) -> Candidate {
         let (author, summary) = (author.to_owned(), summary.to_owned());
-        Candidate { vm, files, tunes: self.tunes(), folder: None, cause, author, summary, notes: Vec::new() }
+        let (kept, notes) = Default::default();
+        Candidate { vm, files, tunes: self.tunes(), folder: None, cause, kept, author, summary, notes }
     }
 
     /// What a folder would make live.
@@ -114,11 +117,12 @@ impl History {
             }
             _ => Err(errors),
         });
-        let (vm, Merged { files, notes, .. }) = outcome.map_err(|errors| self.rejection(offered, errors))?;
+        let (vm, Merged { files, notes, kept }) =
+            outcome.map_err(|errors| self.rejection(offered, errors))?;
         let summary = if self.version().0 == 0 { "first start" } else { "reload" };
         let author = if offered.is_at_start { START_UP } else { &offered.author };
         let draft = self.draft(vm, files, offered.cause(), author, summary);
-        Ok(Candidate { folder: Some(offered.clone()), notes, ..draft })
+        Ok(Candidate { folder: Some(offered.clone()), kept, notes, ..draft })
     }
 
     /// The folder is blamed only for what is wrong with it whatever the other authors have done.

@@ -78,6 +78,7 @@ fn a_console_edit_outlives_saves_reloads_and_restarts() {
     rig.files.insert(RULES.into(), format!("\u{feff}{}", rules([1, 4, 3]).replace('\n', "\r\n")));
     rig.restart();
     assert_eq!(live(&mut rig), [2, 4, 3]);
+    assert_says(&rig.rules.report().differs_from_folder[0], "edited in the console");
 }
 
 #[test]
@@ -189,7 +190,7 @@ fn a_push_outlives_restarts_saves_and_another_pushers_older_copy() {
     rig.save(RULES, &rules([1, 3, 1])).unwrap();
     cy.push(&mut rig, [1, 1, 4]).unwrap();
     bea.push(&mut rig, [5, 1, 1]).unwrap();
-    assert_says(&cy.push(&mut rig, [6, 1, 4]).unwrap_err(), "pushed by bea from bea");
+    assert_says(&cy.push(&mut rig, [6, 1, 4]).unwrap_err(), "both changed line 1");
     dan.push(&mut rig, [7, 1, 1]).unwrap_err();
     assert_says(&old.offer(&mut rig, ReloadMode::Asked).unwrap_err(), "a copy from before");
     assert_eq!(live(&mut rig), [5, 3, 4]);

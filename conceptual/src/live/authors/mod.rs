@@ -131,8 +131,8 @@ impl Authors {
         changes.put(RowKey(Kind::Folder, Row::LEDGER, 0), Some(&self.ledger));
     }
 
-    /// Notes a change to the live files.
-    pub(super) fn changed(&mut self, files: &Delta, cause: &Cause, changes: &mut Changes) {
+    /// Notes a change to the live files. Those that have `kept` another author's changes stay in that one's name.
+    pub(super) fn changed(&mut self, files: &Delta, cause: &Cause, kept: &[String], changes: &mut Changes) {
         let is_first = self.live.is_empty();
         for (path, bytes) in files {
             match bytes {
@@ -141,7 +141,8 @@ impl Authors {
             };
         }
         if !is_first && !files.is_empty() {
-            self.ledger.causes.extend(files.iter().map(|(path, _)| (path.clone(), cause.clone())));
+            let own = files.iter().filter(|(path, _)| kept.binary_search(path).is_err());
+            self.ledger.causes.extend(own.map(|(path, _)| (path.clone(), cause.clone())));
             let is_known = |path| self.snapshots.iter().any(|(_, it)| it.files.contains_key::<String>(path));
             let forgotten =
                 self.ledger.causes.keys().filter(|it| !self.live.contains_key(*it) && !is_known(it));
