@@ -15,6 +15,16 @@ secrets:
   # that is kept in the database.
   tls: ""
 
+# Port 8080 of every pod serves metrics, and a manager's also serves the console and the API.
+http:
+  # Names to answer to, such as an ingress's. Addresses, localhost and the managers' own DNS names always work.
+  allowHosts: []
+  # Address ranges of proxies whose X-Forwarded-For is believed.
+  trustedProxies: []
+
+# The end of the cluster's DNS names.
+clusterDomain: cluster.local
+
 # The resources are a start for a few thousand players; see docs/operations.md.
 # Every role also takes nodeSelector and tolerations.
 

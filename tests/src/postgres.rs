@@ -130,7 +130,8 @@ impl Postgres {
         let mut command = self.program(&self.options.prefix, "postgres");
         command.arg("-D").arg(self.folder.path().join("data"));
         command.args(settings.map(|setting| format!("--{setting}")));
-        self.server = Some(command.stderr(File::create(&log).unwrap()).spawn().unwrap());
+        self.server =
+            Some(command.stdout(Stdio::null()).stderr(File::create(&log).unwrap()).spawn().unwrap());
         let started = Instant::now();
         while !self.psql("postgres", "SELECT").output().unwrap().status.success() {
             let running = self.server.as_mut().is_some_and(|server| matches!(server.try_wait(), Ok(None)));

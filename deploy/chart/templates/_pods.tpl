@@ -25,6 +25,20 @@ labels:
 {{- end }}
 {{- end }}
 
+{{/* The names that its HTTP port answers to: for a manager, its own and its service's in the cluster's DNS. */}}
+{{- define "dee.hosts" -}}
+{{- $hosts := .root.Values.http.allowHosts }}
+{{- if eq .role "manager" }}
+{{- $service := include "dee.name" . }}
+{{- $namespace := .root.Release.Namespace }}
+{{- range $name := list $service (printf "$(POD_NAME).%s" $service) }}
+{{- $full := printf "%s.%s.svc" $name $namespace }}
+{{- $hosts = concat $hosts (list $name (printf "%s.%s" $name $namespace) $full (printf "%s.%s" $full $.root.Values.clusterDomain)) }}
+{{- end }}
+{{- end }}
+{{- join "," $hosts }}
+{{- end }}
+
 {{- define "dee.confinement" -}}
 allowPrivilegeEscalation: false
 readOnlyRootFilesystem: true
@@ -99,6 +113,12 @@ spec:
         - --bind=0.0.0.0:7700
         - --advertise=$(POD_IP)
         - --http=0.0.0.0:8080
+        {{- with include "dee.hosts" . }}
+        - {{ printf "--allow-host=%s" . | quote }}
+        {{- end }}
+        {{- range $values.http.trustedProxies }}
+        - {{ printf "--trusted-proxy=%s" . | quote }}
+        {{- end }}
         - --log-format=json
         {{- if ne .role "manager" }}
         - --join={{ include "dee.managers" . }}
@@ -135,7 +155,7 @@ spec:
         httpGet: { path: {{ ternary "/healthz" "/readyz" $leased }}, port: http }
         periodSeconds: 5
         timeoutSeconds: 2
-        # Longer than a failover, so that the service does not drop a gateway's players during one.
+        # Longer than a dynamic node's failover, so that the service does not drop a gateway's players during one.
         failureThreshold: 6
       {{- if eq .role "gateway" }}
       lifecycle:

@@ -81,7 +81,7 @@ fn a_new_secret_ends_old_credentials_and_keeps_the_players_fingerprint() {
     fs::remove_file(world.data().join("token")).unwrap();
     world.start_again();
     assert_eq!(world.json(&["status"])["fingerprint"], fingerprint);
-    assert!(failure(world.command(&["status", "--credential"]).arg(&old)).contains("secret is wrong"));
+    assert!(failure(world.command(&["status"]).arg("--credential").arg(&old)).contains("secret is wrong"));
 }
 
 #[test]
