@@ -207,11 +207,12 @@ impl Body {
             && self.record.velocity.norm_squared() > CREEPING_M_S * CREEPING_M_S
     }
 
-    /// Whether it rolls so fast that its contacts turn well away from the floor in one tick.
+    /// Whether it spins so fast that its contacts turn well away from the floor in one tick, with no joint to pass
+    /// that spin on.
     #[inline]
     pub(crate) fn spins_fast(&self) -> bool {
         const FAST_RADIANS_S: f64 = 0.4 / TICK_SECONDS;
-        self.record.spin.norm_squared() > FAST_RADIANS_S * FAST_RADIANS_S && self.form.rolls()
+        self.record.spin.norm_squared() > FAST_RADIANS_S * FAST_RADIANS_S && self.record.joints.is_empty()
     }
 
     /// Whether one tick takes it far enough to pass through something thin.

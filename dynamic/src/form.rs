@@ -48,8 +48,12 @@ impl Form {
 
     /// Whether it is round enough to roll. Rapier's cap on spin would brake it.
     pub(crate) fn rolls(&self) -> bool {
-        let round = matches!(self.dynamic.shape, Shape::Capsule { .. } | Shape::Cylinder { .. });
-        self.class == Class::Mobile && (round || self.solid.reach_m() <= self.solid.thickness_m())
+        self.class == Class::Mobile
+            && match self.dynamic.shape {
+                Shape::Ball { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. } => true,
+                Shape::Mesh(_) | Shape::Hull(_) => self.solid.reach_m() <= self.solid.thickness_m(),
+                Shape::Box { .. } | Shape::Compound(_) => false,
+            }
     }
 
     /// The pose of its shape. A character's shape stays as it is when the character turns.

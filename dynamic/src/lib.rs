@@ -12,6 +12,7 @@ mod physics;
 mod pilot;
 mod placement;
 mod publish;
+mod rolling;
 mod stroke;
 mod tile;
 mod tiling;

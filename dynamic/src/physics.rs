@@ -6,20 +6,17 @@ use dee_protocol::ids::EntityId;
 use dee_protocol::record::{Joint, JointKind};
 use dee_protocol::space::{Pose, Rotation, Vector};
 use dee_protocol::time::TICK_SECONDS;
-use rapier3d::parry::query::contact;
 use rapier3d::prelude as rapier;
 use rapier3d::prelude::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle, RigidBodyType};
 
 use crate::body::State;
 use crate::form::Form;
+use crate::rolling::Withheld;
 
 /// Stiffer than rapier's 30 Hz, at which ten stacked boxes sink 23 mm. The damping is raised with it, since two
 /// sites that solve a stiff stack in different orders keep it swaying.
 const CONTACT_SPRING: rapier::SpringCoefficients<f32> =
     rapier::SpringCoefficients { natural_frequency: 45.0, damping_ratio: 20.0 };
-
-/// More than a spinning body sinks in one step.
-const MAX_SINKING_M: f32 = 0.005;
 
 pub(crate) struct Physics {
     world: rapier::PhysicsWorld,
@@ -27,11 +24,18 @@ pub(crate) struct Physics {
     ground: Option<ColliderHandle>,
     /// Whether something has been done that rapier acts on only in its next step.
     changed: bool,
+    spinning: Vec<RigidBodyHandle>,
 }
 
 impl Physics {
     pub(crate) fn new(settings: &World, origin: Vector) -> Self {
-        let mut physics = Self { world: rapier::PhysicsWorld::new(), origin, ground: None, changed: false };
+        let mut physics = Self {
+            world: rapier::PhysicsWorld::new(),
+            origin,
+            ground: None,
+            changed: false,
+            spinning: Vec::new(),
+        };
         physics.world.integration_parameters.dt = TICK_SECONDS as f32;
         physics.world.integration_parameters.contact_softness = CONTACT_SPRING;
         physics.configure(settings);
@@ -108,27 +112,9 @@ impl Physics {
         self.world.bodies[handle].enable_ccd(swept);
     }
 
-    /// Lifts a fast-spinning body out of the scenery that it rolls on.
-    ///
-    /// Rapier turns a contact's point with the body during a step, and so takes the body to have left the floor.
-    /// It sinks, rolls on a smaller radius, and is braked.
-    pub(crate) fn unsink(&mut self, handle: RigidBodyHandle) {
-        let (world, collider) = (&self.world, self.collider(handle));
-        let (shape, mut pose) = (world.colliders[collider].shape(), *world.bodies[handle].position());
-        for pair in world.narrow_phase.contact_pairs_with(collider).filter(|it| it.has_any_active_contact()) {
-            let other =
-                &world.colliders[if pair.collider1 == collider { pair.collider2 } else { pair.collider1 }];
-            // Parry is wrong about a half-space that is given second.
-            if other.parent().is_none_or(|parent| !world.bodies[parent].is_dynamic())
-                && let Ok(Some(sunk)) = contact(other.position(), other.shape(), &pose, shape, 0.0)
-                && sunk.normal1.is_finite()
-            {
-                pose.translation -= sunk.normal1 * sunk.dist.clamp(-MAX_SINKING_M, 0.0);
-            }
-        }
-        if pose.translation != world.bodies[handle].translation() {
-            self.world.bodies[handle].set_position(pose, false);
-        }
+    /// Has the next step treat a body as a ball that spins fast, if it is a ball.
+    pub(crate) fn note_spinning(&mut self, handle: RigidBodyHandle) {
+        self.spinning.push(handle);
     }
 
     /// Joins the body that asked for a joint to the other.
@@ -175,7 +161,11 @@ impl Physics {
     /// Steps, and gives the bodies whose state stopped being a number.
     pub(crate) fn step(&mut self) -> Vec<EntityId> {
         self.changed = false;
+        let balls = self.spinning.drain(..).filter_map(|handle| Withheld::from(&mut self.world, handle));
+        let balls: Vec<_> = balls.collect();
         self.world.step();
+        balls.iter().for_each(|ball| ball.restore(&mut self.world));
+        balls.iter().for_each(|ball| ball.rub(&mut self.world));
         let broken = self.world.quarantine().bodies().iter();
         broken.filter_map(|handle| entity_of(self.world.bodies.get(*handle)?)).collect()
     }

@@ -78,7 +78,7 @@ impl Tile {
             }
         }
         for handle in spinning {
-            self.physics.unsink(handle);
+            self.physics.note_spinning(handle);
         }
         for entity in fast {
             self.guard_against_tunnelling(entity);

@@ -265,9 +265,19 @@ fn a_small_ball_rolls_on_as_a_large_one_does_and_over_borders() {
         cluster.run(4.0);
         assert!(cluster.handoffs(rolled) > 0);
         let velocity = cluster.velocity(rolled);
-        faults.extend(((velocity.x - 10.0).abs() > 0.5).then_some((radius, velocity)));
+        faults.extend(((velocity - v(10.0, 0.0, 0.0)).norm() > 0.3).then_some((radius, velocity)));
     }
     assert_eq!(faults, []);
+}
+
+#[test]
+fn a_small_ball_that_rolls_fast_does_not_pass_a_thin_wall() {
+    let mut cluster = loaded();
+    cluster.spawn(&fixed(block(0.02, 20.0, 8.0)), v(28.0, 10.0, 9.0));
+    let balls = [(0.005, 8.0), (0.021, 9.0), (0.05, 10.0)]
+        .map(|(radius, z)| cluster.throw(&ball(radius, 1.0), v(5.0, radius, z), v(14.0, 0.0, 0.0)));
+    cluster.run(5.0);
+    assert!(cluster.positions(&balls).iter().all(|at| at.x < 28.0), "{:?}", cluster.positions(&balls));
 }
 
 #[test]
