@@ -119,11 +119,14 @@ impl Passwords {
         Self { jobs, outcomes, outcome: None, busy: false }
     }
 
-    fn exchange(&mut self, core: &mut Conceptual, now: Time) -> Result<()> {
+    fn finish_job(&mut self, core: &mut Conceptual, now: Time) {
         if let Some(outcome) = self.outcome.take() {
             self.busy = false;
             core.password_done(now, outcome);
         }
+    }
+
+    fn start_job(&mut self, core: &mut Conceptual) -> Result<()> {
         if !self.busy
             && let Some(job) = core.take_password_job()
         {
@@ -217,8 +220,10 @@ impl Shell for RulesShell {
             Some(StoreOutcome::Read(outcome)) => self.core.archive_done(now, outcome),
             None => {}
         }
-        self.passwords.exchange(&mut self.core, now)?;
+        self.passwords.finish_job(&mut self.core, now);
         self.core.wake(now, out);
+        // Sign-ins are taken up in the wake, and an idle world may have no other for a long time.
+        self.passwords.start_job(&mut self.core)?;
         self.feed_store();
         Ok(())
     }
