@@ -95,7 +95,7 @@ function Fighter:heal(amount)
   end
 end
 
----Starts the timer if there is a wound to heal. One that is running is left alone, or quick blows would put it off.
+---Starts the timer if there is a wound. One that is running is left alone, or quick blows would put it off.
 function Fighter:keep_regenerating()
   if not (self.regenerating or self.dead) and self.regeneration > 0 and self.health < self.max_health then
     self.regenerating = true

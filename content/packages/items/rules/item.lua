@@ -130,8 +130,8 @@ function Item:deplete(count)
   end
 end
 
----Remembers who is putting it down. Loot that is left where it was found is not theirs, or they could carry off a
----whole dungeon by dropping it all.
+---Remembers who is putting it down. Loot that is left where it was found is not theirs, or they could
+---carry off a whole dungeon by dropping it all.
 ---@param actor dee.Entity
 function Item:note_left_by(actor)
   self.left_by = dee.account(actor) and self.found_in ~= actor.world.name and actor or nil

@@ -5,7 +5,7 @@ local quests = require("quests.quests")
 ---@class Quester: Pupil
 ---@field progress table<string, integer[]> for each quest under way, the count toward each goal
 ---@field completed table<string, true>
----@field counted_subjects table<string, table<integer, table<dee.Entity, true>>> by quest and goal, the subjects so far
+---@field counted_subjects table<string, table<integer, table<dee.Entity, true>>> by quest and goal
 ---@field task string the next goal, for a hud
 local Quester = dee.class("Quester", {
   mixins = { "Pupil" },
@@ -123,7 +123,7 @@ function Quester:on_deed(deed, subject, count, stacks)
   end
 end
 
----How many items a goal has not counted for this player before, so that one herb taken five times is not five.
+---How many items a goal has not yet counted for this player: one herb, taken five times, is not five.
 ---@param tally string
 ---@param stacks Item[]
 ---@param most integer

@@ -197,7 +197,7 @@ function quests.matches(watcher, deed, subject)
     and (subject.name == watcher.of or subject.type == watcher.of)
 end
 
----Whether a goal counts each subject once: "reach three shrines" is not met at one shrine, if there are three.
+---Whether a goal counts each subject once: "reach three shrines" is not met at one, if there are three.
 ---@param goal QuestGoal
 ---@param subject string|dee.Entity|nil
 ---@return boolean

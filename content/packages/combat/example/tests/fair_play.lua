@@ -25,16 +25,19 @@ dee.test("changing guns ends a reload, which fills neither", function(t)
   t:equal({ slow.spent, quick.spent, dee.doing(ada.avatar) }, { 6, 1 })
 end)
 
-dee.test("putting a gun away does not skip its interval, nor hold up a quicker gun", function(t)
+dee.test("changing to a quick gun and back does not skip a slow gun's interval", function(t)
   local ada, slow, quick = two_guns(t)
   fire(t, ada)
   for _, gun in ipairs({ quick, slow }) do
     assert(ada:act(gun, "equip").ok)
     t:advance(0.3)
-    fire(t, ada)
   end
-  t:equal({ slow.spent, quick.spent }, { 1, 1 })
-  t:restart()
+  -- A new client does not know that it should wait, as a cheat's would not.
+  ada:quit()
+  ada = t:join("ada")
+  t:advance(0.3)
+  fire(t, ada)
+  t:equal(slow.spent, 1)
   t:advance(3)
   fire(t, ada)
   t:equal(slow.spent, 2)
