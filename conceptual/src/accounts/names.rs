@@ -11,7 +11,7 @@ use crate::state::ledger::toggle;
 /// The token that `dee run` makes for whoever runs it.
 pub(super) const OWNER: &str = "owner";
 /// The audit log credits these with what no account did.
-const RESERVED: [&str; 3] = [OWNER, "command line", "rules"];
+const RESERVED: [&str; 4] = [OWNER, "command line", "start-up", "rules"];
 /// With an avatar's id, what others read in place of a name that is hidden.
 pub(super) const ALIAS_PREFIX: &str = "Guest ";
 

@@ -118,7 +118,8 @@ fn a_named_token_reserves_its_account_even_after_it_is_revoked() {
 #[test]
 fn nobody_can_pass_for_a_name_in_the_audit_log_or_be_unreachable() {
     let mut rig = Rig::new("", "");
-    for name in ["owner", "0wner", "оwner", "command line", "Command_Line", "rules", "Guest 12"] {
+    for name in ["owner", "0wner", "оwner", "command line", "Command_Line", "start-up", "rules", "Guest 12"]
+    {
         assert_says(&rig.visit(name, from("a")).unwrap_err(), "is reserved");
         assert_says(&rig.visit(name, sign_up(proof("a", None))).unwrap_err(), "is reserved");
     }

@@ -26,8 +26,8 @@ local function spell(word)
   return { letters = letters, repeats = repeats }
 end
 
----Whether a typed word has each letter at least as often as a listed one, so that "asss" is caught and "as" is
----not.
+---Whether a typed word has each letter at least as often as a listed one, so that "asss" is caught and
+---"as" is not.
 ---@param typed chat.Spelling
 ---@param listed chat.Spelling
 ---@param start integer where the listed letters are among the typed ones

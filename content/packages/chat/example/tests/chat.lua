@@ -36,8 +36,8 @@ dee.test("the filter sees through case, accents and disguises", function(t)
 end)
 
 dee.test("doubled, styled and spelt-out letters and listed phrases do not pass the filter", function(t)
-  local disguises =
-    "daamn dammn iddiot asss ffuckk 𝐝𝐚𝐦𝐧 ⓓⓐⓜⓝ 🅳🅰🅼🅽 ḋamṇ da\u{E0020}mn da\u{3164}mn da\u{202E}mn da\u{34F}mn"
+  local disguises = "daamn dammn iddiot asss ffuckk 𝐝𝐚𝐦𝐧 ⓓⓐⓜⓝ 🅳🅰🅼🅽 ḋamṇ "
+    .. "da\u{E0020}mn da\u{3164}mn da\u{202E}mn da\u{34F}mn"
   for word in disguises:gmatch("[^ ]+") do
     assert(filter.clean(("oh, %s!"):format(word)):find("^oh, %*+!$"), word)
   end
@@ -61,7 +61,8 @@ dee.test("a report made anywhere reaches the panel once, and stays dismissed", f
   local ada, bob, mo = t:join("ada"), t:join("bob"), moderator(t)
   assert(dee.account(ada.avatar):report(bob.avatar, ("long "):rep(150)))
   assert(mo:act(mo.avatar, "moderate").ok and mo:press("Dismiss").ok)
-  t:equal(bob:act(ada.avatar, "report", { reason = "cheating" }).reason, "You have reported that player already.")
+  local again = bob:act(ada.avatar, "report", { reason = "cheating" })
+  t:equal(again.reason, "You have reported that player already.")
   t:equal(dee.reported(), {})
 end)
 
