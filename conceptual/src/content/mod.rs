@@ -49,6 +49,7 @@ pub use joints::joint;
 pub use load::{check, survey, verify};
 pub use looks::{dialog, look_change, panel, sound, speech, timeline};
 pub use model::{Class, Content, ENGINE_NAMES, Origin, Placement, Test, TrustedMovement, Type};
+pub(crate) use reader::is_bundled;
 pub use reader::{GAME_FOLDERS, is_own_source};
 pub use rewrite::{CellFault, Grid, grids, same, sheet_file, with_cell, with_default};
 pub use stamp::Stamp;

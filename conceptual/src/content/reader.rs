@@ -145,6 +145,11 @@ pub(super) fn bundled_packages() -> impl Iterator<Item = &'static str> {
     BUNDLED.dirs().filter_map(|package| package.path().to_str())
 }
 
+/// Whether a game's file is a bundled package's, just as this release has it.
+pub(crate) fn is_bundled(path: &str, bytes: &[u8]) -> bool {
+    BUNDLED.get_file(path).is_some_and(|file| file.contents() == bytes)
+}
+
 /// The bundled package whose rules have this text, if one's do.
 pub(super) fn bundled_package_with(text: &str) -> Option<&'static str> {
     bundled_packages().find(|package| {

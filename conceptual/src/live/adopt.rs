@@ -248,7 +248,7 @@ impl Conceptual {
         let mut new = Schema::new(&vm.content, old.numbering.clone(), version);
         tunes::apply(&mut candidate.tunes, &vm.content, &mut new);
         candidate.notes.extend(tunes::ended(&self.history.tunes(), &candidate.tunes, &vm.content));
-        layout::update(&mut new, &vm.content, rollback);
+        layout::update(&mut new, &vm.content, &candidate.files, rollback);
         vm.bind(&new);
         let new = Rc::new(new);
         let kept = self.state.borrow().steps.len();

@@ -3,19 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter;
 
-use crate::content::{Content, Field};
+use super::history::Files;
+use crate::content::{Content, Field, is_bundled};
 use crate::state::{Blueprint, FieldLayout, Layout, Schema, Slot};
 
 /// Replaces the layouts that a schema has inherited with those of its own content.
-pub(super) fn update(schema: &mut Schema, content: &Content, rollback: bool) {
+pub(super) fn update(schema: &mut Schema, content: &Content, files: &Files, rollback: bool) {
     for (layout, blueprint) in schema.numbering.types.iter_mut().zip(&schema.types) {
         if let Some(blueprint) = blueprint {
-            *layout = next(layout, blueprint, content, rollback);
+            *layout = next(layout, blueprint, content, files, rollback);
         }
     }
 }
 
-fn next(old: &Layout, blueprint: &Blueprint, content: &Content, rollback: bool) -> Layout {
+fn next(old: &Layout, blueprint: &Blueprint, content: &Content, files: &Files, rollback: bool) -> Layout {
     let field = |slot: &Slot| {
         let Field { kind, min, max, one_of, max_length, default, .. } = &slot.field;
         let rule = format!("{:?}", (kind, min, max, one_of, max_length, *default == Default::default()));
@@ -26,8 +27,18 @@ fn next(old: &Layout, blueprint: &Blueprint, content: &Content, rollback: bool) 
         (name.clone(), (class.version, class.fields.keys().cloned().collect()))
     };
     let renames = renames(old, blueprint, rollback);
-    let hidden =
-        old.fields.iter().filter(|(name, field)| rollback && field.saved && !renames.contains_key(*name));
+    // A game cannot write a migration for a bundled package's class, so a field that a release drops from one is
+    // hidden, as by a rollback, and does not keep the world from starting.
+    let comes_with_engine = |class: &String| {
+        let is_used = blueprint.declared.class.as_ref().is_some_and(|own| own.lineage.contains(class));
+        let path = content.classes.get(class).filter(|_| is_used).map(|class| &*class.origin.file);
+        path.is_some_and(|path| files.get(path).is_some_and(|bytes| is_bundled(path, bytes)))
+    };
+    let was_bundled = |field: &String| {
+        old.classes.iter().any(|(class, (_, fields))| fields.contains(field) && comes_with_engine(class))
+    };
+    let gone = old.fields.iter().filter(|(name, field)| field.saved && blueprint.slot(name).is_none());
+    let hidden = gone.filter(|(name, _)| !renames.contains_key(*name) && (rollback || was_bundled(name)));
     let dormant = old.dormant.iter().chain(hidden.map(|(name, _)| name));
     let mut former_names = old.former_names.clone();
     for (from, to) in renames

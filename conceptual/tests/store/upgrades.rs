@@ -6,7 +6,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use dee_conceptual::{STORE_FORMAT, Store};
+use dee_conceptual::{Folder, STORE_FORMAT, Store};
 use dee_protocol::client::{Act, ToClient};
 use dee_protocol::ids::ContentVersion;
 use dee_protocol::interface::built_in::ANSWER;
@@ -16,7 +16,7 @@ use dee_protocol::space::Vector;
 use dee_protocol::value::Value;
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Files, Rig, assert_says, folder, game};
 use crate::site::{COUNT_ALL, Site};
 
 on_both!(
@@ -46,10 +46,11 @@ fn format_of(site: &Site) -> i64 {
 /// Starts the rules on the content that the store has.
 fn resume(site: &Site) -> Rig {
     let mut store = site.open();
-    let folder = store.load().unwrap().folder().unwrap();
-    let files =
-        folder.files().map(|(path, text)| (path.to_owned(), str::from_utf8(text).unwrap().to_owned()));
-    Rig::with(files.collect(), store)
+    Rig::with(texts(&store.load().unwrap().folder().unwrap()), store)
+}
+
+fn texts(folder: &Folder) -> Files {
+    folder.files().map(|(path, text)| (path.to_owned(), str::from_utf8(text).unwrap().to_owned())).collect()
 }
 
 fn a_backup_of_format_2_restores_whole(site: &Site) {
@@ -138,6 +139,25 @@ fn a_publication_for_all_tables_stops_neither_a_new_store_nor_an_upgrade() {
     site.clear();
     install(&site, "format-2");
     check(&site);
+}
+
+#[test]
+fn a_field_that_a_bundled_package_has_dropped_does_not_keep_an_older_world_from_starting() {
+    let mut today = game("dee.entity('guest', { conceptual = 'Talker' })", "dee.place('ada', 'guest', {})");
+    today.insert("game.toml".to_owned(), "packages = ['chat']".to_owned());
+    let today = texts(&folder(&today).with_bundled_packages());
+    let (path, mut earlier) = ("chat/rules/talker.lua", today.clone());
+    earlier
+        .insert(path.to_owned(), today[path].replacen("fields = {", "fields = { mood = { default = 0 },", 1));
+    let mut rig = Rig::with(earlier, Store::in_memory().unwrap());
+    rig.eval("dee.find('ada').mood = 7");
+    // The game's own copy of a package is its own to migrate.
+    assert_says(&rig.save(path, &format!("{} ", today[path])).unwrap_err(), "would be dropped");
+    rig.files = today;
+    rig.restart();
+    rig.refuses("dee.find('ada').mood", "has no field");
+    rig.change(RulesCommand::Rollback { version: None, author: "ada".into() }).unwrap();
+    assert_eq!(rig.eval("dee.find('ada').mood"), json!(7));
 }
 
 fn check_screens_and_holders(rig: &mut Rig) {
