@@ -3,7 +3,9 @@
 
 use std::collections::HashMap;
 
-use axum::http::Method;
+use axum::body::Bytes;
+use axum::http::{Method, header};
+use axum::response::IntoResponse;
 use dee_protocol::console::Rank;
 use serde_json::{Value as Json, json};
 use utoipa::openapi::OpenApi;
@@ -26,7 +28,8 @@ const PROBLEMS: [(&str, &str); 12] = [
 ];
 
 pub(crate) struct Description {
-    pub(crate) document: Json,
+    /// Written out once, since it is long and anyone may ask for it.
+    document: Bytes,
     /// By method and path. An operation that anyone may use has none.
     roles: HashMap<(Method, String), Option<Rank>>,
 }
@@ -57,7 +60,11 @@ impl Description {
             });
             !operations.is_empty()
         });
-        Self { document, roles }
+        Self { document: document.to_string().into(), roles }
+    }
+
+    pub(crate) fn reply(&self) -> impl IntoResponse + use<> {
+        ([(header::CONTENT_TYPE, "application/json")], self.document.clone())
     }
 
     /// The lowest role that may use an operation. What is no operation needs a token, before it is refused.

@@ -22,7 +22,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::extract::DefaultBodyLimit;
 use axum::routing::{any, get};
-use axum::{Json, Router, middleware};
+use axum::{Router, middleware};
 use dee_protocol::console::Rank;
 
 pub use self::hosts::Hosts;
@@ -92,7 +92,7 @@ fn api_routes(cluster: impl Cluster, audience: Audience) -> Router {
         visits: visits::Visits::new(),
     });
     operations
-        .route("/api/openapi.json", get(async |app: Shared| Json(app.description.document.clone())))
+        .route("/api/openapi.json", get(async |app: Shared| app.description.reply()))
         .route("/api/", any(problem::nothing_here))
         .route("/api/{*rest}", any(problem::nothing_here))
         .route_layer(middleware::from_fn_with_state(app.clone(), guard::admit))

@@ -239,10 +239,13 @@ async fn list_surroundings(
     paging: Query<Paging>,
 ) -> Result<Json<List<Seen>>> {
     let visitor = app.visits.enter(&app.world, &who).await?;
-    let page =
-        paging.cut(visitor.surroundings().into_iter().filter(|it| it.notable || which.all == Some(true)))?;
-    let list = List::of(&uri, page, |sighting| Seen::linked(&visitor, sighting));
-    Ok(Json(list.link("with_scenery", "/api/me/surroundings?all=true")))
+    wait(move || {
+        let page = paging
+            .cut(visitor.surroundings().into_iter().filter(|it| it.notable || which.all == Some(true)))?;
+        let list = List::of(&uri, page, |sighting| Seen::linked(&visitor, sighting));
+        Ok(Json(list.link("with_scenery", "/api/me/surroundings?all=true")))
+    })
+    .await
 }
 
 #[derive(Deserialize, ToSchema)]
