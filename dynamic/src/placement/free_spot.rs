@@ -79,6 +79,12 @@ impl Searches {
         allowed
     }
 
+    /// Whether the search for a place is under way, and can go no further in this tick.
+    pub(crate) fn is_suspended(&self, place: Vector, entity_type: TypeId) -> bool {
+        let search = self.kept.get(&(place.map(f64::to_bits).into(), entity_type, Manner::Any));
+        self.tried >= TRIES_PER_TICK && search.is_some_and(|search| search.awaited)
+    }
+
     /// The nearest free spot to `place`, which is in a zone that the tile `serves`.
     /// `knows` says whether everything in a box beside one of those zones is known.
     pub(crate) fn find(

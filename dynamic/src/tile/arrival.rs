@@ -108,9 +108,14 @@ impl Tile {
     }
 
     fn judge_arrival(&mut self, cx: &mut Context, entity: EntityId) {
-        let record = &self.travellers[&entity].record.clone();
+        let record = &self.travellers[&entity].record;
         let Arrival { place, journey } = record.arrival.as_deref().expect("it is arriving").clone();
         let place = self.resolved(&place);
+        // Thousands may be waiting for one search.
+        if place.nearest_free && self.searches.is_suspended(place.position, record.entity_type) {
+            return;
+        }
+        let record = &record.clone();
         let spot = match self.judge(cx, record, &place) {
             Verdict::Wait => return,
             Verdict::Elsewhere(position) => {

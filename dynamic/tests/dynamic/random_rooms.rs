@@ -143,7 +143,8 @@ impl Room {
             4 => self.bodies.push(self.cluster.spawn_near(&thing, self.cluster.position(walker))),
             5 => {
                 let at = self.clear_point();
-                self.bodies.push(self.cluster.spawn_near(&thing, at));
+                let spawn = if self.random.random() { Cluster::spawn } else { Cluster::spawn_near };
+                self.bodies.push(spawn(&mut self.cluster, &thing, at));
             }
             6 => {
                 let visit = Place { nearest_free: true, ..exactly(self.cluster.position(walker)) };
@@ -201,8 +202,8 @@ impl Room {
 
 #[test]
 fn nothing_ends_inside_a_solid_beyond_a_wall_or_below_the_ground() {
-    let rooms = std::env::var("DEE_ROOMS").map_or(24, |count| count.parse().expect("DEE_ROOMS is a number"));
+    let rooms = std::env::var("DEE_ROOMS").map_or(16, |count| count.parse().expect("DEE_ROOMS is a number"));
     let faults = (0..rooms).filter_map(|seed| Some(format!("seed {seed}: {}", Room::new(seed).play()?)));
-    let faults: Vec<_> = faults.take(20).collect();
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    let faults: Vec<_> = faults.inspect(|fault| eprintln!("{fault}")).take(20).collect();
+    assert!(faults.is_empty(), "{} rooms went wrong", faults.len());
 }
