@@ -213,12 +213,12 @@ fn oversized_nested_foreign_and_too_frequent_requests_are_refused() {
 #[test]
 fn chat_that_looks_like_a_formula_is_text_in_the_export() {
     let world = parlour::start();
-    let player = Api::stranger(&world).sign_up("=<script>");
+    let player = Api::stranger(&world).sign_up("-A1-B1");
     player.submit(&player.get("/api/me"), "say", json!({ "text": "=SUM(\"A1\")" })).ok();
     let sheet =
         String::from_utf8(Api::with_role(&world, "moderator").raw("GET", "/api/chat.csv", &[], &[]).bytes)
             .unwrap();
-    assert!(sheet.ends_with(",\"'=<script>\",\"say\",\"'=SUM(\"\"A1\"\")\"\n"), "{sheet}");
+    assert!(sheet.ends_with(",\"'-A1-B1\",\"say\",\"'=SUM(\"\"A1\"\")\"\n"), "{sheet}");
 }
 
 #[test]
