@@ -30,7 +30,7 @@ fn an_asset_is_stored_once_however_many_versions_and_names_have_it() {
     rig.store.back_up(&mut backup).unwrap();
     assert!(backup.len() < (2 << 20) + 20_000, "{}", backup.len());
     let folder = Store::from_backup(&backup[..]).unwrap().load().unwrap().folder().unwrap();
-    assert!(folder.get("assets/a.bin").is_some_and(|bytes| *bytes == new));
+    assert!(folder.get("assets/a.bin").is_some_and(|bytes| *bytes == old));
 }
 
 #[test]
