@@ -1,7 +1,7 @@
 // The page's frame, and the way between views. A view is offered if the API's root has the link that it needs.
 
 import { type FunctionComponent, render } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { ROOT, token } from "./api";
 import { Dialogs } from "./dialog";
 import * as format from "./format";
@@ -39,6 +39,10 @@ function Console() {
   useEffect(() => {
     document.title = `${root?.title || "DEE"} console`;
   }, [root?.title]);
+  // A view opens at its top, however far down the last one was.
+  useLayoutEffect(() => {
+    if (wanted) scrollTo(0, 0);
+  }, [wanted]);
   if (!root?.caller) {
     return (
       <>

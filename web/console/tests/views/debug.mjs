@@ -21,7 +21,7 @@ browse("a trace has every transaction that its entity takes part in", async (tes
   await world.lua("dee.find('last in line').look:set({ label = 'Spoon' })");
   await row(list, "eval").waitFor();
   await world.lua("for n = 1, 80 do dee.find('last in line'):after(n / 1000, 'glint') end");
-  await until(async () => (await list.getByText("Prize:glint").count()) === 80);
+  await until(async () => (await list.getByText("Trophy:glint").count()) === 80);
 
   await row(list, "Judge:polish").getByRole("link", { name: "Step through" }).click();
   await sees(page.locator(".stepper"), 'set shine of cup "last in line" to 1');
@@ -31,7 +31,7 @@ browse("the stepper stays while it is in use, after the server has dropped its r
   const { world } = test;
   const { page, list } = await tracing(test, "busy");
   await world.lua("dee.find('busy'):after(0, 'glint')");
-  await row(list, "Prize:glint").getByRole("link", { name: "Step through" }).click();
+  await row(list, "Trophy:glint").getByRole("link", { name: "Step through" }).click();
   await press(page, "Step");
   await page.locator(".stepper dl > div", { hasText: /^shine0/ }).waitFor();
   assert.equal(await isInPlainSight(page.getByText("Step 2 of")), true);

@@ -36,7 +36,7 @@ browse("on a phone every view fits the window, and a player's name is beside its
   await page.getByLabel("Name").fill(name);
   await loses(card(page, "Players"), "bot1");
   for (const part of [row(page, name).getByText(name), button(row(page, name), "Forget password")]) {
-    assert.equal(await isInPlainSight(part), true);
+    await until(() => isInPlainSight(part));
   }
 });
 

@@ -20,19 +20,20 @@ async function listing(open, tab, search) {
   return page;
 }
 
-browse("a player's name and chat are only ever text", async ({ world, open }) => {
-  const [name, line] = ["<script>alert(1)</script>", "=<img src=x onerror=alert(2)>"];
+browse("chat, a ban's reason and a label are only ever text", async ({ world, open }) => {
+  const [markup, line] = ["<script>alert(1)</script>", "=<img src=x onerror=alert(2)>"];
   const page = await open("players");
-  await (await join(world, name)).say(line);
+  await (await join(world, "o'brien")).say(line);
   await sees(page, line);
-  await press(row(card(page, "Players"), name), "Mute");
-  await confirm(page, { seconds: "60" });
-  await sees(page, "muted");
+  await press(row(card(page, "Players"), "o'brien"), "Ban");
+  await confirm(page, { reason: markup });
+  await sees(page, "Ban: o'brien: done");
+  await world.lua(`dee.player("o'brien").look:set({ label = "${markup}" })`);
   await go(page, "cluster");
-  await sees(card(page, "Audit log"), name);
+  await sees(card(page, "Audit log"), markup);
   await go(page, "inspector");
   await page.getByRole("searchbox").fill("script");
-  await sees(card(page, "Entities"), name);
+  await sees(card(page, "Entities"), markup);
 });
 
 browse("a double click on Unban unbans one player", async ({ world, open }) => {
