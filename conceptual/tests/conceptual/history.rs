@@ -2,7 +2,7 @@
 
 use dee_protocol::ids::ContentVersion;
 use dee_protocol::message::{ToConceptual, ToManager};
-use dee_protocol::operator::{Answer, ContentChange, RulesCommand};
+use dee_protocol::operator::{ContentChange, RulesCommand};
 use serde_json::json;
 
 use crate::migrations::{purse, purses, read};
