@@ -5,6 +5,7 @@ use dee_protocol::idempotency::{HttpReply, IdempotencyKey, KeyedCommand, KeyedSt
 use dee_protocol::ids::NodeId;
 use dee_protocol::message::ToConceptual;
 use dee_protocol::operator::{Answer, Call, RulesCommand};
+use dee_protocol::role::Role;
 use serde_json::json;
 
 use crate::rig::{MANAGER, NEAR, Rig};
@@ -77,6 +78,7 @@ fn a_key_is_stored_with_its_effect_or_lost_with_it() {
 #[test]
 fn a_verb_with_a_key_runs_once_over_sessions_and_restarts() {
     let mut rig = bakery();
+    rig.join(9, "ada");
     let (ada, cake) = (token(&mut rig, "ada"), rig.id("cake"));
     for session in 1..=3 {
         rig.join(session, "ada");
@@ -137,4 +139,17 @@ fn keys_are_bounded_and_heavy_users_cannot_push_out_a_light_ones() {
     rig.advance(8.0 * 86_400.0);
     progress(&mut rig, &light, "new", KeyedStep::Finish(0, reply(204, 0)));
     assert!(!is_kept(&mut rig, &light, "old") && is_kept(&mut rig, &light, "new"));
+}
+
+#[test]
+fn a_gateway_cannot_give_an_operators_command_under_a_key() {
+    let token = Secret("a token".to_owned());
+    let may_ask = |command| {
+        let call = Call { caller: NodeId(9), number: 1 };
+        Role::Gateway.may_send(&ToConceptual::Command(call, keyed(&token, key("a"), run(command))).into())
+    };
+    let eval = || RulesCommand::Eval(SLICE.to_owned());
+    assert!(may_ask(RulesCommand::Console(String::new(), Ask::SignOut(token.clone()))));
+    assert!(!may_ask(eval()) && !may_ask(keyed(&token, key("b"), run(eval()))));
+    assert!(!may_ask(RulesCommand::Console(String::new(), Ask::Pass)));
 }
