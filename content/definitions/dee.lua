@@ -209,6 +209,11 @@ function Class:verb(name, verb) end
 ---@field fields? table<string, any>
 ---@field holder? dee.Entity It is made inside this.
 
+---@class dee.Word
+---@field folded string
+---@field first integer Where it starts in the text, in bytes.
+---@field last integer Where it ends.
+
 ---@class dee
 ---@field data table<string, table<string|integer, table<string, any>>> By sheet, row and column.
 dee = {}
@@ -258,11 +263,6 @@ function dee.unapproved() end
 ---@param text string
 ---@return string
 function dee.fold(text) end
-
----@class dee.Word
----@field folded string
----@field first integer Where it starts in the text, in bytes.
----@field last integer Where it ends.
 
 ---@param text string
 ---@return dee.Word[]
