@@ -64,9 +64,10 @@ end
 
 Builder:verb("build", { range = "self", key = "B", when = has_plot, run = Builder.show_catalogue })
 
+---`build` gives the cost, and the deed with its subject.
 ---@param name string
 ---@param args table<string, dee.Argument>
----@param build fun(plot: Plot, args: table, builder: Builder): integer, string?, (string|dee.Entity)? cost, deed, subject
+---@param build fun(plot: Plot, args: table, builder: Builder): integer, string?, (string|dee.Entity)?
 local function building_verb(name, args, build)
   Builder:verb(name, {
     range = "self",

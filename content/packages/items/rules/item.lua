@@ -74,7 +74,12 @@ end
 function Item:stacks_with(other)
   if other == self or other.type ~= self.type or self:contents()[1] or other:contents()[1] then
     return false
-  elseif self.world.template and self.left_by ~= other.left_by and self.holder and self.holder:is("Container") then
+  elseif
+    self.world.template
+    and self.left_by ~= other.left_by
+    and self.holder
+    and self.holder:is("Container")
+  then
     -- Each goes back to its own player when the instance ends.
     return false
   end

@@ -208,7 +208,9 @@ function quests.wants_different(goal, subject)
   elseif goal.deed == "befriend" then
     return true
   end
-  return FREE_DEEDS[goal.deed] == true and dee.type(goal.of or subject.type) ~= nil and dee.count(subject.type) >= count
+  return FREE_DEEDS[goal.deed] == true
+    and dee.type(goal.of or subject.type) ~= nil
+    and dee.count(subject.type) >= count
 end
 
 return quests

@@ -50,7 +50,9 @@ dee.test("a plot in an instance is refunded when that ends", function(t)
   local plot = dee.spawn("signpost", { world = island, at = { 1, 1, -1 }, fields = fields })
   ada.avatar.body:move_to({ world = island })
   t:advance(1)
-  assert(ada:act(plot, "claim").ok and ada:act(ada.avatar, "furnish", { kind = "sofa", at = { 5, 0, -5.5 } }).ok)
+  assert(
+    ada:act(plot, "claim").ok and ada:act(ada.avatar, "furnish", { kind = "sofa", at = { 5, 0, -5.5 } }).ok
+  )
   island:destroy()
   t:equal({ ada.avatar.coins, ada.avatar.plot }, { 475 })
 end)

@@ -15,7 +15,8 @@ local function pass(t, from, to)
 end
 
 dee.test("one apple counts once for each player, however it is passed round", function(t)
-  local ada, bob, basket = gathering(t, "ada"), gathering(t, "bob"), dee.spawn("basket", { at = { 2, 0.5, 0 } })
+  local ada, bob, basket =
+    gathering(t, "ada"), gathering(t, "bob"), dee.spawn("basket", { at = { 2, 0.5, 0 } })
   assert(ada:act(dee.find("one"), "take").ok)
   pass(t, ada, ada)
   pass(t, ada, bob)
@@ -46,7 +47,8 @@ end)
 
 dee.test("one basket, searched twice, is not two", function(t)
   local ada = t:join("ada")
-  local first, second = dee.spawn("basket", { at = { 2, 0.5, 0 } }), dee.spawn("basket", { at = { 0, 0.5, 2 } })
+  local first, second =
+    dee.spawn("basket", { at = { 2, 0.5, 0 } }), dee.spawn("basket", { at = { 0, 0.5, 2 } })
   ada.avatar:start_quest("rummage")
   assert(ada:act(first, "search").ok and ada:act(first, "search").ok)
   assert(not ada.avatar:has_done("rummage"))
