@@ -118,9 +118,16 @@ fn a_power_cut_loses_no_confirmed_commit() {
     server.signal_group(Signal::SIGKILL);
     server.wait();
     until("every node has ended", || (!pids.iter().copied().any(is_alive)).then_some(()));
-    for file in fs::read_dir(desk.path("data")).unwrap().map(Result::unwrap) {
-        let synced = desk.path("synced").join(file.metadata().unwrap().ino().to_string());
-        fs::write(file.path(), fs::read(synced).unwrap_or_default()).unwrap();
+    let mut folders = vec![desk.path("data")];
+    while let Some(folder) = folders.pop() {
+        for file in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+            if file.path().is_dir() {
+                folders.push(file.path());
+                continue;
+            }
+            let synced = desk.path("synced").join(file.metadata().unwrap().ino().to_string());
+            fs::write(file.path(), fs::read(synced).unwrap_or_default()).unwrap();
+        }
     }
     let _server = desk.serve("data", &[]);
     assert_eq!(desk.eval("data", COINS), json!(10));
