@@ -189,7 +189,10 @@ fn a_trace_keeps_what_others_do_to_its_entity_however_busy_the_world_is() {
 
     let recording = rig.latest_recording(quiet);
     assert_eq!(recording.transaction.handler, "Chest:sweep");
-    assert_eq!(recording.effects[0], r#"set coins of chest "c40" to 1"#);
+    assert_eq!(
+        recording.effects[..2],
+        [r#"set coins of chest "c1" to 1"#, r#"set coins of chest "c40" to 1"#]
+    );
     assert_eq!(rig.detail(Ask::Entity(busy)).transactions.len(), 500);
     let untraced = rig.id("c39");
     assert_eq!(rig.detail(Ask::Entity(untraced)).transactions[0].handler, "Chest:sweep");

@@ -2,6 +2,7 @@
 
 import { useRef, useState } from "preact/hooks";
 import * as format from "./format";
+import { notify } from "./notices";
 import { Button } from "./parts";
 import type { Field, Json } from "./resources";
 import { parse, textOf, withPresentAxes } from "./values";
@@ -50,6 +51,7 @@ interface InputProps {
 export function Input({ field, value, set, label = field.name, mayBeBlank, read }: InputProps) {
   const [draft, setDraft] = useState<{ text: string; began?: Json }>();
   const [problem, setProblem] = useState<string>();
+  const host = useRef<HTMLSpanElement>(null);
   const sent = useRef<typeof draft>(undefined);
   const send = async (make: () => Json) => {
     sent.current = draft;
@@ -59,6 +61,8 @@ export function Input({ field, value, set, label = field.name, mayBeBlank, read 
       setDraft((latest) => (latest === draft ? undefined : latest));
     } catch (error) {
       setProblem((error as Error).message);
+      // Once it has been left, it may be out of sight or gone.
+      if (!host.current?.contains(document.activeElement)) notify((error as Error).message, "bad");
     }
   };
   const typed = (text: string) => {
@@ -75,7 +79,7 @@ export function Input({ field, value, set, label = field.name, mayBeBlank, read 
     setProblem(undefined);
   };
   return (
-    <span class="input">
+    <span class="input" ref={host}>
       {field.type === "boolean" ? (
         <input
           type="checkbox"

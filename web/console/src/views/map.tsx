@@ -41,7 +41,8 @@ function Survey({ root, world, chooser }: { root: ViewProps["root"]; world: Worl
   const types = useAll<Type>(root.links.types, 10).data;
   const cluster = useAll<Node>(root.links.nodes, 2);
   const nodes = cluster.data?.items.filter((node) => node.role === "dynamic") ?? [];
-  const zones = useAll<Zone>(world.links.zones, 2).data?.items ?? [];
+  const loaded = useAll<Zone>(world.links.zones, 2);
+  const zones = loaded.data?.items ?? [];
   const chart = useLive(world.links.map, 0.4, (href) => {
     // A margin is fetched too, so that a drag does not show an empty edge.
     const [across, down] = [canvas.current?.clientWidth ?? 0, canvas.current?.clientHeight ?? 0];
@@ -159,9 +160,9 @@ function Survey({ root, world, chooser }: { root: ViewProps["root"]; world: Worl
             <p class="quiet">Choose a zone or a body on the map, and drag to look round. A brighter zone is busier.</p>
           )}
         </Card>
-        <Card title="Busiest zones">
+        <Card title="Busiest zones" live={loaded}>
           <Table
-            rows={zones.slice(0, BUSIEST_LISTED)}
+            rows={loaded.data && zones.slice(0, BUSIEST_LISTED)}
             grid
             id={(it) => it.name}
             empty="No zone is loaded."
@@ -181,7 +182,7 @@ function Survey({ root, world, chooser }: { root: ViewProps["root"]; world: Worl
         </Card>
         <Card title="Nodes" live={cluster}>
           <Table
-            rows={nodes}
+            rows={cluster.data && nodes}
             grid
             id={(it) => `${it.name} ${it.pid}`}
             empty="None has joined."

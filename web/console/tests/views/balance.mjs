@@ -71,6 +71,9 @@ browse("a default refuses a word, nothing, and a number out of its range", async
     await enter(page.getByLabel("Runner.pace", { exact: true }), text);
     await sees(page, reason);
   }
+  await page.getByLabel("Runner.pace", { exact: true }).fill("fast");
+  await press(page, "Sheets");
+  await sees(page.locator(".notice"), "Runner.pace needs a number");
   assert.equal(await world.version(), version);
 });
 
