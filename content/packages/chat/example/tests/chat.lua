@@ -42,7 +42,8 @@ dee.test("doubled, styled and spelt-out letters and listed phrases do not pass t
     assert(filter.clean(("oh, %s!"):format(word)):find("^oh, %*+!$"), word)
   end
   t:equal(filter.clean("go KILL  y0urself, d.a.m.n"), "go ****  ********, *.*.*.*")
-  local innocent = "As a bass, kill the boss yourself: a dam, a shiitake, Pisa, a scrap, Ⅻ, ½, naïve, हिन्दी"
+  local innocent =
+    "As a bass, kill the boss yourself: a dam, a shiitake, Pisa, a scrap, Ⅻ, ½, naïve, हिन्दी"
   t:equal(filter.clean(innocent), innocent)
 end)
 
