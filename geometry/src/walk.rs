@@ -158,7 +158,12 @@ pub fn walk(
 /// Carries a character as far as the body that it stands on moves in the next tick.
 pub fn ride(walker: &mut Walker, support: EntityId, character: &Character, world: &World, index: &Index) {
     let Some(platform) = index.get(support) else { return };
-    let arm = walker.position - platform.pose.position;
+    // A rider that went round with a rolling body would outrun its surface, and drive it into the floor.
+    let arm = match platform.class {
+        Class::Mobile if platform.solid.reach_m() < character.solid.reach_m() => Vector::zeros(),
+        Class::Mobile => walker.position - Vector::y() * character.depth_m() - platform.pose.position,
+        _ => walker.position - platform.pose.position,
+    };
     let turned = Rotation::from_scaled_axis(platform.spin * TICK_SECONDS) * arm - arm;
     let travel = platform.velocity * TICK_SECONDS + turned;
     if travel.norm() > NEGLIGIBLE_M {

@@ -203,7 +203,9 @@ impl Room {
 #[test]
 fn nothing_ends_inside_a_solid_beyond_a_wall_or_below_the_ground() {
     let rooms = std::env::var("DEE_ROOMS").map_or(16, |count| count.parse().expect("DEE_ROOMS is a number"));
-    let faults = (0..rooms).filter_map(|seed| Some(format!("seed {seed}: {}", Room::new(seed).play()?)));
+    // In room 171 a character steps on a small rolling ball.
+    let faults =
+        (0..rooms).chain([171]).filter_map(|seed| Some(format!("seed {seed}: {}", Room::new(seed).play()?)));
     let faults: Vec<_> = faults.inspect(|fault| eprintln!("{fault}")).take(20).collect();
     assert!(faults.is_empty(), "{} rooms went wrong", faults.len());
 }

@@ -279,6 +279,17 @@ fn a_turntable_carries_whoever_stands_on_it() {
 }
 
 #[test]
+fn a_small_ball_that_spins_underfoot_does_not_fling_a_character() {
+    let mut scene = Scene::new(&CAPSULE, Vector::zeros());
+    let dynamic = Dynamic::new(Kind::Mobile { mass: 1.0, ccd: false }, Shape::Ball { radius: 0.1 });
+    let ball = Obstacle::new(Solid::new(&dynamic.shape), &dynamic, Pose::new(v(0.0, 0.1, 0.0), 0.0));
+    scene.index.insert(EntityId(1), Obstacle { spin: Vector::x() * 20.0, ..ball });
+    scene.walker.position.y += 0.2;
+    scene.step(Input::default());
+    scene.assert_at(v(0.0, 0.2, 0.0), 0.01);
+}
+
+#[test]
 fn a_hard_knock_does_not_pass_a_thin_wall() {
     for mut scene in scenes() {
         scene.add(v(0.02, 3.0, 4.0), v(3.0, 1.5, 0.0));
