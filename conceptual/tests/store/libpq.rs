@@ -114,6 +114,22 @@ fn prefer_and_allow_turn_to_the_other_way_when_the_first_is_refused() {
 }
 
 #[test]
+fn a_server_that_has_only_tls_1_2_is_still_encrypted() {
+    let mut server = Postgres::start();
+    server.sql("ALTER SYSTEM SET ssl_max_protocol_version = 'TLSv1.2'");
+    issue(&server, "root", "root", "root", true);
+    issue(&server, "direct", "db.invalid", "root", false);
+    show(&mut server, &["direct"]);
+    let url = format!("{LOGIN}{}/world", server.address());
+    both_reach(&server, &url, Some(true));
+    both_reach(
+        &server,
+        &format!("{url}?sslmode=verify-ca&sslrootcert={}/root.crt", folder(&server)),
+        Some(true),
+    );
+}
+
+#[test]
 fn the_certificates_of_postgresqls_manual_are_accepted_and_forgeries_of_them_are_not() {
     let mut server = Postgres::start();
     issue(&server, "root", "root", "root", true);
