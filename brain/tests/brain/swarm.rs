@@ -98,7 +98,7 @@ fn bots_join_by_name_walk_their_own_ways_use_their_verb_and_quit() {
 
 #[test]
 fn a_bot_that_is_turned_away_is_not_counted_as_connected() {
-    let (report, _) = play(1, 0, |name| (name == "bot3").then(|| Ending::Refused("full".to_owned())));
+    let (report, _) = play(1, 0, |name| name.ends_with('3').then(|| Ending::Refused("full".to_owned())));
     assert_eq!(report.unwrap().connected, BOTS - 1);
 }
 

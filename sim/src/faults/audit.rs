@@ -42,11 +42,15 @@ pub(super) fn audit(cluster: &mut Cluster, crowd: &mut Crowd, run: &mut Run) -> 
     cluster.advance(1.5);
     crowd.stand_still(cluster);
     cluster.eval("dee.find('auditor'):halt()")?;
-    ensure(falls_silent(cluster), || "the cluster never fell silent".to_owned())?;
+    let fell_silent = falls_silent(cluster);
 
     crowd.watch(cluster, run)?;
     let books = cluster.eval("return dee.find('auditor'):audit()")?;
     let [live, gone, inside] = ["live", "gone", "inside"].map(|list| entities(&books, list));
+    ensure(fell_silent, || {
+        let awake = live.iter().filter_map(|id| cluster.body(*id)).filter(|body| !body.asleep);
+        format!("the cluster never fell silent; awake are {:?}", Vec::from_iter(awake))
+    })?;
     let bodies = live.iter().map(|id| only_body(cluster, *id)).collect::<Result<Vec<_>, _>>()?;
     cluster.advance_until(ORPHAN_S, |cluster| cluster.ghosts().iter().all(|id| !gone.contains(id)));
     for id in &gone {
