@@ -223,6 +223,9 @@ impl Core for Conceptual {
             ToConceptual::Remeasured(connection, number, vantage) => {
                 self.remeasured((from, connection), number, vantage)
             }
+            ToConceptual::Locate(connection) => {
+                self.actor_on((from, connection)).into_iter().for_each(|actor| self.send_whereabouts(actor))
+            }
             ToConceptual::Heard(connection, number) => self.heard((from, connection), number),
             ToConceptual::Subscribe(entities) => self.subscriptions.subscribe(from, entities),
             ToConceptual::Asset(hash) => {

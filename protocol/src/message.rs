@@ -199,6 +199,8 @@ pub enum ToConceptual {
     Asset(Hash),
     /// From a gateway: a client's avatar is no longer within its [`ToGateway::Tether`] to this entity.
     Strayed(ConnectionId, EntityId),
+    /// From a gateway: it has lost sight of a client's avatar, so send [`ToGateway::Whereabouts`] again.
+    Locate(ConnectionId),
     /// From a gateway: a client has done what no honest one does.
     Violation(ConnectionId, Violation),
     /// From a brain node: a line for the log from the brain of this name, and whether it reports an error.

@@ -60,6 +60,7 @@ impl Role {
             | Unsubscribe(..)
             | Asset(..)
             | Strayed(..)
+            | Locate(..)
             | Violation(..) => self.has_clients(),
         }
     }

@@ -135,7 +135,7 @@ impl Mischief {
                 format!("move {zone} to {node}")
             }
             16 => {
-                let lead = *[0, 0, 2, 3600].choose(random).expect("there are several");
+                let lead = *[0, 0, 2, 8, 3600, 86_400].choose(random).expect("there are several");
                 cluster.set_wall_clock_lead(lead);
                 let is_power_cut = random.random_bool(0.4);
                 let killed = names.iter().filter(|name| is_power_cut || *name == "manager");

@@ -51,6 +51,8 @@ pub(super) struct Client {
     pub(super) hint: Option<(Time, WorldId, Vector)>,
     /// Where a zone had the avatar at the last round.
     pub(super) place: Option<(WorldId, Vector)>,
+    /// When its avatar last had either, unless the rules have been asked since.
+    pub(super) located_at: Option<Time>,
     pub(super) post: Option<Post>,
     pub(super) tether: Option<Tether>,
     pub(super) view: View,
@@ -77,6 +79,7 @@ impl Client {
             unanswered: Unanswered::default(),
             hint: None,
             place: None,
+            located_at: None,
             post: None,
             tether: None,
             view: View::default(),

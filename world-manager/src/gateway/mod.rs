@@ -214,6 +214,7 @@ impl Core for Gateway {
         let tick = now.tick();
         if tick >= self.next_round {
             self.notice_stall(now);
+            self.notice_clock_jump(now, out);
             // The tick after the next one in which zones publish.
             self.next_round = Tick(tick.0.next_multiple_of(TICKS_PER_ROUND) + 1);
             self.round(now, out);

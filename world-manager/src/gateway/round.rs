@@ -23,6 +23,12 @@ const MAX_ARRIVALS_CHECKED: usize = 64;
 /// How long the rules' word on an avatar's place is kept, in case its zone is about to hand it far away.
 const HINT_LIFE: Duration = Duration::from_secs(1);
 
+/// An avatar that no zone has offered for this long is not in a handoff. Its last motion has led the gateway to watch
+/// the wrong zones, as it does when its node stalls or the clock jumps.
+const MISSING_GRACE: Duration = Duration::from_secs(1);
+/// After a round this late, either the clock has jumped or every client has given up already.
+const CLOCK_JUMP: Duration = Duration::from_secs(10);
+
 /// A round this many ticks late means that the gateway was kept from running.
 const STALL_TICKS: u64 = 3;
 
@@ -40,6 +46,15 @@ impl Gateway {
         let late = now.tick().since(self.next_round) >= STALL_TICKS;
         if late && self.stalled_round.replace(self.next_round) != Some(self.next_round) {
             self.clients.all.iter_mut().for_each(|client| client.view.feed.excuse_until(now));
+        }
+    }
+
+    /// Has players connect again after a jump of the clock. Snapshots carry only the low bits of the time.
+    pub(super) fn notice_clock_jump(&mut self, now: Time, out: &mut Outbox) {
+        if now.since(self.next_round.start()) > CLOCK_JUMP {
+            for (_, connection) in Vec::from_iter(self.players()) {
+                self.hang_up(connection, "the server's clock has jumped", out);
+            }
         }
     }
 
@@ -61,6 +76,11 @@ impl Gateway {
             let Some(avatar) = client.avatar else { continue };
             if let Some((world, position)) = locate(client, avatar, &self.mirror, now) {
                 self.watch.stand(&mut client.post, self.mirror.catalog(), world, position);
+                client.located_at = Some(now);
+            } else if client.located_at.take_if(|then| now.since(*then) > MISSING_GRACE).is_some()
+                && let Some(rules) = self.rules
+            {
+                out.send(rules, ToConceptual::Locate(connection));
             }
             if let Some(tether) = client.tether.take_if(|tether| tether.is_broken(now, avatar, &self.mirror))
                 && let Some(rules) = self.rules
