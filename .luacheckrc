@@ -2,4 +2,4 @@
 std = "lua54"
 max_line_length = 125
 self = false
-files["script/src/lua/tables.lua"].globals = { "table" }
+files["conceptual/script/src/lua/tables.lua"].globals = { "table" }

@@ -40,7 +40,7 @@ prepare_client() {
 # What tests and checks the console and the art. Nothing that is built needs it.
 prepare_tools() {
     command -v npm >/dev/null || install_packages npm
-    (cd web/console && npm ci --silent --ignore-scripts)
+    (cd world-manager/api/console && npm ci --silent --ignore-scripts)
     if [ ! -x "$CACHE/python/bin/schemathesis" ]; then
         python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
         python3 -m venv "$CACHE/python"

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use dee_protocol::catalog::EntityType;
-use dee_protocol::ids::EntityId;
-use dee_protocol::interface::{Range, Verb};
+use dee_model::catalog::EntityType;
+use dee_model::ids::EntityId;
+use dee_model::interface::{Range, Verb};
 
 use crate::senses::Senses;
 

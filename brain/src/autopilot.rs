@@ -4,14 +4,14 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dee_protocol::catalog::{Catalog, World};
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::Input;
-use dee_protocol::message::BrainFiles;
-use dee_protocol::space::{Bounds, Vector};
-use dee_protocol::time::{TICKS_PER_ROUND, Time};
-use dee_protocol::value::Value;
-use dee_protocol::weapon::{Signal, SignalKind};
+use dee_model::brains::BrainFiles;
+use dee_model::catalog::{Catalog, World};
+use dee_model::ids::EntityId;
+use dee_model::input::Input;
+use dee_model::space::{Bounds, Vector};
+use dee_model::time::{TICKS_PER_ROUND, Time};
+use dee_model::value::Value;
+use dee_model::weapon::{Signal, SignalKind};
 use dee_replica::{Entity, Event, Personal, Replica};
 
 use crate::coverage::{Coverage, VerbName};

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_protocol::input::Input;
-use dee_protocol::time::Time;
+use dee_model::input::Input;
+use dee_model::time::Time;
 use dee_replica::{Event, Replica};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use dee_protocol::ids::{ContentVersion, EntityId};
-use dee_protocol::message::BrainFiles;
+use dee_model::brains::BrainFiles;
+use dee_model::ids::{ContentVersion, EntityId};
 
 /// A handle on a swarm. Clones share it.
 #[derive(Clone, Debug, Default)]

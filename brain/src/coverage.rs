@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dee_protocol::ids::{ContentVersion, EntityId, TypeId};
-use dee_protocol::interface::{Range, Verb};
+use dee_model::ids::{ContentVersion, EntityId, TypeId};
+use dee_model::interface::{Range, Verb};
 use dee_replica::Replica;
 
 /// A verb as a client can know it. Verbs of different classes are told apart by their labels.

@@ -13,18 +13,19 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_protocol::catalog::{Catalog, World};
-use dee_protocol::client::{Act, FromClient, ToClient};
-use dee_protocol::ids::{EntityId, NodeId};
-use dee_protocol::message::{Message, ToConceptual, ToGateway, ToManager};
-use dee_protocol::operator::Report;
-use dee_protocol::role::{Core, Outbox, Peer, Role};
-use dee_protocol::space::{Bounds, Vector};
-use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
-use dee_protocol::value::Value;
-use dee_protocol::weapon::{Shot, Signal, SignalKind};
+use dee_admin_protocol::operator::Report;
+use dee_client_protocol::message::{Act, FromClient, ToClient};
+use dee_cluster_protocol::message::{Message, ToConceptual, ToGateway, ToManager};
+use dee_cluster_protocol::role::{Core, Outbox};
+use dee_gateway::{CreatureEvent, Gateway, Sight};
+use dee_model::catalog::{Catalog, World};
+use dee_model::ids::{EntityId, NodeId};
+use dee_model::node::{Peer, Role};
+use dee_model::space::{Bounds, Vector};
+use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
+use dee_model::value::Value;
+use dee_model::weapon::{Shot, Signal, SignalKind};
 use dee_replica::{Event, Personal};
-use dee_world_manager::{CreatureEvent, Gateway, Sight};
 
 use crate::mind::{Faculty, Mind};
 use crate::senses::{Seen, Senses, speed_of};
@@ -219,7 +220,7 @@ impl Core for Brain {
 struct View<'a> {
     sight: Sight<'a>,
     now: Time,
-    me: dee_world_manager::Seen<'a>,
+    me: dee_gateway::Seen<'a>,
     world: Cow<'a, World>,
     speed: f64,
     personal: &'a Personal,
@@ -232,13 +233,13 @@ impl<'a> View<'a> {
         Some(Self { sight, now, me, world, speed, personal })
     }
 
-    fn get(&self, entity: EntityId) -> Option<dee_world_manager::Seen<'a>> {
+    fn get(&self, entity: EntityId) -> Option<dee_gateway::Seen<'a>> {
         if entity == self.me.entity { Some(self.me) } else { self.sight.get(self.me.entity, entity) }
     }
 }
 
-fn seen(body: dee_world_manager::Seen<'_>) -> Seen<'_> {
-    let dee_world_manager::Seen { entity, entity_type, of, pose, motion, .. } = body;
+fn seen(body: dee_gateway::Seen<'_>) -> Seen<'_> {
+    let dee_gateway::Seen { entity, entity_type, of, pose, motion, .. } = body;
     Seen { entity, entity_type, of, pose, resting: motion.resting, outward: body.outward() }
 }
 

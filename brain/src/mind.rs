@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::Input;
-use dee_protocol::message::BrainFiles;
-use dee_protocol::operator::MindView;
-use dee_protocol::time::Time;
+use dee_admin_protocol::operator::MindView;
+use dee_model::brains::BrainFiles;
+use dee_model::ids::EntityId;
+use dee_model::input::Input;
+use dee_model::time::Time;
 
 use crate::lua::{BrainError, Library, MAX_MEMORY_BYTES, Psyche};
 use crate::nav::Navigator;

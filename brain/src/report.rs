@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::operator::BodyView;
-use dee_protocol::space::Vector;
-use dee_protocol::time::Tick;
+use dee_admin_protocol::operator::BodyView;
+use dee_model::ids::EntityId;
+use dee_model::space::Vector;
+use dee_model::time::Tick;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 

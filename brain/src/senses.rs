@@ -1,12 +1,12 @@
 //! What a brain can know of the world: what a player in its place would be shown.
 
 use dee_geometry::{Class, cast_ray, nearest_point};
-use dee_protocol::catalog::{Catalog, EntityType, Kind, Setting, World};
-use dee_protocol::ids::{EntityId, TypeId};
-use dee_protocol::look::{Busy, Outward};
-use dee_protocol::space::{Bounds, Pose, Vector};
-use dee_protocol::time::Time;
-use dee_protocol::value::Value;
+use dee_model::catalog::{Catalog, EntityType, Kind, Setting, World};
+use dee_model::ids::{EntityId, TypeId};
+use dee_model::look::{Busy, Outward};
+use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::time::Time;
+use dee_model::value::Value;
 use dee_replica::Personal;
 
 /// As for a verb, a wall this close behind a surface does not hide it.

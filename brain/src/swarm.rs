@@ -6,15 +6,15 @@
 use std::io;
 use std::time::Duration;
 
-use dee_protocol::asset::Hash;
-use dee_protocol::client::Credential;
-use dee_protocol::ids::{ConnectionId, SessionId};
-use dee_protocol::message::BrainFiles;
-use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
-use dee_protocol::transport::{Ending, Endpoint, Impairment, Traffic};
+use dee_client_protocol::message::Credential;
+use dee_model::asset::Hash;
+use dee_model::brains::BrainFiles;
+use dee_model::ids::{ConnectionId, SessionId};
+use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 use dee_replica::{
     Connection, Detail, Entity, Gateways, JoinError, LinkState, Replica, Server, Stopwatch, temporary_guest,
 };
+use dee_transport::{Ending, Endpoint, Impairment, Traffic};
 use rustc_hash::FxHashMap;
 
 use crate::report::Sighting;

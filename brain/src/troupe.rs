@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_protocol::ids::ContentVersion;
-use dee_protocol::message::BrainFiles;
-use dee_protocol::time::Time;
+use dee_model::brains::BrainFiles;
+use dee_model::ids::ContentVersion;
+use dee_model::time::Time;
 use dee_replica::{Event, Replica};
 
 use crate::{Autopilot, BrainError, BrainReport, Control, LogLine, Wanderer};

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use dee_protocol::client::{Credential, MenuEntry};
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::Input;
-use dee_protocol::interface::Verb;
-use dee_protocol::space::Vector;
-use dee_protocol::time::Time;
+use dee_client_protocol::message::{Credential, MenuEntry};
+use dee_model::ids::EntityId;
+use dee_model::input::Input;
+use dee_model::interface::Verb;
+use dee_model::space::Vector;
+use dee_model::time::Time;
 use dee_replica::{Driver, Event, Gateways, JoinError, LinkState, Replica};
 
 use crate::{Autopilot, Target};

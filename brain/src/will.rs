@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::Input;
-use dee_protocol::interface::{Range, built_in};
-use dee_protocol::limits::MAX_VERBS_IN_FLIGHT;
-use dee_protocol::operator::OptionView;
-use dee_protocol::space::Vector;
-use dee_protocol::time::Time;
-use dee_protocol::value::Value;
+use dee_admin_protocol::operator::OptionView;
+use dee_model::ids::EntityId;
+use dee_model::input::Input;
+use dee_model::interface::{Range, built_in};
+use dee_model::limits::MAX_VERBS_IN_FLIGHT;
+use dee_model::space::Vector;
+use dee_model::time::Time;
+use dee_model::value::Value;
 use dee_replica::Event;
 use rand::SeedableRng;
 use rand_pcg::Pcg32;

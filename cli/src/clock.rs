@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Instant, SystemTime};
 
-use dee_protocol::time::Time;
+use dee_model::time::Time;
 
 pub(crate) struct Clock(Mutex<Setting>);
 

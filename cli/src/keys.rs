@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use dee_protocol::role::Role;
-use dee_protocol::transport::{Authority, KeySeed, RoleCredential};
+use dee_model::node::Role;
+use dee_transport::{Authority, KeySeed, RoleCredential};
 use tempfile::NamedTempFile;
 
 use crate::args::WorldArgs;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use dee_conceptual::Folder;
+use dee_compiler::Folder;
 use dee_script::did_you_mean;
 use include_dir::{Dir, DirEntry, include_dir};
 

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use dee_admin_protocol::console::{Ask, Told};
+use dee_admin_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
 use dee_brain::Server;
-use dee_protocol::console::{Ask, Told};
-use dee_protocol::ids::EntityId;
-use dee_protocol::limits::MAX_NODE_MESSAGE_BYTES;
-use dee_protocol::message::{Message, ToManager};
-use dee_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
-use dee_protocol::role::{Peer, Role};
-use dee_protocol::transport::{Fingerprint, RoleCredential};
-use dee_protocol::value::Value;
+use dee_cluster_protocol::message::{Message, ToManager};
+use dee_model::fingerprint::Fingerprint;
+use dee_model::ids::EntityId;
+use dee_model::limits::MAX_NODE_MESSAGE_BYTES;
+use dee_model::node::{Peer, Role};
+use dee_model::value::Value;
+use dee_transport::RoleCredential;
 
 use crate::args::WorldArgs;
 use crate::data::{Claim, DataFolder};
@@ -33,7 +34,7 @@ pub(crate) const RETRY_DELAY: Duration = Duration::from_millis(20);
 macro_rules! answer {
     ($answer:expr, $variant:ident) => {
         match $answer {
-            dee_protocol::operator::Answer::$variant(inner) => inner,
+            dee_admin_protocol::operator::Answer::$variant(inner) => inner,
             other => anyhow::bail!("the world gave an unexpected answer: {other:?}"),
         }
     };

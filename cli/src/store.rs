@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use dee_conceptual::{PostgresUrl, StoreLocation};
+use dee_store::{PostgresUrl, StoreLocation};
 
 use crate::data::DataFolder;
 

@@ -9,8 +9,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use dee_conceptual::content::Stamp;
-use dee_conceptual::{Diagnostic, Folder};
+use dee_compiler::Stamp;
+use dee_compiler::{Diagnostic, Folder};
 use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 

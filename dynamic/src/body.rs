@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use dee_cluster_protocol::border::{Activity, Site};
+use dee_cluster_protocol::record::{BodyRecord, Event};
 use dee_geometry::{Class, Hint};
-use dee_protocol::border::{Activity, Site};
-use dee_protocol::ids::{Term, ZoneId};
-use dee_protocol::limits::FLOOR_OF_THE_WORLD_M;
-use dee_protocol::motion::Motion;
-use dee_protocol::record::{BodyRecord, Event};
-use dee_protocol::space::{Bounds, Pose, Rotation, Vector, in_range};
-use dee_protocol::time::{TICK_SECONDS, Tick, Time};
+use dee_model::ids::{Term, ZoneId};
+use dee_model::limits::FLOOR_OF_THE_WORLD_M;
+use dee_model::motion::Motion;
+use dee_model::space::{Bounds, Pose, Rotation, Vector, in_range};
+use dee_model::time::{TICK_SECONDS, Tick, Time};
 use rapier3d::prelude::RigidBodyHandle;
 use smallvec::SmallVec;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_protocol::time::{Tick, Time};
+use dee_model::time::{Tick, Time};
 
 /// How far into a tick a node waits for its neighbours. It is under a tick, so that delay cannot add up.
 const WAIT_FOR_NEIGHBOURS: Duration = Duration::from_millis(10);

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use dee_geometry::{Class, Obstacle, Solid, narrow};
-use dee_protocol::catalog::{Catalog, Dynamic, EntityType, Interest, Kind, Setting, Shape};
-use dee_protocol::ids::TypeId;
-use dee_protocol::space::{Bounds, Pose, Rotation};
+use dee_model::catalog::{Catalog, Dynamic, EntityType, Interest, Kind, Setting, Shape};
+use dee_model::ids::TypeId;
+use dee_model::space::{Bounds, Pose, Rotation};
 use rapier3d::prelude::SharedShape;
 use rustc_hash::FxHashMap;
 

@@ -20,5 +20,5 @@ mod trail;
 mod trust;
 mod vetting;
 
-pub use dee_protocol::limits::FLOOR_OF_THE_WORLD_M;
+pub use dee_model::limits::FLOOR_OF_THE_WORLD_M;
 pub use node::{Dynamic, Settings};

@@ -6,16 +6,19 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_protocol::border::{Border, Note, TileId};
-use dee_protocol::catalog::Catalog;
-use dee_protocol::ids::{EntityId, NodeId, TypeId, ZoneId};
-use dee_protocol::message::{Fill, Mail, Message, SceneryChange, ToDynamic, ToGateway, ToManager, ZoneMap};
-use dee_protocol::operator::{BodyView, Report};
-use dee_protocol::record::{BodyRecord, Save};
-use dee_protocol::role::{Core, Outbox, Peer, Role};
-use dee_protocol::space::Vector;
-use dee_protocol::time::Time;
-use dee_protocol::weapon::SignalKind;
+use dee_admin_protocol::operator::{BodyView, Report};
+use dee_cluster_protocol::border::{Border, Note, TileId};
+use dee_cluster_protocol::message::{
+    Fill, Mail, Message, SceneryChange, ToDynamic, ToGateway, ToManager, ZoneMap,
+};
+use dee_cluster_protocol::record::{BodyRecord, Save};
+use dee_cluster_protocol::role::{Core, Outbox};
+use dee_model::catalog::Catalog;
+use dee_model::ids::{EntityId, NodeId, TypeId, ZoneId};
+use dee_model::node::{Peer, Role};
+use dee_model::space::Vector;
+use dee_model::time::Time;
+use dee_model::weapon::SignalKind;
 
 use crate::clock::Clock;
 use crate::context::Context;

@@ -1,11 +1,11 @@
 //! One tile's rapier world, spoken to in world coordinates.
 
+use dee_cluster_protocol::record::{Joint, JointKind};
 use dee_geometry::{Class, narrow};
-use dee_protocol::catalog::{Kind, World};
-use dee_protocol::ids::EntityId;
-use dee_protocol::record::{Joint, JointKind};
-use dee_protocol::space::{Pose, Rotation, Vector};
-use dee_protocol::time::TICK_SECONDS;
+use dee_model::catalog::{Kind, World};
+use dee_model::ids::EntityId;
+use dee_model::space::{Pose, Rotation, Vector};
+use dee_model::time::TICK_SECONDS;
 use rapier3d::prelude as rapier;
 use rapier3d::prelude::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle, RigidBodyType};
 

@@ -2,15 +2,16 @@
 
 use std::collections::VecDeque;
 
+use dee_cluster_protocol::message::InputRun;
+use dee_cluster_protocol::message::Violation;
+use dee_cluster_protocol::record::FallDelay;
 use dee_geometry::Character;
-use dee_protocol::catalog::World;
-use dee_protocol::ids::{EntityId, NodeId};
-use dee_protocol::input::{Input, InputNumber, InputRun, Steering, Walker};
-use dee_protocol::limits::MAX_UNAPPLIED_INPUTS;
-use dee_protocol::message::Violation;
-use dee_protocol::record::FallDelay;
-use dee_protocol::space::Vector;
-use dee_protocol::time::{TICKS_PER_ROUND, Tick, Time};
+use dee_model::catalog::World;
+use dee_model::ids::{EntityId, NodeId};
+use dee_model::input::{Input, InputNumber, Steering, Walker};
+use dee_model::limits::MAX_UNAPPLIED_INPUTS;
+use dee_model::space::Vector;
+use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 use smallvec::SmallVec;
 
 use crate::trust::Claims;

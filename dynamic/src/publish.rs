@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use dee_protocol::border::TileId;
-use dee_protocol::ids::{EntityId, NodeId, ZoneId};
-use dee_protocol::message::{Appearance, Departure, ToGateway, ZoneState};
-use dee_protocol::motion::Motion;
-use dee_protocol::record::Scenery;
-use dee_protocol::role::Outbox;
-use dee_protocol::space::{Bounds, Vector};
-use dee_protocol::time::{TICKS_PER_ROUND, Tick};
-use dee_protocol::weapon::{Signal, SignalKind};
+use dee_cluster_protocol::border::TileId;
+use dee_cluster_protocol::message::{Appearance, Departure, ToGateway, ZoneState};
+use dee_cluster_protocol::record::Scenery;
+use dee_cluster_protocol::role::Outbox;
+use dee_model::ids::{EntityId, NodeId, ZoneId};
+use dee_model::motion::Motion;
+use dee_model::space::{Bounds, Vector};
+use dee_model::time::{TICKS_PER_ROUND, Tick};
+use dee_model::weapon::{Signal, SignalKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 

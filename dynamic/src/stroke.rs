@@ -1,10 +1,10 @@
 //! How much of one tick's move a hinge or slider may make, so that it pushes nothing through a solid.
 
 use dee_geometry::{Class, Gap, Index, Obstacle, sweep_among};
-use dee_protocol::catalog::World;
-use dee_protocol::ids::EntityId;
-use dee_protocol::space::{Pose, Vector};
-use dee_protocol::time::TICK_SECONDS;
+use dee_model::catalog::World;
+use dee_model::ids::EntityId;
+use dee_model::space::{Pose, Vector};
+use dee_model::time::TICK_SECONDS;
 use rustc_hash::FxHashSet;
 
 use crate::body::displacement_m;

@@ -1,9 +1,9 @@
 //! How zones group into tiles, and rectangles of zones.
 
-use dee_protocol::border::TileId;
-use dee_protocol::catalog::World;
-use dee_protocol::ids::{WorldId, ZoneId};
-use dee_protocol::space::{Bounds, Vector};
+use dee_cluster_protocol::border::TileId;
+use dee_model::catalog::World;
+use dee_model::ids::{WorldId, ZoneId};
+use dee_model::space::{Bounds, Vector};
 
 /// In 32 bits a slow body's speed is 2.5% out at 1 km from the centre, so a tile is about half that across.
 const TILE_M: f64 = 512.0;

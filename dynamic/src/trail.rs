@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::space::{Bounds, Pose};
-use dee_protocol::time::{TICK_HZ, Tick};
-use dee_protocol::weapon::MAX_REWIND;
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Pose};
+use dee_model::time::{TICK_HZ, Tick};
+use dee_model::weapon::MAX_REWIND;
 use rustc_hash::FxHashMap;
 
 /// [`MAX_REWIND`] in ticks.

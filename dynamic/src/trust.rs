@@ -5,11 +5,11 @@
 
 use std::collections::VecDeque;
 
-use dee_protocol::catalog::World;
-use dee_protocol::input::{InputNumber, Walker};
-use dee_protocol::limits::MAX_UNAPPLIED_INPUTS;
-use dee_protocol::space::Vector;
-use dee_protocol::time::TICK_SECONDS;
+use dee_model::catalog::World;
+use dee_model::input::{InputNumber, Walker};
+use dee_model::limits::MAX_UNAPPLIED_INPUTS;
+use dee_model::space::Vector;
+use dee_model::time::TICK_SECONDS;
 
 /// A checked claim that is further out than this is false. An honest one is within a few millimetres.
 const FALSE_M: f64 = 0.05;

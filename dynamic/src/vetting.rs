@@ -1,9 +1,9 @@
 //! What is wrong with a request, whatever state its body is in. One bad number would stop a whole stack.
 
-use dee_protocol::catalog::{Kind, Setting};
-use dee_protocol::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
-use dee_protocol::record::{Action, Join, JointKind, MAX_OVERLAP_M, MAX_RAY_M, Probe, Question};
-use dee_protocol::space::{Vector, in_range};
+use dee_cluster_protocol::record::{Action, Join, JointKind, MAX_OVERLAP_M, MAX_RAY_M, Probe, Question};
+use dee_model::catalog::{Kind, Setting};
+use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
+use dee_model::space::{Vector, in_range};
 
 type Verdict = Result<(), String>;
 

@@ -2,14 +2,15 @@
 
 #![no_main]
 
+use dee_client_protocol::input::InputPacket;
+use dee_client_protocol::snapshot::{Acks, Snapshot, SnapshotWriter};
 use dee_fuzz::{NOW, sow};
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::{Input, InputNumber, InputPacket, Steering, Walker};
-use dee_protocol::limits::{MAX_COORDINATE_M, MAX_DATAGRAM_BYTES, MAX_SPEED_M_S, MAX_UNAPPLIED_INPUTS};
-use dee_protocol::motion::Motion;
-use dee_protocol::snapshot::{Acks, Snapshot, SnapshotWriter};
-use dee_protocol::space::{Pose, Rotation, Vector};
-use dee_protocol::wire;
+use dee_model::ids::EntityId;
+use dee_model::input::{Input, InputNumber, Steering, Walker};
+use dee_model::limits::{MAX_COORDINATE_M, MAX_DATAGRAM_BYTES, MAX_SPEED_M_S, MAX_UNAPPLIED_INPUTS};
+use dee_model::motion::Motion;
+use dee_model::space::{Pose, Rotation, Vector};
+use dee_model::wire;
 
 libfuzzer_sys::fuzz_target!(init: sow("datagrams", seeds()), |bytes: &[u8]| {
     if let Ok(packet) = InputPacket::decode(bytes) {

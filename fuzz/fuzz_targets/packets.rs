@@ -7,8 +7,8 @@ use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use dee_protocol::ids::ConnectionId;
-use dee_protocol::transport::{Endpoint, Event, Identity, KeySeed};
+use dee_model::ids::ConnectionId;
+use dee_transport::{Endpoint, Event, Identity, KeySeed};
 
 /// Each step of an input is this long: what to do, where, and the bytes to do it with.
 const STEP_BYTES: usize = 32;

@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use dee_conceptual::Folder;
-use dee_conceptual::content::Content;
+use dee_compiler::Content;
+use dee_compiler::Folder;
 use dee_fuzz::sow;
-use dee_protocol::value::Value;
+use dee_model::value::Value;
 use dee_script::{Budget, to_value};
 
 const PATH: &str = "data/sheet.csv";

@@ -3,9 +3,10 @@
 
 #![no_main]
 
-use dee_conceptual::{Commit, Conceptual, STORE_FORMAT, Store, StoreError, check_backup};
+use dee_conceptual::Conceptual;
 use dee_fuzz::{NOW, Sample, game, sow};
-use dee_protocol::ids::Term;
+use dee_model::ids::Term;
+use dee_store::{Commit, STORE_FORMAT, Store, StoreError, check_backup};
 
 const HEADER_BYTES: usize = 28;
 
@@ -23,7 +24,7 @@ libfuzzer_sys::fuzz_target!(init: sow("store", seeds()), |bytes: &[u8]| {
 /// A backup of these rows, with the right header and checksum.
 fn sealed(format: u32, rows: &[u8]) -> Vec<u8> {
     let (term, length) = (1u64.to_le_bytes(), (rows.len() as u64).to_le_bytes());
-    let mut file = [dee_conceptual::BACKUP_MAGIC, &format.to_le_bytes(), &term, &length, rows].concat();
+    let mut file = [dee_store::BACKUP_MAGIC, &format.to_le_bytes(), &term, &length, rows].concat();
     file.extend(crc32fast::hash(&file).to_le_bytes());
     file
 }

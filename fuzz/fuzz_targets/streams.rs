@@ -5,25 +5,26 @@
 #![no_main]
 
 use bytes::{Bytes, BytesMut};
+use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
+use dee_client_protocol::download::Fetch;
+use dee_client_protocol::message::{Act, Credential, FromClient, Hello, Notice, Shown, ToClient, check_name};
+use dee_cluster_protocol::border::{Border, GhostState, Note, TileId};
+use dee_cluster_protocol::message::{Fill, Message, ToDynamic, ToGateway, ToManager, ZoneState};
 use dee_fuzz::{NOW, Sample, sow};
-use dee_protocol::asset::Fetch;
-use dee_protocol::border::{Border, GhostState, Note, TileId};
-use dee_protocol::client::{Act, Credential, FromClient, Hello, Notice, Shown, ToClient, check_name};
-use dee_protocol::ids::{ContentVersion, EntityId, SessionId, Term, TypeId, WorldId};
-use dee_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_NAME_CHARS, MAX_VALUE_DEPTH};
-use dee_protocol::message::{Fill, Message, ToDynamic, ToGateway, ToManager, ZoneState};
-use dee_protocol::motion::Motion;
-use dee_protocol::role::Peer;
-use dee_protocol::value::Value;
-use dee_protocol::weapon::Shot;
-use dee_protocol::wire::{self, PREAMBLE_BYTES};
+use dee_model::ids::{ContentVersion, EntityId, SessionId, Term, TypeId, WorldId};
+use dee_model::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_NAME_CHARS, MAX_VALUE_DEPTH};
+use dee_model::motion::Motion;
+use dee_model::node::Peer;
+use dee_model::value::Value;
+use dee_model::weapon::Shot;
+use dee_model::wire::{self, PREAMBLE_BYTES};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 libfuzzer_sys::fuzz_target!(init: sow("streams", seeds()), |bytes: &[u8]| {
     check_message(bytes);
     if let Some((preamble, stream)) = bytes.split_first_chunk::<PREAMBLE_BYTES>() {
-        assert_eq!(wire::check_preamble(*preamble).is_ok(), *preamble == wire::preamble());
+        assert_eq!(wire::check_preamble(*preamble, CLIENT_PROTOCOL_VERSION).is_ok(), *preamble == wire::preamble(CLIENT_PROTOCOL_VERSION));
         check_stream(stream);
     }
 });
@@ -128,7 +129,7 @@ fn seeds() -> Vec<Bytes> {
     messages.push(ToDynamic::Border(border(fill.unwrap())).into());
     messages.push(ToGateway::State(ZoneState { moved: vec![(entity, motion)], ..Default::default() }).into());
 
-    let mut stream = BytesMut::from(&wire::preamble()[..]);
+    let mut stream = BytesMut::from(&wire::preamble(CLIENT_PROTOCOL_VERSION)[..]);
     from_client.iter().for_each(|message| wire::put_frame(&mut stream, &wire::encode(message)));
     let clients = from_client.iter().map(wire::encode).chain(to_client.iter().map(wire::encode));
     clients.chain(messages.iter().map(wire::encode)).chain([stream.freeze()]).collect()

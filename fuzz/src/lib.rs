@@ -4,13 +4,16 @@
 use std::fs;
 use std::path::Path;
 
-use dee_conceptual::{Commit, Conceptual, Folder, Stored};
-use dee_protocol::client::Hello;
-use dee_protocol::ids::{ConnectionId, NodeId, SessionId, Term, WorldId, ZoneId};
-use dee_protocol::message::{Message, ToConceptual, ToManager};
-use dee_protocol::operator::{Call, RulesCommand};
-use dee_protocol::role::{Core, Outbox, Peer, Role};
-use dee_protocol::time::Time;
+use dee_admin_protocol::operator::{Call, RulesCommand};
+use dee_client_protocol::message::Hello;
+use dee_cluster_protocol::message::{Message, ToConceptual, ToManager};
+use dee_cluster_protocol::role::{Core, Outbox};
+use dee_compiler::Folder;
+use dee_conceptual::Conceptual;
+use dee_model::ids::{ConnectionId, NodeId, SessionId, Term, WorldId, ZoneId};
+use dee_model::node::{Peer, Role};
+use dee_model::time::Time;
+use dee_store::{Commit, Stored};
 
 /// The time at which every sample is made and read.
 pub const NOW: Time = Time(1_800_000_000_000_000);
@@ -74,7 +77,7 @@ impl Sample {
             name: "ann".to_owned(),
             session: SessionId(7),
             resuming: false,
-            credential: dee_protocol::client::Credential::guest(&"a".repeat(64)),
+            credential: dee_client_protocol::message::Credential::guest(&"a".repeat(64)),
         };
         sample.send(GATEWAY, ToConceptual::Connect(ConnectionId(1), hello, Default::default()));
         let tune =

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-use dee_protocol::asset::Hash;
-use dee_protocol::mesh::{Mesh, Triangles};
-use dee_protocol::space::{Bounds, Pose, Vector, in_range};
+use dee_model::asset::Hash;
+use dee_model::mesh::{Mesh, Triangles};
+use dee_model::space::{Bounds, Pose, Vector, in_range};
 use parry3d::bounding_volume::Aabb;
 use parry3d::math;
 use parry3d::query::{PointQuery, Ray, RayCast};

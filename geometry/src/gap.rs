@@ -1,6 +1,6 @@
 //! The gap between two convex pieces, which every sweep and overlap is built on.
 
-use dee_protocol::space::{Pose, Vector};
+use dee_model::space::{Pose, Vector};
 use parry3d::math;
 use parry3d::query::contact;
 use parry3d::shape::{Ball, Cuboid, Cylinder, Segment, Shape, Triangle};

@@ -1,6 +1,6 @@
 //! A spatial hash of boxes on the x-z plane, with a level of cells for each size of box.
 
-use dee_protocol::space::Bounds;
+use dee_model::space::Bounds;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -1,8 +1,8 @@
 //! The posed shapes of one world, indexed by where they are.
 
-use dee_protocol::catalog::{Dynamic, Kind, Layers};
-use dee_protocol::ids::EntityId;
-use dee_protocol::space::{Bounds, Pose, Vector};
+use dee_model::catalog::{Dynamic, Kind, Layers};
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Pose, Vector};
 use rustc_hash::FxHashMap;
 
 use crate::grid::Grid;

@@ -1,7 +1,7 @@
 //! The one place where 64-bit world geometry becomes parry's and rapier's 32-bit types, and back.
 
-use dee_protocol::catalog::Shape;
-use dee_protocol::space::{Pose, Rotation, Vector};
+use dee_model::catalog::Shape;
+use dee_model::space::{Pose, Rotation, Vector};
 use nalgebra::Quaternion;
 use parry3d::math;
 use parry3d::shape::{Cuboid, SharedShape};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use dee_protocol::catalog::Shape;
-use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
+use dee_model::catalog::Shape;
+use dee_model::space::{Bounds, Pose, Rotation, Vector};
 
 use crate::collider::{Collider, Hull};
 use crate::triangle::Triangle;

@@ -1,7 +1,7 @@
 //! Rays and nearest points.
 
-use dee_protocol::catalog::Shape;
-use dee_protocol::space::{Pose, Vector};
+use dee_model::catalog::Shape;
+use dee_model::space::{Pose, Vector};
 use parry3d::query::{PointQuery, Ray};
 use parry3d::shape::{Ball, Capsule, Cuboid, Cylinder};
 

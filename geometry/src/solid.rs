@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use dee_protocol::catalog::Shape;
-use dee_protocol::space::{Bounds, Pose, Vector};
+use dee_model::catalog::Shape;
+use dee_model::space::{Bounds, Pose, Vector};
 use parry3d::shape::{Ball, Capsule, Cuboid, Cylinder};
 
 use crate::gap::{Gap, between};

@@ -1,8 +1,8 @@
 //! Sweeps: how far a shape can move before it meets one of the things round it.
 
-use dee_protocol::catalog::World;
-use dee_protocol::ids::EntityId;
-use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
+use dee_model::catalog::World;
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Pose, Rotation, Vector};
 use smallvec::SmallVec;
 
 use crate::gap::{Gap, between};

@@ -1,6 +1,6 @@
 //! Exact distances to one triangle, which is what a character on a mesh spends its time on.
 
-use dee_protocol::space::Vector;
+use dee_model::space::Vector;
 
 use crate::gap::Gap;
 

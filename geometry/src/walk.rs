@@ -1,11 +1,11 @@
 //! The movement function. A zone and a client that give it the same inputs get the same character.
 
-use dee_protocol::catalog::{Dynamic, Kind, Layers, World};
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::{Input, Walker};
-use dee_protocol::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
-use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
-use dee_protocol::time::TICK_SECONDS;
+use dee_model::catalog::{Dynamic, Kind, Layers, World};
+use dee_model::ids::EntityId;
+use dee_model::input::{Input, Walker};
+use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
+use dee_model::space::{Bounds, Pose, Rotation, Vector};
+use dee_model::time::TICK_SECONDS;
 use smallvec::SmallVec;
 
 use crate::gap::Gap;

@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use dee_admin_protocol::operator::{Answer, Command};
 use dee_brain::Brain;
-use dee_conceptual::{Conceptual, Diagnostic, Folder, StoreError};
+use dee_compiler::{Diagnostic, Folder};
+use dee_conceptual::Conceptual;
 use dee_dynamic::Dynamic;
-use dee_protocol::ids::NodeId;
-use dee_protocol::operator::{Answer, Command};
-use dee_protocol::role::{Peer, Role};
-use dee_protocol::time::Time;
-use dee_world_manager::{Dealing, Gateway, Manager, ManagerSettings};
+use dee_gateway::Gateway;
+use dee_manager::{Dealing, Manager, ManagerSettings};
+use dee_model::ids::NodeId;
+use dee_model::node::{Peer, Role};
+use dee_model::time::Time;
+use dee_store::StoreError;
 use rand::RngExt;
 
 use crate::disk::Disk;
@@ -216,7 +219,9 @@ impl Cluster {
             Role::Conceptual => {
                 let (stored, seed) = (self.disk.load(peer.id)?, self.network.random.random());
                 // Whole seconds keep every node's ticks in step with the players'.
-                clock_lead = Duration::from_secs(stored.time().since(self.now).as_secs_f64().ceil() as u64);
+                clock_lead = Duration::from_secs(
+                    dee_conceptual::stored_time(&stored).since(self.now).as_secs_f64().ceil() as u64,
+                );
                 let core = Conceptual::start(self.folder.clone(), stored, self.now + clock_lead, seed);
                 let (mut core, instruction_time) =
                     (core.map_err(SimError::Content)?, self.options.instruction_time);

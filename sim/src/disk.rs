@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use dee_conceptual::{Store, StoreError, Stored};
-use dee_protocol::ids::NodeId;
-use dee_protocol::time::Time;
+use dee_model::ids::NodeId;
+use dee_model::time::Time;
+use dee_store::{Store, StoreError, Stored};
 use rand::RngExt;
 
 use crate::cluster::Cluster;
@@ -86,7 +86,7 @@ impl Cluster {
     }
 
     /// A write that was not yet synced when its process died may have reached the disk, or not.
-    pub(crate) fn abandon_write(&mut self, id: NodeId, commit: &dee_conceptual::Commit) {
+    pub(crate) fn abandon_write(&mut self, id: NodeId, commit: &dee_store::Commit) {
         if self.disk.holder() == Some(id) && self.now >= self.disk.fails_until && self.network.random.random()
         {
             self.disk.store.commit(commit).expect("a store in memory takes every commit of its holder");

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use dee_admin_protocol::operator::BodyView;
 use dee_brain::Target;
-use dee_conceptual::{Diagnostic, Folder, TestCall, TestScript, TestStep, panel_value};
-use dee_protocol::interface::{Button, Dialog};
-use dee_protocol::operator::BodyView;
-use dee_protocol::value::Value;
+use dee_compiler::{Diagnostic, Folder};
+use dee_conceptual::{TestCall, TestScript, TestStep, panel_value};
+use dee_model::interface::{Button, Dialog};
+use dee_model::value::Value;
 use dee_replica::Replica;
 use serde::Serialize;
 

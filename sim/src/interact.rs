@@ -1,11 +1,11 @@
 //! What a simulated player does besides walking and verbs: firing, answering, and being played by a brain.
 
+use dee_admin_protocol::console::{Ask, Refusal, Told};
+use dee_admin_protocol::operator::{Answer, Command, RulesCommand};
 use dee_brain::{Autopilot, Target};
-use dee_protocol::client::Credential;
-use dee_protocol::console::{Ask, Refusal, Told};
-use dee_protocol::ids::EntityId;
-use dee_protocol::operator::{Answer, Command, RulesCommand};
-use dee_protocol::value::{Key, Value};
+use dee_client_protocol::message::Credential;
+use dee_model::ids::EntityId;
+use dee_model::value::{Key, Value};
 use dee_replica::Replica;
 use rand::RngExt;
 

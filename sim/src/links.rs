@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bytes::Bytes;
-use dee_protocol::ids::NodeId;
-use dee_protocol::limits::MAX_CLOCK_LAG;
-use dee_protocol::message::Message;
-use dee_protocol::role::{Outbox, Peer, Role};
-use dee_protocol::time::Time;
-use dee_protocol::wire;
+use dee_cluster_protocol::message::Message;
+use dee_cluster_protocol::role::Outbox;
+use dee_model::ids::NodeId;
+use dee_model::limits::MAX_CLOCK_LAG;
+use dee_model::node::{Peer, Role};
+use dee_model::time::Time;
 use rand::RngExt;
 
 use crate::cluster::Cluster;
@@ -139,7 +139,7 @@ impl Cluster {
         let from_dynamic = role == Role::Dynamic;
         for (to, message) in out.drain() {
             assert!(
-                role.may_send(&message),
+                dee_cluster_protocol::permissions::may_send(role, &message),
                 "a real link would refuse this from the {role} role: {message:?}"
             );
             if let Message::Operator(number, answer) = message {
@@ -153,7 +153,12 @@ impl Cluster {
                 let arrival = leaves + delay + self.network.up_to(self.options.jitter);
                 self.network.send_for(
                     arrival,
-                    Packet::Link { from, to, link, message: Some(wire::encode_message(&message)) },
+                    Packet::Link {
+                        from,
+                        to,
+                        link,
+                        message: Some(dee_cluster_protocol::codec::encode_message(&message)),
+                    },
                 );
             }
         }
@@ -163,8 +168,9 @@ impl Cluster {
         if self.links.ends.get(&(to, from)) != Some(&link) {
             return;
         }
-        match message.map(|bytes| wire::decode_message(&bytes).expect("a message decodes as it was encoded"))
-        {
+        match message.map(|bytes| {
+            dee_cluster_protocol::codec::decode_message(&bytes).expect("a message decodes as it was encoded")
+        }) {
             None => {
                 self.links.ends.remove(&(to, from));
                 self.links.redial_at.get_or_insert(self.now + REDIAL);

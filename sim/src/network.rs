@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bytes::Bytes;
-use dee_protocol::ids::{ConnectionId, NodeId};
-use dee_protocol::time::Time;
-use dee_world_manager::ClientOutput;
+use dee_gateway::ClientOutput;
+use dee_model::ids::{ConnectionId, NodeId};
+use dee_model::time::Time;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 

@@ -3,11 +3,14 @@
 use std::time::Duration;
 
 use dee_brain::Brain;
-use dee_conceptual::{Commit, Conceptual};
+use dee_cluster_protocol::role::Core;
+use dee_conceptual::Conceptual;
 use dee_dynamic::Dynamic;
-use dee_protocol::role::{Core, Peer};
-use dee_protocol::time::Time;
-use dee_world_manager::{Gateway, Manager};
+use dee_gateway::Gateway;
+use dee_manager::Manager;
+use dee_model::node::Peer;
+use dee_model::time::Time;
+use dee_store::Commit;
 
 use crate::network::Packet;
 

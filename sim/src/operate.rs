@@ -1,11 +1,12 @@
 //! What an operator can do to a simulated cluster, and what only a test can see of it.
 
-use dee_conceptual::{Conceptual, Folder};
-use dee_protocol::ids::EntityId;
-use dee_protocol::message::ToManager;
-use dee_protocol::operator::{Answer, BodyView, Command, ReloadMode, RulesCommand, Status};
-use dee_protocol::role::Role;
-use dee_protocol::value::Value;
+use dee_admin_protocol::operator::{Answer, BodyView, Command, ReloadMode, RulesCommand, Status};
+use dee_cluster_protocol::message::ToManager;
+use dee_compiler::Folder;
+use dee_conceptual::Conceptual;
+use dee_model::ids::EntityId;
+use dee_model::node::Role;
+use dee_model::value::Value;
 
 use crate::cluster::{Cluster, OPERATOR, SimError};
 use crate::node::Program;

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use dee_protocol::catalog::Kind;
-use dee_protocol::client::{Credential, FromClient, MenuEntry, ToClient};
-use dee_protocol::ids::{EntityId, SessionId};
-use dee_protocol::input::Input;
-use dee_protocol::space::Vector;
-use dee_protocol::time::{TICK_SECONDS, TICKS_PER_ROUND, Tick};
-use dee_protocol::value::Value;
-use dee_protocol::weapon::Signal;
-use dee_protocol::wire;
+use dee_client_protocol::message::{Credential, FromClient, MenuEntry, ToClient};
+use dee_model::catalog::Kind;
+use dee_model::ids::{EntityId, SessionId};
+use dee_model::input::Input;
+use dee_model::space::Vector;
+use dee_model::time::{TICK_SECONDS, TICKS_PER_ROUND, Tick};
+use dee_model::value::Value;
+use dee_model::weapon::Signal;
+use dee_model::wire;
 use dee_replica::{Detail, Replica};
 use rand::RngExt;
 

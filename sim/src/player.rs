@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
 use dee_brain::Autopilot;
-use dee_protocol::client::{MenuEntry, ToClient};
-use dee_protocol::ids::{ConnectionId, EntityId, NodeId};
-use dee_protocol::role::Role;
-use dee_protocol::weapon::Signal;
-use dee_protocol::wire;
+use dee_client_protocol::message::{MenuEntry, ToClient};
+use dee_gateway::ClientOutput;
+use dee_model::ids::{ConnectionId, EntityId, NodeId};
+use dee_model::node::Role;
+use dee_model::weapon::Signal;
+use dee_model::wire;
 use dee_replica::{Event, Replica};
-use dee_world_manager::ClientOutput;
 
 use crate::cluster::Cluster;
 use crate::network::{Conditions, Packet};

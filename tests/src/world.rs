@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use dee_protocol::transport::Fingerprint;
+use dee_model::fingerprint::Fingerprint;
 use dee_replica::Server;
 use nix::sys::signal::Signal;
 use serde_json::Value as Json;

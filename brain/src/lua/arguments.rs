@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_COORDINATE_M};
-use dee_protocol::space::{Vector, in_range};
-use dee_protocol::value::{Key, Value};
-use dee_protocol::wire;
+use dee_model::ids::EntityId;
+use dee_model::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_COORDINATE_M};
+use dee_model::space::{Vector, in_range};
+use dee_model::value::{Key, Value};
+use dee_model::wire;
 use dee_script::{did_you_mean, to_value, to_vector};
 use mlua::{Lua, MultiValue, Value as LuaValue};
 

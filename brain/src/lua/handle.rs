@@ -1,7 +1,7 @@
 //! Entities as a brain holds them. A handle is only an id, so each question is answered from the present view.
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::value::Value;
+use dee_model::ids::EntityId;
+use dee_model::value::Value;
 use dee_script::{Host, did_you_mean, to_lua, vector};
 use mlua::{IntoLua, LightUserData, Lua, Table, Value as LuaValue};
 

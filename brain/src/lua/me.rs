@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::interface::built_in;
-use dee_protocol::operator::OptionView;
-use dee_protocol::value::Value;
+use dee_admin_protocol::operator::OptionView;
+use dee_model::ids::EntityId;
+use dee_model::interface::built_in;
+use dee_model::value::Value;
 use dee_script::{charge, contents, did_you_mean, to_lua};
 use mlua::{IntoLua, Lua, MultiValue, Table, Value as LuaValue};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use dee_protocol::message::BrainFiles;
-use dee_protocol::time::Time;
+use dee_model::brains::BrainFiles;
+use dee_model::time::Time;
 use dee_script::{
     Budget, Diagnostic, Fault, Sandbox, caller, charge, describe, did_you_mean, install_data, module_names,
     to_value,

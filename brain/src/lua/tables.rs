@@ -1,7 +1,7 @@
 //! The tables that a brain is given: news, offers, dialogues and panels.
 
-use dee_protocol::interface::{Button, Dialog, Panel, Row};
-use dee_protocol::value::Value;
+use dee_model::interface::{Button, Dialog, Panel, Row};
+use dee_model::value::Value;
 use dee_script::to_lua;
 use mlua::{Lua, Value as LuaValue};
 

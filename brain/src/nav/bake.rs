@@ -3,8 +3,8 @@
 use std::error::Error;
 
 use dee_geometry::{MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Solid};
-use dee_protocol::catalog::Shape;
-use dee_protocol::space::{Bounds, Pose, Vector};
+use dee_model::catalog::Shape;
+use dee_model::space::{Bounds, Pose, Vector};
 use rerecast::{
     Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, Contour, ContourSet, ConvexVolume,
     HeightfieldBuilder, PolygonNavmesh, RegionId,

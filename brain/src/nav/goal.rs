@@ -1,6 +1,6 @@
 //! Where a walk may end: on a point, beside a body, or within a verb's range of it.
 
-use dee_protocol::space::Vector;
+use dee_model::space::Vector;
 
 use super::mesh::{Mesh, Spot};
 use super::tile::level;

@@ -4,10 +4,10 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use std::time::Duration;
 
 use dee_geometry::Class;
-use dee_protocol::ids::{EntityId, WorldId};
-use dee_protocol::input::Input;
-use dee_protocol::space::{Vector, yawed};
-use dee_protocol::time::{TICK_SECONDS, TICKS_PER_ROUND, Time};
+use dee_model::ids::{EntityId, WorldId};
+use dee_model::input::Input;
+use dee_model::space::{Vector, yawed};
+use dee_model::time::{TICK_SECONDS, TICKS_PER_ROUND, Time};
 use rand::RngExt;
 use rand_pcg::Pcg32;
 

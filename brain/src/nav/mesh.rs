@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use dee_protocol::space::{Bounds, Vector};
+use dee_model::space::{Bounds, Vector};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

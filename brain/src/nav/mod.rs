@@ -16,10 +16,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use dee_geometry::{Class, STEP_HEIGHT_M};
-use dee_protocol::catalog::Layers;
-use dee_protocol::ids::WorldId;
-use dee_protocol::space::{Bounds, Pose, Vector};
-use dee_protocol::time::Time;
+use dee_model::catalog::Layers;
+use dee_model::ids::WorldId;
+use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::time::Time;
 use rustc_hash::FxHashMap;
 
 use self::bake::Piece;

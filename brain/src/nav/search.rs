@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::hash::{Hash, Hasher};
 
 use dee_geometry::STEP_HEIGHT_M;
-use dee_protocol::space::Vector;
+use dee_model::space::Vector;
 use pathfinding::directed::astar::astar;
 use rustc_hash::FxHashSet;
 

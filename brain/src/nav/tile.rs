@@ -1,6 +1,6 @@
 //! One square of the navmesh: convex polygons on which a walker's centre may be.
 
-use dee_protocol::space::Vector;
+use dee_model::space::Vector;
 use smallvec::SmallVec;
 
 /// A tile's column and row.

@@ -6,13 +6,14 @@ use std::thread;
 use std::time::Duration;
 
 use dee_brain::{Control, Server, SwarmError, SwarmOptions, SwarmReport, percentile, run_swarm};
-use dee_protocol::client::{FromClient, Reply, ToClient};
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::{InputPacket, Steering};
-use dee_protocol::snapshot::SnapshotWriter;
-use dee_protocol::time::{Tick, Time};
-use dee_protocol::transport::{Ending, Endpoint, Event, Identity};
-use dee_protocol::wire;
+use dee_client_protocol::input::InputPacket;
+use dee_client_protocol::message::{FromClient, Reply, ToClient};
+use dee_client_protocol::snapshot::SnapshotWriter;
+use dee_model::ids::EntityId;
+use dee_model::input::Steering;
+use dee_model::time::{Tick, Time};
+use dee_model::wire;
+use dee_transport::{Ending, Endpoint, Event, Identity};
 
 const BOTS: usize = 7;
 

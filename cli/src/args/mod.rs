@@ -11,7 +11,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, value_parser};
-use dee_protocol::transport::{Fingerprint, Impairment};
+use dee_model::fingerprint::Fingerprint;
+use dee_transport::Impairment;
 
 pub(crate) use self::server::{ClusterArgs, NodeArgs, NodeRole, RunArgs};
 pub(crate) use self::values::{address, addresses, lifetime, milliseconds, node_name, seconds};

@@ -1,8 +1,8 @@
 //! The world of accounts that the `rules` and `reload` scenarios share.
 
 use anyhow::{Result, bail};
-use dee_protocol::ids::EntityId;
-use dee_protocol::value::Value;
+use dee_model::ids::EntityId;
+use dee_model::value::Value;
 
 use super::launcher::World;
 use super::progress;

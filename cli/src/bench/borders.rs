@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use dee_protocol::operator::{Answer, Command};
-use dee_protocol::time::Time;
+use dee_admin_protocol::operator::{Answer, Command};
+use dee_model::time::Time;
 use dee_sim::SimError;
 use dee_sim::borders::{Recording, Scene, Site, Stage, judge, record};
 use serde_json::{Map, Value as Json};

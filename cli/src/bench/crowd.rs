@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
+use dee_admin_protocol::operator::BodyView;
 use dee_brain::{Control, MAX_BOTS, SwarmOptions, percentile, run_swarm};
-use dee_protocol::operator::BodyView;
 use serde_json::{Value as Json, json};
 
 use super::launcher::{Usage, World};

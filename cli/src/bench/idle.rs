@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use dee_protocol::operator::Report;
-use dee_protocol::value::Value;
+use dee_admin_protocol::operator::Report;
+use dee_model::value::Value;
 use serde_json::{Value as Json, json};
 
 use super::launcher::World;

@@ -8,8 +8,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use dee_protocol::operator::{Report, Status};
-use dee_protocol::role::Role;
+use dee_admin_protocol::operator::{Report, Status};
+use dee_model::node::Role;
 use include_dir::{Dir, DirEntry, include_dir};
 use tempfile::TempDir;
 

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use dee_conceptual::Folder;
-use dee_protocol::operator::ReloadMode;
-use dee_protocol::value::Value;
+use dee_admin_protocol::operator::ReloadMode;
+use dee_compiler::Folder;
+use dee_model::value::Value;
 use serde_json::{Value as Json, json};
 
 use super::launcher::World;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use dee_conceptual::{BACKUP_MAGIC, StoreLocation, check_backup};
+use dee_store::{BACKUP_MAGIC, StoreLocation, check_backup};
 use serde_json::json;
 use tempfile::NamedTempFile;
 

@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use dee_admin_protocol::operator::{Answer, RulesCommand};
 use dee_brain::{Control, SwarmOptions, SwarmReport, run_swarm};
-use dee_protocol::client::Credential;
-use dee_protocol::message::BrainFiles;
-use dee_protocol::operator::{Answer, RulesCommand};
+use dee_client_protocol::message::Credential;
+use dee_model::brains::BrainFiles;
 use dee_replica::{GuestTokens, temporary_guest};
 use serde_json::json;
 

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use dee_conceptual::content::{ModelReport, survey};
-use dee_conceptual::{Diagnostic, Folder};
-use dee_protocol::value::vector_to_json;
+use dee_compiler::ModelReport;
+use dee_compiler::{Diagnostic, Folder};
+use dee_conceptual::survey;
+use dee_model::value::vector_to_json;
 use dee_sim::{Cluster, Options, SimError};
 use serde_json::json;
 use tracing::subscriber::{NoSubscriber, with_default};

@@ -1,9 +1,9 @@
 //! `dee status`, `dee move-zone`, `dee drain` and `dee undrain`: the processes of a running world, and their zones.
 
 use anyhow::Result;
-use dee_protocol::console::Ask;
-use dee_protocol::operator::{Command, NodeStatus, Report, Status};
-use dee_protocol::role::{Peer, Role};
+use dee_admin_protocol::console::Ask;
+use dee_admin_protocol::operator::{Command, NodeStatus, Report, Status};
+use dee_model::node::{Peer, Role};
 use serde_json::{Value as Json, json};
 
 use crate::args::WorldArgs;

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
-use dee_conceptual::Folder;
-use dee_protocol::asset::Hash;
-use dee_protocol::console::{MAX_PAGE_ITEMS, Window};
-use dee_protocol::ids::ContentVersion;
-use dee_protocol::operator::{ContentChange, Pruned, ReloadMode, RulesCommand, VersionView};
-use dee_protocol::time::Time;
+use dee_admin_protocol::console::{MAX_PAGE_ITEMS, Window};
+use dee_admin_protocol::operator::{ContentChange, Pruned, ReloadMode, RulesCommand, VersionView};
+use dee_compiler::Folder;
+use dee_model::asset::Hash;
+use dee_model::ids::ContentVersion;
+use dee_model::time::Time;
 use serde_json::json;
 
 use super::check;
@@ -81,7 +81,7 @@ pub(crate) fn tune(field: String, value: String, world: &WorldArgs, output: Outp
 }
 
 fn change(operator: &mut Operator, command: RulesCommand, dry_run: bool, output: Output) -> Result<()> {
-    let answer = operator.ask(dee_protocol::operator::Command::Rules(command))?;
+    let answer = operator.ask(dee_admin_protocol::operator::Command::Rules(command))?;
     let change = answer!(
         answer.map_err(|errors| anyhow::anyhow!("refused, so nothing has changed\n{errors}"))?,
         Change

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use dee_protocol::role::Role;
-use dee_protocol::transport::RoleCredential;
+use dee_model::node::Role;
+use dee_transport::RoleCredential;
 use serde_json::json;
 use tempfile::NamedTempFile;
 

@@ -5,11 +5,11 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
+use dee_admin_protocol::operator::RulesCommand;
 use dee_brain::{Control, Server, SwarmOptions, run_swarm};
-use dee_protocol::client::Credential;
-use dee_protocol::console::Secret;
-use dee_protocol::message::BrainFiles;
-use dee_protocol::operator::RulesCommand;
+use dee_client_protocol::message::Credential;
+use dee_model::brains::BrainFiles;
+use dee_model::secret::Secret;
 
 use super::play;
 use crate::args::{ClusterArgs, DemoArgs, RunArgs};

@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use anyhow::{Result, ensure};
-use dee_protocol::operator::{Command, RulesCommand};
+use dee_admin_protocol::operator::{Command, RulesCommand};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use serde_json::Value as Json;

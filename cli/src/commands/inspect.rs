@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use dee_protocol::operator::{BodyView, EntityView, RulesCommand};
-use dee_protocol::value::vector_to_json;
+use dee_admin_protocol::operator::{BodyView, EntityView, RulesCommand};
+use dee_model::value::vector_to_json;
 use serde_json::{Value as Json, json};
 
 use crate::args::WorldArgs;

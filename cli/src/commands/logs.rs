@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use dee_protocol::operator::{ErrorGroup, HandlerCost, LogLine, RulesCommand};
+use dee_admin_protocol::operator::{ErrorGroup, HandlerCost, LogLine, RulesCommand};
 use serde_json::json;
 
 use super::content::timestamp;

@@ -4,10 +4,11 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use dee_protocol::client::{Credential, check_name};
-use dee_protocol::console::{Ask, Secret, Told};
-use dee_protocol::transport::Trust;
+use dee_admin_protocol::console::{Ask, Told};
+use dee_client_protocol::message::{Credential, check_name};
+use dee_model::secret::Secret;
 use dee_replica::{Gateways, GuestTokens, JoinError, KnownServers, Server};
+use dee_transport::Trust;
 use rand::seq::SliceRandom;
 
 use crate::args::{self, PlayArgs, ServerArgs, WorldArgs};

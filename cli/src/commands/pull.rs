@@ -6,10 +6,11 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
-use dee_conceptual::content::GAME_FOLDERS;
-use dee_conceptual::{Conflict, Folder};
-use dee_protocol::asset::Hash;
-use dee_protocol::operator::{Pull, RulesCommand};
+use dee_admin_protocol::operator::{Pull, RulesCommand};
+use dee_compiler::Folder;
+use dee_compiler::GAME_FOLDERS;
+use dee_conceptual::Conflict;
+use dee_model::asset::Hash;
 use serde_json::json;
 
 use super::{check, content};

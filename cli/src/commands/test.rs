@@ -1,7 +1,7 @@
 //! `dee test`: a game's Lua tests, run once or after every save.
 
 use anyhow::{Result, bail, ensure};
-use dee_conceptual::{Diagnostic, Folder};
+use dee_compiler::{Diagnostic, Folder};
 use dee_sim::{TestOptions, TestOutcome, run_tests};
 use serde_json::json;
 

@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
-use dee_protocol::console::{Ask, Grant, Rank, Told};
+use dee_admin_protocol::console::{Ask, Grant, Rank, Told};
 use serde_json::json;
 
 use crate::args::{self, WorldArgs};

@@ -1,7 +1,7 @@
 //! Whether to believe what a process says of itself, given the role that its credential proves.
 
-use dee_protocol::ids::NodeId;
-use dee_protocol::role::{Peer, Role};
+use dee_model::ids::NodeId;
+use dee_model::node::{Peer, Role};
 
 use crate::args::node_name;
 

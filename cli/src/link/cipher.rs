@@ -3,8 +3,9 @@
 use std::io::{self, Read, Write};
 
 use bytes::{BufMut, BytesMut};
-use dee_protocol::role::Role;
-use dee_protocol::transport::RoleCredential;
+use dee_cluster_protocol::NODE_PROTOCOL_VERSION;
+use dee_model::node::Role;
+use dee_transport::RoleCredential;
 use rustls::Connection;
 
 /// TLS between two buffers.
@@ -17,7 +18,7 @@ pub(super) struct Cipher {
 impl Cipher {
     pub(super) fn new(mut tls: Connection) -> io::Result<Self> {
         tls.set_buffer_limit(None);
-        let mut cipher = Self { tls, sealed: dee_protocol::wire::preamble()[..].into() };
+        let mut cipher = Self { tls, sealed: dee_model::wire::preamble(NODE_PROTOCOL_VERSION)[..].into() };
         cipher.collect()?;
         Ok(cipher)
     }

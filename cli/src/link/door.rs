@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use dee_protocol::role::{Peer, Role};
-use dee_protocol::time::Time;
+use dee_model::node::{Peer, Role};
+use dee_model::time::Time;
 use tokio::sync::Semaphore;
 
 use super::admission;

@@ -6,10 +6,11 @@ use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
-use dee_protocol::role::{Peer, Role};
-use dee_protocol::time::Time;
-use dee_protocol::transport::{KeySeed, RoleCredential};
-use dee_protocol::wire::{self, PREAMBLE_BYTES, WireError};
+use dee_cluster_protocol::NODE_PROTOCOL_VERSION;
+use dee_model::node::{Peer, Role};
+use dee_model::time::Time;
+use dee_model::wire::{self, PREAMBLE_BYTES, WireError};
+use dee_transport::{KeySeed, RoleCredential};
 use rustls::{AlertDescription, CertificateError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -112,7 +113,7 @@ impl Line {
         line.flush()?;
         let mut preamble = [0; PREAMBLE_BYTES];
         line.stream.read_exact(&mut preamble).map_err(reword)?;
-        wire::check_preamble(preamble)?;
+        wire::check_preamble(preamble, NODE_PROTOCOL_VERSION)?;
         Ok(line)
     }
 

@@ -7,10 +7,10 @@ use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use dee_protocol::ids::NodeId;
-use dee_protocol::limits::MAX_CLOCK_LAG;
-use dee_protocol::message::Message;
-use dee_protocol::role::{Peer, Role};
+use dee_cluster_protocol::message::Message;
+use dee_model::ids::NodeId;
+use dee_model::limits::MAX_CLOCK_LAG;
+use dee_model::node::{Peer, Role};
 use tokio::sync::mpsc;
 
 use super::door::Door;

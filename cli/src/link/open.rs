@@ -6,10 +6,10 @@ use std::task::{Context, Poll};
 
 use anyhow::{Result, bail};
 use bytes::{Buf, BytesMut};
-use dee_protocol::limits::MAX_NODE_MESSAGE_BYTES;
-use dee_protocol::message::{Message, ToManager};
-use dee_protocol::role::{Peer, Role};
-use dee_protocol::wire;
+use dee_cluster_protocol::message::{Message, ToManager};
+use dee_model::limits::MAX_NODE_MESSAGE_BYTES;
+use dee_model::node::{Peer, Role};
+use dee_model::wire;
 use tokio::io::{AsyncReadExt, AsyncWrite};
 use tokio::net::TcpStream;
 
@@ -57,7 +57,7 @@ impl Link {
     }
 
     pub(super) fn queue(&mut self, message: &Message) {
-        wire::put_frame(&mut self.unsent, &wire::encode_message(message));
+        wire::put_frame(&mut self.unsent, &dee_cluster_protocol::codec::encode_message(message));
     }
 
     pub(super) fn write(&mut self, cx: &mut Context<'_>, traffic: &mut Traffic) -> Result<()> {
@@ -108,8 +108,10 @@ impl Link {
         loop {
             while let Some(frame) = wire::take_frame(&mut self.unread, MAX_NODE_MESSAGE_BYTES)? {
                 if !frame.is_empty() {
-                    match wire::decode_message(&frame)? {
-                        message if self.proved.may_send(&message) => deliver(message),
+                    match dee_cluster_protocol::codec::decode_message(&frame)? {
+                        message if dee_cluster_protocol::permissions::may_send(self.proved, &message) => {
+                            deliver(message)
+                        }
                         message => self.refuse(cx, &message)?,
                     }
                 }

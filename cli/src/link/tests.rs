@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use dee_protocol::ids::Term;
-use dee_protocol::message::{Message, ToConceptual};
-use dee_protocol::role::{Peer, Role};
-use dee_protocol::time::Time;
-use dee_protocol::transport::{Authority, KeySeed, RoleCredential};
+use dee_cluster_protocol::message::{Message, ToConceptual};
+use dee_model::ids::Term;
+use dee_model::node::{Peer, Role};
+use dee_model::time::Time;
+use dee_transport::{Authority, KeySeed, RoleCredential};
 
 use super::*;
 

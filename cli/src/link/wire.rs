@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
-use dee_protocol::role::{Peer, Role};
+use dee_model::node::{Peer, Role};
 
 use super::cipher::Cipher;
 
@@ -51,7 +51,7 @@ impl Wire {
         }
         if !std::mem::take(&mut self.sent) && self.cipher.sealed.is_empty() {
             let mut heartbeat = BytesMut::new();
-            dee_protocol::wire::put_frame(&mut heartbeat, &[]);
+            dee_model::wire::put_frame(&mut heartbeat, &[]);
             self.cipher.seal(&heartbeat)?;
         }
         while !self.cipher.sealed.is_empty() {

@@ -3,10 +3,10 @@
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
-use dee_conceptual::StoreLocation;
-use dee_protocol::operator::{Answer, Command, Report};
-use dee_protocol::wire;
+use dee_admin_protocol::operator::{Answer, Command, Report};
+use dee_model::wire;
 use dee_replica::Server;
+use dee_store::StoreLocation;
 use dee_web::{COMMAND_TIMEOUT, Cluster, Timing};
 
 use super::meters::Meters;

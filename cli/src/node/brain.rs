@@ -1,9 +1,10 @@
 //! A brain node's shell. Its core needs nothing but links and a clock.
 
 use anyhow::Result;
+use dee_admin_protocol::operator::Report;
 use dee_brain::Brain;
-use dee_protocol::operator::Report;
-use dee_protocol::role::{Core, Role};
+use dee_cluster_protocol::role::Core;
+use dee_model::node::Role;
 
 use super::Node;
 use super::drive::Shell;

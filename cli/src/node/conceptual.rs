@@ -8,14 +8,14 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
-use dee_conceptual::{
-    ArchiveJob, ArchiveOutcome, Commit, Conceptual, Folder, LeaseRole, Offer, PasswordJob, PasswordOutcome,
-    Store, StoreError, Stored,
-};
-use dee_protocol::message::{Message, ToConceptual};
-use dee_protocol::operator::Report;
-use dee_protocol::role::{Core, Outbox, Role};
-use dee_protocol::time::Time;
+use dee_admin_protocol::operator::Report;
+use dee_cluster_protocol::message::{Message, ToConceptual};
+use dee_cluster_protocol::role::{Core, Outbox};
+use dee_compiler::Folder;
+use dee_conceptual::{ArchiveJob, ArchiveOutcome, Conceptual, Offer, PasswordJob, PasswordOutcome};
+use dee_model::node::Role;
+use dee_model::time::Time;
+use dee_store::{Commit, LeaseRole, Store, StoreError, Stored};
 use tokio::sync::mpsc;
 
 use super::drive::Shell;
@@ -37,7 +37,7 @@ pub(super) fn run(mut node: Node<'_>) -> Result<()> {
     let _lease = node.lease(Some(&location), LeaseRole::Conceptual)?;
     let mut store = Store::open_at(&location).with_context(|| location.to_string())?;
     let stored = store.load().with_context(|| location.to_string())?;
-    node.stored_time = stored.time();
+    node.stored_time = dee_conceptual::stored_time(&stored);
     node.players_key = Some(players_key::stored(node.data.as_ref(), &location)?);
 
     let (links, credentials) = node.join(&access, node.me(Role::Conceptual, "conceptual"))?;
@@ -51,7 +51,7 @@ pub(super) fn run(mut node: Node<'_>) -> Result<()> {
 
 /// A process that replaces another takes the stored content, since the folder may be half edited.
 fn start(NodeArgs { game, restarted, .. }: &NodeArgs, stored: Stored, now: Time) -> Result<Conceptual> {
-    let has_content = || stored.folder().is_some();
+    let has_content = || dee_conceptual::stored_folder(&stored).is_some();
     let offer = match game {
         Some(game) if !(*restarted && has_content()) => Some(Offer {
             folder: Folder::read(game).map_err(|errors| check::refusal(game, &errors))?,

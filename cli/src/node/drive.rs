@@ -6,11 +6,12 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use dee_protocol::message::{Message, ToManager};
-use dee_protocol::operator::{ClientLink, Report};
-use dee_protocol::role::{Core, Outbox, Role};
-use dee_protocol::time::Time;
-use dee_protocol::wire;
+use dee_admin_protocol::operator::{ClientLink, Report};
+use dee_cluster_protocol::message::{Message, ToManager};
+use dee_cluster_protocol::role::{Core, Outbox};
+use dee_model::node::Role;
+use dee_model::time::Time;
+use dee_model::wire;
 use tokio::sync::mpsc;
 
 use super::http::Probe;

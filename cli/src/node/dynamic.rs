@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use dee_admin_protocol::operator::{Command, Report};
+use dee_cluster_protocol::message::{Message, ToDynamic};
+use dee_cluster_protocol::role::Core;
 use dee_dynamic::{Dynamic, Settings};
-use dee_protocol::ids::NodeId;
-use dee_protocol::message::{Message, ToDynamic};
-use dee_protocol::operator::{Command, Report};
-use dee_protocol::role::{Core, Role};
+use dee_model::ids::NodeId;
+use dee_model::node::Role;
 
 use super::Node;
 use super::drive::Shell;

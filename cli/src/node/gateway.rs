@@ -6,14 +6,15 @@ use std::task::{self, Poll};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use dee_protocol::client::FromClient;
-use dee_protocol::operator::{ClientLink, Report};
-use dee_protocol::role::{Core, Outbox, Peer, Role, WebAddress};
-use dee_protocol::time::{Tick, Time};
-use dee_protocol::transport::{BUFFER_BYTES, Ending, Endpoint, Event, Identity, Traffic};
-use dee_protocol::wire;
+use dee_admin_protocol::operator::{ClientLink, Report};
+use dee_client_protocol::message::FromClient;
+use dee_cluster_protocol::role::{Core, Outbox};
+use dee_gateway::{ClientOutput, Gateway};
+use dee_model::node::{Peer, Role, WebAddress};
+use dee_model::time::{Tick, Time};
+use dee_model::wire;
 use dee_replica::Server;
-use dee_world_manager::{ClientOutput, Gateway};
+use dee_transport::{BUFFER_BYTES, Ending, Endpoint, Event, Identity, Traffic};
 
 use super::drive::Shell;
 use super::meters::Meters;

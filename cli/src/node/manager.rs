@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use dee_conceptual::{LeaseRole, StoreLocation};
-use dee_protocol::ids::NodeId;
-use dee_protocol::message::{Message, ToManager};
-use dee_protocol::operator::{Command, Report};
-use dee_protocol::role::{Core, Outbox, Peer, Role};
-use dee_protocol::time::Time;
-use dee_world_manager::{Manager, ManagerSettings};
+use dee_admin_protocol::operator::{Command, Report};
+use dee_cluster_protocol::message::{Message, ToManager};
+use dee_cluster_protocol::role::{Core, Outbox};
+use dee_manager::{Manager, ManagerSettings};
+use dee_model::ids::NodeId;
+use dee_model::node::{Peer, Role};
+use dee_model::time::Time;
+use dee_store::{LeaseRole, StoreLocation};
 
 use super::api::Home;
 use super::drive::Shell;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_protocol::time::Tick;
+use dee_model::time::Tick;
 use serde::{Deserialize, Serialize};
 
 /// The upper bounds of a histogram's buckets, in seconds. One of them is a tick.

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use dee_protocol::operator::Report;
-use dee_protocol::role::{Peer, Role};
-use dee_protocol::wire;
+use dee_admin_protocol::operator::Report;
+use dee_model::node::{Peer, Role};
+use dee_model::wire;
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, MetricEncoder, NoLabelSet};
 use prometheus_client::metrics::MetricType;

@@ -21,10 +21,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use dee_conceptual::{Lease, LeaseRole, StoreLocation};
-use dee_protocol::role::{Peer, Role};
-use dee_protocol::time::Time;
-use dee_protocol::transport::KeySeed;
+use dee_model::node::{Peer, Role};
+use dee_model::time::Time;
+use dee_store::{Lease, LeaseRole, StoreLocation};
+use dee_transport::KeySeed;
 use tokio::sync::mpsc;
 
 pub(crate) use self::addresses::reachable_locally;

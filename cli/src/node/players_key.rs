@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use dee_conceptual::StoreLocation;
-use dee_protocol::transport::KeySeed;
+use dee_store::StoreLocation;
+use dee_transport::KeySeed;
 
 use super::Node;
 use crate::data::DataFolder;

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use std::sync::mpsc as blocking;
 use std::task::{Context, Poll};
 
-use dee_protocol::ids::NodeId;
-use dee_protocol::message::{Message, ToConceptual, ToManager};
-use dee_protocol::operator::{Answer, Call, Command, Outage, Report, RulesCommand};
-use dee_protocol::role::{Outbox, Role};
+use dee_admin_protocol::operator::{Answer, Call, Command, Outage, Report, RulesCommand};
+use dee_cluster_protocol::message::{Message, ToConceptual, ToManager};
+use dee_cluster_protocol::role::Outbox;
+use dee_model::ids::NodeId;
+use dee_model::node::Role;
 use dee_replica::Server;
 use dee_web::{COMMAND_TIMEOUT, Cluster, Timing};
 use tokio::sync::mpsc;

@@ -10,7 +10,7 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use dee_protocol::role::{Peer, Role};
+use dee_model::node::{Peer, Role};
 
 use super::Event;
 use crate::args::{LOOPBACK, RunArgs};

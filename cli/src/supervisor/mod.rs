@@ -10,10 +10,10 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use dee_conceptual::{Lease, StoreLocation};
-use dee_protocol::console::Rank;
-use dee_protocol::operator::{Command, Status};
-use dee_protocol::role::{Peer, Role};
+use dee_admin_protocol::console::Rank;
+use dee_admin_protocol::operator::{Command, Status};
+use dee_model::node::{Peer, Role};
+use dee_store::{Lease, StoreLocation};
 
 use self::child::Child;
 use crate::args::{LOOPBACK, RunArgs, WorldArgs};

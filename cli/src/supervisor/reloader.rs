@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use dee_conceptual::Folder;
-use dee_protocol::operator::{Command, ReloadMode};
+use dee_admin_protocol::operator::{Command, ReloadMode};
+use dee_compiler::Folder;
 
 use crate::commands::content;
 use crate::operator::{Access, Operator};

@@ -15,9 +15,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use dee_brain::{Sighting, Target, Visitor};
-use dee_protocol::client::Credential;
-use dee_protocol::interface::{Range, Verb};
-use dee_protocol::space::Vector;
+use dee_client_protocol::message::Credential;
+use dee_model::interface::{Range, Verb};
+use dee_model::space::Vector;
 use dee_replica::{Gateways, Replica};
 
 use self::narrator::COMPASS;

@@ -1,9 +1,9 @@
 //! The world in sentences.
 
 use dee_brain::{Sighting, Visitor};
-use dee_protocol::interface::{Dialog, Panel, Range, Verb};
-use dee_protocol::space::Vector;
-use dee_protocol::value::{Key, Table, Value};
+use dee_model::interface::{Dialog, Panel, Range, Verb};
+use dee_model::space::Vector;
+use dee_model::value::{Key, Table, Value};
 
 use crate::output;
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use dee_brain::Visitor;
-use dee_protocol::client::Held;
-use dee_protocol::ids::EntityId;
-use dee_protocol::interface::{Dialog, Panel};
-use dee_protocol::time::Time;
-use dee_protocol::weapon::Weapon;
+use dee_client_protocol::message::Held;
+use dee_model::ids::EntityId;
+use dee_model::interface::{Dialog, Panel};
+use dee_model::time::Time;
+use dee_model::weapon::Weapon;
 
 use super::narrator::{look_round, say, show_dialog, show_panel};
 

@@ -7,11 +7,11 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use dee_brain::Sighting;
-use dee_protocol::catalog::Catalog;
-use dee_protocol::ids::EntityId;
-use dee_protocol::interface::{Argument, Panel, Range, ValueKind, Verb};
-use dee_protocol::space::Vector;
-use dee_protocol::value::Value;
+use dee_model::catalog::Catalog;
+use dee_model::ids::EntityId;
+use dee_model::interface::{Argument, Panel, Range, ValueKind, Verb};
+use dee_model::space::Vector;
+use dee_model::value::Value;
 
 use super::phrase::Phrase;
 use super::{buttons, narrator};

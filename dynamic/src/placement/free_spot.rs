@@ -7,9 +7,9 @@
 use std::collections::BTreeMap;
 
 use dee_geometry::{Class, Obstacle, Solid};
-use dee_protocol::catalog::Shape;
-use dee_protocol::ids::{TypeId, ZoneId};
-use dee_protocol::space::{Bounds, Pose, Vector};
+use dee_model::catalog::Shape;
+use dee_model::ids::{TypeId, ZoneId};
+use dee_model::space::{Bounds, Pose, Vector};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Space;

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::space::Vector;
-use dee_protocol::time::{TICK_HZ, Tick};
+use dee_model::ids::EntityId;
+use dee_model::space::Vector;
+use dee_model::time::{TICK_HZ, Tick};
 
 /// How long contacts are given to push a body out of something small.
 const WEDGED_TICKS: u64 = TICK_HZ;

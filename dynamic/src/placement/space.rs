@@ -1,9 +1,9 @@
 //! The questions that are asked of one position for one body.
 
 use dee_geometry::{Class, Gap, Index, Obstacle, STEP_HEIGHT_M, Strike, sweep_among};
-use dee_protocol::catalog::World;
-use dee_protocol::ids::EntityId;
-use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
+use dee_model::catalog::World;
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Pose, Rotation, Vector};
 
 use crate::form::Form;
 use crate::tiling::swept;

@@ -4,11 +4,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use dee_cluster_protocol::record::{Arrival, BodyRecord, Event, Journey, KindState, Place};
 use dee_geometry::Class;
-use dee_protocol::ids::EntityId;
-use dee_protocol::record::{Arrival, BodyRecord, Event, Journey, KindState, Place};
-use dee_protocol::space::{Bounds, Pose, Vector, yawed};
-use dee_protocol::time::Time;
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Pose, Vector, yawed};
+use dee_model::time::Time;
 
 use super::Tile;
 use super::custody::Exit;
@@ -217,7 +217,7 @@ impl Tile {
     /// Takes an owned body out of the world, to be judged where it is going.
     pub(super) fn depart(&mut self, cx: &mut Context, entity: EntityId, place: Place, answer: bool) {
         let mut record = self.take_out(entity, Exit::Removed);
-        cx.departed.push((entity, dee_protocol::message::Departure::HandedOff));
+        cx.departed.push((entity, dee_cluster_protocol::message::Departure::HandedOff));
         let journey = Some(Journey { answer, world: record.world, pose: record.pose });
         (record.world, record.pose.position) = (place.world, place.position);
         record.arrival = Some(Box::new(Arrival { place, journey }));

@@ -3,10 +3,10 @@
 //! A site needs whatever is near its zones. A body that is large, fast or far from home also *claims* the
 //! space round itself, so that its owner sees what it might hit, and its ghost has what it rests on.
 
+use dee_cluster_protocol::border::{Activity, GhostState, Introduction, Note, Site};
 use dee_geometry::{Class, Grid, narrow};
-use dee_protocol::border::{Activity, GhostState, Introduction, Note, Site};
-use dee_protocol::ids::EntityId;
-use dee_protocol::space::Bounds;
+use dee_model::ids::EntityId;
+use dee_model::space::Bounds;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -198,12 +198,7 @@ fn introduction(body: &Body) -> Box<Introduction> {
     })
 }
 
-fn ghost_state(
-    body: &Body,
-    activity: Activity,
-    near: bool,
-    origin: dee_protocol::space::Vector,
-) -> GhostState {
+fn ghost_state(body: &Body, activity: Activity, near: bool, origin: dee_model::space::Vector) -> GhostState {
     let State { pose, velocity, spin } = State::of(&body.record);
     let pose = narrow::pose(&pose, origin);
     GhostState {

@@ -2,15 +2,16 @@
 //!
 //! A character is in rapier only while a rigid body is near it, so a crowd on open ground costs rapier nothing.
 
+use dee_cluster_protocol::border::Note;
+use dee_cluster_protocol::message::InputRun;
+use dee_cluster_protocol::message::Violation;
+use dee_cluster_protocol::record::KindState;
 use dee_geometry::{Character, Class, Index, Stride, ride, walk};
-use dee_protocol::border::Note;
-use dee_protocol::catalog::{Kind, World};
-use dee_protocol::ids::{EntityId, NodeId};
-use dee_protocol::input::{Input, InputNumber, InputRun, Walker};
-use dee_protocol::message::Violation;
-use dee_protocol::record::KindState;
-use dee_protocol::space::{Bounds, Pose, Rotation, Vector, in_range, yaw_of, yawed};
-use dee_protocol::time::TICK_SECONDS;
+use dee_model::catalog::{Kind, World};
+use dee_model::ids::{EntityId, NodeId};
+use dee_model::input::{Input, InputNumber, Walker};
+use dee_model::space::{Bounds, Pose, Rotation, Vector, in_range, yaw_of, yawed};
+use dee_model::time::TICK_SECONDS;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use dee_protocol::ids::{EntityId, TypeId};
+use dee_model::ids::{EntityId, TypeId};
 
 use super::Tile;
 use super::custody::Exit;
@@ -61,7 +61,7 @@ impl Tile {
             self.release(cx, entity, Exit::Stored);
         }
         for entity in self.scenery.all.keys().copied().collect::<Vec<_>>() {
-            self.take_scenery(cx, entity, dee_protocol::message::Departure::Gone);
+            self.take_scenery(cx, entity, dee_cluster_protocol::message::Departure::Gone);
         }
     }
 

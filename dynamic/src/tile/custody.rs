@@ -3,13 +3,13 @@
 use std::mem::take;
 use std::sync::Arc;
 
+use dee_cluster_protocol::border::Note;
+use dee_cluster_protocol::message::Departure;
+use dee_cluster_protocol::record::{BodyRecord, KindState, Save};
 use dee_geometry::Class;
-use dee_protocol::border::Note;
-use dee_protocol::ids::{EntityId, Term};
-use dee_protocol::limits::MAX_SPEED_M_S;
-use dee_protocol::message::Departure;
-use dee_protocol::record::{BodyRecord, KindState, Save};
-use dee_protocol::space::Vector;
+use dee_model::ids::{EntityId, Term};
+use dee_model::limits::MAX_SPEED_M_S;
+use dee_model::space::Vector;
 
 use super::Tile;
 use crate::body::{Body, State, out_of_bounds};

@@ -2,13 +2,13 @@
 //!
 //! Each tick's move is planned at the end of the one before, so that riders and neighbours know it in time.
 
+use dee_cluster_protocol::record::{Event, KindState};
 use dee_geometry::Class;
-use dee_protocol::catalog::Kind;
-use dee_protocol::ids::EntityId;
-use dee_protocol::limits::MAX_SPEED_M_S;
-use dee_protocol::record::{Event, KindState};
-use dee_protocol::space::{Pose, Rotation};
-use dee_protocol::time::TICK_SECONDS;
+use dee_model::catalog::Kind;
+use dee_model::ids::EntityId;
+use dee_model::limits::MAX_SPEED_M_S;
+use dee_model::space::{Pose, Rotation};
+use dee_model::time::TICK_SECONDS;
 use rustc_hash::FxHashMap;
 
 use super::Tile;

@@ -1,10 +1,10 @@
 //! Sensors and contacts. Only a body's owner reports its events, and only those that some class handles.
 
+use dee_cluster_protocol::record::{Contact, Event};
 use dee_geometry::{Class, Gap, Obstacle, sweep};
-use dee_protocol::ids::EntityId;
-use dee_protocol::record::{Contact, Event};
-use dee_protocol::space::Pose;
-use dee_protocol::time::TICK_SECONDS;
+use dee_model::ids::EntityId;
+use dee_model::space::Pose;
+use dee_model::time::TICK_SECONDS;
 use rapier3d::prelude::RigidBodyHandle;
 
 use super::Tile;
@@ -148,7 +148,7 @@ fn collide(body: &Body, other: &Obstacle) -> bool {
 }
 
 fn contact(body: &Body, entity: EntityId, other: Option<&Body>, gap: &Gap) -> Contact {
-    let closing = |velocity: fn(&Body) -> dee_protocol::space::Vector| {
+    let closing = |velocity: fn(&Body) -> dee_model::space::Vector| {
         (other.map(velocity).unwrap_or_default() - velocity(body)).dot(&gap.normal)
     };
     let speed = closing(|body| body.prior_velocity).max(closing(|body| body.record.velocity)).max(0.0);

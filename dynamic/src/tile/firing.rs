@@ -5,16 +5,16 @@
 use std::mem::take;
 use std::time::Duration;
 
+use dee_cluster_protocol::border::{Flight, Note};
+use dee_cluster_protocol::message::Violation;
+use dee_cluster_protocol::record::Event;
 use dee_geometry::Class;
-use dee_protocol::border::{Flight, Note};
-use dee_protocol::catalog::Kind;
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::InputNumber;
-use dee_protocol::message::Violation;
-use dee_protocol::record::Event;
-use dee_protocol::space::in_range;
-use dee_protocol::time::{TICK_SECONDS, Time};
-use dee_protocol::weapon::{MAX_REWIND, Shot, SignalKind, Weapon};
+use dee_model::catalog::Kind;
+use dee_model::ids::EntityId;
+use dee_model::input::InputNumber;
+use dee_model::space::in_range;
+use dee_model::time::{TICK_SECONDS, Time};
+use dee_model::weapon::{MAX_REWIND, Shot, SignalKind, Weapon};
 
 use super::Tile;
 use super::flights::{MAX_SHOT_RANGE_M, PATIENCE};
@@ -185,7 +185,7 @@ impl Tile {
         let record = self.record(source).or_else(|| Some(&self.bodies.get(&source)?.record));
         if let Some(record) = record {
             let (world, position, time) = (record.world, record.pose.position, cx.now);
-            cx.signals.push(dee_protocol::weapon::Signal { source, world, position, time, kind });
+            cx.signals.push(dee_model::weapon::Signal { source, world, position, time, kind });
         }
     }
 }

@@ -5,12 +5,12 @@
 
 use std::mem::take;
 
+use dee_cluster_protocol::border::{Flight, Note, Site};
+use dee_cluster_protocol::record::{Contact, Event};
 use dee_geometry::{Class, Obstacle, Strike, sweep_among};
-use dee_protocol::border::{Flight, Note, Site};
-use dee_protocol::ids::{EntityId, ZoneId};
-use dee_protocol::record::{Contact, Event};
-use dee_protocol::space::{Pose, Rotation, Vector};
-use dee_protocol::time::{TICK_SECONDS, Tick};
+use dee_model::ids::{EntityId, ZoneId};
+use dee_model::space::{Pose, Rotation, Vector};
+use dee_model::time::{TICK_SECONDS, Tick};
 use smallvec::SmallVec;
 
 use super::Tile;

@@ -1,9 +1,9 @@
 //! Puts right the bodies that have lost their support, are under the ground, or have no room.
 
+use dee_cluster_protocol::record::{BodyRecord, KindState, Place};
 use dee_geometry::{Class, Obstacle};
-use dee_protocol::ids::EntityId;
-use dee_protocol::record::{BodyRecord, KindState, Place};
-use dee_protocol::space::{Bounds, Vector};
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Vector};
 
 use super::Tile;
 use super::arrival::Verdict;

@@ -4,12 +4,12 @@
 //! contacts and each keeps its own half of the result. Any write wakes a whole island, so the ghost of a
 //! sleeping body is left alone, and is pinned only if it strays.
 
+use dee_cluster_protocol::border::{Activity, GhostState, Introduction, Site};
+use dee_cluster_protocol::record::BodyRecord;
 use dee_geometry::{Class, narrow};
-use dee_protocol::border::{Activity, GhostState, Introduction, Site};
-use dee_protocol::ids::{EntityId, Epoch};
-use dee_protocol::record::BodyRecord;
-use dee_protocol::space::{Pose, Rotation, Vector, in_range};
-use dee_protocol::time::Tick;
+use dee_model::ids::{EntityId, Epoch};
+use dee_model::space::{Pose, Rotation, Vector, in_range};
+use dee_model::time::Tick;
 use rapier3d::math;
 
 use super::Tile;

@@ -3,13 +3,13 @@
 
 use std::mem::take;
 
+use dee_cluster_protocol::border::{Note, Site};
+use dee_cluster_protocol::message::Departure;
+use dee_cluster_protocol::record::{BodyRecord, FallDelay, Save};
 use dee_geometry::Class;
-use dee_protocol::border::{Note, Site};
-use dee_protocol::ids::EntityId;
-use dee_protocol::message::Departure;
-use dee_protocol::record::{BodyRecord, FallDelay, Save};
-use dee_protocol::space::{Bounds, Vector};
-use dee_protocol::time::Tick;
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Vector};
+use dee_model::time::Tick;
 
 use super::Tile;
 use super::custody::Exit;

@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use dee_cluster_protocol::record::{Join, Joint, JointKind};
 use dee_geometry::Class;
-use dee_protocol::ids::EntityId;
-use dee_protocol::record::{Join, Joint, JointKind};
-use dee_protocol::space::{Bounds, Pose, Vector};
-use dee_protocol::time::Time;
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::time::Time;
 use rapier3d::prelude::{ImpulseJointHandle, RigidBodyHandle};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -31,12 +31,12 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
+use dee_cluster_protocol::border::{Flight, Site, TileId};
 use dee_geometry::{Class, Grid, Index};
-use dee_protocol::border::{Flight, Site, TileId};
-use dee_protocol::catalog::World;
-use dee_protocol::ids::{EntityId, Epoch};
-use dee_protocol::space::Vector;
-use dee_protocol::time::{TICK_HZ, Time};
+use dee_model::catalog::World;
+use dee_model::ids::{EntityId, Epoch};
+use dee_model::space::Vector;
+use dee_model::time::{TICK_HZ, Time};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem::take;
 use std::time::Duration;
 
-use dee_protocol::border::{Border, GhostState, Note, Site};
-use dee_protocol::ids::NodeId;
-use dee_protocol::time::{TICK_HZ, Tick, Time};
+use dee_cluster_protocol::border::{Border, GhostState, Note, Site};
+use dee_model::ids::NodeId;
+use dee_model::time::{TICK_HZ, Tick, Time};
 
 use super::Tile;
 use super::ghosts::HISTORY_TICKS;

@@ -1,11 +1,11 @@
 //! Projectiles: swept along a straight line, outside rapier, until they hit once or their time is up.
 
+use dee_cluster_protocol::record::{Contact, Event, KindState};
 use dee_geometry::{Class, sweep};
-use dee_protocol::catalog::Kind;
-use dee_protocol::ids::EntityId;
-use dee_protocol::record::{Contact, Event, KindState};
-use dee_protocol::space::{Bounds, Pose, Vector};
-use dee_protocol::time::{TICK_SECONDS, Tick};
+use dee_model::catalog::Kind;
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::time::{TICK_SECONDS, Tick};
 
 use super::Tile;
 use super::band::NEAR_M;

@@ -4,15 +4,15 @@ use std::collections::VecDeque;
 use std::mem::{discriminant, take};
 use std::time::Duration;
 
+use dee_cluster_protocol::border::Sought;
+use dee_cluster_protocol::record::{Action, Event, Finding, Join, MAX_RAY_M, Place, Request};
 use dee_geometry::Class;
-use dee_protocol::border::Sought;
-use dee_protocol::catalog::{Kind, Setting};
-use dee_protocol::ids::EntityId;
-use dee_protocol::limits::MAX_SPEED_M_S;
-use dee_protocol::record::{Action, Event, Finding, Join, MAX_RAY_M, Place, Request};
-use dee_protocol::space::Vector;
-use dee_protocol::time::Time;
-use dee_protocol::weapon::SignalKind;
+use dee_model::catalog::{Kind, Setting};
+use dee_model::ids::EntityId;
+use dee_model::limits::MAX_SPEED_M_S;
+use dee_model::space::Vector;
+use dee_model::time::Time;
+use dee_model::weapon::SignalKind;
 
 use super::Tile;
 use super::arrival::{OCCUPIED, Verdict, posed};

@@ -3,11 +3,11 @@
 //! A dormant body is an asleep one that rapier has no contacts for, as after loading. It is fixed until
 //! something comes near, and then wakes with everything that it touches, so that nothing sinks.
 
+use dee_cluster_protocol::record::Event;
 use dee_geometry::Class;
-use dee_protocol::ids::EntityId;
-use dee_protocol::limits::{FLOOR_OF_THE_WORLD_M, MAX_COORDINATE_M};
-use dee_protocol::record::Event;
-use dee_protocol::space::{Bounds, Pose, Vector};
+use dee_model::ids::EntityId;
+use dee_model::limits::{FLOOR_OF_THE_WORLD_M, MAX_COORDINATE_M};
+use dee_model::space::{Bounds, Pose, Vector};
 
 use super::Tile;
 use crate::body::{State, displacement_m, report};

@@ -6,8 +6,8 @@
 use std::mem::take;
 
 use dee_geometry::Class;
-use dee_protocol::catalog::Kind;
-use dee_protocol::ids::EntityId;
+use dee_model::catalog::Kind;
+use dee_model::ids::EntityId;
 
 use super::rest::TOUCH_M;
 use super::{Bodies, Tile, mark_moved, move_body, queue_for_gateways};

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::mem::take;
 use std::sync::Arc;
 
+use dee_cluster_protocol::message::Departure;
+use dee_cluster_protocol::record::Scenery;
 use dee_geometry::{Class, Grid, Index};
-use dee_protocol::ids::{EntityId, ZoneId};
-use dee_protocol::message::Departure;
-use dee_protocol::record::Scenery;
-use dee_protocol::space::Bounds;
+use dee_model::ids::{EntityId, ZoneId};
+use dee_model::space::Bounds;
 use rapier3d::prelude::RigidBodyHandle;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -4,14 +4,14 @@
 
 use std::collections::BTreeMap;
 
+use dee_cluster_protocol::border::{Note, Search, Sought};
+use dee_cluster_protocol::record::{Finding, MAX_FINDINGS, Probe};
 use dee_geometry::{Class, cast_ray_with_normal, nearest_point};
-use dee_protocol::border::{Note, Search, Sought};
-use dee_protocol::catalog::Shape;
-use dee_protocol::ids::{EntityId, TypeId, ZoneId};
-use dee_protocol::limits::FLOOR_OF_THE_WORLD_M;
-use dee_protocol::record::{Finding, MAX_FINDINGS, Probe};
-use dee_protocol::space::{Bounds, Pose, Vector};
-use dee_protocol::time::Time;
+use dee_model::catalog::Shape;
+use dee_model::ids::{EntityId, TypeId, ZoneId};
+use dee_model::limits::FLOOR_OF_THE_WORLD_M;
+use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::time::Time;
 
 use super::Tile;
 use crate::context::{ASK_AGAIN, Context};

@@ -5,8 +5,8 @@
 //! to the end: a site says that its bodies are resting once all of their island is slow, and when every ghost in
 //! the island says so too, the writing stops and rapier is told that the island has been still for long enough.
 
-use dee_protocol::border::Activity;
-use dee_protocol::ids::EntityId;
+use dee_cluster_protocol::border::Activity;
+use dee_model::ids::EntityId;
 use rustc_hash::FxHashSet;
 
 use super::Tile;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use dee_protocol::ids::ZoneId;
-use dee_protocol::message::ZoneLoad;
+use dee_cluster_protocol::message::ZoneLoad;
+use dee_model::ids::ZoneId;
 
 use super::Tile;
 use super::band::KEEP_SHOWING_M;

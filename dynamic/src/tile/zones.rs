@@ -6,12 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use dee_protocol::border::{Note, Site};
-use dee_protocol::catalog::World;
-use dee_protocol::ids::{EntityId, NodeId, ZoneId};
-use dee_protocol::message::Departure;
-use dee_protocol::space::Bounds;
-use dee_protocol::time::Time;
+use dee_cluster_protocol::border::{Note, Site};
+use dee_cluster_protocol::message::Departure;
+use dee_model::catalog::World;
+use dee_model::ids::{EntityId, NodeId, ZoneId};
+use dee_model::space::Bounds;
+use dee_model::time::Time;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Tile;

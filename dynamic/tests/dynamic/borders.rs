@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use dee_cluster_protocol::record::{Action, Event};
+use dee_cluster_protocol::role::{Core, Outbox};
 use dee_dynamic::Settings;
-use dee_protocol::catalog::{Dynamic, Kind, Layers, Shape};
-use dee_protocol::ids::{EntityId, NodeId};
-use dee_protocol::record::{Action, Event};
-use dee_protocol::role::{Core, Outbox};
-use dee_protocol::space::{Pose, Vector};
+use dee_model::catalog::{Dynamic, Kind, Layers, Shape};
+use dee_model::ids::{EntityId, NodeId};
+use dee_model::space::{Pose, Vector};
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{EVERYTHING, ball, block, cube, fixed, mobile};

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use dee_cluster_protocol::record::{Action, Event};
 use dee_dynamic::Settings;
 use dee_geometry::{Character, Index, Solid};
-use dee_protocol::catalog::{Dynamic, Kind};
-use dee_protocol::input::Input;
-use dee_protocol::record::{Action, Event};
-use dee_protocol::space::Vector;
+use dee_model::catalog::{Dynamic, Kind};
+use dee_model::input::Input;
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{ball, block, cube, fixed, mobile, person, slider};

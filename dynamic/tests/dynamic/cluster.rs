@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use dee_admin_protocol::operator::BodyView;
+use dee_cluster_protocol::message::{Message, ToDynamic};
+use dee_cluster_protocol::role::{Core, Outbox};
 use dee_dynamic::{Dynamic, Settings};
-use dee_protocol::catalog::{Catalog, World};
-use dee_protocol::ids::{EntityId, NodeId, WorldId, ZoneId};
-use dee_protocol::message::{Message, ToDynamic};
-use dee_protocol::operator::BodyView;
-use dee_protocol::role::{Core, Outbox, Peer, Role};
-use dee_protocol::space::Vector;
-use dee_protocol::time::{TICK_HZ, Tick, Time};
+use dee_model::catalog::{Catalog, World};
+use dee_model::ids::{EntityId, NodeId, WorldId, ZoneId};
+use dee_model::node::{Peer, Role};
+use dee_model::space::Vector;
+use dee_model::time::{TICK_HZ, Tick, Time};
 
 use crate::custodian::Custodian;
 use crate::viewer::Viewer;

@@ -1,9 +1,9 @@
 //! Thousands of bodies at one point must not make a step's cost grow with their square.
 
-use dee_protocol::catalog::{Dynamic, Kind, Layers};
-use dee_protocol::ids::EntityId;
-use dee_protocol::record::{Action, Event, Place};
-use dee_protocol::space::Vector;
+use dee_cluster_protocol::record::{Action, Event, Place};
+use dee_model::catalog::{Dynamic, Kind, Layers};
+use dee_model::ids::EntityId;
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{ball, block, cube, exactly, fixed, mobile, person};

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dee_protocol::catalog::Catalog;
-use dee_protocol::ids::{EntityId, Term, ZoneId};
-use dee_protocol::message::{Fill, Mail, SceneryChange, ToDynamic, ToManager, ZoneLoad, ZoneMap};
-use dee_protocol::record::{Action, BodyRecord, Event, Request, Save, Scenery};
+use dee_cluster_protocol::message::{Fill, Mail, SceneryChange, ToDynamic, ToManager, ZoneLoad, ZoneMap};
+use dee_cluster_protocol::record::{Action, BodyRecord, Event, Request, Save, Scenery};
+use dee_model::catalog::Catalog;
+use dee_model::ids::{EntityId, Term, ZoneId};
 
 struct Stored {
     record: BodyRecord,
@@ -83,7 +83,7 @@ impl Custodian {
 
     /// Gives a zone to a node, or unloads it.
     pub(crate) fn place(&mut self, zone: ZoneId, node: Option<usize>) {
-        let zones = vec![(zone, node.map(|node| dee_protocol::ids::NodeId(node as u64)))];
+        let zones = vec![(zone, node.map(|node| dee_model::ids::NodeId(node as u64)))];
         self.broadcast(&ToDynamic::Zones(ZoneMap { whole: false, zones }));
         let Some(node) = node else {
             self.map.remove(&zone);

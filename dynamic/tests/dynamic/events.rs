@@ -1,10 +1,10 @@
 //! Sensors, contacts and falling out of the world: each event once, whichever nodes can see it.
 
+use dee_cluster_protocol::record::{Action, Event};
 use dee_dynamic::FLOOR_OF_THE_WORLD_M;
-use dee_protocol::catalog::{Dynamic, Interest, Kind, Shape};
-use dee_protocol::input::Input;
-use dee_protocol::record::{Action, Event};
-use dee_protocol::space::Vector;
+use dee_model::catalog::{Dynamic, Interest, Kind, Shape};
+use dee_model::input::Input;
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{EVERYTHING, ball, block, cube, exactly, fixed};

@@ -1,12 +1,14 @@
 //! What a client gains by a fast clock or a false claim, and whose gateway hears of it.
 
+use dee_cluster_protocol::message::InputRun;
+use dee_cluster_protocol::message::{Message, ToDynamic, Violation};
+use dee_cluster_protocol::record::Action;
+use dee_cluster_protocol::role::{Core, Outbox};
 use dee_geometry::{Character, Index, Solid};
-use dee_protocol::ids::{EntityId, NodeId, WorldId};
-use dee_protocol::input::{Input, InputNumber, InputRun, Walker};
-use dee_protocol::message::{Message, ToDynamic, Violation};
-use dee_protocol::record::Action;
-use dee_protocol::role::{Core, Outbox, Peer, Role};
-use dee_protocol::space::Vector;
+use dee_model::ids::{EntityId, NodeId, WorldId};
+use dee_model::input::{Input, InputNumber, Walker};
+use dee_model::node::{Peer, Role};
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{block, fixed, person};

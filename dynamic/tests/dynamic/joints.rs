@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use dee_cluster_protocol::record::{Action, Join, JointKind};
 use dee_dynamic::Settings;
-use dee_protocol::record::{Action, Join, JointKind};
-use dee_protocol::space::Vector;
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v, zone};
 use crate::scenes::{ball, block, cube, exactly, fixed, joint, slider};

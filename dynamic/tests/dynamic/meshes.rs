@@ -1,11 +1,11 @@
 //! Colliders that are made from models, and worlds that are instances.
 
-use dee_protocol::catalog::{Dynamic, Interest, Kind, Shape};
-use dee_protocol::ids::{EntityId, WorldId, ZoneId};
-use dee_protocol::mesh::{Mesh, Triangles};
-use dee_protocol::record::{Action, BodyRecord, Event, Probe, Question};
-use dee_protocol::role::Core;
-use dee_protocol::space::{Pose, Vector};
+use dee_cluster_protocol::record::{Action, BodyRecord, Event, Probe, Question};
+use dee_cluster_protocol::role::Core;
+use dee_model::catalog::{Dynamic, Interest, Kind, Shape};
+use dee_model::ids::{EntityId, WorldId, ZoneId};
+use dee_model::mesh::{Mesh, Triangles};
+use dee_model::space::{Pose, Vector};
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{ball, cube, exactly, fixed, mobile, person};

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use dee_cluster_protocol::record::{Action, Finding, Probe, Question};
 use dee_dynamic::Settings;
-use dee_protocol::ids::EntityId;
-use dee_protocol::record::{Action, Finding, Probe, Question};
-use dee_protocol::space::Vector;
+use dee_model::ids::EntityId;
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{block, cube, fixed};

@@ -4,12 +4,12 @@
 
 use std::f64::consts::TAU;
 
+use dee_cluster_protocol::record::{Action, BodyRecord, Place};
 use dee_geometry::Solid;
-use dee_protocol::catalog::{Dynamic, Interest, Kind, Shape};
-use dee_protocol::ids::{EntityId, WorldId};
-use dee_protocol::input::Input;
-use dee_protocol::record::{Action, BodyRecord, Place};
-use dee_protocol::space::{Pose, Vector, yawed};
+use dee_model::catalog::{Dynamic, Interest, Kind, Shape};
+use dee_model::ids::{EntityId, WorldId};
+use dee_model::input::Input;
+use dee_model::space::{Pose, Vector, yawed};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 

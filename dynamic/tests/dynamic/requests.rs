@@ -1,9 +1,9 @@
 //! Requests that a zone may refuse, arrivals, and content that changes under live bodies.
 
-use dee_protocol::catalog::{Dynamic, Kind, Setting, World};
-use dee_protocol::ids::WorldId;
-use dee_protocol::record::{Action, Place, Probe, Question};
-use dee_protocol::space::Vector;
+use dee_cluster_protocol::record::{Action, Place, Probe, Question};
+use dee_model::catalog::{Dynamic, Kind, Setting, World};
+use dee_model::ids::WorldId;
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{block, cube, exactly, fixed, mobile, person};

@@ -1,9 +1,9 @@
 //! The entity types and arrangements that the tests are built from.
 
-use dee_protocol::catalog::{Dynamic, EntityType, Interest, Kind, Shape};
-use dee_protocol::ids::{EntityId, TypeId, WorldId};
-use dee_protocol::record::{Action, Arrival, BodyRecord, Event, Finding, Join, JointKind, Place};
-use dee_protocol::space::{Pose, Vector};
+use dee_cluster_protocol::record::{Action, Arrival, BodyRecord, Event, Finding, Join, JointKind, Place};
+use dee_model::catalog::{Dynamic, EntityType, Interest, Kind, Shape};
+use dee_model::ids::{EntityId, TypeId, WorldId};
+use dee_model::space::{Pose, Vector};
 
 use crate::cluster::{Cluster, v};
 

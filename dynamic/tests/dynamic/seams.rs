@@ -4,10 +4,10 @@
 
 use std::time::Duration;
 
+use dee_cluster_protocol::record::JointKind;
 use dee_dynamic::Settings;
-use dee_protocol::ids::EntityId;
-use dee_protocol::record::JointKind;
-use dee_protocol::space::Vector;
+use dee_model::ids::EntityId;
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, v, zone};
 use crate::scenes::{ball, block, cube, fixed, joint, mobile};
@@ -80,7 +80,7 @@ fn divergence_mm(
 #[test]
 fn two_balls_of_unequal_mass_collide_as_on_one_node() {
     let velocities = |mut cluster: Cluster, centre: Vector| {
-        let bouncy = |mass| dee_protocol::catalog::Dynamic { restitution: 0.8, ..ball(0.5, mass) };
+        let bouncy = |mass| dee_model::catalog::Dynamic { restitution: 0.8, ..ball(0.5, mass) };
         let light = cluster.throw(&bouncy(1.0), centre + v(-4.0, 0.5, -2.0), v(6.0, 0.0, 3.0));
         let heavy = cluster.throw(&bouncy(5.0), centre + v(3.0, 0.5, 1.7), v(-4.0, 0.0, -2.0));
         cluster.run(1.5);

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
+use dee_cluster_protocol::message::{ToDynamic, Violation};
+use dee_cluster_protocol::record::{Action, Event};
 use dee_dynamic::Settings;
-use dee_protocol::catalog::{Dynamic, Interest, Kind, Shape};
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::Input;
-use dee_protocol::message::{ToDynamic, Violation};
-use dee_protocol::record::{Action, Event};
-use dee_protocol::space::Vector;
-use dee_protocol::time::Time;
-use dee_protocol::weapon::{Shot, SignalKind, Weapon};
+use dee_model::catalog::{Dynamic, Interest, Kind, Shape};
+use dee_model::ids::EntityId;
+use dee_model::input::Input;
+use dee_model::space::Vector;
+use dee_model::time::Time;
+use dee_model::weapon::{Shot, SignalKind, Weapon};
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{block, cube, fixed, person};

@@ -1,12 +1,12 @@
 //! Nothing is placed through a wall or under the ground, pushed through a solid, or left in the air.
 
+use dee_cluster_protocol::record::{Action, JointKind, Place};
 use dee_dynamic::FLOOR_OF_THE_WORLD_M;
-use dee_protocol::catalog::{Dynamic, Kind, Shape};
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::Input;
-use dee_protocol::mesh::{Mesh, Triangles};
-use dee_protocol::record::{Action, JointKind, Place};
-use dee_protocol::space::Vector;
+use dee_model::catalog::{Dynamic, Kind, Shape};
+use dee_model::ids::EntityId;
+use dee_model::input::Input;
+use dee_model::mesh::{Mesh, Triangles};
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{ball, block, cube, exactly, fixed, joint, mobile, person, slider};

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use dee_protocol::ids::{EntityId, Epoch, ZoneId};
-use dee_protocol::input::{Input, InputNumber, InputRun, Steering};
-use dee_protocol::message::{Departure, ToDynamic, ToGateway, Violation};
-use dee_protocol::motion::Motion;
-use dee_protocol::time::TICKS_PER_ROUND;
-use dee_protocol::weapon::{Signal, Weapon};
+use dee_cluster_protocol::message::InputRun;
+use dee_cluster_protocol::message::{Departure, ToDynamic, ToGateway, Violation};
+use dee_model::ids::{EntityId, Epoch, ZoneId};
+use dee_model::input::{Input, InputNumber, Steering};
+use dee_model::motion::Motion;
+use dee_model::time::TICKS_PER_ROUND;
+use dee_model::weapon::{Signal, Weapon};
 
 pub(crate) struct Seen {
     pub(crate) node: usize,

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use dee_cluster_protocol::record::Action;
 use dee_dynamic::Settings;
-use dee_protocol::record::Action;
-use dee_protocol::space::Vector;
+use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v, zone};
 use crate::scenes::{ball, block, cube, fixed, slider};
@@ -127,7 +127,7 @@ fn a_thousand_kilometres_out_is_as_the_origin() {
         let mut cluster = Cluster::new(4);
         let stack = cluster.stack(corner, 5);
         let creeper = cluster.throw(
-            &dee_protocol::catalog::Dynamic { friction: 0.0, ..ball(0.5, 1.0) },
+            &dee_model::catalog::Dynamic { friction: 0.0, ..ball(0.5, 1.0) },
             corner + v(-0.5, 0.5, 9.0),
             v(0.2, 0.0, 0.0),
         );

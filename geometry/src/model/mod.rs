@@ -12,7 +12,7 @@ mod vetting;
 
 use std::collections::BTreeSet;
 
-use dee_protocol::mesh::{Mesh, Triangles};
+use dee_model::mesh::{Mesh, Triangles};
 use gltf::Document;
 use gltf::image::Source;
 use rustc_hash::FxHashMap;

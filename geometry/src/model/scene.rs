@@ -1,6 +1,6 @@
 //! Flattens a model's tree of nodes into one list of triangles.
 
-use dee_protocol::limits::MAX_COORDINATE_M;
+use dee_model::limits::MAX_COORDINATE_M;
 use gltf::mesh::Mode;
 use gltf::{Document, Node, Primitive};
 use nalgebra::{Matrix4, Point3};
@@ -166,7 +166,7 @@ fn add(
         let skinned = patch.influences.get(index).and_then(|influence| influence.blend(joints));
         let placed =
             (skinned.unwrap_or(*transform) * Point3::from(*vertex).cast::<f64>().to_homogeneous()).xyz();
-        if !dee_protocol::space::in_range(placed) {
+        if !dee_model::space::in_range(placed) {
             return Err(ModelError::NotFinite(format!("a vertex of node {}", node.index())));
         }
         model.vertices.push(placed.cast::<f32>().into());

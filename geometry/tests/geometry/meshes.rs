@@ -2,10 +2,10 @@
 
 use dee_geometry::model::Model;
 use dee_geometry::{Solid, cast_ray, nearest_point};
-use dee_protocol::catalog::Shape;
-use dee_protocol::input::Input;
-use dee_protocol::mesh::{Mesh, Triangles};
-use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
+use dee_model::catalog::Shape;
+use dee_model::input::Input;
+use dee_model::mesh::{Mesh, Triangles};
+use dee_model::space::{Bounds, Pose, Rotation, Vector};
 
 use crate::models::{sample, samples};
 use crate::walking::{CAPSULE, Scene, v};

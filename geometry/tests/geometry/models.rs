@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use dee_geometry::model::{self, Model, ModelError};
-use dee_protocol::space::Vector;
+use dee_model::space::Vector;
 use serde_json::{Value, json};
 
 /// The folder of models made by others, if this machine has it.

@@ -1,8 +1,8 @@
 //! Rays, nearest points, gaps and the grid, against answers worked out another way.
 
 use dee_geometry::{Grid, Solid, cast_ray, nearest_point};
-use dee_protocol::catalog::Shape;
-use dee_protocol::space::{Bounds, Pose, Rotation, Vector};
+use dee_model::catalog::Shape;
+use dee_model::space::{Bounds, Pose, Rotation, Vector};
 use proptest::prelude::*;
 
 fn v(x: f64, y: f64, z: f64) -> Vector {

@@ -1,10 +1,10 @@
 //! The movement function, each case at the origin and 1,000 km from it.
 
 use dee_geometry::{Character, Index, Obstacle, STEP_HEIGHT_M, Solid, step};
-use dee_protocol::catalog::{Dynamic, Kind, Shape, World};
-use dee_protocol::ids::{EntityId, WorldId};
-use dee_protocol::input::{Input, Walker};
-use dee_protocol::space::{Pose, Rotation, Vector};
+use dee_model::catalog::{Dynamic, Kind, Shape, World};
+use dee_model::ids::{EntityId, WorldId};
+use dee_model::input::{Input, Walker};
+use dee_model::space::{Pose, Rotation, Vector};
 use proptest::prelude::*;
 
 use crate::meshes::model_of;

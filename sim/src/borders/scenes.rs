@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::operator::{BodyView, Command};
-use dee_protocol::space::Vector;
-use dee_protocol::time::{TICK_HZ, TICK_SECONDS};
+use dee_admin_protocol::operator::{BodyView, Command};
+use dee_model::ids::EntityId;
+use dee_model::space::Vector;
+use dee_model::time::{TICK_HZ, TICK_SECONDS};
 
 use super::stage::{Stage, deal, direct, live, node_name, set_up, status, stored};
 use super::{Scene, Site};

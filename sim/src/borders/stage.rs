@@ -1,9 +1,9 @@
 //! The world that a scene is played in, and how a scene is set up there.
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
-use dee_protocol::time::Time;
-use dee_protocol::value::Value;
+use dee_admin_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
+use dee_model::ids::EntityId;
+use dee_model::time::Time;
+use dee_model::value::Value;
 
 use super::{Scene, Site};
 use crate::{Cluster, SimError};

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::Input;
-use dee_protocol::operator::BodyView;
-use dee_protocol::space::Vector;
-use dee_protocol::value::{Key, Value};
+use dee_admin_protocol::operator::BodyView;
+use dee_model::ids::EntityId;
+use dee_model::input::Input;
+use dee_model::space::Vector;
+use dee_model::value::{Key, Value};
 
 use super::crowd::{Crowd, Payer};
 use super::{Run, ensure};

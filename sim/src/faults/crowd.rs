@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::Input;
-use dee_protocol::operator::{BodyView, Command};
-use dee_protocol::space::Vector;
-use dee_protocol::value::Value;
+use dee_admin_protocol::operator::{BodyView, Command};
+use dee_model::ids::EntityId;
+use dee_model::input::Input;
+use dee_model::space::Vector;
+use dee_model::value::Value;
 use rand::RngExt;
 use rand_pcg::Pcg64;
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_conceptual::Folder;
-use dee_protocol::operator::{Command, RulesCommand};
-use dee_protocol::role::Role;
-use dee_protocol::time::Time;
+use dee_admin_protocol::operator::{Command, RulesCommand};
+use dee_compiler::Folder;
+use dee_model::node::Role;
+use dee_model::time::Time;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64;

@@ -9,8 +9,8 @@ mod mischief;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use dee_conceptual::Folder;
-use dee_protocol::time::Time;
+use dee_compiler::Folder;
+use dee_model::time::Time;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use serde::Serialize;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use dee_conceptual::Folder;
+use dee_compiler::Folder;
 use dee_sim::borders::{Measure, Recording, Scene, Site, judge, record};
 use dee_sim::{Cluster, Options};
 

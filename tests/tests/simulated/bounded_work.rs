@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use dee_protocol::operator::Command;
-use dee_protocol::role::Role;
+use dee_admin_protocol::operator::Command;
+use dee_model::node::Role;
 use dee_sim::{Cluster, Options};
 
 use crate::yard::{folder, json};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_protocol::ids::EntityId;
+use dee_model::ids::EntityId;
 use dee_sim::{Cluster, Conditions, Options};
 
 use crate::yard::{POOR, at, json, seen_fields, spawn, start};
@@ -91,7 +91,7 @@ fn every_view_converges_after_churn_on_a_bad_connection() {
             if roll < 0.6 then one:destroy() else one.body:move_to(spot()) end";
         let mut made: Vec<EntityId> = Vec::new();
         for _ in 0..150 {
-            if let dee_protocol::value::Value::Entity(id) = cluster.eval(churn).unwrap() {
+            if let dee_model::value::Value::Entity(id) = cluster.eval(churn).unwrap() {
                 made.push(id);
             }
             cluster.advance(0.04);

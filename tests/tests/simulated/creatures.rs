@@ -1,8 +1,8 @@
 //! Brains: what they sense and do, what a fault in one costs, and how nodes share them.
 
-use dee_protocol::operator::{Answer, Command, RulesCommand};
-use dee_protocol::role::Role;
-use dee_protocol::space::Vector;
+use dee_admin_protocol::operator::{Answer, Command, RulesCommand};
+use dee_model::node::Role;
+use dee_model::space::Vector;
 use dee_sim::Cluster;
 
 use crate::warren::{position, reload, start};

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use dee_protocol::operator::Command;
-use dee_protocol::role::Role;
-use dee_protocol::time::TICK_SECONDS;
+use dee_admin_protocol::operator::Command;
+use dee_model::node::Role;
+use dee_model::time::TICK_SECONDS;
 use dee_sim::{Cluster, Options};
 
 use crate::yard::{at, json, seen_fields, spawn, start};
@@ -76,7 +76,7 @@ fn a_player_who_quits_at_any_step_of_a_handoff_leaves_nothing_and_returns_whole(
     for step in 0..14 {
         let mut cluster = start(slow_borders());
         let ada = cluster.join("ada").unwrap();
-        cluster.replica("ada").set_input(dee_protocol::input::Input::toward(at(-1.0, 0.0), 1.0));
+        cluster.replica("ada").set_input(dee_model::input::Input::toward(at(-1.0, 0.0), 1.0));
         assert!(cluster.advance_until(3.0, |cluster| cluster.body(ada).unwrap().position.x < -0.1));
         cluster.advance(f64::from(step) * TICK_SECONDS / 3.0);
         cluster.replica("ada").quit();
@@ -115,7 +115,7 @@ fn play_goes_on_after_any_role_is_killed_and_started_again() {
         let ada = cluster.join("ada").unwrap();
         let id = spawn(&mut cluster, "crate", "crate", [-6.0, 0.5, 8.0]);
         assert!(cluster.walk_to("ada", at(2.0, 2.0)).unwrap());
-        cluster.replica("ada").set_input(dee_protocol::input::Input::toward(at(1.0, 0.0), 1.0));
+        cluster.replica("ada").set_input(dee_model::input::Input::toward(at(1.0, 0.0), 1.0));
         cluster.advance(0.7);
         let number = cluster.replica("ada").act(ada, "buy", vec![]);
         cluster.kill(name);
@@ -165,7 +165,7 @@ fn draining_a_node_under_a_walking_player_shows_no_pause_and_no_blink() {
     cluster.advance(2.0);
     let corrections = cluster.replica("ada").corrections().count;
     let first = cluster.body(ada).unwrap().node.unwrap();
-    cluster.replica("ada").set_input(dee_protocol::input::Input::toward(at(1.0, 0.0), 1.0));
+    cluster.replica("ada").set_input(dee_model::input::Input::toward(at(1.0, 0.0), 1.0));
     cluster.advance(0.5);
     let (began, from) = (cluster.now(), cluster.body(ada).unwrap().position.x);
     cluster.command(Command::Drain(first.clone())).unwrap();

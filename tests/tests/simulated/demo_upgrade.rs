@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use dee_conceptual::Folder;
-use dee_protocol::value::Value;
+use dee_compiler::Folder;
+use dee_model::value::Value;
 use dee_sim::{Cluster, Options};
 
 /// What that game saved beyond its placements: knights with gold, and whatever was spawned in play.

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use dee_conceptual::{Folder, check};
+use dee_compiler::Folder;
+use dee_conceptual::check;
 use dee_sim::{TestOptions, run_tests};
 
 fn content(path: &str) -> PathBuf {

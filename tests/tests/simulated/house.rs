@@ -4,8 +4,8 @@
 
 use std::path::Path;
 
-use dee_conceptual::Folder;
-use dee_protocol::operator::{Command, ReloadMode, RulesCommand};
+use dee_admin_protocol::operator::{Command, ReloadMode, RulesCommand};
+use dee_compiler::Folder;
 use dee_sim::{Cluster, Options};
 
 use crate::yard::json;

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use dee_conceptual::Folder;
-use dee_protocol::client::{Act, FromClient, ToClient};
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::{Input, InputPacket, Walker};
-use dee_protocol::space::Vector;
-use dee_protocol::value::Value;
-use dee_protocol::weapon::{Shot, SignalKind};
+use dee_client_protocol::input::InputPacket;
+use dee_client_protocol::message::{Act, FromClient, ToClient};
+use dee_compiler::Folder;
+use dee_model::ids::EntityId;
+use dee_model::input::{Input, Walker};
+use dee_model::space::Vector;
+use dee_model::value::Value;
+use dee_model::weapon::{Shot, SignalKind};
 use dee_sim::{Cluster, Conditions, Options};
 
 use crate::yard::{POOR, at, json, spawn};

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dee_conceptual::content::ENGINE_NAMES;
-use dee_conceptual::{Folder, check};
+use dee_compiler::ENGINE_NAMES;
+use dee_compiler::Folder;
+use dee_conceptual::check;
 use dee_sim::{TestOptions, run_tests};
 
 const PAGES: [&str; 6] = [

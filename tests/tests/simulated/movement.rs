@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use dee_conceptual::Folder;
-use dee_protocol::input::Input;
-use dee_protocol::space::Vector;
-use dee_protocol::time::TICK_SECONDS;
+use dee_compiler::Folder;
+use dee_model::input::Input;
+use dee_model::space::Vector;
+use dee_model::time::TICK_SECONDS;
 use dee_sim::{Cluster, Options};
 
 use crate::yard::{POOR, at, folder, spawn, start};

@@ -1,7 +1,7 @@
 //! Creatures and players that walk by paths, through the whole engine.
 
-use dee_conceptual::Folder;
-use dee_protocol::space::Vector;
+use dee_compiler::Folder;
+use dee_model::space::Vector;
 use dee_sim::{Cluster, Options, Target};
 
 use crate::warren::{WALKER, files, position, start};

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use dee_conceptual::{Folder, check};
+use dee_compiler::Folder;
+use dee_conceptual::check;
 use dee_sim::{TestOptions, TestOutcome, run_tests};
 
 #[test]

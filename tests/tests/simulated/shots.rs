@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use dee_protocol::input::Input;
-use dee_protocol::time::TICK_SECONDS;
+use dee_model::input::Input;
+use dee_model::time::TICK_SECONDS;
 use dee_sim::{Cluster, Options};
 
 use crate::yard::{POOR, at, folder, json, spawn};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use dee_conceptual::Folder;
-use dee_protocol::space::Vector;
+use dee_compiler::Folder;
+use dee_model::space::Vector;
 use dee_replica::Errand;
 use dee_sim::{Cluster, Conditions, Options};
 

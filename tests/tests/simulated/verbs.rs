@@ -1,8 +1,8 @@
 //! Whom a verb may name, from where it is judged, and what can stop it.
 
-use dee_protocol::input::Input;
-use dee_protocol::role::Role;
-use dee_protocol::value::Value;
+use dee_model::input::Input;
+use dee_model::node::Role;
+use dee_model::value::Value;
 use dee_sim::{Cluster, Options, TestOptions, run_tests};
 
 use crate::yard::{at, folder, json, spawn};

@@ -1,8 +1,8 @@
 //! A small game of creatures, for the tests of brains and paths.
 
-use dee_conceptual::Folder;
-use dee_protocol::operator::{Answer, Command, ReloadMode, RulesCommand};
-use dee_protocol::space::Vector;
+use dee_admin_protocol::operator::{Answer, Command, ReloadMode, RulesCommand};
+use dee_compiler::Folder;
+use dee_model::space::Vector;
 use dee_sim::{Cluster, Options};
 
 const RULES: &str = r##"

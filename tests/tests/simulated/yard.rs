@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use dee_conceptual::Folder;
-use dee_protocol::ids::EntityId;
-use dee_protocol::space::Vector;
-use dee_protocol::value::Value;
+use dee_compiler::Folder;
+use dee_model::ids::EntityId;
+use dee_model::space::Vector;
+use dee_model::value::Value;
 use dee_sim::{Cluster, Conditions, Options};
 
 const SETTINGS: &str = r#"

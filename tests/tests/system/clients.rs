@@ -4,10 +4,11 @@ use std::fs;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
-use dee_protocol::transport::{Ending, Endpoint, Event};
-use dee_protocol::wire::{PROTOCOL_VERSION, preamble};
+use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
+use dee_model::wire::preamble;
 use dee_replica::{Driver, LinkState, Server};
 use dee_tests::{Process, World, dee, failure, success, until};
+use dee_transport::{Ending, Endpoint, Event};
 use nix::sys::signal::Signal;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::Value as Json;
@@ -58,8 +59,8 @@ fn a_bad_packet_costs_only_its_senders_connection() {
     let server = world.server();
 
     let old = refusal(server.clone(), b"DEE\0\0\0\0\0");
-    assert!(old.contains(&format!("version 0 and the server version {PROTOCOL_VERSION}")), "{old}");
-    let frame = |bytes: &[u8]| [&preamble()[..], bytes].concat();
+    assert!(old.contains(&format!("version 0 and the server version {CLIENT_PROTOCOL_VERSION}")), "{old}");
+    let frame = |bytes: &[u8]| [&preamble(CLIENT_PROTOCOL_VERSION)[..], bytes].concat();
     assert!(refusal(server.clone(), &frame(&[0, 0, 0, 2, 0xc1, 0xc1])).contains("malformed"));
     assert!(refusal(server.clone(), &frame(&[0, 1, 0, 0])).contains("over the limit"));
     let stranger = UdpSocket::bind("127.0.0.1:0").unwrap();

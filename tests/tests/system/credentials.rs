@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use dee_protocol::transport::{Identity, KeySeed};
 use dee_tests::{Postgres, Process, World, dee, failure, success, until};
+use dee_transport::{Identity, KeySeed};
 use serde_json::{Value as Json, json};
 
 use crate::yard::{self, nodes, pids};

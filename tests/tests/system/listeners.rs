@@ -4,8 +4,8 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::sync::mpsc;
 
-use dee_protocol::transport::{Identity, Trust};
 use dee_tests::{Api, Reply, failure, signal, until};
+use dee_transport::{Identity, Trust};
 use nix::sys::signal::Signal;
 use serde_json::{Value as Json, json};
 

@@ -9,9 +9,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use dee_protocol::ids::EntityId;
-use dee_protocol::input::Input;
-use dee_protocol::value::Value;
+use dee_model::ids::EntityId;
+use dee_model::input::Input;
+use dee_model::value::Value;
 use dee_replica::{Driver, Event, Gateways, LinkState, Server};
 use dee_tests::until;
 use serde_json::{Value as Json, json};

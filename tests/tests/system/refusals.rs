@@ -5,7 +5,8 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 
-use dee_protocol::wire::{PROTOCOL_VERSION, preamble};
+use dee_cluster_protocol::NODE_PROTOCOL_VERSION;
+use dee_model::wire::preamble;
 use dee_tests::{dee, failure};
 
 use crate::yard;
@@ -60,8 +61,8 @@ fn an_old_node_is_refused_with_both_versions_named() {
     old.write_all(b"DEE\0\0\0\0\0").unwrap();
     let mut answer = Vec::new();
     old.read_to_end(&mut answer).unwrap();
-    assert_eq!(answer, preamble());
-    let both = format!("version 0 and this end version {PROTOCOL_VERSION}");
+    assert_eq!(answer, preamble(NODE_PROTOCOL_VERSION));
+    let both = format!("version 0 and this end version {NODE_PROTOCOL_VERSION}");
     world.supervisor.until_it_says(&both);
 
     let old_manager = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -1,0 +1,3 @@
+//! Identity, roles and moderation.
+
+pub mod text;

@@ -1,0 +1,77 @@
+//! The live classes, types and sheets.
+
+use dee_admin_protocol::console::{self, Field, Sheet, VerbLine};
+use dee_model::space::Pose;
+use dee_model::value::Value;
+
+use super::json;
+use crate::state::State;
+use crate::{Conceptual, live};
+use dee_compiler::{self as content, Class, kind_name};
+
+fn verb(verb: &content::Verb) -> VerbLine {
+    let args = verb.args.values().map(|argument| Field::from(&argument.interface()));
+    VerbLine { name: verb.name.clone(), label: verb.label.clone(), args: args.collect() }
+}
+
+impl Conceptual {
+    pub(super) fn describe_classes(&self) -> Vec<console::Class> {
+        let (state, defaults) = (self.state.borrow(), self.history.defaults(&self.rules.content));
+        let describe = |class: &Class| {
+            let fields = class.fields.values().map(|declared| {
+                let (default, tuned) = defaults.of_class(class, declared);
+                Field {
+                    default: default.to_json(),
+                    tuned,
+                    inherited: declared.origin != class.origin,
+                    required: false,
+                    ..Field::from(&declared.interface())
+                }
+            });
+            console::Class {
+                name: class.name.clone(),
+                extends: class.parent.clone(),
+                mixins: class.mixins.clone(),
+                file: class.origin.file.clone(),
+                line: class.origin.line,
+                fields: fields.collect(),
+                verbs: class.verbs.values().map(verb).collect(),
+                methods: class.methods.keys().cloned().collect(),
+                population: state.count(None, &class.name).unwrap_or(0) as u64,
+            }
+        };
+        self.rules.content.classes.values().map(|class| describe(class)).collect()
+    }
+
+    pub(super) fn describe_sheets(&self) -> Vec<Sheet> {
+        let folder = live::folder(self.history.live());
+        let sheets = content::grids(&folder).into_iter().filter_map(|(name, grid)| {
+            let (file, editable) = content::sheet_file(&folder, &name)?;
+            let rows = grid.rows.iter().map(|row| row.iter().map(Value::to_json).collect()).collect();
+            Some(Sheet { name, file, editable, columns: grid.columns, rows })
+        });
+        sheets.collect()
+    }
+}
+
+impl State {
+    pub(super) fn describe_types(&self) -> Vec<console::Type> {
+        let types =
+            self.schema.type_ids.values().filter_map(|id| Some((*id, &self.schema.blueprint(*id)?.declared)));
+        let types = types.map(|(id, declared)| {
+            let entity_type = &declared.entity_type;
+            let bounds = entity_type.shape().map(|shape| shape.bounds(&Pose::default()));
+            let color = entity_type.visual.as_ref().and_then(|visual| visual.look.color);
+            console::Type {
+                name: declared.name.clone(),
+                class: declared.class.as_ref().map(|class| class.name.clone()),
+                kind: entity_type.dynamic.as_ref().map(|dynamic| kind_name(dynamic.kind).to_owned()),
+                min: bounds.map(|bounds| bounds.min.into()),
+                max: bounds.map(|bounds| bounds.max.into()),
+                color: color.map(|[red, green, blue, _]| json::color([red, green, blue, u8::MAX])),
+                population: self.of_type(id).len() as u64,
+            }
+        });
+        types.collect()
+    }
+}

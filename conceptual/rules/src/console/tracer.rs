@@ -1,0 +1,304 @@
+//! Remembers the latest transactions, and keeps those of traced entities, line by line.
+
+mod effects;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::rc::Rc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use dee_admin_protocol::console::{Local, Moment, Recording, Refusal, RefusalKind, Transaction};
+use dee_model::ids::EntityId;
+use dee_model::time::Time;
+use dee_script::{Frame, Glimpse, MAX_RECORDED_LINES};
+use smallvec::SmallVec;
+
+use self::effects::{effects, entities_of};
+use super::editing::text_file;
+use super::missing;
+use crate::Conceptual;
+use crate::runtime::Failure;
+use crate::state::State;
+
+/// The transactions that are remembered of all entities together, and the most ids that those may hold.
+const KEPT_TRANSACTIONS: usize = 16_384;
+const KEPT_IDS: usize = 8 * KEPT_TRANSACTIONS;
+/// How many of those are listed for one entity.
+const LISTED_TRANSACTIONS: usize = 50;
+
+const MAX_TRACED: usize = 16;
+/// A trace that someone has forgotten ends by itself.
+const TRACE_LIFETIME: Duration = Duration::from_secs(900);
+/// What each trace keeps, so that a busy entity does not push out a quiet one's.
+const TRANSACTIONS_PER_TRACE: usize = 500;
+const LINES_PER_TRACE: usize = 20_000;
+const CALLERS_PER_TRACE: usize = 256;
+/// Recording is slow, so once a second has had this many lines the rest of it runs unrecorded.
+const LINES_PER_SECOND: usize = 4000;
+
+#[derive(Clone)]
+struct Run {
+    number: u64,
+    time: Time,
+    handler: Rc<str>,
+    failure: Option<Box<str>>,
+}
+
+struct Tape {
+    steps: Vec<Moment>,
+    effects: Vec<String>,
+    files: Vec<(String, Bytes)>,
+}
+
+/// One entity's transactions since it was traced. They stay after the trace ends, until its place is needed.
+#[derive(Default)]
+struct Trace {
+    until: Time,
+    runs: VecDeque<(Run, Option<Rc<Tape>>)>,
+    lines: usize,
+    /// The other entities whose handlers have involved it.
+    callers: BTreeSet<EntityId>,
+}
+
+/// The lines that have been recorded in one second.
+#[derive(Default)]
+struct LineBudget {
+    second: u64,
+    spent: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Tracer {
+    /// The actor of the verb that is about to run.
+    pub(crate) actor: Option<EntityId>,
+    /// Each with its entities, in order of id.
+    latest: VecDeque<(Run, SmallVec<[EntityId; 4]>)>,
+    ids_in_latest: usize,
+    last_number: u64,
+    traces: BTreeMap<EntityId, Trace>,
+    /// Only its end shows whom a handler involves, so any is recorded while a trace lasts. Those that are unlikely to
+    /// matter have a budget of their own, which a busy world can use up without harm to the others.
+    likely: LineBudget,
+    unlikely: LineBudget,
+}
+
+impl Run {
+    fn view(&self, recorded: bool) -> Transaction {
+        let (handler, failure) = (self.handler.to_string(), self.failure.as_deref().map(str::to_owned));
+        Transaction { number: self.number, time: self.time.seconds(), handler, failure, recorded }
+    }
+}
+
+impl Trace {
+    fn push(&mut self, run: Run, tape: Option<Rc<Tape>>) {
+        let lines = |tape: Option<&Rc<Tape>>| tape.map_or(0, |tape| tape.steps.len());
+        self.lines += lines(tape.as_ref());
+        self.runs.push_back((run, tape));
+        if self.runs.len() > TRANSACTIONS_PER_TRACE {
+            self.lines -= lines(self.runs.pop_front().and_then(|(_, tape)| tape).as_ref());
+        }
+        let mut oldest = self.runs.iter_mut();
+        while self.lines > LINES_PER_TRACE
+            && let Some((_, tape)) = oldest.next()
+        {
+            self.lines -= lines(tape.take().as_ref());
+        }
+    }
+}
+
+impl LineBudget {
+    fn spent_at(&self, now: Time) -> usize {
+        if self.second == now.seconds() as u64 { self.spent } else { 0 }
+    }
+
+    fn spend(&mut self, lines: usize, now: Time) {
+        *self = Self { second: now.seconds() as u64, spent: self.spent_at(now) + lines + 1 };
+    }
+}
+
+impl Tracer {
+    pub(super) fn follows(&self, id: EntityId, now: Time) -> bool {
+        self.traces.get(&id).is_some_and(|trace| now < trace.until)
+    }
+
+    fn running(&self, now: Time) -> impl Iterator<Item = (EntityId, &Trace)> {
+        self.traces.iter().filter(move |(_, trace)| now < trace.until).map(|(id, trace)| (*id, trace))
+    }
+
+    fn is_likely(&self, acting: Option<EntityId>, now: Time) -> bool {
+        acting.is_none_or(|acting| {
+            self.running(now)
+                .any(|(id, trace)| id == acting || Some(id) == self.actor || trace.callers.contains(&acting))
+        })
+    }
+
+    /// Whether the handler that is about to run is to be recorded.
+    pub(crate) fn wants(&self, acting: Option<EntityId>, now: Time) -> bool {
+        let budget = || if self.is_likely(acting, now) { &self.likely } else { &self.unlikely };
+        self.running(now).next().is_some() && budget().spent_at(now) < LINES_PER_SECOND
+    }
+
+    pub(super) fn transactions_of(&self, id: EntityId) -> Vec<Transaction> {
+        let latest = self.latest.iter().rev().filter(|(_, entities)| entities.binary_search(&id).is_ok());
+        let mut all: BTreeMap<_, _> =
+            latest.take(LISTED_TRANSACTIONS).map(|(run, _)| (run.number, run.view(false))).collect();
+        let listed = all.keys().copied().collect::<BTreeSet<_>>();
+        for (traced, trace) in &self.traces {
+            let runs = trace.runs.iter().filter(|(run, tape)| {
+                if listed.contains(&run.number) { tape.is_some() } else { *traced == id }
+            });
+            all.extend(runs.map(|(run, tape)| (run.number, run.view(tape.is_some()))));
+        }
+        all.into_values().rev().collect()
+    }
+
+    pub(super) fn recording(&self, number: u64) -> Result<Recording, Refusal> {
+        let mut runs = self.traces.values().flat_map(|trace| &trace.runs);
+        let found = runs.find_map(|(run, tape)| Some((run, tape.as_ref().filter(|_| run.number == number)?)));
+        let (run, tape) = found.ok_or_else(|| {
+            missing(format!("there is no recording {number}; a trace keeps only its latest, until a restart"))
+        })?;
+        Ok(Recording {
+            transaction: run.view(true),
+            steps: tape.steps.iter().take(MAX_RECORDED_LINES).cloned().collect(),
+            cut_short: tape.steps.len() > MAX_RECORDED_LINES,
+            effects: tape.effects.clone(),
+            files: tape.files.iter().map(|(path, bytes)| text_file(path, bytes)).collect(),
+        })
+    }
+
+    fn start(&mut self, id: EntityId, state: &State) -> Result<(), Refusal> {
+        if self.traces.len() >= MAX_TRACED && !self.traces.contains_key(&id) {
+            let ended =
+                self.traces.iter().filter(|(id, it)| it.until <= state.now || state.get(**id).is_none());
+            let oldest = ended.min_by_key(|(_, trace)| trace.until).map(|(id, _)| *id).ok_or_else(|| {
+                Refusal::new(
+                    RefusalKind::Conflict,
+                    format!("at most {MAX_TRACED} entities can be traced at once"),
+                )
+            })?;
+            self.traces.remove(&oldest);
+        }
+        self.traces.entry(id).or_default().until = state.now + TRACE_LIFETIME;
+        Ok(())
+    }
+
+    fn stop(&mut self, id: EntityId, now: Time) {
+        self.traces.entry(id).and_modify(|trace| trace.until = trace.until.min(now));
+    }
+
+    fn remember(&mut self, run: Run, entities: SmallVec<[EntityId; 4]>) {
+        self.ids_in_latest += entities.len();
+        self.latest.push_back((run, entities));
+        while self.latest.len() > KEPT_TRANSACTIONS || self.ids_in_latest > KEPT_IDS {
+            self.ids_in_latest -= self.latest.pop_front().map_or(0, |(_, entities)| entities.len());
+        }
+    }
+}
+
+pub(crate) fn locals(state: &State, locals: &[(String, Glimpse)]) -> Vec<Local> {
+    let local = |(name, glimpse): &(String, Glimpse)| Local {
+        name: name.clone(),
+        value: match glimpse {
+            Glimpse::Entity(id) => state.describe_with_id(*id),
+            Glimpse::Text(text) => text.clone(),
+        },
+    };
+    locals.iter().map(local).collect()
+}
+
+/// The entities whose methods a recorded handler ran. One that failed has no steps left to show what it changed, so
+/// every entity that it had in hand counts.
+fn entities_in(lines: &[Frame], failed: bool) -> impl Iterator<Item = EntityId> {
+    lines.iter().flat_map(|frame| &frame.locals).filter_map(move |(name, glimpse)| match glimpse {
+        Glimpse::Entity(id) if failed || name == "self" => Some(*id),
+        _ => None,
+    })
+}
+
+impl Conceptual {
+    pub(super) fn trace(&mut self, id: EntityId, on: bool) -> Result<(), Refusal> {
+        let state = self.state.borrow();
+        state.existing(id)?;
+        if on {
+            return self.profile.tracer.start(id, &state);
+        }
+        self.profile.tracer.stop(id, state.now);
+        Ok(())
+    }
+
+    /// Notes a handler that has just run, while its steps are still there.
+    pub(crate) fn note_run(
+        &mut self,
+        handler: Rc<str>,
+        acting: Option<EntityId>,
+        failure: Option<&Failure>,
+        lines: Option<Vec<Frame>>,
+    ) {
+        let (state, tracer) = (self.state.borrow(), &mut self.profile.tracer);
+        let now = state.now;
+        if let Some(lines) = &lines {
+            let budget =
+                if tracer.is_likely(acting, now) { &mut tracer.likely } else { &mut tracer.unlikely };
+            budget.spend(lines.len(), now);
+        }
+        let changed = state.steps.iter().flat_map(|step| entities_of(&state, step));
+        let called = entities_in(lines.as_deref().unwrap_or_default(), failure.is_some());
+        let mut entities = SmallVec::<[EntityId; 4]>::new();
+        for id in acting.into_iter().chain(tracer.actor.take()).chain(changed).chain(called) {
+            // Most steps repeat the last one's entity, and the usual transaction then needs no allocation.
+            if !entities.iter().rev().take(4).any(|other| *other == id) {
+                entities.push(id);
+            }
+        }
+        if entities.is_empty() {
+            return;
+        }
+        entities.sort_unstable();
+        entities.dedup();
+        entities.shrink_to_fit();
+        let failure = failure.map(|failure| match failure {
+            Failure::Fault(fault) => fault.diagnostic.to_string().into(),
+            refusal => refusal.to_string().into(),
+        });
+        // Numbers follow the clock, so that one from before a restart finds nothing after it.
+        tracer.last_number = (tracer.last_number + 1).max(now.0);
+        let run = Run { number: tracer.last_number, time: now, handler, failure };
+        let running = tracer.running(now).map(|(id, _)| id);
+        let traced = Vec::from_iter(running.filter(|id| entities.binary_search(id).is_ok()));
+        let tape = lines.filter(|_| !traced.is_empty()).map(|lines| {
+            let paths: BTreeSet<_> = lines.iter().map(|frame| &frame.file).collect();
+            let files = paths
+                .into_iter()
+                .filter_map(|path| Some((path.clone(), self.history.live().get(path)?.clone())));
+            let moment = |it: &Frame| Moment {
+                file: it.file.clone(),
+                line: it.line,
+                depth: it.depth,
+                locals: locals(&state, &it.locals),
+            };
+            let effects = effects(&state, |id| traced.contains(&id));
+            Rc::new(Tape { steps: lines.iter().map(moment).collect(), effects, files: files.collect() })
+        });
+        for (_, trace) in tracer.traces.iter_mut().filter(|(id, _)| traced.contains(id)) {
+            trace.push(run.clone(), tape.clone());
+            trace.callers.extend(acting.filter(|_| trace.callers.len() < CALLERS_PER_TRACE));
+        }
+        tracer.remember(run, entities);
+    }
+
+    /// Makes a change to an entity for the console, as [`Self::change`] does, and lists it among its transactions.
+    pub(super) fn change_entity(
+        &mut self,
+        id: EntityId,
+        what: &str,
+        change: impl FnOnce(&mut State) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        let result = change(&mut self.state.borrow_mut());
+        if result.is_ok() {
+            self.note_run(what.into(), Some(id), None, None);
+        }
+        self.accept_steps();
+        result
+    }
+}

@@ -1,0 +1,194 @@
+//! Works out which files a folder makes live.
+
+use bytes::Bytes;
+use dee_admin_protocol::operator::ReloadMode;
+use dee_model::asset::Hash;
+
+use super::snapshots::{Manifest, Snapshot};
+use super::{Authors, Cause, differing};
+use crate::live::history::Files;
+use crate::live::merge::{Conflict, merge};
+use dee_compiler::{Diagnostic, Folder};
+
+/// A game folder that is to be made live.
+pub struct Offer {
+    /// Its files.
+    pub folder: Folder,
+    /// What tells it from other folders, such as its host and path.
+    pub source: String,
+    /// Who offers it.
+    pub author: String,
+}
+
+/// An offer whose files have been hashed.
+pub(crate) struct Offered {
+    pub(crate) files: Files,
+    pub(crate) hashes: Manifest,
+    pub(crate) source: String,
+    pub(crate) author: String,
+    pub(crate) mode: ReloadMode,
+    pub(crate) is_at_start: bool,
+}
+
+impl Offered {
+    pub(super) fn is_home(&self) -> bool {
+        self.mode == ReloadMode::Saved
+    }
+
+    pub(in crate::live) fn cause(&self) -> Cause {
+        Cause::Folder { author: self.author.clone(), source: self.source.clone() }
+    }
+}
+
+/// The files that an offer makes live.
+pub(crate) struct Merged {
+    pub(crate) files: Files,
+    /// What becomes of other authors' changes, a sentence each.
+    pub(crate) notes: Vec<String>,
+    /// The paths at which other authors' changes are kept.
+    pub(crate) kept: Vec<String>,
+}
+
+/// What a folder is compared with, to see what it has changed.
+#[derive(Clone, Copy)]
+struct Base<'a> {
+    number: u64,
+    snapshot: &'a Snapshot,
+    /// Whether the world has never seen the folder itself.
+    is_guess: bool,
+}
+
+impl Authors {
+    /// Hashes an offer. Its files share the bytes of the live ones that they equal. The rest are copied, so that
+    /// nothing holds on to the whole message that they came in.
+    pub(in crate::live) fn read(&self, offer: Offer, mode: ReloadMode, live: &Files) -> Offered {
+        let (mut files, mut hashes) = (Files::new(), Manifest::new());
+        for (path, bytes) in offer.folder.files() {
+            let (bytes, hash) = match live.get(path) {
+                Some(known) if known.as_ptr_range() == bytes.as_ptr_range() || known == bytes => {
+                    (known.clone(), self.live[path])
+                }
+                _ => (Bytes::copy_from_slice(bytes), Hash::of(bytes)),
+            };
+            files.insert(path.to_owned(), bytes);
+            hashes.insert(path.to_owned(), hash);
+        }
+        Offered { files, hashes, source: offer.source, author: offer.author, mode, is_at_start: false }
+    }
+
+    /// Merges what a folder has changed into the live files, or gives a mistake for each file that conflicts.
+    pub(in crate::live) fn merge(
+        &self,
+        offered: &Offered,
+        mode: ReloadMode,
+        live: &Files,
+    ) -> Result<Merged, Vec<Diagnostic>> {
+        let base = self.base_of(offered);
+        let mut merged = Merged { files: offered.files.clone(), notes: Vec::new(), kept: Vec::new() };
+        let mut conflicts = Vec::new();
+        for path in differing(&self.live, &offered.hashes) {
+            let (cause, before) = (self.cause(path), self.base_hash(base, path));
+            let is_changed = offered.hashes.get(path) != before;
+            if self.live.get(path) == before || offered.is_home() && self.is_former_homes(offered, path) {
+                if matches!(cause, Cause::Folder { author, .. } if *author != offered.author) {
+                    merged.notes.push(format!("{path} was last {cause}"));
+                }
+                continue;
+            } else if (is_changed || mode != ReloadMode::Saved) && self.is_own_rollback(base, path) {
+                merged.notes.push(format!("{path} is no longer rolled back"));
+                continue;
+            } else if mode == ReloadMode::Overwrite {
+                merged.notes.push(format!("{path} is overwritten, though it was {cause}"));
+                continue;
+            }
+            let (outcome, note) = match before.map(|hash| self.snapshots.text(hash)) {
+                _ if !is_changed => (Ok(live.get(path).cloned()), "stays as it was"),
+                Some(None) => (Err(Conflict::NotText), ""),
+                text => (
+                    merge(path, text.flatten(), offered.files.get(path), live.get(path)),
+                    "is merged with what was",
+                ),
+            };
+            match outcome {
+                Ok(Some(bytes)) => _ = merged.files.insert(path.to_owned(), bytes),
+                Ok(None) => _ = merged.files.remove(path),
+                Err(conflict) => {
+                    let why = format!("the folder's change conflicts with what was {cause}: {conflict}");
+                    conflicts.push(Diagnostic::new(path, 0, why));
+                }
+            }
+            merged.notes.push(format!("{path} {note} {cause}"));
+            merged.kept.push(path.to_owned());
+        }
+        // Whoever pushes an earlier state from a new place means to go back to it, or has mistaken the folder.
+        let is_old_copy = base.is_some_and(|base| base.is_guess && base.snapshot.files == offered.hashes);
+        if is_old_copy && offered.mode == ReloadMode::Asked {
+            let pushed = merged.kept.iter().filter(|path| matches!(self.cause(path), Cause::Folder { .. }));
+            conflicts.extend(pushed.map(|path| {
+                let why = format!("the folder is a copy from before this was {}", self.cause(path));
+                Diagnostic::new(path, 0, why)
+            }));
+        }
+        if !merged.kept.is_empty() {
+            // One author may have added a package whose files another has dropped.
+            let whole = Folder::sharing(merged.files).with_bundled_packages();
+            merged.files = whole.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect();
+        }
+        if conflicts.is_empty() { Ok(merged) } else { Err(conflicts) }
+    }
+
+    /// Refuses a merge that does not load, though the folder alone does.
+    pub(in crate::live) fn misfits(&self, merged: &Merged) -> Vec<Diagnostic> {
+        let misfit = |path: &String| {
+            let why = format!("the folder's changes do not load with what was {}", self.cause(path));
+            Diagnostic::new(path, 0, why)
+        };
+        merged.kept.iter().map(misfit).collect()
+    }
+
+    pub(in crate::live) fn has_rollback(&self) -> bool {
+        self.ledger.causes.values().any(|cause| *cause == Cause::Rollback)
+    }
+
+    fn base_of(&self, offered: &Offered) -> Option<Base<'_>> {
+        let known = self.snapshots.latest_of(&offered.source);
+        let found =
+            known.or_else(|| self.snapshots.closest(&offered.files, &offered.hashes, &offered.author));
+        found.map(|(number, snapshot)| Base { number, snapshot, is_guess: known.is_none() })
+    }
+
+    /// A world that has taken no folder has the files of its first version, which is empty, as its base.
+    fn base_hash<'a>(&'a self, base: Option<Base<'a>>, path: &str) -> Option<&'a Hash> {
+        match base {
+            Some(base) => base.snapshot.files.get(path),
+            None => self.live.get(path).filter(|_| !self.ledger.causes.contains_key(path)),
+        }
+    }
+
+    /// Whether a file is just as the folder left it that the world ran on before this one. A world that is started
+    /// on another folder is meant to follow that one.
+    fn is_former_homes(&self, offered: &Offered, path: &str) -> bool {
+        let Some(home) = self.ledger.home.as_ref().filter(|home| **home != offered.source) else {
+            return false;
+        };
+        let is_by_home = |cause: &Cause| matches!(cause, Cause::Folder { source, .. } if source == home);
+        self.ledger.causes.get(path).is_none_or(is_by_home)
+            && self.snapshots.latest_of(home).is_some_and(|(_, it)| it.files.get(path) == self.live.get(path))
+    }
+
+    /// Whether a file has been rolled back to what this folder once had, so that it holds nobody else's work.
+    fn is_own_rollback(&self, base: Option<Base>, path: &str) -> bool {
+        let Some(base) = base.filter(|_| *self.cause(path) == Cause::Rollback) else { return false };
+        let earlier = || {
+            let snapshots = self.snapshots.iter().take_while(|(number, _)| *number <= base.number);
+            snapshots.map(|(_, snapshot)| snapshot)
+        };
+        let has_text = |snapshot: &Snapshot| snapshot.files.get(path) == self.live.get(path);
+        // A folder descends from those that came before it, unless it has the text of an older one.
+        let mut forebears = earlier()
+            .take_while(|it| it.files.get(path) != base.snapshot.files.get(path))
+            .take_while(|it| base.is_guess || it.source != base.snapshot.source);
+        earlier().any(|it| it.source == base.snapshot.source && has_text(it))
+            || forebears.any(|it| it.pulled.is_none() && has_text(it))
+    }
+}

@@ -1,0 +1,141 @@
+//! Which gateways hear of which entities' visible fields and looks. Each hears once, however many players it has.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use dee_cluster_protocol::message::{FieldUpdate, ToGateway};
+use dee_model::ids::{EntityId, NodeId};
+use dee_model::look::Outward;
+use dee_model::value::Value;
+use rustc_hash::FxHashSet;
+
+use crate::Conceptual;
+use crate::accounts::NameMask;
+use crate::state::State;
+use dee_compiler::See;
+
+/// The fields of an entity that have changed; none if a gateway needs them all.
+type Changed = Option<Vec<Rc<str>>>;
+
+#[derive(Default)]
+struct Subscriber {
+    /// Whether it is told the names of all entities, as brains are, and not only those of avatars.
+    hears_names: bool,
+    entities: FxHashSet<EntityId>,
+    news: BTreeMap<EntityId, Changed>,
+    /// Entities whose [`Outward`] has changed.
+    outward: BTreeSet<EntityId>,
+}
+
+impl Subscriber {
+    fn has_news(&self) -> bool {
+        !(self.news.is_empty() && self.outward.is_empty())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Subscriptions(BTreeMap<NodeId, Subscriber>);
+
+impl Subscriptions {
+    pub(crate) fn add_gateway(&mut self, gateway: NodeId, hears_names: bool) {
+        self.0.insert(gateway, Subscriber { hears_names, ..Subscriber::default() });
+    }
+
+    pub(crate) fn remove_gateway(&mut self, gateway: NodeId) {
+        self.0.remove(&gateway);
+    }
+
+    pub(crate) fn gateways(&self) -> impl Iterator<Item = NodeId> {
+        self.0.keys().copied()
+    }
+
+    pub(crate) fn subscribe(&mut self, gateway: NodeId, entities: Vec<EntityId>) {
+        let Some(subscriber) = self.0.get_mut(&gateway) else { return };
+        subscriber.news.extend(entities.iter().map(|id| (*id, None)));
+        subscriber.entities.extend(entities);
+    }
+
+    pub(crate) fn unsubscribe(&mut self, gateway: NodeId, entities: &[EntityId]) {
+        let Some(subscriber) = self.0.get_mut(&gateway) else { return };
+        for id in entities {
+            subscriber.entities.remove(id);
+            subscriber.news.remove(id);
+            subscriber.outward.remove(id);
+        }
+    }
+
+    /// Notes a change to one visible field of an entity, or to any.
+    pub(crate) fn changed(&mut self, id: EntityId, field: Option<&Rc<str>>) {
+        for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
+            match (subscriber.news.entry(id).or_insert(Some(Vec::new())), field) {
+                (Some(fields), Some(field)) if !fields.contains(field) => fields.push(field.clone()),
+                (changed, None) => *changed = None,
+                _ => {}
+            }
+        }
+    }
+
+    pub(crate) fn outward_changed(&mut self, id: EntityId) {
+        for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
+            subscriber.outward.insert(id);
+        }
+    }
+
+    /// Has all the fields of these entities sent again, to whoever hears of them.
+    pub(crate) fn refresh(&mut self, affected: impl Fn(EntityId) -> bool) {
+        for Subscriber { entities, news, .. } in self.0.values_mut() {
+            news.extend(entities.iter().filter(|id| affected(**id)).map(|id| (*id, None)));
+        }
+    }
+
+    pub(crate) fn has_news(&self) -> bool {
+        self.0.values().any(Subscriber::has_news)
+    }
+}
+
+impl Conceptual {
+    pub(crate) fn publish_fields(&mut self) {
+        let state = self.state.borrow();
+        for (gateway, subscriber) in self.subscriptions.0.iter_mut().filter(|(_, it)| it.has_news()) {
+            let (news, changed) = (mem::take(&mut subscriber.news), mem::take(&mut subscriber.outward));
+            // Whoever is sent all of an entity's fields is sent the rest too, if there is any.
+            let whole = news.iter().filter(|(id, fields)| fields.is_none() && !changed.contains(id));
+            let whole = whole
+                .map(|(id, _)| (*id, state.outward(*id, subscriber.hears_names)))
+                .filter(|(_, it)| *it != Outward::default());
+            let outward =
+                whole.chain(changed.iter().map(|id| (*id, state.outward(*id, subscriber.hears_names))));
+            let outward: Vec<_> = outward.map(|(id, outward)| (id, Arc::new(outward))).collect();
+            if !outward.is_empty() {
+                self.journal.send(*gateway, ToGateway::Outward(outward));
+            }
+            if !news.is_empty() {
+                let updates = news.iter().map(|(id, changed)| update(&state, *id, changed)).collect();
+                self.journal.send(*gateway, ToGateway::Fields(updates));
+            }
+        }
+    }
+}
+
+/// An entity that has been destroyed has no fields, and a gateway that asks is told so.
+fn update(state: &State, id: EntityId, changed: &Changed) -> FieldUpdate {
+    let fields = |see| {
+        let (Some(entity), Some(blueprint)) = (state.get(id), state.blueprint(id)) else { return Vec::new() };
+        let visible = blueprint.slots.iter().filter(|slot| slot.field.see == see);
+        let news = visible.filter(|slot| match changed {
+            Some(fields) => fields.contains(&slot.name),
+            None => *entity.read(slot) != Value::Nil,
+        });
+        news.map(|slot| (slot.name.to_string(), entity.read(slot).clone())).collect()
+    };
+    let owner = Some(id).filter(|id| state.is_actor(*id));
+    let private = if owner.is_some() { fields(See::Owner) } else { Vec::new() };
+    let mut public = fields(See::All);
+    if let Some((mask, blueprint)) = NameMask::new(state, &[], None).zip(state.blueprint(id)) {
+        let is_free = |name: &str| blueprint.slot(name).is_some_and(|slot| slot.field.one_of.is_none());
+        public.iter_mut().filter(|(name, _)| is_free(name)).for_each(|(_, value)| mask.value(value, &[]));
+    }
+    FieldUpdate { entity: id, owner, whole: changed.is_none(), public, private }
+}

@@ -1,0 +1,87 @@
+//! Entities, bodies, looks and worlds as Lua values.
+//!
+//! A handle is a light userdata whose address is an id and a tag. It needs no memory, two for one thing are
+//! equal as values and as keys, and it means the same in every VM.
+
+use std::ptr;
+use std::rc::Rc;
+
+use dee_model::ids::{EntityId, WorldId};
+use dee_model::value::Value;
+use mlua::{IntoLua, LightUserData, Lua, Value as LuaValue};
+
+use super::Runtime;
+
+const TAG_SHIFT: u32 = 60;
+const _: () = assert!(usize::BITS == 64, "a handle is a 64-bit address");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Handle {
+    Entity(EntityId),
+    Body(EntityId),
+    Look(EntityId),
+    World(WorldId),
+}
+
+impl Handle {
+    pub(crate) fn of(value: &LuaValue) -> Option<Self> {
+        let address = value.as_light_userdata()?.0.addr() as u64;
+        let number = address & ((1 << TAG_SHIFT) - 1);
+        Some(match address >> TAG_SHIFT {
+            0 => Self::Entity(EntityId(number)),
+            1 => Self::Body(EntityId(number)),
+            2 => Self::Look(EntityId(number)),
+            _ => Self::World(WorldId(number)),
+        })
+    }
+
+    pub(crate) fn value(self) -> LuaValue {
+        let address = match self {
+            Self::Entity(id) => id.0,
+            Self::Body(id) => 1 << TAG_SHIFT | id.0,
+            Self::Look(id) => 2 << TAG_SHIFT | id.0,
+            Self::World(id) => 3 << TAG_SHIFT | id.0,
+        };
+        LuaValue::LightUserData(LightUserData(ptr::without_provenance_mut(address as usize)))
+    }
+}
+
+impl IntoLua for Handle {
+    fn into_lua(self, _: &Lua) -> mlua::Result<LuaValue> {
+        Ok(self.value())
+    }
+}
+
+/// The entity that a method was called on.
+pub(super) fn receiver(this: &LuaValue, method: &str) -> mlua::Result<EntityId> {
+    match Handle::of(this) {
+        Some(Handle::Entity(id)) => Ok(id),
+        _ => Err(needs_colon("entity", method)),
+    }
+}
+
+pub(super) fn needs_colon(owner: &str, method: &str) -> mlua::Error {
+    mlua::Error::runtime(format!("{method} is a method, so call it with a colon: {owner}:{method}(...)"))
+}
+
+/// Tells the sandbox what our values are as plain data.
+pub(super) struct Host(pub(super) Rc<Runtime>);
+
+impl dee_script::Host for Host {
+    fn identify(&self, _: &Lua, value: &LuaValue) -> mlua::Result<Option<Value>> {
+        match (Handle::of(value), value) {
+            (Some(Handle::Entity(id)), _) => Ok(Some(Value::Entity(id))),
+            (Some(Handle::World(id)), _) => {
+                self.0.read(|state| Ok(Some(Value::Text(state.schema.world_name(id)))))
+            }
+            (Some(Handle::Body(_)), _) => Err(mlua::Error::runtime("a body is not data; use its entity")),
+            (Some(Handle::Look(_)), _) => Err(mlua::Error::runtime("a look is not data; use its entity")),
+            (None, LuaValue::Table(table)) => self.0.copy_of(table),
+            (None, _) => Ok(None),
+        }
+    }
+
+    fn entity(&self, _: &Lua, id: EntityId) -> mlua::Result<LuaValue> {
+        Ok(Handle::Entity(id).value())
+    }
+}

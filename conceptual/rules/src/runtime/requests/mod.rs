@@ -1,0 +1,230 @@
+//! `e.body`: requests to an entity's dynamic representative, checked on entry, and the shape of their answers.
+
+mod settings;
+
+use std::rc::Rc;
+
+use dee_cluster_protocol::record::{Action, Finding, MAX_OVERLAP_M, MAX_RAY_M, Probe, Question};
+use dee_model::catalog::Kind;
+use dee_model::ids::EntityId;
+use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
+use dee_model::space::Vector;
+use dee_model::value::Value;
+use dee_model::weapon::Weapon;
+use mlua::{Lua, Value as LuaValue, Variadic};
+
+use super::handles::needs_colon;
+use super::members::Methods;
+use super::options::{self, Options};
+use super::{Handle, Runtime, calls, place};
+use crate::limits::{MAX_ENTITY_NAME_BYTES, MAX_LOUDNESS_M, MAX_SECONDS};
+use crate::state::{Pending, State};
+use dee_compiler as content;
+
+const MIN_SHOT_SPEED_M_S: f64 = 0.1;
+const DEFAULT_SHOT_SPEED_M_S: f64 = 50.0;
+const DEFAULT_SHOT_INTERVAL_S: f64 = 0.5;
+
+/// A request's own arguments.
+type Args = [Value; 2];
+type Parse = fn(&State, EntityId, Args) -> Result<Action, String>;
+
+/// Each request's name, how many arguments it takes before a method's name, and what it makes of them.
+const REQUESTS: [(&str, usize, Parse); 14] = [
+    ("move_to", 1, move_to),
+    ("impulse", 1, |_, _, [v, _]| options::vector(v, "an impulse").map(Action::Impulse)),
+    ("set_velocity", 1, |_, _, [v, _]| options::vector(v, "a velocity").map(Action::SetVelocity)),
+    ("set", 1, set),
+    ("locate", 0, |_, _, _| Ok(Action::Locate)),
+    ("drive", 2, drive),
+    ("join", 2, join),
+    ("unjoin", 1, unjoin),
+    ("ray", 1, ray),
+    ("overlap", 1, overlap),
+    ("ground_height", 1, ground_height),
+    ("arm", 1, arm),
+    ("disarm", 0, |_, _, _| Ok(Action::Arm(None))),
+    ("noise", 2, noise),
+];
+
+pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods> {
+    let method = |(name, count, parse)| {
+        Ok((
+            name,
+            runtime
+                .function(lua, move |runtime, lua, args| runtime.request(lua, (name, count, parse), args))?,
+        ))
+    };
+    REQUESTS.into_iter().map(method).chain([settings::getter(lua, runtime).map(|get| ("get", get))]).collect()
+}
+
+impl Runtime {
+    fn request(
+        &self,
+        lua: &Lua,
+        (name, count, parse): (&str, usize, Parse),
+        (this, args): (LuaValue, Variadic<LuaValue>),
+    ) -> mlua::Result<()> {
+        self.count_request()?;
+        let Some(Handle::Body(id)) = Handle::of(&this) else { return Err(needs_colon("body", name)) };
+        // Only a noise takes a string of its own. Elsewhere one ends the arguments early, as in `unjoin("done")`.
+        let is_own = |arg: &&LuaValue| !arg.is_string() || name == "noise";
+        let (own, rest) = args.split_at(args.iter().take(count).take_while(is_own).count());
+        let data = |index| own.get(index).map_or(Ok(Value::Nil), |arg| options::data(lua, arg, name));
+        let own = [data(0)?, data(1)?];
+        let action = self.read(|state| state.embodied(id).and_then(|_| parse(state, id, own)))?;
+        let answered = rest.iter().any(|arg| !arg.is_nil());
+        let callback = answered.then(|| calls::callback(self, lua, id, name, rest)).transpose()?;
+        self.write(|state| {
+            if callback.is_none() {
+                check_unanswered(state, id, name, &action)?;
+            }
+            state.request(id, Pending { action, callback, actor: self.scope.get().actor })
+        })
+    }
+}
+
+/// Refuses a request that is sure to do nothing, when no method would hear the zone say so.
+fn check_unanswered(state: &State, id: EntityId, name: &str, action: &Action) -> Result<(), String> {
+    let dynamic = state.blueprint(id).and_then(|blueprint| blueprint.declared.entity_type.dynamic.as_ref());
+    let needs = match (action, dynamic.map(|dynamic| dynamic.kind)) {
+        (Action::Ask(_), _) => return Err(format!("{name} needs the name of a method to take its answer")),
+        (Action::Arm(Some(_)), kind) if !matches!(kind, Some(Kind::Character { .. })) => "a character",
+        (Action::Set(_) | Action::Arm(_), _) => return Ok(()),
+        _ if state.holder(id).is_some() => {
+            return Err(format!("{name} needs a body in the world, but {} is held", state.describe(id)));
+        }
+        (Action::Drive { .. }, Some(Kind::Hinge { .. } | Kind::Slider { .. }))
+        | (Action::Join(_), Some(Kind::Mobile { .. }))
+        | (
+            Action::Impulse(_) | Action::SetVelocity(_),
+            Some(Kind::Mobile { .. } | Kind::Character { .. } | Kind::Projectile { .. }),
+        ) => return Ok(()),
+        (Action::Drive { .. }, _) => "a hinge or a slider",
+        (Action::Join(_), _) => "a mobile body",
+        (Action::Impulse(_) | Action::SetVelocity(_), _) => "a mobile body, a character or a projectile",
+        _ => return Ok(()),
+    };
+    Err(format!("{name} needs {needs}, which {} is not", state.describe(id)))
+}
+
+fn move_to(state: &State, id: EntityId, [to, _]: Args) -> Result<Action, String> {
+    place::resolve(state, to, state.world_of(id), "the place to move to").map(Action::MoveTo)
+}
+
+fn set(state: &State, id: EntityId, [keys, _]: Args) -> Result<Action, String> {
+    let dynamic = state.blueprint(id).and_then(|blueprint| blueprint.declared.entity_type.dynamic.as_ref());
+    let dynamic = dynamic.ok_or_else(|| format!("{} has no dynamic representative", state.describe(id)))?;
+    let keys = options::named(keys, "what set is given")?;
+    let settings = keys.iter().map(|(key, value)| content::setting(dynamic, key, value));
+    settings.collect::<Result<_, _>>().map(Action::Set)
+}
+
+fn drive(_: &State, _: EntityId, [target, seconds]: Args) -> Result<Action, String> {
+    Ok(Action::Drive {
+        target: options::number(target, -MAX_COORDINATE_M..=MAX_COORDINATE_M, "a drive's target")?,
+        seconds: options::number(seconds, 0.0..=MAX_SECONDS, "a drive's seconds")?,
+    })
+}
+
+fn join(state: &State, id: EntityId, [other, given]: Args) -> Result<Action, String> {
+    let other = options::entity(other, "what a body is joined to")?;
+    state.embodied(other)?;
+    if other == id {
+        return Err("a body cannot be joined to itself".to_owned());
+    }
+    content::joint(&given, other).map(Action::Join)
+}
+
+fn unjoin(_: &State, _: EntityId, [other, _]: Args) -> Result<Action, String> {
+    let other = (other != Value::Nil).then(|| options::entity(other, "what a body is parted from"));
+    other.transpose().map(Action::Unjoin)
+}
+
+fn ray(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
+    let mut given = Options::new(given, "a ray", dee_compiler::options::RAY_KEYS)?;
+    let direction = given.take("direction", options::direction)?.ok_or_else(|| given.missing("direction"))?;
+    let max_m = given.number("max", 0.0..=MAX_RAY_M)?.unwrap_or(MAX_RAY_M);
+    ask(given, Probe::Ray { direction, max_m })
+}
+
+fn overlap(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
+    let mut given = Options::new(given, "an overlap", dee_compiler::options::OVERLAP_KEYS)?;
+    let radius_m = given.number("radius", 0.0..=MAX_OVERLAP_M)?.ok_or_else(|| given.missing("radius"))?;
+    ask(given, Probe::Overlap { radius_m })
+}
+
+fn ground_height(_: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
+    ask(
+        Options::new(given, "ground_height's table", dee_compiler::options::GROUND_HEIGHT_KEYS)?,
+        Probe::Ground,
+    )
+}
+
+fn arm(state: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
+    let mut given = Options::new(given, "a weapon", dee_compiler::options::WEAPON_KEYS)?;
+    let name = given.take("projectile", options::text)?.ok_or_else(|| given.missing("projectile"))?;
+    let projectile = state.schema.type_named(&name)?;
+    let dynamic = state.schema.catalog.types.get(&projectile).and_then(|it| it.dynamic.as_ref());
+    if !dynamic.is_some_and(|dynamic| matches!(dynamic.kind, Kind::Projectile { .. })) {
+        return Err(format!("a weapon cannot fire \"{name}\", since its dynamic.kind is not \"projectile\""));
+    }
+    let rounds = given.number("rounds", 0.0..=f64::from(u32::MAX))?;
+    if let Some(rounds) = rounds.filter(|rounds| rounds.fract() != 0.0) {
+        return Err(format!("\"rounds\" in a weapon must be a whole number, not {rounds}"));
+    }
+    let sound = given.take("sound", options::text)?;
+    sound.iter().try_for_each(|sound| state.schema.assets.sound_named(sound))?;
+    Ok(Action::Arm(Some(Box::new(Weapon {
+        projectile,
+        speed: given.number("speed", MIN_SHOT_SPEED_M_S..=MAX_SPEED_M_S)?.unwrap_or(DEFAULT_SHOT_SPEED_M_S),
+        interval: given.number("interval", 0.0..=MAX_SECONDS)?.unwrap_or(DEFAULT_SHOT_INTERVAL_S),
+        rounds: rounds.map(|rounds| rounds as u32),
+        loudness: given.number("loudness", 0.0..=MAX_LOUDNESS_M)?.unwrap_or(0.0),
+        sound,
+    }))))
+}
+
+fn noise(_: &State, _: EntityId, [loudness, tag]: Args) -> Result<Action, String> {
+    let tag = if tag == Value::Nil { "noise".to_owned() } else { options::text(tag, "a noise's tag")? };
+    if tag.len() > MAX_ENTITY_NAME_BYTES {
+        return Err(format!("a noise's tag is over the limit of {MAX_ENTITY_NAME_BYTES} bytes"));
+    }
+    Ok(Action::Noise(tag, options::number(loudness, 0.0..=MAX_LOUDNESS_M, "a noise's loudness")?))
+}
+
+fn ask(mut given: Options, probe: Probe) -> Result<Action, String> {
+    Ok(Action::Ask(Question { from: given.take("from", options::vector)?, probe }))
+}
+
+/// The table that a request's method is given.
+pub(crate) fn answer(
+    action: &Action,
+    refusal: Option<&str>,
+    motion: [Vector; 2],
+    found: &[Finding],
+) -> Value {
+    let finding = |finding: &Finding| {
+        Value::record([
+            ("entity", finding.entity.map_or(Value::Nil, Value::Entity)),
+            ("position", Value::Vector(finding.position)),
+            ("normal", Value::Vector(finding.normal)),
+            ("distance", Value::Number(finding.distance)),
+        ])
+    };
+    let probe = if let Action::Ask(question) = action { Some(question.probe) } else { None };
+    let first = found.first().filter(|_| !matches!(probe, Some(Probe::Overlap { .. })));
+    let overlaps =
+        matches!(probe, Some(Probe::Overlap { .. })).then(|| Value::list(found.iter().map(finding)));
+    let height =
+        first.filter(|_| probe == Some(Probe::Ground)).map(|ground| Value::Number(ground.position.y));
+    Value::record([
+        ("ok", Value::Boolean(refusal.is_none())),
+        ("reason", refusal.map_or(Value::Nil, Value::from)),
+        ("position", Value::Vector(motion[0])),
+        ("velocity", Value::Vector(motion[1])),
+        ("hit", first.map_or(Value::Nil, finding)),
+        ("found", overlaps.unwrap_or_default()),
+        ("height", height.unwrap_or_default()),
+    ])
+}

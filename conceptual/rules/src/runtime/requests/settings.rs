@@ -1,0 +1,63 @@
+//! `e.body:get`: a body's settings, as they will be once its zone has applied what the rules have asked.
+
+use std::rc::Rc;
+
+use dee_cluster_protocol::record::Action;
+use dee_compiler::options::SETTING_KEYS;
+use dee_model::catalog::{Dynamic, Kind};
+use dee_model::value::Value;
+use dee_script::{charge, to_lua};
+use mlua::{Function, Lua, Value as LuaValue};
+
+use crate::runtime::handles::needs_colon;
+use crate::runtime::options::{self};
+use crate::runtime::{Handle, Runtime};
+
+/// What looking at one waiting request counts as, in instructions.
+const REQUEST_COST: u64 = 20;
+
+pub(super) fn getter(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Function> {
+    runtime.function(lua, |runtime, lua, (this, key): (LuaValue, LuaValue)| {
+        let Some(Handle::Body(id)) = Handle::of(&this) else { return Err(needs_colon("body", "get")) };
+        let key = options::data(lua, &key, "get")?;
+        let (present, declared, waiting) = runtime.read(|state| {
+            let key = options::text(key, "what get is given")?;
+            if !SETTING_KEYS.contains(&key.as_str()) {
+                return Err(format!(
+                    "a body has no key {key:?}{}",
+                    options::hint(&key, "its keys are", &SETTING_KEYS)
+                ));
+            }
+            let record = &state.embodied(id)?.record;
+            let (mut settings, mut waiting) = (record.overrides.clone(), 0);
+            for request in state.requests_after(id, record.applied) {
+                waiting += 1;
+                if let Action::Set(more) = request.action {
+                    settings.extend(more);
+                }
+            }
+            let declared = state.blueprint(id).and_then(|it| it.declared.entity_type.dynamic.as_ref());
+            let present = declared.map_or(Value::Nil, |dynamic| value_of(&dynamic.with(&settings), &key));
+            Ok((present, declared.map_or(Value::Nil, |dynamic| value_of(dynamic, &key)), waiting))
+        })?;
+        charge(waiting * REQUEST_COST)?;
+        Ok((to_lua(lua, &present)?, to_lua(lua, &declared)?))
+    })
+}
+
+/// Nil if a body of that kind has no such key.
+fn value_of(dynamic: &Dynamic, key: &str) -> Value {
+    match (key, dynamic.kind) {
+        (_, Kind::Sensor) => Value::Nil,
+        ("friction", _) => Value::Number(dynamic.friction),
+        ("restitution", _) => Value::Number(dynamic.restitution),
+        ("mass", Kind::Mobile { mass: number, .. })
+        | ("speed", Kind::Character { speed: number, .. })
+        | ("jump", Kind::Character { jump: number, .. })
+        | ("lifetime", Kind::Projectile { lifetime: number }) => Value::Number(number),
+        ("ccd", Kind::Mobile { ccd: flag, .. }) | ("solid", Kind::Character { solid: flag, .. }) => {
+            Value::Boolean(flag)
+        }
+        _ => Value::Nil,
+    }
+}

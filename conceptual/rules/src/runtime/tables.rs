@@ -1,0 +1,256 @@
+//! Table fields as Lua sees them: empty tables whose metamethods read and edit the stored ones.
+
+use std::ops::Bound;
+use std::rc::Rc;
+
+use dee_model::ids::EntityId;
+use dee_model::value::{Key, Table, Value};
+use dee_script::{charge, key_to_lua, read_only_vector, to_key, to_lua, to_value};
+use mlua::{Function, Lua, Value as LuaValue, Variadic};
+
+use super::Runtime;
+use super::proxies::{Anchor, Proxy};
+use crate::limits::MAX_TABLES_TOUCHED;
+use dee_model::table::{self, Edit, length};
+
+/// The instructions that an edit, making a proxy, and moving one item of a list, count as.
+const EDIT_COST: u64 = 60;
+const PROXY_COST: u64 = 100;
+const SHIFT_COST: u64 = 4;
+
+pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<()> {
+    let metatable = lua.create_table()?;
+    let next = runtime.function(lua, Runtime::next)?;
+    let sort: Function = lua.globals().get::<mlua::Table>("table")?.get("sort")?;
+    metatable.set("__index", runtime.function(lua, Runtime::get)?)?;
+    metatable.set("__newindex", runtime.function(lua, Runtime::set)?)?;
+    metatable
+        .set("__len", runtime.function(lua, |runtime, _, this| runtime.length(runtime.proxy(&this)?))?)?;
+    metatable.set("__next", &next)?;
+    metatable.set("__pairs", lua.create_function(move |_, this: LuaValue| Ok((next.clone(), this)))?)?;
+    metatable.set("__insert", runtime.function(lua, Runtime::insert)?)?;
+    metatable.set("__remove", runtime.function(lua, Runtime::remove)?)?;
+    metatable
+        .set("__sort", runtime.function(lua, move |runtime, lua, args| runtime.sort(lua, &sort, args))?)?;
+    metatable.set("__metatable", "field")?;
+    _ = runtime.proxy_metatable.set(metatable);
+    Ok(())
+}
+
+/// A stored value on its way to Lua. A table is not copied.
+fn shallow(value: &Value) -> Option<Value> {
+    (!matches!(value, Value::Table(_))).then(|| value.clone())
+}
+
+impl Runtime {
+    pub(super) fn read_field(&self, lua: &Lua, id: EntityId, slot: usize) -> mlua::Result<LuaValue> {
+        let value = self.read(|state| state.read(id, slot).map(|value| shallow(&value.at(state.now))))?;
+        self.present(lua, value, || Anchor::Field(id, slot))
+    }
+
+    /// Whether a value is the very table that a field holds, as in `self.bag = self.bag or {}`.
+    pub(super) fn is_field(&self, value: &LuaValue, id: EntityId, slot: usize) -> bool {
+        self.is_at(value, || Anchor::Field(id, slot))
+    }
+
+    pub(super) fn write_field(&self, id: EntityId, slot: usize, value: Value) -> mlua::Result<()> {
+        let replaced = self.proxies.borrow().of_fields(id, Some(slot));
+        self.replacing(replaced, || self.write(|state| state.write(id, slot, Some(value))))
+    }
+
+    /// Makes a change that takes these proxies' tables away, leaving each with a copy.
+    pub(super) fn replacing(
+        &self,
+        proxies: Vec<Proxy>,
+        change: impl FnOnce() -> mlua::Result<()>,
+    ) -> mlua::Result<()> {
+        let copies = proxies.iter().map(|proxy| self.copy(*proxy)).collect::<mlua::Result<Vec<_>>>()?;
+        change()?;
+        for (proxy, copy) in proxies.into_iter().zip(copies) {
+            self.proxies.borrow_mut().detach(proxy, copy);
+        }
+        Ok(())
+    }
+
+    /// The data behind a Lua table, if it is a proxy.
+    pub(super) fn copy_of(&self, table: &mlua::Table) -> mlua::Result<Option<Value>> {
+        let proxy = self.proxies.borrow().identify(table);
+        proxy.map(|proxy| self.copy(proxy).map(Value::Table)).transpose()
+    }
+
+    fn copy(&self, proxy: Proxy) -> mlua::Result<Table> {
+        let copy = self.look(proxy, Table::clone)?;
+        charge(table::entries_bytes(&copy) as u64)?;
+        Ok(copy)
+    }
+
+    fn is_at(&self, value: &LuaValue, anchor: impl FnOnce() -> Anchor) -> bool {
+        value.as_table().is_some_and(|table| self.proxies.borrow().at(&anchor()) == Some(table))
+    }
+
+    fn proxy(&self, this: &mlua::Table) -> mlua::Result<Proxy> {
+        let stale = || mlua::Error::runtime("this table belongs to an earlier handler; read the field again");
+        self.proxies.borrow().identify(this).ok_or_else(stale)
+    }
+
+    fn look<R>(&self, proxy: Proxy, look: impl FnOnce(&Table) -> R) -> mlua::Result<R> {
+        self.read(|state| Ok(look(self.proxies.borrow().table(state, proxy))))
+    }
+
+    fn length(&self, proxy: Proxy) -> mlua::Result<i64> {
+        self.look(proxy, length)
+    }
+
+    /// A [`shallow`] value in Lua.
+    fn present(
+        &self,
+        lua: &Lua,
+        value: Option<Value>,
+        anchor: impl FnOnce() -> Anchor,
+    ) -> mlua::Result<LuaValue> {
+        let anchor = match value {
+            Some(Value::Vector(vector)) => return read_only_vector(lua, vector),
+            Some(value) => return to_lua(lua, &value),
+            None => anchor(),
+        };
+        let mut proxies = self.proxies.borrow_mut();
+        if let Some(table) = proxies.at(&anchor) {
+            return Ok(LuaValue::Table(table.clone()));
+        } else if proxies.len() >= MAX_TABLES_TOUCHED {
+            let message =
+                format!("the handler is over its budget of {MAX_TABLES_TOUCHED} stored tables touched");
+            return Err(mlua::Error::runtime(message));
+        }
+        charge(PROXY_COST)?;
+        let table = lua.create_table()?;
+        table.set_metatable(self.proxy_metatable.get().cloned())?;
+        proxies.add(table.clone(), anchor);
+        Ok(LuaValue::Table(table))
+    }
+
+    fn item(&self, lua: &Lua, proxy: Proxy, key: Key) -> mlua::Result<LuaValue> {
+        let value = self.look(proxy, |table| shallow(table.get(&key).unwrap_or(&Value::Nil)))?;
+        self.present(lua, value, || Anchor::Child(proxy, key))
+    }
+
+    fn get(&self, lua: &Lua, (this, key): (mlua::Table, LuaValue)) -> mlua::Result<LuaValue> {
+        // What could not be stored as a key is simply not there.
+        to_key(lua, &key).map_or(Ok(LuaValue::Nil), |key| self.item(lua, self.proxy(&this)?, key))
+    }
+
+    fn next(&self, lua: &Lua, (this, key): (mlua::Table, LuaValue)) -> mlua::Result<(LuaValue, LuaValue)> {
+        let proxy = self.proxy(&this)?;
+        let after = if key.is_nil() { Bound::Unbounded } else { Bound::Excluded(to_key(lua, &key)?) };
+        let entry = self.look(proxy, |table| {
+            table.range((after, Bound::Unbounded)).next().map(|(key, value)| (key.clone(), shallow(value)))
+        })?;
+        let Some((key, value)) = entry else { return Ok((LuaValue::Nil, LuaValue::Nil)) };
+        Ok((key_to_lua(lua, &key)?, self.present(lua, value, || Anchor::Child(proxy, key))?))
+    }
+
+    fn set(&self, lua: &Lua, (this, key, value): (mlua::Table, LuaValue, LuaValue)) -> mlua::Result<()> {
+        let proxy = self.proxy(&this)?;
+        let key = to_key(lua, &key).map_err(|error| self.naming_table(proxy, error))?;
+        if self.is_at(&value, || Anchor::Child(proxy, key.clone())) {
+            return Ok(());
+        }
+        let value = to_value(lua, &value).map_err(|error| self.naming_table(proxy, error))?;
+        let replaced = self.proxies.borrow().child(proxy, &key);
+        self.replacing(Vec::from_iter(replaced), || self.edit(proxy, Edit::Set(key, value)))
+    }
+
+    fn naming_table(&self, proxy: Proxy, error: mlua::Error) -> mlua::Error {
+        let proxies = self.proxies.borrow();
+        match *proxies.anchor(proxies.locate(proxy).0) {
+            Anchor::Field(id, slot) => self.naming_field(id, slot, error),
+            _ => error,
+        }
+    }
+
+    fn edit(&self, proxy: Proxy, edit: Edit) -> mlua::Result<()> {
+        let mut proxies = self.proxies.borrow_mut();
+        let (root, path) = proxies.locate(proxy);
+        // The undo log keeps all of this, so paying for it also bounds a transaction's memory.
+        let kept_bytes = edit.bytes() + path.iter().map(table::key_bytes).sum::<usize>();
+        charge(EDIT_COST + kept_bytes as u64 / 2)?;
+        if let Anchor::Field(id, slot) = *proxies.anchor(root) {
+            charge(self.read(|state| Ok(state.unwritten_bytes(id, slot)))? as u64)?;
+            return self.write(|state| state.edit(id, slot, path, edit));
+        }
+        table::check_depth(&path, &edit)
+            .map_err(|reason| mlua::Error::runtime(format!("this table {reason}")))?;
+        proxies.edit_detached(root, &path, edit);
+        Ok(())
+    }
+
+    fn insert(&self, lua: &Lua, (this, args): (mlua::Table, Variadic<LuaValue>)) -> mlua::Result<()> {
+        let proxy = self.proxy(&this)?;
+        let last = self.length(proxy)? + 1;
+        let (at, value) = match &args[..] {
+            [value] => (last, value),
+            [position, value] => (position_in(lua, position, 1..=last, "insert")?, value),
+            _ => return Err(mlua::Error::runtime("wrong number of arguments to 'insert'")),
+        };
+        let value = to_value(lua, value).map_err(|error| self.naming_table(proxy, error))?;
+        charge(((last - at) as u64).saturating_mul(SHIFT_COST))?;
+        self.edit(proxy, Edit::Insert { at, last, value })?;
+        self.proxies.borrow_mut().renumber(proxy, at, last, |index| index + 1);
+        Ok(())
+    }
+
+    fn remove(&self, lua: &Lua, (this, position): (mlua::Table, LuaValue)) -> mlua::Result<LuaValue> {
+        let proxy = self.proxy(&this)?;
+        let last = self.length(proxy)?;
+        let at = if position.is_nil() {
+            last
+        } else {
+            position_in(lua, &position, last.min(1)..=last + 1, "remove")?
+        };
+        let item = self.item(lua, proxy, Key::Integer(at))?;
+        if at > last || (last == 0 && item.is_nil()) {
+            return Ok(item);
+        }
+        charge(((last - at) as u64).saturating_mul(SHIFT_COST))?;
+        let removed = self.proxies.borrow().child(proxy, &Key::Integer(at));
+        self.replacing(Vec::from_iter(removed), || self.edit(proxy, Edit::Remove { at, last }))?;
+        self.proxies.borrow_mut().renumber(proxy, at, last, |index| index - 1);
+        Ok(item)
+    }
+
+    /// Sorts the items in a plain list, and then stores the new order as one edit.
+    fn sort(&self, lua: &Lua, sort: &Function, (this, less): (mlua::Table, LuaValue)) -> mlua::Result<()> {
+        let proxy = self.proxy(&this)?;
+        let (last, items) = (self.length(proxy)?, lua.create_table()?);
+        for index in 1..=last {
+            charge(super::ACCESS_COST)?;
+            items.raw_set(index, self.item(lua, proxy, Key::Integer(index))?)?;
+        }
+        sort.call::<()>((&items, less))?;
+        let (mut sorted, mut moves) = (self.copy(proxy)?, rustc_hash::FxHashMap::default());
+        for index in 1..=last {
+            let item: LuaValue = items.raw_get(index)?;
+            Edit::Set(Key::Integer(index), to_value(lua, &item)?).apply(&mut sorted);
+            let proxies = self.proxies.borrow();
+            let anchor = item.as_table().and_then(|item| proxies.identify(item)).map(|it| proxies.anchor(it));
+            if let Some(Anchor::Child(_, Key::Integer(from))) = anchor {
+                moves.insert(*from, index);
+            }
+        }
+        self.edit(proxy, Edit::Replace(sorted))?;
+        self.proxies
+            .borrow_mut()
+            .renumber(proxy, 1, last.max(1), |from| moves.get(&from).copied().unwrap_or(from));
+        Ok(())
+    }
+}
+
+fn position_in(
+    lua: &Lua,
+    position: &LuaValue,
+    range: std::ops::RangeInclusive<i64>,
+    call: &str,
+) -> mlua::Result<i64> {
+    let position = lua.coerce_integer(position.clone())?.filter(|position| range.contains(position));
+    position
+        .ok_or_else(|| mlua::Error::runtime(format!("bad argument #2 to '{call}' (position out of bounds)")))
+}

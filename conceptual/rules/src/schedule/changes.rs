@@ -1,0 +1,78 @@
+//! Commands that wait while their content loads or migrates. They take turns, so a slow one cannot hold up its fix.
+
+use std::collections::VecDeque;
+
+use dee_admin_protocol::operator::{Call, RulesCommand};
+use dee_model::ids::NodeId;
+
+use crate::live::Preparation;
+
+/// Each holds a loaded game, so past this many the oldest is refused.
+const MAX_PENDING_CHANGES: usize = 8;
+
+pub(crate) struct PendingCommand {
+    /// Commands are numbered as they are first tried.
+    pub(crate) number: u64,
+    pub(crate) from: NodeId,
+    pub(crate) call: Call,
+    pub(crate) command: RulesCommand,
+    pub(crate) preparation: Preparation,
+}
+
+impl PendingCommand {
+    /// Whether it replaces the content as a whole. An earlier one that went live after it would undo it.
+    pub(crate) fn replaces_content(&self) -> bool {
+        matches!(
+            self.command.without_key(),
+            RulesCommand::Reload { dry_run: false, .. } | RulesCommand::Rollback { .. }
+        )
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct PendingChanges {
+    rotation: VecDeque<PendingCommand>,
+    last_number: u64,
+    /// The number of the latest command that has replaced the content.
+    last_replacement: u64,
+}
+
+impl PendingChanges {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rotation.is_empty()
+    }
+
+    pub(crate) fn stop_play(&self) -> bool {
+        self.rotation.iter().any(|pending| pending.preparation.stops_play())
+    }
+
+    pub(crate) fn begin(&mut self, from: NodeId, call: Call, command: RulesCommand) -> PendingCommand {
+        self.last_number += 1;
+        PendingCommand { number: self.last_number, from, call, command, preparation: Preparation::waiting() }
+    }
+
+    pub(crate) fn pop(&mut self) -> Option<PendingCommand> {
+        self.rotation.pop_front()
+    }
+
+    /// Puts a command last in turn, and gives the one that must make room for it.
+    pub(crate) fn push(&mut self, pending: PendingCommand) -> Option<PendingCommand> {
+        self.rotation.push_back(pending);
+        let oldest = (0..self.rotation.len()).min_by_key(|place| self.rotation[*place].number);
+        self.rotation.remove(oldest.filter(|_| self.rotation.len() > MAX_PENDING_CHANGES)?)
+    }
+
+    /// Whether a command that was waiting elsewhere, for the store, would undo a later one.
+    pub(crate) fn is_overtaken(&self, pending: &PendingCommand) -> bool {
+        pending.number < self.last_replacement && pending.replaces_content()
+    }
+
+    /// Takes the commands that would undo the one of this number.
+    pub(crate) fn take_overtaken(&mut self, number: u64) -> VecDeque<PendingCommand> {
+        self.last_replacement = number;
+        let is_overtaken = |pending: &PendingCommand| pending.number < number && pending.replaces_content();
+        let (overtaken, rest) = self.rotation.drain(..).partition(is_overtaken);
+        self.rotation = rest;
+        overtaken
+    }
+}

@@ -1,0 +1,83 @@
+//! How an HTTP request's `Idempotency-Key` reaches the rules, which store it with the request's effect.
+
+use bytes::Bytes;
+use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+use serde::{Deserialize, Serialize};
+
+use crate::operator::RulesCommand;
+use dee_model::asset::Hash;
+use dee_model::idempotency::IdempotencyKey;
+use dee_model::secret::Secret;
+
+/// The most that is kept of one answer or reply.
+pub const MAX_KEPT_BYTES: usize = 16 << 10;
+
+/// Something for the rules, on behalf of a request with a key. If the key has been used for another request, or the
+/// token is no good, the answer is a [`Refusal`](crate::console::Refusal).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KeyedCommand {
+    /// The request's token, which says whose key it is.
+    pub token: Secret,
+    /// The key.
+    pub key: IdempotencyKey,
+    /// What to do.
+    pub step: KeyedStep,
+}
+
+/// The steps of a request with a key.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum KeyedStep {
+    /// Say how far it has got: [`Progress`].
+    Recall,
+    /// Run its command of this number, from 0, or repeat that command's answer.
+    Run(usize, Box<RulesCommand>),
+    /// Keep this reply, which was made from so many answers, unless there is one already or there have been more
+    /// answers: [`Progress`].
+    Finish(usize, HttpReply),
+}
+
+/// How far a request with a key has got.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Progress {
+    /// It has no reply yet.
+    Unfinished {
+        /// What its verb came to, if one has run.
+        verb: Option<Result<(), String>>,
+    },
+    /// This was its reply.
+    Replied(HttpReply),
+}
+
+/// A reply of the HTTP API. It is stored as an array, so a new field goes last, with a default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HttpReply {
+    /// Its status.
+    pub status: u16,
+    /// Its JSON, if it has any.
+    pub body: Bytes,
+}
+
+fn cipher(secret: &[u8]) -> LessSafeKey {
+    // The store has plain hashes of tokens, so the key must be something else.
+    let key = ring::hmac::sign(&ring::hmac::Key::new(ring::hmac::HMAC_SHA256, secret), b"receipt");
+    LessSafeKey::new(UnboundKey::new(&CHACHA20_POLY1305, key.as_ref()).expect("SHA-256 is 32 bytes"))
+}
+
+/// Encrypts something that has a token in it, so that it can be stored.
+pub fn seal(secret: &[u8], plain: &[u8]) -> Bytes {
+    // A core has no source of nonces, and a token makes each text unique and unguessable.
+    let nonce: [u8; NONCE_LEN] = *Hash::of(plain).0.first_chunk().expect("a hash is longer than a nonce");
+    let mut sealed = plain.to_vec();
+    cipher(secret)
+        .seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut sealed)
+        .expect("it is far shorter than the cipher's limit");
+    [&nonce[..], &sealed].concat().into()
+}
+
+/// What was sealed; nothing if that was with another secret.
+pub fn unseal(secret: &[u8], sealed: &[u8]) -> Option<Bytes> {
+    let (nonce, sealed) = sealed.split_first_chunk()?;
+    let mut buffer = sealed.to_vec();
+    let plain = cipher(secret).open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::empty(), &mut buffer);
+    plain.ok().map(|plain| Bytes::copy_from_slice(plain))
+}

@@ -1,0 +1,105 @@
+//! The datagram that carries a client's inputs.
+//!
+//! Every datagram repeats all the inputs that the client has not seen applied, so none is ever missing.
+//!
+//! ```text
+//! acks: 1   then latest: 16, earlier: 16
+//! first input's number: 16
+//! runs      each more: 1, length - 1: 7, jump: 1, moving: 1, then heading: 16, throttle: 8; ends with a 0 bit
+//! claim: 1  then position: triple, 1/8192 m   momentum: triple, 1/1024 m/s   yaw: 16   grounded: 1
+//! ```
+
+use bytes::Bytes;
+use dee_model::bits::{
+    BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle,
+};
+use dee_model::input::{HEADING_BITS, Input, InputNumber, Walker};
+use dee_model::limits::MAX_UNAPPLIED_INPUTS;
+use dee_model::space::in_range;
+use smallvec::SmallVec;
+
+use crate::snapshot::Acks;
+
+const CLAIM_STEPS_PER_M: f64 = 8192.0;
+const MOMENTUM_STEPS: f64 = 1024.0;
+const RUN_BITS: u32 = 7;
+const _: () = assert!(MAX_UNAPPLIED_INPUTS <= 1 << RUN_BITS);
+
+/// The one kind of datagram that a client sends.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct InputPacket {
+    /// The snapshots that it has taken in, once there is one.
+    pub acks: Option<Acks>,
+    /// The number of the first input.
+    pub first: InputNumber,
+    /// At most [`MAX_UNAPPLIED_INPUTS`] inputs.
+    pub inputs: SmallVec<[Input; 32]>,
+    /// Where a trusted client says that the last of them leads.
+    pub claim: Option<Walker>,
+}
+
+impl InputPacket {
+    /// The datagram.
+    pub fn encode(&self) -> Bytes {
+        assert!(self.inputs.len() <= MAX_UNAPPLIED_INPUTS);
+        let mut writer = BitWriter::with_capacity(32);
+        writer.flag(self.acks.is_some());
+        if let Some(acks) = self.acks {
+            writer.bits(acks.latest.into(), 16);
+            writer.bits(acks.earlier.into(), 16);
+        }
+        writer.bits(self.first.0.into(), 16);
+        for run in self.inputs.chunk_by(|a, b| a == b) {
+            writer.flag(true);
+            writer.bits(run.len() as u64 - 1, RUN_BITS);
+            writer.flag(run[0].jump);
+            if writer.flag(run[0].throttle > 0) {
+                writer.bits(run[0].heading.into(), HEADING_BITS);
+                writer.bits(run[0].throttle.into(), 8);
+            }
+        }
+        writer.flag(false);
+        writer.flag(self.claim.is_some());
+        if let Some(claim) = self.claim {
+            writer.triple(quantise(claim.position, CLAIM_STEPS_PER_M));
+            writer.triple(quantise(claim.momentum, MOMENTUM_STEPS));
+            writer.bits(quantise_angle(claim.yaw, HEADING_BITS), HEADING_BITS);
+            writer.flag(claim.grounded);
+        }
+        writer.finish().into()
+    }
+
+    /// Reads a datagram.
+    pub fn decode(datagram: &[u8]) -> Result<Self, Malformed> {
+        let mut reader = BitReader::new(datagram);
+        let mut packet = Self::default();
+        if reader.flag()? {
+            packet.acks = Some(Acks { latest: reader.bits(16)? as u16, earlier: reader.bits(16)? as u16 });
+        }
+        packet.first = InputNumber(reader.bits(16)? as u16);
+        while reader.flag()? {
+            let total = packet.inputs.len() + reader.bits(RUN_BITS)? as usize + 1;
+            let mut input = Input { jump: reader.flag()?, ..Input::default() };
+            if reader.flag()? {
+                input.heading = reader.bits(HEADING_BITS)? as u16;
+                input.throttle = reader.bits(8)? as u8;
+            }
+            if total > MAX_UNAPPLIED_INPUTS {
+                return Err(Malformed);
+            }
+            packet.inputs.resize(total, input);
+        }
+        if reader.flag()? {
+            let claim = packet.claim.insert(Walker {
+                position: dequantise(reader.triple()?, CLAIM_STEPS_PER_M),
+                momentum: dequantise(reader.triple()?, MOMENTUM_STEPS),
+                yaw: dequantise_angle(reader.bits(HEADING_BITS)?, HEADING_BITS),
+                grounded: reader.flag()?,
+            });
+            if !(in_range(claim.position) && in_range(claim.momentum)) {
+                return Err(Malformed);
+            }
+        }
+        reader.finish().map(|()| packet)
+    }
+}

@@ -1,0 +1,171 @@
+//! The one kind of datagram that a gateway sends: the motions that a client has not acknowledged.
+//!
+//! ```text
+//! sequence: 16   tick, low bits: 20   origin: triple, whole metres
+//! steering: 1    then applied: 16, position: triple, 1/4096 m from the origin, yaw: 12, grounded: 1,
+//!                pushed: 1, then momentum: triple, 1/1024 m/s
+//! motions        each more: 1, entity: unsigned, age in ticks: unsigned, motion; ends with a 0 bit
+//! ```
+//!
+//! Each snapshot stands alone, so any may be lost or arrive late. The gateway sends a motion again until a
+//! snapshot that held it is acknowledged. A client does not acknowledge one that names an entity which it
+//! has yet to be shown.
+
+use bytes::Bytes;
+
+use dee_model::bits::{
+    BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle,
+};
+use dee_model::ids::EntityId;
+use dee_model::input::{InputNumber, Steering, Walker};
+use dee_model::limits::MAX_DATAGRAM_BYTES;
+use dee_model::motion::{Motion, POSITION_STEPS_PER_M, PackedMotion};
+use dee_model::space::Vector;
+use dee_model::time::Tick;
+
+const TICK_BITS: u32 = 20;
+const STEERING_STEPS_PER_M: f64 = 4096.0;
+const MOMENTUM_STEPS: f64 = 1024.0;
+const YAW_BITS: u32 = 12;
+/// More than any one motion takes, with its entity and age.
+const MAX_MOTION_BYTES: usize = 100;
+
+/// Which snapshots a client has taken in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Acks {
+    /// The latest sequence number. It wraps.
+    pub latest: u16,
+    /// Bit n is set if it has the one n + 1 before that.
+    pub earlier: u16,
+}
+
+impl Acks {
+    /// `acks` with one more snapshot.
+    pub fn with(acks: Option<Self>, sequence: u16) -> Self {
+        let Some(Self { latest, earlier }) = acks else { return Self { latest: sequence, earlier: 0 } };
+        let window = u32::from(earlier) << 1 | 1;
+        let ahead = sequence.wrapping_sub(latest) as i16;
+        let shifted = |bits: u32| bits.checked_shl(ahead.unsigned_abs().into()).unwrap_or(0);
+        let (latest, window) =
+            if ahead > 0 { (sequence, shifted(window)) } else { (latest, window | shifted(1)) };
+        Self { latest, earlier: (window >> 1) as u16 }
+    }
+
+    /// Whether the client has that snapshot; nothing if it may still be on its way.
+    pub fn has(self, sequence: u16) -> Option<bool> {
+        match self.latest.wrapping_sub(sequence) as i16 {
+            ..0 => None,
+            0 => Some(true),
+            behind => Some(behind <= 16 && self.earlier >> (behind - 1) & 1 == 1),
+        }
+    }
+}
+
+/// Builds a snapshot, most important motion first, until it is full.
+#[derive(Debug)]
+pub struct SnapshotWriter {
+    writer: BitWriter,
+    tick: Tick,
+    origin: [i64; 3],
+}
+
+impl SnapshotWriter {
+    /// Starts a snapshot for a client that is at `near`.
+    pub fn new(sequence: u16, tick: Tick, near: Vector, steering: Option<&Steering>) -> Self {
+        let mut writer = BitWriter::with_capacity(128);
+        let metres = quantise(near, 1.0);
+        writer.bits(sequence.into(), 16);
+        writer.bits(tick.0, TICK_BITS);
+        writer.triple(metres);
+        writer.flag(steering.is_some());
+        if let Some(Steering { applied, walker }) = steering {
+            writer.bits(applied.0.into(), 16);
+            writer.triple(quantise(walker.position - dequantise(metres, 1.0), STEERING_STEPS_PER_M));
+            writer.bits(quantise_angle(walker.yaw, YAW_BITS), YAW_BITS);
+            writer.flag(walker.grounded);
+            let momentum = quantise(walker.momentum, MOMENTUM_STEPS);
+            if writer.flag(momentum != [0; 3]) {
+                writer.triple(momentum);
+            }
+        }
+        Self { writer, tick, origin: origin_steps(metres) }
+    }
+
+    /// Adds a motion, unless the snapshot has reached `budget_bytes` or is full. Says whether it did.
+    pub fn push(&mut self, entity: EntityId, motion: &Motion, budget_bytes: usize) -> bool {
+        self.push_packed(entity, &motion.packed(), budget_bytes)
+    }
+
+    /// The same, for a motion that goes to many clients.
+    pub fn push_packed(&mut self, entity: EntityId, motion: &PackedMotion, budget_bytes: usize) -> bool {
+        let room = self.writer.len() < budget_bytes.min(MAX_DATAGRAM_BYTES - MAX_MOTION_BYTES);
+        if room {
+            self.writer.flag(true);
+            self.writer.unsigned(entity.0);
+            self.writer.unsigned(self.tick.since(motion.tick));
+            motion.write(self.origin, &mut self.writer);
+        }
+        room
+    }
+
+    /// The datagram.
+    pub fn finish(mut self) -> Bytes {
+        self.writer.flag(false);
+        self.writer.finish().into()
+    }
+}
+
+/// A snapshot as a client reads it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snapshot {
+    /// Counts a connection's snapshots. It wraps.
+    pub sequence: u16,
+    /// When it was sent.
+    pub tick: Tick,
+    /// The client's own character.
+    pub steering: Option<Steering>,
+    /// Bodies in view.
+    pub motions: Vec<(EntityId, Motion)>,
+}
+
+impl Snapshot {
+    /// Reads a datagram. `about` is the client's estimate of the present tick, right to within two hours.
+    pub fn decode(datagram: &[u8], about: Tick) -> Result<Self, Malformed> {
+        let mut reader = BitReader::new(datagram);
+        let (mut snapshot, origin) = Self::read_head(&mut reader, about)?;
+        while reader.flag()? {
+            let entity = EntityId(reader.unsigned()?);
+            let tick = Tick(snapshot.tick.0.checked_sub(reader.unsigned()?).ok_or(Malformed)?);
+            snapshot.motions.push((entity, Motion::read(tick, origin, &mut reader)?));
+        }
+        reader.finish().map(|()| snapshot)
+    }
+
+    /// Reads a datagram as far as its steering, leaving out the motions.
+    pub fn decode_head(datagram: &[u8], about: Tick) -> Result<Self, Malformed> {
+        Ok(Self::read_head(&mut BitReader::new(datagram), about)?.0)
+    }
+
+    fn read_head(reader: &mut BitReader, about: Tick) -> Result<(Self, [i64; 3]), Malformed> {
+        let sequence = reader.bits(16)? as u16;
+        let unused = u64::BITS - TICK_BITS;
+        let ahead = (reader.bits(TICK_BITS)?.wrapping_sub(about.0) << unused) as i64 >> unused;
+        let tick = Tick(about.0.checked_add_signed(ahead).ok_or(Malformed)?);
+        let metres = reader.triple()?;
+        let steering = if reader.flag()? {
+            let applied = InputNumber(reader.bits(16)? as u16);
+            let position = dequantise(metres, 1.0) + dequantise(reader.triple()?, STEERING_STEPS_PER_M);
+            let yaw = dequantise_angle(reader.bits(YAW_BITS)?, YAW_BITS);
+            let grounded = reader.flag()?;
+            let momentum = dequantise(if reader.flag()? { reader.triple()? } else { [0; 3] }, MOMENTUM_STEPS);
+            Some(Steering { applied, walker: Walker { position, yaw, momentum, grounded } })
+        } else {
+            None
+        };
+        Ok((Self { sequence, tick, steering, motions: Vec::new() }, origin_steps(metres)))
+    }
+}
+
+fn origin_steps(metres: [i64; 3]) -> [i64; 3] {
+    quantise(dequantise(metres, 1.0), POSITION_STEPS_PER_M)
+}

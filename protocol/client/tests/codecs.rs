@@ -1,0 +1,181 @@
+//! What is packed comes back, and what is not ours is refused without a panic.
+
+use bytes::BytesMut;
+use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
+use dee_client_protocol::input::InputPacket;
+use dee_client_protocol::message::{Act, FromClient};
+use dee_client_protocol::snapshot::{Acks, Snapshot, SnapshotWriter};
+use dee_model::ids::EntityId;
+use dee_model::input::{Input, InputNumber, Steering, Walker};
+use dee_model::limits::{
+    MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, MAX_UNAPPLIED_INPUTS, MAX_VALUE_DEPTH,
+};
+use dee_model::motion::Motion;
+use dee_model::space::{Pose, Rotation, Vector, yawed};
+use dee_model::time::Tick;
+use dee_model::value::Value;
+use dee_model::wire::{self, WireError};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+const NOW: Tick = Tick(113_607_360_000);
+
+fn vector(limit: f64) -> impl Strategy<Value = Vector> {
+    [-limit..limit, -limit..limit, -limit..limit].prop_map(Vector::from)
+}
+
+fn motion() -> impl Strategy<Value = Motion> {
+    let rotation = prop_oneof![(-7.0..7.0).prop_map(yawed), vector(3.0).prop_map(Rotation::from_scaled_axis)];
+    (0..100_000u64, vector(1e8), rotation, vector(400.0), vector(50.0), any::<bool>()).prop_map(
+        |(age, position, rotation, velocity, spin, resting)| {
+            let still = Motion::at_rest(Tick(NOW.0 - age), Pose { position, rotation });
+            if resting { still } else { Motion { velocity, spin, resting, ..still } }
+        },
+    )
+}
+
+fn input() -> impl Strategy<Value = Input> {
+    (vector(1.0), 0.0..=1.0, any::<bool>())
+        .prop_map(|(way, throttle, jump)| Input { jump, ..Input::toward(way, throttle) })
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_motion_arrives_within_two_millimetres_anywhere(motion in motion(), near in vector(1e8)) {
+        let mut writer = SnapshotWriter::new(7, NOW, near, None);
+        prop_assert!(writer.push(EntityId(1 << 40), &motion, MAX_DATAGRAM_BYTES));
+        let snapshot = Snapshot::decode(&writer.finish(), NOW + 100_000).unwrap();
+        prop_assert_eq!(snapshot.tick, NOW);
+        prop_assert_eq!(&snapshot.motions, &[(EntityId(1 << 40), motion.quantised())]);
+        prop_assert_eq!(wire::decode::<Motion>(&wire::encode(&motion)).unwrap(), motion.quantised());
+        let got = motion.quantised();
+        prop_assert!((got.pose.position - motion.pose.position).norm() < 0.002);
+        prop_assert!((got.velocity - motion.velocity).norm() < 0.007);
+        let tolerance = if motion.resting { 2e-4 } else { 7e-3 };
+        prop_assert!(got.pose.rotation.angle_to(&motion.pose.rotation) < tolerance);
+    }
+
+    #[test]
+    fn a_snapshot_never_outgrows_a_datagram(motions in prop::collection::vec(motion(), 60)) {
+        let mut writer = SnapshotWriter::new(0, NOW, Vector::zeros(), None);
+        let pushed = motions.iter().filter(|motion| writer.push(EntityId(u64::MAX >> 2), motion, usize::MAX)).count();
+        let datagram = writer.finish();
+        prop_assert!(datagram.len() <= MAX_DATAGRAM_BYTES && pushed < motions.len());
+        prop_assert_eq!(Snapshot::decode(&datagram, NOW).unwrap().motions.len(), pushed);
+    }
+
+    #[test]
+    fn steering_is_finer_than_a_correction(position in vector(1e8), momentum in vector(50.0), applied: u16) {
+        let walker = Walker { position, momentum, yaw: 1.0, grounded: true };
+        let steering = Steering { applied: InputNumber(applied), walker };
+        let datagram = SnapshotWriter::new(0, NOW, position, Some(&steering)).finish();
+        let got = Snapshot::decode(&datagram, NOW).unwrap().steering.unwrap();
+        prop_assert_eq!(got.applied, steering.applied);
+        prop_assert!((got.walker.position - position).norm() < 0.0003 && (got.walker.momentum - momentum).norm() < 0.001);
+    }
+
+    #[test]
+    fn inputs_arrive_exactly(inputs in prop::collection::vec(input(), 0..=MAX_UNAPPLIED_INPUTS), first: u16) {
+        let acks = Some(Acks { latest: first, earlier: !first });
+        let packet = InputPacket { acks, first: InputNumber(first), inputs: inputs.into(), claim: None };
+        prop_assert!(packet.encode().len() <= MAX_DATAGRAM_BYTES);
+        prop_assert_eq!(InputPacket::decode(&packet.encode()), Ok(packet));
+    }
+
+    #[test]
+    fn noise_is_refused_or_is_within_the_limits(noise in prop::collection::vec(any::<u8>(), 0..200)) {
+        prop_assert!(InputPacket::decode(&noise).map_or(true, |packet| packet.inputs.len() <= MAX_UNAPPLIED_INPUTS));
+        let motions = Snapshot::decode(&noise, NOW).map(|snapshot| snapshot.motions).unwrap_or_default();
+        prop_assert!(motions.iter().all(|(_, motion)| motion.pose.rotation.coords.iter().all(|part| part.is_finite())));
+    }
+
+    #[test]
+    fn acks_name_exactly_the_snapshots_taken_in_across_the_wrap(taken in prop::collection::vec(0..16u16, 1..20)) {
+        let sequence = |offset: u16| 65_530u16.wrapping_add(offset);
+        let acks = taken.iter().fold(None, |acks, offset| Some(Acks::with(acks, sequence(*offset)))).unwrap();
+        for offset in 0..20 {
+            let expected = (offset <= *taken.iter().max().unwrap()).then(|| taken.contains(&offset));
+            prop_assert_eq!(acks.has(sequence(offset)), expected);
+        }
+    }
+}
+
+#[test]
+fn a_steady_walker_needs_no_new_motion_and_a_turn_does() {
+    let walking = Motion { tick: NOW, velocity: Vector::new(4.0, 0.0, 0.0), ..Motion::default() };
+    let later = Motion { tick: NOW + 60, pose: Pose::new(Vector::new(4.0, 0.0, 0.0), 0.0), ..walking };
+    assert!(!walking.quantised().misleads(&later, 0.9));
+    assert!(walking.misleads(&Motion { velocity: Vector::new(0.0, 0.0, 4.0), ..later }, 0.9));
+    assert!(walking.misleads(&Motion::at_rest(later.tick, later.pose), 0.9));
+}
+
+#[test]
+fn every_tick_starts_inside_itself() {
+    for tick in (0..120).map(|ticks| NOW + ticks) {
+        assert_eq!(tick.start().tick(), tick);
+        assert_eq!((tick.start() - std::time::Duration::from_micros(1)).tick() + 1, tick);
+    }
+}
+
+#[test]
+fn another_version_is_refused_with_both_named() {
+    let mut theirs = wire::preamble(CLIENT_PROTOCOL_VERSION);
+    wire::check_preamble(theirs, CLIENT_PROTOCOL_VERSION).unwrap();
+    theirs[7] = 99;
+    let message = wire::check_preamble(theirs, CLIENT_PROTOCOL_VERSION).unwrap_err().to_string();
+    assert!(
+        message.contains("version 99") && message.contains(&format!("version {CLIENT_PROTOCOL_VERSION}")),
+        "{message}"
+    );
+    assert!(matches!(wire::check_preamble(*b"GET / HT", CLIENT_PROTOCOL_VERSION), Err(WireError::NotDee)));
+}
+
+#[test]
+fn an_oversized_frame_is_refused_from_its_length_alone() {
+    let mut stream = BytesMut::from(&u32::MAX.to_be_bytes()[..]);
+    assert!(matches!(
+        wire::take_frame(&mut stream, MAX_CLIENT_MESSAGE_BYTES),
+        Err(WireError::TooLong { .. })
+    ));
+}
+
+#[test]
+fn nesting_is_accepted_to_its_limit_and_refused_far_past_it() {
+    let act = |depth: usize| {
+        let value = (0..depth).fold(Value::Integer(1), |inner, _| Value::list([inner]));
+        FromClient::Act(Act {
+            number: 1,
+            target: EntityId(1),
+            verb: "v".into(),
+            args: vec![("a".into(), value)],
+        })
+    };
+    assert_eq!(
+        wire::decode::<FromClient>(&wire::encode(&act(MAX_VALUE_DEPTH))).unwrap(),
+        act(MAX_VALUE_DEPTH)
+    );
+    assert!(wire::decode::<FromClient>(&wire::encode(&act(200))).is_err());
+}
+
+#[test]
+fn values_print_as_plain_json() {
+    let value = Value::record([
+        ("at", Value::Vector(Vector::new(1.0, 0.5, -2.0))),
+        ("list", Value::list([Value::Number(3.0), Value::Entity(EntityId(7))])),
+        ("none", Value::list([])),
+    ]);
+    assert_eq!(value.to_json().to_string(), r#"{"at":[1,0.5,-2],"list":[3,{"id":7}],"none":{}}"#);
+}
+
+#[test]
+fn a_claim_that_is_beyond_any_world_is_malformed() {
+    let vast = Vector::new(0.0, 1e30, 0.0);
+    for claim in
+        [Walker { position: vast, ..Walker::default() }, Walker { momentum: vast, ..Walker::default() }]
+    {
+        let packet = InputPacket { claim: Some(claim), ..InputPacket::default() };
+        assert!(InputPacket::decode(&packet.encode()).is_err());
+    }
+}

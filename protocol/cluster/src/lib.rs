@@ -1,0 +1,11 @@
+//! What nodes say to each other, the body records that they store, and the [`Core`](role::Core) trait of every role.
+
+pub mod border;
+pub mod codec;
+pub mod message;
+pub mod permissions;
+pub mod record;
+pub mod role;
+
+/// Raise it whenever the encoding of a [`Message`](message::Message) changes, or of anything that one carries.
+pub const NODE_PROTOCOL_VERSION: u32 = 4;

@@ -1,0 +1,445 @@
+//! What nodes say to each other, grouped by who hears it.
+//!
+//! ```text
+//!   gateway ──── verbs up, fields and replies down ──── conceptual
+//!      │  └───────────────── manager ──────────────────────┘
+//!      │                        │   reliable entity channels
+//!      └── input, state ──── dynamic ──── border ──── dynamic
+//! ```
+//!
+//! The rules address bodies and zones, never nodes; the manager knows where each is.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::border::Border;
+use crate::record::{BodyRecord, Request, Save, Scenery};
+use dee_admin_protocol::operator::{Answer, Call, Command, Report, RulesCommand};
+use dee_client_protocol::message::{Act, Hello, MenuEntry, Notice, Reply, ToClient};
+use dee_model::asset::Hash;
+use dee_model::brains::BrainFiles;
+use dee_model::catalog::{Catalog, Setting};
+use dee_model::ids::{ConnectionId, EntityId, Epoch, NodeId, Term, TypeId, WorldId, ZoneId};
+use dee_model::input::{Input, InputNumber, Steering, Walker};
+use dee_model::look::Outward;
+use dee_model::motion::Motion;
+use dee_model::node::Peer;
+use dee_model::space::Vector;
+use dee_model::time::Time;
+use dee_model::value::Value;
+use dee_model::weapon::{Shot, Signal, Weapon};
+
+/// Anything that travels on a link between nodes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Message {
+    /// From the manager: every node now in the cluster, and the time. Shells read it, to keep their links and their
+    /// clocks; cores do not.
+    Roster(Vec<Peer>, Time),
+    /// For the manager.
+    Manager(ToManager),
+    /// For the rules.
+    Conceptual(ToConceptual),
+    /// For a dynamic node.
+    Dynamic(ToDynamic),
+    /// For a gateway.
+    Gateway(ToGateway),
+    /// For an operator: the answer to its command of this number.
+    Operator(u64, Result<Answer, String>),
+}
+
+macro_rules! addressed {
+    ($($inner:ident => $variant:ident),*) => {$(
+        impl From<$inner> for Message {
+            fn from(message: $inner) -> Self {
+                Self::$variant(message)
+            }
+        }
+    )*};
+}
+addressed!(ToManager => Manager, ToConceptual => Conceptual, ToDynamic => Dynamic, ToGateway => Gateway);
+
+/// What the manager hears.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ToManager {
+    /// From any role: load these zones, if they are not loaded. They stay until their node finds them quiet.
+    Need(Vec<ZoneId>),
+    /// From any role: the answer to the survey of this number.
+    Surveyed(u64, Report),
+    /// From an operator: a command, with a number of its choosing.
+    Command(u64, Command),
+
+    /// From the rules, first on every link and after [`ToConceptual::CallRoll`]: this term is durable, so
+    /// call the roll. Until [`ToConceptual::RollDone`] no zone counts as open.
+    Roll(Term, Arc<Catalog>),
+    /// From the rules: content has changed.
+    Catalog(Arc<Catalog>),
+    /// From the rules: what an opened zone needs.
+    Fill(Fill),
+    /// From the rules: bodies for the node of an open zone to own.
+    Load(ZoneId, Vec<BodyRecord>),
+    /// From the rules: a change for the nodes of these open zones, each of which has it in its block.
+    Scenery(Vec<ZoneId>, SceneryChange),
+    /// From the rules: mail for loaded bodies, wherever they are.
+    Mail(Vec<(EntityId, Mail)>),
+    /// From the rules: the answer to [`ToConceptual::Command`]. If a gateway gave that, it hears this instead.
+    Answer(Call, Result<Answer, String>),
+    /// From the rules: everything before [`ToConceptual::Stop`] is durable.
+    Stopped,
+
+    /// From a dynamic node, first on every link: the zones that it holds, for a manager that has restarted.
+    Holding(Vec<ZoneId>),
+    /// From a dynamic node, likewise: an earlier manager drained it.
+    Draining,
+    /// From a dynamic node, likewise: an earlier manager pinned these zones to it.
+    Pinned(Vec<ZoneId>),
+    /// From a dynamic node: records to store, and the term that the node has reached.
+    Saves(Term, Vec<Save>),
+    /// From a dynamic node: it has saved every body that it owns, in answer to this term's roll call.
+    RollAnswered(Term),
+    /// From a dynamic node: a link to another has closed, so a handoff may be lost.
+    LinkLost,
+    /// From a dynamic node: nobody has watched these zones, and nothing has moved in or near them, for a while.
+    Quiet(Vec<ZoneId>),
+    /// From a dynamic node, once a second while anything is awake and once more after: where its work went.
+    /// A zone left out took none.
+    Workload(Vec<ZoneLoad>),
+    /// From a dynamic node: it has stopped stepping and saved every body.
+    Halted,
+}
+
+/// The work that one zone took, averaged over the last second.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ZoneLoad {
+    /// The zone.
+    pub zone: ZoneId,
+    /// Work a step, counted so that one awake rigid body that touches nothing is 1.
+    pub work: f32,
+    /// The part of that within the ghost band of its -x, +x, -z and +z edges, whoever holds the other side.
+    pub edges: [f32; 4],
+}
+
+/// A zone's contents, sent whenever a node is given it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fill {
+    /// The zone.
+    pub zone: ZoneId,
+    /// All the scenery that overlaps its [block](ZoneId::block), since a body may reach that far. Any other
+    /// that the node has there is gone.
+    pub scenery: Vec<Scenery>,
+    /// The bodies in it that no node owns.
+    pub bodies: Vec<BodyRecord>,
+}
+
+/// A change to scenery.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum SceneryChange {
+    /// It has been made, moved or changed.
+    Put(Scenery),
+    /// It is gone.
+    Remove(EntityId),
+}
+
+/// What the rules send to one body. Mail that misses its body is dropped, and sent again when a save shows
+/// a new epoch or answers a roll call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Mail {
+    /// The next request.
+    Request(Request),
+    /// Events up to this number are durable and may be forgotten.
+    Acknowledge(u64),
+    /// Discard the body without saving: any copy, or only one whose epoch has this term.
+    Drop(Option<Term>),
+}
+
+/// What the rules hear.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ToConceptual {
+    /// From the manager: a process or link has been lost, so commit a new term and send [`ToManager::Roll`].
+    CallRoll,
+    /// From the manager: every live node has answered. A body with no save under this term has no owner.
+    RollDone(Term),
+    /// From the manager: send a [`Fill`] for each of these zones, which are open from now on. A zone that is
+    /// open already is opened again when it changes node.
+    Opened(Vec<ZoneId>),
+    /// From the manager: these zones are no longer open. Their bodies come back as released saves.
+    Closed(Vec<ZoneId>),
+    /// From the manager: one node's [`ToManager::Saves`]. They are committed together.
+    Saves(Term, Vec<Save>),
+    /// From the manager: an operator's command. From a gateway: one that its HTTP API needs for a player.
+    Command(Call, RulesCommand),
+    /// From the manager: answer with [`ToManager::Surveyed`].
+    Survey(u64),
+    /// From the manager: run nothing more, make everything durable and answer [`ToManager::Stopped`].
+    Stop,
+
+    /// From a gateway: a client wants in. Sent again for every client when the link to the rules is remade.
+    Connect(ConnectionId, Hello, Origin),
+    /// From a gateway: a client has gone.
+    Disconnect {
+        /// Which.
+        connection: ConnectionId,
+        /// Whether it said so. Otherwise its avatar stays for the grace period.
+        quit: bool,
+    },
+    /// From a gateway: a verb.
+    Act(ConnectionId, Act, Vantage),
+    /// From a gateway: how the actor now stands, for its verb of this number that has yet to be answered.
+    Remeasured(ConnectionId, u64, Vantage),
+    /// From a gateway: a client asks for an entity's verbs.
+    Menu(ConnectionId, EntityId, Vantage),
+    /// From a gateway: a client has every notice up to this number.
+    Heard(ConnectionId, u64),
+    /// From a gateway: send these entities' visible fields now, and whenever they change.
+    Subscribe(Vec<EntityId>),
+    /// From a gateway: stop doing so.
+    Unsubscribe(Vec<EntityId>),
+    /// From a gateway: send the asset with this hash.
+    Asset(Hash),
+    /// From a gateway: a client's avatar is no longer within its [`ToGateway::Tether`] to this entity.
+    Strayed(ConnectionId, EntityId),
+    /// From a gateway: it has lost sight of a client's avatar, so send [`ToGateway::Whereabouts`] again.
+    Locate(ConnectionId),
+    /// From a gateway: a client has done what no honest one does.
+    Violation(ConnectionId, Violation),
+    /// From a brain node: a line for the log from the brain of this name, and whether it reports an error.
+    BrainLog(String, String, bool),
+}
+
+/// What a gateway knows of a client that wants in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    /// Where it connects from, if that is a real address.
+    pub address: Option<IpAddr>,
+    /// Whether this very connection has been admitted before, so that its credential need not be checked.
+    pub admitted: bool,
+}
+
+/// Something that lowers a client's trust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Violation {
+    /// It has sent inputs faster than time passes.
+    FastClock,
+    /// It has claimed a move that the zone could not repeat.
+    FalseMove,
+    /// It has fired with no weapon, or faster than its weapon can.
+    FalseShot,
+    /// It has asked for something that it was never shown.
+    Probing,
+    /// It has gone on sending past a limit of rate.
+    Flooding,
+}
+
+/// How an actor stands to the entities that a verb or a menu names. The rules have no positions, so the gateway
+/// measures it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Vantage {
+    /// To the target, if both have bodies in one world.
+    pub reach: Option<Reach>,
+    /// Those of the target and the entities in the arguments that are not in the actor's view.
+    pub unseen: Vec<EntityId>,
+}
+
+impl Vantage {
+    /// This far from the target with a clear line to it, and with everything in view.
+    pub const fn at(distance: f64) -> Self {
+        Self { reach: Some(Reach { distance, in_sight: true }), unseen: Vec::new() }
+    }
+}
+
+/// How an actor stands to a verb's target.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reach {
+    /// Metres from the actor's centre to the nearest point of the target.
+    pub distance: f64,
+    /// Whether no wall or door is in between.
+    pub in_sight: bool,
+}
+
+/// Zones whose node has changed. A zone with none is not loaded.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ZoneMap {
+    /// Whether this is the whole map, so that any zone left out has no node.
+    pub whole: bool,
+    /// Each zone and its node.
+    pub zones: Vec<(ZoneId, Option<NodeId>)>,
+}
+
+/// What a dynamic node hears.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ToDynamic {
+    /// From the manager, before any zone: take this term and content, save every body, then send
+    /// [`ToManager::RollAnswered`].
+    Roll(Term, Arc<Catalog>),
+    /// From the manager: content has changed.
+    Catalog(Arc<Catalog>),
+    /// From the manager: who holds what. A node hands off the bodies of a zone that has gone to another, and
+    /// releases those of a zone that has gone to none.
+    Zones(ZoneMap),
+    /// From the manager, just after the map that gives this node the zone.
+    Fill(Fill),
+    /// From the manager: bodies to own, unless the node has a later copy.
+    Load(Vec<BodyRecord>),
+    /// From the manager: a change to scenery.
+    Scenery(SceneryChange),
+    /// From the manager: mail for bodies that the node is thought to own.
+    Mail(Vec<(EntityId, Mail)>),
+    /// From the manager: answer with [`ToManager::Surveyed`], describing those of these bodies that it owns.
+    Survey(u64, Vec<EntityId>),
+    /// From the manager: stop stepping, save every body and answer [`ToManager::Halted`].
+    Halt,
+    /// From the manager: whether it is to hold no zones. It remembers that for the next manager.
+    Drained(bool),
+    /// From the manager: all the zones that are pinned to it. It remembers those too.
+    Pins(Vec<ZoneId>),
+
+    /// From a gateway: the whole set of this node's zones that it wants [`ZoneState`] for. It may arrive
+    /// before the map that gives the node those zones.
+    Watch(Vec<ZoneId>),
+    /// From a gateway: inputs for characters. A run, even an empty one, also asks for that character's
+    /// [`Steering`], now and whenever it changes.
+    Inputs(Vec<InputRun>),
+    /// From a gateway, for the debug overlay: answer with [`ToGateway::Ghosts`].
+    ListGhosts,
+    /// From a gateway: this character's client fires.
+    Fire(EntityId, Shot),
+    /// From a gateway: pass this character's emote on to every gateway that watches it.
+    Emote(EntityId, String),
+
+    /// From another dynamic node.
+    Border(Border),
+}
+
+/// Consecutive inputs for one character, from a gateway to a zone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InputRun {
+    /// The character.
+    pub entity: EntityId,
+    /// The number of the first.
+    pub first: InputNumber,
+    /// The inputs.
+    pub inputs: SmallVec<[Input; 6]>,
+    /// Where a trusted client says that the last of them leads.
+    pub claim: Option<Box<Walker>>,
+}
+
+/// What a gateway hears.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ToGateway {
+    /// From the manager: who holds what.
+    Zones(ZoneMap),
+    /// From the manager: answer with [`ToManager::Surveyed`].
+    Survey(u64),
+    /// From the manager to a brain node: the same, describing this creature's mind if it drives it.
+    SurveyMind(u64, EntityId),
+
+    /// From a dynamic node, at the end of a round in which anything watched has changed.
+    State(ZoneState),
+    /// From a dynamic node: the bodies that it has ghosts of.
+    Ghosts(Vec<EntityId>),
+
+    /// From the rules, first on every link and when content changes.
+    Catalog(Arc<Catalog>),
+    /// From the rules: a client is in. Its unheard notices follow.
+    Admit(ConnectionId, EntityId),
+    /// From the rules, after `Admit` and when a save shows that an avatar has jumped or changed world: where to
+    /// look for its body.
+    Whereabouts(EntityId, WorldId, Vector),
+    /// From the rules: close a connection, for this reason.
+    Evict(ConnectionId, String),
+    /// From the rules: a connection's session has connected again. A slow gateway can make the older of the two
+    /// seem the newer, so the client is not refused: if it is still on this connection, it dials again.
+    Supersede(ConnectionId),
+    /// From the rules: a verb's durable outcome.
+    Reply(ConnectionId, Reply),
+    /// From the rules: an entity's verbs, for one client.
+    Menu(ConnectionId, EntityId, Vec<MenuEntry>),
+    /// From the rules: a numbered notice for one client.
+    Notice(ConnectionId, u64, Notice),
+    /// From the rules: the visible fields of subscribed entities.
+    Fields(Vec<FieldUpdate>),
+    /// From the rules: what they show of subscribed entities besides fields. On subscribing, it comes before
+    /// the entity's fields, and only if there is anything to show.
+    Outward(Vec<(EntityId, Arc<Outward>)>),
+    /// From the rules: a message to pass on to one client.
+    Client(ConnectionId, ToClient),
+    /// From the rules: the asset with this hash, if they have it.
+    Asset(Hash, Option<Bytes>),
+    /// From the rules: say [`ToConceptual::Strayed`] once a client's avatar is further than so many metres from
+    /// this entity. It replaces the client's tether, and nothing ends it.
+    Tether(ConnectionId, Option<(EntityId, f64)>),
+    /// From the rules to a brain node, before any creature and when content changes: the brains.
+    Brains(BrainFiles),
+    /// From the rules to a brain node: drive these creatures, which were last saved at these places. Each is a
+    /// client whose connection has its entity's number. Sent again when one jumps or changes world.
+    Creatures(Vec<(EntityId, WorldId, Vector)>),
+    /// From the rules to a brain node: these creatures are gone, held or another node's. So are all of them when
+    /// the link goes down.
+    Retired(Vec<EntityId>),
+}
+
+/// Visible fields of one entity. They go by name, so no reload can make a client misread them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FieldUpdate {
+    /// The entity.
+    pub entity: EntityId,
+    /// The avatar that may see `private`.
+    pub owner: Option<EntityId>,
+    /// Whether these are all of its visible fields, and not only those that changed.
+    pub whole: bool,
+    /// Fields with `see = "all"`. Nil clears one.
+    pub public: Vec<(String, Value)>,
+    /// Fields with `see = "owner"`.
+    pub private: Vec<(String, Value)>,
+}
+
+/// What has changed in the zones that one gateway watches on one node.
+///
+/// A node offers the bodies that it owns which overlap a watched zone, or are in one, and the scenery that
+/// overlaps one. Several nodes may offer the same scenery.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ZoneState {
+    /// Bodies newly on offer, or whose epoch or settings have changed.
+    pub appeared: Vec<Appearance>,
+    /// Bodies that are no longer where their last motion would put them.
+    pub moved: Vec<(EntityId, Motion)>,
+    /// Bodies no longer on offer.
+    pub vanished: Vec<(EntityId, Departure)>,
+    /// The characters that this gateway steers.
+    pub steering: Vec<(EntityId, Steering)>,
+    /// The weapons of those characters, when first asked for and whenever they change.
+    pub armed: Vec<(EntityId, Option<Weapon>)>,
+    /// What those characters' clients have been caught at.
+    pub caught: Vec<(EntityId, Violation)>,
+    /// What has happened in watched zones.
+    pub signals: Vec<Signal>,
+}
+
+/// A body that a node offers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Appearance {
+    /// The entity.
+    pub entity: EntityId,
+    /// Its type.
+    pub entity_type: TypeId,
+    /// Which copy this is. The gateway follows the latest.
+    pub epoch: Epoch,
+    /// The world that it is in.
+    pub world: WorldId,
+    /// Its own settings.
+    pub overrides: Vec<Setting>,
+    /// Where it is going.
+    pub motion: Motion,
+}
+
+/// Why a node no longer offers a body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Departure {
+    /// It has left the world, or the watched zones.
+    Gone,
+    /// It, or the zone that it stands in, has gone to another node, which may be about to offer it.
+    HandedOff,
+}

@@ -1,0 +1,85 @@
+//! Which messages each role may send. A node checks every message against its sender's credential before its core
+//! sees it, so a core may rely on what the messages' comments say of their senders.
+
+use crate::message::{Message, ToConceptual, ToDynamic, ToGateway, ToManager};
+use dee_admin_protocol::operator::Command;
+use dee_model::node::Role;
+
+/// Whether the holder of this role's credential may send a message.
+pub fn may_send(role: Role, message: &Message) -> bool {
+    match message {
+        Message::Roster(..) | Message::Operator(..) => role == Role::Manager,
+        Message::Manager(message) => may_tell_manager(role, message),
+        Message::Conceptual(message) => may_tell_rules(role, message),
+        Message::Dynamic(message) => may_tell_dynamic(role, message),
+        Message::Gateway(message) => may_tell_gateway(role, message),
+    }
+}
+
+fn may_command(role: Role, command: &Command) -> bool {
+    match command {
+        _ if role == Role::Operator => true,
+        // A node checks that its name is free.
+        Command::Status => true,
+        // A dynamic node hands on its zones before it ends.
+        Command::Drain(_) => role == Role::Dynamic,
+        _ => false,
+    }
+}
+
+fn may_tell_manager(role: Role, message: &ToManager) -> bool {
+    use ToManager::*;
+    match message {
+        Command(_, command) => may_command(role, command),
+        Need(..) | Surveyed(..) => role != Role::Operator,
+        Roll(..) | Catalog(..) | Fill(..) | Load(..) | Scenery(..) | Mail(..) | Answer(..) | Stopped => {
+            role == Role::Conceptual
+        }
+        Holding(..) | Draining | Pinned(..) | Saves(..) | RollAnswered(..) | LinkLost | Quiet(..)
+        | Workload(..) | Halted => role == Role::Dynamic,
+    }
+}
+
+fn may_tell_rules(role: Role, message: &ToConceptual) -> bool {
+    use ToConceptual::*;
+    match message {
+        Command(_, command) if role == Role::Gateway => command.is_for_players(),
+        CallRoll | RollDone(..) | Opened(..) | Closed(..) | Saves(..) | Command(..) | Survey(..) | Stop => {
+            role == Role::Manager
+        }
+        Connect(..) => role == Role::Gateway,
+        BrainLog(..) => role == Role::Brain,
+        Disconnect { .. }
+        | Act(..)
+        | Remeasured(..)
+        | Menu(..)
+        | Heard(..)
+        | Subscribe(..)
+        | Unsubscribe(..)
+        | Asset(..)
+        | Strayed(..)
+        | Locate(..)
+        | Violation(..) => role.has_clients(),
+    }
+}
+
+fn may_tell_dynamic(role: Role, message: &ToDynamic) -> bool {
+    use ToDynamic::*;
+    match message {
+        Roll(..) | Catalog(..) | Zones(..) | Fill(..) | Load(..) | Scenery(..) | Mail(..) | Survey(..)
+        | Halt | Drained(..) | Pins(..) => role == Role::Manager,
+        Watch(..) | Inputs(..) | ListGhosts | Fire(..) | Emote(..) => role.has_clients(),
+        Border(..) => role == Role::Dynamic,
+    }
+}
+
+fn may_tell_gateway(role: Role, message: &ToGateway) -> bool {
+    use ToGateway::*;
+    match message {
+        Zones(..) | Survey(..) | SurveyMind(..) => role == Role::Manager,
+        State(..) | Ghosts(..) => role == Role::Dynamic,
+        Catalog(..) | Admit(..) | Whereabouts(..) | Evict(..) | Supersede(..) | Reply(..) | Menu(..)
+        | Notice(..) | Fields(..) | Outward(..) | Client(..) | Asset(..) | Tether(..) | Brains(..)
+        | Creatures(..) | Retired(..) => role == Role::Conceptual,
+    }
+}

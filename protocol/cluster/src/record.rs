@@ -1,0 +1,416 @@
+//! The body record, which is the unit of storage and of handoff, with the requests that go to a body
+//! and the events that come back.
+//!
+//! Records are stored as MessagePack arrays. A new field goes last, with `#[serde(default)]`.
+
+use serde::{Deserialize, Serialize};
+
+use dee_model::catalog::Setting;
+use dee_model::ids::{EntityId, Epoch, TypeId, WorldId};
+use dee_model::input::InputNumber;
+use dee_model::space::{Pose, Rotation, Vector};
+use dee_model::time::{Tick, Time};
+use dee_model::weapon::Weapon;
+
+/// Everything needed to rebuild a body on any node.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BodyRecord {
+    /// The entity that it represents.
+    pub entity: EntityId,
+    /// That entity's type.
+    pub entity_type: TypeId,
+    /// Which copy this is.
+    pub epoch: Epoch,
+    /// The world that it is in.
+    pub world: WorldId,
+    /// Where it is.
+    pub pose: Pose,
+    /// In metres a second.
+    pub velocity: Vector,
+    /// Angular velocity, in radians a second.
+    pub spin: Vector,
+    /// Whether it is at rest. An awake body's zone is always loaded.
+    pub asleep: bool,
+    /// What only bodies of its kind have.
+    pub state: KindState,
+    /// Its own settings, at most one of each.
+    pub overrides: Vec<Setting>,
+    /// Set while it is on its way to a place that a zone has yet to approve.
+    pub arrival: Option<Box<Arrival>>,
+    /// The number of the last request applied. Requests count from 1.
+    pub applied: u64,
+    /// The sensors that it is inside, as of its last event.
+    pub inside: Vec<EntityId>,
+    /// The bodies whose contact with it has been reported and has not ended.
+    pub touching: Vec<EntityId>,
+    /// The number of its last event. Events count from 1.
+    pub last_event: u64,
+    /// Its unacknowledged events, oldest first; the last is number `last_event`.
+    pub events: Vec<Event>,
+    /// Its joints, at most one to each other body.
+    #[serde(default)]
+    pub joints: Vec<Joint>,
+    /// What it is armed with.
+    #[serde(default)]
+    pub weapon: Option<Box<Weapon>>,
+    /// How far ahead its client has used up its time.
+    #[serde(default)]
+    pub spent: Spent,
+}
+
+/// The time that a character's client has used, so that a new owner gives it no more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spent {
+    /// The tick up to which its steps had been paid for at its last handoff.
+    pub steps: Tick,
+    /// When it may next fire.
+    pub shots: Time,
+    /// How far its fall was behind the clock at its last handoff.
+    #[serde(default)]
+    pub fall: FallDelay,
+}
+
+/// The time that a character in the air has spent waiting for its client's inputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FallDelay {
+    /// The ticks that it has yet to make up.
+    pub ticks: u8,
+    /// Whether it has waited for too long, and waits no more until it lands.
+    pub overdue: bool,
+}
+
+impl BodyRecord {
+    /// The record of a body that has just been made, awake and still.
+    pub fn new(entity: EntityId, entity_type: TypeId, world: WorldId, pose: Pose) -> Self {
+        Self {
+            entity,
+            entity_type,
+            epoch: Epoch::default(),
+            world,
+            pose,
+            velocity: Vector::zeros(),
+            spin: Vector::zeros(),
+            asleep: false,
+            state: KindState::None,
+            overrides: Vec::new(),
+            arrival: None,
+            applied: 0,
+            inside: Vec::new(),
+            touching: Vec::new(),
+            last_event: 0,
+            events: Vec::new(),
+            joints: Vec::new(),
+            weapon: None,
+            spent: Spent::default(),
+        }
+    }
+
+    /// The events that are numbered after `handled`.
+    pub fn events_after(&self, handled: u64) -> &[Event] {
+        let fresh = usize::try_from(self.last_event.saturating_sub(handled)).unwrap_or(usize::MAX);
+        &self.events[self.events.len().saturating_sub(fresh)..]
+    }
+}
+
+/// The part of a record that depends on the body's kind. A zone fills it in when it first has the body.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum KindState {
+    /// Nothing more, or nothing yet.
+    None,
+    /// A character's controller.
+    Character {
+        /// The last input applied.
+        input: InputNumber,
+        /// See [`Walker::momentum`](dee_model::input::Walker::momentum).
+        momentum: Vector,
+        /// Whether it stands on something.
+        grounded: bool,
+    },
+    /// A hinge's or slider's drive. Offsets are in degrees or metres.
+    Driven {
+        /// The placed pose, which offsets are measured from.
+        home: Box<Pose>,
+        /// The present offset.
+        offset: f64,
+        /// The offset that it is heading for.
+        target: f64,
+        /// Offset a second; zero once it has arrived.
+        rate: f64,
+    },
+    /// A projectile's flight.
+    Projectile {
+        /// Seconds flown.
+        age: f64,
+    },
+}
+
+/// A place, as far as the rules can resolve it without knowing where moving bodies are now.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    /// The world.
+    pub world: WorldId,
+    /// The position. With an anchor, it is the anchor's last saved position plus the offset.
+    pub position: Vector,
+    /// The yaw in radians; without one the body keeps its orientation.
+    pub yaw: Option<f64>,
+    /// Whether the nearest free spot will do.
+    pub nearest_free: bool,
+    /// An entity and an offset from it. A zone that has that body uses its present position instead.
+    pub anchor: Option<(EntityId, Vector)>,
+}
+
+/// A body's pending arrival. Its record's world and position are the place's, so that it is routed there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Arrival {
+    /// Where it is going.
+    pub place: Place,
+    /// The `move_to` that sent it. Without one it is being spawned, and cannot be refused.
+    pub journey: Option<Journey>,
+}
+
+/// What is needed to answer a `move_to` that another node judges, and to undo it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Journey {
+    /// Whether the request, which is number `applied` of the record, awaits an answer.
+    pub answer: bool,
+    /// The world that it returns to if refused.
+    pub world: WorldId,
+    /// The pose that it returns to if refused.
+    pub pose: Pose,
+}
+
+/// A message on an entity's reliable channel, from the rules to its body.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// Its place in the channel. A zone applies only the number after its record's `applied`.
+    pub number: u64,
+    /// What is asked.
+    pub action: Action,
+    /// Whether the rules wait for an [`Event::Answered`].
+    pub answer: bool,
+}
+
+/// What the rules can ask of a body.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    /// Go there, unless it is occupied.
+    MoveTo(Place),
+    /// Take this impulse, in newton seconds.
+    Impulse(Vector),
+    /// Move at this velocity.
+    SetVelocity(Vector),
+    /// Change these keys.
+    Set(Vec<Setting>),
+    /// Only answer.
+    Locate,
+    /// Turn or slide to an offset from the placed pose.
+    Drive {
+        /// In degrees or metres.
+        target: f64,
+        /// How long it takes if nothing is in the way.
+        seconds: f64,
+    },
+    /// Leave every sensor, and go back to the store. Later requests wait for the next load.
+    Withdraw,
+    /// Be joined to another body, in place of any joint to it. Only a mobile body can ask.
+    Join(Join),
+    /// Lose the joint to this body, whichever of the two asked for it, or with none, every joint.
+    Unjoin(Option<EntityId>),
+    /// Only answer, with what this finds.
+    Ask(Question),
+    /// Carry this weapon in place of any other, or none. Only a character can.
+    Arm(Option<Box<Weapon>>),
+    /// Make a noise with this tag, which is heard within so many metres.
+    Noise(String, f64),
+}
+
+/// A joint as the rules ask for it. What is left out is taken from where the two bodies are now.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Join {
+    /// The other body: mobile, driven or fixed, and at most half a zone away.
+    pub other: EntityId,
+    /// How it holds.
+    pub kind: JointKind,
+    /// Where it is fastened to the asking body, in that body's frame.
+    pub anchor: Vector,
+    /// Where it is fastened to the other, in the other's frame. By default a hinge or weld is fastened at
+    /// the same point in the world as `anchor`, and a rope or spring at the other's centre.
+    pub other_anchor: Option<Vector>,
+    /// A rope's greatest length, or a spring's length at rest. By default, the distance between the anchors.
+    pub length: Option<f64>,
+}
+
+/// How a joint holds. Bodies that are hinged or welded together do not collide with each other.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum JointKind {
+    /// The bodies turn about one axis through the anchors.
+    Hinge {
+        /// The unit axis, in the frame of the body that asked.
+        axis: Vector,
+    },
+    /// The anchors are never further apart than the length.
+    Rope,
+    /// The anchors are drawn toward being the length apart.
+    Spring {
+        /// In newtons a metre.
+        stiffness: f64,
+        /// In newton seconds a metre.
+        damping: f64,
+    },
+    /// The bodies move as one.
+    Weld,
+}
+
+/// A joint as a record keeps it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Joint {
+    /// The other body.
+    pub other: EntityId,
+    /// How it holds.
+    pub kind: JointKind,
+    /// Where it is fastened to the body that asked, in that body's frame.
+    pub anchor: Vector,
+    /// Where it is fastened to the body that did not, in that body's frame.
+    pub other_anchor: Vector,
+    /// The orientation of the body that asked, in the other's frame, when they were joined.
+    pub turn: Rotation,
+    /// A rope's or spring's length.
+    pub length: f64,
+    /// Whether the other body asked. Such a copy holds nothing: it tells this body what it hangs from.
+    pub mirror: bool,
+}
+
+/// The longest ray, and the furthest from the asking body that a question may start.
+pub const MAX_RAY_M: f64 = 256.0;
+/// The largest radius of an overlap.
+pub const MAX_OVERLAP_M: f64 = 64.0;
+/// The most that one overlap finds; the nearest are kept.
+pub const MAX_FINDINGS: usize = 1000;
+
+/// A question about the space round a body. It never finds that body, or a sensor.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    /// Where it starts; by default, at the body's centre.
+    pub from: Option<Vector>,
+    /// What it looks for.
+    pub probe: Probe,
+}
+
+/// What a question looks for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Probe {
+    /// The first body, or the ground, along a line.
+    Ray {
+        /// Any vector that is not zero.
+        direction: Vector,
+        /// How far to look, at most [`MAX_RAY_M`].
+        max_m: f64,
+    },
+    /// Every body that reaches into a ball, nearest first.
+    Overlap {
+        /// At most [`MAX_OVERLAP_M`].
+        radius_m: f64,
+    },
+    /// The first fixed or driven body, or the ground, straight down.
+    Ground,
+}
+
+/// Something that a question found.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The body; none for the ground.
+    pub entity: Option<EntityId>,
+    /// Where a ray met it, or its nearest point to an overlap's centre.
+    pub position: Vector,
+    /// The unit normal of its surface there; zero if the question started inside it.
+    pub normal: Vector,
+    /// Metres from where the question started.
+    pub distance: f64,
+}
+
+/// A message on an entity's reliable channel, from its body to the rules.
+///
+/// An event between a moving body and scenery is in the moving body's record, and one between two
+/// moving bodies is in the record of the one that handles it. So only one node ever reports it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    /// A request that awaits an answer has been applied or refused.
+    Answered {
+        /// The request's number.
+        request: u64,
+        /// Why it was refused, if it was.
+        refusal: Option<String>,
+        /// The body's position just after.
+        position: Vector,
+        /// The body's velocity just after.
+        velocity: Vector,
+        /// What an [`Action::Ask`] found, nearest first.
+        found: Vec<Finding>,
+    },
+    /// The body has entered this sensor.
+    Entered(EntityId),
+    /// The body has left this sensor.
+    Left(EntityId),
+    /// The body has begun to touch another: its own `on_contact`.
+    Touched(Contact),
+    /// The body has begun to touch scenery: the scenery's `on_contact`.
+    TouchedScenery(Contact),
+    /// The projectile has struck, and is spent. Reported whatever the interest; the rules destroy it.
+    Hit(Contact),
+    /// The projectile's lifetime is over. Reported whatever the interest; the rules destroy it.
+    Expired,
+    /// The drive has reached its target.
+    Arrived,
+    /// The body has fallen out of the world.
+    OutOfBounds,
+    /// The character has fired one round.
+    Fired,
+    /// A shot has struck. The rules make an entity of the projectile's type to hear of it.
+    Struck {
+        /// Who fired. The event may be in another body's record.
+        shooter: EntityId,
+        /// What was fired.
+        projectile: TypeId,
+        /// What it met, and where.
+        contact: Contact,
+    },
+}
+
+/// Where two bodies met.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contact {
+    /// The other body; none for the ground.
+    pub other: Option<EntityId>,
+    /// A point where they touch.
+    pub position: Vector,
+    /// The unit normal there, pointing from the other body toward the record's.
+    pub normal: Vector,
+    /// How fast they were closing, in metres a second.
+    pub speed: f64,
+}
+
+/// A record on its way from its owner to the store.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Save {
+    /// The record.
+    pub record: BodyRecord,
+    /// Whether the sender has given the body up, so that only the store has it now.
+    pub released: bool,
+}
+
+/// A copy of a body that stays where it is put. See [`is_scenery`](dee_model::catalog::EntityType::is_scenery).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scenery {
+    /// The entity.
+    pub entity: EntityId,
+    /// Its type.
+    pub entity_type: TypeId,
+    /// The epoch of the record that this was copied from; a later pose has a greater one.
+    pub epoch: Epoch,
+    /// The world that it is in.
+    pub world: WorldId,
+    /// Where it is.
+    pub pose: Pose,
+    /// Its own settings.
+    pub overrides: Vec<Setting>,
+}

@@ -1,0 +1,28 @@
+//! The data that every part of DEE shares: ids, time, space, values and the catalog.
+//!
+//! It has no messages and does no I/O.
+
+pub mod asset;
+pub mod bits;
+pub mod brains;
+pub mod catalog;
+pub mod fingerprint;
+pub mod idempotency;
+pub mod ids;
+pub mod input;
+pub mod interface;
+mod json;
+pub mod limits;
+pub mod look;
+pub mod mesh;
+pub mod motion;
+pub mod node;
+pub mod secret;
+mod shape;
+pub mod space;
+pub mod table;
+pub mod time;
+pub mod timeline;
+pub mod value;
+pub mod weapon;
+pub mod wire;

@@ -1,4 +1,0 @@
-//! Tests of dee-protocol.
-mod codecs;
-mod text;
-mod transport;

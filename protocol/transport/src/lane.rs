@@ -1,0 +1,266 @@
+//! A connection's datagrams, which travel beside its QUIC packets on the same port, as SRTP does beside DTLS.
+//!
+//! Snapshots and inputs have their own acknowledgements and their own pace, so QUIC's bookkeeping would only repeat
+//! that work, at several times the cost of sending the packet. The keys come from the connection's TLS session
+//! (RFC 8446, section 7.5), one for each direction, and the cipher is AES-128-GCM.
+//!
+//! ```text
+//! kind: 8   lane: 40   number: 32     in the clear, and authenticated; the number is the nonce
+//! payload, tag: 128                   sealed
+//! ```
+//!
+//! The kind is below 64, and a QUIC packet's first byte never is (RFC 9443).
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::{Duration, Instant};
+
+use bytes::{Buf, BytesMut};
+use quinn_proto::{Connection, Side};
+use ring::aead::{AES_128_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+
+use super::Traffic;
+use super::socket::{Route, Socket};
+use dee_model::ids::ConnectionId;
+
+const HEADER_BYTES: usize = 1 + NAME_BYTES + size_of::<u32>();
+const NAME_BYTES: usize = 5;
+const KEY_BYTES: usize = 16;
+/// What one key may seal (RFC 9001, appendix B.1.1), which is five months of play. The client then dials again.
+const MAX_PACKETS: u32 = 1 << 28;
+/// A client that has heard nothing for this long asks whether its server is there, and goes on asking.
+const QUIET: Duration = Duration::from_millis(500);
+const PROBE_EVERY: Duration = Duration::from_millis(100);
+/// It gives up after this long, and two round trips.
+const SILENCE: Duration = Duration::from_secs(2);
+/// But only if it has asked this often, so that a stall of its own is not taken for the server's.
+const MIN_PROBES: u32 = 10;
+/// After this many it asks over QUIC too, which a server that has restarted can answer.
+const PROBES_BEFORE_QUIC: u32 = 2;
+/// A path counts as lossy for this many packets after one is missed: ten seconds of play.
+const LOSSY_FOR_PACKETS: u32 = 200;
+
+const DATA: u8 = 0;
+const PING: u8 = 1;
+const PONG: u8 = 2;
+
+/// What both ends call a lane.
+pub(super) type LaneName = [u8; NAME_BYTES];
+
+/// Whether a packet is a lane's, and not QUIC's.
+pub(super) fn is_for_a_lane(packet: &[u8]) -> bool {
+    packet.first().is_some_and(|kind| *kind < 64)
+}
+
+pub(super) fn name_in(packet: &[u8]) -> Option<&LaneName> {
+    packet.get(1..)?.first_chunk()
+}
+
+/// What a packet, or a silence, calls for.
+pub(super) enum Outcome {
+    Nothing,
+    Datagram(BytesMut),
+    /// QUIC's path may have changed or gone, which it finds out by sending something.
+    TryQuic,
+    Lost(String),
+}
+
+pub(super) struct Lane {
+    pub(super) id: ConnectionId,
+    pub(super) name: LaneName,
+    /// An address at which the other end has been shown to be.
+    peer: SocketAddr,
+    /// Another that it has since written from, and what it must echo to show that it is there.
+    candidate: Option<(SocketAddr, [u8; 8])>,
+    /// The address of ours that the other end dialled, if we listen on several.
+    local: Option<IpAddr>,
+    /// Only a client has one, and only a server follows the other end to a new address.
+    vigil: Option<Vigil>,
+    pub(super) traffic: Traffic,
+    sent: u32,
+    received: Window,
+    /// For sealing and for opening.
+    keys: Box<[LessSafeKey; 2]>,
+}
+
+struct Vigil {
+    heard_at: Instant,
+    probe_at: Instant,
+    probes: u32,
+    patience: Duration,
+}
+
+/// The packets that have been taken, so that none is taken twice.
+#[derive(Default)]
+struct Window {
+    latest: u32,
+    /// Bit n is set if the one n before the latest has been.
+    taken: u64,
+    /// The latest to have come ahead of its turn.
+    after_gap: Option<u32>,
+}
+
+impl Window {
+    fn take(&mut self, number: u32) -> bool {
+        if number > self.latest {
+            if number - self.latest > 1 {
+                self.after_gap = Some(number);
+            }
+            self.taken = self.taken.checked_shl(number - self.latest).unwrap_or(0);
+            self.latest = number;
+        }
+        let fresh = 1u64.checked_shl(self.latest - number).unwrap_or(0) & !self.taken;
+        self.taken |= fresh;
+        fresh != 0
+    }
+}
+
+impl Lane {
+    /// The lane of a connection whose handshake is over.
+    pub(super) fn new(now: Instant, id: ConnectionId, quic: &Connection) -> Self {
+        fn export<const BYTES: usize>(quic: &Connection, purpose: &[u8]) -> [u8; BYTES] {
+            let mut secret = [0; BYTES];
+            let exported =
+                quic.crypto_session().export_keying_material(&mut secret, b"EXPERIMENTAL-dee-lane", purpose);
+            exported.map(|()| secret).expect("TLS exports a few bytes once its handshake is over")
+        }
+        let key = |sender: Side| {
+            let secret: [u8; KEY_BYTES] =
+                export(quic, if sender.is_client() { b"client" } else { b"server" });
+            LessSafeKey::new(UnboundKey::new(&AES_128_GCM, &secret).expect("the key has the cipher's length"))
+        };
+        let patience = SILENCE + 2 * quic.min_rtt();
+        Self {
+            id,
+            name: export(quic, b"name"),
+            peer: quic.remote_address(),
+            local: quic.local_ip(),
+            candidate: None,
+            vigil: quic.side().is_client().then(|| Vigil {
+                heard_at: now,
+                probe_at: now + QUIET,
+                probes: 0,
+                patience,
+            }),
+            traffic: Traffic::default(),
+            sent: 0,
+            received: Window::default(),
+            keys: [key(quic.side()), key(!quic.side())].into(),
+        }
+    }
+
+    pub(super) fn peer(&self) -> SocketAddr {
+        self.peer
+    }
+
+    /// Whether packets have lately gone missing on the way here, and so may on the way back.
+    pub(super) fn is_lossy(&self) -> bool {
+        self.received.after_gap.is_some_and(|number| self.received.latest - number < LOSSY_FOR_PACKETS)
+    }
+
+    pub(super) fn send(&mut self, datagram: &[u8], socket: &mut Socket) {
+        self.seal(DATA, datagram, self.peer, socket);
+    }
+
+    fn seal(&mut self, kind: u8, payload: &[u8], to: SocketAddr, socket: &mut Socket) {
+        if self.sent == MAX_PACKETS {
+            return;
+        }
+        self.sent += 1;
+        self.traffic.sent_packets += 1;
+        self.traffic.sent_bytes += (HEADER_BYTES + payload.len() + AES_128_GCM.tag_len()) as u64;
+        socket.queue_last(Route { peer: to, local: self.local }, |buffer| {
+            let start = buffer.len();
+            buffer.push(kind);
+            buffer.extend_from_slice(&self.name);
+            buffer.extend_from_slice(&self.sent.to_be_bytes());
+            buffer.extend_from_slice(payload);
+            let (header, payload) = buffer[start..].split_at_mut(HEADER_BYTES);
+            let tag = self.keys[0].seal_in_place_separate_tag(nonce(self.sent), Aad::from(header), payload);
+            buffer.extend_from_slice(tag.expect("a datagram is not too long to seal").as_ref());
+        });
+    }
+
+    /// The kind and payload of a packet that the other end sealed, and that has not come before.
+    fn open(&mut self, mut packet: BytesMut) -> Option<(u8, BytesMut)> {
+        let (header, sealed) = packet.split_first_chunk_mut::<HEADER_BYTES>()?;
+        let (kind, number) = (header[0], u32::from_be_bytes(*header.last_chunk()?));
+        let length = self.keys[1].open_in_place(nonce(number), Aad::from(header), sealed).ok()?.len();
+        self.traffic.received_packets += 1;
+        self.traffic.received_bytes += packet.len() as u64;
+        packet.advance(HEADER_BYTES);
+        packet.truncate(length);
+        self.received.take(number).then_some((kind, packet))
+    }
+
+    pub(super) fn receive(
+        &mut self,
+        now: Instant,
+        from: SocketAddr,
+        packet: BytesMut,
+        socket: &mut Socket,
+    ) -> Outcome {
+        let Some((kind, payload)) = self.open(packet) else { return Outcome::Nothing };
+        self.heard(now);
+        if from != self.peer && self.vigil.is_none() {
+            self.follow(from, (kind == PONG).then_some(&payload), socket);
+        }
+        match kind {
+            DATA => Outcome::Datagram(payload),
+            PING if self.vigil.is_some() => {
+                self.seal(PONG, &payload, self.peer, socket);
+                Outcome::TryQuic
+            }
+            PING => {
+                self.seal(PONG, &[], self.peer, socket);
+                Outcome::Nothing
+            }
+            _ => Outcome::Nothing,
+        }
+    }
+
+    /// Moves to a client's new address once it has answered there, so that it cannot aim snapshots at another's.
+    fn follow(&mut self, from: SocketAddr, echo: Option<&BytesMut>, socket: &mut Socket) {
+        let known = self.candidate.filter(|(address, _)| *address == from);
+        let (_, challenge) = *self.candidate.insert(known.unwrap_or_else(|| (from, rand::random())));
+        if echo.is_some_and(|echo| echo[..] == challenge) {
+            (self.peer, self.candidate) = (from, None);
+        } else {
+            self.seal(PING, &challenge, from, socket);
+        }
+    }
+
+    /// Notes that the other end is there.
+    pub(super) fn heard(&mut self, now: Instant) {
+        if let Some(vigil) = &mut self.vigil {
+            (vigil.heard_at, vigil.probe_at, vigil.probes) = (now, now + QUIET, 0);
+        }
+    }
+
+    /// When [`Self::probe`] next has something to do.
+    pub(super) fn probe_at(&self) -> Option<Instant> {
+        Some(self.vigil.as_ref()?.probe_at)
+    }
+
+    /// Asks a quiet server whether it is there, or gives up on it.
+    pub(super) fn probe(&mut self, now: Instant, socket: &mut Socket) -> Outcome {
+        if self.sent.max(self.received.latest) >= MAX_PACKETS - u64::BITS {
+            return Outcome::Lost("the connection's keys have been used up".to_owned());
+        }
+        let Some(vigil) = self.vigil.as_mut().filter(|vigil| vigil.probe_at <= now) else {
+            return Outcome::Nothing;
+        };
+        if vigil.probes >= MIN_PROBES && now >= vigil.heard_at + vigil.patience {
+            return Outcome::Lost(format!("no answer from {} for {} s", self.peer, vigil.patience.as_secs()));
+        }
+        (vigil.probe_at, vigil.probes) = (now + PROBE_EVERY, vigil.probes + 1);
+        let outcome = if vigil.probes > PROBES_BEFORE_QUIC { Outcome::TryQuic } else { Outcome::Nothing };
+        self.seal(PING, &[], self.peer, socket);
+        outcome
+    }
+}
+
+fn nonce(number: u32) -> Nonce {
+    let mut nonce = [0; NONCE_LEN];
+    nonce[NONCE_LEN - size_of::<u32>()..].copy_from_slice(&number.to_be_bytes());
+    Nonce::assume_unique_for_key(nonce)
+}

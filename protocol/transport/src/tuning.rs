@@ -1,0 +1,87 @@
+//! QUIC's settings, chosen so that a connection with nothing reliable to say costs almost nothing.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn_proto::{
+    AckFrequencyConfig, ClientConfig, EndpointConfig, HashedConnectionIdGenerator,
+    RandomConnectionIdGenerator, ServerConfig, TransportConfig,
+};
+use ring::hmac;
+
+use super::{Identity, Trust};
+use dee_model::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES};
+
+const KEEP_ALIVE: Duration = Duration::from_secs(3);
+/// Reliable bytes in flight. The rest wait where the gateway can count them, and so hold back.
+const SEND_WINDOW_BYTES: u64 = 48 << 10;
+/// An acknowledgement goes in a packet of its own only after this many, as in a bulk transfer.
+const PACKETS_PER_ACK: u32 = 6;
+/// Every packet to a client carries its connection id, and a client has few connections to tell apart.
+const CLIENT_ID_BYTES: usize = 4;
+/// What a newcomer may send while it waits for its handshake to begin.
+const QUEUED_HANDSHAKE_BYTES: u64 = 8 << 10;
+
+fn transport() -> TransportConfig {
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(PACKETS_PER_ACK.into()).reordering_threshold(0u32.into());
+    let mut transport = TransportConfig::default();
+    transport
+        .max_idle_timeout(Some(CONNECTION_TIMEOUT.try_into().expect("seconds fit QUIC's timeout")))
+        .max_concurrent_uni_streams(0u32.into())
+        .max_concurrent_bidi_streams(0u32.into())
+        .initial_rtt(Duration::from_millis(100))
+        .send_window(SEND_WINDOW_BYTES)
+        .datagram_receive_buffer_size(None)
+        .mtu_discovery_config(None)
+        .ack_frequency_config(Some(acks));
+    transport
+}
+
+/// A server's endpoint. Its keys outlive the process, so that after a restart it can tell the old clients at
+/// once that their connections are gone. They differ by address, so that one gateway cannot end another's.
+pub(super) fn server_endpoint(
+    identity: &Identity,
+    named: Option<&Identity>,
+    address: SocketAddr,
+) -> io::Result<quinn_proto::Endpoint> {
+    let reset_key = identity.derive(&format!("reset {address}"));
+    let id_key = identity.derive(&format!("connection ids {address}"));
+    let id_key = u64::from_le_bytes(*id_key.as_ref().first_chunk().expect("a tag is 32 bytes"));
+    let mut endpoint = EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_key.as_ref())));
+    endpoint
+        .cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)))
+        // That bit tells QUIC's packets from a lane's.
+        .grease_quic_bit(false)
+        .min_reset_interval(Duration::ZERO);
+
+    let tls = identity.server_tls(named)?;
+    let mut transport = transport();
+    transport
+        .max_concurrent_bidi_streams(1u32.into())
+        .stream_receive_window((2 * MAX_CLIENT_MESSAGE_BYTES as u32).into());
+    let mut server =
+        ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(io::Error::other)?));
+    server.transport_config(Arc::new(transport)).incoming_buffer_size(QUEUED_HANDSHAKE_BYTES);
+    Ok(quinn_proto::Endpoint::new(Arc::new(endpoint), Some(Arc::new(server)), false, None))
+}
+
+pub(super) fn client_endpoint() -> quinn_proto::Endpoint {
+    let mut endpoint = EndpointConfig::default();
+    endpoint
+        .cid_generator(|| Box::new(RandomConnectionIdGenerator::new(CLIENT_ID_BYTES)))
+        .grease_quic_bit(false);
+    quinn_proto::Endpoint::new(Arc::new(endpoint), None, false, None)
+}
+
+pub(super) fn client_connection(trust: &Trust) -> io::Result<ClientConfig> {
+    let tls = trust.client_tls()?;
+    let mut transport = transport();
+    transport.keep_alive_interval(Some(KEEP_ALIVE));
+    let mut client = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(io::Error::other)?));
+    client.transport_config(Arc::new(transport));
+    Ok(client)
+}

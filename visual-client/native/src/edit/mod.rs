@@ -1,0 +1,216 @@
+//! Edit mode: a designer flies about, and places, moves, turns and deletes things in the live world.
+//!
+//! The server decides every edit, keeps what undoes it, and writes the export.
+
+mod exports;
+mod hand;
+mod palette;
+
+use bevy::prelude::*;
+use bevy::ui::RelativeCursorPosition;
+use dee_client_protocol::message::Reply;
+use dee_model::ids::EntityId;
+use dee_model::interface::built_in;
+use dee_model::space::Vector;
+use dee_model::value::Value;
+use dee_replica::Event;
+
+use self::hand::{Hand, SNAPS};
+use crate::Stage;
+use crate::camera::Orbit;
+use crate::frame::{Body, Frame, Link, News, widen};
+use crate::input::{Action, Actions, Aim, Click, Focus};
+
+/// What is drawn where the thing in hand would go. No entity has this id.
+pub(crate) const PREVIEW: EntityId = EntityId(u64::MAX);
+const FLIGHT_M_PER_S: f32 = 12.0;
+/// How far away things can be picked and put.
+const REACH_M: f64 = 300.0;
+
+#[derive(Resource, Default)]
+pub(crate) struct Editor {
+    /// The number of the request to begin, until it is answered.
+    beginning: Option<u64>,
+    /// Whether the designer has asked for an export that has yet to come. No other is written.
+    exporting: bool,
+    hand: Option<Hand>,
+    /// A place in [`SNAPS`].
+    snap: usize,
+    /// The point under the cursor, which way the surface there faces, and what it is part of.
+    under: Option<(Vector, Vector, Option<Body>)>,
+    /// The outcome of the last export.
+    notice: String,
+}
+
+impl Editor {
+    /// What a click or the delete key would take.
+    pub(crate) fn target(&self) -> Option<EntityId> {
+        self.hand.as_ref().map_or(self.under?.2.map(|body| body.id), |hand| hand.entity)
+    }
+}
+
+fn ask(link: &Link, what: &str, args: Vec<(&str, Value)>) -> u64 {
+    let args = args.into_iter().chain([("do", what.into())]).map(|(name, value)| (name.to_owned(), value));
+    link.with(|replica, _| replica.act(replica.avatar().unwrap_or_default(), built_in::EDIT, args.collect()))
+}
+
+pub(crate) fn is_editing(orbit: Res<Orbit>) -> bool {
+    orbit.flying.is_some()
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    let editing = (point, press_keys, click, preview).chain().run_if(is_editing);
+    app.init_resource::<Editor>()
+        .add_plugins(palette::plugin)
+        .add_systems(Update, (switch, hear, fly).chain().in_set(Stage::Input))
+        .add_systems(Update, editing.after(Stage::Camera).before(Stage::Point));
+}
+
+fn switch(
+    link: Option<Res<Link>>,
+    actions: Res<Actions>,
+    mut editor: ResMut<Editor>,
+    mut orbit: ResMut<Orbit>,
+) {
+    match link {
+        Some(_) if !actions.pressed(Action::Edit) => {}
+        Some(link) if orbit.flying.is_none() => editor.beginning = Some(ask(&link, "begin", Vec::new())),
+        _ => (*editor, orbit.flying) = (Editor { snap: editor.snap, ..default() }, None),
+    }
+}
+
+fn hear(
+    mut news: MessageReader<News>,
+    (frame, camera): (Res<Frame>, Single<&Transform, With<Camera>>),
+    (mut editor, mut orbit): (ResMut<Editor>, ResMut<Orbit>),
+) {
+    for news in news.read() {
+        match &**news {
+            Event::Reply(Reply { number, refusal: None }) if editor.beginning == Some(*number) => {
+                (editor.beginning, orbit.flying) = (None, Some(frame.global(camera.translation)));
+            }
+            Event::Export(world, lua) if std::mem::take(&mut editor.exporting) => {
+                editor.notice = match exports::save(exports::FOLDER.as_ref(), world, lua) {
+                    Ok(path) => format!("Wrote {}", path.display()),
+                    Err(error) => format!("Not exported: {error:#}"),
+                };
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The server shows only what is near the avatar, so the camera stays within sight of that.
+fn fly(
+    actions: Res<Actions>,
+    frame: Res<Frame>,
+    time: Res<Time<Real>>,
+    keys: Res<ButtonInput<KeyCode>>,
+    mut orbit: ResMut<Orbit>,
+) {
+    let (Some(from), Some(avatar), Some(world)) = (orbit.flying, frame.avatar, &frame.world) else { return };
+    let level = orbit.heading() * Vec3::new(actions.walk.x, 0.0, -actions.walk.y);
+    let direction = level + Vec3::Y * actions.axis(Action::Creep, Action::Jump);
+    let step = if has_control(&keys) { Vec3::ZERO } else { direction * FLIGHT_M_PER_S * time.delta_secs() };
+    let mut to =
+        avatar.pose.position + (from + widen(step) - avatar.pose.position).cap_magnitude(world.view_distance);
+    if world.ground {
+        to.y = to.y.max(0.3);
+    }
+    orbit.flying = Some(to);
+}
+
+/// A key that went down and up within the frame counts.
+fn has_control(keys: &ButtonInput<KeyCode>) -> bool {
+    let control = [KeyCode::ControlLeft, KeyCode::ControlRight];
+    keys.any_pressed(control) || keys.any_just_released(control)
+}
+
+fn point(
+    (frame, aim, focus): (Res<Frame>, Res<Aim>, Res<Focus>),
+    camera: Single<(&Camera, &Transform)>,
+    panels: Query<&RelativeCursorPosition, With<palette::Panel>>,
+    mut editor: ResMut<Editor>,
+) {
+    let is_covered = focus.hovering || panels.iter().any(|cursor| cursor.cursor_over);
+    let ray = aim
+        .at
+        .filter(|_| !is_covered)
+        .and_then(|at| camera.0.viewport_to_world(&(*camera.1).into(), at).ok());
+    let carried = editor.hand.as_ref().and_then(|hand| hand.entity);
+    let is_solid = |body: &Body| {
+        let is_drawn = frame.extents.contains_key(&body.id);
+        is_drawn && Some(body.id) != carried && !frame.is_avatar(body.id)
+    };
+    editor.under = ray.and_then(|ray| {
+        let (from, direction) = (frame.global(ray.origin), widen(*ray.direction).normalize());
+        let (metres, body) = frame.first_hit((from, direction), REACH_M, is_solid)?;
+        let normal = body.and_then(|body| {
+            let shape = frame.type_of(&body)?.shape()?;
+            Some(dee_geometry::cast_ray_with_normal(shape, &body.pose, from, direction, REACH_M)?.1)
+        });
+        Some((from + direction * metres, normal.unwrap_or(Vector::y()), body))
+    });
+}
+
+fn press_keys(
+    (link, frame, focus): (If<Res<Link>>, Res<Frame>, Res<Focus>),
+    keys: Res<ButtonInput<KeyCode>>,
+    mut editor: ResMut<Editor>,
+) {
+    let (_, step_degrees) = SNAPS[editor.snap];
+    for key in keys.get_just_pressed().filter(|_| !focus.typing) {
+        match (key, editor.target(), editor.under) {
+            (KeyCode::KeyZ, ..) if has_control(&keys) => _ = ask(&link, "undo", Vec::new()),
+            (KeyCode::KeyS, ..) if has_control(&keys) => {
+                editor.exporting = true;
+                ask(&link, "export", Vec::new());
+            }
+            (KeyCode::Tab, ..) => editor.snap = (editor.snap + 1) % SNAPS.len(),
+            (KeyCode::KeyQ, ..) => editor.hand = None,
+            (KeyCode::KeyR, ..) => editor.hand.iter_mut().for_each(|hand| hand.turn(-step_degrees)),
+            (KeyCode::KeyT, ..) => editor.hand.iter_mut().for_each(|hand| hand.turn(step_degrees)),
+            (KeyCode::KeyC, _, Some((.., Some(body)))) => {
+                editor.hand = Some(Hand { entity: None, ..Hand::take(&body) })
+            }
+            (KeyCode::Delete | KeyCode::KeyX, Some(entity), _) => {
+                editor.hand = None;
+                ask(&link, "delete", vec![("entity", Value::Entity(entity))]);
+            }
+            (KeyCode::KeyB, _, Some((point, ..))) => {
+                let Some(avatar) = frame.avatar else { continue };
+                let at = point + Vector::y() * avatar.reach_m;
+                ask(&link, "move", vec![("entity", Value::Entity(avatar.id)), ("at", Value::Vector(at))]);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn click(
+    mut clicks: MessageReader<Click>,
+    link: If<Res<Link>>,
+    frame: Res<Frame>,
+    mut editor: ResMut<Editor>,
+) {
+    let (Some(_), Some((point, normal, body))) = (clicks.read().last(), editor.under) else { return };
+    let Some(hand) = &editor.hand else { return editor.hand = body.as_ref().map(Hand::take) };
+    let Some(entity_type) = frame.catalog.types.get(&hand.entity_type) else { return };
+    let at = hand.pose(entity_type, (point, normal), SNAPS[editor.snap].0).position;
+    let mut args = vec![("at", Value::Vector(at)), ("yaw", Value::Number(hand.yaw_degrees))];
+    if let Some(entity) = hand.entity {
+        args.push(("entity", Value::Entity(entity)));
+        ask(&link, "move", args);
+        editor.hand = None;
+    } else {
+        args.push(("type", entity_type.name.as_str().into()));
+        ask(&link, "place", args);
+    }
+}
+
+fn preview(editor: Res<Editor>, mut frame: ResMut<Frame>) {
+    let (Some(hand), Some((point, normal, _))) = (&editor.hand, editor.under) else { return };
+    let Some(entity_type) = frame.catalog.types.get(&hand.entity_type) else { return };
+    let pose = hand.pose(entity_type, (point, normal), SNAPS[editor.snap].0);
+    frame.extras.push(Body { id: PREVIEW, entity_type: hand.entity_type, pose, revision: 0, reach_m: 0.0 });
+}

@@ -1,0 +1,262 @@
+//! What the replica knows, copied out once a frame so that its thread never waits for the renderer.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use dee_client_protocol::message::Overlay;
+use dee_model::catalog::{self, Catalog, EntityType, Kind, Shape};
+use dee_model::ids::{EntityId, TypeId};
+use dee_model::space::{Pose, Vector};
+use dee_model::time::Time;
+use dee_model::value::Value;
+use dee_replica::{Driver, LinkState};
+
+/// The origin moves in whole steps of this, so that repeating patterns stay where they are.
+const ORIGIN_STEP_M: f64 = 64.0;
+
+/// The connection to a world. The resource is there from joining one until leaving it.
+#[derive(Resource, Deref)]
+pub(crate) struct Link(pub(crate) Arc<Driver>);
+
+/// Something that the replica has to tell the player.
+#[derive(Message, Deref)]
+pub(crate) struct News(dee_replica::Event);
+
+/// An entity in view, where it is drawn this frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Body {
+    pub(crate) id: EntityId,
+    pub(crate) entity_type: TypeId,
+    pub(crate) pose: Pose,
+    /// Changes whenever anything but its pose does.
+    pub(crate) revision: u64,
+    /// The furthest that any of its shape is from its position.
+    pub(crate) reach_m: f64,
+}
+
+impl Body {
+    fn is_near_ray(&self, from: Vector, direction: Vector, max_m: f64) -> bool {
+        let offset = self.pose.position - from;
+        let aside = offset - direction * offset.dot(&direction).clamp(0.0, max_m);
+        aside.norm_squared() <= self.reach_m * self.reach_m
+    }
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Frame {
+    pub(crate) link: LinkState,
+    pub(crate) name: String,
+    /// The instant on the cluster clock that is being drawn.
+    pub(crate) now: Time,
+    pub(crate) catalog: Arc<Catalog>,
+    pub(crate) world: Option<catalog::World>,
+    pub(crate) bodies: Vec<Body>,
+    /// What this client alone draws in this frame, as if it were entities: shots in flight, and previews.
+    pub(crate) extras: Vec<Body>,
+    pub(crate) avatar: Option<Body>,
+    pub(crate) avatar_fields: BTreeMap<String, Value>,
+    /// Whether the avatar has something to fire.
+    pub(crate) armed: bool,
+    pub(crate) overlay: Option<Overlay>,
+    /// The point of the world that the renderer, which has only 32 bits, takes as zero.
+    pub(crate) origin: Vector,
+    /// The box round what is drawn of each entity, in its own frame.
+    pub(crate) extents: HashMap<EntityId, (Vec3, Vec3)>,
+}
+
+impl Frame {
+    pub(crate) fn type_of(&self, body: &Body) -> Option<&EntityType> {
+        self.catalog.types.get(&body.entity_type)
+    }
+
+    pub(crate) fn kind_of(&self, body: &Body) -> Option<Kind> {
+        Some(self.type_of(body)?.dynamic.as_ref()?.kind)
+    }
+
+    pub(crate) fn is_avatar(&self, id: EntityId) -> bool {
+        self.avatar.is_some_and(|avatar| avatar.id == id)
+    }
+
+    /// Keeps the origin near a position.
+    fn follow(&mut self, position: Vector) {
+        if (position - self.origin).amax() > ORIGIN_STEP_M {
+            self.origin = position.map(|metres| (metres / ORIGIN_STEP_M).round() * ORIGIN_STEP_M);
+        }
+    }
+
+    /// A position in the world, as the renderer has it.
+    pub(crate) fn local(&self, position: Vector) -> Vec3 {
+        narrow(position - self.origin)
+    }
+
+    /// A position of the renderer's, in the world.
+    pub(crate) fn global(&self, position: Vec3) -> Vector {
+        widen(position) + self.origin
+    }
+
+    pub(crate) fn transform(&self, pose: &Pose) -> Transform {
+        transform(&Pose { position: pose.position - self.origin, ..*pose })
+    }
+
+    /// The point just over the middle of what is drawn of a body.
+    pub(crate) fn top_of(&self, body: &Body) -> Vector {
+        let Some(&(min, max)) = self.extents.get(&body.id) else { return body.pose.position };
+        let half = body.pose.rotation.to_rotation_matrix().matrix().abs() * widen(max - min) / 2.0;
+        body.pose.position + body.pose.rotation * widen(min.midpoint(max)) + Vector::y() * half.y
+    }
+
+    /// How far along a ray it meets what is seen of a body: as much of its shape as is in the box round what is
+    /// drawn, or that whole box if it has no shape.
+    pub(crate) fn cast_ray(&self, body: &Body, from: Vector, direction: Vector, max_m: f64) -> Option<f64> {
+        const MARGIN_M: f32 = 0.02;
+        if !body.is_near_ray(from, direction, max_m) {
+            return None;
+        }
+        let cast = |shape: &Shape, pose: &Pose| dee_geometry::cast_ray(shape, pose, from, direction, max_m);
+        let solid = solid_of(self.type_of(body)?).map(|shape| cast(shape, &body.pose));
+        let drawn = self.extents.get(&body.id).map(|&(min, max)| {
+            let pose = body.pose.then(&Pose { position: widen(min.midpoint(max)), ..default() });
+            cast(&Shape::Box { size: widen(max - min + MARGIN_M) }, &pose)
+        });
+        solid.into_iter().chain(drawn).reduce(|a, b| Some(a?.max(b?)))?
+    }
+
+    /// How far along a ray it meets the ground or a body that `stops` it, and which body that is.
+    pub(crate) fn first_hit(
+        &self,
+        ray: (Vector, Vector),
+        max_m: f64,
+        stops: impl Fn(&Body) -> bool,
+    ) -> Option<(f64, Option<Body>)> {
+        self.first_met(ray, max_m, |body, max_m| {
+            self.cast_ray(body, ray.0, ray.1, max_m).filter(|_| stops(body))
+        })
+    }
+
+    /// The same for bodies' own shapes, whatever is drawn.
+    pub(crate) fn first_solid(
+        &self,
+        ray: (Vector, Vector),
+        max_m: f64,
+        stops: impl Fn(&Body) -> bool,
+    ) -> Option<f64> {
+        let cast = |body: &Body, max_m| {
+            let body = Some(body).filter(|body| body.is_near_ray(ray.0, ray.1, max_m) && stops(body))?;
+            dee_geometry::cast_ray(
+                &self.type_of(body)?.dynamic.as_ref()?.shape,
+                &body.pose,
+                ray.0,
+                ray.1,
+                max_m,
+            )
+        };
+        self.first_met(ray, max_m, cast).map(|(metres, _)| metres)
+    }
+
+    fn first_met(
+        &self,
+        (from, direction): (Vector, Vector),
+        max_m: f64,
+        cast: impl Fn(&Body, f64) -> Option<f64>,
+    ) -> Option<(f64, Option<Body>)> {
+        let has_ground = self.world.as_ref().is_some_and(|world| world.ground);
+        let ground_m =
+            Some(from.y / -direction.y).filter(|metres| has_ground && (0.0..max_m).contains(metres));
+        self.bodies.iter().fold(ground_m.map(|metres| (metres, None)), |first, body| {
+            cast(body, first.map_or(max_m, |(metres, _)| metres))
+                .map(|metres| (metres, Some(*body)))
+                .or(first)
+        })
+    }
+}
+
+/// The shape that rays meet. A model is taken to fill its body's shape.
+fn solid_of(entity_type: &EntityType) -> Option<&Shape> {
+    entity_type.drawn_shape().or(entity_type.shape())
+}
+
+fn reach_m(entity_type: &EntityType) -> Option<f64> {
+    entity_type.drawn_shape().into_iter().chain(entity_type.shape()).map(Shape::reach).reduce(f64::max)
+}
+
+pub(crate) fn narrow(vector: Vector) -> Vec3 {
+    Vec3::from_array(vector.cast().into())
+}
+
+pub(crate) fn widen(vector: Vec3) -> Vector {
+    vector.as_dvec3().to_array().into()
+}
+
+/// A pose that is near zero, such as that of a part within its body.
+pub(crate) fn transform(pose: &Pose) -> Transform {
+    let rotation = Quat::from_array(pose.rotation.coords.cast().into());
+    Transform::from_translation(narrow(pose.position)).with_rotation(rotation)
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Frame>()
+        .add_message::<News>()
+        .add_systems(PreUpdate, (forget.run_if(resource_removed::<Link>), read_replica).chain());
+}
+
+fn forget(mut frame: ResMut<Frame>) {
+    *frame = Frame::default();
+}
+
+fn read_replica(
+    link: If<Res<Link>>,
+    frame: ResMut<Frame>,
+    mut news: MessageWriter<News>,
+    mut reaches: Local<HashMap<TypeId, Option<f64>>>,
+) {
+    let frame = frame.into_inner();
+    frame.link = link.state();
+    link.with(|replica, now| {
+        news.write_batch(std::iter::from_fn(|| replica.poll_event()).map(News));
+        replica.name().clone_into(&mut frame.name);
+        if !Arc::ptr_eq(&frame.catalog, replica.catalog()) {
+            frame.catalog = replica.catalog().clone();
+            *reaches = frame.catalog.types.iter().map(|(&id, it)| (id, reach_m(it))).collect();
+        }
+        frame.now = replica.render_time(now);
+        frame.armed = replica.personal().weapon.is_some();
+        frame.world = replica.world().cloned();
+        frame.overlay = replica.overlay().cloned();
+        let avatar = replica.avatar();
+        frame.extras.clear();
+        frame.bodies.clear();
+        frame.bodies.extend(replica.entities().filter_map(|(id, entity)| {
+            let pose = if Some(id) == avatar { replica.drawn(id, now)? } else { entity.pose_at(frame.now) };
+            let drawn =
+                || frame.extents.get(&id).map_or(0.0, |(min, max)| min.abs().max(max.abs()).length().into());
+            let reach_m = reaches.get(&entity.entity_type)?.unwrap_or_else(drawn);
+            Some(Body { id, entity_type: entity.entity_type, pose, revision: entity.revision, reach_m })
+        }));
+        frame.avatar = frame.bodies.iter().find(|body| Some(body.id) == avatar).copied();
+        if let Some(fields) = avatar.and_then(|id| replica.fields(id, now)) {
+            frame.avatar_fields = fields.into_iter().collect();
+        }
+    });
+    if let Some(avatar) = frame.avatar {
+        frame.follow(avatar.pose.position);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn creeping_1000_km_from_the_origin_is_drawn_in_even_steps() {
+        let (mut frame, step) = (Frame::default(), Vector::new(0.1 / 60.0, 0.0, 0.0));
+        let mut position = Vector::new(1e6, 1.0, -1e6);
+        for _ in 0..60_000 {
+            frame.follow(position);
+            let drawn = frame.local(position + step) - frame.local(position);
+            assert!(drawn.distance(narrow(step)) < 1e-5, "{drawn} at {position}");
+            position += step;
+        }
+    }
+}

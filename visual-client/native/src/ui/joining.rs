@@ -1,0 +1,113 @@
+//! Finding a server and getting in, which both wait on the network, and remembering having done so.
+
+use dee_client_protocol::message::{Credential, GuestProof};
+use dee_model::fingerprint::Fingerprint;
+use dee_model::secret::Secret;
+use dee_replica::{Driver, Gateways, GuestTokens, JoinError, KnownServers, PASS_VARIABLE};
+use dee_transport::Trust;
+
+use super::words;
+use crate::settings::{Recent, Settings};
+
+const MAX_RECENT: usize = 12;
+
+/// A server that has been recognised.
+#[derive(Clone)]
+pub(super) struct Place {
+    /// As it was typed.
+    pub(super) address: String,
+    pub(super) gateways: Gateways,
+    pass: Option<Secret>,
+}
+
+impl Place {
+    /// Recognises the server at an address or, given the certificate that the player has `accepted`, one with that.
+    pub(super) fn find(address: &str, accepted: Option<Fingerprint>) -> Result<Self, JoinError> {
+        let mut known = KnownServers::of_user()?;
+        if let Some(accepted) = accepted {
+            known.accept(address, accepted)?;
+        }
+        Ok(Self { address: address.to_owned(), gateways: known.recognise(address)?.into(), pass: None })
+    }
+
+    /// The server that the command line names, for which `dee play` may have given a pass.
+    pub(super) fn named(gateways: Gateways) -> Self {
+        let pass = std::env::var(PASS_VARIABLE).ok().map(Secret);
+        Self { address: gateways.current().address.to_string(), gateways, pass }
+    }
+
+    /// Joins, with this computer's token for the server added to a guest's credential or a sign-up.
+    pub(super) fn join(&self, name: &str, mut credential: Credential) -> anyhow::Result<Driver> {
+        if let Credential::Guest(proof) | Credential::SignUp(_, proof) = &mut credential {
+            *proof = GuestTokens::proof(&self.gateways.current().trust, self.pass.clone())?;
+        }
+        Ok(Driver::sign_in(name, credential, self.gateways.clone(), Some(crate::open_cache()?))?)
+    }
+
+    /// Who the server has proved to be.
+    fn identity(&self) -> Option<String> {
+        match &self.gateways.current().trust {
+            Trust::Pinned(fingerprint) => Some(fingerprint.to_string()),
+            Trust::Named(host) => Some(format!("{host} {}", self.gateways.current().address.port())),
+            Trust::Asking(_) => None,
+        }
+    }
+
+    pub(super) fn is_that_of(&self, recent: &Recent) -> bool {
+        recent.fingerprint.is_some() && recent.fingerprint == self.identity()
+    }
+
+    /// A token goes only to the server that gave it, whatever is now at its address.
+    fn token(&self, name: &str, settings: &Settings) -> Option<String> {
+        settings.recent.iter().find(|recent| recent.name == name && self.is_that_of(recent))?.token.clone()
+    }
+
+    /// What the player can get in with, without typing anything.
+    pub(super) fn credential(&self, name: &str, settings: &Settings) -> Credential {
+        self.token(name, settings).map_or(Credential::Guest(GuestProof::default()), Credential::Token)
+    }
+
+    /// Puts it first among the recent servers.
+    pub(super) fn remember(&self, name: &str, title: &str, settings: &mut Settings) {
+        let recent = Recent {
+            address: self.address.clone(),
+            title: words::line(title, words::MAX_LABEL_CHARS),
+            name: name.to_owned(),
+            fingerprint: self.identity(),
+            token: self.token(name, settings),
+        };
+        settings.recent.retain(|old| old.name != name || !self.is_that_of(old));
+        settings.recent.insert(0, recent);
+        settings.recent.truncate(MAX_RECENT);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use dee_replica::Server;
+
+    use super::*;
+
+    fn place(address: &str, certificate: &str) -> Place {
+        let trust = Trust::Pinned(certificate.repeat(64).parse().unwrap());
+        Place {
+            address: address.into(),
+            gateways: Server { address: address.parse().unwrap(), trust }.into(),
+            pass: None,
+        }
+    }
+
+    #[test]
+    fn a_token_follows_its_server_and_is_never_sent_to_an_impostor() {
+        let (mut settings, token) = (Settings::default(), Credential::Token("secret".into()));
+        place("127.0.0.1:1", "a").remember("ada", "Mill", &mut settings);
+        settings.recent[0].token = Some("secret".into());
+        assert_eq!(place("127.0.0.1:1", "b").credential("ada", &settings), Credential::default());
+        assert_eq!(place("127.0.0.1:1", "a").credential("bo", &settings), Credential::default());
+        place("127.0.0.1:2", "a").remember("ada", "Mill", &mut settings);
+        assert_eq!(
+            (settings.recent.len(), place("127.0.0.1:2", "a").credential("ada", &settings)),
+            (1, token)
+        );
+    }
+}

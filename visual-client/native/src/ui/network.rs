@@ -1,0 +1,56 @@
+//! The figures of the connection.
+
+use std::time::Duration;
+
+use dee_model::time::Time;
+use dee_replica::{LinkStats, Replica};
+
+use super::theme::INK;
+use super::view::{View, column};
+use super::widgets::{fact, glass};
+
+const PERIOD: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(super) struct Network {
+    shown: bool,
+    /// The last sample, and when it was taken.
+    last: (LinkStats, Duration),
+    /// Kilobytes a second, in and out.
+    rates: (f64, f64),
+}
+
+impl Network {
+    pub(super) fn toggle(&mut self) {
+        self.shown ^= true;
+    }
+
+    pub(super) fn measure(&mut self, stats: LinkStats, clock: Duration) {
+        let (before, period) = (self.last.0, clock - self.last.1);
+        if period >= PERIOD {
+            // The counts start again with each connection.
+            let rate = |now: u64, before| now.saturating_sub(before) as f64 / 1e3 / period.as_secs_f64();
+            self.rates = (
+                rate(stats.received_bytes, before.received_bytes),
+                rate(stats.sent_bytes, before.sent_bytes),
+            );
+            self.last = (stats, clock);
+        }
+    }
+
+    pub(super) fn view(&self, replica: &Replica, now: Time) -> Option<View> {
+        self.shown.then(|| {
+            let corrections = replica.corrections();
+            let facts = [
+                ("Round trip", format!("{} ms", self.last.0.round_trip.as_millis())),
+                ("Loss", format!("{:.1} %", replica.loss() * 100.0)),
+                ("Received", format!("{:.1} kB/s", self.rates.0)),
+                ("Sent", format!("{:.1} kB/s", self.rates.1)),
+                ("Interpolation delay", format!("{} ms", replica.interpolation_delay(now).as_millis())),
+                ("Corrections", corrections.count.to_string()),
+                ("Largest", format!("{:.1} cm", corrections.largest_m * 100.0)),
+            ];
+            glass(column(1.0)).wide(230.0).children(facts.map(|(name, value)| fact(name, &value, INK)))
+        })
+    }
+}

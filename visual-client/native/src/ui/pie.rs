@@ -1,0 +1,220 @@
+//! The pie menu: an entity's verbs in a ring, with the reason for each that is not on offer. Emotes use it too.
+
+use std::f32::consts::TAU;
+use std::time::Duration;
+
+use bevy::prelude::*;
+use dee_client_protocol::message::MenuEntry;
+use dee_model::ids::EntityId;
+use dee_model::time::Time;
+use dee_replica::Replica;
+
+use super::press::Press;
+use super::prompt::Call;
+use super::theme::{self, ACCENT, BODY, INK, MARGIN, SMALL};
+use super::view::{View, column, text};
+use super::widgets::{digit, fact, note, pressable, sheet};
+use super::words;
+
+/// An open menu is asked for again this often, so that walking up to something brings its verbs on offer.
+const REFRESH: Duration = Duration::from_millis(500);
+const SLICES_A_PAGE: usize = 8;
+const RADIUS: f32 = 92.0;
+const SLICE: Vec2 = Vec2::new(230.0, 70.0);
+const MAX_REASON_CHARS: usize = 56;
+/// The hub has room for so many fields of so many characters. More go on a card of their own.
+const HUB_FIELDS: (usize, usize) = (4, 17);
+
+pub(super) struct Pie {
+    /// Nothing for emotes.
+    pub(super) target: Option<EntityId>,
+    at: Vec2,
+    asked: Option<Duration>,
+    /// Nothing until the rules have answered.
+    slices: Option<Vec<Slice>>,
+    page: usize,
+}
+
+#[derive(Clone)]
+struct Slice {
+    label: String,
+    press: Press,
+}
+
+impl Slice {
+    fn new(label: &str, press: Press) -> Self {
+        Self { label: words::line(label, words::MAX_LABEL_CHARS), press }
+    }
+
+    fn refusal(&self) -> Option<&str> {
+        if let Press::Explain(reason) = &self.press { Some(reason) } else { None }
+    }
+}
+
+impl Pie {
+    pub(super) fn of_entity(target: EntityId, at: Vec2) -> Self {
+        Self { target: Some(target), at, asked: None, slices: None, page: 0 }
+    }
+
+    pub(super) fn of_emotes(replica: &Replica, at: Vec2) -> Option<Self> {
+        let emotes = replica.type_of(replica.avatar()?)?.visual.as_ref()?.emotes.keys();
+        let slices =
+            Vec::from_iter(emotes.map(|name| Slice::new(&words::title(name), Press::Emote(name.clone()))));
+        (!slices.is_empty()).then_some(Self { target: None, at, asked: None, slices: Some(slices), page: 0 })
+    }
+
+    pub(super) fn heading(&self, replica: &Replica) -> String {
+        match self.target {
+            _ if self.slices.is_none() => String::new(),
+            Some(target) => words::name_of(replica, target),
+            None => "Emotes".to_owned(),
+        }
+    }
+
+    pub(super) fn is_gone(&self, replica: &Replica) -> bool {
+        self.target.is_some_and(|target| replica.type_of(target).is_none())
+    }
+
+    pub(super) fn refresh(&mut self, replica: &mut Replica, clock: Duration) {
+        if let Some(target) = self.target.filter(|_| self.asked.is_none_or(|asked| clock >= asked + REFRESH))
+        {
+            self.asked = Some(clock);
+            replica.ask_menu(target);
+        }
+    }
+
+    pub(super) fn hear(&mut self, target: EntityId, entries: &[MenuEntry], replica: &Replica) {
+        let Some(entity_type) = replica.type_of(target).filter(|_| self.target == Some(target)) else {
+            return;
+        };
+        let mut slices = Vec::from_iter(entries.iter().filter_map(|entry| {
+            let call = Call::new(target, entity_type.verb(&entry.verb)?);
+            Some(Slice::new(
+                &entry.label,
+                entry.refusal.clone().map_or(Press::Use(call.into()), Press::Explain),
+            ))
+        }));
+        match replica.avatar() {
+            Some(own) if own == target && !replica.personal().held.is_empty() => {
+                slices.push(Slice::new("Carried…", Press::Holdings));
+            }
+            Some(own) if own != target && words::is_player(replica, target) => {
+                slices.push(Slice::new("Report…", Press::Use(Call::report(own, target).into())));
+            }
+            _ => {}
+        }
+        self.arrange(slices);
+    }
+
+    /// What is on offer comes first, but nothing moves from under the cursor while the menu is open.
+    fn arrange(&mut self, mut slices: Vec<Slice>) {
+        let before = self.slices.take().unwrap_or_default();
+        let place =
+            |slice: &Slice| before.iter().position(|old| old.label == slice.label).unwrap_or(usize::MAX);
+        slices.sort_by_cached_key(|slice| (place(slice), slice.refusal().is_some()));
+        self.slices = Some(slices);
+    }
+
+    pub(super) fn turn_page(&mut self) {
+        self.page += 1;
+    }
+
+    fn shown(&self) -> Vec<Slice> {
+        let slices = self.slices.as_deref().unwrap_or_default();
+        if slices.len() <= SLICES_A_PAGE {
+            return slices.to_vec();
+        }
+        let pages = Vec::from_iter(slices.chunks(SLICES_A_PAGE - 1));
+        let page = self.page % pages.len();
+        [pages[page], &[Slice::new(&format!("More ({}/{})", page + 1, pages.len()), Press::More)]].concat()
+    }
+
+    /// The place of the slice that a stick points at. They go clockwise from the top.
+    pub(super) fn slice_toward(&self, direction: Vec2) -> usize {
+        let count = self.shown().len().max(1);
+        (direction.x.atan2(-direction.y).rem_euclid(TAU) / TAU * count as f32).round() as usize % count
+    }
+
+    pub(super) fn view(&self, replica: &Replica, now: Time, screen: Vec2) -> View {
+        let reach = (SLICE + RADIUS).min(screen / 2.0);
+        let centre = self.at.min(screen - reach).max(reach);
+        let name = self.target.map_or("Emotes".to_owned(), |target| words::name_of(replica, target));
+        let is_own = self.target == replica.avatar();
+        let fields = self.target.filter(|_| !is_own).and_then(|target| replica.fields(target, now));
+        let fields = words::fields(&fields.unwrap_or_default());
+        let fits = fields.len() <= HUB_FIELDS.0
+            && fields.iter().all(|(name, value)| name.chars().chain(value.chars()).count() <= HUB_FIELDS.1);
+        let facts = || fields.iter().map(|(name, value)| fact(name, value, INK));
+
+        let hub = column(1.0).sized(RADIUS * 1.8, RADIUS * 1.8).centred().at(centre, Vec2::splat(0.5));
+        let hub = hub.filled(theme::PANEL, RADIUS).edged(ACCENT.with_alpha(0.7), 2.0).children([
+            text(&name, BODY + 1.0, ACCENT).centred().at_most(RADIUS * 1.45),
+            column(0.0).children(facts()).hidden(!fits),
+            note("Nothing to do").hidden(!self.slices.as_ref().is_some_and(Vec::is_empty)),
+        ]);
+        let card = sheet(220.0).child(column(2.0).child(text(&name, BODY, ACCENT)).children(facts()));
+        let side = if centre.x > screen.x / 2.0 { 0.0 } else { 1.0 };
+        let card =
+            card.at(Vec2::new(MARGIN.lerp(screen.x - MARGIN, side), MARGIN), Vec2::X * side).hidden(fits);
+        let slices = self.shown();
+        let count = slices.len();
+        let slices = slices.into_iter().enumerate().map(|(place, slice)| {
+            let out = Vec2::from_angle(TAU * (place as f32 / count as f32 - 0.25));
+            // It grows away from the ring, however long its words are.
+            let anchor = if out.x.abs() < 0.1 {
+                Vec2::new(0.0, out.y)
+            } else {
+                Vec2::new(out.x.signum(), out.y * 0.4)
+            };
+            slice_view(place, slice).at(centre + out * RADIUS, (1.0 - anchor) / 2.0)
+        });
+        View::default().covering().children([card, hub]).children(slices)
+    }
+}
+
+fn slice_view(place: usize, slice: Slice) -> View {
+    let reason =
+        slice.refusal().map(|reason| text(words::line(reason, MAX_REASON_CHARS), SMALL - 1.0, theme::BAD));
+    let (ink, fill) = if reason.is_some() { (theme::DIM, theme::PANEL) } else { (INK, theme::BUTTON) };
+    let lines = [text(&slice.label, BODY, ink)].into_iter().chain(reason);
+    let lines = column(0.0).children(lines.map(|line| line.at_most(SLICE.x - 50.0)));
+    let button = pressable(slice.press).padded(9.0, 6.0).filled(fill, 16.0).edged(theme::RIM, 1.5);
+    button.children([digit(place), lines])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pie(count: usize) -> Pie {
+        let mut pie = Pie::of_entity(EntityId(1), Vec2::ZERO);
+        pie.arrange((0..count).map(|number| Slice::new(&number.to_string(), Press::Cancel)).collect());
+        pie
+    }
+
+    fn labels(pie: &Pie) -> String {
+        Vec::from_iter(pie.shown().into_iter().map(|slice| slice.label)).join(" ")
+    }
+
+    #[test]
+    fn a_stick_reaches_each_slice_clockwise_from_the_top() {
+        let pushes = [Vec2::NEG_Y, Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::new(-0.1, -1.0)];
+        assert_eq!(pushes.map(|push| pie(4).slice_toward(push)), [0, 1, 2, 3, 0]);
+    }
+
+    #[test]
+    fn every_verb_of_a_long_menu_is_on_some_page() {
+        let mut pie = pie(9);
+        assert_eq!(labels(&pie), "0 1 2 3 4 5 6 More (1/2)");
+        pie.turn_page();
+        assert_eq!(labels(&pie), "7 8 More (2/2)");
+    }
+
+    #[test]
+    fn a_verb_that_comes_on_offer_keeps_its_place() {
+        let (mut pie, refused) = (pie(0), || Press::Explain("Too far.".into()));
+        pie.arrange(vec![Slice::new("Buy", refused()), Slice::new("Look", Press::Cancel)]);
+        pie.arrange(vec![Slice::new("Buy", Press::Cancel), Slice::new("Look", refused())]);
+        assert_eq!(labels(&pie), "Look Buy");
+    }
+}

@@ -1,0 +1,274 @@
+//! Asks for a verb's arguments, one at a time.
+
+use bevy::prelude::*;
+use dee_model::ids::EntityId;
+use dee_model::interface::{Argument, Range, ValueKind, Verb, built_in};
+use dee_model::value::Value;
+use dee_replica::Replica;
+
+use super::line::Line;
+use super::press::Press;
+use super::theme::{self, BODY, INK, SMALL};
+use super::view::{View, row, text};
+use super::widgets::{answer, button, glass, key, note, screen, scrolling, submit, window};
+use super::words;
+
+/// The most that can be typed for an argument with no `max_length`.
+const MAX_TYPED_CHARS: usize = 1000;
+/// The most entities in view that are offered for an argument, nearest first.
+const MAX_LISTED: usize = 40;
+const MAX_REPORT_CHARS: usize = 200;
+
+/// A verb, with the arguments that are known so far.
+#[derive(Clone, PartialEq)]
+pub(super) struct Call {
+    pub(super) target: EntityId,
+    pub(super) verb: Verb,
+    pub(super) args: Vec<(String, Value)>,
+    /// Whether to ask for those that have defaults too. A panel's button does not.
+    pub(super) asks_all: bool,
+}
+
+impl Call {
+    pub(super) fn new(target: EntityId, verb: &Verb) -> Self {
+        Self { target, verb: verb.clone(), args: Vec::new(), asks_all: true }
+    }
+
+    pub(super) fn report(own: EntityId, player: EntityId) -> Self {
+        let reason = Argument { max_length: Some(MAX_REPORT_CHARS), ..required("reason", ValueKind::String) };
+        let verb = Verb {
+            name: built_in::REPORT.to_owned(),
+            label: "Report to the moderators".to_owned(),
+            range: Range::Own,
+            through: true,
+            hidden: true,
+            timed: false,
+            exclusive: false,
+            key: None,
+            args: vec![reason],
+            offers: Vec::new(),
+        };
+        Self { target: own, verb, args: vec![("player".to_owned(), Value::Entity(player))], asks_all: true }
+    }
+}
+
+fn required(name: &str, kind: ValueKind) -> Argument {
+    let name = name.to_owned();
+    Argument { name, kind, default: Value::Nil, min: None, max: None, one_of: Vec::new(), max_length: None }
+}
+
+pub(super) struct Prompt {
+    call: Call,
+    argument: Argument,
+    form: Form,
+    complaint: Option<String>,
+}
+
+enum Form {
+    Typed(Line),
+    Listed(Vec<(String, Value)>),
+    /// A place, in the world itself.
+    Picked,
+}
+
+impl Prompt {
+    /// A prompt for the first argument that is missing, or the call back again if it is complete.
+    pub(super) fn next(call: Call, replica: &Replica) -> Result<Self, Box<Call>> {
+        let is_missing = |argument: &&Argument| {
+            let is_asked =
+                argument.default == Value::Nil || (call.asks_all && argument.kind != ValueKind::Table);
+            is_asked && call.args.iter().all(|(name, _)| *name != argument.name)
+        };
+        let Some(argument) = call.verb.args.iter().find(is_missing).cloned() else { return Err(call.into()) };
+        let listed = |values: &[Value]| {
+            Form::Listed(
+                values.iter().map(|value| (words::title(&words::value(value)), value.clone())).collect(),
+            )
+        };
+        let form = match argument.kind {
+            _ if !argument.one_of.is_empty() => listed(&argument.one_of),
+            ValueKind::Boolean => listed(&[Value::Boolean(true), Value::Boolean(false)]),
+            ValueKind::Entity => Form::Listed(entities(replica, call.target)),
+            ValueKind::Vector => Form::Picked,
+            kind => {
+                let most =
+                    argument.max_length.filter(|_| kind == ValueKind::String).unwrap_or(MAX_TYPED_CHARS);
+                let first = match &argument.default {
+                    Value::Nil => String::new(),
+                    Value::Number(number) => number.to_string(),
+                    default => words::value(default),
+                };
+                Form::Typed(Line::new(&first, most.min(MAX_TYPED_CHARS)))
+            }
+        };
+        Ok(Self { call, argument, form, complaint: None })
+    }
+
+    pub(super) fn answered(mut self, value: Value) -> Call {
+        self.call.args.push((self.argument.name, value));
+        self.call
+    }
+
+    pub(super) fn heading(&self) -> String {
+        words::line(&format!("{}: {}", self.call.verb.label, self.argument.name.replace('_', " ")), 80)
+    }
+
+    pub(super) fn line(&mut self) -> Option<&mut Line> {
+        if let Form::Typed(line) = &mut self.form { Some(line) } else { None }
+    }
+
+    pub(super) fn is_picking(&self) -> bool {
+        matches!(self.form, Form::Picked)
+    }
+
+    /// A verb with a key and one text to give is typed under the log, as chat is.
+    pub(super) fn is_chat(&self) -> bool {
+        let is_text = self.argument.kind == ValueKind::String && matches!(self.form, Form::Typed(_));
+        is_text && self.call.verb.key.is_some() && self.call.verb.args.len() == 1
+    }
+
+    pub(super) fn is_silence(&self) -> bool {
+        self.is_chat() && matches!(&self.form, Form::Typed(line) if line.text().trim().is_empty())
+    }
+
+    /// What has been typed. If it will not do, the prompt says why.
+    pub(super) fn read(&mut self) -> Option<Value> {
+        let typed = self.line()?.text();
+        parse(&self.argument, &typed).map_err(|complaint| self.complaint = Some(complaint)).ok()
+    }
+
+    pub(super) fn add(&mut self, step: i64) {
+        let (least, most) = (self.argument.min.unwrap_or(f64::MIN), self.argument.max.unwrap_or(f64::MAX));
+        let Some(line) = self.line() else { return };
+        let sum = line.text().trim().parse().unwrap_or(0.0) + step as f64;
+        *line = Line::new(&sum.min(most).max(least).to_string(), MAX_TYPED_CHARS);
+    }
+
+    pub(super) fn chat_line(&self) -> Option<View> {
+        let Form::Typed(line) = &self.form else { return None };
+        self.is_chat().then(|| line.view(true, &words::line(&self.call.verb.label, words::MAX_LABEL_CHARS)))
+    }
+
+    pub(super) fn view(&self, pick_key: &str) -> View {
+        let question = words::title(&self.argument.name);
+        let sheet = window(&self.call.verb.label, 380.0);
+        screen().centred().child(match &self.form {
+            Form::Picked => return self.banner(pick_key),
+            Form::Listed(options) if options.is_empty() => {
+                sheet.child(note("There is nothing to choose from."))
+            }
+            Form::Listed(options) => {
+                let options = options.iter().enumerate();
+                let options =
+                    options.map(|(place, (label, value))| answer(place, label, Press::Give(value.clone())));
+                sheet.children([note(question), scrolling(options)])
+            }
+            Form::Typed(line) => {
+                let steps = matches!(self.argument.kind, ValueKind::Integer | ValueKind::Number)
+                    .then(|| [button("−", Press::Add(-1)), button("+", Press::Add(1))]);
+                let field = line.view(true, &wanted(&self.argument)).growing().on(Press::Field(0));
+                sheet
+                    .children([note(question), row(6.0).child(field).children(steps.into_iter().flatten())])
+                    .children([text(self.complaint.as_deref().unwrap_or_default(), SMALL, theme::BAD)
+                        .hidden(self.complaint.is_none())])
+                    .child(submit("OK"))
+            }
+        })
+    }
+
+    fn banner(&self, pick_key: &str) -> View {
+        let label = text(words::line(&self.call.verb.label, words::MAX_LABEL_CHARS), BODY, theme::ACCENT);
+        let words = [label, key(pick_key), text("a place", BODY, INK), button("Cancel", Press::Dismiss)];
+        let top = screen().laid(|node| (node.align_items, node.padding.top) = (AlignItems::Center, px(60)));
+        top.child(glass(row(10.0)).children(words.map(View::unbroken)))
+    }
+}
+
+/// What is held, then what is in view and has something to it.
+fn entities(replica: &Replica, except: EntityId) -> Vec<(String, Value)> {
+    let position = |id| replica.entity(id).map(|entity| entity.motion().pose.position);
+    let from = replica.avatar().and_then(position).unwrap_or_default();
+    let matters = |id| {
+        replica.type_of(id).is_some_and(|it| {
+            it.visual.is_some() && (it.has_visible_fields || !it.verbs.is_empty() || !it.is_scenery())
+        })
+    };
+    let seen = replica.entities().map(|(id, _)| id).filter(|&id| matters(id));
+    let mut seen = Vec::from_iter(seen.filter_map(|id| Some(((position(id)? - from).norm(), id))));
+    seen.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let whereabouts = |(metres, id)| {
+        (if Some(id) == replica.avatar() { "you".to_owned() } else { format!("{metres:.0} m") }, id)
+    };
+    let held = replica.personal().held.keys().map(|&id| ("carried".to_owned(), id));
+    let all = held.chain(seen.into_iter().take(MAX_LISTED).map(whereabouts)).filter(|(_, id)| *id != except);
+    all.map(|(place, id)| (format!("{} ({place})", words::name_of(replica, id)), Value::Entity(id))).collect()
+}
+
+/// What an argument takes, in words.
+fn wanted(argument: &Argument) -> String {
+    let number = match argument.kind {
+        ValueKind::Integer => "a whole number",
+        ValueKind::Number => "a number",
+        ValueKind::Table => return "a list, with commas between".to_owned(),
+        _ => return String::new(),
+    };
+    match (argument.min, argument.max) {
+        (Some(least), Some(most)) => format!("{number} from {least} to {most}"),
+        (Some(least), None) => format!("{number}, at least {least}"),
+        (None, Some(most)) => format!("{number}, at most {most}"),
+        (None, None) => number.to_owned(),
+    }
+}
+
+fn parse(argument: &Argument, typed: &str) -> Result<Value, String> {
+    let value = match argument.kind {
+        ValueKind::Integer => typed.trim().parse().ok().map(Value::Integer),
+        ValueKind::Number => typed.trim().parse().ok().filter(|it: &f64| it.is_finite()).map(Value::Number),
+        ValueKind::Table => {
+            Some(Value::list(typed.split(',').map(str::trim).filter(|it| !it.is_empty()).map(Value::from)))
+        }
+        _ => Some(typed.into()),
+    };
+    let fits = |number| {
+        argument.min.is_none_or(|least| number >= least) && argument.max.is_none_or(|most| number <= most)
+    };
+    value.filter(|value| value.number().is_none_or(fits)).ok_or_else(|| format!("Type {}.", wanted(argument)))
+}
+
+#[cfg(test)]
+mod tests {
+    use dee_model::ids::SessionId;
+    use dee_replica::Detail;
+
+    use super::*;
+
+    #[test]
+    fn a_number_out_of_range_is_not_sent_and_the_range_is_named() {
+        let count = Argument { min: Some(1.0), max: Some(9.0), ..required("count", ValueKind::Integer) };
+        assert_eq!(parse(&count, " 9 "), Ok(Value::Integer(9)));
+        for typed in ["10", "0", "2.5", "", "two"] {
+            assert_eq!(parse(&count, typed), Err("Type a whole number from 1 to 9.".to_owned()));
+        }
+        assert!(parse(&required("x", ValueKind::Number), "NaN").is_err());
+    }
+
+    #[test]
+    fn a_button_asks_only_for_what_has_no_default_and_a_menu_for_all() {
+        let replica = Replica::new("ada", SessionId(1), Detail::Full);
+        let asked = |asks_all| {
+            let (mut call, mut names) =
+                (Call { asks_all, ..Call::report(EntityId(1), EntityId(2)) }, Vec::new());
+            call.verb
+                .args
+                .push(Argument { default: Value::Integer(1), ..required("count", ValueKind::Integer) });
+            call.verb.args.push(required("player", ValueKind::Entity));
+            while let Ok(prompt) = Prompt::next(call, &replica) {
+                names.push(prompt.argument.name.clone());
+                call = prompt.answered(Value::Integer(3));
+            }
+            names
+        };
+        assert_eq!(asked(false), ["reason"]);
+        assert_eq!(asked(true), ["reason", "count"]);
+    }
+}

@@ -1,0 +1,88 @@
+//! The rules' dialogue and panel, and the list of what is carried.
+
+use bevy::prelude::*;
+use dee_model::ids::EntityId;
+use dee_model::interface::{Dialog, Panel, Row};
+use dee_model::value::Value;
+use dee_replica::Replica;
+
+use super::press::Press;
+use super::prompt::Call;
+use super::theme::{self, BODY, INK};
+use super::view::{View, column, row, text};
+use super::widgets::{answer, bar, button, note, screen, scrolling, window};
+use super::words;
+
+/// The most rows or choices that are drawn, and the most buttons in a row.
+const MAX_ROWS: usize = 500;
+const MAX_BUTTONS: usize = 16;
+const MAX_ROW_CHARS: usize = 1000;
+/// Room for the hotkeys under a sheet.
+const FOOT: f32 = 66.0;
+
+pub(super) fn dialog(dialog: &Dialog) -> View {
+    let choices = dialog.choices.iter().take(MAX_ROWS).enumerate().map(|(place, choice)| {
+        answer(place, &words::line(choice, MAX_ROW_CHARS), Press::Choose(choice.clone()))
+    });
+    let question = column(0.0).child(text(&dialog.text, BODY, INK)).laid(|node| node.margin.bottom = px(6));
+    let sheet = window(dialog.title.as_deref().unwrap_or_default(), 480.0);
+    let foot = screen().laid(|node| {
+        (node.align_items, node.justify_content) = (AlignItems::Center, JustifyContent::End);
+        node.padding.bottom = px(FOOT);
+    });
+    foot.child(sheet.child(scrolling([question].into_iter().chain(choices))))
+}
+
+pub(super) fn panel(panel: &Panel) -> View {
+    let preface = panel.text.iter().map(|words| column(0.0).child(text(words, BODY - 1.0, theme::MUTED)));
+    let rows = preface.chain(panel.rows.iter().take(MAX_ROWS).map(panel_row));
+    beside(window(panel.title.as_deref().unwrap_or_default(), 420.0).child(scrolling(rows)))
+}
+
+/// On the right, so that the avatar and the log stay in sight.
+fn beside(sheet: View) -> View {
+    screen().laid(|node| (node.align_items, node.padding.bottom) = (AlignItems::End, px(FOOT))).child(sheet)
+}
+
+fn panel_row(line: &Row) -> View {
+    let color = line.color.map(theme::color);
+    let mut label = column(2.0).laid(|node| (node.flex_grow, node.flex_basis) = (1.0, px(130)));
+    label = label.child(text(words::shortened(&line.text, MAX_ROW_CHARS), BODY, color.unwrap_or(INK)));
+    label = label.children(line.detail.iter().map(|detail| note(words::shortened(detail, MAX_ROW_CHARS))));
+    label =
+        label.children(line.meter.map(|(value, most)| bar(value / most, color.unwrap_or(theme::GOOD), 8.0)));
+    let buttons = line.buttons.iter().take(MAX_BUTTONS).map(|it| {
+        let call = Call { args: it.args.clone(), asks_all: false, ..Call::new(it.target, &it.verb) };
+        button(&it.label, Press::Use(call.into())).padded(9.0, 4.0)
+    });
+    let buttons = row(5.0).flowing().hidden(line.buttons.is_empty()).children(buttons);
+    row(8.0).flowing().padded(9.0, 6.0).filled(theme::STRIPE, 7.0).children([label, buttons])
+}
+
+/// What the avatar holds, each with its name. Things of one name are counted, and the first stands for them.
+pub(super) fn holdings(replica: &Replica) -> Vec<(EntityId, String)> {
+    let mut kinds = Vec::<(EntityId, String, usize)>::new();
+    for (&id, held) in replica.personal().held.iter().take(MAX_ROWS) {
+        let name = words::name_of(replica, id);
+        let is_alike = |other: EntityId| replica.personal().held[&other].fields == held.fields;
+        match kinds.iter_mut().find(|(other, other_name, _)| *other_name == name && is_alike(*other)) {
+            Some((.., count)) => *count += 1,
+            None => kinds.push((id, name, 1)),
+        }
+    }
+    let named = |(id, name, count)| (id, if count > 1 { format!("{name} ×{count}") } else { name });
+    kinds.into_iter().map(named).collect()
+}
+
+pub(super) fn carried(replica: &Replica) -> View {
+    let things = holdings(replica).into_iter().enumerate().map(|(place, (id, name))| {
+        let fields = replica.personal().held[&id]
+            .fields
+            .iter()
+            .filter(|(_, value)| !matches!(value, Value::Nil | Value::Boolean(false)));
+        let fields = words::fields(&Vec::from_iter(fields.cloned()));
+        let fields = Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}: {value}"))).join(", ");
+        answer(place, &name, Press::Open(id)).child(note(words::line(&fields, 28)).unbroken())
+    });
+    beside(window("Carried", 420.0).child(scrolling(things)))
+}

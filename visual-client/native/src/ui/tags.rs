@@ -1,0 +1,142 @@
+//! What floats over the nearest few entities: names, bars and speech.
+
+use bevy::prelude::*;
+use dee_model::catalog::Kind;
+use dee_model::ids::EntityId;
+use dee_model::look::Outward;
+use dee_model::space::Vector;
+use dee_model::time::Time;
+use dee_model::timeline::Step;
+use dee_replica::Replica;
+
+use super::pointing::{Candidates, Sight};
+use super::theme::{self, ACCENT, INK, SMALL};
+use super::view::{View, column, row, text};
+use super::widgets::{bar, key};
+use super::{hud, words};
+use crate::frame::{Body, Frame};
+
+const MAX_TAGS: usize = 16;
+/// So many are tested for a wall in the way, since each test costs a ray.
+const MAX_TESTED: usize = 32;
+const MAX_TAG_DISTANCE_M: f64 = 30.0;
+const MAX_BARS: usize = 3;
+const MAX_BUBBLE_CHARS: usize = 160;
+const LIFT_M: f64 = 0.15;
+/// A tag this close to a nearer one would be drawn over it, and is left out.
+const ELBOW_ROOM: Vec2 = Vec2::new(56.0, 18.0);
+
+struct Tag {
+    view: View,
+    speaks: bool,
+}
+
+/// `use_key` opens what is at hand.
+pub(super) fn view(
+    sight: &Sight,
+    replica: &Replica,
+    now: Time,
+    candidates: &Candidates,
+    use_key: &str,
+) -> View {
+    let (frame, layer) = (&sight.frame, View::default().covering());
+    let Some(avatar) = frame.avatar else { return layer };
+    let is_meant = |id| [candidates.meant(), candidates.usable()].contains(&Some(id));
+    let distance_m = |body: &Body| (body.pose.position - avatar.pose.position).norm();
+    let (mut near, mut walls) = (Vec::new(), Vec::new());
+    for body in &frame.bodies {
+        let metres = distance_m(body);
+        if is_meant(body.id) || metres < MAX_TAG_DISTANCE_M {
+            near.push((if is_meant(body.id) { 0.0 } else { metres }, body));
+        }
+        if body.reach_m > 1.0 && metres < MAX_TAG_DISTANCE_M + body.reach_m && is_wall(frame, body) {
+            walls.push(body);
+        }
+    }
+    near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (time, screen) = (replica.cluster_time(now), Rect::from_corners(Vec2::ZERO, sight.screen()));
+    let tags = near.into_iter().filter(|(_, body)| body.id != avatar.id || !sight.is_inside_avatar());
+    let tags = tags.filter(|(_, body)| is_meant(body.id) || may_have_tag(replica, body.id)).filter_map(
+        |(_, body)| {
+            let on_screen = |point| sight.project(point).filter(|at| screen.contains(*at));
+            let top = frame.top_of(body) + Vector::y() * LIFT_M;
+            // The top of a gate or a tree may be out of sight.
+            let lower = || on_screen(body.pose.position + Vector::y()).filter(|_| is_meant(body.id));
+            let at = on_screen(top).or_else(lower)?;
+            let key = (candidates.usable() == Some(body.id)).then_some(use_key);
+            Some((body.id, top, at, tag(replica, body.id, time, is_meant(body.id), key)?))
+        },
+    );
+    let is_seen = |id, top| is_meant(id) || is_in_sight(frame, &walls, id, sight.eye(), top);
+    let mut placed = Vec::<(Vec2, Tag)>::new();
+    for (id, top, at, tag) in tags.take(MAX_TESTED) {
+        let is_crowded = placed.iter().any(|(other, _)| (*other - at).abs().cmplt(ELBOW_ROOM).all());
+        if placed.len() < MAX_TAGS && (tag.speaks || !is_crowded) && is_seen(id, top) {
+            placed.push((at, tag));
+        }
+    }
+    // Speech is in front, and then whatever is nearest.
+    placed.sort_by_key(|(_, tag)| !tag.speaks);
+    layer.children(placed.into_iter().rev().map(|(at, tag)| tag.view.at(at.round(), Vec2::new(0.5, 1.0))))
+}
+
+fn is_wall(frame: &Frame, body: &Body) -> bool {
+    frame.kind_of(body) == Some(Kind::Fixed) && frame.extents.contains_key(&body.id)
+}
+
+fn is_in_sight(frame: &Frame, walls: &[&Body], id: EntityId, eye: Vector, top: Vector) -> bool {
+    let (direction, metres) = ((top - eye).normalize(), (top - eye).norm());
+    !walls.iter().any(|wall| wall.id != id && frame.cast_ray(wall, eye, direction, metres).is_some())
+}
+
+/// A quick test that most scenery fails.
+fn may_have_tag(replica: &Replica, id: EntityId) -> bool {
+    let visual = replica.type_of(id).and_then(|it| it.visual.as_ref());
+    visual.is_some_and(|it| it.tag || !it.hud.is_empty())
+        || replica.entity(id).is_some_and(|it| it.outward.is_some())
+}
+
+fn speech(outward: &Outward, time: Time) -> Option<&str> {
+    outward.playing.iter().rev().find_map(|playing| {
+        let age_s = time.seconds_after(playing.began).max(0.0);
+        playing.timeline.steps().into_iter().find_map(|step| match step {
+            (start, seconds, Step::Say(words)) if (start..start + seconds).contains(&age_s) => Some(&**words),
+            _ => None,
+        })
+    })
+}
+
+fn tag(replica: &Replica, id: EntityId, time: Time, is_meant: bool, use_key: Option<&str>) -> Option<Tag> {
+    let (entity, visual) = (replica.entity(id)?, replica.type_of(id)?.visual.as_ref());
+    let is_own = replica.avatar() == Some(id);
+    let is_named = !is_own && (is_meant || visual.is_some_and(|it| it.tag) || words::is_player(replica, id));
+    let meters = visual.iter().flat_map(|it| &it.hud).filter(|meter| meter.overhead && !is_own);
+    let bars = Vec::from_iter(meters.take(MAX_BARS).filter_map(|meter| {
+        let (value, most) = hud::level(meter, entity, time)?;
+        Some(
+            bar(value / most, meter.color.map_or(theme::GOOD, theme::color), 6.0)
+                .wide(52.0)
+                .edged(theme::WELL, 1.0),
+        )
+    }));
+    let speech = entity.outward.as_ref().and_then(|outward| speech(outward, time));
+    if !is_named && bars.is_empty() && speech.is_none() {
+        return None;
+    }
+    let words = words::line(speech.unwrap_or_default(), MAX_BUBBLE_CHARS);
+    let paper = Color::srgb(0.98, 0.97, 0.92);
+    let bubble = column(0.0).rigid().padded(9.0, 5.0).filled(paper, 10.0);
+    let bubble = bubble.child(text(words, SMALL, theme::WELL).centred().at_most(200.0));
+    let tail = text("▼", SMALL, paper).unbroken().laid(|node| (node.height, node.top) = (px(7), px(-5)));
+    let name = text(words::name_of(replica, id), SMALL, if is_meant { ACCENT } else { INK }).unbroken();
+    let name = row(5.0)
+        .padded(6.0, 2.0)
+        .filled(theme::GLASS.with_alpha(0.9), 6.0)
+        .hidden(!is_named)
+        .children([key(use_key.unwrap_or_default()).hidden(use_key.is_none()), name]);
+    let bubble = column(0.0).rigid().centred().hidden(speech.is_none()).children([bubble, tail]);
+    Some(Tag {
+        view: column(2.0).centred().children([bubble, name]).children(bars),
+        speaks: speech.is_some(),
+    })
+}

@@ -1,0 +1,95 @@
+//! The avatar maker: the colours and parts that the avatar's type offers.
+
+use bevy::prelude::*;
+use dee_model::look::{Look, Wardrobe};
+use dee_model::time::Time;
+use dee_replica::Replica;
+
+use super::painter::Canvas;
+use super::play::{Modal, Play};
+use super::press::Press;
+use super::view::{View, column, row};
+use super::widgets::{note, option, pressable, screen, scrolling, window};
+use super::{theme, words};
+use crate::camera::Orbit;
+use crate::frame::Frame;
+use crate::scene::Trial;
+
+pub(super) const HEADING: &str = "Your avatar";
+/// The most colours, parts, or choices for one part, that are drawn.
+const MAX_CHOICES: usize = 64;
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Garment {
+    Color(usize),
+    /// A part and the choice for it, which is "" for none.
+    Part(String, String),
+}
+
+impl Garment {
+    pub(super) fn wear(&self, replica: &mut Replica) {
+        match self {
+            Self::Color(place) => replica.dress(Some(*place), &[]),
+            Self::Part(part, choice) => replica.dress(None, &[(part, choice)]),
+        };
+    }
+
+    fn look(&self, wardrobe: &Wardrobe) -> Option<Look> {
+        Some(match self {
+            Self::Color(place) => Look { color: wardrobe.colors.get(*place).copied(), ..default() },
+            Self::Part(part, choice) => Look {
+                parts: [(part.clone(), wardrobe.parts.get(part)?.get(choice).cloned())].into(),
+                ..default()
+            },
+        })
+    }
+}
+
+/// The avatar's wardrobe, if there is anything in it.
+pub(super) fn of(replica: &Replica) -> Option<&Wardrobe> {
+    let wardrobe = &replica.type_of(replica.avatar()?)?.visual.as_ref()?.wardrobe;
+    Some(wardrobe).filter(|it| !it.colors.is_empty() || !it.parts.is_empty())
+}
+
+pub(super) fn view(replica: &Replica, now: Time) -> Option<View> {
+    let (wardrobe, worn) = (of(replica)?, replica.look(replica.avatar()?, now)?);
+    let shelf = |name: &str, choices: Vec<View>| {
+        let shelf = column(5.0).hidden(choices.is_empty()).laid(|node| node.margin.bottom = px(6));
+        shelf.children([note(words::title(name)), row(5.0).flowing().children(choices)])
+    };
+    let colors = wardrobe.colors.iter().take(MAX_CHOICES).enumerate().map(|(place, &color)| {
+        let swatch =
+            pressable(Press::Wear(Garment::Color(place))).sized(36.0, 36.0).filled(theme::color(color), 18.0);
+        swatch.edged(if worn.color == Some(color) { theme::INK } else { theme::PANEL }, 3.0)
+    });
+    let parts = wardrobe.parts.iter().take(MAX_CHOICES).map(|(part, choices)| {
+        let worn = worn.parts.get(part).and_then(Option::as_ref);
+        let wear = |choice: &str| Press::Wear(Garment::Part(part.clone(), choice.to_owned()));
+        let choices = choices.iter().take(MAX_CHOICES);
+        let choices = choices.map(|(name, it)| option(&words::title(name), worn == Some(it), wear(name)));
+        shelf(part, [option("None", worn.is_none(), wear(""))].into_iter().chain(choices).collect())
+    });
+    let shelves = scrolling([shelf("colour", colors.collect())].into_iter().chain(parts));
+    let sheet =
+        window(HEADING, 360.0).children([shelves, option("Done", true, Press::Close).padded(16.0, 7.0)]);
+    let side = screen()
+        .laid(|node| (node.justify_content, node.padding.left) = (JustifyContent::Center, percent(8)));
+    Some(side.child(sheet))
+}
+
+/// Turns the camera on the avatar, and shows it in whatever the cursor is over.
+pub(super) fn try_on(
+    (play, canvas, frame): (Res<Play>, Res<Canvas>, Res<Frame>),
+    mut orbit: ResMut<Orbit>,
+    mut trial: ResMut<Trial>,
+) {
+    orbit.portrait = matches!(play.modal, Some(Modal::Wardrobe));
+    let visual = frame.avatar.as_ref().and_then(|avatar| frame.type_of(avatar)?.visual.as_ref());
+    let look = match (&canvas.considered, visual) {
+        (Some(Press::Wear(garment)), Some(visual)) if orbit.portrait => garment.look(&visual.wardrobe),
+        _ => None,
+    };
+    if trial.0 != look {
+        trial.0 = look;
+    }
+}

@@ -1,0 +1,148 @@
+//! Fetches assets in chunks, nearest first, and no faster than the link can spare.
+//!
+//! Chunks share the link with the game, so the amount asked for at once follows the delay: it grows while
+//! answers come as quickly as they ever have, and shrinks as soon as they queue.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use bytes::Bytes;
+use dee_client_protocol::download::{Chunk, Fetch, MAX_CHUNK_BYTES, MAX_FETCH_WINDOW_BYTES};
+use dee_model::asset::{Hash, MAX_ASSET_BYTES};
+use dee_model::time::Time;
+
+/// The delay that downloads may add to everything else.
+const ADDED_DELAY: Duration = Duration::from_millis(60);
+const LEAST_WINDOW_BYTES: u32 = 4 << 10;
+const CHUNKS_A_WINDOW: u32 = 4;
+/// No further asset is begun while this much of others is held unfinished.
+const MAX_UNFINISHED_BYTES: usize = MAX_ASSET_BYTES as usize;
+
+/// How far the assets that have been wanted lately have got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    /// The bytes that have arrived.
+    pub done_bytes: u64,
+    /// The bytes wanted since there was last nothing to fetch. Zero when there is nothing now.
+    pub total_bytes: u64,
+}
+
+/// An asset's bytes, which match its hash, or why they cannot be had.
+pub(crate) type Outcome = (Hash, Result<Bytes, String>);
+
+#[derive(Debug)]
+struct Download {
+    length: u32,
+    distance_m: f64,
+    asked: u32,
+    arrived: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Downloads {
+    wanted: BTreeMap<Hash, Download>,
+    in_flight: VecDeque<(Fetch, Time)>,
+    window_bytes: u32,
+    quickest: Duration,
+    finished_bytes: u64,
+}
+
+impl Default for Downloads {
+    fn default() -> Self {
+        Self {
+            wanted: BTreeMap::new(),
+            in_flight: VecDeque::new(),
+            window_bytes: 2 * LEAST_WINDOW_BYTES,
+            quickest: Duration::MAX,
+            finished_bytes: 0,
+        }
+    }
+}
+
+impl Downloads {
+    /// Asks for an asset, or changes how near it is. Returns its outcome if that is known at once.
+    pub(crate) fn want(&mut self, hash: Hash, length: u32, distance_m: f64) -> Option<Outcome> {
+        if length > MAX_ASSET_BYTES {
+            return Some((hash, Err(format!("it is over the limit of {} MiB", MAX_ASSET_BYTES >> 20))));
+        } else if length == 0 {
+            return Some(verified(hash, Vec::new()));
+        }
+        let fresh = Download { length, distance_m, asked: 0, arrived: Vec::new() };
+        self.wanted.entry(hash).or_insert(fresh).distance_m = distance_m;
+        None
+    }
+
+    /// Gives up on assets that are no longer part of the game.
+    pub(crate) fn retain(&mut self, keep: impl Fn(Hash) -> bool) {
+        self.wanted.retain(|hash, _| keep(*hash));
+    }
+
+    /// What was asked of the last connection is asked again.
+    pub(crate) fn reconnected(&mut self) {
+        let wanted = std::mem::take(&mut self.wanted);
+        *self = Self { wanted, finished_bytes: self.finished_bytes, ..Self::default() };
+        self.wanted.values_mut().for_each(|it| it.asked = it.arrived.len() as u32);
+    }
+
+    pub(crate) fn poll(&mut self, now: Time) -> Option<Fetch> {
+        if self.wanted.is_empty() {
+            self.finished_bytes = 0;
+            return None;
+        }
+        let chunk_bytes = (self.window_bytes / CHUNKS_A_WINDOW).min(MAX_CHUNK_BYTES);
+        if self.in_flight.iter().map(|(fetch, _)| fetch.bytes).sum::<u32>() + chunk_bytes > self.window_bytes
+        {
+            return None;
+        }
+        let may_begin =
+            self.wanted.values().map(|it| it.asked as usize).sum::<usize>() < MAX_UNFINISHED_BYTES;
+        let open =
+            self.wanted.iter_mut().filter(|(_, it)| it.asked < it.length && (may_begin || it.asked > 0));
+        let (&hash, next) = open.min_by(|(_, a), (_, b)| a.distance_m.total_cmp(&b.distance_m))?;
+        let fetch = Fetch { hash, offset: next.asked, bytes: chunk_bytes.min(next.length - next.asked) };
+        next.asked += fetch.bytes;
+        self.in_flight.push_back((fetch, now));
+        Some(fetch)
+    }
+
+    /// Takes in a chunk, and returns the outcome if it was its asset's last. One not asked for is ignored.
+    pub(crate) fn arrived(&mut self, now: Time, chunk: &Chunk) -> Option<Outcome> {
+        let is_answered =
+            |(fetch, _): &(Fetch, Time)| (fetch.hash, fetch.offset) == (chunk.hash, chunk.offset);
+        let (fetch, asked_at) = self.in_flight.remove(self.in_flight.iter().position(is_answered)?)?;
+        self.pace(now.since(asked_at), fetch.bytes);
+        let download =
+            self.wanted.get_mut(&chunk.hash).filter(|it| it.arrived.len() == fetch.offset as usize)?;
+        if chunk.bytes.len() != fetch.bytes as usize {
+            self.wanted.remove(&chunk.hash);
+            return Some((chunk.hash, Err("the server no longer has it".to_owned())));
+        }
+        download.arrived.extend_from_slice(&chunk.bytes);
+        if download.arrived.len() < download.length as usize {
+            return None;
+        }
+        self.finished_bytes += u64::from(download.length);
+        Some(verified(chunk.hash, self.wanted.remove(&chunk.hash)?.arrived))
+    }
+
+    fn pace(&mut self, round_trip: Duration, bytes: u32) {
+        self.quickest = self.quickest.min(round_trip);
+        let queued = round_trip - self.quickest > ADDED_DELAY;
+        let window =
+            if queued { self.window_bytes.saturating_sub(bytes / 2) } else { self.window_bytes + bytes / 2 };
+        self.window_bytes = window.clamp(LEAST_WINDOW_BYTES, MAX_FETCH_WINDOW_BYTES);
+    }
+
+    pub(crate) fn progress(&self) -> Progress {
+        let finished = if self.wanted.is_empty() { 0 } else { self.finished_bytes };
+        Progress {
+            done_bytes: finished + self.wanted.values().map(|it| it.arrived.len() as u64).sum::<u64>(),
+            total_bytes: finished + self.wanted.values().map(|it| u64::from(it.length)).sum::<u64>(),
+        }
+    }
+}
+
+fn verified(hash: Hash, bytes: Vec<u8>) -> Outcome {
+    let sound = Hash::of(&bytes) == hash;
+    (hash, sound.then(|| bytes.into()).ok_or_else(|| "what arrived does not match its hash".to_owned()))
+}

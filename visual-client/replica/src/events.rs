@@ -1,0 +1,106 @@
+//! What a replica tells its player, once each.
+
+use std::collections::VecDeque;
+
+use dee_client_protocol::message::{MenuEntry, Notice, Reply};
+use dee_model::ids::EntityId;
+use dee_model::time::Time;
+use dee_model::timeline::Step;
+use dee_model::weapon::Signal;
+
+use crate::Replica;
+
+/// Events that may wait to be taken. Past it, signals and speech are dropped.
+const MAX_WAITING_EVENTS: usize = 4096;
+/// Enough lines that one whose speaker comes into view again is not repeated.
+const SPEECHES_REMEMBERED: usize = 256;
+
+/// Something that the player should know of.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// A verb's outcome, once for each [`Replica::act`].
+    Reply(Reply),
+    /// An entity's verbs.
+    Menu(EntityId, Vec<MenuEntry>),
+    /// A line from the rules.
+    Told(String),
+    /// A line of chat.
+    Chat(Chat),
+    /// An emote, a noise or a shot. Its time is a [render time](Replica::render_time).
+    Signal(Signal),
+    /// A token that signs in until this time, in place of the password.
+    Token(String, Time),
+    /// The name of a world that edit mode has exported, and its file's text.
+    Export(String, String),
+}
+
+/// A line that someone in view has said aloud, or that has come on a channel.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chat {
+    /// The channel, if it was not said aloud.
+    pub channel: Option<String>,
+    /// The speaker's name.
+    pub from: Option<String>,
+    /// The line.
+    pub text: String,
+}
+
+impl std::fmt::Display for Chat {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.channel.iter().try_for_each(|channel| write!(f, "[{channel}] "))?;
+        self.from.iter().try_for_each(|from| write!(f, "{from}: "))?;
+        f.write_str(&self.text)
+    }
+}
+
+impl From<Notice> for Event {
+    fn from(notice: Notice) -> Self {
+        match notice {
+            Notice::Tell(line) => Self::Told(line),
+            Notice::Published { channel, from, text } => {
+                Self::Chat(Chat { channel: Some(channel), from, text })
+            }
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Events {
+    waiting: VecDeque<Event>,
+    spoken: VecDeque<(EntityId, u64, Time)>,
+}
+
+impl Replica {
+    /// The next thing that the player should know of.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.events.waiting.pop_front()
+    }
+
+    pub(crate) fn announce(&mut self, event: Event) {
+        let passing = matches!(event, Event::Signal(_) | Event::Chat(Chat { channel: None, .. }));
+        if !passing || self.events.waiting.len() < MAX_WAITING_EVENTS {
+            self.events.waiting.push_back(event);
+        }
+    }
+
+    /// Makes chat of what an entity is saying aloud.
+    pub(crate) fn listen_to(&mut self, now: Time, id: EntityId) {
+        let Some(outward) = self.entity(id).and_then(|entity| entity.outward.clone()) else { return };
+        for playing in &outward.playing {
+            let (key, age_s) =
+                ((id, playing.number, playing.began), self.cluster_time(now).seconds_after(playing.began));
+            let lines = Vec::from_iter(playing.timeline.steps().into_iter().filter_map(|step| match step {
+                (start, seconds, Step::Say(text)) if age_s < start + seconds => Some(text.clone()),
+                _ => None,
+            }));
+            if lines.is_empty() || self.events.spoken.contains(&key) {
+                continue;
+            }
+            self.events.spoken.truncate(SPEECHES_REMEMBERED - 1);
+            self.events.spoken.push_front(key);
+            for text in lines {
+                self.announce(Event::Chat(Chat { channel: None, from: self.label(id), text }));
+            }
+        }
+    }
+}

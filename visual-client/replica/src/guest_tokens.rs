@@ -1,0 +1,99 @@
+//! The tokens that prove this computer's guests to be its own: one for each server, in a file each.
+//!
+//! A token is saved before it is first sent, so a visit whose reply is lost cannot lock its player out.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use dee_client_protocol::message::{Credential, GuestProof};
+use dee_model::asset::Hash;
+use dee_model::secret::Secret;
+use dee_transport::Trust;
+use tempfile::NamedTempFile;
+
+use crate::JoinError;
+use crate::known::config_folder;
+
+/// The environment variable in which `dee play` gives the 3D client a [`GuestProof::pass`].
+pub const PASS_VARIABLE: &str = "DEE_PASS";
+
+/// A user's guest tokens. Each goes only to the server that it was made for.
+#[derive(Debug)]
+pub struct GuestTokens(PathBuf);
+
+impl GuestTokens {
+    /// What this user shows a server. With a pass, having nowhere to save a token is no obstacle.
+    pub fn proof(server: &Trust, pass: Option<Secret>) -> Result<GuestProof, JoinError> {
+        match config_folder().and_then(|folder| Self::in_folder(&folder).get(server)) {
+            Err(error) if pass.is_none() => Err(error),
+            token => Ok(GuestProof { token: token.ok(), pass }),
+        }
+    }
+
+    /// Those under a configuration folder.
+    pub fn in_folder(folder: &Path) -> Self {
+        Self(folder.join("guest_tokens"))
+    }
+
+    /// The token for the server that is recognised in this way. It is made and saved if there is none.
+    pub fn get(&self, server: &Trust) -> Result<Secret, JoinError> {
+        let file = self.file(server);
+        let token = match read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                // If another process is first, its token is the one that is read.
+                self.save_if_absent(&file, &new_token()).and_then(|()| read(&file))
+            }
+            read => read,
+        };
+        token.map_err(|error| JoinError::Memory(file, error))
+    }
+
+    /// Keeps a server's token for it under its new certificate.
+    pub(crate) fn follow(&self, before: &Trust, now: &Trust) -> Result<(), JoinError> {
+        let (old, new) = (self.file(before), self.file(now));
+        match read(&old) {
+            Ok(token) => self.save_if_absent(&new, &token).map_err(|error| JoinError::Memory(new, error)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            Err(error) => Err(JoinError::Memory(old, error)),
+        }
+    }
+
+    fn file(&self, server: &Trust) -> PathBuf {
+        self.0.join(match server {
+            Trust::Pinned(fingerprint) => fingerprint.to_string(),
+            Trust::Named(host) => format!("host-{}", host.to_lowercase().replace(['/', '\\', ':'], "_")),
+            Trust::Asking(_) => unreachable!("that only ever probes"),
+        })
+    }
+
+    /// Only its owner may read the file.
+    fn save_if_absent(&self, file: &Path, token: &Secret) -> io::Result<()> {
+        std::fs::create_dir_all(&self.0)?;
+        let mut draft = NamedTempFile::new_in(&self.0)?;
+        writeln!(draft, "{}", token.0)?;
+        draft.as_file().sync_all()?;
+        match draft.persist_noclobber(file) {
+            Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),
+            _ => std::fs::File::open(&self.0)?.sync_all(),
+        }
+    }
+}
+
+fn read(file: &Path) -> io::Result<Secret> {
+    let text = std::fs::read_to_string(file)?;
+    match text.trim_start_matches('\u{feff}').trim() {
+        "" => Err(io::Error::other("it is empty; restore it from a copy, or delete it to start afresh")),
+        token => Ok(Secret(token.to_owned())),
+    }
+}
+
+fn new_token() -> Secret {
+    Secret(Hash(rand::random()).to_string())
+}
+
+/// A guest whose token is saved nowhere and ends with this process, as a benchmark's players do.
+pub fn temporary_guest() -> Credential {
+    static TOKEN: LazyLock<Secret> = LazyLock::new(new_token);
+    Credential::guest(&TOKEN.0)
+}

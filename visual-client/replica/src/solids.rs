@@ -1,0 +1,182 @@
+//! The solid things in view, as the movement function meets them.
+
+use dee_geometry::{Character, Class, Index, Obstacle, Solid, Stride, ride, walk};
+use dee_model::catalog::{Catalog, Kind, World};
+use dee_model::ids::{EntityId, TypeId};
+use dee_model::input::{Input, Walker};
+use dee_model::motion::Motion;
+use dee_model::space::{Bounds, Pose, Rotation, Vector};
+use dee_model::time::Tick;
+use rustc_hash::FxHashMap;
+
+use crate::prediction::pushing::{Loose, Pushed};
+use crate::view::{Entity, View};
+
+/// A moving body further than this from the avatar, beyond both their sizes, is not brought up to date.
+const NEARBY_M: f64 = 8.0;
+
+/// Where a predicted step ended.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step {
+    pub(crate) walker: Walker,
+    /// How far it went by itself, as against being carried.
+    pub(crate) walked: Vector,
+    /// The movable body that it stands on, and where that was taken to be.
+    pub(crate) platform: Option<(EntityId, Pose)>,
+    /// Whether that body has sunk into the floor that it now stands on.
+    pub(crate) set_down: bool,
+    /// Whether it went nowhere for want of a collider.
+    pub(crate) blind: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Solids {
+    index: Index,
+    shapes: FxHashMap<TypeId, Solid>,
+    /// The indexed bodies that are not at rest, each with its reach.
+    moving: FxHashMap<EntityId, (Motion, f64)>,
+    /// The space round each body whose collider has yet to arrive.
+    unknown: FxHashMap<EntityId, Bounds>,
+    loose: FxHashMap<EntityId, Loose>,
+    pushed: Option<Pushed>,
+    /// The avatar and its reach.
+    character: Option<(Character, f64)>,
+}
+
+impl Solids {
+    pub(crate) fn of(view: &View, catalog: &Catalog, avatar: Option<EntityId>) -> Self {
+        let mut solids = Self::default();
+        for (&id, entity) in &view.entities {
+            solids.put(id, entity, catalog, avatar);
+        }
+        solids
+    }
+
+    pub(crate) fn put(&mut self, id: EntityId, entity: &Entity, catalog: &Catalog, avatar: Option<EntityId>) {
+        self.remove(id);
+        let Some(dynamic) = entity.dynamic(catalog) else { return };
+        if dynamic.shape.meshes().iter().any(|mesh| mesh.triangles.is_none()) {
+            self.unknown.insert(id, dynamic.shape.bounds(&entity.motion().pose));
+            return;
+        }
+        let mut solid =
+            || self.shapes.entry(entity.entity_type).or_insert_with(|| Solid::new(&dynamic.shape)).clone();
+        if avatar == Some(id) {
+            self.character = Character::new(id, solid(), &dynamic).map(|it| (it, dynamic.shape.reach()));
+        } else if Class::BLOCKING.contains(&Class::of(&dynamic.kind)) {
+            self.index.insert(id, Obstacle::new(solid(), &dynamic, entity.motion().pose));
+            if let Kind::Mobile { mass, .. } = dynamic.kind {
+                self.loose.insert(
+                    id,
+                    Loose { mass_kg: mass, friction: dynamic.friction, motion: *entity.motion() },
+                );
+            }
+            self.moved(id, entity, catalog);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, id: EntityId) {
+        self.index.remove(id);
+        self.unknown.remove(&id);
+        self.loose.remove(&id);
+        self.moving.remove(&id);
+    }
+
+    pub(crate) fn moved(&mut self, id: EntityId, entity: &Entity, catalog: &Catalog) {
+        let motion = *entity.motion();
+        if !pose_in(&mut self.index, id, &motion, motion.tick) {
+            return;
+        }
+        self.loose.entry(id).and_modify(|loose| loose.motion = motion);
+        match catalog.types.get(&entity.entity_type).and_then(|entity_type| entity_type.shape()) {
+            Some(shape) if !motion.resting => self.moving.insert(id, (motion, shape.reach())),
+            _ => self.moving.remove(&id),
+        };
+    }
+
+    /// One step from where things are at `tick`. Until the avatar has been shown, and the colliders that it
+    /// may be touching have arrived, it goes nowhere, so that only the zone's word moves it.
+    pub(crate) fn step(&mut self, from: Walker, input: Input, tick: Tick, world: Option<&World>) -> Step {
+        let mut step =
+            Step { walker: from, walked: Vector::zeros(), platform: None, set_down: false, blind: true };
+        let (Some((character, own_reach_m)), Some(world)) = (&self.character, world) else { return step };
+        if self.unknown.values().any(|it| it.distance_squared(from.position).sqrt() < 2.0 * own_reach_m) {
+            return step;
+        }
+        for (&id, (motion, reach_m)) in &self.moving {
+            let is_near =
+                |position: Vector| (position - from.position).norm() < NEARBY_M + reach_m + own_reach_m;
+            if is_near(motion.position_at(tick.start())) || is_near(motion.pose.position) {
+                pose_in(&mut self.index, id, motion, tick);
+            }
+        }
+        if let Some(Pushed { id, pose, velocity }) = self.pushed {
+            self.index.set_motion(id, pose, velocity, Vector::zeros());
+        }
+        let Stride { support, pushes } = walk(&mut step.walker, input, character, world, &self.index);
+        step.blind = false;
+        step.walked = step.walker.position - from.position;
+        if let Some(id) = support {
+            ride(&mut step.walker, id, character, world, &self.index);
+            step.platform = self.platform(id, tick + 1);
+        }
+        self.push(pushes.into_iter().find(|(id, _)| self.loose.contains_key(id)), world);
+        step
+    }
+
+    /// Moves on the body that the avatar is pushing, or has just walked into at a velocity.
+    fn push(&mut self, met: Option<(EntityId, Vector)>, world: &World) {
+        if let Some((id, _)) = met.filter(|(id, _)| self.pushed.is_none_or(|pushed| pushed.id != *id)) {
+            self.let_go();
+            self.pushed =
+                self.index.get(id).map(|body| Pushed { id, pose: body.pose, velocity: body.velocity });
+        }
+        let pusher = met.map(|(_, velocity)| velocity);
+        let slides = |pushed: &mut Pushed| {
+            self.loose.get(&pushed.id).is_some_and(|body| pushed.slide(pusher, body, world, &self.index))
+        };
+        if !self.pushed.as_mut().is_some_and(slides) && met.is_none() {
+            self.let_go();
+        }
+    }
+
+    pub(crate) fn pushed(&self) -> Option<Pushed> {
+        self.pushed
+    }
+
+    /// Puts a pushed body back where the zone last said that it was.
+    pub(crate) fn let_go(&mut self) {
+        if let Some((id, body)) = self.pushed.take().and_then(|it| Some((it.id, self.loose.get(&it.id)?))) {
+            pose_in(&mut self.index, id, &body.motion, body.motion.tick);
+        }
+    }
+
+    /// The pose at `tick` of a body that can carry a rider.
+    pub(crate) fn platform(&self, id: EntityId, tick: Tick) -> Option<(EntityId, Pose)> {
+        let obstacle = self.index.get(id).filter(|it| matches!(it.class, Class::Driven | Class::Mobile))?;
+        Some((id, self.moving.get(&id).map_or(obstacle.pose, |(motion, _)| motion.pose_at(tick.start()))))
+    }
+
+    /// The pose at which a body that is sinking away under the avatar would have touched its feet.
+    pub(crate) fn sinking_under(&self, id: EntityId, position: Vector) -> Option<(EntityId, Pose)> {
+        let (body, (character, _)) =
+            (self.index.get(id).filter(|it| it.velocity.y < 0.0)?, self.character.as_ref()?);
+        let gap_m = body.solid.cast_ray(&body.pose, position, -Vector::y(), NEARBY_M)? - character.depth_m();
+        Some((id, Pose { position: body.pose.position + Vector::y() * gap_m, ..body.pose }))
+    }
+
+    pub(crate) fn is_moving(&self, id: EntityId) -> bool {
+        self.moving.contains_key(&id)
+    }
+}
+
+/// Puts a body where its motion has it at `tick`. Says whether it is in the index.
+fn pose_in(index: &mut Index, id: EntityId, motion: &Motion, tick: Tick) -> bool {
+    let Some(obstacle) = index.get(id) else { return false };
+    let mut pose = motion.pose_at(tick.start());
+    if obstacle.class == Class::SolidCharacter {
+        pose.rotation = Rotation::identity();
+    }
+    index.set_motion(id, pose, motion.velocity, motion.spin);
+    true
+}

@@ -1,0 +1,131 @@
+//! The entities that a client has been shown.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use dee_client_protocol::message::Shown;
+use dee_model::catalog::{Catalog, Dynamic, Setting};
+use dee_model::ids::{EntityId, TypeId};
+use dee_model::look::{Outward, Playing};
+use dee_model::motion::Motion;
+use dee_model::space::Pose;
+use dee_model::time::Time;
+use dee_model::value::Value;
+use rustc_hash::FxHashMap;
+
+use crate::track::Track;
+
+/// The most entities in view. A server that shows more is not believed.
+const MAX_IN_VIEW: usize = 200_000;
+
+/// An entity in view.
+#[derive(Clone, Debug)]
+pub struct Entity {
+    /// Its type.
+    pub entity_type: TypeId,
+    /// Its body's own settings.
+    pub overrides: Vec<Setting>,
+    /// The fields that this client may see, less those that are nil. [`Self::field`] reads one that drifts.
+    pub fields: BTreeMap<String, Value>,
+    /// What else the rules show of it.
+    pub outward: Option<Arc<Outward>>,
+    /// Changes whenever anything but its motion does, and is never the same twice.
+    pub revision: u64,
+    track: Track,
+}
+
+impl Entity {
+    /// A field at an instant on the cluster clock.
+    pub fn field(&self, name: &str, time: Time) -> Cow<'_, Value> {
+        self.fields.get(name).map_or(Cow::Owned(Value::Nil), |value| value.at(time))
+    }
+
+    /// The latest motion to have arrived.
+    pub fn motion(&self) -> &Motion {
+        self.track.latest()
+    }
+
+    /// Where it is drawn at a [render time](crate::Replica::render_time).
+    pub fn pose_at(&self, render_time: Time) -> Pose {
+        self.track.pose_at(render_time)
+    }
+
+    /// Its dynamic representative, with its own settings.
+    pub fn dynamic(&self, catalog: &Catalog) -> Option<Dynamic> {
+        Some(catalog.types.get(&self.entity_type)?.dynamic.as_ref()?.with(&self.overrides))
+    }
+
+    fn set_fields(&mut self, whole: bool, fields: Vec<(String, Value)>) {
+        if whole {
+            self.fields.clear();
+        }
+        for (name, value) in fields {
+            match value {
+                Value::Nil => self.fields.remove(&name),
+                value => self.fields.insert(name, value),
+            };
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct View {
+    pub(crate) entities: FxHashMap<EntityId, Entity>,
+    revisions: u64,
+}
+
+impl View {
+    pub(crate) fn show(&mut self, shown: Shown, drawn: Time) -> Option<&Entity> {
+        if self.entities.len() >= MAX_IN_VIEW {
+            return None;
+        }
+        self.revisions += 1;
+        let entity = self.entities.entry(shown.entity).or_insert_with(|| Entity {
+            entity_type: shown.entity_type,
+            overrides: Vec::new(),
+            fields: BTreeMap::new(),
+            outward: None,
+            revision: 0,
+            track: Track::new(shown.motion),
+        });
+        entity.entity_type = shown.entity_type;
+        entity.overrides = shown.overrides;
+        entity.track.push(shown.motion, drawn);
+        entity.set_fields(true, shown.fields);
+        (entity.outward, entity.revision) = (shown.outward, self.revisions);
+        Some(entity)
+    }
+
+    fn revise(&mut self, id: EntityId) -> Option<&mut Entity> {
+        let entity = self.entities.get_mut(&id)?;
+        self.revisions += 1;
+        entity.revision = self.revisions;
+        Some(entity)
+    }
+
+    pub(crate) fn set_outward(&mut self, id: EntityId, outward: Arc<Outward>) {
+        if let Some(entity) = self.revise(id) {
+            entity.outward = Some(outward);
+        }
+    }
+
+    pub(crate) fn play(&mut self, id: EntityId, begun: Vec<Playing>) {
+        if let Some(entity) = self.revise(id) {
+            Arc::make_mut(entity.outward.get_or_insert_default()).begin(begun);
+        }
+    }
+
+    pub(crate) fn set_fields(&mut self, id: EntityId, whole: bool, fields: Vec<(String, Value)>) {
+        if let Some(entity) = self.revise(id) {
+            entity.set_fields(whole, fields);
+        }
+    }
+
+    /// Applies a motion, and returns the entity if it is in view.
+    pub(crate) fn moved(&mut self, id: EntityId, motion: Motion, drawn: Time) -> Option<&Entity> {
+        let entity = self.entities.get_mut(&id)?;
+        entity.track.push(motion, drawn);
+        Some(entity)
+    }
+}

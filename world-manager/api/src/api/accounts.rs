@@ -1,0 +1,126 @@
+//! Signing up, in and out, and named tokens.
+
+use std::net::SocketAddr;
+
+use axum::Json;
+use axum::extract::{ConnectInfo, Path, Query};
+use axum::http::{StatusCode, Uri};
+use dee_admin_protocol::console::{Ask, Grant, Rank, Token};
+use dee_model::interface::ValueKind;
+use dee_model::secret::Secret;
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{Routes, Who};
+use crate::Shared;
+use crate::hypermedia::{Form, Linked, List, Paging, segment};
+use crate::problem::Result;
+use crate::world::told;
+
+pub(super) fn operations() -> Routes {
+    Routes::new()
+        .routes(routes!(sign_up))
+        .routes(routes!(sign_in))
+        .routes(routes!(sign_out))
+        .routes(routes!(list_tokens, make_token))
+        .routes(routes!(revoke_token))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Credentials {
+    /// The account's name.
+    name: String,
+    /// 8 to 256 characters.
+    #[schema(value_type = String)]
+    password: Secret,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewAccount {
+    /// The account's name.
+    name: String,
+    /// 8 to 256 characters.
+    #[schema(value_type = String)]
+    password: Secret,
+    /// For an account that has an owner but no password: its guest's token, or a named token of that name.
+    #[schema(value_type = Option<String>)]
+    token: Option<Secret>,
+}
+
+type Granted = (StatusCode, Json<Linked<Grant>>);
+
+async fn grant(app: &Shared, caller: &str, ask: Ask) -> Result<Granted> {
+    let grant = told!(app.world.ask(caller, ask).await?, Grant);
+    Ok((StatusCode::CREATED, Json(Linked::new(grant).link("root", "/api").link("me", "/api/me"))))
+}
+
+/// Make an account or give a guest's a password, and sign in to it.
+#[utoipa::path(post, path = "/api/accounts", request_body = NewAccount,
+    responses((status = CREATED, body = Linked<Grant>)))]
+async fn sign_up(
+    app: Shared,
+    from: ConnectInfo<SocketAddr>,
+    Json(body): Json<NewAccount>,
+) -> Result<Granted> {
+    grant(&app, "", Ask::SignUp(body.name, body.password, Some(from.ip()), body.token)).await
+}
+
+/// Sign in.
+#[utoipa::path(post, path = "/api/sessions", request_body = Credentials,
+    responses((status = CREATED, body = Linked<Grant>)))]
+async fn sign_in(
+    app: Shared,
+    from: ConnectInfo<SocketAddr>,
+    Json(body): Json<Credentials>,
+) -> Result<Granted> {
+    grant(&app, "", Ask::SignIn(body.name, body.password, Some(from.ip()))).await
+}
+
+/// End the session whose token this request has.
+#[utoipa::path(delete, path = "/api/sessions/current", security(("bearer" = ["player"])),
+    responses((status = NO_CONTENT)))]
+async fn sign_out(app: Shared, who: Who) -> Result<StatusCode> {
+    app.visits.leave(&who.caller.name).await;
+    app.ask(&who, Ask::SignOut(who.token.clone())).await.map(|_| StatusCode::NO_CONTENT)
+}
+
+/// List the named tokens.
+#[utoipa::path(get, path = "/api/tokens", params(Paging), security(("bearer" = ["operator"])),
+    responses((status = OK, body = List<Token>)))]
+async fn list_tokens(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Token>>> {
+    let tokens = paging.cut(told!(app.ask(&who, Ask::Tokens).await?, Tokens))?;
+    let list = List::of(&uri, tokens, |token| {
+        let href = format!("/api/tokens/{}", segment(&token.name));
+        Linked::new(token).forms([Form::new("revoke", "Revoke", "DELETE", href)])
+    });
+    let make = Form::post("make", "Make a token", "/api/tokens").required("name", ValueKind::String);
+    Ok(Json(list.form(make.choice("role", Rank::ALL.map(Rank::name)).optional("seconds", ValueKind::Number))))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewToken {
+    /// What the audit log calls it. A token that has this name already is revoked.
+    name: String,
+    /// What it may do.
+    role: Rank,
+    /// How long it lasts; without this, for ever.
+    seconds: Option<f64>,
+}
+
+/// Make a named token.
+#[utoipa::path(post, path = "/api/tokens", request_body = NewToken, security(("bearer" = ["operator"])),
+    responses((status = CREATED, body = Linked<Grant>)))]
+async fn make_token(app: Shared, who: Who, Json(body): Json<NewToken>) -> Result<Granted> {
+    grant(&app, &who.caller.name, Ask::MakeToken(body.name, body.role, body.seconds)).await
+}
+
+/// Revoke a named token.
+#[utoipa::path(delete, path = "/api/tokens/{name}", params(("name" = String, Path)),
+    security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
+async fn revoke_token(app: Shared, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
+    app.ask(&who, Ask::RevokeToken(name)).await.map(|_| StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,249 @@
+//! The live content: classes, types, sheets and files, its versions, and the ways to change it.
+
+use axum::Json;
+use axum::extract::{Path, Query};
+use axum::http::Uri;
+use dee_admin_protocol::console::{Ask, Cell, Change, Class, Edit, File, Sheet, Spread, Type, Window};
+use dee_admin_protocol::operator::{Command, ContentChange, RulesCommand, VersionView};
+use dee_model::ids::ContentVersion;
+use dee_model::interface::ValueKind;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as JsonValue;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{Routes, Who};
+use crate::Shared;
+use crate::hypermedia::{Form, Linked, List, Paging, segment};
+use crate::problem::{Problem, Result};
+use crate::world::{answer, told};
+
+pub(super) fn operations() -> Routes {
+    Routes::new()
+        .routes(routes!(list_classes))
+        .routes(routes!(get_class))
+        .routes(routes!(get_spread))
+        .routes(routes!(tune))
+        .routes(routes!(list_types))
+        .routes(routes!(list_sheets))
+        .routes(routes!(set_cell))
+        .routes(routes!(list_files, edit_files))
+        .routes(routes!(export_content))
+        .routes(routes!(list_versions))
+        .routes(routes!(get_version))
+        .routes(routes!(roll_back))
+}
+
+type Changed = Result<Json<Linked<Change>>>;
+
+fn changed(change: Change) -> Changed {
+    let href = format!("/api/versions/{}", change.version);
+    Ok(Json(Linked::new(change).link("version", href)))
+}
+
+async fn command(app: Shared, command: RulesCommand) -> Changed {
+    let ContentChange { version, changed: is_new, changes, entities, .. } =
+        answer!(app.world.command(Command::Rules(command)).await?, Change);
+    changed(Change { version: version.0, changed: is_new, changes, entities, warnings: Vec::new() })
+}
+
+fn linked_class(class: Class) -> Linked<Class> {
+    let (name, href) = (segment(&class.name), format!("/api/classes/{}", segment(&class.name)));
+    let tunes =
+        Vec::from_iter(class.fields.iter().filter(|field| field.kind != ValueKind::Entity).map(|field| {
+            let href = format!("{href}/fields/{}/default", segment(&field.name));
+            let value = dee_admin_protocol::console::Field {
+                name: "value".to_owned(),
+                required: true,
+                ..field.clone()
+            };
+            Form::new(&field.name, &format!("Tune {}", field.name), "PUT", href).fields([value])
+        }));
+    let parent = class.extends.as_ref().map(|parent| ("parent", format!("/api/classes/{}", segment(parent))));
+    Linked::new(class)
+        .link("self", href)
+        .link("entities", format!("/api/entities?is={name}"))
+        .links(parent)
+        .forms(tunes)
+}
+
+/// List the classes.
+#[utoipa::path(get, path = "/api/classes", params(Paging), security(("bearer" = ["designer"])),
+    responses((status = OK, body = List<Class>)))]
+async fn list_classes(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Class>>> {
+    Ok(Json(List::of(&uri, paging.cut(told!(app.ask(&who, Ask::Classes).await?, Classes))?, linked_class)))
+}
+
+/// Describe a class.
+#[utoipa::path(get, path = "/api/classes/{name}", params(("name" = String, Path)), security(("bearer" = ["designer"])),
+    responses((status = OK, body = Linked<Class>)))]
+async fn get_class(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<Class>>> {
+    let class =
+        told!(app.ask(&who, Ask::Classes).await?, Classes).into_iter().find(|class| class.name == name);
+    Ok(Json(linked_class(class.ok_or_else(|| Problem::missing(format!("there is no class {name:?}")))?)))
+}
+
+/// Sum up a number field over a class's entities.
+#[utoipa::path(get, path = "/api/classes/{name}/fields/{field}", params(("name" = String, Path), ("field" = String, Path)),
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Spread>)))]
+async fn get_spread(
+    app: Shared,
+    who: Who,
+    Path((class, field)): Path<(String, String)>,
+) -> Result<Json<Linked<Spread>>> {
+    Ok(Json(Linked::new(told!(app.ask(&who, Ask::Spread(class, field)).await?, Spread))))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewDefault {
+    value: JsonValue,
+}
+
+/// Change a field's default, as a new version.
+#[utoipa::path(put, path = "/api/classes/{name}/fields/{field}/default",
+    params(("name" = String, Path), ("field" = String, Path)), request_body = NewDefault,
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Change>)))]
+async fn tune(
+    app: Shared,
+    who: Who,
+    Path((class, field)): Path<(String, String)>,
+    Json(body): Json<NewDefault>,
+) -> Changed {
+    let (field, value) = (format!("{class}.{field}"), body.value.to_string());
+    command(app, RulesCommand::Tune { field, value, author: who.0.caller.name }).await
+}
+
+/// List the entity types.
+#[utoipa::path(get, path = "/api/types", params(Paging), security(("bearer" = ["designer"])),
+    responses((status = OK, body = List<Type>)))]
+async fn list_types(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Type>>> {
+    Ok(Json(List::of(&uri, paging.cut(told!(app.ask(&who, Ask::Types).await?, Types))?, |of| {
+        let class = of.class.as_ref().map(|class| ("class", format!("/api/classes/{}", segment(class))));
+        let entities = format!("/api/entities?is={}", segment(&of.name));
+        Linked::new(of).link("entities", entities).links(class)
+    })))
+}
+
+/// List the balance sheets.
+#[utoipa::path(get, path = "/api/sheets", params(Paging), security(("bearer" = ["designer"])),
+    responses((status = OK, body = List<Sheet>)))]
+async fn list_sheets(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Sheet>>> {
+    Ok(Json(List::of(&uri, paging.cut(told!(app.ask(&who, Ask::Sheets).await?, Sheets))?, |sheet| {
+        let form =
+            Form::new("set_cell", "Change a cell", "PATCH", format!("/api/sheets/{}", segment(&sheet.name)));
+        let form =
+            form.required("row", ValueKind::String).choice("column", sheet.columns.iter().skip(1).cloned());
+        let form = sheet.editable.then(|| form.required("value", ValueKind::String));
+        Linked::new(sheet).forms(form)
+    })))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewCell {
+    /// The row's key.
+    row: String,
+    column: String,
+    /// A number, a boolean or text; null for a blank. A column of numbers or of booleans takes no other type, and a
+    /// blank only if it has one already.
+    value: JsonValue,
+}
+
+/// Change one cell of a sheet, as a new version.
+#[utoipa::path(patch, path = "/api/sheets/{name}", params(("name" = String, Path)), request_body = NewCell,
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Change>)))]
+async fn set_cell(app: Shared, who: Who, Path(sheet): Path<String>, Json(cell): Json<NewCell>) -> Changed {
+    let cell = Cell { sheet, row: cell.row, column: cell.column, value: cell.value };
+    changed(told!(app.ask(&who, Ask::SetCell(cell)).await?, Change))
+}
+
+/// List the live text files. The form's `base` is the version that they are of, or an earlier one.
+#[utoipa::path(get, path = "/api/files", params(Paging), security(("bearer" = ["designer"])),
+    responses((status = OK, body = List<File>)))]
+async fn list_files(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<File>>> {
+    let form = Form::new("edit", "Change files", "PATCH", "/api/files")
+        .value("base", told!(app.ask(&who, Ask::Game).await?, Game).content_version)
+        .optional("write", ValueKind::Table)
+        .optional("delete", ValueKind::Table)
+        .optional("dry_run", ValueKind::Boolean);
+    Ok(Json(
+        List::of(&uri, paging.cut(told!(app.ask(&who, Ask::Files).await?, Files))?, Linked::new).form(form),
+    ))
+}
+
+/// Change files, as a new version. Mistakes are a 422, and a file that has changed since `base` a 409.
+#[utoipa::path(patch, path = "/api/files", request_body = Edit, security(("bearer" = ["designer"])),
+    responses((status = OK, body = Linked<Change>)))]
+async fn edit_files(app: Shared, who: Who, Json(edit): Json<Edit>) -> Changed {
+    changed(told!(app.ask(&who, Ask::Edit(edit)).await?, Change))
+}
+
+/// List the files to put in the game's folder so that it has what has been tuned and edited here.
+#[utoipa::path(get, path = "/api/export", params(Paging), security(("bearer" = ["designer"])),
+    responses((status = OK, body = List<File>)))]
+async fn export_content(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<File>>> {
+    Ok(Json(List::of(&uri, paging.cut(told!(app.ask(&who, Ask::ExportContent).await?, Files))?, Linked::new)))
+}
+
+/// A content version.
+#[derive(Serialize, ToSchema)]
+struct Version {
+    version: u64,
+    /// When it went live.
+    time: f64,
+    author: String,
+    /// How it came about.
+    summary: String,
+    /// The paths of the files that it added, changed or removed.
+    files: Vec<String>,
+    /// A unified diff against the version before. Lists leave it out.
+    diff: Option<String>,
+}
+
+fn linked_version(
+    VersionView { version, time, author, summary, files, diff }: VersionView,
+    whole: bool,
+) -> Linked<Version> {
+    let href = format!("/api/versions/{version}");
+    Linked::new(Version {
+        version: version.0,
+        time: time.seconds(),
+        author,
+        summary,
+        files,
+        diff: whole.then_some(diff),
+    })
+    .forms([Form::post("roll_back", "Roll back to this", format!("{href}/rollback"))])
+    .link("self", href)
+}
+
+/// List the content versions, newest first.
+#[utoipa::path(get, path = "/api/versions", params(Paging), security(("bearer" = ["designer"])),
+    responses((status = OK, body = List<Version>)))]
+async fn list_versions(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Version>>> {
+    let command = RulesCommand::History { window: paging.window()?, diffs: false };
+    let versions = answer!(app.world.read(command).await?, History);
+    Ok(Json(List::of(&uri, versions, |version| linked_version(version, false))))
+}
+
+/// Describe a content version, with what it changed.
+#[utoipa::path(get, path = "/api/versions/{version}", params(("version" = u64, Path)),
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Version>)))]
+async fn get_version(app: Shared, Path(version): Path<u64>) -> Result<Json<Linked<Version>>> {
+    let command = RulesCommand::History { window: Window { from: Some(version), limit: 1 }, diffs: true };
+    let found =
+        answer!(app.world.read(command).await?, History).items.into_iter().find(|it| it.version.0 == version);
+    Ok(Json(linked_version(
+        found.ok_or_else(|| Problem::missing(format!("there is no version {version}")))?,
+        true,
+    )))
+}
+
+/// Make this version's content live again, as a new version.
+#[utoipa::path(post, path = "/api/versions/{version}/rollback", params(("version" = u64, Path)),
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Change>)))]
+async fn roll_back(app: Shared, who: Who, Path(version): Path<u64>) -> Changed {
+    command(app, RulesCommand::Rollback { version: Some(ContentVersion(version)), author: who.0.caller.name })
+        .await
+}

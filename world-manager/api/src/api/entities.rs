@@ -1,0 +1,229 @@
+//! Entities: one as its caller may see it, and all that a designer can do to it.
+
+use std::collections::BTreeMap;
+
+use axum::Json;
+use axum::extract::{Path, Query};
+use axum::http::{StatusCode, Uri};
+use dee_admin_protocol::console::{Ask, EntityDetail, EntityLine, Rank, Search, Spawn, Spot};
+use dee_admin_protocol::operator::{BodyView, Command};
+use dee_brain::Visitor;
+use dee_model::ids::EntityId;
+use dee_model::interface::ValueKind;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as JsonValue};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::play::{Seen, sighted, verb_form, walk_form};
+use super::{Routes, Who};
+use crate::Shared;
+use crate::hypermedia::{Form, Linked, List, Paging, segment};
+use crate::problem::Result;
+use crate::world::{answer, told, wait};
+
+pub(super) fn operations() -> Routes {
+    Routes::new()
+        .routes(routes!(list_entities, spawn))
+        .routes(routes!(get_entity, destroy))
+        .routes(routes!(set_fields))
+        .routes(routes!(move_entity))
+        .routes(routes!(call_verb))
+}
+
+/// An entity. Its forms include the verbs that are open to the caller's avatar.
+#[derive(Default, Serialize, ToSchema)]
+pub(super) struct Entity {
+    id: u64,
+    /// It as the caller's avatar sees it, if that is in the world and does.
+    seen: Option<Seen>,
+    /// Its verbs that are not on offer to that avatar now, each with why.
+    refused: BTreeMap<String, String>,
+    /// For a designer: all that the rules know of it.
+    detail: Option<Box<EntityDetail>>,
+    /// For a designer: its body, while a node owns it.
+    body: Option<Body>,
+}
+
+/// A body, as its zone has it.
+#[derive(Serialize, ToSchema)]
+struct Body {
+    position: [f64; 3],
+    velocity: [f64; 3],
+    asleep: bool,
+    zone: String,
+    node: Option<String>,
+}
+
+impl From<BodyView> for Body {
+    fn from(BodyView { position, velocity, asleep, zone_name, node, .. }: BodyView) -> Self {
+        Self { position: position.into(), velocity: velocity.into(), asleep, zone: zone_name, node }
+    }
+}
+
+type Described = Result<Json<Linked<Entity>>>;
+
+/// Fills in what a player sees, and returns what that player can do.
+fn look(visitor: &Visitor, entity: &mut Entity) -> Result<Vec<Form>> {
+    let sighting = sighted(visitor, entity.id)?;
+    let mut forms = Vec::new();
+    for (verb, refusal) in visitor.menu(sighting.entity) {
+        match refusal {
+            Some(reason) => drop(entity.refused.insert(verb.name, reason)),
+            None => forms.push(verb_form(sighting.entity, &verb)),
+        }
+    }
+    forms.extend(sighting.position.map(|_| walk_form().value("to", entity.id)));
+    entity.seen = Some(Seen::of(visitor, sighting));
+    Ok(forms)
+}
+
+/// An entity for a designer, from the answer to any request that describes one.
+async fn inspect(app: &Shared, who: &Who, ask: Ask) -> Described {
+    let detail = told!(app.ask(who, ask).await?, Entity);
+    let (id, href) = (detail.entity.id, format!("/api/entities/{}", detail.entity.id));
+    let body = answer!(app.world.command(Command::Bodies(vec![EntityId(id)])).await?, Bodies).pop();
+    let links = [
+        ("world", Some(format!("/api/worlds/{}", segment(&detail.entity.world)))),
+        ("class", detail.class.as_ref().map(|class| format!("/api/classes/{}", segment(class)))),
+        ("holder", detail.holder.map(|holder| format!("/api/entities/{holder}"))),
+        ("mind", detail.brain.as_ref().map(|_| format!("{href}/mind"))),
+    ];
+    let forms = [
+        Form::new("set_fields", "Write fields", "PATCH", format!("{href}/fields")),
+        Form::post("move", "Move", format!("{href}/moves"))
+            .optional("at", ValueKind::Vector)
+            .optional("yaw", ValueKind::Number)
+            .optional("world", ValueKind::String),
+        Form::post("call", "Call a verb", format!("{href}/calls"))
+            .required("verb", ValueKind::String)
+            .required("actor", ValueKind::Entity)
+            .optional("args", ValueKind::Table),
+        Form::new("trace", "Trace", "PUT", format!("{href}/trace")).value("on", !detail.traced),
+        Form::new("destroy", "Destroy", "DELETE", &href),
+    ];
+    let mut entity = Entity { id, detail: Some(detail), body: body.map(Into::into), ..Entity::default() };
+    let visitor = app.visits.current(&who.caller.name);
+    wait(move || {
+        let verbs = visitor.and_then(|visitor| look(&visitor, &mut entity).ok()).unwrap_or_default();
+        let links = links.into_iter().filter_map(|(relation, href)| Some((relation, href?)));
+        Ok(Json(Linked::new(entity).link("self", href).links(links).forms(verbs).forms(forms)))
+    })
+    .await
+}
+
+/// Describe an entity. Below the role of designer, only one that the caller's avatar sees or holds.
+#[utoipa::path(get, path = "/api/entities/{id}", params(("id" = u64, Path)), security(("bearer" = ["player"])),
+    responses((status = OK, body = Linked<Entity>)))]
+pub(super) async fn get_entity(app: Shared, who: Who, Path(id): Path<u64>) -> Described {
+    if who.caller.role >= Rank::Designer {
+        return inspect(&app, &who, Ask::Entity(EntityId(id))).await;
+    }
+    let visitor = app.visits.enter(&app.world, &who).await?;
+    wait(move || {
+        let mut entity = Entity { id, ..Entity::default() };
+        let forms = look(&visitor, &mut entity)?;
+        Ok(Json(
+            Linked::new(entity)
+                .link("self", format!("/api/entities/{id}"))
+                .link("me", "/api/me")
+                .forms(forms),
+        ))
+    })
+    .await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Which {
+    /// Part of a name, of a label or of a type's or a class's name, or `#id`.
+    search: Option<String>,
+    /// A type or a class.
+    is: Option<String>,
+    /// A world's name.
+    world: Option<String>,
+}
+
+/// List entities, in order of id.
+#[utoipa::path(get, path = "/api/entities", params(Which, Paging), security(("bearer" = ["designer"])),
+    responses((status = OK, body = List<EntityLine>)))]
+async fn list_entities(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    Query(Which { search, is, world }): Query<Which>,
+    paging: Query<Paging>,
+) -> Result<Json<List<EntityLine>>> {
+    let ask = Ask::Search(Search { text: search, is, world }, paging.window()?);
+    let list = List::of(&uri, told!(app.ask(&who, ask).await?, Entities), |line| {
+        let href = format!("/api/entities/{}", line.id);
+        Linked::new(line).link("self", href)
+    });
+    let spawn = Form::post("spawn", "Spawn", "/api/entities")
+        .required("type", ValueKind::String)
+        .optional("name", ValueKind::String)
+        .optional("place", ValueKind::Table)
+        .optional("fields", ValueKind::Table);
+    Ok(Json(list.form(spawn)))
+}
+
+/// Make an entity.
+#[utoipa::path(post, path = "/api/entities", request_body = Spawn, security(("bearer" = ["designer"])),
+    responses((status = CREATED, body = Linked<Entity>)))]
+async fn spawn(
+    app: Shared,
+    who: Who,
+    Json(spawn): Json<Spawn>,
+) -> Result<(StatusCode, Json<Linked<Entity>>)> {
+    Ok((StatusCode::CREATED, inspect(&app, &who, Ask::Spawn(spawn)).await?))
+}
+
+/// Destroy an entity.
+#[utoipa::path(delete, path = "/api/entities/{id}", params(("id" = u64, Path)), security(("bearer" = ["designer"])),
+    responses((status = NO_CONTENT)))]
+async fn destroy(app: Shared, who: Who, Path(id): Path<u64>) -> Result<StatusCode> {
+    app.ask(&who, Ask::Destroy(EntityId(id))).await.map(|_| StatusCode::NO_CONTENT)
+}
+
+/// Write fields, in one transaction. Null returns one to its default.
+#[utoipa::path(patch, path = "/api/entities/{id}/fields", params(("id" = u64, Path)), request_body = Object,
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Entity>)))]
+async fn set_fields(
+    app: Shared,
+    who: Who,
+    Path(id): Path<u64>,
+    Json(fields): Json<Map<String, JsonValue>>,
+) -> Described {
+    inspect(&app, &who, Ask::SetFields(EntityId(id), fields)).await
+}
+
+/// Ask an entity's body to go to a place. Its zone refuses one that is occupied.
+#[utoipa::path(post, path = "/api/entities/{id}/moves", params(("id" = u64, Path)), request_body = Spot,
+    security(("bearer" = ["designer"])), responses((status = ACCEPTED)))]
+async fn move_entity(
+    app: Shared,
+    who: Who,
+    Path(id): Path<u64>,
+    Json(spot): Json<Spot>,
+) -> Result<StatusCode> {
+    app.ask(&who, Ask::Move(EntityId(id), spot)).await.map(|_| StatusCode::ACCEPTED)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Call {
+    verb: String,
+    /// The id of the entity that acts.
+    actor: u64,
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    args: Map<String, JsonValue>,
+}
+
+/// Run a verb as any actor, from any range.
+#[utoipa::path(post, path = "/api/entities/{id}/calls", params(("id" = u64, Path)), request_body = Call,
+    security(("bearer" = ["designer"])), responses((status = NO_CONTENT)))]
+async fn call_verb(app: Shared, who: Who, Path(id): Path<u64>, Json(call): Json<Call>) -> Result<StatusCode> {
+    let ask = Ask::Verb(EntityId(id), call.verb, EntityId(call.actor), call.args);
+    app.ask(&who, ask).await.map(|_| StatusCode::NO_CONTENT)
+}

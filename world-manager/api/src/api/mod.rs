@@ -1,0 +1,121 @@
+//! The operations, and the root from which links lead to them all.
+
+mod accounts;
+mod cluster;
+mod content;
+mod debugging;
+mod download;
+mod entities;
+mod events;
+mod moderation;
+mod play;
+mod worlds;
+
+use std::sync::Arc;
+
+use axum::{Extension, Json};
+use dee_admin_protocol::console::{Ask, Caller, Game, Rank, Told};
+use dee_model::interface::ValueKind;
+use serde::Serialize;
+use utoipa::{OpenApi, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::guard::Bearer;
+use crate::hypermedia::{Form, Linked};
+use crate::problem::{Problem, Result};
+use crate::world::told;
+use crate::{App, Shared};
+
+type Routes = OpenApiRouter<Arc<App>>;
+/// Whoever has sent a request that needs a token.
+type Who = Extension<Bearer>;
+
+/// Where the root leads, each with the lowest role that can follow it.
+const PLACES: [(&str, &str, Rank); 23] = [
+    ("me", "/api/me", Rank::Player),
+    ("entities", "/api/me/surroundings", Rank::Player),
+    ("surroundings", "/api/me/surroundings", Rank::Player),
+    ("events", "/api/events", Rank::Player),
+    ("accounts", "/api/accounts", Rank::Moderator),
+    ("reports", "/api/reports", Rank::Moderator),
+    ("chat", "/api/chat", Rank::Moderator),
+    ("entities", "/api/entities", Rank::Designer),
+    ("worlds", "/api/worlds", Rank::Designer),
+    ("zones", "/api/zones", Rank::Designer),
+    ("nodes", "/api/nodes", Rank::Designer),
+    ("lost_nodes", "/api/lost-nodes", Rank::Designer),
+    ("classes", "/api/classes", Rank::Designer),
+    ("types", "/api/types", Rank::Designer),
+    ("sheets", "/api/sheets", Rank::Designer),
+    ("files", "/api/files", Rank::Designer),
+    ("versions", "/api/versions", Rank::Designer),
+    ("export", "/api/export", Rank::Designer),
+    ("errors", "/api/errors", Rank::Designer),
+    ("handlers", "/api/handlers", Rank::Designer),
+    ("log", "/api/log", Rank::Designer),
+    ("tokens", "/api/tokens", Rank::Operator),
+    ("audit", "/api/audit", Rank::Operator),
+];
+
+#[derive(OpenApi)]
+#[openapi(components(schemas(Problem, dee_admin_protocol::console::AccountFilter, events::Event)))]
+struct Outline;
+
+pub(crate) fn operations() -> Routes {
+    let parts = [
+        accounts::operations(),
+        cluster::operations(),
+        content::operations(),
+        debugging::operations(),
+        entities::operations(),
+        events::operations(),
+        moderation::operations(),
+        play::operations(),
+        worlds::operations(),
+    ];
+    parts.into_iter().fold(Routes::with_openapi(Outline::openapi()).routes(routes!(root)), Routes::merge)
+}
+
+impl App {
+    async fn ask(&self, who: &Bearer, ask: Ask) -> Result<Told> {
+        self.world.ask(&who.caller.name, ask).await
+    }
+}
+
+/// The game, and who is asking.
+#[derive(Serialize, ToSchema)]
+struct Root {
+    #[serde(flatten)]
+    game: Game,
+    /// Null without a token.
+    caller: Option<Caller>,
+}
+
+/// Start here. It leads to all that the caller may see and do.
+#[utoipa::path(get, path = "/api", security((), ("bearer" = [])), responses((status = OK, body = Linked<Root>)))]
+async fn root(app: Shared, who: Option<Who>) -> Result<Json<Linked<Root>>> {
+    let caller = who.map(|who| who.0.caller);
+    let role = caller.as_ref().map(|caller| caller.role);
+    let game = told!(app.world.ask("", Ask::Game).await?, Game);
+    let places =
+        PLACES.iter().filter(|place| Some(place.2) <= role).map(|place| (place.0, place.1.to_owned()));
+    let with_password =
+        |form: Form| form.required("name", ValueKind::String).required("password", ValueKind::String);
+    let forms = [
+        (None, with_password(Form::post("sign_up", "Sign up", "/api/accounts"))),
+        (None, with_password(Form::post("sign_in", "Sign in", "/api/sessions"))),
+        (Some(Rank::Player), Form::new("sign_out", "Sign out", "DELETE", "/api/sessions/current")),
+        (
+            Some(Rank::Designer),
+            Form::post("eval", "Run Lua", "/api/evaluations").required("lua", ValueKind::String),
+        ),
+        (Some(Rank::Operator), Form::post("back_up", "Back up", "/api/backups")),
+    ];
+    let root = Linked::new(Root { game, caller })
+        .link("self", "/api")
+        .link("description", "/api/openapi.json")
+        .links(places)
+        .forms(forms.into_iter().filter(|(needed, _)| *needed <= role).map(|(_, form)| form));
+    Ok(Json(root))
+}

@@ -1,0 +1,339 @@
+//! Playing: the caller's own avatar, what is round it, and what it can do.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Path, Query};
+use axum::http::{StatusCode, Uri};
+use dee_brain::{Sighting, Target, Visitor};
+use dee_model::ids::EntityId;
+use dee_model::interface::TOO_OFTEN;
+use dee_model::interface::{self, ValueKind, Verb};
+use dee_model::space::{Vector, in_range};
+use dee_model::value::Value;
+use dee_replica::Replica;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as JsonValue};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{Routes, Who};
+use crate::Shared;
+use crate::hypermedia::{Form, Linked, List, Paging, segment};
+use crate::idempotency;
+use crate::problem::{Problem, Result};
+use crate::world::wait;
+
+/// How many of the latest lines `/api/me` shows.
+const LINES_SHOWN: usize = 20;
+
+pub(super) fn operations() -> Routes {
+    Routes::new()
+        .routes(routes!(get_me, leave))
+        .routes(routes!(list_surroundings))
+        .routes(routes!(walk))
+        .routes(routes!(answer))
+        .routes(routes!(cancel))
+        .routes(routes!(use_verb))
+}
+
+/// Something that the caller's avatar sees or holds.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Seen {
+    id: u64,
+    #[serde(rename = "type")]
+    entity_type: String,
+    /// What players read as its name.
+    label: String,
+    /// Null if it is held.
+    position: Option<[f64; 3]>,
+    /// In metres.
+    distance: f64,
+    /// The fields that this player may see.
+    #[schema(value_type = Object)]
+    fields: Map<String, JsonValue>,
+}
+
+impl Seen {
+    pub(super) fn of(visitor: &Visitor, sighting: Sighting) -> Self {
+        let Sighting { entity, entity_type, label, position, distance_m, .. } = sighting;
+        let fields = visitor.with(|replica, now| replica.fields(entity, now)).unwrap_or_default();
+        let fields = fields.into_iter().map(|(name, value)| (name, value.to_json())).collect();
+        Self {
+            id: entity.0,
+            entity_type,
+            label,
+            position: position.map(Into::into),
+            distance: distance_m,
+            fields,
+        }
+    }
+
+    fn linked(visitor: &Visitor, sighting: Sighting) -> Linked<Self> {
+        let href = format!("/api/entities/{}", sighting.entity);
+        Linked::new(Self::of(visitor, sighting)).link("self", href)
+    }
+}
+
+/// The caller's avatar.
+#[derive(Serialize, ToSchema)]
+struct Me {
+    /// The avatar, unless it has no body.
+    avatar: Option<Seen>,
+    /// The world that it is in.
+    world: Option<String>,
+    /// What it holds.
+    held: Vec<Linked<Seen>>,
+    /// The latest lines that it has been told or has heard, oldest first.
+    messages: Vec<String>,
+    /// The timed verb that it is in.
+    doing: Option<String>,
+    /// The open dialogue, whose form answers it.
+    dialog: Option<Linked<Notice>>,
+    /// The open panel.
+    panel: Option<Panel>,
+}
+
+/// A text from the rules.
+#[derive(Serialize, ToSchema)]
+struct Notice {
+    title: Option<String>,
+    text: Option<String>,
+}
+
+/// A sheet that the rules have shown.
+#[derive(Serialize, ToSchema)]
+struct Panel {
+    #[serde(flatten)]
+    heading: Notice,
+    /// Each row's forms are its buttons.
+    rows: Vec<Linked<Row>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Row {
+    text: String,
+    detail: Option<String>,
+    /// A bar's value and its most.
+    meter: Option<[f64; 2]>,
+}
+
+impl From<interface::Panel> for Panel {
+    fn from(interface::Panel { title, text, rows }: interface::Panel) -> Self {
+        let row = |interface::Row { text, detail, meter, buttons, .. }| {
+            let forms = buttons.into_iter().map(|button| {
+                let form = verb_form(button.target, &Verb { label: button.label, ..button.verb });
+                button.args.iter().fold(form, |form, (name, value)| form.value(name, value.to_json()))
+            });
+            Linked::new(Row { text, detail, meter: meter.map(Into::into) }).forms(forms)
+        };
+        Self { heading: Notice { title, text }, rows: rows.into_iter().map(row).collect() }
+    }
+}
+
+pub(super) fn verb_form(target: EntityId, verb: &Verb) -> Form {
+    let href = format!("/api/entities/{target}/verbs/{}", segment(&verb.name));
+    Form::post(&verb.name, &verb.label, href).fields(verb.args.iter().map(Into::into))
+}
+
+pub(super) fn walk_form() -> Form {
+    Form::post("walk", "Walk", "/api/me/walks")
+}
+
+fn describe(visitor: &Visitor) -> Linked<Me> {
+    let avatar = visitor.with(|replica, _| replica.avatar()).unwrap_or_default();
+    // The menu comes back behind all that the rules have said so far, so it is asked for first.
+    let offered = visitor.menu(avatar).into_iter().filter(|(_, refusal)| refusal.is_none());
+    let verbs = Vec::from_iter(offered.map(|(verb, _)| verb_form(avatar, &verb)));
+    let (world, doing, dialog, panel, held) = visitor.with(|replica, _| {
+        let (personal, world) = (replica.personal(), replica.world().map(|world| world.name.clone()));
+        let held = Vec::from_iter(personal.held.keys().copied());
+        (
+            world,
+            replica.busy().map(|busy| busy.label.clone()),
+            personal.dialog.clone(),
+            personal.panel.clone(),
+            held,
+        )
+    });
+    let dialog = dialog.map(|dialog| {
+        let form = Form::post("answer", "Answer", "/api/me/answers").choice("choice", dialog.choices);
+        Linked::new(Notice { title: dialog.title, text: Some(dialog.text) }).forms([form])
+    });
+    let lines = visitor.lines_after(0);
+    let messages = lines[lines.len().saturating_sub(LINES_SHOWN)..].iter().map(|it| it.1.clone()).collect();
+    let held = held.into_iter().filter_map(|it| Some(Seen::linked(visitor, visitor.sight(it)?))).collect();
+    let cancel = doing.as_ref().map(|_| Form::new("cancel", "Stop", "DELETE", "/api/me/doing"));
+    let own = visitor.sight(avatar).map(|sighting| Seen::of(visitor, sighting));
+    Linked::new(Me { avatar: own, world, held, messages, doing, dialog, panel: panel.map(Into::into) })
+        .link("self", "/api/me")
+        .link("surroundings", "/api/me/surroundings")
+        .forms(verbs)
+        .forms([
+            walk_form().required("to", ValueKind::Vector),
+            Form::new("leave", "Leave", "DELETE", "/api/me"),
+        ])
+        .forms(cancel)
+}
+
+type Outcome = Result<Json<Linked<Me>>>;
+
+/// Does something as the caller's avatar, and describes that afterwards.
+async fn play(app: Shared, who: Who, deed: impl FnOnce(&Visitor) -> Result<()> + Send + 'static) -> Outcome {
+    let visitor: Arc<Visitor> = app.visits.enter(&app.world, &who).await?;
+    wait(move || deed(&visitor).map(|()| Json(describe(&visitor)))).await
+}
+
+/// Uses one verb, which `send` gives to the replica, under the request's idempotency key.
+async fn act(
+    app: Shared,
+    who: Who,
+    send: impl FnOnce(&mut Replica) -> Result<u64> + Send + 'static,
+) -> Outcome {
+    let visitor = app.visits.enter(&app.world, &who).await?;
+    let verb = idempotency::verb();
+    wait(move || {
+        let outcome = match verb {
+            idempotency::Verb::Done(outcome) => Some(outcome),
+            idempotency::Verb::Send(key) => visitor.outcome(visitor.with(|it, _| it.with_key(key, send))?),
+        };
+        match outcome {
+            Some(Ok(())) => Ok(Json(describe(&visitor))),
+            Some(Err(reason)) if reason == TOO_OFTEN => Err(Problem::too_many(reason)),
+            Some(Err(reason)) => Err(Problem::refused(reason)),
+            None => Err(Problem::unavailable("the rules have not answered, so that may or may not happen")),
+        }
+    })
+    .await
+}
+
+/// Describe the caller's avatar. Like every request as a player, it brings that into the world, in place of any
+/// other client of the account. It leaves after two minutes without one.
+#[utoipa::path(get, path = "/api/me", security(("bearer" = ["player"])), responses((status = OK, body = Linked<Me>)))]
+async fn get_me(app: Shared, who: Who) -> Outcome {
+    play(app, who, |_| Ok(())).await
+}
+
+/// Leave the world.
+#[utoipa::path(delete, path = "/api/me", security(("bearer" = ["player"])), responses((status = NO_CONTENT)))]
+async fn leave(app: Shared, who: Who) -> StatusCode {
+    app.visits.leave(&who.caller.name).await;
+    StatusCode::NO_CONTENT
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Which {
+    /// Whether to list scenery too, and not only players, creatures and what has verbs.
+    all: Option<bool>,
+}
+
+/// List what the caller's avatar holds and sees, nearest first.
+#[utoipa::path(get, path = "/api/me/surroundings", params(Which, Paging), security(("bearer" = ["player"])),
+    responses((status = OK, body = List<Seen>)))]
+async fn list_surroundings(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    which: Query<Which>,
+    paging: Query<Paging>,
+) -> Result<Json<List<Seen>>> {
+    let visitor = app.visits.enter(&app.world, &who).await?;
+    wait(move || {
+        let page = paging
+            .cut(visitor.surroundings().into_iter().filter(|it| it.notable || which.all == Some(true)))?;
+        let list = List::of(&uri, page, |sighting| Seen::linked(&visitor, sighting));
+        Ok(Json(list.link("with_scenery", "/api/me/surroundings?all=true")))
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Walk {
+    to: Goal,
+}
+
+/// An entity's id, or a position.
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged)]
+enum Goal {
+    Entity(u64),
+    Position([f64; 3]),
+}
+
+/// Walk, by a path round obstacles. The reply comes on arrival.
+#[utoipa::path(post, path = "/api/me/walks", request_body = Walk, security(("bearer" = ["player"])),
+    responses((status = OK, body = Linked<Me>)))]
+async fn walk(app: Shared, who: Who, Json(Walk { to }): Json<Walk>) -> Outcome {
+    let _walking = app.visits.turn_to_walk(&who).await?;
+    play(app, who, move |visitor| {
+        let target = match to {
+            Goal::Entity(id) => Target::Entity(sighted(visitor, id)?.entity),
+            Goal::Position(position) => Target::Position(reachable(visitor, position.into())?),
+        };
+        visitor.go_to(target).then_some(()).ok_or_else(|| Problem::refused("There is no way there."))
+    })
+    .await
+}
+
+fn reachable(visitor: &Visitor, goal: Vector) -> Result<Vector> {
+    let in_view =
+        visitor.with(|it, _| Some((goal - it.walker()?.position).norm() <= it.world()?.view_distance));
+    let fits = in_range(goal) && in_view == Some(true);
+    fits.then_some(goal).ok_or_else(|| Problem::refused("That is further than you can see."))
+}
+
+pub(super) fn sighted(visitor: &Visitor, id: u64) -> Result<Sighting> {
+    visitor
+        .sight(EntityId(id))
+        .ok_or_else(|| Problem::missing(format!("your avatar does not see entity {id}")))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Choice {
+    /// One of the dialogue's choices. Without one, it is closed.
+    choice: Option<String>,
+}
+
+/// Answer the open dialogue.
+#[utoipa::path(post, path = "/api/me/answers", request_body = Choice, security(("bearer" = ["player"])),
+    responses((status = OK, body = Linked<Me>)))]
+async fn answer(app: Shared, who: Who, Json(Choice { choice }): Json<Choice>) -> Outcome {
+    act(app, who, move |replica| Ok(replica.choose(choice.as_deref()))).await
+}
+
+/// Give up the timed verb in progress.
+#[utoipa::path(delete, path = "/api/me/doing", security(("bearer" = ["player"])),
+    responses((status = OK, body = Linked<Me>)))]
+async fn cancel(app: Shared, who: Who) -> Outcome {
+    act(app, who, |replica| Ok(replica.cancel())).await
+}
+
+/// Use a verb as the caller's avatar. The body is its arguments. The rules' refusal is a 409.
+#[utoipa::path(post, path = "/api/entities/{id}/verbs/{verb}", params(("id" = u64, Path), ("verb" = String, Path)),
+    request_body = Option<Object>, security(("bearer" = ["player"])), responses((status = OK, body = Linked<Me>)))]
+async fn use_verb(
+    app: Shared,
+    who: Who,
+    Path((id, verb)): Path<(u64, String)>,
+    args: Option<Json<Map<String, JsonValue>>>,
+) -> Outcome {
+    act(app, who, move |replica| {
+        let target = EntityId(id);
+        let buttons = replica.personal().panel.iter().flat_map(|it| &it.rows).flat_map(|it| &it.buttons);
+        let on_panel = buttons.filter(|it| it.target == target).map(|it| &it.verb).find(|it| it.name == verb);
+        let declared = on_panel.or_else(|| replica.type_of(target)?.verb(&verb));
+        let declared =
+            declared.ok_or_else(|| Problem::missing(format!("your avatar knows of no {verb:?} there")))?;
+        let read = |(name, value): (String, JsonValue)| {
+            let kind =
+                declared.args.iter().find(|arg| arg.name == name).map_or(ValueKind::Table, |arg| arg.kind);
+            (name, kind.read(&value))
+        };
+        let args: Vec<(String, Value)> = args.unwrap_or_default().0.into_iter().map(read).collect();
+        Ok(replica.act(target, &verb, args))
+    })
+    .await
+}

@@ -1,0 +1,109 @@
+//! Worlds, and the map of each.
+
+use std::collections::HashMap;
+
+use axum::Json;
+use axum::extract::{Path, Query};
+use axum::http::Uri;
+use dee_admin_protocol::console::{Ask, Chart, File, MAX_PAGE_ITEMS, Window, WorldLine};
+use dee_admin_protocol::operator::Command;
+use dee_model::ids::EntityId;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{Routes, Who};
+use crate::Shared;
+use crate::hypermedia::{Linked, List, Paging, segment};
+use crate::problem::{Problem, Result};
+use crate::world::{answer, told};
+
+/// The most bodies on one map.
+const MAX_MARKS: u32 = 3000;
+
+pub(super) fn operations() -> Routes {
+    Routes::new()
+        .routes(routes!(list_worlds))
+        .routes(routes!(get_world))
+        .routes(routes!(get_map))
+        .routes(routes!(export_world))
+}
+
+fn linked(world: WorldLine) -> Linked<WorldLine> {
+    let name = segment(&world.name);
+    Linked::new(world)
+        .link("self", format!("/api/worlds/{name}"))
+        .link("map", format!("/api/worlds/{name}/map"))
+        .link("file", format!("/api/worlds/{name}/file"))
+        .link("zones", format!("/api/zones?world={name}"))
+        .link("entities", format!("/api/entities?world={name}"))
+}
+
+/// List the worlds, instances too.
+#[utoipa::path(get, path = "/api/worlds", params(Paging), security(("bearer" = ["designer"])),
+    responses((status = OK, body = List<WorldLine>)))]
+async fn list_worlds(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    paging: Query<Paging>,
+) -> Result<Json<List<WorldLine>>> {
+    Ok(Json(List::of(&uri, told!(app.ask(&who, Ask::Worlds(paging.window()?)).await?, Worlds), linked)))
+}
+
+/// Describe a world.
+#[utoipa::path(get, path = "/api/worlds/{name}", params(("name" = String, Path)), security(("bearer" = ["designer"])),
+    responses((status = OK, body = Linked<WorldLine>)))]
+async fn get_world(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<WorldLine>>> {
+    let mut window = Window { from: None, limit: MAX_PAGE_ITEMS };
+    loop {
+        let page = told!(app.ask(&who, Ask::Worlds(window)).await?, Worlds);
+        if let Some(world) = page.items.into_iter().find(|world| world.name == name) {
+            return Ok(Json(linked(world)));
+        }
+        window.from = Some(page.next.ok_or_else(|| Problem::missing(format!("there is no world {name:?}")))?);
+    }
+}
+
+/// The part of a world to show; by default, all of it.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Area {
+    min_x: Option<f64>,
+    min_z: Option<f64>,
+    max_x: Option<f64>,
+    max_z: Option<f64>,
+}
+
+/// List up to 3,000 bodies in part of a world, moving and large ones first.
+#[utoipa::path(get, path = "/api/worlds/{name}/map", params(("name" = String, Path), Area),
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Chart>)))]
+async fn get_map(
+    app: Shared,
+    who: Who,
+    Path(name): Path<String>,
+    area: Query<Area>,
+) -> Result<Json<Linked<Chart>>> {
+    let far = dee_model::limits::MAX_COORDINATE_M;
+    let edges = [(area.min_x, -far), (area.min_z, -far), (area.max_x, far), (area.max_z, far)];
+    let edges = edges.map(|(given, default)| given.unwrap_or(default).clamp(-far, far));
+    if edges.iter().any(|edge| edge.is_nan()) {
+        return Err(Problem::invalid("each edge of the area is a number"));
+    }
+    let world = format!("/api/worlds/{}", segment(&name));
+    let mut chart = told!(app.ask(&who, Ask::Map(name, edges, MAX_MARKS)).await?, Map);
+    // What the rules have of a moving body is up to a second old.
+    let awake = chart.bodies.iter().filter(|mark| !mark.asleep).map(|mark| EntityId(mark.id)).collect();
+    let live = answer!(app.world.command(Command::Bodies(awake)).await?, Bodies);
+    let live: HashMap<_, _> = live.into_iter().map(|body| (body.entity.0, body.position.into())).collect();
+    chart.bodies.iter_mut().for_each(|mark| mark.position = *live.get(&mark.id).unwrap_or(&mark.position));
+    Ok(Json(Linked::new(chart).link("world", world)))
+}
+
+/// What stands in a world now, as its file in `worlds`.
+#[utoipa::path(get, path = "/api/worlds/{name}/file", params(("name" = String, Path)),
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<File>)))]
+async fn export_world(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<File>>> {
+    let file = told!(app.ask(&who, Ask::ExportWorld(name)).await?, Files).pop();
+    Ok(Json(Linked::new(file.ok_or_else(|| Problem::missing("nothing stands there"))?)))
+}

@@ -1,0 +1,133 @@
+//! Each caller's share of the API: how often it may ask, and how much it may have under way.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use dee_model::asset::Hash;
+use dee_model::secret::Secret;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::lock;
+use crate::problem::{Problem, Result};
+use crate::proxies::AddressPrefix;
+
+/// Each request costs its caller this much time, and it may be this far ahead: 200 a second, after 400.
+const REQUEST_COST: Duration = Duration::from_millis(5);
+const BURST: Duration = Duration::from_secs(2);
+/// With this many callers or tokens remembered, those that are not needed are forgotten.
+const CALLERS_KEPT: usize = 4096;
+
+/// Requests of one account that run at once. Each may hold a thread.
+const MAX_RUNNING: usize = 8;
+/// How long a request waits behind its own caller's others.
+pub(crate) const QUEUE_TIMEOUT: Duration = Duration::from_secs(10);
+
+const MAX_STREAMS: usize = 256;
+const MAX_STREAMS_OF_ACCOUNT: usize = 8;
+const MAX_STREAMS_OF_ADDRESS: usize = 32;
+/// A stream ends after this, and its reader opens another.
+const LONGEST_STREAM: Duration = Duration::from_secs(15 * 60);
+
+#[derive(PartialEq, Eq, Hash)]
+enum Payer {
+    Address(AddressPrefix),
+    Account(String),
+}
+
+/// Counts a request against its account or, until its token is known to be good, against its address. So players
+/// who share an address do not share a limit.
+#[derive(Default)]
+pub(crate) struct RateLimiter {
+    /// When each will have paid for its requests.
+    paid_at: Mutex<HashMap<Payer, Instant>>,
+    /// The accounts of tokens that have lately been good. It decides who pays, and never who is let in.
+    accounts: Mutex<HashMap<Hash, String>>,
+}
+
+impl RateLimiter {
+    pub(crate) fn spend(&self, address: AddressPrefix, token: Option<&Secret>) -> Result<()> {
+        let account =
+            token.and_then(|token| lock(&self.accounts).get(&Hash::of(token.0.as_bytes())).cloned());
+        let (now, mut paid_at) = (Instant::now(), lock(&self.paid_at));
+        if paid_at.len() >= CALLERS_KEPT {
+            paid_at.retain(|_, paid_at| *paid_at > now);
+        }
+        let paid_at = paid_at.entry(account.map_or(Payer::Address(address), Payer::Account)).or_insert(now);
+        if *paid_at > now + BURST {
+            let rate = Duration::from_secs(1).div_duration_f64(REQUEST_COST);
+            let why = format!("a caller may make {rate} requests a second");
+            return Err(Problem::too_many(why).retry_after(*paid_at - (now + BURST)));
+        }
+        *paid_at = now.max(*paid_at) + REQUEST_COST;
+        Ok(())
+    }
+
+    /// Notes whose a token has just proved to be, if anyone's.
+    pub(crate) fn learn(&self, token: &Secret, account: Option<&str>) {
+        let (mut accounts, token) = (lock(&self.accounts), Hash::of(token.0.as_bytes()));
+        accounts.remove(&token);
+        if accounts.len() >= CALLERS_KEPT {
+            accounts.clear();
+        }
+        accounts.extend(account.map(|account| (token, account.to_owned())));
+    }
+}
+
+/// Makes each account's requests take turns, so that one cannot hold every thread.
+#[derive(Default)]
+pub(crate) struct Turns(Mutex<HashMap<String, Weak<Semaphore>>>);
+
+impl Turns {
+    pub(crate) async fn take(&self, account: &str) -> Result<OwnedSemaphorePermit> {
+        let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.queue_of(account).acquire_owned()).await;
+        turn.ok().and_then(|turn| turn.ok()).ok_or_else(|| {
+            Problem::too_many(format!("a caller may have {MAX_RUNNING} requests under way, and yours has"))
+        })
+    }
+
+    fn queue_of(&self, account: &str) -> Arc<Semaphore> {
+        let mut queues = lock(&self.0);
+        queues.get(account).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let queue = Arc::new(Semaphore::new(MAX_RUNNING));
+            queues.retain(|_, queue| queue.strong_count() > 0);
+            queues.insert(account.to_owned(), Arc::downgrade(&queue));
+            queue
+        })
+    }
+}
+
+/// An open stream of events. It keeps its place for as long as this lives.
+pub(crate) struct StreamPlace {
+    account: String,
+    address: Option<AddressPrefix>,
+    pub(crate) ends: Instant,
+}
+
+/// The open streams, oldest first.
+#[derive(Default)]
+pub(crate) struct Streams(Mutex<Vec<Weak<StreamPlace>>>);
+
+impl Streams {
+    pub(crate) fn open(&self, account: &str, address: Option<AddressPrefix>) -> Result<Arc<StreamPlace>> {
+        let (now, mut places) = (Instant::now(), lock(&self.0));
+        places.retain(|place| place.strong_count() > 0);
+        let open = Vec::from_iter(places.iter().filter_map(Weak::upgrade));
+        let check = |whose: &str, most: usize, counts: &dyn Fn(&StreamPlace) -> bool| match Vec::from_iter(
+            open.iter().filter(|place| counts(place)),
+        ) {
+            counted if counted.len() < most => Ok(()),
+            counted => Err(Problem::too_many(format!("{whose} has {most} streams open already"))
+                .retry_after(counted[0].ends.saturating_duration_since(now))),
+        };
+        check("your account", MAX_STREAMS_OF_ACCOUNT, &|place| place.account == account)?;
+        check("your address", MAX_STREAMS_OF_ADDRESS, &|place| {
+            address.is_some() && place.address == address
+        })?;
+        check("the server", MAX_STREAMS, &|_| true)?;
+        let place =
+            Arc::new(StreamPlace { account: account.to_owned(), address, ends: now + LONGEST_STREAM });
+        places.push(Arc::downgrade(&place));
+        Ok(place)
+    }
+}

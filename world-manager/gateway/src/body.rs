@@ -1,0 +1,162 @@
+//! One body in the mirror: what zones and rules have said of it, and what a client is told of it.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use dee_client_protocol::message::{Shown, ToClient};
+use dee_cluster_protocol::message::{Appearance, FieldUpdate};
+use dee_model::catalog::Setting;
+use dee_model::ids::{EntityId, Epoch, NodeId, TypeId, WorldId};
+use dee_model::look::Outward;
+use dee_model::motion::{Motion, PackedMotion};
+use dee_model::space::Bounds;
+use dee_model::value::Value;
+use dee_model::wire;
+use smallvec::SmallVec;
+
+use super::grid::Span;
+use super::slab::Slot;
+
+#[derive(Debug)]
+pub(super) struct Body {
+    pub(super) slot: Slot,
+    pub(super) entity: EntityId,
+    pub(super) entity_type: TypeId,
+    pub(super) epoch: Epoch,
+    pub(super) world: WorldId,
+    pub(super) overrides: Vec<Setting>,
+    pub(super) motion: Motion,
+    /// Counts the mirror's motions, so that no two have the same.
+    pub(super) motion_number: u32,
+    /// The furthest that its shape reaches.
+    pub(super) reach_m: f64,
+    pub(super) span: Span,
+    /// The nodes that offer it: its owner, or any number for scenery. None while a handoff is awaited.
+    pub(super) offers: SmallVec<[NodeId; 2]>,
+    /// The clients that have been shown it.
+    pub(super) viewers: Vec<Slot>,
+    pub(super) outward: Option<Arc<Outward>>,
+    /// Whether `outward` is from before its last subscription. The rules do not say that there is none.
+    pub(super) outward_in_doubt: bool,
+    fields: Option<Box<Fields>>,
+    /// What anyone but its owner is sent when shown it, until something in that changes.
+    showing: OnceCell<Bytes>,
+    packed: OnceCell<PackedMotion>,
+}
+
+#[derive(Debug, Default)]
+struct Fields {
+    owner: Option<EntityId>,
+    public: BTreeMap<String, Value>,
+    private: BTreeMap<String, Value>,
+}
+
+impl Body {
+    pub(super) fn new(slot: Slot, node: NodeId, appearance: Appearance) -> Self {
+        let Appearance { entity, entity_type, epoch, world, overrides, motion } = appearance;
+        Self {
+            slot,
+            entity,
+            entity_type,
+            epoch,
+            world,
+            overrides,
+            motion,
+            motion_number: 0,
+            reach_m: 0.0,
+            span: Span::over(world, &Bounds::point(motion.pose.position)),
+            offers: SmallVec::from_slice(&[node]),
+            viewers: Vec::new(),
+            outward: None,
+            outward_in_doubt: false,
+            fields: None,
+            showing: OnceCell::new(),
+            packed: OnceCell::new(),
+        }
+    }
+
+    /// Whether the rules have answered its subscription.
+    pub(super) fn has_fields(&self) -> bool {
+        self.fields.is_some()
+    }
+
+    fn is_owned_by(&self, avatar: Option<EntityId>) -> bool {
+        avatar.is_some() && self.fields.as_ref().is_some_and(|fields| fields.owner == avatar)
+    }
+
+    /// The sets of fields that this avatar's client may see.
+    pub(super) fn visible(&self, avatar: Option<EntityId>) -> impl Iterator<Item = &BTreeMap<String, Value>> {
+        let sets = self.fields.iter().flat_map(|fields| [&fields.public, &fields.private]);
+        sets.take(if self.is_owned_by(avatar) { 2 } else { 1 })
+    }
+
+    pub(super) fn fields_for(&self, avatar: Option<EntityId>) -> Vec<(String, Value)> {
+        self.visible(avatar).flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+
+    /// Takes a change to fields. Says whether viewers need all of them again; nothing if it cannot be used.
+    pub(super) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
+        if !update.whole && self.fields.is_none() {
+            return None;
+        }
+        self.showing.take();
+        let fields = self.fields.get_or_insert_default();
+        let whole = update.whole || fields.owner != update.owner;
+        fields.owner = update.owner;
+        for (kept, changes) in [(&mut fields.public, &update.public), (&mut fields.private, &update.private)]
+        {
+            if update.whole {
+                kept.clear();
+            }
+            for (name, value) in changes {
+                match value {
+                    Value::Nil => kept.remove(name),
+                    _ => kept.insert(name.clone(), value.clone()),
+                };
+            }
+        }
+        Some(whole)
+    }
+
+    pub(super) fn set_motion(&mut self, motion: Motion, number: u32) {
+        self.showing.take();
+        self.packed.take();
+        (self.motion, self.motion_number) = (motion, number);
+    }
+
+    pub(super) fn packed(&self) -> &PackedMotion {
+        self.packed.get_or_init(|| self.motion.packed())
+    }
+
+    pub(super) fn set_outward(&mut self, outward: Arc<Outward>) {
+        self.showing.take();
+        self.outward_in_doubt = false;
+        self.outward = Some(outward).filter(|outward| **outward != Outward::default());
+    }
+
+    /// The encoded [`ToClient::Show`] for this avatar's client.
+    pub(super) fn showing(&self, avatar: EntityId) -> Bytes {
+        let encode = |avatar| {
+            wire::encode(&ToClient::Show(Shown {
+                entity: self.entity,
+                entity_type: self.entity_type,
+                overrides: self.overrides.clone(),
+                motion: self.motion,
+                fields: self.fields_for(avatar),
+                outward: self.outward.clone(),
+            }))
+        };
+        match Some(avatar) {
+            owner if self.is_owned_by(owner) => encode(owner),
+            _ => self.showing.get_or_init(|| encode(None)).clone(),
+        }
+    }
+
+    pub(super) fn remove_viewer(&mut self, client: Slot) {
+        if let Some(index) = self.viewers.iter().position(|viewer| *viewer == client) {
+            self.viewers.swap_remove(index);
+        }
+    }
+}

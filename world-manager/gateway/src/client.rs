@@ -1,0 +1,175 @@
+//! What a gateway keeps for each client, which is a player or, in a brain node, a creature.
+
+use std::collections::BTreeSet;
+
+use dee_client_protocol::message::{Hello, ToClient};
+use dee_cluster_protocol::message::Origin;
+use dee_model::ids::{ConnectionId, EntityId, WorldId};
+use dee_model::space::Vector;
+use dee_model::time::Time;
+use rustc_hash::FxHashMap;
+
+use super::allowance::Allowance;
+use super::assets::Fetches;
+use super::creatures::{CreatureEvent, Strings};
+use super::line::{Line, Outputs};
+use super::reach::Tether;
+use super::slab::{Slab, Slot};
+use super::steering::{Helm, InputClock};
+use super::unanswered::Unanswered;
+use super::view::View;
+use super::watch::Post;
+
+const VERBS_PER_SECOND: u32 = 30;
+const MESSAGES_PER_SECOND: u32 = 500;
+const DATAGRAMS_PER_SECOND: u32 = 120;
+const EMOTES_PER_SECOND: u32 = 2;
+const EMOTES_IN_A_BURST: u32 = 6;
+
+/// Who is behind a client.
+#[derive(Debug)]
+pub(super) enum Mind {
+    Player(Box<(Hello, Origin)>),
+    Creature(Strings),
+}
+
+#[derive(Debug)]
+pub(super) struct Client {
+    pub(super) slot: Slot,
+    pub(super) line: Line,
+    pub(super) mind: Mind,
+    /// Known once the rules have let it in.
+    pub(super) avatar: Option<EntityId>,
+    /// Whether the rules have let it in on the present link to them.
+    pub(super) admitted: bool,
+    /// Whether the rules take its own word for its moves.
+    pub(super) trusted: bool,
+    /// What it has been told that its avatar holds.
+    held: BTreeSet<EntityId>,
+    pub(super) unanswered: Unanswered,
+    /// Where the rules last said that the avatar is, and when.
+    pub(super) hint: Option<(Time, WorldId, Vector)>,
+    /// Where a zone had the avatar at the last round.
+    pub(super) place: Option<(WorldId, Vector)>,
+    /// When its avatar last had either, unless the rules have been asked since.
+    pub(super) located_at: Option<Time>,
+    pub(super) post: Option<Post>,
+    pub(super) tether: Option<Tether>,
+    pub(super) view: View,
+    pub(super) helm: Helm,
+    pub(super) input_clock: InputClock,
+    pub(super) fetches: Fetches,
+    pub(super) overlay: bool,
+    pub(super) verbs: Allowance<VERBS_PER_SECOND, { 2 * VERBS_PER_SECOND }>,
+    pub(super) emotes: Allowance<EMOTES_PER_SECOND, EMOTES_IN_A_BURST>,
+    pub(super) messages: Allowance<MESSAGES_PER_SECOND, { 4 * MESSAGES_PER_SECOND }>,
+    pub(super) datagrams: Allowance<DATAGRAMS_PER_SECOND, DATAGRAMS_PER_SECOND>,
+}
+
+impl Client {
+    fn new(slot: Slot, connection: ConnectionId, mind: Mind) -> Self {
+        Self {
+            slot,
+            line: Line::new(connection),
+            mind,
+            avatar: None,
+            admitted: false,
+            trusted: false,
+            held: BTreeSet::new(),
+            unanswered: Unanswered::default(),
+            hint: None,
+            place: None,
+            located_at: None,
+            post: None,
+            tether: None,
+            view: View::default(),
+            helm: Helm::default(),
+            input_clock: InputClock::default(),
+            fetches: Fetches::default(),
+            overlay: false,
+            verbs: Allowance::default(),
+            emotes: Allowance::default(),
+            messages: Allowance::default(),
+            datagrams: Allowance::default(),
+        }
+    }
+
+    pub(super) fn is_creature(&self) -> bool {
+        matches!(self.mind, Mind::Creature(_))
+    }
+
+    /// Takes back what earlier rules said, whose last changes may have been lost. New ones say again what holds.
+    pub(super) fn unsay(&mut self, outputs: &mut Outputs) {
+        self.tether = None;
+        let released = std::mem::take(&mut self.held).into_iter().map(ToClient::Released);
+        let distrusted = self.trusted.then_some(ToClient::Trusted(false));
+        released.chain(distrusted).for_each(|message| self.tell(message, outputs));
+    }
+
+    /// Says something that a creature would be told as well as a player.
+    pub(super) fn tell(&mut self, message: ToClient, outputs: &mut Outputs) {
+        match &message {
+            ToClient::Trusted(trusted) => self.trusted = *trusted,
+            ToClient::Held(held) => drop(self.held.insert(held.entity)),
+            ToClient::Released(entity) => drop(self.held.remove(entity)),
+            _ => {}
+        }
+        match self.avatar.filter(|_| self.is_creature()) {
+            Some(creature) => outputs.creatures.push((creature, CreatureEvent::Told(message))),
+            None => self.line.tell(&message, outputs),
+        }
+    }
+}
+
+/// Every client that has said who it is.
+#[derive(Debug, Default)]
+pub(super) struct Clients {
+    pub(super) all: Slab<Client>,
+    by_connection: FxHashMap<ConnectionId, Slot>,
+    by_avatar: FxHashMap<EntityId, Slot>,
+}
+
+impl Clients {
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_connection.is_empty()
+    }
+
+    /// The clients that steer an avatar.
+    pub(super) fn embodied(&self) -> impl Iterator<Item = &Client> {
+        self.by_avatar.values().map(|slot| &self.all[*slot])
+    }
+
+    pub(super) fn add(&mut self, connection: ConnectionId, mind: Mind) {
+        let slot = self.all.insert_with(|slot| Client::new(slot, connection, mind));
+        self.by_connection.insert(connection, slot);
+    }
+
+    /// Makes a connection the one that steers this avatar.
+    pub(super) fn embody(&mut self, connection: ConnectionId, avatar: EntityId) {
+        if let Some(&slot) = self.by_connection.get(&connection) {
+            self.all[slot].avatar = Some(avatar);
+            self.by_avatar.insert(avatar, slot);
+        }
+    }
+
+    pub(super) fn remove(&mut self, connection: ConnectionId) -> Option<Client> {
+        let client = self.all.remove(self.by_connection.remove(&connection)?);
+        if let Some(avatar) = client.avatar.filter(|avatar| self.by_avatar.get(avatar) == Some(&client.slot))
+        {
+            self.by_avatar.remove(&avatar);
+        }
+        Some(client)
+    }
+
+    pub(super) fn on(&mut self, connection: ConnectionId) -> Option<&mut Client> {
+        Some(&mut self.all[*self.by_connection.get(&connection)?])
+    }
+
+    pub(super) fn of(&self, avatar: EntityId) -> Option<&Client> {
+        Some(&self.all[*self.by_avatar.get(&avatar)?])
+    }
+
+    pub(super) fn of_mut(&mut self, avatar: EntityId) -> Option<&mut Client> {
+        Some(&mut self.all[*self.by_avatar.get(&avatar)?])
+    }
+}

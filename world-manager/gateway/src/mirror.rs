@@ -1,0 +1,288 @@
+//! The gateway's one copy of the bodies that nodes offer it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use dee_cluster_protocol::message::{Appearance, Departure, FieldUpdate, ToConceptual};
+use dee_cluster_protocol::role::Outbox;
+use dee_model::catalog::{Catalog, EntityType, Shape};
+use dee_model::ids::{EntityId, NodeId, WorldId};
+use dee_model::motion::Motion;
+use dee_model::space::{Bounds, Vector};
+use dee_model::time::Time;
+use rustc_hash::FxHashMap;
+
+use super::body::Body;
+use super::grid::{Grid, Span};
+use super::slab::{Slab, Slot};
+
+/// How long a body that was handed off stays in view while its new owner's word is awaited.
+const HANDOFF_GRACE: Duration = Duration::from_millis(500);
+/// How long the bodies of a lost node stay in view while they are reloaded elsewhere.
+const RECOVERY_GRACE: Duration = Duration::from_secs(5);
+/// A body that turns up this far from where it was heading has jumped, perhaps into somebody's view.
+const JUMP_M: f64 = 4.0;
+
+/// All that a search reads of a body, in one cache line.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Outline {
+    /// Where it was at the last round.
+    pub(super) bounds: Bounds,
+    /// Whether it can be shown: its type is known, and so are its visible fields.
+    pub(super) showable: bool,
+    /// The last search that had it in view and has yet to find it.
+    pub(super) sought: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Mirror {
+    catalog: Arc<Catalog>,
+    pub(super) bodies: Slab<Body>,
+    /// By slot.
+    pub(super) outlines: Vec<Outline>,
+    pub(super) grid: Grid,
+    pub(super) searches: u64,
+    slots: FxHashMap<EntityId, Slot>,
+    moving: BTreeSet<Slot>,
+    /// Bodies in somebody's view that have a new motion since the last round, each with that motion's number.
+    moved: Vec<(Slot, u32)>,
+    motions: u32,
+    /// Bodies that no node offers, with when to give up on them.
+    awaited: BTreeMap<EntityId, Time>,
+    /// Where something has turned up since the last round.
+    arrivals: Vec<(WorldId, Bounds)>,
+    /// Subscriptions to start or end.
+    subscriptions: BTreeMap<EntityId, bool>,
+    /// When anything last moved.
+    changed_at: Time,
+}
+
+impl Mirror {
+    pub(super) fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    pub(super) fn get(&self, entity: EntityId) -> Option<&Body> {
+        Some(&self.bodies[*self.slots.get(&entity)?])
+    }
+
+    pub(super) fn get_mut(&mut self, entity: EntityId) -> Option<&mut Body> {
+        Some(&mut self.bodies[*self.slots.get(&entity)?])
+    }
+
+    pub(super) fn outline(&self, slot: Slot) -> &Outline {
+        &self.outlines[slot as usize]
+    }
+
+    pub(super) fn type_of(&self, body: &Body) -> Option<&EntityType> {
+        self.catalog.types.get(&body.entity_type)
+    }
+
+    /// How far a client sees in a world.
+    pub(super) fn view_distance_m(&self, world: WorldId) -> Option<f64> {
+        Some(self.catalog.worlds.get(&world.declared())?.view_distance)
+    }
+
+    pub(super) fn changed_at(&self) -> Time {
+        self.changed_at
+    }
+
+    pub(super) fn awaits_handoffs(&self) -> bool {
+        !self.awaited.is_empty()
+    }
+
+    /// The bodies whose boxes overlapped this one at the last round.
+    pub(super) fn overlapping(&self, world: WorldId, bounds: Bounds) -> impl Iterator<Item = &Body> {
+        let near = self.grid.search(Span::over(world, &bounds));
+        near.filter(move |slot| self.outline(*slot).bounds.overlaps(&bounds)).map(|slot| &self.bodies[slot])
+    }
+
+    /// Takes new content. Every subscription starts again, since the rules may be new, or see other fields.
+    pub(super) fn set_catalog(&mut self, catalog: Arc<Catalog>) {
+        self.catalog = catalog;
+        Vec::from_iter(self.bodies.iter().map(|body| body.slot))
+            .into_iter()
+            .for_each(|slot| self.describe(slot));
+    }
+
+    /// Takes a node's offer, and says whether those who have been shown the body must be shown it again.
+    pub(super) fn appear(&mut self, node: NodeId, appearance: Appearance) -> bool {
+        let Some(&slot) = self.slots.get(&appearance.entity) else {
+            self.add(node, appearance);
+            return false;
+        };
+        let Appearance { entity, entity_type, epoch, world, overrides, motion } = appearance;
+        let scenery = self.catalog.types.get(&entity_type).is_some_and(EntityType::is_scenery);
+        let body = &mut self.bodies[slot];
+        if !scenery && epoch < body.epoch {
+            return false;
+        }
+        body.offers.retain(|other| scenery && *other != node);
+        body.offers.push(node);
+        self.awaited.remove(&entity);
+        if epoch < body.epoch {
+            return false;
+        }
+        let same = (body.entity_type, body.world, &body.overrides) == (entity_type, world, &overrides);
+        (body.epoch, body.entity_type, body.world, body.overrides) = (epoch, entity_type, world, overrides);
+        if !(same && motion.resting && body.motion.resting && motion.pose == body.motion.pose) {
+            self.set_motion(slot, motion);
+        }
+        if !same {
+            self.describe(slot);
+        }
+        !same
+    }
+
+    fn add(&mut self, node: NodeId, appearance: Appearance) {
+        let (entity, motion) = (appearance.entity, appearance.motion);
+        let slot = self.bodies.insert_with(|slot| Body::new(slot, node, appearance));
+        let outline = Outline { bounds: Bounds::point(motion.pose.position), showable: false, sought: 0 };
+        self.outlines.resize(self.outlines.len().max(slot as usize + 1), outline);
+        self.outlines[slot as usize] = outline;
+        self.slots.insert(entity, slot);
+        self.grid.insert(slot, self.bodies[slot].span);
+        self.set_motion(slot, motion);
+        self.describe(slot);
+    }
+
+    /// Takes a motion, if it comes from the body's owner.
+    pub(super) fn moved(&mut self, node: NodeId, entity: EntityId, motion: Motion) {
+        if let Some(body) = self.get(entity).filter(|body| body.offers.contains(&node)) {
+            self.set_motion(body.slot, motion);
+        }
+    }
+
+    /// Withdraws a node's offer, and says whether the body is now gone.
+    pub(super) fn vanish(&mut self, now: Time, node: NodeId, entity: EntityId, departure: Departure) -> bool {
+        let Some(body) = self.get_mut(entity).filter(|body| body.offers.contains(&node)) else {
+            return false;
+        };
+        body.offers.retain(|other| *other != node);
+        let unoffered = body.offers.is_empty();
+        if unoffered && departure == Departure::HandedOff {
+            self.awaited.insert(entity, now + HANDOFF_GRACE);
+            return false;
+        }
+        unoffered
+    }
+
+    pub(super) fn node_lost(&mut self, now: Time, node: NodeId) {
+        for body in self.bodies.iter_mut().filter(|body| body.offers.contains(&node)) {
+            body.offers.retain(|other| *other != node);
+            if body.offers.is_empty() {
+                self.awaited.insert(body.entity, now + RECOVERY_GRACE);
+            }
+        }
+    }
+
+    pub(super) fn remove(&mut self, entity: EntityId) -> Option<Body> {
+        let body = self.bodies.remove(self.slots.remove(&entity)?);
+        self.grid.remove(body.slot, body.span);
+        self.moving.remove(&body.slot);
+        self.awaited.remove(&entity);
+        self.subscriptions.insert(entity, false);
+        Some(body)
+    }
+
+    /// Takes a change to fields. Says whether viewers need all of them again; nothing if the body is not here.
+    pub(super) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
+        let body = &mut self.bodies[*self.slots.get(&update.entity)?];
+        let whole = body.set_fields(update)?;
+        let outline = &mut self.outlines[body.slot as usize];
+        if !outline.showable && self.catalog.types.contains_key(&body.entity_type) {
+            outline.showable = true;
+            self.arrivals.push((body.world, outline.bounds));
+        }
+        Some(whole)
+    }
+
+    /// Brings moving bodies up to `now`, and returns those whose new owner never spoke.
+    pub(super) fn advance(&mut self, now: Time) -> Vec<EntityId> {
+        let moving = std::mem::take(&mut self.moving);
+        moving.iter().for_each(|slot| self.place(*slot, now));
+        self.moving = moving;
+        if !self.moving.is_empty() {
+            self.changed_at = now;
+        }
+        self.awaited.iter().filter(|(_, until)| now >= **until).map(|(entity, _)| *entity).collect()
+    }
+
+    /// Calls `each` with every body in somebody's view that has had a new motion since the last call.
+    pub(super) fn take_moved(&mut self, mut each: impl FnMut(&Body)) {
+        for (slot, number) in self.moved.drain(..) {
+            if let Some(body) = self.bodies.get_mut(slot).filter(|body| body.motion_number == number) {
+                each(body);
+            }
+        }
+    }
+
+    pub(super) fn take_arrivals(&mut self) -> Vec<(WorldId, Bounds)> {
+        std::mem::take(&mut self.arrivals)
+    }
+
+    pub(super) fn flush_subscriptions(&mut self, rules: Option<NodeId>, out: &mut Outbox) {
+        let changes = std::mem::take(&mut self.subscriptions);
+        let Some(rules) = rules.filter(|_| !changes.is_empty()) else { return };
+        let those = |wanted: bool| {
+            changes.iter().filter(|(_, on)| **on == wanted).map(|(entity, _)| *entity).collect()
+        };
+        out.send(rules, ToConceptual::Unsubscribe(those(false)));
+        out.send(rules, ToConceptual::Subscribe(those(true)));
+    }
+
+    /// Applies what a body's type says of it, and asks the rules for the rest.
+    fn describe(&mut self, slot: Slot) {
+        let body = &mut self.bodies[slot];
+        let of = self.catalog.types.get(&body.entity_type);
+        self.subscriptions.insert(body.entity, true);
+        body.outward_in_doubt = true;
+        body.reach_m = of.and_then(EntityType::shape).map_or(0.0, Shape::reach);
+        self.outlines[slot as usize].showable =
+            of.is_some_and(|of| !of.has_visible_fields || body.has_fields());
+        let (world, at) = (body.world, body.motion.tick.start());
+        self.place(slot, at);
+        self.arrivals.push((world, self.outline(slot).bounds));
+    }
+
+    fn set_motion(&mut self, slot: Slot, motion: Motion) {
+        let body = &mut self.bodies[slot];
+        // Clients keep the motion with the later tick, and a new owner's must be the one.
+        let motion = Motion { tick: motion.tick.max(body.motion.tick), ..motion };
+        let (world, at) = (body.world, motion.tick.start());
+        let jumped = (body.motion.position_at(at) - motion.pose.position).norm_squared() > JUMP_M * JUMP_M;
+        self.motions = self.motions.wrapping_add(1);
+        body.set_motion(motion, self.motions);
+        if !body.viewers.is_empty() {
+            self.moved.push((slot, self.motions));
+        }
+        if motion.resting {
+            self.moving.remove(&slot);
+        } else {
+            self.moving.insert(slot);
+        }
+        self.changed_at = self.changed_at.max(at);
+        let before = self.outline(slot).bounds;
+        self.place(slot, at);
+        if jumped {
+            self.arrivals.extend([(world, before), (world, self.outline(slot).bounds)]);
+        }
+    }
+
+    fn place(&mut self, slot: Slot, time: Time) {
+        let body = &mut self.bodies[slot];
+        let at_rest = body.motion.resting.then(|| self.catalog.types.get(&body.entity_type)).flatten();
+        let bounds = match at_rest {
+            Some(of) => of.bounds(&body.motion.pose),
+            None => Bounds::around(body.motion.position_at(time), Vector::repeat(body.reach_m)),
+        };
+        self.outlines[slot as usize].bounds = bounds;
+        let span = Span::over(body.world, &bounds);
+        if span != body.span {
+            self.grid.remove(slot, body.span);
+            self.grid.insert(slot, span);
+            body.span = span;
+        }
+    }
+}

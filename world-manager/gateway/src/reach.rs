@@ -1,0 +1,115 @@
+//! How far a verb's target is from its actor, and whether anything stands between them.
+
+use std::time::Duration;
+
+use dee_client_protocol::message::Act;
+use dee_cluster_protocol::message::{Reach, Vantage};
+use dee_geometry::{cast_ray, nearest_point};
+use dee_model::catalog::{EntityType, Kind};
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Vector};
+use dee_model::time::Time;
+
+use super::body::Body;
+use super::mirror::Mirror;
+use super::view::View;
+
+/// A wall this close behind the target's surface does not hide it, so that a switch may be set flush.
+const FLUSH_M: f64 = 0.02;
+/// How long a tethered body may be missing, as it is just after a client resumes on this gateway.
+const MISSING_GRACE: Duration = Duration::from_secs(1);
+
+/// An actor at one moment, to measure from.
+#[derive(Clone, Copy)]
+pub(super) struct Observer<'a> {
+    pub(super) mirror: &'a Mirror,
+    pub(super) now: Time,
+    pub(super) actor: Option<EntityId>,
+    pub(super) view: &'a View,
+}
+
+impl Observer<'_> {
+    pub(super) fn for_verb(self, act: &Act) -> Vantage {
+        let mut named = Vec::new();
+        act.args.iter().for_each(|(_, value)| value.collect_entities(&mut named));
+        named.retain(|entity| !self.sees(*entity));
+        Vantage { reach: measure(self.mirror, self.now, self.actor, act.target), unseen: named }
+    }
+
+    pub(super) fn for_menu(self, target: EntityId) -> Vantage {
+        let unseen = Vec::from_iter((!self.sees(target)).then_some(target));
+        Vantage { reach: measure(self.mirror, self.now, self.actor, target), unseen }
+    }
+
+    /// Whether the actor has been shown an entity or is about to be. A creature is shown nothing, and looks.
+    fn sees(self, entity: EntityId) -> bool {
+        let Self { mirror, now, actor, view } = self;
+        let Some(body) = mirror.get(entity) else { return false };
+        let from = actor.and_then(|actor| mirror.get(actor)).filter(|from| from.world == body.world);
+        view.sees(body)
+            || from.zip(mirror.view_distance_m(body.world)).is_some_and(|(from, range_m)| {
+                let bounds = mirror.outline(body.slot).bounds;
+                bounds.distance_squared(from.motion.position_at(now)) <= range_m * range_m
+            })
+    }
+}
+
+/// The actor's reach to the target, if both have bodies here in one world.
+fn measure(mirror: &Mirror, now: Time, actor: Option<EntityId>, target: EntityId) -> Option<Reach> {
+    let (from, body) = (mirror.get(actor?)?, mirror.get(target)?);
+    if from.world != body.world {
+        return None;
+    }
+    let eye = from.motion.position_at(now);
+    let nearest = nearest_of(mirror, now, body, eye);
+    let in_sight =
+        [nearest, body.motion.position_at(now)].iter().any(|point| is_clear(mirror, now, eye, *point, body));
+    Some(Reach { distance: (nearest - eye).norm(), in_sight })
+}
+
+fn nearest_of(mirror: &Mirror, now: Time, body: &Body, from: Vector) -> Vector {
+    let (pose, shape) = (body.motion.pose_at(now), mirror.type_of(body).and_then(EntityType::shape));
+    shape.map_or(pose.position, |shape| nearest_point(shape, &pose, from))
+}
+
+/// Whether a body is a wall or a door. A crowd or a loose crate in front of a lever should not disable it.
+fn blocks_sight(mirror: &Mirror, body: &Body) -> bool {
+    let dynamic = mirror.type_of(body).and_then(|of| of.dynamic.as_ref());
+    dynamic.is_some_and(|it| matches!(it.kind, Kind::Fixed | Kind::Hinge { .. } | Kind::Slider { .. }))
+}
+
+fn is_clear(mirror: &Mirror, now: Time, from: Vector, to: Vector, target: &Body) -> bool {
+    let length = (to - from).norm();
+    let stops_it = |body: &Body| {
+        let (pose, direction) = (body.motion.pose_at(now), (to - from) / length);
+        let shape = mirror.type_of(body).and_then(EntityType::shape);
+        shape.and_then(|shape| cast_ray(shape, &pose, from, direction, length - FLUSH_M)).is_some()
+    };
+    let mut near = mirror.overlapping(target.world, Bounds::point(from).union(Bounds::point(to)));
+    length <= FLUSH_M
+        || !near.any(|body| body.slot != target.slot && blocks_sight(mirror, body) && stops_it(body))
+}
+
+/// How near an actor must stay to the entity whose timed verb it is in.
+#[derive(Debug)]
+pub(super) struct Tether {
+    pub(super) target: EntityId,
+    length_m: f64,
+    /// When both bodies were last here.
+    measured_at: Time,
+}
+
+impl Tether {
+    pub(super) fn new(now: Time, target: EntityId, length_m: f64) -> Self {
+        Self { target, length_m, measured_at: now }
+    }
+
+    pub(super) fn is_broken(&mut self, now: Time, actor: EntityId, mirror: &Mirror) -> bool {
+        let Some((from, body)) = mirror.get(actor).zip(mirror.get(self.target)) else {
+            return now.since(self.measured_at) > MISSING_GRACE;
+        };
+        self.measured_at = now;
+        let eye = from.motion.position_at(now);
+        from.world != body.world || (nearest_of(mirror, now, body, eye) - eye).norm() > self.length_m
+    }
+}

@@ -1,0 +1,136 @@
+//! What a creature sees: the mirror, less whatever a player in its place would not have been shown.
+
+use std::sync::Arc;
+
+use dee_model::catalog::{Catalog, EntityType, Kind, Setting};
+use dee_model::ids::{EntityId, TypeId, WorldId};
+use dee_model::input::{Input, Walker};
+use dee_model::look::Outward;
+use dee_model::motion::Motion;
+use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::time::{TICK_SECONDS, Time};
+use dee_model::value::Value;
+
+use super::Gateway;
+use super::body::Body;
+use super::client::Clients;
+use super::mirror::Mirror;
+
+/// The world at one moment, for creatures to look at.
+#[derive(Clone, Copy, Debug)]
+pub struct Sight<'a> {
+    mirror: &'a Mirror,
+    clients: &'a Clients,
+    now: Time,
+}
+
+/// A body as one creature sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct Seen<'a> {
+    /// The entity.
+    pub entity: EntityId,
+    /// Its type.
+    pub entity_type: TypeId,
+    /// What the catalog says of that type.
+    pub of: &'a EntityType,
+    /// The world that it is in.
+    pub world: WorldId,
+    /// Where it is now.
+    pub pose: Pose,
+    /// Where it is going.
+    pub motion: &'a Motion,
+    /// The box round it at the last round.
+    pub bounds: Bounds,
+    /// Its own settings.
+    pub overrides: &'a [Setting],
+    body: &'a Body,
+    viewer: Option<EntityId>,
+}
+
+impl<'a> Seen<'a> {
+    /// A field, if the creature may see it and it is not nil. One that drifts is read with [`Value::at`].
+    pub fn field(&self, name: &str) -> Option<&'a Value> {
+        self.body.visible(self.viewer).find_map(|fields| fields.get(name))
+    }
+
+    /// Every such field.
+    pub fn fields(&self) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
+        self.body.visible(self.viewer).flatten().map(|(name, value)| (name.as_str(), value))
+    }
+
+    /// What else the rules show of it.
+    pub fn outward(&self) -> Option<&'a Outward> {
+        self.body.outward.as_deref()
+    }
+
+    fn walking_speed_m_s(&self) -> f64 {
+        match self.of.dynamic.as_ref().map(|dynamic| dynamic.with(self.overrides).kind) {
+            Some(Kind::Character { speed, .. }) => speed,
+            _ => 0.0,
+        }
+    }
+}
+
+impl Gateway {
+    /// What creatures see at `now`.
+    pub fn sight(&self, now: Time) -> Sight<'_> {
+        Sight { mirror: &self.mirror, clients: &self.clients, now }
+    }
+}
+
+impl<'a> Sight<'a> {
+    /// The game.
+    pub fn catalog(self) -> &'a Arc<Catalog> {
+        self.mirror.catalog()
+    }
+
+    /// A creature's own body, where the inputs that it has sent will take it if nothing is in the way.
+    pub fn creature(self, creature: EntityId) -> Option<Seen<'a>> {
+        let mut seen = self.see(self.mirror.get(creature)?, Some(creature))?;
+        if let Some((walker, inputs)) = self.walker(creature) {
+            let stride: Vector = inputs.map(Input::direction).sum();
+            let ahead = if stride == Vector::zeros() { stride } else { stride * seen.walking_speed_m_s() };
+            seen.pose.position = walker.position + ahead * TICK_SECONDS;
+        }
+        Some(seen)
+    }
+
+    /// A creature's state as its zone last gave it, and the inputs that it has sent since.
+    fn walker(self, creature: EntityId) -> Option<(Walker, impl ExactSizeIterator<Item = Input> + use<'a>)> {
+        let helm = &self.clients.of(creature)?.helm;
+        Some((helm.steering()?.walker, helm.unapplied()))
+    }
+
+    /// An entity, if it is within a creature's view distance.
+    pub fn get(self, creature: EntityId, entity: EntityId) -> Option<Seen<'a>> {
+        let (world, position, range_m) = self.eye(creature)?;
+        let seen = self.see(self.mirror.get(entity)?, Some(creature))?;
+        (seen.world == world && seen.bounds.distance_squared(position) <= range_m * range_m).then_some(seen)
+    }
+
+    /// Every body whose box overlaps this one, in no order, with the fields that all may see.
+    pub fn within(self, world: WorldId, bounds: &Bounds) -> impl Iterator<Item = Seen<'a>> + use<'a> {
+        self.mirror.overlapping(world, *bounds).filter_map(move |body| self.see(body, None))
+    }
+
+    fn eye(self, creature: EntityId) -> Option<(WorldId, Vector, f64)> {
+        let body = self.mirror.get(creature)?;
+        Some((body.world, body.motion.position_at(self.now), self.mirror.view_distance_m(body.world)?))
+    }
+
+    fn see(self, body: &'a Body, viewer: Option<EntityId>) -> Option<Seen<'a>> {
+        let outline = Some(self.mirror.outline(body.slot)).filter(|outline| outline.showable)?;
+        Some(Seen {
+            entity: body.entity,
+            entity_type: body.entity_type,
+            of: self.mirror.type_of(body)?,
+            world: body.world,
+            pose: body.motion.pose_at(self.now),
+            motion: &body.motion,
+            bounds: outline.bounds,
+            overrides: &body.overrides,
+            body,
+            viewer,
+        })
+    }
+}

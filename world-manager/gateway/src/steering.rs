@@ -1,0 +1,137 @@
+//! One client's inputs on their way to its character, wherever that is.
+//!
+//! The gateway keeps every input that it has not seen applied, and replays them to each new owner. So a handoff
+//! loses no step, and characters never make one node wait for another.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use dee_client_protocol::input::InputPacket;
+use dee_cluster_protocol::message::InputRun;
+use dee_model::ids::{EntityId, NodeId};
+use dee_model::input::{Input, InputNumber, Steering};
+use dee_model::limits::MAX_UNAPPLIED_INPUTS;
+use dee_model::time::{TICK_HZ, Time};
+
+/// The least time that an honest client takes over an input. Its clock may run 2% fast.
+const INPUT_TIME: Duration = Duration::from_micros(980_000 / TICK_HZ);
+/// How far ahead of the present a client's inputs may run before that counts against it.
+const MAX_LEAD: Duration = Duration::from_millis(750);
+
+#[derive(Debug, Default)]
+pub(super) struct Helm {
+    owner: Option<NodeId>,
+    /// The latest state, in the zone's numbering.
+    steering: Option<Steering>,
+    /// The inputs after `steering.applied`.
+    unapplied: VecDeque<Input>,
+    /// How far the client's numbers run ahead of the zone's. A body that is reloaded from the store has forgotten
+    /// its last inputs; renumbering the later ones hides the gap from both.
+    lead: u16,
+}
+
+impl Helm {
+    /// The latest state, in the client's numbering.
+    pub(super) fn steering(&self) -> Option<Steering> {
+        self.steering
+            .map(|steering| Steering { applied: steering.applied.plus(self.lead.into()), ..steering })
+    }
+
+    /// Follows the character to a node, and returns the run to send there.
+    pub(super) fn follow(&mut self, avatar: EntityId, owner: NodeId) -> InputRun {
+        self.owner = Some(owner);
+        self.run_from(avatar, 0)
+    }
+
+    /// Takes the inputs that are new in a packet, and returns the run that forwards them, with its claim if
+    /// that is about the last of them.
+    pub(super) fn take(&mut self, avatar: EntityId, packet: &InputPacket) -> Option<(NodeId, InputRun)> {
+        let had = self.unapplied.len();
+        let next = self.steering()?.applied.plus(had + 1);
+        let known = match usize::try_from(next.after(packet.first)) {
+            Ok(known) => known,
+            Err(_) if had == 0 && !packet.inputs.is_empty() => {
+                self.lead = self.lead.wrapping_add(packet.first.after(next) as u16);
+                0
+            }
+            Err(_) => return None,
+        };
+        self.unapplied.extend(packet.inputs.iter().skip(known).take(MAX_UNAPPLIED_INPUTS - had));
+        let taken = self.unapplied.len() - had;
+        let owner = self.owner.filter(|_| taken > 0)?;
+        let claim = packet.claim.filter(|_| known + taken == packet.inputs.len()).map(Box::new);
+        Some((owner, InputRun { claim, ..self.run_from(avatar, had) }))
+    }
+
+    /// Takes a zone's state. Returns a run to send if the zone has forgotten inputs.
+    pub(super) fn steered(&mut self, avatar: EntityId, steering: Steering) -> Option<InputRun> {
+        let before = self.steering.replace(steering)?.applied;
+        match usize::try_from(steering.applied.after(before)) {
+            Ok(applied) => {
+                self.unapplied.drain(..applied.min(self.unapplied.len()));
+                None
+            }
+            Err(_) => {
+                self.lead = self.lead.wrapping_add(before.after(steering.applied) as u16);
+                Some(self.run_from(avatar, 0))
+            }
+        }
+    }
+
+    /// Numbers inputs of the gateway's own making, and returns the run that forwards them.
+    pub(super) fn make(
+        &mut self,
+        avatar: EntityId,
+        input: Input,
+        count: usize,
+    ) -> Option<(NodeId, InputRun)> {
+        let (had, owner) = (self.unapplied.len(), self.steering.and(self.owner)?);
+        self.unapplied.extend(std::iter::repeat_n(input, count));
+        (count > 0).then(|| (owner, self.run_from(avatar, had)))
+    }
+
+    pub(super) fn unapplied(&self) -> impl ExactSizeIterator<Item = Input> {
+        self.unapplied.iter().copied()
+    }
+
+    pub(super) fn owner(&self) -> Option<NodeId> {
+        self.owner
+    }
+
+    pub(super) fn is_with(&self, node: NodeId) -> bool {
+        self.owner == Some(node)
+    }
+
+    fn run_from(&self, entity: EntityId, skip: usize) -> InputRun {
+        let first = self.steering.map_or(InputNumber::default(), |steering| steering.applied.plus(skip + 1));
+        InputRun { entity, first, inputs: self.unapplied.range(skip..).copied().collect(), claim: None }
+    }
+}
+
+/// Tells a client whose clock runs fast from one whose packets come in bursts.
+///
+/// A packet cannot have been written before a snapshot that it acknowledges was sent, and each later input takes
+/// a tick to make. That gives the earliest time at which the newest input can have been made, whatever the
+/// network did, and it is in the future only for a cheat. Zones apply one input a tick in any case.
+#[derive(Debug, Default)]
+pub(super) struct InputClock {
+    newest: Option<InputNumber>,
+    made_at: Time,
+}
+
+impl InputClock {
+    /// Takes a packet that acknowledges a snapshot sent at `after`. Says whether the client is ahead of time.
+    pub(super) fn runs_fast(&mut self, now: Time, packet: &InputPacket, after: Option<Time>) -> bool {
+        let newest = packet.first.plus(packet.inputs.len());
+        let fresh = self.newest.map_or(Ok(0), |before| usize::try_from(newest.after(before)));
+        let Some(fresh) = fresh.ok().filter(|_| !packet.inputs.is_empty()) else { return false };
+        self.newest = Some(newest);
+        self.made_at += INPUT_TIME * fresh.min(packet.inputs.len()) as u32;
+        self.made_at = self.made_at.max(after.unwrap_or_default());
+        let ahead = self.made_at > now + MAX_LEAD;
+        if ahead {
+            self.made_at = now;
+        }
+        ahead
+    }
+}

@@ -1,0 +1,6 @@
+//! Tests of a gateway alone, with the test playing the other roles.
+
+mod assets;
+mod creatures;
+mod gateway;
+mod players;

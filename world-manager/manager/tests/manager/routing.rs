@@ -1,0 +1,64 @@
+//! Mail finds a body wherever it is.
+
+use dee_cluster_protocol::message::{Mail, Message, ToConceptual, ToDynamic, ToManager};
+use dee_cluster_protocol::record::{BodyRecord, Save};
+use dee_model::ids::{EntityId, Epoch, NodeId, Term, TypeId, WorldId};
+use dee_model::space::Pose;
+
+use crate::bench::{Bench, RULES, zone};
+
+const CRATE: EntityId = EntityId(7);
+
+fn record(term: u64, handoffs: u64) -> BodyRecord {
+    let epoch = Epoch { term: Term(term), handoffs };
+    BodyRecord { epoch, ..BodyRecord::new(CRATE, TypeId(1), WorldId::MAIN, Pose::default()) }
+}
+
+fn save(bench: &mut Bench, node: u64, record: BodyRecord) {
+    bench.heard.clear();
+    bench.say(NodeId(node), ToManager::Saves(bench.term, vec![Save { record, released: false }]));
+}
+
+fn mailed_to(bench: &mut Bench) -> Vec<u64> {
+    bench.heard.clear();
+    bench.say(RULES, ToManager::Mail(vec![(CRATE, Mail::Acknowledge(1))]));
+    bench.heard.iter().map(|(node, _)| node.0).collect()
+}
+
+#[test]
+fn mail_follows_the_latest_epoch_whatever_order_saves_arrive_in() {
+    let mut bench = Bench::new(3);
+    save(&mut bench, 3, record(1, 2));
+    save(&mut bench, 2, record(1, 1));
+    assert_eq!(mailed_to(&mut bench), [3]);
+    save(&mut bench, 1, record(1, 3));
+    assert_eq!(mailed_to(&mut bench), [1]);
+}
+
+#[test]
+fn a_copy_from_before_a_reload_is_dropped_and_the_new_one_is_not() {
+    let mut bench = Bench::new(2);
+    save(&mut bench, 1, record(2, 0));
+    save(&mut bench, 2, record(1, 9));
+    let dropped = |(node, message): &(NodeId, Message)| match message {
+        Message::Dynamic(ToDynamic::Mail(mail))
+            if matches!(mail[..], [(CRATE, Mail::Drop(Some(Term(1))))]) =>
+        {
+            Some(node.0)
+        }
+        _ => None,
+    };
+    assert_eq!(bench.heard.iter().filter_map(dropped).collect::<Vec<_>>(), [2]);
+    assert_eq!(mailed_to(&mut bench), [1]);
+}
+
+#[test]
+fn a_body_sent_to_a_zone_that_has_just_closed_is_not_lost() {
+    let mut bench = Bench::new(1);
+    bench.heard.clear();
+    bench.say(RULES, ToManager::Load(zone(9, 9), vec![record(1, 0)]));
+    let [(RULES, Message::Conceptual(ToConceptual::Saves(_, saves)))] = &bench.heard[..] else {
+        panic!("{:?}", bench.heard)
+    };
+    assert_eq!(saves, &[Save { record: record(1, 0), released: true }]);
+}
