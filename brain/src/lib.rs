@@ -25,7 +25,7 @@ pub use bot::Wanderer;
 pub use control::Control;
 pub use coverage::Coverage;
 pub use creatures::Brain;
-pub use dee_replica::Server;
+pub use dee_connection::Server;
 pub use lua::BrainError;
 pub use mind::LogLine;
 pub use nav::Target;

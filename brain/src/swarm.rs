@@ -7,13 +7,12 @@ use std::io;
 use std::time::Duration;
 
 use dee_client_protocol::message::Credential;
+use dee_connection::{Connection, Gateways, JoinError, Server, Stopwatch, temporary_guest};
 use dee_model::asset::Hash;
 use dee_model::brains::BrainFiles;
 use dee_model::ids::{ConnectionId, SessionId};
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
-use dee_replica::{
-    Connection, Detail, Entity, Gateways, JoinError, LinkState, Replica, Server, Stopwatch, temporary_guest,
-};
+use dee_replica::{Detail, Entity, LinkState, Replica};
 use dee_transport::{Ending, Endpoint, Impairment, Traffic};
 use rustc_hash::FxHashMap;
 

@@ -5,12 +5,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use dee_client_protocol::message::{Credential, MenuEntry};
+use dee_connection::{Driver, Gateways, JoinError};
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::interface::Verb;
 use dee_model::space::Vector;
 use dee_model::time::Time;
-use dee_replica::{Driver, Event, Gateways, JoinError, LinkState, Replica};
+use dee_replica::{Event, LinkState, Replica};
 
 use crate::{Autopilot, Target};
 

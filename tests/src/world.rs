@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use dee_connection::Server;
 use dee_model::fingerprint::Fingerprint;
-use dee_replica::Server;
 use nix::sys::signal::Signal;
 use serde_json::Value as Json;
 use tempfile::TempDir;

@@ -22,7 +22,7 @@ pub(super) fn host_and_any_port(text: &str) -> Result<String, String> {
     if has_port {
         host_and_port(text)
     } else {
-        host_and_port(&format!("{}:{}", text.trim(), dee_replica::DEFAULT_PORT))
+        host_and_port(&format!("{}:{}", text.trim(), dee_connection::DEFAULT_PORT))
     }
 }
 

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
+use dee_connection::Driver;
 use dee_geometry::narrow;
 use dee_model::catalog::Kind;
 use dee_model::space::Vector;
 use dee_model::time::TICK_SECONDS;
-use dee_replica::{Driver, Replica};
+use dee_replica::Replica;
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, SharedShape, SpringCoefficients};
 use serde_json::{Value as Json, json};
 

@@ -83,7 +83,8 @@ impl<'a> Tellers<'a> {
         let mut tellers = Self { line, accounts, numbers: [0; SESSIONS] };
         for index in 0..SESSIONS as u64 {
             let (name, session) = (format!("teller{index}"), SessionId(rand::random()));
-            let hello = Hello { name, session, resuming: false, credential: dee_replica::temporary_guest() };
+            let hello =
+                Hello { name, session, resuming: false, credential: dee_connection::temporary_guest() };
             tellers.line.queue(&Message::from(ToConceptual::Connect(
                 ConnectionId(index),
                 hello,

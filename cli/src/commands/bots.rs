@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use dee_admin_protocol::operator::{Answer, RulesCommand};
 use dee_brain::{Control, SwarmOptions, SwarmReport, run_swarm};
 use dee_client_protocol::message::Credential;
+use dee_connection::{GuestTokens, temporary_guest};
 use dee_model::brains::BrainFiles;
-use dee_replica::{GuestTokens, temporary_guest};
 use serde_json::json;
 
 use super::play::{find_servers, pass_if_operator};

@@ -6,8 +6,8 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use dee_admin_protocol::console::{Ask, Told};
 use dee_client_protocol::message::{Credential, check_name};
+use dee_connection::{Gateways, GuestTokens, JoinError, KnownServers, Server};
 use dee_model::secret::Secret;
-use dee_replica::{Gateways, GuestTokens, JoinError, KnownServers, Server};
 use dee_transport::Trust;
 use rand::seq::SliceRandom;
 
@@ -109,7 +109,7 @@ pub(crate) fn client(servers: &[Server], name: &str, pass: Option<&Secret>) -> R
         command.env("NODEVICE_SELECT", "1");
     }
     // Other users can read a process's arguments, but not its environment.
-    command.envs(pass.map(|pass| (dee_replica::PASS_VARIABLE, &pass.0)));
+    command.envs(pass.map(|pass| (dee_connection::PASS_VARIABLE, &pass.0)));
     command.arg(format!("--name={name}"));
     if let Some(Server { trust, .. }) = servers.first() {
         command.arg(Vec::from_iter(servers.iter().map(|server| server.address.to_string())).join(","));

@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use dee_admin_protocol::operator::{Answer, Command, Report};
+use dee_connection::Server;
 use dee_model::wire;
-use dee_replica::Server;
 use dee_store::StoreLocation;
 use dee_web::{COMMAND_TIMEOUT, Cluster, Timing};
 

@@ -9,11 +9,11 @@ use anyhow::{Context, Result};
 use dee_admin_protocol::operator::{ClientLink, Report};
 use dee_client_protocol::message::FromClient;
 use dee_cluster_protocol::role::{Core, Outbox};
+use dee_connection::Server;
 use dee_gateway::{ClientOutput, Gateway};
 use dee_model::node::{Peer, Role, WebAddress};
 use dee_model::time::{Tick, Time};
 use dee_model::wire;
-use dee_replica::Server;
 use dee_transport::{BUFFER_BYTES, Ending, Endpoint, Event, Identity, Traffic};
 
 use super::drive::Shell;

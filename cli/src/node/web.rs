@@ -9,9 +9,9 @@ use std::task::{Context, Poll};
 use dee_admin_protocol::operator::{Answer, Call, Command, Outage, Report, RulesCommand};
 use dee_cluster_protocol::message::{Message, ToConceptual, ToManager};
 use dee_cluster_protocol::role::Outbox;
+use dee_connection::Server;
 use dee_model::ids::NodeId;
 use dee_model::node::Role;
-use dee_replica::Server;
 use dee_web::{COMMAND_TIMEOUT, Cluster, Timing};
 use tokio::sync::mpsc;
 

@@ -16,9 +16,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use dee_brain::{Sighting, Target, Visitor};
 use dee_client_protocol::message::Credential;
+use dee_connection::Gateways;
 use dee_model::interface::{Range, Verb};
 use dee_model::space::Vector;
-use dee_replica::{Gateways, Replica};
+use dee_replica::Replica;
 
 use self::narrator::COMPASS;
 use self::news::{List, Moment, News};

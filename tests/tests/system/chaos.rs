@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use dee_replica::Server;
+use dee_connection::Server;
 use dee_tests::{Postgres, Process, World, signal};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;

@@ -5,8 +5,9 @@ use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
+use dee_connection::{Driver, Server};
 use dee_model::wire::preamble;
-use dee_replica::{Driver, LinkState, Server};
+use dee_replica::LinkState;
 use dee_tests::{Process, World, dee, failure, success, until};
 use dee_transport::{Ending, Endpoint, Event};
 use nix::sys::signal::Signal;

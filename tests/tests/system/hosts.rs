@@ -4,8 +4,8 @@ use std::fs;
 use std::process::Command;
 use std::time::Instant;
 
+use dee_connection::Server;
 use dee_model::fingerprint::Fingerprint;
-use dee_replica::Server;
 use dee_tests::{Postgres, PostgresOptions, Process, dee, until};
 use serde_json::Value as Json;
 use tempfile::TempDir;

@@ -9,10 +9,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use dee_connection::{Driver, Gateways, Server};
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::value::Value;
-use dee_replica::{Driver, Event, Gateways, LinkState, Server};
+use dee_replica::{Event, LinkState};
 use dee_tests::until;
 use serde_json::{Value as Json, json};
 

@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use dee_replica::{Driver, Replica};
+use dee_connection::Driver;
+use dee_replica::Replica;
 use dee_tests::{Process, World, dee, failure, success, until};
 use serde_json::json;
 use tempfile::TempDir;

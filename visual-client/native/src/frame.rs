@@ -6,12 +6,13 @@ use std::sync::Arc;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use dee_client_protocol::message::Overlay;
+use dee_connection::Driver;
 use dee_model::catalog::{self, Catalog, EntityType, Kind, Shape};
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
-use dee_replica::{Driver, LinkState};
+use dee_replica::LinkState;
 
 /// The origin moves in whole steps of this, so that repeating patterns stay where they are.
 const ORIGIN_STEP_M: f64 = 64.0;

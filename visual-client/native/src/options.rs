@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use bevy::prelude::Resource;
 use clap::Parser;
+use dee_connection::{Gateways, Server};
 use dee_model::fingerprint::Fingerprint;
-use dee_replica::{Gateways, Server};
 use dee_transport::Trust;
 
 use crate::camera::{DISTANCE_RANGE_M, PITCH_RANGE_DEGREES};

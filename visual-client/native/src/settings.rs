@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use bevy::prelude::*;
-use dee_replica::user_folder;
+use dee_connection::user_folder;
 use serde::{Deserialize, Serialize};
 
 use crate::input::Bindings;

@@ -10,9 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
+use dee_connection::AssetState;
 use dee_model::asset::{Asset, Hash};
 use dee_model::catalog::Catalog;
-use dee_replica::AssetState;
 
 use crate::memory::{Claim, Full, Pool};
 

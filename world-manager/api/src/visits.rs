@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use dee_brain::Visitor;
 use dee_client_protocol::message::Credential;
-use dee_replica::{Gateways, JoinError};
+use dee_connection::{Gateways, JoinError};
 use tokio::sync::{OnceCell, OwnedMutexGuard};
 
 use crate::guard::Bearer;

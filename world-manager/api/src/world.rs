@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use dee_admin_protocol::console::{Ask, Told};
 use dee_admin_protocol::operator::{Answer, Command, Outage, Report, RulesCommand, Status};
-use dee_replica::Server;
+use dee_connection::Server;
 use serde::Serialize;
 use utoipa::ToSchema;
 

@@ -6,9 +6,10 @@ use std::thread::{self, JoinHandle};
 use anyhow::Result;
 use bevy::prelude::*;
 use dee_client_protocol::message::{Credential, GuestProof, check_name};
+use dee_connection::{Driver, JoinError};
 use dee_model::fingerprint::Fingerprint;
 use dee_model::limits::MAX_NAME_CHARS;
-use dee_replica::{Driver, Event, JoinError, LinkState};
+use dee_replica::{Event, LinkState};
 
 use super::joining::Place;
 use super::line::Line;

@@ -1,9 +1,9 @@
 //! Finding a server and getting in, which both wait on the network, and remembering having done so.
 
 use dee_client_protocol::message::{Credential, GuestProof};
+use dee_connection::{Driver, Gateways, GuestTokens, JoinError, KnownServers, PASS_VARIABLE};
 use dee_model::fingerprint::Fingerprint;
 use dee_model::secret::Secret;
-use dee_replica::{Driver, Gateways, GuestTokens, JoinError, KnownServers, PASS_VARIABLE};
 use dee_transport::Trust;
 
 use super::words;
@@ -84,7 +84,7 @@ impl Place {
 
 #[cfg(test)]
 mod tests {
-    use dee_replica::Server;
+    use dee_connection::Server;
 
     use super::*;
 

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use dee_connection::LinkStats;
 use dee_model::time::Time;
-use dee_replica::{LinkStats, Replica};
+use dee_replica::Replica;
 
 use super::theme::INK;
 use super::view::{View, column};

@@ -1,4 +1,4 @@
-//! Fetching assets and colliders, and keeping them on disk.
+//! Fetching assets and colliders.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use dee_model::input::{Input, Steering, Walker};
 use dee_model::mesh::{Mesh, Triangles};
 use dee_model::space::Vector;
 use dee_model::wire;
-use dee_replica::{Cache, Detail, Errand};
+use dee_replica::{Detail, Errand};
 
 use crate::rig::{AVATAR, OTHER, Rig, STANDING, WALL, catalog};
 
@@ -134,26 +134,4 @@ fn an_avatar_does_not_fall_through_a_floor_whose_collider_is_on_its_way() {
     rig.pass(30);
     let walked = rig.replica.walker().unwrap().position - walker.position;
     assert!(!rig.replica.awaits_colliders() && walked.x > 1.9 && walked.y.abs() < 0.02, "{walked}");
-}
-
-#[test]
-fn a_damaged_file_in_the_cache_counts_as_missing() {
-    let (folder, (hash, bytes)) = (tempfile::tempdir().unwrap(), asset(1, 100));
-    let mut cache = Cache::open(folder.path()).unwrap();
-    cache.write(hash, &bytes).unwrap();
-    assert_eq!(cache.path(hash).parent(), Some(folder.path()));
-    assert_eq!(cache.read(hash).unwrap(), bytes);
-    std::fs::write(cache.path(hash), &bytes[1..]).unwrap();
-    assert_eq!(cache.read(hash), None);
-}
-
-#[test]
-fn a_server_cannot_fill_the_disk_and_trimming_spares_other_files() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("notes.txt"), [0; 5000]).unwrap();
-    let mut cache = Cache::with_limit(folder.path(), 4000).unwrap();
-    let assets = Vec::from_iter((0..20).map(|fill| asset(fill, 1000)));
-    assets.iter().for_each(|(hash, bytes)| cache.write(*hash, bytes).unwrap());
-    assert!(assets.iter().filter(|(hash, _)| cache.read(*hash).is_some()).count() <= 4);
-    assert!(cache.read(assets[19].0).is_some() && folder.path().join("notes.txt").exists());
 }

@@ -1,7 +1,6 @@
 //! The replica against a scripted gateway.
 
 mod assets;
-mod driver;
 mod personal;
 mod prediction;
 mod rig;

@@ -7,11 +7,10 @@ use std::time::Duration;
 use dee_client_protocol::message::{Credential, check_name};
 use dee_model::ids::SessionId;
 use dee_model::time::Time;
+use dee_replica::{Detail, LinkState, Replica};
 use dee_transport::Endpoint;
 
-use crate::{
-    Assets, Cache, Connection, Detail, Gateways, JoinError, LinkState, Replica, Stopwatch, temporary_guest,
-};
+use crate::{Assets, Cache, Connection, Gateways, JoinError, Stopwatch, temporary_guest};
 
 /// How long a server that has answered may take to let a player in.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(30);

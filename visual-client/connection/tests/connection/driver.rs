@@ -5,13 +5,15 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use dee_client_protocol::message::{FromClient, ToClient};
+use dee_connection::{Driver, Gateways, GuestTokens, JoinError, KnownServers, Server};
 use dee_model::fingerprint::Fingerprint;
+use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_model::wire;
-use dee_replica::{Driver, Gateways, GuestTokens, JoinError, KnownServers, LinkState, Server};
+use dee_replica::LinkState;
 use dee_transport::{Ending, Endpoint, Event, Identity, Trust};
 
-use crate::rig::{AVATAR, catalog};
+const AVATAR: EntityId = EntityId(1);
 
 /// A gateway that welcomes anyone, and hangs up when `judge` says to. It returns what it heard once it refuses.
 fn gateway(
@@ -20,8 +22,7 @@ fn gateway(
     let identity = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap();
     let mut endpoint = Endpoint::listen(([127, 0, 0, 1], 0).into(), &identity).unwrap();
     let server = Server { address: endpoint.address().unwrap(), trust: identity.fingerprint().into() };
-    let welcome =
-        wire::encode(&ToClient::Welcome { avatar: AVATAR, catalog: Arc::new(catalog()), now: Time(0) });
+    let welcome = wire::encode(&ToClient::Welcome { avatar: AVATAR, catalog: Arc::default(), now: Time(0) });
     let serve = move || {
         let (mut heard, mut refused) = (Vec::new(), false);
         while !refused {

@@ -13,7 +13,7 @@ use dee_transport::Trust;
 use tempfile::NamedTempFile;
 
 use crate::JoinError;
-use crate::known::config_folder;
+use crate::known_servers::config_folder;
 
 /// The environment variable in which `dee play` gives the 3D client a [`GuestProof::pass`].
 pub const PASS_VARIABLE: &str = "DEE_PASS";

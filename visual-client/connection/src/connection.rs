@@ -9,9 +9,10 @@ use dee_model::fingerprint::Fingerprint;
 use dee_model::ids::ConnectionId;
 use dee_model::time::Time;
 use dee_model::wire;
+use dee_replica::{LinkState, Replica};
 use dee_transport::{Ending, Endpoint, Event, Trust};
 
-use crate::{Gateways, Replica, Server};
+use crate::{Gateways, Server};
 
 /// How long to wait before dialling again, once every gateway has been tried.
 const REDIAL_PAUSE: Duration = Duration::from_millis(500);
@@ -80,20 +81,6 @@ impl Stopwatch {
     pub fn now(self) -> Time {
         Time::default() + self.0.elapsed()
     }
-}
-
-/// How a client stands with its server.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum LinkState {
-    /// It has yet to be let in.
-    #[default]
-    Connecting,
-    /// It is in.
-    Connected,
-    /// It has been in, and is trying to get back.
-    Reconnecting,
-    /// It has quit, or has been refused or put out for this reason.
-    Ended(String),
 }
 
 #[derive(Debug)]

@@ -9,10 +9,11 @@ use std::time::Duration;
 use std::{io, thread};
 
 use dee_model::asset::{Asset, Hash};
+use dee_replica::Errand;
 use rustc_hash::FxHashMap;
 
+use crate::Cache;
 use crate::driver::Shared;
-use crate::{Cache, Errand};
 
 const POLL: Duration = Duration::from_millis(10);
 

@@ -1,0 +1,18 @@
+//! Runs a [`dee_replica::Replica`] on a real machine: its QUIC socket, its threads, and the files that a user keeps
+//! between sessions.
+
+mod assets;
+mod cache;
+mod connection;
+mod driver;
+mod gateways;
+mod guest_tokens;
+mod known_servers;
+
+pub use assets::{AssetState, Assets};
+pub use cache::Cache;
+pub use connection::{Connection, JoinError, Stopwatch};
+pub use driver::{Driver, LinkStats};
+pub use gateways::{Gateways, Server};
+pub use guest_tokens::{GuestTokens, PASS_VARIABLE, temporary_guest};
+pub use known_servers::{DEFAULT_PORT, KnownServers, user_folder};

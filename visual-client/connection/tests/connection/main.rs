@@ -1,0 +1,4 @@
+//! A client's sockets and files.
+
+mod cache;
+mod driver;
