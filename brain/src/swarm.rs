@@ -12,7 +12,7 @@ use dee_model::asset::Hash;
 use dee_model::brains::BrainFiles;
 use dee_model::ids::{ConnectionId, SessionId};
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
-use dee_replica::{Detail, Entity, LinkState, Replica};
+use dee_replica::{ConnectionState, Detail, Entity, Replica};
 use dee_transport::{Ending, Endpoint, Impairment, Traffic};
 use rustc_hash::FxHashMap;
 
@@ -99,7 +99,7 @@ struct Bot {
 }
 
 fn is_refused(connection: &Connection) -> bool {
-    matches!(connection.state(), LinkState::Ended(_)) && !connection.replica.is_quitting()
+    matches!(connection.state(), ConnectionState::Ended(_)) && !connection.replica.is_quitting()
 }
 
 /// A number for the spare names of a guest's bots to start from, which is the same each time that they run.
@@ -254,7 +254,7 @@ impl Swarm {
     fn join(&mut self, control: &Control) -> Result<(), SwarmError> {
         let (mut most, mut give_up_at) = (0, self.clock.now() + JOIN_PATIENCE);
 
-        while self.bots().any(|bot| bot.connection.state() == LinkState::Connecting)
+        while self.bots().any(|bot| bot.connection.state() == ConnectionState::Connecting)
             && self.clock.now() < give_up_at
             && (most > 0 || !self.flocks[0].bots[0].connection.is_unanswered())
         {

@@ -11,7 +11,7 @@ use dee_model::input::Input;
 use dee_model::interface::Verb;
 use dee_model::space::Vector;
 use dee_model::time::Time;
-use dee_replica::{Event, LinkState, Replica};
+use dee_replica::{ConnectionState, Event, Replica};
 
 use crate::{Autopilot, Target};
 
@@ -84,12 +84,12 @@ impl Visitor {
 
     /// Why it has been put out, if it has.
     pub fn ending(&self) -> Option<String> {
-        if let LinkState::Ended(reason) = self.driver.state() { Some(reason) } else { None }
+        if let ConnectionState::Ended(reason) = self.driver.state() { Some(reason) } else { None }
     }
 
     /// Whether it is in the world, and has not lost its gateway.
     pub fn is_connected(&self) -> bool {
-        self.driver.state() == LinkState::Connected
+        self.driver.state() == ConnectionState::Connected
     }
 
     /// Lends its replica, with the time on that one's clock.

@@ -80,7 +80,7 @@ impl Cluster {
     /// A body as its owner has it or, failing that, as the store does.
     pub fn body(&self, entity: EntityId) -> Option<BodyView> {
         let rules = self.rules()?;
-        let mut body = self.copies(entity).pop().or_else(|| rules.stored_body(entity))?;
+        let mut body = self.body_copies(entity).pop().or_else(|| rules.stored_body(entity))?;
         body.zone_name = rules.catalog().zone_name(body.zone);
         body.node = body.node.or_else(|| {
             self.nodes.values().find_map(|node| match &node.program {
@@ -92,7 +92,7 @@ impl Cluster {
     }
 
     /// Every copy of a body that some node believes it owns.
-    pub fn copies(&self, entity: EntityId) -> Vec<BodyView> {
+    pub fn body_copies(&self, entity: EntityId) -> Vec<BodyView> {
         let copies = self.nodes.values().filter_map(|node| match &node.program {
             Program::Dynamic(dynamic) => {
                 Some(BodyView { node: Some(node.peer.name.clone()), ..dynamic.body(entity)? })

@@ -67,7 +67,7 @@ impl Cluster {
     }
 
     /// Loses a player's connection without its gateway noticing. The client connects again by itself.
-    pub fn cut(&mut self, name: &str) {
+    pub fn drop_connection(&mut self, name: &str) {
         let now = self.now;
         let player = self.player(name);
         player.line = None;
@@ -95,7 +95,7 @@ impl Cluster {
     }
 
     /// Every reliable message that has reached a player since the first call.
-    pub fn overhear(&mut self, name: &str) -> Vec<ToClient> {
+    pub fn record_messages(&mut self, name: &str) -> Vec<ToClient> {
         self.player(name).overheard.get_or_insert_default().clone()
     }
 

@@ -9,7 +9,7 @@ use clap::Args;
 use dee_admin_protocol::operator::{Answer, Command};
 use dee_model::time::Time;
 use dee_sim::SimError;
-use dee_sim::borders::{Recording, Scene, Site, Stage, judge, record};
+use dee_sim::borders::{Recording, Scene, Site, Testbed, evaluate, record};
 use serde_json::{Map, Value as Json};
 
 use super::launcher::World;
@@ -51,7 +51,7 @@ fn take_floor() -> MutexGuard<'static, ()> {
     FLOOR.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Stage for Theatre {
+impl Testbed for Theatre {
     fn command(&mut self, command: Command) -> Result<Answer, SimError> {
         self.world.operator.call(command).map_err(|error| SimError::Refused(format!("{error:#}")))
     }
@@ -88,7 +88,7 @@ pub(super) fn run(options: &Options) -> Result<Json> {
     figures.insert("delay_ms".to_owned(), figure(options.delay.as_secs_f64() * 1e3));
     for (scene, site) in trials {
         let reference = recordings.get(&(scene, site, 1)).unwrap_or(&nothing);
-        for measure in judge(scene, &recordings[&(scene, site, site.nodes())], reference) {
+        for measure in evaluate(scene, &recordings[&(scene, site, site.nodes())], reference) {
             let name = format!("{}_{}_{}", scene.name(), site.name(), measure.name);
             missed.extend((!measure.holds()).then(|| name.clone()));
             figures.insert(name, figure(measure.value));

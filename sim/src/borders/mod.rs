@@ -8,8 +8,8 @@ mod stage;
 mod verdict;
 
 pub use self::scenes::{Recording, record};
-pub use self::stage::{Stage, set_up};
-pub use self::verdict::{Measure, judge};
+pub use self::stage::{Testbed, set_up};
+pub use self::verdict::{Measurement, evaluate};
 
 /// Something that is played out across a border.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,7 +7,7 @@ use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 use dee_model::time::{TICK_HZ, TICK_SECONDS};
 
-use super::stage::{Stage, deal, direct, live, node_name, set_up, status, stored};
+use super::stage::{Testbed, deal, direct, live, node_name, set_up, status, stored};
 use super::{Scene, Site};
 use crate::SimError;
 
@@ -36,7 +36,12 @@ pub struct Recording {
 }
 
 /// Plays a scene in a fresh world, with its site dealt over so many nodes.
-pub fn record(stage: &mut dyn Stage, scene: Scene, site: Site, nodes: usize) -> Result<Recording, SimError> {
+pub fn record(
+    stage: &mut dyn Testbed,
+    scene: Scene,
+    site: Site,
+    nodes: usize,
+) -> Result<Recording, SimError> {
     let bodies = set_up(stage, scene, site, nodes)?;
     let mut take =
         Take { stage, recording: Recording { made: bodies.len(), ..Recording::default() }, bodies };
@@ -51,7 +56,7 @@ pub fn record(stage: &mut dyn Stage, scene: Scene, site: Site, nodes: usize) -> 
 }
 
 struct Take<'a> {
-    stage: &'a mut dyn Stage,
+    stage: &'a mut dyn Testbed,
     bodies: Vec<EntityId>,
     recording: Recording,
 }
@@ -144,7 +149,7 @@ impl Take<'_> {
     fn disturb(
         &mut self,
         name: &'static str,
-        disturbance: impl FnOnce(&mut dyn Stage) -> Result<(), SimError>,
+        disturbance: impl FnOnce(&mut dyn Testbed) -> Result<(), SimError>,
     ) -> Result<(), SimError> {
         let before = self.recording.last.clone();
         disturbance(self.stage)?;

@@ -9,7 +9,7 @@ use super::{Scene, Site};
 use crate::{Cluster, SimError};
 
 /// A running world of the borders game, with dynamic nodes named `dynamic-1` and so on.
-pub trait Stage {
+pub trait Testbed {
     /// Gives a command, and waits for its answer.
     fn command(&mut self, command: Command) -> Result<Answer, SimError>;
     /// Lets time pass.
@@ -18,7 +18,7 @@ pub trait Stage {
     fn now(&self) -> Time;
 }
 
-impl Stage for Cluster {
+impl Testbed for Cluster {
     fn command(&mut self, command: Command) -> Result<Answer, SimError> {
         self.command(command)
     }
@@ -34,7 +34,7 @@ impl Stage for Cluster {
 
 /// Deals the site's zones over so many nodes, builds a scene there, and returns its bodies.
 pub fn set_up(
-    stage: &mut dyn Stage,
+    stage: &mut dyn Testbed,
     scene: Scene,
     site: Site,
     nodes: usize,
@@ -54,7 +54,7 @@ pub fn set_up(
 
 /// Pins each zone of a site to the node with the index that `node` gives for the zone's, or unpins it.
 pub(super) fn deal(
-    stage: &mut dyn Stage,
+    stage: &mut dyn Testbed,
     scene: Scene,
     site: Site,
     node: impl Fn(usize) -> Option<usize>,
@@ -72,7 +72,7 @@ pub(super) fn node_name(index: usize) -> String {
 }
 
 /// Calls a method of the game's stagehand.
-pub(super) fn direct(stage: &mut dyn Stage, call: &str) -> Result<Value, SimError> {
+pub(super) fn direct(stage: &mut dyn Testbed, call: &str) -> Result<Value, SimError> {
     let lua = format!("return dee.find('stagehand'):{call}");
     match stage.command(Command::Rules(RulesCommand::Eval(lua)))? {
         Answer::Value(value) => Ok(value),
@@ -80,7 +80,7 @@ pub(super) fn direct(stage: &mut dyn Stage, call: &str) -> Result<Value, SimErro
     }
 }
 
-pub(super) fn status(stage: &mut dyn Stage) -> Result<Status, SimError> {
+pub(super) fn status(stage: &mut dyn Testbed) -> Result<Status, SimError> {
     match stage.command(Command::Status)? {
         Answer::Status(status) => Ok(status),
         other => Err(unexpected(&other)),
@@ -88,7 +88,7 @@ pub(super) fn status(stage: &mut dyn Stage) -> Result<Status, SimError> {
 }
 
 /// Those of these bodies that some node owns, in order of id.
-pub(super) fn live(stage: &mut dyn Stage, bodies: &[EntityId]) -> Result<Vec<BodyView>, SimError> {
+pub(super) fn live(stage: &mut dyn Testbed, bodies: &[EntityId]) -> Result<Vec<BodyView>, SimError> {
     match stage.command(Command::Bodies(bodies.to_vec()))? {
         Answer::Bodies(mut found) => {
             found.sort_by_key(|body| body.entity);
@@ -100,7 +100,7 @@ pub(super) fn live(stage: &mut dyn Stage, bodies: &[EntityId]) -> Result<Vec<Bod
 }
 
 /// The body of the entity with this name or `#id`, as last stored.
-pub(super) fn stored(stage: &mut dyn Stage, name: String) -> Result<BodyView, SimError> {
+pub(super) fn stored(stage: &mut dyn Testbed, name: String) -> Result<BodyView, SimError> {
     match stage.command(Command::Rules(RulesCommand::Inspect(name)))? {
         Answer::Entities(mut found) => {
             found.pop().and_then(|entity| entity.body).ok_or(SimError::Stuck("a body"))

@@ -12,7 +12,7 @@ const MIN_COMMON_TICKS: usize = 60;
 
 /// One figure from a scene, and the most that it may be.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Measure {
+pub struct Measurement {
     /// What it is, with its unit.
     pub name: String,
     /// What it was. It is infinite if what it measures never happened.
@@ -21,7 +21,7 @@ pub struct Measure {
     pub limit: f64,
 }
 
-impl Measure {
+impl Measurement {
     fn new(name: &str, value: f64, limit: f64) -> Self {
         Self { name: name.to_owned(), value, limit }
     }
@@ -33,37 +33,37 @@ impl Measure {
 }
 
 /// Measures a run on several nodes. `reference` is the run on one, for the scenes that need it.
-pub fn judge(scene: Scene, run: &Recording, reference: &Recording) -> Vec<Measure> {
-    let asleep = |limit_s| Measure::new("asleep_s", run.asleep_s.unwrap_or(f64::INFINITY), limit_s);
+pub fn evaluate(scene: Scene, run: &Recording, reference: &Recording) -> Vec<Measurement> {
+    let asleep = |limit_s| Measurement::new("asleep_s", run.asleep_s.unwrap_or(f64::INFINITY), limit_s);
     // A scene that never left one node would agree with the reference and show nothing.
     let crossed = |value: f64| if run.owners.len() > 1 { value } else { f64::INFINITY };
     match scene {
         Scene::Balls => {
-            vec![Measure::new("velocity_percent", crossed(velocity_error(run, reference)) * 100.0, 1.0)]
+            vec![Measurement::new("velocity_percent", crossed(velocity_error(run, reference)) * 100.0, 1.0)]
         }
         Scene::Stack | Scene::Pyramid => {
             vec![
-                Measure::new("drift_mm", crossed(furthest_m(&run.last, &reference.last)) * 1e3, 15.0),
+                Measurement::new("drift_mm", crossed(furthest_m(&run.last, &reference.last)) * 1e3, 15.0),
                 asleep(2.0),
             ]
         }
         Scene::Pour | Scene::WidePour => vec![
-            Measure::new("lost", (run.made - run.last.len()) as f64, 0.0),
-            Measure::new(
+            Measurement::new("lost", (run.made - run.last.len()) as f64, 0.0),
+            Measurement::new(
                 "tunnelled",
                 tunnelled(&run.last, if scene == Scene::Pour { 0.5 } else { 1.0 }) as f64,
                 0.0,
             ),
             asleep(22.0),
-            Measure::new("busiest_percent", busiest_share(&run.last) * 100.0, 60.0),
+            Measurement::new("busiest_percent", busiest_share(&run.last) * 100.0, 60.0),
         ],
         Scene::RollingBall => {
-            vec![Measure::new("error_mm", crossed(path_error_m(run, reference)) * 1e3, 5.0)]
+            vec![Measurement::new("error_mm", crossed(path_error_m(run, reference)) * 1e3, 5.0)]
         }
-        Scene::Chain => vec![Measure::new("error_mm", path_error_m(run, reference) * 1e3, 50.0)],
+        Scene::Chain => vec![Measurement::new("error_mm", path_error_m(run, reference) * 1e3, 50.0)],
         Scene::Sleeper => {
             let measure =
-                |&(name, shift_m): &(&str, f64)| Measure::new(&format!("{name}_mm"), shift_m * 1e3, 5.0);
+                |&(name, shift_m): &(&str, f64)| Measurement::new(&format!("{name}_mm"), shift_m * 1e3, 5.0);
             run.shifts_m.iter().map(measure).collect()
         }
     }

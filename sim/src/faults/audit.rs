@@ -55,7 +55,7 @@ pub(super) fn audit(cluster: &mut Cluster, crowd: &mut Crowd, run: &mut Run) -> 
     cluster.advance_until(ORPHAN_S, |cluster| cluster.ghosts().iter().all(|id| !gone.contains(id)));
     for id in &gone {
         let remains = [
-            (!cluster.copies(*id).is_empty(), "its body remains"),
+            (!cluster.body_copies(*id).is_empty(), "its body remains"),
             (cluster.ghosts().contains(id), "a ghost of it remains"),
             (inside.contains(id), "it never left the turnstile"),
         ];
@@ -111,7 +111,7 @@ fn entities(books: &Value, list: &str) -> Vec<EntityId> {
 
 /// An entity's one body, which must be at rest where the store has it.
 fn only_body(cluster: &Cluster, id: EntityId) -> Result<BodyView, SimError> {
-    let copies = cluster.copies(id);
+    let copies = cluster.body_copies(id);
     ensure(copies.len() <= 1, || format!("entity {id} has several bodies: {copies:?}"))?;
     let stored = cluster.rules().and_then(|rules| rules.stored_body(id));
     let (Some(body), Some(stored)) = (cluster.body(id), stored) else {

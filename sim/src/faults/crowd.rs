@@ -99,7 +99,7 @@ impl Crowd {
                     || id != payer.avatar && entity.fields.contains_key("coins");
                 ensure(!leaked, || format!("{} was sent fields of {id} that it may not see", payer.name))?;
             }
-            if let [BodyView { node, .. }] = &cluster.copies(payer.avatar)[..] {
+            if let [BodyView { node, .. }] = &cluster.body_copies(payer.avatar)[..] {
                 run.handoffs += u64::from(payer.node.is_some() && payer.node != *node);
                 payer.node.clone_from(node);
             }

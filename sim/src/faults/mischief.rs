@@ -124,7 +124,7 @@ impl Mischief {
             }
             10 => {
                 let player = format!("player{}", random.random_range(1..=PLAYERS));
-                cluster.cut(&player);
+                cluster.drop_connection(&player);
                 format!("drop the connection of {player}")
             }
             11 | 12 => self.reload(cluster),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use dee_compiler::Folder;
-use dee_sim::borders::{Measure, Recording, Scene, Site, judge, record};
+use dee_sim::borders::{Measurement, Recording, Scene, Site, evaluate, record};
 use dee_sim::{Cluster, Options};
 
 fn play(scene: Scene, site: Site, dynamic_nodes: usize, border_delay: Duration) -> Recording {
@@ -20,10 +20,12 @@ fn assert_seamless(scene: Scene) {
     let verdicts = [Site::Border, Site::Corner].map(|site| {
         let reference = scene.needs_reference().then(|| play(scene, site, 1, Duration::ZERO));
         let run = play(scene, site, site.nodes(), Duration::from_millis(1));
-        (site, judge(scene, &run, &reference.unwrap_or_default()))
+        (site, evaluate(scene, &run, &reference.unwrap_or_default()))
     });
     println!("{verdicts:?}");
-    assert!(verdicts.iter().all(|(_, measures)| !measures.is_empty() && measures.iter().all(Measure::holds)));
+    assert!(
+        verdicts.iter().all(|(_, measures)| !measures.is_empty() && measures.iter().all(Measurement::holds))
+    );
 }
 
 #[test]
@@ -65,7 +67,7 @@ fn a_sleeping_stack_stays_put_when_its_zones_are_moved_reloaded_or_drained() {
 fn the_checks_fail_a_run_that_goes_another_way_or_crosses_no_border() {
     for scene in [Scene::Balls, Scene::Stack, Scene::RollingBall, Scene::Chain] {
         let elsewhere = play(scene, Site::Corner, 1, Duration::ZERO);
-        assert!(!judge(scene, &play(scene, Site::Border, 2, Duration::ZERO), &elsewhere)[0].holds());
-        assert!(scene == Scene::Chain || !judge(scene, &elsewhere, &elsewhere)[0].holds());
+        assert!(!evaluate(scene, &play(scene, Site::Border, 2, Duration::ZERO), &elsewhere)[0].holds());
+        assert!(scene == Scene::Chain || !evaluate(scene, &elsewhere, &elsewhere)[0].holds());
     }
 }

@@ -59,7 +59,7 @@ fn a_purchase_resent_on_a_new_connection_is_charged_once() {
         let ada = cluster.join("ada").unwrap();
         let number = cluster.replica("ada").act(ada, "buy", vec![]);
         cluster.advance(seed as f64 * 0.025);
-        cluster.cut("ada");
+        cluster.drop_connection("ada");
         assert_eq!(cluster.reply_to("ada", number).unwrap(), None);
         cluster.advance(1.0);
         assert_eq!(cluster.replica("ada").avatar(), Some(ada));

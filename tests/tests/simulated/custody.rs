@@ -23,7 +23,7 @@ fn a_thousand_requests_to_a_body_that_keeps_crossing_apply_once_each_in_order() 
         let request = format!("dee.find('puck').body:set_velocity({{ {speed}, 0, 0 }}, 'note', {number})");
         cluster.eval(&request).unwrap();
         cluster.advance(if number % 3 == 0 { 0.035 } else { 0.002 });
-        owners.extend(cluster.copies(id).pop().map(|body| body.node));
+        owners.extend(cluster.body_copies(id).pop().map(|body| body.node));
     }
     cluster.advance(0.5);
     owners.dedup();
@@ -47,7 +47,7 @@ fn at_every_step_of_a_handoff(fault: impl Fn(&mut Cluster, &str, &str), survives
         cluster.advance(f64::from(step) * TICK_SECONDS / 4.0);
         fault(&mut cluster, &source, target);
         cluster.advance(2.0);
-        assert_eq!(cluster.copies(id).len(), usize::from(survives), "step {step}");
+        assert_eq!(cluster.body_copies(id).len(), usize::from(survives), "step {step}");
         assert_eq!(cluster.body(id).is_some(), survives);
         assert!(survives || cluster.ghosts().is_empty(), "step {step} left a ghost");
     }
@@ -81,9 +81,9 @@ fn a_player_who_quits_at_any_step_of_a_handoff_leaves_nothing_and_returns_whole(
         cluster.advance(f64::from(step) * TICK_SECONDS / 3.0);
         cluster.replica("ada").quit();
         cluster.advance(2.0);
-        assert!(cluster.copies(ada).is_empty() && cluster.ghosts().is_empty(), "step {step}");
+        assert!(cluster.body_copies(ada).is_empty() && cluster.ghosts().is_empty(), "step {step}");
         assert_eq!(cluster.join("ada").unwrap(), ada);
-        assert_eq!(cluster.copies(ada).len(), 1);
+        assert_eq!(cluster.body_copies(ada).len(), 1);
         assert!(cluster.body(ada).unwrap().position.x.abs() < 1.0);
     }
 }
@@ -133,7 +133,7 @@ fn play_goes_on_after_any_role_is_killed_and_started_again() {
             "[999,1]",
             "{name}"
         );
-        assert_eq!((cluster.copies(ada).len(), cluster.copies(id).len()), (1, 1), "{name}");
+        assert_eq!((cluster.body_copies(ada).len(), cluster.body_copies(id).len()), (1, 1), "{name}");
     }
 }
 
@@ -146,7 +146,7 @@ fn a_moving_body_loses_at_most_a_second_of_motion_when_its_node_is_killed() {
         cluster.advance(flight_s);
         let last = cluster.body(puck).unwrap();
         cluster.kill(&last.node.unwrap());
-        assert!(cluster.advance_until(3.0, |cluster| !cluster.copies(puck).is_empty()));
+        assert!(cluster.advance_until(3.0, |cluster| !cluster.body_copies(puck).is_empty()));
         let back = cluster.body(puck).unwrap();
         let lost_s = (last.position.x - back.position.x) / last.velocity.x;
         assert!(lost_s <= 1.0, "{lost_s} s lost after {flight_s} s");
@@ -194,7 +194,7 @@ fn a_zone_unloads_when_quiet_and_loads_when_needed() {
     cluster.advance(90.0);
     let stored = cluster.body(id).unwrap();
     assert!(
-        stored.node.is_none() && cluster.copies(id).is_empty() && stored.position == rested.position,
+        stored.node.is_none() && cluster.body_copies(id).is_empty() && stored.position == rested.position,
         "{stored:?}"
     );
     cluster.eval("dee.find('crate').body:set_velocity({ 3, 0, 0 })").unwrap();

@@ -106,13 +106,13 @@ fn a_claimed_position_is_ignored_by_default_and_costs_a_trusted_client_its_trust
     let leap = |walker: Walker| Some(Walker { position: walker.position + NORTH * 20.0, ..walker });
     for (settings, caught) in [("", false), ("[trusted_movement]\nsample = 1", true)] {
         let (mut cluster, mal) = start(settings, Conditions::default());
-        cluster.overhear("mal");
+        cluster.record_messages("mal");
         // A zone neither takes nor judges claims for two seconds after a handoff, and there is one on the way.
         stride(&mut cluster, 90, 3, leap);
         let walked = 4.0 - cluster.body(mal).unwrap().position.z;
         assert!((17.0..18.5).contains(&walked), "{walked} m with {settings:?}");
         assert_eq!(trust(&mut cluster, "mal") < 1.0, caught);
-        assert_eq!(cluster.overhear("mal").contains(&ToClient::Trusted(false)), caught);
+        assert_eq!(cluster.record_messages("mal").contains(&ToClient::Trusted(false)), caught);
     }
 }
 
@@ -168,7 +168,7 @@ fn firing_unarmed_or_too_fast_shoots_no_more_and_loses_trust() {
 #[test]
 fn nothing_that_a_client_may_not_see_reaches_it_whatever_it_asks() {
     let (mut cluster, _) = start("", Conditions::default());
-    cluster.overhear("mal");
+    cluster.record_messages("mal");
     let ada = cluster.join("ada").unwrap();
     let far = spawn(&mut cluster, "safe", "far", [4.0, 1.0, 50.0]);
     let write = "local ada = dee.player('ada')
@@ -179,7 +179,7 @@ fn nothing_that_a_client_may_not_see_reaches_it_whatever_it_asks() {
         cluster.send_raw("mal", message);
     }
     cluster.advance(1.0);
-    let heard = format!("{:?}", cluster.overhear("mal"));
+    let heard = format!("{:?}", cluster.record_messages("mal"));
     assert!(heard.contains("4242"), "what all may see does arrive");
     for unseen in ["adas-pin", "adas-secret", "nobodys-eyes", "far-label"] {
         assert!(!heard.contains(unseen), "{unseen}");
@@ -235,7 +235,7 @@ fn an_honest_client_on_a_dreadful_line_keeps_all_its_trust() {
         cluster.replica("mal").fire(now, NORTH);
         cluster.advance(0.5);
         if turn == 25 {
-            cluster.cut("mal");
+            cluster.drop_connection("mal");
         }
     }
     assert!(cluster.advance_until(60.0, |cluster| {

@@ -43,7 +43,7 @@ fn circling_a_corner_and_standing_on_it_shows_no_blink_jump_or_stream_of_handoff
         let next = cluster.replica("bob").drawn(ada, now).expect("ada never blinks out").position;
         assert!((next - drawn).norm() < 0.2, "a jump of {} m at tick {tick}", (next - drawn).norm());
         drawn = next;
-        owners.extend(cluster.copies(ada).pop().map(|body| body.node));
+        owners.extend(cluster.body_copies(ada).pop().map(|body| body.node));
     }
     owners.dedup();
     assert!((16..=19).contains(&owners.len()), "4.2 laps of four nodes made {} owners", owners.len());

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use dee_compiler::Folder;
 use dee_model::space::Vector;
-use dee_replica::Errand;
+use dee_replica::CacheRequest;
 use dee_sim::{Cluster, Conditions, Options};
 
 const RULES: &str = r#"
@@ -60,9 +60,9 @@ fn on_a_megabit_link_a_player_walks_at_once_and_fifty_megabytes_of_assets_do_not
         assert_eq!(cluster.reply_to("ada", number).unwrap(), None);
         assert!(cluster.now().seconds_after(asked) < 0.25, "{}", cluster.now().seconds_after(asked));
     }
-    let first = cluster.replica("ada").poll_errand();
+    let first = cluster.replica("ada").poll_cache_request();
     assert!(
-        matches!(first, Some(Errand::Keep(hash, Ok(_))) if hash == assets["77.wav"].hash),
+        matches!(first, Some(CacheRequest::Store(hash, Ok(_))) if hash == assets["77.wav"].hash),
         "the nearest has come"
     );
 }

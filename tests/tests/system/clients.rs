@@ -7,7 +7,7 @@ use std::time::Duration;
 use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
 use dee_connection::{Driver, Server};
 use dee_model::wire::preamble;
-use dee_replica::LinkState;
+use dee_replica::ConnectionState;
 use dee_tests::{Process, World, dee, failure, success, until};
 use dee_transport::{Ending, Endpoint, Event};
 use nix::sys::signal::Signal;
@@ -163,7 +163,7 @@ fn a_player_who_joins_among_five_thousand_entities_is_shown_them_all_on_one_conn
     );
     let ada = Driver::start("ada", world.server()).unwrap();
     until("all are in view", || {
-        assert_eq!(ada.state(), LinkState::Connected);
+        assert_eq!(ada.state(), ConnectionState::Connected);
         ada.with(|replica, _| (replica.entities().count() > 5000).then_some(()))
     });
 }

@@ -13,7 +13,7 @@ use dee_connection::{Driver, Gateways, Server};
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::value::Value;
-use dee_replica::{Event, LinkState};
+use dee_replica::{ConnectionState, Event};
 use dee_tests::until;
 use serde_json::{Value as Json, json};
 
@@ -122,7 +122,7 @@ impl Trader {
     #[track_caller]
     fn assert_undisturbed(&self) {
         let (name, state) = (&self.name, self.driver.state());
-        assert!(!matches!(state, LinkState::Ended(_)), "{name} has been put out: {state:?}");
+        assert!(!matches!(state, ConnectionState::Ended(_)), "{name} has been put out: {state:?}");
         assert!(self.refusals.is_empty(), "{name} was refused: {:?}", self.refusals);
         assert_eq!(self.driver.with(|replica, _| replica.avatar()), Some(self.avatar), "{name}'s avatar");
     }

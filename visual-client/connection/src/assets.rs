@@ -9,10 +9,10 @@ use std::time::Duration;
 use std::{io, thread};
 
 use dee_model::asset::{Asset, Hash};
-use dee_replica::Errand;
+use dee_replica::CacheRequest;
 use rustc_hash::FxHashMap;
 
-use crate::Cache;
+use crate::DiskCache;
 use crate::driver::Shared;
 
 const POLL: Duration = Duration::from_millis(10);
@@ -43,7 +43,7 @@ pub struct Assets {
 }
 
 impl Assets {
-    pub(crate) fn start(cache: Cache, client: Weak<Shared>) -> io::Result<Self> {
+    pub(crate) fn start(cache: DiskCache, client: Weak<Shared>) -> io::Result<Self> {
         let (wishes, wished) = mpsc::channel();
         let mut keeper = Keeper { cache, states: States::default() };
         let assets = Self { states: keeper.states.clone(), wishes };
@@ -64,7 +64,7 @@ impl Assets {
 }
 
 struct Keeper {
-    cache: Cache,
+    cache: DiskCache,
     states: States,
 }
 
@@ -78,7 +78,7 @@ impl Keeper {
             };
             let wishes =
                 FxHashMap::from_iter(first.into_iter().chain(wished.try_iter()).map(|it| (it.0, it)));
-            while let Some(errand) = { client.lock().replica.poll_errand() } {
+            while let Some(errand) = { client.lock().replica.poll_cache_request() } {
                 self.serve(errand, &client);
             }
             for (hash, length, distance_m) in wishes.into_values().filter(|it| self.is_missing(it.0)) {
@@ -87,13 +87,13 @@ impl Keeper {
         }
     }
 
-    fn serve(&mut self, errand: Errand, client: &Shared) {
+    fn serve(&mut self, errand: CacheRequest, client: &Shared) {
         match errand {
-            Errand::Look(hash) => {
+            CacheRequest::Load(hash) => {
                 let found = self.cache.read(hash);
                 client.lock().replica.supply(hash, found.as_deref());
             }
-            Errand::Keep(hash, outcome) => {
+            CacheRequest::Store(hash, outcome) => {
                 let kept = outcome.and_then(|bytes| {
                     self.cache.write(hash, &bytes).map_err(|error| format!("it cannot be cached: {error}"))
                 });

@@ -14,13 +14,13 @@ const MAX_CACHE_BYTES: u64 = 2 << 30;
 
 /// A folder of assets, which every server and every running client shares.
 #[derive(Debug)]
-pub struct Cache {
+pub struct DiskCache {
     folder: PathBuf,
     limit_bytes: u64,
     bytes: u64,
 }
 
-impl Cache {
+impl DiskCache {
     /// Opens the folder, making it if there is none.
     pub fn open(folder: &Path) -> io::Result<Self> {
         Self::with_limit(folder, MAX_CACHE_BYTES)

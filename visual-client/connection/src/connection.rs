@@ -9,7 +9,7 @@ use dee_model::fingerprint::Fingerprint;
 use dee_model::ids::ConnectionId;
 use dee_model::time::Time;
 use dee_model::wire;
-use dee_replica::{LinkState, Replica};
+use dee_replica::{ConnectionState, Replica};
 use dee_transport::{Ending, Endpoint, Event, Trust};
 
 use crate::{Gateways, Server};
@@ -61,7 +61,7 @@ pub enum JoinError {
     },
     /// The list of known servers cannot be read or written.
     #[error("cannot use {}: {}", .0.display(), .1)]
-    Memory(PathBuf, io::Error),
+    File(PathBuf, io::Error),
     /// The server said no, or is not the one that was pinned.
     #[error("cannot join {0}: {1}")]
     Refused(SocketAddr, String),
@@ -116,12 +116,12 @@ impl Connection {
     }
 
     /// How it stands.
-    pub fn state(&self) -> LinkState {
+    pub fn state(&self) -> ConnectionState {
         match &self.line {
-            Line::Ended(reason) => LinkState::Ended(reason.clone()),
-            _ if self.replica.is_admitted() => LinkState::Connected,
-            _ if self.replica.avatar().is_some() => LinkState::Reconnecting,
-            _ => LinkState::Connecting,
+            Line::Ended(reason) => ConnectionState::Ended(reason.clone()),
+            _ if self.replica.is_admitted() => ConnectionState::Connected,
+            _ if self.replica.avatar().is_some() => ConnectionState::Reconnecting,
+            _ => ConnectionState::Connecting,
         }
     }
 

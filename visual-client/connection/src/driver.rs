@@ -7,10 +7,10 @@ use std::time::Duration;
 use dee_client_protocol::message::{Credential, check_name};
 use dee_model::ids::SessionId;
 use dee_model::time::Time;
-use dee_replica::{Detail, LinkState, Replica};
+use dee_replica::{ConnectionState, Detail, Replica};
 use dee_transport::Endpoint;
 
-use crate::{Assets, Cache, Connection, Gateways, JoinError, Stopwatch, temporary_guest};
+use crate::{Assets, Connection, DiskCache, Gateways, JoinError, Stopwatch, temporary_guest};
 
 /// How long a server that has answered may take to let a player in.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(30);
@@ -22,7 +22,7 @@ pub(crate) struct Shared {
     /// Signalled after each turn of the thread.
     turned: Condvar,
     clock: Stopwatch,
-    link: Mutex<LinkStats>,
+    link: Mutex<ConnectionStats>,
 }
 
 impl Shared {
@@ -42,7 +42,7 @@ impl Shared {
 
 /// How a client's present connection is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct LinkStats {
+pub struct ConnectionStats {
     /// The time there and back.
     pub round_trip: Duration,
     /// UDP payload sent since it opened.
@@ -66,7 +66,7 @@ impl Driver {
         name: &str,
         credential: Credential,
         gateways: impl Into<Gateways>,
-        cache: Option<Cache>,
+        cache: Option<DiskCache>,
     ) -> Result<Self, JoinError> {
         check_name(name).map_err(|reason| JoinError::Name(name.to_owned(), reason))?;
         let gateways = gateways.into();
@@ -87,9 +87,9 @@ impl Driver {
         let shared = driver.0.clone();
         thread::Builder::new().name("replica".to_owned()).spawn(move || run(&shared, endpoint))?;
 
-        let is_trying = |it: &Connection| it.state() == LinkState::Connecting && !it.is_unanswered();
+        let is_trying = |it: &Connection| it.state() == ConnectionState::Connecting && !it.is_unanswered();
         let connection = driver.0.wait_while(ADMISSION_TIMEOUT, is_trying);
-        if let LinkState::Connecting | LinkState::Ended(_) = connection.state() {
+        if let ConnectionState::Connecting | ConnectionState::Ended(_) = connection.state() {
             return Err(connection.failure());
         }
         drop(connection);
@@ -111,12 +111,12 @@ impl Driver {
     }
 
     /// How its connection is doing.
-    pub fn link(&self) -> LinkStats {
+    pub fn stats(&self) -> ConnectionStats {
         *self.0.link.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// How the client stands with its server.
-    pub fn state(&self) -> LinkState {
+    pub fn state(&self) -> ConnectionState {
         self.0.lock().state()
     }
 
@@ -124,7 +124,9 @@ impl Driver {
     pub fn quit(&self) {
         self.with(|replica, _| replica.quit());
         drop(
-            self.0.wait_while(QUIT_TIMEOUT, |connection| !matches!(connection.state(), LinkState::Ended(_))),
+            self.0.wait_while(QUIT_TIMEOUT, |connection| {
+                !matches!(connection.state(), ConnectionState::Ended(_))
+            }),
         );
     }
 }
@@ -145,11 +147,11 @@ fn run(shared: &Shared, mut endpoint: Endpoint) {
         }
         connection.dial_if_due(now, &mut endpoint);
         connection.pump(now, &mut endpoint);
-        let ended = matches!(connection.state(), LinkState::Ended(_));
+        let ended = matches!(connection.state(), ConnectionState::Ended(_));
         let line = connection.id().and_then(|id| endpoint.rtt(id).zip(endpoint.traffic(id)));
         drop(connection);
         if let Some((round_trip, traffic)) = line {
-            *shared.link.lock().unwrap_or_else(PoisonError::into_inner) = LinkStats {
+            *shared.link.lock().unwrap_or_else(PoisonError::into_inner) = ConnectionStats {
                 round_trip,
                 sent_bytes: traffic.sent_bytes,
                 received_bytes: traffic.received_bytes,

@@ -46,16 +46,16 @@ impl GuestTokens {
             }
             read => read,
         };
-        token.map_err(|error| JoinError::Memory(file, error))
+        token.map_err(|error| JoinError::File(file, error))
     }
 
     /// Keeps a server's token for it under its new certificate.
     pub(crate) fn follow(&self, before: &Trust, now: &Trust) -> Result<(), JoinError> {
         let (old, new) = (self.file(before), self.file(now));
         match read(&old) {
-            Ok(token) => self.save_if_absent(&new, &token).map_err(|error| JoinError::Memory(new, error)),
+            Ok(token) => self.save_if_absent(&new, &token).map_err(|error| JoinError::File(new, error)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            Err(error) => Err(JoinError::Memory(old, error)),
+            Err(error) => Err(JoinError::File(old, error)),
         }
     }
 

@@ -50,7 +50,7 @@ impl KnownServers {
     pub fn open(file: &Path) -> Result<Self, JoinError> {
         let text = match std::fs::read_to_string(file) {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            read => read.map_err(|error| JoinError::Memory(file.to_owned(), error))?,
+            read => read.map_err(|error| JoinError::File(file.to_owned(), error))?,
         };
         let lines =
             text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.trim().split_once(' '));
@@ -112,7 +112,7 @@ impl KnownServers {
             self.known.iter().try_for_each(|(address, proof)| writeln!(file, "{address} {proof}"))?;
             Ok(file.persist(&self.file).map(drop)?)
         };
-        write().map_err(|error| JoinError::Memory(self.file.clone(), error))
+        write().map_err(|error| JoinError::File(self.file.clone(), error))
     }
 }
 

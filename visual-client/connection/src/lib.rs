@@ -10,9 +10,9 @@ mod guest_tokens;
 mod known_servers;
 
 pub use assets::{AssetState, Assets};
-pub use cache::Cache;
+pub use cache::DiskCache;
 pub use connection::{Connection, JoinError, Stopwatch};
-pub use driver::{Driver, LinkStats};
+pub use driver::{ConnectionStats, Driver};
 pub use gateways::{Gateways, Server};
 pub use guest_tokens::{GuestTokens, PASS_VARIABLE, temporary_guest};
 pub use known_servers::{DEFAULT_PORT, KnownServers, user_folder};

@@ -12,7 +12,7 @@ use dee_model::ids::{EntityId, TypeId};
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
-use dee_replica::LinkState;
+use dee_replica::ConnectionState;
 
 /// The origin moves in whole steps of this, so that repeating patterns stay where they are.
 const ORIGIN_STEP_M: f64 = 64.0;
@@ -47,7 +47,7 @@ impl Body {
 
 #[derive(Resource, Default)]
 pub(crate) struct Frame {
-    pub(crate) link: LinkState,
+    pub(crate) link: ConnectionState,
     pub(crate) name: String,
     /// The instant on the cluster clock that is being drawn.
     pub(crate) now: Time,

@@ -28,7 +28,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use bevy::prelude::*;
 use clap::Parser;
-use dee_connection::Cache;
+use dee_connection::DiskCache;
 
 use crate::ending::Ending;
 use crate::options::Options;
@@ -53,11 +53,11 @@ fn main() -> ExitCode {
 }
 
 /// The folder in which assets are kept from one run to the next.
-fn open_cache() -> Result<Cache> {
+fn open_cache() -> Result<DiskCache> {
     let folder =
         dee_connection::user_folder("XDG_CACHE_HOME", ".cache").context("set HOME or XDG_CACHE_HOME")?;
     let folder = folder.join("assets");
-    Cache::open(&folder)
+    DiskCache::open(&folder)
         .with_context(|| format!("cannot keep assets in {}; set XDG_CACHE_HOME", folder.display()))
 }
 

@@ -8,7 +8,7 @@ use bevy::camera::RenderTarget;
 use bevy::prelude::*;
 use bevy::render::render_resource::TextureFormat;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
-use dee_replica::LinkState;
+use dee_replica::ConnectionState;
 
 use crate::ending::Ending;
 use crate::frame::Frame;
@@ -63,7 +63,7 @@ fn take_when_settled(
     mut camera: Single<&mut Camera>,
     mut progress: Local<Progress>,
 ) {
-    if let LinkState::Ended(reason) = &frame.link {
+    if let ConnectionState::Ended(reason) = &frame.link {
         return ending.end(Err(anyhow!("disconnected before the screenshot was taken: {reason}")));
     }
     if frame.avatar.is_none() {

@@ -2,7 +2,7 @@
 
 /// How a client stands with its server.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum LinkState {
+pub enum ConnectionState {
     /// It has yet to be let in.
     #[default]
     Connecting,

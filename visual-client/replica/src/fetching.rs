@@ -23,11 +23,11 @@ const MAX_COLLIDER_BYTES: u64 = 256 << 20;
 
 /// Work for whoever keeps a replica's cache.
 #[derive(Debug)]
-pub enum Errand {
+pub enum CacheRequest {
     /// Look for this collider, and say what was found with [`Replica::supply`].
-    Look(Hash),
+    Load(Hash),
     /// This has arrived and matches its hash, or cannot be had for this reason.
-    Keep(Hash, Result<Bytes, String>),
+    Store(Hash, Result<Bytes, String>),
 }
 
 #[derive(Debug, Default)]
@@ -37,21 +37,21 @@ pub(crate) struct Fetching {
     asked: BTreeMap<Hash, (u32, f64)>,
     colliders: BTreeMap<Hash, Arc<Triangles>>,
     /// Present if someone keeps a cache.
-    errands: Option<VecDeque<Errand>>,
+    errands: Option<VecDeque<CacheRequest>>,
 }
 
 impl Replica {
-    /// From now on, [`Self::poll_errand`] must be called: colliders are looked for in a cache first.
+    /// From now on, [`Self::poll_cache_request`] must be called: colliders are looked for in a cache first.
     pub fn use_cache(&mut self) {
         self.fetching.errands.get_or_insert_default();
     }
 
     /// The next thing for the cache's keeper to do.
-    pub fn poll_errand(&mut self) -> Option<Errand> {
+    pub fn poll_cache_request(&mut self) -> Option<CacheRequest> {
         self.fetching.errands.as_mut()?.pop_front()
     }
 
-    /// Answers an [`Errand::Look`]. The bytes must match the hash.
+    /// Answers an [`CacheRequest::Load`]. The bytes must match the hash.
     pub fn supply(&mut self, hash: Hash, found: Option<&[u8]>) {
         match (found, self.fetching.asked.get(&hash)) {
             (Some(bytes), Some(_)) => self.collider_arrived(hash, bytes),
@@ -60,7 +60,7 @@ impl Replica {
         }
     }
 
-    /// Fetches an asset, or changes how near it is. It comes as an [`Errand::Keep`].
+    /// Fetches an asset, or changes how near it is. It comes as an [`CacheRequest::Store`].
     pub fn fetch(&mut self, hash: Hash, length: u32, distance_m: f64) {
         if let Some(outcome) = self.fetching.downloads.want(hash, length, distance_m) {
             self.fetched(outcome);
@@ -90,7 +90,7 @@ impl Replica {
         self.fetching
             .errands
             .iter_mut()
-            .for_each(|queue| queue.push_back(Errand::Keep(hash, outcome.clone())));
+            .for_each(|queue| queue.push_back(CacheRequest::Store(hash, outcome.clone())));
     }
 
     /// A collider that makes no sense stays absent, and the zone's word is taken near it.
@@ -138,7 +138,7 @@ impl Replica {
             let distance_m = here.map_or(0.0, |here| mesh.bounds(&pose).distance_squared(here).sqrt());
             asked.insert(hash, (bytes, distance_m));
             match errands {
-                Some(errands) => errands.push_back(Errand::Look(hash)),
+                Some(errands) => errands.push_back(CacheRequest::Load(hash)),
                 None => self.supply(hash, None),
             }
         }

@@ -18,10 +18,10 @@ mod track;
 mod view;
 
 pub use clock::INTERPOLATION_DELAY;
-pub use dialer::LinkState;
+pub use dialer::ConnectionState;
 pub use downloads::Progress;
 pub use events::{Chat, Event};
-pub use fetching::Errand;
+pub use fetching::CacheRequest;
 pub use personal::Personal;
 pub use prediction::Corrections;
 pub use replica::{Detail, Replica};

@@ -10,7 +10,7 @@ use dee_model::fingerprint::Fingerprint;
 use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_model::wire;
-use dee_replica::LinkState;
+use dee_replica::ConnectionState;
 use dee_transport::{Ending, Endpoint, Event, Identity, Trust};
 
 const AVATAR: EntityId = EntityId(1);
@@ -65,7 +65,7 @@ fn quitting_tells_the_server() {
     let (server, gateway) =
         gateway(|message| (*message == FromClient::Quit).then(|| Ending::Refused(String::new())));
     let driver = Driver::start("ada", server).unwrap();
-    assert_eq!(driver.state(), LinkState::Connected);
+    assert_eq!(driver.state(), ConnectionState::Connected);
     drop(driver);
     assert_eq!(gateway.join().unwrap().last(), Some(&FromClient::Quit));
 }

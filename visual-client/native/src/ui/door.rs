@@ -9,7 +9,7 @@ use dee_client_protocol::message::{Credential, GuestProof, check_name};
 use dee_connection::{Driver, JoinError};
 use dee_model::fingerprint::Fingerprint;
 use dee_model::limits::MAX_NAME_CHARS;
-use dee_replica::{Event, LinkState};
+use dee_replica::{ConnectionState, Event};
 
 use super::joining::Place;
 use super::line::Line;
@@ -274,7 +274,7 @@ pub(super) fn follow(
     let Some(link) = link.filter(|_| options.screenshot.is_none()) else { return };
     match (link.with(|replica, _| replica.is_quitting()), link.state()) {
         (true, _) => link.quit(),
-        (false, LinkState::Ended(reason)) => door.complain(&format!("disconnected: {reason}")),
+        (false, ConnectionState::Ended(reason)) => door.complain(&format!("disconnected: {reason}")),
         (false, _) => return,
     }
     *play = default();

@@ -7,7 +7,7 @@ use dee_model::ids::EntityId;
 use dee_model::look::Meter;
 use dee_model::time::Time;
 use dee_model::value::Value;
-use dee_replica::{Entity, LinkState, Replica};
+use dee_replica::{ConnectionState, Entity, Replica};
 
 use super::menu::{self, Page};
 use super::play::Play;
@@ -116,9 +116,11 @@ impl Hud<'_> {
 
     fn connection(&self) -> View {
         let (color, line) = match self.frame.link {
-            LinkState::Connected if self.frame.avatar.is_some() => (theme::GOOD, place(self.frame)),
-            LinkState::Connected | LinkState::Connecting => (ACCENT, "Entering the world…".to_owned()),
-            LinkState::Reconnecting | LinkState::Ended(_) => (theme::BAD, "Offline".to_owned()),
+            ConnectionState::Connected if self.frame.avatar.is_some() => (theme::GOOD, place(self.frame)),
+            ConnectionState::Connected | ConnectionState::Connecting => {
+                (ACCENT, "Entering the world…".to_owned())
+            }
+            ConnectionState::Reconnecting | ConnectionState::Ended(_) => (theme::BAD, "Offline".to_owned()),
         };
         let dot = View::default().sized(9.0, 9.0).filled(color, 5.0);
         let words =
@@ -201,7 +203,7 @@ pub(super) fn crosshair(at: Vec2) -> View {
 
 /// Over everything else: a lost connection, or why something was refused.
 pub(super) fn alerts(play: &Play, frame: &Frame) -> View {
-    let is_lost = frame.link == LinkState::Reconnecting;
+    let is_lost = frame.link == ConnectionState::Reconnecting;
     let alert = |words: &str| {
         let alert =
             row(0.0).padded(14.0, 7.0).filled(Color::srgb(0.36, 0.1, 0.1), 8.0).edged(theme::BAD, 1.0);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_connection::LinkStats;
+use dee_connection::ConnectionStats;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
@@ -16,7 +16,7 @@ const PERIOD: Duration = Duration::from_secs(1);
 pub(super) struct Network {
     shown: bool,
     /// The last sample, and when it was taken.
-    last: (LinkStats, Duration),
+    last: (ConnectionStats, Duration),
     /// Kilobytes a second, in and out.
     rates: (f64, f64),
 }
@@ -26,7 +26,7 @@ impl Network {
         self.shown ^= true;
     }
 
-    pub(super) fn measure(&mut self, stats: LinkStats, clock: Duration) {
+    pub(super) fn measure(&mut self, stats: ConnectionStats, clock: Duration) {
         let (before, period) = (self.last.0, clock - self.last.1);
         if period >= PERIOD {
             // The counts start again with each connection.

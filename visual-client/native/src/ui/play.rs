@@ -155,7 +155,7 @@ pub(super) fn follow(
     let play = play.into_inner();
     play.clock += time.delta();
     play.refusal.take_if(|(_, goes)| *goes <= play.clock);
-    play.network.measure(link.link(), play.clock);
+    play.network.measure(link.stats(), play.clock);
     if !play.shows_history() {
         play.log.scroll_to_end();
     }

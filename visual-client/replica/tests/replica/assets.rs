@@ -12,7 +12,7 @@ use dee_model::input::{Input, Steering, Walker};
 use dee_model::mesh::{Mesh, Triangles};
 use dee_model::space::Vector;
 use dee_model::wire;
-use dee_replica::{Detail, Errand};
+use dee_replica::{CacheRequest, Detail};
 
 use crate::rig::{AVATAR, OTHER, Rig, STANDING, WALL, catalog};
 
@@ -32,8 +32,9 @@ fn answer(rig: &mut Rig, Fetch { hash, offset, bytes }: Fetch, whole: &Bytes) {
 }
 
 fn kept(rig: &mut Rig) -> Vec<(Hash, Result<Bytes, String>)> {
-    let keep = |errand| if let Errand::Keep(hash, outcome) = errand { Some((hash, outcome)) } else { None };
-    std::iter::from_fn(|| rig.replica.poll_errand()).filter_map(keep).collect()
+    let keep =
+        |errand| if let CacheRequest::Store(hash, outcome) = errand { Some((hash, outcome)) } else { None };
+    std::iter::from_fn(|| rig.replica.poll_cache_request()).filter_map(keep).collect()
 }
 
 /// Serves assets over a link that carries so many bytes a tick. Returns the most ticks that a chunk queued for.
