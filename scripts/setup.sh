@@ -37,7 +37,12 @@ prepare_client() {
         libvulkan1 mesa-vulkan-drivers
 }
 
-# What tests and checks the console and the art. Nothing that is built needs it.
+# Some tests read glTF models made by others, which are not in the repository. Fails if there are none.
+find_sample_models() {
+    DEE_SAMPLE_MODELS=$(realpath -e "${DEE_SAMPLE_MODELS:-../shared/gltf}" 2>/dev/null) && export DEE_SAMPLE_MODELS
+}
+
+# Only the tests and linters need these tools.
 prepare_tools() {
     command -v npm >/dev/null || install_packages npm
     (cd world-manager/api/console && npm ci --silent --ignore-scripts)

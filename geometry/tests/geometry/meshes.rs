@@ -73,8 +73,9 @@ fn a_flat_or_empty_model_is_refused_as_a_collider_that_it_cannot_be() {
 }
 
 #[test]
-fn every_sample_makes_a_mesh_and_every_prop_a_hull_that_holds_it() {
-    let Some(folder) = samples() else { return };
+#[ignore = "needs the sample models"]
+fn sample_models_each_make_a_mesh_and_each_prop_a_hull_that_holds_it() {
+    let folder = samples();
     let table = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
     for name in table.lines().skip(1).filter_map(|line| line.split('\t').next()) {
         let Ok(model) = sample(&folder, name) else { continue };
@@ -90,8 +91,9 @@ fn every_sample_makes_a_mesh_and_every_prop_a_hull_that_holds_it() {
 }
 
 #[test]
-fn bevelled_floor_tiles_and_a_wall_of_them_do_not_snag() {
-    let Some(folder) = samples() else { return };
+#[ignore = "needs the sample models"]
+fn sample_models_of_bevelled_tiles_do_not_snag_as_a_floor_or_a_wall() {
+    let folder = samples();
     let part = |name: &str| mesh_of(&sample(&folder, &format!("kaykit-dungeon/{name}.gltf.glb")).unwrap());
     let mut scene = Scene::new(&CAPSULE, Vector::zeros());
     scene.world.ground = false;
@@ -107,8 +109,9 @@ fn bevelled_floor_tiles_and_a_wall_of_them_do_not_snag() {
 }
 
 #[test]
-fn a_dungeon_staircase_is_climbed_and_descended() {
-    let Some(folder) = samples() else { return };
+#[ignore = "needs the sample models"]
+fn sample_models_of_stairs_are_climbed_and_descended() {
+    let folder = samples();
     let mut stairs = sample(&folder, "kaykit-dungeon/stairs.gltf.glb").unwrap();
     // Its steps are 0.5 m high, which is more than a character climbs.
     stairs.vertices.iter_mut().for_each(|corner| corner[1] *= 0.65);
@@ -125,8 +128,9 @@ fn a_dungeon_staircase_is_climbed_and_descended() {
 }
 
 #[test]
-fn nobody_sinks_into_or_falls_through_a_level() {
-    let Some(folder) = samples() else { return };
+#[ignore = "needs the sample models"]
+fn sample_models_of_levels_let_nobody_sink_or_fall_through() {
+    let folder = samples();
     let level = mesh_of(&sample(&folder, "avian-level/character_controller_demo.glb").unwrap());
     let (body, solid) = (Solid::new(&CAPSULE), Solid::new(&level));
     let mut scene = Scene::new(&CAPSULE, Vector::zeros());

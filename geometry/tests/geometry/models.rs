@@ -8,13 +8,10 @@ use dee_geometry::model::{self, Model, ModelError};
 use dee_model::space::Vector;
 use serde_json::{Value, json};
 
-/// The folder of models made by others, if this machine has it.
-pub(crate) fn samples() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/gltf");
-    if !folder.is_dir() {
-        eprintln!("skipped: there is no {}", folder.display());
-    }
-    folder.is_dir().then_some(folder)
+pub(crate) fn samples() -> PathBuf {
+    PathBuf::from(
+        std::env::var_os("DEE_SAMPLE_MODELS").expect("DEE_SAMPLE_MODELS names the sample models' folder"),
+    )
 }
 
 pub(crate) fn sample(folder: &Path, name: &str) -> Result<Model, ModelError> {
@@ -84,8 +81,9 @@ fn glb() -> Vec<u8> {
 }
 
 #[test]
-fn other_peoples_models_have_the_triangles_and_boxes_expected_of_them() {
-    let Some(folder) = samples() else { return };
+#[ignore = "needs the sample models"]
+fn sample_models_have_the_triangles_and_boxes_expected_of_them() {
+    let folder = samples();
     let table = fs::read_to_string(folder.join("expected.tsv")).unwrap();
     assert!(table.lines().count() > 40);
     for row in table.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {

@@ -120,7 +120,8 @@ fn until_served_from(market: &mut Market, places: &[usize], after: &str) -> Json
 }
 
 #[test]
-fn a_cluster_survives_a_lost_host_a_partition_and_a_database_restart() {
+#[ignore = "needs root, to make network namespaces"]
+fn across_namespaces_a_cluster_survives_a_lost_host_a_partition_and_a_database_restart() {
     in_isolation(|network| {
         let cluster = std::cell::RefCell::new(Cluster::new(&network));
         let (boot, hosts) = (|place| cluster.borrow().boot(place), cluster.borrow().hosts.clone());

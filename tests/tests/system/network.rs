@@ -1,6 +1,5 @@
 //! Hosts on one machine: network namespaces on a bridge, which can be cut off or moved to a second bridge.
 
-use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr};
 use std::process::Command;
 
@@ -15,19 +14,12 @@ pub(crate) fn in_isolation(test: impl FnOnce(Network)) {
         return test(Network::new());
     }
     let name = std::thread::current().name().unwrap().to_owned();
-    let unshare = || {
-        let mut command = Command::new("unshare");
-        command.args(["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]);
-        command
-    };
-    if !unshare().arg("true").output().is_ok_and(|output| output.status.success()) {
-        let notice = format!("{name} DID NOT RUN: it needs root, to make network namespaces");
-        assert!(std::env::var_os("CI").is_none(), "{notice}");
-        // The test runner would hide `eprintln!`.
-        return std::io::stderr().write_all(format!("{notice}\n").as_bytes()).unwrap();
-    }
-    let mut again = unshare();
-    again.arg(std::env::current_exe().unwrap()).args([&name, "--exact", "--nocapture"]).env(INSIDE, "1");
+    let mut again = Command::new("unshare");
+    again.args(["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]);
+    again
+        .arg(std::env::current_exe().unwrap())
+        .args([&name, "--exact", "--include-ignored", "--nocapture"])
+        .env(INSIDE, "1");
     let output = again.output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success() && said.contains("1 passed"), "{said}");

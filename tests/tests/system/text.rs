@@ -232,17 +232,18 @@ fn a_text_player_goes_to_coordinates_and_fires() {
       function Arrow:on_hit(other, hit) hit.shooter:tell("You hit " .. other.name .. ".") end
       dee.entity("archer", { conceptual = "Archer", dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } } } })
       dee.entity("arrow", { conceptual = "Arrow", dynamic = { kind = "projectile", shape = { ball = 0.05 } } })
+      local Mark = dee.class("Mark")
+      function Mark:on_enter(other) if other.name == "ada" then other:tell("You are on the mark.") end end
+      dee.entity("mark", { conceptual = "Mark", dynamic = { kind = "sensor", shape = { ball = 0.6 } } })
       dee.entity("butt", { dynamic = { kind = "fixed", shape = { box = { 2, 2, 2 } } }, visual = {} })"#;
-    let placed = r#"dee.place("the butt", "butt", { at = { 0, 1, -9 } })"#;
+    let placed = r#"
+      dee.place("the butt", "butt", { at = { 0, 1, -9 } })
+      dee.place("the mark", "mark", { at = { 6, 1, 3 } })"#;
     let world = World::start(
         &[("game.toml", "avatar = 'archer'"), ("rules/a.lua", rules), ("worlds/main.lua", placed)],
         &[],
     );
     let read = typing(&world, &[], &["fire at butt", "string", "go to 6 0 3", "fire at butt", "wait 2"]);
     assert_in_order(&read, &["You have no weapon.", "You walk on.", "You fire.", "You hit the butt."]);
-    let position = &world.json(&["inspect", "ada"])["body"]["position"];
-    assert!(
-        (position[0].as_f64().unwrap() - 6.0).hypot(position[2].as_f64().unwrap() - 3.0) < 1.0,
-        "{position}"
-    );
+    assert_in_order(&read, &["You have no weapon.", "You are on the mark.", "You hit the butt."]);
 }

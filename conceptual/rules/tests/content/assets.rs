@@ -169,11 +169,12 @@ fn an_asset_past_the_limit_is_refused_without_being_read() {
 }
 
 #[test]
-fn other_peoples_models_are_reported_as_expected_or_refused_by_extension() {
-    let samples = in_repository("../shared/gltf");
-    let Ok(expected) = fs::read_to_string(samples.join("expected.tsv")) else {
-        return eprintln!("skipped: there is no {}", samples.display());
-    };
+#[ignore = "needs the sample models"]
+fn sample_models_are_reported_as_expected_or_refused_by_extension() {
+    let samples = std::path::PathBuf::from(
+        std::env::var_os("DEE_SAMPLE_MODELS").expect("DEE_SAMPLE_MODELS names the sample models' folder"),
+    );
+    let expected = fs::read_to_string(samples.join("expected.tsv")).unwrap();
     let rows: Vec<Vec<&str>> = expected.lines().skip(1).map(|row| row.split('\t').collect()).collect();
     let declare =
         |row: &Vec<&str>| format!("dee.entity([[{0}]], {{ visual = {{ model = [[{0}]] }} }})\n", row[0]);

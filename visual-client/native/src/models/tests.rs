@@ -78,11 +78,12 @@ fn a_model_that_would_take_too_much_memory_is_refused() {
 }
 
 #[test]
-fn models_made_by_others_are_drawn_as_they_collide() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/gltf");
-    let Ok(table) = std::fs::read_to_string(folder.join("expected.tsv")) else {
-        return eprintln!("skipped: there is no {}", folder.display());
-    };
+#[ignore = "needs the sample models"]
+fn sample_models_are_drawn_as_they_collide() {
+    let folder = std::path::PathBuf::from(
+        std::env::var_os("DEE_SAMPLE_MODELS").expect("DEE_SAMPLE_MODELS names the sample models' folder"),
+    );
+    let table = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
     for name in table.lines().skip(1).filter_map(|line| line.split('\t').next()) {
         let (imported, collider) = load(&folder.join(name), 1 << 30);
         assert_eq!(imported.is_ok(), collider.is_some(), "{name}: {:?}", imported.err());
