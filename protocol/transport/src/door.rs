@@ -1,9 +1,10 @@
 //! Who may begin a handshake, when, and how many connections one address may keep.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::num::NonZeroUsize;
 
+use dee_model::rate::AddressPrefix;
 use quinn_proto::Incoming;
 
 /// What one address may have unless another limit is set: more than one gateway serves well, so that a campus
@@ -21,35 +22,22 @@ pub(super) enum Verdict {
     Ignore,
 }
 
-/// An address as it is counted: one IPv4 address, or the /64 that an IPv6 subscriber has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Household(IpAddr);
-
-impl Household {
-    pub(super) fn of(address: IpAddr) -> Self {
-        Self(match address.to_canonical() {
-            IpAddr::V6(v6) if !v6.is_loopback() => Ipv6Addr::from_bits(v6.to_bits() >> 64 << 64).into(),
-            other => other,
-        })
-    }
-}
-
 #[derive(Default)]
-struct Tally(BTreeMap<Household, usize>);
+struct Tally(BTreeMap<AddressPrefix, usize>);
 
 impl Tally {
-    fn of(&self, household: Household) -> usize {
-        self.0.get(&household).copied().unwrap_or(0)
+    fn of(&self, prefix: AddressPrefix) -> usize {
+        self.0.get(&prefix).copied().unwrap_or(0)
     }
 
-    fn add(&mut self, household: Household) {
-        *self.0.entry(household).or_default() += 1;
+    fn add(&mut self, prefix: AddressPrefix) {
+        *self.0.entry(prefix).or_default() += 1;
     }
 
-    fn take(&mut self, household: Household) {
-        match self.of(household) {
-            0 | 1 => self.0.remove(&household),
-            count => self.0.insert(household, count - 1),
+    fn take(&mut self, prefix: AddressPrefix) {
+        match self.of(prefix) {
+            0 | 1 => self.0.remove(&prefix),
+            count => self.0.insert(prefix, count - 1),
         };
     }
 }
@@ -57,8 +45,8 @@ impl Tally {
 /// How a connection is counted.
 #[derive(Clone, Copy)]
 pub(super) enum Pass {
-    Stranger(Household),
-    Greeted(Household),
+    Stranger(AddressPrefix),
+    Greeted(AddressPrefix),
 }
 
 #[derive(Default)]
@@ -75,7 +63,7 @@ pub(super) struct Door {
 
 impl Door {
     pub(super) fn judge(&self, incoming: &Incoming) -> Verdict {
-        let from_there = self.strangers.of(Household::of(incoming.remote_address().ip()));
+        let from_there = self.strangers.of(AddressPrefix::of(incoming.remote_address().ip()));
         if incoming.may_retry()
             && (self.all_strangers >= STRANGERS.0 || from_there >= STRANGERS_PER_ADDRESS.0)
         {
@@ -88,34 +76,34 @@ impl Door {
     }
 
     pub(super) fn enqueue(&mut self, incoming: Incoming) {
-        let household = Household::of(incoming.remote_address().ip());
-        self.strangers.add(household);
+        let prefix = AddressPrefix::of(incoming.remote_address().ip());
+        self.strangers.add(prefix);
         self.all_strangers += 1;
-        self.queue.push_back((incoming, Pass::Stranger(household)));
+        self.queue.push_back((incoming, Pass::Stranger(prefix)));
     }
 
     /// Counts a stranger as greeted, or says why it may not stay. By now its address cannot have been forged.
     pub(super) fn greet(&mut self, pass: &mut Pass) -> Result<(), String> {
-        let Pass::Stranger(household) = *pass else { return Ok(()) };
-        let usual = if household.0.is_loopback() { usize::MAX } else { CONNECTIONS_PER_ADDRESS };
+        let Pass::Stranger(prefix) = *pass else { return Ok(()) };
+        let usual = if prefix.is_loopback() { usize::MAX } else { CONNECTIONS_PER_ADDRESS };
         let limit = self.limit.map_or(usual, NonZeroUsize::get);
-        if self.greeted.of(household) >= limit {
-            self.crowded = Some(household.0);
+        if self.greeted.of(prefix) >= limit {
+            self.crowded = Some(prefix.address());
             return Err(format!(
                 "{} has as many connections as this server allows one address: {limit}",
-                household.0
+                prefix.address()
             ));
         }
-        self.release(std::mem::replace(pass, Pass::Greeted(household)));
-        self.greeted.add(household);
+        self.release(std::mem::replace(pass, Pass::Greeted(prefix)));
+        self.greeted.add(prefix);
         Ok(())
     }
 
     pub(super) fn release(&mut self, pass: Pass) {
         match pass {
-            Pass::Greeted(household) => self.greeted.take(household),
-            Pass::Stranger(household) => {
-                self.strangers.take(household);
+            Pass::Greeted(prefix) => self.greeted.take(prefix),
+            Pass::Stranger(prefix) => {
+                self.strangers.take(prefix);
                 self.all_strangers -= 1;
             }
         }

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use dee_model::rate::AddressPrefix;
 use tokio::task::AbortHandle;
 
 use crate::lock;
-use crate::proxies::AddressPrefix;
 
 pub(crate) const MAX_CONNECTIONS: usize = 512;
 

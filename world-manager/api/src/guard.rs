@@ -10,11 +10,11 @@ use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use dee_admin_protocol::console::{Ask, Caller, Rank};
+use dee_model::rate::AddressPrefix;
 use dee_model::secret::Secret;
 
 use crate::connections::Connection;
 use crate::problem::{self, Problem, Result};
-use crate::proxies::AddressPrefix;
 use crate::world::told;
 use crate::{App, Audience, Shared, idempotency};
 

@@ -1,20 +1,21 @@
 //! Each caller's share of the API: how often it may ask, and how much it may have under way.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use dee_model::asset::Hash;
+use dee_model::rate::{AddressPrefix, Rate, RateLimiter};
 use dee_model::secret::Secret;
+use dee_model::time::Time;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::lock;
 use crate::problem::{Problem, Result};
-use crate::proxies::AddressPrefix;
 
-/// Each request costs its caller this much time, and it may be this far ahead: 200 a second, after 400.
-const REQUEST_COST: Duration = Duration::from_millis(5);
-const BURST: Duration = Duration::from_secs(2);
+const REQUESTS_PER_SECOND: u32 = 200;
+/// A caller may be two seconds ahead of that rate when it makes a request.
+const REQUEST_RATE: Rate = Rate::per_second(REQUESTS_PER_SECOND, 2 * REQUESTS_PER_SECOND + 1);
 /// With this many callers or tokens remembered, those that are not needed are forgotten.
 const CALLERS_KEPT: usize = 4096;
 
@@ -38,28 +39,25 @@ enum Payer {
 /// Counts a request against its account or, until its token is known to be good, against its address. So players
 /// who share an address do not share a limit.
 #[derive(Default)]
-pub(crate) struct RateLimiter {
-    /// When each will have paid for its requests.
-    paid_at: Mutex<HashMap<Payer, Instant>>,
+pub(crate) struct RequestRates {
+    limiters: Mutex<HashMap<Payer, RateLimiter>>,
     /// The accounts of tokens that have lately been good. It decides who pays, and never who is let in.
     accounts: Mutex<HashMap<Hash, String>>,
 }
 
-impl RateLimiter {
+impl RequestRates {
     pub(crate) fn spend(&self, address: AddressPrefix, token: Option<&Secret>) -> Result<()> {
         let account =
             token.and_then(|token| lock(&self.accounts).get(&Hash::of(token.0.as_bytes())).cloned());
-        let (now, mut paid_at) = (Instant::now(), lock(&self.paid_at));
-        if paid_at.len() >= CALLERS_KEPT {
-            paid_at.retain(|_, paid_at| *paid_at > now);
+        let (now, mut limiters) = (monotonic_time(), lock(&self.limiters));
+        if limiters.len() >= CALLERS_KEPT {
+            limiters.retain(|_, limiter| !limiter.is_full(now));
         }
-        let paid_at = paid_at.entry(account.map_or(Payer::Address(address), Payer::Account)).or_insert(now);
-        if *paid_at > now + BURST {
-            let rate = Duration::from_secs(1).div_duration_f64(REQUEST_COST);
-            let why = format!("a caller may make {rate} requests a second");
-            return Err(Problem::too_many(why).retry_after(*paid_at - (now + BURST)));
+        let limiter = limiters.entry(account.map_or(Payer::Address(address), Payer::Account)).or_default();
+        if !limiter.try_take(REQUEST_RATE, now) {
+            let why = format!("a caller may make {REQUESTS_PER_SECOND} requests a second");
+            return Err(Problem::too_many(why).retry_after(limiter.wait(REQUEST_RATE, now)));
         }
-        *paid_at = now.max(*paid_at) + REQUEST_COST;
         Ok(())
     }
 
@@ -72,6 +70,12 @@ impl RateLimiter {
         }
         accounts.extend(account.map(|account| (token, account.to_owned())));
     }
+}
+
+/// The time since the first call. Limits must not follow the wall clock when it is set.
+fn monotonic_time() -> Time {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    Time::default() + START.elapsed()
 }
 
 /// Makes each account's requests take turns, so that one cannot hold every thread.

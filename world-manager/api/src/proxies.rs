@@ -1,6 +1,6 @@
 //! A caller's address, when its request has come through proxies.
 
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 
 use axum::http::HeaderMap;
 use ipnet::IpNet;
@@ -29,23 +29,4 @@ impl TrustedProxies {
 fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
     let hop = str::from_utf8(hop).ok()?.trim();
     hop.trim_matches(['[', ']']).parse().or_else(|_| hop.parse().map(|it: SocketAddr| it.ip())).ok()
-}
-
-/// What limits count by: an IPv4 address, or the /64 that one IPv6 subscriber has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct AddressPrefix(IpAddr);
-
-impl AddressPrefix {
-    pub(crate) fn of(address: IpAddr) -> Self {
-        Self(match address.to_canonical() {
-            IpAddr::V6(address) if !address.is_loopback() => {
-                Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into()
-            }
-            address => address,
-        })
-    }
-
-    pub(crate) fn is_loopback(self) -> bool {
-        self.0.is_loopback()
-    }
 }

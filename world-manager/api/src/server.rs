@@ -9,6 +9,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::extract::ConnectInfo;
 use axum::response::IntoResponse;
+use dee_model::rate::AddressPrefix;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
@@ -21,7 +22,7 @@ use tokio_rustls::TlsAcceptor;
 
 use crate::connections::{Connection, Connections, MAX_CONNECTIONS};
 use crate::hosts::Hosts;
-use crate::proxies::{AddressPrefix, TrustedProxies};
+use crate::proxies::TrustedProxies;
 
 /// How long a connection may take over its handshake or a request's head, or stay idle between requests.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(10);

@@ -8,13 +8,13 @@ use std::time::{Duration, Instant, SystemTime};
 use dee_brain::Visitor;
 use dee_client_protocol::message::Credential;
 use dee_connection::{Gateways, JoinError};
+use dee_model::rate::AddressPrefix;
 use tokio::sync::{OnceCell, OwnedMutexGuard};
 
 use crate::guard::Bearer;
 use crate::limits::QUEUE_TIMEOUT;
 use crate::lock;
 use crate::problem::{Problem, Result};
-use crate::proxies::AddressPrefix;
 use crate::world::{World, wait};
 
 /// Past these, another player is refused.
