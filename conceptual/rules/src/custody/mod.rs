@@ -5,11 +5,11 @@
 
 mod events;
 mod fallen;
-mod grid;
 mod lifted;
 mod review;
 mod saves;
 mod scenery;
+mod zone_index;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
@@ -18,7 +18,7 @@ use dee_cluster_protocol::message::{Fill, Mail, ToManager};
 use dee_cluster_protocol::record::BodyRecord;
 use dee_model::ids::{EntityId, NodeId, Term, ZoneId};
 
-use self::grid::{Cell, Extents, Grid};
+use self::zone_index::{Cell, Extents, ZoneIndex};
 use crate::Conceptual;
 use crate::state::Body;
 use dee_store::{Kind, RowKey};
@@ -40,7 +40,7 @@ pub(crate) struct Custody {
     /// The bodies that a node owns, each with the number of the last request mailed to this copy.
     owned: BTreeMap<EntityId, u64>,
     /// The bodies that will be loaded when their zone opens.
-    parked: Grid<()>,
+    parked: ZoneIndex<()>,
     scenery: Extents,
     /// Whether a start is filling those two.
     restoring: bool,

@@ -1,4 +1,6 @@
 //! Entities by square, for finding what lies in a zone without visiting empty space.
+//!
+//! Unlike geometry's `Grid`, these are ordered: they load in bulk, and give their entities in a fixed order.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -10,19 +12,19 @@ use dee_model::space::{Bounds, Vector};
 const FINEST_CELL_M: f64 = 64.0;
 
 /// Entities, each filed under one square.
-pub(super) struct Grid<V> {
+pub(super) struct ZoneIndex<V> {
     filed: BTreeMap<(ZoneId, EntityId), V>,
     /// What a start has read and not yet filed. One sort is several times quicker than filing each.
     heap: Vec<((ZoneId, EntityId), V)>,
 }
 
-impl<V> Default for Grid<V> {
+impl<V> Default for ZoneIndex<V> {
     fn default() -> Self {
         Self { filed: BTreeMap::new(), heap: Vec::new() }
     }
 }
 
-impl<V> Grid<V> {
+impl<V> ZoneIndex<V> {
     /// In bulk, it is not there until [`Self::sort_in`].
     pub(super) fn insert(&mut self, square: ZoneId, id: EntityId, value: V, in_bulk: bool) {
         if in_bulk {
@@ -75,7 +77,7 @@ pub(super) struct Cell {
 
 /// Boxes of any size. Each is filed once, by its least corner, on a level whose cells are as wide as it is.
 #[derive(Default)]
-pub(super) struct Extents(BTreeMap<u8, Grid<Bounds>>);
+pub(super) struct Extents(BTreeMap<u8, ZoneIndex<Bounds>>);
 
 fn square(world: WorldId, level: u8, position: Vector) -> ZoneId {
     let cell = |coordinate: f64| (coordinate / (FINEST_CELL_M * f64::from(level).exp2())).floor() as i32;
@@ -92,7 +94,7 @@ impl Extents {
     }
 
     pub(super) fn sort_in(&mut self) {
-        self.0.values_mut().for_each(Grid::sort_in);
+        self.0.values_mut().for_each(ZoneIndex::sort_in);
     }
 
     pub(super) fn remove(&mut self, id: EntityId, cell: Cell) -> Bounds {
