@@ -277,7 +277,7 @@ impl Senses for View<'_> {
     }
 
     fn bodies<'a>(&'a self, bounds: &Bounds, visit: &mut dyn FnMut(Seen<'a>)) {
-        self.sight.within(self.world.id, bounds).for_each(|body| visit(seen(body)));
+        self.sight.visit_within(self.world.id, bounds, |body| visit(seen(body)));
     }
 
     fn fields(&self, entity: EntityId) -> Vec<(&str, &Value)> {

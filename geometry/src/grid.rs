@@ -4,7 +4,6 @@ use dee_model::space::Bounds;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-const FINEST_CELL_M: f64 = 4.0;
 /// Each level's cells are this many powers of two wider than the last's.
 const LEVEL_SHIFT: u32 = 2;
 const LEVELS: usize = 15;
@@ -12,8 +11,10 @@ const LEVELS: usize = 15;
 type Level<K> = FxHashMap<(i32, i32), SmallVec<[Entry<K>; 2]>>;
 
 /// Which keys' boxes may overlap a box. It keeps no boxes: the caller says where each was and is.
+///
+/// `CELL_M` is the side of the finest cells. A search is quickest when it covers only a few.
 #[derive(Clone, Debug)]
-pub struct Grid<K> {
+pub struct Grid<K, const CELL_M: u32 = 4> {
     levels: [Level<K>; LEVELS],
     /// Bit n is set while level n holds anything.
     used: u32,
@@ -36,10 +37,10 @@ struct Span {
 
 impl Span {
     #[inline]
-    fn finest(bounds: &Bounds) -> Self {
+    fn finest<const CELL_M: u32>(bounds: &Bounds) -> Self {
         // Not `floor`, which is a library call on the baseline x86-64.
         let cell = |metres: f64| {
-            let cells = metres * (1.0 / FINEST_CELL_M);
+            let cells = metres * (1.0 / f64::from(CELL_M));
             (cells as i32).saturating_sub(i32::from(cells < f64::from(cells as i32)))
         };
         Self {
@@ -58,8 +59,8 @@ impl Span {
 
     /// The cells that hold a box: those on the finest level where it is at most three across.
     #[inline]
-    fn holding(bounds: &Bounds) -> Self {
-        let mut span = Self::finest(bounds);
+    fn holding<const CELL_M: u32>(bounds: &Bounds) -> Self {
+        let mut span = Self::finest::<CELL_M>(bounds);
         while span.max.0.abs_diff(span.min.0).max(span.max.1.abs_diff(span.min.1)) > 2
             && span.level + 1 < LEVELS
         {
@@ -82,22 +83,20 @@ impl Span {
     }
 }
 
-impl<K> Default for Grid<K> {
+impl<K, const CELL_M: u32> Default for Grid<K, CELL_M> {
     fn default() -> Self {
         Self { levels: Default::default(), used: 0 }
     }
 }
 
-impl<K: Copy + PartialEq> Grid<K> {
-    /// Whether it holds nothing.
+impl<K: Copy + PartialEq, const CELL_M: u32> Grid<K, CELL_M> {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.used == 0
     }
 
-    /// Adds a key.
     pub fn insert(&mut self, key: K, bounds: &Bounds) {
-        let span = Span::holding(bounds);
+        let span = Span::holding::<CELL_M>(bounds);
         self.used |= 1 << span.level;
         for cell in span.cells() {
             let first = (cell.0 == span.min.0, cell.1 == span.min.1);
@@ -107,7 +106,7 @@ impl<K: Copy + PartialEq> Grid<K> {
 
     /// Removes a key that was last given these bounds.
     pub fn remove(&mut self, key: K, bounds: &Bounds) {
-        let span = Span::holding(bounds);
+        let span = Span::holding::<CELL_M>(bounds);
         let level = &mut self.levels[span.level];
         for cell in span.cells() {
             let entries = level.get_mut(&cell).expect("the key was inserted with these bounds");
@@ -122,10 +121,15 @@ impl<K: Copy + PartialEq> Grid<K> {
         }
     }
 
-    /// Moves a key.
+    /// Whether a key can go from one box to the other with no change to the grid.
+    #[inline]
+    pub fn same_cells(from: &Bounds, to: &Bounds) -> bool {
+        Span::finest::<CELL_M>(from) == Span::finest::<CELL_M>(to)
+    }
+
     #[inline]
     pub fn shift(&mut self, key: K, from: &Bounds, to: &Bounds) {
-        if Span::finest(from) != Span::finest(to) {
+        if !Self::same_cells(from, to) {
             self.remove(key, from);
             self.insert(key, to);
         }
@@ -134,7 +138,7 @@ impl<K: Copy + PartialEq> Grid<K> {
     /// Visits, once each, every key whose box overlaps `bounds` and some whose boxes are only near.
     #[inline]
     pub fn visit(&self, bounds: &Bounds, mut visit: impl FnMut(K)) {
-        let finest = Span::finest(bounds);
+        let finest = Span::finest::<CELL_M>(bounds);
         let mut used = self.used;
         while used != 0 {
             let span = finest.on_level(used.trailing_zeros() as usize);

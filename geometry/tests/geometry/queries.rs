@@ -70,7 +70,7 @@ proptest! {
 
     #[test]
     fn the_grid_visits_every_overlapping_box_once(moves in prop::collection::vec((bounds(), bounds()), 40), query in bounds()) {
-        let mut grid = Grid::default();
+        let mut grid = Grid::<_>::default();
         for (key, (from, to)) in moves.iter().enumerate() {
             grid.insert(key, from);
             grid.shift(key, from, to);

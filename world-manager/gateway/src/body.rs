@@ -11,13 +11,11 @@ use dee_model::catalog::Setting;
 use dee_model::ids::{EntityId, Epoch, NodeId, TypeId, WorldId};
 use dee_model::look::Outward;
 use dee_model::motion::{Motion, PackedMotion};
-use dee_model::space::Bounds;
 use dee_model::value::Value;
 use dee_model::wire;
 use smallvec::SmallVec;
 
-use super::grid::Span;
-use super::slab::Slot;
+use super::slot::Slot;
 
 #[derive(Debug)]
 pub(super) struct Body {
@@ -32,7 +30,8 @@ pub(super) struct Body {
     pub(super) motion_number: u32,
     /// The furthest that its shape reaches.
     pub(super) reach_m: f64,
-    pub(super) span: Span,
+    /// The world whose grid has it.
+    pub(super) grid_world: WorldId,
     /// The nodes that offer it: its owner, or any number for scenery. None while a handoff is awaited.
     pub(super) offers: SmallVec<[NodeId; 2]>,
     /// The clients that have been shown it.
@@ -66,7 +65,7 @@ impl Body {
             motion,
             motion_number: 0,
             reach_m: 0.0,
-            span: Span::over(world, &Bounds::point(motion.pose.position)),
+            grid_world: world,
             offers: SmallVec::from_slice(&[node]),
             viewers: Vec::new(),
             outward: None,

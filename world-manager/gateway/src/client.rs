@@ -5,26 +5,26 @@ use std::collections::BTreeSet;
 use dee_client_protocol::message::{Hello, ToClient};
 use dee_cluster_protocol::message::Origin;
 use dee_model::ids::{ConnectionId, EntityId, WorldId};
+use dee_model::rate::{Rate, RateLimiter};
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use rustc_hash::FxHashMap;
+use slab::Slab;
 
-use super::allowance::Allowance;
 use super::assets::Fetches;
 use super::creatures::{CreatureEvent, Strings};
 use super::line::{Line, Outputs};
 use super::reach::Tether;
-use super::slab::{Slab, Slot};
+use super::slot::Slot;
 use super::steering::{Helm, InputClock};
 use super::unanswered::Unanswered;
 use super::view::View;
 use super::watch::Post;
 
-const VERBS_PER_SECOND: u32 = 30;
-const MESSAGES_PER_SECOND: u32 = 500;
-const DATAGRAMS_PER_SECOND: u32 = 120;
-const EMOTES_PER_SECOND: u32 = 2;
-const EMOTES_IN_A_BURST: u32 = 6;
+pub(super) const VERB_RATE: Rate = Rate::per_second(30, 60);
+pub(super) const MESSAGE_RATE: Rate = Rate::per_second(500, 2000);
+pub(super) const DATAGRAM_RATE: Rate = Rate::per_second(120, 120);
+pub(super) const EMOTE_RATE: Rate = Rate::per_second(2, 6);
 
 /// Who is behind a client.
 #[derive(Debug)]
@@ -60,10 +60,10 @@ pub(super) struct Client {
     pub(super) input_clock: InputClock,
     pub(super) fetches: Fetches,
     pub(super) overlay: bool,
-    pub(super) verbs: Allowance<VERBS_PER_SECOND, { 2 * VERBS_PER_SECOND }>,
-    pub(super) emotes: Allowance<EMOTES_PER_SECOND, EMOTES_IN_A_BURST>,
-    pub(super) messages: Allowance<MESSAGES_PER_SECOND, { 4 * MESSAGES_PER_SECOND }>,
-    pub(super) datagrams: Allowance<DATAGRAMS_PER_SECOND, DATAGRAMS_PER_SECOND>,
+    pub(super) verbs: RateLimiter,
+    pub(super) emotes: RateLimiter,
+    pub(super) messages: RateLimiter,
+    pub(super) datagrams: RateLimiter,
 }
 
 impl Client {
@@ -87,10 +87,10 @@ impl Client {
             input_clock: InputClock::default(),
             fetches: Fetches::default(),
             overlay: false,
-            verbs: Allowance::default(),
-            emotes: Allowance::default(),
-            messages: Allowance::default(),
-            datagrams: Allowance::default(),
+            verbs: RateLimiter::default(),
+            emotes: RateLimiter::default(),
+            messages: RateLimiter::default(),
+            datagrams: RateLimiter::default(),
         }
     }
 
@@ -140,7 +140,8 @@ impl Clients {
     }
 
     pub(super) fn add(&mut self, connection: ConnectionId, mind: Mind) {
-        let slot = self.all.insert_with(|slot| Client::new(slot, connection, mind));
+        let slot = Slot::next_in(&self.all);
+        self.all.insert(Client::new(slot, connection, mind));
         self.by_connection.insert(connection, slot);
     }
 
@@ -153,7 +154,7 @@ impl Clients {
     }
 
     pub(super) fn remove(&mut self, connection: ConnectionId) -> Option<Client> {
-        let client = self.all.remove(self.by_connection.remove(&connection)?);
+        let client = self.all.remove(self.by_connection.remove(&connection)?.index());
         if let Some(avatar) = client.avatar.filter(|avatar| self.by_avatar.get(avatar) == Some(&client.slot))
         {
             self.by_avatar.remove(&avatar);

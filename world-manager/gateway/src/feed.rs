@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::mirror::Mirror;
 use super::pace::Pace;
-use super::slab::Slot;
+use super::slot::Slot;
 
 /// More than most motions take. A snapshot with this much room for each needs no ranking.
 const MOTION_BYTES: usize = 24;

@@ -3,7 +3,6 @@
 //! It keeps one mirror of the zones that its players are near, and from it tells each client what is near and
 //! permitted. Zones and rules send to a gateway once, however many of its clients listen.
 
-mod allowance;
 mod assets;
 mod body;
 mod client;
@@ -20,7 +19,7 @@ mod requests;
 mod round;
 mod session;
 mod sight;
-mod slab;
+mod slot;
 mod steering;
 mod unanswered;
 mod view;

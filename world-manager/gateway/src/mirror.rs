@@ -12,10 +12,11 @@ use dee_model::motion::Motion;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
 use rustc_hash::FxHashMap;
+use slab::Slab;
 
 use super::body::Body;
-use super::grid::{Grid, Span};
-use super::slab::{Slab, Slot};
+use super::grid::WorldGrids;
+use super::slot::Slot;
 
 /// How long a body that was handed off stays in view while its new owner's word is awaited.
 const HANDOFF_GRACE: Duration = Duration::from_millis(500);
@@ -41,7 +42,7 @@ pub(super) struct Mirror {
     pub(super) bodies: Slab<Body>,
     /// By slot.
     pub(super) outlines: Vec<Outline>,
-    pub(super) grid: Grid,
+    pub(super) grid: WorldGrids,
     pub(super) searches: u64,
     slots: FxHashMap<EntityId, Slot>,
     moving: BTreeSet<Slot>,
@@ -72,7 +73,7 @@ impl Mirror {
     }
 
     pub(super) fn outline(&self, slot: Slot) -> &Outline {
-        &self.outlines[slot as usize]
+        &self.outlines[slot.index()]
     }
 
     pub(super) fn type_of(&self, body: &Body) -> Option<&EntityType> {
@@ -92,16 +93,24 @@ impl Mirror {
         !self.awaited.is_empty()
     }
 
-    /// The bodies whose boxes overlapped this one at the last round.
-    pub(super) fn overlapping(&self, world: WorldId, bounds: Bounds) -> impl Iterator<Item = &Body> {
-        let near = self.grid.search(Span::over(world, &bounds));
-        near.filter(move |slot| self.outline(*slot).bounds.overlaps(&bounds)).map(|slot| &self.bodies[slot])
+    /// Visits the bodies whose boxes overlapped this one at the last round.
+    pub(super) fn visit_overlapping<'a>(
+        &'a self,
+        world: WorldId,
+        bounds: &Bounds,
+        mut visit: impl FnMut(&'a Body),
+    ) {
+        self.grid.visit(world, bounds, |slot| {
+            if self.outline(slot).bounds.overlaps(bounds) {
+                visit(&self.bodies[slot]);
+            }
+        });
     }
 
     /// Takes new content. Every subscription starts again, since the rules may be new, or see other fields.
     pub(super) fn set_catalog(&mut self, catalog: Arc<Catalog>) {
         self.catalog = catalog;
-        Vec::from_iter(self.bodies.iter().map(|body| body.slot))
+        Vec::from_iter(self.bodies.iter().map(|(_, it)| it).map(|body| body.slot))
             .into_iter()
             .for_each(|slot| self.describe(slot));
     }
@@ -137,12 +146,13 @@ impl Mirror {
 
     fn add(&mut self, node: NodeId, appearance: Appearance) {
         let (entity, motion) = (appearance.entity, appearance.motion);
-        let slot = self.bodies.insert_with(|slot| Body::new(slot, node, appearance));
+        let slot = Slot::next_in(&self.bodies);
+        self.bodies.insert(Body::new(slot, node, appearance));
         let outline = Outline { bounds: Bounds::point(motion.pose.position), showable: false, sought: 0 };
-        self.outlines.resize(self.outlines.len().max(slot as usize + 1), outline);
-        self.outlines[slot as usize] = outline;
+        self.outlines.resize(self.outlines.len().max(slot.index() + 1), outline);
+        self.outlines[slot.index()] = outline;
         self.slots.insert(entity, slot);
-        self.grid.insert(slot, self.bodies[slot].span);
+        self.grid.insert(slot, self.bodies[slot].world, &outline.bounds);
         self.set_motion(slot, motion);
         self.describe(slot);
     }
@@ -169,7 +179,7 @@ impl Mirror {
     }
 
     pub(super) fn node_lost(&mut self, now: Time, node: NodeId) {
-        for body in self.bodies.iter_mut().filter(|body| body.offers.contains(&node)) {
+        for body in self.bodies.iter_mut().map(|(_, it)| it).filter(|body| body.offers.contains(&node)) {
             body.offers.retain(|other| *other != node);
             if body.offers.is_empty() {
                 self.awaited.insert(body.entity, now + RECOVERY_GRACE);
@@ -178,8 +188,8 @@ impl Mirror {
     }
 
     pub(super) fn remove(&mut self, entity: EntityId) -> Option<Body> {
-        let body = self.bodies.remove(self.slots.remove(&entity)?);
-        self.grid.remove(body.slot, body.span);
+        let body = self.bodies.remove(self.slots.remove(&entity)?.index());
+        self.grid.remove(body.slot, body.grid_world, &self.outlines[body.slot.index()].bounds);
         self.moving.remove(&body.slot);
         self.awaited.remove(&entity);
         self.subscriptions.insert(entity, false);
@@ -190,7 +200,7 @@ impl Mirror {
     pub(super) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
         let body = &mut self.bodies[*self.slots.get(&update.entity)?];
         let whole = body.set_fields(update)?;
-        let outline = &mut self.outlines[body.slot as usize];
+        let outline = &mut self.outlines[body.slot.index()];
         if !outline.showable && self.catalog.types.contains_key(&body.entity_type) {
             outline.showable = true;
             self.arrivals.push((body.world, outline.bounds));
@@ -212,7 +222,7 @@ impl Mirror {
     /// Calls `each` with every body in somebody's view that has had a new motion since the last call.
     pub(super) fn take_moved(&mut self, mut each: impl FnMut(&Body)) {
         for (slot, number) in self.moved.drain(..) {
-            if let Some(body) = self.bodies.get_mut(slot).filter(|body| body.motion_number == number) {
+            if let Some(body) = self.bodies.get(slot.index()).filter(|body| body.motion_number == number) {
                 each(body);
             }
         }
@@ -239,7 +249,7 @@ impl Mirror {
         self.subscriptions.insert(body.entity, true);
         body.outward_in_doubt = true;
         body.reach_m = of.and_then(EntityType::shape).map_or(0.0, Shape::reach);
-        self.outlines[slot as usize].showable =
+        self.outlines[slot.index()].showable =
             of.is_some_and(|of| !of.has_visible_fields || body.has_fields());
         let (world, at) = (body.world, body.motion.tick.start());
         self.place(slot, at);
@@ -277,12 +287,8 @@ impl Mirror {
             Some(of) => of.bounds(&body.motion.pose),
             None => Bounds::around(body.motion.position_at(time), Vector::repeat(body.reach_m)),
         };
-        self.outlines[slot as usize].bounds = bounds;
-        let span = Span::over(body.world, &bounds);
-        if span != body.span {
-            self.grid.remove(slot, body.span);
-            self.grid.insert(slot, span);
-            body.span = span;
-        }
+        let before = std::mem::replace(&mut self.outlines[slot.index()].bounds, bounds);
+        self.grid.shift(slot, (body.grid_world, &before), (body.world, &bounds));
+        body.grid_world = body.world;
     }
 }

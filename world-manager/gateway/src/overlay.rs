@@ -7,7 +7,7 @@ use dee_model::ids::NodeId;
 use dee_model::space::Bounds;
 
 use super::Gateway;
-use super::slab::Slot;
+use super::slot::Slot;
 use super::view::View;
 
 impl Gateway {

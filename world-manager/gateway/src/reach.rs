@@ -85,9 +85,14 @@ fn is_clear(mirror: &Mirror, now: Time, from: Vector, to: Vector, target: &Body)
         let shape = mirror.type_of(body).and_then(EntityType::shape);
         shape.and_then(|shape| cast_ray(shape, &pose, from, direction, length - FLUSH_M)).is_some()
     };
-    let mut near = mirror.overlapping(target.world, Bounds::point(from).union(Bounds::point(to)));
-    length <= FLUSH_M
-        || !near.any(|body| body.slot != target.slot && blocks_sight(mirror, body) && stops_it(body))
+    if length <= FLUSH_M {
+        return true;
+    }
+    let mut blocked = false;
+    mirror.visit_overlapping(target.world, &Bounds::point(from).union(Bounds::point(to)), |body| {
+        blocked = blocked || body.slot != target.slot && blocks_sight(mirror, body) && stops_it(body);
+    });
+    !blocked
 }
 
 /// How near an actor must stay to the entity whose timed verb it is in.

@@ -22,7 +22,13 @@ impl Gateway {
             self.clients_catalog = catalog.for_clients().into();
             self.assets.set_catalog(&catalog);
             let message = wire::encode(&ToClient::Catalog(self.clients_catalog.clone()));
-            for client in self.clients.all.iter_mut().filter(|it| it.avatar.is_some() && !it.is_creature()) {
+            for client in self
+                .clients
+                .all
+                .iter_mut()
+                .map(|(_, it)| it)
+                .filter(|it| it.avatar.is_some() && !it.is_creature())
+            {
                 client.line.tell_encoded(message.clone(), &mut self.outputs);
                 client.view.look_again();
             }
@@ -120,7 +126,7 @@ impl Gateway {
                         && (position - signal.position).norm_squared() <= loudness_m * loudness_m
                 })
             };
-            self.clients.all.iter_mut().filter(hears).for_each(tell);
+            self.clients.all.iter_mut().map(|(_, it)| it).filter(hears).for_each(tell);
         } else if let Some(source) = self.mirror.get(signal.source) {
             source.viewers.iter().for_each(|viewer| tell(&mut self.clients.all[*viewer]));
         }

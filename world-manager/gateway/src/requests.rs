@@ -12,6 +12,7 @@ use dee_model::limits::MAX_VERBS_IN_FLIGHT;
 use dee_model::time::Time;
 use dee_model::weapon::Shot;
 
+use super::client::{DATAGRAM_RATE, EMOTE_RATE, MESSAGE_RATE, VERB_RATE};
 use super::reach::Observer;
 use super::{ClientOutput, Gateway};
 
@@ -32,7 +33,7 @@ impl Gateway {
         }
         let Some(client) = self.clients.on(connection) else { return };
         // Fetches are limited by their own window.
-        if !matches!(message, FromClient::Fetch(_)) && !client.messages.spend(now) {
+        if !matches!(message, FromClient::Fetch(_)) && !client.messages.try_take(MESSAGE_RATE, now) {
             self.accuse(connection, Violation::Flooding, out);
             return self.close(connection, "too many messages".to_owned(), out);
         }
@@ -65,7 +66,7 @@ impl Gateway {
     ) {
         self.notice_stall(now);
         let Some(client) = self.clients.on(connection) else { return };
-        if !client.datagrams.spend(now) {
+        if !client.datagrams.try_take(DATAGRAM_RATE, now) {
             return;
         }
         let packet = match InputPacket::decode(datagram) {
@@ -82,7 +83,7 @@ impl Gateway {
 
     fn act(&mut self, now: Time, connection: ConnectionId, act: Act, out: &mut Outbox) {
         let Some(client) = self.clients.on(connection) else { return };
-        if client.unanswered.len() >= MAX_VERBS_IN_FLIGHT || !client.verbs.spend(now) {
+        if client.unanswered.len() >= MAX_VERBS_IN_FLIGHT || !client.verbs.try_take(VERB_RATE, now) {
             let refusal = Some(TOO_OFTEN.to_owned());
             return client.tell(ToClient::Reply(Reply { number: act.number, refusal }), &mut self.outputs);
         }
@@ -103,7 +104,7 @@ impl Gateway {
 
     fn ask_menu(&mut self, now: Time, connection: ConnectionId, target: EntityId, out: &mut Outbox) {
         let Some(client) = self.clients.on(connection) else { return };
-        match self.rules.filter(|_| client.admitted && client.verbs.spend(now)) {
+        match self.rules.filter(|_| client.admitted && client.verbs.try_take(VERB_RATE, now)) {
             Some(rules) => {
                 let vantage =
                     Observer { mirror: &self.mirror, now, actor: client.avatar, view: &client.view }
@@ -132,7 +133,7 @@ impl Gateway {
         let Some(emote) = visual.and_then(|visual| visual.emotes.get(&name)) else { return };
         let muted_until = self.mirror.get(avatar).and_then(|body| body.outward.as_ref()?.muted_until);
         let is_silenced = muted_until.is_some_and(|end| now < end) && emote.lines().next().is_some();
-        if !is_silenced && client.emotes.spend(now) {
+        if !is_silenced && client.emotes.try_take(EMOTE_RATE, now) {
             out.send(node, ToDynamic::Emote(avatar, name));
         }
     }

@@ -45,7 +45,11 @@ impl Gateway {
     pub(super) fn notice_stall(&mut self, now: Time) {
         let late = now.tick().since(self.next_round) >= STALL_TICKS;
         if late && self.stalled_round.replace(self.next_round) != Some(self.next_round) {
-            self.clients.all.iter_mut().for_each(|client| client.view.feed.excuse_until(now));
+            self.clients
+                .all
+                .iter_mut()
+                .map(|(_, it)| it)
+                .for_each(|client| client.view.feed.excuse_until(now));
         }
     }
 
@@ -69,7 +73,7 @@ impl Gateway {
         let round =
             Round { now, number: now.tick().0 / TICKS_PER_ROUND, arrivals: self.mirror.take_arrivals() };
         let (mut deaf, mut overlaid) = (Vec::new(), Vec::new());
-        for client in self.clients.all.iter_mut() {
+        for client in self.clients.all.iter_mut().map(|(_, it)| it) {
             let connection = client.line.connection;
             deaf.extend(client.line.is_deaf().then_some(connection));
             overlaid.extend(client.overlay.then_some(client.slot));
@@ -115,7 +119,7 @@ impl Round {
             && let Some(range_m) = mirror.view_distance_m(world)
         {
             let eye = Eye { client: client.slot, avatar, world, position, range_m };
-            let its_turn = (self.number + u64::from(client.slot)).is_multiple_of(ROUNDS_PER_SEARCH);
+            let its_turn = (self.number + client.slot.index() as u64).is_multiple_of(ROUNDS_PER_SEARCH);
             if client.view.needs_search(&eye, its_turn, mirror) || self.has_arrival_near(&eye) {
                 client.view.search(self.now, eye, &mut client.line, mirror, outputs);
             }

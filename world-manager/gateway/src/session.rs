@@ -78,7 +78,7 @@ impl Gateway {
 
     /// Introduces every player to rules that have just become ready.
     pub(super) fn introduce_players(&self, out: &mut Outbox) {
-        for client in self.clients.all.iter() {
+        for client in self.clients.all.iter().map(|(_, it)| it) {
             if let (Mind::Player(player), Some(rules)) = (&client.mind, self.rules) {
                 out.send(rules, ToConceptual::Connect(client.line.connection, player.0.clone(), player.1));
             }
@@ -90,8 +90,8 @@ impl Gateway {
         self.rules = None;
         self.rules_ready = false;
         self.assets.forget_requests();
-        self.clients.all.iter_mut().for_each(|client| client.admitted = false);
-        let creatures = self.clients.all.iter().filter(|client| client.is_creature());
+        self.clients.all.iter_mut().map(|(_, it)| it).for_each(|client| client.admitted = false);
+        let creatures = self.clients.all.iter().map(|(_, it)| it).filter(|client| client.is_creature());
         for connection in Vec::from_iter(creatures.map(|client| client.line.connection)) {
             self.forget(connection, false, out);
         }

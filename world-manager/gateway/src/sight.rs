@@ -108,9 +108,10 @@ impl<'a> Sight<'a> {
         (seen.world == world && seen.bounds.distance_squared(position) <= range_m * range_m).then_some(seen)
     }
 
-    /// Every body whose box overlaps this one, in no order, with the fields that all may see.
-    pub fn within(self, world: WorldId, bounds: &Bounds) -> impl Iterator<Item = Seen<'a>> + use<'a> {
-        self.mirror.overlapping(world, *bounds).filter_map(move |body| self.see(body, None))
+    /// Visits every body whose box overlaps this one, in no order, with the fields that all may see.
+    pub fn visit_within(self, world: WorldId, bounds: &Bounds, mut visit: impl FnMut(Seen<'a>)) {
+        self.mirror
+            .visit_overlapping(world, bounds, |body| self.see(body, None).into_iter().for_each(&mut visit));
     }
 
     fn eye(self, creature: EntityId) -> Option<(WorldId, Vector, f64)> {

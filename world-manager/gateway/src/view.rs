@@ -14,10 +14,9 @@ use rustc_hash::FxHashSet;
 
 use super::body::Body;
 use super::feed::Feed;
-use super::grid::Span;
 use super::line::{Line, Outputs};
 use super::mirror::Mirror;
-use super::slab::Slot;
+use super::slot::Slot;
 
 /// How far past the view distance something stays in view, so that it does not blink at the edge.
 const KEEP_MARGIN_M: f64 = 2.0;
@@ -118,10 +117,10 @@ impl View {
     fn compare(&self, eye: &Eye, mirror: &mut Mirror) -> (Vec<Slot>, Vec<(f64, Slot)>) {
         mirror.searches += 1;
         let Mirror { outlines, grid, searches: search, .. } = mirror;
-        self.seen.iter().for_each(|slot| outlines[*slot as usize].sought = *search);
+        self.seen.iter().for_each(|slot| outlines[slot.index()].sought = *search);
         let (keep_m, mut unseen) = (eye.range_m + KEEP_MARGIN_M, Vec::new());
-        grid.search(Span::over(eye.world, &Bounds::point(eye.position).grown(keep_m))).for_each(|slot| {
-            let outline = &mut outlines[slot as usize];
+        grid.visit(eye.world, &Bounds::point(eye.position).grown(keep_m), |slot| {
+            let outline = &mut outlines[slot.index()];
             let distance_squared = distance_squared(&outline.bounds, eye.position);
             if distance_squared > keep_m * keep_m || !outline.showable {
             } else if outline.sought == *search {
@@ -130,7 +129,7 @@ impl View {
                 unseen.push((distance_squared, slot));
             }
         });
-        (self.bodies().filter(|slot| outlines[*slot as usize].sought == *search).collect(), unseen)
+        (self.bodies().filter(|slot| outlines[slot.index()].sought == *search).collect(), unseen)
     }
 
     /// Tells the client of a body's new settings, or that it has left the client's world.
