@@ -55,7 +55,7 @@ impl Gateway {
 
     /// Has players connect again after a jump of the clock. Snapshots carry only the low bits of the time.
     pub(super) fn notice_clock_jump(&mut self, now: Time, out: &mut Outbox) {
-        if now.since(self.next_round.start()) > CLOCK_JUMP {
+        if self.next_round != Default::default() && now.since(self.next_round.start()) > CLOCK_JUMP {
             for (_, connection) in Vec::from_iter(self.players()) {
                 self.hang_up(connection, "the server's clock has jumped", out);
             }
