@@ -6,6 +6,7 @@
 use std::io;
 use std::time::Duration;
 
+use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_client_protocol::message::Credential;
 use dee_connection::{Connection, Gateways, JoinError, Server, Stopwatch, temporary_guest};
 use dee_model::asset::Hash;
@@ -13,7 +14,7 @@ use dee_model::brains::BrainFiles;
 use dee_model::ids::{ConnectionId, SessionId};
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 use dee_replica::{ConnectionState, Detail, Entity, Replica};
-use dee_transport::{Ending, Endpoint, Impairment, Traffic};
+use dee_transport::{CloseReason, Endpoint, Impairment, Traffic};
 use rustc_hash::FxHashMap;
 
 use crate::report::Sighting;
@@ -204,7 +205,11 @@ impl Swarm {
             let impairment =
                 options.impairment.map(|it| Impairment { seed: it.seed.wrapping_add(phase), ..it });
             let bots = (phase as usize..options.count).step_by(TICKS_PER_ROUND as usize).map(bot).collect();
-            Ok(Flock { endpoint: Endpoint::client(address, impairment)?, bots, places: FxHashMap::default() })
+            Ok(Flock {
+                endpoint: Endpoint::client(CLIENT_PROTOCOL, address, impairment)?,
+                bots,
+                places: FxHashMap::default(),
+            })
         };
         let flocks = (0..TICKS_PER_ROUND).map(flock).collect::<io::Result<_>>()?;
         Ok(Self {
@@ -353,7 +358,7 @@ impl Swarm {
             self.turn();
         }
         for flock in &mut self.flocks {
-            flock.endpoint.close_all(&Ending::Refused(String::new()));
+            flock.endpoint.close_all(&CloseReason::Refused(String::new()));
         }
     }
 }

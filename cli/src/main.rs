@@ -2,11 +2,9 @@
 
 mod args;
 mod bench;
-mod clock;
 mod commands;
 mod data;
 mod keys;
-mod link;
 mod logging;
 mod new;
 mod node;
@@ -15,7 +13,6 @@ mod os;
 mod output;
 mod store;
 mod supervisor;
-mod text;
 mod watch;
 
 use std::process::ExitCode;

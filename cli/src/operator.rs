@@ -19,7 +19,7 @@ use dee_transport::RoleCredential;
 use crate::args::WorldArgs;
 use crate::data::{Claim, DataFolder};
 use crate::keys;
-use crate::link::{Credentials, DialError, Line, node_id};
+use dee_transport::link::{BlockingLink, DialError, LinkIdentity, random_node_id};
 
 /// How long a command waits for any sign of a world, which may have been started a moment before it.
 const LAUNCH_PATIENCE: Duration = Duration::from_secs(1);
@@ -74,13 +74,13 @@ impl Access {
         })
     }
 
-    pub(crate) fn credentials(&self, me: Peer) -> Credentials {
-        Credentials::new(me, self.credential.clone())
+    pub(crate) fn credentials(&self, me: Peer) -> LinkIdentity {
+        LinkIdentity::new(dee_cluster_protocol::NODE_PROTOCOL_VERSION, me, self.credential.clone())
     }
 
     /// What a link for commands shows.
-    pub(crate) fn command_credentials(&self) -> Credentials {
-        self.credentials(Peer::new(node_id(Role::Operator), "operator", Role::Operator))
+    pub(crate) fn command_credentials(&self) -> LinkIdentity {
+        self.credentials(Peer::new(random_node_id(Role::Operator), "operator", Role::Operator))
     }
 
     pub(crate) fn explain(&self, error: DialError) -> anyhow::Error {
@@ -113,15 +113,15 @@ pub(crate) struct Operator {
     /// The manager that has answered.
     pub(crate) address: SocketAddr,
     pub(crate) patience: Duration,
-    line: Line,
+    line: BlockingLink,
     number: u64,
 }
 
 impl Operator {
     pub(crate) fn connect(access: &Access) -> Result<Self> {
         let credentials = access.command_credentials();
-        let (line, _) =
-            Line::dial_manager(&access.hosts, &credentials).map_err(|error| access.explain(error))?;
+        let (line, _) = dee_transport::link::dial_manager(&access.hosts, &credentials)
+            .map_err(|error| access.explain(error))?;
         Ok(Self { address: line.address()?, patience: ANSWER_PATIENCE, line, number: 0 })
     }
 

@@ -3,8 +3,8 @@
 use std::process::Command;
 
 pub(crate) use dee_os::{
-    Alarm, become_program, cpu_time, create_private, die_with_parent, host_name, on_stop_signal,
-    resident_bytes, terminate, thread_time,
+    PreciseTimer, cpu_time, create_private, die_with_parent, exec, host_name, on_stop_signal, resident_bytes,
+    terminate, thread_time,
 };
 
 /// Keeps this process's `DEE_` options from a child, which is given its own. How to log is inherited.

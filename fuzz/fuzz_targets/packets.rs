@@ -7,6 +7,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_model::ids::ConnectionId;
 use dee_transport::{Endpoint, Event, Identity, KeySeed};
 
@@ -46,8 +47,8 @@ impl Path {
         let middle = UdpSocket::bind("127.0.0.1:0").unwrap();
         middle.set_nonblocking(true).unwrap();
         let identity = Identity::from_seed(&KeySeed::derive("fuzz", "players")).unwrap();
-        let server = Endpoint::listen("127.0.0.1:0".parse().unwrap(), &identity).unwrap();
-        let mut client = Endpoint::client(middle.local_addr().unwrap(), None).unwrap();
+        let server = Endpoint::listen(CLIENT_PROTOCOL, "127.0.0.1:0".parse().unwrap(), &identity).unwrap();
+        let mut client = Endpoint::client(CLIENT_PROTOCOL, middle.local_addr().unwrap(), None).unwrap();
         client.connect(middle.local_addr().unwrap(), identity.fingerprint()).unwrap();
         let end = |endpoint: Endpoint| End {
             address: endpoint.address().unwrap(),

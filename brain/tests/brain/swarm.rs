@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use dee_brain::{Control, Server, SwarmError, SwarmOptions, SwarmReport, percentile, run_swarm};
+use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::message::{FromClient, Reply, ToClient};
 use dee_client_protocol::snapshot::SnapshotWriter;
@@ -13,7 +14,7 @@ use dee_model::ids::EntityId;
 use dee_model::input::Steering;
 use dee_model::time::{Tick, Time};
 use dee_model::wire;
-use dee_transport::{Ending, Endpoint, Event, Identity};
+use dee_transport::{CloseReason, Endpoint, Event, Identity};
 
 const BOTS: usize = 7;
 
@@ -28,10 +29,10 @@ struct Heard {
 fn play(
     seed: u64,
     verbs: usize,
-    hello: impl Fn(&str) -> Option<Ending>,
+    hello: impl Fn(&str) -> Option<CloseReason>,
 ) -> (Result<SwarmReport, SwarmError>, Heard) {
     let identity = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap();
-    let mut endpoint = Endpoint::listen(([127, 0, 0, 1], 0).into(), &identity).unwrap();
+    let mut endpoint = Endpoint::listen(CLIENT_PROTOCOL, ([127, 0, 0, 1], 0).into(), &identity).unwrap();
     let server = Server { address: endpoint.address().unwrap(), trust: identity.fingerprint().into() };
     let verb = Some("wave".to_owned());
     let options = SwarmOptions { count: BOTS, seed, measure: Duration::MAX, verb, ..Default::default() };
@@ -63,7 +64,7 @@ fn play(
                     }
                     FromClient::Quit => {
                         heard.quits.insert(names[&id].clone());
-                        endpoint.close(id, Ending::Refused(String::new()));
+                        endpoint.close(id, CloseReason::Refused(String::new()));
                     }
                     other => panic!("{other:?}"),
                 },
@@ -99,13 +100,13 @@ fn bots_join_by_name_walk_their_own_ways_use_their_verb_and_quit() {
 
 #[test]
 fn a_bot_that_is_turned_away_is_not_counted_as_connected() {
-    let (report, _) = play(1, 0, |name| name.ends_with('3').then(|| Ending::Refused("full".to_owned())));
+    let (report, _) = play(1, 0, |name| name.ends_with('3').then(|| CloseReason::Refused("full".to_owned())));
     assert_eq!(report.unwrap().connected, BOTS - 1);
 }
 
 #[test]
 fn a_swarm_that_is_all_turned_away_fails_with_the_reason() {
-    let (report, _) = play(1, 0, |_| Some(Ending::Refused("this game has no avatar".to_owned())));
+    let (report, _) = play(1, 0, |_| Some(CloseReason::Refused("this game has no avatar".to_owned())));
     assert!(report.unwrap_err().to_string().ends_with("this game has no avatar"));
 }
 

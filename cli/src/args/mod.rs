@@ -15,7 +15,7 @@ use dee_model::fingerprint::Fingerprint;
 use dee_transport::Impairment;
 
 pub(crate) use self::server::{ClusterArgs, NodeArgs, NodeRole, RunArgs};
-pub(crate) use self::values::{address, addresses, lifetime, milliseconds, node_name, seconds};
+pub(crate) use self::values::{address, addresses, lifetime, milliseconds, seconds};
 use self::values::{host_and_any_port, host_and_port, percent};
 use crate::bench::Scenario;
 use crate::logging::LogFormat;

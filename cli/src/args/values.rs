@@ -3,10 +3,11 @@
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
+use dee_transport::link::{InvalidNodeName, check_node_name};
+
 use super::DEFAULT_PLAY;
 
 const MAX_SECONDS: f64 = 1e9;
-const MAX_NODE_NAME_CHARS: usize = 253;
 
 /// A `HOST:PORT` that is to be looked up later, and perhaps often.
 pub(super) fn host_and_port(text: &str) -> Result<String, String> {
@@ -34,14 +35,8 @@ pub(super) fn host_or_address(text: &str) -> Result<SocketAddr, String> {
     }
 }
 
-/// Names go into metrics' labels, and `auto` means no node to `dee move-zone`.
-pub(crate) fn node_name(text: &str) -> Result<String, String> {
-    let plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
-    let fit = plain && (1..=MAX_NODE_NAME_CHARS).contains(&text.len()) && text != "auto";
-    let rule = format!(
-        "a node's name is 1 to {MAX_NODE_NAME_CHARS} letters, digits, `-`, `_` or `.`, and not `auto`"
-    );
-    fit.then(|| text.to_owned()).ok_or(rule)
+pub(super) fn node_name(text: &str) -> Result<String, InvalidNodeName> {
+    check_node_name(text).map(|()| text.to_owned())
 }
 
 pub(crate) fn address(text: &str) -> Result<SocketAddr, String> {

@@ -22,7 +22,7 @@ use super::launcher::World;
 use super::{bank, figure, progress};
 use crate::args::{WorldArgs, seconds};
 use crate::keys;
-use crate::link::{Credentials, Line, node_id};
+use dee_transport::link::{BlockingLink, LinkIdentity, random_node_id};
 
 const SESSIONS: usize = 100;
 const IN_FLIGHT_PER_SESSION: usize = 10;
@@ -64,7 +64,7 @@ pub(super) fn run(options: &Options) -> Result<Json> {
 
 /// Players on a link of our own to the rules.
 struct Tellers<'a> {
-    line: Line,
+    line: BlockingLink,
     accounts: &'a [EntityId],
     /// Each session's latest verb.
     numbers: [u64; SESSIONS],
@@ -76,10 +76,17 @@ impl<'a> Tellers<'a> {
         let rules =
             nodes.iter().find(|node| node.peer.role == Role::Conceptual).and_then(|node| node.peer.address);
         let folder = WorldArgs { data: Some(world.folder.path().join("data")), ..WorldArgs::default() };
-        let me = Peer::new(node_id(Role::Gateway), "tellers", Role::Gateway);
-        let credentials = Credentials::new(me, keys::credential(&folder, Role::Gateway)?);
-        let (line, _) =
-            Line::dial(rules.context("the rules process is not running")?, Role::Conceptual, &credentials)?;
+        let me = Peer::new(random_node_id(Role::Gateway), "tellers", Role::Gateway);
+        let credentials = LinkIdentity::new(
+            dee_cluster_protocol::NODE_PROTOCOL_VERSION,
+            me,
+            keys::credential(&folder, Role::Gateway)?,
+        );
+        let (line, _) = dee_transport::link::dial(
+            rules.context("the rules process is not running")?,
+            Role::Conceptual,
+            &credentials,
+        )?;
         let mut tellers = Self { line, accounts, numbers: [0; SESSIONS] };
         for index in 0..SESSIONS as u64 {
             let (name, session) = (format!("teller{index}"), SessionId(rand::random()));

@@ -13,7 +13,7 @@ use rand::seq::SliceRandom;
 
 use crate::args::{self, PlayArgs, ServerArgs, WorldArgs};
 use crate::operator::Operator;
-use crate::{os, text};
+use crate::os;
 
 pub(crate) fn play(args: &PlayArgs) -> Result<()> {
     let name = args.name.clone().unwrap_or_else(os::player_name);
@@ -39,13 +39,13 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
         None => pass_if_operator(&args.server)?,
     };
     if let Some(gateways) = Gateways::new(&servers).filter(|_| args.text) {
-        return text::play(&name, credential(args, &gateways.current().trust, pass)?, gateways);
+        return dee_text_client::play(&name, credential(args, &gateways.current().trust, pass)?, gateways);
     }
     let mut client = client(&servers, &name, pass.as_ref())?;
     if let Some(file) = &args.screenshot {
         client.arg("--screenshot").arg(file);
     }
-    Err(os::become_program(client.args(&args.client_options))).context("cannot start dee-client")
+    Err(os::exec(client.args(&args.client_options))).context("cannot start dee-client")
 }
 
 fn recognise(address: &str) -> Result<Server> {
@@ -116,7 +116,7 @@ pub(crate) fn client(servers: &[Server], name: &str, pass: Option<&Secret>) -> R
         command.arg(match trust {
             Trust::Pinned(fingerprint) => format!("--fingerprint={fingerprint}"),
             Trust::Named(host) => format!("--server-name={host}"),
-            Trust::Asking(_) => unreachable!("that only ever probes"),
+            Trust::Probing(_) => unreachable!("that only ever probes"),
         });
     }
     Ok(command)

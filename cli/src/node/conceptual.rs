@@ -24,9 +24,9 @@ use super::{Node, players_key};
 use crate::args::NodeArgs;
 use crate::commands::{check, content};
 use crate::data::Claim;
-use crate::link::LinkEvent;
 use crate::operator::Access;
 use crate::{os, output, store};
+use dee_transport::link::LinkEvent;
 
 pub(super) fn run(mut node: Node<'_>) -> Result<()> {
     let access = Access::for_node(&node.args.world, Role::Conceptual)?;
@@ -184,7 +184,7 @@ impl Shell for RulesShell {
         4096
     }
 
-    fn foresee(&mut self, events: vec_deque::Iter<'_, LinkEvent>) {
+    fn foresee(&mut self, events: vec_deque::Iter<'_, LinkEvent<Message>>) {
         self.core.foresee(events.filter_map(|event| match event {
             LinkEvent::Message(_, Message::Conceptual(ToConceptual::Act(_, act, _))) => Some(act),
             _ => None,

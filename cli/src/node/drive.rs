@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use dee_admin_protocol::operator::{ClientLink, Report};
+use dee_cluster_protocol::link::NodeProtocol;
 use dee_cluster_protocol::message::{Message, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_model::node::Role;
@@ -18,10 +19,10 @@ use super::http::Probe;
 use super::lifeline::Farewell;
 use super::meters::Meters;
 use super::watchdog::Watchdog;
-use crate::clock::Clock;
-use crate::link::{LinkEvent, Links};
 use crate::operator::Access;
-use crate::os::Alarm;
+use crate::os::PreciseTimer;
+use dee_transport::link::ClusterClock;
+use dee_transport::link::{LinkEvent, Links};
 
 /// A core, with whatever it needs from the machine besides links and a clock.
 pub(super) trait Shell {
@@ -61,10 +62,10 @@ pub(super) trait Shell {
     }
 
     /// Sees a burst of events before the core is given any of them.
-    fn foresee(&mut self, _events: vec_deque::Iter<'_, LinkEvent>) {}
+    fn foresee(&mut self, _events: vec_deque::Iter<'_, LinkEvent<Message>>) {}
 
     /// Sees an event just before the core does.
-    fn observe(&mut self, _event: &LinkEvent) {}
+    fn observe(&mut self, _event: &LinkEvent<Message>) {}
 
     fn wake(&mut self, now: Time, out: &mut Outbox) -> Result<()> {
         self.core().wake(now, out);
@@ -84,8 +85,8 @@ pub(super) trait Shell {
 
 /// What a core is driven by.
 pub(super) struct Surroundings<'a> {
-    pub(super) links: Links,
-    pub(super) clock: &'a Clock,
+    pub(super) links: Links<NodeProtocol>,
+    pub(super) clock: &'a ClusterClock,
     /// Ends the loop.
     pub(super) end: mpsc::UnboundedReceiver<()>,
     pub(super) probes: mpsc::Receiver<Probe>,
@@ -95,7 +96,7 @@ pub(super) struct Surroundings<'a> {
 
 pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>) -> Result<()> {
     let Surroundings { mut links, clock, mut end, mut probes, dynamic_delay } = surroundings;
-    let mut timer = Timer { alarm: Alarm::new()?, set_for: None };
+    let mut timer = Timer { alarm: PreciseTimer::new()?, set_for: None };
     let mut delayed = Delayed { delay: dynamic_delay, ..Delayed::default() };
     let (mut arrived, mut events, mut out) = (VecDeque::new(), VecDeque::new(), Outbox::default());
     let (mut watchdog, mut meters) = (Watchdog::start(), Meters::default());
@@ -144,7 +145,7 @@ pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>
     shell.finish()
 }
 
-fn hand_over(shell: &mut impl Shell, now: Time, event: LinkEvent, out: &mut Outbox) {
+fn hand_over(shell: &mut impl Shell, now: Time, event: LinkEvent<Message>, out: &mut Outbox) {
     shell.observe(&event);
     match event {
         LinkEvent::Up(peer) => shell.core().link_up(now, &peer, out),
@@ -153,22 +154,22 @@ fn hand_over(shell: &mut impl Shell, now: Time, event: LinkEvent, out: &mut Outb
     }
 }
 
-fn read_meters(shell: &impl Shell, links: &Links, meters: &mut Meters) -> bytes::Bytes {
+fn read_meters(shell: &impl Shell, links: &Links<NodeProtocol>, meters: &mut Meters) -> bytes::Bytes {
     (meters.link_sent_bytes, meters.link_received_bytes) =
-        (links.traffic.sent_bytes, links.traffic.received_bytes);
+        (links.traffic().sent_bytes, links.traffic().received_bytes);
     shell.meter(meters);
     wire::encode(meters)
 }
 
 /// An alarm that is set again only when the time changes, since that is a system call.
 struct Timer {
-    alarm: Alarm,
+    alarm: PreciseTimer,
     set_for: Option<Time>,
 }
 
 impl Timer {
-    fn poll(&mut self, cx: &mut Context<'_>, due: Option<Time>, clock: &Clock) -> Poll<Result<()>> {
-        if self.alarm.poll_rung(cx).is_ready() {
+    fn poll(&mut self, cx: &mut Context<'_>, due: Option<Time>, clock: &ClusterClock) -> Poll<Result<()>> {
+        if self.alarm.poll_expired(cx).is_ready() {
             self.set_for = None;
             return Poll::Ready(Ok(()));
         }
@@ -184,7 +185,7 @@ impl Timer {
 #[derive(Default)]
 struct Delayed {
     delay: Duration,
-    held: VecDeque<(Time, LinkEvent)>,
+    held: VecDeque<(Time, LinkEvent<Message>)>,
 }
 
 impl Delayed {
@@ -196,9 +197,9 @@ impl Delayed {
     fn exchange(
         &mut self,
         now: Time,
-        links: &Links,
-        arrived: &mut VecDeque<LinkEvent>,
-        events: &mut VecDeque<LinkEvent>,
+        links: &Links<NodeProtocol>,
+        arrived: &mut VecDeque<LinkEvent<Message>>,
+        events: &mut VecDeque<LinkEvent<Message>>,
     ) {
         if self.delay.is_zero() {
             return events.append(arrived);

@@ -13,8 +13,8 @@ use dee_model::node::Role;
 use super::Node;
 use super::drive::Shell;
 use super::lifeline::Farewell;
-use crate::link::LinkEvent;
 use crate::operator::{Access, Operator};
+use dee_transport::link::LinkEvent;
 
 /// How long a node that is told to end takes over handing on its zones.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
@@ -59,7 +59,7 @@ impl Shell for DynamicShell {
         })
     }
 
-    fn observe(&mut self, event: &LinkEvent) {
+    fn observe(&mut self, event: &LinkEvent<Message>) {
         match event {
             LinkEvent::Message(from, Message::Dynamic(ToDynamic::Halt)) => self.halted_by = Some(*from),
             LinkEvent::Down(peer) => self.spent |= self.halted_by == Some(*peer),

@@ -7,22 +7,24 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use dee_admin_protocol::operator::{ClientLink, Report};
+use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_client_protocol::message::FromClient;
+use dee_cluster_protocol::message::Message;
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_connection::Server;
 use dee_gateway::{ClientOutput, Gateway};
 use dee_model::node::{Peer, Role, WebAddress};
 use dee_model::time::{Tick, Time};
 use dee_model::wire;
-use dee_transport::{BUFFER_BYTES, Ending, Endpoint, Event, Identity, Traffic};
+use dee_transport::{BUFFER_BYTES, CloseReason, Endpoint, Event, Identity, Traffic};
 
 use super::drive::Shell;
 use super::meters::Meters;
 use super::web::{self, RulesRelay};
 use super::{Node, addresses, http, players_key};
 use crate::args::{LOOPBACK, NodeArgs};
-use crate::link::LinkEvent;
 use crate::operator::Access;
+use dee_transport::link::LinkEvent;
 
 const WARN_EVERY: Duration = Duration::from_secs(60);
 
@@ -32,7 +34,7 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     let named = files.map(|(certificate, key)| read_identity(certificate, key)).transpose()?;
     let access = Access::for_node(world, Role::Gateway)?;
     let pinned = Identity::from_seed(&players_key::fetch(&node, &access)?)?;
-    let endpoint = Endpoint::listen_as(*listen, &pinned, named.as_ref());
+    let endpoint = Endpoint::listen_as(CLIENT_PROTOCOL, *listen, &pinned, named.as_ref());
     let mut endpoint = endpoint.map_err(addresses::cannot_listen(*listen, "--listen"))?;
     if let Err(error) = endpoint.request_buffers(BUFFER_BYTES) {
         tracing::warn!("{error}");
@@ -99,7 +101,7 @@ impl GatewayShell {
             Event::Message(id, message) => match wire::decode::<FromClient>(&message) {
                 Ok(message) => self.core.client_message(now, id, message, out),
                 Err(error) => {
-                    self.endpoint.close(id, Ending::Refused(error.to_string()));
+                    self.endpoint.close(id, CloseReason::Refused(error.to_string()));
                     self.core.client_lost(now, id, out);
                 }
             },
@@ -125,7 +127,7 @@ impl Shell for GatewayShell {
         self.relay.poll(cx)
     }
 
-    fn observe(&mut self, event: &LinkEvent) {
+    fn observe(&mut self, event: &LinkEvent<Message>) {
         self.relay.observe(event);
     }
 
@@ -155,7 +157,7 @@ impl Shell for GatewayShell {
             while let Some(event) = self.endpoint.poll() {
                 self.take_in(now, event, out);
             }
-            if let Some(address) = self.endpoint.take_crowded_address()
+            if let Some(address) = self.endpoint.take_address_over_limit()
                 && now >= self.warned_at + WARN_EVERY
             {
                 self.warned_at = now;
@@ -170,8 +172,8 @@ impl Shell for GatewayShell {
             match output {
                 ClientOutput::Message(message) => self.endpoint.send_message(id, &message),
                 ClientOutput::Datagram(datagram) => self.endpoint.send_datagram(id, datagram),
-                ClientOutput::Close(reason) => self.endpoint.close(id, Ending::Refused(reason)),
-                ClientOutput::HangUp(reason) => self.endpoint.close(id, Ending::Lost(reason.to_owned())),
+                ClientOutput::Close(reason) => self.endpoint.close(id, CloseReason::Refused(reason)),
+                ClientOutput::HangUp(reason) => self.endpoint.close(id, CloseReason::Lost(reason.to_owned())),
             }
         }
         self.endpoint.flush();
@@ -179,7 +181,7 @@ impl Shell for GatewayShell {
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.endpoint.close_all(&Ending::Lost("the server has stopped".to_owned()));
+        self.endpoint.close_all(&CloseReason::Lost("the server has stopped".to_owned()));
         Ok(())
     }
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 
-use crate::link::PULSE;
 use crate::{os, output};
+use dee_transport::link::HEARTBEAT_INTERVAL;
 
 /// How long a child that has had a signal waits to hear whether its supervisor has had it too.
 const SIGNAL_GRACE: Duration = Duration::from_millis(500);
@@ -54,7 +54,7 @@ impl Lifeline {
         });
         std::thread::spawn(|| {
             while output::say("") {
-                std::thread::sleep(PULSE);
+                std::thread::sleep(HEARTBEAT_INTERVAL);
             }
         });
         Ok(lifeline)

@@ -17,9 +17,9 @@ use super::drive::Shell;
 use super::{Node, addresses, reachable_locally};
 use crate::args::{self, LOOPBACK, NodeArgs};
 use crate::data::Claim;
-use crate::link::{Credentials, Door, LinkEvent, Links};
 use crate::operator::Access;
 use crate::{keys, logging};
+use dee_transport::link::{LinkEvent, LinkIdentity, Links};
 
 pub(super) fn run(mut node: Node<'_>) -> Result<()> {
     let NodeArgs { world, cluster, supervised, .. } = node.args;
@@ -43,7 +43,8 @@ pub(super) fn run(mut node: Node<'_>) -> Result<()> {
 
     let me = Peer { address: Some(bound), ..node.me(Role::Manager, "manager") };
     logging::name_node(&me.name);
-    let credentials = Credentials::new(me.clone(), credential.into());
+    let credentials =
+        LinkIdentity::new(dee_cluster_protocol::NODE_PROTOCOL_VERSION, me.clone(), credential.into());
     // Managers on several hosts have a folder each, so they wait for the key that the rules find in the database.
     if let Some(key) = players_key.filter(|_| *supervised || matches!(store, Some(StoreLocation::File(_)))) {
         _ = credentials.players_key.set(key);
@@ -54,7 +55,7 @@ pub(super) fn run(mut node: Node<'_>) -> Result<()> {
     let brains = cluster.brains.unwrap_or(0);
     let counts = [(Role::Dynamic, cluster.dynamic), (Role::Gateway, cluster.gateways), (Role::Brain, brains)];
     let kept = counts.into_iter().flat_map(|(role, count)| kept(role, count));
-    links.listen(listener, Door::new(credentials.clone(), kept.filter(|_| *supervised)));
+    links.listen(listener, kept.filter(|_| *supervised));
 
     let [dynamic_nodes, gateways, brains] = counts.map(|(_, count)| count.into());
     let core = Manager::new(me, ManagerSettings { dynamic_nodes, gateways, brains, ..Default::default() });
@@ -87,7 +88,7 @@ impl Shell for ManagerShell {
         Report { ready: self.core.ready(), ..Report::default() }
     }
 
-    fn observe(&mut self, event: &LinkEvent) {
+    fn observe(&mut self, event: &LinkEvent<Message>) {
         let Some(Logged { names, .. }) = &mut self.logged else { return };
         match event {
             LinkEvent::Up(peer) if peer.role != Role::Operator => {

@@ -21,6 +21,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use dee_cluster_protocol::link::NodeProtocol;
 use dee_model::node::{Peer, Role};
 use dee_model::time::Time;
 use dee_store::{Lease, LeaseRole, StoreLocation};
@@ -32,9 +33,9 @@ use self::drive::{Shell, Surroundings, drive};
 use self::lifeline::Lifeline;
 use crate::args::{LOOPBACK, NodeArgs, NodeRole};
 use crate::data::DataFolder;
-use crate::link::{Credentials, DialError, Door, Line, Links, Welcome, node_id};
 use crate::operator::{Access, Operator};
 use crate::{logging, output};
+use dee_transport::link::{BlockingLink, DialError, LinkIdentity, Links, Welcome, random_node_id};
 
 /// How long a node that is started by hand looks for its manager. Once it has joined, it never gives up.
 const JOIN_PATIENCE: Duration = Duration::from_secs(15);
@@ -86,7 +87,7 @@ impl Node<'_> {
     /// With an empty name, the manager gives it one.
     fn me(&self, role: Role, default_name: &str) -> Peer {
         let name = self.args.name.as_deref().unwrap_or(default_name);
-        Peer { pid: std::process::id(), http: self.http, ..Peer::new(node_id(role), name, role) }
+        Peer { pid: std::process::id(), http: self.http, ..Peer::new(random_node_id(role), name, role) }
     }
 
     /// Stands by until this process is the only one of its role on a shared store. It ends if it ceases to be.
@@ -100,7 +101,7 @@ impl Node<'_> {
     }
 
     /// Opens the link to the manager, which gives this node the time and, if it has none, a name.
-    fn join(&self, access: &Access, mut me: Peer) -> Result<(Links, Credentials)> {
+    fn join(&self, access: &Access, mut me: Peer) -> Result<(Links<NodeProtocol>, LinkIdentity)> {
         if self.args.name.is_some() && !self.args.supervised && me.role != Role::Conceptual {
             check_name_is_free(access, &me.name)?;
         }
@@ -125,15 +126,15 @@ impl Node<'_> {
         let mut links = Links::new(credentials.clone());
         links.follow_manager(&access.hosts, welcome.peer, line);
         if let Some(listener) = listener {
-            links.listen(listener, Door::new(credentials.clone(), []));
+            links.listen(listener, []);
         }
         Ok((links, credentials))
     }
 
-    fn find_manager(&self, access: &Access, credentials: &Credentials) -> Result<(Line, Welcome)> {
+    fn find_manager(&self, access: &Access, credentials: &LinkIdentity) -> Result<(BlockingLink, Welcome)> {
         let started = Instant::now();
         loop {
-            match Line::dial_manager(&access.hosts, credentials) {
+            match dee_transport::link::dial_manager(&access.hosts, credentials) {
                 Err(DialError::Unreachable(_))
                     if self.args.supervised || started.elapsed() < JOIN_PATIENCE =>
                 {
@@ -148,8 +149,8 @@ impl Node<'_> {
     fn serve(
         self,
         mut shell: impl Shell,
-        links: Links,
-        Credentials { me, clock, .. }: &Credentials,
+        links: Links<NodeProtocol>,
+        LinkIdentity { me, clock, .. }: &LinkIdentity,
     ) -> Result<()> {
         if self.args.supervised {
             output::say(serde_json::to_string(me)?);

@@ -15,7 +15,7 @@ use dee_model::node::Role;
 use dee_web::{COMMAND_TIMEOUT, Cluster, Timing};
 use tokio::sync::mpsc;
 
-use crate::link::LinkEvent;
+use dee_transport::link::LinkEvent;
 
 /// Commands that the rules may have left unanswered. Past it, another is refused.
 const MAX_UNANSWERED: usize = 4096;
@@ -97,7 +97,7 @@ impl RulesRelay {
         }
     }
 
-    pub(super) fn observe(&mut self, event: &LinkEvent) {
+    pub(super) fn observe(&mut self, event: &LinkEvent<Message>) {
         match event {
             LinkEvent::Up(peer) if peer.role == Role::Conceptual => self.follow(Some(peer.id)),
             LinkEvent::Down(peer) if self.rules == Some(*peer) => self.follow(None),

@@ -14,8 +14,8 @@ use dee_model::node::{Peer, Role};
 
 use super::Event;
 use crate::args::{LOOPBACK, RunArgs};
-use crate::link::SILENT_PULSES;
 use crate::{keys, logging, os};
+use dee_transport::link::MAX_MISSED_HEARTBEATS;
 
 const DEFAULT_BRAINS: u16 = 1;
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
@@ -99,7 +99,7 @@ impl Child {
         pulses_left.store(LAUNCH_PULSES, Ordering::Relaxed);
         std::thread::spawn(move || {
             for line in stdout.lines().map_while(Result::ok) {
-                pulses_left.store(SILENT_PULSES, Ordering::Relaxed);
+                pulses_left.store(MAX_MISSED_HEARTBEATS, Ordering::Relaxed);
                 if let Ok(peer) = serde_json::from_str(&line) {
                     _ = events.send(Event::Announced(index, peer));
                 }

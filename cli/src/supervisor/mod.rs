@@ -19,12 +19,12 @@ use self::child::Child;
 use crate::args::{LOOPBACK, RunArgs, WorldArgs};
 use crate::commands::{check, cluster, content, token};
 use crate::data::{Claim, DataFolder};
-use crate::link::PULSE;
 use crate::node::reachable_locally;
 use crate::operator::{Access, Operator, RETRY_DELAY, fingerprint};
 use crate::output::{AlreadyReported, Output};
 use crate::watch::Watcher;
 use crate::{keys, os, store};
+use dee_transport::link::HEARTBEAT_INTERVAL;
 
 /// How long a world has to save itself when it is told to stop.
 const SAVE_PATIENCE: Duration = Duration::from_secs(20);
@@ -202,7 +202,7 @@ impl Supervisor {
     fn next_event(&mut self) -> Result<Event> {
         let event = loop {
             if Instant::now() >= self.next_pulse {
-                self.next_pulse = Instant::now() + PULSE;
+                self.next_pulse = Instant::now() + HEARTBEAT_INTERVAL;
                 self.children.iter_mut().for_each(Child::take_pulse);
             }
             let until = self.start_due_children()?.map_or(self.next_pulse, |at| at.min(self.next_pulse));

@@ -5,5 +5,16 @@ pub mod input;
 pub mod message;
 pub mod snapshot;
 
+use dee_model::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, MAX_SERVER_MESSAGE_BYTES};
+use dee_model::protocol::ConnectionProtocol;
+
 /// Raise it whenever the encoding of anything in this crate changes, or of a `dee_model` type that it carries.
 pub const CLIENT_PROTOCOL_VERSION: u32 = 4;
+
+/// What the transport needs to know to carry this protocol.
+pub const CLIENT_PROTOCOL: ConnectionProtocol = ConnectionProtocol {
+    version: CLIENT_PROTOCOL_VERSION,
+    max_client_message_bytes: MAX_CLIENT_MESSAGE_BYTES,
+    max_server_message_bytes: MAX_SERVER_MESSAGE_BYTES,
+    max_datagram_bytes: MAX_DATAGRAM_BYTES,
+};

@@ -2,6 +2,7 @@
 
 pub mod border;
 pub mod codec;
+pub mod link;
 pub mod message;
 pub mod permissions;
 pub mod record;

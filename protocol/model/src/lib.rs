@@ -17,6 +17,7 @@ pub mod look;
 pub mod mesh;
 pub mod motion;
 pub mod node;
+pub mod protocol;
 pub mod rate;
 pub mod secret;
 mod shape;

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
+use dee_cluster_protocol::NODE_PROTOCOL_VERSION;
+use dee_cluster_protocol::link::NodeProtocol;
 use dee_cluster_protocol::message::{Message, ToConceptual};
 use dee_model::ids::Term;
 use dee_model::node::{Peer, Role};
 use dee_model::time::Time;
+use dee_transport::link::{DialError, LinkEvent, LinkIdentity, Links, dial, random_node_id};
 use dee_transport::{Authority, KeySeed, RoleCredential};
-
-use super::*;
 
 const NODES: [Role; 5] = [Role::Manager, Role::Conceptual, Role::Dynamic, Role::Gateway, Role::Brain];
 
@@ -24,19 +25,23 @@ fn credential(role: Role) -> RoleCredential {
     .unwrap()
 }
 
-fn process(proved: Role, claimed: Role) -> Credentials {
-    Credentials::new(Peer::new(node_id(claimed), "node", claimed), Arc::new(credential(proved)))
+fn process(proved: Role, claimed: Role) -> LinkIdentity {
+    LinkIdentity::new(
+        NODE_PROTOCOL_VERSION,
+        Peer::new(random_node_id(claimed), "node", claimed),
+        Arc::new(credential(proved)),
+    )
 }
 
-fn listen(credentials: &Credentials) -> (Links, SocketAddr) {
+fn listen(identity: &LinkIdentity) -> (Links<NodeProtocol>, SocketAddr) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (links, address) = (Links::new(credentials.clone()), listener.local_addr().unwrap());
-    links.listen(listener, Door::new(credentials.clone(), []));
+    let (links, address) = (Links::new(identity.clone()), listener.local_addr().unwrap());
+    links.listen(listener, []);
     (links, address)
 }
 
-fn refusal(address: SocketAddr, listener: Role, dialler: &Credentials) -> String {
-    match Line::dial(address, listener, dialler) {
+fn refusal(address: SocketAddr, listener: Role, dialler: &LinkIdentity) -> String {
+    match dial(address, listener, dialler) {
         Err(DialError::Refused(reason)) => reason,
         Err(error) => panic!("it was not refused: {error}"),
         Ok(_) => panic!("{:?} was let in with a credential for {}", dialler.me, dialler.credential.role()),
@@ -51,7 +56,7 @@ fn a_credential_joins_as_its_own_role_and_no_other() {
         if proved != claimed {
             assert!(refusal(manager, Role::Manager, &dialler).contains("cannot be used for"));
         } else if proved != Role::Manager {
-            Line::dial(manager, Role::Manager, &dialler).unwrap();
+            dial(manager, Role::Manager, &dialler).unwrap();
         }
     }
 }
@@ -69,14 +74,14 @@ fn the_rules_take_links_only_from_gateways_and_brains() {
     for role in [Role::Manager, Role::Dynamic, Role::Operator] {
         assert!(refusal(rules, Role::Conceptual, &process(role, role)).contains("takes no link"));
     }
-    Line::dial(rules, Role::Conceptual, &process(Role::Brain, Role::Brain)).unwrap();
+    dial(rules, Role::Conceptual, &process(Role::Brain, Role::Brain)).unwrap();
 }
 
 #[test]
 fn a_gateway_cannot_take_the_id_of_another_roles_node() {
     let (_links, rules) = listen(&process(Role::Conceptual, Role::Conceptual));
     let mut gateway = process(Role::Gateway, Role::Gateway);
-    gateway.me.id = node_id(Role::Manager);
+    gateway.me.id = random_node_id(Role::Manager);
     assert!(refusal(rules, Role::Conceptual, &gateway).contains("id"));
 }
 
@@ -84,19 +89,19 @@ fn a_gateway_cannot_take_the_id_of_another_roles_node() {
 fn a_managers_own_operator_is_nobody_to_another_manager() {
     let (own, operator) = credential(Role::Manager).with_local_operator().unwrap();
     let (_links, own) =
-        listen(&Credentials { credential: own.into(), ..process(Role::Manager, Role::Manager) });
+        listen(&LinkIdentity { credential: own.into(), ..process(Role::Manager, Role::Manager) });
     let (_others, other) = listen(&process(Role::Manager, Role::Manager));
-    let operator = Credentials { credential: operator.into(), ..process(Role::Operator, Role::Operator) };
-    Line::dial(own, Role::Manager, &operator).unwrap();
-    assert!(Line::dial(other, Role::Manager, &operator).is_err());
+    let operator = LinkIdentity { credential: operator.into(), ..process(Role::Operator, Role::Operator) };
+    dial(own, Role::Manager, &operator).unwrap();
+    assert!(dial(other, Role::Manager, &operator).is_err());
 }
 
 #[test]
 fn a_gateways_save_ends_its_link_and_never_reaches_the_core() {
     let (mut links, rules) = listen(&process(Role::Conceptual, Role::Conceptual));
-    let (mut line, _) = Line::dial(rules, Role::Conceptual, &process(Role::Gateway, Role::Gateway)).unwrap();
-    line.queue(&Message::from(ToConceptual::Saves(Term(1), Vec::new())));
-    line.flush().unwrap();
+    let (mut link, _) = dial(rules, Role::Conceptual, &process(Role::Gateway, Role::Gateway)).unwrap();
+    link.queue(&Message::from(ToConceptual::Saves(Term(1), Vec::new())));
+    link.flush().unwrap();
     let mut events = VecDeque::new();
     tokio::runtime::Builder::new_current_thread().enable_io().build().unwrap().block_on(poll_fn(|cx| {
         let before = events.len();
@@ -115,7 +120,7 @@ fn the_players_key_goes_from_the_rules_to_gateways_alone() {
     let given = |role, key: Option<&KeySeed>| {
         let dialler = process(role, role);
         key.into_iter().for_each(|key| _ = dialler.players_key.set(key.clone()));
-        Line::dial(manager, Role::Manager, &dialler).unwrap().1.players_key.map(|key| key.to_hex())
+        dial(manager, Role::Manager, &dialler).unwrap().1.players_key.map(|key| key.to_hex())
     };
     let key = KeySeed::random();
     assert_eq!(given(Role::Gateway, Some(&KeySeed::random())), None);
@@ -136,10 +141,10 @@ fn a_gateway_cannot_move_the_clusters_clock() {
         let dialler = process(role, role);
         dialler.clock.catch_up(far_off);
         dialler.clock.now();
-        Line::dial(address, Role::Manager, &dialler).map(drop)
+        dial(address, Role::Manager, &dialler).map(drop)
     };
     assert!(matches!(ahead(Role::Gateway), Err(DialError::Unreachable(_))));
-    Line::dial(address, Role::Manager, &process(Role::Dynamic, Role::Dynamic)).unwrap();
+    dial(address, Role::Manager, &process(Role::Dynamic, Role::Dynamic)).unwrap();
     ahead(Role::Gateway).unwrap();
     assert!(manager.clock.now() < far_off);
     ahead(Role::Conceptual).unwrap();

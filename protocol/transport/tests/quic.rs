@@ -6,19 +6,19 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
+use dee_client_protocol::{CLIENT_PROTOCOL, CLIENT_PROTOCOL_VERSION};
 use dee_model::ids::ConnectionId;
 use dee_model::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
 use dee_model::wire::preamble;
-use dee_transport::{Ending, Endpoint, Event, Identity, Impairment, KeySeed};
+use dee_transport::{CloseReason, Endpoint, Event, Identity, Impairment, KeySeed};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn identity() -> Identity {
     Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap()
 }
 
-/// A server and a client socket, with everything that each has heard.
+/// A server and a client socket, with everything that each has received.
 struct Pair {
     identity: Identity,
     address: SocketAddr,
@@ -31,27 +31,27 @@ struct Pair {
 impl Pair {
     fn new(impairment: Option<Impairment>) -> Self {
         let identity = identity();
-        let server = Endpoint::listen("127.0.0.1:0".parse().unwrap(), &identity).unwrap();
+        let server = Endpoint::listen(CLIENT_PROTOCOL, "127.0.0.1:0".parse().unwrap(), &identity).unwrap();
         let address = server.address().unwrap();
-        let client = Endpoint::client(address, impairment).unwrap();
+        let client = Endpoint::client(CLIENT_PROTOCOL, address, impairment).unwrap();
         Self { identity, address, server, client, at_server: Vec::new(), at_client: Vec::new() }
     }
 
     fn until<T>(&mut self, found: impl Fn(&Self) -> Option<T>) -> T {
         let started = Instant::now();
         loop {
-            for (end, heard) in
+            for (end, received) in
                 [(&mut self.client, &mut self.at_client), (&mut self.server, &mut self.at_server)]
             {
                 end.flush();
                 end.wait(Duration::from_millis(1));
                 end.receive();
-                heard.extend(std::iter::from_fn(|| end.poll()));
+                received.extend(std::iter::from_fn(|| end.poll()));
             }
             if let Some(found) = found(self) {
                 return found;
             }
-            assert!(started.elapsed() < PATIENCE, "{:?}\n{:?}", self.at_server, self.at_client);
+            assert!(started.elapsed() < TIMEOUT, "{:?}\n{:?}", self.at_server, self.at_client);
         }
     }
 
@@ -66,7 +66,7 @@ impl Pair {
         (near, far.unwrap())
     }
 
-    fn ending(&mut self, near: ConnectionId) -> Ending {
+    fn ending(&mut self, near: ConnectionId) -> CloseReason {
         self.until(|pair| {
             pair.at_client.iter().find_map(|event| match event {
                 Event::Closed(id, ending) if *id == near => Some(ending.clone()),
@@ -78,7 +78,7 @@ impl Pair {
     fn refusal_of(&mut self, opening: &[u8]) -> String {
         let near = self.client.connect_with_opening(self.address, self.identity.fingerprint(), opening);
         match self.ending(near.unwrap()) {
-            Ending::Refused(reason) => reason,
+            CloseReason::Refused(reason) => reason,
             lost => panic!("{lost:?}"),
         }
     }
@@ -130,9 +130,9 @@ fn a_bad_client_loses_only_its_own_connection() {
     assert_eq!(pair.refusal_of(b"GET / HTTP/1.1"), "the other end is not DEE");
     let oversized = pair.refusal_of(&[&preamble(CLIENT_PROTOCOL_VERSION)[..], &[0xff; 4]].concat());
     assert!(oversized.contains(&format!("over the limit of {MAX_CLIENT_MESSAGE_BYTES}")), "{oversized}");
-    let stranger = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let unrelated = UdpSocket::bind("127.0.0.1:0").unwrap();
     for length in [0, 1, 40, 1200, 9000] {
-        stranger.send_to(&vec![0xc7; length], pair.address).unwrap();
+        unrelated.send_to(&vec![0xc7; length], pair.address).unwrap();
     }
 
     pair.client.send_message(good, b"still here");
@@ -143,7 +143,7 @@ fn a_bad_client_loses_only_its_own_connection() {
 fn a_server_with_another_certificate_is_refused() {
     let mut pair = Pair::new(None);
     let near = pair.client.connect(pair.address, identity().fingerprint()).unwrap();
-    let Ending::Refused(reason) = pair.ending(near) else { panic!("a wrong certificate is final") };
+    let CloseReason::Refused(reason) = pair.ending(near) else { panic!("a wrong certificate is final") };
     assert!(reason.contains(&pair.identity.fingerprint().to_string()), "{reason}");
     assert_eq!(pair.at_server, []);
 }
@@ -161,10 +161,10 @@ fn a_secret_gives_the_same_certificate_in_every_release() {
 #[test]
 fn a_crowd_that_never_finishes_its_handshakes_keeps_nobody_out() {
     let mut pair = Pair::new(None);
-    let mut deaf = Endpoint::client(pair.address, None).unwrap();
+    let mut unresponsive = Endpoint::client(CLIENT_PROTOCOL, pair.address, None).unwrap();
     for _ in 0..60 {
-        (0..40).for_each(|_| _ = deaf.connect(pair.address, pair.identity.fingerprint()).unwrap());
-        deaf.flush();
+        (0..40).for_each(|_| _ = unresponsive.connect(pair.address, pair.identity.fingerprint()).unwrap());
+        unresponsive.flush();
         pair.server.receive();
         pair.server.flush();
     }
@@ -181,8 +181,8 @@ fn the_last_message_and_the_reason_for_closing_reach_the_player() {
     let mut pair = Pair::new(None);
     let (near, far) = pair.connect();
     pair.server.send_message(far, b"farewell");
-    pair.server.close(far, Ending::Refused("you have signed in elsewhere".into()));
-    assert_eq!(pair.ending(near), Ending::Refused("you have signed in elsewhere".into()));
+    pair.server.close(far, CloseReason::Refused("you have signed in elsewhere".into()));
+    assert_eq!(pair.ending(near), CloseReason::Refused("you have signed in elsewhere".into()));
     assert_eq!(messages(&pair.at_client), ["farewell"]);
 }
 
@@ -190,10 +190,10 @@ fn the_last_message_and_the_reason_for_closing_reach_the_player() {
 fn a_client_learns_of_a_restart_without_waiting_for_the_timeout() {
     let mut pair = Pair::new(None);
     let (near, _) = pair.connect();
-    pair.server = Endpoint::client(pair.address, None).unwrap();
-    pair.server = Endpoint::listen(pair.address, &pair.identity).unwrap();
+    pair.server = Endpoint::client(CLIENT_PROTOCOL, pair.address, None).unwrap();
+    pair.server = Endpoint::listen(CLIENT_PROTOCOL, pair.address, &pair.identity).unwrap();
     pair.client.send_datagram(near, vec![0; 8].into());
-    assert_eq!(pair.ending(near), Ending::Lost("the server has restarted".into()));
+    assert_eq!(pair.ending(near), CloseReason::Lost("the server has restarted".into()));
 }
 
 #[test]
@@ -201,8 +201,9 @@ fn a_client_gives_up_on_a_silent_server_long_before_quic_would() {
     let mut pair = Pair::new(None);
     let (near, _) = pair.connect();
     // It keeps its port and reads nothing, as a host does that has been cut off.
-    let _frozen = std::mem::replace(&mut pair.server, Endpoint::client(pair.address, None).unwrap());
-    let Ending::Lost(reason) = pair.ending(near) else { panic!("another gateway is worth trying") };
+    let _frozen =
+        std::mem::replace(&mut pair.server, Endpoint::client(CLIENT_PROTOCOL, pair.address, None).unwrap());
+    let CloseReason::Lost(reason) = pair.ending(near) else { panic!("another gateway is worth trying") };
     assert!(reason.starts_with(&format!("no answer from {}", pair.address)), "{reason}");
     assert!(!reason.ends_with(&format!(" {} s", CONNECTION_TIMEOUT.as_secs())), "{reason}");
 }
@@ -225,12 +226,12 @@ fn an_address_past_its_limit_is_told_so_and_has_a_place_again_when_one_leaves() 
     let [(first, far), _] = [pair.connect(), pair.connect()];
     let reason = pair.refusal_of(&preamble(CLIENT_PROTOCOL_VERSION));
     assert_eq!(reason, "127.0.0.1 has as many connections as this server allows one address: 2");
-    assert_eq!(pair.server.take_crowded_address(), Some(pair.address.ip()));
+    assert_eq!(pair.server.take_address_over_limit(), Some(pair.address.ip()));
     assert_eq!(pair.at_server.len(), 2, "the gateway never hears of it");
 
-    pair.client.close(first, Ending::Refused(String::new()));
+    pair.client.close(first, CloseReason::Refused(String::new()));
     pair.until(|pair| {
-        pair.at_server.contains(&Event::Closed(far, Ending::Refused(String::new()))).then_some(())
+        pair.at_server.contains(&Event::Closed(far, CloseReason::Refused(String::new()))).then_some(())
     });
     let (_, third) = pair.connect();
     assert_eq!(pair.server.peer(third), pair.client.address().ok());
@@ -282,9 +283,9 @@ impl Router {
 fn a_datagram_is_unreadable_on_the_way_and_one_that_is_replayed_or_altered_is_dropped() {
     let mut pair = Pair::new(None);
     let (router, near, far) = Router::connected(&mut pair);
-    let heard = |text: &'static str| Event::Datagram(far, text.into());
+    let received = |text: &'static str| Event::Datagram(far, text.into());
     pair.client.send_datagram(near, "walk north".into());
-    router.until(&mut pair, |pair| pair.at_server.contains(&heard("walk north")));
+    router.until(&mut pair, |pair| pair.at_server.contains(&received("walk north")));
     let packet = router.up.take().into_iter().rfind(|packet| packet[0] == 0).unwrap();
     assert!(packet.len() > 10 && !packet.windows(5).any(|bytes| bytes == b"north"));
 
@@ -296,8 +297,8 @@ fn a_datagram_is_unreadable_on_the_way_and_one_that_is_replayed_or_altered_is_dr
         router.outer.send_to(&packet[..index], pair.address).unwrap();
     }
     pair.client.send_datagram(near, "stop".into());
-    router.until(&mut pair, |pair| pair.at_server.contains(&heard("stop")));
-    assert_eq!(pair.at_server[1..], [heard("walk north"), heard("stop")]);
+    router.until(&mut pair, |pair| pair.at_server.contains(&received("stop")));
+    assert_eq!(pair.at_server[1..], [received("walk north"), received("stop")]);
 }
 
 #[test]
@@ -342,12 +343,12 @@ fn a_small_message_goes_twice_only_while_the_path_is_losing_packets() {
 fn a_client_whose_port_changes_is_followed_but_only_once_it_has_answered_there() {
     let mut pair = Pair::new(None);
     let (mut router, near, far) = Router::connected(&mut pair);
-    let (old, deaf) = (router.outer.local_addr().ok(), loopback_socket());
+    let (old, unresponsive) = (router.outer.local_addr().ok(), loopback_socket());
     pair.client.send_datagram(near, "from elsewhere".into());
     pair.until(|pair| {
         let mut packet = [0; 1500];
         if let Ok(bytes @ 1..) = router.inner.recv(&mut packet) {
-            deaf.send_to(&packet[..bytes], pair.address).unwrap();
+            unresponsive.send_to(&packet[..bytes], pair.address).unwrap();
         }
         pair.at_server.contains(&Event::Datagram(far, "from elsewhere".into())).then_some(())
     });
@@ -358,15 +359,16 @@ fn a_client_whose_port_changes_is_followed_but_only_once_it_has_answered_there()
     router.until(&mut pair, |pair| pair.server.peer(far) == router.outer.local_addr().ok());
     pair.server.send_datagram(far, "found you".into());
     pair.server.send_message(far, b"and so has QUIC");
-    let heard = [Event::Datagram(near, "found you".into()), Event::Message(near, "and so has QUIC".into())];
-    router.until(&mut pair, |pair| heard.iter().all(|event| pair.at_client.contains(event)));
+    let received =
+        [Event::Datagram(near, "found you".into()), Event::Message(near, "and so has QUIC".into())];
+    router.until(&mut pair, |pair| received.iter().all(|event| pair.at_client.contains(event)));
 }
 
 #[test]
 fn a_server_on_every_address_answers_each_client_from_the_one_that_it_dialled() {
     for (every, hosts) in [("0.0.0.0:0", ["127.0.0.2", "127.0.0.3"]), ("[::]:0", ["127.0.0.2", "[::1]"])] {
         let mut pair = Pair::new(None);
-        pair.server = Endpoint::listen(every.parse().unwrap(), &pair.identity).unwrap();
+        pair.server = Endpoint::listen(CLIENT_PROTOCOL, every.parse().unwrap(), &pair.identity).unwrap();
         let port = pair.server.address().unwrap().port();
         let addresses = hosts.map(|host| format!("{host}:{port}").parse::<SocketAddr>().unwrap());
         let ids = addresses.map(|address| {
@@ -378,11 +380,11 @@ fn a_server_on_every_address_answers_each_client_from_the_one_that_it_dialled() 
             ids.iter().for_each(|(_, far)| pair.server.send_datagram(*far, vec![number].into()));
         }
         let datagrams = |pair: &Pair, near| {
-            let heard = pair.at_client.iter().filter_map(|event| match event {
+            let received = pair.at_client.iter().filter_map(|event| match event {
                 Event::Datagram(id, bytes) if *id == near => Some(bytes[0]),
                 _ => None,
             });
-            Vec::from_iter(heard)
+            Vec::from_iter(received)
         };
         pair.until(|pair| ids.iter().all(|(near, _)| datagrams(pair, *near).len() == 10).then_some(()));
         ids.iter().for_each(|(near, _)| assert_eq!(datagrams(&pair, *near), Vec::from_iter(0..10)));
@@ -399,7 +401,7 @@ fn strict_relay(server: SocketAddr) -> SocketAddr {
         near.connect(near.peek_from(&mut [0]).unwrap().1).unwrap();
         for (from, to) in [(&near, &far), (&far, &near)] {
             let (from, to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
-            from.set_read_timeout(Some(PATIENCE)).unwrap();
+            from.set_read_timeout(Some(TIMEOUT)).unwrap();
             std::thread::spawn(move || {
                 let mut packet = [0; 2048];
                 while let Ok(length) = from.recv(&mut packet) {

@@ -4,12 +4,12 @@ use std::fs;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
-use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
+use dee_client_protocol::{CLIENT_PROTOCOL, CLIENT_PROTOCOL_VERSION};
 use dee_connection::{Driver, Server};
 use dee_model::wire::preamble;
 use dee_replica::ConnectionState;
 use dee_tests::{Process, World, dee, failure, success, until};
-use dee_transport::{Ending, Endpoint, Event};
+use dee_transport::{CloseReason, Endpoint, Event};
 use nix::sys::signal::Signal;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::Value as Json;
@@ -39,14 +39,14 @@ fn a_client_elsewhere_needs_only_the_address_and_the_fingerprint() {
 }
 
 fn refusal(Server { address, trust }: Server, opening: &[u8]) -> String {
-    let mut endpoint = Endpoint::client(address, None).unwrap();
+    let mut endpoint = Endpoint::client(CLIENT_PROTOCOL, address, None).unwrap();
     endpoint.connect_with_opening(address, trust, opening).unwrap();
     until("the server refuses", || {
         endpoint.flush();
         endpoint.wait(Duration::from_millis(20));
         endpoint.receive();
         std::iter::from_fn(|| endpoint.poll()).find_map(|event| match event {
-            Event::Closed(_, Ending::Refused(reason)) => Some(reason),
+            Event::Closed(_, CloseReason::Refused(reason)) => Some(reason),
             _ => None,
         })
     })

@@ -10,7 +10,7 @@ use dee_model::ids::ConnectionId;
 use dee_model::time::Time;
 use dee_model::wire;
 use dee_replica::{ConnectionState, Replica};
-use dee_transport::{Ending, Endpoint, Event, Trust};
+use dee_transport::{CloseReason, Endpoint, Event, Trust};
 
 use crate::{Gateways, Server};
 
@@ -167,7 +167,7 @@ impl Connection {
                 let give_up_at = now + if hasty { HASTY_DIAL_TIMEOUT } else { DIAL_TIMEOUT };
                 self.line = Line::Dialling { id, give_up_at };
             }
-            Err(error) => self.end(now, Ending::Lost(error.to_string())),
+            Err(error) => self.end(now, CloseReason::Lost(error.to_string())),
         }
         self.id()
     }
@@ -193,7 +193,11 @@ impl Connection {
             Event::Backlog(..) => return,
             Event::Closed(_, ending) => return self.end(now, ending),
         };
-        self.hang_up(now, endpoint, Ending::Refused(format!("the server cannot be understood: {fault}")));
+        self.hang_up(
+            now,
+            endpoint,
+            CloseReason::Refused(format!("the server cannot be understood: {fault}")),
+        );
     }
 
     /// The connection that an event is about.
@@ -214,7 +218,7 @@ impl Connection {
                     && self.gateways.count() > 1
                     && now.since(since) > WELCOME_TIMEOUT =>
             {
-                self.hang_up(now, endpoint, Ending::Lost("no welcome".to_owned()));
+                self.hang_up(now, endpoint, CloseReason::Lost("no welcome".to_owned()));
             }
             Line::Up { id, .. } => {
                 self.replica.advance(now);
@@ -226,28 +230,30 @@ impl Connection {
                 }
             }
             Line::Ended(_) => {}
-            _ if self.replica.is_quitting() => self.hang_up(now, endpoint, Ending::Refused(String::new())),
+            _ if self.replica.is_quitting() => {
+                self.hang_up(now, endpoint, CloseReason::Refused(String::new()))
+            }
             Line::Dialling { give_up_at, .. } if give_up_at <= now => {
-                self.hang_up(now, endpoint, Ending::Lost("no answer".to_owned()));
+                self.hang_up(now, endpoint, CloseReason::Lost("no answer".to_owned()));
             }
             Line::Dialling { .. } | Line::Down { .. } => {}
         }
     }
 
-    fn hang_up(&mut self, now: Time, endpoint: &mut Endpoint, ending: Ending) {
+    fn hang_up(&mut self, now: Time, endpoint: &mut Endpoint, ending: CloseReason) {
         if let Some(id) = self.id() {
             endpoint.close(id, ending.clone());
         }
         self.end(now, ending);
     }
 
-    fn end(&mut self, now: Time, ending: Ending) {
+    fn end(&mut self, now: Time, ending: CloseReason) {
         let was_playing = self.replica.is_admitted();
         self.replica.disconnected(now);
         self.failed_dials += usize::from(!matches!(self.line, Line::Up { .. }));
         self.line = match ending {
-            Ending::Refused(reason) => Line::Ended(reason),
-            Ending::Lost(_) => {
+            CloseReason::Refused(reason) => Line::Ended(reason),
+            CloseReason::Lost(_) => {
                 self.gateways = self.gateways.skipping(1);
                 let untried = self.gateways.count() > 1
                     && (was_playing || (1..self.gateways.count()).contains(&self.failed_dials));

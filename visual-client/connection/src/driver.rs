@@ -4,6 +4,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_client_protocol::message::{Credential, check_name};
 use dee_model::ids::SessionId;
 use dee_model::time::Time;
@@ -70,7 +71,7 @@ impl Driver {
     ) -> Result<Self, JoinError> {
         check_name(name).map_err(|reason| JoinError::Name(name.to_owned(), reason))?;
         let gateways = gateways.into();
-        let endpoint = Endpoint::client(gateways.current().address, None)?;
+        let endpoint = Endpoint::client(CLIENT_PROTOCOL, gateways.current().address, None)?;
         let mut replica = Replica::new(name, SessionId(rand::random()), Detail::Full);
         replica.set_credential(credential);
         if cache.is_some() {

@@ -63,7 +63,7 @@ impl GuestTokens {
         self.0.join(match server {
             Trust::Pinned(fingerprint) => fingerprint.to_string(),
             Trust::Named(host) => format!("host-{}", host.to_lowercase().replace(['/', '\\', ':'], "_")),
-            Trust::Asking(_) => unreachable!("that only ever probes"),
+            Trust::Probing(_) => unreachable!("that only ever probes"),
         })
     }
 

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_model::fingerprint::Fingerprint;
-use dee_transport::{Ending, Endpoint, Event, Trust};
+use dee_transport::{CloseReason, Endpoint, Event, Trust};
 use tempfile::NamedTempFile;
 
 use crate::{GuestTokens, JoinError, Server};
@@ -65,7 +66,7 @@ impl KnownServers {
         let found = key.to_socket_addrs().map(|found| found.min_by_key(SocketAddr::is_ipv6));
         let address = found.ok().flatten().ok_or_else(|| JoinError::NoHost(typed.to_owned()))?;
         let shown = Arc::new(OnceLock::new());
-        is_accepted(address, Trust::Asking(shown.clone()))?;
+        is_accepted(address, Trust::Probing(shown.clone()))?;
         let fingerprint = *shown.get().ok_or_else(|| JoinError::NoServer(key.clone()))?;
         let (remembered, named) = (self.known.get(&key), Trust::Named(host.into()));
         let (trust, proof) = match remembered {
@@ -127,7 +128,7 @@ fn split(typed: &str) -> (String, String) {
 
 /// Tries a handshake, and hangs up.
 fn is_accepted(address: SocketAddr, trust: Trust) -> Result<bool, JoinError> {
-    let mut endpoint = Endpoint::client(address, None)?;
+    let mut endpoint = Endpoint::client(CLIENT_PROTOCOL, address, None)?;
     endpoint.connect(address, trust)?;
     let deadline = Instant::now() + ANSWER_TIMEOUT;
     let mut event = None;
@@ -137,6 +138,6 @@ fn is_accepted(address: SocketAddr, trust: Trust) -> Result<bool, JoinError> {
         endpoint.receive();
         event = endpoint.poll();
     }
-    endpoint.close_all(&Ending::Refused(String::new()));
+    endpoint.close_all(&CloseReason::Refused(String::new()));
     Ok(matches!(event, Some(Event::Connected(_))))
 }

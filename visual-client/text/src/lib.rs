@@ -31,6 +31,7 @@ const NEWS_EVERY: Duration = Duration::from_millis(200);
 /// The avatar has stopped once it is seen in one place for this long.
 const STILLNESS: Duration = Duration::from_millis(50);
 const STOPPING_PATIENCE: Duration = Duration::from_secs(1);
+const MAX_WAIT_S: f64 = 1e9;
 /// How far a step in a direction goes.
 const STRIDE_M: f64 = 10.0;
 const MAX_STRIDE_M: f64 = 200.0;
@@ -51,7 +52,7 @@ wait SECONDS        let time pass
 stop                give up what you are doing
 quit                leave";
 
-pub(crate) fn play(name: &str, credential: Credential, gateways: Gateways) -> Result<()> {
+pub fn play(name: &str, credential: Credential, gateways: Gateways) -> Result<()> {
     let visitor = Visitor::enter(name, credential, gateways)?;
     let game = Game { visitor, news: Mutex::default(), is_obeying: AtomicBool::new(false) };
     let title = game.visitor.with(|replica, _| replica.catalog().title.clone());
@@ -139,7 +140,7 @@ impl Game {
         match phrase.words()[..] {
             [] => {}
             ["help" | "?"] => HELP.lines().for_each(narrator::say),
-            ["wait", seconds] => std::thread::sleep(crate::args::seconds(seconds)?),
+            ["wait", seconds] => std::thread::sleep(wait_time(seconds)?),
             _ if !self.is_connected() => return Err("That must wait until the connection is back.".into()),
             ["look" | "l"] => {
                 narrator::look_round(visitor, false);
@@ -304,4 +305,9 @@ fn heading(word: &str) -> Option<Vector> {
     let point = COMPASS.iter().position(|(name, initials)| word == *name || word == *initials)?;
     let (sin, cos) = (point as f64 * 45.0).to_radians().sin_cos();
     Some(Vector::new(sin, 0.0, -cos))
+}
+
+fn wait_time(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=MAX_WAIT_S).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("it must be a number from 0 to {MAX_WAIT_S}"))
 }

@@ -1,11 +1,11 @@
 //! The world in sentences.
 
+use std::io::{self, Write};
+
 use dee_brain::{Sighting, Visitor};
 use dee_model::interface::{Dialog, Panel, Range, Verb};
 use dee_model::space::Vector;
 use dee_model::value::{Key, Table, Value};
-
-use crate::output;
 
 /// Clockwise from north, which is -Z.
 pub(super) const COMPASS: [(&str, &str); 8] = [
@@ -23,7 +23,9 @@ const KINDS_LISTED: usize = 15;
 
 /// Prints text from the world. Control characters in it could drive the terminal, so they become spaces.
 pub(super) fn say(text: impl AsRef<str>) {
-    text.as_ref().lines().for_each(|line| _ = output::say(line.replace(char::is_control, " ")));
+    text.as_ref()
+        .lines()
+        .for_each(|line| _ = writeln!(io::stdout(), "{}", line.replace(char::is_control, " ")));
 }
 
 pub(super) fn show_dialog(Dialog { title, text, choices, .. }: &Dialog) {

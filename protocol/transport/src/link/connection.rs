@@ -1,47 +1,84 @@
-//! One open link, as the core's loop reads and writes it: in bursts, and never waiting.
+//! One open link, as the core's loop reads and writes it: in bursts, and without blocking.
 
-use std::io;
+use std::io::{self, ErrorKind};
 use std::pin::pin;
 use std::task::{Context, Poll};
 
-use anyhow::{Result, bail};
-use bytes::{Buf, BytesMut};
-use dee_cluster_protocol::message::{Message, ToManager};
-use dee_model::limits::MAX_NODE_MESSAGE_BYTES;
+use bytes::BytesMut;
 use dee_model::node::{Peer, Role};
-use dee_model::wire;
+use dee_model::protocol::LinkProtocol;
+use dee_model::wire::{self, WireError};
 use tokio::io::{AsyncReadExt, AsyncWrite};
 use tokio::net::TcpStream;
+use tokio::sync::mpsc;
 
-use super::wire::SharedWire;
+use super::blocking::BlockingLink;
+use super::heartbeat::{Heartbeats, SharedSocket};
 
-/// Bytes that may wait for a peer which is not reading. Past it the link is closed, and the peer redials.
-const MAX_BACKLOG_BYTES: usize = 2 * MAX_NODE_MESSAGE_BYTES;
 /// Bytes taken from one link before the others, and the core, have their turn. A buffer that has grown past
 /// this is freed once it is empty.
 const BURST_BYTES: usize = 256 << 10;
 const READ_BYTES: usize = 32 << 10;
 
 /// Bytes on the wire, leaving out heartbeats sent.
-#[derive(Default)]
-pub(crate) struct Traffic {
-    pub(crate) sent_bytes: u64,
-    pub(crate) received_bytes: u64,
+#[derive(Clone, Copy, Default)]
+pub struct LinkTraffic {
+    pub sent_bytes: u64,
+    pub received_bytes: u64,
 }
 
-/// A connection whose handshake is done.
-pub(super) struct Greeted {
-    pub(super) peer: Peer,
-    pub(super) proved: Role,
-    pub(super) wire: SharedWire,
-    pub(super) unread: BytesMut,
+#[derive(Debug, thiserror::Error)]
+pub(super) enum LinkError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Wire(#[from] WireError),
+    #[error("it has left more than {} MiB unread", .limit_bytes >> 20)]
+    Backlog { limit_bytes: usize },
+    #[error("it sent a message that the {0} role may not send")]
+    Forbidden(Role),
+}
+
+/// A link whose handshake is complete, on its way to the core's loop.
+pub(super) struct NewLink {
+    peer: Peer,
+    proved: Role,
+    shared: SharedSocket,
+    unread: BytesMut,
+}
+
+impl NewLink {
+    pub(super) fn peer(&self) -> &Peer {
+        &self.peer
+    }
+}
+
+/// How other threads hand a link to the core's loop. Its heartbeats start at once, however long the loop takes.
+#[derive(Clone)]
+pub(super) struct NewLinkSender {
+    heartbeats: Heartbeats,
+    sender: mpsc::UnboundedSender<NewLink>,
+}
+
+impl NewLinkSender {
+    pub(super) fn channel() -> (Self, mpsc::UnboundedReceiver<NewLink>) {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        (Self { heartbeats: Heartbeats::start(), sender }, receiver)
+    }
+
+    pub(super) fn send(&self, peer: Peer, proved: Role, link: BlockingLink) -> io::Result<()> {
+        let (socket, tls, unread) = link.into_parts();
+        let shared = self.heartbeats.add(&peer, socket, tls)?;
+        _ = self.sender.send(NewLink { peer, proved, shared, unread });
+        Ok(())
+    }
 }
 
 pub(super) struct Link {
-    pub(super) peer: Peer,
+    peer: Peer,
     /// The role of the peer's credential. It differs from the peer's own on a link for a node's commands.
     proved: Role,
-    wire: SharedWire,
+    shared: SharedSocket,
     stream: TcpStream,
     arrived: Vec<u8>,
     unread: BytesMut,
@@ -50,69 +87,68 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub(super) fn new(Greeted { peer, proved, wire, unread }: Greeted) -> io::Result<Self> {
-        let stream = TcpStream::from_std(wire.lock().socket.try_clone()?)?;
+    /// It must be made within a tokio runtime.
+    pub(super) fn new(NewLink { peer, proved, shared, unread }: NewLink) -> io::Result<Self> {
+        let stream = TcpStream::from_std(shared.try_clone_socket()?)?;
         let (arrived, unsent) = (Vec::with_capacity(READ_BYTES), BytesMut::new());
-        Ok(Self { peer, proved, wire, stream, arrived, unread, unsent, blocked: false })
+        Ok(Self { peer, proved, shared, stream, arrived, unread, unsent, blocked: false })
     }
 
-    pub(super) fn queue(&mut self, message: &Message) {
-        wire::put_frame(&mut self.unsent, &dee_cluster_protocol::codec::encode_message(message));
+    pub(super) fn peer(&self) -> &Peer {
+        &self.peer
     }
 
-    pub(super) fn write(&mut self, cx: &mut Context<'_>, traffic: &mut Traffic) -> Result<()> {
+    pub(super) fn queue(&mut self, message: &[u8]) {
+        wire::put_frame(&mut self.unsent, message);
+    }
+
+    /// Fails if more than `limit_bytes` are left waiting for a peer that is not reading.
+    pub(super) fn write(
+        &mut self,
+        cx: &mut Context<'_>,
+        limit_bytes: usize,
+        traffic: &mut LinkTraffic,
+    ) -> Result<(), LinkError> {
         if self.unsent.is_empty() && !self.blocked {
             return Ok(());
         }
-        let mut wire = self.wire.lock();
-        wire.cipher.seal(&self.unsent)?;
-        wire.sent = true;
         let large = self.blocked || self.unsent.len() > BURST_BYTES;
+        let backlog =
+            self.shared.send(&self.unsent, |bytes| match pin!(&mut self.stream).poll_write(cx, bytes) {
+                Poll::Ready(written) => written.inspect(|written| traffic.sent_bytes += *written as u64),
+                Poll::Pending => Err(ErrorKind::WouldBlock.into()),
+            });
         self.unsent.clear();
-        let sealed = &mut wire.cipher.sealed;
-        while !sealed.is_empty() {
-            let Poll::Ready(written) = pin!(&mut self.stream).poll_write(cx, sealed)? else { break };
-            traffic.sent_bytes += written as u64;
-            sealed.advance(written);
-        }
-        self.blocked = !sealed.is_empty();
-        if sealed.len() > MAX_BACKLOG_BYTES {
-            bail!("it has left more than {} MiB unread", MAX_BACKLOG_BYTES >> 20);
+        let backlog_bytes = backlog?;
+        self.blocked = backlog_bytes > 0;
+        if backlog_bytes > limit_bytes {
+            return Err(LinkError::Backlog { limit_bytes });
         } else if large && !self.blocked {
-            (*sealed, self.unsent) = Default::default();
+            self.shared.free_output();
+            self.unsent = BytesMut::new();
         }
         Ok(())
     }
 
-    /// A command is answered, since a person may have given it. Anything else ends the link.
-    fn refuse(&mut self, cx: &Context<'_>, message: &Message) -> Result<()> {
-        let role = self.proved;
-        let Message::Manager(ToManager::Command(number, _)) = message else {
-            bail!("it sent a message that the {role} role may not send");
-        };
-        let reason = format!(
-            "a credential for the {role} role cannot give this command; use an operator's, or the cluster secret"
-        );
-        self.queue(&Message::Operator(*number, Err(reason)));
-        cx.waker().wake_by_ref();
-        Ok(())
-    }
-
-    pub(super) fn read(
+    /// Delivers the messages that have arrived and that the peer's role may send.
+    pub(super) fn read<P: LinkProtocol>(
         &mut self,
         cx: &mut Context<'_>,
-        traffic: &mut Traffic,
-        mut deliver: impl FnMut(Message),
-    ) -> Result<()> {
+        traffic: &mut LinkTraffic,
+        mut deliver: impl FnMut(P::Message),
+    ) -> Result<(), LinkError> {
         let mut taken = 0;
         loop {
-            while let Some(frame) = wire::take_frame(&mut self.unread, MAX_NODE_MESSAGE_BYTES)? {
+            while let Some(frame) = wire::take_frame(&mut self.unread, P::MAX_MESSAGE_BYTES)? {
                 if !frame.is_empty() {
-                    match dee_cluster_protocol::codec::decode_message(&frame)? {
-                        message if dee_cluster_protocol::permissions::may_send(self.proved, &message) => {
-                            deliver(message)
-                        }
-                        message => self.refuse(cx, &message)?,
+                    let message = P::decode(&frame)?;
+                    if P::may_send(self.proved, &message) {
+                        deliver(message);
+                    } else {
+                        let reply =
+                            P::refusal(self.proved, &message).ok_or(LinkError::Forbidden(self.proved))?;
+                        self.queue(&P::encode(&reply));
+                        cx.waker().wake_by_ref();
                     }
                 }
                 if frame.len() > BURST_BYTES {
@@ -123,16 +159,19 @@ impl Link {
                 cx.waker().wake_by_ref();
                 return Ok(());
             }
-            self.arrived.clear();
-            match pin!(self.stream.read_buf(&mut self.arrived)).poll(cx)? {
-                Poll::Ready(0) => return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into()),
-                Poll::Ready(count) => taken += count,
-                Poll::Pending => return Ok(()),
-            }
-            traffic.received_bytes += self.arrived.len() as u64;
-            let mut wire = self.wire.lock();
-            wire.heard = true;
-            wire.cipher.open(&self.arrived, &mut self.unread)?;
+            let Poll::Ready(count) = self.poll_socket(cx, traffic)? else { return Ok(()) };
+            taken += count;
         }
+    }
+
+    /// Reads the socket once, and returns how many bytes came.
+    fn poll_socket(&mut self, cx: &mut Context<'_>, traffic: &mut LinkTraffic) -> Poll<io::Result<usize>> {
+        self.arrived.clear();
+        let count = std::task::ready!(pin!(self.stream.read_buf(&mut self.arrived)).poll(cx))?;
+        if count == 0 {
+            return Poll::Ready(Err(ErrorKind::UnexpectedEof.into()));
+        }
+        traffic.received_bytes += count as u64;
+        Poll::Ready(self.shared.receive(&self.arrived, &mut self.unread).map(|()| count))
     }
 }

@@ -5,24 +5,27 @@
 //! both       TLS 1.3                       each shows its role's credential
 //! dialler    Hello ───────────────────▶
 //!                                   ◀── Result<Welcome, reason>    listener
-//! both       frames of Message             only those that the sender's role may send; an empty one is a heartbeat
+//! both       frames of messages            only those that the sender's role may send; an empty one is a heartbeat
 //! ```
 //!
-//! A handshake blocks a thread of its own, so that a busy core does not hold it up. A command goes on using
-//! the [`Line`] that results; a node hands it to its [`Links`].
+//! Each handshake blocks a thread of its own, so that a busy core does not delay it. A command goes on using the
+//! [`BlockingLink`] that results; a node hands it to its [`Links`].
 
 mod admission;
-mod cipher;
-mod door;
-mod line;
-mod links;
-mod open;
-#[cfg(test)]
-mod tests;
-mod wire;
+mod blocking;
+mod clock;
+mod connection;
+mod dialler;
+mod handshake;
+mod heartbeat;
+mod listener;
+mod set;
+mod tls_session;
 
-pub(crate) use self::admission::node_id;
-pub(crate) use self::door::Door;
-pub(crate) use self::line::{Credentials, DialError, Line, Welcome};
-pub(crate) use self::links::{LinkEvent, Links};
-pub(crate) use self::wire::{PULSE, SILENT_PULSES};
+pub use self::admission::{InvalidNodeName, check_node_name, random_node_id};
+pub use self::blocking::{BlockingLink, DialError};
+pub use self::clock::ClusterClock;
+pub use self::connection::LinkTraffic;
+pub use self::handshake::{LinkIdentity, Welcome, dial, dial_manager};
+pub use self::heartbeat::{HEARTBEAT_INTERVAL, MAX_MISSED_HEARTBEATS};
+pub use self::set::{LinkEvent, Links};

@@ -1,26 +1,28 @@
-//! One connection's encryption.
+//! A link's TLS, apart from its socket.
 
 use std::io::{self, Read, Write};
 
-use bytes::{BufMut, BytesMut};
-use dee_cluster_protocol::NODE_PROTOCOL_VERSION;
+use bytes::{Buf, BufMut, BytesMut};
 use dee_model::node::Role;
-use dee_transport::RoleCredential;
 use rustls::Connection;
 
-/// TLS between two buffers.
-pub(super) struct Cipher {
+use crate::tls::RoleCredential;
+
+/// `rustls::StreamOwned` and tokio-rustls each own a socket of one kind. A link's session starts on a blocking socket,
+/// and is then shared by the core's loop and the heartbeat thread, neither of which may block.
+pub(super) struct TlsSession {
     tls: Connection,
     /// What is ready for the socket.
-    pub(super) sealed: BytesMut,
+    output: BytesMut,
 }
 
-impl Cipher {
-    pub(super) fn new(mut tls: Connection) -> io::Result<Self> {
+impl TlsSession {
+    /// The output begins with the preamble, in the clear.
+    pub(super) fn new(mut tls: Connection, protocol_version: u32) -> io::Result<Self> {
         tls.set_buffer_limit(None);
-        let mut cipher = Self { tls, sealed: dee_model::wire::preamble(NODE_PROTOCOL_VERSION)[..].into() };
-        cipher.collect()?;
-        Ok(cipher)
+        let mut session = Self { tls, output: dee_model::wire::preamble(protocol_version)[..].into() };
+        session.collect()?;
+        Ok(session)
     }
 
     /// The role that the other end has proved.
@@ -28,23 +30,48 @@ impl Cipher {
         RoleCredential::role_of_peer(&self.tls)
     }
 
+    pub(super) fn output_bytes(&self) -> usize {
+        self.output.len()
+    }
+
+    pub(super) fn take_output(&mut self) -> BytesMut {
+        self.output.split()
+    }
+
+    /// Gives the output to `write`, which returns how much it took, until none is left or `write` fails.
+    pub(super) fn write_output(
+        &mut self,
+        mut write: impl FnMut(&[u8]) -> io::Result<usize>,
+    ) -> io::Result<()> {
+        while !self.output.is_empty() {
+            let written = write(&self.output)?;
+            self.output.advance(written);
+        }
+        Ok(())
+    }
+
+    /// Frees the buffer of output, which must be empty.
+    pub(super) fn free_output(&mut self) {
+        self.output = BytesMut::new();
+    }
+
     fn collect(&mut self) -> io::Result<()> {
         while self.tls.wants_write() {
-            self.tls.write_tls(&mut (&mut self.sealed).writer())?;
+            self.tls.write_tls(&mut (&mut self.output).writer())?;
         }
         Ok(())
     }
 
     /// Encrypts bytes. They are held until the other end has proved itself.
-    pub(super) fn seal(&mut self, plain: &[u8]) -> io::Result<()> {
+    pub(super) fn encrypt(&mut self, plain: &[u8]) -> io::Result<()> {
         self.tls.writer().write_all(plain)?;
         self.collect()
     }
 
     /// Decrypts bytes from the socket onto the end of `plain`. A failure of TLS is an error of its own type.
-    pub(super) fn open(&mut self, mut sealed: &[u8], plain: &mut BytesMut) -> io::Result<()> {
-        while !sealed.is_empty() {
-            if self.tls.read_tls(&mut sealed)? == 0 {
+    pub(super) fn decrypt(&mut self, mut input: &[u8], plain: &mut BytesMut) -> io::Result<()> {
+        while !input.is_empty() {
+            if self.tls.read_tls(&mut input)? == 0 {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }
             let state = self.tls.process_new_packets();

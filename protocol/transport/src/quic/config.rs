@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use dee_model::limits::CONNECTION_TIMEOUT;
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::{
     AckFrequencyConfig, ClientConfig, EndpointConfig, HashedConnectionIdGenerator,
@@ -12,17 +13,16 @@ use quinn_proto::{
 };
 use ring::hmac;
 
-use super::{Identity, Trust};
-use dee_model::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES};
+use crate::tls::{Identity, Trust};
 
-const KEEP_ALIVE: Duration = Duration::from_secs(3);
+const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(3);
 /// Reliable bytes in flight. The rest wait where the gateway can count them, and so hold back.
 const SEND_WINDOW_BYTES: u64 = 48 << 10;
 /// An acknowledgement goes in a packet of its own only after this many, as in a bulk transfer.
 const PACKETS_PER_ACK: u32 = 6;
 /// Every packet to a client carries its connection id, and a client has few connections to tell apart.
 const CLIENT_ID_BYTES: usize = 4;
-/// What a newcomer may send while it waits for its handshake to begin.
+/// What a client may send while it waits for its handshake to begin.
 const QUEUED_HANDSHAKE_BYTES: u64 = 8 << 10;
 
 fn transport() -> TransportConfig {
@@ -47,6 +47,7 @@ pub(super) fn server_endpoint(
     identity: &Identity,
     named: Option<&Identity>,
     address: SocketAddr,
+    max_message_bytes: usize,
 ) -> io::Result<quinn_proto::Endpoint> {
     let reset_key = identity.derive(&format!("reset {address}"));
     let id_key = identity.derive(&format!("connection ids {address}"));
@@ -54,7 +55,7 @@ pub(super) fn server_endpoint(
     let mut endpoint = EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_key.as_ref())));
     endpoint
         .cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)))
-        // That bit tells QUIC's packets from a lane's.
+        // That bit tells QUIC's packets from our datagrams.
         .grease_quic_bit(false)
         .min_reset_interval(Duration::ZERO);
 
@@ -62,7 +63,7 @@ pub(super) fn server_endpoint(
     let mut transport = transport();
     transport
         .max_concurrent_bidi_streams(1u32.into())
-        .stream_receive_window((2 * MAX_CLIENT_MESSAGE_BYTES as u32).into());
+        .stream_receive_window((2 * max_message_bytes as u32).into());
     let mut server =
         ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(io::Error::other)?));
     server.transport_config(Arc::new(transport)).incoming_buffer_size(QUEUED_HANDSHAKE_BYTES);
@@ -80,7 +81,7 @@ pub(super) fn client_endpoint() -> quinn_proto::Endpoint {
 pub(super) fn client_connection(trust: &Trust) -> io::Result<ClientConfig> {
     let tls = trust.client_tls()?;
     let mut transport = transport();
-    transport.keep_alive_interval(Some(KEEP_ALIVE));
+    transport.keep_alive_interval(Some(KEEP_ALIVE_INTERVAL));
     let mut client = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(io::Error::other)?));
     client.transport_config(Arc::new(transport));
     Ok(client)

@@ -5,8 +5,8 @@
 //! (RFC 8446, section 7.5), one for each direction, and the cipher is AES-128-GCM.
 //!
 //! ```text
-//! kind: 8   lane: 40   number: 32     in the clear, and authenticated; the number is the nonce
-//! payload, tag: 128                   sealed
+//! kind: 8   channel: 40   number: 32  in the clear, and authenticated; the number is the nonce
+//! payload, tag: 128                   encrypted
 //! ```
 //!
 //! The kind is below 64, and a QUIC packet's first byte never is (RFC 9443).
@@ -15,26 +15,26 @@ use std::net::{IpAddr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use bytes::{Buf, BytesMut};
+use dee_model::ids::ConnectionId;
 use quinn_proto::{Connection, Side};
 use ring::aead::{AES_128_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 
-use super::Traffic;
-use super::socket::{Route, Socket};
-use dee_model::ids::ConnectionId;
+use super::packet::{Route, Traffic};
+use super::socket::Socket;
 
-const HEADER_BYTES: usize = 1 + NAME_BYTES + size_of::<u32>();
-const NAME_BYTES: usize = 5;
+const HEADER_BYTES: usize = 1 + CHANNEL_ID_BYTES + size_of::<u32>();
+const CHANNEL_ID_BYTES: usize = 5;
 const KEY_BYTES: usize = 16;
 /// What one key may seal (RFC 9001, appendix B.1.1), which is five months of play. The client then dials again.
 const MAX_PACKETS: u32 = 1 << 28;
-/// A client that has heard nothing for this long asks whether its server is there, and goes on asking.
-const QUIET: Duration = Duration::from_millis(500);
-const PROBE_EVERY: Duration = Duration::from_millis(100);
+/// A client that has received nothing for this long starts to ping its server.
+const PROBE_AFTER: Duration = Duration::from_millis(500);
+const PROBE_INTERVAL: Duration = Duration::from_millis(100);
 /// It gives up after this long, and two round trips.
-const SILENCE: Duration = Duration::from_secs(2);
-/// But only if it has asked this often, so that a stall of its own is not taken for the server's.
+const SERVER_TIMEOUT: Duration = Duration::from_secs(2);
+/// It gives up only after this many pings, so that a stall of its own is not blamed on the server.
 const MIN_PROBES: u32 = 10;
-/// After this many it asks over QUIC too, which a server that has restarted can answer.
+/// After this many it pings over QUIC too, which a restarted server answers with a reset.
 const PROBES_BEFORE_QUIC: u32 = 2;
 /// A path counts as lossy for this many packets after one is missed: ten seconds of play.
 const LOSSY_FOR_PACKETS: u32 = 200;
@@ -43,80 +43,75 @@ const DATA: u8 = 0;
 const PING: u8 = 1;
 const PONG: u8 = 2;
 
-/// What both ends call a lane.
-pub(super) type LaneName = [u8; NAME_BYTES];
+/// Both ends derive it from the TLS session.
+pub(super) type ChannelId = [u8; CHANNEL_ID_BYTES];
 
-/// Whether a packet is a lane's, and not QUIC's.
-pub(super) fn is_for_a_lane(packet: &[u8]) -> bool {
-    packet.first().is_some_and(|kind| *kind < 64)
-}
-
-pub(super) fn name_in(packet: &[u8]) -> Option<&LaneName> {
+pub(super) fn channel_id_of(packet: &[u8]) -> Option<&ChannelId> {
     packet.get(1..)?.first_chunk()
 }
 
-/// What a packet, or a silence, calls for.
+/// What the caller must do after a packet or a probe.
 pub(super) enum Outcome {
     Nothing,
     Datagram(BytesMut),
     /// QUIC's path may have changed or gone, which it finds out by sending something.
-    TryQuic,
+    PingQuic,
     Lost(String),
 }
 
-pub(super) struct Lane {
-    pub(super) id: ConnectionId,
-    pub(super) name: LaneName,
-    /// An address at which the other end has been shown to be.
+pub(super) struct DatagramChannel {
+    connection: ConnectionId,
+    channel_id: ChannelId,
+    /// The other end's validated address.
     peer: SocketAddr,
-    /// Another that it has since written from, and what it must echo to show that it is there.
+    /// A new address that it has sent from, and the challenge that it must echo from there.
     candidate: Option<(SocketAddr, [u8; 8])>,
     /// The address of ours that the other end dialled, if we listen on several.
     local: Option<IpAddr>,
     /// Only a client has one, and only a server follows the other end to a new address.
-    vigil: Option<Vigil>,
-    pub(super) traffic: Traffic,
+    probe: Option<ServerProbe>,
+    traffic: Traffic,
     sent: u32,
-    received: Window,
+    received: ReplayWindow,
     /// For sealing and for opening.
     keys: Box<[LessSafeKey; 2]>,
 }
 
-struct Vigil {
-    heard_at: Instant,
+struct ServerProbe {
+    received_at: Instant,
     probe_at: Instant,
     probes: u32,
-    patience: Duration,
+    timeout: Duration,
 }
 
-/// The packets that have been taken, so that none is taken twice.
+/// The packet numbers already received, so that a replayed packet is dropped.
 #[derive(Default)]
-struct Window {
+struct ReplayWindow {
     latest: u32,
-    /// Bit n is set if the one n before the latest has been.
-    taken: u64,
-    /// The latest to have come ahead of its turn.
+    /// Bit n is set if packet `latest - n` has been received.
+    seen: u64,
+    /// The latest packet that arrived after a gap in the numbers.
     after_gap: Option<u32>,
 }
 
-impl Window {
-    fn take(&mut self, number: u32) -> bool {
+impl ReplayWindow {
+    fn accept(&mut self, number: u32) -> bool {
         if number > self.latest {
             if number - self.latest > 1 {
                 self.after_gap = Some(number);
             }
-            self.taken = self.taken.checked_shl(number - self.latest).unwrap_or(0);
+            self.seen = self.seen.checked_shl(number - self.latest).unwrap_or(0);
             self.latest = number;
         }
-        let fresh = 1u64.checked_shl(self.latest - number).unwrap_or(0) & !self.taken;
-        self.taken |= fresh;
+        let fresh = 1u64.checked_shl(self.latest - number).unwrap_or(0) & !self.seen;
+        self.seen |= fresh;
         fresh != 0
     }
 }
 
-impl Lane {
-    /// The lane of a connection whose handshake is over.
-    pub(super) fn new(now: Instant, id: ConnectionId, quic: &Connection) -> Self {
+impl DatagramChannel {
+    /// The connection's handshake must be complete.
+    pub(super) fn new(now: Instant, connection: ConnectionId, quic: &Connection) -> Self {
         fn export<const BYTES: usize>(quic: &Connection, purpose: &[u8]) -> [u8; BYTES] {
             let mut secret = [0; BYTES];
             let exported =
@@ -128,24 +123,36 @@ impl Lane {
                 export(quic, if sender.is_client() { b"client" } else { b"server" });
             LessSafeKey::new(UnboundKey::new(&AES_128_GCM, &secret).expect("the key has the cipher's length"))
         };
-        let patience = SILENCE + 2 * quic.min_rtt();
+        let timeout = SERVER_TIMEOUT + 2 * quic.min_rtt();
         Self {
-            id,
-            name: export(quic, b"name"),
+            connection,
+            channel_id: export(quic, b"name"),
             peer: quic.remote_address(),
             local: quic.local_ip(),
             candidate: None,
-            vigil: quic.side().is_client().then(|| Vigil {
-                heard_at: now,
-                probe_at: now + QUIET,
+            probe: quic.side().is_client().then(|| ServerProbe {
+                received_at: now,
+                probe_at: now + PROBE_AFTER,
                 probes: 0,
-                patience,
+                timeout,
             }),
             traffic: Traffic::default(),
             sent: 0,
-            received: Window::default(),
+            received: ReplayWindow::default(),
             keys: [key(quic.side()), key(!quic.side())].into(),
         }
+    }
+
+    pub(super) fn connection(&self) -> ConnectionId {
+        self.connection
+    }
+
+    pub(super) fn id(&self) -> ChannelId {
+        self.channel_id
+    }
+
+    pub(super) fn traffic(&self) -> Traffic {
+        self.traffic
     }
 
     pub(super) fn peer(&self) -> SocketAddr {
@@ -168,10 +175,10 @@ impl Lane {
         self.sent += 1;
         self.traffic.sent_packets += 1;
         self.traffic.sent_bytes += (HEADER_BYTES + payload.len() + AES_128_GCM.tag_len()) as u64;
-        socket.queue_last(Route { peer: to, local: self.local }, |buffer| {
+        socket.queue_datagram(Route { peer: to, local: self.local }, |buffer| {
             let start = buffer.len();
             buffer.push(kind);
-            buffer.extend_from_slice(&self.name);
+            buffer.extend_from_slice(&self.channel_id);
             buffer.extend_from_slice(&self.sent.to_be_bytes());
             buffer.extend_from_slice(payload);
             let (header, payload) = buffer[start..].split_at_mut(HEADER_BYTES);
@@ -189,7 +196,7 @@ impl Lane {
         self.traffic.received_bytes += packet.len() as u64;
         packet.advance(HEADER_BYTES);
         packet.truncate(length);
-        self.received.take(number).then_some((kind, packet))
+        self.received.accept(number).then_some((kind, packet))
     }
 
     pub(super) fn receive(
@@ -200,15 +207,15 @@ impl Lane {
         socket: &mut Socket,
     ) -> Outcome {
         let Some((kind, payload)) = self.open(packet) else { return Outcome::Nothing };
-        self.heard(now);
-        if from != self.peer && self.vigil.is_none() {
-            self.follow(from, (kind == PONG).then_some(&payload), socket);
+        self.note_received(now);
+        if from != self.peer && self.probe.is_none() {
+            self.validate_new_address(from, (kind == PONG).then_some(&payload), socket);
         }
         match kind {
             DATA => Outcome::Datagram(payload),
-            PING if self.vigil.is_some() => {
+            PING if self.probe.is_some() => {
                 self.seal(PONG, &payload, self.peer, socket);
-                Outcome::TryQuic
+                Outcome::PingQuic
             }
             PING => {
                 self.seal(PONG, &[], self.peer, socket);
@@ -219,7 +226,7 @@ impl Lane {
     }
 
     /// Moves to a client's new address once it has answered there, so that it cannot aim snapshots at another's.
-    fn follow(&mut self, from: SocketAddr, echo: Option<&BytesMut>, socket: &mut Socket) {
+    fn validate_new_address(&mut self, from: SocketAddr, echo: Option<&BytesMut>, socket: &mut Socket) {
         let known = self.candidate.filter(|(address, _)| *address == from);
         let (_, challenge) = *self.candidate.insert(known.unwrap_or_else(|| (from, rand::random())));
         if echo.is_some_and(|echo| echo[..] == challenge) {
@@ -229,31 +236,30 @@ impl Lane {
         }
     }
 
-    /// Notes that the other end is there.
-    pub(super) fn heard(&mut self, now: Instant) {
-        if let Some(vigil) = &mut self.vigil {
-            (vigil.heard_at, vigil.probe_at, vigil.probes) = (now, now + QUIET, 0);
+    pub(super) fn note_received(&mut self, now: Instant) {
+        if let Some(probe) = &mut self.probe {
+            (probe.received_at, probe.probe_at, probe.probes) = (now, now + PROBE_AFTER, 0);
         }
     }
 
     /// When [`Self::probe`] next has something to do.
     pub(super) fn probe_at(&self) -> Option<Instant> {
-        Some(self.vigil.as_ref()?.probe_at)
+        Some(self.probe.as_ref()?.probe_at)
     }
 
-    /// Asks a quiet server whether it is there, or gives up on it.
+    /// Pings a silent server, or gives up on it.
     pub(super) fn probe(&mut self, now: Instant, socket: &mut Socket) -> Outcome {
         if self.sent.max(self.received.latest) >= MAX_PACKETS - u64::BITS {
             return Outcome::Lost("the connection's keys have been used up".to_owned());
         }
-        let Some(vigil) = self.vigil.as_mut().filter(|vigil| vigil.probe_at <= now) else {
+        let Some(probe) = self.probe.as_mut().filter(|probe| probe.probe_at <= now) else {
             return Outcome::Nothing;
         };
-        if vigil.probes >= MIN_PROBES && now >= vigil.heard_at + vigil.patience {
-            return Outcome::Lost(format!("no answer from {} for {} s", self.peer, vigil.patience.as_secs()));
+        if probe.probes >= MIN_PROBES && now >= probe.received_at + probe.timeout {
+            return Outcome::Lost(format!("no answer from {} for {} s", self.peer, probe.timeout.as_secs()));
         }
-        (vigil.probe_at, vigil.probes) = (now + PROBE_EVERY, vigil.probes + 1);
-        let outcome = if vigil.probes > PROBES_BEFORE_QUIC { Outcome::TryQuic } else { Outcome::Nothing };
+        (probe.probe_at, probe.probes) = (now + PROBE_INTERVAL, probe.probes + 1);
+        let outcome = if probe.probes > PROBES_BEFORE_QUIC { Outcome::PingQuic } else { Outcome::Nothing };
         self.seal(PING, &[], self.peer, socket);
         outcome
     }

@@ -1,4 +1,4 @@
-//! A poor network on demand: seeded loss and a fixed delay, for measuring how play holds up.
+//! Simulated packet loss and delay, for measuring play on a poor network.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -7,28 +7,28 @@ use bytes::BytesMut;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::socket::Route;
+use super::packet::Route;
 
 /// What happens to a client's packets, in each direction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Impairment {
     /// The chance that a packet is lost, from 0 to 1.
     pub loss: f64,
-    /// How long every other packet is held.
+    /// How long each packet that is not lost is delayed.
     pub delay: Duration,
     /// Decides which are lost.
     pub seed: u64,
 }
 
 /// One direction of an impaired socket.
-pub(super) struct DelayLine {
+pub(super) struct DelayQueue {
     impairment: Impairment,
     random: StdRng,
     held: VecDeque<(Instant, Route, BytesMut)>,
 }
 
-impl DelayLine {
-    /// Lines that lose different packets: inward, then outward.
+impl DelayQueue {
+    /// Two queues that lose different packets: inbound, then outbound.
     pub(super) fn pair(impairment: Impairment) -> [Self; 2] {
         [impairment.seed, !impairment.seed].map(|seed| Self {
             impairment,

@@ -6,21 +6,22 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::socket::{Route, Socket};
+use super::packet::Route;
+use super::socket::Socket;
 
 /// Losses come in bursts, so the copy does not go straight after.
-const GAP: Duration = Duration::from_millis(15);
+const COPY_DELAY: Duration = Duration::from_millis(15);
 /// A larger packet is likely to be part of a transfer, whose copies would crowd the path.
-const MAX_BYTES: usize = 400;
+const MAX_COPIED_BYTES: usize = 400;
 
 #[derive(Default)]
-pub(super) struct Repeats(VecDeque<(Instant, Route, Box<[u8]>)>);
+pub(super) struct RedundantCopies(VecDeque<(Instant, Route, Box<[u8]>)>);
 
-impl Repeats {
+impl RedundantCopies {
     /// Keeps a packet that has just been sent, if it is small.
     pub(super) fn keep(&mut self, now: Instant, to: Route, packet: &[u8]) {
-        if packet.len() <= MAX_BYTES {
-            self.0.push_back((now + GAP, to, packet.into()));
+        if packet.len() <= MAX_COPIED_BYTES {
+            self.0.push_back((now + COPY_DELAY, to, packet.into()));
         }
     }
 

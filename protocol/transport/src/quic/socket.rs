@@ -3,55 +3,31 @@
 //! quinn-udp also keeps track of local addresses, but it makes a system call for each packet to a different peer.
 
 use std::io::{self, ErrorKind};
-use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::net::{SocketAddr, UdpSocket};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
-use quinn_proto::Transmit;
 
-use super::Traffic;
-use super::impairment::{DelayLine, Impairment};
-use super::lane::is_for_a_lane;
+use super::impairment::{DelayQueue, Impairment};
+use super::packet::{Route, Traffic, is_datagram};
 
 /// The buffers that every endpoint asks for. The default ones lose input between two ticks.
 pub const BUFFER_BYTES: usize = 4 << 20;
 const BATCH_PACKETS: usize = 64;
 const MAX_PACKET_BYTES: usize = 1472;
-/// Datagrams are soon dropped, so they share allocations of this size. QUIC may keep a packet, which has its own.
+/// Datagrams are dropped soon, so they share allocations of this size. QUIC may keep a packet, so each of those has its
+/// own.
 const SHARED_BYTES: usize = 32 << 10;
-
-/// The two ends of a packet's way.
-#[derive(Clone, Copy)]
-pub(super) struct Route {
-    pub(super) peer: SocketAddr,
-    /// For a server that listens on every address: the one that the peer dialled, and expects replies from.
-    pub(super) local: Option<IpAddr>,
-}
-
-impl From<&Transmit> for Route {
-    fn from(transmit: &Transmit) -> Self {
-        Self { peer: transmit.destination, local: transmit.src_ip }
-    }
-}
 
 /// Why a socket's buffers are smaller than was asked.
 #[derive(Debug, thiserror::Error)]
 pub enum BufferError {
-    /// The system has a limit.
     #[error(
         "the system caps UDP buffers at {receive} bytes for receiving and {send} for sending, so a busy gateway \
          will lose packets; raise that with `sysctl -w net.core.rmem_max={wanted} net.core.wmem_max={wanted}`"
     )]
-    Capped {
-        /// The size asked for.
-        wanted: usize,
-        /// The size of the buffer for receiving.
-        receive: usize,
-        /// The size of that for sending.
-        send: usize,
-    },
-    /// The request failed.
+    Capped { wanted: usize, receive: usize, send: usize },
     #[error("cannot enlarge the UDP buffers: {0}")]
     Failed(#[from] io::Error),
 }
@@ -62,10 +38,10 @@ pub(super) struct Socket {
     outgoing: Vec<u8>,
     packets: Vec<(Route, Range<usize>)>,
     /// Datagrams, which go after QUIC's packets so as not to overtake the messages that they refer to.
-    last: Vec<(Route, Range<usize>)>,
+    datagrams: Vec<(Route, Range<usize>)>,
     shared: BytesMut,
-    lines: Option<[DelayLine; 2]>,
-    pub(super) traffic: Traffic,
+    delay_queues: Option<[DelayQueue; 2]>,
+    traffic: Traffic,
 }
 
 impl Socket {
@@ -78,9 +54,9 @@ impl Socket {
             incoming: vec![[0; MAX_PACKET_BYTES]; BATCH_PACKETS].into(),
             outgoing: Vec::new(),
             packets: Vec::new(),
-            last: Vec::new(),
+            datagrams: Vec::new(),
             shared: BytesMut::new(),
-            lines: impairment.map(DelayLine::pair),
+            delay_queues: impairment.map(DelayQueue::pair),
             traffic: Traffic::default(),
         })
     }
@@ -99,6 +75,10 @@ impl Socket {
         if receive.min(send) < wanted { Err(BufferError::Capped { wanted, receive, send }) } else { Ok(()) }
     }
 
+    pub(super) fn traffic(&self) -> Traffic {
+        self.traffic
+    }
+
     pub(super) fn address(&self) -> io::Result<SocketAddr> {
         self.socket.local_addr()
     }
@@ -114,11 +94,15 @@ impl Socket {
             if let Some(peer) = from.filter(|_| !packet.is_empty()) {
                 arrived.push((
                     Route { peer, local },
-                    if is_for_a_lane(packet) { share(&mut self.shared, packet) } else { packet.into() },
+                    if is_datagram(packet) {
+                        copy_to_shared(&mut self.shared, packet)
+                    } else {
+                        packet.into()
+                    },
                 ));
             }
         });
-        if let Some([inward, _]) = &mut self.lines {
+        if let Some([inward, _]) = &mut self.delay_queues {
             arrived.drain(before..).for_each(|(from, packet)| inward.put(now, from, packet));
             arrived.extend(std::iter::from_fn(|| inward.take_due(now)));
         }
@@ -128,19 +112,19 @@ impl Socket {
     pub(super) fn queue(&mut self, now: Instant, to: Route, packet: &[u8]) {
         self.traffic.sent_packets += 1;
         self.traffic.sent_bytes += packet.len() as u64;
-        match &mut self.lines {
+        match &mut self.delay_queues {
             Some([_, outward]) => outward.put(now, to, packet.into()),
             None => self.append(to, packet),
         }
     }
 
     /// Queues the packet that `write` appends to a buffer.
-    pub(super) fn queue_last(&mut self, to: Route, write: impl FnOnce(&mut Vec<u8>)) {
+    pub(super) fn queue_datagram(&mut self, to: Route, write: impl FnOnce(&mut Vec<u8>)) {
         let start = self.outgoing.len();
         write(&mut self.outgoing);
         self.traffic.sent_packets += 1;
         self.traffic.sent_bytes += (self.outgoing.len() - start) as u64;
-        self.last.push((to, start..self.outgoing.len()));
+        self.datagrams.push((to, start..self.outgoing.len()));
     }
 
     fn append(&mut self, to: Route, packet: &[u8]) {
@@ -151,13 +135,15 @@ impl Socket {
 
     /// Sends what is queued. What the kernel will not take is lost, as it might be on the way.
     pub(super) fn send(&mut self, now: Instant) {
-        match &mut self.lines {
+        match &mut self.delay_queues {
             Some([_, outward]) => {
-                self.last.drain(..).for_each(|(to, at)| outward.put(now, to, self.outgoing[at].into()))
+                self.datagrams.drain(..).for_each(|(to, at)| outward.put(now, to, self.outgoing[at].into()))
             }
-            None => self.packets.append(&mut self.last),
+            None => self.packets.append(&mut self.datagrams),
         }
-        while let Some((to, packet)) = self.lines.as_mut().and_then(|[_, outward]| outward.take_due(now)) {
+        while let Some((to, packet)) =
+            self.delay_queues.as_mut().and_then(|[_, outward]| outward.take_due(now))
+        {
             self.append(to, &packet);
         }
         // One call has one local address. The sort is stable, so each peer's packets stay in order.
@@ -182,13 +168,13 @@ impl Socket {
 
     /// Sleeps until there is a packet to read, a held one is due, a signal comes or `timeout` has passed.
     pub(super) fn wait(&self, timeout: Duration) {
-        let due = self.lines.iter().flatten().filter_map(DelayLine::next_due).min();
+        let due = self.delay_queues.iter().flatten().filter_map(DelayQueue::next_due).min();
         let timeout = due.map_or(timeout, |due| timeout.min(due.saturating_duration_since(Instant::now())));
-        dee_os::await_packet(&self.socket, timeout);
+        dee_os::wait_for_packet(&self.socket, timeout);
     }
 }
 
-fn share(shared: &mut BytesMut, packet: &[u8]) -> BytesMut {
+fn copy_to_shared(shared: &mut BytesMut, packet: &[u8]) -> BytesMut {
     if shared.capacity() < packet.len() {
         shared.reserve(SHARED_BYTES);
     }

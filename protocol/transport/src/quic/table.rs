@@ -1,178 +1,312 @@
-//! An endpoint's reading half: each packet to its lane, its connection or the door, and then the timers.
+//! An endpoint's connections. Only those with something to do are touched.
 
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, VecDeque};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
-use quinn_proto::{DatagramEvent, Incoming, Transmit};
+use dee_model::ids::ConnectionId;
+use dee_model::protocol::ConnectionProtocol;
+use quinn_proto::{ConnectionEvent, ConnectionHandle};
 
-use super::door::Verdict;
-use super::endpoint::{Endpoint, MAX_CONNECTIONS};
-use super::lane::{self, Lane, Outcome};
-use super::socket::Route;
-use super::{Ending, Event};
-use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
-use dee_model::limits::MAX_DATAGRAM_BYTES;
-use dee_model::wire;
+use super::connection::Connection;
+use super::datagram::{self, ChannelId, DatagramChannel, Outcome};
+use super::event::{CloseReason, Event};
+use super::handshake_gate::{HandshakeGate, Permit};
+use super::packet::Traffic;
+use super::socket::Socket;
 
-/// What one call of `receive` spends on beginning handshakes, so that newcomers cannot stall those who are in.
-const HANDSHAKE_TIME: Duration = Duration::from_millis(4);
-/// Batches read in one call of `receive`, so that a flood cannot keep the caller from its tick.
-const MAX_BATCHES_AT_ONCE: usize = 256;
+/// Connections on one socket. Past it, a new one is refused.
+pub(super) const MAX_CONNECTIONS: usize = 20_000;
+/// A connection's id is a serial number above this many bits of its index.
+const INDEX_BITS: u32 = 16;
+const _: () = assert!(MAX_CONNECTIONS <= 1 << INDEX_BITS);
 
-impl Endpoint {
-    /// Reads the socket and runs the timers that are due. What happened comes from [`Self::poll`].
-    pub fn receive(&mut self) {
-        let now = Instant::now();
-        let mut arrived = std::mem::take(&mut self.arrived);
-        for _ in 0..MAX_BATCHES_AT_ONCE {
-            let more = self.socket.receive(now, &mut arrived);
-            for (from, packet) in arrived.drain(..) {
-                if lane::is_for_a_lane(&packet) {
-                    self.take_sealed(now, from.peer, packet);
-                } else {
-                    self.take_quic(now, from, packet);
-                }
-            }
-            if !more {
-                break;
-            }
+struct Slot {
+    connection: Connection,
+    /// Whether it is in `to_flush`.
+    is_dirty: bool,
+    /// Only an accepted connection has one.
+    permit: Option<Permit>,
+}
+
+pub(super) struct ConnectionTable {
+    protocol: ConnectionProtocol,
+    /// Indexed by quinn's handle.
+    slots: Vec<Option<Box<Slot>>>,
+    /// These two are kept apart from the slots, so that a datagram or a tick reads little memory.
+    channels: Vec<Option<DatagramChannel>>,
+    deadlines: Vec<Option<Instant>>,
+    index_by_channel: HashMap<ChannelId, usize>,
+    to_flush: Vec<usize>,
+    events: VecDeque<Event>,
+    scratch: Vec<u8>,
+    /// Whether it has made any connection of its own. Only such connections probe.
+    is_client: bool,
+    serial: u64,
+}
+
+impl ConnectionTable {
+    pub(super) fn new(protocol: ConnectionProtocol) -> Self {
+        Self {
+            protocol,
+            slots: Vec::new(),
+            channels: Vec::new(),
+            deadlines: Vec::new(),
+            index_by_channel: HashMap::new(),
+            to_flush: Vec::new(),
+            events: VecDeque::new(),
+            scratch: Vec::new(),
+            is_client: false,
+            serial: 0,
         }
-        self.arrived = arrived;
-        self.begin_handshakes(now);
-        for slot in 0..self.deadlines.len() {
-            if self.deadlines[slot].is_some_and(|due| due <= now) {
-                self.run_timers(now, slot);
+    }
+
+    /// Adds a connection, whose stream will begin with `opening`.
+    pub(super) fn insert(
+        &mut self,
+        now: Instant,
+        (ConnectionHandle(index), quic): (ConnectionHandle, quinn_proto::Connection),
+        opening: &[u8],
+        permit: Option<Permit>,
+    ) -> ConnectionId {
+        if index >= self.slots.len() {
+            self.slots.resize_with(index + 1, || None);
+            self.channels.resize_with(index + 1, || None);
+            self.deadlines.resize(index + 1, None);
+        }
+        self.is_client |= quic.side().is_client();
+        self.serial += 1;
+        let id = ConnectionId(self.serial << INDEX_BITS | index as u64);
+        let connection = Connection::new(id, quic, self.protocol, opening, now);
+        self.slots[index] = Some(Box::new(Slot { connection, is_dirty: false, permit }));
+        self.mark_dirty(index);
+        id
+    }
+
+    pub(super) fn next_event(&mut self) -> Option<Event> {
+        self.events.pop_front()
+    }
+
+    pub(super) fn receive_quic(
+        &mut self,
+        now: Instant,
+        ConnectionHandle(index): ConnectionHandle,
+        event: ConnectionEvent,
+        gate: &mut HandshakeGate,
+    ) {
+        let Some(connection) = self.mark_dirty(index) else { return };
+        connection.handle(event);
+        self.channels[index].iter_mut().for_each(|channel| channel.note_received(now));
+        self.read(now, index, gate);
+    }
+
+    pub(super) fn receive_datagram(
+        &mut self,
+        now: Instant,
+        from: SocketAddr,
+        packet: BytesMut,
+        socket: &mut Socket,
+        gate: &mut HandshakeGate,
+    ) {
+        let Some(&index) = datagram::channel_id_of(&packet).and_then(|id| self.index_by_channel.get(id))
+        else {
+            return;
+        };
+        let Some(channel) = &mut self.channels[index] else { return };
+        let outcome = channel.receive(now, from, packet, socket);
+        self.apply(now, index, outcome, gate);
+    }
+
+    pub(super) fn run_timers(&mut self, now: Instant, socket: &mut Socket, gate: &mut HandshakeGate) {
+        for index in 0..self.deadlines.len() {
+            if self.deadlines[index].is_some_and(|due| due <= now) {
+                self.run_timers_of(now, index, gate);
             }
-            if self.dials
-                && let Some(lane) = &mut self.lanes[slot]
+            if self.is_client
+                && let Some(channel) = &mut self.channels[index]
             {
-                let outcome = lane.probe(now, &mut self.socket);
-                self.act_on(now, slot, outcome);
+                let outcome = channel.probe(now, socket);
+                self.apply(now, index, outcome, gate);
             }
         }
     }
 
-    fn take_sealed(&mut self, now: Instant, from: SocketAddr, packet: BytesMut) {
-        let Some(&slot) = lane::name_in(&packet).and_then(|name| self.lane_slots.get(name)) else { return };
-        let Some(lane) = &mut self.lanes[slot] else { return };
-        let outcome = lane.receive(now, from, packet, &mut self.socket);
-        self.act_on(now, slot, outcome);
+    /// When [`Self::run_timers`] next has something to do.
+    pub(super) fn next_deadline(&self) -> Option<Instant> {
+        let probes = self.channels.iter().flatten().filter_map(DatagramChannel::probe_at);
+        self.deadlines.iter().flatten().copied().chain(probes).min()
     }
 
-    fn act_on(&mut self, now: Instant, slot: usize, outcome: Outcome) {
+    pub(super) fn send_message(&mut self, id: ConnectionId, message: &[u8]) {
+        if let Some(connection) = self.mark_dirty(index_of(id)).filter(|connection| connection.id() == id) {
+            connection.queue_message(message);
+        }
+    }
+
+    pub(super) fn send_datagram(&mut self, id: ConnectionId, datagram: &[u8], socket: &mut Socket) {
+        if let Some(Some(channel)) = self.channels.get_mut(index_of(id))
+            && channel.connection() == id
+        {
+            channel.send(datagram, socket);
+        }
+    }
+
+    pub(super) fn close(
+        &mut self,
+        id: ConnectionId,
+        reason: &CloseReason,
+        socket: &mut Socket,
+        gate: &mut HandshakeGate,
+    ) {
+        let (now, index) = (Instant::now(), index_of(id));
+        if self.mark_dirty(index).is_some_and(|connection| connection.id() == id)
+            && let Some(slot) = &mut self.slots[index]
+        {
+            slot.connection.write(now, false, socket, &mut self.scratch, &mut self.events);
+            slot.connection.close(now, reason);
+            self.release_if_ended(index, gate);
+        }
+    }
+
+    /// Queues on the socket what each dirty connection has to send, and removes those that QUIC has finished with.
+    pub(super) fn flush(
+        &mut self,
+        now: Instant,
+        quic: &mut quinn_proto::Endpoint,
+        socket: &mut Socket,
+        gate: &mut HandshakeGate,
+    ) {
+        let mut dirty = std::mem::take(&mut self.to_flush);
+        for index in dirty.drain(..) {
+            let Some(Slot { connection, is_dirty, .. }) = self.slots[index].as_deref_mut() else { continue };
+            *is_dirty = false;
+            connection.exchange_events(quic, ConnectionHandle(index));
+            let lossy = self.channels[index].as_ref().is_some_and(DatagramChannel::is_lossy);
+            connection.write(now, lossy, socket, &mut self.scratch, &mut self.events);
+            self.deadlines[index] = connection.deadline();
+            let drained = connection.quic().is_drained();
+            self.release_if_ended(index, gate);
+            if drained {
+                (self.slots[index], self.deadlines[index]) = (None, None);
+            }
+        }
+        self.to_flush = dirty;
+    }
+
+    pub(super) fn ids(&self) -> Vec<ConnectionId> {
+        self.slots.iter().flatten().map(|slot| slot.connection.id()).collect()
+    }
+
+    pub(super) fn peer(&self, id: ConnectionId) -> Option<SocketAddr> {
+        let channel = self.channels.get(index_of(id))?.as_ref()?;
+        (channel.connection() == id).then(|| channel.peer())
+    }
+
+    pub(super) fn traffic(&self, id: ConnectionId) -> Option<Traffic> {
+        let stats = self.get(id)?.quic().stats();
+        let datagrams =
+            self.channels[index_of(id)].as_ref().map(DatagramChannel::traffic).unwrap_or_default();
+        Some(Traffic {
+            sent_bytes: stats.udp_tx.bytes + datagrams.sent_bytes,
+            received_bytes: stats.udp_rx.bytes + datagrams.received_bytes,
+            sent_packets: stats.udp_tx.datagrams + datagrams.sent_packets,
+            received_packets: stats.udp_rx.datagrams + datagrams.received_packets,
+        })
+    }
+
+    pub(super) fn min_rtt(&self, id: ConnectionId) -> Option<Duration> {
+        Some(self.get(id)?.quic().min_rtt())
+    }
+
+    fn get(&self, id: ConnectionId) -> Option<&Connection> {
+        Some(&self.slots.get(index_of(id))?.as_ref()?.connection).filter(|connection| connection.id() == id)
+    }
+
+    /// Puts a connection on the list to flush, and returns it.
+    fn mark_dirty(&mut self, index: usize) -> Option<&mut Connection> {
+        let slot = self.slots.get_mut(index)?.as_deref_mut()?;
+        if !std::mem::replace(&mut slot.is_dirty, true) {
+            self.to_flush.push(index);
+        }
+        Some(&mut slot.connection)
+    }
+
+    fn apply(&mut self, now: Instant, index: usize, outcome: Outcome, gate: &mut HandshakeGate) {
         match outcome {
             Outcome::Nothing => {}
-            Outcome::Datagram(datagram) if datagram.len() > MAX_DATAGRAM_BYTES => {
-                let bytes = datagram.len();
-                let reason = format!("a datagram of {bytes} bytes is over the limit of {MAX_DATAGRAM_BYTES}");
-                self.fail(now, slot, Ending::Refused(reason));
+            Outcome::Datagram(datagram) if datagram.len() > self.protocol.max_datagram_bytes => {
+                let (bytes, limit) = (datagram.len(), self.protocol.max_datagram_bytes);
+                let reason = format!("a datagram of {bytes} bytes is over the limit of {limit}");
+                self.fail(now, index, CloseReason::Refused(reason), gate);
             }
             Outcome::Datagram(datagram) => {
-                self.events.extend(
-                    self.lanes[slot].as_ref().map(|lane| Event::Datagram(lane.id, datagram.freeze())),
-                );
+                if let Some(channel) = &self.channels[index] {
+                    self.events.push_back(Event::Datagram(channel.connection(), datagram.freeze()));
+                }
             }
-            Outcome::TryQuic => self.touch(slot).into_iter().for_each(|channel| channel.quic.ping()),
-            Outcome::Lost(reason) => self.fail(now, slot, Ending::Lost(reason)),
+            Outcome::PingQuic => self.mark_dirty(index).into_iter().for_each(Connection::ping),
+            Outcome::Lost(reason) => self.fail(now, index, CloseReason::Lost(reason), gate),
         }
     }
 
-    fn fail(&mut self, now: Instant, slot: usize, ending: Ending) {
-        self.touch(slot);
-        if let Some(channel) = &mut self.channels[slot] {
-            channel.fail(now, ending, &mut self.events);
+    fn fail(&mut self, now: Instant, index: usize, reason: CloseReason, gate: &mut HandshakeGate) {
+        self.mark_dirty(index);
+        if let Some(slot) = &mut self.slots[index] {
+            slot.connection.fail(now, reason, &mut self.events);
         }
-        self.let_go_if_ended(slot);
+        self.release_if_ended(index, gate);
     }
 
-    fn run_timers(&mut self, now: Instant, slot: usize) {
-        self.touch(slot);
-        let Some(channel) = &mut self.channels[slot] else { return };
+    fn run_timers_of(&mut self, now: Instant, index: usize, gate: &mut HandshakeGate) {
+        self.mark_dirty(index);
+        let Some(slot) = &mut self.slots[index] else { return };
         // A packet just read may have put the deadline off.
-        if channel.deadline().is_some_and(|due| due <= now) {
-            channel.run_timers(now, &mut self.events);
-            self.read(now, slot);
+        if slot.connection.deadline().is_some_and(|due| due <= now) {
+            slot.connection.run_timers(now, &mut self.events);
+            self.read(now, index, gate);
         }
     }
 
-    fn take_quic(&mut self, now: Instant, from: Route, packet: BytesMut) {
-        self.scratch.clear();
-        match self.quic.handle(now, from.peer, from.local, None, packet, &mut self.scratch) {
-            Some(DatagramEvent::ConnectionEvent(handle, event)) => {
-                let Some(channel) = self.touch(handle.0) else { return };
-                channel.quic.handle_event(event);
-                self.lanes[handle.0].iter_mut().for_each(|lane| lane.heard(now));
-                self.read(now, handle.0);
-            }
-            Some(DatagramEvent::NewConnection(incoming)) => self.admit(now, incoming),
-            Some(DatagramEvent::Response(transmit)) => self.respond(now, &transmit),
-            None => {}
-        }
-    }
-
-    /// Turns what a connection has taken in into events. One that has just been greeted may yet be turned away.
-    fn read(&mut self, now: Instant, slot: usize) {
-        let Some(channel) = &mut self.channels[slot] else { return };
-        let (was_greeted, events_before) = (channel.is_greeted(), self.events.len());
-        channel.read(now, &mut self.events);
-        if !was_greeted && channel.is_greeted() && !channel.has_ended() {
-            let lane = Lane::new(now, channel.id, &channel.quic);
-            match (channel.pass.as_mut().map(|pass| self.door.greet(pass)), self.lane_slots.entry(lane.name))
-            {
-                (Some(Err(reason)), _) => {
+    /// Turns what a connection has received into events. One that has just been established gets its datagram
+    /// channel, unless its address is over the limit.
+    fn read(&mut self, now: Instant, index: usize, gate: &mut HandshakeGate) {
+        let Some(Slot { connection, permit, .. }) = self.slots[index].as_deref_mut() else { return };
+        let (was_established, events_before) = (connection.is_established(), self.events.len());
+        connection.read(now, &mut self.events);
+        if !was_established && connection.is_established() && !connection.has_ended() {
+            let channel = DatagramChannel::new(now, connection.id(), connection.quic());
+            match (
+                permit.as_mut().map(|permit| gate.establish(permit)),
+                self.index_by_channel.entry(channel.id()),
+            ) {
+                (Some(Err(error)), _) => {
                     self.events.truncate(events_before);
-                    channel.close(now, &Ending::Refused(reason));
+                    connection.close(now, &CloseReason::Refused(error.to_string()));
                 }
                 (_, Entry::Occupied(_)) => {
-                    channel.fail(
-                        now,
-                        Ending::Lost("two connections drew one name".to_owned()),
-                        &mut self.events,
-                    );
+                    let reason = CloseReason::Lost("two connections drew one name".to_owned());
+                    connection.fail(now, reason, &mut self.events);
                 }
-                (_, Entry::Vacant(name)) => self.lanes[*name.insert(slot)] = Some(lane),
+                (_, Entry::Vacant(entry)) => self.channels[*entry.insert(index)] = Some(channel),
             }
         }
-        self.let_go_if_ended(slot);
+        self.release_if_ended(index, gate);
     }
 
-    fn admit(&mut self, now: Instant, incoming: Incoming) {
-        if self.quic.open_connections() + self.door.queue.len() >= MAX_CONNECTIONS {
-            let refusal = self.quic.refuse(incoming, &mut self.scratch);
-            return self.respond(now, &refusal);
-        }
-        match self.door.judge(&incoming) {
-            Verdict::Queue => self.door.enqueue(incoming),
-            Verdict::Ignore => self.quic.ignore(incoming),
-            Verdict::Challenge => match self.quic.retry(incoming, &mut self.scratch) {
-                Ok(challenge) => self.respond(now, &challenge),
-                Err(error) => self.quic.ignore(error.into_incoming()),
-            },
+    /// Frees the datagram channel and the permit of a connection that has ended. QUIC keeps it a little longer.
+    fn release_if_ended(&mut self, index: usize, gate: &mut HandshakeGate) {
+        let Some(slot) = self.slots[index].as_mut().filter(|slot| slot.connection.has_ended()) else {
+            return;
+        };
+        slot.permit.take().into_iter().for_each(|permit| gate.release(permit));
+        if let Some(channel) = self.channels[index].take() {
+            self.index_by_channel.remove(&channel.id());
         }
     }
+}
 
-    fn begin_handshakes(&mut self, now: Instant) {
-        let began = Instant::now();
-        while let Some((incoming, pass)) = self.door.queue.pop_front() {
-            self.scratch.clear();
-            match self.quic.accept(incoming, now, &mut self.scratch, None) {
-                Ok((handle, quic)) => {
-                    self.insert(now, handle, quic, &wire::preamble(CLIENT_PROTOCOL_VERSION)).pass = Some(pass)
-                }
-                Err(error) => {
-                    self.door.release(pass);
-                    error.response.iter().for_each(|refusal| self.respond(now, refusal));
-                }
-            }
-            if began.elapsed() > HANDSHAKE_TIME {
-                break;
-            }
-        }
-    }
-
-    fn respond(&mut self, now: Instant, transmit: &Transmit) {
-        self.socket.queue(now, transmit.into(), &self.scratch[..transmit.size]);
-    }
+fn index_of(id: ConnectionId) -> usize {
+    (id.0 % (1 << INDEX_BITS)) as usize
 }

@@ -6,6 +6,7 @@
 use std::io;
 use std::sync::Arc;
 
+use dee_model::node::Role;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::client::verify_server_name;
 use rustls::pki_types::{CertificateDer, ServerName};
@@ -13,17 +14,16 @@ use rustls::server::{ParsedCertificate, WebPkiClientVerifier};
 use rustls::{ClientConfig, ClientConnection, Connection, RootCertStore, ServerConfig, ServerConnection};
 
 use super::identity::{Identity, KeySeed};
-use super::tls::provider;
-use dee_model::node::Role;
+use super::settings::provider;
 
 const ROLES: [Role; 6] =
     [Role::Manager, Role::Conceptual, Role::Dynamic, Role::Gateway, Role::Brain, Role::Operator];
 
-/// What issues a cluster's credentials.
+/// The certificate authority that issues a cluster's credentials.
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
 impl Authority {
-    /// The authority that everyone who knows `secret` arrives at.
+    /// The same secret always gives the same authority.
     pub fn from_secret(secret: &str) -> io::Result<Self> {
         Self::from_seed(&KeySeed::derive(secret, "authority"))
     }
@@ -93,24 +93,23 @@ impl RoleCredential {
         Ok((Self::new(own, roots.into())?, Self::new(operator, self.roots.clone())?))
     }
 
-    /// The role that it proves.
     pub fn role(&self) -> Role {
         self.role
     }
 
     /// The dialling end of a link, which accepts only a peer of this role.
-    pub fn dial(&self, role: Role) -> io::Result<Connection> {
+    pub(crate) fn dial(&self, role: Role) -> io::Result<Connection> {
         let connection = ClientConnection::new(self.client.clone(), server_name(role));
         connection.map(Into::into).map_err(io::Error::other)
     }
 
     /// The listening end, which accepts a peer of any role. [`Self::role_of_peer`] says which.
-    pub fn accept(&self) -> io::Result<Connection> {
+    pub(crate) fn accept(&self) -> io::Result<Connection> {
         ServerConnection::new(self.server.clone()).map(Into::into).map_err(io::Error::other)
     }
 
     /// The role that the other end of a link has proved, once the handshake is over.
-    pub fn role_of_peer(link: &Connection) -> Option<Role> {
+    pub(crate) fn role_of_peer(link: &Connection) -> Option<Role> {
         role_in(link.peer_certificates().filter(|_| !link.is_handshaking())?.first()?)
     }
 }

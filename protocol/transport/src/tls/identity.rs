@@ -5,17 +5,15 @@ use std::sync::Arc;
 
 use dee_model::fingerprint::Fingerprint;
 use ring::hmac;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
-use rustls::{DigitallySignedStruct, SignatureScheme};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
 use serde::{Deserialize, Serialize};
 
-use super::Trust;
+use super::settings::{ALPN, PINNED_NAME, provider};
 
-/// The name that a pinning client asks for, which no real host has.
-pub(super) const PINNED_NAME: &str = "pinned.invalid";
 /// PKCS #8 for an Ed25519 key, up to its 32 bytes (RFC 8410).
 const ED25519_KEY_PREFIX: [u8; 16] = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20];
 
@@ -24,12 +22,11 @@ const ED25519_KEY_PREFIX: [u8; 16] = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 
 pub struct KeySeed([u8; 32]);
 
 impl KeySeed {
-    /// A new key.
     pub fn random() -> Self {
         Self(rand::random())
     }
 
-    /// The key that everyone who knows `secret` arrives at for this purpose.
+    /// Derives a key from a secret. The same secret and purpose always give the same key.
     pub fn derive(secret: &str, purpose: &str) -> Self {
         let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), purpose.as_bytes());
         Self(tag.as_ref().try_into().expect("SHA-256 is 32 bytes"))
@@ -40,7 +37,6 @@ impl KeySeed {
         hex::FromHex::from_hex(text).ok().map(Self)
     }
 
-    /// Writes them.
     pub fn to_hex(&self) -> String {
         hex::encode(self.0)
     }
@@ -55,7 +51,7 @@ impl KeySeed {
     }
 }
 
-/// A certificate, with any that vouch for it, and its private key.
+/// A certificate chain and its private key.
 pub struct Identity {
     pub(super) chain: Vec<CertificateDer<'static>>,
     pub(super) key: PrivateKeyDer<'static>,
@@ -97,58 +93,39 @@ impl Identity {
     }
 
     /// A secret for one purpose, which is the same after a restart.
-    pub(super) fn derive(&self, purpose: &str) -> hmac::Tag {
+    pub(crate) fn derive(&self, purpose: &str) -> hmac::Tag {
         hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.key.secret_der()), purpose.as_bytes())
     }
+
+    /// Settings for a server that shows this certificate to clients which pin it, and `named` to any others.
+    pub fn server_tls(&self, named: Option<&Self>) -> io::Result<ServerConfig> {
+        let certificates =
+            CertificateResolver { pinned: self.certified()?, named: named.map(Self::certified).transpose()? };
+        let mut tls = ServerConfig::builder_with_provider(provider())
+            .with_protocol_versions(&[&rustls::version::TLS13])
+            .map_err(io::Error::other)?
+            .with_no_client_auth()
+            .with_cert_resolver(Arc::new(certificates));
+        tls.alpn_protocols = vec![ALPN.to_vec()];
+        tls.send_tls13_tickets = 0;
+        Ok(tls)
+    }
+
+    fn certified(&self) -> io::Result<Arc<CertifiedKey>> {
+        let certified = CertifiedKey::from_der(self.chain.clone(), self.key.clone_key(), &provider());
+        certified.map(Arc::new).map_err(io::Error::other)
+    }
 }
 
-/// Accepts at most one certificate, from whoever proves that they hold its key.
 #[derive(Debug)]
-pub(super) struct Pin {
-    pub(super) trust: Trust,
-    pub(super) provider: Arc<CryptoProvider>,
+struct CertificateResolver {
+    pinned: Arc<CertifiedKey>,
+    named: Option<Arc<CertifiedKey>>,
 }
 
-impl ServerCertVerifier for Pin {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        _intermediates: &[CertificateDer<'_>],
-        _name: &ServerName<'_>,
-        _ocsp_response: &[u8],
-        _now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        let found = Fingerprint::of(certificate);
-        let complaint = match &self.trust {
-            Trust::Pinned(expected) if found == *expected => return Ok(ServerCertVerified::assertion()),
-            Trust::Pinned(expected) => format!("the server's fingerprint is {found}, not {expected}"),
-            Trust::Asking(noted) => format!("{} has been noted", noted.get_or_init(|| found)),
-            Trust::Named(host) => format!("nothing is pinned for {host}"),
-        };
-        Err(rustls::Error::General(complaint))
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        let algorithms = &self.provider.signature_verification_algorithms;
-        verify_tls12_signature(message, certificate, signature, algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        let algorithms = &self.provider.signature_verification_algorithms;
-        verify_tls13_signature(message, certificate, signature, algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.provider.signature_verification_algorithms.supported_schemes()
+impl ResolvesServerCert for CertificateResolver {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        let named = self.named.as_ref().filter(|_| hello.server_name() != Some(PINNED_NAME));
+        Some(named.unwrap_or(&self.pinned).clone())
     }
 }

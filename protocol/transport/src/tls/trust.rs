@@ -1,20 +1,15 @@
-//! TLS 1.3 for players, over QUIC.
+//! How a client verifies its server.
 
 use std::io;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use dee_model::fingerprint::Fingerprint;
-use rustls::crypto::CryptoProvider;
-use rustls::crypto::ring::cipher_suite::{TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256};
-use rustls::crypto::ring::kx_group;
-use rustls::pki_types::ServerName;
-use rustls::server::{ClientHello, ResolvesServerCert};
-use rustls::sign::CertifiedKey;
-use rustls::{ClientConfig, RootCertStore, ServerConfig};
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
-use super::identity::{Identity, PINNED_NAME, Pin};
-
-const ALPN: &[u8] = b"dee";
+use super::settings::{ALPN, PINNED_NAME, provider};
 
 static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
     let mut roots = RootCertStore::empty();
@@ -22,23 +17,14 @@ static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
     roots.into()
 });
 
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with only a C compiler")]
-pub(super) fn provider() -> Arc<CryptoProvider> {
-    let cipher_suites = vec![TLS13_AES_128_GCM_SHA256, TLS13_CHACHA20_POLY1305_SHA256];
-    // The default puts P-384 first, which would be nearly all of a handshake's cost.
-    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
-    Arc::new(CryptoProvider { cipher_suites, kx_groups, ..rustls::crypto::ring::default_provider() })
-}
-
-/// How a client knows its server.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Trust {
-    /// By exactly this certificate.
+    /// Accepts exactly this certificate.
     Pinned(Fingerprint),
-    /// By a certificate for this host, from an authority that the system trusts.
+    /// Accepts a certificate for this host from an authority that the system trusts.
     Named(Arc<str>),
-    /// Not yet. No server is accepted, but the certificate that one shows is noted here.
-    Asking(Arc<OnceLock<Fingerprint>>),
+    /// Accepts no server, but records the fingerprint of the certificate that one shows.
+    Probing(Arc<OnceLock<Fingerprint>>),
 }
 
 impl From<Fingerprint> for Trust {
@@ -61,9 +47,9 @@ impl Trust {
             .with_protocol_versions(&[&rustls::version::TLS13])
             .map_err(io::Error::other)?;
         let builder = match self {
-            Self::Pinned(_) | Self::Asking(_) => builder
+            Self::Pinned(_) | Self::Probing(_) => builder
                 .dangerous()
-                .with_custom_certificate_verifier(Arc::new(Pin { trust: self.clone(), provider })),
+                .with_custom_certificate_verifier(Arc::new(PinVerifier { trust: self.clone(), provider })),
             Self::Named(_) => builder.with_root_certificates(SYSTEM_ROOTS.clone()),
         };
         let mut tls = builder.with_no_client_auth();
@@ -73,36 +59,53 @@ impl Trust {
     }
 }
 
-impl Identity {
-    /// Settings for a server that shows this certificate to clients which pin it, and `named` to any others.
-    pub fn server_tls(&self, named: Option<&Self>) -> io::Result<ServerConfig> {
-        let certificates =
-            Certificates { pinned: self.certified()?, named: named.map(Self::certified).transpose()? };
-        let mut tls = ServerConfig::builder_with_provider(provider())
-            .with_protocol_versions(&[&rustls::version::TLS13])
-            .map_err(io::Error::other)?
-            .with_no_client_auth()
-            .with_cert_resolver(Arc::new(certificates));
-        tls.alpn_protocols = vec![ALPN.to_vec()];
-        tls.send_tls13_tickets = 0;
-        Ok(tls)
-    }
-
-    pub(super) fn certified(&self) -> io::Result<Arc<CertifiedKey>> {
-        let certified = CertifiedKey::from_der(self.chain.clone(), self.key.clone_key(), &provider());
-        certified.map(Arc::new).map_err(io::Error::other)
-    }
-}
-
+/// Accepts at most one certificate, from whoever proves that they hold its key.
 #[derive(Debug)]
-struct Certificates {
-    pinned: Arc<CertifiedKey>,
-    named: Option<Arc<CertifiedKey>>,
+struct PinVerifier {
+    trust: Trust,
+    provider: Arc<CryptoProvider>,
 }
 
-impl ResolvesServerCert for Certificates {
-    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        let named = self.named.as_ref().filter(|_| hello.server_name() != Some(PINNED_NAME));
-        Some(named.unwrap_or(&self.pinned).clone())
+impl ServerCertVerifier for PinVerifier {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        _intermediates: &[CertificateDer<'_>],
+        _name: &ServerName<'_>,
+        _ocsp_response: &[u8],
+        _now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        let found = Fingerprint::of(certificate);
+        let reason = match &self.trust {
+            Trust::Pinned(expected) if found == *expected => return Ok(ServerCertVerified::assertion()),
+            Trust::Pinned(expected) => format!("the server's fingerprint is {found}, not {expected}"),
+            Trust::Probing(noted) => format!("{} has been noted", noted.get_or_init(|| found)),
+            Trust::Named(host) => format!("nothing is pinned for {host}"),
+        };
+        Err(rustls::Error::General(reason))
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let algorithms = &self.provider.signature_verification_algorithms;
+        verify_tls12_signature(message, certificate, signature, algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let algorithms = &self.provider.signature_verification_algorithms;
+        verify_tls13_signature(message, certificate, signature, algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.provider.signature_verification_algorithms.supported_schemes()
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_client_protocol::message::{FromClient, ToClient};
 use dee_connection::{Driver, Gateways, GuestTokens, JoinError, KnownServers, Server};
 use dee_model::fingerprint::Fingerprint;
@@ -11,16 +12,16 @@ use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_model::wire;
 use dee_replica::ConnectionState;
-use dee_transport::{Ending, Endpoint, Event, Identity, Trust};
+use dee_transport::{CloseReason, Endpoint, Event, Identity, Trust};
 
 const AVATAR: EntityId = EntityId(1);
 
 /// A gateway that welcomes anyone, and hangs up when `judge` says to. It returns what it heard once it refuses.
 fn gateway(
-    mut judge: impl FnMut(&FromClient) -> Option<Ending> + Send + 'static,
+    mut judge: impl FnMut(&FromClient) -> Option<CloseReason> + Send + 'static,
 ) -> (Server, JoinHandle<Vec<FromClient>>) {
     let identity = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap();
-    let mut endpoint = Endpoint::listen(([127, 0, 0, 1], 0).into(), &identity).unwrap();
+    let mut endpoint = Endpoint::listen(CLIENT_PROTOCOL, ([127, 0, 0, 1], 0).into(), &identity).unwrap();
     let server = Server { address: endpoint.address().unwrap(), trust: identity.fingerprint().into() };
     let welcome = wire::encode(&ToClient::Welcome { avatar: AVATAR, catalog: Arc::default(), now: Time(0) });
     let serve = move || {
@@ -32,7 +33,7 @@ fn gateway(
                 let Event::Message(id, bytes) = event else { continue };
                 let message = wire::decode(&bytes).unwrap();
                 if let Some(ending) = judge(&message) {
-                    refused = matches!(ending, Ending::Refused(_));
+                    refused = matches!(ending, CloseReason::Refused(_));
                     endpoint.close(id, ending);
                 } else if matches!(message, FromClient::Hello(_)) {
                     endpoint.send_message(id, &welcome);
@@ -48,7 +49,8 @@ fn gateway(
 
 #[test]
 fn a_dropped_line_is_dialled_again_and_the_verb_resent() {
-    let mut endings = vec![Ending::Refused("enough".to_owned()), Ending::Lost("restarting".to_owned())];
+    let mut endings =
+        vec![CloseReason::Refused("enough".to_owned()), CloseReason::Lost("restarting".to_owned())];
     let (server, gateway) = gateway(move |message| endings.pop_if(|_| matches!(message, FromClient::Act(_))));
     let driver = Driver::start("ada", server).unwrap();
     driver.with(|replica, _| replica.act(AVATAR, "buy", Vec::new()));
@@ -63,7 +65,7 @@ fn a_dropped_line_is_dialled_again_and_the_verb_resent() {
 #[test]
 fn quitting_tells_the_server() {
     let (server, gateway) =
-        gateway(|message| (*message == FromClient::Quit).then(|| Ending::Refused(String::new())));
+        gateway(|message| (*message == FromClient::Quit).then(|| CloseReason::Refused(String::new())));
     let driver = Driver::start("ada", server).unwrap();
     assert_eq!(driver.state(), ConnectionState::Connected);
     drop(driver);
@@ -72,7 +74,7 @@ fn quitting_tells_the_server() {
 
 #[test]
 fn a_refusal_is_passed_on_with_its_reason() {
-    let (server, _) = gateway(|_| Some(Ending::Refused("this game has no avatar".to_owned())));
+    let (server, _) = gateway(|_| Some(CloseReason::Refused("this game has no avatar".to_owned())));
     let error = Driver::start("ada", server).err().unwrap();
     assert!(
         matches!(&error, JoinError::Refused(_, reason) if reason == "this game has no avatar"),
@@ -93,11 +95,11 @@ fn a_port_where_nothing_answers_says_how_to_start_a_server() {
 
 #[test]
 fn a_player_whose_gateway_goes_away_resumes_on_the_next() {
-    let on_verb = |ending: Ending| {
+    let on_verb = |ending: CloseReason| {
         move |message: &FromClient| matches!(message, FromClient::Act(_)).then(|| ending.clone())
     };
-    let (failing, _) = gateway(on_verb(Ending::Lost("stopping".to_owned())));
-    let (spare, heard) = gateway(on_verb(Ending::Refused("enough".to_owned())));
+    let (failing, _) = gateway(on_verb(CloseReason::Lost("stopping".to_owned())));
+    let (spare, heard) = gateway(on_verb(CloseReason::Refused("enough".to_owned())));
     let driver = Driver::start("ada", Gateways::new(&[failing, spare]).unwrap()).unwrap();
     driver.with(|replica, _| replica.act(AVATAR, "buy", Vec::new()));
     assert!(

@@ -124,7 +124,7 @@ pub(crate) fn start(app: &mut App, file: Option<&Path>, has_window: bool) -> Res
     let output = Output(default(), file.map(create).transpose()?);
     if has_window && file.is_none() {
         // Where there is no device, ALSA says so in eight lines that read like faults.
-        match dee_os::hushed(|| output.0.play()).unwrap_or_else(|error| Err(error.into())) {
+        match dee_os::with_stderr_silenced(|| output.0.play()).unwrap_or_else(|error| Err(error.into())) {
             Ok(device) => drop(app.insert_non_send(device)),
             Err(error) => info!("there is no sound: {error:#}"),
         }

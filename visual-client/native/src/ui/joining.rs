@@ -49,7 +49,7 @@ impl Place {
         match &self.gateways.current().trust {
             Trust::Pinned(fingerprint) => Some(fingerprint.to_string()),
             Trust::Named(host) => Some(format!("{host} {}", self.gateways.current().address.port())),
-            Trust::Asking(_) => None,
+            Trust::Probing(_) => None,
         }
     }
 
