@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::Report;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_client_protocol::message::{Act, FromClient, ToClient};
 use dee_cluster_protocol::message::{Message, ToConceptual, ToGateway, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
@@ -64,7 +64,7 @@ impl Brain {
     }
 
     /// What it says of itself.
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> NodeReport {
         self.gateway.report()
     }
 
@@ -188,7 +188,7 @@ impl Core for Brain {
     fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox) {
         if let Message::Gateway(ToGateway::SurveyMind(number, id)) = message {
             let mind = self.creatures.get(&id).map(|creature| creature.mind.view(id));
-            return out.send(from, ToManager::Surveyed(number, Report { mind, ..self.report() }));
+            return out.send(from, ToManager::Surveyed(number, NodeReport { mind, ..self.report() }));
         }
         if let Message::Gateway(ToGateway::Brains(files)) = &message
             && self.rules == Some(from)

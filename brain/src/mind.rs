@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_admin_protocol::operator::MindView;
+use dee_admin_protocol::debugging::MindView;
 use dee_model::brains::BrainFiles;
 use dee_model::ids::EntityId;
 use dee_model::input::Input;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dee_admin_protocol::operator::BodyView;
+use dee_admin_protocol::entities::BodyView;
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 use dee_model::time::Tick;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use dee_admin_protocol::operator::OptionView;
+use dee_admin_protocol::debugging::OptionView;
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::interface::{Range, built_in};

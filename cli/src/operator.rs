@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use dee_admin_protocol::console::{Ask, Told};
-use dee_admin_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
+use dee_admin_protocol::cluster::ClusterStatus;
+use dee_admin_protocol::entities::BodyView;
+use dee_admin_protocol::{AdminReply, AdminRequest, AdminResult, RulesRequest};
 use dee_brain::Server;
 use dee_cluster_protocol::message::{Message, ToManager};
 use dee_model::fingerprint::Fingerprint;
@@ -34,7 +35,7 @@ pub(crate) const RETRY_DELAY: Duration = Duration::from_millis(20);
 macro_rules! answer {
     ($answer:expr, $variant:ident) => {
         match $answer {
-            dee_admin_protocol::operator::Answer::$variant(inner) => inner,
+            dee_admin_protocol::AdminReply::$variant(inner) => inner,
             other => anyhow::bail!("the world gave an unexpected answer: {other:?}"),
         }
     };
@@ -42,7 +43,7 @@ macro_rules! answer {
 pub(crate) use answer;
 
 /// What pins the certificate of a world's gateways, if it has one running.
-pub(crate) fn fingerprint(status: &Status) -> Option<Fingerprint> {
+pub(crate) fn fingerprint(status: &ClusterStatus) -> Option<Fingerprint> {
     status.nodes.iter().find_map(|node| node.peer.fingerprint)
 }
 
@@ -156,7 +157,7 @@ impl Operator {
     }
 
     /// Waits for a rules process that is starting, and returns the status that shows it.
-    pub(crate) fn until_rules_answer(&mut self) -> Result<Status> {
+    pub(crate) fn until_rules_answer(&mut self) -> Result<ClusterStatus> {
         let started = Instant::now();
         while started.elapsed() < START_PATIENCE {
             let status = self.status()?;
@@ -169,7 +170,7 @@ impl Operator {
     }
 
     /// Gives a command. The outer error is the link's, and the inner is the world's refusal.
-    pub(crate) fn ask(&mut self, command: Command) -> Result<Result<Answer, String>> {
+    pub(crate) fn ask(&mut self, command: AdminRequest) -> Result<AdminResult> {
         self.number += 1;
         self.line.queue(&Message::Manager(ToManager::Command(self.number, command)));
         let deadline = Instant::now() + self.patience;
@@ -184,31 +185,30 @@ impl Operator {
         }
     }
 
-    pub(crate) fn call(&mut self, command: Command) -> Result<Answer> {
-        self.ask(command)?.map_err(anyhow::Error::msg)
+    pub(crate) fn call(&mut self, command: AdminRequest) -> Result<AdminReply> {
+        Ok(self.ask(command)??)
     }
 
-    pub(crate) fn rules(&mut self, command: RulesCommand) -> Result<Answer> {
-        self.call(Command::Rules(command))
+    /// Sends a request to the rules under this user's name. The errors are as for [`Self::ask`].
+    pub(crate) fn ask_rules(&mut self, request: RulesRequest) -> Result<AdminResult> {
+        self.ask(request.by(crate::os::user_name()).into())
     }
 
-    /// Asks what the HTTP API can, under this user's name.
-    pub(crate) fn console(&mut self, ask: Ask) -> Result<Told> {
-        let told = answer!(self.rules(RulesCommand::Console(crate::os::user_name(), ask))?, Console);
-        told.map_err(|refusal| anyhow!(refusal.detail))
+    pub(crate) fn rules(&mut self, request: RulesRequest) -> Result<AdminReply> {
+        Ok(self.ask_rules(request)??)
     }
 
-    pub(crate) fn status(&mut self) -> Result<Status> {
-        Ok(answer!(self.call(Command::Status)?, Status))
+    pub(crate) fn status(&mut self) -> Result<ClusterStatus> {
+        Ok(answer!(self.call(AdminRequest::Status)?, Status))
     }
 
     pub(crate) fn eval(&mut self, lua: &str) -> Result<Value> {
-        Ok(answer!(self.rules(RulesCommand::Eval(lua.to_owned()))?, Value))
+        Ok(answer!(self.rules(RulesRequest::Eval(lua.to_owned()))?, Value))
     }
 
     /// These bodies as their zones have them, leaving out any that no node owns.
     pub(crate) fn bodies(&mut self, entities: Vec<EntityId>) -> Result<Vec<BodyView>> {
-        Ok(answer!(self.call(Command::Bodies(entities))?, Bodies))
+        Ok(answer!(self.call(AdminRequest::Bodies(entities))?, Bodies))
     }
 
     /// Where players can connect. A gateway that listens on every interface is on the manager's host.

@@ -6,7 +6,8 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::{BodyView, Report};
+use dee_admin_protocol::cluster::NodeReport;
+use dee_admin_protocol::entities::BodyView;
 use dee_cluster_protocol::border::{Border, Note, TileId};
 use dee_cluster_protocol::message::{
     Fill, Mail, Message, SceneryChange, ToDynamic, ToGateway, ToManager, ZoneMap,
@@ -124,8 +125,8 @@ impl Dynamic {
     }
 
     /// What it says of itself when surveyed.
-    pub fn report(&self) -> Report {
-        Report {
+    pub fn report(&self) -> NodeReport {
+        NodeReport {
             ready: self.ready(),
             bodies: self.cx.homes.len() as u64
                 - self.tiles.values().map(|tile| tile.scenery_in_hand(&self.cx)).sum::<u64>(),
@@ -133,7 +134,7 @@ impl Dynamic {
             steps: self.clock.steps,
             handoffs: self.cx.handoffs,
             overloaded: self.clock.overloaded(self.cx.now),
-            ..Report::default()
+            ..NodeReport::default()
         }
     }
 
@@ -196,7 +197,7 @@ impl Dynamic {
             ToDynamic::Mail(mail) => mail.into_iter().for_each(|(entity, mail)| self.deliver(entity, mail)),
             ToDynamic::Survey(number, entities) => {
                 let found = entities.into_iter().filter_map(|entity| self.body(entity)).collect();
-                self.tell_manager(ToManager::Surveyed(number, Report { found, ..self.report() }), out);
+                self.tell_manager(ToManager::Surveyed(number, NodeReport { found, ..self.report() }), out);
             }
             ToDynamic::Watch(zones) => {
                 let changed = self.publisher.watch(from, zones.into_iter().collect());

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 
-use dee_admin_protocol::operator::{Call, RulesCommand};
+use dee_admin_protocol::{RequestId, RulesRequest};
 use dee_client_protocol::message::Hello;
 use dee_cluster_protocol::message::{Message, ToConceptual, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
@@ -80,11 +80,13 @@ impl Sample {
             credential: dee_client_protocol::message::Credential::guest(&"a".repeat(64)),
         };
         sample.send(GATEWAY, ToConceptual::Connect(ConnectionId(1), hello, Default::default()));
-        let tune =
-            RulesCommand::Tune { field: "Thing.count".into(), value: "3".into(), author: "ann".into() };
-        let evals = PLAY.map(|lua| RulesCommand::Eval(lua.to_owned()));
-        for command in evals.into_iter().chain([tune, RulesCommand::Inspect("a".to_owned())]) {
-            sample.send(MANAGER, ToConceptual::Command(Call { caller: NodeId(3), number: 1 }, command));
+        let tune = RulesRequest::Tune { field: "Thing.count".into(), value: "3".into() };
+        let evals = PLAY.map(|lua| RulesRequest::Eval(lua.to_owned()));
+        for command in evals.into_iter().chain([tune, RulesRequest::Inspect("a".to_owned())]) {
+            sample.send(
+                MANAGER,
+                ToConceptual::Command(RequestId { caller: NodeId(3), number: 1 }, command.by("ann")),
+            );
         }
         sample
     }

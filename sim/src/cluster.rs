@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::{Answer, Command};
+use dee_admin_protocol::{AdminRequest, AdminResult};
 use dee_brain::Brain;
 use dee_compiler::{Diagnostic, Folder};
 use dee_conceptual::Conceptual;
@@ -98,7 +98,7 @@ pub struct Cluster {
     pub(crate) network: Network,
     pub(crate) nodes: BTreeMap<NodeId, Node>,
     pub(crate) players: BTreeMap<String, Player>,
-    pub(crate) answers: BTreeMap<u64, Result<Answer, String>>,
+    pub(crate) answers: BTreeMap<u64, AdminResult>,
     /// Numbers connections and commands.
     pub(crate) serial: u64,
     /// The instant, and the count of packets sent, at which clients last caught up.
@@ -186,7 +186,7 @@ impl Cluster {
 
     /// Stops every part gracefully, lets `downtime` pass, starts from the store and reconnects the players.
     pub fn restart(&mut self, downtime: Duration) -> Result<(), SimError> {
-        self.command(Command::Stop)?;
+        self.command(AdminRequest::Stop)?;
         self.collect_script_errors();
         self.nodes.clear();
         self.links = Links::default();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_admin_protocol::operator::BodyView;
+use dee_admin_protocol::entities::BodyView;
 use dee_brain::Target;
 use dee_compiler::{Diagnostic, Folder};
 use dee_conceptual::{TestCall, TestScript, TestStep, panel_value};

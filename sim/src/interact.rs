@@ -1,7 +1,6 @@
 //! What a simulated player does besides walking and verbs: firing, answering, and being played by a brain.
 
-use dee_admin_protocol::console::{Ask, Refusal, Told};
-use dee_admin_protocol::operator::{Answer, Command, RulesCommand};
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_brain::{Autopilot, Target};
 use dee_client_protocol::message::Credential;
 use dee_model::ids::EntityId;
@@ -15,14 +14,6 @@ use crate::cluster::{Cluster, SimError};
 const LONGEST_WALK_S: f64 = 600.0;
 
 impl Cluster {
-    /// Asks something of the rules, as the HTTP API does.
-    pub fn ask(&mut self, ask: Ask) -> Result<Result<Told, Refusal>, SimError> {
-        match self.command(Command::Rules(RulesCommand::Console("tester".to_owned(), ask)))? {
-            Answer::Console(told) => Ok(told),
-            other => unreachable!("the console was answered {other:?}"),
-        }
-    }
-
     /// Connects a client with an operator's pass, which a game without guests takes too.
     pub fn join_with_pass(&mut self, name: &str) -> Result<EntityId, SimError> {
         let pass = self.new_pass()?;
@@ -42,13 +33,15 @@ impl Cluster {
     }
 
     fn new_pass(&mut self) -> Result<Credential, SimError> {
-        let Ok(Told::Grant(pass)) = self.ask(Ask::Pass)? else { unreachable!("a pass is never refused") };
+        let AdminReply::Grant(pass) = self.command(RulesRequest::MakePass.by("tester").into())? else {
+            unreachable!("a pass is never refused")
+        };
         Ok(Credential::Token(pass.token.0))
     }
 
     /// Has the brain of this name play for a player from now on.
     pub fn hand_to_brain(&mut self, name: &str, brain: &str) -> Result<(), SimError> {
-        let Answer::Brains(files) = self.command(Command::Rules(RulesCommand::Brains))? else {
+        let AdminReply::Brains(files) = self.command(RulesRequest::Brains.by("simulator").into())? else {
             unreachable!("the rules answer with their brains")
         };
         let pilot = self.pilot(name)?;

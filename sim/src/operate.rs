@@ -1,6 +1,9 @@
 //! What an operator can do to a simulated cluster, and what only a test can see of it.
 
-use dee_admin_protocol::operator::{Answer, BodyView, Command, ReloadMode, RulesCommand, Status};
+use dee_admin_protocol::cluster::ClusterStatus;
+use dee_admin_protocol::entities::BodyView;
+use dee_admin_protocol::versions::ReloadMode;
+use dee_admin_protocol::{AdminReply, AdminRequest, RulesRequest};
 use dee_cluster_protocol::message::ToManager;
 use dee_compiler::Folder;
 use dee_conceptual::Conceptual;
@@ -12,20 +15,22 @@ use crate::cluster::{Cluster, OPERATOR, SimError};
 use crate::node::Program;
 
 /// What `dee reload` sends for a folder.
-pub fn reload_command(folder: &Folder) -> Command {
-    Command::Rules(RulesCommand::Reload {
-        files: folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect(),
-        known: Vec::new(),
-        author: "simulator".to_owned(),
-        source: "simulator".to_owned(),
-        mode: ReloadMode::Asked,
-        dry_run: false,
-    })
+pub fn reload_command(folder: &Folder) -> AdminRequest {
+    AdminRequest::Rules(
+        RulesRequest::Reload {
+            files: folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect(),
+            known: Vec::new(),
+            source: "simulator".to_owned(),
+            mode: ReloadMode::Asked,
+            dry_run: false,
+        }
+        .by("simulator"),
+    )
 }
 
 impl Cluster {
     /// Sends a command to a manager that can hear it, and returns the number that its answer will have.
-    pub fn send_command(&mut self, command: Command) -> Option<u64> {
+    pub fn send_command(&mut self, command: AdminRequest) -> Option<u64> {
         let manager =
             self.nodes.values().find(|node| node.peer.role == Role::Manager && node.frozen.is_none())?;
         self.serial += 1;
@@ -37,37 +42,40 @@ impl Cluster {
     }
 
     /// Sends a command, and runs the world until it is answered.
-    pub fn command(&mut self, command: Command) -> Result<Answer, SimError> {
+    pub fn command(&mut self, command: AdminRequest) -> Result<AdminReply, SimError> {
         let number = self.send_command(command).ok_or(SimError::Stuck("a manager"))?;
         self.answer_to(number)
     }
 
     /// Runs the world until the command of this number is answered.
-    pub fn answer_to(&mut self, number: u64) -> Result<Answer, SimError> {
+    pub fn answer_to(&mut self, number: u64) -> Result<AdminReply, SimError> {
         self.wait_for("an answer", |cluster| cluster.answers.contains_key(&number))?;
-        self.answers.remove(&number).expect("it was waited for").map_err(SimError::Refused)
+        self.answers
+            .remove(&number)
+            .expect("it was waited for")
+            .map_err(|error| SimError::Refused(error.detail))
     }
 
     /// Runs Lua as one transaction, as `dee eval` does.
     pub fn eval(&mut self, lua: &str) -> Result<Value, SimError> {
-        match self.command(Command::Rules(RulesCommand::Eval(lua.to_owned())))? {
-            Answer::Value(value) => Ok(value),
+        match self.command(RulesRequest::Eval(lua.to_owned()).by("simulator").into())? {
+            AdminReply::Value(value) => Ok(value),
             other => unreachable!("eval answered {other:?}"),
         }
     }
 
     /// What `dee status` would print.
-    pub fn status(&mut self) -> Result<Status, SimError> {
-        match self.command(Command::Status)? {
-            Answer::Status(status) => Ok(status),
+    pub fn status(&mut self) -> Result<ClusterStatus, SimError> {
+        match self.command(AdminRequest::Status)? {
+            AdminReply::Status(status) => Ok(status),
             other => unreachable!("status answered {other:?}"),
         }
     }
 
     /// The entity with this name or account.
     pub fn find(&mut self, name: &str) -> Result<EntityId, SimError> {
-        match self.command(Command::Rules(RulesCommand::Inspect(name.to_owned())))? {
-            Answer::Entities(entities) if entities.len() == 1 => Ok(entities[0].id),
+        match self.command(RulesRequest::Inspect(name.to_owned()).by("simulator").into())? {
+            AdminReply::Entities(entities) if entities.len() == 1 => Ok(entities[0].id),
             other => unreachable!("inspect answered {other:?}"),
         }
     }

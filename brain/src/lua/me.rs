@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use dee_admin_protocol::operator::OptionView;
+use dee_admin_protocol::debugging::OptionView;
 use dee_model::ids::EntityId;
 use dee_model::interface::built_in;
 use dee_model::value::Value;

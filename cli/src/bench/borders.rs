@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use dee_admin_protocol::operator::{Answer, Command};
+use dee_admin_protocol::{AdminReply, AdminRequest};
 use dee_model::time::Time;
 use dee_sim::SimError;
 use dee_sim::borders::{Recording, Scene, Site, Testbed, evaluate, record};
@@ -52,7 +52,7 @@ fn take_floor() -> MutexGuard<'static, ()> {
 }
 
 impl Testbed for Theatre {
-    fn command(&mut self, command: Command) -> Result<Answer, SimError> {
+    fn command(&mut self, command: AdminRequest) -> Result<AdminReply, SimError> {
         self.world.operator.call(command).map_err(|error| SimError::Refused(format!("{error:#}")))
     }
 

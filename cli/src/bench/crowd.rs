@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
-use dee_admin_protocol::operator::BodyView;
+use dee_admin_protocol::entities::BodyView;
 use dee_brain::{Control, MAX_BOTS, SwarmOptions, percentile, run_swarm};
 use serde_json::{Value as Json, json};
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use dee_admin_protocol::operator::Report;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_model::value::Value;
 use serde_json::{Value as Json, json};
 
@@ -94,7 +94,7 @@ fn measure(world: &mut World, duration: Duration) -> Result<(f64, f64)> {
 }
 
 /// Waits until every node answers, and says this of itself.
-fn wait_for(world: &mut World, what: &str, holds: impl Fn(&Report) -> bool) -> Result<()> {
+fn wait_for(world: &mut World, what: &str, holds: impl Fn(&NodeReport) -> bool) -> Result<()> {
     let started = Instant::now();
     while !world.operator.status()?.nodes.iter().all(|node| node.report.as_ref().is_some_and(&holds)) {
         ensure!(started.elapsed() < PATIENCE, "gave up waiting for {what}");

@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use dee_admin_protocol::operator::{Report, Status};
+use dee_admin_protocol::cluster::{ClusterStatus, NodeReport};
 use dee_model::node::Role;
 use include_dir::{Dir, DirEntry, include_dir};
 use tempfile::TempDir;
@@ -87,7 +87,7 @@ impl World {
 
     /// What every server process, the supervisor too, has used so far.
     pub(super) fn usage(&mut self) -> Result<Usage> {
-        let Status { nodes, .. } = self.operator.status()?;
+        let ClusterStatus { nodes, .. } = self.operator.status()?;
         let nodes =
             nodes.into_iter().map(|node| (node.peer.name, node.peer.pid, Some(node.peer.role), node.report));
         let mut processes = BTreeMap::new();
@@ -114,7 +114,7 @@ pub(super) struct Process {
     /// User and system time.
     pub(super) cpu: Duration,
     pub(super) resident_bytes: u64,
-    pub(super) report: Report,
+    pub(super) report: NodeReport,
 }
 
 impl Usage {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use dee_admin_protocol::operator::ReloadMode;
+use dee_admin_protocol::versions::ReloadMode;
 use dee_compiler::Folder;
 use dee_model::value::Value;
 use serde_json::{Value as Json, json};

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use dee_admin_protocol::operator::{Answer, RulesCommand};
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_brain::{Control, SwarmOptions, SwarmReport, run_swarm};
 use dee_client_protocol::message::Credential;
 use dee_connection::{GuestTokens, temporary_guest};
@@ -59,8 +59,8 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
 }
 
 fn brains(operator: &mut Operator) -> Result<BrainFiles> {
-    match operator.rules(RulesCommand::Brains)? {
-        Answer::Brains(files) => Ok(files),
+    match operator.rules(RulesRequest::Brains)? {
+        AdminReply::Brains(files) => Ok(files),
         other => bail!("the rules answered {other:?}"),
     }
 }

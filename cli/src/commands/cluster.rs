@@ -1,8 +1,8 @@
 //! `dee status`, `dee move-zone`, `dee drain` and `dee undrain`: the processes of a running world, and their zones.
 
 use anyhow::Result;
-use dee_admin_protocol::console::Ask;
-use dee_admin_protocol::operator::{Command, NodeStatus, Report, Status};
+use dee_admin_protocol::cluster::{ClusterStatus, NodeReport, NodeStatus};
+use dee_admin_protocol::{AdminRequest, RulesRequest};
 use dee_model::node::{Peer, Role};
 use serde_json::{Value as Json, json};
 
@@ -28,13 +28,13 @@ pub(crate) fn move_zone(zone: String, node: &str, world: &WorldArgs, output: Out
         format!("{zone} is not pinned")
     };
     let report = json!({ "zone": zone, "node": pinned });
-    audited(world, format!("asked to move {zone} to {node}"), Command::MoveZone { zone, node: pinned })?;
+    audited(world, format!("asked to move {zone} to {node}"), AdminRequest::MoveZone { zone, node: pinned })?;
     output.report(&report, text);
     Ok(())
 }
 
 pub(crate) fn drain(node: &str, world: &WorldArgs, output: Output) -> Result<()> {
-    audited(world, format!("asked to drain {node}"), Command::Drain(node.to_owned()))?;
+    audited(world, format!("asked to drain {node}"), AdminRequest::Drain(node.to_owned()))?;
     output.report(
         &json!({ "node": node, "drained": true }),
         format_args!("{node} holds nothing, and can be stopped"),
@@ -43,27 +43,27 @@ pub(crate) fn drain(node: &str, world: &WorldArgs, output: Output) -> Result<()>
 }
 
 pub(crate) fn undrain(node: &str, world: &WorldArgs, output: Output) -> Result<()> {
-    audited(world, format!("asked to undrain {node}"), Command::Undrain(node.to_owned()))?;
+    audited(world, format!("asked to undrain {node}"), AdminRequest::Undrain(node.to_owned()))?;
     output.report(&json!({ "node": node, "drained": false }), format_args!("{node} is in service"));
     Ok(())
 }
 
 /// Gives a command to the manager. It is audited first, so that none goes unrecorded.
-fn audited(world: &WorldArgs, action: String, command: Command) -> Result<()> {
+fn audited(world: &WorldArgs, action: String, command: AdminRequest) -> Result<()> {
     let mut operator = Operator::find(world)?;
-    operator.console(Ask::Audit(action))?;
+    operator.rules(RulesRequest::Audit(action))?;
     operator.call(command).map(drop)
 }
 
-fn reports(status: &Status) -> impl Iterator<Item = &Report> {
+fn reports(status: &ClusterStatus) -> impl Iterator<Item = &NodeReport> {
     status.nodes.iter().filter_map(|node| node.report.as_ref())
 }
 
-fn players(status: &Status) -> u64 {
+fn players(status: &ClusterStatus) -> u64 {
     reports(status).map(|report| report.players).sum()
 }
 
-fn differences(status: &Status) -> Vec<&String> {
+fn differences(status: &ClusterStatus) -> Vec<&String> {
     reports(status).flat_map(|report| &report.differs_from_folder).collect()
 }
 
@@ -77,11 +77,11 @@ fn web_url_of(peer: &Peer, operator: &Operator) -> Option<String> {
 }
 
 /// Where the first gateway serves players over HTTP.
-pub(crate) fn web_url(status: &Status, operator: &Operator) -> Option<String> {
+pub(crate) fn web_url(status: &ClusterStatus, operator: &Operator) -> Option<String> {
     status.nodes.iter().find_map(|node| web_url_of(&node.peer, operator))
 }
 
-pub(crate) fn to_json(status: &Status, operator: &Operator) -> Json {
+pub(crate) fn to_json(status: &ClusterStatus, operator: &Operator) -> Json {
     let node_to_json = |node: &NodeStatus| {
         let report = node.report.clone().unwrap_or_default();
         json!({
@@ -114,7 +114,7 @@ pub(crate) fn to_json(status: &Status, operator: &Operator) -> Json {
     })
 }
 
-fn to_text(status: &Status, operator: &Operator) -> String {
+fn to_text(status: &ClusterStatus, operator: &Operator) -> String {
     let or_none = |value: Option<String>| value.unwrap_or_else(|| "none".to_owned());
     let mut lines = vec![
         format!("ready        {}", if status.ready { "yes" } else { "no" }),
@@ -153,7 +153,7 @@ fn row(node: &NodeStatus) -> [String; 6] {
     };
     let physics = node.report.as_ref().filter(|_| node.peer.role == Role::Dynamic);
     let figure =
-        |pick: fn(&Report) -> u64| physics.map(|report| pick(report).to_string()).unwrap_or_default();
+        |pick: fn(&NodeReport) -> u64| physics.map(|report| pick(report).to_string()).unwrap_or_default();
     let (shown, rest) = node.zones.split_at(node.zones.len().min(ZONES_SHOWN));
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
     let (bodies, awake) = (figure(|report| report.bodies), figure(|report| report.awake));

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
-use dee_admin_protocol::console::{MAX_PAGE_ITEMS, Window};
-use dee_admin_protocol::operator::{ContentChange, Pruned, ReloadMode, RulesCommand, VersionView};
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, PageRequest};
+use dee_admin_protocol::versions::{ContentChange, Pruned, ReloadMode, VersionView};
 use dee_compiler::Folder;
 use dee_model::asset::Hash;
 use dee_model::ids::ContentVersion;
@@ -58,8 +59,8 @@ pub(crate) fn reload_command(
     source: String,
     mode: ReloadMode,
     dry_run: bool,
-) -> Result<RulesCommand> {
-    let stored = answer!(operator.rules(RulesCommand::Assets)?, Assets);
+) -> Result<RulesRequest> {
+    let stored = answer!(operator.rules(RulesRequest::Assets)?, Assets);
     let (mut files, mut known) = (Vec::new(), Vec::new());
     for (path, bytes) in folder.files() {
         match Hash::of(bytes) {
@@ -67,21 +68,21 @@ pub(crate) fn reload_command(
             _ => files.push((path.to_owned(), bytes.clone())),
         }
     }
-    Ok(RulesCommand::Reload { files, known, author: os::user_name(), source, mode, dry_run })
+    Ok(RulesRequest::Reload { files, known, source, mode, dry_run })
 }
 
 pub(crate) fn rollback(version: Option<u64>, world: &WorldArgs, output: Output) -> Result<()> {
-    let command = RulesCommand::Rollback { version: version.map(ContentVersion), author: os::user_name() };
+    let command = RulesRequest::Rollback { version: version.map(ContentVersion) };
     change(&mut Operator::find(world)?, command, false, output)
 }
 
 pub(crate) fn tune(field: String, value: String, world: &WorldArgs, output: Output) -> Result<()> {
-    let command = RulesCommand::Tune { field, value, author: os::user_name() };
+    let command = RulesRequest::Tune { field, value };
     change(&mut Operator::find(world)?, command, false, output)
 }
 
-fn change(operator: &mut Operator, command: RulesCommand, dry_run: bool, output: Output) -> Result<()> {
-    let answer = operator.ask(dee_admin_protocol::operator::Command::Rules(command))?;
+fn change(operator: &mut Operator, command: RulesRequest, dry_run: bool, output: Output) -> Result<()> {
+    let answer = operator.ask_rules(command)?;
     let change = answer!(
         answer.map_err(|errors| anyhow::anyhow!("refused, so nothing has changed\n{errors}"))?,
         Change
@@ -113,8 +114,8 @@ pub(crate) fn describe(change: &ContentChange, dry_run: bool) -> String {
 pub(crate) fn history(diff: bool, world: &WorldArgs, output: Output) -> Result<()> {
     let (mut operator, mut versions, mut next) = (Operator::find(world)?, Vec::new(), Some(u64::MAX));
     while next.is_some() {
-        let (window, diffs) = (Window { from: next, limit: MAX_PAGE_ITEMS }, diff || output.json);
-        let page = answer!(operator.rules(RulesCommand::History { window, diffs })?, History);
+        let (window, diffs) = (PageRequest { from: next, limit: MAX_PAGE_ITEMS }, diff || output.json);
+        let page = answer!(operator.rules(RulesRequest::History { window, diffs })?, History);
         versions.extend(page.items);
         next = page.next;
     }
@@ -151,7 +152,7 @@ fn first_few(files: &[String]) -> String {
 }
 
 pub(crate) fn prune(keep: u64, world: &WorldArgs, output: Output) -> Result<()> {
-    let command = RulesCommand::Prune { keep, author: os::user_name() };
+    let command = RulesRequest::Prune { keep };
     let Pruned { versions, files, first } = answer!(Operator::find(world)?.rules(command)?, Pruned);
     let deleted =
         [(versions, "content version"), (files, "old file")].map(|(n, noun)| output::count(n as usize, noun));

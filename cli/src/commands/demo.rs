@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
-use dee_admin_protocol::operator::RulesCommand;
+use dee_admin_protocol::RulesRequest;
 use dee_brain::{Control, Server, SwarmOptions, run_swarm};
 use dee_client_protocol::message::Credential;
 use dee_model::brains::BrainFiles;
@@ -68,7 +68,7 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
 
 /// The brain that plays the game, which an earlier release's copy lacks.
 pub(crate) fn brain(operator: &mut Operator) -> Result<Option<(String, BrainFiles)>> {
-    let brains = answer!(operator.rules(RulesCommand::Brains)?, Brains);
+    let brains = answer!(operator.rules(RulesRequest::Brains)?, Brains);
     let has_it = brains.files.iter().any(|(path, _)| *path == format!("brains/{BRAIN}.lua"));
     Ok(has_it.then(|| (BRAIN.to_owned(), brains)))
 }

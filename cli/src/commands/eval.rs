@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use anyhow::{Result, ensure};
-use dee_admin_protocol::operator::{Command, RulesCommand};
+use dee_admin_protocol::RulesRequest;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use serde_json::Value as Json;
@@ -43,7 +43,7 @@ fn prompt(operator: &mut Operator, output: Output) -> Result<()> {
             Err(ReadlineError::Eof) => break,
             Err(error) => return Err(error.into()),
         }
-        match operator.ask(Command::Rules(RulesCommand::Eval(chunk.clone())))? {
+        match operator.ask_rules(RulesRequest::Eval(chunk.clone()))? {
             Ok(value) => {
                 let value = answer!(value, Value).to_json();
                 if output.json {
@@ -52,7 +52,7 @@ fn prompt(operator: &mut Operator, output: Output) -> Result<()> {
                     ensure!(output::say(value), "the output has been closed, so no more chunks were run");
                 }
             }
-            Err(error) if error.trim_end().ends_with(UNFINISHED) => continue,
+            Err(error) if error.detail.trim_end().ends_with(UNFINISHED) => continue,
             Err(error) => {
                 output::note(error);
                 failures += 1;

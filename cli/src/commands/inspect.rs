@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use dee_admin_protocol::operator::{BodyView, EntityView, RulesCommand};
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::entities::{BodyView, EntityView};
 use dee_model::value::vector_to_json;
 use serde_json::{Value as Json, json};
 
@@ -18,7 +19,7 @@ pub(crate) fn run(
     output: Output,
 ) -> Result<()> {
     let single = name.is_some();
-    let command = name.map(RulesCommand::Inspect).or(entity_type.map(RulesCommand::InspectType));
+    let command = name.map(RulesRequest::Inspect).or(entity_type.map(RulesRequest::InspectType));
     let mut operator = Operator::find(world)?;
     let mut entities = answer!(operator.rules(command.context("name an entity, or pass --type")?)?, Entities);
 

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use dee_admin_protocol::operator::{ErrorGroup, HandlerCost, LogLine, RulesCommand};
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::debugging::{ErrorGroup, HandlerCost, LogEntry};
 use serde_json::json;
 
 use super::content::timestamp;
@@ -27,16 +28,16 @@ pub(crate) fn run(follow: bool, errors: bool, world: &WorldArgs, output: Output)
     }
     let lines = lines_after(&mut operator, 0)?;
     let to_json =
-        |line: &LogLine| json!({ "time": timestamp(line.time), "error": line.error, "text": line.text });
+        |line: &LogEntry| json!({ "time": timestamp(line.time), "error": line.error, "text": line.text });
     output.report(&lines.iter().map(to_json).collect(), output::lines(lines.iter().map(to_text)));
     Ok(())
 }
 
-fn lines_after(operator: &mut Operator, number: u64) -> Result<Vec<LogLine>> {
-    Ok(answer!(operator.rules(RulesCommand::Logs(number))?, Logs))
+fn lines_after(operator: &mut Operator, number: u64) -> Result<Vec<LogEntry>> {
+    Ok(answer!(operator.rules(RulesRequest::Logs(number))?, Logs))
 }
 
-fn to_text(line: &LogLine) -> String {
+fn to_text(line: &LogEntry) -> String {
     format!("{} {}{}", timestamp(line.time), if line.error { "error: " } else { "" }, line.text)
 }
 
@@ -55,7 +56,7 @@ fn follow_log(mut operator: Operator, world: &WorldArgs) -> Result<()> {
 }
 
 fn show_errors(operator: &mut Operator, output: Output) -> Result<()> {
-    let groups = answer!(operator.rules(RulesCommand::Errors)?, Errors);
+    let groups = answer!(operator.rules(RulesRequest::Errors)?, Errors);
     let to_json = |ErrorGroup { handler, message, traceback, count, last }: &ErrorGroup| json!({ "handler": handler, "message": message, "traceback": traceback, "count": count, "last": timestamp(*last) });
     let to_text = |ErrorGroup { handler, message, traceback, count, last }: &ErrorGroup| {
         format!("{count} in {handler}, last at {}\n{message}\n{traceback}\n", timestamp(*last))
@@ -70,7 +71,7 @@ fn show_errors(operator: &mut Operator, output: Output) -> Result<()> {
 }
 
 pub(crate) fn profile(world: &WorldArgs, output: Output) -> Result<()> {
-    let costs = answer!(Operator::find(world)?.rules(RulesCommand::Profile)?, Profile);
+    let costs = answer!(Operator::find(world)?.rules(RulesRequest::Profile)?, Profile);
     let row = |HandlerCost { handler, calls, errors, total_ms, max_ms }: &HandlerCost| {
         let [total, mean, max] =
             [*total_ms, total_ms / *calls.max(&1) as f64, *max_ms].map(|ms| format!("{ms:.3}"));

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use dee_admin_protocol::console::{Ask, Told};
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_client_protocol::message::{Credential, check_name};
 use dee_connection::{Gateways, GuestTokens, JoinError, KnownServers, Server};
 use dee_model::secret::Secret;
@@ -71,8 +71,8 @@ fn read_secret(file: &Path) -> Result<String> {
 
 /// A token that opens any account with no password.
 pub(crate) fn pass(operator: &mut Operator) -> Result<Secret> {
-    match operator.console(Ask::Pass)? {
-        Told::Grant(grant) => Ok(grant.token),
+    match operator.rules(RulesRequest::MakePass)? {
+        AdminReply::Grant(grant) => Ok(grant.token),
         other => bail!("the rules answered {other:?}"),
     }
 }

@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
-use dee_admin_protocol::operator::{Pull, RulesCommand};
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::versions::Pull;
 use dee_compiler::Folder;
 use dee_compiler::GAME_FOLDERS;
 use dee_conceptual::Conflict;
@@ -26,11 +27,11 @@ pub(crate) fn run(dir: &Path, world: &WorldArgs, output: Output) -> Result<()> {
     let mut operator = Operator::find(world)?;
     fs::create_dir_all(dir).with_context(|| format!("cannot make the folder {}", dir.display()))?;
     let (source, local) = (content::source_of(dir)?, read_game(dir)?);
-    let pull = answer!(operator.rules(RulesCommand::Pull { source: source.clone() })?, Pull);
+    let pull = answer!(operator.rules(RulesRequest::Pull { source: source.clone() })?, Pull);
     let plan = Plan::new(&pull, local.as_ref());
     let outcome = plan.carry_out(dir, local.as_ref())?;
     operator
-        .rules(RulesCommand::Pulled { source, version: pull.version })
+        .rules(RulesRequest::Pulled { source, version: pull.version })
         .context("the files are written, but the world has not heard so; pull again")?;
 
     let Outcome { written, removed, saved } = &outcome;

@@ -5,7 +5,8 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
-use dee_admin_protocol::console::{Ask, Grant, Rank, Told};
+use dee_admin_protocol::accounts::{AccountRole, Grant};
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use serde_json::json;
 
 use crate::args::{self, WorldArgs};
@@ -36,7 +37,7 @@ pub(crate) struct CreateArgs {
     name: String,
     /// What it may do
     #[arg(long, value_parser = roles())]
-    role: Rank,
+    role: AccountRole,
     /// How long it lasts, such as 12h or 30days [default: for ever]
     #[arg(long, value_name = "TIME", value_parser = args::lifetime)]
     expires: Option<Duration>,
@@ -44,14 +45,24 @@ pub(crate) struct CreateArgs {
     world: WorldArgs,
 }
 
-fn roles() -> impl TypedValueParser<Value = Rank> {
-    let named = |name: String| Rank::ALL.into_iter().find(|role| role.name() == name).expect("it is listed");
-    PossibleValuesParser::new(Rank::ALL.map(Rank::name)).map(named)
+fn roles() -> impl TypedValueParser<Value = AccountRole> {
+    let named =
+        |name: String| AccountRole::ALL.into_iter().find(|role| role.name() == name).expect("it is listed");
+    PossibleValuesParser::new(AccountRole::ALL.map(AccountRole::name)).map(named)
 }
 
-pub(crate) fn make(operator: &mut Operator, name: &str, role: Rank, life: Option<Duration>) -> Result<Grant> {
-    match operator.console(Ask::MakeToken(name.to_owned(), role, life.map(|life| life.as_secs_f64())))? {
-        Told::Grant(grant) => Ok(grant),
+pub(crate) fn make(
+    operator: &mut Operator,
+    name: &str,
+    role: AccountRole,
+    life: Option<Duration>,
+) -> Result<Grant> {
+    match operator.rules(RulesRequest::MakeToken(
+        name.to_owned(),
+        role,
+        life.map(|life| life.as_secs_f64()),
+    ))? {
+        AdminReply::Grant(grant) => Ok(grant),
         other => anyhow::bail!("the rules answered {other:?}"),
     }
 }
@@ -63,7 +74,7 @@ pub(crate) fn run(verb: &TokenVerb, output: Output) -> Result<()> {
             output.report(&json!(grant), &grant.token.0);
         }
         TokenVerb::List { world } => {
-            let Told::Tokens(tokens) = Operator::find(world)?.console(Ask::Tokens)? else {
+            let AdminReply::Tokens(tokens) = Operator::find(world)?.rules(RulesRequest::Tokens)? else {
                 anyhow::bail!("the rules did not list the tokens");
             };
             let date = |at: f64| {
@@ -80,7 +91,7 @@ pub(crate) fn run(verb: &TokenVerb, output: Output) -> Result<()> {
             output.report(&json!(tokens), output::table(["NAME", "ROLE", "MADE", "EXPIRES"], rows));
         }
         TokenVerb::Revoke { name, world } => {
-            Operator::find(world)?.console(Ask::RevokeToken(name.clone()))?;
+            Operator::find(world)?.rules(RulesRequest::RevokeToken(name.clone()))?;
             output.report(&json!({ "revoked": name }), format_args!("Revoked {name}"));
         }
     }

@@ -3,7 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
-use dee_admin_protocol::operator::{Answer, Command, Report};
+use dee_admin_protocol::cluster::NodeReport;
+use dee_admin_protocol::{AdminRequest, AdminResult};
 use dee_connection::Server;
 use dee_model::wire;
 use dee_store::StoreLocation;
@@ -44,7 +45,7 @@ impl Home {
 }
 
 impl Cluster for Home {
-    fn command(&self, command: Command) -> Result<Result<Answer, String>, String> {
+    fn command(&self, command: AdminRequest) -> Result<AdminResult, String> {
         self.with_link(|operator| operator.ask(command))
     }
 
@@ -57,7 +58,7 @@ impl Cluster for Home {
         store.back_up(to).map(drop).map_err(|error| error.to_string())
     }
 
-    fn timings(&self, report: &Report) -> [Timing; 2] {
+    fn timings(&self, report: &NodeReport) -> [Timing; 2] {
         let Meters { ticks, commits, .. } = wire::decode(&report.meters).unwrap_or_default();
         [ticks, commits].map(|histogram| Timing { count: histogram.count(), seconds: histogram.sum_seconds })
     }

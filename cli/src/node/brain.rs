@@ -1,7 +1,7 @@
 //! A brain node's shell. Its core needs nothing but links and a clock.
 
 use anyhow::Result;
-use dee_admin_protocol::operator::Report;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_brain::Brain;
 use dee_cluster_protocol::role::Core;
 use dee_model::node::Role;
@@ -23,7 +23,7 @@ impl Shell for BrainShell {
         &mut self.0
     }
 
-    fn report(&self) -> Report {
+    fn report(&self) -> NodeReport {
         self.0.report()
     }
 }

@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
-use dee_admin_protocol::operator::Report;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_cluster_protocol::message::{Message, ToConceptual};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_compiler::Folder;
@@ -201,7 +201,7 @@ impl Shell for RulesShell {
         })
     }
 
-    fn report(&self) -> Report {
+    fn report(&self) -> NodeReport {
         self.core.report()
     }
 

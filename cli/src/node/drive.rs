@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use dee_admin_protocol::operator::{ClientLink, Report};
+use dee_admin_protocol::cluster::{ClientLink, NodeReport};
 use dee_cluster_protocol::link::NodeProtocol;
 use dee_cluster_protocol::message::{Message, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
@@ -28,7 +28,7 @@ use dee_transport::link::{LinkEvent, Links};
 pub(super) trait Shell {
     fn core(&mut self) -> &mut dyn Core;
 
-    fn report(&self) -> Report;
+    fn report(&self) -> NodeReport;
 
     /// Adds what only this role measures.
     fn meter(&self, _meters: &mut Meters) {}
@@ -107,7 +107,8 @@ pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>
             links.poll(cx, events.len() >= shell.max_events_per_turn(), &mut arrived);
             ending = end.poll_recv(cx).is_ready();
             while let Poll::Ready(Some(probe)) = probes.poll_recv(cx) {
-                _ = probe.send(Report { meters: read_meters(shell, &links, &mut meters), ..shell.report() });
+                _ = probe
+                    .send(NodeReport { meters: read_meters(shell, &links, &mut meters), ..shell.report() });
             }
             // A core that is always due still waits on the alarm, or its sockets would never be polled.
             let rung = timer.poll(cx, due, clock)?.is_ready();

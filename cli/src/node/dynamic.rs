@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use dee_admin_protocol::operator::{Command, Report};
+use dee_admin_protocol::AdminRequest;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_cluster_protocol::message::{Message, ToDynamic};
 use dee_cluster_protocol::role::Core;
 use dee_dynamic::{Dynamic, Settings};
@@ -41,7 +42,7 @@ impl Shell for DynamicShell {
         &mut self.core
     }
 
-    fn report(&self) -> Report {
+    fn report(&self) -> NodeReport {
         self.core.report()
     }
 
@@ -51,7 +52,7 @@ impl Shell for DynamicShell {
         Box::new(move || {
             let drained = Operator::connect(&access).and_then(|mut operator| {
                 operator.patience = DRAIN_PATIENCE;
-                operator.call(Command::Drain(name.clone()))
+                operator.call(AdminRequest::Drain(name.clone()))
             });
             if let Err(error) = drained {
                 tracing::warn!("{name} is ending undrained, so its bodies return as last saved: {error:#}");

@@ -6,7 +6,7 @@ use std::task::{self, Poll};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use dee_admin_protocol::operator::{ClientLink, Report};
+use dee_admin_protocol::cluster::{ClientLink, NodeReport};
 use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_client_protocol::message::FromClient;
 use dee_cluster_protocol::message::Message;
@@ -119,8 +119,8 @@ impl Shell for GatewayShell {
     }
 
     /// Only the probes ask this, and a balancer drops the players of a gateway that is not ready.
-    fn report(&self) -> Report {
-        Report { ready: self.core.is_serving(), ..self.core.report() }
+    fn report(&self) -> NodeReport {
+        NodeReport { ready: self.core.is_serving(), ..self.core.report() }
     }
 
     fn poll_outside(&mut self, cx: &mut task::Context<'_>) -> Poll<()> {

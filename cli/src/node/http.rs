@@ -11,8 +11,8 @@ use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use dee_admin_protocol::console::Ask;
-use dee_admin_protocol::operator::Report;
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_model::node::Peer;
 use dee_transport::Identity;
 use dee_web::{Hosts, Site, TrustedProxies};
@@ -35,7 +35,7 @@ const READING_INTERVAL: Duration = Duration::from_millis(100);
 const NOT_SERVING: (StatusCode, &str) = (StatusCode::SERVICE_UNAVAILABLE, "starting or standing by\n");
 
 /// A request for the node's report.
-pub(super) type Probe = oneshot::Sender<Report>;
+pub(super) type Probe = oneshot::Sender<NodeReport>;
 
 /// What requests are answered from, once the node is serving.
 pub(super) struct Subject {
@@ -123,7 +123,7 @@ async fn api(State(subject): State<Shared>, request: Request) -> Response {
 }
 
 impl Subject {
-    async fn report(&self) -> Option<Report> {
+    async fn report(&self) -> Option<NodeReport> {
         let (probe, report) = oneshot::channel();
         self.probes.try_send(probe).ok()?;
         tokio::time::timeout(PATIENCE, report).await.ok()?.ok()
@@ -138,7 +138,7 @@ impl Subject {
     async fn has_stalled_rules(&self) -> bool {
         let ask = |operator: &mut Operator| {
             operator.patience = PATIENCE;
-            operator.console(Ask::Game)
+            operator.rules(RulesRequest::Game)
         };
         self.cluster.is_some() && self.ask_cluster(ask).await.is_none()
     }
@@ -163,7 +163,8 @@ async fn scrape(subject: &Shared) -> Result<String, StatusCode> {
             subject.ask_cluster(Operator::status),
             subject.has_stalled_rules()
         );
-        reports.extend(own.map(|own| (subject.me.clone(), Report { ready: own.ready && !stalled, ..own })));
+        reports
+            .extend(own.map(|own| (subject.me.clone(), NodeReport { ready: own.ready && !stalled, ..own })));
         let others = status.into_iter().flat_map(|status| status.nodes);
         reports.extend(
             others.filter(|node| node.peer.http.is_none()).filter_map(|node| Some((node.peer, node.report?))),

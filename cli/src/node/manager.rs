@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use dee_admin_protocol::operator::{Command, Report};
+use dee_admin_protocol::AdminRequest;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_cluster_protocol::message::{Message, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_manager::{Manager, ManagerSettings};
@@ -84,8 +85,8 @@ impl Shell for ManagerShell {
         &mut self.core
     }
 
-    fn report(&self) -> Report {
-        Report { ready: self.core.ready(), ..Report::default() }
+    fn report(&self) -> NodeReport {
+        NodeReport { ready: self.core.ready(), ..NodeReport::default() }
     }
 
     fn observe(&mut self, event: &LinkEvent<Message>) {
@@ -98,7 +99,7 @@ impl Shell for ManagerShell {
             LinkEvent::Down(id) => {
                 names.remove(id).into_iter().for_each(|name| tracing::warn!("{name} has gone"))
             }
-            LinkEvent::Message(_, Message::Manager(ToManager::Command(_, Command::Drain(name)))) => {
+            LinkEvent::Message(_, Message::Manager(ToManager::Command(_, AdminRequest::Drain(name)))) => {
                 tracing::info!("asked to drain {name:?}");
             }
             _ => {}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dee_admin_protocol::operator::Report;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_model::node::{Peer, Role};
 use dee_model::wire;
 use prometheus_client::collector::Collector;
@@ -16,8 +16,8 @@ use super::meters::{Histogram, Meters};
 pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 enum Reading {
-    Gauge(fn(&Report) -> u64),
-    Counter(fn(&Report, &Meters) -> u64),
+    Gauge(fn(&NodeReport) -> u64),
+    Counter(fn(&NodeReport, &Meters) -> u64),
     Spread(fn(&Meters) -> &Histogram),
 }
 
@@ -49,8 +49,8 @@ const METRICS: [(&str, Option<Role>, &str, Reading); 14] = [
     ),
 ];
 
-pub(super) fn render(reports: Vec<(Peer, Report)>) -> Result<String, fmt::Error> {
-    let node = |(peer, report): (Peer, Report)| {
+pub(super) fn render(reports: Vec<(Peer, NodeReport)>) -> Result<String, fmt::Error> {
+    let node = |(peer, report): (Peer, NodeReport)| {
         let meters = wire::decode(&report.meters).unwrap_or_default();
         (peer, report, meters)
     };
@@ -60,7 +60,7 @@ pub(super) fn render(reports: Vec<(Peer, Report)>) -> Result<String, fmt::Error>
 }
 
 #[derive(Debug)]
-struct Nodes(Vec<(Peer, Report, Meters)>);
+struct Nodes(Vec<(Peer, NodeReport, Meters)>);
 
 impl Collector for Nodes {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
@@ -86,7 +86,7 @@ impl Reading {
         }
     }
 
-    fn encode(&self, report: &Report, meters: &Meters, series: &mut MetricEncoder<'_>) -> fmt::Result {
+    fn encode(&self, report: &NodeReport, meters: &Meters, series: &mut MetricEncoder<'_>) -> fmt::Result {
         match self {
             Gauge(read) => series.encode_gauge(&read(report).cast_signed()),
             Counter(read) => series.encode_counter::<NoLabelSet, _, u64>(&read(report, meters), None),

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::mpsc as blocking;
 use std::task::{Context, Poll};
 
-use dee_admin_protocol::operator::{Answer, Call, Command, Outage, Report, RulesCommand};
+use dee_admin_protocol::cluster::NodeReport;
+use dee_admin_protocol::{AdminError, AdminRequest, AdminResult, AuthoredRequest, Outage, RequestId};
 use dee_cluster_protocol::message::{Message, ToConceptual, ToManager};
 use dee_cluster_protocol::role::Outbox;
 use dee_connection::Server;
@@ -21,7 +22,7 @@ use dee_transport::link::LinkEvent;
 const MAX_UNANSWERED: usize = 4096;
 const ONLY_PLAYERS: &str = "a gateway serves only players";
 
-type Request = (RulesCommand, blocking::Sender<Result<Answer, String>>);
+type Request = (AuthoredRequest, blocking::Sender<AdminResult>);
 
 /// The HTTP threads' end.
 pub(super) struct PlayersApi {
@@ -35,7 +36,7 @@ pub(super) struct RulesRelay {
     requests: mpsc::UnboundedReceiver<Request>,
     rules: Option<NodeId>,
     last_number: u64,
-    unanswered: BTreeMap<u64, blocking::Sender<Result<Answer, String>>>,
+    unanswered: BTreeMap<u64, blocking::Sender<AdminResult>>,
     unsent: Vec<Request>,
 }
 
@@ -47,11 +48,11 @@ pub(super) fn connect(me: NodeId, gateway: Server) -> (PlayersApi, RulesRelay) {
 }
 
 impl Cluster for PlayersApi {
-    fn command(&self, command: Command) -> Result<Result<Answer, String>, String> {
+    fn command(&self, command: AdminRequest) -> Result<AdminResult, String> {
         // The rules would close this gateway's link for anything else.
         let command = match command {
-            Command::Rules(command) if command.is_for_players() => command,
-            _ => return Ok(Err(ONLY_PLAYERS.to_owned())),
+            AdminRequest::Rules(command) if command.request.is_for_players() => command,
+            _ => return Ok(Err(AdminError::failed(ONLY_PLAYERS))),
         };
         let (sender, answer) = blocking::channel();
         _ = self.requests.send((command, sender));
@@ -66,7 +67,7 @@ impl Cluster for PlayersApi {
         Err(ONLY_PLAYERS.to_owned())
     }
 
-    fn timings(&self, _: &Report) -> [Timing; 2] {
+    fn timings(&self, _: &NodeReport) -> [Timing; 2] {
         Default::default()
     }
 }
@@ -83,14 +84,14 @@ impl RulesRelay {
     pub(super) fn send(&mut self, out: &mut Outbox) {
         for (command, answer) in self.unsent.drain(..) {
             match self.rules {
-                None => _ = answer.send(Err(Outage::NoRules.to_string())),
+                None => _ = answer.send(Err(Outage::NoRules.into())),
                 Some(_) if self.unanswered.len() >= MAX_UNANSWERED => {
-                    _ = answer.send(Err(Outage::RulesSilent.to_string()));
+                    _ = answer.send(Err(Outage::RulesSilent.into()));
                 }
                 Some(rules) => {
                     self.last_number += 1;
                     self.unanswered.insert(self.last_number, answer);
-                    let call = Call { caller: self.me, number: self.last_number };
+                    let call = RequestId { caller: self.me, number: self.last_number };
                     out.send(rules, ToConceptual::Command(call, command));
                 }
             }
@@ -113,7 +114,7 @@ impl RulesRelay {
     fn follow(&mut self, rules: Option<NodeId>) {
         self.rules = rules;
         for waiting in std::mem::take(&mut self.unanswered).into_values() {
-            _ = waiting.send(Err(Outage::RulesEnded.to_string()));
+            _ = waiting.send(Err(Outage::RulesEnded.into()));
         }
     }
 }

@@ -10,8 +10,9 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use dee_admin_protocol::console::Rank;
-use dee_admin_protocol::operator::{Command, Status};
+use dee_admin_protocol::AdminRequest;
+use dee_admin_protocol::accounts::AccountRole;
+use dee_admin_protocol::cluster::ClusterStatus;
 use dee_model::node::{Peer, Role};
 use dee_store::{Lease, StoreLocation};
 
@@ -47,7 +48,7 @@ enum Event {
     StopAsked,
     Announced(usize, Peer),
     Ended(usize),
-    Ready(Box<(Status, Operator)>),
+    Ready(Box<(ClusterStatus, Operator)>),
     Saved(Result<()>),
 }
 
@@ -130,7 +131,7 @@ impl Supervisor {
         }
     }
 
-    fn banner(&self, status: &Status, operator: &Operator, console: &str) -> String {
+    fn banner(&self, status: &ClusterStatus, operator: &Operator, console: &str) -> String {
         let (game, data) = (self.args.game.display(), self.args.data.display());
         let show =
             |address: Option<SocketAddr>| address.map(|address| address.to_string()).unwrap_or_default();
@@ -253,9 +254,9 @@ impl Supervisor {
 }
 
 /// A link that signs the world's owner in. Its token is in the fragment, which a browser sends to nobody.
-fn console_link(status: &Status, operator: &mut Operator) -> String {
+fn console_link(status: &ClusterStatus, operator: &mut Operator) -> String {
     let address = status.http.map(|http| reachable_locally(http).to_string()).unwrap_or_default();
-    let grant = token::make(operator, OWNER, Rank::Operator, Some(OWNER_TOKEN_LIFE));
+    let grant = token::make(operator, OWNER, AccountRole::Operator, Some(OWNER_TOKEN_LIFE));
     let grant = grant.inspect_err(|error| tracing::warn!("the console's link cannot sign you in: {error:#}"));
     format!(
         "http://{address}/console{}",
@@ -263,7 +264,7 @@ fn console_link(status: &Status, operator: &mut Operator) -> String {
     )
 }
 
-fn until_ready(access: &Access) -> (Status, Operator) {
+fn until_ready(access: &Access) -> (ClusterStatus, Operator) {
     loop {
         if let Ok(mut operator) = Operator::connect(access)
             && let Ok(status) = operator.status()
@@ -282,7 +283,7 @@ fn save(access: &Access) -> Result<()> {
     while outcome.is_err() && Instant::now() < deadline {
         outcome = Operator::connect(access).and_then(|mut operator| {
             operator.patience = deadline.saturating_duration_since(Instant::now());
-            operator.call(Command::Stop).map(drop)
+            operator.call(AdminRequest::Stop).map(drop)
         });
         std::thread::sleep(RETRY_DELAY);
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use dee_admin_protocol::operator::{Command, ReloadMode};
+use dee_admin_protocol::versions::ReloadMode;
 use dee_compiler::Folder;
 
 use crate::commands::content;
@@ -41,5 +41,5 @@ fn send(access: &Access, folder: &Folder, source: &str) -> Result<bool> {
     operator.until_rules_answer()?;
     let command =
         content::reload_command(&mut operator, folder, source.to_owned(), ReloadMode::Saved, false)?;
-    operator.ask(Command::Rules(command)).map(|answer| answer.is_ok())
+    operator.ask_rules(command).map(|answer| answer.is_ok())
 }

@@ -1,9 +1,11 @@
 //! An operator's commands to the rules.
 
-use dee_admin_protocol::console::{Ledger, Refusal};
-use dee_admin_protocol::idempotency::{KeyedCommand, KeyedStep};
-use dee_admin_protocol::operator::{
-    Answer, BodyView, Call, ContentChange, EntityView, Outage, Pruned, RulesCommand,
+use dee_admin_protocol::accounts::StaffLog;
+use dee_admin_protocol::entities::{BodyView, EntityView};
+use dee_admin_protocol::versions::{ContentChange, Pruned};
+use dee_admin_protocol::{
+    AdminError, AdminReply, AdminResult, AuthoredRequest, KeyedRequest, KeyedStep, Outage, RequestId,
+    RulesRequest,
 };
 use dee_cluster_protocol::message::ToManager;
 use dee_model::ids::{ContentVersion, EntityId, NodeId, WorldId};
@@ -14,7 +16,6 @@ use mlua::MultiValue;
 use rand::Rng;
 
 use crate::Conceptual;
-use crate::live::{self, Offer};
 use crate::receipts::ReceiptId;
 use crate::runtime::options::to_value;
 use crate::runtime::{Failure, Run};
@@ -29,7 +30,8 @@ impl Conceptual {
             return self.give_up_on(&pending, OVERTAKEN);
         }
         self.history.preparation.replace(pending.preparation);
-        let answer = self.take_command(pending.from, pending.call, pending.command.clone());
+        let AuthoredRequest { author, request } = pending.command.clone();
+        let answer = self.take_command((pending.from, pending.call), &author, request);
         pending.preparation = self.history.preparation.take();
         if pending.preparation.recall.is_waiting() {
             return self.archive.push(pending);
@@ -64,10 +66,10 @@ impl Conceptual {
     }
 
     fn give_up_on(&mut self, pending: &PendingCommand, reason: &str) {
-        let refusal = Err(match pending.command {
+        let refusal = Err(match pending.command.request {
             // Another attempt under the same key may go live, so this must not become the key's result.
-            RulesCommand::Keyed(_) => Outage::GaveWay.to_string(),
-            _ => format!("{reason}, so nothing of it has been made live"),
+            RulesRequest::Keyed(_) => Outage::GaveWay.into(),
+            _ => AdminError::failed(format!("{reason}, so nothing of it has been made live")),
         });
         self.journal.reply(pending.from, ToManager::Answer(pending.call, refusal));
     }
@@ -75,29 +77,26 @@ impl Conceptual {
     /// The answer, unless that is to be sent later.
     fn take_command(
         &mut self,
-        manager: NodeId,
-        call: Call,
-        command: RulesCommand,
-    ) -> Option<Result<Answer, String>> {
-        match command {
-            _ if self.stopped => Some(Err(Outage::Stopping.to_string())),
-            RulesCommand::Console(caller, ask) => {
-                self.take_ask(&caller, ask, (manager, call)).map(|it| Ok(Answer::Console(it)))
+        from: (NodeId, RequestId),
+        author: &str,
+        request: RulesRequest,
+    ) -> Option<AdminResult> {
+        match request {
+            _ if self.stopped => Some(Err(Outage::Stopping.into())),
+            RulesRequest::Keyed(keyed) => {
+                self.take_keyed(from, author, *keyed).unwrap_or_else(|error| Some(Err(error)))
             }
-            RulesCommand::Keyed(keyed) => self
-                .take_keyed(manager, call, *keyed)
-                .unwrap_or_else(|refusal| Some(Ok(Answer::Console(Err(refusal))))),
-            command => Some(self.obey(command)),
+            request => self.take_ask(author, request, from),
         }
     }
 
     /// A command and its receipt are written in one call, so no commit comes between them.
     fn take_keyed(
         &mut self,
-        from: NodeId,
-        call: Call,
-        KeyedCommand { token, key, step }: KeyedCommand,
-    ) -> Result<Option<Result<Answer, String>>, Refusal> {
+        from: (NodeId, RequestId),
+        author: &str,
+        KeyedRequest { token, key, step }: KeyedRequest,
+    ) -> Result<Option<AdminResult>, AdminError> {
         let (id, now) = (ReceiptId::new(self.state.borrow().whose(&token)?.name, key), self.now());
         let progress = match step {
             KeyedStep::Recall => self.receipts.progress(&id)?,
@@ -106,7 +105,7 @@ impl Conceptual {
             }
             KeyedStep::Run(step, command) => {
                 return Ok(self.receipts.answer(&id, step, &token)?.or_else(|| {
-                    let answer = self.take_command(from, call, *command)?;
+                    let answer = self.take_command(from, author, *command)?;
                     // A command whose content is still being prepared will be tried again.
                     if !self.history.preparation.borrow().is_unfinished() {
                         self.receipts.keep_answer((&id, step, &token), &answer, now, self.journal.changes());
@@ -115,15 +114,15 @@ impl Conceptual {
                 }));
             }
         };
-        Ok(Some(Ok(Answer::Progress(progress))))
+        Ok(Some(Ok(AdminReply::Progress(progress))))
     }
 
     pub(crate) fn audit(&mut self, by: &str, subject: &str, action: &str) {
-        self.change(|state| state.write_down(Ledger::Audit, by, subject, action));
+        self.change(|state| state.write_down(StaffLog::Audit, by, subject, action));
     }
 
     /// Notes a change of content in the audit log, and warns of the broken assets that it has made live.
-    fn audited(&mut self, by: &str, action: &str, mut change: ContentChange) -> Answer {
+    pub(crate) fn audited(&mut self, by: &str, action: &str, mut change: ContentChange) -> AdminReply {
         if change.changed {
             for fault in &self.rules.content.broken_assets {
                 let warning = format!("{fault} (players get a placeholder, or silence)");
@@ -132,10 +131,10 @@ impl Conceptual {
             }
             self.audit(by, &format!("content version {}", change.version), action);
         }
-        Answer::Change(change)
+        AdminReply::Change(change)
     }
 
-    fn prune(&mut self, keep: u64, author: &str) -> Result<Pruned, String> {
+    pub(crate) fn prune(&mut self, keep: u64, author: &str) -> Result<Pruned, String> {
         let (through, files) = self.history.unused(keep)?;
         let versions = through - self.history.row().pruned;
         if versions == 0 {
@@ -144,46 +143,6 @@ impl Conceptual {
         self.history.prune(through, &files, self.journal.changes());
         self.audit(author, &format!("content versions up to {through}"), "prune");
         Ok(Pruned { versions, files: files.len() as u64, first: ContentVersion(through + 1) })
-    }
-
-    fn obey(&mut self, command: RulesCommand) -> Result<Answer, String> {
-        Ok(match command {
-            RulesCommand::Eval(source) => {
-                Answer::Value(self.eval(&source, None).map_err(|why| why.to_string())?.0)
-            }
-            RulesCommand::Inspect(name) => Answer::Entities(Vec::from_iter(self.view(self.named(&name)?))),
-            RulesCommand::InspectType(family) => {
-                let all = self.state.borrow().all(&family)?;
-                Answer::Entities(all.into_iter().filter_map(|id| self.view(id)).collect())
-            }
-            RulesCommand::Assets => Answer::Assets(self.history.asset_hashes()),
-            RulesCommand::Reload { files, known, author, source, mode, dry_run } => {
-                let files = self.history.complete(files, known)?;
-                let offer = Offer { folder: live::folder(&files), source, author: author.clone() };
-                let change = self.reload(offer, mode, dry_run)?;
-                if dry_run { Answer::Change(change) } else { self.audited(&author, "reload", change) }
-            }
-            RulesCommand::Pull { source } => Answer::Pull(self.history.pull(source, &self.rules.content)),
-            RulesCommand::Pulled { source, version } => {
-                let noted = self.history.authors.end_pull(&source, version, self.journal.changes());
-                noted.map(|()| Answer::Done).ok_or("the rules have no such pull under way")?
-            }
-            RulesCommand::Rollback { version, author } => {
-                let change = self.roll_back(version, author.clone())?;
-                self.audited(&author, "roll back", change)
-            }
-            RulesCommand::Tune { field, value, author } => {
-                let change = self.tune(&field, &value, author.clone())?;
-                self.audited(&author, &format!("tune {field} {value}"), change)
-            }
-            RulesCommand::History { window, diffs } => Answer::History(self.history.views(window, diffs)?),
-            RulesCommand::Prune { keep, author } => Answer::Pruned(self.prune(keep, &author)?),
-            RulesCommand::Logs(after) => Answer::Logs(self.log.after(after)),
-            RulesCommand::Errors => Answer::Errors(self.log.errors()),
-            RulesCommand::Profile => Answer::Profile(self.profile.costs()),
-            RulesCommand::Brains => Answer::Brains(self.rules.content.brains.clone()),
-            RulesCommand::Console(..) | RulesCommand::Keyed(_) => unreachable!("it has been taken"),
-        })
     }
 
     /// Runs a chunk as one transaction, and gives what it returned and logged. An error in it goes to whoever sent
@@ -210,7 +169,7 @@ impl Conceptual {
         self.note_run("an eval".into(), None, result.as_ref().err(), lines);
         let mut state = self.state.borrow_mut();
         if caller.is_some() || !state.steps.is_empty() {
-            state.write_down(Ledger::Audit, caller.unwrap_or("command line"), "eval", source);
+            state.write_down(StaffLog::Audit, caller.unwrap_or("command line"), "eval", source);
         }
         let printed = state.said.clone();
         self.log.collect(&mut state);
@@ -226,7 +185,7 @@ impl Conceptual {
     }
 
     /// The entity with this name in "main", or account, or name in any world, or `#id`.
-    fn named(&self, name: &str) -> Result<EntityId, String> {
+    pub(crate) fn named(&self, name: &str) -> Result<EntityId, String> {
         let state = self.state.borrow();
         let numbered =
             || name.strip_prefix('#')?.parse().ok().map(EntityId).filter(|id| state.was_issued(*id));
@@ -236,7 +195,7 @@ impl Conceptual {
         state.living(id).map(|_| id)
     }
 
-    fn view(&self, id: EntityId) -> Option<EntityView> {
+    pub(crate) fn view(&self, id: EntityId) -> Option<EntityView> {
         let state = self.state.borrow();
         let (entity, blueprint) = (state.get(id)?, state.blueprint(id)?);
         let fields = blueprint

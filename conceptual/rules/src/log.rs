@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 use std::time::Duration;
 
-use dee_admin_protocol::console::{self, Local};
-use dee_admin_protocol::operator::{ErrorGroup, LogLine};
+use dee_admin_protocol::debugging::{ErrorDetail, ErrorGroup, LocalVariable, LogEntry};
 use dee_model::time::Time;
 use dee_script::Fault;
 
@@ -26,14 +25,14 @@ const KEPT_ERRORS: usize = 20;
 
 struct Group {
     summary: ErrorGroup,
-    locals: Vec<Local>,
+    locals: Vec<LocalVariable>,
     /// When it was last logged under the live content.
     logged: Option<Time>,
 }
 
 #[derive(Default)]
 pub(crate) struct Log {
-    lines: VecDeque<LogLine>,
+    lines: VecDeque<LogEntry>,
     /// The second that scripts last spoke in, and how many lines they said in it.
     said: (u64, u64),
     /// By handler, file and line.
@@ -65,7 +64,7 @@ impl Log {
         if self.lines.len() == KEPT_LINES {
             self.lines.pop_front();
         }
-        self.lines.push_back(LogLine { number, time, error, text });
+        self.lines.push_back(LogEntry { number, time, error, text });
     }
 
     /// Takes what `dee.log` has said.
@@ -113,7 +112,7 @@ impl Log {
         handler: &str,
         place: (String, u32),
         mut message: String,
-        (traceback, locals): (&str, Vec<Local>),
+        (traceback, locals): (&str, Vec<LocalVariable>),
     ) {
         self.faults += 1;
         message.truncate(message.floor_char_boundary(MAX_LINE_BYTES));
@@ -151,7 +150,7 @@ impl Log {
         self.groups.values_mut().for_each(|group| group.logged = None);
     }
 
-    pub(crate) fn after(&self, number: u64) -> Vec<LogLine> {
+    pub(crate) fn after(&self, number: u64) -> Vec<LogEntry> {
         self.lines.range(self.lines.partition_point(|line| line.number <= number)..).cloned().collect()
     }
 
@@ -163,10 +162,10 @@ impl Log {
     }
 
     /// The same, each with the locals of the latest.
-    pub(crate) fn faults_with_locals(&self) -> Vec<console::Fault> {
+    pub(crate) fn faults_with_locals(&self) -> Vec<ErrorDetail> {
         let fault = |group: &Group| {
             let ErrorGroup { handler, message, traceback, count, last } = group.summary.clone();
-            console::Fault {
+            ErrorDetail {
                 handler,
                 message,
                 traceback,

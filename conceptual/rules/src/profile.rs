@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::HandlerCost;
+use dee_admin_protocol::debugging::HandlerCost;
 use rustc_hash::FxHashMap;
 
 use crate::console::Tracer;

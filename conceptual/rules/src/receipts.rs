@@ -6,9 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bytes::Bytes;
-use dee_admin_protocol::console::{Refusal, RefusalKind};
 use dee_admin_protocol::idempotency::{HttpReply, MAX_KEPT_BYTES, Progress, seal, unseal};
-use dee_admin_protocol::operator::Answer;
+use dee_admin_protocol::{AdminError, AdminErrorKind, AdminResult};
 use dee_model::asset::Hash;
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::secret::Secret;
@@ -112,7 +111,7 @@ impl Receipts {
         self.replace(row, Some(receipt));
     }
 
-    pub(crate) fn progress(&self, id: &ReceiptId) -> Result<Progress, Refusal> {
+    pub(crate) fn progress(&self, id: &ReceiptId) -> Result<Progress, AdminError> {
         Ok(match self.stage(id)? {
             Some(Stage::Replied(reply)) => Progress::Replied(reply.clone()),
             Some(Stage::Verb(outcome)) => Progress::Unfinished { verb: Some(outcome.clone()) },
@@ -126,8 +125,8 @@ impl Receipts {
         id: &ReceiptId,
         step: usize,
         token: &Secret,
-    ) -> Result<Option<Result<Answer, String>>, Refusal> {
-        let done = |why: &str| Refusal::new(RefusalKind::Conflict, why);
+    ) -> Result<Option<AdminResult>, AdminError> {
+        let done = |why: &str| AdminError::new(AdminErrorKind::Conflict, why);
         let bytes = match self.stage(id)? {
             None => return Ok(None),
             Some(Stage::Commands(answers)) => match answers.get(step) {
@@ -147,7 +146,7 @@ impl Receipts {
     pub(crate) fn keep_answer(
         &mut self,
         (id, step, token): (&ReceiptId, usize, &Secret),
-        answer: &Result<Answer, String>,
+        answer: &AdminResult,
         now: Time,
         changes: &mut Changes,
     ) {
@@ -194,7 +193,7 @@ impl Receipts {
         (steps, reply): (usize, HttpReply),
         now: Time,
         changes: &mut Changes,
-    ) -> Result<Progress, Refusal> {
+    ) -> Result<Progress, AdminError> {
         let is_whole = match self.stage(id)? {
             None => true,
             Some(Stage::Commands(answers)) => answers.len() <= steps,
@@ -207,10 +206,10 @@ impl Receipts {
         self.progress(id)
     }
 
-    fn stage(&self, id: &ReceiptId) -> Result<Option<&Stage>, Refusal> {
+    fn stage(&self, id: &ReceiptId) -> Result<Option<&Stage>, AdminError> {
         match self.rows.get(&id.row) {
             Some(receipt) if receipt.fingerprint != id.fingerprint => {
-                Err(Refusal::new(RefusalKind::Invalid, OTHER_REQUEST))
+                Err(AdminError::new(AdminErrorKind::Invalid, OTHER_REQUEST))
             }
             receipt => Ok(receipt.map(|receipt| &receipt.stage)),
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::Report;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_cluster_protocol::message::{Message, ToConceptual, ToGateway, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_model::catalog::Catalog;
@@ -151,9 +151,9 @@ impl Conceptual {
     }
 
     /// What the rules say of themselves when surveyed.
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> NodeReport {
         let (differs_from_folder, script_errors) = (self.history.differences(), self.log.faults);
-        Report { ready: self.ready(), differs_from_folder, script_errors, ..Report::default() }
+        NodeReport { ready: self.ready(), differs_from_folder, script_errors, ..NodeReport::default() }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::BodyView;
+use dee_admin_protocol::entities::BodyView;
 use dee_cluster_protocol::message::{Message, ToDynamic};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_dynamic::{Dynamic, Settings};

@@ -1,40 +1,13 @@
-//! How an HTTP request's `Idempotency-Key` reaches the rules, which store it with the request's effect.
+//! What the rules store under an HTTP request's `Idempotency-Key`, in the commit that has the request's effect.
 
 use bytes::Bytes;
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use serde::{Deserialize, Serialize};
 
-use crate::operator::RulesCommand;
 use dee_model::asset::Hash;
-use dee_model::idempotency::IdempotencyKey;
-use dee_model::secret::Secret;
 
 /// The most that is kept of one answer or reply.
 pub const MAX_KEPT_BYTES: usize = 16 << 10;
-
-/// Something for the rules, on behalf of a request with a key. If the key has been used for another request, or the
-/// token is no good, the answer is a [`Refusal`](crate::console::Refusal).
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct KeyedCommand {
-    /// The request's token, which says whose key it is.
-    pub token: Secret,
-    /// The key.
-    pub key: IdempotencyKey,
-    /// What to do.
-    pub step: KeyedStep,
-}
-
-/// The steps of a request with a key.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum KeyedStep {
-    /// Say how far it has got: [`Progress`].
-    Recall,
-    /// Run its command of this number, from 0, or repeat that command's answer.
-    Run(usize, Box<RulesCommand>),
-    /// Keep this reply, which was made from so many answers, unless there is one already or there have been more
-    /// answers: [`Progress`].
-    Finish(usize, HttpReply),
-}
 
 /// How far a request with a key has got.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,7 +24,6 @@ pub enum Progress {
 /// A reply of the HTTP API. It is stored as an array, so a new field goes last, with a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HttpReply {
-    /// Its status.
     pub status: u16,
     /// Its JSON, if it has any.
     pub body: Bytes,

@@ -1,6 +1,7 @@
 //! What the transport needs to know to carry this protocol on links between nodes.
 
 use bytes::Bytes;
+use dee_admin_protocol::AdminError;
 use dee_model::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_model::node::{Peer, Role};
 use dee_model::protocol::LinkProtocol;
@@ -35,7 +36,7 @@ impl LinkProtocol for NodeProtocol {
         let reason = format!(
             "a credential for the {role} role cannot give this command; use an operator's, or the cluster secret"
         );
-        Some(Message::Operator(*number, Err(reason)))
+        Some(Message::Operator(*number, Err(AdminError::failed(reason))))
     }
 
     fn as_roster(message: &Message) -> Option<(&[Peer], Time)> {

@@ -18,7 +18,8 @@ use smallvec::SmallVec;
 
 use crate::border::Border;
 use crate::record::{BodyRecord, Request, Save, Scenery};
-use dee_admin_protocol::operator::{Answer, Call, Command, Report, RulesCommand};
+use dee_admin_protocol::cluster::NodeReport;
+use dee_admin_protocol::{AdminRequest, AdminResult, AuthoredRequest, RequestId};
 use dee_client_protocol::message::{Act, Hello, MenuEntry, Notice, Reply, ToClient};
 use dee_model::asset::Hash;
 use dee_model::brains::BrainFiles;
@@ -48,7 +49,7 @@ pub enum Message {
     /// For a gateway.
     Gateway(ToGateway),
     /// For an operator: the answer to its command of this number.
-    Operator(u64, Result<Answer, String>),
+    Operator(u64, AdminResult),
 }
 
 macro_rules! addressed {
@@ -68,9 +69,9 @@ pub enum ToManager {
     /// From any role: load these zones, if they are not loaded. They stay until their node finds them quiet.
     Need(Vec<ZoneId>),
     /// From any role: the answer to the survey of this number.
-    Surveyed(u64, Report),
+    Surveyed(u64, NodeReport),
     /// From an operator: a command, with a number of its choosing.
-    Command(u64, Command),
+    Command(u64, AdminRequest),
 
     /// From the rules, first on every link and after [`ToConceptual::CallRoll`]: this term is durable, so
     /// call the roll. Until [`ToConceptual::RollDone`] no zone counts as open.
@@ -86,7 +87,7 @@ pub enum ToManager {
     /// From the rules: mail for loaded bodies, wherever they are.
     Mail(Vec<(EntityId, Mail)>),
     /// From the rules: the answer to [`ToConceptual::Command`]. If a gateway gave that, it hears this instead.
-    Answer(Call, Result<Answer, String>),
+    Answer(RequestId, AdminResult),
     /// From the rules: everything before [`ToConceptual::Stop`] is durable.
     Stopped,
 
@@ -170,7 +171,7 @@ pub enum ToConceptual {
     /// From the manager: one node's [`ToManager::Saves`]. They are committed together.
     Saves(Term, Vec<Save>),
     /// From the manager: an operator's command. From a gateway: one that its HTTP API needs for a player.
-    Command(Call, RulesCommand),
+    Command(RequestId, AuthoredRequest),
     /// From the manager: answer with [`ToManager::Surveyed`].
     Survey(u64),
     /// From the manager: run nothing more, make everything durable and answer [`ToManager::Stopped`].

@@ -2,7 +2,7 @@
 //! sees it, so a core may rely on what the messages' comments say of their senders.
 
 use crate::message::{Message, ToConceptual, ToDynamic, ToGateway, ToManager};
-use dee_admin_protocol::operator::Command;
+use dee_admin_protocol::AdminRequest;
 use dee_model::node::Role;
 
 /// Whether the holder of this role's credential may send a message.
@@ -16,13 +16,13 @@ pub fn may_send(role: Role, message: &Message) -> bool {
     }
 }
 
-fn may_command(role: Role, command: &Command) -> bool {
+fn may_command(role: Role, command: &AdminRequest) -> bool {
     match command {
         _ if role == Role::Operator => true,
         // A node checks that its name is free.
-        Command::Status => true,
+        AdminRequest::Status => true,
         // A dynamic node hands on its zones before it ends.
-        Command::Drain(_) => role == Role::Dynamic,
+        AdminRequest::Drain(_) => role == Role::Dynamic,
         _ => false,
     }
 }
@@ -43,7 +43,7 @@ fn may_tell_manager(role: Role, message: &ToManager) -> bool {
 fn may_tell_rules(role: Role, message: &ToConceptual) -> bool {
     use ToConceptual::*;
     match message {
-        Command(_, command) if role == Role::Gateway => command.is_for_players(),
+        Command(_, command) if role == Role::Gateway => command.request.is_for_players(),
         CallRoll | RollDone(..) | Opened(..) | Closed(..) | Saves(..) | Command(..) | Survey(..) | Stop => {
             role == Role::Manager
         }

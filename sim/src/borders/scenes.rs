@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dee_admin_protocol::operator::{BodyView, Command};
+use dee_admin_protocol::AdminRequest;
+use dee_admin_protocol::entities::BodyView;
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 use dee_model::time::{TICK_HZ, TICK_SECONDS};
@@ -142,7 +143,7 @@ impl Take<'_> {
             }
             direct(stage, "visit()").map(drop)
         })?;
-        self.disturb("drained", |stage| stage.command(Command::Drain(node_name(0))).map(drop))
+        self.disturb("drained", |stage| stage.command(AdminRequest::Drain(node_name(0))).map(drop))
     }
 
     /// Does something to the zones of a sleeping stack, and notes how far that moves it.

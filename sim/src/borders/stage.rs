@@ -1,6 +1,8 @@
 //! The world that a scene is played in, and how a scene is set up there.
 
-use dee_admin_protocol::operator::{Answer, BodyView, Command, RulesCommand, Status};
+use dee_admin_protocol::cluster::ClusterStatus;
+use dee_admin_protocol::entities::BodyView;
+use dee_admin_protocol::{AdminReply, AdminRequest, RulesRequest};
 use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_model::value::Value;
@@ -11,7 +13,7 @@ use crate::{Cluster, SimError};
 /// A running world of the borders game, with dynamic nodes named `dynamic-1` and so on.
 pub trait Testbed {
     /// Gives a command, and waits for its answer.
-    fn command(&mut self, command: Command) -> Result<Answer, SimError>;
+    fn command(&mut self, command: AdminRequest) -> Result<AdminReply, SimError>;
     /// Lets time pass.
     fn pause(&mut self, seconds: f64);
     /// The time on the world's clock, or on any that runs at the same rate.
@@ -19,7 +21,7 @@ pub trait Testbed {
 }
 
 impl Testbed for Cluster {
-    fn command(&mut self, command: Command) -> Result<Answer, SimError> {
+    fn command(&mut self, command: AdminRequest) -> Result<AdminReply, SimError> {
         self.command(command)
     }
 
@@ -62,7 +64,7 @@ pub(super) fn deal(
     let world = if scene == Scene::Balls { "space" } else { "main" };
     for (index, (x, z)) in [(1, 2), (2, 2), (1, 1), (2, 1)].into_iter().take(site.nodes()).enumerate() {
         let node = node(index).map(node_name);
-        stage.command(Command::MoveZone { zone: format!("{world}:{x}:{z}"), node })?;
+        stage.command(AdminRequest::MoveZone { zone: format!("{world}:{x}:{z}"), node })?;
     }
     Ok(())
 }
@@ -74,23 +76,23 @@ pub(super) fn node_name(index: usize) -> String {
 /// Calls a method of the game's stagehand.
 pub(super) fn direct(stage: &mut dyn Testbed, call: &str) -> Result<Value, SimError> {
     let lua = format!("return dee.find('stagehand'):{call}");
-    match stage.command(Command::Rules(RulesCommand::Eval(lua)))? {
-        Answer::Value(value) => Ok(value),
+    match stage.command(RulesRequest::Eval(lua).by("simulator").into())? {
+        AdminReply::Value(value) => Ok(value),
         other => Err(unexpected(&other)),
     }
 }
 
-pub(super) fn status(stage: &mut dyn Testbed) -> Result<Status, SimError> {
-    match stage.command(Command::Status)? {
-        Answer::Status(status) => Ok(status),
+pub(super) fn status(stage: &mut dyn Testbed) -> Result<ClusterStatus, SimError> {
+    match stage.command(AdminRequest::Status)? {
+        AdminReply::Status(status) => Ok(status),
         other => Err(unexpected(&other)),
     }
 }
 
 /// Those of these bodies that some node owns, in order of id.
 pub(super) fn live(stage: &mut dyn Testbed, bodies: &[EntityId]) -> Result<Vec<BodyView>, SimError> {
-    match stage.command(Command::Bodies(bodies.to_vec()))? {
-        Answer::Bodies(mut found) => {
+    match stage.command(AdminRequest::Bodies(bodies.to_vec()))? {
+        AdminReply::Bodies(mut found) => {
             found.sort_by_key(|body| body.entity);
             found.dedup_by_key(|body| body.entity);
             Ok(found)
@@ -101,14 +103,14 @@ pub(super) fn live(stage: &mut dyn Testbed, bodies: &[EntityId]) -> Result<Vec<B
 
 /// The body of the entity with this name or `#id`, as last stored.
 pub(super) fn stored(stage: &mut dyn Testbed, name: String) -> Result<BodyView, SimError> {
-    match stage.command(Command::Rules(RulesCommand::Inspect(name)))? {
-        Answer::Entities(mut found) => {
+    match stage.command(RulesRequest::Inspect(name).by("simulator").into())? {
+        AdminReply::Entities(mut found) => {
             found.pop().and_then(|entity| entity.body).ok_or(SimError::Stuck("a body"))
         }
         other => Err(unexpected(&other)),
     }
 }
 
-fn unexpected(answer: &Answer) -> SimError {
+fn unexpected(answer: &AdminReply) -> SimError {
     SimError::Refused(format!("the world gave an unexpected answer: {answer:?}"))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dee_admin_protocol::operator::BodyView;
+use dee_admin_protocol::entities::BodyView;
 
 use super::Scene;
 use super::scenes::{Recording, furthest_m};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_admin_protocol::operator::BodyView;
+use dee_admin_protocol::entities::BodyView;
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::space::Vector;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use dee_admin_protocol::operator::{BodyView, Command};
+use dee_admin_protocol::AdminRequest;
+use dee_admin_protocol::entities::BodyView;
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::space::Vector;
@@ -74,7 +75,7 @@ impl Crowd {
     pub(super) fn force_handoff(&self, cluster: &mut Cluster, random: &mut Pcg64) {
         let node = Some(format!("dynamic-{}", random.random_range(1..=DYNAMIC_NODES)));
         if let Some(body) = cluster.body(self.payers[0].avatar).filter(|_| random.random_bool(0.2)) {
-            cluster.send_command(Command::MoveZone { zone: body.zone_name, node });
+            cluster.send_command(AdminRequest::MoveZone { zone: body.zone_name, node });
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::{Command, RulesCommand};
+use dee_admin_protocol::{AdminRequest, RulesRequest};
 use dee_compiler::Folder;
 use dee_model::node::Role;
 use dee_model::time::Time;
@@ -131,7 +131,7 @@ impl Mischief {
             13 | 14 => {
                 let world = if random.random() { "main" } else { "void" };
                 let zone = format!("{world}:{}:{}", random.random_range(-1..=0), random.random_range(-1..=0));
-                cluster.send_command(Command::MoveZone { zone: zone.clone(), node: Some(node.clone()) });
+                cluster.send_command(AdminRequest::MoveZone { zone: zone.clone(), node: Some(node.clone()) });
                 format!("move {zone} to {node}")
             }
             16 => {
@@ -145,12 +145,14 @@ impl Mischief {
             }
             17..20 => {
                 let load = ["burst()", "bloat()", "drag()"][kind as usize - 17];
-                cluster.send_command(Command::Rules(RulesCommand::Eval(format!("dee.find('load'):{load}"))));
+                cluster.send_command(
+                    RulesRequest::Eval(format!("dee.find('load'):{load}")).by("simulator").into(),
+                );
                 self.healed_at = self.healed_at.max(cluster.now() + LOAD_TIME);
                 format!("load the rules with {load}")
             }
             _ => {
-                cluster.send_command(Command::Drain(node.clone()));
+                cluster.send_command(AdminRequest::Drain(node.clone()));
                 format!("drain {node}")
             }
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_admin_protocol::operator::Command;
+use dee_admin_protocol::AdminRequest;
 use dee_model::node::Role;
 use dee_sim::{Cluster, Options};
 
@@ -50,7 +50,7 @@ fn replace_rules(cluster: &mut Cluster) {
     assert!(cluster.advance_until(5.0, |cluster| cluster.ready()));
 }
 
-fn reload(rules: &str) -> Command {
+fn reload(rules: &str) -> AdminRequest {
     dee_sim::reload_command(&folder(&[("rules/slugs.lua", rules)]))
 }
 

@@ -1,6 +1,6 @@
 //! Brains: what they sense and do, what a fault in one costs, and how nodes share them.
 
-use dee_admin_protocol::operator::{Answer, Command, RulesCommand};
+use dee_admin_protocol::{AdminReply, AdminRequest, RulesRequest};
 use dee_model::node::Role;
 use dee_model::space::Vector;
 use dee_sim::Cluster;
@@ -25,7 +25,7 @@ fn notes(cluster: &mut Cluster, name: &str) -> Vec<String> {
 }
 
 fn calls_in_the_rules(cluster: &mut Cluster) -> u64 {
-    let Answer::Profile(costs) = cluster.command(Command::Rules(RulesCommand::Profile)).unwrap() else {
+    let AdminReply::Profile(costs) = cluster.command(RulesRequest::Profile.by("test").into()).unwrap() else {
         panic!()
     };
     costs.iter().map(|cost| cost.calls).sum()
@@ -213,7 +213,9 @@ fn the_best_offer_is_walked_to_and_one_that_is_refused_is_left_alone() {
 
     cluster.advance(1.0);
     let (id, near) = (cluster.find("c").unwrap(), cluster.find("near").unwrap());
-    let Answer::Mind(Some(mind)) = cluster.command(Command::Mind(id)).unwrap() else { panic!("no mind") };
+    let AdminReply::Mind(Some(mind)) = cluster.command(AdminRequest::Mind(id)).unwrap() else {
+        panic!("no mind")
+    };
     assert_eq!((&*mind.brain, &mind.queue[..]), ("critter", &[(near, "eat".to_owned())][..]));
     assert_eq!(Vec::from_iter(mind.options.iter().map(|it| &*it.entity_type)), ["snack", "snack"]);
     assert!(mind.options.iter().all(|it| (it.score - 10.0 / (1.0 + it.distance / 10.0)).abs() < 1e-9));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_admin_protocol::operator::Command;
+use dee_admin_protocol::AdminRequest;
 use dee_model::node::Role;
 use dee_model::time::TICK_SECONDS;
 use dee_sim::{Cluster, Options};
@@ -168,7 +168,7 @@ fn draining_a_node_under_a_walking_player_shows_no_pause_and_no_blink() {
     cluster.replica("ada").set_input(dee_model::input::Input::toward(at(1.0, 0.0), 1.0));
     cluster.advance(0.5);
     let (began, from) = (cluster.now(), cluster.body(ada).unwrap().position.x);
-    cluster.command(Command::Drain(first.clone())).unwrap();
+    cluster.command(AdminRequest::Drain(first.clone())).unwrap();
     cluster.kill(&first);
     let blinked =
         |cluster: &mut Cluster| things.iter().any(|id| cluster.replica("ada").entity(*id).is_none());

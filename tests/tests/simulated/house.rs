@@ -4,7 +4,8 @@
 
 use std::path::Path;
 
-use dee_admin_protocol::operator::{Command, ReloadMode, RulesCommand};
+use dee_admin_protocol::versions::ReloadMode;
+use dee_admin_protocol::{AdminRequest, RulesRequest};
 use dee_compiler::Folder;
 use dee_sim::{Cluster, Options};
 
@@ -24,15 +25,15 @@ fn a_coffee_machine_dropped_in_as_one_file_gets_used() {
     let coffee = std::fs::read(format!("{HOUSE}/extras/coffee_machine.lua")).unwrap();
     let mut files = Vec::from_iter(house().files().map(|(path, bytes)| (path.to_owned(), bytes.clone())));
     files.push(("rules/coffee_machine.lua".to_owned(), coffee.into()));
-    let reload = RulesCommand::Reload {
+    let reload = RulesRequest::Reload {
         files,
         known: Vec::new(),
-        author: "test".to_owned(),
         source: String::new(),
         mode: ReloadMode::Asked,
         dry_run: false,
-    };
-    cluster.command(Command::Rules(reload)).unwrap();
+    }
+    .by("test");
+    cluster.command(AdminRequest::Rules(reload)).unwrap();
     let is_used = (0..180).any(|_| {
         cluster.advance(1.0);
         json(&mut cluster, "(dee.all('coffee_machine')[1] or {}).occupied") == "true"

@@ -1,6 +1,7 @@
 //! A small game of creatures, for the tests of brains and paths.
 
-use dee_admin_protocol::operator::{Answer, Command, ReloadMode, RulesCommand};
+use dee_admin_protocol::versions::ReloadMode;
+use dee_admin_protocol::{AdminReply, AdminRequest, RulesRequest};
 use dee_compiler::Folder;
 use dee_model::space::Vector;
 use dee_sim::{Cluster, Options};
@@ -66,16 +67,16 @@ pub(crate) fn start(brain: &str) -> Cluster {
 
 pub(crate) fn reload(cluster: &mut Cluster, brain: &str, rules: &str) {
     let files = files(brain, rules).into_iter().map(|(path, text)| (path, text.into())).collect();
-    let reload = RulesCommand::Reload {
+    let reload = RulesRequest::Reload {
         files,
         known: Vec::new(),
-        author: "test".to_owned(),
         source: String::new(),
         mode: ReloadMode::Asked,
         dry_run: false,
-    };
+    }
+    .by("test");
     assert!(
-        matches!(cluster.command(Command::Rules(reload)).unwrap(), Answer::Change(change) if change.changed)
+        matches!(cluster.command(AdminRequest::Rules(reload)).unwrap(), AdminReply::Change(change) if change.changed)
     );
 }
 

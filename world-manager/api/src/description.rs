@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use axum::body::Bytes;
 use axum::http::{Method, header};
 use axum::response::IntoResponse;
-use dee_admin_protocol::console::Rank;
+use dee_admin_protocol::accounts::AccountRole;
 use serde_json::{Value as Json, json};
 use utoipa::openapi::OpenApi;
 
@@ -31,12 +31,12 @@ pub(crate) struct Description {
     /// Written out once, since it is long and anyone may ask for it.
     document: Bytes,
     /// By method and path. An operation that anyone may use has none.
-    roles: HashMap<(Method, String), Option<Rank>>,
+    roles: HashMap<(Method, String), Option<AccountRole>>,
 }
 
 impl Description {
     /// Operations that need a role above `highest` are left out of the document.
-    pub(crate) fn of(outline: OpenApi, highest: Rank) -> Self {
+    pub(crate) fn of(outline: OpenApi, highest: AccountRole) -> Self {
         let mut document = json!(outline);
         document["info"] = json!({
             "title": "DEE",
@@ -68,9 +68,9 @@ impl Description {
     }
 
     /// The lowest role that may use an operation. What is no operation needs a token, before it is refused.
-    pub(crate) fn role(&self, method: &Method, path: &str) -> Option<Rank> {
+    pub(crate) fn role(&self, method: &Method, path: &str) -> Option<AccountRole> {
         let method = if method == Method::HEAD { Method::GET } else { method.clone() };
-        self.roles.get(&(method, path.to_owned())).copied().unwrap_or(Some(Rank::Player))
+        self.roles.get(&(method, path.to_owned())).copied().unwrap_or(Some(AccountRole::Player))
     }
 }
 

@@ -9,13 +9,14 @@ use axum::extract::{ConnectInfo, FromRequest, MatchedPath, Request};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use dee_admin_protocol::console::{Ask, Caller, Rank};
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::accounts::{AccountRole, Caller};
 use dee_model::rate::AddressPrefix;
 use dee_model::secret::Secret;
 
 use crate::connections::Connection;
 use crate::problem::{self, Problem, Result};
-use crate::world::told;
+use crate::world::reply;
 use crate::{App, Audience, Shared, idempotency};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -33,11 +34,11 @@ pub(crate) struct Bearer {
 impl App {
     /// Whose a token is. On the players' port, every token has a player's role.
     pub(crate) async fn identify(&self, token: &Secret) -> Result<Caller> {
-        let answer = self.world.ask("", Ask::Whose(token.clone())).await;
+        let answer = self.world.ask("", RulesRequest::Authenticate(token.clone())).await;
         if answer.as_ref().is_err_and(|problem| problem.status() == StatusCode::UNAUTHORIZED) {
             self.rates.learn(token, None);
         }
-        let caller = told!(answer?, Caller);
+        let caller = reply!(answer?, Caller);
         self.rates.learn(token, Some(&caller.name));
         Ok(Caller { role: caller.role.min(self.audience.highest_role()), ..caller })
     }
@@ -99,7 +100,7 @@ pub(crate) async fn admit(
     reply.await.map_err(Problem::unavailable)?
 }
 
-fn check_role(needed: Option<Rank>, role: Rank) -> Result<()> {
+fn check_role(needed: Option<AccountRole>, role: AccountRole) -> Result<()> {
     let Some(needed) = needed.filter(|needed| *needed > role) else { return Ok(()) };
     let why = format!("this takes the role {}, and yours is {}", needed.name(), role.name());
     Err(Problem::new(StatusCode::FORBIDDEN, why))
@@ -114,7 +115,7 @@ async fn sign_out_anyway(app: &App, token: Secret, headers: &HeaderMap, why: Pro
         StatusCode::UNAUTHORIZED if headers.contains_key(idempotency::HEADER) => {}
         _ => return Err(why),
     }
-    app.world.ask("", Ask::SignOut(token)).await.map(|_| StatusCode::NO_CONTENT.into_response())
+    app.world.ask("", RulesRequest::SignOut(token)).await.map(|_| StatusCode::NO_CONTENT.into_response())
 }
 
 /// Tokens are never cookies, so another site has none to use. This also keeps it from signing up or guessing.

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use axum::http::Uri;
-use dee_admin_protocol::console::{Field, MAX_PAGE_ITEMS, Page, Window};
+use dee_admin_protocol::content::FieldInfo;
+use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, Page, PageRequest};
 use dee_model::interface::ValueKind;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,7 @@ pub(crate) struct Form {
     /// Where it is sent.
     href: String,
     /// What is to be filled in.
-    fields: Vec<Field>,
+    fields: Vec<FieldInfo>,
     /// What is filled in already.
     #[schema(value_type = Object)]
     values: Map<String, Json>,
@@ -50,13 +51,13 @@ impl Form {
         Self::new(name, title, "POST", href)
     }
 
-    pub(crate) fn fields(mut self, fields: impl IntoIterator<Item = Field>) -> Self {
+    pub(crate) fn fields(mut self, fields: impl IntoIterator<Item = FieldInfo>) -> Self {
         self.fields.extend(fields);
         self
     }
 
     pub(crate) fn required(self, name: &str, kind: ValueKind) -> Self {
-        self.fields([Field { required: true, ..field(name, kind) }])
+        self.fields([FieldInfo { required: true, ..field(name, kind) }])
     }
 
     pub(crate) fn optional(self, name: &str, kind: ValueKind) -> Self {
@@ -71,7 +72,7 @@ impl Form {
 
     pub(crate) fn choice(self, name: &str, choices: impl IntoIterator<Item = impl Into<Json>>) -> Self {
         let one_of = choices.into_iter().map(Into::into).collect();
-        self.fields([Field { required: true, one_of, ..field(name, ValueKind::String) }])
+        self.fields([FieldInfo { required: true, one_of, ..field(name, ValueKind::String) }])
     }
 
     pub(crate) fn value(mut self, name: &str, value: impl Into<Json>) -> Self {
@@ -81,9 +82,9 @@ impl Form {
     }
 }
 
-fn field(name: &str, kind: ValueKind) -> Field {
+fn field(name: &str, kind: ValueKind) -> FieldInfo {
     let (default, min, max, one_of, required, tuned, inherited) = Default::default();
-    Field { name: name.to_owned(), kind, default, min, max, one_of, required, tuned, inherited }
+    FieldInfo { name: name.to_owned(), kind, default, min, max, one_of, required, tuned, inherited }
 }
 
 /// Data, with where it leads and what can be done.
@@ -165,16 +166,16 @@ pub(crate) struct Paging {
 }
 
 impl Paging {
-    pub(crate) fn window(&self) -> Result<Window> {
+    pub(crate) fn window(&self) -> Result<PageRequest> {
         match self.limit.unwrap_or(DEFAULT_PAGE_ITEMS) {
-            limit @ 1..=MAX_PAGE_ITEMS => Ok(Window { from: self.from, limit }),
+            limit @ 1..=MAX_PAGE_ITEMS => Ok(PageRequest { from: self.from, limit }),
             _ => Err(Problem::invalid(format!("a page has 1 to {MAX_PAGE_ITEMS} items"))),
         }
     }
 
     /// The page of a list that is all here.
     pub(crate) fn cut<T>(&self, all: impl IntoIterator<Item = T>) -> Result<Page<T>> {
-        let Window { from, limit } = self.window()?;
+        let PageRequest { from, limit } = self.window()?;
         let (from, mut all) = (from.unwrap_or(0), all.into_iter());
         let items = all.by_ref().skip(from as usize).take(limit as usize).collect();
         Ok(Page { items, next: all.next().map(|_| from + u64::from(limit)) })

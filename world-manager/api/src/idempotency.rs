@@ -13,11 +13,9 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use dee_admin_protocol::console::{Ask, Grant, Told};
-use dee_admin_protocol::idempotency::{
-    HttpReply, KeyedCommand, KeyedStep, MAX_KEPT_BYTES, Progress, seal, unseal,
-};
-use dee_admin_protocol::operator::{Answer, Command, RulesCommand};
+use dee_admin_protocol::accounts::Grant;
+use dee_admin_protocol::idempotency::{HttpReply, MAX_KEPT_BYTES, Progress, seal, unseal};
+use dee_admin_protocol::{AdminReply, AdminRequest, AuthoredRequest, KeyedRequest, KeyedStep, RulesRequest};
 use dee_model::asset::Hash;
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::secret::Secret;
@@ -25,7 +23,7 @@ use tokio::sync::Semaphore;
 
 use crate::guard::Bearer;
 use crate::problem::{Problem, Result};
-use crate::world::{World, answer, wait};
+use crate::world::{World, reply, wait};
 
 pub(crate) const HEADER: &str = "idempotency-key";
 pub(crate) const MAX_KEY_BYTES: usize = 200;
@@ -35,11 +33,11 @@ static HASHING: Semaphore = Semaphore::const_new(1);
 
 tokio::task_local! {
     /// Every command that a handler gives carries its request's key, so no handler can leave that out.
-    static REQUEST: KeyedRequest;
+    static REQUEST: InFlight;
 }
 
 /// A request with a key, while its handler runs.
-struct KeyedRequest {
+struct InFlight {
     receipt: Receipt,
     /// What its verb came to, if an earlier attempt got so far.
     verb: Option<std::result::Result<(), String>>,
@@ -57,27 +55,28 @@ struct Receipt {
 }
 
 impl Receipt {
-    fn command(&self, step: KeyedStep) -> RulesCommand {
-        RulesCommand::Keyed(Box::new(KeyedCommand { token: self.token.clone(), key: self.key, step }))
+    fn command(&self, step: KeyedStep) -> RulesRequest {
+        RulesRequest::Keyed(Box::new(KeyedRequest { token: self.token.clone(), key: self.key, step }))
     }
 
     async fn progress(&self, world: &World, step: KeyedStep) -> Result<Progress> {
-        Ok(answer!(world.read(self.command(step)).await?, Progress))
+        Ok(reply!(world.ask("", self.command(step)).await?, Progress))
     }
 }
 
 /// Gives a command for the rules the key of the request in hand, if that has one.
-pub(crate) fn attach_key(command: Command) -> Command {
-    let step = |it: &KeyedRequest| (it.receipt.clone(), it.steps.replace(it.steps.get() + 1));
-    let Command::Rules(command) = command else { return command };
-    Command::Rules(match REQUEST.try_with(step) {
-        Ok((receipt, step)) => receipt.command(KeyedStep::Run(step, Box::new(command))),
-        Err(_) => command,
-    })
+pub(crate) fn attach_key(command: AdminRequest) -> AdminRequest {
+    let step = |it: &InFlight| (it.receipt.clone(), it.steps.replace(it.steps.get() + 1));
+    let AdminRequest::Rules(AuthoredRequest { author, request }) = command else { return command };
+    let request = match REQUEST.try_with(step) {
+        Ok((receipt, step)) => receipt.command(KeyedStep::Run(step, Box::new(request))),
+        Err(_) => request,
+    };
+    request.by(author).into()
 }
 
 /// Sees each answer that a handler is given.
-pub(crate) fn note_answer(answer: &Answer) {
+pub(crate) fn note_answer(answer: &AdminReply) {
     if answer.has_secret() {
         _ = REQUEST.try_with(|request| request.has_secret.set(true));
     }
@@ -116,7 +115,7 @@ pub(crate) async fn run_once(world: &World, head: Parts, body: Bytes, next: Next
         Progress::Replied(reply) => return Ok(response_of(reply)),
         Progress::Unfinished { verb } => verb,
     };
-    let keyed = KeyedRequest { receipt: receipt.clone(), verb, steps: 0.into(), has_secret: false.into() };
+    let keyed = InFlight { receipt: receipt.clone(), verb, steps: 0.into(), has_secret: false.into() };
     let handled = REQUEST.scope(keyed, async {
         let response = handler.await;
         REQUEST.with(|request| (response, request.steps.get(), request.has_secret.get()))
@@ -191,9 +190,9 @@ async fn sign_in_once(world: &World, key: &[u8], request: Vec<u8>, response: Res
     };
     if let Some(body) = first
         && let Ok(earlier) = serde_json::from_slice::<Grant>(&body)
-        && let Ok(Told::Caller(_)) = world.ask("", Ask::Whose(earlier.token)).await
+        && let Ok(AdminReply::Caller(_)) = world.ask("", RulesRequest::Authenticate(earlier.token)).await
     {
-        world.ask("", Ask::SignOut(token)).await?;
+        world.ask("", RulesRequest::SignOut(token)).await?;
         return Ok(response_of(HttpReply { body, ..reply }));
     }
     Ok(response_of(reply))

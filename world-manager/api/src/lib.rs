@@ -23,7 +23,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use axum::extract::DefaultBodyLimit;
 use axum::routing::{any, get};
 use axum::{Router, middleware};
-use dee_admin_protocol::console::Rank;
+use dee_admin_protocol::accounts::AccountRole;
 
 pub use self::hosts::Hosts;
 pub use self::proxies::TrustedProxies;
@@ -41,10 +41,10 @@ enum Audience {
 }
 
 impl Audience {
-    fn highest_role(self) -> Rank {
+    fn highest_role(self) -> AccountRole {
         match self {
-            Self::Everyone => Rank::Operator,
-            Self::Players => Rank::Player,
+            Self::Everyone => AccountRole::Operator,
+            Self::Players => AccountRole::Player,
         }
     }
 

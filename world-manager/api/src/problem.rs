@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use dee_admin_protocol::console::{Mistake, Refusal, RefusalKind};
+use dee_admin_protocol::{AdminError, AdminErrorKind, SourceError};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -25,7 +25,7 @@ pub(crate) struct Problem {
     /// The cause.
     detail: String,
     /// The mistakes in content or in a chunk of Lua, if those are the cause.
-    errors: Vec<Mistake>,
+    errors: Vec<SourceError>,
     /// For `Retry-After`. Where nothing says how long a refusal will last, the caller is told to try in a second.
     #[serde(skip)]
     wait: Duration,
@@ -76,15 +76,16 @@ impl Problem {
     }
 }
 
-impl From<Refusal> for Problem {
-    fn from(Refusal { kind, detail, errors, wait }: Refusal) -> Self {
+impl From<AdminError> for Problem {
+    fn from(AdminError { kind, detail, errors, wait }: AdminError) -> Self {
         let status = match kind {
-            RefusalKind::Missing => StatusCode::NOT_FOUND,
-            RefusalKind::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
-            RefusalKind::Conflict => StatusCode::CONFLICT,
-            RefusalKind::Unknown => StatusCode::UNAUTHORIZED,
-            RefusalKind::Forbidden => StatusCode::FORBIDDEN,
-            RefusalKind::TooOften => StatusCode::TOO_MANY_REQUESTS,
+            AdminErrorKind::NotFound => StatusCode::NOT_FOUND,
+            AdminErrorKind::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
+            AdminErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            AdminErrorKind::Conflict | AdminErrorKind::Failed => StatusCode::CONFLICT,
+            AdminErrorKind::Unauthenticated => StatusCode::UNAUTHORIZED,
+            AdminErrorKind::Forbidden => StatusCode::FORBIDDEN,
+            AdminErrorKind::RateLimited => StatusCode::TOO_MANY_REQUESTS,
         };
         Self { errors, wait, ..Self::new(status, detail) }
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_admin_protocol::console::{Ask, Told};
-use dee_admin_protocol::operator::{Answer, Command, Outage, Report, RulesCommand, Status};
+use dee_admin_protocol::cluster::{ClusterStatus, NodeReport};
+use dee_admin_protocol::{AdminErrorKind, AdminReply, AdminRequest, AdminResult, RulesRequest};
 use dee_connection::Server;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -20,7 +20,7 @@ const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 /// What the API needs of the process that serves it. Every call may wait, a command for up to [`COMMAND_TIMEOUT`].
 pub trait Cluster: Send + Sync + 'static {
     /// Gives an operator's command. The outer error is the link's, and the inner is the world's refusal.
-    fn command(&self, command: Command) -> std::result::Result<std::result::Result<Answer, String>, String>;
+    fn command(&self, command: AdminRequest) -> std::result::Result<AdminResult, String>;
 
     /// Where players connect.
     fn servers(&self) -> std::result::Result<Vec<Server>, String>;
@@ -29,7 +29,7 @@ pub trait Cluster: Send + Sync + 'static {
     fn backup(&self, to: &mut dyn std::io::Write) -> std::result::Result<(), String>;
 
     /// How long a node's ticks and its commits have taken.
-    fn timings(&self, report: &Report) -> [Timing; 2];
+    fn timings(&self, report: &NodeReport) -> [Timing; 2];
 }
 
 /// How long something has taken since its node started. The difference of two readings gives a recent mean.
@@ -43,28 +43,16 @@ pub struct Timing {
 
 /// Unwraps the reply that a request is documented to have.
 macro_rules! reply {
-    ($kind:ident, $reply:expr, $variant:ident) => {
+    ($reply:expr, $variant:ident) => {
         match $reply {
-            $kind::$variant(inner) => inner,
+            dee_admin_protocol::AdminReply::$variant(inner) => inner,
             other => {
                 return Err($crate::problem::Problem::unavailable(format!("the world answered {other:?}")))
             }
         }
     };
 }
-macro_rules! told {
-    ($told:expr, $variant:ident) => {{
-        use dee_admin_protocol::console::Told;
-        $crate::world::reply!(Told, $told, $variant)
-    }};
-}
-macro_rules! answer {
-    ($answer:expr, $variant:ident) => {{
-        use dee_admin_protocol::operator::Answer;
-        $crate::world::reply!(Answer, $answer, $variant)
-    }};
-}
-pub(crate) use {answer, reply, told};
+pub(crate) use reply;
 
 #[derive(Clone)]
 pub(crate) struct World(pub(crate) Arc<dyn Cluster>);
@@ -79,9 +67,13 @@ impl World {
         Self(Arc::new(cluster))
     }
 
-    async fn send(&self, command: Command) -> Result<std::result::Result<Answer, String>> {
-        let timeout = match command {
-            Command::Rules(RulesCommand::Console(_, Ask::Whose(_) | Ask::Game)) => GREETING_TIMEOUT,
+    async fn send(&self, command: AdminRequest) -> Result<AdminResult> {
+        let timeout = match &command {
+            AdminRequest::Rules(it)
+                if matches!(it.request, RulesRequest::Authenticate(_) | RulesRequest::Game) =>
+            {
+                GREETING_TIMEOUT
+            }
             _ => COMMAND_TIMEOUT,
         };
         let (cluster, command) = (self.0.clone(), idempotency::attach_key(command));
@@ -92,28 +84,23 @@ impl World {
                 "the world has not answered in {seconds} s; a change may yet happen"
             ))
         };
-        match tokio::time::timeout(timeout, answer).await.map_err(late)?? {
-            Ok(Answer::Console(Err(refusal))) => Err(refusal.into()),
-            Err(reason) if Outage::is(&reason) => Err(Problem::unavailable(reason)),
-            answer => Ok(answer.inspect(idempotency::note_answer)),
-        }
+        Ok(tokio::time::timeout(timeout, answer).await.map_err(late)??.inspect(idempotency::note_answer))
     }
 
-    /// Gives a command that the world may refuse.
-    pub(crate) async fn command(&self, command: Command) -> Result<Answer> {
-        self.send(command).await?.map_err(Problem::refused)
+    /// Sends a request whose failure is the caller's to fix.
+    pub(crate) async fn command(&self, command: AdminRequest) -> Result<AdminReply> {
+        Ok(self.send(command).await??)
     }
 
-    /// Gives a command that only a world which is not running refuses.
-    pub(crate) async fn read(&self, command: RulesCommand) -> Result<Answer> {
-        self.send(Command::Rules(command)).await?.map_err(Problem::unavailable)
+    /// Sends a request that fails with no particular kind only when the world cannot serve it.
+    pub(crate) async fn ask(&self, author: &str, request: RulesRequest) -> Result<AdminReply> {
+        self.send(request.by(author).into()).await?.map_err(|error| match error.kind {
+            AdminErrorKind::Failed => Problem::unavailable(error),
+            _ => error.into(),
+        })
     }
 
-    pub(crate) async fn ask(&self, caller: &str, ask: Ask) -> Result<Told> {
-        Ok(answer!(self.read(RulesCommand::Console(caller.to_owned(), ask)).await?, Console)?)
-    }
-
-    pub(crate) async fn status(&self) -> Result<Status> {
-        Ok(answer!(self.command(Command::Status).await?, Status))
+    pub(crate) async fn status(&self) -> Result<ClusterStatus> {
+        Ok(reply!(self.command(AdminRequest::Status).await?, Status))
     }
 }

@@ -28,7 +28,7 @@ mod watch;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dee_admin_protocol::operator::Report;
+use dee_admin_protocol::cluster::NodeReport;
 use dee_client_protocol::message::ToClient;
 use dee_cluster_protocol::message::InputRun;
 use dee_cluster_protocol::message::{Message, ToDynamic, ToGateway, ToManager};
@@ -92,10 +92,10 @@ impl Gateway {
     }
 
     /// What it says of itself.
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> NodeReport {
         let players = self.players().count();
         let creatures = (self.clients.embodied().count() - players) as u64;
-        Report { ready: self.ready(), players: players as u64, creatures, ..Report::default() }
+        NodeReport { ready: self.ready(), players: players as u64, creatures, ..NodeReport::default() }
     }
 
     /// Each player's avatar and connection.

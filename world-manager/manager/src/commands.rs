@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::{Answer, Call, Command, Outage, Report};
+use dee_admin_protocol::cluster::NodeReport;
+use dee_admin_protocol::{AdminError, AdminReply, AdminRequest, AdminResult, Outage, RequestId};
 use dee_cluster_protocol::message::{Message, ToConceptual, ToDynamic};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::{NodeId, ZoneId};
@@ -34,11 +35,11 @@ enum Stop {
 
 #[derive(Debug, Default)]
 pub(super) struct Errands {
-    running: Vec<(Time, Call, Errand)>,
+    running: Vec<(Time, RequestId, Errand)>,
     /// Commands that the rules have yet to answer.
-    with_rules: Vec<Call>,
+    with_rules: Vec<RequestId>,
     stop: Stop,
-    awaiting_stop: Vec<Call>,
+    awaiting_stop: Vec<RequestId>,
 }
 
 impl Errands {
@@ -57,7 +58,7 @@ impl Errands {
     }
 }
 
-pub(super) fn answer(call: Call, answer: Result<Answer, String>, out: &mut Outbox) {
+pub(super) fn answer(call: RequestId, answer: AdminResult, out: &mut Outbox) {
     out.send(call.caller, Message::Operator(call.number, answer));
 }
 
@@ -67,39 +68,34 @@ impl Manager {
         now: Time,
         caller: NodeId,
         number: u64,
-        command: Command,
+        command: AdminRequest,
         out: &mut Outbox,
     ) {
-        let call = Call { caller, number };
+        let call = RequestId { caller, number };
         let errand = match command {
-            Command::Status => return self.survey(now, call, Purpose::Status, out),
-            Command::Bodies(entities) => return self.survey(now, call, Purpose::Bodies(entities), out),
-            Command::Mind(creature) => return self.survey(now, call, Purpose::Mind(creature), out),
-            Command::Stop => return self.stop(call, out),
-            _ if self.errands.stopping() => Err(Outage::Stopping.to_string()),
-            Command::Rules(_) if self.rules.is_none() => Err(Outage::NoRules.to_string()),
-            Command::Rules(command) => {
+            AdminRequest::Status => return self.survey(now, call, Purpose::Status, out),
+            AdminRequest::Bodies(entities) => return self.survey(now, call, Purpose::Bodies(entities), out),
+            AdminRequest::Mind(creature) => return self.survey(now, call, Purpose::Mind(creature), out),
+            AdminRequest::Stop => return self.stop(call, out),
+            _ if self.errands.stopping() => Err(Outage::Stopping.into()),
+            AdminRequest::Rules(_) if self.rules.is_none() => Err(Outage::NoRules.into()),
+            AdminRequest::Rules(command) => {
                 self.errands.with_rules.push(call);
                 return self.tell_rules(ToConceptual::Command(call, command), out);
             }
-            Command::MoveZone { zone, node } => self.move_zone(&zone, node.as_deref(), out),
-            Command::Drain(node) => self.drain(&node, out).map(Some),
-            Command::Undrain(node) => self.undrain(&node, out).map(|()| None),
+            AdminRequest::MoveZone { zone, node } => self.move_zone(&zone, node.as_deref(), out),
+            AdminRequest::Drain(node) => self.drain(&node, out).map(Some),
+            AdminRequest::Undrain(node) => self.undrain(&node, out).map(|()| None),
         };
         match errand {
             Ok(Some(errand)) => self.errands.running.push((now + CHECK_EVERY, call, errand)),
-            done => answer(call, done.map(|_| Answer::Done), out),
+            done => answer(call, done.map(|_| AdminReply::Done), out),
         }
     }
 
-    pub(super) fn rules_answered(
-        &mut self,
-        call: Call,
-        mut result: Result<Answer, String>,
-        out: &mut Outbox,
-    ) {
+    pub(super) fn rules_answered(&mut self, call: RequestId, mut result: AdminResult, out: &mut Outbox) {
         self.errands.with_rules.retain(|waiting| *waiting != call);
-        if let Ok(Answer::Entities(entities)) = &mut result {
+        if let Ok(AdminReply::Entities(entities)) = &mut result {
             for body in entities.iter_mut().filter_map(|entity| entity.body.as_mut()) {
                 self.name_places(body, self.placement.holder(body.zone));
             }
@@ -110,24 +106,24 @@ impl Manager {
     pub(super) fn rules_lost(&mut self, out: &mut Outbox) {
         let errands = &mut self.errands;
         for call in errands.with_rules.drain(..).chain(errands.awaiting_stop.drain(..)) {
-            answer(call, Err(Outage::RulesEnded.to_string()), out);
+            answer(call, Err(Outage::RulesEnded.into()), out);
         }
     }
 
-    fn dynamic_named(&self, name: &str) -> Result<NodeId, String> {
+    fn dynamic_named(&self, name: &str) -> Result<NodeId, AdminError> {
         let dynamics = || self.peers.values().filter(|peer| peer.role == Role::Dynamic);
         match Vec::from_iter(dynamics().filter(|peer| peer.name == name))[..] {
             [peer] => Ok(peer.id),
             [] => {
                 let names: BTreeSet<&str> = dynamics().map(|peer| peer.name.as_str()).collect();
-                Err(format!(
+                Err(AdminError::failed(format!(
                     "there is no dynamic node {name:?}; there are: {}",
                     Vec::from_iter(names).join(", ")
-                ))
+                )))
             }
-            _ => Err(format!(
+            _ => Err(AdminError::failed(format!(
                 "more than one dynamic node is named {name}; stop one, and give it another --name"
-            )),
+            ))),
         }
     }
 
@@ -136,10 +132,10 @@ impl Manager {
         zone: &str,
         node: Option<&str>,
         out: &mut Outbox,
-    ) -> Result<Option<Errand>, String> {
-        let catalog = self.catalog.as_ref().ok_or_else(|| Outage::Starting.to_string())?;
+    ) -> Result<Option<Errand>, AdminError> {
+        let catalog = self.catalog.as_ref().ok_or(Outage::Starting)?;
         let zone = catalog.zone_named(zone).ok_or_else(|| {
-            format!("there is no zone {zone:?}; a zone is WORLD:COLUMN:ROW, such as main:-1:0, as `dee status` lists them")
+            AdminError::failed(format!("there is no zone {zone:?}; a zone is WORLD:COLUMN:ROW, such as main:-1:0, as `dee status` lists them"))
         })?;
         let Some(node) = node else {
             self.placement.unpin(zone);
@@ -151,18 +147,18 @@ impl Manager {
         Ok(Some(Errand::Move { zone, to, arrived: false }))
     }
 
-    fn drain(&mut self, name: &str, out: &mut Outbox) -> Result<Errand, String> {
+    fn drain(&mut self, name: &str, out: &mut Outbox) -> Result<Errand, AdminError> {
         let node = self.dynamic_named(name)?;
         if !self.placement.drain(node) {
-            return Err(format!(
+            return Err(AdminError::failed(format!(
                 "no other dynamic node can take the zones of {name}; start one with `dee node dynamic`"
-            ));
+            )));
         }
         out.send(node, ToDynamic::Drained(true));
         Ok(Errand::Drain(node))
     }
 
-    fn undrain(&mut self, name: &str, out: &mut Outbox) -> Result<(), String> {
+    fn undrain(&mut self, name: &str, out: &mut Outbox) -> Result<(), AdminError> {
         let node = self.dynamic_named(name)?;
         self.placement.undrain(node);
         out.send(node, ToDynamic::Drained(false));
@@ -174,17 +170,17 @@ impl Manager {
         let due: Vec<_> = self.errands.running.extract_if(.., |(due, ..)| now >= *due).collect();
         for (_, call, errand) in due {
             let again = match errand {
-                _ if self.errands.stopping() => Err(Outage::Stopping.to_string()),
+                _ if self.errands.stopping() => Err(Outage::Stopping.into()),
                 Errand::Move { arrived: true, .. } => Ok(None),
                 Errand::Move { zone, to, .. } if self.placement.pinned_to(zone) != Some(to) => {
-                    Err("that node ended or was drained, or the zone was moved again".to_owned())
+                    Err(AdminError::failed("that node ended or was drained, or the zone was moved again"))
                 }
                 Errand::Move { zone, to, .. } => {
                     Ok(Some(Errand::Move { zone, to, arrived: self.placement.holder(zone) == Some(to) }))
                 }
-                Errand::Drain(node) if !self.placement.is_draining(node) => {
-                    Err("that node ended, or was put back in service, before it was empty".to_owned())
-                }
+                Errand::Drain(node) if !self.placement.is_draining(node) => Err(AdminError::failed(
+                    "that node ended, or was put back in service, before it was empty",
+                )),
                 Errand::Drain(node) if self.placement.zones_of(node).next().is_some() => Ok(Some(errand)),
                 Errand::Drain(node) => {
                     self.survey(now, call, Purpose::Drained(node), out);
@@ -193,7 +189,7 @@ impl Manager {
             };
             match again {
                 Ok(Some(errand)) => self.errands.running.push((now + CHECK_EVERY, call, errand)),
-                done => answer(call, done.map(|_| Answer::Done), out),
+                done => answer(call, done.map(|_| AdminReply::Done), out),
             }
         }
     }
@@ -201,19 +197,19 @@ impl Manager {
     pub(super) fn drain_checked(
         &mut self,
         now: Time,
-        call: Call,
+        call: RequestId,
         node: NodeId,
-        report: Option<Report>,
+        report: Option<NodeReport>,
         out: &mut Outbox,
     ) {
         if report.is_some_and(|report| report.bodies == 0) {
-            answer(call, Ok(Answer::Done), out);
+            answer(call, Ok(AdminReply::Done), out);
         } else {
             self.errands.running.push((now + CHECK_EVERY, call, Errand::Drain(node)));
         }
     }
 
-    fn stop(&mut self, call: Call, out: &mut Outbox) {
+    fn stop(&mut self, call: RequestId, out: &mut Outbox) {
         self.errands.awaiting_stop.push(call);
         match self.errands.stop {
             Stop::Running => {
@@ -239,6 +235,6 @@ impl Manager {
 
     pub(super) fn stopped(&mut self, out: &mut Outbox) {
         self.errands.stop = Stop::Stopped;
-        self.errands.awaiting_stop.drain(..).for_each(|call| answer(call, Ok(Answer::Done), out));
+        self.errands.awaiting_stop.drain(..).for_each(|call| answer(call, Ok(AdminReply::Done), out));
     }
 }

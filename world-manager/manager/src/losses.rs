@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use dee_admin_protocol::operator::LostNode;
+use dee_admin_protocol::cluster::LostNode;
 use dee_model::node::Peer;
 use dee_model::time::Time;
 

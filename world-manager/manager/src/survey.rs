@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::{Answer, BodyView, Call, NodeStatus, Report, Status};
+use dee_admin_protocol::cluster::{ClusterStatus, NodeReport, NodeStatus};
+use dee_admin_protocol::entities::BodyView;
+use dee_admin_protocol::{AdminReply, RequestId};
 use dee_cluster_protocol::message::{Message, ToConceptual, ToDynamic, ToGateway};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::{EntityId, NodeId};
@@ -27,10 +29,10 @@ pub(super) enum Purpose {
 
 #[derive(Debug)]
 struct Survey {
-    call: Call,
+    call: RequestId,
     purpose: Purpose,
     deadline: Time,
-    reports: BTreeMap<NodeId, Option<Report>>,
+    reports: BTreeMap<NodeId, Option<NodeReport>>,
 }
 
 #[derive(Debug, Default)]
@@ -40,7 +42,7 @@ pub(super) struct Surveys {
 }
 
 impl Surveys {
-    pub(super) fn record(&mut self, number: u64, node: NodeId, report: Report) {
+    pub(super) fn record(&mut self, number: u64, node: NodeId, report: NodeReport) {
         if let Some(slot) = self.open.get_mut(&number).and_then(|survey| survey.reports.get_mut(&node)) {
             *slot = Some(report);
         }
@@ -56,7 +58,7 @@ impl Surveys {
 }
 
 impl Manager {
-    pub(super) fn survey(&mut self, now: Time, call: Call, purpose: Purpose, out: &mut Outbox) {
+    pub(super) fn survey(&mut self, now: Time, call: RequestId, purpose: Purpose, out: &mut Outbox) {
         self.surveys.last_number += 1;
         let number = self.surveys.last_number;
         let mut reports = BTreeMap::new();
@@ -89,11 +91,13 @@ impl Manager {
         let finished: Vec<_> = self.surveys.open.extract_if(.., over).collect();
         for (_, Survey { call, purpose, mut reports, .. }) in finished {
             match purpose {
-                Purpose::Status => answer(call, Ok(Answer::Status(self.status(now, reports))), out),
-                Purpose::Bodies(_) => answer(call, Ok(Answer::Bodies(self.found(reports))), out),
-                Purpose::Mind(_) => {
-                    answer(call, Ok(Answer::Mind(reports.into_values().find_map(|report| report?.mind))), out)
-                }
+                Purpose::Status => answer(call, Ok(AdminReply::Status(self.status(now, reports))), out),
+                Purpose::Bodies(_) => answer(call, Ok(AdminReply::Bodies(self.found(reports))), out),
+                Purpose::Mind(_) => answer(
+                    call,
+                    Ok(AdminReply::Mind(reports.into_values().find_map(|report| report?.mind))),
+                    out,
+                ),
                 Purpose::Drained(node) => {
                     self.drain_checked(now, call, node, reports.remove(&node).flatten(), out)
                 }
@@ -101,8 +105,8 @@ impl Manager {
         }
     }
 
-    fn status(&self, now: Time, mut reports: BTreeMap<NodeId, Option<Report>>) -> Status {
-        reports.insert(self.me.id, Some(Report { ready: self.ready(), ..Report::default() }));
+    fn status(&self, now: Time, mut reports: BTreeMap<NodeId, Option<NodeReport>>) -> ClusterStatus {
+        reports.insert(self.me.id, Some(NodeReport { ready: self.ready(), ..NodeReport::default() }));
         let catalog = self.catalog.as_deref();
         let mut nodes: Vec<NodeStatus> = self
             .members()
@@ -119,7 +123,7 @@ impl Manager {
             })
             .collect();
         nodes.sort_by_key(|node| (node.peer.role, node.peer.name.len(), node.peer.name.clone()));
-        Status {
+        ClusterStatus {
             ready: nodes.iter().all(|node| node.report.as_ref().is_some_and(|report| report.ready)),
             play: nodes.iter().find_map(|node| node.peer.play),
             http: nodes.iter().find_map(|node| node.peer.http),
@@ -129,7 +133,7 @@ impl Manager {
         }
     }
 
-    fn found(&self, reports: BTreeMap<NodeId, Option<Report>>) -> Vec<BodyView> {
+    fn found(&self, reports: BTreeMap<NodeId, Option<NodeReport>>) -> Vec<BodyView> {
         let mut bodies = Vec::new();
         for (node, report) in reports {
             for mut body in report.into_iter().flat_map(|report| report.found) {

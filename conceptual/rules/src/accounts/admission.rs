@@ -1,6 +1,7 @@
 //! Which connections are let in, and which are put out again.
 
-use dee_admin_protocol::console::{Grant, Refusal};
+use dee_admin_protocol::AdminError;
+use dee_admin_protocol::accounts::Grant;
 use dee_client_protocol::message::{Credential, GuestProof, Hello, ToClient, check_name};
 use dee_cluster_protocol::message::{Origin, ToGateway};
 use dee_model::secret::Secret;
@@ -92,7 +93,7 @@ impl Conceptual {
         self.accounts.desk.forget(gone);
     }
 
-    pub(super) fn admit_applicant(&mut self, link: Link, hello: Hello, verdict: Result<Grant, Refusal>) {
+    pub(super) fn admit_applicant(&mut self, link: Link, hello: Hello, verdict: Result<Grant, AdminError>) {
         let admitted = verdict.map_err(|refusal| refusal.detail).and_then(|grant| {
             self.let_in(link, &Hello { name: grant.name, ..hello }, Right::Proven)?;
             Ok(ToClient::Token(grant.token.0, self.now() + SESSION_LIFETIME))

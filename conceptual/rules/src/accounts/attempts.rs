@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use dee_admin_protocol::console::{Refusal, RefusalKind};
+use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_model::rate::{AddressPrefix, Rate, RateLimiter};
 use dee_model::time::Time;
 
@@ -42,7 +42,7 @@ pub(super) struct Attempts {
 
 impl Attempts {
     /// Counts an attempt against all of its sources, or else against none.
-    pub(super) fn count(&mut self, sources: &[Source], now: Time) -> Result<(), Refusal> {
+    pub(super) fn count(&mut self, sources: &[Source], now: Time) -> Result<(), AdminError> {
         if now >= self.next_sweep {
             self.limiters.retain(|_, limiter| !limiter.is_full(now));
             self.next_sweep = now + SWEEP_INTERVAL;
@@ -54,7 +54,7 @@ impl Attempts {
         };
         if let Some(wait) = sources.iter().map(wait).max().filter(|wait| !wait.is_zero()) {
             let why = format!("too many attempts; try again in {}", roughly(wait));
-            return Err(Refusal { wait, ..Refusal::new(RefusalKind::TooOften, why) });
+            return Err(AdminError { wait, ..AdminError::new(AdminErrorKind::RateLimited, why) });
         }
         for source in sources {
             self.limiters.entry(source.clone()).or_default().take(source.rate(), now);

@@ -3,10 +3,11 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use dee_admin_protocol::console::{
-    self, Account, AccountFilter, Caller, Grant, Ledger, Moderation, Page, Rank, Refusal, RefusalKind, Window,
+use dee_admin_protocol::accounts::{
+    Account, AccountFilter, AccountRole, Caller, Grant, Moderation, StaffLog, TokenInfo,
 };
-use dee_admin_protocol::operator::Call;
+use dee_admin_protocol::paging::{Page, PageRequest};
+use dee_admin_protocol::{AdminError, AdminErrorKind, RequestId};
 use dee_client_protocol::message::{GuestProof, check_name};
 use dee_model::ids::NodeId;
 use dee_model::secret::Secret;
@@ -32,7 +33,7 @@ impl Conceptual {
         &mut self,
         (name, password, address): (String, Secret, Option<IpAddr>),
         sign_up: Option<GuestProof>,
-        (manager, call): (NodeId, Call),
+        (manager, call): (NodeId, RequestId),
     ) {
         self.apply(Applicant { name, password, sign_up, address, waiter: Waiter::Command(manager, call) });
     }
@@ -44,9 +45,9 @@ impl Conceptual {
     pub(crate) fn make_token(
         &mut self,
         name: String,
-        role: Rank,
+        role: AccountRole,
         seconds: Option<f64>,
-    ) -> Result<Grant, Refusal> {
+    ) -> Result<Grant, AdminError> {
         check_name(&name).map_err(invalid)?;
         let is_known =
             |state: &State| state.has_account(&name) || state.roster().named_tokens.contains_key(&name);
@@ -70,9 +71,11 @@ impl Conceptual {
 }
 
 impl State {
-    pub(crate) fn whose(&self, secret: &Secret) -> Result<Caller, Refusal> {
+    pub(crate) fn whose(&self, secret: &Secret) -> Result<Caller, AdminError> {
         match self.bearer(&secret.0)? {
-            Bearer::Pass => Err(Refusal::new(RefusalKind::Unknown, "a pass is only for joining the game")),
+            Bearer::Pass => {
+                Err(AdminError::new(AdminErrorKind::Unauthenticated, "a pass is only for joining the game"))
+            }
             bearer @ Bearer::Session(name) => self.check_ban(name).map(|()| self.caller(bearer)),
             bearer @ Bearer::Named(..) => Ok(self.caller(bearer)),
         }
@@ -81,39 +84,39 @@ impl State {
     pub(crate) fn sign_out(&mut self, secret: &Secret) {
         if let Ok(Bearer::Named(name, _)) = self.bearer(&secret.0) {
             let name = name.clone();
-            self.write_down(Ledger::Audit, &name, &name, "revoke the token, by signing out");
+            self.write_down(StaffLog::Audit, &name, &name, "revoke the token, by signing out");
         }
         self.enter::<Token>(key_of(&secret.0), None);
     }
 
-    pub(crate) fn revoke_token(&mut self, name: &str) -> Result<(), Refusal> {
+    pub(crate) fn revoke_token(&mut self, name: &str) -> Result<(), AdminError> {
         let key = self.roster().named_tokens.get(name.trim()).copied();
         self.enter::<Token>(key.ok_or_else(|| missing(format!("there is no token named {name:?}")))?, None);
         Ok(())
     }
 
-    pub(crate) fn named_tokens(&self) -> Vec<console::Token> {
+    pub(crate) fn named_tokens(&self) -> Vec<TokenInfo> {
         let tokens = self.roster().named_tokens.values().filter_map(|key| self.entry::<Token>(*key));
         let describe = |token: &Token| {
             let Caller { name, role } = self.caller(&token.bearer);
-            console::Token {
-                name,
-                role,
-                made: token.made.seconds(),
-                expires: token.expires.map(Time::seconds),
-            }
+            TokenInfo { name, role, made: token.made.seconds(), expires: token.expires.map(Time::seconds) }
         };
         tokens.filter(|token| token.expires.is_none_or(|end| self.now < end)).map(describe).collect()
     }
 
     /// No name has a space at either end, so a URL can put one before `.` or `..` to keep it from being resolved.
-    pub(crate) fn known_account(&self, name: &str) -> Result<Account, Refusal> {
+    pub(crate) fn known_account(&self, name: &str) -> Result<Account, AdminError> {
         let name = name.trim();
         let view = self.has_account(name).then(|| self.account_view(name));
         view.ok_or_else(|| missing(format!("there is no account named {name:?}")))
     }
 
-    pub(crate) fn list_accounts(&self, search: &str, filter: AccountFilter, window: Window) -> Page<Account> {
+    pub(crate) fn list_accounts(
+        &self,
+        search: &str,
+        filter: AccountFilter,
+        window: PageRequest,
+    ) -> Page<Account> {
         let search = search.to_lowercase();
         let keys = self.roster().numbers.range((window.from.unwrap_or(0), (0, 0))..);
         let profiles = keys.filter_map(|(number, key)| Some((*number, self.entry::<Profile>(*key)?)));
@@ -132,11 +135,11 @@ impl State {
         caller: &Caller,
         name: &str,
         moderation: Moderation,
-    ) -> Result<Account, Refusal> {
+    ) -> Result<Account, AdminError> {
         let Account { name, role, .. } = self.known_account(name)?;
-        let forbidden = |why: String| Err(Refusal::new(RefusalKind::Forbidden, why));
+        let forbidden = |why: String| Err(AdminError::new(AdminErrorKind::Forbidden, why));
         match moderation {
-            _ if caller.role == Rank::Operator => {}
+            _ if caller.role == AccountRole::Operator => {}
             Moderation::SetRole(_) | Moderation::ForgetPassword => {
                 return forbidden("only an operator can do that".into());
             }

@@ -3,7 +3,8 @@
 //! A guest's client makes its own token and saves it before it dials, so a lost reply cannot lock it out. The first
 //! visit stores a hash of that token, which never expires.
 
-use dee_admin_protocol::console::{Ledger, Rank, Refusal, RefusalKind};
+use dee_admin_protocol::accounts::{AccountRole, StaffLog};
+use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_client_protocol::message::GuestProof;
 use dee_model::asset::Hash;
 use serde::{Deserialize, Serialize};
@@ -44,14 +45,17 @@ pub(super) enum Right {
     FirstVisit(Owner),
 }
 
-pub(super) fn taken(name: &str) -> Refusal {
-    Refusal::new(RefusalKind::Conflict, format!("the name {name:?} is taken, as is any that looks like it"))
+pub(super) fn taken(name: &str) -> AdminError {
+    AdminError::new(
+        AdminErrorKind::Conflict,
+        format!("the name {name:?} is taken, as is any that looks like it"),
+    )
 }
 
 impl State {
     /// Decides whether a visitor may open, or make, the account of this name without a password.
-    pub(super) fn guest_right(&self, name: &str, proof: &GuestProof) -> Result<Right, Refusal> {
-        let refuse = |why: String| Err(Refusal::new(RefusalKind::Conflict, why));
+    pub(super) fn guest_right(&self, name: &str, proof: &GuestProof) -> Result<Right, AdminError> {
+        let refuse = |why: String| Err(AdminError::new(AdminErrorKind::Conflict, why));
         let visitor = proof.token.as_ref().and_then(|token| Owner::of(name, &token.0));
         let bearer = proof.pass.as_ref().and_then(|pass| self.bearer(&pass.0).ok());
         let has_pass = matches!(bearer, Some(Bearer::Pass));
@@ -78,13 +82,13 @@ impl State {
     }
 
     /// Says why a new account cannot have this name, if it cannot.
-    pub(super) fn check_name_is_free(&self, name: &str) -> Result<(), Refusal> {
+    pub(super) fn check_name_is_free(&self, name: &str) -> Result<(), AdminError> {
         check_new_name(name)?;
         let roster = self.roster();
         match roster.account_names.like(name).chain(roster.token_names.like(name)).next() {
             Some(other) if other == name => Err(taken(name)),
-            Some(other) => Err(Refusal::new(
-                RefusalKind::Conflict,
+            Some(other) => Err(AdminError::new(
+                AdminErrorKind::Conflict,
                 format!("that name looks too like {other:?}, which is taken"),
             )),
             None => Ok(()),
@@ -95,15 +99,15 @@ impl State {
     pub(super) fn exercise(&mut self, name: &str, right: Right) {
         let (Right::Granted(owner) | Right::FirstVisit(owner)) = right else { return };
         // Anyone could have been first, so none of the account's powers come with it.
-        let is_staff = self.profile(name).is_some_and(|profile| profile.role != Rank::Player);
+        let is_staff = self.profile(name).is_some_and(|profile| profile.role != AccountRole::Player);
         if is_staff && matches!(right, Right::FirstVisit(_)) {
             self.write_down(
-                Ledger::Audit,
+                StaffLog::Audit,
                 "rules",
                 name,
                 "set role to player, as its next visitor claimed it",
             );
-            self.edit_profile(name, |profile| profile.role = Rank::Player);
+            self.edit_profile(name, |profile| profile.role = AccountRole::Player);
         }
         self.edit_profile(name, |profile| profile.owner = owner);
     }

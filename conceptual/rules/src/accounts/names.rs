@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use dee_accounts::text::{check_name_profile, name_skeletons};
-use dee_admin_protocol::console::{Refusal, RefusalKind};
+use dee_admin_protocol::{AdminError, AdminErrorKind};
 
 use crate::console::invalid;
 use crate::state::ledger::toggle;
@@ -33,10 +33,10 @@ impl NameIndex {
     }
 }
 
-pub(super) fn check_new_name(name: &str) -> Result<(), Refusal> {
+pub(super) fn check_new_name(name: &str) -> Result<(), AdminError> {
     check_name_profile(name).map_err(|error| invalid(error.to_string()))?;
     if is_reserved(name) {
-        Err(Refusal::new(RefusalKind::Conflict, format!("the name {name:?} is reserved")))
+        Err(AdminError::new(AdminErrorKind::Conflict, format!("the name {name:?} is reserved")))
     } else {
         Ok(())
     }

@@ -5,8 +5,8 @@ use std::net::IpAddr;
 
 use argon2::Argon2;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use dee_admin_protocol::console::{Grant, Refusal, RefusalKind, Told};
-use dee_admin_protocol::operator::{Answer, Call};
+use dee_admin_protocol::accounts::Grant;
+use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId};
 use dee_client_protocol::message::{GuestProof, Hello, check_name};
 use dee_cluster_protocol::message::ToManager;
 use dee_model::ids::NodeId;
@@ -67,7 +67,7 @@ impl PasswordJob {
 pub(super) enum Waiter {
     Client(Link, Hello),
     /// An operator's command, and the manager that it came through.
-    Command(NodeId, Call),
+    Command(NodeId, RequestId),
 }
 
 pub(super) struct Applicant {
@@ -96,7 +96,7 @@ pub(super) struct Desk {
 
 impl Desk {
     /// Counts against its address a connection that has failed, or that is to make an account.
-    pub(super) fn count_attempt(&mut self, address: Option<IpAddr>, now: Time) -> Result<(), Refusal> {
+    pub(super) fn count_attempt(&mut self, address: Option<IpAddr>, now: Time) -> Result<(), AdminError> {
         self.attempts.count(&Vec::from_iter(address.map(Source::address)), now)
     }
 
@@ -124,7 +124,7 @@ impl Conceptual {
             // Another applicant has got in first, so this one is judged again.
             _ if stored != earlier => return self.assign(applicant),
             None if applicant.sign_up.is_some() => Err(taken(&applicant.name)),
-            None => Err(Refusal::new(RefusalKind::Unknown, WRONG)),
+            None => Err(AdminError::new(AdminErrorKind::Unauthenticated, WRONG)),
             Some(hash) => self.grant(&applicant, stored.is_none().then_some(hash)),
         };
         self.tell_verdict(applicant, verdict);
@@ -134,15 +134,15 @@ impl Conceptual {
         let length = applicant.password.0.chars().count();
         let least = if applicant.sign_up.is_some() { MIN_PASSWORD_CHARS } else { 0 };
         let checked = check_name(&applicant.name)
-            .map_err(|why| Refusal::new(RefusalKind::Invalid, why))
+            .map_err(|why| AdminError::new(AdminErrorKind::Invalid, why))
             .and_then(|()| {
                 if !(least..=MAX_PASSWORD_CHARS).contains(&length) {
                     let why =
                         format!("a password has {MIN_PASSWORD_CHARS} to {MAX_PASSWORD_CHARS} characters");
-                    return Err(Refusal::new(RefusalKind::Invalid, why));
+                    return Err(AdminError::new(AdminErrorKind::Invalid, why));
                 } else if self.accounts.desk.waiting.len() >= MAX_WAITING {
-                    return Err(Refusal::new(
-                        RefusalKind::TooOften,
+                    return Err(AdminError::new(
+                        AdminErrorKind::RateLimited,
                         "too many are signing in; try again in a moment",
                     ));
                 }
@@ -174,7 +174,8 @@ impl Conceptual {
                 Work::Hash(self.accounts.draw().0[..SALT_BYTES].to_vec())
             }
             (None, None) => {
-                return self.tell_verdict(applicant, Err(Refusal::new(RefusalKind::Unknown, WRONG)));
+                return self
+                    .tell_verdict(applicant, Err(AdminError::new(AdminErrorKind::Unauthenticated, WRONG)));
             }
         };
         let desk = &mut self.accounts.desk;
@@ -188,7 +189,7 @@ impl Conceptual {
     }
 
     /// Lets in an applicant whose password is right, or is to be `new_hash`.
-    fn grant(&mut self, applicant: &Applicant, new_hash: Option<String>) -> Result<Grant, Refusal> {
+    fn grant(&mut self, applicant: &Applicant, new_hash: Option<String>) -> Result<Grant, AdminError> {
         let name = &applicant.name;
         self.state.borrow().check_ban(name)?;
         // Making accounts counts against an address, unless that is the server's own.
@@ -208,12 +209,12 @@ impl Conceptual {
         Ok(self.open_session(name))
     }
 
-    fn tell_verdict(&mut self, applicant: Applicant, verdict: Result<Grant, Refusal>) {
+    fn tell_verdict(&mut self, applicant: Applicant, verdict: Result<Grant, AdminError>) {
         match applicant.waiter {
             Waiter::Client(link, hello) => self.admit_applicant(link, hello, verdict),
             Waiter::Command(manager, call) => {
-                let answer = Answer::Console(verdict.map(Told::Grant));
-                self.journal.reply(manager, ToManager::Answer(call, Ok(answer)));
+                let answer = verdict.map(AdminReply::Grant);
+                self.journal.reply(manager, ToManager::Answer(call, answer));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_admin_protocol::console::{Account, Ledger, Moderation, Rank};
+use dee_admin_protocol::accounts::{Account, AccountRole, Moderation, StaffLog};
 use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_model::value::Value;
@@ -26,7 +26,7 @@ pub(crate) struct Profile {
     number: u64,
     /// Its Argon2 hash, with the salt and costs.
     pub(super) password: Option<String>,
-    pub(super) role: Rank,
+    pub(super) role: AccountRole,
     pub(super) trust: Trust,
     muted_until: Time,
     /// Until when it is kept out, if not for ever, and why.
@@ -128,7 +128,9 @@ impl State {
     }
 
     pub(super) fn is_staff(&self, avatar: EntityId) -> bool {
-        self.account_of(avatar).and_then(|name| self.profile(name)).is_some_and(|it| it.role != Rank::Player)
+        self.account_of(avatar)
+            .and_then(|name| self.profile(name))
+            .is_some_and(|it| it.role != AccountRole::Player)
     }
 
     pub(crate) fn require_name_approval(&mut self, name: &str, required: bool) {
@@ -181,7 +183,7 @@ impl State {
             Moderation::ApproveName(yes) => {
                 (if *yes { "approve name" } else { "reject name" }.to_owned(), None)
             }
-            Moderation::SetRole(role) if *role != Rank::Player && self.is_unclaimed(name) => {
+            Moderation::SetRole(role) if *role != AccountRole::Player && self.is_unclaimed(name) => {
                 return Err(format!(
                     "{name:?} is a guest with no token yet, so its next visitor would get the role; have its \
                      player join by the server's address or sign up, or make a token of that name"
@@ -193,7 +195,7 @@ impl State {
                 ("forget password".to_owned(), None)
             }
         };
-        self.write_down(Ledger::Audit, by, name, action.trim_end_matches(": "));
+        self.write_down(StaffLog::Audit, by, name, action.trim_end_matches(": "));
         self.edit_profile(name, |profile| match moderation {
             Moderation::Mute(_) | Moderation::Unmute => profile.muted_until = until.unwrap_or_default(),
             Moderation::Kick(reason) if reason.is_empty() => profile.kicked = Some(KICKED.to_owned()),
@@ -203,7 +205,7 @@ impl State {
             Moderation::ApproveName(approved) => profile.name_approved = Some(approved),
             Moderation::SetRole(role) => {
                 // The named token that has made it safe may be revoked.
-                if role != Rank::Player && profile.owner == Owner::Unclaimed {
+                if role != AccountRole::Player && profile.owner == Owner::Unclaimed {
                     profile.owner = Owner::Operator;
                 }
                 profile.role = role;
@@ -212,7 +214,7 @@ impl State {
                 if profile.password.take().is_some() {
                     profile.owner = Owner::Operator;
                 }
-                profile.role = Rank::Player;
+                profile.role = AccountRole::Player;
             }
         });
         Ok(())

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use dee_admin_protocol::console::{Caller, Grant, Rank, Refusal, RefusalKind};
+use dee_admin_protocol::accounts::{AccountRole, Caller, Grant};
+use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_model::secret::Secret;
 use dee_model::time::Time;
 use serde::{Deserialize, Serialize};
@@ -30,7 +31,7 @@ pub(super) enum Bearer {
     /// This account, which has signed in. The token has whatever role the account has.
     Session(String),
     /// Whoever was given the token of this name and role. It plays as the account of that name.
-    Named(String, Rank),
+    Named(String, AccountRole),
     /// Whoever has the cluster secret, who may open any account that has no password.
     Pass,
 }
@@ -63,20 +64,22 @@ impl State {
         match bearer {
             Bearer::Session(name) => Caller { name: name.clone(), role: self.account_view(name).role },
             Bearer::Named(name, role) => Caller { name: name.clone(), role: *role },
-            Bearer::Pass => Caller { name: "pass".to_owned(), role: Rank::Player },
+            Bearer::Pass => Caller { name: "pass".to_owned(), role: AccountRole::Player },
         }
     }
 
-    pub(super) fn bearer(&self, secret: &str) -> Result<&Bearer, Refusal> {
+    pub(super) fn bearer(&self, secret: &str) -> Result<&Bearer, AdminError> {
         let token =
             self.entry::<Token>(key_of(secret)).filter(|it| it.expires.is_none_or(|end| self.now < end));
         let unknown = "the token has expired, or is not one of this world's; sign in again";
-        token.map(|token| &token.bearer).ok_or_else(|| Refusal::new(RefusalKind::Unknown, unknown))
+        token
+            .map(|token| &token.bearer)
+            .ok_or_else(|| AdminError::new(AdminErrorKind::Unauthenticated, unknown))
     }
 
-    pub(super) fn check_ban(&self, name: &str) -> Result<(), Refusal> {
+    pub(super) fn check_ban(&self, name: &str) -> Result<(), AdminError> {
         let ban = self.profile(name).and_then(|profile| profile.ban(self.now));
-        ban.map_or(Ok(()), |ban| Err(Refusal::new(RefusalKind::Forbidden, ban)))
+        ban.map_or(Ok(()), |ban| Err(AdminError::new(AdminErrorKind::Forbidden, ban)))
     }
 
     /// Ends the tokens that an account has from signing in, but for the latest few.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_admin_protocol::console::Ledger;
+use dee_admin_protocol::accounts::StaffLog;
 use dee_client_protocol::message::ToClient;
 use dee_cluster_protocol::message::{ToGateway, Violation};
 use dee_model::ids::EntityId;
@@ -93,7 +93,7 @@ impl State {
         reported.push((name.to_owned(), now));
         self.edit_profile(by, |profile| profile.reported = reported);
         self.edit_profile(name, |profile| profile.trust.lower(cost, REPORTED_FLOOR, now));
-        self.write_down(Ledger::Reports, by, name, reason);
+        self.write_down(StaffLog::Reports, by, name, reason);
         Ok(())
     }
 }

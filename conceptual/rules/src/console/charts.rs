@@ -1,6 +1,9 @@
 //! Worlds and populations at a glance.
 
-use dee_admin_protocol::console::{Chart, Mark, Page, Refusal, Spread, Window, WorldLine};
+use dee_admin_protocol::AdminError;
+use dee_admin_protocol::content::FieldStats;
+use dee_admin_protocol::paging::{Page, PageRequest};
+use dee_admin_protocol::worlds::{MapMarker, WorldMap, WorldSummary};
 use dee_model::ids::TypeId;
 use dee_model::space::yaw_of;
 
@@ -14,18 +17,21 @@ const MAX_MARKS: u32 = 20_000;
 const MAX_SAMPLED: usize = 10_000;
 
 impl State {
-    pub(super) fn list_worlds(&self, window: Window) -> Page<WorldLine> {
+    pub(super) fn list_worlds(&self, window: PageRequest) -> Page<WorldSummary> {
         let catalog = &self.schema.catalog;
         let ids = catalog.worlds.keys().copied().chain(self.instances());
         let lines = ids.filter(|id| Some(id.0) >= window.from).filter_map(|id| {
             let world = catalog.world(id)?;
             let (name, template) = (world.name.clone(), world.template && id.serial().is_none());
-            Some((id.0, WorldLine { name, template, zone_size: world.zone_size, spawn: world.spawn.into() }))
+            Some((
+                id.0,
+                WorldSummary { name, template, zone_size: world.zone_size, spawn: world.spawn.into() },
+            ))
         });
         page(lines, window)
     }
 
-    pub(super) fn chart(&self, world: &str, area: [f64; 4], most: u32) -> Result<Chart, Refusal> {
+    pub(super) fn chart(&self, world: &str, area: [f64; 4], most: u32) -> Result<WorldMap, AdminError> {
         let (world, [west, north, east, south]) = (self.world_named(world).map_err(missing)?, area);
         let mut found = Vec::new();
         for (id, declared) in &self.schema.catalog.types {
@@ -61,7 +67,7 @@ impl State {
             found.truncate(most);
         }
         found.sort_unstable_by_key(|(rank, ..)| *rank);
-        let marks = found.iter().map(|((_, asleep, ..), id, entity, body)| Mark {
+        let marks = found.iter().map(|((_, asleep, ..), id, entity, body)| MapMarker {
             id: id.0,
             name: entity.name.as_deref().map(str::to_owned),
             entity_type: self.schema.type_name(entity.entity_type).to_owned(),
@@ -70,10 +76,10 @@ impl State {
             avatar: entity.avatar,
             asleep: *asleep,
         });
-        Ok(Chart { bodies: marks.collect(), left_out: (total - found.len()) as u64 })
+        Ok(WorldMap { bodies: marks.collect(), left_out: (total - found.len()) as u64 })
     }
 
-    pub(super) fn spread(&self, family: &str, field: &str) -> Result<Spread, Refusal> {
+    pub(super) fn spread(&self, family: &str, field: &str) -> Result<FieldStats, AdminError> {
         let types = self.schema.family(family).map_err(missing)?;
         let slot = |id: &TypeId| self.schema.blueprint(*id)?.slot(field).map(|slot| (*id, slot));
         let slots: Vec<_> = types.iter().filter_map(slot).collect();
@@ -91,7 +97,7 @@ impl State {
             .step_by(stride.max(1))
             .filter_map(|(id, slot)| self.get(id)?.read(slot).at(self.now).number());
         let numbers: Vec<_> = read.collect();
-        Ok(Spread {
+        Ok(FieldStats {
             count: numbers.len() as u64,
             min: numbers.iter().copied().reduce(f64::min),
             mean: numbers.iter().map(|number| number / numbers.len() as f64).reduce(|sum, share| sum + share),

@@ -1,6 +1,6 @@
 //! The live classes, types and sheets.
 
-use dee_admin_protocol::console::{self, Field, Sheet, VerbLine};
+use dee_admin_protocol::content::{ClassInfo, FieldInfo, Sheet, TypeInfo, VerbInfo};
 use dee_model::space::Pose;
 use dee_model::value::Value;
 
@@ -9,26 +9,26 @@ use crate::state::State;
 use crate::{Conceptual, live};
 use dee_compiler::{self as content, Class, kind_name};
 
-fn verb(verb: &content::Verb) -> VerbLine {
-    let args = verb.args.values().map(|argument| Field::from(&argument.interface()));
-    VerbLine { name: verb.name.clone(), label: verb.label.clone(), args: args.collect() }
+fn verb(verb: &content::Verb) -> VerbInfo {
+    let args = verb.args.values().map(|argument| FieldInfo::from(&argument.interface()));
+    VerbInfo { name: verb.name.clone(), label: verb.label.clone(), args: args.collect() }
 }
 
 impl Conceptual {
-    pub(super) fn describe_classes(&self) -> Vec<console::Class> {
+    pub(super) fn describe_classes(&self) -> Vec<ClassInfo> {
         let (state, defaults) = (self.state.borrow(), self.history.defaults(&self.rules.content));
         let describe = |class: &Class| {
             let fields = class.fields.values().map(|declared| {
                 let (default, tuned) = defaults.of_class(class, declared);
-                Field {
+                FieldInfo {
                     default: default.to_json(),
                     tuned,
                     inherited: declared.origin != class.origin,
                     required: false,
-                    ..Field::from(&declared.interface())
+                    ..FieldInfo::from(&declared.interface())
                 }
             });
-            console::Class {
+            ClassInfo {
                 name: class.name.clone(),
                 extends: class.parent.clone(),
                 mixins: class.mixins.clone(),
@@ -55,14 +55,14 @@ impl Conceptual {
 }
 
 impl State {
-    pub(super) fn describe_types(&self) -> Vec<console::Type> {
+    pub(super) fn describe_types(&self) -> Vec<TypeInfo> {
         let types =
             self.schema.type_ids.values().filter_map(|id| Some((*id, &self.schema.blueprint(*id)?.declared)));
         let types = types.map(|(id, declared)| {
             let entity_type = &declared.entity_type;
             let bounds = entity_type.shape().map(|shape| shape.bounds(&Pose::default()));
             let color = entity_type.visual.as_ref().and_then(|visual| visual.look.color);
-            console::Type {
+            TypeInfo {
                 name: declared.name.clone(),
                 class: declared.class.as_ref().map(|class| class.name.clone()),
                 kind: entity_type.dynamic.as_ref().map(|dynamic| kind_name(dynamic.kind).to_owned()),

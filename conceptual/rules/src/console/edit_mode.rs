@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use dee_admin_protocol::console::Rank;
+use dee_admin_protocol::accounts::AccountRole;
 use dee_client_protocol::message::{Act, ToClient};
 use dee_cluster_protocol::record::Place;
 use dee_model::catalog::Kind;
@@ -135,7 +135,8 @@ impl Conceptual {
 impl State {
     /// The account and the world of an avatar that may edit.
     fn designer(&self, actor: EntityId) -> Result<(String, WorldId), String> {
-        let account = self.account_of(actor).filter(|name| self.account_view(name).role >= Rank::Designer);
+        let account =
+            self.account_of(actor).filter(|name| self.account_view(name).role >= AccountRole::Designer);
         Ok((account.ok_or("Only a designer can edit the world.")?.to_owned(), self.world_of(actor)))
     }
 

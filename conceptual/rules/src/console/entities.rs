@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
-use dee_admin_protocol::console::{
-    EntityDetail, EntityLine, Page, Refusal, RefusalKind, Search, Spawn, Spot, Timer, Window,
+use dee_admin_protocol::entities::{
+    Destination, EntityDetail, EntityFilter, EntitySummary, NewEntity, TimerInfo,
 };
+use dee_admin_protocol::paging::{Page, PageRequest};
+use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_client_protocol::message::Act;
 use dee_cluster_protocol::message::Vantage;
 use dee_cluster_protocol::record::Place;
@@ -31,15 +33,15 @@ impl State {
         if self.name_of(id).is_some() { format!("{} #{id}", self.describe(id)) } else { self.describe(id) }
     }
 
-    pub(super) fn existing(&self, id: EntityId) -> Result<(&Entity, &Blueprint), Refusal> {
+    pub(super) fn existing(&self, id: EntityId) -> Result<(&Entity, &Blueprint), AdminError> {
         self.was_issued(id).then_some(()).ok_or_else(|| missing(format!("there is no entity #{id}")))?;
         let entity = self.living(id).map_err(missing)?;
         Ok((entity, self.blueprint(id).expect("content that lacks an entity's type is refused")))
     }
 
-    fn line(&self, id: EntityId, entity: &Entity) -> EntityLine {
+    fn line(&self, id: EntityId, entity: &Entity) -> EntitySummary {
         let body = entity.body.as_ref().filter(|body| body.present);
-        EntityLine {
+        EntitySummary {
             id: id.0,
             name: entity.name.as_deref().map(str::to_owned),
             label: self.label(id).map(str::to_owned),
@@ -50,7 +52,11 @@ impl State {
         }
     }
 
-    pub(super) fn search(&self, search: &Search, window: Window) -> Result<Page<EntityLine>, Refusal> {
+    pub(super) fn search(
+        &self,
+        search: &EntityFilter,
+        window: PageRequest,
+    ) -> Result<Page<EntitySummary>, AdminError> {
         let family =
             search.is.as_ref().map(|family| self.schema.family(family)).transpose().map_err(missing)?;
         let world =
@@ -80,7 +86,7 @@ impl State {
         Ok(page(found.map(|(id, entity)| (id.0, self.line(id, entity))), window))
     }
 
-    fn place_at(&self, spot: &Spot, here: WorldId) -> Result<Place, Refusal> {
+    fn place_at(&self, spot: &Destination, here: WorldId) -> Result<Place, AdminError> {
         let world = spot.world.as_ref().map_or(Ok(here), |world| self.world_named(world)).map_err(invalid)?;
         let place = match spot.at {
             Some(at) => options::vector(Value::Vector(at.into()), "at").map(|at| runtime::exactly(world, at)),
@@ -93,14 +99,14 @@ impl State {
     }
 
     /// A designer may put one thing through another, so no zone is asked. Only a character steps aside.
-    pub(super) fn move_for_console(&mut self, id: EntityId, spot: &Spot) -> Result<(), Refusal> {
+    pub(super) fn move_for_console(&mut self, id: EntityId, spot: &Destination) -> Result<(), AdminError> {
         let (entity, blueprint) = self.existing(id)?;
         let body = self.embodied(id).map_err(invalid)?;
-        if *spot == Spot::default() {
+        if *spot == Destination::default() {
             return Err(invalid("say where it is to go, with `at` or `world`, or give a `yaw` to turn it"));
         }
         let mut spot = spot.clone();
-        if let Spot { at: at @ None, yaw: Some(_), world: None } = &mut spot {
+        if let Destination { at: at @ None, yaw: Some(_), world: None } = &mut spot {
             *at = self.line(id, entity).position.or(Some(body.record.pose.position.into()));
         }
         let mut place = self.place_at(&spot, self.world_of(id))?;
@@ -117,7 +123,7 @@ impl State {
         &self,
         of: &Blueprint,
         given: Map<String, Json>,
-    ) -> Result<Vec<(String, Value)>, Refusal> {
+    ) -> Result<Vec<(String, Value)>, AdminError> {
         let value = |(name, json): (String, Json)| {
             let slot = of.slot(&name).ok_or_else(|| of.no_such_field(&name))?;
             let value =
@@ -129,7 +135,7 @@ impl State {
 }
 
 impl Conceptual {
-    pub(super) fn detail(&self, id: EntityId) -> Result<Box<EntityDetail>, Refusal> {
+    pub(super) fn detail(&self, id: EntityId) -> Result<Box<EntityDetail>, AdminError> {
         let state = self.state.borrow();
         let (entity, blueprint) = state.existing(id)?;
         let declared = &blueprint.declared.entity_type;
@@ -140,7 +146,7 @@ impl Conceptual {
         let written = blueprint.slots.iter().filter(|slot| entity.written(&slot.name).is_some());
         let mut timers = Vec::from_iter(state.timers.of(id));
         timers.sort_by_key(|timer| timer.due);
-        let timers = timers.into_iter().take(MAX_LISTED).map(|timer| Timer {
+        let timers = timers.into_iter().take(MAX_LISTED).map(|timer| TimerInfo {
             method: timer.callback.method.to_string(),
             due: timer.due.seconds(),
             every: timer.every.map(|period| period.as_secs_f64()),
@@ -171,7 +177,7 @@ impl Conceptual {
         &mut self,
         id: EntityId,
         given: Map<String, Json>,
-    ) -> Result<Box<EntityDetail>, Refusal> {
+    ) -> Result<Box<EntityDetail>, AdminError> {
         self.change_entity(id, "an edit from the console", |state| {
             let (entity, blueprint) = state.existing(id)?;
             let values = state.field_values(blueprint, given)?.into_iter().map(|(name, mut value)| {
@@ -191,7 +197,7 @@ impl Conceptual {
         self.detail(id)
     }
 
-    pub(super) fn spawn_for_console(&mut self, spawn: Spawn) -> Result<Box<EntityDetail>, Refusal> {
+    pub(super) fn spawn_for_console(&mut self, spawn: NewEntity) -> Result<Box<EntityDetail>, AdminError> {
         let state = self.state.borrow();
         let entity_type = state.schema.type_named(&spawn.entity_type).map_err(invalid)?;
         let blueprint = state.schema.blueprint(entity_type).expect("it was found by name");
@@ -202,11 +208,12 @@ impl Conceptual {
         drop(state);
         let id =
             self.transact(Handler::Other("a spawn from the console"), |runtime, _| runtime.bear(birth))?;
-        self.detail(id)
-            .map_err(|_| Refusal::new(RefusalKind::Conflict, "it was made, but its on_spawn destroyed it"))
+        self.detail(id).map_err(|_| {
+            AdminError::new(AdminErrorKind::Conflict, "it was made, but its on_spawn destroyed it")
+        })
     }
 
-    pub(super) fn destroy_for_console(&mut self, id: EntityId) -> Result<(), Refusal> {
+    pub(super) fn destroy_for_console(&mut self, id: EntityId) -> Result<(), AdminError> {
         self.state.borrow().existing(id)?;
         Ok(self.transact(Handler::Method(id, "on_destroy"), |runtime, _| runtime.dismantle(id).map(drop))?)
     }
@@ -217,7 +224,7 @@ impl Conceptual {
         name: String,
         actor: EntityId,
         args: Map<String, Json>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), AdminError> {
         let state = self.state.borrow();
         state.existing(actor)?;
         let blueprint = state.existing(target)?.1;
@@ -233,14 +240,14 @@ impl Conceptual {
         let args = args.into_iter().map(argument).collect::<Result<Vec<_>, String>>().map_err(invalid)?;
         verb.check_args(&Value::record(args.clone())).map_err(invalid)?;
         if state.is_waiting(target) {
-            return Err(Refusal::new(
-                RefusalKind::Conflict,
+            return Err(AdminError::new(
+                AdminErrorKind::Conflict,
                 "it is waiting for its zone's answer; try again",
             ));
         }
         drop(state);
         let act = Act { number: 0, target, verb: name, args };
         self.run_verb(actor, act, &Vantage::at(0.0))
-            .map_err(|reason| Refusal::new(RefusalKind::Conflict, reason))
+            .map_err(|reason| AdminError::new(AdminErrorKind::Conflict, reason))
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use dee_admin_protocol::console::{File, Refusal};
+use dee_admin_protocol::AdminError;
+use dee_admin_protocol::content::TextFile;
 use dee_cluster_protocol::record::{Join, JointKind, KindState};
 use dee_model::catalog::Kind;
 use dee_model::ids::{EntityId, TypeId};
@@ -114,7 +115,7 @@ pub(super) fn exported_fields(state: &State, id: EntityId) -> impl Iterator<Item
 }
 
 impl State {
-    pub(super) fn export_world(&self, name: &str, vm: &Vm) -> Result<File, Refusal> {
+    pub(super) fn export_world(&self, name: &str, vm: &Vm) -> Result<TextFile, AdminError> {
         let world = self.world_named(name).map_err(missing)?;
         let declared = self.schema.world_name(world.declared());
         let lines = vm.content.placements.iter().filter(|placement| placement.world == declared);
@@ -140,7 +141,7 @@ impl State {
             _ = writeln!(text, "dee.place({}, {}, {options})", quoted(&name), quoted(entity_type));
             used.insert(name);
         }
-        Ok(File { path: format!("worlds/{declared}.lua"), text })
+        Ok(TextFile { path: format!("worlds/{declared}.lua"), text })
     }
 
     /// Whether an entity is part of the scene. Players, what is held or in flight, and whatever has neither a name
@@ -178,7 +179,7 @@ impl State {
 
 impl Conceptual {
     /// The game's own text files that differ from its folder's. One that has been deleted is given as empty.
-    pub(super) fn export_content(&self) -> Vec<File> {
+    pub(super) fn export_content(&self) -> Vec<TextFile> {
         let tuned = self.history.with_tunes(&self.rules.content);
         let rewritten = tuned.files().filter(|(path, bytes)| self.history.live().get(*path) != Some(bytes));
         let paths = BTreeSet::from_iter(

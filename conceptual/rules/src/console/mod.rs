@@ -1,4 +1,4 @@
-//! What the HTTP API asks of the rules. Whatever changes anything is in the audit log, in the same commit.
+//! Answers admin requests. Whatever changes anything is in the audit log, in the same commit.
 
 mod charts;
 mod classes;
@@ -10,10 +10,13 @@ mod json;
 mod rehearsal;
 mod tracer;
 
-use dee_admin_protocol::console::{
-    Ask, Caller, Evaluated, Game, MAX_PAGE_ITEMS, Mistake, Page, Refusal, RefusalKind, Told, Window,
+use dee_admin_protocol::accounts::Caller;
+use dee_admin_protocol::content::GameInfo;
+use dee_admin_protocol::debugging::EvalOutput;
+use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, Page, PageRequest};
+use dee_admin_protocol::{
+    AdminError, AdminErrorKind, AdminReply, AdminResult, RequestId, RulesRequest, SourceError,
 };
-use dee_admin_protocol::operator::Call;
 use dee_client_protocol::message::GuestProof;
 use dee_model::ids::{EntityId, NodeId};
 use dee_script::Diagnostic;
@@ -22,37 +25,38 @@ use serde_json::json;
 pub(crate) use self::export::{is_identifier, literal};
 pub(crate) use self::tracer::{Tracer, locals};
 use crate::Conceptual;
+use crate::live::{self, Offer};
 use crate::runtime::Failure;
 
-pub(crate) fn invalid(why: impl Into<String>) -> Refusal {
-    Refusal::new(RefusalKind::Invalid, why)
+pub(crate) fn invalid(why: impl Into<String>) -> AdminError {
+    AdminError::new(AdminErrorKind::Invalid, why)
 }
 
-pub(crate) fn missing(why: impl Into<String>) -> Refusal {
-    Refusal::new(RefusalKind::Missing, why)
+pub(crate) fn missing(why: impl Into<String>) -> AdminError {
+    AdminError::new(AdminErrorKind::NotFound, why)
 }
 
-fn mistake(Diagnostic { file, line, message }: Diagnostic) -> Mistake {
-    Mistake { file, line, message }
+fn mistake(Diagnostic { file, line, message }: Diagnostic) -> SourceError {
+    SourceError { file, line, message }
 }
 
 /// Refuses content, or a chunk, for its mistakes.
-fn mistaken(errors: Vec<Diagnostic>) -> Refusal {
+fn mistaken(errors: Vec<Diagnostic>) -> AdminError {
     let detail = errors.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n");
-    Refusal { errors: errors.into_iter().map(mistake).collect(), ..invalid(detail) }
+    AdminError { errors: errors.into_iter().map(mistake).collect(), ..invalid(detail) }
 }
 
-impl From<Failure> for Refusal {
+impl From<Failure> for AdminError {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Refused(reason) => Self::new(RefusalKind::Conflict, reason),
+            Failure::Refused(reason) => Self::new(AdminErrorKind::Conflict, reason),
             Failure::Fault(fault) => Self { detail: fault.to_string(), ..mistaken(vec![fault.diagnostic]) },
         }
     }
 }
 
 /// The first items of a list, each of which comes with where a page would start at it.
-pub(crate) fn page<T>(mut items: impl Iterator<Item = (u64, T)>, window: Window) -> Page<T> {
+pub(crate) fn page<T>(mut items: impl Iterator<Item = (u64, T)>, window: PageRequest) -> Page<T> {
     let taken = items.by_ref().take(window.limit.clamp(1, MAX_PAGE_ITEMS) as usize);
     Page { items: taken.map(|(_, item)| item).collect(), next: items.next().map(|(place, _)| place) }
 }
@@ -62,19 +66,22 @@ impl Conceptual {
     pub(crate) fn take_ask(
         &mut self,
         caller: &str,
-        ask: Ask,
-        from: (NodeId, Call),
-    ) -> Option<Result<Told, Refusal>> {
+        ask: RulesRequest,
+        from: (NodeId, RequestId),
+    ) -> Option<AdminResult> {
         match ask {
-            Ask::SignUp(name, password, address, token) => {
+            RulesRequest::SignUp(name, password, address, token) => {
                 let proof = GuestProof { token: token.clone(), pass: token };
                 self.sign_in((name, password, address), Some(proof), from);
             }
-            Ask::SignIn(name, password, address) => self.sign_in((name, password, address), None, from),
+            RulesRequest::SignIn(name, password, address) => {
+                self.sign_in((name, password, address), None, from)
+            }
             ask => {
                 let audited = self.privileged(&ask);
                 let told = self.answer_ask(caller, ask);
-                let did_nothing = |told: &Told| matches!(told, Told::Change(change) if !change.changed);
+                let did_nothing =
+                    |told: &AdminReply| matches!(told, AdminReply::Edited(change) if !change.changed);
                 if let Some((subject, action)) =
                     audited.filter(|_| told.as_ref().is_ok_and(|told| !did_nothing(told)))
                 {
@@ -87,27 +94,27 @@ impl Conceptual {
     }
 
     /// What the audit log is to say of an ask, unless it changes nothing or is noted where it is done.
-    fn privileged(&self, ask: &Ask) -> Option<(String, String)> {
+    fn privileged(&self, ask: &RulesRequest) -> Option<(String, String)> {
         let entity = |id: &EntityId| self.state.borrow().describe_with_id(*id);
         Some(match ask {
-            Ask::MakeToken(name, role, _) => {
+            RulesRequest::MakeToken(name, role, _) => {
                 (name.clone(), format!("make a token with the role {}", role.name()))
             }
-            Ask::RevokeToken(name) => (name.clone(), "revoke the token".to_owned()),
-            Ask::Pass => ("pass".to_owned(), "make a pass for bots or for dee play".to_owned()),
-            Ask::Audit(action) => ("cluster".to_owned(), action.clone()),
-            Ask::SetFields(id, fields) => (entity(id), format!("set {}", json!(fields))),
-            Ask::Spawn(spawn) => (spawn.entity_type.clone(), format!("spawn {}", json!(spawn))),
-            Ask::Move(id, spot) => (entity(id), format!("move {}", json!(spot))),
-            Ask::Destroy(id) => (entity(id), "destroy".to_owned()),
-            Ask::Verb(id, verb, actor, args) => {
+            RulesRequest::RevokeToken(name) => (name.clone(), "revoke the token".to_owned()),
+            RulesRequest::MakePass => ("pass".to_owned(), "make a pass for bots or for dee play".to_owned()),
+            RulesRequest::Audit(action) => ("cluster".to_owned(), action.clone()),
+            RulesRequest::SetFields(id, fields) => (entity(id), format!("set {}", json!(fields))),
+            RulesRequest::Spawn(spawn) => (spawn.entity_type.clone(), format!("spawn {}", json!(spawn))),
+            RulesRequest::Move(id, spot) => (entity(id), format!("move {}", json!(spot))),
+            RulesRequest::Destroy(id) => (entity(id), "destroy".to_owned()),
+            RulesRequest::Verb(id, verb, actor, args) => {
                 (entity(id), format!("{verb} as {}, {}", entity(actor), json!(args)))
             }
-            Ask::Trace(id, true) => (entity(id), "trace".to_owned()),
-            Ask::SetCell(cell) => {
+            RulesRequest::Trace(id, true) => (entity(id), "trace".to_owned()),
+            RulesRequest::SetCell(cell) => {
                 (cell.sheet.clone(), format!("set {}.{} to {}", cell.row, cell.column, cell.value))
             }
-            Ask::Edit(edit) if !edit.dry_run => {
+            RulesRequest::Edit(edit) if !edit.dry_run => {
                 let paths =
                     edit.write.iter().map(|file| &*file.path).chain(edit.delete.iter().map(String::as_str));
                 (paths.collect::<Vec<_>>().join(", "), "edit".to_owned())
@@ -116,70 +123,127 @@ impl Conceptual {
         })
     }
 
-    fn answer_ask(&mut self, caller: &str, ask: Ask) -> Result<Told, Refusal> {
+    fn answer_ask(&mut self, caller: &str, ask: RulesRequest) -> AdminResult {
         let state = self.state.clone();
         Ok(match ask {
-            Ask::SignUp(..) | Ask::SignIn(..) => unreachable!("a password is answered later"),
-            Ask::SignOut(token) => {
+            RulesRequest::SignUp(..) | RulesRequest::SignIn(..) => {
+                unreachable!("a password is answered later")
+            }
+            RulesRequest::SignOut(token) => {
                 self.change(|state| state.sign_out(&token));
-                Told::Done
+                AdminReply::Done
             }
-            Ask::Whose(token) => Told::Caller(state.borrow().whose(&token)?),
-            Ask::MakeToken(name, role, seconds) => Told::Grant(self.make_token(name, role, seconds)?),
-            Ask::Pass => Told::Grant(self.make_pass()),
-            Ask::Tokens => Told::Tokens(state.borrow().named_tokens()),
-            Ask::RevokeToken(name) => self.change(|state| state.revoke_token(&name).map(|()| Told::Done))?,
-            Ask::Accounts(search, filter, window) => {
-                Told::Accounts(state.borrow().list_accounts(&search, filter, window))
+            RulesRequest::Authenticate(token) => AdminReply::Caller(state.borrow().whose(&token)?),
+            RulesRequest::MakeToken(name, role, seconds) => {
+                AdminReply::Grant(self.make_token(name, role, seconds)?)
             }
-            Ask::Account(name) => Told::Account(state.borrow().known_account(&name)?),
-            Ask::Moderate(name, moderation, role) => {
+            RulesRequest::MakePass => AdminReply::Grant(self.make_pass()),
+            RulesRequest::Tokens => AdminReply::Tokens(state.borrow().named_tokens()),
+            RulesRequest::RevokeToken(name) => {
+                self.change(|state| state.revoke_token(&name).map(|()| AdminReply::Done))?
+            }
+            RulesRequest::Accounts(search, filter, window) => {
+                AdminReply::Accounts(state.borrow().list_accounts(&search, filter, window))
+            }
+            RulesRequest::Account(name) => AdminReply::Account(state.borrow().known_account(&name)?),
+            RulesRequest::Moderate(name, moderation, role) => {
                 let caller = Caller { name: caller.to_owned(), role };
-                Told::Account(self.change(|state| state.moderate_as(&caller, &name, moderation))?)
+                AdminReply::Account(self.change(|state| state.moderate_as(&caller, &name, moderation))?)
             }
-            Ask::Records(ledger, filter, window) => {
-                Told::Records(state.borrow().list_records(ledger, &filter, window))
+            RulesRequest::Records(ledger, filter, window) => {
+                AdminReply::Records(state.borrow().list_records(ledger, &filter, window))
             }
-            Ask::CloseReport(number, closed) => {
-                self.change(|state| state.close_report(caller, number, closed).map(|()| Told::Done))?
+            RulesRequest::CloseReport(number, closed) => {
+                self.change(|state| state.close_report(caller, number, closed).map(|()| AdminReply::Done))?
             }
-            Ask::Audit(_) => Told::Done,
+            RulesRequest::Audit(_) => AdminReply::Done,
 
-            Ask::Search(search, window) => Told::Entities(state.borrow().search(&search, window)?),
-            Ask::Entity(id) => Told::Entity(self.detail(id)?),
-            Ask::SetFields(id, fields) => Told::Entity(self.set_fields(id, fields)?),
-            Ask::Spawn(spawn) => Told::Entity(self.spawn_for_console(spawn)?),
-            Ask::Move(id, spot) => {
+            RulesRequest::Search(search, window) => {
+                AdminReply::EntityPage(state.borrow().search(&search, window)?)
+            }
+            RulesRequest::Entity(id) => AdminReply::Entity(self.detail(id)?),
+            RulesRequest::SetFields(id, fields) => AdminReply::Entity(self.set_fields(id, fields)?),
+            RulesRequest::Spawn(spawn) => AdminReply::Entity(self.spawn_for_console(spawn)?),
+            RulesRequest::Move(id, spot) => {
                 self.change_entity(id, "a move from the console", |state| state.move_for_console(id, &spot))?;
-                Told::Done
+                AdminReply::Done
             }
-            Ask::Destroy(id) => self.destroy_for_console(id).map(|()| Told::Done)?,
-            Ask::Verb(id, verb, actor, args) => {
-                self.verb_for_console(id, verb, actor, args).map(|()| Told::Done)?
+            RulesRequest::Destroy(id) => self.destroy_for_console(id).map(|()| AdminReply::Done)?,
+            RulesRequest::Verb(id, verb, actor, args) => {
+                self.verb_for_console(id, verb, actor, args).map(|()| AdminReply::Done)?
             }
-            Ask::Eval(source) => {
+            RulesRequest::AuditedEval(source) => {
                 let (value, printed) = self.eval(&source, Some(caller))?;
-                Told::Evaluated(Evaluated { value: value.to_json(), printed })
+                AdminReply::Evaluated(EvalOutput { value: value.to_json(), printed })
             }
-            Ask::Trace(id, on) => self.trace(id, on).map(|()| Told::Done)?,
-            Ask::Recording(number) => Told::Recording(self.profile.tracer.recording(number)?),
-            Ask::Worlds(window) => Told::Worlds(state.borrow().list_worlds(window)),
-            Ask::Map(world, area, most) => Told::Map(state.borrow().chart(&world, area, most)?),
-            Ask::ExportWorld(world) => Told::Files(vec![state.borrow().export_world(&world, &self.rules)?]),
+            RulesRequest::Trace(id, on) => self.trace(id, on).map(|()| AdminReply::Done)?,
+            RulesRequest::Recording(number) => AdminReply::Recording(self.profile.tracer.recording(number)?),
+            RulesRequest::Worlds(window) => AdminReply::Worlds(state.borrow().list_worlds(window)),
+            RulesRequest::Map(world, area, most) => {
+                AdminReply::Map(state.borrow().chart(&world, area, most)?)
+            }
+            RulesRequest::ExportWorld(world) => {
+                AdminReply::Files(vec![state.borrow().export_world(&world, &self.rules)?])
+            }
 
-            Ask::Game => Told::Game(Game {
+            RulesRequest::Game => AdminReply::Game(GameInfo {
                 title: self.rules.content.title.clone(),
                 content_version: self.history.version().0,
             }),
-            Ask::Classes => Told::Classes(self.describe_classes()),
-            Ask::Types => Told::Types(state.borrow().describe_types()),
-            Ask::Spread(family, field) => Told::Spread(state.borrow().spread(&family, &field)?),
-            Ask::Sheets => Told::Sheets(self.describe_sheets()),
-            Ask::SetCell(cell) => Told::Change(self.set_cell(&cell, caller)?),
-            Ask::Files => Told::Files(self.own_files()),
-            Ask::Edit(edit) => Told::Change(self.edit_files(edit, caller)?),
-            Ask::ExportContent => Told::Files(self.export_content()),
-            Ask::Faults => Told::Faults(self.log.faults_with_locals()),
+            RulesRequest::Classes => AdminReply::Classes(self.describe_classes()),
+            RulesRequest::Types => AdminReply::Types(state.borrow().describe_types()),
+            RulesRequest::FieldStats(family, field) => {
+                AdminReply::FieldStats(state.borrow().spread(&family, &field)?)
+            }
+            RulesRequest::Sheets => AdminReply::Sheets(self.describe_sheets()),
+            RulesRequest::SetCell(cell) => AdminReply::Edited(self.set_cell(&cell, caller)?),
+            RulesRequest::Files => AdminReply::Files(self.own_files()),
+            RulesRequest::Edit(edit) => AdminReply::Edited(self.edit_files(edit, caller)?),
+            RulesRequest::ExportContent => AdminReply::Files(self.export_content()),
+            RulesRequest::ErrorDetails => AdminReply::ErrorDetails(self.log.faults_with_locals()),
+
+            RulesRequest::Eval(source) => {
+                AdminReply::Value(self.eval(&source, None).map_err(AdminError::failed)?.0)
+            }
+            RulesRequest::Inspect(name) => AdminReply::Entities(Vec::from_iter(
+                self.view(self.named(&name).map_err(AdminError::failed)?),
+            )),
+            RulesRequest::InspectType(family) => {
+                let all = state.borrow().all(&family).map_err(AdminError::failed)?;
+                AdminReply::Entities(all.into_iter().filter_map(|id| self.view(id)).collect())
+            }
+            RulesRequest::Assets => AdminReply::Assets(self.history.asset_hashes()),
+            RulesRequest::Reload { files, known, source, mode, dry_run } => {
+                let files = self.history.complete(files, known).map_err(AdminError::failed)?;
+                let offer = Offer { folder: live::folder(&files), source, author: caller.to_owned() };
+                let change = self.reload(offer, mode, dry_run).map_err(AdminError::failed)?;
+                if dry_run { AdminReply::Change(change) } else { self.audited(caller, "reload", change) }
+            }
+            RulesRequest::Pull { source } => AdminReply::Pull(self.history.pull(source, &self.rules.content)),
+            RulesRequest::Pulled { source, version } => {
+                let noted = self.history.authors.end_pull(&source, version, self.journal.changes());
+                noted.ok_or_else(|| AdminError::failed("the rules have no such pull under way"))?;
+                AdminReply::Done
+            }
+            RulesRequest::Rollback { version } => {
+                let change = self.roll_back(version, caller.to_owned()).map_err(AdminError::failed)?;
+                self.audited(caller, "roll back", change)
+            }
+            RulesRequest::Tune { field, value } => {
+                let change = self.tune(&field, &value, caller.to_owned()).map_err(AdminError::failed)?;
+                self.audited(caller, &format!("tune {field} {value}"), change)
+            }
+            RulesRequest::History { window, diffs } => {
+                AdminReply::History(self.history.views(window, diffs).map_err(AdminError::failed)?)
+            }
+            RulesRequest::Prune { keep } => {
+                AdminReply::Pruned(self.prune(keep, caller).map_err(AdminError::failed)?)
+            }
+            RulesRequest::Logs(after) => AdminReply::Logs(self.log.after(after)),
+            RulesRequest::Errors => AdminReply::Errors(self.log.errors()),
+            RulesRequest::Profile => AdminReply::Profile(self.profile.costs()),
+            RulesRequest::Brains => AdminReply::Brains(self.rules.content.brains.clone()),
+            RulesRequest::Keyed(_) => unreachable!("its key has been taken off"),
         })
     }
 }

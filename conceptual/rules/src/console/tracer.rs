@@ -7,7 +7,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use dee_admin_protocol::console::{Local, Moment, Recording, Refusal, RefusalKind, Transaction};
+use dee_admin_protocol::debugging::{LocalVariable, RecordedStep, Recording, TransactionSummary};
+use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_script::{Frame, Glimpse, MAX_RECORDED_LINES};
@@ -45,7 +46,7 @@ struct Run {
 }
 
 struct Tape {
-    steps: Vec<Moment>,
+    steps: Vec<RecordedStep>,
     effects: Vec<String>,
     files: Vec<(String, Bytes)>,
 }
@@ -83,9 +84,9 @@ pub(crate) struct Tracer {
 }
 
 impl Run {
-    fn view(&self, recorded: bool) -> Transaction {
+    fn view(&self, recorded: bool) -> TransactionSummary {
         let (handler, failure) = (self.handler.to_string(), self.failure.as_deref().map(str::to_owned));
-        Transaction { number: self.number, time: self.time.seconds(), handler, failure, recorded }
+        TransactionSummary { number: self.number, time: self.time.seconds(), handler, failure, recorded }
     }
 }
 
@@ -138,7 +139,7 @@ impl Tracer {
         self.running(now).next().is_some() && budget().spent_at(now) < LINES_PER_SECOND
     }
 
-    pub(super) fn transactions_of(&self, id: EntityId) -> Vec<Transaction> {
+    pub(super) fn transactions_of(&self, id: EntityId) -> Vec<TransactionSummary> {
         let latest = self.latest.iter().rev().filter(|(_, entities)| entities.binary_search(&id).is_ok());
         let mut all: BTreeMap<_, _> =
             latest.take(LISTED_TRANSACTIONS).map(|(run, _)| (run.number, run.view(false))).collect();
@@ -152,7 +153,7 @@ impl Tracer {
         all.into_values().rev().collect()
     }
 
-    pub(super) fn recording(&self, number: u64) -> Result<Recording, Refusal> {
+    pub(super) fn recording(&self, number: u64) -> Result<Recording, AdminError> {
         let mut runs = self.traces.values().flat_map(|trace| &trace.runs);
         let found = runs.find_map(|(run, tape)| Some((run, tape.as_ref().filter(|_| run.number == number)?)));
         let (run, tape) = found.ok_or_else(|| {
@@ -167,13 +168,13 @@ impl Tracer {
         })
     }
 
-    fn start(&mut self, id: EntityId, state: &State) -> Result<(), Refusal> {
+    fn start(&mut self, id: EntityId, state: &State) -> Result<(), AdminError> {
         if self.traces.len() >= MAX_TRACED && !self.traces.contains_key(&id) {
             let ended =
                 self.traces.iter().filter(|(id, it)| it.until <= state.now || state.get(**id).is_none());
             let oldest = ended.min_by_key(|(_, trace)| trace.until).map(|(id, _)| *id).ok_or_else(|| {
-                Refusal::new(
-                    RefusalKind::Conflict,
+                AdminError::new(
+                    AdminErrorKind::Conflict,
                     format!("at most {MAX_TRACED} entities can be traced at once"),
                 )
             })?;
@@ -196,8 +197,8 @@ impl Tracer {
     }
 }
 
-pub(crate) fn locals(state: &State, locals: &[(String, Glimpse)]) -> Vec<Local> {
-    let local = |(name, glimpse): &(String, Glimpse)| Local {
+pub(crate) fn locals(state: &State, locals: &[(String, Glimpse)]) -> Vec<LocalVariable> {
+    let local = |(name, glimpse): &(String, Glimpse)| LocalVariable {
         name: name.clone(),
         value: match glimpse {
             Glimpse::Entity(id) => state.describe_with_id(*id),
@@ -217,7 +218,7 @@ fn entities_in(lines: &[Frame], failed: bool) -> impl Iterator<Item = EntityId> 
 }
 
 impl Conceptual {
-    pub(super) fn trace(&mut self, id: EntityId, on: bool) -> Result<(), Refusal> {
+    pub(super) fn trace(&mut self, id: EntityId, on: bool) -> Result<(), AdminError> {
         let state = self.state.borrow();
         state.existing(id)?;
         if on {
@@ -271,7 +272,7 @@ impl Conceptual {
             let files = paths
                 .into_iter()
                 .filter_map(|path| Some((path.clone(), self.history.live().get(path)?.clone())));
-            let moment = |it: &Frame| Moment {
+            let moment = |it: &Frame| RecordedStep {
                 file: it.file.clone(),
                 line: it.line,
                 depth: it.depth,
@@ -292,8 +293,8 @@ impl Conceptual {
         &mut self,
         id: EntityId,
         what: &str,
-        change: impl FnOnce(&mut State) -> Result<(), Refusal>,
-    ) -> Result<(), Refusal> {
+        change: impl FnOnce(&mut State) -> Result<(), AdminError>,
+    ) -> Result<(), AdminError> {
         let result = change(&mut self.state.borrow_mut());
         if result.is_ok() {
             self.note_run(what.into(), Some(id), None, None);

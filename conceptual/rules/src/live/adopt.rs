@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::mem;
 use std::rc::Rc;
 
-use dee_admin_protocol::operator::ContentChange;
+use dee_admin_protocol::versions::ContentChange;
 use dee_cluster_protocol::message::{ToGateway, ToManager};
 use dee_cluster_protocol::record::Action;
 use dee_model::catalog::EntityType;

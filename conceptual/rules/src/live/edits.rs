@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dee_admin_protocol::operator::ContentChange;
+use dee_admin_protocol::versions::ContentChange;
 use dee_model::value::Value;
 use dee_script::describe;
 

@@ -20,7 +20,7 @@ mod tunes;
 use std::fmt;
 use std::rc::Rc;
 
-use dee_admin_protocol::operator::{ContentChange, ReloadMode};
+use dee_admin_protocol::versions::{ContentChange, ReloadMode};
 use dee_model::ids::ContentVersion;
 
 pub(crate) use self::adopt::ON_FIELDS_EDITED;

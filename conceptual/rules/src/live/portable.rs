@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Component, Path};
 
 use bytes::Bytes;
-use dee_admin_protocol::operator::Pull;
+use dee_admin_protocol::versions::Pull;
 
 use super::history::Files;
 use super::tunes::{Defaults, Tunes};

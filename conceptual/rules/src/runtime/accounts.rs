@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use dee_admin_protocol::console::{Ledger, Moderation, Rank, Record};
+use dee_admin_protocol::accounts::{AccountRole, Moderation, StaffLog, StaffRecord};
 use dee_model::value::Value;
 use dee_script::charge;
 use mlua::{AnyUserData, IntoLua, Lua, MetaMethod, UserData, UserDataMethods, Value as LuaValue};
@@ -60,10 +60,10 @@ const JUDGEMENTS: [(&str, Judge); 8] = [
         _ => Err(mlua::Error::runtime("approve_name takes true or false")),
     }),
     ("set_role", |lua, role, _| {
-        let (name, names) = (text(lua, role, "a role")?, Rank::ALL.map(Rank::name));
+        let (name, names) = (text(lua, role, "a role")?, AccountRole::ALL.map(AccountRole::name));
         let unknown =
             || format!("there is no role {name:?}{}", options::hint(&name, "the roles are", &names));
-        let role = Rank::ALL.into_iter().find(|role| role.name() == name);
+        let role = AccountRole::ALL.into_iter().find(|role| role.name() == name);
         role.map(Moderation::SetRole).ok_or_else(|| mlua::Error::runtime(unknown()))
     }),
     ("forget_password", |_, _, _| Ok(Moderation::ForgetPassword)),
@@ -172,7 +172,7 @@ impl Runtime {
     fn reports(&self, lua: &Lua, this: LuaValue) -> mlua::Result<LuaValue> {
         charge(SEARCH_COST)?;
         let name = name(&this, "reports")?;
-        let describe = |Record { by, text, time, .. }| {
+        let describe = |StaffRecord { by, text, time, .. }| {
             Value::record([
                 ("by", Value::Text(by)),
                 ("reason", Value::Text(text)),
@@ -221,7 +221,7 @@ impl Runtime {
         let (name, channel) = (name(&this, "log_chat")?, text(lua, &channel, "a channel's name")?);
         let said = line(lua, &said, "a line of chat")?;
         self.write(|state| {
-            state.write_down(Ledger::Chat, &name, &channel, &said);
+            state.write_down(StaffLog::Chat, &name, &channel, &said);
             Ok(())
         })
     }

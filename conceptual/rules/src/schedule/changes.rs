@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use dee_admin_protocol::operator::{Call, RulesCommand};
+use dee_admin_protocol::{AuthoredRequest, RequestId, RulesRequest};
 use dee_model::ids::NodeId;
 
 use crate::live::Preparation;
@@ -14,8 +14,8 @@ pub(crate) struct PendingCommand {
     /// Commands are numbered as they are first tried.
     pub(crate) number: u64,
     pub(crate) from: NodeId,
-    pub(crate) call: Call,
-    pub(crate) command: RulesCommand,
+    pub(crate) call: RequestId,
+    pub(crate) command: AuthoredRequest,
     pub(crate) preparation: Preparation,
 }
 
@@ -23,8 +23,8 @@ impl PendingCommand {
     /// Whether it replaces the content as a whole. An earlier one that went live after it would undo it.
     pub(crate) fn replaces_content(&self) -> bool {
         matches!(
-            self.command.without_key(),
-            RulesCommand::Reload { dry_run: false, .. } | RulesCommand::Rollback { .. }
+            self.command.request.without_key(),
+            RulesRequest::Reload { dry_run: false, .. } | RulesRequest::Rollback { .. }
         )
     }
 }
@@ -46,7 +46,12 @@ impl PendingChanges {
         self.rotation.iter().any(|pending| pending.preparation.stops_play())
     }
 
-    pub(crate) fn begin(&mut self, from: NodeId, call: Call, command: RulesCommand) -> PendingCommand {
+    pub(crate) fn begin(
+        &mut self,
+        from: NodeId,
+        call: RequestId,
+        command: AuthoredRequest,
+    ) -> PendingCommand {
         self.last_number += 1;
         PendingCommand { number: self.last_number, from, call, command, preparation: Preparation::waiting() }
     }

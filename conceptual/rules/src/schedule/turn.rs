@@ -1,6 +1,6 @@
 //! One turn of the rules: which lanes have work, and what one step of each is.
 
-use dee_admin_protocol::operator::{Call, RulesCommand};
+use dee_admin_protocol::{AuthoredRequest, RequestId};
 use dee_cluster_protocol::message::{ToConceptual, Vantage};
 use dee_model::ids::NodeId;
 use dee_model::time::Time;
@@ -20,7 +20,7 @@ const MAX_WAITING_MESSAGES: usize = 64;
 pub(crate) struct Inbox {
     clients: FairQueue<Link, ToConceptual>,
     /// By the node that brought them and the one that sent them.
-    commands: FairQueue<(NodeId, NodeId), (Call, RulesCommand)>,
+    commands: FairQueue<(NodeId, NodeId), (RequestId, AuthoredRequest)>,
 }
 
 impl Inbox {
@@ -36,7 +36,7 @@ impl Inbox {
         self.clients.push(link, message);
     }
 
-    pub(crate) fn push_command(&mut self, from: NodeId, call: Call, command: RulesCommand) {
+    pub(crate) fn push_command(&mut self, from: NodeId, call: RequestId, command: AuthoredRequest) {
         self.commands.push((from, call.caller), (call, command));
     }
 

@@ -2,8 +2,8 @@
 
 use std::net::IpAddr;
 
-use dee_admin_protocol::console::{Ask, Grant, Moderation, Rank, Refusal, RefusalKind, Told};
-use dee_admin_protocol::operator::{Answer, Call, RulesCommand};
+use dee_admin_protocol::accounts::{AccountRole, Grant, Moderation};
+use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId, RulesRequest};
 use dee_client_protocol::message::{Credential, GuestProof, Hello, ToClient};
 use dee_cluster_protocol::message::{Origin, ToConceptual, ToGateway, ToManager};
 use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId};
@@ -23,14 +23,12 @@ impl Rig {
     }
 
     /// Asks as "mod".
-    pub(crate) fn ask(&mut self, ask: Ask) -> Result<Told, Refusal> {
-        let command = RulesCommand::Console("mod".to_owned(), ask);
-        self.send(ToConceptual::Command(Call { caller: NodeId(9), number: 1 }, command));
+    pub(crate) fn ask(&mut self, ask: RulesRequest) -> Result<AdminReply, AdminError> {
+        let command = ask.by("mod");
+        self.send(ToConceptual::Command(RequestId { caller: NodeId(9), number: 1 }, command));
         self.run_password_jobs();
         let mut answers = self.to_manager.extract_if(.., |message| matches!(message, ToManager::Answer(..)));
-        let Some(ToManager::Answer(_, Ok(Answer::Console(told)))) = answers.next() else {
-            panic!("no answer")
-        };
+        let Some(ToManager::Answer(_, told)) = answers.next() else { panic!("no answer") };
         told
     }
 
@@ -58,16 +56,16 @@ impl Rig {
         self.verdict(99).unwrap()
     }
 
-    pub(crate) fn grant(&mut self, ask: Ask) -> Result<Grant, RefusalKind> {
+    pub(crate) fn grant(&mut self, ask: RulesRequest) -> Result<Grant, AdminErrorKind> {
         match self.ask(ask) {
-            Ok(Told::Grant(grant)) => Ok(grant),
+            Ok(AdminReply::Grant(grant)) => Ok(grant),
             other => Err(other.unwrap_err().kind),
         }
     }
 
-    fn role_of(&mut self, grant: &Grant) -> Result<Rank, RefusalKind> {
-        match self.ask(Ask::Whose(grant.token.clone())) {
-            Ok(Told::Caller(caller)) => Ok(caller.role),
+    fn role_of(&mut self, grant: &Grant) -> Result<AccountRole, AdminErrorKind> {
+        match self.ask(RulesRequest::Authenticate(grant.token.clone())) {
+            Ok(AdminReply::Caller(caller)) => Ok(caller.role),
             other => Err(other.unwrap_err().kind),
         }
     }
@@ -164,19 +162,26 @@ fn of_two_who_sign_up_at_once_one_gets_the_name_and_the_world_does_not_wait() {
 fn guesses_are_limited_by_account_and_by_address() {
     let mut rig = Rig::new("", "");
     let from = |address: &str| Some(address.parse::<IpAddr>().unwrap());
-    let ada = rig.grant(Ask::SignUp("ada".to_owned(), secret(PASSWORD), None, None)).unwrap();
-    let guess = |n| Ask::SignIn("Ada".to_owned(), secret("guess"), from(&format!("192.0.2.{n}")));
+    let ada = rig.grant(RulesRequest::SignUp("ada".to_owned(), secret(PASSWORD), None, None)).unwrap();
+    let guess = |n| RulesRequest::SignIn("Ada".to_owned(), secret("guess"), from(&format!("192.0.2.{n}")));
     let outcomes: Vec<_> = (0..9).map(|n| rig.grant(guess(n)).unwrap_err()).collect();
-    assert_eq!(outcomes, [&[RefusalKind::Unknown; 8][..], &[RefusalKind::TooOften]].concat());
+    assert_eq!(
+        outcomes,
+        [&[AdminErrorKind::Unauthenticated; 8][..], &[AdminErrorKind::RateLimited]].concat()
+    );
     assert_says(&rig.visit("ada", password(PASSWORD)).unwrap_err(), "try again in 30 seconds");
     assert!(rig.visit("ada", Credential::Token(ada.token.0)).is_ok());
     rig.advance(30.0);
     assert!(rig.visit("ada", password(PASSWORD)).is_ok());
 
-    let spray = |n| Ask::SignIn(format!("name{n}"), secret("guess"), from(&format!("2001:db8::{n}")));
+    let spray =
+        |n| RulesRequest::SignIn(format!("name{n}"), secret("guess"), from(&format!("2001:db8::{n}")));
     let outcomes: Vec<_> = (0..31).map(|n| rig.grant(spray(n)).unwrap_err()).collect();
-    assert_eq!(outcomes, [&[RefusalKind::Unknown; 30][..], &[RefusalKind::TooOften]].concat());
-    assert!(rig.grant(Ask::SignIn("ada".to_owned(), secret(PASSWORD), from("2001:db9::1"))).is_ok());
+    assert_eq!(
+        outcomes,
+        [&[AdminErrorKind::Unauthenticated; 30][..], &[AdminErrorKind::RateLimited]].concat()
+    );
+    assert!(rig.grant(RulesRequest::SignIn("ada".to_owned(), secret(PASSWORD), from("2001:db9::1"))).is_ok());
 }
 
 #[test]
@@ -187,38 +192,44 @@ fn where_there_are_no_guests_a_pass_or_a_named_token_gets_in() {
     assert_says(&rig.visit("bot1", guest()).unwrap_err(), "has no guests");
     rig.visit("ada", sign_up()).unwrap();
 
-    let pass = rig.grant(Ask::Pass).unwrap();
+    let pass = rig.grant(RulesRequest::MakePass).unwrap();
     assert!(rig.visit("bot1", Credential::Token(pass.token.0.clone())).is_ok());
     assert_says(&rig.visit("ada", Credential::Token(pass.token.0.clone())).unwrap_err(), "has a password");
-    assert_eq!(rig.role_of(&pass), Err(RefusalKind::Unknown));
+    assert_eq!(rig.role_of(&pass), Err(AdminErrorKind::Unauthenticated));
 
-    let make = || Ask::MakeToken("ci".to_owned(), Rank::Designer, None);
+    let make = || RulesRequest::MakeToken("ci".to_owned(), AccountRole::Designer, None);
     let (first, second) = (rig.grant(make()).unwrap(), rig.grant(make()).unwrap());
     rig.restart();
-    assert_eq!((rig.role_of(&first), rig.role_of(&second)), (Err(RefusalKind::Unknown), Ok(Rank::Designer)));
+    assert_eq!(
+        (rig.role_of(&first), rig.role_of(&second)),
+        (Err(AdminErrorKind::Unauthenticated), Ok(AccountRole::Designer))
+    );
     assert!(rig.visit("ci", Credential::Token(second.token.0.clone())).is_ok());
-    rig.ask(Ask::RevokeToken("ci".to_owned())).unwrap();
-    assert_eq!(rig.role_of(&second), Err(RefusalKind::Unknown));
+    rig.ask(RulesRequest::RevokeToken("ci".to_owned())).unwrap();
+    assert_eq!(rig.role_of(&second), Err(AdminErrorKind::Unauthenticated));
 }
 
 #[test]
 fn a_sessions_token_follows_its_account() {
     let mut rig = Rig::new("", "");
-    let ada = rig.grant(Ask::SignUp("ada".to_owned(), secret(PASSWORD), None, None)).unwrap();
+    let ada = rig.grant(RulesRequest::SignUp("ada".to_owned(), secret(PASSWORD), None, None)).unwrap();
     let mut moderate = |moderation, role| {
-        let refusal = rig.ask(Ask::Moderate("ada".to_owned(), moderation, role)).err();
+        let refusal = rig.ask(RulesRequest::Moderate("ada".to_owned(), moderation, role)).err();
         (refusal.map(|refusal| refusal.kind), rig.role_of(&ada))
     };
-    let (forbidden, ban) = (RefusalKind::Forbidden, || Moderation::Ban(None, String::new()));
+    let (forbidden, ban) = (AdminErrorKind::Forbidden, || Moderation::Ban(None, String::new()));
     assert_eq!(
-        moderate(Moderation::SetRole(Rank::Designer), Rank::Designer),
-        (Some(forbidden), Ok(Rank::Player))
+        moderate(Moderation::SetRole(AccountRole::Designer), AccountRole::Designer),
+        (Some(forbidden), Ok(AccountRole::Player))
     );
-    assert_eq!(moderate(Moderation::SetRole(Rank::Moderator), Rank::Operator), (None, Ok(Rank::Moderator)));
-    assert_eq!(moderate(ban(), Rank::Moderator), (Some(forbidden), Ok(Rank::Moderator)));
-    assert_eq!(moderate(Moderation::Mute(f64::NAN), Rank::Designer).0, Some(RefusalKind::Invalid));
-    assert_eq!(moderate(ban(), Rank::Designer), (None, Err(forbidden)));
-    assert_eq!(moderate(Moderation::Unban, Rank::Designer), (None, Ok(Rank::Moderator)));
-    rig.ask(Ask::SignOut(ada.token.clone())).unwrap();
-    assert_eq!(rig.role_of(&ada), Err(RefusalKind::Unknown));
+    assert_eq!(
+        moderate(Moderation::SetRole(AccountRole::Moderator), AccountRole::Operator),
+        (None, Ok(AccountRole::Moderator))
+    );
+    assert_eq!(moderate(ban(), AccountRole::Moderator), (Some(forbidden), Ok(AccountRole::Moderator)));
+    assert_eq!(moderate(Moderation::Mute(f64::NAN), AccountRole::Designer).0, Some(AdminErrorKind::Invalid));
+    assert_eq!(moderate(ban(), AccountRole::Designer), (None, Err(forbidden)));
+    assert_eq!(moderate(Moderation::Unban, AccountRole::Designer), (None, Ok(AccountRole::Moderator)));
+    rig.ask(RulesRequest::SignOut(ada.token.clone())).unwrap();
+    assert_eq!(rig.role_of(&ada), Err(AdminErrorKind::Unauthenticated));
 }

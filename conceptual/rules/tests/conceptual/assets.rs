@@ -1,6 +1,7 @@
 //! Assets in the store: each is kept once, and comes back with a rollback or a backup.
 
-use dee_admin_protocol::operator::{Answer, ReloadMode, RulesCommand};
+use dee_admin_protocol::versions::ReloadMode;
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_cluster_protocol::message::{ToConceptual, ToGateway};
 use dee_model::asset::Hash;
 use dee_store::Store;
@@ -21,7 +22,7 @@ fn an_asset_is_stored_once_however_many_versions_and_names_have_it() {
     }
     assert!(served(&mut rig, &new) && !served(&mut rig, &old));
     rig.restart();
-    rig.change(RulesCommand::Rollback { version: None, author: "ada".into() }).unwrap();
+    rig.change(RulesRequest::Rollback { version: None }.by("ada")).unwrap();
     assert!(served(&mut rig, &old));
     let versions = rig.versions();
     assert_eq!(versions[2].diff, "Files a/assets/a.bin and b/assets/a.bin differ\n");
@@ -38,20 +39,22 @@ fn an_asset_is_stored_once_however_many_versions_and_names_have_it() {
 fn a_reload_need_not_send_an_asset_that_the_store_has() {
     let mut rig = Rig::new("", "");
     rig.save("assets/a.bin", "kept").unwrap();
-    let Ok(Answer::Assets(stored)) = rig.command(RulesCommand::Assets) else { panic!() };
+    let Ok(AdminReply::Assets(stored)) = rig.command(RulesRequest::Assets) else { panic!() };
     assert_eq!(stored, [Hash::of(b"kept")]);
     rig.files.remove("assets/a.bin");
     let files = Vec::from_iter(rig.files.iter().map(|(path, text)| (path.clone(), text.clone().into())));
     let mut reload = |hash| {
         let (files, known) = (files.clone(), vec![("assets/a.bin".to_owned(), hash)]);
-        rig.change(RulesCommand::Reload {
-            files,
-            known,
-            author: "ada".into(),
-            source: String::new(),
-            mode: ReloadMode::Asked,
-            dry_run: false,
-        })
+        rig.change(
+            RulesRequest::Reload {
+                files,
+                known,
+                source: String::new(),
+                mode: ReloadMode::Asked,
+                dry_run: false,
+            }
+            .by("ada"),
+        )
     };
     assert!(!reload(stored[0]).unwrap().changed);
     assert!(reload(Hash::of(b"lost")).unwrap_err().contains("assets/a.bin was not sent"));

@@ -1,7 +1,8 @@
 //! Several authors of one world's content: folders, the console, tunes and rollbacks.
 
-use dee_admin_protocol::console::{Ask, Cell, Edit, File, Told};
-use dee_admin_protocol::operator::{Answer, ContentChange, ReloadMode, RulesCommand};
+use dee_admin_protocol::content::{CellEdit, FileEdit, TextFile};
+use dee_admin_protocol::versions::{ContentChange, ReloadMode};
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_conceptual::{Conceptual, Offer};
 use dee_model::ids::ContentVersion;
 use serde_json::json;
@@ -24,15 +25,16 @@ fn live(rig: &mut Rig) -> [u32; 3] {
 }
 
 fn live_text(rig: &mut Rig, path: &str) -> Option<String> {
-    let Ok(Told::Files(files)) = rig.ask(Ask::Files) else { panic!() };
+    let Ok(AdminReply::Files(files)) = rig.ask(RulesRequest::Files) else { panic!() };
     files.into_iter().find(|file| file.path == path).map(|file| file.text)
 }
 
 fn in_console(rig: &mut Rig, path: &str, text: Option<&str>) {
-    let Ok(Told::Game(game)) = rig.ask(Ask::Game) else { panic!() };
-    let write = Vec::from_iter(text.map(|text| File { path: path.into(), text: text.into() }));
+    let Ok(AdminReply::Game(game)) = rig.ask(RulesRequest::Game) else { panic!() };
+    let write = Vec::from_iter(text.map(|text| TextFile { path: path.into(), text: text.into() }));
     let delete = Vec::from_iter(text.is_none().then(|| path.into()));
-    rig.ask(Ask::Edit(Edit { base: game.content_version, write, delete, dry_run: false })).unwrap();
+    rig.ask(RulesRequest::Edit(FileEdit { base: game.content_version, write, delete, dry_run: false }))
+        .unwrap();
 }
 
 /// A folder apart from the one that the world was started on.
@@ -49,8 +51,10 @@ impl Pusher {
 
     fn offer(&self, rig: &mut Rig, mode: ReloadMode) -> Result<ContentChange, String> {
         let files = self.files.iter().map(|(path, text)| (path.clone(), text.clone().into())).collect();
-        let (source, author) = (self.name.into(), self.author.into());
-        rig.change(RulesCommand::Reload { files, known: Vec::new(), source, author, mode, dry_run: false })
+        let source = self.name.into();
+        rig.change(
+            RulesRequest::Reload { files, known: Vec::new(), source, mode, dry_run: false }.by(self.author),
+        )
     }
 
     fn push(&mut self, rig: &mut Rig, values: [u32; 3]) -> Result<ContentChange, String> {
@@ -64,8 +68,7 @@ fn overwrite(rig: &mut Rig) -> ContentChange {
 }
 
 fn roll_back(rig: &mut Rig, version: u64) {
-    rig.change(RulesCommand::Rollback { version: Some(ContentVersion(version)), author: "bob".into() })
-        .unwrap();
+    rig.change(RulesRequest::Rollback { version: Some(ContentVersion(version)) }.by("bob")).unwrap();
 }
 
 #[test]
@@ -91,7 +94,7 @@ fn a_conflict_is_refused_by_file_until_the_folder_overwrites_it() {
     }
     rig.offer_folder(true, false).unwrap_err();
     rig.restart();
-    let Ok(Answer::Logs(lines)) = rig.command(RulesCommand::Logs(0)) else { panic!() };
+    let Ok(AdminReply::Logs(lines)) = rig.command(RulesRequest::Logs(0)) else { panic!() };
     assert_says(&lines[0].text, "starts on its stored content:\nrules/game.lua");
     assert_eq!(live(&mut rig), [1, 2, 1]);
     assert_says(&overwrite(&mut rig).changes[1], "is overwritten");
@@ -158,9 +161,13 @@ fn sheets_merge_by_cell_whatever_their_notation() {
     ] {
         let mut rig = start();
         rig.save(SHEET, "name,damage,range\npistol,1.5,10\nrifle,3,40\n").unwrap();
-        let cell =
-            Cell { sheet: "guns".into(), row: "pistol".into(), column: "damage".into(), value: json!(2.5) };
-        rig.ask(Ask::SetCell(cell)).unwrap();
+        let cell = CellEdit {
+            sheet: "guns".into(),
+            row: "pistol".into(),
+            column: "damage".into(),
+            value: json!(2.5),
+        };
+        rig.ask(RulesRequest::SetCell(cell)).unwrap();
         match (rig.save(SHEET, saved), merged) {
             (Ok(_), Ok(merged)) => assert_eq!(live_text(&mut rig, SHEET).unwrap(), merged),
             (Err(refusal), Err(reason)) => assert_says(&refusal, reason),
@@ -247,8 +254,7 @@ fn a_push_that_was_rolled_back_can_be_mended_and_an_older_folder_does_not_end_th
 fn a_reload_that_ends_a_tune_says_so() {
     let class = |gold: u32| format!("dee.class('Purse', {{ fields = {{ gold = {{ default = {gold} }} }} }})");
     let mut rig = Rig::new(&class(1), "");
-    rig.change(RulesCommand::Tune { field: "Purse.gold".into(), value: "7".into(), author: "cy".into() })
-        .unwrap();
+    rig.change(RulesRequest::Tune { field: "Purse.gold".into(), value: "7".into() }.by("cy")).unwrap();
     assert!(!overwrite(&mut rig).changed);
     let change = rig.save(RULES, &class(2)).unwrap();
     assert_eq!(change.changes[1], "the tune of Purse.gold to 7 ends; its default is 2");

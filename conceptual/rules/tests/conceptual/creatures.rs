@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dee_admin_protocol::operator::{Answer, RulesCommand};
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_cluster_protocol::message::{ToConceptual, ToGateway};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
@@ -84,7 +84,7 @@ fn a_thousand_creatures_are_shared_out_as_nodes_come_and_go_and_run_no_lua() {
     assert_eq!(flock.hands(), [500; 2]);
     assert!(flock.1[&NodeId(11)].is_superset(&kept));
     flock.0.advance(60.0);
-    let Ok(Answer::Profile(handlers)) = flock.0.command(RulesCommand::Profile) else { panic!() };
+    let Ok(AdminReply::Profile(handlers)) = flock.0.command(RulesRequest::Profile) else { panic!() };
     assert_eq!((handlers.len(), flock.0.rules.next_wake()), (0, None));
 }
 

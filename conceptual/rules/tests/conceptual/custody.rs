@@ -1,6 +1,6 @@
 //! Who has each body, through loads, saves, roll calls and restarts, and the events that bodies report.
 
-use dee_admin_protocol::operator::{Call, RulesCommand};
+use dee_admin_protocol::{RequestId, RulesRequest};
 use dee_cluster_protocol::message::{Mail, SceneryChange, ToConceptual, ToManager};
 use dee_cluster_protocol::record::{BodyRecord, Contact, Event, Save};
 use dee_conceptual::Conceptual;
@@ -274,8 +274,11 @@ fn a_replaced_process_cannot_commit_once_its_successor_has() {
     let stored = rig.store.load().unwrap();
     let mut successor = Conceptual::start(folder(&rig.files), stored, rig.now, 2).unwrap();
     rig.store.commit(&successor.take_commit().unwrap()).unwrap();
-    let call = Call { caller: NodeId(9), number: 1 };
-    rig.deliver(MANAGER, ToConceptual::Command(call, RulesCommand::Eval("dee.spawn('crate')".into())));
+    let call = RequestId { caller: NodeId(9), number: 1 };
+    rig.deliver(
+        MANAGER,
+        ToConceptual::Command(call, RulesRequest::Eval("dee.spawn('crate')".into()).by("ada")),
+    );
     let late = rig.rules.take_commit().unwrap();
     assert!(matches!(rig.store.commit(&late), Err(StoreError::Fenced { .. })));
 }

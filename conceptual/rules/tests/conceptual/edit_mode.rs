@@ -1,6 +1,6 @@
 //! Edit mode: placing, moving, deleting, undoing, and writing the world out.
 
-use dee_admin_protocol::console::{Ask, Told};
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_client_protocol::message::ToClient;
 use dee_model::ids::EntityId;
 use dee_model::interface::built_in::EDIT;
@@ -59,8 +59,8 @@ impl Designer {
     fn bodies(&mut self) -> Vec<String> {
         let mut bodies = Vec::new();
         for entity_type in ["wall", "sign", "crate"] {
-            let command = dee_admin_protocol::operator::RulesCommand::InspectType(entity_type.into());
-            let Ok(dee_admin_protocol::operator::Answer::Entities(views)) = self.0.command(command) else {
+            let command = dee_admin_protocol::RulesRequest::InspectType(entity_type.into());
+            let Ok(dee_admin_protocol::AdminReply::Entities(views)) = self.0.command(command) else {
                 panic!()
             };
             bodies.extend(views.iter().map(|it| {
@@ -119,7 +119,7 @@ fn an_export_leaves_out_what_on_spawn_makes_again() {
     rig.eval("dee.spawn('crate', { at = { 7, 1, 7 } }) dee.spawn('pallet', { at = { 0, 1, -30 } })");
     rig.eval("dee.spawn('wall', { name = 'fence', at = { 0, 1, -9 } })");
     let before = count(&mut rig);
-    let Ok(Told::Files(files)) = rig.ask(Ask::ExportWorld("main".into())) else { panic!() };
+    let Ok(AdminReply::Files(files)) = rig.ask(RulesRequest::ExportWorld("main".into())) else { panic!() };
     assert_says(&files[0].text, "{ 7, 1, 7 }");
     assert_eq!(count(&mut Rig::new(RULES, &files[0].text)), before);
 

@@ -1,7 +1,7 @@
 //! What the console sees and changes of content.
 
-use dee_admin_protocol::console::{Ask, Cell, Change, Edit, File, Refusal, RefusalKind, Told};
-use dee_admin_protocol::operator::RulesCommand;
+use dee_admin_protocol::content::{CellEdit, EditOutcome, FileEdit, TextFile};
+use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RulesRequest};
 use dee_store::Store;
 use serde_json::{Value as Json, json};
 
@@ -18,17 +18,18 @@ for _, name in ipairs({ "Hatch", "Flap" }) do dee.class(name, { extends = "Door"
 "#;
 
 impl Rig {
-    fn content_change(&mut self, ask: Ask) -> Result<Change, Refusal> {
-        self.ask(ask).map(|told| if let Told::Change(change) = told { change } else { panic!("{told:?}") })
+    fn content_change(&mut self, ask: RulesRequest) -> Result<EditOutcome, AdminError> {
+        self.ask(ask)
+            .map(|told| if let AdminReply::Edited(change) = told { change } else { panic!("{told:?}") })
     }
 
-    fn edit(&mut self, base: u64, path: &str, text: &str, dry_run: bool) -> Result<Change, Refusal> {
-        let write = vec![File { path: path.to_owned(), text: text.to_owned() }];
-        self.content_change(Ask::Edit(Edit { base, write, delete: Vec::new(), dry_run }))
+    fn edit(&mut self, base: u64, path: &str, text: &str, dry_run: bool) -> Result<EditOutcome, AdminError> {
+        let write = vec![TextFile { path: path.to_owned(), text: text.to_owned() }];
+        self.content_change(RulesRequest::Edit(FileEdit { base, write, delete: Vec::new(), dry_run }))
     }
 
-    fn set_cell(&mut self, row: &str, column: &str, value: Json) -> Result<Change, Refusal> {
-        self.content_change(Ask::SetCell(Cell {
+    fn set_cell(&mut self, row: &str, column: &str, value: Json) -> Result<EditOutcome, AdminError> {
+        self.content_change(RulesRequest::SetCell(CellEdit {
             sheet: "guns".to_owned(),
             row: row.to_owned(),
             column: column.to_owned(),
@@ -36,8 +37,8 @@ impl Rig {
         }))
     }
 
-    fn exported(&mut self) -> Vec<File> {
-        let Ok(Told::Files(files)) = self.ask(Ask::ExportContent) else { panic!() };
+    fn exported(&mut self) -> Vec<TextFile> {
+        let Ok(AdminReply::Files(files)) = self.ask(RulesRequest::ExportContent) else { panic!() };
         files
     }
 }
@@ -50,7 +51,7 @@ fn a_stale_edit_is_refused_and_one_to_another_file_is_not() {
         Ok((1, true))
     );
     assert_eq!(rig.edit(1, "rules/new.lua", "rate = 2", false).unwrap().version, 2);
-    assert_eq!(rig.edit(1, "rules/new.lua", "rate = 3", false).unwrap_err().kind, RefusalKind::Conflict);
+    assert_eq!(rig.edit(1, "rules/new.lua", "rate = 3", false).unwrap_err().kind, AdminErrorKind::Conflict);
     let unsure = rig
         .edit(1, "rules/other.lua", "local A = dee.class('A')\nfunction A:f() return self.x end", false)
         .unwrap();
@@ -59,7 +60,7 @@ fn a_stale_edit_is_refused_and_one_to_another_file_is_not() {
     let broken = rig.edit(3, "rules/new.lua", "\nrate = = 4", false).unwrap_err();
     assert_eq!(
         (broken.kind, &*broken.errors[0].file, broken.errors[0].line),
-        (RefusalKind::Invalid, "rules/new.lua", 2)
+        (AdminErrorKind::Invalid, "rules/new.lua", 2)
     );
     for path in [
         "../x.lua",
@@ -70,7 +71,7 @@ fn a_stale_edit_is_refused_and_one_to_another_file_is_not() {
         "rules/a.sh",
         "rules",
     ] {
-        assert_eq!(rig.edit(3, path, "", false).unwrap_err().kind, RefusalKind::Invalid, "{path}");
+        assert_eq!(rig.edit(3, path, "", false).unwrap_err().kind, AdminErrorKind::Invalid, "{path}");
     }
     rig.save("worlds/main.lua", "-- The folder changes some other file.").unwrap();
     rig.restart();
@@ -92,12 +93,12 @@ fn a_cell_is_written_in_its_sheets_own_notation() {
         assert_eq!(rig.eval(&format!("dee.data.guns['{row}'].{column}")), value);
     }
     assert!(!rig.set_cell("pistol", "damage", json!(1.125)).unwrap().changed);
-    assert_eq!(rig.set_cell("pistol", "damag", json!(1)).unwrap_err().kind, RefusalKind::Missing);
-    assert_eq!(rig.set_cell("pistol", "damage", json!([1])).unwrap_err().kind, RefusalKind::Invalid);
+    assert_eq!(rig.set_cell("pistol", "damag", json!(1)).unwrap_err().kind, AdminErrorKind::NotFound);
+    assert_eq!(rig.set_cell("pistol", "damage", json!([1])).unwrap_err().kind, AdminErrorKind::Invalid);
     for wrong in [json!("1o"), json!("12"), json!(true), json!(null)] {
         assert_says(&rig.set_cell("2", "damage", wrong).unwrap_err().detail, "guns.2.damage needs a number");
     }
-    let Ok(Told::Sheets(sheets)) = rig.ask(Ask::Sheets) else { panic!() };
+    let Ok(AdminReply::Sheets(sheets)) = rig.ask(RulesRequest::Sheets) else { panic!() };
     assert_eq!(
         json!([sheets[0].columns, sheets[0].rows]),
         json!([["name", "damage", "note"], [["pistol", 1.125, "12"], [2, 3, "=1+1"]]])
@@ -112,15 +113,11 @@ fn exported_tunes_make_the_folder_match_the_live_content() {
     for (field, value) in
         [("Door.wait", "2.5"), ("Gate.sign", "Say \"friend\"\n"), ("Gate.wait", "9"), ("Flap.wait", "3")]
     {
-        rig.change(RulesCommand::Tune {
-            field: field.to_owned(),
-            value: value.to_owned(),
-            author: "ada".to_owned(),
-        })
-        .unwrap();
+        rig.change(RulesRequest::Tune { field: field.to_owned(), value: value.to_owned() }.by("ada"))
+            .unwrap();
     }
     let defaults = |rig: &mut Rig| {
-        let Ok(Told::Classes(classes)) = rig.ask(Ask::Classes) else { panic!() };
+        let Ok(AdminReply::Classes(classes)) = rig.ask(RulesRequest::Classes) else { panic!() };
         let doors = classes.iter().filter(|class| ["Door", "Gate"].contains(&&*class.name));
         doors
             .flat_map(|class| &class.fields)
@@ -153,8 +150,7 @@ fn an_export_has_the_tunes_of_a_packages_classes_and_of_types_that_repeat_a_defa
     };
     assert_eq!(read(&mut rig)[0], 2);
     for (field, value) in [("Pot.size", "1"), ("Pot.mix", r#"{"a b": [1, "x"]}"#), ("Pan.size", "4")] {
-        rig.change(RulesCommand::Tune { field: field.into(), value: value.into(), author: "ada".into() })
-            .unwrap();
+        rig.change(RulesRequest::Tune { field: field.into(), value: value.into() }.by("ada")).unwrap();
     }
     let exported = rig.exported();
     assert_says(&exported[0].text, "size = 1 # Litres.");

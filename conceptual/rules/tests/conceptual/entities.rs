@@ -1,6 +1,6 @@
 //! Making, finding and destroying entities, in one world and in several.
 
-use dee_admin_protocol::operator::{Answer, RulesCommand};
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_cluster_protocol::record::Action;
 use dee_model::ids::WorldId;
 use dee_model::wire;
@@ -113,18 +113,18 @@ fn inspect_finds_by_name_account_id_and_type() {
     let mut rig = Rig::new(PETS, FRIENDS);
     rig.join(1, "ada");
     let mut names = |command| match rig.command(command) {
-        Ok(Answer::Entities(views)) => {
+        Ok(AdminReply::Entities(views)) => {
             views.into_iter().map(|view| (view.name.unwrap(), view.body.is_some())).collect()
         }
         other => vec![(format!("{other:?}"), false)],
     };
-    assert_eq!(names(RulesCommand::Inspect("ada".into())), [("ada".into(), true)]);
-    assert_eq!(names(RulesCommand::Inspect("#2".into())), [("rex".into(), false)]);
+    assert_eq!(names(RulesRequest::Inspect("ada".into())), [("ada".into(), true)]);
+    assert_eq!(names(RulesRequest::Inspect("#2".into())), [("rex".into(), false)]);
     assert_eq!(
-        names(RulesCommand::InspectType("Pet".into())),
+        names(RulesRequest::InspectType("Pet".into())),
         [("tom".into(), false), ("rex".into(), false)]
     );
-    assert_says(&names(RulesCommand::Inspect("zed".into()))[0].0, "there is no entity or player named");
+    assert_says(&names(RulesRequest::Inspect("zed".into()))[0].0, "there is no entity or player named");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Whose an account is while it has no password, and which names can be had.
 
-use dee_admin_protocol::console::{Ask, Moderation, Rank, RefusalKind};
+use dee_admin_protocol::accounts::{AccountRole, Moderation};
+use dee_admin_protocol::{AdminErrorKind, RulesRequest};
 use dee_client_protocol::message::{Credential, GuestProof, Hello};
 use dee_cluster_protocol::message::{Origin, ToConceptual};
 use dee_model::ids::{ConnectionId, EntityId, SessionId};
@@ -27,11 +28,11 @@ fn sign_up(proof: GuestProof) -> Credential {
 
 impl Rig {
     fn named_token(&mut self, name: &str) -> Secret {
-        self.grant(Ask::MakeToken(name.to_owned(), Rank::Player, None)).unwrap().token
+        self.grant(RulesRequest::MakeToken(name.to_owned(), AccountRole::Player, None)).unwrap().token
     }
 
     fn moderate(&mut self, name: &str, moderation: Moderation) -> Result<(), String> {
-        let told = self.ask(Ask::Moderate(name.to_owned(), moderation, Rank::Operator));
+        let told = self.ask(RulesRequest::Moderate(name.to_owned(), moderation, AccountRole::Operator));
         told.map(drop).map_err(|refusal| refusal.detail)
     }
 
@@ -54,8 +55,8 @@ fn a_stranger_cannot_take_a_guests_avatar_or_give_it_a_password() {
     {
         assert_says(&rig.visit("ada", stranger).unwrap_err(), "is taken");
     }
-    let over_http = |token| Ask::SignUp("ada".to_owned(), Secret(PASSWORD.to_owned()), None, token);
-    assert_eq!(rig.grant(over_http(None)), Err(RefusalKind::Conflict));
+    let over_http = |token| RulesRequest::SignUp("ada".to_owned(), Secret(PASSWORD.to_owned()), None, token);
+    assert_eq!(rig.grant(over_http(None)), Err(AdminErrorKind::Conflict));
 
     rig.advance(400.0 * 86_400.0);
     assert_eq!(rig.visit("ada", from("a")), Ok(ada));
@@ -72,7 +73,7 @@ fn a_stranger_cannot_take_a_guests_avatar_or_give_it_a_password() {
 #[test]
 fn a_pass_opens_any_guest_and_changes_no_owner() {
     let mut rig = Rig::new("", "");
-    let (ada, pass) = (rig.visit("ada", from("a")), rig.grant(Ask::Pass).unwrap().token);
+    let (ada, pass) = (rig.visit("ada", from("a")), rig.grant(RulesRequest::MakePass).unwrap().token);
     let operator = || Credential::Guest(proof("o", Some(&pass)));
     assert_eq!(rig.visit("ada", operator()), ada);
     assert_eq!(rig.visit("ada", from("a")), ada);
@@ -83,7 +84,7 @@ fn a_pass_opens_any_guest_and_changes_no_owner() {
     rig.visit("bot1", Credential::Token(pass.0.clone())).unwrap();
     for name in ["own", "bot1"] {
         assert_says(&rig.visit(name, from("b")).unwrap_err(), "is taken");
-        assert_eq!(rig.moderate(name, Moderation::SetRole(Rank::Moderator)), Ok(()));
+        assert_eq!(rig.moderate(name, Moderation::SetRole(AccountRole::Moderator)), Ok(()));
     }
 }
 
@@ -98,7 +99,7 @@ fn a_forgotten_password_hands_the_account_to_nobody_but_the_holder_of_a_token() 
     let (token, another) = (rig.named_token("ada"), rig.named_token("bob"));
     assert!(rig.visit("ada", Credential::Guest(proof("c", Some(&another)))).is_err());
     assert_eq!(rig.visit("ada", Credential::Guest(proof("c", Some(&token)))), ada);
-    rig.ask(Ask::RevokeToken("ada".to_owned())).unwrap();
+    rig.ask(RulesRequest::RevokeToken("ada".to_owned())).unwrap();
     assert_eq!(rig.visit("ada", sign_up(proof("c", None))), ada);
 }
 
@@ -112,7 +113,7 @@ fn a_named_token_reserves_its_account_even_after_it_is_revoked() {
         assert_says(&rig.visit(name, stranger).unwrap_err(), "is taken");
     }
     rig.visit("balancer", Credential::Token(token.0)).unwrap();
-    rig.ask(Ask::RevokeToken("balancer".to_owned())).unwrap();
+    rig.ask(RulesRequest::RevokeToken("balancer".to_owned())).unwrap();
     assert_says(&rig.visit("balancer", from("b")).unwrap_err(), "is taken");
 }
 
@@ -126,7 +127,10 @@ fn nobody_can_pass_for_a_name_in_the_audit_log_or_be_unreachable() {
     }
     for name in [".", "..", "\u{3164}", "ada\u{202e}nimda"] {
         assert_says(&rig.visit(name, from("a")).unwrap_err(), "a name ");
-        assert_eq!(rig.grant(Ask::MakeToken(name.to_owned(), Rank::Player, None)), Err(RefusalKind::Invalid));
+        assert_eq!(
+            rig.grant(RulesRequest::MakeToken(name.to_owned(), AccountRole::Player, None)),
+            Err(AdminErrorKind::Invalid)
+        );
     }
     assert!(rig.visit("guest1", from("a")).is_ok() && rig.visit("Shop owner", from("a")).is_ok());
 }
@@ -168,8 +172,9 @@ fn older_world() -> Rig {
 #[test]
 fn a_stored_guest_goes_to_its_next_visitor_without_its_role() {
     let mut rig = older_world();
-    let (role, moderator) = ("dee.account(dee.player('ada')).role", || Moderation::SetRole(Rank::Moderator));
-    let (stored, pass) = (rig.eval("dee.player('ada').id"), rig.grant(Ask::Pass).unwrap().token);
+    let (role, moderator) =
+        ("dee.account(dee.player('ada')).role", || Moderation::SetRole(AccountRole::Moderator));
+    let (stored, pass) = (rig.eval("dee.player('ada').id"), rig.grant(RulesRequest::MakePass).unwrap().token);
     rig.visit("ada", Credential::Guest(proof("o", Some(&pass)))).unwrap();
     assert_eq!(rig.eval(role), json!("designer"));
     assert_says(&rig.moderate("ada", moderator()).unwrap_err(), "no token yet");
@@ -181,7 +186,7 @@ fn a_stored_guest_goes_to_its_next_visitor_without_its_role() {
 
     rig.named_token("dee");
     assert_eq!(rig.moderate("dee", moderator()), Ok(()));
-    rig.ask(Ask::RevokeToken("dee".to_owned())).unwrap();
+    rig.ask(RulesRequest::RevokeToken("dee".to_owned())).unwrap();
     assert_says(&rig.visit("dee", from("b")).unwrap_err(), "is taken");
 }
 

@@ -1,6 +1,6 @@
 //! What players hold, or have put in something, when a designer removes or changes it.
 
-use dee_admin_protocol::console::Ask;
+use dee_admin_protocol::RulesRequest;
 use serde_json::{Value as Json, json};
 
 use crate::rig::Rig;
@@ -103,6 +103,6 @@ fn destroying_a_holder_in_the_console_leaves_what_players_put_in() {
     rig.join(1, "ada");
     rig.eval(&format!("{DEPOSIT}; dee.find('chest'):put_in(dee.player('ada'))"));
     let chest = rig.id("chest");
-    rig.ask(Ask::Destroy(chest)).unwrap();
+    rig.ask(RulesRequest::Destroy(chest)).unwrap();
     assert_eq!(gems(&mut rig), "1 in player, 40 in player");
 }

@@ -1,6 +1,7 @@
 //! Content versions, rollback and tuning.
 
-use dee_admin_protocol::operator::{ContentChange, RulesCommand};
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::versions::ContentChange;
 use dee_cluster_protocol::message::{ToConceptual, ToManager};
 use dee_model::ids::ContentVersion;
 use serde_json::json;
@@ -14,11 +15,11 @@ fn set_default(rig: &mut Rig, gold: u32) {
 }
 
 fn roll_back(rig: &mut Rig, version: Option<u64>) -> Result<ContentChange, String> {
-    rig.change(RulesCommand::Rollback { version: version.map(ContentVersion), author: "bob".into() })
+    rig.change(RulesRequest::Rollback { version: version.map(ContentVersion) }.by("bob"))
 }
 
 fn tune(rig: &mut Rig, field: &str, value: &str) -> Result<ContentChange, String> {
-    rig.change(RulesCommand::Tune { field: field.into(), value: value.into(), author: "cy".into() })
+    rig.change(RulesRequest::Tune { field: field.into(), value: value.into() }.by("cy"))
 }
 
 fn differences(rig: &mut Rig) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! Mutes and hidden names, in a game whose rules heed neither.
 
-use dee_admin_protocol::console::{Ask, Moderation, Rank};
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::accounts::{AccountRole, Moderation};
 use dee_client_protocol::message::Notice;
 use dee_cluster_protocol::message::{ToConceptual, ToGateway};
 use dee_model::ids::EntityId;
@@ -74,7 +75,7 @@ fn square() -> (Rig, EntityId, EntityId) {
 
 impl Rig {
     fn judge_ada(&mut self, moderation: Moderation) {
-        self.ask(Ask::Moderate("ada".to_owned(), moderation, Rank::Operator)).unwrap();
+        self.ask(RulesRequest::Moderate("ada".to_owned(), moderation, AccountRole::Operator)).unwrap();
     }
 
     fn bob_heard(&self) -> Vec<&str> {

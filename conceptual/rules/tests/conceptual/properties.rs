@@ -1,6 +1,6 @@
 //! Random handlers, checked against the state before them, against plain Lua tables, and against the store.
 
-use dee_admin_protocol::operator::{Answer, RulesCommand};
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
@@ -58,7 +58,9 @@ fn toys() -> Rig {
 }
 
 fn state(rig: &mut Rig) -> String {
-    let Ok(Answer::Entities(toys)) = rig.command(RulesCommand::InspectType("Toy".into())) else { panic!() };
+    let Ok(AdminReply::Entities(toys)) = rig.command(RulesRequest::InspectType("Toy".into())) else {
+        panic!()
+    };
     format!("{toys:?}")
 }
 

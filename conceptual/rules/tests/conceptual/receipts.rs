@@ -1,8 +1,8 @@
 //! Idempotency keys, as the rules keep them.
 
-use dee_admin_protocol::console::{Ask, Rank, RefusalKind, Told};
-use dee_admin_protocol::idempotency::{HttpReply, KeyedCommand, KeyedStep, Progress};
-use dee_admin_protocol::operator::{Answer, Call, RulesCommand};
+use dee_admin_protocol::accounts::AccountRole;
+use dee_admin_protocol::idempotency::{HttpReply, Progress};
+use dee_admin_protocol::{AdminErrorKind, AdminReply, KeyedRequest, KeyedStep, RequestId, RulesRequest};
 use dee_cluster_protocol::message::ToConceptual;
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::NodeId;
@@ -26,8 +26,8 @@ fn bakery() -> Rig {
 }
 
 fn token(rig: &mut Rig, name: &str) -> Secret {
-    let made = rig.ask(Ask::MakeToken(name.to_owned(), Rank::Operator, None));
-    let Ok(Told::Grant(grant)) = made else { panic!("{made:?}") };
+    let made = rig.ask(RulesRequest::MakeToken(name.to_owned(), AccountRole::Operator, None));
+    let Ok(AdminReply::Grant(grant)) = made else { panic!("{made:?}") };
     grant.token
 }
 
@@ -35,17 +35,17 @@ fn key(name: &str) -> IdempotencyKey {
     IdempotencyKey::new(name.as_bytes(), b"a request")
 }
 
-fn keyed(token: &Secret, key: IdempotencyKey, step: KeyedStep) -> RulesCommand {
-    RulesCommand::Keyed(Box::new(KeyedCommand { token: token.clone(), key, step }))
+fn keyed(token: &Secret, key: IdempotencyKey, step: KeyedStep) -> RulesRequest {
+    RulesRequest::Keyed(Box::new(KeyedRequest { token: token.clone(), key, step }))
 }
 
-fn run(command: RulesCommand) -> KeyedStep {
+fn run(command: RulesRequest) -> KeyedStep {
     KeyedStep::Run(0, Box::new(command))
 }
 
 fn progress(rig: &mut Rig, token: &Secret, name: &str, step: KeyedStep) -> Progress {
     match rig.command(keyed(token, key(name), step)) {
-        Ok(Answer::Progress(progress)) => progress,
+        Ok(AdminReply::Progress(progress)) => progress,
         other => panic!("{other:?}"),
     }
 }
@@ -62,17 +62,22 @@ fn is_kept(rig: &mut Rig, token: &Secret, name: &str) -> bool {
 fn a_key_is_stored_with_its_effect_or_lost_with_it() {
     let mut rig = bakery();
     let ci = token(&mut rig, "ci");
-    let slice = |key| keyed(&ci, key, run(RulesCommand::Eval(SLICE.to_owned())));
-    rig.deliver(MANAGER, ToConceptual::Command(Call { caller: NodeId(9), number: 1 }, slice(key("a"))));
+    let slice = |key| keyed(&ci, key, run(RulesRequest::Eval(SLICE.to_owned())));
+    rig.deliver(
+        MANAGER,
+        ToConceptual::Command(RequestId { caller: NodeId(9), number: 1 }, slice(key("a")).by("ci")),
+    );
     for _ in 0..3 {
         rig.restart();
-        assert!(matches!(rig.command(slice(key("a"))), Ok(Answer::Value(it)) if it.to_json() == json!(1)));
+        assert!(
+            matches!(rig.command(slice(key("a"))), Ok(AdminReply::Value(it)) if it.to_json() == json!(1))
+        );
     }
-    let other = rig.command(slice(IdempotencyKey::new(b"a", b"another request")));
-    assert!(matches!(other, Ok(Answer::Console(Err(it))) if it.kind == RefusalKind::Invalid));
+    let other = rig.request(slice(IdempotencyKey::new(b"a", b"another request")).by("ci"));
+    assert!(matches!(other, Err(it) if it.kind == AdminErrorKind::Invalid));
     assert_eq!(rig.eval("dee.find('cake').slices"), 1);
 
-    let theirs = keyed(&token(&mut rig, "other"), key("a"), run(RulesCommand::Eval(SLICE.to_owned())));
+    let theirs = keyed(&token(&mut rig, "other"), key("a"), run(RulesRequest::Eval(SLICE.to_owned())));
     rig.command(theirs).unwrap();
     assert_eq!(rig.eval("dee.find('cake').slices"), 2, "each caller has keys of its own");
 }
@@ -104,10 +109,9 @@ fn a_token_in_an_answer_is_repeated_but_not_stored_in_the_clear() {
     let mut rig = bakery();
     let ci = token(&mut rig, "ci");
     let make = |rig: &mut Rig, token: &Secret| {
-        let ask =
-            RulesCommand::Console("ci".to_owned(), Ask::MakeToken("new".to_owned(), Rank::Player, None));
+        let ask = RulesRequest::MakeToken("new".to_owned(), AccountRole::Player, None);
         match rig.command(keyed(token, key("a"), run(ask))) {
-            Ok(Answer::Console(Ok(Told::Grant(grant)))) => Some(grant.token.0),
+            Ok(AdminReply::Grant(grant)) => Some(grant.token.0),
             _ => None,
         }
     };
@@ -116,7 +120,7 @@ fn a_token_in_an_answer_is_repeated_but_not_stored_in_the_clear() {
     assert_eq!(make(&mut rig, &ci).as_ref(), Some(&made));
     let replaced = token(&mut rig, "ci");
     assert_eq!(make(&mut rig, &replaced), None);
-    assert!(rig.ask(Ask::Whose(Secret(made))).is_ok(), "it was made again");
+    assert!(rig.ask(RulesRequest::Authenticate(Secret(made))).is_ok(), "it was made again");
 }
 
 #[test]
@@ -147,14 +151,14 @@ fn keys_are_bounded_and_heavy_users_cannot_push_out_a_light_ones() {
 fn a_gateway_cannot_give_an_operators_command_under_a_key() {
     let token = Secret("a token".to_owned());
     let may_ask = |command| {
-        let call = Call { caller: NodeId(9), number: 1 };
+        let call = RequestId { caller: NodeId(9), number: 1 };
         dee_cluster_protocol::permissions::may_send(
             Role::Gateway,
-            &ToConceptual::Command(call, keyed(&token, key("a"), run(command))).into(),
+            &ToConceptual::Command(call, keyed(&token, key("a"), run(command)).by("")).into(),
         )
     };
-    let eval = || RulesCommand::Eval(SLICE.to_owned());
-    assert!(may_ask(RulesCommand::Console(String::new(), Ask::SignOut(token.clone()))));
+    let eval = || RulesRequest::Eval(SLICE.to_owned());
+    assert!(may_ask(RulesRequest::SignOut(token.clone())));
     assert!(!may_ask(eval()) && !may_ask(keyed(&token, key("b"), run(eval()))));
-    assert!(!may_ask(RulesCommand::Console(String::new(), Ask::Pass)));
+    assert!(!may_ask(RulesRequest::MakePass));
 }

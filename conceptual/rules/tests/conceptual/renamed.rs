@@ -1,6 +1,7 @@
 //! Methods that are renamed or removed while timers, requests and dialogues name them.
 
-use dee_admin_protocol::operator::{ContentChange, RulesCommand};
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::versions::ContentChange;
 use dee_cluster_protocol::record::Event;
 use dee_model::ids::ContentVersion;
 use dee_model::interface::built_in::ANSWER;
@@ -37,7 +38,7 @@ fn paid_within(rig: &mut Rig, seconds: f64) -> u64 {
 }
 
 fn roll_back(rig: &mut Rig, version: u64) -> Result<ContentChange, String> {
-    rig.change(RulesCommand::Rollback { version: Some(ContentVersion(version)), author: "bob".into() })
+    rig.change(RulesRequest::Rollback { version: Some(ContentVersion(version)) }.by("bob"))
 }
 
 #[test]

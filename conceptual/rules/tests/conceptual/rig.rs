@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_admin_protocol::console::Window;
-use dee_admin_protocol::operator::{Answer, Call, ContentChange, ReloadMode, RulesCommand, VersionView};
+use dee_admin_protocol::paging::PageRequest;
+use dee_admin_protocol::versions::{ContentChange, ReloadMode, VersionView};
+use dee_admin_protocol::{AdminReply, AdminResult, AuthoredRequest, RequestId, RulesRequest};
 use dee_client_protocol::message::{Act, Credential, Hello, Notice, ToClient};
 use dee_cluster_protocol::message::{Mail, Message, ToConceptual, ToGateway, ToManager, Vantage};
 use dee_cluster_protocol::record::{BodyRecord, Event, Request, Save};
@@ -182,16 +183,21 @@ impl Rig {
         self.now = end;
     }
 
-    pub(crate) fn command(&mut self, command: RulesCommand) -> Result<Answer, String> {
-        self.send(ToConceptual::Command(Call { caller: NodeId(9), number: 1 }, command));
+    /// Sends a request as "ada".
+    pub(crate) fn command(&mut self, request: RulesRequest) -> Result<AdminReply, String> {
+        self.request(request.by("ada")).map_err(|error| error.detail)
+    }
+
+    pub(crate) fn request(&mut self, command: AuthoredRequest) -> AdminResult {
+        self.send(ToConceptual::Command(RequestId { caller: NodeId(9), number: 1 }, command));
         let at = self.to_manager.iter().position(|message| matches!(message, ToManager::Answer(..))).unwrap();
         let ToManager::Answer(_, answer) = self.to_manager.remove(at) else { unreachable!() };
         answer
     }
 
     pub(crate) fn try_eval(&mut self, lua: &str) -> Result<Value, String> {
-        self.command(RulesCommand::Eval(lua.to_owned())).map(|answer| match answer {
-            Answer::Value(value) => value,
+        self.command(RulesRequest::Eval(lua.to_owned())).map(|answer| match answer {
+            AdminReply::Value(value) => value,
             other => panic!("{other:?}"),
         })
     }
@@ -211,30 +217,32 @@ impl Rig {
         EntityId(self.eval(&format!("dee.find('{name}').id")).as_u64().unwrap())
     }
 
-    pub(crate) fn change(&mut self, command: RulesCommand) -> Result<ContentChange, String> {
-        self.command(command).map(|answer| match answer {
-            Answer::Change(change) => change,
+    pub(crate) fn change(&mut self, command: AuthoredRequest) -> Result<ContentChange, String> {
+        self.request(command).map_err(|error| error.detail).map(|answer| match answer {
+            AdminReply::Change(change) => change,
             other => panic!("{other:?}"),
         })
     }
 
     /// Every content version, from the oldest.
     pub(crate) fn versions(&mut self) -> Vec<VersionView> {
-        let command = RulesCommand::History { window: Window { from: None, limit: 500 }, diffs: true };
-        let Ok(Answer::History(page)) = self.command(command) else { panic!("no history") };
+        let command = RulesRequest::History { window: PageRequest { from: None, limit: 500 }, diffs: true };
+        let Ok(AdminReply::History(page)) = self.command(command) else { panic!("no history") };
         page.items.into_iter().rev().collect()
     }
 
     pub(crate) fn offer_folder(&mut self, asked: bool, dry_run: bool) -> Result<ContentChange, String> {
         let files = self.files.iter().map(|(path, text)| (path.clone(), text.clone().into())).collect();
-        self.change(RulesCommand::Reload {
-            files,
-            known: Vec::new(),
-            author: "ada".to_owned(),
-            source: String::new(),
-            mode: if asked { ReloadMode::Asked } else { ReloadMode::Saved },
-            dry_run,
-        })
+        self.change(
+            RulesRequest::Reload {
+                files,
+                known: Vec::new(),
+                source: String::new(),
+                mode: if asked { ReloadMode::Asked } else { ReloadMode::Saved },
+                dry_run,
+            }
+            .by("ada"),
+        )
     }
 
     /// Saves a file, as an editor would, and has the rules reload.

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::{Answer, LogLine, RulesCommand};
+use dee_admin_protocol::debugging::LogEntry;
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_cluster_protocol::role::Core;
 use serde_json::json;
 
@@ -22,8 +23,8 @@ fn imp(body: &str) -> Rig {
     Rig::new(&rules, "dee.place('imp', 'imp', { at = { 1, 1, 1 } })")
 }
 
-fn logs(rig: &mut Rig, after: u64) -> Vec<LogLine> {
-    let Ok(Answer::Logs(lines)) = rig.command(RulesCommand::Logs(after)) else { panic!() };
+fn logs(rig: &mut Rig, after: u64) -> Vec<LogEntry> {
+    let Ok(AdminReply::Logs(lines)) = rig.command(RulesRequest::Logs(after)) else { panic!() };
     lines
 }
 
@@ -82,7 +83,7 @@ fn a_handler_that_fails_every_tick_is_counted_and_does_not_flood_the_log() {
     assert_eq!((lines.len(), rig.rules.report().script_errors), (2, 3500));
     assert_says(&lines[0].text, "(in Imp:act)\n  rules/game.lua:3: in function");
     assert_says(&lines[1].text, "3001 times");
-    let Ok(Answer::Errors(groups)) = rig.command(RulesCommand::Errors) else { panic!() };
+    let Ok(AdminReply::Errors(groups)) = rig.command(RulesRequest::Errors) else { panic!() };
     assert_eq!(
         groups.iter().map(|group| (&*group.handler, group.count)).collect::<Vec<_>>(),
         [("Imp:act", 3500)]
@@ -109,7 +110,7 @@ fn the_profile_lists_handlers_by_time() {
     rig.rules.set_stopwatch(Box::new(move || Duration::from_millis(readings.replace(readings.get() + 1))));
     rig.eval("dee.find('imp'):after(1, 'act') dee.find('imp'):every(1, 'rest')");
     rig.advance(3.0);
-    let Ok(Answer::Profile(costs)) = rig.command(RulesCommand::Profile) else { panic!() };
+    let Ok(AdminReply::Profile(costs)) = rig.command(RulesRequest::Profile) else { panic!() };
     let costs: Vec<_> = costs.iter().map(|cost| (&*cost.handler, cost.calls, cost.total_ms)).collect();
     assert_eq!(costs, [("Imp:rest", 3, 3.0), ("Imp:act", 1, 1.0)]);
 }

@@ -1,6 +1,8 @@
 //! Trust, moderation and the logs.
 
-use dee_admin_protocol::console::{AccountFilter, Ask, Ledger, RecordFilter, Told, Window};
+use dee_admin_protocol::accounts::{AccountFilter, RecordFilter, StaffLog};
+use dee_admin_protocol::paging::PageRequest;
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_client_protocol::message::ToClient;
 use dee_cluster_protocol::message::{ToConceptual, Violation};
 use dee_model::ids::ConnectionId;
@@ -20,10 +22,12 @@ impl Rig {
     }
 
     /// A log, newest first.
-    pub(crate) fn log(&mut self, ledger: Ledger) -> Vec<String> {
-        let Ok(Told::Records(page)) =
-            self.ask(Ask::Records(ledger, RecordFilter::default(), Window { from: None, limit: 500 }))
-        else {
+    pub(crate) fn log(&mut self, ledger: StaffLog) -> Vec<String> {
+        let Ok(AdminReply::Records(page)) = self.ask(RulesRequest::Records(
+            ledger,
+            RecordFilter::default(),
+            PageRequest { from: None, limit: 500 },
+        )) else {
             panic!()
         };
         page.items
@@ -82,7 +86,7 @@ fn reports_cannot_be_farmed_by_one_player_or_by_many_accounts() {
     assert_says(&rig.act(1, ada, built_in::REPORT, &args).unwrap_err(), "yourself");
     rig.restart();
     assert_eq!(rig.eval(&format!("({ADA}:report(dee.player('bob'), 'again'))")), json!(false));
-    assert_eq!((rig.trust(), rig.log(Ledger::Reports)), (0.95, vec!["bob: ada: rude".to_owned()]));
+    assert_eq!((rig.trust(), rig.log(StaffLog::Reports)), (0.95, vec!["bob: ada: rude".to_owned()]));
 
     for n in 3..30 {
         rig.join(n, &format!("puppet{n}"));
@@ -104,16 +108,16 @@ fn moderation_is_undone_with_its_transaction() {
     let read = format!("local a = {ADA} return a.online, a.banned, a.muted, a.role, a.name_approved");
     assert_eq!(rig.eval(&read), json!([true, false, false, "player", false]));
     assert_eq!(
-        (rig.verdict(1), rig.log(Ledger::Chat), rig.log(Ledger::Audit)),
+        (rig.verdict(1), rig.log(StaffLog::Chat), rig.log(StaffLog::Audit)),
         (Some(Ok(ada)), vec![], vec![])
     );
 
     rig.eval(&format!("local a = {ADA} {all}"));
     rig.restart();
     assert_eq!(rig.eval(&read), json!([false, true, true, "operator", true]));
-    assert_eq!(rig.log(Ledger::Chat), ["ada: say: hi"]);
+    assert_eq!(rig.log(StaffLog::Chat), ["ada: say: hi"]);
     assert_eq!(
-        rig.log(Ledger::Audit)[1..3],
+        rig.log(StaffLog::Audit)[1..3],
         ["rules: ada: approve name", "rules: ada: set role to operator"]
     );
     rig.advance(9.0);
@@ -146,9 +150,11 @@ fn the_chat_log_keeps_only_its_latest_lines() {
     let mut rig = Rig::new("", "");
     rig.join(1, "ada");
     rig.eval(&format!("local a = {ADA} for n = 1, 20005 do a:log_chat('say', n) end"));
-    let Ok(Told::Records(oldest)) =
-        rig.ask(Ask::Records(Ledger::Chat, RecordFilter::default(), Window { from: Some(7), limit: 9 }))
-    else {
+    let Ok(AdminReply::Records(oldest)) = rig.ask(RulesRequest::Records(
+        StaffLog::Chat,
+        RecordFilter::default(),
+        PageRequest { from: Some(7), limit: 9 },
+    )) else {
         panic!()
     };
     assert_eq!(
@@ -163,8 +169,8 @@ fn accounts_are_listed_in_pages() {
     (1..).zip(["ada", "bob", "Adam", "madam"]).for_each(|(connection, name)| _ = rig.join(connection, name));
     rig.eval(&format!("{ADA}:approve_name(false)"));
     let mut list = |search: &str, filter, from| {
-        let Ok(Told::Accounts(page)) =
-            rig.ask(Ask::Accounts(search.to_owned(), filter, Window { from, limit: 2 }))
+        let Ok(AdminReply::Accounts(page)) =
+            rig.ask(RulesRequest::Accounts(search.to_owned(), filter, PageRequest { from, limit: 2 }))
         else {
             panic!()
         };
@@ -182,16 +188,20 @@ fn a_closed_report_stays_closed_after_a_restart_and_is_audited_once() {
     rig.join(2, "bob");
     rig.eval("dee.account(dee.player('bob')):report(dee.player('ada'), 'rude')");
     for _ in 0..2 {
-        rig.ask(Ask::CloseReport(1, true)).unwrap();
+        rig.ask(RulesRequest::CloseReport(1, true)).unwrap();
     }
-    assert_eq!(rig.ask(Ask::CloseReport(2, true)).unwrap_err().detail, "there is no report 2");
+    assert_eq!(rig.ask(RulesRequest::CloseReport(2, true)).unwrap_err().detail, "there is no report 2");
     rig.restart();
     let closers = [true, false].map(|closed| {
         let filter = RecordFilter { text: "RUDE".to_owned(), closed: Some(closed) };
-        let asked = rig.ask(Ask::Records(Ledger::Reports, filter, Window { from: None, limit: 9 }));
-        let Ok(Told::Records(page)) = asked else { panic!("{asked:?}") };
+        let asked =
+            rig.ask(RulesRequest::Records(StaffLog::Reports, filter, PageRequest { from: None, limit: 9 }));
+        let Ok(AdminReply::Records(page)) = asked else { panic!("{asked:?}") };
         Vec::from_iter(page.items.into_iter().map(|report| report.closed_by))
     });
     assert_eq!(closers, [vec![Some("mod".to_owned())], vec![]]);
-    assert_eq!(rig.log(Ledger::Audit).iter().filter(|line| line.ends_with("bob: close report 1")).count(), 1);
+    assert_eq!(
+        rig.log(StaffLog::Audit).iter().filter(|line| line.ends_with("bob: close report 1")).count(),
+        1
+    );
 }

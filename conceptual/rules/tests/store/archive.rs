@@ -1,7 +1,9 @@
 //! Earlier content versions: they stay on disk until a command needs them, and can be pruned.
 
-use dee_admin_protocol::console::{Ask, Ledger, Told, Window};
-use dee_admin_protocol::operator::{Answer, Call, Pruned, RulesCommand};
+use dee_admin_protocol::accounts::StaffLog;
+use dee_admin_protocol::paging::PageRequest;
+use dee_admin_protocol::versions::Pruned;
+use dee_admin_protocol::{AdminReply, RequestId, RulesRequest};
 use dee_cluster_protocol::message::{ToConceptual, ToManager};
 use dee_model::ids::ContentVersion;
 use dee_store::Store;
@@ -24,14 +26,14 @@ fn draw(rig: &mut Rig, letter: &str) {
 
 /// Rolls back, and gives the asset's letter.
 fn roll_back(rig: &mut Rig, version: u64) -> Result<char, String> {
-    rig.change(RulesCommand::Rollback { version: Some(ContentVersion(version)), author: "ada".into() })?;
+    rig.change(RulesRequest::Rollback { version: Some(ContentVersion(version)) }.by("ada"))?;
     Ok(dee_conceptual::stored_folder(&rig.store.load().unwrap()).unwrap().get("assets/map.bin").unwrap()[0]
         .into())
 }
 
 fn prune(rig: &mut Rig, keep: u64) -> (u64, u64, u64) {
-    let answer = rig.command(RulesCommand::Prune { keep, author: "ada".into() });
-    let Ok(Answer::Pruned(Pruned { versions, files, first })) = answer else { panic!("{answer:?}") };
+    let answer = rig.command(RulesRequest::Prune { keep });
+    let Ok(AdminReply::Pruned(Pruned { versions, files, first })) = answer else { panic!("{answer:?}") };
     (versions, files, first.0)
 }
 
@@ -66,11 +68,9 @@ fn a_prune_frees_the_files_that_only_the_pruned_versions_had(site: &Site) {
 
     assert_eq!(prune(&mut rig, 1).2, 9);
     assert_eq!((before - site.backup().len() + ASSET_BYTES / 2) / ASSET_BYTES, 4);
-    let ask = Ask::Records(Ledger::Audit, Default::default(), Window { from: None, limit: 1 });
-    let Ok(Answer::Console(Ok(Told::Records(audit)))) = rig.command(RulesCommand::Console("ada".into(), ask))
-    else {
-        panic!()
-    };
+    let ask =
+        RulesRequest::Records(StaffLog::Audit, Default::default(), PageRequest { from: None, limit: 1 });
+    let Ok(AdminReply::Records(audit)) = rig.command(ask) else { panic!() };
     assert_eq!((&*audit.items[0].subject, &*audit.items[0].text), ("content versions up to 8", "prune"));
 }
 
@@ -78,8 +78,8 @@ fn a_prune_frees_the_files_that_only_the_pruned_versions_had(site: &Site) {
 fn a_reload_that_overtakes_a_prune_keeps_the_files_that_it_brings_back() {
     let mut rig = Rig::new("", "");
     ["a", "b"].into_iter().for_each(|letter| draw(&mut rig, letter));
-    let command = RulesCommand::Prune { keep: 1, author: "ada".into() };
-    rig.deliver(MANAGER, ToConceptual::Command(Call { caller: MANAGER, number: 7 }, command));
+    let command = RulesRequest::Prune { keep: 1 }.by("ada");
+    rig.deliver(MANAGER, ToConceptual::Command(RequestId { caller: MANAGER, number: 7 }, command));
     let outcome = rig.rules.take_archive_job().unwrap().run(&mut rig.store);
     draw(&mut rig, "a");
     rig.rules.archive_done(rig.now, outcome);
@@ -94,14 +94,14 @@ fn a_reload_that_overtakes_a_prune_keeps_the_files_that_it_brings_back() {
 fn a_rollback_that_waited_for_the_store_does_not_undo_a_later_reload() {
     let mut rig = Rig::new("", "");
     draw(&mut rig, "a");
-    let command = RulesCommand::Rollback { version: None, author: "ada".into() };
-    rig.deliver(MANAGER, ToConceptual::Command(Call { caller: MANAGER, number: 7 }, command));
+    let command = RulesRequest::Rollback { version: None }.by("ada");
+    rig.deliver(MANAGER, ToConceptual::Command(RequestId { caller: MANAGER, number: 7 }, command));
     let outcome = rig.rules.take_archive_job().unwrap().run(&mut rig.store);
     draw(&mut rig, "b");
     rig.rules.archive_done(rig.now, outcome);
     rig.settle();
     let Some(ToManager::Answer(_, Err(refusal))) = rig.to_manager.pop() else { panic!("it is not refused") };
-    assert_says(&refusal, "a later change went live");
+    assert_says(&refusal.detail, "a later change went live");
     assert_eq!(rig.versions().len(), 3);
 }
 
@@ -110,8 +110,8 @@ fn the_history_comes_in_pages_from_the_newest_version() {
     let mut rig = Rig::new("", "");
     (0..69).for_each(|number| _ = rig.save("rules/note.lua", &format!("-- {number}")).unwrap());
     let mut page = |from| {
-        let command = RulesCommand::History { window: Window { from, limit: 66 }, diffs: false };
-        let Ok(Answer::History(page)) = rig.command(command) else { panic!() };
+        let command = RulesRequest::History { window: PageRequest { from, limit: 66 }, diffs: false };
+        let Ok(AdminReply::History(page)) = rig.command(command) else { panic!() };
         (Vec::from_iter(page.items.iter().map(|it| it.version.0)), page.next)
     };
     assert_eq!(page(None), ((5..=70).rev().collect(), Some(4)));

@@ -1,6 +1,6 @@
 //! What survives in either database, and what either refuses.
 
-use dee_admin_protocol::operator::{Call, RulesCommand};
+use dee_admin_protocol::{RequestId, RulesRequest};
 use dee_cluster_protocol::message::ToConceptual;
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_conceptual::Conceptual;
@@ -164,7 +164,10 @@ fn stuff(rig: &mut Rig, chests: usize) {
         let lua = format!("dee.find('c{chest}').bag = {{ ('x'):rep(1 << 20) }}");
         rig.deliver(
             MANAGER,
-            ToConceptual::Command(Call { caller: MANAGER, number: 1 }, RulesCommand::Eval(lua)),
+            ToConceptual::Command(
+                RequestId { caller: MANAGER, number: 1 },
+                RulesRequest::Eval(lua).by("ada"),
+            ),
         );
     }
 }

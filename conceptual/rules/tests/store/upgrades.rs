@@ -6,7 +6,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use dee_admin_protocol::operator::RulesCommand;
+use dee_admin_protocol::RulesRequest;
 use dee_client_protocol::message::{Act, ToClient};
 use dee_cluster_protocol::record::Event;
 use dee_compiler::Folder;
@@ -91,8 +91,7 @@ fn check_released(site: &Site) {
     assert_says(&versions[2].diff, "+Vault.fee = 5");
     assert_says(&versions[3].diff, "+  toll = { default = 2 }");
     for (version, letter, fields) in [(4, "c", [2, 5]), (1, "a", [1, 1]), (5, "b", [1, 5])] {
-        rig.change(RulesCommand::Rollback { version: Some(ContentVersion(version)), author: "ada".into() })
-            .unwrap();
+        rig.change(RulesRequest::Rollback { version: Some(ContentVersion(version)) }.by("ada")).unwrap();
         assert_eq!(rig.eval("{ dee.find('vault').toll, dee.find('vault').fee }"), json!(fields));
         assert!(
             *dee_conceptual::stored_folder(&site.snapshot()).unwrap().get("assets/map.bin").unwrap()
@@ -160,7 +159,7 @@ fn a_field_that_a_bundled_package_has_dropped_does_not_keep_an_older_world_from_
     rig.files = today;
     rig.restart();
     rig.refuses("dee.find('ada').mood", "has no field");
-    rig.change(RulesCommand::Rollback { version: None, author: "ada".into() }).unwrap();
+    rig.change(RulesRequest::Rollback { version: None }.by("ada")).unwrap();
     assert_eq!(rig.eval("dee.find('ada').mood"), json!(7));
 }
 
@@ -204,6 +203,6 @@ fn check(site: &Site) {
     rig.advance(61.0);
     assert_eq!(rig.eval("dee.find('cart').log"), json!(["first", "second", "answer", "timer"]));
     check_screens_and_holders(&mut rig);
-    rig.change(RulesCommand::Rollback { version: None, author: "ada".into() }).unwrap();
+    rig.change(RulesRequest::Rollback { version: None }.by("ada")).unwrap();
     assert_eq!(rig.eval("dee.find('cart').toll"), json!(1));
 }

@@ -5,7 +5,8 @@ use std::net::SocketAddr;
 use axum::Json;
 use axum::extract::{ConnectInfo, Path, Query};
 use axum::http::{StatusCode, Uri};
-use dee_admin_protocol::console::{Ask, Grant, Rank, Token};
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::accounts::{AccountRole, Grant, TokenInfo};
 use dee_model::interface::ValueKind;
 use dee_model::secret::Secret;
 use serde::Deserialize;
@@ -16,7 +17,7 @@ use super::{Routes, Who};
 use crate::Shared;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::Result;
-use crate::world::told;
+use crate::world::reply;
 
 pub(super) fn operations() -> Routes {
     Routes::new()
@@ -52,8 +53,8 @@ struct NewAccount {
 
 type Granted = (StatusCode, Json<Linked<Grant>>);
 
-async fn grant(app: &Shared, caller: &str, ask: Ask) -> Result<Granted> {
-    let grant = told!(app.world.ask(caller, ask).await?, Grant);
+async fn grant(app: &Shared, caller: &str, ask: RulesRequest) -> Result<Granted> {
+    let grant = reply!(app.world.ask(caller, ask).await?, Grant);
     Ok((StatusCode::CREATED, Json(Linked::new(grant).link("root", "/api").link("me", "/api/me"))))
 }
 
@@ -65,7 +66,7 @@ async fn sign_up(
     from: ConnectInfo<SocketAddr>,
     Json(body): Json<NewAccount>,
 ) -> Result<Granted> {
-    grant(&app, "", Ask::SignUp(body.name, body.password, Some(from.ip()), body.token)).await
+    grant(&app, "", RulesRequest::SignUp(body.name, body.password, Some(from.ip()), body.token)).await
 }
 
 /// Sign in.
@@ -76,7 +77,7 @@ async fn sign_in(
     from: ConnectInfo<SocketAddr>,
     Json(body): Json<Credentials>,
 ) -> Result<Granted> {
-    grant(&app, "", Ask::SignIn(body.name, body.password, Some(from.ip()))).await
+    grant(&app, "", RulesRequest::SignIn(body.name, body.password, Some(from.ip()))).await
 }
 
 /// End the session whose token this request has.
@@ -84,20 +85,27 @@ async fn sign_in(
     responses((status = NO_CONTENT)))]
 async fn sign_out(app: Shared, who: Who) -> Result<StatusCode> {
     app.visits.leave(&who.caller.name).await;
-    app.ask(&who, Ask::SignOut(who.token.clone())).await.map(|_| StatusCode::NO_CONTENT)
+    app.ask(&who, RulesRequest::SignOut(who.token.clone())).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 /// List the named tokens.
 #[utoipa::path(get, path = "/api/tokens", params(Paging), security(("bearer" = ["operator"])),
-    responses((status = OK, body = List<Token>)))]
-async fn list_tokens(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Token>>> {
-    let tokens = paging.cut(told!(app.ask(&who, Ask::Tokens).await?, Tokens))?;
+    responses((status = OK, body = List<TokenInfo>)))]
+async fn list_tokens(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    paging: Query<Paging>,
+) -> Result<Json<List<TokenInfo>>> {
+    let tokens = paging.cut(reply!(app.ask(&who, RulesRequest::Tokens).await?, Tokens))?;
     let list = List::of(&uri, tokens, |token| {
         let href = format!("/api/tokens/{}", segment(&token.name));
         Linked::new(token).forms([Form::new("revoke", "Revoke", "DELETE", href)])
     });
     let make = Form::post("make", "Make a token", "/api/tokens").required("name", ValueKind::String);
-    Ok(Json(list.form(make.choice("role", Rank::ALL.map(Rank::name)).optional("seconds", ValueKind::Number))))
+    Ok(Json(list.form(
+        make.choice("role", AccountRole::ALL.map(AccountRole::name)).optional("seconds", ValueKind::Number),
+    )))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -106,7 +114,7 @@ struct NewToken {
     /// What the audit log calls it. A token that has this name already is revoked.
     name: String,
     /// What it may do.
-    role: Rank,
+    role: AccountRole,
     /// How long it lasts; without this, for ever.
     seconds: Option<f64>,
 }
@@ -115,12 +123,12 @@ struct NewToken {
 #[utoipa::path(post, path = "/api/tokens", request_body = NewToken, security(("bearer" = ["operator"])),
     responses((status = CREATED, body = Linked<Grant>)))]
 async fn make_token(app: Shared, who: Who, Json(body): Json<NewToken>) -> Result<Granted> {
-    grant(&app, &who.caller.name, Ask::MakeToken(body.name, body.role, body.seconds)).await
+    grant(&app, &who.caller.name, RulesRequest::MakeToken(body.name, body.role, body.seconds)).await
 }
 
 /// Revoke a named token.
 #[utoipa::path(delete, path = "/api/tokens/{name}", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
 async fn revoke_token(app: Shared, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
-    app.ask(&who, Ask::RevokeToken(name)).await.map(|_| StatusCode::NO_CONTENT)
+    app.ask(&who, RulesRequest::RevokeToken(name)).await.map(|_| StatusCode::NO_CONTENT)
 }

@@ -4,8 +4,9 @@ use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::IntoResponse;
-use dee_admin_protocol::console::{Ask, Rank};
-use dee_admin_protocol::operator::{Command, NodeStatus};
+use dee_admin_protocol::accounts::AccountRole;
+use dee_admin_protocol::cluster::NodeStatus;
+use dee_admin_protocol::{AdminRequest, RulesRequest};
 use dee_model::node::Role;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -73,7 +74,7 @@ fn describe(
     } else {
         Form::post("drain", "Drain", href)
     };
-    let is_offered = peer.role == Role::Dynamic && who.caller.role == Rank::Operator;
+    let is_offered = peer.role == Role::Dynamic && who.caller.role == AccountRole::Operator;
     let node = Node {
         name: peer.name,
         role: peer.role.to_string(),
@@ -118,8 +119,8 @@ async fn get_node(app: Shared, who: Who, Path(name): Path<String>) -> Result<Jso
 }
 
 /// Gives a command to the manager. It is audited first, so that none goes unrecorded.
-async fn audited(app: Shared, who: Who, action: String, command: Command) -> Result<StatusCode> {
-    app.ask(&who, Ask::Audit(action)).await?;
+async fn audited(app: Shared, who: Who, action: String, command: AdminRequest) -> Result<StatusCode> {
+    app.ask(&who, RulesRequest::Audit(action)).await?;
     app.world.command(command).await.map(|_| StatusCode::NO_CONTENT)
 }
 
@@ -127,14 +128,14 @@ async fn audited(app: Shared, who: Who, action: String, command: Command) -> Res
 #[utoipa::path(post, path = "/api/nodes/{name}/drain", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
 async fn drain(app: Shared, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
-    audited(app, who, format!("asked to drain {name}"), Command::Drain(name)).await
+    audited(app, who, format!("asked to drain {name}"), AdminRequest::Drain(name)).await
 }
 
 /// Put a drained node back in service.
 #[utoipa::path(delete, path = "/api/nodes/{name}/drain", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
 async fn undrain(app: Shared, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
-    audited(app, who, format!("asked to undrain {name}"), Command::Undrain(name)).await
+    audited(app, who, format!("asked to undrain {name}"), AdminRequest::Undrain(name)).await
 }
 
 /// A process that died, froze, was stopped or was cut off.
@@ -225,7 +226,7 @@ async fn list_zones(
         let href = format!("/api/zones/{}/node", segment(&zone.name));
         let form = Form::new("move", "Move to", "PUT", href).choice("node", takers.iter().copied());
         let node = format!("/api/nodes/{}", segment(&zone.node));
-        Linked::new(zone).link("node", node).forms((who.caller.role == Rank::Operator).then_some(form))
+        Linked::new(zone).link("node", node).forms((who.caller.role == AccountRole::Operator).then_some(form))
     })))
 }
 
@@ -246,7 +247,7 @@ async fn move_zone(
     Json(Taker { node }): Json<Taker>,
 ) -> Result<StatusCode> {
     let action = format!("asked to move {zone} to {node}");
-    audited(app, who, action, Command::MoveZone { zone, node: Some(node).filter(|node| node != "auto") })
+    audited(app, who, action, AdminRequest::MoveZone { zone, node: Some(node).filter(|node| node != "auto") })
         .await
 }
 
@@ -254,7 +255,7 @@ async fn move_zone(
 #[utoipa::path(post, path = "/api/backups", security(("bearer" = ["operator"])),
     responses((status = OK, content_type = "application/octet-stream")))]
 async fn back_up(app: Shared, who: Who) -> Result<impl IntoResponse> {
-    app.ask(&who, Ask::Audit("asked for a backup".to_owned())).await?;
+    app.ask(&who, RulesRequest::Audit("asked for a backup".to_owned())).await?;
     let cluster = app.world.0.clone();
     let backup = download::stream(move |to| cluster.backup(to)).await?;
     let headers = [

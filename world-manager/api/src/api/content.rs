@@ -3,8 +3,12 @@
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::Uri;
-use dee_admin_protocol::console::{Ask, Cell, Change, Class, Edit, File, Sheet, Spread, Type, Window};
-use dee_admin_protocol::operator::{Command, ContentChange, RulesCommand, VersionView};
+use dee_admin_protocol::content::{
+    CellEdit, ClassInfo, EditOutcome, FieldStats, FileEdit, Sheet, TextFile, TypeInfo,
+};
+use dee_admin_protocol::paging::PageRequest;
+use dee_admin_protocol::versions::{ContentChange, VersionView};
+use dee_admin_protocol::{AdminRequest, AuthoredRequest, RulesRequest};
 use dee_model::ids::ContentVersion;
 use dee_model::interface::ValueKind;
 use serde::{Deserialize, Serialize};
@@ -16,7 +20,7 @@ use super::{Routes, Who};
 use crate::Shared;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::{Problem, Result};
-use crate::world::{answer, told};
+use crate::world::reply;
 
 pub(super) fn operations() -> Routes {
     Routes::new()
@@ -34,25 +38,25 @@ pub(super) fn operations() -> Routes {
         .routes(routes!(roll_back))
 }
 
-type Changed = Result<Json<Linked<Change>>>;
+type Changed = Result<Json<Linked<EditOutcome>>>;
 
-fn changed(change: Change) -> Changed {
+fn changed(change: EditOutcome) -> Changed {
     let href = format!("/api/versions/{}", change.version);
     Ok(Json(Linked::new(change).link("version", href)))
 }
 
-async fn command(app: Shared, command: RulesCommand) -> Changed {
+async fn command(app: Shared, command: AuthoredRequest) -> Changed {
     let ContentChange { version, changed: is_new, changes, entities, .. } =
-        answer!(app.world.command(Command::Rules(command)).await?, Change);
-    changed(Change { version: version.0, changed: is_new, changes, entities, warnings: Vec::new() })
+        reply!(app.world.command(AdminRequest::Rules(command)).await?, Change);
+    changed(EditOutcome { version: version.0, changed: is_new, changes, entities, warnings: Vec::new() })
 }
 
-fn linked_class(class: Class) -> Linked<Class> {
+fn linked_class(class: ClassInfo) -> Linked<ClassInfo> {
     let (name, href) = (segment(&class.name), format!("/api/classes/{}", segment(&class.name)));
     let tunes =
         Vec::from_iter(class.fields.iter().filter(|field| field.kind != ValueKind::Entity).map(|field| {
             let href = format!("{href}/fields/{}/default", segment(&field.name));
-            let value = dee_admin_protocol::console::Field {
+            let value = dee_admin_protocol::content::FieldInfo {
                 name: "value".to_owned(),
                 required: true,
                 ..field.clone()
@@ -69,29 +73,39 @@ fn linked_class(class: Class) -> Linked<Class> {
 
 /// List the classes.
 #[utoipa::path(get, path = "/api/classes", params(Paging), security(("bearer" = ["designer"])),
-    responses((status = OK, body = List<Class>)))]
-async fn list_classes(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Class>>> {
-    Ok(Json(List::of(&uri, paging.cut(told!(app.ask(&who, Ask::Classes).await?, Classes))?, linked_class)))
+    responses((status = OK, body = List<ClassInfo>)))]
+async fn list_classes(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    paging: Query<Paging>,
+) -> Result<Json<List<ClassInfo>>> {
+    Ok(Json(List::of(
+        &uri,
+        paging.cut(reply!(app.ask(&who, RulesRequest::Classes).await?, Classes))?,
+        linked_class,
+    )))
 }
 
 /// Describe a class.
 #[utoipa::path(get, path = "/api/classes/{name}", params(("name" = String, Path)), security(("bearer" = ["designer"])),
-    responses((status = OK, body = Linked<Class>)))]
-async fn get_class(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<Class>>> {
-    let class =
-        told!(app.ask(&who, Ask::Classes).await?, Classes).into_iter().find(|class| class.name == name);
+    responses((status = OK, body = Linked<ClassInfo>)))]
+async fn get_class(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<ClassInfo>>> {
+    let class = reply!(app.ask(&who, RulesRequest::Classes).await?, Classes)
+        .into_iter()
+        .find(|class| class.name == name);
     Ok(Json(linked_class(class.ok_or_else(|| Problem::missing(format!("there is no class {name:?}")))?)))
 }
 
 /// Sum up a number field over a class's entities.
 #[utoipa::path(get, path = "/api/classes/{name}/fields/{field}", params(("name" = String, Path), ("field" = String, Path)),
-    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Spread>)))]
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<FieldStats>)))]
 async fn get_spread(
     app: Shared,
     who: Who,
     Path((class, field)): Path<(String, String)>,
-) -> Result<Json<Linked<Spread>>> {
-    Ok(Json(Linked::new(told!(app.ask(&who, Ask::Spread(class, field)).await?, Spread))))
+) -> Result<Json<Linked<FieldStats>>> {
+    Ok(Json(Linked::new(reply!(app.ask(&who, RulesRequest::FieldStats(class, field)).await?, FieldStats))))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -103,7 +117,7 @@ struct NewDefault {
 /// Change a field's default, as a new version.
 #[utoipa::path(put, path = "/api/classes/{name}/fields/{field}/default",
     params(("name" = String, Path), ("field" = String, Path)), request_body = NewDefault,
-    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Change>)))]
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<EditOutcome>)))]
 async fn tune(
     app: Shared,
     who: Who,
@@ -111,14 +125,14 @@ async fn tune(
     Json(body): Json<NewDefault>,
 ) -> Changed {
     let (field, value) = (format!("{class}.{field}"), body.value.to_string());
-    command(app, RulesCommand::Tune { field, value, author: who.0.caller.name }).await
+    command(app, RulesRequest::Tune { field, value }.by(who.0.caller.name)).await
 }
 
 /// List the entity types.
 #[utoipa::path(get, path = "/api/types", params(Paging), security(("bearer" = ["designer"])),
-    responses((status = OK, body = List<Type>)))]
-async fn list_types(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Type>>> {
-    Ok(Json(List::of(&uri, paging.cut(told!(app.ask(&who, Ask::Types).await?, Types))?, |of| {
+    responses((status = OK, body = List<TypeInfo>)))]
+async fn list_types(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<TypeInfo>>> {
+    Ok(Json(List::of(&uri, paging.cut(reply!(app.ask(&who, RulesRequest::Types).await?, Types))?, |of| {
         let class = of.class.as_ref().map(|class| ("class", format!("/api/classes/{}", segment(class))));
         let entities = format!("/api/entities?is={}", segment(&of.name));
         Linked::new(of).link("entities", entities).links(class)
@@ -129,14 +143,23 @@ async fn list_types(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> R
 #[utoipa::path(get, path = "/api/sheets", params(Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<Sheet>)))]
 async fn list_sheets(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Sheet>>> {
-    Ok(Json(List::of(&uri, paging.cut(told!(app.ask(&who, Ask::Sheets).await?, Sheets))?, |sheet| {
-        let form =
-            Form::new("set_cell", "Change a cell", "PATCH", format!("/api/sheets/{}", segment(&sheet.name)));
-        let form =
-            form.required("row", ValueKind::String).choice("column", sheet.columns.iter().skip(1).cloned());
-        let form = sheet.editable.then(|| form.required("value", ValueKind::String));
-        Linked::new(sheet).forms(form)
-    })))
+    Ok(Json(List::of(
+        &uri,
+        paging.cut(reply!(app.ask(&who, RulesRequest::Sheets).await?, Sheets))?,
+        |sheet| {
+            let form = Form::new(
+                "set_cell",
+                "Change a cell",
+                "PATCH",
+                format!("/api/sheets/{}", segment(&sheet.name)),
+            );
+            let form = form
+                .required("row", ValueKind::String)
+                .choice("column", sheet.columns.iter().skip(1).cloned());
+            let form = sheet.editable.then(|| form.required("value", ValueKind::String));
+            Linked::new(sheet).forms(form)
+        },
+    )))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -152,38 +175,48 @@ struct NewCell {
 
 /// Change one cell of a sheet, as a new version.
 #[utoipa::path(patch, path = "/api/sheets/{name}", params(("name" = String, Path)), request_body = NewCell,
-    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Change>)))]
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<EditOutcome>)))]
 async fn set_cell(app: Shared, who: Who, Path(sheet): Path<String>, Json(cell): Json<NewCell>) -> Changed {
-    let cell = Cell { sheet, row: cell.row, column: cell.column, value: cell.value };
-    changed(told!(app.ask(&who, Ask::SetCell(cell)).await?, Change))
+    let cell = CellEdit { sheet, row: cell.row, column: cell.column, value: cell.value };
+    changed(reply!(app.ask(&who, RulesRequest::SetCell(cell)).await?, Edited))
 }
 
 /// List the live text files. The form's `base` is the version that they are of, or an earlier one.
 #[utoipa::path(get, path = "/api/files", params(Paging), security(("bearer" = ["designer"])),
-    responses((status = OK, body = List<File>)))]
-async fn list_files(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<File>>> {
+    responses((status = OK, body = List<TextFile>)))]
+async fn list_files(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<TextFile>>> {
     let form = Form::new("edit", "Change files", "PATCH", "/api/files")
-        .value("base", told!(app.ask(&who, Ask::Game).await?, Game).content_version)
+        .value("base", reply!(app.ask(&who, RulesRequest::Game).await?, Game).content_version)
         .optional("write", ValueKind::Table)
         .optional("delete", ValueKind::Table)
         .optional("dry_run", ValueKind::Boolean);
     Ok(Json(
-        List::of(&uri, paging.cut(told!(app.ask(&who, Ask::Files).await?, Files))?, Linked::new).form(form),
+        List::of(&uri, paging.cut(reply!(app.ask(&who, RulesRequest::Files).await?, Files))?, Linked::new)
+            .form(form),
     ))
 }
 
 /// Change files, as a new version. Mistakes are a 422, and a file that has changed since `base` a 409.
-#[utoipa::path(patch, path = "/api/files", request_body = Edit, security(("bearer" = ["designer"])),
-    responses((status = OK, body = Linked<Change>)))]
-async fn edit_files(app: Shared, who: Who, Json(edit): Json<Edit>) -> Changed {
-    changed(told!(app.ask(&who, Ask::Edit(edit)).await?, Change))
+#[utoipa::path(patch, path = "/api/files", request_body = FileEdit, security(("bearer" = ["designer"])),
+    responses((status = OK, body = Linked<EditOutcome>)))]
+async fn edit_files(app: Shared, who: Who, Json(edit): Json<FileEdit>) -> Changed {
+    changed(reply!(app.ask(&who, RulesRequest::Edit(edit)).await?, Edited))
 }
 
 /// List the files to put in the game's folder so that it has what has been tuned and edited here.
 #[utoipa::path(get, path = "/api/export", params(Paging), security(("bearer" = ["designer"])),
-    responses((status = OK, body = List<File>)))]
-async fn export_content(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<File>>> {
-    Ok(Json(List::of(&uri, paging.cut(told!(app.ask(&who, Ask::ExportContent).await?, Files))?, Linked::new)))
+    responses((status = OK, body = List<TextFile>)))]
+async fn export_content(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    paging: Query<Paging>,
+) -> Result<Json<List<TextFile>>> {
+    Ok(Json(List::of(
+        &uri,
+        paging.cut(reply!(app.ask(&who, RulesRequest::ExportContent).await?, Files))?,
+        Linked::new,
+    )))
 }
 
 /// A content version.
@@ -222,8 +255,8 @@ fn linked_version(
 #[utoipa::path(get, path = "/api/versions", params(Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<Version>)))]
 async fn list_versions(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Version>>> {
-    let command = RulesCommand::History { window: paging.window()?, diffs: false };
-    let versions = answer!(app.world.read(command).await?, History);
+    let command = RulesRequest::History { window: paging.window()?, diffs: false };
+    let versions = reply!(app.world.ask("", command).await?, History);
     Ok(Json(List::of(&uri, versions, |version| linked_version(version, false))))
 }
 
@@ -231,9 +264,12 @@ async fn list_versions(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<J
 #[utoipa::path(get, path = "/api/versions/{version}", params(("version" = u64, Path)),
     security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Version>)))]
 async fn get_version(app: Shared, Path(version): Path<u64>) -> Result<Json<Linked<Version>>> {
-    let command = RulesCommand::History { window: Window { from: Some(version), limit: 1 }, diffs: true };
-    let found =
-        answer!(app.world.read(command).await?, History).items.into_iter().find(|it| it.version.0 == version);
+    let command =
+        RulesRequest::History { window: PageRequest { from: Some(version), limit: 1 }, diffs: true };
+    let found = reply!(app.world.ask("", command).await?, History)
+        .items
+        .into_iter()
+        .find(|it| it.version.0 == version);
     Ok(Json(linked_version(
         found.ok_or_else(|| Problem::missing(format!("there is no version {version}")))?,
         true,
@@ -242,8 +278,8 @@ async fn get_version(app: Shared, Path(version): Path<u64>) -> Result<Json<Linke
 
 /// Make this version's content live again, as a new version.
 #[utoipa::path(post, path = "/api/versions/{version}/rollback", params(("version" = u64, Path)),
-    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Change>)))]
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<EditOutcome>)))]
 async fn roll_back(app: Shared, who: Who, Path(version): Path<u64>) -> Changed {
-    command(app, RulesCommand::Rollback { version: Some(ContentVersion(version)), author: who.0.caller.name })
+    command(app, RulesRequest::Rollback { version: Some(ContentVersion(version)) }.by(who.0.caller.name))
         .await
 }

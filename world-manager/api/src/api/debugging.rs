@@ -3,8 +3,8 @@
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri};
-use dee_admin_protocol::console::{Ask, Evaluated, Fault, Recording};
-use dee_admin_protocol::operator::{Command, HandlerCost, LogLine, RulesCommand};
+use dee_admin_protocol::debugging::{ErrorDetail, EvalOutput, HandlerCost, LogEntry, Recording};
+use dee_admin_protocol::{AdminRequest, RulesRequest};
 use dee_model::ids::EntityId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -14,7 +14,7 @@ use super::{Routes, Who};
 use crate::Shared;
 use crate::hypermedia::{Linked, List, Paging};
 use crate::problem::{Problem, Result};
-use crate::world::{answer, told};
+use crate::world::reply;
 
 pub(super) fn operations() -> Routes {
     Routes::new()
@@ -36,16 +36,25 @@ struct Chunk {
 
 /// Run Lua as one transaction. The reply comes once that is durable.
 #[utoipa::path(post, path = "/api/evaluations", request_body = Chunk, security(("bearer" = ["designer"])),
-    responses((status = OK, body = Linked<Evaluated>)))]
-async fn evaluate(app: Shared, who: Who, Json(chunk): Json<Chunk>) -> Result<Json<Linked<Evaluated>>> {
-    Ok(Json(Linked::new(told!(app.ask(&who, Ask::Eval(chunk.lua)).await?, Evaluated))))
+    responses((status = OK, body = Linked<EvalOutput>)))]
+async fn evaluate(app: Shared, who: Who, Json(chunk): Json<Chunk>) -> Result<Json<Linked<EvalOutput>>> {
+    Ok(Json(Linked::new(reply!(app.ask(&who, RulesRequest::AuditedEval(chunk.lua)).await?, Evaluated))))
 }
 
 /// List script errors by group, the most frequent first.
 #[utoipa::path(get, path = "/api/errors", params(Paging), security(("bearer" = ["designer"])),
-    responses((status = OK, body = List<Fault>)))]
-async fn list_errors(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Fault>>> {
-    Ok(Json(List::of(&uri, paging.cut(told!(app.ask(&who, Ask::Faults).await?, Faults))?, Linked::new)))
+    responses((status = OK, body = List<ErrorDetail>)))]
+async fn list_errors(
+    app: Shared,
+    who: Who,
+    uri: Uri,
+    paging: Query<Paging>,
+) -> Result<Json<List<ErrorDetail>>> {
+    Ok(Json(List::of(
+        &uri,
+        paging.cut(reply!(app.ask(&who, RulesRequest::ErrorDetails).await?, ErrorDetails))?,
+        Linked::new,
+    )))
 }
 
 /// What one handler has cost since the rules started.
@@ -62,7 +71,7 @@ struct Handler {
 #[utoipa::path(get, path = "/api/handlers", params(Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<Handler>)))]
 async fn list_handlers(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Handler>>> {
-    let costs = paging.cut(answer!(app.world.read(RulesCommand::Profile).await?, Profile))?;
+    let costs = paging.cut(reply!(app.world.ask("", RulesRequest::Profile).await?, Profile))?;
     Ok(Json(List::of(&uri, costs, |HandlerCost { handler, calls, errors, total_ms, max_ms }| {
         Linked::new(Handler { handler, calls, errors, total_ms, max_ms })
     })))
@@ -78,8 +87,8 @@ pub(super) struct Line {
     text: String,
 }
 
-impl From<LogLine> for Line {
-    fn from(LogLine { number, time, error, text }: LogLine) -> Self {
+impl From<LogEntry> for Line {
+    fn from(LogEntry { number, time, error, text }: LogEntry) -> Self {
         Self { number, time: time.seconds(), error, text }
     }
 }
@@ -88,7 +97,7 @@ impl From<LogLine> for Line {
 #[utoipa::path(get, path = "/api/log", params(Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<Line>)))]
 async fn list_log(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Line>>> {
-    let lines = answer!(app.world.read(RulesCommand::Logs(0)).await?, Logs);
+    let lines = reply!(app.world.ask("", RulesRequest::Logs(0)).await?, Logs);
     Ok(Json(List::of(&uri, paging.cut(lines.into_iter().rev())?, |line| Linked::new(line.into()))))
 }
 
@@ -107,14 +116,14 @@ async fn trace(
     Path(id): Path<u64>,
     Json(tracing): Json<Tracing>,
 ) -> Result<StatusCode> {
-    app.ask(&who, Ask::Trace(EntityId(id), tracing.on)).await.map(|_| StatusCode::NO_CONTENT)
+    app.ask(&who, RulesRequest::Trace(EntityId(id), tracing.on)).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 /// Give a recorded transaction.
 #[utoipa::path(get, path = "/api/transactions/{number}", params(("number" = u64, Path)),
     security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Recording>)))]
 async fn get_recording(app: Shared, who: Who, Path(number): Path<u64>) -> Result<Json<Linked<Recording>>> {
-    Ok(Json(Linked::new(told!(app.ask(&who, Ask::Recording(number)).await?, Recording))))
+    Ok(Json(Linked::new(reply!(app.ask(&who, RulesRequest::Recording(number)).await?, Recording))))
 }
 
 /// What a creature is thinking.
@@ -149,7 +158,7 @@ struct Scored {
 #[utoipa::path(get, path = "/api/entities/{id}/mind", params(("id" = u64, Path)), security(("bearer" = ["designer"])),
     responses((status = OK, body = Linked<Mind>)))]
 async fn get_mind(app: Shared, Path(id): Path<u64>) -> Result<Json<Linked<Mind>>> {
-    let mind = answer!(app.world.command(Command::Mind(EntityId(id))).await?, Mind);
+    let mind = reply!(app.world.command(AdminRequest::Mind(EntityId(id))).await?, Mind);
     let mind = mind.ok_or_else(|| Problem::missing(format!("no brain is driving entity {id}")))?;
     let queue = mind.queue.into_iter().map(|(entity, verb)| Intent { entity: entity.0, verb }).collect();
     let options = mind.options.into_iter().map(|it| Scored {

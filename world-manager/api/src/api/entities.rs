@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri};
-use dee_admin_protocol::console::{Ask, EntityDetail, EntityLine, Rank, Search, Spawn, Spot};
-use dee_admin_protocol::operator::{BodyView, Command};
+use dee_admin_protocol::accounts::AccountRole;
+use dee_admin_protocol::entities::{
+    BodyView, Destination, EntityDetail, EntityFilter, EntitySummary, NewEntity,
+};
+use dee_admin_protocol::{AdminRequest, RulesRequest};
 use dee_brain::Visitor;
 use dee_model::ids::EntityId;
 use dee_model::interface::ValueKind;
@@ -20,7 +23,7 @@ use super::{Routes, Who};
 use crate::Shared;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::Result;
-use crate::world::{answer, told, wait};
+use crate::world::{reply, wait};
 
 pub(super) fn operations() -> Routes {
     Routes::new()
@@ -79,10 +82,10 @@ fn look(visitor: &Visitor, entity: &mut Entity) -> Result<Vec<Form>> {
 }
 
 /// An entity for a designer, from the answer to any request that describes one.
-async fn inspect(app: &Shared, who: &Who, ask: Ask) -> Described {
-    let detail = told!(app.ask(who, ask).await?, Entity);
+async fn inspect(app: &Shared, who: &Who, ask: RulesRequest) -> Described {
+    let detail = reply!(app.ask(who, ask).await?, Entity);
     let (id, href) = (detail.entity.id, format!("/api/entities/{}", detail.entity.id));
-    let body = answer!(app.world.command(Command::Bodies(vec![EntityId(id)])).await?, Bodies).pop();
+    let body = reply!(app.world.command(AdminRequest::Bodies(vec![EntityId(id)])).await?, Bodies).pop();
     let links = [
         ("world", Some(format!("/api/worlds/{}", segment(&detail.entity.world)))),
         ("class", detail.class.as_ref().map(|class| format!("/api/classes/{}", segment(class)))),
@@ -116,8 +119,8 @@ async fn inspect(app: &Shared, who: &Who, ask: Ask) -> Described {
 #[utoipa::path(get, path = "/api/entities/{id}", params(("id" = u64, Path)), security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Entity>)))]
 pub(super) async fn get_entity(app: Shared, who: Who, Path(id): Path<u64>) -> Described {
-    if who.caller.role >= Rank::Designer {
-        return inspect(&app, &who, Ask::Entity(EntityId(id))).await;
+    if who.caller.role >= AccountRole::Designer {
+        return inspect(&app, &who, RulesRequest::Entity(EntityId(id))).await;
     }
     let visitor = app.visits.enter(&app.world, &who).await?;
     wait(move || {
@@ -146,16 +149,16 @@ struct Which {
 
 /// List entities, in order of id.
 #[utoipa::path(get, path = "/api/entities", params(Which, Paging), security(("bearer" = ["designer"])),
-    responses((status = OK, body = List<EntityLine>)))]
+    responses((status = OK, body = List<EntitySummary>)))]
 async fn list_entities(
     app: Shared,
     who: Who,
     uri: Uri,
     Query(Which { search, is, world }): Query<Which>,
     paging: Query<Paging>,
-) -> Result<Json<List<EntityLine>>> {
-    let ask = Ask::Search(Search { text: search, is, world }, paging.window()?);
-    let list = List::of(&uri, told!(app.ask(&who, ask).await?, Entities), |line| {
+) -> Result<Json<List<EntitySummary>>> {
+    let ask = RulesRequest::Search(EntityFilter { text: search, is, world }, paging.window()?);
+    let list = List::of(&uri, reply!(app.ask(&who, ask).await?, EntityPage), |line| {
         let href = format!("/api/entities/{}", line.id);
         Linked::new(line).link("self", href)
     });
@@ -168,21 +171,21 @@ async fn list_entities(
 }
 
 /// Make an entity.
-#[utoipa::path(post, path = "/api/entities", request_body = Spawn, security(("bearer" = ["designer"])),
+#[utoipa::path(post, path = "/api/entities", request_body = NewEntity, security(("bearer" = ["designer"])),
     responses((status = CREATED, body = Linked<Entity>)))]
 async fn spawn(
     app: Shared,
     who: Who,
-    Json(spawn): Json<Spawn>,
+    Json(spawn): Json<NewEntity>,
 ) -> Result<(StatusCode, Json<Linked<Entity>>)> {
-    Ok((StatusCode::CREATED, inspect(&app, &who, Ask::Spawn(spawn)).await?))
+    Ok((StatusCode::CREATED, inspect(&app, &who, RulesRequest::Spawn(spawn)).await?))
 }
 
 /// Destroy an entity.
 #[utoipa::path(delete, path = "/api/entities/{id}", params(("id" = u64, Path)), security(("bearer" = ["designer"])),
     responses((status = NO_CONTENT)))]
 async fn destroy(app: Shared, who: Who, Path(id): Path<u64>) -> Result<StatusCode> {
-    app.ask(&who, Ask::Destroy(EntityId(id))).await.map(|_| StatusCode::NO_CONTENT)
+    app.ask(&who, RulesRequest::Destroy(EntityId(id))).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 /// Write fields, in one transaction. Null returns one to its default.
@@ -194,19 +197,19 @@ async fn set_fields(
     Path(id): Path<u64>,
     Json(fields): Json<Map<String, JsonValue>>,
 ) -> Described {
-    inspect(&app, &who, Ask::SetFields(EntityId(id), fields)).await
+    inspect(&app, &who, RulesRequest::SetFields(EntityId(id), fields)).await
 }
 
 /// Ask an entity's body to go to a place. Its zone refuses one that is occupied.
-#[utoipa::path(post, path = "/api/entities/{id}/moves", params(("id" = u64, Path)), request_body = Spot,
+#[utoipa::path(post, path = "/api/entities/{id}/moves", params(("id" = u64, Path)), request_body = Destination,
     security(("bearer" = ["designer"])), responses((status = ACCEPTED)))]
 async fn move_entity(
     app: Shared,
     who: Who,
     Path(id): Path<u64>,
-    Json(spot): Json<Spot>,
+    Json(spot): Json<Destination>,
 ) -> Result<StatusCode> {
-    app.ask(&who, Ask::Move(EntityId(id), spot)).await.map(|_| StatusCode::ACCEPTED)
+    app.ask(&who, RulesRequest::Move(EntityId(id), spot)).await.map(|_| StatusCode::ACCEPTED)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -224,6 +227,6 @@ struct Call {
 #[utoipa::path(post, path = "/api/entities/{id}/calls", params(("id" = u64, Path)), request_body = Call,
     security(("bearer" = ["designer"])), responses((status = NO_CONTENT)))]
 async fn call_verb(app: Shared, who: Who, Path(id): Path<u64>, Json(call): Json<Call>) -> Result<StatusCode> {
-    let ask = Ask::Verb(EntityId(id), call.verb, EntityId(call.actor), call.args);
+    let ask = RulesRequest::Verb(EntityId(id), call.verb, EntityId(call.actor), call.args);
     app.ask(&who, ask).await.map(|_| StatusCode::NO_CONTENT)
 }

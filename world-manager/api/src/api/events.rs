@@ -11,8 +11,8 @@ use axum::Extension;
 use axum::extract::{Path, Query};
 use axum::http::{HeaderMap, HeaderValue};
 use axum::response::sse::{self, KeepAlive, Sse};
-use dee_admin_protocol::console::{Ask, Rank};
-use dee_admin_protocol::operator::RulesCommand;
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::accounts::AccountRole;
 use futures_util::{Stream, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
@@ -27,7 +27,7 @@ use crate::connections::{Connection, Working};
 use crate::limits::StreamPlace;
 use crate::problem::{Problem, Result};
 use crate::visits::Transcript;
-use crate::world::{answer, told};
+use crate::world::reply;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// The most content versions that a reader is told it has missed.
@@ -128,13 +128,13 @@ impl Reader {
     }
 
     async fn read_log(&mut self) -> Result<()> {
-        if self.who.caller.role < Rank::Designer {
+        if self.who.caller.role < AccountRole::Designer {
             self.cursor.line = None;
             return Ok(());
         }
         // The last line that was read is asked for again. If that is still kept, so is every later one.
         let from = self.cursor.line.unwrap_or(0).saturating_sub(1);
-        let lines = answer!(self.app.world.read(RulesCommand::Logs(from)).await?, Logs);
+        let lines = reply!(self.app.world.ask("", RulesRequest::Logs(from)).await?, Logs);
         let Some(last) = self.cursor.line else {
             self.cursor.line = Some(lines.last().map_or(0, |line| line.number));
             return Ok(());
@@ -151,7 +151,7 @@ impl Reader {
     }
 
     async fn read_versions(&mut self) -> Result<()> {
-        let live = told!(self.app.ask(&self.who, Ask::Game).await?, Game).content_version;
+        let live = reply!(self.app.ask(&self.who, RulesRequest::Game).await?, Game).content_version;
         let first = match self.cursor.version {
             0 => live,
             last if last > live || live - last > MAX_MISSED_VERSIONS => {

@@ -14,7 +14,9 @@ mod worlds;
 use std::sync::Arc;
 
 use axum::{Extension, Json};
-use dee_admin_protocol::console::{Ask, Caller, Game, Rank, Told};
+use dee_admin_protocol::accounts::{AccountRole, Caller};
+use dee_admin_protocol::content::GameInfo;
+use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_model::interface::ValueKind;
 use serde::Serialize;
 use utoipa::{OpenApi, ToSchema};
@@ -24,7 +26,7 @@ use utoipa_axum::routes;
 use crate::guard::Bearer;
 use crate::hypermedia::{Form, Linked};
 use crate::problem::{Problem, Result};
-use crate::world::told;
+use crate::world::reply;
 use crate::{App, Shared};
 
 type Routes = OpenApiRouter<Arc<App>>;
@@ -32,34 +34,34 @@ type Routes = OpenApiRouter<Arc<App>>;
 type Who = Extension<Bearer>;
 
 /// Where the root leads, each with the lowest role that can follow it.
-const PLACES: [(&str, &str, Rank); 23] = [
-    ("me", "/api/me", Rank::Player),
-    ("entities", "/api/me/surroundings", Rank::Player),
-    ("surroundings", "/api/me/surroundings", Rank::Player),
-    ("events", "/api/events", Rank::Player),
-    ("accounts", "/api/accounts", Rank::Moderator),
-    ("reports", "/api/reports", Rank::Moderator),
-    ("chat", "/api/chat", Rank::Moderator),
-    ("entities", "/api/entities", Rank::Designer),
-    ("worlds", "/api/worlds", Rank::Designer),
-    ("zones", "/api/zones", Rank::Designer),
-    ("nodes", "/api/nodes", Rank::Designer),
-    ("lost_nodes", "/api/lost-nodes", Rank::Designer),
-    ("classes", "/api/classes", Rank::Designer),
-    ("types", "/api/types", Rank::Designer),
-    ("sheets", "/api/sheets", Rank::Designer),
-    ("files", "/api/files", Rank::Designer),
-    ("versions", "/api/versions", Rank::Designer),
-    ("export", "/api/export", Rank::Designer),
-    ("errors", "/api/errors", Rank::Designer),
-    ("handlers", "/api/handlers", Rank::Designer),
-    ("log", "/api/log", Rank::Designer),
-    ("tokens", "/api/tokens", Rank::Operator),
-    ("audit", "/api/audit", Rank::Operator),
+const PLACES: [(&str, &str, AccountRole); 23] = [
+    ("me", "/api/me", AccountRole::Player),
+    ("entities", "/api/me/surroundings", AccountRole::Player),
+    ("surroundings", "/api/me/surroundings", AccountRole::Player),
+    ("events", "/api/events", AccountRole::Player),
+    ("accounts", "/api/accounts", AccountRole::Moderator),
+    ("reports", "/api/reports", AccountRole::Moderator),
+    ("chat", "/api/chat", AccountRole::Moderator),
+    ("entities", "/api/entities", AccountRole::Designer),
+    ("worlds", "/api/worlds", AccountRole::Designer),
+    ("zones", "/api/zones", AccountRole::Designer),
+    ("nodes", "/api/nodes", AccountRole::Designer),
+    ("lost_nodes", "/api/lost-nodes", AccountRole::Designer),
+    ("classes", "/api/classes", AccountRole::Designer),
+    ("types", "/api/types", AccountRole::Designer),
+    ("sheets", "/api/sheets", AccountRole::Designer),
+    ("files", "/api/files", AccountRole::Designer),
+    ("versions", "/api/versions", AccountRole::Designer),
+    ("export", "/api/export", AccountRole::Designer),
+    ("errors", "/api/errors", AccountRole::Designer),
+    ("handlers", "/api/handlers", AccountRole::Designer),
+    ("log", "/api/log", AccountRole::Designer),
+    ("tokens", "/api/tokens", AccountRole::Operator),
+    ("audit", "/api/audit", AccountRole::Operator),
 ];
 
 #[derive(OpenApi)]
-#[openapi(components(schemas(Problem, dee_admin_protocol::console::AccountFilter, events::Event)))]
+#[openapi(components(schemas(Problem, dee_admin_protocol::accounts::AccountFilter, events::Event)))]
 struct Outline;
 
 pub(crate) fn operations() -> Routes {
@@ -78,7 +80,7 @@ pub(crate) fn operations() -> Routes {
 }
 
 impl App {
-    async fn ask(&self, who: &Bearer, ask: Ask) -> Result<Told> {
+    async fn ask(&self, who: &Bearer, ask: RulesRequest) -> Result<AdminReply> {
         self.world.ask(&who.caller.name, ask).await
     }
 }
@@ -87,7 +89,7 @@ impl App {
 #[derive(Serialize, ToSchema)]
 struct Root {
     #[serde(flatten)]
-    game: Game,
+    game: GameInfo,
     /// Null without a token.
     caller: Option<Caller>,
 }
@@ -97,7 +99,7 @@ struct Root {
 async fn root(app: Shared, who: Option<Who>) -> Result<Json<Linked<Root>>> {
     let caller = who.map(|who| who.0.caller);
     let role = caller.as_ref().map(|caller| caller.role);
-    let game = told!(app.world.ask("", Ask::Game).await?, Game);
+    let game = reply!(app.world.ask("", RulesRequest::Game).await?, Game);
     let places =
         PLACES.iter().filter(|place| Some(place.2) <= role).map(|place| (place.0, place.1.to_owned()));
     let with_password =
@@ -105,12 +107,12 @@ async fn root(app: Shared, who: Option<Who>) -> Result<Json<Linked<Root>>> {
     let forms = [
         (None, with_password(Form::post("sign_up", "Sign up", "/api/accounts"))),
         (None, with_password(Form::post("sign_in", "Sign in", "/api/sessions"))),
-        (Some(Rank::Player), Form::new("sign_out", "Sign out", "DELETE", "/api/sessions/current")),
+        (Some(AccountRole::Player), Form::new("sign_out", "Sign out", "DELETE", "/api/sessions/current")),
         (
-            Some(Rank::Designer),
+            Some(AccountRole::Designer),
             Form::post("eval", "Run Lua", "/api/evaluations").required("lua", ValueKind::String),
         ),
-        (Some(Rank::Operator), Form::post("back_up", "Back up", "/api/backups")),
+        (Some(AccountRole::Operator), Form::post("back_up", "Back up", "/api/backups")),
     ];
     let root = Linked::new(Root { game, caller })
         .link("self", "/api")

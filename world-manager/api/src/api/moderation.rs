@@ -6,9 +6,11 @@ use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::IntoResponse;
-use dee_admin_protocol::console::{
-    Account, AccountFilter, Ask, Ledger, MAX_PAGE_ITEMS, Moderation, Rank, Record, RecordFilter, Window,
+use dee_admin_protocol::RulesRequest;
+use dee_admin_protocol::accounts::{
+    Account, AccountFilter, AccountRole, Moderation, RecordFilter, StaffLog, StaffRecord,
 };
+use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, PageRequest};
 use dee_model::interface::ValueKind;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -18,7 +20,7 @@ use super::{Routes, Who};
 use crate::Shared;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::{Problem, Result};
-use crate::world::told;
+use crate::world::reply;
 
 /// A shorter mute or ban would be over before anyone knew of it.
 const MIN_SECONDS: f64 = 1.0;
@@ -59,7 +61,7 @@ struct Connection {
 }
 
 /// Describes accounts for a caller of some role.
-async fn describer(app: &Shared, role: Rank) -> Result<impl Fn(Account) -> Linked<Player>> {
+async fn describer(app: &Shared, role: AccountRole) -> Result<impl Fn(Account) -> Linked<Player>> {
     let mut connections = HashMap::new();
     for node in app.world.status().await?.nodes {
         for link in node.report.into_iter().flat_map(|report| report.clients) {
@@ -72,16 +74,16 @@ async fn describer(app: &Shared, role: Rank) -> Result<impl Fn(Account) -> Linke
     Ok(move |account: Account| {
         let href = format!("/api/accounts/{}", segment(&account.name));
         let connection = account.avatar.and_then(|avatar| connections.get(&avatar).cloned());
-        let avatar = account.avatar.filter(|_| role >= Rank::Designer);
+        let avatar = account.avatar.filter(|_| role >= AccountRole::Designer);
         let avatar = avatar.map(|avatar| ("avatar", format!("/api/entities/{avatar}")));
         let forms = forms(&account, &href, role);
         Linked::new(Player { account, connection }).link("self", href).links(avatar).forms(forms)
     })
 }
 
-fn forms(account: &Account, href: &str, role: Rank) -> Vec<Form> {
+fn forms(account: &Account, href: &str, role: AccountRole) -> Vec<Form> {
     let act = |name, title| Form::post(name, title, format!("{href}/actions")).value("action", name);
-    let (text, number, operator) = (ValueKind::String, ValueKind::Number, role == Rank::Operator);
+    let (text, number, operator) = (ValueKind::String, ValueKind::Number, role == AccountRole::Operator);
     let forms = [
         (!account.muted, act("mute", "Mute").required("seconds", number).at_least(MIN_SECONDS)),
         (account.muted, act("unmute", "Unmute")),
@@ -96,7 +98,7 @@ fn forms(account: &Account, href: &str, role: Rank) -> Vec<Form> {
         (
             operator,
             Form::new("set_role", "Set role", "PUT", format!("{href}/role"))
-                .choice("role", Rank::ALL.map(Rank::name)),
+                .choice("role", AccountRole::ALL.map(AccountRole::name)),
         ),
         (
             operator && !account.guest,
@@ -126,10 +128,13 @@ async fn list_accounts(
     Query(which): Query<Which>,
     paging: Query<Paging>,
 ) -> Result<Json<List<Player>>> {
-    let ask =
-        Ask::Accounts(which.search.unwrap_or_default(), which.filter.unwrap_or_default(), paging.window()?);
+    let ask = RulesRequest::Accounts(
+        which.search.unwrap_or_default(),
+        which.filter.unwrap_or_default(),
+        paging.window()?,
+    );
     let list =
-        List::of(&uri, told!(app.ask(&who, ask).await?, Accounts), describer(&app, who.caller.role).await?);
+        List::of(&uri, reply!(app.ask(&who, ask).await?, Accounts), describer(&app, who.caller.role).await?);
     Ok(Json(
         list.link("online", "/api/accounts?filter=online")
             .link("unapproved", "/api/accounts?filter=unapproved"),
@@ -138,21 +143,21 @@ async fn list_accounts(
 
 type Described = Result<Json<Linked<Player>>>;
 
-async fn describe(app: Shared, who: Who, ask: Ask) -> Described {
-    let account = told!(app.ask(&who, ask).await?, Account);
+async fn describe(app: Shared, who: Who, ask: RulesRequest) -> Described {
+    let account = reply!(app.ask(&who, ask).await?, Account);
     Ok(Json(describer(&app, who.caller.role).await?(account)))
 }
 
 async fn act(app: Shared, who: Who, name: String, action: Moderation) -> Described {
     let role = who.caller.role;
-    describe(app, who, Ask::Moderate(name, action, role)).await
+    describe(app, who, RulesRequest::Moderate(name, action, role)).await
 }
 
 /// Describe an account.
 #[utoipa::path(get, path = "/api/accounts/{name}", params(("name" = String, Path)),
     security(("bearer" = ["moderator"])), responses((status = OK, body = Linked<Player>)))]
 async fn get_account(app: Shared, who: Who, Path(name): Path<String>) -> Described {
-    describe(app, who, Ask::Account(name)).await
+    describe(app, who, RulesRequest::Account(name)).await
 }
 
 /// What a moderator does. A ban without `seconds` is for ever.
@@ -190,7 +195,7 @@ async fn moderate(app: Shared, who: Who, Path(name): Path<String>, Json(action):
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct NewRole {
-    role: Rank,
+    role: AccountRole,
 }
 
 /// Give an account a role.
@@ -218,31 +223,34 @@ struct WhichRecords {
 
 async fn records(
     (app, who, uri): (Shared, Who, Uri),
-    ledger: Ledger,
+    ledger: StaffLog,
     Query(WhichRecords { search, closed }): Query<WhichRecords>,
     paging: &Paging,
-) -> Result<List<Record>> {
-    let ask =
-        Ask::Records(ledger, RecordFilter { text: search.unwrap_or_default(), closed }, paging.window()?);
-    Ok(List::of(&uri, told!(app.ask(&who, ask).await?, Records), |record| {
+) -> Result<List<StaffRecord>> {
+    let ask = RulesRequest::Records(
+        ledger,
+        RecordFilter { text: search.unwrap_or_default(), closed },
+        paging.window()?,
+    );
+    Ok(List::of(&uri, reply!(app.ask(&who, ask).await?, Records), |record| {
         let is_open = record.closed_by.is_none();
         let (name, title) = if is_open { ("close", "Close") } else { ("reopen", "Reopen") };
         let form = Form::new(name, title, "PATCH", format!("/api/reports/{}", record.number));
-        Linked::new(record).forms((ledger == Ledger::Reports).then(|| form.value("closed", is_open)))
+        Linked::new(record).forms((ledger == StaffLog::Reports).then(|| form.value("closed", is_open)))
     }))
 }
 
 /// List players' reports of each other, newest first.
 #[utoipa::path(get, path = "/api/reports", params(WhichRecords, Paging), security(("bearer" = ["moderator"])),
-    responses((status = OK, body = List<Record>)))]
+    responses((status = OK, body = List<StaffRecord>)))]
 async fn list_reports(
     app: Shared,
     who: Who,
     uri: Uri,
     which: Query<WhichRecords>,
     paging: Query<Paging>,
-) -> Result<Json<List<Record>>> {
-    records((app, who, uri), Ledger::Reports, which, &paging).await.map(Json)
+) -> Result<Json<List<StaffRecord>>> {
+    records((app, who, uri), StaffLog::Reports, which, &paging).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -260,33 +268,33 @@ async fn close_report(
     Path(number): Path<u64>,
     Json(state): Json<ReportState>,
 ) -> Result<StatusCode> {
-    app.ask(&who, Ask::CloseReport(number, state.closed)).await.map(|_| StatusCode::NO_CONTENT)
+    app.ask(&who, RulesRequest::CloseReport(number, state.closed)).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 /// List what has been said, newest first.
 #[utoipa::path(get, path = "/api/chat", params(WhichRecords, Paging), security(("bearer" = ["moderator"])),
-    responses((status = OK, body = List<Record>)))]
+    responses((status = OK, body = List<StaffRecord>)))]
 async fn list_chat(
     app: Shared,
     who: Who,
     uri: Uri,
     which: Query<WhichRecords>,
     paging: Query<Paging>,
-) -> Result<Json<List<Record>>> {
-    Ok(Json(records((app, who, uri), Ledger::Chat, which, &paging).await?.link("csv", "/api/chat.csv")))
+) -> Result<Json<List<StaffRecord>>> {
+    Ok(Json(records((app, who, uri), StaffLog::Chat, which, &paging).await?.link("csv", "/api/chat.csv")))
 }
 
 /// List privileged actions, newest first.
 #[utoipa::path(get, path = "/api/audit", params(WhichRecords, Paging), security(("bearer" = ["operator"])),
-    responses((status = OK, body = List<Record>)))]
+    responses((status = OK, body = List<StaffRecord>)))]
 async fn list_audit(
     app: Shared,
     who: Who,
     uri: Uri,
     which: Query<WhichRecords>,
     paging: Query<Paging>,
-) -> Result<Json<List<Record>>> {
-    records((app, who, uri), Ledger::Audit, which, &paging).await.map(Json)
+) -> Result<Json<List<StaffRecord>>> {
+    records((app, who, uri), StaffLog::Audit, which, &paging).await.map(Json)
 }
 
 /// The whole chat log, as a sheet.
@@ -294,11 +302,13 @@ async fn list_audit(
     responses((status = OK, body = String, content_type = "text/csv")))]
 async fn export_chat(app: Shared, who: Who) -> Result<impl IntoResponse> {
     let mut rows = vec![["time", "by", "channel", "text"].map(str::to_owned)];
-    let mut window = Some(Window { from: None, limit: MAX_PAGE_ITEMS });
+    let mut window = Some(PageRequest { from: None, limit: MAX_PAGE_ITEMS });
     while let Some(this) = window {
-        let page =
-            told!(app.ask(&who, Ask::Records(Ledger::Chat, RecordFilter::default(), this)).await?, Records);
-        window = page.next.map(|next| Window { from: Some(next), ..this });
+        let page = reply!(
+            app.ask(&who, RulesRequest::Records(StaffLog::Chat, RecordFilter::default(), this)).await?,
+            Records
+        );
+        window = page.next.map(|next| PageRequest { from: Some(next), ..this });
         rows.extend(
             page.items.into_iter().map(|it| [it.time.to_string(), it.by, it.subject, it.text].map(as_text)),
         );

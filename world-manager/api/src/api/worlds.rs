@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::Uri;
-use dee_admin_protocol::console::{Ask, Chart, File, MAX_PAGE_ITEMS, Window, WorldLine};
-use dee_admin_protocol::operator::Command;
+use dee_admin_protocol::content::TextFile;
+use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, PageRequest};
+use dee_admin_protocol::worlds::{WorldMap, WorldSummary};
+use dee_admin_protocol::{AdminRequest, RulesRequest};
 use dee_model::ids::EntityId;
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -16,7 +18,7 @@ use super::{Routes, Who};
 use crate::Shared;
 use crate::hypermedia::{Linked, List, Paging, segment};
 use crate::problem::{Problem, Result};
-use crate::world::{answer, told};
+use crate::world::reply;
 
 /// The most bodies on one map.
 const MAX_MARKS: u32 = 3000;
@@ -29,7 +31,7 @@ pub(super) fn operations() -> Routes {
         .routes(routes!(export_world))
 }
 
-fn linked(world: WorldLine) -> Linked<WorldLine> {
+fn linked(world: WorldSummary) -> Linked<WorldSummary> {
     let name = segment(&world.name);
     Linked::new(world)
         .link("self", format!("/api/worlds/{name}"))
@@ -41,23 +43,27 @@ fn linked(world: WorldLine) -> Linked<WorldLine> {
 
 /// List the worlds, instances too.
 #[utoipa::path(get, path = "/api/worlds", params(Paging), security(("bearer" = ["designer"])),
-    responses((status = OK, body = List<WorldLine>)))]
+    responses((status = OK, body = List<WorldSummary>)))]
 async fn list_worlds(
     app: Shared,
     who: Who,
     uri: Uri,
     paging: Query<Paging>,
-) -> Result<Json<List<WorldLine>>> {
-    Ok(Json(List::of(&uri, told!(app.ask(&who, Ask::Worlds(paging.window()?)).await?, Worlds), linked)))
+) -> Result<Json<List<WorldSummary>>> {
+    Ok(Json(List::of(
+        &uri,
+        reply!(app.ask(&who, RulesRequest::Worlds(paging.window()?)).await?, Worlds),
+        linked,
+    )))
 }
 
 /// Describe a world.
 #[utoipa::path(get, path = "/api/worlds/{name}", params(("name" = String, Path)), security(("bearer" = ["designer"])),
-    responses((status = OK, body = Linked<WorldLine>)))]
-async fn get_world(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<WorldLine>>> {
-    let mut window = Window { from: None, limit: MAX_PAGE_ITEMS };
+    responses((status = OK, body = Linked<WorldSummary>)))]
+async fn get_world(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<WorldSummary>>> {
+    let mut window = PageRequest { from: None, limit: MAX_PAGE_ITEMS };
     loop {
-        let page = told!(app.ask(&who, Ask::Worlds(window)).await?, Worlds);
+        let page = reply!(app.ask(&who, RulesRequest::Worlds(window)).await?, Worlds);
         if let Some(world) = page.items.into_iter().find(|world| world.name == name) {
             return Ok(Json(linked(world)));
         }
@@ -77,13 +83,13 @@ struct Area {
 
 /// List up to 3,000 bodies in part of a world, moving and large ones first.
 #[utoipa::path(get, path = "/api/worlds/{name}/map", params(("name" = String, Path), Area),
-    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Chart>)))]
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<WorldMap>)))]
 async fn get_map(
     app: Shared,
     who: Who,
     Path(name): Path<String>,
     area: Query<Area>,
-) -> Result<Json<Linked<Chart>>> {
+) -> Result<Json<Linked<WorldMap>>> {
     let far = dee_model::limits::MAX_COORDINATE_M;
     let edges = [(area.min_x, -far), (area.min_z, -far), (area.max_x, far), (area.max_z, far)];
     let edges = edges.map(|(given, default)| given.unwrap_or(default).clamp(-far, far));
@@ -91,10 +97,10 @@ async fn get_map(
         return Err(Problem::invalid("each edge of the area is a number"));
     }
     let world = format!("/api/worlds/{}", segment(&name));
-    let mut chart = told!(app.ask(&who, Ask::Map(name, edges, MAX_MARKS)).await?, Map);
+    let mut chart = reply!(app.ask(&who, RulesRequest::Map(name, edges, MAX_MARKS)).await?, Map);
     // What the rules have of a moving body is up to a second old.
     let awake = chart.bodies.iter().filter(|mark| !mark.asleep).map(|mark| EntityId(mark.id)).collect();
-    let live = answer!(app.world.command(Command::Bodies(awake)).await?, Bodies);
+    let live = reply!(app.world.command(AdminRequest::Bodies(awake)).await?, Bodies);
     let live: HashMap<_, _> = live.into_iter().map(|body| (body.entity.0, body.position.into())).collect();
     chart.bodies.iter_mut().for_each(|mark| mark.position = *live.get(&mark.id).unwrap_or(&mark.position));
     Ok(Json(Linked::new(chart).link("world", world)))
@@ -102,8 +108,8 @@ async fn get_map(
 
 /// What stands in a world now, as its file in `worlds`.
 #[utoipa::path(get, path = "/api/worlds/{name}/file", params(("name" = String, Path)),
-    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<File>)))]
-async fn export_world(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<File>>> {
-    let file = told!(app.ask(&who, Ask::ExportWorld(name)).await?, Files).pop();
+    security(("bearer" = ["designer"])), responses((status = OK, body = Linked<TextFile>)))]
+async fn export_world(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<TextFile>>> {
+    let file = reply!(app.ask(&who, RulesRequest::ExportWorld(name)).await?, Files).pop();
     Ok(Json(Linked::new(file.ok_or_else(|| Problem::missing("nothing stands there"))?)))
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_admin_protocol::operator::{Answer, Command, Report};
+use dee_admin_protocol::cluster::NodeReport;
+use dee_admin_protocol::{AdminReply, AdminRequest};
 use dee_cluster_protocol::message::{Fill, Message, ToConceptual, ToDynamic, ToManager, ZoneLoad};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_manager::{Manager, ManagerSettings};
@@ -62,7 +63,7 @@ impl Bench {
         self.run(|manager, now, out| manager.receive(now, from, message.into(), out));
     }
 
-    pub(crate) fn command(&mut self, command: Command) -> Result<Answer, String> {
+    pub(crate) fn command(&mut self, command: AdminRequest) -> Result<AdminReply, String> {
         self.heard.clear();
         self.say(OPERATOR, ToManager::Command(1, command));
         (0..5).for_each(|_| self.pass(Duration::from_millis(100)));
@@ -70,7 +71,7 @@ impl Bench {
             Message::Operator(1, answer) => Some(answer.clone()),
             _ => None,
         });
-        answers.next().expect("an answer")
+        answers.next().expect("an answer").map_err(|error| error.detail)
     }
 
     /// Each second, has every node report `load` for those of `zones` that it holds.
@@ -135,7 +136,7 @@ impl Bench {
                     .collect(),
                 Message::Dynamic(ToDynamic::Roll(term, _)) => vec![ToManager::RollAnswered(term)],
                 Message::Dynamic(ToDynamic::Survey(number, _)) => {
-                    vec![ToManager::Surveyed(number, Report::default())]
+                    vec![ToManager::Surveyed(number, NodeReport::default())]
                 }
                 _ => Vec::new(),
             };

@@ -1,6 +1,6 @@
 //! Where zones go.
 
-use dee_admin_protocol::operator::Command;
+use dee_admin_protocol::AdminRequest;
 use dee_cluster_protocol::message::ToManager;
 use dee_model::ids::{NodeId, ZoneId};
 use dee_model::node::{Peer, Role};
@@ -109,7 +109,7 @@ fn a_moved_zone_stays_pinned_until_it_is_let_go() {
     let move_all = |bench: &mut Bench, node: Option<&str>| {
         for zone in &zones {
             let zone = format!("main:{}:{}", zone.x, zone.z);
-            bench.command(Command::MoveZone { zone, node: node.map(str::to_owned) }).unwrap();
+            bench.command(AdminRequest::MoveZone { zone, node: node.map(str::to_owned) }).unwrap();
         }
         bench.work(40, &zones, even);
     };
@@ -123,12 +123,12 @@ fn a_moved_zone_stays_pinned_until_it_is_let_go() {
 fn a_drained_node_is_given_nothing_and_the_last_cannot_be_drained() {
     let zones = square(4);
     let mut bench = loaded(2, &zones);
-    bench.command(Command::Drain("1".into())).unwrap();
+    bench.command(AdminRequest::Drain("1".into())).unwrap();
     bench.work(40, &zones, even);
     assert_eq!(bench.shares(&zones), [(2, 16)].into());
-    assert!(bench.command(Command::Drain("2".into())).unwrap_err().contains("no other dynamic node"));
-    assert!(bench.command(Command::Drain("3".into())).unwrap_err().contains("there are: 1, 2"));
-    let nowhere = Command::MoveZone { zone: "attic:0:0".into(), node: Some("2".into()) };
+    assert!(bench.command(AdminRequest::Drain("2".into())).unwrap_err().contains("no other dynamic node"));
+    assert!(bench.command(AdminRequest::Drain("3".into())).unwrap_err().contains("there are: 1, 2"));
+    let nowhere = AdminRequest::MoveZone { zone: "attic:0:0".into(), node: Some("2".into()) };
     assert!(bench.command(nowhere).unwrap_err().contains("main:-1:0"));
 }
 
@@ -136,19 +136,19 @@ fn a_drained_node_is_given_nothing_and_the_last_cannot_be_drained() {
 fn an_undrained_node_takes_its_share_again() {
     let zones = square(4);
     let mut bench = loaded(2, &zones);
-    bench.command(Command::Drain("1".into())).unwrap();
+    bench.command(AdminRequest::Drain("1".into())).unwrap();
     bench.work(40, &zones, even);
-    bench.command(Command::Undrain("1".into())).unwrap();
+    bench.command(AdminRequest::Undrain("1".into())).unwrap();
     bench.work(40, &zones, even);
     assert_eq!(bench.shares(&zones), [(1, 8), (2, 8)].into());
-    assert!(bench.command(Command::Undrain("3".into())).unwrap_err().contains("there are: 1, 2"));
+    assert!(bench.command(AdminRequest::Undrain("3".into())).unwrap_err().contains("there are: 1, 2"));
 }
 
 #[test]
 fn a_name_that_two_nodes_have_drains_neither() {
     let mut bench = loaded(2, &square(4));
     bench.link(&Peer::new(NodeId(7), "2", Role::Dynamic));
-    assert!(bench.command(Command::Drain("2".into())).unwrap_err().contains("more than one"));
+    assert!(bench.command(AdminRequest::Drain("2".into())).unwrap_err().contains("more than one"));
 }
 
 #[test]

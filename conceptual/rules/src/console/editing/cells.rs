@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use dee_admin_protocol::console::{Cell, Refusal};
+use dee_admin_protocol::AdminError;
+use dee_admin_protocol::content::CellEdit;
 use dee_model::value::Value;
 use dee_script::describe;
 
@@ -14,7 +15,7 @@ use crate::state::Schema;
 use dee_compiler::{self as content, Folder};
 
 /// Refuses what a column of numbers or of booleans cannot hold: a value of another type, or its first blank.
-pub(super) fn check(folder: &Folder, cell: &Cell, value: &Value) -> Result<(), Refusal> {
+pub(super) fn check(folder: &Folder, cell: &CellEdit, value: &Value) -> Result<(), AdminError> {
     let grid = content::grids(folder).into_iter().find(|(name, _)| *name == cell.sheet);
     let Some((_, grid)) = grid else { return Ok(()) };
     let place = grid.columns.iter().skip(1).position(|column| *column == cell.column.to_lowercase());
@@ -41,9 +42,9 @@ pub(super) fn check(folder: &Folder, cell: &Cell, value: &Value) -> Result<(), R
 /// Any Lua can make a default of a cell, so comparing with this is the only way to tell which defaults come from it.
 pub(super) fn with_another_value(
     folder: &Folder,
-    (cell, value): (&Cell, &Value),
+    (cell, value): (&CellEdit, &Value),
     history: &History,
-) -> Result<Option<Rc<Vm>>, Refusal> {
+) -> Result<Option<Rc<Vm>>, AdminError> {
     let vary = |other: Value| {
         let (path, text) =
             content::with_cell(folder, &cell.sheet, &cell.row, &cell.column, &other).ok()??;

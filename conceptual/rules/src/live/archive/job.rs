@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
-use dee_admin_protocol::console::{MAX_PAGE_ITEMS, Page, Window};
-use dee_admin_protocol::operator::VersionView;
+use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, Page, PageRequest};
+use dee_admin_protocol::versions::VersionView;
 use dee_model::asset::Hash;
 use dee_model::ids::ContentVersion;
 
@@ -24,7 +24,7 @@ pub(super) enum Query {
     Content(Option<u64>),
     Manifest(u64),
     /// Versions from the newest back, with their diffs or without.
-    Versions(Window, bool),
+    Versions(PageRequest, bool),
     /// What would be unused if only this many of the latest versions were kept.
     Unused(u64),
 }
@@ -94,7 +94,7 @@ impl ArchiveJob {
         Ok(Found::Content(version, files, tunes_from(tunes)))
     }
 
-    fn versions(self, store: &mut Store, window: Window, diffs: bool) -> Result<Found, Failure> {
+    fn versions(self, store: &mut Store, window: PageRequest, diffs: bool) -> Result<Found, Failure> {
         let (first, last) = (self.live.pruned + 1, window.from.unwrap_or(u64::MAX).min(self.live.version));
         let (mut items, mut bytes) = (Vec::new(), 0);
         store.read_versions(first..=last, |store, number, row| {

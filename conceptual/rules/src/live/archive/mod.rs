@@ -8,8 +8,8 @@ mod job;
 
 use std::collections::{BTreeSet, VecDeque};
 
-use dee_admin_protocol::console::{Page, Window};
-use dee_admin_protocol::operator::VersionView;
+use dee_admin_protocol::paging::{Page, PageRequest};
+use dee_admin_protocol::versions::VersionView;
 use dee_model::asset::Hash;
 use dee_model::ids::ContentVersion;
 
@@ -69,7 +69,7 @@ impl History {
     }
 
     /// Versions, from the newest back.
-    pub(crate) fn views(&self, window: Window, diffs: bool) -> Result<Page<VersionView>, String> {
+    pub(crate) fn views(&self, window: PageRequest, diffs: bool) -> Result<Page<VersionView>, String> {
         let Found::Versions(page) = self.recall(Query::Versions(window, diffs))? else { unreachable!() };
         Ok(page)
     }

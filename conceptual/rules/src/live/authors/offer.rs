@@ -1,7 +1,7 @@
 //! Works out which files a folder makes live.
 
 use bytes::Bytes;
-use dee_admin_protocol::operator::ReloadMode;
+use dee_admin_protocol::versions::ReloadMode;
 use dee_model::asset::Hash;
 
 use super::snapshots::{Manifest, Snapshot};

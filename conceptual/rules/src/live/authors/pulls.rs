@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
-use dee_admin_protocol::operator::{BaseFile, Pull};
+use dee_admin_protocol::versions::{BaseFile, Pull};
 use dee_model::asset::Hash;
 use dee_model::ids::ContentVersion;
 

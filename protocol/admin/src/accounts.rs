@@ -1,5 +1,6 @@
-//! Accounts, tokens and the moderators' logs.
+//! Accounts, tokens and the logs that staff read.
 
+use dee_model::secret::Secret;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -7,7 +8,7 @@ use utoipa::ToSchema;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 #[schema(as = Role)]
-pub enum Rank {
+pub enum AccountRole {
     /// Plays.
     #[default]
     Player,
@@ -19,11 +20,10 @@ pub enum Rank {
     Operator,
 }
 
-impl Rank {
+impl AccountRole {
     /// All of them, lowest first.
     pub const ALL: [Self; 4] = [Self::Player, Self::Moderator, Self::Designer, Self::Operator];
 
-    /// Its name.
     pub fn name(self) -> &'static str {
         ["player", "moderator", "designer", "operator"][self as usize]
     }
@@ -35,7 +35,7 @@ pub struct Caller {
     /// The account's name, or the token's own.
     pub name: String,
     /// What it may do.
-    pub role: Rank,
+    pub role: AccountRole,
 }
 
 /// A new token. It is shown only this once.
@@ -43,22 +43,23 @@ pub struct Caller {
 pub struct Grant {
     /// Send it as `Authorization: Bearer TOKEN`.
     #[schema(value_type = String)]
-    pub token: super::Secret,
+    pub token: Secret,
     /// The account's name, or the token's own.
     pub name: String,
     /// What it may do.
-    pub role: Rank,
+    pub role: AccountRole,
     /// When it stops working, if ever.
     pub expires: Option<f64>,
 }
 
 /// A named token, without its secret.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Token {
+#[schema(as = Token)]
+pub struct TokenInfo {
     /// Its name.
     pub name: String,
     /// What it may do.
-    pub role: Rank,
+    pub role: AccountRole,
     /// When it was made.
     pub made: f64,
     /// When it stops working, if ever.
@@ -73,7 +74,7 @@ pub struct Account {
     /// Its avatar, once it has played.
     pub avatar: Option<u64>,
     /// What it may do.
-    pub role: Rank,
+    pub role: AccountRole,
     /// Whether it has no password.
     pub guest: bool,
     /// Whether its avatar is in the world.
@@ -119,14 +120,14 @@ pub enum Moderation {
     /// Approve its name, or reject it.
     ApproveName(bool),
     /// Give it a role.
-    SetRole(Rank),
+    SetRole(AccountRole),
     /// Take away its password and its role and sign it out, so that it can be signed up for again.
     ForgetPassword,
 }
 
 /// One of the logs that staff read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Ledger {
+pub enum StaffLog {
     /// Players' reports of each other.
     Reports,
     /// What has been said.
@@ -146,7 +147,8 @@ pub struct RecordFilter {
 
 /// A report, a line of chat or a privileged action.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Record {
+#[schema(as = Record)]
+pub struct StaffRecord {
     /// Rises with each.
     pub number: u64,
     /// When.

@@ -1,16 +1,17 @@
-//! The live content: classes, types, sheets and files, and changes to them.
+//! The live content: classes, types, sheets and files, and edits to them.
 
+use dee_model::interface::{Argument, ValueKind};
+use dee_model::value::Value;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use utoipa::ToSchema;
 
-use super::{Local, Mistake};
-use dee_model::interface::{Argument, ValueKind};
-use dee_model::value::Value;
+use crate::error::SourceError;
 
 /// The game as a whole.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Game {
+#[schema(as = Game)]
+pub struct GameInfo {
     /// Its title.
     pub title: String,
     /// The live content version.
@@ -19,7 +20,8 @@ pub struct Game {
 
 /// A class.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Class {
+#[schema(as = Class)]
+pub struct ClassInfo {
     /// Its name.
     pub name: String,
     /// Its parent.
@@ -31,9 +33,9 @@ pub struct Class {
     /// The line that does.
     pub line: u32,
     /// Its fields, inherited ones too.
-    pub fields: Vec<Field>,
+    pub fields: Vec<FieldInfo>,
     /// Its verbs, likewise.
-    pub verbs: Vec<VerbLine>,
+    pub verbs: Vec<VerbInfo>,
     /// The names of its methods, likewise.
     pub methods: Vec<String>,
     /// How many entities are of it or of its descendants.
@@ -42,7 +44,8 @@ pub struct Class {
 
 /// A field of a class, or an argument of a verb or a form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Field {
+#[schema(as = Field)]
+pub struct FieldInfo {
     /// Its name.
     pub name: String,
     /// What it holds: boolean, number, integer, string, vector, table or entity.
@@ -65,7 +68,7 @@ pub struct Field {
     pub inherited: bool,
 }
 
-impl From<&Argument> for Field {
+impl From<&Argument> for FieldInfo {
     fn from(argument: &Argument) -> Self {
         Self {
             name: argument.name.clone(),
@@ -83,18 +86,20 @@ impl From<&Argument> for Field {
 
 /// A verb of a class.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct VerbLine {
+#[schema(as = VerbLine)]
+pub struct VerbInfo {
     /// Its name.
     pub name: String,
     /// What players read.
     pub label: String,
     /// Its arguments.
-    pub args: Vec<Field>,
+    pub args: Vec<FieldInfo>,
 }
 
 /// An entity type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Type {
+#[schema(as = Type)]
+pub struct TypeInfo {
     /// Its name.
     pub name: String,
     /// Its class.
@@ -113,7 +118,8 @@ pub struct Type {
 
 /// How a number field is spread over entities.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Spread {
+#[schema(as = Spread)]
+pub struct FieldStats {
     /// How many entities were read.
     pub count: u64,
     /// The least value.
@@ -141,12 +147,9 @@ pub struct Sheet {
 
 /// A new value for one cell.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Cell {
-    /// The sheet.
+pub struct CellEdit {
     pub sheet: String,
-    /// The row's key.
     pub row: String,
-    /// The column.
     pub column: String,
     /// A number, a boolean or text; null for a blank.
     pub value: Json,
@@ -154,7 +157,8 @@ pub struct Cell {
 
 /// A text file of the game.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct File {
+#[schema(as = File)]
+pub struct TextFile {
     /// Its path in the game's folder.
     pub path: String,
     /// Its text.
@@ -164,12 +168,13 @@ pub struct File {
 /// Changes to files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Edit {
+#[schema(as = Edit)]
+pub struct FileEdit {
     /// The content version that was edited. If any of these files has changed since, the edit is refused.
     pub base: u64,
     /// The files to write.
     #[serde(default)]
-    pub write: Vec<File>,
+    pub write: Vec<TextFile>,
     /// The paths of the files to delete.
     #[serde(default)]
     pub delete: Vec<String>,
@@ -180,7 +185,8 @@ pub struct Edit {
 
 /// What a change to content did, or would do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Change {
+#[schema(as = Change)]
+pub struct EditOutcome {
     /// The version that is live now.
     pub version: u64,
     /// Whether the content differs from what was live.
@@ -190,22 +196,5 @@ pub struct Change {
     /// How many entities it touches.
     pub entities: u64,
     /// What `dee check` would find that does not stop it from loading.
-    pub warnings: Vec<Mistake>,
-}
-
-/// The script errors that have come from one line under one handler.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Fault {
-    /// The handler, such as `Door:shut`.
-    pub handler: String,
-    /// The latest error, with its file and line.
-    pub message: String,
-    /// Its traceback.
-    pub traceback: String,
-    /// The locals of the function that raised it.
-    pub locals: Vec<Local>,
-    /// How many there have been.
-    pub count: u64,
-    /// When the latest was.
-    pub last: f64,
+    pub warnings: Vec<SourceError>,
 }
