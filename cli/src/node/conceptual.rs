@@ -185,7 +185,7 @@ impl Shell for RulesShell {
     }
 
     fn foresee(&mut self, events: vec_deque::Iter<'_, LinkEvent<Message>>) {
-        self.core.foresee(events.filter_map(|event| match event {
+        self.core.prefetch(events.filter_map(|event| match event {
             LinkEvent::Message(_, Message::Conceptual(ToConceptual::Act(_, act, _))) => Some(act),
             _ => None,
         }));

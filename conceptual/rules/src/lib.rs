@@ -4,29 +4,34 @@
 //! it to a [`Store`](dee_store::Store), and it holds back every message until it hears that the commit is durable.
 
 mod accounts;
+mod admin;
+mod admin_errors;
 mod check;
-mod commands;
-mod console;
 mod custody;
-mod journal;
+mod edit_mode;
+mod export;
 mod limits;
+mod link;
 mod live;
-mod log;
 mod players;
-mod profile;
 mod receipts;
+mod refusal;
+mod restore;
 mod role;
 mod runtime;
 mod schedule;
-mod start;
+mod sign_in;
+mod spatial;
 mod state;
 mod testing;
+mod timers;
 mod transaction;
+mod verbs;
 
 pub use accounts::{PasswordJob, PasswordOutcome};
 pub use check::{check, survey, verify};
 pub use live::{ArchiveJob, ArchiveOutcome, Conflict, Offer, merge};
+pub use restore::{stored_folder, stored_time};
 pub use role::Conceptual;
 pub use runtime::panel_value;
-pub use start::{stored_folder, stored_time};
 pub use testing::{TestCall, TestScript, TestStep};

@@ -13,9 +13,8 @@ use dee_model::idempotency::IdempotencyKey;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
 use dee_model::wire;
-use serde::{Deserialize, Serialize};
-
 use dee_store::{Changes, Kind, RowKey};
+use serde::{Deserialize, Serialize};
 
 const LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 /// Past this, a caller's oldest receipts are dropped.

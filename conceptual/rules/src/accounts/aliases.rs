@@ -18,16 +18,16 @@ pub(crate) struct HiddenNames {
 }
 
 impl HiddenNames {
-    pub(super) fn is_rejected(&self, name: &str) -> bool {
+    pub(crate) fn is_rejected(&self, name: &str) -> bool {
         self.rejected.contains(name)
     }
 
     /// The hidden names that await a decision.
-    pub(super) fn pending(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn pending(&self) -> impl Iterator<Item = &String> {
         self.all.difference(&self.rejected)
     }
 
-    pub(super) fn set(&mut self, name: &str, is_rejected: bool, present: bool) {
+    pub(crate) fn set(&mut self, name: &str, is_rejected: bool, present: bool) {
         toggle(&mut self.all, name.to_owned(), present);
         toggle(&mut self.rejected, name.to_owned(), present && is_rejected);
     }

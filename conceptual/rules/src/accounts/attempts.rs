@@ -16,13 +16,13 @@ const MAX_COUNTED: usize = 100_000;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Address(AddressPrefix),
     Account(String),
 }
 
 impl Source {
-    pub(super) fn address(address: IpAddr) -> Self {
+    pub(crate) fn address(address: IpAddr) -> Self {
         Self::Address(AddressPrefix::of(address))
     }
 
@@ -35,14 +35,14 @@ impl Source {
 }
 
 #[derive(Default)]
-pub(super) struct Attempts {
+pub(crate) struct Attempts {
     limiters: BTreeMap<Source, RateLimiter>,
     next_sweep: Time,
 }
 
 impl Attempts {
     /// Counts an attempt against all of its sources, or else against none.
-    pub(super) fn count(&mut self, sources: &[Source], now: Time) -> Result<(), AdminError> {
+    pub(crate) fn count(&mut self, sources: &[Source], now: Time) -> Result<(), AdminError> {
         if now >= self.next_sweep {
             self.limiters.retain(|_, limiter| !limiter.is_full(now));
             self.next_sweep = now + SWEEP_INTERVAL;
@@ -63,7 +63,7 @@ impl Attempts {
     }
 
     /// Takes back an attempt that was counted.
-    pub(super) fn forgive(&mut self, source: &Source) {
+    pub(crate) fn forgive(&mut self, source: &Source) {
         self.limiters.entry(source.clone()).and_modify(|limiter| limiter.refund(source.rate()));
     }
 }

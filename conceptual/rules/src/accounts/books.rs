@@ -9,7 +9,7 @@ use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use serde::{Deserialize, Serialize};
 
-use crate::console::{missing, page};
+use crate::admin_errors::{missing, page};
 use crate::state::State;
 use crate::state::ledger::Entry;
 

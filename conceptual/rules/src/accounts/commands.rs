@@ -1,74 +1,17 @@
 //! What the HTTP API and `dee token` ask about accounts and tokens.
 
-use std::net::IpAddr;
-use std::time::Duration;
-
 use dee_admin_protocol::accounts::{
-    Account, AccountFilter, AccountRole, Caller, Grant, Moderation, StaffLog, TokenInfo,
+    Account, AccountFilter, AccountRole, Caller, Moderation, StaffLog, TokenInfo,
 };
 use dee_admin_protocol::paging::{Page, PageRequest};
-use dee_admin_protocol::{AdminError, AdminErrorKind, RequestId};
-use dee_client_protocol::message::{GuestProof, check_name};
-use dee_model::ids::NodeId;
+use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_model::secret::Secret;
 use dee_model::time::Time;
-use dee_model::value::Value;
 
-use super::names::OWNER;
-use super::passwords::{Applicant, Waiter};
 use super::tokens::Bearer;
 use super::{Profile, Token, key_of};
-use crate::Conceptual;
-use crate::console::{invalid, missing, page};
-use crate::limits::MAX_SECONDS;
-use crate::runtime::options;
+use crate::admin_errors::{invalid, missing, page};
 use crate::state::State;
-
-const PASS_LIFETIME: Duration = Duration::from_secs(86_400);
-const MAX_NAMED_TOKENS: usize = 1000;
-
-impl Conceptual {
-    /// The answer is sent once the password has been checked.
-    pub(crate) fn sign_in(
-        &mut self,
-        (name, password, address): (String, Secret, Option<IpAddr>),
-        sign_up: Option<GuestProof>,
-        (manager, call): (NodeId, RequestId),
-    ) {
-        self.apply(Applicant { name, password, sign_up, address, waiter: Waiter::Command(manager, call) });
-    }
-
-    pub(crate) fn make_pass(&mut self) -> Grant {
-        self.issue(Bearer::Pass, Some(PASS_LIFETIME))
-    }
-
-    pub(crate) fn make_token(
-        &mut self,
-        name: String,
-        role: AccountRole,
-        seconds: Option<f64>,
-    ) -> Result<Grant, AdminError> {
-        check_name(&name).map_err(invalid)?;
-        let is_known =
-            |state: &State| state.has_account(&name) || state.roster().named_tokens.contains_key(&name);
-        if name != OWNER && !is_known(&self.state.borrow()) {
-            self.state.borrow().check_name_is_free(&name)?;
-        }
-        let seconds =
-            seconds.map(|it| options::number(Value::Number(it), 0.0..=MAX_SECONDS, "a token's seconds"));
-        let lifetime = seconds.transpose().map_err(invalid)?.map(Duration::from_secs_f64);
-        self.change(|state| {
-            state.forget_expired_tokens();
-            match state.revoke_token(&name) {
-                Err(_) if state.roster().named_tokens.len() >= MAX_NAMED_TOKENS => {
-                    Err(invalid(format!("a world may have at most {MAX_NAMED_TOKENS} named tokens")))
-                }
-                _ => Ok(()),
-            }
-        })?;
-        Ok(self.issue(Bearer::Named(name, role), lifetime))
-    }
-}
 
 impl State {
     pub(crate) fn whose(&self, secret: &Secret) -> Result<Caller, AdminError> {

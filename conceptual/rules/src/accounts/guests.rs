@@ -17,7 +17,7 @@ use crate::state::State;
 const MIN_TOKEN_BYTES: usize = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Owner {
+pub(crate) enum Owner {
     /// It was stored before guests had tokens, and goes to its next visitor.
     #[default]
     Unclaimed,
@@ -36,7 +36,7 @@ impl Owner {
 
 /// Why a visitor may open an account that has no password.
 #[derive(Clone, Copy)]
-pub(super) enum Right {
+pub(crate) enum Right {
     /// It has the account's token, or an operator's pass. The account stays as it is.
     Proven,
     /// An operator has let it make the account, or take it over.
@@ -45,7 +45,7 @@ pub(super) enum Right {
     FirstVisit(Owner),
 }
 
-pub(super) fn taken(name: &str) -> AdminError {
+pub(crate) fn taken(name: &str) -> AdminError {
     AdminError::new(
         AdminErrorKind::Conflict,
         format!("the name {name:?} is taken, as is any that looks like it"),
@@ -54,7 +54,7 @@ pub(super) fn taken(name: &str) -> AdminError {
 
 impl State {
     /// Decides whether a visitor may open, or make, the account of this name without a password.
-    pub(super) fn guest_right(&self, name: &str, proof: &GuestProof) -> Result<Right, AdminError> {
+    pub(crate) fn guest_right(&self, name: &str, proof: &GuestProof) -> Result<Right, AdminError> {
         let refuse = |why: String| Err(AdminError::new(AdminErrorKind::Conflict, why));
         let visitor = proof.token.as_ref().and_then(|token| Owner::of(name, &token.0));
         let bearer = proof.pass.as_ref().and_then(|pass| self.bearer(&pass.0).ok());
@@ -82,7 +82,7 @@ impl State {
     }
 
     /// Says why a new account cannot have this name, if it cannot.
-    pub(super) fn check_name_is_free(&self, name: &str) -> Result<(), AdminError> {
+    pub(crate) fn check_name_is_free(&self, name: &str) -> Result<(), AdminError> {
         check_new_name(name)?;
         let roster = self.roster();
         match roster.account_names.like(name).chain(roster.token_names.like(name)).next() {
@@ -96,7 +96,7 @@ impl State {
     }
 
     /// Records whose an account is, as its visitor comes in.
-    pub(super) fn exercise(&mut self, name: &str, right: Right) {
+    pub(crate) fn exercise(&mut self, name: &str, right: Right) {
         let (Right::Granted(owner) | Right::FirstVisit(owner)) = right else { return };
         // Anyone could have been first, so none of the account's powers come with it.
         let is_staff = self.profile(name).is_some_and(|profile| profile.role != AccountRole::Player);
@@ -113,7 +113,7 @@ impl State {
     }
 
     /// Whether a stranger could still get this account by asking for it.
-    pub(super) fn is_unclaimed(&self, name: &str) -> bool {
+    pub(crate) fn is_unclaimed(&self, name: &str) -> bool {
         self.profile(name).is_none_or(|it| it.password.is_none() && it.owner == Owner::Unclaimed)
             && !self.roster().named_tokens.contains_key(name)
     }

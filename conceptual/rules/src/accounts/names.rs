@@ -5,27 +5,27 @@ use std::collections::BTreeSet;
 use dee_accounts::text::{check_name_profile, name_skeletons};
 use dee_admin_protocol::{AdminError, AdminErrorKind};
 
-use crate::console::invalid;
+use crate::admin_errors::invalid;
 use crate::state::ledger::toggle;
 
 /// The token that `dee run` makes for whoever runs it.
-pub(super) const OWNER: &str = "owner";
+pub(crate) const OWNER: &str = "owner";
 /// The audit log credits these with what no account did.
 const RESERVED: [&str; 4] = [OWNER, "command line", "start-up", "rules"];
 /// With an avatar's id, what others read in place of a name that is hidden.
-pub(super) const ALIAS_PREFIX: &str = "Guest ";
+pub(crate) const ALIAS_PREFIX: &str = "Guest ";
 
 /// Names, by how they look.
 #[derive(Default)]
-pub(super) struct NameIndex(BTreeSet<(String, String)>);
+pub(crate) struct NameIndex(BTreeSet<(String, String)>);
 
 impl NameIndex {
-    pub(super) fn set(&mut self, name: &str, present: bool) {
+    pub(crate) fn set(&mut self, name: &str, present: bool) {
         name_skeletons(name).into_iter().for_each(|it| toggle(&mut self.0, (it, name.to_owned()), present));
     }
 
     /// The names that could be taken for this one, which may be among them. Some may come more than once.
-    pub(super) fn like(&self, name: &str) -> impl Iterator<Item = &str> {
+    pub(crate) fn like(&self, name: &str) -> impl Iterator<Item = &str> {
         name_skeletons(name).into_iter().flat_map(|wanted| {
             let from_there = self.0.range((wanted.clone(), String::new())..);
             from_there.take_while(move |(skeleton, _)| *skeleton == wanted).map(|(_, name)| &**name)
@@ -33,7 +33,7 @@ impl NameIndex {
     }
 }
 
-pub(super) fn check_new_name(name: &str) -> Result<(), AdminError> {
+pub(crate) fn check_new_name(name: &str) -> Result<(), AdminError> {
     check_name_profile(name).map_err(|error| invalid(error.to_string()))?;
     if is_reserved(name) {
         Err(AdminError::new(AdminErrorKind::Conflict, format!("the name {name:?} is reserved")))

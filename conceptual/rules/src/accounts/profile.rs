@@ -21,24 +21,24 @@ const KICKED: &str = "you have been removed from the game";
 /// It is stored as an array, so a new field goes last, with a default.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Profile {
-    pub(super) name: String,
+    pub(crate) name: String,
     /// Rises with each account, so that lists can be paged.
     number: u64,
     /// Its Argon2 hash, with the salt and costs.
-    pub(super) password: Option<String>,
-    pub(super) role: AccountRole,
-    pub(super) trust: Trust,
+    pub(crate) password: Option<String>,
+    pub(crate) role: AccountRole,
+    pub(crate) trust: Trust,
     muted_until: Time,
     /// Until when it is kept out, if not for ever, and why.
     banned: Option<(Option<Time>, String)>,
-    pub(super) name_approved: Option<bool>,
+    pub(crate) name_approved: Option<bool>,
     /// Why its connection is about to be closed.
-    pub(super) kicked: Option<String>,
+    pub(crate) kicked: Option<String>,
     /// The accounts that it has lately reported, and when.
-    pub(super) reported: Vec<(String, Time)>,
+    pub(crate) reported: Vec<(String, Time)>,
     /// Who may open it while it has no password.
     #[serde(default)]
-    pub(super) owner: Owner,
+    pub(crate) owner: Owner,
     /// Whether its name is hidden until it is approved.
     #[serde(default)]
     needs_approval: bool,
@@ -75,7 +75,7 @@ impl Entry for Profile {
 }
 
 /// A span in the largest unit that it has two of, rounded up.
-pub(super) fn roughly(span: Duration) -> String {
+pub(crate) fn roughly(span: Duration) -> String {
     let units = [(86_400.0, "days"), (3600.0, "hours"), (60.0, "minutes")];
     let seconds = span.as_secs_f64().max(2.0);
     let (unit, name) = units.into_iter().find(|(unit, _)| seconds >= 2.0 * unit).unwrap_or((1.0, "seconds"));
@@ -84,7 +84,7 @@ pub(super) fn roughly(span: Duration) -> String {
 
 impl Profile {
     /// What its player is told, if it is banned.
-    pub(super) fn ban(&self, now: Time) -> Option<String> {
+    pub(crate) fn ban(&self, now: Time) -> Option<String> {
         let (until, reason) =
             self.banned.as_ref().filter(|(until, _)| until.is_none_or(|until| now < until))?;
         let span = until.map(|until| format!(" for {}", roughly(until.since(now)))).unwrap_or_default();
@@ -93,16 +93,16 @@ impl Profile {
 }
 
 impl State {
-    pub(super) fn profile(&self, name: &str) -> Option<&Profile> {
+    pub(crate) fn profile(&self, name: &str) -> Option<&Profile> {
         self.entry::<Profile>(key_of(name))
     }
 
-    pub(super) fn has_account(&self, name: &str) -> bool {
+    pub(crate) fn has_account(&self, name: &str) -> bool {
         self.player(name).is_some() || self.profile(name).is_some()
     }
 
     /// The account that someone who signs in under this name means.
-    pub(super) fn meant_by(&self, name: &str) -> String {
+    pub(crate) fn meant_by(&self, name: &str) -> String {
         if self.has_account(name) {
             return name.to_owned();
         }
@@ -110,7 +110,7 @@ impl State {
         self.roster().account_names.like(name).find(has_password).unwrap_or(name).to_owned()
     }
 
-    pub(super) fn edit_profile(&mut self, name: &str, edit: impl FnOnce(&mut Profile)) {
+    pub(crate) fn edit_profile(&mut self, name: &str, edit: impl FnOnce(&mut Profile)) {
         let number = self.roster().numbers.last().map_or(0, |(last, _)| last.saturating_add(1));
         let fresh = || Profile { name: name.to_owned(), number, ..Profile::default() };
         let mut profile = self.profile(name).cloned().unwrap_or_else(fresh);
@@ -127,7 +127,7 @@ impl State {
         self.muted_until(avatar).is_some_and(|end| self.now < end)
     }
 
-    pub(super) fn is_staff(&self, avatar: EntityId) -> bool {
+    pub(crate) fn is_staff(&self, avatar: EntityId) -> bool {
         self.account_of(avatar)
             .and_then(|name| self.profile(name))
             .is_some_and(|it| it.role != AccountRole::Player)

@@ -2,32 +2,28 @@
 
 use std::time::Duration;
 
-use dee_admin_protocol::accounts::{AccountRole, Caller, Grant};
+use dee_admin_protocol::accounts::{AccountRole, Caller};
 use dee_admin_protocol::{AdminError, AdminErrorKind};
-use dee_model::secret::Secret;
 use dee_model::time::Time;
 use serde::{Deserialize, Serialize};
 
 use super::key_of;
-use crate::Conceptual;
 use crate::state::State;
 use crate::state::ledger::{Entry, EntryKey, toggle};
 
 /// How long the token from signing in lasts.
-pub(super) const SESSION_LIFETIME: Duration = Duration::from_secs(30 * 86_400);
-/// The most of those that an account has. Past it, the oldest ends.
-const MAX_SESSIONS: usize = 16;
+pub(crate) const SESSION_LIFETIME: Duration = Duration::from_secs(30 * 86_400);
 
 /// It is stored as an array, so a new field goes last, with a default.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Token {
-    pub(super) bearer: Bearer,
-    pub(super) made: Time,
-    pub(super) expires: Option<Time>,
+    pub(crate) bearer: Bearer,
+    pub(crate) made: Time,
+    pub(crate) expires: Option<Time>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Bearer {
+pub(crate) enum Bearer {
     /// This account, which has signed in. The token has whatever role the account has.
     Session(String),
     /// Whoever was given the token of this name and role. It plays as the account of that name.
@@ -60,7 +56,7 @@ impl Entry for Token {
 }
 
 impl State {
-    pub(super) fn caller(&self, bearer: &Bearer) -> Caller {
+    pub(crate) fn caller(&self, bearer: &Bearer) -> Caller {
         match bearer {
             Bearer::Session(name) => Caller { name: name.clone(), role: self.account_view(name).role },
             Bearer::Named(name, role) => Caller { name: name.clone(), role: *role },
@@ -68,7 +64,7 @@ impl State {
         }
     }
 
-    pub(super) fn bearer(&self, secret: &str) -> Result<&Bearer, AdminError> {
+    pub(crate) fn bearer(&self, secret: &str) -> Result<&Bearer, AdminError> {
         let token =
             self.entry::<Token>(key_of(secret)).filter(|it| it.expires.is_none_or(|end| self.now < end));
         let unknown = "the token has expired, or is not one of this world's; sign in again";
@@ -77,40 +73,22 @@ impl State {
             .ok_or_else(|| AdminError::new(AdminErrorKind::Unauthenticated, unknown))
     }
 
-    pub(super) fn check_ban(&self, name: &str) -> Result<(), AdminError> {
+    pub(crate) fn check_ban(&self, name: &str) -> Result<(), AdminError> {
         let ban = self.profile(name).and_then(|profile| profile.ban(self.now));
         ban.map_or(Ok(()), |ban| Err(AdminError::new(AdminErrorKind::Forbidden, ban)))
     }
 
     /// Ends the tokens that an account has from signing in, but for the latest few.
-    pub(super) fn end_sessions(&mut self, name: &str, kept: usize) {
+    pub(crate) fn end_sessions(&mut self, name: &str, kept: usize) {
         let keys = (name.to_owned(), (0, 0))..=(name.to_owned(), (u64::MAX, u64::MAX));
         let mut keys = Vec::from_iter(self.roster().sessions.range(keys).map(|(_, key)| *key));
         keys.sort_by_key(|key| self.entry::<Token>(*key).map(|token| token.made));
         keys.into_iter().rev().skip(kept).for_each(|key| self.enter::<Token>(key, None));
     }
 
-    pub(super) fn forget_expired_tokens(&mut self) {
+    pub(crate) fn forget_expired_tokens(&mut self) {
         while let Some(&(_, key)) = self.roster().expiries.first().filter(|(end, _)| *end <= self.now) {
             self.enter::<Token>(key, None);
         }
-    }
-}
-
-impl Conceptual {
-    pub(super) fn issue(&mut self, bearer: Bearer, lifetime: Option<Duration>) -> Grant {
-        let token = Secret(format!("dee_{}", self.accounts.draw()));
-        self.change(|state| {
-            let (Caller { name, role }, expires) =
-                (state.caller(&bearer), lifetime.map(|span| state.now + span));
-            state.forget_expired_tokens();
-            state.enter(key_of(&token.0), Some(Token { bearer, made: state.now, expires }));
-            Grant { token, name, role, expires: expires.map(Time::seconds) }
-        })
-    }
-
-    pub(super) fn open_session(&mut self, name: &str) -> Grant {
-        self.change(|state| state.end_sessions(name, MAX_SESSIONS - 1));
-        self.issue(Bearer::Session(name.to_owned()), Some(SESSION_LIFETIME))
     }
 }

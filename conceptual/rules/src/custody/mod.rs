@@ -1,58 +1,51 @@
 //! Custody: every body is in the store or with exactly one node.
 //!
-//! The rules act on how things stand, not on what has just happened. Whatever might change a body's standing
+//! The rules act on how things stand, not on what has just happened. Whatever might change where a body belongs
 //! marks it for review, and a review loads it, asks for its zone, mails its requests or does nothing.
 
 mod events;
-mod fallen;
-mod lifted;
-mod review;
+mod owners;
+mod records;
+mod requests;
+mod rescue;
 mod saves;
 mod scenery;
-mod zone_index;
+mod sensors;
+mod zones;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use dee_cluster_protocol::message::{Fill, Mail, ToManager};
-use dee_cluster_protocol::record::BodyRecord;
+use dee_cluster_protocol::record::{BodyRecord, Save};
 use dee_model::ids::{EntityId, NodeId, Term, ZoneId};
-
-use self::zone_index::{Cell, Extents, ZoneIndex};
-use crate::Conceptual;
-use crate::state::Body;
+use dee_script::work_done;
 use dee_store::{Kind, RowKey};
 
-/// Where custody's indexes have a body.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Filing {
-    parked: Option<ZoneId>,
-    scenery: Option<Cell>,
-}
+use self::owners::Owners;
+use self::saves::{SaveNews, SaveVerdict};
+use self::scenery::SceneryIndex;
+use self::zones::Zones;
+use crate::schedule::{STEP_COST, TURN_COST};
+use crate::state::Callback;
+use crate::transaction::{BodyEffect, Task, Transactions};
+
+/// A body goes on with its events until they have cost this much, and then lets the next body go.
+const BODY_SHARE: u64 = TURN_COST / 10;
 
 #[derive(Default)]
 pub(crate) struct Custody {
-    pub(crate) manager: Option<NodeId>,
-    pub(crate) term: Term,
-    /// Whether this term's roll call is over. Until it is, any body might turn out to have an owner.
-    settled: bool,
-    open: BTreeSet<ZoneId>,
-    /// The bodies that a node owns, each with the number of the last request mailed to this copy.
-    owned: BTreeMap<EntityId, u64>,
-    /// The bodies that will be loaded when their zone opens.
-    parked: ZoneIndex<()>,
-    scenery: Extents,
-    /// Whether a start is filling those two.
+    term: Term,
+    zones: Zones,
+    owners: Owners,
+    scenery: SceneryIndex,
+    /// Whether a start is filling the indexes, in bulk.
     restoring: bool,
     unreviewed: BTreeSet<EntityId>,
     /// Bodies whose review depends on whether they have an owner.
     after_roll: BTreeSet<EntityId>,
-    /// Zones that are needed and have not opened.
-    wanted: BTreeSet<ZoneId>,
-    /// What is gathered into one message at the end of a review.
-    needs: Vec<ZoneId>,
+    /// Gathered into one message for each zone at the end of a review.
     loads: BTreeMap<ZoneId, Vec<BodyRecord>>,
-    mail: Vec<(EntityId, Mail)>,
 }
 
 impl Custody {
@@ -60,132 +53,348 @@ impl Custody {
         Self { term, ..Self::default() }
     }
 
+    pub(crate) fn term(&self) -> Term {
+        self.term
+    }
+
+    pub(crate) fn manager(&self) -> Option<NodeId> {
+        self.zones.manager()
+    }
+
+    /// Whether it is known who owns every body.
     pub(crate) fn is_settled(&self) -> bool {
-        self.settled
+        self.zones.is_settled()
     }
 
-    pub(crate) fn has_work(&self) -> bool {
-        !(self.unreviewed.is_empty() && self.needs.is_empty() && self.mail.is_empty())
+    /// Whether [`Self::settle`] has anything to do.
+    pub(crate) fn has_work(&self, tx: &Transactions) -> bool {
+        !self.unreviewed.is_empty()
+            || self.zones.has_requests()
+            || self.owners.has_mail()
+            || tx.backlog.has_departures()
     }
 
-    pub(crate) fn review(&mut self, id: EntityId) {
-        self.unreviewed.insert(id);
+    /// Reviews the bodies that transactions have touched, and tells the manager what follows.
+    pub(crate) fn settle(&mut self, tx: &mut Transactions) {
+        sensors::queue_departures(tx);
+        self.review_bodies(tx);
     }
 
-    pub(crate) fn lose_manager(&mut self) {
-        self.manager = None;
-        self.unsettle();
+    pub(crate) fn apply_effects(&mut self, tx: &mut Transactions) {
+        while let Some(effect) = tx.effects.bodies.pop() {
+            match effect {
+                BodyEffect::Created(id) if tx.state.borrow().body(id).is_none() => {}
+                BodyEffect::Created(id) => {
+                    tx.journal.mark(RowKey::of(Kind::Body, id));
+                    self.unreviewed.insert(id);
+                    self.scenery.update(tx, &mut self.zones, id);
+                }
+                BodyEffect::Removed(id, mut body) => {
+                    tx.journal.mark(RowKey::of(Kind::Body, id));
+                    self.zones.unpark(id, &mut body.filing);
+                    if self.owners.release(id) {
+                        self.owners.post(id, Mail::Drop(None));
+                    }
+                    self.scenery.remove(tx, &mut self.zones, id, body.filing);
+                    tx.backlog.push_departures(body.record.inside.iter().map(|sensor| (*sensor, id)));
+                }
+                BodyEffect::Relocated(id) => {
+                    self.unreviewed.insert(id);
+                    // Sensors and nodes hear at once that a body has been taken out of the world.
+                    if sensors::depart_if_lifted(tx, id) {
+                        self.scenery.update(tx, &mut self.zones, id);
+                    }
+                }
+                BodyEffect::RequestsChanged(id) => _ = self.unreviewed.insert(id),
+                BodyEffect::Redefined(id) => {
+                    if let Some(body) = tx.state.borrow_mut().body_mut(id) {
+                        body.record.asleep = false;
+                    }
+                    self.unreviewed.insert(id);
+                    self.scenery.update(tx, &mut self.zones, id);
+                }
+                BodyEffect::InstanceDestroyed(world) => self.zones.forget_world(world),
+                BodyEffect::ContentChanged => {
+                    let catalog = tx.catalog();
+                    self.zones.tell_manager(&mut tx.journal, ToManager::Catalog(catalog));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn add_manager(&mut self, tx: &mut Transactions, manager: NodeId) {
+        self.zones.set_manager(Some(manager));
+        self.call_roll(tx);
+    }
+
+    pub(crate) fn link_down(&mut self, peer: NodeId) {
+        if self.manager() == Some(peer) {
+            self.zones.set_manager(None);
+            self.unsettle();
+        }
     }
 
     fn unsettle(&mut self) {
-        self.settled = false;
-        self.open.clear();
-        self.needs.clear();
-        self.unreviewed.extend(mem::take(&mut self.owned).into_keys());
-    }
-
-    pub(crate) fn close_zones(&mut self, zones: &[ZoneId]) {
-        zones.iter().for_each(|zone| _ = self.open.remove(zone));
-    }
-
-    fn want(&mut self, zone: ZoneId) {
-        if !self.open.contains(&zone) && self.wanted.insert(zone) && self.settled {
-            self.needs.push(zone);
-        }
-    }
-
-    fn unpark(&mut self, id: EntityId, filing: &mut Filing) {
-        if let Some(zone) = filing.parked.take() {
-            self.parked.remove(zone, id);
-        }
-    }
-}
-
-impl Conceptual {
-    pub(crate) fn tell_manager(&mut self, message: ToManager) {
-        if let Some(manager) = self.custody.manager {
-            self.journal.send(manager, message);
-        }
-    }
-
-    pub(crate) fn call_roll(&mut self) {
-        self.custody.unsettle();
-        self.custody.term.0 += 1;
-        self.journal.hurry();
-        self.tell_manager(ToManager::Roll(self.custody.term, self.catalog()));
+        self.zones.unsettle();
+        self.unreviewed.extend(self.owners.release_all());
     }
 
     pub(crate) fn end_roll(&mut self, term: Term) {
-        let custody = &mut self.custody;
-        if term == custody.term && !custody.settled {
-            custody.settled = true;
-            custody.needs = custody.wanted.iter().copied().collect();
-            custody.unreviewed.append(&mut custody.after_roll);
+        if term == self.term && !self.zones.is_settled() {
+            self.zones.settle();
+            self.unreviewed.append(&mut self.after_roll);
         }
     }
 
-    pub(crate) fn open_zones(&mut self, zones: Vec<ZoneId>) {
-        if !self.custody.settled {
+    pub(crate) fn close_zones(&mut self, zones: &[ZoneId]) {
+        zones.iter().for_each(|zone| self.zones.close(*zone));
+    }
+
+    pub(crate) fn call_roll(&mut self, tx: &mut Transactions) {
+        self.unsettle();
+        self.term.0 += 1;
+        tx.journal.hurry();
+        let roll = ToManager::Roll(self.term, tx.catalog());
+        self.zones.tell_manager(&mut tx.journal, roll);
+    }
+
+    pub(crate) fn open_zones(&mut self, tx: &mut Transactions, zones: Vec<ZoneId>) {
+        if !self.zones.is_settled() {
             return;
         }
-        self.review_bodies();
+        self.review_bodies(tx);
         for zone in zones {
-            self.custody.wanted.remove(&zone);
-            self.custody.open.insert(zone);
-            let parked: Vec<_> = self.custody.parked.at(zone).map(|(id, ())| id).collect();
-            let bodies = parked.into_iter().map(|id| self.load(id)).collect();
-            self.tell_manager(ToManager::Fill(Fill { zone, scenery: self.scenery_near(zone), bodies }));
+            let bodies = self.zones.open(zone).into_iter().map(|id| self.load(tx, id)).collect();
+            let scenery = self.scenery.near(&tx.state.borrow(), zone);
+            self.zones.tell_manager(&mut tx.journal, ToManager::Fill(Fill { zone, scenery, bodies }));
         }
     }
 
     /// Makes a new copy of a body, for a node to own. Its epoch is durable before the copy leaves.
-    fn load(&mut self, id: EntityId) -> BodyRecord {
-        let mut state = self.state.borrow_mut();
+    fn load(&mut self, tx: &mut Transactions, id: EntityId) -> BodyRecord {
+        let mut state = tx.state.borrow_mut();
         let body = state.body_mut(id).expect("only a body is loaded");
-        body.record.epoch = body.record.epoch.loaded_in(self.custody.term);
-        self.custody.unpark(id, &mut body.filing);
-        self.custody.owned.insert(id, 0);
-        self.custody.review(id);
-        self.journal.mark(RowKey::of(Kind::Body, id));
+        body.record.epoch = body.record.epoch.loaded_in(self.term);
+        self.zones.unpark(id, &mut body.filing);
+        self.owners.add_copy(id);
+        self.unreviewed.insert(id);
+        tx.journal.mark(RowKey::of(Kind::Body, id));
         body.record.clone()
     }
 
-    /// Takes charge of an entity's new body, if it has one.
-    pub(crate) fn body_made(&mut self, id: EntityId) {
-        if self.state.borrow().body(id).is_some() {
-            self.journal.mark(RowKey::of(Kind::Body, id));
-            self.custody.review(id);
-            self.file_scenery(id);
-        }
-    }
-
-    /// Takes charge of the bodies that a start has read. No roll has been called, so each is only filed.
-    pub(crate) fn bodies_restored(&mut self, bodies: &[EntityId]) {
+    /// Takes charge of the bodies that a start has read. No roll has been called, so each is only indexed.
+    pub(crate) fn restore(&mut self, tx: &mut Transactions, bodies: &[EntityId]) {
         if bodies.is_empty() {
             return;
         }
-        self.custody.restoring = true;
+        self.restoring = true;
         for &id in bodies {
-            self.index_scenery(id);
-            self.review_body(id);
+            self.scenery.index(&mut tx.state.borrow_mut(), id, true);
+            self.review_body(tx, id);
         }
-        self.custody.restoring = false;
-        self.custody.parked.sort_in();
-        self.custody.scenery.sort_in();
+        self.restoring = false;
+        self.zones.finish_bulk_insert();
+        self.scenery.finish_bulk_insert();
     }
 
-    /// Removes every trace of a body that its entity no longer has.
-    pub(crate) fn body_gone(&mut self, id: EntityId, body: &Body) {
-        self.journal.mark(RowKey::of(Kind::Body, id));
-        let mut filing = body.filing;
-        self.custody.unpark(id, &mut filing);
-        if self.custody.owned.remove(&id).is_some() {
-            self.custody.mail.push((id, Mail::Drop(None)));
+    fn review_bodies(&mut self, tx: &mut Transactions) {
+        while let Some(id) = self.unreviewed.pop_first() {
+            self.review_body(tx, id);
         }
-        if let Some(cell) = filing.scenery {
-            let bounds = self.custody.scenery.remove(id, cell);
-            self.announce_scenery(id, Some((cell.square.world, bounds)), None);
+        self.zones.send_requests(&mut tx.journal);
+        for (zone, records) in mem::take(&mut self.loads) {
+            self.zones.tell_manager(&mut tx.journal, ToManager::Load(zone, records));
         }
-        self.departures.extend(body.record.inside.iter().map(|sensor| (*sensor, id)));
+        if self.owners.has_mail() {
+            let mail = self.owners.take_mail();
+            self.zones.tell_manager(&mut tx.journal, ToManager::Mail(mail));
+        }
+    }
+
+    /// Decides, from how a body stands, what must be done with it.
+    fn review_body(&mut self, tx: &mut Transactions, id: EntityId) {
+        if self.zones.is_settled() {
+            rescue::return_if_fallen(tx, id);
+            self.apply_effects(tx);
+        }
+        let (present, reseating, in_a_sensor) = {
+            let mut state = tx.state.borrow_mut();
+            let Some(body) = state.body_mut(id) else { return };
+            self.zones.unpark(id, &mut body.filing);
+            (body.present, body.reseat.is_some(), !body.record.inside.is_empty())
+        };
+        if self.owners.is_owned(id) {
+            if !present || reseating {
+                requests::withdraw(tx, id);
+                self.apply_effects(tx);
+            }
+            return self.owners.mail_requests(&tx.state.borrow(), id);
+        }
+        let stale = if present && !reseating { None } else { requests::last_stale_request(tx, id) };
+        if !self.zones.is_settled() && (reseating || stale.is_some() || (!present && in_a_sensor)) {
+            self.after_roll.insert(id);
+        } else if let Some(through) = stale {
+            return requests::waive_requests(tx, id, through);
+        } else if reseating {
+            self.reseat(tx, id);
+        } else if !present {
+            // Its owner was lost before it could say so.
+            let state = tx.state.borrow();
+            let sensors = state.body(id).into_iter().flat_map(|body| &body.record.inside);
+            tx.backlog.push_departures(sensors.map(|sensor| (*sensor, id)));
+        }
+        if present {
+            self.place_unowned(tx, id);
+        }
+    }
+
+    /// Loads a body if its zone is open, and otherwise leaves it for when it is.
+    fn place_unowned(&mut self, tx: &mut Transactions, id: EntityId) {
+        let mut state = tx.state.borrow_mut();
+        let record = &state.body(id).expect("it is under review").record;
+        let catalog = &state.schema.catalog;
+        let (Some(world), Some(entity_type)) =
+            (catalog.world(record.world), catalog.types.get(&record.entity_type))
+        else {
+            return;
+        };
+        let busy = record.arrival.is_some() || state.requests_after(id, record.applied).next().is_some();
+        let (zone, needs_zone) = (world.zone_at(record.pose.position), busy || !record.asleep);
+        if entity_type.is_scenery() && !busy {
+            return;
+        } else if self.zones.is_open(zone) {
+            drop(state);
+            let record = self.load(tx, id);
+            return self.loads.entry(zone).or_default().push(record);
+        }
+        let filing = &mut state.body_mut(id).expect("it is under review").filing;
+        self.zones.park(id, filing, zone, self.restoring);
+        if needs_zone {
+            self.zones.want(zone);
+        }
+    }
+
+    /// Moves a body that nobody owns to where it has been dropped or sent, or its edited placement says.
+    fn reseat(&mut self, tx: &mut Transactions, id: EntityId) {
+        if let Some(body) = tx.state.borrow_mut().body_mut(id)
+            && let Some(reseat) = body.reseat.take()
+        {
+            records::move_record(&mut body.record, *reseat);
+        }
+        tx.journal.mark(RowKey::of(Kind::Body, id));
+        self.scenery.update(tx, &mut self.zones, id);
+        tx.report_position(id);
+    }
+
+    /// Takes in a group of records. Their events are handled in turn afterwards, so handlers see the whole group.
+    pub(crate) fn store_saves(&mut self, tx: &mut Transactions, term: Term, group: Vec<Save>) {
+        for save in group {
+            let id = save.record.entity;
+            let verdict =
+                saves::judge(&tx.state.borrow(), &save, self.is_settled() && !self.owners.is_owned(id));
+            match verdict {
+                SaveVerdict::Accept => self.accept_save(tx, term, save),
+                SaveVerdict::Ignore => {}
+                SaveVerdict::Drop(term) => self.owners.post(id, Mail::Drop(term)),
+            }
+        }
+    }
+
+    fn accept_save(&mut self, tx: &mut Transactions, term: Term, Save { record, released }: Save) {
+        let (id, now) = (record.entity, tx.now());
+        let SaveNews { events, acknowledge, inside, jumped, new_copy } =
+            saves::store(&mut tx.state.borrow_mut(), record);
+        tx.journal.mark_routine(RowKey::of(Kind::Body, id), now);
+        if acknowledge.is_some() || released {
+            tx.journal.hurry();
+        }
+        let owned = self.owners.is_owned(id);
+        if released {
+            self.owners.release(id);
+            self.scenery.update(tx, &mut self.zones, id);
+        } else if if owned { new_copy } else { term == self.term } {
+            // Mail may have missed a body that was on its way, or whose owner was out of touch.
+            self.owners.add_copy(id);
+        }
+        if released || new_copy || !owned {
+            self.unreviewed.insert(id);
+        }
+        tx.accept_steps();
+        self.apply_effects(tx);
+        if jumped {
+            tx.report_position(id);
+        }
+        events.into_iter().for_each(|event| tx.backlog.push(id, Task::Event(event)));
+        let acknowledge = acknowledge.filter(|_| !released);
+        if tx.backlog.has_tasks_of(id) {
+            tx.backlog.push(id, Task::Saved { inside, acknowledge });
+        } else {
+            self.finish_save(tx, id, &inside, acknowledge);
+        }
+    }
+
+    /// Finishes with a save whose events have been handled.
+    fn finish_save(
+        &mut self,
+        tx: &mut Transactions,
+        id: EntityId,
+        inside: &[EntityId],
+        acknowledge: Option<u64>,
+    ) {
+        acknowledge.into_iter().for_each(|number| self.owners.post(id, Mail::Acknowledge(number)));
+        sensors::match_sensors(tx, id, inside);
+        rescue::evacuate_if_stranded(tx, id);
+        self.apply_effects(tx);
+        rescue::return_if_fallen(tx, id);
+        self.apply_effects(tx);
+    }
+
+    pub(crate) fn run_next_call(&mut self, tx: &mut Transactions) {
+        if let Some(task) = tx.backlog.pop_call() {
+            self.run_task(tx, EntityId(0), task);
+        }
+    }
+
+    fn run_task(&mut self, tx: &mut Transactions, body: EntityId, task: Task) {
+        tx.journal.hurry();
+        match task {
+            Task::Call(id, Callback { method, args }) => _ = tx.notify(id, &method, &args),
+            Task::Event(event) => events::handle_event(tx, body, event),
+            Task::Saved { inside, acknowledge } => self.finish_save(tx, body, &inside, acknowledge),
+        }
+        if tx.state.borrow().is_lifted(body) {
+            // Its review has been waiting for its answers.
+            self.unreviewed.insert(body);
+        }
+    }
+
+    /// Handles the events of the body whose turn it is.
+    pub(crate) fn serve_next_body(&mut self, tx: &mut Transactions, with_answer: bool) {
+        let Some(body) = tx.backlog.next_body(with_answer) else { return };
+        let (began, mut steps) = (work_done(), 0);
+        while let Some(task) = tx.backlog.pop(body) {
+            self.run_task(tx, body, task);
+            self.run_follow_ups(tx);
+            steps += 1;
+            if tx.backlog.has_calls() || work_done() - began + steps * STEP_COST >= BODY_SHARE {
+                break;
+            }
+        }
+        tx.backlog.requeue(body, with_answer);
+    }
+
+    /// Makes the calls that the last transaction has left, so that they share its commit. Past a turn's worth, or
+    /// behind others that are waiting, they take turns instead.
+    pub(crate) fn run_follow_ups(&mut self, tx: &mut Transactions) {
+        let (began, is_first) = (work_done(), !tx.backlog.has_calls());
+        self.apply_effects(tx);
+        sensors::queue_departures(tx);
+        let mut steps = 0;
+        while is_first && tx.backlog.has_calls() && work_done() - began + steps * STEP_COST < TURN_COST {
+            self.run_next_call(tx);
+            self.apply_effects(tx);
+            sensors::queue_departures(tx);
+            steps += 1;
+        }
     }
 }

@@ -4,10 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use dee_compiler::{Class, Content, Diagnostic};
 use dee_model::ids::{EntityId, TypeId};
 
 use crate::state::{Callback, Layout, Schema, State};
-use dee_compiler::{Class, Content, Diagnostic};
 
 /// What has become of a method.
 #[derive(Clone)]

@@ -1,38 +1,19 @@
 //! The live content version, and the making of the next. Earlier versions are only in the store; see `archive`.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
+use dee_compiler::Content;
 use dee_model::asset::Hash;
 use dee_model::ids::ContentVersion;
 use dee_model::time::Time;
-
-use super::authors::Authors;
-use super::preparation::Preparation;
-use super::tunes::{Tune, Tunes};
+use dee_model::value::Value;
 use dee_store::archive::{Difference, LiveRow, TuneRow, VersionRow, blob_key};
 use dee_store::{Changes, Stored};
 
-/// A game folder's files, by path.
-pub(crate) type Files = BTreeMap<String, Bytes>;
-/// Files that have changed, with nothing for one that has gone.
-pub(crate) type Delta = Vec<(String, Option<Bytes>)>;
-
-pub(super) fn is_asset(path: &str) -> bool {
-    path.starts_with("assets/") || path.contains("/assets/")
-}
-
-pub(super) fn delta(from: &Files, to: &Files) -> Delta {
-    let paths: BTreeSet<_> = from.keys().chain(to.keys()).collect();
-    let changed = paths.into_iter().filter(|path| !from.get(*path).zip(to.get(*path)).is_some_and(same));
-    changed.map(|path| (path.clone(), to.get(path).cloned())).collect()
-}
-
-/// Files that have not changed share their bytes, so most need not be compared.
-fn same((a, b): (&Bytes, &Bytes)) -> bool {
-    a.as_ptr_range() == b.as_ptr_range() || a == b
-}
+use super::error::ChangeError;
+use super::files::{Delta, Files, is_asset};
+use super::tunes::{Defaults, Tune, Tunes};
 
 pub(super) fn tunes_from(rows: BTreeMap<String, TuneRow>) -> Tunes {
     rows.into_iter().map(|(name, (value, base))| (name, Tune { value, base })).collect()
@@ -48,19 +29,29 @@ pub(super) struct Version {
     pub(super) tunes: Tunes,
 }
 
-#[derive(Default)]
 pub(crate) struct History {
     row: LiveRow,
-    pub(super) live: Files,
-    pub(crate) authors: Authors,
-    /// That of the command that is being tried.
-    pub(crate) preparation: RefCell<Preparation>,
+    live: Files,
 }
 
 impl History {
     pub(crate) fn restore(stored: &Stored) -> Self {
         let (row, live) = stored.live_content();
-        Self { row, live, ..Self::default() }
+        Self { row, live }
+    }
+
+    pub(crate) fn live(&self) -> &Files {
+        &self.live
+    }
+
+    /// Each tuned `Class.field`, with its value and the default that the files give it.
+    pub(crate) fn tuned(&self) -> BTreeMap<String, (Value, Value)> {
+        self.tunes().into_iter().map(|(name, tune)| (name, (tune.value, tune.base))).collect()
+    }
+
+    /// The defaults of the live `content`, with the tunes.
+    pub(crate) fn defaults<'a>(&self, content: &'a Content) -> Defaults<'a> {
+        Defaults::new(content, &self.tunes())
     }
 
     pub(crate) fn version(&self) -> ContentVersion {
@@ -91,11 +82,11 @@ impl History {
         &self,
         sent: Vec<(String, Bytes)>,
         known: Vec<(String, Hash)>,
-    ) -> Result<Files, String> {
+    ) -> Result<Files, ChangeError> {
         let blobs = self.blobs();
         let known = known.into_iter().map(|(path, hash)| match blobs.get(&hash) {
             Some(bytes) => Ok((path, bytes.clone())),
-            None => Err(format!("{path} was not sent, and the live content does not have it; reload again")),
+            None => Err(ChangeError::NotSent(path)),
         });
         known.chain(sent.into_iter().map(Ok)).collect()
     }

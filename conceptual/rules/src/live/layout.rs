@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter;
 
-use super::history::Files;
-use crate::state::{Blueprint, FieldLayout, Layout, Schema, Slot};
 use dee_compiler::{Content, Field, is_bundled};
+
+use super::files::Files;
+use crate::state::{Blueprint, FieldLayout, Layout, Schema, Slot};
 
 /// Replaces the layouts that a schema has inherited with those of its own content.
 pub(super) fn update(schema: &mut Schema, content: &Content, files: &Files, rollback: bool) {

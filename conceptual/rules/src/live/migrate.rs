@@ -4,19 +4,21 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::rc::Rc;
 
+use dee_compiler::Origin;
+use dee_model::catalog::EntityType;
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_script::{describe, work_done};
 
-use super::adopt::{Adoption, is_reshaped};
+use super::adoption::Adoption;
+use super::layout;
 use super::preparation::Migrated;
 use super::steps::{Fields, Step, Steps};
-use super::{Placed, layout};
-use crate::runtime::{self, Birth};
+use crate::runtime;
+use crate::runtime::{Birth, PlacementIndex};
 use crate::schedule::STEP_COST;
 use crate::state::{Blueprint, FieldLayout, Layout, Written};
-use dee_compiler::Origin;
 
 /// The most entities of one type that a reload visits only to count them. A dry run counts them all.
 const MAX_COUNTED: usize = 10_000;
@@ -102,208 +104,216 @@ impl Migration<'_> {
     }
 }
 
-impl Adoption<'_> {
-    /// Migrates every type that has entities, and gives the bodies whose shape or kind has changed.
-    pub(super) fn conform_types(&mut self, placed: &Placed) -> Vec<EntityId> {
-        let mut reshaped = Vec::new();
-        for &id in self.new.type_ids.values() {
-            let Some(old) = self.old.numbering.types.get(id.0 as usize) else { continue };
-            if self.state.borrow().of_type(id).all(|entity| self.doomed.contains(&entity)) {
-                continue;
-            }
-            let (new, blueprint) =
-                (&self.new.numbering.types[id.0 as usize], self.new.blueprint(id).expect("it has an id"));
-            let (steps, renames) =
-                (self.steps(old, blueprint), layout::renames(old, blueprint, self.rollback));
-            let migration = Migration { old, new, blueprint, steps, renames };
-            self.describe(id, &migration);
-            if migration.needs_entities() {
-                self.migrate(id, &migration);
-            }
-            match (self.old.catalog.types.get(&id), self.new.catalog.types.get(&id)) {
-                _ if old.has_body != new.has_body => self.embody(id, new.has_body, placed),
-                (Some(before), Some(after))
-                    if (&before.dynamic, &before.visual) != (&after.dynamic, &after.visual) =>
-                {
-                    let count = self.state.borrow().of_type(id).len();
-                    self.changes
-                        .push(format!("the body or look of {} is changed, for {count} entities", new.name));
-                    reshaped.extend(if is_reshaped(before, after) { self.entities(id) } else { Vec::new() });
-                    self.touched.extend(if self.dry_run || count <= MAX_COUNTED {
-                        self.entities(id)
-                    } else {
-                        Vec::new()
-                    });
-                }
-                _ => {}
-            }
+/// Migrates every type that has entities, and gives the bodies whose shape or kind has changed.
+pub(super) fn conform_types(adoption: &mut Adoption, placed: &PlacementIndex) -> Vec<EntityId> {
+    let mut reshaped = Vec::new();
+    for &id in adoption.new.type_ids.values() {
+        let Some(old) = adoption.old.numbering.types.get(id.0 as usize) else { continue };
+        if adoption.state.borrow().of_type(id).all(|entity| adoption.doomed.contains(&entity)) {
+            continue;
         }
-        self.touched.extend(&reshaped);
-        reshaped
-    }
-
-    fn entities(&self, id: TypeId) -> Vec<EntityId> {
-        self.state.borrow().of_type(id).filter(|entity| !self.doomed.contains(entity)).collect()
-    }
-
-    fn steps(&mut self, old: &Layout, blueprint: &Blueprint) -> Rc<Steps> {
-        let mut steps = Vec::new();
-        for name in blueprint.declared.class.iter().flat_map(|class| class.lineage.iter().rev()) {
-            let (class, Some(&(saved, _))) = (&self.vm.content.classes[name], old.classes.get(name)) else {
-                continue;
-            };
-            if saved > class.version {
-                let message = format!(
-                    "{name} is version {} here, but its entities have been through its migration to version {saved}, which cannot be undone",
-                    class.version
-                );
-                self.refuse(&class.origin, message);
-            }
-            if let Some(missing) =
-                (saved + 1..=class.version).find(|step| !class.migrations.contains_key(step))
+        let (new, blueprint) =
+            (&adoption.new.numbering.types[id.0 as usize], adoption.new.blueprint(id).expect("it has an id"));
+        let (steps, renames) =
+            (due_steps(adoption, old, blueprint), layout::renames(old, blueprint, adoption.rollback));
+        let migration = Migration { old, new, blueprint, steps, renames };
+        describe_migration(adoption, id, &migration);
+        if migration.needs_entities() {
+            migrate(adoption, id, &migration);
+        }
+        match (adoption.old.catalog.types.get(&id), adoption.new.catalog.types.get(&id)) {
+            _ if old.has_body != new.has_body => embody(adoption, id, new.has_body, placed),
+            (Some(before), Some(after))
+                if (&before.dynamic, &before.visual) != (&after.dynamic, &after.visual) =>
             {
-                // Taking the version now would mean that the function, once written, never ran.
-                let message = format!(
-                    "{name} has entities at version {saved}, so version {} needs migrate[{missing}]",
-                    class.version
-                );
-                self.refuse(&class.origin, message);
+                let count = adoption.state.borrow().of_type(id).len();
+                adoption
+                    .changes
+                    .push(format!("the body or look of {} is changed, for {count} entities", new.name));
+                reshaped.extend(if is_reshaped(before, after) {
+                    surviving(adoption, id)
+                } else {
+                    Vec::new()
+                });
+                adoption.touched.extend(if adoption.dry_run || count <= MAX_COUNTED {
+                    surviving(adoption, id)
+                } else {
+                    Vec::new()
+                });
             }
-            let due =
-                class.migrations.iter().filter(|(version, _)| (saved + 1..=class.version).contains(version));
-            steps.extend(due.map(|(version, function)| Step {
-                class: class.clone(),
-                version: *version,
-                function: function.clone(),
-            }));
+            _ => {}
         }
-        Rc::new(Steps { old: old.clone(), due: steps })
     }
+    adoption.touched.extend(&reshaped);
+    reshaped
+}
 
-    fn describe(&mut self, id: TypeId, migration: &Migration) {
-        let (state, name) = (self.state.borrow(), &migration.new.name);
-        let count = state.of_type(id).len();
-        for Step { class, version, .. } in &migration.steps.due {
-            self.changes
-                .push(format!("{name}: {} migrates to version {version}, for {count} entities", class.name));
-        }
-        self.changes
-            .extend(migration.renames.iter().map(|(from, to)| format!("{name}: {from} is renamed {to}")));
-        for (field, new) in &migration.new.fields {
-            let Some(old) = migration.old.fields.get(field).filter(|old| old.default != new.default) else {
-                continue;
-            };
-            let change = format!(
-                "{name}: the default of {field} goes from {} to {}",
-                describe(&old.default),
-                describe(&new.default)
+fn surviving(adoption: &Adoption, id: TypeId) -> Vec<EntityId> {
+    adoption.state.borrow().of_type(id).filter(|entity| !adoption.doomed.contains(entity)).collect()
+}
+
+fn due_steps(adoption: &mut Adoption, old: &Layout, blueprint: &Blueprint) -> Rc<Steps> {
+    let mut steps = Vec::new();
+    for name in blueprint.declared.class.iter().flat_map(|class| class.lineage.iter().rev()) {
+        let (class, Some(&(saved, _))) = (&adoption.vm.content.classes[name], old.classes.get(name)) else {
+            continue;
+        };
+        if saved > class.version {
+            let message = format!(
+                "{name} is version {} here, but its entities have been through its migration to version {saved}, which cannot be undone",
+                class.version
             );
-            self.changes.push(if self.dry_run || count <= MAX_COUNTED {
-                let follows =
-                    |id: &EntityId| state.get(*id).is_some_and(|entity| entity.written(field).is_none());
-                let following: Vec<_> = state.of_type(id).filter(follows).collect();
-                self.touched.extend(&following);
-                format!("{change}, for {} entities", following.len())
-            } else {
-                format!("{change}, for up to {count} entities")
-            });
+            adoption.refuse(&class.origin, message);
         }
+        if let Some(missing) = (saved + 1..=class.version).find(|step| !class.migrations.contains_key(step)) {
+            // Taking the version now would mean that the function, once written, never ran.
+            let message = format!(
+                "{name} has entities at version {saved}, so version {} needs migrate[{missing}]",
+                class.version
+            );
+            adoption.refuse(&class.origin, message);
+        }
+        let due =
+            class.migrations.iter().filter(|(version, _)| (saved + 1..=class.version).contains(version));
+        steps.extend(due.map(|(version, function)| Step {
+            class: class.clone(),
+            version: *version,
+            function: function.clone(),
+        }));
     }
+    Rc::new(Steps { old: old.clone(), due: steps })
+}
 
-    fn migrate(&mut self, id: TypeId, migration: &Migration) {
-        let saving = |(name, old): (&String, &FieldLayout)| {
-            migration.new.fields.get(name).is_some_and(|new| new.saved != old.saved)
-        };
-        let resave = migration.old.fields.iter().any(saving);
-        let mut misfits = BTreeMap::<String, (Origin, String, EntityId, usize)>::new();
-        let entities = self.entities(id);
-        for (place, &entity) in entities.iter().enumerate() {
-            let written =
-                self.state.borrow().get(entity).map(|entity| entity.fields.clone()).unwrap_or_default();
-            let Some((after, now)) = self.run_steps(&entities[place..], &written, &migration.steps) else {
-                return;
-            };
-            let mut fitted = migration.fit(after, |field, origin, message| {
-                misfits.entry(field.to_owned()).or_insert_with(|| (origin.clone(), message, entity, 0)).3 +=
-                    1;
-            });
-            migration.resume_drifts(&written, &mut fitted, now);
-            let same = written.len() == fitted.len() && fitted.iter().all(|field| written.contains(field));
-            if !same || (resave && !fitted.is_empty()) {
-                self.touched.insert(entity);
-                if let Err(reason) = self.state.borrow_mut().rewrite(entity, fitted) {
-                    misfits
-                        .entry(String::new())
-                        .or_insert_with(|| (migration.origin().clone(), reason, entity, 0))
-                        .3 += 1;
-                }
-            }
-        }
-        for (origin, message, first, count) in misfits.into_values() {
-            let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-            let first = self.state.borrow().describe(first);
-            self.refuse(&origin, format!("{message} (in {first}{others})"));
-        }
+fn describe_migration(adoption: &mut Adoption, id: TypeId, migration: &Migration) {
+    let (state, name) = (adoption.state.borrow(), &migration.new.name);
+    let count = state.of_type(id).len();
+    for Step { class, version, .. } in &migration.steps.due {
+        adoption
+            .changes
+            .push(format!("{name}: {} migrates to version {version}, for {count} entities", class.name));
     }
-
-    /// What the `migrate` functions make of the first entity's fields, and as of when. It is nothing if one fails, or
-    /// if these entities have been left to take turns.
-    fn run_steps(
-        &mut self,
-        entities: &[EntityId],
-        written: &Written,
-        steps: &Rc<Steps>,
-    ) -> Option<(Fields, Time)> {
-        let (entity, now, began) = (entities[0], self.state.borrow().now, work_done());
-        let could_wait = match self.preparation.migrated(entity, written) {
-            Some(Migrated::Done(_, then, fields)) => return Some((fields.clone(), *then)),
-            Some(Migrated::InPlace) => false,
-            None => self.preparation.can_wait() && !steps.due.is_empty(),
+    adoption
+        .changes
+        .extend(migration.renames.iter().map(|(from, to)| format!("{name}: {from} is renamed {to}")));
+    for (field, new) in &migration.new.fields {
+        let Some(old) = migration.old.fields.get(field).filter(|old| old.default != new.default) else {
+            continue;
         };
-        if could_wait && self.quick_work > QUICK_MIGRATION_COST {
-            self.preparation.postpone(steps, entities);
-            self.errors.push(steps.due[0].class.origin.diagnostic("its migration is still running"));
-            return None;
-        }
-        let fields = steps.run(written, now, |step @ Step { class, version, .. }, given| {
-            let returned = self.run(entity, true, |_, lua| step.call(lua, given));
-            let refuse = |failure| {
-                let entity = self.state.borrow().describe(entity);
-                let during = format!("in the migration of {} to version {version}, for {entity}", class.name);
-                self.refuse_for(failure, &class.origin, &during);
-            };
-            returned.map_err(refuse).ok()
+        let change = format!(
+            "{name}: the default of {field} goes from {} to {}",
+            describe(&old.default),
+            describe(&new.default)
+        );
+        adoption.changes.push(if adoption.dry_run || count <= MAX_COUNTED {
+            let follows =
+                |id: &EntityId| state.get(*id).is_some_and(|entity| entity.written(field).is_none());
+            let following: Vec<_> = state.of_type(id).filter(follows).collect();
+            adoption.touched.extend(&following);
+            format!("{change}, for {} entities", following.len())
+        } else {
+            format!("{change}, for up to {count} entities")
         });
-        self.quick_work += if could_wait { STEP_COST + work_done() - began } else { 0 };
-        Some((fields?, now))
     }
+}
 
-    /// Takes the bodies from a type's entities, or gives them new ones where they were placed or at the spawn point.
-    fn embody(&mut self, id: TypeId, has_body: bool, placed: &Placed) {
-        let entities = self.entities(id);
-        let verb = if has_body { "gains" } else { "loses" };
-        self.changes.push(format!(
-            "{} {verb} its body, for {} entities",
-            self.new.type_name(id),
-            entities.len()
-        ));
-        let positions: BTreeMap<_, _> =
-            self.lines.iter().filter_map(|it| Some((placed.entity(it)?, it))).collect();
-        let mut state = self.state.borrow_mut();
-        for entity in entities {
-            let (home, holder) =
-                (state.get(entity).map(|entity| entity.home).unwrap_or_default(), state.holder(entity));
-            let world = if state.is_razed(home) { state.world_of(entity) } else { home };
-            let place = match positions.get(&entity) {
-                Some(placement) => Some(super::placements::place_of(placement, world)),
-                None => runtime::spawn_point(&state, world).ok(),
-            };
-            let birth = place.filter(|_| has_body).map(|place| Birth { holder, ..Birth::new(id, place) });
-            state.set_body(entity, birth.map(|birth| birth.body(entity)));
-            if !has_body {
-                state.set_down(entity, runtime::exactly(world, Default::default()));
+fn migrate(adoption: &mut Adoption, id: TypeId, migration: &Migration) {
+    let saving = |(name, old): (&String, &FieldLayout)| {
+        migration.new.fields.get(name).is_some_and(|new| new.saved != old.saved)
+    };
+    let resave = migration.old.fields.iter().any(saving);
+    let mut misfits = BTreeMap::<String, (Origin, String, EntityId, usize)>::new();
+    let entities = surviving(adoption, id);
+    for (place, &entity) in entities.iter().enumerate() {
+        let written =
+            adoption.state.borrow().get(entity).map(|entity| entity.fields.clone()).unwrap_or_default();
+        let Some((after, now)) = run_steps(adoption, &entities[place..], &written, &migration.steps) else {
+            return;
+        };
+        let mut fitted = migration.fit(after, |field, origin, message| {
+            misfits.entry(field.to_owned()).or_insert_with(|| (origin.clone(), message, entity, 0)).3 += 1;
+        });
+        migration.resume_drifts(&written, &mut fitted, now);
+        let same = written.len() == fitted.len() && fitted.iter().all(|field| written.contains(field));
+        if !same || (resave && !fitted.is_empty()) {
+            adoption.touched.insert(entity);
+            if let Err(reason) = adoption.state.borrow_mut().rewrite(entity, fitted) {
+                misfits
+                    .entry(String::new())
+                    .or_insert_with(|| (migration.origin().clone(), reason, entity, 0))
+                    .3 += 1;
             }
-            self.touched.insert(entity);
         }
     }
+    for (origin, message, first, count) in misfits.into_values() {
+        let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+        let first = adoption.state.borrow().describe(first);
+        adoption.refuse(&origin, format!("{message} (in {first}{others})"));
+    }
+}
+
+/// What the `migrate` functions make of the first entity's fields, and as of when. It is nothing if one fails, or
+/// if these entities have been left to take turns.
+fn run_steps(
+    adoption: &mut Adoption,
+    entities: &[EntityId],
+    written: &Written,
+    steps: &Rc<Steps>,
+) -> Option<(Fields, Time)> {
+    let (entity, now, began) = (entities[0], adoption.state.borrow().now, work_done());
+    let could_wait = match adoption.preparation.migrated(entity, written) {
+        Some(Migrated::Done(_, then, fields)) => return Some((fields.clone(), *then)),
+        Some(Migrated::InPlace) => false,
+        None => adoption.preparation.can_wait() && !steps.due.is_empty(),
+    };
+    if could_wait && adoption.quick_work > QUICK_MIGRATION_COST {
+        adoption.preparation.postpone(steps, entities);
+        adoption.errors.push(steps.due[0].class.origin.diagnostic("its migration is still running"));
+        return None;
+    }
+    let fields = steps.run(written, now, |step @ Step { class, version, .. }, given| {
+        let returned = adoption.run(entity, true, |_, lua| step.call(lua, given));
+        let refuse = |failure| {
+            let entity = adoption.state.borrow().describe(entity);
+            let during = format!("in the migration of {} to version {version}, for {entity}", class.name);
+            adoption.refuse_for(failure, &class.origin, &during);
+        };
+        returned.map_err(refuse).ok()
+    });
+    adoption.quick_work += if could_wait { STEP_COST + work_done() - began } else { 0 };
+    Some((fields?, now))
+}
+
+/// Takes the bodies from a type's entities, or gives them new ones where they were placed or at the spawn point.
+fn embody(adoption: &mut Adoption, id: TypeId, has_body: bool, placed: &PlacementIndex) {
+    let entities = surviving(adoption, id);
+    let verb = if has_body { "gains" } else { "loses" };
+    adoption.changes.push(format!(
+        "{} {verb} its body, for {} entities",
+        adoption.new.type_name(id),
+        entities.len()
+    ));
+    let positions: BTreeMap<_, _> =
+        adoption.lines.iter().filter_map(|it| Some((placed.entity(it)?, it))).collect();
+    let mut state = adoption.state.borrow_mut();
+    for entity in entities {
+        let (home, holder) =
+            (state.get(entity).map(|entity| entity.home).unwrap_or_default(), state.holder(entity));
+        let world = if state.is_razed(home) { state.world_of(entity) } else { home };
+        let place = match positions.get(&entity) {
+            Some(placement) => Some(runtime::place_of(placement, world)),
+            None => runtime::spawn_point(&state, world).ok(),
+        };
+        let birth = place.filter(|_| has_body).map(|place| Birth { holder, ..Birth::new(id, place) });
+        state.set_body(entity, birth.map(|birth| birth.body(entity)));
+        if !has_body {
+            state.set_down(entity, runtime::exactly(world, Default::default()));
+        }
+        adoption.touched.insert(entity);
+    }
+}
+
+/// Whether custody must look again at the bodies of a type. Their owners follow the catalog by themselves.
+fn is_reshaped(old: &EntityType, new: &EntityType) -> bool {
+    let kind = |entity_type: &EntityType| entity_type.dynamic.as_ref().map(|it| mem::discriminant(&it.kind));
+    old.shape() != new.shape() || kind(old) != kind(new)
 }

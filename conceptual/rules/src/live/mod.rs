@@ -2,211 +2,357 @@
 //! the new content is loaded aside, the world is brought into line with it, and either all of that is kept
 //! or the old rules go on as if nothing had been tried.
 
-mod adopt;
+mod adoption;
 mod archive;
 mod authors;
 mod callbacks;
-mod edits;
+mod candidate;
+mod checks;
+mod error;
+mod files;
 mod history;
 mod layout;
+mod lines;
 mod merge;
 mod migrate;
 mod placements;
 mod portable;
 mod preparation;
+mod reconcile;
 mod steps;
+mod stored_placements;
 mod tunes;
 
-use std::fmt;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use dee_admin_protocol::versions::{ContentChange, ReloadMode};
-use dee_model::ids::ContentVersion;
+use dee_admin_protocol::versions::{ContentChange, Pruned, Pull, ReloadMode};
+use dee_compiler::{Content, Diagnostic, Folder, Placement};
+use dee_model::ids::{ContentVersion, EntityId};
+use dee_script::{describe, work_done};
+use dee_store::{Changes, Kind, RowKey, Stored};
 
-pub(crate) use self::adopt::ON_FIELDS_EDITED;
-pub(crate) use self::archive::Archive;
+use self::adoption::Adoption;
 pub use self::archive::{ArchiveJob, ArchiveOutcome};
-pub(crate) use self::authors::Authors;
 pub use self::authors::Offer;
-use self::authors::{Cause, Merged, Offered};
-use self::history::Files;
+use self::authors::{Authors, Cause, Offered};
+use self::candidate::{Candidate, START_UP};
+use self::error::{ArchiveError, ChangeError};
+pub(crate) use self::files::folder;
+use self::files::{Delta, Files, delta, files_of};
 pub(crate) use self::history::History;
+use self::history::Version;
+use self::lines::PlacementLines;
 pub use self::merge::{Conflict, merge};
-pub(crate) use self::placements::{Outcome, Placed, furnish, place};
-use self::preparation::Loaded;
+pub(crate) use self::portable::with_tunes;
 pub(crate) use self::preparation::Preparation;
-use self::tunes::Tunes;
-use crate::Conceptual;
-use crate::runtime::Vm;
-use dee_compiler::{Diagnostic, Folder};
+use self::reconcile::Aftermath;
+pub(crate) use self::reconcile::ON_FIELDS_EDITED;
+use self::stored_placements::StoredPlacements;
+use crate::state::Schema;
+use crate::transaction::{BodyEffect, ClientEffect, Transactions};
+use crate::verbs;
 
-/// The author of a version that a start makes.
-const START_UP: &str = "start-up";
-
-/// Content that has loaded, and is not yet live.
-pub(crate) struct Candidate {
-    pub(crate) vm: Rc<Vm>,
-    files: Files,
-    tunes: Tunes,
-    /// The folder that it came from, if one.
-    folder: Option<Rc<Offered>>,
-    cause: Cause,
-    /// The paths at which it keeps another author's changes.
-    kept: Vec<String>,
-    author: String,
-    summary: String,
-    /// What becomes of other authors' changes, a sentence each.
-    notes: Vec<String>,
+pub(crate) struct LiveContent {
+    history: History,
+    authors: Authors,
+    placements: StoredPlacements,
 }
 
-/// Why a folder cannot be made live.
-pub(crate) enum Rejection {
-    /// It has these mistakes of its own.
-    Mistakes(Vec<Diagnostic>),
-    /// It conflicts with other authors' changes to these files.
-    Conflicts(Vec<Diagnostic>),
-}
-
-impl fmt::Display for Rejection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Mistakes(errors) => f.write_str(&listed(errors)),
-            Self::Conflicts(files) => write!(
-                f,
-                "{}\n`dee pull DIR` writes the live content into a folder, and `dee reload --overwrite` replaces it \
-                 with the folder's",
-                listed(files)
-            ),
-        }
-    }
-}
-
-pub(crate) fn folder(files: &Files) -> Folder {
-    Folder::sharing(files.clone())
-}
-
-fn listed(errors: &[Diagnostic]) -> String {
-    errors.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n")
-}
-
-impl History {
-    fn load(&self, files: &Files) -> Loaded {
-        self.preparation.borrow_mut().load(files)
+impl LiveContent {
+    /// Reads the live version and its authors, or gives the key of a row that is damaged.
+    pub(crate) fn restore(stored: &Stored, changes: &mut Changes) -> Result<Self, RowKey> {
+        let history = History::restore(stored);
+        let folders = stored.rows().filter(|(key, _)| key.0 == Kind::Folder);
+        let authors = Authors::restore(history.live(), folders, changes)?;
+        Ok(Self { history, authors, placements: StoredPlacements::default() })
     }
 
-    /// A candidate that keeps the tunes that are in force.
-    fn draft(&self, vm: Rc<Vm>, files: Files, cause: Cause, author: &str, summary: &str) -> Candidate {
-        let (author, summary) = (author.to_owned(), summary.to_owned());
-        let (kept, notes) = Default::default();
-        Candidate { vm, files, tunes: self.tunes(), folder: None, cause, kept, author, summary, notes }
+    pub(crate) fn restore_placement(&mut self, id: EntityId, placement: Placement) {
+        self.placements.restore(id, placement);
     }
 
-    /// What a folder would make live.
-    fn candidate(&self, offered: &Rc<Offered>) -> Result<Candidate, Rejection> {
-        let attempt = |mode| {
-            let merged = self.authors.merge(offered, mode, &self.live)?;
-            match self.load(&merged.files) {
-                Ok(vm) => Ok((vm, merged)),
-                Err(errors) => Err([self.authors.misfits(&merged), errors].concat()),
-            }
-        };
-        // A rollback also ends when the rest of the folder no longer loads with it.
-        let outcome = attempt(offered.mode).or_else(|errors| match offered.mode {
-            ReloadMode::Saved if self.authors.has_rollback() => {
-                attempt(ReloadMode::Asked).map_err(|_| errors)
-            }
-            _ => Err(errors),
+    pub(crate) fn history(&self) -> &History {
+        &self.history
+    }
+
+    pub(crate) fn authors(&self) -> &Authors {
+        &self.authors
+    }
+
+    pub(crate) fn apply_effects(&mut self, tx: &mut Transactions) {
+        self.placements.apply_effects(tx);
+    }
+
+    /// How live content differs from the folder, a sentence each.
+    pub(crate) fn differences(&self) -> Vec<String> {
+        let tunes = self.history.tunes().into_iter().map(|(name, tune)| {
+            format!("{name} is tuned to {}, from {}", describe(&tune.value), describe(&tune.base))
         });
-        let (vm, Merged { files, notes, kept }) =
-            outcome.map_err(|errors| self.rejection(offered, errors))?;
-        let summary = if self.version().0 == 0 { "first start" } else { "reload" };
-        let author = if offered.is_at_start { START_UP } else { &offered.author };
-        let draft = self.draft(vm, files, offered.cause(), author, summary);
-        Ok(Candidate { folder: Some(offered.clone()), kept, notes, ..draft })
+        self.authors.differences().into_iter().chain(tunes).collect()
     }
 
-    /// The folder is blamed only for what is wrong with it whatever the other authors have done.
-    fn rejection(&self, offered: &Offered, errors: Vec<Diagnostic>) -> Rejection {
-        match self.authors.merge(offered, offered.mode, &self.live) {
-            Err(conflicts) => Rejection::Conflicts(conflicts),
-            Ok(merged) if merged.kept.is_empty() => Rejection::Mistakes(errors),
-            Ok(_) => {
-                self.load(&offered.files).map_or_else(Rejection::Mistakes, |_| Rejection::Conflicts(errors))
-            }
+    /// Begins a pull into a folder. `content` is the live content.
+    pub(crate) fn begin_pull(&mut self, source: String, content: &Content) -> Pull {
+        let tuned = with_tunes(&self.history, content);
+        self.authors.begin_pull(source, self.history.version(), self.history.live(), &tuned)
+    }
+
+    /// Gives nothing if no such pull is under way.
+    pub(crate) fn end_pull(
+        &mut self,
+        source: &str,
+        version: ContentVersion,
+        changes: &mut Changes,
+    ) -> Option<()> {
+        self.authors.end_pull(source, version, changes)
+    }
+
+    pub(crate) fn prune(
+        &mut self,
+        tx: &mut Transactions,
+        preparation: &mut Preparation,
+        keep: u64,
+        author: &str,
+    ) -> Result<Pruned, ArchiveError> {
+        let (through, files) = preparation.archive().unused(keep)?;
+        let versions = through - self.history.row().pruned;
+        if versions == 0 {
+            return Ok(Pruned { versions, files: 0, first: ContentVersion(through + 1) });
         }
+        self.history.prune(through, &files, tx.journal.changes());
+        tx.audit(author, &format!("content versions up to {through}"), "prune");
+        Ok(Pruned { versions, files: files.len() as u64, first: ContentVersion(through + 1) })
     }
 
     /// The content to start on. If the folder conflicts with what is stored, that is the stored content, and the
     /// conflict is given with it.
-    pub(crate) fn at_start(
+    pub(crate) fn candidate_at_start(
         &mut self,
         offer: Option<Offer>,
-    ) -> Result<(Candidate, Option<Rejection>), Vec<Diagnostic>> {
-        let mut conflict = None;
+    ) -> Result<(Candidate, Option<ChangeError>), Vec<Diagnostic>> {
+        let (mut conflict, mut preparation) = (None, Preparation::default());
         if let Some(offer) = offer {
-            let offered = self.authors.read(offer, ReloadMode::Saved, &self.live);
+            let offered = self.authors.read(offer, ReloadMode::Saved, self.history.live());
             let offered = Rc::new(Offered { is_at_start: true, ..offered });
-            match self.candidate(&offered) {
+            match Candidate::of_folder(&self.history, &self.authors, &mut preparation, &offered) {
                 Ok(candidate) => return Ok((candidate, None)),
-                Err(Rejection::Mistakes(errors)) => return Err(errors),
+                Err(ChangeError::Mistakes(errors)) => return Err(errors),
                 Err(rejection) => conflict = Some(rejection),
             }
             self.authors.refused(&offered);
         }
         let empty = || Files::from([("game.toml".to_owned(), Default::default())]);
-        let files = if self.version().0 == 0 { empty() } else { self.live.clone() };
-        Ok((self.draft(self.load(&files)?, files, Cause::Unknown, START_UP, "first start"), conflict))
+        let files = if self.history.version().0 == 0 { empty() } else { self.history.live().clone() };
+        Ok((
+            Candidate::new(
+                &self.history,
+                preparation.load(&files)?,
+                files,
+                Cause::Unknown,
+                START_UP,
+                "first start",
+            ),
+            conflict,
+        ))
     }
-}
 
-impl Conceptual {
     pub(crate) fn reload(
         &mut self,
+        tx: &mut Transactions,
+        preparation: &mut Preparation,
         offer: Offer,
         mode: ReloadMode,
         dry_run: bool,
-    ) -> Result<ContentChange, String> {
-        let started = self.profile.read_stopwatch();
-        let offered = Rc::new(self.history.authors.read(offer, mode, &self.history.live));
-        let outcome = self
-            .history
-            .candidate(&offered)
-            .and_then(|candidate| self.adopt(candidate, dry_run, &[]).map_err(Rejection::Mistakes));
-        if let (Err(rejection), false) =
-            (&outcome, dry_run || self.history.preparation.borrow().is_unfinished())
-        {
+    ) -> Result<ContentChange, ChangeError> {
+        let started = tx.profile().read_stopwatch();
+        let offered = Rc::new(self.authors.read(offer, mode, self.history.live()));
+        let outcome =
+            Candidate::of_folder(&self.history, &self.authors, preparation, &offered).and_then(|candidate| {
+                self.adopt(tx, preparation, candidate, dry_run).map_err(ChangeError::Mistakes)
+            });
+        if let (Err(rejection), false) = (&outcome, dry_run || preparation.is_unfinished()) {
             let text = format!("the reload was refused, so nothing has changed:\n{rejection}");
-            self.log.write(self.now(), true, text);
-            self.history.authors.refused(&offered);
+            tx.log.write(tx.state.borrow().now, true, text);
+            self.authors.refused(&offered);
         }
-        let change = outcome.map_err(|rejection| rejection.to_string())?;
-        Ok(ContentChange { pause_ms: self.profile.milliseconds_since(started), ..change })
+        let change = outcome?;
+        Ok(ContentChange { pause_ms: tx.profile().milliseconds_since(started), ..change })
     }
 
     pub(crate) fn roll_back(
         &mut self,
+        tx: &mut Transactions,
+        preparation: &mut Preparation,
         to: Option<ContentVersion>,
         author: String,
-    ) -> Result<ContentChange, String> {
-        let started = self.profile.read_stopwatch();
-        let (version, files, tunes) = self.history.content_of(to)?;
+    ) -> Result<ContentChange, ChangeError> {
+        let started = tx.profile().read_stopwatch();
+        let (version, files, tunes) = preparation.archive().content_of(to)?;
         let summary = format!("rollback to {version}");
-        let change = self.history.load(&files).and_then(|vm| {
-            let draft = self.history.draft(vm, files, Cause::Rollback, &author, &summary);
-            self.adopt(Candidate { tunes, ..draft }, false, &[])
+        let change = preparation.load(&files).and_then(|vm| {
+            let draft = Candidate::new(&self.history, vm, files, Cause::Rollback, &author, &summary);
+            self.adopt(tx, preparation, Candidate { tunes, ..draft }, false)
         });
-        let change = change.map_err(|errors| listed(&errors))?;
-        Ok(ContentChange { pause_ms: self.profile.milliseconds_since(started), ..change })
+        let change = change.map_err(ChangeError::Mistakes)?;
+        Ok(ContentChange { pause_ms: tx.profile().milliseconds_since(started), ..change })
     }
 
-    pub(crate) fn tune(&mut self, field: &str, value: &str, author: String) -> Result<ContentChange, String> {
-        let (started, mut tunes) = (self.profile.read_stopwatch(), self.history.tunes());
-        tunes::add(&mut tunes, &self.rules.content, field, value)?;
+    pub(crate) fn tune(
+        &mut self,
+        tx: &mut Transactions,
+        preparation: &mut Preparation,
+        field: &str,
+        value: &str,
+        author: String,
+    ) -> Result<ContentChange, ChangeError> {
+        let (started, mut tunes) = (tx.profile().read_stopwatch(), self.history.tunes());
+        tunes::add(&mut tunes, &tx.vm().content, field, value).map_err(ChangeError::BadTune)?;
         let (vm, files, summary) =
-            (self.rules.clone(), self.history.live.clone(), format!("tune {field} {value}"));
-        let draft = self.history.draft(vm, files, Cause::Unknown, &author, &summary);
-        let change =
-            self.adopt(Candidate { tunes, ..draft }, false, &[]).map_err(|errors| listed(&errors))?;
-        Ok(ContentChange { pause_ms: self.profile.milliseconds_since(started), ..change })
+            (tx.vm().clone(), self.history.live().clone(), format!("tune {field} {value}"));
+        let draft = Candidate::new(&self.history, vm, files, Cause::Unknown, &author, &summary);
+        let change = self
+            .adopt(tx, preparation, Candidate { tunes, ..draft }, false)
+            .map_err(ChangeError::Mistakes)?;
+        Ok(ContentChange { pause_ms: tx.profile().milliseconds_since(started), ..change })
+    }
+
+    /// Makes live an edit that was made in the console, and not in a folder.
+    pub(crate) fn edit(
+        &mut self,
+        tx: &mut Transactions,
+        preparation: &mut Preparation,
+        edited: &Folder,
+        author: &str,
+        summary: &str,
+        dry_run: bool,
+    ) -> Result<ContentChange, Vec<Diagnostic>> {
+        let (files, cause) = (files_of(edited), Cause::Console { author: author.to_owned() });
+        let candidate =
+            Candidate::new(&self.history, preparation.load(&files)?, files, cause, author, summary);
+        self.adopt(tx, preparation, candidate, dry_run)
+    }
+
+    /// Makes content live, or changes nothing.
+    pub(crate) fn adopt(
+        &mut self,
+        tx: &mut Transactions,
+        preparation: &mut Preparation,
+        mut candidate: Candidate,
+        dry_run: bool,
+    ) -> Result<ContentChange, Vec<Diagnostic>> {
+        let (old, live) = (tx.state.borrow().schema.clone(), self.history.version());
+        let starting = old.catalog.worlds.is_empty();
+        let files = delta(self.history.live(), &candidate.files);
+        let changed = !files.is_empty() || candidate.tunes != self.history.tunes();
+        if !changed && !starting {
+            self.accept_folder(tx, &candidate, dry_run);
+            return Ok(ContentChange { version: live, changes: candidate.notes, ..ContentChange::default() });
+        }
+        let rollback = candidate.cause == Cause::Rollback;
+        let fresh = candidate
+            .vm
+            .content
+            .soft_errors(|path| !rollback && files.iter().any(|(changed, _)| changed == path));
+        if !fresh.is_empty() {
+            return Err(fresh);
+        } else if starting || rollback {
+            let kept = candidate.vm.content.soft_errors(|_| true).into_iter();
+            candidate
+                .notes
+                .extend(kept.map(|error| format!("{error} (it runs as it did, until that file is changed)")));
+        }
+        let (vm, version) = (candidate.vm.clone(), ContentVersion(live.0 + u64::from(changed)));
+        let mut new = Schema::new(&vm.content, old.numbering.clone(), version);
+        tunes::apply(&mut candidate.tunes, &vm.content, &mut new);
+        candidate.notes.extend(tunes::ended(&self.history.tunes(), &candidate.tunes, &vm.content));
+        layout::update(&mut new, &vm.content, &candidate.files, rollback);
+        vm.bind(&new);
+        let new = Rc::new(new);
+        let kept = tx.state.borrow().steps.len();
+        tx.state.borrow_mut().set_schema(new.clone());
+        let lines = PlacementLines::new(&vm.content, &old, &tx.state.borrow());
+
+        let previous = match (starting, files.is_empty()) {
+            (false, _) => Some(tx.vm().clone()),
+            (true, true) => Some(vm.clone()),
+            (true, false) => preparation.load(self.history.live()).ok(),
+        };
+
+        preparation.set_target(live, &vm);
+        let state = tx.state.clone();
+        let adoption = Adoption {
+            state: &state,
+            vm: &vm,
+            old: &old,
+            new: &new,
+            lines: &lines,
+            previous: previous.as_ref().map(|vm| &vm.content),
+            tx,
+            preparation,
+            quick_work: 0,
+            work_before: work_done(),
+            starting,
+            rollback,
+            dry_run,
+            doomed: BTreeSet::new(),
+            changes: [self.history.describe(&files), candidate.notes.clone()].concat(),
+            touched: BTreeSet::new(),
+            errors: Vec::new(),
+        };
+        let attempt = reconcile::reconcile(adoption, self.placements.index());
+        if dry_run || attempt.is_err() {
+            let mut state = tx.state.borrow_mut();
+            state.undo_to(kept);
+            state.said.clear();
+            state.set_schema(old);
+            return attempt.map(|(change, _)| ContentChange { version: live, changed, ..change });
+        }
+        let (change, Aftermath { reshaped, placements, edited }) = attempt?;
+        tx.set_vm(vm.clone());
+        tx.effects.bodies.push(BodyEffect::ContentChanged);
+        tx.effects.clients.push(ClientEffect::ContentChanged(old));
+        tx.accept_steps();
+        reshaped.into_iter().for_each(|id| tx.effects.bodies.push(BodyEffect::Redefined(id)));
+        self.placements.apply_effects(tx);
+        placements.into_iter().for_each(|(id, outcome)| self.placements.store(tx, id, outcome));
+        verbs::timed::review_after_reload(tx);
+        if changed {
+            self.record_version(tx, &candidate, files, &change);
+        }
+        tx.tracer_mut().set_sources(self.history.live().clone());
+        tx.journal.changes().put(RowKey(Kind::Numbering, 0, 0), Some(&new.numbering));
+        self.accept_folder(tx, &candidate, false);
+        candidate.notes.into_iter().for_each(|note| tx.log.announce(tx.state.borrow().now, note));
+        edited.into_iter().for_each(|id| tx.notify_later(id, ON_FIELDS_EDITED, Vec::new()));
+        Ok(ContentChange { version, changed, ..change })
+    }
+
+    fn record_version(
+        &mut self,
+        tx: &mut Transactions,
+        candidate: &Candidate,
+        files: Delta,
+        change: &ContentChange,
+    ) {
+        let (time, number) = (tx.now(), self.history.version().0 + 1);
+        let (author, summary) = (candidate.author.clone(), candidate.summary.clone());
+        let touched = change.entities;
+        tx.log.announce(
+            time,
+            format!("content version {number} is live: {summary}, by {author}; {touched} entities changed"),
+        );
+        tx.log.collect(&mut tx.state.borrow_mut());
+        tx.log.content_changed();
+        self.authors.changed(&files, &candidate.cause, &candidate.kept, tx.journal.changes());
+        let version = Version { time, author, summary, files, tunes: candidate.tunes.clone() };
+        self.history.record(version, tx.journal.changes());
+    }
+
+    /// Remembers the folder, so that the next look at it shows what has changed since.
+    fn accept_folder(&mut self, tx: &mut Transactions, candidate: &Candidate, dry_run: bool) {
+        if let Some(folder) = candidate.folder.as_ref().filter(|_| !dry_run) {
+            self.authors.took(folder, tx.journal.changes());
+        }
     }
 }

@@ -8,22 +8,21 @@ use std::collections::VecDeque;
 use std::pin::Pin;
 use std::rc::Rc;
 
+use dee_compiler::{Diagnostic, Folder, pause};
 use dee_model::ids::{ContentVersion, EntityId};
 use dee_model::time::Time;
 use rustc_hash::FxHashMap;
 
-use super::archive::Recall;
-use super::folder;
-use super::history::Files;
+use super::archive::ArchiveRead;
+use super::files::{Files, files_of, folder};
 use super::steps::{Fields, Steps};
 use crate::runtime::Vm;
 use crate::state::{State, Written};
-use dee_compiler::{Diagnostic, pause};
 
 /// Entities that change while they are being migrated are migrated again. After this many rounds, play waits.
 const ROUNDS_BESIDE_PLAY: u32 = 2;
 
-pub(super) type Loaded = Result<Rc<Vm>, Vec<Diagnostic>>;
+pub(crate) type Loaded = Result<Rc<Vm>, Vec<Diagnostic>>;
 
 /// What is known of one entity's migration.
 pub(super) enum Migrated {
@@ -49,7 +48,7 @@ pub(crate) struct Preparation {
     migrated: FxHashMap<EntityId, Migrated>,
     unmigrated: VecDeque<(Rc<Steps>, EntityId)>,
     rounds: u32,
-    pub(crate) recall: Recall,
+    archive: ArchiveRead,
 }
 
 impl Preparation {
@@ -58,12 +57,25 @@ impl Preparation {
         Self { can_wait: true, ..Self::default() }
     }
 
+    pub(crate) fn archive(&mut self) -> &mut ArchiveRead {
+        &mut self.archive
+    }
+
+    pub(crate) fn waits_for_archive(&self) -> bool {
+        self.archive.is_waiting()
+    }
+
+    /// Loads content that is only to be looked at. Like any load, it takes turns with play.
+    pub(crate) fn load_aside(&mut self, folder: &Folder) -> Loaded {
+        self.load(&files_of(folder))
+    }
+
     pub(super) fn can_wait(&self) -> bool {
         self.can_wait
     }
 
     pub(crate) fn is_unfinished(&self) -> bool {
-        self.recall.is_waiting() || self.loading.is_some() || !self.unmigrated.is_empty()
+        self.archive.is_waiting() || self.loading.is_some() || !self.unmigrated.is_empty()
     }
 
     /// Whether play must wait for it, because its entities have been changing faster than it migrates them.
@@ -84,7 +96,7 @@ impl Preparation {
     }
 
     /// Forgets migrations that were between other versions than these.
-    pub(super) fn aim(&mut self, from: ContentVersion, to: &Rc<Vm>) {
+    pub(super) fn set_target(&mut self, from: ContentVersion, to: &Rc<Vm>) {
         if !self.basis.as_ref().is_some_and(|(version, vm)| *version == from && Rc::ptr_eq(vm, to)) {
             (self.basis, self.migrated, self.rounds) = (Some((from, to.clone())), FxHashMap::default(), 0);
         }

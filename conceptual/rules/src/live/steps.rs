@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use dee_compiler::Class;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_script::to_lua;
@@ -10,7 +11,6 @@ use mlua::{Function, Lua};
 
 use crate::runtime::options;
 use crate::state::{Layout, Written};
-use dee_compiler::Class;
 
 pub(super) type Fields = BTreeMap<String, Value>;
 

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use dee_compiler::{Class, Content, Field, FieldKind, Type};
 use dee_model::value::Value;
 use dee_script::{describe, did_you_mean};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::state::Schema;
-use dee_compiler::{Class, Content, Field, FieldKind, Type};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Tune {

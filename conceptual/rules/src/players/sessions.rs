@@ -1,67 +1,79 @@
 //! Accounts and their sessions. Connections live in gateways; a session lives in the store, and outlasts them.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::mem;
 
 use dee_client_protocol::message::{Hello, Notice, Reply};
 use dee_cluster_protocol::message::ToGateway;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId, WorldId};
-use dee_model::limits::QUIT_GRACE;
+use dee_model::limits::{MAX_VERBS_IN_FLIGHT, QUIT_GRACE};
 use dee_model::time::Time;
+use dee_store::{Changes, Kind, RowKey};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::Conceptual;
 use crate::limits::MAX_UNHEARD_NOTICES;
-use crate::runtime::{self, Birth, Failure};
+use crate::link::Link;
+use crate::refusal::PlayerRefusal;
+use crate::runtime::{Birth, Failure};
 use crate::schedule::Deadlines;
-use crate::state::Shown;
-use crate::transaction::Handler;
-use dee_store::{Kind, RowKey};
+use crate::state::{Shown, State};
+use crate::transaction::{ClientEffect, Handler, Journal, SessionEffect, Transactions};
+use crate::{runtime, verbs};
 
 const TAKEN_OVER: &str = "this account has been signed in from somewhere else";
 
-/// A client's connection, and the gateway that holds it.
-pub(crate) type Link = (NodeId, ConnectionId);
-
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Account {
+pub(crate) struct SessionRow {
     session: SessionId,
     /// Whether `on_join` has been called since `on_quit` last was.
     joined: bool,
     /// The latest replies of the session. The last is to the highest verb number that it has run.
-    pub(super) replies: VecDeque<Reply>,
+    replies: VecDeque<Reply>,
     last_notice: u64,
     /// Only a store of format 1 has any here. They move to their ledger as it is read.
-    pub(crate) cooldowns: BTreeMap<(EntityId, String), Time>,
+    cooldowns: BTreeMap<(EntityId, String), Time>,
     #[serde(skip)]
-    pub(super) link: Option<Link>,
+    link: Option<Link>,
 }
 
-/// Accounts go by their avatars' ids.
+/// The session of each avatar.
 #[derive(Default)]
 pub(crate) struct Sessions {
-    pub(super) accounts: FxHashMap<EntityId, Account>,
-    pub(super) links: BTreeMap<Link, EntityId>,
+    rows: FxHashMap<EntityId, SessionRow>,
+    links: BTreeMap<Link, EntityId>,
     notices: BTreeMap<(EntityId, u64), Notice>,
     /// When each avatar that is in the world with no connection quits.
-    graces: Deadlines,
+    quit_deadlines: Deadlines,
 }
 
 impl Sessions {
-    pub(crate) fn account(&self, avatar: EntityId) -> Option<&Account> {
-        self.accounts.get(&avatar)
+    /// The avatar that a connection is signed in to.
+    pub(crate) fn avatar_on(&self, link: Link) -> Option<EntityId> {
+        self.links.get(&link).copied()
     }
 
-    pub(crate) fn notice(&self, avatar: EntityId, number: u64) -> Option<&Notice> {
-        self.notices.get(&(avatar, number))
+    pub(crate) fn link_of(&self, avatar: EntityId) -> Option<Link> {
+        self.rows.get(&avatar)?.link
+    }
+
+    /// Writes a row of [`Kind::Account`] or [`Kind::Notice`] as it is now.
+    pub(crate) fn store_row(&self, key @ RowKey(kind, avatar, number): RowKey, changes: &mut Changes) {
+        match kind {
+            Kind::Account => changes.put(key, self.rows.get(&EntityId(avatar))),
+            _ => changes.put(key, self.notices.get(&(EntityId(avatar), number))),
+        }
     }
 
     /// Adds an account from the store. A player who was in the world has the grace period to come back.
-    pub(crate) fn restore_account(&mut self, avatar: EntityId, account: Account, now: Time) {
-        if account.joined {
-            self.graces.insert(avatar, now + QUIT_GRACE);
+    pub(crate) fn restore_session(&mut self, avatar: EntityId, mut row: SessionRow, state: &mut State) {
+        for ((target, verb), until) in mem::take(&mut row.cooldowns) {
+            state.cool(avatar, target, verb, until);
         }
-        self.accounts.insert(avatar, account);
+        if row.joined {
+            self.quit_deadlines.insert(avatar, state.now + QUIT_GRACE);
+        }
+        self.rows.insert(avatar, row);
     }
 
     pub(crate) fn restore_notice(&mut self, avatar: EntityId, number: u64, notice: Notice) {
@@ -69,186 +81,211 @@ impl Sessions {
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Time> {
-        self.graces.earliest()
+        self.quit_deadlines.earliest()
     }
 
-    fn unlink(&mut self, avatar: EntityId) -> Option<Link> {
-        self.accounts.get_mut(&avatar)?.link.take().inspect(|link| _ = self.links.remove(link))
-    }
-}
-
-impl Conceptual {
-    /// Gives an account to a connection that has proved its right to it.
-    pub(crate) fn admit(&mut self, link: Link, hello: &Hello) -> Result<EntityId, String> {
-        let known = self.state.borrow().player(&hello.name);
-        if self.sessions.links.get(&link).is_some_and(|avatar| Some(*avatar) != known) {
-            return Err("this connection is signed in already".to_owned());
+    pub(crate) fn apply_effects(&mut self, tx: &mut Transactions) {
+        while let Some(effect) = tx.effects.sessions.pop() {
+            match effect {
+                SessionEffect::AvatarCreated(avatar) => self.open_session(tx, avatar),
+                SessionEffect::AvatarDestroyed(avatar) => self.close_session(tx, avatar),
+                SessionEffect::Notice(avatar, notice) => self.give_notice(tx, avatar, notice),
+                SessionEffect::Located(avatar, world, position) => {
+                    if let Some((gateway, _)) = self.link_of(avatar) {
+                        tx.journal.reply(gateway, ToGateway::Whereabouts(avatar, world, position));
+                    }
+                }
+            }
         }
-        let avatar = known.map_or_else(|| self.make_avatar(&hello.name), Ok)?;
-        let gone = || "the rules destroyed the avatar as it joined".to_owned();
-        let account = self.sessions.accounts.get_mut(&avatar).ok_or_else(gone)?;
-        let same_session = account.session == hello.session;
+    }
+
+    /// The reply to a verb that has been run already. A creature's link never sends a verb again, so it has none.
+    pub(crate) fn earlier_reply(&self, actor: EntityId, number: u64) -> Option<Reply> {
+        let replies = &self.rows.get(&actor)?.replies;
+        (number <= replies.back().map_or(0, |reply| reply.number)).then(|| {
+            let kept = replies.iter().find(|reply| reply.number == number).cloned();
+            kept.unwrap_or_else(|| Reply { number, refusal: Some("That was answered long ago.".to_owned()) })
+        })
+    }
+
+    /// Stores a reply in the commit that has the verb's effects.
+    pub(crate) fn keep_reply(&mut self, journal: &mut Journal, actor: EntityId, reply: &Reply) {
+        if let Some(row) = self.rows.get_mut(&actor) {
+            if row.replies.len() == MAX_VERBS_IN_FLIGHT {
+                row.replies.pop_front();
+            }
+            row.replies.push_back(reply.clone());
+            journal.mark(RowKey::of(Kind::Account, actor));
+        }
+    }
+
+    pub(crate) fn disconnect(&mut self, tx: &mut Transactions, link: Link, quit: bool) {
+        let Some(avatar) = self.avatar_on(link) else { return };
+        self.unlink(avatar);
+        if quit {
+            self.set_joined(tx, avatar, false);
+        } else {
+            self.quit_deadlines.insert(avatar, tx.now() + QUIT_GRACE);
+        }
+    }
+
+    pub(crate) fn lose_gateway(&mut self, tx: &mut Transactions, gateway: NodeId) {
+        let held = self.links.range((gateway, ConnectionId(0))..=(gateway, ConnectionId(u64::MAX)));
+        for link in held.map(|(link, _)| *link).collect::<Vec<_>>() {
+            self.disconnect(tx, link, false);
+        }
+    }
+
+    /// Gives an account to a connection that has proved its right to it.
+    pub(crate) fn admit(
+        &mut self,
+        tx: &mut Transactions,
+        link: Link,
+        hello: &Hello,
+    ) -> Result<EntityId, PlayerRefusal> {
+        let known = tx.state.borrow().player(&hello.name);
+        if self.links.get(&link).is_some_and(|avatar| Some(*avatar) != known) {
+            return Err("this connection is signed in already".into());
+        }
+        let avatar = known.map_or_else(|| make_avatar(tx, &hello.name), Ok);
+        self.apply_effects(tx);
+        let avatar = avatar?;
+        let gone = || "the rules destroyed the avatar as it joined";
+        let row = self.rows.get_mut(&avatar).ok_or_else(gone)?;
+        let same_session = row.session == hello.session;
         if !same_session {
             if hello.resuming && known.is_some() {
-                return Err(TAKEN_OVER.to_owned());
+                return Err(TAKEN_OVER.into());
             }
-            (account.session, account.replies) = (hello.session, VecDeque::new());
-            self.queues.forget(avatar);
-            self.journal.mark(RowKey::of(Kind::Account, avatar));
+            (row.session, row.replies) = (hello.session, VecDeque::new());
+            tx.effects.clients.push(ClientEffect::SessionReset(avatar));
+            tx.journal.mark(RowKey::of(Kind::Account, avatar));
         }
-        if let Some(old) = self.sessions.unlink(avatar).filter(|old| *old != link) {
+        if let Some(old) = self.unlink(avatar).filter(|old| *old != link) {
             if same_session {
-                self.journal.reply(old.0, ToGateway::Supersede(old.1));
+                tx.journal.reply(old.0, ToGateway::Supersede(old.1));
             } else {
-                self.evict(old, TAKEN_OVER);
+                evict(tx, old, TAKEN_OVER);
             }
         }
-        self.set_joined(avatar, true);
-        self.sessions.accounts.get_mut(&avatar).ok_or_else(gone)?.link = Some(link);
-        self.sessions.links.insert(link, avatar);
-        self.journal.reply(link.0, ToGateway::Admit(link.1, avatar));
-        self.send_whereabouts(avatar);
-        self.greet(avatar);
-        for (&(_, number), notice) in self.sessions.notices.range((avatar, 0)..=(avatar, u64::MAX)) {
-            self.journal.reply(link.0, ToGateway::Notice(link.1, number, notice.clone()));
+        self.set_joined(tx, avatar, true);
+        self.rows.get_mut(&avatar).ok_or_else(gone)?.link = Some(link);
+        self.links.insert(link, avatar);
+        tx.journal.reply(link.0, ToGateway::Admit(link.1, avatar));
+        tx.report_position(avatar);
+        self.apply_effects(tx);
+        tx.effects.clients.push(ClientEffect::Connected(avatar));
+        for (&(_, number), notice) in self.notices.range((avatar, 0)..=(avatar, u64::MAX)) {
+            tx.journal.reply(link.0, ToGateway::Notice(link.1, number, notice.clone()));
         }
         Ok(avatar)
     }
 
-    fn make_avatar(&mut self, name: &str) -> Result<EntityId, String> {
-        let entity_type = self.state.borrow().schema.avatar;
-        let entity_type =
-            entity_type.ok_or("nobody can join this game, since its game.toml names no avatar")?;
-        let place = runtime::spawn_point(&self.state.borrow(), WorldId::MAIN)?;
-        let birth = Birth { name: Some(name.into()), avatar: true, ..Birth::new(entity_type, place) };
-        self.transact(Handler::Other("a new avatar's on_spawn"), |runtime, _| runtime.bear(birth)).map_err(
-            |failure| match failure {
-                Failure::Refused(reason) => reason,
-                Failure::Fault(_) => {
-                    "the game's rules failed to make an avatar; the server's log says why".to_owned()
-                }
-            },
-        )
-    }
-
     /// Puts an avatar into the world or takes it out, unless it is so already.
-    fn set_joined(&mut self, avatar: EntityId, joined: bool) {
-        self.sessions.graces.remove(avatar);
-        let Some(account) = self.sessions.accounts.get_mut(&avatar).filter(|it| it.joined != joined) else {
+    fn set_joined(&mut self, tx: &mut Transactions, avatar: EntityId, joined: bool) {
+        self.quit_deadlines.remove(avatar);
+        let Some(row) = self.rows.get_mut(&avatar).filter(|it| it.joined != joined) else {
             return;
         };
-        account.joined = joined;
-        self.queues.forget(avatar);
-        self.journal.mark(RowKey::of(Kind::Account, avatar));
+        row.joined = joined;
+        tx.effects.clients.push(ClientEffect::SessionReset(avatar));
+        tx.journal.mark(RowKey::of(Kind::Account, avatar));
         if !joined {
-            self.interrupt(avatar);
-            self.change(|state| state.enter::<Shown>((avatar.0, 0), None));
-            self.changed_hands(avatar);
+            verbs::timed::interrupt(tx, avatar);
+            tx.change(|state| state.enter::<Shown>((avatar.0, 0), None));
+            tx.effects.clients.push(ClientEffect::HolderChanged(avatar));
         }
-        self.change(|state| state.set_present(avatar, joined));
+        tx.change(|state| state.set_present(avatar, joined));
         if let Err(Failure::Refused(reason)) =
-            self.notify(avatar, if joined { "on_join" } else { "on_quit" }, &[])
+            tx.notify(avatar, if joined { "on_join" } else { "on_quit" }, &[])
         {
-            self.tell(avatar, &reason);
+            tx.tell(avatar, &reason);
         }
-    }
-
-    pub(crate) fn evict(&mut self, link: Link, reason: &str) {
-        self.journal.reply(link.0, ToGateway::Evict(link.1, reason.to_owned()));
+        self.apply_effects(tx);
     }
 
     /// Takes an avatar out of the world with no grace period, and ends its session so that its client cannot resume.
-    pub(crate) fn expel(&mut self, avatar: EntityId, reason: &str) {
-        if let Some(link) = self.sessions.unlink(avatar) {
-            self.evict(link, reason);
+    pub(crate) fn expel(&mut self, tx: &mut Transactions, avatar: EntityId, reason: &str) {
+        if let Some(link) = self.unlink(avatar) {
+            evict(tx, link, reason);
         }
-        if let Some(account) = self.sessions.accounts.get_mut(&avatar).filter(|account| account.joined) {
-            account.session = SessionId::default();
-            self.journal.mark(RowKey::of(Kind::Account, avatar));
+        if let Some(row) = self.rows.get_mut(&avatar).filter(|row| row.joined) {
+            row.session = SessionId::default();
+            tx.journal.mark(RowKey::of(Kind::Account, avatar));
             // One transaction can put everyone out, so their `on_quit` handlers take turns.
-            self.sessions.graces.insert(avatar, self.now());
+            self.quit_deadlines.insert(avatar, tx.now());
         }
     }
 
-    pub(crate) fn disconnect(&mut self, link: Link, quit: bool) {
-        self.forget_applicants(|other| other == link);
-        let Some(&avatar) = self.sessions.links.get(&link) else { return };
-        self.sessions.unlink(avatar);
-        if quit {
-            self.set_joined(avatar, false);
-        } else {
-            self.sessions.graces.insert(avatar, self.now() + QUIT_GRACE);
+    pub(crate) fn end_next_grace_period(&mut self, tx: &mut Transactions) {
+        if let Some(avatar) = self.quit_deadlines.first_due(tx.now()) {
+            self.set_joined(tx, avatar, false);
         }
     }
 
-    pub(crate) fn lose_gateway(&mut self, gateway: NodeId) {
-        self.forget_applicants(|link| link.0 == gateway);
-        let held = self.sessions.links.range((gateway, ConnectionId(0))..=(gateway, ConnectionId(u64::MAX)));
-        for link in held.map(|(link, _)| *link).collect::<Vec<_>>() {
-            self.disconnect(link, false);
-        }
-    }
-
-    pub(crate) fn end_next_grace_period(&mut self) {
-        if let Some(avatar) = self.sessions.graces.first_due(self.now()) {
-            self.set_joined(avatar, false);
-        }
-    }
-
-    pub(crate) fn open_account(&mut self, avatar: EntityId) {
-        self.sessions.accounts.insert(avatar, Account::default());
-        self.journal.mark(RowKey::of(Kind::Account, avatar));
+    fn open_session(&mut self, tx: &mut Transactions, avatar: EntityId) {
+        self.rows.insert(avatar, SessionRow::default());
+        tx.journal.mark(RowKey::of(Kind::Account, avatar));
     }
 
     /// Forgets the account of an entity that has been destroyed, if it had one. Its name starts afresh.
-    pub(crate) fn close_account(&mut self, avatar: EntityId) {
-        if let Some(link) = self.sessions.unlink(avatar) {
-            self.evict(link, "your avatar has been destroyed");
+    fn close_session(&mut self, tx: &mut Transactions, avatar: EntityId) {
+        if let Some(link) = self.unlink(avatar) {
+            evict(tx, link, "your avatar has been destroyed");
         }
-        if self.sessions.accounts.remove(&avatar).is_some() {
-            self.sessions.graces.remove(avatar);
-            self.forget_notices(avatar, u64::MAX);
-            self.journal.mark(RowKey::of(Kind::Account, avatar));
-        }
-    }
-
-    pub(crate) fn send_whereabouts(&mut self, avatar: EntityId) {
-        self.review_creature(avatar);
-        let link = self.sessions.account(avatar).and_then(|account| account.link);
-        if let (Some((gateway, _)), Some(body)) = (link, self.state.borrow().body(avatar)) {
-            self.journal
-                .reply(gateway, ToGateway::Whereabouts(avatar, body.record.world, body.record.pose.position));
+        if self.rows.remove(&avatar).is_some() {
+            self.quit_deadlines.remove(avatar);
+            self.forget_notices(tx, avatar, u64::MAX);
+            tx.journal.mark(RowKey::of(Kind::Account, avatar));
         }
     }
 
-    pub(crate) fn tell(&mut self, avatar: EntityId, line: &str) {
-        self.give_notice(avatar, Notice::Tell(line.to_owned()));
-    }
-
-    pub(crate) fn give_notice(&mut self, avatar: EntityId, notice: Notice) {
-        let Some(account) = self.sessions.accounts.get_mut(&avatar) else { return };
-        account.last_notice += 1;
-        let number = account.last_notice;
-        if let Some((gateway, connection)) = account.link {
-            self.journal.reply(gateway, ToGateway::Notice(connection, number, notice.clone()));
+    fn give_notice(&mut self, tx: &mut Transactions, avatar: EntityId, notice: Notice) {
+        let Some(row) = self.rows.get_mut(&avatar) else { return };
+        row.last_notice += 1;
+        let number = row.last_notice;
+        if let Some((gateway, connection)) = row.link {
+            tx.journal.reply(gateway, ToGateway::Notice(connection, number, notice.clone()));
         }
-        self.sessions.notices.insert((avatar, number), notice);
-        self.journal.mark(RowKey::of(Kind::Account, avatar));
-        self.journal.mark(RowKey(Kind::Notice, avatar.0, number));
-        self.forget_notices(avatar, number.saturating_sub(MAX_UNHEARD_NOTICES as u64));
+        self.notices.insert((avatar, number), notice);
+        tx.journal.mark(RowKey::of(Kind::Account, avatar));
+        tx.journal.mark(RowKey(Kind::Notice, avatar.0, number));
+        self.forget_notices(tx, avatar, number.saturating_sub(MAX_UNHEARD_NOTICES as u64));
     }
 
-    pub(crate) fn heard(&mut self, link: Link, number: u64) {
-        if let Some(&avatar) = self.sessions.links.get(&link) {
-            self.forget_notices(avatar, number);
+    pub(crate) fn acknowledge_notices(&mut self, tx: &mut Transactions, link: Link, number: u64) {
+        if let Some(&avatar) = self.links.get(&link) {
+            self.forget_notices(tx, avatar, number);
         }
     }
 
-    fn forget_notices(&mut self, avatar: EntityId, through: u64) {
-        let now = self.now();
-        for ((_, number), _) in self.sessions.notices.extract_if((avatar, 0)..=(avatar, through), |_, _| true)
-        {
-            self.journal.mark_routine(RowKey(Kind::Notice, avatar.0, number), now);
+    fn forget_notices(&mut self, tx: &mut Transactions, avatar: EntityId, through: u64) {
+        let now = tx.now();
+        for ((_, number), _) in self.notices.extract_if((avatar, 0)..=(avatar, through), |_, _| true) {
+            tx.journal.mark_routine(RowKey(Kind::Notice, avatar.0, number), now);
         }
     }
+
+    fn unlink(&mut self, avatar: EntityId) -> Option<Link> {
+        self.rows.get_mut(&avatar)?.link.take().inspect(|link| _ = self.links.remove(link))
+    }
+}
+
+fn make_avatar(tx: &mut Transactions, name: &str) -> Result<EntityId, PlayerRefusal> {
+    let entity_type = tx.state.borrow().schema.avatar;
+    let entity_type = entity_type.ok_or("nobody can join this game, since its game.toml names no avatar")?;
+    let place = runtime::spawn_point(&tx.state.borrow(), WorldId::MAIN)?;
+    let birth = Birth { name: Some(name.into()), avatar: true, ..Birth::new(entity_type, place) };
+    tx.run(Handler::Other("a new avatar's on_spawn"), |runtime, _| runtime.bear(birth)).map_err(|failure| {
+        match failure {
+            Failure::Refused(reason) => reason.into(),
+            Failure::Fault(_) => {
+                "the game's rules failed to make an avatar; the server's log says why".into()
+            }
+        }
+    })
+}
+
+pub(super) fn evict(tx: &mut Transactions, link: Link, reason: &str) {
+    tx.journal.reply(link.0, ToGateway::Evict(link.1, reason.to_owned()));
 }

@@ -6,15 +6,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use dee_cluster_protocol::message::{FieldUpdate, ToGateway};
+use dee_compiler::See;
 use dee_model::ids::{EntityId, NodeId};
 use dee_model::look::Outward;
 use dee_model::value::Value;
 use rustc_hash::FxHashSet;
 
-use crate::Conceptual;
-use crate::accounts::NameMask;
+use crate::accounts::aliases::NameMask;
 use crate::state::State;
-use dee_compiler::See;
+use crate::transaction::Journal;
 
 /// The fields of an entity that have changed; none if a gateway needs them all.
 type Changed = Option<Vec<Rc<str>>>;
@@ -24,14 +24,14 @@ struct Subscriber {
     /// Whether it is told the names of all entities, as brains are, and not only those of avatars.
     hears_names: bool,
     entities: FxHashSet<EntityId>,
-    news: BTreeMap<EntityId, Changed>,
+    pending: BTreeMap<EntityId, Changed>,
     /// Entities whose [`Outward`] has changed.
     outward: BTreeSet<EntityId>,
 }
 
 impl Subscriber {
-    fn has_news(&self) -> bool {
-        !(self.news.is_empty() && self.outward.is_empty())
+    fn has_pending(&self) -> bool {
+        !(self.pending.is_empty() && self.outward.is_empty())
     }
 }
 
@@ -53,7 +53,7 @@ impl Subscriptions {
 
     pub(crate) fn subscribe(&mut self, gateway: NodeId, entities: Vec<EntityId>) {
         let Some(subscriber) = self.0.get_mut(&gateway) else { return };
-        subscriber.news.extend(entities.iter().map(|id| (*id, None)));
+        subscriber.pending.extend(entities.iter().map(|id| (*id, None)));
         subscriber.entities.extend(entities);
     }
 
@@ -61,7 +61,7 @@ impl Subscriptions {
         let Some(subscriber) = self.0.get_mut(&gateway) else { return };
         for id in entities {
             subscriber.entities.remove(id);
-            subscriber.news.remove(id);
+            subscriber.pending.remove(id);
             subscriber.outward.remove(id);
         }
     }
@@ -69,7 +69,7 @@ impl Subscriptions {
     /// Notes a change to one visible field of an entity, or to any.
     pub(crate) fn changed(&mut self, id: EntityId, field: Option<&Rc<str>>) {
         for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
-            match (subscriber.news.entry(id).or_insert(Some(Vec::new())), field) {
+            match (subscriber.pending.entry(id).or_insert(Some(Vec::new())), field) {
                 (Some(fields), Some(field)) if !fields.contains(field) => fields.push(field.clone()),
                 (changed, None) => *changed = None,
                 _ => {}
@@ -85,23 +85,20 @@ impl Subscriptions {
 
     /// Has all the fields of these entities sent again, to whoever hears of them.
     pub(crate) fn refresh(&mut self, affected: impl Fn(EntityId) -> bool) {
-        for Subscriber { entities, news, .. } in self.0.values_mut() {
-            news.extend(entities.iter().filter(|id| affected(**id)).map(|id| (*id, None)));
+        for Subscriber { entities, pending, .. } in self.0.values_mut() {
+            pending.extend(entities.iter().filter(|id| affected(**id)).map(|id| (*id, None)));
         }
     }
 
-    pub(crate) fn has_news(&self) -> bool {
-        self.0.values().any(Subscriber::has_news)
+    pub(crate) fn has_pending(&self) -> bool {
+        self.0.values().any(Subscriber::has_pending)
     }
-}
 
-impl Conceptual {
-    pub(crate) fn publish_fields(&mut self) {
-        let state = self.state.borrow();
-        for (gateway, subscriber) in self.subscriptions.0.iter_mut().filter(|(_, it)| it.has_news()) {
-            let (news, changed) = (mem::take(&mut subscriber.news), mem::take(&mut subscriber.outward));
+    pub(crate) fn publish(&mut self, state: &State, journal: &mut Journal) {
+        for (gateway, subscriber) in self.0.iter_mut().filter(|(_, it)| it.has_pending()) {
+            let (pending, changed) = (mem::take(&mut subscriber.pending), mem::take(&mut subscriber.outward));
             // Whoever is sent all of an entity's fields is sent the rest too, if there is any.
-            let whole = news.iter().filter(|(id, fields)| fields.is_none() && !changed.contains(id));
+            let whole = pending.iter().filter(|(id, fields)| fields.is_none() && !changed.contains(id));
             let whole = whole
                 .map(|(id, _)| (*id, state.outward(*id, subscriber.hears_names)))
                 .filter(|(_, it)| *it != Outward::default());
@@ -109,11 +106,11 @@ impl Conceptual {
                 whole.chain(changed.iter().map(|id| (*id, state.outward(*id, subscriber.hears_names))));
             let outward: Vec<_> = outward.map(|(id, outward)| (id, Arc::new(outward))).collect();
             if !outward.is_empty() {
-                self.journal.send(*gateway, ToGateway::Outward(outward));
+                journal.send(*gateway, ToGateway::Outward(outward));
             }
-            if !news.is_empty() {
-                let updates = news.iter().map(|(id, changed)| update(&state, *id, changed)).collect();
-                self.journal.send(*gateway, ToGateway::Fields(updates));
+            if !pending.is_empty() {
+                let updates = pending.iter().map(|(id, changed)| update(state, *id, changed)).collect();
+                journal.send(*gateway, ToGateway::Fields(updates));
             }
         }
     }
@@ -124,11 +121,11 @@ fn update(state: &State, id: EntityId, changed: &Changed) -> FieldUpdate {
     let fields = |see| {
         let (Some(entity), Some(blueprint)) = (state.get(id), state.blueprint(id)) else { return Vec::new() };
         let visible = blueprint.slots.iter().filter(|slot| slot.field.see == see);
-        let news = visible.filter(|slot| match changed {
+        let pending = visible.filter(|slot| match changed {
             Some(fields) => fields.contains(&slot.name),
             None => *entity.read(slot) != Value::Nil,
         });
-        news.map(|slot| (slot.name.to_string(), entity.read(slot).clone())).collect()
+        pending.map(|slot| (slot.name.to_string(), entity.read(slot).clone())).collect()
     };
     let owner = Some(id).filter(|id| state.is_actor(*id));
     let private = if owner.is_some() { fields(See::Owner) } else { Vec::new() };

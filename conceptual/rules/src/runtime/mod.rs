@@ -15,6 +15,7 @@ mod lookups;
 mod members;
 pub(crate) mod options;
 mod place;
+mod placements;
 mod proxies;
 mod requests;
 mod screens;
@@ -35,6 +36,7 @@ pub(crate) use self::handles::Handle;
 pub(crate) use self::lifecycle::{Birth, create, let_out};
 use self::members::Members;
 pub(crate) use self::place::{exactly, spawn_point};
+pub(crate) use self::placements::{PlacementIndex, create_placed, instance_placements, place_of, rejoin};
 use self::proxies::Proxies;
 pub(crate) use self::requests::answer;
 pub(crate) use self::screens::panel;
@@ -293,4 +295,13 @@ impl Vm {
 /// Arguments for a method.
 fn arguments(lua: &Lua, values: &[Value]) -> mlua::Result<Vec<LuaValue>> {
     values.iter().map(|value| dee_script::to_lua(lua, value)).collect()
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Refused(reason) => write!(f, "refused: {reason}"),
+            Self::Fault(fault) => fault.fmt(f),
+        }
+    }
 }

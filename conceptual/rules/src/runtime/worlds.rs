@@ -10,8 +10,8 @@ use mlua::{Lua, Value as LuaValue};
 use super::calls::text;
 use super::handles::needs_colon;
 use super::members::Methods;
+use super::placements::furnish;
 use super::{Handle, Runtime, SPAWN_COST};
-use crate::live;
 
 pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> mlua::Result<()> {
     dee.set("world", runtime.function(lua, Runtime::world)?)?;
@@ -60,7 +60,7 @@ impl Runtime {
         let template = text(lua, &template, "a template's name")?;
         self.atomically(|| {
             let world = self.write(|state| state.open_instance(&template))?;
-            let placed = self.write(|state| live::furnish(state, world))?;
+            let placed = self.write(|state| furnish(state, world))?;
             placed.iter().try_for_each(|_| self.count_spawn())?;
             placed.into_iter().try_for_each(|id| self.on_spawn(id))?;
             Ok(Handle::World(world))

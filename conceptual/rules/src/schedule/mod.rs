@@ -1,21 +1,15 @@
 //! Shares the rules' one thread between the kinds of work that wait for it, by what each has cost.
 //!
 //! The rules work in turns of a few milliseconds, and commit and read their messages in between. So slow timers
-//! cannot starve verbs, nor either of them the reload that would mend them, and a crash never loses a long run of work.
+//! cannot starve verbs, nor either of them the reload that would fix them, and a crash never loses a long run of work.
 
-mod backlog;
-mod changes;
 mod deadlines;
 mod fair_queue;
-mod turn;
 
 use std::time::Duration;
 
-pub(crate) use self::backlog::{Backlog, Task};
-pub(crate) use self::changes::{PendingChanges, PendingCommand};
 pub(crate) use self::deadlines::Deadlines;
 pub(crate) use self::fair_queue::FairQueue;
-pub(crate) use self::turn::Inbox;
 
 /// Costs are counted in Lua instructions, which take about this long.
 const NANOSECONDS_PER_INSTRUCTION: u64 = 5;
@@ -26,7 +20,7 @@ pub(crate) const STEP_COST: u64 = 1_000;
 
 /// A kind of work. Those that have waited equally long go in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Lane {
+pub(crate) enum Lane {
     /// Handlers that earlier transactions have called for, such as `on_leave`.
     Calls,
     /// The events of bodies that have an answer among them, which verbs may be waiting for.
@@ -44,7 +38,7 @@ enum Lane {
 }
 
 impl Lane {
-    const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::Calls,
         Self::Answers,
         Self::Events,
@@ -67,19 +61,19 @@ pub(crate) struct Scheduler {
 }
 
 impl Scheduler {
-    fn next(&self, is_busy: impl Fn(Lane) -> bool) -> Option<Lane> {
+    pub(crate) fn next(&self, is_busy: impl Fn(Lane) -> bool) -> Option<Lane> {
         let busy = Lane::ALL.into_iter().filter(|lane| is_busy(*lane));
         busy.min_by_key(|lane| self.spent[*lane as usize].max(self.floor))
     }
 
-    fn charge(&mut self, lane: Lane, cost: u64) {
+    pub(crate) fn charge(&mut self, lane: Lane, cost: u64) {
         self.floor = self.floor.max(self.spent[lane as usize]);
         self.spent[lane as usize] = self.floor + cost;
     }
 }
 
 /// The cost of work that took this long, for what instructions do not count, such as comparing long strings.
-fn cost_of(time: Duration) -> u64 {
+pub(crate) fn cost_of(time: Duration) -> u64 {
     time.as_nanos() as u64 / NANOSECONDS_PER_INSTRUCTION
 }
 

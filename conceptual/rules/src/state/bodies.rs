@@ -11,8 +11,8 @@ use dee_model::space::{Vector, in_range};
 use serde::{Deserialize, Serialize};
 
 use super::{Callback, State, Step};
-use crate::custody::Filing;
 use crate::limits::MAX_WAITING_REQUESTS;
+use crate::spatial::Filing;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Body {

@@ -136,17 +136,17 @@ impl TestScript {
     /// Runs the test as one transaction until its next call, giving it the answer to its last.
     pub fn resume(&mut self, rules: &mut Conceptual, now: Time, answer: Result<Value, String>) -> TestStep {
         let (thread, test) = self.running.as_ref().expect("`resume` follows `begin`");
-        rules.set_now(now);
+
         self.exchange.replace(Exchange { call: None, answer });
-        self.vm.bind(&rules.state.borrow().schema);
+
         let run = Run { acting: None, read_only: false, seed: self.random.next_u64() };
-        let result = self.vm.run(&rules.state, run, |runtime, _| {
-            // A test may check that a method refuses, with `pcall`.
-            thread.resume::<()>(test).inspect(|()| runtime.forgive())
+        let result = rules.run_external(now, |state| {
+            self.vm.bind(&state.borrow().schema);
+            self.vm.run(state, run, |runtime, _| {
+                // A test may check that a method refuses, with `pcall`.
+                thread.resume::<()>(test).inspect(|()| runtime.forgive())
+            })
         });
-        rules.log.collect(&mut rules.state.borrow_mut());
-        rules.accept_steps();
-        rules.follow_up();
         match result {
             Ok(()) => self.exchange.borrow_mut().call.take().map_or(TestStep::Passed, TestStep::Call),
             Err(failure) => TestStep::Failed(failure.to_string()),

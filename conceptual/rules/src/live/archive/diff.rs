@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use dee_script::describe;
-use similar::TextDiff;
-
-use crate::live::history::is_asset;
 use dee_store::archive::{Difference, TuneRow, VersionRow};
 use dee_store::{Store, StoreError};
+use similar::TextDiff;
+
+use crate::live::files::is_asset;
 
 /// The longest file whose changes are shown line by line.
 const MAX_DIFFED_BYTES: usize = 256 << 10;

@@ -7,13 +7,14 @@ use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, Page, PageRequest};
 use dee_admin_protocol::versions::VersionView;
 use dee_model::asset::Hash;
 use dee_model::ids::ContentVersion;
-
-use super::diff;
-use crate::live::History;
-use crate::live::history::{Files, is_asset, tunes_from};
-use crate::live::tunes::Tunes;
 use dee_store::archive::{LiveRow, Manifest, VersionRow};
 use dee_store::{Store, StoreError};
+
+use super::diff;
+use crate::live::error::ArchiveError;
+use crate::live::files::{Files, is_asset};
+use crate::live::history::{History, tunes_from};
+use crate::live::tunes::Tunes;
 
 /// A page of versions ends early once it is this large.
 const ENOUGH_PAGE_BYTES: usize = 4 << 20;
@@ -38,7 +39,7 @@ pub(super) enum Found {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+enum JobError {
     #[error("there is no content version {version}; they run from {first} to {last}")]
     Unknown { version: u64, first: u64, last: u64 },
     #[error("content version {version} has been pruned; they run from {first} to {last}")]
@@ -58,11 +59,11 @@ pub struct ArchiveJob {
 }
 
 /// What an [`ArchiveJob`] found. A failure refuses one command, and does not stop the rules.
-pub struct ArchiveOutcome(Result<Found, Failure>);
+pub struct ArchiveOutcome(Result<Found, JobError>);
 
 impl ArchiveOutcome {
-    pub(super) fn into_found(self) -> Result<Found, String> {
-        self.0.map_err(|failure| failure.to_string())
+    pub(super) fn into_found(self) -> Result<Found, ArchiveError> {
+        self.0.map_err(|failure| ArchiveError::Failed(failure.to_string()))
     }
 }
 
@@ -83,18 +84,18 @@ impl ArchiveJob {
         })
     }
 
-    fn content(self, store: &mut Store, version: Option<u64>) -> Result<Found, Failure> {
+    fn content(self, store: &mut Store, version: Option<u64>) -> Result<Found, JobError> {
         let Self { live, mut blobs, .. } = self;
         let previous = Some(live.version - 1).filter(|previous| *previous > live.pruned);
         let LiveRow { version, files, tunes, .. } =
-            rewind(live, store, version.or(previous).ok_or(Failure::NoEarlier)?)?;
+            rewind(live, store, version.or(previous).ok_or(JobError::NoEarlier)?)?;
         let read = store.read_blobs(files.values().copied().filter(|hash| !blobs.contains_key(hash)))?;
         blobs.extend(read);
         let files = files.into_iter().map(|(path, hash)| (path, blobs[&hash].clone())).collect();
         Ok(Found::Content(version, files, tunes_from(tunes)))
     }
 
-    fn versions(self, store: &mut Store, window: PageRequest, diffs: bool) -> Result<Found, Failure> {
+    fn versions(self, store: &mut Store, window: PageRequest, diffs: bool) -> Result<Found, JobError> {
         let (first, last) = (self.live.pruned + 1, window.from.unwrap_or(u64::MAX).min(self.live.version));
         let (mut items, mut bytes) = (Vec::new(), 0);
         store.read_versions(first..=last, |store, number, row| {
@@ -109,7 +110,7 @@ impl ArchiveJob {
         Ok(Found::Versions(Page { items, next }))
     }
 
-    fn unused(self, store: &mut Store, keep: u64) -> Result<Found, Failure> {
+    fn unused(self, store: &mut Store, keep: u64) -> Result<Found, JobError> {
         let through = self.live.version.saturating_sub(keep.max(1)).max(self.live.pruned);
         let (mut used, mut unused) = (BTreeSet::from_iter(self.blobs.into_keys()), BTreeSet::new());
         store.read_versions(self.live.pruned + 1..=self.live.version, |_, number, row| {
@@ -130,12 +131,12 @@ impl ArchiveJob {
 }
 
 /// The live row as it was at an earlier version.
-fn rewind(mut row: LiveRow, store: &mut Store, version: u64) -> Result<LiveRow, Failure> {
+fn rewind(mut row: LiveRow, store: &mut Store, version: u64) -> Result<LiveRow, JobError> {
     let (first, last) = (row.pruned + 1, row.version);
     if version == 0 || version > last {
-        return Err(Failure::Unknown { version, first, last });
+        return Err(JobError::Unknown { version, first, last });
     } else if version < first {
-        return Err(Failure::Pruned { version, first, last });
+        return Err(JobError::Pruned { version, first, last });
     }
     store.read_versions(version + 1..=last, |_, _, later| {
         later.files.into_iter().for_each(|file| file.undo(&mut row.files));

@@ -5,86 +5,36 @@
 
 mod offer;
 mod pulls;
+mod rows;
 mod snapshots;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-
 use bytes::Bytes;
+use dee_admin_protocol::versions::{Pull, ReloadMode};
+use dee_compiler::{Diagnostic, Folder};
 use dee_model::asset::Hash;
+use dee_model::ids::ContentVersion;
 use dee_model::wire;
-use serde::{Deserialize, Serialize};
-
-pub use self::offer::Offer;
-pub(super) use self::offer::{Merged, Offered};
-use self::pulls::OpenPull;
-use self::snapshots::{Manifest, Snapshot, Snapshots};
-use super::history::{Delta, Files};
-use super::merge::is_text;
 use dee_store::{Changes, Kind, RowKey};
+use serde::Deserialize;
 
-/// What the first number in the key of a [`Kind::Folder`] row stands for. Rows are restored in this order.
-struct Row;
-
-impl Row {
-    /// Format 2's one row: the last folder, as its difference from the live files.
-    const FORMAT_2: u64 = 0;
-    const TEXT: u64 = 1;
-    const SNAPSHOT: u64 = 2;
-    const LEDGER: u64 = 3;
-
-    /// By the first 63 bits of the hash: a database's numbers are signed.
-    fn text(Hash(hash): Hash) -> RowKey {
-        RowKey(Kind::Folder, Self::TEXT, u64::from_be_bytes(hash.as_chunks().0[0]) >> 1)
-    }
-
-    fn snapshot(number: u64) -> RowKey {
-        RowKey(Kind::Folder, Self::SNAPSHOT, number)
-    }
-}
-
-/// How a live file came to be as it is. It displays as what follows "it was".
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Cause {
-    Folder {
-        author: String,
-        source: String,
-    },
-    Console {
-        author: String,
-    },
-    Rollback,
-    /// A store of format 2 does not say.
-    Unknown,
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Folder { author, source } => write!(f, "pushed by {author} from {source}"),
-            Self::Console { author } => write!(f, "edited in the console by {author}"),
-            Self::Rollback => f.write_str("rolled back"),
-            Self::Unknown => f.write_str("changed in the live world"),
-        }
-    }
-}
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Ledger {
-    /// The folder that the rules were last started on, which `dee run` watches.
-    home: Option<String>,
-    /// For each path that has changed since the first version.
-    causes: BTreeMap<String, Cause>,
-}
+use self::offer::Merger;
+pub use self::offer::Offer;
+pub(crate) use self::offer::{Merged, Offered};
+use self::pulls::Pulls;
+pub(crate) use self::rows::Cause;
+use self::rows::{FolderRow, Provenance};
+use self::snapshots::{Manifest, Snapshot, Snapshots, differing, texts_by_hash};
+use super::files::{Delta, Files};
+use super::merge::is_text;
 
 #[derive(Default)]
 pub(crate) struct Authors {
     snapshots: Snapshots,
-    ledger: Ledger,
+    provenance: Provenance,
     live: Manifest,
     /// The last folder that was offered, if it was refused.
     refused: Option<Manifest>,
-    pulls: Vec<OpenPull>,
+    pulls: Pulls,
 }
 
 impl Authors {
@@ -99,10 +49,14 @@ impl Authors {
         let mut authors = Self { live: hashes, ..Self::default() };
         for (key, row) in rows {
             match key.1 {
-                Row::FORMAT_2 => wire::decode(row).ok().map(|it| authors.upgrade(live, it, changes)),
-                Row::TEXT => wire::decode(row).ok().map(|text| authors.snapshots.restore_text(text)),
-                Row::SNAPSHOT => wire::decode(row).ok().and_then(|it| authors.snapshots.restore(key.2, it)),
-                Row::LEDGER => wire::decode(row).ok().map(|ledger| authors.ledger = ledger),
+                FolderRow::FORMAT_2 => wire::decode(row).ok().map(|it| authors.upgrade(live, it, changes)),
+                FolderRow::TEXT => wire::decode(row).ok().map(|text| authors.snapshots.restore_text(text)),
+                FolderRow::SNAPSHOT => {
+                    wire::decode(row).ok().and_then(|it| authors.snapshots.restore(key.2, it))
+                }
+                FolderRow::PROVENANCE => {
+                    wire::decode(row).ok().map(|provenance| authors.provenance = provenance)
+                }
                 _ => None,
             }
             .ok_or(key)?;
@@ -113,7 +67,7 @@ impl Authors {
     fn upgrade(&mut self, live: &Files, difference: Vec<Format2File>, changes: &mut Changes) {
         let (mut files, mut texts) = (self.live.clone(), texts_by_hash(live, &self.live));
         for Format2File { path, bytes, asset } in difference {
-            self.ledger.causes.insert(path.clone(), Cause::Unknown);
+            self.provenance.causes.insert(path.clone(), Cause::Unknown);
             let hash = bytes.as_deref().map(Hash::of).or(asset);
             texts.extend(hash.zip(bytes));
             match hash.filter(|hash| !is_text(&path) || texts.contains_key(hash)) {
@@ -123,12 +77,80 @@ impl Authors {
         }
         let snapshot = Snapshot { source: String::new(), author: String::new(), files, pulled: None };
         self.snapshots.add(snapshot, &texts, None, changes);
-        changes.put(RowKey(Kind::Folder, Row::FORMAT_2, 0), None::<()>);
-        self.store_ledger(changes);
+        changes.put(RowKey(Kind::Folder, FolderRow::FORMAT_2, 0), None::<()>);
+        self.store_provenance(changes);
     }
 
-    fn store_ledger(&self, changes: &mut Changes) {
-        changes.put(RowKey(Kind::Folder, Row::LEDGER, 0), Some(&self.ledger));
+    /// Hashes an offer. Its files share the bytes of the live ones that they equal. The rest are copied, so that
+    /// nothing holds on to the whole message that they came in.
+    pub(super) fn read(&self, offer: Offer, mode: ReloadMode, live: &Files) -> Offered {
+        let (mut files, mut hashes) = (Files::new(), Manifest::new());
+        for (path, bytes) in offer.folder.files() {
+            let (bytes, hash) = match live.get(path) {
+                Some(known) if known.as_ptr_range() == bytes.as_ptr_range() || known == bytes => {
+                    (known.clone(), self.live[path])
+                }
+                _ => (Bytes::copy_from_slice(bytes), Hash::of(bytes)),
+            };
+            files.insert(path.to_owned(), bytes);
+            hashes.insert(path.to_owned(), hash);
+        }
+        Offered { files, hashes, source: offer.source, author: offer.author, mode, is_at_start: false }
+    }
+
+    /// Refuses a merge that does not load, though the folder alone does.
+    pub(super) fn misfits(&self, merged: &Merged) -> Vec<Diagnostic> {
+        let misfit = |path: &String| {
+            let why =
+                format!("the folder's changes do not load with what was {}", self.provenance.cause(path));
+            Diagnostic::new(path, 0, why)
+        };
+        merged.kept.iter().map(misfit).collect()
+    }
+
+    pub(super) fn has_rollback(&self) -> bool {
+        self.provenance.causes.values().any(|cause| *cause == Cause::Rollback)
+    }
+
+    /// Merges what a folder has changed into the live files, or gives a mistake for each file that conflicts.
+    pub(super) fn merge(
+        &self,
+        offered: &Offered,
+        mode: ReloadMode,
+        live: &Files,
+    ) -> Result<Merged, Vec<Diagnostic>> {
+        Merger { snapshots: &self.snapshots, provenance: &self.provenance, live: &self.live }
+            .merge(offered, mode, live)
+    }
+
+    /// `tuned` is the `live` files with the tunes written in.
+    pub(super) fn begin_pull(
+        &mut self,
+        source: String,
+        version: ContentVersion,
+        live: &Files,
+        tuned: &Folder,
+    ) -> Pull {
+        self.pulls.begin(&self.snapshots, source, version, (live, &self.live), tuned)
+    }
+
+    /// Gives nothing if no such pull is under way.
+    pub(super) fn end_pull(
+        &mut self,
+        source: &str,
+        version: ContentVersion,
+        changes: &mut Changes,
+    ) -> Option<()> {
+        let home = self.provenance.home.as_deref();
+        self.pulls.end(&mut self.snapshots, home, source, version, changes)?;
+        if home.is_none_or(|home| home == source) {
+            self.refused = None;
+        }
+        Some(())
+    }
+
+    fn store_provenance(&self, changes: &mut Changes) {
+        changes.put(RowKey(Kind::Folder, FolderRow::PROVENANCE, 0), Some(&self.provenance));
     }
 
     /// Notes a change to the live files. Those that have `kept` another author's changes stay in that one's name.
@@ -142,27 +164,27 @@ impl Authors {
         }
         if !is_first && !files.is_empty() {
             let own = files.iter().filter(|(path, _)| kept.binary_search(path).is_err());
-            self.ledger.causes.extend(own.map(|(path, _)| (path.clone(), cause.clone())));
+            self.provenance.causes.extend(own.map(|(path, _)| (path.clone(), cause.clone())));
             let is_known = |path| self.snapshots.iter().any(|(_, it)| it.files.contains_key::<String>(path));
             let forgotten =
-                self.ledger.causes.keys().filter(|it| !self.live.contains_key(*it) && !is_known(it));
+                self.provenance.causes.keys().filter(|it| !self.live.contains_key(*it) && !is_known(it));
             for path in Vec::from_iter(forgotten.cloned()) {
-                self.ledger.causes.remove(&path);
+                self.provenance.causes.remove(&path);
             }
-            self.store_ledger(changes);
+            self.store_provenance(changes);
         }
     }
 
     /// Notes that the world has taken a folder, so that its next offer shows what it has changed since.
     pub(super) fn took(&mut self, offered: &Offered, changes: &mut Changes) {
-        if offered.is_home() && self.ledger.home.as_ref() != Some(&offered.source) {
-            self.ledger.home = Some(offered.source.clone());
-            self.store_ledger(changes);
+        if offered.is_home() && self.provenance.home.as_ref() != Some(&offered.source) {
+            self.provenance.home = Some(offered.source.clone());
+            self.store_provenance(changes);
         }
         let (source, author) = (offered.source.clone(), offered.author.clone());
         let snapshot = Snapshot { source, author, files: offered.hashes.clone(), pulled: None };
         let texts = texts_by_hash(&offered.files, &offered.hashes);
-        self.snapshots.add(snapshot, &texts, self.ledger.home.as_deref(), changes);
+        self.snapshots.add(snapshot, &texts, self.provenance.home.as_deref(), changes);
         self.refused = None;
     }
 
@@ -172,13 +194,9 @@ impl Authors {
 
     /// The folder that the world was started on or, without one, the last that was pushed.
     fn folder(&self) -> Option<&Manifest> {
-        let home = self.ledger.home.as_deref().and_then(|home| self.snapshots.latest_of(home));
+        let home = self.provenance.home.as_deref().and_then(|home| self.snapshots.latest_of(home));
         let pushed = || self.snapshots.iter().rfind(|(_, snapshot)| snapshot.pulled.is_none());
         home.or_else(pushed).map(|(_, snapshot)| &snapshot.files)
-    }
-
-    fn cause(&self, path: &str) -> &Cause {
-        self.ledger.causes.get(path).unwrap_or(&Cause::Unknown)
     }
 
     /// The paths at which the live files differ from the game's folder.
@@ -192,7 +210,7 @@ impl Authors {
         let Some(folder) = self.refused.as_ref().or(self.folder()) else { return Vec::new() };
         let sentence = |path| match self.refused {
             Some(_) => format!("{path} differs, since the folder was refused"),
-            None => format!("{path} differs, since it was {}", self.cause(path)),
+            None => format!("{path} differs, since it was {}", self.provenance.cause(path)),
         };
         differing(&self.live, folder).into_iter().map(sentence).collect()
     }
@@ -205,14 +223,4 @@ struct Format2File {
     bytes: Option<Bytes>,
     #[serde(default)]
     asset: Option<Hash>,
-}
-
-fn differing<'a>(a: &'a Manifest, b: &'a Manifest) -> Vec<&'a str> {
-    let paths = a.keys().chain(b.keys()).filter(|path| a.get(*path) != b.get(*path));
-    Vec::from_iter(BTreeSet::from_iter(paths.map(String::as_str)))
-}
-
-fn texts_by_hash(files: &Files, hashes: &Manifest) -> BTreeMap<Hash, Bytes> {
-    let texts = files.iter().filter(|(path, _)| is_text(path));
-    texts.map(|(path, bytes)| (hashes[path], bytes.clone())).collect()
 }

@@ -1,14 +1,13 @@
 //! Works out which files a folder makes live.
 
-use bytes::Bytes;
 use dee_admin_protocol::versions::ReloadMode;
+use dee_compiler::{Diagnostic, Folder};
 use dee_model::asset::Hash;
 
-use super::snapshots::{Manifest, Snapshot};
-use super::{Authors, Cause, differing};
-use crate::live::history::Files;
+use super::rows::{Cause, Provenance};
+use super::snapshots::{Manifest, Snapshot, Snapshots, differing};
+use crate::live::files::Files;
 use crate::live::merge::{Conflict, merge};
-use dee_compiler::{Diagnostic, Folder};
 
 /// A game folder that is to be made live.
 pub struct Offer {
@@ -58,26 +57,16 @@ struct Base<'a> {
     is_guess: bool,
 }
 
-impl Authors {
-    /// Hashes an offer. Its files share the bytes of the live ones that they equal. The rest are copied, so that
-    /// nothing holds on to the whole message that they came in.
-    pub(in crate::live) fn read(&self, offer: Offer, mode: ReloadMode, live: &Files) -> Offered {
-        let (mut files, mut hashes) = (Files::new(), Manifest::new());
-        for (path, bytes) in offer.folder.files() {
-            let (bytes, hash) = match live.get(path) {
-                Some(known) if known.as_ptr_range() == bytes.as_ptr_range() || known == bytes => {
-                    (known.clone(), self.live[path])
-                }
-                _ => (Bytes::copy_from_slice(bytes), Hash::of(bytes)),
-            };
-            files.insert(path.to_owned(), bytes);
-            hashes.insert(path.to_owned(), hash);
-        }
-        Offered { files, hashes, source: offer.source, author: offer.author, mode, is_at_start: false }
-    }
+/// What the world knows of its folders, as a merge needs it.
+pub(super) struct Merger<'a> {
+    pub(super) snapshots: &'a Snapshots,
+    pub(super) provenance: &'a Provenance,
+    pub(super) live: &'a Manifest,
+}
 
+impl Merger<'_> {
     /// Merges what a folder has changed into the live files, or gives a mistake for each file that conflicts.
-    pub(in crate::live) fn merge(
+    pub(super) fn merge(
         &self,
         offered: &Offered,
         mode: ReloadMode,
@@ -86,8 +75,8 @@ impl Authors {
         let base = self.base_of(offered);
         let mut merged = Merged { files: offered.files.clone(), notes: Vec::new(), kept: Vec::new() };
         let mut conflicts = Vec::new();
-        for path in differing(&self.live, &offered.hashes) {
-            let (cause, before) = (self.cause(path), self.base_hash(base, path));
+        for path in differing(self.live, &offered.hashes) {
+            let (cause, before) = (self.provenance.cause(path), self.base_hash(base, path));
             let is_changed = offered.hashes.get(path) != before;
             if self.live.get(path) == before || offered.is_home() && self.is_former_homes(offered, path) {
                 if matches!(cause, Cause::Folder { author, .. } if *author != offered.author) {
@@ -123,9 +112,11 @@ impl Authors {
         // Whoever pushes an earlier state from a new place means to go back to it, or has mistaken the folder.
         let is_old_copy = base.is_some_and(|base| base.is_guess && base.snapshot.files == offered.hashes);
         if is_old_copy && offered.mode == ReloadMode::Asked {
-            let pushed = merged.kept.iter().filter(|path| matches!(self.cause(path), Cause::Folder { .. }));
+            let pushed =
+                merged.kept.iter().filter(|path| matches!(self.provenance.cause(path), Cause::Folder { .. }));
             conflicts.extend(pushed.map(|path| {
-                let why = format!("the folder is a copy from before this was {}", self.cause(path));
+                let why =
+                    format!("the folder is a copy from before this was {}", self.provenance.cause(path));
                 Diagnostic::new(path, 0, why)
             }));
         }
@@ -135,19 +126,6 @@ impl Authors {
             merged.files = whole.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect();
         }
         if conflicts.is_empty() { Ok(merged) } else { Err(conflicts) }
-    }
-
-    /// Refuses a merge that does not load, though the folder alone does.
-    pub(in crate::live) fn misfits(&self, merged: &Merged) -> Vec<Diagnostic> {
-        let misfit = |path: &String| {
-            let why = format!("the folder's changes do not load with what was {}", self.cause(path));
-            Diagnostic::new(path, 0, why)
-        };
-        merged.kept.iter().map(misfit).collect()
-    }
-
-    pub(in crate::live) fn has_rollback(&self) -> bool {
-        self.ledger.causes.values().any(|cause| *cause == Cause::Rollback)
     }
 
     fn base_of(&self, offered: &Offered) -> Option<Base<'_>> {
@@ -161,24 +139,26 @@ impl Authors {
     fn base_hash<'a>(&'a self, base: Option<Base<'a>>, path: &str) -> Option<&'a Hash> {
         match base {
             Some(base) => base.snapshot.files.get(path),
-            None => self.live.get(path).filter(|_| !self.ledger.causes.contains_key(path)),
+            None => self.live.get(path).filter(|_| !self.provenance.causes.contains_key(path)),
         }
     }
 
     /// Whether a file is just as the folder left it that the world ran on before this one. A world that is started
     /// on another folder is meant to follow that one.
     fn is_former_homes(&self, offered: &Offered, path: &str) -> bool {
-        let Some(home) = self.ledger.home.as_ref().filter(|home| **home != offered.source) else {
+        let Some(home) = self.provenance.home.as_ref().filter(|home| **home != offered.source) else {
             return false;
         };
         let is_by_home = |cause: &Cause| matches!(cause, Cause::Folder { source, .. } if source == home);
-        self.ledger.causes.get(path).is_none_or(is_by_home)
+        self.provenance.causes.get(path).is_none_or(is_by_home)
             && self.snapshots.latest_of(home).is_some_and(|(_, it)| it.files.get(path) == self.live.get(path))
     }
 
     /// Whether a file has been rolled back to what this folder once had, so that it holds nobody else's work.
     fn is_own_rollback(&self, base: Option<Base>, path: &str) -> bool {
-        let Some(base) = base.filter(|_| *self.cause(path) == Cause::Rollback) else { return false };
+        let Some(base) = base.filter(|_| *self.provenance.cause(path) == Cause::Rollback) else {
+            return false;
+        };
         let earlier = || {
             let snapshots = self.snapshots.iter().take_while(|(number, _)| *number <= base.number);
             snapshots.map(|(_, snapshot)| snapshot)

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use dee_model::asset::Hash;
+use dee_store::Changes;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Row;
-use crate::live::history::Files;
+use super::rows::FolderRow;
+use crate::live::files::Files;
 use crate::live::merge::is_text;
-use dee_store::Changes;
 
 /// The most snapshots that are kept. Those that a later one of the same folder has superseded go first.
 const MAX_SNAPSHOTS: usize = 100;
@@ -109,13 +109,13 @@ impl Snapshots {
         }
         for hash in snapshot.texts() {
             let (_, users) = self.texts.entry(hash).or_insert_with(|| {
-                changes.put(Row::text(hash), Some(&texts[&hash]));
+                changes.put(FolderRow::text(hash), Some(&texts[&hash]));
                 (texts[&hash].clone(), 0)
             });
             *users += 1;
         }
         let number = self.by_number.last_key_value().map_or(0, |(number, _)| number + 1);
-        changes.put(Row::snapshot(number), Some(&snapshot));
+        changes.put(FolderRow::snapshot(number), Some(&snapshot));
         self.by_number.insert(number, snapshot);
         while let Some(surplus) = self.surplus(home) {
             self.remove(surplus, changes);
@@ -137,13 +137,13 @@ impl Snapshots {
     }
 
     fn remove(&mut self, number: u64, changes: &mut Changes) {
-        changes.put(Row::snapshot(number), None::<()>);
+        changes.put(FolderRow::snapshot(number), None::<()>);
         for hash in self.by_number.remove(&number).iter().flat_map(Snapshot::texts) {
             let (_, users) = self.texts.get_mut(&hash).expect("a snapshot's texts are kept");
             *users -= 1;
             if *users == 0 {
                 self.texts.remove(&hash);
-                changes.put(Row::text(hash), None::<()>);
+                changes.put(FolderRow::text(hash), None::<()>);
             }
         }
     }
@@ -158,4 +158,14 @@ fn differing_lines(old: &[u8], new: &[u8]) -> usize {
         }
     }
     surplus.into_values().map(isize::unsigned_abs).sum()
+}
+
+pub(super) fn differing<'a>(a: &'a Manifest, b: &'a Manifest) -> Vec<&'a str> {
+    let paths = a.keys().chain(b.keys()).filter(|path| a.get(*path) != b.get(*path));
+    Vec::from_iter(BTreeSet::from_iter(paths.map(String::as_str)))
+}
+
+pub(super) fn texts_by_hash(files: &Files, hashes: &Manifest) -> BTreeMap<Hash, Bytes> {
+    let texts = files.iter().filter(|(path, _)| is_text(path));
+    texts.map(|(path, bytes)| (hashes[path], bytes.clone())).collect()
 }

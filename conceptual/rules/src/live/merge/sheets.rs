@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use dee_compiler::{CsvSheet, Grid, same};
 use dee_model::value::Value;
 use dee_script::describe;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Conflict;
-use dee_compiler::{CsvSheet, Grid, same};
 
 /// A sheet's values by name.
 struct Table<'a> {

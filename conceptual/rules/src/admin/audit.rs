@@ -1,0 +1,37 @@
+//! What the audit log says of each request.
+
+use dee_admin_protocol::RulesRequest;
+use dee_model::ids::EntityId;
+use serde_json::json;
+
+use crate::state::State;
+
+/// What the audit log is to say of a request, unless it changes nothing or is noted where it is done.
+pub(super) fn subject_and_action(state: &State, request: &RulesRequest) -> Option<(String, String)> {
+    let entity = |id: &EntityId| state.describe_with_id(*id);
+    Some(match request {
+        RulesRequest::MakeToken(name, role, _) => {
+            (name.clone(), format!("make a token with the role {}", role.name()))
+        }
+        RulesRequest::RevokeToken(name) => (name.clone(), "revoke the token".to_owned()),
+        RulesRequest::MakePass => ("pass".to_owned(), "make a pass for bots or for dee play".to_owned()),
+        RulesRequest::Audit(action) => ("cluster".to_owned(), action.clone()),
+        RulesRequest::SetFields(id, fields) => (entity(id), format!("set {}", json!(fields))),
+        RulesRequest::Spawn(spawn) => (spawn.entity_type.clone(), format!("spawn {}", json!(spawn))),
+        RulesRequest::Move(id, spot) => (entity(id), format!("move {}", json!(spot))),
+        RulesRequest::Destroy(id) => (entity(id), "destroy".to_owned()),
+        RulesRequest::Verb(id, verb, actor, args) => {
+            (entity(id), format!("{verb} as {}, {}", entity(actor), json!(args)))
+        }
+        RulesRequest::Trace(id, true) => (entity(id), "trace".to_owned()),
+        RulesRequest::SetCell(cell) => {
+            (cell.sheet.clone(), format!("set {}.{} to {}", cell.row, cell.column, cell.value))
+        }
+        RulesRequest::Edit(edit) if !edit.dry_run => {
+            let paths =
+                edit.write.iter().map(|file| &*file.path).chain(edit.delete.iter().map(String::as_str));
+            (paths.collect::<Vec<_>>().join(", "), "edit".to_owned())
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,147 @@
+//! Values from JSON, and an entity's representatives as JSON in the keys that Lua declares them by.
+
+use dee_compiler::kind_name;
+use dee_model::catalog::{Dynamic, Kind, Shape};
+use dee_model::ids::EntityId;
+use dee_model::interface::ValueKind;
+use dee_model::limits::MAX_VALUE_DEPTH;
+use dee_model::look::{Color, Look, Part, Visual};
+use dee_model::space::yaw_of;
+use dee_model::table;
+use dee_model::value::{Key, Value, vector_to_json};
+use serde_json::{Value as Json, json};
+
+use crate::state::State;
+
+impl State {
+    /// A value for a field or an argument of this kind, unless no script could have made it.
+    pub(super) fn value_for(&self, kind: ValueKind, json: &Json) -> Result<Value, String> {
+        let value = kind.read(json);
+        if table::depth(&value) > MAX_VALUE_DEPTH {
+            return Err(format!("tables may nest at most {MAX_VALUE_DEPTH} deep"));
+        }
+        self.stranger_in(&value).map_or(Ok(value), |id| Err(format!("there is no entity #{id}")))
+    }
+
+    /// An id in a value that no entity has ever had.
+    fn stranger_in(&self, value: &Value) -> Option<EntityId> {
+        let unknown = |id: &EntityId| (!self.was_issued(*id)).then_some(*id);
+        match value {
+            Value::Entity(id) => unknown(id),
+            Value::Table(table) => table.iter().find_map(|(key, value)| match key {
+                Key::Entity(id) => unknown(id).or_else(|| self.stranger_in(value)),
+                _ => self.stranger_in(value),
+            }),
+            _ => None,
+        }
+    }
+}
+
+/// JSON has no vectors and no whole floats, so those in an edited table take the types that they had before.
+pub(super) fn keep_types(edited: &mut Value, before: &Value) {
+    match (&mut *edited, before) {
+        (Value::Table(edited), Value::Table(before)) => {
+            for (key, value) in edited {
+                before.get(key).into_iter().for_each(|before| keep_types(value, before));
+            }
+        }
+        (Value::Table(_), Value::Vector(_)) => {
+            if let vector @ Value::Vector(_) = ValueKind::Vector.read(&edited.to_json()) {
+                *edited = vector;
+            }
+        }
+        (Value::Integer(whole), Value::Number(_)) => *edited = Value::Number(*whole as f64),
+        _ => {}
+    }
+}
+
+/// A table of keys, without those that are null.
+fn keys(mut table: Json) -> Json {
+    table.as_object_mut().into_iter().for_each(|table| table.retain(|_, value| !value.is_null()));
+    table
+}
+
+fn joined(mut table: Json, more: Json) -> Json {
+    if let (Json::Object(table), Json::Object(more)) = (&mut table, more) {
+        table.extend(more);
+    }
+    keys(table)
+}
+
+pub(super) fn color([red, green, blue, opacity]: Color) -> String {
+    let channels = [red, green, blue, opacity];
+    format!("#{}", hex::encode(&channels[..if opacity == u8::MAX { 3 } else { 4 }]))
+}
+
+pub(super) fn dynamic(dynamic: &Dynamic) -> Json {
+    let own = match dynamic.kind {
+        Kind::Fixed | Kind::Sensor => Json::Null,
+        Kind::Mobile { mass, ccd } => json!({ "mass": mass, "ccd": ccd }),
+        Kind::Character { speed, jump, solid } => json!({ "speed": speed, "jump": jump, "solid": solid }),
+        Kind::Hinge { axis, pivot } => {
+            json!({ "axis": vector_to_json(axis), "pivot": vector_to_json(pivot) })
+        }
+        Kind::Slider { axis } => json!({ "axis": vector_to_json(axis) }),
+        Kind::Projectile { lifetime } => json!({ "lifetime": lifetime }),
+    };
+    let surface = (dynamic.kind != Kind::Sensor)
+        .then(|| json!({ "friction": dynamic.friction, "restitution": dynamic.restitution }));
+    joined(
+        joined(json!({ "kind": kind_name(dynamic.kind), "shape": shape(&dynamic.shape) }), own),
+        surface.into(),
+    )
+}
+
+fn shape(solid: &Shape) -> Json {
+    match solid {
+        Shape::Box { size } => json!({ "box": vector_to_json(*size) }),
+        Shape::Ball { radius } => json!({ "ball": radius }),
+        Shape::Capsule { radius, height } => json!({ "capsule": [radius, height] }),
+        Shape::Cylinder { radius, height } => json!({ "cylinder": [radius, height] }),
+        Shape::Compound(parts) => {
+            let parts = parts.iter().map(|(pose, part)| {
+                joined(
+                    shape(part),
+                    json!({ "at": vector_to_json(pose.position), "yaw": yaw_of(pose.rotation).to_degrees() }),
+                )
+            });
+            json!({ "compound": parts.collect::<Json>() })
+        }
+        Shape::Mesh(mesh) | Shape::Hull(mesh) => {
+            let form = if matches!(solid, Shape::Mesh(_)) { "mesh" } else { "hull" };
+            let triangles = mesh.triangles.as_ref().map(|triangles| triangles.indices.len());
+            json!({ form: { "triangles": triangles, "min": vector_to_json(mesh.min), "max": vector_to_json(mesh.max) } })
+        }
+    }
+}
+
+/// A type's visual with an entity's own look laid over it. States, meters and emotes are only named.
+pub(super) fn visual(visual: &Visual, own: Option<&Look>) -> Json {
+    let look = own.map_or_else(|| visual.look.clone(), |own| visual.look.with(own));
+    let unless_empty = |items: Vec<&String>| Some(json!(items)).filter(|_| !items.is_empty());
+    let parts: Json =
+        look.parts.iter().filter_map(|(name, it)| Some((name.clone(), part(it.as_ref()?)))).collect();
+    keys(json!({
+        "label": look.label,
+        "color": look.color.map(color),
+        "model": look.model,
+        "shape": visual.shape.as_ref().map(shape),
+        "scale": look.scale.map(vector_to_json),
+        "offset": (visual.offset.norm() > 0.0).then(|| vector_to_json(visual.offset)),
+        "parts": (parts != json!({})).then_some(parts),
+        "light": look.light.map(|it| json!({ "color": color(it.color), "range": it.range, "strength": it.strength })),
+        "sound": visual.sound,
+        "states": unless_empty(visual.states.iter().map(|state| &state.field).collect()),
+        "hud": unless_empty(visual.hud.iter().map(|meter| &meter.field).collect()),
+        "emotes": unless_empty(visual.emotes.keys().collect()),
+    }))
+}
+
+fn part(part: &Part) -> Json {
+    keys(json!({
+        "model": part.model,
+        "shape": part.shape.as_ref().map(shape),
+        "color": part.color.map(color),
+        "bone": part.bone,
+    }))
+}

@@ -1,0 +1,54 @@
+//! Keeps what sensors have been told in line with where bodies are.
+
+use dee_model::ids::EntityId;
+use dee_model::value::Value;
+
+use crate::transaction::Transactions;
+
+/// Tells a sensor that a body has entered or left it, unless that is what it last heard.
+pub(super) fn cross(tx: &mut Transactions, sensor: EntityId, body: EntityId, inside: bool) {
+    if is_crossing(tx, sensor, body, inside) {
+        _ = tx.notify(sensor, if inside { "on_enter" } else { "on_leave" }, &[Value::Entity(body)]);
+    }
+}
+
+/// Brings what sensors have been told of a body into line with what its owner says. That is rarely needed, since
+/// its events say the same.
+pub(super) fn match_sensors(tx: &mut Transactions, id: EntityId, inside: &[EntityId]) {
+    let Some(told) = tx.state.borrow().body(id).map(|body| body.record.inside.clone()) else { return };
+    tx.backlog
+        .push_departures(told.iter().filter(|sensor| !inside.contains(sensor)).map(|sensor| (*sensor, id)));
+    queue_departures(tx);
+    for &sensor in inside.iter().filter(|sensor| !told.contains(sensor)) {
+        if is_crossing(tx, sensor, id, true) {
+            tx.notify_later(sensor, "on_enter", vec![Value::Entity(id)]);
+        }
+    }
+}
+
+/// Takes bodies that have gone from the world out of their sensors, which are then told.
+pub(super) fn queue_departures(tx: &mut Transactions) {
+    while let Some((sensor, body)) = tx.backlog.pop_departure() {
+        if is_crossing(tx, sensor, body, false) {
+            tx.notify_later(sensor, "on_leave", vec![Value::Entity(body)]);
+        }
+    }
+}
+
+/// Records that a body is inside a sensor or outside it, and says whether that is news.
+fn is_crossing(tx: &mut Transactions, sensor: EntityId, body: EntityId, inside: bool) -> bool {
+    tx.change(|state| {
+        let in_world = |id| state.body(id).is_some() && !state.is_lifted(id);
+        let possible = !inside || (in_world(sensor) && in_world(body));
+        possible && state.set_inside(sensor, body, inside)
+    })
+}
+
+/// If a body has been taken out of the world, it leaves its sensors, and whatever is inside it leaves it. Says whether it has.
+pub(super) fn depart_if_lifted(tx: &mut Transactions, id: EntityId) -> bool {
+    let state = tx.state.borrow();
+    let Some(body) = state.body(id).filter(|_| state.is_lifted(id)) else { return false };
+    tx.backlog.push_departures(body.record.inside.iter().map(|sensor| (*sensor, id)));
+    tx.backlog.push_departures(state.inside(id).map(|body| (id, body)));
+    true
+}

@@ -1,0 +1,117 @@
+//! Writes what has been changed in a running world as files for the game's folder.
+
+mod lua;
+mod rehearsal;
+mod scene;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use dee_admin_protocol::AdminError;
+use dee_admin_protocol::content::TextFile;
+use dee_cluster_protocol::record::{Join, JointKind};
+use dee_compiler::Placement;
+use dee_model::catalog::Kind;
+use dee_model::ids::{EntityId, TypeId};
+use dee_model::space::{Vector, yaw_of};
+use dee_model::value::Value;
+
+use self::lua::quoted;
+pub(crate) use self::lua::{is_identifier, literal};
+use self::scene::exported_fields;
+pub(crate) use self::scene::placed_pose;
+use crate::admin_errors::missing;
+use crate::runtime::Vm;
+use crate::state::State;
+
+/// To a tenth of a millimetre, or of a thousandth of a degree.
+fn rounded(number: f64) -> Value {
+    let rounded = (number * 1e4).round() / 1e4;
+    if rounded.fract() == 0.0 { Value::Integer(rounded as i64) } else { Value::Number(rounded) }
+}
+
+fn point(vector: Vector) -> Value {
+    Value::list(vector.iter().copied().map(rounded))
+}
+
+fn joint((other, join): &(String, Join)) -> Value {
+    let (kind, own) = match join.kind {
+        JointKind::Hinge { axis } => ("hinge", vec![("axis", point(axis))]),
+        JointKind::Spring { stiffness, damping } => {
+            ("spring", vec![("stiffness", rounded(stiffness)), ("damping", rounded(damping))])
+        }
+        JointKind::Rope => ("rope", Vec::new()),
+        JointKind::Weld => ("weld", Vec::new()),
+    };
+    let common = [
+        ("to", other.as_str().into()),
+        ("kind", kind.into()),
+        ("anchor", point(join.anchor)),
+        ("other_anchor", join.other_anchor.map(point).unwrap_or_default()),
+        ("length", join.length.map(rounded).unwrap_or_default()),
+    ];
+    Value::record(own.into_iter().chain(common))
+}
+
+impl State {
+    pub(crate) fn export_world(&self, name: &str, vm: &Vm) -> Result<TextFile, AdminError> {
+        let world = self.world_named(name).map_err(missing)?;
+        let declared = self.schema.world_name(world.declared());
+        let lines = vm.content.placements.iter().filter(|placement| placement.world == declared);
+        let placed: BTreeMap<_, _> = lines.map(|placement| (&*placement.name, placement)).collect();
+        let types = (0..self.schema.types.len() as u32).map(TypeId);
+        let mut ids: BTreeSet<_> = types
+            .flat_map(|id| self.of_type(id))
+            .filter(|id| self.world_of(*id) == world && self.stands(*id))
+            .collect();
+        let has_line = |id: &EntityId| self.name_of(*id).is_some_and(|name| placed.contains_key(&**name));
+        let (with_lines, others): (Vec<_>, Vec<_>) = ids.iter().copied().partition(has_line);
+        ids = &ids - &rehearsal::made_by_on_spawn(self, vm, world, &with_lines, &others);
+        let given: BTreeSet<_> = ids.iter().filter_map(|id| Some(&**self.name_of(*id)?)).collect();
+
+        let (mut text, mut used) =
+            (format!("-- What stood in the world {}.\n", quoted(name)), BTreeSet::new());
+        for id in ids {
+            let entity_type = self.type_of(id).map_or("", |it| self.schema.type_name(it));
+            let own = self.name_of(id).map(|name| name.to_string()).filter(|name| !used.contains(name));
+            let mut made_up = (0..).map(|more| format!("{entity_type}_{id}{}", "_".repeat(more)));
+            let name = own.or_else(|| made_up.find(|name| !given.contains(&**name))).unwrap_or_default();
+            let options = self.placement_options(id, placed.get(&*name).copied(), &given);
+            _ = writeln!(text, "dee.place({}, {}, {options})", quoted(&name), quoted(entity_type));
+            used.insert(name);
+        }
+        Ok(TextFile { path: format!("worlds/{declared}.lua"), text })
+    }
+
+    /// Whether an entity is part of the scene. Players, what is held or in flight, and whatever has neither a name
+    /// nor a fixed place in it, such as a spawner's creatures, belong to play.
+    pub(super) fn stands(&self, id: EntityId) -> bool {
+        let Some((entity, blueprint)) = self.get(id).zip(self.blueprint(id)) else { return false };
+        match blueprint.declared.entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind) {
+            _ if entity.avatar || self.holder(id).is_some() => false,
+            Some(Kind::Projectile { .. }) => false,
+            Some(Kind::Character { .. }) => entity.name.is_some(),
+            _ => entity.name.is_some() || entity.body.is_some(),
+        }
+    }
+
+    fn placement_options(&self, id: EntityId, placed: Option<&Placement>, names: &BTreeSet<&str>) -> String {
+        let pose = self.body(id).map(placed_pose);
+        let yaw = pose
+            .map(|pose| rounded(yaw_of(pose.rotation).to_degrees()))
+            .filter(|yaw| *yaw != Value::Integer(0));
+        let fields = Value::record(exported_fields(self, id));
+        let joints =
+            placed.iter().flat_map(|placed| &placed.joints).filter(|(other, _)| names.contains(&**other));
+        let options = [
+            ("at", pose.map(|pose| point(pose.position))),
+            ("yaw", yaw),
+            ("fields", Some(fields)),
+            ("joints", Some(Value::list(joints.map(joint)))),
+        ];
+        let options = options.into_iter().filter_map(|(key, value)| Some((key, literal(&value?)?)));
+        let options: Vec<_> =
+            options.filter(|(_, text)| text != "{}").map(|(key, text)| format!("{key} = {text}")).collect();
+        if options.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", options.join(", ")) }
+    }
+}

@@ -1,0 +1,146 @@
+//! Finds which of a world's entities an `on_spawn` would make again, so that an export can leave them out.
+//!
+//! Nothing records who made an entity, and a spawner's latest creature was not made by its `on_spawn` anyway. So the
+//! export is tried in a scratch world, and each thing that appears there stands for one in the real world.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use dee_model::ids::{EntityId, TypeId, WorldId};
+use dee_model::space::{Vector, yaw_of};
+
+use super::scene::{exported_fields, placed_pose};
+use crate::runtime;
+use crate::runtime::{Birth, Run, Shared, Vm};
+use crate::state::State;
+
+/// Positions that agree to this many parts of a metre are the same.
+const STEPS_PER_METRE: f64 = 100.0;
+
+/// `lines` and `others` stand in `world`, and only the first have lines in its file.
+pub(super) fn made_by_on_spawn(
+    live: &State,
+    vm: &Vm,
+    world: WorldId,
+    lines: &[EntityId],
+    others: &[EntityId],
+) -> BTreeSet<EntityId> {
+    let Some(mut rehearsal) = Rehearsal::new(live, vm, world, others).filter(|_| !others.is_empty()) else {
+        return BTreeSet::new();
+    };
+    let elsewhere = vm.content.placements.iter().filter(|line| {
+        !vm.content.worlds[&line.world].template && line.world != live.schema.world_name(world)
+    });
+    let mut born = Vec::from_iter(
+        elsewhere.filter_map(|line| runtime::create_placed(&mut rehearsal.scratch.borrow_mut(), line).ok()),
+    );
+    born.extend(lines.iter().filter_map(|id| rehearsal.copy(*id)));
+    rehearsal.spawn(&born);
+    // A maker is older than what it makes, so each is known to be needed by the time that its turn comes.
+    for &id in others {
+        if rehearsal.settle(id) {
+            let born = Vec::from_iter(rehearsal.copy(id));
+            rehearsal.spawn(&born);
+        }
+    }
+    rehearsal.claimed
+}
+
+struct Rehearsal<'a> {
+    live: &'a State,
+    vm: &'a Vm,
+    scratch: Shared,
+    /// The exported world, as the scratch state numbers it.
+    stage: WorldId,
+    /// The real entities that nothing stands for yet, by type and place.
+    open: BTreeMap<(TypeId, [i64; 3]), BTreeSet<EntityId>>,
+    claimed: BTreeSet<EntityId>,
+}
+
+impl<'a> Rehearsal<'a> {
+    fn new(live: &'a State, vm: &'a Vm, world: WorldId, others: &[EntityId]) -> Option<Self> {
+        let mut scratch = State::default();
+        scratch.now = live.now;
+        scratch.set_schema(live.schema.clone());
+        let stage = match world.serial() {
+            Some(_) => scratch.open_instance(&live.schema.world_name(world.declared())).ok()?,
+            None => world,
+        };
+        let mut open = BTreeMap::<_, BTreeSet<_>>::new();
+        for &id in others {
+            open.entry(spot(live, id)?).or_default().insert(id);
+        }
+        Some(Self { live, vm, scratch: Rc::new(scratch.into()), stage, open, claimed: BTreeSet::new() })
+    }
+
+    /// Makes an entity in the scratch world as its exported line would.
+    fn copy(&self, id: EntityId) -> Option<EntityId> {
+        let (entity, pose) = (self.live.get(id)?, self.live.body(id).map(placed_pose));
+        let mut place = runtime::exactly(self.stage, pose.map(|pose| pose.position).unwrap_or_default());
+        place.yaw = pose.map(|pose| yaw_of(pose.rotation));
+        let fields = exported_fields(self.live, id).map(|(name, value)| (name.to_owned(), value)).collect();
+        let birth = Birth { name: entity.name.clone(), fields, ..Birth::new(entity.entity_type, place) };
+        runtime::create(&mut self.scratch.borrow_mut(), birth).ok()
+    }
+
+    /// Calls these entities' `on_spawn`, and claims a real entity for each thing that comes of it.
+    fn spawn(&mut self, born: &[EntityId]) {
+        let first = self.scratch.borrow().next_id().0;
+        for &id in born {
+            let run = Run { acting: Some(id), read_only: false, seed: id.0 };
+            // One that fails makes nothing, so everything of its is exported.
+            _ = self.vm.run(&self.scratch, run, |runtime, _| runtime.call(id, "on_spawn", ()));
+            self.scratch.borrow_mut().steps.clear();
+        }
+        let scratch = self.scratch.clone();
+        let scratch = scratch.borrow();
+        let made = (first..scratch.next_id().0).map(EntityId);
+        let mut made =
+            Vec::from_iter(made.filter(|id| scratch.stands(*id) && scratch.world_of(*id) == self.stage));
+        // Those that have not moved are matched first, so that no other takes their twins.
+        made.retain(|id| !self.claim(self.twin(&scratch, *id)));
+        for id in made {
+            self.claim(self.nearest(&scratch, id));
+        }
+    }
+
+    fn twin(&self, scratch: &State, made: EntityId) -> Option<EntityId> {
+        match scratch.name_of(made) {
+            Some(name) => self.live.named(name).iter().copied().find(|id| self.is_open(*id)),
+            None => self.nameless(self.open.get(&spot(scratch, made)?)?),
+        }
+    }
+
+    fn nearest(&self, scratch: &State, made: EntityId) -> Option<EntityId> {
+        let (entity_type, at) = spot(scratch, made).filter(|_| scratch.name_of(made).is_none())?;
+        let alike = self.open.range((entity_type, [i64::MIN; 3])..=(entity_type, [i64::MAX; 3]));
+        let distance = |other: &[i64; 3]| (0..3).map(|axis| (at[axis] - other[axis]).pow(2)).sum::<i64>();
+        alike
+            .filter_map(|((_, other), ids)| Some((distance(other), self.nameless(ids)?)))
+            .min()
+            .map(|it| it.1)
+    }
+
+    fn nameless(&self, ids: &BTreeSet<EntityId>) -> Option<EntityId> {
+        ids.iter().copied().find(|id| self.live.name_of(*id).is_none())
+    }
+
+    fn is_open(&self, id: EntityId) -> bool {
+        spot(self.live, id).and_then(|spot| self.open.get(&spot)).is_some_and(|ids| ids.contains(&id))
+    }
+
+    /// Takes an entity out of those that are open, and says whether it was.
+    fn settle(&mut self, id: EntityId) -> bool {
+        spot(self.live, id).and_then(|spot| self.open.get_mut(&spot)).is_some_and(|ids| ids.remove(&id))
+    }
+
+    fn claim(&mut self, id: Option<EntityId>) -> bool {
+        id.is_some_and(|id| self.settle(id) && self.claimed.insert(id))
+    }
+}
+
+fn spot(state: &State, id: EntityId) -> Option<(TypeId, [i64; 3])> {
+    let position: Vector = state.body(id).map(|body| placed_pose(body).position).unwrap_or_default();
+    let steps = [position.x, position.y, position.z].map(|metres| (metres * STEPS_PER_METRE).round() as i64);
+    Some((state.get(id)?.entity_type, steps))
+}

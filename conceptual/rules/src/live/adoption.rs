@@ -1,0 +1,76 @@
+//! A change of content while its transaction is open: what it works on, and what it has found so far.
+
+use std::collections::BTreeSet;
+
+use dee_compiler::{Content, Diagnostic, Origin};
+use dee_model::ids::EntityId;
+use dee_script::work_done;
+use mlua::Lua;
+
+use super::lines::PlacementLines;
+use super::preparation::Preparation;
+use crate::limits::MAX_CHANGE_INSTRUCTIONS;
+use crate::runtime::{Failure, Run, Runtime, Shared, Vm};
+use crate::state::Schema;
+use crate::transaction::Transactions;
+
+/// A change of content while its transaction is open.
+pub(super) struct Adoption<'a> {
+    pub(super) state: &'a Shared,
+    /// For the seeds of the handlers that it runs.
+    pub(super) tx: &'a mut Transactions,
+    pub(super) vm: &'a Vm,
+    pub(super) old: &'a Schema,
+    pub(super) new: &'a Schema,
+    pub(super) lines: &'a PlacementLines<'a>,
+    /// The content that is being replaced, if it is known.
+    pub(super) previous: Option<&'a Content>,
+
+    pub(super) preparation: &'a mut Preparation,
+    /// What it has spent on migrations that could have taken turns.
+    pub(super) quick_work: u64,
+    /// What had been spent on Lua when it began.
+    pub(super) work_before: u64,
+    pub(super) starting: bool,
+    pub(super) rollback: bool,
+    pub(super) dry_run: bool,
+    /// Entities whose placements have gone, which need not fit the new content.
+    pub(super) doomed: BTreeSet<EntityId>,
+    pub(super) changes: Vec<String>,
+    pub(super) touched: BTreeSet<EntityId>,
+    pub(super) errors: Vec<Diagnostic>,
+}
+
+impl Adoption<'_> {
+    pub(super) fn refuse(&mut self, origin: &Origin, message: impl Into<String>) {
+        self.errors.push(Diagnostic::new(&origin.file, origin.line, message));
+    }
+
+    /// Runs Lua of the new content, with a handler's budget, as part of this transaction.
+    pub(super) fn run<R>(
+        &mut self,
+        acting: EntityId,
+        read_only: bool,
+        body: impl FnOnce(&Runtime, &Lua) -> mlua::Result<R>,
+    ) -> Result<R, Failure> {
+        if !self.starting && work_done() - self.work_before > MAX_CHANGE_INSTRUCTIONS {
+            return Err(Failure::Refused(format!(
+                "this change needs more than {MAX_CHANGE_INSTRUCTIONS} instructions while play waits; make it in \
+             smaller parts, or restart the world with it"
+            )));
+        }
+        self.vm.run(self.state, Run { acting: Some(acting), read_only, seed: self.tx.next_seed() }, body)
+    }
+
+    /// Refuses the content because of Lua that failed, at the line where it did.
+    pub(super) fn refuse_for(&mut self, failure: Failure, origin: &Origin, during: &str) {
+        match failure {
+            Failure::Fault(fault) if fault.diagnostic.line > 0 => {
+                let message = format!("{} ({during})", fault.diagnostic.message);
+                self.errors.push(Diagnostic { message, ..fault.diagnostic });
+            }
+            Failure::Fault(fault) => self.refuse(origin, format!("{} ({during})", fault.diagnostic.message)),
+            refusal => self.refuse(origin, format!("{refusal} ({during})")),
+        }
+    }
+}

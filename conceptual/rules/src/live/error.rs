@@ -1,0 +1,37 @@
+//! Why a change of content is refused.
+
+use dee_compiler::Diagnostic;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ChangeError {
+    /// The content has these mistakes of its own.
+    #[error("{}", listed(.0))]
+    Mistakes(Vec<Diagnostic>),
+    /// It conflicts with other authors' changes to these files.
+    #[error(
+        "{}\n`dee pull DIR` writes the live content into a folder, and `dee reload --overwrite` replaces it with the \
+         folder's",
+        listed(.0)
+    )]
+    Conflicts(Vec<Diagnostic>),
+    #[error("{0} was not sent, and the live content does not have it; reload again")]
+    NotSent(String),
+    /// A sentence for the designer.
+    #[error("{0}")]
+    BadTune(String),
+    #[error(transparent)]
+    Archive(#[from] ArchiveError),
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum ArchiveError {
+    /// Nobody is shown this: the request is tried again once the store has been read.
+    #[error("")]
+    NotYetRead,
+    #[error("{0}")]
+    Failed(String),
+}
+
+fn listed(errors: &[Diagnostic]) -> String {
+    errors.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n")
+}

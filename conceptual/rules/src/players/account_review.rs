@@ -1,0 +1,137 @@
+//! Makes connections follow their accounts: disconnects kicked and banned players, and tells clients of mutes and trust.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use dee_client_protocol::message::ToClient;
+use dee_cluster_protocol::message::{ToGateway, Violation};
+use dee_model::ids::{ContentVersion, EntityId};
+use dee_model::time::Time;
+
+use super::sessions::Sessions;
+use crate::accounts::Profile;
+use crate::accounts::trust::{PROBATION, VIOLATION_INTERVAL, cost};
+use crate::transaction::{ClientEffect, Transactions};
+
+/// After a change of content, a client may ask for verbs that have gone for this long without losing trust.
+const STALE_VERB_GRACE: Duration = Duration::from_secs(60);
+
+/// How often those who are fully checked are looked at again.
+const REVIEW_INTERVAL: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub(super) struct AccountReview {
+    /// The connected avatars whose own moves are taken.
+    trusted: BTreeSet<EntityId>,
+    /// The content under which everyone's trust was last reviewed, and when it replaced another.
+    reviewed: ContentVersion,
+    content_changed: Option<Time>,
+    next_review: Option<Time>,
+    /// The rejected names, as they were when gateways were last told.
+    rejections_sent: BTreeSet<String>,
+}
+
+impl AccountReview {
+    pub(super) fn next_trust_review(&self) -> Option<Time> {
+        self.next_review
+    }
+
+    /// Tells a client that has just been admitted whether its own moves are taken.
+    pub(super) fn admitted(&mut self, tx: &mut Transactions, sessions: &Sessions, avatar: EntityId) {
+        self.trusted.remove(&avatar);
+        self.review_trust(tx, sessions, avatar, true);
+    }
+
+    /// Makes connections follow what transactions have done to their accounts.
+    pub(crate) fn review(&mut self, tx: &mut Transactions, sessions: &mut Sessions) {
+        self.review_all_trust(tx, sessions);
+        self.review_restrictions(tx);
+        let touched = std::mem::take(&mut tx.state.borrow_mut().roster_mut().touched);
+        for key in touched {
+            let Some(profile) = tx.state.borrow().entry::<Profile>(key).cloned() else { continue };
+            if profile.kicked.is_some() {
+                tx.change(|state| state.edit_profile(&profile.name, |profile| profile.kicked = None));
+            }
+            let Some(avatar) = tx.state.borrow().player(&profile.name) else { continue };
+            match profile.ban(tx.now()).or(profile.kicked) {
+                Some(reason) => sessions.expel(tx, avatar, &reason),
+                None => self.review_trust(tx, sessions, avatar, false),
+            }
+        }
+    }
+
+    /// Has gateways told at once of mutes and hidden names.
+    fn review_restrictions(&mut self, tx: &mut Transactions) {
+        let restricted = std::mem::take(&mut tx.state.borrow_mut().roster_mut().restricted);
+        let (state, mut rejections_changed) = (tx.state.borrow(), false);
+        for name in restricted {
+            state
+                .player(&name)
+                .into_iter()
+                .for_each(|avatar| tx.effects.clients.push(ClientEffect::OutwardChanged(avatar)));
+            let sent = &mut self.rejections_sent;
+            rejections_changed |=
+                if state.roster().hidden.is_rejected(&name) { sent.insert(name) } else { sent.remove(&name) };
+        }
+        // Any label or field may have the name in it.
+        if rejections_changed {
+            tx.effects.clients.push(ClientEffect::NameHidden);
+        }
+    }
+
+    /// An actor has asked for a verb that there is not, which an honest one does only just after a reload.
+    pub(crate) fn unknown_verb(&mut self, tx: &mut Transactions, actor: EntityId) {
+        if self.content_changed.is_none_or(|then| tx.now().since(then) > STALE_VERB_GRACE) {
+            penalise(tx, actor, Violation::Probing);
+        }
+    }
+
+    /// Tells a connected client whether its own moves are taken, if that has changed or it has just been admitted.
+    fn review_trust(&mut self, tx: &mut Transactions, sessions: &Sessions, avatar: EntityId, admitted: bool) {
+        let (now, terms) = (tx.now(), tx.vm().content.trusted_movement);
+        let Some((gateway, connection)) = sessions.link_of(avatar) else { return };
+        let state = tx.state.borrow();
+        let trust = state.account_of(avatar).map(|name| state.trust(name)).unwrap_or_default();
+        let earned = terms
+            .map(|terms| trust.at(now) >= terms.min_trust && trust.caught_within(PROBATION, now).is_none());
+        let trusted = earned == Some(true);
+        let changed = if trusted { self.trusted.insert(avatar) } else { self.trusted.remove(&avatar) };
+        if changed || admitted && terms.is_some() {
+            tx.journal.reply(gateway, ToGateway::Client(connection, ToClient::Trusted(trusted)));
+        }
+        if earned == Some(false) {
+            self.next_review.get_or_insert(now + REVIEW_INTERVAL);
+        }
+    }
+
+    /// Reviews everyone, if the game's terms may have changed or some may have regained enough.
+    fn review_all_trust(&mut self, tx: &mut Transactions, sessions: &Sessions) {
+        let (now, version) = (tx.now(), tx.state.borrow().schema.catalog.version);
+        let due = self.next_review.take_if(|due| *due <= now).is_some();
+        let earlier = std::mem::replace(&mut self.reviewed, version);
+        if earlier != version && earlier.0 > 0 {
+            self.content_changed = Some(now);
+        }
+        if earlier != version || due {
+            let online = Vec::from_iter(tx.state.borrow().online());
+            online.into_iter().for_each(|avatar| self.review_trust(tx, sessions, avatar, false));
+        }
+    }
+}
+
+pub(super) fn is_needed(tx: &Transactions) -> bool {
+    !tx.state.borrow().roster().touched.is_empty()
+}
+
+/// Lowers the trust of an avatar's account. A creature has none.
+pub(super) fn penalise(tx: &mut Transactions, avatar: EntityId, violation: Violation) {
+    tx.change(|state| {
+        let (name, now) = (state.account_of(avatar)?.to_owned(), state.now);
+        (state.trust(&name).caught_within(VIOLATION_INTERVAL, now) != Some(violation)).then(|| {
+            state.edit_profile(&name, |profile| {
+                profile.trust.lower(cost(violation), 0.0, now);
+                profile.trust.caught = Some((violation, now));
+            });
+        })
+    });
+}

@@ -1,0 +1,57 @@
+//! Gives an account to a connection whose credential has been accepted, unless the account is banned.
+
+use dee_client_protocol::message::{Hello, ToClient};
+use dee_cluster_protocol::message::ToGateway;
+
+use super::account_review::AccountReview;
+use super::sessions::{Sessions, evict};
+use crate::accounts::guests::Right;
+use crate::accounts::tokens::SESSION_LIFETIME;
+use crate::accounts::{Profile, key_of};
+use crate::link::Link;
+use crate::refusal::PlayerRefusal;
+use crate::sign_in::{Authenticated, SignInVerdict};
+use crate::transaction::Transactions;
+
+pub(super) fn admit(
+    tx: &mut Transactions,
+    sessions: &mut Sessions,
+    accounts: &mut AccountReview,
+    verdict: SignInVerdict,
+) {
+    let SignInVerdict { link, outcome } = verdict;
+    let admitted = outcome.and_then(|Authenticated { hello, right, token }| {
+        let_in(tx, sessions, accounts, link, &hello, right).map(|()| token)
+    });
+    match admitted {
+        Ok(None) => {}
+        Ok(Some(token)) => {
+            let token = ToClient::Token(token.0, tx.now() + SESSION_LIFETIME);
+            tx.journal.reply(link.0, ToGateway::Client(link.1, token));
+        }
+        Err(refusal) => evict(tx, link, &refusal.0),
+    }
+}
+
+fn let_in(
+    tx: &mut Transactions,
+    sessions: &mut Sessions,
+    accounts: &mut AccountReview,
+    link: Link,
+    hello: &Hello,
+    right: Right,
+) -> Result<(), PlayerRefusal> {
+    tx.state.borrow().check_ban(&hello.name)?;
+    // A kick from before must not fall on this connection.
+    accounts.review(tx, sessions);
+    let is_new = !tx.state.borrow().has_account(&hello.name);
+    // This comes first, so that `on_spawn` and `on_join` can give the account a role.
+    tx.change(|state| state.exercise(&hello.name, right));
+    let avatar = sessions.admit(tx, link, hello).inspect_err(|_| {
+        if is_new && tx.state.borrow().player(&hello.name).is_none() {
+            tx.change(|state| state.enter::<Profile>(key_of(&hello.name), None));
+        }
+    })?;
+    accounts.admitted(tx, sessions, avatar);
+    Ok(())
+}

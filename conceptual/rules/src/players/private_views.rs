@@ -1,0 +1,121 @@
+//! What only one client is sent: what it holds, its dialogue and panel, its cooldowns and its tether.
+//!
+//! None of this is numbered. A client is sent how things stand whenever they change, and again on connecting.
+
+use std::collections::BTreeSet;
+use std::mem;
+
+use dee_client_protocol::message::{Held, ToClient};
+use dee_cluster_protocol::message::ToGateway;
+use dee_compiler::{Range, See};
+use dee_model::ids::EntityId;
+use dee_model::value::Value;
+use rustc_hash::FxHashMap;
+
+use super::actors::ActorLinks;
+use crate::runtime;
+use crate::state::{Cooldowns, Shown, State};
+use crate::transaction::{Journal, Topic};
+
+#[derive(Default)]
+pub(crate) struct PrivateViews {
+    pending: BTreeSet<Topic>,
+    /// The actor that was last told that it holds each entity.
+    told: FxHashMap<EntityId, EntityId>,
+}
+
+impl PrivateViews {
+    /// Has these entities sent again, to whoever holds them.
+    pub(crate) fn refresh(&mut self, affected: impl Fn(EntityId) -> bool) {
+        self.pending.extend(self.told.keys().copied().filter(|id| affected(*id)).map(Topic::Held));
+    }
+
+    pub(crate) fn mark(&mut self, topic: Topic) {
+        self.pending.insert(topic);
+    }
+
+    pub(crate) fn has_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// Sends all that a new connection of an avatar or a creature must know.
+    pub(crate) fn send_all(&mut self, state: &State, actor: EntityId) {
+        self.holder_changed(state, actor);
+        let cooling =
+            state.entries::<Cooldowns>(actor.0).map(|(id, _)| Topic::Cooldowns(actor, EntityId(id)));
+        self.pending.extend(cooling);
+        // A client that stayed connected through a restart may have missed their closing.
+        let screens = [Topic::Dialog(actor), Topic::Panel(actor)];
+        self.pending.extend(screens.into_iter().filter(|_| !state.is_creature(actor)));
+        self.pending.extend(state.doing(actor).map(|_| Topic::Tether(actor)));
+    }
+
+    /// Notes that an entity, and all that it holds, may have a new owner.
+    pub(crate) fn holder_changed(&mut self, state: &State, id: EntityId) {
+        self.pending.extend(state.with_contents(id).into_iter().map(Topic::Held));
+    }
+
+    pub(super) fn publish(&mut self, state: &State, journal: &mut Journal, links: ActorLinks) {
+        if self.pending.is_empty() {
+            return;
+        }
+
+        for topic in mem::take(&mut self.pending) {
+            match topic {
+                Topic::Held(id) => self.publish_held(state, journal, links, id),
+                Topic::Cooldowns(actor, target) => {
+                    let cooldowns =
+                        state.entry::<Cooldowns>((actor.0, target.0)).into_iter().flat_map(|it| &it.0);
+                    for (verb, until) in cooldowns.filter(|(_, until)| **until > state.now) {
+                        links.send(journal, actor, ToClient::Cooldown(target, verb.clone(), *until));
+                    }
+                }
+                Topic::Dialog(avatar) => links.send(journal, avatar, ToClient::Dialog(state.dialog(avatar))),
+                Topic::Panel(avatar) => {
+                    // A reload may have removed a button's verb, which closes the panel.
+                    let shown = state.entry_of(avatar).and_then(|Shown(it)| runtime::panel(state, it).ok());
+                    links.send(journal, avatar, ToClient::Panel(shown));
+                }
+                Topic::Tether(actor) => {
+                    if let Some((gateway, connection)) = links.link_of(actor) {
+                        journal.reply(gateway, ToGateway::Tether(connection, tether(state, actor)));
+                    }
+                }
+            }
+        }
+    }
+
+    fn publish_held(&mut self, state: &State, journal: &mut Journal, links: ActorLinks, id: EntityId) {
+        let owner =
+            state.holder(id).map(|_| state.outermost(id)).filter(|owner| links.link_of(*owner).is_some());
+        let former = match owner {
+            Some(owner) => self.told.insert(id, owner),
+            None => self.told.remove(&id),
+        };
+        if let Some(former) = former.filter(|former| Some(*former) != owner) {
+            links.send(journal, former, ToClient::Released(id));
+        }
+        if let Some((owner, held)) = owner.and_then(|owner| Some((owner, held(state, id)?))) {
+            links.send(journal, owner, ToClient::Held(held));
+        }
+    }
+}
+
+fn held(state: &State, id: EntityId) -> Option<Held> {
+    let entity = state.get(id)?;
+    let visible = state.blueprint(id)?.slots.iter().filter(|slot| slot.field.see != See::Nobody);
+    let fields = visible.map(|slot| (slot.name.to_string(), entity.read(slot).clone()));
+    Some(Held {
+        entity: id,
+        entity_type: entity.entity_type,
+        holder: state.holder(id)?,
+        label: state.label(id).map(str::to_owned),
+        fields: fields.filter(|(_, value)| *value != Value::Nil).collect(),
+    })
+}
+
+fn tether(state: &State, actor: EntityId) -> Option<(EntityId, f64)> {
+    let doing = state.doing(actor).filter(|doing| doing.target != actor)?;
+    let Range::Metres(metres) = state.verb(doing.target, &doing.verb)?.range else { return None };
+    Some((doing.target, metres))
+}

@@ -1,0 +1,126 @@
+//! Reads what a store holds.
+
+use std::rc::Rc;
+
+use dee_cluster_protocol::record::Action;
+use dee_compiler::{Diagnostic, Folder};
+use dee_model::ids::EntityId;
+use dee_model::time::Time;
+use dee_model::wire;
+use dee_store::{EntityRow, Kind, RowKey, StoreError, Stored};
+use rustc_hash::FxHashSet;
+use serde::de::DeserializeOwned;
+
+use crate::limits::MIN_TIMER;
+use crate::live;
+use crate::live::LiveContent;
+use crate::players::Sessions;
+use crate::receipts::Receipts;
+use crate::state::{Body, Entity, Pending, Schema, Timer};
+use crate::transaction::Transactions;
+
+/// Far beyond any id that was given out, and well within what a Lua handle holds.
+const MAX_STORED_ID: u64 = 1 << 56;
+
+pub(crate) fn decode<T: DeserializeOwned>(row: &[u8]) -> Option<T> {
+    wire::decode(row).ok()
+}
+
+pub(crate) fn damaged(RowKey(kind, number, _): RowKey) -> Vec<Diagnostic> {
+    let error = StoreError::Damaged(format!("{kind:?} {number} does not fit the rest"));
+    vec![Diagnostic::new("store", 0, error.to_string())]
+}
+
+/// The latest time that the world has seen. It must go on from there, whatever the machine's clock says.
+pub fn stored_time(stored: &Stored) -> Time {
+    let rows = |kind| stored.rows().filter(move |(key, _)| key.0 == kind).map(|(_, row)| row);
+    // A store of format 2 has no clock, but a timer that repeats is never more than a period away.
+    let by_timers =
+        || rows(Kind::Timer).filter_map(decode).filter_map(|it: Timer| Some(it.due - it.every?)).max();
+    rows(Kind::Clock).find_map(decode).or_else(by_timers).unwrap_or_default()
+}
+
+/// The live content, if there is any.
+pub fn stored_folder(stored: &Stored) -> Option<Folder> {
+    let (row, files) = stored.live_content();
+    (row.version > 0).then(|| live::folder(&files))
+}
+
+/// Takes in a store's rows, in the order of their keys.
+#[derive(Default)]
+pub(crate) struct RowReader {
+    /// Entities share the text of their fields' names.
+    field_names: FxHashSet<Rc<str>>,
+    bodies: Vec<EntityId>,
+}
+
+impl RowReader {
+    /// The entities whose bodies have been read.
+    pub(crate) fn bodies(&self) -> &[EntityId] {
+        &self.bodies
+    }
+
+    /// Takes in one row; nothing if it is malformed or refers to what is not there.
+    pub(crate) fn read(
+        &mut self,
+        tx: &mut Transactions,
+        (sessions, receipts, live): (&mut Sessions, &mut Receipts, &mut LiveContent),
+        key: RowKey,
+        row: &[u8],
+    ) -> Option<()> {
+        let (mut state, id) = (tx.state.borrow_mut(), EntityId(key.1));
+        match key.0 {
+            Kind::Folder => {}
+            Kind::Numbering => state.schema = Rc::new(Schema::stored(decode(row)?)),
+            Kind::Entity => {
+                let EntityRow { entity_type, world, name, fields } = decode::<EntityRow>(row)?;
+                state.schema.numbering.types.get(entity_type.0 as usize)?;
+                ((state.next_id().0..MAX_STORED_ID).contains(&id.0) && state.schema.has_numbered(world))
+                    .then_some(())?;
+                let exists = fields.is_some();
+                let names = &mut self.field_names;
+                let mut shared = |name: String| {
+                    names.get(&*name).cloned().unwrap_or_else(|| {
+                        let name = Rc::<str>::from(name);
+                        names.insert(name.clone());
+                        name
+                    })
+                };
+                let mut written: Vec<_> =
+                    fields.into_iter().flatten().map(|(name, it)| (shared(name), it)).collect();
+                written.shrink_to_fit();
+                state.restore(id, Entity::new(entity_type, world, name.map(Rc::from), written), exists);
+            }
+            Kind::Body => {
+                let body = decode::<Box<Body>>(row)
+                    .filter(|body| body.record.entity == id && state.can_store(&body.record))?;
+                state.restore_body(id, body)?;
+                self.bodies.push(id);
+            }
+            Kind::Request => {
+                state.body(id)?;
+                let pending = decode::<Pending>(row)?;
+                if let Action::MoveTo(place) = pending.action {
+                    state.schema.has_numbered(place.world).then_some(())?;
+                }
+                state.swap_request(id, key.2, Some(pending));
+            }
+            Kind::Timer => {
+                let timer = decode::<Timer>(row).filter(|timer| state.get(timer.entity).is_some())?;
+                timer.every.is_none_or(|period| period >= MIN_TIMER).then_some(())?;
+                state.swap_timer(key.1, Some(timer));
+            }
+            Kind::Account => {
+                state.restore_avatar(id)?;
+                sessions.restore_session(id, decode(row)?, &mut state);
+            }
+            Kind::Task => tx.backlog.restore((id, key.2), decode(row)?),
+            Kind::Clock => state.now = state.now.max(decode(row)?),
+            Kind::Notice => sessions.restore_notice(id, key.2, decode(row)?),
+            Kind::Receipt => receipts.restore(key, decode(row)?),
+            Kind::Placement => live.restore_placement(id, decode(row)?),
+            _ => state.restore_entry(key, row)?,
+        }
+        Some(())
+    }
+}

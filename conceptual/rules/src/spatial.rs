@@ -1,0 +1,122 @@
+//! Entities by square, for finding what lies in a zone without visiting empty space.
+//!
+//! Unlike geometry's `Grid`, these are ordered: they load in bulk, and give their entities in a fixed order.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use dee_model::ids::{EntityId, WorldId, ZoneId};
+use dee_model::space::{Bounds, Vector};
+
+/// The side of the smallest cell of an [`Extents`]. Each level doubles it.
+const FINEST_CELL_M: f64 = 64.0;
+
+/// Entities, each filed under one square.
+pub(crate) struct ZoneIndex<V> {
+    entries: BTreeMap<(ZoneId, EntityId), V>,
+    /// What a start has read and not yet filed. One sort is several times quicker than filing each.
+    unsorted: Vec<((ZoneId, EntityId), V)>,
+}
+
+impl<V> Default for ZoneIndex<V> {
+    fn default() -> Self {
+        Self { entries: BTreeMap::new(), unsorted: Vec::new() }
+    }
+}
+
+impl<V> ZoneIndex<V> {
+    /// In bulk, it is not there until [`Self::finish_bulk_insert`].
+    pub(crate) fn insert(&mut self, square: ZoneId, id: EntityId, value: V, in_bulk: bool) {
+        if in_bulk {
+            self.unsorted.push(((square, id), value));
+        } else {
+            self.entries.insert((square, id), value);
+        }
+    }
+
+    pub(crate) fn finish_bulk_insert(&mut self) {
+        self.unsorted.sort_unstable_by_key(|(key, _)| *key);
+        self.entries.append(&mut BTreeMap::from_iter(mem::take(&mut self.unsorted)));
+    }
+
+    pub(crate) fn remove(&mut self, square: ZoneId, id: EntityId) -> Option<V> {
+        self.entries.remove(&(square, id))
+    }
+
+    pub(crate) fn at(&self, square: ZoneId) -> impl Iterator<Item = (EntityId, &V)> {
+        self.entries
+            .range((square, EntityId(0))..=(square, EntityId(u64::MAX)))
+            .map(|((_, id), value)| (*id, value))
+    }
+
+    /// The squares of a rectangle that have anything in them. It may be of any size.
+    pub(crate) fn occupied(&self, first: ZoneId, last: ZoneId) -> Vec<ZoneId> {
+        let (mut found, mut from) = (Vec::new(), (first, EntityId(0)));
+        while let Some(((square, _), _)) =
+            self.entries.range(from..).next().filter(|((square, _), _)| *square <= last)
+        {
+            from = if square.z < first.z {
+                (ZoneId { z: first.z, ..*square }, EntityId(0))
+            } else if square.z > last.z {
+                (ZoneId { z: i32::MAX, ..*square }, EntityId(u64::MAX))
+            } else {
+                found.push(*square);
+                (*square, EntityId(u64::MAX))
+            };
+        }
+        found
+    }
+}
+
+/// Where an [`Extents`] keeps an entity.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cell {
+    level: u8,
+    pub(crate) square: ZoneId,
+}
+
+/// Boxes of any size. Each is filed once, by its least corner, on a level whose cells are as wide as it is.
+#[derive(Default)]
+pub(crate) struct Extents(BTreeMap<u8, ZoneIndex<Bounds>>);
+
+fn square(world: WorldId, level: u8, position: Vector) -> ZoneId {
+    let cell = |coordinate: f64| (coordinate / (FINEST_CELL_M * f64::from(level).exp2())).floor() as i32;
+    ZoneId { world, x: cell(position.x), z: cell(position.z) }
+}
+
+impl Extents {
+    pub(crate) fn insert(&mut self, id: EntityId, world: WorldId, bounds: Bounds, in_bulk: bool) -> Cell {
+        let size = bounds.max - bounds.min;
+        let level = (size.x.max(size.z) / FINEST_CELL_M).log2().ceil() as u8;
+        let cell = Cell { level, square: square(world, level, bounds.min) };
+        self.0.entry(level).or_default().insert(cell.square, id, bounds, in_bulk);
+        cell
+    }
+
+    pub(crate) fn finish_bulk_insert(&mut self) {
+        self.0.values_mut().for_each(ZoneIndex::finish_bulk_insert);
+    }
+
+    pub(crate) fn remove(&mut self, id: EntityId, cell: Cell) -> Bounds {
+        self.0.get_mut(&cell.level).and_then(|grid| grid.remove(cell.square, id)).expect("it was filed there")
+    }
+
+    pub(crate) fn overlapping(&self, world: WorldId, area: Bounds) -> Vec<EntityId> {
+        let mut found = Vec::new();
+        for (&level, grid) in &self.0 {
+            for square in
+                grid.occupied(square(world, level, area.min).offset(-1, -1), square(world, level, area.max))
+            {
+                found.extend(grid.at(square).filter(|(_, bounds)| bounds.overlaps(&area)).map(|(id, _)| id));
+            }
+        }
+        found
+    }
+}
+
+/// Where custody's indexes have a body.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Filing {
+    pub(crate) parked: Option<ZoneId>,
+    pub(crate) scenery: Option<Cell>,
+}

@@ -1,0 +1,125 @@
+//! Turns the steps of a transaction that has succeeded into rows to store, and effects for the other parts.
+
+use std::rc::Rc;
+
+use dee_compiler::See;
+use dee_model::ids::{EntityId, WorldId};
+use dee_store::{Kind, RowKey};
+use smallvec::SmallVec;
+
+use super::effects::{BodyEffect, ClientEffect, Effects, PlacementEffect, SessionEffect, TimerEffect, Topic};
+use super::journal::Journal;
+use crate::state::{Doing, State, Step};
+
+/// Logs each field once, however often it was written, and only the edits that nothing larger covers.
+pub(super) fn store_fields(steps: &[Step], state: &State, journal: &mut Journal, effects: &mut Effects) {
+    const WHOLE: usize = usize::MAX;
+    let written = steps.iter().filter_map(|step| match *step {
+        Step::Spawned(id) | Step::Destroyed(id, _) | Step::Rewrote(id, _) => Some((id, WHOLE)),
+        Step::Wrote { entity, slot, .. } => Some((entity, slot)),
+        _ => None,
+    });
+    let mut written: SmallVec<[_; 8]> = written.collect();
+    written.sort_unstable();
+    written.dedup();
+
+    let covered = |id, slot| written.binary_search(&(id, slot)).is_ok();
+    let edits = steps.iter().filter_map(|step| match step {
+        Step::Edited { entity, slot, change } if !covered(*entity, *slot) => {
+            Some((*entity, *slot, Some(change)))
+        }
+        _ => None,
+    });
+    for (id, slot, edit) in edits.chain(written.iter().map(|&(id, slot)| (id, slot, None))) {
+        let (Some(entity), Some(blueprint), false) = (state.get(id), state.blueprint(id), covered(id, WHOLE))
+        else {
+            journal.mark(RowKey::of(Kind::Entity, id));
+            effects.clients.push(ClientEffect::FieldChanged(id, None));
+            continue;
+        };
+        let slot = &blueprint.slots[slot];
+        if slot.field.see != See::Nobody {
+            effects.clients.push(ClientEffect::FieldChanged(id, Some(slot.name.clone())));
+        }
+        match (edit, entity.written(&slot.name)) {
+            _ if !slot.field.save => {}
+            (Some(edit), _) => journal.changes().edit(id, &slot.name, &edit.path, &edit.redo),
+            (None, Some(value)) => journal.changes().write(id, &slot.name, value),
+            (None, None) => journal.mark(RowKey::of(Kind::Entity, id)),
+        }
+    }
+}
+
+pub(super) fn record(step: Step, state: &mut State, journal: &mut Journal, effects: &mut Effects) {
+    match step {
+        Step::Wrote { .. } | Step::Edited { .. } | Step::Rewrote(..) => {}
+        Step::Spawned(id) => {
+            if state.get(id).is_some_and(|entity| entity.avatar) {
+                effects.sessions.push(SessionEffect::AvatarCreated(id));
+            }
+            if state.body(id).is_some() {
+                effects.bodies.push(BodyEffect::Created(id));
+            }
+            effects.clients.push(ClientEffect::PresenceChanged(id));
+        }
+        Step::Destroyed(id, entity) => {
+            effects.timers.push(TimerEffect::Destroyed(id));
+            if entity.avatar {
+                effects.sessions.push(SessionEffect::AvatarDestroyed(id));
+            }
+            effects.clients.push(ClientEffect::PresenceChanged(id));
+            entity.body.into_iter().for_each(|body| effects.bodies.push(BodyEffect::Removed(id, body)));
+        }
+        Step::Embodied(id, old) => {
+            old.into_iter().for_each(|body| effects.bodies.push(BodyEffect::Removed(id, body)));
+            effects.bodies.push(BodyEffect::Created(id));
+        }
+        Step::Reseated(id, _) | Step::Presence(id, _) => {
+            journal.mark(RowKey::of(Kind::Body, id));
+            effects.bodies.push(BodyEffect::Relocated(id));
+            effects.clients.push(ClientEffect::PresenceChanged(id));
+        }
+        Step::Occupancy { body, .. } => journal.mark(RowKey::of(Kind::Body, body)),
+        Step::Timer(number, _) => journal.mark(RowKey(Kind::Timer, number, 0)),
+        Step::Request(id, number, _) => {
+            journal.mark(RowKey(Kind::Request, id.0, number));
+            effects.bodies.push(BodyEffect::RequestsChanged(id));
+            if !state.is_waiting(id) {
+                effects.clients.push(ClientEffect::Answered(id));
+                effects.timers.push(TimerEffect::Answered(id));
+                let actors = Vec::from_iter(state.doers(id).map(|(actor, _)| actor));
+                actors.into_iter().for_each(|actor| state.schedule::<Doing>((actor.0, 0), true));
+            }
+        }
+        Step::Told(avatar, notice) => {
+            effects.sessions.push(SessionEffect::Notice(avatar, Rc::unwrap_or_clone(notice)))
+        }
+        Step::Rehomed(id, _) => journal.mark(RowKey::of(Kind::Entity, id)),
+        Step::Placed(id, placement) => effects.placements.push(PlacementEffect::Placed(id, placement)),
+        Step::Entered(key, _) => {
+            journal.mark(key);
+            row_changed(key, state, effects);
+        }
+    }
+}
+
+fn row_changed(RowKey(kind, first, second): RowKey, state: &State, effects: &mut Effects) {
+    let id = EntityId(first);
+    if matches!(kind, Kind::Look | Kind::Playing | Kind::Doing) {
+        effects.clients.push(ClientEffect::OutwardChanged(id));
+    }
+    let topic = match kind {
+        Kind::Held => return effects.clients.push(ClientEffect::HolderChanged(id)),
+        Kind::Instance if state.is_razed(WorldId(first)) => {
+            effects.placements.push(PlacementEffect::InstanceDestroyed(WorldId(first)));
+            return effects.bodies.push(BodyEffect::InstanceDestroyed(WorldId(first)));
+        }
+        Kind::Look => Topic::Held(id),
+        Kind::Doing => Topic::Tether(id),
+        Kind::Cooldown => Topic::Cooldowns(id, EntityId(second)),
+        Kind::Question => Topic::Dialog(id),
+        Kind::Panel => Topic::Panel(id),
+        _ => return,
+    };
+    effects.clients.push(ClientEffect::Private(topic));
+}

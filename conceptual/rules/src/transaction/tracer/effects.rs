@@ -1,0 +1,78 @@
+//! What the steps of a transaction that has just ended did, and to which entities.
+
+use dee_client_protocol::message::Notice;
+use dee_model::ids::EntityId;
+use dee_script::describe;
+use dee_store::{Kind, RowKey};
+use indexmap::IndexSet;
+
+use crate::state::{State, Step};
+
+const MAX_EFFECTS: usize = 200;
+
+/// The entities that a step changed.
+pub(super) fn entities_of(state: &State, step: &Step) -> impl Iterator<Item = EntityId> + use<> {
+    let (first, second) = match step {
+        Step::Wrote { entity, .. } | Step::Edited { entity, .. } => (Some(*entity), None),
+        Step::Spawned(id)
+        | Step::Destroyed(id, _)
+        | Step::Request(id, ..)
+        | Step::Told(id, _)
+        | Step::Reseated(id, _)
+        | Step::Presence(id, _)
+        | Step::Rehomed(id, _) => (Some(*id), None),
+        Step::Timer(number, old) => {
+            (state.timers.get(*number).or(old.as_deref()).map(|timer| timer.entity), None)
+        }
+        Step::Entered(RowKey(Kind::Held, id, _), _) => (Some(EntityId(*id)), state.holder(EntityId(*id))),
+        Step::Entered(
+            RowKey(
+                Kind::Look | Kind::Playing | Kind::Doing | Kind::Question | Kind::Panel | Kind::Membership,
+                id,
+                _,
+            ),
+            _,
+        ) => (Some(EntityId(*id)), None),
+        _ => (None, None),
+    };
+    first.into_iter().chain(second)
+}
+
+/// The first effects of the open transaction, a sentence each. Those on the entities that are wanted come first.
+pub(super) fn effects(state: &State, is_wanted: impl Fn(EntityId) -> bool) -> Vec<String> {
+    let wanted = state.steps.iter().filter(|step| entities_of(state, step).any(&is_wanted));
+    let steps = wanted.take(MAX_EFFECTS).chain(state.steps.iter().take(MAX_EFFECTS));
+    let sentences: IndexSet<_> = steps.filter_map(|step| effect(state, step)).collect();
+    sentences.into_iter().take(MAX_EFFECTS).collect()
+}
+
+/// A field has the value that it ended with.
+fn effect(state: &State, step: &Step) -> Option<String> {
+    Some(match step {
+        Step::Spawned(id) => format!("made {}", state.describe_with_id(*id)),
+        Step::Destroyed(id, _) => format!("destroyed {}", state.describe_with_id(*id)),
+        Step::Wrote { entity, slot, .. } | Step::Edited { entity, slot, .. } => {
+            let (name, value) =
+                (&state.blueprint(*entity)?.slots[*slot].name, state.read(*entity, *slot).ok()?);
+            format!("set {name} of {} to {}", state.describe(*entity), describe(&value.at(state.now)))
+        }
+        Step::Timer(number, _) => {
+            let timer = state.timers.get(*number)?;
+            let (method, seconds) = (&timer.callback.method, timer.due.seconds_after(state.now));
+            format!("set a timer for {method} of {}, in {seconds} s", state.describe(timer.entity))
+        }
+        Step::Request(id, ..) => format!("made a request of the body of {}", state.describe(*id)),
+        Step::Told(id, notice) => {
+            let (Notice::Tell(text) | Notice::Published { text, .. }) = &**notice;
+            format!("told {} {}", state.describe(*id), describe(&text.as_str().into()))
+        }
+        Step::Entered(RowKey(Kind::Look, id, _), _) => {
+            format!("changed the look of {}", state.describe(EntityId(*id)))
+        }
+        Step::Entered(RowKey(Kind::Held, id, _), _) => {
+            let holder = state.holder(EntityId(*id)).map_or("nobody".to_owned(), |it| state.describe(it));
+            format!("left {} held by {holder}", state.describe(EntityId(*id)))
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,160 @@
+//! Runs one verb: the engine's checks, then the class's `may_act` and `when`, then its `run` as a transaction.
+
+mod built_in;
+mod checks;
+mod queues;
+pub(crate) mod timed;
+
+use std::hint::black_box;
+use std::rc::Rc;
+use std::time::Duration;
+
+use dee_client_protocol::message::{Act, MenuEntry};
+use dee_cluster_protocol::message::Vantage;
+use dee_compiler::{Class, MAY_ACT, Range, Verb};
+use dee_model::ids::EntityId;
+use dee_model::value::Value;
+use dee_script::to_lua;
+use mlua::{Function, IntoLuaMulti, Value as LuaValue};
+
+pub(crate) use self::built_in::{addressee, run_built_in};
+use self::checks::{GONE, check_arguments, check_offer, shortened, unknown_to};
+pub(crate) use self::queues::VerbQueues;
+use crate::limits::MAX_SECONDS;
+use crate::refusal::PlayerRefusal;
+use crate::runtime::{Failure, Handle};
+use crate::state::State;
+use crate::transaction::{Handler, Transactions};
+
+pub(crate) enum VerbOutcome {
+    Done,
+    /// The target's class has no such verb, so nothing has happened. It may be one of the engine's.
+    NotInClass(Act),
+}
+
+pub(crate) fn run(
+    tx: &mut Transactions,
+    actor: EntityId,
+    act: Act,
+    vantage: &Vantage,
+) -> Result<VerbOutcome, PlayerRefusal> {
+    tx.state.borrow().get(actor).ok_or("You are not there any more.")?;
+    let target = act.target;
+    let class = class_of(tx, target);
+    let Some(verb) = class.as_ref().and_then(|class| class.verbs.get(&act.verb)) else {
+        tx.state.borrow().get(target).ok_or(GONE)?;
+        return Ok(VerbOutcome::NotInClass(act));
+    };
+    check_offer(&tx.state.borrow(), actor, target, verb, vantage.reach)?;
+    ask_when(tx, actor, target, verb).map_err(|failure| refused(tx, actor, target, verb, failure))?;
+    let unknown = unknown_to(&tx.state.borrow(), actor, vantage);
+    check_arguments(&tx.state.borrow(), verb, &act.args, &unknown)?;
+    let args = verb.fit_args(act.args).map_err(shortened)?;
+    tx.tracer_mut().set_actor(actor);
+    tx.run(Handler::Verb(target, &verb.name), |runtime, lua| match &verb.timed {
+        None => {
+            let table = lua.create_table_with_capacity(0, args.len())?;
+            args.iter().try_for_each(|(name, value)| table.raw_set(*name, to_lua(lua, value)?))?;
+            let run =
+                || dee_script::call(lua, &verb.run, (Handle::Entity(target), Handle::Entity(actor), table));
+            runtime.for_verb((actor, target, &verb.name), || Value::record(args), run)
+        }
+        Some(timed) => runtime.begin((actor, target), (verb, timed), Value::record(args)),
+    })
+    .map_err(|failure| refused(tx, actor, target, verb, failure))?;
+    if verb.cooldown_s > 0.0 {
+        let wait = Duration::from_secs_f64(verb.cooldown_s.min(MAX_SECONDS));
+        tx.change(|state| state.cool(actor, target, act.verb, state.now + wait));
+    }
+    Ok(VerbOutcome::Done)
+}
+
+/// The verbs that an entity offers an actor, each with the reason if it would be refused.
+pub(crate) fn menu(
+    tx: &mut Transactions,
+    actor: EntityId,
+    target: EntityId,
+    vantage: &Vantage,
+) -> Vec<MenuEntry> {
+    let (class, mut entries) = (class_of(tx, target), Vec::new());
+    let held = tx.state.borrow().holders(target).any(|holder| holder == actor);
+    let known = unknown_to(&tx.state.borrow(), actor, vantage).is_empty();
+    let listed = |verb: &&Verb| match verb.range {
+        _ if verb.hidden => false,
+        Range::Own => actor == target,
+        Range::Holder => held,
+        Range::Metres(_) => known && !held,
+        Range::Any => true,
+    };
+    for verb in class.iter().flat_map(|class| class.verbs.values()).filter(listed) {
+        let offered = check_offer(&tx.state.borrow(), actor, target, verb, vantage.reach);
+        let refusal = offered
+            .and_then(|()| ask_when(tx, actor, target, verb).map_err(PlayerRefusal::from))
+            .err()
+            .map(|refusal| refusal.0);
+        entries.push(MenuEntry { verb: verb.name.clone(), label: verb.label.clone(), refusal });
+    }
+    entries
+}
+
+fn refused(
+    tx: &mut Transactions,
+    actor: EntityId,
+    target: EntityId,
+    verb: &Verb,
+    failure: Failure,
+) -> PlayerRefusal {
+    if let Failure::Refused(reason) = &failure {
+        timed::report_refusal(tx, actor, target, &verb.name, reason);
+    }
+    failure.into()
+}
+
+/// Asks the actor's `may_act`, and then the verb's `when`.
+fn ask_when(tx: &mut Transactions, actor: EntityId, target: EntityId, verb: &Verb) -> Result<(), Failure> {
+    let (entity, by) = (Handle::Entity(target), Handle::Entity(actor));
+    if let Some(veto) = class_of(tx, actor).as_ref().and_then(|class| class.methods.get(MAY_ACT)) {
+        ask_rules(tx, Handler::Veto(actor), veto, (by, entity, verb.name.as_str()))?;
+    }
+    let Some(when) = &verb.when else { return Ok(()) };
+    ask_rules(tx, Handler::When(target, &verb.name), when, (entity, by))
+}
+
+fn ask_rules(
+    tx: &mut Transactions,
+    handler: Handler,
+    question: &Function,
+    args: impl IntoLuaMulti,
+) -> Result<(), Failure> {
+    tx.run(handler, |runtime, lua| {
+        Ok(match dee_script::call(lua, question, args)? {
+            (true, _) => Ok(()),
+            (false, LuaValue::String(reason)) => {
+                Err(runtime.masked(shortened(reason.to_string_lossy()), None)?)
+            }
+            (false, _) => Err("You cannot do that now.".to_owned()),
+        })
+    })?
+    .map_err(Failure::Refused)
+}
+
+fn class_of(tx: &Transactions, id: EntityId) -> Option<Rc<Class>> {
+    tx.state.borrow().blueprint(id)?.declared.class.clone()
+}
+
+/// Brings the entities that some verbs name into the processor's cache, and changes nothing. Fetching a
+/// burst's together takes little longer than fetching one.
+pub(crate) fn prefetch<'a>(state: &State, acts: impl Iterator<Item = &'a Act>) {
+    let named = acts.flat_map(|act| {
+        let given =
+            act.args.iter().filter_map(|(_, it)| if let Value::Entity(id) = it { Some(*id) } else { None });
+        given.chain([act.target])
+    });
+    let named = Vec::from_iter(named);
+    // One pass for each pointer that is followed, so that no load in a pass waits for another.
+    let entities = Vec::from_iter(named.into_iter().filter_map(|id| state.get(id)));
+    let fields = Vec::from_iter(entities.into_iter().map(|it| (it.entity_type, it.fields.first())));
+    for (entity_type, first) in fields {
+        black_box((entity_type, first.map(|(name, value)| (name.len(), matches!(value, Value::Nil)))));
+    }
+}

@@ -1,0 +1,73 @@
+//! How timed verbs end: in their own time, or early. They end whether or not their handlers work.
+
+use dee_model::ids::EntityId;
+use dee_model::value::Value;
+
+use crate::refusal::PlayerRefusal;
+use crate::runtime::Failure;
+use crate::state::{Doing, Party, State};
+use crate::transaction::{ClientEffect, Handler, Topic, Transactions};
+
+/// Ends an actor's timed verb, whose time is up. If `run` is undone, `interrupted` is called after all.
+pub(crate) fn finish(tx: &mut Transactions, actor: EntityId) {
+    let Some(Doing { target, verb, .. }) = tx.state.borrow().doing(actor).cloned() else { return };
+    if tx.state.borrow().is_waiting(target) {
+        return tx.state.borrow_mut().schedule::<Doing>((actor.0, 0), false);
+    }
+    let party = tx.change(|state| {
+        let party = state.party(actor);
+        party.iter().for_each(|(member, _)| state.set_doing(*member, None));
+        party
+    });
+    if let Err(failure) = tx.run(Handler::Verb(target, &verb), |runtime, _| runtime.complete(&party)) {
+        break_off(tx, &party, &party);
+        let refused = matches!(failure, Failure::Refused(_));
+        let reason = PlayerRefusal::from(failure).0;
+        for (member, _) in &party {
+            tx.tell(*member, &reason);
+            if refused {
+                report_refusal(tx, *member, target, &verb, &reason);
+            }
+        }
+    }
+}
+
+/// Takes an actor out of its timed verb, if it is in one.
+pub(crate) fn interrupt(tx: &mut Transactions, actor: EntityId) {
+    let (party, stopped) = tx.change(|state| (state.party(actor), state.give_up(actor)));
+    break_off(tx, &stopped, &party);
+}
+
+fn break_off(tx: &mut Transactions, stopped: &Party, party: &Party) {
+    if let Some((_, Doing { target, verb, ends: Some(_), .. })) = stopped.first() {
+        _ = tx.run(Handler::Verb(*target, verb), |runtime, _| runtime.break_off(stopped, party));
+    }
+}
+
+/// Ends the timed verbs that new content no longer has, or whose actors it has left with no brain. The rest
+/// may have a new label, animation or range.
+pub(crate) fn review_after_reload(tx: &mut Transactions) {
+    let actors = Vec::from_iter(tx.state.borrow().ledger::<Doing>().keys().map(|(id, _)| EntityId(*id)));
+    for actor in actors {
+        let timed = |state: &State| {
+            let doing = state.doing(actor).filter(|_| state.is_actor(actor))?;
+            state.verb(doing.target, &doing.verb)?.timed.as_ref().map(drop)
+        };
+        if timed(&tx.state.borrow()).is_none() {
+            interrupt(tx, actor);
+        }
+        tx.effects.clients.push(ClientEffect::OutwardChanged(actor));
+        tx.effects.clients.push(ClientEffect::Private(Topic::Tether(actor)));
+    }
+}
+
+/// A refusal undoes everything, so this is the only way that the rules can learn of one.
+pub(super) fn report_refusal(
+    tx: &mut Transactions,
+    actor: EntityId,
+    target: EntityId,
+    verb: &str,
+    reason: &str,
+) {
+    _ = tx.notify(actor, "on_refused", &[Value::Entity(target), verb.into(), reason.into()]);
+}
