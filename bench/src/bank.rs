@@ -4,20 +4,20 @@ use anyhow::{Result, bail};
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
 
-use super::launcher::World;
-use super::progress;
+use crate::report::progress;
+use crate::world::World;
 
 /// As many as one transaction may be sure of spawning.
 const ACCOUNTS_AT_ONCE: usize = 1000;
 
-pub(super) fn open(accounts: usize) -> Result<(World, Vec<EntityId>)> {
+pub(crate) fn open(accounts: usize) -> Result<(World, Vec<EntityId>)> {
     progress(format_args!("making {accounts} entities"));
     let mut world = World::start("bank", &[], &[])?;
     let mut ids = Vec::with_capacity(accounts);
     while ids.len() < accounts {
         let count = ACCOUNTS_AT_ONCE.min(accounts - ids.len());
         let Value::Table(opened) =
-            world.operator.eval(&format!("dee.find('bank'):open_accounts({count})"))?
+            world.operator().eval(&format!("dee.find('bank'):open_accounts({count})"))?
         else {
             bail!("the bank opened no accounts");
         };

@@ -6,7 +6,6 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, value_parser};
 use dee_connection::Driver;
 use dee_geometry::narrow;
 use dee_model::catalog::Kind;
@@ -16,51 +15,39 @@ use dee_replica::Replica;
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, SharedShape, SpringCoefficients};
 use serde_json::{Value as Json, json};
 
-use super::launcher::World;
-use super::{figure, progress};
-use crate::args::seconds;
-use crate::os;
+use crate::report::{figure, progress};
+use crate::world::World;
 
 /// Long enough for the bodies to land and for the paddle to have stirred them.
 const WARM_UP: Duration = Duration::from_secs(5);
 /// Steps that the baseline takes before it is timed, to find its contacts.
 const BASELINE_WARM_UP_STEPS: u64 = 20;
-const VIEW_PATIENCE: Duration = Duration::from_secs(120);
+const VIEW_TIMEOUT: Duration = Duration::from_secs(120);
 
-#[derive(Args)]
-pub(crate) struct Options {
-    /// How many bodies are stirred
-    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = value_parser!(u32).range(100..=20_000))]
-    bodies: u32,
-    /// How long to measure for
-    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
-    seconds: Duration,
-}
-
-pub(super) fn run(options: &Options) -> Result<Json> {
-    ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
-    let bodies = options.bodies as usize;
+pub fn bodies(count: u32, duration: Duration) -> Result<Json> {
+    ensure!(duration >= Duration::from_secs(1), "measure for at least a second");
+    let bodies = count as usize;
     progress(format_args!("stirring {bodies} bodies"));
     let sheet = format!("name,count\nbodies,{bodies}\n");
     let mut world = World::start("bodies", &[("data/tub.csv", &sheet)], &["--dynamic", "1"])?;
-    let watcher = Driver::start("watcher", world.operator.servers()?.remove(0))?;
+    let watcher = Driver::start("watcher", world.operator().servers()?.remove(0))?;
     let started = Instant::now();
     while started.elapsed() < WARM_UP || watcher.with(|replica, _| replica.entities().count()) < bodies {
-        ensure!(started.elapsed() < VIEW_PATIENCE, "the client has not been shown every body");
+        ensure!(started.elapsed() < VIEW_TIMEOUT, "the client has not been shown every body");
         std::thread::sleep(Duration::from_millis(100));
     }
     let mut bare = watcher.with(|replica, _| bare_rapier(replica))?;
     (0..BASELINE_WARM_UP_STEPS).for_each(|_| bare.step());
 
     progress("stepping the same scene in bare rapier beside it");
-    let (before, bare_before, mut bare_steps) = (world.usage()?, os::thread_time(), 0);
-    while before.at.elapsed() < options.seconds {
+    let (before, bare_before, mut bare_steps) = (world.usage()?, dee_os::thread_time(), 0);
+    while before.at.elapsed() < duration {
         bare.step();
         bare_steps += 1;
         let due = Duration::from_secs_f64(TICK_SECONDS) * bare_steps;
         std::thread::sleep(due.saturating_sub(before.at.elapsed()));
     }
-    let bare_ms = ms_per_step(os::thread_time() - bare_before, bare_steps.into());
+    let bare_ms = ms_per_step(dee_os::thread_time() - bare_before, bare_steps.into());
     let usage = world.usage()?.since(&before)?;
     let node = usage.dynamic_nodes().next().context("no dynamic node")?;
     let steps = node.report.steps;

@@ -4,14 +4,13 @@ use std::thread::ScopedJoinHandle;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, value_parser};
 use dee_admin_protocol::entities::BodyView;
-use dee_brain::{Control, MAX_BOTS, SwarmOptions, percentile, run_swarm};
+use dee_brain::{Control, SwarmOptions, percentile, run_swarm};
+use dee_transport::Impairment;
 use serde_json::{Value as Json, json};
 
-use super::launcher::{Usage, World};
-use super::{figure, progress};
-use crate::args::{NetworkArgs, seconds};
+use crate::report::{figure, progress};
+use crate::world::{Usage, World};
 
 const AREA_PER_PLAYER_M2: f64 = 100.0;
 /// Its diagonal is within the view distance.
@@ -23,53 +22,49 @@ const WATCHERS: usize = 4;
 const WARM_UP: Duration = Duration::from_secs(3);
 /// How often the zones are asked where the watched players really are. The server pays for the asking, and
 /// the period is no multiple of a round, so that every tick of a round is sampled.
-const TRUTH_EVERY: Duration = Duration::from_millis(170);
-const POLL_EVERY: Duration = Duration::from_millis(5);
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(170);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-#[derive(Args)]
-pub(crate) struct Options {
-    /// How many players
-    #[arg(long, value_name = "N", default_value_t = 500, value_parser = value_parser!(u32).range(2..=MAX_BOTS as i64))]
-    players: u32,
-    /// How long to measure for
-    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
-    seconds: Duration,
-    #[command(flatten)]
-    network: NetworkArgs,
+pub struct CrowdOptions {
+    pub players: u32,
+    pub duration: Duration,
+    pub impairment: Option<Impairment>,
+    /// Decides where the bots walk.
+    pub seed: u64,
 }
 
 /// Players spread over a square that grows with their number.
-pub(super) fn run(options: &Options) -> Result<Json> {
+pub fn crowd(options: &CrowdOptions) -> Result<Json> {
     play(options, (f64::from(options.players) * AREA_PER_PLAYER_M2).sqrt(), None)
 }
 
 /// Players who all see each other.
-pub(super) fn huddle(options: &Options) -> Result<Json> {
+pub fn huddle(options: &CrowdOptions) -> Result<Json> {
     play(options, HUDDLE_SIDE_M, Some(HUDDLE_NEAREST))
 }
 
-fn play(options: &Options, side_m: f64, watch_nearest: Option<usize>) -> Result<Json> {
-    ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
+fn play(options: &CrowdOptions, side_m: f64, watch_nearest: Option<usize>) -> Result<Json> {
+    ensure!(options.duration >= Duration::from_secs(1), "measure for at least a second");
     let players = f64::from(options.players);
     let sheet = format!("name,metres\nside,{side_m}\n");
     let mut world = World::start("crowd", &[("data/square.csv", &sheet)], &[])?;
-    let servers = world.operator.servers()?;
+    let servers = world.operator().servers()?;
     let swarm = SwarmOptions {
         count: options.players as usize,
-        seed: options.network.seed,
+        seed: options.seed,
         warm_up: WARM_UP,
-        measure: options.seconds,
+        measure: options.duration,
         verb: Some("wave".to_owned()),
         watchers: WATCHERS,
         watch_nearest,
-        impairment: options.network.impairment(),
+        impairment: options.impairment,
         ..SwarmOptions::default()
     };
     progress(format_args!("joining {players} players"));
     let control = Control::default();
     let (report, measured) = std::thread::scope(|scope| {
         let bots = scope.spawn(|| run_swarm(&swarm, &servers, &control));
-        let measured = measure(&mut world, options.seconds, &control, &bots);
+        let measured = measure(&mut world, options.duration, &control, &bots);
         control.stop();
         (bots.join().expect("the bots do not panic"), measured)
     });
@@ -111,14 +106,14 @@ fn measure<T>(
 ) -> Result<(Usage, Duration, Vec<BodyView>)> {
     while !control.is_measuring() {
         ensure!(!bots.is_finished(), "the bots ended before measuring began");
-        std::thread::sleep(POLL_EVERY);
+        std::thread::sleep(POLL_INTERVAL);
     }
     progress(format_args!("measuring for {} s", duration.as_secs_f64()));
     let (before, mut truth) = (world.usage()?, Vec::new());
     // It ends just before the bots do, so that their leaving is not counted.
-    while before.at.elapsed() + TRUTH_EVERY + 4 * POLL_EVERY < duration {
-        std::thread::sleep(TRUTH_EVERY);
-        truth.extend(world.operator.bodies(control.watched())?);
+    while before.at.elapsed() + SAMPLE_INTERVAL + 4 * POLL_INTERVAL < duration {
+        std::thread::sleep(SAMPLE_INTERVAL);
+        truth.extend(world.operator().bodies(control.watched())?);
     }
     let usage = world.usage()?.since(&before)?;
     let elapsed = usage.at - before.at;

@@ -1,38 +1,35 @@
 //! `dee bench game`: what a real game costs, with its meshes, creatures and guns, role by role.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use clap::{Args, value_parser};
-use dee_brain::{Control, MAX_BOTS, SwarmOptions, run_swarm};
+use dee_admin_protocol::RulesRequest;
+use dee_brain::{Control, SwarmOptions, run_swarm};
+use dee_operator::answer;
 use serde_json::{Value as Json, json};
 
-use super::launcher::World;
-use super::{figure, progress};
-use crate::args::seconds;
-use crate::commands::demo;
+use crate::report::{figure, progress};
+use crate::world::World;
 
 /// Long enough for the bots to leave the spawn point.
 const WARM_UP: Duration = Duration::from_secs(20);
-const POLL_EVERY: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-#[derive(Args)]
-pub(crate) struct Options {
-    /// How many players
-    #[arg(long, value_name = "N", default_value_t = 300, value_parser = value_parser!(u32).range(1..=MAX_BOTS as i64))]
+/// Bots with the named brain play the game that `write_game` puts in a folder.
+pub fn game(
+    write_game: impl FnOnce(&Path) -> Result<()>,
+    brain: &str,
     players: u32,
-    /// How long to measure for
-    #[arg(long, value_name = "S", default_value = "20", value_parser = seconds)]
-    seconds: Duration,
-}
-
-pub(super) fn run(&Options { players, seconds }: &Options) -> Result<Json> {
-    ensure!(seconds >= Duration::from_secs(1), "measure for at least a second");
-    let mut world = World::bundled(demo::GAME)?;
-    let (servers, brain) = (world.operator.servers()?, demo::brain(&mut world.operator)?);
+    duration: Duration,
+) -> Result<Json> {
+    ensure!(duration >= Duration::from_secs(1), "measure for at least a second");
+    let mut world = World::with_game(write_game)?;
+    let servers = world.operator().servers()?;
+    let brain = Some((brain.to_owned(), answer!(world.operator().rules(RulesRequest::Brains)?, Brains)));
     // They stay a little longer, so that their leaving is not counted.
-    let measure = seconds + Duration::from_secs(1);
+    let measure = duration + Duration::from_secs(1);
     let swarm =
         SwarmOptions { count: players as usize, warm_up: WARM_UP, measure, brain, ..SwarmOptions::default() };
     progress(format_args!("joining {players} players"));
@@ -40,11 +37,11 @@ pub(super) fn run(&Options { players, seconds }: &Options) -> Result<Json> {
     let (report, measured) = std::thread::scope(|scope| {
         let bots = scope.spawn(|| run_swarm(&swarm, &servers, &control));
         while !control.is_measuring() && !bots.is_finished() {
-            std::thread::sleep(POLL_EVERY);
+            std::thread::sleep(POLL_INTERVAL);
         }
-        progress(format_args!("measuring for {} s", seconds.as_secs_f64()));
+        progress(format_args!("measuring for {} s", duration.as_secs_f64()));
         let measured = world.usage().and_then(|before| {
-            std::thread::sleep(seconds);
+            std::thread::sleep(duration);
             Ok((world.usage()?.since(&before)?, before.at.elapsed().as_secs_f64()))
         });
         (bots.join().expect("the bots do not panic"), measured)

@@ -4,14 +4,12 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use clap::{Args, value_parser};
 use dee_admin_protocol::cluster::NodeReport;
 use dee_model::value::Value;
 use serde_json::{Value as Json, json};
 
-use super::launcher::World;
-use super::{figure, progress};
-use crate::args::seconds;
+use crate::report::{figure, progress};
+use crate::world::World;
 
 const CRATES_PER_DEPOT: u64 = 100;
 const DEPOTS_PER_TRANSACTION: u64 = 20;
@@ -19,31 +17,21 @@ const DEPOTS_PER_TRANSACTION: u64 = 20;
 /// them sooner, and leaves only the memory that a sleeping world needs, not the peak of building one.
 const RUNS: u64 = 10;
 /// For new crates to reach their zones, before which they would not count as awake.
-const ARRIVAL: Duration = Duration::from_millis(500);
+const ARRIVAL_TIME: Duration = Duration::from_millis(500);
 /// Crates are made awake. More are made only while fewer than this have yet to fall asleep.
 const MAX_AWAKE: u64 = 6000;
-const PATIENCE: Duration = Duration::from_secs(300);
+const WAIT_TIMEOUT: Duration = Duration::from_secs(300);
 /// For the last saves to be committed and folded, which is no part of being idle.
-const CALM: Duration = Duration::from_secs(5);
-const POLL_EVERY: Duration = Duration::from_millis(50);
+const SETTLE_TIME: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-#[derive(Args)]
-pub(crate) struct Options {
-    /// How many sleeping entities, rounded up to a hundred
-    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u64).range(1..=10_000_000))]
-    entities: u64,
-    /// How long to measure each world for
-    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
-    seconds: Duration,
-}
-
-pub(super) fn run(options: &Options) -> Result<Json> {
-    ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
+pub fn idle(entities: u64, duration: Duration) -> Result<Json> {
+    ensure!(duration >= Duration::from_secs(1), "measure for at least a second");
     let mut world = World::start("idle", &[], &[])?;
     progress("measuring the empty world");
-    let (empty_percent, empty_bytes) = measure(&mut world, options.seconds)?;
+    let (empty_percent, empty_bytes) = measure(&mut world, duration)?;
 
-    let (depots, started) = (options.entities.div_ceil(CRATES_PER_DEPOT), Instant::now());
+    let (depots, started) = (entities.div_ceil(CRATES_PER_DEPOT), Instant::now());
     let entities = depots * CRATES_PER_DEPOT;
     progress(format_args!("making {entities} entities, and letting each fall asleep"));
     let (mut restart, depots_per_run) = (Duration::ZERO, depots.div_ceil(RUNS));
@@ -57,11 +45,11 @@ pub(super) fn run(options: &Options) -> Result<Json> {
     }
     wait_for(&mut world, "the zones to be unloaded", |report| report.bodies == 0)?;
     let making = started.elapsed();
-    std::thread::sleep(CALM);
+    std::thread::sleep(SETTLE_TIME);
 
     progress("measuring");
-    let (full_percent, full_bytes) = measure(&mut world, options.seconds)?;
-    let last = world.operator.eval("return dee.spawn('country', {}).id")?;
+    let (full_percent, full_bytes) = measure(&mut world, duration)?;
+    let last = world.operator().eval("return dee.spawn('country', {}).id")?;
     ensure!(matches!(last, Value::Integer(id) if id as u64 > entities), "the entities were not all made");
     Ok(json!({
         "entities": entities,
@@ -78,10 +66,10 @@ pub(super) fn run(options: &Options) -> Result<Json> {
 fn build(world: &mut World, depots: Range<u64>, total: u64) -> Result<()> {
     for first in depots.clone().step_by(DEPOTS_PER_TRANSACTION as usize) {
         let last = (first + DEPOTS_PER_TRANSACTION).min(depots.end) - 1;
-        world.operator.eval(&format!("dee.find('country'):build({first}, {last}, {total})"))?;
+        world.operator().eval(&format!("dee.find('country'):build({first}, {last}, {total})"))?;
         wait_for(world, "the crates to fall asleep", |report| report.awake < MAX_AWAKE)?;
     }
-    std::thread::sleep(ARRIVAL);
+    std::thread::sleep(ARRIVAL_TIME);
     wait_for(world, "the last crates to fall asleep", |report| report.awake == 0)
 }
 
@@ -96,9 +84,9 @@ fn measure(world: &mut World, duration: Duration) -> Result<(f64, f64)> {
 /// Waits until every node answers, and says this of itself.
 fn wait_for(world: &mut World, what: &str, holds: impl Fn(&NodeReport) -> bool) -> Result<()> {
     let started = Instant::now();
-    while !world.operator.status()?.nodes.iter().all(|node| node.report.as_ref().is_some_and(&holds)) {
-        ensure!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
-        std::thread::sleep(POLL_EVERY);
+    while !world.operator().status()?.nodes.iter().all(|node| node.report.as_ref().is_some_and(&holds)) {
+        ensure!(started.elapsed() < WAIT_TIMEOUT, "gave up waiting for {what}");
+        std::thread::sleep(POLL_INTERVAL);
     }
     Ok(())
 }

@@ -3,30 +3,22 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use clap::{Args, value_parser};
+use anyhow::{Result, anyhow, ensure};
 use dee_admin_protocol::versions::ReloadMode;
 use dee_compiler::Folder;
 use dee_model::value::Value;
+use dee_operator::answer;
 use serde_json::{Value as Json, json};
 
-use super::launcher::World;
-use super::{bank, figure, progress};
-use crate::commands::{check, content};
-use crate::operator::answer;
+use crate::bank;
+use crate::report::{figure, progress};
+use crate::world::World;
 
 const RULE: &str = "rules/fee.lua";
 /// The median of this many is taken.
 const RELOADS: i64 = 11;
-const POLL_EVERY: Duration = Duration::from_millis(2);
-const PATIENCE: Duration = Duration::from_secs(30);
-
-#[derive(Args)]
-pub(crate) struct Options {
-    /// Entities in the larger world
-    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u32).range(10..=20_000_000))]
-    entities: u32,
-}
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
+const LIVE_TIMEOUT: Duration = Duration::from_secs(30);
 
 struct Timing {
     entities: u32,
@@ -34,8 +26,8 @@ struct Timing {
     pause_ms: f64,
 }
 
-pub(super) fn run(options: &Options) -> Result<Json> {
-    let (small, large) = (time_reloads(options.entities / 10)?, time_reloads(options.entities)?);
+pub fn reload(entities: u32) -> Result<Json> {
+    let (small, large) = (time_reloads(entities / 10)?, time_reloads(entities)?);
     let to_json = |timing: &Timing| json!({ "entities": timing.entities, "live_ms": figure(timing.live_ms), "pause_ms": figure(timing.pause_ms) });
     Ok(json!({
         "live_ms": figure(large.live_ms.max(small.live_ms)),
@@ -61,23 +53,28 @@ fn rule(fee: i64) -> String {
 /// Writes the file, and waits until a transaction that runs the new rule has been answered.
 fn save_to_live_ms(world: &mut World, fee: i64) -> Result<f64> {
     let saved = Instant::now();
-    fs::write(world.game.join(RULE), rule(fee))?;
-    while world.operator.eval("dee.find('bank'):fee()")? != Value::Integer(fee) {
-        ensure!(saved.elapsed() < PATIENCE, "a saved rule was not live after {} s", PATIENCE.as_secs());
-        std::thread::sleep(POLL_EVERY);
+    fs::write(world.game().join(RULE), rule(fee))?;
+    while world.operator().eval("dee.find('bank'):fee()")? != Value::Integer(fee) {
+        ensure!(
+            saved.elapsed() < LIVE_TIMEOUT,
+            "a saved rule was not live after {} s",
+            LIVE_TIMEOUT.as_secs()
+        );
+        std::thread::sleep(POLL_INTERVAL);
     }
     Ok(saved.elapsed().as_secs_f64() * 1e3)
 }
 
 /// Sends the same change by command, whose answer says how long the rules ran nothing else.
 fn pause_ms(world: &mut World, fee: i64) -> Result<f64> {
-    let folder = Folder::read(&world.game).map_err(|errors| check::refusal(&world.game, &errors))?;
+    let folder =
+        Folder::read(world.game()).map_err(|errors| anyhow!("the bank does not load: {errors:?}"))?;
     let files = folder
         .files()
         .map(|(path, bytes)| (path.to_owned(), if path == RULE { rule(fee).into() } else { bytes.clone() }));
-    let (folder, source) = (Folder::from_files(files), content::source_of(&world.game)?);
-    let command = content::reload_command(&mut world.operator, &folder, source, ReloadMode::Asked, false)?;
-    let change = answer!(world.operator.rules(command)?, Change);
+    let (folder, source) = (Folder::from_files(files), dee_operator::source_of(world.game())?);
+    let command = dee_operator::reload_request(world.operator(), &folder, source, ReloadMode::Asked, false)?;
+    let change = answer!(world.operator().rules(command)?, Change);
     ensure!(change.changed, "a changed rule made no new version");
     Ok(change.pause_ms)
 }

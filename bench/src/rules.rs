@@ -6,54 +6,43 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, value_parser};
 use dee_client_protocol::message::{Act, Hello, Reply};
+use dee_cluster_protocol::NODE_PROTOCOL_VERSION;
 use dee_cluster_protocol::message::{Message, ToConceptual, ToGateway, Vantage};
 use dee_model::ids::{ConnectionId, EntityId, SessionId};
 use dee_model::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_model::node::{Peer, Role};
 use dee_model::value::Value;
 use dee_model::wire;
+use dee_operator::{WorldArgs, keys};
+use dee_transport::link::{BlockingLink, LinkIdentity, dial, random_node_id};
 use rand::seq::IndexedRandom;
 use rusqlite::Connection;
 use serde_json::{Value as Json, json};
 
-use super::launcher::World;
-use super::{bank, figure, progress};
-use crate::args::{WorldArgs, seconds};
-use crate::keys;
-use dee_transport::link::{BlockingLink, LinkIdentity, random_node_id};
+use crate::bank;
+use crate::report::{figure, progress};
+use crate::world::World;
 
 const SESSIONS: usize = 100;
 const IN_FLIGHT_PER_SESSION: usize = 10;
 const BASELINE_TRANSFERS_PER_COMMIT: u64 = 100;
-const PATIENCE: Duration = Duration::from_secs(30);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
 
-#[derive(Args)]
-pub(crate) struct Options {
-    /// How many accounts
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(2..=20_000_000))]
-    entities: u32,
-    /// How long the rules run for, and then the baseline
-    #[arg(long, value_name = "S", default_value = "30", value_parser = seconds)]
-    seconds: Duration,
-}
-
-pub(super) fn run(options: &Options) -> Result<Json> {
-    ensure!(options.seconds >= Duration::from_secs(1), "measure for at least a second");
-    let (mut world, accounts) = bank::open(options.entities as usize)?;
-    progress(format_args!("transferring for {} s", options.seconds.as_secs_f64()));
-    let mut tellers = Tellers::sign_in(&mut world, &accounts)?;
+pub fn rules(entities: u32, duration: Duration) -> Result<Json> {
+    ensure!(duration >= Duration::from_secs(1), "measure for at least a second");
+    let (mut world, accounts) = bank::open(entities as usize)?;
+    progress(format_args!("transferring for {} s", duration.as_secs_f64()));
+    let mut players = DirectPlayers::sign_in(&mut world, &accounts)?;
     let before = world.usage()?;
-    let transfers = tellers.transfer_for(options.seconds)?;
+    let transfers = players.transfer_for(duration)?;
     let usage = world.usage()?.since(&before)?;
     let rate = transfers as f64 / (usage.at - before.at).as_secs_f64();
 
-    drop(tellers);
+    drop(players);
 
     progress("running the baseline");
-    let baseline =
-        upserts_per_second(&world.folder.path().join("baseline.sqlite"), &accounts, options.seconds)?;
+    let baseline = upserts_per_second(&world.folder().join("baseline.sqlite"), &accounts, duration)?;
     Ok(json!({
         "transactions_per_second": figure(rate),
         "baseline_per_second": figure(baseline),
@@ -63,49 +52,43 @@ pub(super) fn run(options: &Options) -> Result<Json> {
 }
 
 /// Players on a link of our own to the rules.
-struct Tellers<'a> {
-    line: BlockingLink,
+struct DirectPlayers<'a> {
+    link: BlockingLink,
     accounts: &'a [EntityId],
     /// Each session's latest verb.
     numbers: [u64; SESSIONS],
 }
 
-impl<'a> Tellers<'a> {
+impl<'a> DirectPlayers<'a> {
     fn sign_in(world: &mut World, accounts: &'a [EntityId]) -> Result<Self> {
-        let nodes = world.operator.status()?.nodes;
+        let nodes = world.operator().status()?.nodes;
         let rules =
             nodes.iter().find(|node| node.peer.role == Role::Conceptual).and_then(|node| node.peer.address);
-        let folder = WorldArgs { data: Some(world.folder.path().join("data")), ..WorldArgs::default() };
+        let folder = WorldArgs { data: Some(world.folder().join("data")), ..WorldArgs::default() };
         let me = Peer::new(random_node_id(Role::Gateway), "tellers", Role::Gateway);
-        let credentials = LinkIdentity::new(
-            dee_cluster_protocol::NODE_PROTOCOL_VERSION,
-            me,
-            keys::credential(&folder, Role::Gateway)?,
-        );
-        let (line, _) = dee_transport::link::dial(
-            rules.context("the rules process is not running")?,
-            Role::Conceptual,
-            &credentials,
-        )?;
-        let mut tellers = Self { line, accounts, numbers: [0; SESSIONS] };
+        let identity =
+            LinkIdentity::new(NODE_PROTOCOL_VERSION, me, keys::credential(&folder, Role::Gateway)?);
+        let (link, _) =
+            dial(rules.context("the rules process is not running")?, Role::Conceptual, &identity)?;
+        let mut players = Self { link, accounts, numbers: [0; SESSIONS] };
         for index in 0..SESSIONS as u64 {
             let (name, session) = (format!("teller{index}"), SessionId(rand::random()));
             let hello =
                 Hello { name, session, resuming: false, credential: dee_connection::temporary_guest() };
-            tellers.line.queue(&Message::from(ToConceptual::Connect(
+            players.link.queue(&Message::from(ToConceptual::Connect(
                 ConnectionId(index),
                 hello,
                 Default::default(),
             )));
         }
         for _ in 0..SESSIONS {
-            while !matches!(tellers.hear()?, ToGateway::Admit(..)) {}
+            while !matches!(players.receive()?, ToGateway::Admit(..)) {}
         }
-        Ok(tellers)
+        Ok(players)
     }
 
-    fn hear(&mut self) -> Result<ToGateway> {
-        match self.line.receive(MAX_NODE_MESSAGE_BYTES, Instant::now() + PATIENCE)? {
+    fn receive(&mut self) -> Result<ToGateway> {
+        match self.link.receive(MAX_NODE_MESSAGE_BYTES, Instant::now() + REPLY_TIMEOUT)? {
             Message::Gateway(ToGateway::Evict(_, reason)) => bail!("a teller was put out: {reason}"),
             Message::Gateway(message) => Ok(message),
             other => bail!("the rules sent {other:?}"),
@@ -117,7 +100,7 @@ impl<'a> Tellers<'a> {
         let (started, mut answered, mut in_flight) = (Instant::now(), 0, SESSIONS * IN_FLIGHT_PER_SESSION);
         (0..in_flight).for_each(|index| self.transfer(index % SESSIONS));
         while in_flight > 0 {
-            let ToGateway::Reply(session, Reply { refusal, .. }) = self.hear()? else { continue };
+            let ToGateway::Reply(session, Reply { refusal, .. }) = self.receive()? else { continue };
             if let Some(reason) = refusal {
                 bail!("a transfer was refused: {reason}");
             }
@@ -132,7 +115,7 @@ impl<'a> Tellers<'a> {
         self.numbers[session] += 1;
         let args = vec![("to".to_owned(), Value::Entity(to))];
         let act = Act { number: self.numbers[session], target, verb: "pay".to_owned(), args };
-        self.line.queue(&Message::from(ToConceptual::Act(
+        self.link.queue(&Message::from(ToConceptual::Act(
             ConnectionId(session as u64),
             act,
             Vantage::at(0.0),

@@ -3,13 +3,12 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, value_parser};
 use dee_sim::borders::{Scene, Site, set_up};
 use serde_json::{Value as Json, json};
 
-use super::borders::Theatre;
-use super::launcher::{Usage, World};
-use super::{figure, progress};
+use crate::borders::BordersWorld;
+use crate::report::{figure, progress};
+use crate::world::{Usage, World};
 
 /// As many as one transaction may spawn.
 const BODIES_AT_ONCE: u64 = 10_000;
@@ -19,19 +18,11 @@ const STEPS: u64 = 300;
 const PLACED_AFTER: Duration = Duration::from_secs(23);
 /// One node only has to load its zones.
 const ARRIVED_AFTER: Duration = Duration::from_secs(4);
-const PLACING_PATIENCE: Duration = Duration::from_secs(90);
-const STEPPING_PATIENCE: Duration = Duration::from_secs(300);
-const POLL_EVERY: Duration = Duration::from_millis(100);
+const PLACEMENT_TIMEOUT: Duration = Duration::from_secs(90);
+const STEPPING_TIMEOUT: Duration = Duration::from_secs(300);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-#[derive(Args)]
-pub(crate) struct Options {
-    /// How many bodies are scattered
-    #[arg(long, value_name = "N", default_value_t = 8000, value_parser = value_parser!(u64).range(100..=100_000))]
-    bodies: u64,
-}
-
-pub(super) fn run(options: &Options) -> Result<Json> {
-    let bodies = options.bodies;
+pub fn scale(bodies: u64) -> Result<Json> {
     let (one, two, eight) = (scattered(bodies, 1)?, scattered(bodies, 2)?, scattered(bodies, 8)?);
     let (pile_one, pile_two) = (pile(Scene::WidePour, 1)?, pile(Scene::WidePour, 2)?);
     let narrow_ratio = pile(Scene::Pour, 2)? / pile(Scene::Pour, 1)?;
@@ -51,7 +42,7 @@ fn scattered(bodies: u64, nodes: usize) -> Result<f64> {
     let mut world = World::start("scale", &[], &["--dynamic", &nodes.to_string(), "--unpaced"])?;
     for first in (0..bodies).step_by(BODIES_AT_ONCE as usize) {
         let last = (first + BODIES_AT_ONCE).min(bodies) - 1;
-        world.operator.eval(&format!("dee.find('field'):scatter({first}, {last}, {bodies})"))?;
+        world.operator().eval(&format!("dee.find('field'):scatter({first}, {last}, {bodies})"))?;
     }
     wait_until_placed(&mut world, if nodes > 1 { PLACED_AFTER } else { ARRIVED_AFTER })?;
     let usage = measure(&mut world)?;
@@ -62,16 +53,16 @@ fn scattered(bodies: u64, nodes: usize) -> Result<f64> {
 
 fn pile(scene: Scene, nodes: usize) -> Result<f64> {
     progress(format_args!("{} on a border, {nodes}-node", scene.name()));
-    let mut theatre = Theatre::open(nodes, &["--unpaced"])?;
-    set_up(&mut theatre, scene, Site::Border, nodes)?;
-    busiest_ms_per_step(&measure(&mut theatre.world)?)
+    let mut testbed = BordersWorld::open(nodes, &["--unpaced"])?;
+    set_up(&mut testbed, scene, Site::Border, nodes)?;
+    busiest_ms_per_step(&measure(testbed.world())?)
 }
 
 fn wait_until_placed(world: &mut World, still_for: Duration) -> Result<()> {
     let (started, mut changed, mut placement) = (Instant::now(), Instant::now(), Vec::new());
-    while changed.elapsed() < still_for && started.elapsed() < PLACING_PATIENCE {
-        std::thread::sleep(POLL_EVERY);
-        let now = Vec::from_iter(world.operator.status()?.nodes.into_iter().map(|node| node.zones));
+    while changed.elapsed() < still_for && started.elapsed() < PLACEMENT_TIMEOUT {
+        std::thread::sleep(POLL_INTERVAL);
+        let now = Vec::from_iter(world.operator().status()?.nodes.into_iter().map(|node| node.zones));
         if now != placement {
             (placement, changed) = (now, Instant::now());
         }
@@ -83,12 +74,12 @@ fn wait_until_placed(world: &mut World, still_for: Duration) -> Result<()> {
 fn measure(world: &mut World) -> Result<Usage> {
     let before = world.usage()?;
     loop {
-        std::thread::sleep(POLL_EVERY);
+        std::thread::sleep(POLL_INTERVAL);
         let usage = world.usage()?.since(&before)?;
         if usage.dynamic_nodes().all(|node| node.report.steps >= STEPS) {
             return Ok(usage);
         }
-        ensure!(before.at.elapsed() < STEPPING_PATIENCE, "a node has stopped stepping");
+        ensure!(before.at.elapsed() < STEPPING_TIMEOUT, "a node has stopped stepping");
     }
 }
 

@@ -3,35 +3,32 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use dee_admin_protocol::cluster::{ClusterStatus, NodeReport};
 use dee_model::node::Role;
+use dee_operator::{Operator, WorldArgs};
 use include_dir::{Dir, DirEntry, include_dir};
 use tempfile::TempDir;
-
-use crate::args::{ANY_LOCAL_PORT, WorldArgs};
-use crate::operator::Operator;
-use crate::os;
 
 static GAMES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../content/benchmarks");
 
 /// A running world. Dropping it stops it and removes its folder.
-pub(super) struct World {
-    pub(super) operator: Operator,
-    pub(super) game: PathBuf,
-    supervisor: Supervisor,
-    pub(super) folder: TempDir,
+pub(crate) struct World {
+    operator: Operator,
+    game: PathBuf,
+    supervisor: SupervisorProcess,
+    folder: TempDir,
 }
 
-struct Supervisor(Child);
+struct SupervisorProcess(Child);
 
-impl Drop for Supervisor {
+impl Drop for SupervisorProcess {
     fn drop(&mut self) {
-        os::terminate(self.0.id());
+        dee_os::terminate(self.0.id());
         _ = self.0.wait();
     }
 }
@@ -39,7 +36,7 @@ impl Drop for Supervisor {
 impl World {
     /// Starts `content/benchmarks/<name>` with `files` written over it and these options for `dee run`, and
     /// returns once it is ready.
-    pub(super) fn start(name: &str, files: &[(&str, &str)], options: &[&str]) -> Result<Self> {
+    pub(crate) fn start(name: &str, files: &[(&str, &str)], options: &[&str]) -> Result<Self> {
         let folder = TempDir::with_prefix("dee-bench-")?;
         let game = folder.path().join(name);
         let mut contents =
@@ -58,16 +55,29 @@ impl World {
         Self::run(folder, game, options)
     }
 
-    /// The same for a bundled game, as `dee new` writes it.
-    pub(super) fn bundled(name: &str) -> Result<Self> {
+    /// The same for the game that `write_game` puts in a folder.
+    pub(crate) fn with_game(write_game: impl FnOnce(&Path) -> Result<()>) -> Result<Self> {
         let folder = TempDir::with_prefix("dee-bench-")?;
-        let game = folder.path().join(name);
-        crate::new::write_game(name, &game)?;
+        let game = folder.path().join("game");
+        write_game(&game)?;
         Self::run(folder, game, &[])
     }
 
+    pub(crate) fn operator(&mut self) -> &mut Operator {
+        &mut self.operator
+    }
+
+    pub(crate) fn game(&self) -> &Path {
+        &self.game
+    }
+
+    /// The temporary folder, which has the game and `data`.
+    pub(crate) fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     /// Stops it gracefully, and starts it again from its store with the default options.
-    pub(super) fn restart(self) -> Result<Self> {
+    pub(crate) fn restart(self) -> Result<Self> {
         drop(self.supervisor);
         Self::run(self.folder, self.game, &[])
     }
@@ -75,10 +85,10 @@ impl World {
     fn run(folder: TempDir, game: PathBuf, options: &[&str]) -> Result<Self> {
         let data = folder.path().join("data");
         let mut command = Command::new(std::env::current_exe()?);
-        os::clear_settings(&mut command);
+        dee_operator::clear_settings(&mut command);
         command.arg("run").arg(&game).arg("--data").arg(&data).args(options);
-        command.args(["--listen", ANY_LOCAL_PORT, "--json", "--supervised"]).env("DEE_LOG", "warn");
-        let mut supervisor = Supervisor(command.stdout(Stdio::piped()).spawn()?);
+        command.args(["--listen", "127.0.0.1:0", "--json", "--supervised"]).env("DEE_LOG", "warn");
+        let mut supervisor = SupervisorProcess(command.stdout(Stdio::piped()).spawn()?);
         let ready = BufReader::new(supervisor.0.stdout.take().expect("it was piped")).lines().next();
         ensure!(ready.is_some(), "the benchmark's world did not start");
         let operator = Operator::find(&WorldArgs { data: Some(data), ..WorldArgs::default() })?;
@@ -86,7 +96,7 @@ impl World {
     }
 
     /// What every server process, the supervisor too, has used so far.
-    pub(super) fn usage(&mut self) -> Result<Usage> {
+    pub(crate) fn usage(&mut self) -> Result<Usage> {
         let ClusterStatus { nodes, .. } = self.operator.status()?;
         let nodes =
             nodes.into_iter().map(|node| (node.peer.name, node.peer.pid, Some(node.peer.role), node.report));
@@ -94,32 +104,34 @@ impl World {
         for (name, pid, role, report) in
             nodes.chain([("supervisor".to_owned(), self.supervisor.0.id(), None, None)])
         {
-            let (cpu, resident_bytes) = (os::cpu_time(pid)?, os::resident_bytes(pid)?);
-            processes
-                .insert(name, Process { pid, role, cpu, resident_bytes, report: report.unwrap_or_default() });
+            let (cpu, resident_bytes) = (dee_os::cpu_time(pid)?, dee_os::resident_bytes(pid)?);
+            processes.insert(
+                name,
+                ProcessUsage { pid, role, cpu, resident_bytes, report: report.unwrap_or_default() },
+            );
         }
         Ok(Usage { at: Instant::now(), processes })
     }
 }
 
 /// The server's processes at one moment, by name.
-pub(super) struct Usage {
-    pub(super) at: Instant,
-    pub(super) processes: BTreeMap<String, Process>,
+pub(crate) struct Usage {
+    pub(crate) at: Instant,
+    pub(crate) processes: BTreeMap<String, ProcessUsage>,
 }
 
-pub(super) struct Process {
+pub(crate) struct ProcessUsage {
     pid: u32,
-    pub(super) role: Option<Role>,
+    pub(crate) role: Option<Role>,
     /// User and system time.
-    pub(super) cpu: Duration,
-    pub(super) resident_bytes: u64,
-    pub(super) report: NodeReport,
+    pub(crate) cpu: Duration,
+    pub(crate) resident_bytes: u64,
+    pub(crate) report: NodeReport,
 }
 
 impl Usage {
     /// This, with each process's time and steps counted from `earlier`.
-    pub(super) fn since(mut self, earlier: &Self) -> Result<Self> {
+    pub(crate) fn since(mut self, earlier: &Self) -> Result<Self> {
         for (name, before) in &earlier.processes {
             let process = self.processes.get_mut(name).filter(|process| process.pid == before.pid);
             let process = process.with_context(|| format!("{name} died during the measurement"))?;
@@ -129,15 +141,15 @@ impl Usage {
         Ok(self)
     }
 
-    pub(super) fn cpu(&self) -> Duration {
+    pub(crate) fn cpu(&self) -> Duration {
         self.processes.values().map(|process| process.cpu).sum()
     }
 
-    pub(super) fn resident_bytes(&self) -> u64 {
+    pub(crate) fn resident_bytes(&self) -> u64 {
         self.processes.values().map(|process| process.resident_bytes).sum()
     }
 
-    pub(super) fn dynamic_nodes(&self) -> impl Iterator<Item = &Process> {
+    pub(crate) fn dynamic_nodes(&self) -> impl Iterator<Item = &ProcessUsage> {
         self.processes.values().filter(|process| process.role == Some(Role::Dynamic))
     }
 }

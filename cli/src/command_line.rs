@@ -1,36 +1,20 @@
 //! The command line. These comments are the text of `--help`.
 
-mod http;
-mod precedence;
-mod server;
-mod values;
-
-use std::ffi::OsString;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
-use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, value_parser};
-use dee_model::fingerprint::Fingerprint;
-use dee_transport::Impairment;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use dee_operator::WorldArgs;
 
-pub(crate) use self::server::{ClusterArgs, NodeArgs, NodeRole, RunArgs};
-pub(crate) use self::values::{address, addresses, lifetime, milliseconds, seconds};
-use self::values::{host_and_any_port, host_and_port, percent};
-use crate::bench::Scenario;
+use crate::args::{BotsArgs, DemoArgs, NodeArgs, PlayArgs, RunArgs, TestArgs, precedence};
+use crate::commands::bench::Scenario;
 use crate::logging::LogFormat;
-
-const MAX_BOTS: i64 = dee_brain::MAX_BOTS as i64;
-pub(crate) const LOOPBACK: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
-pub(crate) const ANY_LOCAL_PORT: &str = "127.0.0.1:0";
-const DEFAULT_PLAY: &str = "127.0.0.1:7777";
 
 /// An engine for persistent multiplayer 3D worlds.
 #[derive(Parser)]
 #[command(name = "dee", version)]
 pub(crate) struct Cli {
     #[command(subcommand)]
-    pub(crate) verb: Verb,
+    pub(crate) command: CliCommand,
     /// Print one JSON value on standard output, and nothing else
     #[arg(long, global = true)]
     pub(crate) json: bool,
@@ -39,8 +23,19 @@ pub(crate) struct Cli {
     pub(crate) log_format: LogFormat,
 }
 
+impl Cli {
+    /// Reads the command line, or exits with what is wrong with it.
+    pub(crate) fn read() -> Self {
+        let command = match Self::command().ignore_errors(true).try_get_matches() {
+            Ok(given) => precedence::overrule(Self::command(), &given),
+            Err(_) => Self::command(),
+        };
+        Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+    }
+}
+
 #[derive(Subcommand)]
-pub(crate) enum Verb {
+pub(crate) enum CliCommand {
     /// Run the bundled game with bots, and open the 3D client if there is a display
     Demo(DemoArgs),
     /// Write a small game to start from
@@ -208,137 +203,4 @@ pub(crate) enum Verb {
     Backup(crate::commands::backup::BackupArgs),
     /// Put a backup into an empty data folder or database
     Restore(crate::commands::backup::BackupArgs),
-}
-
-/// How a command finds a running world.
-#[derive(Args, Clone, Default)]
-pub(crate) struct WorldArgs {
-    /// The world's data folder
-    #[arg(long, value_name = "DIR", env = "DEE_DATA")]
-    pub(crate) data: Option<PathBuf>,
-    /// The manager's address, which `dee status` shows as `join`, and those of any standbys
-    #[arg(long, value_name = "ADDR[,ADDR]", env = "DEE_JOIN", value_delimiter = ',', value_parser = host_and_port)]
-    pub(crate) join: Vec<String>,
-    /// A file that holds the cluster secret [default: `token` in the data folder]
-    #[arg(long, value_name = "FILE", env = "DEE_SECRET_FILE")]
-    pub(crate) secret_file: Option<PathBuf>,
-    /// The cluster secret itself
-    #[arg(long, env = "DEE_TOKEN", hide_env_values = true, conflicts_with = "secret_file")]
-    pub(crate) token: Option<String>,
-    /// A file from `dee credential`, in place of the cluster secret
-    #[arg(long, value_name = "FILE", env = "DEE_CREDENTIAL", conflicts_with_all = ["secret_file", "token"])]
-    pub(crate) credential: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub(crate) struct DemoArgs {
-    /// Keep the world and its game in this folder [default: a temporary one]
-    #[arg(long, value_name = "DIR")]
-    pub(crate) data: Option<PathBuf>,
-    /// Where players connect
-    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
-    pub(crate) listen: SocketAddr,
-    /// Where the console, the API and the metrics are served
-    #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
-    pub(crate) http: SocketAddr,
-    /// How many bots play
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u32).range(..=MAX_BOTS))]
-    pub(crate) bots: u32,
-}
-
-#[derive(Args)]
-pub(crate) struct TestArgs {
-    /// The game's folder
-    pub(crate) game: PathBuf,
-    /// Run only the tests whose names contain this
-    #[arg(value_name = "FILTER")]
-    pub(crate) name: Option<String>,
-    /// The same as FILTER
-    #[arg(long, conflicts_with = "name")]
-    pub(crate) filter: Option<String>,
-    /// Seeds `dee.random`; a seed always gives the same run
-    #[arg(long, default_value_t = 0)]
-    pub(crate) seed: u64,
-    /// Run them again whenever a file is saved
-    #[arg(long)]
-    pub(crate) watch: bool,
-}
-
-/// How a client finds a gateway.
-#[derive(Args)]
-pub(crate) struct ServerArgs {
-    /// Where players connect, and the gateways to turn to if that one is lost [default: ask the world]
-    #[arg(value_name = "ADDR[,ADDR]", value_delimiter = ',', num_args = 1, value_parser = host_and_any_port)]
-    pub(crate) hosts: Vec<String>,
-    /// The server's certificate, as `dee run` prints it [default: the world's own, or else one that the
-    /// system trusts for the host in ADDR; `dee play` also takes the one that was there the first time]
-    #[arg(long, value_name = "HEX", env = "DEE_FINGERPRINT")]
-    pub(crate) fingerprint: Option<Fingerprint>,
-    #[command(flatten)]
-    pub(crate) world: WorldArgs,
-}
-
-#[derive(Args)]
-pub(crate) struct PlayArgs {
-    #[command(flatten)]
-    pub(crate) server: ServerArgs,
-    /// The account to play as [default: your user name]
-    #[arg(long)]
-    pub(crate) name: Option<String>,
-    /// Draw one frame to this PNG file and exit; it needs no display
-    #[arg(long, value_name = "FILE")]
-    pub(crate) screenshot: Option<PathBuf>,
-    /// Play by typing and reading, with no window
-    #[arg(long, conflicts_with_all = ["screenshot", "client_options"])]
-    pub(crate) text: bool,
-    /// For --text: a file that holds the account's password [default: play as a guest]
-    #[arg(long, value_name = "FILE", requires = "text")]
-    pub(crate) password_file: Option<PathBuf>,
-    /// For --text: make the account, with that password
-    #[arg(long, requires = "password_file")]
-    pub(crate) sign_up: bool,
-    /// A file that holds a token from `dee token create NAME`, which makes that account this computer's
-    #[arg(long, value_name = "FILE")]
-    pub(crate) claim_file: Option<PathBuf>,
-    /// Further options for dee-client
-    #[arg(last = true)]
-    pub(crate) client_options: Vec<OsString>,
-}
-
-#[derive(Args)]
-pub(crate) struct BotsArgs {
-    #[command(flatten)]
-    pub(crate) server: ServerArgs,
-    /// How many
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=MAX_BOTS))]
-    pub(crate) count: u32,
-    /// How long they play [default: until interrupted]
-    #[arg(long, value_name = "S", value_parser = seconds)]
-    pub(crate) seconds: Option<Duration>,
-    #[command(flatten)]
-    pub(crate) network: NetworkArgs,
-    /// One of the game's brains, to play by [default: wander]
-    #[arg(long, value_name = "NAME")]
-    pub(crate) brain: Option<String>,
-}
-
-/// A poor network for bots.
-#[derive(Args)]
-pub(crate) struct NetworkArgs {
-    /// Lose this share of packets, each way
-    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = percent)]
-    loss: f64,
-    /// Hold every packet this long, each way
-    #[arg(long, value_name = "MS", default_value = "0", value_parser = milliseconds)]
-    delay: Duration,
-    /// Decides which packets are lost, and where the bots walk
-    #[arg(long, default_value_t = 0)]
-    pub(crate) seed: u64,
-}
-
-impl NetworkArgs {
-    pub(crate) fn impairment(&self) -> Option<Impairment> {
-        let impaired = self.loss > 0.0 || !self.delay.is_zero();
-        impaired.then_some(Impairment { loss: self.loss / 100.0, delay: self.delay, seed: self.seed })
-    }
 }

@@ -44,7 +44,7 @@ pub(crate) fn note(line: impl Display) {
 }
 
 /// Says why a command has failed.
-pub(crate) fn complain(error: &anyhow::Error) {
+pub(crate) fn print_error(error: &anyhow::Error) {
     if error.is::<AlreadyReported>() {
         return;
     }

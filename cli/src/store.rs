@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use dee_operator::DataFolder;
 use dee_store::{PostgresUrl, StoreLocation};
-
-use crate::data::DataFolder;
 
 /// In a data folder whose world is in PostgreSQL. Only its owner can read it.
 const REMEMBERED: &str = "store.url";

@@ -1,6 +1,6 @@
 //! Noticing that a game folder has been saved, once for each save and only when its files are whole.
 //!
-//! The system's events give the news at once, but they follow the folders that were there when watching began. So
+//! The system's events report a change at once, but they follow the folders that were there when watching began. So
 //! the files are also polled, which notices a folder that has been replaced and a change behind a link.
 
 use std::collections::BTreeSet;
@@ -9,22 +9,21 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use dee_compiler::Stamp;
-use dee_compiler::{Diagnostic, Folder};
+use dee_compiler::{Diagnostic, Folder, Stamp};
 use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 /// A save may be several writes and renames, so the folder is read only after this long without one.
-const QUIET: Duration = Duration::from_millis(100);
+const DEBOUNCE: Duration = Duration::from_millis(100);
 /// How long the folder is left unread for a file that has been written to and is still open, or for a
 /// stream of changes that never pauses.
 const MAX_SETTLING: Duration = Duration::from_secs(5);
 /// The time between two polls, and how long files that may be unwatched must stay the same before they are read.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// Polling a large game waits this many times as long as it works.
-const POLL_REST_FACTOR: u32 = 20;
+const POLL_IDLE_FACTOR: u32 = 20;
 
-type Reading = Result<Folder, Vec<Diagnostic>>;
+type FolderRead = Result<Folder, Vec<Diagnostic>>;
 
 pub(crate) struct Watcher {
     game: PathBuf,
@@ -35,7 +34,7 @@ pub(crate) struct Watcher {
     events: Receiver<Event>,
     /// Files that have been written to and not yet closed.
     unfinished: BTreeSet<PathBuf>,
-    last: Option<Reading>,
+    last: Option<FolderRead>,
     /// Taken just before `last` was read.
     stamp: Stamp,
 }
@@ -51,18 +50,17 @@ impl Watcher {
     }
 
     /// Waits until the folder holds something other than when it was last read.
-    pub(crate) fn next_change(&mut self) -> Reading {
+    pub(crate) fn next_change(&mut self) -> FolderRead {
         loop {
             let first = self.next_event();
-            let reading = self.read_once_settled(first);
-            if let Some(packages) = reading.iter().map(Folder::package_paths).find(|it| *it != self.packages)
-            {
+            let read = self.read_once_settled(first);
+            if let Some(packages) = read.iter().map(Folder::package_paths).find(|it| *it != self.packages) {
                 self.packages = packages;
-                self.watch_afresh();
+                self.rewatch();
             }
-            if Some(&reading) != self.last.as_ref() {
-                self.last = Some(reading.clone());
-                return reading;
+            if Some(&read) != self.last.as_ref() {
+                self.last = Some(read.clone());
+                return read;
             }
         }
     }
@@ -83,16 +81,16 @@ impl Watcher {
             if Stamp::of(&self.game, &self.packages) != self.stamp {
                 return self.events.try_recv().ok();
             }
-            wait = POLL_INTERVAL.max(began.elapsed() * POLL_REST_FACTOR);
+            wait = POLL_INTERVAL.max(began.elapsed() * POLL_IDLE_FACTOR);
         }
     }
 
-    fn read_once_settled(&mut self, mut event: Option<Event>) -> Reading {
+    fn read_once_settled(&mut self, mut event: Option<Event>) -> FolderRead {
         let (deadline, is_unwatched) = (Instant::now() + MAX_SETTLING, event.is_none());
         loop {
             event.into_iter().for_each(|event| self.track(event));
             let left = deadline.saturating_duration_since(Instant::now());
-            let wait = if self.unfinished.is_empty() { QUIET.min(left) } else { left };
+            let wait = if self.unfinished.is_empty() { DEBOUNCE.min(left) } else { left };
             event = self.events.recv_timeout(wait).ok().filter(|_| !left.is_zero());
             if event.is_some() {
                 continue;
@@ -100,15 +98,15 @@ impl Watcher {
             let mut stamp = Stamp::of(&self.game, &self.packages);
             if is_unwatched || !stamp.has_layout_of(&self.stamp) {
                 stamp = self.until_still(stamp, deadline);
-                self.watch_afresh();
+                self.rewatch();
             }
             self.stamp = stamp;
-            let reading = Folder::read(&self.game);
+            let read = Folder::read(&self.game);
             // A save that began during the read may have been caught halfway.
             event = self.events.try_recv().ok();
             if event.is_none() {
                 self.unfinished.clear();
-                return reading;
+                return read;
             }
         }
     }
@@ -136,7 +134,7 @@ impl Watcher {
     }
 
     /// If the folder is away just now, polling notices its return.
-    fn watch_afresh(&mut self) {
+    fn rewatch(&mut self) {
         if let Ok(watches) = watch(&self.game, &self.packages, self.sender.clone()) {
             self._watches = watches;
         }

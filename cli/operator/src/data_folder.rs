@@ -10,17 +10,15 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::os;
-
 const TOKEN: &str = "token";
 const MANAGER: &str = "manager.json";
 const GAME: &str = "game.json";
 /// A process that has just been killed, or a command that is only looking, holds a lock for less than this.
-const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// What only one process may do with a folder at a time.
+/// The lock files, each of which only one process may hold.
 #[derive(Clone, Copy)]
-pub(crate) enum Claim {
+pub enum FolderLock {
     Supervisor,
     Manager,
     /// Taken by the manager once it has recorded its address, so that no command reads an old one.
@@ -29,42 +27,42 @@ pub(crate) enum Claim {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct DataFolder(PathBuf);
+pub struct DataFolder(PathBuf);
 
 impl DataFolder {
-    pub(crate) fn at(path: &Path) -> Self {
+    pub fn at(path: &Path) -> Self {
         Self(path.to_owned())
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         &self.0
     }
 
-    pub(crate) fn store(&self) -> PathBuf {
+    pub fn store(&self) -> PathBuf {
         self.0.join("world.sqlite")
     }
 
-    fn lock_path(&self, claim: Claim) -> PathBuf {
-        self.0.join(match claim {
-            Claim::Supervisor => "run.lock",
-            Claim::Manager => "manager.lock",
-            Claim::Serving => "serving.lock",
-            Claim::Rules => "rules.lock",
+    fn lock_path(&self, lock: FolderLock) -> PathBuf {
+        self.0.join(match lock {
+            FolderLock::Supervisor => "run.lock",
+            FolderLock::Manager => "manager.lock",
+            FolderLock::Serving => "serving.lock",
+            FolderLock::Rules => "rules.lock",
         })
     }
 
     /// Makes the folder if need be, and takes a lock that lasts until the file is dropped.
-    pub(crate) fn claim(&self, claim: Claim) -> Result<File> {
+    pub fn lock(&self, lock: FolderLock) -> Result<File> {
         let folder = self.0.display();
         let unusable = || format!("cannot use {folder} as the data folder");
         fs::create_dir_all(&self.0).with_context(unusable)?;
-        let file = File::create(self.lock_path(claim)).with_context(unusable)?;
+        let file = File::create(self.lock_path(lock)).with_context(unusable)?;
         let started = Instant::now();
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(file),
                 Err(TryLockError::Error(error)) => return Err(error).with_context(unusable),
-                Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
+                Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_TIMEOUT => {
                     bail!("a server is already running on {folder}; stop it, or pass another --data folder")
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
@@ -72,13 +70,13 @@ impl DataFolder {
         }
     }
 
-    pub(crate) fn is_claimed(&self, claim: Claim) -> bool {
-        File::open(self.lock_path(claim))
+    pub fn is_locked(&self, lock: FolderLock) -> bool {
+        File::open(self.lock_path(lock))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Makes the cluster secret, unless it is there.
-    pub(crate) fn make_token(&self) -> Result<()> {
+    pub fn make_token(&self) -> Result<()> {
         if !self.token().exists() {
             self.write(TOKEN, &(hex::encode(rand::random::<[u8; 32]>()) + "\n"))?;
         }
@@ -86,25 +84,25 @@ impl DataFolder {
     }
 
     /// The file that holds the cluster secret.
-    pub(crate) fn token(&self) -> PathBuf {
+    pub fn token(&self) -> PathBuf {
         self.0.join(TOKEN)
     }
 
     /// Where the manager listens, or last did.
-    pub(crate) fn manager(&self) -> Result<SocketAddr> {
+    pub fn manager(&self) -> Result<SocketAddr> {
         self.read_json(MANAGER)
     }
 
-    pub(crate) fn record_manager(&self, address: SocketAddr) -> Result<()> {
+    pub fn record_manager(&self, address: SocketAddr) -> Result<()> {
         self.write_json(MANAGER, &address)
     }
 
     /// The game folder that the rules were last started on.
-    pub(crate) fn game(&self) -> Result<PathBuf> {
+    pub fn game(&self) -> Result<PathBuf> {
         self.read_json(GAME)
     }
 
-    pub(crate) fn record_game(&self, game: &Path) -> Result<()> {
+    pub fn record_game(&self, game: &Path) -> Result<()> {
         self.write_json(GAME, &std::path::absolute(game)?)
     }
 
@@ -123,10 +121,10 @@ impl DataFolder {
     }
 
     /// Writes by renaming, so that no reader sees half a file.
-    pub(crate) fn write(&self, name: &str, text: &str) -> Result<()> {
+    pub fn write(&self, name: &str, text: &str) -> Result<()> {
         let (draft, path) = (self.0.join(format!("{name}.new")), self.0.join(name));
         let write = || -> io::Result<()> {
-            let mut file = os::create_private(&draft)?;
+            let mut file = dee_os::create_private(&draft)?;
             file.write_all(text.as_bytes())?;
             file.sync_all()?;
             fs::rename(&draft, &path)

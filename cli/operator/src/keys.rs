@@ -10,8 +10,8 @@ use dee_model::node::Role;
 use dee_transport::{Authority, KeySeed, RoleCredential};
 use tempfile::NamedTempFile;
 
-use crate::args::WorldArgs;
-use crate::data::DataFolder;
+use crate::data_folder::DataFolder;
+use crate::world_args::WorldArgs;
 
 /// Anyone who can reach a node sees a certificate that the secret has signed, and can try guesses against it.
 const MIN_SECRET_BYTES: usize = 16;
@@ -21,7 +21,7 @@ const KEYS: &str = "keys";
 const PLAYERS_KEY: &str = "players.key";
 
 /// What a process shows on its links: the credential that it was given or else one for `role`, made from the secret.
-pub(crate) fn credential(world: &WorldArgs, role: Role) -> Result<Arc<RoleCredential>> {
+pub fn credential(world: &WorldArgs, role: Role) -> Result<Arc<RoleCredential>> {
     let credential = match &world.credential {
         Some(file) => RoleCredential::from_pem(&read(file)?)
             .with_context(|| format!("{} is not a credential from `dee credential`", file.display()))?,
@@ -31,7 +31,7 @@ pub(crate) fn credential(world: &WorldArgs, role: Role) -> Result<Arc<RoleCreden
 }
 
 /// As [`credential`], for a node, which can use no other role's.
-pub(crate) fn node_credential(world: &WorldArgs, role: Role) -> Result<Arc<RoleCredential>> {
+pub fn node_credential(world: &WorldArgs, role: Role) -> Result<Arc<RoleCredential>> {
     let credential = credential(world, role)?;
     let given = credential.role();
     ensure!(
@@ -42,7 +42,7 @@ pub(crate) fn node_credential(world: &WorldArgs, role: Role) -> Result<Arc<RoleC
 }
 
 /// The cluster's authority, from wherever a command has been told to find the secret.
-pub(crate) fn authority(world: &WorldArgs) -> Result<Authority> {
+pub fn authority(world: &WorldArgs) -> Result<Authority> {
     if let Some(token) = &world.token {
         return authority_of(token);
     }
@@ -52,7 +52,7 @@ pub(crate) fn authority(world: &WorldArgs) -> Result<Authority> {
     authority_of(&read(&file)?).with_context(|| file.display().to_string())
 }
 
-/// Space round a secret, such as a file's last newline, is no part of it.
+/// Whitespace around a secret, such as a file's last newline, is no part of it.
 fn authority_of(secret: &str) -> Result<Authority> {
     let secret = secret.trim();
     ensure!(
@@ -67,7 +67,7 @@ fn read(file: &Path) -> Result<String> {
 }
 
 /// Where `dee run` keeps the credential of its nodes of one role.
-pub(crate) fn credential_file(data: &Path, role: Role) -> PathBuf {
+pub fn credential_file(data: &Path, role: Role) -> PathBuf {
     data.join(credential_name(role))
 }
 
@@ -76,7 +76,7 @@ fn credential_name(role: Role) -> String {
 }
 
 /// Makes whichever of a folder's secret and players' key it lacks, and a new credential for each role of node.
-pub(crate) fn prepare(data: &DataFolder) -> Result<()> {
+pub fn prepare(data: &DataFolder) -> Result<()> {
     players_key(data)?;
     data.make_token()?;
     let authority = authority(&WorldArgs { secret_file: Some(data.token()), ..WorldArgs::default() })?;
@@ -86,7 +86,7 @@ pub(crate) fn prepare(data: &DataFolder) -> Result<()> {
 }
 
 /// The key of the players' certificate, which is made if the folder has none.
-pub(crate) fn players_key(data: &DataFolder) -> Result<KeySeed> {
+pub fn players_key(data: &DataFolder) -> Result<KeySeed> {
     let folder = data.path().join(KEYS);
     let file = folder.join(PLAYERS_KEY);
     if !file.exists() {

@@ -5,22 +5,23 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use dee_admin_protocol::accounts::{AccountRole, Grant};
 use dee_admin_protocol::cluster::ClusterStatus;
 use dee_admin_protocol::entities::BodyView;
 use dee_admin_protocol::{AdminReply, AdminRequest, AdminResult, RulesRequest};
-use dee_brain::Server;
 use dee_cluster_protocol::message::{Message, ToManager};
+use dee_connection::Server;
 use dee_model::fingerprint::Fingerprint;
 use dee_model::ids::EntityId;
 use dee_model::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_model::node::{Peer, Role};
 use dee_model::value::Value;
 use dee_transport::RoleCredential;
-
-use crate::args::WorldArgs;
-use crate::data::{Claim, DataFolder};
-use crate::keys;
 use dee_transport::link::{BlockingLink, DialError, LinkIdentity, random_node_id};
+
+use crate::data_folder::{DataFolder, FolderLock};
+use crate::keys;
+use crate::world_args::WorldArgs;
 
 /// How long a command waits for any sign of a world, which may have been started a moment before it.
 const LAUNCH_PATIENCE: Duration = Duration::from_secs(1);
@@ -29,9 +30,10 @@ const START_PATIENCE: Duration = Duration::from_secs(30);
 /// How long a command for the rules waits for the other roles too.
 const STRAGGLER_PATIENCE: Duration = Duration::from_secs(3);
 const ANSWER_PATIENCE: Duration = Duration::from_secs(120);
-pub(crate) const RETRY_DELAY: Duration = Duration::from_millis(20);
+pub const RETRY_DELAY: Duration = Duration::from_millis(20);
 
 /// Unwraps the answer that a command is documented to have.
+#[macro_export]
 macro_rules! answer {
     ($answer:expr, $variant:ident) => {
         match $answer {
@@ -40,28 +42,27 @@ macro_rules! answer {
         }
     };
 }
-pub(crate) use answer;
 
 /// What pins the certificate of a world's gateways, if it has one running.
-pub(crate) fn fingerprint(status: &ClusterStatus) -> Option<Fingerprint> {
+pub fn fingerprint(status: &ClusterStatus) -> Option<Fingerprint> {
     status.nodes.iter().find_map(|node| node.peer.fingerprint)
 }
 
 /// Where a world's managers are, and the credential to show them.
 #[derive(Clone)]
-pub(crate) struct Access {
-    pub(crate) hosts: Vec<String>,
-    pub(crate) credential: Arc<RoleCredential>,
+pub struct Access {
+    pub hosts: Vec<String>,
+    pub credential: Arc<RoleCredential>,
 }
 
 impl Access {
     /// For a command.
-    pub(crate) fn find(world: &WorldArgs) -> Result<Self> {
+    pub fn find(world: &WorldArgs) -> Result<Self> {
         Ok(Self { hosts: Self::hosts(world)?, credential: keys::credential(world, Role::Operator)? })
     }
 
     /// For a node, whose own commands are limited to those of its role.
-    pub(crate) fn for_node(world: &WorldArgs, role: Role) -> Result<Self> {
+    pub fn for_node(world: &WorldArgs, role: Role) -> Result<Self> {
         Ok(Self { hosts: Self::hosts(world)?, credential: keys::node_credential(world, role)? })
     }
 
@@ -75,16 +76,16 @@ impl Access {
         })
     }
 
-    pub(crate) fn credentials(&self, me: Peer) -> LinkIdentity {
+    pub fn credentials(&self, me: Peer) -> LinkIdentity {
         LinkIdentity::new(dee_cluster_protocol::NODE_PROTOCOL_VERSION, me, self.credential.clone())
     }
 
     /// What a link for commands shows.
-    pub(crate) fn command_credentials(&self) -> LinkIdentity {
+    pub fn command_credentials(&self) -> LinkIdentity {
         self.credentials(Peer::new(random_node_id(Role::Operator), "operator", Role::Operator))
     }
 
-    pub(crate) fn explain(&self, error: DialError) -> anyhow::Error {
+    pub fn explain(&self, error: DialError) -> anyhow::Error {
         let hosts = self.hosts.join(",");
         match error {
             DialError::Unreachable(error) => anyhow!(
@@ -98,8 +99,8 @@ impl Access {
 
 fn running_manager(data: &DataFolder) -> Result<SocketAddr> {
     let started = Instant::now();
-    while !data.is_claimed(Claim::Serving) {
-        let patience = if data.is_claimed(Claim::Supervisor) { START_PATIENCE } else { LAUNCH_PATIENCE };
+    while !data.is_locked(FolderLock::Serving) {
+        let patience = if data.is_locked(FolderLock::Supervisor) { START_PATIENCE } else { LAUNCH_PATIENCE };
         if started.elapsed() > patience {
             let folder = data.path().display();
             bail!("no world is running on {folder}; start one with `dee run GAME --data {folder}`");
@@ -110,16 +111,16 @@ fn running_manager(data: &DataFolder) -> Result<SocketAddr> {
 }
 
 /// A command's link to the manager.
-pub(crate) struct Operator {
+pub struct Operator {
     /// The manager that has answered.
-    pub(crate) address: SocketAddr,
-    pub(crate) patience: Duration,
+    pub address: SocketAddr,
+    pub patience: Duration,
     line: BlockingLink,
     number: u64,
 }
 
 impl Operator {
-    pub(crate) fn connect(access: &Access) -> Result<Self> {
+    pub fn connect(access: &Access) -> Result<Self> {
         let credentials = access.command_credentials();
         let (line, _) = dee_transport::link::dial_manager(&access.hosts, &credentials)
             .map_err(|error| access.explain(error))?;
@@ -127,10 +128,10 @@ impl Operator {
     }
 
     /// Connects to a world, and waits for a manager that is being replaced.
-    pub(crate) fn reach(world: &WorldArgs) -> Result<Self> {
+    pub fn reach(world: &WorldArgs) -> Result<Self> {
         let started = Instant::now();
         let supervised =
-            || world.data.as_ref().is_some_and(|data| DataFolder::at(data).is_claimed(Claim::Supervisor));
+            || world.data.as_ref().is_some_and(|data| DataFolder::at(data).is_locked(FolderLock::Supervisor));
         loop {
             let reached = Self::connect(&Access::find(world)?);
             if reached.is_ok()
@@ -145,7 +146,7 @@ impl Operator {
     }
 
     /// Connects to a world, giving it time to be ready if it is starting or recovering.
-    pub(crate) fn find(world: &WorldArgs) -> Result<Self> {
+    pub fn find(world: &WorldArgs) -> Result<Self> {
         let mut operator = Self::reach(world)?;
         let mut status = operator.until_rules_answer()?;
         let started = Instant::now();
@@ -157,7 +158,7 @@ impl Operator {
     }
 
     /// Waits for a rules process that is starting, and returns the status that shows it.
-    pub(crate) fn until_rules_answer(&mut self) -> Result<ClusterStatus> {
+    pub fn until_rules_answer(&mut self) -> Result<ClusterStatus> {
         let started = Instant::now();
         while started.elapsed() < START_PATIENCE {
             let status = self.status()?;
@@ -170,7 +171,7 @@ impl Operator {
     }
 
     /// Gives a command. The outer error is the link's, and the inner is the world's refusal.
-    pub(crate) fn ask(&mut self, command: AdminRequest) -> Result<AdminResult> {
+    pub fn ask(&mut self, command: AdminRequest) -> Result<AdminResult> {
         self.number += 1;
         self.line.queue(&Message::Manager(ToManager::Command(self.number, command)));
         let deadline = Instant::now() + self.patience;
@@ -185,34 +186,40 @@ impl Operator {
         }
     }
 
-    pub(crate) fn call(&mut self, command: AdminRequest) -> Result<AdminReply> {
+    pub fn call(&mut self, command: AdminRequest) -> Result<AdminReply> {
         Ok(self.ask(command)??)
     }
 
     /// Sends a request to the rules under this user's name. The errors are as for [`Self::ask`].
-    pub(crate) fn ask_rules(&mut self, request: RulesRequest) -> Result<AdminResult> {
-        self.ask(request.by(crate::os::user_name()).into())
+    pub fn ask_rules(&mut self, request: RulesRequest) -> Result<AdminResult> {
+        self.ask(request.by(crate::environment::user_name()).into())
     }
 
-    pub(crate) fn rules(&mut self, request: RulesRequest) -> Result<AdminReply> {
+    pub fn rules(&mut self, request: RulesRequest) -> Result<AdminReply> {
         Ok(self.ask_rules(request)??)
     }
 
-    pub(crate) fn status(&mut self) -> Result<ClusterStatus> {
+    pub fn status(&mut self) -> Result<ClusterStatus> {
         Ok(answer!(self.call(AdminRequest::Status)?, Status))
     }
 
-    pub(crate) fn eval(&mut self, lua: &str) -> Result<Value> {
+    pub fn eval(&mut self, lua: &str) -> Result<Value> {
         Ok(answer!(self.rules(RulesRequest::Eval(lua.to_owned()))?, Value))
     }
 
+    /// Makes a token for the HTTP API and the console, in place of any of that name.
+    pub fn make_token(&mut self, name: &str, role: AccountRole, life: Option<Duration>) -> Result<Grant> {
+        let request = RulesRequest::MakeToken(name.to_owned(), role, life.map(|life| life.as_secs_f64()));
+        Ok(answer!(self.rules(request)?, Grant))
+    }
+
     /// These bodies as their zones have them, leaving out any that no node owns.
-    pub(crate) fn bodies(&mut self, entities: Vec<EntityId>) -> Result<Vec<BodyView>> {
+    pub fn bodies(&mut self, entities: Vec<EntityId>) -> Result<Vec<BodyView>> {
         Ok(answer!(self.call(AdminRequest::Bodies(entities))?, Bodies))
     }
 
     /// Where players can connect. A gateway that listens on every interface is on the manager's host.
-    pub(crate) fn servers(&mut self) -> Result<Vec<Server>> {
+    pub fn servers(&mut self) -> Result<Vec<Server>> {
         let host = self.address.ip();
         let server = |peer: &Peer| {
             let play = peer.play?;

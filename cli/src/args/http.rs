@@ -1,12 +1,11 @@
 //! The options of whatever serves HTTP. These comments are the text of `--help`.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 
 use clap::Args;
 use ipnet::IpNet;
-use rustls::pki_types::DnsName;
 
-use super::values::address;
+use super::values::{address, address_range, host_name};
 
 #[derive(Args, Default)]
 pub(crate) struct HttpArgs {
@@ -17,7 +16,7 @@ pub(crate) struct HttpArgs {
     #[arg(long, value_name = "NAME", env = "DEE_ALLOW_HOST", value_delimiter = ',', value_parser = host_name)]
     pub(crate) allow_host: Vec<String>,
     /// The addresses of a proxy whose X-Forwarded-For is believed, such as 10.0.0.0/8; may be repeated
-    #[arg(long, value_name = "CIDR", env = "DEE_TRUSTED_PROXY", value_delimiter = ',', value_parser = range)]
+    #[arg(long, value_name = "CIDR", env = "DEE_TRUSTED_PROXY", value_delimiter = ',', value_parser = address_range)]
     pub(crate) trusted_proxy: Vec<IpNet>,
 }
 
@@ -27,18 +26,4 @@ impl HttpArgs {
         let hosts = self.allow_host.iter().map(|name| format!("--allow-host={name}"));
         hosts.chain(self.trusted_proxy.iter().map(|range| format!("--trusted-proxy={range}")))
     }
-}
-
-fn host_name(text: &str) -> Result<String, String> {
-    let name = text.trim().trim_end_matches('.');
-    let is_host = DnsName::try_from(name).is_ok() || name.parse::<IpAddr>().is_ok();
-    is_host.then(|| name.to_owned()).ok_or_else(|| {
-        "write a host's name in ASCII, with no scheme, port or wildcard, such as play.example.com".to_owned()
-    })
-}
-
-fn range(text: &str) -> Result<IpNet, String> {
-    let text = text.trim();
-    let range = text.parse().or_else(|_| text.parse().map(|address: IpAddr| address.to_canonical().into()));
-    range.map_err(|_| "write an IP address or a range of them, such as 10.0.0.0/8".to_owned())
 }

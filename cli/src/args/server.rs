@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
+use dee_operator::{DEFAULT_PLAY_ADDRESS, WorldArgs};
 
 use super::http::HttpArgs;
-use super::values::{address, host_or_address, milliseconds, node_name};
-use super::{ANY_LOCAL_PORT, DEFAULT_PLAY, WorldArgs};
+use super::values::{ANY_LOCAL_PORT, address, host_or_address, milliseconds, node_name};
 use crate::store::StoreArgs;
 
 /// The most nodes of one role that one supervisor runs.
@@ -24,7 +24,7 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "DIR", env = "DEE_DATA")]
     pub(crate) data: PathBuf,
     /// Where players connect, over UDP. Further gateways take the following ports; port 0 picks free ones
-    #[arg(long, value_name = "ADDR", env = "DEE_LISTEN", default_value = DEFAULT_PLAY, value_parser = address)]
+    #[arg(long, value_name = "ADDR", env = "DEE_LISTEN", default_value = DEFAULT_PLAY_ADDRESS, value_parser = address)]
     pub(crate) listen: SocketAddr,
     #[command(flatten)]
     pub(crate) cluster: ClusterArgs,

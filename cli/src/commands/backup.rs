@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use dee_operator::{DataFolder, FolderLock};
 use dee_store::{BACKUP_MAGIC, StoreLocation, check_backup};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::data::{Claim, DataFolder};
 use crate::output::{self, Output};
 use crate::store::{self, StoreArgs};
 
@@ -50,7 +50,7 @@ pub(crate) fn backup(args: &BackupArgs, output: Output) -> Result<()> {
 pub(crate) fn restore(args: &BackupArgs, output: Output) -> Result<()> {
     let ((data, location), file) = (args.find()?, args.file.display());
     let backup = open(&args.file).with_context(|| format!("cannot restore from {file}"))?;
-    let _no_server = data.as_ref().map(|data| data.claim(Claim::Supervisor)).transpose()?;
+    let _no_server = data.as_ref().map(|data| data.lock(FolderLock::Supervisor)).transpose()?;
     let rows = location.restore(backup).with_context(|| format!("cannot restore into {location}"))?;
     data.iter().try_for_each(|data| store::remember(data, &location))?;
     args.report(output, &format!("Restored {file} into {location}"), &location, rows);

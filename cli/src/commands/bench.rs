@@ -1,20 +1,16 @@
-//! `dee bench`: scenarios that run real processes over real sockets, and report figures by name.
+//! `dee bench`: the scenarios and their options, whose comments are the text of `--help`.
 
-mod bank;
-mod bodies;
-mod borders;
-mod crowd;
-mod game;
-mod idle;
-mod launcher;
-mod reload;
-mod rules;
-mod scale;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, value_parser};
+use dee_bench::{CrowdOptions, progress};
+use dee_sim::borders::Scene;
 use serde_json::Value as Json;
 
+use super::demo;
+use crate::args::{MAX_BOTS, NetworkArgs, milliseconds, seconds};
+use crate::bundled;
 use crate::output::{self, Output};
 
 /// What `dee bench all` runs, each with the figures that have targets.
@@ -41,7 +37,7 @@ const ALL: [(&str, &[&str]); 10] = [
 
 #[derive(Parser)]
 #[command(no_binary_name = true)]
-struct Line {
+struct ScenarioLine {
     #[command(subcommand)]
     scenario: Scenario,
 }
@@ -51,44 +47,132 @@ pub(crate) enum Scenario {
     /// Every scenario that has a target, in one table
     All,
     /// Players who walk about in sight of each other, and use a verb every five seconds
-    Crowd(crowd::Options),
+    Crowd(CrowdArgs),
     /// Players who are all within sight of each other
-    Huddle(crowd::Options),
+    Huddle(CrowdArgs),
     /// Bots that play the bundled game
-    Game(game::Options),
+    Game(GameArgs),
     /// Durable Lua transactions, against plain SQLite upserts
-    Rules(rules::Options),
+    Rules(RulesArgs),
     /// How long a saved rule takes to go live, in a small world and a large one
-    Reload(reload::Options),
+    Reload(ReloadArgs),
     /// A node that steps 2,000 stirred bodies, against bare rapier
-    Bodies(bodies::Options),
+    Bodies(BodiesArgs),
     /// The busiest node's work with 1, 2 and 8 nodes
-    Scale(scale::Options),
+    Scale(ScaleArgs),
     /// A million sleeping entities, against an empty world
-    Idle(idle::Options),
+    Idle(IdleArgs),
     /// Collisions, stacks and joints on a border and on a corner, against one node
-    Borders(borders::Options),
+    Borders(BordersArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct CrowdArgs {
+    /// How many players
+    #[arg(long, value_name = "N", default_value_t = 500, value_parser = value_parser!(u32).range(2..=MAX_BOTS))]
+    players: u32,
+    /// How long to measure for
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+    #[command(flatten)]
+    network: NetworkArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct GameArgs {
+    /// How many players
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = value_parser!(u32).range(1..=MAX_BOTS))]
+    players: u32,
+    /// How long to measure for
+    #[arg(long, value_name = "S", default_value = "20", value_parser = seconds)]
+    seconds: Duration,
+}
+
+#[derive(Args)]
+pub(crate) struct RulesArgs {
+    /// How many accounts
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(2..=20_000_000))]
+    entities: u32,
+    /// How long the rules run for, and then the baseline
+    #[arg(long, value_name = "S", default_value = "30", value_parser = seconds)]
+    seconds: Duration,
+}
+
+#[derive(Args)]
+pub(crate) struct ReloadArgs {
+    /// Entities in the larger world
+    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u32).range(10..=20_000_000))]
+    entities: u32,
+}
+
+#[derive(Args)]
+pub(crate) struct BodiesArgs {
+    /// How many bodies are stirred
+    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = value_parser!(u32).range(100..=20_000))]
+    bodies: u32,
+    /// How long to measure for
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+}
+
+#[derive(Args)]
+pub(crate) struct ScaleArgs {
+    /// How many bodies are scattered
+    #[arg(long, value_name = "N", default_value_t = 8000, value_parser = value_parser!(u64).range(100..=100_000))]
+    bodies: u64,
+}
+
+#[derive(Args)]
+pub(crate) struct IdleArgs {
+    /// How many sleeping entities, rounded up to a hundred
+    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u64).range(1..=10_000_000))]
+    entities: u64,
+    /// How long to measure each world for
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+}
+
+#[derive(Args)]
+pub(crate) struct BordersArgs {
+    /// How long a message takes from one node to another
+    #[arg(long, value_name = "MS", default_value = "0", value_parser = milliseconds)]
+    delay: Duration,
+    /// Play only these scenes
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = Scene::ALL.map(Scene::name))]
+    scene: Vec<String>,
+}
+
+impl CrowdArgs {
+    fn options(&self) -> CrowdOptions {
+        let Self { players, seconds, ref network } = *self;
+        CrowdOptions { players, duration: seconds, impairment: network.impairment(), seed: network.seed }
+    }
 }
 
 fn measure(scenario: &Scenario) -> Result<Json> {
     match scenario {
         Scenario::All => measure_all(),
-        Scenario::Game(options) => game::run(options),
-        Scenario::Crowd(options) => crowd::run(options),
-        Scenario::Huddle(options) => crowd::huddle(options),
-        Scenario::Rules(options) => rules::run(options),
-        Scenario::Reload(options) => reload::run(options),
-        Scenario::Bodies(options) => bodies::run(options),
-        Scenario::Scale(options) => scale::run(options),
-        Scenario::Idle(options) => idle::run(options),
-        Scenario::Borders(options) => borders::run(options),
+        Scenario::Game(args) => dee_bench::game(
+            |dir| bundled::write_game(demo::GAME, dir),
+            demo::BRAIN,
+            args.players,
+            args.seconds,
+        ),
+        Scenario::Crowd(args) => dee_bench::crowd(&args.options()),
+        Scenario::Huddle(args) => dee_bench::huddle(&args.options()),
+        Scenario::Rules(args) => dee_bench::rules(args.entities, args.seconds),
+        Scenario::Reload(args) => dee_bench::reload(args.entities),
+        Scenario::Bodies(args) => dee_bench::bodies(args.bodies, args.seconds),
+        Scenario::Scale(args) => dee_bench::scale(args.bodies),
+        Scenario::Idle(args) => dee_bench::idle(args.entities, args.seconds),
+        Scenario::Borders(args) => dee_bench::borders(&args.scene, args.delay),
     }
 }
 
 fn measure_all() -> Result<Json> {
     let each = (1..).zip(ALL).map(|(number, (line, _))| {
         progress(format_args!("[{number}/{}] {line}", ALL.len()));
-        Ok((line, measure(&Line::try_parse_from(line.split(' '))?.scenario).context(line)?))
+        Ok((line, measure(&ScenarioLine::try_parse_from(line.split(' '))?.scenario).context(line)?))
     });
     each.collect()
 }
@@ -107,14 +191,4 @@ pub(crate) fn run(scenario: &Scenario, output: Output) -> Result<()> {
     };
     output.report(&figures, table);
     Ok(())
-}
-
-/// A measurement to four significant figures, which is more than any of them repeats to.
-fn figure(value: f64) -> Json {
-    format!("{value:.3e}").parse::<f64>().ok().into()
-}
-
-/// Says what a scenario is doing, apart from its report.
-fn progress(doing: impl std::fmt::Display) {
-    output::note(format_args!("{doing}..."));
 }

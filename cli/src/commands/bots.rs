@@ -9,12 +9,11 @@ use dee_brain::{Control, SwarmOptions, SwarmReport, run_swarm};
 use dee_client_protocol::message::Credential;
 use dee_connection::{GuestTokens, temporary_guest};
 use dee_model::brains::BrainFiles;
+use dee_operator::{Operator, WorldArgs};
 use serde_json::json;
 
 use super::play::{find_servers, pass_if_operator};
-use crate::args::{BotsArgs, WorldArgs};
-use crate::operator::Operator;
-use crate::os;
+use crate::args::BotsArgs;
 use crate::output::Output;
 
 /// How often bots with a brain look whether it needs fetching again.
@@ -46,7 +45,7 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
     }
     let control = Control::default();
     let stopper = control.clone();
-    os::on_stop_signal(move || stopper.stop())?;
+    dee_os::on_stop_signal(move || stopper.stop())?;
     let report = std::thread::scope(|scope| {
         let swarm = scope.spawn(|| run_swarm(&options, &servers, &control));
         if options.brain.is_some() {

@@ -1,16 +1,16 @@
-//! `dee check`, and the same report of a game's errors for the commands that cannot go on with them.
+//! `dee check`: every error in a game, and a table of its models.
 
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use dee_compiler::ModelReport;
-use dee_compiler::{Diagnostic, Folder};
+use dee_compiler::{Diagnostic, Folder, ModelReport};
 use dee_conceptual::survey;
 use dee_model::value::vector_to_json;
 use dee_sim::{Cluster, Options, SimError};
 use serde_json::json;
 use tracing::subscriber::{NoSubscriber, with_default};
 
+use crate::game::load_error;
 use crate::output::{self, Output};
 
 pub(crate) fn run(game: &Path, output: Output) -> Result<()> {
@@ -30,7 +30,7 @@ pub(crate) fn run(game: &Path, output: Output) -> Result<()> {
     } else if output.json || table.is_some() {
         output.report(&report, table.unwrap_or_default());
     }
-    Err(refusal(game, &errors))
+    Err(load_error(game, &errors))
 }
 
 /// What reading a game finds or, if that is nothing, what keeps a new world of it from starting.
@@ -64,16 +64,4 @@ fn row(model: &ModelReport) -> [String; 4] {
         model.clips.iter().map(|(name, _)| if name.is_empty() { "(unnamed)" } else { name }).collect();
     let size = format!("{:.2} x {:.2} x {:.2} m", size.x, size.y, size.z);
     [model.name.clone(), model.triangles.to_string(), size, clips.join(", ")]
-}
-
-/// Reads a game that is known to load.
-pub(crate) fn load(game: &Path) -> Result<Folder> {
-    let folder = Folder::read(game).map_err(|errors| refusal(game, &errors))?;
-    let errors = dee_conceptual::verify(&folder);
-    if errors.is_empty() { Ok(folder) } else { Err(refusal(game, &errors)) }
-}
-
-/// One error for all of a game's, each on a line of its own.
-pub(crate) fn refusal(game: &Path, errors: &[Diagnostic]) -> anyhow::Error {
-    anyhow!("{} has {}\n{}", game.display(), output::count(errors.len(), "error"), output::lines(errors))
 }

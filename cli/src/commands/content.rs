@@ -1,6 +1,6 @@
 //! `dee reload`, `dee history`, `dee rollback` and `dee tune`: a running world's content versions.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
@@ -8,16 +8,12 @@ use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, PageRequest};
 use dee_admin_protocol::versions::{ContentChange, Pruned, ReloadMode, VersionView};
 use dee_compiler::Folder;
-use dee_model::asset::Hash;
 use dee_model::ids::ContentVersion;
 use dee_model::time::Time;
+use dee_operator::{DataFolder, Operator, WorldArgs, answer};
 use serde_json::json;
 
-use super::check;
-use crate::args::WorldArgs;
-use crate::data::DataFolder;
-use crate::operator::{Operator, answer};
-use crate::os;
+use crate::game::load_error;
 use crate::output::{self, Output};
 
 pub(crate) fn reload(
@@ -35,40 +31,11 @@ pub(crate) fn reload(
                 .game()?
         }
     };
-    let folder = Folder::read(&game).map_err(|errors| check::refusal(&game, &errors))?;
+    let folder = Folder::read(&game).map_err(|errors| load_error(&game, &errors))?;
     let mode = if overwrite { ReloadMode::Overwrite } else { ReloadMode::Asked };
-    let command = reload_command(&mut operator, &folder, source_of(&game)?, mode, dry_run)?;
+    let command =
+        dee_operator::reload_request(&mut operator, &folder, dee_operator::source_of(&game)?, mode, dry_run)?;
     change(&mut operator, command, dry_run, output)
-}
-
-/// What a world knows a folder by. A link that is the folder's own name is not followed, since pointing it at a
-/// new release is a change to the same folder.
-pub(crate) fn source_of(game: &Path) -> Result<String> {
-    let path = std::path::absolute(game)?;
-    let real = match path.parent().zip(path.file_name()) {
-        Some((parent, name)) => parent.canonicalize().map(|parent| parent.join(name)),
-        None => path.canonicalize(),
-    };
-    Ok(format!("{}:{}", os::host_name(), real.unwrap_or(path).display()))
-}
-
-/// Assets that the world has already are only named, so that saving a rule does not send them all again.
-pub(crate) fn reload_command(
-    operator: &mut Operator,
-    folder: &Folder,
-    source: String,
-    mode: ReloadMode,
-    dry_run: bool,
-) -> Result<RulesRequest> {
-    let stored = answer!(operator.rules(RulesRequest::Assets)?, Assets);
-    let (mut files, mut known) = (Vec::new(), Vec::new());
-    for (path, bytes) in folder.files() {
-        match Hash::of(bytes) {
-            hash if stored.binary_search(&hash).is_ok() => known.push((path.to_owned(), hash)),
-            _ => files.push((path.to_owned(), bytes.clone())),
-        }
-    }
-    Ok(RulesRequest::Reload { files, known, source, mode, dry_run })
 }
 
 pub(crate) fn rollback(version: Option<u64>, world: &WorldArgs, output: Output) -> Result<()> {

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use dee_model::node::Role;
+use dee_operator::{WorldArgs, keys};
 use dee_transport::RoleCredential;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::args::WorldArgs;
-use crate::keys;
 use crate::output::Output;
 
 #[derive(Args)]

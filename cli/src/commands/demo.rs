@@ -10,24 +10,24 @@ use dee_brain::{Control, Server, SwarmOptions, run_swarm};
 use dee_client_protocol::message::Credential;
 use dee_model::brains::BrainFiles;
 use dee_model::secret::Secret;
+use dee_operator::{Operator, answer};
 
 use super::play;
 use crate::args::{ClusterArgs, DemoArgs, RunArgs};
-use crate::operator::{Operator, answer};
+use crate::bundled;
 use crate::output::{self, Output};
 use crate::supervisor::Supervisor;
-use crate::{new, os};
 
 pub(crate) const GAME: &str = "keep";
 /// What its bots play by.
-const BRAIN: &str = "bot";
+pub(super) const BRAIN: &str = "bot";
 
 pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
     let scratch = args.data.is_none().then(|| tempfile::TempDir::with_prefix("dee-demo-")).transpose()?;
     let data = scratch.as_ref().map(|dir| dir.path().to_owned()).or(args.data.clone()).expect("one is given");
     let game = data.join(GAME);
     if !game.exists() {
-        new::write_game(GAME, &game)?;
+        bundled::write_game(GAME, &game)?;
     } else if !game.join("brains").exists() {
         let game = game.display();
         output::note(format_args!(
@@ -61,13 +61,13 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
         served
     });
     if let Some(window) = window.as_ref().and_then(Weak::upgrade) {
-        os::terminate(*window);
+        dee_os::terminate(*window);
     }
     served.and_then(|()| supervisor.stop())
 }
 
 /// The brain that plays the game, which an earlier release's copy lacks.
-pub(crate) fn brain(operator: &mut Operator) -> Result<Option<(String, BrainFiles)>> {
+fn brain(operator: &mut Operator) -> Result<Option<(String, BrainFiles)>> {
     let brains = answer!(operator.rules(RulesRequest::Brains)?, Brains);
     let has_it = brains.files.iter().any(|(path, _)| *path == format!("brains/{BRAIN}.lua"));
     Ok(has_it.then(|| (BRAIN.to_owned(), brains)))
@@ -86,11 +86,11 @@ fn open_window(
     pass: &Secret,
     closed: impl FnOnce() + Send + 'static,
 ) -> Option<Weak<u32>> {
-    if !os::has_display() {
+    if !has_display() {
         output::note("There is no display, so only the server and its bots are running.");
         return None;
     }
-    let started = play::client(servers, &os::player_name(), Some(pass))
+    let started = play::client(servers, &dee_operator::player_name(), Some(pass))
         .and_then(|mut client| Ok(client.stdout(Stdio::null()).spawn()?));
     let mut client =
         started.inspect_err(|error| output::note(format_args!("{error:#}; serving on without it"))).ok()?;
@@ -106,4 +106,11 @@ fn open_window(
         }
     });
     Some(while_alive)
+}
+
+/// Whether there is somewhere to open a window.
+fn has_display() -> bool {
+    ["DISPLAY", "WAYLAND_DISPLAY"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
 }

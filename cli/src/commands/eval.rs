@@ -4,12 +4,11 @@ use std::io::IsTerminal;
 
 use anyhow::{Result, ensure};
 use dee_admin_protocol::RulesRequest;
+use dee_operator::{Operator, WorldArgs, answer};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use serde_json::Value as Json;
 
-use crate::args::WorldArgs;
-use crate::operator::{Operator, answer};
 use crate::output::{self, Output};
 
 /// How Lua's parser ends its message when the chunk stops in the middle of something.

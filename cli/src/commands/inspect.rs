@@ -6,10 +6,9 @@ use anyhow::{Context, Result};
 use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::entities::{BodyView, EntityView};
 use dee_model::value::vector_to_json;
+use dee_operator::{Operator, WorldArgs, answer};
 use serde_json::{Value as Json, json};
 
-use crate::args::WorldArgs;
-use crate::operator::{Operator, answer};
 use crate::output::{self, Output};
 
 pub(crate) fn run(

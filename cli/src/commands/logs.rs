@@ -5,12 +5,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::debugging::{ErrorGroup, HandlerCost, LogEntry};
+use dee_operator::{Operator, WorldArgs, answer};
 use serde_json::json;
 
 use super::content::timestamp;
-use crate::args::WorldArgs;
-use crate::operator::{Operator, answer};
-use crate::os;
 use crate::output::{self, Output};
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(100);
@@ -43,7 +41,7 @@ fn to_text(line: &LogEntry) -> String {
 
 /// Prints lines until the world stops or nobody reads them, carrying on through restarts of its processes.
 fn follow_log(mut operator: Operator, world: &WorldArgs) -> Result<()> {
-    os::on_stop_signal(|| std::process::exit(0))?;
+    dee_os::on_stop_signal(|| std::process::exit(0))?;
     let mut seen = 0;
     loop {
         match lines_after(&mut operator, seen) {

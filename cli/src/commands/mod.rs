@@ -1,6 +1,7 @@
-//! The commands that are neither a server nor a benchmark.
+//! Every command but `dee run` and `dee node`.
 
 pub(crate) mod backup;
+pub(crate) mod bench;
 pub(crate) mod bots;
 pub(crate) mod check;
 pub(crate) mod cluster;
@@ -10,6 +11,7 @@ pub(crate) mod demo;
 pub(crate) mod eval;
 pub(crate) mod inspect;
 pub(crate) mod logs;
+pub(crate) mod new;
 pub(crate) mod play;
 pub(crate) mod pull;
 pub(crate) mod test;

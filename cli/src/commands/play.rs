@@ -8,15 +8,14 @@ use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_client_protocol::message::{Credential, check_name};
 use dee_connection::{Gateways, GuestTokens, JoinError, KnownServers, Server};
 use dee_model::secret::Secret;
+use dee_operator::{Operator, WorldArgs};
 use dee_transport::Trust;
 use rand::seq::SliceRandom;
 
-use crate::args::{self, PlayArgs, ServerArgs, WorldArgs};
-use crate::operator::Operator;
-use crate::os;
+use crate::args::{self, PlayArgs, ServerArgs};
 
 pub(crate) fn play(args: &PlayArgs) -> Result<()> {
-    let name = args.name.clone().unwrap_or_else(os::player_name);
+    let name = args.name.clone().unwrap_or_else(dee_operator::player_name);
     check_name(&name).map_err(|rule| anyhow!("cannot play as {name:?}: {rule}; pass another --name"))?;
     let ServerArgs { hosts, fingerprint, world } = &args.server;
     let names_world = world.data.is_some() || !world.join.is_empty();
@@ -39,13 +38,17 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
         None => pass_if_operator(&args.server)?,
     };
     if let Some(gateways) = Gateways::new(&servers).filter(|_| args.text) {
-        return dee_text_client::play(&name, credential(args, &gateways.current().trust, pass)?, gateways);
+        return Ok(dee_text_client::play(
+            &name,
+            credential(args, &gateways.current().trust, pass)?,
+            gateways,
+        )?);
     }
     let mut client = client(&servers, &name, pass.as_ref())?;
     if let Some(file) = &args.screenshot {
         client.arg("--screenshot").arg(file);
     }
-    Err(os::exec(client.args(&args.client_options))).context("cannot start dee-client")
+    Err(dee_os::exec(client.args(&args.client_options))).context("cannot start dee-client")
 }
 
 fn recognise(address: &str) -> Result<Server> {

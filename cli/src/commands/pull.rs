@@ -8,15 +8,13 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::versions::Pull;
-use dee_compiler::Folder;
-use dee_compiler::GAME_FOLDERS;
+use dee_compiler::{Folder, GAME_FOLDERS};
 use dee_conceptual::Conflict;
 use dee_model::asset::Hash;
+use dee_operator::{Operator, WorldArgs, answer};
 use serde_json::json;
 
-use super::{check, content};
-use crate::args::WorldArgs;
-use crate::operator::{Operator, answer};
+use crate::game::load_error;
 use crate::output::{self, Output};
 
 const SETTINGS: &str = "game.toml";
@@ -26,7 +24,7 @@ type Files = BTreeMap<String, Bytes>;
 pub(crate) fn run(dir: &Path, world: &WorldArgs, output: Output) -> Result<()> {
     let mut operator = Operator::find(world)?;
     fs::create_dir_all(dir).with_context(|| format!("cannot make the folder {}", dir.display()))?;
-    let (source, local) = (content::source_of(dir)?, read_game(dir)?);
+    let (source, local) = (dee_operator::source_of(dir)?, read_game(dir)?);
     let pull = answer!(operator.rules(RulesRequest::Pull { source: source.clone() })?, Pull);
     let plan = Plan::new(&pull, local.as_ref());
     let outcome = plan.carry_out(dir, local.as_ref())?;
@@ -60,7 +58,7 @@ pub(crate) fn run(dir: &Path, world: &WorldArgs, output: Output) -> Result<()> {
 /// The game that is in the folder, if one is.
 fn read_game(dir: &Path) -> Result<Option<Folder>> {
     if dir.join(SETTINGS).exists() {
-        return Folder::read(dir).map(Some).map_err(|errors| check::refusal(dir, &errors));
+        return Folder::read(dir).map(Some).map_err(|errors| load_error(dir, &errors));
     }
     match GAME_FOLDERS
         .iter()

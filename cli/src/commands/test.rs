@@ -5,9 +5,8 @@ use dee_compiler::{Diagnostic, Folder};
 use dee_sim::{TestOptions, TestOutcome, run_tests};
 use serde_json::json;
 
-use super::check;
 use crate::args::TestArgs;
-use crate::os;
+use crate::game::load_error;
 use crate::output::{self, Output};
 use crate::watch::Watcher;
 
@@ -16,12 +15,12 @@ pub(crate) fn run(args: &TestArgs, output: Output) -> Result<()> {
         return run_once(Folder::read(&args.game), args, output);
     }
     ensure!(!output.json, "--watch never ends, so it cannot print one JSON value; leave out one of the two");
-    os::on_stop_signal(|| std::process::exit(0))?;
+    dee_os::on_stop_signal(|| std::process::exit(0))?;
     let mut watcher = Watcher::new(&args.game)?;
     let mut reading = Folder::read(&args.game);
     loop {
         if let Err(error) = run_once(reading, args, output) {
-            output::complain(&error);
+            output::print_error(&error);
         }
         output::note(format_args!("watching {} (Ctrl-C ends)\n", args.game.display()));
         reading = watcher.next_change();
@@ -42,7 +41,7 @@ fn run_once(reading: Result<Folder, Vec<Diagnostic>>, args: &TestArgs, output: O
         tests.push(json!({ "name": name, "ok": failure.is_none(), "failure": failure }));
     };
     let ran = reading.and_then(|folder| run_tests(&folder, &options, &mut record));
-    ran.map_err(|errors| check::refusal(&args.game, &errors))?;
+    ran.map_err(|errors| load_error(&args.game, &errors))?;
 
     let (passed, failed, seed) = (tests.len() - failures.len(), failures.len(), args.seed);
     if let Some(filter) = options.filter.as_ref().filter(|_| tests.is_empty()) {

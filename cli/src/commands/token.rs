@@ -5,12 +5,12 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
-use dee_admin_protocol::accounts::{AccountRole, Grant};
+use dee_admin_protocol::accounts::AccountRole;
 use dee_admin_protocol::{AdminReply, RulesRequest};
+use dee_operator::{Operator, WorldArgs};
 use serde_json::json;
 
-use crate::args::{self, WorldArgs};
-use crate::operator::Operator;
+use crate::args::{self};
 use crate::output::{self, Output};
 
 #[derive(Subcommand)]
@@ -51,26 +51,10 @@ fn roles() -> impl TypedValueParser<Value = AccountRole> {
     PossibleValuesParser::new(AccountRole::ALL.map(AccountRole::name)).map(named)
 }
 
-pub(crate) fn make(
-    operator: &mut Operator,
-    name: &str,
-    role: AccountRole,
-    life: Option<Duration>,
-) -> Result<Grant> {
-    match operator.rules(RulesRequest::MakeToken(
-        name.to_owned(),
-        role,
-        life.map(|life| life.as_secs_f64()),
-    ))? {
-        AdminReply::Grant(grant) => Ok(grant),
-        other => anyhow::bail!("the rules answered {other:?}"),
-    }
-}
-
 pub(crate) fn run(verb: &TokenVerb, output: Output) -> Result<()> {
     match verb {
         TokenVerb::Create(CreateArgs { name, role, expires, world }) => {
-            let grant = make(&mut Operator::find(world)?, name, *role, *expires)?;
+            let grant = Operator::find(world)?.make_token(name, *role, *expires)?;
             output.report(&json!(grant), &grant.token.0);
         }
         TokenVerb::List { world } => {

@@ -5,15 +5,15 @@ use dee_admin_protocol::cluster::NodeReport;
 use dee_brain::Brain;
 use dee_cluster_protocol::role::Core;
 use dee_model::node::Role;
+use dee_operator::Access;
 
-use super::Node;
-use super::drive::Shell;
-use crate::operator::Access;
+use super::process::NodeProcess;
+use super::shell::Shell;
 
-pub(super) fn run(node: Node<'_>) -> Result<()> {
-    let access = Access::for_node(&node.args.world, Role::Brain)?;
-    let (links, credentials) = node.join(&access, node.me(Role::Brain, ""))?;
-    node.serve(BrainShell(Brain::new(credentials.me.id.0)), links, &credentials)
+pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
+    let access = Access::for_node(&node.args().world, Role::Brain)?;
+    let links = node.join(&access, access.credentials(node.me(Role::Brain, "")))?;
+    node.serve(BrainShell(Brain::new(links.identity().me.id.0)), links)
 }
 
 struct BrainShell(Brain);

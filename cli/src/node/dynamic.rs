@@ -1,4 +1,4 @@
-//! A dynamic node's shell, which sees to its leaving: drained first on a signal, or with a world that stops.
+//! A dynamic node's shell. It drains the node before a signal ends it, and ends it when its world stops.
 
 use std::time::Duration;
 
@@ -10,22 +10,23 @@ use dee_cluster_protocol::role::Core;
 use dee_dynamic::{Dynamic, Settings};
 use dee_model::ids::NodeId;
 use dee_model::node::Role;
-
-use super::Node;
-use super::drive::Shell;
-use super::lifeline::Farewell;
-use crate::operator::{Access, Operator};
+use dee_operator::{Access, Operator};
 use dee_transport::link::LinkEvent;
 
-/// How long a node that is told to end takes over handing on its zones.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
+use super::process::NodeProcess;
+use super::shell::Shell;
+use super::shutdown::ShutdownHook;
 
-pub(super) fn run(node: Node<'_>) -> Result<()> {
-    let access = Access::for_node(&node.args.world, Role::Dynamic)?;
-    let (links, credentials) = node.join(&access, node.me(Role::Dynamic, ""))?;
-    let core = Dynamic::new(credentials.me.id, Settings { paced: !node.args.cluster.unpaced });
-    let name = credentials.me.name.clone();
-    node.serve(DynamicShell { core, name, access, halted_by: None, spent: false }, links, &credentials)
+/// How long a node that is told to end waits for its zones to move.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(20);
+
+pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
+    let access = Access::for_node(&node.args().world, Role::Dynamic)?;
+    let links = node.join(&access, access.credentials(node.me(Role::Dynamic, "")))?;
+    let me = &links.identity().me;
+    let core = Dynamic::new(me.id, Settings { paced: !node.args().cluster.unpaced });
+    let name = me.name.clone();
+    node.serve(DynamicShell { core, name, access, halted_by: None, is_finished: false }, links)
 }
 
 struct DynamicShell {
@@ -34,7 +35,7 @@ struct DynamicShell {
     access: Access,
     /// The manager that has halted this node, which never steps again.
     halted_by: Option<NodeId>,
-    spent: bool,
+    is_finished: bool,
 }
 
 impl Shell for DynamicShell {
@@ -47,11 +48,11 @@ impl Shell for DynamicShell {
     }
 
     /// Hands this node's zones to the others, so that its end costs no motion.
-    fn farewell(&self) -> Farewell {
+    fn shutdown_hook(&self) -> ShutdownHook {
         let (name, access) = (self.name.clone(), self.access.clone());
         Box::new(move || {
             let drained = Operator::connect(&access).and_then(|mut operator| {
-                operator.patience = DRAIN_PATIENCE;
+                operator.patience = DRAIN_TIMEOUT;
                 operator.call(AdminRequest::Drain(name.clone()))
             });
             if let Err(error) = drained {
@@ -63,12 +64,12 @@ impl Shell for DynamicShell {
     fn observe(&mut self, event: &LinkEvent<Message>) {
         match event {
             LinkEvent::Message(from, Message::Dynamic(ToDynamic::Halt)) => self.halted_by = Some(*from),
-            LinkEvent::Down(peer) => self.spent |= self.halted_by == Some(*peer),
+            LinkEvent::Down(peer) => self.is_finished |= self.halted_by == Some(*peer),
             _ => {}
         }
     }
 
-    fn is_spent(&self) -> bool {
-        self.spent
+    fn is_finished(&self) -> bool {
+        self.is_finished
     }
 }

@@ -1,152 +1,129 @@
-//! The one loop round every core: wait, hand over a burst of what has arrived, wake it, send what it says.
+//! The loop that runs every core: wait, hand it a burst of events, wake it, and send its output.
 
-use std::collections::{VecDeque, vec_deque};
+use std::collections::VecDeque;
 use std::future::poll_fn;
+use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use dee_admin_protocol::cluster::{ClientLink, NodeReport};
+use dee_admin_protocol::cluster::NodeReport;
 use dee_cluster_protocol::link::NodeProtocol;
 use dee_cluster_protocol::message::{Message, ToManager};
-use dee_cluster_protocol::role::{Core, Outbox};
+use dee_cluster_protocol::role::Outbox;
 use dee_model::node::Role;
 use dee_model::time::Time;
 use dee_model::wire;
+use dee_os::PreciseTimer;
+use dee_transport::link::{ClusterClock, LinkEvent, Links};
 use tokio::sync::mpsc;
 
-use super::http::Probe;
-use super::lifeline::Farewell;
-use super::meters::Meters;
+use super::http::ReportRequest;
+use super::shell::Shell;
+use super::shell_metrics::ShellMetrics;
 use super::watchdog::Watchdog;
-use crate::operator::Access;
-use crate::os::PreciseTimer;
-use dee_transport::link::ClusterClock;
-use dee_transport::link::{LinkEvent, Links};
 
-/// A core, with whatever it needs from the machine besides links and a clock.
-pub(super) trait Shell {
-    fn core(&mut self) -> &mut dyn Core;
-
-    fn report(&self) -> NodeReport;
-
-    /// Adds what only this role measures.
-    fn meter(&self, _meters: &mut Meters) {}
-
-    /// Each player's connection, for the role that has them.
-    fn clients(&self) -> Vec<ClientLink> {
-        Vec::new()
-    }
-
-    /// The way to the whole cluster, for the role whose metrics cover it.
-    fn cluster(&self) -> Option<Access> {
-        None
-    }
-
-    fn farewell(&self) -> Farewell {
-        Box::new(|| {})
-    }
-
-    /// Ready when something of the shell's own calls for a wake.
-    fn poll_outside(&mut self, _cx: &mut Context<'_>) -> Poll<()> {
-        Poll::Pending
-    }
-
-    fn next_wake(&mut self) -> Option<Time> {
-        self.core().next_wake()
-    }
-
-    /// Events handed over before a wake. A longer burst is split, so that a tick is not kept waiting.
-    fn max_events_per_turn(&self) -> usize {
-        256
-    }
-
-    /// Sees a burst of events before the core is given any of them.
-    fn foresee(&mut self, _events: vec_deque::Iter<'_, LinkEvent<Message>>) {}
-
-    /// Sees an event just before the core does.
-    fn observe(&mut self, _event: &LinkEvent<Message>) {}
-
-    fn wake(&mut self, now: Time, out: &mut Outbox) -> Result<()> {
-        self.core().wake(now, out);
-        Ok(())
-    }
-
-    /// Whether the node has no further use.
-    fn is_spent(&self) -> bool {
-        false
-    }
-
-    /// The last call.
-    fn finish(&mut self) -> Result<()> {
-        Ok(())
-    }
+pub(super) struct EventLoop {
+    links: Links<NodeProtocol>,
+    clock: Arc<ClusterClock>,
+    shutdown: mpsc::UnboundedReceiver<()>,
+    report_requests: mpsc::Receiver<ReportRequest>,
+    timer: WakeTimer,
+    /// Events go from the links to `arrived`, through `delayed`, to `events`, and then to the core.
+    arrived: VecDeque<LinkEvent<Message>>,
+    delayed: DelayedEvents,
+    events: VecDeque<LinkEvent<Message>>,
+    out: Outbox,
+    watchdog: Watchdog,
+    metrics: ShellMetrics,
 }
 
-/// What a core is driven by.
-pub(super) struct Surroundings<'a> {
-    pub(super) links: Links<NodeProtocol>,
-    pub(super) clock: &'a ClusterClock,
-    /// Ends the loop.
-    pub(super) end: mpsc::UnboundedReceiver<()>,
-    pub(super) probes: mpsc::Receiver<Probe>,
-    /// How long to hold what comes from dynamic nodes, as a longer network would.
-    pub(super) dynamic_delay: Duration,
-}
-
-pub(super) async fn drive(shell: &mut impl Shell, surroundings: Surroundings<'_>) -> Result<()> {
-    let Surroundings { mut links, clock, mut end, mut probes, dynamic_delay } = surroundings;
-    let mut timer = Timer { alarm: PreciseTimer::new()?, set_for: None };
-    let mut delayed = Delayed { delay: dynamic_delay, ..Delayed::default() };
-    let (mut arrived, mut events, mut out) = (VecDeque::new(), VecDeque::new(), Outbox::default());
-    let (mut watchdog, mut meters) = (Watchdog::start(), Meters::default());
-    while !shell.is_spent() {
-        let due = shell.next_wake().into_iter().chain(delayed.next_due()).min();
-        let mut ending = false;
-        poll_fn(|cx| {
-            links.poll(cx, events.len() >= shell.max_events_per_turn(), &mut arrived);
-            ending = end.poll_recv(cx).is_ready();
-            while let Poll::Ready(Some(probe)) = probes.poll_recv(cx) {
-                _ = probe
-                    .send(NodeReport { meters: read_meters(shell, &links, &mut meters), ..shell.report() });
-            }
-            // A core that is always due still waits on the alarm, or its sockets would never be polled.
-            let rung = timer.poll(cx, due, clock)?.is_ready();
-            let outside = shell.poll_outside(cx).is_ready();
-            if rung || outside || ending || !arrived.is_empty() || !events.is_empty() {
-                Poll::Ready(anyhow::Ok(()))
-            } else {
-                Poll::Pending
-            }
+impl EventLoop {
+    /// It must be made within a tokio runtime. Events from dynamic nodes are held for `dynamic_delay`, as a slower
+    /// network would hold them.
+    pub(super) fn new(
+        links: Links<NodeProtocol>,
+        shutdown: mpsc::UnboundedReceiver<()>,
+        report_requests: mpsc::Receiver<ReportRequest>,
+        dynamic_delay: Duration,
+    ) -> Result<Self> {
+        Ok(Self {
+            clock: links.identity().clock.clone(),
+            links,
+            shutdown,
+            report_requests,
+            timer: WakeTimer { timer: PreciseTimer::new()?, set_for: None },
+            arrived: VecDeque::new(),
+            delayed: DelayedEvents { delay: dynamic_delay, ..DelayedEvents::default() },
+            events: VecDeque::new(),
+            out: Outbox::default(),
+            watchdog: Watchdog::start(),
+            metrics: ShellMetrics::default(),
         })
-        .await?;
-        if ending {
-            break;
+    }
+
+    pub(super) async fn run(mut self, shell: &mut impl Shell) -> Result<()> {
+        while !shell.is_finished() {
+            let due = shell.next_wake().into_iter().chain(self.delayed.next_due()).min();
+            if poll_fn(|cx| self.poll(cx, shell, due)).await?.is_break() {
+                break;
+            }
+            self.turn(shell)?;
         }
-        let (now, began) = (clock.now(), Instant::now());
-        delayed.exchange(now, &links, &mut arrived, &mut events);
-        let burst = ..events.len().min(shell.max_events_per_turn());
-        shell.foresee(events.range(burst));
-        for event in events.drain(burst) {
-            watchdog.begin();
-            hand_over(shell, now, event, &mut out);
+        shell.finish()
+    }
+
+    /// Ready when the core has something to do, or with `Break` when the node is to end.
+    fn poll(
+        &mut self,
+        cx: &mut Context<'_>,
+        shell: &mut impl Shell,
+        due: Option<Time>,
+    ) -> Poll<Result<ControlFlow<()>>> {
+        self.links.poll(cx, self.events.len() >= shell.max_events_per_turn(), &mut self.arrived);
+        let is_ending = self.shutdown.poll_recv(cx).is_ready();
+        while let Poll::Ready(Some(request)) = self.report_requests.poll_recv(cx) {
+            let meters = encode_metrics(shell, &self.links, &mut self.metrics);
+            _ = request.send(NodeReport { meters, ..shell.report() });
         }
-        watchdog.begin();
-        shell.wake(clock.now(), &mut out)?;
-        watchdog.rest();
-        for (to, mut message) in out.drain() {
+        // A core that is always due still waits on the timer, or its sockets would never be polled.
+        let is_due = self.timer.poll(cx, due, &self.clock)?.is_ready();
+        let shell_has_work = shell.poll_own_work(cx).is_ready();
+        if is_ending {
+            Poll::Ready(Ok(ControlFlow::Break(())))
+        } else if is_due || shell_has_work || !self.arrived.is_empty() || !self.events.is_empty() {
+            Poll::Ready(Ok(ControlFlow::Continue(())))
+        } else {
+            Poll::Pending
+        }
+    }
+
+    fn turn(&mut self, shell: &mut impl Shell) -> Result<()> {
+        let (now, began) = (self.clock.now(), Instant::now());
+        self.delayed.exchange(now, &self.links, &mut self.arrived, &mut self.events);
+        let burst = ..self.events.len().min(shell.max_events_per_turn());
+        shell.prefetch(self.events.range(burst));
+        for event in self.events.drain(burst) {
+            self.watchdog.begin_call();
+            deliver(shell, now, event, &mut self.out);
+        }
+        self.watchdog.begin_call();
+        shell.wake(self.clock.now(), &mut self.out)?;
+        self.watchdog.idle();
+        for (to, mut message) in self.out.drain() {
             if let Message::Manager(ToManager::Surveyed(_, report)) = &mut message {
-                report.meters = read_meters(shell, &links, &mut meters);
+                report.meters = encode_metrics(shell, &self.links, &mut self.metrics);
                 report.clients = shell.clients();
             }
-            links.send(to, &message);
+            self.links.send(to, &message);
         }
-        meters.worked(now.tick(), began.elapsed());
+        self.metrics.record_turn(now.tick(), began.elapsed());
+        Ok(())
     }
-    shell.finish()
 }
 
-fn hand_over(shell: &mut impl Shell, now: Time, event: LinkEvent<Message>, out: &mut Outbox) {
+fn deliver(shell: &mut impl Shell, now: Time, event: LinkEvent<Message>, out: &mut Outbox) {
     shell.observe(&event);
     match event {
         LinkEvent::Up(peer) => shell.core().link_up(now, &peer, out),
@@ -155,27 +132,31 @@ fn hand_over(shell: &mut impl Shell, now: Time, event: LinkEvent<Message>, out: 
     }
 }
 
-fn read_meters(shell: &impl Shell, links: &Links<NodeProtocol>, meters: &mut Meters) -> bytes::Bytes {
-    (meters.link_sent_bytes, meters.link_received_bytes) =
-        (links.traffic().sent_bytes, links.traffic().received_bytes);
-    shell.meter(meters);
-    wire::encode(meters)
+fn encode_metrics(
+    shell: &impl Shell,
+    links: &Links<NodeProtocol>,
+    metrics: &mut ShellMetrics,
+) -> bytes::Bytes {
+    let traffic = links.traffic();
+    (metrics.link_sent_bytes, metrics.link_received_bytes) = (traffic.sent_bytes, traffic.received_bytes);
+    shell.add_metrics(metrics);
+    wire::encode(metrics)
 }
 
-/// An alarm that is set again only when the time changes, since that is a system call.
-struct Timer {
-    alarm: PreciseTimer,
+/// A timer that is set again only when the time changes, since that is a system call.
+struct WakeTimer {
+    timer: PreciseTimer,
     set_for: Option<Time>,
 }
 
-impl Timer {
+impl WakeTimer {
     fn poll(&mut self, cx: &mut Context<'_>, due: Option<Time>, clock: &ClusterClock) -> Poll<Result<()>> {
-        if self.alarm.poll_expired(cx).is_ready() {
+        if self.timer.poll_expired(cx).is_ready() {
             self.set_for = None;
             return Poll::Ready(Ok(()));
         }
         if let Some(time) = due.filter(|_| due != self.set_for) {
-            self.alarm.set(time.since(clock.now()))?;
+            self.timer.set(time.since(clock.now()))?;
             self.set_for = due;
         }
         Poll::Pending
@@ -184,12 +165,12 @@ impl Timer {
 
 /// Events from dynamic nodes that are being held back.
 #[derive(Default)]
-struct Delayed {
+struct DelayedEvents {
     delay: Duration,
     held: VecDeque<(Time, LinkEvent<Message>)>,
 }
 
-impl Delayed {
+impl DelayedEvents {
     fn next_due(&self) -> Option<Time> {
         self.held.front().map(|(due, _)| *due)
     }

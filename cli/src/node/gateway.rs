@@ -16,20 +16,21 @@ use dee_gateway::{ClientOutput, Gateway};
 use dee_model::node::{Peer, Role, WebAddress};
 use dee_model::time::{Tick, Time};
 use dee_model::wire;
+use dee_operator::Access;
+use dee_transport::link::LinkEvent;
 use dee_transport::{BUFFER_BYTES, CloseReason, Endpoint, Event, Identity, Traffic};
 
-use super::drive::Shell;
-use super::meters::Meters;
-use super::web::{self, RulesRelay};
-use super::{Node, addresses, http, players_key};
+use super::players_api::{self, RulesRelay};
+use super::process::NodeProcess;
+use super::shell::Shell;
+use super::shell_metrics::ShellMetrics;
+use super::{addresses, http, players_key};
 use crate::args::{LOOPBACK, NodeArgs};
-use crate::operator::Access;
-use dee_transport::link::LinkEvent;
 
-const WARN_EVERY: Duration = Duration::from_secs(60);
+const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 
-pub(super) fn run(node: Node<'_>) -> Result<()> {
-    let NodeArgs { world, listen, advertise, cluster, .. } = node.args;
+pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
+    let NodeArgs { world, listen, advertise, cluster, .. } = node.args();
     let files = cluster.tls_cert.as_deref().zip(cluster.tls_key.as_deref());
     let named = files.map(|(certificate, key)| read_identity(certificate, key)).transpose()?;
     let access = Access::for_node(world, Role::Gateway)?;
@@ -44,7 +45,7 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     let (mut play, mut web) = (endpoint.address()?, listener.local_addr()?);
     let itself = Server { address: addresses::reachable_locally(play), trust: pinned.fingerprint().into() };
     // A supervisor's gateways are on the manager's host, wherever a command reaches that.
-    if !node.args.supervised {
+    if !node.args().supervised {
         play = addresses::advertised(play, *advertise, &access.hosts)?;
         let host = advertise.filter(|_| !web.ip().is_loopback()).map(|address| (address.ip(), 0).into());
         web = addresses::advertised(web, host, &access.hosts)?;
@@ -52,14 +53,9 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
     let web = Some(WebAddress { address: web, tls: named.is_some() });
     let me =
         Peer { play: Some(play), web, fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
-    let (api, relay) = web::connect(me.id, itself);
-    http::serve_players(
-        listener,
-        (node.subject.clone(), dee_web::player_routes(api)),
-        named.as_ref(),
-        cluster,
-    )?;
-    let (links, credentials) = node.join(&access, me)?;
+    let (api, relay) = players_api::connect(me.id, itself);
+    http::serve_players(listener, node.serving(), dee_web::player_routes(api), named.as_ref(), cluster)?;
+    let links = node.join(&access, access.credentials(me))?;
     node.serve(
         GatewayShell {
             core: Gateway::new(),
@@ -69,7 +65,6 @@ pub(super) fn run(node: Node<'_>) -> Result<()> {
             warned_at: Time::default(),
         },
         links,
-        &credentials,
     )
 }
 
@@ -89,7 +84,7 @@ struct GatewayShell {
 }
 
 impl GatewayShell {
-    fn take_in(&mut self, now: Time, event: Event, out: &mut Outbox) {
+    fn handle_event(&mut self, now: Time, event: Event, out: &mut Outbox) {
         match event {
             Event::Connected(id) => self.core.client_connected(
                 now,
@@ -123,7 +118,7 @@ impl Shell for GatewayShell {
         NodeReport { ready: self.core.is_serving(), ..self.core.report() }
     }
 
-    fn poll_outside(&mut self, cx: &mut task::Context<'_>) -> Poll<()> {
+    fn poll_own_work(&mut self, cx: &mut task::Context<'_>) -> Poll<()> {
         self.relay.poll(cx)
     }
 
@@ -140,9 +135,9 @@ impl Shell for GatewayShell {
         self.core.players().filter_map(link).collect()
     }
 
-    fn meter(&self, meters: &mut Meters) {
+    fn add_metrics(&self, metrics: &mut ShellMetrics) {
         let traffic = self.endpoint.total_traffic();
-        (meters.player_sent_bytes, meters.player_received_bytes) =
+        (metrics.player_sent_bytes, metrics.player_received_bytes) =
             (traffic.sent_bytes, traffic.received_bytes);
     }
 
@@ -155,10 +150,10 @@ impl Shell for GatewayShell {
             self.last_read = now.tick();
             self.endpoint.receive();
             while let Some(event) = self.endpoint.poll() {
-                self.take_in(now, event, out);
+                self.handle_event(now, event, out);
             }
             if let Some(address) = self.endpoint.take_address_over_limit()
-                && now >= self.warned_at + WARN_EVERY
+                && now >= self.warned_at + WARNING_INTERVAL
             {
                 self.warned_at = now;
                 tracing::warn!(

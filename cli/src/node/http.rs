@@ -14,6 +14,7 @@ use axum::routing::get;
 use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::cluster::NodeReport;
 use dee_model::node::Peer;
+use dee_operator::{Access, Operator};
 use dee_transport::Identity;
 use dee_web::{Hosts, Site, TrustedProxies};
 use hyper::service::Service;
@@ -23,53 +24,52 @@ use rustls::pki_types::pem::PemObject;
 use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::time::Instant;
 
-use super::metrics;
+use super::prometheus;
 use crate::args::ClusterArgs;
-use crate::operator::{Access, Operator};
 
 /// How long a probe waits for the core's loop, or for the rules. One that is busy for longer is not ready.
-const PATIENCE: Duration = Duration::from_secs(2);
-pub(super) const MAX_WAITING_PROBES: usize = 64;
+const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
+pub(super) const MAX_REPORT_REQUESTS: usize = 64;
 /// The least time between two readings of the same thing.
-const READING_INTERVAL: Duration = Duration::from_millis(100);
+const MIN_READ_INTERVAL: Duration = Duration::from_millis(100);
 const NOT_SERVING: (StatusCode, &str) = (StatusCode::SERVICE_UNAVAILABLE, "starting or standing by\n");
 
-/// A request for the node's report.
-pub(super) type Probe = oneshot::Sender<NodeReport>;
+pub(super) type ReportRequest = oneshot::Sender<NodeReport>;
 
 /// What requests are answered from, once the node is serving.
-pub(super) struct Subject {
-    pub(super) me: Peer,
-    pub(super) probes: mpsc::Sender<Probe>,
-    /// For a manager: its way to the rules, and to the reports of nodes that serve no HTTP.
-    pub(super) cluster: Option<Access>,
+pub(super) struct ServingNode {
+    me: Peer,
+    report_requests: mpsc::Sender<ReportRequest>,
+    /// For a manager: its access to the rules, and to the reports of nodes that serve no HTTP.
+    cluster: Option<Access>,
     /// For a manager: the API and the console.
-    pub(super) api: Option<Router>,
+    api: Option<Router>,
 }
 
-pub(super) type Shared = Arc<OnceLock<Subject>>;
+pub(super) type ServingSlot = Arc<OnceLock<ServingNode>>;
 
 /// Serves `--http`.
-pub(super) fn serve(listener: TcpListener, subject: Shared, args: &ClusterArgs) -> Result<()> {
-    let scraped = Arc::new(Reading::default());
-    let scrape = async move |State(subject): State<Shared>| {
-        ([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], scraped.take(scrape(&subject)).await)
+pub(super) fn serve(listener: TcpListener, serving: ServingSlot, args: &ClusterArgs) -> Result<()> {
+    let scraped = Arc::new(Coalescer::default());
+    let scrape = async move |State(serving): State<ServingSlot>| {
+        ([(header::CONTENT_TYPE, prometheus::CONTENT_TYPE)], scraped.take(scrape(&serving)).await)
     };
-    let routes = probes().route("/metrics", get(scrape)).fallback(api).with_state(subject);
+    let routes = probe_routes().route("/metrics", get(scrape)).fallback(api).with_state(serving);
     Ok(dee_web::serve(listener, routes, site(args)?)?)
 }
 
 /// Serves `--web`, as HTTPS if there is a certificate.
 pub(super) fn serve_players(
     listener: TcpListener,
-    (subject, routes): (Shared, Router),
+    serving: ServingSlot,
+    routes: Router,
     certificate: Option<&Identity>,
     args: &ClusterArgs,
 ) -> Result<()> {
     let mut tls = certificate.map(|identity| identity.server_tls(None)).transpose()?;
     tls.iter_mut().for_each(|tls| tls.alpn_protocols = vec![b"http/1.1".to_vec()]);
     let site = Site { tls: tls.map(Arc::new), ..site(args)? };
-    Ok(dee_web::serve(listener, routes.merge(probes().with_state(subject)), site)?)
+    Ok(dee_web::serve(listener, routes.merge(probe_routes().with_state(serving)), site)?)
 }
 
 fn site(ClusterArgs { serving, tls_cert, .. }: &ClusterArgs) -> Result<Site> {
@@ -81,30 +81,29 @@ fn site(ClusterArgs { serving, tls_cert, .. }: &ClusterArgs) -> Result<Site> {
     Ok(Site { hosts, proxies: TrustedProxies(serving.trusted_proxy.clone()), tls: None })
 }
 
-fn probes() -> Router<Shared> {
-    let probed = Arc::new(Reading::default());
-    let ready = async move |State(subject): State<Shared>| probed.take(readiness(&subject)).await;
+fn probe_routes() -> Router<ServingSlot> {
+    let probed = Arc::new(Coalescer::default());
+    let ready = async move |State(serving): State<ServingSlot>| probed.take(readiness(&serving)).await;
     Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready))
 }
 
-/// Something that anyone may ask for. Requests that wait together share one reading, so a flood of them costs the
-/// node no more than ten a second do.
-struct Reading<T>(Mutex<Option<(Instant, T)>>);
+/// Makes requests that wait together share one reading, so a flood of them costs the node no more than ten a second.
+struct Coalescer<T>(Mutex<Option<(Instant, T)>>);
 
-impl<T> Default for Reading<T> {
+impl<T> Default for Coalescer<T> {
     fn default() -> Self {
         Self(Mutex::new(None))
     }
 }
 
-impl<T: Clone> Reading<T> {
+impl<T: Clone> Coalescer<T> {
     /// A reading that began after this was called.
     async fn take(&self, read: impl Future<Output = T>) -> T {
         let asked = Instant::now();
         let mut latest = self.0.lock().await;
         match latest.clone() {
             Some((began, reading)) if began >= asked => return reading,
-            Some((began, _)) => tokio::time::sleep_until(began + READING_INTERVAL).await,
+            Some((began, _)) => tokio::time::sleep_until(began + MIN_READ_INTERVAL).await,
             None => {}
         }
         let began = Instant::now();
@@ -114,19 +113,28 @@ impl<T: Clone> Reading<T> {
     }
 }
 
-async fn api(State(subject): State<Shared>, request: Request) -> Response {
-    match subject.get().map(|subject| subject.api.clone()) {
+async fn api(State(serving): State<ServingSlot>, request: Request) -> Response {
+    match serving.get().map(|serving| serving.api.clone()) {
         Some(Some(api)) => TowerToHyperService::new(api).call(request).await.into_response(),
         Some(None) => (StatusCode::NOT_FOUND, "the manager serves the API and the console\n").into_response(),
         None => ([(header::RETRY_AFTER, "1")], NOT_SERVING).into_response(),
     }
 }
 
-impl Subject {
+impl ServingNode {
+    pub(super) fn new(
+        me: Peer,
+        report_requests: mpsc::Sender<ReportRequest>,
+        cluster: Option<Access>,
+        api: Option<Router>,
+    ) -> Self {
+        Self { me, report_requests, cluster, api }
+    }
+
     async fn report(&self) -> Option<NodeReport> {
-        let (probe, report) = oneshot::channel();
-        self.probes.try_send(probe).ok()?;
-        tokio::time::timeout(PATIENCE, report).await.ok()?.ok()
+        let (request, report) = oneshot::channel();
+        self.report_requests.try_send(request).ok()?;
+        tokio::time::timeout(PROBE_TIMEOUT, report).await.ok()?.ok()
     }
 
     async fn ask_cluster<T: Send + 'static>(&self, ask: fn(&mut Operator) -> Result<T>) -> Option<T> {
@@ -137,38 +145,38 @@ impl Subject {
     /// An answer waits behind the commit in hand, so this also notices a store that has hung.
     async fn has_stalled_rules(&self) -> bool {
         let ask = |operator: &mut Operator| {
-            operator.patience = PATIENCE;
+            operator.patience = PROBE_TIMEOUT;
             operator.rules(RulesRequest::Game)
         };
         self.cluster.is_some() && self.ask_cluster(ask).await.is_none()
     }
 }
 
-async fn readiness(subject: &Shared) -> (StatusCode, &'static str) {
-    let Some(subject) = subject.get() else { return NOT_SERVING };
-    let why = match subject.report().await {
+async fn readiness(serving: &ServingSlot) -> (StatusCode, &'static str) {
+    let Some(serving) = serving.get() else { return NOT_SERVING };
+    let why = match serving.report().await {
         None => "busy\n",
         Some(report) if !report.ready => "waiting for other nodes\n",
-        Some(_) if subject.has_stalled_rules().await => "the rules are not answering\n",
+        Some(_) if serving.has_stalled_rules().await => "the rules are not answering\n",
         Some(_) => return (StatusCode::OK, "ready\n"),
     };
     (StatusCode::SERVICE_UNAVAILABLE, why)
 }
 
-async fn scrape(subject: &Shared) -> Result<String, StatusCode> {
+async fn scrape(serving: &ServingSlot) -> Result<String, StatusCode> {
     let mut reports = Vec::new();
-    if let Some(subject) = subject.get() {
+    if let Some(serving) = serving.get() {
         let (own, status, stalled) = tokio::join!(
-            subject.report(),
-            subject.ask_cluster(Operator::status),
-            subject.has_stalled_rules()
+            serving.report(),
+            serving.ask_cluster(Operator::status),
+            serving.has_stalled_rules()
         );
         reports
-            .extend(own.map(|own| (subject.me.clone(), NodeReport { ready: own.ready && !stalled, ..own })));
+            .extend(own.map(|own| (serving.me.clone(), NodeReport { ready: own.ready && !stalled, ..own })));
         let others = status.into_iter().flat_map(|status| status.nodes);
         reports.extend(
             others.filter(|node| node.peer.http.is_none()).filter_map(|node| Some((node.peer, node.report?))),
         );
     }
-    metrics::render(reports).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+    prometheus::render(reports).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
 }

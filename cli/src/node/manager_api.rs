@@ -7,22 +7,22 @@ use dee_admin_protocol::cluster::NodeReport;
 use dee_admin_protocol::{AdminRequest, AdminResult};
 use dee_connection::Server;
 use dee_model::wire;
+use dee_operator::{Access, Operator};
 use dee_store::StoreLocation;
 use dee_web::{COMMAND_TIMEOUT, Cluster, Timing};
 
-use super::meters::Meters;
-use crate::operator::{Access, Operator};
+use super::shell_metrics::ShellMetrics;
 
 /// Links that are kept open between requests.
-const IDLE_LINKS: usize = 8;
+const MAX_IDLE_LINKS: usize = 8;
 
-pub(super) struct Home {
+pub(super) struct ManagerApi {
     access: Access,
     store: Option<StoreLocation>,
     idle: Mutex<Vec<Operator>>,
 }
 
-impl Home {
+impl ManagerApi {
     pub(super) fn new(access: Access, store: Option<StoreLocation>) -> Self {
         Self { access, store, idle: Mutex::default() }
     }
@@ -36,7 +36,7 @@ impl Home {
             operator.patience = COMMAND_TIMEOUT;
             let outcome = borrow(&mut operator)?;
             let mut idle = idle();
-            idle.truncate(IDLE_LINKS - 1);
+            idle.truncate(MAX_IDLE_LINKS - 1);
             idle.push(operator);
             anyhow::Ok(outcome)
         };
@@ -44,7 +44,7 @@ impl Home {
     }
 }
 
-impl Cluster for Home {
+impl Cluster for ManagerApi {
     fn command(&self, command: AdminRequest) -> Result<AdminResult, String> {
         self.with_link(|operator| operator.ask(command))
     }
@@ -59,7 +59,7 @@ impl Cluster for Home {
     }
 
     fn timings(&self, report: &NodeReport) -> [Timing; 2] {
-        let Meters { ticks, commits, .. } = wire::decode(&report.meters).unwrap_or_default();
+        let ShellMetrics { ticks, commits, .. } = wire::decode(&report.meters).unwrap_or_default();
         [ticks, commits].map(|histogram| Timing { count: histogram.count(), seconds: histogram.sum_seconds })
     }
 }

@@ -13,31 +13,30 @@ use dee_cluster_protocol::role::Outbox;
 use dee_connection::Server;
 use dee_model::ids::NodeId;
 use dee_model::node::Role;
+use dee_transport::link::LinkEvent;
 use dee_web::{COMMAND_TIMEOUT, Cluster, Timing};
 use tokio::sync::mpsc;
-
-use dee_transport::link::LinkEvent;
 
 /// Commands that the rules may have left unanswered. Past it, another is refused.
 const MAX_UNANSWERED: usize = 4096;
 const ONLY_PLAYERS: &str = "a gateway serves only players";
 
-type Request = (AuthoredRequest, blocking::Sender<AdminResult>);
+type PendingRequest = (AuthoredRequest, blocking::Sender<AdminResult>);
 
 /// The HTTP threads' end.
 pub(super) struct PlayersApi {
-    requests: mpsc::UnboundedSender<Request>,
+    requests: mpsc::UnboundedSender<PendingRequest>,
     gateway: Server,
 }
 
 /// The end in the gateway's loop.
 pub(super) struct RulesRelay {
     me: NodeId,
-    requests: mpsc::UnboundedReceiver<Request>,
+    requests: mpsc::UnboundedReceiver<PendingRequest>,
     rules: Option<NodeId>,
     last_number: u64,
     unanswered: BTreeMap<u64, blocking::Sender<AdminResult>>,
-    unsent: Vec<Request>,
+    unsent: Vec<PendingRequest>,
 }
 
 pub(super) fn connect(me: NodeId, gateway: Server) -> (PlayersApi, RulesRelay) {
@@ -100,8 +99,8 @@ impl RulesRelay {
 
     pub(super) fn observe(&mut self, event: &LinkEvent<Message>) {
         match event {
-            LinkEvent::Up(peer) if peer.role == Role::Conceptual => self.follow(Some(peer.id)),
-            LinkEvent::Down(peer) if self.rules == Some(*peer) => self.follow(None),
+            LinkEvent::Up(peer) if peer.role == Role::Conceptual => self.set_rules(Some(peer.id)),
+            LinkEvent::Down(peer) if self.rules == Some(*peer) => self.set_rules(None),
             LinkEvent::Message(_, Message::Manager(ToManager::Answer(call, answer))) => {
                 if let Some(waiting) = self.unanswered.remove(&call.number) {
                     _ = waiting.send(answer.clone());
@@ -111,7 +110,7 @@ impl RulesRelay {
         }
     }
 
-    fn follow(&mut self, rules: Option<NodeId>) {
+    fn set_rules(&mut self, rules: Option<NodeId>) {
         self.rules = rules;
         for waiting in std::mem::take(&mut self.unanswered).into_values() {
             _ = waiting.send(Err(Outage::RulesEnded.into()));

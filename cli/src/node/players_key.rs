@@ -5,13 +5,11 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use dee_operator::{Access, DataFolder, keys};
 use dee_store::StoreLocation;
 use dee_transport::KeySeed;
 
-use super::Node;
-use crate::data::DataFolder;
-use crate::keys;
-use crate::operator::Access;
+use super::process::NodeProcess;
 
 const RETRY_DELAY: Duration = Duration::from_millis(100);
 
@@ -25,7 +23,7 @@ pub(super) fn stored(data: Option<&DataFolder>, store: &StoreLocation) -> Result
 }
 
 /// Asks the manager until it has the key.
-pub(super) fn fetch(node: &Node<'_>, access: &Access) -> Result<KeySeed> {
+pub(super) fn fetch(node: &NodeProcess<'_>, access: &Access) -> Result<KeySeed> {
     let mut announced = false;
     loop {
         let (_, welcome) = node.find_manager(access, &access.command_credentials())?;

@@ -10,15 +10,15 @@ use prometheus_client::encoding::{DescriptorEncoder, MetricEncoder, NoLabelSet};
 use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
-use self::Reading::{Counter, Gauge, Spread};
-use super::meters::{Histogram, Meters};
+use self::Metric::{Counter, Distribution, Gauge};
+use super::shell_metrics::{Histogram, ShellMetrics};
 
 pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-enum Reading {
+enum Metric {
     Gauge(fn(&NodeReport) -> u64),
-    Counter(fn(&NodeReport, &Meters) -> u64),
-    Spread(fn(&Meters) -> &Histogram),
+    Counter(fn(&NodeReport, &ShellMetrics) -> u64),
+    Distribution(fn(&ShellMetrics) -> &Histogram),
 }
 
 const ANY: Option<Role> = None;
@@ -27,12 +27,17 @@ const DYNAMIC: Option<Role> = Some(Role::Dynamic);
 const GATEWAY: Option<Role> = Some(Role::Gateway);
 
 /// Each one's name, the role that has it, its help and where to read it.
-const METRICS: [(&str, Option<Role>, &str, Reading); 14] = [
+const METRICS: [(&str, Option<Role>, &str, Metric); 14] = [
     ("dee_ready", ANY, "Whether the node is serving", Gauge(|it| it.ready.into())),
-    ("dee_tick_seconds", ANY, "Time worked in each tick that had work", Spread(|it| &it.ticks)),
+    ("dee_tick_seconds", ANY, "Time worked in each tick that had work", Distribution(|it| &it.ticks)),
     ("dee_link_sent_bytes", ANY, "Bytes to other nodes", Counter(|_, it| it.link_sent_bytes)),
     ("dee_link_received_bytes", ANY, "Bytes from other nodes", Counter(|_, it| it.link_received_bytes)),
-    ("dee_commit_seconds", RULES, "Time to make a group of transactions durable", Spread(|it| &it.commits)),
+    (
+        "dee_commit_seconds",
+        RULES,
+        "Time to make a group of transactions durable",
+        Distribution(|it| &it.commits),
+    ),
     ("dee_script_errors", RULES, "Handlers that ended in an error", Counter(|it, _| it.script_errors)),
     ("dee_steps", DYNAMIC, "Physics steps", Counter(|it, _| it.steps)),
     ("dee_overloaded", DYNAMIC, "Whether the node has lately missed steps", Gauge(|it| it.overloaded.into())),
@@ -55,42 +60,47 @@ pub(super) fn render(reports: Vec<(Peer, NodeReport)>) -> Result<String, fmt::Er
         (peer, report, meters)
     };
     let (mut registry, mut text) = (Registry::default(), String::new());
-    registry.register_collector(Box::new(Nodes(reports.into_iter().map(node).collect())));
+    registry.register_collector(Box::new(NodeCollector(reports.into_iter().map(node).collect())));
     prometheus_client::encoding::text::encode(&mut text, &registry).map(|()| text)
 }
 
 #[derive(Debug)]
-struct Nodes(Vec<(Peer, NodeReport, Meters)>);
+struct NodeCollector(Vec<(Peer, NodeReport, ShellMetrics)>);
 
-impl Collector for Nodes {
+impl Collector for NodeCollector {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
-        for (name, role, help, reading) in &METRICS {
-            let mut family = encoder.encode_descriptor(name, help, None, reading.kind())?;
+        for (name, role, help, metric) in &METRICS {
+            let mut family = encoder.encode_descriptor(name, help, None, metric.kind())?;
             for (peer, report, meters) in
                 self.0.iter().filter(|(peer, ..)| role.is_none_or(|it| it == peer.role))
             {
                 let labels = [("node", peer.name.clone()), ("role", peer.role.to_string())];
-                reading.encode(report, meters, &mut family.encode_family(&labels)?)?;
+                metric.encode(report, meters, &mut family.encode_family(&labels)?)?;
             }
         }
         Ok(())
     }
 }
 
-impl Reading {
+impl Metric {
     fn kind(&self) -> MetricType {
         match self {
             Gauge(_) => MetricType::Gauge,
             Counter(_) => MetricType::Counter,
-            Spread(_) => MetricType::Histogram,
+            Distribution(_) => MetricType::Histogram,
         }
     }
 
-    fn encode(&self, report: &NodeReport, meters: &Meters, series: &mut MetricEncoder<'_>) -> fmt::Result {
+    fn encode(
+        &self,
+        report: &NodeReport,
+        meters: &ShellMetrics,
+        series: &mut MetricEncoder<'_>,
+    ) -> fmt::Result {
         match self {
             Gauge(read) => series.encode_gauge(&read(report).cast_signed()),
             Counter(read) => series.encode_counter::<NoLabelSet, _, u64>(&read(report, meters), None),
-            Spread(read) => {
+            Distribution(read) => {
                 let histogram = read(meters);
                 let buckets = histogram.buckets();
                 series.encode_histogram::<NoLabelSet>(

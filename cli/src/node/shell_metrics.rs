@@ -1,4 +1,4 @@
-//! What a shell measures round its core. It travels in the core's report, so that the manager can show it too.
+//! What a shell measures around its core. It travels in the core's report, so that the manager can show it too.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 const BOUNDS: [f64; 11] = [0.0005, 0.001, 0.002, 0.004, 0.008, 0.0167, 0.033, 0.1, 0.3, 1.0, f64::INFINITY];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Meters {
+pub(super) struct ShellMetrics {
     /// How long the node worked in each tick in which it did.
     pub(super) ticks: Histogram,
     pub(super) commits: Histogram,
@@ -18,19 +18,19 @@ pub(super) struct Meters {
     pub(super) player_sent_bytes: u64,
     pub(super) player_received_bytes: u64,
     #[serde(skip)]
-    latest: (Tick, Duration),
+    current_tick: (Tick, Duration),
 }
 
-impl Meters {
+impl ShellMetrics {
     /// Counts one turn of the loop toward the tick that it began in.
-    pub(super) fn worked(&mut self, tick: Tick, duration: Duration) {
-        if self.latest.0 != tick {
-            if !self.latest.1.is_zero() {
-                self.ticks.record(self.latest.1);
+    pub(super) fn record_turn(&mut self, tick: Tick, duration: Duration) {
+        if self.current_tick.0 != tick {
+            if !self.current_tick.1.is_zero() {
+                self.ticks.record(self.current_tick.1);
             }
-            self.latest = (tick, Duration::ZERO);
+            self.current_tick = (tick, Duration::ZERO);
         }
-        self.latest.1 += duration;
+        self.current_tick.1 += duration;
     }
 }
 

@@ -1,14 +1,14 @@
-//! The last resort for a core that is stuck where no budget reaches: end the process, so that it is replaced.
+//! Ends the process, so that it is replaced, if its core is stuck where no script budget applies.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-const LOOK_EVERY: Duration = Duration::from_secs(1);
-/// Looks are counted, not seconds, so that a process which was suspended is not taken for stuck. It allows
-/// for the longest honest call, which is a migration of a large world.
-const MAX_LOOKS: u32 = 60;
-const RESTING: u64 = 0;
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+/// Checks are counted, not seconds, so that a process which was suspended is not taken for stuck. It allows
+/// for the longest legitimate call, which is a migration of a large world.
+const MAX_CHECKS: u32 = 60;
+const IDLE: u64 = 0;
 
 pub(super) struct Watchdog {
     /// The number of the call that the core is in.
@@ -18,37 +18,37 @@ pub(super) struct Watchdog {
 
 impl Watchdog {
     pub(super) fn start() -> Self {
-        let current = Arc::new(AtomicU64::new(RESTING));
+        let current = Arc::new(AtomicU64::new(IDLE));
         let watched = current.clone();
         std::thread::spawn(move || {
             wait_until_stuck(|| {
-                std::thread::sleep(LOOK_EVERY);
+                std::thread::sleep(CHECK_INTERVAL);
                 watched.load(Ordering::Relaxed)
             });
-            let seconds = (LOOK_EVERY * MAX_LOOKS).as_secs();
+            let seconds = (CHECK_INTERVAL * MAX_CHECKS).as_secs();
             tracing::error!(
                 "this node has been stuck in one call for {seconds} s, so it is ending to be replaced"
             );
             std::process::exit(1);
         });
-        Self { current, calls: RESTING }
+        Self { current, calls: IDLE }
     }
 
-    pub(super) fn begin(&mut self) {
+    pub(super) fn begin_call(&mut self) {
         self.calls += 1;
         self.current.store(self.calls, Ordering::Relaxed);
     }
 
-    pub(super) fn rest(&self) {
-        self.current.store(RESTING, Ordering::Relaxed);
+    pub(super) fn idle(&self) {
+        self.current.store(IDLE, Ordering::Relaxed);
     }
 }
 
-fn wait_until_stuck(mut look: impl FnMut() -> u64) {
-    let (mut last, mut looks) = (RESTING, 0);
-    while looks < MAX_LOOKS {
-        let call = look();
-        looks = if call != RESTING && call == last { looks + 1 } else { 0 };
+fn wait_until_stuck(mut check: impl FnMut() -> u64) {
+    let (mut last, mut checks) = (IDLE, 0);
+    while checks < MAX_CHECKS {
+        let call = check();
+        checks = if call != IDLE && call == last { checks + 1 } else { 0 };
         last = call;
     }
 }
@@ -61,9 +61,9 @@ mod tests {
 
     #[test]
     fn only_one_endless_call_counts_as_stuck() {
-        let patience = MAX_LOOKS as usize;
-        let honest = repeat_n(RESTING, 3 * patience).chain(1..500).chain(repeat_n(500, patience));
-        let mut seen = honest.chain(repeat_n(501, patience + 1));
+        let limit = MAX_CHECKS as usize;
+        let healthy = repeat_n(IDLE, 3 * limit).chain(1..500).chain(repeat_n(500, limit));
+        let mut seen = healthy.chain(repeat_n(501, limit + 1));
         wait_until_stuck(|| seen.next().expect("the stuck call was missed"));
         assert_eq!(seen.next(), None);
     }

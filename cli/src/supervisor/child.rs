@@ -1,4 +1,4 @@
-//! One of the supervisor's places for a node, and the process that fills it for now.
+//! One node of the supervisor's cluster, and the process that runs it for now.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::SocketAddr;
@@ -11,38 +11,39 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use dee_model::node::{Peer, Role};
-
-use super::Event;
-use crate::args::{LOOPBACK, RunArgs};
-use crate::{keys, logging, os};
+use dee_operator::keys;
 use dee_transport::link::MAX_MISSED_HEARTBEATS;
+
+use super::event::SupervisorEvent;
+use crate::args::{LOOPBACK, RunArgs};
+use crate::logging;
 
 const DEFAULT_BRAINS: u16 = 1;
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
 const MAX_BACKOFF: Duration = Duration::from_secs(5);
-/// Pulses that a new process has for its first sign of life.
-const LAUNCH_PULSES: u32 = 30;
+/// Heartbeat intervals that a new process has for its first output.
+const LAUNCH_HEARTBEATS: u32 = 30;
 
 pub(super) struct Child {
-    pub(super) role: Role,
-    pub(super) name: String,
+    role: Role,
+    name: String,
     /// Where a gateway is to listen.
     listen: SocketAddr,
     web: SocketAddr,
     /// What its last process said of itself. The next takes the same ports, so that all can find it again.
-    pub(super) announced: Option<Peer>,
+    announced: Option<Peer>,
     process: Option<(process::Child, Instant)>,
     /// When to start a process, if it has none.
-    pub(super) start_at: Option<Instant>,
+    start_at: Option<Instant>,
     backoff: Duration,
-    /// How many more pulses its process may be silent for.
-    pulses_left: Arc<AtomicU32>,
+    /// How many more heartbeat intervals its process may be silent for.
+    heartbeats_left: Arc<AtomicU32>,
 }
 
 impl Child {
-    /// Every place in a cluster, the manager's first.
+    /// Every node of a cluster, the manager first.
     pub(super) fn all(args: &RunArgs) -> Result<Vec<Self>> {
-        let place = |role: Role, name: String, listen| Self {
+        let child = |role: Role, name: String, listen| Self {
             role,
             name,
             listen,
@@ -51,13 +52,13 @@ impl Child {
             process: None,
             start_at: Some(Instant::now()),
             backoff: Duration::ZERO,
-            pulses_left: Arc::default(),
+            heartbeats_left: Arc::default(),
         };
         let mut all = Vec::from(
-            [Role::Manager, Role::Conceptual].map(|role| place(role, role.to_string(), args.listen)),
+            [Role::Manager, Role::Conceptual].map(|role| child(role, role.to_string(), args.listen)),
         );
         for number in 1..=args.cluster.dynamic {
-            all.push(place(Role::Dynamic, format!("dynamic-{number}"), args.listen));
+            all.push(child(Role::Dynamic, format!("dynamic-{number}"), args.listen));
         }
         for index in 0..args.cluster.gateways {
             let own = |first: SocketAddr, option: &str| {
@@ -67,14 +68,34 @@ impl Child {
                 })
             };
             let mut gateway =
-                place(Role::Gateway, format!("gateway-{}", index + 1), own(args.listen, "--listen")?);
+                child(Role::Gateway, format!("gateway-{}", index + 1), own(args.listen, "--listen")?);
             gateway.web = own(args.cluster.serving.web.unwrap_or(LOOPBACK), "--web")?;
             all.push(gateway);
         }
         for number in 1..=args.cluster.brains.unwrap_or(DEFAULT_BRAINS) {
-            all.push(place(Role::Brain, format!("brain-{number}"), args.listen));
+            all.push(child(Role::Brain, format!("brain-{number}"), args.listen));
         }
         Ok(all)
+    }
+
+    pub(super) fn role(&self) -> Role {
+        self.role
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(super) fn announced(&self) -> Option<&Peer> {
+        self.announced.as_ref()
+    }
+
+    pub(super) fn set_announced(&mut self, peer: Peer) {
+        self.announced = Some(peer);
+    }
+
+    pub(super) fn start_at(&self) -> Option<Instant> {
+        self.start_at
     }
 
     pub(super) fn is_running(&self) -> bool {
@@ -88,23 +109,23 @@ impl Child {
         args: &RunArgs,
         manager: SocketAddr,
         index: usize,
-        events: Sender<Event>,
+        events: Sender<SupervisorEvent>,
     ) -> Result<()> {
         let mut process = self
             .command(program, args, manager)
             .spawn()
             .with_context(|| format!("cannot start {} from {}", self.name, program.display()))?;
         let stdout = BufReader::new(process.stdout.take().expect("it was piped"));
-        let pulses_left = self.pulses_left.clone();
-        pulses_left.store(LAUNCH_PULSES, Ordering::Relaxed);
+        let heartbeats_left = self.heartbeats_left.clone();
+        heartbeats_left.store(LAUNCH_HEARTBEATS, Ordering::Relaxed);
         std::thread::spawn(move || {
             for line in stdout.lines().map_while(Result::ok) {
-                pulses_left.store(MAX_MISSED_HEARTBEATS, Ordering::Relaxed);
+                heartbeats_left.store(MAX_MISSED_HEARTBEATS, Ordering::Relaxed);
                 if let Ok(peer) = serde_json::from_str(&line) {
-                    _ = events.send(Event::Announced(index, peer));
+                    _ = events.send(SupervisorEvent::Announced(index, peer));
                 }
             }
-            _ = events.send(Event::Ended(index));
+            _ = events.send(SupervisorEvent::Ended(index));
         });
         (self.process, self.start_at) = (Some((process, Instant::now())), None);
         Ok(())
@@ -114,7 +135,7 @@ impl Child {
         let RunArgs { game, data, cluster, .. } = args;
         let announced = self.announced.as_ref();
         let mut command = Command::new(program);
-        os::clear_settings(&mut command);
+        dee_operator::clear_settings(&mut command);
         command.args(["node", &self.role.to_string(), "--name", &self.name, "--supervised"]);
         command
             .args(announced.map(|_| "--restarted"))
@@ -161,10 +182,11 @@ impl Child {
         command
     }
 
-    /// Counts a pulse, and kills a process that has been silent for too many.
-    pub(super) fn take_pulse(&mut self) {
-        let before =
-            self.pulses_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1));
+    /// Counts a heartbeat interval, and kills a process that has been silent for too many.
+    pub(super) fn check_heartbeat(&mut self) {
+        let before = self
+            .heartbeats_left
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1));
         if let Some((process, _)) = self.process.as_mut().filter(|_| before == Ok(1)) {
             tracing::warn!("{} is frozen; killing it", self.name);
             _ = process.kill();
@@ -173,7 +195,7 @@ impl Child {
 
     /// Collects a process that has ended, and sets the time for the next. One that keeps failing of its own
     /// accord is replaced less and less often.
-    pub(super) fn bury(&mut self) -> Result<ExitStatus> {
+    pub(super) fn reap(&mut self) -> Result<ExitStatus> {
         let (mut process, started) = self.process.take().expect("only a running child ends");
         // A process keeps its locks and ports until it is wholly gone.
         process.kill()?;
@@ -186,14 +208,14 @@ impl Child {
     }
 
     /// Tells the process to ignore signals, since the world is being stopped in order.
-    pub(super) fn warn_of_stop(&mut self) {
+    pub(super) fn announce_stop(&mut self) {
         if let Some(stdin) = self.process.as_mut().and_then(|(process, _)| process.stdin.as_mut()) {
             _ = stdin.write_all(b"\n");
         }
     }
 
     /// Tells the process to end. One that is still loading has nothing to save, and is killed.
-    pub(super) fn dismiss(&mut self) {
+    pub(super) fn request_exit(&mut self) {
         if let Some((process, _)) = &mut self.process {
             process.stdin = None;
             if self.announced.as_ref().is_none_or(|peer| peer.pid != process.id()) {
@@ -206,7 +228,7 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         if self.is_running() {
-            _ = self.bury();
+            _ = self.reap();
         }
     }
 }

@@ -5,9 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 use dee_admin_protocol::versions::ReloadMode;
 use dee_compiler::Folder;
+use dee_operator::{Access, Operator};
 
-use crate::commands::content;
-use crate::operator::{Access, Operator};
 use crate::output;
 use crate::watch::Watcher;
 
@@ -40,6 +39,6 @@ fn send(access: &Access, folder: &Folder, source: &str) -> Result<bool> {
     let mut operator = Operator::connect(access)?;
     operator.until_rules_answer()?;
     let command =
-        content::reload_command(&mut operator, folder, source.to_owned(), ReloadMode::Saved, false)?;
+        dee_operator::reload_request(&mut operator, folder, source.to_owned(), ReloadMode::Saved, false)?;
     operator.ask_rules(command).map(|answer| answer.is_ok())
 }

@@ -1,14 +1,15 @@
-//! The world in sentences.
+//! Describes the world in sentences.
 
 use std::io::{self, Write};
 
 use dee_brain::{Sighting, Visitor};
 use dee_model::interface::{Dialog, Panel, Range, Verb};
-use dee_model::space::Vector;
 use dee_model::value::{Key, Table, Value};
 
+use crate::arguments::{position, rounded, usage};
+
 /// Clockwise from north, which is -Z.
-pub(super) const COMPASS: [(&str, &str); 8] = [
+pub(crate) const COMPASS: [(&str, &str); 8] = [
     ("north", "n"),
     ("northeast", "ne"),
     ("east", "e"),
@@ -22,18 +23,18 @@ pub(super) const COMPASS: [(&str, &str); 8] = [
 const KINDS_LISTED: usize = 15;
 
 /// Prints text from the world. Control characters in it could drive the terminal, so they become spaces.
-pub(super) fn say(text: impl AsRef<str>) {
+pub(crate) fn say(text: impl AsRef<str>) {
     text.as_ref()
         .lines()
         .for_each(|line| _ = writeln!(io::stdout(), "{}", line.replace(char::is_control, " ")));
 }
 
-pub(super) fn show_dialog(Dialog { title, text, choices, .. }: &Dialog) {
+pub(crate) fn show_dialog(Dialog { title, text, choices, .. }: &Dialog) {
     say(title.as_ref().map_or(text.clone(), |title| format!("{title}: {text}")));
     (1..).zip(choices).for_each(|(number, choice)| say(format!("  {number}. {choice}")));
 }
 
-pub(super) fn show_panel(Panel { title, text, rows }: &Panel) {
+pub(crate) fn show_panel(Panel { title, text, rows }: &Panel) {
     title.iter().chain(text).for_each(say);
     let mut numbers = 1..;
     for row in rows {
@@ -49,7 +50,7 @@ pub(super) fn show_panel(Panel { title, text, rows }: &Panel) {
 }
 
 /// What a player can make out, nearest first. That leaves out what is never drawn and does nothing for them.
-pub(super) fn surroundings(visitor: &Visitor) -> Vec<Sighting> {
+pub(crate) fn surroundings(visitor: &Visitor) -> Vec<Sighting> {
     let mut things = visitor.surroundings();
     visitor.with(|replica, _| {
         things.retain(|thing| {
@@ -58,16 +59,6 @@ pub(super) fn surroundings(visitor: &Visitor) -> Vec<Sighting> {
         });
     });
     things
-}
-
-/// A position as it is typed.
-pub(super) fn position(position: Vector) -> String {
-    Vec::from_iter(position.iter().map(|metres| rounded(*metres))).join(" ")
-}
-
-fn rounded(number: f64) -> String {
-    // Adding zero takes the sign off a negative zero.
-    ((number * 100.0).round() / 100.0 + 0.0).to_string()
 }
 
 fn in_words(visitor: &Visitor, value: &Value) -> String {
@@ -120,7 +111,7 @@ fn whereabouts(visitor: &Visitor, thing: &Sighting) -> String {
 }
 
 /// Names the nearest of each kind.
-pub(super) fn look_round(visitor: &Visitor, scenery: bool) {
+pub(crate) fn look_around(visitor: &Visitor, scenery: bool) {
     let avatar = visitor.with(|replica, _| replica.avatar());
     let mut kinds: Vec<(Sighting, usize)> = Vec::new();
     let is_listed =
@@ -142,7 +133,7 @@ pub(super) fn look_round(visitor: &Visitor, scenery: bool) {
     }
 }
 
-pub(super) fn examine(visitor: &Visitor, thing: &Sighting) {
+pub(crate) fn examine(visitor: &Visitor, thing: &Sighting) {
     say(format!("{}, {}.", thing.label, whereabouts(visitor, thing)));
     thing.position.into_iter().for_each(|at| say(format!("  position: {}", position(at))));
     for (name, value) in visitor.with(|replica, now| replica.fields(thing.entity, now)).unwrap_or_default() {
@@ -151,12 +142,12 @@ pub(super) fn examine(visitor: &Visitor, thing: &Sighting) {
     let is_self = visitor.with(|replica, _| replica.avatar()) == Some(thing.entity);
     let is_for_others = |verb: &Verb| is_self && matches!(verb.range, Range::Within(_));
     for (verb, refusal) in visitor.menu(thing.entity).into_iter().filter(|(verb, _)| !is_for_others(verb)) {
-        let usage = super::parser::usage(&verb);
+        let usage = usage(&verb);
         say(refusal.map_or(format!("  You can: {usage}"), |reason| format!("  Not now: {usage}. {reason}")));
     }
 }
 
-pub(super) fn list_held(visitor: &Visitor) {
+pub(crate) fn list_held(visitor: &Visitor) {
     let held = Vec::from_iter(
         visitor.surroundings().into_iter().filter(|it| it.position.is_none()).map(|it| it.label),
     );
@@ -167,7 +158,7 @@ pub(super) fn list_held(visitor: &Visitor) {
     });
 }
 
-pub(super) fn emotes(visitor: &Visitor) -> String {
+pub(crate) fn emotes(visitor: &Visitor) -> String {
     let names = visitor.with(|replica, _| {
         let visual = replica.type_of(replica.avatar()?)?.visual.as_ref()?;
         Some(Vec::from_iter(visual.emotes.keys().cloned())).filter(|names| !names.is_empty())

@@ -1,4 +1,4 @@
-//! What the player has yet to be told, and which list their numbers answer.
+//! Prints what has changed since the player was last told, and remembers which list their numbers refer to.
 
 use std::collections::BTreeMap;
 
@@ -9,29 +9,29 @@ use dee_model::interface::{Dialog, Panel};
 use dee_model::time::Time;
 use dee_model::weapon::Weapon;
 
-use super::narrator::{look_round, say, show_dialog, show_panel};
+use crate::narrator::{look_around, say, show_dialog, show_panel};
 
 /// Something that was printed with numbers.
 #[derive(Clone)]
-pub(super) enum List {
+pub(crate) enum NumberedList {
     Dialog(Dialog),
     Panel(Panel),
 }
 
 /// What the player has been told so far.
 #[derive(Default)]
-pub(super) struct News {
+pub(crate) struct UpdatePrinter {
     line: u64,
     dialog: Option<Dialog>,
     panel: Option<Panel>,
-    last_list: Option<List>,
+    last_list: Option<NumberedList>,
     world: Option<String>,
-    is_cut_off: bool,
+    is_disconnected: bool,
 }
 
-impl News {
-    pub(super) fn tell(&mut self, visitor: &Visitor) {
-        self.tell_of_connection(visitor);
+impl UpdatePrinter {
+    pub(crate) fn print(&mut self, visitor: &Visitor) {
+        self.print_connection_change(visitor);
         for (number, line) in visitor.lines_after(self.line) {
             self.line = number;
             say(line.replace('\n', " "));
@@ -42,27 +42,31 @@ impl News {
         });
         if world.is_some() && self.world.is_some() && world != self.world {
             visitor.let_view_fill();
-            look_round(visitor, false);
+            look_around(visitor, false);
         }
         if let Some(panel) = panel.as_ref().filter(|_| panel != self.panel) {
             show_panel(panel);
-            self.last_list = Some(List::Panel(panel.clone()));
+            self.last_list = Some(NumberedList::Panel(panel.clone()));
         }
-        let is_uncovered = panel.is_none() && matches!(self.last_list, Some(List::Panel(_)));
+        let is_uncovered = panel.is_none() && matches!(self.last_list, Some(NumberedList::Panel(_)));
         if let Some(dialog) = dialog.as_ref().filter(|_| dialog != self.dialog || is_uncovered) {
             show_dialog(dialog);
-            self.last_list = Some(List::Dialog(dialog.clone()));
+            self.last_list = Some(NumberedList::Dialog(dialog.clone()));
         }
         (self.dialog, self.panel, self.world) = (dialog, panel, world.or(self.world.take()));
     }
 
-    pub(super) fn tell_of_connection(&mut self, visitor: &Visitor) {
+    pub(crate) fn print_connection_change(&mut self, visitor: &Visitor) {
         // It is not back, for the player, until they are in their own view again.
-        let is_cut_off = visitor.with(|replica, _| {
+        let is_disconnected = visitor.with(|replica, _| {
             let is_in_view = replica.avatar().is_some_and(|avatar| replica.type_of(avatar).is_some());
-            !replica.is_admitted() || self.is_cut_off && !is_in_view
+            !replica.is_admitted() || self.is_disconnected && !is_in_view
         });
-        match (std::mem::replace(&mut self.is_cut_off, is_cut_off), is_cut_off, visitor.ending()) {
+        match (
+            std::mem::replace(&mut self.is_disconnected, is_disconnected),
+            is_disconnected,
+            visitor.ending(),
+        ) {
             (false, true, Some(reason)) => say(format!("The connection has ended: {reason}")),
             (false, true, None) => say("The connection is lost. Trying to get it back."),
             (true, false, _) => {
@@ -74,21 +78,21 @@ impl News {
     }
 
     /// The list that was printed last, while it is open.
-    pub(super) fn last_list(&self) -> Option<List> {
+    pub(crate) fn last_list(&self) -> Option<NumberedList> {
         self.last_list.clone().filter(|list| match list {
-            List::Dialog(_) => self.dialog.is_some(),
-            List::Panel(_) => self.panel.is_some(),
+            NumberedList::Dialog(_) => self.dialog.is_some(),
+            NumberedList::Panel(_) => self.panel.is_some(),
         })
     }
 
-    /// Has the open dialogue printed again with the next news.
-    pub(super) fn repeat_dialog(&mut self) {
+    /// Has the open dialogue printed again with the next updates.
+    pub(crate) fn repeat_dialog(&mut self) {
         self.dialog = None;
     }
 
-    /// Whether the rules have said or shown anything since then. A panel that they have sent again is news too.
-    pub(super) fn has_come_since(&mut self, then: &Moment, visitor: &Visitor) -> bool {
-        let now = Moment::of(visitor);
+    /// Whether the rules have said or shown anything since then. A panel that they have sent again counts too.
+    pub(crate) fn has_output_since(&mut self, then: &PersonalSnapshot, visitor: &Visitor) -> bool {
+        let now = PersonalSnapshot::of(visitor);
         let is_repeated = now.repeats_panel_of(then);
         if is_repeated {
             self.panel = None;
@@ -101,7 +105,7 @@ impl News {
 }
 
 /// All that the player alone had been sent at some moment.
-pub(super) struct Moment {
+pub(crate) struct PersonalSnapshot {
     line: Option<u64>,
     revision: u64,
     dialog: Option<Dialog>,
@@ -110,8 +114,8 @@ pub(super) struct Moment {
     cooldowns: BTreeMap<(EntityId, String), (Time, Time)>,
 }
 
-impl Moment {
-    pub(super) fn of(visitor: &Visitor) -> Self {
+impl PersonalSnapshot {
+    pub(crate) fn of(visitor: &Visitor) -> Self {
         let line = visitor.lines_after(0).last().map(|(number, _)| *number);
         visitor.with(|replica, _| {
             let personal = replica.personal();

@@ -1,0 +1,25 @@
+//! The scenarios of `dee bench`. Each runs real processes over real sockets, and returns its figures by name.
+//!
+//! A world is started by running the current executable with `run`, so the caller must be `dee`.
+
+mod bank;
+mod bodies;
+mod borders;
+mod crowd;
+mod game;
+mod idle;
+mod reload;
+mod report;
+mod rules;
+mod scale;
+mod world;
+
+pub use self::bodies::bodies;
+pub use self::borders::borders;
+pub use self::crowd::{CrowdOptions, crowd, huddle};
+pub use self::game::game;
+pub use self::idle::idle;
+pub use self::reload::reload;
+pub use self::report::progress;
+pub use self::rules::rules;
+pub use self::scale::scale;

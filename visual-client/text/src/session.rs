@@ -1,0 +1,291 @@
+//! Carries out a player's typed commands.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use dee_brain::{Sighting, Target, Visitor};
+use dee_model::interface::{Range, Verb};
+use dee_model::space::Vector;
+use dee_replica::Replica;
+
+use crate::arguments::coordinates;
+use crate::error::CommandError;
+use crate::narrator::{self, COMPASS};
+use crate::phrase::Phrase;
+use crate::thing::{Action, Thing, find};
+use crate::updates::{NumberedList, PersonalSnapshot, UpdatePrinter};
+use crate::{buttons, parser};
+
+/// The avatar has stopped once it is seen in one place for this long.
+const STOPPED_AFTER: Duration = Duration::from_millis(50);
+const STOP_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_WAIT_S: f64 = 1e9;
+/// How far a step in a direction goes.
+const STEP_M: f64 = 10.0;
+const MAX_STEP_M: f64 = 200.0;
+
+const HELP: &str = "\
+look                what is round you, and any open question; `look all` includes scenery
+look at THING       one thing, and what can be done with it; `look at me` for your own verbs
+go to THING         walk there; or `go to X Y Z`
+fire at THING       fire your weapon; or `fire at X Y Z`
+north, go east 20   walk that way; also n, ne, e and so on
+inventory           what you hold
+VERB THING          such as `take key`, `put hat on cat` or `say hello`; you walk into reach first
+1, 2, 3             choose from the list that was shown last
+BUTTON ROW          press a button of the open panel by name, such as `buy hat`
+X Y Z               a position, in metres east, up and south; or `here`, or a thing's name
+emote NAME          such as `emote wave`
+wait SECONDS        let time pass
+stop                give up what you are doing
+quit                leave";
+
+pub(crate) struct Session {
+    visitor: Visitor,
+    updates: Mutex<UpdatePrinter>,
+    is_executing: AtomicBool,
+}
+
+impl Session {
+    /// Greets the player, and describes their surroundings.
+    pub(crate) fn start(name: &str, visitor: Visitor) -> Self {
+        let title = visitor.with(|replica, _| replica.catalog().title.clone());
+        narrator::say(format!("{title}. You are {name}. Type `help` for commands."));
+        narrator::look_around(&visitor, false);
+        Self { visitor, updates: Mutex::default(), is_executing: AtomicBool::new(false) }
+    }
+
+    pub(crate) fn close_reason(&self) -> Option<String> {
+        self.visitor.ending()
+    }
+
+    /// For another thread than the one that runs commands. Piped lines are answered in turn, so without a terminal
+    /// only a change in the connection interrupts an answer.
+    pub(crate) fn print_updates_meanwhile(&self, is_terminal: bool) {
+        if is_terminal || !self.is_executing.load(Ordering::Relaxed) {
+            self.print_updates();
+        } else {
+            self.updates().print_connection_change(&self.visitor);
+        }
+    }
+
+    pub(crate) fn run_line(&self, line: &str) {
+        self.is_executing.store(true, Ordering::Relaxed);
+        let outcome = self.execute(&Phrase::new(line));
+        if self.is_connected() {
+            self.visitor.catch_up();
+        }
+        self.print_updates();
+        outcome.unwrap_or_else(|error| narrator::say(error.to_string()));
+        self.is_executing.store(false, Ordering::Relaxed);
+    }
+
+    fn updates(&self) -> MutexGuard<'_, UpdatePrinter> {
+        self.updates.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn print_updates(&self) {
+        self.updates().print(&self.visitor);
+    }
+
+    fn is_connected(&self) -> bool {
+        self.visitor.with(|replica, _| replica.is_admitted())
+    }
+
+    fn things(&self) -> Vec<Thing> {
+        let sightings = narrator::surroundings(&self.visitor);
+        self.visitor.with(|replica, _| {
+            let thing = |sighting: Sighting| {
+                let verbs = replica.type_of(sighting.entity)?.verbs.clone();
+                Some(Thing { is_self: replica.avatar() == Some(sighting.entity), sighting, verbs })
+            };
+            sightings.into_iter().filter_map(thing).collect()
+        })
+    }
+
+    fn actions(&self, things: &[Thing], line: &Phrase) -> Result<Vec<Action>, CommandError> {
+        let (panel, catalog) = self.visitor.with(|it, _| (it.personal().panel.clone(), it.catalog().clone()));
+        parser::actions(things, panel.as_ref(), &catalog, line)
+    }
+
+    fn execute(&self, phrase: &Phrase) -> Result<(), CommandError> {
+        let (visitor, things) = (&self.visitor, self.things());
+        let named = |from| find(&things, &phrase.after(from)).map(|thing| thing.sighting.clone());
+        match phrase.words()[..] {
+            [] => {}
+            ["help" | "?"] => HELP.lines().for_each(narrator::say),
+            ["wait", seconds] => std::thread::sleep(wait_time(seconds)?),
+            _ if !self.is_connected() => return Err("That must wait until the connection is back.".into()),
+            ["look" | "l"] => {
+                narrator::look_around(visitor, false);
+                self.updates().repeat_dialog();
+            }
+            ["look" | "l", "all"] => narrator::look_around(visitor, true),
+            ["look" | "l", "at", _, ..] => narrator::examine(visitor, &named(2)?),
+            ["look" | "l" | "examine" | "x", _, ..] => narrator::examine(visitor, &named(1)?),
+            // A game's own inventory says more than a list of what is held.
+            ["inventory" | "i"] => match self.actions(&things, &Phrase::new("inventory")) {
+                Ok(actions) => self.perform(&things, actions)?,
+                Err(_) => narrator::list_held(visitor),
+            },
+            ["go" | "walk", "to", _, ..] => match coordinates(&phrase.after(2)) {
+                Some(place) => self.travel(place),
+                None => self.approach(&named(2)?)?,
+            },
+            // A game's own verb of that name comes first.
+            ["fire" | "shoot", ..] if self.actions(&things, phrase).is_err() => {
+                self.fire(&things, &phrase.after(1).trimmed())?
+            }
+            ["go" | "walk", way] | [way] if heading(way).is_some() => self.step(way, None)?,
+            ["go" | "walk", way, metres] | [way, metres] if heading(way).is_some() => {
+                self.step(way, Some(metres))?
+            }
+            ["stop"] => visitor.request(|replica| replica.cancel())?,
+            ["emote", emote] => match visitor.with(|replica, now| replica.emote(now, emote)) {
+                true => narrator::say(format!("You {emote}.")),
+                false => return Err(narrator::emotes(visitor).into()),
+            },
+            [number, ..] if number.parse::<usize>().is_ok() => {
+                self.pick(number, &phrase.after(1), &things)?
+            }
+            _ => self.perform(&things, self.actions(&things, phrase)?)?,
+        }
+        Ok(())
+    }
+
+    /// Says whether it got there. Until the avatar is seen to stop, its motion may carry it into what it walked up
+    /// to, from where nothing else is in sight.
+    fn walk(&self, target: Target) -> bool {
+        let arrived = self.visitor.go_to(target);
+        let seen_at = || self.visitor.sight(self.visitor.with(|replica, _| replica.avatar())?)?.position;
+        let deadline = Instant::now() + STOP_TIMEOUT;
+        loop {
+            let before = seen_at();
+            std::thread::sleep(STOPPED_AFTER);
+            if seen_at() == before || Instant::now() > deadline {
+                return arrived;
+            }
+        }
+    }
+
+    fn approach(&self, thing: &Sighting) -> Result<(), CommandError> {
+        if thing.position.is_none() || !self.walk(Target::Entity(thing.entity)) {
+            return Err(format!("You find no way to {}.", thing.label).into());
+        }
+        narrator::say(format!("You walk to {}.", thing.label));
+        Ok(())
+    }
+
+    fn step(&self, way: &str, metres: Option<&str>) -> Result<(), CommandError> {
+        let metres = metres
+            .map_or(Some(STEP_M), |text| text.parse().ok().filter(|it| (0.0..=MAX_STEP_M).contains(it)));
+        let metres = metres.ok_or(format!("Go up to {MAX_STEP_M} metres at a time."))?;
+        let here = self.visitor.with(|replica, _| replica.walker()).ok_or("You cannot walk.")?.position;
+        heading(way).into_iter().for_each(|way| self.travel(here + way * metres));
+        Ok(())
+    }
+
+    fn travel(&self, place: Vector) {
+        let arrived = self.walk(Target::Position(place));
+        narrator::say(if arrived { "You walk on." } else { "Something is in the way." });
+        narrator::look_around(&self.visitor, false);
+    }
+
+    fn fire(&self, things: &[Thing], aim: &Phrase) -> Result<(), CommandError> {
+        self.visitor
+            .with(|replica, _| replica.personal().weapon.is_some())
+            .then_some(())
+            .ok_or("You have no weapon.")?;
+        let place = match coordinates(aim) {
+            Some(place) => place,
+            None if aim.is_empty() => return Err("Type: fire at THING, or fire at X Y Z.".into()),
+            None => find(things, aim)?.sighting.position.ok_or("You are holding that.")?,
+        };
+        let fired = self
+            .visitor
+            .with(|it, now| it.walker().is_some_and(|walker| it.fire(now, place - walker.position)));
+        fired.then(|| narrator::say("You fire.")).ok_or("Your weapon is not ready.".into())
+    }
+
+    /// Chooses from the list that was shown last.
+    fn pick(&self, number: &str, rest: &Phrase, things: &[Thing]) -> Result<(), CommandError> {
+        let index =
+            number.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).unwrap_or(usize::MAX);
+        let list = self.updates().last_list();
+        match list.ok_or("Nothing has that number.")? {
+            NumberedList::Dialog(dialog) => {
+                let choice = dialog.choices.get(index).ok_or("That is not one of the choices.")?;
+                if !self.send(|replica| replica.choose(Some(choice)))? {
+                    narrator::say(format!("You answer: {choice}"));
+                }
+                Ok(())
+            }
+            NumberedList::Panel(panel) => {
+                let (_, button) = buttons::numbered(&panel).nth(index).ok_or("Nothing has that number.")?;
+                self.perform(things, vec![buttons::press(things, button, number, rest)?])
+            }
+        }
+    }
+
+    /// Sends the first of the actions that the rules offer, or else the likeliest, so that they say why it is refused.
+    fn perform(&self, things: &[Thing], actions: Vec<Action>) -> Result<(), CommandError> {
+        let target =
+            |action: &Action| things.iter().map(|it| &it.sighting).find(|it| it.entity == action.target);
+        let is_offered = |action: &&Action| {
+            let is_open =
+                |(verb, refusal): &(Verb, Option<String>)| verb.name == action.verb.name && refusal.is_none();
+            // Menus leave out a hidden verb, so only its range is known.
+            match (action.verb.hidden, action.verb.range) {
+                (true, Range::Within(range_m)) => target(action).is_some_and(|it| it.distance_m <= range_m),
+                (true, _) => true,
+                (false, _) => self.visitor.menu(action.target).iter().any(is_open),
+            }
+        };
+        let action = actions.iter().find(is_offered).or(actions.first()).cloned();
+        let action = action.expect("there is always an action");
+        if let (Range::Within(range_m), Some(thing)) = (action.verb.range, target(&action))
+            && thing.distance_m > range_m.min(1.0)
+            && !is_offered(&&action)
+        {
+            // If there is no way there, the rules will say what is wrong.
+            _ = self.approach(thing);
+        }
+        self.act(action)
+    }
+
+    fn act(&self, Action { target, verb, args }: Action) -> Result<(), CommandError> {
+        let has_output = self.send(|replica| replica.act(target, &verb.name, args))?;
+        let ends_s = self.visitor.with(|it, now| Some(it.busy()?.ends?.seconds_after(it.cluster_time(now))));
+        match ends_s.filter(|_| verb.timed) {
+            Some(seconds) => {
+                narrator::say(format!("{}: this takes {seconds:.0} s; `stop` gives it up.", verb.label))
+            }
+            None if !has_output => narrator::say(format!("{}: done.", verb.label)),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Has the replica send a verb, and returns whether that brought anything to print.
+    fn send(&self, verb: impl FnOnce(&mut Replica) -> u64) -> Result<bool, CommandError> {
+        let before = PersonalSnapshot::of(&self.visitor);
+        self.visitor.request(verb)?;
+        self.visitor.catch_up();
+        Ok(self.updates().has_output_since(&before, &self.visitor))
+    }
+}
+
+/// The direction of a point of the compass, by its name or its initials.
+fn heading(word: &str) -> Option<Vector> {
+    let point = COMPASS.iter().position(|(name, initials)| word == *name || word == *initials)?;
+    let (sin, cos) = (point as f64 * 45.0).to_radians().sin_cos();
+    Some(Vector::new(sin, 0.0, -cos))
+}
+
+fn wait_time(text: &str) -> Result<Duration, CommandError> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=MAX_WAIT_S).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| format!("it must be a number from 0 to {MAX_WAIT_S}").into())
+}
