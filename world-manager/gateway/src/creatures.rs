@@ -11,9 +11,9 @@ use dee_model::input::Input;
 use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 
-use super::Gateway;
-use super::client::Mind;
-use super::steering::Helm;
+use crate::Gateway;
+use crate::client::Mind;
+use crate::client::inputs::Helm;
 
 /// Inputs that a creature may have waiting. Past it, a slow zone slows the creature and does not make it late.
 const MAX_UNAPPLIED: usize = 4 * TICKS_PER_ROUND as usize;
@@ -32,7 +32,7 @@ pub enum CreatureEvent {
 
 /// The input that a creature holds, which stands in for a client's datagrams.
 #[derive(Debug, Default)]
-pub(super) struct Strings {
+pub(crate) struct Strings {
     input: Input,
     /// The input that was last sent, and when.
     last: (Input, Tick),
@@ -40,7 +40,7 @@ pub(super) struct Strings {
 
 impl Strings {
     /// Makes this round's inputs. A creature at rest needs none.
-    pub(super) fn pull(
+    pub(crate) fn pull(
         &mut self,
         now: Time,
         creature: EntityId,
@@ -80,7 +80,7 @@ impl Gateway {
         self.client_message(now, connection_of(creature), message, out);
     }
 
-    pub(super) fn adopt(&mut self, now: Time, creature: EntityId, world: WorldId, position: Vector) {
+    pub(crate) fn adopt(&mut self, now: Time, creature: EntityId, world: WorldId, position: Vector) {
         let connection = connection_of(creature);
         if self.clients.on(connection).is_none() {
             self.clients.add(connection, Mind::Creature(Strings::default()));
@@ -93,7 +93,7 @@ impl Gateway {
         }
     }
 
-    pub(super) fn retire(&mut self, creature: EntityId, out: &mut Outbox) {
+    pub(crate) fn retire(&mut self, creature: EntityId, out: &mut Outbox) {
         self.forget(connection_of(creature), false, out);
     }
 }

@@ -3,27 +3,18 @@
 //! It keeps one mirror of the zones that its players are near, and from it tells each client what is near and
 //! permitted. Zones and rules send to a gateway once, however many of its clients listen.
 
-mod assets;
-mod body;
+mod asset_cache;
+mod broadcast;
 mod client;
+mod creature_view;
 mod creatures;
-mod feed;
-mod grid;
-mod line;
 mod mirror;
 mod overlay;
-mod pace;
-mod reach;
-mod relay;
 mod requests;
 mod round;
 mod session;
-mod sight;
 mod slot;
-mod steering;
-mod unanswered;
-mod view;
-mod watch;
+mod zones;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -38,16 +29,16 @@ use dee_model::ids::{ConnectionId, EntityId, NodeId};
 use dee_model::node::{Peer, Role};
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 
-use assets::Assets;
+use crate::asset_cache::Assets;
+use crate::client::reach::Tether;
+pub use crate::client::stream::ClientOutput;
+use crate::client::stream::Outputs;
+pub use crate::creature_view::{Seen, Sight};
+use crate::zones::Watch;
 use client::Clients;
 pub use creatures::CreatureEvent;
-pub use line::ClientOutput;
-use line::Outputs;
 use mirror::Mirror;
-use reach::Tether;
 use session::Stranger;
-pub use sight::{Seen, Sight};
-use watch::Watch;
 
 /// A gateway's core.
 #[derive(Debug, Default)]

@@ -6,12 +6,12 @@ use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::NodeId;
 use dee_model::space::Bounds;
 
-use super::Gateway;
-use super::slot::Slot;
-use super::view::View;
+use crate::Gateway;
+use crate::client::view::View;
+use crate::slot::Slot;
 
 impl Gateway {
-    pub(super) fn send_overlays(&mut self, clients: &[Slot], out: &mut Outbox) {
+    pub(crate) fn send_overlays(&mut self, clients: &[Slot], out: &mut Outbox) {
         let asking =
             clients.iter().map(|slot| &self.clients.all[*slot]).filter(|client| !client.line.is_busy());
         let overlays: Vec<_> =

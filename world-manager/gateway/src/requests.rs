@@ -12,9 +12,9 @@ use dee_model::limits::MAX_VERBS_IN_FLIGHT;
 use dee_model::time::Time;
 use dee_model::weapon::Shot;
 
-use super::client::{DATAGRAM_RATE, EMOTE_RATE, MESSAGE_RATE, VERB_RATE};
-use super::reach::Observer;
-use super::{ClientOutput, Gateway};
+use crate::client::reach::Observer;
+use crate::client::{DATAGRAM_RATE, EMOTE_RATE, MESSAGE_RATE, VERB_RATE};
+use crate::{ClientOutput, Gateway};
 
 impl Gateway {
     /// A reliable message has come from a client.
@@ -95,7 +95,7 @@ impl Gateway {
         client.unanswered.push(act, vantage, now);
     }
 
-    pub(super) fn reply(&mut self, connection: ConnectionId, reply: Reply) {
+    pub(crate) fn reply(&mut self, connection: ConnectionId, reply: Reply) {
         if let Some(client) = self.clients.on(connection) {
             client.unanswered.remove(reply.number);
             client.tell(ToClient::Reply(reply), &mut self.outputs);

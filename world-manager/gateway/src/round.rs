@@ -8,12 +8,12 @@ use dee_model::ids::{EntityId, WorldId};
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::{TICKS_PER_ROUND, Time};
 
-use super::client::{Client, Mind};
-use super::line::Outputs;
-use super::mirror::Mirror;
-use super::reach::Observer;
-use super::view::Eye;
-use super::{ClientOutput, Gateway};
+use crate::client::reach::Observer;
+use crate::client::stream::Outputs;
+use crate::client::view::Eye;
+use crate::client::{Client, Mind};
+use crate::mirror::Mirror;
+use crate::{ClientOutput, Gateway};
 
 /// While things move, each client's view is searched again once in this many rounds.
 const ROUNDS_PER_SEARCH: u64 = 5;
@@ -42,7 +42,7 @@ struct Round {
 
 impl Gateway {
     /// Keeps a stall of the gateway's own from being taken for a slow line to every client.
-    pub(super) fn notice_stall(&mut self, now: Time) {
+    pub(crate) fn notice_stall(&mut self, now: Time) {
         let late = now.tick().since(self.next_round) >= STALL_TICKS;
         if late && self.stalled_round.replace(self.next_round) != Some(self.next_round) {
             self.clients
@@ -54,7 +54,7 @@ impl Gateway {
     }
 
     /// Has players connect again after a jump of the clock. Snapshots carry only the low bits of the time.
-    pub(super) fn notice_clock_jump(&mut self, now: Time, out: &mut Outbox) {
+    pub(crate) fn notice_clock_jump(&mut self, now: Time, out: &mut Outbox) {
         if self.next_round != Default::default() && now.since(self.next_round.start()) > CLOCK_JUMP {
             for (_, connection) in Vec::from_iter(self.players()) {
                 self.hang_up(connection, "the server's clock has jumped", out);
@@ -62,7 +62,7 @@ impl Gateway {
         }
     }
 
-    pub(super) fn round(&mut self, now: Time, out: &mut Outbox) {
+    pub(crate) fn round(&mut self, now: Time, out: &mut Outbox) {
         self.watch.expire(now);
         for entity in self.mirror.advance(now) {
             self.remove(entity);

@@ -9,16 +9,16 @@ use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::{ConnectionId, EntityId};
 use dee_model::time::Time;
 
-use super::client::Mind;
-use super::reach::Observer;
-use super::{ClientOutput, CreatureEvent, Gateway};
+use crate::client::Mind;
+use crate::client::reach::Observer;
+use crate::{ClientOutput, CreatureEvent, Gateway};
 
 /// How long a connection has to say who it is.
 const HELLO_WITHIN: Duration = Duration::from_secs(10);
 
 /// A connection that has yet to say who it is.
 #[derive(Debug)]
-pub(super) struct Stranger {
+pub(crate) struct Stranger {
     hello_due: Time,
     address: Option<IpAddr>,
 }
@@ -41,7 +41,7 @@ impl Gateway {
         }
     }
 
-    pub(super) fn greet(&mut self, connection: ConnectionId, hello: Hello, out: &mut Outbox) {
+    pub(crate) fn greet(&mut self, connection: ConnectionId, hello: Hello, out: &mut Outbox) {
         if let Err(reason) = check_name(&hello.name) {
             return self.close(connection, reason, out);
         }
@@ -53,7 +53,7 @@ impl Gateway {
         self.clients.add(connection, Mind::Player(Box::new((hello, origin))));
     }
 
-    pub(super) fn admit(&mut self, now: Time, connection: ConnectionId, avatar: EntityId, out: &mut Outbox) {
+    pub(crate) fn admit(&mut self, now: Time, connection: ConnectionId, avatar: EntityId, out: &mut Outbox) {
         let (Some(client), Some(rules)) = (self.clients.on(connection), self.rules) else { return };
         let Mind::Player(player) = &mut client.mind else { return };
         if client.avatar.is_some_and(|known| known != avatar) {
@@ -77,7 +77,7 @@ impl Gateway {
     }
 
     /// Introduces every player to rules that have just become ready.
-    pub(super) fn introduce_players(&self, out: &mut Outbox) {
+    pub(crate) fn introduce_players(&self, out: &mut Outbox) {
         for client in self.clients.all.iter().map(|(_, it)| it) {
             if let (Mind::Player(player), Some(rules)) = (&client.mind, self.rules) {
                 out.send(rules, ToConceptual::Connect(client.line.connection, player.0.clone(), player.1));
@@ -86,7 +86,7 @@ impl Gateway {
     }
 
     /// Players stay connected while the rules are away, and their verbs wait. Creatures are dealt afresh.
-    pub(super) fn rules_lost(&mut self, out: &mut Outbox) {
+    pub(crate) fn rules_lost(&mut self, out: &mut Outbox) {
         self.rules = None;
         self.rules_ready = false;
         self.assets.forget_requests();
@@ -98,30 +98,30 @@ impl Gateway {
     }
 
     /// Tells the rules what a player has been caught at.
-    pub(super) fn accuse(&mut self, connection: ConnectionId, violation: Violation, out: &mut Outbox) {
+    pub(crate) fn accuse(&mut self, connection: ConnectionId, violation: Violation, out: &mut Outbox) {
         let accused = self.clients.on(connection).filter(|client| client.admitted && !client.is_creature());
         if let Some(rules) = accused.and(self.rules) {
             out.send(rules, ToConceptual::Violation(connection, violation));
         }
     }
 
-    pub(super) fn dismiss_strangers(&mut self, now: Time, out: &mut Outbox) {
+    pub(crate) fn dismiss_strangers(&mut self, now: Time, out: &mut Outbox) {
         let silent = self.strangers.iter().filter(|(_, stranger)| now >= stranger.hello_due);
         for connection in Vec::from_iter(silent.map(|(connection, _)| *connection)) {
             self.hang_up(connection, "no greeting in time", out);
         }
     }
 
-    pub(super) fn close(&mut self, connection: ConnectionId, reason: String, out: &mut Outbox) {
+    pub(crate) fn close(&mut self, connection: ConnectionId, reason: String, out: &mut Outbox) {
         self.end(connection, ClientOutput::Close(reason), false, out);
     }
 
-    pub(super) fn hang_up(&mut self, connection: ConnectionId, reason: &'static str, out: &mut Outbox) {
+    pub(crate) fn hang_up(&mut self, connection: ConnectionId, reason: &'static str, out: &mut Outbox) {
         self.end(connection, ClientOutput::HangUp(reason), false, out);
     }
 
     /// Ends a connection. A creature has none, and stays until the rules retire it.
-    pub(super) fn end(
+    pub(crate) fn end(
         &mut self,
         connection: ConnectionId,
         ending: ClientOutput,
@@ -136,7 +136,7 @@ impl Gateway {
         }
     }
 
-    pub(super) fn forget(&mut self, connection: ConnectionId, quit: bool, out: &mut Outbox) {
+    pub(crate) fn forget(&mut self, connection: ConnectionId, quit: bool, out: &mut Outbox) {
         self.strangers.remove(&connection);
         let Some(mut client) = self.clients.remove(connection) else { return };
         client.view.bodies().for_each(|body| self.mirror.bodies[body].remove_viewer(client.slot));

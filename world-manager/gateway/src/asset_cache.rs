@@ -14,9 +14,9 @@ use dee_model::mesh::Mesh;
 use dee_model::time::Tick;
 use dee_model::wire;
 
-use super::client::Client;
-use super::line::Outputs;
-use super::{ClientOutput, Gateway};
+use crate::client::Client;
+use crate::client::stream::Outputs;
+use crate::{ClientOutput, Gateway};
 
 /// Past it, what has gone longest unused is dropped, and fetched again if it is wanted.
 const MAX_CACHE_BYTES: u64 = 256 << 20;
@@ -31,7 +31,7 @@ const CHUNK_COST_BYTES: usize = 256;
 
 /// One client's unanswered fetches.
 #[derive(Debug, Default)]
-pub(super) struct Fetches {
+pub(crate) struct Fetches {
     waiting: VecDeque<Fetch>,
     bytes: u64,
 }
@@ -53,7 +53,7 @@ struct Listed {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Assets {
+pub(crate) struct Assets {
     listed: BTreeMap<Hash, Listed>,
     cached_bytes: u64,
     requested_bytes: u64,
@@ -63,11 +63,11 @@ pub(super) struct Assets {
 }
 
 impl Assets {
-    pub(super) fn next_turn(&self) -> Option<Tick> {
+    pub(crate) fn next_turn(&self) -> Option<Tick> {
         (!self.queue.is_empty()).then(|| self.served_at + 1)
     }
 
-    pub(super) fn set_catalog(&mut self, catalog: &Catalog) {
+    pub(crate) fn set_catalog(&mut self, catalog: &Catalog) {
         let mut before = std::mem::take(&mut self.listed);
         let files = catalog.assets.values().map(|asset| (asset.hash, asset.bytes, Source::Rules));
         let colliders = catalog.meshes().map(|mesh| (mesh.hash, mesh.bytes, Source::Collider(mesh.clone())));
@@ -82,13 +82,13 @@ impl Assets {
     }
 
     /// The rules have gone, and will not answer.
-    pub(super) fn forget_requests(&mut self) {
+    pub(crate) fn forget_requests(&mut self) {
         let requested = self.listed.values_mut().filter(|listed| matches!(listed.source, Source::Requested));
         requested.for_each(|listed| listed.source = Source::Rules);
         self.requested_bytes = 0;
     }
 
-    pub(super) fn store(&mut self, hash: Hash, bytes: Bytes) {
+    pub(crate) fn store(&mut self, hash: Hash, bytes: Bytes) {
         let Some(listed) = self.listed.get_mut(&hash).filter(|listed| listed.cached.is_none()) else {
             return;
         };
@@ -157,7 +157,7 @@ impl Assets {
 
 impl Gateway {
     /// A hash that is not in the catalog is no offence, since content may just have changed.
-    pub(super) fn fetch(&mut self, connection: ConnectionId, fetch: Fetch, out: &mut Outbox) {
+    pub(crate) fn fetch(&mut self, connection: ConnectionId, fetch: Fetch, out: &mut Outbox) {
         let Some(client) = self.clients.on(connection) else { return };
         let fetches = &mut client.fetches;
         fetches.bytes += u64::from(fetch.bytes);
@@ -179,7 +179,7 @@ impl Gateway {
     }
 
     /// Gives the waiting clients a turn each, once a tick.
-    pub(super) fn serve_assets(&mut self, tick: Tick, out: &mut Outbox) {
+    pub(crate) fn serve_assets(&mut self, tick: Tick, out: &mut Outbox) {
         if std::mem::replace(&mut self.assets.served_at, tick) == tick {
             return;
         }

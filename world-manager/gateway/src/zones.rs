@@ -18,7 +18,7 @@ const LINGER: Duration = Duration::from_secs(1);
 
 /// The zones that one client watches.
 #[derive(Debug)]
-pub(super) struct Post {
+pub(crate) struct Post {
     position: Vector,
     world: WorldId,
     /// The content that the zones were worked out from.
@@ -27,7 +27,7 @@ pub(super) struct Post {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Watch {
+pub(crate) struct Watch {
     holders: FxHashMap<ZoneId, NodeId>,
     /// How many clients watch each zone.
     watchers: BTreeMap<ZoneId, usize>,
@@ -40,15 +40,15 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub(super) fn holder(&self, zone: ZoneId) -> Option<NodeId> {
+    pub(crate) fn holder(&self, zone: ZoneId) -> Option<NodeId> {
         self.holders.get(&zone).copied()
     }
 
-    pub(super) fn lingers(&self) -> bool {
+    pub(crate) fn lingers(&self) -> bool {
         !self.lingering.is_empty()
     }
 
-    pub(super) fn remap(&mut self, now: Time, map: ZoneMap) {
+    pub(crate) fn remap(&mut self, now: Time, map: ZoneMap) {
         let before = if map.whole { std::mem::take(&mut self.holders) } else { FxHashMap::default() };
         for (zone, node) in map.zones {
             let replaced = match node {
@@ -71,24 +71,24 @@ impl Watch {
         }
     }
 
-    pub(super) fn expire(&mut self, now: Time) {
+    pub(crate) fn expire(&mut self, now: Time) {
         let before = self.lingering.len();
         self.lingering.retain(|(until, ..)| now < *until);
         self.changed |= self.lingering.len() < before;
     }
 
-    pub(super) fn ask_again(&mut self) {
+    pub(crate) fn ask_again(&mut self) {
         self.asked.clear();
         self.changed = true;
     }
 
-    pub(super) fn tell_again(&mut self, node: NodeId) {
+    pub(crate) fn tell_again(&mut self, node: NodeId) {
         self.told.remove(&node);
         self.changed = true;
     }
 
     /// Keeps a client's post where its avatar is.
-    pub(super) fn stand(
+    pub(crate) fn stand(
         &mut self,
         post: &mut Option<Post>,
         catalog: &Catalog,
@@ -120,7 +120,7 @@ impl Watch {
         self.leave(post.replace(Post { position, world, version, zones }));
     }
 
-    pub(super) fn leave(&mut self, post: Option<Post>) {
+    pub(crate) fn leave(&mut self, post: Option<Post>) {
         for zone in post.into_iter().flat_map(|post| post.zones) {
             let Some(watchers) = self.watchers.get_mut(&zone) else { continue };
             *watchers -= 1;
@@ -131,7 +131,7 @@ impl Watch {
         }
     }
 
-    pub(super) fn flush(&mut self, manager: Option<NodeId>, out: &mut Outbox) {
+    pub(crate) fn flush(&mut self, manager: Option<NodeId>, out: &mut Outbox) {
         if !std::mem::take(&mut self.changed) {
             return;
         }

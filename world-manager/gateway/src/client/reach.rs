@@ -10,9 +10,9 @@ use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
 
-use super::body::Body;
-use super::mirror::Mirror;
-use super::view::View;
+use crate::client::view::View;
+use crate::mirror::Mirror;
+use crate::mirror::body::Body;
 
 /// A wall this close behind the target's surface does not hide it, so that a switch may be set flush.
 const FLUSH_M: f64 = 0.02;
@@ -21,22 +21,22 @@ const MISSING_GRACE: Duration = Duration::from_secs(1);
 
 /// An actor at one moment, to measure from.
 #[derive(Clone, Copy)]
-pub(super) struct Observer<'a> {
-    pub(super) mirror: &'a Mirror,
-    pub(super) now: Time,
-    pub(super) actor: Option<EntityId>,
-    pub(super) view: &'a View,
+pub(crate) struct Observer<'a> {
+    pub(crate) mirror: &'a Mirror,
+    pub(crate) now: Time,
+    pub(crate) actor: Option<EntityId>,
+    pub(crate) view: &'a View,
 }
 
 impl Observer<'_> {
-    pub(super) fn for_verb(self, act: &Act) -> Vantage {
+    pub(crate) fn for_verb(self, act: &Act) -> Vantage {
         let mut named = Vec::new();
         act.args.iter().for_each(|(_, value)| value.collect_entities(&mut named));
         named.retain(|entity| !self.sees(*entity));
         Vantage { reach: measure(self.mirror, self.now, self.actor, act.target), unseen: named }
     }
 
-    pub(super) fn for_menu(self, target: EntityId) -> Vantage {
+    pub(crate) fn for_menu(self, target: EntityId) -> Vantage {
         let unseen = Vec::from_iter((!self.sees(target)).then_some(target));
         Vantage { reach: measure(self.mirror, self.now, self.actor, target), unseen }
     }
@@ -97,19 +97,19 @@ fn is_clear(mirror: &Mirror, now: Time, from: Vector, to: Vector, target: &Body)
 
 /// How near an actor must stay to the entity whose timed verb it is in.
 #[derive(Debug)]
-pub(super) struct Tether {
-    pub(super) target: EntityId,
+pub(crate) struct Tether {
+    pub(crate) target: EntityId,
     length_m: f64,
     /// When both bodies were last here.
     measured_at: Time,
 }
 
 impl Tether {
-    pub(super) fn new(now: Time, target: EntityId, length_m: f64) -> Self {
+    pub(crate) fn new(now: Time, target: EntityId, length_m: f64) -> Self {
         Self { target, length_m, measured_at: now }
     }
 
-    pub(super) fn is_broken(&mut self, now: Time, actor: EntityId, mirror: &Mirror) -> bool {
+    pub(crate) fn is_broken(&mut self, now: Time, actor: EntityId, mirror: &Mirror) -> bool {
         let Some((from, body)) = mirror.get(actor).zip(mirror.get(self.target)) else {
             return now.since(self.measured_at) > MISSING_GRACE;
         };

@@ -8,7 +8,7 @@ use dee_client_protocol::message::Act;
 use dee_cluster_protocol::message::Vantage;
 use dee_model::time::Time;
 
-use super::reach::Observer;
+use crate::client::reach::Observer;
 
 /// Nearly every verb is answered sooner than this, and so is measured only once.
 const REMEASURE_AFTER: Duration = Duration::from_millis(40);
@@ -22,23 +22,23 @@ struct Sent {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Unanswered(VecDeque<Sent>);
+pub(crate) struct Unanswered(VecDeque<Sent>);
 
 impl Unanswered {
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.0.len()
     }
 
-    pub(super) fn push(&mut self, act: Act, vantage: Vantage, now: Time) {
+    pub(crate) fn push(&mut self, act: Act, vantage: Vantage, now: Time) {
         self.0.push_back(Sent { act, vantage, at: now });
     }
 
-    pub(super) fn remove(&mut self, number: u64) {
+    pub(crate) fn remove(&mut self, number: u64) {
         self.0.retain(|sent| sent.act.number != number);
     }
 
     /// Every verb, measured afresh.
-    pub(super) fn resend(&mut self, observer: Observer<'_>) -> impl Iterator<Item = (Act, Vantage)> {
+    pub(crate) fn resend(&mut self, observer: Observer<'_>) -> impl Iterator<Item = (Act, Vantage)> {
         self.0.iter_mut().map(move |sent| {
             sent.vantage = observer.for_verb(&sent.act);
             (sent.act.clone(), sent.vantage.clone())
@@ -46,7 +46,7 @@ impl Unanswered {
     }
 
     /// The numbers of the waiting verbs whose measurements have changed, each with the new one.
-    pub(super) fn remeasure(&mut self, observer: Observer<'_>) -> impl Iterator<Item = (u64, Vantage)> {
+    pub(crate) fn remeasure(&mut self, observer: Observer<'_>) -> impl Iterator<Item = (u64, Vantage)> {
         let waiting = self.0.iter_mut().filter(move |sent| observer.now.since(sent.at) >= REMEASURE_AFTER);
         waiting.filter_map(move |sent| {
             let vantage = observer.for_verb(&sent.act);

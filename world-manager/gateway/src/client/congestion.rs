@@ -19,7 +19,7 @@ const SLACK: Duration = Duration::from_millis(110);
 const MAX_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
-pub(super) struct Pace {
+pub(crate) struct Pace {
     budget_bytes: usize,
     /// The usual and the quickest wait for an acknowledgement.
     waits: Option<(Duration, Duration)>,
@@ -32,16 +32,16 @@ impl Default for Pace {
 }
 
 impl Pace {
-    pub(super) fn budget_bytes(&self) -> usize {
+    pub(crate) fn budget_bytes(&self) -> usize {
         self.budget_bytes
     }
 
     /// How long to wait for an acknowledgement.
-    pub(super) fn patience(&self) -> Duration {
+    pub(crate) fn patience(&self) -> Duration {
         self.waits.map_or(MAX_PATIENCE, |(usual, _)| (usual + SLACK).min(MAX_PATIENCE))
     }
 
-    pub(super) fn acknowledged(&mut self, wait: Duration) {
+    pub(crate) fn acknowledged(&mut self, wait: Duration) {
         let (usual, quickest) = self.waits.unwrap_or((wait, wait));
         self.waits = Some(((usual * 7 + wait) / 8, wait.min(quickest + FORGETTING)));
         if wait > quickest + QUEUED {
@@ -52,14 +52,14 @@ impl Pace {
     }
 
     /// An acknowledgement that comes after this finds nothing to time, so the usual wait is lengthened here.
-    pub(super) fn timed_out(&mut self) {
+    pub(crate) fn timed_out(&mut self) {
         let patience = self.patience();
         if let Some((usual, _)) = &mut self.waits {
             *usual = (*usual).max(patience.mul_f32(0.75));
         }
     }
 
-    pub(super) fn shrink(&mut self) {
+    pub(crate) fn shrink(&mut self) {
         self.budget_bytes = (self.budget_bytes * 7 / 8).max(MIN_BUDGET_BYTES);
     }
 }

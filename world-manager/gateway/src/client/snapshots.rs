@@ -10,9 +10,9 @@ use dee_model::space::Vector;
 use dee_model::time::Time;
 use rustc_hash::FxHashSet;
 
-use super::mirror::Mirror;
-use super::pace::Pace;
-use super::slot::Slot;
+use crate::client::congestion::Pace;
+use crate::mirror::Mirror;
+use crate::slot::Slot;
 
 /// More than most motions take. A snapshot with this much room for each needs no ranking.
 const MOTION_BYTES: usize = 24;
@@ -41,7 +41,7 @@ enum Steered {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Feed {
+pub(crate) struct Feed {
     waiting: Vec<Waiting>,
     /// Whether `waiting` may name a body twice, or one that is no longer in view.
     in_doubt: bool,
@@ -57,24 +57,24 @@ pub(super) struct Feed {
 
 impl Feed {
     /// Queues a body's motion. A round calls it at most once for each.
-    pub(super) fn mark_moved(&mut self, body: Slot) {
+    pub(crate) fn mark_moved(&mut self, body: Slot) {
         self.waiting.push(Waiting { body, rounds: 0 });
     }
 
-    pub(super) fn mark_steered(&mut self) {
+    pub(crate) fn mark_steered(&mut self) {
         self.steered = Steered::Waiting;
     }
 
-    pub(super) fn excuse_until(&mut self, now: Time) {
+    pub(crate) fn excuse_until(&mut self, now: Time) {
         self.stalled_until = now;
     }
 
     /// Notes that something has left the view.
-    pub(super) fn doubt(&mut self) {
+    pub(crate) fn doubt(&mut self) {
         self.in_doubt = true;
     }
 
-    pub(super) fn acknowledged(
+    pub(crate) fn acknowledged(
         &mut self,
         now: Time,
         acks: Acks,
@@ -114,7 +114,7 @@ impl Feed {
         }
     }
 
-    pub(super) fn snapshot(
+    pub(crate) fn snapshot(
         &mut self,
         now: Time,
         near: Vector,

@@ -15,30 +15,30 @@ use dee_model::value::Value;
 use dee_model::wire;
 use smallvec::SmallVec;
 
-use super::slot::Slot;
+use crate::slot::Slot;
 
 #[derive(Debug)]
-pub(super) struct Body {
-    pub(super) slot: Slot,
-    pub(super) entity: EntityId,
-    pub(super) entity_type: TypeId,
-    pub(super) epoch: Epoch,
-    pub(super) world: WorldId,
-    pub(super) overrides: Vec<Setting>,
-    pub(super) motion: Motion,
+pub(crate) struct Body {
+    pub(crate) slot: Slot,
+    pub(crate) entity: EntityId,
+    pub(crate) entity_type: TypeId,
+    pub(crate) epoch: Epoch,
+    pub(crate) world: WorldId,
+    pub(crate) overrides: Vec<Setting>,
+    pub(crate) motion: Motion,
     /// Counts the mirror's motions, so that no two have the same.
-    pub(super) motion_number: u32,
+    pub(crate) motion_number: u32,
     /// The furthest that its shape reaches.
-    pub(super) reach_m: f64,
+    pub(crate) reach_m: f64,
     /// The world whose grid has it.
-    pub(super) grid_world: WorldId,
+    pub(crate) grid_world: WorldId,
     /// The nodes that offer it: its owner, or any number for scenery. None while a handoff is awaited.
-    pub(super) offers: SmallVec<[NodeId; 2]>,
+    pub(crate) offers: SmallVec<[NodeId; 2]>,
     /// The clients that have been shown it.
-    pub(super) viewers: Vec<Slot>,
-    pub(super) outward: Option<Arc<Outward>>,
+    pub(crate) viewers: Vec<Slot>,
+    pub(crate) outward: Option<Arc<Outward>>,
     /// Whether `outward` is from before its last subscription. The rules do not say that there is none.
-    pub(super) outward_in_doubt: bool,
+    pub(crate) outward_in_doubt: bool,
     fields: Option<Box<Fields>>,
     /// What anyone but its owner is sent when shown it, until something in that changes.
     showing: OnceCell<Bytes>,
@@ -53,7 +53,7 @@ struct Fields {
 }
 
 impl Body {
-    pub(super) fn new(slot: Slot, node: NodeId, appearance: Appearance) -> Self {
+    pub(crate) fn new(slot: Slot, node: NodeId, appearance: Appearance) -> Self {
         let Appearance { entity, entity_type, epoch, world, overrides, motion } = appearance;
         Self {
             slot,
@@ -77,7 +77,7 @@ impl Body {
     }
 
     /// Whether the rules have answered its subscription.
-    pub(super) fn has_fields(&self) -> bool {
+    pub(crate) fn has_fields(&self) -> bool {
         self.fields.is_some()
     }
 
@@ -86,17 +86,17 @@ impl Body {
     }
 
     /// The sets of fields that this avatar's client may see.
-    pub(super) fn visible(&self, avatar: Option<EntityId>) -> impl Iterator<Item = &BTreeMap<String, Value>> {
+    pub(crate) fn visible(&self, avatar: Option<EntityId>) -> impl Iterator<Item = &BTreeMap<String, Value>> {
         let sets = self.fields.iter().flat_map(|fields| [&fields.public, &fields.private]);
         sets.take(if self.is_owned_by(avatar) { 2 } else { 1 })
     }
 
-    pub(super) fn fields_for(&self, avatar: Option<EntityId>) -> Vec<(String, Value)> {
+    pub(crate) fn fields_for(&self, avatar: Option<EntityId>) -> Vec<(String, Value)> {
         self.visible(avatar).flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
     /// Takes a change to fields. Says whether viewers need all of them again; nothing if it cannot be used.
-    pub(super) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
+    pub(crate) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
         if !update.whole && self.fields.is_none() {
             return None;
         }
@@ -119,24 +119,24 @@ impl Body {
         Some(whole)
     }
 
-    pub(super) fn set_motion(&mut self, motion: Motion, number: u32) {
+    pub(crate) fn set_motion(&mut self, motion: Motion, number: u32) {
         self.showing.take();
         self.packed.take();
         (self.motion, self.motion_number) = (motion, number);
     }
 
-    pub(super) fn packed(&self) -> &PackedMotion {
+    pub(crate) fn packed(&self) -> &PackedMotion {
         self.packed.get_or_init(|| self.motion.packed())
     }
 
-    pub(super) fn set_outward(&mut self, outward: Arc<Outward>) {
+    pub(crate) fn set_outward(&mut self, outward: Arc<Outward>) {
         self.showing.take();
         self.outward_in_doubt = false;
         self.outward = Some(outward).filter(|outward| **outward != Outward::default());
     }
 
     /// The encoded [`ToClient::Show`] for this avatar's client.
-    pub(super) fn showing(&self, avatar: EntityId) -> Bytes {
+    pub(crate) fn showing(&self, avatar: EntityId) -> Bytes {
         let encode = |avatar| {
             wire::encode(&ToClient::Show(Shown {
                 entity: self.entity,
@@ -153,7 +153,7 @@ impl Body {
         }
     }
 
-    pub(super) fn remove_viewer(&mut self, client: Slot) {
+    pub(crate) fn remove_viewer(&mut self, client: Slot) {
         if let Some(index) = self.viewers.iter().position(|viewer| *viewer == client) {
             self.viewers.swap_remove(index);
         }

@@ -5,7 +5,7 @@ use dee_client_protocol::message::ToClient;
 use dee_model::ids::{ConnectionId, EntityId};
 use dee_model::wire;
 
-use super::creatures::CreatureEvent;
+use crate::creatures::CreatureEvent;
 
 /// While more than this is unsent, a client is shown nothing new and its field changes are merged.
 const BUSY_BACKLOG_BYTES: usize = 16 << 10;
@@ -26,55 +26,55 @@ pub enum ClientOutput {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Outputs {
-    pub(super) clients: Vec<(ConnectionId, ClientOutput)>,
-    pub(super) creatures: Vec<(EntityId, CreatureEvent)>,
+pub(crate) struct Outputs {
+    pub(crate) clients: Vec<(ConnectionId, ClientOutput)>,
+    pub(crate) creatures: Vec<(EntityId, CreatureEvent)>,
 }
 
 /// A client's reliable stream.
 #[derive(Debug)]
-pub(super) struct Line {
-    pub(super) connection: ConnectionId,
+pub(crate) struct Line {
+    pub(crate) connection: ConnectionId,
     /// What the shell last said was unsent.
-    pub(super) backlog_bytes: usize,
+    pub(crate) backlog_bytes: usize,
     /// What has been queued in this round.
-    pub(super) round_bytes: usize,
+    pub(crate) round_bytes: usize,
     /// How much of the backlog may be assets, which must not keep the game from being shown.
-    pub(super) asset_bytes: usize,
+    pub(crate) asset_bytes: usize,
     /// News of others that is waiting for the round.
     news: Vec<Bytes>,
 }
 
 impl Line {
-    pub(super) fn new(connection: ConnectionId) -> Self {
+    pub(crate) fn new(connection: ConnectionId) -> Self {
         Self { connection, backlog_bytes: 0, round_bytes: 0, asset_bytes: 0, news: Vec::new() }
     }
 
-    pub(super) fn tell(&mut self, message: &ToClient, outputs: &mut Outputs) {
+    pub(crate) fn tell(&mut self, message: &ToClient, outputs: &mut Outputs) {
         self.tell_encoded(wire::encode(message), outputs);
     }
 
-    pub(super) fn tell_encoded(&mut self, message: Bytes, outputs: &mut Outputs) {
+    pub(crate) fn tell_encoded(&mut self, message: Bytes, outputs: &mut Outputs) {
         self.tell_later(message);
         self.flush(outputs);
     }
 
     /// Keeps a message until the round, or until another must go. In a crowd, news of others comes in nearly every
     /// tick, and a packet costs far more than its bytes. Others are drawn more than a round behind in any case.
-    pub(super) fn tell_later(&mut self, message: Bytes) {
+    pub(crate) fn tell_later(&mut self, message: Bytes) {
         self.round_bytes += message.len();
         self.news.push(message);
     }
 
-    pub(super) fn flush(&mut self, outputs: &mut Outputs) {
+    pub(crate) fn flush(&mut self, outputs: &mut Outputs) {
         outputs.clients.extend(self.news.drain(..).map(|it| (self.connection, ClientOutput::Message(it))));
     }
 
-    pub(super) fn is_deaf(&self) -> bool {
+    pub(crate) fn is_deaf(&self) -> bool {
         self.backlog_bytes > MAX_BACKLOG_BYTES
     }
 
-    pub(super) fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         self.backlog_bytes.saturating_sub(self.asset_bytes) + self.round_bytes > BUSY_BACKLOG_BYTES
     }
 }

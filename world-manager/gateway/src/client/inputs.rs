@@ -19,7 +19,7 @@ const INPUT_TIME: Duration = Duration::from_micros(980_000 / TICK_HZ);
 const MAX_LEAD: Duration = Duration::from_millis(750);
 
 #[derive(Debug, Default)]
-pub(super) struct Helm {
+pub(crate) struct Helm {
     owner: Option<NodeId>,
     /// The latest state, in the zone's numbering.
     steering: Option<Steering>,
@@ -32,20 +32,20 @@ pub(super) struct Helm {
 
 impl Helm {
     /// The latest state, in the client's numbering.
-    pub(super) fn steering(&self) -> Option<Steering> {
+    pub(crate) fn steering(&self) -> Option<Steering> {
         self.steering
             .map(|steering| Steering { applied: steering.applied.plus(self.lead.into()), ..steering })
     }
 
     /// Follows the character to a node, and returns the run to send there.
-    pub(super) fn follow(&mut self, avatar: EntityId, owner: NodeId) -> InputRun {
+    pub(crate) fn follow(&mut self, avatar: EntityId, owner: NodeId) -> InputRun {
         self.owner = Some(owner);
         self.run_from(avatar, 0)
     }
 
     /// Takes the inputs that are new in a packet, and returns the run that forwards them, with its claim if
     /// that is about the last of them.
-    pub(super) fn take(&mut self, avatar: EntityId, packet: &InputPacket) -> Option<(NodeId, InputRun)> {
+    pub(crate) fn take(&mut self, avatar: EntityId, packet: &InputPacket) -> Option<(NodeId, InputRun)> {
         let had = self.unapplied.len();
         let next = self.steering()?.applied.plus(had + 1);
         let known = match usize::try_from(next.after(packet.first)) {
@@ -64,7 +64,7 @@ impl Helm {
     }
 
     /// Takes a zone's state. Returns a run to send if the zone has forgotten inputs.
-    pub(super) fn steered(&mut self, avatar: EntityId, steering: Steering) -> Option<InputRun> {
+    pub(crate) fn steered(&mut self, avatar: EntityId, steering: Steering) -> Option<InputRun> {
         let before = self.steering.replace(steering)?.applied;
         match usize::try_from(steering.applied.after(before)) {
             Ok(applied) => {
@@ -79,7 +79,7 @@ impl Helm {
     }
 
     /// Numbers inputs of the gateway's own making, and returns the run that forwards them.
-    pub(super) fn make(
+    pub(crate) fn make(
         &mut self,
         avatar: EntityId,
         input: Input,
@@ -90,15 +90,15 @@ impl Helm {
         (count > 0).then(|| (owner, self.run_from(avatar, had)))
     }
 
-    pub(super) fn unapplied(&self) -> impl ExactSizeIterator<Item = Input> {
+    pub(crate) fn unapplied(&self) -> impl ExactSizeIterator<Item = Input> {
         self.unapplied.iter().copied()
     }
 
-    pub(super) fn owner(&self) -> Option<NodeId> {
+    pub(crate) fn owner(&self) -> Option<NodeId> {
         self.owner
     }
 
-    pub(super) fn is_with(&self, node: NodeId) -> bool {
+    pub(crate) fn is_with(&self, node: NodeId) -> bool {
         self.owner == Some(node)
     }
 
@@ -114,14 +114,14 @@ impl Helm {
 /// a tick to make. That gives the earliest time at which the newest input can have been made, whatever the
 /// network did, and it is in the future only for a cheat. Zones apply one input a tick in any case.
 #[derive(Debug, Default)]
-pub(super) struct InputClock {
+pub(crate) struct InputClock {
     newest: Option<InputNumber>,
     made_at: Time,
 }
 
 impl InputClock {
     /// Takes a packet that acknowledges a snapshot sent at `after`. Says whether the client is ahead of time.
-    pub(super) fn runs_fast(&mut self, now: Time, packet: &InputPacket, after: Option<Time>) -> bool {
+    pub(crate) fn runs_fast(&mut self, now: Time, packet: &InputPacket, after: Option<Time>) -> bool {
         let newest = packet.first.plus(packet.inputs.len());
         let fresh = self.newest.map_or(Ok(0), |before| usize::try_from(newest.after(before)));
         let Some(fresh) = fresh.ok().filter(|_| !packet.inputs.is_empty()) else { return false };

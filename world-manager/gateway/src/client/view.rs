@@ -12,11 +12,11 @@ use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
 use rustc_hash::FxHashSet;
 
-use super::body::Body;
-use super::feed::Feed;
-use super::line::{Line, Outputs};
-use super::mirror::Mirror;
-use super::slot::Slot;
+use crate::client::snapshots::Feed;
+use crate::client::stream::{Line, Outputs};
+use crate::mirror::Mirror;
+use crate::mirror::body::Body;
+use crate::slot::Slot;
 
 /// How far past the view distance something stays in view, so that it does not blink at the edge.
 const KEEP_MARGIN_M: f64 = 2.0;
@@ -27,24 +27,24 @@ const MOTION_AGE: Duration = Duration::from_secs(1);
 
 /// Where a client looks from.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Eye {
-    pub(super) client: Slot,
-    pub(super) avatar: EntityId,
-    pub(super) world: WorldId,
-    pub(super) position: Vector,
-    pub(super) range_m: f64,
+pub(crate) struct Eye {
+    pub(crate) client: Slot,
+    pub(crate) avatar: EntityId,
+    pub(crate) world: WorldId,
+    pub(crate) position: Vector,
+    pub(crate) range_m: f64,
 }
 
 impl Eye {
-    pub(super) fn keeps(&self, world: WorldId, bounds: &Bounds) -> bool {
+    pub(crate) fn keeps(&self, world: WorldId, bounds: &Bounds) -> bool {
         world == self.world
             && bounds.distance_squared(self.position) <= (self.range_m + KEEP_MARGIN_M).powi(2)
     }
 }
 
 #[derive(Debug, Default)]
-pub(super) struct View {
-    pub(super) feed: Feed,
+pub(crate) struct View {
+    pub(crate) feed: Feed,
     eye: Option<Eye>,
     searched_at: Time,
     /// Whether the last search found all that there was to show.
@@ -55,23 +55,23 @@ pub(super) struct View {
 }
 
 impl View {
-    pub(super) fn eye(&self) -> Option<Eye> {
+    pub(crate) fn eye(&self) -> Option<Eye> {
         self.eye
     }
 
-    pub(super) fn bodies(&self) -> impl Iterator<Item = Slot> {
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = Slot> {
         self.seen.iter().copied()
     }
 
-    pub(super) fn sees(&self, body: &Body) -> bool {
+    pub(crate) fn sees(&self, body: &Body) -> bool {
         self.seen.contains(&body.slot)
     }
 
-    pub(super) fn look_again(&mut self) {
+    pub(crate) fn look_again(&mut self) {
         self.complete = false;
     }
 
-    pub(super) fn needs_search(&self, eye: &Eye, its_turn: bool, mirror: &Mirror) -> bool {
+    pub(crate) fn needs_search(&self, eye: &Eye, its_turn: bool, mirror: &Mirror) -> bool {
         let strode = |last: Eye| {
             last.world != eye.world || (last.position - eye.position).norm_squared() > STRIDE_M * STRIDE_M
         };
@@ -81,7 +81,7 @@ impl View {
     }
 
     /// Hides what has gone out of range and shows what has come in, nearest first, until the line is busy.
-    pub(super) fn search(
+    pub(crate) fn search(
         &mut self,
         now: Time,
         eye: Eye,
@@ -133,7 +133,7 @@ impl View {
     }
 
     /// Tells the client of a body's new settings, or that it has left the client's world.
-    pub(super) fn show_again(&mut self, body: &mut Body, line: &mut Line, outputs: &mut Outputs) {
+    pub(crate) fn show_again(&mut self, body: &mut Body, line: &mut Line, outputs: &mut Outputs) {
         let Some(eye) = self.eye else { return };
         if body.world == eye.world && !line.is_busy() {
             self.show(body, &eye, line, outputs);
@@ -157,7 +157,7 @@ impl View {
     }
 
     /// Takes a body out of view, without changing its list of viewers.
-    pub(super) fn forget(&mut self, body: &Body, line: &mut Line, outputs: &mut Outputs) {
+    pub(crate) fn forget(&mut self, body: &Body, line: &mut Line, outputs: &mut Outputs) {
         self.seen.remove(&body.slot);
         self.owed.remove(&body.slot);
         self.feed.doubt();
@@ -165,7 +165,7 @@ impl View {
     }
 
     /// Passes on a change to a body's fields or outward, or notes it for later if the line is busy.
-    pub(super) fn update(&mut self, body: &Body, message: &Bytes, line: &mut Line, outputs: &mut Outputs) {
+    pub(crate) fn update(&mut self, body: &Body, message: &Bytes, line: &mut Line, outputs: &mut Outputs) {
         if line.is_busy() || self.owed.contains(&body.slot) {
             self.owed.insert(body.slot);
         } else if self.eye.is_some_and(|eye| eye.avatar == body.entity) {
@@ -176,7 +176,7 @@ impl View {
     }
 
     /// Shows again, as they now are, the bodies whose changes were skipped.
-    pub(super) fn pay(&mut self, line: &mut Line, mirror: &Mirror, outputs: &mut Outputs) {
+    pub(crate) fn pay(&mut self, line: &mut Line, mirror: &Mirror, outputs: &mut Outputs) {
         while !line.is_busy()
             && let Some(slot) = self.owed.pop_first()
             && let Some(eye) = self.eye
@@ -186,12 +186,12 @@ impl View {
     }
 
     /// Takes a client's acknowledgements, and says when the latest snapshot among them was sent.
-    pub(super) fn acknowledged(&mut self, now: Time, acks: Acks, mirror: &Mirror) -> Option<Time> {
+    pub(crate) fn acknowledged(&mut self, now: Time, acks: Acks, mirror: &Mirror) -> Option<Time> {
         self.feed.acknowledged(now, acks, &self.seen, mirror)
     }
 
     /// The next snapshot, if there is anything to say.
-    pub(super) fn snapshot(
+    pub(crate) fn snapshot(
         &mut self,
         now: Time,
         steering: Option<Steering>,

@@ -1,5 +1,8 @@
 //! The gateway's one copy of the bodies that nodes offer it.
 
+pub(crate) mod body;
+pub(crate) mod grid;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,9 +17,9 @@ use dee_model::time::Time;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
-use super::body::Body;
-use super::grid::WorldGrids;
-use super::slot::Slot;
+use crate::mirror::body::Body;
+use crate::mirror::grid::WorldGrids;
+use crate::slot::Slot;
 
 /// How long a body that was handed off stays in view while its new owner's word is awaited.
 const HANDOFF_GRACE: Duration = Duration::from_millis(500);
@@ -27,23 +30,23 @@ const JUMP_M: f64 = 4.0;
 
 /// All that a search reads of a body, in one cache line.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Outline {
+pub(crate) struct Outline {
     /// Where it was at the last round.
-    pub(super) bounds: Bounds,
+    pub(crate) bounds: Bounds,
     /// Whether it can be shown: its type is known, and so are its visible fields.
-    pub(super) showable: bool,
+    pub(crate) showable: bool,
     /// The last search that had it in view and has yet to find it.
-    pub(super) sought: u64,
+    pub(crate) sought: u64,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Mirror {
+pub(crate) struct Mirror {
     catalog: Arc<Catalog>,
-    pub(super) bodies: Slab<Body>,
+    pub(crate) bodies: Slab<Body>,
     /// By slot.
-    pub(super) outlines: Vec<Outline>,
-    pub(super) grid: WorldGrids,
-    pub(super) searches: u64,
+    pub(crate) outlines: Vec<Outline>,
+    pub(crate) grid: WorldGrids,
+    pub(crate) searches: u64,
     slots: FxHashMap<EntityId, Slot>,
     moving: BTreeSet<Slot>,
     /// Bodies in somebody's view that have a new motion since the last round, each with that motion's number.
@@ -60,41 +63,41 @@ pub(super) struct Mirror {
 }
 
 impl Mirror {
-    pub(super) fn catalog(&self) -> &Arc<Catalog> {
+    pub(crate) fn catalog(&self) -> &Arc<Catalog> {
         &self.catalog
     }
 
-    pub(super) fn get(&self, entity: EntityId) -> Option<&Body> {
+    pub(crate) fn get(&self, entity: EntityId) -> Option<&Body> {
         Some(&self.bodies[*self.slots.get(&entity)?])
     }
 
-    pub(super) fn get_mut(&mut self, entity: EntityId) -> Option<&mut Body> {
+    pub(crate) fn get_mut(&mut self, entity: EntityId) -> Option<&mut Body> {
         Some(&mut self.bodies[*self.slots.get(&entity)?])
     }
 
-    pub(super) fn outline(&self, slot: Slot) -> &Outline {
+    pub(crate) fn outline(&self, slot: Slot) -> &Outline {
         &self.outlines[slot.index()]
     }
 
-    pub(super) fn type_of(&self, body: &Body) -> Option<&EntityType> {
+    pub(crate) fn type_of(&self, body: &Body) -> Option<&EntityType> {
         self.catalog.types.get(&body.entity_type)
     }
 
     /// How far a client sees in a world.
-    pub(super) fn view_distance_m(&self, world: WorldId) -> Option<f64> {
+    pub(crate) fn view_distance_m(&self, world: WorldId) -> Option<f64> {
         Some(self.catalog.worlds.get(&world.declared())?.view_distance)
     }
 
-    pub(super) fn changed_at(&self) -> Time {
+    pub(crate) fn changed_at(&self) -> Time {
         self.changed_at
     }
 
-    pub(super) fn awaits_handoffs(&self) -> bool {
+    pub(crate) fn awaits_handoffs(&self) -> bool {
         !self.awaited.is_empty()
     }
 
     /// Visits the bodies whose boxes overlapped this one at the last round.
-    pub(super) fn visit_overlapping<'a>(
+    pub(crate) fn visit_overlapping<'a>(
         &'a self,
         world: WorldId,
         bounds: &Bounds,
@@ -108,7 +111,7 @@ impl Mirror {
     }
 
     /// Takes new content. Every subscription starts again, since the rules may be new, or see other fields.
-    pub(super) fn set_catalog(&mut self, catalog: Arc<Catalog>) {
+    pub(crate) fn set_catalog(&mut self, catalog: Arc<Catalog>) {
         self.catalog = catalog;
         Vec::from_iter(self.bodies.iter().map(|(_, it)| it).map(|body| body.slot))
             .into_iter()
@@ -116,7 +119,7 @@ impl Mirror {
     }
 
     /// Takes a node's offer, and says whether those who have been shown the body must be shown it again.
-    pub(super) fn appear(&mut self, node: NodeId, appearance: Appearance) -> bool {
+    pub(crate) fn appear(&mut self, node: NodeId, appearance: Appearance) -> bool {
         let Some(&slot) = self.slots.get(&appearance.entity) else {
             self.add(node, appearance);
             return false;
@@ -158,14 +161,14 @@ impl Mirror {
     }
 
     /// Takes a motion, if it comes from the body's owner.
-    pub(super) fn moved(&mut self, node: NodeId, entity: EntityId, motion: Motion) {
+    pub(crate) fn moved(&mut self, node: NodeId, entity: EntityId, motion: Motion) {
         if let Some(body) = self.get(entity).filter(|body| body.offers.contains(&node)) {
             self.set_motion(body.slot, motion);
         }
     }
 
     /// Withdraws a node's offer, and says whether the body is now gone.
-    pub(super) fn vanish(&mut self, now: Time, node: NodeId, entity: EntityId, departure: Departure) -> bool {
+    pub(crate) fn vanish(&mut self, now: Time, node: NodeId, entity: EntityId, departure: Departure) -> bool {
         let Some(body) = self.get_mut(entity).filter(|body| body.offers.contains(&node)) else {
             return false;
         };
@@ -178,7 +181,7 @@ impl Mirror {
         unoffered
     }
 
-    pub(super) fn node_lost(&mut self, now: Time, node: NodeId) {
+    pub(crate) fn node_lost(&mut self, now: Time, node: NodeId) {
         for body in self.bodies.iter_mut().map(|(_, it)| it).filter(|body| body.offers.contains(&node)) {
             body.offers.retain(|other| *other != node);
             if body.offers.is_empty() {
@@ -187,7 +190,7 @@ impl Mirror {
         }
     }
 
-    pub(super) fn remove(&mut self, entity: EntityId) -> Option<Body> {
+    pub(crate) fn remove(&mut self, entity: EntityId) -> Option<Body> {
         let body = self.bodies.remove(self.slots.remove(&entity)?.index());
         self.grid.remove(body.slot, body.grid_world, &self.outlines[body.slot.index()].bounds);
         self.moving.remove(&body.slot);
@@ -197,7 +200,7 @@ impl Mirror {
     }
 
     /// Takes a change to fields. Says whether viewers need all of them again; nothing if the body is not here.
-    pub(super) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
+    pub(crate) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
         let body = &mut self.bodies[*self.slots.get(&update.entity)?];
         let whole = body.set_fields(update)?;
         let outline = &mut self.outlines[body.slot.index()];
@@ -209,7 +212,7 @@ impl Mirror {
     }
 
     /// Brings moving bodies up to `now`, and returns those whose new owner never spoke.
-    pub(super) fn advance(&mut self, now: Time) -> Vec<EntityId> {
+    pub(crate) fn advance(&mut self, now: Time) -> Vec<EntityId> {
         let moving = std::mem::take(&mut self.moving);
         moving.iter().for_each(|slot| self.place(*slot, now));
         self.moving = moving;
@@ -220,7 +223,7 @@ impl Mirror {
     }
 
     /// Calls `each` with every body in somebody's view that has had a new motion since the last call.
-    pub(super) fn take_moved(&mut self, mut each: impl FnMut(&Body)) {
+    pub(crate) fn take_moved(&mut self, mut each: impl FnMut(&Body)) {
         for (slot, number) in self.moved.drain(..) {
             if let Some(body) = self.bodies.get(slot.index()).filter(|body| body.motion_number == number) {
                 each(body);
@@ -228,11 +231,11 @@ impl Mirror {
         }
     }
 
-    pub(super) fn take_arrivals(&mut self) -> Vec<(WorldId, Bounds)> {
+    pub(crate) fn take_arrivals(&mut self) -> Vec<(WorldId, Bounds)> {
         std::mem::take(&mut self.arrivals)
     }
 
-    pub(super) fn flush_subscriptions(&mut self, rules: Option<NodeId>, out: &mut Outbox) {
+    pub(crate) fn flush_subscriptions(&mut self, rules: Option<NodeId>, out: &mut Outbox) {
         let changes = std::mem::take(&mut self.subscriptions);
         let Some(rules) = rules.filter(|_| !changes.is_empty()) else { return };
         let those = |wanted: bool| {

@@ -13,11 +13,11 @@ use dee_model::time::Time;
 use dee_model::weapon::{Signal, SignalKind};
 use dee_model::wire;
 
-use super::client::Client;
-use super::{CreatureEvent, Gateway};
+use crate::client::Client;
+use crate::{CreatureEvent, Gateway};
 
 impl Gateway {
-    pub(super) fn relay_catalog(&mut self, catalog: Arc<Catalog>, out: &mut Outbox) {
+    pub(crate) fn relay_catalog(&mut self, catalog: Arc<Catalog>, out: &mut Outbox) {
         if **self.mirror.catalog() != *catalog {
             self.clients_catalog = catalog.for_clients().into();
             self.assets.set_catalog(&catalog);
@@ -39,7 +39,7 @@ impl Gateway {
         }
     }
 
-    pub(super) fn relay_state(&mut self, now: Time, node: NodeId, state: ZoneState, out: &mut Outbox) {
+    pub(crate) fn relay_state(&mut self, now: Time, node: NodeId, state: ZoneState, out: &mut Outbox) {
         // Departures first: a body that left and came back within the round is in both lists.
         for (entity, departure) in state.vanished {
             if self.mirror.vanish(now, node, entity, departure) {
@@ -68,7 +68,7 @@ impl Gateway {
         state.signals.into_iter().for_each(|signal| self.relay_signal(&signal));
     }
 
-    pub(super) fn relay_fields(&mut self, update: FieldUpdate) {
+    pub(crate) fn relay_fields(&mut self, update: FieldUpdate) {
         let Some(whole) = self.mirror.set_fields(&update) else { return };
         if update.whole && self.mirror.get(update.entity).is_some_and(|body| body.outward_in_doubt) {
             self.relay_outward(update.entity, Arc::default());
@@ -88,7 +88,7 @@ impl Gateway {
         }
     }
 
-    pub(super) fn relay_outward(&mut self, entity: EntityId, outward: Arc<Outward>) {
+    pub(crate) fn relay_outward(&mut self, entity: EntityId, outward: Arc<Outward>) {
         let Some(body) = self.mirror.get_mut(entity) else { return };
         let before = body.outward.take().unwrap_or_default();
         body.set_outward(outward.clone());
@@ -133,7 +133,7 @@ impl Gateway {
     }
 
     /// Sends an avatar's unapplied inputs to the node that now offers it.
-    pub(super) fn take_helm(&mut self, avatar: EntityId) {
+    pub(crate) fn take_helm(&mut self, avatar: EntityId) {
         let Some(client) = self.clients.of_mut(avatar) else { return };
         if let Some(&owner) = self.mirror.get(avatar).and_then(|body| body.offers.first()) {
             self.inputs.push((owner, client.helm.follow(avatar, owner)));
@@ -148,7 +148,7 @@ impl Gateway {
         client.view.feed.mark_steered();
     }
 
-    pub(super) fn remove(&mut self, entity: EntityId) {
+    pub(crate) fn remove(&mut self, entity: EntityId) {
         let Some(body) = self.mirror.remove(entity) else { return };
         for viewer in &body.viewers {
             let client = &mut self.clients.all[*viewer];

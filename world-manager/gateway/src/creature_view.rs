@@ -11,10 +11,10 @@ use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::{TICK_SECONDS, Time};
 use dee_model::value::Value;
 
-use super::Gateway;
-use super::body::Body;
-use super::client::Clients;
-use super::mirror::Mirror;
+use crate::Gateway;
+use crate::client::Clients;
+use crate::mirror::Mirror;
+use crate::mirror::body::Body;
 
 /// The world at one moment, for creatures to look at.
 #[derive(Clone, Copy, Debug)]
