@@ -8,10 +8,10 @@ use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::time::Time;
 
+use crate::actions::{News, Will};
 use crate::lua::{BrainError, Library, MAX_MEMORY_BYTES, Psyche};
 use crate::nav::Navigator;
 use crate::senses::Senses;
-use crate::will::{News, Will};
 
 /// How long a creature does not think after it has spent a whole budget, so that it cannot slow the others.
 const REST_AFTER_OVERRUN: Duration = Duration::from_secs(2);

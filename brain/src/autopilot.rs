@@ -14,12 +14,12 @@ use dee_model::value::Value;
 use dee_model::weapon::{Signal, SignalKind};
 use dee_replica::{Entity, Event, Personal, Replica};
 
+use crate::actions::{Deed, News};
+use crate::agent::{Faculty, LogLine, Mind};
 use crate::coverage::{Coverage, VerbName};
 use crate::lua::BrainError;
-use crate::mind::{Faculty, LogLine, Mind};
 use crate::nav::{Aim, Target};
 use crate::senses::{Seen, Senses, speed_of};
-use crate::will::{Deed, News};
 
 /// How often it notes which types are in view.
 const ROUNDS_PER_STOCKTAKING: u64 = 10;

@@ -4,31 +4,26 @@
 //! the same Lua over one replica, for a bot or a test's player. A bot is a whole client on the real protocol, so a
 //! server cannot tell it from a person.
 
-mod autonomy;
+mod actions;
+mod agent;
 mod autopilot;
-mod bot;
-mod control;
+mod bots;
 mod coverage;
-mod creatures;
 mod lua;
-mod mind;
 mod nav;
-mod report;
+mod node;
 mod senses;
-mod swarm;
-mod troupe;
+mod utility;
 mod visitor;
-mod will;
 
+pub use agent::LogLine;
 pub use autopilot::Autopilot;
-pub use bot::Wanderer;
-pub use control::Control;
+pub use bots::{
+    BrainReport, Control, MAX_BOTS, SwarmError, SwarmOptions, SwarmReport, Wanderer, percentile, run_swarm,
+};
 pub use coverage::Coverage;
-pub use creatures::Brain;
 pub use dee_connection::Server;
 pub use lua::BrainError;
-pub use mind::LogLine;
 pub use nav::Target;
-pub use report::{BrainReport, SwarmReport, percentile};
-pub use swarm::{MAX_BOTS, SwarmError, SwarmOptions, run_swarm};
+pub use node::Brain;
 pub use visitor::{Sighting, Visitor};

@@ -27,9 +27,9 @@ use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, SignalKind};
 use dee_replica::{Event, Personal};
 
-use crate::mind::{Faculty, Mind};
+use crate::actions::{Deed, News};
+use crate::agent::{Faculty, Mind};
 use crate::senses::{Seen, Senses, speed_of};
-use crate::will::{Deed, News};
 
 /// The most lines that a node sends to the rules' log in a second.
 const MAX_LINES_PER_SECOND: u64 = 100;

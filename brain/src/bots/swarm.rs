@@ -17,8 +17,8 @@ use dee_replica::{ConnectionState, Detail, Entity, Replica};
 use dee_transport::{CloseReason, Endpoint, Impairment, Traffic};
 use rustc_hash::FxHashMap;
 
-use crate::report::Sighting;
-use crate::troupe::{Player, Troupe};
+use super::group::{Player, Troupe};
+use super::report::Sighting;
 use crate::{BrainError, Control, SwarmReport, percentile};
 
 /// The most bots in one swarm.

@@ -12,10 +12,10 @@ use dee_script::{did_you_mean, to_value, to_vector};
 use mlua::{Lua, MultiValue, Value as LuaValue};
 
 use super::handle::entity_of;
-use crate::autonomy::Motives;
+use crate::actions::Action;
 use crate::nav::Target;
 use crate::senses::Senses;
-use crate::will::Action;
+use crate::utility::Motives;
 
 const DEFAULT_FALLOFF_M: f64 = 20.0;
 const MOTIVE_KEYS: [&str; 4] = ["needs", "likes", "falloff", "metres"];

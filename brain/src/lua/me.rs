@@ -13,10 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arguments::Arguments;
 use super::handle::{self, entity_of, handle};
 use super::tables;
-use crate::autonomy;
+use crate::actions::{Action, Deed, MAX_QUEUED, Will};
 use crate::nav::Aim;
 use crate::senses::Senses;
-use crate::will::{Action, Deed, MAX_QUEUED, Will};
+use crate::utility;
 
 const PROPERTIES: &[&str] = &["world", "memory", "band", "state", "busy", "moving", "armed"];
 pub(super) const METHODS: &[&str] = &[
@@ -147,7 +147,7 @@ impl<'a> Turn<'a> {
             "offers" => {
                 charge(LOOK_INSTRUCTIONS)?;
                 let offers =
-                    autonomy::offers(senses, args.optional(Arguments::metres)?.unwrap_or(f64::INFINITY));
+                    utility::offers(senses, args.optional(Arguments::metres)?.unwrap_or(f64::INFINITY));
                 to_lua(lua, &Value::list(offers.iter().map(|offer| tables::offer(offer, None))))
             }
             "options" => self.options(args),
@@ -165,7 +165,7 @@ impl<'a> Turn<'a> {
         let ((motives, metres), mut will) = (args.motives()?, self.will.borrow_mut());
         let users = self.senses.nearby(f64::INFINITY, &mut |seen| seen.busy().is_some());
         let in_use: FxHashSet<_> = users.iter().filter_map(|(seen, _)| Some(seen.busy()?.target)).collect();
-        let mut offers = autonomy::offers(self.senses, metres);
+        let mut offers = utility::offers(self.senses, metres);
         offers.retain(|it| {
             !(will.shuns(it.entity, &it.verb.name) || it.verb.exclusive && in_use.contains(&it.entity))
         });

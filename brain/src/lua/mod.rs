@@ -22,8 +22,8 @@ use mlua::{Function, LightUserData, Lua, MultiValue, Table, Value as LuaValue, V
 use self::handle::Handles;
 use self::me::Turn;
 pub(crate) use self::memory::MAX_MEMORY_BYTES;
+use crate::actions::{News, Will};
 use crate::senses::Senses;
-use crate::will::{News, Will};
 
 /// For one call of a handler.
 const THOUGHT: Budget =

@@ -5,8 +5,8 @@ use dee_model::value::Value;
 use dee_script::to_lua;
 use mlua::{Lua, Value as LuaValue};
 
-use crate::autonomy::Offer;
-use crate::will::News;
+use crate::actions::News;
+use crate::utility::Offer;
 
 /// The name of the handler for some news, and its argument.
 pub(super) fn news(lua: &Lua, news: Option<News>) -> mlua::Result<(&'static str, LuaValue)> {

@@ -12,7 +12,7 @@ use rand::RngExt;
 use rand_pcg::Pcg32;
 
 use super::goal::Goal;
-use super::mesh::{Mesh, Spot};
+use super::query::{Mesh, Spot};
 use super::search::{self, Finish, HORIZON_M, Route};
 use super::tile::level;
 use super::{FRESH_FOR, Later, NEAR_M, Navigator, Size};

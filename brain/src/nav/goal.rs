@@ -2,7 +2,7 @@
 
 use dee_model::space::Vector;
 
-use super::mesh::{Mesh, Spot};
+use super::query::{Mesh, Spot};
 use super::tile::level;
 use super::{Later, Size};
 use crate::senses::{Seen, Senses};

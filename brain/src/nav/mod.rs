@@ -5,9 +5,9 @@
 //! tiles, and a door that opens and shuts is baked twice in all.
 
 mod bake;
+mod follower;
 mod goal;
-mod legs;
-mod mesh;
+mod query;
 mod search;
 mod tile;
 
@@ -23,8 +23,8 @@ use dee_model::time::Time;
 use rustc_hash::FxHashMap;
 
 use self::bake::Piece;
-pub use self::legs::Target;
-pub(crate) use self::legs::{Aim, Legs};
+pub use self::follower::Target;
+pub(crate) use self::follower::{Aim, Legs};
 use self::tile::{Square, Tile};
 use crate::senses::{Seen, Senses};
 

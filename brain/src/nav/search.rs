@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::Later;
 use super::goal::{Ending, Goal};
-use super::mesh::{Mesh, Patch, Portal, Spot};
+use super::query::{Mesh, Patch, Portal, Spot};
 use super::tile::{Square, level};
 
 /// How far from the walker a search goes. A further goal is reached in stages.
