@@ -11,14 +11,12 @@ use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::{TICK_SECONDS, Time};
 use dee_model::value::Value;
 
-use crate::Gateway;
-use crate::client::Clients;
-use crate::mirror::Mirror;
-use crate::mirror::body::Body;
+use crate::clients::Clients;
+use crate::mirror::{Body, Mirror};
 
 /// The world at one moment, for creatures to look at.
 #[derive(Clone, Copy, Debug)]
-pub struct Sight<'a> {
+pub struct CreatureView<'a> {
     mirror: &'a Mirror,
     clients: &'a Clients,
     now: Time,
@@ -26,41 +24,35 @@ pub struct Sight<'a> {
 
 /// A body as one creature sees it.
 #[derive(Clone, Copy, Debug)]
-pub struct Seen<'a> {
-    /// The entity.
+pub struct VisibleBody<'a> {
     pub entity: EntityId,
-    /// Its type.
     pub entity_type: TypeId,
-    /// What the catalog says of that type.
     pub of: &'a EntityType,
-    /// The world that it is in.
     pub world: WorldId,
     /// Where it is now.
     pub pose: Pose,
-    /// Where it is going.
     pub motion: &'a Motion,
     /// The box round it at the last round.
     pub bounds: Bounds,
-    /// Its own settings.
     pub overrides: &'a [Setting],
     body: &'a Body,
     viewer: Option<EntityId>,
 }
 
-impl<'a> Seen<'a> {
+impl<'a> VisibleBody<'a> {
     /// A field, if the creature may see it and it is not nil. One that drifts is read with [`Value::at`].
     pub fn field(&self, name: &str) -> Option<&'a Value> {
-        self.body.visible(self.viewer).find_map(|fields| fields.get(name))
+        self.body.visible_fields(self.viewer).find_map(|fields| fields.get(name))
     }
 
     /// Every such field.
     pub fn fields(&self) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
-        self.body.visible(self.viewer).flatten().map(|(name, value)| (name.as_str(), value))
+        self.body.visible_fields(self.viewer).flatten().map(|(name, value)| (name.as_str(), value))
     }
 
     /// What else the rules show of it.
     pub fn outward(&self) -> Option<&'a Outward> {
-        self.body.outward.as_deref()
+        self.body.outward()
     }
 
     fn walking_speed_m_s(&self) -> f64 {
@@ -71,25 +63,22 @@ impl<'a> Seen<'a> {
     }
 }
 
-impl Gateway {
-    /// What creatures see at `now`.
-    pub fn sight(&self, now: Time) -> Sight<'_> {
-        Sight { mirror: &self.mirror, clients: &self.clients, now }
+impl<'a> CreatureView<'a> {
+    pub(crate) fn new(mirror: &'a Mirror, clients: &'a Clients, now: Time) -> Self {
+        Self { mirror, clients, now }
     }
-}
 
-impl<'a> Sight<'a> {
-    /// The game.
     pub fn catalog(self) -> &'a Arc<Catalog> {
         self.mirror.catalog()
     }
 
     /// A creature's own body, where the inputs that it has sent will take it if nothing is in the way.
-    pub fn creature(self, creature: EntityId) -> Option<Seen<'a>> {
+    pub fn creature(self, creature: EntityId) -> Option<VisibleBody<'a>> {
         let mut seen = self.see(self.mirror.get(creature)?, Some(creature))?;
         if let Some((walker, inputs)) = self.walker(creature) {
-            let stride: Vector = inputs.map(Input::direction).sum();
-            let ahead = if stride == Vector::zeros() { stride } else { stride * seen.walking_speed_m_s() };
+            let direction: Vector = inputs.map(Input::direction).sum();
+            let ahead =
+                if direction == Vector::zeros() { direction } else { direction * seen.walking_speed_m_s() };
             seen.pose.position = walker.position + ahead * TICK_SECONDS;
         }
         Some(seen)
@@ -97,38 +86,40 @@ impl<'a> Sight<'a> {
 
     /// A creature's state as its zone last gave it, and the inputs that it has sent since.
     fn walker(self, creature: EntityId) -> Option<(Walker, impl ExactSizeIterator<Item = Input> + use<'a>)> {
-        let helm = &self.clients.of(creature)?.helm;
-        Some((helm.steering()?.walker, helm.unapplied()))
+        let inputs = self.clients.by_avatar(creature)?.inputs();
+        Some((inputs.steering()?.walker, inputs.unapplied()))
     }
 
     /// An entity, if it is within a creature's view distance.
-    pub fn get(self, creature: EntityId, entity: EntityId) -> Option<Seen<'a>> {
-        let (world, position, range_m) = self.eye(creature)?;
+    pub fn get(self, creature: EntityId, entity: EntityId) -> Option<VisibleBody<'a>> {
+        let (world, position, range_m) = self.viewpoint(creature)?;
         let seen = self.see(self.mirror.get(entity)?, Some(creature))?;
         (seen.world == world && seen.bounds.distance_squared(position) <= range_m * range_m).then_some(seen)
     }
 
     /// Visits every body whose box overlaps this one, in no order, with the fields that all may see.
-    pub fn visit_within(self, world: WorldId, bounds: &Bounds, mut visit: impl FnMut(Seen<'a>)) {
+    pub fn visit_within(self, world: WorldId, bounds: &Bounds, mut visit: impl FnMut(VisibleBody<'a>)) {
         self.mirror
             .visit_overlapping(world, bounds, |body| self.see(body, None).into_iter().for_each(&mut visit));
     }
 
-    fn eye(self, creature: EntityId) -> Option<(WorldId, Vector, f64)> {
+    fn viewpoint(self, creature: EntityId) -> Option<(WorldId, Vector, f64)> {
         let body = self.mirror.get(creature)?;
         Some((body.world, body.motion.position_at(self.now), self.mirror.view_distance_m(body.world)?))
     }
 
-    fn see(self, body: &'a Body, viewer: Option<EntityId>) -> Option<Seen<'a>> {
-        let outline = Some(self.mirror.outline(body.slot)).filter(|outline| outline.showable)?;
-        Some(Seen {
+    fn see(self, body: &'a Body, viewer: Option<EntityId>) -> Option<VisibleBody<'a>> {
+        if !self.mirror.is_showable(body.slot) {
+            return None;
+        }
+        Some(VisibleBody {
             entity: body.entity,
             entity_type: body.entity_type,
             of: self.mirror.type_of(body)?,
             world: body.world,
             pose: body.motion.pose_at(self.now),
             motion: &body.motion,
-            bounds: outline.bounds,
+            bounds: *self.mirror.bounds(body.slot),
             overrides: &body.overrides,
             body,
             viewer,

@@ -11,14 +11,14 @@ use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
 use rustc_hash::FxHashMap;
 
-/// How far an avatar goes before the zones round it are worked out again. They reach this much further twice over.
-const STRIDE_M: f64 = 4.0;
+/// How far an avatar goes before its zones are worked out again. They cover the view distance plus twice this.
+const RECENTRE_AFTER_M: f64 = 4.0;
 /// How long a zone is still watched on the node that it has left, so that its bodies are seen to be handed off.
 const LINGER: Duration = Duration::from_secs(1);
 
 /// The zones that one client watches.
 #[derive(Debug)]
-pub(crate) struct Post {
+pub(crate) struct WatchedZones {
     position: Vector,
     world: WorldId,
     /// The content that the zones were worked out from.
@@ -26,25 +26,26 @@ pub(crate) struct Post {
     zones: Vec<ZoneId>,
 }
 
+/// The zones that any client watches, and the nodes that hold them.
 #[derive(Debug, Default)]
-pub(crate) struct Watch {
+pub(crate) struct ZoneWatcher {
     holders: FxHashMap<ZoneId, NodeId>,
     /// How many clients watch each zone.
     watchers: BTreeMap<ZoneId, usize>,
     lingering: Vec<(Time, ZoneId, NodeId)>,
-    /// What each node was last told.
-    told: BTreeMap<NodeId, Vec<ZoneId>>,
+    /// The zones that each node was last asked to publish.
+    subscribed: BTreeMap<NodeId, Vec<ZoneId>>,
     /// Zones that the manager has been asked for and has not yet placed.
-    asked: BTreeSet<ZoneId>,
+    requested: BTreeSet<ZoneId>,
     changed: bool,
 }
 
-impl Watch {
+impl ZoneWatcher {
     pub(crate) fn holder(&self, zone: ZoneId) -> Option<NodeId> {
         self.holders.get(&zone).copied()
     }
 
-    pub(crate) fn lingers(&self) -> bool {
+    pub(crate) fn has_lingering(&self) -> bool {
         !self.lingering.is_empty()
     }
 
@@ -55,7 +56,7 @@ impl Watch {
                 Some(node) => self.holders.insert(zone, node),
                 None => self.holders.remove(&zone),
             };
-            self.asked.remove(&zone);
+            self.requested.remove(&zone);
             self.linger(now, zone, replaced);
         }
         before.into_iter().for_each(|(zone, node)| self.linger(now, zone, Some(node)));
@@ -77,38 +78,38 @@ impl Watch {
         self.changed |= self.lingering.len() < before;
     }
 
-    pub(crate) fn ask_again(&mut self) {
-        self.asked.clear();
+    pub(crate) fn manager_linked(&mut self) {
+        self.requested.clear();
         self.changed = true;
     }
 
-    pub(crate) fn tell_again(&mut self, node: NodeId) {
-        self.told.remove(&node);
+    pub(crate) fn node_linked(&mut self, node: NodeId) {
+        self.subscribed.remove(&node);
         self.changed = true;
     }
 
-    /// Keeps a client's post where its avatar is.
-    pub(crate) fn stand(
+    /// Keeps a client's watched zones centred on its avatar.
+    pub(crate) fn follow(
         &mut self,
-        post: &mut Option<Post>,
+        watched: &mut Option<WatchedZones>,
         catalog: &Catalog,
         world: WorldId,
         position: Vector,
     ) {
         let version = catalog.version;
-        let holds = |post: &Post| {
-            (post.position - position).norm_squared() < STRIDE_M * STRIDE_M
-                && (post.world, post.version) == (world, version)
+        let is_current = |watched: &WatchedZones| {
+            (watched.position - position).norm_squared() < RECENTRE_AFTER_M * RECENTRE_AFTER_M
+                && (watched.world, watched.version) == (world, version)
         };
-        if post.as_ref().is_some_and(holds) {
+        if watched.as_ref().is_some_and(is_current) {
             return;
         }
         let Some(settings) = catalog.world(world) else { return };
-        let reach = Bounds::point(position).grown(settings.view_distance + 2.0 * STRIDE_M);
-        if let Some(post) =
-            post.as_mut().filter(|post| settings.zones_over(reach).eq(post.zones.iter().copied()))
+        let reach = Bounds::point(position).grown(settings.view_distance + 2.0 * RECENTRE_AFTER_M);
+        if let Some(watched) =
+            watched.as_mut().filter(|watched| settings.zones_over(reach).eq(watched.zones.iter().copied()))
         {
-            (post.position, post.version) = (position, version);
+            (watched.position, watched.version) = (position, version);
             return;
         }
         let zones: Vec<_> = settings.zones_over(reach).collect();
@@ -117,11 +118,11 @@ impl Watch {
             self.changed |= *watchers == 0;
             *watchers += 1;
         }
-        self.leave(post.replace(Post { position, world, version, zones }));
+        self.release(watched.replace(WatchedZones { position, world, version, zones }));
     }
 
-    pub(crate) fn leave(&mut self, post: Option<Post>) {
-        for zone in post.into_iter().flat_map(|post| post.zones) {
+    pub(crate) fn release(&mut self, watched: Option<WatchedZones>) {
+        for zone in watched.into_iter().flat_map(|watched| watched.zones) {
             let Some(watchers) = self.watchers.get_mut(&zone) else { continue };
             *watchers -= 1;
             if *watchers == 0 {
@@ -136,20 +137,20 @@ impl Watch {
             return;
         }
         let mut lists: BTreeMap<NodeId, Vec<ZoneId>> =
-            self.told.keys().map(|node| (*node, Vec::new())).collect();
+            self.subscribed.keys().map(|node| (*node, Vec::new())).collect();
         let mut needed = Vec::new();
         for zone in self.watchers.keys() {
             match self.holders.get(zone) {
                 Some(node) => lists.entry(*node).or_default().push(*zone),
-                None => needed.extend(self.asked.insert(*zone).then_some(*zone)),
+                None => needed.extend(self.requested.insert(*zone).then_some(*zone)),
             }
         }
         self.lingering.iter().for_each(|(_, zone, node)| lists.entry(*node).or_default().push(*zone));
-        for (node, zones) in lists.iter().filter(|(node, zones)| self.told.get(node) != Some(zones)) {
+        for (node, zones) in lists.iter().filter(|(node, zones)| self.subscribed.get(node) != Some(zones)) {
             out.send(*node, ToDynamic::Watch(zones.clone()));
         }
         lists.retain(|_, zones| !zones.is_empty());
-        self.told = lists;
+        self.subscribed = lists;
         if let Some(manager) = manager.filter(|_| !needed.is_empty()) {
             out.send(manager, ToManager::Need(needed));
         }

@@ -13,13 +13,15 @@ use dee_model::input::{Input, InputNumber, Steering};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::time::{TICK_HZ, Time};
 
+use crate::output::InputBatch;
+
 /// The least time that an honest client takes over an input. Its clock may run 2% fast.
-const INPUT_TIME: Duration = Duration::from_micros(980_000 / TICK_HZ);
+const MIN_INPUT_INTERVAL: Duration = Duration::from_micros(980_000 / TICK_HZ);
 /// How far ahead of the present a client's inputs may run before that counts against it.
 const MAX_LEAD: Duration = Duration::from_millis(750);
 
 #[derive(Debug, Default)]
-pub(crate) struct Helm {
+pub(crate) struct InputQueue {
     owner: Option<NodeId>,
     /// The latest state, in the zone's numbering.
     steering: Option<Steering>,
@@ -30,64 +32,62 @@ pub(crate) struct Helm {
     lead: u16,
 }
 
-impl Helm {
+impl InputQueue {
     /// The latest state, in the client's numbering.
     pub(crate) fn steering(&self) -> Option<Steering> {
         self.steering
             .map(|steering| Steering { applied: steering.applied.plus(self.lead.into()), ..steering })
     }
 
-    /// Follows the character to a node, and returns the run to send there.
-    pub(crate) fn follow(&mut self, avatar: EntityId, owner: NodeId) -> InputRun {
+    /// Follows the character to a node, and replays the unapplied inputs there.
+    pub(super) fn set_owner(&mut self, avatar: EntityId, owner: NodeId, batch: &mut InputBatch) {
         self.owner = Some(owner);
-        self.run_from(avatar, 0)
+        batch.push(owner, self.run_from(avatar, 0));
     }
 
-    /// Takes the inputs that are new in a packet, and returns the run that forwards them, with its claim if
-    /// that is about the last of them.
-    pub(crate) fn take(&mut self, avatar: EntityId, packet: &InputPacket) -> Option<(NodeId, InputRun)> {
+    /// Queues and forwards the inputs that are new in a packet, with its claim if that is about the last of them.
+    pub(super) fn push_packet(&mut self, avatar: EntityId, packet: &InputPacket, batch: &mut InputBatch) {
+        let Some(steering) = self.steering() else { return };
         let had = self.unapplied.len();
-        let next = self.steering()?.applied.plus(had + 1);
+        let next = steering.applied.plus(had + 1);
         let known = match usize::try_from(next.after(packet.first)) {
             Ok(known) => known,
             Err(_) if had == 0 && !packet.inputs.is_empty() => {
                 self.lead = self.lead.wrapping_add(packet.first.after(next) as u16);
                 0
             }
-            Err(_) => return None,
+            Err(_) => return,
         };
         self.unapplied.extend(packet.inputs.iter().skip(known).take(MAX_UNAPPLIED_INPUTS - had));
         let taken = self.unapplied.len() - had;
-        let owner = self.owner.filter(|_| taken > 0)?;
+        let Some(owner) = self.owner.filter(|_| taken > 0) else { return };
         let claim = packet.claim.filter(|_| known + taken == packet.inputs.len()).map(Box::new);
-        Some((owner, InputRun { claim, ..self.run_from(avatar, had) }))
+        batch.push(owner, InputRun { claim, ..self.run_from(avatar, had) });
     }
 
-    /// Takes a zone's state. Returns a run to send if the zone has forgotten inputs.
-    pub(crate) fn steered(&mut self, avatar: EntityId, steering: Steering) -> Option<InputRun> {
-        let before = self.steering.replace(steering)?.applied;
-        match usize::try_from(steering.applied.after(before)) {
-            Ok(applied) => {
-                self.unapplied.drain(..applied.min(self.unapplied.len()));
-                None
-            }
-            Err(_) => {
-                self.lead = self.lead.wrapping_add(before.after(steering.applied) as u16);
-                Some(self.run_from(avatar, 0))
-            }
-        }
-    }
-
-    /// Numbers inputs of the gateway's own making, and returns the run that forwards them.
-    pub(crate) fn make(
+    /// Queues and forwards inputs of the gateway's own making.
+    pub(super) fn push_repeated(
         &mut self,
         avatar: EntityId,
         input: Input,
         count: usize,
-    ) -> Option<(NodeId, InputRun)> {
-        let (had, owner) = (self.unapplied.len(), self.steering.and(self.owner)?);
+        batch: &mut InputBatch,
+    ) {
+        let Some(owner) = self.steering.and(self.owner).filter(|_| count > 0) else { return };
+        let had = self.unapplied.len();
         self.unapplied.extend(std::iter::repeat_n(input, count));
-        (count > 0).then(|| (owner, self.run_from(avatar, had)))
+        batch.push(owner, self.run_from(avatar, had));
+    }
+
+    /// Takes the owner's state, and drops the inputs that it has applied. If it has forgotten some, replays the rest.
+    pub(super) fn set_steering(&mut self, avatar: EntityId, steering: Steering, batch: &mut InputBatch) {
+        let Some(before) = self.steering.replace(steering).map(|before| before.applied) else { return };
+        if let Ok(applied) = usize::try_from(steering.applied.after(before)) {
+            self.unapplied.drain(..applied.min(self.unapplied.len()));
+        } else if let Some(owner) = self.owner {
+            self.lead = self.lead.wrapping_add(before.after(steering.applied) as u16);
+            batch.push(owner, self.run_from(avatar, 0));
+        }
     }
 
     pub(crate) fn unapplied(&self) -> impl ExactSizeIterator<Item = Input> {
@@ -96,10 +96,6 @@ impl Helm {
 
     pub(crate) fn owner(&self) -> Option<NodeId> {
         self.owner
-    }
-
-    pub(crate) fn is_with(&self, node: NodeId) -> bool {
-        self.owner == Some(node)
     }
 
     fn run_from(&self, entity: EntityId, skip: usize) -> InputRun {
@@ -114,19 +110,19 @@ impl Helm {
 /// a tick to make. That gives the earliest time at which the newest input can have been made, whatever the
 /// network did, and it is in the future only for a cheat. Zones apply one input a tick in any case.
 #[derive(Debug, Default)]
-pub(crate) struct InputClock {
+pub(super) struct InputClock {
     newest: Option<InputNumber>,
     made_at: Time,
 }
 
 impl InputClock {
     /// Takes a packet that acknowledges a snapshot sent at `after`. Says whether the client is ahead of time.
-    pub(crate) fn runs_fast(&mut self, now: Time, packet: &InputPacket, after: Option<Time>) -> bool {
+    pub(super) fn runs_fast(&mut self, now: Time, packet: &InputPacket, after: Option<Time>) -> bool {
         let newest = packet.first.plus(packet.inputs.len());
         let fresh = self.newest.map_or(Ok(0), |before| usize::try_from(newest.after(before)));
         let Some(fresh) = fresh.ok().filter(|_| !packet.inputs.is_empty()) else { return false };
         self.newest = Some(newest);
-        self.made_at += INPUT_TIME * fresh.min(packet.inputs.len()) as u32;
+        self.made_at += MIN_INPUT_INTERVAL * fresh.min(packet.inputs.len()) as u32;
         self.made_at = self.made_at.max(after.unwrap_or_default());
         let ahead = self.made_at > now + MAX_LEAD;
         if ahead {

@@ -1,184 +1,435 @@
 //! What a gateway keeps for each client, which is a player or, in a brain node, a creature.
+//!
+//! A creature has no connection, view or snapshots. It reads the mirror directly, and what it does takes the same
+//! path, with the same checks, as what a player does. No message names an actor: whatever a client sends is done by
+//! that client's avatar.
 
-pub(crate) mod congestion;
-pub(crate) mod inputs;
-pub(crate) mod reach;
-pub(crate) mod snapshots;
-pub(crate) mod stream;
-pub(crate) mod verbs;
-pub(crate) mod view;
+mod congestion;
+mod creature_input;
+mod fetches;
+mod inputs;
+mod location;
+mod reach;
+mod session;
+mod snapshots;
+mod stream;
+mod verbs;
+mod view;
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use dee_client_protocol::message::{Hello, ToClient};
-use dee_cluster_protocol::message::Origin;
-use dee_model::ids::{ConnectionId, EntityId, WorldId};
+use bytes::Bytes;
+use dee_client_protocol::download::Fetch;
+use dee_client_protocol::input::InputPacket;
+use dee_client_protocol::message::{Act, Hello, Reply, ToClient};
+use dee_cluster_protocol::message::{Origin, ToConceptual, ToDynamic, Violation};
+use dee_cluster_protocol::role::Outbox;
+use dee_model::catalog::Catalog;
+use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
+use dee_model::input::{Input, Steering};
 use dee_model::rate::{Rate, RateLimiter};
 use dee_model::space::Vector;
 use dee_model::time::Time;
-use rustc_hash::FxHashMap;
-use slab::Slab;
+use dee_model::weapon::Shot;
 
-use crate::asset_cache::Fetches;
-use crate::client::inputs::{Helm, InputClock};
-use crate::client::reach::Tether;
-use crate::client::stream::{Line, Outputs};
-use crate::client::verbs::Unanswered;
-use crate::client::view::View;
-use crate::creatures::{CreatureEvent, Strings};
-use crate::slot::Slot;
-use crate::zones::Post;
+use self::creature_input::CreatureInput;
+use self::fetches::FetchQueue;
+use self::inputs::{InputClock, InputQueue};
+use self::location::AvatarLocation;
+use self::reach::Observer;
+use self::session::Session;
+use self::stream::ReliableStream;
+use self::verbs::VerbRelay;
+pub(crate) use self::view::View;
+use crate::error::ClientError;
+use crate::mirror::{Body, Mirror};
+use crate::output::{ClientOutput, CreatureEvent, InputBatch, Outputs};
+use crate::round::Round;
+use crate::slot::{BodySlot, ClientSlot};
+use crate::zones::{WatchedZones, ZoneWatcher};
 
-pub(crate) const VERB_RATE: Rate = Rate::per_second(30, 60);
-pub(crate) const MESSAGE_RATE: Rate = Rate::per_second(500, 2000);
-pub(crate) const DATAGRAM_RATE: Rate = Rate::per_second(120, 120);
-pub(crate) const EMOTE_RATE: Rate = Rate::per_second(2, 6);
-
-/// Who is behind a client.
-#[derive(Debug)]
-pub(crate) enum Mind {
-    Player(Box<(Hello, Origin)>),
-    Creature(Strings),
-}
+const MESSAGE_RATE: Rate = Rate::per_second(500, 2000);
+const DATAGRAM_RATE: Rate = Rate::per_second(120, 120);
+const EMOTE_RATE: Rate = Rate::per_second(2, 6);
 
 #[derive(Debug)]
 pub(crate) struct Client {
-    pub(crate) slot: Slot,
-    pub(crate) line: Line,
-    pub(crate) mind: Mind,
-    /// Known once the rules have let it in.
-    pub(crate) avatar: Option<EntityId>,
-    /// Whether the rules have let it in on the present link to them.
-    pub(crate) admitted: bool,
-    /// Whether the rules take its own word for its moves.
-    pub(crate) trusted: bool,
-    /// What it has been told that its avatar holds.
-    held: BTreeSet<EntityId>,
-    pub(crate) unanswered: Unanswered,
-    /// Where the rules last said that the avatar is, and when.
-    pub(crate) hint: Option<(Time, WorldId, Vector)>,
-    /// Where a zone had the avatar at the last round.
-    pub(crate) place: Option<(WorldId, Vector)>,
-    /// When its avatar last had either, unless the rules have been asked since.
-    pub(crate) located_at: Option<Time>,
-    pub(crate) post: Option<Post>,
-    pub(crate) tether: Option<Tether>,
-    pub(crate) view: View,
-    pub(crate) helm: Helm,
-    pub(crate) input_clock: InputClock,
-    pub(crate) fetches: Fetches,
-    pub(crate) overlay: bool,
-    pub(crate) verbs: RateLimiter,
-    pub(crate) emotes: RateLimiter,
-    pub(crate) messages: RateLimiter,
-    pub(crate) datagrams: RateLimiter,
+    session: Session,
+    stream: ReliableStream,
+    verbs: VerbRelay,
+    inputs: InputQueue,
+    input_clock: InputClock,
+    creature_input: CreatureInput,
+    location: AvatarLocation,
+    zones: Option<WatchedZones>,
+    view: View,
+    fetches: FetchQueue,
+    shows_overlay: bool,
+    message_limiter: RateLimiter,
+    datagram_limiter: RateLimiter,
+    emote_limiter: RateLimiter,
 }
 
 impl Client {
-    fn new(slot: Slot, connection: ConnectionId, mind: Mind) -> Self {
+    pub(crate) fn player(slot: ClientSlot, connection: ConnectionId, hello: Hello, origin: Origin) -> Self {
+        Self::new(slot, connection, Session::player(hello, origin))
+    }
+
+    pub(crate) fn creature(slot: ClientSlot, connection: ConnectionId, creature: EntityId) -> Self {
+        Self::new(slot, connection, Session::creature(creature))
+    }
+
+    fn new(slot: ClientSlot, connection: ConnectionId, session: Session) -> Self {
         Self {
-            slot,
-            line: Line::new(connection),
-            mind,
-            avatar: None,
-            admitted: false,
-            trusted: false,
-            held: BTreeSet::new(),
-            unanswered: Unanswered::default(),
-            hint: None,
-            place: None,
-            located_at: None,
-            post: None,
-            tether: None,
-            view: View::default(),
-            helm: Helm::default(),
+            session,
+            stream: ReliableStream::new(connection),
+            verbs: VerbRelay::new(connection),
+            inputs: InputQueue::default(),
             input_clock: InputClock::default(),
-            fetches: Fetches::default(),
-            overlay: false,
-            verbs: RateLimiter::default(),
-            emotes: RateLimiter::default(),
-            messages: RateLimiter::default(),
-            datagrams: RateLimiter::default(),
+            creature_input: CreatureInput::default(),
+            location: AvatarLocation::default(),
+            zones: None,
+            view: View::new(slot),
+            fetches: FetchQueue::default(),
+            shows_overlay: false,
+            message_limiter: RateLimiter::default(),
+            datagram_limiter: RateLimiter::default(),
+            emote_limiter: RateLimiter::default(),
         }
+    }
+
+    pub(crate) fn connection(&self) -> ConnectionId {
+        self.stream.connection()
+    }
+
+    pub(crate) fn avatar(&self) -> Option<EntityId> {
+        self.session.avatar()
     }
 
     pub(crate) fn is_creature(&self) -> bool {
-        matches!(self.mind, Mind::Creature(_))
+        self.session.is_creature()
     }
 
-    /// Takes back what earlier rules said, whose last changes may have been lost. New ones say again what holds.
-    pub(crate) fn unsay(&mut self, outputs: &mut Outputs) {
-        self.tether = None;
-        let released = std::mem::take(&mut self.held).into_iter().map(ToClient::Released);
-        let distrusted = self.trusted.then_some(ToClient::Trusted(false));
-        released.chain(distrusted).for_each(|message| self.tell(message, outputs));
+    /// Where a zone had the avatar at the last round.
+    pub(crate) fn position(&self) -> Option<(WorldId, Vector)> {
+        self.location.in_zone()
     }
 
-    /// Says something that a creature would be told as well as a player.
-    pub(crate) fn tell(&mut self, message: ToClient, outputs: &mut Outputs) {
-        match &message {
-            ToClient::Trusted(trusted) => self.trusted = *trusted,
-            ToClient::Held(held) => drop(self.held.insert(held.entity)),
-            ToClient::Released(entity) => drop(self.held.remove(entity)),
-            _ => {}
-        }
-        match self.avatar.filter(|_| self.is_creature()) {
-            Some(creature) => outputs.creatures.push((creature, CreatureEvent::Told(message))),
-            None => self.line.tell(&message, outputs),
-        }
-    }
-}
-
-/// Every client that has said who it is.
-#[derive(Debug, Default)]
-pub(crate) struct Clients {
-    pub(crate) all: Slab<Client>,
-    by_connection: FxHashMap<ConnectionId, Slot>,
-    by_avatar: FxHashMap<EntityId, Slot>,
-}
-
-impl Clients {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.by_connection.is_empty()
+    pub(crate) fn view(&self) -> &View {
+        &self.view
     }
 
-    /// The clients that steer an avatar.
-    pub(crate) fn embodied(&self) -> impl Iterator<Item = &Client> {
-        self.by_avatar.values().map(|slot| &self.all[*slot])
+    pub(crate) fn inputs(&self) -> &InputQueue {
+        &self.inputs
     }
 
-    pub(crate) fn add(&mut self, connection: ConnectionId, mind: Mind) {
-        let slot = Slot::next_in(&self.all);
-        self.all.insert(Client::new(slot, connection, mind));
-        self.by_connection.insert(connection, slot);
-    }
+    // Joining and leaving
 
-    /// Makes a connection the one that steers this avatar.
-    pub(crate) fn embody(&mut self, connection: ConnectionId, avatar: EntityId) {
-        if let Some(&slot) = self.by_connection.get(&connection) {
-            self.all[slot].avatar = Some(avatar);
-            self.by_avatar.insert(avatar, slot);
+    /// Asks the rules to admit a player.
+    pub(crate) fn request_admission(&self, rules: NodeId, out: &mut Outbox) {
+        if let Some(request) = self.session.connect_request(self.connection()) {
+            out.send(rules, request);
         }
     }
 
-    pub(crate) fn remove(&mut self, connection: ConnectionId) -> Option<Client> {
-        let client = self.all.remove(self.by_connection.remove(&connection)?.index());
-        if let Some(avatar) = client.avatar.filter(|avatar| self.by_avatar.get(avatar) == Some(&client.slot))
+    /// Earlier rules may have lost their last changes, so what they granted is taken back. These grant it again.
+    pub(crate) fn admit(
+        &mut self,
+        now: Time,
+        rules: NodeId,
+        avatar: EntityId,
+        mirror: &Mirror,
+        outputs: &mut Outputs,
+        out: &mut Outbox,
+    ) -> Result<(), ClientError> {
+        if self.avatar().is_some_and(|known| known != avatar) {
+            return Err(ClientError::AvatarReplaced);
+        }
+        self.session.admit(rules, avatar);
+        self.session.revocations().into_iter().for_each(|message| self.send(message, outputs));
+        self.verbs.resend(Observer::new(mirror, now, Some(avatar), &self.view), rules, out);
+        Ok(())
+    }
+
+    pub(crate) fn admit_creature(&mut self, rules: NodeId, creature: EntityId) {
+        self.session.admit(rules, creature);
+    }
+
+    pub(crate) fn welcome(
+        &mut self,
+        now: Time,
+        avatar: EntityId,
+        catalog: Arc<Catalog>,
+        outputs: &mut Outputs,
+    ) {
+        self.stream.send(&ToClient::Welcome { avatar, catalog, now }, outputs);
+    }
+
+    pub(crate) fn rules_lost(&mut self) {
+        self.session.rules_lost();
+    }
+
+    /// Tells the rules what a player has been caught at.
+    pub(crate) fn report_violation(&self, violation: Violation, out: &mut Outbox) {
+        if let Some(rules) = self.session.admitted_by().filter(|_| !self.is_creature()) {
+            out.send(rules, ToConceptual::Violation(self.connection(), violation));
+        }
+    }
+
+    /// Gives up its places among bodies' viewers and zones' watchers.
+    pub(crate) fn release(self, mirror: &mut Mirror, zones: &mut ZoneWatcher) {
+        self.view.release(mirror);
+        zones.release(self.zones);
+    }
+
+    // What the client sends
+
+    pub(crate) fn count_message(&mut self, now: Time) -> Result<(), ClientError> {
+        self.message_limiter.try_take(MESSAGE_RATE, now).then_some(()).ok_or(ClientError::TooManyMessages)
+    }
+
+    pub(crate) fn act(
+        &mut self,
+        now: Time,
+        act: Act,
+        mirror: &Mirror,
+        outputs: &mut Outputs,
+        out: &mut Outbox,
+    ) {
+        let observer = Observer::new(mirror, now, self.avatar(), &self.view);
+        if let Err(refusal) = self.verbs.submit(act, observer, self.session.admitted_by(), out) {
+            self.send(ToClient::Reply(refusal), outputs);
+        }
+    }
+
+    pub(crate) fn request_menu(
+        &mut self,
+        now: Time,
+        target: EntityId,
+        mirror: &Mirror,
+        outputs: &mut Outputs,
+        out: &mut Outbox,
+    ) {
+        let observer = Observer::new(mirror, now, self.avatar(), &self.view);
+        if !self.verbs.request_menu(target, observer, self.session.admitted_by(), out) {
+            self.send(ToClient::Menu(target, Vec::new()), outputs);
+        }
+    }
+
+    pub(crate) fn acknowledge_notice(&self, number: u64, out: &mut Outbox) {
+        if let Some(rules) = self.session.admitted_by() {
+            out.send(rules, ToConceptual::Heard(self.connection(), number));
+        }
+    }
+
+    /// The zone knows the weapon, so it judges the rest.
+    pub(crate) fn fire(&self, shot: Shot, out: &mut Outbox) {
+        if let Some((avatar, node)) = self.avatar().zip(self.inputs.owner())
+            && shot.direction.norm_squared().is_normal()
         {
-            self.by_avatar.remove(&avatar);
+            out.send(node, ToDynamic::Fire(avatar, shot));
         }
-        Some(client)
     }
 
-    pub(crate) fn on(&mut self, connection: ConnectionId) -> Option<&mut Client> {
-        Some(&mut self.all[*self.by_connection.get(&connection)?])
+    /// An emote that the avatar lacks is no offence, since a reload may just have taken it away.
+    pub(crate) fn emote(&mut self, now: Time, name: String, mirror: &Mirror, out: &mut Outbox) {
+        let Some((avatar, node)) = self.avatar().zip(self.inputs.owner()) else { return };
+        let Some(body) = mirror.get(avatar) else { return };
+        let Some(emote) = mirror.type_of(body).and_then(|of| of.visual.as_ref()?.emotes.get(&name)) else {
+            return;
+        };
+        let muted_until = body.outward().and_then(|outward| outward.muted_until);
+        let is_silenced = muted_until.is_some_and(|end| now < end) && emote.lines().next().is_some();
+        if !is_silenced && self.emote_limiter.try_take(EMOTE_RATE, now) {
+            out.send(node, ToDynamic::Emote(avatar, name));
+        }
     }
 
-    pub(crate) fn of(&self, avatar: EntityId) -> Option<&Client> {
-        Some(&self.all[*self.by_avatar.get(&avatar)?])
+    pub(crate) fn receive_datagram(
+        &mut self,
+        now: Time,
+        datagram: &[u8],
+        mirror: &Mirror,
+        batch: &mut InputBatch,
+        out: &mut Outbox,
+    ) -> Result<(), ClientError> {
+        if !self.datagram_limiter.try_take(DATAGRAM_RATE, now) {
+            return Ok(());
+        }
+        let mut packet = InputPacket::decode(datagram)?;
+        // An honest client may claim a move before it hears that it is no longer trusted.
+        packet.claim.take_if(|_| !self.session.is_trusted());
+        let written_after = packet.acks.and_then(|acks| self.view.acknowledged(now, acks, mirror));
+        if let Some(avatar) = self.avatar() {
+            self.inputs.push_packet(avatar, &packet, batch);
+        }
+        if self.input_clock.runs_fast(now, &packet, written_after) {
+            self.report_violation(Violation::FastClock, out);
+        }
+        Ok(())
     }
 
-    pub(crate) fn of_mut(&mut self, avatar: EntityId) -> Option<&mut Client> {
-        Some(&mut self.all[*self.by_avatar.get(&avatar)?])
+    pub(crate) fn set_creature_input(&mut self, input: Input) {
+        self.creature_input.set(input);
+    }
+
+    pub(crate) fn set_overlay(&mut self, shown: bool) {
+        self.shows_overlay = shown;
+    }
+
+    pub(crate) fn wants_overlay(&self) -> bool {
+        self.shows_overlay && !self.stream.is_busy()
+    }
+
+    pub(crate) fn queue_fetch(&mut self, fetch: Fetch, length: Option<u32>) -> Result<(), ClientError> {
+        self.avatar().ok_or(ClientError::FetchBeforeAdmission)?;
+        self.fetches.push(fetch, length)
+    }
+
+    pub(crate) fn has_fetches(&self) -> bool {
+        !self.fetches.is_empty()
+    }
+
+    pub(crate) fn serve_fetches(
+        &mut self,
+        read: impl FnMut(Fetch) -> Option<Bytes>,
+        outputs: &mut Outputs,
+    ) -> usize {
+        self.fetches.serve(read, &mut self.stream, outputs)
+    }
+
+    // What the rules, the zones and the shell say
+
+    /// Sends something that a creature is told as well as a player.
+    pub(crate) fn send(&mut self, message: ToClient, outputs: &mut Outputs) {
+        self.session.track_grants(&message);
+        match self.avatar().filter(|_| self.is_creature()) {
+            Some(creature) => outputs.creatures.push((creature, CreatureEvent::Message(message))),
+            None => self.stream.send(&message, outputs),
+        }
+    }
+
+    /// Sends a player a message with the next round, or drops it if the stream is busy.
+    pub(crate) fn send_droppable(&mut self, encoded: impl FnOnce() -> Bytes) {
+        if !self.stream.is_busy() {
+            self.stream.defer(encoded());
+        }
+    }
+
+    pub(crate) fn send_catalog(&mut self, encoded: Bytes, outputs: &mut Outputs) {
+        self.stream.send_encoded(encoded, outputs);
+        self.view.invalidate();
+    }
+
+    pub(crate) fn reply(&mut self, reply: Reply, outputs: &mut Outputs) {
+        self.verbs.answered(reply.number);
+        self.send(ToClient::Reply(reply), outputs);
+    }
+
+    pub(crate) fn set_tether(&mut self, now: Time, tether: Option<(EntityId, f64)>) {
+        self.verbs.set_tether(now, tether);
+    }
+
+    pub(crate) fn set_location_hint(&mut self, now: Time, world: WorldId, position: Vector) {
+        self.location.set_hint(now, world, position);
+    }
+
+    /// Sends the unapplied inputs to the node that now owns the avatar.
+    pub(crate) fn follow_owner(&mut self, mirror: &Mirror, batch: &mut InputBatch) {
+        if let Some(body) = self.avatar().and_then(|avatar| mirror.get(avatar))
+            && let Some(owner) = body.owner()
+        {
+            self.inputs.set_owner(body.entity, owner, batch);
+        }
+    }
+
+    pub(crate) fn set_steering(&mut self, avatar: EntityId, steering: Steering, batch: &mut InputBatch) {
+        self.inputs.set_steering(avatar, steering, batch);
+        self.view.mark_steered();
+    }
+
+    pub(crate) fn body_moved(&mut self, body: BodySlot) {
+        self.view.mark_moved(body);
+    }
+
+    pub(crate) fn body_changed(&mut self, body: &Body, encoded: &Bytes, outputs: &mut Outputs) {
+        self.view.send_change(body, encoded, &mut self.stream, outputs);
+    }
+
+    pub(crate) fn body_redefined(&mut self, body: BodySlot, mirror: &mut Mirror, outputs: &mut Outputs) {
+        self.view.show_again(body, &mut self.stream, mirror, outputs);
+    }
+
+    pub(crate) fn body_removed(&mut self, body: &Body, outputs: &mut Outputs) {
+        self.view.forget(body, &mut self.stream, outputs);
+    }
+
+    pub(crate) fn set_backlog(&mut self, unsent_bytes: usize) {
+        self.stream.set_backlog(unsent_bytes);
+    }
+
+    pub(crate) fn has_stopped_reading(&self) -> bool {
+        self.stream.is_overflowing()
+    }
+
+    pub(crate) fn gateway_stalled(&mut self, now: Time) {
+        self.view.gateway_stalled(now);
+    }
+
+    // The steps of a round, for a client that has an avatar
+
+    /// Keeps the watched zones round the avatar, and asks the rules where it is if it has gone missing.
+    pub(crate) fn track_avatar(
+        &mut self,
+        now: Time,
+        avatar: EntityId,
+        mirror: &Mirror,
+        zones: &mut ZoneWatcher,
+        rules: Option<NodeId>,
+        out: &mut Outbox,
+    ) {
+        if let Some((world, position)) = self.location.update(now, avatar, mirror) {
+            zones.follow(&mut self.zones, mirror.catalog(), world, position);
+        } else if self.location.detect_missing(now)
+            && let Some(rules) = rules
+        {
+            out.send(rules, ToConceptual::Locate(self.connection()));
+        }
+    }
+
+    pub(crate) fn recheck_verbs(
+        &mut self,
+        now: Time,
+        avatar: EntityId,
+        mirror: &Mirror,
+        rules: Option<NodeId>,
+        out: &mut Outbox,
+    ) {
+        self.verbs.check_tether(now, avatar, mirror, rules, out);
+        if let Some(rules) = self.session.admitted_by() {
+            self.verbs.remeasure(Observer::new(mirror, now, Some(avatar), &self.view), rules, out);
+        }
+    }
+
+    pub(crate) fn generate_creature_inputs(&mut self, now: Time, creature: EntityId, batch: &mut InputBatch) {
+        self.creature_input.generate(now, creature, &mut self.inputs, batch);
+    }
+
+    /// Sends a player the deferred messages, what has entered and left its view, and a snapshot.
+    pub(crate) fn replicate(
+        &mut self,
+        round: &Round,
+        avatar: EntityId,
+        mirror: &mut Mirror,
+        outputs: &mut Outputs,
+    ) {
+        self.stream.begin_round(outputs);
+        if let Some(place) = self.location.in_zone() {
+            self.view.update(round, avatar, place, &mut self.stream, mirror, outputs);
+        }
+        self.view.resend_stale(&mut self.stream, mirror, outputs);
+        if let Some(snapshot) = self.view.snapshot(round.now, self.inputs.steering(), mirror) {
+            outputs.clients.push((self.connection(), ClientOutput::Datagram(snapshot)));
+        }
     }
 }

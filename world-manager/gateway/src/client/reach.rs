@@ -10,46 +10,48 @@ use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
 
-use crate::client::view::View;
-use crate::mirror::Mirror;
-use crate::mirror::body::Body;
+use super::view::View;
+use crate::mirror::{Body, Mirror};
 
 /// A wall this close behind the target's surface does not hide it, so that a switch may be set flush.
-const FLUSH_M: f64 = 0.02;
+const SIGHT_TOLERANCE_M: f64 = 0.02;
 /// How long a tethered body may be missing, as it is just after a client resumes on this gateway.
 const MISSING_GRACE: Duration = Duration::from_secs(1);
 
 /// An actor at one moment, to measure from.
 #[derive(Clone, Copy)]
-pub(crate) struct Observer<'a> {
-    pub(crate) mirror: &'a Mirror,
-    pub(crate) now: Time,
-    pub(crate) actor: Option<EntityId>,
-    pub(crate) view: &'a View,
+pub(super) struct Observer<'a> {
+    mirror: &'a Mirror,
+    pub(super) now: Time,
+    actor: Option<EntityId>,
+    view: &'a View,
 }
 
-impl Observer<'_> {
-    pub(crate) fn for_verb(self, act: &Act) -> Vantage {
+impl<'a> Observer<'a> {
+    pub(super) fn new(mirror: &'a Mirror, now: Time, actor: Option<EntityId>, view: &'a View) -> Self {
+        Self { mirror, now, actor, view }
+    }
+
+    pub(super) fn for_verb(self, act: &Act) -> Vantage {
         let mut named = Vec::new();
         act.args.iter().for_each(|(_, value)| value.collect_entities(&mut named));
         named.retain(|entity| !self.sees(*entity));
         Vantage { reach: measure(self.mirror, self.now, self.actor, act.target), unseen: named }
     }
 
-    pub(crate) fn for_menu(self, target: EntityId) -> Vantage {
+    pub(super) fn for_menu(self, target: EntityId) -> Vantage {
         let unseen = Vec::from_iter((!self.sees(target)).then_some(target));
         Vantage { reach: measure(self.mirror, self.now, self.actor, target), unseen }
     }
 
-    /// Whether the actor has been shown an entity or is about to be. A creature is shown nothing, and looks.
+    /// Whether the actor has been shown an entity or is about to be. For a creature, only the distance counts.
     fn sees(self, entity: EntityId) -> bool {
         let Self { mirror, now, actor, view } = self;
         let Some(body) = mirror.get(entity) else { return false };
         let from = actor.and_then(|actor| mirror.get(actor)).filter(|from| from.world == body.world);
         view.sees(body)
             || from.zip(mirror.view_distance_m(body.world)).is_some_and(|(from, range_m)| {
-                let bounds = mirror.outline(body.slot).bounds;
-                bounds.distance_squared(from.motion.position_at(now)) <= range_m * range_m
+                mirror.bounds(body.slot).distance_squared(from.motion.position_at(now)) <= range_m * range_m
             })
     }
 }
@@ -62,8 +64,9 @@ fn measure(mirror: &Mirror, now: Time, actor: Option<EntityId>, target: EntityId
     }
     let eye = from.motion.position_at(now);
     let nearest = nearest_of(mirror, now, body, eye);
-    let in_sight =
-        [nearest, body.motion.position_at(now)].iter().any(|point| is_clear(mirror, now, eye, *point, body));
+    let in_sight = [nearest, body.motion.position_at(now)]
+        .iter()
+        .any(|point| has_line_of_sight(mirror, now, eye, *point, body));
     Some(Reach { distance: (nearest - eye).norm(), in_sight })
 }
 
@@ -78,38 +81,42 @@ fn blocks_sight(mirror: &Mirror, body: &Body) -> bool {
     dynamic.is_some_and(|it| matches!(it.kind, Kind::Fixed | Kind::Hinge { .. } | Kind::Slider { .. }))
 }
 
-fn is_clear(mirror: &Mirror, now: Time, from: Vector, to: Vector, target: &Body) -> bool {
+fn has_line_of_sight(mirror: &Mirror, now: Time, from: Vector, to: Vector, target: &Body) -> bool {
     let length = (to - from).norm();
-    let stops_it = |body: &Body| {
+    let hits = |body: &Body| {
         let (pose, direction) = (body.motion.pose_at(now), (to - from) / length);
         let shape = mirror.type_of(body).and_then(EntityType::shape);
-        shape.and_then(|shape| cast_ray(shape, &pose, from, direction, length - FLUSH_M)).is_some()
+        shape.and_then(|shape| cast_ray(shape, &pose, from, direction, length - SIGHT_TOLERANCE_M)).is_some()
     };
-    if length <= FLUSH_M {
+    if length <= SIGHT_TOLERANCE_M {
         return true;
     }
     let mut blocked = false;
     mirror.visit_overlapping(target.world, &Bounds::point(from).union(Bounds::point(to)), |body| {
-        blocked = blocked || body.slot != target.slot && blocks_sight(mirror, body) && stops_it(body);
+        blocked = blocked || body.slot != target.slot && blocks_sight(mirror, body) && hits(body);
     });
     !blocked
 }
 
 /// How near an actor must stay to the entity whose timed verb it is in.
 #[derive(Debug)]
-pub(crate) struct Tether {
-    pub(crate) target: EntityId,
+pub(super) struct Tether {
+    target: EntityId,
     length_m: f64,
     /// When both bodies were last here.
     measured_at: Time,
 }
 
 impl Tether {
-    pub(crate) fn new(now: Time, target: EntityId, length_m: f64) -> Self {
+    pub(super) fn new(now: Time, target: EntityId, length_m: f64) -> Self {
         Self { target, length_m, measured_at: now }
     }
 
-    pub(crate) fn is_broken(&mut self, now: Time, actor: EntityId, mirror: &Mirror) -> bool {
+    pub(super) fn target(&self) -> EntityId {
+        self.target
+    }
+
+    pub(super) fn is_broken(&mut self, now: Time, actor: EntityId, mirror: &Mirror) -> bool {
         let Some((from, body)) = mirror.get(actor).zip(mirror.get(self.target)) else {
             return now.since(self.measured_at) > MISSING_GRACE;
         };

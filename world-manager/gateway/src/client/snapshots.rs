@@ -10,29 +10,30 @@ use dee_model::space::Vector;
 use dee_model::time::Time;
 use rustc_hash::FxHashSet;
 
-use crate::client::congestion::Pace;
+use super::congestion::CongestionControl;
 use crate::mirror::Mirror;
-use crate::slot::Slot;
+use crate::slot::BodySlot;
 
 /// More than most motions take. A snapshot with this much room for each needs no ranking.
 const MOTION_BYTES: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
-struct Waiting {
-    body: Slot,
+struct WaitingMotion {
+    body: BodySlot,
     /// How many rounds it has been passed over for.
     rounds: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Sent {
+struct SentSnapshot {
     sequence: u16,
     at: Time,
     motions: usize,
 }
 
+/// Whether the avatar's own state has to be sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Steered {
+enum SteeringState {
     #[default]
     Never,
     Waiting,
@@ -41,44 +42,43 @@ enum Steered {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Feed {
-    waiting: Vec<Waiting>,
+pub(super) struct SnapshotQueue {
+    waiting: Vec<WaitingMotion>,
     /// Whether `waiting` may name a body twice, or one that is no longer in view.
-    in_doubt: bool,
-    steered: Steered,
+    needs_dedup: bool,
+    steered: SteeringState,
     sequence: u16,
-    unacknowledged: VecDeque<Sent>,
+    unacknowledged: VecDeque<SentSnapshot>,
     /// What those carried, in order: bodies and the numbers of their motions.
-    carried: VecDeque<(Slot, u32)>,
-    pace: Pace,
-    /// Snapshots sent before this say nothing of the line, because the gateway itself then stalled.
+    carried: VecDeque<(BodySlot, u32)>,
+    congestion: CongestionControl,
+    /// Snapshots sent before this say nothing of the connection, because the gateway itself then stalled.
     stalled_until: Time,
 }
 
-impl Feed {
+impl SnapshotQueue {
     /// Queues a body's motion. A round calls it at most once for each.
-    pub(crate) fn mark_moved(&mut self, body: Slot) {
-        self.waiting.push(Waiting { body, rounds: 0 });
+    pub(super) fn mark_moved(&mut self, body: BodySlot) {
+        self.waiting.push(WaitingMotion { body, rounds: 0 });
     }
 
-    pub(crate) fn mark_steered(&mut self) {
-        self.steered = Steered::Waiting;
+    pub(super) fn mark_steered(&mut self) {
+        self.steered = SteeringState::Waiting;
     }
 
-    pub(crate) fn excuse_until(&mut self, now: Time) {
+    pub(super) fn gateway_stalled(&mut self, now: Time) {
         self.stalled_until = now;
     }
 
-    /// Notes that something has left the view.
-    pub(crate) fn doubt(&mut self) {
-        self.in_doubt = true;
+    pub(super) fn body_left_view(&mut self) {
+        self.needs_dedup = true;
     }
 
-    pub(crate) fn acknowledged(
+    pub(super) fn acknowledged(
         &mut self,
         now: Time,
         acks: Acks,
-        seen: &FxHashSet<Slot>,
+        seen: &FxHashSet<BodySlot>,
         mirror: &Mirror,
     ) -> Option<Time> {
         let mut latest = None;
@@ -89,7 +89,7 @@ impl Feed {
             if arrived {
                 self.carried.drain(..sent.motions);
                 if sent.at >= self.stalled_until {
-                    self.pace.acknowledged(now.since(sent.at));
+                    self.congestion.acknowledged(now.since(sent.at));
                 }
                 latest = Some(sent.at);
             } else {
@@ -99,69 +99,72 @@ impl Feed {
         latest
     }
 
-    /// Queues again whatever a lost snapshot was the latest word on.
-    fn lost(&mut self, sent: Sent, seen: &FxHashSet<Slot>, mirror: &Mirror) {
-        self.pace.shrink();
-        let latest = |&(body, number): &(Slot, u32)| {
-            seen.contains(&body) && mirror.bodies[body].motion_number == number
+    /// Queues again each motion in a lost snapshot that is still the latest.
+    fn lost(&mut self, sent: SentSnapshot, seen: &FxHashSet<BodySlot>, mirror: &Mirror) {
+        self.congestion.shrink();
+        let latest = |&(body, number): &(BodySlot, u32)| {
+            seen.contains(&body) && mirror.body(body).motion_number == number
         };
         self.waiting.extend(
-            self.carried.drain(..sent.motions).filter(latest).map(|(body, _)| Waiting { body, rounds: 1 }),
+            self.carried
+                .drain(..sent.motions)
+                .filter(latest)
+                .map(|(body, _)| WaitingMotion { body, rounds: 1 }),
         );
-        self.in_doubt = true;
-        if self.steered == Steered::Sent(sent.sequence) {
+        self.needs_dedup = true;
+        if self.steered == SteeringState::Sent(sent.sequence) {
             self.mark_steered();
         }
     }
 
-    pub(crate) fn snapshot(
+    pub(super) fn snapshot(
         &mut self,
         now: Time,
         near: Vector,
         steering: Option<Steering>,
-        seen: &FxHashSet<Slot>,
+        seen: &FxHashSet<BodySlot>,
         mirror: &Mirror,
     ) -> Option<Bytes> {
-        let patience = self.pace.patience();
-        while let Some(sent) = self.unacknowledged.pop_front_if(|sent| now.since(sent.at) > patience) {
-            self.pace.timed_out();
+        let ack_timeout = self.congestion.ack_timeout();
+        while let Some(sent) = self.unacknowledged.pop_front_if(|sent| now.since(sent.at) > ack_timeout) {
+            self.congestion.timed_out();
             self.lost(sent, seen, mirror);
         }
-        if self.in_doubt {
+        if self.needs_dedup {
             self.waiting.retain(|waiting| seen.contains(&waiting.body));
             self.waiting.sort_unstable_by_key(|waiting| (waiting.body, Reverse(waiting.rounds)));
             self.waiting.dedup_by_key(|waiting| waiting.body);
-            self.in_doubt = false;
+            self.needs_dedup = false;
         }
-        let steering = steering.filter(|_| self.steered == Steered::Waiting);
+        let steering = steering.filter(|_| self.steered == SteeringState::Waiting);
         if self.waiting.is_empty() && steering.is_none() {
             return None;
         }
         self.sequence = self.sequence.wrapping_add(1);
         if steering.is_some() {
-            self.steered = Steered::Sent(self.sequence);
+            self.steered = SteeringState::Sent(self.sequence);
         }
-        let budget_bytes = self.pace.budget_bytes();
+        let budget_bytes = self.congestion.budget_bytes();
         if (self.waiting.len() + 1) * MOTION_BYTES > budget_bytes {
-            self.rank(near, mirror);
+            self.prioritise(near, mirror);
         }
         let mut writer = SnapshotWriter::new(self.sequence, now.tick(), near, steering.as_ref());
-        let bodies = self.waiting.iter().map(|waiting| &mirror.bodies[waiting.body]);
+        let bodies = self.waiting.iter().map(|waiting| mirror.body(waiting.body));
         let written = bodies.take_while(|body| writer.push_packed(body.entity, body.packed(), budget_bytes));
         let before = self.carried.len();
         self.carried.extend(written.map(|body| (body.slot, body.motion_number)));
         let motions = self.carried.len() - before;
-        self.unacknowledged.push_back(Sent { sequence: self.sequence, at: now, motions });
+        self.unacknowledged.push_back(SentSnapshot { sequence: self.sequence, at: now, motions });
         self.waiting.drain(..motions);
         self.waiting.iter_mut().for_each(|waiting| waiting.rounds = waiting.rounds.saturating_add(1));
-        self.in_doubt = !self.waiting.is_empty();
+        self.needs_dedup = !self.waiting.is_empty();
         Some(writer.finish())
     }
 
     /// Puts the nearest first. Each waits in proportion to its distance squared, so the furthest get their turn.
-    fn rank(&mut self, near: Vector, mirror: &Mirror) {
+    fn prioritise(&mut self, near: Vector, mirror: &Mirror) {
         self.waiting.sort_by_cached_key(|waiting| {
-            let remoteness = (mirror.outline(waiting.body).bounds.distance_squared(near) + 1.0) * 100.0;
+            let remoteness = (mirror.bounds(waiting.body).distance_squared(near) + 1.0) * 100.0;
             (remoteness / (f64::from(waiting.rounds) + 1.0)) as u32
         });
     }

@@ -1,80 +1,86 @@
-//! The way down to one client, and what is waiting to go down all of them.
+//! One client's reliable stream, and how far behind it is.
 
 use bytes::Bytes;
+use dee_client_protocol::download::Chunk;
 use dee_client_protocol::message::ToClient;
-use dee_model::ids::{ConnectionId, EntityId};
+use dee_model::ids::ConnectionId;
 use dee_model::wire;
 
-use crate::creatures::CreatureEvent;
+use crate::output::{ClientOutput, Outputs};
 
 /// While more than this is unsent, a client is shown nothing new and its field changes are merged.
 const BUSY_BACKLOG_BYTES: usize = 16 << 10;
 /// A client with more than this unsent has stopped reading. It is above the largest single message.
 const MAX_BACKLOG_BYTES: usize = dee_model::limits::MAX_SERVER_MESSAGE_BYTES + (1 << 20);
 
-/// Something for the shell to send to a client.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ClientOutput {
-    /// An encoded [`ToClient`], for the reliable stream.
-    Message(Bytes),
-    /// A snapshot.
-    Datagram(Bytes),
-    /// Close the connection with this reason, which is empty if the client asked.
-    Close(String),
-    /// Close the connection as lost, for this reason, so that the client dials again.
-    HangUp(&'static str),
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Outputs {
-    pub(crate) clients: Vec<(ConnectionId, ClientOutput)>,
-    pub(crate) creatures: Vec<(EntityId, CreatureEvent)>,
-}
-
-/// A client's reliable stream.
 #[derive(Debug)]
-pub(crate) struct Line {
-    pub(crate) connection: ConnectionId,
+pub(super) struct ReliableStream {
+    connection: ConnectionId,
     /// What the shell last said was unsent.
-    pub(crate) backlog_bytes: usize,
+    backlog_bytes: usize,
     /// What has been queued in this round.
-    pub(crate) round_bytes: usize,
+    round_bytes: usize,
     /// How much of the backlog may be assets, which must not keep the game from being shown.
-    pub(crate) asset_bytes: usize,
-    /// News of others that is waiting for the round.
-    news: Vec<Bytes>,
+    asset_bytes: usize,
+    /// Messages that are waiting for the round.
+    deferred: Vec<Bytes>,
 }
 
-impl Line {
-    pub(crate) fn new(connection: ConnectionId) -> Self {
-        Self { connection, backlog_bytes: 0, round_bytes: 0, asset_bytes: 0, news: Vec::new() }
+impl ReliableStream {
+    pub(super) fn new(connection: ConnectionId) -> Self {
+        Self { connection, backlog_bytes: 0, round_bytes: 0, asset_bytes: 0, deferred: Vec::new() }
     }
 
-    pub(crate) fn tell(&mut self, message: &ToClient, outputs: &mut Outputs) {
-        self.tell_encoded(wire::encode(message), outputs);
+    pub(super) fn connection(&self) -> ConnectionId {
+        self.connection
     }
 
-    pub(crate) fn tell_encoded(&mut self, message: Bytes, outputs: &mut Outputs) {
-        self.tell_later(message);
+    pub(super) fn set_backlog(&mut self, unsent_bytes: usize) {
+        self.backlog_bytes = unsent_bytes;
+    }
+
+    pub(super) fn is_drained(&self) -> bool {
+        self.backlog_bytes == 0
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.backlog_bytes.saturating_sub(self.asset_bytes) + self.round_bytes > BUSY_BACKLOG_BYTES
+    }
+
+    pub(super) fn is_overflowing(&self) -> bool {
+        self.backlog_bytes > MAX_BACKLOG_BYTES
+    }
+
+    pub(super) fn send(&mut self, message: &ToClient, outputs: &mut Outputs) {
+        self.send_encoded(wire::encode(message), outputs);
+    }
+
+    pub(super) fn send_encoded(&mut self, message: Bytes, outputs: &mut Outputs) {
+        self.defer(message);
         self.flush(outputs);
     }
 
     /// Keeps a message until the round, or until another must go. In a crowd, news of others comes in nearly every
     /// tick, and a packet costs far more than its bytes. Others are drawn more than a round behind in any case.
-    pub(crate) fn tell_later(&mut self, message: Bytes) {
+    pub(super) fn defer(&mut self, message: Bytes) {
         self.round_bytes += message.len();
-        self.news.push(message);
+        self.deferred.push(message);
     }
 
-    pub(crate) fn flush(&mut self, outputs: &mut Outputs) {
-        outputs.clients.extend(self.news.drain(..).map(|it| (self.connection, ClientOutput::Message(it))));
+    /// Sends part of an asset. `asset_bytes` counts it and the other chunks since the stream was last drained.
+    pub(super) fn send_chunk(&mut self, chunk: Chunk, asset_bytes: usize, outputs: &mut Outputs) {
+        self.asset_bytes = asset_bytes;
+        outputs.clients.push((self.connection, ClientOutput::Message(wire::encode(&ToClient::Chunk(chunk)))));
     }
 
-    pub(crate) fn is_deaf(&self) -> bool {
-        self.backlog_bytes > MAX_BACKLOG_BYTES
+    pub(super) fn begin_round(&mut self, outputs: &mut Outputs) {
+        self.flush(outputs);
+        self.round_bytes = 0;
     }
 
-    pub(crate) fn is_busy(&self) -> bool {
-        self.backlog_bytes.saturating_sub(self.asset_bytes) + self.round_bytes > BUSY_BACKLOG_BYTES
+    fn flush(&mut self, outputs: &mut Outputs) {
+        outputs
+            .clients
+            .extend(self.deferred.drain(..).map(|it| (self.connection, ClientOutput::Message(it))));
     }
 }

@@ -1,57 +1,130 @@
-//! A client's verbs that have no reply yet. They are sent again if the rules restart, and measured again while
-//! they wait, so that each is judged by where its actor is when it runs.
+//! A verb's way through the gateway, in order.
+//!
+//! 1. [`VerbRelay::submit`] limits it, stamps it with the actor's reach (the rules have no positions), and sends it.
+//! 2. [`VerbRelay::remeasure`] measures it again while it waits, so that it is judged by where its actor is when it
+//!    runs, and [`VerbRelay::resend`] sends it again if the rules restart.
+//! 3. [`VerbRelay::answered`] forgets it, as its reply goes to the client.
+//! 4. If it is a timed verb, the rules set a tether, and [`VerbRelay::check_tether`] tells them if that breaks.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use dee_client_protocol::message::Act;
-use dee_cluster_protocol::message::Vantage;
+use dee_client_protocol::message::{Act, Reply};
+use dee_cluster_protocol::message::{ToConceptual, Vantage};
+use dee_cluster_protocol::role::Outbox;
+use dee_model::ids::{ConnectionId, EntityId, NodeId};
+use dee_model::interface::TOO_OFTEN;
+use dee_model::limits::MAX_VERBS_IN_FLIGHT;
+use dee_model::rate::{Rate, RateLimiter};
 use dee_model::time::Time;
 
-use crate::client::reach::Observer;
+use super::reach::{Observer, Tether};
+use crate::mirror::Mirror;
 
+/// For verbs and menus together.
+const VERB_RATE: Rate = Rate::per_second(30, 60);
 /// Nearly every verb is answered sooner than this, and so is measured only once.
 const REMEASURE_AFTER: Duration = Duration::from_millis(40);
 
 #[derive(Debug)]
-struct Sent {
+struct PendingVerb {
     act: Act,
     /// As the rules last heard it.
     vantage: Vantage,
-    at: Time,
+    submitted_at: Time,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Unanswered(VecDeque<Sent>);
+/// One client's verbs that have no reply yet.
+#[derive(Debug)]
+pub(super) struct VerbRelay {
+    connection: ConnectionId,
+    limiter: RateLimiter,
+    pending: VecDeque<PendingVerb>,
+    tether: Option<Tether>,
+}
 
-impl Unanswered {
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
+impl VerbRelay {
+    pub(super) fn new(connection: ConnectionId) -> Self {
+        Self { connection, limiter: RateLimiter::default(), pending: VecDeque::new(), tether: None }
     }
 
-    pub(crate) fn push(&mut self, act: Act, vantage: Vantage, now: Time) {
-        self.0.push_back(Sent { act, vantage, at: now });
+    /// Sends a verb to the rules, or keeps it until there are some. The error is the gateway's own refusal.
+    pub(super) fn submit(
+        &mut self,
+        act: Act,
+        observer: Observer<'_>,
+        rules: Option<NodeId>,
+        out: &mut Outbox,
+    ) -> Result<(), Reply> {
+        if self.pending.len() >= MAX_VERBS_IN_FLIGHT || !self.limiter.try_take(VERB_RATE, observer.now) {
+            return Err(Reply { number: act.number, refusal: Some(TOO_OFTEN.to_owned()) });
+        }
+        let vantage = observer.for_verb(&act);
+        if let Some(rules) = rules {
+            out.send(rules, ToConceptual::Act(self.connection, act.clone(), vantage.clone()));
+        }
+        self.pending.push_back(PendingVerb { act, vantage, submitted_at: observer.now });
+        Ok(())
     }
 
-    pub(crate) fn remove(&mut self, number: u64) {
-        self.0.retain(|sent| sent.act.number != number);
+    /// Tells the rules of each waiting verb whose measurements have changed.
+    pub(super) fn remeasure(&mut self, observer: Observer<'_>, rules: NodeId, out: &mut Outbox) {
+        for verb in
+            self.pending.iter_mut().filter(|verb| observer.now.since(verb.submitted_at) >= REMEASURE_AFTER)
+        {
+            let vantage = observer.for_verb(&verb.act);
+            if vantage != verb.vantage {
+                verb.vantage = vantage.clone();
+                out.send(rules, ToConceptual::Remeasured(self.connection, verb.act.number, vantage));
+            }
+        }
     }
 
-    /// Every verb, measured afresh.
-    pub(crate) fn resend(&mut self, observer: Observer<'_>) -> impl Iterator<Item = (Act, Vantage)> {
-        self.0.iter_mut().map(move |sent| {
-            sent.vantage = observer.for_verb(&sent.act);
-            (sent.act.clone(), sent.vantage.clone())
-        })
+    /// Sends every waiting verb to rules that have just admitted the client. They set any tether again themselves.
+    pub(super) fn resend(&mut self, observer: Observer<'_>, rules: NodeId, out: &mut Outbox) {
+        self.tether = None;
+        for verb in &mut self.pending {
+            verb.vantage = observer.for_verb(&verb.act);
+            out.send(rules, ToConceptual::Act(self.connection, verb.act.clone(), verb.vantage.clone()));
+        }
     }
 
-    /// The numbers of the waiting verbs whose measurements have changed, each with the new one.
-    pub(crate) fn remeasure(&mut self, observer: Observer<'_>) -> impl Iterator<Item = (u64, Vantage)> {
-        let waiting = self.0.iter_mut().filter(move |sent| observer.now.since(sent.at) >= REMEASURE_AFTER);
-        waiting.filter_map(move |sent| {
-            let vantage = observer.for_verb(&sent.act);
-            (std::mem::replace(&mut sent.vantage, vantage.clone()) != vantage)
-                .then_some((sent.act.number, vantage))
-        })
+    pub(super) fn answered(&mut self, number: u64) {
+        self.pending.retain(|verb| verb.act.number != number);
+    }
+
+    /// Sets or clears the target of a timed verb, with how many metres from it the actor may go.
+    pub(super) fn set_tether(&mut self, now: Time, tether: Option<(EntityId, f64)>) {
+        self.tether = tether.map(|(target, length_m)| Tether::new(now, target, length_m));
+    }
+
+    pub(super) fn check_tether(
+        &mut self,
+        now: Time,
+        actor: EntityId,
+        mirror: &Mirror,
+        rules: Option<NodeId>,
+        out: &mut Outbox,
+    ) {
+        if let Some(tether) = self.tether.take_if(|tether| tether.is_broken(now, actor, mirror))
+            && let Some(rules) = rules
+        {
+            out.send(rules, ToConceptual::Strayed(self.connection, tether.target()));
+        }
+    }
+
+    /// Asks the rules which of a target's verbs are on offer, and says whether they could be asked.
+    pub(super) fn request_menu(
+        &mut self,
+        target: EntityId,
+        observer: Observer<'_>,
+        rules: Option<NodeId>,
+        out: &mut Outbox,
+    ) -> bool {
+        let Some(rules) = rules.filter(|_| self.limiter.try_take(VERB_RATE, observer.now)) else {
+            return false;
+        };
+        out.send(rules, ToConceptual::Menu(self.connection, target, observer.for_menu(target)));
+        true
     }
 }

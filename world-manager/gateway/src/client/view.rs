@@ -1,4 +1,4 @@
-//! What one client has been shown.
+//! Interest management for one client: which bodies it has been shown, and when that is searched again.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -12,54 +12,70 @@ use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
 use rustc_hash::FxHashSet;
 
-use crate::client::snapshots::Feed;
-use crate::client::stream::{Line, Outputs};
-use crate::mirror::Mirror;
-use crate::mirror::body::Body;
-use crate::slot::Slot;
+use super::snapshots::SnapshotQueue;
+use super::stream::ReliableStream;
+use crate::mirror::{Body, Mirror, ViewDiff};
+use crate::output::Outputs;
+use crate::round::Round;
+use crate::slot::{BodySlot, ClientSlot};
 
 /// How far past the view distance something stays in view, so that it does not blink at the edge.
 const KEEP_MARGIN_M: f64 = 2.0;
 /// An avatar that has gone this far since its view was searched has it searched at once.
-const STRIDE_M: f64 = 3.0;
+const SEARCH_AFTER_M: f64 = 3.0;
+/// While things move, each client's view is searched again once in this many rounds.
+const ROUNDS_PER_SEARCH: u64 = 5;
+/// With more arrivals than this in a round, every view is searched without asking which are near.
+const MAX_ARRIVALS_CHECKED: usize = 64;
 /// A motion is older than the round that it arrives in, by this much at most.
-const MOTION_AGE: Duration = Duration::from_secs(1);
+const MAX_MOTION_AGE: Duration = Duration::from_secs(1);
 
-/// Where a client looks from.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Eye {
-    pub(crate) client: Slot,
-    pub(crate) avatar: EntityId,
+pub(crate) struct Viewpoint {
+    avatar: EntityId,
     pub(crate) world: WorldId,
     pub(crate) position: Vector,
     pub(crate) range_m: f64,
 }
 
-impl Eye {
-    pub(crate) fn keeps(&self, world: WorldId, bounds: &Bounds) -> bool {
-        world == self.world
-            && bounds.distance_squared(self.position) <= (self.range_m + KEEP_MARGIN_M).powi(2)
+impl Viewpoint {
+    fn keep_m(&self) -> f64 {
+        self.range_m + KEEP_MARGIN_M
+    }
+
+    fn is_near_any(&self, arrivals: &[(WorldId, Bounds)]) -> bool {
+        let is_near = |(world, bounds): &(WorldId, Bounds)| {
+            *world == self.world && bounds.distance_squared(self.position) <= self.keep_m().powi(2)
+        };
+        arrivals.len() > MAX_ARRIVALS_CHECKED || arrivals.iter().any(is_near)
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct View {
-    pub(crate) feed: Feed,
-    eye: Option<Eye>,
+    client: ClientSlot,
+    /// Where the last search was made from.
+    viewpoint: Option<Viewpoint>,
     searched_at: Time,
-    /// Whether the last search found all that there was to show.
+    /// Whether the last search showed all that it found.
     complete: bool,
-    seen: FxHashSet<Slot>,
-    /// Bodies whose fields or outward changed while the line was busy.
-    owed: BTreeSet<Slot>,
+    seen: FxHashSet<BodySlot>,
+    /// Bodies whose fields or outward changed while the stream was busy.
+    stale: BTreeSet<BodySlot>,
+    snapshots: SnapshotQueue,
 }
 
 impl View {
-    pub(crate) fn eye(&self) -> Option<Eye> {
-        self.eye
+    pub(super) fn new(client: ClientSlot) -> Self {
+        let (viewpoint, searched_at, complete, seen, stale, snapshots) = Default::default();
+        Self { client, viewpoint, searched_at, complete, seen, stale, snapshots }
     }
 
-    pub(crate) fn bodies(&self) -> impl Iterator<Item = Slot> {
+    pub(crate) fn viewpoint(&self) -> Option<Viewpoint> {
+        self.viewpoint
+    }
+
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = BodySlot> {
         self.seen.iter().copied()
     }
 
@@ -67,145 +83,174 @@ impl View {
         self.seen.contains(&body.slot)
     }
 
-    pub(crate) fn look_again(&mut self) {
+    /// Forces a search in the next round.
+    pub(super) fn invalidate(&mut self) {
         self.complete = false;
     }
 
-    pub(crate) fn needs_search(&self, eye: &Eye, its_turn: bool, mirror: &Mirror) -> bool {
-        let strode = |last: Eye| {
-            last.world != eye.world || (last.position - eye.position).norm_squared() > STRIDE_M * STRIDE_M
-        };
-        !self.complete
-            || self.eye.is_none_or(strode)
-            || its_turn && mirror.changed_at() + MOTION_AGE >= self.searched_at
+    /// Takes the client off every body's list of viewers.
+    pub(super) fn release(self, mirror: &mut Mirror) {
+        self.bodies().for_each(|body| mirror.remove_viewer(body, self.client));
     }
 
-    /// Hides what has gone out of range and shows what has come in, nearest first, until the line is busy.
-    pub(crate) fn search(
+    /// Searches the view again, if it may have changed.
+    pub(super) fn update(
         &mut self,
-        now: Time,
-        eye: Eye,
-        line: &mut Line,
+        round: &Round,
+        avatar: EntityId,
+        (world, position): (WorldId, Vector),
+        stream: &mut ReliableStream,
         mirror: &mut Mirror,
         outputs: &mut Outputs,
     ) {
-        if self.eye.replace(eye).is_none_or(|last| last.world != eye.world) {
-            for slot in Vec::from_iter(self.bodies()) {
-                self.hide(&mut mirror.bodies[slot], &eye, line, outputs);
-            }
-            line.tell(&ToClient::World(eye.world), outputs);
+        let Some(range_m) = mirror.view_distance_m(world) else { return };
+        let viewpoint = Viewpoint { avatar, world, position, range_m };
+        let has_moved = |last: Viewpoint| {
+            last.world != world || (last.position - position).norm_squared() > SEARCH_AFTER_M * SEARCH_AFTER_M
+        };
+        let is_its_turn = (round.number + self.client.index() as u64).is_multiple_of(ROUNDS_PER_SEARCH);
+        if !self.complete
+            || self.viewpoint.is_none_or(has_moved)
+            || is_its_turn && mirror.changed_at() + MAX_MOTION_AGE >= self.searched_at
+            || viewpoint.is_near_any(&round.arrivals)
+        {
+            self.searched_at = round.now;
+            self.search(viewpoint, stream, mirror, outputs);
         }
-        self.searched_at = now;
-        let (gone, mut unseen) = self.compare(&eye, mirror);
-        gone.into_iter().for_each(|slot| self.hide(&mut mirror.bodies[slot], &eye, line, outputs));
-        let own = mirror.get(eye.avatar).map(|body| body.slot);
-        unseen.sort_unstable_by_key(|(distance_squared, slot)| {
-            (Some(*slot) != own, distance_squared.to_bits(), *slot)
-        });
-        self.complete = unseen.into_iter().all(|(_, slot)| {
-            let room = !line.is_busy();
-            if room {
-                mirror.bodies[slot].viewers.push(eye.client);
-                self.seen.insert(slot);
-                self.show(&mirror.bodies[slot], &eye, line, outputs);
-            }
-            room
-        });
     }
 
-    /// What is in view and should not be; and what is not and should be, with its distance squared.
-    fn compare(&self, eye: &Eye, mirror: &mut Mirror) -> (Vec<Slot>, Vec<(f64, Slot)>) {
-        mirror.searches += 1;
-        let Mirror { outlines, grid, searches: search, .. } = mirror;
-        self.seen.iter().for_each(|slot| outlines[slot.index()].sought = *search);
-        let (keep_m, mut unseen) = (eye.range_m + KEEP_MARGIN_M, Vec::new());
-        grid.visit(eye.world, &Bounds::point(eye.position).grown(keep_m), |slot| {
-            let outline = &mut outlines[slot.index()];
-            let distance_squared = distance_squared(&outline.bounds, eye.position);
-            if distance_squared > keep_m * keep_m || !outline.showable {
-            } else if outline.sought == *search {
-                outline.sought = 0;
-            } else if distance_squared <= eye.range_m * eye.range_m {
-                unseen.push((distance_squared, slot));
+    /// Hides what has gone out of range and shows what has come in, nearest first, until the stream is busy.
+    fn search(
+        &mut self,
+        from: Viewpoint,
+        stream: &mut ReliableStream,
+        mirror: &mut Mirror,
+        outputs: &mut Outputs,
+    ) {
+        if self.viewpoint.replace(from).is_none_or(|last| last.world != from.world) {
+            for slot in Vec::from_iter(self.bodies()) {
+                self.hide(slot, stream, mirror, outputs);
             }
+            stream.send(&ToClient::World(from.world), outputs);
+        }
+        let ViewDiff { leaving, mut entering } =
+            mirror.diff_view(&self.seen, from.world, from.position, from.range_m, from.keep_m());
+        leaving.into_iter().for_each(|slot| self.hide(slot, stream, mirror, outputs));
+        let own = mirror.get(from.avatar).map(|body| body.slot);
+        entering.sort_unstable_by_key(|(distance_squared, slot)| {
+            (Some(*slot) != own, distance_squared.to_bits(), *slot)
         });
-        (self.bodies().filter(|slot| outlines[slot.index()].sought == *search).collect(), unseen)
+        self.complete = entering.into_iter().all(|(_, slot)| {
+            let has_room = !stream.is_busy();
+            if has_room {
+                mirror.add_viewer(slot, self.client);
+                self.seen.insert(slot);
+                self.show(mirror.body(slot), from.avatar, stream, outputs);
+            }
+            has_room
+        });
     }
 
     /// Tells the client of a body's new settings, or that it has left the client's world.
-    pub(crate) fn show_again(&mut self, body: &mut Body, line: &mut Line, outputs: &mut Outputs) {
-        let Some(eye) = self.eye else { return };
-        if body.world == eye.world && !line.is_busy() {
-            self.show(body, &eye, line, outputs);
+    pub(super) fn show_again(
+        &mut self,
+        slot: BodySlot,
+        stream: &mut ReliableStream,
+        mirror: &mut Mirror,
+        outputs: &mut Outputs,
+    ) {
+        let (Some(viewpoint), body) = (self.viewpoint, mirror.body(slot)) else { return };
+        if body.world == viewpoint.world && !stream.is_busy() {
+            self.show(body, viewpoint.avatar, stream, outputs);
         } else {
-            self.hide(body, &eye, line, outputs);
-            self.look_again();
+            self.hide(slot, stream, mirror, outputs);
+            self.invalidate();
         }
     }
 
-    fn show(&mut self, body: &Body, eye: &Eye, line: &mut Line, outputs: &mut Outputs) {
-        line.tell_encoded(body.showing(eye.avatar), outputs);
-        self.owed.remove(&body.slot);
-        if body.entity == eye.avatar {
-            self.feed.mark_steered();
+    fn show(&mut self, body: &Body, avatar: EntityId, stream: &mut ReliableStream, outputs: &mut Outputs) {
+        stream.send_encoded(body.show_message(avatar), outputs);
+        self.stale.remove(&body.slot);
+        if body.entity == avatar {
+            self.snapshots.mark_steered();
         }
     }
 
-    fn hide(&mut self, body: &mut Body, eye: &Eye, line: &mut Line, outputs: &mut Outputs) {
-        body.remove_viewer(eye.client);
-        self.forget(body, line, outputs);
+    fn hide(
+        &mut self,
+        slot: BodySlot,
+        stream: &mut ReliableStream,
+        mirror: &mut Mirror,
+        outputs: &mut Outputs,
+    ) {
+        mirror.remove_viewer(slot, self.client);
+        self.forget(mirror.body(slot), stream, outputs);
     }
 
     /// Takes a body out of view, without changing its list of viewers.
-    pub(crate) fn forget(&mut self, body: &Body, line: &mut Line, outputs: &mut Outputs) {
+    pub(super) fn forget(&mut self, body: &Body, stream: &mut ReliableStream, outputs: &mut Outputs) {
         self.seen.remove(&body.slot);
-        self.owed.remove(&body.slot);
-        self.feed.doubt();
-        line.tell(&ToClient::Hide(body.entity), outputs);
+        self.stale.remove(&body.slot);
+        self.snapshots.body_left_view();
+        stream.send(&ToClient::Hide(body.entity), outputs);
     }
 
-    /// Passes on a change to a body's fields or outward, or notes it for later if the line is busy.
-    pub(crate) fn update(&mut self, body: &Body, message: &Bytes, line: &mut Line, outputs: &mut Outputs) {
-        if line.is_busy() || self.owed.contains(&body.slot) {
-            self.owed.insert(body.slot);
-        } else if self.eye.is_some_and(|eye| eye.avatar == body.entity) {
-            line.tell_encoded(message.clone(), outputs);
+    /// Passes on a change to a body's fields or outward, or marks the body as stale if the stream is busy.
+    pub(super) fn send_change(
+        &mut self,
+        body: &Body,
+        message: &Bytes,
+        stream: &mut ReliableStream,
+        outputs: &mut Outputs,
+    ) {
+        if stream.is_busy() || self.stale.contains(&body.slot) {
+            self.stale.insert(body.slot);
+        } else if self.viewpoint.is_some_and(|viewpoint| viewpoint.avatar == body.entity) {
+            stream.send_encoded(message.clone(), outputs);
         } else {
-            line.tell_later(message.clone());
+            stream.defer(message.clone());
         }
     }
 
     /// Shows again, as they now are, the bodies whose changes were skipped.
-    pub(crate) fn pay(&mut self, line: &mut Line, mirror: &Mirror, outputs: &mut Outputs) {
-        while !line.is_busy()
-            && let Some(slot) = self.owed.pop_first()
-            && let Some(eye) = self.eye
+    pub(super) fn resend_stale(
+        &mut self,
+        stream: &mut ReliableStream,
+        mirror: &Mirror,
+        outputs: &mut Outputs,
+    ) {
+        while !stream.is_busy()
+            && let Some(slot) = self.stale.pop_first()
+            && let Some(viewpoint) = self.viewpoint
         {
-            self.show(&mirror.bodies[slot], &eye, line, outputs);
+            self.show(mirror.body(slot), viewpoint.avatar, stream, outputs);
         }
     }
 
+    pub(super) fn mark_moved(&mut self, body: BodySlot) {
+        self.snapshots.mark_moved(body);
+    }
+
+    pub(super) fn mark_steered(&mut self) {
+        self.snapshots.mark_steered();
+    }
+
+    pub(super) fn gateway_stalled(&mut self, now: Time) {
+        self.snapshots.gateway_stalled(now);
+    }
+
     /// Takes a client's acknowledgements, and says when the latest snapshot among them was sent.
-    pub(crate) fn acknowledged(&mut self, now: Time, acks: Acks, mirror: &Mirror) -> Option<Time> {
-        self.feed.acknowledged(now, acks, &self.seen, mirror)
+    pub(super) fn acknowledged(&mut self, now: Time, acks: Acks, mirror: &Mirror) -> Option<Time> {
+        self.snapshots.acknowledged(now, acks, &self.seen, mirror)
     }
 
     /// The next snapshot, if there is anything to say.
-    pub(crate) fn snapshot(
+    pub(super) fn snapshot(
         &mut self,
         now: Time,
         steering: Option<Steering>,
         mirror: &Mirror,
     ) -> Option<Bytes> {
-        self.feed.snapshot(now, self.eye?.position, steering, &self.seen, mirror)
+        self.snapshots.snapshot(now, self.viewpoint?.position, steering, &self.seen, mirror)
     }
-}
-
-/// [`Bounds::distance_squared`], in a form that compiles to no branch. It is most of a search's work.
-fn distance_squared(bounds: &Bounds, point: Vector) -> f64 {
-    let greater = |a: f64, b: f64| if a > b { a } else { b };
-    let gap = |min: f64, max: f64, at: f64| greater(greater(min - at, at - max), 0.0).powi(2);
-    gap(bounds.min.x, bounds.max.x, point.x)
-        + gap(bounds.min.y, bounds.max.y, point.y)
-        + gap(bounds.min.z, bounds.max.z, point.z)
 }

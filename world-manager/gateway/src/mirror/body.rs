@@ -15,33 +15,34 @@ use dee_model::value::Value;
 use dee_model::wire;
 use smallvec::SmallVec;
 
-use crate::slot::Slot;
+use crate::slot::{BodySlot, ClientSlot};
 
+/// Only the mirror changes one: it lends none mutably.
 #[derive(Debug)]
 pub(crate) struct Body {
-    pub(crate) slot: Slot,
+    pub(crate) slot: BodySlot,
     pub(crate) entity: EntityId,
     pub(crate) entity_type: TypeId,
     pub(crate) epoch: Epoch,
     pub(crate) world: WorldId,
     pub(crate) overrides: Vec<Setting>,
     pub(crate) motion: Motion,
-    /// Counts the mirror's motions, so that no two have the same.
+    /// Unique among all the motions that the mirror has had.
     pub(crate) motion_number: u32,
     /// The furthest that its shape reaches.
-    pub(crate) reach_m: f64,
+    pub(super) reach_m: f64,
     /// The world whose grid has it.
-    pub(crate) grid_world: WorldId,
+    pub(super) grid_world: WorldId,
     /// The nodes that offer it: its owner, or any number for scenery. None while a handoff is awaited.
-    pub(crate) offers: SmallVec<[NodeId; 2]>,
+    pub(super) offers: SmallVec<[NodeId; 2]>,
     /// The clients that have been shown it.
-    pub(crate) viewers: Vec<Slot>,
-    pub(crate) outward: Option<Arc<Outward>>,
-    /// Whether `outward` is from before its last subscription. The rules do not say that there is none.
-    pub(crate) outward_in_doubt: bool,
+    pub(super) viewers: Vec<ClientSlot>,
+    pub(super) outward: Option<Arc<Outward>>,
+    /// Whether `outward` is from before its last subscription. If there is none now, the rules just send nothing.
+    pub(super) outward_stale: bool,
     fields: Option<Box<Fields>>,
     /// What anyone but its owner is sent when shown it, until something in that changes.
-    showing: OnceCell<Bytes>,
+    show_message: OnceCell<Bytes>,
     packed: OnceCell<PackedMotion>,
 }
 
@@ -53,7 +54,7 @@ struct Fields {
 }
 
 impl Body {
-    pub(crate) fn new(slot: Slot, node: NodeId, appearance: Appearance) -> Self {
+    pub(super) fn new(slot: BodySlot, node: NodeId, appearance: Appearance) -> Self {
         let Appearance { entity, entity_type, epoch, world, overrides, motion } = appearance;
         Self {
             slot,
@@ -69,15 +70,32 @@ impl Body {
             offers: SmallVec::from_slice(&[node]),
             viewers: Vec::new(),
             outward: None,
-            outward_in_doubt: false,
+            outward_stale: false,
             fields: None,
-            showing: OnceCell::new(),
+            show_message: OnceCell::new(),
             packed: OnceCell::new(),
         }
     }
 
+    /// The node that simulates it, or one of those that have it if it is scenery.
+    pub(crate) fn owner(&self) -> Option<NodeId> {
+        self.offers.first().copied()
+    }
+
+    pub(crate) fn viewers(&self) -> &[ClientSlot] {
+        &self.viewers
+    }
+
+    pub(crate) fn outward(&self) -> Option<&Outward> {
+        self.outward.as_deref()
+    }
+
+    pub(crate) fn is_outward_stale(&self) -> bool {
+        self.outward_stale
+    }
+
     /// Whether the rules have answered its subscription.
-    pub(crate) fn has_fields(&self) -> bool {
+    pub(super) fn has_fields(&self) -> bool {
         self.fields.is_some()
     }
 
@@ -86,21 +104,24 @@ impl Body {
     }
 
     /// The sets of fields that this avatar's client may see.
-    pub(crate) fn visible(&self, avatar: Option<EntityId>) -> impl Iterator<Item = &BTreeMap<String, Value>> {
+    pub(crate) fn visible_fields(
+        &self,
+        avatar: Option<EntityId>,
+    ) -> impl Iterator<Item = &BTreeMap<String, Value>> {
         let sets = self.fields.iter().flat_map(|fields| [&fields.public, &fields.private]);
         sets.take(if self.is_owned_by(avatar) { 2 } else { 1 })
     }
 
     pub(crate) fn fields_for(&self, avatar: Option<EntityId>) -> Vec<(String, Value)> {
-        self.visible(avatar).flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
+        self.visible_fields(avatar).flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
     /// Takes a change to fields. Says whether viewers need all of them again; nothing if it cannot be used.
-    pub(crate) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
+    pub(super) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
         if !update.whole && self.fields.is_none() {
             return None;
         }
-        self.showing.take();
+        self.show_message.take();
         let fields = self.fields.get_or_insert_default();
         let whole = update.whole || fields.owner != update.owner;
         fields.owner = update.owner;
@@ -119,8 +140,8 @@ impl Body {
         Some(whole)
     }
 
-    pub(crate) fn set_motion(&mut self, motion: Motion, number: u32) {
-        self.showing.take();
+    pub(super) fn set_motion(&mut self, motion: Motion, number: u32) {
+        self.show_message.take();
         self.packed.take();
         (self.motion, self.motion_number) = (motion, number);
     }
@@ -129,14 +150,14 @@ impl Body {
         self.packed.get_or_init(|| self.motion.packed())
     }
 
-    pub(crate) fn set_outward(&mut self, outward: Arc<Outward>) {
-        self.showing.take();
-        self.outward_in_doubt = false;
+    pub(super) fn set_outward(&mut self, outward: Arc<Outward>) {
+        self.show_message.take();
+        self.outward_stale = false;
         self.outward = Some(outward).filter(|outward| **outward != Outward::default());
     }
 
     /// The encoded [`ToClient::Show`] for this avatar's client.
-    pub(crate) fn showing(&self, avatar: EntityId) -> Bytes {
+    pub(crate) fn show_message(&self, avatar: EntityId) -> Bytes {
         let encode = |avatar| {
             wire::encode(&ToClient::Show(Shown {
                 entity: self.entity,
@@ -149,11 +170,11 @@ impl Body {
         };
         match Some(avatar) {
             owner if self.is_owned_by(owner) => encode(owner),
-            _ => self.showing.get_or_init(|| encode(None)).clone(),
+            _ => self.show_message.get_or_init(|| encode(None)).clone(),
         }
     }
 
-    pub(crate) fn remove_viewer(&mut self, client: Slot) {
+    pub(super) fn remove_viewer(&mut self, client: ClientSlot) {
         if let Some(index) = self.viewers.iter().position(|viewer| *viewer == client) {
             self.viewers.swap_remove(index);
         }

@@ -1,7 +1,7 @@
 //! The gateway's one copy of the bodies that nodes offer it.
 
-pub(crate) mod body;
-pub(crate) mod grid;
+mod body;
+mod grid;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,17 +11,18 @@ use dee_cluster_protocol::message::{Appearance, Departure, FieldUpdate, ToConcep
 use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::{Catalog, EntityType, Shape};
 use dee_model::ids::{EntityId, NodeId, WorldId};
+use dee_model::look::Outward;
 use dee_model::motion::Motion;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 
-use crate::mirror::body::Body;
-use crate::mirror::grid::WorldGrids;
-use crate::slot::Slot;
+pub(crate) use self::body::Body;
+use self::grid::WorldGrids;
+use crate::slot::{BodySlot, ClientSlot};
 
-/// How long a body that was handed off stays in view while its new owner's word is awaited.
+/// How long a body that was handed off stays in view until its new owner offers it.
 const HANDOFF_GRACE: Duration = Duration::from_millis(500);
 /// How long the bodies of a lost node stay in view while they are reloaded elsewhere.
 const RECOVERY_GRACE: Duration = Duration::from_secs(5);
@@ -30,31 +31,37 @@ const JUMP_M: f64 = 4.0;
 
 /// All that a search reads of a body, in one cache line.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Outline {
+struct CullEntry {
     /// Where it was at the last round.
-    pub(crate) bounds: Bounds,
+    bounds: Bounds,
     /// Whether it can be shown: its type is known, and so are its visible fields.
-    pub(crate) showable: bool,
+    showable: bool,
     /// The last search that had it in view and has yet to find it.
-    pub(crate) sought: u64,
+    sought: u64,
+}
+
+pub(crate) struct ViewDiff {
+    pub(crate) leaving: Vec<BodySlot>,
+    /// Each with its distance squared.
+    pub(crate) entering: Vec<(f64, BodySlot)>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Mirror {
     catalog: Arc<Catalog>,
-    pub(crate) bodies: Slab<Body>,
+    bodies: Slab<Body>,
     /// By slot.
-    pub(crate) outlines: Vec<Outline>,
-    pub(crate) grid: WorldGrids,
-    pub(crate) searches: u64,
-    slots: FxHashMap<EntityId, Slot>,
-    moving: BTreeSet<Slot>,
+    culling: Vec<CullEntry>,
+    grid: WorldGrids,
+    searches: u64,
+    slots: FxHashMap<EntityId, BodySlot>,
+    moving: BTreeSet<BodySlot>,
     /// Bodies in somebody's view that have a new motion since the last round, each with that motion's number.
-    moved: Vec<(Slot, u32)>,
+    moved: Vec<(BodySlot, u32)>,
     motions: u32,
     /// Bodies that no node offers, with when to give up on them.
-    awaited: BTreeMap<EntityId, Time>,
-    /// Where something has turned up since the last round.
+    unowned: BTreeMap<EntityId, Time>,
+    /// Where a body has appeared or jumped since the last round.
     arrivals: Vec<(WorldId, Bounds)>,
     /// Subscriptions to start or end.
     subscriptions: BTreeMap<EntityId, bool>,
@@ -71,12 +78,21 @@ impl Mirror {
         Some(&self.bodies[*self.slots.get(&entity)?])
     }
 
-    pub(crate) fn get_mut(&mut self, entity: EntityId) -> Option<&mut Body> {
+    fn get_mut(&mut self, entity: EntityId) -> Option<&mut Body> {
         Some(&mut self.bodies[*self.slots.get(&entity)?])
     }
 
-    pub(crate) fn outline(&self, slot: Slot) -> &Outline {
-        &self.outlines[slot.index()]
+    pub(crate) fn body(&self, slot: BodySlot) -> &Body {
+        &self.bodies[slot]
+    }
+
+    /// A body's box at the last round.
+    pub(crate) fn bounds(&self, slot: BodySlot) -> &Bounds {
+        &self.culling[slot.index()].bounds
+    }
+
+    pub(crate) fn is_showable(&self, slot: BodySlot) -> bool {
+        self.culling[slot.index()].showable
     }
 
     pub(crate) fn type_of(&self, body: &Body) -> Option<&EntityType> {
@@ -93,7 +109,7 @@ impl Mirror {
     }
 
     pub(crate) fn awaits_handoffs(&self) -> bool {
-        !self.awaited.is_empty()
+        !self.unowned.is_empty()
     }
 
     /// Visits the bodies whose boxes overlapped this one at the last round.
@@ -104,22 +120,57 @@ impl Mirror {
         mut visit: impl FnMut(&'a Body),
     ) {
         self.grid.visit(world, bounds, |slot| {
-            if self.outline(slot).bounds.overlaps(bounds) {
+            if self.bounds(slot).overlaps(bounds) {
                 visit(&self.bodies[slot]);
             }
         });
     }
 
+    /// Compares the bodies in view with those round `position`. One enters within `range_m`, and leaves beyond
+    /// `keep_m`.
+    pub(crate) fn diff_view(
+        &mut self,
+        seen: &FxHashSet<BodySlot>,
+        world: WorldId,
+        position: Vector,
+        range_m: f64,
+        keep_m: f64,
+    ) -> ViewDiff {
+        self.searches += 1;
+        let (culling, search, mut entering) = (&mut self.culling, self.searches, Vec::new());
+        seen.iter().for_each(|slot| culling[slot.index()].sought = search);
+        self.grid.visit(world, &Bounds::point(position).grown(keep_m), |slot| {
+            let entry = &mut culling[slot.index()];
+            let distance_squared = distance_squared(&entry.bounds, position);
+            if distance_squared > keep_m * keep_m || !entry.showable {
+            } else if entry.sought == search {
+                entry.sought = 0;
+            } else if distance_squared <= range_m * range_m {
+                entering.push((distance_squared, slot));
+            }
+        });
+        let leaving = seen.iter().copied().filter(|slot| culling[slot.index()].sought == search).collect();
+        ViewDiff { leaving, entering }
+    }
+
+    pub(crate) fn add_viewer(&mut self, body: BodySlot, client: ClientSlot) {
+        self.bodies[body].viewers.push(client);
+    }
+
+    pub(crate) fn remove_viewer(&mut self, body: BodySlot, client: ClientSlot) {
+        self.bodies[body].remove_viewer(client);
+    }
+
     /// Takes new content. Every subscription starts again, since the rules may be new, or see other fields.
     pub(crate) fn set_catalog(&mut self, catalog: Arc<Catalog>) {
         self.catalog = catalog;
-        Vec::from_iter(self.bodies.iter().map(|(_, it)| it).map(|body| body.slot))
+        Vec::from_iter(self.bodies.iter().map(|(_, body)| body.slot))
             .into_iter()
-            .for_each(|slot| self.describe(slot));
+            .for_each(|slot| self.apply_type(slot));
     }
 
     /// Takes a node's offer, and says whether those who have been shown the body must be shown it again.
-    pub(crate) fn appear(&mut self, node: NodeId, appearance: Appearance) -> bool {
+    pub(crate) fn accept_offer(&mut self, node: NodeId, appearance: Appearance) -> bool {
         let Some(&slot) = self.slots.get(&appearance.entity) else {
             self.add(node, appearance);
             return false;
@@ -132,7 +183,7 @@ impl Mirror {
         }
         body.offers.retain(|other| scenery && *other != node);
         body.offers.push(node);
-        self.awaited.remove(&entity);
+        self.unowned.remove(&entity);
         if epoch < body.epoch {
             return false;
         }
@@ -142,59 +193,65 @@ impl Mirror {
             self.set_motion(slot, motion);
         }
         if !same {
-            self.describe(slot);
+            self.apply_type(slot);
         }
         !same
     }
 
     fn add(&mut self, node: NodeId, appearance: Appearance) {
         let (entity, motion) = (appearance.entity, appearance.motion);
-        let slot = Slot::next_in(&self.bodies);
+        let slot = BodySlot::next_in(&self.bodies);
         self.bodies.insert(Body::new(slot, node, appearance));
-        let outline = Outline { bounds: Bounds::point(motion.pose.position), showable: false, sought: 0 };
-        self.outlines.resize(self.outlines.len().max(slot.index() + 1), outline);
-        self.outlines[slot.index()] = outline;
+        let entry = CullEntry { bounds: Bounds::point(motion.pose.position), showable: false, sought: 0 };
+        self.culling.resize(self.culling.len().max(slot.index() + 1), entry);
+        self.culling[slot.index()] = entry;
         self.slots.insert(entity, slot);
-        self.grid.insert(slot, self.bodies[slot].world, &outline.bounds);
+        self.grid.insert(slot, self.bodies[slot].world, &entry.bounds);
         self.set_motion(slot, motion);
-        self.describe(slot);
+        self.apply_type(slot);
     }
 
     /// Takes a motion, if it comes from the body's owner.
-    pub(crate) fn moved(&mut self, node: NodeId, entity: EntityId, motion: Motion) {
+    pub(crate) fn accept_motion(&mut self, node: NodeId, entity: EntityId, motion: Motion) {
         if let Some(body) = self.get(entity).filter(|body| body.offers.contains(&node)) {
             self.set_motion(body.slot, motion);
         }
     }
 
     /// Withdraws a node's offer, and says whether the body is now gone.
-    pub(crate) fn vanish(&mut self, now: Time, node: NodeId, entity: EntityId, departure: Departure) -> bool {
+    pub(crate) fn withdraw_offer(
+        &mut self,
+        now: Time,
+        node: NodeId,
+        entity: EntityId,
+        departure: Departure,
+    ) -> bool {
         let Some(body) = self.get_mut(entity).filter(|body| body.offers.contains(&node)) else {
             return false;
         };
         body.offers.retain(|other| *other != node);
         let unoffered = body.offers.is_empty();
         if unoffered && departure == Departure::HandedOff {
-            self.awaited.insert(entity, now + HANDOFF_GRACE);
+            self.unowned.insert(entity, now + HANDOFF_GRACE);
             return false;
         }
         unoffered
     }
 
     pub(crate) fn node_lost(&mut self, now: Time, node: NodeId) {
-        for body in self.bodies.iter_mut().map(|(_, it)| it).filter(|body| body.offers.contains(&node)) {
+        for body in self.bodies.iter_mut().map(|(_, body)| body).filter(|body| body.offers.contains(&node)) {
             body.offers.retain(|other| *other != node);
             if body.offers.is_empty() {
-                self.awaited.insert(body.entity, now + RECOVERY_GRACE);
+                self.unowned.insert(body.entity, now + RECOVERY_GRACE);
             }
         }
     }
 
     pub(crate) fn remove(&mut self, entity: EntityId) -> Option<Body> {
         let body = self.bodies.remove(self.slots.remove(&entity)?.index());
-        self.grid.remove(body.slot, body.grid_world, &self.outlines[body.slot.index()].bounds);
+        self.grid.remove(body.slot, body.grid_world, &self.culling[body.slot.index()].bounds);
         self.moving.remove(&body.slot);
-        self.awaited.remove(&entity);
+        self.unowned.remove(&entity);
         self.subscriptions.insert(entity, false);
         Some(body)
     }
@@ -203,23 +260,35 @@ impl Mirror {
     pub(crate) fn set_fields(&mut self, update: &FieldUpdate) -> Option<bool> {
         let body = &mut self.bodies[*self.slots.get(&update.entity)?];
         let whole = body.set_fields(update)?;
-        let outline = &mut self.outlines[body.slot.index()];
-        if !outline.showable && self.catalog.types.contains_key(&body.entity_type) {
-            outline.showable = true;
-            self.arrivals.push((body.world, outline.bounds));
+        let entry = &mut self.culling[body.slot.index()];
+        if !entry.showable && self.catalog.types.contains_key(&body.entity_type) {
+            entry.showable = true;
+            self.arrivals.push((body.world, entry.bounds));
         }
         Some(whole)
     }
 
-    /// Brings moving bodies up to `now`, and returns those whose new owner never spoke.
+    /// Returns the body, with what its outward was before.
+    pub(crate) fn replace_outward(
+        &mut self,
+        entity: EntityId,
+        outward: Arc<Outward>,
+    ) -> Option<(&Body, Arc<Outward>)> {
+        let body = self.get_mut(entity)?;
+        let before = body.outward.take().unwrap_or_default();
+        body.set_outward(outward);
+        Some((body, before))
+    }
+
+    /// Brings moving bodies up to `now`, and returns those that no new owner has offered in time.
     pub(crate) fn advance(&mut self, now: Time) -> Vec<EntityId> {
         let moving = std::mem::take(&mut self.moving);
-        moving.iter().for_each(|slot| self.place(*slot, now));
+        moving.iter().for_each(|slot| self.update_bounds(*slot, now));
         self.moving = moving;
         if !self.moving.is_empty() {
             self.changed_at = now;
         }
-        self.awaited.iter().filter(|(_, until)| now >= **until).map(|(entity, _)| *entity).collect()
+        self.unowned.iter().filter(|(_, until)| now >= **until).map(|(entity, _)| *entity).collect()
     }
 
     /// Calls `each` with every body in somebody's view that has had a new motion since the last call.
@@ -246,20 +315,20 @@ impl Mirror {
     }
 
     /// Applies what a body's type says of it, and asks the rules for the rest.
-    fn describe(&mut self, slot: Slot) {
+    fn apply_type(&mut self, slot: BodySlot) {
         let body = &mut self.bodies[slot];
         let of = self.catalog.types.get(&body.entity_type);
         self.subscriptions.insert(body.entity, true);
-        body.outward_in_doubt = true;
+        body.outward_stale = true;
         body.reach_m = of.and_then(EntityType::shape).map_or(0.0, Shape::reach);
-        self.outlines[slot.index()].showable =
+        self.culling[slot.index()].showable =
             of.is_some_and(|of| !of.has_visible_fields || body.has_fields());
         let (world, at) = (body.world, body.motion.tick.start());
-        self.place(slot, at);
-        self.arrivals.push((world, self.outline(slot).bounds));
+        self.update_bounds(slot, at);
+        self.arrivals.push((world, *self.bounds(slot)));
     }
 
-    fn set_motion(&mut self, slot: Slot, motion: Motion) {
+    fn set_motion(&mut self, slot: BodySlot, motion: Motion) {
         let body = &mut self.bodies[slot];
         // Clients keep the motion with the later tick, and a new owner's must be the one.
         let motion = Motion { tick: motion.tick.max(body.motion.tick), ..motion };
@@ -276,22 +345,31 @@ impl Mirror {
             self.moving.insert(slot);
         }
         self.changed_at = self.changed_at.max(at);
-        let before = self.outline(slot).bounds;
-        self.place(slot, at);
+        let before = *self.bounds(slot);
+        self.update_bounds(slot, at);
         if jumped {
-            self.arrivals.extend([(world, before), (world, self.outline(slot).bounds)]);
+            self.arrivals.extend([(world, before), (world, *self.bounds(slot))]);
         }
     }
 
-    fn place(&mut self, slot: Slot, time: Time) {
+    fn update_bounds(&mut self, slot: BodySlot, time: Time) {
         let body = &mut self.bodies[slot];
         let at_rest = body.motion.resting.then(|| self.catalog.types.get(&body.entity_type)).flatten();
         let bounds = match at_rest {
             Some(of) => of.bounds(&body.motion.pose),
             None => Bounds::around(body.motion.position_at(time), Vector::repeat(body.reach_m)),
         };
-        let before = std::mem::replace(&mut self.outlines[slot.index()].bounds, bounds);
+        let before = std::mem::replace(&mut self.culling[slot.index()].bounds, bounds);
         self.grid.shift(slot, (body.grid_world, &before), (body.world, &bounds));
         body.grid_world = body.world;
     }
+}
+
+/// [`Bounds::distance_squared`], in a form that compiles to no branch. It is most of a search's work.
+fn distance_squared(bounds: &Bounds, point: Vector) -> f64 {
+    let greater = |a: f64, b: f64| if a > b { a } else { b };
+    let gap = |min: f64, max: f64, at: f64| greater(greater(min - at, at - max), 0.0).powi(2);
+    gap(bounds.min.x, bounds.max.x, point.x)
+        + gap(bounds.min.y, bounds.max.y, point.y)
+        + gap(bounds.min.z, bounds.max.z, point.z)
 }

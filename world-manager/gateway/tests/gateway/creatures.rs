@@ -9,48 +9,49 @@ use dee_model::space::Vector;
 use dee_model::value::Value;
 use dee_model::weapon::{Signal, SignalKind};
 
-use crate::gateway::{RULES, Rig, WALKER, ZONE, catalog};
+use crate::harness::{Harness, RULES, WALKER, ZONE, catalog};
 
 /// Creatures 1, 2 and so on, standing at these places along x.
-fn herd(places: &[f64]) -> Rig {
-    let mut rig = Rig::new(catalog());
+fn with_creatures(places: &[f64]) -> Harness {
+    let mut harness = Harness::new(catalog());
     for (number, &x) in (1..).zip(places) {
-        rig.hear(RULES, ToGateway::Creatures(vec![(EntityId(number), WorldId::MAIN, Vector::x() * x)]));
-        rig.put(number, WALKER, WorldId::MAIN, [x, 0.0]);
+        harness
+            .receive(RULES, ToGateway::Creatures(vec![(EntityId(number), WorldId::MAIN, Vector::x() * x)]));
+        harness.put(number, WALKER, WorldId::MAIN, [x, 0.0]);
         let steering = vec![(EntityId(number), Steering::default())];
-        rig.hear(ZONE, ToGateway::State(ZoneState { steering, ..ZoneState::default() }));
+        harness.receive(ZONE, ToGateway::State(ZoneState { steering, ..ZoneState::default() }));
     }
-    rig.ticks(3);
+    harness.ticks(3);
     assert_eq!(
-        rig.gateway.drain_creatures().filter(|(_, event)| *event == CreatureEvent::Joined).count(),
+        harness.gateway.drain_creatures().filter(|(_, event)| *event == CreatureEvent::Joined).count(),
         places.len()
     );
-    rig.sent_to_rules();
-    rig
+    harness.sent_to_rules();
+    harness
 }
 
 #[test]
 fn a_standing_creature_sends_nothing_and_a_walking_one_an_input_a_tick_until_its_zone_falls_behind() {
-    let mut rig = herd(&[0.0, 5.0]);
-    rig.ticks(60);
-    assert_eq!((rig.out.drain().count(), rig.gateway.drain_clients().count()), (0, 0));
-    rig.gateway.set_input(EntityId(1), Input::toward(Vector::x(), 1.0));
+    let mut harness = with_creatures(&[0.0, 5.0]);
+    harness.ticks(60);
+    assert_eq!((harness.out.drain().count(), harness.gateway.drain_clients().count()), (0, 0));
+    harness.gateway.set_input(EntityId(1), Input::toward(Vector::x(), 1.0));
     let mut inputs_in = |ticks| {
-        rig.ticks(ticks);
-        let runs = rig.out.drain().flat_map(|(_, message)| match message {
+        harness.ticks(ticks);
+        let runs = harness.out.drain().flat_map(|(_, message)| match message {
             Message::Dynamic(ToDynamic::Inputs(runs)) => runs,
             _ => Vec::new(),
         });
         runs.map(|run| run.inputs.len()).sum::<usize>()
     };
     assert_eq!([inputs_in(6), inputs_in(60)], [6, 6]);
-    let ahead = rig.gateway.sight(rig.now).creature(EntityId(1)).unwrap().pose.position;
+    let ahead = harness.gateway.creature_view(harness.now).creature(EntityId(1)).unwrap().pose.position;
     assert!((ahead.x - 1.2).abs() < 1e-6, "twelve steps at 6 m/s lead to {ahead:?}");
 }
 
 #[test]
 fn a_creature_sees_and_reaches_only_what_a_player_there_would() {
-    let mut rig = herd(&[0.0, 5.0, 70.0]);
+    let mut harness = with_creatures(&[0.0, 5.0, 70.0]);
     let (me, near, far) = (EntityId(1), EntityId(2), EntityId(3));
     let field = |name: &str| vec![(name.to_owned(), Value::Integer(1))];
     let own = |entity| FieldUpdate {
@@ -60,40 +61,46 @@ fn a_creature_sees_and_reaches_only_what_a_player_there_would() {
         public: field("size"),
         private: field("hunger"),
     };
-    rig.hear(RULES, ToGateway::Fields(vec![own(me), own(near)]));
-    let sight = rig.gateway.sight(rig.now);
+    harness.receive(RULES, ToGateway::Fields(vec![own(me), own(near)]));
+    let sight = harness.gateway.creature_view(harness.now);
     let names = |entity| Some(Vec::from_iter(sight.get(me, entity)?.fields().map(|(name, _)| name)));
     assert_eq!([me, near, far].map(names), [Some(vec!["size", "hunger"]), Some(vec!["size"]), None]);
 
     let act = Act { number: 1, target: near, verb: "nudge".to_owned(), args: Vec::new() };
-    rig.gateway.creature_message(rig.now, me, FromClient::Act(act), &mut rig.out);
+    harness.gateway.creature_message(harness.now, me, FromClient::Act(act), &mut harness.out);
     assert!(
-        matches!(&rig.sent_to_rules()[..], [ToConceptual::Act(ConnectionId(1), _, it)] if it.reach.unwrap().distance == 4.5)
+        matches!(&harness.sent_to_rules()[..], [ToConceptual::Act(ConnectionId(1), _, it)] if it.reach.unwrap().distance == 4.5)
     );
 }
 
 #[test]
 fn a_noise_is_heard_within_its_loudness_by_all_but_its_maker() {
-    let mut rig = herd(&[0.0, 9.0, 11.0]);
+    let mut harness = with_creatures(&[0.0, 9.0, 11.0]);
     let kind = SignalKind::Noise("shot".to_owned(), 10.0);
-    let noise =
-        Signal { source: EntityId(1), world: WorldId::MAIN, position: Vector::zeros(), time: rig.now, kind };
-    rig.hear(ZONE, ToGateway::State(ZoneState { signals: vec![noise.clone()], ..ZoneState::default() }));
+    let noise = Signal {
+        source: EntityId(1),
+        world: WorldId::MAIN,
+        position: Vector::zeros(),
+        time: harness.now,
+        kind,
+    };
+    harness
+        .receive(ZONE, ToGateway::State(ZoneState { signals: vec![noise.clone()], ..ZoneState::default() }));
     assert_eq!(
-        Vec::from_iter(rig.gateway.drain_creatures()),
-        [(EntityId(2), CreatureEvent::Told(ToClient::Signal(noise)))]
+        Vec::from_iter(harness.gateway.drain_creatures()),
+        [(EntityId(2), CreatureEvent::Message(ToClient::Signal(noise)))]
     );
 }
 
 #[test]
 fn creatures_leave_when_retired_and_when_the_rules_go() {
-    let mut rig = herd(&[0.0, 5.0]);
-    assert_eq!(rig.gateway.report().players, 0);
-    rig.hear(RULES, ToGateway::Retired(vec![EntityId(2)]));
-    rig.link_rules();
+    let mut harness = with_creatures(&[0.0, 5.0]);
+    assert_eq!(harness.gateway.report().players, 0);
+    harness.receive(RULES, ToGateway::Retired(vec![EntityId(2)]));
+    harness.link_rules();
     assert_eq!(
-        Vec::from_iter(rig.gateway.drain_creatures()),
+        Vec::from_iter(harness.gateway.drain_creatures()),
         [2, 1].map(|id| (EntityId(id), CreatureEvent::Left))
     );
-    assert!(rig.sent_to_rules().is_empty());
+    assert!(harness.sent_to_rules().is_empty());
 }

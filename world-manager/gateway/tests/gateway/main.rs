@@ -2,5 +2,5 @@
 
 mod assets;
 mod creatures;
-mod gateway;
+mod harness;
 mod players;

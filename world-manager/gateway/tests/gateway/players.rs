@@ -16,16 +16,16 @@ use dee_model::look::{Outward, Playing};
 use dee_model::time::Time;
 use dee_model::timeline::{Step, Timeline};
 
-use crate::gateway::{ADDRESS, RULES, Rig, WALKER, WALL, ZONE, catalog};
+use crate::harness::{ADDRESS, Harness, RULES, WALKER, WALL, ZONE, catalog};
 
 const MAIN: WorldId = WorldId::MAIN;
 
 #[test]
 fn a_password_goes_to_the_rules_once_and_a_remade_link_vouches_for_the_client() {
-    let mut rig = Rig::new(catalog());
-    rig.join(1);
-    rig.link_rules();
-    let sent = rig.sent_to_rules();
+    let mut harness = Harness::new(catalog());
+    harness.join(1);
+    harness.link_rules();
+    let sent = harness.sent_to_rules();
     let [ToConceptual::Connect(_, first, fresh), ToConceptual::Connect(_, second, known)] = &sent[..] else {
         panic!("{sent:?}")
     };
@@ -36,34 +36,34 @@ fn a_password_goes_to_the_rules_once_and_a_remade_link_vouches_for_the_client() 
 
 #[test]
 fn news_of_others_waits_for_the_round_but_is_never_overtaken() {
-    let mut rig = Rig::new(catalog());
-    rig.join(1);
-    rig.put(1, WALKER, MAIN, [0.0, 0.0]);
-    rig.put(2, WALKER, MAIN, [3.0, 0.0]);
-    rig.ticks(6);
-    rig.told();
-    let name = |rig: &mut Rig, name: &str| {
+    let mut harness = Harness::new(catalog());
+    harness.join(1);
+    harness.put(1, WALKER, MAIN, [0.0, 0.0]);
+    harness.put(2, WALKER, MAIN, [3.0, 0.0]);
+    harness.ticks(6);
+    harness.sent_to_clients();
+    let name = |harness: &mut Harness, name: &str| {
         let outward = Arc::new(Outward { name: Some(name.to_owned()), ..Outward::default() });
-        rig.hear(RULES, ToGateway::Outward(vec![(EntityId(2), outward.clone())]));
+        harness.receive(RULES, ToGateway::Outward(vec![(EntityId(2), outward.clone())]));
         ToClient::Outward(EntityId(2), outward)
     };
-    let first = name(&mut rig, "bo");
-    assert_eq!(rig.told(), []);
-    rig.ticks(3);
-    assert_eq!(rig.told(), [first]);
+    let first = name(&mut harness, "bo");
+    assert_eq!(harness.sent_to_clients(), []);
+    harness.ticks(3);
+    assert_eq!(harness.sent_to_clients(), [first]);
 
-    let second = name(&mut rig, "cy");
-    rig.hear(RULES, ToGateway::Client(ConnectionId(1), ToClient::Trusted(true)));
-    assert_eq!(rig.told(), [second, ToClient::Trusted(true)]);
+    let second = name(&mut harness, "cy");
+    harness.receive(RULES, ToGateway::Client(ConnectionId(1), ToClient::Trusted(true)));
+    assert_eq!(harness.sent_to_clients(), [second, ToClient::Trusted(true)]);
 }
 
 #[test]
 fn a_timeline_is_sent_once_and_its_end_is_no_news() {
-    let mut rig = Rig::new(catalog());
-    rig.join(1);
-    rig.put(1, WALKER, MAIN, [0.0, 0.0]);
-    rig.ticks(3);
-    rig.told();
+    let mut harness = Harness::new(catalog());
+    harness.join(1);
+    harness.put(1, WALKER, MAIN, [0.0, 0.0]);
+    harness.ticks(3);
+    harness.sent_to_clients();
     let line = |number: u64| Playing {
         number,
         began: Time(number),
@@ -71,8 +71,8 @@ fn a_timeline_is_sent_once_and_its_end_is_no_news() {
     };
     let mut show = |name: Option<&str>, playing: Vec<Playing>| {
         let outward = Arc::new(Outward { name: name.map(str::to_owned), playing, ..Outward::default() });
-        rig.hear(RULES, ToGateway::Outward(vec![(EntityId(1), outward)]));
-        rig.told()
+        harness.receive(RULES, ToGateway::Outward(vec![(EntityId(1), outward)]));
+        harness.sent_to_clients()
     };
     assert_eq!(show(None, vec![line(1)]), [ToClient::Play(EntityId(1), vec![line(1)])]);
     assert_eq!(show(None, vec![line(1), line(2)]), [ToClient::Play(EntityId(1), vec![line(2)])]);
@@ -83,56 +83,62 @@ fn a_timeline_is_sent_once_and_its_end_is_no_news() {
 
 #[test]
 fn what_restarted_rules_do_not_say_again_is_not_left_on_the_client() {
-    let mut rig = Rig::new(catalog());
-    rig.join(1);
-    rig.put(1, WALKER, MAIN, [0.0, 0.0]);
+    let mut harness = Harness::new(catalog());
+    harness.join(1);
+    harness.put(1, WALKER, MAIN, [0.0, 0.0]);
     let (avatar, key) = (EntityId(1), EntityId(9));
     let held = Held { entity: key, entity_type: WALL, holder: avatar, label: None, fields: Vec::new() };
-    rig.hear(RULES, ToGateway::Client(ConnectionId(1), ToClient::Held(held)));
-    rig.hear(RULES, ToGateway::Client(ConnectionId(1), ToClient::Trusted(true)));
+    harness.receive(RULES, ToGateway::Client(ConnectionId(1), ToClient::Held(held)));
+    harness.receive(RULES, ToGateway::Client(ConnectionId(1), ToClient::Trusted(true)));
     let outward = Arc::new(Outward { name: Some("ada".to_owned()), ..Outward::default() });
-    rig.hear(RULES, ToGateway::Outward(vec![(avatar, outward.clone())]));
-    rig.ticks(3);
+    harness.receive(RULES, ToGateway::Outward(vec![(avatar, outward.clone())]));
+    harness.ticks(3);
     assert!(
-        rig.told()
+        harness
+            .sent_to_clients()
             .iter()
             .any(|told| matches!(told, ToClient::Show(shown) if shown.outward == Some(outward.clone())))
     );
 
-    rig.link_rules();
-    rig.hear(RULES, ToGateway::Admit(ConnectionId(1), avatar));
+    harness.link_rules();
+    harness.receive(RULES, ToGateway::Admit(ConnectionId(1), avatar));
     let nothing = FieldUpdate { entity: avatar, owner: None, whole: true, public: vec![], private: vec![] };
-    rig.hear(RULES, ToGateway::Fields(vec![nothing]));
+    harness.receive(RULES, ToGateway::Fields(vec![nothing]));
     let expected =
         [ToClient::Released(key), ToClient::Trusted(false), ToClient::Outward(avatar, Arc::default())];
-    assert_eq!(rig.told()[..3], expected);
+    assert_eq!(harness.sent_to_clients()[..3], expected);
 }
 
 #[test]
 fn a_client_that_is_behind_gets_only_the_last_of_many_looks() {
-    let mut rig = Rig::new(catalog());
-    rig.join(1);
-    rig.put(1, WALKER, MAIN, [0.0, 0.0]);
-    rig.ticks(3);
-    rig.told();
-    rig.gateway.set_backlog(ConnectionId(1), 1 << 20);
+    let mut harness = Harness::new(catalog());
+    harness.join(1);
+    harness.put(1, WALKER, MAIN, [0.0, 0.0]);
+    harness.ticks(3);
+    harness.sent_to_clients();
+    harness.gateway.set_backlog(ConnectionId(1), 1 << 20);
     let named = |number: u32| Arc::new(Outward { name: Some(number.to_string()), ..Outward::default() });
-    (0..100).for_each(|number| rig.hear(RULES, ToGateway::Outward(vec![(EntityId(1), named(number))])));
-    rig.gateway.set_backlog(ConnectionId(1), 0);
-    rig.ticks(3);
-    assert!(matches!(&rig.told()[..], [ToClient::Show(shown)] if shown.outward == Some(named(99))));
+    (0..100)
+        .for_each(|number| harness.receive(RULES, ToGateway::Outward(vec![(EntityId(1), named(number))])));
+    harness.gateway.set_backlog(ConnectionId(1), 0);
+    harness.ticks(3);
+    assert!(
+        matches!(&harness.sent_to_clients()[..], [ToClient::Show(shown)] if shown.outward == Some(named(99)))
+    );
 }
 
 #[test]
 fn a_mesh_blocks_sight_only_where_it_has_triangles() {
-    let mut rig = Rig::new(catalog());
-    rig.join(1);
-    rig.put(5, WALL, MAIN, [0.0, 0.0]);
+    let mut harness = Harness::new(catalog());
+    harness.join(1);
+    harness.put(5, WALL, MAIN, [0.0, 0.0]);
     for (x, clear) in [(1.0, false), (-3.0, true)] {
-        rig.put(1, WALKER, MAIN, [x, 1.0]);
-        rig.put(2, WALKER, MAIN, [x, -1.0]);
-        rig.say(1, FromClient::Menu(EntityId(2)));
-        let Some(ToConceptual::Menu(_, _, vantage)) = rig.sent_to_rules().pop() else { panic!("no menu") };
+        harness.put(1, WALKER, MAIN, [x, 1.0]);
+        harness.put(2, WALKER, MAIN, [x, -1.0]);
+        harness.client_sends(1, FromClient::Menu(EntityId(2)));
+        let Some(ToConceptual::Menu(_, _, vantage)) = harness.sent_to_rules().pop() else {
+            panic!("no menu")
+        };
         let reach = vantage.reach.unwrap();
         assert_eq!((reach.distance, reach.in_sight), (1.5, clear));
     }
@@ -141,36 +147,36 @@ fn a_mesh_blocks_sight_only_where_it_has_triangles() {
 #[test]
 fn an_actor_strays_once_by_walking_off_or_by_changing_world() {
     for (world, z) in [(MAIN, 3.6), (MAIN.instance(1), 1.0)] {
-        let mut rig = Rig::new(catalog());
-        rig.join(1);
-        rig.put(1, WALKER, MAIN, [0.0, 3.4]);
-        rig.put(2, WALKER, MAIN, [0.0, 0.0]);
-        rig.sent_to_rules();
-        rig.hear(RULES, ToGateway::Tether(ConnectionId(1), Some((EntityId(2), 3.0))));
-        rig.ticks(100);
-        assert!(rig.sent_to_rules().is_empty());
-        rig.put(1, WALKER, world, [0.0, z]);
-        rig.ticks(100);
-        assert!(matches!(rig.sent_to_rules()[..], [ToConceptual::Strayed(ConnectionId(1), EntityId(2))]));
+        let mut harness = Harness::new(catalog());
+        harness.join(1);
+        harness.put(1, WALKER, MAIN, [0.0, 3.4]);
+        harness.put(2, WALKER, MAIN, [0.0, 0.0]);
+        harness.sent_to_rules();
+        harness.receive(RULES, ToGateway::Tether(ConnectionId(1), Some((EntityId(2), 3.0))));
+        harness.ticks(100);
+        assert!(harness.sent_to_rules().is_empty());
+        harness.put(1, WALKER, world, [0.0, z]);
+        harness.ticks(100);
+        assert!(matches!(harness.sent_to_rules()[..], [ToConceptual::Strayed(ConnectionId(1), EntityId(2))]));
     }
 }
 
 #[test]
 fn a_player_in_an_instance_loads_and_sees_that_copy_alone() {
-    let mut rig = Rig::new(catalog());
+    let mut harness = Harness::new(catalog());
     let (mine, other) = (MAIN.instance(1), MAIN.instance(2));
-    rig.join(1);
+    harness.join(1);
     for (entity, world) in [(1, mine), (2, mine), (3, other), (4, MAIN)] {
-        rig.put(entity, WALKER, world, [0.0, 0.0]);
+        harness.put(entity, WALKER, world, [0.0, 0.0]);
     }
-    rig.ticks(3);
-    let told = rig.told();
+    harness.ticks(3);
+    let told = harness.sent_to_clients();
     let shown = told
         .iter()
         .filter_map(|told| if let ToClient::Show(shown) = told { Some(shown.entity.0) } else { None });
     assert_eq!(Vec::from_iter(shown), [1, 2]);
     assert!(told.contains(&ToClient::World(mine)));
-    let needed = rig.out.drain().find_map(|(_, message)| match message {
+    let needed = harness.out.drain().find_map(|(_, message)| match message {
         Message::Manager(ToManager::Need(zones)) => Some(zones),
         _ => None,
     });
@@ -179,45 +185,45 @@ fn a_player_in_an_instance_loads_and_sees_that_copy_alone() {
 
 #[test]
 fn a_client_that_reads_nothing_is_hung_up_on_and_the_rules_keep_its_avatar() {
-    let mut rig = Rig::new(catalog());
-    rig.join(1);
-    rig.gateway.set_backlog(ConnectionId(1), 32 << 20);
-    rig.ticks(3);
-    assert!(matches!(rig.gateway.drain_clients().last(), Some((_, ClientOutput::HangUp(_)))));
-    assert!(matches!(rig.sent_to_rules().last(), Some(ToConceptual::Disconnect { quit: false, .. })));
+    let mut harness = Harness::new(catalog());
+    harness.join(1);
+    harness.gateway.set_backlog(ConnectionId(1), 32 << 20);
+    harness.ticks(3);
+    assert!(matches!(harness.gateway.drain_clients().last(), Some((_, ClientOutput::HangUp(_)))));
+    assert!(matches!(harness.sent_to_rules().last(), Some(ToConceptual::Disconnect { quit: false, .. })));
 }
 
 #[test]
 fn no_motion_or_input_is_lost_as_the_snapshot_and_input_counters_wrap() {
-    let mut rig = Rig::new(catalog());
-    rig.join(1);
-    rig.put(1, WALKER, MAIN, [0.0, 0.0]);
-    rig.put(2, WALKER, MAIN, [0.0, 0.0]);
+    let mut harness = Harness::new(catalog());
+    harness.join(1);
+    harness.put(1, WALKER, MAIN, [0.0, 0.0]);
+    harness.put(2, WALKER, MAIN, [0.0, 0.0]);
     let (mut acks, mut applied, mut seen_x, mut wraps) = (None, InputNumber(0), 0.0, 0);
     for round in 0..u32::from(u16::MAX) + 100 {
         // Every third snapshot is lost, and it is the only one to have a new motion.
         let (x, lost) = (f64::from(round / 3 % 16), round % 3 == 0);
         let steering = vec![(EntityId(1), Steering { applied, ..Steering::default() })];
-        rig.hear(ZONE, ToGateway::State(ZoneState { steering, ..ZoneState::default() }));
+        harness.receive(ZONE, ToGateway::State(ZoneState { steering, ..ZoneState::default() }));
         if lost {
-            rig.put(2, WALKER, MAIN, [x, 0.0]);
+            harness.put(2, WALKER, MAIN, [x, 0.0]);
         }
-        rig.ticks(3);
-        for (_, output) in rig.gateway.drain_clients().filter(|_| !lost) {
+        harness.ticks(3);
+        for (_, output) in harness.gateway.drain_clients().filter(|_| !lost) {
             let ClientOutput::Datagram(datagram) = output else { continue };
-            let snapshot = Snapshot::decode(&datagram, rig.now.tick()).unwrap();
+            let snapshot = Snapshot::decode(&datagram, harness.now.tick()).unwrap();
             acks = Some(Acks::with(acks, snapshot.sequence));
             wraps += u32::from(snapshot.sequence < 2 && round > 9);
             seen_x = snapshot.motions.last().map_or(seen_x, |(_, motion)| motion.pose.position.x);
         }
         assert!(round % 3 < 2 || seen_x == x, "round {round}");
 
-        rig.out.drain().for_each(drop);
+        harness.out.drain().for_each(drop);
         let inputs = [Input::default(); 3].into_iter().collect();
         let packet = InputPacket { acks, first: applied.plus(1), inputs, claim: None };
-        rig.gateway.client_datagram(rig.now, ConnectionId(1), &packet.encode(), &mut rig.out);
-        rig.gateway.wake(rig.now, &mut rig.out);
-        let sent = Vec::from_iter(rig.out.drain());
+        harness.gateway.client_datagram(harness.now, ConnectionId(1), &packet.encode(), &mut harness.out);
+        harness.gateway.wake(harness.now, &mut harness.out);
+        let sent = Vec::from_iter(harness.out.drain());
         let [(_, Message::Dynamic(ToDynamic::Inputs(runs)))] = &sent[..] else {
             panic!("round {round}: {sent:?}")
         };
@@ -228,32 +234,32 @@ fn no_motion_or_input_is_lost_as_the_snapshot_and_input_counters_wrap() {
 }
 
 #[test]
-fn a_gateways_own_stalls_do_not_shrink_its_snapshots_but_a_slow_line_does() {
+fn a_gateways_own_stalls_do_not_shrink_its_snapshots_but_a_slow_connection_does() {
     for (stalls, expected) in [(true, 40..=40), (false, 1..=9)] {
-        let mut rig = Rig::new(catalog());
-        rig.join(1);
+        let mut harness = Harness::new(catalog());
+        harness.join(1);
         let mut motions = 0;
         for round in 0..60 {
-            (1..=40).for_each(|entity| rig.put(entity, WALKER, MAIN, [f64::from(round % 2), 0.0]));
-            rig.gateway.drain_clients().for_each(drop);
-            rig.ticks(3);
-            let datagram = rig.gateway.drain_clients().find_map(|(_, output)| match output {
+            (1..=40).for_each(|entity| harness.put(entity, WALKER, MAIN, [f64::from(round % 2), 0.0]));
+            harness.gateway.drain_clients().for_each(drop);
+            harness.ticks(3);
+            let datagram = harness.gateway.drain_clients().find_map(|(_, output)| match output {
                 ClientOutput::Datagram(datagram) => Some(datagram),
                 _ => None,
             });
-            let Some(snapshot) = datagram.map(|it| Snapshot::decode(&it, rig.now.tick()).unwrap()) else {
+            let Some(snapshot) = datagram.map(|it| Snapshot::decode(&it, harness.now.tick()).unwrap()) else {
                 continue;
             };
             motions = snapshot.motions.len();
             // After a good start, each acknowledgement takes 200 ms.
             match (round > 5, stalls) {
-                (true, true) => rig.now = (rig.now.tick() + 12).start(),
-                (true, false) => rig.ticks(12),
+                (true, true) => harness.now = (harness.now.tick() + 12).start(),
+                (true, false) => harness.ticks(12),
                 (false, _) => {}
             }
             let acks = Some(Acks { latest: snapshot.sequence, earlier: u16::MAX });
             let packet = InputPacket { acks, ..InputPacket::default() };
-            rig.gateway.client_datagram(rig.now, ConnectionId(1), &packet.encode(), &mut rig.out);
+            harness.gateway.client_datagram(harness.now, ConnectionId(1), &packet.encode(), &mut harness.out);
         }
         assert!(expected.contains(&motions), "{motions} motions in a snapshot");
     }

@@ -37,40 +37,40 @@ pub(crate) fn catalog() -> Catalog {
     }
 }
 
-pub(crate) struct Rig {
+pub(crate) struct Harness {
     pub(crate) gateway: Gateway,
     pub(crate) now: Time,
     pub(crate) out: Outbox,
     catalog: Arc<Catalog>,
 }
 
-impl Rig {
+impl Harness {
     pub(crate) fn new(catalog: Catalog) -> Self {
-        let mut rig = Self {
+        let mut harness = Self {
             gateway: Gateway::new(),
             now: Time(1 << 50),
             out: Outbox::default(),
             catalog: catalog.into(),
         };
         for (id, role) in [(MANAGER, Role::Manager), (ZONE, Role::Dynamic)] {
-            rig.gateway.link_up(rig.now, &Peer::new(id, "peer", role), &mut rig.out);
+            harness.gateway.link_up(harness.now, &Peer::new(id, "peer", role), &mut harness.out);
         }
-        rig.link_rules();
-        rig
+        harness.link_rules();
+        harness
     }
 
     /// Makes the link to the rules, or makes it again.
     pub(crate) fn link_rules(&mut self) {
         self.gateway.link_down(self.now, RULES, &mut self.out);
         self.gateway.link_up(self.now, &Peer::new(RULES, "rules", Role::Conceptual), &mut self.out);
-        self.hear(RULES, ToGateway::Catalog(self.catalog.clone()));
+        self.receive(RULES, ToGateway::Catalog(self.catalog.clone()));
     }
 
-    pub(crate) fn hear(&mut self, from: NodeId, message: ToGateway) {
+    pub(crate) fn receive(&mut self, from: NodeId, message: ToGateway) {
         self.gateway.receive(self.now, from, message.into(), &mut self.out);
     }
 
-    pub(crate) fn say(&mut self, client: u64, message: FromClient) {
+    pub(crate) fn client_sends(&mut self, client: u64, message: FromClient) {
         self.gateway.client_message(self.now, ConnectionId(client), message, &mut self.out);
     }
 
@@ -80,8 +80,8 @@ impl Rig {
         let credential = Credential::Password("hunter2".to_owned());
         let hello =
             Hello { name: format!("p{client}"), session: SessionId(client), resuming: false, credential };
-        self.say(client, FromClient::Hello(hello));
-        self.hear(RULES, ToGateway::Admit(ConnectionId(client), EntityId(client)));
+        self.client_sends(client, FromClient::Hello(hello));
+        self.receive(RULES, ToGateway::Admit(ConnectionId(client), EntityId(client)));
     }
 
     /// Has the zone offer a body at rest.
@@ -89,7 +89,7 @@ impl Rig {
         let motion = Motion::at_rest(self.now.tick(), Pose::new(Vector::new(x, 0.0, z), 0.0));
         let (entity, epoch) = (EntityId(entity), Epoch::default());
         let appeared = vec![Appearance { entity, entity_type, epoch, world, overrides: Vec::new(), motion }];
-        self.hear(ZONE, ToGateway::State(ZoneState { appeared, ..ZoneState::default() }));
+        self.receive(ZONE, ToGateway::State(ZoneState { appeared, ..ZoneState::default() }));
     }
 
     pub(crate) fn ticks(&mut self, count: usize) {
@@ -110,7 +110,7 @@ impl Rig {
     }
 
     /// What any client has been told since the last call.
-    pub(crate) fn told(&mut self) -> Vec<ToClient> {
+    pub(crate) fn sent_to_clients(&mut self) -> Vec<ToClient> {
         let decode = |(_, output)| match output {
             ClientOutput::Message(bytes) => Some(wire::decode(&bytes).unwrap()),
             _ => None,

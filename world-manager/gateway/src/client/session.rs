@@ -1,0 +1,81 @@
+//! Who a client is, and what the rules have granted it.
+
+use std::collections::BTreeSet;
+
+use dee_client_protocol::message::{Credential, Hello, ToClient};
+use dee_cluster_protocol::message::{Origin, ToConceptual};
+use dee_model::ids::{ConnectionId, EntityId, NodeId};
+
+#[derive(Debug, Default)]
+pub(super) struct Session {
+    /// How a player introduced itself, which is repeated to new rules. A creature has none.
+    login: Option<Box<(Hello, Origin)>>,
+    /// Known once any rules have admitted it.
+    avatar: Option<EntityId>,
+    /// The rules, if they have admitted it on the present link to them.
+    admitted_by: Option<NodeId>,
+    /// Whether the rules take its own word for its moves.
+    trusted: bool,
+    /// What it has been told that its avatar holds.
+    held: BTreeSet<EntityId>,
+}
+
+impl Session {
+    pub(super) fn player(hello: Hello, origin: Origin) -> Self {
+        Self { login: Some(Box::new((hello, origin))), ..Self::default() }
+    }
+
+    pub(super) fn creature(creature: EntityId) -> Self {
+        Self { avatar: Some(creature), ..Self::default() }
+    }
+
+    pub(super) fn is_creature(&self) -> bool {
+        self.login.is_none()
+    }
+
+    pub(super) fn avatar(&self) -> Option<EntityId> {
+        self.avatar
+    }
+
+    pub(super) fn admitted_by(&self) -> Option<NodeId> {
+        self.admitted_by
+    }
+
+    pub(super) fn is_trusted(&self) -> bool {
+        self.trusted
+    }
+
+    /// What asks the rules to admit a player.
+    pub(super) fn connect_request(&self, connection: ConnectionId) -> Option<ToConceptual> {
+        let (hello, origin) = self.login.as_deref()?;
+        Some(ToConceptual::Connect(connection, hello.clone(), *origin))
+    }
+
+    pub(super) fn admit(&mut self, rules: NodeId, avatar: EntityId) {
+        (self.admitted_by, self.avatar) = (Some(rules), Some(avatar));
+        // The connection has proved itself, so its secret need not stay in memory.
+        if let Some((hello, origin)) = self.login.as_deref_mut() {
+            (hello.resuming, hello.credential, origin.admitted) = (true, Credential::default(), true);
+        }
+    }
+
+    pub(super) fn rules_lost(&mut self) {
+        self.admitted_by = None;
+    }
+
+    /// Tracks what a message to the client grants or takes away.
+    pub(super) fn track_grants(&mut self, message: &ToClient) {
+        match message {
+            ToClient::Trusted(trusted) => self.trusted = *trusted,
+            ToClient::Held(held) => _ = self.held.insert(held.entity),
+            ToClient::Released(entity) => _ = self.held.remove(entity),
+            _ => {}
+        }
+    }
+
+    /// The messages that take back every grant.
+    pub(super) fn revocations(&self) -> Vec<ToClient> {
+        let released = self.held.iter().copied().map(ToClient::Released);
+        released.chain(self.trusted.then_some(ToClient::Trusted(false))).collect()
+    }
+}

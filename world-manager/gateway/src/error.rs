@@ -1,0 +1,36 @@
+//! Why a gateway closes a client's connection.
+
+use dee_cluster_protocol::message::Violation;
+use dee_model::bits::Malformed;
+
+/// The client is shown the text.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ClientError {
+    #[error("a client must begin by saying who it is")]
+    NoHello,
+    #[error("a client says who it is only once")]
+    SecondHello,
+    #[error("too many messages")]
+    TooManyMessages,
+    #[error(transparent)]
+    BadDatagram(#[from] Malformed),
+    #[error("your avatar has been replaced; connect again")]
+    AvatarReplaced,
+    #[error("a client must be let in before it fetches")]
+    FetchBeforeAdmission,
+    #[error("a fetch is too long, or begins past the end of its asset")]
+    FetchOutOfRange,
+    #[error("too many fetches are unanswered")]
+    TooManyFetches,
+}
+
+impl ClientError {
+    /// What the rules are told, if this counts against the player's trust.
+    pub(crate) fn violation(&self) -> Option<Violation> {
+        match self {
+            Self::TooManyMessages | Self::TooManyFetches => Some(Violation::Flooding),
+            Self::FetchBeforeAdmission | Self::FetchOutOfRange => Some(Violation::Probing),
+            Self::NoHello | Self::SecondHello | Self::BadDatagram(_) | Self::AvatarReplaced => None,
+        }
+    }
+}

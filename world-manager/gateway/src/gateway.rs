@@ -1,0 +1,451 @@
+//! Routes each message to the part that handles it, and says in what order the parts run.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use dee_admin_protocol::cluster::{NodeReport};
+use dee_client_protocol::message::{FromClient, Hello, ToClient, check_name};
+use dee_cluster_protocol::message::{Message, Origin, ToConceptual, ToGateway, ToManager};
+use dee_cluster_protocol::role::{Core, Outbox};
+use dee_model::catalog::Catalog;
+use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
+use dee_model::input::Input;
+use dee_model::node::{Peer, Role};
+use dee_model::space::Vector;
+use dee_model::time::{Tick, Time};
+
+use crate::asset_server::AssetServer;
+use crate::broadcast::Broadcast;
+use crate::client::Client;
+use crate::clients::Clients;
+use crate::creature_view::CreatureView;
+use crate::error::ClientError;
+use crate::links::Links;
+use crate::mirror::Mirror;
+use crate::output::{ClientOutput, CreatureEvent, InputBatch, Outputs};
+use crate::overlay::{DebugOverlay, ROUNDS_PER_OVERLAY};
+use crate::pending::PendingConnections;
+use crate::round::{Round, RoundClock};
+use crate::zones::ZoneWatcher;
+
+/// A gateway's core.
+#[derive(Debug, Default)]
+pub struct Gateway {
+    links: Links,
+    pending: PendingConnections,
+    clients: Clients,
+    mirror: Mirror,
+    /// The catalog as clients are sent it.
+    client_catalog: Arc<Catalog>,
+    zones: ZoneWatcher,
+    assets: AssetServer,
+    overlay: DebugOverlay,
+    clock: RoundClock,
+    inputs: InputBatch,
+    outputs: Outputs,
+}
+
+impl Gateway {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether a client could be let in.
+    pub fn ready(&self) -> bool {
+        self.links.manager().is_some() && self.links.ready_rules().is_some()
+    }
+
+    /// Whether a client could be let in, or those who are in can still walk. Walking needs only the dynamic nodes.
+    pub fn is_serving(&self) -> bool {
+        self.ready() || !(self.links.dynamics().is_empty() || self.client_catalog.worlds.is_empty())
+    }
+
+    pub fn report(&self) -> NodeReport {
+        let players = self.players().count();
+        let creatures = (self.clients.with_avatars().count() - players) as u64;
+        NodeReport { ready: self.ready(), players: players as u64, creatures, ..NodeReport::default() }
+    }
+
+    /// Each player's avatar and connection.
+    pub fn players(&self) -> impl Iterator<Item = (EntityId, ConnectionId)> {
+        let players = self.clients.with_avatars().filter(|client| !client.is_creature());
+        players.filter_map(|client| Some((client.avatar()?, client.connection())))
+    }
+
+    /// A client has connected, from this address if the network is a real one.
+    pub fn client_connected(&mut self, now: Time, connection: ConnectionId, address: Option<IpAddr>) {
+        self.pending.add(now, connection, address);
+    }
+
+    /// A client's connection has ended without its saying so.
+    pub fn client_lost(&mut self, _now: Time, connection: ConnectionId, out: &mut Outbox) {
+        self.remove_client(connection, false, out);
+    }
+
+    /// Takes a message from a client's reliable stream.
+    pub fn client_message(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        message: FromClient,
+        out: &mut Outbox,
+    ) {
+        if let Err(error) = self.route_client_message(now, connection, message, out) {
+            self.reject(connection, &error, out);
+        }
+    }
+
+    pub fn client_datagram(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        datagram: &[u8],
+        out: &mut Outbox,
+    ) {
+        self.check_for_stall(now);
+        if let Some(client) = self.clients.by_connection(connection)
+            && let Err(error) = client.receive_datagram(now, datagram, &self.mirror, &mut self.inputs, out)
+        {
+            self.reject(connection, &error, out);
+        }
+    }
+
+    /// Says how many reliable bytes are waiting to go to a client.
+    pub fn set_backlog(&mut self, connection: ConnectionId, unsent_bytes: usize) {
+        self.with_client(connection, |client, _| client.set_backlog(unsent_bytes));
+    }
+
+    /// Takes what is to be sent to clients, in order.
+    pub fn drain_clients(&mut self) -> impl Iterator<Item = (ConnectionId, ClientOutput)> {
+        self.outputs.clients.drain(..)
+    }
+
+    /// Sends for a creature what a client would.
+    pub fn creature_message(&mut self, now: Time, creature: EntityId, message: FromClient, out: &mut Outbox) {
+        self.client_message(now, connection_of(creature), message, out);
+    }
+
+    /// Sets what a creature does with every tick from the next round on.
+    pub fn set_input(&mut self, creature: EntityId, input: Input) {
+        if let Some(client) = self.clients.by_avatar_mut(creature) {
+            client.set_creature_input(input);
+        }
+    }
+
+    /// What creatures see at `now`.
+    pub fn creature_view(&self, now: Time) -> CreatureView<'_> {
+        CreatureView::new(&self.mirror, &self.clients, now)
+    }
+
+    /// Takes what creatures' brains should know of, in order.
+    pub fn drain_creatures(&mut self) -> impl Iterator<Item = (EntityId, CreatureEvent)> {
+        self.outputs.creatures.drain(..)
+    }
+
+    fn route_client_message(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        message: FromClient,
+        out: &mut Outbox,
+    ) -> Result<(), ClientError> {
+        if self.pending.contains(connection) {
+            let FromClient::Hello(hello) = message else { return Err(ClientError::NoHello) };
+            self.add_player(connection, hello, out);
+            return Ok(());
+        }
+        let Some(client) = self.clients.by_connection(connection) else { return Ok(()) };
+        // Fetches are limited by their own window.
+        if !matches!(message, FromClient::Fetch(_)) {
+            client.count_message(now)?;
+        }
+        match message {
+            FromClient::Hello(_) => return Err(ClientError::SecondHello),
+            FromClient::Act(act) => client.act(now, act, &self.mirror, &mut self.outputs, out),
+            FromClient::Menu(target) => {
+                client.request_menu(now, target, &self.mirror, &mut self.outputs, out)
+            }
+            FromClient::Heard(number) => client.acknowledge_notice(number, out),
+            FromClient::Overlay(shown) => client.set_overlay(shown),
+            FromClient::Fetch(fetch) => self.assets.fetch(client, fetch)?,
+            FromClient::Fire(shot) => client.fire(shot, out),
+            FromClient::Emote(name) => client.emote(now, name, &self.mirror, out),
+            FromClient::Quit => self.disconnect(connection, ClientOutput::Close(String::new()), true, out),
+        }
+        Ok(())
+    }
+
+    fn route_node_message(&mut self, now: Time, from: NodeId, message: ToGateway, out: &mut Outbox) {
+        let mut broadcast = Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs);
+        match message {
+            ToGateway::Zones(map) => self.zones.remap(now, map),
+            ToGateway::Survey(number) | ToGateway::SurveyMind(number, _) => {
+                out.send(from, ToManager::Surveyed(number, self.report()))
+            }
+            ToGateway::State(state) => broadcast.zone_state(now, from, state, &mut self.inputs, out),
+            ToGateway::Ghosts(entities) => self.overlay.set_ghosts(from, entities),
+            // Only the present rules may send the rest.
+            _ if self.links.rules() != Some(from) => {}
+            ToGateway::Catalog(catalog) => self.set_catalog(from, catalog, out),
+            ToGateway::Fields(updates) => updates.into_iter().for_each(|update| broadcast.fields(update)),
+            ToGateway::Outward(all) => all.into_iter().for_each(|(entity, it)| broadcast.outward(entity, it)),
+            ToGateway::Asset(hash, bytes) => self.assets.store(hash, bytes.unwrap_or_default()),
+            ToGateway::Admit(connection, avatar) => self.admit_player(now, from, connection, avatar, out),
+            ToGateway::Whereabouts(avatar, world, position) => {
+                if let Some(client) = self.clients.by_avatar_mut(avatar) {
+                    client.set_location_hint(now, world, position);
+                }
+            }
+            ToGateway::Reply(connection, reply) => {
+                self.with_client(connection, |client, outputs| client.reply(reply, outputs))
+            }
+            ToGateway::Tether(connection, tether) => {
+                self.with_client(connection, |client, _| client.set_tether(now, tether))
+            }
+            ToGateway::Menu(connection, entity, verbs) => {
+                self.send(connection, ToClient::Menu(entity, verbs))
+            }
+            ToGateway::Notice(connection, number, notice) => {
+                self.send(connection, ToClient::Notice(number, notice))
+            }
+            ToGateway::Client(connection, message) => self.send(connection, message),
+            ToGateway::Evict(connection, reason) => self.close(connection, reason, out),
+            ToGateway::Supersede(connection) => {
+                self.hang_up(connection, "the session has connected again", out)
+            }
+            ToGateway::Creatures(all) => {
+                all.into_iter().for_each(|(id, world, at)| self.add_creature(now, from, id, world, at))
+            }
+            ToGateway::Retired(all) => {
+                all.into_iter().for_each(|id| self.remove_client(connection_of(id), false, out))
+            }
+            // The brain node that contains this gateway has read it.
+            ToGateway::Brains(_) => {}
+        }
+    }
+
+    fn run_round(&mut self, now: Time, out: &mut Outbox) {
+        self.check_for_stall(now);
+        // Snapshots carry only the low bits of the time, so after a jump players must connect again.
+        if self.clock.has_jumped(now) {
+            for (_, connection) in Vec::from_iter(self.players()) {
+                self.hang_up(connection, "the server's clock has jumped", out);
+            }
+        }
+        let number = self.clock.begin_round(now);
+        self.zones.expire(now);
+        Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs).advance(now);
+
+        let round = Round { now, number, arrivals: self.mirror.take_arrivals() };
+        let (rules, mut too_slow) = (self.links.rules(), Vec::new());
+        for client in self.clients.iter_mut() {
+            too_slow.extend(client.has_stopped_reading().then_some(client.connection()));
+            let Some(avatar) = client.avatar() else { continue };
+            client.track_avatar(now, avatar, &self.mirror, &mut self.zones, rules, out);
+            client.recheck_verbs(now, avatar, &self.mirror, rules, out);
+            if client.is_creature() {
+                client.generate_creature_inputs(now, avatar, &mut self.inputs);
+            } else {
+                client.replicate(&round, avatar, &mut self.mirror, &mut self.outputs);
+            }
+        }
+        if number.is_multiple_of(ROUNDS_PER_OVERLAY) {
+            self.overlay.send(
+                &mut self.clients,
+                &self.mirror,
+                &self.zones,
+                &self.links,
+                &mut self.outputs,
+                out,
+            );
+        }
+        for connection in too_slow {
+            self.hang_up(connection, "the connection is too slow", out);
+        }
+        for connection in self.pending.timed_out(now) {
+            self.hang_up(connection, "no greeting in time", out);
+        }
+    }
+
+    /// Keeps a stall of the gateway's own from being taken for congestion on every connection.
+    fn check_for_stall(&mut self, now: Time) {
+        if self.clock.detect_stall(now) {
+            self.clients.iter_mut().for_each(|client| client.gateway_stalled(now));
+        }
+    }
+
+    fn set_catalog(&mut self, rules: NodeId, catalog: Arc<Catalog>, out: &mut Outbox) {
+        if **self.mirror.catalog() != *catalog {
+            self.client_catalog = catalog.for_clients().into();
+            self.assets.set_catalog(&catalog);
+            Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs)
+                .catalog(self.client_catalog.clone());
+        }
+        self.mirror.set_catalog(catalog);
+        if self.links.mark_rules_ready() {
+            self.clients.iter().for_each(|client| client.request_admission(rules, out));
+        }
+    }
+
+    /// Players stay connected while the rules are away, and their verbs wait. New rules assign creatures afresh.
+    fn rules_lost(&mut self, out: &mut Outbox) {
+        self.assets.rules_lost();
+        self.clients.iter_mut().for_each(Client::rules_lost);
+        let creatures = self.clients.iter().filter(|client| client.is_creature());
+        for connection in Vec::from_iter(creatures.map(Client::connection)) {
+            self.remove_client(connection, false, out);
+        }
+    }
+
+    fn add_player(&mut self, connection: ConnectionId, hello: Hello, out: &mut Outbox) {
+        if let Err(reason) = check_name(&hello.name) {
+            return self.close(connection, reason.to_string(), out);
+        }
+        let origin = Origin { address: self.pending.remove(connection), admitted: false };
+        let client = self.clients.add(|slot| Client::player(slot, connection, hello, origin));
+        if let Some(rules) = self.links.ready_rules() {
+            client.request_admission(rules, out);
+        }
+    }
+
+    fn admit_player(
+        &mut self,
+        now: Time,
+        rules: NodeId,
+        connection: ConnectionId,
+        avatar: EntityId,
+        out: &mut Outbox,
+    ) {
+        let Some(client) = self.clients.by_connection(connection).filter(|it| !it.is_creature()) else {
+            return;
+        };
+        let is_first = client.avatar().is_none();
+        if let Err(error) = client.admit(now, rules, avatar, &self.mirror, &mut self.outputs, out) {
+            self.reject(connection, &error, out);
+        } else if is_first {
+            client.welcome(now, avatar, self.client_catalog.clone(), &mut self.outputs);
+            client.follow_owner(&self.mirror, &mut self.inputs);
+            self.clients.bind_avatar(connection, avatar);
+        }
+    }
+
+    fn add_creature(
+        &mut self,
+        now: Time,
+        rules: NodeId,
+        creature: EntityId,
+        world: WorldId,
+        position: Vector,
+    ) {
+        let connection = connection_of(creature);
+        if self.clients.by_connection(connection).is_none() {
+            let client = self.clients.add(|slot| Client::creature(slot, connection, creature));
+            client.follow_owner(&self.mirror, &mut self.inputs);
+            self.clients.bind_avatar(connection, creature);
+            self.outputs.creatures.push((creature, CreatureEvent::Joined));
+        }
+        self.with_client(connection, |client, _| {
+            client.admit_creature(rules, creature);
+            client.set_location_hint(now, world, position);
+        });
+    }
+
+    fn reject(&mut self, connection: ConnectionId, error: &ClientError, out: &mut Outbox) {
+        if let Some(violation) = error.violation() {
+            self.with_client(connection, |client, _| client.report_violation(violation, out));
+        }
+        self.close(connection, error.to_string(), out);
+    }
+
+    fn close(&mut self, connection: ConnectionId, reason: String, out: &mut Outbox) {
+        self.disconnect(connection, ClientOutput::Close(reason), false, out);
+    }
+
+    fn hang_up(&mut self, connection: ConnectionId, reason: &'static str, out: &mut Outbox) {
+        self.disconnect(connection, ClientOutput::HangUp(reason), false, out);
+    }
+
+    /// Ends a connection. A creature has none, and stays until the rules retire it.
+    fn disconnect(&mut self, connection: ConnectionId, ending: ClientOutput, quit: bool, out: &mut Outbox) {
+        if self.pending.contains(connection)
+            || self.clients.by_connection(connection).is_some_and(|client| !client.is_creature())
+        {
+            self.outputs.clients.push((connection, ending));
+            self.remove_client(connection, quit, out);
+        }
+    }
+
+    fn remove_client(&mut self, connection: ConnectionId, quit: bool, out: &mut Outbox) {
+        self.pending.remove(connection);
+        let Some(client) = self.clients.remove(connection) else { return };
+        if let Some(creature) = client.avatar().filter(|_| client.is_creature()) {
+            self.outputs.creatures.push((creature, CreatureEvent::Left));
+        } else if let Some(rules) = self.links.ready_rules() {
+            out.send(rules, ToConceptual::Disconnect { connection, quit });
+        }
+        client.release(&mut self.mirror, &mut self.zones);
+    }
+
+    fn send(&mut self, connection: ConnectionId, message: ToClient) {
+        self.with_client(connection, |client, outputs| client.send(message, outputs));
+    }
+
+    /// Does nothing if the client has gone.
+    fn with_client(&mut self, connection: ConnectionId, action: impl FnOnce(&mut Client, &mut Outputs)) {
+        if let Some(client) = self.clients.by_connection(connection) {
+            action(client, &mut self.outputs);
+        }
+    }
+}
+
+impl Core for Gateway {
+    fn link_up(&mut self, _now: Time, peer: &Peer, out: &mut Outbox) {
+        self.links.add(peer);
+        match peer.role {
+            Role::Manager => self.zones.manager_linked(),
+            // New rules replace any that were linked.
+            Role::Conceptual => self.rules_lost(out),
+            Role::Dynamic => self.zones.node_linked(peer.id),
+            Role::Gateway | Role::Brain | Role::Operator => {}
+        }
+    }
+
+    fn link_down(&mut self, now: Time, peer: NodeId, out: &mut Outbox) {
+        match self.links.remove(peer) {
+            Some(Role::Conceptual) => self.rules_lost(out),
+            Some(Role::Dynamic) => {
+                self.mirror.node_lost(now, peer);
+                self.overlay.node_lost(peer);
+            }
+            _ => {}
+        }
+    }
+
+    fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox) {
+        if let Message::Gateway(message) = message {
+            self.route_node_message(now, from, message, out);
+        }
+    }
+
+    fn wake(&mut self, now: Time, out: &mut Outbox) {
+        if now.tick() >= self.clock.next_round() {
+            self.run_round(now, out);
+        }
+        let rules = self.links.ready_rules();
+        self.assets.serve(now.tick(), &mut self.clients, rules, &mut self.outputs, out);
+        self.inputs.flush(out);
+        self.zones.flush(self.links.manager(), out);
+        self.mirror.flush_subscriptions(rules, out);
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        let busy = !self.clients.is_empty() || !self.pending.is_empty() || self.mirror.awaits_handoffs();
+        let round = (busy || self.zones.has_lingering()).then_some(self.clock.next_round());
+        round.into_iter().chain(self.assets.next_wake()).min().map(Tick::start)
+    }
+}
+
+/// A creature has no connection, so its id serves as one.
+fn connection_of(creature: EntityId) -> ConnectionId {
+    ConnectionId(creature.0)
+}

@@ -1,0 +1,46 @@
+//! Connections that have yet to send their `Hello`.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::time::Duration;
+
+use dee_model::ids::ConnectionId;
+use dee_model::time::Time;
+
+const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Debug)]
+struct PendingConnection {
+    deadline: Time,
+    address: Option<IpAddr>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct PendingConnections(BTreeMap<ConnectionId, PendingConnection>);
+
+impl PendingConnections {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn contains(&self, connection: ConnectionId) -> bool {
+        self.0.contains_key(&connection)
+    }
+
+    pub(crate) fn add(&mut self, now: Time, connection: ConnectionId, address: Option<IpAddr>) {
+        self.0.insert(connection, PendingConnection { deadline: now + HELLO_TIMEOUT, address });
+    }
+
+    /// Returns the address that it came from, if that is known.
+    pub(crate) fn remove(&mut self, connection: ConnectionId) -> Option<IpAddr> {
+        self.0.remove(&connection)?.address
+    }
+
+    pub(crate) fn timed_out(&self, now: Time) -> Vec<ConnectionId> {
+        self.0
+            .iter()
+            .filter(|(_, pending)| now >= pending.deadline)
+            .map(|(connection, _)| *connection)
+            .collect()
+    }
+}
