@@ -11,24 +11,26 @@ use dee_model::limits::MAX_VERBS_IN_FLIGHT;
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::value::Value;
-use dee_replica::Event;
 use rand::SeedableRng;
 use rand_pcg::Pcg32;
 
-use crate::nav::{Aim, Legs, Navigator};
+use crate::events::BrainEvent;
+use crate::nav::{MoveOrder, Navigator, PathFollower};
 use crate::senses::Senses;
 
 /// The most actions in a queue.
 pub(crate) const MAX_QUEUED: usize = 32;
-/// What it has heard and not yet thought about. Past this, the oldest is forgotten.
-const MAX_UNHEEDED: usize = 32;
+/// A shot or emote is dropped once a round has this many commands.
+const MAX_COMMANDS: usize = 32;
+/// Events that no handler has had yet. Past this, the oldest is dropped.
+const MAX_EVENTS: usize = 32;
 /// How long a verb that was refused is left out of its options.
-const SHUNNED_FOR: Duration = Duration::from_secs(15);
-/// How long after it stops its position has reached the gateway, which measures a verb's range.
-const SETTLE_FOR: Duration = Duration::from_millis(250);
+const REFUSAL_COOLDOWN: Duration = Duration::from_secs(15);
+/// How long after it stops its position is taken to have reached the gateway, which measures a verb's range.
+const SETTLE_TIME: Duration = Duration::from_millis(250);
 /// How long after a timed verb's reply the news that it is busy may come.
 const BUSY_LAG: Duration = Duration::from_millis(400);
-const REPLY_PATIENCE: Duration = Duration::from_secs(30);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// One use of a verb.
 #[derive(Clone, Debug)]
@@ -40,29 +42,10 @@ pub(crate) struct Action {
 
 /// Something to send. An action has a number, rising from 1, for its reply.
 #[derive(Debug)]
-pub(crate) enum Deed {
+pub(crate) enum Command {
     Act(u64, Action),
     Fire(Vector),
     Emote(String),
-}
-
-/// Something for one of a brain's handlers.
-#[derive(Debug)]
-pub(crate) enum News {
-    Noise { position: Vector, loudness: f64, tag: String, source: EntityId },
-    Reply { entity: EntityId, verb: String, refusal: Option<String> },
-    Message(String),
-}
-
-impl News {
-    /// A line that it is told, or that is said aloud or on a channel, as a player would read it.
-    pub(crate) fn of_line(event: &Event) -> Option<Self> {
-        match event {
-            Event::Told(line) => Some(Self::Message(line.clone())),
-            Event::Chat(chat) => Some(Self::Message(chat.to_string())),
-            _ => None,
-        }
-    }
 }
 
 /// How far the first action in the queue has got.
@@ -71,40 +54,40 @@ enum Stage {
     Due,
     Walking,
     Settling(Time),
-    Asked(u64),
-    /// Until it is no longer busy, but at least until then.
-    Doing(Time),
+    AwaitingReply(u64),
+    /// The verb was accepted. A timed one lasts while the creature is busy, and at least until this time.
+    Running(Time),
 }
 
 #[derive(Debug)]
-pub(crate) struct Will {
-    pub(crate) legs: Legs,
-    pub(crate) deeds: Vec<Deed>,
-    pub(crate) news: VecDeque<News>,
-    /// The best of what it last scored.
-    pub(crate) options: Vec<OptionView>,
-    pub(crate) queue: VecDeque<Action>,
+pub(crate) struct ActionQueue {
+    follower: PathFollower,
+    commands: Vec<Command>,
+    events: VecDeque<BrainEvent>,
+    /// The best of the offers that it last scored, for an operator to see.
+    options: Vec<OptionView>,
+    queue: VecDeque<Action>,
     stage: Stage,
     random: Pcg32,
     last_number: u64,
-    asked: BTreeMap<u64, (Time, EntityId, String)>,
-    shunned: BTreeMap<(EntityId, String), Time>,
+    pending: BTreeMap<u64, (Time, EntityId, String)>,
+    cooldowns: BTreeMap<(EntityId, String), Time>,
     now: Time,
 }
 
-impl Will {
+impl ActionQueue {
     pub(crate) fn new(seed: u64) -> Self {
         Self {
-            legs: Legs::default(),
-            deeds: Vec::new(),
-            news: VecDeque::new(),
+            follower: PathFollower::default(),
+            commands: Vec::new(),
+            events: VecDeque::new(),
             options: Vec::new(),
             queue: VecDeque::new(),
             stage: Stage::Due,
             random: Pcg32::seed_from_u64(seed),
             last_number: 0,
-            asked: BTreeMap::new(),
-            shunned: BTreeMap::new(),
+            pending: BTreeMap::new(),
+            cooldowns: BTreeMap::new(),
             now: Time::default(),
         }
     }
@@ -115,31 +98,89 @@ impl Will {
 
     /// Whether it is going nowhere and has nothing queued.
     pub(crate) fn is_idle(&self) -> bool {
-        !self.legs.is_moving() && self.queue.is_empty()
+        !self.follower.is_moving() && self.queue.is_empty()
     }
 
-    pub(crate) fn hear(&mut self, news: News) {
-        if self.news.len() == MAX_UNHEEDED {
-            self.news.pop_front();
+    pub(crate) fn is_moving(&self) -> bool {
+        self.follower.is_moving()
+    }
+
+    /// Whether its last walk ended where it was meant to.
+    pub(crate) fn has_arrived(&self) -> bool {
+        self.follower.has_arrived()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Action> {
+        self.queue.iter()
+    }
+
+    pub(crate) fn push(&mut self, action: Action) {
+        self.queue.push_back(action);
+    }
+
+    pub(crate) fn options(&self) -> &[OptionView] {
+        &self.options
+    }
+
+    pub(crate) fn set_options(&mut self, options: Vec<OptionView>) {
+        self.options = options;
+    }
+
+    /// Queues a shot or an emote.
+    pub(crate) fn send(&mut self, command: Command) {
+        if self.commands.len() < MAX_COMMANDS {
+            self.commands.push(command);
         }
-        self.news.push_back(news);
+    }
+
+    pub(crate) fn drain_commands(&mut self) -> impl Iterator<Item = Command> {
+        self.commands.drain(..)
+    }
+
+    pub(crate) fn event_count(&self) -> usize {
+        self.events.len()
+    }
+
+    pub(crate) fn pop_event(&mut self) -> Option<BrainEvent> {
+        self.events.pop_front()
+    }
+
+    pub(crate) fn clear_events(&mut self) {
+        self.events.clear();
+    }
+
+    pub(crate) fn push_event(&mut self, event: BrainEvent) {
+        if self.events.len() == MAX_EVENTS {
+            self.events.pop_front();
+        }
+        self.events.push_back(event);
     }
 
     /// Sets off, or stops, in place of whatever was queued.
-    pub(crate) fn go(&mut self, aim: Option<Aim>) {
+    pub(crate) fn go(&mut self, order: Option<MoveOrder>) {
         self.queue.clear();
         self.stage = Stage::Due;
-        match aim {
-            Some(aim) => self.legs.head(self.now, aim),
-            None => self.legs.stop(),
+        match order {
+            Some(order) => self.follower.start(self.now, order),
+            None => self.follower.stop(),
         }
+    }
+
+    /// As [`Self::go`], but it forgets its present route and any recent failure first.
+    pub(crate) fn restart(&mut self, order: Option<MoveOrder>) {
+        self.follower = PathFollower::default();
+        self.go(order);
     }
 
     /// Uses a verb at once, unless too many await replies. Returns its number.
     pub(crate) fn act(&mut self, action: Action) -> Option<u64> {
-        self.asked.retain(|_, (when, ..)| self.now.since(*when) < REPLY_PATIENCE);
-        if self.asked.len() >= MAX_VERBS_IN_FLIGHT {
-            self.conclude(
+        self.pending.retain(|_, (when, ..)| self.now.since(*when) < REPLY_TIMEOUT);
+        if self.pending.len() >= MAX_VERBS_IN_FLIGHT {
+            self.finish_verb(
                 action.entity,
                 action.verb,
                 Some("too many verbs are waiting for replies".to_owned()),
@@ -147,8 +188,8 @@ impl Will {
             return None;
         }
         self.last_number += 1;
-        self.asked.insert(self.last_number, (self.now, action.entity, action.verb.clone()));
-        self.deeds.push(Deed::Act(self.last_number, action));
+        self.pending.insert(self.last_number, (self.now, action.entity, action.verb.clone()));
+        self.commands.push(Command::Act(self.last_number, action));
         Some(self.last_number)
     }
 
@@ -156,101 +197,105 @@ impl Will {
     pub(crate) fn cancel(&mut self, senses: &dyn Senses) {
         let is_timed = |(_, entity, verb): &(Time, EntityId, String)| is_timed(senses, *entity, verb);
         if senses.busy().is_some()
-            || matches!(self.stage, Stage::Doing(_))
-            || self.asked.values().any(is_timed)
+            || matches!(self.stage, Stage::Running(_))
+            || self.pending.values().any(is_timed)
         {
             self.act(Action { entity: senses.me(), verb: built_in::CANCEL.to_owned(), args: Vec::new() });
         }
     }
 
     pub(crate) fn replied(&mut self, number: u64, refusal: Option<String>) {
-        if self.stage == Stage::Asked(number) {
+        if self.stage == Stage::AwaitingReply(number) {
             match refusal {
-                None => self.stage = Stage::Doing(self.now + BUSY_LAG),
-                Some(_) => self.next(),
+                None => self.stage = Stage::Running(self.now + BUSY_LAG),
+                Some(_) => self.pop_action(),
             }
         }
-        if let Some((_, entity, verb)) = self.asked.remove(&number) {
-            self.conclude(entity, verb, refusal);
+        if let Some((_, entity, verb)) = self.pending.remove(&number) {
+            self.finish_verb(entity, verb, refusal);
         }
     }
 
-    pub(crate) fn shuns(&self, entity: EntityId, verb: &str) -> bool {
+    pub(crate) fn is_on_cooldown(&self, entity: EntityId, verb: &str) -> bool {
         let mut of_entity =
-            self.shunned.range((entity, String::new())..).take_while(|((it, _), _)| *it == entity);
-        of_entity.any(|((_, shunned), until)| shunned == verb && self.now < *until)
+            self.cooldowns.range((entity, String::new())..).take_while(|((it, _), _)| *it == entity);
+        of_entity.any(|((_, refused), until)| refused == verb && self.now < *until)
     }
 
     /// Moves the queue on, and gives this round's input.
     pub(crate) fn step(&mut self, senses: &dyn Senses, navigator: &mut Navigator) -> Input {
         if self.stage == Stage::Due {
-            self.begin(senses);
+            self.start_action(senses);
         }
-        let was_walking = self.legs.has_set_out();
-        let input = self.legs.step(senses, navigator, &mut self.random);
+        let was_walking = self.follower.has_route();
+        let input = self.follower.step(senses, navigator, &mut self.random);
         let Some(action) = self.queue.front() else { return input };
         match self.stage {
-            Stage::Walking if self.legs.has_arrived() => {
-                self.stage = Stage::Settling(if was_walking { self.now + SETTLE_FOR } else { self.now });
+            Stage::Walking if self.follower.has_arrived() => {
+                self.stage = Stage::Settling(if was_walking { self.now + SETTLE_TIME } else { self.now });
                 // The least of steps turns it to face what it is about to use.
                 let way = senses.seen(action.entity).map(|seen| seen.pose.position - senses.position());
                 return way.map_or(input, |way| Input { throttle: 1, ..Input::toward(way, 1.0) });
             }
-            Stage::Walking if !self.legs.is_moving() => {
-                self.conclude(action.entity, action.verb.clone(), Some("there is no way to it".to_owned()));
-                self.next();
+            Stage::Walking if !self.follower.is_moving() => {
+                self.finish_verb(
+                    action.entity,
+                    action.verb.clone(),
+                    Some("there is no way to it".to_owned()),
+                );
+                self.pop_action();
             }
             Stage::Settling(until) if self.now >= until => match self.act(action.clone()) {
-                Some(number) => self.stage = Stage::Asked(number),
-                None => self.next(),
+                Some(number) => self.stage = Stage::AwaitingReply(number),
+                None => self.pop_action(),
             },
-            Stage::Asked(number)
+            Stage::AwaitingReply(number)
                 if self
-                    .asked
+                    .pending
                     .get(&number)
-                    .is_none_or(|(when, ..)| self.now.since(*when) > REPLY_PATIENCE) =>
+                    .is_none_or(|(when, ..)| self.now.since(*when) > REPLY_TIMEOUT) =>
             {
-                self.next();
+                self.pop_action();
             }
-            Stage::Doing(_) if !is_timed(senses, action.entity, &action.verb) => self.next(),
-            Stage::Doing(_) if senses.busy().is_some() => self.stage = Stage::Doing(self.now),
-            Stage::Doing(until) if self.now >= until => self.next(),
+            Stage::Running(_) if !is_timed(senses, action.entity, &action.verb) => self.pop_action(),
+            Stage::Running(_) if senses.busy().is_some() => self.stage = Stage::Running(self.now),
+            Stage::Running(until) if self.now >= until => self.pop_action(),
             _ => {}
         }
         input
     }
 
-    fn begin(&mut self, senses: &dyn Senses) {
+    fn start_action(&mut self, senses: &dyn Senses) {
         let Some(Action { entity, verb, .. }) = self.queue.front() else { return };
         let verb =
             senses.seen(*entity).filter(|_| *entity != senses.me()).and_then(|seen| seen.of.verb(verb));
         if let Some((Range::Within(metres), through)) = verb.map(|verb| (verb.range, verb.through)) {
-            self.legs.head(self.now, Aim::InRange { entity: *entity, metres, through });
+            self.follower.start(self.now, MoveOrder::InRange { entity: *entity, metres, through });
             self.stage = Stage::Walking;
         } else {
-            self.legs.stop();
+            self.follower.stop();
             self.stage = Stage::Settling(self.now);
         }
     }
 
-    fn next(&mut self) {
+    fn pop_action(&mut self) {
         self.queue.pop_front();
         self.stage = Stage::Due;
     }
 
-    fn conclude(&mut self, entity: EntityId, verb: String, refusal: Option<String>) {
+    fn finish_verb(&mut self, entity: EntityId, verb: String, refusal: Option<String>) {
         if [built_in::CANCEL, built_in::ANSWER].contains(&verb.as_str()) {
             return;
         }
         if refusal.is_some() {
-            self.shunned.retain(|_, until| self.now < *until);
-            self.shunned.insert((entity, verb.clone()), self.now + SHUNNED_FOR);
+            self.cooldowns.retain(|_, until| self.now < *until);
+            self.cooldowns.insert((entity, verb.clone()), self.now + REFUSAL_COOLDOWN);
         }
-        self.hear(News::Reply { entity, verb, refusal });
+        self.push_event(BrainEvent::Reply { entity, verb, refusal });
     }
 }
 
-/// A verb of something that is out of view may be.
+/// A verb of something that is out of view is assumed to be timed.
 fn is_timed(senses: &dyn Senses, entity: EntityId, verb: &str) -> bool {
     senses.type_of(entity).is_none_or(|of| of.verb(verb).is_some_and(|verb| verb.timed))
 }

@@ -37,7 +37,7 @@ impl VerbName {
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
     version: ContentVersion,
-    met: BTreeSet<TypeId>,
+    seen_types: BTreeSet<TypeId>,
     /// Every verb that is meant for players, with the first type that has it.
     offered: BTreeMap<VerbName, String>,
     accepted: BTreeMap<VerbName, u64>,
@@ -68,19 +68,19 @@ impl Coverage {
     }
 
     /// Lists the players' verbs: all but those that only a creature can use on itself, and those that are hidden
-    /// from menus and advertised to creatures. A game may never use a package's type, so that counts once it is met.
-    pub(crate) fn learn(&mut self, replica: &Replica) {
+    /// from menus and advertised to creatures. A game may never use a package's type, so that counts once one is seen.
+    pub(crate) fn scan(&mut self, replica: &Replica) {
         let (catalog, avatar) =
             (replica.catalog(), replica.avatar().and_then(|avatar| replica.type_of(avatar)));
         let Some(avatar) = avatar.filter(|_| self.version <= catalog.version) else { return };
         let held = replica.personal().held.values().map(|held| held.entity_type);
-        let known = self.met.len();
-        self.met.extend(replica.entities().map(|(_, entity)| entity.entity_type).chain(held));
-        if self.met.len() == known && self.version == catalog.version {
+        let known = self.seen_types.len();
+        self.seen_types.extend(replica.entities().map(|(_, entity)| entity.entity_type).chain(held));
+        if self.seen_types.len() == known && self.version == catalog.version {
             return;
         }
         (self.version, self.offered) = (catalog.version, BTreeMap::new());
-        for (_, of) in catalog.types.iter().filter(|(id, of)| !of.packaged || self.met.contains(id)) {
+        for (_, of) in catalog.types.iter().filter(|(id, of)| !of.packaged || self.seen_types.contains(id)) {
             let is_reachable = |verb: &&Verb| verb.range != Range::Own || of.name == avatar.name;
             for verb in
                 of.verbs.iter().filter(is_reachable).filter(|verb| !verb.hidden || verb.offers.is_empty())

@@ -3,26 +3,33 @@
 //! A brain is a client. [`Brain`] runs a game's creatures as the clients of a gateway of its own; [`Autopilot`] runs
 //! the same Lua over one replica, for a bot or a test's player. A bot is a whole client on the real protocol, so a
 //! server cannot tell it from a person.
+//!
+//! Both give an `Agent` its `Senses` once a round. The agent runs the brain's handlers (`lua/`), which fill its
+//! `ActionQueue`. That walks by a `PathFollower` (`nav/`), and yields the round's input and commands.
 
 mod actions;
 mod agent;
 mod autopilot;
 mod bots;
 mod coverage;
+mod creature_senses;
+mod events;
+mod log;
 mod lua;
 mod nav;
 mod node;
+mod replica_senses;
 mod senses;
 mod utility;
 mod visitor;
 
-pub use agent::LogLine;
 pub use autopilot::Autopilot;
 pub use bots::{
     BrainReport, Control, MAX_BOTS, SwarmError, SwarmOptions, SwarmReport, Wanderer, percentile, run_swarm,
 };
 pub use coverage::Coverage;
 pub use dee_connection::Server;
+pub use log::LogLine;
 pub use lua::BrainError;
 pub use nav::Target;
 pub use node::Brain;

@@ -10,11 +10,11 @@ use dee_model::value::Value;
 use dee_replica::Personal;
 
 /// As for a verb, a wall this close behind a surface does not hide it.
-const FLUSH_M: f64 = 0.02;
+const SIGHT_TOLERANCE_M: f64 = 0.02;
 
 /// A body in view.
 #[derive(Clone, Copy)]
-pub(crate) struct Seen<'a> {
+pub(crate) struct SensedBody<'a> {
     pub(crate) entity: EntityId,
     pub(crate) entity_type: TypeId,
     pub(crate) of: &'a EntityType,
@@ -42,10 +42,10 @@ pub(crate) trait Senses {
 
     fn personal(&self) -> &Personal;
 
-    fn seen(&self, entity: EntityId) -> Option<Seen<'_>>;
+    fn seen(&self, entity: EntityId) -> Option<SensedBody<'_>>;
 
     /// Visits every known body whose box overlaps `bounds`, in no particular order.
-    fn bodies<'a>(&'a self, bounds: &Bounds, visit: &mut dyn FnMut(Seen<'a>));
+    fn bodies<'a>(&'a self, bounds: &Bounds, visit: &mut dyn FnMut(SensedBody<'a>));
 
     /// The fields of a body in view that it may see.
     fn fields(&self, entity: EntityId) -> Vec<(&str, &Value)>;
@@ -62,7 +62,11 @@ pub(crate) trait Senses {
     }
 
     /// The others that `wanted` accepts within so many metres, each with its distance, nearest first.
-    fn nearby<'a>(&'a self, metres: f64, wanted: &mut dyn FnMut(&Seen<'a>) -> bool) -> Vec<(Seen<'a>, f64)> {
+    fn nearby<'a>(
+        &'a self,
+        metres: f64,
+        wanted: &mut dyn FnMut(&SensedBody<'a>) -> bool,
+    ) -> Vec<(SensedBody<'a>, f64)> {
         let (here, metres, mut found) = (self.position(), metres.min(self.world().view_distance), Vec::new());
         self.bodies(&Bounds::point(here).grown(metres), &mut |seen| {
             if seen.entity != self.me() && wanted(&seen) {
@@ -76,7 +80,7 @@ pub(crate) trait Senses {
     /// Whether no wall or door is between two points.
     fn is_clear(&self, from: Vector, to: Vector, ignoring: Option<EntityId>) -> bool {
         let (length, mut is_clear) = ((to - from).norm(), true);
-        if length > FLUSH_M {
+        if length > SIGHT_TOLERANCE_M {
             self.bodies(&Bounds::point(from).union(Bounds::point(to)), &mut |seen| {
                 if is_clear
                     && Some(seen.entity) != ignoring
@@ -84,7 +88,8 @@ pub(crate) trait Senses {
                     && let Some(shape) = seen.of.shape()
                 {
                     is_clear =
-                        cast_ray(shape, &seen.pose, from, (to - from) / length, length - FLUSH_M).is_none();
+                        cast_ray(shape, &seen.pose, from, (to - from) / length, length - SIGHT_TOLERANCE_M)
+                            .is_none();
                 }
             });
         }
@@ -92,7 +97,7 @@ pub(crate) trait Senses {
     }
 }
 
-impl<'a> Seen<'a> {
+impl<'a> SensedBody<'a> {
     pub(crate) fn class(&self) -> Option<Class> {
         self.of.dynamic.as_ref().map(|dynamic| Class::of(&dynamic.kind))
     }

@@ -17,7 +17,7 @@ pub(crate) struct Offer<'a> {
 }
 
 /// What a creature wants.
-pub(crate) struct Motives {
+pub(crate) struct UtilityWeights {
     /// How urgent each need is. One that is left out counts for nothing.
     pub(crate) needs: BTreeMap<String, f64>,
     /// How much it cares for each. One that is left out counts once.
@@ -26,7 +26,7 @@ pub(crate) struct Motives {
     pub(crate) falloff_m: f64,
 }
 
-impl Motives {
+impl UtilityWeights {
     pub(crate) fn score(&self, offer: &Offer<'_>) -> f64 {
         let worth = |(need, amount): &(String, f64)| {
             amount * self.needs.get(need).unwrap_or(&0.0) * self.likes.get(need).unwrap_or(&1.0)

@@ -13,22 +13,22 @@ use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_replica::{ConnectionState, Event, Replica};
 
-use crate::{Autopilot, Target};
+use crate::autopilot::Autopilot;
+use crate::nav::Target;
 
-const POLL: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// How long a reply is waited for. A verb may wait on a zone, or on a process that is restarting.
-const REPLY_PATIENCE: Duration = Duration::from_secs(20);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long the view is given to fill, and the last steps of a walk to reach the zone.
-const SETTLING_PATIENCE: Duration = Duration::from_secs(3);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(3);
 /// The view has filled once it has not grown for this long.
-const STILLNESS: Duration = Duration::from_millis(200);
-const LONGEST_WALK: Duration = Duration::from_secs(120);
+const VIEW_QUIET_TIME: Duration = Duration::from_millis(200);
+const WALK_TIMEOUT: Duration = Duration::from_secs(120);
 const LINES_KEPT: usize = 500;
 
 /// Something that a visitor sees or holds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sighting {
-    /// The entity.
     pub entity: EntityId,
     /// The name of its type.
     pub entity_type: String,
@@ -54,7 +54,7 @@ pub struct Visitor {
     driver: Driver,
     inbox: Mutex<Inbox>,
     /// Held while it walks, since it can walk only one way at a time.
-    legs: Mutex<()>,
+    walking: Mutex<()>,
 }
 
 impl Visitor {
@@ -65,7 +65,7 @@ impl Visitor {
         gateways: impl Into<Gateways>,
     ) -> Result<Self, JoinError> {
         let driver = Driver::sign_in(name, credential, gateways, None)?;
-        let visitor = Self { driver, inbox: Mutex::default(), legs: Mutex::default() };
+        let visitor = Self { driver, inbox: Mutex::default(), walking: Mutex::default() };
         visitor.let_view_fill();
         Ok(visitor)
     }
@@ -73,12 +73,12 @@ impl Visitor {
     /// Waits until the avatar is placed and nothing more is coming into view.
     pub fn let_view_fill(&self) {
         let mut last = (0, Instant::now());
-        self.wait(SETTLING_PATIENCE, |replica, _| {
+        self.wait(SETTLE_TIMEOUT, |replica, _| {
             let seen = replica.entities().count();
             if seen > last.0 || replica.walker().is_none() || replica.awaits_colliders() {
                 last = (seen, Instant::now());
             }
-            (last.1.elapsed() > STILLNESS).then_some(())
+            (last.1.elapsed() > VIEW_QUIET_TIME).then_some(())
         });
     }
 
@@ -100,7 +100,7 @@ impl Visitor {
     /// The latest lines that it has been told or has heard, from the one after that number.
     pub fn lines_after(&self, number: u64) -> Vec<(u64, String)> {
         self.with(|replica, _| {
-            self.sorted_inbox(replica).lines.iter().filter(|it| it.0 > number).cloned().collect()
+            self.updated_inbox(replica).lines.iter().filter(|it| it.0 > number).cloned().collect()
         })
     }
 
@@ -122,12 +122,12 @@ impl Visitor {
     /// An entity's verbs, each with why it is not on offer if it is not.
     pub fn menu(&self, target: EntityId) -> Vec<(Verb, Option<String>)> {
         self.with(|replica, _| {
-            self.sorted_inbox(replica).menus.remove(&target);
+            self.updated_inbox(replica).menus.remove(&target);
             replica.ask_menu(target);
         });
-        let described = self.wait(REPLY_PATIENCE, |replica, _| {
+        let described = self.wait(REPLY_TIMEOUT, |replica, _| {
             let (entries, of) =
-                (self.sorted_inbox(replica).menus.get(&target)?.clone(), replica.type_of(target));
+                (self.updated_inbox(replica).menus.get(&target)?.clone(), replica.type_of(target));
             let verbs =
                 entries.into_iter().filter_map(|entry| Some((of?.verb(&entry.verb)?.clone(), entry.refusal)));
             Some(verbs.collect())
@@ -150,40 +150,36 @@ impl Visitor {
     /// Waits for the reply to the verb of this number. Without one, the verb may or may not happen.
     pub fn outcome(&self, number: u64) -> Option<Result<(), String>> {
         let reply =
-            self.wait(REPLY_PATIENCE, |replica, _| self.sorted_inbox(replica).replies.remove(&number));
+            self.wait(REPLY_TIMEOUT, |replica, _| self.updated_inbox(replica).replies.remove(&number));
         reply.map(|refusal| refusal.map_or(Ok(()), Err))
     }
 
     /// Walks by a path round obstacles, and says whether it got there.
     pub fn go_to(&self, target: Target) -> bool {
-        let _walking = self.legs.lock().unwrap_or_else(PoisonError::into_inner);
+        let _walking = self.walking.lock().unwrap_or_else(PoisonError::into_inner);
         let mut pilot = Autopilot::new(0);
         pilot.go_to(Some(target));
-        self.wait(LONGEST_WALK, |replica, now| {
+        self.wait(WALK_TIMEOUT, |replica, now| {
             pilot.advance(now, replica);
             (!pilot.is_moving()).then_some(())
         });
         self.with(|replica, _| replica.set_input(Input::default()));
-        self.wait(SETTLING_PATIENCE, |replica, _| replica.settled().then_some(()));
+        self.wait(SETTLE_TIMEOUT, |replica, _| replica.settled().then_some(()));
         pilot.has_arrived()
     }
 
-    fn wait<T>(
-        &self,
-        patience: Duration,
-        mut look: impl FnMut(&mut Replica, Time) -> Option<T>,
-    ) -> Option<T> {
-        let deadline = Instant::now() + patience;
+    fn wait<T>(&self, timeout: Duration, mut poll: impl FnMut(&mut Replica, Time) -> Option<T>) -> Option<T> {
+        let deadline = Instant::now() + timeout;
         loop {
-            let found = self.with(&mut look);
+            let found = self.with(&mut poll);
             if found.is_some() || Instant::now() > deadline || self.ending().is_some() {
                 return found;
             }
-            std::thread::sleep(POLL);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 
-    fn sorted_inbox(&self, replica: &mut Replica) -> MutexGuard<'_, Inbox> {
+    fn updated_inbox(&self, replica: &mut Replica) -> MutexGuard<'_, Inbox> {
         let mut inbox = self.inbox.lock().unwrap_or_else(PoisonError::into_inner);
         inbox.menus.retain(|entity, _| replica.type_of(*entity).is_some());
         while let Some(event) = replica.poll_event() {

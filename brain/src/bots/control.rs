@@ -8,10 +8,10 @@ use dee_model::ids::{ContentVersion, EntityId};
 
 /// A handle on a swarm. Clones share it.
 #[derive(Clone, Debug, Default)]
-pub struct Control(Arc<State>);
+pub struct Control(Arc<ControlState>);
 
 #[derive(Debug, Default)]
-struct State {
+struct ControlState {
     stopped: AtomicBool,
     measuring: AtomicBool,
     watched: Mutex<Vec<EntityId>>,

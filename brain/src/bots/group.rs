@@ -1,4 +1,4 @@
-//! The minds of a swarm's bots: wanderers, or autopilots that share one brain.
+//! What drives a swarm's bots: wanderers, or autopilots that share one brain.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,34 +8,39 @@ use dee_model::ids::ContentVersion;
 use dee_model::time::Time;
 use dee_replica::{Event, Replica};
 
-use crate::{Autopilot, BrainError, BrainReport, Control, LogLine, Wanderer};
+use super::control::Control;
+use super::report::BrainReport;
+use super::wanderer::Wanderer;
+use crate::autopilot::Autopilot;
+use crate::log::LogLine;
+use crate::lua::BrainError;
 
 /// The most different errors that a report lists. All are counted.
 const MAX_LISTED_ERRORS: usize = 20;
 
 /// What bots with a brain have in common.
-pub(crate) struct Troupe {
+pub(crate) struct BotGroup {
     /// It drives nobody. The bots' autopilots are its siblings.
-    leader: Autopilot,
+    prototype: Autopilot,
     brain: String,
     script_errors: u64,
     errors: BTreeMap<String, u64>,
 }
 
-impl Troupe {
+impl BotGroup {
     pub(crate) fn new(seed: u64, brain: &str, files: &BrainFiles) -> Result<Self, BrainError> {
-        let mut leader = Autopilot::new(seed);
-        leader.load(files)?;
-        leader.set_brain(brain)?;
-        Ok(Self { leader, brain: brain.to_owned(), script_errors: 0, errors: BTreeMap::new() })
+        let mut prototype = Autopilot::new(seed);
+        prototype.load(files)?;
+        prototype.set_brain(brain)?;
+        Ok(Self { prototype, brain: brain.to_owned(), script_errors: 0, errors: BTreeMap::new() })
     }
 
     /// Takes new files, if there are any, and logs what the bots have to say. An error is logged only once.
-    pub(crate) fn exchange(&mut self, control: &Control, version: ContentVersion) {
-        let failure = control.take_brains(version).and_then(|files| self.leader.load(&files).err());
+    pub(crate) fn reload_and_log(&mut self, control: &Control, version: ContentVersion) {
+        let failure = control.take_brains(version).and_then(|files| self.prototype.load(&files).err());
         let failure =
             failure.map(|it| LogLine { brain: self.brain.clone(), text: it.to_string(), is_error: true });
-        for LogLine { brain, text, is_error } in self.leader.take_log().into_iter().chain(failure) {
+        for LogLine { brain, text, is_error } in self.prototype.take_log().into_iter().chain(failure) {
             if !is_error {
                 tracing::info!("{brain}: {}", text.escape_debug());
                 continue;
@@ -52,7 +57,7 @@ impl Troupe {
     }
 
     pub(crate) fn report(&self) -> BrainReport {
-        let coverage = self.leader.coverage();
+        let coverage = self.prototype.coverage();
         BrainReport {
             verbs_used: coverage.used(),
             verbs_unreached: coverage.unreached(),
@@ -62,16 +67,15 @@ impl Troupe {
     }
 }
 
-/// One bot's mind.
-pub(crate) enum Player {
+pub(crate) enum BotDriver {
     Wandering(Wanderer),
     Thinking(Box<Autopilot>),
 }
 
-impl Player {
-    pub(crate) fn new(seed: u64, troupe: Option<&Troupe>, verb: Option<String>) -> Self {
-        match troupe {
-            Some(troupe) => Self::Thinking(Box::new(troupe.leader.sibling(seed))),
+impl BotDriver {
+    pub(crate) fn new(seed: u64, group: Option<&BotGroup>, verb: Option<String>) -> Self {
+        match group {
+            Some(group) => Self::Thinking(Box::new(group.prototype.sibling(seed))),
             None => Self::Wandering(Wanderer::new(seed, verb)),
         }
     }
@@ -85,21 +89,21 @@ impl Player {
     }
 
     /// Takes the replica's events, and tells `replied` how long each verb took and whether it was refused.
-    pub(crate) fn listen(
+    pub(crate) fn poll_events(
         &mut self,
         now: Time,
         replica: &mut Replica,
         mut replied: impl FnMut(Duration, bool),
     ) {
         let pilot = match self {
-            Self::Wandering(wanderer) => return wanderer.listen(now, replica, replied),
+            Self::Wandering(wanderer) => return wanderer.poll_events(now, replica, replied),
             Self::Thinking(pilot) => pilot,
         };
         while let Some(event) = replica.poll_event() {
             if let Event::Reply(reply) = &event
-                && let Some((_, asked)) = pilot.unanswered().find(|(number, _)| *number == reply.number)
+                && let Some((_, sent_at)) = pilot.unanswered().find(|(number, _)| *number == reply.number)
             {
-                replied(now.since(asked), reply.refusal.is_some());
+                replied(now.since(sent_at), reply.refusal.is_some());
             }
             pilot.hear(&event);
         }
@@ -109,7 +113,7 @@ impl Player {
     pub(crate) fn waits(&self, now: Time) -> Vec<Duration> {
         match self {
             Self::Wandering(wanderer) => wanderer.waits(now).collect(),
-            Self::Thinking(pilot) => pilot.unanswered().map(|(_, asked)| now.since(asked)).collect(),
+            Self::Thinking(pilot) => pilot.unanswered().map(|(_, sent_at)| now.since(sent_at)).collect(),
         }
     }
 }

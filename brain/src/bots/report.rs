@@ -11,7 +11,7 @@ use serde::Serialize;
 
 /// Where one watcher drew another avatar, at the start of one tick.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Sighting {
+pub(crate) struct PositionSample {
     pub(crate) entity: EntityId,
     pub(crate) tick: Tick,
     pub(crate) position: Vector,
@@ -42,7 +42,7 @@ pub struct SwarmReport {
     #[serde(flatten)]
     pub brain: Option<BrainReport>,
     #[serde(skip)]
-    pub(crate) sightings: Vec<Sighting>,
+    pub(crate) samples: Vec<PositionSample>,
 }
 
 /// What bots did by a brain, over their whole run.
@@ -63,8 +63,9 @@ impl SwarmReport {
     pub fn view_errors_m(&self, truth: &[BodyView]) -> Vec<f64> {
         let truth: FxHashMap<_, _> =
             truth.iter().map(|body| ((body.entity, body.tick), body.position)).collect();
-        let error_m = |seen: &Sighting| Some((truth.get(&(seen.entity, seen.tick))? - seen.position).norm());
-        let mut errors: Vec<_> = self.sightings.iter().filter_map(error_m).collect();
+        let error_m =
+            |seen: &PositionSample| Some((truth.get(&(seen.entity, seen.tick))? - seen.position).norm());
+        let mut errors: Vec<_> = self.samples.iter().filter_map(error_m).collect();
         errors.sort_by(f64::total_cmp);
         errors
     }

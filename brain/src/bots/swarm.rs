@@ -1,6 +1,6 @@
 //! Many bots on one thread and a few sockets.
 //!
-//! The bots are dealt to one flock for each tick of a round. A flock has its own socket, and thinks and sends
+//! The bots are divided into one shard for each tick of a round. A shard has its own socket, and thinks and sends
 //! in its own tick, so the server's load is spread as that of real players would be.
 
 use std::io;
@@ -17,21 +17,21 @@ use dee_replica::{ConnectionState, Detail, Entity, Replica};
 use dee_transport::{CloseReason, Endpoint, Impairment, Traffic};
 use rustc_hash::FxHashMap;
 
-use super::group::{Player, Troupe};
-use super::report::Sighting;
-use crate::{BrainError, Control, SwarmReport, percentile};
+use super::control::Control;
+use super::group::{BotDriver, BotGroup};
+use super::report::{PositionSample, SwarmReport, percentile};
+use crate::lua::BrainError;
 
 /// The most bots in one swarm.
 pub const MAX_BOTS: usize = 20_000;
-/// Bots of one flock that may be on their way in at once. A handshake costs both ends about a millisecond.
+/// Bots of one shard that may be on their way in at once. A handshake costs both ends about a millisecond.
 const MAX_JOINING: usize = 24;
 /// How long the swarm waits for one more bot to get in before it goes on with those that have.
-const JOIN_PATIENCE: Duration = Duration::from_secs(20);
+const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
 const QUIT_TIMEOUT: Duration = Duration::from_secs(3);
 /// The most positions that the watchers record. Later ones are not.
-const MAX_SIGHTINGS: usize = 4_000_000;
+const MAX_SAMPLES: usize = 4_000_000;
 
-/// What a swarm is to do.
 #[derive(Clone, Debug, Default)]
 pub struct SwarmOptions {
     /// How many bots. They are named `bot1`, `bot2` and so on. A guest whose name is taken gets a higher number.
@@ -56,13 +56,10 @@ pub struct SwarmOptions {
     pub credential: Option<Credential>,
 }
 
-/// Why a swarm could not run.
 #[derive(Debug, thiserror::Error)]
 pub enum SwarmError {
-    /// There are no bots or too many.
     #[error("a swarm has 1 to {MAX_BOTS} bots, not {0}")]
     Count(usize),
-    /// There is no gateway to dial.
     #[error("the world has no gateway for bots to join; see `dee status`")]
     NoGateway,
     /// This machine would not make a socket.
@@ -71,12 +68,11 @@ pub enum SwarmError {
     /// Not one bot got in.
     #[error(transparent)]
     Join(#[from] JoinError),
-    /// There is no such brain.
     #[error(transparent)]
     Brain(#[from] BrainError),
 }
 
-/// Runs bots, dealt over these gateways, until their time is up or `control` stops them.
+/// Runs bots, spread over these gateways, until their time is up or `control` stops them.
 pub fn run_swarm(
     options: &SwarmOptions,
     servers: &[Server],
@@ -93,7 +89,7 @@ pub fn run_swarm(
 
 struct Bot {
     connection: Connection,
-    mind: Player,
+    driver: BotDriver,
     is_watcher: bool,
     /// What it tries next if it is refused, since another computer's bots may have the usual names.
     spare: Option<Box<Connection>>,
@@ -110,48 +106,47 @@ fn spare_numbers(credential: &Credential) -> Option<usize> {
     Some((u32::from_le_bytes([a, b, c, 0]) as usize + 1) * 100_000)
 }
 
-struct Flock {
+struct Shard {
     endpoint: Endpoint,
     bots: Vec<Bot>,
-    places: FxHashMap<ConnectionId, usize>,
+    bot_indices: FxHashMap<ConnectionId, usize>,
 }
 
-/// What is counted as the bots play.
 #[derive(Default)]
-struct Tally {
+struct Counters {
     disconnects: u64,
     verb_ms: Vec<f64>,
     verb_refusals: u64,
 }
 
 struct Swarm {
-    flocks: Vec<Flock>,
+    shards: Vec<Shard>,
     clock: Stopwatch,
     tick: Tick,
-    tally: Tally,
-    troupe: Option<Troupe>,
+    counters: Counters,
+    group: Option<BotGroup>,
     watch_nearest: usize,
 }
 
-impl Flock {
-    fn receive(&mut self, clock: Stopwatch, tally: &mut Tally) {
+impl Shard {
+    fn receive(&mut self, clock: Stopwatch, counters: &mut Counters) {
         self.endpoint.receive();
         let now = clock.now();
         while let Some(event) = self.endpoint.poll() {
-            let Some(&place) = self.places.get(&Connection::subject(&event)) else { continue };
-            let Bot { connection, mind, spare, .. } = &mut self.bots[place];
+            let Some(&index) = self.bot_indices.get(&Connection::subject(&event)) else { continue };
+            let Bot { connection, driver, spare, .. } = &mut self.bots[index];
             let was_playing = connection.replica.is_admitted() && !connection.replica.is_quitting();
             connection.handle(now, &mut self.endpoint, event);
-            tally.disconnects += u64::from(was_playing && !connection.replica.is_admitted());
+            counters.disconnects += u64::from(was_playing && !connection.replica.is_admitted());
             if connection.replica.is_admitted() {
                 *spare = None;
             } else if let Some(spare) = spare.take_if(|_| is_refused(connection)) {
                 *connection = *spare;
-                self.places.retain(|_, other| *other != place);
+                self.bot_indices.retain(|_, other| *other != index);
             }
-            mind.listen(now, &mut connection.replica, |wait, refused| {
-                tally.verb_ms.push(wait.as_secs_f64() * 1e3);
-                tally.verb_refusals += u64::from(refused);
+            driver.poll_events(now, &mut connection.replica, |wait, refused| {
+                counters.verb_ms.push(wait.as_secs_f64() * 1e3);
+                counters.verb_refusals += u64::from(refused);
             });
         }
     }
@@ -159,15 +154,15 @@ impl Flock {
     fn send(&mut self, now: Time) {
         let is_joining = |bot: &&Bot| bot.connection.id().is_some() && !bot.connection.replica.is_admitted();
         let mut joining = self.bots.iter().filter(is_joining).count();
-        for (place, Bot { connection, mind, .. }) in self.bots.iter_mut().enumerate() {
+        for (index, Bot { connection, driver, .. }) in self.bots.iter_mut().enumerate() {
             if joining < MAX_JOINING
                 && let Some(id) = connection.dial_if_due(now, &mut self.endpoint)
             {
                 joining += 1;
-                self.places.retain(|_, other| *other != place);
-                self.places.insert(id, place);
+                self.bot_indices.retain(|_, other| *other != index);
+                self.bot_indices.insert(id, index);
             }
-            mind.think(now, &mut connection.replica);
+            driver.think(now, &mut connection.replica);
             connection.pump(now, &mut self.endpoint);
         }
         self.endpoint.flush();
@@ -181,49 +176,52 @@ impl Swarm {
         }
         let gateways = Gateways::new(servers).ok_or(SwarmError::NoGateway)?;
         let address = gateways.current().address;
-        let troupe =
-            options.brain.as_ref().map(|(name, files)| Troupe::new(options.seed, name, files)).transpose()?;
+        let group = options
+            .brain
+            .as_ref()
+            .map(|(name, files)| BotGroup::new(options.seed, name, files))
+            .transpose()?;
         let credential = options.credential.clone().unwrap_or_else(temporary_guest);
         let bot = |index: usize| {
             let is_watcher = index < options.watchers;
-            let detail = if is_watcher || troupe.is_some() { Detail::Full } else { Detail::Light };
+            let detail = if is_watcher || group.is_some() { Detail::Full } else { Detail::Light };
             let connection = |first: usize| {
                 let name = format!("bot{}", first + index + 1);
                 let mut replica = Replica::new(&name, SessionId(rand::random()), detail);
                 replica.set_credential(credential.clone());
                 Connection::new(replica, gateways.skipping(index))
             };
-            let mind = Player::new(
+            let driver = BotDriver::new(
                 options.seed.rotate_left(32) ^ index as u64,
-                troupe.as_ref(),
+                group.as_ref(),
                 options.verb.clone(),
             );
             let spare = spare_numbers(&credential).map(|first| Box::new(connection(first)));
-            Bot { connection: connection(0), mind, is_watcher, spare }
+            Bot { connection: connection(0), driver, is_watcher, spare }
         };
-        let flock = |phase: u64| {
+        let shard = |phase: u64| {
             let impairment =
                 options.impairment.map(|it| Impairment { seed: it.seed.wrapping_add(phase), ..it });
             let bots = (phase as usize..options.count).step_by(TICKS_PER_ROUND as usize).map(bot).collect();
-            Ok(Flock {
+            Ok(Shard {
                 endpoint: Endpoint::client(CLIENT_PROTOCOL, address, impairment)?,
                 bots,
-                places: FxHashMap::default(),
+                bot_indices: FxHashMap::default(),
             })
         };
-        let flocks = (0..TICKS_PER_ROUND).map(flock).collect::<io::Result<_>>()?;
+        let shards = (0..TICKS_PER_ROUND).map(shard).collect::<io::Result<_>>()?;
         Ok(Self {
-            flocks,
+            shards,
             clock: Stopwatch::start(),
             tick: Tick::default(),
-            tally: Tally::default(),
+            counters: Counters::default(),
             watch_nearest: options.watch_nearest.unwrap_or(usize::MAX),
-            troupe,
+            group,
         })
     }
 
     fn bots(&self) -> impl Iterator<Item = &Bot> {
-        self.flocks.iter().flat_map(|flock| &flock.bots)
+        self.shards.iter().flat_map(|shard| &shard.bots)
     }
 
     fn admitted(&self) -> usize {
@@ -233,12 +231,12 @@ impl Swarm {
     /// Sleeps until the next tick and plays it, with any that were missed.
     fn turn(&mut self) {
         std::thread::sleep((self.tick + 1).start().since(self.clock.now()));
-        for flock in &mut self.flocks {
-            flock.receive(self.clock, &mut self.tally);
+        for shard in &mut self.shards {
+            shard.receive(self.clock, &mut self.counters);
         }
         let tick = self.clock.now().tick();
         for missed in (0..tick.since(self.tick).min(TICKS_PER_ROUND)).rev() {
-            self.flocks[((tick.0 - missed) % TICKS_PER_ROUND) as usize].send(self.clock.now());
+            self.shards[((tick.0 - missed) % TICKS_PER_ROUND) as usize].send(self.clock.now());
         }
         self.tick = tick;
     }
@@ -248,8 +246,8 @@ impl Swarm {
         while self.clock.now() < end && !control.is_stopped() {
             self.turn();
             let version = self.bots().map(|bot| bot.connection.replica.catalog().version).max();
-            if let Some(troupe) = &mut self.troupe {
-                troupe.exchange(control, version.unwrap_or_default());
+            if let Some(group) = &mut self.group {
+                group.reload_and_log(control, version.unwrap_or_default());
             }
             after_turn(self);
         }
@@ -257,58 +255,59 @@ impl Swarm {
 
     /// Plays until every bot is in or has been refused, or no more are getting in.
     fn join(&mut self, control: &Control) -> Result<(), SwarmError> {
-        let (mut most, mut give_up_at) = (0, self.clock.now() + JOIN_PATIENCE);
+        let (mut most, mut give_up_at) = (0, self.clock.now() + JOIN_TIMEOUT);
 
         while self.bots().any(|bot| bot.connection.state() == ConnectionState::Connecting)
             && self.clock.now() < give_up_at
-            && (most > 0 || !self.flocks[0].bots[0].connection.is_unanswered())
+            && (most > 0 || !self.shards[0].bots[0].connection.is_unanswered())
         {
             if control.is_stopped() {
                 return Ok(());
             }
             self.turn();
             if self.admitted() > most {
-                (most, give_up_at) = (self.admitted(), self.clock.now() + JOIN_PATIENCE);
+                (most, give_up_at) = (self.admitted(), self.clock.now() + JOIN_TIMEOUT);
             }
         }
-        if most == 0 { Err(self.flocks[0].bots[0].connection.failure().into()) } else { Ok(()) }
+        if most == 0 { Err(self.shards[0].bots[0].connection.failure().into()) } else { Ok(()) }
     }
 
     fn measure(&mut self, duration: Duration, control: &Control) -> SwarmReport {
-        self.tally = Tally { disconnects: self.tally.disconnects, ..Tally::default() };
+        self.counters = Counters { disconnects: self.counters.disconnects, ..Counters::default() };
         let (start, before) = (self.clock.now(), self.traffic());
-        let (mut sightings, mut player_seconds, mut counted) = (Vec::new(), 0.0, start);
+        let (mut samples, mut player_seconds, mut counted) = (Vec::new(), 0.0, start);
         control.set_measuring(true);
         self.play(duration, control, |swarm| {
             let now = swarm.clock.now();
             player_seconds +=
                 swarm.admitted() as f64 * now.seconds_after(std::mem::replace(&mut counted, now));
-            swarm.watch(now, &mut sightings, control);
+            swarm.watch(now, &mut samples, control);
         });
         control.set_measuring(false);
 
         let (now, after) = (self.clock.now(), self.traffic());
         let rate = |bytes: u64| if player_seconds > 0.0 { bytes as f64 / player_seconds } else { 0.0 };
-        let mut verb_ms = self.tally.verb_ms.clone();
-        verb_ms.extend(self.bots().flat_map(|bot| bot.mind.waits(now)).map(|wait| wait.as_secs_f64() * 1e3));
+        let mut verb_ms = self.counters.verb_ms.clone();
+        verb_ms
+            .extend(self.bots().flat_map(|bot| bot.driver.waits(now)).map(|wait| wait.as_secs_f64() * 1e3));
         verb_ms.sort_by(f64::total_cmp);
         SwarmReport {
             connected: self.admitted(),
-            disconnects: self.tally.disconnects,
+            disconnects: self.counters.disconnects,
             seconds: now.seconds_after(start),
             down_bytes_per_player_second: rate(after.received_bytes - before.received_bytes),
             up_bytes_per_player_second: rate(after.sent_bytes - before.sent_bytes),
-            verbs: self.tally.verb_ms.len() as u64,
-            verb_refusals: self.tally.verb_refusals,
+            verbs: self.counters.verb_ms.len() as u64,
+            verb_refusals: self.counters.verb_refusals,
             verb_ms_p50: percentile(&verb_ms, 0.5),
             verb_ms_p99: percentile(&verb_ms, 0.99),
-            brain: self.troupe.as_ref().map(Troupe::report),
-            sightings,
+            brain: self.group.as_ref().map(BotGroup::report),
+            samples,
         }
     }
 
     /// Records where the watchers draw other avatars, at the last whole tick of their render time.
-    fn watch(&self, now: Time, sightings: &mut Vec<Sighting>, control: &Control) {
+    fn watch(&self, now: Time, samples: &mut Vec<PositionSample>, control: &Control) {
         let mut seen = Vec::new();
         for replica in self.bots().filter(|bot| bot.is_watcher).map(|bot| &bot.connection.replica) {
             let Some(own) = replica.avatar().and_then(|id| replica.entity(id)) else { continue };
@@ -325,8 +324,8 @@ impl Swarm {
             }
             for (id, entity) in avatars {
                 seen.push(id);
-                if sightings.len() < MAX_SIGHTINGS {
-                    sightings.push(Sighting {
+                if samples.len() < MAX_SAMPLES {
+                    samples.push(PositionSample {
                         entity: id,
                         tick,
                         position: entity.pose_at(tick.start()).position,
@@ -340,7 +339,7 @@ impl Swarm {
     }
 
     fn traffic(&self) -> Traffic {
-        self.flocks.iter().map(|flock| flock.endpoint.total_traffic()).fold(Traffic::default(), |sum, one| {
+        self.shards.iter().map(|shard| shard.endpoint.total_traffic()).fold(Traffic::default(), |sum, one| {
             Traffic {
                 sent_bytes: sum.sent_bytes + one.sent_bytes,
                 received_bytes: sum.received_bytes + one.received_bytes,
@@ -350,15 +349,15 @@ impl Swarm {
     }
 
     fn quit(&mut self) {
-        for bot in self.flocks.iter_mut().flat_map(|flock| &mut flock.bots) {
+        for bot in self.shards.iter_mut().flat_map(|shard| &mut shard.bots) {
             bot.connection.replica.quit();
         }
         let give_up_at = self.clock.now() + QUIT_TIMEOUT;
         while self.bots().any(|bot| bot.connection.id().is_some()) && self.clock.now() < give_up_at {
             self.turn();
         }
-        for flock in &mut self.flocks {
-            flock.endpoint.close_all(&CloseReason::Refused(String::new()));
+        for shard in &mut self.shards {
+            shard.endpoint.close_all(&CloseReason::Refused(String::new()));
         }
     }
 }

@@ -12,7 +12,7 @@ use rand_pcg::Pcg32;
 const TURN_EVERY: Duration = Duration::from_secs(2);
 const ACT_EVERY: Duration = Duration::from_secs(5);
 
-/// The mind of one bot. It has no socket or clock, and a seed decides all that it does.
+/// Drives one bot. It has no socket or clock, and a seed decides all that it does.
 #[derive(Debug)]
 pub struct Wanderer {
     random: Pcg32,
@@ -20,13 +20,13 @@ pub struct Wanderer {
     /// When it next turns and next acts; nothing until it is in the world.
     due: Option<(Time, Time)>,
     /// When each unanswered verb was used.
-    asked: BTreeMap<u64, Time>,
+    pending: BTreeMap<u64, Time>,
 }
 
 impl Wanderer {
     /// A bot that uses `verb`, if there is one, on its own avatar every five seconds.
     pub fn new(seed: u64, verb: Option<String>) -> Self {
-        Self { random: Pcg32::seed_from_u64(seed), verb, due: None, asked: BTreeMap::new() }
+        Self { random: Pcg32::seed_from_u64(seed), verb, due: None, pending: BTreeMap::new() }
     }
 
     /// Does what is due.
@@ -37,31 +37,31 @@ impl Wanderer {
             self.turn(replica);
             (now + TURN_EVERY.mul_f64(self.random.random()), now + ACT_EVERY.mul_f64(self.random.random()))
         });
-        if take_turn(&mut turn_at, TURN_EVERY, now) {
+        if advance_deadline(&mut turn_at, TURN_EVERY, now) {
             self.turn(replica);
         }
         if let Some(verb) = &self.verb
-            && take_turn(&mut act_at, ACT_EVERY, now)
+            && advance_deadline(&mut act_at, ACT_EVERY, now)
         {
-            self.asked.insert(replica.act(avatar, verb, Vec::new()), now);
+            self.pending.insert(replica.act(avatar, verb, Vec::new()), now);
         }
         self.due = Some((turn_at, act_at));
     }
 
     /// Takes the replica's events, and tells `replied` how long each verb took and whether it was refused.
-    pub fn listen(&mut self, now: Time, replica: &mut Replica, mut replied: impl FnMut(Duration, bool)) {
+    pub fn poll_events(&mut self, now: Time, replica: &mut Replica, mut replied: impl FnMut(Duration, bool)) {
         while let Some(event) = replica.poll_event() {
             if let Event::Reply(reply) = event
-                && let Some(asked) = self.asked.remove(&reply.number)
+                && let Some(sent_at) = self.pending.remove(&reply.number)
             {
-                replied(now.since(asked), reply.refusal.is_some());
+                replied(now.since(sent_at), reply.refusal.is_some());
             }
         }
     }
 
     /// How long each verb that is still unanswered has waited.
     pub fn waits(&self, now: Time) -> impl Iterator<Item = Duration> {
-        self.asked.values().map(move |&asked| now.since(asked))
+        self.pending.values().map(move |&sent_at| now.since(sent_at))
     }
 
     fn turn(&mut self, replica: &mut Replica) {
@@ -70,7 +70,7 @@ impl Wanderer {
 }
 
 /// Whether `due` has come. If so it moves on by whole periods, so that a pause does not change its phase.
-fn take_turn(due: &mut Time, period: Duration, now: Time) -> bool {
+fn advance_deadline(due: &mut Time, period: Duration, now: Time) -> bool {
     let has_come = *due <= now;
     while *due <= now {
         *due += period;

@@ -15,10 +15,10 @@ use super::handle::entity_of;
 use crate::actions::Action;
 use crate::nav::Target;
 use crate::senses::Senses;
-use crate::utility::Motives;
+use crate::utility::UtilityWeights;
 
 const DEFAULT_FALLOFF_M: f64 = 20.0;
-const MOTIVE_KEYS: [&str; 4] = ["needs", "likes", "falloff", "metres"];
+const UTILITY_KEYS: [&str; 4] = ["needs", "likes", "falloff", "metres"];
 
 pub(super) struct Arguments<'a> {
     pub(super) lua: &'a Lua,
@@ -124,9 +124,9 @@ impl Arguments<'_> {
     }
 
     /// What a creature wants, and how far it looks.
-    pub(super) fn motives(&mut self) -> mlua::Result<(Motives, f64)> {
-        let mut motives =
-            Motives { needs: BTreeMap::new(), likes: BTreeMap::new(), falloff_m: DEFAULT_FALLOFF_M };
+    pub(super) fn utility_weights(&mut self) -> mlua::Result<(UtilityWeights, f64)> {
+        let mut utility_weights =
+            UtilityWeights { needs: BTreeMap::new(), likes: BTreeMap::new(), falloff_m: DEFAULT_FALLOFF_M };
         let mut metres = f64::INFINITY;
         for (key, value) in self.record("needs, likes and falloff")? {
             let distance = || {
@@ -134,18 +134,18 @@ impl Arguments<'_> {
                 metres.ok_or_else(|| self.error(format_args!("{key} is a distance of more than 0 metres")))
             };
             match key.as_str() {
-                "needs" => motives.needs = self.weights(&key, value)?,
-                "likes" => motives.likes = self.weights(&key, value)?,
-                "falloff" => motives.falloff_m = distance()?,
+                "needs" => utility_weights.needs = self.weights(&key, value)?,
+                "likes" => utility_weights.likes = self.weights(&key, value)?,
+                "falloff" => utility_weights.falloff_m = distance()?,
                 "metres" => metres = distance()?,
                 _ => {
                     return Err(
-                        self.error(format_args!("unknown key {key:?}{}", did_you_mean(&key, MOTIVE_KEYS)))
+                        self.error(format_args!("unknown key {key:?}{}", did_you_mean(&key, UTILITY_KEYS)))
                     );
                 }
             }
         }
-        Ok((motives, metres))
+        Ok((utility_weights, metres))
     }
 
     fn weights(&self, key: &str, value: Value) -> mlua::Result<BTreeMap<String, f64>> {

@@ -1,4 +1,4 @@
-//! Answers a brain's questions and takes its orders, for the length of one thought.
+//! The properties and methods of `me` and of entity handles, for the length of one thought.
 
 use std::cell::RefCell;
 
@@ -13,8 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arguments::Arguments;
 use super::handle::{self, entity_of, handle};
 use super::tables;
-use crate::actions::{Action, Deed, MAX_QUEUED, Will};
-use crate::nav::Aim;
+use crate::actions::{Action, ActionQueue, Command, MAX_QUEUED};
+use crate::nav::MoveOrder;
 use crate::senses::Senses;
 use crate::utility;
 
@@ -41,37 +41,35 @@ pub(super) const METHODS: &[&str] = &[
     "interrupt",
 ];
 
-/// What any question costs, what a look round costs, and what each body in that adds.
-const QUESTION_INSTRUCTIONS: u64 = 100;
-const LOOK_INSTRUCTIONS: u64 = 2000;
+/// The instructions charged for any call, for a search of the surroundings, and for each body in that.
+const CALL_INSTRUCTIONS: u64 = 100;
+const SEARCH_INSTRUCTIONS: u64 = 2000;
 const BODY_INSTRUCTIONS: u64 = 10;
-/// The most shots and emotes in one round.
-const MAX_DEEDS: usize = 32;
 /// How many of its options are kept for an operator to see.
 const OPTIONS_KEPT: usize = 12;
 const DEFAULT_WANDER_M: f64 = 10.0;
 
-pub(super) struct Turn<'a> {
+pub(super) struct BrainApi<'a> {
     senses: &'a dyn Senses,
-    will: RefCell<&'a mut Will>,
+    actions: RefCell<&'a mut ActionQueue>,
     /// Fields are copied once in a thought, however often they are read.
     fields: RefCell<FxHashMap<EntityId, Table>>,
 }
 
-impl<'a> Turn<'a> {
-    pub(super) fn new(senses: &'a dyn Senses, will: &'a mut Will) -> Self {
-        Self { senses, will: RefCell::new(will), fields: RefCell::default() }
+impl<'a> BrainApi<'a> {
+    pub(super) fn new(senses: &'a dyn Senses, actions: &'a mut ActionQueue) -> Self {
+        Self { senses, actions: RefCell::new(actions), fields: RefCell::default() }
     }
 
-    /// `asked` is a method's name, or "." for a property, then the handle, then any arguments.
-    pub(super) fn answer(&self, lua: &Lua, mut asked: MultiValue) -> mlua::Result<LuaValue> {
-        charge(QUESTION_INSTRUCTIONS)?;
-        let Some(LuaValue::String(method)) = asked.pop_front() else {
+    /// `call` is a method's name, or "." for a property, then the handle, then any arguments.
+    pub(super) fn dispatch(&self, lua: &Lua, mut call: MultiValue) -> mlua::Result<LuaValue> {
+        charge(CALL_INSTRUCTIONS)?;
+        let Some(LuaValue::String(method)) = call.pop_front() else {
             unreachable!("engine.lua names the question")
         };
         let (method, senses) = (method.to_str()?, self.senses);
-        let entity = asked.pop_front().as_ref().and_then(entity_of);
-        let mut args = Arguments { lua, senses, method: &method, values: asked };
+        let entity = call.pop_front().as_ref().and_then(entity_of);
+        let mut args = Arguments { lua, senses, method: &method, values: call };
         match (&*method, entity) {
             (".", Some(entity)) => self.property(lua, entity, &args.any().to_string()?),
             ("describe", Some(entity)) => {
@@ -83,7 +81,7 @@ impl<'a> Turn<'a> {
                 senses.type_of(entity).is_some_and(|of| of.is(&kind)).into_lua(lua)
             }
             ("no_such_state", _) => Err(no_such_state(args.any().to_string()?, args.any())),
-            (_, Some(entity)) if entity == senses.me() => self.ask(args),
+            (_, Some(entity)) if entity == senses.me() => self.query(args),
             _ if handle::METHODS.contains(&&*method) => {
                 Err(args.error(format_args!("call it with a colon, as e:{method}(...)")))
             }
@@ -102,7 +100,7 @@ impl<'a> Turn<'a> {
             }
             "world" if is_me => senses.world().name.as_str().into_lua(lua),
             "busy" if is_me => senses.busy().is_some().into_lua(lua),
-            "moving" if is_me => self.will.borrow().legs.is_moving().into_lua(lua),
+            "moving" if is_me => self.actions.borrow().is_moving().into_lua(lua),
             "armed" if is_me => match senses.personal().weapon.as_ref().map(|weapon| weapon.rounds) {
                 Some(None) => true.into_lua(lua),
                 rounds => rounds.flatten().into_lua(lua),
@@ -113,7 +111,7 @@ impl<'a> Turn<'a> {
     }
 
     /// The methods that give something back.
-    fn ask(&self, mut args: Arguments<'_>) -> mlua::Result<LuaValue> {
+    fn query(&self, mut args: Arguments<'_>) -> mlua::Result<LuaValue> {
         let (lua, senses) = (args.lua, self.senses);
         let handles = |entities: Vec<EntityId>| {
             lua.create_sequence_from(entities.into_iter().map(handle))?.into_lua(lua)
@@ -126,7 +124,7 @@ impl<'a> Turn<'a> {
                     looked_at += 1;
                     kind.as_ref().is_none_or(|kind| seen.of.is(kind))
                 });
-                charge(LOOK_INSTRUCTIONS + BODY_INSTRUCTIONS * looked_at)?;
+                charge(SEARCH_INSTRUCTIONS + BODY_INSTRUCTIONS * looked_at)?;
                 handles(found.into_iter().map(|(seen, _)| seen.entity).collect())
             }
             "held" => {
@@ -138,14 +136,14 @@ impl<'a> Turn<'a> {
                 handles(held.keys().copied().filter(is_wanted).collect())
             }
             "sees" => {
-                charge(LOOK_INSTRUCTIONS)?;
+                charge(SEARCH_INSTRUCTIONS)?;
                 senses
                     .seen(args.entity()?)
                     .is_some_and(|seen| seen.is_in_sight(senses, senses.position()))
                     .into_lua(lua)
             }
             "offers" => {
-                charge(LOOK_INSTRUCTIONS)?;
+                charge(SEARCH_INSTRUCTIONS)?;
                 let offers =
                     utility::offers(senses, args.optional(Arguments::metres)?.unwrap_or(f64::INFINITY));
                 to_lua(lua, &Value::list(offers.iter().map(|offer| tables::offer(offer, None))))
@@ -155,21 +153,23 @@ impl<'a> Turn<'a> {
                 to_lua(lua, &senses.personal().dialog.as_ref().map(tables::dialog).unwrap_or_default())
             }
             "panel" => to_lua(lua, &senses.personal().panel.as_ref().map(tables::panel).unwrap_or_default()),
-            "queued" => self.will.borrow().queue.len().into_lua(lua),
-            _ => self.obey(args).map(|()| LuaValue::Nil),
+            "queued" => self.actions.borrow().len().into_lua(lua),
+            _ => self.command(args).map(|()| LuaValue::Nil),
         }
     }
 
     fn options(&self, mut args: Arguments<'_>) -> mlua::Result<LuaValue> {
-        charge(2 * LOOK_INSTRUCTIONS)?;
-        let ((motives, metres), mut will) = (args.motives()?, self.will.borrow_mut());
+        charge(2 * SEARCH_INSTRUCTIONS)?;
+        let ((utility_weights, metres), mut actions) = (args.utility_weights()?, self.actions.borrow_mut());
         let users = self.senses.nearby(f64::INFINITY, &mut |seen| seen.busy().is_some());
         let in_use: FxHashSet<_> = users.iter().filter_map(|(seen, _)| Some(seen.busy()?.target)).collect();
         let mut offers = utility::offers(self.senses, metres);
         offers.retain(|it| {
-            !(will.shuns(it.entity, &it.verb.name) || it.verb.exclusive && in_use.contains(&it.entity))
+            !(actions.is_on_cooldown(it.entity, &it.verb.name)
+                || it.verb.exclusive && in_use.contains(&it.entity))
         });
-        let mut scored: Vec<_> = offers.into_iter().map(|offer| (motives.score(&offer), offer)).collect();
+        let mut scored: Vec<_> =
+            offers.into_iter().map(|offer| (utility_weights.score(&offer), offer)).collect();
         scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
         let kept = scored.iter().take(OPTIONS_KEPT).map(|(score, offer)| OptionView {
             entity: offer.entity,
@@ -178,61 +178,56 @@ impl<'a> Turn<'a> {
             distance: offer.distance_m,
             score: *score,
         });
-        will.options = kept.collect();
+        actions.set_options(kept.collect());
         to_lua(args.lua, &Value::list(scored.iter().map(|(score, offer)| tables::offer(offer, Some(*score)))))
     }
 
     /// The methods that do something. Reading an argument may run the game's Lua, so that comes first.
-    fn obey(&self, mut args: Arguments<'_>) -> mlua::Result<()> {
-        let (senses, will) = (self.senses, || self.will.borrow_mut());
+    fn command(&self, mut args: Arguments<'_>) -> mlua::Result<()> {
+        let (senses, actions) = (self.senses, || self.actions.borrow_mut());
         match args.method {
             "go_to" => {
                 let target = args.optional(Arguments::target)?;
-                will().go(target.map(Aim::To));
+                actions().go(target.map(MoveOrder::To));
             }
-            "flee" => args.point()?.into_iter().for_each(|threat| will().go(Some(Aim::AwayFrom(threat)))),
+            "flee" => {
+                args.point()?.into_iter().for_each(|threat| actions().go(Some(MoveOrder::AwayFrom(threat))))
+            }
             "wander" => {
                 let metres = args.optional(Arguments::metres)?.unwrap_or(DEFAULT_WANDER_M);
-                if will().is_idle() {
-                    will().go(Some(Aim::Stroll(metres)));
+                if actions().is_idle() {
+                    actions().go(Some(MoveOrder::Wander(metres)));
                 }
             }
             "act" => {
                 let action = args.action()?;
-                will().act(action);
+                actions().act(action);
             }
-            "queue" if will().queue.len() >= MAX_QUEUED => {
+            "queue" if actions().len() >= MAX_QUEUED => {
                 return Err(
                     args.error(format_args!("a queue holds at most {MAX_QUEUED} actions; see me:queued()"))
                 );
             }
             "queue" => {
                 let action = args.action()?;
-                will().queue.push_back(action);
+                actions().push(action);
             }
-            "cancel" => will().cancel(senses),
+            "cancel" => actions().cancel(senses),
             "interrupt" => {
-                will().cancel(senses);
-                will().go(None);
+                actions().cancel(senses);
+                actions().go(None);
             }
             "choose" => self.choose(args)?,
             "fire" => {
                 let direction =
                     args.point()?.and_then(|point| (point - senses.position()).try_normalize(1e-9));
-                direction.into_iter().for_each(|direction| self.perform(Deed::Fire(direction)));
+                direction.into_iter().for_each(|direction| actions().send(Command::Fire(direction)));
             }
             "emote" => self.emote(args)?,
             // `become` is in engine.lua, which asks only to have its handle checked.
             _ => {}
         }
         Ok(())
-    }
-
-    fn perform(&self, deed: Deed) {
-        let deeds = &mut self.will.borrow_mut().deeds;
-        if deeds.len() < MAX_DEEDS {
-            deeds.push(deed);
-        }
     }
 
     fn emote(&self, mut args: Arguments<'_>) -> mlua::Result<()> {
@@ -244,7 +239,7 @@ impl<'a> Turn<'a> {
                 args.error(format_args!("its type has no emote {name:?}{}", did_you_mean(&name, names())))
             );
         }
-        self.perform(Deed::Emote(name));
+        self.actions.borrow_mut().send(Command::Emote(name));
         Ok(())
     }
 
@@ -266,7 +261,7 @@ impl<'a> Turn<'a> {
         }
         let mut args = vec![("dialog".to_owned(), Value::Integer(dialog.number as i64))];
         args.extend(choice.map(|(text, _)| ("choice".to_owned(), text.as_str().into())));
-        self.will.borrow_mut().act(Action {
+        self.actions.borrow_mut().act(Action {
             entity: self.senses.me(),
             verb: built_in::ANSWER.to_owned(),
             args,

@@ -1,19 +1,19 @@
-//! The tables that a brain is given: news, offers, dialogues and panels.
+//! The tables that a brain is given: events, offers, dialogues and panels.
 
 use dee_model::interface::{Button, Dialog, Panel, Row};
 use dee_model::value::Value;
 use dee_script::to_lua;
 use mlua::{Lua, Value as LuaValue};
 
-use crate::actions::News;
+use crate::events::BrainEvent;
 use crate::utility::Offer;
 
-/// The name of the handler for some news, and its argument.
-pub(super) fn news(lua: &Lua, news: Option<News>) -> mlua::Result<(&'static str, LuaValue)> {
-    let (handler, value) = match news {
+/// The name of the handler for an event, and its argument.
+pub(super) fn event(lua: &Lua, event: Option<BrainEvent>) -> mlua::Result<(&'static str, LuaValue)> {
+    let (handler, value) = match event {
         None => ("think", Value::Nil),
-        Some(News::Message(line)) => ("on_message", Value::Text(line)),
-        Some(News::Noise { position, loudness, tag, source }) => {
+        Some(BrainEvent::Message(line)) => ("on_message", Value::Text(line)),
+        Some(BrainEvent::Noise { position, loudness, tag, source }) => {
             let noise = [
                 ("position", Value::Vector(position)),
                 ("loudness", Value::Number(loudness)),
@@ -22,7 +22,7 @@ pub(super) fn news(lua: &Lua, news: Option<News>) -> mlua::Result<(&'static str,
             ];
             ("on_noise", Value::record(noise))
         }
-        Some(News::Reply { entity, verb, refusal }) => {
+        Some(BrainEvent::Reply { entity, verb, refusal }) => {
             let reply = [
                 ("entity", Value::Entity(entity)),
                 ("verb", Value::Text(verb)),

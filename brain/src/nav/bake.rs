@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use dee_geometry::{MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Solid};
+use dee_geometry::{Class, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Solid};
 use dee_model::catalog::Shape;
 use dee_model::space::{Bounds, Pose, Vector};
 use rerecast::{
@@ -10,15 +10,16 @@ use rerecast::{
     HeightfieldBuilder, PolygonNavmesh, RegionId,
 };
 
-use super::Size;
-use super::tile::{Beyond, Polygon, Tile, cross};
+use super::size::WalkerSize;
+use super::tile::{Neighbour, Polygon, Tile, cross};
+use crate::senses::SensedBody;
 
 /// The height of a voxel.
 const LAYER_M: f64 = 0.05;
 const CLIMB_LAYERS: u16 = (STEP_HEIGHT_M / LAYER_M + 0.5) as u16;
 /// Recast counts layers in 16 bits, so it sees no more than this above a tile's lowest point.
 const MAX_HEIGHT_M: f64 = 3000.0;
-const BARRED: AreaType = AreaType(1);
+const OBSTRUCTED: AreaType = AreaType(1);
 /// Islands of fewer cells are dropped, and regions of fewer are merged into their neighbours.
 const REGION_CELLS: (u16, u16) = (4, 400);
 /// One pass cuts through every hole, unless an earlier cut has given it to another region.
@@ -30,31 +31,49 @@ const MAX_CORNERS: u16 = 6;
 const OUTLINE_ERRORS_CELLS: [f32; 3] = [1.0, 0.6, 0.0];
 
 /// A body over a tile.
-pub(super) struct Piece<'a> {
-    pub(super) shape: &'a Shape,
-    pub(super) pose: Pose,
+pub(super) struct BakeBody<'a> {
+    shape: &'a Shape,
+    pose: Pose,
     pub(super) bounds: Bounds,
-    /// Whether it may yet open or be pushed aside, so that it bars the way and is not a wall.
-    pub(super) bars: bool,
+    /// Whether it may yet open or be pushed aside, so that it makes the ground costly to cross and is not a wall.
+    movable: bool,
+}
+
+impl<'a> BakeBody<'a> {
+    /// A body as it matters to a walker of this size, if it does. What is still moving will soon be elsewhere.
+    pub(super) fn of(seen: &SensedBody<'a>, size: WalkerSize) -> Option<Self> {
+        let dynamic = seen.of.dynamic.as_ref()?;
+        let (class, bounds) = (Class::of(&dynamic.kind), dynamic.shape.bounds(&seen.pose));
+        let extent = bounds.max - bounds.min;
+        let movable = match class {
+            Class::Fixed => false,
+            // A lift or a drawbridge is a floor, and a door is not.
+            Class::Driven if seen.resting => extent.y > STEP_HEIGHT_M.max(extent.x.min(extent.z) / 2.0),
+            Class::Mobile if seen.resting && extent.y > STEP_HEIGHT_M => true,
+            _ => return None,
+        };
+        let meets = size.layers().meets(dynamic.layers);
+        meets.then_some(Self { shape: &dynamic.shape, pose: seen.pose, bounds, movable })
+    }
 }
 
 /// The tile whose least corner is `corner`, and how many triangles went into it.
 pub(super) fn bake(
-    size: Size,
+    size: WalkerSize,
     corner: Vector,
     ground: bool,
-    pieces: &[Piece<'_>],
+    bodies: &[BakeBody<'_>],
 ) -> Result<(Tile, usize), Box<dyn Error>> {
-    let heights = pieces.iter().flat_map(|piece| [piece.bounds.min.y, piece.bounds.max.y]);
+    let heights = bodies.iter().flat_map(|body| [body.bounds.min.y, body.bounds.max.y]);
     let (low, high) = heights.fold((f64::MAX, f64::MIN), |(low, high), y| (low.min(y), high.max(y)));
     let low = if ground { -LAYER_M / 2.0 } else { low - LAYER_M / 2.0 };
-    let mut space = size.space_round(corner);
+    let mut space = size.bake_bounds(corner);
     (space.min.y, space.max.y) = (low, (high.max(low) + 1.0).min(low + MAX_HEIGHT_M));
 
-    let (mut field, triangles) = voxels(size, &space, ground, pieces)?;
+    let (mut field, triangles) = voxels(size, &space, ground, bodies)?;
     field.erode_walkable_area(size.margin_cells());
-    for piece in pieces.iter().filter(|piece| piece.bars) {
-        field.mark_convex_poly_area(&footprint(size, space.min, piece));
+    for body in bodies.iter().filter(|body| body.movable) {
+        field.mark_convex_poly_area(&footprint(size, space.min, body));
     }
     field.build_distance_field();
     field.build_regions(size.border_cells(), REGION_CELLS.0, REGION_CELLS.1)?;
@@ -105,10 +124,10 @@ fn hole_column(contour: &Contour) -> Option<u16> {
 
 /// Everything is measured from the corner of `space`, because Recast works in 32 bits.
 fn voxels(
-    size: Size,
+    size: WalkerSize,
     space: &Bounds,
     ground: bool,
-    pieces: &[Piece<'_>],
+    bodies: &[BakeBody<'_>],
 ) -> Result<(CompactHeightfield, usize), Box<dyn Error>> {
     let local = |point: Vector| <[f32; 3]>::from((point - space.min).cast::<f32>());
     let aabb = Aabb3d { min: [0.0; 3].into(), max: local(space.max).into() };
@@ -130,8 +149,8 @@ fn voxels(
             (Vector::new(space.min.x - 1.0, 0.0, space.min.z - 1.0), 3.0 * (space.max.x - space.min.x));
         add([at, at + Vector::z() * far_m, at + Vector::x() * far_m]);
     }
-    for piece in pieces.iter().filter(|piece| !piece.bars) {
-        Solid::new(piece.shape).triangles(&piece.pose, space, &mut add);
+    for body in bodies.iter().filter(|body| !body.movable) {
+        Solid::new(body.shape).triangles(&body.pose, space, &mut add);
     }
     outcome?;
     let headroom = ((size.height_m() / LAYER_M) as u16).clamp(3, u8::MAX.into());
@@ -142,11 +161,11 @@ fn voxels(
 }
 
 /// Where a walker's centre cannot be without touching a body.
-fn footprint(size: Size, origin: Vector, piece: &Piece<'_>) -> ConvexVolume {
-    let is_upright = (piece.pose.rotation * Vector::y()).y > 0.99;
+fn footprint(size: WalkerSize, origin: Vector, body: &BakeBody<'_>) -> ConvexVolume {
+    let is_upright = (body.pose.rotation * Vector::y()).y > 0.99;
     let (bounds, pose) = match is_upright {
-        true => (piece.shape.bounds(&Pose::default()), piece.pose),
-        false => (piece.bounds, Pose::default()),
+        true => (body.shape.bounds(&Pose::default()), body.pose),
+        false => (body.bounds, Pose::default()),
     };
     let Bounds { min, max } = bounds.grown(size.radius_m());
     let corners = [(min.x, min.z), (max.x, min.z), (max.x, max.z), (min.x, max.z)].map(|(x, z)| {
@@ -155,26 +174,26 @@ fn footprint(size: Size, origin: Vector, piece: &Piece<'_>) -> ConvexVolume {
     });
     ConvexVolume {
         vertices: corners.into(),
-        min_y: (piece.bounds.min.y - size.height_m() - origin.y) as f32,
-        max_y: (piece.bounds.max.y - STEP_HEIGHT_M - origin.y) as f32,
-        area: BARRED,
+        min_y: (body.bounds.min.y - size.height_m() - origin.y) as f32,
+        max_y: (body.bounds.max.y - STEP_HEIGHT_M - origin.y) as f32,
+        area: OBSTRUCTED,
     }
 }
 
-fn polygons(mesh: &PolygonNavmesh, size: Size, origin: Vector) -> Vec<Polygon> {
+fn polygons(mesh: &PolygonNavmesh, size: WalkerSize, origin: Vector) -> Vec<Polygon> {
     let position = |index: u16| {
         let [x, y, z] = mesh.vertices[usize::from(index)].to_array().map(f64::from);
         origin + Vector::new(x * size.cell_m(), (y - 0.5) * LAYER_M, z * size.cell_m())
     };
     let beyond = |&neighbour: &u16| match neighbour {
-        PolygonNavmesh::NO_CONNECTION => Beyond::Wall,
-        _ if neighbour & RegionId::BORDER_REGION.bits() != 0 => Beyond::Side((neighbour & 3) as u8),
-        _ => Beyond::Polygon(neighbour),
+        PolygonNavmesh::NO_CONNECTION => Neighbour::Wall,
+        _ if neighbour & RegionId::BORDER_REGION.bits() != 0 => Neighbour::Side((neighbour & 3) as u8),
+        _ => Neighbour::Polygon(neighbour),
     };
     let neighbours = mesh.polygon_neighbors.chunks_exact(MAX_CORNERS.into());
     let polygons = mesh.polygons().zip(neighbours).zip(&mesh.areas).map(|((corners, neighbours), &area)| {
         let corners = corners.map(position).zip(neighbours.iter().map(beyond)).collect();
-        let mut polygon = Polygon { corners, barred: area == BARRED };
+        let mut polygon = Polygon { corners, obstructed: area == OBSTRUCTED };
         let hub = polygon.corners[0].0;
         if polygon.edges().map(|(from, to, _)| cross(from - hub, to - hub)).sum::<f64>() < 0.0 {
             polygon.corners = polygon.edges().map(|(_, to, beyond)| (to, beyond)).collect();

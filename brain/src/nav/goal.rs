@@ -2,29 +2,30 @@
 
 use dee_model::space::Vector;
 
-use super::query::{Mesh, Spot};
-use super::tile::level;
-use super::{Later, Size};
-use crate::senses::{Seen, Senses};
+use super::navigator::OutOfBudget;
+use super::query::{NavPoint, NavQuery};
+use super::size::WalkerSize;
+use super::tile::horizontal;
+use crate::senses::{SensedBody, Senses};
 
 /// How near to a point counts as on it.
 const ON_POINT_M: f64 = 0.08;
 /// How far inside a verb's range a walker stops, since the gateway measures a slightly different position.
 const RANGE_MARGIN_M: f64 = 0.15;
 /// The furthest round a goal that places to stand are looked for.
-const MAX_SURROUNDS_M: f64 = 4.0;
+const MAX_SEARCH_RADIUS_M: f64 = 4.0;
 /// A metre further from the goal is as bad as this many more of walking.
 const SHORTFALL_COST: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 pub(super) enum Goal<'a> {
     Point(Vector),
-    Beside(Seen<'a>),
-    InRange { target: Seen<'a>, metres: f64, through: bool },
+    Beside(SensedBody<'a>),
+    InRange { target: SensedBody<'a>, metres: f64, through: bool },
 }
 
 /// A place where a walk may end, and what ending there costs, in metres.
-pub(super) type Ending = (Spot, f64);
+pub(super) type Endpoint = (NavPoint, f64);
 
 impl Goal<'_> {
     /// The point to head for. For a large body that is its near side.
@@ -32,25 +33,25 @@ impl Goal<'_> {
         match self {
             Self::Point(point) => *point,
             Self::Beside(target) | Self::InRange { target, .. } => match target.of.shape() {
-                Some(shape) if shape.reach() > MAX_SURROUNDS_M => target.nearest_point(from),
+                Some(shape) if shape.reach() > MAX_SEARCH_RADIUS_M => target.nearest_point(from),
                 _ => target.pose.position,
             },
         }
     }
 
     /// Whether a walker whose centre is here has arrived.
-    pub(super) fn is_met(&self, senses: &dyn Senses, size: Size, centre: Vector) -> bool {
+    pub(super) fn is_met(&self, senses: &dyn Senses, size: WalkerSize, centre: Vector) -> bool {
         self.is_met_within(senses, size, centre, size.radius_m() + ON_POINT_M)
     }
 
-    fn is_met_within(&self, senses: &dyn Senses, size: Size, centre: Vector, beside_m: f64) -> bool {
+    fn is_met_within(&self, senses: &dyn Senses, size: WalkerSize, centre: Vector, beside_m: f64) -> bool {
         match *self {
             Self::Point(point) => {
-                level(point - centre).norm() < ON_POINT_M && (point.y - centre.y).abs() < size.height_m()
+                horizontal(point - centre).norm() < ON_POINT_M && (point.y - centre.y).abs() < size.height_m()
             }
             Self::Beside(target) => {
                 let gap = target.nearest_point(centre) - centre;
-                level(gap).norm() < beside_m
+                horizontal(gap).norm() < beside_m
                     && gap.y.abs() < size.height_m()
                     && target.is_in_sight(senses, centre)
             }
@@ -61,47 +62,55 @@ impl Goal<'_> {
         }
     }
 
-    pub(super) fn endings(&self, mesh: &mut Mesh<'_>) -> Result<Vec<Ending>, Later> {
-        let (senses, size) = (mesh.senses, mesh.size);
+    pub(super) fn endpoints(&self, query: &mut NavQuery<'_>) -> Result<Vec<Endpoint>, OutOfBudget> {
+        let (senses, size) = (query.senses, query.size);
         let (target, metres) = match *self {
-            Self::Point(point) => return endings_at(mesh, point),
-            Self::Beside(target) => (target, elbow_room_m(size)),
+            Self::Point(point) => return endpoints_at(query, point),
+            Self::Beside(target) => (target, clearance_m(size)),
             Self::InRange { target, metres, .. } => (target, metres),
         };
         let (anchor, up) = (self.anchor(senses.position()), Vector::y() * size.height_m() / 2.0);
         let extent_m = target.of.shape().map_or(0.0, |shape| shape.reach());
-        let mut endings = Vec::new();
-        mesh.round(anchor, extent_m.min(MAX_SURROUNDS_M) + metres.min(MAX_SURROUNDS_M), |patch, polygon| {
-            let surface = target.nearest_point(polygon.nearest(anchor) + up);
-            let point = polygon.nearest(surface);
-            if self.is_met_within(senses, size, point + up, elbow_room_m(size)) {
-                endings.push((Spot { patch, point }, SHORTFALL_COST * level(surface - point).norm()));
-            }
-        })?;
-        Ok(endings)
+        let mut endpoints = Vec::new();
+        query.visit_near(
+            anchor,
+            extent_m.min(MAX_SEARCH_RADIUS_M) + metres.min(MAX_SEARCH_RADIUS_M),
+            |polygon_ref, polygon| {
+                let surface = target.nearest_point(polygon.nearest(anchor) + up);
+                let point = polygon.nearest(surface);
+                if self.is_met_within(senses, size, point + up, clearance_m(size)) {
+                    endpoints.push((
+                        NavPoint { polygon_ref, point },
+                        SHORTFALL_COST * horizontal(surface - point).norm(),
+                    ));
+                }
+            },
+        )?;
+        Ok(endpoints)
     }
 }
 
 /// How far from a body the centre of a walker beside it may be, given how coarsely the mesh follows it.
-fn elbow_room_m(size: Size) -> f64 {
+fn clearance_m(size: WalkerSize) -> f64 {
     size.radius_m() + 3.0 * size.cell_m()
 }
 
 /// The polygon under a point or, if the point is too near something for that, those next to it. The point's height
 /// only chooses between floors.
-fn endings_at(mesh: &mut Mesh<'_>, goal: Vector) -> Result<Vec<Ending>, Later> {
-    let (senses, size, mut near) = (mesh.senses, mesh.size, Vec::new());
-    mesh.round(goal, elbow_room_m(size), |patch, polygon| {
+fn endpoints_at(query: &mut NavQuery<'_>, goal: Vector) -> Result<Vec<Endpoint>, OutOfBudget> {
+    let (senses, size, mut near) = (query.senses, query.size, Vec::new());
+    query.visit_near(goal, clearance_m(size), |polygon_ref, polygon| {
         let point = polygon.nearest(goal);
-        let (aside_m, centre) = (level(goal - point).norm(), point + Vector::y() * size.height_m() / 2.0);
+        let (aside_m, centre) =
+            (horizontal(goal - point).norm(), point + Vector::y() * size.height_m() / 2.0);
         let off_floor_m = ((goal.y - centre.y).abs() - size.height_m() / 2.0).max(0.0);
-        if aside_m < elbow_room_m(size) && senses.is_clear(centre, centre + level(goal - point), None) {
-            near.push((Spot { patch, point }, aside_m, off_floor_m, polygon.barred));
+        if aside_m < clearance_m(size) && senses.is_clear(centre, centre + horizontal(goal - point), None) {
+            near.push((NavPoint { polygon_ref, point }, aside_m, off_floor_m, polygon.obstructed));
         }
     })?;
     let least_m = near.iter().map(|(_, _, off_floor_m, _)| *off_floor_m).fold(f64::MAX, f64::min);
     near.retain(|(_, _, off_floor_m, _)| *off_floor_m < least_m + size.height_m() / 4.0);
-    if near.iter().any(|&(_, aside_m, _, barred)| aside_m < ON_POINT_M && !barred) {
+    if near.iter().any(|&(_, aside_m, _, obstructed)| aside_m < ON_POINT_M && !obstructed) {
         near.retain(|(_, aside_m, ..)| *aside_m < ON_POINT_M);
     }
     Ok(near.into_iter().map(|(spot, aside_m, ..)| (spot, SHORTFALL_COST * aside_m)).collect())

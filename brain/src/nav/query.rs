@@ -1,4 +1,4 @@
-//! The navmesh as one walker has it for one question: tiles joined at their sides, and straight lines over them.
+//! The navmesh for one walker and one query: tiles joined at their sides, and straight lines over them.
 
 use std::rc::Rc;
 
@@ -6,85 +6,88 @@ use dee_model::space::{Bounds, Vector};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::tile::{Beyond, Polygon, SIDES, Square, Tile, level};
-use super::{Later, Navigator, Size};
+use super::navigator::{Navigator, OutOfBudget};
+use super::size::WalkerSize;
+use super::tile::{Neighbour, Polygon, SIDES, Tile, TileCoord, horizontal};
 use crate::senses::Senses;
 
 /// How far from the mesh a walker may stand and still be taken to be on it, beyond its own radius.
-const ADRIFT_M: f64 = 1.0;
+const MAX_OFF_MESH_M: f64 = 1.0;
 /// More polygons than any straight line within the horizon crosses.
 const MAX_CROSSINGS: usize = 1000;
 const TOUCHING_M: f64 = 1e-3;
 
 /// One polygon of one tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Patch(pub(super) Square, pub(super) u16);
+pub(super) struct PolygonRef(pub(super) TileCoord, pub(super) u16);
 
 /// A point, and the polygon that it is in.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Spot {
-    pub(super) patch: Patch,
+pub(super) struct NavPoint {
+    pub(super) polygon_ref: PolygonRef,
     pub(super) point: Vector,
 }
 
 /// A stretch of edge by which one polygon leads to another.
 pub(super) struct Portal {
-    pub(super) to: Patch,
+    pub(super) to: PolygonRef,
     pub(super) ends: (Vector, Vector),
     /// Whether it leads from open ground to where a door or a loose body is in the way.
-    pub(super) barred: bool,
+    pub(super) obstructed: bool,
 }
 
-pub(super) struct Mesh<'a> {
+pub(super) struct NavQuery<'a> {
     pub(super) navigator: &'a mut Navigator,
     pub(super) senses: &'a dyn Senses,
-    pub(super) size: Size,
-    tiles: FxHashMap<Square, Rc<Tile>>,
+    pub(super) size: WalkerSize,
+    tiles: FxHashMap<TileCoord, Rc<Tile>>,
 }
 
-impl<'a> Mesh<'a> {
-    pub(super) fn new(navigator: &'a mut Navigator, senses: &'a dyn Senses, size: Size) -> Self {
+impl<'a> NavQuery<'a> {
+    pub(super) fn new(navigator: &'a mut Navigator, senses: &'a dyn Senses, size: WalkerSize) -> Self {
         Self { navigator, senses, size, tiles: FxHashMap::default() }
     }
 
-    pub(super) fn tile(&mut self, square: Square) -> Result<Rc<Tile>, Later> {
-        if let Some(tile) = self.tiles.get(&square) {
+    pub(super) fn tile(&mut self, coord: TileCoord) -> Result<Rc<Tile>, OutOfBudget> {
+        if let Some(tile) = self.tiles.get(&coord) {
             return Ok(Rc::clone(tile));
         }
-        let tile = self.navigator.survey(self.senses, self.size, square)?.tile;
-        self.tiles.insert(square, Rc::clone(&tile));
+        let tile = self.navigator.check_tile(self.senses, self.size, coord)?.tile;
+        self.tiles.insert(coord, Rc::clone(&tile));
         Ok(tile)
     }
 
-    pub(super) fn fingerprint(&mut self, square: Square) -> Result<u64, Later> {
-        Ok(self.navigator.survey(self.senses, self.size, square)?.fingerprint)
+    pub(super) fn fingerprint(&mut self, coord: TileCoord) -> Result<u64, OutOfBudget> {
+        Ok(self.navigator.check_tile(self.senses, self.size, coord)?.fingerprint)
     }
 
     /// Visits every polygon of the tiles that come within `metres` of `centre`.
-    pub(super) fn round(
+    pub(super) fn visit_near(
         &mut self,
         centre: Vector,
         metres: f64,
-        mut visit: impl FnMut(Patch, &Polygon),
-    ) -> Result<(), Later> {
+        mut visit: impl FnMut(PolygonRef, &Polygon),
+    ) -> Result<(), OutOfBudget> {
         let bounds = Bounds::point(centre).grown(metres);
-        let (first, last) = (self.size.square_at(bounds.min), self.size.square_at(bounds.max));
-        for square in (first.0..=last.0).flat_map(|x| (first.1..=last.1).map(move |z| (x, z))) {
-            (0..).zip(&self.tile(square)?.polygons).for_each(|(index, it)| visit(Patch(square, index), it));
+        let (first, last) = (self.size.tile_at(bounds.min), self.size.tile_at(bounds.max));
+        for coord in (first.0..=last.0).flat_map(|x| (first.1..=last.1).map(move |z| (x, z))) {
+            (0..)
+                .zip(&self.tile(coord)?.polygons)
+                .for_each(|(index, it)| visit(PolygonRef(coord, index), it));
         }
         Ok(())
     }
 
     /// Where on the mesh the walker is. One that is pressed against a wall is a little off it.
-    pub(super) fn underfoot(&mut self) -> Result<Option<Spot>, Later> {
+    pub(super) fn locate_walker(&mut self) -> Result<Option<NavPoint>, OutOfBudget> {
         let feet = self.senses.position() - Vector::y() * self.size.height_m() / 2.0;
-        let (limit_m, mut best) = (self.size.radius_m() + ADRIFT_M, None);
-        self.round(feet, limit_m, |patch, polygon| {
+        let (limit_m, mut best) = (self.size.radius_m() + MAX_OFF_MESH_M, None);
+        self.visit_near(feet, limit_m, |polygon_ref, polygon| {
             let point = polygon.nearest(feet);
-            let aside_m = level(point - feet).norm();
+            let aside_m = horizontal(point - feet).norm();
             let misfit = aside_m + (point.y - feet.y).abs() / 2.0;
             if aside_m <= limit_m && best.is_none_or(|(least, _)| misfit < least) {
-                best = Some((misfit, Spot { patch, point }));
+                best = Some((misfit, NavPoint { polygon_ref, point }));
             }
         })?;
         Ok(best.map(|(_, spot)| spot))
@@ -93,26 +96,26 @@ impl<'a> Mesh<'a> {
     /// The ways out of a polygon through one of its edges.
     pub(super) fn portals(
         &mut self,
-        Patch(square, index): Patch,
+        PolygonRef(coord, index): PolygonRef,
         edge: usize,
-    ) -> Result<SmallVec<[Portal; 2]>, Later> {
-        let tile = self.tile(square)?;
+    ) -> Result<SmallVec<[Portal; 2]>, OutOfBudget> {
+        let tile = self.tile(coord)?;
         let polygon = &tile.polygons[usize::from(index)];
         let (from, beyond) = polygon.corners[edge];
         let to = polygon.corners[(edge + 1) % polygon.corners.len()].0;
-        let portal = |there: &Tile, to: Patch, ends| Portal {
+        let portal = |there: &Tile, to: PolygonRef, ends| Portal {
             to,
             ends,
-            barred: there.polygons[usize::from(to.1)].barred && !polygon.barred,
+            obstructed: there.polygons[usize::from(to.1)].obstructed && !polygon.obstructed,
         };
         let side = match beyond {
-            Beyond::Wall => return Ok(SmallVec::new()),
-            Beyond::Polygon(next) => {
-                return Ok([portal(&tile, Patch(square, next), (from, to))].into_iter().collect());
+            Neighbour::Wall => return Ok(SmallVec::new()),
+            Neighbour::Polygon(next) => {
+                return Ok([portal(&tile, PolygonRef(coord, next), (from, to))].into_iter().collect());
             }
-            Beyond::Side(side) => usize::from(side),
+            Neighbour::Side(side) => usize::from(side),
         };
-        let next = (square.0 + SIDES[side].0, square.1 + SIDES[side].1);
+        let next = (coord.0 + SIDES[side].0, coord.1 + SIDES[side].1);
         let there = self.tile(next)?;
         let (axis, facing) = (if SIDES[side].0 == 0 { 0 } else { 2 }, &there.sides[(side + 2) % 4]);
         let portals = facing.iter().filter_map(|&(index, a, b)| {
@@ -120,34 +123,34 @@ impl<'a> Mesh<'a> {
             let high = from[axis].max(to[axis]).min(a[axis].max(b[axis]));
             let middle = (low + high) / 2.0;
             let is_open = high - low > TOUCHING_M
-                && storey(facing, axis, at(from, to, axis, middle)) == Some(index)
-                && storey(&tile.sides[side], axis, at(a, b, axis, middle))
+                && nearest_floor(facing, axis, at(from, to, axis, middle)) == Some(index)
+                && nearest_floor(&tile.sides[side], axis, at(a, b, axis, middle))
                     .is_some_and(|mine| std::ptr::eq(&tile.polygons[usize::from(mine)], polygon));
             is_open.then(|| {
-                portal(&there, Patch(next, index), (at(from, to, axis, low), at(from, to, axis, high)))
+                portal(&there, PolygonRef(next, index), (at(from, to, axis, low), at(from, to, axis, high)))
             })
         });
         Ok(portals.collect())
     }
 
     /// Follows a straight line toward `end`, seen from above, until that or something in the way.
-    pub(super) fn trace(&mut self, start: Spot, end: Vector) -> Result<Spot, Later> {
-        let (travel, mut spot) = (level(end - start.point), start);
+    pub(super) fn trace(&mut self, start: NavPoint, end: Vector) -> Result<NavPoint, OutOfBudget> {
+        let (travel, mut spot) = (horizontal(end - start.point), start);
         for _ in 0..MAX_CROSSINGS {
-            let tile = self.tile(spot.patch.0)?;
-            let polygon = &tile.polygons[usize::from(spot.patch.1)];
+            let tile = self.tile(spot.polygon_ref.0)?;
+            let polygon = &tile.polygons[usize::from(spot.polygon_ref.1)];
             let exit = polygon.exit(start.point, travel);
             let Some((edge, share)) = exit.filter(|(_, share)| (1.0 - share) * travel.norm() > TOUCHING_M)
             else {
-                return Ok(Spot { point: polygon.nearest(end), ..spot });
+                return Ok(NavPoint { point: polygon.nearest(end), ..spot });
             };
             spot.point = polygon.nearest(start.point + travel * share.max(0.0));
             let holds = |portal: &Portal| {
-                let (a, b) = (level(portal.ends.0 - spot.point), level(portal.ends.1 - spot.point));
+                let (a, b) = (horizontal(portal.ends.0 - spot.point), horizontal(portal.ends.1 - spot.point));
                 a.norm() + b.norm() <= (a - b).norm() + TOUCHING_M
             };
-            match self.portals(spot.patch, edge)?.into_iter().find(holds) {
-                Some(portal) if !portal.barred => spot.patch = portal.to,
+            match self.portals(spot.polygon_ref, edge)?.into_iter().find(holds) {
+                Some(portal) if !portal.obstructed => spot.polygon_ref = portal.to,
                 _ => break,
             }
         }
@@ -155,9 +158,9 @@ impl<'a> Mesh<'a> {
     }
 
     /// Whether a straight line leads from one spot to the other, and not to a floor above or below it.
-    pub(super) fn is_straight(&mut self, from: Spot, to: Spot) -> Result<bool, Later> {
+    pub(super) fn is_straight(&mut self, from: NavPoint, to: NavPoint) -> Result<bool, OutOfBudget> {
         let miss = self.trace(from, to.point)?.point - to.point;
-        Ok(level(miss).norm() < 10.0 * TOUCHING_M && miss.y.abs() < self.size.height_m() / 2.0)
+        Ok(horizontal(miss).norm() < 10.0 * TOUCHING_M && miss.y.abs() < self.size.height_m() / 2.0)
     }
 }
 
@@ -167,7 +170,7 @@ fn at(from: Vector, to: Vector, axis: usize, coordinate: f64) -> Vector {
 }
 
 /// Of the edges along a side that pass over or under a point, the polygon of the nearest.
-fn storey(side: &[(u16, Vector, Vector)], axis: usize, point: Vector) -> Option<u16> {
+fn nearest_floor(side: &[(u16, Vector, Vector)], axis: usize, point: Vector) -> Option<u16> {
     let passing = side.iter().filter(|(_, a, b)| (a[axis] - point[axis]) * (b[axis] - point[axis]) <= 0.0);
     let gaps = passing.map(|&(index, a, b)| (index, (at(a, b, axis, point[axis]).y - point.y).abs()));
     gaps.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)

@@ -9,10 +9,10 @@ use dee_model::space::Vector;
 use pathfinding::directed::astar::astar;
 use rustc_hash::FxHashSet;
 
-use super::Later;
-use super::goal::{Ending, Goal};
-use super::query::{Mesh, Patch, Portal, Spot};
-use super::tile::{Square, level};
+use super::goal::{Endpoint, Goal};
+use super::navigator::OutOfBudget;
+use super::query::{NavPoint, NavQuery, PolygonRef, Portal};
+use super::tile::{TileCoord, horizontal};
 
 /// How far from the walker a search goes. A further goal is reached in stages.
 pub(super) const HORIZON_M: f64 = 80.0;
@@ -20,13 +20,13 @@ pub(super) const HORIZON_M: f64 = 80.0;
 const DETOUR_M: f64 = 24.0;
 /// A goal with room to walk this far from it is taken to be in the open.
 const MAX_ENCLOSURE_M: f64 = 20.0;
-/// The most points that one search goes on from.
+/// The most nodes that one search expands.
 const MAX_STEPS: usize = 30_000;
 const STEP_WORK: f64 = 2.0;
 /// What passing a closed door or a loose body costs: more than any way round.
-const BARRED_COST_M: f64 = 1000.0;
+const OBSTRUCTED_COST_M: f64 = 1000.0;
 /// Overrating the distance left makes a search far narrower, and a route hardly longer.
-const HASTE: f64 = 1.2;
+const HEURISTIC_WEIGHT: f64 = 1.2;
 /// The furthest that a walker drops from a ledge, if there is no other way.
 const MAX_DROP_M: f64 = 3.0;
 /// How far inside a portal's ends a route passes.
@@ -48,56 +48,60 @@ pub(super) struct Route {
     pub(super) corners: VecDeque<Vector>,
     pub(super) finish: Finish,
     /// The tiles that it crosses, as they were.
-    pub(super) tiles: Vec<(Square, u64)>,
+    pub(super) tiles: Vec<(TileCoord, u64)>,
 }
 
 #[derive(Clone, Copy)]
-struct Node {
-    spot: Spot,
+struct SearchNode {
+    spot: NavPoint,
     is_end: bool,
 }
 
-impl Node {
-    fn key(&self) -> (Patch, i64, i64, bool) {
-        let Spot { patch, point } = self.spot;
-        (patch, (point.x * 100.0) as i64, (point.z * 100.0) as i64, self.is_end)
+impl SearchNode {
+    fn key(&self) -> (PolygonRef, i64, i64, bool) {
+        let NavPoint { polygon_ref, point } = self.spot;
+        (polygon_ref, (point.x * 100.0) as i64, (point.z * 100.0) as i64, self.is_end)
     }
 }
 
-impl PartialEq for Node {
+impl PartialEq for SearchNode {
     fn eq(&self, other: &Self) -> bool {
         self.key() == other.key()
     }
 }
 
-impl Eq for Node {}
+impl Eq for SearchNode {}
 
-impl Hash for Node {
+impl Hash for SearchNode {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.key().hash(hasher);
     }
 }
 
 /// The way to a goal or, if there is none, to as near it as can be reached.
-pub(super) fn route(mesh: &mut Mesh<'_>, start: Spot, goal: &Goal<'_>) -> Result<Route, Later> {
-    let (mut spots, mut finish) = way(mesh, start, goal)?;
+pub(super) fn route(
+    query: &mut NavQuery<'_>,
+    start: NavPoint,
+    goal: &Goal<'_>,
+) -> Result<Route, OutOfBudget> {
+    let (mut spots, mut finish) = find_path(query, start, goal)?;
     if finish == Finish::Short
-        && let Some(landing) = landing(mesh, spots[spots.len() - 1])?
-        && let (onward, ending @ (Finish::AtGoal | Finish::AtHorizon)) = way(mesh, landing, goal)?
+        && let Some(landing) = landing(query, spots[spots.len() - 1])?
+        && let (onward, ending @ (Finish::AtGoal | Finish::AtHorizon)) = find_path(query, landing, goal)?
     {
         spots.extend(onward);
         finish = ending;
     }
-    Route::along(mesh, &spots, finish)
+    Route::along(query, &spots, finish)
 }
 
 /// The nearest floor that can be dropped to, for a walker that is on top of something with no steps.
-fn landing(mesh: &mut Mesh<'_>, ledge: Spot) -> Result<Option<Spot>, Later> {
-    let (senses, within_m) = (mesh.senses, 4.0 * mesh.size.radius_m() + 1.0);
-    let (eye, mut nearest) = (ledge.point + Vector::y() * mesh.size.height_m() / 2.0, None);
-    mesh.round(ledge.point, within_m, |patch, polygon| {
+fn landing(query: &mut NavQuery<'_>, ledge: NavPoint) -> Result<Option<NavPoint>, OutOfBudget> {
+    let (senses, within_m) = (query.senses, 4.0 * query.size.radius_m() + 1.0);
+    let (eye, mut nearest) = (ledge.point + Vector::y() * query.size.height_m() / 2.0, None);
+    query.visit_near(ledge.point, within_m, |polygon_ref, polygon| {
         let point = polygon.nearest(ledge.point);
-        let (aside, drop_m) = (level(point - ledge.point), ledge.point.y - point.y);
+        let (aside, drop_m) = (horizontal(point - ledge.point), ledge.point.y - point.y);
         // The floor under the ledge, or inside it, is no use.
         let is_open = || {
             senses.is_clear(eye, eye + aside, None)
@@ -107,41 +111,46 @@ fn landing(mesh: &mut Mesh<'_>, ledge: Spot) -> Result<Option<Spot>, Later> {
             && aside.norm() < nearest.map_or(within_m, |(least_m, _)| least_m)
             && is_open()
         {
-            nearest = Some((aside.norm(), Spot { patch, point }));
+            nearest = Some((aside.norm(), NavPoint { polygon_ref, point }));
         }
     })?;
     Ok(nearest.map(|(_, spot)| spot))
 }
 
-fn way(mesh: &mut Mesh<'_>, start: Spot, goal: &Goal<'_>) -> Result<(Vec<Spot>, Finish), Later> {
-    let anchor = goal.anchor(mesh.senses.position());
-    let is_far = level(anchor - start.point).norm() > HORIZON_M;
-    let endings = if is_far { Vec::new() } else { goal.endings(mesh)? };
-    let cost = |(spot, extra_m): &&Ending| (spot.point - start.point).norm() + extra_m;
-    if let Some(&(end, _)) = endings.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))
-        && mesh.is_straight(start, end)?
+fn find_path(
+    query: &mut NavQuery<'_>,
+    start: NavPoint,
+    goal: &Goal<'_>,
+) -> Result<(Vec<NavPoint>, Finish), OutOfBudget> {
+    let anchor = goal.anchor(query.senses.position());
+    let is_far = horizontal(anchor - start.point).norm() > HORIZON_M;
+    let endpoints = if is_far { Vec::new() } else { goal.endpoints(query)? };
+    let cost = |(spot, extra_m): &&Endpoint| (spot.point - start.point).norm() + extra_m;
+    if let Some(&(end, _)) = endpoints.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))
+        && query.is_straight(start, end)?
     {
         return Ok((vec![start, end], Finish::AtGoal));
     }
     let mut search = Search {
-        mesh,
+        query,
         start,
         anchor,
-        endings,
+        endpoints,
         is_far,
         nearest: start,
         detour_m: DETOUR_M,
-        barred_m: BARRED_COST_M,
+        obstructed_cost_m: OBSTRUCTED_COST_M,
     };
     let mut found = search.run()?;
-    if found.as_ref().is_none_or(|(_, cost_m)| *cost_m >= BARRED_COST_M) {
+    if found.as_ref().is_none_or(|(_, cost_m)| *cost_m >= OBSTRUCTED_COST_M) {
         // Looking everywhere bakes every tile in reach, so first make sure that it could help.
         match search.enclosure()? {
             Enclosure::Walled => {}
-            Enclosure::Barred if found.is_some() => {}
+            Enclosure::Obstructed if found.is_some() => {}
             enclosure => {
                 search.detour_m = f64::INFINITY;
-                search.barred_m = if enclosure == Enclosure::Barred { DETOUR_M } else { BARRED_COST_M };
+                search.obstructed_cost_m =
+                    if enclosure == Enclosure::Obstructed { DETOUR_M } else { OBSTRUCTED_COST_M };
                 found = search.run()?;
             }
         }
@@ -149,12 +158,13 @@ fn way(mesh: &mut Mesh<'_>, start: Spot, goal: &Goal<'_>) -> Result<(Vec<Spot>, 
     let (spots, finish) = match found {
         Some((spots, _)) => (spots, if is_far { Finish::AtHorizon } else { Finish::AtGoal }),
         None => {
-            (search.endings, search.is_far, search.barred_m) = (vec![(search.nearest, 0.0)], false, DETOUR_M);
+            (search.endpoints, search.is_far, search.obstructed_cost_m) =
+                (vec![(search.nearest, 0.0)], false, DETOUR_M);
             (search.anchor, search.detour_m) = (search.nearest.point, f64::INFINITY);
             (search.run()?.map_or_else(|| vec![start], |(spots, _)| spots), Finish::Short)
         }
     };
-    Ok((straighten(mesh, &spots)?, finish))
+    Ok((straighten(query, &spots)?, finish))
 }
 
 /// What is round a goal.
@@ -162,19 +172,23 @@ fn way(mesh: &mut Mesh<'_>, start: Spot, goal: &Goal<'_>) -> Result<(Vec<Spot>, 
 enum Enclosure {
     Open,
     /// The only ways to it are past doors or loose bodies.
-    Barred,
+    Obstructed,
     Walled,
 }
 
 impl Route {
-    pub(super) fn along(mesh: &mut Mesh<'_>, spots: &[Spot], finish: Finish) -> Result<Self, Later> {
-        let mut tiles: Vec<(Square, u64)> = Vec::new();
+    pub(super) fn along(
+        query: &mut NavQuery<'_>,
+        spots: &[NavPoint],
+        finish: Finish,
+    ) -> Result<Self, OutOfBudget> {
+        let mut tiles: Vec<(TileCoord, u64)> = Vec::new();
         for leg in spots.windows(2) {
             let samples = (leg[1].point - leg[0].point).norm().ceil().max(1.0);
             for sample in 0..=samples as usize {
-                let square = mesh.size.square_at(leg[0].point.lerp(&leg[1].point, sample as f64 / samples));
-                if tiles.last().is_none_or(|(last, _)| *last != square) {
-                    tiles.push((square, mesh.fingerprint(square)?));
+                let coord = query.size.tile_at(leg[0].point.lerp(&leg[1].point, sample as f64 / samples));
+                if tiles.last().is_none_or(|(last, _)| *last != coord) {
+                    tiles.push((coord, query.fingerprint(coord)?));
                 }
             }
         }
@@ -183,36 +197,39 @@ impl Route {
 }
 
 struct Search<'a, 'b> {
-    mesh: &'a mut Mesh<'b>,
-    start: Spot,
+    query: &'a mut NavQuery<'b>,
+    start: NavPoint,
     anchor: Vector,
-    endings: Vec<Ending>,
+    endpoints: Vec<Endpoint>,
     /// Whether the goal is over the horizon, so that reaching that is enough.
     is_far: bool,
     /// The nearest to the anchor that it has come.
-    nearest: Spot,
+    nearest: NavPoint,
     /// How much longer than the straight line a way by any one point may be.
     detour_m: f64,
     /// What passing a door or a loose body costs.
-    barred_m: f64,
+    obstructed_cost_m: f64,
 }
 
 impl Search<'_, '_> {
     /// Spreads out from the goal, furthest first, until it is out in the open or has nowhere left to go.
-    fn enclosure(&mut self) -> Result<Enclosure, Later> {
-        let mut seen: FxHashSet<_> = self.endings.iter().map(|(spot, _)| spot.patch).collect();
-        let mut waiting: BinaryHeap<_> = self.endings.iter().map(|(spot, _)| (0, spot.patch)).collect();
+    fn enclosure(&mut self) -> Result<Enclosure, OutOfBudget> {
+        let mut seen: FxHashSet<_> = self.endpoints.iter().map(|(spot, _)| spot.polygon_ref).collect();
+        let mut waiting: BinaryHeap<_> =
+            self.endpoints.iter().map(|(spot, _)| (0, spot.polygon_ref)).collect();
         let mut enclosure = if self.is_far { Enclosure::Open } else { Enclosure::Walled };
-        while let Some((away_mm, patch)) = waiting.pop() {
-            if patch == self.start.patch || away_mm > millimetres(MAX_ENCLOSURE_M) {
+        while let Some((away_mm, polygon_ref)) = waiting.pop() {
+            if polygon_ref == self.start.polygon_ref || away_mm > millimetres(MAX_ENCLOSURE_M) {
                 return Ok(Enclosure::Open);
             }
-            for edge in 0..self.mesh.tile(patch.0)?.polygons[usize::from(patch.1)].corners.len() {
-                for portal in self.mesh.portals(patch, edge)? {
-                    if portal.barred {
-                        enclosure = Enclosure::Barred;
+            for edge in 0..self.query.tile(polygon_ref.0)?.polygons[usize::from(polygon_ref.1)].corners.len()
+            {
+                for portal in self.query.portals(polygon_ref, edge)? {
+                    if portal.obstructed {
+                        enclosure = Enclosure::Obstructed;
                     } else if seen.insert(portal.to) {
-                        waiting.push((millimetres(level(portal.ends.0 - self.anchor).norm()), portal.to));
+                        waiting
+                            .push((millimetres(horizontal(portal.ends.0 - self.anchor).norm()), portal.to));
                     }
                 }
             }
@@ -220,37 +237,38 @@ impl Search<'_, '_> {
         Ok(enclosure)
     }
 
-    /// The spots on the way, and what it costs in metres.
-    fn run(&mut self) -> Result<Option<(Vec<Spot>, f64)>, Later> {
+    /// The points on the way, and what it costs in metres.
+    fn run(&mut self) -> Result<Option<(Vec<NavPoint>, f64)>, OutOfBudget> {
         let mut steps = 0;
         let (start, anchor, is_far, must_wait) = (self.start, self.anchor, self.is_far, Cell::new(false));
         let slack_m =
-            self.endings.iter().map(|(spot, _)| level(spot.point - anchor).norm()).fold(0.0, f64::max);
-        let left =
-            |node: &Node| millimetres(HASTE * (level(anchor - node.spot.point).norm() - slack_m).max(0.0));
+            self.endpoints.iter().map(|(spot, _)| horizontal(spot.point - anchor).norm()).fold(0.0, f64::max);
+        let left = |node: &SearchNode| {
+            millimetres(HEURISTIC_WEIGHT * (horizontal(anchor - node.spot.point).norm() - slack_m).max(0.0))
+        };
         let found = astar(
-            &Node { spot: start, is_end: false },
+            &SearchNode { spot: start, is_end: false },
             |node| {
                 steps += 1;
-                let onward = if steps > MAX_STEPS { Ok(Vec::new()) } else { self.onward(node.spot) };
+                let onward = if steps > MAX_STEPS { Ok(Vec::new()) } else { self.successors(node.spot) };
                 onward.inspect_err(|_| must_wait.set(true)).unwrap_or_default()
             },
             left,
             |node| must_wait.get() || node.is_end || is_far && is_over_horizon(start, node.spot),
         );
         if must_wait.get() {
-            return Err(Later);
+            return Err(OutOfBudget);
         }
         // Only a whole search is charged for, or a long one would spend what its last tiles need.
-        self.mesh.navigator.work_left -= STEP_WORK * steps as f64;
+        self.query.navigator.charge(STEP_WORK * steps as f64);
         Ok(found.map(|(nodes, cost_mm)| {
             (nodes.into_iter().map(|node| node.spot).collect(), cost_mm as f64 / 1000.0)
         }))
     }
 
-    fn onward(&mut self, from: Spot) -> Result<Vec<(Node, u64)>, Later> {
+    fn successors(&mut self, from: NavPoint) -> Result<Vec<(SearchNode, u64)>, OutOfBudget> {
         let mut next = Vec::new();
-        let apart_m = |a: Vector, b: Vector| level(a - b).norm();
+        let apart_m = |a: Vector, b: Vector| horizontal(a - b).norm();
         let by_here_m = apart_m(self.start.point, from.point) + apart_m(from.point, self.anchor);
         if by_here_m > apart_m(self.start.point, self.anchor) + self.detour_m
             || is_over_horizon(self.start, from)
@@ -258,21 +276,22 @@ impl Search<'_, '_> {
             return Ok(next);
         }
         let cost = |to: Vector, extra_m: f64| millimetres((to - from.point).norm() + extra_m);
-        let tile = self.mesh.tile(from.patch.0)?;
-        let polygon = &tile.polygons[usize::from(from.patch.1)];
+        let tile = self.query.tile(from.polygon_ref.0)?;
+        let polygon = &tile.polygons[usize::from(from.polygon_ref.1)];
         let point = polygon.nearest(self.anchor);
         if (point - self.anchor).norm() < (self.nearest.point - self.anchor).norm() - INSET_M {
-            self.nearest = Spot { point, ..from };
+            self.nearest = NavPoint { point, ..from };
         }
-        for &(spot, extra_m) in self.endings.iter().filter(|(spot, _)| spot.patch == from.patch) {
-            next.push((Node { spot, is_end: true }, cost(spot.point, extra_m)));
+        for &(spot, extra_m) in self.endpoints.iter().filter(|(spot, _)| spot.polygon_ref == from.polygon_ref)
+        {
+            next.push((SearchNode { spot, is_end: true }, cost(spot.point, extra_m)));
         }
         for edge in 0..polygon.corners.len() {
-            for portal in self.mesh.portals(from.patch, edge)? {
-                let extra_m = if portal.barred { self.barred_m } else { 0.0 };
+            for portal in self.query.portals(from.polygon_ref, edge)? {
+                let extra_m = if portal.obstructed { self.obstructed_cost_m } else { 0.0 };
                 for point in crossings(&portal) {
                     next.push((
-                        Node { spot: Spot { patch: portal.to, point }, is_end: false },
+                        SearchNode { spot: NavPoint { polygon_ref: portal.to, point }, is_end: false },
                         cost(point, extra_m),
                     ));
                 }
@@ -282,8 +301,8 @@ impl Search<'_, '_> {
     }
 }
 
-fn is_over_horizon(start: Spot, spot: Spot) -> bool {
-    level(spot.point - start.point).norm() > HORIZON_M
+fn is_over_horizon(start: NavPoint, spot: NavPoint) -> bool {
+    horizontal(spot.point - start.point).norm() > HORIZON_M
 }
 
 fn millimetres(metres: f64) -> u64 {
@@ -293,22 +312,22 @@ fn millimetres(metres: f64) -> u64 {
 /// A shortest route bends only at corners, and those are portals' ends.
 fn crossings(portal: &Portal) -> impl Iterator<Item = Vector> {
     let (from, to) = portal.ends;
-    let length_m = level(to - from).norm();
+    let length_m = horizontal(to - from).norm();
     let inset = INSET_M / length_m;
     let (ends, middle) = (inset < 0.25, inset >= 0.25 || length_m > WIDE_M);
     let shares = [(ends, inset), (middle, 0.5), (ends, 1.0 - inset)];
     shares.into_iter().filter(|(is_used, _)| *is_used).map(move |(_, share)| from.lerp(&to, share))
 }
 
-/// Leaves out each spot that can be passed by in a straight line.
-fn straighten(mesh: &mut Mesh<'_>, spots: &[Spot]) -> Result<Vec<Spot>, Later> {
-    /// A spot that is hidden may be followed by some that are not.
+/// Leaves out each point that can be passed by in a straight line.
+fn straighten(query: &mut NavQuery<'_>, spots: &[NavPoint]) -> Result<Vec<NavPoint>, OutOfBudget> {
+    /// A point that is hidden may be followed by some that are not.
     const MAX_MISSES: usize = 6;
     let (mut kept, mut from) = (vec![spots[0]], 0);
     while from + 1 < spots.len() {
         let (mut furthest, mut next) = (from + 1, from + 2);
         while next < spots.len() && next - furthest <= MAX_MISSES {
-            if mesh.is_straight(spots[from], spots[next])? {
+            if query.is_straight(spots[from], spots[next])? {
                 furthest = next;
             }
             next += 1;

@@ -4,14 +4,14 @@ use dee_model::space::Vector;
 use smallvec::SmallVec;
 
 /// A tile's column and row.
-pub(super) type Square = (i32, i32);
+pub(super) type TileCoord = (i32, i32);
 
 /// The way to the tile beyond each side, numbered as Recast numbers them.
-pub(super) const SIDES: [Square; 4] = [(-1, 0), (0, 1), (1, 0), (0, -1)];
+pub(super) const SIDES: [TileCoord; 4] = [(-1, 0), (0, 1), (1, 0), (0, -1)];
 
 /// What is beyond a polygon's edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Beyond {
+pub(super) enum Neighbour {
     Wall,
     Polygon(u16),
     /// The next tile, by its place in [`SIDES`].
@@ -21,9 +21,9 @@ pub(super) enum Beyond {
 #[derive(Debug)]
 pub(super) struct Polygon {
     /// Each corner, with what is beyond the edge that starts there. The inside is where [`cross`] is positive.
-    pub(super) corners: SmallVec<[(Vector, Beyond); 6]>,
+    pub(super) corners: SmallVec<[(Vector, Neighbour); 6]>,
     /// Whether a door or a loose body is in the way here.
-    pub(super) barred: bool,
+    pub(super) obstructed: bool,
 }
 
 #[derive(Debug, Default)]
@@ -39,7 +39,7 @@ pub(super) fn cross(a: Vector, b: Vector) -> f64 {
 }
 
 /// A vector without its height.
-pub(super) fn level(vector: Vector) -> Vector {
+pub(super) fn horizontal(vector: Vector) -> Vector {
     Vector::new(vector.x, 0.0, vector.z)
 }
 
@@ -48,7 +48,7 @@ impl Tile {
         let mut sides: [Vec<_>; 4] = Default::default();
         for (index, polygon) in (0..).zip(&polygons) {
             for (from, to, beyond) in polygon.edges() {
-                if let Beyond::Side(side) = beyond {
+                if let Neighbour::Side(side) = beyond {
                     sides[usize::from(side)].push((index, from, to));
                 }
             }
@@ -59,13 +59,13 @@ impl Tile {
     /// A tile of bare ground.
     pub(super) fn open(corner: Vector, side_m: f64) -> Self {
         let corners = [(0.0, 0.0, 3), (side_m, 0.0, 2), (side_m, side_m, 1), (0.0, side_m, 0)];
-        let corners = corners.map(|(x, z, side)| (corner + Vector::new(x, 0.0, z), Beyond::Side(side)));
-        Self::new(vec![Polygon { corners: corners.into_iter().collect(), barred: false }])
+        let corners = corners.map(|(x, z, side)| (corner + Vector::new(x, 0.0, z), Neighbour::Side(side)));
+        Self::new(vec![Polygon { corners: corners.into_iter().collect(), obstructed: false }])
     }
 }
 
 impl Polygon {
-    pub(super) fn edges(&self) -> impl Iterator<Item = (Vector, Vector, Beyond)> {
+    pub(super) fn edges(&self) -> impl Iterator<Item = (Vector, Vector, Neighbour)> {
         let next = self.corners.iter().cycle().skip(1);
         self.corners.iter().zip(next).map(|(&(from, beyond), &(to, _))| (from, to, beyond))
     }
@@ -76,17 +76,17 @@ impl Polygon {
             return Vector::new(point.x, self.height_at(point), point.z);
         }
         let on_edges = self.edges().map(|(from, to, _)| {
-            let along = level(to - from);
+            let along = horizontal(to - from);
             from.lerp(&to, (along.dot(&(point - from)) / along.norm_squared().max(1e-12)).clamp(0.0, 1.0))
         });
-        let gap = |on_edge: &Vector| level(on_edge - point).norm_squared();
+        let gap = |on_edge: &Vector| horizontal(on_edge - point).norm_squared();
         on_edges.min_by(|a, b| gap(a).total_cmp(&gap(b))).expect("a polygon has edges")
     }
 
     /// A polygon need not be flat, so this is the height of the triangle of its fan that holds the point.
     fn height_at(&self, point: Vector) -> f64 {
         let hub = self.corners[0].0;
-        let height = |(from, to, _): (Vector, Vector, Beyond)| {
+        let height = |(from, to, _): (Vector, Vector, Neighbour)| {
             let (a, b, offset) = (from - hub, to - hub, point - hub);
             let (area, of_a, of_b) = (cross(a, b), cross(offset, b), cross(a, offset));
             (area > 1e-9 && of_a >= 0.0 && of_b >= 0.0).then(|| hub.y + (a.y * of_a + b.y * of_b) / area)
@@ -101,7 +101,7 @@ impl Polygon {
             (outward > 1e-12).then(|| {
                 let share = cross(to - from, origin - from) / outward;
                 // Of two edges in one line, the one that the line really passes through comes first.
-                let along = level(to - from);
+                let along = horizontal(to - from);
                 let at = along.dot(&(origin + travel * share - from)) / along.norm_squared();
                 (index, share, share + (at - at.clamp(0.0, 1.0)).abs())
             })

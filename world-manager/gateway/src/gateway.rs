@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use dee_admin_protocol::cluster::{NodeReport};
+use dee_admin_protocol::cluster::NodeReport;
 use dee_client_protocol::message::{FromClient, Hello, ToClient, check_name};
 use dee_cluster_protocol::message::{Message, Origin, ToConceptual, ToGateway, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
