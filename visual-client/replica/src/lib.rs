@@ -4,16 +4,17 @@
 
 mod actions;
 mod clock;
+mod collision;
 mod dialer;
 mod downloads;
 mod events;
-mod fetching;
+mod fetcher;
 mod personal;
 mod prediction;
+mod pushing;
 mod reading;
 mod replica;
 mod session;
-mod solids;
 mod track;
 mod view;
 
@@ -21,7 +22,7 @@ pub use clock::INTERPOLATION_DELAY;
 pub use dialer::ConnectionState;
 pub use downloads::Progress;
 pub use events::{Chat, Event};
-pub use fetching::CacheRequest;
+pub use fetcher::CacheRequest;
 pub use personal::Personal;
 pub use prediction::Corrections;
 pub use replica::{Detail, Replica};

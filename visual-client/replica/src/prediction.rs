@@ -3,8 +3,6 @@
 //! The avatar is drawn ahead of the zone and everything else behind it. So that a rider does not float over
 //! its lift or sink into it, it is drawn in its place on the lift as drawn.
 
-pub(crate) mod pushing;
-
 use std::collections::VecDeque;
 
 use dee_client_protocol::input::InputPacket;
@@ -16,8 +14,8 @@ use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::space::{Pose, Vector};
 use dee_model::time::{TICK_SECONDS, Tick, Time};
 
-use self::pushing::Lead;
-use crate::solids::{Solids, Step};
+use crate::collision::{Solids, Step};
+use crate::pushing::Lead;
 use crate::track::{Fade, JUMP_M};
 use crate::view::View;
 

@@ -13,12 +13,12 @@ use dee_model::input::{Input, Steering};
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 
 use crate::clock::Clock;
+use crate::collision::Solids;
 use crate::events::{Event, Events};
-use crate::fetching::Fetching;
+use crate::fetcher::Fetching;
 use crate::personal::Personal;
 use crate::prediction::{Corrections, Prediction, Scene};
 use crate::session::Session;
-use crate::solids::Solids;
 use crate::view::View;
 
 /// The most steps taken at once. A client that stalls for longer loses the rest.

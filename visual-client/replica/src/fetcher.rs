@@ -13,8 +13,8 @@ use dee_model::time::Time;
 use dee_model::wire;
 
 use crate::Replica;
+use crate::collision::Solids;
 use crate::downloads::{Downloads, Outcome, Progress};
-use crate::solids::Solids;
 
 /// Colliders come before any look, since walking is predicted only among those that have arrived.
 const COLLIDERS_AHEAD_M: f64 = 1e6;

@@ -9,7 +9,7 @@ use dee_model::space::{Bounds, Pose, Rotation, Vector};
 use dee_model::time::Tick;
 use rustc_hash::FxHashMap;
 
-use crate::prediction::pushing::{Loose, Pushed};
+use crate::pushing::{Loose, Pushed};
 use crate::view::{Entity, View};
 
 /// A moving body further than this from the avatar, beyond both their sizes, is not brought up to date.
