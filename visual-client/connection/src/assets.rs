@@ -9,108 +9,128 @@ use std::time::Duration;
 use std::{io, thread};
 
 use dee_model::asset::{Asset, Hash};
-use dee_replica::CacheRequest;
+use dee_replica::{CacheRequest, DownloadError};
 use rustc_hash::FxHashMap;
 
-use crate::DiskCache;
-use crate::driver::Shared;
+use crate::cache::DiskCache;
+use crate::shared::SharedConnection;
 
 const POLL: Duration = Duration::from_millis(10);
 
-/// How one asset stands.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub enum AssetState {
-    /// It is being looked for or fetched.
+    /// It is being looked up in the cache, or downloaded.
+    #[default]
     Fetching,
     /// It is in this file, which matches its hash.
     Ready(PathBuf),
-    /// It cannot be had, for this reason.
-    Failed(String),
+    Failed(AssetError),
 }
 
-/// Whether each asset has been looked for in the cache yet, and how it stands.
-type States = Arc<Mutex<FxHashMap<Hash, (bool, AssetState)>>>;
-
-fn lock(states: &States) -> MutexGuard<'_, FxHashMap<Hash, (bool, AssetState)>> {
-    states.lock().unwrap_or_else(PoisonError::into_inner)
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum AssetError {
+    #[error(transparent)]
+    Download(DownloadError),
+    #[error("it cannot be cached: {0}")]
+    Cache(Arc<io::Error>),
 }
 
-/// A client's assets. It is cheap to clone.
+#[derive(Default)]
+struct Entry {
+    /// Whether the cache has been searched for it.
+    looked_up: bool,
+    state: AssetState,
+}
+
+type Entries = Arc<Mutex<FxHashMap<Hash, Entry>>>;
+
+fn lock(entries: &Entries) -> MutexGuard<'_, FxHashMap<Hash, Entry>> {
+    entries.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct AssetRequest {
+    hash: Hash,
+    bytes: u32,
+    distance_m: f64,
+}
+
+/// A handle to a client's asset thread. It is cheap to clone.
 #[derive(Clone)]
 pub struct Assets {
-    states: States,
-    wishes: Sender<(Hash, u32, f64)>,
+    entries: Entries,
+    requests: Sender<AssetRequest>,
 }
 
 impl Assets {
-    pub(crate) fn start(cache: DiskCache, client: Weak<Shared>) -> io::Result<Self> {
-        let (wishes, wished) = mpsc::channel();
-        let mut keeper = Keeper { cache, states: States::default() };
-        let assets = Self { states: keeper.states.clone(), wishes };
-        thread::Builder::new().name("assets".to_owned()).spawn(move || keeper.run(&wished, &client))?;
+    pub(crate) fn start(cache: DiskCache, connection: Weak<SharedConnection>) -> io::Result<Self> {
+        let (requests, received) = mpsc::channel();
+        let mut worker = CacheWorker { cache, entries: Entries::default() };
+        let assets = Self { entries: worker.entries.clone(), requests };
+        thread::Builder::new().name("assets".to_owned()).spawn(move || worker.run(&received, &connection))?;
         Ok(assets)
     }
 
-    /// Asks for an asset of the catalog's, and says how it stands. It never waits. The nearest is fetched first,
-    /// so ask again as the distance to its nearest user changes.
-    pub fn want(&self, asset: &Asset, distance_m: f64) -> AssetState {
-        let state = lock(&self.states).entry(asset.hash).or_insert((false, AssetState::Fetching)).1.clone();
-        if state == AssetState::Fetching {
-            // The keeper ends only with its client.
-            _ = self.wishes.send((asset.hash, asset.bytes, distance_m));
+    /// Requests one of the catalog's assets, and returns its state without waiting. The nearest is fetched first,
+    /// so call this again as the distance to the nearest entity that uses it changes.
+    pub fn request(&self, asset: &Asset, distance_m: f64) -> AssetState {
+        let state = lock(&self.entries).entry(asset.hash).or_default().state.clone();
+        if matches!(state, AssetState::Fetching) {
+            // The worker stops only when the connection has been dropped.
+            _ = self.requests.send(AssetRequest { hash: asset.hash, bytes: asset.bytes, distance_m });
         }
         state
     }
 }
 
-struct Keeper {
+struct CacheWorker {
     cache: DiskCache,
-    states: States,
+    entries: Entries,
 }
 
-impl Keeper {
-    fn run(&mut self, wished: &Receiver<(Hash, u32, f64)>, client: &Weak<Shared>) {
+impl CacheWorker {
+    fn run(&mut self, received: &Receiver<AssetRequest>, connection: &Weak<SharedConnection>) {
         loop {
-            let first = wished.recv_timeout(POLL);
-            let Some(client) = client.upgrade().filter(|_| first != Err(RecvTimeoutError::Disconnected))
-            else {
-                return;
-            };
-            let wishes =
-                FxHashMap::from_iter(first.into_iter().chain(wished.try_iter()).map(|it| (it.0, it)));
-            while let Some(errand) = { client.lock().replica.poll_cache_request() } {
-                self.serve(errand, &client);
+            let first = received.recv_timeout(POLL);
+            let is_abandoned = matches!(first, Err(RecvTimeoutError::Disconnected));
+            let Some(connection) = connection.upgrade().filter(|_| !is_abandoned) else { return };
+            let latest =
+                FxHashMap::from_iter(first.into_iter().chain(received.try_iter()).map(|it| (it.hash, it)));
+            while let Some(request) = { connection.lock().replica.poll_cache_request() } {
+                self.serve(request, &connection);
             }
-            for (hash, length, distance_m) in wishes.into_values().filter(|it| self.is_missing(it.0)) {
-                client.lock().replica.fetch(hash, length, distance_m);
+            for AssetRequest { hash, bytes, distance_m } in
+                latest.into_values().filter(|it| self.is_missing(it.hash))
+            {
+                connection.lock().replica.fetch(hash, bytes, distance_m);
             }
         }
     }
 
-    fn serve(&mut self, errand: CacheRequest, client: &Shared) {
-        match errand {
+    fn serve(&mut self, request: CacheRequest, connection: &SharedConnection) {
+        match request {
             CacheRequest::Load(hash) => {
                 let found = self.cache.read(hash);
-                client.lock().replica.supply(hash, found.as_deref());
+                connection.lock().replica.cache_loaded(hash, found.as_deref());
             }
             CacheRequest::Store(hash, outcome) => {
-                let kept = outcome.and_then(|bytes| {
-                    self.cache.write(hash, &bytes).map_err(|error| format!("it cannot be cached: {error}"))
+                let stored = outcome.map_err(AssetError::Download).and_then(|bytes| {
+                    self.cache.write(hash, &bytes).map_err(|error| AssetError::Cache(error.into()))
                 });
                 let state =
-                    kept.map_or_else(AssetState::Failed, |()| AssetState::Ready(self.cache.path(hash)));
-                lock(&self.states).insert(hash, (true, state));
+                    stored.map_or_else(AssetState::Failed, |()| AssetState::Ready(self.cache.path(hash)));
+                lock(&self.entries).insert(hash, Entry { looked_up: true, state });
             }
         }
     }
 
-    /// Looks in the cache the first time.
+    /// Searches the cache only the first time.
     fn is_missing(&self, hash: Hash) -> bool {
-        if let Some((true, state)) = lock(&self.states).get(&hash) {
-            return *state == AssetState::Fetching;
+        if let Some(Entry { looked_up: true, state }) = lock(&self.entries).get(&hash) {
+            return matches!(state, AssetState::Fetching);
         }
         let found = self.cache.read(hash).map(|_| AssetState::Ready(self.cache.path(hash)));
-        lock(&self.states).insert(hash, (true, found.clone().unwrap_or(AssetState::Fetching)));
-        found.is_none()
+        let is_missing = found.is_none();
+        lock(&self.entries).insert(hash, Entry { looked_up: true, state: found.unwrap_or_default() });
+        is_missing
     }
 }

@@ -21,12 +21,10 @@ pub struct DiskCache {
 }
 
 impl DiskCache {
-    /// Opens the folder, making it if there is none.
     pub fn open(folder: &Path) -> io::Result<Self> {
         Self::with_limit(folder, MAX_CACHE_BYTES)
     }
 
-    /// The same, keeping at most so many bytes.
     pub fn with_limit(folder: &Path, limit_bytes: u64) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
         let mut cache = Self { folder: folder.to_owned(), limit_bytes, bytes: 0 };
@@ -34,12 +32,12 @@ impl DiskCache {
         Ok(cache)
     }
 
-    /// Where an asset is, if it is here.
+    /// The asset's file, which may not exist.
     pub fn path(&self, hash: Hash) -> PathBuf {
         self.folder.join(hash.to_string())
     }
 
-    /// An asset, if it is here and whole.
+    /// The asset's bytes, if its file exists and matches the hash.
     pub fn read(&self, hash: Hash) -> Option<Vec<u8>> {
         let bytes = fs::read(self.path(hash)).ok().filter(|bytes| Hash::of(bytes) == hash)?;
         // Only the order of deletion depends on this.
@@ -47,7 +45,6 @@ impl DiskCache {
         Some(bytes)
     }
 
-    /// Keeps an asset.
     pub fn write(&mut self, hash: Hash, bytes: &[u8]) -> io::Result<()> {
         if self.bytes + bytes.len() as u64 > self.limit_bytes {
             self.trim((self.limit_bytes / 4 * 3).saturating_sub(bytes.len() as u64))?;
@@ -78,8 +75,8 @@ impl DiskCache {
         let assets =
             fs::read_dir(&self.folder)?.flatten().filter(|it| is_hash(it.file_name().as_encoded_bytes()));
         let described = assets.filter_map(|entry| {
-            let facts = entry.metadata().ok()?;
-            Some((facts.modified().ok()?, facts.len(), entry.path()))
+            let metadata = entry.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
         });
         Ok(described.collect())
     }

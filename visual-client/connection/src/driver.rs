@@ -1,6 +1,6 @@
 //! Runs one replica over QUIC on its own thread, so that it keeps time whatever its user is doing.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -11,40 +11,23 @@ use dee_model::time::Time;
 use dee_replica::{ConnectionState, Detail, Replica};
 use dee_transport::Endpoint;
 
-use crate::{Assets, Connection, DiskCache, Gateways, JoinError, Stopwatch, temporary_guest};
+use crate::assets::Assets;
+use crate::cache::DiskCache;
+use crate::connection::Connection;
+use crate::error::JoinError;
+use crate::gateways::Gateways;
+use crate::guest_tokens::temporary_guest;
+use crate::shared::SharedConnection;
+use crate::stopwatch::Stopwatch;
 
 /// How long a server that has answered may take to let a player in.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long to wait for the server to confirm a quit. Without that, the avatar stays for the grace period.
 const QUIT_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub(crate) struct Shared {
-    connection: Mutex<Connection>,
-    /// Signalled after each turn of the thread.
-    turned: Condvar,
-    clock: Stopwatch,
-    link: Mutex<ConnectionStats>,
-}
-
-impl Shared {
-    pub(crate) fn lock(&self) -> MutexGuard<'_, Connection> {
-        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn wait_while(
-        &self,
-        timeout: Duration,
-        waiting: impl Fn(&Connection) -> bool,
-    ) -> MutexGuard<'_, Connection> {
-        let waited = self.turned.wait_timeout_while(self.lock(), timeout, |connection| waiting(connection));
-        waited.unwrap_or_else(PoisonError::into_inner).0
-    }
-}
-
-/// How a client's present connection is doing.
+/// Measurements of the current QUIC connection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ConnectionStats {
-    /// The time there and back.
     pub round_trip: Duration,
     /// UDP payload sent since it opened.
     pub sent_bytes: u64,
@@ -53,7 +36,12 @@ pub struct ConnectionStats {
 }
 
 /// A player in a world. It reconnects by itself, and quits when dropped.
-pub struct Driver(Arc<Shared>, Option<Assets>);
+pub struct Driver {
+    connection: Arc<SharedConnection>,
+    clock: Stopwatch,
+    stats: Arc<Mutex<ConnectionStats>>,
+    assets: Option<Assets>,
+}
 
 impl Driver {
     /// Connects to a [`Server`](crate::Server) or one of several, as a [`temporary_guest`], and returns once the
@@ -62,7 +50,7 @@ impl Driver {
         Self::sign_in(name, temporary_guest(), gateways, None)
     }
 
-    /// The same with a credential and, for a client that wants [assets](Self::assets), a cache.
+    /// Like [`Self::start`], with a credential. A client that wants [assets](Self::assets) also gives a cache.
     pub fn sign_in(
         name: &str,
         credential: Credential,
@@ -77,19 +65,16 @@ impl Driver {
         if cache.is_some() {
             replica.use_cache();
         }
-        let shared = Arc::new(Shared {
-            connection: Connection::new(replica, gateways).into(),
-            turned: Condvar::new(),
-            clock: Stopwatch::start(),
-            link: Mutex::default(),
-        });
-        let assets = cache.map(|cache| Assets::start(cache, Arc::downgrade(&shared))).transpose()?;
-        let driver = Self(shared, assets);
-        let shared = driver.0.clone();
-        thread::Builder::new().name("replica".to_owned()).spawn(move || run(&shared, endpoint))?;
+        let connection = Arc::new(SharedConnection::new(Connection::new(replica, gateways)));
+        let assets = cache.map(|cache| Assets::start(cache, Arc::downgrade(&connection))).transpose()?;
+        let driver = Self { connection, clock: Stopwatch::start(), stats: Arc::default(), assets };
+        let (shared, clock, stats) = (driver.connection.clone(), driver.clock, driver.stats.clone());
+        thread::Builder::new()
+            .name("replica".to_owned())
+            .spawn(move || run(&shared, endpoint, clock, &stats))?;
 
         let is_trying = |it: &Connection| it.state() == ConnectionState::Connecting && !it.is_unanswered();
-        let connection = driver.0.wait_while(ADMISSION_TIMEOUT, is_trying);
+        let connection = driver.connection.wait_while(ADMISSION_TIMEOUT, is_trying);
         if let ConnectionState::Connecting | ConnectionState::Ended(_) = connection.state() {
             return Err(connection.failure());
         }
@@ -97,10 +82,10 @@ impl Driver {
         Ok(driver)
     }
 
-    /// Lends the replica, with the time on its clock. Its thread waits meanwhile, so be brief.
+    /// Lends the replica, with the time on its clock. The network thread is blocked meanwhile, so be brief.
     pub fn with<T>(&self, borrow: impl FnOnce(&mut Replica, Time) -> T) -> T {
-        let mut connection = self.0.lock();
-        let now = self.0.clock.now();
+        let mut connection = self.connection.lock();
+        let now = self.clock.now();
         // What is drawn now must not depend on whether the thread has woken for this tick yet.
         connection.replica.advance(now);
         borrow(&mut connection.replica, now)
@@ -108,24 +93,22 @@ impl Driver {
 
     /// Its assets, if it was given a cache.
     pub fn assets(&self) -> Option<&Assets> {
-        self.1.as_ref()
+        self.assets.as_ref()
     }
 
-    /// How its connection is doing.
     pub fn stats(&self) -> ConnectionStats {
-        *self.0.link.lock().unwrap_or_else(PoisonError::into_inner)
+        *self.stats.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// How the client stands with its server.
     pub fn state(&self) -> ConnectionState {
-        self.0.lock().state()
+        self.connection.lock().state()
     }
 
     /// Leaves the world, and waits a moment for the server to hear of it.
     pub fn quit(&self) {
         self.with(|replica, _| replica.quit());
         drop(
-            self.0.wait_while(QUIT_TIMEOUT, |connection| {
+            self.connection.wait_while(QUIT_TIMEOUT, |connection| {
                 !matches!(connection.state(), ConnectionState::Ended(_))
             }),
         );
@@ -138,31 +121,31 @@ impl Drop for Driver {
     }
 }
 
-fn run(shared: &Shared, mut endpoint: Endpoint) {
+fn run(shared: &SharedConnection, mut endpoint: Endpoint, clock: Stopwatch, stats: &Mutex<ConnectionStats>) {
     loop {
         endpoint.receive();
         let mut connection = shared.lock();
-        let now = shared.clock.now();
+        let now = clock.now();
         while let Some(event) = endpoint.poll() {
             connection.handle(now, &mut endpoint, event);
         }
         connection.dial_if_due(now, &mut endpoint);
         connection.pump(now, &mut endpoint);
         let ended = matches!(connection.state(), ConnectionState::Ended(_));
-        let line = connection.id().and_then(|id| endpoint.rtt(id).zip(endpoint.traffic(id)));
+        let measured = connection.id().and_then(|id| endpoint.rtt(id).zip(endpoint.traffic(id)));
         drop(connection);
-        if let Some((round_trip, traffic)) = line {
-            *shared.link.lock().unwrap_or_else(PoisonError::into_inner) = ConnectionStats {
+        if let Some((round_trip, traffic)) = measured {
+            *stats.lock().unwrap_or_else(PoisonError::into_inner) = ConnectionStats {
                 round_trip,
                 sent_bytes: traffic.sent_bytes,
                 received_bytes: traffic.received_bytes,
             };
         }
         endpoint.flush();
-        shared.turned.notify_all();
+        shared.notify();
         if ended {
             return;
         }
-        endpoint.wait((now.tick() + 1).start().since(shared.clock.now()));
+        endpoint.wait((now.tick() + 1).start().since(clock.now()));
     }
 }

@@ -1,4 +1,4 @@
-//! The gateways that a client knows of, and which of them it is using.
+//! The gateways that a client knows of.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -8,9 +8,7 @@ use dee_transport::Trust;
 /// A gateway of a world.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Server {
-    /// Where it listens.
     pub address: SocketAddr,
-    /// How it is recognised.
     pub trust: Trust,
 }
 
@@ -18,30 +16,35 @@ pub struct Server {
 #[derive(Clone, Debug)]
 pub struct Gateways {
     servers: Arc<[Server]>,
-    current: usize,
+    first: usize,
 }
 
 impl Gateways {
-    /// These gateways, starting with the first; nothing if there are none.
+    /// These gateways, starting with the first. `None` if there are none.
     pub fn new(servers: &[Server]) -> Option<Self> {
-        (!servers.is_empty()).then(|| Self { servers: servers.into(), current: 0 })
+        (!servers.is_empty()).then(|| Self { servers: servers.into(), first: 0 })
     }
 
     /// The same gateways, starting so many further on.
     pub fn skipping(&self, count: usize) -> Self {
-        Self { servers: self.servers.clone(), current: (self.current + count) % self.count() }
+        Self { servers: self.servers.clone(), first: (self.first + count) % self.count() }
     }
 
-    /// The one in use, or next to be dialled.
+    /// The one that is dialled first.
     pub fn current(&self) -> &Server {
-        &self.servers[self.current]
+        self.get(0)
+    }
+
+    /// The gateway so many after the first.
+    pub(crate) fn get(&self, index: usize) -> &Server {
+        &self.servers[(self.first + index) % self.count()]
     }
 
     pub(crate) fn count(&self) -> usize {
         self.servers.len()
     }
 
-    /// Every address, for a message.
+    /// Every address, for an error message.
     pub(crate) fn addresses(&self) -> String {
         Vec::from_iter(self.servers.iter().map(|server| server.address.to_string())).join(" or ")
     }
@@ -49,6 +52,6 @@ impl Gateways {
 
 impl From<Server> for Gateways {
     fn from(server: Server) -> Self {
-        Self { servers: [server].into(), current: 0 }
+        Self { servers: [server].into(), first: 0 }
     }
 }

@@ -1,4 +1,4 @@
-//! The tokens that prove this computer's guests to be its own: one for each server, in a file each.
+//! The tokens that prove that a guest account belongs to this user. Each server has its own, in its own file.
 //!
 //! A token is saved before it is first sent, so a visit whose reply is lost cannot lock its player out.
 
@@ -12,8 +12,8 @@ use dee_model::secret::Secret;
 use dee_transport::Trust;
 use tempfile::NamedTempFile;
 
-use crate::JoinError;
-use crate::known_servers::config_folder;
+use crate::error::JoinError;
+use crate::folders::config_folder;
 
 /// The environment variable in which `dee play` gives the 3D client a [`GuestProof::pass`].
 pub const PASS_VARIABLE: &str = "DEE_PASS";
@@ -23,15 +23,16 @@ pub const PASS_VARIABLE: &str = "DEE_PASS";
 pub struct GuestTokens(PathBuf);
 
 impl GuestTokens {
-    /// What this user shows a server. With a pass, having nowhere to save a token is no obstacle.
+    /// This user's proof for a server. With a pass, it succeeds even if no token can be saved.
     pub fn proof(server: &Trust, pass: Option<Secret>) -> Result<GuestProof, JoinError> {
-        match config_folder().and_then(|folder| Self::in_folder(&folder).get(server)) {
+        match config_folder().map_err(JoinError::from).and_then(|folder| Self::in_folder(&folder).get(server))
+        {
             Err(error) if pass.is_none() => Err(error),
             token => Ok(GuestProof { token: token.ok(), pass }),
         }
     }
 
-    /// Those under a configuration folder.
+    /// The tokens under a configuration folder.
     pub fn in_folder(folder: &Path) -> Self {
         Self(folder.join("guest_tokens"))
     }
@@ -49,8 +50,8 @@ impl GuestTokens {
         token.map_err(|error| JoinError::File(file, error))
     }
 
-    /// Keeps a server's token for it under its new certificate.
-    pub(crate) fn follow(&self, before: &Trust, now: &Trust) -> Result<(), JoinError> {
+    /// Copies a server's token to the file for its new certificate.
+    pub(crate) fn migrate(&self, before: &Trust, now: &Trust) -> Result<(), JoinError> {
         let (old, new) = (self.file(before), self.file(now));
         match read(&old) {
             Ok(token) => self.save_if_absent(&new, &token).map_err(|error| JoinError::File(new, error)),

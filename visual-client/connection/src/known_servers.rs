@@ -1,6 +1,6 @@
 //! The servers that a player has been on, so that an impostor at one of their addresses is noticed.
 //!
-//! A server is believed the first time, as SSH does it. The file has a line for each: its address, then its
+//! This is trust on first use, as in SSH. The file has a line for each: its address, then its
 //! fingerprint, or `certified` if an authority vouched for it.
 
 use std::collections::BTreeMap;
@@ -15,7 +15,10 @@ use dee_model::fingerprint::Fingerprint;
 use dee_transport::{CloseReason, Endpoint, Event, Trust};
 use tempfile::NamedTempFile;
 
-use crate::{GuestTokens, JoinError, Server};
+use crate::error::JoinError;
+use crate::folders::config_folder;
+use crate::gateways::Server;
+use crate::guest_tokens::GuestTokens;
 
 /// The port of an address that names none.
 pub const DEFAULT_PORT: u16 = 7777;
@@ -30,19 +33,8 @@ pub struct KnownServers {
     known: BTreeMap<String, String>,
 }
 
-/// DEE's own folder under one of the user's, such as `XDG_CONFIG_HOME`, whose usual place is `in_home`.
-pub fn user_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
-    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("dee"))
-}
-
-pub(crate) fn config_folder() -> Result<PathBuf, JoinError> {
-    let folder = user_folder("XDG_CONFIG_HOME", ".config");
-    Ok(folder.ok_or_else(|| std::io::Error::other("this user has no home folder; set XDG_CONFIG_HOME"))?)
-}
-
 impl KnownServers {
-    /// Reads this user's own.
+    /// Reads the list in this user's configuration folder.
     pub fn of_user() -> Result<Self, JoinError> {
         Self::open(&config_folder()?.join("known_servers"))
     }
@@ -62,16 +54,16 @@ impl KnownServers {
     /// Finds the server at an address as a player types it, and checks that it is the one that was there before.
     /// Nothing of the player's is sent. It takes a few round trips.
     pub fn recognise(&mut self, typed: &str) -> Result<Server, JoinError> {
-        let (host, key) = split(typed);
+        let (host, key) = split_address(typed);
         let found = key.to_socket_addrs().map(|found| found.min_by_key(SocketAddr::is_ipv6));
         let address = found.ok().flatten().ok_or_else(|| JoinError::NoHost(typed.to_owned()))?;
         let shown = Arc::new(OnceLock::new());
-        is_accepted(address, Trust::Probing(shown.clone()))?;
+        handshake_succeeds(address, Trust::Probing(shown.clone()))?;
         let fingerprint = *shown.get().ok_or_else(|| JoinError::NoServer(key.clone()))?;
         let (remembered, named) = (self.known.get(&key), Trust::Named(host.into()));
         let (trust, proof) = match remembered {
             Some(before) if *before == fingerprint.to_string() => (fingerprint.into(), before.clone()),
-            _ if is_accepted(address, named.clone()).unwrap_or(false) => (named, CERTIFIED.to_owned()),
+            _ if handshake_succeeds(address, named.clone()).unwrap_or(false) => (named, CERTIFIED.to_owned()),
             Some(before) => {
                 return Err(JoinError::Changed { address: key, before: before.clone(), now: fingerprint });
             }
@@ -86,14 +78,14 @@ impl KnownServers {
         self.remember(typed, &accepted.into(), accepted.to_string())
     }
 
-    /// It is the same server as before, so the player's guests stay theirs.
+    /// If this replaces an entry, the server is the same one, so its guest token moves to the new certificate.
     fn remember(&mut self, typed: &str, trust: &Trust, proof: String) -> Result<(), JoinError> {
-        let (host, key) = split(typed);
+        let (host, key) = split_address(typed);
         match self.known.get(&key) {
             Some(before) if *before == proof => return Ok(()),
             Some(before) => {
                 let before = before.parse().map_or_else(|_| Trust::Named(host.into()), Trust::Pinned);
-                GuestTokens::in_folder(self.folder()).follow(&before, trust)?;
+                GuestTokens::in_folder(self.folder()).migrate(&before, trust)?;
             }
             None => {}
         }
@@ -118,7 +110,7 @@ impl KnownServers {
 }
 
 /// The host, and the address with its port.
-fn split(typed: &str) -> (String, String) {
+fn split_address(typed: &str) -> (String, String) {
     let typed = typed.trim().to_lowercase();
     match typed.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()) {
         Some((host, _)) => (host.trim_matches(['[', ']']).to_owned(), typed.clone()),
@@ -126,8 +118,8 @@ fn split(typed: &str) -> (String, String) {
     }
 }
 
-/// Tries a handshake, and hangs up.
-fn is_accepted(address: SocketAddr, trust: Trust) -> Result<bool, JoinError> {
+/// Tries a handshake, and closes the connection.
+fn handshake_succeeds(address: SocketAddr, trust: Trust) -> Result<bool, JoinError> {
     let mut endpoint = Endpoint::client(CLIENT_PROTOCOL, address, None)?;
     endpoint.connect(address, trust)?;
     let deadline = Instant::now() + ANSWER_TIMEOUT;

@@ -54,8 +54,7 @@ fn main() -> ExitCode {
 
 /// The folder in which assets are kept from one run to the next.
 fn open_cache() -> Result<DiskCache> {
-    let folder =
-        dee_connection::user_folder("XDG_CACHE_HOME", ".cache").context("set HOME or XDG_CACHE_HOME")?;
+    let folder = dee_connection::cache_folder().context("set HOME or XDG_CACHE_HOME")?;
     let folder = folder.join("assets");
     DiskCache::open(&folder)
         .with_context(|| format!("cannot keep assets in {}; set XDG_CACHE_HOME", folder.display()))

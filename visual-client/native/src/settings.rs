@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use bevy::prelude::*;
-use dee_connection::user_folder;
+use dee_connection::config_folder;
 use serde::{Deserialize, Serialize};
 
 use crate::input::Bindings;
@@ -88,7 +88,7 @@ struct Stored(PathBuf, Settings);
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Settings>().add_systems(Last, save.run_if(resource_changed::<Settings>));
-    let Some(folder) = user_folder("XDG_CONFIG_HOME", ".config") else { return };
+    let Ok(folder) = config_folder() else { return };
     let path = folder.join("client.toml");
     match Settings::read(&path) {
         Ok(settings) => drop(app.insert_resource(settings.clone()).insert_resource(Stored(path, settings))),

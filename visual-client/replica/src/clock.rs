@@ -11,9 +11,9 @@ use dee_model::time::Time;
 /// How far behind the newest arrivals other entities are drawn, until the link has shown what it needs.
 pub const INTERPOLATION_DELAY: Duration = Duration::from_millis(100);
 /// On an even link: a round, the tick in which it is sent, and a little over.
-const LEAST_DELAY_MICROS: i64 = 75_000;
+const MIN_DELAY_MICROS: i64 = 75_000;
 /// Any more, and aiming at others feels wrong.
-const MOST_DELAY_MICROS: i64 = 150_000;
+const MAX_DELAY_MICROS: i64 = 150_000;
 /// A lost snapshot is made good by the next, a round later.
 const LOSS_DELAY_MICROS: i64 = 50_000;
 
@@ -37,13 +37,13 @@ impl Slewed {
         Self { target: value, value, value_at: now }
     }
 
-    fn aim(&mut self, now: Time, target: i64) {
+    fn set_target(&mut self, now: Time, target: i64) {
         *self = Self { target, value: self.at(now), value_at: now };
     }
 
     fn at(&self, now: Time) -> i64 {
-        let most = micros_between(self.value_at, now).max(0) / SLEW_DIVISOR;
-        self.value + (self.target - self.value).clamp(-most, most)
+        let max_change = micros_between(self.value_at, now).max(0) / SLEW_DIVISOR;
+        self.value + (self.target - self.value).clamp(-max_change, max_change)
     }
 }
 
@@ -75,14 +75,14 @@ impl Clock {
         self.samples.push_front((micros_between(now, stamp), ahead.max(1) as u16 - 1));
         let offsets = || self.samples.iter().map(|&(offset, _)| offset);
         let (quickest, slowest) = (offsets().fold(i64::MIN, i64::max), offsets().fold(i64::MAX, i64::min));
-        self.offset.aim(now, quickest);
+        self.offset.set_target(now, quickest);
         if quickest.abs_diff(self.offset.value) > JUMP_MICROS.unsigned_abs() {
             self.offset = Slewed::new(now, quickest);
         }
         if self.samples.len() == SAMPLES {
             let for_loss = if self.loss() > 0.0 { LOSS_DELAY_MICROS } else { 0 };
-            let needed = quickest.saturating_sub(slowest).saturating_add(LEAST_DELAY_MICROS + for_loss);
-            self.delay.aim(now, needed.min(MOST_DELAY_MICROS));
+            let needed = quickest.saturating_sub(slowest).saturating_add(MIN_DELAY_MICROS + for_loss);
+            self.delay.set_target(now, needed.min(MAX_DELAY_MICROS));
         }
     }
 

@@ -1,4 +1,4 @@
-//! The solid things in view, as the movement function meets them.
+//! The colliders of the entities in view, which predicted steps collide with.
 
 use dee_geometry::{Character, Class, Index, Obstacle, Solid, Stride, ride, walk};
 use dee_model::catalog::{Catalog, Kind, World};
@@ -9,7 +9,7 @@ use dee_model::space::{Bounds, Pose, Rotation, Vector};
 use dee_model::time::Tick;
 use rustc_hash::FxHashMap;
 
-use crate::pushing::{Loose, Pushed};
+use crate::pushing::{PushedBody, RigidBody};
 use crate::view::{Entity, View};
 
 /// A moving body further than this from the avatar, beyond both their sizes, is not brought up to date.
@@ -17,46 +17,52 @@ const NEARBY_M: f64 = 8.0;
 
 /// Where a predicted step ended.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Step {
+pub(crate) struct StepResult {
     pub(crate) walker: Walker,
-    /// How far it went by itself, as against being carried.
+    /// How far it went by itself, not counting being carried.
     pub(crate) walked: Vector,
     /// The movable body that it stands on, and where that was taken to be.
     pub(crate) platform: Option<(EntityId, Pose)>,
     /// Whether that body has sunk into the floor that it now stands on.
     pub(crate) set_down: bool,
-    /// Whether it went nowhere for want of a collider.
-    pub(crate) blind: bool,
+    /// Whether it went nowhere because a collider has not arrived.
+    pub(crate) lacks_collider: bool,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Solids {
+pub(crate) struct CollisionWorld {
     index: Index,
     shapes: FxHashMap<TypeId, Solid>,
     /// The indexed bodies that are not at rest, each with its reach.
     moving: FxHashMap<EntityId, (Motion, f64)>,
     /// The space round each body whose collider has yet to arrive.
-    unknown: FxHashMap<EntityId, Bounds>,
-    loose: FxHashMap<EntityId, Loose>,
-    pushed: Option<Pushed>,
+    missing_colliders: FxHashMap<EntityId, Bounds>,
+    rigid_bodies: FxHashMap<EntityId, RigidBody>,
+    pushed: Option<PushedBody>,
     /// The avatar and its reach.
     character: Option<(Character, f64)>,
 }
 
-impl Solids {
+impl CollisionWorld {
     pub(crate) fn of(view: &View, catalog: &Catalog, avatar: Option<EntityId>) -> Self {
-        let mut solids = Self::default();
-        for (&id, entity) in &view.entities {
-            solids.put(id, entity, catalog, avatar);
+        let mut collision = Self::default();
+        for (id, entity) in view.iter() {
+            collision.insert(id, entity, catalog, avatar);
         }
-        solids
+        collision
     }
 
-    pub(crate) fn put(&mut self, id: EntityId, entity: &Entity, catalog: &Catalog, avatar: Option<EntityId>) {
+    pub(crate) fn insert(
+        &mut self,
+        id: EntityId,
+        entity: &Entity,
+        catalog: &Catalog,
+        avatar: Option<EntityId>,
+    ) {
         self.remove(id);
         let Some(dynamic) = entity.dynamic(catalog) else { return };
         if dynamic.shape.meshes().iter().any(|mesh| mesh.triangles.is_none()) {
-            self.unknown.insert(id, dynamic.shape.bounds(&entity.motion().pose));
+            self.missing_colliders.insert(id, dynamic.shape.bounds(&entity.motion().pose));
             return;
         }
         let mut solid =
@@ -66,28 +72,28 @@ impl Solids {
         } else if Class::BLOCKING.contains(&Class::of(&dynamic.kind)) {
             self.index.insert(id, Obstacle::new(solid(), &dynamic, entity.motion().pose));
             if let Kind::Mobile { mass, .. } = dynamic.kind {
-                self.loose.insert(
+                self.rigid_bodies.insert(
                     id,
-                    Loose { mass_kg: mass, friction: dynamic.friction, motion: *entity.motion() },
+                    RigidBody { mass_kg: mass, friction: dynamic.friction, motion: *entity.motion() },
                 );
             }
-            self.moved(id, entity, catalog);
+            self.update_motion(id, entity, catalog);
         }
     }
 
     pub(crate) fn remove(&mut self, id: EntityId) {
         self.index.remove(id);
-        self.unknown.remove(&id);
-        self.loose.remove(&id);
+        self.missing_colliders.remove(&id);
+        self.rigid_bodies.remove(&id);
         self.moving.remove(&id);
     }
 
-    pub(crate) fn moved(&mut self, id: EntityId, entity: &Entity, catalog: &Catalog) {
+    pub(crate) fn update_motion(&mut self, id: EntityId, entity: &Entity, catalog: &Catalog) {
         let motion = *entity.motion();
-        if !pose_in(&mut self.index, id, &motion, motion.tick) {
+        if !set_pose_at(&mut self.index, id, &motion, motion.tick) {
             return;
         }
-        self.loose.entry(id).and_modify(|loose| loose.motion = motion);
+        self.rigid_bodies.entry(id).and_modify(|rigid_bodies| rigid_bodies.motion = motion);
         match catalog.types.get(&entity.entity_type).and_then(|entity_type| entity_type.shape()) {
             Some(shape) if !motion.resting => self.moving.insert(id, (motion, shape.reach())),
             _ => self.moving.remove(&id),
@@ -95,59 +101,78 @@ impl Solids {
     }
 
     /// One step from where things are at `tick`. Until the avatar has been shown, and the colliders that it
-    /// may be touching have arrived, it goes nowhere, so that only the zone's word moves it.
-    pub(crate) fn step(&mut self, from: Walker, input: Input, tick: Tick, world: Option<&World>) -> Step {
-        let mut step =
-            Step { walker: from, walked: Vector::zeros(), platform: None, set_down: false, blind: true };
+    /// may be touching have arrived, it goes nowhere, so that only snapshots move it.
+    pub(crate) fn step(
+        &mut self,
+        from: Walker,
+        input: Input,
+        tick: Tick,
+        world: Option<&World>,
+    ) -> StepResult {
+        let mut step = StepResult {
+            walker: from,
+            walked: Vector::zeros(),
+            platform: None,
+            set_down: false,
+            lacks_collider: true,
+        };
         let (Some((character, own_reach_m)), Some(world)) = (&self.character, world) else { return step };
-        if self.unknown.values().any(|it| it.distance_squared(from.position).sqrt() < 2.0 * own_reach_m) {
+        if self
+            .missing_colliders
+            .values()
+            .any(|it| it.distance_squared(from.position).sqrt() < 2.0 * own_reach_m)
+        {
             return step;
         }
         for (&id, (motion, reach_m)) in &self.moving {
             let is_near =
                 |position: Vector| (position - from.position).norm() < NEARBY_M + reach_m + own_reach_m;
             if is_near(motion.position_at(tick.start())) || is_near(motion.pose.position) {
-                pose_in(&mut self.index, id, motion, tick);
+                set_pose_at(&mut self.index, id, motion, tick);
             }
         }
-        if let Some(Pushed { id, pose, velocity }) = self.pushed {
+        if let Some(PushedBody { id, pose, velocity }) = self.pushed {
             self.index.set_motion(id, pose, velocity, Vector::zeros());
         }
         let Stride { support, pushes } = walk(&mut step.walker, input, character, world, &self.index);
-        step.blind = false;
+        step.lacks_collider = false;
         step.walked = step.walker.position - from.position;
         if let Some(id) = support {
             ride(&mut step.walker, id, character, world, &self.index);
             step.platform = self.platform(id, tick + 1);
         }
-        self.push(pushes.into_iter().find(|(id, _)| self.loose.contains_key(id)), world);
+        self.push(pushes.into_iter().find(|(id, _)| self.rigid_bodies.contains_key(id)), world);
         step
     }
 
     /// Moves on the body that the avatar is pushing, or has just walked into at a velocity.
-    fn push(&mut self, met: Option<(EntityId, Vector)>, world: &World) {
-        if let Some((id, _)) = met.filter(|(id, _)| self.pushed.is_none_or(|pushed| pushed.id != *id)) {
-            self.let_go();
+    fn push(&mut self, contact: Option<(EntityId, Vector)>, world: &World) {
+        if let Some((id, _)) = contact.filter(|(id, _)| self.pushed.is_none_or(|pushed| pushed.id != *id)) {
+            self.release_pushed();
             self.pushed =
-                self.index.get(id).map(|body| Pushed { id, pose: body.pose, velocity: body.velocity });
+                self.index.get(id).map(|body| PushedBody { id, pose: body.pose, velocity: body.velocity });
         }
-        let pusher = met.map(|(_, velocity)| velocity);
-        let slides = |pushed: &mut Pushed| {
-            self.loose.get(&pushed.id).is_some_and(|body| pushed.slide(pusher, body, world, &self.index))
+        let pusher = contact.map(|(_, velocity)| velocity);
+        let slides = |pushed: &mut PushedBody| {
+            self.rigid_bodies
+                .get(&pushed.id)
+                .is_some_and(|body| pushed.slide(pusher, body, world, &self.index))
         };
-        if !self.pushed.as_mut().is_some_and(slides) && met.is_none() {
-            self.let_go();
+        if !self.pushed.as_mut().is_some_and(slides) && contact.is_none() {
+            self.release_pushed();
         }
     }
 
-    pub(crate) fn pushed(&self) -> Option<Pushed> {
+    pub(crate) fn pushed(&self) -> Option<PushedBody> {
         self.pushed
     }
 
     /// Puts a pushed body back where the zone last said that it was.
-    pub(crate) fn let_go(&mut self) {
-        if let Some((id, body)) = self.pushed.take().and_then(|it| Some((it.id, self.loose.get(&it.id)?))) {
-            pose_in(&mut self.index, id, &body.motion, body.motion.tick);
+    pub(crate) fn release_pushed(&mut self) {
+        if let Some((id, body)) =
+            self.pushed.take().and_then(|it| Some((it.id, self.rigid_bodies.get(&it.id)?)))
+        {
+            set_pose_at(&mut self.index, id, &body.motion, body.motion.tick);
         }
     }
 
@@ -171,7 +196,7 @@ impl Solids {
 }
 
 /// Puts a body where its motion has it at `tick`. Says whether it is in the index.
-fn pose_in(index: &mut Index, id: EntityId, motion: &Motion, tick: Tick) -> bool {
+fn set_pose_at(index: &mut Index, id: EntityId, motion: &Motion, tick: Tick) -> bool {
     let Some(obstacle) = index.get(id) else { return false };
     let mut pose = motion.pose_at(tick.start());
     if obstacle.class == Class::SolidCharacter {

@@ -12,29 +12,38 @@ use dee_model::asset::{Hash, MAX_ASSET_BYTES};
 use dee_model::time::Time;
 
 /// The delay that downloads may add to everything else.
-const ADDED_DELAY: Duration = Duration::from_millis(60);
-const LEAST_WINDOW_BYTES: u32 = 4 << 10;
-const CHUNKS_A_WINDOW: u32 = 4;
+const MAX_ADDED_DELAY: Duration = Duration::from_millis(60);
+const MIN_WINDOW_BYTES: u32 = 4 << 10;
+const CHUNKS_PER_WINDOW: u32 = 4;
 /// No further asset is begun while this much of others is held unfinished.
 const MAX_UNFINISHED_BYTES: usize = MAX_ASSET_BYTES as usize;
 
-/// How far the assets that have been wanted lately have got.
+/// The progress of the current batch of downloads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Progress {
-    /// The bytes that have arrived.
     pub done_bytes: u64,
     /// The bytes wanted since there was last nothing to fetch. Zero when there is nothing now.
     pub total_bytes: u64,
 }
 
-/// An asset's bytes, which match its hash, or why they cannot be had.
-pub(crate) type Outcome = (Hash, Result<Bytes, String>);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DownloadError {
+    #[error("it is over the limit of {} MiB", MAX_ASSET_BYTES >> 20)]
+    TooLarge,
+    #[error("the server no longer has it")]
+    Gone,
+    #[error("what arrived does not match its hash")]
+    HashMismatch,
+}
+
+/// A finished download. Its bytes match its hash.
+pub(crate) type Outcome = (Hash, Result<Bytes, DownloadError>);
 
 #[derive(Debug)]
 struct Download {
     length: u32,
     distance_m: f64,
-    asked: u32,
+    requested_bytes: u32,
     arrived: Vec<u8>,
 }
 
@@ -43,7 +52,7 @@ pub(crate) struct Downloads {
     wanted: BTreeMap<Hash, Download>,
     in_flight: VecDeque<(Fetch, Time)>,
     window_bytes: u32,
-    quickest: Duration,
+    min_round_trip: Duration,
     finished_bytes: u64,
 }
 
@@ -52,8 +61,8 @@ impl Default for Downloads {
         Self {
             wanted: BTreeMap::new(),
             in_flight: VecDeque::new(),
-            window_bytes: 2 * LEAST_WINDOW_BYTES,
-            quickest: Duration::MAX,
+            window_bytes: 2 * MIN_WINDOW_BYTES,
+            min_round_trip: Duration::MAX,
             finished_bytes: 0,
         }
     }
@@ -61,13 +70,13 @@ impl Default for Downloads {
 
 impl Downloads {
     /// Asks for an asset, or changes how near it is. Returns its outcome if that is known at once.
-    pub(crate) fn want(&mut self, hash: Hash, length: u32, distance_m: f64) -> Option<Outcome> {
+    pub(crate) fn request(&mut self, hash: Hash, length: u32, distance_m: f64) -> Option<Outcome> {
         if length > MAX_ASSET_BYTES {
-            return Some((hash, Err(format!("it is over the limit of {} MiB", MAX_ASSET_BYTES >> 20))));
+            return Some((hash, Err(DownloadError::TooLarge)));
         } else if length == 0 {
             return Some(verified(hash, Vec::new()));
         }
-        let fresh = Download { length, distance_m, asked: 0, arrived: Vec::new() };
+        let fresh = Download { length, distance_m, requested_bytes: 0, arrived: Vec::new() };
         self.wanted.entry(hash).or_insert(fresh).distance_m = distance_m;
         None
     }
@@ -77,11 +86,11 @@ impl Downloads {
         self.wanted.retain(|hash, _| keep(*hash));
     }
 
-    /// What was asked of the last connection is asked again.
+    /// Requests again the chunks that were in flight on the last connection.
     pub(crate) fn reconnected(&mut self) {
         let wanted = std::mem::take(&mut self.wanted);
         *self = Self { wanted, finished_bytes: self.finished_bytes, ..Self::default() };
-        self.wanted.values_mut().for_each(|it| it.asked = it.arrived.len() as u32);
+        self.wanted.values_mut().for_each(|it| it.requested_bytes = it.arrived.len() as u32);
     }
 
     pub(crate) fn poll(&mut self, now: Time) -> Option<Fetch> {
@@ -89,18 +98,24 @@ impl Downloads {
             self.finished_bytes = 0;
             return None;
         }
-        let chunk_bytes = (self.window_bytes / CHUNKS_A_WINDOW).min(MAX_CHUNK_BYTES);
+        let chunk_bytes = (self.window_bytes / CHUNKS_PER_WINDOW).min(MAX_CHUNK_BYTES);
         if self.in_flight.iter().map(|(fetch, _)| fetch.bytes).sum::<u32>() + chunk_bytes > self.window_bytes
         {
             return None;
         }
         let may_begin =
-            self.wanted.values().map(|it| it.asked as usize).sum::<usize>() < MAX_UNFINISHED_BYTES;
-        let open =
-            self.wanted.iter_mut().filter(|(_, it)| it.asked < it.length && (may_begin || it.asked > 0));
+            self.wanted.values().map(|it| it.requested_bytes as usize).sum::<usize>() < MAX_UNFINISHED_BYTES;
+        let open = self
+            .wanted
+            .iter_mut()
+            .filter(|(_, it)| it.requested_bytes < it.length && (may_begin || it.requested_bytes > 0));
         let (&hash, next) = open.min_by(|(_, a), (_, b)| a.distance_m.total_cmp(&b.distance_m))?;
-        let fetch = Fetch { hash, offset: next.asked, bytes: chunk_bytes.min(next.length - next.asked) };
-        next.asked += fetch.bytes;
+        let fetch = Fetch {
+            hash,
+            offset: next.requested_bytes,
+            bytes: chunk_bytes.min(next.length - next.requested_bytes),
+        };
+        next.requested_bytes += fetch.bytes;
         self.in_flight.push_back((fetch, now));
         Some(fetch)
     }
@@ -110,12 +125,12 @@ impl Downloads {
         let is_answered =
             |(fetch, _): &(Fetch, Time)| (fetch.hash, fetch.offset) == (chunk.hash, chunk.offset);
         let (fetch, asked_at) = self.in_flight.remove(self.in_flight.iter().position(is_answered)?)?;
-        self.pace(now.since(asked_at), fetch.bytes);
+        self.adjust_window(now.since(asked_at), fetch.bytes);
         let download =
             self.wanted.get_mut(&chunk.hash).filter(|it| it.arrived.len() == fetch.offset as usize)?;
         if chunk.bytes.len() != fetch.bytes as usize {
             self.wanted.remove(&chunk.hash);
-            return Some((chunk.hash, Err("the server no longer has it".to_owned())));
+            return Some((chunk.hash, Err(DownloadError::Gone)));
         }
         download.arrived.extend_from_slice(&chunk.bytes);
         if download.arrived.len() < download.length as usize {
@@ -125,12 +140,12 @@ impl Downloads {
         Some(verified(chunk.hash, self.wanted.remove(&chunk.hash)?.arrived))
     }
 
-    fn pace(&mut self, round_trip: Duration, bytes: u32) {
-        self.quickest = self.quickest.min(round_trip);
-        let queued = round_trip - self.quickest > ADDED_DELAY;
+    fn adjust_window(&mut self, round_trip: Duration, bytes: u32) {
+        self.min_round_trip = self.min_round_trip.min(round_trip);
+        let queued = round_trip - self.min_round_trip > MAX_ADDED_DELAY;
         let window =
             if queued { self.window_bytes.saturating_sub(bytes / 2) } else { self.window_bytes + bytes / 2 };
-        self.window_bytes = window.clamp(LEAST_WINDOW_BYTES, MAX_FETCH_WINDOW_BYTES);
+        self.window_bytes = window.clamp(MIN_WINDOW_BYTES, MAX_FETCH_WINDOW_BYTES);
     }
 
     pub(crate) fn progress(&self) -> Progress {
@@ -143,6 +158,6 @@ impl Downloads {
 }
 
 fn verified(hash: Hash, bytes: Vec<u8>) -> Outcome {
-    let sound = Hash::of(&bytes) == hash;
-    (hash, sound.then(|| bytes.into()).ok_or_else(|| "what arrived does not match its hash".to_owned()))
+    let is_intact = Hash::of(&bytes) == hash;
+    (hash, is_intact.then(|| bytes.into()).ok_or(DownloadError::HashMismatch))
 }

@@ -1,4 +1,4 @@
-//! What a replica tells its player, once each.
+//! The events that a replica delivers to its user, each exactly once.
 
 use std::collections::VecDeque;
 
@@ -8,25 +8,23 @@ use dee_model::time::Time;
 use dee_model::timeline::Step;
 use dee_model::weapon::Signal;
 
-use crate::Replica;
+use crate::scene::Scene;
 
 /// Events that may wait to be taken. Past it, signals and speech are dropped.
 const MAX_WAITING_EVENTS: usize = 4096;
 /// Enough lines that one whose speaker comes into view again is not repeated.
 const SPEECHES_REMEMBERED: usize = 256;
 
-/// Something that the player should know of.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    /// A verb's outcome, once for each [`Replica::act`].
+    /// A verb's outcome, once for each [`Replica::act`](crate::Replica::act).
     Reply(Reply),
     /// An entity's verbs.
     Menu(EntityId, Vec<MenuEntry>),
     /// A line from the rules.
     Told(String),
-    /// A line of chat.
     Chat(Chat),
-    /// An emote, a noise or a shot. Its time is a [render time](Replica::render_time).
+    /// An emote, a noise or a shot. Its time is a [render time](crate::Replica::render_time).
     Signal(Signal),
     /// A token that signs in until this time, in place of the password.
     Token(String, Time),
@@ -41,7 +39,6 @@ pub struct Chat {
     pub channel: Option<String>,
     /// The speaker's name.
     pub from: Option<String>,
-    /// The line.
     pub text: String,
 }
 
@@ -65,41 +62,41 @@ impl From<Notice> for Event {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Events {
+pub(crate) struct EventQueue {
     waiting: VecDeque<Event>,
+    /// The timelines whose speech has been queued, newest first.
     spoken: VecDeque<(EntityId, u64, Time)>,
 }
 
-impl Replica {
-    /// The next thing that the player should know of.
-    pub fn poll_event(&mut self) -> Option<Event> {
-        self.events.waiting.pop_front()
+impl EventQueue {
+    pub(crate) fn pop(&mut self) -> Option<Event> {
+        self.waiting.pop_front()
     }
 
-    pub(crate) fn announce(&mut self, event: Event) {
-        let passing = matches!(event, Event::Signal(_) | Event::Chat(Chat { channel: None, .. }));
-        if !passing || self.events.waiting.len() < MAX_WAITING_EVENTS {
-            self.events.waiting.push_back(event);
+    pub(crate) fn push(&mut self, event: Event) {
+        let is_droppable = matches!(event, Event::Signal(_) | Event::Chat(Chat { channel: None, .. }));
+        if !is_droppable || self.waiting.len() < MAX_WAITING_EVENTS {
+            self.waiting.push_back(event);
         }
     }
 
-    /// Makes chat of what an entity is saying aloud.
-    pub(crate) fn listen_to(&mut self, now: Time, id: EntityId) {
-        let Some(outward) = self.entity(id).and_then(|entity| entity.outward.clone()) else { return };
+    /// Queues, as chat, what an entity's timelines are saying aloud.
+    pub(crate) fn push_speech(&mut self, scene: &Scene, id: EntityId, cluster_time: Time) {
+        let Some(outward) = scene.entity(id).and_then(|entity| entity.outward.as_ref()) else { return };
         for playing in &outward.playing {
             let (key, age_s) =
-                ((id, playing.number, playing.began), self.cluster_time(now).seconds_after(playing.began));
+                ((id, playing.number, playing.began), cluster_time.seconds_after(playing.began));
             let lines = Vec::from_iter(playing.timeline.steps().into_iter().filter_map(|step| match step {
                 (start, seconds, Step::Say(text)) if age_s < start + seconds => Some(text.clone()),
                 _ => None,
             }));
-            if lines.is_empty() || self.events.spoken.contains(&key) {
+            if lines.is_empty() || self.spoken.contains(&key) {
                 continue;
             }
-            self.events.spoken.truncate(SPEECHES_REMEMBERED - 1);
-            self.events.spoken.push_front(key);
+            self.spoken.truncate(SPEECHES_REMEMBERED - 1);
+            self.spoken.push_front(key);
             for text in lines {
-                self.announce(Event::Chat(Chat { channel: None, from: self.label(id), text }));
+                self.push(Event::Chat(Chat { channel: None, from: scene.label(id), text }));
             }
         }
     }

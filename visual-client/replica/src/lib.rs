@@ -1,26 +1,27 @@
 //! A client without graphics: its session, its view of the world and the prediction of its own avatar.
 //!
-//! [`Replica`] has no socket or clock, so the 3D client, bots and the simulator all run the same one.
+//! Nothing here uses a socket, file, thread, clock or source of randomness, so the 3D client, bots and the simulator
+//! all run the same [`Replica`] and [`Dialer`]. `dee-connection` runs them on a real machine.
 
-mod actions;
 mod clock;
 mod collision;
 mod dialer;
 mod downloads;
 mod events;
 mod fetcher;
+mod input_stream;
 mod personal;
 mod prediction;
 mod pushing;
-mod reading;
 mod replica;
+mod scene;
 mod session;
 mod track;
 mod view;
 
 pub use clock::INTERPOLATION_DELAY;
-pub use dialer::ConnectionState;
-pub use downloads::Progress;
+pub use dialer::{ConnectionState, Dialer, Disconnect, Transmit, TransportEvent};
+pub use downloads::{DownloadError, Progress};
 pub use events::{Chat, Event};
 pub use fetcher::CacheRequest;
 pub use personal::Personal;

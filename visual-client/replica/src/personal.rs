@@ -9,14 +9,11 @@ use dee_model::interface::{Dialog, Panel};
 use dee_model::time::Time;
 use dee_model::weapon::Weapon;
 
-/// What only this player is told.
 #[derive(Debug, Default)]
 pub struct Personal {
     /// What the avatar holds, directly or not.
     pub held: BTreeMap<EntityId, Held>,
-    /// The open dialogue.
     pub dialog: Option<Dialog>,
-    /// The open panel.
     pub panel: Option<Panel>,
     /// The avatar's weapon, less the rounds that have been fired since the zone last said.
     pub weapon: Option<Weapon>,
@@ -25,25 +22,25 @@ pub struct Personal {
     /// Rises whenever any of these changes.
     pub revision: u64,
     /// When the weapon can next fire, on the client's clock.
-    pub(crate) loaded_at: Time,
+    ready_at: Time,
     /// The earliest instant that the next shot may say it saw, on the cluster clock.
     next_seen: Time,
 }
 
 impl Personal {
-    /// For a change to it.
+    /// Raises the revision, for a change that the caller then makes.
     pub(crate) fn revise(&mut self) -> &mut Self {
         self.revision += 1;
         self
     }
 
-    /// The server says it all again after a welcome, but for the panel, which it does not keep.
+    /// After a welcome the server sends everything again, except the panel, which it does not store.
     pub(crate) fn reset(&mut self) {
-        let (panel, loaded_at, next_seen) = (self.panel.take(), self.loaded_at, self.next_seen);
-        *self = Self { revision: self.revision + 1, panel, loaded_at, next_seen, ..Self::default() };
+        let (panel, ready_at, next_seen) = (self.panel.take(), self.ready_at, self.next_seen);
+        *self = Self { revision: self.revision + 1, panel, ready_at, next_seen, ..Self::default() };
     }
 
-    pub(crate) fn cool(&mut self, now: Time, verb: (EntityId, String), until: Time) {
+    pub(crate) fn start_cooldown(&mut self, now: Time, verb: (EntityId, String), until: Time) {
         self.revise().cooldowns.retain(|_, (_, ends)| *ends > now);
         self.cooldowns.insert(verb, (now, until));
     }
@@ -51,11 +48,11 @@ impl Personal {
     /// Spends a round, if there is one and it is time, and returns the weapon and the instant that the shot saw.
     /// That is `drawn`, unless the estimate of the clock has stepped back: a zone takes close shots for cheating.
     pub(crate) fn fire(&mut self, now: Time, drawn: Time) -> Option<(&Weapon, Time)> {
-        let weapon = self.weapon.as_mut().filter(|it| it.rounds != Some(0) && now >= self.loaded_at)?;
+        let weapon = self.weapon.as_mut().filter(|it| it.rounds != Some(0) && now >= self.ready_at)?;
         weapon.rounds = weapon.rounds.map(|rounds| rounds - 1);
         let interval = Duration::try_from_secs_f64(weapon.interval).unwrap_or_default();
         let seen = drawn.max(self.next_seen);
-        (self.loaded_at, self.next_seen) = (now + interval, seen + interval.mul_f64(0.6));
+        (self.ready_at, self.next_seen) = (now + interval, seen + interval.mul_f64(0.6));
         self.revision += 1;
         Some((weapon, seen))
     }

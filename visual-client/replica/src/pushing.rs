@@ -1,6 +1,6 @@
 //! Predicts the rigid body that the avatar is pushing, so that the avatar does not stop at it for a round trip.
 //!
-//! It is a rough model, with friction and obstacles but no turning. Each word from the zone starts it afresh.
+//! It is a rough model, with friction and obstacles but no turning. Each correction from the zone resets it.
 
 use dee_geometry::{Class, Index, push, sweep};
 use dee_model::catalog::World;
@@ -17,7 +17,7 @@ const RELEASE_S: f64 = 0.8;
 
 /// A rigid body in view.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Loose {
+pub(crate) struct RigidBody {
     pub(crate) mass_kg: f64,
     pub(crate) friction: f64,
     pub(crate) motion: Motion,
@@ -25,18 +25,18 @@ pub(crate) struct Loose {
 
 /// A body that is being pushed, as predicted.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Pushed {
+pub(crate) struct PushedBody {
     pub(crate) id: EntityId,
     pub(crate) pose: Pose,
     pub(crate) velocity: Vector,
 }
 
-impl Pushed {
+impl PushedBody {
     /// One tick, in which the avatar may walk into it at a velocity. Says whether it moved.
     pub(crate) fn slide(
         &mut self,
         pusher: Option<Vector>,
-        body: &Loose,
+        body: &RigidBody,
         world: &World,
         index: &Index,
     ) -> bool {
@@ -47,9 +47,9 @@ impl Pushed {
         let level = Vector::new(velocity.x, 0.0, velocity.z);
         self.velocity = level - level.cap_magnitude(braking);
         let travel = self.velocity * TICK_SECONDS;
-        let strike = sweep(self.id, obstacle, travel, Class::BLOCKING, world, index);
+        let hit = sweep(self.id, obstacle, travel, Class::BLOCKING, world, index);
         // A body in its way is taken to be a wall, and a floor that it has sunk into a little is not.
-        let wall = strike.filter(|strike| strike.normal.y < 0.7);
+        let wall = hit.filter(|hit| hit.normal.y < 0.7);
         self.pose.position += travel * wall.map_or(1.0, |wall| wall.fraction);
         if let Some(wall) = wall {
             self.velocity -= wall.normal * wall.normal.dot(&self.velocity).min(0.0);
@@ -60,13 +60,13 @@ impl Pushed {
 
 /// How far ahead of its track a pushed body is drawn, so that the avatar is not drawn inside it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Lead {
+pub(crate) struct PushOffset {
     pub(crate) id: EntityId,
     pub(crate) gap: Vector,
     pub(crate) since: Time,
 }
 
-impl Lead {
+impl PushOffset {
     pub(crate) fn at(&self, now: Time) -> Vector {
         self.gap * (1.0 - now.seconds_after(self.since) / RELEASE_S).clamp(0.0, 1.0)
     }

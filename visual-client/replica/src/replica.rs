@@ -1,35 +1,41 @@
-//! One client as a state machine: bytes and time go in, and bytes, events and poses come out.
+//! One client as a state machine: messages and time go in, and messages, events and poses come out.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
-use dee_client_protocol::input::InputPacket;
-use dee_client_protocol::message::{Credential, FromClient, Overlay, Shown, ToClient};
-use dee_client_protocol::snapshot::{Acks, Snapshot};
+use dee_client_protocol::message::{Credential, FromClient, Overlay, Reply, Shown, ToClient};
+use dee_client_protocol::snapshot::Snapshot;
+use dee_model::asset::Hash;
 use dee_model::bits::Malformed;
-use dee_model::catalog::{Catalog, World};
-use dee_model::ids::{EntityId, SessionId, WorldId};
-use dee_model::input::{Input, Steering};
-use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
+use dee_model::catalog::{Catalog, EntityType, World};
+use dee_model::idempotency::IdempotencyKey;
+use dee_model::ids::{EntityId, SessionId};
+use dee_model::input::{Input, Walker};
+use dee_model::interface::built_in;
+use dee_model::look::{Busy, Look};
+use dee_model::space::{Pose, Vector};
+use dee_model::time::Time;
+use dee_model::value::Value;
+use dee_model::weapon::{Shot, Signal, SignalKind};
 
 use crate::clock::Clock;
-use crate::collision::Solids;
-use crate::events::{Event, Events};
-use crate::fetcher::Fetching;
+use crate::downloads::Progress;
+use crate::events::{Event, EventQueue};
+use crate::fetcher::{CacheRequest, Fetcher};
+use crate::input_stream::InputStream;
 use crate::personal::Personal;
-use crate::prediction::{Corrections, Prediction, Scene};
+use crate::prediction::Corrections;
+use crate::scene::Scene;
 use crate::session::Session;
-use crate::view::View;
+use crate::view::Entity;
 
-/// The most steps taken at once. A client that stalls for longer loses the rest.
-const MAX_CATCH_UP_TICKS: u64 = 30;
-
-/// How much of the work of a client a replica does.
+/// How much of a client's work a replica does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
-    /// All of it.
     Full,
-    /// Only what the server can tell: it keeps no view and predicts nothing, so a bot costs little.
+    /// Only the work that the server can observe, so that a bot costs little. It keeps no view, so its predicted
+    /// steps go nowhere and its avatar is where the zone last said.
     Light,
 }
 
@@ -37,31 +43,20 @@ pub enum Detail {
 #[derive(Debug)]
 pub struct Replica {
     detail: Detail,
-    pub(crate) session: Session,
-    pub(crate) clock: Clock,
-    pub(crate) catalog: Arc<Catalog>,
-    pub(crate) avatar: Option<EntityId>,
-    pub(crate) world: Option<World>,
-    pub(crate) view: View,
-    pub(crate) solids: Solids,
-    pub(crate) overlay: Option<Overlay>,
-    pub(crate) events: Events,
-    pub(crate) personal: Personal,
-    pub(crate) fetching: Fetching,
+    session: Session,
+    clock: Clock,
+    scene: Scene,
+    inputs: InputStream,
+    fetcher: Fetcher,
+    personal: Personal,
+    events: EventQueue,
+    corrections: Corrections,
+    overlay: Option<Overlay>,
     /// When the connection was lost. What is drawn stands still from then.
-    pub(crate) lost_at: Option<Time>,
-
-    pub(crate) input: Input,
-    pub(crate) prediction: Option<Prediction>,
-    pub(crate) corrections: Corrections,
-    /// Whether the server takes its own word for where it is.
-    trusted: bool,
-    stepped: Tick,
-    acks: Option<Acks>,
-    acks_are_news: bool,
-    datagram_is_due: bool,
+    lost_at: Option<Time>,
 }
 
+// The connection's side: what arrives, and what is sent.
 impl Replica {
     /// A client of this account that has yet to connect. Draw `session` at random.
     pub fn new(name: &str, session: SessionId, detail: Detail) -> Self {
@@ -69,24 +64,14 @@ impl Replica {
             detail,
             session: Session::new(name, session),
             clock: Clock::default(),
-            catalog: Arc::default(),
-            avatar: None,
-            world: None,
-            view: View::default(),
-            solids: Solids::default(),
-            overlay: None,
-            events: Events::default(),
+            scene: Scene::default(),
+            inputs: InputStream::default(),
+            fetcher: Fetcher::default(),
             personal: Personal::default(),
-            fetching: Fetching::default(),
-            lost_at: None,
-            input: Input::default(),
-            prediction: None,
+            events: EventQueue::default(),
             corrections: Corrections::default(),
-            trusted: false,
-            stepped: Tick::default(),
-            acks: None,
-            acks_are_news: false,
-            datagram_is_due: false,
+            overlay: None,
+            lost_at: None,
         }
     }
 
@@ -102,70 +87,81 @@ impl Replica {
         self.lost_at.get_or_insert(now);
     }
 
-    /// A reliable message has arrived.
     pub fn receive(&mut self, now: Time, message: ToClient) {
         match message {
             ToClient::Welcome { avatar, catalog, now: stamp } => self.welcome(now, avatar, catalog, stamp),
             ToClient::Catalog(catalog) => {
-                self.set_catalog(catalog);
-                self.world = self.world.take().and_then(|old| Some(self.catalog.world(old.id)?.into_owned()));
+                let avatar_at = self.walker().map(|walker| walker.position);
+                self.fetcher.install_catalog(&mut self.scene, catalog, avatar_at);
             }
-            ToClient::World(world) => self.enter(world),
+            ToClient::World(world) => {
+                if self.scene.enter(world) {
+                    self.overlay = None;
+                }
+            }
             ToClient::Show(shown) if self.detail == Detail::Full => self.show(now, shown),
             ToClient::Show(_) => {}
-            ToClient::Hide(id) => {
-                self.view.entities.remove(&id);
-                self.solids.remove(id);
-            }
-            ToClient::Fields { entity, whole, fields } => self.view.set_fields(entity, whole, fields),
+            ToClient::Hide(id) => self.scene.hide(id),
+            ToClient::Fields { entity, whole, fields } => self.scene.set_fields(entity, whole, fields),
             ToClient::Reply(reply) => {
-                if self.session.replied(reply.number) {
-                    self.announce(Event::Reply(reply));
+                if self.session.accept_reply(reply.number) {
+                    self.events.push(Event::Reply(reply));
                 }
             }
             ToClient::Menu(target, entries) => {
                 self.session.menu_arrived(target);
-                self.announce(Event::Menu(target, entries));
+                self.events.push(Event::Menu(target, entries));
             }
             ToClient::Notice(number, notice) => {
-                if self.session.noticed(number) {
-                    self.announce(notice.into());
+                if self.session.accept_notice(number) {
+                    self.events.push(notice.into());
                 }
             }
             ToClient::Overlay(overlay) => self.overlay = Some(overlay),
             ToClient::Outward(id, outward) => {
-                self.view.set_outward(id, outward);
-                self.listen_to(now, id);
+                self.scene.set_outward(id, outward);
+                self.events.push_speech(&self.scene, id, self.clock.cluster_time(now));
             }
             ToClient::Play(id, begun) => {
-                self.view.play(id, begun);
-                self.listen_to(now, id);
+                self.scene.play(id, begun);
+                self.events.push_speech(&self.scene, id, self.clock.cluster_time(now));
             }
             ToClient::Held(held) => drop(self.personal.revise().held.insert(held.entity, held)),
             ToClient::Released(id) => drop(self.personal.revise().held.remove(&id)),
             ToClient::Cooldown(id, verb, until) => {
-                self.personal.cool(self.cluster_time(now), (id, verb), until)
+                self.personal.start_cooldown(self.cluster_time(now), (id, verb), until)
             }
             ToClient::Dialog(dialog) => self.personal.revise().dialog = dialog,
             ToClient::Panel(panel) => self.personal.revise().panel = panel,
             ToClient::Armed(weapon) => self.personal.revise().weapon = weapon,
-            ToClient::Signal(signal) => self.announce(Event::Signal(signal)),
-            ToClient::Chunk(chunk) => self.chunk_arrived(now, &chunk),
+            ToClient::Signal(signal) => self.events.push(Event::Signal(signal)),
+            ToClient::Chunk(chunk) => self.fetcher.chunk_arrived(&mut self.scene, now, &chunk),
             ToClient::Token(token, expires) => {
                 self.session.set_credential(Credential::Token(token.clone()));
-                self.announce(Event::Token(token, expires));
+                self.events.push(Event::Token(token, expires));
             }
-            ToClient::Export { world, lua } => self.announce(Event::Export(world, lua)),
-            ToClient::Trusted(trusted) => self.trusted = trusted,
+            ToClient::Export { world, lua } => self.events.push(Event::Export(world, lua)),
+            ToClient::Trusted(trusted) => self.inputs.set_trusted(trusted),
         }
     }
 
+    fn welcome(&mut self, now: Time, avatar: EntityId, catalog: Arc<Catalog>, stamp: Time) {
+        self.session.welcomed();
+        self.clock.set(now, stamp);
+        self.scene.reset(avatar);
+        self.fetcher.install_catalog(&mut self.scene, catalog, None);
+        self.fetcher.reconnected();
+        self.personal.reset();
+        self.inputs.reset(now.tick());
+        (self.overlay, self.lost_at) = (None, None);
+    }
+
     fn show(&mut self, now: Time, shown: Shown) {
-        let (id, drawn) = (shown.entity, self.render_time(now));
-        let Some(entity) = self.view.show(shown, drawn) else { return };
-        self.solids.put(id, entity, &self.catalog, self.avatar);
-        self.need_colliders(id);
-        self.listen_to(now, id);
+        let (id, avatar_at) = (shown.entity, self.walker().map(|walker| walker.position));
+        if self.scene.show(shown, self.render_time(now)) {
+            self.fetcher.request_colliders(&mut self.scene, id, avatar_at);
+            self.events.push_speech(&self.scene, id, self.clock.cluster_time(now));
+        }
     }
 
     /// A datagram has arrived. One that overtakes the welcome is dropped.
@@ -179,40 +175,34 @@ impl Replica {
             Detail::Light => Snapshot::decode_head(datagram, about)?,
         };
         self.clock.observe(now, snapshot.tick.start(), snapshot.sequence);
-        let drawn = self.render_time(now);
+        let render_time = self.render_time(now);
         let mut all_known = true;
         for (id, motion) in snapshot.motions {
-            match self.view.moved(id, motion, drawn) {
-                Some(entity) => self.solids.moved(id, entity, &self.catalog),
-                None => all_known = false,
-            }
+            all_known &= self.scene.apply_motion(id, motion, render_time);
         }
-        if let Some(steering) = snapshot.steering {
-            self.steer(now, snapshot.tick, steering);
+        if let Some(steering) = snapshot.steering
+            && let Some(gap_m) =
+                self.inputs.reconcile(snapshot.tick, steering, &mut self.scene.step_context(now, &self.clock))
+            && self.detail == Detail::Full
+        {
+            self.corrections.count += 1;
+            self.corrections.largest_m = self.corrections.largest_m.max(gap_m);
         }
         if all_known {
-            self.acks = Some(Acks::with(self.acks, snapshot.sequence));
-            self.acks_are_news = true;
+            self.inputs.acknowledge(snapshot.sequence);
         }
         Ok(())
     }
 
     /// Takes one predicted step for each tick that has passed, and readies a datagram once a round.
     pub fn advance(&mut self, now: Time) {
-        let tick = now.tick();
-        if tick <= self.stepped || !self.session.is_admitted() {
+        if !self.inputs.is_behind(now.tick()) || !self.session.is_admitted() {
             return;
         }
-        self.datagram_is_due |= tick.0 / TICKS_PER_ROUND != self.stepped.0 / TICKS_PER_ROUND;
-        let steps = tick.since(self.stepped).min(MAX_CATCH_UP_TICKS);
-        self.stepped = tick;
-        while let Some(fetch) = self.fetching.downloads.poll(now) {
-            self.session.say(FromClient::Fetch(fetch));
+        while let Some(fetch) = self.fetcher.poll_fetch(now) {
+            self.session.send(FromClient::Fetch(fetch));
         }
-        let input = self.input;
-        if let Some((prediction, mut scene)) = self.predicting(now) {
-            (0..steps).for_each(|_| prediction.step(input, &mut scene));
-        }
+        self.inputs.advance(&mut self.scene.step_context(now, &self.clock));
     }
 
     /// The next reliable message to send.
@@ -222,67 +212,291 @@ impl Replica {
 
     /// This round's datagram, if there is an input or an acknowledgement to send.
     pub fn poll_datagram(&mut self) -> Option<Bytes> {
-        if !std::mem::take(&mut self.datagram_is_due) || !self.session.is_admitted() {
-            return None;
+        self.inputs.poll_datagram(self.session.is_admitted())
+    }
+}
+
+// Assets.
+impl Replica {
+    /// Has colliders looked up in a cache first. From now on, [`Self::poll_cache_request`] must be called.
+    pub fn use_cache(&mut self) {
+        self.fetcher.use_cache();
+    }
+
+    pub fn poll_cache_request(&mut self) -> Option<CacheRequest> {
+        self.fetcher.poll_cache_request()
+    }
+
+    /// Answers a [`CacheRequest::Load`]. The bytes must match the hash.
+    pub fn cache_loaded(&mut self, hash: Hash, found: Option<&[u8]>) {
+        self.fetcher.cache_loaded(&mut self.scene, hash, found);
+    }
+
+    /// Downloads an asset, or changes its priority. The result is a [`CacheRequest::Store`].
+    pub fn fetch(&mut self, hash: Hash, length: u32, distance_m: f64) {
+        self.fetcher.fetch(&mut self.scene, hash, length, distance_m);
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.fetcher.progress()
+    }
+
+    /// Whether a collider of something that has been in view has yet to arrive.
+    pub fn awaits_colliders(&self) -> bool {
+        self.fetcher.awaits_colliders()
+    }
+}
+
+// What a player does.
+impl Replica {
+    /// How to prove who the player is, from the next connection on. Without this, it is a guest.
+    pub fn set_credential(&mut self, credential: Credential) {
+        self.session.set_credential(credential);
+    }
+
+    /// Sets the input that every tick uses from now on.
+    pub fn set_input(&mut self, input: Input) {
+        self.inputs.set_input(input);
+    }
+
+    /// Uses a verb, now or once connected. Returns the number that its [`Event::Reply`] will have.
+    pub fn act(&mut self, target: EntityId, verb: &str, args: Vec<(String, Value)>) -> u64 {
+        let (number, refusal) = self.session.act(target, verb, args);
+        if let Some(refusal) = refusal {
+            self.events.push(Event::Reply(Reply { number, refusal: Some(refusal.to_string()) }));
         }
-        let packet = match &self.prediction {
-            Some(prediction) => InputPacket {
-                claim: prediction.claim().filter(|_| self.trusted),
-                ..prediction.packet(self.acks)
-            },
-            None => InputPacket { acks: self.acks, ..InputPacket::default() },
-        };
-        (std::mem::take(&mut self.acks_are_news) || !packet.inputs.is_empty()).then(|| packet.encode())
+        number
     }
 
-    fn welcome(&mut self, now: Time, avatar: EntityId, catalog: Arc<Catalog>, stamp: Time) {
-        self.session.welcomed();
-        self.clock.set(now, stamp);
-        self.clear_view();
-        self.avatar = Some(avatar);
-        self.set_catalog(catalog);
-        self.personal.reset();
-        self.fetching.downloads.reconnected();
-        self.trusted = false;
-        self.world = None;
-        self.lost_at = None;
-        self.prediction = None;
-        self.stepped = now.tick();
-        self.acks = None;
-        self.acks_are_news = false;
+    /// Gives an idempotency key to the verb that `act` uses. The rules run a key's verb once, in whichever session.
+    pub fn with_key<T>(&mut self, key: Option<IdempotencyKey>, act: impl FnOnce(&mut Self) -> T) -> T {
+        self.session.set_key(key);
+        let result = act(self);
+        self.session.set_key(None);
+        result
     }
 
-    fn enter(&mut self, world: WorldId) {
-        if self.world.as_ref().is_some_and(|before| before.id != world) {
-            self.clear_view();
+    fn act_on_self(&mut self, verb: &str, args: impl IntoIterator<Item = (&'static str, Value)>) -> u64 {
+        let args = args.into_iter().filter(|(_, value)| *value != Value::Nil);
+        let args = args.map(|(name, value)| (name.to_owned(), value)).collect();
+        self.act(self.avatar().unwrap_or_default(), verb, args)
+    }
+
+    /// Answers the open dialogue or, with no choice, closes it. It stays open until the rules have taken that.
+    pub fn choose(&mut self, choice: Option<&str>) -> u64 {
+        let number = self.personal.dialog.as_ref().map_or(0, |dialog| dialog.number);
+        let choice = choice.map(Value::from).unwrap_or_default();
+        self.act_on_self(built_in::ANSWER, [("dialog", Value::Integer(number as i64)), ("choice", choice)])
+    }
+
+    /// Closes the open panel. The rules do not hear of it.
+    pub fn close_panel(&mut self) {
+        self.personal.revise().panel = None;
+    }
+
+    /// Gives up the timed verb in progress.
+    pub fn cancel(&mut self) -> u64 {
+        self.act_on_self(built_in::CANCEL, [])
+    }
+
+    /// Chooses from the wardrobe: a colour by its index, and for each part a choice, or "" for none.
+    pub fn dress(&mut self, color: Option<usize>, parts: &[(&str, &str)]) -> u64 {
+        let color = color.map(|index| Value::Integer(index as i64 + 1)).unwrap_or_default();
+        let parts = Value::record(parts.iter().map(|&(part, choice)| (part, choice.into())));
+        self.act_on_self(built_in::DRESS, [("color", color), ("parts", parts)])
+    }
+
+    /// Reports another player to the moderators.
+    pub fn report(&mut self, player: EntityId, reason: &str) -> u64 {
+        self.act_on_self(built_in::REPORT, [("player", Value::Entity(player)), ("reason", reason.into())])
+    }
+
+    /// Fires, if the avatar is armed and its weapon is ready. The shot comes back at once as an
+    /// [`Event::Signal`], to be drawn like any other.
+    pub fn fire(&mut self, now: Time, direction: Vector) -> bool {
+        let aim = direction.try_normalize(0.0).filter(|aim| aim.sum().is_finite());
+        let Some(direction) = aim.filter(|_| self.is_admitted()) else { return false };
+        let drawn = self.render_time(now);
+        let Some((weapon, seen)) = self.personal.fire(now, drawn) else { return false };
+        let (projectile, velocity, sound) =
+            (weapon.projectile, direction * weapon.speed, weapon.sound.clone());
+        self.session.send(FromClient::Fire(Shot { direction, seen }));
+        self.signal(now, SignalKind::Shot { projectile, velocity, sound });
+        true
+    }
+
+    /// Shows an emote to those nearby, if the avatar's type has one of that name. Like a shot, it comes back at once as a signal.
+    pub fn emote(&mut self, now: Time, name: &str) -> bool {
+        let visual = self.avatar().and_then(|avatar| self.type_of(avatar)?.visual.as_ref());
+        let known = visual.is_some_and(|visual| visual.emotes.contains_key(name));
+        if known {
+            self.session.send(FromClient::Emote(name.to_owned()));
+            self.signal(now, SignalKind::Emote(name.to_owned()));
         }
-        self.world = self.catalog.world(world).map(|world| world.into_owned());
+        known
     }
 
-    fn clear_view(&mut self) {
-        self.view.entities.clear();
-        self.solids = Solids::default();
+    fn signal(&mut self, now: Time, kind: SignalKind) {
+        let (Some(source), Some(world)) = (self.avatar(), self.world()) else { return };
+        let position = self.drawn(source, now).unwrap_or_default().position;
+        self.events.push(Event::Signal(Signal {
+            source,
+            world: world.id,
+            position,
+            time: self.render_time(now),
+            kind,
+        }));
+    }
+
+    /// Asks for an entity's verbs, which come as an [`Event::Menu`].
+    pub fn ask_menu(&mut self, target: EntityId) {
+        self.session.ask_menu(target);
+    }
+
+    /// Starts or stops asking how the view is spread over nodes.
+    pub fn set_overlay(&mut self, on: bool) {
+        self.session.set_overlay(on);
         self.overlay = None;
     }
 
-    fn steer(&mut self, now: Time, tick: Tick, steering: Steering) {
-        let predicts = self.detail == Detail::Full;
-        let Some((prediction, mut scene)) = self.predicting(now) else {
-            self.prediction = Some(Prediction::new(steering, tick));
-            return;
-        };
-        if let Some(gap_m) = prediction.steer(tick, steering, &mut scene).filter(|_| predicts) {
-            self.corrections.count += 1;
-            self.corrections.largest_m = self.corrections.largest_m.max(gap_m);
-        }
+    /// Leaves the world. The gateway then closes the connection.
+    pub fn quit(&mut self) {
+        self.session.quit();
+    }
+}
+
+// What a player sees.
+impl Replica {
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.events.pop()
     }
 
-    /// A light replica has no view, so its steps go nowhere and its avatar is where the zone last said.
-    fn predicting(&mut self, now: Time) -> Option<(&mut Prediction, Scene<'_>)> {
-        let (cluster_time, render_time) = (self.clock.cluster_time(now), self.clock.render_time(now));
-        let world = self.world.as_ref();
-        let scene =
-            Scene { now, cluster_time, render_time, world, view: &self.view, solids: &mut self.solids };
-        Some((self.prediction.as_mut()?, scene))
+    /// The account's name.
+    pub fn name(&self) -> &str {
+        self.session.name()
+    }
+
+    /// Whether the present connection has been welcomed.
+    pub fn is_admitted(&self) -> bool {
+        self.session.is_admitted()
+    }
+
+    pub fn is_quitting(&self) -> bool {
+        self.session.is_quitting()
+    }
+
+    /// Whether every input has been applied, and every verb and menu answered.
+    pub fn settled(&self) -> bool {
+        self.session.is_settled() && self.inputs.prediction().is_none_or(|it| it.is_settled())
+    }
+
+    /// Empty until the first welcome. Colliders are added to it as they arrive, so compare versions, not
+    /// pointers, to detect new content.
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        self.scene.catalog()
+    }
+
+    /// The world that the avatar is in.
+    pub fn world(&self) -> Option<&World> {
+        self.scene.world()
+    }
+
+    pub fn avatar(&self) -> Option<EntityId> {
+        self.scene.avatar()
+    }
+
+    pub fn personal(&self) -> &Personal {
+        &self.personal
+    }
+
+    /// The timed verb that the avatar is in.
+    pub fn busy(&self) -> Option<&Busy> {
+        self.entity(self.avatar()?)?.outward.as_ref()?.busy.as_ref()
+    }
+
+    /// The avatar after every input so far. `None` until a zone has said where it is.
+    pub fn walker(&self) -> Option<Walker> {
+        self.inputs.prediction().map(|it| it.walker())
+    }
+
+    pub fn corrections(&self) -> Corrections {
+        self.corrections
+    }
+
+    pub fn entity(&self, id: EntityId) -> Option<&Entity> {
+        self.scene.entity(id)
+    }
+
+    pub fn entities(&self) -> impl Iterator<Item = (EntityId, &Entity)> {
+        self.scene.view().iter()
+    }
+
+    /// The type of an entity that is in view or held.
+    pub fn type_of(&self, id: EntityId) -> Option<&EntityType> {
+        let held = || self.personal.held.get(&id).map(|held| held.entity_type);
+        self.catalog().types.get(&self.entity(id).map(|entity| entity.entity_type).or_else(held)?)
+    }
+
+    /// The visible fields of an entity that is in view or held, with any that drift as they are now.
+    pub fn fields(&self, id: EntityId, now: Time) -> Option<Vec<(String, Value)>> {
+        let time = self.cluster_time(now);
+        let read = |name: &String, value: &Value| (name.clone(), value.at(time).into_owned());
+        Some(match self.entity(id) {
+            Some(entity) => entity.fields.iter().map(|(name, value)| read(name, value)).collect(),
+            None => {
+                self.personal.held.get(&id)?.fields.iter().map(|(name, value)| read(name, value)).collect()
+            }
+        })
+    }
+
+    /// An entity's look: its type's, overridden by what the rules have set, and then by each state that holds.
+    pub fn look(&self, id: EntityId, now: Time) -> Option<Look> {
+        self.scene.look(id, self.cluster_time(now))
+    }
+
+    /// What players read as the name of an entity that is in view or held.
+    pub fn label(&self, id: EntityId) -> Option<String> {
+        if self.entity(id).is_some() {
+            return self.scene.label(id);
+        }
+        self.personal.held.get(&id)?.label.clone().or_else(|| Some(self.type_of(id)?.label()))
+    }
+
+    /// How the view is spread over nodes, once [asked for](Self::set_overlay).
+    pub fn overlay(&self) -> Option<&Overlay> {
+        self.overlay.as_ref()
+    }
+
+    /// The cluster clock, as the quickest packets would tell it.
+    pub fn cluster_time(&self, now: Time) -> Time {
+        self.clock.cluster_time(now)
+    }
+
+    /// How far behind the cluster clock other entities are drawn. It grows on a link that is uneven or loses packets.
+    pub fn interpolation_delay(&self, now: Time) -> Duration {
+        self.clock.delay(now)
+    }
+
+    /// The share of recent snapshots that have been lost.
+    pub fn loss(&self) -> f64 {
+        self.clock.loss()
+    }
+
+    /// The instant on the cluster clock at which others are drawn.
+    pub fn render_time(&self, now: Time) -> Time {
+        self.clock.render_time(self.lost_at.unwrap_or(now))
+    }
+
+    /// Where to draw an entity: the avatar where it is predicted to be, and others where they lately were.
+    pub fn drawn(&self, id: EntityId, now: Time) -> Option<Pose> {
+        match self.inputs.prediction() {
+            Some(prediction) if self.avatar() == Some(id) => {
+                Some(prediction.drawn(now, self.scene.view(), self.render_time(now)))
+            }
+            Some(prediction) => {
+                Some(prediction.drawn_other(id, self.entity(id)?.pose_at(self.render_time(now)), now))
+            }
+            None => Some(self.entity(id)?.pose_at(self.render_time(now))),
+        }
     }
 }

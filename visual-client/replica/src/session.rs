@@ -12,6 +12,15 @@ use dee_model::wire;
 /// Verbs that may be unanswered, sent or not. Another is refused at once.
 pub const MAX_WAITING_VERBS: usize = 256;
 
+/// Why a verb was refused without being sent. The player reads this.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum VerbRefusal {
+    #[error("A verb of {0} bytes is over the limit of {MAX_CLIENT_MESSAGE_BYTES}.")]
+    TooLarge(usize),
+    #[error("{MAX_WAITING_VERBS} verbs are already waiting for the server.")]
+    QueueFull,
+}
+
 #[derive(Debug)]
 pub(crate) struct Session {
     hello: Hello,
@@ -20,14 +29,14 @@ pub(crate) struct Session {
     quitting: bool,
     overlay: bool,
     last_verb: u64,
-    /// What the next verb is to carry.
+    /// The idempotency key of the next verb.
     key: Option<IdempotencyKey>,
     /// Unanswered verbs, in order.
     verbs: VecDeque<Act>,
     /// How many of those have gone out on the present connection.
     verbs_sent: usize,
     menus: BTreeSet<EntityId>,
-    heard: u64,
+    last_notice: u64,
     outbox: VecDeque<FromClient>,
 }
 
@@ -48,7 +57,7 @@ impl Session {
             verbs: VecDeque::new(),
             verbs_sent: 0,
             menus: BTreeSet::new(),
-            heard: 0,
+            last_notice: 0,
             outbox: VecDeque::new(),
         }
     }
@@ -108,16 +117,16 @@ impl Session {
         target: EntityId,
         verb: &str,
         mut args: Vec<(String, Value)>,
-    ) -> (u64, Option<String>) {
+    ) -> (u64, Option<VerbRefusal>) {
         self.last_verb += 1;
         args.extend(self.key.take().map(IdempotencyKey::to_argument));
         let act = Act { number: self.last_verb, target, verb: verb.to_owned(), args };
         // The gateway would close the connection on it, and again each time that it was resent.
         let bytes = wire::encode(&FromClient::Act(act.clone())).len();
         let refusal = if bytes > MAX_CLIENT_MESSAGE_BYTES {
-            Some(format!("A verb of {bytes} bytes is over the limit of {MAX_CLIENT_MESSAGE_BYTES}."))
+            Some(VerbRefusal::TooLarge(bytes))
         } else if self.verbs.len() == MAX_WAITING_VERBS {
-            Some(format!("{MAX_WAITING_VERBS} verbs are already waiting for the server."))
+            Some(VerbRefusal::QueueFull)
         } else {
             self.verbs.push_back(act);
             self.send_verbs();
@@ -127,7 +136,7 @@ impl Session {
     }
 
     /// Says whether this is the verb's first reply.
-    pub(crate) fn replied(&mut self, number: u64) -> bool {
+    pub(crate) fn accept_reply(&mut self, number: u64) -> bool {
         let Some(index) = self.verbs.iter().position(|act| act.number == number) else { return false };
         self.verbs.remove(index);
         self.verbs_sent -= usize::from(index < self.verbs_sent);
@@ -147,7 +156,7 @@ impl Session {
 
     pub(crate) fn ask_menu(&mut self, target: EntityId) {
         self.menus.insert(target);
-        self.say(FromClient::Menu(target));
+        self.send(FromClient::Menu(target));
     }
 
     pub(crate) fn menu_arrived(&mut self, target: EntityId) {
@@ -155,19 +164,19 @@ impl Session {
     }
 
     /// Acknowledges a notice, and says whether it is new.
-    pub(crate) fn noticed(&mut self, number: u64) -> bool {
-        let fresh = number > self.heard;
-        self.heard = self.heard.max(number);
+    pub(crate) fn accept_notice(&mut self, number: u64) -> bool {
+        let fresh = number > self.last_notice;
+        self.last_notice = self.last_notice.max(number);
         if let Some(FromClient::Heard(_)) = self.outbox.back() {
             self.outbox.pop_back();
         }
-        self.say(FromClient::Heard(self.heard));
+        self.send(FromClient::Heard(self.last_notice));
         fresh
     }
 
     pub(crate) fn set_overlay(&mut self, on: bool) {
         self.overlay = on;
-        self.say(FromClient::Overlay(on));
+        self.send(FromClient::Overlay(on));
     }
 
     pub(crate) fn quit(&mut self) {
@@ -181,8 +190,8 @@ impl Session {
         self.outbox.pop_front()
     }
 
-    /// Sends a message that is not worth keeping for the next connection.
-    pub(crate) fn say(&mut self, message: FromClient) {
+    /// Sends a message if the client is admitted. It is not sent again on the next connection.
+    pub(crate) fn send(&mut self, message: FromClient) {
         if self.admitted {
             self.outbox.push_back(message);
         }

@@ -1,6 +1,6 @@
 //! One entity's recent motions, and the smooth path that is drawn through them.
 //!
-//! A zone sends a motion only when the last one would mislead, and looks once a round. So each motion was
+//! A zone checks once a round, and sends a motion only if the last one has become wrong. So each motion was
 //! good until a round before the next, and the path follows it until then and blends into the next.
 
 use std::collections::VecDeque;
@@ -13,27 +13,27 @@ const BLEND_S: f64 = TICKS_PER_ROUND as f64 * TICK_SECONDS;
 /// A second of rounds: more than are ever ahead of what is drawn, unless the clock is wrong.
 const MAX_MOTIONS: usize = 20;
 /// A gap that the body's speed does not explain is a `move_to`, which is drawn as a jump.
-pub(crate) const JUMP_M: f64 = 2.0;
+pub(crate) const TELEPORT_M: f64 = 2.0;
 /// How long a correction takes to fade out.
 const FADE_S: f64 = 0.15;
 
 /// The gap between what was drawn and what turned out to be true, closed over a moment.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Fade {
+pub(crate) struct ErrorSmoothing {
     gap: Vector,
     since: Time,
 }
 
-impl Fade {
+impl ErrorSmoothing {
     pub(crate) fn at(&self, time: Time) -> Vector {
         let left = (1.0 - time.seconds_after(self.since) / FADE_S).clamp(0.0, 1.0);
         self.gap * left
     }
 
     /// Adds to what is left of the gap, unless that makes it wide enough to jump.
-    pub(crate) fn widen(&mut self, time: Time, gap: Vector) {
+    pub(crate) fn add_error(&mut self, time: Time, gap: Vector) {
         let gap = self.at(time) + gap;
-        *self = Self { gap: if gap.norm() < JUMP_M { gap } else { Vector::zeros() }, since: time };
+        *self = Self { gap: if gap.norm() < TELEPORT_M { gap } else { Vector::zeros() }, since: time };
     }
 }
 
@@ -41,34 +41,34 @@ impl Fade {
 pub(crate) struct Track {
     /// Never empty, and in order of tick.
     motions: VecDeque<Motion>,
-    late: Fade,
+    correction: ErrorSmoothing,
 }
 
 impl Track {
     pub(crate) fn new(motion: Motion) -> Self {
-        Self { motions: [motion].into(), late: Fade::default() }
+        Self { motions: [motion].into(), correction: ErrorSmoothing::default() }
     }
 
     pub(crate) fn latest(&self) -> &Motion {
         &self.motions[self.motions.len() - 1]
     }
 
-    /// Takes a motion, unless it is older than the latest. `drawn` is the time now being drawn.
-    pub(crate) fn push(&mut self, motion: Motion, drawn: Time) {
+    /// Takes a motion, unless it is older than the latest. `render_time` is the time now being drawn.
+    pub(crate) fn push(&mut self, motion: Motion, render_time: Time) {
         if motion.tick < self.latest().tick || motion == *self.latest() {
             return;
         }
-        let before = self.path_at(drawn).position;
+        let before = self.path_at(render_time).position;
         if motion.tick == self.latest().tick {
             self.motions.pop_back();
         }
         self.motions.push_back(motion);
-        let gap = before - self.path_at(drawn).position;
+        let gap = before - self.path_at(render_time).position;
         if gap != Vector::zeros() {
-            self.late.widen(drawn, gap);
+            self.correction.add_error(render_time, gap);
         }
-        // One round of the past is kept, for those who sample at the whole tick before `drawn`.
-        let superseded = |next: &Motion| drawn.seconds_after(next.tick.start()) > BLEND_S;
+        // One round of the past is kept, for those who sample at the whole tick before `render_time`.
+        let superseded = |next: &Motion| render_time.seconds_after(next.tick.start()) > BLEND_S;
         while self.motions.len() > MAX_MOTIONS || self.motions.get(1).is_some_and(superseded) {
             self.motions.pop_front();
         }
@@ -76,7 +76,7 @@ impl Track {
 
     pub(crate) fn pose_at(&self, time: Time) -> Pose {
         let pose = self.path_at(time);
-        Pose { position: pose.position + self.late.at(time), ..pose }
+        Pose { position: pose.position + self.correction.at(time), ..pose }
     }
 
     fn path_at(&self, time: Time) -> Pose {
@@ -101,7 +101,7 @@ fn blend(current: &Motion, next: &Motion, time: Time) -> Pose {
     }
     let missed = current.pose_at(end);
     let gap = next.pose.position - missed.position;
-    if gap.norm() > JUMP_M + (next.velocity - current.velocity).norm() * span_s {
+    if gap.norm() > TELEPORT_M + (next.velocity - current.velocity).norm() * span_s {
         return pose;
     }
     let turn = next.pose.rotation * missed.rotation.inverse();

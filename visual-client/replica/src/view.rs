@@ -7,7 +7,7 @@ use std::sync::Arc;
 use dee_client_protocol::message::Shown;
 use dee_model::catalog::{Catalog, Dynamic, Setting};
 use dee_model::ids::{EntityId, TypeId};
-use dee_model::look::{Outward, Playing};
+use dee_model::look::Outward;
 use dee_model::motion::Motion;
 use dee_model::space::Pose;
 use dee_model::time::Time;
@@ -16,13 +16,12 @@ use rustc_hash::FxHashMap;
 
 use crate::track::Track;
 
-/// The most entities in view. A server that shows more is not believed.
+/// The most entities in view. Any more that a server shows are ignored.
 const MAX_IN_VIEW: usize = 200_000;
 
 /// An entity in view.
 #[derive(Clone, Debug)]
 pub struct Entity {
-    /// Its type.
     pub entity_type: TypeId,
     /// Its body's own settings.
     pub overrides: Vec<Setting>,
@@ -56,7 +55,7 @@ impl Entity {
         Some(catalog.types.get(&self.entity_type)?.dynamic.as_ref()?.with(&self.overrides))
     }
 
-    fn set_fields(&mut self, whole: bool, fields: Vec<(String, Value)>) {
+    pub(crate) fn set_fields(&mut self, whole: bool, fields: Vec<(String, Value)>) {
         if whole {
             self.fields.clear();
         }
@@ -71,12 +70,28 @@ impl Entity {
 
 #[derive(Debug, Default)]
 pub(crate) struct View {
-    pub(crate) entities: FxHashMap<EntityId, Entity>,
+    entities: FxHashMap<EntityId, Entity>,
     revisions: u64,
 }
 
 impl View {
-    pub(crate) fn show(&mut self, shown: Shown, drawn: Time) -> Option<&Entity> {
+    pub(crate) fn get(&self, id: EntityId) -> Option<&Entity> {
+        self.entities.get(&id)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (EntityId, &Entity)> {
+        self.entities.iter().map(|(&id, entity)| (id, entity))
+    }
+
+    pub(crate) fn remove(&mut self, id: EntityId) {
+        self.entities.remove(&id);
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.entities.clear();
+    }
+
+    pub(crate) fn show(&mut self, shown: Shown, render_time: Time) -> Option<&Entity> {
         if self.entities.len() >= MAX_IN_VIEW {
             return None;
         }
@@ -91,41 +106,29 @@ impl View {
         });
         entity.entity_type = shown.entity_type;
         entity.overrides = shown.overrides;
-        entity.track.push(shown.motion, drawn);
+        entity.track.push(shown.motion, render_time);
         entity.set_fields(true, shown.fields);
         (entity.outward, entity.revision) = (shown.outward, self.revisions);
         Some(entity)
     }
 
-    fn revise(&mut self, id: EntityId) -> Option<&mut Entity> {
+    /// The entity with a new revision, for a change to it.
+    pub(crate) fn revise(&mut self, id: EntityId) -> Option<&mut Entity> {
         let entity = self.entities.get_mut(&id)?;
         self.revisions += 1;
         entity.revision = self.revisions;
         Some(entity)
     }
 
-    pub(crate) fn set_outward(&mut self, id: EntityId, outward: Arc<Outward>) {
-        if let Some(entity) = self.revise(id) {
-            entity.outward = Some(outward);
-        }
-    }
-
-    pub(crate) fn play(&mut self, id: EntityId, begun: Vec<Playing>) {
-        if let Some(entity) = self.revise(id) {
-            Arc::make_mut(entity.outward.get_or_insert_default()).begin(begun);
-        }
-    }
-
-    pub(crate) fn set_fields(&mut self, id: EntityId, whole: bool, fields: Vec<(String, Value)>) {
-        if let Some(entity) = self.revise(id) {
-            entity.set_fields(whole, fields);
-        }
-    }
-
     /// Applies a motion, and returns the entity if it is in view.
-    pub(crate) fn moved(&mut self, id: EntityId, motion: Motion, drawn: Time) -> Option<&Entity> {
+    pub(crate) fn apply_motion(
+        &mut self,
+        id: EntityId,
+        motion: Motion,
+        render_time: Time,
+    ) -> Option<&Entity> {
         let entity = self.entities.get_mut(&id)?;
-        entity.track.push(motion, drawn);
+        entity.track.push(motion, render_time);
         Some(entity)
     }
 }

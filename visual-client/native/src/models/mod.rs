@@ -114,7 +114,7 @@ fn restock(
     mut restocked: MessageWriter<Restocked>,
 ) {
     let Some(assets) = link.as_ref().and_then(|link| link.assets()) else { return models.clear() };
-    let fetch = |asset: &_, distance_m| assets.want(asset, distance_m);
+    let fetch = |asset: &_, distance_m| assets.request(asset, distance_m);
     let names = models.update(time.elapsed(), &frame.catalog, &fetch, |imported| stores.install(imported));
     restocked.write_batch(names.into_iter().map(Restocked));
 }

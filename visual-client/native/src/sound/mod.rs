@@ -148,7 +148,12 @@ fn listen(
     let position = frame.avatar.map_or(frame.global(camera.translation), |avatar| avatar.pose.position);
     (sounds.ear, sounds.now_s) = ((position, camera.rotation.inverse()), time.elapsed_secs_f64());
     let Some(assets) = link.as_ref().and_then(|link| link.assets()) else { return sounds.shelf.clear() };
-    sounds.shelf.update(time.elapsed(), &frame.catalog, &|asset, metres| assets.want(asset, metres), |it| it);
+    sounds.shelf.update(
+        time.elapsed(),
+        &frame.catalog,
+        &|asset, metres| assets.request(asset, metres),
+        |it| it,
+    );
     if !Arc::ptr_eq(&short.0, &frame.catalog) {
         let is_sound =
             |name: &str| [".wav", ".ogg"].iter().any(|ending| name.to_lowercase().ends_with(ending));

@@ -12,7 +12,7 @@ use dee_model::input::{Input, Steering, Walker};
 use dee_model::mesh::{Mesh, Triangles};
 use dee_model::space::Vector;
 use dee_model::wire;
-use dee_replica::{CacheRequest, Detail};
+use dee_replica::{CacheRequest, Detail, DownloadError};
 
 use crate::rig::{AVATAR, OTHER, Rig, STANDING, WALL, catalog};
 
@@ -31,9 +31,9 @@ fn answer(rig: &mut Rig, Fetch { hash, offset, bytes }: Fetch, whole: &Bytes) {
     rig.tell(ToClient::Chunk(Chunk { hash, offset, bytes }));
 }
 
-fn kept(rig: &mut Rig) -> Vec<(Hash, Result<Bytes, String>)> {
+fn kept(rig: &mut Rig) -> Vec<(Hash, Result<Bytes, DownloadError>)> {
     let keep =
-        |errand| if let CacheRequest::Store(hash, outcome) = errand { Some((hash, outcome)) } else { None };
+        |request| if let CacheRequest::Store(hash, outcome) = request { Some((hash, outcome)) } else { None };
     std::iter::from_fn(|| rig.replica.poll_cache_request()).filter_map(keep).collect()
 }
 
@@ -86,7 +86,8 @@ fn an_asset_that_does_not_match_its_hash_or_is_too_large_is_refused() {
     rig.replica.fetch(hash, 1000, 1.0);
     serve(&mut rig, &[(hash, asset(2, 1000).1)], 10_000, 3);
     rig.replica.fetch(Hash::default(), MAX_ASSET_BYTES + 1, 1.0);
-    let causes = Vec::from_iter(kept(&mut rig).into_iter().map(|(_, outcome)| outcome.unwrap_err()));
+    let causes =
+        Vec::from_iter(kept(&mut rig).into_iter().map(|(_, outcome)| outcome.unwrap_err().to_string()));
     assert_eq!(causes, ["what arrived does not match its hash", "it is over the limit of 64 MiB"]);
 }
 
