@@ -19,8 +19,8 @@ use rand::RngExt;
 use crate::disk::Disk;
 use crate::links::Links;
 use crate::network::{Conditions, Network, Packet};
-use crate::node::{Node, Program};
 use crate::player::Player;
+use crate::process::{Node, Program};
 
 /// Every run starts at midnight UTC on 1 January 2030.
 const START: Time = Time(1_893_456_000_000_000);

@@ -8,7 +8,7 @@ use dee_store::{Store, StoreError, Stored};
 use rand::RngExt;
 
 use crate::cluster::Cluster;
-use crate::node::Program;
+use crate::process::Program;
 
 /// Small, so that a short run folds its log many times.
 const FOLD_AFTER_BYTES: usize = 64 << 10;

@@ -10,10 +10,10 @@ mod harness;
 mod interact;
 mod links;
 mod network;
-mod node;
 mod operate;
 mod play;
 mod player;
+mod process;
 
 pub use cluster::{Cluster, Options, SimError};
 pub use dee_brain::Target;

@@ -14,7 +14,7 @@ use rand::RngExt;
 
 use crate::cluster::Cluster;
 use crate::network::Packet;
-use crate::node::Node;
+use crate::process::Node;
 
 /// A link that is silent for this long is down.
 const SILENCE: Duration = Duration::from_millis(1500);

@@ -12,7 +12,7 @@ use dee_model::node::Role;
 use dee_model::value::Value;
 
 use crate::cluster::{Cluster, OPERATOR, SimError};
-use crate::node::Program;
+use crate::process::Program;
 
 /// What `dee reload` sends for a folder.
 pub fn reload_command(folder: &Folder) -> AdminRequest {

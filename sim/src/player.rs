@@ -14,7 +14,7 @@ use dee_replica::{Event, Replica};
 
 use crate::cluster::Cluster;
 use crate::network::{Conditions, Packet};
-use crate::node::Program;
+use crate::process::Program;
 
 const SIGNALS_KEPT: usize = 1000;
 

@@ -3,13 +3,13 @@
 //! The scenes are those of the game in `content/benchmarks/borders`. They are played through an operator's
 //! commands alone, so the same checks run in the simulator and against real processes.
 
-mod scenes;
-mod stage;
-mod verdict;
+mod evaluation;
+mod recording;
+mod testbed;
 
-pub use self::scenes::{Recording, record};
-pub use self::stage::{Testbed, set_up};
-pub use self::verdict::{Measurement, evaluate};
+pub use self::evaluation::{Measurement, evaluate};
+pub use self::recording::{Recording, record};
+pub use self::testbed::{Testbed, set_up};
 
 /// Something that is played out across a border.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

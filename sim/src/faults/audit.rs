@@ -8,7 +8,7 @@ use dee_model::input::Input;
 use dee_model::space::Vector;
 use dee_model::value::{Key, Value};
 
-use super::crowd::{Crowd, Payer};
+use super::workload::{Crowd, Payer};
 use super::{Run, ensure};
 use crate::{Cluster, SimError};
 

@@ -3,8 +3,8 @@
 //! A seed decides the network, the disk, what the players do and every fault, so a failure replays exactly.
 
 mod audit;
-mod crowd;
-mod mischief;
+mod fault_injection;
+mod workload;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -16,8 +16,8 @@ use rand_pcg::Pcg64;
 use serde::Serialize;
 
 use crate::{Cluster, Conditions, Options, SimError};
-use crowd::Crowd;
-use mischief::Mischief;
+use fault_injection::Mischief;
+use workload::Crowd;
 
 /// How long faults go on for. Recovery and the audit come after.
 const STORM: Duration = Duration::from_secs(30);

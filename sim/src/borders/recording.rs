@@ -8,7 +8,7 @@ use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 use dee_model::time::{TICK_HZ, TICK_SECONDS};
 
-use super::stage::{Testbed, deal, direct, live, node_name, set_up, status, stored};
+use super::testbed::{Testbed, deal, direct, live, node_name, set_up, status, stored};
 use super::{Scene, Site};
 use crate::SimError;
 

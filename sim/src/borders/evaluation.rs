@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dee_admin_protocol::entities::BodyView;
 
 use super::Scene;
-use super::scenes::{Recording, furthest_m};
+use super::recording::{Recording, furthest_m};
 
 /// Two paths must have been seen at this many of the same ticks for their likeness to mean anything.
 const MIN_COMMON_TICKS: usize = 60;
