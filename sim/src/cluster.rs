@@ -1,161 +1,97 @@
-//! A whole cluster in one thread: starting and ending its nodes, and running its clock.
+//! A whole cluster and its players in one thread: the event loop, and what a test can do to them.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_admin_protocol::{AdminRequest, AdminResult};
-use dee_brain::Brain;
-use dee_compiler::{Diagnostic, Folder};
+use bytes::Bytes;
+use dee_admin_protocol::cluster::ClusterStatus;
+use dee_admin_protocol::entities::BodyView;
+use dee_admin_protocol::versions::ReloadMode;
+use dee_admin_protocol::{AdminReply, AdminRequest, RulesRequest};
+use dee_brain::Target;
+use dee_client_protocol::message::{Credential, FromClient, MenuEntry, ToClient};
+use dee_compiler::Folder;
 use dee_conceptual::Conceptual;
-use dee_dynamic::Dynamic;
-use dee_gateway::Gateway;
-use dee_manager::{Dealing, Manager, ManagerSettings};
-use dee_model::ids::NodeId;
-use dee_model::node::{Peer, Role};
-use dee_model::time::Time;
-use dee_store::StoreError;
+use dee_model::catalog::Kind;
+use dee_model::ids::{EntityId, NodeId, SessionId};
+use dee_model::input::Input;
+use dee_model::node::Role;
+use dee_model::space::Vector;
+use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
+use dee_model::value::Value;
+use dee_model::weapon::Signal;
+use dee_model::wire;
+use dee_replica::{Detail, Replica, Transmit};
 use rand::RngExt;
 
-use crate::disk::Disk;
-use crate::links::Links;
+use crate::error::SimError;
 use crate::network::{Conditions, Network, Packet};
+use crate::options::Options;
 use crate::player::Player;
-use crate::process::{Node, Program};
+use crate::players::Players;
+use crate::servers::Servers;
+use crate::walk::StraightWalk;
 
 /// Every run starts at midnight UTC on 1 January 2030.
 const START: Time = Time(1_893_456_000_000_000);
 /// How long, in virtual time, anything that should happen is waited for.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
+const WAIT_TIMEOUT: Duration = Duration::from_secs(30);
 /// A cluster that is still busy after this many passes at one instant is in a loop.
-const MAX_PASSES_AN_INSTANT: usize = 1_000_000;
-pub(crate) const OPERATOR: NodeId = NodeId(0);
+const MAX_PASSES_PER_INSTANT: usize = 1_000_000;
+/// An avatar that its client has this far from its body has been teleported, and the client has yet to learn so.
+const TELEPORT_M: f64 = 4.0;
+/// The longest that clients are given to have their inputs applied. A verb may wait on a zone for longer.
+const SETTLING_S: f64 = 2.0;
+/// The longest that one walk by a path may take.
+const LONGEST_WALK_S: f64 = 600.0;
 
-/// The shape of a simulated cluster.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// How many dynamic nodes it starts with, named `dynamic-1` and so on.
-    pub dynamic_nodes: usize,
-    /// How many gateways it has, named `gateway-1` and so on.
-    pub gateways: usize,
-    /// How many brain nodes it has, named `brain-1` and so on.
-    pub brains: usize,
-    /// Whether zones are dealt like a checkerboard, so that every border is a real one, and not by load.
-    pub checkerboard: bool,
-    /// The time that a message takes from one dynamic node to another.
-    pub border_delay: Duration,
-    /// The most that any message between nodes takes, beyond that.
-    pub jitter: Duration,
-    /// The most that a commit takes.
-    pub commit_delay: Duration,
-    /// How long the rules take over one Lua instruction. At zero, handlers take no time.
-    pub instruction_time: Duration,
-    /// The connection that each player starts with.
-    pub conditions: Conditions,
-    /// Decides everything random.
-    pub seed: u64,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let (border_delay, jitter, commit_delay, instruction_time, conditions) = Default::default();
-        Self {
-            dynamic_nodes: 2,
-            gateways: 1,
-            brains: 1,
-            checkerboard: true,
-            border_delay,
-            jitter,
-            commit_delay,
-            instruction_time,
-            conditions,
-            seed: 0,
+/// What `dee reload` sends for a folder.
+pub fn reload_command(folder: &Folder) -> AdminRequest {
+    AdminRequest::Rules(
+        RulesRequest::Reload {
+            files: folder.files().map(|(path, bytes)| (path.to_owned(), bytes.clone())).collect(),
+            known: Vec::new(),
+            source: "simulator".to_owned(),
+            mode: ReloadMode::Asked,
+            dry_run: false,
         }
-    }
+        .by("simulator"),
+    )
 }
 
-/// Why a simulated cluster could not do what was asked.
-#[derive(Debug, thiserror::Error)]
-pub enum SimError {
-    /// The game does not load.
-    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
-    Content(Vec<Diagnostic>),
-    /// The store failed.
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    /// The engine said no, for this reason.
-    #[error("{0}")]
-    Refused(String),
-    /// This never happened.
-    #[error("gave up waiting for {0}")]
-    Stuck(&'static str),
-}
-
-/// The whole engine, with its players, on a virtual clock.
+/// The whole engine, with its players, on a virtual clock. Naming a node or a player that does not exist is a panic.
 pub struct Cluster {
-    pub(crate) options: Options,
-    pub(crate) folder: Folder,
-    pub(crate) now: Time,
-    pub(crate) network: Network,
-    pub(crate) nodes: BTreeMap<NodeId, Node>,
-    pub(crate) players: BTreeMap<String, Player>,
-    pub(crate) answers: BTreeMap<u64, AdminResult>,
-    /// Numbers connections and commands.
-    pub(crate) serial: u64,
+    now: Time,
+    network: Network,
+    servers: Servers,
+    players: Players,
+    script_errors: Vec<String>,
     /// The instant, and the count of packets sent, at which clients last caught up.
-    pub(crate) caught_up: (Time, u64),
-    pub(crate) script_errors: Vec<String>,
-    pub(crate) links: Links,
-    pub(crate) disk: Disk,
-    /// How fast the wall clock is on the host that the next manager starts on.
-    pub(crate) wall_clock_lead: Duration,
-    pub(crate) longest_turn: Duration,
-    /// Set while a restart has yet to renew the players' passes.
-    pub(crate) is_closed_to_players: bool,
+    caught_up: (Time, u64),
 }
 
+// The clock and the event loop.
 impl Cluster {
     /// Starts a fresh world, and returns once it is ready.
     pub fn start(folder: Folder, options: Options) -> Result<Self, SimError> {
         let mut cluster = Self {
-            network: Network::new(options.seed),
-            options,
-            folder,
             now: START,
-            nodes: BTreeMap::new(),
-            players: BTreeMap::new(),
-            answers: BTreeMap::new(),
-            serial: 0,
-            caught_up: Default::default(),
+            network: Network::new(options.seed),
+            players: Players::new(options.conditions),
+            servers: Servers::new(folder, options)?,
             script_errors: Vec::new(),
-            links: Links::default(),
-            disk: Disk::new()?,
-            wall_clock_lead: Duration::ZERO,
-            longest_turn: Duration::ZERO,
-            is_closed_to_players: false,
+            caught_up: Default::default(),
         };
         cluster.boot()?;
         Ok(cluster)
     }
 
-    /// The virtual time.
+    fn boot(&mut self) -> Result<(), SimError> {
+        self.servers.start_all(self.now, &mut self.network)?;
+        self.wait_for("the cluster to be ready", |cluster| cluster.ready())
+    }
+
     pub fn now(&self) -> Time {
         self.now
-    }
-
-    /// The longest that the rules have worked without stopping to commit and to read their messages.
-    pub fn longest_turn(&self) -> Duration {
-        self.longest_turn
-    }
-
-    /// Makes the wall clock so many seconds fast, or right again, for the managers that start from now on.
-    pub fn set_wall_clock_lead(&mut self, seconds: u64) {
-        self.wall_clock_lead = Duration::from_secs(seconds);
-    }
-
-    /// Whether every role is serving.
-    pub fn ready(&self) -> bool {
-        let present = |role| self.nodes.values().any(|node| node.peer.role == role);
-        present(Role::Manager) && present(Role::Conceptual) && self.nodes.values().all(Node::ready)
     }
 
     /// Runs the world for so many seconds.
@@ -176,160 +112,37 @@ impl Cluster {
         true
     }
 
-    pub(crate) fn wait_for(
-        &mut self,
-        what: &'static str,
-        done: impl FnMut(&mut Self) -> bool,
-    ) -> Result<(), SimError> {
-        self.advance_until(PATIENCE.as_secs_f64(), done).then_some(()).ok_or(SimError::Stuck(what))
+    fn wait_for(&mut self, what: &'static str, done: impl FnMut(&mut Self) -> bool) -> Result<(), SimError> {
+        self.advance_until(WAIT_TIMEOUT.as_secs_f64(), done).then_some(()).ok_or(SimError::Stuck(what))
     }
 
-    /// Stops every part gracefully, lets `downtime` pass, starts from the store and reconnects the players.
-    pub fn restart(&mut self, downtime: Duration) -> Result<(), SimError> {
-        self.command(AdminRequest::Stop)?;
-        self.collect_script_errors();
-        self.nodes.clear();
-        self.links = Links::default();
-        self.hang_up_on_players();
-        self.now += downtime;
-        self.is_closed_to_players = true;
-        self.boot()?;
-        self.renew_passes()?;
-        self.is_closed_to_players = false;
-        self.redial_players();
-        self.wait_for("the players to reconnect", |cluster| {
-            cluster.players.values().all(Player::is_in_or_out)
-        })
-    }
-
-    /// Starts a node. The rules start from the store and the folder last given.
-    pub fn start_node(&mut self, role: Role, name: &str) -> Result<(), SimError> {
-        let peer = Peer::new(NodeId(self.network.random.random_range(1..u64::MAX)), name, role);
-        let mut clock_lead = Duration::ZERO;
-        let program = match role {
-            Role::Manager => {
-                clock_lead = self.wall_clock_lead;
-                let Options { dynamic_nodes, gateways, brains, checkerboard, .. } = self.options;
-                let dealing = if checkerboard { Dealing::Checkerboard } else { Dealing::ByLoad };
-                Program::Manager(
-                    Manager::new(peer.clone(), ManagerSettings { dynamic_nodes, gateways, brains, dealing })
-                        .into(),
-                )
-            }
-            Role::Conceptual => {
-                let (stored, seed) = (self.disk.load(peer.id)?, self.network.random.random());
-                // Whole seconds keep every node's ticks in step with the players'.
-                clock_lead = Duration::from_secs(
-                    dee_conceptual::stored_time(&stored).since(self.now).as_secs_f64().ceil() as u64,
-                );
-                let core = Conceptual::start(self.folder.clone(), stored, self.now + clock_lead, seed);
-                let (mut core, instruction_time) =
-                    (core.map_err(SimError::Content)?, self.options.instruction_time);
-                core.set_stopwatch(Box::new(move || script_time(instruction_time)));
-                Program::Conceptual(core.into())
-            }
-            Role::Dynamic => Program::Dynamic(Dynamic::new(peer.id, dee_dynamic::Settings::default()).into()),
-            Role::Gateway => Program::Gateway(Gateway::new().into()),
-            Role::Brain => Program::Brain(Brain::new(self.network.random.random()).into()),
-            Role::Operator => return Err(SimError::Refused("an operator is not a node".to_owned())),
-        };
-        let node =
-            Node { clock_lead, clock_is_set: role == Role::Conceptual, ..Node::new(peer.clone(), program) };
-        self.nodes.insert(peer.id, node);
-        if role == Role::Manager {
-            self.links.managers.push(peer.id);
-            self.call(peer.id, |node, now, out| {
-                node.stir().link_up(now, &Peer::new(OPERATOR, "operator", Role::Operator), out);
-            });
-        }
-        self.redial();
-        Ok(())
-    }
-
-    /// Ends a node at once. What it had not sent, or not committed, is lost.
-    ///
-    /// # Panics
-    /// If no node has that name.
-    pub fn kill(&mut self, name: &str) {
-        self.end(self.node_named(name));
-    }
-
-    pub(crate) fn end(&mut self, id: NodeId) {
-        self.collect_script_errors();
-        if let Some((_, commit)) = self.nodes.remove(&id).and_then(|node| node.writing) {
-            self.abandon_write(id, &commit);
-        }
-        self.sever(id);
-        self.hang_up_on_players();
-    }
-
-    /// Stops a node for so many seconds, as `SIGSTOP` would. Its links stay up until their silence is noticed.
-    ///
-    /// # Panics
-    /// If no node has that name.
-    pub fn freeze(&mut self, name: &str, seconds: f64) {
-        let (id, thaws) = (self.node_named(name), self.now + Duration::from_secs_f64(seconds));
-        self.nodes.entry(id).and_modify(|node| node.frozen.get_or_insert_default().0 = thaws);
-        for peer in self.nodes.keys().copied().collect::<Vec<_>>() {
-            self.silence(id, peer, thaws);
-        }
-    }
-
-    pub(crate) fn node_named(&self, name: &str) -> NodeId {
-        let node = self.nodes.values().find(|node| node.peer.name == name);
-        node.unwrap_or_else(|| panic!("the cluster has no node {name:?}")).peer.id
-    }
-
-    fn boot(&mut self) -> Result<(), SimError> {
-        self.start_node(Role::Manager, "manager")?;
-        self.start_node(Role::Conceptual, "conceptual")?;
-        let Options { dynamic_nodes, gateways, brains, .. } = self.options;
-        for (role, count) in
-            [(Role::Dynamic, dynamic_nodes), (Role::Gateway, gateways), (Role::Brain, brains)]
-        {
-            (1..=count).try_for_each(|number| self.start_node(role, &format!("{role}-{number}")))?;
-        }
-        self.wait_for("the cluster to be ready", |cluster| cluster.ready())
-    }
-
-    pub(crate) fn run_to(&mut self, end: Time) {
+    fn run_to(&mut self, end: Time) {
         loop {
             self.run_instant();
             if self.now >= end {
                 return;
             }
-            let next_tick = self
-                .players
-                .values()
-                .any(|player| player.closed.is_none())
-                .then(|| (self.now.tick() + 1).start());
-            let wakes = self.nodes.values().filter_map(|node| node.next_wake(self.now));
-            self.now = wakes
-                .chain(self.network.next_arrival())
-                .chain(self.links.redial_at)
-                .chain(next_tick)
-                .fold(end, Time::min);
+            let has_players = self.players.iter().any(|player| !player.has_ended());
+            let next_tick = has_players.then(|| (self.now.tick() + 1).start());
+            let due = [self.servers.next_wake(self.now), self.network.next_arrival(), next_tick];
+            self.now = due.into_iter().flatten().fold(end, Time::min);
             if next_tick == Some(self.now) {
-                self.step_players();
+                self.players.dial(self.now, &mut self.servers);
+                self.players.tick(self.now, &mut self.network, &mut self.script_errors);
             }
         }
     }
 
     /// Does everything that can be done without time passing.
     fn run_instant(&mut self) {
-        let now = self.now;
-        if self.links.redial_at.is_some_and(|time| time <= now) {
-            self.redial();
-        }
-        let mut due = Vec::new();
-        for _ in 0..MAX_PASSES_AN_INSTANT {
+        let (now, mut due) = (self.now, Vec::new());
+        self.servers.redial_if_due(now, &mut self.network);
+        for _ in 0..MAX_PASSES_PER_INSTANT {
             while let Some(packet) = self.network.arrived(now) {
-                self.arrive(packet);
+                self.deliver(packet);
             }
-            self.send_for_players();
-            let nodes =
-                self.nodes.values().filter(|node| node.next_wake(now).is_some_and(|time| time <= now));
-            due.extend(nodes.map(|node| node.peer.id));
+            self.players.flush(now, &mut self.network);
+            due.extend(self.servers.due(now));
             if due.is_empty() && self.network.next_arrival().is_none_or(|time| time > now) {
                 return;
             }
@@ -338,46 +151,444 @@ impl Cluster {
         panic!("the cluster never comes to rest at one instant");
     }
 
-    fn arrive(&mut self, packet: Packet) {
-        let to = match &packet {
-            Packet::Link { to, .. } => Some(*to),
-            Packet::Up { connection, .. } => self.gateway_of(*connection),
-            Packet::Down { .. } => None,
-        };
-        if let Some((_, backlog)) = to.and_then(|to| self.nodes.get_mut(&to)?.frozen.as_mut()) {
-            return backlog.push(packet);
-        }
-        match (packet, to) {
-            (Packet::Link { from, to, link, message }, _) => self.deliver(from, to, link, message),
-            (Packet::Up { connection, reliable, bytes }, Some(to)) => {
-                self.deliver_up(to, connection, reliable, &bytes)
+    /// Packets of a connection that its player has lost are dropped, in both directions.
+    fn deliver(&mut self, packet: Packet) {
+        let to = match packet {
+            Packet::Link(ref packet) => Some(packet.to),
+            Packet::ClientClosed { gateway, .. } => Some(gateway),
+            Packet::Up { connection, .. } => {
+                self.players.on_connection(connection).map(|(_, gateway)| gateway)
             }
-            (Packet::Up { .. }, None) => {}
-            (Packet::Down { connection, output }, _) => self.deliver_down(connection, output),
+            Packet::Down { connection, output } => {
+                if let Some((player, _)) = self.players.on_connection(connection) {
+                    player.receive(self.now, output);
+                }
+                return;
+            }
+        };
+        if let Some(to) = to {
+            self.servers.deliver(self.now, &mut self.network, to, packet);
         }
     }
 
     fn wake(&mut self, id: NodeId) {
-        if let Some((_, backlog)) = self.nodes.get_mut(&id).and_then(|node| node.frozen.take()) {
-            backlog.into_iter().for_each(|packet| self.arrive(packet));
+        self.servers.thaw(id).into_iter().for_each(|packet| self.deliver(packet));
+        if !self.servers.wake(self.now, &mut self.network, id) {
+            return self.kill_process(id);
         }
-        let began = script_time(self.options.instruction_time);
-        self.call(id, |node, now, out| {
-            node.stir().wake(now, out);
-            node.stirred = false;
-        });
-        let turn = script_time(self.options.instruction_time) - began;
-        self.longest_turn = self.longest_turn.max(turn);
-        self.nodes.entry(id).and_modify(|node| node.busy_until = self.now + turn);
-        self.serve_disk(id);
-        if let Some(Program::Gateway(gateway)) = self.nodes.get_mut(&id).map(|node| &mut node.program) {
-            let outputs: Vec<_> = gateway.drain_clients().collect();
-            outputs.into_iter().for_each(|(connection, output)| self.send_down(connection, output));
+        for (connection, output) in self.servers.take_client_outputs(id) {
+            if let Some((player, _)) = self.players.on_connection(connection) {
+                self.network.send_on_connection(
+                    self.now,
+                    player.conditions,
+                    Packet::Down { connection, output },
+                );
+            }
         }
     }
 }
 
-/// The time that all the Lua run on this thread has taken, on a processor of this speed.
-fn script_time(instruction_time: Duration) -> Duration {
-    Duration::from_nanos(dee_script::work_done() * instruction_time.as_nanos() as u64)
+// Starting nodes, and faults.
+impl Cluster {
+    /// Stops every part gracefully, lets `downtime` pass, starts from the store and reconnects the players.
+    pub fn restart(&mut self, downtime: Duration) -> Result<(), SimError> {
+        self.command(AdminRequest::Stop)?;
+        self.collect_script_errors();
+        self.servers.clear();
+        self.players.disconnect_from_dead(self.now, &self.servers);
+        self.players.suspend_dialling();
+        self.now += downtime;
+        self.boot()?;
+        // Passes may have expired while the world was down.
+        if self.players.iter().any(|player| player.has_pass) {
+            let pass = self.new_pass()?;
+            self.players.renew_passes(&pass);
+        }
+        self.players.resume_dialling(self.now, &mut self.servers);
+        self.wait_for("the players to reconnect", |cluster| {
+            cluster.players.iter().all(Player::is_admitted_or_ended)
+        })
+    }
+
+    /// Starts a node. The rules start from the store and the folder last given.
+    pub fn start_node(&mut self, role: Role, name: &str) -> Result<(), SimError> {
+        self.servers.start(self.now, &mut self.network, role, name)
+    }
+
+    /// Ends a node at once. What it had not sent, or not committed, is lost.
+    pub fn kill(&mut self, name: &str) {
+        self.kill_process(self.servers.id_of(name));
+    }
+
+    fn kill_process(&mut self, id: NodeId) {
+        self.collect_script_errors();
+        self.servers.kill(self.now, &mut self.network, id);
+        self.players.disconnect_from_dead(self.now, &self.servers);
+    }
+
+    /// Stops a node for so many seconds, as `SIGSTOP` would. Its links stay up until their silence is noticed.
+    pub fn freeze(&mut self, name: &str, seconds: f64) {
+        self.servers.freeze(self.now, &mut self.network, name, self.now + Duration::from_secs_f64(seconds));
+    }
+
+    /// Cuts a node off from some others for so many seconds. What is sent meanwhile is held, or lost with the link.
+    pub fn partition(&mut self, name: &str, from: &[&str], seconds: f64) {
+        self.servers.partition(
+            self.now,
+            &mut self.network,
+            name,
+            from,
+            self.now + Duration::from_secs_f64(seconds),
+        );
+    }
+
+    /// Loses a player's connection without its gateway noticing. The client connects again by itself.
+    pub fn drop_connection(&mut self, name: &str) {
+        self.players.get_mut(name).lose_connection(self.now);
+    }
+
+    /// Changes a player's connection from now on.
+    pub fn set_conditions(&mut self, name: &str, conditions: Conditions) {
+        self.players.get_mut(name).conditions = conditions;
+    }
+
+    /// Changes the folder that the rules next start from. Live content changes by [`Self::command`].
+    pub fn set_folder(&mut self, folder: Folder) {
+        self.servers.set_folder(folder);
+    }
+
+    /// Makes the wall clock so many seconds fast, or right again, for the managers that start from now on.
+    pub fn set_wall_clock_lead(&mut self, seconds: u64) {
+        self.servers.set_wall_clock_lead(Duration::from_secs(seconds));
+    }
+
+    /// Refuses every write for so many seconds, as a full or failing disk does. The rules exit at the first.
+    pub fn fail_disk(&mut self, seconds: f64) {
+        self.servers.fail_disk(self.now + Duration::from_secs_f64(seconds));
+    }
+}
+
+// What an operator can do, and what only a test can see.
+impl Cluster {
+    /// Sends a command to a running manager, and returns the number that its answer will have.
+    pub fn send_command(&mut self, command: AdminRequest) -> Option<u64> {
+        self.servers.send_command(self.now, &mut self.network, command)
+    }
+
+    /// Sends a command, and runs the world until it is answered.
+    pub fn command(&mut self, command: AdminRequest) -> Result<AdminReply, SimError> {
+        let number = self.send_command(command).ok_or(SimError::Stuck("a manager"))?;
+        self.answer_to(number)
+    }
+
+    /// Runs the world until the command of this number is answered.
+    pub fn answer_to(&mut self, number: u64) -> Result<AdminReply, SimError> {
+        let mut answer = None;
+        self.wait_for("an answer", |cluster| {
+            answer = cluster.servers.take_answer(number);
+            answer.is_some()
+        })?;
+        answer.expect("it was waited for")
+    }
+
+    /// Runs Lua as one transaction, as `dee eval` does.
+    pub fn eval(&mut self, lua: &str) -> Result<Value, SimError> {
+        match self.command(RulesRequest::Eval(lua.to_owned()).by("simulator").into())? {
+            AdminReply::Value(value) => Ok(value),
+            other => unreachable!("eval answered {other:?}"),
+        }
+    }
+
+    /// What `dee status` would print.
+    pub fn status(&mut self) -> Result<ClusterStatus, SimError> {
+        match self.command(AdminRequest::Status)? {
+            AdminReply::Status(status) => Ok(status),
+            other => unreachable!("status answered {other:?}"),
+        }
+    }
+
+    /// The entity with this name or account.
+    pub fn find(&mut self, name: &str) -> Result<EntityId, SimError> {
+        match self.command(RulesRequest::Inspect(name.to_owned()).by("simulator").into())? {
+            AdminReply::Entities(entities) if entities.len() == 1 => Ok(entities[0].id),
+            other => unreachable!("inspect answered {other:?}"),
+        }
+    }
+
+    fn new_pass(&mut self) -> Result<Credential, SimError> {
+        let AdminReply::Grant(pass) = self.command(RulesRequest::MakePass.by("tester").into())? else {
+            unreachable!("a pass is never refused")
+        };
+        Ok(Credential::Token(pass.token.0))
+    }
+
+    /// Whether every role is serving.
+    pub fn ready(&self) -> bool {
+        self.servers.ready()
+    }
+
+    /// A body as its owner has it or, failing that, as the store does.
+    pub fn body(&self, entity: EntityId) -> Option<BodyView> {
+        self.servers.body(entity)
+    }
+
+    /// Every copy of a body that some node believes it owns.
+    pub fn body_copies(&self, entity: EntityId) -> Vec<BodyView> {
+        self.servers.body_copies(entity)
+    }
+
+    /// Every ghost, once for each node that has one.
+    pub fn ghosts(&self) -> Vec<EntityId> {
+        self.servers.ghosts()
+    }
+
+    /// The longest that the rules have worked without stopping to commit and to read their messages.
+    pub fn longest_turn(&self) -> Duration {
+        self.servers.longest_turn()
+    }
+
+    /// The most that the rules have given the store at once.
+    pub fn largest_commit_bytes(&self) -> usize {
+        self.servers.largest_commit_bytes()
+    }
+
+    /// The errors that handlers have raised since this was last called.
+    pub fn take_script_errors(&mut self) -> Vec<String> {
+        self.collect_script_errors();
+        std::mem::take(&mut self.script_errors)
+    }
+
+    fn collect_script_errors(&mut self) {
+        let errors = self.servers.rules_mut().map(Conceptual::take_errors).unwrap_or_default();
+        self.script_errors.extend(errors);
+    }
+
+    pub(crate) fn servers(&self) -> &Servers {
+        &self.servers
+    }
+
+    pub(crate) fn servers_mut(&mut self) -> &mut Servers {
+        &mut self.servers
+    }
+
+    pub(crate) fn players(&mut self) -> &mut Players {
+        &mut self.players
+    }
+
+    pub(crate) fn packets_sent(&self) -> u64 {
+        self.network.sent()
+    }
+}
+
+// What a player can do.
+impl Cluster {
+    /// Connects a guest, and returns its avatar once it can move.
+    pub fn join(&mut self, name: &str) -> Result<EntityId, SimError> {
+        self.sign_in(name, Credential::guest(&format!("{name:-<64}")))
+    }
+
+    /// Like [`Self::join`], with a credential.
+    pub fn sign_in(&mut self, name: &str, credential: Credential) -> Result<EntityId, SimError> {
+        if !self.players.is_playing(name) {
+            let mut replica = Replica::new(name, SessionId(self.network.random.random()), Detail::Full);
+            replica.set_credential(credential);
+            self.players.add(replica, self.servers.gateway_count());
+            self.players.dial(self.now, &mut self.servers);
+        }
+        self.wait_for("the player to be let in", |cluster| cluster.players.get(name).is_admitted_or_ended())?;
+        let avatar =
+            self.players.connected(name)?.replica.avatar().expect("a player who is in has an avatar");
+        if self.body(avatar).is_some() {
+            self.wait_for("the avatar to appear", |cluster| cluster.replica(name).entity(avatar).is_some())?;
+        }
+        if self.speed_of(name).is_some() {
+            self.wait_for("the avatar to accept input", |cluster| cluster.replica(name).walker().is_some())?;
+        }
+        Ok(avatar)
+    }
+
+    /// Connects a client with an operator's pass, which a game without guests takes too.
+    pub fn join_with_pass(&mut self, name: &str) -> Result<EntityId, SimError> {
+        let pass = self.new_pass()?;
+        let avatar = self.sign_in(name, pass)?;
+        self.players.connected(name)?.has_pass = true;
+        Ok(avatar)
+    }
+
+    /// Leaves the game, with no grace period.
+    pub fn quit(&mut self, name: &str) -> Result<(), SimError> {
+        self.catch_up();
+        self.players.connected(name)?.replica.quit();
+        self.wait_for("the player to leave", |cluster| cluster.players.get(name).has_ended())?;
+        self.catch_up();
+        Ok(())
+    }
+
+    /// A player's client, to read or to drive.
+    pub fn replica(&mut self, name: &str) -> &mut Replica {
+        &mut self.players.get_mut(name).replica
+    }
+
+    /// The lines told to a player since it joined.
+    pub fn told(&self, name: &str) -> &[String] {
+        &self.players.get(name).inbox.told
+    }
+
+    /// The latest emotes, noises and shots that have reached a player since the last call, oldest first.
+    pub fn take_signals(&mut self, name: &str) -> Vec<Signal> {
+        self.players.get_mut(name).inbox.signals.drain(..).rev().collect()
+    }
+
+    /// Every reliable message that has reached a player since the first call.
+    pub fn record_messages(&mut self, name: &str) -> Vec<ToClient> {
+        self.players.get_mut(name).inbox.messages.get_or_insert_default().clone()
+    }
+
+    /// The bytes of messages and snapshots that have reached a player.
+    pub fn received_bytes(&self, name: &str) -> u64 {
+        self.players.get(name).inbox.received_bytes
+    }
+
+    /// Sends a message on a player's connection, without its client's knowledge.
+    pub fn send_raw(&mut self, name: &str, message: FromClient) {
+        self.players.get(name).send(self.now, &mut self.network, Transmit::Message(wire::encode(&message)));
+    }
+
+    /// Like [`Self::send_raw`], for a datagram.
+    pub fn send_raw_datagram(&mut self, name: &str, datagram: Bytes) {
+        self.players.get(name).send(self.now, &mut self.network, Transmit::Datagram(datagram));
+    }
+
+    /// Walks in a straight line, ignoring y. Says whether the avatar got there.
+    pub fn walk_to(&mut self, name: &str, goal: Vector) -> Result<bool, SimError> {
+        self.catch_up();
+        let avatar = self.players.connected(name)?.replica.avatar();
+        let mut walk = StraightWalk::new(self.now, goal);
+        while let Some(input) = walk.steer(
+            self.now,
+            self.players.get(name).replica.walker().map(|walker| walker.position).zip(self.speed_of(name)),
+        ) {
+            self.replica(name).set_input(input);
+            self.run_to((self.now.tick() + 1).start());
+        }
+        self.replica(name).set_input(Input::default());
+        self.catch_up();
+        Ok(avatar.and_then(|avatar| self.body(avatar)).is_some_and(|body| walk.succeeds_at(body.position)))
+    }
+
+    /// Walks by a path round obstacles. Says whether the avatar got there.
+    pub fn go_to(&mut self, name: &str, target: Target) -> Result<bool, SimError> {
+        self.catch_up();
+        self.players.pilot(name, self.network.random.random())?.go_to(Some(target));
+        let pilot = |cluster: &Self| {
+            cluster.players.get(name).pilot.as_ref().map(|it| (it.is_moving(), it.has_arrived()))
+        };
+        self.advance_until(LONGEST_WALK_S, |cluster| pilot(cluster).is_none_or(|(moving, _)| !moving));
+        let arrived = pilot(self) == Some((false, true));
+        self.players.pilot(name, self.network.random.random())?.go_to(None);
+        self.catch_up();
+        Ok(arrived)
+    }
+
+    /// Has the brain of this name play for a player from now on.
+    pub fn hand_to_brain(&mut self, name: &str, brain: &str) -> Result<(), SimError> {
+        let AdminReply::Brains(files) = self.command(RulesRequest::Brains.by("simulator").into())? else {
+            unreachable!("the rules answer with their brains")
+        };
+        let pilot = self.players.pilot(name, self.network.random.random())?;
+        let taken = pilot.load(&files).and_then(|()| pilot.set_brain(brain));
+        taken.map_err(|error| SimError::Refused(error.to_string()))
+    }
+
+    /// Fires at a place, or at an entity where the player sees it. Says whether the weapon was ready.
+    pub fn fire(&mut self, name: &str, target: Target) -> Result<bool, SimError> {
+        self.catch_up();
+        let now = self.now;
+        let replica = &mut self.players.connected(name)?.replica;
+        let at = match target {
+            Target::Position(position) => Some(position),
+            Target::Entity(entity) => replica.drawn(entity, now).map(|pose| pose.position),
+        };
+        let at = at.ok_or_else(|| SimError::Refused(format!("{name} cannot see that to aim at it")))?;
+        Ok(replica.walker().is_some_and(|walker| replica.fire(now, at - walker.position)))
+    }
+
+    /// Shows an emote.
+    pub fn emote(&mut self, name: &str, emote: &str) -> Result<(), SimError> {
+        self.catch_up();
+        let now = self.now;
+        let known = self.players.connected(name)?.replica.emote(now, emote);
+        known
+            .then_some(())
+            .ok_or_else(|| SimError::Refused(format!("{name}'s avatar has no emote {emote:?}")))
+    }
+
+    /// Uses a verb, and returns why it was refused, if it was.
+    pub fn act(
+        &mut self,
+        name: &str,
+        target: EntityId,
+        verb: &str,
+        args: Vec<(String, Value)>,
+    ) -> Result<Option<String>, SimError> {
+        self.catch_up();
+        let number = self.players.connected(name)?.replica.act(target, verb, args);
+        self.reply_to(name, number)
+    }
+
+    /// Waits for the reply to a verb that was sent through [`Self::replica`].
+    pub fn reply_to(&mut self, name: &str, number: u64) -> Result<Option<String>, SimError> {
+        let answered = |player: &Player| player.inbox.replies.contains_key(&number) || player.has_ended();
+        self.wait_for("the verb's reply", |cluster| answered(cluster.players.get(name)))?;
+        match self.players.get_mut(name).inbox.replies.remove(&number) {
+            Some(refusal) => Ok(refusal),
+            None => self.players.connected(name).map(|_| None),
+        }
+    }
+
+    /// An entity's verbs, on offer or not.
+    pub fn menu(&mut self, name: &str, target: EntityId) -> Result<Vec<MenuEntry>, SimError> {
+        self.catch_up();
+        self.players.connected(name)?.replica.ask_menu(target);
+        self.wait_for("the menu", |cluster| cluster.players.get(name).inbox.menus.contains_key(&target))?;
+        Ok(self.players.get_mut(name).inbox.menus.remove(&target).expect("it was waited for"))
+    }
+
+    /// Lets messages in flight arrive: inputs are applied, and zones' next state reaches every client. That takes
+    /// up to four ticks, and none if nothing has been sent since the last time.
+    pub fn catch_up(&mut self) {
+        self.run_to(self.now);
+        if self.caught_up == (self.now, self.network.sent()) {
+            return;
+        }
+        self.advance_until(SETTLING_S, |cluster| {
+            cluster.players.iter().all(|player| cluster.is_settled(player))
+        });
+        let published = Tick((self.now.tick().0 + 1).next_multiple_of(TICKS_PER_ROUND));
+        let slowest =
+            self.players.iter().map(|player| player.conditions.delay + player.conditions.jitter).max();
+        self.run_to((published + 1).start() + slowest.unwrap_or_default());
+        self.caught_up = (self.now, self.network.sent());
+    }
+
+    /// Whether a client has had its inputs applied, and has found its avatar after any restart or teleport.
+    fn is_settled(&self, player: &Player) -> bool {
+        let avatar = player.replica.avatar();
+        let seen = avatar.and_then(|avatar| player.replica.entity(avatar));
+        let found = avatar.and_then(|avatar| self.body(avatar)).is_none_or(|body| {
+            seen.is_some_and(|seen| (seen.motion().position_at(self.now) - body.position).norm() < TELEPORT_M)
+        });
+        player.has_ended() || player.replica.settled() && found
+    }
+
+    /// The walking speed of a player's avatar, if it is a character in view.
+    fn speed_of(&self, name: &str) -> Option<f64> {
+        let replica = &self.players.get(name).replica;
+        let avatar = replica.entity(replica.avatar()?)?;
+        let catalog = self.servers.rules()?.catalog();
+        match catalog.types.get(&avatar.entity_type)?.dynamic.as_ref()?.with(&avatar.overrides).kind {
+            Kind::Character { speed, .. } => Some(speed),
+            _ => None,
+        }
+    }
 }

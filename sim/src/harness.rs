@@ -6,31 +6,32 @@ use dee_admin_protocol::entities::BodyView;
 use dee_brain::Target;
 use dee_compiler::{Diagnostic, Folder};
 use dee_conceptual::{TestCall, TestScript, TestStep, panel_value};
+use dee_model::ids::EntityId;
 use dee_model::interface::{Button, Dialog};
-use dee_model::value::Value;
+use dee_model::time::Time;
+use dee_model::value::{Key, Value};
 use dee_replica::Replica;
 use serde::Serialize;
 
-use crate::cluster::{Cluster, Options, SimError};
+use crate::cluster::Cluster;
+use crate::error::SimError;
+use crate::options::Options;
 
 /// The most that one `t:advance` may run the world: a year.
 const MAX_ADVANCE_S: f64 = 366.0 * 86_400.0;
 /// How many of the errors that handlers raised are shown with a failure.
 const ERRORS_SHOWN: usize = 5;
 
-/// Which tests to run, and how.
 #[derive(Clone, Debug, Default)]
 pub struct TestOptions {
     /// Only tests whose names contain this.
     pub filter: Option<String>,
-    /// Decides everything random.
+    /// Seeds everything random.
     pub seed: u64,
 }
 
-/// How one test went.
 #[derive(Clone, Debug, Serialize)]
 pub struct TestOutcome {
-    /// Its name.
     pub name: String,
     /// Why it failed, if it did.
     pub failure: Option<String>,
@@ -51,7 +52,7 @@ pub fn run_tests(
         let failure =
             match Cluster::start(folder.clone(), Options { seed: options.seed, ..Options::default() }) {
                 Ok(mut cluster) => {
-                    run(&mut script, &mut cluster).err().map(|failure| explain(failure, &mut cluster))
+                    run(&mut script, &mut cluster).map(|failure| explain(failure, &mut cluster))
                 }
                 Err(SimError::Content(errors)) => return Err(errors),
                 Err(error) => Some(error.to_string()),
@@ -61,14 +62,15 @@ pub fn run_tests(
     Ok(())
 }
 
-fn run(script: &mut TestScript, cluster: &mut Cluster) -> Result<(), String> {
+/// Returns why the test failed, if it did.
+fn run(script: &mut TestScript, cluster: &mut Cluster) -> Option<String> {
     let mut result = Ok(Value::Nil);
     loop {
         let now = cluster.now();
-        let Some(rules) = cluster.rules_mut() else { return result.map(drop) };
+        let Some(rules) = cluster.servers_mut().rules_mut() else { return result.err() };
         match script.resume(rules, now, result) {
-            TestStep::Passed => return Ok(()),
-            TestStep::Failed(failure) => return Err(failure),
+            TestStep::Passed => return None,
+            TestStep::Failed(failure) => return Some(failure),
             TestStep::Call(call) => result = perform(call, cluster).map_err(|error| error.to_string()),
         }
     }
@@ -108,7 +110,9 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
         }
         TestCall::Sees(player, entity) => {
             cluster.catch_up();
-            cluster.seen_by(&player, entity).unwrap_or_default()
+            let now = cluster.now();
+            let player = cluster.players().connected(&player).ok();
+            player.and_then(|player| seen_value(&player.replica, now, entity)).unwrap_or_default()
         }
         TestCall::Messages(player) => {
             cluster.catch_up();
@@ -125,15 +129,67 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
             cluster.catch_up();
             cluster.replica(&player).personal().dialog.as_ref().map(dialog_value).unwrap_or_default()
         }
-        TestCall::Choose(player, choice) => outcome(cluster.request(&player, |it| choose(it, &choice))?),
+        TestCall::Choose(player, choice) => outcome(request(cluster, &player, |it| choose(it, &choice))?),
         TestCall::Panel(player) => {
             cluster.catch_up();
             cluster.replica(&player).personal().panel.as_ref().map(panel_value).unwrap_or_default()
         }
-        TestCall::Press(player, label) => outcome(cluster.request(&player, |it| press(it, &label))?),
-        TestCall::Cancel(player) => outcome(cluster.request(&player, |it| Ok(it.cancel()))?),
+        TestCall::Press(player, label) => outcome(request(cluster, &player, |it| press(it, &label))?),
+        TestCall::Cancel(player) => outcome(request(cluster, &player, |it| Ok(it.cancel()))?),
         TestCall::Emote(player, emote) => cluster.emote(&player, &emote).map(|()| Value::Nil)?,
     })
+}
+
+/// Why a client sent nothing. A test gets this as the `reason` of a refusal.
+#[derive(Debug, thiserror::Error)]
+enum ClientRefusal {
+    #[error("There is no question to answer.")]
+    NoDialog,
+    #[error("That is not one of the choices.")]
+    UnknownChoice,
+    #[error("No panel is open.")]
+    NoPanel,
+    #[error("The panel has no button {0:?}.")]
+    UnknownButton(String),
+}
+
+/// Has a player's client send a numbered verb, and returns why that was refused, if it was.
+fn request(
+    cluster: &mut Cluster,
+    name: &str,
+    send: impl FnOnce(&mut Replica) -> Result<u64, ClientRefusal>,
+) -> Result<Option<String>, SimError> {
+    cluster.catch_up();
+    match send(&mut cluster.players().connected(name)?.replica) {
+        Ok(number) => cluster.reply_to(name, number),
+        Err(refusal) => Ok(Some(refusal.to_string())),
+    }
+}
+
+/// An entity as a client has it, in the form of `p:sees`.
+fn seen_value(replica: &Replica, now: Time, entity: EntityId) -> Option<Value> {
+    let fields = ("fields", Value::record(replica.fields(entity, now)?));
+    let Some(seen) = replica.entity(entity) else { return Some(Value::record([fields])) };
+    let text = |text: Option<String>| text.map(Value::Text).unwrap_or_default();
+    let look = replica.look(entity, now).unwrap_or_default();
+    let parts = look.parts.into_iter().filter_map(|(name, part)| {
+        Some((Key::Text(name), part?.model.map_or(Value::Boolean(true), Value::Text)))
+    });
+    let look = Value::record([
+        ("color", text(look.color.map(|[red, green, blue, _]| format!("#{red:02x}{green:02x}{blue:02x}")))),
+        ("model", text(look.model)),
+        ("label", text(look.label.or(replica.label(entity)))),
+        ("parts", Value::Table(parts.collect())),
+    ]);
+    let playing = seen.outward.iter().flat_map(|outward| &outward.playing);
+    let playing = playing.filter(|it| now.seconds_after(it.began) < it.timeline.seconds()).count();
+    let position = Value::Vector(seen.motion().position_at(now));
+    Some(Value::record([
+        fields,
+        ("position", position),
+        ("look", look),
+        ("playing", Value::Integer(playing as i64)),
+    ]))
 }
 
 fn outcome(refusal: Option<String>) -> Value {
@@ -160,25 +216,25 @@ fn dialog_value(Dialog { title, text, choices, .. }: &Dialog) -> Value {
 }
 
 /// A choice that is not listed is still sent, for the rules to refuse.
-fn choose(replica: &mut Replica, choice: &Value) -> Result<u64, String> {
-    let dialog = replica.personal().dialog.as_ref().ok_or("There is no question to answer.")?;
+fn choose(replica: &mut Replica, choice: &Value) -> Result<u64, ClientRefusal> {
+    let dialog = replica.personal().dialog.as_ref().ok_or(ClientRefusal::NoDialog)?;
     let choice = match choice {
         Value::Nil => None,
         Value::Text(text) => Some(text.clone()),
         place => {
             let listed =
                 (1..).zip(&dialog.choices).find(|(number, _)| place.number() == Some(f64::from(*number)));
-            Some(listed.ok_or("That is not one of the choices.")?.1.clone())
+            Some(listed.ok_or(ClientRefusal::UnknownChoice)?.1.clone())
         }
     };
     Ok(replica.choose(choice.as_deref()))
 }
 
-fn press(replica: &mut Replica, label: &str) -> Result<u64, String> {
-    let rows = &replica.personal().panel.as_ref().ok_or("No panel is open.")?.rows;
+fn press(replica: &mut Replica, label: &str) -> Result<u64, ClientRefusal> {
+    let rows = &replica.personal().panel.as_ref().ok_or(ClientRefusal::NoPanel)?.rows;
     let button = rows.iter().flat_map(|row| &row.buttons).find(|button| button.label == label);
     let Button { target, verb, args, .. } =
-        button.ok_or(format!("The panel has no button {label:?}."))?.clone();
+        button.ok_or_else(|| ClientRefusal::UnknownButton(label.to_owned()))?.clone();
     Ok(replica.act(target, &verb.name, args))
 }
 

@@ -5,18 +5,21 @@
 pub mod borders;
 mod cluster;
 mod disk;
+mod error;
 pub mod faults;
 mod harness;
-mod interact;
 mod links;
 mod network;
-mod operate;
-mod play;
+mod options;
 mod player;
+mod players;
 mod process;
+mod servers;
+mod walk;
 
-pub use cluster::{Cluster, Options, SimError};
+pub use cluster::{Cluster, reload_command};
 pub use dee_brain::Target;
+pub use error::SimError;
 pub use harness::{TestOptions, TestOutcome, run_tests};
 pub use network::Conditions;
-pub use operate::reload_command;
+pub use options::Options;

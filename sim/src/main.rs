@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::Parser;
-use dee_sim::faults::{Run, simulate};
+use dee_sim::faults::{SeedReport, simulate};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -38,7 +38,7 @@ struct Totals {
 }
 
 impl Totals {
-    fn add(&mut self, run: &Run) {
+    fn add(&mut self, run: &SeedReport) {
         match &run.failure {
             None => self.passed += 1,
             Some(failure) => {

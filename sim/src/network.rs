@@ -10,10 +10,10 @@ use dee_model::time::Time;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-/// What UDP, IP and QUIC add to a packet on a narrow line.
+/// What UDP, IP and QUIC add to a packet on a connection with limited bandwidth.
 const OVERHEAD_BYTES: usize = 60;
-/// A narrow line drops a datagram that would wait longer than this.
-const QUEUE: Duration = Duration::from_secs(2);
+/// A connection with limited bandwidth drops a datagram that would wait longer than this.
+const MAX_QUEUE_DELAY: Duration = Duration::from_secs(2);
 
 /// How good a player's connection is.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,20 +30,30 @@ pub struct Conditions {
     pub down_bytes_per_second: Option<u32>,
 }
 
+/// A message on the link of this number. With no message, it closes the link.
+#[derive(Clone, Debug)]
+pub(crate) struct LinkPacket {
+    pub(crate) from: NodeId,
+    pub(crate) to: NodeId,
+    pub(crate) link: u64,
+    pub(crate) message: Option<Bytes>,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Packet {
-    /// A message on the link of this number or, with none, the link's end.
-    Link {
-        from: NodeId,
-        to: NodeId,
-        link: u64,
-        message: Option<Bytes>,
-    },
+    Link(LinkPacket),
+    /// From a client to its gateway.
     Up {
         connection: ConnectionId,
         reliable: bool,
         bytes: Bytes,
     },
+    /// A client has closed its connection.
+    ClientClosed {
+        gateway: NodeId,
+        connection: ConnectionId,
+    },
+    /// From a gateway to a client.
     Down {
         connection: ConnectionId,
         output: ClientOutput,
@@ -61,8 +71,9 @@ enum Stream {
 impl Packet {
     fn stream(&self) -> Option<Stream> {
         match *self {
-            Self::Link { link, to, .. } => Some(Stream::Link(link, to)),
+            Self::Link(LinkPacket { link, to, .. }) => Some(Stream::Link(link, to)),
             Self::Up { connection, reliable, .. } => reliable.then_some(Stream::Up(connection)),
+            Self::ClientClosed { connection, .. } => Some(Stream::Up(connection)),
             Self::Down { output: ClientOutput::Datagram(_), .. } => None,
             Self::Down { connection, .. } => Some(Stream::Down(connection)),
         }
@@ -75,7 +86,7 @@ pub(crate) struct Network {
     in_flight: BTreeMap<(Time, u64), Packet>,
     /// When the last packet of each stream arrives.
     stream_ends: BTreeMap<Stream, Time>,
-    /// When each narrow line will have carried all that it has been given.
+    /// When each connection with limited bandwidth will have carried all that it has been given.
     busy_until: BTreeMap<ConnectionId, Time>,
     sent: u64,
 }
@@ -95,28 +106,28 @@ impl Network {
         self.in_flight.first_key_value().map(|((time, _), _)| *time)
     }
 
-    /// A random time up to `most`.
+    /// A random duration up to `most`.
     pub(crate) fn up_to(&mut self, most: Duration) -> Duration {
         if most.is_zero() { most } else { most.mul_f64(self.random.random()) }
     }
 
     /// Sends a packet that arrives no sooner than those before it in its stream.
-    pub(crate) fn send_for(&mut self, mut arrival: Time, packet: Packet) {
+    pub(crate) fn send_ordered(&mut self, mut arrival: Time, packet: Packet) {
         if let Some(stream) = packet.stream() {
             let end = self.stream_ends.entry(stream).or_default();
             arrival = arrival.max(*end);
             *end = arrival;
         }
-        self.overtake(arrival, packet);
+        self.send_unordered(arrival, packet);
     }
 
     /// Sends a packet that keeps no order.
-    pub(crate) fn overtake(&mut self, arrival: Time, packet: Packet) {
+    pub(crate) fn send_unordered(&mut self, arrival: Time, packet: Packet) {
         self.sent += 1;
         self.in_flight.insert((arrival, self.sent), packet);
     }
 
-    pub(crate) fn send_under(&mut self, now: Time, conditions: Conditions, packet: Packet) {
+    pub(crate) fn send_on_connection(&mut self, now: Time, conditions: Conditions, packet: Packet) {
         let Some(carried) = self.carry(now, conditions, &packet) else { return };
         let mut arrival = carried + conditions.delay + self.up_to(conditions.jitter);
         let reliable = packet.stream().is_some();
@@ -128,12 +139,12 @@ impl Network {
         }
         if !reliable && self.random.random_bool(conditions.duplication) {
             let again = arrival + self.up_to(conditions.jitter);
-            self.overtake(again, packet.clone());
+            self.send_unordered(again, packet.clone());
         }
-        self.send_for(arrival, packet);
+        self.send_ordered(arrival, packet);
     }
 
-    /// When a packet is through the narrowest part of its line; never, if the queue there is full.
+    /// When a packet leaves its connection's bottleneck, or `None` if the queue there is full.
     fn carry(&mut self, now: Time, conditions: Conditions, packet: &Packet) -> Option<Time> {
         let (Packet::Down { connection, output }, Some(rate)) = (packet, conditions.down_bytes_per_second)
         else {
@@ -141,7 +152,7 @@ impl Network {
         };
         let busy_until = self.busy_until.entry(*connection).or_default();
         let bytes = match output {
-            ClientOutput::Datagram(_) if busy_until.since(now) > QUEUE => return None,
+            ClientOutput::Datagram(_) if busy_until.since(now) > MAX_QUEUE_DELAY => return None,
             ClientOutput::Datagram(bytes) => bytes.len() + OVERHEAD_BYTES,
             ClientOutput::Message(bytes) => bytes.len(),
             ClientOutput::Close(_) | ClientOutput::HangUp(_) => OVERHEAD_BYTES,

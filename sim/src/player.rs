@@ -1,205 +1,196 @@
-//! A simulated client's connection: what a real client's driver and a gateway's shell do between them.
+//! One simulated player: the production replica and dialer, on a virtual connection.
 
 use std::collections::{BTreeMap, VecDeque};
 
-use bytes::Bytes;
 use dee_brain::Autopilot;
 use dee_client_protocol::message::{MenuEntry, ToClient};
 use dee_gateway::ClientOutput;
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
-use dee_model::node::Role;
+use dee_model::time::Time;
 use dee_model::weapon::Signal;
 use dee_model::wire;
-use dee_replica::{Event, Replica};
+use dee_replica::{Dialer, Disconnect, Event, Replica, Transmit, TransportEvent};
 
-use crate::cluster::Cluster;
-use crate::network::{Conditions, Packet};
-use crate::process::Program;
+use crate::network::{Conditions, Network, Packet};
 
-const SIGNALS_KEPT: usize = 1000;
+const MAX_SIGNALS: usize = 1000;
+
+/// What stands in for a player's QUIC connection.
+#[derive(Clone, Copy)]
+enum Transport {
+    Closed,
+    /// A handshake with the gateway of this index, which completes as soon as that is running.
+    Handshaking(usize),
+    Open {
+        gateway: NodeId,
+        connection: ConnectionId,
+    },
+}
+
+/// What has reached a player, kept for tests to read.
+#[derive(Default)]
+pub(crate) struct Inbox {
+    pub(crate) told: Vec<String>,
+    /// Each verb's refusal, if it had one, by the verb's number.
+    pub(crate) replies: BTreeMap<u64, Option<String>>,
+    pub(crate) menus: BTreeMap<EntityId, Vec<MenuEntry>>,
+    /// Newest first.
+    pub(crate) signals: VecDeque<Signal>,
+    /// Every reliable message, once a test has asked for them.
+    pub(crate) messages: Option<Vec<ToClient>>,
+    pub(crate) received_bytes: u64,
+}
+
+impl Inbox {
+    fn add(&mut self, event: Event) {
+        match event {
+            Event::Reply(reply) => drop(self.replies.insert(reply.number, reply.refusal)),
+            Event::Menu(entity, entries) => drop(self.menus.insert(entity, entries)),
+            Event::Told(line) => self.told.push(line),
+            Event::Chat(chat) => self.told.push(chat.to_string()),
+            Event::Signal(signal) => {
+                self.signals.truncate(MAX_SIGNALS - 1);
+                self.signals.push_front(signal);
+            }
+            Event::Token(..) | Event::Export(..) => {}
+        }
+    }
+}
 
 pub(crate) struct Player {
     pub(crate) replica: Replica,
-    /// What walks it by paths, or plays it by a brain, once it has been asked to.
+    /// Walks it by paths, or plays it by a brain, once a test has asked for either.
     pub(crate) pilot: Option<Autopilot>,
     pub(crate) conditions: Conditions,
-    /// Whether it came in with an operator's pass.
+    /// Whether it signed in with an operator's pass.
     pub(crate) has_pass: bool,
-    pub(crate) line: Option<(NodeId, ConnectionId)>,
-    /// The reason, once the server has closed the connection for good.
-    pub(crate) closed: Option<String>,
-    pub(crate) told: Vec<String>,
-    pub(crate) replies: BTreeMap<u64, Option<String>>,
-    pub(crate) menus: BTreeMap<EntityId, Vec<MenuEntry>>,
-    pub(crate) received_bytes: u64,
-    /// The emotes, noises and shots that it has been told of and that nobody has taken.
-    pub(crate) signals: VecDeque<Signal>,
-    /// Its reliable messages, if they are being kept.
-    pub(crate) overheard: Option<Vec<ToClient>>,
+    pub(crate) inbox: Inbox,
+    dialer: Dialer,
+    transport: Transport,
 }
 
 impl Player {
-    pub(crate) fn new(replica: Replica, conditions: Conditions) -> Self {
-        let (told, replies, menus, signals, overheard, pilot) = Default::default();
+    pub(crate) fn new(replica: Replica, dialer: Dialer, conditions: Conditions) -> Self {
         Self {
             replica,
-            pilot,
+            pilot: None,
             conditions,
             has_pass: false,
-            line: None,
-            closed: None,
-            told,
-            replies,
-            menus,
-            received_bytes: 0,
-            signals,
-            overheard,
+            inbox: Inbox::default(),
+            dialer,
+            transport: Transport::Closed,
         }
     }
 
-    /// Whether it has had its answer to connecting, one way or the other.
-    pub(crate) fn is_in_or_out(&self) -> bool {
-        self.closed.is_some() || self.line.is_some() && self.replica.is_admitted()
+    /// Why it has left for good, if it has. The reason is empty after a quit.
+    pub(crate) fn end_reason(&self) -> Option<&str> {
+        self.dialer.end_reason()
     }
 
-    fn is_on(&self, connection: ConnectionId) -> bool {
-        self.line.is_some_and(|(_, mine)| mine == connection)
+    pub(crate) fn has_ended(&self) -> bool {
+        self.end_reason().is_some()
     }
-}
 
-impl Cluster {
-    /// Connects every player that has no connection and has not been turned away.
-    pub(crate) fn redial_players(&mut self) {
-        if self.is_closed_to_players {
-            return;
+    pub(crate) fn is_admitted_or_ended(&self) -> bool {
+        self.has_ended() || self.replica.is_admitted()
+    }
+
+    pub(crate) fn connection(&self) -> Option<(NodeId, ConnectionId)> {
+        if let Transport::Open { gateway, connection } = self.transport {
+            Some((gateway, connection))
+        } else {
+            None
         }
-        for player in
-            self.players.values_mut().filter(|player| player.line.is_none() && player.closed.is_none())
+    }
+
+    /// Dials if that is due, and goes on with any handshake. `accept` answers for the gateway of an index.
+    pub(crate) fn dial(&mut self, now: Time, accept: impl FnOnce(usize) -> Option<(NodeId, ConnectionId)>) {
+        if let Some(index) = self.dialer.poll_dial(now, &self.replica) {
+            self.transport = Transport::Handshaking(index);
+        }
+        if let Transport::Handshaking(index) = self.transport
+            && let Some((gateway, connection)) = accept(index)
         {
-            let mut gateways: Vec<_> = self
-                .nodes
-                .values_mut()
-                .filter(|node| node.peer.role == Role::Gateway && node.frozen.is_none())
-                .collect();
-            let Some(turn) = (self.serial as usize).checked_rem(gateways.len()) else { return };
-            let node = gateways.swap_remove(turn);
-            self.serial += 1;
-            let connection = ConnectionId(self.serial);
-            if let Program::Gateway(gateway) = &mut node.program {
-                gateway.client_connected(self.now + node.clock_lead, connection, None);
-            }
-            player.line = Some((node.peer.id, connection));
-            player.replica.connected(self.now);
+            self.transport = Transport::Open { gateway, connection };
+            self.report(now, TransportEvent::Connected);
         }
     }
 
-    /// Tells the players whose gateway has ended.
-    pub(crate) fn hang_up_on_players(&mut self) {
-        for player in self.players.values_mut() {
-            if player.line.take_if(|(gateway, _)| !self.nodes.contains_key(gateway)).is_some() {
-                player.replica.disconnected(self.now);
-            }
+    /// Has a disconnected player dial without waiting out its pause.
+    pub(crate) fn skip_redial_pause(&mut self, gateway_count: usize) {
+        if !self.has_ended() {
+            self.dialer = Dialer::new(gateway_count, self.dialer.gateway());
         }
     }
 
-    pub(crate) fn step_players(&mut self) {
-        self.redial_players();
-        for Player { replica, pilot, .. } in self.players.values_mut() {
-            if let Some(pilot) = pilot {
-                pilot.advance(self.now, replica);
-                let errors = pilot.take_log().into_iter().filter(|line| line.is_error);
-                self.script_errors.extend(errors.map(|line| line.text));
-            }
-            replica.advance(self.now);
+    /// Ends an open connection without the gateway's knowing.
+    pub(crate) fn lose_connection(&mut self, now: Time) {
+        if self.connection().is_some() {
+            self.report(now, TransportEvent::Closed(Disconnect::Lost(String::new())));
         }
     }
 
-    pub(crate) fn send_for_players(&mut self) {
-        for player in self.players.values_mut() {
-            let Some((_, connection)) = player.line else { continue };
-            let mut send = |reliable: bool, bytes: Bytes| {
-                self.network.send_under(
-                    self.now,
-                    player.conditions,
-                    Packet::Up { connection, reliable, bytes },
-                );
-            };
-            while let Some(message) = player.replica.poll_message() {
-                send(true, wire::encode(&message));
-            }
-            while let Some(datagram) = player.replica.poll_datagram() {
-                send(false, datagram);
-            }
+    /// Adds the errors that its brain raises to `script_errors`.
+    pub(crate) fn tick(&mut self, now: Time, network: &mut Network, script_errors: &mut Vec<String>) {
+        if let Some(pilot) = &mut self.pilot {
+            pilot.advance(now, &mut self.replica);
+            let errors = pilot.take_log().into_iter().filter(|line| line.is_error);
+            script_errors.extend(errors.map(|line| line.text));
+        }
+        if self.dialer.handle_tick(now, &mut self.replica).is_some()
+            && let Transport::Open { gateway, connection } =
+                std::mem::replace(&mut self.transport, Transport::Closed)
+        {
+            network.send_on_connection(now, self.conditions, Packet::ClientClosed { gateway, connection });
         }
     }
 
-    pub(crate) fn gateway_of(&self, connection: ConnectionId) -> Option<NodeId> {
-        Some(self.players.values().find(|player| player.is_on(connection))?.line?.0)
-    }
-
-    pub(crate) fn deliver_up(
-        &mut self,
-        gateway: NodeId,
-        connection: ConnectionId,
-        reliable: bool,
-        bytes: &[u8],
-    ) {
-        self.call(gateway, |node, now, out| {
-            node.stirred = true;
-            let Program::Gateway(gateway) = &mut node.program else { return };
-            if reliable {
-                let message = wire::decode(bytes).expect("a message decodes as it was encoded");
-                gateway.client_message(now, connection, message, out);
-            } else {
-                gateway.client_datagram(now, connection, bytes, out);
-            }
-        });
-    }
-
-    pub(crate) fn send_down(&mut self, connection: ConnectionId, output: ClientOutput) {
-        if let Some(player) = self.players.values().find(|player| player.is_on(connection)) {
-            self.network.send_under(self.now, player.conditions, Packet::Down { connection, output });
+    pub(crate) fn flush(&mut self, now: Time, network: &mut Network) {
+        while let Some(transmit) = self.dialer.poll_transmit(&mut self.replica) {
+            self.send(now, network, transmit);
         }
     }
 
-    pub(crate) fn deliver_down(&mut self, connection: ConnectionId, output: ClientOutput) {
-        let Some(player) = self.players.values_mut().find(|player| player.is_on(connection)) else { return };
+    pub(crate) fn send(&self, now: Time, network: &mut Network, transmit: Transmit) {
+        let Some((_, connection)) = self.connection() else { return };
+        let (reliable, bytes) = match transmit {
+            Transmit::Message(bytes) => (true, bytes),
+            Transmit::Datagram(bytes) => (false, bytes),
+        };
+        network.send_on_connection(now, self.conditions, Packet::Up { connection, reliable, bytes });
+    }
+
+    pub(crate) fn receive(&mut self, now: Time, output: ClientOutput) {
         match output {
             ClientOutput::Message(bytes) => {
-                player.received_bytes += bytes.len() as u64;
-                let message: ToClient = wire::decode(&bytes).expect("a message decodes as it was encoded");
-                player.overheard.iter_mut().for_each(|kept| kept.push(message.clone()));
-                player.replica.receive(self.now, message);
+                self.inbox.received_bytes += bytes.len() as u64;
+                if let Some(messages) = &mut self.inbox.messages {
+                    messages.push(wire::decode(&bytes).expect("a message decodes as it was encoded"));
+                }
+                self.report(now, TransportEvent::Message(&bytes));
             }
             ClientOutput::Datagram(bytes) => {
-                player.received_bytes += bytes.len() as u64;
-                player
-                    .replica
-                    .receive_datagram(self.now, &bytes)
-                    .expect("a snapshot decodes as it was encoded");
+                self.inbox.received_bytes += bytes.len() as u64;
+                self.report(now, TransportEvent::Datagram(&bytes));
             }
-            ClientOutput::HangUp(_) => {
-                player.line = None;
-                player.replica.disconnected(self.now);
+            ClientOutput::HangUp(reason) => {
+                self.report(now, TransportEvent::Closed(Disconnect::Lost(reason.to_string())))
             }
             ClientOutput::Close(reason) => {
-                (player.line, player.closed) = (None, Some(reason));
-                player.replica.disconnected(self.now);
+                self.report(now, TransportEvent::Closed(Disconnect::Refused(reason)))
             }
         }
-        while let Some(event) = player.replica.poll_event() {
-            player.pilot.iter_mut().for_each(|pilot| pilot.hear(&event));
-            match event {
-                Event::Reply(reply) => drop(player.replies.insert(reply.number, reply.refusal)),
-                Event::Menu(entity, entries) => drop(player.menus.insert(entity, entries)),
-                Event::Told(line) => player.told.push(line),
-                Event::Chat(chat) => player.told.push(chat.to_string()),
-                Event::Signal(signal) => {
-                    player.signals.truncate(SIGNALS_KEPT - 1);
-                    player.signals.push_front(signal);
-                }
-                Event::Token(..) | Event::Export(..) => {}
-            }
+        while let Some(event) = self.replica.poll_event() {
+            self.pilot.iter_mut().for_each(|pilot| pilot.hear(&event));
+            self.inbox.add(event);
         }
+    }
+
+    fn report(&mut self, now: Time, event: TransportEvent) {
+        if matches!(event, TransportEvent::Closed(_)) {
+            self.transport = Transport::Closed;
+        }
+        let rejected = self.dialer.handle_event(now, &mut self.replica, event);
+        assert_eq!(rejected, None, "what a gateway sends decodes as it was encoded");
     }
 }

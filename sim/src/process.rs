@@ -1,5 +1,6 @@
 //! One simulated process.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use dee_brain::Brain;
@@ -8,11 +9,15 @@ use dee_conceptual::Conceptual;
 use dee_dynamic::Dynamic;
 use dee_gateway::Gateway;
 use dee_manager::Manager;
+use dee_model::ids::NodeId;
 use dee_model::node::Peer;
 use dee_model::time::Time;
 use dee_store::Commit;
 
 use crate::network::Packet;
+
+/// The running processes.
+pub(crate) type Processes = BTreeMap<NodeId, Process>;
 
 pub(crate) enum Program {
     Manager(Box<Manager>),
@@ -22,14 +27,14 @@ pub(crate) enum Program {
     Brain(Box<Brain>),
 }
 
-pub(crate) struct Node {
+pub(crate) struct Process {
     pub(crate) peer: Peer,
     pub(crate) program: Program,
     /// Whether something has happened to it since it last woke.
-    pub(crate) stirred: bool,
+    pub(crate) needs_wake: bool,
     /// While it is frozen: when it thaws, and what has arrived for it meanwhile.
     pub(crate) frozen: Option<(Time, Vec<Packet>)>,
-    /// The nodes that the manager last told it of.
+    /// The nodes that the manager last listed for it.
     pub(crate) roster: Vec<Peer>,
     /// The commit that the rules are writing, and when it will be synced.
     pub(crate) writing: Option<(Time, Commit)>,
@@ -42,15 +47,25 @@ pub(crate) struct Node {
     pub(crate) busy_until: Time,
 }
 
-impl Node {
+impl Process {
     pub(crate) fn new(peer: Peer, program: Program) -> Self {
         let (frozen, roster, writing, clock_lead, clock_is_set, busy_until) = Default::default();
-        Self { peer, program, stirred: true, frozen, roster, writing, clock_lead, clock_is_set, busy_until }
+        Self {
+            peer,
+            program,
+            needs_wake: true,
+            frozen,
+            roster,
+            writing,
+            clock_lead,
+            clock_is_set,
+            busy_until,
+        }
     }
 
-    /// The core, for a call that it will want to wake after.
-    pub(crate) fn stir(&mut self) -> &mut dyn Core {
-        self.stirred = true;
+    /// The core, which will be woken after whatever call the caller makes.
+    pub(crate) fn core_mut(&mut self) -> &mut dyn Core {
+        self.needs_wake = true;
         match &mut self.program {
             Program::Manager(core) => &mut **core,
             Program::Conceptual(core) => &mut **core,
@@ -65,7 +80,7 @@ impl Node {
             return Some(*thaws);
         }
         let wanted = match &self.program {
-            _ if self.stirred => Some(now + self.clock_lead),
+            _ if self.needs_wake => Some(now + self.clock_lead),
             Program::Manager(core) => core.next_wake(),
             Program::Conceptual(core) => core.next_wake(),
             Program::Dynamic(core) => core.next_wake(),

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use dee_admin_protocol::entities::BodyView;
 
-use super::Scene;
 use super::recording::{Recording, furthest_m};
+use super::scene::Scene;
 
 /// Two paths must have been seen at this many of the same ticks for their likeness to mean anything.
 const MIN_COMMON_TICKS: usize = 60;
@@ -13,11 +13,10 @@ const MIN_COMMON_TICKS: usize = 60;
 /// One figure from a scene, and the most that it may be.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Measurement {
-    /// What it is, with its unit.
+    /// It ends with the unit.
     pub name: String,
-    /// What it was. It is infinite if what it measures never happened.
+    /// Infinite if what it measures never happened.
     pub value: f64,
-    /// The most that it may be.
     pub limit: f64,
 }
 
@@ -26,7 +25,6 @@ impl Measurement {
         Self { name: name.to_owned(), value, limit }
     }
 
-    /// Whether it is within its limit.
     pub fn holds(&self) -> bool {
         self.value <= self.limit
     }

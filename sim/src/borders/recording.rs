@@ -8,8 +8,10 @@ use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 use dee_model::time::{TICK_HZ, TICK_SECONDS};
 
-use super::testbed::{Testbed, deal, direct, live, node_name, set_up, status, stored};
-use super::{Scene, Site};
+use super::scene::{Scene, Site};
+use super::testbed::{
+    Testbed, call_scene_builder, live_bodies, node_name, pin_zones, set_up, status, stored_body,
+};
 use crate::SimError;
 
 /// How long a stack must stand. It is also how long anything is given to fall asleep.
@@ -17,9 +19,9 @@ const STANDING_S: f64 = 30.0;
 /// The clock's height before it is started, and how far it rises in a tick.
 const CLOCK_M: (f64, f64) = (10.0, 0.01);
 const FOLLOWED_TICKS: u64 = 4 * TICK_HZ;
-const UNLOAD_PATIENCE_S: f64 = 120.0;
+const UNLOAD_TIMEOUT_S: f64 = 120.0;
 
-/// What happened in one run of a scene.
+/// The measurements of one run of a scene.
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
     /// How many bodies the scene made.
@@ -36,36 +38,36 @@ pub struct Recording {
     pub(super) owners: BTreeSet<String>,
 }
 
-/// Plays a scene in a fresh world, with its site dealt over so many nodes.
+/// Plays a scene in a fresh world, with its site spread over so many nodes.
 pub fn record(
-    stage: &mut dyn Testbed,
+    testbed: &mut dyn Testbed,
     scene: Scene,
     site: Site,
     nodes: usize,
 ) -> Result<Recording, SimError> {
-    let bodies = set_up(stage, scene, site, nodes)?;
-    let mut take =
-        Take { stage, recording: Recording { made: bodies.len(), ..Recording::default() }, bodies };
+    let bodies = set_up(testbed, scene, site, nodes)?;
+    let mut recorder =
+        Recorder { testbed, recording: Recording { made: bodies.len(), ..Recording::default() }, bodies };
     match scene {
-        Scene::Balls => take.watch_for(1.5)?,
-        Scene::Stack | Scene::Pyramid => take.stand()?,
-        Scene::Pour | Scene::WidePour => take.settle()?,
-        Scene::RollingBall | Scene::Chain => take.follow(site)?,
-        Scene::Sleeper => take.shuffle_zones(site, nodes)?,
+        Scene::Balls => recorder.watch_for(1.5)?,
+        Scene::Stack | Scene::Pyramid => recorder.stand()?,
+        Scene::Pour | Scene::WidePour => recorder.settle()?,
+        Scene::RollingBall | Scene::Chain => recorder.record_paths(site)?,
+        Scene::Sleeper => recorder.shuffle_zones(site, nodes)?,
     }
-    Ok(take.recording)
+    Ok(recorder.recording)
 }
 
-struct Take<'a> {
-    stage: &'a mut dyn Testbed,
+struct Recorder<'a> {
+    testbed: &'a mut dyn Testbed,
     bodies: Vec<EntityId>,
     recording: Recording,
 }
 
-impl Take<'_> {
+impl Recorder<'_> {
     /// Reads the bodies from their nodes, and says whether all of them are there and asleep.
-    fn look(&mut self) -> Result<bool, SimError> {
-        let seen = live(self.stage, &self.bodies)?;
+    fn sample(&mut self) -> Result<bool, SimError> {
+        let seen = live_bodies(self.testbed, &self.bodies)?;
         self.recording.owners.extend(seen.iter().filter_map(|body| body.node.clone()));
         let asleep = seen.len() == self.bodies.len() && seen.iter().all(|body| body.asleep);
         self.recording.last = seen;
@@ -73,35 +75,35 @@ impl Take<'_> {
     }
 
     fn watch_for(&mut self, seconds: f64) -> Result<(), SimError> {
-        let start = self.stage.now();
-        while self.stage.now().seconds_after(start) < seconds {
-            self.stage.pause(0.1);
-            self.look()?;
+        let start = self.testbed.now();
+        while self.testbed.now().seconds_after(start) < seconds {
+            self.testbed.pause(0.1);
+            self.sample()?;
         }
         Ok(())
     }
 
     /// Waits until the bodies have been asleep for half a second, and notes when that began.
     fn settle(&mut self) -> Result<(), SimError> {
-        let (start, mut elapsed_s) = (self.stage.now(), 0.0);
+        let (start, mut elapsed_s) = (self.testbed.now(), 0.0);
         self.recording.asleep_s = None;
         while self.recording.asleep_s.map_or(elapsed_s < STANDING_S, |since_s| elapsed_s < since_s + 0.5) {
-            self.stage.pause(if self.bodies.len() > 100 { 0.25 } else { 0.05 });
-            let asleep = self.look()?;
-            elapsed_s = self.stage.now().seconds_after(start);
+            self.testbed.pause(if self.bodies.len() > 100 { 0.25 } else { 0.05 });
+            let asleep = self.sample()?;
+            elapsed_s = self.testbed.now().seconds_after(start);
             self.recording.asleep_s = asleep.then(|| self.recording.asleep_s.unwrap_or(elapsed_s));
         }
         Ok(())
     }
 
     fn stand(&mut self) -> Result<(), SimError> {
-        let start = self.stage.now();
+        let start = self.testbed.now();
         self.settle()?;
-        self.stage.pause((STANDING_S - self.stage.now().seconds_after(start)).max(0.0));
-        if !self.look()? {
-            // By now the zones may have been unloaded, and then the store has the last word.
-            let stored = self.bodies.iter().map(|id| stored(self.stage, format!("#{id}")));
-            self.recording.last = stored.collect::<Result<_, _>>()?;
+        self.testbed.pause((STANDING_S - self.testbed.now().seconds_after(start)).max(0.0));
+        if !self.sample()? {
+            // By now the zones may have been unloaded, and then only the store has the bodies.
+            let stored_body = self.bodies.iter().map(|id| stored_body(self.testbed, format!("#{id}")));
+            self.recording.last = stored_body.collect::<Result<_, _>>()?;
         }
         let stays_asleep = self.recording.last.iter().all(|body| body.asleep);
         self.recording.asleep_s = self.recording.asleep_s.filter(|_| stays_asleep);
@@ -109,20 +111,20 @@ impl Take<'_> {
     }
 
     /// Sets the scene going from rest, and notes where its bodies are at each tick that it manages to look.
-    fn follow(&mut self, site: Site) -> Result<(), SimError> {
+    fn record_paths(&mut self, site: Site) -> Result<(), SimError> {
         self.settle()?;
-        let clock = stored(self.stage, "clock".to_owned())?.entity;
-        direct(self.stage, &format!("release({})", site == Site::Corner))?;
-        self.stage.pause(2.0 * TICK_SECONDS);
-        let (mut sightings, start) = (Vec::new(), self.stage.now());
-        while self.stage.now().seconds_after(start) < FOLLOWED_TICKS as f64 * TICK_SECONDS {
-            self.look()?;
-            sightings.extend(self.recording.last.iter().map(|body| (body.tick, body.entity, body.position)));
-            self.stage.pause(TICK_SECONDS * 0.7);
+        let clock = stored_body(self.testbed, "clock".to_owned())?.entity;
+        call_scene_builder(self.testbed, &format!("release({})", site == Site::Corner))?;
+        self.testbed.pause(2.0 * TICK_SECONDS);
+        let (mut samples, start) = (Vec::new(), self.testbed.now());
+        while self.testbed.now().seconds_after(start) < FOLLOWED_TICKS as f64 * TICK_SECONDS {
+            self.sample()?;
+            samples.extend(self.recording.last.iter().map(|body| (body.tick, body.entity, body.position)));
+            self.testbed.pause(TICK_SECONDS * 0.7);
         }
-        let clock = live(self.stage, &[clock])?.pop().ok_or(SimError::Stuck("the clock"))?;
+        let clock = live_bodies(self.testbed, &[clock])?.pop().ok_or(SimError::Stuck("the clock"))?;
         let ticks_run = ((clock.position.y - CLOCK_M.0) / CLOCK_M.1).round() as u64;
-        for (tick, entity, position) in sightings {
+        for (tick, entity, position) in samples {
             let place = self.bodies.iter().position(|&id| id == entity).expect("only these were asked for");
             self.recording.path.insert(((tick.0 + ticks_run).saturating_sub(clock.tick.0), place), position);
         }
@@ -131,19 +133,24 @@ impl Take<'_> {
 
     fn shuffle_zones(&mut self, site: Site, nodes: usize) -> Result<(), SimError> {
         self.settle()?;
-        self.disturb("moved", |stage| deal(stage, Scene::Sleeper, site, |zone| Some((zone + 1) % nodes)))?;
-        self.disturb("reloaded", |stage| {
-            let start = stage.now();
-            while status(stage)?.nodes.iter().any(|node| node.report.as_ref().is_some_and(|it| it.bodies > 0))
+        self.disturb("moved", |testbed| {
+            pin_zones(testbed, Scene::Sleeper, site, |zone| Some((zone + 1) % nodes))
+        })?;
+        self.disturb("reloaded", |testbed| {
+            let start = testbed.now();
+            while status(testbed)?
+                .nodes
+                .iter()
+                .any(|node| node.report.as_ref().is_some_and(|it| it.bodies > 0))
             {
-                if stage.now().seconds_after(start) > UNLOAD_PATIENCE_S {
+                if testbed.now().seconds_after(start) > UNLOAD_TIMEOUT_S {
                     return Err(SimError::Stuck("the zones to be unloaded"));
                 }
-                stage.pause(5.0);
+                testbed.pause(5.0);
             }
-            direct(stage, "visit()").map(drop)
+            call_scene_builder(testbed, "visit()").map(drop)
         })?;
-        self.disturb("drained", |stage| stage.command(AdminRequest::Drain(node_name(0))).map(drop))
+        self.disturb("drained", |testbed| testbed.command(AdminRequest::Drain(node_name(0))).map(drop))
     }
 
     /// Does something to the zones of a sleeping stack, and notes how far that moves it.
@@ -153,7 +160,7 @@ impl Take<'_> {
         disturbance: impl FnOnce(&mut dyn Testbed) -> Result<(), SimError>,
     ) -> Result<(), SimError> {
         let before = self.recording.last.clone();
-        disturbance(self.stage)?;
+        disturbance(self.testbed)?;
         self.settle()?;
         let after = &self.recording.last;
         let shift_m =

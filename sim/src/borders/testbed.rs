@@ -7,14 +7,13 @@ use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_model::value::Value;
 
-use super::{Scene, Site};
+use super::scene::{Scene, Site};
 use crate::{Cluster, SimError};
 
 /// A running world of the borders game, with dynamic nodes named `dynamic-1` and so on.
 pub trait Testbed {
     /// Gives a command, and waits for its answer.
     fn command(&mut self, command: AdminRequest) -> Result<AdminReply, SimError>;
-    /// Lets time pass.
     fn pause(&mut self, seconds: f64);
     /// The time on the world's clock, or on any that runs at the same rate.
     fn now(&self) -> Time;
@@ -34,18 +33,20 @@ impl Testbed for Cluster {
     }
 }
 
-/// Deals the site's zones over so many nodes, builds a scene there, and returns its bodies.
+/// Spreads the site's zones over so many nodes, builds a scene there, and returns its bodies.
 pub fn set_up(
-    stage: &mut dyn Testbed,
+    testbed: &mut dyn Testbed,
     scene: Scene,
     site: Site,
     nodes: usize,
 ) -> Result<Vec<EntityId>, SimError> {
-    deal(stage, scene, site, |zone| Some(zone % nodes))?;
+    pin_zones(testbed, scene, site, |zone| Some(zone % nodes))?;
     // Well inside one tile, so that on one node there is no seam of any kind.
     let (z, corner) = if site == Site::Corner { (64, true) } else { (80, false) };
     let method = if scene == Scene::Sleeper { Scene::Stack } else { scene }.name();
-    let Value::Table(bodies) = direct(stage, &format!("{method}(dee.vector(64, 0, {z}), {corner})"))? else {
+    let Value::Table(bodies) =
+        call_scene_builder(testbed, &format!("{method}(dee.vector(64, 0, {z}), {corner})"))?
+    else {
         return Err(SimError::Refused(format!("the {method} scene returned no bodies")));
     };
     Ok(bodies
@@ -55,8 +56,8 @@ pub fn set_up(
 }
 
 /// Pins each zone of a site to the node with the index that `node` gives for the zone's, or unpins it.
-pub(super) fn deal(
-    stage: &mut dyn Testbed,
+pub(super) fn pin_zones(
+    testbed: &mut dyn Testbed,
     scene: Scene,
     site: Site,
     node: impl Fn(usize) -> Option<usize>,
@@ -64,7 +65,7 @@ pub(super) fn deal(
     let world = if scene == Scene::Balls { "space" } else { "main" };
     for (index, (x, z)) in [(1, 2), (2, 2), (1, 1), (2, 1)].into_iter().take(site.nodes()).enumerate() {
         let node = node(index).map(node_name);
-        stage.command(AdminRequest::MoveZone { zone: format!("{world}:{x}:{z}"), node })?;
+        testbed.command(AdminRequest::MoveZone { zone: format!("{world}:{x}:{z}"), node })?;
     }
     Ok(())
 }
@@ -73,25 +74,25 @@ pub(super) fn node_name(index: usize) -> String {
     format!("dynamic-{}", index + 1)
 }
 
-/// Calls a method of the game's stagehand.
-pub(super) fn direct(stage: &mut dyn Testbed, call: &str) -> Result<Value, SimError> {
+/// Calls a method of the game's `stagehand` entity, which builds the scenes.
+pub(super) fn call_scene_builder(testbed: &mut dyn Testbed, call: &str) -> Result<Value, SimError> {
     let lua = format!("return dee.find('stagehand'):{call}");
-    match stage.command(RulesRequest::Eval(lua).by("simulator").into())? {
+    match testbed.command(RulesRequest::Eval(lua).by("simulator").into())? {
         AdminReply::Value(value) => Ok(value),
         other => Err(unexpected(&other)),
     }
 }
 
-pub(super) fn status(stage: &mut dyn Testbed) -> Result<ClusterStatus, SimError> {
-    match stage.command(AdminRequest::Status)? {
+pub(super) fn status(testbed: &mut dyn Testbed) -> Result<ClusterStatus, SimError> {
+    match testbed.command(AdminRequest::Status)? {
         AdminReply::Status(status) => Ok(status),
         other => Err(unexpected(&other)),
     }
 }
 
 /// Those of these bodies that some node owns, in order of id.
-pub(super) fn live(stage: &mut dyn Testbed, bodies: &[EntityId]) -> Result<Vec<BodyView>, SimError> {
-    match stage.command(AdminRequest::Bodies(bodies.to_vec()))? {
+pub(super) fn live_bodies(testbed: &mut dyn Testbed, bodies: &[EntityId]) -> Result<Vec<BodyView>, SimError> {
+    match testbed.command(AdminRequest::Bodies(bodies.to_vec()))? {
         AdminReply::Bodies(mut found) => {
             found.sort_by_key(|body| body.entity);
             found.dedup_by_key(|body| body.entity);
@@ -102,8 +103,8 @@ pub(super) fn live(stage: &mut dyn Testbed, bodies: &[EntityId]) -> Result<Vec<B
 }
 
 /// The body of the entity with this name or `#id`, as last stored.
-pub(super) fn stored(stage: &mut dyn Testbed, name: String) -> Result<BodyView, SimError> {
-    match stage.command(RulesRequest::Inspect(name).by("simulator").into())? {
+pub(super) fn stored_body(testbed: &mut dyn Testbed, name: String) -> Result<BodyView, SimError> {
+    match testbed.command(RulesRequest::Inspect(name).by("simulator").into())? {
         AdminReply::Entities(mut found) => {
             found.pop().and_then(|entity| entity.body).ok_or(SimError::Stuck("a body"))
         }

@@ -1,4 +1,4 @@
-//! What must be true once the faults have healed. The game checks its own books in `Auditor:audit`.
+//! What must be true once the faults have healed. The game checks its own accounts in `Auditor:audit`.
 
 use std::time::Duration;
 
@@ -8,8 +8,8 @@ use dee_model::input::Input;
 use dee_model::space::Vector;
 use dee_model::value::{Key, Value};
 
-use super::workload::{Crowd, Payer};
-use super::{Run, ensure};
+use super::report::{SeedReport, ensure};
+use super::workload::{Payer, Workload};
 use crate::{Cluster, SimError};
 
 /// How soon after the last fault has healed every role must be serving.
@@ -27,7 +27,11 @@ const TURNSTILE_M: f64 = 2.0;
 /// Clients are checked on bodies well within the game's view distance.
 const IN_VIEW_M: f64 = 20.0;
 
-pub(super) fn audit(cluster: &mut Cluster, crowd: &mut Crowd, run: &mut Run) -> Result<(), SimError> {
+pub(super) fn audit(
+    cluster: &mut Cluster,
+    workload: &mut Workload,
+    run: &mut SeedReport,
+) -> Result<(), SimError> {
     // A link can be ended by a silence that is already over, so readiness must last.
     let mut ready_ticks = 0;
     let steady = |cluster: &mut Cluster| {
@@ -36,17 +40,17 @@ pub(super) fn audit(cluster: &mut Cluster, crowd: &mut Crowd, run: &mut Run) -> 
     };
     ensure(cluster.advance_until(RECOVERY_S + 0.5, steady), || "the cluster did not recover".to_owned())?;
     cluster.eval("dee.find('auditor'):rest()")?;
-    for payer in &crowd.payers {
+    for payer in workload.payers() {
         set_walking(cluster, payer)?;
     }
     cluster.advance(1.5);
-    crowd.stand_still(cluster);
+    workload.stand_still(cluster);
     cluster.eval("dee.find('auditor'):halt()")?;
     let fell_silent = falls_silent(cluster);
 
-    crowd.watch(cluster, run)?;
-    let books = cluster.eval("return dee.find('auditor'):audit()")?;
-    let [live, gone, inside] = ["live", "gone", "inside"].map(|list| entities(&books, list));
+    workload.check(cluster, run)?;
+    let audited = cluster.eval("return dee.find('auditor'):audit()")?;
+    let [live, gone, inside] = ["live", "gone", "inside"].map(|list| entities(&audited, list));
     ensure(fell_silent, || {
         let awake = live.iter().filter_map(|id| cluster.body(*id)).filter(|body| !body.asleep);
         format!("the cluster never fell silent; awake are {:?}", Vec::from_iter(awake))
@@ -70,10 +74,10 @@ pub(super) fn audit(cluster: &mut Cluster, crowd: &mut Crowd, run: &mut Run) -> 
         ensure(!wrong, || format!("the turnstile is wrong about {body:?}"))?;
     }
     let forgotten = |cluster: &mut Cluster| {
-        cluster.players.values().all(|player| gone.iter().all(|id| player.replica.entity(*id).is_none()))
+        cluster.players().iter().all(|player| gone.iter().all(|id| player.replica.entity(*id).is_none()))
     };
     cluster.advance_until(RELOAD_GRACE_S, forgotten);
-    for payer in &crowd.payers {
+    for payer in workload.payers() {
         check_payments(cluster, payer)?;
         check_view(cluster, payer, &in_main, &gone)?;
     }
@@ -94,18 +98,18 @@ fn set_walking(cluster: &mut Cluster, payer: &Payer) -> Result<(), SimError> {
 
 /// Whether a whole second passes with no packet sent: nothing is awake, and nothing is being sent again.
 fn falls_silent(cluster: &mut Cluster) -> bool {
-    let mut last = (cluster.now(), cluster.network.sent());
+    let mut last = (cluster.now(), cluster.packets_sent());
     cluster.advance_until(SETTLING_S, |cluster| {
-        if cluster.network.sent() != last.1 {
-            last = (cluster.now(), cluster.network.sent());
+        if cluster.packets_sent() != last.1 {
+            last = (cluster.now(), cluster.packets_sent());
         }
         cluster.now().seconds_after(last.0) > 1.1
     })
 }
 
-fn entities(books: &Value, list: &str) -> Vec<EntityId> {
-    let Value::Table(books) = books else { return Vec::new() };
-    let Some(Value::Table(list)) = books.get(&Key::Text(list.to_owned())) else { return Vec::new() };
+fn entities(audited: &Value, list: &str) -> Vec<EntityId> {
+    let Value::Table(audited) = audited else { return Vec::new() };
+    let Some(Value::Table(list)) = audited.get(&Key::Text(list.to_owned())) else { return Vec::new() };
     list.values().filter_map(|value| if let Value::Entity(id) = value { Some(*id) } else { None }).collect()
 }
 
@@ -113,9 +117,9 @@ fn entities(books: &Value, list: &str) -> Vec<EntityId> {
 fn only_body(cluster: &Cluster, id: EntityId) -> Result<BodyView, SimError> {
     let copies = cluster.body_copies(id);
     ensure(copies.len() <= 1, || format!("entity {id} has several bodies: {copies:?}"))?;
-    let stored = cluster.rules().and_then(|rules| rules.stored_body(id));
+    let stored = cluster.servers().rules().and_then(|rules| rules.stored_body(id));
     let (Some(body), Some(stored)) = (cluster.body(id), stored) else {
-        return Err(SimError::Refused(format!("entity {id} has no body")));
+        return Err(SimError::InvariantBroken(format!("entity {id} has no body")));
     };
     ensure(copies.len() == usize::from(body.node.is_some()), || {
         format!("no node has {body:?}, in a loaded zone")

@@ -1,4 +1,4 @@
-//! The faults, and the supervisor that replaces what they end.
+//! Injects random faults, and restarts the processes that they kill.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,7 +11,8 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64;
 
-use super::{PLAYERS, Run, edition};
+use super::game::{DYNAMIC_NODES, PLAYERS, game_version};
+use super::report::SeedReport;
 use crate::{Cluster, SimError, reload_command};
 
 /// A frozen rules process loses its lease after this long, and a standby takes over without killing it.
@@ -20,7 +21,7 @@ const LEASE: Duration = Duration::from_secs(2);
 /// How long the rules may take over one of the loads in `rules/load.lua`.
 const LOAD_TIME: Duration = Duration::from_secs(3);
 
-pub(super) struct Mischief {
+pub(super) struct FaultInjector {
     began: Time,
     /// The processes that should be running.
     roles: Vec<(String, Role)>,
@@ -32,21 +33,21 @@ pub(super) struct Mischief {
     /// When each missing process will be started again.
     restarts: BTreeMap<String, Time>,
     lease_ends: Option<Time>,
-    editions: u64,
+    versions: u64,
 }
 
 fn seconds(seconds: f64) -> Duration {
     Duration::from_secs_f64(seconds)
 }
 
-impl Mischief {
+impl FaultInjector {
     pub(super) fn new(cluster: &Cluster, random: &mut Pcg64) -> Self {
         let mut roles: Vec<_> =
-            cluster.nodes.values().map(|node| (node.peer.name.clone(), node.peer.role)).collect();
+            cluster.servers().processes().map(|node| (node.peer.name.clone(), node.peer.role)).collect();
         roles.sort();
         let (began, spacing_s) = (cluster.now(), random.random_range(0.7..3.0));
         let (next_at, restarts) = (began + seconds(3.0), BTreeMap::new());
-        Self { began, roles, spacing_s, next_at, healed_at: began, restarts, lease_ends: None, editions: 0 }
+        Self { began, roles, spacing_s, next_at, healed_at: began, restarts, lease_ends: None, versions: 0 }
     }
 
     /// Whether everything has healed and been replaced.
@@ -55,17 +56,15 @@ impl Mischief {
     }
 
     fn missing(&self, cluster: &Cluster) -> impl Iterator<Item = &(String, Role)> {
-        self.roles.iter().filter(|(name, _)| cluster.nodes.values().all(|node| node.peer.name != *name))
+        self.roles
+            .iter()
+            .filter(|(name, _)| cluster.servers().processes().all(|node| node.peer.name != *name))
     }
 
     pub(super) fn supervise(&mut self, cluster: &mut Cluster, random: &mut Pcg64) -> Result<(), SimError> {
         let now = cluster.now();
         if self.lease_ends.take_if(|ends| now >= *ends).is_some() {
-            let frozen = cluster
-                .nodes
-                .values_mut()
-                .filter(|node| node.peer.role == Role::Conceptual && node.frozen.is_some());
-            frozen.for_each(|node| node.peer.name = "replaced".to_owned());
+            cluster.servers_mut().rename_frozen_rules("replaced");
         }
         for (name, role) in self.missing(cluster).cloned().collect::<Vec<_>>() {
             let pause = if random.random() { 0.0 } else { random.random_range(0.0..2.0) };
@@ -78,7 +77,7 @@ impl Mischief {
     }
 
     /// Starts any fault that is due. The first is always a kill.
-    pub(super) fn make(&mut self, cluster: &mut Cluster, random: &mut Pcg64, run: &mut Run) {
+    pub(super) fn inject_due(&mut self, cluster: &mut Cluster, random: &mut Pcg64, run: &mut SeedReport) {
         while cluster.now() >= self.next_at {
             // Exponential, so that faults often land inside the recovery from another.
             self.next_at += seconds(-self.spacing_s * (1.0 - random.random::<f64>()).ln());
@@ -91,12 +90,12 @@ impl Mischief {
     }
 
     fn fault(&mut self, kind: u32, cluster: &mut Cluster, random: &mut Pcg64) -> String {
-        let running = cluster.nodes.values().filter(|node| node.frozen.is_none());
+        let running = cluster.servers().processes().filter(|node| node.frozen.is_none());
         let mut names: Vec<String> =
             running.map(|node| node.peer.name.clone()).filter(|name| name != "replaced").collect();
         names.sort();
         let Some(victim) = names.choose(random).cloned() else { return "nothing is running".to_owned() };
-        let node = format!("dynamic-{}", random.random_range(1..=super::DYNAMIC_NODES));
+        let node = format!("dynamic-{}", random.random_range(1..=DYNAMIC_NODES));
         let length =
             if random.random() { random.random_range(0.05..1.0) } else { random.random_range(1.5..4.0) };
         self.healed_at = self.healed_at.max(cluster.now() + seconds(length));
@@ -159,10 +158,10 @@ impl Mischief {
     }
 
     fn reload(&mut self, cluster: &mut Cluster) -> String {
-        self.editions += 1;
-        let folder = Folder::from_files(edition(self.editions));
+        self.versions += 1;
+        let folder = Folder::from_files(game_version(self.versions));
         cluster.send_command(reload_command(&folder));
         cluster.set_folder(folder);
-        format!("reload edition {}", self.editions)
+        format!("reload edition {}", self.versions)
     }
 }

@@ -4,6 +4,8 @@
 
 mod audit;
 mod fault_injection;
+mod game;
+mod report;
 mod workload;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,55 +15,19 @@ use dee_compiler::Folder;
 use dee_model::time::Time;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use serde::Serialize;
 
 use crate::{Cluster, Conditions, Options, SimError};
-use fault_injection::Mischief;
-use workload::Crowd;
+use fault_injection::FaultInjector;
+use game::{DYNAMIC_NODES, GATEWAYS, game_version};
+pub use report::SeedReport;
+use workload::Workload;
 
 /// How long faults go on for. Recovery and the audit come after.
-const STORM: Duration = Duration::from_secs(30);
+const FAULT_PERIOD: Duration = Duration::from_secs(30);
 const STEP_S: f64 = 0.1;
-const DYNAMIC_NODES: usize = 3;
-const GATEWAYS: usize = 2;
-const PLAYERS: usize = 8;
-const ASSET_BYTES: usize = 200 << 10;
-
-macro_rules! game {
-    ($($path:literal),*) => { [$(($path, include_str!(concat!("../../../content/simulation/", $path)))),*] };
-}
-const GAME: [(&str, &str); 7] = game![
-    "game.toml",
-    "rules/auditor.lua",
-    "rules/load.lua",
-    "rules/players.lua",
-    "rules/things.lua",
-    "worlds/main.lua",
-    "worlds/void.lua"
-];
-
-/// What happened in one run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Run {
-    /// The seed.
-    pub seed: u64,
-    /// The first invariant that was broken, if any was.
-    pub failure: Option<String>,
-    /// Every fault, with the second at which it began.
-    pub faults: Vec<String>,
-    /// Processes killed.
-    pub kills: u64,
-    /// Times that a watched body was seen to change node.
-    pub handoffs: u64,
-    /// Payments that clients were told had happened.
-    pub confirmed: u64,
-    /// Packets sent in all. Two runs that differ anywhere are very unlikely to agree on it.
-    pub packets: u64,
-}
-
 /// Plays one seed.
-pub fn simulate(seed: u64) -> Run {
-    let mut run = Run { seed, ..Run::default() };
+pub fn simulate(seed: u64) -> SeedReport {
+    let mut run = SeedReport { seed, ..SeedReport::default() };
     run.failure = match catch_unwind(AssertUnwindSafe(|| play(&mut run))) {
         Ok(result) => result.err().map(|error| error.to_string()),
         Err(panic) => {
@@ -71,14 +37,6 @@ pub fn simulate(seed: u64) -> Run {
         }
     };
     run
-}
-
-/// The game's files. Each edition differs in something that reaches live bodies and clients, and every other one in
-/// an asset that is larger than the store's whole log.
-fn edition(number: u64) -> impl Iterator<Item = (String, Vec<u8>)> {
-    let mass = format!("mass = {}", 10 + number);
-    let files = GAME.map(|(path, text)| (path.to_owned(), text.replace("mass = 10", &mass).into_bytes()));
-    files.into_iter().chain([("assets/bulk.bin".to_owned(), vec![(number / 2) as u8; ASSET_BYTES])])
 }
 
 fn options(random: &mut Pcg64) -> Options {
@@ -110,33 +68,28 @@ fn options(random: &mut Pcg64) -> Options {
     }
 }
 
-fn play(run: &mut Run) -> Result<(), SimError> {
+fn play(run: &mut SeedReport) -> Result<(), SimError> {
     let mut random = Pcg64::seed_from_u64(run.seed);
-    let mut cluster = Cluster::start(Folder::from_files(edition(0)), options(&mut random))?;
-    let mut crowd = Crowd::gather(&mut cluster)?;
-    let mut mischief = Mischief::new(&cluster, &mut random);
-    let calm_at: Time = cluster.now() + STORM;
-    while cluster.now() < calm_at {
-        mischief.make(&mut cluster, &mut random, run);
-        mischief.supervise(&mut cluster, &mut random)?;
-        if run.handoffs == 0 && calm_at.since(cluster.now()) < STORM / 3 {
-            crowd.force_handoff(&mut cluster, &mut random);
+    let mut cluster = Cluster::start(Folder::from_files(game_version(0)), options(&mut random))?;
+    let mut workload = Workload::join(&mut cluster)?;
+    let mut injector = FaultInjector::new(&cluster, &mut random);
+    let faults_end: Time = cluster.now() + FAULT_PERIOD;
+    while cluster.now() < faults_end {
+        injector.inject_due(&mut cluster, &mut random, run);
+        injector.supervise(&mut cluster, &mut random)?;
+        if run.handoffs == 0 && faults_end.since(cluster.now()) < FAULT_PERIOD / 3 {
+            workload.force_handoff(&mut cluster, &mut random);
         }
-        crowd.play(&mut cluster, &mut random);
+        workload.play(&mut cluster, &mut random);
         cluster.advance(STEP_S);
-        crowd.watch(&mut cluster, run)?;
+        workload.check(&mut cluster, run)?;
     }
-    crowd.stand_still(&mut cluster);
-    while !mischief.is_over(&cluster) {
-        mischief.supervise(&mut cluster, &mut random)?;
+    workload.stand_still(&mut cluster);
+    while !injector.is_over(&cluster) {
+        injector.supervise(&mut cluster, &mut random)?;
         cluster.advance(STEP_S);
     }
-    audit::audit(&mut cluster, &mut crowd, run)?;
-    run.packets = cluster.network.sent();
+    audit::audit(&mut cluster, &mut workload, run)?;
+    run.packets = cluster.packets_sent();
     Ok(())
-}
-
-/// Fails the run unless `holds`.
-fn ensure(holds: bool, complaint: impl FnOnce() -> String) -> Result<(), SimError> {
-    if holds { Ok(()) } else { Err(SimError::Refused(complaint())) }
 }

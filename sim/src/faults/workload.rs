@@ -11,7 +11,8 @@ use dee_model::value::Value;
 use rand::RngExt;
 use rand_pcg::Pcg64;
 
-use super::{DYNAMIC_NODES, PLAYERS, Run, ensure};
+use super::game::{DYNAMIC_NODES, PLAYERS};
+use super::report::{SeedReport, ensure};
 use crate::{Cluster, SimError};
 
 /// Players walk to places this near the origin, where four zones meet.
@@ -21,7 +22,7 @@ pub(super) struct Payer {
     pub(super) name: String,
     pub(super) avatar: EntityId,
     /// The number of its latest payment.
-    asked: i64,
+    last_payment: i64,
     /// Payments with no reply yet, by the verb's number.
     pub(super) unanswered: BTreeMap<u64, i64>,
     /// Payments that it was told had happened, and that it was told had not.
@@ -30,18 +31,22 @@ pub(super) struct Payer {
     node: Option<String>,
 }
 
-pub(super) struct Crowd {
-    pub(super) payers: Vec<Payer>,
+pub(super) struct Workload {
+    payers: Vec<Payer>,
 }
 
-impl Crowd {
-    pub(super) fn gather(cluster: &mut Cluster) -> Result<Self, SimError> {
+impl Workload {
+    pub(super) fn join(cluster: &mut Cluster) -> Result<Self, SimError> {
         let payer = |number| {
             let name = format!("player{number}");
             let (avatar, (unanswered, confirmed, refused)) = (cluster.join(&name)?, Default::default());
-            Ok(Payer { name, avatar, asked: 0, unanswered, confirmed, refused, node: None })
+            Ok(Payer { name, avatar, last_payment: 0, unanswered, confirmed, refused, node: None })
         };
         Ok(Self { payers: (1..=PLAYERS).map(payer).collect::<Result<_, SimError>>()? })
+    }
+
+    pub(super) fn payers(&self) -> &[Payer] {
+        &self.payers
     }
 
     pub(super) fn play(&mut self, cluster: &mut Cluster, random: &mut Pcg64) {
@@ -60,13 +65,13 @@ impl Crowd {
                 ));
             }
             if random.random_bool(0.1) {
-                payer.asked += 1;
+                payer.last_payment += 1;
                 let number = replica.act(
                     payer.avatar,
                     "pay",
-                    vec![("number".to_owned(), Value::Integer(payer.asked))],
+                    vec![("number".to_owned(), Value::Integer(payer.last_payment))],
                 );
-                payer.unanswered.insert(number, payer.asked);
+                payer.unanswered.insert(number, payer.last_payment);
             }
         }
     }
@@ -84,13 +89,13 @@ impl Crowd {
     }
 
     /// Notes replies and handoffs, and checks that each client is still in and has nothing that it may not see.
-    pub(super) fn watch(&mut self, cluster: &mut Cluster, run: &mut Run) -> Result<(), SimError> {
+    pub(super) fn check(&mut self, cluster: &mut Cluster, run: &mut SeedReport) -> Result<(), SimError> {
         for payer in &mut self.payers {
-            let player = cluster.players.get_mut(&payer.name).expect("it joined");
-            ensure(player.closed.is_none(), || {
-                format!("{} was turned out: {:?}", payer.name, player.closed)
+            let player = cluster.players().get_mut(&payer.name);
+            ensure(!player.has_ended(), || {
+                format!("{} was disconnected for good: {:?}", payer.name, player.end_reason())
             })?;
-            for (number, refusal) in std::mem::take(&mut player.replies) {
+            for (number, refusal) in std::mem::take(&mut player.inbox.replies) {
                 let Some(payment) = payer.unanswered.remove(&number) else { continue };
                 run.confirmed += u64::from(refusal.is_none());
                 if refusal.is_none() { &mut payer.confirmed } else { &mut payer.refused }.push(payment);

@@ -1,0 +1,123 @@
+//! Every simulated player, by account name. Naming one that never joined is a panic.
+
+use std::collections::BTreeMap;
+
+use dee_brain::Autopilot;
+use dee_client_protocol::message::Credential;
+use dee_model::ids::{ConnectionId, NodeId};
+use dee_model::time::Time;
+use dee_replica::{Dialer, Replica};
+
+use crate::error::SimError;
+use crate::network::{Conditions, Network};
+use crate::player::Player;
+use crate::servers::Servers;
+
+pub(crate) struct Players {
+    by_name: BTreeMap<String, Player>,
+    /// The conditions that each starts with.
+    conditions: Conditions,
+    last_connection: u64,
+    /// Set during a restart, until the players' passes have been renewed.
+    is_dialling_suspended: bool,
+}
+
+impl Players {
+    pub(crate) fn new(conditions: Conditions) -> Self {
+        Self { by_name: BTreeMap::new(), conditions, last_connection: 0, is_dialling_suspended: false }
+    }
+
+    /// Adds a player, or replaces one that has left. Players are spread over the gateways in turn.
+    pub(crate) fn add(&mut self, replica: Replica, gateway_count: usize) {
+        let dialer = Dialer::new(gateway_count.max(1), self.by_name.len());
+        self.by_name.insert(replica.name().to_owned(), Player::new(replica, dialer, self.conditions));
+    }
+
+    /// Whether this account has joined and has not left.
+    pub(crate) fn is_playing(&self, name: &str) -> bool {
+        self.by_name.get(name).is_some_and(|player| !player.has_ended())
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Player> {
+        self.by_name.values()
+    }
+
+    pub(crate) fn get(&self, name: &str) -> &Player {
+        self.by_name.get(name).unwrap_or_else(|| panic!("{name:?} never joined"))
+    }
+
+    pub(crate) fn get_mut(&mut self, name: &str) -> &mut Player {
+        self.by_name.get_mut(name).unwrap_or_else(|| panic!("{name:?} never joined"))
+    }
+
+    /// Fails if the player has left for good.
+    pub(crate) fn connected(&mut self, name: &str) -> Result<&mut Player, SimError> {
+        let player = self.get_mut(name);
+        match player.end_reason() {
+            None => Ok(player),
+            Some("") => Err(SimError::Refused(format!("{name} has quit"))),
+            Some(reason) => Err(SimError::Refused(format!("{name} is not connected: {reason}"))),
+        }
+    }
+
+    /// A player's autopilot. If it has none, it is given one, which shares the brains and navmesh of any other.
+    pub(crate) fn pilot(&mut self, name: &str, seed: u64) -> Result<&mut Autopilot, SimError> {
+        let first = self.iter().find_map(|player| player.pilot.as_ref());
+        let sibling = first.filter(|_| self.get(name).pilot.is_none()).map(|first| first.sibling(seed));
+        Ok(self.connected(name)?.pilot.get_or_insert_with(|| sibling.unwrap_or_else(|| Autopilot::new(seed))))
+    }
+
+    pub(crate) fn renew_passes(&mut self, pass: &Credential) {
+        let holders = self.by_name.values_mut().filter(|player| player.has_pass);
+        holders.for_each(|player| player.replica.set_credential(pass.clone()));
+    }
+
+    /// The player that still has this connection open, and its gateway.
+    pub(crate) fn on_connection(&mut self, id: ConnectionId) -> Option<(&mut Player, NodeId)> {
+        self.by_name.values_mut().find_map(|player| {
+            let (gateway, _) = player.connection().filter(|(_, connection)| *connection == id)?;
+            Some((player, gateway))
+        })
+    }
+
+    pub(crate) fn dial(&mut self, now: Time, servers: &mut Servers) {
+        if self.is_dialling_suspended {
+            return;
+        }
+        for player in self.by_name.values_mut() {
+            player.dial(now, |index| {
+                self.last_connection += 1;
+                let connection = ConnectionId(self.last_connection);
+                Some((servers.accept(now, index, connection)?, connection))
+            });
+        }
+    }
+
+    pub(crate) fn suspend_dialling(&mut self) {
+        self.is_dialling_suspended = true;
+    }
+
+    /// Every player dials at once, so that `t:restart` takes no longer than the downtime that a test gives it.
+    pub(crate) fn resume_dialling(&mut self, now: Time, servers: &mut Servers) {
+        self.is_dialling_suspended = false;
+        self.by_name.values_mut().for_each(|player| player.skip_redial_pause(servers.gateway_count().max(1)));
+        self.dial(now, servers);
+    }
+
+    /// Players learn at once that their gateway has died. QUIC's idle timeout is not simulated.
+    pub(crate) fn disconnect_from_dead(&mut self, now: Time, servers: &Servers) {
+        for player in self.by_name.values_mut() {
+            if player.connection().is_some_and(|(gateway, _)| !servers.is_alive(gateway)) {
+                player.lose_connection(now);
+            }
+        }
+    }
+
+    pub(crate) fn tick(&mut self, now: Time, network: &mut Network, script_errors: &mut Vec<String>) {
+        self.by_name.values_mut().for_each(|player| player.tick(now, network, script_errors));
+    }
+
+    pub(crate) fn flush(&mut self, now: Time, network: &mut Network) {
+        self.by_name.values_mut().for_each(|player| player.flush(now, network));
+    }
+}
