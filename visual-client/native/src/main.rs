@@ -1,8 +1,9 @@
 //! The 3D client. A replica runs on its own thread, and each frame draws what it knows.
 
+mod asset_cache;
+mod bindings;
 mod camera;
 mod edit;
-mod ending;
 mod environment;
 mod frame;
 mod graphics;
@@ -16,11 +17,12 @@ mod quality;
 mod scene;
 mod screenshot;
 mod settings;
-mod shelf;
+mod shutdown;
 mod sound;
 mod stats;
 mod surface;
 mod textures;
+mod theme;
 mod ui;
 
 use std::process::ExitCode;
@@ -30,8 +32,8 @@ use bevy::prelude::*;
 use clap::Parser;
 use dee_connection::DiskCache;
 
-use crate::ending::Ending;
 use crate::options::Options;
+use crate::shutdown::Ending;
 
 /// The order of work within a frame.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,7 +79,7 @@ fn play(options: Options) -> Result<()> {
         .insert_resource(options)
         .insert_resource(ending.clone())
         .configure_sets(Update, (Stage::Input, Stage::Camera, Stage::Point, Stage::Draw, stats::End).chain())
-        .add_plugins((quality::plugin, ending::plugin, frame::plugin, input::plugin, camera::plugin))
+        .add_plugins((quality::plugin, shutdown::plugin, frame::plugin, input::plugin, camera::plugin))
         .add_plugins((environment::plugin, surface::plugin, models::plugin, scene::plugin, overlay::plugin))
         .add_plugins((edit::plugin, ui::plugin))
         .run();

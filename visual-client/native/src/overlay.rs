@@ -9,14 +9,15 @@ use dee_model::ids::{EntityId, ZoneId};
 use dee_model::space::{Pose, Vector};
 
 use crate::Stage;
+use crate::bindings::Action;
 use crate::frame::{Frame, Link, narrow};
-use crate::input::{Action, Actions};
+use crate::input::Actions;
 use crate::meshes::painted;
 use crate::models::Stores;
 use crate::options::Options;
 use crate::scene::Shapes;
 use crate::surface::tag;
-use crate::ui::theme;
+use crate::theme;
 
 /// Each zone has a line inside each of its edges, which is wider where the next zone is on another node.
 const EDGE_WIDTH_M: f64 = 0.04;

@@ -10,11 +10,11 @@ use bevy::render::render_resource::TextureFormat;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use dee_replica::ConnectionState;
 
-use crate::ending::Ending;
 use crate::frame::Frame;
 use crate::models::Models;
 use crate::options::Options;
 use crate::scene::Cast;
+use crate::shutdown::Ending;
 
 /// The view arrives nearest first, so the picture waits for a while after the avatar has appeared.
 const SETTLE: Duration = Duration::from_millis(1200);

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use dee_connection::config_folder;
 use serde::{Deserialize, Serialize};
 
-use crate::input::Bindings;
+use crate::bindings::Bindings;
 use crate::quality::Quality;
 
 /// Saved whenever it is changed.
@@ -111,7 +111,7 @@ fn save(settings: Res<Settings>, mut stored: If<ResMut<Stored>>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::{Action, Control};
+    use crate::bindings::{Action, Control};
 
     #[test]
     fn settings_come_back_as_they_were_saved() {

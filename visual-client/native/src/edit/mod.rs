@@ -3,8 +3,8 @@
 //! The server decides every edit, keeps what undoes it, and writes the export.
 
 mod exports;
-mod hand;
 mod palette;
+mod placement;
 
 use bevy::prelude::*;
 use bevy::ui::RelativeCursorPosition;
@@ -15,11 +15,12 @@ use dee_model::space::Vector;
 use dee_model::value::Value;
 use dee_replica::Event;
 
-use self::hand::{Hand, SNAPS};
+use self::placement::{Hand, SNAPS};
 use crate::Stage;
+use crate::bindings::Action;
 use crate::camera::Orbit;
 use crate::frame::{Body, Frame, Link, News, widen};
-use crate::input::{Action, Actions, Aim, Click, Focus};
+use crate::input::{Actions, Aim, Click, Focus};
 
 /// What is drawn where the thing in hand would go. No entity has this id.
 pub(crate) const PREVIEW: EntityId = EntityId(u64::MAX);

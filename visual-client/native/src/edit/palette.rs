@@ -7,11 +7,11 @@ use dee_model::catalog::{Catalog, Kind};
 use dee_model::ids::TypeId;
 
 use super::Editor;
-use super::hand::{Hand, SNAPS};
+use super::placement::{Hand, SNAPS};
 use crate::Stage;
 use crate::camera::Orbit;
 use crate::frame::Frame;
-use crate::ui::theme;
+use crate::theme;
 
 const ROW_HEIGHT: f32 = 24.0;
 const CHOSEN: Color = Color::srgb(0.22, 0.35, 0.58);

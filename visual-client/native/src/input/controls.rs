@@ -6,8 +6,9 @@ use bevy::prelude::*;
 use bevy::window::{CursorGrabMode, CursorOptions, WindowEvent};
 use dee_model::input::Input;
 
-use super::{Action, Actions, Control, Focus};
+use super::{Actions, Focus};
 use crate::Stage;
+use crate::bindings::{Action, Control};
 use crate::camera::Orbit;
 use crate::frame::{Frame, Link, widen};
 use crate::settings::Settings;

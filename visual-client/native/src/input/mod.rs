@@ -1,6 +1,5 @@
 //! Turns keys, mouse and gamepads into [`Actions`], which is all that the rest of the client reads of them.
 
-mod bindings;
 mod controls;
 pub(crate) mod gamepads;
 
@@ -8,8 +7,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::input::InputSystems;
 use bevy::prelude::*;
 
-pub(crate) use self::bindings::{Action, Bindings, Control};
 pub(crate) use self::controls::{Aim, Click};
+use crate::bindings::{Action, Bindings, Control};
 use crate::settings::Settings;
 
 /// How much of the player's attention the interface has. The interface sets it.

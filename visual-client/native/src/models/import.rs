@@ -14,7 +14,7 @@ use dee_geometry::model::{self, Opened};
 
 use super::clips::{self, Bone, Clip, Joint};
 use super::materials::{self, Finish, Use};
-use super::patches::{MAX_MORPHS, Patch};
+use super::mesh_data::{MAX_MORPHS, Patch};
 use crate::memory::Claim;
 
 /// The most materials in a model that differ in more than colour.

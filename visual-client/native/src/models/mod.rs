@@ -3,7 +3,7 @@
 mod clips;
 mod import;
 mod materials;
-mod patches;
+mod mesh_data;
 #[cfg(test)]
 mod tests;
 
@@ -17,10 +17,10 @@ use bevy::prelude::*;
 pub(crate) use self::clips::{Clip, Joint};
 use self::import::Imported;
 pub(crate) use self::import::{Hang, Skeleton};
+use crate::asset_cache::Shelf;
 use crate::frame::{Frame, Link};
 use crate::memory::Claim;
 use crate::quality::Quality;
-use crate::shelf::Shelf;
 use crate::surface::{Lamplight, Surface, surface};
 
 /// The most that all models in use may unpack to, textures included.

@@ -1,17 +1,17 @@
 //! Keeps one actor for each entity in view that has a visual representative, and has it built and rebuilt.
 
-mod acting;
-mod actor;
+mod animation;
 mod culling;
-mod dolls;
-mod figure;
+mod drawable;
 mod gait;
 mod lights;
-mod role;
+mod mesh_tree;
+mod plain_character;
 mod shapes;
 mod shots;
 mod sprites;
 mod timeline;
+mod type_visuals;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,11 +23,11 @@ use dee_model::ids::{EntityId, TypeId};
 use dee_model::look::Look;
 use dee_model::space::Vector;
 
-use self::actor::{Actor, Showing};
-use self::figure::{Order, Tailor};
-use self::role::Role;
+use self::drawable::{Actor, Showing};
+use self::mesh_tree::{Order, Tailor};
 pub(crate) use self::shapes::Shapes;
 use self::shots::Flights;
+use self::type_visuals::Role;
 use crate::Stage;
 use crate::frame::{Body, Frame, Link, narrow};
 use crate::models::{Models, Restocked};
@@ -81,11 +81,11 @@ impl Cast {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    let casting = (populate, revise, want_models, ration_poses, build, acting::hear).chain();
+    let casting = (populate, revise, want_models, ration_poses, build, animation::hear).chain();
     let acting = (
-        acting::place,
-        acting::pose,
-        acting::paint,
+        animation::place,
+        animation::pose,
+        animation::paint,
         culling::cull,
         lights::shine,
         shots::trace,

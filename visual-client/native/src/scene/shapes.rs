@@ -10,7 +10,7 @@ use dee_model::catalog::{EntityType, Kind, Shape};
 use dee_model::ids::TypeId;
 use dee_model::space::{Bounds, Pose};
 
-use super::dolls;
+use super::plain_character;
 use crate::frame::narrow;
 use crate::memory::{Claim, Pool};
 use crate::meshes::{self, painted};
@@ -102,7 +102,7 @@ impl Shapes {
             return Form { body: stores.piece(mesh, material), features, _claim: claim };
         }
         if is_doll {
-            let (eyes, limbs) = dolls::features(shape);
+            let (eyes, limbs) = plain_character::features(shape);
             features.push((
                 Piece { tinted: false, casts_shadow: false, ..stores.piece(eyes, self.unlit.clone()) },
                 0.0,

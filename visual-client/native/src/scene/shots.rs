@@ -10,9 +10,10 @@ use dee_model::weapon::{Signal, SignalKind};
 use dee_replica::Event;
 
 use super::sprites::Sprites;
+use crate::bindings::Action;
 use crate::camera::Orbit;
 use crate::frame::{Body, Frame, Link, News, widen};
-use crate::input::{Action, Actions, Aim};
+use crate::input::{Actions, Aim};
 use crate::sound::Sounds;
 
 /// The most shots that are drawn at once. Past it, a new one is only heard.

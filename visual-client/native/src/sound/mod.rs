@@ -16,10 +16,10 @@ use dee_model::space::Vector;
 
 use self::mixer::{MAX_VOICES, Samples, Wish};
 use self::output::{Recording, Shared};
-use crate::ending::Ending;
+use crate::asset_cache::{Shelf, Stock};
 use crate::frame::{Frame, Link, narrow};
 use crate::settings::Settings;
-use crate::shelf::{Shelf, Stock};
+use crate::shutdown::Ending;
 
 /// The most that all sounds in use may unpack to: about 25 minutes.
 const MAX_SOUND_BYTES: usize = 256 << 20;

@@ -9,11 +9,11 @@ use dee_model::interface::Range;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
-use super::press::Press;
+use super::labels;
 use super::prompt::Call;
-use super::theme::{self, ACCENT, DIM, INK, SMALL};
+use super::ui_action::Press;
 use super::view::{View, column, row, text};
-use super::words;
+use crate::theme::{self, ACCENT, DIM, INK, SMALL};
 
 /// The least time between asking which of the avatar's own verbs are on offer.
 const ASK_EVERY: Duration = Duration::from_secs(1);
@@ -104,9 +104,9 @@ fn slot(call: Call, left: Option<(f64, f32)>, is_refused: bool) -> View {
         shade.laid(|node| node.width = percent(left.map_or(0.0, |(_, share)| (share * 100.0).round())));
     let key = match left {
         Some((seconds, _)) => text(format!("{} s", seconds.ceil()), SMALL + 1.0, INK),
-        None => text(words::line(call.verb.key.as_deref().unwrap_or_default(), 10), SMALL + 1.0, key_color),
+        None => text(labels::line(call.verb.key.as_deref().unwrap_or_default(), 10), SMALL + 1.0, key_color),
     };
-    let label = text(words::line(&call.verb.label, MAX_SLOT_CHARS), SMALL - 1.0, ink);
+    let label = text(labels::line(&call.verb.label, MAX_SLOT_CHARS), SMALL - 1.0, ink);
     let slot = column(0.0).centred().padded(7.0, 4.0).filled(theme::GLASS, 7.0).edged(theme::RIM, 1.5);
     let slot = slot.laid(|node| node.min_width = px(52)).on(Press::Use(call.into()));
     slot.children([shade, key.unbroken(), label.unbroken()])

@@ -9,16 +9,16 @@ use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_replica::{ConnectionState, Entity, Replica};
 
+use super::game_ui::Play;
 use super::menu::{self, Page};
-use super::play::Play;
-use super::press::Press;
 use super::prompt::Prompt;
-use super::theme::{self, ACCENT, BODY, INK, SMALL};
+use super::ui_action::Press;
 use super::view::{View, column, row, text};
 use super::widgets::{bar, button, fact, glass, key, note, pressable, screen};
-use super::{sheets, words};
+use super::{labels, panels};
+use crate::bindings::{Action, Bindings};
 use crate::frame::Frame;
-use crate::input::{Action, Bindings};
+use crate::theme::{self, ACCENT, BODY, INK, SMALL};
 
 const HINTS_SHOWN: Duration = Duration::from_secs(25);
 const MAX_METERS: usize = 12;
@@ -37,12 +37,12 @@ pub(super) struct Hud<'a> {
 
 /// The game's title, and the world's name if there are several.
 pub(super) fn place(frame: &Frame) -> String {
-    let title = words::line(if frame.catalog.title.is_empty() { "DEE" } else { &frame.catalog.title }, 40);
+    let title = labels::line(if frame.catalog.title.is_empty() { "DEE" } else { &frame.catalog.title }, 40);
     match &frame.world {
         Some(world) if frame.catalog.worlds.len() > 1 && world.name != "main" => {
             format!(
                 "{title} · {}",
-                words::line(&words::title(world.name.split('#').next().unwrap_or_default()), 24)
+                labels::line(&labels::title(world.name.split('#').next().unwrap_or_default()), 24)
             )
         }
         _ => title,
@@ -92,20 +92,20 @@ impl Hud<'_> {
             column(4.0).wide(220.0).padded(11.0, 8.0).filled(theme::GLASS, 10.0).edged(Color::NONE, 1.5);
         let card = card.rigid().on(Press::Open(id)).child(text(&self.frame.name, BODY + 1.0, ACCENT));
         if meters.is_empty() {
-            let fields = words::fields(&self.replica.fields(id, self.now)?);
+            let fields = labels::fields(&self.replica.fields(id, self.now)?);
             return Some(card.children(fields.iter().map(|(name, value)| fact(name, value, INK))));
         }
         Some(card.children(meters.iter().take(MAX_METERS).map(|meter| {
             let (value, color) = (avatar.field(&meter.field, time), meter.color.map(theme::color));
-            let label = words::line(&meter.label, 20);
+            let label = labels::line(&meter.label, 20);
             let reading = match avatar.fields.get(&meter.field) {
-                Some(Value::Drift(_)) => words::reading(&value),
-                _ => words::line(&words::value(&value), MAX_READOUT_CHARS),
+                Some(Value::Drift(_)) => labels::reading(&value),
+                _ => labels::line(&labels::value(&value), MAX_READOUT_CHARS),
             };
             column(2.0).hidden(*value == Value::Nil || reading.is_empty()).children(
                 match level(meter, avatar, time) {
                     Some((amount, most)) => vec![
-                        fact(&label, &format!("{reading} / {}", words::value(&Value::Number(most))), INK),
+                        fact(&label, &format!("{reading} / {}", labels::value(&Value::Number(most))), INK),
                         bar(amount / most, color.unwrap_or(theme::GOOD), 8.0),
                     ],
                     None => vec![fact(&label, &reading, color.unwrap_or(INK))],
@@ -142,9 +142,9 @@ impl Hud<'_> {
     }
 
     fn carried(&self) -> View {
-        let things = sheets::holdings(self.replica);
+        let things = panels::holdings(self.replica);
         let chip = |label: &str, press| {
-            let label = text(words::line(label, 24), SMALL, INK).unbroken();
+            let label = text(labels::line(label, 24), SMALL, INK).unbroken();
             glass(pressable(press)).padded(9.0, 3.0).child(label)
         };
         let more = things.len().checked_sub(CARRIED_SHOWN).filter(|&more| more > 0);
@@ -155,7 +155,7 @@ impl Hud<'_> {
 
     fn progress(&self, time: Time) -> Option<View> {
         let busy = self.replica.busy()?;
-        let label = words::line(&busy.label, words::MAX_LABEL_CHARS);
+        let label = labels::line(&busy.label, labels::MAX_LABEL_CHARS);
         let (label, share) = match busy.ends {
             Some(ends) => (label, time.seconds_after(busy.began) / ends.seconds_after(busy.began)),
             None => (format!("{label}: waiting for others"), 0.0),

@@ -7,7 +7,8 @@ use bevy::input::mouse::MouseScrollUnit;
 use bevy::prelude::*;
 use bevy::window::WindowEvent;
 
-use crate::input::{Click, Control};
+use crate::bindings::Control;
+use crate::input::Click;
 
 /// How far a stick must be pushed to choose something.
 const STICK_PUSH: f32 = 0.6;

@@ -6,7 +6,7 @@ use dee_model::fingerprint::Fingerprint;
 use dee_model::secret::Secret;
 use dee_transport::Trust;
 
-use super::words;
+use super::labels;
 use crate::settings::{Recent, Settings};
 
 const MAX_RECENT: usize = 12;
@@ -71,7 +71,7 @@ impl Place {
     pub(super) fn remember(&self, name: &str, title: &str, settings: &mut Settings) {
         let recent = Recent {
             address: self.address.clone(),
-            title: words::line(title, words::MAX_LABEL_CHARS),
+            title: labels::line(title, labels::MAX_LABEL_CHARS),
             name: name.to_owned(),
             fingerprint: self.identity(),
             token: self.token(name, settings),

@@ -5,15 +5,16 @@ use bevy::prelude::*;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
-use super::door::Door;
+use super::game_ui::{Modal, Play};
 use super::hud::{self, Hud};
+use super::login::Door;
 use super::painter::Canvas;
-use super::play::{Modal, Play};
 use super::pointing::{Candidates, Sight};
 use super::view::{View, nothing};
-use super::{door_screens, menu, sheets, tags, wardrobe};
+use super::{login_screens, menu, nameplates, panels, wardrobe};
+use crate::bindings::Action;
 use crate::frame::Link;
-use crate::input::{Action, Actions, Aim};
+use crate::input::{Actions, Aim};
 use crate::settings::Settings;
 
 /// The layers from this one on are screens, whose buttons keys and gamepads can reach.
@@ -39,7 +40,7 @@ pub(super) fn draw(
     let (heading, layers) = match &link {
         Some(link) => link.with(|replica, now| (sources.play.heading(replica), sources.layers(replica, now))),
         None => {
-            let screen = door_screens::view(&door, &sources.settings);
+            let screen = login_screens::view(&door, &sources.settings);
             (Some(door.heading().to_owned()), vec![nothing(), nothing(), nothing(), screen])
         }
     };
@@ -61,8 +62,8 @@ impl Sources<'_, '_> {
         let use_key = menu::control_name(&self.settings.keys, Action::Use, on_pad);
         let is_bare = self.sight.is_editing() || matches!(self.play.modal, Some(Modal::Wardrobe));
         let has_pie = matches!(self.play.modal, Some(Modal::Pie(_)));
-        let tags =
-            tags::view(&self.sight, replica, now, &self.candidates, &use_key).hidden(is_bare || has_pie);
+        let tags = nameplates::view(&self.sight, replica, now, &self.candidates, &use_key)
+            .hidden(is_bare || has_pie);
         let hud = Hud { replica, now, frame, keys: &self.settings.keys, on_pad, screen: self.sight.screen() };
         let is_aiming =
             self.aim.centred && (frame.armed || self.sight.is_inside_avatar() || self.play.is_picking());
@@ -74,7 +75,7 @@ impl Sources<'_, '_> {
         let is_covered =
             is_bare || personal.dialog.is_some() || (self.play.modal.is_some() && !self.play.shows_history());
         let panel = personal.panel.as_ref().map_or_else(nothing, |panel| {
-            sheets::panel(panel).keyed(panel.title.as_deref().unwrap_or_default()).hidden(is_covered)
+            panels::panel(panel).keyed(panel.title.as_deref().unwrap_or_default()).hidden(is_covered)
         });
         let heading = self.play.heading(replica).unwrap_or_default();
         let front = self.front(replica, now, if on_pad { &use_key } else { "Click" });
@@ -86,10 +87,10 @@ impl Sources<'_, '_> {
             _ if self.play.shows_history() => None,
             Some(Modal::Pie(pie)) => Some(pie.view(replica, now, self.sight.screen())),
             Some(Modal::Prompt(prompt)) => Some(prompt.view(pick_key)),
-            Some(Modal::Holdings) => Some(sheets::carried(replica)),
+            Some(Modal::Holdings) => Some(panels::carried(replica)),
             Some(Modal::Menu(page)) => Some(page.view(&self.settings, wardrobe::of(replica).is_some())),
             Some(Modal::Wardrobe) => wardrobe::view(replica, now),
-            Some(Modal::History) | None => replica.personal().dialog.as_ref().map(sheets::dialog),
+            Some(Modal::History) | None => replica.personal().dialog.as_ref().map(panels::dialog),
         }
     }
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 
-use super::theme::{self, SMALL};
+use super::labels;
 use super::view::{Role, View, column, text};
 use super::widgets::{glass, note};
-use super::words;
+use crate::theme::{self, SMALL};
 
 const MAX_LINES: usize = 200;
 const MAX_LINE_CHARS: usize = 500;
@@ -30,7 +30,7 @@ struct Entry {
 
 impl Log {
     pub(super) fn add(&mut self, line: &str, color: Color, clock: Duration) {
-        let text = words::shortened(line, MAX_LINE_CHARS);
+        let text = labels::shortened(line, MAX_LINE_CHARS);
         let time_to_read = Duration::from_secs(9) + Duration::from_millis(50) * text.chars().count() as u32;
         self.lines.truncate(MAX_LINES - 1);
         self.lines.push_front(Entry { text, color, fades: clock + time_to_read });

@@ -2,13 +2,13 @@
 
 use bevy::prelude::*;
 
-use super::press::Press;
-use super::theme::{self, BODY, INK};
+use super::ui_action::Press;
 use super::view::{Role, View, row, text};
 use super::widgets::{bar, button, note, option, screen, scrolling, window};
-use crate::input::{Action, Bindings, Control};
+use crate::bindings::{Action, Bindings, Control};
 use crate::quality::Quality;
 use crate::settings::Settings;
+use crate::theme::{self, BODY, INK};
 
 const QUALITIES: [(&str, Option<Quality>); 5] = [
     ("Auto", None),

@@ -1,48 +1,47 @@
 //! Everything flat: what is drawn over the world, and the screens before it.
 //!
-//! Each frame, [`listening`] turns input into changes to the [`Door`] or the [`Play`]. Then [`layers`] describes
+//! Each frame, [`input_router`] turns input into changes to the [`Door`] or the [`Play`]. Then [`layers`] describes
 //! the whole interface from those as [`view`]s, and the [`painter`] changes the nodes that differ.
 
-mod door;
-mod door_screens;
+mod game_input;
+mod game_ui;
 mod hotkeys;
 mod hud;
+mod input_router;
 mod inputs;
 mod joining;
+mod labels;
 mod layers;
-mod line;
-mod listening;
 mod log;
+mod login;
+mod login_screens;
 mod menu;
+mod nameplates;
 mod names;
 mod network;
 mod painter;
+mod panels;
 mod pie;
-mod play;
 pub(crate) mod pointing;
-mod press;
 mod prompt;
-mod reacting;
-mod sheets;
-mod tags;
-pub(crate) mod theme;
+mod text_field;
+mod ui_action;
 mod view;
 mod wardrobe;
 mod widgets;
-mod words;
 
 use bevy::input::InputSystems;
 use bevy::prelude::*;
 
-use self::door::Door;
-pub(crate) use self::door::start;
-use self::play::Play;
-use crate::Stage;
+use self::game_ui::Play;
+use self::login::Door;
+pub(crate) use self::login::start;
+use crate::{Stage, theme};
 
 pub(crate) fn plugin(app: &mut App) {
     // Before the keys become actions, so that one which is typed as text is never also an action.
-    let listen = listening::listen.before(InputSystems);
-    let follow = (door::follow, play::follow, pointing::point, wardrobe::try_on).chain();
+    let listen = input_router::listen.before(InputSystems);
+    let follow = (login::follow, game_ui::follow, pointing::point, wardrobe::try_on).chain();
     app.init_resource::<Door>()
         .init_resource::<Play>()
         .init_resource::<painter::Canvas>()

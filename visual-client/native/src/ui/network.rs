@@ -6,9 +6,9 @@ use dee_connection::ConnectionStats;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
-use super::theme::INK;
 use super::view::{View, column};
 use super::widgets::{fact, glass};
+use crate::theme::INK;
 
 const PERIOD: Duration = Duration::from_secs(1);
 

@@ -3,9 +3,9 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::press::Press;
-use super::theme;
+use super::ui_action::Press;
 use super::view::{Label, Role, Style, View};
+use crate::theme;
 
 #[derive(Resource, Default)]
 pub(super) struct Canvas {

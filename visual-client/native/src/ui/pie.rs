@@ -9,12 +9,12 @@ use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
-use super::press::Press;
+use super::labels;
 use super::prompt::Call;
-use super::theme::{self, ACCENT, BODY, INK, MARGIN, SMALL};
+use super::ui_action::Press;
 use super::view::{View, column, text};
 use super::widgets::{digit, fact, note, pressable, sheet};
-use super::words;
+use crate::theme::{self, ACCENT, BODY, INK, MARGIN, SMALL};
 
 /// An open menu is asked for again this often, so that walking up to something brings its verbs on offer.
 const REFRESH: Duration = Duration::from_millis(500);
@@ -43,7 +43,7 @@ struct Slice {
 
 impl Slice {
     fn new(label: &str, press: Press) -> Self {
-        Self { label: words::line(label, words::MAX_LABEL_CHARS), press }
+        Self { label: labels::line(label, labels::MAX_LABEL_CHARS), press }
     }
 
     fn refusal(&self) -> Option<&str> {
@@ -59,14 +59,14 @@ impl Pie {
     pub(super) fn of_emotes(replica: &Replica, at: Vec2) -> Option<Self> {
         let emotes = replica.type_of(replica.avatar()?)?.visual.as_ref()?.emotes.keys();
         let slices =
-            Vec::from_iter(emotes.map(|name| Slice::new(&words::title(name), Press::Emote(name.clone()))));
+            Vec::from_iter(emotes.map(|name| Slice::new(&labels::title(name), Press::Emote(name.clone()))));
         (!slices.is_empty()).then_some(Self { target: None, at, asked: None, slices: Some(slices), page: 0 })
     }
 
     pub(super) fn heading(&self, replica: &Replica) -> String {
         match self.target {
             _ if self.slices.is_none() => String::new(),
-            Some(target) => words::name_of(replica, target),
+            Some(target) => labels::name_of(replica, target),
             None => "Emotes".to_owned(),
         }
     }
@@ -98,7 +98,7 @@ impl Pie {
             Some(own) if own == target && !replica.personal().held.is_empty() => {
                 slices.push(Slice::new("Carried…", Press::Holdings));
             }
-            Some(own) if own != target && words::is_player(replica, target) => {
+            Some(own) if own != target && labels::is_player(replica, target) => {
                 slices.push(Slice::new("Report…", Press::Use(Call::report(own, target).into())));
             }
             _ => {}
@@ -138,10 +138,10 @@ impl Pie {
     pub(super) fn view(&self, replica: &Replica, now: Time, screen: Vec2) -> View {
         let reach = (SLICE + RADIUS).min(screen / 2.0);
         let centre = self.at.min(screen - reach).max(reach);
-        let name = self.target.map_or("Emotes".to_owned(), |target| words::name_of(replica, target));
+        let name = self.target.map_or("Emotes".to_owned(), |target| labels::name_of(replica, target));
         let is_own = self.target == replica.avatar();
         let fields = self.target.filter(|_| !is_own).and_then(|target| replica.fields(target, now));
-        let fields = words::fields(&fields.unwrap_or_default());
+        let fields = labels::fields(&fields.unwrap_or_default());
         let fits = fields.len() <= HUB_FIELDS.0
             && fields.iter().all(|(name, value)| name.chars().chain(value.chars()).count() <= HUB_FIELDS.1);
         let facts = || fields.iter().map(|(name, value)| fact(name, value, INK));
@@ -174,7 +174,7 @@ impl Pie {
 
 fn slice_view(place: usize, slice: Slice) -> View {
     let reason =
-        slice.refusal().map(|reason| text(words::line(reason, MAX_REASON_CHARS), SMALL - 1.0, theme::BAD));
+        slice.refusal().map(|reason| text(labels::line(reason, MAX_REASON_CHARS), SMALL - 1.0, theme::BAD));
     let (ink, fill) = if reason.is_some() { (theme::DIM, theme::PANEL) } else { (INK, theme::BUTTON) };
     let lines = [text(&slice.label, BODY, ink)].into_iter().chain(reason);
     let lines = column(0.0).children(lines.map(|line| line.at_most(SLICE.x - 50.0)));

@@ -8,8 +8,8 @@ use dee_model::ids::EntityId;
 use dee_model::interface::Range;
 use dee_model::space::Vector;
 
+use super::game_ui::{Modal, Play};
 use super::painter::Canvas;
-use super::play::{Modal, Play};
 use crate::camera::Orbit;
 use crate::frame::{Body, Frame, widen};
 use crate::input::{Aim, Focus};

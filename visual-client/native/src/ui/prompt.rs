@@ -6,12 +6,12 @@ use dee_model::interface::{Argument, Range, ValueKind, Verb, built_in};
 use dee_model::value::Value;
 use dee_replica::Replica;
 
-use super::line::Line;
-use super::press::Press;
-use super::theme::{self, BODY, INK, SMALL};
+use super::labels;
+use super::text_field::Line;
+use super::ui_action::Press;
 use super::view::{View, row, text};
 use super::widgets::{answer, button, glass, key, note, screen, scrolling, submit, window};
-use super::words;
+use crate::theme::{self, BODY, INK, SMALL};
 
 /// The most that can be typed for an argument with no `max_length`.
 const MAX_TYPED_CHARS: usize = 1000;
@@ -82,7 +82,7 @@ impl Prompt {
         let Some(argument) = call.verb.args.iter().find(is_missing).cloned() else { return Err(call.into()) };
         let listed = |values: &[Value]| {
             Form::Listed(
-                values.iter().map(|value| (words::title(&words::value(value)), value.clone())).collect(),
+                values.iter().map(|value| (labels::title(&labels::value(value)), value.clone())).collect(),
             )
         };
         let form = match argument.kind {
@@ -96,7 +96,7 @@ impl Prompt {
                 let first = match &argument.default {
                     Value::Nil => String::new(),
                     Value::Number(number) => number.to_string(),
-                    default => words::value(default),
+                    default => labels::value(default),
                 };
                 Form::Typed(Line::new(&first, most.min(MAX_TYPED_CHARS)))
             }
@@ -110,7 +110,7 @@ impl Prompt {
     }
 
     pub(super) fn heading(&self) -> String {
-        words::line(&format!("{}: {}", self.call.verb.label, self.argument.name.replace('_', " ")), 80)
+        labels::line(&format!("{}: {}", self.call.verb.label, self.argument.name.replace('_', " ")), 80)
     }
 
     pub(super) fn line(&mut self) -> Option<&mut Line> {
@@ -146,11 +146,11 @@ impl Prompt {
 
     pub(super) fn chat_line(&self) -> Option<View> {
         let Form::Typed(line) = &self.form else { return None };
-        self.is_chat().then(|| line.view(true, &words::line(&self.call.verb.label, words::MAX_LABEL_CHARS)))
+        self.is_chat().then(|| line.view(true, &labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS)))
     }
 
     pub(super) fn view(&self, pick_key: &str) -> View {
-        let question = words::title(&self.argument.name);
+        let question = labels::title(&self.argument.name);
         let sheet = window(&self.call.verb.label, 380.0);
         screen().centred().child(match &self.form {
             Form::Picked => return self.banner(pick_key),
@@ -177,7 +177,7 @@ impl Prompt {
     }
 
     fn banner(&self, pick_key: &str) -> View {
-        let label = text(words::line(&self.call.verb.label, words::MAX_LABEL_CHARS), BODY, theme::ACCENT);
+        let label = text(labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS), BODY, theme::ACCENT);
         let words = [label, key(pick_key), text("a place", BODY, INK), button("Cancel", Press::Dismiss)];
         let top = screen().laid(|node| (node.align_items, node.padding.top) = (AlignItems::Center, px(60)));
         top.child(glass(row(10.0)).children(words.map(View::unbroken)))
@@ -201,7 +201,8 @@ fn entities(replica: &Replica, except: EntityId) -> Vec<(String, Value)> {
     };
     let held = replica.personal().held.keys().map(|&id| ("carried".to_owned(), id));
     let all = held.chain(seen.into_iter().take(MAX_LISTED).map(whereabouts)).filter(|(_, id)| *id != except);
-    all.map(|(place, id)| (format!("{} ({place})", words::name_of(replica, id)), Value::Entity(id))).collect()
+    all.map(|(place, id)| (format!("{} ({place})", labels::name_of(replica, id)), Value::Entity(id)))
+        .collect()
 }
 
 /// What an argument takes, in words.

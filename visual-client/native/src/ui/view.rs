@@ -2,8 +2,8 @@
 
 use bevy::prelude::*;
 
-use super::press::Press;
-use super::words;
+use super::labels;
+use super::ui_action::Press;
 
 /// The longest that any one text is drawn, whoever wrote it.
 const MAX_TEXT_CHARS: usize = 4000;
@@ -50,7 +50,7 @@ pub(super) enum Role {
 }
 
 pub(super) fn text(text: impl AsRef<str>, size: f32, color: Color) -> View {
-    let text = words::shortened(text.as_ref(), MAX_TEXT_CHARS);
+    let text = labels::shortened(text.as_ref(), MAX_TEXT_CHARS);
     let label = Label { text, size, color, centred: false, wraps: true };
     View { style: Style { label: Some(label), ..default() }, ..default() }
 }

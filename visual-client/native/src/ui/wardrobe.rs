@@ -5,15 +5,16 @@ use dee_model::look::{Look, Wardrobe};
 use dee_model::time::Time;
 use dee_replica::Replica;
 
+use super::game_ui::{Modal, Play};
+use super::labels;
 use super::painter::Canvas;
-use super::play::{Modal, Play};
-use super::press::Press;
+use super::ui_action::Press;
 use super::view::{View, column, row};
 use super::widgets::{note, option, pressable, screen, scrolling, window};
-use super::{theme, words};
 use crate::camera::Orbit;
 use crate::frame::Frame;
 use crate::scene::Trial;
+use crate::theme;
 
 pub(super) const HEADING: &str = "Your avatar";
 /// The most colours, parts, or choices for one part, that are drawn.
@@ -55,7 +56,7 @@ pub(super) fn view(replica: &Replica, now: Time) -> Option<View> {
     let (wardrobe, worn) = (of(replica)?, replica.look(replica.avatar()?, now)?);
     let shelf = |name: &str, choices: Vec<View>| {
         let shelf = column(5.0).hidden(choices.is_empty()).laid(|node| node.margin.bottom = px(6));
-        shelf.children([note(words::title(name)), row(5.0).flowing().children(choices)])
+        shelf.children([note(labels::title(name)), row(5.0).flowing().children(choices)])
     };
     let colors = wardrobe.colors.iter().take(MAX_CHOICES).enumerate().map(|(place, &color)| {
         let swatch =
@@ -66,7 +67,7 @@ pub(super) fn view(replica: &Replica, now: Time) -> Option<View> {
         let worn = worn.parts.get(part).and_then(Option::as_ref);
         let wear = |choice: &str| Press::Wear(Garment::Part(part.clone(), choice.to_owned()));
         let choices = choices.iter().take(MAX_CHOICES);
-        let choices = choices.map(|(name, it)| option(&words::title(name), worn == Some(it), wear(name)));
+        let choices = choices.map(|(name, it)| option(&labels::title(name), worn == Some(it), wear(name)));
         shelf(part, [option("None", worn.is_none(), wear(""))].into_iter().chain(choices).collect())
     });
     let shelves = scrolling([shelf("colour", colors.collect())].into_iter().chain(parts));

@@ -2,10 +2,10 @@
 
 use bevy::prelude::*;
 
-use super::press::Press;
-use super::theme::{self, ACCENT, BODY, INK, MARGIN, MUTED, SMALL};
+use super::labels;
+use super::ui_action::Press;
 use super::view::{Role, View, column, row, text};
-use super::words;
+use crate::theme::{self, ACCENT, BODY, INK, MARGIN, MUTED, SMALL};
 
 /// The longest that a button's words are shown.
 const MAX_BUTTON_CHARS: usize = 60;
@@ -18,7 +18,7 @@ pub(super) fn screen() -> View {
 /// A sheet with a heading, and a button that closes it.
 pub(super) fn window(heading: &str, width: f32) -> View {
     let close = pressable(Press::Dismiss).sized(28.0, 28.0).centred().child(text("×", theme::TITLE, MUTED));
-    let heading = text(words::line(heading, MAX_BUTTON_CHARS), theme::TITLE, ACCENT).growing();
+    let heading = text(labels::line(heading, MAX_BUTTON_CHARS), theme::TITLE, ACCENT).growing();
     sheet(width).child(row(8.0).rigid().children([heading, close]))
 }
 
@@ -49,7 +49,7 @@ pub(super) fn pressable(press: Press) -> View {
 }
 
 pub(super) fn button(label: &str, press: Press) -> View {
-    let label = text(words::line(label, MAX_BUTTON_CHARS), BODY, INK).unbroken();
+    let label = text(labels::line(label, MAX_BUTTON_CHARS), BODY, INK).unbroken();
     pressable(press).padded(11.0, 5.0).centred().rigid().child(label)
 }
 

@@ -11,10 +11,10 @@ use dee_model::time::Time;
 
 use dee_model::value::Value;
 
-use super::figure::Figure;
 use super::gait::Gait;
-use super::role::{Costume, Role};
+use super::mesh_tree::Figure;
 use super::timeline::{Ending, Play, Score, score};
+use super::type_visuals::{Costume, Role};
 use crate::frame::Body;
 
 /// The most states of a type that are followed.

@@ -6,12 +6,12 @@ use dee_model::interface::{Dialog, Panel, Row};
 use dee_model::value::Value;
 use dee_replica::Replica;
 
-use super::press::Press;
+use super::labels;
 use super::prompt::Call;
-use super::theme::{self, BODY, INK};
+use super::ui_action::Press;
 use super::view::{View, column, row, text};
 use super::widgets::{answer, bar, button, note, screen, scrolling, window};
-use super::words;
+use crate::theme::{self, BODY, INK};
 
 /// The most rows or choices that are drawn, and the most buttons in a row.
 const MAX_ROWS: usize = 500;
@@ -22,7 +22,7 @@ const FOOT: f32 = 66.0;
 
 pub(super) fn dialog(dialog: &Dialog) -> View {
     let choices = dialog.choices.iter().take(MAX_ROWS).enumerate().map(|(place, choice)| {
-        answer(place, &words::line(choice, MAX_ROW_CHARS), Press::Choose(choice.clone()))
+        answer(place, &labels::line(choice, MAX_ROW_CHARS), Press::Choose(choice.clone()))
     });
     let question = column(0.0).child(text(&dialog.text, BODY, INK)).laid(|node| node.margin.bottom = px(6));
     let sheet = window(dialog.title.as_deref().unwrap_or_default(), 480.0);
@@ -47,8 +47,8 @@ fn beside(sheet: View) -> View {
 fn panel_row(line: &Row) -> View {
     let color = line.color.map(theme::color);
     let mut label = column(2.0).laid(|node| (node.flex_grow, node.flex_basis) = (1.0, px(130)));
-    label = label.child(text(words::shortened(&line.text, MAX_ROW_CHARS), BODY, color.unwrap_or(INK)));
-    label = label.children(line.detail.iter().map(|detail| note(words::shortened(detail, MAX_ROW_CHARS))));
+    label = label.child(text(labels::shortened(&line.text, MAX_ROW_CHARS), BODY, color.unwrap_or(INK)));
+    label = label.children(line.detail.iter().map(|detail| note(labels::shortened(detail, MAX_ROW_CHARS))));
     label =
         label.children(line.meter.map(|(value, most)| bar(value / most, color.unwrap_or(theme::GOOD), 8.0)));
     let buttons = line.buttons.iter().take(MAX_BUTTONS).map(|it| {
@@ -63,7 +63,7 @@ fn panel_row(line: &Row) -> View {
 pub(super) fn holdings(replica: &Replica) -> Vec<(EntityId, String)> {
     let mut kinds = Vec::<(EntityId, String, usize)>::new();
     for (&id, held) in replica.personal().held.iter().take(MAX_ROWS) {
-        let name = words::name_of(replica, id);
+        let name = labels::name_of(replica, id);
         let is_alike = |other: EntityId| replica.personal().held[&other].fields == held.fields;
         match kinds.iter_mut().find(|(other, other_name, _)| *other_name == name && is_alike(*other)) {
             Some((.., count)) => *count += 1,
@@ -80,9 +80,9 @@ pub(super) fn carried(replica: &Replica) -> View {
             .fields
             .iter()
             .filter(|(_, value)| !matches!(value, Value::Nil | Value::Boolean(false)));
-        let fields = words::fields(&Vec::from_iter(fields.cloned()));
+        let fields = labels::fields(&Vec::from_iter(fields.cloned()));
         let fields = Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}: {value}"))).join(", ");
-        answer(place, &name, Press::Open(id)).child(note(words::line(&fields, 28)).unbroken())
+        answer(place, &name, Press::Open(id)).child(note(labels::line(&fields, 28)).unbroken())
     });
     beside(window("Carried", 420.0).child(scrolling(things)))
 }

@@ -7,15 +7,15 @@ use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_replica::Replica;
 
+use super::game_ui::{Modal, Play};
 use super::hotkeys;
 use super::inputs::Stroke;
 use super::menu::Page;
 use super::pie::Pie;
-use super::play::{Modal, Play};
 use super::pointing::{Candidates, Sight};
-use super::press::Press;
 use super::prompt::{Call, Prompt};
-use crate::input::{Action, Control};
+use super::ui_action::Press;
+use crate::bindings::{Action, Control};
 use crate::settings::Settings;
 
 pub(super) struct Reaction<'a, 'w, 's> {

@@ -11,11 +11,11 @@ use dee_model::fingerprint::Fingerprint;
 use dee_model::limits::MAX_NAME_CHARS;
 use dee_replica::{ConnectionState, Event};
 
+use super::game_ui::Play;
 use super::joining::Place;
-use super::line::Line;
-use super::play::Play;
-use super::press::Press;
-use super::{names, words};
+use super::text_field::Line;
+use super::ui_action::Press;
+use super::{labels, names};
 use crate::frame::{Link, News};
 use crate::options::Options;
 use crate::settings::{Recent, Settings};
@@ -151,7 +151,7 @@ impl Door {
     }
 
     fn complain(&mut self, complaint: &str) {
-        let complaint = words::line(complaint.trim_end_matches('.'), MAX_COMPLAINT_CHARS);
+        let complaint = labels::line(complaint.trim_end_matches('.'), MAX_COMPLAINT_CHARS);
         let mut letters = complaint.chars();
         self.complaint = Some(
             letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect(),

@@ -4,8 +4,8 @@ use bevy::input::keyboard::Key;
 use bevy::prelude::*;
 
 use super::inputs::Stroke;
-use super::theme::{self, BODY, INK};
 use super::view::{View, row, text};
+use crate::theme::{self, BODY, INK};
 
 /// So that the caret stays in sight in a line that is longer than its box.
 const SHOWN_AFTER_CARET: usize = 24;
@@ -94,7 +94,7 @@ impl Line {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::Control;
+    use crate::bindings::Control;
 
     fn after(mut line: Line, keys: &[Key]) -> String {
         for key in keys {

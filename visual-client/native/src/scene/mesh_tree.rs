@@ -16,11 +16,11 @@ use dee_model::look::{self, Part, Visual};
 use dee_model::space::Vector;
 
 use super::gait;
-use super::role::Costume;
 use super::shapes::{Form, Shapes};
+use super::type_visuals::Costume;
+use crate::asset_cache::Stock;
 use crate::frame::narrow;
 use crate::models::{Model, Models, Piece, Stores};
-use crate::shelf::Stock;
 use crate::surface::tag;
 
 /// The most parts of one entity that are drawn.

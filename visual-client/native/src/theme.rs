@@ -7,18 +7,18 @@ pub(crate) const MUTED: Color = Color::srgb(0.68, 0.72, 0.78);
 pub(crate) const ACCENT: Color = Color::srgb(1.0, 0.82, 0.38);
 pub(crate) const GOOD: Color = Color::srgb(0.42, 0.86, 0.52);
 pub(crate) const BAD: Color = Color::srgb(1.0, 0.58, 0.52);
-pub(super) const DIM: Color = Color::srgb(0.5, 0.54, 0.61);
-pub(super) const PANEL: Color = Color::srgba(0.05, 0.07, 0.11, 0.995);
+pub(crate) const DIM: Color = Color::srgb(0.5, 0.54, 0.61);
+pub(crate) const PANEL: Color = Color::srgba(0.05, 0.07, 0.11, 0.995);
 /// Behind what stays on screen during play.
-pub(super) const GLASS: Color = Color::srgba(0.04, 0.06, 0.1, 0.95);
-pub(super) const RIM: Color = Color::srgb(0.25, 0.3, 0.41);
+pub(crate) const GLASS: Color = Color::srgba(0.04, 0.06, 0.1, 0.95);
+pub(crate) const RIM: Color = Color::srgb(0.25, 0.3, 0.41);
 /// Behind a row of a list.
-pub(super) const STRIPE: Color = Color::srgb(0.1, 0.13, 0.19);
+pub(crate) const STRIPE: Color = Color::srgb(0.1, 0.13, 0.19);
 /// Behind typed text, and the empty part of a bar.
-pub(super) const WELL: Color = Color::srgb(0.02, 0.03, 0.05);
-pub(super) const BUTTON: Color = Color::srgb(0.16, 0.23, 0.37);
-pub(super) const CHOSEN: Color = Color::srgb(0.17, 0.42, 0.72);
-pub(super) const KEY: Color = Color::srgb(0.27, 0.3, 0.38);
+pub(crate) const WELL: Color = Color::srgb(0.02, 0.03, 0.05);
+pub(crate) const BUTTON: Color = Color::srgb(0.16, 0.23, 0.37);
+pub(crate) const CHOSEN: Color = Color::srgb(0.17, 0.42, 0.72);
+pub(crate) const KEY: Color = Color::srgb(0.27, 0.3, 0.38);
 
 pub(crate) const TITLE: f32 = 19.0;
 pub(crate) const BODY: f32 = 15.0;
@@ -91,6 +91,6 @@ pub(crate) fn dot(color: Color) -> impl Bundle {
 }
 
 /// A colour of the game's.
-pub(super) fn color([red, green, blue, _]: [u8; 4]) -> Color {
+pub(crate) fn color([red, green, blue, _]: [u8; 4]) -> Color {
     Color::srgb_u8(red, green, blue)
 }

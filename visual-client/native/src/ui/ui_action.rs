@@ -3,7 +3,7 @@
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
 
-use super::door::Way;
+use super::login::Way;
 use super::menu::{Change, Page};
 use super::prompt::Call;
 use super::wardrobe::Garment;

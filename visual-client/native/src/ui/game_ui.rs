@@ -7,16 +7,17 @@ use dee_client_protocol::message::Reply;
 use dee_replica::{Event, Replica};
 
 use super::hotkeys::Offers;
-use super::line::Line;
 use super::log::Log;
 use super::menu::Page;
 use super::network::Network;
 use super::pie::Pie;
 use super::prompt::Prompt;
-use super::{theme, wardrobe, words};
+use super::text_field::Line;
+use super::{labels, wardrobe};
+use crate::bindings::Control;
 use crate::frame::{Link, News};
-use crate::input::Control;
 use crate::settings::Settings;
+use crate::theme;
 
 const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
 const MAX_REFUSAL_CHARS: usize = 240;
@@ -53,7 +54,7 @@ impl Play {
     pub(super) fn heading(&self, replica: &Replica) -> Option<String> {
         let personal = replica.personal();
         let titled = |title: &Option<String>| {
-            words::line(title.as_deref().unwrap_or_default(), words::MAX_LABEL_CHARS)
+            labels::line(title.as_deref().unwrap_or_default(), labels::MAX_LABEL_CHARS)
         };
         Some(match &self.modal {
             Some(Modal::Pie(pie)) => pie.heading(replica),
@@ -103,7 +104,7 @@ impl Play {
     }
 
     pub(super) fn refuse(&mut self, reason: &str) {
-        self.refusal = Some((words::line(reason, MAX_REFUSAL_CHARS), self.clock + REFUSAL_SHOWN));
+        self.refusal = Some((labels::line(reason, MAX_REFUSAL_CHARS), self.clock + REFUSAL_SHOWN));
     }
 
     /// Says whether an action was waiting for a control. Escape leaves it as it was.
@@ -121,7 +122,7 @@ impl Play {
             Event::Told(line) => self.log.add(line, theme::ACCENT, self.clock),
             Event::Chat(chat) => {
                 let color = if chat.channel.is_some() { theme::GOOD } else { theme::INK };
-                self.log.add(&words::line(&chat.to_string(), usize::MAX), color, self.clock);
+                self.log.add(&labels::line(&chat.to_string(), usize::MAX), color, self.clock);
             }
             Event::Reply(Reply { number, refusal }) => {
                 self.offers.doubt();

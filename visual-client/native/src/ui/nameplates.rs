@@ -10,11 +10,11 @@ use dee_model::timeline::Step;
 use dee_replica::Replica;
 
 use super::pointing::{Candidates, Sight};
-use super::theme::{self, ACCENT, INK, SMALL};
 use super::view::{View, column, row, text};
 use super::widgets::{bar, key};
-use super::{hud, words};
+use super::{hud, labels};
 use crate::frame::{Body, Frame};
+use crate::theme::{self, ACCENT, INK, SMALL};
 
 const MAX_TAGS: usize = 16;
 /// So many are tested for a wall in the way, since each test costs a ray.
@@ -109,7 +109,7 @@ fn speech(outward: &Outward, time: Time) -> Option<&str> {
 fn tag(replica: &Replica, id: EntityId, time: Time, is_meant: bool, use_key: Option<&str>) -> Option<Tag> {
     let (entity, visual) = (replica.entity(id)?, replica.type_of(id)?.visual.as_ref());
     let is_own = replica.avatar() == Some(id);
-    let is_named = !is_own && (is_meant || visual.is_some_and(|it| it.tag) || words::is_player(replica, id));
+    let is_named = !is_own && (is_meant || visual.is_some_and(|it| it.tag) || labels::is_player(replica, id));
     let meters = visual.iter().flat_map(|it| &it.hud).filter(|meter| meter.overhead && !is_own);
     let bars = Vec::from_iter(meters.take(MAX_BARS).filter_map(|meter| {
         let (value, most) = hud::level(meter, entity, time)?;
@@ -123,12 +123,12 @@ fn tag(replica: &Replica, id: EntityId, time: Time, is_meant: bool, use_key: Opt
     if !is_named && bars.is_empty() && speech.is_none() {
         return None;
     }
-    let words = words::line(speech.unwrap_or_default(), MAX_BUBBLE_CHARS);
+    let words = labels::line(speech.unwrap_or_default(), MAX_BUBBLE_CHARS);
     let paper = Color::srgb(0.98, 0.97, 0.92);
     let bubble = column(0.0).rigid().padded(9.0, 5.0).filled(paper, 10.0);
     let bubble = bubble.child(text(words, SMALL, theme::WELL).centred().at_most(200.0));
     let tail = text("▼", SMALL, paper).unbroken().laid(|node| (node.height, node.top) = (px(7), px(-5)));
-    let name = text(words::name_of(replica, id), SMALL, if is_meant { ACCENT } else { INK }).unbroken();
+    let name = text(labels::name_of(replica, id), SMALL, if is_meant { ACCENT } else { INK }).unbroken();
     let name = row(5.0)
         .padded(6.0, 2.0)
         .filled(theme::GLASS.with_alpha(0.9), 6.0)

@@ -12,7 +12,7 @@ use dee_model::weapon::SignalKind;
 use dee_replica::Event;
 
 use super::Cast;
-use super::actor::Actor;
+use super::drawable::Actor;
 use super::sprites::Sprites;
 use super::timeline::{Cue, Effect};
 use crate::edit::{Editor, PREVIEW};

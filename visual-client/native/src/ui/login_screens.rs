@@ -2,13 +2,13 @@
 
 use bevy::prelude::*;
 
-use super::door::{Door, Step, Way};
-use super::press::Press;
-use super::theme::{self, ACCENT, BAD, BODY, INK, SMALL, TITLE};
+use super::labels;
+use super::login::{Door, Step, Way};
+use super::ui_action::Press;
 use super::view::{Role, View, column, row, text};
 use super::widgets::{button, note, option, pressable, screen, scrolling, sheet, submit, window};
-use super::words;
 use crate::settings::{Recent, Settings};
+use crate::theme::{self, ACCENT, BAD, BODY, INK, SMALL, TITLE};
 
 const WIDTH: f32 = 440.0;
 
@@ -42,7 +42,7 @@ fn servers(door: &Door, recent: &[Recent]) -> View {
             if recent.token.is_some() { "" } else { " (guest)" },
             recent.address
         );
-        let lines = column(0.0).growing().children([text(title, BODY, INK), note(words::line(&who, 90))]);
+        let lines = column(0.0).growing().children([text(title, BODY, INK), note(labels::line(&who, 90))]);
         let rejoin = pressable(Press::Rejoin(place)).padded(10.0, 5.0).growing().child(lines);
         row(5.0).children([rejoin, button("×", Press::Forget(place)).filled(theme::STRIPE, 7.0)])
     });

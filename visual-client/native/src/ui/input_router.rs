@@ -6,20 +6,21 @@ use bevy::ecs::system::SystemParam;
 use bevy::input::keyboard::Key;
 use bevy::prelude::*;
 
-use super::door::Door;
+use super::game_input::Reaction;
+use super::game_ui::{Modal, Play};
 use super::inputs::{Input, Senses, Stroke};
 use super::layers::FIRST_SCREEN;
-use super::line::Line;
+use super::login::Door;
 use super::painter::{Canvas, Layout, Target};
-use super::play::{Modal, Play};
 use super::pointing::{Candidates, Sight};
-use super::press::Press;
-use super::reacting::Reaction;
+use super::text_field::Line;
+use super::ui_action::Press;
+use crate::bindings::Control;
 use crate::camera::Orbit;
-use crate::ending::Ending;
 use crate::frame::Link;
-use crate::input::{Actions, Aim, Control, Focus};
+use crate::input::{Actions, Aim, Focus};
 use crate::settings::Settings;
+use crate::shutdown::Ending;
 
 const UNITS_PER_NOTCH: f32 = 48.0;
 
