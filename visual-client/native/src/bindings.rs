@@ -90,10 +90,14 @@ impl From<Control> for String {
     }
 }
 
-impl TryFrom<String> for Control {
-    type Error = String;
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("there is no key or button called {0:?}; names are like KeyW, Space, MouseLeft and PadSouth")]
+pub(crate) struct UnknownControl(String);
 
-    fn try_from(name: String) -> Result<Self, String> {
+impl TryFrom<String> for Control {
+    type Error = UnknownControl;
+
+    fn try_from(name: String) -> Result<Self, UnknownControl> {
         fn variant<T: FromReflect + bevy::reflect::Typed>(name: &str) -> Option<T> {
             // `from_reflect` panics at a name that the type lacks.
             T::type_info().as_enum().ok()?.variant(name)?.as_unit_variant().ok()?;
@@ -102,9 +106,7 @@ impl TryFrom<String> for Control {
         (variant(&name).map(Self::Key))
             .or_else(|| variant(name.strip_prefix("Mouse")?).map(Self::Mouse))
             .or_else(|| variant(name.strip_prefix("Pad")?).map(Self::Pad))
-            .ok_or(format!(
-                "there is no key or button called {name:?}; names are like KeyW, Space, MouseLeft and PadSouth"
-            ))
+            .ok_or(UnknownControl(name))
     }
 }
 

@@ -10,13 +10,11 @@ use bevy::prelude::*;
 use dee_model::catalog::{EntityType, Kind};
 use dee_model::space::{Pose, Vector};
 
-use crate::Stage;
 use crate::frame::{Body, Frame, widen};
-use crate::options::Options;
+use crate::options::{DISTANCE_RANGE_M, Options, PITCH_RANGE_DEGREES};
 use crate::quality::Quality;
+use crate::schedule::Stage;
 
-pub(crate) const DISTANCE_RANGE_M: (f32, f32) = (1.5, 60.0);
-pub(crate) const PITCH_RANGE_DEGREES: (f32, f32) = (-85.0, 85.0);
 /// How far a camera behind the avatar can look up before it would be under its feet.
 const LOWEST_BEHIND_DEGREES: f32 = -35.0;
 /// How far the camera keeps from walls and the ground: more than its near plane reaches.

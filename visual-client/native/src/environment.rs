@@ -9,11 +9,11 @@ use bevy::mesh::VertexAttributeValues;
 use bevy::prelude::*;
 use dee_model::look::Atmosphere;
 
-use crate::Stage;
 use crate::frame::{Frame, narrow};
 use crate::meshes::painted;
 use crate::models::Stores;
 use crate::quality::{Quality, Renderer};
+use crate::schedule::Stage;
 use crate::surface::{Lamplight, tag};
 use crate::textures::{self, GROUND_PERIOD_M};
 
@@ -175,7 +175,7 @@ fn spawn_backdrops(
         reflectance: 0.1,
         ..default()
     };
-    let floor = floor(weather.fog_m.1 + crate::camera::DISTANCE_RANGE_M.1);
+    let floor = floor(weather.fog_m.1 + crate::options::DISTANCE_RANGE_M.1);
     let drawn =
         (Mesh3d(stores.meshes.add(floor)), MeshMaterial3d(stores.material(material)), tag(color, 0.0));
     commands.spawn((Outdoors, Backdrop::Ground, drawn, NotShadowCaster));

@@ -7,6 +7,7 @@ mod edit;
 mod environment;
 mod frame;
 mod graphics;
+mod highlight;
 mod input;
 mod memory;
 mod meshes;
@@ -14,7 +15,9 @@ mod models;
 mod options;
 mod overlay;
 mod quality;
+mod quality_choice;
 mod scene;
+mod schedule;
 mod screenshot;
 mod settings;
 mod shutdown;
@@ -27,22 +30,13 @@ mod ui;
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use bevy::prelude::*;
 use clap::Parser;
-use dee_connection::DiskCache;
 
 use crate::options::Options;
+use crate::schedule::Stage;
 use crate::shutdown::Ending;
-
-/// The order of work within a frame.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Stage {
-    Input,
-    Camera,
-    Point,
-    Draw,
-}
 
 fn main() -> ExitCode {
     match play(Options::parse()) {
@@ -52,14 +46,6 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-/// The folder in which assets are kept from one run to the next.
-fn open_cache() -> Result<DiskCache> {
-    let folder = dee_connection::cache_folder().context("set HOME or XDG_CACHE_HOME")?;
-    let folder = folder.join("assets");
-    DiskCache::open(&folder)
-        .with_context(|| format!("cannot keep assets in {}; set XDG_CACHE_HOME", folder.display()))
 }
 
 fn play(options: Options) -> Result<()> {
@@ -79,7 +65,7 @@ fn play(options: Options) -> Result<()> {
         .insert_resource(options)
         .insert_resource(ending.clone())
         .configure_sets(Update, (Stage::Input, Stage::Camera, Stage::Point, Stage::Draw, stats::End).chain())
-        .add_plugins((quality::plugin, shutdown::plugin, frame::plugin, input::plugin, camera::plugin))
+        .add_plugins((quality_choice::plugin, shutdown::plugin, frame::plugin, input::plugin, camera::plugin))
         .add_plugins((environment::plugin, surface::plugin, models::plugin, scene::plugin, overlay::plugin))
         .add_plugins((edit::plugin, ui::plugin))
         .run();

@@ -18,21 +18,9 @@ pub(crate) struct Claim {
     bytes: usize,
 }
 
-/// The pool has too little left.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("with the others in use it would take over {} MiB; use fewer or smaller ones", .0 >> 20)]
 pub(crate) struct Full(usize);
-
-impl std::error::Error for Full {}
-
-impl std::fmt::Display for Full {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(
-            out,
-            "with the others in use it would take over {} MiB; use fewer or smaller ones",
-            self.0 >> 20
-        )
-    }
-}
 
 impl Pool {
     pub(crate) fn new(max_bytes: usize) -> Self {

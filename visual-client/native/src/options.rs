@@ -9,9 +9,10 @@ use dee_connection::{Gateways, Server};
 use dee_model::fingerprint::Fingerprint;
 use dee_transport::Trust;
 
-use crate::camera::{DISTANCE_RANGE_M, PITCH_RANGE_DEGREES};
 use crate::quality::Quality;
 
+pub(crate) const DISTANCE_RANGE_M: (f32, f32) = (1.5, 60.0);
+pub(crate) const PITCH_RANGE_DEGREES: (f32, f32) = (-85.0, 85.0);
 /// The shortest and longest side of a window or screenshot.
 const SIDE_RANGE_PIXELS: (u32, u32) = (64, 8192);
 
@@ -70,33 +71,45 @@ impl Options {
     }
 }
 
-fn picture_file(text: &str) -> Result<PathBuf, String> {
+#[derive(Debug, thiserror::Error)]
+enum InvalidValue {
+    #[error("the name must end in .png or .jpg")]
+    PictureName,
+    #[error("expected a size such as 1280x720, with sides of {least} to {most}")]
+    Size { least: u32, most: u32 },
+    #[error("expected two angles, such as 90,20")]
+    Angles,
+    #[error("{text:?} is not a number from {least} to {most}")]
+    Number { text: String, least: f32, most: f32 },
+}
+
+fn picture_file(text: &str) -> Result<PathBuf, InvalidValue> {
     let path = Path::new(text);
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     if ["png", "jpg", "jpeg"].iter().any(|known| extension == *known) {
         Ok(path.to_owned())
     } else {
-        Err("the name must end in .png or .jpg".to_owned())
+        Err(InvalidValue::PictureName)
     }
 }
 
-fn size(text: &str) -> Result<(u32, u32), String> {
+fn size(text: &str) -> Result<(u32, u32), InvalidValue> {
     let (least, most) = SIDE_RANGE_PIXELS;
     let side = |text: &str| text.parse().ok().filter(|pixels| (least..=most).contains(pixels));
     let size = text.split_once('x').and_then(|(width, height)| side(width).zip(side(height)));
-    size.ok_or(format!("expected a size such as 1280x720, with sides of {least} to {most}"))
+    size.ok_or(InvalidValue::Size { least, most })
 }
 
-fn look(text: &str) -> Result<(f32, f32), String> {
-    let (yaw, pitch) = text.split_once(',').ok_or("expected two angles, such as 90,20")?;
+fn look(text: &str) -> Result<(f32, f32), InvalidValue> {
+    let (yaw, pitch) = text.split_once(',').ok_or(InvalidValue::Angles)?;
     Ok((within(yaw, (-360.0, 360.0))?, within(pitch, PITCH_RANGE_DEGREES)?))
 }
 
-fn distance(text: &str) -> Result<f32, String> {
+fn distance(text: &str) -> Result<f32, InvalidValue> {
     within(text, DISTANCE_RANGE_M)
 }
 
-fn within(text: &str, (least, most): (f32, f32)) -> Result<f32, String> {
+fn within(text: &str, (least, most): (f32, f32)) -> Result<f32, InvalidValue> {
     let number = text.trim().parse().ok().filter(|number| (least..=most).contains(number));
-    number.ok_or(format!("{text:?} is not a number from {least} to {most}"))
+    number.ok_or_else(|| InvalidValue::Number { text: text.to_owned(), least, most })
 }

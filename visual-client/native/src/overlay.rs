@@ -8,14 +8,15 @@ use dee_model::catalog;
 use dee_model::ids::{EntityId, ZoneId};
 use dee_model::space::{Pose, Vector};
 
-use crate::Stage;
 use crate::bindings::Action;
 use crate::frame::{Frame, Link, narrow};
+use crate::highlight::Tints;
 use crate::input::Actions;
 use crate::meshes::painted;
 use crate::models::Stores;
 use crate::options::Options;
 use crate::scene::Shapes;
+use crate::schedule::Stage;
 use crate::surface::tag;
 use crate::theme;
 
@@ -25,10 +26,6 @@ const SEAM_WIDTH_M: f64 = 0.2;
 const LINE_HEIGHT_M: f64 = 0.08;
 /// How far a ghost's shell stands out from its body. Each further ghost stands out as far again.
 const SHELL_M: f32 = 0.06;
-
-/// The colours that the overlay gives bodies in place of their own.
-#[derive(Resource, Default, Deref)]
-pub(crate) struct Tints(HashMap<EntityId, [u8; 4]>);
 
 #[derive(Resource)]
 struct Switch(bool);

@@ -1,14 +1,8 @@
-//! The presets for how hard the renderer works, and the choice of one for the hardware.
+//! The presets for how hard the renderer works.
 
-use bevy::light::cluster::GlobalClusterSettings;
 use bevy::prelude::*;
-use bevy::render::renderer::RenderAdapterInfo;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
-use wgpu_types::DeviceType;
-
-use crate::options::Options;
-use crate::settings::Settings;
 
 /// The preset in force.
 #[derive(Resource, ValueEnum, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,15 +46,6 @@ impl Quality {
     pub(crate) fn is_plain(self) -> bool {
         self <= Self::Low
     }
-
-    fn for_hardware(device: DeviceType) -> Self {
-        match device {
-            DeviceType::Cpu => Self::Lowest,
-            DeviceType::VirtualGpu | DeviceType::Other => Self::Low,
-            DeviceType::IntegratedGpu => Self::Medium,
-            DeviceType::DiscreteGpu => Self::High,
-        }
-    }
 }
 
 /// What draws the frames.
@@ -68,37 +53,4 @@ impl Quality {
 pub(crate) enum Renderer {
     Gpu,
     Software,
-}
-
-/// Settles [`Renderer`] and [`Quality`] before anything that depends on them is made.
-pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(PreStartup, choose).add_systems(PreUpdate, follow_settings);
-}
-
-fn choose(
-    mut commands: Commands,
-    options: Res<Options>,
-    settings: Res<Settings>,
-    adapter: Res<RenderAdapterInfo>,
-    mut clusters: ResMut<GlobalClusterSettings>,
-) {
-    let device = adapter.device_type;
-    commands.insert_resource(if device == DeviceType::Cpu { Renderer::Software } else { Renderer::Gpu });
-    let unhurried = options.screenshot.is_some().then_some(Quality::High);
-    let chosen = options.quality.or(unhurried).or(settings.quality);
-    commands.insert_resource(chosen.unwrap_or(Quality::for_hardware(device)));
-    // There are too few lights for sorting them on the GPU to pay.
-    clusters.gpu_clustering = None;
-}
-
-/// A choice made while playing overrides the command line's.
-fn follow_settings(
-    settings: Res<Settings>,
-    adapter: Res<RenderAdapterInfo>,
-    mut quality: ResMut<Quality>,
-    mut last: Local<Option<Option<Quality>>>,
-) {
-    if last.replace(settings.quality).is_some_and(|last| last != settings.quality) {
-        quality.set_if_neq(settings.quality.unwrap_or(Quality::for_hardware(adapter.device_type)));
-    }
 }

@@ -2,6 +2,7 @@
 //!
 //! The server decides every edit, keeps what undoes it, and writes the export.
 
+mod editor;
 mod exports;
 mod palette;
 mod placement;
@@ -9,62 +10,45 @@ mod placement;
 use bevy::prelude::*;
 use bevy::ui::RelativeCursorPosition;
 use dee_client_protocol::message::Reply;
-use dee_model::ids::EntityId;
 use dee_model::interface::built_in;
 use dee_model::space::Vector;
 use dee_model::value::Value;
 use dee_replica::Event;
 
+use self::editor::Editor;
 use self::placement::{Hand, SNAPS};
-use crate::Stage;
 use crate::bindings::Action;
 use crate::camera::Orbit;
 use crate::frame::{Body, Frame, Link, News, widen};
+use crate::highlight::{EditTarget, PREVIEW};
 use crate::input::{Actions, Aim, Click, Focus};
+use crate::schedule::Stage;
 
-/// What is drawn where the thing in hand would go. No entity has this id.
-pub(crate) const PREVIEW: EntityId = EntityId(u64::MAX);
 const FLIGHT_M_PER_S: f32 = 12.0;
 /// How far away things can be picked and put.
 const REACH_M: f64 = 300.0;
-
-#[derive(Resource, Default)]
-pub(crate) struct Editor {
-    /// The number of the request to begin, until it is answered.
-    beginning: Option<u64>,
-    /// Whether the designer has asked for an export that has yet to come. No other is written.
-    exporting: bool,
-    hand: Option<Hand>,
-    /// A place in [`SNAPS`].
-    snap: usize,
-    /// The point under the cursor, which way the surface there faces, and what it is part of.
-    under: Option<(Vector, Vector, Option<Body>)>,
-    /// The outcome of the last export.
-    notice: String,
-}
-
-impl Editor {
-    /// What a click or the delete key would take.
-    pub(crate) fn target(&self) -> Option<EntityId> {
-        self.hand.as_ref().map_or(self.under?.2.map(|body| body.id), |hand| hand.entity)
-    }
-}
 
 fn ask(link: &Link, what: &str, args: Vec<(&str, Value)>) -> u64 {
     let args = args.into_iter().chain([("do", what.into())]).map(|(name, value)| (name.to_owned(), value));
     link.with(|replica, _| replica.act(replica.avatar().unwrap_or_default(), built_in::EDIT, args.collect()))
 }
 
-pub(crate) fn is_editing(orbit: Res<Orbit>) -> bool {
+fn is_editing(orbit: Res<Orbit>) -> bool {
     orbit.flying.is_some()
 }
 
 pub(crate) fn plugin(app: &mut App) {
     let editing = (point, press_keys, click, preview).chain().run_if(is_editing);
     app.init_resource::<Editor>()
+        .init_resource::<EditTarget>()
         .add_plugins(palette::plugin)
+        .add_systems(Update, highlight_target.in_set(Stage::Point))
         .add_systems(Update, (switch, hear, fly).chain().in_set(Stage::Input))
         .add_systems(Update, editing.after(Stage::Camera).before(Stage::Point));
+}
+
+fn highlight_target(editor: Res<Editor>, mut target: ResMut<EditTarget>) {
+    target.0 = editor.target();
 }
 
 fn switch(

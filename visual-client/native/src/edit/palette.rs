@@ -6,11 +6,11 @@ use bevy::ui::RelativeCursorPosition;
 use dee_model::catalog::{Catalog, Kind};
 use dee_model::ids::TypeId;
 
-use super::Editor;
+use super::editor::Editor;
 use super::placement::{Hand, SNAPS};
-use crate::Stage;
 use crate::camera::Orbit;
 use crate::frame::Frame;
+use crate::schedule::Stage;
 use crate::theme;
 
 const ROW_HEIGHT: f32 = 24.0;

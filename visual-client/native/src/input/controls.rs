@@ -7,10 +7,10 @@ use bevy::window::{CursorGrabMode, CursorOptions, WindowEvent};
 use dee_model::input::Input;
 
 use super::{Actions, Focus};
-use crate::Stage;
 use crate::bindings::{Action, Control};
 use crate::camera::Orbit;
 use crate::frame::{Frame, Link, widen};
+use crate::schedule::Stage;
 use crate::settings::Settings;
 
 const DRAG_RADIANS_PER_PIXEL: f32 = 0.005;

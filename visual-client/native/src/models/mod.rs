@@ -21,6 +21,7 @@ use crate::asset_cache::Shelf;
 use crate::frame::{Frame, Link};
 use crate::memory::Claim;
 use crate::quality::Quality;
+use crate::schedule::Stage;
 use crate::surface::{Lamplight, Surface, surface};
 
 /// The most that all models in use may unpack to, textures included.
@@ -104,7 +105,7 @@ pub(crate) fn plugin(app: &mut App) {
         Shelf::new(MAX_MODEL_BYTES, |name, bytes, lookup, claim| import::import(name, &bytes, lookup, claim));
     app.insert_resource(Models(shelf))
         .add_message::<Restocked>()
-        .add_systems(Update, restock.in_set(crate::Stage::Input));
+        .add_systems(Update, restock.in_set(Stage::Input));
 }
 
 fn restock(

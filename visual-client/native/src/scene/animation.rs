@@ -11,18 +11,16 @@ use dee_model::space::{Vector, yaw_toward};
 use dee_model::weapon::SignalKind;
 use dee_replica::Event;
 
-use super::Cast;
 use super::drawable::Actor;
+use super::drawables::Cast;
 use super::sprites::Sprites;
 use super::timeline::{Cue, Effect};
-use crate::edit::{Editor, PREVIEW};
 use crate::frame::{Body, Frame, News, narrow};
+use crate::highlight::{EditTarget, PREVIEW, Pointed, Tints};
 use crate::models::Joint;
-use crate::overlay::Tints;
 use crate::quality::Quality;
 use crate::sound::Sounds;
 use crate::surface::tag;
-use crate::ui::pointing::Pointed;
 
 /// How quickly a character is drawn turning to a new heading, which it takes at once.
 const TURN_RATE: f32 = 18.0;
@@ -183,11 +181,11 @@ pub(super) fn pose(
 }
 
 pub(super) fn paint(
-    (frame, pointed, tints, editor): (Res<Frame>, Res<Pointed>, Res<Tints>, Res<Editor>),
+    (frame, pointed, tints, edited): (Res<Frame>, Res<Pointed>, Res<Tints>, Res<EditTarget>),
     mut cast: ResMut<Cast>,
     mut tags: Query<&mut MeshTag>,
 ) {
-    let is_pointed = |id: EntityId| id == PREVIEW || Some(id) == editor.target().or(pointed.0);
+    let is_pointed = |id: EntityId| id == PREVIEW || Some(id) == edited.0.or(pointed.0);
     for (&id, actor) in &mut cast.actors {
         let tint = if actor.plays.is_empty() { None } else { effect(actor, &frame).tint };
         let paint @ (_, overlaid, is_pointed) = (tint, tints.get(&id).copied(), is_pointed(id));

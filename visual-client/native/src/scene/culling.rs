@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::Cast;
+use super::drawables::Cast;
 use crate::camera::Orbit;
 use crate::frame::Frame;
 use crate::quality::Quality;

@@ -5,7 +5,7 @@ use std::f32::consts::PI;
 use bevy::prelude::*;
 use dee_model::look::Light;
 
-use super::Cast;
+use super::drawables::Cast;
 use crate::frame::Frame;
 use crate::quality::Quality;
 

@@ -3,6 +3,7 @@
 mod animation;
 mod culling;
 mod drawable;
+mod drawables;
 mod gait;
 mod lights;
 mod mesh_tree;
@@ -13,25 +14,21 @@ mod sprites;
 mod timeline;
 mod type_visuals;
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use bevy::platform::collections::{HashMap, HashSet};
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
-use dee_model::catalog::Catalog;
-use dee_model::ids::{EntityId, TypeId};
 use dee_model::look::Look;
-use dee_model::space::Vector;
 
 use self::drawable::{Actor, Showing};
+pub(crate) use self::drawables::Cast;
 use self::mesh_tree::{Order, Tailor};
 pub(crate) use self::shapes::Shapes;
 use self::shots::Flights;
-use self::type_visuals::Role;
-use crate::Stage;
 use crate::frame::{Body, Frame, Link, narrow};
 use crate::models::{Models, Restocked};
 use crate::quality::Quality;
+use crate::schedule::Stage;
 
 /// The most meshes that are drawn. An entity that comes into view past it is not drawn until others leave.
 const MAX_MESHES: usize = 200_000;
@@ -43,42 +40,6 @@ const WANT_EVERY: Duration = Duration::from_millis(500);
 /// A look that is laid over the avatar's own, on this screen only.
 #[derive(Resource, Default)]
 pub(crate) struct Trial(pub(crate) Option<Look>);
-
-#[derive(Resource, Default)]
-pub(crate) struct Cast {
-    actors: HashMap<EntityId, Actor>,
-    catalog: Arc<Catalog>,
-    roles: HashMap<TypeId, Arc<Role>>,
-    frames: u64,
-    /// Where the camera is.
-    eye: Vector,
-}
-
-impl Cast {
-    /// Whether every actor is drawn as its look says, as far as its models have come.
-    pub(crate) fn is_dressed(&self) -> bool {
-        self.actors.values().all(|actor| !actor.stale)
-    }
-
-    /// Moves to a catalog, and returns the types that it has differently from the last.
-    fn adopt(&mut self, catalog: &Arc<Catalog>) -> HashSet<TypeId> {
-        let old = std::mem::replace(&mut self.catalog, catalog.clone());
-        if Arc::ptr_eq(&old, catalog) {
-            return HashSet::new();
-        }
-        let ids = old.types.keys().chain(catalog.types.keys()).copied();
-        let drawn =
-            |catalog: &Catalog, id| catalog.types.get(&id).map(|it| (it.visual.clone(), it.dynamic.clone()));
-        let changed = HashSet::from_iter(ids.filter(|&id| drawn(&old, id) != drawn(catalog, id)));
-        for id in &changed {
-            self.roles.remove(id);
-            self.roles.extend(
-                catalog.types.get(id).and_then(|it| Some((*id, Role::new(it.visual.as_ref()?).into()))),
-            );
-        }
-        changed
-    }
-}
 
 pub(crate) fn plugin(app: &mut App) {
     let casting = (populate, revise, want_models, ration_poses, build, animation::hear).chain();

@@ -18,6 +18,7 @@ use self::mixer::{MAX_VOICES, Samples, Wish};
 use self::output::{Recording, Shared};
 use crate::asset_cache::{Shelf, Stock};
 use crate::frame::{Frame, Link, narrow};
+use crate::schedule::Stage;
 use crate::settings::Settings;
 use crate::shutdown::Ending;
 
@@ -133,8 +134,8 @@ pub(crate) fn start(app: &mut App, file: Option<&Path>, has_window: bool) -> Res
     let (once, wishes, ear) = default();
     app.insert_resource(output)
         .insert_resource(Sounds { shelf, once, count: 0, wishes, ear, now_s: 0.0 })
-        .add_systems(Update, listen.after(crate::Stage::Camera).before(crate::Stage::Point))
-        .add_systems(Update, mix.after(crate::Stage::Draw).before(crate::stats::End));
+        .add_systems(Update, listen.after(Stage::Camera).before(Stage::Point))
+        .add_systems(Update, mix.after(Stage::Draw).before(crate::stats::End));
     Ok(())
 }
 

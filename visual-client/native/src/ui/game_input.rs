@@ -10,11 +10,11 @@ use dee_replica::Replica;
 use super::game_ui::{Modal, Play};
 use super::hotkeys;
 use super::inputs::Stroke;
-use super::menu::Page;
 use super::pie::Pie;
 use super::pointing::{Candidates, Sight};
-use super::prompt::{Call, Prompt};
-use super::ui_action::Press;
+use super::prompt::Prompt;
+use super::ui_action::{Page, Press};
+use super::verb_call::Call;
 use crate::bindings::{Action, Control};
 use crate::settings::Settings;
 

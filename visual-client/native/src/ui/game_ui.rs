@@ -8,11 +8,11 @@ use dee_replica::{Event, Replica};
 
 use super::hotkeys::Offers;
 use super::log::Log;
-use super::menu::Page;
 use super::network::Network;
 use super::pie::Pie;
 use super::prompt::Prompt;
 use super::text_field::Line;
+use super::ui_action::Page;
 use super::{labels, wardrobe};
 use crate::bindings::Control;
 use crate::frame::{Link, News};

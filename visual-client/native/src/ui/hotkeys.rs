@@ -10,8 +10,8 @@ use dee_model::time::Time;
 use dee_replica::Replica;
 
 use super::labels;
-use super::prompt::Call;
 use super::ui_action::Press;
+use super::verb_call::Call;
 use super::view::{View, column, row, text};
 use crate::theme::{self, ACCENT, DIM, INK, SMALL};
 

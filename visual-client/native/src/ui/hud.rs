@@ -10,9 +10,9 @@ use dee_model::value::Value;
 use dee_replica::{ConnectionState, Entity, Replica};
 
 use super::game_ui::Play;
-use super::menu::{self, Page};
+use super::menu;
 use super::prompt::Prompt;
-use super::ui_action::Press;
+use super::ui_action::{Page, Press};
 use super::view::{View, column, row, text};
 use super::widgets::{bar, button, fact, glass, key, note, pressable, screen};
 use super::{labels, panels};

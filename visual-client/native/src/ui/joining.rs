@@ -1,7 +1,10 @@
 //! Finding a server and getting in, which both wait on the network, and remembering having done so.
 
+use anyhow::{Context, Result};
 use dee_client_protocol::message::{Credential, GuestProof};
-use dee_connection::{Driver, Gateways, GuestTokens, JoinError, KnownServers, PASS_VARIABLE};
+use dee_connection::{
+    DiskCache, Driver, Gateways, GuestTokens, JoinError, KnownServers, PASS_VARIABLE, cache_folder,
+};
 use dee_model::fingerprint::Fingerprint;
 use dee_model::secret::Secret;
 use dee_transport::Trust;
@@ -37,11 +40,11 @@ impl Place {
     }
 
     /// Joins, with this computer's token for the server added to a guest's credential or a sign-up.
-    pub(super) fn join(&self, name: &str, mut credential: Credential) -> anyhow::Result<Driver> {
+    pub(super) fn join(&self, name: &str, mut credential: Credential) -> Result<Driver> {
         if let Credential::Guest(proof) | Credential::SignUp(_, proof) = &mut credential {
             *proof = GuestTokens::proof(&self.gateways.current().trust, self.pass.clone())?;
         }
-        Ok(Driver::sign_in(name, credential, self.gateways.clone(), Some(crate::open_cache()?))?)
+        Ok(Driver::sign_in(name, credential, self.gateways.clone(), Some(open_cache()?))?)
     }
 
     /// Who the server has proved to be.
@@ -80,6 +83,13 @@ impl Place {
         settings.recent.insert(0, recent);
         settings.recent.truncate(MAX_RECENT);
     }
+}
+
+fn open_cache() -> Result<DiskCache> {
+    let folder = cache_folder().context("set HOME or XDG_CACHE_HOME")?;
+    let folder = folder.join("assets");
+    DiskCache::open(&folder)
+        .with_context(|| format!("cannot keep assets in {}; set XDG_CACHE_HOME", folder.display()))
 }
 
 #[cfg(test)]

@@ -88,7 +88,9 @@ impl Sources<'_, '_> {
             Some(Modal::Pie(pie)) => Some(pie.view(replica, now, self.sight.screen())),
             Some(Modal::Prompt(prompt)) => Some(prompt.view(pick_key)),
             Some(Modal::Holdings) => Some(panels::carried(replica)),
-            Some(Modal::Menu(page)) => Some(page.view(&self.settings, wardrobe::of(replica).is_some())),
+            Some(Modal::Menu(page)) => {
+                Some(menu::view(*page, &self.settings, wardrobe::of(replica).is_some()))
+            }
             Some(Modal::Wardrobe) => wardrobe::view(replica, now),
             Some(Modal::History) | None => replica.personal().dialog.as_ref().map(panels::dialog),
         }

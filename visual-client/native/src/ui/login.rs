@@ -14,7 +14,7 @@ use dee_replica::{ConnectionState, Event};
 use super::game_ui::Play;
 use super::joining::Place;
 use super::text_field::Line;
-use super::ui_action::Press;
+use super::ui_action::{Press, Way};
 use super::{labels, names};
 use crate::frame::{Link, News};
 use crate::options::Options;
@@ -49,28 +49,6 @@ pub(super) enum Step {
         now: Fingerprint,
     },
     Account(Place, Way),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Way {
-    Guest,
-    SignIn,
-    SignUp,
-}
-
-impl Way {
-    pub(super) fn label(self) -> &'static str {
-        match self {
-            Self::Guest => "Play as a guest",
-            Self::SignIn => "Sign in",
-            Self::SignUp => "Sign up",
-        }
-    }
-
-    /// How many of the account's fields it has.
-    pub(super) fn fields(self) -> usize {
-        self as usize + 1
-    }
 }
 
 pub(super) enum Outcome {

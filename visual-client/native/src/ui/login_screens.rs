@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 
 use super::labels;
-use super::login::{Door, Step, Way};
-use super::ui_action::Press;
+use super::login::{Door, Step};
+use super::ui_action::{Press, Way};
 use super::view::{Role, View, column, row, text};
 use super::widgets::{button, note, option, pressable, screen, scrolling, sheet, submit, window};
 use crate::settings::{Recent, Settings};

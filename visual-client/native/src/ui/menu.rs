@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::ui_action::Press;
+use super::ui_action::{Change, MOST_SENSITIVE, Page, Press, STEP};
 use super::view::{Role, View, row, text};
 use super::widgets::{bar, button, note, option, screen, scrolling, window};
 use crate::bindings::{Action, Bindings, Control};
@@ -17,40 +17,6 @@ const QUALITIES: [(&str, Option<Quality>); 5] = [
     ("Medium", Some(Quality::Medium)),
     ("High", Some(Quality::High)),
 ];
-const STEP: f32 = 0.1;
-const MOST_SENSITIVE: f32 = 3.0;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Page {
-    Main,
-    Settings,
-    /// With the action that is waiting for a control.
-    Controls(Option<Action>),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Change {
-    Quality(Option<Quality>),
-    Volume(f32),
-    Music(f32),
-    Sensitivity(f32),
-    InvertLook(bool),
-    ResetControls,
-}
-
-impl Change {
-    pub(super) fn apply(self, settings: &mut Settings) {
-        let tidy = |value: f32, least, most| ((value * 100.0).round() / 100.0).clamp(least, most);
-        match self {
-            Self::Quality(quality) => settings.quality = quality,
-            Self::Volume(volume) => settings.volume = tidy(volume, 0.0, 1.0),
-            Self::Music(volume) => settings.music = tidy(volume, 0.0, 1.0),
-            Self::Sensitivity(factor) => settings.sensitivity = tidy(factor, STEP, MOST_SENSITIVE),
-            Self::InvertLook(inverted) => settings.invert_look = inverted,
-            Self::ResetControls => settings.keys = default(),
-        }
-    }
-}
 
 /// The first of an action's controls on the gamepad, or off it.
 pub(super) fn control_name(keys: &Bindings, action: Action, on_pad: bool) -> String {
@@ -58,40 +24,28 @@ pub(super) fn control_name(keys: &Bindings, action: Action, on_pad: bool) -> Str
     control.map_or("none".to_owned(), Control::to_string)
 }
 
-impl Page {
-    pub(super) fn heading(self) -> &'static str {
-        match self {
-            Self::Main => "Menu",
-            Self::Settings => "Settings",
-            Self::Controls(_) => "Controls",
+pub(super) fn view(page: Page, settings: &Settings, has_wardrobe: bool) -> View {
+    let sheet = match page {
+        Page::Main => {
+            let entries = [
+                Some(("Back to the game", Press::Close)),
+                has_wardrobe.then_some(("Your avatar", Press::Wardrobe)),
+                Some(("Settings", Press::Menu(Page::Settings))),
+                Some(("Controls", Press::Menu(Page::Controls(None)))),
+                Some(("Leave this world", Press::Leave)),
+                Some(("Quit", Press::Quit)),
+            ];
+            let entries =
+                entries.into_iter().flatten().map(|(label, press)| button(label, press).padded(12.0, 9.0));
+            window(page.heading(), 280.0).child(scrolling(entries))
         }
-    }
-
-    pub(super) fn view(self, settings: &Settings, has_wardrobe: bool) -> View {
-        let sheet = match self {
-            Self::Main => {
-                let entries = [
-                    Some(("Back to the game", Press::Close)),
-                    has_wardrobe.then_some(("Your avatar", Press::Wardrobe)),
-                    Some(("Settings", Press::Menu(Self::Settings))),
-                    Some(("Controls", Press::Menu(Self::Controls(None)))),
-                    Some(("Leave this world", Press::Leave)),
-                    Some(("Quit", Press::Quit)),
-                ];
-                let entries = entries
-                    .into_iter()
-                    .flatten()
-                    .map(|(label, press)| button(label, press).padded(12.0, 9.0));
-                window(self.heading(), 280.0).child(scrolling(entries))
-            }
-            Self::Settings => window(self.heading(), 540.0).child(scrolling(choices(settings))),
-            Self::Controls(waiting) => window(self.heading(), 540.0).children([
-                note("Choose an action, then press a key or a button. Escape leaves it as it was.").rigid(),
-                scrolling(controls(&settings.keys, waiting)),
-            ]),
-        };
-        screen().centred().filled(Color::BLACK.with_alpha(0.5), 0.0).role(Role::Solid).child(sheet)
-    }
+        Page::Settings => window(page.heading(), 540.0).child(scrolling(choices(settings))),
+        Page::Controls(waiting) => window(page.heading(), 540.0).children([
+            note("Choose an action, then press a key or a button. Escape leaves it as it was.").rigid(),
+            scrolling(controls(&settings.keys, waiting)),
+        ]),
+    };
+    screen().centred().filled(Color::BLACK.with_alpha(0.5), 0.0).role(Role::Solid).child(sheet)
 }
 
 fn setting(name: &str, controls: impl IntoIterator<Item = View>) -> View {

@@ -3,6 +3,7 @@
 //! Each frame, [`input_router`] turns input into changes to the [`Door`] or the [`Play`]. Then [`layers`] describes
 //! the whole interface from those as [`view`]s, and the [`painter`] changes the nodes that differ.
 
+mod avatar_preview;
 mod game_input;
 mod game_ui;
 mod hotkeys;
@@ -22,10 +23,11 @@ mod network;
 mod painter;
 mod panels;
 mod pie;
-pub(crate) mod pointing;
+mod pointing;
 mod prompt;
 mod text_field;
 mod ui_action;
+mod verb_call;
 mod view;
 mod wardrobe;
 mod widgets;
@@ -36,16 +38,18 @@ use bevy::prelude::*;
 use self::game_ui::Play;
 use self::login::Door;
 pub(crate) use self::login::start;
-use crate::{Stage, theme};
+use crate::highlight::Pointed;
+use crate::schedule::Stage;
+use crate::theme;
 
 pub(crate) fn plugin(app: &mut App) {
     // Before the keys become actions, so that one which is typed as text is never also an action.
     let listen = input_router::listen.before(InputSystems);
-    let follow = (login::follow, game_ui::follow, pointing::point, wardrobe::try_on).chain();
+    let follow = (login::follow, game_ui::follow, pointing::point, avatar_preview::update).chain();
     app.init_resource::<Door>()
         .init_resource::<Play>()
         .init_resource::<painter::Canvas>()
-        .init_resource::<pointing::Pointed>()
+        .init_resource::<Pointed>()
         .init_resource::<pointing::Candidates>()
         .add_plugins(theme::plugin)
         .add_systems(PreUpdate, listen)

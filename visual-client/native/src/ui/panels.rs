@@ -7,8 +7,8 @@ use dee_model::value::Value;
 use dee_replica::Replica;
 
 use super::labels;
-use super::prompt::Call;
 use super::ui_action::Press;
+use super::verb_call::Call;
 use super::view::{View, column, row, text};
 use super::widgets::{answer, bar, button, note, screen, scrolling, window};
 use crate::theme::{self, BODY, INK};

@@ -12,15 +12,12 @@ use super::game_ui::{Modal, Play};
 use super::painter::Canvas;
 use crate::camera::Orbit;
 use crate::frame::{Body, Frame, widen};
+use crate::highlight::Pointed;
 use crate::input::{Aim, Focus};
 
 /// How near something must be for the interact key to offer it: the range that a verb has by default.
 const AT_HAND_M: f64 = 3.0;
 const FURTHEST_POINTED_M: f64 = 1000.0;
-
-/// The entity that is lit up, because a click or the interact key would open its menu, or has.
-#[derive(Resource, Default)]
-pub(crate) struct Pointed(pub(crate) Option<EntityId>);
 
 #[derive(Resource, Default)]
 pub(super) struct Candidates {

@@ -2,13 +2,14 @@
 
 use bevy::prelude::*;
 use dee_model::ids::EntityId;
-use dee_model::interface::{Argument, Range, ValueKind, Verb, built_in};
+use dee_model::interface::{Argument, ValueKind};
 use dee_model::value::Value;
 use dee_replica::Replica;
 
 use super::labels;
 use super::text_field::Line;
 use super::ui_action::Press;
+use super::verb_call::Call;
 use super::view::{View, row, text};
 use super::widgets::{answer, button, glass, key, note, screen, scrolling, submit, window};
 use crate::theme::{self, BODY, INK, SMALL};
@@ -17,45 +18,11 @@ use crate::theme::{self, BODY, INK, SMALL};
 const MAX_TYPED_CHARS: usize = 1000;
 /// The most entities in view that are offered for an argument, nearest first.
 const MAX_LISTED: usize = 40;
-const MAX_REPORT_CHARS: usize = 200;
 
-/// A verb, with the arguments that are known so far.
-#[derive(Clone, PartialEq)]
-pub(super) struct Call {
-    pub(super) target: EntityId,
-    pub(super) verb: Verb,
-    pub(super) args: Vec<(String, Value)>,
-    /// Whether to ask for those that have defaults too. A panel's button does not.
-    pub(super) asks_all: bool,
-}
-
-impl Call {
-    pub(super) fn new(target: EntityId, verb: &Verb) -> Self {
-        Self { target, verb: verb.clone(), args: Vec::new(), asks_all: true }
-    }
-
-    pub(super) fn report(own: EntityId, player: EntityId) -> Self {
-        let reason = Argument { max_length: Some(MAX_REPORT_CHARS), ..required("reason", ValueKind::String) };
-        let verb = Verb {
-            name: built_in::REPORT.to_owned(),
-            label: "Report to the moderators".to_owned(),
-            range: Range::Own,
-            through: true,
-            hidden: true,
-            timed: false,
-            exclusive: false,
-            key: None,
-            args: vec![reason],
-            offers: Vec::new(),
-        };
-        Self { target: own, verb, args: vec![("player".to_owned(), Value::Entity(player))], asks_all: true }
-    }
-}
-
-fn required(name: &str, kind: ValueKind) -> Argument {
-    let name = name.to_owned();
-    Argument { name, kind, default: Value::Nil, min: None, max: None, one_of: Vec::new(), max_length: None }
-}
+/// What was typed does not suit the argument. It holds a description of what would.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("Type {0}.")]
+struct InvalidArgument(String);
 
 pub(super) struct Prompt {
     call: Call,
@@ -134,7 +101,7 @@ impl Prompt {
     /// What has been typed. If it will not do, the prompt says why.
     pub(super) fn read(&mut self) -> Option<Value> {
         let typed = self.line()?.text();
-        parse(&self.argument, &typed).map_err(|complaint| self.complaint = Some(complaint)).ok()
+        parse(&self.argument, &typed).map_err(|error| self.complaint = Some(error.to_string())).ok()
     }
 
     pub(super) fn add(&mut self, step: i64) {
@@ -221,7 +188,7 @@ fn wanted(argument: &Argument) -> String {
     }
 }
 
-fn parse(argument: &Argument, typed: &str) -> Result<Value, String> {
+fn parse(argument: &Argument, typed: &str) -> Result<Value, InvalidArgument> {
     let value = match argument.kind {
         ValueKind::Integer => typed.trim().parse().ok().map(Value::Integer),
         ValueKind::Number => typed.trim().parse().ok().filter(|it: &f64| it.is_finite()).map(Value::Number),
@@ -233,7 +200,7 @@ fn parse(argument: &Argument, typed: &str) -> Result<Value, String> {
     let fits = |number| {
         argument.min.is_none_or(|least| number >= least) && argument.max.is_none_or(|most| number <= most)
     };
-    value.filter(|value| value.number().is_none_or(fits)).ok_or_else(|| format!("Type {}.", wanted(argument)))
+    value.filter(|value| value.number().is_none_or(fits)).ok_or_else(|| InvalidArgument(wanted(argument)))
 }
 
 #[cfg(test)]
@@ -241,6 +208,7 @@ mod tests {
     use dee_model::ids::SessionId;
     use dee_replica::Detail;
 
+    use super::super::verb_call::required;
     use super::*;
 
     #[test]
@@ -248,7 +216,10 @@ mod tests {
         let count = Argument { min: Some(1.0), max: Some(9.0), ..required("count", ValueKind::Integer) };
         assert_eq!(parse(&count, " 9 "), Ok(Value::Integer(9)));
         for typed in ["10", "0", "2.5", "", "two"] {
-            assert_eq!(parse(&count, typed), Err("Type a whole number from 1 to 9.".to_owned()));
+            assert_eq!(
+                parse(&count, typed).map_err(|error| error.to_string()),
+                Err("Type a whole number from 1 to 9.".to_owned())
+            );
         }
         assert!(parse(&required("x", ValueKind::Number), "NaN").is_err());
     }

@@ -1,12 +1,18 @@
 //! What the interface's buttons do.
 
+use bevy::prelude::*;
 use dee_model::ids::EntityId;
+use dee_model::look::{Look, Wardrobe};
 use dee_model::value::Value;
+use dee_replica::Replica;
 
-use super::login::Way;
-use super::menu::{Change, Page};
-use super::prompt::Call;
-use super::wardrobe::Garment;
+use super::verb_call::Call;
+use crate::bindings::Action;
+use crate::quality::Quality;
+use crate::settings::Settings;
+
+pub(super) const STEP: f32 = 0.1;
+pub(super) const MOST_SENSITIVE: f32 = 3.0;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Press {
@@ -49,4 +55,94 @@ pub(super) enum Press {
     Wear(Garment),
     Leave,
     Quit,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    Guest,
+    SignIn,
+    SignUp,
+}
+
+impl Way {
+    pub(super) fn label(self) -> &'static str {
+        match self {
+            Self::Guest => "Play as a guest",
+            Self::SignIn => "Sign in",
+            Self::SignUp => "Sign up",
+        }
+    }
+
+    /// How many of the account's fields it has.
+    pub(super) fn fields(self) -> usize {
+        self as usize + 1
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Page {
+    Main,
+    Settings,
+    /// With the action that is waiting for a control.
+    Controls(Option<Action>),
+}
+
+impl Page {
+    pub(super) fn heading(self) -> &'static str {
+        match self {
+            Self::Main => "Menu",
+            Self::Settings => "Settings",
+            Self::Controls(_) => "Controls",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Change {
+    Quality(Option<Quality>),
+    Volume(f32),
+    Music(f32),
+    Sensitivity(f32),
+    InvertLook(bool),
+    ResetControls,
+}
+
+impl Change {
+    pub(super) fn apply(self, settings: &mut Settings) {
+        let tidy = |value: f32, least, most| ((value * 100.0).round() / 100.0).clamp(least, most);
+        match self {
+            Self::Quality(quality) => settings.quality = quality,
+            Self::Volume(volume) => settings.volume = tidy(volume, 0.0, 1.0),
+            Self::Music(volume) => settings.music = tidy(volume, 0.0, 1.0),
+            Self::Sensitivity(factor) => settings.sensitivity = tidy(factor, STEP, MOST_SENSITIVE),
+            Self::InvertLook(inverted) => settings.invert_look = inverted,
+            Self::ResetControls => settings.keys = default(),
+        }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Garment {
+    Color(usize),
+    /// A part and the choice for it, which is "" for none.
+    Part(String, String),
+}
+
+impl Garment {
+    pub(super) fn wear(&self, replica: &mut Replica) {
+        match self {
+            Self::Color(place) => replica.dress(Some(*place), &[]),
+            Self::Part(part, choice) => replica.dress(None, &[(part, choice)]),
+        };
+    }
+
+    pub(super) fn look(&self, wardrobe: &Wardrobe) -> Option<Look> {
+        Some(match self {
+            Self::Color(place) => Look { color: wardrobe.colors.get(*place).copied(), ..default() },
+            Self::Part(part, choice) => Look {
+                parts: [(part.clone(), wardrobe.parts.get(part)?.get(choice).cloned())].into(),
+                ..default()
+            },
+        })
+    }
 }

@@ -1,50 +1,19 @@
 //! The avatar maker: the colours and parts that the avatar's type offers.
 
 use bevy::prelude::*;
-use dee_model::look::{Look, Wardrobe};
+use dee_model::look::Wardrobe;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
-use super::game_ui::{Modal, Play};
 use super::labels;
-use super::painter::Canvas;
-use super::ui_action::Press;
+use super::ui_action::{Garment, Press};
 use super::view::{View, column, row};
 use super::widgets::{note, option, pressable, screen, scrolling, window};
-use crate::camera::Orbit;
-use crate::frame::Frame;
-use crate::scene::Trial;
 use crate::theme;
 
 pub(super) const HEADING: &str = "Your avatar";
 /// The most colours, parts, or choices for one part, that are drawn.
 const MAX_CHOICES: usize = 64;
-
-#[derive(Clone, PartialEq)]
-pub(super) enum Garment {
-    Color(usize),
-    /// A part and the choice for it, which is "" for none.
-    Part(String, String),
-}
-
-impl Garment {
-    pub(super) fn wear(&self, replica: &mut Replica) {
-        match self {
-            Self::Color(place) => replica.dress(Some(*place), &[]),
-            Self::Part(part, choice) => replica.dress(None, &[(part, choice)]),
-        };
-    }
-
-    fn look(&self, wardrobe: &Wardrobe) -> Option<Look> {
-        Some(match self {
-            Self::Color(place) => Look { color: wardrobe.colors.get(*place).copied(), ..default() },
-            Self::Part(part, choice) => Look {
-                parts: [(part.clone(), wardrobe.parts.get(part)?.get(choice).cloned())].into(),
-                ..default()
-            },
-        })
-    }
-}
 
 /// The avatar's wardrobe, if there is anything in it.
 pub(super) fn of(replica: &Replica) -> Option<&Wardrobe> {
@@ -76,21 +45,4 @@ pub(super) fn view(replica: &Replica, now: Time) -> Option<View> {
     let side = screen()
         .laid(|node| (node.justify_content, node.padding.left) = (JustifyContent::Center, percent(8)));
     Some(side.child(sheet))
-}
-
-/// Turns the camera on the avatar, and shows it in whatever the cursor is over.
-pub(super) fn try_on(
-    (play, canvas, frame): (Res<Play>, Res<Canvas>, Res<Frame>),
-    mut orbit: ResMut<Orbit>,
-    mut trial: ResMut<Trial>,
-) {
-    orbit.portrait = matches!(play.modal, Some(Modal::Wardrobe));
-    let visual = frame.avatar.as_ref().and_then(|avatar| frame.type_of(avatar)?.visual.as_ref());
-    let look = match (&canvas.considered, visual) {
-        (Some(Press::Wear(garment)), Some(visual)) if orbit.portrait => garment.look(&visual.wardrobe),
-        _ => None,
-    };
-    if trial.0 != look {
-        trial.0 = look;
-    }
 }

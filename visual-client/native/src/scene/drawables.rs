@@ -1,0 +1,48 @@
+//! Every entity that is drawn, and what those of one type share.
+
+use std::sync::Arc;
+
+use bevy::platform::collections::{HashMap, HashSet};
+use bevy::prelude::*;
+use dee_model::catalog::Catalog;
+use dee_model::ids::{EntityId, TypeId};
+use dee_model::space::Vector;
+
+use super::drawable::Actor;
+use super::type_visuals::Role;
+
+#[derive(Resource, Default)]
+pub(crate) struct Cast {
+    pub(super) actors: HashMap<EntityId, Actor>,
+    pub(super) catalog: Arc<Catalog>,
+    pub(super) roles: HashMap<TypeId, Arc<Role>>,
+    pub(super) frames: u64,
+    /// Where the camera is.
+    pub(super) eye: Vector,
+}
+
+impl Cast {
+    /// Whether every actor is drawn as its look says, as far as its models have come.
+    pub(crate) fn is_dressed(&self) -> bool {
+        self.actors.values().all(|actor| !actor.stale)
+    }
+
+    /// Moves to a catalog, and returns the types that it has differently from the last.
+    pub(super) fn adopt(&mut self, catalog: &Arc<Catalog>) -> HashSet<TypeId> {
+        let old = std::mem::replace(&mut self.catalog, catalog.clone());
+        if Arc::ptr_eq(&old, catalog) {
+            return HashSet::new();
+        }
+        let ids = old.types.keys().chain(catalog.types.keys()).copied();
+        let drawn =
+            |catalog: &Catalog, id| catalog.types.get(&id).map(|it| (it.visual.clone(), it.dynamic.clone()));
+        let changed = HashSet::from_iter(ids.filter(|&id| drawn(&old, id) != drawn(catalog, id)));
+        for id in &changed {
+            self.roles.remove(id);
+            self.roles.extend(
+                catalog.types.get(id).and_then(|it| Some((*id, Role::new(it.visual.as_ref()?).into()))),
+            );
+        }
+        changed
+    }
+}

@@ -1,0 +1,11 @@
+//! The order of work within a frame.
+
+use bevy::prelude::*;
+
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Stage {
+    Input,
+    Camera,
+    Point,
+    Draw,
+}
