@@ -14,66 +14,66 @@ use dee_connection::AssetState;
 use dee_model::asset::{Asset, Hash};
 use dee_model::catalog::Catalog;
 
-use crate::memory::{Claim, Full, Pool};
+use crate::memory::{MemoryBudget, OverBudget, Reservation};
 
 /// How long an asset is kept after it was last wanted.
-const KEEP: Duration = Duration::from_secs(30);
+const EVICT_AFTER: Duration = Duration::from_secs(30);
 /// How often the files of those still awaited are asked after.
-const ASK_EVERY: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// The most that the files of one asset may come to, since all are in memory while it is decoded.
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Takes an asset's name and bytes, and the way to the bytes of the others that it needs.
-pub(crate) type Decode<Raw> = fn(&str, Vec<u8>, &dyn Fn(&str) -> Option<Vec<u8>>, Claim) -> Result<Raw>;
+pub(crate) type Decode<Raw> = fn(&str, Vec<u8>, &dyn Fn(&str) -> Option<Vec<u8>>, Reservation) -> Result<Raw>;
 
 /// Asks for a file that is needed so many metres away.
 pub(crate) type Fetch<'a> = &'a dyn Fn(&Asset, f64) -> AssetState;
 
 /// How an asset stands.
-pub(crate) enum Stock<T> {
-    Coming,
+pub(crate) enum LoadState<T> {
+    Loading,
     Ready(Arc<T>),
-    Broken,
+    Failed,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Step {
+enum LoadStep {
     Fetching,
     Decoding,
     Done,
     /// It will be tried again when there is more memory.
-    Crowded,
+    OutOfMemory,
 }
 
 struct Entry<T> {
     /// While a changed asset is on its way, this is still the old one.
-    stock: Stock<T>,
-    step: Step,
+    state: LoadState<T>,
+    step: LoadStep,
     /// Of the files that `step` is about.
     hashes: Vec<Hash>,
-    wanted_at: Duration,
+    requested_at: Duration,
     distance_m: f32,
 }
 
-struct Job {
+struct DecodeJob {
     name: String,
     hashes: Vec<Hash>,
     files: BTreeMap<String, PathBuf>,
 }
 
-pub(crate) struct Shelf<Raw, T> {
+pub(crate) struct AssetCache<Raw, T> {
     entries: HashMap<String, Entry<T>>,
     catalog: Arc<Catalog>,
     now: Duration,
-    asked_at: Duration,
-    jobs: Sender<Job>,
-    done: Mutex<Receiver<(Job, Result<Raw>)>>,
+    polled_at: Duration,
+    jobs: Sender<DecodeJob>,
+    done: Mutex<Receiver<(DecodeJob, Result<Raw>)>>,
 }
 
-impl<Raw: Send + 'static, T> Shelf<Raw, T> {
+impl<Raw: Send + 'static, T> AssetCache<Raw, T> {
     pub(crate) fn new(max_bytes: usize, decode: Decode<Raw>) -> Self {
-        let ((jobs, waiting), (finished, done)) = (mpsc::channel::<Job>(), mpsc::channel());
-        let pool = Pool::new(max_bytes);
+        let ((jobs, waiting), (finished, done)) = (mpsc::channel::<DecodeJob>(), mpsc::channel());
+        let budget = MemoryBudget::new(max_bytes);
         std::thread::spawn(move || {
             for job in waiting {
                 let read = |name: &str| std::fs::read(job.files.get(name)?).ok();
@@ -82,7 +82,7 @@ impl<Raw: Send + 'static, T> Shelf<Raw, T> {
                         &job.name,
                         read(&job.name).context("it has gone from the cache")?,
                         &read,
-                        pool.claim(),
+                        budget.reserve(),
                     )
                 };
                 // The decoders of images and sounds are not proof against every bad file.
@@ -94,26 +94,32 @@ impl<Raw: Send + 'static, T> Shelf<Raw, T> {
             entries: default(),
             catalog: default(),
             now: default(),
-            asked_at: default(),
+            polled_at: default(),
             jobs,
             done: done.into(),
         }
     }
 
     /// Call it every few seconds, at least, for as long as the asset is needed.
-    pub(crate) fn want(&mut self, name: &str, distance_m: f32) -> &Stock<T> {
-        let (wanted_at, hashes) = (self.now, Vec::new());
-        let new = || Entry { stock: Stock::Coming, step: Step::Fetching, hashes, wanted_at, distance_m };
+    pub(crate) fn request(&mut self, name: &str, distance_m: f32) -> &LoadState<T> {
+        let (requested_at, hashes) = (self.now, Vec::new());
+        let new = || Entry {
+            state: LoadState::Loading,
+            step: LoadStep::Fetching,
+            hashes,
+            requested_at,
+            distance_m,
+        };
         let entry = self.entries.entry_ref(name).or_insert_with(new);
         entry.distance_m =
-            if entry.wanted_at == wanted_at { entry.distance_m.min(distance_m) } else { distance_m };
-        entry.wanted_at = wanted_at;
-        &entry.stock
+            if entry.requested_at == requested_at { entry.distance_m.min(distance_m) } else { distance_m };
+        entry.requested_at = requested_at;
+        &entry.state
     }
 
     /// Whether anything that is wanted is still on its way.
     pub(crate) fn is_busy(&self) -> bool {
-        self.entries.values().any(|entry| matches!(entry.step, Step::Fetching | Step::Decoding))
+        self.entries.values().any(|entry| matches!(entry.step, LoadStep::Fetching | LoadStep::Decoding))
     }
 
     pub(crate) fn clear(&mut self) {
@@ -129,61 +135,65 @@ impl<Raw: Send + 'static, T> Shelf<Raw, T> {
         mut install: impl FnMut(Raw) -> T,
     ) -> Vec<String> {
         let last = std::mem::replace(&mut self.now, now);
-        self.review(catalog, last);
+        self.evict_and_retry(catalog, last);
         let mut outcomes = Vec::new();
-        if now >= self.asked_at + ASK_EVERY {
-            self.asked_at = now;
-            outcomes.extend(self.ask(fetch));
+        if now >= self.polled_at + POLL_INTERVAL {
+            self.polled_at = now;
+            outcomes.extend(self.fetch_files(fetch));
         }
         for (job, outcome) in self.done.get_mut().unwrap_or_else(PoisonError::into_inner).try_iter() {
             if self
                 .entries
                 .get(&job.name)
-                .is_some_and(|it| it.step == Step::Decoding && it.hashes == job.hashes)
+                .is_some_and(|it| it.step == LoadStep::Decoding && it.hashes == job.hashes)
             {
                 outcomes.push((job.name, outcome));
             }
         }
-        let settle = |(name, outcome): (String, Result<Raw>)| {
+        let finish = |(name, outcome): (String, Result<Raw>)| {
             let entry = self.entries.get_mut(&name)?;
-            (entry.step, entry.stock) = match outcome {
-                Ok(raw) => (Step::Done, Stock::Ready(install(raw).into())),
+            (entry.step, entry.state) = match outcome {
+                Ok(raw) => (LoadStep::Done, LoadState::Ready(install(raw).into())),
                 Err(error) => {
                     warn!("{name:?} cannot be used: {error:#}");
-                    (if error.is::<Full>() { Step::Crowded } else { Step::Done }, Stock::Broken)
+                    (
+                        if error.is::<OverBudget>() { LoadStep::OutOfMemory } else { LoadStep::Done },
+                        LoadState::Failed,
+                    )
                 }
             };
             Some(name)
         };
-        outcomes.into_iter().filter_map(settle).collect()
+        outcomes.into_iter().filter_map(finish).collect()
     }
 
     /// Drops what was unwanted as of the `last` update, and starts again on what has changed or may now fit.
-    fn review(&mut self, catalog: &Arc<Catalog>, last: Duration) {
-        let unwanted = self.entries.extract_if(|_, entry| last > entry.wanted_at + KEEP);
-        let freed = unwanted.filter(|(_, entry)| matches!(entry.stock, Stock::Ready(_))).count() > 0;
+    fn evict_and_retry(&mut self, catalog: &Arc<Catalog>, last: Duration) {
+        let unwanted = self.entries.extract_if(|_, entry| last > entry.requested_at + EVICT_AFTER);
+        let freed = unwanted.filter(|(_, entry)| matches!(entry.state, LoadState::Ready(_))).count() > 0;
         let is_new = !Arc::ptr_eq(&std::mem::replace(&mut self.catalog, catalog.clone()), catalog);
         for (name, entry) in &mut self.entries {
             let changed = is_new && hashes(&files(catalog, name).unwrap_or_default()) != entry.hashes;
-            if changed || (freed && entry.step == Step::Crowded) {
-                entry.step = Step::Fetching;
+            if changed || (freed && entry.step == LoadStep::OutOfMemory) {
+                entry.step = LoadStep::Fetching;
             }
         }
     }
 
     /// Has those whose files are all here decoded. Returns those whose files cannot be had.
-    fn ask(&mut self, fetch: Fetch) -> Vec<(String, Result<Raw>)> {
-        let mut awaited = Vec::from_iter(self.entries.iter_mut().filter(|(_, it)| it.step == Step::Fetching));
-        awaited.sort_by(|a, b| a.1.distance_m.total_cmp(&b.1.distance_m));
+    fn fetch_files(&mut self, fetch: Fetch) -> Vec<(String, Result<Raw>)> {
+        let mut fetching =
+            Vec::from_iter(self.entries.iter_mut().filter(|(_, it)| it.step == LoadStep::Fetching));
+        fetching.sort_by(|a, b| a.1.distance_m.total_cmp(&b.1.distance_m));
         let mut failures = Vec::new();
-        for (name, entry) in awaited {
+        for (name, entry) in fetching {
             let files = files(&self.catalog, name);
             entry.hashes = hashes(files.as_deref().unwrap_or_default());
             match files.and_then(|files| paths(&files, entry.distance_m, fetch)) {
                 Ok(None) => {}
                 Ok(Some(files)) => {
-                    entry.step = Step::Decoding;
-                    _ = self.jobs.send(Job { name: name.clone(), hashes: entry.hashes.clone(), files });
+                    entry.step = LoadStep::Decoding;
+                    _ = self.jobs.send(DecodeJob { name: name.clone(), hashes: entry.hashes.clone(), files });
                 }
                 Err(error) => failures.push((name.clone(), Err(error))),
             }
@@ -233,19 +243,19 @@ mod tests {
 
     /// A shelf of texts, each of which is its own file followed by the file called `tail`, with 8 bytes of room.
     struct Rig {
-        shelf: Shelf<(String, Claim), (String, Claim)>,
+        cache: AssetCache<(String, Reservation), (String, Reservation)>,
         catalog: Arc<Catalog>,
         folder: tempfile::TempDir,
     }
 
     impl Rig {
         fn new() -> Self {
-            let shelf = Shelf::new(8, |_, mut bytes, lookup, mut claim| {
+            let cache = AssetCache::new(8, |_, mut bytes, lookup, mut reservation| {
                 bytes.extend(lookup("tail").unwrap_or_default());
-                claim.grow(bytes.len())?;
-                Ok((String::from_utf8(bytes)?, claim))
+                reservation.grow(bytes.len())?;
+                Ok((String::from_utf8(bytes)?, reservation))
             });
-            Self { shelf, catalog: default(), folder: tempfile::tempdir().unwrap() }
+            Self { cache, catalog: default(), folder: tempfile::tempdir().unwrap() }
         }
 
         fn save(&mut self, name: &str, bytes: &[u8], needs: &[&str]) {
@@ -256,23 +266,23 @@ mod tests {
         }
 
         fn now(&mut self, name: &str) -> &str {
-            match self.shelf.want(name, 0.0) {
-                Stock::Ready(text) => &text.0,
-                Stock::Coming => "(coming)",
-                Stock::Broken => "(broken)",
+            match self.cache.request(name, 0.0) {
+                LoadState::Ready(text) => &text.0,
+                LoadState::Loading => "(coming)",
+                LoadState::Failed => "(broken)",
             }
         }
 
         fn after(&mut self, wait: Duration, name: &str) -> &str {
             let folder = self.folder.path().to_owned();
             let fetch = |asset: &Asset, _| AssetState::Ready(folder.join(asset.hash.to_string()));
-            let end = self.shelf.now + wait;
-            while self.shelf.now <= end || self.shelf.is_busy() {
-                self.shelf.want(name, 0.0);
+            let end = self.cache.now + wait;
+            while self.cache.now <= end || self.cache.is_busy() {
+                self.cache.request(name, 0.0);
                 // No time passes while the other thread is at work.
-                let is_decoding = self.shelf.entries.values().any(|entry| entry.step == Step::Decoding);
-                let step = if is_decoding { Duration::ZERO } else { ASK_EVERY };
-                self.shelf.update(self.shelf.now + step, &self.catalog, &fetch, |raw| raw);
+                let is_decoding = self.cache.entries.values().any(|entry| entry.step == LoadStep::Decoding);
+                let step = if is_decoding { Duration::ZERO } else { POLL_INTERVAL };
+                self.cache.update(self.cache.now + step, &self.catalog, &fetch, |raw| raw);
                 std::thread::yield_now();
             }
             self.now(name)
@@ -285,14 +295,14 @@ mod tests {
         rig.save("hat", b"a", &["tail"]);
         rig.save("tail", b"1", &[]);
         assert_eq!(rig.now("hat"), "(coming)");
-        assert_eq!(rig.after(ASK_EVERY, "hat"), "a1");
+        assert_eq!(rig.after(POLL_INTERVAL, "hat"), "a1");
         rig.save("tail", b"2", &[]);
-        assert_eq!(rig.after(ASK_EVERY, "hat"), "a2");
+        assert_eq!(rig.after(POLL_INTERVAL, "hat"), "a2");
         rig.save("hat", b"\xff", &[]);
-        assert_eq!(rig.after(ASK_EVERY, "hat"), "(broken)");
+        assert_eq!(rig.after(POLL_INTERVAL, "hat"), "(broken)");
         rig.save("hat", b"b", &[]);
-        assert_eq!(rig.after(ASK_EVERY, "hat"), "b", "only the files that it lists can be read");
-        assert_eq!(rig.after(ASK_EVERY, "../hat"), "(broken)");
+        assert_eq!(rig.after(POLL_INTERVAL, "hat"), "b", "only the files that it lists can be read");
+        assert_eq!(rig.after(POLL_INTERVAL, "../hat"), "(broken)");
     }
 
     #[test]
@@ -300,9 +310,9 @@ mod tests {
         let mut rig = Rig::new();
         rig.save("first", b"aaaaaa", &[]);
         rig.save("second", b"bbbbbb", &[]);
-        assert_eq!(rig.after(ASK_EVERY, "first"), "aaaaaa");
-        assert_eq!(rig.after(ASK_EVERY, "second"), "(broken)");
-        assert_eq!(rig.after(KEEP + ASK_EVERY, "second"), "bbbbbb");
+        assert_eq!(rig.after(POLL_INTERVAL, "first"), "aaaaaa");
+        assert_eq!(rig.after(POLL_INTERVAL, "second"), "(broken)");
+        assert_eq!(rig.after(EVICT_AFTER + POLL_INTERVAL, "second"), "bbbbbb");
         assert_eq!(rig.now("first"), "(coming)");
     }
 }

@@ -13,7 +13,7 @@ use dee_model::space::{Pose, Vector};
 use crate::frame::{Body, Frame, widen};
 use crate::options::{DISTANCE_RANGE_M, Options, PITCH_RANGE_DEGREES};
 use crate::quality::Quality;
-use crate::schedule::Stage;
+use crate::schedule::FrameStage;
 
 /// How far a camera behind the avatar can look up before it would be under its feet.
 const LOWEST_BEHIND_DEGREES: f32 = -35.0;
@@ -84,7 +84,7 @@ impl Orbit {
 
 pub(crate) fn plugin(app: &mut App) {
     let systems = (follow_quality.run_if(resource_changed::<Quality>), follow_avatar);
-    app.add_systems(Startup, spawn).add_systems(Update, systems.in_set(Stage::Camera));
+    app.add_systems(Startup, spawn).add_systems(Update, systems.in_set(FrameStage::Camera));
 }
 
 fn spawn(mut commands: Commands, options: Res<Options>) {

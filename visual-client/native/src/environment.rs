@@ -11,10 +11,10 @@ use dee_model::look::Atmosphere;
 
 use crate::frame::{Frame, narrow};
 use crate::meshes::painted;
-use crate::models::Stores;
+use crate::models::AssetStores;
 use crate::quality::{Quality, Renderer};
-use crate::schedule::Stage;
-use crate::surface::{Lamplight, tag};
+use crate::schedule::FrameStage;
+use crate::surface::{PointLightsOn, tag};
 use crate::textures::{self, GROUND_PERIOD_M};
 
 /// Keeps the ground from flickering through a floor that is laid flush with it.
@@ -27,7 +27,7 @@ const DIM: f32 = 1.3;
 
 /// A world's atmosphere, with daylight for whatever it leaves out.
 #[derive(Resource, Clone, PartialEq)]
-struct Weather {
+struct ResolvedAtmosphere {
     zenith: Srgba,
     horizon: Srgba,
     fog: Srgba,
@@ -39,7 +39,7 @@ struct Weather {
     ground: Option<Srgba>,
 }
 
-impl Weather {
+impl ResolvedAtmosphere {
     fn of(frame: &Frame) -> Self {
         let Atmosphere { sky, horizon, fog, sun_direction, sun, ambient, ground, .. } =
             frame.world.as_ref().map(|world| (*world.atmosphere).clone()).unwrap_or_default();
@@ -84,7 +84,7 @@ impl Weather {
 
 /// Anything that is made again when the weather or the quality changes.
 #[derive(Component)]
-struct Outdoors;
+struct EnvironmentPart;
 
 /// Stays round the camera.
 #[derive(Component, PartialEq)]
@@ -95,30 +95,34 @@ enum Backdrop {
 
 pub(crate) fn plugin(app: &mut App) {
     let remake = (clear, spawn_lights, spawn_backdrops).chain();
-    let remake = remake.run_if(resource_changed::<Weather>.or_else(resource_changed::<Quality>));
-    app.insert_resource(Weather::of(&Frame::default()))
-        .add_systems(Update, (forecast, remake, follow_camera).chain().in_set(Stage::Draw));
+    let remake = remake.run_if(resource_changed::<ResolvedAtmosphere>.or_else(resource_changed::<Quality>));
+    app.insert_resource(ResolvedAtmosphere::of(&Frame::default()))
+        .add_systems(Update, (update_atmosphere, remake, follow_camera).chain().in_set(FrameStage::Draw));
 }
 
-fn forecast(
+fn update_atmosphere(
     frame: Res<Frame>,
     quality: Res<Quality>,
-    mut weather: ResMut<Weather>,
-    mut lamplight: ResMut<Lamplight>,
+    mut atmosphere: ResMut<ResolvedAtmosphere>,
+    mut point_lights: ResMut<PointLightsOn>,
 ) {
-    weather.set_if_neq(Weather::of(&frame));
-    let is_dim = weather.sun.1 + weather.ambient.1 < DIM;
-    lamplight.set_if_neq(Lamplight(is_dim || *quality > Quality::Lowest));
+    atmosphere.set_if_neq(ResolvedAtmosphere::of(&frame));
+    let is_dim = atmosphere.sun.1 + atmosphere.ambient.1 < DIM;
+    point_lights.set_if_neq(PointLightsOn(is_dim || *quality > Quality::Lowest));
 }
 
-fn clear(mut commands: Commands, weather: Res<Weather>, old: Query<Entity, With<Outdoors>>) {
+fn clear(
+    mut commands: Commands,
+    atmosphere: Res<ResolvedAtmosphere>,
+    old: Query<Entity, With<EnvironmentPart>>,
+) {
     old.iter().for_each(|entity| commands.entity(entity).despawn());
-    commands.insert_resource(ClearColor(weather.fog.into()));
+    commands.insert_resource(ClearColor(atmosphere.fog.into()));
 }
 
 /// With Bevy's default exposure daylight adds up to about 1, so a lit face has the colour that its designer chose.
-fn spawn_lights(mut commands: Commands, weather: Res<Weather>, quality: Res<Quality>) {
-    let (sun, ambient, shadows) = (weather.sun, weather.ambient, quality.budget().shadows);
+fn spawn_lights(mut commands: Commands, atmosphere: Res<ResolvedAtmosphere>, quality: Res<Quality>) {
+    let (sun, ambient, shadows) = (atmosphere.sun, atmosphere.ambient, quality.budget().shadows);
     let (num_cascades, maximum_distance, size) = shadows.unwrap_or((1, 20.0, 512));
     commands.insert_resource(DirectionalLightShadowMap { size });
     commands.insert_resource(GlobalAmbientLight {
@@ -128,7 +132,7 @@ fn spawn_lights(mut commands: Commands, weather: Res<Weather>, quality: Res<Qual
     });
     let shadow_maps_enabled = shadows.is_some();
     commands.spawn((
-        Outdoors,
+        EnvironmentPart,
         DirectionalLight {
             color: sun.0.into(),
             illuminance: 2800.0 * sun.1,
@@ -142,12 +146,12 @@ fn spawn_lights(mut commands: Commands, weather: Res<Weather>, quality: Res<Qual
             ..default()
         }
         .build(),
-        Transform::default().looking_to(-weather.toward_sun, Vec3::Y),
+        Transform::default().looking_to(-atmosphere.toward_sun, Vec3::Y),
     ));
     // Without a second light, every face in shade would be the same flat colour.
-    let across = Quat::from_rotation_y(0.3) * weather.toward_sun.with_y(0.0).normalize_or(Vec3::X);
+    let across = Quat::from_rotation_y(0.3) * atmosphere.toward_sun.with_y(0.0).normalize_or(Vec3::X);
     commands.spawn((
-        Outdoors,
+        EnvironmentPart,
         DirectionalLight { color: ambient.0.into(), illuminance: 800.0 * ambient.1, ..default() },
         Transform::default().looking_to(across.with_y(-0.35), Vec3::Y),
     ));
@@ -155,19 +159,19 @@ fn spawn_lights(mut commands: Commands, weather: Res<Weather>, quality: Res<Qual
 
 fn spawn_backdrops(
     mut commands: Commands,
-    (weather, renderer, quality): (Res<Weather>, Res<Renderer>, Res<Quality>),
-    mut stores: Stores,
+    (atmosphere, renderer, quality): (Res<ResolvedAtmosphere>, Res<Renderer>, Res<Quality>),
+    mut stores: AssetStores,
     mut grass: Local<Option<Handle<Image>>>,
 ) {
     let sky = painted(dome(if *quality == Quality::Lowest { 18 } else { 40 }), |direction| {
-        weather.sky_color(direction)
+        atmosphere.sky_color(direction)
     });
     let material =
         stores.material(StandardMaterial { unlit: true, fog_enabled: false, cull_mode: None, ..default() });
     let drawn = (Mesh3d(stores.meshes.add(sky)), MeshMaterial3d(material), tag(Srgba::WHITE, 0.0));
-    commands.spawn((Outdoors, Backdrop::Sky, drawn, NotShadowCaster, NotShadowReceiver));
+    commands.spawn((EnvironmentPart, Backdrop::Sky, drawn, NotShadowCaster, NotShadowReceiver));
 
-    let Some(color) = weather.ground else { return };
+    let Some(color) = atmosphere.ground else { return };
     let texture = grass.get_or_insert_with(|| stores.images.add(textures::ground(*renderer))).clone();
     let material = StandardMaterial {
         base_color_texture: Some(texture),
@@ -175,10 +179,10 @@ fn spawn_backdrops(
         reflectance: 0.1,
         ..default()
     };
-    let floor = floor(weather.fog_m.1 + crate::options::DISTANCE_RANGE_M.1);
+    let floor = floor(atmosphere.fog_m.1 + crate::options::DISTANCE_RANGE_M.1);
     let drawn =
         (Mesh3d(stores.meshes.add(floor)), MeshMaterial3d(stores.material(material)), tag(color, 0.0));
-    commands.spawn((Outdoors, Backdrop::Ground, drawn, NotShadowCaster));
+    commands.spawn((EnvironmentPart, Backdrop::Ground, drawn, NotShadowCaster));
 }
 
 /// The upper half of a sphere. Below the horizon there is only the clear colour, which costs nothing to draw.
@@ -212,15 +216,16 @@ fn floor(reach_m: f32) -> Mesh {
 
 /// Keeps the sky and the endless ground round the camera, and the fog as far beyond the avatar as it was.
 fn follow_camera(
-    (frame, weather): (Res<Frame>, Res<Weather>),
+    (frame, atmosphere): (Res<Frame>, Res<ResolvedAtmosphere>),
     camera: Single<(&Transform, &mut DistanceFog), With<Camera>>,
     mut backdrops: Query<(&Backdrop, &mut Transform), Without<Camera>>,
 ) {
     let (camera, mut fog) = camera.into_inner();
     let behind_m =
         frame.avatar.map_or(0.0, |avatar| frame.local(avatar.pose.position).distance(camera.translation));
-    let (start, end) = (behind_m + weather.fog_m.0, behind_m + weather.fog_m.1);
-    (fog.color, fog.falloff) = (weather.fog.into(), FogFalloff::Linear { start, end: end.max(start + 0.1) });
+    let (start, end) = (behind_m + atmosphere.fog_m.0, behind_m + atmosphere.fog_m.1);
+    (fog.color, fog.falloff) =
+        (atmosphere.fog.into(), FogFalloff::Linear { start, end: end.max(start + 0.1) });
     for (backdrop, mut transform) in &mut backdrops {
         transform.set_if_neq(if *backdrop == Backdrop::Sky {
             Transform::from_translation(camera.translation).with_scale(Vec3::splat(end * 4.0))

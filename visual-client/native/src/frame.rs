@@ -19,11 +19,11 @@ const ORIGIN_STEP_M: f64 = 64.0;
 
 /// The connection to a world. The resource is there from joining one until leaving it.
 #[derive(Resource, Deref)]
-pub(crate) struct Link(pub(crate) Arc<Driver>);
+pub(crate) struct ActiveConnection(pub(crate) Arc<Driver>);
 
 /// Something that the replica has to tell the player.
 #[derive(Message, Deref)]
-pub(crate) struct News(dee_replica::Event);
+pub(crate) struct ReplicaEvent(dee_replica::Event);
 
 /// An entity in view, where it is drawn this frame.
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ impl Body {
 
 #[derive(Resource, Default)]
 pub(crate) struct Frame {
-    pub(crate) link: ConnectionState,
+    pub(crate) connection: ConnectionState,
     pub(crate) name: String,
     /// The instant on the cluster clock that is being drawn.
     pub(crate) now: Time,
@@ -198,8 +198,8 @@ pub(crate) fn transform(pose: &Pose) -> Transform {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Frame>()
-        .add_message::<News>()
-        .add_systems(PreUpdate, (forget.run_if(resource_removed::<Link>), read_replica).chain());
+        .add_message::<ReplicaEvent>()
+        .add_systems(PreUpdate, (forget.run_if(resource_removed::<ActiveConnection>), read_replica).chain());
 }
 
 fn forget(mut frame: ResMut<Frame>) {
@@ -207,15 +207,15 @@ fn forget(mut frame: ResMut<Frame>) {
 }
 
 fn read_replica(
-    link: If<Res<Link>>,
+    connection: If<Res<ActiveConnection>>,
     frame: ResMut<Frame>,
-    mut news: MessageWriter<News>,
+    mut events: MessageWriter<ReplicaEvent>,
     mut reaches: Local<HashMap<TypeId, Option<f64>>>,
 ) {
     let frame = frame.into_inner();
-    frame.link = link.state();
-    link.with(|replica, now| {
-        news.write_batch(std::iter::from_fn(|| replica.poll_event()).map(News));
+    frame.connection = connection.state();
+    connection.with(|replica, now| {
+        events.write_batch(std::iter::from_fn(|| replica.poll_event()).map(ReplicaEvent));
         replica.name().clone_into(&mut frame.name);
         if !Arc::ptr_eq(&frame.catalog, replica.catalog()) {
             frame.catalog = replica.catalog().clone();

@@ -35,8 +35,8 @@ use bevy::prelude::*;
 use clap::Parser;
 
 use crate::options::Options;
-use crate::schedule::Stage;
-use crate::shutdown::Ending;
+use crate::schedule::FrameStage;
+use crate::shutdown::Shutdown;
 
 fn main() -> ExitCode {
     match play(Options::parse()) {
@@ -49,7 +49,7 @@ fn main() -> ExitCode {
 }
 
 fn play(options: Options) -> Result<()> {
-    let ending = Ending::on_signal()?;
+    let shutdown = Shutdown::on_signal()?;
     let mut app = graphics::start(&options)?;
     sound::start(&mut app, options.record_sound.as_deref(), options.screenshot.is_none())?;
     if options.stats {
@@ -63,12 +63,15 @@ fn play(options: Options) -> Result<()> {
     ui::start(&mut app, &options)?;
     let exit = app
         .insert_resource(options)
-        .insert_resource(ending.clone())
-        .configure_sets(Update, (Stage::Input, Stage::Camera, Stage::Point, Stage::Draw, stats::End).chain())
+        .insert_resource(shutdown.clone())
+        .configure_sets(
+            Update,
+            (FrameStage::Input, FrameStage::Camera, FrameStage::Point, FrameStage::Draw, stats::End).chain(),
+        )
         .add_plugins((quality_choice::plugin, shutdown::plugin, frame::plugin, input::plugin, camera::plugin))
         .add_plugins((environment::plugin, surface::plugin, models::plugin, scene::plugin, overlay::plugin))
         .add_plugins((edit::plugin, ui::plugin))
         .run();
     ensure!(exit.is_success(), "the renderer stopped; run with RUST_LOG=info to see why");
-    ending.outcome()
+    shutdown.outcome()
 }

@@ -7,46 +7,46 @@ use anyhow::{Result, bail};
 
 /// So many bytes, shared by all assets of one kind.
 #[derive(Clone)]
-pub(crate) struct Pool {
+pub(crate) struct MemoryBudget {
     used_bytes: Arc<AtomicUsize>,
     max_bytes: usize,
 }
 
-/// One asset's share of a [`Pool`], which goes back when this is dropped.
-pub(crate) struct Claim {
-    pool: Pool,
+/// One asset's share of a [`MemoryBudget`], which goes back when this is dropped.
+pub(crate) struct Reservation {
+    budget: MemoryBudget,
     bytes: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("with the others in use it would take over {} MiB; use fewer or smaller ones", .0 >> 20)]
-pub(crate) struct Full(usize);
+pub(crate) struct OverBudget(usize);
 
-impl Pool {
+impl MemoryBudget {
     pub(crate) fn new(max_bytes: usize) -> Self {
         Self { used_bytes: Arc::default(), max_bytes }
     }
 
-    pub(crate) fn claim(&self) -> Claim {
-        Claim { pool: self.clone(), bytes: 0 }
+    pub(crate) fn reserve(&self) -> Reservation {
+        Reservation { budget: self.clone(), bytes: 0 }
     }
 }
 
-impl Claim {
+impl Reservation {
     /// Call it before allocating.
     pub(crate) fn grow(&mut self, bytes: usize) -> Result<()> {
-        let Pool { used_bytes, max_bytes } = &self.pool;
+        let MemoryBudget { used_bytes, max_bytes } = &self.budget;
         let grown = |used: usize| used.checked_add(bytes).filter(|total| total <= max_bytes);
         if used_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grown).is_err() {
-            bail!(Full(*max_bytes));
+            bail!(OverBudget(*max_bytes));
         }
         self.bytes += bytes;
         Ok(())
     }
 }
 
-impl Drop for Claim {
+impl Drop for Reservation {
     fn drop(&mut self) {
-        self.pool.used_bytes.fetch_sub(self.bytes, Ordering::Relaxed);
+        self.budget.used_bytes.fetch_sub(self.bytes, Ordering::Relaxed);
     }
 }

@@ -9,14 +9,14 @@ use dee_model::ids::{EntityId, ZoneId};
 use dee_model::space::{Pose, Vector};
 
 use crate::bindings::Action;
-use crate::frame::{Frame, Link, narrow};
+use crate::frame::{ActiveConnection, Frame, narrow};
 use crate::highlight::Tints;
 use crate::input::Actions;
 use crate::meshes::painted;
-use crate::models::Stores;
+use crate::models::AssetStores;
 use crate::options::Options;
 use crate::scene::Shapes;
-use crate::schedule::Stage;
+use crate::schedule::FrameStage;
 use crate::surface::tag;
 use crate::theme;
 
@@ -45,7 +45,7 @@ pub(crate) fn plugin(app: &mut App) {
     let drawing = (mark_zones, mark_bodies, draw_legend, place);
     app.init_resource::<Tints>()
         .add_systems(Startup, start)
-        .add_systems(Update, (toggle.in_set(Stage::Input), drawing.chain().in_set(Stage::Draw)));
+        .add_systems(Update, (toggle.in_set(FrameStage::Input), drawing.chain().in_set(FrameStage::Draw)));
 }
 
 /// The first few hues are far from each other and from the ground's. Later nodes reuse them, darker.
@@ -65,11 +65,11 @@ fn start(mut commands: Commands, options: Res<Options>) {
     commands.spawn((Legend, theme::panel(node), Visibility::Hidden));
 }
 
-fn toggle(actions: Res<Actions>, mut switch: ResMut<Switch>, link: If<Res<Link>>) {
+fn toggle(actions: Res<Actions>, mut switch: ResMut<Switch>, connection: If<Res<ActiveConnection>>) {
     let toggled = actions.pressed(Action::Zones);
     switch.0 ^= toggled;
-    if toggled || (switch.0 && link.is_added()) {
-        link.with(|replica, _| replica.set_overlay(switch.0));
+    if toggled || (switch.0 && connection.is_added()) {
+        connection.with(|replica, _| replica.set_overlay(switch.0));
     }
 }
 
@@ -115,7 +115,7 @@ fn mark_bodies(
     frame: Res<Frame>,
     shells: Query<Entity, With<Shell>>,
     mut tints: ResMut<Tints>,
-    (mut shapes, mut stores): (ResMut<Shapes>, Stores),
+    (mut shapes, mut stores): (ResMut<Shapes>, AssetStores),
     mut drawn: Local<(Option<Overlay>, usize)>,
 ) {
     if frame.overlay == drawn.0 && frame.bodies.len() == drawn.1 {

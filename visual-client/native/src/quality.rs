@@ -12,9 +12,9 @@ pub(crate) enum Quality {
     Lowest,
     /// Plain shading, jagged edges, and shadows only nearby
     Low,
-    /// Full materials, smooth edges, and shadows in the middle distance
+    /// OverBudget materials, smooth edges, and shadows in the middle distance
     Medium,
-    /// Full materials, smooth edges, and soft shadows as far as can be seen
+    /// OverBudget materials, smooth edges, and soft shadows as far as can be seen
     High,
 }
 

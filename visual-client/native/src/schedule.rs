@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Stage {
+pub(crate) enum FrameStage {
     Input,
     Camera,
     Point,

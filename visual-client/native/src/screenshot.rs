@@ -13,13 +13,13 @@ use dee_replica::ConnectionState;
 use crate::frame::Frame;
 use crate::models::Models;
 use crate::options::Options;
-use crate::scene::Cast;
-use crate::shutdown::Ending;
+use crate::scene::Drawables;
+use crate::shutdown::Shutdown;
 
 /// The view arrives nearest first, so the picture waits for a while after the avatar has appeared.
 const SETTLE: Duration = Duration::from_millis(1200);
 /// Frames drawn before the one that is kept. Without a GPU each takes seconds, so none is drawn until then.
-const TRIAL_FRAMES: u32 = 1;
+const WARM_UP_FRAMES: u32 = 1;
 const MAX_WAIT_FOR_AVATAR: Duration = Duration::from_secs(60);
 /// After this, models that have not come are pictured as their placeholders.
 const MAX_WAIT_FOR_MODELS: Duration = Duration::from_secs(60);
@@ -27,7 +27,7 @@ const MAX_WAIT_FOR_MODELS: Duration = Duration::from_secs(60);
 const READY_FRAMES: u32 = 3;
 
 #[derive(Resource)]
-struct Canvas(Handle<Image>);
+struct ScreenshotTarget(Handle<Image>);
 
 #[derive(Default)]
 struct Progress {
@@ -38,57 +38,57 @@ struct Progress {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_systems(PostStartup, aim_at_canvas).add_systems(Update, take_when_settled);
+    app.add_systems(PostStartup, render_to_image).add_systems(Update, take_when_settled);
 }
 
-fn aim_at_canvas(
+fn render_to_image(
     mut commands: Commands,
     options: Res<Options>,
     mut camera: Single<(Entity, &mut Camera)>,
     mut images: ResMut<Assets<Image>>,
 ) {
     let (width, height) = options.size;
-    let canvas = images.add(Image::new_target_texture(width, height, TextureFormat::Rgba8UnormSrgb, None));
+    let target = images.add(Image::new_target_texture(width, height, TextureFormat::Rgba8UnormSrgb, None));
     camera.1.is_active = false;
-    commands.entity(camera.0).insert(RenderTarget::Image(canvas.clone().into()));
-    commands.insert_resource(Canvas(canvas));
+    commands.entity(camera.0).insert(RenderTarget::Image(target.clone().into()));
+    commands.insert_resource(ScreenshotTarget(target));
 }
 
 fn take_when_settled(
     mut commands: Commands,
-    (frame, cast, models): (Res<Frame>, Res<Cast>, Res<Models>),
-    canvas: Res<Canvas>,
+    (frame, drawables, models): (Res<Frame>, Res<Drawables>, Res<Models>),
+    target: Res<ScreenshotTarget>,
     time: Res<Time<Real>>,
-    ending: Res<Ending>,
+    shutdown: Res<Shutdown>,
     mut camera: Single<&mut Camera>,
     mut progress: Local<Progress>,
 ) {
-    if let ConnectionState::Ended(reason) = &frame.link {
-        return ending.end(Err(anyhow!("disconnected before the screenshot was taken: {reason}")));
+    if let ConnectionState::Ended(reason) = &frame.connection {
+        return shutdown.end(Err(anyhow!("disconnected before the screenshot was taken: {reason}")));
     }
     if frame.avatar.is_none() {
         if time.elapsed() > MAX_WAIT_FOR_AVATAR {
-            ending.end(Err(anyhow!("the avatar has not appeared after a minute; see `dee status`")));
+            shutdown.end(Err(anyhow!("the avatar has not appeared after a minute; see `dee status`")));
         }
         return;
     }
     let appeared = *progress.appeared.get_or_insert(time.elapsed());
     let is_ready =
-        (cast.is_dressed() && !models.is_busy()) || time.elapsed() > appeared + MAX_WAIT_FOR_MODELS;
+        (drawables.is_up_to_date() && !models.is_busy()) || time.elapsed() > appeared + MAX_WAIT_FOR_MODELS;
     progress.ready = if is_ready { progress.ready + 1 } else { 0 };
     if progress.frames == 0 && (time.elapsed() < appeared + SETTLE || progress.ready < READY_FRAMES) {
         return;
     }
-    camera.is_active = progress.frames <= TRIAL_FRAMES;
-    if progress.frames == TRIAL_FRAMES {
-        commands.spawn(Screenshot::image(canvas.0.clone())).observe(on_captured);
+    camera.is_active = progress.frames <= WARM_UP_FRAMES;
+    if progress.frames == WARM_UP_FRAMES {
+        commands.spawn(Screenshot::image(target.0.clone())).observe(on_captured);
     }
     progress.frames += 1;
 }
 
-fn on_captured(captured: On<ScreenshotCaptured>, options: Res<Options>, ending: Res<Ending>) {
+fn on_captured(captured: On<ScreenshotCaptured>, options: Res<Options>, shutdown: Res<Shutdown>) {
     if let Some(path) = &options.screenshot {
-        ending.end(save(captured.image.clone(), path));
+        shutdown.end(save(captured.image.clone(), path));
     }
 }
 

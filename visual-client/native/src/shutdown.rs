@@ -7,27 +7,27 @@ use anyhow::Result;
 use bevy::prelude::*;
 use bevy::window::ExitSystems;
 
-use crate::frame::Link;
+use crate::frame::ActiveConnection;
 
 /// How long after a signal the frame that is being drawn may take.
 const LAST_FRAME_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How the run has ended, once it has.
 #[derive(Resource, Clone, Default)]
-pub(crate) struct Ending(Arc<Mutex<Option<Result<()>>>>);
+pub(crate) struct Shutdown(Arc<Mutex<Option<Result<()>>>>);
 
-impl Ending {
+impl Shutdown {
     /// An ending that SIGINT and SIGTERM bring about.
     pub(crate) fn on_signal() -> Result<Self> {
-        let ending = Self::default();
-        let signalled = ending.clone();
+        let shutdown = Self::default();
+        let signalled = shutdown.clone();
         dee_os::on_stop_signal(move || {
             signalled.end(Ok(()));
             std::thread::sleep(LAST_FRAME_TIMEOUT);
             eprintln!("error: the renderer did not finish its frame, so the client has stopped without it");
             std::process::exit(1);
         })?;
-        Ok(ending)
+        Ok(shutdown)
     }
 
     /// Stops the app after this frame. The first outcome stands.
@@ -48,12 +48,12 @@ pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Last, (exit_if_ended, leave.run_if(on_message::<AppExit>)).chain().after(ExitSystems));
 }
 
-fn exit_if_ended(ending: Res<Ending>, mut exit: MessageWriter<AppExit>) {
-    if ending.lock().is_some() {
+fn exit_if_ended(shutdown: Res<Shutdown>, mut exit: MessageWriter<AppExit>) {
+    if shutdown.lock().is_some() {
         exit.write(AppExit::Success);
     }
 }
 
-fn leave(link: If<Res<Link>>) {
-    link.quit();
+fn leave(connection: If<Res<ActiveConnection>>) {
+    connection.quit();
 }

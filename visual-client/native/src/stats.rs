@@ -16,7 +16,7 @@ const PERIOD: Duration = Duration::from_secs(5);
 pub(crate) struct End;
 
 #[derive(Resource, Default)]
-struct Tally {
+struct FrameStats {
     since: Duration,
     /// The processor time of all threads by then.
     spent: Duration,
@@ -27,16 +27,16 @@ struct Tally {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Tally>().add_systems(First, begin).add_systems(Update, end.in_set(End));
+    app.init_resource::<FrameStats>().add_systems(First, begin).add_systems(Update, end.in_set(End));
 }
 
 /// It takes the whole world so as to be run on the main thread, which does all the client's own work.
 fn begin(world: &mut World) {
-    world.resource_mut::<Tally>().began = thread_time();
+    world.resource_mut::<FrameStats>().began = thread_time();
 }
 
-fn end(mut tally: ResMut<Tally>, (frame, quality, time): (Res<Frame>, Res<Quality>, Res<Time<Real>>)) {
-    let Tally { since, spent, began, frames } = &mut *tally;
+fn end(mut stats: ResMut<FrameStats>, (frame, quality, time): (Res<Frame>, Res<Quality>, Res<Time<Real>>)) {
+    let FrameStats { since, spent, began, frames } = &mut *stats;
     frames.push(thread_time().saturating_sub(*began));
     let period = time.elapsed() - *since;
     if period < PERIOD {

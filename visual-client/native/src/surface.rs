@@ -19,7 +19,7 @@ pub(crate) type Surface = ExtendedMaterial<StandardMaterial, Shading>;
 
 /// Whether entities' lights shine. In software each costs as much as all other shading, and by day adds little.
 #[derive(Resource, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Lamplight(pub(crate) bool);
+pub(crate) struct PointLightsOn(pub(crate) bool);
 
 /// Which parts of the shader a surface needs. In software, a part costs as much skipped as run.
 #[derive(Asset, AsBindGroup, TypePath, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -42,14 +42,14 @@ impl From<&Shading> for Shading {
 }
 
 impl Shading {
-    fn of(material: &StandardMaterial, quality: Quality, lamplight: Lamplight) -> Self {
+    fn of(material: &StandardMaterial, quality: Quality, point_lights: PointLightsOn) -> Self {
         if !quality.is_plain() && !material.unlit {
             return Self::default();
         }
         Self {
             plain: true,
             shadows: quality.budget().shadows.is_some() && !material.unlit,
-            lamps: lamplight.0 && !material.unlit,
+            lamps: point_lights.0 && !material.unlit,
             textured: material.base_color_texture.is_some(),
             glowing: material.emissive_texture.is_some(),
             glows_on_second_set: material.emissive_channel == UvChannel::Uv1,
@@ -90,8 +90,8 @@ impl MaterialExtension for Shading {
 }
 
 /// A material for meshes that have positions, normals, texture coordinates and colours.
-pub(crate) fn surface(base: StandardMaterial, quality: Quality, lamplight: Lamplight) -> Surface {
-    Surface { extension: Shading::of(&base, quality, lamplight), base }
+pub(crate) fn surface(base: StandardMaterial, quality: Quality, point_lights: PointLightsOn) -> Surface {
+    Surface { extension: Shading::of(&base, quality, point_lights), base }
 }
 
 /// Multiplies a mesh's colours by `tint`, and makes it shine by a share of them.
@@ -103,14 +103,18 @@ pub(crate) fn plugin(app: &mut App) {
     let shader = Shader::from_wgsl(include_str!("surface.wgsl"), "surface.wgsl");
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
     shaders.insert(&SHADER, shader).expect("a UUID is always a valid id");
-    app.init_resource::<Lamplight>().add_plugins(MaterialPlugin::<Surface>::default()).add_systems(
+    app.init_resource::<PointLightsOn>().add_plugins(MaterialPlugin::<Surface>::default()).add_systems(
         PostUpdate,
-        follow_quality.run_if(resource_changed::<Quality>.or_else(resource_changed::<Lamplight>)),
+        follow_quality.run_if(resource_changed::<Quality>.or_else(resource_changed::<PointLightsOn>)),
     );
 }
 
-fn follow_quality(quality: Res<Quality>, lamplight: Res<Lamplight>, mut surfaces: ResMut<Assets<Surface>>) {
+fn follow_quality(
+    quality: Res<Quality>,
+    point_lights: Res<PointLightsOn>,
+    mut surfaces: ResMut<Assets<Surface>>,
+) {
     for (_, surface) in surfaces.iter_mut() {
-        surface.extension = Shading::of(&surface.base, *quality, *lamplight);
+        surface.extension = Shading::of(&surface.base, *quality, *point_lights);
     }
 }

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 
-use super::placement::Hand;
+use super::placement::Placement;
 use crate::frame::Body;
 
 #[derive(Resource, Default)]
@@ -13,7 +13,7 @@ pub(super) struct Editor {
     pub(super) beginning: Option<u64>,
     /// Whether the designer has asked for an export that has yet to come. No other is written.
     pub(super) exporting: bool,
-    pub(super) hand: Option<Hand>,
+    pub(super) held: Option<Placement>,
     /// An index into `SNAPS`.
     pub(super) snap: usize,
     /// The point under the cursor, which way the surface there faces, and what it is part of.
@@ -25,6 +25,6 @@ pub(super) struct Editor {
 impl Editor {
     /// What a click or the delete key would take.
     pub(super) fn target(&self) -> Option<EntityId> {
-        self.hand.as_ref().map_or(self.under?.2.map(|body| body.id), |hand| hand.entity)
+        self.held.as_ref().map_or(self.under?.2.map(|body| body.id), |held| held.entity)
     }
 }

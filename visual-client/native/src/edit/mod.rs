@@ -16,21 +16,22 @@ use dee_model::value::Value;
 use dee_replica::Event;
 
 use self::editor::Editor;
-use self::placement::{Hand, SNAPS};
+use self::placement::{Placement, SNAPS};
 use crate::bindings::Action;
 use crate::camera::Orbit;
-use crate::frame::{Body, Frame, Link, News, widen};
+use crate::frame::{ActiveConnection, Body, Frame, ReplicaEvent, widen};
 use crate::highlight::{EditTarget, PREVIEW};
 use crate::input::{Actions, Aim, Click, Focus};
-use crate::schedule::Stage;
+use crate::schedule::FrameStage;
 
 const FLIGHT_M_PER_S: f32 = 12.0;
 /// How far away things can be picked and put.
 const REACH_M: f64 = 300.0;
 
-fn ask(link: &Link, what: &str, args: Vec<(&str, Value)>) -> u64 {
+fn send_edit(connection: &ActiveConnection, what: &str, args: Vec<(&str, Value)>) -> u64 {
     let args = args.into_iter().chain([("do", what.into())]).map(|(name, value)| (name.to_owned(), value));
-    link.with(|replica, _| replica.act(replica.avatar().unwrap_or_default(), built_in::EDIT, args.collect()))
+    connection
+        .with(|replica, _| replica.act(replica.avatar().unwrap_or_default(), built_in::EDIT, args.collect()))
 }
 
 fn is_editing(orbit: Res<Orbit>) -> bool {
@@ -42,9 +43,9 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Editor>()
         .init_resource::<EditTarget>()
         .add_plugins(palette::plugin)
-        .add_systems(Update, highlight_target.in_set(Stage::Point))
-        .add_systems(Update, (switch, hear, fly).chain().in_set(Stage::Input))
-        .add_systems(Update, editing.after(Stage::Camera).before(Stage::Point));
+        .add_systems(Update, highlight_target.in_set(FrameStage::Point))
+        .add_systems(Update, (switch, handle_event, fly).chain().in_set(FrameStage::Input))
+        .add_systems(Update, editing.after(FrameStage::Camera).before(FrameStage::Point));
 }
 
 fn highlight_target(editor: Res<Editor>, mut target: ResMut<EditTarget>) {
@@ -52,25 +53,27 @@ fn highlight_target(editor: Res<Editor>, mut target: ResMut<EditTarget>) {
 }
 
 fn switch(
-    link: Option<Res<Link>>,
+    connection: Option<Res<ActiveConnection>>,
     actions: Res<Actions>,
     mut editor: ResMut<Editor>,
     mut orbit: ResMut<Orbit>,
 ) {
-    match link {
+    match connection {
         Some(_) if !actions.pressed(Action::Edit) => {}
-        Some(link) if orbit.flying.is_none() => editor.beginning = Some(ask(&link, "begin", Vec::new())),
+        Some(connection) if orbit.flying.is_none() => {
+            editor.beginning = Some(send_edit(&connection, "begin", Vec::new()))
+        }
         _ => (*editor, orbit.flying) = (Editor { snap: editor.snap, ..default() }, None),
     }
 }
 
-fn hear(
-    mut news: MessageReader<News>,
+fn handle_event(
+    mut events: MessageReader<ReplicaEvent>,
     (frame, camera): (Res<Frame>, Single<&Transform, With<Camera>>),
     (mut editor, mut orbit): (ResMut<Editor>, ResMut<Orbit>),
 ) {
-    for news in news.read() {
-        match &**news {
+    for event in events.read() {
+        match &**event {
             Event::Reply(Reply { number, refusal: None }) if editor.beginning == Some(*number) => {
                 (editor.beginning, orbit.flying) = (None, Some(frame.global(camera.translation)));
             }
@@ -122,7 +125,7 @@ fn point(
         .at
         .filter(|_| !is_covered)
         .and_then(|at| camera.0.viewport_to_world(&(*camera.1).into(), at).ok());
-    let carried = editor.hand.as_ref().and_then(|hand| hand.entity);
+    let carried = editor.held.as_ref().and_then(|held| held.entity);
     let is_solid = |body: &Body| {
         let is_drawn = frame.extents.contains_key(&body.id);
         is_drawn && Some(body.id) != carried && !frame.is_avatar(body.id)
@@ -139,33 +142,37 @@ fn point(
 }
 
 fn press_keys(
-    (link, frame, focus): (If<Res<Link>>, Res<Frame>, Res<Focus>),
+    (connection, frame, focus): (If<Res<ActiveConnection>>, Res<Frame>, Res<Focus>),
     keys: Res<ButtonInput<KeyCode>>,
     mut editor: ResMut<Editor>,
 ) {
     let (_, step_degrees) = SNAPS[editor.snap];
     for key in keys.get_just_pressed().filter(|_| !focus.typing) {
         match (key, editor.target(), editor.under) {
-            (KeyCode::KeyZ, ..) if has_control(&keys) => _ = ask(&link, "undo", Vec::new()),
+            (KeyCode::KeyZ, ..) if has_control(&keys) => _ = send_edit(&connection, "undo", Vec::new()),
             (KeyCode::KeyS, ..) if has_control(&keys) => {
                 editor.exporting = true;
-                ask(&link, "export", Vec::new());
+                send_edit(&connection, "export", Vec::new());
             }
             (KeyCode::Tab, ..) => editor.snap = (editor.snap + 1) % SNAPS.len(),
-            (KeyCode::KeyQ, ..) => editor.hand = None,
-            (KeyCode::KeyR, ..) => editor.hand.iter_mut().for_each(|hand| hand.turn(-step_degrees)),
-            (KeyCode::KeyT, ..) => editor.hand.iter_mut().for_each(|hand| hand.turn(step_degrees)),
+            (KeyCode::KeyQ, ..) => editor.held = None,
+            (KeyCode::KeyR, ..) => editor.held.iter_mut().for_each(|held| held.turn(-step_degrees)),
+            (KeyCode::KeyT, ..) => editor.held.iter_mut().for_each(|held| held.turn(step_degrees)),
             (KeyCode::KeyC, _, Some((.., Some(body)))) => {
-                editor.hand = Some(Hand { entity: None, ..Hand::take(&body) })
+                editor.held = Some(Placement { entity: None, ..Placement::take(&body) })
             }
             (KeyCode::Delete | KeyCode::KeyX, Some(entity), _) => {
-                editor.hand = None;
-                ask(&link, "delete", vec![("entity", Value::Entity(entity))]);
+                editor.held = None;
+                send_edit(&connection, "delete", vec![("entity", Value::Entity(entity))]);
             }
             (KeyCode::KeyB, _, Some((point, ..))) => {
                 let Some(avatar) = frame.avatar else { continue };
                 let at = point + Vector::y() * avatar.reach_m;
-                ask(&link, "move", vec![("entity", Value::Entity(avatar.id)), ("at", Value::Vector(at))]);
+                send_edit(
+                    &connection,
+                    "move",
+                    vec![("entity", Value::Entity(avatar.id)), ("at", Value::Vector(at))],
+                );
             }
             _ => {}
         }
@@ -174,28 +181,28 @@ fn press_keys(
 
 fn click(
     mut clicks: MessageReader<Click>,
-    link: If<Res<Link>>,
+    connection: If<Res<ActiveConnection>>,
     frame: Res<Frame>,
     mut editor: ResMut<Editor>,
 ) {
     let (Some(_), Some((point, normal, body))) = (clicks.read().last(), editor.under) else { return };
-    let Some(hand) = &editor.hand else { return editor.hand = body.as_ref().map(Hand::take) };
-    let Some(entity_type) = frame.catalog.types.get(&hand.entity_type) else { return };
-    let at = hand.pose(entity_type, (point, normal), SNAPS[editor.snap].0).position;
-    let mut args = vec![("at", Value::Vector(at)), ("yaw", Value::Number(hand.yaw_degrees))];
-    if let Some(entity) = hand.entity {
+    let Some(held) = &editor.held else { return editor.held = body.as_ref().map(Placement::take) };
+    let Some(entity_type) = frame.catalog.types.get(&held.entity_type) else { return };
+    let at = held.pose(entity_type, (point, normal), SNAPS[editor.snap].0).position;
+    let mut args = vec![("at", Value::Vector(at)), ("yaw", Value::Number(held.yaw_degrees))];
+    if let Some(entity) = held.entity {
         args.push(("entity", Value::Entity(entity)));
-        ask(&link, "move", args);
-        editor.hand = None;
+        send_edit(&connection, "move", args);
+        editor.held = None;
     } else {
         args.push(("type", entity_type.name.as_str().into()));
-        ask(&link, "place", args);
+        send_edit(&connection, "place", args);
     }
 }
 
 fn preview(editor: Res<Editor>, mut frame: ResMut<Frame>) {
-    let (Some(hand), Some((point, normal, _))) = (&editor.hand, editor.under) else { return };
-    let Some(entity_type) = frame.catalog.types.get(&hand.entity_type) else { return };
-    let pose = hand.pose(entity_type, (point, normal), SNAPS[editor.snap].0);
-    frame.extras.push(Body { id: PREVIEW, entity_type: hand.entity_type, pose, revision: 0, reach_m: 0.0 });
+    let (Some(held), Some((point, normal, _))) = (&editor.held, editor.under) else { return };
+    let Some(entity_type) = frame.catalog.types.get(&held.entity_type) else { return };
+    let pose = held.pose(entity_type, (point, normal), SNAPS[editor.snap].0);
+    frame.extras.push(Body { id: PREVIEW, entity_type: held.entity_type, pose, revision: 0, reach_m: 0.0 });
 }

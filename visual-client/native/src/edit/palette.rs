@@ -7,10 +7,10 @@ use dee_model::catalog::{Catalog, Kind};
 use dee_model::ids::TypeId;
 
 use super::editor::Editor;
-use super::placement::{Hand, SNAPS};
+use super::placement::{Placement, SNAPS};
 use crate::camera::Orbit;
 use crate::frame::Frame;
-use crate::schedule::Stage;
+use crate::schedule::FrameStage;
 use crate::theme;
 
 const ROW_HEIGHT: f32 = 24.0;
@@ -32,10 +32,10 @@ pub(super) struct Panel;
 
 /// The row of a type.
 #[derive(Component)]
-struct Row(TypeId);
+struct TypeRow(TypeId);
 
 #[derive(Clone, Default, PartialEq)]
-struct Content {
+struct PaletteContent {
     /// Those that are scrolled into view.
     types: Vec<(TypeId, String)>,
     heading: String,
@@ -45,7 +45,7 @@ struct Content {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(Update, (choose, draw).chain().in_set(Stage::Draw));
+    app.add_systems(Update, (choose, draw).chain().in_set(FrameStage::Draw));
 }
 
 fn placeable(catalog: &Catalog) -> Vec<(TypeId, String)> {
@@ -59,11 +59,12 @@ fn placeable(catalog: &Catalog) -> Vec<(TypeId, String)> {
     types
 }
 
-fn choose(rows: Query<(&Row, &Interaction), Changed<Interaction>>, mut editor: ResMut<Editor>) {
-    for (&Row(entity_type), _) in rows.iter().filter(|(_, interaction)| **interaction == Interaction::Pressed)
+fn choose(rows: Query<(&TypeRow, &Interaction), Changed<Interaction>>, mut editor: ResMut<Editor>) {
+    for (&TypeRow(entity_type), _) in
+        rows.iter().filter(|(_, interaction)| **interaction == Interaction::Pressed)
     {
-        let yaw_degrees = editor.hand.map_or(0.0, |hand| hand.yaw_degrees);
-        editor.hand = Some(Hand { entity_type, entity: None, yaw_degrees });
+        let yaw_degrees = editor.held.map_or(0.0, |held| held.yaw_degrees);
+        editor.held = Some(Placement { entity_type, entity: None, yaw_degrees });
     }
 }
 
@@ -72,7 +73,7 @@ fn draw(
     (frame, editor, orbit): (Res<Frame>, Res<Editor>, Res<Orbit>),
     (scroll, scale, camera): (Res<AccumulatedMouseScroll>, Res<UiScale>, Single<&Camera>),
     panels: Query<(Entity, &RelativeCursorPosition), With<Panel>>,
-    mut drawn: Local<(Option<Content>, usize)>,
+    mut drawn: Local<(Option<PaletteContent>, usize)>,
 ) {
     let (drawn, first) = &mut *drawn;
     let content = orbit.flying.map(|_| {
@@ -84,10 +85,10 @@ fn draw(
         }
         *first = (*first).min(all.len().saturating_sub(count));
         let more = if all.len() > count { ", scroll for more" } else { "" };
-        Content {
+        PaletteContent {
             heading: format!("{} types{more}", all.len()),
             types: all.into_iter().skip(*first).take(count).collect(),
-            chosen: editor.hand.map(|hand| hand.entity_type),
+            chosen: editor.held.map(|held| held.entity_type),
             snap: editor.snap,
             notice: editor.notice.clone(),
         }
@@ -105,7 +106,7 @@ fn panel(node: Node) -> impl Bundle {
     (Panel, theme::panel(node), Interaction::None, RelativeCursorPosition::default(), GlobalZIndex(2))
 }
 
-fn spawn_types(commands: &mut Commands, content: &Content) {
+fn spawn_types(commands: &mut Commands, content: &PaletteContent) {
     let node = Node {
         left: px(theme::MARGIN),
         top: px(theme::MARGIN),
@@ -126,11 +127,11 @@ fn spawn_types(commands: &mut Commands, content: &Content) {
         };
         let shade = BackgroundColor(if content.chosen == Some(*id) { CHOSEN } else { Color::NONE });
         let text = (theme::text(name.clone(), theme::BODY, theme::INK), TextLayout::no_wrap());
-        panel.with_child((Row(*id), node, shade, Interaction::None, children![text]));
+        panel.with_child((TypeRow(*id), node, shade, Interaction::None, children![text]));
     }
 }
 
-fn spawn_keys(commands: &mut Commands, content: &Content) {
+fn spawn_keys(commands: &mut Commands, content: &PaletteContent) {
     let node =
         Node { right: px(theme::MARGIN), bottom: px(theme::MARGIN), max_width: px(260), ..theme::card() };
     let mut panel = commands.spawn(panel(node));

@@ -10,14 +10,14 @@ use crate::frame::Body;
 pub(super) const SNAPS: [(f64, f64); 4] = [(0.5, 45.0), (1.0, 90.0), (0.1, 15.0), (0.001, 5.0)];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Hand {
+pub(super) struct Placement {
     pub(super) entity_type: TypeId,
     /// What is being moved, unless this is something new.
     pub(super) entity: Option<EntityId>,
     pub(super) yaw_degrees: f64,
 }
 
-impl Hand {
+impl Placement {
     pub(super) fn take(body: &Body) -> Self {
         let yaw_degrees = yaw_toward(body.pose.rotation * -Vector::z()).to_degrees().round();
         Self { entity_type: body.entity_type, entity: Some(body.id), yaw_degrees }
@@ -58,12 +58,12 @@ mod tests {
     fn a_thing_rests_on_what_is_pointed_at_and_snaps_along_it() {
         let shape = Shape::Box { size: Vector::new(4.0, 3.0, 0.2) };
         let wall = EntityType { dynamic: Some(Dynamic::new(Kind::Fixed, shape)), ..EntityType::default() };
-        let mut hand = Hand { entity_type: TypeId(0), entity: None, yaw_degrees: 10.0 };
-        let at = |hand: &Hand, point, normal| hand.pose(&wall, (point, normal), 0.5).position;
-        assert_eq!(at(&hand, Vector::new(1.3, 0.101, -2.1), Vector::y()), Vector::new(1.5, 1.6, -2.0));
-        hand.turn(90.0);
-        assert_eq!(at(&hand, Vector::new(7.0, 1.4, 0.2), -Vector::x()), Vector::new(6.9, 1.5, 0.0));
-        let turns = [-90.0, -90.0].map(|step| (hand.turn(step), hand.yaw_degrees).1);
+        let mut held = Placement { entity_type: TypeId(0), entity: None, yaw_degrees: 10.0 };
+        let at = |held: &Placement, point, normal| held.pose(&wall, (point, normal), 0.5).position;
+        assert_eq!(at(&held, Vector::new(1.3, 0.101, -2.1), Vector::y()), Vector::new(1.5, 1.6, -2.0));
+        held.turn(90.0);
+        assert_eq!(at(&held, Vector::new(7.0, 1.4, 0.2), -Vector::x()), Vector::new(6.9, 1.5, 0.0));
+        let turns = [-90.0, -90.0].map(|step| (held.turn(step), held.yaw_degrees).1);
         assert_eq!(turns, [0.0, 270.0]);
     }
 }

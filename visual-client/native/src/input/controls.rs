@@ -9,8 +9,8 @@ use dee_model::input::Input;
 use super::{Actions, Focus};
 use crate::bindings::{Action, Control};
 use crate::camera::Orbit;
-use crate::frame::{Frame, Link, widen};
-use crate::schedule::Stage;
+use crate::frame::{ActiveConnection, Frame, widen};
+use crate::schedule::FrameStage;
 use crate::settings::Settings;
 
 const DRAG_RADIANS_PER_PIXEL: f32 = 0.005;
@@ -44,10 +44,10 @@ struct Pointer {
 }
 
 pub(super) fn plugin(app: &mut App) {
-    let systems = (aim, drag, turn_and_zoom, walk).chain().run_if(resource_exists::<Link>);
+    let systems = (aim, drag, turn_and_zoom, walk).chain().run_if(resource_exists::<ActiveConnection>);
     app.init_resource::<Aim>()
         .add_message::<Click>()
-        .add_systems(Update, (lock_cursor, systems).chain().in_set(Stage::Input));
+        .add_systems(Update, (lock_cursor, systems).chain().in_set(FrameStage::Input));
 }
 
 fn lock_cursor(
@@ -129,10 +129,10 @@ fn turn_and_zoom(
     }
 }
 
-fn walk(actions: Res<Actions>, orbit: Res<Orbit>, link: Res<Link>) {
+fn walk(actions: Res<Actions>, orbit: Res<Orbit>, connection: Res<ActiveConnection>) {
     let direction = orbit.heading() * Vec3::new(actions.walk.x, 0.0, -actions.walk.y);
     let throttle = actions.walk.length() * if actions.held(Action::Creep) { CREEP_THROTTLE } else { 1.0 };
     let input =
         Input { jump: actions.held(Action::Jump), ..Input::toward(widen(direction), throttle.into()) };
-    link.with(|replica, _| replica.set_input(if orbit.flying.is_some() { default() } else { input }));
+    connection.with(|replica, _| replica.set_input(if orbit.flying.is_some() { default() } else { input }));
 }

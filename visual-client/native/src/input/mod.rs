@@ -32,7 +32,7 @@ pub(crate) struct Actions {
     /// To the right and up, as a share of the fastest turn.
     pub(crate) look: Vec2,
     /// The control that went down this frame, whatever the focus, for binding it to something.
-    pub(crate) struck: Option<Control>,
+    pub(crate) just_pressed: Option<Control>,
     /// Whether the gamepad has been touched since the keyboard and mouse were.
     pub(crate) on_pad: bool,
 }
@@ -69,7 +69,7 @@ impl Devices<'_, '_> {
         }
     }
 
-    fn struck(&self) -> Vec<Control> {
+    fn just_pressed(&self) -> Vec<Control> {
         let keys = self.keys.get_just_pressed().copied().map(Control::Key);
         let mouse = self.mouse.get_just_pressed().copied().map(Control::Mouse);
         let pads = self.pads.iter().flat_map(Gamepad::get_just_pressed).copied().map(Control::Pad);
@@ -92,7 +92,7 @@ fn live(stick: Vec2) -> Vec2 {
 }
 
 fn read(devices: Devices, settings: Res<Settings>, focus: Res<Focus>, mut actions: ResMut<Actions>) {
-    let struck = devices.struck();
+    let just_pressed = devices.just_pressed();
     let was_held = std::mem::take(&mut actions.held);
     actions.pressed.clear();
     for (action, ..) in Action::ALL {
@@ -102,7 +102,7 @@ fn read(devices: Devices, settings: Res<Settings>, focus: Res<Focus>, mut action
             Control::Pad(_) => !focus.menu || !matches!(action, Action::Jump | Action::Fire),
         };
         let mut controls = settings.keys.of(action).iter().filter(counts);
-        if controls.clone().any(|control| struck.contains(control)) {
+        if controls.clone().any(|control| just_pressed.contains(control)) {
             actions.pressed.push(action);
             actions.held.push(action);
         } else if was_held.contains(&action) && controls.any(|&control| devices.is_down(control)) {
@@ -117,9 +117,9 @@ fn read(devices: Devices, settings: Res<Settings>, focus: Res<Focus>, mut action
         Vec2::new(actions.axis(Action::Left, Action::Right), actions.axis(Action::Back, Action::Forward));
     actions.walk = (keys + left).clamp_length_max(1.0);
     actions.look = right * right.length() + Vec2::X * actions.axis(Action::TurnLeft, Action::TurnRight) * 0.6;
-    actions.struck = struck.first().copied();
+    actions.just_pressed = just_pressed.first().copied();
     let sticks_moved = left != Vec2::ZERO || right != Vec2::ZERO;
-    actions.on_pad = actions.struck.map_or(actions.on_pad || sticks_moved, Control::is_on_pad);
+    actions.on_pad = actions.just_pressed.map_or(actions.on_pad || sticks_moved, Control::is_on_pad);
 }
 
 #[cfg(test)]

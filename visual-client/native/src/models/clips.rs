@@ -14,13 +14,13 @@ pub(crate) struct Bone {
 
 /// How one bone stands on its parent.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Joint {
+pub(crate) struct BonePose {
     pub(crate) transform: Transform,
     /// The weights of its mesh's morph targets.
     pub(crate) morphs: Vec<f32>,
 }
 
-impl Joint {
+impl BonePose {
     pub(crate) fn blend(&mut self, other: &Self, share: f32) {
         let (own, other_transform) = (&mut self.transform, &other.transform);
         own.translation = own.translation.lerp(other_transform.translation, share);
@@ -31,7 +31,7 @@ impl Joint {
 }
 
 /// Where each bone is in the model's own frame.
-pub(crate) fn flatten(bones: &[Bone], joints: &[Joint]) -> Vec<Affine3A> {
+pub(crate) fn flatten(bones: &[Bone], joints: &[BonePose]) -> Vec<Affine3A> {
     let mut placed: Vec<Affine3A> = Vec::with_capacity(bones.len());
     for (bone, joint) in bones.iter().zip(joints) {
         let outer = bone.parent.map_or(Affine3A::IDENTITY, |parent| placed[parent]);
@@ -77,9 +77,9 @@ impl Clip {
     }
 
     /// Moves what the clip animates so far toward its pose at `seconds`, and leaves the rest alone.
-    pub(crate) fn apply(&self, seconds: f32, weight: f32, joints: &mut [Joint]) {
+    pub(crate) fn apply(&self, seconds: f32, weight: f32, joints: &mut [BonePose]) {
         for channel in &self.channels {
-            let Joint { transform, morphs } = &mut joints[channel.bone];
+            let BonePose { transform, morphs } = &mut joints[channel.bone];
             let span = channel.span(seconds);
             let number = |index| channel.number(span, index);
             let vector = || Vec3::from_array([0, 1, 2].map(number));
@@ -167,7 +167,7 @@ mod tests {
         let times = vec![1.0, 3.0];
         let channel =
             Channel { bone: 0, property: Property::Translation, interpolation, times, values, width: 3 };
-        let mut joints = [Joint::default()];
+        let mut joints = [BonePose::default()];
         Clip { name: String::new(), seconds: 3.0, channels: vec![channel] }.apply(seconds, 1.0, &mut joints);
         joints[0].transform.translation.y
     }

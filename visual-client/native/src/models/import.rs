@@ -12,34 +12,34 @@ use bevy::pbr::MAX_JOINTS;
 use bevy::prelude::*;
 use dee_geometry::model::{self, Opened};
 
-use super::clips::{self, Bone, Clip, Joint};
-use super::materials::{self, Finish, Use};
-use super::mesh_data::{MAX_MORPHS, Patch};
-use crate::memory::Claim;
+use super::clips::{self, Bone, BonePose, Clip};
+use super::materials::{self, MaterialKey, TextureUse};
+use super::mesh_data::{MAX_MORPHS, MeshData};
+use crate::memory::Reservation;
 
 /// The most materials in a model that differ in more than colour.
-const MAX_FINISHES: usize = 256;
+const MAX_MATERIALS: usize = 256;
 /// The most nodes and meshes in a model that is animated. One with more stands still.
 const MAX_RIG_PARTS: usize = 1024;
 
 /// A model, ready to be given to the renderer.
-pub(crate) struct Imported {
+pub(crate) struct ImportedModel {
     pub(super) skeleton: Skeleton,
     /// The whole model in its idle pose, as one mesh for each finish.
-    pub(super) still: Vec<(usize, Mesh)>,
+    pub(super) static_meshes: Vec<(usize, Mesh)>,
     /// The model in pieces that can be posed. It is empty if nothing moves.
-    pub(super) moving: Vec<(usize, Mesh, Hang)>,
+    pub(super) posable_meshes: Vec<(usize, Mesh, Attachment)>,
     pub(super) skins: Vec<Skin>,
-    pub(super) finishes: Vec<Finish>,
-    pub(super) images: BTreeMap<Use, Image>,
+    pub(super) material_keys: Vec<MaterialKey>,
+    pub(super) images: BTreeMap<TextureUse, Image>,
     pub(super) bounds: (Vec3, Vec3),
-    pub(super) claim: Claim,
+    pub(super) reservation: Reservation,
 }
 
 pub(crate) struct Skeleton {
     pub(crate) bones: Vec<Bone>,
     /// Each bone as the file has it.
-    pub(crate) rest: Vec<Joint>,
+    pub(crate) rest: Vec<BonePose>,
     /// Where each bone is in the still model.
     pub(crate) idle: Vec<Affine3A>,
     pub(crate) clips: Vec<Clip>,
@@ -47,7 +47,7 @@ pub(crate) struct Skeleton {
 
 /// What a moving piece follows.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Hang {
+pub(crate) struct Attachment {
     pub(crate) bone: usize,
     pub(crate) skin: Option<usize>,
     pub(crate) morphs: usize,
@@ -55,7 +55,7 @@ pub(crate) struct Hang {
 
 pub(super) struct Skin {
     pub(super) bones: Vec<usize>,
-    pub(super) unbind: Vec<Mat4>,
+    pub(super) inverse_bind: Vec<Mat4>,
 }
 
 impl Skeleton {
@@ -75,32 +75,41 @@ pub(crate) fn import(
     name: &str,
     bytes: &[u8],
     lookup: &dyn Fn(&str) -> Option<Vec<u8>>,
-    mut claim: Claim,
-) -> Result<Imported> {
+    mut reservation: Reservation,
+) -> Result<ImportedModel> {
     let file = &model::open(name, bytes, lookup)?;
     let document = &file.document;
     let nodes = in_order(&document.scenes().nth(file.model.scene).context("it has no scene")?);
     let mut bone_of = vec![None; document.nodes().len()];
     nodes.iter().enumerate().for_each(|(bone, (node, _))| bone_of[node.index()] = Some(bone));
     let samplers = document.animations().flat_map(|clip| clip.channels()).map(|channel| channel.sampler());
-    claim.grow(samplers.map(|it| it.input().count() * 4 + it.output().count() * 16).sum())?;
-    claim.grow(nodes.len() * 1024)?;
+    reservation.grow(samplers.map(|it| it.input().count() * 4 + it.output().count() * 16).sum())?;
+    reservation.grow(nodes.len() * 1024)?;
     let clips = document.animations().map(|clip| Clip::read(&clip, file, &bone_of)).collect();
     let (skeleton, idle) = skeleton(&nodes, clips);
-    claim.grow(document.skins().map(|skin| skin.joints().len() * 2 * size_of::<Mat4>()).sum())?;
+    reservation.grow(document.skins().map(|skin| skin.joints().len() * 2 * size_of::<Mat4>()).sum())?;
     let skins = document.skins().map(|skin| read_skin(&skin, file, &bone_of)).collect::<Result<_>>()?;
 
     let primitives = |node: &gltf::Node| node.mesh().map_or(0, |mesh| mesh.primitives().len());
     let parts: usize = nodes.iter().map(|(node, _)| 1 + primitives(node)).sum();
     let moves = !skeleton.clips.is_empty() && parts <= MAX_RIG_PARTS;
-    let (finishes, still, moving) = default();
-    let mut builder = Builder { skeleton, idle, skins, moves, finishes, still, moving, claim };
+    let (material_keys, static_meshes, posable_meshes) = default();
+    let mut builder = ModelBuilder {
+        skeleton,
+        idle,
+        skins,
+        moves,
+        material_keys,
+        static_meshes,
+        posable_meshes,
+        reservation,
+    };
     for (bone, (node, _)) in nodes.iter().enumerate() {
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
             builder.add(&primitive, bone, node.skin().map(|skin| skin.index()), file)?;
         }
     }
-    builder.finish(file)
+    builder.build(file)
 }
 
 /// A scene's nodes, each after its parent and with that parent's place.
@@ -114,7 +123,7 @@ fn in_order<'a>(scene: &gltf::Scene<'a>) -> Vec<(gltf::Node<'a>, Option<usize>)>
     nodes
 }
 
-fn skeleton(nodes: &[(gltf::Node, Option<usize>)], clips: Vec<Clip>) -> (Skeleton, Vec<Joint>) {
+fn skeleton(nodes: &[(gltf::Node, Option<usize>)], clips: Vec<Clip>) -> (Skeleton, Vec<BonePose>) {
     let bone = |(node, parent): &(gltf::Node, _)| Bone {
         name: node.name().unwrap_or_default().into(),
         parent: *parent,
@@ -130,7 +139,7 @@ fn skeleton(nodes: &[(gltf::Node, Option<usize>)], clips: Vec<Clip>) -> (Skeleto
     (skeleton, idle)
 }
 
-fn read_joint(node: &gltf::Node) -> Joint {
+fn read_joint(node: &gltf::Node) -> BonePose {
     let (translation, rotation, scale) = node.transform().decomposed();
     let rotation = Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W));
     let mesh = node.mesh();
@@ -139,7 +148,7 @@ fn read_joint(node: &gltf::Node) -> Joint {
     let morphs =
         given.iter().copied().chain(std::iter::repeat(0.0)).take(targets.unwrap_or(0).min(MAX_MORPHS));
     let transform = Transform { translation: translation.into(), rotation, scale: scale.into() };
-    Joint { transform, morphs: morphs.collect() }
+    BonePose { transform, morphs: morphs.collect() }
 }
 
 fn read_skin(skin: &gltf::Skin, file: &Opened, bone_of: &[Option<usize>]) -> Result<Skin> {
@@ -154,22 +163,25 @@ fn read_skin(skin: &gltf::Skin, file: &Opened, bone_of: &[Option<usize>]) -> Res
     let reader = skin.reader(|buffer| file.buffer(&buffer));
     let given =
         reader.read_inverse_bind_matrices().into_iter().flatten().map(|it| Mat4::from_cols_array_2d(&it));
-    Ok(Skin { unbind: given.chain(std::iter::repeat(Mat4::IDENTITY)).take(bones.len()).collect(), bones })
+    Ok(Skin {
+        inverse_bind: given.chain(std::iter::repeat(Mat4::IDENTITY)).take(bones.len()).collect(),
+        bones,
+    })
 }
 
-struct Builder {
+struct ModelBuilder {
     skeleton: Skeleton,
-    idle: Vec<Joint>,
+    idle: Vec<BonePose>,
     skins: Vec<Skin>,
     moves: bool,
-    finishes: Vec<Finish>,
+    material_keys: Vec<MaterialKey>,
     /// One for each finish.
-    still: Vec<Patch>,
-    moving: Vec<(usize, Patch, Hang)>,
-    claim: Claim,
+    static_meshes: Vec<MeshData>,
+    posable_meshes: Vec<(usize, MeshData, Attachment)>,
+    reservation: Reservation,
 }
 
-impl Builder {
+impl ModelBuilder {
     fn add(
         &mut self,
         primitive: &gltf::Primitive,
@@ -177,72 +189,89 @@ impl Builder {
         skin: Option<usize>,
         file: &Opened,
     ) -> Result<()> {
-        self.claim.grow(Patch::bytes_for(primitive) * if self.moves { 2 } else { 1 })?;
-        let (baked, finish) = materials::read(&primitive.material());
-        let mut patch = Patch::read(primitive, file, &baked);
-        if patch.is_empty() {
+        self.reservation.grow(MeshData::bytes_for(primitive) * if self.moves { 2 } else { 1 })?;
+        let (baked, key) = materials::read(&primitive.material());
+        let mut mesh_data = MeshData::read(primitive, file, &baked);
+        if mesh_data.is_empty() {
             return Ok(());
         }
-        let finish = self.place_of(finish)?;
-        let skin = skin.filter(|&skin| patch.fits_skin(self.skins[skin].bones.len()));
+        let key = self.material_index(key)?;
+        let skin = skin.filter(|&skin| mesh_data.fits_skin(self.skins[skin].bones.len()));
         let placed = &self.skeleton.idle;
         if placed[bone].matrix3.determinant() < 0.0 {
-            patch.rewind();
+            mesh_data.flip_winding();
         }
         let joints = skin.map(|skin| {
-            let Skin { bones, unbind } = &self.skins[skin];
-            Vec::from_iter(bones.iter().zip(unbind).map(|(&bone, &unbind)| placed[bone] * unbind))
+            let Skin { bones, inverse_bind } = &self.skins[skin];
+            Vec::from_iter(
+                bones.iter().zip(inverse_bind).map(|(&bone, &inverse_bind)| placed[bone] * inverse_bind),
+            )
         });
-        self.still[finish].join(patch.frozen(placed[bone], joints.as_deref(), &self.idle[bone].morphs));
+        self.static_meshes[key].join(mesh_data.baked_in_pose(
+            placed[bone],
+            joints.as_deref(),
+            &self.idle[bone].morphs,
+        ));
         if self.moves {
-            let hang = Hang { bone, skin, morphs: patch.morph_count() };
+            let attachment = Attachment { bone, skin, morphs: mesh_data.morph_count() };
             match self
-                .moving
+                .posable_meshes
                 .iter_mut()
-                .find(|other| (other.0, other.2) == (finish, hang) && hang.morphs == 0)
+                .find(|other| (other.0, other.2) == (key, attachment) && attachment.morphs == 0)
             {
-                Some((_, other, _)) => other.join(patch),
-                None => self.moving.push((finish, patch, hang)),
+                Some((_, other, _)) => other.join(mesh_data),
+                None => self.posable_meshes.push((key, mesh_data, attachment)),
             }
         }
         Ok(())
     }
 
-    fn place_of(&mut self, finish: Finish) -> Result<usize> {
-        if let Some(place) = self.finishes.iter().position(|other| *other == finish) {
+    fn material_index(&mut self, key: MaterialKey) -> Result<usize> {
+        if let Some(place) = self.material_keys.iter().position(|other| *other == key) {
             return Ok(place);
         }
         ensure!(
-            self.finishes.len() < MAX_FINISHES,
-            "it has over {MAX_FINISHES} different materials; merge some"
+            self.material_keys.len() < MAX_MATERIALS,
+            "it has over {MAX_MATERIALS} different materials; merge some"
         );
-        self.finishes.push(finish);
-        self.still.push(Patch::default());
-        Ok(self.finishes.len() - 1)
+        self.material_keys.push(key);
+        self.static_meshes.push(MeshData::default());
+        Ok(self.material_keys.len() - 1)
     }
 
-    fn finish(self, file: &Opened) -> Result<Imported> {
-        let Self { skeleton, skins, finishes, still, moving, mut claim, .. } = self;
+    fn build(self, file: &Opened) -> Result<ImportedModel> {
+        let Self { skeleton, skins, material_keys, static_meshes, posable_meshes, mut reservation, .. } =
+            self;
         let mut images = BTreeMap::new();
-        for used @ (index, is_color) in finishes.iter().flat_map(|finish| finish.textures).flatten() {
+        for used @ (index, is_color) in material_keys.iter().flat_map(|key| key.textures).flatten() {
             if let (Entry::Vacant(place), Some(texture)) =
                 (images.entry(used), file.document.textures().nth(index))
             {
                 let (about, bytes) =
                     file.image(texture.source().index()).context("a texture has no image")?;
-                claim.grow(about.width * about.height * 4 * 4 / 3)?;
+                reservation.grow(about.width * about.height * 4 * 4 / 3)?;
                 let decoded = materials::decode(&texture, bytes, is_color);
                 place.insert(decoded.with_context(|| format!("{:?} cannot be decoded", about.name))?);
             }
         }
-        let corners = still.iter().flat_map(Patch::positions).map(|at| (at, at));
+        let corners = static_meshes.iter().flat_map(MeshData::positions).map(|at| (at, at));
         let bounds = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
-        let mesh = |finish: usize, patch: Patch, skinned| patch.into_mesh(skinned, &finishes[finish]);
-        let still =
-            still.into_iter().enumerate().map(|(finish, it)| (finish, mesh(finish, it, false))).collect();
-        let moving = moving
+        let mesh =
+            |key: usize, mesh_data: MeshData, skinned| mesh_data.into_mesh(skinned, &material_keys[key]);
+        let static_meshes =
+            static_meshes.into_iter().enumerate().map(|(key, it)| (key, mesh(key, it, false))).collect();
+        let posable_meshes = posable_meshes
             .into_iter()
-            .map(|(finish, it, hang)| (finish, mesh(finish, it, hang.skin.is_some()), hang));
-        Ok(Imported { skeleton, still, moving: moving.collect(), skins, finishes, images, bounds, claim })
+            .map(|(key, it, attachment)| (key, mesh(key, it, attachment.skin.is_some()), attachment));
+        Ok(ImportedModel {
+            skeleton,
+            static_meshes,
+            posable_meshes: posable_meshes.collect(),
+            skins,
+            material_keys,
+            images,
+            bounds,
+            reservation,
+        })
     }
 }

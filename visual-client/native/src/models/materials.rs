@@ -18,20 +18,20 @@ use serde_json::Value;
 use crate::textures::add_mipmaps;
 
 /// What a material does to vertices. Materials that differ only in this are drawn as one.
-pub(super) struct Baked {
+pub(super) struct BakedMaterial {
     pub(super) color: Vec4,
     /// For the two sets of texture coordinates that a mesh has.
-    pub(super) mappings: [Mapping; 2],
+    pub(super) mappings: [UvMapping; 2],
 }
 
 /// Which of a file's sets of coordinates a texture uses, and how it moves them.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Mapping {
+pub(super) struct UvMapping {
     pub(super) set: u32,
     pub(super) transform: Affine2,
 }
 
-impl Mapping {
+impl UvMapping {
     fn of(info: &Info) -> Self {
         let moved = info.texture_transform();
         Self {
@@ -57,15 +57,15 @@ impl Mapping {
 const MAX_TRANSMISSION: f32 = 0.75;
 
 /// A texture's number, and whether it holds colours.
-pub(super) type Use = (usize, bool);
+pub(super) type TextureUse = (usize, bool);
 
 /// The rest of a material.
 #[derive(Clone, PartialEq)]
-pub(super) struct Finish {
+pub(super) struct MaterialKey {
     /// Whether a look's colour is for this, and not for the whole model.
     pub(super) tinted: bool,
     /// Base colour, glow, metal and roughness, normals, and occlusion.
-    pub(super) textures: [Option<Use>; 5],
+    pub(super) textures: [Option<TextureUse>; 5],
     /// Which of those use the second set of coordinates.
     on_second_set: [bool; 5],
     pub(super) alpha_mode: AlphaMode,
@@ -76,11 +76,11 @@ pub(super) struct Finish {
     unlit: bool,
 }
 
-pub(super) fn read(material: &gltf::Material) -> (Baked, Finish) {
+pub(super) fn read(material: &gltf::Material) -> (BakedMaterial, MaterialKey) {
     let pbr = material.pbr_metallic_roughness();
-    let read = |info: Info, is_color| ((info.texture().index(), is_color), Mapping::of(&info));
+    let read = |info: Info, is_color| ((info.texture().index(), is_color), UvMapping::of(&info));
     let raw = |texture: gltf::Texture, set, moved: Option<&Value>| {
-        ((texture.index(), false), Mapping::of_json(set, moved))
+        ((texture.index(), false), UvMapping::of_json(set, moved))
     };
     const MOVED: &str = "KHR_texture_transform";
     let textures = [
@@ -94,7 +94,7 @@ pub(super) fn read(material: &gltf::Material) -> (Baked, Finish) {
     let first = wanted.next().unwrap_or_default();
     let second = wanted.find(|mapping| *mapping != first).unwrap_or(first);
     // Of three or more mappings, the rest take whichever of these has their set.
-    let is_second = |it: Mapping| it != first && (it == second || it.set != first.set);
+    let is_second = |it: UvMapping| it != first && (it == second || it.set != first.set);
     // Metal lets no light through, whatever the extension says. A texture varies both, and is taken as half.
     let share = |factor: f32, is_varied: bool| factor * if is_varied { 0.5 } else { 1.0 };
     let glass = material
@@ -102,8 +102,8 @@ pub(super) fn read(material: &gltf::Material) -> (Baked, Finish) {
         .map_or(0.0, |it| share(it.transmission_factor(), it.transmission_texture().is_some()));
     let clarity = glass * (1.0 - share(pbr.metallic_factor(), textures[2].is_some())) * MAX_TRANSMISSION;
     let color = Vec4::from(pbr.base_color_factor()) * Vec3::ONE.extend(1.0 - clarity);
-    let baked = Baked { color, mappings: [first, second] };
-    let finish = Finish {
+    let baked = BakedMaterial { color, mappings: [first, second] };
+    let key = MaterialKey {
         tinted: material.name().is_some_and(|name| name.to_lowercase().starts_with("tint")),
         textures: textures.map(|texture| Some(texture?.0)),
         on_second_set: textures.map(|texture| texture.is_some_and(|(_, mapping)| is_second(mapping))),
@@ -119,10 +119,10 @@ pub(super) fn read(material: &gltf::Material) -> (Baked, Finish) {
         double_sided: material.double_sided(),
         unlit: material.unlit(),
     };
-    (baked, finish)
+    (baked, key)
 }
 
-impl Finish {
+impl MaterialKey {
     /// Which set of coordinates its normal map uses, if it has one.
     pub(super) fn bump_set(&self) -> Option<usize> {
         self.textures[3].map(|_| self.on_second_set[3].into())
@@ -132,7 +132,7 @@ impl Finish {
         self.on_second_set.contains(&true)
     }
 
-    pub(super) fn material(&self, image: impl Fn(Use) -> Handle<Image>) -> StandardMaterial {
+    pub(super) fn material(&self, image: impl Fn(TextureUse) -> Handle<Image>) -> StandardMaterial {
         /// Nothing is mirrored in a surface here, so pure metal would be nearly black.
         const MAX_METALLIC: f32 = 0.5;
         let [base, glow, metal, normals, occlusion] = self.textures.map(|texture| texture.map(&image));

@@ -7,7 +7,7 @@ use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
 use dee_geometry::model::{Opened, corners};
 
-use super::materials::{Baked, Finish};
+use super::materials::{BakedMaterial, MaterialKey};
 
 /// The most morph targets of one primitive that are used.
 pub(super) const MAX_MORPHS: usize = 64;
@@ -23,14 +23,14 @@ struct Vertex {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Patch {
+pub(super) struct MeshData {
     vertices: Vec<Vertex>,
     triangles: Vec<[u32; 3]>,
     /// For each target, what it adds to each vertex.
     morphs: Vec<Vec<MorphAttributes>>,
 }
 
-impl Patch {
+impl MeshData {
     /// The most that a primitive takes once it is read.
     pub(super) fn bytes_for(primitive: &gltf::Primitive) -> usize {
         let vertices = primitive.get(&gltf::Semantic::Positions).map_or(0, |accessor| accessor.count());
@@ -43,7 +43,7 @@ impl Patch {
     }
 
     /// Points and lines have no triangles, and are not drawn.
-    pub(super) fn read(primitive: &gltf::Primitive, file: &Opened, baked: &Baked) -> Self {
+    pub(super) fn read(primitive: &gltf::Primitive, file: &Opened, baked: &BakedMaterial) -> Self {
         let reader = primitive.reader(|buffer| file.buffer(&buffer));
         let blank = Vertex { color: baked.color, ..default() };
         let positions = reader.read_positions().into_iter().flatten();
@@ -72,8 +72,8 @@ impl Patch {
             None => (0..vertices.len() as u32).collect(),
         };
         let triangles = corners(primitive.mode(), indices.len()).map(|it| it.map(|at| indices[at])).collect();
-        let patch = Self { morphs: morphs.collect(), vertices, triangles };
-        if reader.read_normals().is_some() { patch } else { patch.flat() }
+        let mesh_data = Self { morphs: morphs.collect(), vertices, triangles };
+        if reader.read_normals().is_some() { mesh_data } else { mesh_data.flat() }
     }
 
     /// With each triangle given vertices of its own, which face the way that it does.
@@ -106,12 +106,12 @@ impl Patch {
     }
 
     /// Turns each triangle to face the other way, which undoes what a mirror does to it.
-    pub(super) fn rewind(&mut self) {
+    pub(super) fn flip_winding(&mut self) {
         self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
     }
 
     /// A copy that is fixed in one pose: on the joints of its skin, or else at `placed`.
-    pub(super) fn frozen(&self, placed: Affine3A, skin: Option<&[Mat4]>, morphs: &[f32]) -> Self {
+    pub(super) fn baked_in_pose(&self, placed: Affine3A, skin: Option<&[Mat4]>, morphs: &[f32]) -> Self {
         let mut vertices = self.vertices.clone();
         for (target, &weight) in self.morphs.iter().zip(morphs) {
             fill(&mut vertices, Some(target.iter()), |vertex, morph| {
@@ -146,7 +146,7 @@ impl Patch {
         self.triangles.as_flattened().iter().map(|&corner| self.vertices[corner as usize].position)
     }
 
-    pub(super) fn into_mesh(self, skinned: bool, finish: &Finish) -> Mesh {
+    pub(super) fn into_mesh(self, skinned: bool, key: &MaterialKey) -> Mesh {
         let vertices = self.vertices.iter();
         let uvs = |set: usize| Vec::from_iter(self.vertices.iter().map(|it| it.uvs[set]));
         let mut mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::RENDER_WORLD)
@@ -174,13 +174,13 @@ impl Patch {
         if !self.morphs.is_empty() {
             mesh.set_morph_targets(self.morphs.concat());
         }
-        if let Some(set) = finish.bump_set() {
+        if let Some(set) = key.bump_set() {
             // Tangents follow the normal map's coordinates, and Bevy looks for those in the first set.
             mesh.insert_attribute(Mesh::ATTRIBUTE_UV_0, uvs(set));
             mesh.generate_tangents().unwrap_or_else(|error| debug!("a normal map is not used: {error}"));
         }
         mesh.insert_attribute(Mesh::ATTRIBUTE_UV_0, uvs(0));
-        if finish.has_second_set() {
+        if key.has_second_set() {
             mesh.insert_attribute(Mesh::ATTRIBUTE_UV_1, uvs(1));
         }
         mesh

@@ -6,13 +6,16 @@ use bevy::mesh::UvChannel;
 use bevy::prelude::*;
 use dee_geometry::model;
 
-use super::import::{Imported, import};
-use crate::memory::Pool;
+use super::import::{ImportedModel, import};
+use crate::memory::MemoryBudget;
 
-fn load(file: &Path, room_bytes: usize) -> (anyhow::Result<Imported>, Option<model::Model>) {
+fn load(file: &Path, room_bytes: usize) -> (anyhow::Result<ImportedModel>, Option<model::Model>) {
     let lookup = |name: &str| std::fs::read(file.with_file_name(name)).ok();
     let (name, bytes) = (file.file_name().unwrap().to_str().unwrap(), std::fs::read(file).unwrap());
-    (import(name, &bytes, &lookup, Pool::new(room_bytes).claim()), model::read(name, &bytes, lookup).ok())
+    (
+        import(name, &bytes, &lookup, MemoryBudget::new(room_bytes).reserve()),
+        model::read(name, &bytes, lookup).ok(),
+    )
 }
 
 /// The number of triangles, and sums that change if any of them moves or faces the other way.
@@ -23,8 +26,9 @@ fn signature(triangles: impl Iterator<Item = [Vec3; 3]>) -> (usize, [f32; 2]) {
     })
 }
 
-fn assert_drawn_as_it_collides(imported: &Imported, collider: &model::Model, name: &str) {
-    let drawn = imported.still.iter().flat_map(|(_, mesh)| mesh.triangles().unwrap()).map(|it| it.vertices);
+fn assert_drawn_as_it_collides(imported: &ImportedModel, collider: &model::Model, name: &str) {
+    let drawn =
+        imported.static_meshes.iter().flat_map(|(_, mesh)| mesh.triangles().unwrap()).map(|it| it.vertices);
     let corner = |corner: u32| Vec3::from(collider.vertices[corner as usize]);
     let (drawn, solid) = (signature(drawn), signature(collider.triangles.iter().map(|it| it.map(corner))));
     assert_eq!(drawn.0, solid.0, "{name}");
@@ -51,7 +55,7 @@ fn a_mirrored_part_faces_the_way_that_its_collider_does() {
     let (imported, collider) = load(&mirrored_pair().path().join("pair.gltf"), 1 << 20);
     let imported = imported.unwrap();
     assert_drawn_as_it_collides(&imported, &collider.unwrap(), "pair");
-    let normals = imported.still[0].1.attribute(Mesh::ATTRIBUTE_NORMAL).unwrap().as_float3().unwrap();
+    let normals = imported.static_meshes[0].1.attribute(Mesh::ATTRIBUTE_NORMAL).unwrap().as_float3().unwrap();
     assert_eq!(normals, [[0.0, 0.0, 1.0]; 6]);
     assert_eq!(imported.bounds, (Vec3::new(-2.0, 0.0, 0.0), Vec3::new(2.0, 1.0, 0.0)));
 }
@@ -64,8 +68,8 @@ fn each_texture_has_its_own_coordinates_and_glass_is_seen_through() {
             "occlusionTexture": { "index": 0, "texCoord": 1 }, "emissiveTexture": { "index": 0 },
             "extensions": { "KHR_materials_transmission": { "transmissionFactor": 1 } } }] }"#;
     let file = gltf::Gltf::from_slice(json.as_bytes()).unwrap();
-    let (baked, finish) = super::materials::read(&file.materials().next().unwrap());
-    let material = finish.material(|_| Handle::default());
+    let (baked, key) = super::materials::read(&file.materials().next().unwrap());
+    let material = key.material(|_| Handle::default());
     assert_eq!(baked.mappings.map(|mapping| mapping.set), [0, 1]);
     assert_eq!((material.emissive_channel, material.occlusion_channel), (UvChannel::Uv0, UvChannel::Uv1));
     assert_eq!((material.alpha_mode, baked.color.w), (AlphaMode::Blend, 0.25));
@@ -74,7 +78,7 @@ fn each_texture_has_its_own_coordinates_and_glass_is_seen_through() {
 #[test]
 fn a_model_that_would_take_too_much_memory_is_refused() {
     let (imported, _) = load(&mirrored_pair().path().join("pair.gltf"), 2200);
-    assert!(imported.err().unwrap().is::<crate::memory::Full>());
+    assert!(imported.err().unwrap().is::<crate::memory::OverBudget>());
 }
 
 #[test]
@@ -89,7 +93,7 @@ fn sample_models_are_drawn_as_they_collide() {
         assert_eq!(imported.is_ok(), collider.is_some(), "{name}: {:?}", imported.err());
         let (Ok(imported), Some(collider)) = (imported, collider) else { continue };
         // A collider takes no notice of a morph or an idle pose.
-        let is_posed = imported.moving.iter().any(|(.., hang)| hang.morphs > 0);
+        let is_posed = imported.posable_meshes.iter().any(|(.., attachment)| attachment.morphs > 0);
         if !is_posed && imported.skeleton.clip("idle").is_none() {
             assert_drawn_as_it_collides(&imported, &collider, name);
         }

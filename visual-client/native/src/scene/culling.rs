@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::drawables::Cast;
+use super::drawables::Drawables;
 use crate::camera::Orbit;
 use crate::frame::Frame;
 use crate::quality::Quality;
@@ -13,19 +13,20 @@ const ALWAYS_M: f32 = 26.0;
 pub(super) fn cull(
     (frame, orbit, quality): (Res<Frame>, Res<Orbit>, Res<Quality>),
     fog: Single<&DistanceFog>,
-    mut cast: ResMut<Cast>,
+    mut drawables: ResMut<Drawables>,
     mut visibilities: Query<&mut Visibility>,
 ) {
     let fog_m = if let FogFalloff::Linear { end, .. } = fog.falloff { end } else { f32::INFINITY };
-    let (eye, least_size) = (cast.eye, quality.budget().least_size);
-    for (&id, actor) in &mut cast.actors {
-        let reach_m = actor.figure.reach_m;
-        let speck_m = if actor.is_scenery { (reach_m / least_size).max(ALWAYS_M) } else { f32::INFINITY };
-        let sight_m = (fog_m + reach_m).min(speck_m);
-        let is_far = (actor.pose.position - eye).norm_squared() > f64::from(sight_m * sight_m);
+    let (eye, least_size) = (drawables.eye, quality.budget().least_size);
+    for (&id, drawable) in &mut drawables.by_id {
+        let reach_m = drawable.mesh_tree.reach_m;
+        let too_small_m =
+            if drawable.is_scenery { (reach_m / least_size).max(ALWAYS_M) } else { f32::INFINITY };
+        let sight_m = (fog_m + reach_m).min(too_small_m);
+        let is_far = (drawable.pose.position - eye).norm_squared() > f64::from(sight_m * sight_m);
         let hidden = is_far || (orbit.is_inside_avatar() && frame.is_avatar(id));
-        if std::mem::replace(&mut actor.hidden, hidden) != hidden
-            && let Ok(mut visibility) = visibilities.get_mut(actor.root)
+        if std::mem::replace(&mut drawable.hidden, hidden) != hidden
+            && let Ok(mut visibility) = visibilities.get_mut(drawable.root)
         {
             *visibility = if hidden { Visibility::Hidden } else { Visibility::Inherited };
         }

@@ -12,15 +12,15 @@ use dee_model::time::Time;
 use dee_model::value::Value;
 
 use super::gait::Gait;
-use super::mesh_tree::Figure;
-use super::timeline::{Ending, Play, Score, score};
-use super::type_visuals::{Costume, Role};
+use super::mesh_tree::MeshTree;
+use super::timeline::{AtEnd, Playback, TimelineSteps, steps_of};
+use super::type_visuals::{ResolvedLook, TypeVisuals};
 use crate::frame::Body;
 
 /// The most states of a type that are followed.
 const MAX_STATES: usize = 256;
 /// The most timelines that one entity plays at once. Past it, the oldest is dropped.
-const MAX_PLAYS: usize = 32;
+const MAX_PLAYBACKS: usize = 32;
 
 /// Why a timeline is playing.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,29 +29,29 @@ pub(super) enum Cause {
     State(usize),
     /// The timed verb that began then.
     Busy(Time),
-    Told,
+    Rules,
     Emote,
 }
 
 /// What the replica has of an entity, besides its pose.
 #[derive(Default, PartialEq)]
-pub(super) struct Showing {
+pub(super) struct VisualState {
     outward: Option<Arc<Outward>>,
     /// The places of the states that hold.
     states: Vec<usize>,
     /// Whether those can change with no word from the server.
     drifts: bool,
-    trial: Option<Box<Look>>,
+    preview: Option<Box<Look>>,
 }
 
-impl Showing {
+impl VisualState {
     pub(super) fn of(entity: &dee_replica::Entity, visual: &Visual, time: Time) -> Self {
         let holds = |&place: &usize| {
             visual.states[place].test.holds(&entity.field(&visual.states[place].field, time))
         };
         Self {
             outward: entity.outward.clone(),
-            trial: None,
+            preview: None,
             states: (0..visual.states.len().min(MAX_STATES)).filter(holds).collect(),
             drifts: visual
                 .states
@@ -61,17 +61,17 @@ impl Showing {
     }
 
     /// The type's look, under the entity's own, its trial, and that of each state that holds.
-    fn look<'a>(&'a self, visual: &'a Visual) -> (Costume<'a>, Option<Light>) {
-        let own = self.outward.iter().map(|outward| &outward.look).chain(self.trial.as_deref());
+    fn look<'a>(&'a self, visual: &'a Visual) -> (ResolvedLook<'a>, Option<Light>) {
+        let own = self.outward.iter().map(|outward| &outward.look).chain(self.preview.as_deref());
         let states = self.states.iter().map(|&place| &visual.states[place].look);
-        Costume::of([&visual.look].into_iter().chain(own).chain(states))
+        ResolvedLook::of([&visual.look].into_iter().chain(own).chain(states))
     }
 }
 
-pub(super) struct Actor {
+pub(super) struct Drawable {
     pub(super) root: Entity,
     pub(super) entity_type: TypeId,
-    pub(super) role: Arc<Role>,
+    pub(super) type_visuals: Arc<TypeVisuals>,
     pub(super) is_character: bool,
     /// Whether it is only there to be looked at: it stays put, and has no verbs.
     pub(super) is_scenery: bool,
@@ -80,10 +80,10 @@ pub(super) struct Actor {
     pub(super) seen: u64,
     /// The body's revision when it was last looked at; nothing if it must be again.
     pub(super) revision: Option<u64>,
-    showing: Option<Showing>,
+    visual_state: Option<VisualState>,
     pub(super) light: Option<Light>,
-    pub(super) plays: Vec<(Cause, Play)>,
-    pub(super) figure: Figure,
+    pub(super) playbacks: Vec<(Cause, Playback)>,
+    pub(super) mesh_tree: MeshTree,
     /// Whether the figure no longer matches the look.
     pub(super) stale: bool,
     /// Whether it is among those near enough to move their limbs.
@@ -102,21 +102,21 @@ pub(super) struct Actor {
     pub(super) settled: bool,
 }
 
-impl Actor {
-    pub(super) fn new(root: Entity, body: &Body, role: Arc<Role>, of: &EntityType) -> Self {
+impl Drawable {
+    pub(super) fn new(root: Entity, body: &Body, type_visuals: Arc<TypeVisuals>, of: &EntityType) -> Self {
         Self {
             root,
             entity_type: body.entity_type,
-            role,
+            type_visuals,
             is_character: of.dynamic.as_ref().is_some_and(|it| matches!(it.kind, Kind::Character { .. })),
             is_scenery: of.is_scenery() && of.verbs.is_empty(),
             hidden: false,
             seen: 0,
             revision: None,
-            showing: None,
+            visual_state: None,
             light: None,
-            plays: default(),
-            figure: default(),
+            playbacks: default(),
+            mesh_tree: default(),
             stale: true,
             posed: false,
             pose: body.pose,
@@ -129,86 +129,94 @@ impl Actor {
         }
     }
 
-    pub(super) fn costume(&self) -> Costume<'_> {
-        self.showing.as_ref().map(|showing| showing.look(&self.role.visual).0).unwrap_or_default()
+    pub(super) fn resolved_look(&self) -> ResolvedLook<'_> {
+        self.visual_state
+            .as_ref()
+            .map(|visual_state| visual_state.look(&self.type_visuals.visual).0)
+            .unwrap_or_default()
     }
 
     pub(super) fn drifts(&self) -> bool {
-        self.showing.as_ref().is_some_and(|showing| showing.drifts)
+        self.visual_state.as_ref().is_some_and(|visual_state| visual_state.drifts)
     }
 
     /// The clip that its states have it loop.
     pub(super) fn looping(&self) -> Option<&str> {
-        self.showing
+        self.visual_state
             .as_ref()?
             .states
             .iter()
             .rev()
-            .find_map(|&place| self.role.visual.states[place].clip.as_deref())
+            .find_map(|&place| self.type_visuals.visual.states[place].clip.as_deref())
     }
 
     /// Whether it would look any different with its limbs moving.
     pub(super) fn has_clips(&self) -> bool {
-        let plays = || self.looping().is_some() || self.plays.iter().any(|(_, play)| play.has_clips());
-        let has_bones = self.figure.model.as_ref().is_some_and(|model| !model.moving.is_empty());
-        !self.figure.limbs.is_empty() || (has_bones && (!self.figure.gaits.is_empty() || plays()))
+        let playbacks =
+            || self.looping().is_some() || self.playbacks.iter().any(|(_, play)| play.has_clips());
+        let has_bones = self.mesh_tree.model.as_ref().is_some_and(|model| !model.posable_meshes.is_empty());
+        !self.mesh_tree.limbs.is_empty() || (has_bones && (!self.mesh_tree.gaits.is_empty() || playbacks()))
     }
 
-    pub(super) fn show(&mut self, showing: Showing, trial: Option<&Look>, now: Time) {
-        let showing = Showing { trial: trial.cloned().map(Box::new), ..showing };
-        let (costume, light) = showing.look(&self.role.visual);
-        (self.stale, self.light) = (self.stale || costume != self.costume(), light);
-        let old = self.showing.take();
-        self.follow_states(&showing, old.as_ref(), now);
-        let outward = |showing: &Showing| showing.outward.clone().unwrap_or_default();
-        self.follow_rules(&outward(&showing), &old.as_ref().map(outward).unwrap_or_default(), now);
-        self.showing = Some(showing);
+    pub(super) fn show(&mut self, visual_state: VisualState, preview: Option<&Look>, now: Time) {
+        let visual_state = VisualState { preview: preview.cloned().map(Box::new), ..visual_state };
+        let (resolved_look, light) = visual_state.look(&self.type_visuals.visual);
+        (self.stale, self.light) = (self.stale || resolved_look != self.resolved_look(), light);
+        let old = self.visual_state.take();
+        self.follow_states(&visual_state, old.as_ref(), now);
+        let outward = |visual_state: &VisualState| visual_state.outward.clone().unwrap_or_default();
+        self.follow_rules(&outward(&visual_state), &old.as_ref().map(outward).unwrap_or_default(), now);
+        self.visual_state = Some(visual_state);
     }
 
-    fn follow_states(&mut self, showing: &Showing, old: Option<&Showing>, now: Time) {
-        self.release(now, |cause| matches!(cause, Cause::State(place) if !showing.states.contains(&place)));
-        for &place in showing.states.iter().filter(|place| old.is_none_or(|old| !old.states.contains(place)))
+    fn follow_states(&mut self, visual_state: &VisualState, old: Option<&VisualState>, now: Time) {
+        self.release(
+            now,
+            |cause| matches!(cause, Cause::State(place) if !visual_state.states.contains(&place)),
+        );
+        for &place in
+            visual_state.states.iter().filter(|place| old.is_none_or(|old| !old.states.contains(place)))
         {
-            if let Some(score) = self.role.states[place].clone() {
+            if let Some(steps) = self.type_visuals.states[place].clone() {
                 // A state that held before the entity came into view is already in its last pose.
                 let began = old.map_or(Time(0), |_| now);
-                self.start(Cause::State(place), score, began, Ending::Hold);
+                self.start(Cause::State(place), steps, began, AtEnd::Hold);
             }
         }
     }
 
     fn follow_rules(&mut self, outward: &Outward, old: &Outward, now: Time) {
-        for playing in &outward.playing[outward.playing.len().saturating_sub(MAX_PLAYS)..] {
+        for playing in &outward.playing[outward.playing.len().saturating_sub(MAX_PLAYBACKS)..] {
             if !old.playing.iter().any(|old| (old.number, old.began) == (playing.number, playing.began)) {
-                self.start(Cause::Told, score(&playing.timeline), playing.began, Ending::Undo);
+                self.start(Cause::Rules, steps_of(&playing.timeline), playing.began, AtEnd::Undo);
             }
         }
         let busy = outward.busy.as_ref().and_then(|busy| Some((busy.began, busy.animation.clone()?)));
         let current = busy.as_ref().map(|&(began, _)| Cause::Busy(began));
         self.release(now, |cause| matches!(cause, Cause::Busy(_)) && Some(cause) != current);
         let is_playing =
-            self.plays.iter().any(|(cause, play)| Some(*cause) == current && !play.is_released());
+            self.playbacks.iter().any(|(cause, play)| Some(*cause) == current && !play.is_released());
         if let Some((began, timeline)) = busy.filter(|_| !is_playing) {
-            self.start(Cause::Busy(began), score(&timeline), began, Ending::Repeat);
+            self.start(Cause::Busy(began), steps_of(&timeline), began, AtEnd::Repeat);
         }
     }
 
     pub(super) fn emote(&mut self, name: &str, began: Time) {
-        if let Some(score) = self.role.emotes.get(name).cloned() {
+        if let Some(steps) = self.type_visuals.emotes.get(name).cloned() {
             self.release(began, |cause| cause == Cause::Emote);
-            self.start(Cause::Emote, score, began, Ending::Undo);
+            self.start(Cause::Emote, steps, began, AtEnd::Undo);
         }
     }
 
-    fn start(&mut self, cause: Cause, score: Score, began: Time, ending: Ending) {
-        if self.plays.len() >= MAX_PLAYS {
-            self.plays.remove(0);
+    fn start(&mut self, cause: Cause, steps: TimelineSteps, began: Time, at_end: AtEnd) {
+        if self.playbacks.len() >= MAX_PLAYBACKS {
+            self.playbacks.remove(0);
         }
-        self.plays.push((cause, Play::new(score, began, ending)));
+        self.playbacks.push((cause, Playback::new(steps, began, at_end)));
     }
 
     fn release(&mut self, now: Time, ends: impl Fn(Cause) -> bool) {
-        self.plays.iter_mut().filter(|(cause, _)| ends(*cause)).for_each(|(_, play)| play.release(now));
+        self.playbacks.iter_mut().filter(|(cause, _)| ends(*cause)).for_each(|(_, play)| play.release(now));
     }
 }
 
@@ -228,7 +236,7 @@ mod tests {
         Timeline::Step(Step::Move(Vector::y(), Ease::Linear), 1.0)
     }
 
-    fn chest() -> Actor {
+    fn chest() -> Drawable {
         let look = |model: &str| Look { model: Some(model.into()), ..default() };
         let open = State {
             field: "open".into(),
@@ -237,15 +245,15 @@ mod tests {
             clip: None,
             play: Some(rise()),
         };
-        let role = Role::new(&Visual { look: look("shut"), states: vec![open], ..default() });
+        let type_visuals = TypeVisuals::new(&Visual { look: look("shut"), states: vec![open], ..default() });
         let body =
             Body { id: EntityId(1), entity_type: TypeId(0), pose: default(), revision: 0, reach_m: 0.0 };
-        Actor::new(Entity::PLACEHOLDER, &body, role.into(), &default())
+        Drawable::new(Entity::PLACEHOLDER, &body, type_visuals.into(), &default())
     }
 
-    fn height_after(actor: &Actor, seconds: f64) -> f32 {
+    fn height_after(drawable: &Drawable, seconds: f64) -> f32 {
         let (mut effect, now) = (Effect::default(), START + std::time::Duration::from_secs_f64(seconds));
-        actor.plays.iter().for_each(|(_, play)| play.apply(now, &mut effect));
+        drawable.playbacks.iter().for_each(|(_, play)| play.apply(now, &mut effect));
         effect.transform.translation.y
     }
 
@@ -254,24 +262,24 @@ mod tests {
         let (mut early, mut late) = (chest(), chest());
         early.show(default(), None, START);
         early.stale = false;
-        for actor in [&mut early, &mut late] {
-            actor.show(Showing { states: vec![0], ..default() }, None, START);
+        for drawable in [&mut early, &mut late] {
+            drawable.show(VisualState { states: vec![0], ..default() }, None, START);
         }
-        assert_eq!((early.stale, early.costume().model), (true, Some("open")));
+        assert_eq!((early.stale, early.resolved_look().model), (true, Some("open")));
         assert_eq!([height_after(&early, 0.25), height_after(&late, 0.25)], [0.25, 1.0]);
         late.show(default(), None, START);
-        assert_eq!((height_after(&late, 1.0), late.costume().model), (0.0, Some("shut")));
+        assert_eq!((height_after(&late, 1.0), late.resolved_look().model), (0.0, Some("shut")));
     }
 
     #[test]
     fn a_timeline_that_is_told_of_twice_plays_once_and_rebuilds_nothing() {
-        let mut actor = chest();
+        let mut drawable = chest();
         let playing = vec![Playing { number: 1, began: START, timeline: rise().into() }];
         let outward = Some(Arc::new(Outward { playing, ..default() }));
         for _ in 0..2 {
-            actor.stale = false;
-            actor.show(Showing { outward: outward.clone(), ..default() }, None, START);
+            drawable.stale = false;
+            drawable.show(VisualState { outward: outward.clone(), ..default() }, None, START);
         }
-        assert_eq!((height_after(&actor, 0.5), actor.stale), (0.5, false));
+        assert_eq!((height_after(&drawable, 0.5), drawable.stale), (0.5, false));
     }
 }

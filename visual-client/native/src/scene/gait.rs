@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::models::{Clip, Joint, Skeleton};
+use crate::models::{BonePose, Clip, Skeleton};
 
 /// The gaits of a model whose type names none.
 const USUAL_GAITS: [(&str, f64); 3] = [("idle", 0.0), ("walk", 2.0), ("run", 5.0)];
@@ -49,7 +49,7 @@ impl Gait {
         gaits: &[(usize, f32)],
         clips: &[Clip],
         (clock, seconds): (f64, f32),
-        joints: &mut [Joint],
+        joints: &mut [BonePose],
     ) {
         let Some(([slow, fast], share)) = bracket(gaits, self.speed) else { return };
         let strides_per_s = |(clip, speed): (usize, f32)| {
@@ -58,7 +58,7 @@ impl Gait {
         };
         let quick = strides_per_s(fast).unwrap_or(0.0);
         self.phase = (self.phase + strides_per_s(slow).unwrap_or(quick).lerp(quick, share) * seconds).fract();
-        let play = |(clip, speed): (usize, f32), joints: &mut [Joint]| {
+        let play = |(clip, speed): (usize, f32), joints: &mut [BonePose]| {
             let clip = &clips[clip];
             clip.apply(if speed > 0.0 { self.phase * clip.seconds } else { clip.looped(clock) }, 1.0, joints);
         };

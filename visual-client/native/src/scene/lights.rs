@@ -5,7 +5,7 @@ use std::f32::consts::PI;
 use bevy::prelude::*;
 use dee_model::look::Light;
 
-use super::drawables::Cast;
+use super::drawables::Drawables;
 use crate::frame::Frame;
 use crate::quality::Quality;
 
@@ -14,15 +14,15 @@ const FULL_LUX: f32 = 1000.0 * PI;
 /// A light of strength 1 gives that at this share of its range.
 const FULL_AT: f32 = 0.22;
 
-pub(super) fn shine(
+pub(super) fn update(
     mut commands: Commands,
-    (frame, cast, quality, time): (Res<Frame>, Res<Cast>, Res<Quality>, Res<Time<Real>>),
+    (frame, drawables, quality, time): (Res<Frame>, Res<Drawables>, Res<Quality>, Res<Time<Real>>),
     mut lamps: Query<(Entity, &mut PointLight, &mut Transform)>,
 ) {
-    let centre = frame.avatar.map_or(cast.eye, |avatar| avatar.pose.position);
-    let mut lights = Vec::from_iter(cast.actors.iter().filter_map(|(id, actor)| {
-        let light = actor.light.as_ref().filter(|light| light.strength > 0.0 && light.range > 0.0)?;
-        let position = actor.pose.position + actor.pose.rotation * light.offset;
+    let centre = frame.avatar.map_or(drawables.eye, |avatar| avatar.pose.position);
+    let mut lights = Vec::from_iter(drawables.by_id.iter().filter_map(|(id, drawable)| {
+        let light = drawable.light.as_ref().filter(|light| light.strength > 0.0 && light.range > 0.0)?;
+        let position = drawable.pose.position + drawable.pose.rotation * light.offset;
         Some(((position - centre).norm() / light.range.sqrt(), position, light, id.0))
     }));
     lights.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -13,7 +13,7 @@ pub(super) fn features(shape: &Shape) -> (Mesh, [(Mesh, f32); 2]) {
     let (min, max) = (narrow(bounds.min), narrow(bounds.max));
     let (size, centre) = (max - min, min.midpoint(max));
     let unit = size.min_element();
-    let blob = |at: Vec3, radii: Vec3, shade: f32| {
+    let ellipsoid = |at: Vec3, radii: Vec3, shade: f32| {
         painted(ball(1.0, 10), |_| Color::srgb(shade, shade, shade)).scaled_by(radii * unit).translated_by(at)
     };
     let eye = |side: f32| {
@@ -21,15 +21,18 @@ pub(super) fn features(shape: &Shape) -> (Mesh, [(Mesh, f32); 2]) {
         let depth = dee_geometry::cast_ray(shape, &Pose::default(), widen(ahead), Vector::z(), f64::MAX);
         let at = ahead + Vec3::Z * depth.unwrap_or(1.0) as f32;
         let pupil = at - Vec3::Z * unit * 0.055;
-        [blob(at, Vec3::new(0.12, 0.14, 0.08), 1.0), blob(pupil, Vec3::new(0.06, 0.075, 0.04), 0.08)]
+        [
+            ellipsoid(at, Vec3::new(0.12, 0.14, 0.08), 1.0),
+            ellipsoid(pupil, Vec3::new(0.06, 0.075, 0.04), 0.08),
+        ]
     };
     let hand = |side: f32| {
         let at = centre + Vec3::new(side * (size.x / 2.0 + unit * 0.1), -size.y * 0.05, 0.0);
-        blob(at, Vec3::splat(0.14), 0.9)
+        ellipsoid(at, Vec3::splat(0.14), 0.9)
     };
     let foot = |side: f32| {
         let at = Vec3::new(centre.x + side * size.x * 0.28, min.y + unit * 0.09, centre.z - unit * 0.1);
-        blob(at, Vec3::new(0.17, 0.11, 0.29), 0.55)
+        ellipsoid(at, Vec3::new(0.17, 0.11, 0.29), 0.55)
     };
     let limbs = [(merged([-1.0, 1.0].map(hand)), 0.5), (merged([-1.0, 1.0].map(foot)), -0.6)];
     (merged([-1.0, 1.0].into_iter().flat_map(eye)), limbs)

@@ -12,9 +12,9 @@ use dee_model::space::{Bounds, Pose};
 
 use super::plain_character;
 use crate::frame::narrow;
-use crate::memory::{Claim, Pool};
+use crate::memory::{MemoryBudget, Reservation};
 use crate::meshes::{self, painted};
-use crate::models::{Piece, Stores};
+use crate::models::{AssetStores, Submesh};
 use crate::quality::Renderer;
 use crate::surface::Surface;
 use crate::textures;
@@ -25,19 +25,19 @@ const MAX_SHAPE_BYTES: usize = 512 << 20;
 const MAX_PART_SHAPES: usize = 1024;
 
 /// How one shape is drawn.
-pub(crate) struct Form {
-    pub(crate) body: Piece,
+pub(crate) struct ShapeMeshes {
+    pub(crate) body: Submesh,
     /// A character's eyes and limbs, each with the radians that it swings by.
-    pub(super) features: Vec<(Piece, f32)>,
-    _claim: Claim,
+    pub(super) features: Vec<(Submesh, f32)>,
+    _reservation: Reservation,
 }
 
 #[derive(Resource)]
 pub(crate) struct Shapes {
-    types: HashMap<TypeId, Option<Arc<Form>>>,
+    types: HashMap<TypeId, Option<Arc<ShapeMeshes>>>,
     /// By the hash of the shape's encoding.
-    parts: HashMap<Hash, Arc<Form>>,
-    pool: Pool,
+    parts: HashMap<Hash, Arc<ShapeMeshes>>,
+    budget: MemoryBudget,
     mottle: Handle<Image>,
     by_opacity: HashMap<u8, Handle<Surface>>,
     /// Shows a mesh's own colours, in any light.
@@ -51,33 +51,38 @@ impl Shapes {
         self.types.remove(&id);
     }
 
-    pub(crate) fn of_type(&mut self, id: TypeId, of: &EntityType, stores: &mut Stores) -> Option<Arc<Form>> {
+    pub(crate) fn of_type(
+        &mut self,
+        id: TypeId,
+        of: &EntityType,
+        stores: &mut AssetStores,
+    ) -> Option<Arc<ShapeMeshes>> {
         if !self.types.contains_key(&id) {
             let kind = of.dynamic.as_ref().map(|dynamic| dynamic.kind);
-            let form = of.drawn_shape().map(|shape| self.form(shape, kind, stores).into());
-            self.types.insert(id, form);
+            let shape_meshes = of.drawn_shape().map(|shape| self.shape_meshes(shape, kind, stores).into());
+            self.types.insert(id, shape_meshes);
         }
         self.types[&id].clone()
     }
 
-    pub(super) fn of_part(&mut self, shape: &Shape, stores: &mut Stores) -> Arc<Form> {
+    pub(super) fn of_part(&mut self, shape: &Shape, stores: &mut AssetStores) -> Arc<ShapeMeshes> {
         let key = Hash::of(&dee_model::wire::encode(shape));
         if !self.parts.contains_key(&key) {
             if self.parts.len() >= MAX_PART_SHAPES {
                 self.parts.clear();
             }
-            let form = self.form(shape, None, stores).into();
-            self.parts.insert(key, form);
+            let shape_meshes = self.shape_meshes(shape, None, stores).into();
+            self.parts.insert(key, shape_meshes);
         }
         self.parts[&key].clone()
     }
 
     /// The same piece, as far seen through as a colour with this opacity asks.
-    pub(super) fn faded(&mut self, piece: Piece, opacity: u8, stores: &mut Stores) -> Piece {
-        Piece { material: self.material(opacity, stores), casts_shadow: opacity == u8::MAX, ..piece }
+    pub(super) fn faded(&mut self, submesh: Submesh, opacity: u8, stores: &mut AssetStores) -> Submesh {
+        Submesh { material: self.material(opacity, stores), casts_shadow: opacity == u8::MAX, ..submesh }
     }
 
-    fn material(&mut self, opacity: u8, stores: &mut Stores) -> Handle<Surface> {
+    fn material(&mut self, opacity: u8, stores: &mut AssetStores) -> Handle<Surface> {
         let material = || StandardMaterial {
             base_color: Color::srgba_u8(255, 255, 255, opacity),
             base_color_texture: Some(self.mottle.clone()),
@@ -89,27 +94,31 @@ impl Shapes {
         self.by_opacity.entry(opacity).or_insert_with(|| stores.material(material())).clone()
     }
 
-    fn form(&mut self, shape: &Shape, kind: Option<Kind>, stores: &mut Stores) -> Form {
+    fn shape_meshes(&mut self, shape: &Shape, kind: Option<Kind>, stores: &mut AssetStores) -> ShapeMeshes {
         let material = self.material(u8::MAX, stores);
-        let (mut claim, mut features) = (self.pool.claim(), Vec::new());
-        let is_doll = matches!(kind, Some(Kind::Character { .. }));
+        let (mut reservation, mut features) = (self.budget.reserve(), Vec::new());
+        let is_character = matches!(kind, Some(Kind::Character { .. }));
         if let Err(error) =
-            claim.grow(meshes::most_bytes(shape) + usize::from(is_doll) * meshes::MAX_SIMPLE_BYTES)
+            reservation.grow(meshes::most_bytes(shape) + usize::from(is_character) * meshes::MAX_SIMPLE_BYTES)
         {
             warn_once!("a shape is drawn as a box: {error}");
             let Bounds { min, max } = shape.bounds(&Pose::default());
             let mesh = shaded(&Shape::Box { size: max - min }, kind).translated_by(narrow((min + max) / 2.0));
-            return Form { body: stores.piece(mesh, material), features, _claim: claim };
+            return ShapeMeshes { body: stores.submesh(mesh, material), features, _reservation: reservation };
         }
-        if is_doll {
+        if is_character {
             let (eyes, limbs) = plain_character::features(shape);
             features.push((
-                Piece { tinted: false, casts_shadow: false, ..stores.piece(eyes, self.unlit.clone()) },
+                Submesh { tinted: false, casts_shadow: false, ..stores.submesh(eyes, self.unlit.clone()) },
                 0.0,
             ));
-            features.extend(limbs.map(|(mesh, swing)| (stores.piece(mesh, material.clone()), swing)));
+            features.extend(limbs.map(|(mesh, swing)| (stores.submesh(mesh, material.clone()), swing)));
         }
-        Form { body: stores.piece(shaded(shape, kind), material), features, _claim: claim }
+        ShapeMeshes {
+            body: stores.submesh(shaded(shape, kind), material),
+            features,
+            _reservation: reservation,
+        }
     }
 }
 
@@ -126,11 +135,11 @@ fn shaded(shape: &Shape, kind: Option<Kind>) -> Mesh {
     painted(meshes::of_shape(shape), |at| LinearRgba::gray(shade(at)).into())
 }
 
-pub(super) fn start(mut commands: Commands, mut stores: Stores, renderer: Res<Renderer>) {
+pub(super) fn start(mut commands: Commands, mut stores: AssetStores, renderer: Res<Renderer>) {
     commands.insert_resource(Shapes {
         types: default(),
         parts: default(),
-        pool: Pool::new(MAX_SHAPE_BYTES),
+        budget: MemoryBudget::new(MAX_SHAPE_BYTES),
         by_opacity: default(),
         mottle: stores.images.add(textures::surface(*renderer)),
         unlit: stores.material(StandardMaterial { unlit: true, ..default() }),

@@ -12,7 +12,7 @@ use dee_replica::Event;
 use super::sprites::Sprites;
 use crate::bindings::Action;
 use crate::camera::Orbit;
-use crate::frame::{Body, Frame, Link, News, widen};
+use crate::frame::{ActiveConnection, Body, Frame, ReplicaEvent, widen};
 use crate::input::{Actions, Aim};
 use crate::sound::Sounds;
 
@@ -53,7 +53,7 @@ fn stops(frame: &Frame, body: &Body, shooter: EntityId) -> bool {
 }
 
 pub(super) fn fire(
-    link: If<Res<Link>>,
+    connection: If<Res<ActiveConnection>>,
     (frame, actions, aim, orbit): (Res<Frame>, Res<Actions>, Res<Aim>, Res<Orbit>),
     camera: Single<(&Camera, &Transform)>,
 ) {
@@ -65,18 +65,18 @@ pub(super) fn fire(
     let from = eye + direction * (avatar.pose.position - eye).dot(&direction).max(0.0);
     let hit = frame.first_solid((from, direction), AIM_M, |body| stops(&frame, body, avatar.id));
     let target = from + direction * hit.map_or(AIM_M, |metres| metres + 0.05);
-    link.with(|replica, now| replica.fire(now, target - avatar.pose.position));
+    connection.with(|replica, now| replica.fire(now, target - avatar.pose.position));
 }
 
 pub(super) fn fly(
-    mut news: MessageReader<News>,
+    mut events: MessageReader<ReplicaEvent>,
     mut frame: ResMut<Frame>,
     flights: ResMut<Flights>,
     mut sounds: ResMut<Sounds>,
 ) {
     let Flights { flights, count, streaks } = flights.into_inner();
-    for news in news.read() {
-        let Event::Signal(Signal { source, position, time, kind, .. }) = &**news else { continue };
+    for event in events.read() {
+        let Event::Signal(Signal { source, position, time, kind, .. }) = &**event else { continue };
         let SignalKind::Shot { projectile, velocity, sound } = kind.clone() else { continue };
         *count += 1;
         let (id, shooter, from, began) = (EntityId(u64::MAX - *count), *source, *position, *time);
@@ -147,7 +147,7 @@ pub(super) fn trace(mut flights: ResMut<Flights>, mut sprites: ResMut<Sprites>) 
                 spread,
                 offset,
             };
-            sprites.spray(&sparks, &Pose { position: head, ..default() }, count);
+            sprites.emit_burst(&sparks, &Pose { position: head, ..default() }, count);
         }
     }
 }

@@ -13,7 +13,7 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use crate::frame::{Frame, narrow, widen};
-use crate::models::Stores;
+use crate::models::AssetStores;
 use crate::quality::Quality;
 use crate::surface::tag;
 use crate::textures;
@@ -48,10 +48,10 @@ pub(super) struct Sprites {
 }
 
 #[derive(Component)]
-pub(super) struct Sheet;
+pub(super) struct SpriteMesh;
 
 impl Sprites {
-    pub(super) fn spray(&mut self, emitter: &Emitter, pose: &Pose, count: u32) {
+    pub(super) fn emit_burst(&mut self, emitter: &Emitter, pose: &Pose, count: u32) {
         let room = self.max_particles.saturating_sub(self.particles.len());
         for _ in 0..room.min(count.min(MAX_PARTICLES) as usize) {
             let [up, round, pace]: [f32; 3] = self.random.random();
@@ -64,11 +64,11 @@ impl Sprites {
     }
 
     /// Gives off what a steady emitter does in so many seconds, leaving some room for bursts.
-    pub(super) fn trickle(&mut self, emitter: &Emitter, pose: &Pose, seconds: f32) {
+    pub(super) fn emit_continuous(&mut self, emitter: &Emitter, pose: &Pose, seconds: f32) {
         if self.particles.len() < self.max_particles * 3 / 4 {
             let due = emitter.count as f32 * (seconds / emitter.lifetime as f32).min(1.0);
             let (count, first) = ((due + self.random.random::<f32>()) as u32, self.particles.len());
-            self.spray(emitter, pose, count);
+            self.emit_burst(emitter, pose, count);
             // They left at different moments, which shows when frames are slow.
             for particle in &mut self.particles[first..] {
                 particle.fly(self.random.random::<f32>() * seconds.min(emitter.lifetime as f32));
@@ -76,7 +76,7 @@ impl Sprites {
         }
     }
 
-    pub(super) fn blob(&mut self, floor: Vector, width_m: f32) {
+    pub(super) fn blob_shadow(&mut self, floor: Vector, width_m: f32) {
         self.mark(floor + Vector::y() * 0.03, Spread::Flat(width_m / 2.0), Srgba::BLACK.with_alpha(0.35));
     }
 
@@ -108,7 +108,7 @@ impl Particle {
     }
 }
 
-pub(super) fn start(mut commands: Commands, mut stores: Stores) {
+pub(super) fn start(mut commands: Commands, mut stores: AssetStores) {
     let random = SmallRng::seed_from_u64(0);
     commands.insert_resource(Sprites { particles: Vec::new(), max_particles: 0, marks: Vec::new(), random });
     let spot = Some(stores.images.add(textures::spot()));
@@ -121,7 +121,7 @@ pub(super) fn start(mut commands: Commands, mut stores: Stores) {
     });
     let mesh = Mesh3d(stores.meshes.add(discs(&[default()])));
     commands.spawn((
-        Sheet,
+        SpriteMesh,
         mesh,
         MeshMaterial3d(material),
         tag(Srgba::WHITE, 0.0),
@@ -130,12 +130,12 @@ pub(super) fn start(mut commands: Commands, mut stores: Stores) {
     ));
 }
 
-type IsSheet = (With<Sheet>, Without<Camera>);
+type IsSpriteMesh = (With<SpriteMesh>, Without<Camera>);
 
 pub(super) fn draw(
     (frame, quality, time): (Res<Frame>, Res<Quality>, Res<Time<Real>>),
     camera: Single<&Transform, With<Camera>>,
-    sheet: Single<(&Mesh3d, &mut Transform, &mut Visibility), IsSheet>,
+    sheet: Single<(&Mesh3d, &mut Transform, &mut Visibility), IsSpriteMesh>,
     (mut sprites, mut meshes): (ResMut<Sprites>, ResMut<Assets<Mesh>>),
 ) {
     let Sprites { particles, marks, max_particles, .. } = &mut *sprites;

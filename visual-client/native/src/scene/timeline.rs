@@ -34,16 +34,16 @@ pub(super) enum Cue<'a> {
 
 /// What a playing does at the end of its timeline.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Ending {
+pub(super) enum AtEnd {
     Undo,
     Hold,
     Repeat,
 }
 
 /// A timeline's steps, each with the second at which it starts and its length.
-pub(super) type Score = Arc<[(f64, f64, Step)]>;
+pub(super) type TimelineSteps = Arc<[(f64, f64, Step)]>;
 
-pub(super) fn score(timeline: &Timeline) -> Score {
+pub(super) fn steps_of(timeline: &Timeline) -> TimelineSteps {
     timeline
         .steps()
         .into_iter()
@@ -52,21 +52,21 @@ pub(super) fn score(timeline: &Timeline) -> Score {
         .collect()
 }
 
-pub(super) struct Play {
-    steps: Score,
+pub(super) struct Playback {
+    steps: TimelineSteps,
     seconds: f64,
     began: Time,
-    ending: Ending,
+    at_end: AtEnd,
     /// When it was let go, if it has been.
     released: Option<Time>,
     /// The lap and the second up to which cues have been given.
     cued: Option<(u64, f64)>,
 }
 
-impl Play {
-    pub(super) fn new(steps: Score, began: Time, ending: Ending) -> Self {
+impl Playback {
+    pub(super) fn new(steps: TimelineSteps, began: Time, at_end: AtEnd) -> Self {
         let seconds = steps.iter().map(|(start, seconds, _)| start + seconds).fold(0.0, f64::max);
-        Self { steps, seconds, began, ending, released: None, cued: None }
+        Self { steps, seconds, began, at_end, released: None, cued: None }
     }
 
     pub(super) fn release(&mut self, now: Time) {
@@ -79,7 +79,7 @@ impl Play {
 
     pub(super) fn is_over(&self, now: Time) -> bool {
         let has_run_out =
-            self.ending == Ending::Undo && now.seconds_after(self.began) > self.seconds + GRACE_S;
+            self.at_end == AtEnd::Undo && now.seconds_after(self.began) > self.seconds + GRACE_S;
         (has_run_out && self.cued.is_none_or(|(_, cued)| cued >= self.seconds)) || self.strength(now) <= 0.0
     }
 
@@ -94,14 +94,14 @@ impl Play {
     /// The lap, and the second within it. That is negative before it has begun.
     fn place(&self, now: Time) -> (u64, f64) {
         let age = now.seconds_after(self.began);
-        let repeats = self.ending == Ending::Repeat && self.seconds > 0.0 && age > 0.0;
+        let repeats = self.at_end == AtEnd::Repeat && self.seconds > 0.0 && age > 0.0;
         if repeats { ((age / self.seconds) as u64, age % self.seconds) } else { (0, age) }
     }
 
     /// Adds what it does at `now`.
     pub(super) fn apply<'a>(&'a self, now: Time, effect: &mut Effect<'a>) {
         let ((lap, at), strength) = (self.place(now), self.strength(now).max(0.0));
-        if self.ending == Ending::Undo && at >= self.seconds {
+        if self.at_end == AtEnd::Undo && at >= self.seconds {
             return;
         }
         for (start, seconds, step) in self.steps.iter().filter(|(start, ..)| *start <= at) {
@@ -139,12 +139,12 @@ impl Play {
         };
         let next = self.steps.iter().filter(|step| is_next(step)).map(|step| step.0).reduce(f64::min);
         let rising = if lap > 0 && start == 0.0 { 1.0 } else { (at - start) / fade_s };
-        let falling = match (self.ending, next) {
+        let falling = match (self.at_end, next) {
             // It stays beneath the one that follows until that has faded in.
-            (Ending::Hold, Some(next)) => f64::from(at < next + FADE_S),
+            (AtEnd::Hold, Some(next)) => f64::from(at < next + FADE_S),
             (_, Some(next)) if next == end => f64::from(at < next + FADE_S),
-            (Ending::Hold, None) => 1.0,
-            (Ending::Repeat, None) if end >= self.seconds => 1.0,
+            (AtEnd::Hold, None) => 1.0,
+            (AtEnd::Repeat, None) if end >= self.seconds => 1.0,
             _ => (end - at) / fade_s,
         };
         rising.min(falling).clamp(0.0, 1.0) as f32
@@ -187,17 +187,17 @@ mod tests {
         Time(((100.0 + seconds) * 1e6) as u64)
     }
 
-    fn play(timeline: Timeline, ending: Ending) -> Play {
-        Play::new(score(&timeline), time(0.0), ending)
+    fn play(timeline: Timeline, at_end: AtEnd) -> Playback {
+        Playback::new(steps_of(&timeline), time(0.0), at_end)
     }
 
-    fn effect(play: &Play, seconds: f64) -> Effect<'_> {
+    fn effect(play: &Playback, seconds: f64) -> Effect<'_> {
         let mut effect = Effect::default();
         play.apply(time(seconds), &mut effect);
         effect
     }
 
-    fn cues(play: &mut Play, seconds: f64) -> Vec<String> {
+    fn cues(play: &mut Playback, seconds: f64) -> Vec<String> {
         let mut cues = Vec::new();
         play.cue(time(seconds), |cue| match cue {
             Cue::Sound(name, _, late) => cues.push(format!("{name} from {late}")),
@@ -214,7 +214,7 @@ mod tests {
 
     #[test]
     fn steps_follow_one_another_or_run_together_and_are_undone_at_the_end() {
-        let play = play(rise_then_grow_and_slide(), Ending::Undo);
+        let play = play(rise_then_grow_and_slide(), AtEnd::Undo);
         assert_eq!(effect(&play, -1.0), Effect::default());
         assert_eq!(effect(&play, 0.5).transform, Transform::from_xyz(0.0, 1.0, 0.0));
         assert_eq!(
@@ -228,7 +228,7 @@ mod tests {
     #[test]
     fn a_state_holds_its_last_pose_until_it_is_let_go() {
         let open = Timeline::Step(Step::Clip("open".into(), 2.0), 1.0);
-        let mut play = play(Together(vec![rise_then_grow_and_slide(), open]), Ending::Hold);
+        let mut play = play(Together(vec![rise_then_grow_and_slide(), open]), AtEnd::Hold);
         assert_eq!(effect(&play, 50.0).transform.translation, Vec3::new(2.0, 4.0, 0.0));
         assert_eq!(effect(&play, 50.0).clips, [("open", 2.0, 1.0)]);
         play.release(time(50.0));
@@ -252,7 +252,7 @@ mod tests {
         let sound = |name: &str| Timeline::Step(Step::Sound(name.into(), 1.0), 2.0);
         let burst = Timeline::Step(Step::Particles(emitter), 0.0);
         let timeline = Sequence(vec![burst, sound("first"), sound("second"), sound("third")]);
-        let (mut early, mut late) = (play(timeline.clone(), Ending::Undo), play(timeline, Ending::Undo));
+        let (mut early, mut late) = (play(timeline.clone(), AtEnd::Undo), play(timeline, AtEnd::Undo));
         assert_eq!(cues(&mut early, 0.1), ["20 particles", "first from 0"]);
         assert_eq!(cues(&mut early, 0.2), [""; 0]);
         assert_eq!(cues(&mut late, 3.0), ["second from 1"]);
@@ -262,7 +262,7 @@ mod tests {
     #[test]
     fn a_repeating_timeline_goes_round_with_its_sounds() {
         let knock = Timeline::Step(Step::Sound("knock".into(), 1.0), 0.1);
-        let mut play = play(Together(vec![rise_then_grow_and_slide(), knock]), Ending::Repeat);
+        let mut play = play(Together(vec![rise_then_grow_and_slide(), knock]), AtEnd::Repeat);
         assert_eq!(effect(&play, 8.5), effect(&play, 0.5));
         assert_eq!([0.0, 3.0, 4.2].map(|seconds| cues(&mut play, seconds).len()), [1, 0, 1]);
     }

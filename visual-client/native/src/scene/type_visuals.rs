@@ -7,51 +7,51 @@ use std::collections::BTreeMap;
 use dee_model::look::{Color, Light, Look, Part, Visual};
 use dee_model::space::Vector;
 
-use super::timeline::{Score, score};
+use super::timeline::{TimelineSteps, steps_of};
 
-pub(super) struct Role {
+pub(super) struct TypeVisuals {
     pub(super) visual: Visual,
     /// What each state plays as it begins.
-    pub(super) states: Vec<Option<Score>>,
-    pub(super) emotes: BTreeMap<String, Score>,
+    pub(super) states: Vec<Option<TimelineSteps>>,
+    pub(super) emotes: BTreeMap<String, TimelineSteps>,
 }
 
-impl Role {
+impl TypeVisuals {
     pub(super) fn new(visual: &Visual) -> Self {
         Self {
             visual: visual.clone(),
-            states: visual.states.iter().map(|state| state.play.as_ref().map(score)).collect(),
-            emotes: visual.emotes.iter().map(|(name, timeline)| (name.clone(), score(timeline))).collect(),
+            states: visual.states.iter().map(|state| state.play.as_ref().map(steps_of)).collect(),
+            emotes: visual.emotes.iter().map(|(name, timeline)| (name.clone(), steps_of(timeline))).collect(),
         }
     }
 }
 
 /// What a figure is built from: looks laid one over another.
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Costume<'a> {
+pub(super) struct ResolvedLook<'a> {
     pub(super) color: Option<Color>,
     pub(super) model: Option<&'a str>,
     pub(super) scale: Option<Vector>,
     pub(super) parts: BTreeMap<&'a str, &'a Part>,
 }
 
-impl<'a> Costume<'a> {
+impl<'a> ResolvedLook<'a> {
     /// A later layer wins. Gives the light too, which can change without the figure being built again.
     pub(super) fn of(layers: impl Iterator<Item = &'a Look>) -> (Self, Option<Light>) {
-        let (mut costume, mut light) = (Self::default(), None);
+        let (mut resolved_look, mut light) = (Self::default(), None);
         for look in layers {
-            costume.color = look.color.or(costume.color);
-            costume.model = look.model.as_deref().or(costume.model);
-            costume.scale = look.scale.or(costume.scale);
+            resolved_look.color = look.color.or(resolved_look.color);
+            resolved_look.model = look.model.as_deref().or(resolved_look.model);
+            resolved_look.scale = look.scale.or(resolved_look.scale);
             light = look.light.or(light);
             for (name, part) in &look.parts {
                 _ = match part {
-                    Some(part) => costume.parts.insert(name, part),
-                    None => costume.parts.remove(&**name),
+                    Some(part) => resolved_look.parts.insert(name, part),
+                    None => resolved_look.parts.remove(&**name),
                 };
             }
         }
-        (costume, light)
+        (resolved_look, light)
     }
 
     pub(super) fn models(&self) -> impl Iterator<Item = &'a str> {

@@ -8,7 +8,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use rodio::{Decoder, Source};
 
-use crate::memory::Claim;
+use crate::memory::Reservation;
 
 pub(super) const FRAMES_PER_S: u32 = 44_100;
 /// The most sounds that are heard at once. The quietest are left out.
@@ -16,21 +16,21 @@ pub(super) const MAX_VOICES: usize = 32;
 /// A sound is at its full volume this near, and half of it twice as far away.
 const NEAR_M: f32 = 4.0;
 /// By here it has faded to nothing.
-const EARSHOT_M: f32 = 60.0;
+const MAX_AUDIBLE_M: f32 = 60.0;
 /// How far a gain moves to its target in one frame of sound. A sudden change would click.
-const GLIDE: f32 = 0.004;
+const GAIN_SMOOTHING: f32 = 0.004;
 
 /// A decoded sound.
 pub(crate) struct Samples {
     /// Left and right.
     frames: Vec<[i16; 2]>,
     frames_per_s: f64,
-    _claim: Claim,
+    _reservation: Reservation,
 }
 
 impl Samples {
     /// Reads a WAV or Ogg Vorbis file.
-    pub(crate) fn decode(bytes: Vec<u8>, mut claim: Claim) -> Result<Self> {
+    pub(crate) fn decode(bytes: Vec<u8>, mut reservation: Reservation) -> Result<Self> {
         const BLOCK_FRAMES: usize = 16_384;
         let mut decoder = Decoder::new(Cursor::new(bytes)).context("it is not a WAV or Ogg Vorbis file")?;
         let (channels, frames_per_s) =
@@ -39,7 +39,7 @@ impl Samples {
         let mut frames = Vec::new();
         loop {
             let block = Vec::from_iter(decoder.by_ref().take(BLOCK_FRAMES * channels));
-            claim.grow(block.len() / channels * size_of::<[i16; 2]>())?;
+            reservation.grow(block.len() / channels * size_of::<[i16; 2]>())?;
             let sides = |frame: &[f32]| [frame[0], frame[channels - 1]].map(|it| (it * 32_767.0) as i16);
             frames.extend(block.chunks_exact(channels).map(sides));
             if block.len() < BLOCK_FRAMES * channels {
@@ -48,7 +48,7 @@ impl Samples {
         }
         ensure!(!frames.is_empty(), "it has no sound in it");
         frames.shrink_to_fit();
-        Ok(Self { frames, frames_per_s, _claim: claim })
+        Ok(Self { frames, frames_per_s, _reservation: reservation })
     }
 
     pub(super) fn seconds(&self) -> f64 {
@@ -68,14 +68,14 @@ impl Samples {
 /// How loud, to the left and the right, something is at this offset from the listener, with x to their right.
 pub(super) fn gains(offset: Vec3) -> Vec2 {
     let distance_m = offset.length();
-    let loudness = (NEAR_M / distance_m).min(1.0) * (2.0 - 2.0 * distance_m / EARSHOT_M).clamp(0.0, 1.0);
+    let loudness = (NEAR_M / distance_m).min(1.0) * (2.0 - 2.0 * distance_m / MAX_AUDIBLE_M).clamp(0.0, 1.0);
     // The far ear always hears a little, and what is very near is in both.
     let side = 0.8 * offset.x / distance_m.max(1.5);
     Vec2::new(1.0 - side, 1.0 + side).normalize() * loudness
 }
 
 /// A sound that should be heard now.
-pub(super) struct Wish {
+pub(super) struct VoiceRequest {
     /// The same for as long as it is the same sound.
     pub(super) key: u64,
     pub(super) samples: Arc<Samples>,
@@ -99,15 +99,15 @@ pub(super) struct Mixer(HashMap<u64, Voice>);
 
 impl Mixer {
     /// Makes these the sounds that play. Any other fades out.
-    pub(super) fn set(&mut self, mut wishes: Vec<Wish>) {
-        wishes.retain(|wish| wish.gains.max_element() > 0.0);
-        wishes.sort_by(|a, b| b.gains.length_squared().total_cmp(&a.gains.length_squared()));
+    pub(super) fn set(&mut self, mut requests: Vec<VoiceRequest>) {
+        requests.retain(|request| request.gains.max_element() > 0.0);
+        requests.sort_by(|a, b| b.gains.length_squared().total_cmp(&a.gains.length_squared()));
         // If the device has stopped asking for sound, nothing has faded.
         self.0.retain(|_, voice| voice.target.take().is_some() || voice.gains.max_element() > 1e-3);
         if self.0.len() > 2 * MAX_VOICES {
             self.0.clear();
         }
-        for Wish { key, samples, seconds, looped, gains } in wishes.into_iter().take(MAX_VOICES) {
+        for VoiceRequest { key, samples, seconds, looped, gains } in requests.into_iter().take(MAX_VOICES) {
             let place = seconds * samples.frames_per_s;
             let first = if looped || seconds > 0.0 { Vec2::ZERO } else { gains };
             let new = Voice { samples: samples.clone(), place, looped, gains: first, target: None };
@@ -121,7 +121,7 @@ impl Mixer {
         for voice in self.0.values_mut() {
             let step = voice.samples.frames_per_s / f64::from(FRAMES_PER_S);
             for frame in frames.iter_mut() {
-                voice.gains = voice.gains.lerp(voice.target.unwrap_or_default(), GLIDE);
+                voice.gains = voice.gains.lerp(voice.target.unwrap_or_default(), GAIN_SMOOTHING);
                 *frame =
                     (Vec2::from(*frame) + voice.samples.at(voice.place, voice.looped) * voice.gains).into();
                 voice.place += step;
@@ -135,7 +135,7 @@ impl Mixer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::Pool;
+    use crate::memory::MemoryBudget;
     use crate::sound::output::Recording;
 
     /// A WAV file at 8 kHz of half a second at one level and half a second at another.
@@ -153,17 +153,18 @@ mod tests {
         file.into_inner()
     }
 
-    fn wish(offset: Vec3) -> Wish {
-        let samples = Samples::decode(two_levels([0.1, -0.1]), Pool::new(1 << 20).claim()).unwrap().into();
-        Wish { key: 1, samples, seconds: 0.0, looped: false, gains: gains(offset) }
+    fn request(offset: Vec3) -> VoiceRequest {
+        let samples =
+            Samples::decode(two_levels([0.1, -0.1]), MemoryBudget::new(1 << 20).reserve()).unwrap().into();
+        VoiceRequest { key: 1, samples, seconds: 0.0, looped: false, gains: gains(offset) }
     }
 
     /// Mixes to a file, and reads back what it has a quarter of a second into each of four half seconds.
-    fn heard(halves: [Option<Vec<Wish>>; 4]) -> [Vec2; 4] {
+    fn heard(halves: [Option<Vec<VoiceRequest>>; 4]) -> [Vec2; 4] {
         let file = tempfile::NamedTempFile::new().unwrap();
         let (mut mixer, mut recording) = (Mixer::default(), Recording::create(file.path()).unwrap());
-        for (half, wishes) in (1..).zip(halves) {
-            wishes.into_iter().for_each(|wishes| mixer.set(wishes));
+        for (half, requests) in (1..).zip(halves) {
+            requests.into_iter().for_each(|requests| mixer.set(requests));
             recording.extend_to(f64::from(half) / 2.0, &mut mixer).unwrap();
         }
         let samples =
@@ -177,7 +178,7 @@ mod tests {
 
     #[test]
     fn a_sound_comes_from_its_side_and_fades_with_distance() {
-        let first = |offset| heard([Some(vec![wish(offset)]), None, None, None])[0];
+        let first = |offset| heard([Some(vec![request(offset)]), None, None, None])[0];
         assert_eq!(first(Vec3::X * 3.0), Vec2::new(1.0, 10.0));
         assert_eq!(first(Vec3::X * -3.0), Vec2::new(10.0, 1.0));
         assert_eq!(first(Vec3::Z * -4.0), Vec2::splat(7.0));
@@ -187,14 +188,14 @@ mod tests {
 
     #[test]
     fn a_sound_plays_once_at_its_own_rate_and_a_latecomer_hears_the_rest() {
-        let left = |wish| heard([Some(vec![wish]), None, None, None]).map(|sides| sides.x);
-        assert_eq!(left(wish(Vec3::ZERO)), [7.0, -7.0, 0.0, 0.0]);
-        assert_eq!(left(Wish { seconds: 0.5, ..wish(Vec3::ZERO) }), [-7.0, 0.0, 0.0, 0.0]);
+        let left = |request| heard([Some(vec![request]), None, None, None]).map(|sides| sides.x);
+        assert_eq!(left(request(Vec3::ZERO)), [7.0, -7.0, 0.0, 0.0]);
+        assert_eq!(left(VoiceRequest { seconds: 0.5, ..request(Vec3::ZERO) }), [-7.0, 0.0, 0.0, 0.0]);
     }
 
     #[test]
     fn a_loop_goes_round_without_restarting_until_it_is_no_longer_wished_for() {
-        let looped = || Some(vec![Wish { looped: true, ..wish(Vec3::ZERO) }]);
+        let looped = || Some(vec![VoiceRequest { looped: true, ..request(Vec3::ZERO) }]);
         assert_eq!(
             heard([looped(), looped(), looped(), Some(Vec::new())]).map(|it| it.x),
             [7.0, -7.0, 7.0, 0.0]
@@ -203,7 +204,9 @@ mod tests {
 
     #[test]
     fn a_sound_that_is_broken_or_too_large_is_refused_with_the_cause() {
-        let cause = |bytes, room| Samples::decode(bytes, Pool::new(room).claim()).err().unwrap().to_string();
+        let cause = |bytes, room| {
+            Samples::decode(bytes, MemoryBudget::new(room).reserve()).err().unwrap().to_string()
+        };
         assert_eq!(cause(b"RIFF nonsense".to_vec(), 1 << 20), "it is not a WAV or Ogg Vorbis file");
         assert!(cause(two_levels([0.0; 2]), 1000).contains("use fewer or smaller ones"));
     }

@@ -14,13 +14,13 @@ use dee_model::catalog::Catalog;
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 
-use self::mixer::{MAX_VOICES, Samples, Wish};
-use self::output::{Recording, Shared};
-use crate::asset_cache::{Shelf, Stock};
-use crate::frame::{Frame, Link, narrow};
-use crate::schedule::Stage;
+use self::mixer::{MAX_VOICES, Samples, VoiceRequest};
+use self::output::{Recording, SharedMixer};
+use crate::asset_cache::{AssetCache, LoadState};
+use crate::frame::{ActiveConnection, Frame, narrow};
+use crate::schedule::FrameStage;
 use crate::settings::Settings;
-use crate::shutdown::Ending;
+use crate::shutdown::Shutdown;
 
 /// The most that all sounds in use may unpack to: about 25 minutes.
 const MAX_SOUND_BYTES: usize = 256 << 20;
@@ -36,7 +36,7 @@ const MAX_WAIT_S: f64 = 60.0;
 const MUSIC_M: f32 = 150.0;
 
 /// A sound that plays once.
-struct Once {
+struct OneShot {
     key: u64,
     name: String,
     volume: f32,
@@ -47,12 +47,12 @@ struct Once {
 
 #[derive(Resource)]
 pub(crate) struct Sounds {
-    shelf: Shelf<Samples, Samples>,
-    once: Vec<Once>,
+    cache: AssetCache<Samples, Samples>,
+    one_shots: Vec<OneShot>,
     count: u64,
-    wishes: Vec<Wish>,
+    requests: Vec<VoiceRequest>,
     /// Where the listener is, and what turns the world's directions into theirs.
-    ear: (Vector, Quat),
+    listener: (Vector, Quat),
     now_s: f64,
 }
 
@@ -61,45 +61,45 @@ impl Sounds {
     pub(crate) fn play(&mut self, name: &str, volume: f32, late_s: f64, source: (EntityId, Vector)) {
         if self.gains(source.1) != Vec2::ZERO {
             self.count += 1;
-            self.once.truncate(2 * MAX_VOICES);
-            self.once.insert(
+            self.one_shots.truncate(2 * MAX_VOICES);
+            self.one_shots.insert(
                 0,
-                Once { key: self.count, name: name.into(), volume, began_s: self.now_s - late_s, source },
+                OneShot { key: self.count, name: name.into(), volume, began_s: self.now_s - late_s, source },
             );
         }
     }
 
     /// Keeps an entity's loop going for this frame.
-    pub(crate) fn hum(&mut self, name: &str, source: EntityId, position: Vector) {
+    pub(crate) fn play_loop(&mut self, name: &str, source: EntityId, position: Vector) {
         let gains = self.gains(position);
         if gains != Vec2::ZERO {
             // Each is at its own place in the loop, or a row of torches would sound as one.
-            self.repeat(name, source.0, (position - self.ear.0).norm() as f32, gains);
+            self.repeat(name, source.0, (position - self.listener.0).norm() as f32, gains);
         }
     }
 
     fn repeat(&mut self, name: &str, seed: u64, distance_m: f32, gains: Vec2) {
-        if let Stock::Ready(samples) = self.shelf.want(name, distance_m) {
+        if let LoadState::Ready(samples) = self.cache.request(name, distance_m) {
             let (key, seconds) = (FixedHasher.hash_one((name, seed)), (seed % 97) as f64 * 0.37);
-            self.wishes.push(Wish { key, samples: samples.clone(), seconds, looped: true, gains });
+            self.requests.push(VoiceRequest { key, samples: samples.clone(), seconds, looped: true, gains });
         }
     }
 
     fn gains(&self, position: Vector) -> Vec2 {
-        mixer::gains(self.ear.1 * narrow(position - self.ear.0))
+        mixer::gains(self.listener.1 * narrow(position - self.listener.0))
     }
 
-    fn carry_on(&mut self, frame: &Frame) {
-        let mut once = std::mem::take(&mut self.once);
-        once.retain_mut(|sound| {
+    fn update_one_shots(&mut self, frame: &Frame) {
+        let mut one_shots = std::mem::take(&mut self.one_shots);
+        one_shots.retain_mut(|sound| {
             let (age_s, (id, position)) = (self.now_s - sound.began_s, &mut sound.source);
             *position =
                 frame.bodies.iter().find(|body| body.id == *id).map_or(*position, |body| body.pose.position);
             let gains = self.gains(*position) * sound.volume;
-            match self.shelf.want(&sound.name, 0.0) {
-                Stock::Ready(samples) if age_s < samples.seconds() + GRACE_S => {
+            match self.cache.request(&sound.name, 0.0) {
+                LoadState::Ready(samples) if age_s < samples.seconds() + GRACE_S => {
                     let seconds = if age_s > GRACE_S { age_s } else { 0.0 };
-                    self.wishes.push(Wish {
+                    self.requests.push(VoiceRequest {
                         key: sound.key,
                         samples: samples.clone(),
                         seconds,
@@ -108,15 +108,15 @@ impl Sounds {
                     });
                     true
                 }
-                stock => matches!(stock, Stock::Coming) && age_s < MAX_WAIT_S,
+                state => matches!(state, LoadState::Loading) && age_s < MAX_WAIT_S,
             }
         });
-        self.once = once;
+        self.one_shots = one_shots;
     }
 }
 
 #[derive(Resource)]
-struct Output(Shared, Option<Recording>);
+struct Output(SharedMixer, Option<Recording>);
 
 /// Plays on the sound device if there is one, or else writes what would be heard to `file`, or else is silent.
 pub(crate) fn start(app: &mut App, file: Option<&Path>, has_window: bool) -> Result<()> {
@@ -130,26 +130,29 @@ pub(crate) fn start(app: &mut App, file: Option<&Path>, has_window: bool) -> Res
             Err(error) => info!("there is no sound: {error:#}"),
         }
     }
-    let shelf = Shelf::new(MAX_SOUND_BYTES, |_, bytes, _, claim| Samples::decode(bytes, claim));
-    let (once, wishes, ear) = default();
+    let cache =
+        AssetCache::new(MAX_SOUND_BYTES, |_, bytes, _, reservation| Samples::decode(bytes, reservation));
+    let (one_shots, requests, listener) = default();
     app.insert_resource(output)
-        .insert_resource(Sounds { shelf, once, count: 0, wishes, ear, now_s: 0.0 })
-        .add_systems(Update, listen.after(Stage::Camera).before(Stage::Point))
-        .add_systems(Update, mix.after(Stage::Draw).before(crate::stats::End));
+        .insert_resource(Sounds { cache, one_shots, count: 0, requests, listener, now_s: 0.0 })
+        .add_systems(Update, update_listener.after(FrameStage::Camera).before(FrameStage::Point))
+        .add_systems(Update, mix.after(FrameStage::Draw).before(crate::stats::End));
     Ok(())
 }
 
-fn listen(
-    (link, frame, time): (Option<Res<Link>>, Res<Frame>, Res<Time<Real>>),
+fn update_listener(
+    (connection, frame, time): (Option<Res<ActiveConnection>>, Res<Frame>, Res<Time<Real>>),
     camera: Single<&Transform, With<Camera>>,
     mut sounds: ResMut<Sounds>,
     mut short: Local<(Arc<Catalog>, Vec<String>)>,
 ) {
     // The ears are the avatar's, however far back the camera is, but left and right are the picture's.
     let position = frame.avatar.map_or(frame.global(camera.translation), |avatar| avatar.pose.position);
-    (sounds.ear, sounds.now_s) = ((position, camera.rotation.inverse()), time.elapsed_secs_f64());
-    let Some(assets) = link.as_ref().and_then(|link| link.assets()) else { return sounds.shelf.clear() };
-    sounds.shelf.update(
+    (sounds.listener, sounds.now_s) = ((position, camera.rotation.inverse()), time.elapsed_secs_f64());
+    let Some(assets) = connection.as_ref().and_then(|connection| connection.assets()) else {
+        return sounds.cache.clear();
+    };
+    sounds.cache.update(
         time.elapsed(),
         &frame.catalog,
         &|asset, metres| assets.request(asset, metres),
@@ -157,7 +160,7 @@ fn listen(
     );
     if !Arc::ptr_eq(&short.0, &frame.catalog) {
         let is_sound =
-            |name: &str| [".wav", ".ogg"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+            |name: &str| [".wav", ".ogg"].iter().any(|suffix| name.to_lowercase().ends_with(suffix));
         let assets = frame
             .catalog
             .assets
@@ -167,12 +170,12 @@ fn listen(
             (frame.catalog.clone(), assets.map(|(name, _)| name.clone()).take(MAX_SHORT_SOUNDS).collect());
     }
     for name in &short.1 {
-        sounds.shelf.want(name, 2.0 * MUSIC_M);
+        sounds.cache.request(name, 2.0 * MUSIC_M);
     }
 }
 
 fn mix(
-    (frame, settings, ending): (Res<Frame>, Res<Settings>, Res<Ending>),
+    (frame, settings, shutdown): (Res<Frame>, Res<Settings>, Res<Shutdown>),
     mut sounds: ResMut<Sounds>,
     mut output: ResMut<Output>,
 ) {
@@ -180,13 +183,13 @@ fn mix(
     if let Some(name) = music.filter(|_| settings.music * settings.volume > 0.0) {
         sounds.repeat(name, 0, MUSIC_M, Vec2::splat(settings.music));
     }
-    sounds.carry_on(&frame);
-    let mut wishes = std::mem::take(&mut sounds.wishes);
-    wishes.iter_mut().for_each(|wish| wish.gains *= settings.volume);
+    sounds.update_one_shots(&frame);
+    let mut requests = std::mem::take(&mut sounds.requests);
+    requests.iter_mut().for_each(|request| request.gains *= settings.volume);
     let Output(mixer, recording) = &mut *output;
     let mut mixer = mixer.lock();
     if let Some(Err(error)) = recording.as_mut().map(|it| it.extend_to(sounds.now_s, &mut mixer)) {
-        ending.end(Err(error.context("cannot record the sound")));
+        shutdown.end(Err(error.context("cannot record the sound")));
     }
-    mixer.set(wishes);
+    mixer.set(requests);
 }

@@ -16,9 +16,9 @@ const BLOCK_FRAMES: usize = 256;
 
 /// The mixer, which the device's thread also uses.
 #[derive(Clone, Default)]
-pub(super) struct Shared(Arc<Mutex<Mixer>>);
+pub(super) struct SharedMixer(Arc<Mutex<Mixer>>);
 
-impl Shared {
+impl SharedMixer {
     pub(super) fn lock(&self) -> MutexGuard<'_, Mixer> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -33,7 +33,7 @@ impl Shared {
 }
 
 struct Stream {
-    mixer: Shared,
+    mixer: SharedMixer,
     block: [[f32; 2]; BLOCK_FRAMES],
     next: usize,
 }

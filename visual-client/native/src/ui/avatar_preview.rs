@@ -2,25 +2,25 @@
 
 use bevy::prelude::*;
 
-use super::game_ui::{Modal, Play};
-use super::painter::Canvas;
-use super::ui_action::Press;
+use super::game_ui::{GameUi, Modal};
+use super::painter::UiTree;
+use super::ui_action::UiAction;
 use crate::camera::Orbit;
 use crate::frame::Frame;
-use crate::scene::Trial;
+use crate::scene::LookPreview;
 
 pub(super) fn update(
-    (play, canvas, frame): (Res<Play>, Res<Canvas>, Res<Frame>),
+    (game_ui, tree, frame): (Res<GameUi>, Res<UiTree>, Res<Frame>),
     mut orbit: ResMut<Orbit>,
-    mut trial: ResMut<Trial>,
+    mut preview: ResMut<LookPreview>,
 ) {
-    orbit.portrait = matches!(play.modal, Some(Modal::Wardrobe));
+    orbit.portrait = matches!(game_ui.modal, Some(Modal::Wardrobe));
     let visual = frame.avatar.as_ref().and_then(|avatar| frame.type_of(avatar)?.visual.as_ref());
-    let look = match (&canvas.considered, visual) {
-        (Some(Press::Wear(garment)), Some(visual)) if orbit.portrait => garment.look(&visual.wardrobe),
+    let look = match (&tree.focused_action, visual) {
+        (Some(UiAction::Wear(choice)), Some(visual)) if orbit.portrait => choice.look(&visual.wardrobe),
         _ => None,
     };
-    if trial.0 != look {
-        trial.0 = look;
+    if preview.0 != look {
+        preview.0 = look;
     }
 }

@@ -8,14 +8,14 @@ use dee_replica::{Event, Replica};
 
 use super::hotkeys::Offers;
 use super::log::Log;
-use super::network::Network;
+use super::network::NetworkPanel;
 use super::pie::Pie;
 use super::prompt::Prompt;
-use super::text_field::Line;
+use super::text_field::TextField;
 use super::ui_action::Page;
 use super::{labels, wardrobe};
 use crate::bindings::Control;
-use crate::frame::{Link, News};
+use crate::frame::{ActiveConnection, ReplicaEvent};
 use crate::settings::Settings;
 use crate::theme;
 
@@ -23,12 +23,12 @@ const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
 const MAX_REFUSAL_CHARS: usize = 240;
 
 #[derive(Resource, Default)]
-pub(super) struct Play {
+pub(super) struct GameUi {
     /// What the player has opened. It hides the rules' dialogue and panel.
     pub(super) modal: Option<Modal>,
     pub(super) log: Log,
     pub(super) offers: Offers,
-    pub(super) network: Network,
+    pub(super) network: NetworkPanel,
     /// The time spent in this world.
     pub(super) clock: Duration,
     /// The latest refusal, and when it goes.
@@ -36,7 +36,7 @@ pub(super) struct Play {
     /// The number of a report that has yet to be answered.
     pub(super) report: Option<u64>,
     /// Whether the avatar maker opens when the avatar appears.
-    pub(super) is_newcomer: bool,
+    pub(super) is_new_account: bool,
 }
 
 pub(super) enum Modal {
@@ -49,7 +49,7 @@ pub(super) enum Modal {
     Wardrobe,
 }
 
-impl Play {
+impl GameUi {
     /// What the open screen is called, if one is open.
     pub(super) fn heading(&self, replica: &Replica) -> Option<String> {
         let personal = replica.personal();
@@ -77,7 +77,7 @@ impl Play {
         if let Some(Modal::Prompt(prompt)) = &self.modal { Some(prompt) } else { None }
     }
 
-    pub(super) fn line(&mut self) -> Option<&mut Line> {
+    pub(super) fn line(&mut self) -> Option<&mut TextField> {
         if let Some(Modal::Prompt(prompt)) = &mut self.modal { prompt.line() } else { None }
     }
 
@@ -117,7 +117,7 @@ impl Play {
         true
     }
 
-    fn hear(&mut self, event: &Event, replica: &Replica) {
+    fn handle_event(&mut self, event: &Event, replica: &Replica) {
         match event {
             Event::Told(line) => self.log.add(line, theme::ACCENT, self.clock),
             Event::Chat(chat) => {
@@ -125,7 +125,7 @@ impl Play {
                 self.log.add(&labels::line(&chat.to_string(), usize::MAX), color, self.clock);
             }
             Event::Reply(Reply { number, refusal }) => {
-                self.offers.doubt();
+                self.offers.invalidate();
                 match refusal {
                     Some(reason) => self.refuse(reason),
                     None if self.report == Some(*number) => {
@@ -136,10 +136,10 @@ impl Play {
             }
             Event::Menu(target, entries) => {
                 if Some(*target) == replica.avatar() {
-                    self.offers.hear(entries);
+                    self.offers.handle_event(entries);
                 }
                 if let Some(Modal::Pie(pie)) = &mut self.modal {
-                    pie.hear(*target, entries, replica);
+                    pie.handle_event(*target, entries, replica);
                 }
             }
             Event::Signal(_) | Event::Token(..) | Event::Export(..) => {}
@@ -148,28 +148,28 @@ impl Play {
 }
 
 pub(super) fn follow(
-    link: If<Res<Link>>,
-    mut news: MessageReader<News>,
+    connection: If<Res<ActiveConnection>>,
+    mut events: MessageReader<ReplicaEvent>,
     time: Res<Time<Real>>,
-    play: ResMut<Play>,
+    game_ui: ResMut<GameUi>,
 ) {
-    let play = play.into_inner();
-    play.clock += time.delta();
-    play.refusal.take_if(|(_, goes)| *goes <= play.clock);
-    play.network.measure(link.stats(), play.clock);
-    if !play.shows_history() {
-        play.log.scroll_to_end();
+    let game_ui = game_ui.into_inner();
+    game_ui.clock += time.delta();
+    game_ui.refusal.take_if(|(_, goes)| *goes <= game_ui.clock);
+    game_ui.network.measure(connection.stats(), game_ui.clock);
+    if !game_ui.shows_history() {
+        game_ui.log.scroll_to_end();
     }
-    link.with(|replica, _| {
-        news.read().for_each(|news| play.hear(news, replica));
-        play.offers.refresh(replica, play.clock);
-        play.modal.take_if(|modal| matches!(modal, Modal::Pie(pie) if pie.is_gone(replica)));
-        if let Some(Modal::Pie(pie)) = &mut play.modal {
-            pie.refresh(replica, play.clock);
+    connection.with(|replica, _| {
+        events.read().for_each(|event| game_ui.handle_event(event, replica));
+        game_ui.offers.refresh(replica, game_ui.clock);
+        game_ui.modal.take_if(|modal| matches!(modal, Modal::Pie(pie) if pie.is_gone(replica)));
+        if let Some(Modal::Pie(pie)) = &mut game_ui.modal {
+            pie.refresh(replica, game_ui.clock);
         }
         let has_appeared = replica.avatar().is_some_and(|avatar| replica.entity(avatar).is_some());
-        if has_appeared && std::mem::take(&mut play.is_newcomer) && wardrobe::of(replica).is_some() {
-            play.modal = Some(Modal::Wardrobe);
+        if has_appeared && std::mem::take(&mut game_ui.is_new_account) && wardrobe::of(replica).is_some() {
+            game_ui.modal = Some(Modal::Wardrobe);
         }
     });
 }

@@ -10,8 +10,8 @@ use dee_model::time::Time;
 use dee_replica::Replica;
 
 use super::labels;
-use super::ui_action::Press;
-use super::verb_call::Call;
+use super::ui_action::UiAction;
+use super::verb_call::VerbCall;
 use super::view::{View, column, row, text};
 use crate::theme::{self, ACCENT, DIM, INK, SMALL};
 
@@ -21,10 +21,10 @@ const MAX_SLOTS: usize = 24;
 const MAX_SLOT_CHARS: usize = 18;
 
 /// One verb for each key: the avatar's own, else that of something held, else that of what is pointed at.
-pub(super) fn all(replica: &Replica, pointed: Option<EntityId>) -> Vec<Call> {
+pub(super) fn all(replica: &Replica, pointed: Option<EntityId>) -> Vec<VerbCall> {
     let own = replica.avatar().map(|id| (id, Some(Range::Own)));
     let held = replica.personal().held.keys().map(|&id| (id, Some(Range::Holder)));
-    let mut calls = Vec::<Call>::new();
+    let mut calls = Vec::<VerbCall>::new();
     for (id, range) in own.into_iter().chain(held).chain(pointed.map(|id| (id, None))) {
         for verb in
             replica.type_of(id).iter().flat_map(|it| it.verbs.iter()).filter(|verb| verb.key.is_some())
@@ -35,7 +35,7 @@ pub(super) fn all(replica: &Replica, pointed: Option<EntityId>) -> Vec<Call> {
                 only => range == Some(only),
             };
             if reaches && calls.iter().all(|call| call.verb.key != verb.key) {
-                calls.push(Call::new(id, verb));
+                calls.push(VerbCall::new(id, verb));
             }
         }
     }
@@ -52,11 +52,11 @@ pub(super) struct Offers {
 }
 
 impl Offers {
-    pub(super) fn doubt(&mut self) {
+    pub(super) fn invalidate(&mut self) {
         self.revisions = None;
     }
 
-    pub(super) fn hear(&mut self, entries: &[MenuEntry]) {
+    pub(super) fn handle_event(&mut self, entries: &[MenuEntry]) {
         self.refused = entries.iter().filter(|it| it.refusal.is_some()).map(|it| it.verb.clone()).collect();
     }
 
@@ -87,27 +87,31 @@ impl Offers {
             let is_own = Some(call.target) == replica.avatar();
             if is_own && left.is_some() {
                 // Nothing else would tell that it is on offer again.
-                self.doubt();
+                self.invalidate();
             }
             let is_refused = is_own && self.refused.contains(&call.verb.name);
             slot(call, left, is_refused)
         }));
-        row(4.0).flowing().centred().laid(|node| node.align_items = AlignItems::Stretch).children(slots)
+        row(4.0)
+            .flowing()
+            .centred()
+            .with_layout(|node| node.align_items = AlignItems::Stretch)
+            .children(slots)
     }
 }
 
 /// `left` is the cooldown's seconds, and their share of all of it.
-fn slot(call: Call, left: Option<(f64, f32)>, is_refused: bool) -> View {
+fn slot(call: VerbCall, left: Option<(f64, f32)>, is_refused: bool) -> View {
     let (key_color, ink) = if is_refused || left.is_some() { (DIM, DIM) } else { (ACCENT, INK) };
     let shade = View::default().covering().filled(theme::CHOSEN.with_alpha(0.6), 6.0).hidden(left.is_none());
-    let shade =
-        shade.laid(|node| node.width = percent(left.map_or(0.0, |(_, share)| (share * 100.0).round())));
+    let shade = shade
+        .with_layout(|node| node.width = percent(left.map_or(0.0, |(_, share)| (share * 100.0).round())));
     let key = match left {
         Some((seconds, _)) => text(format!("{} s", seconds.ceil()), SMALL + 1.0, INK),
         None => text(labels::line(call.verb.key.as_deref().unwrap_or_default(), 10), SMALL + 1.0, key_color),
     };
     let label = text(labels::line(&call.verb.label, MAX_SLOT_CHARS), SMALL - 1.0, ink);
     let slot = column(0.0).centred().padded(7.0, 4.0).filled(theme::GLASS, 7.0).edged(theme::RIM, 1.5);
-    let slot = slot.laid(|node| node.min_width = px(52)).on(Press::Use(call.into()));
+    let slot = slot.with_layout(|node| node.min_width = px(52)).on(UiAction::Use(call.into()));
     slot.children([shade, key.unbroken(), label.unbroken()])
 }

@@ -9,12 +9,12 @@ use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_replica::{ConnectionState, Entity, Replica};
 
-use super::game_ui::Play;
+use super::game_ui::GameUi;
 use super::menu;
 use super::prompt::Prompt;
-use super::ui_action::{Page, Press};
+use super::ui_action::{Page, UiAction};
 use super::view::{View, column, row, text};
-use super::widgets::{bar, button, fact, glass, key, note, pressable, screen};
+use super::widgets::{bar, button, glass, key, labelled_value, note, pressable, screen};
 use super::{labels, panels};
 use crate::bindings::{Action, Bindings};
 use crate::frame::Frame;
@@ -59,28 +59,30 @@ pub(super) fn level(meter: &Meter, entity: &Entity, time: Time) -> Option<(f64, 
 }
 
 impl Hud<'_> {
-    pub(super) fn view(&self, play: &mut Play, pointed: Option<EntityId>) -> View {
+    pub(super) fn view(&self, game_ui: &mut GameUi, pointed: Option<EntityId>) -> View {
         let time = self.replica.cluster_time(self.now);
         let spread = |align| {
-            row(8.0)
-                .laid(|node| (node.justify_content, node.align_items) = (JustifyContent::SpaceBetween, align))
+            row(8.0).with_layout(|node| {
+                (node.justify_content, node.align_items) = (JustifyContent::SpaceBetween, align)
+            })
         };
-        let corner = || column(6.0).laid(|node| node.align_items = AlignItems::End);
+        let corner = || column(6.0).with_layout(|node| node.align_items = AlignItems::End);
         let top = spread(AlignItems::Start)
             .maybe(self.meters(time))
-            .child(column(6.0).growing().centred().maybe(play.network.view(self.replica, self.now)))
+            .child(column(6.0).growing().centred().maybe(game_ui.network.view(self.replica, self.now)))
             .child(corner().child(self.connection()).maybe(self.download()));
 
-        let is_open = play.shows_history();
+        let is_open = game_ui.shows_history();
         let chat = column(4.0).wide((self.screen.x * 0.36).min(420.0));
-        let chat = chat.child(play.log.view(is_open, play.clock, self.screen));
-        let chat = chat.maybe(play.prompt().and_then(Prompt::chat_line));
+        let chat = chat.child(game_ui.log.view(is_open, game_ui.clock, self.screen));
+        let chat = chat.maybe(game_ui.prompt().and_then(Prompt::chat_line));
         let middle =
             spread(AlignItems::End).children([chat, corner().maybe(self.rounds()).child(self.carried())]);
         let hints =
-            (play.clock < HINTS_SHOWN && self.replica.personal().dialog.is_none()).then(|| self.hints());
-        let foot = column(6.0).children([middle, play.offers.bar(self.replica, pointed, time)]).maybe(hints);
-        let foot = foot.laid(|node| node.margin.top = Val::Auto);
+            (game_ui.clock < HINTS_SHOWN && self.replica.personal().dialog.is_none()).then(|| self.hints());
+        let foot =
+            column(6.0).children([middle, game_ui.offers.bar(self.replica, pointed, time)]).maybe(hints);
+        let foot = foot.with_layout(|node| node.margin.top = Val::Auto);
         screen().children([top, foot]).maybe(self.progress(time))
     }
 
@@ -90,10 +92,10 @@ impl Hud<'_> {
         let meters = visual.map(|visual| &visual.hud[..]).unwrap_or_default();
         let card =
             column(4.0).wide(220.0).padded(11.0, 8.0).filled(theme::GLASS, 10.0).edged(Color::NONE, 1.5);
-        let card = card.rigid().on(Press::Open(id)).child(text(&self.frame.name, BODY + 1.0, ACCENT));
+        let card = card.rigid().on(UiAction::Open(id)).child(text(&self.frame.name, BODY + 1.0, ACCENT));
         if meters.is_empty() {
             let fields = labels::fields(&self.replica.fields(id, self.now)?);
-            return Some(card.children(fields.iter().map(|(name, value)| fact(name, value, INK))));
+            return Some(card.children(fields.iter().map(|(name, value)| labelled_value(name, value, INK))));
         }
         Some(card.children(meters.iter().take(MAX_METERS).map(|meter| {
             let (value, color) = (avatar.field(&meter.field, time), meter.color.map(theme::color));
@@ -105,17 +107,21 @@ impl Hud<'_> {
             column(2.0).hidden(*value == Value::Nil || reading.is_empty()).children(
                 match level(meter, avatar, time) {
                     Some((amount, most)) => vec![
-                        fact(&label, &format!("{reading} / {}", labels::value(&Value::Number(most))), INK),
+                        labelled_value(
+                            &label,
+                            &format!("{reading} / {}", labels::value(&Value::Number(most))),
+                            INK,
+                        ),
                         bar(amount / most, color.unwrap_or(theme::GOOD), 8.0),
                     ],
-                    None => vec![fact(&label, &reading, color.unwrap_or(INK))],
+                    None => vec![labelled_value(&label, &reading, color.unwrap_or(INK))],
                 },
             )
         })))
     }
 
     fn connection(&self) -> View {
-        let (color, line) = match self.frame.link {
+        let (color, line) = match self.frame.connection {
             ConnectionState::Connected if self.frame.avatar.is_some() => (theme::GOOD, place(self.frame)),
             ConnectionState::Connected | ConnectionState::Connecting => {
                 (ACCENT, "Entering the world…".to_owned())
@@ -125,13 +131,13 @@ impl Hud<'_> {
         let dot = View::default().sized(9.0, 9.0).filled(color, 5.0);
         let words =
             [dot, text(line, SMALL + 1.0, INK).unbroken(), text("≡", BODY + 1.0, theme::MUTED).unbroken()];
-        glass(pressable(Press::Menu(Page::Main))).children(words)
+        glass(pressable(UiAction::Menu(Page::Main))).children(words)
     }
 
     fn download(&self) -> Option<View> {
         let progress = Some(self.replica.progress()).filter(|it| it.done_bytes < it.total_bytes)?;
         let (done, total) = (progress.done_bytes as f64 / 1e6, progress.total_bytes as f64 / 1e6);
-        let amounts = fact("Downloading", &format!("{done:.1} / {total:.1} MB"), INK);
+        let amounts = labelled_value("Downloading", &format!("{done:.1} / {total:.1} MB"), INK);
         Some(glass(column(4.0)).wide(230.0).children([amounts, bar(done / total, theme::CHOSEN, 6.0)]))
     }
 
@@ -148,9 +154,9 @@ impl Hud<'_> {
             glass(pressable(press)).padded(9.0, 3.0).child(label)
         };
         let more = things.len().checked_sub(CARRIED_SHOWN).filter(|&more| more > 0);
-        let chips = things.iter().take(CARRIED_SHOWN).map(|(id, label)| chip(label, Press::Open(*id)));
-        let chips = chips.chain(more.map(|more| chip(&format!("{more} more…"), Press::Holdings)));
-        column(3.0).laid(|node| node.align_items = AlignItems::End).children(chips)
+        let chips = things.iter().take(CARRIED_SHOWN).map(|(id, label)| chip(label, UiAction::Open(*id)));
+        let chips = chips.chain(more.map(|more| chip(&format!("{more} more…"), UiAction::Holdings)));
+        column(3.0).with_layout(|node| node.align_items = AlignItems::End).children(chips)
     }
 
     fn progress(&self, time: Time) -> Option<View> {
@@ -161,7 +167,7 @@ impl Hud<'_> {
             None => (format!("{label}: waiting for others"), 0.0),
         };
         let work = column(5.0).growing().children([text(label, SMALL + 1.0, INK), bar(share, ACCENT, 8.0)]);
-        let card = glass(row(12.0)).wide(280.0).children([work, button("Cancel", Press::Cancel)]);
+        let card = glass(row(12.0)).wide(280.0).children([work, button("Cancel", UiAction::Cancel)]);
         Some(card.at(self.screen * Vec2::new(0.5, 0.22), Vec2::splat(0.5)))
     }
 
@@ -202,14 +208,14 @@ pub(super) fn crosshair(at: Vec2) -> View {
 }
 
 /// Over everything else: a lost connection, or why something was refused.
-pub(super) fn alerts(play: &Play, frame: &Frame) -> View {
-    let is_lost = frame.link == ConnectionState::Reconnecting;
+pub(super) fn alerts(game_ui: &GameUi, frame: &Frame) -> View {
+    let is_lost = frame.connection == ConnectionState::Reconnecting;
     let alert = |words: &str| {
         let alert =
             row(0.0).padded(14.0, 7.0).filled(Color::srgb(0.36, 0.1, 0.1), 8.0).edged(theme::BAD, 1.0);
         alert.child(text(words, BODY, INK).centred().at_most(340.0))
     };
     let lost = is_lost.then(|| alert("Connection lost. Reconnecting…"));
-    let alerts = screen().laid(|node| node.align_items = AlignItems::Center);
-    alerts.maybe(lost).maybe(play.refusal.as_ref().map(|(reason, _)| alert(reason)))
+    let alerts = screen().with_layout(|node| node.align_items = AlignItems::Center);
+    alerts.maybe(lost).maybe(game_ui.refusal.as_ref().map(|(reason, _)| alert(reason)))
 }

@@ -13,8 +13,8 @@ use crate::input::Click;
 /// How far a stick must be pushed to choose something.
 const STICK_PUSH: f32 = 0.6;
 
-pub(super) enum Input {
-    Stroke(Stroke),
+pub(super) enum UiInput {
+    KeyPress(KeyPress),
     /// A button of the mouse has gone down here.
     Mouse(MouseButton, Vec2),
     /// The world has been clicked here.
@@ -26,7 +26,7 @@ pub(super) enum Input {
 }
 
 /// A key, or a button of a gamepad.
-pub(super) struct Stroke {
+pub(super) struct KeyPress {
     pub(super) control: Control,
     /// What a key means on the player's keyboard.
     pub(super) key: Option<Key>,
@@ -34,7 +34,7 @@ pub(super) struct Stroke {
     pub(super) repeat: bool,
 }
 
-impl Stroke {
+impl KeyPress {
     fn of_key(input: &KeyboardInput) -> Self {
         let text = input.text.as_deref().unwrap_or_default().to_owned();
         Self {
@@ -90,7 +90,7 @@ impl Stroke {
 }
 
 #[derive(SystemParam)]
-pub(super) struct Senses<'w, 's> {
+pub(super) struct InputReader<'w, 's> {
     events: MessageReader<'w, 's, WindowEvent>,
     clicks: MessageReader<'w, 's, Click>,
     pads: Query<'w, 's, &'static Gamepad>,
@@ -99,22 +99,22 @@ pub(super) struct Senses<'w, 's> {
     octant: Local<'s, Option<i32>>,
 }
 
-impl Senses<'_, '_> {
-    pub(super) fn read(&mut self) -> Vec<Input> {
-        let mut inputs = Vec::from_iter(self.clicks.read().map(|click| Input::Click(click.0)));
+impl InputReader<'_, '_> {
+    pub(super) fn read(&mut self) -> Vec<UiInput> {
+        let mut inputs = Vec::from_iter(self.clicks.read().map(|click| UiInput::Click(click.0)));
         for event in self.events.read() {
             match event {
                 WindowEvent::CursorMoved(moved) => *self.cursor = Some(moved.position),
                 WindowEvent::CursorLeft(_) => *self.cursor = None,
                 WindowEvent::MouseButtonInput(input) if input.state == ButtonState::Pressed => {
-                    inputs.extend(self.cursor.map(|at| Input::Mouse(input.button, at)));
+                    inputs.extend(self.cursor.map(|at| UiInput::Mouse(input.button, at)));
                 }
-                WindowEvent::MouseWheel(wheel) => inputs.push(Input::Wheel(match wheel.unit {
+                WindowEvent::MouseWheel(wheel) => inputs.push(UiInput::Wheel(match wheel.unit {
                     MouseScrollUnit::Line => -wheel.y,
                     MouseScrollUnit::Pixel => -wheel.y / MouseScrollUnit::SCROLL_UNIT_CONVERSION_FACTOR,
                 })),
                 WindowEvent::KeyboardInput(input) if input.state == ButtonState::Pressed => {
-                    inputs.push(Input::Stroke(Stroke::of_key(input)));
+                    inputs.push(UiInput::KeyPress(KeyPress::of_key(input)));
                 }
                 _ => {}
             }
@@ -123,10 +123,10 @@ impl Senses<'_, '_> {
         let octant = (stick.to_angle() / std::f32::consts::FRAC_PI_4).round() as i32;
         let octant = (stick.length() > STICK_PUSH).then_some(octant.rem_euclid(8));
         if std::mem::replace(&mut *self.octant, octant) != octant && octant.is_some() {
-            inputs.push(Input::Stick(stick.normalize()));
+            inputs.push(UiInput::Stick(stick.normalize()));
         }
         inputs.extend(
-            self.pads.iter().flat_map(Gamepad::get_just_pressed).map(Stroke::of_pad).map(Input::Stroke),
+            self.pads.iter().flat_map(Gamepad::get_just_pressed).map(KeyPress::of_pad).map(UiInput::KeyPress),
         );
         inputs
     }
@@ -139,7 +139,7 @@ mod tests {
     #[test]
     fn hotkeys_are_found_on_french_and_russian_keyboards() {
         let name = |code, key| {
-            Stroke { control: Control::Key(code), key: Some(key), text: String::new(), repeat: false }
+            KeyPress { control: Control::Key(code), key: Some(key), text: String::new(), repeat: false }
                 .name()
                 .unwrap()
         };

@@ -16,14 +16,14 @@ const MAX_RECENT: usize = 12;
 
 /// A server that has been recognised.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct ResolvedServer {
     /// As it was typed.
     pub(super) address: String,
     pub(super) gateways: Gateways,
     pass: Option<Secret>,
 }
 
-impl Place {
+impl ResolvedServer {
     /// Recognises the server at an address or, given the certificate that the player has `accepted`, one with that.
     pub(super) fn find(address: &str, accepted: Option<Fingerprint>) -> Result<Self, JoinError> {
         let mut known = KnownServers::of_user()?;
@@ -33,7 +33,7 @@ impl Place {
         Ok(Self { address: address.to_owned(), gateways: known.recognise(address)?.into(), pass: None })
     }
 
-    /// The server that the command line names, for which `dee play` may have given a pass.
+    /// The server that the command line names, for which `dee game_ui` may have given a pass.
     pub(super) fn named(gateways: Gateways) -> Self {
         let pass = std::env::var(PASS_VARIABLE).ok().map(Secret);
         Self { address: gateways.current().address.to_string(), gateways, pass }
@@ -56,13 +56,13 @@ impl Place {
         }
     }
 
-    pub(super) fn is_that_of(&self, recent: &Recent) -> bool {
+    pub(super) fn matches(&self, recent: &Recent) -> bool {
         recent.fingerprint.is_some() && recent.fingerprint == self.identity()
     }
 
     /// A token goes only to the server that gave it, whatever is now at its address.
     fn token(&self, name: &str, settings: &Settings) -> Option<String> {
-        settings.recent.iter().find(|recent| recent.name == name && self.is_that_of(recent))?.token.clone()
+        settings.recent.iter().find(|recent| recent.name == name && self.matches(recent))?.token.clone()
     }
 
     /// What the player can get in with, without typing anything.
@@ -79,7 +79,7 @@ impl Place {
             fingerprint: self.identity(),
             token: self.token(name, settings),
         };
-        settings.recent.retain(|old| old.name != name || !self.is_that_of(old));
+        settings.recent.retain(|old| old.name != name || !self.matches(old));
         settings.recent.insert(0, recent);
         settings.recent.truncate(MAX_RECENT);
     }
@@ -98,9 +98,9 @@ mod tests {
 
     use super::*;
 
-    fn place(address: &str, certificate: &str) -> Place {
+    fn server(address: &str, certificate: &str) -> ResolvedServer {
         let trust = Trust::Pinned(certificate.repeat(64).parse().unwrap());
-        Place {
+        ResolvedServer {
             address: address.into(),
             gateways: Server { address: address.parse().unwrap(), trust }.into(),
             pass: None,
@@ -110,13 +110,13 @@ mod tests {
     #[test]
     fn a_token_follows_its_server_and_is_never_sent_to_an_impostor() {
         let (mut settings, token) = (Settings::default(), Credential::Token("secret".into()));
-        place("127.0.0.1:1", "a").remember("ada", "Mill", &mut settings);
+        server("127.0.0.1:1", "a").remember("ada", "Mill", &mut settings);
         settings.recent[0].token = Some("secret".into());
-        assert_eq!(place("127.0.0.1:1", "b").credential("ada", &settings), Credential::default());
-        assert_eq!(place("127.0.0.1:1", "a").credential("bo", &settings), Credential::default());
-        place("127.0.0.1:2", "a").remember("ada", "Mill", &mut settings);
+        assert_eq!(server("127.0.0.1:1", "b").credential("ada", &settings), Credential::default());
+        assert_eq!(server("127.0.0.1:1", "a").credential("bo", &settings), Credential::default());
+        server("127.0.0.1:2", "a").remember("ada", "Mill", &mut settings);
         assert_eq!(
-            (settings.recent.len(), place("127.0.0.1:2", "a").credential("ada", &settings)),
+            (settings.recent.len(), server("127.0.0.1:2", "a").credential("ada", &settings)),
             (1, token)
         );
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bevy::prelude::*;
 
 use super::labels;
-use super::view::{Role, View, column, text};
+use super::view::{View, ViewRole, column, text};
 use super::widgets::{glass, note};
 use crate::theme::{self, SMALL};
 
@@ -52,11 +52,11 @@ impl Log {
         if lines.is_empty() && is_open {
             lines.push(note("No messages yet."));
         }
-        let list = column(3.0).clipped().laid(|node| {
+        let list = column(3.0).clipped().with_layout(|node| {
             node.flex_direction = FlexDirection::ColumnReverse;
             node.max_height = px(screen.y * if is_open { 0.42 } else { 0.27 });
         });
         let sheet = glass(column(0.0)).hidden(lines.is_empty()).child(list.children(lines));
-        if is_open { sheet.filled(theme::PANEL, 8.0).role(Role::Solid) } else { sheet }
+        if is_open { sheet.filled(theme::PANEL, 8.0).role(ViewRole::Solid) } else { sheet }
     }
 }

@@ -11,36 +11,36 @@ use dee_model::fingerprint::Fingerprint;
 use dee_model::limits::MAX_NAME_CHARS;
 use dee_replica::{ConnectionState, Event};
 
-use super::game_ui::Play;
-use super::joining::Place;
-use super::text_field::Line;
-use super::ui_action::{Press, Way};
+use super::game_ui::GameUi;
+use super::joining::ResolvedServer;
+use super::text_field::TextField;
+use super::ui_action::{LoginMethod, UiAction};
 use super::{labels, names};
-use crate::frame::{Link, News};
+use crate::frame::{ActiveConnection, ReplicaEvent};
 use crate::options::Options;
 use crate::settings::{Recent, Settings};
 
 const MAX_ADDRESS_CHARS: usize = 260;
 const MAX_PASSWORD_CHARS: usize = 256;
-const MAX_COMPLAINT_CHARS: usize = 400;
+const MAX_ERROR_CHARS: usize = 400;
 
 #[derive(Resource, Default)]
-pub(super) struct Door {
-    pub(super) step: Step,
-    pub(super) address: Line,
+pub(super) struct Login {
+    pub(super) step: LoginStep,
+    pub(super) address: TextField,
     /// The name, the password, and the password again.
-    pub(super) account: [Line; 3],
+    pub(super) account: [TextField; 3],
     /// The field that is typed in.
     pub(super) caret: usize,
-    pub(super) complaint: Option<String>,
+    pub(super) error_text: Option<String>,
     /// What is waiting on the network. Dropping it gives up, and leaves any world that it then gets into.
-    pub(super) job: Option<JoinHandle<Outcome>>,
+    pub(super) job: Option<JoinHandle<JobResult>>,
     /// The entry that is being gone back to.
     rejoining: Option<Recent>,
 }
 
 #[derive(Default)]
-pub(super) enum Step {
+pub(super) enum LoginStep {
     #[default]
     Server,
     /// The certificate is not the one that was remembered.
@@ -48,35 +48,35 @@ pub(super) enum Step {
         before: String,
         now: Fingerprint,
     },
-    Account(Place, Way),
+    Account(ResolvedServer, LoginMethod),
 }
 
-pub(super) enum Outcome {
-    Found(Result<Place, JoinError>),
+pub(super) enum JobResult {
+    Found(Result<ResolvedServer, JoinError>),
     Joined(Result<Driver>),
 }
 
 /// Joins the world that the command line names, if it names one. If that wants an account, the window asks.
 pub(crate) fn start(app: &mut App, options: &Options) -> Result<()> {
     let mut settings = app.world_mut().resource_mut::<Settings>();
-    let mut door = Door::new(settings.recent.first().map_or("", |recent| &recent.address), &options.name);
+    let mut login = Login::new(settings.recent.first().map_or("", |recent| &recent.address), &options.name);
     if let Some(gateways) = options.gateways() {
-        let place = Place::named(gateways);
-        door = Door {
-            step: Step::Account(place.clone(), Way::SignIn),
+        let server = ResolvedServer::named(gateways);
+        login = Login {
+            step: LoginStep::Account(server.clone(), LoginMethod::SignIn),
             caret: 1,
-            ..Door::new(&place.address, &options.name)
+            ..Login::new(&server.address, &options.name)
         };
-        match place.join(&options.name, place.credential(&options.name, &settings)) {
+        match server.join(&options.name, server.credential(&options.name, &settings)) {
             Ok(driver) => {
-                let link = door.enter(driver, &mut settings);
-                app.insert_resource(link);
+                let connection = login.enter(driver, &mut settings);
+                app.insert_resource(connection);
             }
-            Err(error) if options.screenshot.is_none() && refusal(&error).is_some() => door.fail(&error),
+            Err(error) if options.screenshot.is_none() && refusal(&error).is_some() => login.fail(&error),
             Err(error) => return Err(error),
         }
     }
-    app.insert_resource(door);
+    app.insert_resource(login);
     Ok(())
 }
 
@@ -90,77 +90,79 @@ fn refusal(error: &anyhow::Error) -> Option<&str> {
     }
 }
 
-impl Door {
+impl Login {
     fn new(address: &str, name: &str) -> Self {
-        let mut door = Self { address: Line::new(address, MAX_ADDRESS_CHARS), ..default() };
-        door.name(name);
-        door.wipe_passwords();
-        door
+        let mut login = Self { address: TextField::new(address, MAX_ADDRESS_CHARS), ..default() };
+        login.name(name);
+        login.wipe_passwords();
+        login
     }
 
     fn name(&mut self, name: &str) {
-        self.account[0] = Line::new(name, MAX_NAME_CHARS);
+        self.account[0] = TextField::new(name, MAX_NAME_CHARS);
     }
 
     fn wipe_passwords(&mut self) {
-        self.account[1..].fill_with(|| Line::secret(MAX_PASSWORD_CHARS));
+        self.account[1..].fill_with(|| TextField::secret(MAX_PASSWORD_CHARS));
     }
 
     pub(super) fn heading(&self) -> &'static str {
         match self.step {
             _ if self.job.is_some() => "Connecting…",
-            Step::Server => "Choose a world",
-            Step::Changed { .. } => "This server has changed",
-            Step::Account(_, way) => way.label(),
+            LoginStep::Server => "Choose a world",
+            LoginStep::Changed { .. } => "This server has changed",
+            LoginStep::Account(_, method) => method.label(),
         }
     }
 
-    pub(super) fn line(&mut self) -> Option<&mut Line> {
+    pub(super) fn line(&mut self) -> Option<&mut TextField> {
         match self.step {
             _ if self.job.is_some() => None,
-            Step::Server => Some(&mut self.address),
-            Step::Changed { .. } => None,
-            Step::Account(..) => self.account.get_mut(self.caret),
+            LoginStep::Server => Some(&mut self.address),
+            LoginStep::Changed { .. } => None,
+            LoginStep::Account(..) => self.account.get_mut(self.caret),
         }
     }
 
-    fn go(&mut self, step: Step) {
-        (self.step, self.caret, self.complaint) = (step, 0, None);
+    fn go(&mut self, step: LoginStep) {
+        (self.step, self.caret, self.error_text) = (step, 0, None);
     }
 
-    fn complain(&mut self, complaint: &str) {
-        let complaint = labels::line(complaint.trim_end_matches('.'), MAX_COMPLAINT_CHARS);
-        let mut letters = complaint.chars();
-        self.complaint = Some(
+    fn show_error(&mut self, error_text: &str) {
+        let error_text = labels::line(error_text.trim_end_matches('.'), MAX_ERROR_CHARS);
+        let mut letters = error_text.chars();
+        self.error_text = Some(
             letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect(),
         );
     }
 
     fn fail(&mut self, error: &anyhow::Error) {
-        self.complain(&refusal(error).map_or_else(|| format!("{error:#}"), str::to_owned));
+        self.show_error(&refusal(error).map_or_else(|| format!("{error:#}"), str::to_owned));
     }
 
-    pub(super) fn press(&mut self, press: &Press, settings: &mut Settings) {
+    pub(super) fn press(&mut self, press: &UiAction, settings: &mut Settings) {
         match (press, &mut self.step) {
-            (Press::Close, _) if self.job.is_some() => (self.job, self.rejoining) = (None, None),
-            (Press::Close, _) => {
+            (UiAction::Close, _) if self.job.is_some() => (self.job, self.rejoining) = (None, None),
+            (UiAction::Close, _) => {
                 self.wipe_passwords();
-                self.go(Step::Server);
+                self.go(LoginStep::Server);
             }
-            (Press::Field(place), _) => self.caret = *place,
-            (Press::Submit, Step::Server) => self.find(None),
-            (Press::Trust, &mut Step::Changed { now, .. }) => self.find(Some(now)),
-            (Press::Rejoin(place), _) => {
+            (UiAction::Field(place), _) => self.caret = *place,
+            (UiAction::Submit, LoginStep::Server) => self.find(None),
+            (UiAction::Trust, &mut LoginStep::Changed { now, .. }) => self.find(Some(now)),
+            (UiAction::Rejoin(place), _) => {
                 let Some(recent) = settings.recent.get(*place) else { return };
                 *self = Self { rejoining: Some(recent.clone()), ..Self::new(&recent.address, &recent.name) };
                 self.find(None);
             }
-            (Press::Forget(place), _) if *place < settings.recent.len() => _ = settings.recent.remove(*place),
-            (Press::Way(chosen), Step::Account(_, way)) => {
-                (*way, self.caret, self.complaint) = (*chosen, 0, None)
+            (UiAction::Forget(place), _) if *place < settings.recent.len() => {
+                _ = settings.recent.remove(*place)
             }
-            (Press::InventName, _) => self.name(&names::invent(&mut rand::rng())),
-            (Press::Submit, &mut Step::Account(_, way)) => self.submit(way),
+            (UiAction::Method(chosen), LoginStep::Account(_, method)) => {
+                (*method, self.caret, self.error_text) = (*chosen, 0, None)
+            }
+            (UiAction::GenerateName, _) => self.name(&names::generate(&mut rand::rng())),
+            (UiAction::Submit, &mut LoginStep::Account(_, method)) => self.submit(method),
             _ => {}
         }
     }
@@ -168,93 +170,96 @@ impl Door {
     fn find(&mut self, accepted: Option<Fingerprint>) {
         let address = self.address.text().trim().to_owned();
         if address.is_empty() {
-            return self.complain("type the address of a server");
+            return self.show_error("type the address of a server");
         }
-        self.go(Step::Server);
-        self.job = Some(thread::spawn(move || Outcome::Found(Place::find(&address, accepted))));
+        self.go(LoginStep::Server);
+        self.job = Some(thread::spawn(move || JobResult::Found(ResolvedServer::find(&address, accepted))));
     }
 
-    fn submit(&mut self, way: Way) {
-        let [name, password, again] = self.account.each_ref().map(Line::text);
+    fn submit(&mut self, method: LoginMethod) {
+        let [name, password, again] = self.account.each_ref().map(TextField::text);
         let next = self.caret + 1;
-        match (way, check_name(name.trim())) {
-            (_, Err(rule)) => self.complain(&rule),
-            _ if next < way.fields() && self.account[next].text().is_empty() => self.caret = next,
-            (Way::Guest, _) => self.join(Credential::Guest(GuestProof::default())),
-            (Way::SignIn, _) => self.join(Credential::Password(password)),
-            (Way::SignUp, _) if password != again => {
+        match (method, check_name(name.trim())) {
+            (_, Err(rule)) => self.show_error(&rule),
+            _ if next < method.fields() && self.account[next].text().is_empty() => self.caret = next,
+            (LoginMethod::Guest, _) => self.join(Credential::Guest(GuestProof::default())),
+            (LoginMethod::SignIn, _) => self.join(Credential::Password(password)),
+            (LoginMethod::SignUp, _) if password != again => {
                 self.wipe_passwords();
                 self.caret = 1;
-                self.complain("the two passwords differ");
+                self.show_error("the two passwords differ");
             }
-            (Way::SignUp, _) => self.join(Credential::SignUp(password, GuestProof::default())),
+            (LoginMethod::SignUp, _) => self.join(Credential::SignUp(password, GuestProof::default())),
         }
     }
 
     fn join(&mut self, credential: Credential) {
-        let Step::Account(place, _) = &self.step else { return };
-        let (place, name) = (place.clone(), self.account[0].text());
-        self.complaint = None;
-        self.job = Some(thread::spawn(move || Outcome::Joined(place.join(name.trim(), credential))));
+        let LoginStep::Account(server, _) = &self.step else { return };
+        let (server, name) = (server.clone(), self.account[0].text());
+        self.error_text = None;
+        self.job = Some(thread::spawn(move || JobResult::Joined(server.join(name.trim(), credential))));
     }
 
-    fn found(&mut self, found: Result<Place, JoinError>, settings: &Settings) {
+    fn found(&mut self, found: Result<ResolvedServer, JoinError>, settings: &Settings) {
         match (found, self.rejoining.take()) {
-            (Ok(place), Some(recent)) if place.is_that_of(&recent) => {
-                let credential = place.credential(&recent.name, settings);
-                self.go(Step::Account(place, Way::SignIn));
+            (Ok(server), Some(recent)) if server.matches(&recent) => {
+                let credential = server.credential(&recent.name, settings);
+                self.go(LoginStep::Account(server, LoginMethod::SignIn));
                 self.caret = 1;
                 self.join(credential);
             }
-            (Ok(place), _) => self.go(Step::Account(place, Way::Guest)),
-            (Err(JoinError::Changed { before, now, .. }), _) => self.go(Step::Changed { before, now }),
+            (Ok(server), _) => self.go(LoginStep::Account(server, LoginMethod::Guest)),
+            (Err(JoinError::Changed { before, now, .. }), _) => self.go(LoginStep::Changed { before, now }),
             (Err(error), _) => self.fail(&error.into()),
         }
     }
 
-    fn enter(&mut self, driver: Driver, settings: &mut Settings) -> Link {
-        if let Step::Account(place, _) = &self.step {
-            driver.with(|replica, _| place.remember(replica.name(), &replica.catalog().title, settings));
+    fn enter(&mut self, driver: Driver, settings: &mut Settings) -> ActiveConnection {
+        if let LoginStep::Account(server, _) = &self.step {
+            driver.with(|replica, _| server.remember(replica.name(), &replica.catalog().title, settings));
         }
         self.wipe_passwords();
-        self.go(Step::Server);
-        Link(Arc::new(driver))
+        self.go(LoginStep::Server);
+        ActiveConnection(Arc::new(driver))
     }
 }
 
 /// Takes up what the network has answered, and comes back to the door when a world ends the session.
 pub(super) fn follow(
     mut commands: Commands,
-    (link, options): (Option<Res<Link>>, Res<Options>),
-    mut news: MessageReader<News>,
-    (mut door, mut play, mut settings): (ResMut<Door>, ResMut<Play>, ResMut<Settings>),
+    (connection, options): (Option<Res<ActiveConnection>>, Res<Options>),
+    mut events: MessageReader<ReplicaEvent>,
+    (mut login, mut game_ui, mut settings): (ResMut<Login>, ResMut<GameUi>, ResMut<Settings>),
 ) {
-    for news in news.read() {
-        if let Event::Token(token, _) = &**news {
+    for event in events.read() {
+        if let Event::Token(token, _) = &**event {
             settings.recent.first_mut().into_iter().for_each(|recent| recent.token = Some(token.clone()));
         }
     }
-    match door.job.take_if(|job| job.is_finished()).map(JoinHandle::join) {
-        Some(Ok(Outcome::Found(found))) => door.found(found, &settings),
-        Some(Ok(Outcome::Joined(Ok(driver)))) => {
-            *play = Play { is_newcomer: matches!(door.step, Step::Account(_, Way::SignUp)), ..default() };
-            commands.insert_resource(door.enter(driver, &mut settings));
+    match login.job.take_if(|job| job.is_finished()).map(JoinHandle::join) {
+        Some(Ok(JobResult::Found(found))) => login.found(found, &settings),
+        Some(Ok(JobResult::Joined(Ok(driver)))) => {
+            *game_ui = GameUi {
+                is_new_account: matches!(login.step, LoginStep::Account(_, LoginMethod::SignUp)),
+                ..default()
+            };
+            commands.insert_resource(login.enter(driver, &mut settings));
         }
-        Some(Ok(Outcome::Joined(Err(error)))) => {
-            door.wipe_passwords();
-            door.caret = door.caret.min(1);
-            door.fail(&error);
+        Some(Ok(JobResult::Joined(Err(error)))) => {
+            login.wipe_passwords();
+            login.caret = login.caret.min(1);
+            login.fail(&error);
         }
         Some(Err(panic)) => std::panic::resume_unwind(panic),
         None => {}
     }
     // A screenshot fails with the reason instead.
-    let Some(link) = link.filter(|_| options.screenshot.is_none()) else { return };
-    match (link.with(|replica, _| replica.is_quitting()), link.state()) {
-        (true, _) => link.quit(),
-        (false, ConnectionState::Ended(reason)) => door.complain(&format!("disconnected: {reason}")),
+    let Some(connection) = connection.filter(|_| options.screenshot.is_none()) else { return };
+    match (connection.with(|replica, _| replica.is_quitting()), connection.state()) {
+        (true, _) => connection.quit(),
+        (false, ConnectionState::Ended(reason)) => login.show_error(&format!("disconnected: {reason}")),
         (false, _) => return,
     }
-    *play = default();
-    commands.remove_resource::<Link>();
+    *game_ui = default();
+    commands.remove_resource::<ActiveConnection>();
 }

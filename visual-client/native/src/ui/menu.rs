@@ -2,8 +2,8 @@
 
 use bevy::prelude::*;
 
-use super::ui_action::{Change, MOST_SENSITIVE, Page, Press, STEP};
-use super::view::{Role, View, row, text};
+use super::ui_action::{MAX_SENSITIVITY, Page, SETTING_STEP, SettingChange, UiAction};
+use super::view::{View, ViewRole, row, text};
 use super::widgets::{bar, button, note, option, screen, scrolling, window};
 use crate::bindings::{Action, Bindings, Control};
 use crate::quality::Quality;
@@ -28,12 +28,12 @@ pub(super) fn view(page: Page, settings: &Settings, has_wardrobe: bool) -> View 
     let sheet = match page {
         Page::Main => {
             let entries = [
-                Some(("Back to the game", Press::Close)),
-                has_wardrobe.then_some(("Your avatar", Press::Wardrobe)),
-                Some(("Settings", Press::Menu(Page::Settings))),
-                Some(("Controls", Press::Menu(Page::Controls(None)))),
-                Some(("Leave this world", Press::Leave)),
-                Some(("Quit", Press::Quit)),
+                Some(("Back to the game", UiAction::Close)),
+                has_wardrobe.then_some(("Your avatar", UiAction::Wardrobe)),
+                Some(("Settings", UiAction::Menu(Page::Settings))),
+                Some(("Controls", UiAction::Menu(Page::Controls(None)))),
+                Some(("Leave this world", UiAction::Leave)),
+                Some(("Quit", UiAction::Quit)),
             ];
             let entries =
                 entries.into_iter().flatten().map(|(label, press)| button(label, press).padded(12.0, 9.0));
@@ -45,7 +45,7 @@ pub(super) fn view(page: Page, settings: &Settings, has_wardrobe: bool) -> View 
             scrolling(controls(&settings.keys, waiting)),
         ]),
     };
-    screen().centred().filled(Color::BLACK.with_alpha(0.5), 0.0).role(Role::Solid).child(sheet)
+    screen().centred().filled(Color::BLACK.with_alpha(0.5), 0.0).role(ViewRole::Solid).child(sheet)
 }
 
 fn setting(name: &str, controls: impl IntoIterator<Item = View>) -> View {
@@ -54,9 +54,10 @@ fn setting(name: &str, controls: impl IntoIterator<Item = View>) -> View {
 }
 
 fn choices(settings: &Settings) -> [View; 5] {
-    let dial = |name, value: f32, most: f32, change: fn(f32) -> Change| {
+    let dial = |name, value: f32, most: f32, change: fn(f32) -> SettingChange| {
         let amount = text(format!("{:.0} %", value * 100.0), BODY, INK).unbroken().wide(56.0);
-        let (less, more) = (Press::Set(change(value - STEP)), Press::Set(change(value + STEP)));
+        let (less, more) =
+            (UiAction::Set(change(value - SETTING_STEP)), UiAction::Set(change(value + SETTING_STEP)));
         setting(
             name,
             [
@@ -67,14 +68,16 @@ fn choices(settings: &Settings) -> [View; 5] {
             ],
         )
     };
-    let quality =
-        |(name, quality)| option(name, settings.quality == quality, Press::Set(Change::Quality(quality)));
-    let invert = |(name, on)| option(name, settings.invert_look == on, Press::Set(Change::InvertLook(on)));
+    let quality = |(name, quality)| {
+        option(name, settings.quality == quality, UiAction::Set(SettingChange::Quality(quality)))
+    };
+    let invert =
+        |(name, on)| option(name, settings.invert_look == on, UiAction::Set(SettingChange::InvertLook(on)));
     [
         setting("Quality", QUALITIES.map(quality)),
-        dial("Volume", settings.volume, 1.0, Change::Volume),
-        dial("Music", settings.music, 1.0, Change::Music),
-        dial("Sensitivity", settings.sensitivity, MOST_SENSITIVE, Change::Sensitivity),
+        dial("Volume", settings.volume, 1.0, SettingChange::Volume),
+        dial("Music", settings.music, 1.0, SettingChange::Music),
+        dial("Sensitivity", settings.sensitivity, MAX_SENSITIVITY, SettingChange::Sensitivity),
         setting("Invert up and down", [("No", false), ("Yes", true)].map(invert)),
     ]
 }
@@ -88,8 +91,8 @@ fn controls(keys: &Bindings, waiting: Option<Action>) -> impl Iterator<Item = Vi
             names if names.is_empty() => "none".to_owned(),
             names => names,
         };
-        let change = option(&label, is_waiting, Press::Menu(Page::Controls(Some(action))));
-        setting(name, [change.laid(|node| node.min_width = px(300))])
+        let change = option(&label, is_waiting, UiAction::Menu(Page::Controls(Some(action))));
+        setting(name, [change.with_layout(|node| node.min_width = px(300))])
     });
-    rows.chain([button("Put them all back", Press::Set(Change::ResetControls))])
+    rows.chain([button("Put them all back", UiAction::Set(SettingChange::ResetControls))])
 }

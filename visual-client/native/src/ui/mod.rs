@@ -1,6 +1,6 @@
 //! Everything flat: what is drawn over the world, and the screens before it.
 //!
-//! Each frame, [`input_router`] turns input into changes to the [`Door`] or the [`Play`]. Then [`layers`] describes
+//! Each frame, [`input_router`] turns input into changes to the [`Login`] or the [`GameUi`]. Then [`layers`] describes
 //! the whole interface from those as [`view`]s, and the [`painter`] changes the nodes that differ.
 
 mod avatar_preview;
@@ -35,24 +35,24 @@ mod widgets;
 use bevy::input::InputSystems;
 use bevy::prelude::*;
 
-use self::game_ui::Play;
-use self::login::Door;
+use self::game_ui::GameUi;
+use self::login::Login;
 pub(crate) use self::login::start;
 use crate::highlight::Pointed;
-use crate::schedule::Stage;
+use crate::schedule::FrameStage;
 use crate::theme;
 
 pub(crate) fn plugin(app: &mut App) {
     // Before the keys become actions, so that one which is typed as text is never also an action.
-    let listen = input_router::listen.before(InputSystems);
+    let route = input_router::route.before(InputSystems);
     let follow = (login::follow, game_ui::follow, pointing::point, avatar_preview::update).chain();
-    app.init_resource::<Door>()
-        .init_resource::<Play>()
-        .init_resource::<painter::Canvas>()
+    app.init_resource::<Login>()
+        .init_resource::<GameUi>()
+        .init_resource::<painter::UiTree>()
         .init_resource::<Pointed>()
         .init_resource::<pointing::Candidates>()
         .add_plugins(theme::plugin)
-        .add_systems(PreUpdate, listen)
-        .add_systems(Update, follow.in_set(Stage::Point))
-        .add_systems(Update, (layers::draw, painter::place_thumbs).in_set(Stage::Draw));
+        .add_systems(PreUpdate, route)
+        .add_systems(Update, follow.in_set(FrameStage::Point))
+        .add_systems(Update, (layers::draw, painter::place_thumbs).in_set(FrameStage::Draw));
 }

@@ -9,7 +9,7 @@ use dee_model::time::Time;
 use dee_model::timeline::Step;
 use dee_replica::Replica;
 
-use super::pointing::{Candidates, Sight};
+use super::pointing::{Candidates, Picker};
 use super::view::{View, column, row, text};
 use super::widgets::{bar, key};
 use super::{hud, labels};
@@ -24,53 +24,53 @@ const MAX_BARS: usize = 3;
 const MAX_BUBBLE_CHARS: usize = 160;
 const LIFT_M: f64 = 0.15;
 /// A tag this close to a nearer one would be drawn over it, and is left out.
-const ELBOW_ROOM: Vec2 = Vec2::new(56.0, 18.0);
+const MIN_SPACING: Vec2 = Vec2::new(56.0, 18.0);
 
-struct Tag {
+struct Nameplate {
     view: View,
     speaks: bool,
 }
 
 /// `use_key` opens what is at hand.
 pub(super) fn view(
-    sight: &Sight,
+    picker: &Picker,
     replica: &Replica,
     now: Time,
     candidates: &Candidates,
     use_key: &str,
 ) -> View {
-    let (frame, layer) = (&sight.frame, View::default().covering());
+    let (frame, layer) = (&picker.frame, View::default().covering());
     let Some(avatar) = frame.avatar else { return layer };
-    let is_meant = |id| [candidates.meant(), candidates.usable()].contains(&Some(id));
+    let is_targeted = |id| [candidates.targeted(), candidates.usable()].contains(&Some(id));
     let distance_m = |body: &Body| (body.pose.position - avatar.pose.position).norm();
     let (mut near, mut walls) = (Vec::new(), Vec::new());
     for body in &frame.bodies {
         let metres = distance_m(body);
-        if is_meant(body.id) || metres < MAX_TAG_DISTANCE_M {
-            near.push((if is_meant(body.id) { 0.0 } else { metres }, body));
+        if is_targeted(body.id) || metres < MAX_TAG_DISTANCE_M {
+            near.push((if is_targeted(body.id) { 0.0 } else { metres }, body));
         }
         if body.reach_m > 1.0 && metres < MAX_TAG_DISTANCE_M + body.reach_m && is_wall(frame, body) {
             walls.push(body);
         }
     }
     near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (time, screen) = (replica.cluster_time(now), Rect::from_corners(Vec2::ZERO, sight.screen()));
-    let tags = near.into_iter().filter(|(_, body)| body.id != avatar.id || !sight.is_inside_avatar());
-    let tags = tags.filter(|(_, body)| is_meant(body.id) || may_have_tag(replica, body.id)).filter_map(
+    let (time, screen) = (replica.cluster_time(now), Rect::from_corners(Vec2::ZERO, picker.screen()));
+    let tags = near.into_iter().filter(|(_, body)| body.id != avatar.id || !picker.is_inside_avatar());
+    let tags = tags.filter(|(_, body)| is_targeted(body.id) || may_have_tag(replica, body.id)).filter_map(
         |(_, body)| {
-            let on_screen = |point| sight.project(point).filter(|at| screen.contains(*at));
+            let on_screen = |point| picker.project(point).filter(|at| screen.contains(*at));
             let top = frame.top_of(body) + Vector::y() * LIFT_M;
             // The top of a gate or a tree may be out of sight.
-            let lower = || on_screen(body.pose.position + Vector::y()).filter(|_| is_meant(body.id));
+            let lower = || on_screen(body.pose.position + Vector::y()).filter(|_| is_targeted(body.id));
             let at = on_screen(top).or_else(lower)?;
             let key = (candidates.usable() == Some(body.id)).then_some(use_key);
-            Some((body.id, top, at, tag(replica, body.id, time, is_meant(body.id), key)?))
+            Some((body.id, top, at, tag(replica, body.id, time, is_targeted(body.id), key)?))
         },
     );
-    let is_seen = |id, top| is_meant(id) || is_in_sight(frame, &walls, id, sight.eye(), top);
-    let mut placed = Vec::<(Vec2, Tag)>::new();
+    let is_seen = |id, top| is_targeted(id) || is_in_sight(frame, &walls, id, picker.eye(), top);
+    let mut placed = Vec::<(Vec2, Nameplate)>::new();
     for (id, top, at, tag) in tags.take(MAX_TESTED) {
-        let is_crowded = placed.iter().any(|(other, _)| (*other - at).abs().cmplt(ELBOW_ROOM).all());
+        let is_crowded = placed.iter().any(|(other, _)| (*other - at).abs().cmplt(MIN_SPACING).all());
         if placed.len() < MAX_TAGS && (tag.speaks || !is_crowded) && is_seen(id, top) {
             placed.push((at, tag));
         }
@@ -106,10 +106,17 @@ fn speech(outward: &Outward, time: Time) -> Option<&str> {
     })
 }
 
-fn tag(replica: &Replica, id: EntityId, time: Time, is_meant: bool, use_key: Option<&str>) -> Option<Tag> {
+fn tag(
+    replica: &Replica,
+    id: EntityId,
+    time: Time,
+    is_targeted: bool,
+    use_key: Option<&str>,
+) -> Option<Nameplate> {
     let (entity, visual) = (replica.entity(id)?, replica.type_of(id)?.visual.as_ref());
     let is_own = replica.avatar() == Some(id);
-    let is_named = !is_own && (is_meant || visual.is_some_and(|it| it.tag) || labels::is_player(replica, id));
+    let is_named =
+        !is_own && (is_targeted || visual.is_some_and(|it| it.tag) || labels::is_player(replica, id));
     let meters = visual.iter().flat_map(|it| &it.hud).filter(|meter| meter.overhead && !is_own);
     let bars = Vec::from_iter(meters.take(MAX_BARS).filter_map(|meter| {
         let (value, most) = hud::level(meter, entity, time)?;
@@ -127,15 +134,16 @@ fn tag(replica: &Replica, id: EntityId, time: Time, is_meant: bool, use_key: Opt
     let paper = Color::srgb(0.98, 0.97, 0.92);
     let bubble = column(0.0).rigid().padded(9.0, 5.0).filled(paper, 10.0);
     let bubble = bubble.child(text(words, SMALL, theme::WELL).centred().at_most(200.0));
-    let tail = text("▼", SMALL, paper).unbroken().laid(|node| (node.height, node.top) = (px(7), px(-5)));
-    let name = text(labels::name_of(replica, id), SMALL, if is_meant { ACCENT } else { INK }).unbroken();
+    let tail =
+        text("▼", SMALL, paper).unbroken().with_layout(|node| (node.height, node.top) = (px(7), px(-5)));
+    let name = text(labels::name_of(replica, id), SMALL, if is_targeted { ACCENT } else { INK }).unbroken();
     let name = row(5.0)
         .padded(6.0, 2.0)
         .filled(theme::GLASS.with_alpha(0.9), 6.0)
         .hidden(!is_named)
         .children([key(use_key.unwrap_or_default()).hidden(use_key.is_none()), name]);
     let bubble = column(0.0).rigid().centred().hidden(speech.is_none()).children([bubble, tail]);
-    Some(Tag {
+    Some(Nameplate {
         view: column(2.0).centred().children([bubble, name]).children(bars),
         speaks: speech.is_some(),
     })

@@ -14,6 +14,6 @@ const SECOND: [&str; 32] = [
     "Pebble", "Puffin", "Raven", "Robin", "Sparrow", "Squirrel", "Thistle", "Walrus", "Willow", "Wren",
 ];
 
-pub(super) fn invent(random: &mut impl Rng) -> String {
+pub(super) fn generate(random: &mut impl Rng) -> String {
     [FIRST, SECOND].map(|words| *words.choose(random).expect("the lists are not empty")).concat()
 }

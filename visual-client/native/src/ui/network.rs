@@ -7,13 +7,13 @@ use dee_model::time::Time;
 use dee_replica::Replica;
 
 use super::view::{View, column};
-use super::widgets::{fact, glass};
+use super::widgets::{glass, labelled_value};
 use crate::theme::INK;
 
 const PERIOD: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub(super) struct Network {
+pub(super) struct NetworkPanel {
     shown: bool,
     /// The last sample, and when it was taken.
     last: (ConnectionStats, Duration),
@@ -21,7 +21,7 @@ pub(super) struct Network {
     rates: (f64, f64),
 }
 
-impl Network {
+impl NetworkPanel {
     pub(super) fn toggle(&mut self) {
         self.shown ^= true;
     }
@@ -51,7 +51,9 @@ impl Network {
                 ("Corrections", corrections.count.to_string()),
                 ("Largest", format!("{:.1} cm", corrections.largest_m * 100.0)),
             ];
-            glass(column(1.0)).wide(230.0).children(facts.map(|(name, value)| fact(name, &value, INK)))
+            glass(column(1.0))
+                .wide(230.0)
+                .children(facts.map(|(name, value)| labelled_value(name, &value, INK)))
         })
     }
 }

@@ -3,19 +3,19 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::ui_action::Press;
-use super::view::{Label, Role, Style, View};
+use super::ui_action::UiAction;
+use super::view::{Label, Style, View, ViewRole};
 use crate::theme;
 
 #[derive(Resource, Default)]
-pub(super) struct Canvas {
+pub(super) struct UiTree {
     layers: Vec<Painted>,
     /// What the cursor is over.
     pub(super) hovered: Option<Entity>,
     /// What the keys or the gamepad have moved to.
     pub(super) selected: Option<Entity>,
     /// What pressing either of those would do.
-    pub(super) considered: Option<Press>,
+    pub(super) focused_action: Option<UiAction>,
     /// Of the screen that is open.
     pub(super) heading: Option<String>,
 }
@@ -23,7 +23,7 @@ pub(super) struct Canvas {
 struct Painted {
     entity: Entity,
     style: Style,
-    press: Option<Press>,
+    press: Option<UiAction>,
     children: Vec<Self>,
 }
 
@@ -33,7 +33,7 @@ pub(super) struct Thumb;
 /// Something that takes the mouse, where it was last drawn, in logical pixels.
 pub(super) struct Target {
     pub(super) entity: Entity,
-    pub(super) press: Option<Press>,
+    pub(super) press: Option<UiAction>,
     pub(super) rect: Rect,
     /// The part that is not scrolled away.
     pub(super) seen: Rect,
@@ -58,9 +58,9 @@ impl Layout<'_, '_> {
     }
 
     /// Everything that takes the mouse, from the back to the front.
-    pub(super) fn targets(&self, canvas: &Canvas) -> Vec<Target> {
+    pub(super) fn targets(&self, tree: &UiTree) -> Vec<Target> {
         let mut targets = Vec::new();
-        for (layer, painted) in canvas.layers.iter().enumerate() {
+        for (layer, painted) in tree.layers.iter().enumerate() {
             self.gather(painted, layer, None, &mut targets);
         }
         targets
@@ -77,10 +77,10 @@ impl Layout<'_, '_> {
         if style.node.display == Display::None {
             return;
         }
-        if style.role == Role::Scroller {
+        if style.role == ViewRole::Scroller {
             scroller = Some(*entity);
         }
-        if press.is_some() || style.role != Role::Plain {
+        if press.is_some() || style.role != ViewRole::Plain {
             let rect = self.rect(*entity);
             let seen = scroller.map_or(rect, |scroller| self.rect(scroller).intersect(rect));
             targets.push(Target { entity: *entity, press: press.clone(), rect, seen, scroller, layer });
@@ -104,18 +104,18 @@ impl Layout<'_, '_> {
     }
 }
 
-impl Canvas {
+impl UiTree {
     pub(super) fn paint(&mut self, commands: &mut Commands, layers: Vec<View>) {
-        Brush { commands, lit: [self.hovered, self.selected] }.paint_all(&mut self.layers, layers, None);
+        Reconciler { commands, lit: [self.hovered, self.selected] }.paint_all(&mut self.layers, layers, None);
     }
 }
 
-struct Brush<'a, 'w, 's> {
+struct Reconciler<'a, 'w, 's> {
     commands: &'a mut Commands<'w, 's>,
     lit: [Option<Entity>; 2],
 }
 
-impl Brush<'_, '_, '_> {
+impl Reconciler<'_, '_, '_> {
     /// Nodes are matched by their places. From the first that is of another kind, they are made anew.
     fn paint_all(&mut self, painted: &mut Vec<Painted>, views: Vec<View>, parent: Option<Entity>) {
         let is_like = |old: &Style, new: &Style| {
@@ -130,7 +130,7 @@ impl Brush<'_, '_, '_> {
             }
             let old = &mut painted[place];
             if press.is_some() && self.lit.contains(&Some(old.entity)) {
-                let is_field = matches!(press, Some(Press::Field(_)));
+                let is_field = matches!(press, Some(UiAction::Field(_)));
                 style.fill =
                     style.fill.map(|fill| fill.mix(&Color::WHITE, if is_field { 0.03 } else { 0.12 }));
                 style.edge = if is_field { style.edge } else { Some(theme::ACCENT) };
@@ -150,7 +150,7 @@ impl Brush<'_, '_, '_> {
             // The panels of edit mode are at 2: over the tags and the HUD, and under the menu.
             None => entity.insert(GlobalZIndex(place as i32 * 2 - 3)),
         };
-        entity.insert_if(Thumb, || style.role == Role::Thumb);
+        entity.insert_if(Thumb, || style.role == ViewRole::Thumb);
         Painted { entity: entity.id(), style: style.clone(), press: None, children: Vec::new() }
     }
 }

@@ -7,8 +7,8 @@ use dee_model::value::Value;
 use dee_replica::Replica;
 
 use super::labels;
-use super::ui_action::Press;
-use super::verb_call::Call;
+use super::ui_action::UiAction;
+use super::verb_call::VerbCall;
 use super::view::{View, column, row, text};
 use super::widgets::{answer, bar, button, note, screen, scrolling, window};
 use crate::theme::{self, BODY, INK};
@@ -22,11 +22,12 @@ const FOOT: f32 = 66.0;
 
 pub(super) fn dialog(dialog: &Dialog) -> View {
     let choices = dialog.choices.iter().take(MAX_ROWS).enumerate().map(|(place, choice)| {
-        answer(place, &labels::line(choice, MAX_ROW_CHARS), Press::Choose(choice.clone()))
+        answer(place, &labels::line(choice, MAX_ROW_CHARS), UiAction::Choose(choice.clone()))
     });
-    let question = column(0.0).child(text(&dialog.text, BODY, INK)).laid(|node| node.margin.bottom = px(6));
+    let question =
+        column(0.0).child(text(&dialog.text, BODY, INK)).with_layout(|node| node.margin.bottom = px(6));
     let sheet = window(dialog.title.as_deref().unwrap_or_default(), 480.0);
-    let foot = screen().laid(|node| {
+    let foot = screen().with_layout(|node| {
         (node.align_items, node.justify_content) = (AlignItems::Center, JustifyContent::End);
         node.padding.bottom = px(FOOT);
     });
@@ -41,19 +42,21 @@ pub(super) fn panel(panel: &Panel) -> View {
 
 /// On the right, so that the avatar and the log stay in sight.
 fn beside(sheet: View) -> View {
-    screen().laid(|node| (node.align_items, node.padding.bottom) = (AlignItems::End, px(FOOT))).child(sheet)
+    screen()
+        .with_layout(|node| (node.align_items, node.padding.bottom) = (AlignItems::End, px(FOOT)))
+        .child(sheet)
 }
 
 fn panel_row(line: &Row) -> View {
     let color = line.color.map(theme::color);
-    let mut label = column(2.0).laid(|node| (node.flex_grow, node.flex_basis) = (1.0, px(130)));
+    let mut label = column(2.0).with_layout(|node| (node.flex_grow, node.flex_basis) = (1.0, px(130)));
     label = label.child(text(labels::shortened(&line.text, MAX_ROW_CHARS), BODY, color.unwrap_or(INK)));
     label = label.children(line.detail.iter().map(|detail| note(labels::shortened(detail, MAX_ROW_CHARS))));
     label =
         label.children(line.meter.map(|(value, most)| bar(value / most, color.unwrap_or(theme::GOOD), 8.0)));
     let buttons = line.buttons.iter().take(MAX_BUTTONS).map(|it| {
-        let call = Call { args: it.args.clone(), asks_all: false, ..Call::new(it.target, &it.verb) };
-        button(&it.label, Press::Use(call.into())).padded(9.0, 4.0)
+        let call = VerbCall { args: it.args.clone(), asks_all: false, ..VerbCall::new(it.target, &it.verb) };
+        button(&it.label, UiAction::Use(call.into())).padded(9.0, 4.0)
     });
     let buttons = row(5.0).flowing().hidden(line.buttons.is_empty()).children(buttons);
     row(8.0).flowing().padded(9.0, 6.0).filled(theme::STRIPE, 7.0).children([label, buttons])
@@ -82,7 +85,7 @@ pub(super) fn carried(replica: &Replica) -> View {
             .filter(|(_, value)| !matches!(value, Value::Nil | Value::Boolean(false)));
         let fields = labels::fields(&Vec::from_iter(fields.cloned()));
         let fields = Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}: {value}"))).join(", ");
-        answer(place, &name, Press::Open(id)).child(note(labels::line(&fields, 28)).unbroken())
+        answer(place, &name, UiAction::Open(id)).child(note(labels::line(&fields, 28)).unbroken())
     });
     beside(window("Carried", 420.0).child(scrolling(things)))
 }

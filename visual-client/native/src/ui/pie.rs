@@ -10,10 +10,10 @@ use dee_model::time::Time;
 use dee_replica::Replica;
 
 use super::labels;
-use super::ui_action::Press;
-use super::verb_call::Call;
+use super::ui_action::UiAction;
+use super::verb_call::VerbCall;
 use super::view::{View, column, text};
-use super::widgets::{digit, fact, note, pressable, sheet};
+use super::widgets::{digit, labelled_value, note, pressable, sheet};
 use crate::theme::{self, ACCENT, BODY, INK, MARGIN, SMALL};
 
 /// An open menu is asked for again this often, so that walking up to something brings its verbs on offer.
@@ -38,16 +38,16 @@ pub(super) struct Pie {
 #[derive(Clone)]
 struct Slice {
     label: String,
-    press: Press,
+    press: UiAction,
 }
 
 impl Slice {
-    fn new(label: &str, press: Press) -> Self {
+    fn new(label: &str, press: UiAction) -> Self {
         Self { label: labels::line(label, labels::MAX_LABEL_CHARS), press }
     }
 
     fn refusal(&self) -> Option<&str> {
-        if let Press::Explain(reason) = &self.press { Some(reason) } else { None }
+        if let UiAction::Explain(reason) = &self.press { Some(reason) } else { None }
     }
 }
 
@@ -58,8 +58,9 @@ impl Pie {
 
     pub(super) fn of_emotes(replica: &Replica, at: Vec2) -> Option<Self> {
         let emotes = replica.type_of(replica.avatar()?)?.visual.as_ref()?.emotes.keys();
-        let slices =
-            Vec::from_iter(emotes.map(|name| Slice::new(&labels::title(name), Press::Emote(name.clone()))));
+        let slices = Vec::from_iter(
+            emotes.map(|name| Slice::new(&labels::title(name), UiAction::Emote(name.clone()))),
+        );
         (!slices.is_empty()).then_some(Self { target: None, at, asked: None, slices: Some(slices), page: 0 })
     }
 
@@ -83,23 +84,23 @@ impl Pie {
         }
     }
 
-    pub(super) fn hear(&mut self, target: EntityId, entries: &[MenuEntry], replica: &Replica) {
+    pub(super) fn handle_event(&mut self, target: EntityId, entries: &[MenuEntry], replica: &Replica) {
         let Some(entity_type) = replica.type_of(target).filter(|_| self.target == Some(target)) else {
             return;
         };
         let mut slices = Vec::from_iter(entries.iter().filter_map(|entry| {
-            let call = Call::new(target, entity_type.verb(&entry.verb)?);
+            let call = VerbCall::new(target, entity_type.verb(&entry.verb)?);
             Some(Slice::new(
                 &entry.label,
-                entry.refusal.clone().map_or(Press::Use(call.into()), Press::Explain),
+                entry.refusal.clone().map_or(UiAction::Use(call.into()), UiAction::Explain),
             ))
         }));
         match replica.avatar() {
             Some(own) if own == target && !replica.personal().held.is_empty() => {
-                slices.push(Slice::new("Carried…", Press::Holdings));
+                slices.push(Slice::new("Carried…", UiAction::Holdings));
             }
             Some(own) if own != target && labels::is_player(replica, target) => {
-                slices.push(Slice::new("Report…", Press::Use(Call::report(own, target).into())));
+                slices.push(Slice::new("Report…", UiAction::Use(VerbCall::report(own, target).into())));
             }
             _ => {}
         }
@@ -126,7 +127,7 @@ impl Pie {
         }
         let pages = Vec::from_iter(slices.chunks(SLICES_A_PAGE - 1));
         let page = self.page % pages.len();
-        [pages[page], &[Slice::new(&format!("More ({}/{})", page + 1, pages.len()), Press::More)]].concat()
+        [pages[page], &[Slice::new(&format!("More ({}/{})", page + 1, pages.len()), UiAction::More)]].concat()
     }
 
     /// The place of the slice that a stick points at. They go clockwise from the top.
@@ -144,7 +145,7 @@ impl Pie {
         let fields = labels::fields(&fields.unwrap_or_default());
         let fits = fields.len() <= HUB_FIELDS.0
             && fields.iter().all(|(name, value)| name.chars().chain(value.chars()).count() <= HUB_FIELDS.1);
-        let facts = || fields.iter().map(|(name, value)| fact(name, value, INK));
+        let facts = || fields.iter().map(|(name, value)| labelled_value(name, value, INK));
 
         let hub = column(1.0).sized(RADIUS * 1.8, RADIUS * 1.8).centred().at(centre, Vec2::splat(0.5));
         let hub = hub.filled(theme::PANEL, RADIUS).edged(ACCENT.with_alpha(0.7), 2.0).children([
@@ -188,7 +189,7 @@ mod tests {
 
     fn pie(count: usize) -> Pie {
         let mut pie = Pie::of_entity(EntityId(1), Vec2::ZERO);
-        pie.arrange((0..count).map(|number| Slice::new(&number.to_string(), Press::Cancel)).collect());
+        pie.arrange((0..count).map(|number| Slice::new(&number.to_string(), UiAction::Cancel)).collect());
         pie
     }
 
@@ -212,9 +213,9 @@ mod tests {
 
     #[test]
     fn a_verb_that_comes_on_offer_keeps_its_place() {
-        let (mut pie, refused) = (pie(0), || Press::Explain("Too far.".into()));
-        pie.arrange(vec![Slice::new("Buy", refused()), Slice::new("Look", Press::Cancel)]);
-        pie.arrange(vec![Slice::new("Buy", Press::Cancel), Slice::new("Look", refused())]);
+        let (mut pie, refused) = (pie(0), || UiAction::Explain("Too far.".into()));
+        pie.arrange(vec![Slice::new("Buy", refused()), Slice::new("Look", UiAction::Cancel)]);
+        pie.arrange(vec![Slice::new("Buy", UiAction::Cancel), Slice::new("Look", refused())]);
         assert_eq!(labels(&pie), "Look Buy");
     }
 }

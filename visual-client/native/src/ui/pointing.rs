@@ -8,40 +8,40 @@ use dee_model::ids::EntityId;
 use dee_model::interface::Range;
 use dee_model::space::Vector;
 
-use super::game_ui::{Modal, Play};
-use super::painter::Canvas;
+use super::game_ui::{GameUi, Modal};
+use super::painter::UiTree;
 use crate::camera::Orbit;
 use crate::frame::{Body, Frame, widen};
 use crate::highlight::Pointed;
 use crate::input::{Aim, Focus};
 
 /// How near something must be for the interact key to offer it: the range that a verb has by default.
-const AT_HAND_M: f64 = 3.0;
+const REACH_M: f64 = 3.0;
 const FURTHEST_POINTED_M: f64 = 1000.0;
 
 #[derive(Resource, Default)]
 pub(super) struct Candidates {
     hovered: Option<EntityId>,
-    at_hand: Option<EntityId>,
+    in_reach: Option<EntityId>,
     /// Whether it is a crosshair that hovers, which cannot be left lying about as a cursor can.
     is_aimed: bool,
 }
 
 impl Candidates {
     /// What a hotkey acts on.
-    pub(super) fn meant(&self) -> Option<EntityId> {
-        self.hovered.or(self.at_hand)
+    pub(super) fn targeted(&self) -> Option<EntityId> {
+        self.hovered.or(self.in_reach)
     }
 
     /// What the interact key opens.
     pub(super) fn usable(&self) -> Option<EntityId> {
-        if self.is_aimed { self.meant() } else { self.at_hand }
+        if self.is_aimed { self.targeted() } else { self.in_reach }
     }
 }
 
 /// Goes between the screen and the world.
 #[derive(SystemParam)]
-pub(super) struct Sight<'w, 's> {
+pub(super) struct Picker<'w, 's> {
     pub(super) frame: Res<'w, Frame>,
     camera: Single<'w, 's, (&'static Camera, &'static Transform)>,
     scale: Res<'w, UiScale>,
@@ -57,7 +57,7 @@ fn is_opaque(entity_type: &EntityType) -> bool {
     entity_type.visual.as_ref().is_some_and(|it| it.look.color.is_none_or(|color| color[3] == u8::MAX))
 }
 
-impl Sight<'_, '_> {
+impl Picker<'_, '_> {
     fn ray(&self, cursor: Vec2) -> Option<(Vector, Vector)> {
         let ray = self.camera.0.viewport_to_world(&(*self.camera.1).into(), cursor).ok()?;
         Some((self.frame.global(ray.origin), widen(*ray.direction).normalize()))
@@ -95,16 +95,16 @@ impl Sight<'_, '_> {
     }
 
     /// The nearest entity with verbs, if one is within reach. Players come last, since they crowd round things.
-    fn at_hand(&self) -> Option<EntityId> {
+    fn in_reach(&self) -> Option<EntityId> {
         let (frame, avatar) = (&self.frame, self.frame.avatar?);
         let from = avatar.pose.position;
-        let is_near = |body: &&Body| (body.pose.position - from).norm() <= AT_HAND_M + body.reach_m;
+        let is_near = |body: &&Body| (body.pose.position - from).norm() <= REACH_M + body.reach_m;
         let near =
             frame.bodies.iter().filter(is_near).filter(|body| body.id != avatar.id).filter_map(|body| {
                 let shape = frame.type_of(body).filter(|it| has_verbs_for_others(it))?.drawn_shape()?;
                 let distance_m = (dee_geometry::nearest_point(shape, &body.pose, from) - from).norm();
-                let rank = distance_m + if body.entity_type == avatar.entity_type { AT_HAND_M } else { 0.0 };
-                (distance_m <= AT_HAND_M).then_some((rank, body.id))
+                let rank = distance_m + if body.entity_type == avatar.entity_type { REACH_M } else { 0.0 };
+                (distance_m <= REACH_M).then_some((rank, body.id))
             });
         near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| id)
     }
@@ -139,24 +139,24 @@ impl Sight<'_, '_> {
 
 pub(super) fn point(
     mut commands: Commands,
-    sight: Sight,
-    (play, canvas, aim, focus): (Res<Play>, Res<Canvas>, Res<Aim>, Res<Focus>),
+    picker: Picker,
+    (game_ui, tree, aim, focus): (Res<GameUi>, Res<UiTree>, Res<Aim>, Res<Focus>),
     window: Query<(Entity, Option<&CursorIcon>), With<Window>>,
     (mut pointed, mut candidates): (ResMut<Pointed>, ResMut<Candidates>),
 ) {
-    let is_free = play.modal.is_none() && !sight.is_editing();
-    let hovered = aim.at.filter(|_| is_free && !focus.hovering).and_then(|at| sight.under(at, false));
-    let at_hand = is_free.then(|| sight.at_hand()).flatten();
-    *candidates = Candidates { hovered, at_hand, is_aimed: aim.centred };
-    pointed.0 = match &play.modal {
+    let is_free = game_ui.modal.is_none() && !picker.is_editing();
+    let hovered = aim.at.filter(|_| is_free && !focus.hovering).and_then(|at| picker.under(at, false));
+    let in_reach = is_free.then(|| picker.in_reach()).flatten();
+    *candidates = Candidates { hovered, in_reach, is_aimed: aim.centred };
+    pointed.0 = match &game_ui.modal {
         Some(Modal::Pie(pie)) => pie.target,
-        _ => candidates.meant(),
+        _ => candidates.targeted(),
     };
     let Ok((window, icon)) = window.single() else { return };
     let wanted = CursorIcon::from(match () {
-        () if focus.hovering && canvas.considered.is_some() => SystemCursorIcon::Pointer,
+        () if focus.hovering && tree.focused_action.is_some() => SystemCursorIcon::Pointer,
         () if focus.hovering => SystemCursorIcon::Default,
-        () if play.is_picking() || (sight.frame.armed && !focus.menu) => SystemCursorIcon::Crosshair,
+        () if game_ui.is_picking() || (picker.frame.armed && !focus.menu) => SystemCursorIcon::Crosshair,
         () if hovered.is_some() => SystemCursorIcon::Pointer,
         () => SystemCursorIcon::Default,
     });

@@ -7,9 +7,9 @@ use dee_model::value::Value;
 use dee_replica::Replica;
 
 use super::labels;
-use super::text_field::Line;
-use super::ui_action::Press;
-use super::verb_call::Call;
+use super::text_field::TextField;
+use super::ui_action::UiAction;
+use super::verb_call::VerbCall;
 use super::view::{View, row, text};
 use super::widgets::{answer, button, glass, key, note, screen, scrolling, submit, window};
 use crate::theme::{self, BODY, INK, SMALL};
@@ -25,14 +25,14 @@ const MAX_LISTED: usize = 40;
 struct InvalidArgument(String);
 
 pub(super) struct Prompt {
-    call: Call,
+    call: VerbCall,
     argument: Argument,
-    form: Form,
-    complaint: Option<String>,
+    input: ArgumentInput,
+    error_text: Option<String>,
 }
 
-enum Form {
-    Typed(Line),
+enum ArgumentInput {
+    Typed(TextField),
     Listed(Vec<(String, Value)>),
     /// A place, in the world itself.
     Picked,
@@ -40,7 +40,7 @@ enum Form {
 
 impl Prompt {
     /// A prompt for the first argument that is missing, or the call back again if it is complete.
-    pub(super) fn next(call: Call, replica: &Replica) -> Result<Self, Box<Call>> {
+    pub(super) fn next(call: VerbCall, replica: &Replica) -> Result<Self, Box<VerbCall>> {
         let is_missing = |argument: &&Argument| {
             let is_asked =
                 argument.default == Value::Nil || (call.asks_all && argument.kind != ValueKind::Table);
@@ -48,15 +48,15 @@ impl Prompt {
         };
         let Some(argument) = call.verb.args.iter().find(is_missing).cloned() else { return Err(call.into()) };
         let listed = |values: &[Value]| {
-            Form::Listed(
+            ArgumentInput::Listed(
                 values.iter().map(|value| (labels::title(&labels::value(value)), value.clone())).collect(),
             )
         };
-        let form = match argument.kind {
+        let input = match argument.kind {
             _ if !argument.one_of.is_empty() => listed(&argument.one_of),
             ValueKind::Boolean => listed(&[Value::Boolean(true), Value::Boolean(false)]),
-            ValueKind::Entity => Form::Listed(entities(replica, call.target)),
-            ValueKind::Vector => Form::Picked,
+            ValueKind::Entity => ArgumentInput::Listed(entities(replica, call.target)),
+            ValueKind::Vector => ArgumentInput::Picked,
             kind => {
                 let most =
                     argument.max_length.filter(|_| kind == ValueKind::String).unwrap_or(MAX_TYPED_CHARS);
@@ -65,13 +65,13 @@ impl Prompt {
                     Value::Number(number) => number.to_string(),
                     default => labels::value(default),
                 };
-                Form::Typed(Line::new(&first, most.min(MAX_TYPED_CHARS)))
+                ArgumentInput::Typed(TextField::new(&first, most.min(MAX_TYPED_CHARS)))
             }
         };
-        Ok(Self { call, argument, form, complaint: None })
+        Ok(Self { call, argument, input, error_text: None })
     }
 
-    pub(super) fn answered(mut self, value: Value) -> Call {
+    pub(super) fn answered(mut self, value: Value) -> VerbCall {
         self.call.args.push((self.argument.name, value));
         self.call
     }
@@ -80,64 +80,65 @@ impl Prompt {
         labels::line(&format!("{}: {}", self.call.verb.label, self.argument.name.replace('_', " ")), 80)
     }
 
-    pub(super) fn line(&mut self) -> Option<&mut Line> {
-        if let Form::Typed(line) = &mut self.form { Some(line) } else { None }
+    pub(super) fn line(&mut self) -> Option<&mut TextField> {
+        if let ArgumentInput::Typed(line) = &mut self.input { Some(line) } else { None }
     }
 
     pub(super) fn is_picking(&self) -> bool {
-        matches!(self.form, Form::Picked)
+        matches!(self.input, ArgumentInput::Picked)
     }
 
     /// A verb with a key and one text to give is typed under the log, as chat is.
     pub(super) fn is_chat(&self) -> bool {
-        let is_text = self.argument.kind == ValueKind::String && matches!(self.form, Form::Typed(_));
+        let is_text =
+            self.argument.kind == ValueKind::String && matches!(self.input, ArgumentInput::Typed(_));
         is_text && self.call.verb.key.is_some() && self.call.verb.args.len() == 1
     }
 
-    pub(super) fn is_silence(&self) -> bool {
-        self.is_chat() && matches!(&self.form, Form::Typed(line) if line.text().trim().is_empty())
+    pub(super) fn is_empty_chat(&self) -> bool {
+        self.is_chat() && matches!(&self.input, ArgumentInput::Typed(line) if line.text().trim().is_empty())
     }
 
     /// What has been typed. If it will not do, the prompt says why.
     pub(super) fn read(&mut self) -> Option<Value> {
         let typed = self.line()?.text();
-        parse(&self.argument, &typed).map_err(|error| self.complaint = Some(error.to_string())).ok()
+        parse(&self.argument, &typed).map_err(|error| self.error_text = Some(error.to_string())).ok()
     }
 
     pub(super) fn add(&mut self, step: i64) {
         let (least, most) = (self.argument.min.unwrap_or(f64::MIN), self.argument.max.unwrap_or(f64::MAX));
         let Some(line) = self.line() else { return };
         let sum = line.text().trim().parse().unwrap_or(0.0) + step as f64;
-        *line = Line::new(&sum.min(most).max(least).to_string(), MAX_TYPED_CHARS);
+        *line = TextField::new(&sum.min(most).max(least).to_string(), MAX_TYPED_CHARS);
     }
 
     pub(super) fn chat_line(&self) -> Option<View> {
-        let Form::Typed(line) = &self.form else { return None };
+        let ArgumentInput::Typed(line) = &self.input else { return None };
         self.is_chat().then(|| line.view(true, &labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS)))
     }
 
     pub(super) fn view(&self, pick_key: &str) -> View {
         let question = labels::title(&self.argument.name);
         let sheet = window(&self.call.verb.label, 380.0);
-        screen().centred().child(match &self.form {
-            Form::Picked => return self.banner(pick_key),
-            Form::Listed(options) if options.is_empty() => {
+        screen().centred().child(match &self.input {
+            ArgumentInput::Picked => return self.banner(pick_key),
+            ArgumentInput::Listed(options) if options.is_empty() => {
                 sheet.child(note("There is nothing to choose from."))
             }
-            Form::Listed(options) => {
+            ArgumentInput::Listed(options) => {
                 let options = options.iter().enumerate();
-                let options =
-                    options.map(|(place, (label, value))| answer(place, label, Press::Give(value.clone())));
+                let options = options
+                    .map(|(place, (label, value))| answer(place, label, UiAction::Give(value.clone())));
                 sheet.children([note(question), scrolling(options)])
             }
-            Form::Typed(line) => {
+            ArgumentInput::Typed(line) => {
                 let steps = matches!(self.argument.kind, ValueKind::Integer | ValueKind::Number)
-                    .then(|| [button("−", Press::Add(-1)), button("+", Press::Add(1))]);
-                let field = line.view(true, &wanted(&self.argument)).growing().on(Press::Field(0));
+                    .then(|| [button("−", UiAction::Add(-1)), button("+", UiAction::Add(1))]);
+                let field = line.view(true, &wanted(&self.argument)).growing().on(UiAction::Field(0));
                 sheet
                     .children([note(question), row(6.0).child(field).children(steps.into_iter().flatten())])
-                    .children([text(self.complaint.as_deref().unwrap_or_default(), SMALL, theme::BAD)
-                        .hidden(self.complaint.is_none())])
+                    .children([text(self.error_text.as_deref().unwrap_or_default(), SMALL, theme::BAD)
+                        .hidden(self.error_text.is_none())])
                     .child(submit("OK"))
             }
         })
@@ -145,8 +146,9 @@ impl Prompt {
 
     fn banner(&self, pick_key: &str) -> View {
         let label = text(labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS), BODY, theme::ACCENT);
-        let words = [label, key(pick_key), text("a place", BODY, INK), button("Cancel", Press::Dismiss)];
-        let top = screen().laid(|node| (node.align_items, node.padding.top) = (AlignItems::Center, px(60)));
+        let words = [label, key(pick_key), text("a place", BODY, INK), button("Cancel", UiAction::Dismiss)];
+        let top =
+            screen().with_layout(|node| (node.align_items, node.padding.top) = (AlignItems::Center, px(60)));
         top.child(glass(row(10.0)).children(words.map(View::unbroken)))
     }
 }
@@ -229,7 +231,7 @@ mod tests {
         let replica = Replica::new("ada", SessionId(1), Detail::Full);
         let asked = |asks_all| {
             let (mut call, mut names) =
-                (Call { asks_all, ..Call::report(EntityId(1), EntityId(2)) }, Vec::new());
+                (VerbCall { asks_all, ..VerbCall::report(EntityId(1), EntityId(2)) }, Vec::new());
             call.verb
                 .args
                 .push(Argument { default: Value::Integer(1), ..required("count", ValueKind::Integer) });

@@ -3,7 +3,7 @@
 use bevy::input::keyboard::Key;
 use bevy::prelude::*;
 
-use super::inputs::Stroke;
+use super::inputs::KeyPress;
 use super::view::{View, row, text};
 use crate::theme::{self, BODY, INK};
 
@@ -11,7 +11,7 @@ use crate::theme::{self, BODY, INK};
 const SHOWN_AFTER_CARET: usize = 24;
 
 #[derive(Default)]
-pub(super) struct Line {
+pub(super) struct TextField {
     letters: Vec<char>,
     caret: usize,
     max_chars: usize,
@@ -20,7 +20,7 @@ pub(super) struct Line {
     masked: bool,
 }
 
-impl Line {
+impl TextField {
     pub(super) fn new(text: &str, max_chars: usize) -> Self {
         let letters = Vec::from_iter(text.chars().take(max_chars));
         Self { caret: letters.len(), selected: !letters.is_empty(), letters, max_chars, masked: false }
@@ -35,13 +35,13 @@ impl Line {
     }
 
     /// Says whether the key was one that edits.
-    pub(super) fn take(&mut self, stroke: &Stroke) -> bool {
-        let typed = Vec::from_iter(stroke.text.chars().filter(|letter| !letter.is_control()));
-        let erases = matches!(stroke.key, Some(Key::Backspace | Key::Delete));
+    pub(super) fn take(&mut self, key_press: &KeyPress) -> bool {
+        let typed = Vec::from_iter(key_press.text.chars().filter(|letter| !letter.is_control()));
+        let erases = matches!(key_press.key, Some(Key::Backspace | Key::Delete));
         if self.selected && (erases || !typed.is_empty()) {
             (self.letters, self.caret) = default();
         }
-        match stroke.key {
+        match key_press.key {
             Some(Key::Backspace) => {
                 let from = self.caret.saturating_sub(1);
                 self.letters.drain(from..std::mem::replace(&mut self.caret, from));
@@ -79,13 +79,14 @@ impl Line {
         };
         let (before, after) = self.letters.split_at(self.caret);
         let shade = if self.selected && has_caret { theme::CHOSEN } else { Color::NONE };
-        let inside = row(0.0).rigid().laid(|node| node.min_width = percent(100)).children([
+        let inside = row(0.0).rigid().with_layout(|node| node.min_width = percent(100)).children([
             shown(before).filled(shade, 2.0),
             View::default().sized(1.5, 18.0).filled(if has_caret { theme::ACCENT } else { Color::NONE }, 0.0),
             shown(&after[..after.len().min(SHOWN_AFTER_CARET)]),
             text(if self.letters.is_empty() { hint } else { "" }, BODY, theme::DIM).unbroken(),
         ]);
-        let window = row(0.0).growing().clipped().laid(|node| node.justify_content = JustifyContent::End);
+        let window =
+            row(0.0).growing().clipped().with_layout(|node| node.justify_content = JustifyContent::End);
         let edge = if has_caret { theme::ACCENT } else { theme::RIM };
         row(0.0).padded(9.0, 6.0).filled(theme::WELL, 7.0).edged(edge, 1.5).child(window.child(inside))
     }
@@ -96,10 +97,10 @@ mod tests {
     use super::*;
     use crate::bindings::Control;
 
-    fn after(mut line: Line, keys: &[Key]) -> String {
+    fn after(mut line: TextField, keys: &[Key]) -> String {
         for key in keys {
             let text = if let Key::Character(text) = key { text.to_string() } else { String::new() };
-            line.take(&Stroke {
+            line.take(&KeyPress {
                 control: Control::Key(KeyCode::KeyA),
                 key: Some(key.clone()),
                 text,
@@ -113,8 +114,8 @@ mod tests {
     fn any_alphabet_is_edited_letter_by_letter_up_to_the_limit() {
         let typed = |text: &str| Key::Character(text.into());
         let keys = [typed("Żółw"), Key::ArrowLeft, Key::Backspace, typed("Ω\u{7}"), Key::Home, Key::Delete];
-        assert_eq!(after(Line::new("suggestion", 20), &keys), "óΩw");
-        assert_eq!(after(Line::new("ab", 4), &[Key::End, Key::Delete, typed("вгд")]), "abвг");
-        assert_eq!(after(Line::new("ab", 4), &[Key::Backspace, Key::Backspace]), "");
+        assert_eq!(after(TextField::new("suggestion", 20), &keys), "óΩw");
+        assert_eq!(after(TextField::new("ab", 4), &[Key::End, Key::Delete, typed("вгд")]), "abвг");
+        assert_eq!(after(TextField::new("ab", 4), &[Key::Backspace, Key::Backspace]), "");
     }
 }

@@ -6,16 +6,16 @@ use dee_model::look::{Look, Wardrobe};
 use dee_model::value::Value;
 use dee_replica::Replica;
 
-use super::verb_call::Call;
+use super::verb_call::VerbCall;
 use crate::bindings::Action;
 use crate::quality::Quality;
 use crate::settings::Settings;
 
-pub(super) const STEP: f32 = 0.1;
-pub(super) const MOST_SENSITIVE: f32 = 3.0;
+pub(super) const SETTING_STEP: f32 = 0.1;
+pub(super) const MAX_SENSITIVITY: f32 = 3.0;
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Press {
+pub(super) enum UiAction {
     /// Closes whatever is on top.
     Close,
     /// The same, on a button that arrows and digits pass over.
@@ -27,8 +27,8 @@ pub(super) enum Press {
     /// Goes back to the recent server at this place.
     Rejoin(usize),
     Forget(usize),
-    Way(Way),
-    InventName,
+    Method(LoginMethod),
+    GenerateName,
     /// Accepts a changed certificate.
     Trust,
     /// Opens an entity's pie menu.
@@ -36,7 +36,7 @@ pub(super) enum Press {
     /// Shows the next of a pie's pages.
     More,
     /// Uses a verb, once its arguments are known.
-    Use(Box<Call>),
+    Use(Box<VerbCall>),
     /// Says why a verb is not on offer.
     Explain(String),
     /// Gives the argument that is being asked for.
@@ -50,21 +50,21 @@ pub(super) enum Press {
     Cancel,
     Holdings,
     Menu(Page),
-    Set(Change),
+    Set(SettingChange),
     Wardrobe,
-    Wear(Garment),
+    Wear(WardrobeChoice),
     Leave,
     Quit,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Way {
+pub(super) enum LoginMethod {
     Guest,
     SignIn,
     SignUp,
 }
 
-impl Way {
+impl LoginMethod {
     pub(super) fn label(self) -> &'static str {
         match self {
             Self::Guest => "Play as a guest",
@@ -98,7 +98,7 @@ impl Page {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Change {
+pub(super) enum SettingChange {
     Quality(Option<Quality>),
     Volume(f32),
     Music(f32),
@@ -107,14 +107,14 @@ pub(super) enum Change {
     ResetControls,
 }
 
-impl Change {
+impl SettingChange {
     pub(super) fn apply(self, settings: &mut Settings) {
         let tidy = |value: f32, least, most| ((value * 100.0).round() / 100.0).clamp(least, most);
         match self {
             Self::Quality(quality) => settings.quality = quality,
             Self::Volume(volume) => settings.volume = tidy(volume, 0.0, 1.0),
             Self::Music(volume) => settings.music = tidy(volume, 0.0, 1.0),
-            Self::Sensitivity(factor) => settings.sensitivity = tidy(factor, STEP, MOST_SENSITIVE),
+            Self::Sensitivity(factor) => settings.sensitivity = tidy(factor, SETTING_STEP, MAX_SENSITIVITY),
             Self::InvertLook(inverted) => settings.invert_look = inverted,
             Self::ResetControls => settings.keys = default(),
         }
@@ -122,13 +122,13 @@ impl Change {
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Garment {
+pub(super) enum WardrobeChoice {
     Color(usize),
     /// A part and the choice for it, which is "" for none.
     Part(String, String),
 }
 
-impl Garment {
+impl WardrobeChoice {
     pub(super) fn wear(&self, replica: &mut Replica) {
         match self {
             Self::Color(place) => replica.dress(Some(*place), &[]),

@@ -8,7 +8,7 @@ const MAX_REPORT_CHARS: usize = 200;
 
 /// A verb, with the arguments that are known so far.
 #[derive(Clone, PartialEq)]
-pub(super) struct Call {
+pub(super) struct VerbCall {
     pub(super) target: EntityId,
     pub(super) verb: Verb,
     pub(super) args: Vec<(String, Value)>,
@@ -16,7 +16,7 @@ pub(super) struct Call {
     pub(super) asks_all: bool,
 }
 
-impl Call {
+impl VerbCall {
     pub(super) fn new(target: EntityId, verb: &Verb) -> Self {
         Self { target, verb: verb.clone(), args: Vec::new(), asks_all: true }
     }

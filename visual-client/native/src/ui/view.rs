@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::labels;
-use super::ui_action::Press;
+use super::ui_action::UiAction;
 
 /// The longest that any one text is drawn, whoever wrote it.
 const MAX_TEXT_CHARS: usize = 4000;
@@ -12,7 +12,7 @@ const MAX_TEXT_CHARS: usize = 4000;
 pub(super) struct View {
     pub(super) style: Style,
     /// What a click on it does.
-    pub(super) press: Option<Press>,
+    pub(super) press: Option<UiAction>,
     pub(super) children: Vec<Self>,
 }
 
@@ -24,7 +24,7 @@ pub(super) struct Style {
     /// The point of it that is at its position, from (0, 0) at the top left to (1, 1).
     pub(super) anchor: Vec2,
     pub(super) label: Option<Label>,
-    pub(super) role: Role,
+    pub(super) role: ViewRole,
     /// When this changes, its nodes are made anew, and so forget how far they were scrolled.
     pub(super) key: String,
 }
@@ -39,7 +39,7 @@ pub(super) struct Label {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum ViewRole {
     #[default]
     Plain,
     /// The mouse does not reach the world through it.
@@ -57,14 +57,14 @@ pub(super) fn text(text: impl AsRef<str>, size: f32, color: Color) -> View {
 
 /// Things side by side.
 pub(super) fn row(gap: f32) -> View {
-    View::default().laid(|node| {
+    View::default().with_layout(|node| {
         (node.align_items, node.column_gap, node.row_gap) = (AlignItems::Center, px(gap), px(gap))
     })
 }
 
 /// Things one under another.
 pub(super) fn column(gap: f32) -> View {
-    View::default().laid(|node| (node.flex_direction, node.row_gap) = (FlexDirection::Column, px(gap)))
+    View::default().with_layout(|node| (node.flex_direction, node.row_gap) = (FlexDirection::Column, px(gap)))
 }
 
 /// What takes no room, and keeps the place of something that comes and goes.
@@ -73,7 +73,7 @@ pub(super) fn nothing() -> View {
 }
 
 impl View {
-    pub(super) fn laid(mut self, change: impl FnOnce(&mut Node)) -> Self {
+    pub(super) fn with_layout(mut self, change: impl FnOnce(&mut Node)) -> Self {
         change(&mut self.style.node);
         self
     }
@@ -92,14 +92,14 @@ impl View {
     }
 
     pub(super) fn hidden(self, hidden: bool) -> Self {
-        self.laid(|node| node.display = if hidden { Display::None } else { Display::Flex })
+        self.with_layout(|node| node.display = if hidden { Display::None } else { Display::Flex })
     }
 
-    pub(super) fn on(self, press: Press) -> Self {
+    pub(super) fn on(self, press: UiAction) -> Self {
         Self { press: Some(press), ..self }
     }
 
-    pub(super) fn role(mut self, role: Role) -> Self {
+    pub(super) fn role(mut self, role: ViewRole) -> Self {
         self.style.role = role;
         self
     }
@@ -111,24 +111,24 @@ impl View {
 
     pub(super) fn filled(mut self, color: Color, radius: f32) -> Self {
         self.style.fill = Some(color);
-        self.laid(|node| node.border_radius = BorderRadius::all(px(radius)))
+        self.with_layout(|node| node.border_radius = BorderRadius::all(px(radius)))
     }
 
     pub(super) fn edged(mut self, color: Color, width: f32) -> Self {
         self.style.edge = Some(color);
-        self.laid(|node| node.border = UiRect::all(px(width)))
+        self.with_layout(|node| node.border = UiRect::all(px(width)))
     }
 
     pub(super) fn padded(self, across: f32, down: f32) -> Self {
-        self.laid(|node| node.padding = UiRect::axes(px(across), px(down)))
+        self.with_layout(|node| node.padding = UiRect::axes(px(across), px(down)))
     }
 
     pub(super) fn sized(self, width: f32, height: f32) -> Self {
-        self.rigid().laid(|node| (node.width, node.height) = (px(width), px(height)))
+        self.rigid().with_layout(|node| (node.width, node.height) = (px(width), px(height)))
     }
 
     pub(super) fn wide(self, width: f32) -> Self {
-        self.laid(|node| (node.width, node.max_width) = (px(width), percent(100)))
+        self.with_layout(|node| (node.width, node.max_width) = (px(width), percent(100)))
     }
 
     /// Wraps a text that would be much wider than this. Under a `max_width`, Bevy gives it one line's height.
@@ -136,7 +136,7 @@ impl View {
         const LETTER_EMS: f32 = 0.55;
         let is_long = |label: &Label| label.text.chars().count() as f32 * label.size * LETTER_EMS > width;
         if self.style.label.as_ref().is_some_and(is_long) {
-            column(0.0).rigid().laid(|node| node.width = px(width)).child(self)
+            column(0.0).rigid().with_layout(|node| node.width = px(width)).child(self)
         } else {
             self.unbroken()
         }
@@ -144,26 +144,26 @@ impl View {
 
     /// Takes whatever room its neighbours leave.
     pub(super) fn growing(self) -> Self {
-        self.laid(|node| (node.flex_grow, node.flex_basis, node.min_width) = (1.0, px(0), px(0)))
+        self.with_layout(|node| (node.flex_grow, node.flex_basis, node.min_width) = (1.0, px(0), px(0)))
     }
 
     /// Is not squeezed by its neighbours.
     pub(super) fn rigid(self) -> Self {
-        self.laid(|node| node.flex_shrink = 0.0)
+        self.with_layout(|node| node.flex_shrink = 0.0)
     }
 
     pub(super) fn flowing(self) -> Self {
-        self.laid(|node| node.flex_wrap = FlexWrap::Wrap)
+        self.with_layout(|node| node.flex_wrap = FlexWrap::Wrap)
     }
 
     pub(super) fn clipped(self) -> Self {
-        self.laid(|node| node.overflow = Overflow::clip())
+        self.with_layout(|node| node.overflow = Overflow::clip())
     }
 
     /// Puts its lines, or its children, in the middle.
     pub(super) fn centred(mut self) -> Self {
         self.style.label.iter_mut().for_each(|label| label.centred = true);
-        self.laid(|node| {
+        self.with_layout(|node| {
             (node.align_items, node.justify_content) = (AlignItems::Center, JustifyContent::Center)
         })
     }
@@ -176,13 +176,14 @@ impl View {
     /// Leaves the flow, and has its `anchor` at this point of its parent.
     pub(super) fn at(mut self, point: Vec2, anchor: Vec2) -> Self {
         self.style.anchor = anchor;
-        self.laid(|node| {
+        self.with_layout(|node| {
             (node.position_type, node.left, node.top) = (PositionType::Absolute, px(point.x), px(point.y));
         })
     }
 
     /// Leaves the flow, and covers its parent.
     pub(super) fn covering(self) -> Self {
-        self.at(Vec2::ZERO, Vec2::ZERO).laid(|node| (node.width, node.height) = (percent(100), percent(100)))
+        self.at(Vec2::ZERO, Vec2::ZERO)
+            .with_layout(|node| (node.width, node.height) = (percent(100), percent(100)))
     }
 }

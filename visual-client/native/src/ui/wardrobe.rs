@@ -6,7 +6,7 @@ use dee_model::time::Time;
 use dee_replica::Replica;
 
 use super::labels;
-use super::ui_action::{Garment, Press};
+use super::ui_action::{UiAction, WardrobeChoice};
 use super::view::{View, column, row};
 use super::widgets::{note, option, pressable, screen, scrolling, window};
 use crate::theme;
@@ -23,26 +23,27 @@ pub(super) fn of(replica: &Replica) -> Option<&Wardrobe> {
 
 pub(super) fn view(replica: &Replica, now: Time) -> Option<View> {
     let (wardrobe, worn) = (of(replica)?, replica.look(replica.avatar()?, now)?);
-    let shelf = |name: &str, choices: Vec<View>| {
-        let shelf = column(5.0).hidden(choices.is_empty()).laid(|node| node.margin.bottom = px(6));
-        shelf.children([note(labels::title(name)), row(5.0).flowing().children(choices)])
+    let section = |name: &str, choices: Vec<View>| {
+        let section = column(5.0).hidden(choices.is_empty()).with_layout(|node| node.margin.bottom = px(6));
+        section.children([note(labels::title(name)), row(5.0).flowing().children(choices)])
     };
     let colors = wardrobe.colors.iter().take(MAX_CHOICES).enumerate().map(|(place, &color)| {
-        let swatch =
-            pressable(Press::Wear(Garment::Color(place))).sized(36.0, 36.0).filled(theme::color(color), 18.0);
+        let swatch = pressable(UiAction::Wear(WardrobeChoice::Color(place)))
+            .sized(36.0, 36.0)
+            .filled(theme::color(color), 18.0);
         swatch.edged(if worn.color == Some(color) { theme::INK } else { theme::PANEL }, 3.0)
     });
     let parts = wardrobe.parts.iter().take(MAX_CHOICES).map(|(part, choices)| {
         let worn = worn.parts.get(part).and_then(Option::as_ref);
-        let wear = |choice: &str| Press::Wear(Garment::Part(part.clone(), choice.to_owned()));
+        let wear = |choice: &str| UiAction::Wear(WardrobeChoice::Part(part.clone(), choice.to_owned()));
         let choices = choices.iter().take(MAX_CHOICES);
         let choices = choices.map(|(name, it)| option(&labels::title(name), worn == Some(it), wear(name)));
-        shelf(part, [option("None", worn.is_none(), wear(""))].into_iter().chain(choices).collect())
+        section(part, [option("None", worn.is_none(), wear(""))].into_iter().chain(choices).collect())
     });
-    let shelves = scrolling([shelf("colour", colors.collect())].into_iter().chain(parts));
+    let sections = scrolling([section("colour", colors.collect())].into_iter().chain(parts));
     let sheet =
-        window(HEADING, 360.0).children([shelves, option("Done", true, Press::Close).padded(16.0, 7.0)]);
+        window(HEADING, 360.0).children([sections, option("Done", true, UiAction::Close).padded(16.0, 7.0)]);
     let side = screen()
-        .laid(|node| (node.justify_content, node.padding.left) = (JustifyContent::Center, percent(8)));
+        .with_layout(|node| (node.justify_content, node.padding.left) = (JustifyContent::Center, percent(8)));
     Some(side.child(sheet))
 }
