@@ -1,5 +1,5 @@
 //! Keeps the assets of one kind that are in use: asks for their files, decodes them on another thread, follows
-//! their changes and lets go of those that are no longer wanted.
+//! their changes and evicts those that are no longer requested.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -18,7 +18,7 @@ use crate::memory::{MemoryBudget, OverBudget, Reservation};
 
 /// How long an asset is kept after it was last wanted.
 const EVICT_AFTER: Duration = Duration::from_secs(30);
-/// How often the files of those still awaited are asked after.
+/// How often the files of loading assets are polled.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// The most that the files of one asset may come to, since all are in memory while it is decoded.
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -29,7 +29,6 @@ pub(crate) type Decode<Raw> = fn(&str, Vec<u8>, &dyn Fn(&str) -> Option<Vec<u8>>
 /// Asks for a file that is needed so many metres away.
 pub(crate) type Fetch<'a> = &'a dyn Fn(&Asset, f64) -> AssetState;
 
-/// How an asset stands.
 pub(crate) enum LoadState<T> {
     Loading,
     Ready(Arc<T>),
@@ -126,7 +125,7 @@ impl<Raw: Send + 'static, T> AssetCache<Raw, T> {
         self.entries.clear();
     }
 
-    /// Moves everything on, and returns the names of the assets whose stock has changed.
+    /// Advances loading and eviction, and returns the names of the assets whose state has changed.
     pub(crate) fn update(
         &mut self,
         now: Duration,
@@ -167,7 +166,7 @@ impl<Raw: Send + 'static, T> AssetCache<Raw, T> {
         outcomes.into_iter().filter_map(finish).collect()
     }
 
-    /// Drops what was unwanted as of the `last` update, and starts again on what has changed or may now fit.
+    /// Evicts what was unused as of the `last` update, and reloads what has changed or may now fit.
     fn evict_and_retry(&mut self, catalog: &Arc<Catalog>, last: Duration) {
         let unwanted = self.entries.extract_if(|_, entry| last > entry.requested_at + EVICT_AFTER);
         let freed = unwanted.filter(|(_, entry)| matches!(entry.state, LoadState::Ready(_))).count() > 0;
@@ -180,7 +179,7 @@ impl<Raw: Send + 'static, T> AssetCache<Raw, T> {
         }
     }
 
-    /// Has those whose files are all here decoded. Returns those whose files cannot be had.
+    /// Starts to decode the assets whose files have all arrived. Returns those whose files cannot be fetched.
     fn fetch_files(&mut self, fetch: Fetch) -> Vec<(String, Result<Raw>)> {
         let mut fetching =
             Vec::from_iter(self.entries.iter_mut().filter(|(_, it)| it.step == LoadStep::Fetching));
@@ -241,7 +240,7 @@ fn paths(
 mod tests {
     use super::*;
 
-    /// A shelf of texts, each of which is its own file followed by the file called `tail`, with 8 bytes of room.
+    /// A cache of texts, each of which is its own file followed by the file called `tail`, with a budget of 8 bytes.
     struct Rig {
         cache: AssetCache<(String, Reservation), (String, Reservation)>,
         catalog: Arc<Catalog>,
@@ -306,7 +305,7 @@ mod tests {
     }
 
     #[test]
-    fn an_asset_that_does_not_fit_is_loaded_once_another_has_been_let_go() {
+    fn an_asset_that_does_not_fit_is_loaded_once_another_has_been_evicted() {
         let mut rig = Rig::new();
         rig.save("first", b"aaaaaa", &[]);
         rig.save("second", b"bbbbbb", &[]);

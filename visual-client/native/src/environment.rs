@@ -82,7 +82,7 @@ impl ResolvedAtmosphere {
     }
 }
 
-/// Anything that is made again when the weather or the quality changes.
+/// Marks what is spawned again when the atmosphere or the quality changes.
 #[derive(Component)]
 struct EnvironmentPart;
 

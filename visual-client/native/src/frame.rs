@@ -21,7 +21,6 @@ const ORIGIN_STEP_M: f64 = 64.0;
 #[derive(Resource, Deref)]
 pub(crate) struct ActiveConnection(pub(crate) Arc<Driver>);
 
-/// Something that the replica has to tell the player.
 #[derive(Message, Deref)]
 pub(crate) struct ReplicaEvent(dee_replica::Event);
 
@@ -136,7 +135,7 @@ impl Frame {
         })
     }
 
-    /// The same for bodies' own shapes, whatever is drawn.
+    /// Like [`Self::first_hit`], against bodies' collision shapes and not what is drawn.
     pub(crate) fn first_solid(
         &self,
         ray: (Vector, Vector),

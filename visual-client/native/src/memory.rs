@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
 
-/// So many bytes, shared by all assets of one kind.
+/// A number of bytes that all assets of one kind share.
 #[derive(Clone)]
 pub(crate) struct MemoryBudget {
     used_bytes: Arc<AtomicUsize>,

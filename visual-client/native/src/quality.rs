@@ -22,9 +22,9 @@ pub(crate) enum Quality {
 pub(crate) struct Budget {
     /// The number of shadow maps, how far they reach in metres, and the side of each in pixels.
     pub(crate) shadows: Option<(usize, f32, usize)>,
-    /// The nearest so many models move their limbs. The rest stand in their idle pose.
+    /// How many of the nearest models are animated. The rest stand in their idle pose.
     pub(crate) animated: usize,
-    /// The nearest so many lights shine.
+    /// How many of the nearest lights are on.
     pub(crate) lights: usize,
     pub(crate) particles: usize,
     /// Scenery is hidden when its reach is less than this share of its distance.

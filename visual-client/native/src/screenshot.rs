@@ -32,7 +32,7 @@ struct ScreenshotTarget(Handle<Image>);
 #[derive(Default)]
 struct Progress {
     appeared: Option<Duration>,
-    /// For how many frames running nothing has been awaited.
+    /// For how many frames in a row nothing has been loading.
     ready: u32,
     frames: u32,
 }

@@ -1,4 +1,4 @@
-//! Ends the client in good order, whether a system, a signal or the window's close button asks.
+//! Shuts the client down cleanly, whether a system, a signal or the window's close button asks.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -17,7 +17,7 @@ const LAST_FRAME_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct Shutdown(Arc<Mutex<Option<Result<()>>>>);
 
 impl Shutdown {
-    /// An ending that SIGINT and SIGTERM bring about.
+    /// A shutdown that SIGINT and SIGTERM also start.
     pub(crate) fn on_signal() -> Result<Self> {
         let shutdown = Self::default();
         let signalled = shutdown.clone();

@@ -1,4 +1,4 @@
-//! What a designer is holding, and where it would go.
+//! What a designer is placing or moving, and where it would go.
 
 use dee_model::catalog::EntityType;
 use dee_model::ids::{EntityId, TypeId};

@@ -11,7 +11,7 @@ pub(crate) use self::controls::{Aim, Click};
 use crate::bindings::{Action, Bindings, Control};
 use crate::settings::Settings;
 
-/// How much of the player's attention the interface has. The interface sets it.
+/// Which inputs the interface has captured. The interface sets it.
 #[derive(Resource, Default)]
 pub(crate) struct Focus {
     /// Keys are being typed as text, so none of them is an action.
@@ -85,10 +85,10 @@ fn actions(app: &mut App) {
     app.init_resource::<Actions>().init_resource::<Focus>().add_systems(PreUpdate, read.after(InputSystems));
 }
 
-/// How far a stick is pushed beyond the part of its travel in which a worn one may come to rest.
-fn live(stick: Vec2) -> Vec2 {
-    const DEAD: f32 = 0.125;
-    stick.normalize_or_zero() * ((stick.length() - DEAD) / (1.0 - DEAD)).clamp(0.0, 1.0)
+/// Applies a dead zone, in which a worn stick may come to rest.
+fn without_dead_zone(stick: Vec2) -> Vec2 {
+    const DEAD_ZONE: f32 = 0.125;
+    stick.normalize_or_zero() * ((stick.length() - DEAD_ZONE) / (1.0 - DEAD_ZONE)).clamp(0.0, 1.0)
 }
 
 fn read(devices: Devices, settings: Res<Settings>, focus: Res<Focus>, mut actions: ResMut<Actions>) {
@@ -111,8 +111,10 @@ fn read(devices: Devices, settings: Res<Settings>, focus: Res<Focus>, mut action
         }
     }
     let pads = || devices.pads.iter().filter(|_| !focus.menu);
-    let (left, right): (Vec2, Vec2) =
-        (pads().map(Gamepad::left_stick).map(live).sum(), pads().map(Gamepad::right_stick).map(live).sum());
+    let (left, right): (Vec2, Vec2) = (
+        pads().map(Gamepad::left_stick).map(without_dead_zone).sum(),
+        pads().map(Gamepad::right_stick).map(without_dead_zone).sum(),
+    );
     let keys =
         Vec2::new(actions.axis(Action::Left, Action::Right), actions.axis(Action::Back, Action::Forward));
     actions.walk = (keys + left).clamp_length_max(1.0);

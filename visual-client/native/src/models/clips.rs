@@ -12,7 +12,7 @@ pub(crate) struct Bone {
     pub(crate) parent: Option<usize>,
 }
 
-/// How one bone stands on its parent.
+/// One bone's transform relative to its parent.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct BonePose {
     pub(crate) transform: Transform,

@@ -25,9 +25,9 @@ const MAX_RIG_PARTS: usize = 1024;
 /// A model, ready to be given to the renderer.
 pub(crate) struct ImportedModel {
     pub(super) skeleton: Skeleton,
-    /// The whole model in its idle pose, as one mesh for each finish.
+    /// The whole model in its idle pose, as one mesh for each material key.
     pub(super) static_meshes: Vec<(usize, Mesh)>,
-    /// The model in pieces that can be posed. It is empty if nothing moves.
+    /// The model as meshes that can be posed. It is empty if nothing moves.
     pub(super) posable_meshes: Vec<(usize, Mesh, Attachment)>,
     pub(super) skins: Vec<Skin>,
     pub(super) material_keys: Vec<MaterialKey>,
@@ -40,12 +40,12 @@ pub(crate) struct Skeleton {
     pub(crate) bones: Vec<Bone>,
     /// Each bone as the file has it.
     pub(crate) rest: Vec<BonePose>,
-    /// Where each bone is in the still model.
+    /// Where each bone is in the idle pose.
     pub(crate) idle: Vec<Affine3A>,
     pub(crate) clips: Vec<Clip>,
 }
 
-/// What a moving piece follows.
+/// The bone, skin and morph targets that move a submesh.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Attachment {
     pub(crate) bone: usize,
@@ -59,7 +59,7 @@ pub(super) struct Skin {
 }
 
 impl Skeleton {
-    /// The place of the clip of this name or, failing that, of this name in other letter case.
+    /// The index of the clip of this name or, failing that, of this name in any letter case.
     pub(crate) fn clip(&self, name: &str) -> Option<usize> {
         let exact = self.clips.iter().position(|clip| clip.name == name);
         exact.or_else(|| self.clips.iter().position(|clip| clip.name.eq_ignore_ascii_case(name)))
@@ -112,7 +112,7 @@ pub(crate) fn import(
     builder.build(file)
 }
 
-/// A scene's nodes, each after its parent and with that parent's place.
+/// A scene's nodes, each after its parent and with that parent's index.
 fn in_order<'a>(scene: &gltf::Scene<'a>) -> Vec<(gltf::Node<'a>, Option<usize>)> {
     let mut nodes = Vec::from_iter(scene.nodes().map(|node| (node, None)));
     let mut next = 0;
@@ -175,7 +175,7 @@ struct ModelBuilder {
     skins: Vec<Skin>,
     moves: bool,
     material_keys: Vec<MaterialKey>,
-    /// One for each finish.
+    /// One for each material key.
     static_meshes: Vec<MeshData>,
     posable_meshes: Vec<(usize, MeshData, Attachment)>,
     reservation: Reservation,

@@ -59,7 +59,7 @@ const MAX_TRANSMISSION: f32 = 0.75;
 /// A texture's number, and whether it holds colours.
 pub(super) type TextureUse = (usize, bool);
 
-/// The rest of a material.
+/// The part of a material that cannot be baked into vertices. Primitives with equal keys share a draw call.
 #[derive(Clone, PartialEq)]
 pub(super) struct MaterialKey {
     /// Whether a look's colour is for this, and not for the whole model.

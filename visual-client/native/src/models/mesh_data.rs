@@ -99,7 +99,7 @@ impl MeshData {
         self.morphs.len()
     }
 
-    /// Whether every vertex hangs from joints of a skin that has so many.
+    /// Whether every vertex is weighted to joints of a skin that has this many.
     pub(super) fn fits_skin(&self, joints: usize) -> bool {
         let fits = |vertex: &Vertex| vertex.joints.iter().all(|&joint| usize::from(joint) < joints);
         self.vertices.iter().all(|vertex| fits(vertex) && vertex.weights.iter().sum::<f32>() > 0.0)

@@ -29,9 +29,9 @@ const MAX_MODEL_BYTES: usize = 1 << 30;
 
 pub(crate) struct Model {
     pub(crate) skeleton: Skeleton,
-    /// The whole of it in its idle pose.
+    /// The whole model in its idle pose.
     pub(crate) static_meshes: Vec<Submesh>,
-    /// The same in pieces that can be posed, if it has clips.
+    /// The model as submeshes that can be posed, if it has clips.
     pub(crate) posable_meshes: Vec<(Submesh, Attachment)>,
     /// Each skin's bones, and what takes a vertex into the frame of each.
     pub(crate) skins: Vec<(Vec<usize>, Handle<SkinnedMeshInverseBindposes>)>,
@@ -57,7 +57,6 @@ pub(crate) struct Models(AssetCache<ImportedModel, Model>);
 #[derive(Message)]
 pub(crate) struct ModelChanged(pub(crate) String);
 
-/// Where the renderer's assets are kept.
 #[derive(SystemParam)]
 pub(crate) struct AssetStores<'w> {
     pub(crate) meshes: ResMut<'w, Assets<Mesh>>,

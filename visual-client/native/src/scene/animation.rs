@@ -1,4 +1,4 @@
-//! What actors do in each frame: take their places, move their bones, and change colour.
+//! Updates drawables in each frame: their transforms, their bones and their colours.
 
 use std::f32::consts::TAU;
 use std::time::Duration;
@@ -107,7 +107,7 @@ pub(super) fn place(
     }
 }
 
-/// Makes an actor's sounds and particles, with `seconds` of the steady ones.
+/// Plays a drawable's sounds and emits its particles, with `seconds` worth from a continuous emitter.
 fn emit_effects(
     drawable: &mut Drawable,
     body: &Body,

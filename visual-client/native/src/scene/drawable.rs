@@ -13,7 +13,7 @@ use dee_model::value::Value;
 
 use super::gait::Gait;
 use super::mesh_tree::MeshTree;
-use super::timeline::{AtEnd, Playback, TimelineSteps, steps_of};
+use super::timeline::{AtEnd, TimelinePlayer, TimelineSteps, steps_of};
 use super::type_visuals::{ResolvedLook, TypeVisuals};
 use crate::frame::Body;
 
@@ -25,7 +25,7 @@ const MAX_PLAYBACKS: usize = 32;
 /// Why a timeline is playing.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Cause {
-    /// The state at this place in the type's list holds.
+    /// The state of this index in the type's list holds.
     State(usize),
     /// The timed verb that began then.
     Busy(Time),
@@ -35,19 +35,19 @@ pub(super) enum Cause {
 
 /// What the replica has of an entity, besides its pose.
 #[derive(Default, PartialEq)]
-pub(super) struct VisualState {
+pub(super) struct LookInputs {
     outward: Option<Arc<Outward>>,
-    /// The places of the states that hold.
+    /// The indices of the states that hold.
     states: Vec<usize>,
-    /// Whether those can change with no word from the server.
+    /// Whether those can change without a message from the server, because a field drifts.
     drifts: bool,
     preview: Option<Box<Look>>,
 }
 
-impl VisualState {
+impl LookInputs {
     pub(super) fn of(entity: &dee_replica::Entity, visual: &Visual, time: Time) -> Self {
-        let holds = |&place: &usize| {
-            visual.states[place].test.holds(&entity.field(&visual.states[place].field, time))
+        let holds = |&index: &usize| {
+            visual.states[index].test.holds(&entity.field(&visual.states[index].field, time))
         };
         Self {
             outward: entity.outward.clone(),
@@ -60,10 +60,10 @@ impl VisualState {
         }
     }
 
-    /// The type's look, under the entity's own, its trial, and that of each state that holds.
+    /// The type's look, overridden by the entity's own, its preview, and that of each state that holds.
     fn look<'a>(&'a self, visual: &'a Visual) -> (ResolvedLook<'a>, Option<Light>) {
         let own = self.outward.iter().map(|outward| &outward.look).chain(self.preview.as_deref());
-        let states = self.states.iter().map(|&place| &visual.states[place].look);
+        let states = self.states.iter().map(|&index| &visual.states[index].look);
         ResolvedLook::of([&visual.look].into_iter().chain(own).chain(states))
     }
 }
@@ -78,13 +78,13 @@ pub(super) struct Drawable {
     pub(super) hidden: bool,
     /// The last frame in which it was in view.
     pub(super) seen: u64,
-    /// The body's revision when it was last looked at; nothing if it must be again.
+    /// The body's revision when its look was last read. `None` if it has not been.
     pub(super) revision: Option<u64>,
-    visual_state: Option<VisualState>,
+    look_inputs: Option<LookInputs>,
     pub(super) light: Option<Light>,
-    pub(super) playbacks: Vec<(Cause, Playback)>,
+    pub(super) playbacks: Vec<(Cause, TimelinePlayer)>,
     pub(super) mesh_tree: MeshTree,
-    /// Whether the figure no longer matches the look.
+    /// Whether the meshes no longer match the look.
     pub(super) stale: bool,
     /// Whether it is among those near enough to move their limbs.
     pub(super) posed: bool,
@@ -98,7 +98,7 @@ pub(super) struct Drawable {
     pub(super) gait: Gait,
     /// The tint, the overlay's colour and the glow that its meshes have now.
     pub(super) painted: (Option<Srgba>, Option<[u8; 4]>, bool),
-    /// Whether it was left where its pose alone would put it.
+    /// Whether its transform is final for its pose, so that it needs no update until that changes.
     pub(super) settled: bool,
 }
 
@@ -113,7 +113,7 @@ impl Drawable {
             hidden: false,
             seen: 0,
             revision: None,
-            visual_state: None,
+            look_inputs: None,
             light: None,
             playbacks: default(),
             mesh_tree: default(),
@@ -130,24 +130,24 @@ impl Drawable {
     }
 
     pub(super) fn resolved_look(&self) -> ResolvedLook<'_> {
-        self.visual_state
+        self.look_inputs
             .as_ref()
-            .map(|visual_state| visual_state.look(&self.type_visuals.visual).0)
+            .map(|look_inputs| look_inputs.look(&self.type_visuals.visual).0)
             .unwrap_or_default()
     }
 
     pub(super) fn drifts(&self) -> bool {
-        self.visual_state.as_ref().is_some_and(|visual_state| visual_state.drifts)
+        self.look_inputs.as_ref().is_some_and(|look_inputs| look_inputs.drifts)
     }
 
     /// The clip that its states have it loop.
     pub(super) fn looping(&self) -> Option<&str> {
-        self.visual_state
+        self.look_inputs
             .as_ref()?
             .states
             .iter()
             .rev()
-            .find_map(|&place| self.type_visuals.visual.states[place].clip.as_deref())
+            .find_map(|&index| self.type_visuals.visual.states[index].clip.as_deref())
     }
 
     /// Whether it would look any different with its limbs moving.
@@ -158,29 +158,29 @@ impl Drawable {
         !self.mesh_tree.limbs.is_empty() || (has_bones && (!self.mesh_tree.gaits.is_empty() || playbacks()))
     }
 
-    pub(super) fn show(&mut self, visual_state: VisualState, preview: Option<&Look>, now: Time) {
-        let visual_state = VisualState { preview: preview.cloned().map(Box::new), ..visual_state };
-        let (resolved_look, light) = visual_state.look(&self.type_visuals.visual);
+    pub(super) fn show(&mut self, look_inputs: LookInputs, preview: Option<&Look>, now: Time) {
+        let look_inputs = LookInputs { preview: preview.cloned().map(Box::new), ..look_inputs };
+        let (resolved_look, light) = look_inputs.look(&self.type_visuals.visual);
         (self.stale, self.light) = (self.stale || resolved_look != self.resolved_look(), light);
-        let old = self.visual_state.take();
-        self.follow_states(&visual_state, old.as_ref(), now);
-        let outward = |visual_state: &VisualState| visual_state.outward.clone().unwrap_or_default();
-        self.follow_rules(&outward(&visual_state), &old.as_ref().map(outward).unwrap_or_default(), now);
-        self.visual_state = Some(visual_state);
+        let old = self.look_inputs.take();
+        self.follow_states(&look_inputs, old.as_ref(), now);
+        let outward = |look_inputs: &LookInputs| look_inputs.outward.clone().unwrap_or_default();
+        self.follow_rules(&outward(&look_inputs), &old.as_ref().map(outward).unwrap_or_default(), now);
+        self.look_inputs = Some(look_inputs);
     }
 
-    fn follow_states(&mut self, visual_state: &VisualState, old: Option<&VisualState>, now: Time) {
+    fn follow_states(&mut self, look_inputs: &LookInputs, old: Option<&LookInputs>, now: Time) {
         self.release(
             now,
-            |cause| matches!(cause, Cause::State(place) if !visual_state.states.contains(&place)),
+            |cause| matches!(cause, Cause::State(index) if !look_inputs.states.contains(&index)),
         );
-        for &place in
-            visual_state.states.iter().filter(|place| old.is_none_or(|old| !old.states.contains(place)))
+        for &index in
+            look_inputs.states.iter().filter(|index| old.is_none_or(|old| !old.states.contains(index)))
         {
-            if let Some(steps) = self.type_visuals.states[place].clone() {
+            if let Some(steps) = self.type_visuals.states[index].clone() {
                 // A state that held before the entity came into view is already in its last pose.
                 let began = old.map_or(Time(0), |_| now);
-                self.start(Cause::State(place), steps, began, AtEnd::Hold);
+                self.start(Cause::State(index), steps, began, AtEnd::Hold);
             }
         }
     }
@@ -212,7 +212,7 @@ impl Drawable {
         if self.playbacks.len() >= MAX_PLAYBACKS {
             self.playbacks.remove(0);
         }
-        self.playbacks.push((cause, Playback::new(steps, began, at_end)));
+        self.playbacks.push((cause, TimelinePlayer::new(steps, began, at_end)));
     }
 
     fn release(&mut self, now: Time, ends: impl Fn(Cause) -> bool) {
@@ -263,7 +263,7 @@ mod tests {
         early.show(default(), None, START);
         early.stale = false;
         for drawable in [&mut early, &mut late] {
-            drawable.show(VisualState { states: vec![0], ..default() }, None, START);
+            drawable.show(LookInputs { states: vec![0], ..default() }, None, START);
         }
         assert_eq!((early.stale, early.resolved_look().model), (true, Some("open")));
         assert_eq!([height_after(&early, 0.25), height_after(&late, 0.25)], [0.25, 1.0]);
@@ -278,7 +278,7 @@ mod tests {
         let outward = Some(Arc::new(Outward { playing, ..default() }));
         for _ in 0..2 {
             drawable.stale = false;
-            drawable.show(VisualState { outward: outward.clone(), ..default() }, None, START);
+            drawable.show(LookInputs { outward: outward.clone(), ..default() }, None, START);
         }
         assert_eq!((height_after(&drawable, 0.5), drawable.stale), (0.5, false));
     }

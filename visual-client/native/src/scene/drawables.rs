@@ -22,7 +22,7 @@ pub(crate) struct Drawables {
 }
 
 impl Drawables {
-    /// Whether every actor is drawn as its look says, as far as its models have come.
+    /// Whether every drawable's meshes match its look, given the models that have loaded.
     pub(crate) fn is_up_to_date(&self) -> bool {
         self.by_id.values().all(|drawable| !drawable.stale)
     }

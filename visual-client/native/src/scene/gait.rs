@@ -8,7 +8,7 @@ use crate::models::{BonePose, Clip, Skeleton};
 const USUAL_GAITS: [(&str, f64); 3] = [("idle", 0.0), ("walk", 2.0), ("run", 5.0)];
 /// How much slower and faster than it was made a clip may be played, to keep feet from sliding.
 const RATE_RANGE: (f32, f32) = (0.6, 1.8);
-/// Anything faster has been put in its new place.
+/// Anything faster has been teleported.
 const MAX_SPEED_M_PER_S: f32 = 60.0;
 
 #[derive(Default)]

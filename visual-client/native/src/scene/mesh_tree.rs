@@ -26,7 +26,7 @@ use crate::surface::tag;
 /// The most parts of one entity that are drawn.
 const MAX_PARTS: usize = 64;
 const PLAIN: look::Color = [176, 176, 176, 255];
-/// What stands in for a model that cannot be used is in a colour that no one would take for meant.
+/// The colour of the placeholder for a model that failed to load. Nobody would think it intended.
 const BROKEN: look::Color = [255, 0, 200, 255];
 /// The side of the box that stands in for the model of something with no shape.
 const PLACEHOLDER_M: f64 = 0.4;
@@ -35,7 +35,7 @@ const PLACEHOLDER_M: f64 = 0.4;
 pub(super) struct MeshTree {
     /// Each mesh, its colour, and whether that is the look's.
     pub(super) meshes: Vec<(Entity, Srgba, bool)>,
-    /// A doll's limbs, each with the radians that it swings by.
+    /// A plain character's limbs, each with the radians that it swings by.
     pub(super) limbs: Vec<(Entity, f32)>,
     pub(super) model: Option<Arc<Model>>,
     /// The shapes in it, whose memory is counted for as long as they are held.
@@ -50,7 +50,6 @@ pub(super) struct MeshTree {
     pub(super) reach_m: f32,
 }
 
-/// What a figure is made from.
 pub(super) struct BuildRequest<'a> {
     pub(super) root: Entity,
     pub(super) entity_type: (TypeId, &'a EntityType),
@@ -96,7 +95,7 @@ fn placement(offset: Vector, yaw: f64, scale: Vector) -> Transform {
 }
 
 impl MeshTreeBuilder<'_, '_> {
-    /// Replaces whatever is under the order's root.
+    /// Replaces the children of the request's root.
     pub(super) fn make(&mut self, spec: &BuildRequest) -> MeshTree {
         let BuildRequest { root, visual, look, .. } = *spec;
         self.commands.entity(root).despawn_children();
@@ -252,7 +251,7 @@ impl MeshTreeBuilder<'_, '_> {
     }
 }
 
-/// The place on a bone of a figure's model, which is at `placed`. Without that bone, it is the body's.
+/// The slot on a bone of a model that is at `placed`. If the model has no such bone, it is the body's.
 fn on_bone(mesh_tree: &MeshTree, name: &str, placed: MeshSlot, body: MeshSlot) -> Option<MeshSlot> {
     let skeleton = mesh_tree.model.as_ref().map(|model| &model.skeleton);
     // Until the model has come, there is no telling where its bones are.

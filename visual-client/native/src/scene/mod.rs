@@ -1,4 +1,4 @@
-//! Keeps one actor for each entity in view that has a visual representative, and has it built and rebuilt.
+//! Keeps one drawable for each entity in view that has a visual representative, and rebuilds its meshes as needed.
 
 mod animation;
 mod culling;
@@ -20,7 +20,7 @@ use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use dee_model::look::Look;
 
-use self::drawable::{Drawable, VisualState};
+use self::drawable::{Drawable, LookInputs};
 pub(crate) use self::drawables::Drawables;
 use self::mesh_tree::{BuildRequest, MeshTreeBuilder};
 pub(crate) use self::shapes::Shapes;
@@ -32,7 +32,7 @@ use crate::schedule::FrameStage;
 
 /// The most meshes that are drawn. An entity that comes into view past it is not drawn until others leave.
 const MAX_MESHES: usize = 200_000;
-/// The most figures that are built in one frame, so that a crowd's arrival does not stop the picture.
+/// The most mesh trees that are built in one frame, so that a crowd's arrival does not stall the picture.
 const MAX_BUILDS_PER_FRAME: usize = 400;
 /// How often models are asked for again, by how near they now are.
 const REQUEST_INTERVAL: Duration = Duration::from_millis(500);
@@ -110,17 +110,17 @@ fn update_looks(
             .is_some_and(|it| it.revision != Some(body.revision) || it.drifts() || tried)
     };
     let due = Vec::from_iter(frame.bodies.iter().chain(&frame.extras).filter(is_due));
-    let visual_states: Vec<_> = connection.with(|replica, now| {
+    let all_inputs: Vec<_> = connection.with(|replica, now| {
         let time = replica.cluster_time(now);
-        let visual_state =
-            |id| Some(VisualState::of(replica.entity(id)?, &drawables.by_id[&id].type_visuals.visual, time));
-        due.iter().map(|body| visual_state(body.id)).collect()
+        let look_inputs =
+            |id| Some(LookInputs::of(replica.entity(id)?, &drawables.by_id[&id].type_visuals.visual, time));
+        due.iter().map(|body| look_inputs(body.id)).collect()
     });
-    for (body, visual_state) in due.into_iter().zip(visual_states) {
+    for (body, look_inputs) in due.into_iter().zip(all_inputs) {
         let Some(drawable) = drawables.by_id.get_mut(&body.id) else { continue };
-        if visual_state.is_some() || drawable.revision.is_none() {
+        if look_inputs.is_some() || drawable.revision.is_none() {
             drawable.show(
-                visual_state.unwrap_or_default(),
+                look_inputs.unwrap_or_default(),
                 preview.0.as_ref().filter(|_| frame.is_avatar(body.id)),
                 frame.now,
             );
@@ -156,7 +156,7 @@ fn request_models(
     }
 }
 
-/// Gives bones to the nearest of those that have clips to play.
+/// Chooses which drawables are animated: the nearest of those that have clips to play.
 fn budget_animation(
     mut drawables: ResMut<Drawables>,
     quality: Res<Quality>,

@@ -1,4 +1,4 @@
-//! Makes a character's plain shape into a doll: eyes that show which way it faces, and limbs that walk.
+//! Gives a character that has no model eyes that show which way it faces, and limbs that walk.
 
 use bevy::prelude::*;
 use dee_model::catalog::Shape;

@@ -77,7 +77,7 @@ impl Shapes {
         self.parts[&key].clone()
     }
 
-    /// The same piece, as far seen through as a colour with this opacity asks.
+    /// A copy of a submesh with the material for this opacity.
     pub(super) fn faded(&mut self, submesh: Submesh, opacity: u8, stores: &mut AssetStores) -> Submesh {
         Submesh { material: self.material(opacity, stores), casts_shadow: opacity == u8::MAX, ..submesh }
     }

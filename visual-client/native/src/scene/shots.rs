@@ -35,7 +35,7 @@ struct Flight {
     velocity: Vector,
     began: Time,
     sound: Option<String>,
-    /// How far it has been drawn; nothing until it has left.
+    /// How far it has been drawn. `None` until it has left.
     flown_m: Option<f64>,
 }
 

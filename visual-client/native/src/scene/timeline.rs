@@ -8,9 +8,9 @@ use dee_model::timeline::{Ease, Emitter, MAX_TIMELINE_STEPS, Step, Timeline};
 
 use crate::frame::narrow;
 
-/// How long a clip takes to fade in or out, and a pose that is let go to be undone.
+/// How long a clip takes to fade in or out, and a released pose to be undone.
 const FADE_S: f64 = 0.15;
-/// A sound or a spray that is due by no more than this is played from its start.
+/// A sound or a burst of particles that is no later than this is played from its start.
 const GRACE_S: f64 = 0.3;
 
 /// What is done to a look.
@@ -32,7 +32,7 @@ pub(super) enum Cue<'a> {
     Particles(&'a Emitter, u32),
 }
 
-/// What a playing does at the end of its timeline.
+/// What a playback does at the end of its timeline.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum AtEnd {
     Undo,
@@ -52,18 +52,18 @@ pub(super) fn steps_of(timeline: &Timeline) -> TimelineSteps {
         .collect()
 }
 
-pub(super) struct Playback {
+pub(super) struct TimelinePlayer {
     steps: TimelineSteps,
     seconds: f64,
     began: Time,
     at_end: AtEnd,
-    /// When it was let go, if it has been.
+    /// When it was told to stop and fade out, if it has been.
     released: Option<Time>,
     /// The lap and the second up to which cues have been given.
     cued: Option<(u64, f64)>,
 }
 
-impl Playback {
+impl TimelinePlayer {
     pub(super) fn new(steps: TimelineSteps, began: Time, at_end: AtEnd) -> Self {
         let seconds = steps.iter().map(|(start, seconds, _)| start + seconds).fold(0.0, f64::max);
         Self { steps, seconds, began, at_end, released: None, cued: None }
@@ -187,17 +187,17 @@ mod tests {
         Time(((100.0 + seconds) * 1e6) as u64)
     }
 
-    fn play(timeline: Timeline, at_end: AtEnd) -> Playback {
-        Playback::new(steps_of(&timeline), time(0.0), at_end)
+    fn play(timeline: Timeline, at_end: AtEnd) -> TimelinePlayer {
+        TimelinePlayer::new(steps_of(&timeline), time(0.0), at_end)
     }
 
-    fn effect(play: &Playback, seconds: f64) -> Effect<'_> {
+    fn effect(play: &TimelinePlayer, seconds: f64) -> Effect<'_> {
         let mut effect = Effect::default();
         play.apply(time(seconds), &mut effect);
         effect
     }
 
-    fn cues(play: &mut Playback, seconds: f64) -> Vec<String> {
+    fn cues(play: &mut TimelinePlayer, seconds: f64) -> Vec<String> {
         let mut cues = Vec::new();
         play.cue(time(seconds), |cue| match cue {
             Cue::Sound(name, _, late) => cues.push(format!("{name} from {late}")),

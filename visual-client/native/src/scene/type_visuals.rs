@@ -1,4 +1,4 @@
-//! What all actors of one type share, and an actor's look as it is read through that.
+//! What all drawables of one type share, and a drawable's look as it is resolved from that.
 //!
 //! Nothing of a type is copied for each of its entities, or a small message could take any amount of memory.
 
@@ -26,7 +26,7 @@ impl TypeVisuals {
     }
 }
 
-/// What a figure is built from: looks laid one over another.
+/// The result of laying looks one over another.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct ResolvedLook<'a> {
     pub(super) color: Option<Color>,
@@ -36,7 +36,7 @@ pub(super) struct ResolvedLook<'a> {
 }
 
 impl<'a> ResolvedLook<'a> {
-    /// A later layer wins. Gives the light too, which can change without the figure being built again.
+    /// A later layer wins. The light is returned apart, since it can change without the meshes being rebuilt.
     pub(super) fn of(layers: impl Iterator<Item = &'a Look>) -> (Self, Option<Light>) {
         let (mut resolved_look, mut light) = (Self::default(), None);
         for look in layers {

@@ -55,7 +55,7 @@ impl Samples {
         self.frames.len() as f64 / self.frames_per_s
     }
 
-    /// The sound at a place between frames.
+    /// The sample at a fractional frame, interpolated.
     fn at(&self, place: f64, looped: bool) -> Vec2 {
         let frame = |index: usize| {
             let frame = self.frames.get(if looped { index % self.frames.len() } else { index });
@@ -76,7 +76,7 @@ pub(super) fn gains(offset: Vec3) -> Vec2 {
 
 /// A sound that should be heard now.
 pub(super) struct VoiceRequest {
-    /// The same for as long as it is the same sound.
+    /// Identifies the voice from one frame to the next.
     pub(super) key: u64,
     pub(super) samples: Arc<Samples>,
     /// How far into it to begin, if it has not begun.
@@ -90,7 +90,7 @@ struct Voice {
     place: f64,
     looped: bool,
     gains: Vec2,
-    /// Nothing once it is no longer wished for.
+    /// `None` once it is no longer requested.
     target: Option<Vec2>,
 }
 
@@ -194,7 +194,7 @@ mod tests {
     }
 
     #[test]
-    fn a_loop_goes_round_without_restarting_until_it_is_no_longer_wished_for() {
+    fn a_loop_goes_round_without_restarting_until_it_is_no_longer_requested() {
         let looped = || Some(vec![VoiceRequest { looped: true, ..request(Vec3::ZERO) }]);
         assert_eq!(
             heard([looped(), looped(), looped(), Some(Vec::new())]).map(|it| it.x),

@@ -30,7 +30,7 @@ pub(super) struct GameInput<'a, 'w, 's> {
 }
 
 impl GameInput<'_, '_, '_> {
-    /// A key or a gamepad's button that no screen has wanted.
+    /// Handles a key or a gamepad button that no screen has taken.
     pub(super) fn handle_key(&mut self, key_press: &KeyPress) {
         let is_bound = |action: &Action| self.settings.keys.of(*action).contains(&key_press.control);
         let action = Action::ALL.into_iter().map(|(action, ..)| action).find(is_bound);

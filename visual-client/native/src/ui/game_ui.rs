@@ -24,7 +24,7 @@ const MAX_REFUSAL_CHARS: usize = 240;
 
 #[derive(Resource, Default)]
 pub(super) struct GameUi {
-    /// What the player has opened. It hides the rules' dialogue and panel.
+    /// The screen that the player has opened. It hides the rules' dialogue and panel.
     pub(super) modal: Option<Modal>,
     pub(super) log: Log,
     pub(super) offers: Offers,

@@ -148,7 +148,7 @@ impl InputRouter<'_, '_> {
         }
         let (has_buttons, has_line) = (buttons(targets).next().is_some(), self.line().is_some());
         let is_modal = self.connection.is_none() || self.game_ui.modal.is_some();
-        let numbered = key_press.place().filter(|_| !key_press.repeat && !has_line && self.is_numbered());
+        let numbered = key_press.index().filter(|_| !key_press.repeat && !has_line && self.is_numbered());
         match (selected, key_press.direction(), &key_press.key) {
             (Some(press), ..) if key_press.confirms() => self.press(press),
             (None, ..) if key_press.confirms() && (has_line || self.game_ui.is_picking()) => {
@@ -164,7 +164,7 @@ impl InputRouter<'_, '_> {
             (.., Some(Key::PageUp)) if self.tree.heading.is_some() => self.scroll(-4.0, targets),
             _ if key_press.closes() && self.tree.heading.is_some() => self.press(UiAction::Close),
             _ if numbered.is_some() => {
-                let press = numbered.and_then(|place| buttons(targets).nth(place)?.press.clone());
+                let press = numbered.and_then(|index| buttons(targets).nth(index)?.press.clone());
                 press.into_iter().for_each(|press| self.press(press));
             }
             _ if key_press.repeat => {}

@@ -1,4 +1,4 @@
-//! What the player has done since the last frame, in order. On a slow renderer that can be a whole sentence.
+//! The player's input events since the last frame, in order. On a slow renderer there can be a whole typed sentence.
 
 use bevy::ecs::system::SystemParam;
 use bevy::input::ButtonState;
@@ -49,13 +49,13 @@ impl KeyPress {
         Self { control: Control::Pad(button), key: None, text: String::new(), repeat: false }
     }
 
-    /// The key as a verb's `key` names it. Digits, and letters of other alphabets, go by their places.
+    /// The key as a verb's `key` names it. Digits and non-Latin letters are named by their physical position.
     pub(super) fn name(&self) -> Option<String> {
-        let place = String::from(self.control);
-        let digit = place.strip_prefix("Digit").map(str::to_owned);
+        let code = String::from(self.control);
+        let digit = code.strip_prefix("Digit").map(str::to_owned);
         match self.key.as_ref()? {
             _ if digit.is_some() => digit,
-            Key::Character(letter) => Some(match place.strip_prefix("Key") {
+            Key::Character(letter) => Some(match code.strip_prefix("Key") {
                 Some(latin) if !letter.is_ascii() => latin.to_owned(),
                 _ => letter.to_uppercase(),
             }),
@@ -63,8 +63,8 @@ impl KeyPress {
         }
     }
 
-    /// The place in a list that a digit stands for.
-    pub(super) fn place(&self) -> Option<usize> {
+    /// The list index that a digit key selects.
+    pub(super) fn index(&self) -> Option<usize> {
         self.name()?.parse::<usize>().ok()?.checked_sub(1)
     }
 

@@ -14,7 +14,7 @@ use crate::settings::{Recent, Settings};
 
 const MAX_RECENT: usize = 12;
 
-/// A server that has been recognised.
+/// A server whose address has been resolved and whose certificate has been checked.
 #[derive(Clone)]
 pub(super) struct ResolvedServer {
     /// As it was typed.
@@ -65,7 +65,7 @@ impl ResolvedServer {
         settings.recent.iter().find(|recent| recent.name == name && self.matches(recent))?.token.clone()
     }
 
-    /// What the player can get in with, without typing anything.
+    /// The credential that needs no typing: a saved token, or else a guest's.
     pub(super) fn credential(&self, name: &str, settings: &Settings) -> Credential {
         self.token(name, settings).map_or(Credential::Guest(GuestProof::default()), Credential::Token)
     }

@@ -42,7 +42,7 @@ pub(super) fn fields(fields: &[(String, Value)]) -> Vec<(String, String)> {
     rows
 }
 
-/// Text that is safe to draw: no longer than this, with nothing that would turn the text round it backwards.
+/// Text that is safe to draw: no longer than this, and with no control or bidirectional override characters.
 pub(super) fn shortened(text: &str, max_chars: usize) -> String {
     let turns = |letter| matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let plain =
@@ -52,7 +52,7 @@ pub(super) fn shortened(text: &str, max_chars: usize) -> String {
     if letters.next().is_some() { kept + "…" } else { kept }
 }
 
-/// The same on one line, so that a player cannot forge another's.
+/// Like [`shortened`], without line breaks, so that a player cannot forge another's line.
 pub(super) fn line(text: &str, max_chars: usize) -> String {
     shortened(text, max_chars).replace(['\n', '\u{2028}', '\u{2029}'], " ")
 }

@@ -1,4 +1,4 @@
-//! The way into a world: choosing a server, then an account, and coming back out.
+//! The login flow: choosing a server, then an account, and returning here when the session ends.
 
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
@@ -33,9 +33,9 @@ pub(super) struct Login {
     /// The field that is typed in.
     pub(super) caret: usize,
     pub(super) error_text: Option<String>,
-    /// What is waiting on the network. Dropping it gives up, and leaves any world that it then gets into.
+    /// The thread that is finding or joining a server. Dropping this cancels: the player quits as soon as it joins.
     pub(super) job: Option<JoinHandle<JobResult>>,
-    /// The entry that is being gone back to.
+    /// The recent server that is being joined again.
     rejoining: Option<Recent>,
 }
 
@@ -80,7 +80,7 @@ pub(crate) fn start(app: &mut App, options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Why a server said no, if it did and is the one that was meant.
+/// The server's reason for refusing the player, unless the failure was about the server's own identity.
 fn refusal(error: &anyhow::Error) -> Option<&str> {
     let is_about_identity =
         |reason: &str| ["certificate", "fingerprint is"].iter().any(|it| reason.contains(it));
@@ -147,16 +147,16 @@ impl Login {
                 self.wipe_passwords();
                 self.go(LoginStep::Server);
             }
-            (UiAction::Field(place), _) => self.caret = *place,
+            (UiAction::Field(index), _) => self.caret = *index,
             (UiAction::Submit, LoginStep::Server) => self.find(None),
             (UiAction::Trust, &mut LoginStep::Changed { now, .. }) => self.find(Some(now)),
-            (UiAction::Rejoin(place), _) => {
-                let Some(recent) = settings.recent.get(*place) else { return };
+            (UiAction::Rejoin(index), _) => {
+                let Some(recent) = settings.recent.get(*index) else { return };
                 *self = Self { rejoining: Some(recent.clone()), ..Self::new(&recent.address, &recent.name) };
                 self.find(None);
             }
-            (UiAction::Forget(place), _) if *place < settings.recent.len() => {
-                _ = settings.recent.remove(*place)
+            (UiAction::Forget(index), _) if *index < settings.recent.len() => {
+                _ = settings.recent.remove(*index)
             }
             (UiAction::Method(chosen), LoginStep::Account(_, method)) => {
                 (*method, self.caret, self.error_text) = (*chosen, 0, None)
@@ -224,7 +224,7 @@ impl Login {
     }
 }
 
-/// Takes up what the network has answered, and comes back to the door when a world ends the session.
+/// Applies the result of the background job, and returns to the login screen when the session ends.
 pub(super) fn follow(
     mut commands: Commands,
     (connection, options): (Option<Res<ActiveConnection>>, Res<Options>),

@@ -1,4 +1,4 @@
-//! How the way into a world looks.
+//! The login screens.
 
 use bevy::prelude::*;
 
@@ -20,7 +20,7 @@ pub(super) fn view(login: &Login, settings: &Settings) -> View {
         }
         LoginStep::Server => servers(login, &settings.recent),
         LoginStep::Changed { before, now } => warning(login, before, &now.to_string()),
-        LoginStep::Account(place, method) => account(login, &place.address, *method),
+        LoginStep::Account(index, method) => account(login, &index.address, *method),
     };
     let backdrop = screen().centred().filled(Color::srgba(0.02, 0.04, 0.12, 0.55), 0.0).role(ViewRole::Solid);
     backdrop.keyed(login.heading()).child(sheet)
@@ -34,7 +34,7 @@ fn error_banner(login: &Login) -> View {
 
 fn servers(login: &Login, recent: &[Recent]) -> View {
     let address = login.address.view(true, "host, or host:port").growing().on(UiAction::Field(0));
-    let entries = recent.iter().enumerate().map(|(place, recent)| {
+    let entries = recent.iter().enumerate().map(|(index, recent)| {
         let title = if recent.title.is_empty() { &recent.address } else { &recent.title };
         let who = format!(
             "{}{} · {}",
@@ -43,8 +43,8 @@ fn servers(login: &Login, recent: &[Recent]) -> View {
             recent.address
         );
         let lines = column(0.0).growing().children([text(title, BODY, INK), note(labels::line(&who, 90))]);
-        let rejoin = pressable(UiAction::Rejoin(place)).padded(10.0, 5.0).growing().child(lines);
-        row(5.0).children([rejoin, button("×", UiAction::Forget(place)).filled(theme::STRIPE, 7.0)])
+        let rejoin = pressable(UiAction::Rejoin(index)).padded(10.0, 5.0).growing().child(lines);
+        row(5.0).children([rejoin, button("×", UiAction::Forget(index)).filled(theme::STRIPE, 7.0)])
     });
     sheet(WIDTH).children([
         column(0.0)
@@ -80,9 +80,9 @@ fn account(login: &Login, address: &str, method: LoginMethod) -> View {
         [("Guest", LoginMethod::Guest), ("Sign in", LoginMethod::SignIn), ("Sign up", LoginMethod::SignUp)];
     let tabs = tabs.map(|(label, tab)| option(label, tab == method, UiAction::Method(tab)).growing());
     let labels = ["Name", "Password", "Again"].into_iter().enumerate().take(method.fields());
-    let fields = labels.map(|(place, label)| {
-        let field = login.account[place].view(login.caret == place, "").growing().on(UiAction::Field(place));
-        let generate = (place == 0 && method != LoginMethod::SignIn)
+    let fields = labels.map(|(index, label)| {
+        let field = login.account[index].view(login.caret == index, "").growing().on(UiAction::Field(index));
+        let generate = (index == 0 && method != LoginMethod::SignIn)
             .then(|| button("Invent one", UiAction::GenerateName));
         row(6.0).children([note(label).unbroken().wide(72.0), field]).maybe(generate)
     });

@@ -17,13 +17,13 @@ use crate::frame::{Body, Frame};
 use crate::theme::{self, ACCENT, INK, SMALL};
 
 const MAX_TAGS: usize = 16;
-/// So many are tested for a wall in the way, since each test costs a ray.
+/// The most nameplates that are tested for a wall in the way, since each test costs a ray cast.
 const MAX_TESTED: usize = 32;
 const MAX_TAG_DISTANCE_M: f64 = 30.0;
 const MAX_BARS: usize = 3;
 const MAX_BUBBLE_CHARS: usize = 160;
 const LIFT_M: f64 = 0.15;
-/// A tag this close to a nearer one would be drawn over it, and is left out.
+/// A nameplate this close to a nearer one would be drawn over it, and is left out.
 const MIN_SPACING: Vec2 = Vec2::new(56.0, 18.0);
 
 struct Nameplate {
@@ -31,7 +31,7 @@ struct Nameplate {
     speaks: bool,
 }
 
-/// `use_key` opens what is at hand.
+/// `use_key` is the name of the key that opens the entity in reach.
 pub(super) fn view(
     picker: &Picker,
     replica: &Replica,

@@ -1,4 +1,4 @@
-//! The figures of the connection.
+//! The panel of network statistics.
 
 use std::time::Duration;
 

@@ -51,9 +51,9 @@ pub(super) struct Layout<'w, 's> {
 
 impl Layout<'_, '_> {
     fn rect(&self, entity: Entity) -> Rect {
-        self.nodes.get(entity).map_or(Rect::EMPTY, |(node, place, _)| {
+        self.nodes.get(entity).map_or(Rect::EMPTY, |(node, index, _)| {
             let pixel = node.inverse_scale_factor * self.scale.0;
-            Rect::from_center_size(place.translation * pixel, node.size * pixel)
+            Rect::from_center_size(index.translation * pixel, node.size * pixel)
         })
     }
 
@@ -116,7 +116,7 @@ struct Reconciler<'a, 'w, 's> {
 }
 
 impl Reconciler<'_, '_, '_> {
-    /// Nodes are matched by their places. From the first that is of another kind, they are made anew.
+    /// Nodes are matched by index. From the first that is of another kind, they are spawned again.
     fn paint_all(&mut self, painted: &mut Vec<Painted>, views: Vec<View>, parent: Option<Entity>) {
         let is_like = |old: &Style, new: &Style| {
             (old.label.is_some(), old.role, &old.key) == (new.label.is_some(), new.role, &new.key)
@@ -124,31 +124,31 @@ impl Reconciler<'_, '_, '_> {
         let kept =
             painted.iter().zip(&views).take_while(|(old, new)| is_like(&old.style, &new.style)).count();
         painted.drain(kept..).for_each(|old| self.commands.entity(old.entity).despawn());
-        for (place, View { mut style, press, children }) in views.into_iter().enumerate() {
-            if place >= kept {
-                painted.push(self.spawn(&style, parent, place));
+        for (index, View { mut style, press, children }) in views.into_iter().enumerate() {
+            if index >= kept {
+                painted.push(self.spawn(&style, parent, index));
             }
-            let old = &mut painted[place];
+            let old = &mut painted[index];
             if press.is_some() && self.lit.contains(&Some(old.entity)) {
                 let is_field = matches!(press, Some(UiAction::Field(_)));
                 style.fill =
                     style.fill.map(|fill| fill.mix(&Color::WHITE, if is_field { 0.03 } else { 0.12 }));
                 style.edge = if is_field { style.edge } else { Some(theme::ACCENT) };
             }
-            if place >= kept || old.style != style {
-                restyle(&mut self.commands.entity(old.entity), (place < kept).then_some(&old.style), &style);
+            if index >= kept || old.style != style {
+                restyle(&mut self.commands.entity(old.entity), (index < kept).then_some(&old.style), &style);
             }
             (old.style, old.press) = (style, press);
             self.paint_all(&mut old.children, children, Some(old.entity));
         }
     }
 
-    fn spawn(&mut self, style: &Style, parent: Option<Entity>, place: usize) -> Painted {
+    fn spawn(&mut self, style: &Style, parent: Option<Entity>, index: usize) -> Painted {
         let mut entity = self.commands.spawn(style.node.clone());
         match parent {
             Some(parent) => entity.insert(ChildOf(parent)),
-            // The panels of edit mode are at 2: over the tags and the HUD, and under the menu.
-            None => entity.insert(GlobalZIndex(place as i32 * 2 - 3)),
+            // The panels of edit mode are at 2: over the nameplates and the HUD, and under the menu.
+            None => entity.insert(GlobalZIndex(index as i32 * 2 - 3)),
         };
         entity.insert_if(Thumb, || style.role == ViewRole::Thumb);
         Painted { entity: entity.id(), style: style.clone(), press: None, children: Vec::new() }

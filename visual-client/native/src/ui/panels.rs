@@ -17,12 +17,12 @@ use crate::theme::{self, BODY, INK};
 const MAX_ROWS: usize = 500;
 const MAX_BUTTONS: usize = 16;
 const MAX_ROW_CHARS: usize = 1000;
-/// Room for the hotkeys under a sheet.
+/// Room for the hotkeys under a window.
 const FOOT: f32 = 66.0;
 
 pub(super) fn dialog(dialog: &Dialog) -> View {
-    let choices = dialog.choices.iter().take(MAX_ROWS).enumerate().map(|(place, choice)| {
-        answer(place, &labels::line(choice, MAX_ROW_CHARS), UiAction::Choose(choice.clone()))
+    let choices = dialog.choices.iter().take(MAX_ROWS).enumerate().map(|(index, choice)| {
+        answer(index, &labels::line(choice, MAX_ROW_CHARS), UiAction::Choose(choice.clone()))
     });
     let question =
         column(0.0).child(text(&dialog.text, BODY, INK)).with_layout(|node| node.margin.bottom = px(6));
@@ -78,14 +78,14 @@ pub(super) fn holdings(replica: &Replica) -> Vec<(EntityId, String)> {
 }
 
 pub(super) fn carried(replica: &Replica) -> View {
-    let things = holdings(replica).into_iter().enumerate().map(|(place, (id, name))| {
+    let things = holdings(replica).into_iter().enumerate().map(|(index, (id, name))| {
         let fields = replica.personal().held[&id]
             .fields
             .iter()
             .filter(|(_, value)| !matches!(value, Value::Nil | Value::Boolean(false)));
         let fields = labels::fields(&Vec::from_iter(fields.cloned()));
         let fields = Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}: {value}"))).join(", ");
-        answer(place, &name, UiAction::Open(id)).child(note(labels::line(&fields, 28)).unbroken())
+        answer(index, &name, UiAction::Open(id)).child(note(labels::line(&fields, 28)).unbroken())
     });
     beside(window("Carried", 420.0).child(scrolling(things)))
 }

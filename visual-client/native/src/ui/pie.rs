@@ -22,15 +22,15 @@ const SLICES_A_PAGE: usize = 8;
 const RADIUS: f32 = 92.0;
 const SLICE: Vec2 = Vec2::new(230.0, 70.0);
 const MAX_REASON_CHARS: usize = 56;
-/// The hub has room for so many fields of so many characters. More go on a card of their own.
+/// How many fields fit in the hub, and how many characters in each. More go on a card of their own.
 const HUB_FIELDS: (usize, usize) = (4, 17);
 
 pub(super) struct Pie {
-    /// Nothing for emotes.
+    /// `None` for emotes.
     pub(super) target: Option<EntityId>,
     at: Vec2,
     asked: Option<Duration>,
-    /// Nothing until the rules have answered.
+    /// `None` until the rules have answered.
     slices: Option<Vec<Slice>>,
     page: usize,
 }
@@ -110,9 +110,9 @@ impl Pie {
     /// What is on offer comes first, but nothing moves from under the cursor while the menu is open.
     fn arrange(&mut self, mut slices: Vec<Slice>) {
         let before = self.slices.take().unwrap_or_default();
-        let place =
+        let index =
             |slice: &Slice| before.iter().position(|old| old.label == slice.label).unwrap_or(usize::MAX);
-        slices.sort_by_cached_key(|slice| (place(slice), slice.refusal().is_some()));
+        slices.sort_by_cached_key(|slice| (index(slice), slice.refusal().is_some()));
         self.slices = Some(slices);
     }
 
@@ -130,7 +130,7 @@ impl Pie {
         [pages[page], &[Slice::new(&format!("More ({}/{})", page + 1, pages.len()), UiAction::More)]].concat()
     }
 
-    /// The place of the slice that a stick points at. They go clockwise from the top.
+    /// The index of the slice that a stick points at. They go clockwise from the top.
     pub(super) fn slice_toward(&self, direction: Vec2) -> usize {
         let count = self.shown().len().max(1);
         (direction.x.atan2(-direction.y).rem_euclid(TAU) / TAU * count as f32).round() as usize % count
@@ -159,28 +159,28 @@ impl Pie {
             card.at(Vec2::new(MARGIN.lerp(screen.x - MARGIN, side), MARGIN), Vec2::X * side).hidden(fits);
         let slices = self.shown();
         let count = slices.len();
-        let slices = slices.into_iter().enumerate().map(|(place, slice)| {
-            let out = Vec2::from_angle(TAU * (place as f32 / count as f32 - 0.25));
+        let slices = slices.into_iter().enumerate().map(|(index, slice)| {
+            let out = Vec2::from_angle(TAU * (index as f32 / count as f32 - 0.25));
             // It grows away from the ring, however long its words are.
             let anchor = if out.x.abs() < 0.1 {
                 Vec2::new(0.0, out.y)
             } else {
                 Vec2::new(out.x.signum(), out.y * 0.4)
             };
-            slice_view(place, slice).at(centre + out * RADIUS, (1.0 - anchor) / 2.0)
+            slice_view(index, slice).at(centre + out * RADIUS, (1.0 - anchor) / 2.0)
         });
         View::default().covering().children([card, hub]).children(slices)
     }
 }
 
-fn slice_view(place: usize, slice: Slice) -> View {
+fn slice_view(index: usize, slice: Slice) -> View {
     let reason =
         slice.refusal().map(|reason| text(labels::line(reason, MAX_REASON_CHARS), SMALL - 1.0, theme::BAD));
     let (ink, fill) = if reason.is_some() { (theme::DIM, theme::PANEL) } else { (INK, theme::BUTTON) };
     let lines = [text(&slice.label, BODY, ink)].into_iter().chain(reason);
     let lines = column(0.0).children(lines.map(|line| line.at_most(SLICE.x - 50.0)));
     let button = pressable(slice.press).padded(9.0, 6.0).filled(fill, 16.0).edged(theme::RIM, 1.5);
-    button.children([digit(place), lines])
+    button.children([digit(index), lines])
 }
 
 #[cfg(test)]

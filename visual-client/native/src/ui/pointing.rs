@@ -23,7 +23,7 @@ const FURTHEST_POINTED_M: f64 = 1000.0;
 pub(super) struct Candidates {
     hovered: Option<EntityId>,
     in_reach: Option<EntityId>,
-    /// Whether it is a crosshair that hovers, which cannot be left lying about as a cursor can.
+    /// Whether the player points with the crosshair. Unlike a cursor, that is never over something by accident.
     is_aimed: bool,
 }
 
@@ -39,7 +39,7 @@ impl Candidates {
     }
 }
 
-/// Goes between the screen and the world.
+/// Converts between points on the screen and things in the world.
 #[derive(SystemParam)]
 pub(super) struct Picker<'w, 's> {
     pub(super) frame: Res<'w, Frame>,
@@ -63,7 +63,7 @@ impl Picker<'_, '_> {
         Some((self.frame.global(ray.origin), widen(*ray.direction).normalize()))
     }
 
-    /// The entity at a point of the screen, if it has anything to show. The avatar hides nothing that has.
+    /// The entity at a point of the screen, if it has verbs or visible fields. One behind the avatar can be picked.
     pub(super) fn under(&self, cursor: Vec2, or_avatar: bool) -> Option<EntityId> {
         let (frame, ray) = (&self.frame, self.ray(cursor)?);
         let avatar = frame.avatar?;

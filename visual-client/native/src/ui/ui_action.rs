@@ -18,13 +18,13 @@ pub(super) const MAX_SENSITIVITY: f32 = 3.0;
 pub(super) enum UiAction {
     /// Closes whatever is on top.
     Close,
-    /// The same, on a button that arrows and digits pass over.
+    /// Like `Close`, on a button that arrows and digits skip.
     Dismiss,
     /// Sends what has been typed.
     Submit,
-    /// Moves the caret to the form's field at this place.
+    /// Moves the caret to the form's field of this index.
     Field(usize),
-    /// Goes back to the recent server at this place.
+    /// Joins the recent server of this index.
     Rejoin(usize),
     Forget(usize),
     Method(LoginMethod),
@@ -73,7 +73,7 @@ impl LoginMethod {
         }
     }
 
-    /// How many of the account's fields it has.
+    /// How many of the account form's fields it uses.
     pub(super) fn fields(self) -> usize {
         self as usize + 1
     }
@@ -131,14 +131,14 @@ pub(super) enum WardrobeChoice {
 impl WardrobeChoice {
     pub(super) fn wear(&self, replica: &mut Replica) {
         match self {
-            Self::Color(place) => replica.dress(Some(*place), &[]),
+            Self::Color(index) => replica.dress(Some(*index), &[]),
             Self::Part(part, choice) => replica.dress(None, &[(part, choice)]),
         };
     }
 
     pub(super) fn look(&self, wardrobe: &Wardrobe) -> Option<Look> {
         Some(match self {
-            Self::Color(place) => Look { color: wardrobe.colors.get(*place).copied(), ..default() },
+            Self::Color(index) => Look { color: wardrobe.colors.get(*index).copied(), ..default() },
             Self::Part(part, choice) => Look {
                 parts: [(part.clone(), wardrobe.parts.get(part)?.get(choice).cloned())].into(),
                 ..default()

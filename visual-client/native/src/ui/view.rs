@@ -67,7 +67,7 @@ pub(super) fn column(gap: f32) -> View {
     View::default().with_layout(|node| (node.flex_direction, node.row_gap) = (FlexDirection::Column, px(gap)))
 }
 
-/// What takes no room, and keeps the place of something that comes and goes.
+/// An empty placeholder, which keeps its siblings' indices the same while an optional view is absent.
 pub(super) fn nothing() -> View {
     View::default().hidden(true)
 }

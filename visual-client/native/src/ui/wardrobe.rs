@@ -27,8 +27,8 @@ pub(super) fn view(replica: &Replica, now: Time) -> Option<View> {
         let section = column(5.0).hidden(choices.is_empty()).with_layout(|node| node.margin.bottom = px(6));
         section.children([note(labels::title(name)), row(5.0).flowing().children(choices)])
     };
-    let colors = wardrobe.colors.iter().take(MAX_CHOICES).enumerate().map(|(place, &color)| {
-        let swatch = pressable(UiAction::Wear(WardrobeChoice::Color(place)))
+    let colors = wardrobe.colors.iter().take(MAX_CHOICES).enumerate().map(|(index, &color)| {
+        let swatch = pressable(UiAction::Wear(WardrobeChoice::Color(index)))
             .sized(36.0, 36.0)
             .filled(theme::color(color), 18.0);
         swatch.edged(if worn.color == Some(color) { theme::INK } else { theme::PANEL }, 3.0)

@@ -28,7 +28,7 @@ pub(super) fn sheet(width: f32) -> View {
     sheet.role(ViewRole::Solid).with_layout(|node| (node.max_height, node.min_height) = (percent(100), px(0)))
 }
 
-/// A dark ground for text that is over the world.
+/// A dark background for text that is over the world.
 pub(super) fn glass(view: View) -> View {
     view.padded(10.0, 6.0).filled(theme::GLASS, 8.0)
 }
@@ -66,12 +66,12 @@ pub(super) fn submit(label: &str) -> View {
 }
 
 /// One of a list of answers, with the digit that chooses it.
-pub(super) fn answer(place: usize, label: &str, press: UiAction) -> View {
-    pressable(press).padded(8.0, 6.0).children([digit(place), text(label, BODY, INK).growing()])
+pub(super) fn answer(index: usize, label: &str, press: UiAction) -> View {
+    pressable(press).padded(8.0, 6.0).children([digit(index), text(label, BODY, INK).growing()])
 }
 
-pub(super) fn digit(place: usize) -> View {
-    key(&(place + 1).to_string()).hidden(place >= 9)
+pub(super) fn digit(index: usize) -> View {
+    key(&(index + 1).to_string()).hidden(index >= 9)
 }
 
 /// The picture of a key.
