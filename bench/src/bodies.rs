@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use dee_connection::Driver;
-use dee_geometry::narrow;
+use dee_geometry::precision;
 use dee_model::catalog::Kind;
 use dee_model::space::Vector;
 use dee_model::time::TICK_SECONDS;
@@ -75,8 +75,9 @@ fn bare_rapier(replica: &Replica) -> Result<PhysicsWorld> {
     physics.integration_parameters.dt = TICK_SECONDS as f32;
     physics.integration_parameters.contact_softness =
         SpringCoefficients { natural_frequency: 45.0, damping_ratio: 20.0 };
-    physics.gravity = narrow::vector(replica.world().context("the client is in no world")?.gravity);
-    physics.insert_collider(ColliderBuilder::new(SharedShape::halfspace(narrow::vector(Vector::y()))), None);
+    physics.gravity = precision::narrow(replica.world().context("the client is in no world")?.gravity);
+    physics
+        .insert_collider(ColliderBuilder::new(SharedShape::halfspace(precision::narrow(Vector::y()))), None);
     let newest = replica.entities().map(|(_, entity)| entity.motion().tick).max().unwrap_or_default();
     for (_, entity) in replica.entities() {
         let Some(dynamic) = entity.dynamic(replica.catalog()) else { continue };
@@ -88,10 +89,10 @@ fn bare_rapier(replica: &Replica) -> Result<PhysicsWorld> {
         };
         let motion = entity.motion();
         let body = body
-            .pose(narrow::pose(&motion.pose_at(newest.start()), Vector::zeros()))
-            .linvel(narrow::vector(motion.velocity))
-            .angvel(narrow::vector(motion.spin));
-        let collider = ColliderBuilder::new(narrow::shape(&dynamic.shape))
+            .pose(precision::narrow_pose(&motion.pose_at(newest.start()), Vector::zeros()))
+            .linvel(precision::narrow(motion.velocity))
+            .angvel(precision::narrow(motion.spin));
+        let collider = ColliderBuilder::new(dee_geometry::collider_shape(&dynamic.shape))
             .mass(mass as f32)
             .friction(dynamic.friction as f32)
             .restitution(dynamic.restitution as f32);

@@ -1,6 +1,6 @@
 //! What a brain can know of the world: what a player in its place would be shown.
 
-use dee_geometry::{Class, cast_ray, nearest_point};
+use dee_geometry::{Category, cast_ray, nearest_point};
 use dee_model::catalog::{Catalog, EntityType, Kind, Setting, World};
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::look::{Busy, Outward};
@@ -84,7 +84,7 @@ pub(crate) trait Senses {
             self.bodies(&Bounds::point(from).union(Bounds::point(to)), &mut |seen| {
                 if is_clear
                     && Some(seen.entity) != ignoring
-                    && matches!(seen.class(), Some(Class::Fixed | Class::Driven))
+                    && matches!(seen.class(), Some(Category::Fixed | Category::Driven))
                     && let Some(shape) = seen.of.shape()
                 {
                     is_clear =
@@ -98,8 +98,8 @@ pub(crate) trait Senses {
 }
 
 impl<'a> SensedBody<'a> {
-    pub(crate) fn class(&self) -> Option<Class> {
-        self.of.dynamic.as_ref().map(|dynamic| Class::of(&dynamic.kind))
+    pub(crate) fn class(&self) -> Option<Category> {
+        self.of.dynamic.as_ref().map(|dynamic| Category::of(&dynamic.kind))
     }
 
     pub(crate) fn busy(&self) -> Option<&'a Busy> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dee_cluster_protocol::border::{Activity, Site};
 use dee_cluster_protocol::record::{BodyRecord, Event};
-use dee_geometry::{Class, Hint};
+use dee_geometry::{Category, IndexHint};
 use dee_model::ids::{Term, ZoneId};
 use dee_model::limits::FLOOR_OF_THE_WORLD_M;
 use dee_model::motion::Motion;
@@ -71,7 +71,7 @@ pub(crate) struct Body {
     pub(crate) record: BodyRecord,
     pub(crate) form: Arc<Form>,
     pub(crate) bounds: Bounds,
-    pub(crate) indexed: Hint,
+    pub(crate) indexed: IndexHint,
     /// Its position and velocity before its last change of state: what it passed through, and how hard it hit.
     pub(crate) prior_position: Vector,
     pub(crate) prior_velocity: Vector,
@@ -151,7 +151,7 @@ impl Body {
     pub(crate) fn new(record: BodyRecord, form: Arc<Form>, zone: ZoneId) -> Self {
         Self {
             bounds: form.bounds(&record.pose),
-            indexed: Hint::default(),
+            indexed: IndexHint::default(),
             prior_position: record.pose.position,
             prior_velocity: record.velocity,
             record,
@@ -180,7 +180,7 @@ impl Body {
     }
 
     pub(crate) fn is_mobile(&self) -> bool {
-        self.form.class == Class::Mobile
+        self.form.category == Category::Mobile
     }
 
     /// Whether it is not held, has no ghost and is inside no sensor.
@@ -203,7 +203,7 @@ impl Body {
     #[inline]
     pub(crate) fn may_carry_characters(&self) -> bool {
         const CREEPING_M_S: f64 = 0.01;
-        matches!(self.form.class, Class::Mobile | Class::SolidCharacter)
+        matches!(self.form.category, Category::Mobile | Category::SolidCharacter)
             && self.record.velocity.norm_squared() > CREEPING_M_S * CREEPING_M_S
     }
 
@@ -247,18 +247,20 @@ impl Body {
 
     /// Whether its state goes to neighbours after every tick while it is doing this.
     pub(crate) fn streams(&self, activity: Activity) -> bool {
-        match self.form.class {
-            Class::Mobile => activity <= Activity::Resting,
-            Class::Driven => activity == Activity::Moving,
+        match self.form.category {
+            Category::Mobile => activity <= Activity::Resting,
+            Category::Driven => activity == Activity::Moving,
             _ => false,
         }
     }
 
     /// What its owner says that it is doing.
     pub(crate) fn activity(&self) -> Activity {
-        let idle = match self.form.class {
-            Class::Mobile => self.resting,
-            Class::Driven => self.record.velocity == Vector::zeros() && self.record.spin == Vector::zeros(),
+        let idle = match self.form.category {
+            Category::Mobile => self.resting,
+            Category::Driven => {
+                self.record.velocity == Vector::zeros() && self.record.spin == Vector::zeros()
+            }
             _ => false,
         };
         match (self.record.asleep, self.held, idle) {

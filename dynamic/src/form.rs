@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dee_geometry::{Class, Obstacle, Solid, narrow};
+use dee_geometry::{Category, Obstacle, Solid};
 use dee_model::catalog::{Catalog, Dynamic, EntityType, Interest, Kind, Setting, Shape};
 use dee_model::ids::TypeId;
 use dee_model::space::{Bounds, Pose, Rotation};
@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 /// A dynamic representative, with one body's own settings applied.
 pub(crate) struct Form {
     pub(crate) dynamic: Dynamic,
-    pub(crate) class: Class,
+    pub(crate) category: Category,
     pub(crate) interest: Interest,
     pub(crate) solid: Solid,
     pub(crate) collider: SharedShape,
@@ -22,33 +22,35 @@ impl Form {
     fn new(entity_type: &EntityType) -> Option<Self> {
         let dynamic = entity_type.dynamic.clone()?;
         Some(Self {
-            class: Class::of(&dynamic.kind),
+            category: Category::of(&dynamic.kind),
             interest: entity_type.interest,
             solid: Solid::new(&dynamic.shape),
             collider: match dynamic.kind {
-                Kind::Mobile { .. } | Kind::Character { .. } => narrow::loose_shape(&dynamic.shape),
-                _ => narrow::shape(&dynamic.shape),
+                Kind::Mobile { .. } | Kind::Character { .. } => {
+                    dee_geometry::dynamic_collider_shape(&dynamic.shape)
+                }
+                _ => dee_geometry::collider_shape(&dynamic.shape),
             },
             dynamic,
         })
     }
 
     pub(crate) fn is_character(&self) -> bool {
-        matches!(self.class, Class::Character | Class::SolidCharacter)
+        matches!(self.category, Category::Character | Category::SolidCharacter)
     }
 
     pub(crate) fn is_scenery(&self) -> bool {
-        matches!(self.class, Class::Fixed | Class::Sensor)
+        matches!(self.category, Category::Fixed | Category::Sensor)
     }
 
     /// Whether it is stepped with its neighbours in lock-step.
     pub(crate) fn is_rigid(&self) -> bool {
-        matches!(self.class, Class::Mobile | Class::Driven)
+        matches!(self.category, Category::Mobile | Category::Driven)
     }
 
     /// Whether it is round enough to roll. Rapier's cap on spin would brake it.
     pub(crate) fn rolls(&self) -> bool {
-        self.class == Class::Mobile
+        self.category == Category::Mobile
             && match self.dynamic.shape {
                 Shape::Ball { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. } => true,
                 Shape::Mesh(_) | Shape::Hull(_) => self.solid.reach_m() <= self.solid.thickness_m(),
@@ -105,7 +107,7 @@ impl Forms {
         }
         let dynamic = form.dynamic.with(overrides);
         Some(Arc::new(Form {
-            class: Class::of(&dynamic.kind),
+            category: Category::of(&dynamic.kind),
             interest: form.interest,
             solid: form.solid.clone(),
             collider: form.collider.clone(),

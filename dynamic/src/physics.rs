@@ -1,7 +1,7 @@
 //! One tile's rapier world, spoken to in world coordinates.
 
 use dee_cluster_protocol::record::{Joint, JointKind};
-use dee_geometry::{Class, narrow};
+use dee_geometry::{Category, precision};
 use dee_model::catalog::{Kind, World};
 use dee_model::ids::EntityId;
 use dee_model::space::{Pose, Rotation, Vector};
@@ -43,7 +43,7 @@ impl Physics {
     }
 
     pub(crate) fn configure(&mut self, settings: &World) {
-        self.world.gravity = narrow::vector(settings.gravity);
+        self.world.gravity = precision::narrow(settings.gravity);
         if settings.ground && self.ground.is_none() {
             // A half-space has no seams to trip a rolling ball, and is the same in every tile.
             let floor = rapier::ColliderBuilder::new(rapier::SharedShape::halfspace(rapier::Vector::Y));
@@ -69,8 +69,8 @@ impl Physics {
         );
         let collider = rapier::ColliderBuilder::new(form.collider.clone());
         // Rapier would add up a mesh's triangles to find the inertia of a mass of zero.
-        let collider = match form.class {
-            Class::Mobile => collider.mass(mass as f32),
+        let collider = match form.category {
+            Category::Mobile => collider.mass(mass as f32),
             _ => collider.mass_properties(rapier::MassProperties::default()),
         };
         let collider = collider
@@ -78,10 +78,10 @@ impl Physics {
             .restitution(form.dynamic.restitution as f32)
             .collision_groups(groups);
         let body = rapier::RigidBodyBuilder::fixed()
-            .pose(narrow::pose(&form.shape_pose(pose), self.origin))
+            .pose(precision::narrow_pose(&form.shape_pose(pose), self.origin))
             .ccd_enabled(ccd)
             .allow_fast_rotation(form.rolls())
-            .user_data(if form.class == Class::Fixed { 0 } else { u128::from(entity.0) + 1 });
+            .user_data(if form.category == Category::Fixed { 0 } else { u128::from(entity.0) + 1 });
         self.changed = true;
         self.world.insert(body, collider).0
     }
@@ -100,9 +100,9 @@ impl Physics {
             if free { RigidBodyType::Dynamic } else { RigidBodyType::KinematicVelocityBased },
             true,
         );
-        body.set_position(narrow::pose(&state.pose, self.origin), true);
-        body.set_linvel(narrow::vector(state.velocity), true);
-        body.set_angvel(narrow::vector(state.spin), true);
+        body.set_position(precision::narrow_pose(&state.pose, self.origin), true);
+        body.set_linvel(precision::narrow(state.velocity), true);
+        body.set_angvel(precision::narrow(state.spin), true);
         body.wake_up(true);
         self.changed = true;
     }
@@ -124,7 +124,8 @@ impl Physics {
         other: RigidBodyHandle,
         joint: &Joint,
     ) -> ImpulseJointHandle {
-        let frame = |position, rotation| narrow::pose(&Pose { position, rotation }, Vector::zeros());
+        let frame =
+            |position, rotation| precision::narrow_pose(&Pose { position, rotation }, Vector::zeros());
         let locked = |axes, turn: Rotation| {
             let mut locked = rapier::GenericJoint::new(axes);
             locked.set_local_frame1(frame(joint.anchor, turn));
@@ -143,8 +144,8 @@ impl Physics {
                 rapier::SpringJoint::new(joint.length as f32, stiffness as f32, damping as f32).data
             }
         };
-        data.set_local_anchor1(narrow::vector(joint.anchor));
-        data.set_local_anchor2(narrow::vector(joint.other_anchor));
+        data.set_local_anchor1(precision::narrow(joint.anchor));
+        data.set_local_anchor2(precision::narrow(joint.other_anchor));
         self.changed = true;
         self.world.insert_impulse_joint(asker, other, data)
     }
@@ -185,9 +186,9 @@ impl Physics {
     #[inline]
     fn state_of(&self, body: &rapier::RigidBody) -> State {
         State {
-            pose: narrow::widen_pose(body.position(), self.origin),
-            velocity: narrow::widen(body.linvel()),
-            spin: narrow::widen(body.angvel()),
+            pose: precision::widen_pose(body.position(), self.origin),
+            velocity: precision::widen(body.linvel()),
+            spin: precision::widen(body.angvel()),
         }
     }
 

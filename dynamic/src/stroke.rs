@@ -1,6 +1,6 @@
 //! How much of one tick's move a hinge or slider may make, so that it pushes nothing through a solid.
 
-use dee_geometry::{Class, Gap, Index, Obstacle, sweep_among};
+use dee_geometry::{Category, Gap, Obstacle, SpatialIndex, sweep_among};
 use dee_model::catalog::World;
 use dee_model::ids::EntityId;
 use dee_model::space::{Pose, Vector};
@@ -33,7 +33,7 @@ pub(crate) struct Stroke<'a, F> {
     /// The bodies that are joined to it.
     pub(crate) joined: &'a [EntityId],
     pub(crate) world: &'a World,
-    pub(crate) index: &'a Index,
+    pub(crate) index: &'a SpatialIndex,
 }
 
 impl<F: Fn(f64) -> Pose> Stroke<'_, F> {
@@ -65,7 +65,7 @@ impl<F: Fn(f64) -> Pose> Stroke<'_, F> {
     fn kept_of(&self, share: f64) -> f64 {
         let bounds = [0.0, share / 2.0, share].map(|share| self.form.solid.bounds(&(self.pose_at)(share)));
         let (mut kept, mut pressed) = (1.0_f64, FxHashSet::default());
-        self.index.visit(&bounds[0].union(bounds[1]).union(bounds[2]), Class::LOOSE, |other, obstacle| {
+        self.index.visit(&bounds[0].union(bounds[1]).union(bounds[2]), Category::LOOSE, |other, obstacle| {
             if kept > 0.0 && obstacle.layers.meets(self.form.dynamic.layers) && !self.joined.contains(&other)
             {
                 kept = kept.min(self.kept_by(other, obstacle, share, &mut pressed));
@@ -103,7 +103,7 @@ impl<F: Fn(f64) -> Pose> Stroke<'_, F> {
             return 0.0;
         }
         // Rapier moves a body with what it is touching, however fast that is.
-        let carried = body.class == Class::Mobile && now.distance < SQUEEZE_M;
+        let carried = body.category == Category::Mobile && now.distance < SQUEEZE_M;
         let allowed_m = now.distance.max(0.0) + leaving_m + stride_m;
         if carried || push_m <= allowed_m * 1.01 { 1.0 } else { allowed_m / push_m }
     }
@@ -115,15 +115,16 @@ impl<F: Fn(f64) -> Pose> Stroke<'_, F> {
             let Some(body) = self.index.get(entity).filter(|_| pressed.insert(entity)) else { continue };
             let path = swept(&body.solid.bounds(&body.pose), push);
             pinned = self.world.ground && push.y < -SQUEEZE_M && path.min.y < -SQUEEZE_M;
-            let classes = if body.class == Class::Character { Class::BLOCKING } else { Class::MATERIAL };
+            let classes =
+                if body.category == Category::Character { Category::BLOCKING } else { Category::MATERIAL };
             self.index.visit(&path, classes, |other, obstacle| {
                 let keeps_pace = obstacle.velocity.dot(&push) * TICK_SECONDS >= 0.99 * push.norm_squared();
                 if pinned || other == self.entity || pressed.contains(&other) {
                     return;
                 }
-                match (self.room(body, push, (other, obstacle)), obstacle.class) {
+                match (self.room(body, push, (other, obstacle)), obstacle.category) {
                     (None, _) => {}
-                    (Some(_), Class::Fixed | Class::Driven) => pinned = !keeps_pace,
+                    (Some(_), Category::Fixed | Category::Driven) => pinned = !keeps_pace,
                     (Some(share), _) => pushed.push((other, push * (1.0 - share))),
                 }
             });
@@ -142,13 +143,13 @@ impl<F: Fn(f64) -> Pose> Stroke<'_, F> {
 
     /// Whether a joint has forced a body into scenery, and the move would force it further.
     fn drags_into_wall(&self, member: EntityId, share: f64) -> bool {
-        let Some(body) = self.index.get(member).filter(|body| body.class == Class::Mobile) else {
+        let Some(body) = self.index.get(member).filter(|body| body.category == Category::Mobile) else {
             return false;
         };
         let (pull, mut drags) = (self.carries(body.pose.position, share), false);
         let depth_m = (CRUSH_M / 2.0).min(body.solid.thickness_m() / 4.0);
         let deeper = |gap: Gap| gap.normal.dot(&pull) < -0.2 * pull.norm();
-        self.index.visit(&body.solid.bounds(&body.pose), &[Class::Fixed], |_, wall| {
+        self.index.visit(&body.solid.bounds(&body.pose), &[Category::Fixed], |_, wall| {
             drags |= wall.layers.meets(body.layers)
                 && body.solid.gap(&body.pose, &wall.solid, &wall.pose, -depth_m).is_some_and(deeper);
         });

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::grid::Grid;
 use crate::solid::Solid;
 
-/// What sort of thing an obstacle is. Each sort is indexed apart, so that a crowd costs a walker nothing.
+/// A collision category. Each is indexed separately, so that a query pays only for those that it asks about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum Category {
     /// Solid scenery.
     Fixed,
     /// A hinge or slider.
@@ -21,13 +21,11 @@ pub enum Class {
     SolidCharacter,
     /// A character that does not.
     Character,
-    /// A sensor.
     Sensor,
-    /// A projectile.
     Projectile,
 }
 
-impl Class {
+impl Category {
     /// What a character cannot walk through.
     pub const BLOCKING: &[Self] = &[Self::Fixed, Self::Driven, Self::Mobile, Self::SolidCharacter];
     /// What takes up room.
@@ -39,7 +37,6 @@ impl Class {
     pub const MOVABLE: &[Self] =
         &[Self::Driven, Self::Mobile, Self::SolidCharacter, Self::Character, Self::Projectile];
 
-    /// The class of a body of this kind.
     pub fn of(kind: &Kind) -> Self {
         match kind {
             Kind::Fixed => Self::Fixed,
@@ -56,13 +53,10 @@ impl Class {
 /// A body as a query sees it.
 #[derive(Clone, Debug)]
 pub struct Obstacle {
-    /// Its shape.
     pub solid: Solid,
-    /// Its sort.
-    pub class: Class,
-    /// What it meets.
+    pub category: Category,
+    /// Which other bodies it collides with.
     pub layers: Layers,
-    /// Where it is.
     pub pose: Pose,
     /// The velocity that it will have for the next tick, which carries whoever stands on it.
     pub velocity: Vector,
@@ -73,8 +67,8 @@ pub struct Obstacle {
 impl Obstacle {
     /// A body at rest. `solid` is made from the shape of `dynamic`.
     pub fn new(solid: Solid, dynamic: &Dynamic, pose: Pose) -> Self {
-        let (class, layers) = (Class::of(&dynamic.kind), dynamic.layers);
-        Self { solid, class, layers, pose, velocity: Vector::zeros(), spin: Vector::zeros() }
+        let (category, layers) = (Category::of(&dynamic.kind), dynamic.layers);
+        Self { solid, category, layers, pose, velocity: Vector::zeros(), spin: Vector::zeros() }
     }
 }
 
@@ -87,36 +81,35 @@ struct Entry {
 
 /// Where an index last had a body. Looking there first saves a hash lookup, which mostly misses the cache.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Hint(u32);
+pub struct IndexHint(u32);
 
 /// The posed shapes of one world, or of part of one.
 #[derive(Clone, Debug, Default)]
-pub struct Index {
+pub struct SpatialIndex {
     entries: Vec<Entry>,
-    places: FxHashMap<EntityId, u32>,
-    grids: [Grid<u32>; Class::Projectile as usize + 1],
+    slots: FxHashMap<EntityId, u32>,
+    grids: [Grid<u32>; Category::Projectile as usize + 1],
 }
 
-impl Index {
+impl SpatialIndex {
     /// Adds a body, in place of any for that entity.
     pub fn insert(&mut self, entity: EntityId, obstacle: Obstacle) {
         self.remove(entity);
-        let (place, bounds) = (self.entries.len() as u32, obstacle.solid.bounds(&obstacle.pose));
-        self.grids[obstacle.class as usize].insert(place, &bounds);
-        self.places.insert(entity, place);
+        let (slot, bounds) = (self.entries.len() as u32, obstacle.solid.bounds(&obstacle.pose));
+        self.grids[obstacle.category as usize].insert(slot, &bounds);
+        self.slots.insert(entity, slot);
         self.entries.push(Entry { entity, obstacle, bounds });
     }
 
-    /// Removes a body, if it is there.
     pub fn remove(&mut self, entity: EntityId) -> Option<Obstacle> {
-        let place = self.places.remove(&entity)?;
-        let removed = self.entries.swap_remove(place as usize);
-        self.grids[removed.obstacle.class as usize].remove(place, &removed.bounds);
-        if let Some(moved) = self.entries.get(place as usize) {
-            let grid = &mut self.grids[moved.obstacle.class as usize];
+        let slot = self.slots.remove(&entity)?;
+        let removed = self.entries.swap_remove(slot as usize);
+        self.grids[removed.obstacle.category as usize].remove(slot, &removed.bounds);
+        if let Some(moved) = self.entries.get(slot as usize) {
+            let grid = &mut self.grids[moved.obstacle.category as usize];
             grid.remove(self.entries.len() as u32, &moved.bounds);
-            grid.insert(place, &moved.bounds);
-            self.places.insert(moved.entity, place);
+            grid.insert(slot, &moved.bounds);
+            self.slots.insert(moved.entity, slot);
         }
         Some(removed.obstacle)
     }
@@ -130,52 +123,50 @@ impl Index {
         velocity: Vector,
         spin: Vector,
     ) -> Option<Bounds> {
-        self.set_motion_at(&mut Hint::default(), entity, pose, velocity, spin)
+        self.set_motion_at(&mut IndexHint::default(), entity, pose, velocity, spin)
     }
 
-    /// The same, for a caller that moves a body often and keeps a hint for it.
+    /// As [`Self::set_motion`], for a caller that moves a body often and keeps a hint for it.
     #[inline]
     pub fn set_motion_at(
         &mut self,
-        hint: &mut Hint,
+        hint: &mut IndexHint,
         entity: EntityId,
         pose: Pose,
         velocity: Vector,
         spin: Vector,
     ) -> Option<Bounds> {
         if self.entries.get(hint.0 as usize).is_none_or(|entry| entry.entity != entity) {
-            hint.0 = *self.places.get(&entity)?;
+            hint.0 = *self.slots.get(&entity)?;
         }
-        let place = hint.0;
-        let Entry { obstacle, bounds, .. } = &mut self.entries[place as usize];
+        let slot = hint.0;
+        let Entry { obstacle, bounds, .. } = &mut self.entries[slot as usize];
         let moved = obstacle.solid.bounds(&pose);
-        self.grids[obstacle.class as usize].shift(place, bounds, &moved);
+        self.grids[obstacle.category as usize].shift(slot, bounds, &moved);
         (obstacle.pose, obstacle.velocity, obstacle.spin, *bounds) = (pose, velocity, spin, moved);
         Some(moved)
     }
 
-    /// A body.
     pub fn get(&self, entity: EntityId) -> Option<&Obstacle> {
-        Some(&self.entries[*self.places.get(&entity)? as usize].obstacle)
+        Some(&self.entries[*self.slots.get(&entity)? as usize].obstacle)
     }
 
-    /// Whether there is any body of this class.
     #[inline]
-    pub fn has(&self, class: Class) -> bool {
-        !self.grids[class as usize].is_empty()
+    pub fn has(&self, category: Category) -> bool {
+        !self.grids[category as usize].is_empty()
     }
 
-    /// Visits every body of these classes whose box overlaps `bounds`.
+    /// Visits every body of these categories whose box overlaps `bounds`.
     #[inline]
     pub fn visit<'a>(
         &'a self,
         bounds: &Bounds,
-        classes: &[Class],
+        categories: &[Category],
         mut visit: impl FnMut(EntityId, &'a Obstacle),
     ) {
-        for &class in classes.iter().filter(|&&class| self.has(class)) {
-            self.grids[class as usize].visit(bounds, |place| {
-                let entry = &self.entries[place as usize];
+        for &category in categories.iter().filter(|&&category| self.has(category)) {
+            self.grids[category as usize].visit(bounds, |slot| {
+                let entry = &self.entries[slot as usize];
                 if entry.bounds.overlaps(bounds) {
                     visit(entry.entity, &entry.obstacle);
                 }
@@ -183,10 +174,10 @@ impl Index {
         }
     }
 
-    /// The bodies of these classes whose boxes overlap `bounds`, in order of id.
-    pub fn within(&self, bounds: &Bounds, classes: &[Class]) -> Vec<EntityId> {
+    /// The bodies of these categories whose boxes overlap `bounds`, in order of id.
+    pub fn within(&self, bounds: &Bounds, categories: &[Category]) -> Vec<EntityId> {
         let mut found = Vec::new();
-        self.visit(bounds, classes, |entity, _| found.push(entity));
+        self.visit(bounds, categories, |entity, _| found.push(entity));
         found.sort_unstable();
         found
     }

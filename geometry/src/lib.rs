@@ -3,23 +3,26 @@
 //! Positions are in 64 bits. Whatever is computed in 32 is first taken relative to the query, so results
 //! 1,000 km out are as they are at the origin.
 
-mod collider;
+mod convex;
+mod distance;
 mod gap;
 mod grid;
 mod index;
+mod mesh_collider;
 pub mod model;
-pub mod narrow;
-mod piece;
-mod probe;
+mod movement;
+mod parry_shape;
+pub mod precision;
+mod queries;
 mod solid;
-mod surroundings;
+mod sweep;
 mod triangle;
-mod walk;
 
 pub use gap::Gap;
 pub use grid::Grid;
-pub use index::{Class, Hint, Index, Obstacle};
-pub use probe::{cast_ray, cast_ray_with_normal, nearest_point};
+pub use index::{Category, IndexHint, Obstacle, SpatialIndex};
+pub use movement::{Character, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, WalkResult, push, ride, step, walk};
+pub use parry_shape::{collider_shape, dynamic_collider_shape};
+pub use queries::{cast_ray, cast_ray_with_normal, nearest_point};
 pub use solid::Solid;
-pub use surroundings::{Strike, sweep, sweep_among};
-pub use walk::{Character, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Stride, push, ride, step, walk};
+pub use sweep::{SweepHit, sweep, sweep_among};

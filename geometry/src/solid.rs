@@ -6,10 +6,11 @@ use dee_model::catalog::Shape;
 use dee_model::space::{Bounds, Pose, Vector};
 use parry3d::shape::{Ball, Capsule, Cuboid, Cylinder};
 
-use crate::gap::{Gap, between};
-use crate::narrow;
-use crate::piece::{Form, Part, Piece};
-use crate::probe::{Line, project};
+use crate::convex::{Convex, ConvexPiece, Part};
+use crate::distance::between;
+use crate::gap::Gap;
+use crate::precision;
+use crate::queries::{RaySegment, project};
 
 /// How many sides a round shape has once it is made of triangles.
 const FACETS: u32 = 12;
@@ -29,7 +30,6 @@ struct Prepared {
 }
 
 impl Solid {
-    /// Prepares a shape.
     pub fn new(shape: &Shape) -> Self {
         let mut parts = Vec::new();
         Part::each(shape, &Pose::default(), &mut |part, pose| parts.push((*pose, part)));
@@ -37,7 +37,6 @@ impl Solid {
         Self(Arc::new(Prepared { shape: shape.clone(), parts, reach_m: shape.reach(), upright }))
     }
 
-    /// The shape that it was made from.
     pub fn shape(&self) -> &Shape {
         &self.0.shape
     }
@@ -65,16 +64,16 @@ impl Solid {
             let local = at.rotation.inverse() * (point - at.position);
             match part {
                 Part::Surface(collider) => collider.encloses(local),
-                _ => part.convex().is_some_and(|form| (project(&form, local) - local).norm() < 1e-9),
+                _ => part.convex().is_some_and(|shape| (project(&shape, local) - local).norm() < 1e-9),
             }
         })
     }
 
-    /// Whether a point sees the back of a mesh when it looks up, as it does from under terrain.
-    pub fn is_above_by_its_back(&self, pose: &Pose, point: Vector) -> bool {
+    /// Whether a ray straight up from a point hits a back face of a mesh, as it does from under terrain.
+    pub fn has_backface_above(&self, pose: &Pose, point: Vector) -> bool {
         self.parts(pose).any(|(at, part)| {
             let (Part::Surface(collider), inward) = (part, at.rotation.inverse()) else { return false };
-            collider.meets_back(inward * (point - at.position), inward * Vector::y()) == Some(true)
+            collider.hits_backface(inward * (point - at.position), inward * Vector::y()) == Some(true)
         })
     }
 
@@ -99,9 +98,10 @@ impl Solid {
     /// The normal points toward this one.
     pub fn gap(&self, pose: &Pose, other: &Self, other_pose: &Pose, within_m: f64) -> Option<Gap> {
         let margin_m = within_m.max(0.0);
-        let buried = self.burial(pose, other, other_pose);
-        let buried = buried.or_else(|| other.burial(other_pose, self, pose).map(Gap::reversed));
-        let mut least = buried.filter(|gap| gap.distance <= within_m);
+        let inside_mesh = self.mesh_penetration(pose, other, other_pose);
+        let inside_mesh =
+            inside_mesh.or_else(|| other.mesh_penetration(other_pose, self, pose).map(Gap::reversed));
+        let mut least = inside_mesh.filter(|gap| gap.distance <= within_m);
         self.pieces(pose, &other.bounds(other_pose).grown(margin_m), |mine| {
             other.pieces(other_pose, &mine.bounds().grown(margin_m), |theirs| {
                 let gap = between(&mine, &theirs, least.map_or(within_m, |least| least.distance));
@@ -113,19 +113,19 @@ impl Solid {
 
     /// As [`cast_ray`](crate::cast_ray).
     pub fn cast_ray(&self, pose: &Pose, origin: Vector, unit_direction: Vector, max_m: f64) -> Option<f64> {
-        let line = Line { origin, direction: unit_direction, max_m };
+        let ray = RaySegment { origin, direction: unit_direction, max_m };
         self.parts(pose)
-            .filter_map(|(pose, part)| Some(line.meet_part(part, &pose)?.0))
+            .filter_map(|(pose, part)| Some(ray.cast_at_part(part, &pose)?.0))
             .min_by(f64::total_cmp)
     }
 
-    /// The way out, if this has its middle inside a closed mesh, where it may be touching no triangle.
-    pub(crate) fn burial(&self, pose: &Pose, other: &Self, other_pose: &Pose) -> Option<Gap> {
+    /// The penetration, if this shape's centre is inside a closed mesh, where it may touch no triangle.
+    pub(crate) fn mesh_penetration(&self, pose: &Pose, other: &Self, other_pose: &Pose) -> Option<Gap> {
         other.parts(other_pose).find_map(|(at, part)| {
             let Part::Surface(collider) = part else { return None };
             let mut convex = self.parts(pose).filter(|(_, part)| !matches!(part, Part::Surface(_)));
             convex.find_map(|(pose, part)| {
-                let piece = Piece { form: part.convex()?, pose };
+                let piece = ConvexPiece { shape: part.convex()?, pose };
                 let centre = at.rotation.inverse() * (piece.centre() - at.position);
                 let way_out =
                     collider.encloses(centre).then(|| at.rotation * (collider.project(centre) - centre))?;
@@ -139,25 +139,25 @@ impl Solid {
     /// Visits its surface as triangles in world space, anticlockwise from outside. Those of a model that are
     /// not near `within` are left out.
     pub fn triangles(&self, pose: &Pose, within: &Bounds, mut visit: impl FnMut([Vector; 3])) {
-        self.pieces(pose, within, |Piece { form, pose }| {
-            let (corners, faces) = match form {
-                Form::Triangle(triangle) => return visit(triangle.corners.map(|at| pose.position + at)),
-                Form::Hull(hull) => hull.shape.to_trimesh(),
-                Form::Box { half } => Cuboid::new(narrow::vector(half)).to_trimesh(),
-                Form::Round { half_length: 0.0, radius } => {
+        self.pieces(pose, within, |ConvexPiece { shape, pose }| {
+            let (corners, faces) = match shape {
+                Convex::Triangle(triangle) => return visit(triangle.corners.map(|at| pose.position + at)),
+                Convex::Hull(hull) => hull.shape.to_trimesh(),
+                Convex::Box { half } => Cuboid::new(precision::narrow(half)).to_trimesh(),
+                Convex::Round { half_length: 0.0, radius } => {
                     Ball::new(radius as f32).to_trimesh(FACETS, FACETS)
                 }
-                Form::Round { half_length, radius } => {
+                Convex::Round { half_length, radius } => {
                     Capsule::new_y(half_length as f32, radius as f32).to_trimesh(FACETS, FACETS)
                 }
-                Form::Cylinder { half_height, radius } => {
+                Convex::Cylinder { half_height, radius } => {
                     Cylinder::new(half_height as f32, radius as f32).to_trimesh(FACETS)
                 }
             };
-            let centre = Piece { form, pose }.centre();
+            let centre = ConvexPiece { shape, pose }.centre();
             for face in faces {
                 let [a, b, c] =
-                    face.map(|at| pose.position + pose.rotation * narrow::widen(corners[at as usize]));
+                    face.map(|at| pose.position + pose.rotation * precision::widen(corners[at as usize]));
                 visit(if (b - a).cross(&(c - a)).dot(&(a - centre)) < 0.0 { [a, c, b] } else { [a, b, c] });
             }
         });
@@ -171,13 +171,13 @@ impl Solid {
 
     /// Visits its convex pieces, leaving out triangles that are not near a box.
     #[inline]
-    pub(crate) fn pieces<'a>(&'a self, pose: &Pose, near: &Bounds, mut visit: impl FnMut(Piece<'a>)) {
+    pub(crate) fn pieces<'a>(&'a self, pose: &Pose, near: &Bounds, mut visit: impl FnMut(ConvexPiece<'a>)) {
         self.parts(pose).for_each(|(pose, part)| part.pieces(&pose, near, &mut visit));
     }
 
     /// Its pieces when it is what is being swept. A mesh is swept as its hull.
     #[inline]
-    pub(crate) fn moving_pieces(&self, pose: &Pose) -> impl Iterator<Item = Piece<'_>> {
-        self.parts(pose).filter_map(|(pose, part)| Some(Piece { form: part.convex()?, pose }))
+    pub(crate) fn moving_pieces(&self, pose: &Pose) -> impl Iterator<Item = ConvexPiece<'_>> {
+        self.parts(pose).filter_map(|(pose, part)| Some(ConvexPiece { shape: part.convex()?, pose }))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use dee_geometry::{Class, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Solid};
+use dee_geometry::{Category, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Solid};
 use dee_model::catalog::Shape;
 use dee_model::space::{Bounds, Pose, Vector};
 use rerecast::{
@@ -43,13 +43,13 @@ impl<'a> BakeBody<'a> {
     /// A body as it matters to a walker of this size, if it does. What is still moving will soon be elsewhere.
     pub(super) fn of(seen: &SensedBody<'a>, size: WalkerSize) -> Option<Self> {
         let dynamic = seen.of.dynamic.as_ref()?;
-        let (class, bounds) = (Class::of(&dynamic.kind), dynamic.shape.bounds(&seen.pose));
+        let (class, bounds) = (Category::of(&dynamic.kind), dynamic.shape.bounds(&seen.pose));
         let extent = bounds.max - bounds.min;
         let movable = match class {
-            Class::Fixed => false,
+            Category::Fixed => false,
             // A lift or a drawbridge is a floor, and a door is not.
-            Class::Driven if seen.resting => extent.y > STEP_HEIGHT_M.max(extent.x.min(extent.z) / 2.0),
-            Class::Mobile if seen.resting && extent.y > STEP_HEIGHT_M => true,
+            Category::Driven if seen.resting => extent.y > STEP_HEIGHT_M.max(extent.x.min(extent.z) / 2.0),
+            Category::Mobile if seen.resting && extent.y > STEP_HEIGHT_M => true,
             _ => return None,
         };
         let meets = size.layers().meets(dynamic.layers);

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, TAU};
 use std::time::Duration;
 
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::input::Input;
 use dee_model::space::{Vector, yawed};
@@ -198,7 +198,7 @@ impl Walk {
             MoveOrder::To(Target::Entity(entity)) => {
                 let target = senses.seen(entity).ok_or(OutOfView)?;
                 match target.class() {
-                    Some(class) if Class::MATERIAL.contains(&class) => Goal::Beside(target),
+                    Some(class) if Category::MATERIAL.contains(&class) => Goal::Beside(target),
                     _ => Goal::Point(target.pose.position),
                 }
             }

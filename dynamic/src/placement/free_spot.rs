@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use dee_geometry::{Class, Obstacle, Solid};
+use dee_geometry::{Category, Obstacle, Solid};
 use dee_model::catalog::Shape;
 use dee_model::ids::{TypeId, ZoneId};
 use dee_model::space::{Bounds, Pose, Vector};
@@ -222,7 +222,7 @@ impl Search {
                     || space.wall_overlap(position).is_some() => {}
             Kind::Spot | Kind::Stacked => {
                 let apart = self.manner == Manner::Apart;
-                let occupiers = if apart { Class::MATERIAL } else { space.occupiers() };
+                let occupiers = if apart { Category::MATERIAL } else { space.occupiers() };
                 if !space.overlaps(position, occupiers) && !space.is_crowded(position) {
                     return Some(position);
                 }

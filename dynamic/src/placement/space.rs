@@ -1,6 +1,6 @@
 //! The questions that are asked of one position for one body.
 
-use dee_geometry::{Class, Gap, Index, Obstacle, STEP_HEIGHT_M, Strike, sweep_among};
+use dee_geometry::{Category, Gap, Obstacle, STEP_HEIGHT_M, SpatialIndex, SweepHit, sweep_among};
 use dee_model::catalog::World;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
@@ -9,7 +9,7 @@ use crate::form::Form;
 use crate::tiling::swept;
 
 /// What does not give way.
-const WALLS: &[Class] = &[Class::Fixed, Class::Driven];
+const WALLS: &[Category] = &[Category::Fixed, Category::Driven];
 /// A body may overlap another by this much and still only be touching it, as resting bodies do.
 const TOUCHING_M: f64 = 0.02;
 /// A sleeping body is this near to what holds it up.
@@ -57,7 +57,7 @@ pub(crate) struct Space<'a> {
     pub(crate) form: &'a Form,
     pub(crate) rotation: Rotation,
     pub(crate) world: &'a World,
-    pub(crate) index: &'a Index,
+    pub(crate) index: &'a SpatialIndex,
 }
 
 impl<'a> Space<'a> {
@@ -84,7 +84,7 @@ impl<'a> Space<'a> {
     }
 
     /// The other bodies of these classes that it can meet, and whose boxes overlap `bounds`.
-    fn others(&self, bounds: &Bounds, classes: &[Class]) -> Vec<(EntityId, &'a Obstacle)> {
+    fn others(&self, bounds: &Bounds, classes: &[Category]) -> Vec<(EntityId, &'a Obstacle)> {
         let mut found = Vec::new();
         self.index.visit(bounds, classes, |other, obstacle| {
             if other != self.entity && obstacle.layers.meets(self.form.dynamic.layers) {
@@ -99,7 +99,7 @@ impl<'a> Space<'a> {
     }
 
     /// Whether it would overlap a body of these classes.
-    pub(crate) fn overlaps(&self, position: Vector, classes: &[Class]) -> bool {
+    pub(crate) fn overlaps(&self, position: Vector, classes: &[Category]) -> bool {
         let others = self.others(&self.bounds(position), classes);
         others.into_iter().any(|(_, other)| self.overlap(position, other).is_some())
     }
@@ -112,8 +112,8 @@ impl<'a> Space<'a> {
     }
 
     /// The classes that occupy a place for it. Characters that are not solid pass through each other.
-    pub(crate) fn occupiers(&self) -> &'static [Class] {
-        if self.form.class == Class::Character { Class::BLOCKING } else { Class::MATERIAL }
+    pub(crate) fn occupiers(&self) -> &'static [Category] {
+        if self.form.category == Category::Character { Category::BLOCKING } else { Category::MATERIAL }
     }
 
     /// Whether it may be put at exactly this position.
@@ -123,7 +123,7 @@ impl<'a> Space<'a> {
             (self.world.ground && self.bounds(position).min.y < -TOUCHING_M)
                 || self.burial(position, Cause::Exact).is_some_and(under)
         };
-        let anywhere = matches!(self.form.class, Class::Fixed | Class::Driven);
+        let anywhere = matches!(self.form.category, Category::Fixed | Category::Driven);
         !self.overlaps(position, self.occupiers()) && !self.is_crowded(position) && (anywhere || !sunk())
     }
 
@@ -147,7 +147,7 @@ impl<'a> Space<'a> {
         mover: &Obstacle,
         travel: Vector,
         ignored: &[(EntityId, &Obstacle)],
-    ) -> Option<Strike> {
+    ) -> Option<SweepHit> {
         let mut walls = self.others(&swept(&mover.solid.bounds(&mover.pose), travel), WALLS);
         walls.retain(|(wall, _)| ignored.iter().all(|(other, _)| other != wall));
         sweep_among(mover, travel, self.world, walls)
@@ -160,7 +160,7 @@ impl<'a> Space<'a> {
     }
 
     /// The first body of these classes straight above (1) or below (-1) a point, and how far off it is.
-    fn first_along(&self, from: Vector, sign: f64, classes: &[Class]) -> Option<(f64, &'a Obstacle)> {
+    fn first_along(&self, from: Vector, sign: f64, classes: &[Category]) -> Option<(f64, &'a Obstacle)> {
         let direction = Vector::y() * sign;
         let others = self.others(&swept(&Bounds::point(from), direction * SIGHT_M), classes).into_iter();
         let hits =
@@ -181,7 +181,7 @@ impl<'a> Space<'a> {
             return false;
         }
         let (mover, fall) = (self.form.obstacle(&self.pose(position)), Vector::y() * -SIGHT_M);
-        let below = self.others(&swept(&self.bounds(position), fall), Class::BLOCKING);
+        let below = self.others(&swept(&self.bounds(position), fall), Category::BLOCKING);
         sweep_among(&mover, fall, self.world, below).is_none()
     }
 
@@ -196,7 +196,7 @@ impl<'a> Space<'a> {
                     .gap(&pose, &other.solid, &other.pose, RESTING_M)
                     .is_some_and(|gap| gap.normal.y > 0.1)
         };
-        let rigid = [Class::Fixed, Class::Driven, Class::Mobile];
+        let rigid = [Category::Fixed, Category::Driven, Category::Mobile];
         self.world.gravity.y >= 0.0
             || (self.world.ground && bounds.min.y.abs() < RESTING_M)
             || self.others(&bounds.grown(RESTING_M), &rigid).into_iter().any(holds)
@@ -218,13 +218,13 @@ impl<'a> Space<'a> {
         if cause == Cause::Resting || self.world.gravity.y >= 0.0 {
             return None;
         }
-        let (metres, roof) = self.first_along(centre, 1.0, &[Class::Fixed])?;
-        let (back, cuts) = (roof.solid.is_above_by_its_back(&roof.pose, centre), metres < size.y / 2.0);
+        let (metres, roof) = self.first_along(centre, 1.0, &[Category::Fixed])?;
+        let (back, cuts) = (roof.solid.has_backface_above(&roof.pose, centre), metres < size.y / 2.0);
         let terrain = width_m(roof) >= TERRAIN_M;
         let afloat = || self.floor_m(position).is_none_or(|floor_m| floor_m > size.y / 2.0 + STEP_HEIGHT_M);
         let covers = || {
             let round = [Vector::x(), -Vector::x(), Vector::z(), -Vector::z()];
-            round.iter().all(|way| roof.solid.is_above_by_its_back(&roof.pose, centre + way * FLOOR_M))
+            round.iter().all(|way| roof.solid.has_backface_above(&roof.pose, centre + way * FLOOR_M))
                 && self.first_along(centre, -1.0, WALLS).is_none()
         };
         let sheet = back
@@ -254,9 +254,9 @@ impl<'a> Space<'a> {
     ///
     /// Much smaller ones are left out, since a raft may carry any number of crates.
     pub(crate) fn neighbours(&self, position: Vector) -> Vec<&'a Obstacle> {
-        let classes: &[Class] = match self.form.class {
-            Class::Mobile | Class::SolidCharacter => &[Class::Mobile, Class::SolidCharacter],
-            Class::Driven => &[Class::Driven],
+        let classes: &[Category] = match self.form.category {
+            Category::Mobile | Category::SolidCharacter => &[Category::Mobile, Category::SolidCharacter],
+            Category::Driven => &[Category::Driven],
             _ => &[],
         };
         let (least_m, mut found) = (self.form.solid.reach_m() / 2.0, Vec::new());
@@ -272,7 +272,7 @@ impl<'a> Space<'a> {
     pub(crate) fn is_crowded_by(&self, position: Vector, neighbours: &[&Obstacle]) -> bool {
         let core = self.bounds(position).grown(-self.touching_m());
         let mut inside = neighbours.iter().filter(|other| {
-            other.class != Class::Driven
+            other.category != Category::Driven
                 && other.layers.meets(self.form.dynamic.layers)
                 && other.solid.bounds(&other.pose).overlaps(&core)
                 && self.overlap(position, other).is_some()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dee_cluster_protocol::record::{Arrival, BodyRecord, Event, Journey, KindState, Place};
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Vector, yawed};
 use dee_model::time::Time;
@@ -156,7 +156,7 @@ impl Tile {
         self.unsaved.insert(entity);
         let record = &self.travellers[&entity].record;
         let shelved = |form: &Arc<Form>| {
-            form.class == Class::Mobile || self.space(record, form).is_crowded(record.pose.position)
+            form.category == Category::Mobile || self.space(record, form).is_crowded(record.pose.position)
         };
         let Some(form) = cx.forms.movable(record.entity_type, &record.overrides).filter(shelved) else {
             return self.move_traveller(cx, entity);
@@ -180,7 +180,7 @@ impl Tile {
             return Verdict::Elsewhere(place.position);
         }
         let form = cx.forms.get(record.entity_type, &record.overrides);
-        let Some(form) = form.filter(|form| form.class != Class::Sensor) else {
+        let Some(form) = form.filter(|form| form.category != Category::Sensor) else {
             return Verdict::Free(wanted);
         };
         if !self.knows_round(cx, zone, &form.bounds(&wanted)) {
@@ -192,16 +192,16 @@ impl Tile {
             return if space.is_free(position) { Verdict::Free(wanted) } else { Verdict::Occupied(None) };
         }
         let cause = if place.anchor.is_some() { Cause::Exact } else { Cause::SpawnPoint };
-        let start = match Class::LOOSE.contains(&form.class).then(|| space.burial(position, cause)).flatten()
-        {
-            Some(Burial::Under(surface)) => surface,
-            _ => wanted.position,
-        };
+        let start =
+            match Category::LOOSE.contains(&form.category).then(|| space.burial(position, cause)).flatten() {
+                Some(Burial::Under(surface)) => surface,
+                _ => wanted.position,
+            };
         let mut find = |manner| {
             let knows = |home, bounds: &Bounds| self.zones.knows_round(cx, &self.world, home, bounds);
             self.searches.find(&space, (start, record.entity_type, manner), |it| self.zones.serves(it), knows)
         };
-        let apart = (form.class == Class::Character).then(|| find(Manner::Apart));
+        let apart = (form.category == Category::Character).then(|| find(Manner::Apart));
         let found = apart.filter(|it| !matches!(it, Found::Nothing(_))).unwrap_or_else(|| find(Manner::Any));
         let served = |position: &Vector| self.zones.serves(self.world.zone_at(*position));
         match found {
@@ -233,7 +233,7 @@ impl Tile {
         self.trails.forget(entity);
         self.misplaced.forget(entity);
         arrive(cx, &mut body.record, pose, true);
-        body.inert &= body.form.class == Class::Projectile;
+        body.inert &= body.form.category == Category::Projectile;
         self.rebuild(cx, entity);
         if let Some((pilot, mut kept)) = self.body_mut(entity).pilot.as_mut().zip(steered) {
             (kept.walker, kept.support, kept.still_ticks) = (pilot.walker, None, 0);

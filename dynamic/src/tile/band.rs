@@ -4,7 +4,7 @@
 //! space round itself, so that its owner sees what it might hit, and its ghost has what it rests on.
 
 use dee_cluster_protocol::border::{Activity, GhostState, Introduction, Note, Site};
-use dee_geometry::{Class, Grid, narrow};
+use dee_geometry::{Category, Grid, precision};
 use dee_model::ids::EntityId;
 use dee_model::space::Bounds;
 use rustc_hash::FxHashMap;
@@ -67,7 +67,7 @@ impl Tile {
 
     fn distances(&self, cx: &Context, body: &Body) -> Distances {
         let mut distances = Distances::new();
-        if body.inert || body.form.class == Class::Projectile {
+        if body.inert || body.form.category == Category::Projectile {
             return distances;
         }
         let mut add = |site: Site, metres: f64| match distances.iter_mut().find(|(known, _)| *known == site) {
@@ -174,7 +174,7 @@ impl Tile {
 
     /// Has the tile's own bodies in a claimed space reviewed.
     pub(super) fn stir_claimed(&mut self, claimant: EntityId, space: &Bounds) {
-        for entity in self.index.within(&space.grown(KEEP_SHOWING_M), Class::MOVABLE) {
+        for entity in self.index.within(&space.grown(KEEP_SHOWING_M), Category::MOVABLE) {
             if entity != claimant && self.bodies[&entity].is_owned() {
                 self.stir(entity);
             }
@@ -200,13 +200,13 @@ fn introduction(body: &Body) -> Box<Introduction> {
 
 fn ghost_state(body: &Body, activity: Activity, near: bool, origin: dee_model::space::Vector) -> GhostState {
     let State { pose, velocity, spin } = State::of(&body.record);
-    let pose = narrow::pose(&pose, origin);
+    let pose = precision::narrow_pose(&pose, origin);
     GhostState {
         entity: body.record.entity,
         position: pose.translation.to_array(),
         rotation: pose.rotation.to_array(),
-        velocity: narrow::vector(velocity).to_array(),
-        spin: narrow::vector(spin).to_array(),
+        velocity: precision::narrow(velocity).to_array(),
+        spin: precision::narrow(spin).to_array(),
         activity: activity as u8,
         near,
     }

@@ -6,7 +6,7 @@ use dee_cluster_protocol::border::Note;
 use dee_cluster_protocol::message::InputRun;
 use dee_cluster_protocol::message::Violation;
 use dee_cluster_protocol::record::KindState;
-use dee_geometry::{Character, Class, Index, Stride, ride, walk};
+use dee_geometry::{Category, Character, SpatialIndex, WalkResult, ride, walk};
 use dee_model::catalog::{Kind, World};
 use dee_model::ids::{EntityId, NodeId};
 use dee_model::input::{Input, InputNumber, Walker};
@@ -113,7 +113,7 @@ impl Tile {
     pub(super) fn nudge_character(&mut self, entity: EntityId) {
         let body = &self.bodies[&entity];
         let position = body.position();
-        if body.handle.is_none() && self.index.has(Class::Mobile) && self.proxies.admit(position) {
+        if body.handle.is_none() && self.index.has(Category::Mobile) && self.proxies.admit(position) {
             self.add_proxy(entity, position);
         }
         self.wake_if_moved(entity);
@@ -134,7 +134,7 @@ impl Tile {
     pub(super) fn nudge_riders(&mut self, carrier: EntityId) {
         let body = &self.bodies[&carrier];
         let (space, mut riders) = (body.stirs().grown(TOUCH_M), Vec::new());
-        self.index.visit(&space, &[Class::Character, Class::SolidCharacter], |entity, rider| {
+        self.index.visit(&space, &[Category::Character, Category::SolidCharacter], |entity, rider| {
             let feet = rider.solid.upright_bounds(rider.pose.position).min.y;
             if feet > space.min.y + 2.0 * TOUCH_M && self.bodies[&entity].dormant.is_some() {
                 riders.push(entity);
@@ -147,8 +147,9 @@ impl Tile {
     /// Scenery has changed in a space, and the clients of those who may walk into it have yet to hear.
     pub(super) fn doubt_claims(&mut self, bounds: &Bounds) {
         const WALKING_RANGE_M: f64 = 16.0;
-        for entity in
-            self.index.within(&bounds.grown(WALKING_RANGE_M), &[Class::Character, Class::SolidCharacter])
+        for entity in self
+            .index
+            .within(&bounds.grown(WALKING_RANGE_M), &[Category::Character, Category::SolidCharacter])
         {
             self.body_mut(entity).pilot.iter_mut().for_each(|pilot| pilot.claims.doubt());
         }
@@ -185,7 +186,7 @@ impl Tile {
         while let Some((input, numbered)) = pilot.next(cx.tick, steps, &self.world) {
             let from = pilot.walker;
             let stride = if numbered && glide(cx, pilot, &body.form, &self.world) {
-                Stride::default()
+                WalkResult::default()
             } else {
                 walk(&mut pilot.walker, input, &pilot.character, &self.world, &self.index)
             };
@@ -222,7 +223,7 @@ impl Tile {
             move_body(body, &State { pose, velocity, spin: Vector::zeros() }, &mut self.index);
             mark_moved(body, &mut self.stirred);
         }
-        if body.handle.is_some() || self.index.has(Class::Mobile) {
+        if body.handle.is_some() || self.index.has(Category::Mobile) {
             self.fit_proxy(entity, unridden, carried);
         }
         for (other, velocity) in pushes {
@@ -237,7 +238,7 @@ impl Tile {
         let body = &self.bodies[&entity];
         let range = if body.handle.is_some() { 2.0 * PROXY_RANGE_M } else { PROXY_RANGE_M };
         let mut wanted = false;
-        self.index.visit(&body.bounds.grown(range), &[Class::Mobile], |_, _| wanted = true);
+        self.index.visit(&body.bounds.grown(range), &[Category::Mobile], |_, _| wanted = true);
         wanted = wanted && self.proxies.admit(position);
         if wanted && body.handle.is_none() {
             self.add_proxy(entity, position);
@@ -295,8 +296,8 @@ impl Tile {
 }
 
 /// Whether anything is near that a client may have in another place than the zone has.
-fn is_among_moving_things(entity: EntityId, bounds: &Bounds, index: &Index) -> bool {
-    let (classes, mut found) = ([Class::Driven, Class::Mobile, Class::SolidCharacter], false);
+fn is_among_moving_things(entity: EntityId, bounds: &Bounds, index: &SpatialIndex) -> bool {
+    let (classes, mut found) = ([Category::Driven, Category::Mobile, Category::SolidCharacter], false);
     index.visit(&bounds.grown(2.0 * PROXY_RANGE_M), &classes, |other, _| found |= other != entity);
     found
 }

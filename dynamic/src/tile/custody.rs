@@ -6,7 +6,7 @@ use std::sync::Arc;
 use dee_cluster_protocol::border::Note;
 use dee_cluster_protocol::message::Departure;
 use dee_cluster_protocol::record::{BodyRecord, KindState, Save};
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::ids::{EntityId, Term};
 use dee_model::limits::MAX_SPEED_M_S;
 use dee_model::space::Vector;
@@ -47,7 +47,7 @@ impl Tile {
         let most_spin = MAX_SPEED_M_S / (form.solid.thickness_m() / 2.0).min(1.0);
         (record.velocity, record.spin) =
             (sound(record.velocity, MAX_SPEED_M_S), sound(record.spin, most_spin));
-        let spent = form.class == Class::Projectile || out_of_bounds(record.pose.position);
+        let spent = form.category == Category::Projectile || out_of_bounds(record.pose.position);
         let inert = self.misplaced.is_shelved(entity) || (record.asleep && spent);
         if self.bodies.get(&entity).is_some_and(|ghost| inert || !ghost.form.behaves_as(&form)) {
             self.extract(entity);
@@ -87,14 +87,14 @@ impl Tile {
     /// Sets an owned body going as its kind does, or leaves it asleep.
     fn start(&mut self, entity: EntityId, state: &State) {
         let body = self.body_mut(entity);
-        let (class, asleep, inert) = (body.form.class, body.record.asleep, body.inert);
+        let (class, asleep, inert) = (body.form.category, body.record.asleep, body.inert);
         self.leave_dormancy(entity);
         self.set_state(entity, state);
         match class {
-            Class::Character | Class::SolidCharacter => self.start_character(entity),
+            Category::Character | Category::SolidCharacter => self.start_character(entity),
             _ if inert => {}
-            Class::Driven => self.start_drive(entity),
-            Class::Projectile => self.start_projectile(entity),
+            Category::Driven => self.start_drive(entity),
+            Category::Projectile => self.start_projectile(entity),
             _ => {
                 self.body_mut(entity).record.state = KindState::None;
                 if asleep { self.lie_dormant(entity, state.pose) } else { self.wake(entity) }
@@ -147,7 +147,7 @@ impl Tile {
             let note = if exit == Exit::Stored { Note::Stored } else { Note::Gone };
             self.neighbour(shown.site).hide(note(entity, body.record.epoch));
         }
-        if exit == Exit::Removed && !body.inert && body.form.class != Class::Projectile {
+        if exit == Exit::Removed && !body.inert && body.form.category != Category::Projectile {
             self.disturb(&body.bounds);
         }
         body.record

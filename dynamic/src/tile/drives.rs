@@ -3,7 +3,7 @@
 //! Each tick's move is planned at the end of the one before, so that riders and neighbours know it in time.
 
 use dee_cluster_protocol::record::{Event, KindState};
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::catalog::Kind;
 use dee_model::ids::EntityId;
 use dee_model::limits::MAX_SPEED_M_S;
@@ -132,7 +132,7 @@ impl Tile {
 
     pub(super) fn note_platform(&mut self, entity: EntityId) {
         let body = &self.bodies[&entity];
-        if body.form.class == Class::Driven {
+        if body.form.category == Category::Driven {
             if body.record.asleep {
                 self.platforms.swap_remove(&entity)
             } else {
@@ -148,7 +148,7 @@ impl Tile {
             let mut below = vec![platform];
             while let Some(under) = below.pop().and_then(|under| self.index.get(under)) {
                 let reach = under.solid.bounds(&under.pose).grown(TOUCH_M);
-                self.index.visit(&reach, &[Class::Mobile], |entity, rider| {
+                self.index.visit(&reach, &[Category::Mobile], |entity, rider| {
                     let rests = || rider.solid.gap(&rider.pose, &under.solid, &under.pose, TOUCH_M);
                     if !riders.contains_key(&entity)
                         && rests().is_some_and(|gap| gap.normal.y >= RIDER_NORMAL_Y)

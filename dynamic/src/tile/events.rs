@@ -1,7 +1,7 @@
 //! Sensors and contacts. Only a body's owner reports its events, and only those that some class handles.
 
 use dee_cluster_protocol::record::{Contact, Event};
-use dee_geometry::{Class, Gap, Obstacle, sweep};
+use dee_geometry::{Category, Gap, Obstacle, sweep};
 use dee_model::ids::EntityId;
 use dee_model::space::Pose;
 use dee_model::time::TICK_SECONDS;
@@ -28,7 +28,7 @@ impl Tile {
     pub(super) fn stir_listeners(&mut self, mover: EntityId) {
         let body = &self.bodies[&mover];
         let reach = CONTACT_M.1 + body.prior_velocity.norm() * TICK_SECONDS;
-        if body.form.class == Class::Projectile {
+        if body.form.category == Category::Projectile {
             return;
         }
         for entity in self.index.within(&body.bounds.grown(reach), touchable(body)) {
@@ -44,7 +44,7 @@ impl Tile {
             return;
         }
         let mut events = self.crossings(body, moved);
-        if cx.forms.contacts_matter && !body.inert && body.form.class != Class::Projectile {
+        if cx.forms.contacts_matter && !body.inert && body.form.category != Category::Projectile {
             let touching = self.contacts(body, &mut events);
             self.body_mut(entity).record.touching = touching;
         }
@@ -75,7 +75,7 @@ impl Tile {
             inside.iter().filter(|sensor| !self.index.get(**sensor).is_some_and(|s| within(s, SENSOR_M.1)));
         let mut events: Vec<_> = left.map(|sensor| Event::Left(*sensor)).collect();
         let room = MAX_SENSORS.saturating_sub(inside.len() - events.len());
-        let near = if room > 0 { self.index.within(&body.bounds, &[Class::Sensor]) } else { Vec::new() };
+        let near = if room > 0 { self.index.within(&body.bounds, &[Category::Sensor]) } else { Vec::new() };
         let enters = |sensor: &EntityId| {
             !inside.contains(sensor) && self.index.get(*sensor).is_some_and(|it| within(it, -SENSOR_M.0))
         };
@@ -84,7 +84,8 @@ impl Tile {
         let travel = body.record.pose.position - body.prior_position;
         if moved && room > 0 && travel.norm() > form.solid.reach_m() {
             let start = form.obstacle(&Pose { position: body.prior_position, ..body.record.pose });
-            let met = sweep(body.record.entity, &start, travel, &[Class::Sensor], &self.world, &self.index);
+            let met =
+                sweep(body.record.entity, &start, travel, &[Category::Sensor], &self.world, &self.index);
             let passed =
                 met.and_then(|met| met.other).filter(|met| !inside.contains(met) && !entered.contains(met));
             events
@@ -137,13 +138,16 @@ impl Tile {
 }
 
 /// The classes that a body can touch. Leaving out the rest keeps a crowd of characters cheap.
-fn touchable(body: &Body) -> &'static [Class] {
-    if body.form.class == Class::Character { Class::BLOCKING } else { Class::MATERIAL }
+fn touchable(body: &Body) -> &'static [Category] {
+    if body.form.category == Category::Character { Category::BLOCKING } else { Category::MATERIAL }
 }
 
 /// Whether two bodies are of kinds and layers that can touch.
 fn collide(body: &Body, other: &Obstacle) -> bool {
-    let passes = matches!((body.form.class, other.class), (Class::Driven, Class::Fixed | Class::Driven));
+    let passes = matches!(
+        (body.form.category, other.category),
+        (Category::Driven, Category::Fixed | Category::Driven)
+    );
     !passes && body.form.dynamic.layers.meets(other.layers)
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use dee_cluster_protocol::border::{Flight, Note};
 use dee_cluster_protocol::message::Violation;
 use dee_cluster_protocol::record::Event;
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::catalog::Kind;
 use dee_model::ids::EntityId;
 use dee_model::input::InputNumber;
@@ -53,8 +53,8 @@ impl Tile {
         weapon: Option<&Weapon>,
     ) -> Result<(), String> {
         if let Some(weapon) = weapon {
-            let class = cx.forms.get(weapon.projectile, &[]).map(|form| form.class);
-            if class != Some(Class::Projectile) {
+            let class = cx.forms.get(weapon.projectile, &[]).map(|form| form.category);
+            if class != Some(Category::Projectile) {
                 return Err("what it fires must be of a type whose kind is \"projectile\"".to_owned());
             }
             cx.note_armed(self.site.tile);

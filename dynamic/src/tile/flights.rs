@@ -7,7 +7,7 @@ use std::mem::take;
 
 use dee_cluster_protocol::border::{Flight, Note, Site};
 use dee_cluster_protocol::record::{Contact, Event};
-use dee_geometry::{Class, Obstacle, Strike, sweep_among};
+use dee_geometry::{Category, Obstacle, SweepHit, sweep_among};
 use dee_model::ids::{EntityId, ZoneId};
 use dee_model::space::{Pose, Rotation, Vector};
 use dee_model::time::{TICK_SECONDS, Tick};
@@ -31,7 +31,7 @@ impl Tile {
     /// Notes where a body that has moved now is.
     pub(super) fn extend_trail(&mut self, cx: &Context, entity: EntityId) {
         let body = &self.bodies[&entity];
-        if body.form.class != Class::Projectile {
+        if body.form.category != Category::Projectile {
             let to = body.form.shape_pose(&body.record.pose);
             let (from, back) =
                 (Pose { position: body.prior_position, ..to }, body.prior_position - to.position);
@@ -106,10 +106,10 @@ impl Tile {
         mover: &Obstacle,
         travel: Vector,
         moved: Option<&[EntityId]>,
-    ) -> Option<Strike> {
+    ) -> Option<SweepHit> {
         let path = swept(&form.bounds(&mover.pose), travel);
         let mut still = SmallVec::<[(EntityId, &Obstacle); 8]>::new();
-        self.index.visit(&path, Class::MATERIAL, |entity, obstacle| {
+        self.index.visit(&path, Category::MATERIAL, |entity, obstacle| {
             still
                 .extend((moved.is_none() || self.trails.get(entity).is_none()).then_some((entity, obstacle)));
         });
@@ -126,7 +126,7 @@ impl Tile {
         sweep_among(mover, travel, &self.world, others.filter(|(entity, _)| *entity != flight.shooter))
     }
 
-    fn strike_with(&mut self, cx: &Context, flight: &Flight, strike: &Strike) {
+    fn strike_with(&mut self, cx: &Context, flight: &Flight, strike: &SweepHit) {
         let struck = strike.other.and_then(|other| self.index.get(other));
         let closing = flight.velocity - struck.map_or(Vector::zeros(), |struck| struck.velocity);
         let speed = (-closing.dot(&strike.normal)).max(0.0);

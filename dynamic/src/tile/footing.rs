@@ -1,7 +1,7 @@
 //! Puts right the bodies that have lost their support, are under the ground, or have no room.
 
 use dee_cluster_protocol::record::{BodyRecord, KindState, Place};
-use dee_geometry::{Class, Obstacle};
+use dee_geometry::{Category, Obstacle};
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Vector};
 
@@ -20,18 +20,19 @@ impl Tile {
 
     /// One of the tile's own bodies, if it is of a kind that falls.
     fn falling_body(&self, entity: EntityId) -> Option<&Body> {
-        let falls = |body: &&Body| body.is_owned() && !body.inert && Class::LOOSE.contains(&body.form.class);
+        let falls =
+            |body: &&Body| body.is_owned() && !body.inert && Category::LOOSE.contains(&body.form.category);
         self.bodies.get(&entity).filter(falls)
     }
 
     /// Doubts the bodies in and under solid scenery that has been made or changed, and lifts those that were on it.
     pub(super) fn doubt_under(&mut self, scenery: EntityId, old: Option<&Obstacle>) {
-        let Some(new) = self.index.get(scenery).filter(|new| new.class == Class::Fixed).cloned() else {
+        let Some(new) = self.index.get(scenery).filter(|new| new.category == Category::Fixed).cloned() else {
             return;
         };
         let Bounds { min, max } = new.solid.bounds(&new.pose);
         let column = Bounds { min: Vector::new(min.x, f64::NEG_INFINITY, min.z), max };
-        for entity in self.index.within(&column, Class::LOOSE) {
+        for entity in self.index.within(&column, Category::LOOSE) {
             let Some(body) = self.falling_body(entity) else { continue };
             let space = self.space(&body.record, &body.form);
             let old = old.filter(|_| body.record.joints.is_empty());

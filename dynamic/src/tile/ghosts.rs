@@ -6,7 +6,7 @@
 
 use dee_cluster_protocol::border::{Activity, GhostState, Introduction, Site};
 use dee_cluster_protocol::record::BodyRecord;
-use dee_geometry::{Class, narrow};
+use dee_geometry::{Category, precision};
 use dee_model::ids::{EntityId, Epoch};
 use dee_model::space::{Pose, Rotation, Vector, in_range};
 use dee_model::time::Tick;
@@ -93,9 +93,9 @@ impl Tile {
     fn widened(&self, from: Site, state: &GhostState) -> Option<State> {
         let pose = math::Pose::from_parts(state.position.into(), math::Rotation::from_array(state.rotation));
         let state = State {
-            pose: narrow::widen_pose(&pose, origin_of(&self.world, from.tile)),
-            velocity: narrow::widen(state.velocity.into()),
-            spin: narrow::widen(state.spin.into()),
+            pose: precision::widen_pose(&pose, origin_of(&self.world, from.tile)),
+            velocity: precision::widen(state.velocity.into()),
+            spin: precision::widen(state.spin.into()),
         };
         let sound = [state.pose.position, state.velocity, state.spin].into_iter().all(in_range);
         (sound && pose.rotation.is_finite()).then_some(state)
@@ -163,10 +163,10 @@ impl Tile {
         let stalled =
             ghost.orphaned.is_some() || self.neighbours.get(&ghost.owner).is_some_and(|n| n.stalled);
         let (present, told) = (State::of(&body.record), ghost.told);
-        let simulated = ghost.near && body.form.class == Class::Mobile;
+        let simulated = ghost.near && body.form.category == Category::Mobile;
         let character = body.form.is_character();
         let awake = ghost.activity == Activity::Moving
-            || (ghost.activity == Activity::Resting && body.form.class == Class::Mobile);
+            || (ghost.activity == Activity::Resting && body.form.category == Category::Mobile);
         match ghost.activity {
             Activity::Resting | Activity::Asleep if body.resting && body.free == simulated => {
                 self.stir(entity)
@@ -240,7 +240,7 @@ impl Tile {
         if body.is_mobile() && self.neighbours.values().any(|neighbour| neighbour.stalled) {
             self.index.visit(
                 &body.path(1.0).grown(NEAR_M / 2.0),
-                &[Class::Mobile, Class::Driven],
+                &[Category::Mobile, Category::Driven],
                 |other, _| {
                     leans |=
                         self.bodies[&other].ghost.as_ref().is_some_and(|ghost| self.is_stalled(ghost.owner));
@@ -286,7 +286,7 @@ impl Tile {
         else {
             return;
         };
-        let (bounds, solid) = (body.bounds, body.form.class != Class::Character);
+        let (bounds, solid) = (body.bounds, body.form.category != Category::Character);
         if stored {
             self.settle_sleepers(&bounds.grown(self.world.zone_size));
         }

@@ -6,7 +6,7 @@ use std::mem::take;
 use dee_cluster_protocol::border::{Note, Site};
 use dee_cluster_protocol::message::Departure;
 use dee_cluster_protocol::record::{BodyRecord, FallDelay, Save};
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Tick;
@@ -50,7 +50,7 @@ impl Tile {
 
     pub(super) fn hand_off_if_due(&mut self, cx: &mut Context, entity: EntityId) -> bool {
         let body = &self.bodies[&entity];
-        let projectile = body.form.class == Class::Projectile;
+        let projectile = body.form.category == Category::Projectile;
         let taker = match self.root_of(entity) {
             Root::Anchor(position) => self.taker_at(cx, position, 0.0),
             Root::Body(leader) => match self.bodies.get(&leader).unwrap_or(body) {
@@ -68,12 +68,12 @@ impl Tile {
 
     fn hand_off(&mut self, cx: &mut Context, entity: EntityId, taker: Site) {
         let body = &self.bodies[&entity];
-        if body.inert || body.form.class == Class::Projectile {
+        if body.inert || body.form.category == Category::Projectile {
             let record = self.take_out(entity, Exit::Removed);
             return self.send_record(cx, record, taker, Vec::new());
         }
         // Whatever follows it must go in the same message.
-        let followers = self.index.within(&body.bounds.grown(super::rest::TOUCH_M), Class::LOOSE);
+        let followers = self.index.within(&body.bounds.grown(super::rest::TOUCH_M), Category::LOOSE);
         let (activity, rigid) = (body.activity(), body.form.is_rigid());
         self.stop_steering(entity);
         self.misplaced.forget(entity);
@@ -118,8 +118,8 @@ impl Tile {
     /// Takes the bodies of one message, whose states were those at the start of `tick`.
     pub(super) fn adopt(&mut self, cx: &mut Context, tick: Tick, handed: Vec<(BodyRecord, Vec<Site>)>) {
         // A platform and its riders carry on from the same moment, however late that is heard of.
-        let class = |record: &BodyRecord| cx.forms.get(record.entity_type, &[]).map(|form| form.class);
-        let together = handed.iter().any(|(record, _)| class(record) == Some(Class::Driven));
+        let class = |record: &BodyRecord| cx.forms.get(record.entity_type, &[]).map(|form| form.category);
+        let together = handed.iter().any(|(record, _)| class(record) == Some(Category::Driven));
         let mut characters = Vec::new();
         for (mut record, watchers) in handed {
             let entity = record.entity;
@@ -130,7 +130,7 @@ impl Tile {
             self.unsaved.insert(entity);
             cx.handoffs += 1;
             let form = cx.forms.movable(record.entity_type, &record.overrides);
-            let flying = form.as_ref().is_some_and(|form| form.class == Class::Projectile)
+            let flying = form.as_ref().is_some_and(|form| form.category == Category::Projectile)
                 && self.zones.serves(self.world.zone_at(record.pose.position));
             let Some(form) = form.filter(|_| record.arrival.is_none() && (flying || !watchers.is_empty()))
             else {
@@ -140,7 +140,7 @@ impl Tile {
             };
             // Something here may have set its ghost moving since it was sent.
             record.asleep &= self.bodies.get(&entity).is_none_or(|ghost| !ghost.free || ghost.is_slow());
-            if form.class == Class::Mobile && !record.asleep && !together {
+            if form.category == Category::Mobile && !record.asleep && !together {
                 self.bring_record_forward(cx, tick, &mut record);
             }
             characters.extend(form.is_character().then_some(entity));

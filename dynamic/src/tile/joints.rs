@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use dee_cluster_protocol::record::{Join, Joint, JointKind};
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::Time;
@@ -187,7 +187,7 @@ impl Tile {
                 }
             }
             members.sort_unstable();
-            let driven = members.iter().find(|member| self.bodies[*member].form.class == Class::Driven);
+            let driven = members.iter().find(|member| self.bodies[*member].form.category == Category::Driven);
             let anchor = members.iter().find_map(|member| anchors.get(member)).map(|at| Root::Anchor(*at));
             let root = driven.map(|driven| Root::Body(*driven)).or(anchor).unwrap_or(Root::Body(first));
             self.joints.membership.extend(members.iter().map(|member| (*member, self.joints.groups.len())));

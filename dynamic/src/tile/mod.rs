@@ -32,7 +32,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use dee_cluster_protocol::border::{Flight, Site, TileId};
-use dee_geometry::{Class, Grid, Index};
+use dee_geometry::{Category, Grid, SpatialIndex};
 use dee_model::catalog::World;
 use dee_model::ids::{EntityId, Epoch};
 use dee_model::space::Vector;
@@ -61,7 +61,7 @@ pub(crate) struct Tile {
     pub(crate) travellers: BTreeMap<EntityId, arrival::Traveller>,
     pub(crate) scenery: scenery::Copies,
     /// Bodies, ghosts and scenery.
-    index: Index,
+    index: SpatialIndex,
     physics: Physics,
     dormant: Grid<EntityId>,
     misplaced: Misplaced,
@@ -110,7 +110,7 @@ impl Tile {
             bodies: Bodies::default(),
             travellers: BTreeMap::new(),
             scenery: scenery::Copies::default(),
-            index: Index::default(),
+            index: SpatialIndex::default(),
             physics: Physics::new(world, origin),
             dormant: Grid::default(),
             misplaced: Misplaced::default(),
@@ -266,7 +266,7 @@ impl Tile {
         if involved {
             self.check_hold(cx, entity);
         }
-        if !plain || cx.forms.contacts_matter || self.index.has(Class::Sensor) {
+        if !plain || cx.forms.contacts_matter || self.index.has(Category::Sensor) {
             self.notice_events(cx, entity, moved);
         }
         if involved && !self.hand_off_if_due(cx, entity) {
@@ -319,7 +319,7 @@ fn queue_for_gateways(body: &mut Body, unpublished: &mut Vec<EntityId>) {
 }
 
 #[inline]
-fn move_body(body: &mut Body, state: &State, index: &mut Index) {
+fn move_body(body: &mut Body, state: &State, index: &mut SpatialIndex) {
     (body.prior_position, body.prior_velocity) = (body.record.pose.position, body.record.velocity);
     (body.record.pose, body.record.velocity, body.record.spin) = (state.pose, state.velocity, state.spin);
     // A held body remembers its velocity, but carries nobody.

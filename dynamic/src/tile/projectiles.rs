@@ -1,7 +1,7 @@
 //! Projectiles: swept along a straight line, outside rapier, until they hit once or their time is up.
 
 use dee_cluster_protocol::record::{Contact, Event, KindState};
-use dee_geometry::{Class, sweep};
+use dee_geometry::{Category, sweep};
 use dee_model::catalog::Kind;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Vector};
@@ -71,7 +71,7 @@ impl Tile {
     fn strike(&mut self, cx: &Context, entity: EntityId, from: Vector, travel: Vector) -> bool {
         let body = &self.bodies[&entity];
         let mover = body.form.obstacle(&Pose { position: from, ..body.record.pose });
-        let Some(strike) = sweep(entity, &mover, travel, Class::MATERIAL, &self.world, &self.index) else {
+        let Some(strike) = sweep(entity, &mover, travel, Category::MATERIAL, &self.world, &self.index) else {
             return false;
         };
         let position = from + travel * strike.fraction;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use dee_cluster_protocol::border::Sought;
 use dee_cluster_protocol::record::{Action, Event, Finding, Join, MAX_RAY_M, Place, Request};
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::catalog::{Kind, Setting};
 use dee_model::ids::EntityId;
 use dee_model::limits::MAX_SPEED_M_S;
@@ -282,8 +282,8 @@ impl Tile {
                 _ => Outcome::Refused("the other body is not within half a zone".to_owned()),
             };
         };
-        let class = cx.forms.get(entity_type, &[]).map(|form| form.class);
-        if !matches!(class, Some(Class::Mobile | Class::Driven | Class::Fixed)) {
+        let class = cx.forms.get(entity_type, &[]).map(|form| form.category);
+        if !matches!(class, Some(Category::Mobile | Category::Driven | Category::Fixed)) {
             return Outcome::Refused("the other body must be mobile, a hinge, a slider or fixed".to_owned());
         }
         self.join(cx, entity, join, &pose).map_or_else(Outcome::Refused, |()| DONE)

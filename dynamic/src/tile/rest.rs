@@ -4,7 +4,7 @@
 //! something comes near, and then wakes with everything that it touches, so that nothing sinks.
 
 use dee_cluster_protocol::record::Event;
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::ids::EntityId;
 use dee_model::limits::{FLOOR_OF_THE_WORLD_M, MAX_COORDINATE_M};
 use dee_model::space::{Bounds, Pose, Vector};
@@ -43,7 +43,7 @@ impl Tile {
     pub(super) fn disturb(&mut self, bounds: &Bounds) {
         self.misplaced.note_vacancy();
         self.wake_dormant(bounds);
-        for entity in self.index.within(&bounds.grown(TOUCH_M), &[Class::Mobile]) {
+        for entity in self.index.within(&bounds.grown(TOUCH_M), &[Category::Mobile]) {
             if self.bodies[&entity].is_owned() && self.bodies[&entity].record.asleep {
                 self.wake(entity);
             }
@@ -111,7 +111,7 @@ impl Tile {
 
     /// Makes the sleeping bodies in a space dormant, before something that they may rest on is unloaded.
     pub(super) fn settle_sleepers(&mut self, bounds: &Bounds) {
-        for entity in self.index.within(bounds, &[Class::Mobile]) {
+        for entity in self.index.within(bounds, &[Category::Mobile]) {
             let body = &self.bodies[&entity];
             if body.free && body.record.asleep {
                 self.lie_dormant(entity, body.record.pose);

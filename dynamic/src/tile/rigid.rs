@@ -5,7 +5,7 @@
 
 use std::mem::take;
 
-use dee_geometry::Class;
+use dee_geometry::Category;
 use dee_model::catalog::Kind;
 use dee_model::ids::EntityId;
 
@@ -23,7 +23,7 @@ impl Tile {
         let every_move_matters = cx.forms.contacts_matter
             || cx.armed.contains(&self.world.id.declared())
             || !self.claims.is_empty();
-        let (has_doors, mut fast) = (self.index.has(Class::Driven), Vec::new());
+        let (has_doors, mut fast) = (self.index.has(Category::Driven), Vec::new());
         let mut spinning = Vec::new();
         self.rigid.reserve(before.len());
         for (slot, entity, state) in self.physics.awake() {
@@ -58,10 +58,11 @@ impl Tile {
                 || out_of_bounds(body.position())
                 || self.joints.involve(entity)
                 || self.zones.locate(body, &self.world, cx);
-            if !matters && self.index.has(Class::Sensor) {
+            if !matters && self.index.has(Category::Sensor) {
                 let passed = swept(&body.bounds, body.prior_position - body.position());
-                self.index
-                    .visit(&passed.grown(body.form.solid.reach_m()), &[Class::Sensor], |_, _| matters = true);
+                self.index.visit(&passed.grown(body.form.solid.reach_m()), &[Category::Sensor], |_, _| {
+                    matters = true
+                });
             }
             if !matters && !self.dormant.is_empty() {
                 self.dormant.visit(&body.stirs().grown(TOUCH_M), |_| matters = true);
@@ -98,7 +99,7 @@ impl Tile {
         };
         let mut wanted = false;
         if body.may_tunnel() {
-            self.index.visit(&body.path(2.0), &[Class::Driven], |_, _| wanted = true);
+            self.index.visit(&body.path(2.0), &[Category::Driven], |_, _| wanted = true);
         }
         if std::mem::replace(&mut body.swept, wanted) != wanted {
             self.physics.set_swept(handle, wanted);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use dee_cluster_protocol::message::Departure;
 use dee_cluster_protocol::record::Scenery;
-use dee_geometry::{Class, Grid, Index};
+use dee_geometry::{Category, Grid, SpatialIndex};
 use dee_model::ids::{EntityId, ZoneId};
 use dee_model::space::Bounds;
 use rapier3d::prelude::RigidBodyHandle;
@@ -84,7 +84,7 @@ impl Tile {
 
     pub(super) fn replace_scenery(&mut self, cx: &mut Context, scenery: Scenery, disturbs: bool) {
         let entity = scenery.entity;
-        let before = self.index.get(entity).filter(|old| old.class == Class::Fixed).cloned();
+        let before = self.index.get(entity).filter(|old| old.category == Category::Fixed).cloned();
         if let Some(old) = self.take_scenery(cx, entity, Departure::Gone) {
             self.scenery_changed(&old);
         }
@@ -105,7 +105,7 @@ impl Tile {
         cx.scenery_news.entry(entity).or_insert(Departure::Gone);
         self.embody_scenery(entity);
         if disturbs && let Some(form) = form.filter(|_| !self.scenery.spares.contains(&entity)) {
-            self.stir_round_scenery(form.class, &bounds);
+            self.stir_round_scenery(form.category, &bounds);
             self.doubt_under(entity, before.as_ref());
         }
     }
@@ -114,7 +114,7 @@ impl Tile {
     fn embody_scenery(&mut self, entity: EntityId) {
         let copy = self.scenery.all.get_mut(&entity).expect("the caller has found the copy");
         let Some(form) = &copy.form else { return };
-        if form.class == Class::Fixed {
+        if form.category == Category::Fixed {
             if duplicates(&self.index, form, &copy.bounds) >= MAX_DUPLICATES {
                 self.scenery.spares.insert(entity);
                 return;
@@ -177,27 +177,27 @@ impl Tile {
 
     fn scenery_changed(&mut self, old: &Copy) {
         if let Some(form) =
-            old.form.as_ref().filter(|form| old.handle.is_some() || form.class != Class::Fixed)
+            old.form.as_ref().filter(|form| old.handle.is_some() || form.category != Category::Fixed)
         {
-            self.stir_round_scenery(form.class, &old.bounds);
+            self.stir_round_scenery(form.category, &old.bounds);
         }
     }
 
-    fn stir_round_scenery(&mut self, class: Class, bounds: &Bounds) {
-        if class == Class::Fixed {
+    fn stir_round_scenery(&mut self, class: Category, bounds: &Bounds) {
+        if class == Category::Fixed {
             self.disturb(bounds);
             self.doubt_claims(bounds);
         }
-        for entity in self.index.within(&bounds.grown(super::rest::TOUCH_M), Class::MOVABLE) {
+        for entity in self.index.within(&bounds.grown(super::rest::TOUCH_M), Category::MOVABLE) {
             self.stir(entity);
         }
     }
 }
 
 /// How many solids on the same layers fill a box to within a tenth of its size.
-fn duplicates(index: &Index, form: &Form, bounds: &Bounds) -> usize {
+fn duplicates(index: &SpatialIndex, form: &Form, bounds: &Bounds) -> usize {
     let (slack, mut count) = ((bounds.max - bounds.min) / 10.0, 0);
-    index.visit(&Bounds::point(bounds.min.lerp(&bounds.max, 0.5)), &[Class::Fixed], |_, other| {
+    index.visit(&Bounds::point(bounds.min.lerp(&bounds.max, 0.5)), &[Category::Fixed], |_, other| {
         let theirs = other.solid.bounds(&other.pose);
         let apart = (theirs.min - bounds.min).abs().sup(&(theirs.max - bounds.max).abs());
         count += usize::from(apart <= slack && other.layers == form.dynamic.layers);

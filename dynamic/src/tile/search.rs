@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use dee_cluster_protocol::border::{Note, Search, Sought};
 use dee_cluster_protocol::record::{Finding, MAX_FINDINGS, Probe};
-use dee_geometry::{Class, cast_ray_with_normal, nearest_point};
+use dee_geometry::{Category, cast_ray_with_normal, nearest_point};
 use dee_model::catalog::Shape;
 use dee_model::ids::{EntityId, TypeId, ZoneId};
 use dee_model::limits::FLOOR_OF_THE_WORLD_M;
@@ -31,12 +31,14 @@ pub(super) struct Inquiry {
 }
 
 /// A probe as a line: its unit direction, its length and what stops it. Nothing for an overlap.
-fn as_ray(from: Vector, probe: &Probe) -> Option<(Vector, f64, &'static [Class])> {
+fn as_ray(from: Vector, probe: &Probe) -> Option<(Vector, f64, &'static [Category])> {
     match *probe {
-        Probe::Ray { direction, max_m } => Some((direction.normalize(), max_m, Class::MATERIAL)),
-        Probe::Ground => {
-            Some((-Vector::y(), (from.y - FLOOR_OF_THE_WORLD_M).max(0.0), &[Class::Fixed, Class::Driven]))
-        }
+        Probe::Ray { direction, max_m } => Some((direction.normalize(), max_m, Category::MATERIAL)),
+        Probe::Ground => Some((
+            -Vector::y(),
+            (from.y - FLOOR_OF_THE_WORLD_M).max(0.0),
+            &[Category::Fixed, Category::Driven],
+        )),
         Probe::Overlap { .. } => None,
     }
 }
@@ -172,29 +174,33 @@ impl Tile {
     fn probe(&self, asker: EntityId, from: Vector, probe: &Probe, bounds: &Bounds) -> Vec<Finding> {
         let mut found = Vec::new();
         let ray = as_ray(from, probe);
-        self.index.visit(bounds, ray.map_or(Class::MATERIAL, |(.., classes)| classes), |entity, obstacle| {
-            let shape = obstacle.solid.shape();
-            let hit = match (ray, *probe) {
-                _ if entity == asker => None,
-                (Some((direction, max_m, _)), _) => {
-                    cast_ray_with_normal(shape, &obstacle.pose, from, direction, max_m)
-                        .map(|(distance, normal)| (from + direction * distance, normal, distance))
-                }
-                (None, Probe::Overlap { radius_m }) => {
-                    let point = nearest_point(shape, &obstacle.pose, from);
-                    let normal = (from - point).try_normalize(0.0).unwrap_or_default();
-                    Some((point, normal, (from - point).norm()))
-                        .filter(|(.., distance)| *distance <= radius_m)
-                }
-                (None, _) => None,
-            };
-            found.extend(hit.map(|(position, normal, distance)| Finding {
-                entity: Some(entity),
-                position,
-                normal,
-                distance,
-            }));
-        });
+        self.index.visit(
+            bounds,
+            ray.map_or(Category::MATERIAL, |(.., classes)| classes),
+            |entity, obstacle| {
+                let shape = obstacle.solid.shape();
+                let hit = match (ray, *probe) {
+                    _ if entity == asker => None,
+                    (Some((direction, max_m, _)), _) => {
+                        cast_ray_with_normal(shape, &obstacle.pose, from, direction, max_m)
+                            .map(|(distance, normal)| (from + direction * distance, normal, distance))
+                    }
+                    (None, Probe::Overlap { radius_m }) => {
+                        let point = nearest_point(shape, &obstacle.pose, from);
+                        let normal = (from - point).try_normalize(0.0).unwrap_or_default();
+                        Some((point, normal, (from - point).norm()))
+                            .filter(|(.., distance)| *distance <= radius_m)
+                    }
+                    (None, _) => None,
+                };
+                found.extend(hit.map(|(position, normal, distance)| Finding {
+                    entity: Some(entity),
+                    position,
+                    normal,
+                    distance,
+                }));
+            },
+        );
         if let Some((direction, max_m, _)) =
             ray.filter(|(direction, ..)| self.world.ground && direction.y < 0.0)
         {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use dee_cluster_protocol::record::{Action, Event};
 use dee_dynamic::Settings;
-use dee_geometry::{Character, Index, Solid};
+use dee_geometry::{Character, Solid, SpatialIndex};
 use dee_model::catalog::{Dynamic, Kind};
 use dee_model::input::Input;
 use dee_model::space::Vector;
@@ -33,7 +33,7 @@ fn jumping_over_a_border_ends_exactly_where_the_client_predicts() {
     for tick in 0..120 {
         let input = Input { jump: tick == 15, ..east().unwrap_or_default() };
         let mut next = predicted[tick];
-        dee_geometry::step(&mut next, input, &character, &world, &Index::default());
+        dee_geometry::step(&mut next, input, &character, &world, &SpatialIndex::default());
         predicted.push(next);
         cluster.viewer.press(walker, Some(input));
         cluster.run_ticks(1);

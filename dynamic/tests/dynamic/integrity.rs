@@ -4,7 +4,7 @@ use dee_cluster_protocol::message::InputRun;
 use dee_cluster_protocol::message::{Message, ToDynamic, Violation};
 use dee_cluster_protocol::record::Action;
 use dee_cluster_protocol::role::{Core, Outbox};
-use dee_geometry::{Character, Index, Solid};
+use dee_geometry::{Character, Solid, SpatialIndex};
 use dee_model::ids::{EntityId, NodeId, WorldId};
 use dee_model::input::{Input, InputNumber, Walker};
 use dee_model::node::{Peer, Role};
@@ -44,7 +44,13 @@ impl Claimant {
         let world = cluster.rules.catalog.worlds[&WorldId::MAIN].clone();
         for _ in 0..rounds {
             for _ in 0..3 {
-                dee_geometry::step(&mut self.walker, along(1.0), &character, &world, &Index::default());
+                dee_geometry::step(
+                    &mut self.walker,
+                    along(1.0),
+                    &character,
+                    &world,
+                    &SpatialIndex::default(),
+                );
             }
             self.walker.position += cheat;
             let (first, inputs) = (self.sent.plus(1), [along(1.0); 3].into_iter().collect());

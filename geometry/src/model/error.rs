@@ -1,6 +1,6 @@
 //! Why a model cannot be used, and what to do about it.
 
-use super::MAX_IMAGE_SIDE;
+use super::limits::MAX_IMAGE_SIDE;
 
 /// Why a model cannot be used. The text gives a cause and a remedy; the caller adds the model's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -8,10 +8,8 @@ pub enum ModelError {
     /// It, or a buffer of it, ends early.
     #[error("{0} is cut short; copy or export it again")]
     Truncated(String),
-    /// It is some other kind of file.
     #[error("it is not a glTF 2.0 file ({0}); export it as .glb or .gltf")]
     NotGltf(String),
-    /// It requires an extension that clients cannot draw.
     #[error("it requires the extension {0}, which is not supported; export it without that extension")]
     Extension(String),
     /// One part of it contradicts another, or the format.
@@ -20,39 +18,26 @@ pub enum ModelError {
     /// It holds NaN, infinity or a distance larger than any world.
     #[error("{0} is not a number, or is out of range; mend it in the modelling tool and export again")]
     NotFinite(String),
-    /// An asset that it is made from is absent.
     #[error("its {role} {name:?} is missing; add that file, or export a .glb with everything inside it")]
     MissingFile {
-        /// The asset's name.
         name: String,
         /// "buffer" or "texture".
         role: &'static str,
     },
-    /// It refers to something that is not an asset.
     #[error(
         "it refers to {0:?}, which is outside the assets; put that file beside it and use a relative path"
     )]
     Outside(String),
-    /// It is past a limit.
     #[error("it has more than {limit} {what}; simplify it, or split it into several models")]
-    TooLarge {
-        /// What was counted.
-        what: &'static str,
-        /// The most that is allowed.
-        limit: usize,
-    },
-    /// One of its images cannot be used.
+    TooLarge { what: &'static str, limit: usize },
     #[error("its texture {name:?}: {cause}")]
     InImage {
         /// The image's asset, or its number in the model.
         name: String,
-        /// What is wrong with it.
         cause: Box<Self>,
     },
-    /// An image is of another format, or damaged.
     #[error("it is not a whole PNG or JPEG image; save it again as one of those")]
     NotImage,
-    /// An image is too large.
     #[error("it is {0} by {1} pixels, and a side may be from 1 to {MAX_IMAGE_SIDE}; resize it")]
     ImageSize(usize, usize),
     /// It cannot be a collider.

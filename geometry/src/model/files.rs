@@ -8,7 +8,7 @@ use imagesize::ImageType;
 use percent_encoding::percent_decode_str;
 
 use super::error::{ModelError, damaged};
-use super::{MAX_DATA_BYTES, MAX_IMAGE_SIDE};
+use super::limits::{MAX_DATA_BYTES, MAX_IMAGE_SIDE};
 
 /// What a URI leads to.
 pub(super) enum Location {

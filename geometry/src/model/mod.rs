@@ -3,91 +3,31 @@
 //! The `gltf` crate panics on several kinds of bad file. One that [`read`] accepts has none of those faults, and
 //! takes a bounded amount of memory to draw.
 
+mod contents;
 mod error;
 mod files;
-mod plain;
+mod limits;
+mod normalise;
 mod scene;
 mod skins;
-mod vetting;
+mod validate;
 
 use std::collections::BTreeSet;
 
-use dee_model::mesh::{Mesh, Triangles};
 use gltf::Document;
 use gltf::image::Source;
-use rustc_hash::FxHashMap;
 
+pub use contents::{Clip, Model, Texture};
 pub use error::ModelError;
 pub use files::image_size;
 use files::{Buffers, Location};
+use limits::{MAX_DATA_BYTES, MAX_PIXELS};
 pub use scene::corners;
 pub use skins::Influence;
 
-use crate::collider::{Hull, sound_triangles};
-
-/// The most triangles in a model, counting a mesh each time that it is used.
-pub const MAX_TRIANGLES: usize = 2_000_000;
-/// The most triangles in a mesh collider, which every node and client near it must hold.
-pub const MAX_COLLIDER_TRIANGLES: usize = 500_000;
-/// The most nodes and primitives in a model's scenes.
-pub const MAX_PARTS: usize = 65_536;
-/// How deeply nodes may nest.
-pub const MAX_DEPTH: usize = 128;
-/// The most that a model's buffers or its images may hold, or its meshes and clips unpack to.
-pub const MAX_DATA_BYTES: usize = 256 << 20;
-/// The longest side of an image.
-pub const MAX_IMAGE_SIDE: usize = 8192;
-/// The most pixels in all of a model's textures.
-pub const MAX_PIXELS: usize = 128 << 20;
-
-/// A model's default scene at rest, on its skins: without morphing or instancing by extension.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Model {
-    /// Positions, measured from the model's origin.
-    pub vertices: Vec<[f32; 3]>,
-    /// Places in `vertices`, anticlockwise from outside, also for mirrored nodes.
-    pub triangles: Vec<[u32; 3]>,
-    /// The least corner of the box round the triangles; zero if there are none.
-    pub min: [f64; 3],
-    /// The greatest corner.
-    pub max: [f64; 3],
-    /// The names of the other assets that it is made from, sorted.
-    pub needs: Vec<String>,
-    /// Its animations, in the file's order.
-    pub clips: Vec<Clip>,
-    /// The names of the scene's nodes, any of which a part may be attached to.
-    pub bones: Vec<String>,
-    /// Its textures.
-    pub textures: Vec<Texture>,
-    /// The number of the scene that was read, which is the one to draw.
-    pub scene: usize,
-}
-
-/// An animation.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Clip {
-    /// Its name; empty if it has none.
-    pub name: String,
-    /// The time of its last key frame.
-    pub seconds: f64,
-}
-
-/// A texture.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Texture {
-    /// Its asset's name or, if it is inside the model, such as `image 0`.
-    pub name: String,
-    /// In pixels.
-    pub width: usize,
-    /// In pixels.
-    pub height: usize,
-}
-
 /// A model with all that is needed to draw it. Nothing that the `gltf` crate offers panics on its document.
 pub struct Opened {
-    /// What was found in it.
     pub model: Model,
-    /// The file's own description.
     pub document: Document,
     buffers: Buffers,
     images: Vec<Option<Image>>,
@@ -113,40 +53,6 @@ impl Opened {
     }
 }
 
-impl Model {
-    /// Its triangles, as a collider.
-    pub fn mesh(&self) -> Result<Mesh, ModelError> {
-        let indices = sound_triangles(&self.vertices, &self.triangles);
-        if indices.is_empty() {
-            return Err(ModelError::NotSolid("it has no triangles to collide with; give it faces"));
-        } else if indices.len() > MAX_COLLIDER_TRIANGLES {
-            return Err(ModelError::TooLarge {
-                what: "triangles to collide with",
-                limit: MAX_COLLIDER_TRIANGLES,
-            });
-        }
-        // Files repeat a vertex for each normal and colour that it has.
-        let (mut vertices, mut places) = (Vec::new(), FxHashMap::default());
-        let mut place_of = |corner: u32| {
-            let vertex = self.vertices[corner as usize];
-            *places.entry(vertex.map(|metres| (metres + 0.0).to_bits())).or_insert_with(|| {
-                vertices.push(vertex);
-                vertices.len() as u32 - 1
-            })
-        };
-        let indices = indices.into_iter().map(|triangle| triangle.map(&mut place_of)).collect();
-        Ok(Mesh::new(Triangles { vertices, indices }))
-    }
-
-    /// Its convex hull, as a collider.
-    pub fn hull(&self) -> Result<Mesh, ModelError> {
-        let points: Vec<_> = self.vertices.iter().map(|&vertex| vertex.into()).collect();
-        let flat = ModelError::NotSolid("it is flat, so it has no hull; use `mesh` instead");
-        let (points, indices) = Hull::round(&points).ok_or(flat)?.shape.to_trimesh();
-        Ok(Mesh::new(Triangles { vertices: points.into_iter().map(Into::into).collect(), indices }))
-    }
-}
-
 /// Reads the `.glb` or `.gltf` asset called `name`. `lookup` gives the bytes of another asset by its name.
 pub fn read<B: AsRef<[u8]>>(
     name: &str,
@@ -162,9 +68,9 @@ pub fn open<B: AsRef<[u8]>>(
     bytes: &[u8],
     mut lookup: impl FnMut(&str) -> Option<B>,
 ) -> Result<Opened, ModelError> {
-    let (document, blob) = vetting::parse(bytes)?;
+    let (document, blob) = validate::parse(bytes)?;
     let buffers = Buffers::load(name, &document, blob, &mut lookup)?;
-    vetting::check_data(&document, &buffers)?;
+    validate::check_data(&document, &buffers)?;
     let images = read_images(name, &document, &buffers, &mut lookup)?;
     let model = Model {
         needs: files_named(name, &document)?,
@@ -177,7 +83,7 @@ pub fn open<B: AsRef<[u8]>>(
 
 /// The names of the other assets that [`read`] would ask for, sorted.
 pub fn needs(name: &str, bytes: &[u8]) -> Result<Vec<String>, ModelError> {
-    files_named(name, &vetting::parse(bytes)?.0)
+    files_named(name, &validate::parse(bytes)?.0)
 }
 
 fn files_named(model: &str, document: &Document) -> Result<Vec<String>, ModelError> {

@@ -5,16 +5,17 @@ use gltf::mesh::Mode;
 use gltf::{Document, Node, Primitive};
 use nalgebra::{Matrix4, Point3};
 
+use super::contents::Model;
 use super::error::{ModelError, damaged};
 use super::files::Buffers;
+use super::limits::{MAX_DEPTH, MAX_PARTS, MAX_TRIANGLES};
 use super::skins::{self, Influence};
-use super::{MAX_DEPTH, MAX_PARTS, MAX_TRIANGLES, Model};
 
 const TOO_MANY_TRIANGLES: ModelError = ModelError::TooLarge { what: "triangles", limit: MAX_TRIANGLES };
 const TOO_MANY_PARTS: ModelError = ModelError::TooLarge { what: "nodes and primitives", limit: MAX_PARTS };
 
 /// One primitive's triangles, with only the vertices that they use.
-struct Patch {
+struct PrimitiveMesh {
     vertices: Vec<[f32; 3]>,
     triangles: Vec<[u32; 3]>,
     /// One for each vertex, or none.
@@ -45,7 +46,7 @@ pub(super) fn flatten(document: &Document, buffers: &Buffers) -> Result<Model, M
     let skins = Vec::from_iter(document.skins().map(|skin| skins::joints_at_rest(&skin, &placed, buffers)));
     for (node, mesh, transform) in drawn {
         let joints = node.skin().map_or(&[][..], |skin| &skins[skin.index()]);
-        meshes[mesh].iter().try_for_each(|patch| add(&mut model, patch, (&transform, joints), &node))?;
+        meshes[mesh].iter().try_for_each(|part| add(&mut model, part, (&transform, joints), &node))?;
     }
     model.bones.sort_unstable();
     model.bones.dedup();
@@ -90,20 +91,22 @@ fn check_tree(document: &Document) -> Result<(), ModelError> {
 }
 
 /// Every mesh, since the renderer loads them all.
-fn read_meshes(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<Patch>>, ModelError> {
+fn read_meshes(document: &Document, buffers: &Buffers) -> Result<Vec<Vec<PrimitiveMesh>>, ModelError> {
     let mut room = MAX_TRIANGLES;
     let mut read_mesh = |mesh: gltf::Mesh| {
-        mesh.primitives().map(|primitive| read_patch(&primitive, mesh.index(), buffers, &mut room)).collect()
+        mesh.primitives()
+            .map(|primitive| read_primitive(&primitive, mesh.index(), buffers, &mut room))
+            .collect()
     };
     document.meshes().map(&mut read_mesh).collect()
 }
 
-fn read_patch(
+fn read_primitive(
     primitive: &Primitive,
     mesh: usize,
     buffers: &Buffers,
     room: &mut usize,
-) -> Result<Patch, ModelError> {
+) -> Result<PrimitiveMesh, ModelError> {
     let reader = primitive.reader(|buffer| buffers.get(&buffer));
     let listed = primitive.indices().or(primitive.get(&gltf::Semantic::Positions));
     let triangles = corners(primitive.mode(), listed.map_or(0, |accessor| accessor.count()));
@@ -130,7 +133,7 @@ fn read_patch(
         })
     };
     let triangles = triangles.map(|triangle| triangle.map(&mut place_of)).collect();
-    Ok(Patch { vertices, triangles, influences })
+    Ok(PrimitiveMesh { vertices, triangles, influences })
 }
 
 /// The triangles of a primitive that has so many indices, each as three places among those indices.
@@ -154,16 +157,16 @@ fn corners_of(mode: Mode, nth: usize) -> [usize; 3] {
 /// A skinned mesh goes where its joints put it, and the format ignores its own node's transform.
 fn add(
     model: &mut Model,
-    patch: &Patch,
+    part: &PrimitiveMesh,
     (transform, joints): (&Matrix4<f64>, &[Matrix4<f64>]),
     node: &Node,
 ) -> Result<(), ModelError> {
-    if model.triangles.len() + patch.triangles.len() > MAX_TRIANGLES {
+    if model.triangles.len() + part.triangles.len() > MAX_TRIANGLES {
         return Err(TOO_MANY_TRIANGLES);
     }
     let first = model.vertices.len() as u32;
-    for (index, vertex) in patch.vertices.iter().enumerate() {
-        let skinned = patch.influences.get(index).and_then(|influence| influence.blend(joints));
+    for (index, vertex) in part.vertices.iter().enumerate() {
+        let skinned = part.influences.get(index).and_then(|influence| influence.blend(joints));
         let placed =
             (skinned.unwrap_or(*transform) * Point3::from(*vertex).cast::<f64>().to_homogeneous()).xyz();
         if !dee_model::space::in_range(placed) {
@@ -172,7 +175,7 @@ fn add(
         model.vertices.push(placed.cast::<f32>().into());
     }
     let mirrored = transform.fixed_view::<3, 3>(0, 0).into_owned().determinant() < 0.0;
-    let wound = patch.triangles.iter().map(|&[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] });
+    let wound = part.triangles.iter().map(|&[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] });
     model.triangles.extend(wound.map(|triangle| triangle.map(|corner| first + corner)));
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The movement function, each case at the origin and 1,000 km from it.
 
-use dee_geometry::{Character, Index, Obstacle, STEP_HEIGHT_M, Solid, step};
+use dee_geometry::{Character, Obstacle, STEP_HEIGHT_M, Solid, SpatialIndex, step};
 use dee_model::catalog::{Dynamic, Kind, Shape, World};
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::input::{Input, Walker};
@@ -18,7 +18,7 @@ pub(crate) fn v(x: f64, y: f64, z: f64) -> Vector {
 pub(crate) struct Scene {
     origin: Vector,
     pub(crate) world: World,
-    index: Index,
+    index: SpatialIndex,
     character: Character,
     pub(crate) walker: Walker,
     obstacles: u64,
@@ -41,7 +41,7 @@ impl Scene {
         Self {
             origin,
             world: World::new(WorldId::MAIN, "main"),
-            index: Index::default(),
+            index: SpatialIndex::default(),
             character: Character::new(EntityId(0), Solid::new(shape), &dynamic).expect("it is a character"),
             walker: Walker { position: origin + v(0.0, 0.9, 0.0), grounded: true, ..Walker::default() },
             obstacles: 0,

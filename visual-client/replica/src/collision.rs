@@ -1,6 +1,6 @@
 //! The colliders of the entities in view, which predicted steps collide with.
 
-use dee_geometry::{Character, Class, Index, Obstacle, Solid, Stride, ride, walk};
+use dee_geometry::{Category, Character, Obstacle, Solid, SpatialIndex, WalkResult, ride, walk};
 use dee_model::catalog::{Catalog, Kind, World};
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::input::{Input, Walker};
@@ -31,7 +31,7 @@ pub(crate) struct StepResult {
 
 #[derive(Debug, Default)]
 pub(crate) struct CollisionWorld {
-    index: Index,
+    index: SpatialIndex,
     shapes: FxHashMap<TypeId, Solid>,
     /// The indexed bodies that are not at rest, each with its reach.
     moving: FxHashMap<EntityId, (Motion, f64)>,
@@ -69,7 +69,7 @@ impl CollisionWorld {
             || self.shapes.entry(entity.entity_type).or_insert_with(|| Solid::new(&dynamic.shape)).clone();
         if avatar == Some(id) {
             self.character = Character::new(id, solid(), &dynamic).map(|it| (it, dynamic.shape.reach()));
-        } else if Class::BLOCKING.contains(&Class::of(&dynamic.kind)) {
+        } else if Category::BLOCKING.contains(&Category::of(&dynamic.kind)) {
             self.index.insert(id, Obstacle::new(solid(), &dynamic, entity.motion().pose));
             if let Kind::Mobile { mass, .. } = dynamic.kind {
                 self.rigid_bodies.insert(
@@ -134,7 +134,7 @@ impl CollisionWorld {
         if let Some(PushedBody { id, pose, velocity }) = self.pushed {
             self.index.set_motion(id, pose, velocity, Vector::zeros());
         }
-        let Stride { support, pushes } = walk(&mut step.walker, input, character, world, &self.index);
+        let WalkResult { support, pushes } = walk(&mut step.walker, input, character, world, &self.index);
         step.lacks_collider = false;
         step.walked = step.walker.position - from.position;
         if let Some(id) = support {
@@ -178,7 +178,8 @@ impl CollisionWorld {
 
     /// The pose at `tick` of a body that can carry a rider.
     pub(crate) fn platform(&self, id: EntityId, tick: Tick) -> Option<(EntityId, Pose)> {
-        let obstacle = self.index.get(id).filter(|it| matches!(it.class, Class::Driven | Class::Mobile))?;
+        let obstacle =
+            self.index.get(id).filter(|it| matches!(it.category, Category::Driven | Category::Mobile))?;
         Some((id, self.moving.get(&id).map_or(obstacle.pose, |(motion, _)| motion.pose_at(tick.start()))))
     }
 
@@ -196,10 +197,10 @@ impl CollisionWorld {
 }
 
 /// Puts a body where its motion has it at `tick`. Says whether it is in the index.
-fn set_pose_at(index: &mut Index, id: EntityId, motion: &Motion, tick: Tick) -> bool {
+fn set_pose_at(index: &mut SpatialIndex, id: EntityId, motion: &Motion, tick: Tick) -> bool {
     let Some(obstacle) = index.get(id) else { return false };
     let mut pose = motion.pose_at(tick.start());
-    if obstacle.class == Class::SolidCharacter {
+    if obstacle.category == Category::SolidCharacter {
         pose.rotation = Rotation::identity();
     }
     index.set_motion(id, pose, motion.velocity, motion.spin);

@@ -2,7 +2,7 @@
 //!
 //! It is a rough model, with friction and obstacles but no turning. Each correction from the zone resets it.
 
-use dee_geometry::{Class, Index, push, sweep};
+use dee_geometry::{Category, SpatialIndex, push, sweep};
 use dee_model::catalog::World;
 use dee_model::ids::EntityId;
 use dee_model::motion::Motion;
@@ -38,7 +38,7 @@ impl PushedBody {
         pusher: Option<Vector>,
         body: &RigidBody,
         world: &World,
-        index: &Index,
+        index: &SpatialIndex,
     ) -> bool {
         let Some(obstacle) = index.get(self.id) else { return false };
         let velocity =
@@ -47,7 +47,7 @@ impl PushedBody {
         let level = Vector::new(velocity.x, 0.0, velocity.z);
         self.velocity = level - level.cap_magnitude(braking);
         let travel = self.velocity * TICK_SECONDS;
-        let hit = sweep(self.id, obstacle, travel, Class::BLOCKING, world, index);
+        let hit = sweep(self.id, obstacle, travel, Category::BLOCKING, world, index);
         // A body in its way is taken to be a wall, and a floor that it has sunk into a little is not.
         let wall = hit.filter(|hit| hit.normal.y < 0.7);
         self.pose.position += travel * wall.map_or(1.0, |wall| wall.fraction);

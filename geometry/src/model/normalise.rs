@@ -26,7 +26,7 @@ pub(super) fn simplify(root: &mut Value) {
         clip.get_mut("channels")
             .and_then(Value::as_array_mut)
             .into_iter()
-            .for_each(|all| all.retain_mut(aim_at_node));
+            .for_each(|all| all.retain_mut(retarget_to_node));
     }
     fill_with_zeros(root);
     drop_empty_textures(root);
@@ -40,7 +40,7 @@ fn objects<'a>(
 }
 
 /// Whether a channel moves a node. `KHR_animation_pointer` can say that it does, or animate what is drawn still.
-fn aim_at_node(channel: &mut Value) -> bool {
+fn retarget_to_node(channel: &mut Value) -> bool {
     let Some(target) = channel.get_mut("target").filter(|target| target.is_object()) else { return true };
     let Some(pointer) = target["extensions"]["KHR_animation_pointer"]["pointer"].as_str() else {
         return target.get("node").is_some();

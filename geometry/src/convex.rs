@@ -1,22 +1,22 @@
-//! Shapes taken apart: into parts, and those into the convex pieces that every query is answered on.
+//! Decomposes shapes into parts, and parts into the convex pieces on which queries run.
 
 use std::sync::Arc;
 
 use dee_model::catalog::Shape;
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
 
-use crate::collider::{Collider, Hull};
+use crate::mesh_collider::{Hull, MeshCollider};
 use crate::triangle::Triangle;
 
 /// A convex piece of a shape, and where it is.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Piece<'a> {
-    pub(crate) form: Form<'a>,
+pub(crate) struct ConvexPiece<'a> {
+    pub(crate) shape: Convex<'a>,
     pub(crate) pose: Pose,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Form<'a> {
+pub(crate) enum Convex<'a> {
     /// Everything within `radius` of a line along y: a capsule or, with no length, a ball.
     Round {
         half_length: f64,
@@ -30,11 +30,11 @@ pub(crate) enum Form<'a> {
         radius: f64,
     },
     Hull(&'a Hull),
-    /// Its piece is never turned.
+    /// Its piece's rotation is always the identity.
     Triangle(Triangle),
 }
 
-impl Form<'_> {
+impl Convex<'_> {
     pub(crate) fn reach_m(&self) -> f64 {
         match *self {
             Self::Round { half_length, radius } => half_length + radius,
@@ -46,18 +46,18 @@ impl Form<'_> {
     }
 }
 
-impl Piece<'_> {
+impl ConvexPiece<'_> {
     /// A box round it, which may be loose.
     pub(crate) fn bounds(&self) -> Bounds {
         let Pose { position, rotation } = self.pose;
-        let half = match self.form {
-            Form::Triangle(Triangle { corners: [a, b, c], .. }) => {
+        let half = match self.shape {
+            Convex::Triangle(Triangle { corners: [a, b, c], .. }) => {
                 return Bounds { min: position + a.inf(&b).inf(&c), max: position + a.sup(&b).sup(&c) };
             }
-            Form::Hull(hull) => return Bounds::point(position).grown(hull.reach_m),
-            Form::Round { half_length, radius } => Vector::new(radius, half_length + radius, radius),
-            Form::Cylinder { half_height, radius } => Vector::new(radius, half_height, radius),
-            Form::Box { half } => half,
+            Convex::Hull(hull) => return Bounds::point(position).grown(hull.reach_m),
+            Convex::Round { half_length, radius } => Vector::new(radius, half_length + radius, radius),
+            Convex::Cylinder { half_height, radius } => Vector::new(radius, half_height, radius),
+            Convex::Box { half } => half,
         };
         let turned = || rotation.to_rotation_matrix().matrix().abs() * half;
         Bounds::around(position, if rotation.w == 1.0 { half } else { turned() })
@@ -65,8 +65,8 @@ impl Piece<'_> {
 
     /// A point inside it.
     pub(crate) fn centre(&self) -> Vector {
-        match self.form {
-            Form::Hull(hull) => self.pose.position + self.pose.rotation * hull.centre,
+        match self.shape {
+            Convex::Hull(hull) => self.pose.position + self.pose.rotation * hull.centre,
             _ => self.pose.position,
         }
     }
@@ -75,25 +75,25 @@ impl Piece<'_> {
 /// A shape that is not a compound.
 #[derive(Debug)]
 pub(crate) enum Part {
-    Plain(Form<'static>),
+    Primitive(Convex<'static>),
     /// Its collider has a hull.
-    Hull(Arc<Collider>),
-    Surface(Arc<Collider>),
+    Hull(Arc<MeshCollider>),
+    Surface(Arc<MeshCollider>),
 }
 
 impl Part {
     /// Visits every part of a shape, with its pose. A model whose triangles are not to hand has none.
     pub(crate) fn each(shape: &Shape, pose: &Pose, visit: &mut dyn FnMut(Self, &Pose)) {
         let part = match *shape {
-            Shape::Box { size } => Self::Plain(Form::Box { half: size / 2.0 }),
-            Shape::Ball { radius } => Self::Plain(Form::Round { half_length: 0.0, radius }),
+            Shape::Box { size } => Self::Primitive(Convex::Box { half: size / 2.0 }),
+            Shape::Ball { radius } => Self::Primitive(Convex::Round { half_length: 0.0, radius }),
             Shape::Capsule { radius, height } => {
-                Self::Plain(Form::Round { half_length: (height / 2.0 - radius).max(0.0), radius })
+                Self::Primitive(Convex::Round { half_length: (height / 2.0 - radius).max(0.0), radius })
             }
             Shape::Cylinder { radius, height } => {
-                Self::Plain(Form::Cylinder { half_height: height / 2.0, radius })
+                Self::Primitive(Convex::Cylinder { half_height: height / 2.0, radius })
             }
-            Shape::Mesh(ref mesh) | Shape::Hull(ref mesh) => match Collider::of(mesh) {
+            Shape::Mesh(ref mesh) | Shape::Hull(ref mesh) => match MeshCollider::of(mesh) {
                 Some(it) if matches!(shape, Shape::Hull(_)) && it.hull().is_some() => Self::Hull(it),
                 Some(it) => Self::Surface(it),
                 None => return,
@@ -105,25 +105,25 @@ impl Part {
         visit(part, pose);
     }
 
-    /// The part as one convex piece, which for a surface is its hull. Nothing for a surface that is flat.
+    /// The part as one convex piece, which for a surface is its hull. `None` for a surface that is flat.
     #[inline]
-    pub(crate) fn convex(&self) -> Option<Form<'_>> {
+    pub(crate) fn convex(&self) -> Option<Convex<'_>> {
         match self {
-            Self::Plain(form) => Some(*form),
-            Self::Hull(collider) | Self::Surface(collider) => collider.hull().map(Form::Hull),
+            Self::Primitive(shape) => Some(*shape),
+            Self::Hull(collider) | Self::Surface(collider) => collider.hull().map(Convex::Hull),
         }
     }
 
     /// Visits its pieces, leaving out triangles that are not near a box.
     #[inline]
-    pub(crate) fn pieces<'a>(&'a self, pose: &Pose, near: &Bounds, visit: &mut impl FnMut(Piece<'a>)) {
+    pub(crate) fn pieces<'a>(&'a self, pose: &Pose, near: &Bounds, visit: &mut impl FnMut(ConvexPiece<'a>)) {
         match self {
             Self::Surface(collider) => collider.triangles(pose, near, |corners| {
                 let (triangle, position) = Triangle::new(corners);
                 let pose = Pose { position, rotation: Rotation::identity() };
-                visit(Piece { form: Form::Triangle(triangle), pose });
+                visit(ConvexPiece { shape: Convex::Triangle(triangle), pose });
             }),
-            _ => self.convex().into_iter().for_each(|form| visit(Piece { form, pose: *pose })),
+            _ => self.convex().into_iter().for_each(|shape| visit(ConvexPiece { shape, pose: *pose })),
         }
     }
 }

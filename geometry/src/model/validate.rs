@@ -12,7 +12,8 @@ use gltf::{Accessor, Document, Glb, Primitive, Semantic};
 
 use super::error::{ModelError, damaged};
 use super::files::Buffers;
-use super::{MAX_DATA_BYTES, plain};
+use super::limits::MAX_DATA_BYTES;
+use super::normalise;
 
 /// The extensions that the client's renderer lets a model require.
 const EXTENSIONS: [&str; 6] = [
@@ -47,7 +48,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>), ModelEr
     let glb = bytes.starts_with(b"glTF").then(|| Glb::from_slice(bytes)).transpose().map_err(refusal)?;
     let text = glb.as_ref().map_or(bytes, |glb| &glb.json);
     let mut json = serde_json::from_slice(text).map_err(|error| refusal(error.into()))?;
-    plain::simplify(&mut json);
+    normalise::simplify(&mut json);
     let mut root: Root = serde_json::from_value(json).map_err(|error| refusal(error.into()))?;
     let blob = glb.and_then(|glb| glb.bin).map(Cow::into_owned);
     // Which extensions the crate accepts depends on the features that other crates ask of it.

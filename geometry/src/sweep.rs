@@ -1,14 +1,15 @@
-//! Sweeps: how far a shape can move before it meets one of the things round it.
+//! Sweeps (shape casts): how far a shape can move before it hits something.
 
 use dee_model::catalog::World;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
 use smallvec::SmallVec;
 
-use crate::gap::{Gap, between};
-use crate::index::{Class, Index, Obstacle};
-use crate::piece::Piece;
-use crate::probe::Line;
+use crate::convex::ConvexPiece;
+use crate::distance::between;
+use crate::gap::Gap;
+use crate::index::{Category, Obstacle, SpatialIndex};
+use crate::queries::RaySegment;
 use crate::solid::Solid;
 
 /// A sweep ignores whatever it would enter by less than this, such as the edge of the next floor tile.
@@ -16,9 +17,9 @@ const GRAZE_M: f64 = 0.002;
 const CONVERGED_M: f64 = 1e-4;
 const MAX_ADVANCES: usize = 24;
 
-/// What a sweep met.
+/// The first contact of a swept shape.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Strike {
+pub struct SweepHit {
     /// The body; none for the ground.
     pub other: Option<EntityId>,
     /// How much of the move can be made, from 0 to 1.
@@ -29,23 +30,23 @@ pub struct Strike {
     pub normal: Vector,
 }
 
-/// The first thing that a body meets as it moves without turning: one of these classes, or the ground.
+/// The first thing that a body meets as it moves without turning: one of these categories, or the ground.
 pub fn sweep(
     entity: EntityId,
     mover: &Obstacle,
     travel: Vector,
-    classes: &[Class],
+    categories: &[Category],
     world: &World,
-    index: &Index,
-) -> Option<Strike> {
+    index: &SpatialIndex,
+) -> Option<SweepHit> {
     let reach = path(mover.solid.bounds(&mover.pose), travel);
-    let mut around = Surroundings::new(&mover.solid, mover.pose.rotation, world);
-    index.visit(&reach, classes, |other, obstacle| {
+    let mut sweeper = Sweeper::new(&mover.solid, mover.pose.rotation, world);
+    index.visit(&reach, categories, |other, obstacle| {
         if other != entity && mover.layers.meets(obstacle.layers) {
-            around.add(other, obstacle, &reach);
+            sweeper.add(other, obstacle, &reach);
         }
     });
-    around.sweep(mover.pose.position, travel)
+    sweeper.sweep(mover.pose.position, travel)
 }
 
 /// As [`sweep`], among bodies that the caller has found.
@@ -54,13 +55,13 @@ pub fn sweep_among<'a>(
     travel: Vector,
     world: &World,
     others: impl IntoIterator<Item = (EntityId, &'a Obstacle)>,
-) -> Option<Strike> {
+) -> Option<SweepHit> {
     let reach = path(mover.solid.bounds(&mover.pose), travel);
-    let mut around = Surroundings::new(&mover.solid, mover.pose.rotation, world);
+    let mut sweeper = Sweeper::new(&mover.solid, mover.pose.rotation, world);
     for (other, obstacle) in others.into_iter().filter(|(_, other)| mover.layers.meets(other.layers)) {
-        around.add(other, obstacle, &reach);
+        sweeper.add(other, obstacle, &reach);
     }
-    around.sweep(mover.pose.position, travel)
+    sweeper.sweep(mover.pose.position, travel)
 }
 
 /// The space that a box passes through.
@@ -69,17 +70,17 @@ fn path(start: Bounds, travel: Vector) -> Bounds {
     start.union(Bounds { min: start.min + travel, max: start.max + travel })
 }
 
-/// One shape, and the few convex pieces that it might meet.
-pub(crate) struct Surroundings<'a> {
+/// Sweeps one shape against the few convex pieces that are near it.
+pub(crate) struct Sweeper<'a> {
     mover: &'a Solid,
     rotation: Rotation,
     /// How far the mover's lowest point is below its position.
     pub(crate) depth_m: f64,
     ground: bool,
-    pieces: SmallVec<[(EntityId, Bounds, Piece<'a>); 4]>,
+    pieces: SmallVec<[(EntityId, Bounds, ConvexPiece<'a>); 4]>,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> Sweeper<'a> {
     #[inline]
     pub(crate) fn new(mover: &'a Solid, rotation: Rotation, world: &World) -> Self {
         let depth_m = -mover.bounds(&Pose { position: Vector::zeros(), rotation }).min.y;
@@ -88,11 +89,11 @@ impl<'a> Surroundings<'a> {
 
     /// Pieces are kept in order of id, so that ties fall the same way however an index was built.
     pub(crate) fn add(&mut self, entity: EntityId, obstacle: &'a Obstacle, near: &Bounds) {
-        let (known, place) = (self.pieces.len(), self.pieces.partition_point(|(other, ..)| *other < entity));
+        let (known, slot) = (self.pieces.len(), self.pieces.partition_point(|(other, ..)| *other < entity));
         obstacle
             .solid
             .pieces(&obstacle.pose, near, |piece| self.pieces.push((entity, piece.bounds(), piece)));
-        self.pieces[place..].rotate_left(known - place);
+        self.pieces[slot..].rotate_left(known - slot);
     }
 
     /// Whether there is nothing but the ground.
@@ -100,28 +101,28 @@ impl<'a> Surroundings<'a> {
         self.pieces.is_empty()
     }
 
-    pub(crate) fn sweep(&self, from: Vector, travel: Vector) -> Option<Strike> {
+    pub(crate) fn sweep(&self, from: Vector, travel: Vector) -> Option<SweepHit> {
         let mut first = self.sweep_to_ground(from, travel);
         for mine in self.mover.moving_pieces(&Pose { position: from, rotation: self.rotation }) {
             let path = path(mine.bounds(), travel);
             for (entity, _, theirs) in self.pieces.iter().filter(|(_, bounds, _)| bounds.overlaps(&path)) {
-                if let Some((fraction, gap)) = advance(mine, theirs, travel)
+                if let Some((fraction, gap)) = time_of_impact(mine, theirs, travel)
                     && first.is_none_or(|first| fraction < first.fraction)
                 {
                     let point = gap.point;
-                    first = Some(Strike { other: Some(*entity), fraction, point, normal: gap.normal });
+                    first = Some(SweepHit { other: Some(*entity), fraction, point, normal: gap.normal });
                 }
             }
         }
         first
     }
 
-    fn sweep_to_ground(&self, from: Vector, travel: Vector) -> Option<Strike> {
+    fn sweep_to_ground(&self, from: Vector, travel: Vector) -> Option<SweepHit> {
         let height = from.y - self.depth_m;
         (self.ground && travel.y < 0.0 && height + travel.y <= 0.0).then(|| {
             let fraction = (height / -travel.y).max(0.0);
             let point = Vector::new(from.x + travel.x * fraction, 0.0, from.z + travel.z * fraction);
-            Strike { other: None, fraction, point, normal: Vector::y() }
+            SweepHit { other: None, fraction, point, normal: Vector::y() }
         })
     }
 
@@ -136,31 +137,31 @@ impl<'a> Surroundings<'a> {
         gaps.min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
-    /// The normal of the surface just past the edge that a strike met.
-    pub(crate) fn surface_beyond(&self, strike: &Strike) -> Option<Vector> {
+    /// The normal of the surface just past the edge that was hit.
+    pub(crate) fn surface_beyond(&self, hit: &SweepHit) -> Option<Vector> {
         const INSET_M: f64 = 0.02;
         const ABOVE_M: f64 = 0.1;
-        let inward = Vector::new(-strike.normal.x, 0.0, -strike.normal.z).try_normalize(1e-6)?;
-        let origin = strike.point + inward * INSET_M + Vector::y() * ABOVE_M;
+        let inward = Vector::new(-hit.normal.x, 0.0, -hit.normal.z).try_normalize(1e-6)?;
+        let origin = hit.point + inward * INSET_M + Vector::y() * ABOVE_M;
         self.surface_below(origin, ABOVE_M * 2.0)
     }
 
-    /// The normal of the surface just short of the edge that a strike met, if it is at most so far down.
-    pub(crate) fn surface_before(&self, strike: &Strike, max_m: f64) -> Option<Vector> {
+    /// The normal of the surface just short of the edge that was hit, if it is at most so far down.
+    pub(crate) fn surface_before(&self, hit: &SweepHit, max_m: f64) -> Option<Vector> {
         const OUTSET_M: f64 = 0.05;
-        let outward = Vector::new(strike.normal.x, 0.0, strike.normal.z).try_normalize(1e-6)?;
-        self.surface_below(strike.point + outward * OUTSET_M, max_m)
+        let outward = Vector::new(hit.normal.x, 0.0, hit.normal.z).try_normalize(1e-6)?;
+        self.surface_below(hit.point + outward * OUTSET_M, max_m)
     }
 
     fn surface_below(&self, origin: Vector, max_m: f64) -> Option<Vector> {
-        let line = Line { origin, direction: -Vector::y(), max_m };
-        let rays = self.pieces.iter().filter_map(|(.., piece)| line.meet(piece));
+        let ray = RaySegment { origin, direction: -Vector::y(), max_m };
+        let rays = self.pieces.iter().filter_map(|(.., piece)| ray.cast_at_piece(piece));
         rays.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, normal)| normal)
     }
 }
 
 /// Newton's method on the gap, which never oversteps because the gap between convex pieces is convex along a line.
-fn advance(mut mover: Piece, fixed: &Piece, travel: Vector) -> Option<(f64, Gap)> {
+fn time_of_impact(mut mover: ConvexPiece, fixed: &ConvexPiece, travel: Vector) -> Option<(f64, Gap)> {
     let (start, length) = (mover.pose.position, travel.norm());
     let mut fraction = 0.0;
     for advances in 1.. {
