@@ -15,7 +15,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 use rustc_hash::FxHashMap;
 
-use crate::form::Forms;
+use crate::body::def::Forms;
 use crate::tiling::tile_of;
 
 /// How long an unanswered question to the manager or a neighbour waits before it is asked again.

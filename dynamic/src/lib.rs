@@ -4,21 +4,15 @@
 //! it is on: they exchange ghosts of the bodies near their border, and hand bodies over.
 
 mod body;
-mod clock;
 mod context;
-mod form;
+mod motion;
 mod node;
 mod physics;
-mod pilot;
 mod placement;
-mod publish;
-mod rolling;
-mod stroke;
+mod requests;
+mod scene;
 mod tile;
 mod tiling;
-mod trail;
-mod trust;
-mod vetting;
 
 pub use dee_model::limits::FLOOR_OF_THE_WORLD_M;
 pub use node::{Dynamic, Settings};

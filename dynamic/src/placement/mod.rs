@@ -1,9 +1,9 @@
 //! Where a body may be put: not inside a solid, under the ground, beyond a wall or in a dense crowd.
 
+mod checks;
 mod free_spot;
-mod misplaced;
-mod space;
+mod tester;
 
+pub(crate) use checks::{Doubt, Misplaced};
 pub(crate) use free_spot::{Found, Manner, Searches};
-pub(crate) use misplaced::{Doubt, Misplaced};
-pub(crate) use space::{Burial, Cause, Space};
+pub(crate) use tester::{Burial, Cause, Space};

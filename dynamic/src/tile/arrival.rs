@@ -13,9 +13,9 @@ use dee_model::time::Time;
 use super::Tile;
 use super::custody::Exit;
 use super::drives::driven_pose;
+use crate::body::def::Form;
 use crate::body::{out_of_bounds, report};
 use crate::context::Context;
-use crate::form::Form;
 use crate::placement::{Burial, Cause, Doubt, Found, Manner, Space};
 
 /// How long loaded scenery waits for the request that it was loaded for.

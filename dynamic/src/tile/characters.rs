@@ -19,10 +19,10 @@ use super::firing::LENIENCE;
 use super::rest::TOUCH_M;
 use super::{Tile, mark_moved, move_body};
 use crate::body::State;
+use crate::body::controller::Pilot;
+use crate::body::def::Form;
+use crate::body::trusted_movement::{Course, is_plausible};
 use crate::context::Context;
-use crate::form::Form;
-use crate::pilot::Pilot;
-use crate::trust::{Course, is_plausible};
 
 const TICKS_TO_SLEEP: u32 = 12;
 /// A rigid body this near puts a character in rapier. It stays there until none is within twice this.

@@ -12,9 +12,9 @@ use dee_model::limits::MAX_SPEED_M_S;
 use dee_model::space::Vector;
 
 use super::Tile;
+use crate::body::def::Form;
 use crate::body::{Body, State, out_of_bounds};
 use crate::context::Context;
-use crate::form::Form;
 
 /// Why a body leaves a tile's world.
 #[derive(Clone, Copy, PartialEq)]

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::Tile;
 use super::rest::TOUCH_M;
 use crate::body::{State, report};
-use crate::stroke::{RIDER_NORMAL_Y, Stroke};
+use crate::motion::drive_sweep::{RIDER_NORMAL_Y, Stroke};
 
 /// Rapier turns a body by at most an eighth of a turn in a step.
 const MAX_DEGREES_PER_S: f64 = 45.0 / TICK_SECONDS;

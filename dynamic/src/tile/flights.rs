@@ -14,11 +14,11 @@ use dee_model::time::{TICK_SECONDS, Tick};
 use smallvec::SmallVec;
 
 use super::Tile;
+use crate::body::def::Form;
 use crate::body::{out_of_bounds, report};
 use crate::context::Context;
-use crate::form::Form;
+use crate::scene::history::REWIND_TICKS;
 use crate::tiling::swept;
-use crate::trail::REWIND_TICKS;
 
 /// The furthest that a shot flies, since it loads every zone on its way.
 pub(super) const MAX_SHOT_RANGE_M: f64 = 512.0;

@@ -8,8 +8,8 @@ use dee_model::space::{Bounds, Vector};
 use super::Tile;
 use super::arrival::Verdict;
 use crate::body::Body;
+use crate::body::def::Form;
 use crate::context::Context;
-use crate::form::Form;
 use crate::placement::{Burial, Cause, Doubt, Space};
 
 impl Tile {

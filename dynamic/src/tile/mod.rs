@@ -44,8 +44,8 @@ use crate::body::{Body, State, out_of_bounds};
 use crate::context::Context;
 use crate::physics::Physics;
 use crate::placement::{Misplaced, Searches};
+use crate::scene::history::Trails;
 use crate::tiling::origin_of;
-use crate::trail::Trails;
 
 type Entities = IndexSet<EntityId, FxBuildHasher>;
 type Bodies = IndexMap<EntityId, Body, FxBuildHasher>;

@@ -20,7 +20,7 @@ use super::custody::Exit;
 use super::search::Inquiry;
 use crate::body::{Body, report};
 use crate::context::Context;
-use crate::vetting::vet;
+use crate::requests::validate::vet;
 
 /// What a character weighs when it is given an impulse.
 const CHARACTER_MASS_KG: f64 = 80.0;

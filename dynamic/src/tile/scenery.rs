@@ -13,8 +13,8 @@ use rapier3d::prelude::RigidBodyHandle;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Tile;
+use crate::body::def::Form;
 use crate::context::Context;
-use crate::form::Form;
 use crate::tiling::Patch;
 
 /// Solid scenery that fills nearly the same box as this many others adds cost and blocks nothing more.

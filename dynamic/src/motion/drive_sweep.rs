@@ -7,8 +7,8 @@ use dee_model::space::{Pose, Vector};
 use dee_model::time::TICK_SECONDS;
 use rustc_hash::FxHashSet;
 
+use crate::body::def::Form;
 use crate::body::displacement_m;
-use crate::form::Form;
 use crate::tiling::swept;
 
 /// A body whose contact's normal is at least this near to straight up is carried, and is no obstacle.

@@ -5,7 +5,7 @@ use dee_model::catalog::World;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
 
-use crate::form::Form;
+use crate::body::def::Form;
 use crate::tiling::swept;
 
 /// What does not give way.

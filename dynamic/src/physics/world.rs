@@ -9,9 +9,9 @@ use dee_model::time::TICK_SECONDS;
 use rapier3d::prelude as rapier;
 use rapier3d::prelude::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle, RigidBodyType};
 
+use super::fast_spin::Withheld;
 use crate::body::State;
-use crate::form::Form;
-use crate::rolling::Withheld;
+use crate::body::def::Form;
 
 /// Stiffer than rapier's 30 Hz, at which ten stacked boxes sink 23 mm. The damping is raised with it, since two
 /// sites that solve a stiff stack in different orders keep it swaying.

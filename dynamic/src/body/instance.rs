@@ -14,8 +14,8 @@ use dee_model::time::{TICK_SECONDS, Tick, Time};
 use rapier3d::prelude::RigidBodyHandle;
 use smallvec::SmallVec;
 
-use crate::form::Form;
-use crate::pilot::Pilot;
+use crate::body::controller::Pilot;
+use crate::body::def::Form;
 use crate::tiling::{Patch, swept};
 
 /// A body is slow while no point of it moves faster than this.

@@ -14,7 +14,7 @@ use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 use smallvec::SmallVec;
 
-use crate::trust::Claims;
+use crate::body::trusted_movement::Claims;
 
 /// With more inputs waiting than this, a character catches up.
 const JITTER_INPUTS: usize = 2 * TICKS_PER_ROUND as usize;

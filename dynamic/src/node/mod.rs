@@ -1,5 +1,8 @@
 //! A dynamic node: messages in, tiles stepped on the cluster clock, messages out.
 
+mod clock;
+mod publisher;
+
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
@@ -21,10 +24,10 @@ use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::weapon::SignalKind;
 
-use crate::clock::Clock;
+use self::clock::Clock;
+use self::publisher::Publisher;
+use crate::body::def::Forms;
 use crate::context::Context;
-use crate::form::Forms;
-use crate::publish::Publisher;
 use crate::tile::Tile;
 
 /// How often a node with anything awake reports its work, and at most how often it looks for quiet zones.

@@ -1,0 +1,4 @@
+mod fast_spin;
+mod world;
+
+pub(crate) use world::Physics;
