@@ -1,4 +1,4 @@
-//! How zones group into tiles, and rectangles of zones.
+//! How zones group into tiles, rectangles of zones, and the margins along their borders.
 
 use dee_cluster_protocol::border::TileId;
 use dee_model::catalog::World;
@@ -7,6 +7,13 @@ use dee_model::space::{Bounds, Vector};
 
 /// In 32 bits a slow body's speed is 2.5% out at 1 km from the centre, so a tile is about half that across.
 const TILE_M: f64 = 512.0;
+/// Within this distance of a site's zones a ghost is simulated, with its owner's mass.
+pub(crate) const GHOST_NEAR_M: f64 = 2.0;
+/// Within this distance it is kinematic, and holds up the simulated ones.
+pub(crate) const GHOST_FAR_M: f64 = 3.75;
+/// A ghost stays as it is for this much further, so that it does not come and go.
+pub(crate) const GHOST_HYSTERESIS_M: f64 = 0.5;
+pub(crate) const GHOST_KEEP_M: f64 = GHOST_FAR_M + GHOST_HYSTERESIS_M;
 
 fn zones_across(world: &World) -> i32 {
     ((TILE_M / world.zone_size).round() as i32).max(1)
@@ -44,13 +51,13 @@ pub(crate) fn swept(bounds: &Bounds, travel: Vector) -> Bounds {
 
 /// The rectangle of zones under a box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Patch {
+pub(crate) struct ZoneRect {
     world: WorldId,
     min: (i32, i32),
     max: (i32, i32),
 }
 
-impl Patch {
+impl ZoneRect {
     #[inline]
     pub(crate) fn under(world: &World, bounds: &Bounds) -> Self {
         // Not `floor`, which is a library call on the baseline x86-64.

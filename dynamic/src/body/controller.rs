@@ -1,10 +1,10 @@
-//! A character's numbered inputs, and how many of them it may use in a tick.
+//! A character's queue of numbered inputs, and how many of them it may use in a tick.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
-use dee_cluster_protocol::message::InputRun;
-use dee_cluster_protocol::message::Violation;
-use dee_cluster_protocol::record::FallDelay;
+use dee_cluster_protocol::message::{InputRun, Violation};
+use dee_cluster_protocol::record::{FallDelay, KindState};
 use dee_geometry::Character;
 use dee_model::catalog::World;
 use dee_model::ids::{EntityId, NodeId};
@@ -14,7 +14,7 @@ use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 use smallvec::SmallVec;
 
-use crate::body::trusted_movement::Claims;
+use super::trusted_movement::MoveClaims;
 
 /// With more inputs waiting than this, a character catches up.
 const JITTER_INPUTS: usize = 2 * TICKS_PER_ROUND as usize;
@@ -26,9 +26,12 @@ const BANKED_TICKS: u64 = 30;
 const LONGEST_OUTAGE_TICKS: u64 = MAX_UNAPPLIED_INPUTS as u64;
 /// How long a character in mid-stride waits for its next input before it is stepped without one. In the air
 /// it waits this long in all, so that holding inputs back does not slow a fall.
-const PATIENCE_TICKS: u8 = 15;
+const INPUT_WAIT_TICKS: u8 = 15;
 
-pub(crate) struct Pilot {
+/// How long a client may go on firing a weapon that has changed, gone or run out before that is a violation.
+pub(crate) const WEAPON_GRACE: Duration = Duration::from_secs(3);
+
+pub(crate) struct CharacterController {
     pub(crate) character: Character,
     pub(crate) walker: Walker,
     pub(crate) applied: InputNumber,
@@ -36,28 +39,28 @@ pub(crate) struct Pilot {
     pub(crate) support: Option<EntityId>,
     /// The gateways that have asked to steer it. A late run can come from one that its player has left.
     pub(crate) gateways: SmallVec<[NodeId; 2]>,
-    /// What they last heard.
-    pub(crate) told: Option<Steering>,
+    /// What those gateways were last sent.
+    pub(crate) published: Option<Steering>,
     /// Ticks for which nothing has changed.
     pub(crate) still_ticks: u32,
-    /// Whether they have heard of its present weapon.
-    pub(crate) weapon_told: bool,
-    /// What its client has been caught at, until they hear of it.
-    pub(crate) caught: Option<Violation>,
+    /// Whether they have been sent its present weapon.
+    pub(crate) weapon_published: bool,
+    /// Cheating by its client that they have yet to be told of.
+    pub(crate) violation: Option<Violation>,
     /// When its client says that it last fired.
     pub(crate) last_seen: Time,
-    /// Until when its client may not know what it is armed with.
+    /// Until then bad shots are not violations, since its client may not know that its weapon has changed.
     pub(crate) lenient_until: Time,
-    pub(crate) claims: Claims,
+    pub(crate) claims: MoveClaims,
     inputs: VecDeque<Input>,
-    /// The tick up to which its steps have been paid for.
+    /// Each step uses up one tick. This is the last tick used.
     pub(crate) spent: Tick,
-    /// Ticks that it will yet wait for an input.
-    patience: u8,
+    /// How many more ticks it will wait for an input.
+    wait_ticks: u8,
     pub(crate) fall: FallDelay,
 }
 
-impl Pilot {
+impl CharacterController {
     pub(crate) fn new(character: Character, walker: Walker, applied: InputNumber) -> Self {
         Self {
             character,
@@ -65,16 +68,16 @@ impl Pilot {
             applied,
             support: None,
             gateways: SmallVec::new(),
-            told: None,
+            published: None,
             still_ticks: 0,
-            weapon_told: false,
-            caught: None,
+            weapon_published: false,
+            violation: None,
             last_seen: Time::default(),
             lenient_until: Time::default(),
-            claims: Claims::default(),
+            claims: MoveClaims::default(),
             inputs: VecDeque::new(),
             spent: Tick::default(),
-            patience: 0,
+            wait_ticks: 0,
             fall: FallDelay::default(),
         }
     }
@@ -82,7 +85,7 @@ impl Pilot {
     /// Prepares for the gateway to send again what the last owner had not applied.
     pub(crate) fn take_over(&mut self, spent: Tick, fall: FallDelay) {
         (self.spent, self.fall) = (spent, fall);
-        self.patience = PATIENCE_TICKS;
+        self.wait_ticks = INPUT_WAIT_TICKS;
     }
 
     /// Takes those inputs of a run that come next. A run that would leave a gap is ignored.
@@ -91,9 +94,9 @@ impl Pilot {
         let fresh = !self.gateways.contains(&gateway);
         self.gateways.extend(fresh.then_some(gateway));
         let asked = fresh || run.inputs.is_empty();
-        self.weapon_told &= !asked;
+        self.weapon_published &= !asked;
         if asked || known.is_err() {
-            self.told = None;
+            self.published = None;
         }
         if let Ok(known) = known {
             let room = MAX_UNAPPLIED_INPUTS - self.inputs.len();
@@ -119,7 +122,7 @@ impl Pilot {
     pub(crate) fn discard_inputs(&mut self) {
         self.applied = self.applied.plus(self.inputs.len());
         self.inputs.clear();
-        self.claims = Claims::default();
+        self.claims = MoveClaims::default();
     }
 
     /// The next input to step by in this tick, after `taken` others, and whether it is one of the client's.
@@ -130,7 +133,7 @@ impl Pilot {
             self.fall = FallDelay::default();
         }
         if self.inputs.is_empty() {
-            return self.steps_unbidden(taken, falling).then(|| (Input::default(), false));
+            return self.steps_without_input(taken, falling).then(|| (Input::default(), false));
         }
         let wanted = taken == 0 || (taken < MAX_STEPS_PER_TICK && self.inputs.len() > JITTER_INPUTS);
         if !wanted || self.spent >= tick {
@@ -139,7 +142,7 @@ impl Pilot {
         let bank = if tick.since(self.spent) > LONGEST_OUTAGE_TICKS { TICKS_PER_ROUND } else { BANKED_TICKS };
         self.spent = self.spent.max(Tick(tick.0.saturating_sub(bank))) + 1;
         self.applied = self.applied.plus(1);
-        self.patience = PATIENCE_TICKS;
+        self.wait_ticks = INPUT_WAIT_TICKS;
         self.fall.ticks = self.fall.ticks.saturating_sub(u8::from(taken > 0));
         Some((self.inputs.pop_front()?, true))
     }
@@ -148,23 +151,32 @@ impl Pilot {
     ///
     /// An input that is merely late is waited for, so that its client's prediction holds. Once a fall is too far
     /// behind the clock, it makes up the ticks that it has lost and waits no more until it ends.
-    fn steps_unbidden(&mut self, taken: usize, falling: bool) -> bool {
+    fn steps_without_input(&mut self, taken: usize, falling: bool) -> bool {
         let fall = &mut self.fall;
         if taken > 0 {
             let makes_up = fall.overdue && fall.ticks > 0 && taken < MAX_STEPS_PER_TICK;
             fall.ticks -= u8::from(makes_up);
             return makes_up;
         }
-        self.patience = self.patience.saturating_sub(1);
-        fall.overdue |= fall.ticks >= PATIENCE_TICKS - 1 || (self.patience == 0 && fall.ticks > 0);
-        let steps = self.patience == 0 || fall.overdue;
+        self.wait_ticks = self.wait_ticks.saturating_sub(1);
+        fall.overdue |= fall.ticks >= INPUT_WAIT_TICKS - 1 || (self.wait_ticks == 0 && fall.ticks > 0);
+        let steps = self.wait_ticks == 0 || fall.overdue;
         fall.ticks += u8::from(falling && !steps);
         steps
     }
 
     /// A client stops sending once an idle input leaves it where it was, so no more is waited for.
     pub(crate) fn came_to_rest(&mut self) {
-        self.patience = 0;
+        self.wait_ticks = 0;
+    }
+
+    /// The part of its state that is stored in its body's record.
+    pub(crate) fn kind_state(&self) -> KindState {
+        KindState::Character {
+            input: self.applied,
+            momentum: self.walker.momentum,
+            grounded: self.walker.grounded,
+        }
     }
 
     pub(crate) fn steering(&self) -> Steering {

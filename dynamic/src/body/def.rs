@@ -1,4 +1,4 @@
-//! Entity types made ready for the physics.
+//! Entity types prepared for the physics.
 
 use std::sync::Arc;
 
@@ -9,8 +9,8 @@ use dee_model::space::{Bounds, Pose, Rotation};
 use rapier3d::prelude::SharedShape;
 use rustc_hash::FxHashMap;
 
-/// A dynamic representative, with one body's own settings applied.
-pub(crate) struct Form {
+/// A body's definition: its type's dynamic representative, with the body's own settings applied.
+pub(crate) struct BodyDef {
     pub(crate) dynamic: Dynamic,
     pub(crate) category: Category,
     pub(crate) interest: Interest,
@@ -18,7 +18,7 @@ pub(crate) struct Form {
     pub(crate) collider: SharedShape,
 }
 
-impl Form {
+impl BodyDef {
     fn new(entity_type: &EntityType) -> Option<Self> {
         let dynamic = entity_type.dynamic.clone()?;
         Some(Self {
@@ -77,46 +77,46 @@ impl Form {
     }
 }
 
-/// The forms of one content version.
+/// The definitions of one content version.
 #[derive(Default)]
-pub(crate) struct Forms {
-    types: FxHashMap<TypeId, Arc<Form>>,
+pub(crate) struct BodyDefs {
+    types: FxHashMap<TypeId, Arc<BodyDef>>,
     /// The furthest that any movable body reaches from its position, and so from the zone that it is in.
     pub(crate) longest_reach_m: f64,
     /// Whether any class handles `on_contact`.
     pub(crate) contacts_matter: bool,
 }
 
-impl Forms {
+impl BodyDefs {
     pub(crate) fn new(catalog: &Catalog) -> Self {
-        let forms = catalog.types.iter().filter_map(|(id, ty)| Some((*id, Arc::new(Form::new(ty)?))));
-        let types: FxHashMap<_, _> = forms.collect();
-        let movable = types.values().filter(|form| !form.is_scenery());
+        let defs = catalog.types.iter().filter_map(|(id, ty)| Some((*id, Arc::new(BodyDef::new(ty)?))));
+        let types: FxHashMap<_, _> = defs.collect();
+        let movable = types.values().filter(|def| !def.is_scenery());
         Self {
-            longest_reach_m: movable.map(|form| form.solid.reach_m()).fold(0.0, f64::max),
-            contacts_matter: types.values().any(|form| form.interest.contact),
+            longest_reach_m: movable.map(|def| def.solid.reach_m()).fold(0.0, f64::max),
+            contacts_matter: types.values().any(|def| def.interest.contact),
             types,
         }
     }
 
-    /// Nothing, for a type with no dynamic representative.
-    pub(crate) fn get(&self, entity_type: TypeId, overrides: &[Setting]) -> Option<Arc<Form>> {
-        let form = self.types.get(&entity_type)?;
+    /// `None` for a type with no dynamic representative.
+    pub(crate) fn get(&self, entity_type: TypeId, overrides: &[Setting]) -> Option<Arc<BodyDef>> {
+        let def = self.types.get(&entity_type)?;
         if overrides.is_empty() {
-            return Some(form.clone());
+            return Some(def.clone());
         }
-        let dynamic = form.dynamic.with(overrides);
-        Some(Arc::new(Form {
+        let dynamic = def.dynamic.with(overrides);
+        Some(Arc::new(BodyDef {
             category: Category::of(&dynamic.kind),
-            interest: form.interest,
-            solid: form.solid.clone(),
-            collider: form.collider.clone(),
+            interest: def.interest,
+            solid: def.solid.clone(),
+            collider: def.collider.clone(),
             dynamic,
         }))
     }
 
-    /// The form of a body that is not scenery.
-    pub(crate) fn movable(&self, entity_type: TypeId, overrides: &[Setting]) -> Option<Arc<Form>> {
-        self.get(entity_type, overrides).filter(|form| !form.is_scenery())
+    /// The definition of a body that is not scenery.
+    pub(crate) fn movable(&self, entity_type: TypeId, overrides: &[Setting]) -> Option<Arc<BodyDef>> {
+        self.get(entity_type, overrides).filter(|def| !def.is_scenery())
     }
 }

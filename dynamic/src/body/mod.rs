@@ -1,6 +1,15 @@
-pub(crate) mod controller;
-pub(crate) mod def;
-mod instance;
-pub(crate) mod trusted_movement;
+//! The data of one body. Nothing here knows of other bodies.
 
-pub(crate) use instance::*;
+mod controller;
+mod def;
+mod ghost;
+mod instance;
+mod state;
+mod trusted_movement;
+
+pub(crate) use controller::{CharacterController, WEAPON_GRACE};
+pub(crate) use def::{BodyDef, BodyDefs};
+pub(crate) use ghost::{Ghost, HISTORY_TICKS};
+pub(crate) use instance::{Body, GhostHolder, push_event};
+pub(crate) use state::{BodyState, displacement_m, out_of_bounds};
+pub(crate) use trusted_movement::{InputHandling, is_plausible};

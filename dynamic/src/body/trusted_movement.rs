@@ -1,7 +1,7 @@
-//! Trusted movement: taking a client's word for where its inputs lead, and checking a random sample.
+//! Trusted movement: accepting a client's claim of where its inputs lead, and checking a random sample.
 //!
-//! A claim saves only the sweeps. Its inputs are still used one a tick, and it is neither taken nor held
-//! against the client while the zone may know something that the client did not.
+//! A claim saves only the sweeps. Its inputs are still used one a tick, and it is neither accepted nor counted
+//! as cheating while the zone may know something that the client did not.
 
 use std::collections::VecDeque;
 
@@ -12,36 +12,35 @@ use dee_model::space::Vector;
 use dee_model::time::TICK_SECONDS;
 
 /// A checked claim that is further out than this is false. An honest one is within a few millimetres.
-const FALSE_M: f64 = 0.05;
-const FALSE_M_S: f64 = 0.5;
+const TOLERANCE_M: f64 = 0.05;
+const TOLERANCE_M_S: f64 = 0.5;
 /// What steps and slopes can add to the distance that a character walks.
-const CLIMB: f64 = 1.6;
+const CLIMB_FACTOR: f64 = 1.6;
 
 /// What to do with the next input.
-pub(crate) enum Course {
+pub(crate) enum InputHandling {
     /// Give it to the movement function.
-    Walk,
+    Simulate,
     /// Go straight toward this state, which is so many inputs away.
-    Glide(Walker, usize),
+    Interpolate(Walker, usize),
 }
 
-/// One character's claims.
-pub(crate) struct Claims {
+pub(crate) struct MoveClaims {
     /// States, each with the number of the input that is said to lead to it.
     waiting: VecDeque<(InputNumber, Walker)>,
     /// Whether the first is being taken on trust, once that has been decided.
-    taken: Option<bool>,
+    trusted: Option<bool>,
     /// Inputs to apply before the client must have heard of the last thing that moved it.
-    doubt: usize,
+    suspended_inputs: usize,
 }
 
-impl Default for Claims {
+impl Default for MoveClaims {
     fn default() -> Self {
-        Self { waiting: VecDeque::new(), taken: None, doubt: MAX_UNAPPLIED_INPUTS }
+        Self { waiting: VecDeque::new(), trusted: None, suspended_inputs: MAX_UNAPPLIED_INPUTS }
     }
 }
 
-impl Claims {
+impl MoveClaims {
     pub(crate) fn add(&mut self, last: InputNumber, claim: Walker) {
         self.waiting.push_back((last, claim));
     }
@@ -51,39 +50,39 @@ impl Claims {
         self.waiting.is_empty()
     }
 
-    /// Something that the client could not foresee has moved the character, or is near enough to.
-    pub(crate) fn doubt(&mut self) {
-        (self.doubt, self.taken) = (MAX_UNAPPLIED_INPUTS, None);
+    /// Ignores claims for a while, since something that the client could not predict has moved the character, or may.
+    pub(crate) fn suspend(&mut self) {
+        (self.suspended_inputs, self.trusted) = (MAX_UNAPPLIED_INPUTS, None);
     }
 
-    /// How to apply the input of this number. `spared` says whether a claim so many inputs away goes unchecked.
-    pub(crate) fn course(
+    /// How to apply the input of this number. `unchecked` says whether a claim so many inputs away goes unchecked.
+    pub(crate) fn handling(
         &mut self,
         number: InputNumber,
-        spared: impl FnOnce(&Walker, usize) -> bool,
-    ) -> Course {
-        let Some(&(last, claim)) = self.waiting.front().filter(|_| self.doubt == 0) else {
-            return Course::Walk;
+        unchecked: impl FnOnce(&Walker, usize) -> bool,
+    ) -> InputHandling {
+        let Some(&(last, claim)) = self.waiting.front().filter(|_| self.suspended_inputs == 0) else {
+            return InputHandling::Simulate;
         };
         let inputs = last.after(number).unsigned_abs() + 1;
-        match *self.taken.get_or_insert_with(|| spared(&claim, inputs)) {
-            true => Course::Glide(claim, inputs),
-            false => Course::Walk,
+        match *self.trusted.get_or_insert_with(|| unchecked(&claim, inputs)) {
+            true => InputHandling::Interpolate(claim, inputs),
+            false => InputHandling::Simulate,
         }
     }
 
     /// Notes where the input of this number has led, and says whether that shows a claim to be false.
     #[inline]
     pub(crate) fn refutes(&mut self, number: InputNumber, actual: &Walker) -> bool {
-        self.doubt = self.doubt.saturating_sub(1);
+        self.suspended_inputs = self.suspended_inputs.saturating_sub(1);
         let Some((_, claim)) = self.waiting.pop_front_if(|(last, _)| last.after(number) <= 0) else {
             return false;
         };
-        let agrees = (claim.position - actual.position).norm() <= FALSE_M
-            && (claim.momentum - actual.momentum).norm() <= FALSE_M_S;
-        let refuted = self.taken.take() == Some(false) && !agrees;
+        let agrees = (claim.position - actual.position).norm() <= TOLERANCE_M
+            && (claim.momentum - actual.momentum).norm() <= TOLERANCE_M_S;
+        let refuted = self.trusted.take() == Some(false) && !agrees;
         if refuted {
-            self.doubt();
+            self.suspend();
         }
         refuted
     }
@@ -102,8 +101,8 @@ pub(crate) fn is_plausible(
     let (moved, gained) = (to.position - from.position, world.gravity * seconds);
     let knock = level(from.momentum) + level(gained);
     let rise = from.momentum.y.abs().max(jump) + gained.y.abs();
-    level(moved) <= (speed + knock) * seconds + FALSE_M
-        && moved.y.abs() <= (rise + (speed + knock) * CLIMB) * seconds + dee_geometry::STEP_HEIGHT_M
-        && level(to.momentum) <= knock + FALSE_M
-        && to.momentum.y.abs() <= rise + FALSE_M
+    level(moved) <= (speed + knock) * seconds + TOLERANCE_M
+        && moved.y.abs() <= (rise + (speed + knock) * CLIMB_FACTOR) * seconds + dee_geometry::STEP_HEIGHT_M
+        && level(to.momentum) <= knock + TOLERANCE_M
+        && to.momentum.y.abs() <= rise + TOLERANCE_M
 }

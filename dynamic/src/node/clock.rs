@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use dee_model::time::{Tick, Time};
 
+use crate::context::NodeContext;
+
 /// How far into a tick a node waits for its neighbours. It is under a tick, so that delay cannot add up.
 const WAIT_FOR_NEIGHBOURS: Duration = Duration::from_millis(10);
 /// A node that is further behind than this gives those ticks up, so that its zones run in slow motion.
@@ -12,25 +14,48 @@ const MAX_CATCH_UP_TICKS: u64 = 6;
 const OVERLOAD_MEMORY: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
-pub(crate) struct Clock {
+pub(crate) struct StepClock {
     /// Whether there is anything to step.
-    pub(crate) running: bool,
-    pub(crate) steps: u64,
+    running: bool,
+    steps: u64,
     last_step: Time,
     /// The last two times that ticks were given up, latest first. Once may be no more than a hiccup.
     skips: [Option<Time>; 2],
 }
 
-impl Clock {
-    /// The tick that an idle node starts from. It can go back a little, to that of a neighbour's late news.
-    pub(crate) fn resume(now: Time, next: Tick, news: Option<Tick>) -> Tick {
+impl StepClock {
+    pub(crate) fn set_running(&mut self, running: bool) {
+        self.running = running;
+    }
+
+    pub(crate) fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// The tick to step next, which is later than `cx.tick` if the node has been idle or has fallen behind.
+    /// `earliest_unread` gives the earliest tick that a neighbour's unread message is for.
+    pub(crate) fn next_tick(
+        &mut self,
+        cx: &NodeContext,
+        earliest_unread: impl FnOnce() -> Option<Tick>,
+    ) -> Tick {
+        match (self.running, cx.paced) {
+            (true, true) => self.skip(cx.now, cx.tick),
+            (true, false) => cx.tick,
+            (false, true) => Self::resume(cx.now, cx.tick, earliest_unread()),
+            (false, false) => cx.tick.max(earliest_unread().unwrap_or_default()),
+        }
+    }
+
+    /// The tick that an idle node starts from. It can go back a little, to that of a neighbour's late message.
+    fn resume(now: Time, next: Tick, news: Option<Tick>) -> Tick {
         let coming = now.tick() + 1;
         let wanted = news.filter(|news| coming.since(*news) <= MAX_CATCH_UP_TICKS / 2);
         next.max(wanted.map_or(coming, |news| news.min(coming)))
     }
 
     /// The tick to step instead of `next`, if the node is too far behind.
-    pub(crate) fn skip(&mut self, now: Time, next: Tick) -> Tick {
+    fn skip(&mut self, now: Time, next: Tick) -> Tick {
         if now.tick().since(next) <= MAX_CATCH_UP_TICKS {
             return next;
         }
@@ -38,9 +63,14 @@ impl Clock {
         now.tick()
     }
 
-    /// When `next` is stepped.
-    pub(crate) fn due(&self, next: Tick, waiting: bool) -> Time {
-        if waiting { next.start().max(self.last_step) + WAIT_FOR_NEIGHBOURS } else { next.start() }
+    /// When the next tick can be stepped. `None` if the node is idle, or is `waiting` for a neighbour without limit.
+    pub(crate) fn step_due(&self, cx: &NodeContext, waiting: bool) -> Option<Time> {
+        match (self.running, cx.paced) {
+            (false, _) => None,
+            (true, true) if waiting => Some(cx.tick.start().max(self.last_step) + WAIT_FOR_NEIGHBOURS),
+            (true, true) => Some(cx.tick.start()),
+            (true, false) => (!waiting).then_some(cx.now),
+        }
     }
 
     pub(crate) fn stepped(&mut self, now: Time) {

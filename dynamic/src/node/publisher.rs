@@ -1,9 +1,8 @@
-//! What gateways are told at the end of a round: only what they could not have worked out.
+//! What gateways are sent at the end of a round: only what they could not have extrapolated.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use dee_cluster_protocol::border::TileId;
 use dee_cluster_protocol::message::{Appearance, Departure, ToGateway, ZoneState};
 use dee_cluster_protocol::record::Scenery;
 use dee_cluster_protocol::role::Outbox;
@@ -15,13 +14,14 @@ use dee_model::weapon::{Signal, SignalKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::tiles::Tiles;
 use crate::body::Body;
-use crate::context::Context;
-use crate::tile::Tile;
-use crate::tiling::Patch;
+use crate::context::NodeContext;
+use crate::tiling::ZoneRect;
 
+/// What one gateway watches, what it has been sent, and what it will be sent next.
 #[derive(Default)]
-struct Gateway {
+struct Subscriber {
     watched: BTreeSet<ZoneId>,
     bodies: FxHashSet<EntityId>,
     scenery: FxHashMap<EntityId, Scenery>,
@@ -30,13 +30,13 @@ struct Gateway {
 
 #[derive(Default)]
 pub(crate) struct Publisher {
-    gateways: BTreeMap<NodeId, Gateway>,
+    gateways: BTreeMap<NodeId, Subscriber>,
     /// The gateways that watch each zone.
-    pub(crate) watchers: FxHashMap<ZoneId, Vec<NodeId>>,
+    watchers: FxHashMap<ZoneId, Vec<NodeId>>,
 }
 
 impl Publisher {
-    /// Sets what a gateway watches, and gives the zones for which that has changed.
+    /// Sets what a gateway watches, and returns the zones for which that has changed.
     pub(crate) fn watch(&mut self, node: NodeId, zones: BTreeSet<ZoneId>) -> Vec<ZoneId> {
         let gateway = self.gateways.entry(node).or_default();
         let changed: Vec<_> = gateway.watched.symmetric_difference(&zones).copied().collect();
@@ -52,20 +52,23 @@ impl Publisher {
         changed
     }
 
-    pub(crate) fn greet(&mut self, node: NodeId) {
+    pub(crate) fn is_watched(&self, zone: ZoneId) -> bool {
+        self.watchers.contains_key(&zone)
+    }
+
+    pub(crate) fn add_gateway(&mut self, node: NodeId) {
         self.gateways.entry(node).or_default();
     }
 
-    pub(crate) fn forget(&mut self, node: NodeId) -> Vec<ZoneId> {
+    pub(crate) fn remove_gateway(&mut self, node: NodeId) -> Vec<ZoneId> {
         let changed = self.watch(node, BTreeSet::new());
         self.gateways.remove(&node);
         changed
     }
 
-    pub(crate) fn publish(&mut self, cx: &mut Context, tiles: &mut BTreeMap<TileId, Tile>, out: &mut Outbox) {
+    pub(crate) fn publish(&mut self, cx: &mut NodeContext, tiles: &mut Tiles, out: &mut Outbox) {
         for (entity, departure) in take(&mut cx.departed) {
-            let tile = cx.homes.get(&entity).and_then(|tile| tiles.get(tile));
-            if tile.and_then(|tile| tile.bodies.get(&entity)).is_none_or(|body| !body.is_owned()) {
+            if tiles.owner(cx, entity).and_then(|tile| tile.scene().bodies.owned(entity)).is_none() {
                 for gateway in self.gateways.values_mut() {
                     if gateway.bodies.remove(&entity) {
                         gateway.news.vanished.push((entity, departure));
@@ -73,21 +76,14 @@ impl Publisher {
                 }
             }
         }
-        for (entity, departure) in take(&mut cx.scenery_news) {
+        for (entity, departure) in take(&mut cx.changed_scenery) {
             self.publish_scenery(cx, tiles, entity, departure);
         }
-        for tile in tiles.values_mut() {
-            for entity in take(&mut tile.unpublished) {
-                let Some(body) = tile.bodies.get_mut(&entity) else { continue };
-                body.pending.publish = false;
-                if body.is_owned() {
-                    self.publish_body(cx, Patch::under(&tile.world, &body.bounds), body);
-                    if !self.publish_steering(cx.last_tick(), body) {
-                        body.pending.publish = true;
-                        tile.unpublished.push(entity);
-                    }
-                }
-            }
+        for tile in tiles.iter_mut() {
+            tile.drain_unpublished(|world, body| {
+                self.publish_body(cx, ZoneRect::under(world, &body.bounds), body);
+                self.publish_steering(cx.last_tick(), body)
+            });
         }
         for signal in take(&mut cx.signals) {
             self.publish_signal(cx, &signal);
@@ -107,12 +103,12 @@ impl Publisher {
         }
     }
 
-    fn publish_signal(&mut self, cx: &Context, signal: &Signal) {
+    fn publish_signal(&mut self, cx: &NodeContext, signal: &Signal) {
         let Some(world) = cx.catalog.world(signal.world) else { return };
         // A noise that carries further than anyone sees is for gateways that do not watch its zone, too.
         let loud = matches!(signal.kind, SignalKind::Noise(_, metres) if metres > world.view_distance);
         // A body that has yet to be handed off may be just over the border.
-        let place = Patch::under(&world, &Bounds::point(signal.position).grown(1.0));
+        let place = ZoneRect::under(&world, &Bounds::point(signal.position).grown(1.0));
         for gateway in self.gateways.values_mut() {
             if loud || place.zones().any(|zone| gateway.watched.contains(&zone)) {
                 gateway.news.signals.push(signal.clone());
@@ -120,12 +116,12 @@ impl Publisher {
         }
     }
 
-    fn publish_body(&mut self, cx: &Context, patch: Patch, body: &mut Body) {
+    fn publish_body(&mut self, cx: &NodeContext, rect: ZoneRect, body: &mut Body) {
         let mut audience = SmallVec::<[NodeId; 4]>::new();
-        for zone in patch.zones().chain((!patch.contains(body.zone)).then_some(body.zone)) {
+        for zone in rect.zones().chain((!rect.contains(body.zone)).then_some(body.zone)) {
             audience.extend(self.watchers.get(&zone).into_iter().flatten().copied());
         }
-        if cx.map.get(&body.zone) != Some(&cx.me) {
+        if cx.zone_map.get(&body.zone) != Some(&cx.me) {
             // Gateways have turned to its zone's new node, which is not yet ready to take it.
             let following =
                 self.gateways.iter().filter(|(_, gateway)| gateway.bodies.contains(&body.record.entity));
@@ -137,7 +133,7 @@ impl Publisher {
             (motion.velocity, motion.spin) = (record.velocity, record.spin);
         }
         let newcomers = audience.iter().any(|node| !self.gateways[node].bodies.contains(&record.entity));
-        let misled = |published: Motion| published.misleads(&motion, body.form.solid.reach_m());
+        let misled = |published: Motion| published.misleads(&motion, body.def.solid.reach_m());
         let news = !audience.is_empty() && (renewed || newcomers || body.published.is_none_or(misled));
         if news {
             body.published = Some(motion.quantised());
@@ -164,37 +160,31 @@ impl Publisher {
 
     /// A moving character's steering goes every second round. False if this one must wait for the next.
     fn publish_steering(&mut self, tick: Tick, body: &mut Body) -> bool {
-        let Some(pilot) = &mut body.pilot else { return true };
-        let (entity, steering) = (body.record.entity, pilot.steering());
-        let stopped = body.record.velocity == Vector::zeros() && !pilot.has_inputs();
-        let due = pilot.told.is_none() || stopped || (tick.0 / TICKS_PER_ROUND) % 2 == entity.0 % 2;
-        let news = (due && pilot.told != Some(steering)).then_some((entity, steering));
-        let rearmed = !std::mem::replace(&mut pilot.weapon_told, true);
-        let caught = pilot.caught.take().map(|violation| (entity, violation));
-        pilot.gateways.retain(|node| {
+        let Some(controller) = &mut body.controller else { return true };
+        let (entity, steering) = (body.record.entity, controller.steering());
+        let stopped = body.record.velocity == Vector::zeros() && !controller.has_inputs();
+        let due = controller.published.is_none() || stopped || (tick.0 / TICKS_PER_ROUND) % 2 == entity.0 % 2;
+        let news = (due && controller.published != Some(steering)).then_some((entity, steering));
+        let rearmed = !std::mem::replace(&mut controller.weapon_published, true);
+        let caught = controller.violation.take().map(|violation| (entity, violation));
+        controller.gateways.retain(|node| {
             let Some(gateway) = self.gateways.get_mut(node) else { return false };
             gateway.news.steering.extend(news);
             gateway.news.armed.extend(rearmed.then(|| (entity, body.record.weapon.as_deref().cloned())));
             gateway.news.caught.extend(caught);
             true
         });
-        if due || pilot.gateways.is_empty() {
-            pilot.told = Some(steering);
+        if due || controller.gateways.is_empty() {
+            controller.published = Some(steering);
         }
-        pilot.told == Some(steering)
+        controller.published == Some(steering)
     }
 
-    fn publish_scenery(
-        &mut self,
-        cx: &Context,
-        tiles: &BTreeMap<TileId, Tile>,
-        entity: EntityId,
-        why: Departure,
-    ) {
+    fn publish_scenery(&mut self, cx: &NodeContext, tiles: &Tiles, entity: EntityId, why: Departure) {
         for gateway in self.gateways.values_mut() {
-            let offered = tiles.values().find_map(|tile| {
-                let copy = tile.scenery.get(entity)?;
-                let zones = tile.zones.within(Patch::under(&tile.world, &copy.bounds));
+            let offered = tiles.iter().find_map(|tile| {
+                let copy = tile.scene().scenery.get(entity)?;
+                let zones = tile.zones().within(ZoneRect::under(&tile.scene().world, &copy.bounds));
                 zones.iter().any(|zone| gateway.watched.contains(zone)).then_some(&copy.scenery)
             });
             match offered {
@@ -213,36 +203,6 @@ impl Publisher {
                     gateway.news.vanished.push((entity, why))
                 }
                 _ => {}
-            }
-        }
-    }
-}
-
-impl Tile {
-    /// Has everything in zones whose watchers have changed offered again.
-    pub(crate) fn republish(&mut self, cx: &mut Context, zones: &[ZoneId]) {
-        let zones: Vec<_> = zones.iter().filter(|zone| cx.tile_of(**zone) == Some(self.id())).collect();
-        for &&zone in &zones {
-            self.zones.note_activity(zone, cx.now);
-            // A gateway stops watching a zone that has moved, and should keep its scenery meanwhile.
-            let moved = cx.map.get(&zone).is_some_and(|node| *node != cx.me);
-            for entity in self.scenery.within(&self.world.zone_bounds(zone)) {
-                cx.scenery_news.entry(entity).or_insert(if moved {
-                    Departure::HandedOff
-                } else {
-                    Departure::Gone
-                });
-            }
-        }
-        for body in self
-            .bodies
-            .values_mut()
-            .filter(|body| !zones.is_empty() && body.is_owned() && !body.pending.publish)
-        {
-            let patch = Patch::under(&self.world, &body.bounds);
-            if zones.iter().any(|zone| **zone == body.zone || patch.contains(**zone)) {
-                body.pending.publish = true;
-                self.unpublished.push(body.record.entity);
             }
         }
     }

@@ -9,25 +9,25 @@ use rapier3d::prelude::{CoefficientCombineRule, PhysicsWorld, RigidBodyHandle, R
 /// A solid ball answers an impulse along its surface as a body this many times lighter would.
 const SURFACE_MOBILITY: f32 = 3.5;
 
-/// What has been taken from a ball for one step.
-pub(crate) struct Withheld {
+/// The spin and friction that have been taken from a ball for one step.
+pub(crate) struct SuspendedSpin {
     handle: RigidBodyHandle,
     radius: f32,
     spin: Vector,
     friction: f32,
 }
 
-impl Withheld {
-    /// Nothing, unless the body is a free ball.
-    pub(crate) fn from(world: &mut PhysicsWorld, handle: RigidBodyHandle) -> Option<Self> {
+impl SuspendedSpin {
+    /// `None` unless the body is a dynamic ball.
+    pub(crate) fn take(world: &mut PhysicsWorld, handle: RigidBodyHandle) -> Option<Self> {
         let body = world.bodies.get_mut(handle).filter(|body| body.is_dynamic())?;
         let collider = &mut world.colliders[body.colliders()[0]];
         let radius = collider.shape().as_ball()?.radius;
-        let withheld = Self { handle, radius, spin: body.angvel(), friction: collider.friction() };
+        let suspended = Self { handle, radius, spin: body.angvel(), friction: collider.friction() };
         body.set_angvel(Vector::ZERO, false);
         collider.set_friction(0.0);
         collider.set_friction_combine_rule(CoefficientCombineRule::Min);
-        Some(withheld)
+        Some(suspended)
     }
 
     /// Gives the ball back its spin and its friction, and turns it as far as it would have.
@@ -44,7 +44,7 @@ impl Withheld {
     }
 
     /// Applies the friction of each contact that pressed on the ball in the step.
-    pub(crate) fn rub(&self, world: &mut PhysicsWorld) {
+    pub(crate) fn apply_friction(&self, world: &mut PhysicsWorld) {
         let own = world.bodies[self.handle].colliders()[0];
         for pair in world.narrow_phase.contact_pairs_with(own).filter(|it| it.has_any_active_contact()) {
             let (other, sign) =
@@ -55,15 +55,15 @@ impl Withheld {
             let point = ball.translation() + toward * self.radius;
             let own_velocity = ball.linvel() + ball.angvel().cross(toward * self.radius);
             let slip = own_velocity - theirs.map_or(Vector::ZERO, |it| it.velocity_at_point(point));
-            let their_lightness = theirs.filter(|it| it.is_dynamic()).map_or(0.0, |it| 1.0 / it.mass());
-            let mass = 1.0 / (SURFACE_MOBILITY * (1.0 / ball.mass() + their_lightness));
+            let their_inverse_mass = theirs.filter(|it| it.is_dynamic()).map_or(0.0, |it| 1.0 / it.mass());
+            let mass = 1.0 / (SURFACE_MOBILITY * (1.0 / ball.mass() + their_inverse_mass));
             let grip = self.friction.midpoint(other.friction()) * pressure.length();
             let impulse = (-slip.reject_from_normalized(toward) * mass).clamp_length_max(grip);
             let ball = &mut world.bodies[self.handle];
             // The arm is not taken from the point, which 32 bits place too coarsely for a small ball.
             ball.apply_impulse(impulse, false);
             ball.apply_torque_impulse((toward * self.radius).cross(impulse), false);
-            if let Some(other) = other.parent().filter(|_| their_lightness > 0.0) {
+            if let Some(other) = other.parent().filter(|_| their_inverse_mass > 0.0) {
                 world.bodies[other].apply_impulse_at_point(-impulse, point, false);
             }
         }

@@ -1,3 +1,5 @@
+//! The only code that calls rapier.
+
 mod fast_spin;
 mod world;
 

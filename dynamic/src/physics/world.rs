@@ -1,4 +1,4 @@
-//! One tile's rapier world, spoken to in world coordinates.
+//! One tile's rapier world, behind an interface in 64-bit world coordinates.
 
 use dee_cluster_protocol::record::{Joint, JointKind};
 use dee_geometry::{Category, precision};
@@ -9,9 +9,8 @@ use dee_model::time::TICK_SECONDS;
 use rapier3d::prelude as rapier;
 use rapier3d::prelude::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle, RigidBodyType};
 
-use super::fast_spin::Withheld;
-use crate::body::State;
-use crate::body::def::Form;
+use super::fast_spin::SuspendedSpin;
+use crate::body::{BodyDef, BodyState};
 
 /// Stiffer than rapier's 30 Hz, at which ten stacked boxes sink 23 mm. The damping is raised with it, since two
 /// sites that solve a stiff stack in different orders keep it swaying.
@@ -42,6 +41,11 @@ impl Physics {
         physics
     }
 
+    /// The point from which rapier's 32-bit positions are measured.
+    pub(crate) fn origin(&self) -> Vector {
+        self.origin
+    }
+
     pub(crate) fn configure(&mut self, settings: &World) {
         self.world.gravity = precision::narrow(settings.gravity);
         if settings.ground && self.ground.is_none() {
@@ -53,35 +57,35 @@ impl Physics {
         }
     }
 
-    /// Adds a body that is fixed until it is freed or written.
+    /// Adds a body that is fixed until it is first written.
     ///
     /// Rapier cannot be given one that is asleep: it has no contacts yet, so it sinks when it wakes.
-    pub(crate) fn insert(&mut self, entity: EntityId, form: &Form, pose: &Pose) -> RigidBodyHandle {
-        let (mass, ccd) = match form.dynamic.kind {
+    pub(crate) fn insert(&mut self, entity: EntityId, def: &BodyDef, pose: &Pose) -> RigidBodyHandle {
+        let (mass, ccd) = match def.dynamic.kind {
             Kind::Mobile { mass, ccd } => (mass, ccd),
             _ => (0.0, false),
         };
-        let layers = form.dynamic.layers;
+        let layers = def.dynamic.layers;
         let groups = rapier::InteractionGroups::new(
             rapier::Group::from_bits_retain(1 << layers.layer),
             rapier::Group::from_bits_retain(!layers.ignores),
             rapier::InteractionTestMode::And,
         );
-        let collider = rapier::ColliderBuilder::new(form.collider.clone());
+        let collider = rapier::ColliderBuilder::new(def.collider.clone());
         // Rapier would add up a mesh's triangles to find the inertia of a mass of zero.
-        let collider = match form.category {
+        let collider = match def.category {
             Category::Mobile => collider.mass(mass as f32),
             _ => collider.mass_properties(rapier::MassProperties::default()),
         };
         let collider = collider
-            .friction(form.dynamic.friction as f32)
-            .restitution(form.dynamic.restitution as f32)
+            .friction(def.dynamic.friction as f32)
+            .restitution(def.dynamic.restitution as f32)
             .collision_groups(groups);
         let body = rapier::RigidBodyBuilder::fixed()
-            .pose(precision::narrow_pose(&form.shape_pose(pose), self.origin))
+            .pose(precision::narrow_pose(&def.shape_pose(pose), self.origin))
             .ccd_enabled(ccd)
-            .allow_fast_rotation(form.rolls())
-            .user_data(if form.category == Category::Fixed { 0 } else { u128::from(entity.0) + 1 });
+            .allow_fast_rotation(def.rolls())
+            .user_data(if def.category == Category::Fixed { 0 } else { u128::from(entity.0) + 1 });
         self.changed = true;
         self.world.insert(body, collider).0
     }
@@ -93,11 +97,11 @@ impl Physics {
 
     /// Sets a body's state, and whether forces move it. This wakes it and all that it touches.
     ///
-    /// One that is not free is kinematic, since rapier leaves a body that is made fixed in its active set.
-    pub(crate) fn write(&mut self, handle: RigidBodyHandle, state: &State, free: bool) {
+    /// One that is not simulated is kinematic, since rapier leaves a body that is made fixed in its active set.
+    pub(crate) fn write(&mut self, handle: RigidBodyHandle, state: &BodyState, simulated: bool) {
         let body = &mut self.world.bodies[handle];
         body.set_body_type(
-            if free { RigidBodyType::Dynamic } else { RigidBodyType::KinematicVelocityBased },
+            if simulated { RigidBodyType::Dynamic } else { RigidBodyType::KinematicVelocityBased },
             true,
         );
         body.set_position(precision::narrow_pose(&state.pose, self.origin), true);
@@ -107,9 +111,9 @@ impl Physics {
         self.changed = true;
     }
 
-    /// Sets whether a body is swept against moving bodies, as well as against scenery.
-    pub(crate) fn set_swept(&mut self, handle: RigidBodyHandle, swept: bool) {
-        self.world.bodies[handle].enable_ccd(swept);
+    /// Sets whether continuous collision detection covers moving bodies as well as scenery.
+    pub(crate) fn set_ccd(&mut self, handle: RigidBodyHandle, enabled: bool) {
+        self.world.bodies[handle].enable_ccd(enabled);
     }
 
     /// Has the next step treat a body as a ball that spins fast, if it is a ball.
@@ -159,33 +163,33 @@ impl Physics {
         self.changed || self.world.islands.num_active_bodies() > 0
     }
 
-    /// Steps, and gives the bodies whose state stopped being a number.
+    /// Steps, and returns the bodies whose state is no longer finite.
     pub(crate) fn step(&mut self) -> Vec<EntityId> {
         self.changed = false;
-        let balls = self.spinning.drain(..).filter_map(|handle| Withheld::from(&mut self.world, handle));
+        let balls = self.spinning.drain(..).filter_map(|handle| SuspendedSpin::take(&mut self.world, handle));
         let balls: Vec<_> = balls.collect();
         self.world.step();
         balls.iter().for_each(|ball| ball.restore(&mut self.world));
-        balls.iter().for_each(|ball| ball.rub(&mut self.world));
+        balls.iter().for_each(|ball| ball.apply_friction(&mut self.world));
         let broken = self.world.quarantine().bodies().iter();
         broken.filter_map(|handle| entity_of(self.world.bodies.get(*handle)?)).collect()
     }
 
-    /// Every body that is awake, free or not, after the number of its slot.
-    pub(crate) fn awake(&self) -> impl Iterator<Item = (usize, EntityId, State)> {
+    /// Every awake body, dynamic or kinematic, with the number of its slot in rapier.
+    pub(crate) fn awake(&self) -> impl Iterator<Item = (usize, EntityId, BodyState)> {
         self.world.islands.active_bodies().filter_map(|handle| {
             let body = &self.world.bodies[handle];
             Some((handle.into_raw_parts().0 as usize, entity_of(body)?, self.state_of(body)))
         })
     }
 
-    pub(crate) fn state(&self, handle: RigidBodyHandle) -> State {
+    pub(crate) fn state(&self, handle: RigidBodyHandle) -> BodyState {
         self.state_of(&self.world.bodies[handle])
     }
 
     #[inline]
-    fn state_of(&self, body: &rapier::RigidBody) -> State {
-        State {
+    fn state_of(&self, body: &rapier::RigidBody) -> BodyState {
+        BodyState {
             pose: precision::widen_pose(body.position(), self.origin),
             velocity: precision::widen(body.linvel()),
             spin: precision::widen(body.angvel()),
@@ -212,7 +216,7 @@ impl Physics {
     }
 
     /// Counts a body as having been slow for long enough to sleep.
-    pub(crate) fn drowse(&mut self, handle: RigidBodyHandle) {
+    pub(crate) fn allow_sleep(&mut self, handle: RigidBodyHandle) {
         let activation = self.world.bodies[handle].activation_mut();
         activation.time_since_can_sleep = activation.time_until_sleep;
     }

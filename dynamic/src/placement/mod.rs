@@ -3,7 +3,9 @@
 mod checks;
 mod free_spot;
 mod tester;
+mod verdict;
 
-pub(crate) use checks::{Doubt, Misplaced};
-pub(crate) use free_spot::{Found, Manner, Searches};
-pub(crate) use tester::{Burial, Cause, Space};
+pub(crate) use checks::{CheckReason, PositionChecks, falling_body};
+pub(crate) use free_spot::SpotFinder;
+pub(crate) use tester::{Penetration, PositionSource, PositionTester};
+pub(crate) use verdict::{Verdict, judge_place, pose_at_offset, requested_pose, resolve_anchor};

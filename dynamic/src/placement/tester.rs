@@ -1,21 +1,22 @@
-//! The questions that are asked of one position for one body.
+//! Tests of one position for one body: overlaps, support, crowding and being under the ground.
 
 use dee_geometry::{Category, Gap, Obstacle, STEP_HEIGHT_M, SpatialIndex, SweepHit, sweep_among};
 use dee_model::catalog::World;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
 
-use crate::body::def::Form;
+use crate::body::{Body, BodyDef};
+use crate::scene::Scene;
 use crate::tiling::swept;
 
-/// What does not give way.
+/// The categories that do not give way.
 const WALLS: &[Category] = &[Category::Fixed, Category::Driven];
 /// A body may overlap another by this much and still only be touching it, as resting bodies do.
 const TOUCHING_M: f64 = 0.02;
 /// A sleeping body is this near to what holds it up.
 const RESTING_M: f64 = 0.05;
 /// How far up and down the ground is looked for.
-const SIGHT_M: f64 = 2000.0;
+const MAX_PROBE_M: f64 = 2000.0;
 /// Scenery that is this wide both ways is terrain.
 const TERRAIN_M: f64 = 32.0;
 /// Scenery that is this wide both ways is a floor, though it may be a small one.
@@ -26,9 +27,9 @@ const MAX_OVERLAPS: usize = 16;
 /// or where its box would touch the boxes of this many, whatever their layers.
 const MAX_NEIGHBOURS: usize = 512;
 
-/// Why a position is in question, which decides how readily it counts as under the ground.
+/// Where a position comes from, which decides how readily it counts as under the ground.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Cause {
+pub(crate) enum PositionSource {
     /// The body has been at rest there, and is still held up.
     Resting,
     /// The body was at rest there, and what held it up has gone.
@@ -41,7 +42,7 @@ pub(crate) enum Cause {
 
 /// How a body is in or under scenery.
 #[derive(Clone, Copy)]
-pub(crate) enum Burial {
+pub(crate) enum Penetration {
     /// It is under the ground, whose surface would have it at this position.
     Under(Vector),
     /// Its centre is inside the ground, or a closed mesh.
@@ -50,44 +51,52 @@ pub(crate) enum Burial {
     Wedged,
 }
 
-/// The world as one body meets it.
+/// Tests positions for one body against the rest of a scene.
 #[derive(Clone, Copy)]
-pub(crate) struct Space<'a> {
-    pub(crate) entity: EntityId,
-    pub(crate) form: &'a Form,
-    pub(crate) rotation: Rotation,
+pub(crate) struct PositionTester<'a> {
+    entity: EntityId,
+    pub(crate) def: &'a BodyDef,
+    rotation: Rotation,
     pub(crate) world: &'a World,
-    pub(crate) index: &'a SpatialIndex,
+    index: &'a SpatialIndex,
 }
 
-impl<'a> Space<'a> {
+impl<'a> PositionTester<'a> {
+    pub(crate) fn new(scene: &'a Scene, entity: EntityId, def: &'a BodyDef, rotation: Rotation) -> Self {
+        Self { entity, def, rotation, world: &scene.world, index: &scene.index }
+    }
+
+    pub(crate) fn for_body(scene: &'a Scene, body: &'a Body) -> Self {
+        Self::new(scene, body.record.entity, &body.def, body.record.pose.rotation)
+    }
+
     fn pose(&self, position: Vector) -> Pose {
-        self.form.shape_pose(&Pose { position, rotation: self.rotation })
+        self.def.shape_pose(&Pose { position, rotation: self.rotation })
     }
 
-    pub(super) fn bounds(&self, position: Vector) -> Bounds {
-        self.form.solid.bounds(&self.pose(position))
+    pub(crate) fn bounds(&self, position: Vector) -> Bounds {
+        self.def.solid.bounds(&self.pose(position))
     }
 
-    pub(super) fn size(&self) -> Vector {
+    pub(crate) fn size(&self) -> Vector {
         size_of(&self.bounds(Vector::zeros()))
     }
 
     /// The middle of the body, which for a model need not be its position.
-    pub(super) fn centre(&self, position: Vector) -> Vector {
+    pub(crate) fn centre(&self, position: Vector) -> Vector {
         let Bounds { min, max } = self.bounds(position);
         min.lerp(&max, 0.5)
     }
 
     fn touching_m(&self) -> f64 {
-        TOUCHING_M.min(self.form.solid.thickness_m() / 4.0)
+        TOUCHING_M.min(self.def.solid.thickness_m() / 4.0)
     }
 
-    /// The other bodies of these classes that it can meet, and whose boxes overlap `bounds`.
-    fn others(&self, bounds: &Bounds, classes: &[Category]) -> Vec<(EntityId, &'a Obstacle)> {
+    /// The other bodies of these categories that it can meet, and whose boxes overlap `bounds`.
+    fn others(&self, bounds: &Bounds, categories: &[Category]) -> Vec<(EntityId, &'a Obstacle)> {
         let mut found = Vec::new();
-        self.index.visit(bounds, classes, |other, obstacle| {
-            if other != self.entity && obstacle.layers.meets(self.form.dynamic.layers) {
+        self.index.visit(bounds, categories, |other, obstacle| {
+            if other != self.entity && obstacle.layers.meets(self.def.dynamic.layers) {
                 found.push((other, obstacle));
             }
         });
@@ -95,46 +104,46 @@ impl<'a> Space<'a> {
     }
 
     fn overlap(&self, position: Vector, other: &Obstacle) -> Option<Gap> {
-        self.form.solid.gap(&self.pose(position), &other.solid, &other.pose, -self.touching_m())
+        self.def.solid.gap(&self.pose(position), &other.solid, &other.pose, -self.touching_m())
     }
 
-    /// Whether it would overlap a body of these classes.
-    pub(crate) fn overlaps(&self, position: Vector, classes: &[Category]) -> bool {
-        let others = self.others(&self.bounds(position), classes);
+    /// Whether it would overlap a body of these categories.
+    pub(crate) fn overlaps(&self, position: Vector, categories: &[Category]) -> bool {
+        let others = self.others(&self.bounds(position), categories);
         others.into_iter().any(|(_, other)| self.overlap(position, other).is_some())
     }
 
     /// Its deepest overlap with a wall.
-    pub(super) fn wall_overlap(&self, position: Vector) -> Option<Gap> {
+    pub(crate) fn wall_overlap(&self, position: Vector) -> Option<Gap> {
         let walls = self.others(&self.bounds(position), WALLS).into_iter();
         let gaps = walls.filter_map(|(_, wall)| self.overlap(position, wall));
         gaps.min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
-    /// The classes that occupy a place for it. Characters that are not solid pass through each other.
+    /// The categories that occupy a place for it. Characters that are not solid pass through each other.
     pub(crate) fn occupiers(&self) -> &'static [Category] {
-        if self.form.category == Category::Character { Category::BLOCKING } else { Category::MATERIAL }
+        if self.def.category == Category::Character { Category::BLOCKING } else { Category::MATERIAL }
     }
 
     /// Whether it may be put at exactly this position.
     pub(crate) fn is_free(&self, position: Vector) -> bool {
         let sunk = || {
-            let under = |burial| matches!(burial, Burial::Under(top) if top.y - position.y < TERRAIN_M);
+            let under = |penetration| matches!(penetration, Penetration::Under(top) if top.y - position.y < TERRAIN_M);
             (self.world.ground && self.bounds(position).min.y < -TOUCHING_M)
-                || self.burial(position, Cause::Exact).is_some_and(under)
+                || self.penetration(position, PositionSource::Exact).is_some_and(under)
         };
-        let anywhere = matches!(self.form.category, Category::Fixed | Category::Driven);
+        let anywhere = matches!(self.def.category, Category::Fixed | Category::Driven);
         !self.overlaps(position, self.occupiers()) && !self.is_crowded(position) && (anywhere || !sunk())
     }
 
     /// The position, raised out of the world's flat ground.
-    pub(super) fn above_ground(&self, position: Vector) -> Vector {
+    pub(crate) fn above_ground(&self, position: Vector) -> Vector {
         let sunk_m = if self.world.ground { -self.bounds(position).min.y.min(0.0) } else { 0.0 };
         position + Vector::y() * sunk_m
     }
 
     /// The walls that have its centre inside them.
-    pub(super) fn enclosing(&self, position: Vector) -> Vec<(EntityId, &'a Obstacle)> {
+    pub(crate) fn enclosing(&self, position: Vector) -> Vec<(EntityId, &'a Obstacle)> {
         let centre = self.centre(position);
         let mut walls = self.others(&Bounds::point(centre), WALLS);
         walls.retain(|(_, wall)| wall.solid.contains(&wall.pose, centre));
@@ -142,7 +151,7 @@ impl<'a> Space<'a> {
     }
 
     /// The first wall that `mover` meets on a straight path, leaving out some.
-    pub(super) fn wall_on_path(
+    pub(crate) fn wall_on_path(
         &self,
         mover: &Obstacle,
         travel: Vector,
@@ -154,22 +163,23 @@ impl<'a> Space<'a> {
     }
 
     /// How far the body would fall onto a wall or the ground, if that is at most `most_m`.
-    pub(super) fn fall_m(&self, position: Vector, most_m: f64) -> Option<f64> {
-        let mover = self.form.obstacle(&self.pose(position));
+    pub(crate) fn fall_m(&self, position: Vector, most_m: f64) -> Option<f64> {
+        let mover = self.def.obstacle(&self.pose(position));
         Some(self.wall_on_path(&mover, Vector::y() * -most_m, &[])?.fraction * most_m)
     }
 
-    /// The first body of these classes straight above (1) or below (-1) a point, and how far off it is.
-    fn first_along(&self, from: Vector, sign: f64, classes: &[Category]) -> Option<(f64, &'a Obstacle)> {
+    /// The first body of these categories straight above (1) or below (-1) a point, and how far off it is.
+    fn first_along(&self, from: Vector, sign: f64, categories: &[Category]) -> Option<(f64, &'a Obstacle)> {
         let direction = Vector::y() * sign;
-        let others = self.others(&swept(&Bounds::point(from), direction * SIGHT_M), classes).into_iter();
-        let hits =
-            others.filter_map(|(_, it)| Some((it.solid.cast_ray(&it.pose, from, direction, SIGHT_M)?, it)));
+        let others =
+            self.others(&swept(&Bounds::point(from), direction * MAX_PROBE_M), categories).into_iter();
+        let hits = others
+            .filter_map(|(_, it)| Some((it.solid.cast_ray(&it.pose, from, direction, MAX_PROBE_M)?, it)));
         hits.min_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     /// How far below its centre a wall or the ground is.
-    pub(super) fn floor_m(&self, position: Vector) -> Option<f64> {
+    pub(crate) fn floor_m(&self, position: Vector) -> Option<f64> {
         let centre = self.centre(position);
         let wall = self.first_along(centre, -1.0, WALLS).map(|(metres, _)| metres);
         wall.into_iter().chain(self.world.ground.then_some(centre.y)).min_by(f64::total_cmp)
@@ -180,7 +190,7 @@ impl<'a> Space<'a> {
         if self.world.gravity.y >= 0.0 || self.floor_m(position).is_some() {
             return false;
         }
-        let (mover, fall) = (self.form.obstacle(&self.pose(position)), Vector::y() * -SIGHT_M);
+        let (mover, fall) = (self.def.obstacle(&self.pose(position)), Vector::y() * -MAX_PROBE_M);
         let below = self.others(&swept(&self.bounds(position), fall), Category::BLOCKING);
         sweep_among(&mover, fall, self.world, below).is_none()
     }
@@ -191,7 +201,7 @@ impl<'a> Space<'a> {
         let holds = |(_, other): (EntityId, &Obstacle)| {
             other.solid.bounds(&other.pose).min.y < bounds.min.y + RESTING_M
                 && self
-                    .form
+                    .def
                     .solid
                     .gap(&pose, &other.solid, &other.pose, RESTING_M)
                     .is_some_and(|gap| gap.normal.y > 0.1)
@@ -206,22 +216,23 @@ impl<'a> Space<'a> {
     ///
     /// A surface overhead may as well be a roof as the ground. It counts as the ground if there is nothing to
     /// stand on beneath it, or if it is the back of a mesh and one more sign points that way.
-    pub(crate) fn burial(&self, position: Vector, cause: Cause) -> Option<Burial> {
+    pub(crate) fn penetration(&self, position: Vector, source: PositionSource) -> Option<Penetration> {
         let (centre, size) = (self.centre(position), self.size());
         if self.world.ground && centre.y < 0.0 {
-            return Some(Burial::Under(self.above_ground(position)));
+            return Some(Penetration::Under(self.above_ground(position)));
         }
         if let Some((_, wall)) = self.enclosing(position).first() {
             let ground = wall.solid.has_mesh() || width_m(wall) >= 4.0 * size.xz().max();
-            return Some(if ground { Burial::Inside } else { Burial::Wedged });
+            return Some(if ground { Penetration::Inside } else { Penetration::Wedged });
         }
-        if cause == Cause::Resting || self.world.gravity.y >= 0.0 {
+        if source == PositionSource::Resting || self.world.gravity.y >= 0.0 {
             return None;
         }
         let (metres, roof) = self.first_along(centre, 1.0, &[Category::Fixed])?;
         let (back, cuts) = (roof.solid.has_backface_above(&roof.pose, centre), metres < size.y / 2.0);
         let terrain = width_m(roof) >= TERRAIN_M;
-        let afloat = || self.floor_m(position).is_none_or(|floor_m| floor_m > size.y / 2.0 + STEP_HEIGHT_M);
+        let in_the_air =
+            || self.floor_m(position).is_none_or(|floor_m| floor_m > size.y / 2.0 + STEP_HEIGHT_M);
         let covers = || {
             let round = [Vector::x(), -Vector::x(), Vector::z(), -Vector::z()];
             round.iter().all(|way| roof.solid.has_backface_above(&roof.pose, centre + way * FLOOR_M))
@@ -229,18 +240,19 @@ impl<'a> Space<'a> {
         };
         let sheet = back
             && width_m(roof) >= FLOOR_M
-            && (cause == Cause::Unsupported || (cuts && afloat()) || (terrain && covers()));
+            && (source == PositionSource::Unsupported || (cuts && in_the_air()) || (terrain && covers()));
         let last_floor =
-            (back || cuts || terrain || cause == Cause::SpawnPoint) && self.is_over_void(position);
-        (sheet || last_floor).then(|| Burial::Under(position + Vector::y() * (metres + size.y / 2.0)))
+            (back || cuts || terrain || source == PositionSource::SpawnPoint) && self.is_over_void(position);
+        (sheet || last_floor).then(|| Penetration::Under(position + Vector::y() * (metres + size.y / 2.0)))
     }
 
     /// Where it should be lifted to, if scenery that was beneath it has been moved or reshaped to be above it.
-    pub(crate) fn overtaken(&self, position: Vector, old: &Obstacle, new: &Obstacle) -> Option<Vector> {
+    pub(crate) fn lifted_by(&self, position: Vector, old: &Obstacle, new: &Obstacle) -> Option<Vector> {
         let centre = self.centre(position);
-        let ray = |it: &Obstacle, sign: f64| it.solid.cast_ray(&it.pose, centre, Vector::y() * sign, SIGHT_M);
+        let ray =
+            |it: &Obstacle, sign: f64| it.solid.cast_ray(&it.pose, centre, Vector::y() * sign, MAX_PROBE_M);
         let rose = ray(old, -1.0).is_some() && ray(new, -1.0).is_none();
-        let metres = ray(new, 1.0).filter(|_| rose && new.layers.meets(self.form.dynamic.layers))?;
+        let metres = ray(new, 1.0).filter(|_| rose && new.layers.meets(self.def.dynamic.layers))?;
         (width_m(new) >= FLOOR_M || self.is_over_void(position))
             .then(|| position + Vector::y() * (metres + self.size().y / 2.0))
     }
@@ -254,13 +266,13 @@ impl<'a> Space<'a> {
     ///
     /// Much smaller ones are left out, since a raft may carry any number of crates.
     pub(crate) fn neighbours(&self, position: Vector) -> Vec<&'a Obstacle> {
-        let classes: &[Category] = match self.form.category {
+        let categories: &[Category] = match self.def.category {
             Category::Mobile | Category::SolidCharacter => &[Category::Mobile, Category::SolidCharacter],
             Category::Driven => &[Category::Driven],
             _ => &[],
         };
-        let (least_m, mut found) = (self.form.solid.reach_m() / 2.0, Vec::new());
-        self.index.visit(&self.bounds(position).grown(TOUCHING_M), classes, |other, obstacle| {
+        let (least_m, mut found) = (self.def.solid.reach_m() / 2.0, Vec::new());
+        self.index.visit(&self.bounds(position).grown(TOUCHING_M), categories, |other, obstacle| {
             if other != self.entity && obstacle.solid.reach_m() >= least_m {
                 found.push(obstacle);
             }
@@ -273,7 +285,7 @@ impl<'a> Space<'a> {
         let core = self.bounds(position).grown(-self.touching_m());
         let mut inside = neighbours.iter().filter(|other| {
             other.category != Category::Driven
-                && other.layers.meets(self.form.dynamic.layers)
+                && other.layers.meets(self.def.dynamic.layers)
                 && other.solid.bounds(&other.pose).overlaps(&core)
                 && self.overlap(position, other).is_some()
         });

@@ -1,14 +1,14 @@
-//! What is wrong with a request, whatever state its body is in. One bad number would stop a whole stack.
+//! Checks a request's arguments, whatever state its body is in. One bad number would stop a whole stack.
 
 use dee_cluster_protocol::record::{Action, Join, JointKind, MAX_OVERLAP_M, MAX_RAY_M, Probe, Question};
 use dee_model::catalog::{Kind, Setting};
 use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
 use dee_model::space::{Vector, in_range};
 
-type Verdict = Result<(), String>;
+use crate::refusal::Refusal;
 
 /// Checks a request to a body of this kind, or to an entity that is only drawn.
-pub(crate) fn vet(action: &Action, kind: Option<&Kind>) -> Verdict {
+pub(crate) fn validate(action: &Action, kind: Option<&Kind>) -> Result<(), Refusal> {
     let (mobile, character) =
         (matches!(kind, Some(Kind::Mobile { .. })), matches!(kind, Some(Kind::Character { .. })));
     match action {
@@ -52,7 +52,7 @@ pub(crate) fn vet(action: &Action, kind: Option<&Kind>) -> Verdict {
     }
 }
 
-fn setting(setting: &Setting) -> Verdict {
+fn setting(setting: &Setting) -> Result<(), Refusal> {
     match *setting {
         Setting::Friction(value) => number("friction", value, 0.0, MAX_COORDINATE_M),
         Setting::Restitution(value) => number("restitution", value, 0.0, MAX_COORDINATE_M),
@@ -64,7 +64,7 @@ fn setting(setting: &Setting) -> Verdict {
     }
 }
 
-fn joint(join: &Join) -> Verdict {
+fn joint(join: &Join) -> Result<(), Refusal> {
     vector("anchor", join.anchor)?;
     join.other_anchor.map_or(Ok(()), |anchor| vector("other_anchor", anchor))?;
     join.length.map_or(Ok(()), |length| number("length", length, 0.0, MAX_COORDINATE_M))?;
@@ -77,7 +77,7 @@ fn joint(join: &Join) -> Verdict {
     }
 }
 
-fn question(question: &Question) -> Verdict {
+fn question(question: &Question) -> Result<(), Refusal> {
     question.from.map_or(Ok(()), |from| vector("from", from))?;
     match question.probe {
         Probe::Ray { direction: along, max_m } => {
@@ -88,29 +88,23 @@ fn question(question: &Question) -> Verdict {
     }
 }
 
-fn require(holds: bool, reason: &str) -> Verdict {
-    if holds { Ok(()) } else { Err(reason.to_owned()) }
+fn require(holds: bool, reason: &'static str) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err(Refusal::WrongKind(reason)) }
 }
 
-fn number(name: &str, value: f64, min: f64, max: f64) -> Verdict {
+fn number(name: &'static str, value: f64, min: f64, max: f64) -> Result<(), Refusal> {
     if (min..=max).contains(&value) {
         Ok(())
     } else {
-        Err(format!("{name} must be from {min} to {max}, not {value:?}"))
+        Err(Refusal::NumberOutOfRange { name, value, min, max })
     }
 }
 
-fn vector(name: &str, value: Vector) -> Verdict {
-    if in_range(value) {
-        return Ok(());
-    }
-    Err(format!(
-        "each part of {name} must be within ±{MAX_COORDINATE_M}, not {{{:?}, {:?}, {:?}}}",
-        value.x, value.y, value.z
-    ))
+fn vector(name: &'static str, value: Vector) -> Result<(), Refusal> {
+    if in_range(value) { Ok(()) } else { Err(Refusal::VectorOutOfRange { name, value }) }
 }
 
-fn direction(name: &str, value: Vector) -> Verdict {
+fn direction(name: &'static str, value: Vector) -> Result<(), Refusal> {
     vector(name, value)?;
-    if value.norm() > 1e-9 { Ok(()) } else { Err(format!("{name} must not be zero")) }
+    if value.norm() > 1e-9 { Ok(()) } else { Err(Refusal::ZeroDirection { name }) }
 }

@@ -1,9 +1,9 @@
 //! Sensors, contacts and falling out of the world: each event once, whichever nodes can see it.
 
 use dee_cluster_protocol::record::{Action, Event};
-use dee_dynamic::FLOOR_OF_THE_WORLD_M;
 use dee_model::catalog::{Dynamic, Interest, Kind, Shape};
 use dee_model::input::Input;
+use dee_model::limits::FLOOR_OF_THE_WORLD_M;
 use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v};

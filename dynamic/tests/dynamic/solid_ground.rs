@@ -1,10 +1,10 @@
 //! Nothing is placed through a wall or under the ground, pushed through a solid, or left in the air.
 
 use dee_cluster_protocol::record::{Action, JointKind, Place};
-use dee_dynamic::FLOOR_OF_THE_WORLD_M;
 use dee_model::catalog::{Dynamic, Kind, Shape};
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
+use dee_model::limits::FLOOR_OF_THE_WORLD_M;
 use dee_model::mesh::{Mesh, Triangles};
 use dee_model::space::Vector;
 

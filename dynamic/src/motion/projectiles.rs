@@ -1,0 +1,97 @@
+//! Projectiles are swept along a straight line, outside rapier, until they hit once or their time is up.
+
+use dee_cluster_protocol::record::{Contact, Event, KindState};
+use dee_geometry::{Category, sweep};
+use dee_model::catalog::Kind;
+use dee_model::ids::EntityId;
+use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::time::{TICK_SECONDS, Tick};
+
+use crate::body::{BodyState, HISTORY_TICKS, push_event};
+use crate::context::NodeContext;
+use crate::scene::Scene;
+use crate::tiling::{GHOST_NEAR_M, ZoneRect};
+use crate::zones::Zones;
+
+pub(crate) fn start(scene: &mut Scene, entity: EntityId) {
+    let record = &mut scene.bodies[entity].record;
+    if !matches!(record.state, KindState::Projectile { .. }) {
+        record.state = KindState::Projectile { age: 0.0 };
+    }
+    scene.active.projectiles.insert(entity);
+}
+
+pub(crate) fn step(cx: &NodeContext, scene: &mut Scene, zones: &Zones) {
+    for entity in scene.active.projectiles.clone() {
+        if !scene.bodies[entity].held {
+            advance(cx, scene, zones, entity);
+        }
+    }
+}
+
+/// After a handoff, sweeps again the tick in which the projectile crossed, since its last owner saw only the
+/// ghosts near the border, and then any ticks that the handoff was late by.
+pub(crate) fn resume(cx: &NodeContext, scene: &mut Scene, zones: &Zones, entity: EntityId, handed: Tick) {
+    let body = &scene.bodies[entity];
+    if matches!(body.record.state, KindState::Projectile { age } if age > 0.0) && !body.inert {
+        let travel = body.record.velocity * TICK_SECONDS;
+        try_hit(cx, scene, zones, entity, body.position() - travel, travel);
+    }
+    for _ in 0..cx.tick.since(handed).min(HISTORY_TICKS) {
+        let body = &scene.bodies[entity];
+        if !body.inert && zones.serves(scene.world.zone_at(body.position())) {
+            advance(cx, scene, zones, entity);
+        }
+    }
+}
+
+fn advance(cx: &NodeContext, scene: &mut Scene, zones: &Zones, entity: EntityId) {
+    let body = &scene.bodies[entity];
+    let (state, travel) = (BodyState::of(&body.record), body.record.velocity * TICK_SECONDS);
+    if try_hit(cx, scene, zones, entity, state.pose.position, travel) {
+        return;
+    }
+    let position = state.pose.position + travel;
+    scene.set_state(entity, &BodyState { pose: Pose { position, ..state.pose }, ..state });
+    let body = &mut scene.bodies[entity];
+    if let (KindState::Projectile { age }, Kind::Projectile { lifetime }) =
+        (&mut body.record.state, body.def.dynamic.kind)
+    {
+        *age += TICK_SECONDS;
+        if *age >= lifetime - 1e-9 {
+            push_event(&mut body.record, Event::Expired);
+            scene.make_inert(entity, position);
+        }
+    }
+}
+
+/// Ends a projectile at the first thing along a path, and says whether there was one.
+fn try_hit(
+    cx: &NodeContext,
+    scene: &mut Scene,
+    zones: &Zones,
+    entity: EntityId,
+    from: Vector,
+    travel: Vector,
+) -> bool {
+    let body = &scene.bodies[entity];
+    let mover = body.def.obstacle(&Pose { position: from, ..body.record.pose });
+    let Some(hit) = sweep(entity, &mover, travel, Category::MATERIAL, &scene.world, &scene.index) else {
+        return false;
+    };
+    let position = from + travel * hit.fraction;
+    // Deep in another site's zone something unseen may come first, so that site judges.
+    let mut round_hit = ZoneRect::under(&scene.world, &Bounds::point(position).grown(GHOST_NEAR_M)).zones();
+    let next_site = cx.site_of(scene.world.zone_at(from + travel));
+    let theirs = next_site.is_some_and(|site| site != scene.site && cx.is_reachable(site));
+    if theirs && zones.serves(scene.world.zone_at(from)) && !round_hit.any(|zone| zones.serves(zone)) {
+        return false;
+    }
+    let struck = hit.other.and_then(|other| scene.index.get(other));
+    let closing = body.record.velocity - struck.map_or(Vector::zeros(), |struck| struck.velocity);
+    let speed = (-closing.dot(&hit.normal)).max(0.0);
+    let contact = Contact { other: hit.other, position: hit.point, normal: hit.normal, speed };
+    push_event(&mut scene.bodies[entity].record, Event::Hit(contact));
+    scene.make_inert(entity, position);
+    true
+}

@@ -1,0 +1,234 @@
+//! Spatial queries that may reach beyond the tile: rays, overlaps, ground height, and the other end of a joint.
+//!
+//! Each zone that could matter is loaded and searched by the site that holds it, and the results are merged.
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use dee_cluster_protocol::border::{Note, Search, Sought};
+use dee_cluster_protocol::record::{Finding, MAX_FINDINGS, Probe};
+use dee_geometry::{Category, cast_ray_with_normal, nearest_point};
+use dee_model::catalog::Shape;
+use dee_model::ids::{EntityId, TypeId, ZoneId};
+use dee_model::limits::FLOOR_OF_THE_WORLD_M;
+use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::time::Time;
+
+use crate::context::{NodeContext, RETRY_INTERVAL};
+use crate::neighbours::Neighbours;
+use crate::scene::Scene;
+use crate::tiling::{ZoneRect, swept};
+use crate::zones::Zones;
+
+/// What a probe hit, and the type and pose of a body that was sought.
+type ZoneResults = (Vec<Finding>, Option<(TypeId, Pose)>);
+
+/// A query that is under way.
+pub(crate) struct Query {
+    asker: EntityId,
+    request: u64,
+    sought: Sought,
+    /// The zones yet to answer, and when each was asked.
+    outstanding: BTreeMap<ZoneId, Option<Time>>,
+    found: Vec<Finding>,
+    body: Option<(TypeId, Pose)>,
+}
+
+impl Query {
+    /// Starts the query for a request to `asker`, which is at `position`.
+    pub(crate) fn new(
+        cx: &NodeContext,
+        scene: &Scene,
+        asker: EntityId,
+        position: Vector,
+        request: u64,
+        sought: Sought,
+    ) -> Self {
+        let mut query =
+            Self { asker, request, sought, outstanding: BTreeMap::new(), found: Vec::new(), body: None };
+        let margin = cx.defs.longest_reach_m + 0.5;
+        let zones: Vec<_> = match sought {
+            Sought::Body(entity) => {
+                query.body = scene.type_and_pose(entity);
+                let reach = Bounds::point(position).grown(scene.world.zone_size / 2.0 + margin);
+                ZoneRect::under(&scene.world, &reach).zones().filter(|_| query.body.is_none()).collect()
+            }
+            Sought::Space(from, probe) => {
+                let Some((direction, max_m, _)) = as_ray(from, &probe) else {
+                    let zones = ZoneRect::under(&scene.world, &extent(from, &probe).grown(margin)).zones();
+                    query.outstanding = zones.map(|zone| (zone, None)).collect();
+                    return query;
+                };
+                // No zone behind something that is known to be in the way need be loaded.
+                query.add(run_probe(scene, asker, from, &probe, &extent(from, &probe)));
+                let length = query.found.first().map_or(max_m, |first| first.distance);
+                let line = swept(&Bounds::point(from), direction * length).grown(margin);
+                let side = scene.world.zone_size;
+                let column = Shape::Box {
+                    size: Vector::new(side + 2.0 * margin, 2.0 * length + 1.0, side + 2.0 * margin),
+                };
+                let crossed = ZoneRect::under(&scene.world, &line).zones().filter(|zone| {
+                    let centre = Vector::new(
+                        (f64::from(zone.x) + 0.5) * side,
+                        from.y,
+                        (f64::from(zone.z) + 0.5) * side,
+                    );
+                    cast_ray_with_normal(&column, &Pose::new(centre, 0.0), from, direction, length).is_some()
+                });
+                crossed.collect()
+            }
+        };
+        query.outstanding = zones.into_iter().map(|zone| (zone, None)).collect();
+        query
+    }
+
+    /// Searches the tile's own zones and asks for the rest. True once the query is complete.
+    pub(crate) fn poll(
+        &mut self,
+        cx: &mut NodeContext,
+        scene: &Scene,
+        zones: &mut Zones,
+        neighbours: &mut Neighbours,
+    ) -> bool {
+        let mut outstanding = take(&mut self.outstanding);
+        outstanding.retain(|&zone, asked| {
+            let search = Search { asker: self.asker, request: self.request, zone, sought: self.sought };
+            if let Some((found, body)) = search_zone(cx, scene, zones, &search) {
+                self.add(found);
+                self.body = self.body.or(body);
+                return false;
+            }
+            cx.request_zone(zone);
+            if let Some(site) = cx.site_of(zone).filter(|site| *site != scene.site && cx.is_reachable(*site))
+                && asked.is_none_or(|asked| asked + RETRY_INTERVAL <= cx.now)
+            {
+                *asked = Some(cx.now);
+                neighbours.send(site, Note::Search(search));
+            }
+            true
+        });
+        self.outstanding = outstanding;
+        self.outstanding.is_empty() || self.body.is_some()
+    }
+
+    /// Merges another site's answer, if it is one that is awaited.
+    pub(crate) fn receive(&mut self, search: &Search, (found, body): ZoneResults) {
+        if self.request == search.request && self.outstanding.remove(&search.zone).is_some() {
+            self.add(found);
+            self.body = self.body.or(body);
+        }
+    }
+
+    /// Looks for a sought body in the scene again, since it may have arrived or moved.
+    pub(crate) fn refresh_body(&mut self, scene: &Scene) {
+        if let Sought::Body(entity) = self.sought {
+            self.body = scene.type_and_pose(entity).or(self.body);
+        }
+    }
+
+    pub(crate) fn found_body(&self) -> Option<(TypeId, Pose)> {
+        self.body
+    }
+
+    /// The findings, nearest first.
+    pub(crate) fn take_findings(&mut self) -> Vec<Finding> {
+        take(&mut self.found)
+    }
+
+    fn add(&mut self, found: Vec<Finding>) {
+        self.found.extend(found);
+        self.found.sort_by(|a, b| a.entity.cmp(&b.entity).then(a.distance.total_cmp(&b.distance)));
+        self.found.dedup_by_key(|finding| finding.entity);
+        self.found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        let many = matches!(self.sought, Sought::Space(_, Probe::Overlap { .. }));
+        self.found.truncate(if many { MAX_FINDINGS } else { 1 });
+    }
+}
+
+/// Searches one zone, if the tile serves it.
+pub(crate) fn search_zone(
+    cx: &NodeContext,
+    scene: &Scene,
+    zones: &mut Zones,
+    search: &Search,
+) -> Option<ZoneResults> {
+    if !zones.serves(search.zone) {
+        return None;
+    }
+    zones.note_activity(search.zone, cx.now);
+    Some(match search.sought {
+        Sought::Body(entity) => (Vec::new(), scene.type_and_pose(entity)),
+        Sought::Space(from, probe) => {
+            let zone = scene.world.zone_bounds(search.zone).grown(cx.defs.longest_reach_m + 0.5);
+            let whole = extent(from, &probe);
+            let part = Bounds { min: whole.min.sup(&zone.min), max: whole.max.inf(&zone.max) };
+            (run_probe(scene, search.asker, from, &probe, &part), None)
+        }
+    })
+}
+
+/// What a probe finds of the ground and of the bodies that overlap `bounds`.
+fn run_probe(scene: &Scene, asker: EntityId, from: Vector, probe: &Probe, bounds: &Bounds) -> Vec<Finding> {
+    let mut found = Vec::new();
+    let ray = as_ray(from, probe);
+    scene.index.visit(
+        bounds,
+        ray.map_or(Category::MATERIAL, |(.., categories)| categories),
+        |entity, obstacle| {
+            let shape = obstacle.solid.shape();
+            let hit = match (ray, *probe) {
+                _ if entity == asker => None,
+                (Some((direction, max_m, _)), _) => {
+                    cast_ray_with_normal(shape, &obstacle.pose, from, direction, max_m)
+                        .map(|(distance, normal)| (from + direction * distance, normal, distance))
+                }
+                (None, Probe::Overlap { radius_m }) => {
+                    let point = nearest_point(shape, &obstacle.pose, from);
+                    let normal = (from - point).try_normalize(0.0).unwrap_or_default();
+                    Some((point, normal, (from - point).norm()))
+                        .filter(|(.., distance)| *distance <= radius_m)
+                }
+                (None, _) => None,
+            };
+            found.extend(hit.map(|(position, normal, distance)| Finding {
+                entity: Some(entity),
+                position,
+                normal,
+                distance,
+            }));
+        },
+    );
+    if let Some((direction, max_m, _)) = ray.filter(|(direction, ..)| scene.world.ground && direction.y < 0.0)
+    {
+        let distance = from.y.max(0.0) / -direction.y;
+        let position = Vector::new(from.x + direction.x * distance, 0.0, from.z + direction.z * distance);
+        found.extend((distance <= max_m).then_some(Finding {
+            entity: None,
+            position,
+            normal: Vector::y(),
+            distance,
+        }));
+    }
+    found
+}
+
+/// A probe as a line: its unit direction, its length and what stops it. `None` for an overlap.
+fn as_ray(from: Vector, probe: &Probe) -> Option<(Vector, f64, &'static [Category])> {
+    match *probe {
+        Probe::Ray { direction, max_m } => Some((direction.normalize(), max_m, Category::MATERIAL)),
+        Probe::Ground => Some((
+            -Vector::y(),
+            (from.y - FLOOR_OF_THE_WORLD_M).max(0.0),
+            &[Category::Fixed, Category::Driven],
+        )),
+        Probe::Overlap { .. } => None,
+    }
+}
+
+fn extent(from: Vector, probe: &Probe) -> Bounds {
+    match (as_ray(from, probe), probe) {
+        (Some((direction, max_m, _)), _) => swept(&Bounds::point(from), direction * max_m),
+        (None, Probe::Overlap { radius_m }) => Bounds::point(from).grown(*radius_m),
+        (None, _) => unreachable!("every other probe is a ray"),
+    }
+}

@@ -1,0 +1,399 @@
+//! [`Scene`], and the changes of a body's state that must reach rapier, the index and the lists together.
+//!
+//! A body that is not moving is in one of these states:
+//!
+//! - *asleep*: rapier has put it to sleep, and keeps its contacts;
+//! - *dormant*: asleep with no contacts in rapier, as after loading. It is fixed until something comes near, and
+//!   then wakes with everything that it touches, so that nothing sinks;
+//! - *held*: awake, but kept still until the tile knows enough of its surroundings;
+//! - *inert*: spent, out of the world or parked for lack of room. Only `move_to` brings it back.
+
+use std::sync::Arc;
+
+use dee_cluster_protocol::border::Site;
+use dee_cluster_protocol::record::BodyRecord;
+use dee_geometry::{Category, SpatialIndex};
+use dee_model::catalog::{Kind, World};
+use dee_model::ids::{EntityId, TypeId};
+use dee_model::input::Input;
+use dee_model::space::{Bounds, Pose, Rotation, Vector};
+
+use super::active::ActiveSets;
+use super::bodies::BodySet;
+use super::dirty::DirtyLists;
+use super::dormant::DormantGrid;
+use super::history::PoseHistories;
+use super::joint_set::JointSet;
+use super::parked::ParkedBodies;
+use super::proxies::ProxyDensity;
+use super::regions::InterestRegions;
+use super::scenery_set::ScenerySet;
+use crate::body::{Body, BodyDef, BodyState, displacement_m};
+use crate::physics::Physics;
+use crate::tiling::origin_of;
+
+/// Bodies whose boxes are this close count as touching when one wakes.
+pub(crate) const TOUCH_M: f64 = 0.05;
+
+/// A character has a proxy in rapier once a rigid body is this near, and until none is within twice this.
+pub(crate) const PROXY_RANGE_M: f64 = 1.0;
+
+/// What a tile's parts act on, as rapier's pipeline acts on its sets. It knows nothing of zones, neighbours,
+/// requests or the store.
+pub(crate) struct Scene {
+    pub(crate) site: Site,
+    pub(crate) world: World,
+    pub(crate) bodies: BodySet,
+    pub(crate) scenery: ScenerySet,
+    pub(crate) joints: JointSet,
+    /// Bodies, ghosts and scenery.
+    pub(crate) index: SpatialIndex,
+    pub(crate) physics: Physics,
+    pub(crate) active: ActiveSets,
+    pub(crate) parked: ParkedBodies,
+    pub(crate) regions: InterestRegions,
+    pub(crate) history: PoseHistories,
+    pub(crate) dirty: DirtyLists,
+    pub(crate) dormant: DormantGrid,
+    proxies: ProxyDensity,
+}
+
+impl Scene {
+    pub(crate) fn new(site: Site, world: &World) -> Self {
+        Self {
+            site,
+            world: world.clone(),
+            bodies: BodySet::default(),
+            scenery: ScenerySet::default(),
+            joints: JointSet::default(),
+            index: SpatialIndex::default(),
+            physics: Physics::new(world, origin_of(world, site.tile)),
+            active: ActiveSets::default(),
+            parked: ParkedBodies::default(),
+            regions: InterestRegions::default(),
+            history: PoseHistories::default(),
+            dirty: DirtyLists::default(),
+            dormant: DormantGrid::default(),
+            proxies: ProxyDensity::default(),
+        }
+    }
+
+    /// Whether anything in it needs a step.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.physics.is_busy()
+            || !self.active.is_idle()
+            || self.dirty.has_unpublished()
+            || self.parked.may_have_room()
+    }
+
+    pub(crate) fn begin_tick(&mut self) {
+        self.proxies.clear();
+    }
+
+    /// Of a body, a ghost or scenery.
+    pub(crate) fn type_and_pose(&self, entity: EntityId) -> Option<(TypeId, Pose)> {
+        let body = self.bodies.get(entity).map(|body| (body.record.entity_type, body.record.pose));
+        body.or_else(|| self.scenery.get(entity).map(|copy| (copy.scenery.entity_type, copy.scenery.pose)))
+    }
+
+    pub(crate) fn mark_for_review(&mut self, entity: EntityId) {
+        if let Some(body) = self.bodies.get_mut(entity) {
+            self.dirty.review(body);
+        }
+    }
+
+    pub(crate) fn mark_all_for_review(&mut self, wanted: impl Fn(&Body) -> bool) {
+        self.bodies.iter_mut().filter(|body| wanted(body)).for_each(|body| self.dirty.review(body));
+    }
+
+    pub(crate) fn sync_joints(&mut self) {
+        self.joints.sync(&mut self.bodies, &self.scenery, &mut self.physics, &mut self.dirty);
+    }
+
+    /// Adds a body or ghost, not yet moving.
+    pub(crate) fn insert(&mut self, record: BodyRecord, def: Arc<BodyDef>, inert: bool) {
+        let (entity, zone) = (record.entity, self.world.zone_at(record.pose.position));
+        let mut body = Body::new(record, def, zone);
+        body.inert = inert;
+        if !inert {
+            self.index.insert(entity, body.def.obstacle(&body.record.pose));
+            body.handle =
+                body.def.is_rigid().then(|| self.physics.insert(entity, &body.def, &body.record.pose));
+        }
+        self.joints.notice(entity, &body.record.joints);
+        self.bodies.insert(body);
+    }
+
+    /// Removes a body or ghost without telling anyone.
+    pub(crate) fn remove(&mut self, entity: EntityId) -> Body {
+        self.stop_simulating(entity);
+        self.regions.set(entity, None);
+        self.bodies.remove(entity)
+    }
+
+    /// Leaves a body with nothing but its record.
+    fn stop_simulating(&mut self, entity: EntityId) {
+        self.leave_dormancy(entity);
+        self.deactivate(entity);
+        self.active.platforms.swap_remove(&entity);
+        self.index.remove(entity);
+        self.joints.forget(entity);
+        let body = &mut self.bodies[entity];
+        body.simulated = false;
+        if let Some(handle) = body.handle.take() {
+            self.physics.remove(handle);
+        }
+    }
+
+    /// Stops the tile from stepping a body.
+    pub(crate) fn deactivate(&mut self, entity: EntityId) {
+        self.bodies[entity].held = false;
+        let ActiveSets { characters, drives, projectiles, held, .. } = &mut self.active;
+        for set in [characters, drives, projectiles, held] {
+            set.swap_remove(&entity);
+        }
+    }
+
+    /// Changes a body's state everywhere but in rapier.
+    pub(crate) fn set_state(&mut self, entity: EntityId, state: &BodyState) {
+        let body = &mut self.bodies[entity];
+        body.set_state(state, &mut self.index);
+        self.dirty.review_moved(body);
+    }
+
+    /// Gives a body a state that no force changes. Rapier is written only if that differs, since a write wakes the body.
+    pub(crate) fn set_kinematic(&mut self, entity: EntityId, state: &BodyState) {
+        self.set_state(entity, state);
+        let body = &mut self.bodies[entity];
+        let Some(handle) = body.handle else { return };
+        let state = BodyState { pose: body.def.shape_pose(&state.pose), ..*state };
+        let present = self.physics.state(handle);
+        let same = (present.velocity, present.spin) == (state.velocity, state.spin)
+            && displacement_m(&present.pose, &state.pose, body.def.solid.reach_m()) < 1e-4;
+        if std::mem::take(&mut body.simulated) || !same {
+            self.physics.write(handle, &state, false);
+        }
+    }
+
+    /// Changes a ghost's state everywhere.
+    pub(crate) fn move_ghost(&mut self, entity: EntityId, state: &BodyState, simulated: bool) {
+        self.set_state(entity, state);
+        let body = &mut self.bodies[entity];
+        if body.def.is_character() {
+            self.update_proxy(entity, state.pose.position, Vector::zeros());
+        } else if let Some(handle) = body.handle {
+            body.simulated = simulated;
+            self.physics.write(handle, state, simulated);
+        }
+    }
+
+    /// Sets an owned body moving from the state in its record.
+    pub(crate) fn wake(&mut self, entity: EntityId) {
+        if self.bodies[entity].inert {
+            return;
+        }
+        self.leave_dormancy(entity);
+        self.mark_for_review(entity);
+        let body = &mut self.bodies[entity];
+        if std::mem::take(&mut body.record.asleep) {
+            self.dirty.save(entity);
+        }
+        (body.slow_ticks, body.resting) = (0, false);
+        if let Some(controller) = &mut body.controller {
+            controller.still_ticks = 0;
+            self.active.characters.insert(entity);
+        } else if let Some(handle) = body.handle.filter(|_| body.is_mobile() && !body.held) {
+            body.simulated = true;
+            self.physics.write(handle, &BodyState::of(&body.record), true);
+            self.update_ccd(entity);
+        }
+    }
+
+    /// Wakes an owned rigid body whose velocity has been changed, and the dormant bodies in its way.
+    pub(crate) fn wake_with_contacts(&mut self, entity: EntityId) {
+        let path = self.bodies[entity].path(2.0);
+        self.wake_dormant(&path);
+        self.wake(entity);
+    }
+
+    /// Wakes whatever is in or touches a space in which something has changed.
+    pub(crate) fn disturb(&mut self, bounds: &Bounds) {
+        self.parked.note_vacancy();
+        self.wake_dormant(bounds);
+        for entity in self.index.within(&bounds.grown(TOUCH_M), &[Category::Mobile]) {
+            if self.bodies[entity].is_owned() && self.bodies[entity].record.asleep {
+                self.wake(entity);
+            }
+        }
+    }
+
+    /// Wakes the dormant bodies in a space, and those that touch or are joined to them.
+    pub(crate) fn wake_dormant(&mut self, bounds: &Bounds) {
+        let mut found = Vec::new();
+        self.find_dormant(bounds, &mut found);
+        while let Some(entity) = found.pop() {
+            let body = &self.bodies[entity];
+            if body.dormant.is_none() {
+                continue;
+            } else if body.def.is_character() {
+                self.disturb_character(entity);
+                continue;
+            }
+            self.find_dormant(&body.bounds, &mut found);
+            found.extend(self.joints.group_of(entity).iter().filter(|other| self.bodies.contains(**other)));
+            if body.is_owned() { self.wake(entity) } else { self.wake_ghost(entity) }
+        }
+    }
+
+    #[inline]
+    fn find_dormant(&self, bounds: &Bounds, found: &mut Vec<EntityId>) {
+        let reach = bounds.grown(TOUCH_M);
+        self.dormant.visit(&reach, |entity| {
+            if self.bodies[entity].bounds.overlaps(&reach) {
+                found.push(entity);
+            }
+        });
+    }
+
+    /// Lets a dormant ghost be moved by what has come near it.
+    fn wake_ghost(&mut self, entity: EntityId) {
+        self.leave_dormancy(entity);
+        let body = &mut self.bodies[entity];
+        body.ghost.iter_mut().for_each(|ghost| ghost.clear_history());
+        let state = BodyState::of(&body.record);
+        self.move_ghost(entity, &state, true);
+    }
+
+    /// Something has come near a sleeping character, or gone from it. It wakes only if that moves it.
+    fn disturb_character(&mut self, entity: EntityId) {
+        let body = &self.bodies[entity];
+        let position = body.position();
+        if body.handle.is_none() && self.index.has(Category::Mobile) && self.proxies.admit(position) {
+            self.add_proxy(entity, position);
+        }
+        self.wake_if_moved(entity);
+    }
+
+    /// Wakes a character if a step with no input would move it.
+    pub(crate) fn wake_if_moved(&mut self, entity: EntityId) {
+        let moves = self.bodies[entity].controller.as_ref().is_some_and(|controller| {
+            let mut trial = controller.walker;
+            dee_geometry::step(&mut trial, Input::default(), &controller.character, &self.world, &self.index);
+            trial != controller.walker
+        });
+        if moves {
+            self.wake(entity);
+        }
+    }
+
+    /// Keeps a body or ghost at a pose, at no cost, until something comes near.
+    pub(crate) fn make_dormant(&mut self, entity: EntityId, pose: Pose) {
+        self.leave_dormancy(entity);
+        self.set_kinematic(entity, &BodyState::still(pose));
+        let body = &mut self.bodies[entity];
+        body.pending.moved = false;
+        self.dormant.insert(body);
+    }
+
+    pub(crate) fn leave_dormancy(&mut self, entity: EntityId) {
+        self.dormant.remove(&mut self.bodies[entity]);
+    }
+
+    /// Makes the sleeping bodies in a space dormant, before something that they may rest on is unloaded.
+    pub(crate) fn make_sleepers_dormant(&mut self, bounds: &Bounds) {
+        for entity in self.index.within(bounds, &[Category::Mobile]) {
+            let body = &self.bodies[entity];
+            if body.simulated && body.record.asleep {
+                self.make_dormant(entity, body.record.pose);
+            }
+        }
+    }
+
+    /// Holds or releases an owned body.
+    pub(crate) fn set_held(&mut self, entity: EntityId, held: bool) {
+        let body = &mut self.bodies[entity];
+        if std::mem::replace(&mut body.held, held) == held {
+            return;
+        }
+        let state = BodyState::of(&body.record);
+        let (velocity, spin) =
+            if held { (Vector::zeros(), Vector::zeros()) } else { (state.velocity, state.spin) };
+        self.index.set_motion(entity, body.def.shape_pose(&state.pose), velocity, spin);
+        if let Some(handle) = body.handle.filter(|_| body.def.is_rigid()) {
+            body.simulated = !held && body.is_mobile();
+            self.physics.write(handle, &BodyState { velocity, spin, ..state }, body.simulated);
+        }
+        if held {
+            self.active.held.insert(entity)
+        } else {
+            self.active.held.swap_remove(&entity)
+        };
+    }
+
+    /// Stops a body for good, where nothing can meet it. Only `move_to` brings it back.
+    pub(crate) fn make_inert(&mut self, entity: EntityId, position: Vector) {
+        self.stop_simulating(entity);
+        let body = &mut self.bodies[entity];
+        (body.inert, body.record.asleep) = (true, true);
+        let pose = Pose { position, ..body.record.pose };
+        self.set_state(entity, &BodyState::still(pose));
+        self.dirty.save(entity);
+    }
+
+    /// Makes a body inert where it is, until there is room for it.
+    pub(crate) fn park(&mut self, entity: EntityId) {
+        self.make_inert(entity, self.bodies[entity].position());
+        self.parked.insert(entity);
+    }
+
+    /// Gives a character a kinematic proxy in rapier while rigid bodies could hit it. The proxy's velocity is only
+    /// that at which it is carried, since a kinematic body that walked would push with infinite force.
+    pub(crate) fn update_proxy(&mut self, entity: EntityId, position: Vector, carried: Vector) {
+        let body = &self.bodies[entity];
+        let range = if body.handle.is_some() { 2.0 * PROXY_RANGE_M } else { PROXY_RANGE_M };
+        let mut wanted = false;
+        self.index.visit(&body.bounds.grown(range), &[Category::Mobile], |_, _| wanted = true);
+        wanted = wanted && self.proxies.admit(position);
+        if wanted && body.handle.is_none() {
+            self.add_proxy(entity, position);
+        }
+        match self.bodies[entity].handle {
+            Some(handle) if wanted => {
+                let pose = Pose { position, rotation: Rotation::identity() };
+                let present = self.physics.state(handle);
+                if (present.pose.position - position).norm() + (present.velocity - carried).norm() > 1e-4 {
+                    self.physics.write(
+                        handle,
+                        &BodyState { pose, velocity: carried, spin: Vector::zeros() },
+                        false,
+                    );
+                }
+            }
+            Some(handle) => {
+                self.physics.remove(handle);
+                self.bodies[entity].handle = None;
+            }
+            None => {}
+        }
+    }
+
+    fn add_proxy(&mut self, entity: EntityId, position: Vector) {
+        let handle = self.physics.insert(entity, &self.bodies[entity].def, &Pose::new(position, 0.0));
+        self.bodies[entity].handle = Some(handle);
+    }
+
+    /// Turns on continuous collision detection for a fast body while a hinge or slider is near its path.
+    pub(crate) fn update_ccd(&mut self, entity: EntityId) {
+        let body = &mut self.bodies[entity];
+        let (Kind::Mobile { ccd: false, .. }, Some(handle)) = (body.def.dynamic.kind, body.handle) else {
+            return;
+        };
+        let mut wanted = false;
+        if body.may_tunnel() {
+            self.index.visit(&body.path(2.0), &[Category::Driven], |_, _| wanted = true);
+        }
+        if std::mem::replace(&mut body.ccd, wanted) != wanted {
+            self.physics.set_ccd(handle, wanted);
+        }
+    }
+}

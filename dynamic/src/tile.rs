@@ -1,0 +1,344 @@
+//! One node's part of one tile: a list of its parts, and the order in which they run.
+
+use std::collections::BTreeSet;
+
+use dee_cluster_protocol::border::{Border, Note, Site};
+use dee_cluster_protocol::message::{InputRun, Mail, SceneryChange, ZoneLoad};
+use dee_cluster_protocol::record::{BodyRecord, Scenery};
+use dee_model::catalog::World;
+use dee_model::ids::{EntityId, NodeId, TypeId, ZoneId};
+use dee_model::time::{TICK_HZ, Tick, Time};
+use dee_model::weapon::Shot;
+
+use crate::body::Body;
+use crate::context::NodeContext;
+use crate::custody::Custody;
+use crate::ghosts::{GhostRoster, incoming};
+use crate::handoff::HandoffPolicy;
+use crate::motion::{RigidBodies, awake_bodies, characters, drives, projectiles, sleep};
+use crate::neighbours::Neighbours;
+use crate::placement::SpotFinder;
+use crate::query::search_zone;
+use crate::requests::apply_requests;
+use crate::scene::{Exit, Scene};
+use crate::scenery::SceneryUpdate;
+use crate::weapons::{FireQueue, Flights, report_hit};
+use crate::zones::Zones;
+use crate::{arrival, handoff, reload, relocation, review, scenery, workload, zone_changes};
+
+pub(crate) struct Tile {
+    scene: Scene,
+    zones: Zones,
+    custody: Custody,
+    neighbours: Neighbours,
+    ghosts: GhostRoster,
+    handoffs: HandoffPolicy,
+    spots: SpotFinder,
+    rigid: RigidBodies,
+    fire_queue: FireQueue,
+    flights: Flights,
+}
+
+impl Tile {
+    pub(crate) fn new(site: Site, world: &World) -> Self {
+        Self {
+            scene: Scene::new(site, world),
+            zones: Zones::default(),
+            custody: Custody::default(),
+            neighbours: Neighbours::default(),
+            ghosts: GhostRoster::default(),
+            handoffs: HandoffPolicy::default(),
+            spots: SpotFinder::default(),
+            rigid: RigidBodies::default(),
+            fire_queue: FireQueue::default(),
+            flights: Flights::default(),
+        }
+    }
+
+    /// Steps `cx.tick`.
+    pub(crate) fn step(&mut self, cx: &mut NodeContext) {
+        let Self { scene, zones, custody, neighbours, handoffs, spots, rigid, fire_queue, flights, .. } =
+            self;
+        spots.begin_tick();
+        scene.begin_tick();
+        for site in neighbours.detect_stalls(cx) {
+            incoming::apply_stall_change(cx, scene, neighbours, site);
+        }
+        if !neighbours.is_empty() {
+            incoming::reset_strays(scene, rigid.moved());
+        }
+        review::run(cx, scene, zones, custody, neighbours, handoffs);
+
+        fire_queue.step(cx, scene, neighbours, flights);
+        flights.step(cx, scene, zones, neighbours);
+        characters::step(cx, scene, zones, neighbours);
+        if scene.physics.is_busy() {
+            for entity in rigid.step(cx, scene, zones) {
+                custody.recover_from_overflow(cx, scene, neighbours, entity);
+            }
+            if cx.tick.ends_round() && !neighbours.is_empty() {
+                sleep::agree_across_borders(scene, rigid.moved());
+            }
+        }
+        drives::step(scene);
+        projectiles::step(cx, scene, zones);
+
+        scene.active.held.iter().for_each(|held| scene.dirty.review(&mut scene.bodies[*held]));
+        if !(scene.active.characters.is_empty() && rigid.moved().is_empty() && scene.active.drives.is_empty())
+        {
+            scene.parked.note_vacancy();
+        }
+        if cx.tick.0.is_multiple_of(TICK_HZ) {
+            let awake = awake_bodies(scene, rigid).map(|body| body.record.entity).collect();
+            custody.checks_mut().retry_parked(scene);
+            scene.dirty.save_all(awake);
+            scene.history.prune(cx.tick);
+        }
+    }
+
+    /// Does everything that does not wait for a tick.
+    pub(crate) fn settle(&mut self, cx: &mut NodeContext) {
+        // A clock that is a second ahead is wrong, and is not waited for.
+        let (tick, paced, halted) = (cx.tick, cx.paced, cx.halted);
+        self.read_messages(cx, |_, of| of <= tick || halted || (paced && of.since(tick) > TICK_HZ));
+        if !cx.halted {
+            self.update_scenery().promote_spares();
+            let Self { scene, zones, custody, neighbours, handoffs, spots, .. } = self;
+            arrival::advance_all(cx, scene, zones, custody, neighbours, spots);
+            apply_requests(cx, scene, zones, custody, neighbours, spots);
+            relocation::run(cx, scene, zones, custody, neighbours, spots);
+            review::run(cx, scene, zones, custody, neighbours, handoffs);
+            zones.request_confirmations(cx, scene.site, neighbours);
+            zone_changes::drop_handed_off(cx, scene, zones);
+            self.answer_questions(cx);
+        }
+        self.custody.flush_saves(cx, &mut self.scene);
+        self.neighbours.flush(cx, self.scene.site.tile);
+    }
+
+    /// Acts on the neighbours' messages whose term and content version the node has reached, and that are `due`.
+    pub(crate) fn read_messages(&mut self, cx: &mut NodeContext, due: impl Fn(Site, Tick) -> bool) {
+        for site in self.neighbours.with_unread() {
+            while let Some((message, recovered)) = self.neighbours.pop_message(cx, site, |of| due(site, of)) {
+                self.dispatch(cx, site, message);
+                if recovered {
+                    incoming::apply_stall_change(cx, &mut self.scene, &self.neighbours, site);
+                }
+            }
+        }
+    }
+
+    fn dispatch(&mut self, cx: &mut NodeContext, from: Site, message: Border) {
+        let Self { scene, zones, custody, neighbours, ghosts, fire_queue, flights, .. } = self;
+        let (mut handed, mut shots, mut hits) = (Vec::new(), Vec::new(), Vec::new());
+        for note in message.notes {
+            match note {
+                Note::Introduce(news) => {
+                    if let Some(def) = ghosts.admit(cx, &news)
+                        && custody.discard_older(cx, scene, neighbours, news.entity, news.epoch)
+                    {
+                        ghosts.insert(scene, from, *news, def, &message.states);
+                    }
+                }
+                Note::Gone(entity, epoch) => ghosts.remove(cx, scene, entity, epoch, Exit::Removed),
+                Note::Stored(entity, epoch) => ghosts.remove(cx, scene, entity, epoch, Exit::Stored),
+                Note::Passed(entity, epoch, to) => {
+                    ghosts.change_owner(cx, scene, neighbours, entity, epoch, to)
+                }
+                Note::Handoff(record, holders) => handed.push((*record, holders)),
+                Note::Push(entity, velocity) => characters::push(scene, None, entity, velocity),
+                Note::Confirmed(theirs, mine) if cx.site_of(theirs) == Some(from) => {
+                    zones.confirm(theirs, mine);
+                    custody.checks_mut().retry_deferred();
+                    scene.mark_all_for_review(|body| body.held || (body.is_owned() && theirs == mine));
+                }
+                Note::Confirmed(..) | Note::Armed => {}
+                Note::Fire(shooter, shot, hops) => shots.push((shooter, shot, hops)),
+                Note::Flight(flight) => flights.add(*flight),
+                Note::Struck(event, hops) => hits.push((*event, hops)),
+                Note::Found(search, found, body) => {
+                    if let Some(query) = custody.requests_mut().query_mut(search.asker) {
+                        query.receive(&search, (found, body));
+                    }
+                }
+                question @ (Note::Confirm(..) | Note::Search(_)) => neighbours.defer(from, question, cx.now),
+            }
+        }
+        for state in &message.states {
+            incoming::receive(cx, scene, neighbours, from, message.tick, state);
+        }
+        handoff::receive(cx, scene, zones, custody, neighbours, message.tick, handed);
+        for (shooter, shot, hops) in shots {
+            fire_queue.push(cx, scene, neighbours, shooter, shot, hops);
+        }
+        for (event, hops) in hits {
+            report_hit(cx, scene, neighbours, event, from, hops);
+        }
+    }
+
+    fn answer_questions(&mut self, cx: &NodeContext) {
+        let Self { scene, zones, neighbours, .. } = self;
+        neighbours.answer_deferred(cx.now, |from, question| match *question {
+            Note::Confirm(mine, theirs) => {
+                zones.can_confirm(cx, from, mine, theirs).then_some(Note::Confirmed(mine, theirs))
+            }
+            Note::Search(search) => {
+                search_zone(cx, scene, zones, &search).map(|(found, body)| Note::Found(search, found, body))
+            }
+            _ => unreachable!("only questions are deferred"),
+        });
+    }
+
+    /// Forgets expired ghosts and idle neighbours, and says when there may be more to forget.
+    pub(crate) fn prune(&mut self, cx: &NodeContext) -> Option<Time> {
+        self.ghosts.expire_tombstones(cx.now);
+        self.neighbours.expire_deferred(cx.now);
+        if self.neighbours.is_empty() {
+            return None;
+        }
+        let orphans_remain = self.ghosts.expire_orphans(cx, &mut self.scene, &self.zones);
+        self.neighbours
+            .prune(&self.scene.bodies.iter().filter_map(|it| Some(it.ghost.as_ref()?.owner)).collect());
+        orphans_remain.then_some(cx.now)
+    }
+
+    // What the node reads.
+
+    pub(crate) fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    pub(crate) fn zones(&self) -> &Zones {
+        &self.zones
+    }
+
+    pub(crate) fn custody(&self) -> &Custody {
+        &self.custody
+    }
+
+    pub(crate) fn neighbours(&self) -> &Neighbours {
+        &self.neighbours
+    }
+
+    pub(crate) fn awake_count(&self) -> usize {
+        awake_bodies(&self.scene, &self.rigid).count()
+    }
+
+    /// Whether it has a reason to be stepped.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.scene.is_busy()
+            || self.custody.is_busy()
+            || !(self.fire_queue.is_empty() && self.flights.is_empty())
+            || self.zones.are_changing()
+            || self.neighbours.is_busy()
+    }
+
+    /// Whether nothing would be lost if it were dropped.
+    pub(crate) fn is_unused(&self) -> bool {
+        self.zones.is_empty()
+            && self.scene.bodies.is_empty()
+            && !self.neighbours.has_deferred()
+            && !self.is_busy()
+    }
+
+    // What the node passes on to the parts.
+
+    pub(crate) fn receive(&mut self, from: NodeId, message: Border) {
+        self.neighbours.receive(from, message);
+    }
+
+    pub(crate) fn receive_inputs(&mut self, gateway: NodeId, run: &InputRun) {
+        characters::receive_inputs(&mut self.scene, gateway, run);
+    }
+
+    pub(crate) fn receive_shot(&mut self, cx: &NodeContext, shooter: EntityId, shot: Shot) {
+        self.fire_queue.push(cx, &mut self.scene, &mut self.neighbours, shooter, shot, 0);
+    }
+
+    pub(crate) fn receive_mail(&mut self, cx: &mut NodeContext, entity: EntityId, mail: Mail) {
+        let Self { scene, custody, neighbours, .. } = self;
+        match mail {
+            Mail::Request(request) => custody.queue_request(scene, entity, request),
+            Mail::Acknowledge(durable) => custody.acknowledge(scene, entity, durable),
+            Mail::Drop(term) => custody.discard(cx, scene, neighbours, entity, term),
+        }
+    }
+
+    pub(crate) fn load(&mut self, cx: &mut NodeContext, record: BodyRecord) {
+        self.custody.add_pending(cx, self.scene.site.tile, record);
+    }
+
+    pub(crate) fn discard_older(&mut self, cx: &mut NodeContext, record: &BodyRecord) -> bool {
+        self.custody.discard_older(cx, &mut self.scene, &mut self.neighbours, record.entity, record.epoch)
+    }
+
+    pub(crate) fn save_all(&mut self, cx: &mut NodeContext) {
+        self.custody.save_all(cx, &mut self.scene);
+    }
+
+    fn update_scenery(&mut self) -> SceneryUpdate<'_> {
+        SceneryUpdate::new(&mut self.scene, &self.zones, self.custody.checks_mut(), &mut self.spots)
+    }
+
+    pub(crate) fn change_scenery(&mut self, cx: &mut NodeContext, change: &SceneryChange) {
+        match change {
+            SceneryChange::Put(scenery) => self.update_scenery().put(cx, scenery.clone()),
+            SceneryChange::Remove(entity) => scenery::destroy(cx, &mut self.scene, *entity),
+        }
+    }
+
+    pub(crate) fn fill(&mut self, cx: &mut NodeContext, zone: ZoneId, scenery: Vec<Scenery>) {
+        self.update_scenery().fill(cx, zone, scenery);
+        if self.zones.mark_filled(zone, cx.now) {
+            self.scene.mark_all_for_review(|body| body.held);
+            self.custody.checks_mut().retry_deferred();
+        }
+    }
+
+    pub(crate) fn remap(&mut self, cx: &mut NodeContext, changed: &[ZoneId]) {
+        let Self { scene, zones, custody, neighbours, .. } = self;
+        zone_changes::remap(cx, scene, zones, custody, neighbours, changed);
+    }
+
+    pub(crate) fn reload(&mut self, cx: &mut NodeContext, changed: &BTreeSet<TypeId>) {
+        // A body that has become scenery must be gone before that scenery is added.
+        reload::update_bodies(cx, &mut self.scene, &mut self.custody, &mut self.neighbours, changed);
+        self.update_scenery().reload(cx, changed);
+    }
+
+    pub(crate) fn evacuate(&mut self, cx: &mut NodeContext) {
+        reload::evacuate(cx, &mut self.scene, &mut self.custody, &mut self.neighbours);
+    }
+
+    pub(crate) fn link_up(&mut self, cx: &NodeContext, node: NodeId) {
+        self.zones.reconfirm_all(cx, self.scene.site, node);
+        self.scene.mark_all_for_review(|_| true);
+    }
+
+    pub(crate) fn link_down(&mut self, cx: &mut NodeContext, node: NodeId) {
+        self.read_messages(cx, |site, _| site.node == node);
+        incoming::orphan(cx, &mut self.scene, &mut self.neighbours, node);
+    }
+
+    pub(crate) fn republish(&mut self, cx: &mut NodeContext, changed: &[ZoneId]) {
+        zone_changes::republish(cx, &mut self.scene, &mut self.zones, changed);
+    }
+
+    pub(crate) fn drain_unpublished(&mut self, mut publish: impl FnMut(&World, &mut Body) -> bool) {
+        let Scene { world, bodies, dirty, .. } = &mut self.scene;
+        dirty.drain_unpublished(bodies, |body| publish(world, body));
+    }
+
+    pub(crate) fn measure(&mut self, cx: &NodeContext) -> Vec<ZoneLoad> {
+        workload::measure(cx, &self.scene, &self.rigid, &mut self.zones)
+    }
+
+    pub(crate) fn take_quiet(
+        &mut self,
+        now: Time,
+        watched: impl Fn(ZoneId) -> bool,
+        quiet: &mut Vec<ZoneId>,
+    ) -> Option<Time> {
+        self.zones.take_quiet(now, watched, quiet)
+    }
+}

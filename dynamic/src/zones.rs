@@ -1,0 +1,281 @@
+//! A tile's zones, and what it knows of the zones round them.
+//!
+//! A body may rest on one whose centre is in the next zone. So a zone is *known* only once it is filled and, if
+//! it is another site's, that site has confirmed that it has sent its ghosts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use dee_cluster_protocol::border::{Note, Site};
+use dee_model::catalog::World;
+use dee_model::ids::{NodeId, ZoneId};
+use dee_model::space::Bounds;
+use dee_model::time::Time;
+use rustc_hash::FxHashSet;
+
+use crate::body::Body;
+use crate::context::{NodeContext, RETRY_INTERVAL};
+use crate::neighbours::Neighbours;
+use crate::tiling::{GHOST_KEEP_M, ZoneRect, separation, swept};
+
+/// How long a zone must have been unwatched and still before the manager is told that it can be unloaded.
+const QUIET_AFTER: Duration = Duration::from_secs(60);
+
+/// Zones are asked for this long before a body would need them.
+const LOOK_AHEAD_S: f64 = 0.5;
+
+struct Zone {
+    filled: bool,
+    /// Whether it has gone to another node. Its bodies keep moving here until that node can take them.
+    leaving: bool,
+    last_active: Time,
+}
+
+#[derive(Default)]
+pub(crate) struct Zones {
+    own: BTreeMap<ZoneId, Zone>,
+    /// Counts changes to `own`.
+    revision: u64,
+    leaving: usize,
+    /// Pairs of another site's zone and an own one, where the first's ghosts have arrived.
+    covered: FxHashSet<(ZoneId, ZoneId)>,
+    /// Other sites' zones that are known to be filled.
+    ready: FxHashSet<ZoneId>,
+    /// Confirmations awaited, and when each was last asked for.
+    asking: BTreeMap<(ZoneId, ZoneId), Option<Time>>,
+}
+
+impl Zones {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.own.is_empty()
+    }
+
+    pub(crate) fn are_changing(&self) -> bool {
+        self.leaving > 0 || !self.asking.is_empty()
+    }
+
+    /// Whether a zone is the tile's, and filled.
+    pub(crate) fn serves(&self, zone: ZoneId) -> bool {
+        self.own.get(&zone).is_some_and(|zone| zone.filled && !zone.leaving)
+    }
+
+    fn is_filled(&self, zone: ZoneId) -> bool {
+        self.own.get(&zone).is_some_and(|zone| zone.filled)
+    }
+
+    /// The tile's zones in a rectangle, which may be far larger than the tile.
+    pub(crate) fn within(&self, rect: ZoneRect) -> Vec<ZoneId> {
+        if rect.count() < self.own.len() as u64 {
+            rect.zones().filter(|zone| self.own.contains_key(zone)).collect()
+        } else {
+            self.own.keys().copied().filter(|zone| rect.contains(*zone)).collect()
+        }
+    }
+
+    pub(crate) fn contains(&self, zone: ZoneId) -> bool {
+        self.own.contains_key(&zone)
+    }
+
+    /// Makes every body look at the zones round it again.
+    pub(crate) fn invalidate_caches(&mut self) {
+        self.revision += 1;
+    }
+
+    pub(crate) fn add(&mut self, zone: ZoneId, now: Time) {
+        self.own.entry(zone).or_insert(Zone { filled: false, leaving: false, last_active: now });
+        self.set_leaving(zone, false);
+    }
+
+    /// False if the zone is not the tile's.
+    pub(crate) fn mark_filled(&mut self, id: ZoneId, now: Time) -> bool {
+        let Some(zone) = self.own.get_mut(&id) else { return false };
+        (zone.filled, zone.last_active) = (true, now);
+        self.revision += 1;
+        true
+    }
+
+    pub(crate) fn set_leaving(&mut self, id: ZoneId, leaving: bool) {
+        if let Some(zone) = self.own.get_mut(&id) {
+            self.leaving += usize::from(leaving);
+            self.leaving -= usize::from(std::mem::replace(&mut zone.leaving, leaving));
+            if leaving && zone.filled {
+                // The tile will keep ghosts of what it hands over.
+                self.covered.extend(id.block().map(|mine| (id, mine)));
+            }
+        }
+    }
+
+    pub(crate) fn has_leaving(&self) -> bool {
+        self.leaving > 0
+    }
+
+    pub(crate) fn leaving(&self) -> BTreeSet<ZoneId> {
+        self.own.iter().filter(|(_, zone)| zone.leaving).map(|(id, _)| *id).collect()
+    }
+
+    pub(crate) fn remove(&mut self, zone: ZoneId) {
+        self.set_leaving(zone, false);
+        self.own.remove(&zone);
+        self.revision += 1;
+        for other in zone.block() {
+            self.covered.remove(&(other, zone));
+        }
+    }
+
+    /// A zone has changed site, so it is no longer known to be filled.
+    pub(crate) fn forget_ready(&mut self, zone: ZoneId) {
+        self.ready.remove(&zone);
+    }
+
+    /// A zone has been unloaded, and its ghosts with it.
+    pub(crate) fn forget_ghosts_from(&mut self, zone: ZoneId) {
+        for other in zone.block() {
+            self.covered.remove(&(zone, other));
+        }
+    }
+
+    /// Requires a new confirmation across each border of a zone that has changed site.
+    pub(crate) fn reconfirm_borders(&mut self, cx: &NodeContext, here: Site, zone: ZoneId) {
+        for (theirs, mine) in zone.block().flat_map(|other| [(zone, other), (other, zone)]) {
+            if cx.site_of(mine) == Some(here) && cx.site_of(theirs).is_some_and(|site| site != here) {
+                self.asking.insert((theirs, mine), None);
+            }
+        }
+    }
+
+    /// Requires every confirmation again, because the link to a node has opened.
+    pub(crate) fn reconfirm_all(&mut self, cx: &NodeContext, here: Site, node: NodeId) {
+        self.ready.retain(|zone| cx.zone_map.get(zone) != Some(&node));
+        for zone in self.own.keys().copied().collect::<Vec<_>>() {
+            self.reconfirm_borders(cx, here, zone);
+        }
+    }
+
+    /// Asks, or asks again, for each confirmation that is awaited.
+    pub(crate) fn request_confirmations(
+        &mut self,
+        cx: &NodeContext,
+        here: Site,
+        neighbours: &mut Neighbours,
+    ) {
+        self.asking.retain(|&(theirs, mine), asked| {
+            let site = cx.site_of(theirs).filter(|site| *site != here && cx.is_reachable(*site));
+            let Some(site) = site.filter(|_| theirs == mine || cx.site_of(mine) == Some(here)) else {
+                return false;
+            };
+            if asked.is_none_or(|asked| asked + RETRY_INTERVAL <= cx.now) {
+                *asked = Some(cx.now);
+                neighbours.send(site, Note::Confirm(theirs, mine));
+            }
+            true
+        });
+    }
+
+    /// Whether a site may be told that its zone has every ghost that it needs from this tile's.
+    pub(crate) fn can_confirm(&self, cx: &NodeContext, site: Site, mine: ZoneId, theirs: ZoneId) -> bool {
+        self.serves(mine) && (mine == theirs || cx.site_of(theirs) == Some(site))
+    }
+
+    pub(crate) fn note_activity(&mut self, zone: ZoneId, now: Time) {
+        if let Some(zone) = self.own.get_mut(&zone) {
+            zone.last_active = now;
+        }
+    }
+
+    /// Adds the zones that have become quiet, and says when the next one might.
+    pub(crate) fn take_quiet(
+        &mut self,
+        now: Time,
+        watched: impl Fn(ZoneId) -> bool,
+        quiet: &mut Vec<ZoneId>,
+    ) -> Option<Time> {
+        let unwatched = self.own.iter_mut().filter(|(id, zone)| !zone.leaving && !watched(**id));
+        let times = unwatched.map(|(id, zone)| {
+            if zone.last_active + QUIET_AFTER <= now {
+                zone.last_active = now;
+                quiet.push(*id);
+            }
+            zone.last_active + QUIET_AFTER
+        });
+        times.min()
+    }
+
+    /// Whether another site's zone can take a body. If that is not known, the site is asked.
+    pub(crate) fn is_ready(&mut self, zone: ZoneId) -> bool {
+        let ready = self.ready.contains(&zone);
+        if !ready {
+            self.asking.entry((zone, zone)).or_default();
+        }
+        ready
+    }
+
+    pub(crate) fn is_confirmed(&self, zone: ZoneId) -> bool {
+        self.ready.contains(&zone)
+    }
+
+    pub(crate) fn confirm(&mut self, theirs: ZoneId, mine: ZoneId) {
+        if self.asking.remove(&(theirs, mine)).is_some() {
+            self.ready.insert(theirs);
+            if theirs != mine {
+                self.covered.insert((theirs, mine));
+            }
+        }
+    }
+
+    /// Whether every zone that could touch something in `bounds` is known. Those that are not loaded are requested.
+    pub(crate) fn knows_round(
+        &self,
+        cx: &mut NodeContext,
+        world: &World,
+        home: ZoneId,
+        bounds: &Bounds,
+    ) -> bool {
+        let unknown = self.unknown_round(cx, world, home, bounds);
+        unknown.iter().for_each(|zone| cx.request_zone(*zone));
+        unknown.is_empty()
+    }
+
+    pub(crate) fn unknown_round(
+        &self,
+        cx: &NodeContext,
+        world: &World,
+        home: ZoneId,
+        bounds: &Bounds,
+    ) -> Vec<ZoneId> {
+        let reach = bounds.grown(cx.defs.longest_reach_m + 0.5);
+        let matters = |zone: &ZoneId| *zone == home || separation(&world.zone_bounds(*zone), &reach) <= 0.0;
+        let known =
+            |zone: &ZoneId| self.is_filled(*zone) || (*zone != home && self.covered.contains(&(*zone, home)));
+        home.block().filter(|zone| matters(zone) && !known(zone)).collect()
+    }
+
+    /// Updates a body's zone, and says whether any zone near it is not one that the tile serves.
+    #[inline]
+    pub(crate) fn locate(&self, body: &mut Body, world: &World, cx: &NodeContext) -> bool {
+        let rect = ZoneRect::under(world, &lookahead_bounds(body, world, cx));
+        let interior = match body.interior {
+            Some((known, revision, interior)) if known == rect && revision == self.revision => interior,
+            _ => rect.zones().all(|zone| self.serves(zone)),
+        };
+        body.interior = Some((rect, self.revision, interior));
+        let under = ZoneRect::under(world, &Bounds::point(body.position()));
+        if !under.contains(body.zone) || !(interior || self.is_filled(body.zone)) {
+            let zone = world.zone_at(body.position());
+            let nearest = |a: &ZoneId, b: &ZoneId| {
+                let distance = |zone| world.zone_bounds(zone).distance_squared(body.position());
+                distance(*a).total_cmp(&distance(*b))
+            };
+            let beside = || zone.block().filter(|zone| self.is_filled(*zone)).min_by(nearest);
+            body.zone = if self.is_filled(zone) { zone } else { beside().unwrap_or(body.zone) };
+        }
+        !interior
+    }
+}
+
+/// The space that a body may soon need to know about.
+#[inline]
+pub(crate) fn lookahead_bounds(body: &Body, world: &World, cx: &NodeContext) -> Bounds {
+    let limit = 2.0 * world.zone_size;
+    let travel = body.record.velocity.map(|speed| (speed * LOOK_AHEAD_S).clamp(-limit, limit));
+    swept(&body.bounds, travel).grown(cx.defs.longest_reach_m + GHOST_KEEP_M)
+}
