@@ -217,7 +217,7 @@ fn a_sleeping_border_costs_no_messages_or_steps() {
     cluster.run(4.0);
     let cost = |cluster: &Cluster| {
         let steps: u64 = cluster.nodes.iter().map(|node| node.report().steps).sum();
-        (steps, cluster.border_messages, cluster.rules.saves, cluster.viewer.states)
+        (steps, cluster.border_messages, cluster.rules.saves, cluster.gateway.states)
     };
     let before = cost(&cluster);
     cluster.run(10.0);

@@ -27,7 +27,7 @@ fn jumping_over_a_border_ends_exactly_where_the_client_predicts() {
     let mut cluster = loaded();
     let walker = cluster.player(v(-2.0, 0.0, 9.0));
     let mut predicted =
-        vec![cluster.viewer.players[&walker].steering.expect("it is sent at rest too").walker];
+        vec![cluster.gateway.players[&walker].steering.expect("it is sent at rest too").walker];
     let character = Character::new(walker, Solid::new(&person().shape), &person()).expect("it is one");
     let world = cluster.rules.catalog.worlds.values().next().expect("there is one").clone();
     for tick in 0..120 {
@@ -35,17 +35,17 @@ fn jumping_over_a_border_ends_exactly_where_the_client_predicts() {
         let mut next = predicted[tick];
         dee_geometry::step(&mut next, input, &character, &world, &SpatialIndex::default());
         predicted.push(next);
-        cluster.viewer.press(walker, Some(input));
+        cluster.gateway.press(walker, Some(input));
         cluster.run_ticks(1);
-        let steering = cluster.viewer.players[&walker].steering.expect("it has been sent");
+        let steering = cluster.gateway.players[&walker].steering.expect("it has been sent");
         assert_near(steering.walker.position, predicted[usize::from(steering.applied.0)].position, 1e-9);
     }
-    cluster.viewer.press(walker, None);
+    cluster.gateway.press(walker, None);
     cluster.run_until(2.0, |cluster| cluster.all_asleep(&[walker]));
-    assert_eq!(cluster.viewer.players[&walker].steering.map(|last| last.walker), predicted.pop());
+    assert_eq!(cluster.gateway.players[&walker].steering.map(|last| last.walker), predicted.pop());
     assert_eq!(cluster.handoffs(walker), 1);
     cluster.run(0.1);
-    assert!(cluster.viewer.seen[&walker].motion.resting);
+    assert!(cluster.gateway.seen[&walker].motion.resting);
 }
 
 #[test]
@@ -53,8 +53,8 @@ fn a_fast_clock_walks_no_faster() {
     let mut cluster = Cluster::new(1);
     cluster.preload(Vector::zeros());
     let cheat = cluster.player(v(-20.0, 0.0, 9.0));
-    cluster.viewer.press(cheat, east());
-    cluster.viewer.players.entry(cheat).or_default().extra = 2;
+    cluster.gateway.press(cheat, east());
+    cluster.gateway.players.entry(cheat).or_default().extra = 2;
     cluster.run(10.0);
     assert!((19.5..=20.25).contains(&cluster.position(cheat).x), "{}", cluster.position(cheat).x);
 }
@@ -63,9 +63,9 @@ fn a_fast_clock_walks_no_faster() {
 fn walking_steadily_sends_few_motions() {
     let mut cluster = loaded();
     let walker = cluster.player(v(2.0, 0.0, 9.0));
-    cluster.viewer.press(walker, east());
+    cluster.gateway.press(walker, east());
     cluster.run(5.0);
-    let seen = &cluster.viewer.seen[&walker];
+    let seen = &cluster.gateway.seen[&walker];
     assert!(seen.motions <= 4, "{}", seen.motions);
     assert_near(seen.motion.position_at(cluster.now.tick().start()), cluster.position(walker), 0.03);
 }
@@ -74,9 +74,9 @@ fn walking_steadily_sends_few_motions() {
 fn a_character_whose_client_falls_silent_lands_and_stops() {
     let mut cluster = loaded();
     let walker = cluster.player(v(5.0, 0.0, 9.0));
-    cluster.viewer.press(walker, east().map(|input| Input { jump: true, ..input }));
+    cluster.gateway.press(walker, east().map(|input| Input { jump: true, ..input }));
     cluster.run_ticks(12);
-    cluster.viewer.press(walker, None);
+    cluster.gateway.press(walker, None);
     cluster.run_until(2.0, |cluster| cluster.all_asleep(&[walker]));
     assert_near(cluster.position(walker), v(5.8, 0.9, 9.0), 1e-3);
 }
@@ -88,7 +88,7 @@ fn a_knock_moves_an_idle_character_and_fades() {
     cluster.tell(walker, Action::Impulse(v(800.0, 0.0, 0.0)));
     cluster.run_until(3.0, |cluster| cluster.all_asleep(&[walker]));
     assert_near(cluster.position(walker), v(1.0, 0.9, 9.0), 0.05);
-    let steering = cluster.viewer.players[&walker].steering.expect("it has been sent");
+    let steering = cluster.gateway.players[&walker].steering.expect("it has been sent");
     assert_eq!(steering.walker.position, cluster.position(walker));
 }
 
@@ -98,7 +98,7 @@ fn a_character_pushes_a_crate_over_the_line_but_not_a_boulder() {
     let light = cluster.spawn(&cube(), v(-2.0, 0.5, 9.0));
     let heavy = cluster.spawn(&mobile(block(1.0, 1.0, 1.0), 2000.0), v(0.5, 0.5, 14.0));
     let pushers = [9.0, 14.0].map(|z| cluster.player(v(-4.0, 0.0, z)));
-    pushers.iter().for_each(|pusher| cluster.viewer.press(*pusher, east()));
+    pushers.iter().for_each(|pusher| cluster.gateway.press(*pusher, east()));
     cluster.run(3.0);
     let (pushed, pusher) = (cluster.position(light), cluster.position(pushers[0]));
     assert!(pushed.x > 5.0 && (0.88..1.2).contains(&(pushed.x - pusher.x)), "{pushed} {pusher}");
@@ -125,7 +125,7 @@ fn only_a_solid_character_blocks_another() {
     cluster.spawn(&person(), v(0.5, 0.9, 14.0));
     let walkers = [9.0, 14.0].map(|z| cluster.player(v(-3.0, 0.0, z)));
     walkers.iter().for_each(|walker| {
-        cluster.viewer.press(*walker, Some(Input { heading: 0xc000, throttle: 255, jump: false }))
+        cluster.gateway.press(*walker, Some(Input { heading: 0xc000, throttle: 255, jump: false }))
     });
     cluster.run(1.5);
     assert!((cluster.position(walkers[0]).x + 0.3).abs() < 0.02 && cluster.position(walkers[1]).x > 2.0);
@@ -144,7 +144,9 @@ fn a_lift_on_a_border_carries_riders_up_and_down_and_ignores_walls() {
         for _ in 0..240 {
             cluster.run_ticks(1);
             assert!((cluster.position(rider).y - cluster.position(lift).y - 1.0).abs() < 0.04);
-            assert!(cluster.viewer.players[&rider].steering.is_some_and(|steering| steering.walker.grounded));
+            assert!(
+                cluster.gateway.players[&rider].steering.is_some_and(|steering| steering.walker.grounded)
+            );
         }
         assert_near(cluster.position(rider), v(-1.0, target + 1.1, 10.0), 0.005);
         assert_near(cluster.position(cargo), v(-1.0, target + 0.7, 8.0), 0.02);
@@ -162,7 +164,7 @@ fn a_door_waits_for_whoever_is_in_its_way() {
     cluster.run(3.0);
     assert_eq!(cluster.count_events(door, |event| *event == Event::Arrived), 0);
     assert_near(cluster.position(loiterer), v(-0.3, 0.9, 7.6), 0.01);
-    cluster.viewer.press(loiterer, Some(Input::toward(-Vector::x(), 1.0)));
+    cluster.gateway.press(loiterer, Some(Input::toward(-Vector::x(), 1.0)));
     cluster.run(2.0);
     assert_eq!(cluster.count_events(door, |event| *event == Event::Arrived), 1);
     assert_near(cluster.position(door), v(-0.4, 1.5, 8.0), 1e-6);

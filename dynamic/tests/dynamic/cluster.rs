@@ -14,8 +14,8 @@ use dee_model::node::{Peer, Role};
 use dee_model::space::Vector;
 use dee_model::time::{TICK_HZ, Tick, Time};
 
-use crate::custodian::Custodian;
-use crate::viewer::Viewer;
+use crate::fake_gateway::FakeGateway;
+use crate::fake_manager::FakeManager;
 
 pub(crate) const MANAGER: NodeId = NodeId(100);
 pub(crate) const GATEWAY: NodeId = NodeId(200);
@@ -38,8 +38,8 @@ pub(crate) fn assert_near(actual: Vector, expected: Vector, tolerance: f64) {
 pub(crate) struct Cluster {
     pub(crate) now: Time,
     pub(crate) nodes: Vec<Dynamic>,
-    pub(crate) rules: Custodian,
-    pub(crate) viewer: Viewer,
+    pub(crate) rules: FakeManager,
+    pub(crate) gateway: FakeGateway,
     /// How long each node's messages take to reach another.
     pub(crate) delays: Vec<Duration>,
     /// A frozen node hears and does nothing, and its messages wait for it.
@@ -63,8 +63,8 @@ impl Cluster {
         let mut cluster = Self {
             now: Tick(100_000 * TICK_HZ).start(),
             nodes: Vec::new(),
-            rules: Custodian::new(catalog, nodes),
-            viewer: Viewer::default(),
+            rules: FakeManager::new(catalog, nodes),
+            gateway: FakeGateway::default(),
             delays: vec![delay; nodes],
             frozen: None,
             border_messages: 0,
@@ -122,7 +122,8 @@ impl Cluster {
     /// Delivers what is due, and wakes each node that is due or has heard something. False if none was.
     fn pass(&mut self) -> bool {
         let outgoing = std::mem::take(&mut self.rules.outgoing).into_iter().map(|sent| (MANAGER, sent));
-        for (from, (node, message)) in outgoing.chain(self.viewer.take_outgoing().map(|sent| (GATEWAY, sent)))
+        for (from, (node, message)) in
+            outgoing.chain(self.gateway.take_outgoing().map(|sent| (GATEWAY, sent)))
         {
             self.send(from, NodeId(node as u64), message.into());
         }
@@ -133,7 +134,7 @@ impl Cluster {
             match self.in_flight.remove(key).expect("it was found") {
                 (from, _, Message::Manager(message)) => self.rules.receive(from.0 as usize, message),
                 (_, to, Message::Gateway(_)) if to != GATEWAY => {}
-                (from, _, Message::Gateway(message)) => self.viewer.receive(from.0 as usize, message),
+                (from, _, Message::Gateway(message)) => self.gateway.receive(from.0 as usize, message),
                 (from, to, message) => {
                     let out = outboxes[to.0 as usize].get_or_insert_default();
                     self.nodes[to.0 as usize].receive(self.now, from, message, out);
@@ -162,7 +163,7 @@ impl Cluster {
     /// Runs until just before the tick after the last of these, by when any node that waited has stepped.
     pub(crate) fn run_ticks(&mut self, ticks: u64) {
         for _ in 0..ticks {
-            self.viewer.tick();
+            self.gateway.tick();
             let end = (self.now.tick() + 2).start() - Duration::from_micros(1);
             while self.now < end {
                 self.settle();
@@ -200,7 +201,7 @@ impl Cluster {
 
     /// Watches every zone that is loaded.
     pub(crate) fn watch(&mut self) {
-        self.viewer.watch(self.rules.map.keys().copied().collect(), self.nodes.len());
+        self.gateway.watch(self.rules.map.keys().copied().collect(), self.nodes.len());
         self.settle();
     }
 

@@ -81,7 +81,7 @@ fn scenery_hears_once_of_a_character_that_leans_on_it() {
     let wall = cluster.listener(&fixed(block(1.0, 3.0, 20.0)), v(1.0, 1.5, 0.0));
     cluster.preload(Vector::zeros());
     let walker = cluster.player(v(-2.0, 0.0, -3.0));
-    cluster.viewer.press(walker, Some(Input::toward(v(2.0, 0.0, 1.0), 1.0)));
+    cluster.gateway.press(walker, Some(Input::toward(v(2.0, 0.0, 1.0), 1.0)));
     cluster.run(3.0);
     assert!(cluster.position(walker).z > 1.0);
     let [Event::TouchedScenery(contact)] = cluster.rules.events_of(walker)[..] else {

@@ -91,26 +91,26 @@ fn a_platform_with_two_riders_crosses_a_hundred_times_while_messages_are_late() 
 fn circling_a_corner_and_standing_on_it_shows_no_blink_jump_or_stream_of_handoffs() {
     let mut cluster = delayed(4, 5);
     let walker = cluster.player(v(1.5, 0.0, 0.0));
-    let drawn = |cluster: &Cluster| cluster.viewer.seen[&walker].motion.position_at(cluster.now);
+    let drawn = |cluster: &Cluster| cluster.gateway.seen[&walker].motion.position_at(cluster.now);
     let mut last = drawn(&cluster);
     for tick in 0..600 {
         let angle = f64::from(tick) * 4.0 / 60.0 / 1.5;
-        cluster.viewer.press(walker, Some(Input::toward(v(-angle.sin(), 0.0, angle.cos()), 1.0)));
+        cluster.gateway.press(walker, Some(Input::toward(v(-angle.sin(), 0.0, angle.cos()), 1.0)));
         cluster.run_ticks(1);
         let now = drawn(&cluster);
         assert!((now - last).norm() < 0.4, "a jump of {} at tick {tick}", (now - last).norm());
         last = now;
     }
-    cluster.viewer.press(walker, None);
+    cluster.gateway.press(walker, None);
     cluster.run(1.0);
     assert!((15..=19).contains(&cluster.handoffs(walker)), "{}", cluster.handoffs(walker));
     cluster.tell(walker, Action::MoveTo(crate::scenes::exactly(v(0.0, 0.9, 0.0))));
     let before = cluster.handoffs(walker);
     for tick in 0..300 {
         let way = if (tick + 1) / 2 % 2 == 0 { 1.0 } else { -1.0 };
-        cluster.viewer.press(walker, Some(Input::toward(v(way, 0.0, way), 1.0)));
+        cluster.gateway.press(walker, Some(Input::toward(v(way, 0.0, way), 1.0)));
         cluster.run_ticks(1);
     }
     assert_eq!(cluster.handoffs(walker), before);
-    assert_eq!(cluster.viewer.gone, []);
+    assert_eq!(cluster.gateway.gone, []);
 }

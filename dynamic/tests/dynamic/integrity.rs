@@ -32,7 +32,7 @@ impl Claimant {
         cluster.change_catalog(|catalog| catalog.trusted_sample = Some(sample));
         cluster.spawn(&fixed(block(0.2, 3.0, 4.0)), v(20.0, 1.5, 9.0));
         let entity = cluster.player(v(2.0, 0.0, 9.0));
-        let walker = cluster.viewer.players[&entity].steering.expect("it is sent at rest too").walker;
+        let walker = cluster.gateway.players[&entity].steering.expect("it is sent at rest too").walker;
         let mut claimant = Self { entity, walker, sent: InputNumber::default() };
         claimant.walk(&mut cluster, 45, Vector::zeros());
         (cluster, claimant)
@@ -55,7 +55,7 @@ impl Claimant {
             self.walker.position += cheat;
             let (first, inputs) = (self.sent.plus(1), [along(1.0); 3].into_iter().collect());
             let run = InputRun { entity: self.entity, first, inputs, claim: Some(Box::new(self.walker)) };
-            cluster.viewer.outgoing.push((0, ToDynamic::Inputs(vec![run])));
+            cluster.gateway.outgoing.push((0, ToDynamic::Inputs(vec![run])));
             self.sent = self.sent.plus(3);
             cluster.run_ticks(3);
         }
@@ -69,15 +69,15 @@ fn a_fast_clock_gains_no_more_than_a_round_however_many_borders_it_crosses() {
     cluster.preload(Vector::zeros());
     let cheat = cluster.player(v(-0.6, 0.0, 9.0));
     cluster.run(3.0);
-    cluster.viewer.players.entry(cheat).or_default().extra = 2;
+    cluster.gateway.players.entry(cheat).or_default().extra = 2;
     let (mut ticks, mut pressed) = (0, 0);
     while cluster.handoffs(cheat) < 20 {
-        let room = cluster.viewer.players[&cheat].unapplied.len() < 60;
-        cluster.viewer.press(cheat, room.then(|| along(if pressed / 6 % 2 == 0 { 1.0 } else { -1.0 })));
+        let room = cluster.gateway.players[&cheat].unapplied.len() < 60;
+        cluster.gateway.press(cheat, room.then(|| along(if pressed / 6 % 2 == 0 { 1.0 } else { -1.0 })));
         pressed += usize::from(room);
         cluster.run_ticks(1);
         ticks += 1;
-        assert!(cluster.viewer.players[&cheat].steering.is_some_and(|it| it.applied.0 <= ticks + 3));
+        assert!(cluster.gateway.players[&cheat].steering.is_some_and(|it| it.applied.0 <= ticks + 3));
         assert!(ticks < 1000);
     }
 }
@@ -91,7 +91,7 @@ fn honest_claims_are_never_refuted_and_do_not_undo_a_knock() {
         cluster.tell(client.entity, Action::SetVelocity(v(0.0, 0.0, 6.0)));
         client.walk(&mut cluster, 10, Vector::zeros());
         assert!(cluster.position(client.entity).z > 9.8);
-        assert_eq!(cluster.viewer.caught, []);
+        assert_eq!(cluster.gateway.caught, []);
     }
 }
 
@@ -102,7 +102,7 @@ fn walking_through_a_wall_is_taken_on_trust_unless_it_is_checked() {
         client.walk(&mut cluster, 60, Vector::zeros());
         assert_eq!(cluster.position(client.entity).x > 20.0, passes);
         assert_eq!(
-            cluster.viewer.caught,
+            cluster.gateway.caught,
             Vec::from_iter((!passes).then_some((client.entity, Violation::FalseMove)))
         );
     }
@@ -112,7 +112,7 @@ fn walking_through_a_wall_is_taken_on_trust_unless_it_is_checked() {
 fn a_sample_catches_a_client_that_keeps_straying() {
     let (mut cluster, mut client) = Claimant::new(0.2);
     client.walk(&mut cluster, 40, v(-0.1, 0.0, 0.1));
-    assert_eq!(cluster.viewer.caught, [(client.entity, Violation::FalseMove)]);
+    assert_eq!(cluster.gateway.caught, [(client.entity, Violation::FalseMove)]);
     assert!(cluster.position(client.entity).z < client.walker.position.z - 0.05);
 }
 
@@ -123,7 +123,7 @@ fn a_leap_or_a_number_that_is_none_is_caught_whatever_the_sample() {
         let honest = client.walker.position + v(0.2, 0.0, 0.0);
         client.walk(&mut cluster, 1, cheat);
         assert_near(cluster.position(client.entity), honest, 1e-6);
-        assert_eq!(cluster.viewer.caught, [(client.entity, Violation::FalseMove)]);
+        assert_eq!(cluster.gateway.caught, [(client.entity, Violation::FalseMove)]);
     }
 }
 
@@ -138,6 +138,6 @@ fn a_late_run_from_an_old_gateway_does_not_leave_the_new_one_unsteered() {
     cluster.nodes[0].receive(cluster.now, old, Message::Dynamic(ToDynamic::Inputs(vec![late])), out);
     cluster.tell(entity, Action::Impulse(v(800.0, 0.0, 0.0)));
     cluster.run(2.0);
-    let steering = cluster.viewer.players[&entity].steering.expect("it has been sent");
+    let steering = cluster.gateway.players[&entity].steering.expect("it has been sent");
     assert!(steering.walker.position.x > 3.0, "{steering:?}");
 }

@@ -138,7 +138,7 @@ impl Room {
                     throttle: 255,
                     jump: self.random.random_bool(0.3),
                 };
-                self.cluster.viewer.press(walker, self.random.random_bool(0.8).then_some(input));
+                self.cluster.gateway.press(walker, self.random.random_bool(0.8).then_some(input));
             }
             4 => self.bodies.push(self.cluster.spawn_near(&thing, self.cluster.position(walker))),
             5 => {
@@ -194,7 +194,7 @@ impl Room {
                 return Some(format!("in turn {turn}, {fault}"));
             }
         }
-        self.walkers.iter().for_each(|walker| self.cluster.viewer.press(*walker, None));
+        self.walkers.iter().for_each(|walker| self.cluster.gateway.press(*walker, None));
         self.cluster.run(3.0);
         self.fault(true)
     }

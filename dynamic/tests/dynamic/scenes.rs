@@ -112,10 +112,10 @@ impl Cluster {
         })
     }
 
-    /// A character that stands at a point and that the viewer steers.
+    /// A character that stands at a point and that the gateway steers.
     pub(crate) fn player(&mut self, feet: Vector) -> EntityId {
         let entity = self.spawn(&person(), feet + v(0.0, 0.9, 0.0));
-        self.viewer.press(entity, None);
+        self.gateway.press(entity, None);
         self.watch();
         self.run(0.5);
         entity

@@ -31,7 +31,7 @@ impl Cluster {
     /// An armed player whose class handles `on_fire`.
     fn gunner(&mut self, at: Vector, interval: f64, rounds: Option<u32>) -> EntityId {
         let (gunner, gun) = (self.listener(&person(), at), self.gun(interval, rounds));
-        self.viewer.press(gunner, None);
+        self.gateway.press(gunner, None);
         self.watch();
         self.tell(gunner, Action::Arm(Some(Box::new(gun))));
         self.run(0.5);
@@ -39,8 +39,8 @@ impl Cluster {
     }
 
     fn fire_as_of(&mut self, gunner: EntityId, direction: Vector, seen: Time) {
-        let node = self.viewer.seen[&gunner].node;
-        self.viewer.outgoing.push((node, ToDynamic::Fire(gunner, Shot { direction, seen })));
+        let node = self.gateway.seen[&gunner].node;
+        self.gateway.outgoing.push((node, ToDynamic::Fire(gunner, Shot { direction, seen })));
     }
 
     fn fire(&mut self, gunner: EntityId, direction: Vector) {
@@ -84,12 +84,12 @@ fn a_miss_from_a_class_that_does_not_listen_reaches_only_gateways() {
     cluster.run(0.5);
     let saves = cluster.rules.saves;
     cluster.fire(gunner, Vector::y());
-    cluster.viewer.outgoing.push((0, ToDynamic::Emote(gunner, "wave".to_owned())));
+    cluster.gateway.outgoing.push((0, ToDynamic::Emote(gunner, "wave".to_owned())));
     cluster.run(1.5);
     assert_eq!(cluster.rules.saves, saves);
     cluster.tell(gunner, Action::Noise("cough".to_owned(), 3.0));
     cluster.run(0.1);
-    let heard: Vec<_> = cluster.viewer.signals.iter().map(|signal| signal.kind.clone()).collect();
+    let heard: Vec<_> = cluster.gateway.signals.iter().map(|signal| signal.kind.clone()).collect();
     let [SignalKind::Emote(_), SignalKind::Shot { velocity, .. }, shot, cough] = &heard[..] else {
         panic!("{heard:?}")
     };
@@ -105,7 +105,7 @@ fn a_runner_is_hit_where_the_shooter_saw_him_but_not_too_long_ago() {
             let mut cluster = loaded();
             let (gunner, runner) =
                 (cluster.gunner(v(-9.5, 0.9, 9.0), 0.5, None), cluster.player(v(x, 0.0, 5.0)));
-            cluster.viewer.press(runner, Some(Input::toward(Vector::z(), 1.0)));
+            cluster.gateway.press(runner, Some(Input::toward(Vector::z(), 1.0)));
             cluster.run_until(2.0, |cluster| cluster.position(runner).z > 8.7);
             cluster.run_ticks(ticks_ago);
             let seen = cluster.now - Duration::from_secs(claimed_ticks_ago) / 60;
@@ -140,7 +140,7 @@ fn firing_every_tick_while_crossing_borders_gains_no_shots() {
         cluster.run(3.0);
         for tick in 0..300 {
             let way = if tick / 20 % 2 == 0 { 1.0 } else { -1.0 };
-            cluster.viewer.press(gunner, Some(Input::toward(Vector::x() * way, 1.0)));
+            cluster.gateway.press(gunner, Some(Input::toward(Vector::x() * way, 1.0)));
             let seen = if forged { cluster.now + Duration::from_secs(tick) } else { cluster.now };
             cluster.fire_as_of(gunner, Vector::y(), seen);
             cluster.run_ticks(1);
@@ -155,7 +155,7 @@ fn shots_that_the_network_bunches_or_a_handoff_overtakes_are_all_fired() {
     let mut cluster = loaded();
     let gunner = cluster.gunner(v(-0.5, 0.9, 9.0), 0.1, Some(40));
     for burst in 0..10 {
-        cluster.viewer.press(gunner, Some(Input::toward(Vector::x() * [1.0, -1.0][burst % 2], 1.0)));
+        cluster.gateway.press(gunner, Some(Input::toward(Vector::x() * [1.0, -1.0][burst % 2], 1.0)));
         cluster.run_ticks(18);
         for ago_ms in [200, 100, 0] {
             cluster.fire_as_of(gunner, -Vector::y(), cluster.now - Duration::from_millis(ago_ms));
@@ -164,8 +164,8 @@ fn shots_that_the_network_bunches_or_a_handoff_overtakes_are_all_fired() {
     cluster.run(0.5);
     assert!(cluster.handoffs(gunner) >= 8);
     assert_eq!((cluster.fired(gunner), cluster.struck().len()), (30, 30));
-    assert_eq!(cluster.viewer.players[&gunner].weapon.as_ref().and_then(|gun| gun.rounds), Some(10));
-    assert_eq!(cluster.viewer.caught, []);
+    assert_eq!(cluster.gateway.players[&gunner].weapon.as_ref().and_then(|gun| gun.rounds), Some(10));
+    assert_eq!(cluster.gateway.caught, []);
 }
 
 #[test]
@@ -192,9 +192,9 @@ fn firing_with_no_weapon_is_reported_once_the_client_must_know() {
         cluster.run(wait_s);
         cluster.fire(gunner, -Vector::y());
         cluster.run(0.2);
-        assert_eq!((cluster.fired(gunner), &cluster.viewer.caught), (0, &caught));
+        assert_eq!((cluster.fired(gunner), &cluster.gateway.caught), (0, &caught));
     }
-    assert_eq!(cluster.viewer.players[&gunner].weapon, None);
+    assert_eq!(cluster.gateway.players[&gunner].weapon, None);
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn a_sleeping_rider_is_not_left_in_the_air_by_a_mount_on_either_node() {
         let horse = cluster.spawn(&horse, v(x, 0.6, 9.0));
         let rider = cluster.player(v(x - 0.6, 1.3, 9.0));
         cluster.run_until(3.0, |cluster| cluster.all_asleep(&[horse, rider]));
-        cluster.viewer.press(horse, Some(Input::toward(Vector::x(), 1.0)));
+        cluster.gateway.press(horse, Some(Input::toward(Vector::x(), 1.0)));
         cluster.run(3.0);
         let (rider, horse) = (cluster.position(rider), cluster.position(horse));
         assert!(horse.x > 10.0 && (rider.y < 1.0 || (rider - horse).x.abs() < 1.4), "{rider} {horse}");
@@ -289,7 +289,7 @@ fn a_client_that_sends_few_inputs_falls_as_fast_as_any() {
         let ticks = (0..600_u64).find(|tick| {
             // It weaves, so that near a border it keeps changing owner.
             let way = Vector::x() * if (tick / every + 6) / 12 % 2 == 0 { 1.0 } else { -1.0 };
-            cluster.viewer.press(faller, tick.is_multiple_of(every).then(|| Input::toward(way, 1.0)));
+            cluster.gateway.press(faller, tick.is_multiple_of(every).then(|| Input::toward(way, 1.0)));
             cluster.run_ticks(1);
             cluster.position(faller).y < 1.0
         });

@@ -80,7 +80,7 @@ fn a_rolling_ball_loads_the_zones_ahead_and_those_behind_go_quiet() {
     let mut cluster = Cluster::new(2);
     let rolling = cluster.throw(&ball(0.5, 1.0), v(16.0, 0.5, 16.0), v(7.0, 0.0, 0.0));
     cluster.rules.open([zone(0, 5)]);
-    cluster.viewer.watch(vec![zone(0, 5)], 2);
+    cluster.gateway.watch(vec![zone(0, 5)], 2);
     cluster.run(59.0);
     assert_eq!(cluster.rules.quiet, []);
     cluster.run(7.0);
@@ -104,7 +104,7 @@ fn a_moving_body_does_not_pause_when_its_zone_changes_node() {
             }
         }
         cluster.run(0.5);
-        assert!(cluster.viewer.gone.is_empty() && cluster.viewer.seen.contains_key(&wall));
+        assert!(cluster.gateway.gone.is_empty() && cluster.gateway.seen.contains_key(&wall));
         assert_eq!(cluster.handoffs(rolling), if moves { 6 } else { 0 });
         cluster.position(rolling)
     };

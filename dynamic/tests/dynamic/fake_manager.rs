@@ -17,7 +17,7 @@ struct Stored {
 }
 
 #[derive(Default)]
-pub(crate) struct Custodian {
+pub(crate) struct FakeManager {
     pub(crate) catalog: Catalog,
     pub(crate) map: BTreeMap<ZoneId, usize>,
     pub(crate) outgoing: Vec<(usize, ToDynamic)>,
@@ -34,7 +34,7 @@ pub(crate) struct Custodian {
     store: BTreeMap<EntityId, Stored>,
 }
 
-impl Custodian {
+impl FakeManager {
     pub(crate) fn new(catalog: Catalog, nodes: usize) -> Self {
         Self { catalog, nodes, ..Self::default() }
     }
@@ -103,12 +103,12 @@ impl Custodian {
             bodies.extend((owner.is_none() && self.zone_of(record) == zone).then_some(record.entity));
         }
         bodies.retain(|entity| !self.is_scenery(self.record(*entity)) || self.is_wanted(*entity));
-        let records = bodies.iter().map(|entity| self.lend(*entity, node)).collect();
+        let records = bodies.iter().map(|entity| self.check_out(*entity, node)).collect();
         self.outgoing.push((node, ToDynamic::Fill(Fill { zone, scenery, bodies: records })));
         bodies.into_iter().for_each(|entity| self.resend(entity));
     }
 
-    fn lend(&mut self, entity: EntityId, node: usize) -> BodyRecord {
+    fn check_out(&mut self, entity: EntityId, node: usize) -> BodyRecord {
         let stored = self.store.get_mut(&entity).expect("it is stored");
         (stored.owner, stored.record.epoch) = (Some(node), stored.record.epoch.loaded_in(self.term));
         stored.record.clone()
@@ -125,7 +125,7 @@ impl Custodian {
         }
         let zone = self.zone_of(self.record(entity));
         let Some(&node) = self.map.get(&zone) else { return self.open([zone]) };
-        let record = self.lend(entity, node);
+        let record = self.check_out(entity, node);
         self.outgoing.push((node, ToDynamic::Load(vec![record])));
         self.resend(entity);
     }

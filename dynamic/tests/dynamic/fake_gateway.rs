@@ -10,7 +10,7 @@ use dee_model::motion::Motion;
 use dee_model::time::TICKS_PER_ROUND;
 use dee_model::weapon::{Signal, Weapon};
 
-pub(crate) struct Seen {
+pub(crate) struct SeenBody {
     pub(crate) node: usize,
     pub(crate) motion: Motion,
     pub(crate) motions: usize,
@@ -30,8 +30,8 @@ pub(crate) struct Player {
 }
 
 #[derive(Default)]
-pub(crate) struct Viewer {
-    pub(crate) seen: BTreeMap<EntityId, Seen>,
+pub(crate) struct FakeGateway {
+    pub(crate) seen: BTreeMap<EntityId, SeenBody>,
     pub(crate) players: BTreeMap<EntityId, Player>,
     /// Every body that has gone from view.
     pub(crate) gone: Vec<EntityId>,
@@ -42,7 +42,7 @@ pub(crate) struct Viewer {
     pub(crate) outgoing: Vec<(usize, ToDynamic)>,
 }
 
-impl Viewer {
+impl FakeGateway {
     pub(crate) fn take_outgoing(&mut self) -> impl Iterator<Item = (usize, ToDynamic)> + use<> {
         std::mem::take(&mut self.outgoing).into_iter()
     }
@@ -92,7 +92,7 @@ impl Viewer {
         }
         for body in state.appeared {
             if self.seen.get(&body.entity).is_none_or(|seen| seen.epoch <= body.epoch) {
-                let seen = Seen { node, motion: body.motion.quantised(), motions: 0, epoch: body.epoch };
+                let seen = SeenBody { node, motion: body.motion.quantised(), motions: 0, epoch: body.epoch };
                 self.seen.insert(body.entity, seen);
                 self.send_inputs(body.entity);
             }
