@@ -83,11 +83,11 @@ impl NodeContext {
     /// Makes every node keep pose histories in a tile's world from now on.
     pub(crate) fn note_armed(&mut self, tile: TileId) {
         if self.armed.insert(tile.world.declared()) {
-            self.peers.clone().into_iter().for_each(|peer| self.tell_armed(peer, tile.world));
+            self.peers.clone().into_iter().for_each(|peer| self.send_armed(peer, tile.world));
         }
     }
 
-    pub(crate) fn tell_armed(&mut self, peer: NodeId, world: WorldId) {
+    pub(crate) fn send_armed(&mut self, peer: NodeId, world: WorldId) {
         let (tile, notes) = (TileId { world, x: 0, z: 0 }, vec![Note::Armed]);
         let (term, version, tick) = (self.term, self.catalog.version, self.tick);
         let message =

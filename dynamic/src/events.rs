@@ -72,7 +72,7 @@ pub(crate) fn fall_out_of_world(scene: &mut Scene, entity: EntityId) {
         push_event(&mut body.record, Event::OutOfBounds);
     }
     let mut position = body.position().map(|metres| metres.clamp(-MAX_COORDINATE_M, MAX_COORDINATE_M));
-    // That it is under the floor is how a record says that this has been reported.
+    // A position under the floor is how a stored record shows that this has been reported.
     position.y = position.y.min(FLOOR_OF_THE_WORLD_M);
     scene.make_inert(entity, position.map(|metres| if metres.is_nan() { 0.0 } else { metres }));
 }

@@ -53,7 +53,7 @@ impl HandoffPolicy {
             GroupRoot::Body(leader) => match scene.bodies.get(leader).unwrap_or(body) {
                 Body { ghost: Some(ghost), .. } => Some(ghost.owner).filter(|site| cx.is_reachable(*site)),
                 leader => {
-                    // A zone that is leaving waits to be empty, and its neighbours no longer vouch for it.
+                    // A zone that is leaving waits to be empty, and its neighbours no longer confirm their ghosts to it.
                     let may_linger = !projectile && zones.serves(leader.zone);
                     receiver_at(
                         cx,
@@ -121,7 +121,8 @@ pub(crate) fn send(
     scene.deactivate(entity);
     custody.checks_mut().forget(&mut scene.parked, entity);
     let body = &mut scene.bodies[entity];
-    body.record.spent.steps = body.controller.as_ref().map_or(Tick::default(), |controller| controller.spent);
+    body.record.spent.steps =
+        body.controller.as_ref().map_or(Tick::default(), |controller| controller.last_used_tick);
     body.record.spent.fall =
         body.controller.as_ref().map_or(FallDelay::default(), |controller| controller.fall);
     let record = body.record.clone();

@@ -28,7 +28,7 @@ pub(crate) fn update(
     let (under, span_m) = (world.zone_at(body.position()), joints::missing_span_m(scene, body));
     ZoneRect::under(world, &lookahead_bounds(body, world, cx)).zones().for_each(|zone| cx.request_zone(zone));
     let safe = adjacent(under, body.zone)
-        && zones.knows_round(cx, world, body.zone, &body.path(1.0).grown(span_m))
+        && zones.require_known(cx, world, body.zone, &body.path(1.0).grown(span_m))
         && !requests.is_joining(entity)
         && !joints::awaits_partner(scene, entity, cx.now)
         && !is_near_stalled_ghost(scene, neighbours, body);

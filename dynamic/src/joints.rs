@@ -97,7 +97,7 @@ pub(crate) fn unjoin(scene: &mut Scene, entity: EntityId, other: Option<EntityId
 
 /// Cuts every joint to something that has been destroyed.
 pub(crate) fn cut_all_to(scene: &mut Scene, gone: EntityId) {
-    if scene.joints.involve(gone) {
+    if scene.joints.involves(gone) {
         for holder in scene.joints.holders().clone() {
             edit(scene, holder, |joints| joints.retain(|joint| joint.other != gone));
         }

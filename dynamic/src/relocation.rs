@@ -66,7 +66,7 @@ fn check_position(
     if penetration.is_none() && !stranded && source != PositionSource::Unsupported {
         return None;
     }
-    if !zones.unknown_round(cx, &scene.world, body.zone, &bounds).is_empty() {
+    if !zones.unknown_near(cx, &scene.world, body.zone, &bounds).is_empty() {
         custody.checks_mut().defer(entity, reason);
         return None;
     }

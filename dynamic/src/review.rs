@@ -61,7 +61,7 @@ fn review(
     }
     let fallen = owned && !body.inert && out_of_bounds(body.position());
     let at_border = owned && zones.locate(body, &scene.world, cx);
-    let plain = body.is_plain();
+    let plain = body.is_unattached();
     if let Some(path) = path {
         scene.wake_dormant(&path);
     } else if may_carry {
@@ -80,7 +80,7 @@ fn review(
         drives::update_platform(scene, entity);
         return outgoing::update_ghost_region(cx, scene, entity);
     }
-    let involved = at_border || !plain || !scene.regions.is_empty() || scene.joints.involve(entity);
+    let involved = at_border || !plain || !scene.regions.is_empty() || scene.joints.involves(entity);
     if involved {
         hold::update(cx, scene, zones, neighbours, custody.requests(), entity);
     }

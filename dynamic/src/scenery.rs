@@ -113,7 +113,7 @@ impl<'a> SceneryUpdate<'a> {
         if category == Category::Fixed {
             self.spots.clear();
         }
-        joints.notice(entity, &[]);
+        joints.note_added(entity, &[]);
     }
 }
 

@@ -133,11 +133,11 @@ impl Tile {
         let (mut handed, mut shots, mut hits) = (Vec::new(), Vec::new(), Vec::new());
         for note in message.notes {
             match note {
-                Note::Introduce(news) => {
-                    if let Some(def) = ghosts.admit(cx, &news)
-                        && custody.discard_older(cx, scene, neighbours, news.entity, news.epoch)
+                Note::Introduce(info) => {
+                    if let Some(def) = ghosts.admit(cx, &info)
+                        && custody.discard_older(cx, scene, neighbours, info.entity, info.epoch)
                     {
-                        ghosts.insert(scene, from, *news, def, &message.states);
+                        ghosts.insert(scene, from, *info, def, &message.states);
                     }
                 }
                 Note::Gone(entity, epoch) => ghosts.remove(cx, scene, entity, epoch, Exit::Removed),

@@ -223,19 +223,19 @@ impl Zones {
     }
 
     /// Whether every zone that could touch something in `bounds` is known. Those that are not loaded are requested.
-    pub(crate) fn knows_round(
+    pub(crate) fn require_known(
         &self,
         cx: &mut NodeContext,
         world: &World,
         home: ZoneId,
         bounds: &Bounds,
     ) -> bool {
-        let unknown = self.unknown_round(cx, world, home, bounds);
+        let unknown = self.unknown_near(cx, world, home, bounds);
         unknown.iter().for_each(|zone| cx.request_zone(*zone));
         unknown.is_empty()
     }
 
-    pub(crate) fn unknown_round(
+    pub(crate) fn unknown_near(
         &self,
         cx: &NodeContext,
         world: &World,

@@ -48,13 +48,13 @@ pub(crate) struct CharacterController {
     /// Cheating by its client that they have yet to be told of.
     pub(crate) violation: Option<Violation>,
     /// When its client says that it last fired.
-    pub(crate) last_seen: Time,
+    pub(crate) last_shot_time: Time,
     /// Until then bad shots are not violations, since its client may not know that its weapon has changed.
-    pub(crate) lenient_until: Time,
+    pub(crate) weapon_grace_until: Time,
     pub(crate) claims: MoveClaims,
     inputs: VecDeque<Input>,
     /// Each step uses up one tick. This is the last tick used.
-    pub(crate) spent: Tick,
+    pub(crate) last_used_tick: Tick,
     /// How many more ticks it will wait for an input.
     wait_ticks: u8,
     pub(crate) fall: FallDelay,
@@ -72,19 +72,19 @@ impl CharacterController {
             still_ticks: 0,
             weapon_published: false,
             violation: None,
-            last_seen: Time::default(),
-            lenient_until: Time::default(),
+            last_shot_time: Time::default(),
+            weapon_grace_until: Time::default(),
             claims: MoveClaims::default(),
             inputs: VecDeque::new(),
-            spent: Tick::default(),
+            last_used_tick: Tick::default(),
             wait_ticks: 0,
             fall: FallDelay::default(),
         }
     }
 
     /// Prepares for the gateway to send again what the last owner had not applied.
-    pub(crate) fn take_over(&mut self, spent: Tick, fall: FallDelay) {
-        (self.spent, self.fall) = (spent, fall);
+    pub(crate) fn take_over(&mut self, last_used_tick: Tick, fall: FallDelay) {
+        (self.last_used_tick, self.fall) = (last_used_tick, fall);
         self.wait_ticks = INPUT_WAIT_TICKS;
     }
 
@@ -136,11 +136,15 @@ impl CharacterController {
             return self.steps_without_input(taken, falling).then(|| (Input::default(), false));
         }
         let wanted = taken == 0 || (taken < MAX_STEPS_PER_TICK && self.inputs.len() > JITTER_INPUTS);
-        if !wanted || self.spent >= tick {
+        if !wanted || self.last_used_tick >= tick {
             return None;
         }
-        let bank = if tick.since(self.spent) > LONGEST_OUTAGE_TICKS { TICKS_PER_ROUND } else { BANKED_TICKS };
-        self.spent = self.spent.max(Tick(tick.0.saturating_sub(bank))) + 1;
+        let bank = if tick.since(self.last_used_tick) > LONGEST_OUTAGE_TICKS {
+            TICKS_PER_ROUND
+        } else {
+            BANKED_TICKS
+        };
+        self.last_used_tick = self.last_used_tick.max(Tick(tick.0.saturating_sub(bank))) + 1;
         self.applied = self.applied.plus(1);
         self.wait_ticks = INPUT_WAIT_TICKS;
         self.fall.ticks = self.fall.ticks.saturating_sub(u8::from(taken > 0));

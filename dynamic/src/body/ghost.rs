@@ -12,7 +12,7 @@ use super::state::BodyState;
 /// How many ticks late a state can be and still be compared with what the ghost did here.
 pub(crate) const HISTORY_TICKS: u64 = 6;
 /// A late state whose velocity differs by more than this shows an impact that was not seen here, and is applied in full.
-const JOLT_M_S: f64 = 0.5;
+const IMPACT_M_S: f64 = 0.5;
 /// Otherwise a ghost that is further out than this is moved back by `EASING` of the difference each tick.
 const NOTICEABLE_M: f64 = 0.005;
 const EASING: f64 = 0.2;
@@ -69,10 +69,10 @@ impl Ghost {
             (received.pose.position - then.pose.position, received.pose.rotation / then.pose.rotation);
         let (push, twist) = (received.velocity - then.velocity, received.spin - then.spin);
         // In a pile, contacts have already undone a small difference, and adding it again keeps the pile moving.
-        let jolted = whole || push.norm() + twist.norm() / 2.0 > JOLT_M_S;
+        let impact = whole || push.norm() + twist.norm() / 2.0 > IMPACT_M_S;
         let noticeable = shift.norm() + turn.angle() / 2.0 > NOTICEABLE_M;
-        let (push, twist) = if jolted { (push, twist) } else { Default::default() };
-        let share = if jolted {
+        let (push, twist) = if impact { (push, twist) } else { Default::default() };
+        let share = if impact {
             1.0
         } else if noticeable {
             EASING

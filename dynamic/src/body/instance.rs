@@ -135,9 +135,9 @@ impl Body {
         self.def.category == Category::Mobile
     }
 
-    /// Whether it is not held, has no ghost and is inside no sensor.
+    /// Whether it is not held, has no ghost and is inside no sensor, which lets most of a review be skipped.
     #[inline]
-    pub(crate) fn is_plain(&self) -> bool {
+    pub(crate) fn is_unattached(&self) -> bool {
         !self.held && self.ghost_holders.is_empty() && self.record.inside.is_empty()
     }
 

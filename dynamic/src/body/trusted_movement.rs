@@ -30,7 +30,7 @@ pub(crate) struct MoveClaims {
     waiting: VecDeque<(InputNumber, Walker)>,
     /// Whether the first is being taken on trust, once that has been decided.
     trusted: Option<bool>,
-    /// Inputs to apply before the client must have heard of the last thing that moved it.
+    /// Claims are ignored for this many more inputs, by when the client must know what last moved it.
     suspended_inputs: usize,
 }
 

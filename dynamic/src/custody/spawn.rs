@@ -39,7 +39,7 @@ pub(crate) fn spawn_body(cx: &mut NodeContext, scene: &mut Scene, mut record: Bo
     } else {
         scene.insert(record, def, inert);
     }
-    scene.joints.notice(entity, &scene.bodies[entity].record.joints);
+    scene.joints.note_added(entity, &scene.bodies[entity].record.joints);
     cx.body_tiles.insert(entity, scene.site.tile);
     scene.bodies[entity].pending.appear = true;
     start(scene, entity, &state);

@@ -44,20 +44,20 @@ pub(crate) fn receive(
     neighbours: &mut Neighbours,
     from: Site,
     tick: Tick,
-    news: &GhostState,
+    update: &GhostState,
 ) {
-    let Some(received) = decode_state(&scene.world, from, news) else { return };
-    let Some(body) = scene.bodies.get_mut(news.entity) else { return };
+    let Some(received) = decode_state(&scene.world, from, update) else { return };
+    let Some(body) = scene.bodies.get_mut(update.entity) else { return };
     let Some(ghost) = body.ghost.as_mut().filter(|ghost| ghost.owner == from) else { return };
     let before = std::mem::replace(&mut ghost.received, received).pose;
-    (ghost.activity, ghost.near) = (news.activity(), news.near);
+    (ghost.activity, ghost.near) = (update.activity(), update.near);
     body.count_slow_tick(&before, &received.pose);
-    body.record.asleep = news.activity() == Activity::Asleep;
-    body.resting &= news.activity() != Activity::Moving;
-    if body.streams(news.activity()) {
+    body.record.asleep = update.activity() == Activity::Asleep;
+    body.resting &= update.activity() != Activity::Moving;
+    if body.streams(update.activity()) {
         neighbours.entry(from).note_motion_heard(cx.tick);
     }
-    follow_owner(cx, scene, neighbours, news.entity, tick);
+    follow_owner(cx, scene, neighbours, update.entity, tick);
 }
 
 /// Moves a ghost as its owner last said, in a state for the tick `of`.

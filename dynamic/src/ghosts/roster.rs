@@ -29,9 +29,9 @@ pub(crate) struct GhostRoster {
 
 impl GhostRoster {
     /// The definition of an introduced body, unless it is not movable or a later ghost of it has been removed.
-    pub(crate) fn admit(&self, cx: &NodeContext, news: &Introduction) -> Option<Arc<BodyDef>> {
-        let stale = self.tombstones.get(&news.entity).is_some_and(|(gone, _)| news.epoch < *gone);
-        cx.defs.movable(news.entity_type, &news.overrides).filter(|_| !stale)
+    pub(crate) fn admit(&self, cx: &NodeContext, info: &Introduction) -> Option<Arc<BodyDef>> {
+        let stale = self.tombstones.get(&info.entity).is_some_and(|(gone, _)| info.epoch < *gone);
+        cx.defs.movable(info.entity_type, &info.overrides).filter(|_| !stale)
     }
 
     /// Creates or updates a ghost that has been admitted, and of which the tile owns no copy.
@@ -39,11 +39,11 @@ impl GhostRoster {
         &self,
         scene: &mut Scene,
         from: Site,
-        news: Introduction,
+        info: Introduction,
         def: Arc<BodyDef>,
         states: &[GhostState],
     ) {
-        let Introduction { entity, entity_type, epoch, overrides, joints } = news;
+        let Introduction { entity, entity_type, epoch, overrides, joints } = info;
         match scene.bodies.get(entity) {
             Some(body) if body.record.epoch > epoch => return,
             Some(body) if !body.def.behaves_as(&def) => drop(scene.remove(entity)),
@@ -61,7 +61,7 @@ impl GhostRoster {
         let body = &mut scene.bodies[entity];
         if body.record.joints != joints {
             scene.joints.forget(entity);
-            scene.joints.notice(entity, &joints);
+            scene.joints.note_added(entity, &joints);
         }
         (body.record.epoch, body.record.overrides, body.record.joints) = (epoch, overrides, joints);
         let ghost = body.ghost.as_mut().expect("an owned copy has been discarded");

@@ -51,7 +51,7 @@ pub(crate) fn take_over(cx: &mut NodeContext, scene: &mut Scene, entity: EntityI
     let body = &mut scene.bodies[entity];
     let controller = body.controller.as_mut().expect("a character has a controller");
     controller.take_over(body.record.spent.steps.min(cx.tick), body.record.spent.fall);
-    controller.lenient_until = cx.now + WEAPON_GRACE;
+    controller.weapon_grace_until = cx.now + WEAPON_GRACE;
     let mut trial = controller.walker;
     controller.support =
         walk(&mut trial, Input::default(), &controller.character, &scene.world, &scene.index).support;

@@ -21,7 +21,7 @@ const MAX_RISE_INTO_M: f64 = 0.2;
 /// The most poses of one move that are tried against one body.
 const MAX_SAMPLES: f64 = 64.0;
 /// The most times that a move is shortened.
-const MAX_CUTS: usize = 8;
+const MAX_SHORTENINGS: usize = 8;
 
 /// One tick's move of a driven body.
 pub(crate) struct DriveSweep<'a, F> {
@@ -39,7 +39,7 @@ impl<F: Fn(f64) -> Pose> DriveSweep<'_, F> {
     /// The share of the move to make: all, none, or for a fast drive as much as brings it up to an obstacle.
     pub(crate) fn allowed_share(&self) -> f64 {
         let mut share = 1.0;
-        for _ in 0..MAX_CUTS {
+        for _ in 0..MAX_SHORTENINGS {
             match self.unblocked_part(share) {
                 1.0 => return share,
                 0.0 if self.travel_m(share) <= MAX_RISE_INTO_M => break,

@@ -80,7 +80,7 @@ fn try_hit(
         return false;
     };
     let position = from + travel * hit.fraction;
-    // Deep in another site's zone something unseen may come first, so that site judges.
+    // Deep in another site's zone it may first hit something that has no ghost here, so that site decides.
     let mut round_hit = ZoneRect::under(&scene.world, &Bounds::point(position).grown(GHOST_NEAR_M)).zones();
     let next_site = cx.site_of(scene.world.zone_at(from + travel));
     let theirs = next_site.is_some_and(|site| site != scene.site && cx.is_reachable(site));

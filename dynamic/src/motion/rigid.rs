@@ -67,9 +67,9 @@ impl RigidBodies {
             // This must cover every case in which `review::review` has something to do.
             let mut matters = every_move_matters
                 || !body.is_owned()
-                || !body.is_plain()
+                || !body.is_unattached()
                 || out_of_bounds(body.position())
-                || scene.joints.involve(entity)
+                || scene.joints.involves(entity)
                 || zones.locate(body, &scene.world, cx);
             if !matters && scene.index.has(Category::Sensor) {
                 let passed = swept(&body.bounds, body.prior_position - body.position());

@@ -48,10 +48,10 @@ impl StepClock {
     }
 
     /// The tick that an idle node starts from. It can go back a little, to that of a neighbour's late message.
-    fn resume(now: Time, next: Tick, news: Option<Tick>) -> Tick {
+    fn resume(now: Time, next: Tick, unread: Option<Tick>) -> Tick {
         let coming = now.tick() + 1;
-        let wanted = news.filter(|news| coming.since(*news) <= MAX_CATCH_UP_TICKS / 2);
-        next.max(wanted.map_or(coming, |news| news.min(coming)))
+        let wanted = unread.filter(|unread| coming.since(*unread) <= MAX_CATCH_UP_TICKS / 2);
+        next.max(wanted.map_or(coming, |unread| unread.min(coming)))
     }
 
     /// The tick to step instead of `next`, if the node is too far behind.

@@ -212,7 +212,7 @@ impl Core for Dynamic {
             Role::Manager => self.manager.link_up(&self.cx, peer.id, out),
             Role::Dynamic => {
                 self.cx.peers.insert(peer.id);
-                self.cx.armed.clone().into_iter().for_each(|world| self.cx.tell_armed(peer.id, world));
+                self.cx.armed.clone().into_iter().for_each(|world| self.cx.send_armed(peer.id, world));
                 self.tiles.iter_mut().for_each(|tile| tile.link_up(&self.cx, peer.id));
             }
             Role::Gateway | Role::Brain => self.publisher.add_gateway(peer.id),

@@ -25,7 +25,7 @@ struct Subscriber {
     watched: BTreeSet<ZoneId>,
     bodies: FxHashSet<EntityId>,
     scenery: FxHashMap<EntityId, Scenery>,
-    news: ZoneState,
+    outgoing: ZoneState,
 }
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Publisher {
             if tiles.owner(cx, entity).and_then(|tile| tile.scene().bodies.owned(entity)).is_none() {
                 for gateway in self.gateways.values_mut() {
                     if gateway.bodies.remove(&entity) {
-                        gateway.news.vanished.push((entity, departure));
+                        gateway.outgoing.vanished.push((entity, departure));
                     }
                 }
             }
@@ -89,7 +89,8 @@ impl Publisher {
             self.publish_signal(cx, &signal);
         }
         for (node, gateway) in &mut self.gateways {
-            let ZoneState { appeared, moved, vanished, steering, armed, caught, signals } = &mut gateway.news;
+            let ZoneState { appeared, moved, vanished, steering, armed, caught, signals } =
+                &mut gateway.outgoing;
             if !vanished.is_empty() && !appeared.is_empty() {
                 // A reload can turn a body into scenery, or back, within one round.
                 vanished.retain(|(entity, _)| {
@@ -98,7 +99,7 @@ impl Publisher {
             }
             let of_bodies = appeared.len() + moved.len() + vanished.len() + steering.len();
             if of_bodies + armed.len() + caught.len() + signals.len() > 0 {
-                out.send(*node, ToGateway::State(take(&mut gateway.news)));
+                out.send(*node, ToGateway::State(take(&mut gateway.outgoing)));
             }
         }
     }
@@ -111,7 +112,7 @@ impl Publisher {
         let place = ZoneRect::under(&world, &Bounds::point(signal.position).grown(1.0));
         for gateway in self.gateways.values_mut() {
             if loud || place.zones().any(|zone| gateway.watched.contains(&zone)) {
-                gateway.news.signals.push(signal.clone());
+                gateway.outgoing.signals.push(signal.clone());
             }
         }
     }
@@ -134,17 +135,17 @@ impl Publisher {
         }
         let newcomers = audience.iter().any(|node| !self.gateways[node].bodies.contains(&record.entity));
         let misled = |published: Motion| published.misleads(&motion, body.def.solid.reach_m());
-        let news = !audience.is_empty() && (renewed || newcomers || body.published.is_none_or(misled));
-        if news {
+        let changed = !audience.is_empty() && (renewed || newcomers || body.published.is_none_or(misled));
+        if changed {
             body.published = Some(motion.quantised());
         }
         for (node, gateway) in &mut self.gateways {
             if !audience.contains(node) {
                 if gateway.bodies.remove(&record.entity) {
-                    gateway.news.vanished.push((record.entity, Departure::Gone));
+                    gateway.outgoing.vanished.push((record.entity, Departure::Gone));
                 }
             } else if (newcomers && gateway.bodies.insert(record.entity)) || renewed {
-                gateway.news.appeared.push(Appearance {
+                gateway.outgoing.appeared.push(Appearance {
                     entity: record.entity,
                     entity_type: record.entity_type,
                     epoch: record.epoch,
@@ -152,8 +153,8 @@ impl Publisher {
                     overrides: record.overrides.clone(),
                     motion,
                 });
-            } else if news {
-                gateway.news.moved.push((record.entity, motion));
+            } else if changed {
+                gateway.outgoing.moved.push((record.entity, motion));
             }
         }
     }
@@ -164,14 +165,14 @@ impl Publisher {
         let (entity, steering) = (body.record.entity, controller.steering());
         let stopped = body.record.velocity == Vector::zeros() && !controller.has_inputs();
         let due = controller.published.is_none() || stopped || (tick.0 / TICKS_PER_ROUND) % 2 == entity.0 % 2;
-        let news = (due && controller.published != Some(steering)).then_some((entity, steering));
+        let update = (due && controller.published != Some(steering)).then_some((entity, steering));
         let rearmed = !std::mem::replace(&mut controller.weapon_published, true);
         let caught = controller.violation.take().map(|violation| (entity, violation));
         controller.gateways.retain(|node| {
             let Some(gateway) = self.gateways.get_mut(node) else { return false };
-            gateway.news.steering.extend(news);
-            gateway.news.armed.extend(rearmed.then(|| (entity, body.record.weapon.as_deref().cloned())));
-            gateway.news.caught.extend(caught);
+            gateway.outgoing.steering.extend(update);
+            gateway.outgoing.armed.extend(rearmed.then(|| (entity, body.record.weapon.as_deref().cloned())));
+            gateway.outgoing.caught.extend(caught);
             true
         });
         if due || controller.gateways.is_empty() {
@@ -190,7 +191,7 @@ impl Publisher {
             match offered {
                 Some(scenery) if gateway.scenery.get(&entity) != Some(scenery) => {
                     gateway.scenery.insert(entity, scenery.clone());
-                    gateway.news.appeared.push(Appearance {
+                    gateway.outgoing.appeared.push(Appearance {
                         entity,
                         entity_type: scenery.entity_type,
                         epoch: scenery.epoch,
@@ -200,7 +201,7 @@ impl Publisher {
                     });
                 }
                 None if gateway.scenery.remove(&entity).is_some() => {
-                    gateway.news.vanished.push((entity, why))
+                    gateway.outgoing.vanished.push((entity, why))
                 }
                 _ => {}
             }

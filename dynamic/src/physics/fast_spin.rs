@@ -6,7 +6,7 @@
 
 use rapier3d::prelude::{CoefficientCombineRule, PhysicsWorld, RigidBodyHandle, Rotation, Vector};
 
-/// A solid ball answers an impulse along its surface as a body this many times lighter would.
+/// A solid ball's effective mass for a tangential impulse at its surface is its mass divided by this.
 const SURFACE_MOBILITY: f32 = 3.5;
 
 /// The spin and friction that have been taken from a ball for one step.

@@ -215,7 +215,7 @@ impl Physics {
         })
     }
 
-    /// Counts a body as having been slow for long enough to sleep.
+    /// Tells rapier that a body has been slow for long enough to sleep.
     pub(crate) fn allow_sleep(&mut self, handle: RigidBodyHandle) {
         let activation = self.world.bodies[handle].activation_mut();
         activation.time_since_can_sleep = activation.time_until_sleep;

@@ -33,7 +33,7 @@ const TRIES_PER_TICK: usize = 4096;
 /// Every search gets this many however busy the tile is, so that an empty place is never waited for.
 const FREE_TRIES: usize = 2;
 /// A shorter search is begun again for the next body.
-const WORTH_KEEPING_CELLS: usize = 64;
+const MIN_RESUMABLE_CELLS: usize = 64;
 
 /// What a search counts as free.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -118,7 +118,7 @@ impl SpotFinder {
         };
         let later = matches!(found, SearchResult::Later);
         search.awaited |= later;
-        if resumed || search.reached.len() >= WORTH_KEEPING_CELLS || (later && tries > FREE_TRIES + 1) {
+        if resumed || search.reached.len() >= MIN_RESUMABLE_CELLS || (later && tries > FREE_TRIES + 1) {
             self.suspended.insert(key, search);
         }
         found

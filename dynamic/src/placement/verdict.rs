@@ -45,7 +45,7 @@ pub(crate) fn judge_place(
     let Some(def) = def.filter(|def| def.category != Category::Sensor) else {
         return Verdict::Free(wanted);
     };
-    if !zones.knows_round(cx, &scene.world, zone, &def.bounds(&wanted)) {
+    if !zones.require_known(cx, &scene.world, zone, &def.bounds(&wanted)) {
         return Verdict::Wait;
     }
     let (entity, Pose { position, rotation }) = (record.entity, pose_at_offset(&def, record, &wanted));
@@ -61,7 +61,7 @@ pub(crate) fn judge_place(
             _ => wanted.position,
         };
     let mut find = |mode| {
-        let knows = |home, bounds: &Bounds| zones.knows_round(cx, &scene.world, home, bounds);
+        let knows = |home, bounds: &Bounds| zones.require_known(cx, &scene.world, home, bounds);
         spots.find(&tester, (start, record.entity_type, mode), |it| zones.serves(it), knows)
     };
     let apart = (def.category == Category::Character).then(|| find(SearchMode::Apart));

@@ -120,7 +120,7 @@ impl Scene {
             body.handle =
                 body.def.is_rigid().then(|| self.physics.insert(entity, &body.def, &body.record.pose));
         }
-        self.joints.notice(entity, &body.record.joints);
+        self.joints.note_added(entity, &body.record.joints);
         self.bodies.insert(body);
     }
 

@@ -28,7 +28,7 @@ impl PoseHistory {
         self.poses[self.poses.partition_point(|(from, _)| *from <= tick).saturating_sub(1)].1
     }
 
-    pub(crate) fn comes_near(&self, space: &Bounds) -> bool {
+    fn comes_near(&self, space: &Bounds) -> bool {
         self.older.overlaps(space) || self.newer.1.overlaps(space)
     }
 }

@@ -66,7 +66,7 @@ pub(crate) fn joint_end(
 
 impl JointSet {
     /// Notes that a body or scenery has entered the scene.
-    pub(crate) fn notice(&mut self, entity: EntityId, joints: &[Joint]) {
+    pub(crate) fn note_added(&mut self, entity: EntityId, joints: &[Joint]) {
         if !joints.is_empty() {
             self.holders.insert(entity);
         }
@@ -83,7 +83,7 @@ impl JointSet {
     }
 
     #[inline]
-    pub(crate) fn involve(&self, entity: EntityId) -> bool {
+    pub(crate) fn involves(&self, entity: EntityId) -> bool {
         !self.named.is_empty() && self.named.contains(&entity)
     }
 

@@ -74,11 +74,12 @@ impl FireQueue {
         let waiting = self.waiting.iter().filter(|queued| queued.shooter == shooter).count();
         let ready = waiting == 0 && body.record.spent.shots <= cx.now;
         // By its own account, an honest client's shots are as far apart as its weapon needs.
-        let spaced = |weapon: &Weapon| shot.seen.seconds_after(controller.last_seen) >= weapon.interval / 2.0;
+        let spaced =
+            |weapon: &Weapon| shot.seen.seconds_after(controller.last_shot_time) >= weapon.interval / 2.0;
         let valid = in_range(shot.direction) && shot.direction.norm() > 1e-9;
         let honest = valid && weapon.is_some_and(|weapon| ready || spaced(weapon));
         if honest && waiting < MAX_WAITING_SHOTS {
-            controller.last_seen = shot.seen.min(cx.now);
+            controller.last_shot_time = shot.seen.min(cx.now);
             return self.waiting.push(QueuedShot {
                 shooter,
                 shot,
@@ -87,7 +88,7 @@ impl FireQueue {
                 hops,
             });
         }
-        if !honest && controller.lenient_until < cx.now {
+        if !honest && controller.weapon_grace_until < cx.now {
             controller.violation = Some(Violation::FalseShot);
         }
         // Its client has counted a round that was not fired.
@@ -154,7 +155,7 @@ fn fire(cx: &mut NodeContext, scene: &mut Scene, flights: &mut Flights, queued: 
     if let Some(rounds) = &mut weapon.rounds {
         (*rounds, controller.weapon_published) = (*rounds - 1, false);
         if *rounds == 0 {
-            controller.lenient_until = cx.now + WEAPON_GRACE;
+            controller.weapon_grace_until = cx.now + WEAPON_GRACE;
         }
     }
     let Weapon { projectile, speed, interval, rounds, loudness, sound } = Weapon::clone(weapon);
@@ -210,7 +211,7 @@ pub(crate) fn arm(
     }
     record.weapon = weapon.cloned().map(Box::new);
     if let Some(controller) = scene.bodies.get_mut(entity).and_then(|body| body.controller.as_mut()) {
-        (controller.weapon_published, controller.lenient_until) = (false, cx.now + WEAPON_GRACE);
+        (controller.weapon_published, controller.weapon_grace_until) = (false, cx.now + WEAPON_GRACE);
     }
     Ok(())
 }
