@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use dee_connection::Driver;
 use dee_geometry::precision;
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::space::Vector;
 use dee_model::time::TICK_SECONDS;
 use dee_replica::Replica;
@@ -82,9 +82,9 @@ fn bare_rapier(replica: &Replica) -> Result<PhysicsWorld> {
     for (_, entity) in replica.entities() {
         let Some(dynamic) = entity.dynamic(replica.catalog()) else { continue };
         let (body, mass) = match dynamic.kind {
-            Kind::Mobile { mass, .. } => (RigidBodyBuilder::dynamic(), mass),
-            Kind::Hinge { .. } => (RigidBodyBuilder::kinematic_velocity_based(), 0.0),
-            Kind::Fixed => (RigidBodyBuilder::fixed(), 0.0),
+            BodyKind::Mobile { mass, .. } => (RigidBodyBuilder::dynamic(), mass),
+            BodyKind::Hinge { .. } => (RigidBodyBuilder::kinematic_velocity_based(), 0.0),
+            BodyKind::Fixed => (RigidBodyBuilder::fixed(), 0.0),
             _ => continue,
         };
         let motion = entity.motion();

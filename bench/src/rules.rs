@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use dee_client_protocol::message::{Act, Hello, Reply};
 use dee_cluster_protocol::NODE_PROTOCOL_VERSION;
-use dee_cluster_protocol::message::{Message, ToConceptual, ToGateway, Vantage};
+use dee_cluster_protocol::limits::MAX_NODE_MESSAGE_BYTES;
+use dee_cluster_protocol::message::{Message, ReachInfo, ToConceptual, ToGateway};
 use dee_model::ids::{ConnectionId, EntityId, SessionId};
-use dee_model::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_model::node::{Peer, Role};
 use dee_model::value::Value;
 use dee_model::wire;
@@ -118,7 +118,7 @@ impl<'a> DirectPlayers<'a> {
         self.link.queue(&Message::from(ToConceptual::Act(
             ConnectionId(session as u64),
             act,
-            Vantage::at(0.0),
+            ReachInfo::at(0.0),
         )));
     }
 }

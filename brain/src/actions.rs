@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use dee_admin_protocol::debugging::OptionView;
+use dee_client_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::interface::{Range, built_in};
-use dee_model::limits::MAX_VERBS_IN_FLIGHT;
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::value::Value;

@@ -45,7 +45,7 @@ impl<'a> CreatureSenses<'a> {
 
 fn seen(body: VisibleBody<'_>) -> SensedBody<'_> {
     let VisibleBody { entity, entity_type, of, pose, motion, .. } = body;
-    SensedBody { entity, entity_type, of, pose, resting: motion.resting, outward: body.outward() }
+    SensedBody { entity, entity_type, of, pose, resting: motion.resting, visual_state: body.visual_state() }
 }
 
 impl Senses for CreatureSenses<'_> {

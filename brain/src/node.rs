@@ -72,7 +72,7 @@ impl Brain {
                 CreatureEvent::Left => _ = self.creatures.remove(&id),
                 CreatureEvent::Message(message) => {
                     if let ToClient::Notice(number, _) = message {
-                        self.gateway.creature_message(now, id, FromClient::Heard(number), out);
+                        self.gateway.creature_message(now, id, FromClient::AckNotices(number), out);
                     }
                     if let Some(creature) = self.creatures.get_mut(&id) {
                         creature.receive(now, message);
@@ -174,9 +174,9 @@ impl Core for Brain {
     }
 
     fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox) {
-        if let Message::Gateway(ToGateway::SurveyMind(number, id)) = message {
+        if let Message::Gateway(ToGateway::BrainStatusRequest(number, id)) = message {
             let mind = self.creatures.get(&id).map(|creature| creature.agent.view(id));
-            return out.send(from, ToManager::Surveyed(number, NodeReport { mind, ..self.report() }));
+            return out.send(from, ToManager::StatusReport(number, NodeReport { mind, ..self.report() }));
         }
         if let Message::Gateway(ToGateway::Brains(files)) = &message
             && self.rules == Some(from)

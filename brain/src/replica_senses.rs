@@ -33,7 +33,7 @@ impl<'a> ReplicaSenses<'a> {
             drawn: replica.render_time(now),
             world: replica.world()?,
             me,
-            position: replica.walker()?.position,
+            position: replica.movement()?.position,
             speed: speed_of(replica.type_of(me)?, &replica.entity(me)?.overrides)?,
             bodies: OnceCell::new(),
         })
@@ -47,7 +47,7 @@ impl<'a> ReplicaSenses<'a> {
             of: self.replica.catalog().types.get(&entity.entity_type)?,
             pose: if motion.resting { motion.pose } else { entity.pose_at(self.drawn) },
             resting: motion.resting,
-            outward: entity.outward.as_deref(),
+            visual_state: entity.visual_state.as_deref(),
         })
     }
 }

@@ -1,9 +1,9 @@
 //! What a brain can know of the world: what a player in its place would be shown.
 
 use dee_geometry::{Category, cast_ray, nearest_point};
-use dee_model::catalog::{Catalog, EntityType, Kind, Setting, World};
+use dee_model::catalog::{BodyKind, Catalog, EntityType, Setting, World};
 use dee_model::ids::{EntityId, TypeId};
-use dee_model::look::{Busy, Outward};
+use dee_model::look::{TimedVerbState, VisualState};
 use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
@@ -20,7 +20,7 @@ pub(crate) struct SensedBody<'a> {
     pub(crate) of: &'a EntityType,
     pub(crate) pose: Pose,
     pub(crate) resting: bool,
-    pub(crate) outward: Option<&'a Outward>,
+    pub(crate) visual_state: Option<&'a VisualState>,
 }
 
 /// One creature's or bot's view, at one instant.
@@ -57,7 +57,7 @@ pub(crate) trait Senses {
     }
 
     /// The timed verb that it is in.
-    fn busy(&self) -> Option<&Busy> {
+    fn busy(&self) -> Option<&TimedVerbState> {
         self.seen(self.me())?.busy()
     }
 
@@ -102,8 +102,8 @@ impl<'a> SensedBody<'a> {
         self.of.dynamic.as_ref().map(|dynamic| Category::of(&dynamic.kind))
     }
 
-    pub(crate) fn busy(&self) -> Option<&'a Busy> {
-        self.outward?.busy.as_ref()
+    pub(crate) fn busy(&self) -> Option<&'a TimedVerbState> {
+        self.visual_state?.busy.as_ref()
     }
 
     pub(crate) fn nearest_point(&self, from: Vector) -> Vector {
@@ -123,7 +123,7 @@ impl<'a> SensedBody<'a> {
 
 /// How fast a character of this type walks, given its own settings.
 pub(crate) fn speed_of(of: &EntityType, overrides: &[Setting]) -> Option<f64> {
-    let Kind::Character { speed, .. } = of.dynamic.as_ref()?.kind else { return None };
+    let BodyKind::Character { speed, .. } = of.dynamic.as_ref()?.kind else { return None };
     let own = overrides.iter().rev().find_map(|setting| match *setting {
         Setting::Speed(own) => Some(own),
         _ => None,

@@ -75,7 +75,7 @@ impl Visitor {
         let mut last = (0, Instant::now());
         self.wait(SETTLE_TIMEOUT, |replica, _| {
             let seen = replica.entities().count();
-            if seen > last.0 || replica.walker().is_none() || replica.awaits_colliders() {
+            if seen > last.0 || replica.movement().is_none() || replica.awaits_colliders() {
                 last = (seen, Instant::now());
             }
             (last.1.elapsed() > VIEW_QUIET_TIME).then_some(())
@@ -208,8 +208,10 @@ impl Inbox {
 fn sight(replica: &Replica, now: Time, entity: EntityId) -> Option<Sighting> {
     let (of, seen) = (replica.type_of(entity)?, replica.entity(entity));
     let pose = seen.map(|seen| seen.motion().pose_at(replica.cluster_time(now)));
-    let here = replica.walker().map(|walker| walker.position).unwrap_or_default();
-    let named = seen.and_then(|seen| seen.outward.as_ref()).is_some_and(|outward| outward.name.is_some());
+    let here = replica.movement().map(|movement| movement.position).unwrap_or_default();
+    let named = seen
+        .and_then(|seen| seen.visual_state.as_ref())
+        .is_some_and(|visual_state| visual_state.name.is_some());
     Some(Sighting {
         entity,
         entity_type: of.name.clone(),

@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use dee_compiler::{Diagnostic, Folder, Stamp};
+use dee_compiler::{Diagnostic, Folder, FolderStamp};
 use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
@@ -36,7 +36,7 @@ pub(crate) struct Watcher {
     unfinished: BTreeSet<PathBuf>,
     last: Option<FolderRead>,
     /// Taken just before `last` was read.
-    stamp: Stamp,
+    stamp: FolderStamp,
 }
 
 impl Watcher {
@@ -45,7 +45,7 @@ impl Watcher {
         let (game, (sender, events)) = (std::path::absolute(game)?, mpsc::channel());
         let packages = Folder::read(&game).map(|folder| folder.package_paths()).unwrap_or_default();
         let _watches = watch(&game, &packages, sender.clone())?;
-        let (stamp, last) = (Stamp::of(&game, &packages), Some(Folder::read(&game)));
+        let (stamp, last) = (FolderStamp::of(&game, &packages), Some(Folder::read(&game)));
         Ok(Self { game, packages, _watches, sender, events, unfinished: BTreeSet::new(), last, stamp })
     }
 
@@ -78,7 +78,7 @@ impl Watcher {
                 return Some(event);
             }
             let began = Instant::now();
-            if Stamp::of(&self.game, &self.packages) != self.stamp {
+            if FolderStamp::of(&self.game, &self.packages) != self.stamp {
                 return self.events.try_recv().ok();
             }
             wait = POLL_INTERVAL.max(began.elapsed() * POLL_IDLE_FACTOR);
@@ -95,7 +95,7 @@ impl Watcher {
             if event.is_some() {
                 continue;
             }
-            let mut stamp = Stamp::of(&self.game, &self.packages);
+            let mut stamp = FolderStamp::of(&self.game, &self.packages);
             if is_unwatched || !stamp.has_layout_of(&self.stamp) {
                 stamp = self.until_still(stamp, deadline);
                 self.rewatch();
@@ -113,10 +113,10 @@ impl Watcher {
 
     /// Waits out a copy that sends no events. Half a game must not go live, so the deadline holds only while no
     /// file comes or goes.
-    fn until_still(&self, mut stamp: Stamp, deadline: Instant) -> Stamp {
+    fn until_still(&self, mut stamp: FolderStamp, deadline: Instant) -> FolderStamp {
         loop {
             std::thread::sleep(POLL_INTERVAL);
-            let before = std::mem::replace(&mut stamp, Stamp::of(&self.game, &self.packages));
+            let before = std::mem::replace(&mut stamp, FolderStamp::of(&self.game, &self.packages));
             if stamp == before || Instant::now() > deadline && stamp.has_layout_of(&before) {
                 return stamp;
             }
@@ -162,6 +162,6 @@ fn may_change_content(event: &Event) -> bool {
         | EventKind::Remove(RemoveKind::Folder)
         | EventKind::Modify(ModifyKind::Name(_)) => true,
         EventKind::Access(access) if access != AccessKind::Close(AccessMode::Write) => false,
-        _ => event.need_rescan() || event.paths.iter().any(|path| Stamp::is_content(path)),
+        _ => event.need_rescan() || event.paths.iter().any(|path| FolderStamp::is_content(path)),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dee_cluster_protocol::message::Departure;
-use dee_cluster_protocol::record::{Arrival, BodyRecord, Event, Journey, KindState, Place};
+use dee_cluster_protocol::record::{Arrival, BodyRecord, Event, KindState, PendingMove, Place};
 use dee_geometry::Category;
 use dee_model::ids::EntityId;
 use dee_model::space::{Pose, Vector};
@@ -109,7 +109,7 @@ fn admit(
             if let KindState::Driven { home, .. } = &record.state { home.position } else { position };
         let place = Place { world: record.world, position, yaw: None, nearest_free: true, anchor: None };
         let record = custody.record_mut(scene, entity).expect("it has been found");
-        record.arrival = Some(Box::new(Arrival { place, journey: None }));
+        record.arrival = Some(Box::new(Arrival { place, pending_move: None }));
         return;
     }
     spawn_body(cx, scene, custody.take_pending(entity), def);
@@ -126,7 +126,7 @@ fn judge_arrival(
     entity: EntityId,
 ) -> bool {
     let record = &custody.pending(entity).expect("the caller has found it").record;
-    let Arrival { place, journey } = record.arrival.as_deref().expect("it is arriving").clone();
+    let Arrival { place, pending_move } = record.arrival.as_deref().expect("it is arriving").clone();
     let place = resolve_anchor(scene, &place);
     // Thousands may be waiting for one search.
     if place.nearest_free && spots.is_suspended(place.position, record.entity_type) {
@@ -137,11 +137,12 @@ fn judge_arrival(
         Verdict::Elsewhere(position) => {
             let record = custody.record_mut(scene, entity).expect("it has been found");
             let place = Place { position, anchor: None, ..place };
-            (record.pose.position, record.arrival) = (position, Some(Box::new(Arrival { place, journey })));
+            (record.pose.position, record.arrival) =
+                (position, Some(Box::new(Arrival { place, pending_move })));
             return true;
         }
         Verdict::Free(pose) => Some(pose),
-        Verdict::Occupied(nearest) if journey.is_none() => {
+        Verdict::Occupied(nearest) if pending_move.is_none() => {
             let pose = nearest.unwrap_or(requested_pose(record, &place));
             return arrive_without_room(cx, scene, custody, entity, pose);
         }
@@ -149,12 +150,12 @@ fn judge_arrival(
     };
     let record = custody.record_mut(scene, entity).expect("it has been found");
     record.arrival = None;
-    match (spot, &journey) {
-        (Some(pose), _) => arrive(cx, record, pose, journey.is_some()),
+    match (spot, &pending_move) {
+        (Some(pose), _) => arrive(cx, record, pose, pending_move.is_some()),
         (None, Some(back)) => (record.world, record.pose) = (back.world, back.pose),
         (None, None) => unreachable!("a spawn is never refused"),
     }
-    if journey.is_some_and(|journey| journey.answer) {
+    if pending_move.is_some_and(|pending_move| pending_move.answer) {
         let (request, position, velocity) = (record.applied, record.pose.position, record.velocity);
         let refusal = spot.is_none().then(|| Refusal::Occupied.to_string());
         push_event(record, Event::Answered { request, refusal, position, velocity, found: Vec::new() });
@@ -202,9 +203,9 @@ pub(crate) fn depart(
 ) {
     let mut record = custody.take_record(scene, neighbours, entity, Exit::Removed);
     cx.departed.push((entity, Departure::HandedOff));
-    let journey = Some(Journey { answer, world: record.world, pose: record.pose });
+    let pending_move = Some(PendingMove { answer, world: record.world, pose: record.pose });
     (record.world, record.pose.position) = (place.world, place.position);
-    record.arrival = Some(Box::new(Arrival { place, journey }));
+    record.arrival = Some(Box::new(Arrival { place, pending_move }));
     custody.add_pending(cx, scene.site.tile, record);
 }
 
@@ -227,7 +228,7 @@ pub(crate) fn teleport(
     body.inert &= body.def.category == Category::Projectile;
     custody.rebuild(cx, scene, neighbours, entity);
     if let Some((controller, mut kept)) = scene.bodies[entity].controller.as_mut().zip(steered) {
-        (kept.walker, kept.support, kept.still_ticks) = (controller.walker, None, 0);
+        (kept.movement, kept.support, kept.still_ticks) = (controller.movement, None, 0);
         kept.claims.suspend();
         *controller = kept;
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_cluster_protocol::border::{Border, Note, Site, TileId};
+use dee_cluster_protocol::border::{Border, BorderEvent, TileAddress, TileId};
 use dee_cluster_protocol::message::Departure;
 use dee_cluster_protocol::record::{BodyRecord, Save};
 use dee_model::catalog::Catalog;
@@ -88,10 +88,18 @@ impl NodeContext {
     }
 
     pub(crate) fn send_armed(&mut self, peer: NodeId, world: WorldId) {
-        let (tile, notes) = (TileId { world, x: 0, z: 0 }, vec![Note::Armed]);
+        let (tile, notes) = (TileId { world, x: 0, z: 0 }, vec![BorderEvent::Armed]);
         let (term, version, tick) = (self.term, self.catalog.version, self.tick);
-        let message =
-            Border { from: tile, to: tile, term, version, tick, lively: false, notes, states: Vec::new() };
+        let message = Border {
+            from: tile,
+            to: tile,
+            term,
+            version,
+            tick,
+            has_awake_bodies: false,
+            notes,
+            states: Vec::new(),
+        };
         self.borders.push((peer, message));
     }
 
@@ -106,11 +114,11 @@ impl NodeContext {
         Some(tile_of(self.catalog.worlds.get(&zone.world.declared())?, zone))
     }
 
-    pub(crate) fn site_of(&self, zone: ZoneId) -> Option<Site> {
-        Some(Site { node: *self.zone_map.get(&zone)?, tile: self.tile_of(zone)? })
+    pub(crate) fn site_of(&self, zone: ZoneId) -> Option<TileAddress> {
+        Some(TileAddress { node: *self.zone_map.get(&zone)?, tile: self.tile_of(zone)? })
     }
 
-    pub(crate) fn is_reachable(&self, site: Site) -> bool {
+    pub(crate) fn is_reachable(&self, site: TileAddress) -> bool {
         site.node == self.me || self.peers.contains(&site.node)
     }
 

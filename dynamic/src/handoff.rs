@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 use std::mem::take;
 
-use dee_cluster_protocol::border::{Note, Site};
+use dee_cluster_protocol::border::{BorderEvent, TileAddress};
 use dee_cluster_protocol::record::{BodyRecord, FallDelay};
 use dee_geometry::Category;
 use dee_model::ids::EntityId;
@@ -45,7 +45,7 @@ impl HandoffPolicy {
         zones: &mut Zones,
         neighbours: &Neighbours,
         entity: EntityId,
-    ) -> Option<Site> {
+    ) -> Option<TileAddress> {
         let body = &scene.bodies[entity];
         let projectile = body.def.category == Category::Projectile;
         let receiver = match self.root_of(scene, entity) {
@@ -92,7 +92,7 @@ fn receiver_at(
     zones: &mut Zones,
     position: Vector,
     overshoot_m: f64,
-) -> Option<Site> {
+) -> Option<TileAddress> {
     let mut close = ZoneRect::under(&scene.world, &Bounds::point(position).grown(overshoot_m)).zones();
     if close.any(|zone| cx.site_of(zone) == Some(scene.site)) {
         return None;
@@ -108,7 +108,7 @@ pub(crate) fn send(
     custody: &mut Custody,
     neighbours: &mut Neighbours,
     entity: EntityId,
-    receiver: Site,
+    receiver: TileAddress,
 ) {
     let body = &scene.bodies[entity];
     if body.inert || body.def.category == Category::Projectile {
@@ -134,7 +134,7 @@ pub(crate) fn send(
         if site == receiver {
             neighbours.entry(site).remove_ghost(None);
         } else {
-            neighbours.entry(site).remove_ghost(Some(Note::Passed(entity, epoch, receiver)));
+            neighbours.entry(site).remove_ghost(Some(BorderEvent::OwnerChanged(entity, epoch, receiver)));
             holders.push(site);
         }
     }
@@ -154,7 +154,7 @@ pub(crate) fn receive(
     custody: &mut Custody,
     neighbours: &mut Neighbours,
     tick: Tick,
-    handed: Vec<(BodyRecord, Vec<Site>)>,
+    handed: Vec<(BodyRecord, Vec<TileAddress>)>,
 ) {
     // A platform and its riders carry on from the same moment, however late that is heard of.
     let category = |record: &BodyRecord| cx.defs.get(record.entity_type, &[]).map(|def| def.category);
@@ -196,9 +196,9 @@ pub(crate) fn receive(
     }
 }
 
-fn remove_ghosts(neighbours: &mut Neighbours, record: &BodyRecord, holders: &[Site]) {
+fn remove_ghosts(neighbours: &mut Neighbours, record: &BodyRecord, holders: &[TileAddress]) {
     for site in holders {
-        neighbours.send(*site, Note::Gone(record.entity, record.epoch));
+        neighbours.send(*site, BorderEvent::RemoveGhost(record.entity, record.epoch));
     }
 }
 

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem::take;
 
-use dee_cluster_protocol::border::{Border, GhostState, Note, Site, TileId};
+use dee_cluster_protocol::border::{Border, BorderEvent, GhostState, TileAddress, TileId};
 use dee_model::ids::NodeId;
 use dee_model::time::{Tick, Time};
 
@@ -23,7 +23,7 @@ pub(crate) struct Neighbour {
     /// The tick of its last message that has been acted on.
     heard: Tick,
     /// Whether it has promised to write after every tick.
-    lively: bool,
+    has_awake_bodies: bool,
     /// Steps taken since that message.
     silent_ticks: u64,
     /// Whether it has broken that promise for too long, or its link is lost.
@@ -35,12 +35,12 @@ pub(crate) struct Neighbour {
     promised: Option<Tick>,
     /// How many of the tile's bodies it has ghosts of.
     ghosts: usize,
-    notes: Vec<Note>,
+    notes: Vec<BorderEvent>,
     states: Vec<GhostState>,
 }
 
 impl Neighbour {
-    pub(crate) fn send(&mut self, note: Note) {
+    pub(crate) fn send(&mut self, note: BorderEvent) {
         self.notes.push(note);
     }
 
@@ -62,14 +62,14 @@ impl Neighbour {
     }
 
     /// One of its ghosts is no longer this tile's to update. The note tells it why.
-    pub(crate) fn remove_ghost(&mut self, note: Option<Note>) {
+    pub(crate) fn remove_ghost(&mut self, note: Option<BorderEvent>) {
         self.ghosts -= 1;
         self.notes.extend(note);
     }
 
     /// It is being given a moving body, so from now on its silence matters.
     pub(crate) fn expect_messages(&mut self, tick: Tick) {
-        if !std::mem::replace(&mut self.lively, true) {
+        if !std::mem::replace(&mut self.has_awake_bodies, true) {
             (self.heard, self.silent_ticks) = (tick, 0);
         }
     }
@@ -77,14 +77,14 @@ impl Neighbour {
 
 /// A neighbour's question that cannot be answered yet. The asker repeats it, so it need not be kept for long.
 struct DeferredQuestion {
-    from: Site,
-    question: Note,
+    from: TileAddress,
+    question: BorderEvent,
     expires: Time,
 }
 
 #[derive(Default)]
 pub(crate) struct Neighbours {
-    sites: BTreeMap<Site, Neighbour>,
+    sites: BTreeMap<TileAddress, Neighbour>,
     deferred: Vec<DeferredQuestion>,
 }
 
@@ -94,15 +94,15 @@ impl Neighbours {
     }
 
     /// A neighbour, which is added if it is new.
-    pub(crate) fn entry(&mut self, site: Site) -> &mut Neighbour {
+    pub(crate) fn entry(&mut self, site: TileAddress) -> &mut Neighbour {
         self.sites.entry(site).or_default()
     }
 
-    pub(crate) fn send(&mut self, site: Site, note: Note) {
+    pub(crate) fn send(&mut self, site: TileAddress, note: BorderEvent) {
         self.entry(site).send(note);
     }
 
-    pub(crate) fn is_stalled(&self, site: Site) -> bool {
+    pub(crate) fn is_stalled(&self, site: TileAddress) -> bool {
         self.sites.get(&site).is_some_and(|neighbour| neighbour.stalled)
     }
 
@@ -111,7 +111,7 @@ impl Neighbours {
     }
 
     pub(crate) fn receive(&mut self, from: NodeId, message: Border) {
-        self.entry(Site { node: from, tile: message.from }).inbox.push_back(message);
+        self.entry(TileAddress { node: from, tile: message.from }).inbox.push_back(message);
     }
 
     /// Whether a message is unread, or one has been promised.
@@ -132,11 +132,11 @@ impl Neighbours {
     pub(crate) fn is_waiting(&self, cx: &NodeContext) -> bool {
         self.sites.values().any(|neighbour| {
             let ahead = neighbour.inbox.front().is_some_and(|message| message.tick > cx.tick);
-            neighbour.lively && !neighbour.stalled && neighbour.heard < cx.tick && !ahead
+            neighbour.has_awake_bodies && !neighbour.stalled && neighbour.heard < cx.tick && !ahead
         })
     }
 
-    pub(crate) fn with_unread(&self) -> Vec<Site> {
+    pub(crate) fn with_unread(&self) -> Vec<TileAddress> {
         self.sites
             .iter()
             .filter(|(_, neighbour)| !neighbour.inbox.is_empty())
@@ -149,26 +149,31 @@ impl Neighbours {
     pub(crate) fn pop_message(
         &mut self,
         cx: &NodeContext,
-        site: Site,
+        site: TileAddress,
         due: impl Fn(Tick) -> bool,
     ) -> Option<(Border, bool)> {
         let neighbour = self.entry(site);
         let message = neighbour.inbox.pop_front_if(|message| {
             message.term <= cx.term && message.version <= cx.catalog.version && due(message.tick)
         })?;
-        (neighbour.heard, neighbour.lively, neighbour.silent_ticks) = (message.tick, message.lively, 0);
+        (neighbour.heard, neighbour.has_awake_bodies, neighbour.silent_ticks) =
+            (message.tick, message.has_awake_bodies, 0);
         let recovered =
-            neighbour.stalled && (!message.lively || cx.tick.since(message.tick) <= HISTORY_TICKS);
+            neighbour.stalled && (!message.has_awake_bodies || cx.tick.since(message.tick) <= HISTORY_TICKS);
         neighbour.stalled &= !recovered;
         Some((message, recovered))
     }
 
-    pub(crate) fn defer(&mut self, from: Site, question: Note, now: Time) {
+    pub(crate) fn defer(&mut self, from: TileAddress, question: BorderEvent, now: Time) {
         self.deferred.push(DeferredQuestion { from, question, expires: now + RETRY_INTERVAL * 2 });
     }
 
     /// Sends an answer to each deferred question for which `answer` has one.
-    pub(crate) fn answer_deferred(&mut self, now: Time, mut answer: impl FnMut(Site, &Note) -> Option<Note>) {
+    pub(crate) fn answer_deferred(
+        &mut self,
+        now: Time,
+        mut answer: impl FnMut(TileAddress, &BorderEvent) -> Option<BorderEvent>,
+    ) {
         for deferred in take(&mut self.deferred) {
             match answer(deferred.from, &deferred.question) {
                 Some(answer) => self.send(deferred.from, answer),
@@ -183,7 +188,7 @@ impl Neighbours {
     }
 
     /// Counts a step, and returns the neighbours that have now been silent too long or fallen too far behind.
-    pub(crate) fn detect_stalls(&mut self, cx: &NodeContext) -> Vec<Site> {
+    pub(crate) fn detect_stalls(&mut self, cx: &NodeContext) -> Vec<TileAddress> {
         let mut stalled = Vec::new();
         for (site, neighbour) in &mut self.sites {
             let behind = cx.tick.since(neighbour.heard);
@@ -191,7 +196,7 @@ impl Neighbours {
                 behind > HISTORY_TICKS || (behind > GRACE_TICKS && neighbour.silent_ticks > GRACE_TICKS);
             neighbour.silent_ticks += 1;
             if late
-                && neighbour.lively
+                && neighbour.has_awake_bodies
                 && neighbour.inbox.back().is_none_or(|last| last.tick <= cx.tick)
                 && !neighbour.stalled
             {
@@ -202,12 +207,12 @@ impl Neighbours {
         stalled
     }
 
-    pub(crate) fn sites_of(&self, node: NodeId) -> Vec<Site> {
+    pub(crate) fn sites_of(&self, node: NodeId) -> Vec<TileAddress> {
         self.sites.keys().copied().filter(|site| site.node == node).collect()
     }
 
     /// Forgets everything about a site whose link is lost, except that it is stalled.
-    pub(crate) fn disconnect(&mut self, site: Site) {
+    pub(crate) fn disconnect(&mut self, site: TileAddress) {
         *self.entry(site) = Neighbour { stalled: true, ..Neighbour::default() };
     }
 
@@ -216,19 +221,19 @@ impl Neighbours {
         for (site, neighbour) in &mut self.sites {
             // A body that may be about to be hit matters as much as one that moves.
             let threatened = neighbour.ghosts > 0 && cx.tick.since(neighbour.motion_heard) <= GRACE_TICKS + 1;
-            let lively = !cx.halted && (neighbour.motion_sent == cx.tick || threatened);
-            let owed = neighbour.promised.map_or(lively, |tick| tick < cx.tick);
+            let has_awake_bodies = !cx.halted && (neighbour.motion_sent == cx.tick || threatened);
+            let owed = neighbour.promised.map_or(has_awake_bodies, |tick| tick < cx.tick);
             if !owed && neighbour.notes.is_empty() && neighbour.states.is_empty() {
                 continue;
             }
-            neighbour.promised = lively.then_some(cx.tick);
+            neighbour.promised = has_awake_bodies.then_some(cx.tick);
             let message = Border {
                 from,
                 to: site.tile,
                 term: cx.term,
                 version: cx.catalog.version,
                 tick: cx.tick,
-                lively,
+                has_awake_bodies,
                 notes: take(&mut neighbour.notes),
                 states: take(&mut neighbour.states),
             };
@@ -237,9 +242,9 @@ impl Neighbours {
     }
 
     /// Forgets the neighbours with which nothing is shared or outstanding.
-    pub(crate) fn prune(&mut self, ghost_owners: &BTreeSet<Site>) {
+    pub(crate) fn prune(&mut self, ghost_owners: &BTreeSet<TileAddress>) {
         self.sites.retain(|site, neighbour| {
-            let talking = neighbour.promised.is_some() || (neighbour.lively && !neighbour.stalled);
+            let talking = neighbour.promised.is_some() || (neighbour.has_awake_bodies && !neighbour.stalled);
             let unsent = !neighbour.notes.is_empty() || !neighbour.inbox.is_empty();
             ghost_owners.contains(site) || neighbour.ghosts > 0 || talking || unsent
         });

@@ -5,8 +5,8 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use dee_cluster_protocol::border::{Note, Search, Sought};
-use dee_cluster_protocol::record::{Finding, MAX_FINDINGS, Probe};
+use dee_cluster_protocol::border::{BorderEvent, Search, SearchTarget};
+use dee_cluster_protocol::record::{MAX_QUERY_HITS, Probe, QueryHit};
 use dee_geometry::{Category, cast_ray_with_normal, nearest_point};
 use dee_model::catalog::Shape;
 use dee_model::ids::{EntityId, TypeId, ZoneId};
@@ -21,16 +21,16 @@ use crate::tiling::{ZoneRect, swept};
 use crate::zones::Zones;
 
 /// What a probe hit, and the type and pose of a body that was sought.
-type ZoneResults = (Vec<Finding>, Option<(TypeId, Pose)>);
+type ZoneResults = (Vec<QueryHit>, Option<(TypeId, Pose)>);
 
 /// A query that is under way.
 pub(crate) struct Query {
     asker: EntityId,
     request: u64,
-    sought: Sought,
+    search_target: SearchTarget,
     /// The zones yet to answer, and when each was asked.
     outstanding: BTreeMap<ZoneId, Option<Time>>,
-    found: Vec<Finding>,
+    found: Vec<QueryHit>,
     body: Option<(TypeId, Pose)>,
 }
 
@@ -42,18 +42,24 @@ impl Query {
         asker: EntityId,
         position: Vector,
         request: u64,
-        sought: Sought,
+        search_target: SearchTarget,
     ) -> Self {
-        let mut query =
-            Self { asker, request, sought, outstanding: BTreeMap::new(), found: Vec::new(), body: None };
+        let mut query = Self {
+            asker,
+            request,
+            search_target,
+            outstanding: BTreeMap::new(),
+            found: Vec::new(),
+            body: None,
+        };
         let margin = cx.defs.longest_reach_m + 0.5;
-        let zones: Vec<_> = match sought {
-            Sought::Body(entity) => {
+        let zones: Vec<_> = match search_target {
+            SearchTarget::Body(entity) => {
                 query.body = scene.type_and_pose(entity);
                 let reach = Bounds::point(position).grown(scene.world.zone_size / 2.0 + margin);
                 ZoneRect::under(&scene.world, &reach).zones().filter(|_| query.body.is_none()).collect()
             }
-            Sought::Space(from, probe) => {
+            SearchTarget::Space(from, probe) => {
                 let Some((direction, max_m, _)) = as_ray(from, &probe) else {
                     let zones = ZoneRect::under(&scene.world, &extent(from, &probe).grown(margin)).zones();
                     query.outstanding = zones.map(|zone| (zone, None)).collect();
@@ -92,7 +98,8 @@ impl Query {
     ) -> bool {
         let mut outstanding = take(&mut self.outstanding);
         outstanding.retain(|&zone, asked| {
-            let search = Search { asker: self.asker, request: self.request, zone, sought: self.sought };
+            let search =
+                Search { asker: self.asker, request: self.request, zone, search_target: self.search_target };
             if let Some((found, body)) = search_zone(cx, scene, zones, &search) {
                 self.add(found);
                 self.body = self.body.or(body);
@@ -103,7 +110,7 @@ impl Query {
                 && asked.is_none_or(|asked| asked + RETRY_INTERVAL <= cx.now)
             {
                 *asked = Some(cx.now);
-                neighbours.send(site, Note::Search(search));
+                neighbours.send(site, BorderEvent::Search(search));
             }
             true
         });
@@ -121,7 +128,7 @@ impl Query {
 
     /// Looks for a sought body in the scene again, since it may have arrived or moved.
     pub(crate) fn refresh_body(&mut self, scene: &Scene) {
-        if let Sought::Body(entity) = self.sought {
+        if let SearchTarget::Body(entity) = self.search_target {
             self.body = scene.type_and_pose(entity).or(self.body);
         }
     }
@@ -131,17 +138,17 @@ impl Query {
     }
 
     /// The findings, nearest first.
-    pub(crate) fn take_findings(&mut self) -> Vec<Finding> {
+    pub(crate) fn take_findings(&mut self) -> Vec<QueryHit> {
         take(&mut self.found)
     }
 
-    fn add(&mut self, found: Vec<Finding>) {
+    fn add(&mut self, found: Vec<QueryHit>) {
         self.found.extend(found);
         self.found.sort_by(|a, b| a.entity.cmp(&b.entity).then(a.distance.total_cmp(&b.distance)));
         self.found.dedup_by_key(|finding| finding.entity);
         self.found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
-        let many = matches!(self.sought, Sought::Space(_, Probe::Overlap { .. }));
-        self.found.truncate(if many { MAX_FINDINGS } else { 1 });
+        let many = matches!(self.search_target, SearchTarget::Space(_, Probe::Overlap { .. }));
+        self.found.truncate(if many { MAX_QUERY_HITS } else { 1 });
     }
 }
 
@@ -156,9 +163,9 @@ pub(crate) fn search_zone(
         return None;
     }
     zones.note_activity(search.zone, cx.now);
-    Some(match search.sought {
-        Sought::Body(entity) => (Vec::new(), scene.type_and_pose(entity)),
-        Sought::Space(from, probe) => {
+    Some(match search.search_target {
+        SearchTarget::Body(entity) => (Vec::new(), scene.type_and_pose(entity)),
+        SearchTarget::Space(from, probe) => {
             let zone = scene.world.zone_bounds(search.zone).grown(cx.defs.longest_reach_m + 0.5);
             let whole = extent(from, &probe);
             let part = Bounds { min: whole.min.sup(&zone.min), max: whole.max.inf(&zone.max) };
@@ -168,7 +175,7 @@ pub(crate) fn search_zone(
 }
 
 /// What a probe finds of the ground and of the bodies that overlap `bounds`.
-fn run_probe(scene: &Scene, asker: EntityId, from: Vector, probe: &Probe, bounds: &Bounds) -> Vec<Finding> {
+fn run_probe(scene: &Scene, asker: EntityId, from: Vector, probe: &Probe, bounds: &Bounds) -> Vec<QueryHit> {
     let mut found = Vec::new();
     let ray = as_ray(from, probe);
     scene.index.visit(
@@ -190,7 +197,7 @@ fn run_probe(scene: &Scene, asker: EntityId, from: Vector, probe: &Probe, bounds
                 }
                 (None, _) => None,
             };
-            found.extend(hit.map(|(position, normal, distance)| Finding {
+            found.extend(hit.map(|(position, normal, distance)| QueryHit {
                 entity: Some(entity),
                 position,
                 normal,
@@ -202,7 +209,7 @@ fn run_probe(scene: &Scene, asker: EntityId, from: Vector, probe: &Probe, bounds
     {
         let distance = from.y.max(0.0) / -direction.y;
         let position = Vector::new(from.x + direction.x * distance, 0.0, from.z + direction.z * distance);
-        found.extend((distance <= max_m).then_some(Finding {
+        found.extend((distance <= max_m).then_some(QueryHit {
             entity: None,
             position,
             normal: Vector::y(),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use dee_cluster_protocol::border::{Border, Note, Site};
-use dee_cluster_protocol::message::{InputRun, Mail, SceneryChange, ZoneLoad};
+use dee_cluster_protocol::border::{Border, BorderEvent, TileAddress};
+use dee_cluster_protocol::message::{BodyMessage, InputRun, SceneryChange, ZoneLoad};
 use dee_cluster_protocol::record::{BodyRecord, Scenery};
 use dee_model::catalog::World;
 use dee_model::ids::{EntityId, NodeId, TypeId, ZoneId};
@@ -40,7 +40,7 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    pub(crate) fn new(site: Site, world: &World) -> Self {
+    pub(crate) fn new(site: TileAddress, world: &World) -> Self {
         Self {
             scene: Scene::new(site, world),
             zones: Zones::default(),
@@ -117,7 +117,7 @@ impl Tile {
     }
 
     /// Acts on the neighbours' messages whose term and content version the node has reached, and that are `due`.
-    pub(crate) fn read_messages(&mut self, cx: &mut NodeContext, due: impl Fn(Site, Tick) -> bool) {
+    pub(crate) fn read_messages(&mut self, cx: &mut NodeContext, due: impl Fn(TileAddress, Tick) -> bool) {
         for site in self.neighbours.with_unread() {
             while let Some((message, recovered)) = self.neighbours.pop_message(cx, site, |of| due(site, of)) {
                 self.dispatch(cx, site, message);
@@ -128,40 +128,46 @@ impl Tile {
         }
     }
 
-    fn dispatch(&mut self, cx: &mut NodeContext, from: Site, message: Border) {
+    fn dispatch(&mut self, cx: &mut NodeContext, from: TileAddress, message: Border) {
         let Self { scene, zones, custody, neighbours, ghosts, fire_queue, flights, .. } = self;
         let (mut handed, mut shots, mut hits) = (Vec::new(), Vec::new(), Vec::new());
         for note in message.notes {
             match note {
-                Note::Introduce(info) => {
+                BorderEvent::AddGhost(info) => {
                     if let Some(def) = ghosts.admit(cx, &info)
                         && custody.discard_older(cx, scene, neighbours, info.entity, info.epoch)
                     {
                         ghosts.insert(scene, from, *info, def, &message.states);
                     }
                 }
-                Note::Gone(entity, epoch) => ghosts.remove(cx, scene, entity, epoch, Exit::Removed),
-                Note::Stored(entity, epoch) => ghosts.remove(cx, scene, entity, epoch, Exit::Stored),
-                Note::Passed(entity, epoch, to) => {
+                BorderEvent::RemoveGhost(entity, epoch) => {
+                    ghosts.remove(cx, scene, entity, epoch, Exit::Removed)
+                }
+                BorderEvent::GhostStored(entity, epoch) => {
+                    ghosts.remove(cx, scene, entity, epoch, Exit::Stored)
+                }
+                BorderEvent::OwnerChanged(entity, epoch, to) => {
                     ghosts.change_owner(cx, scene, neighbours, entity, epoch, to)
                 }
-                Note::Handoff(record, holders) => handed.push((*record, holders)),
-                Note::Push(entity, velocity) => characters::push(scene, None, entity, velocity),
-                Note::Confirmed(theirs, mine) if cx.site_of(theirs) == Some(from) => {
+                BorderEvent::Handoff(record, holders) => handed.push((*record, holders)),
+                BorderEvent::Push(entity, velocity) => characters::push(scene, None, entity, velocity),
+                BorderEvent::Confirmed(theirs, mine) if cx.site_of(theirs) == Some(from) => {
                     zones.confirm(theirs, mine);
                     custody.checks_mut().retry_deferred();
                     scene.mark_all_for_review(|body| body.held || (body.is_owned() && theirs == mine));
                 }
-                Note::Confirmed(..) | Note::Armed => {}
-                Note::Fire(shooter, shot, hops) => shots.push((shooter, shot, hops)),
-                Note::Flight(flight) => flights.add(*flight),
-                Note::Struck(event, hops) => hits.push((*event, hops)),
-                Note::Found(search, found, body) => {
+                BorderEvent::Confirmed(..) | BorderEvent::Armed => {}
+                BorderEvent::Fire(shooter, shot, hops) => shots.push((shooter, shot, hops)),
+                BorderEvent::Flight(flight) => flights.add(*flight),
+                BorderEvent::Struck(event, hops) => hits.push((*event, hops)),
+                BorderEvent::Found(search, found, body) => {
                     if let Some(query) = custody.requests_mut().query_mut(search.asker) {
                         query.receive(&search, (found, body));
                     }
                 }
-                question @ (Note::Confirm(..) | Note::Search(_)) => neighbours.defer(from, question, cx.now),
+                question @ (BorderEvent::Confirm(..) | BorderEvent::Search(_)) => {
+                    neighbours.defer(from, question, cx.now)
+                }
             }
         }
         for state in &message.states {
@@ -179,12 +185,11 @@ impl Tile {
     fn answer_questions(&mut self, cx: &NodeContext) {
         let Self { scene, zones, neighbours, .. } = self;
         neighbours.answer_deferred(cx.now, |from, question| match *question {
-            Note::Confirm(mine, theirs) => {
-                zones.can_confirm(cx, from, mine, theirs).then_some(Note::Confirmed(mine, theirs))
+            BorderEvent::Confirm(mine, theirs) => {
+                zones.can_confirm(cx, from, mine, theirs).then_some(BorderEvent::Confirmed(mine, theirs))
             }
-            Note::Search(search) => {
-                search_zone(cx, scene, zones, &search).map(|(found, body)| Note::Found(search, found, body))
-            }
+            BorderEvent::Search(search) => search_zone(cx, scene, zones, &search)
+                .map(|(found, body)| BorderEvent::Found(search, found, body)),
             _ => unreachable!("only questions are deferred"),
         });
     }
@@ -255,12 +260,12 @@ impl Tile {
         self.fire_queue.push(cx, &mut self.scene, &mut self.neighbours, shooter, shot, 0);
     }
 
-    pub(crate) fn receive_mail(&mut self, cx: &mut NodeContext, entity: EntityId, mail: Mail) {
+    pub(crate) fn receive_mail(&mut self, cx: &mut NodeContext, entity: EntityId, mail: BodyMessage) {
         let Self { scene, custody, neighbours, .. } = self;
         match mail {
-            Mail::Request(request) => custody.queue_request(scene, entity, request),
-            Mail::Acknowledge(durable) => custody.acknowledge(scene, entity, durable),
-            Mail::Drop(term) => custody.discard(cx, scene, neighbours, entity, term),
+            BodyMessage::Request(request) => custody.queue_request(scene, entity, request),
+            BodyMessage::Acknowledge(durable) => custody.acknowledge(scene, entity, durable),
+            BodyMessage::Drop(term) => custody.discard(cx, scene, neighbours, entity, term),
         }
     }
 

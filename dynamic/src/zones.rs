@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use dee_cluster_protocol::border::{Note, Site};
+use dee_cluster_protocol::border::{BorderEvent, TileAddress};
 use dee_model::catalog::World;
 use dee_model::ids::{NodeId, ZoneId};
 use dee_model::space::Bounds;
@@ -135,7 +135,7 @@ impl Zones {
     }
 
     /// Requires a new confirmation across each border of a zone that has changed site.
-    pub(crate) fn reconfirm_borders(&mut self, cx: &NodeContext, here: Site, zone: ZoneId) {
+    pub(crate) fn reconfirm_borders(&mut self, cx: &NodeContext, here: TileAddress, zone: ZoneId) {
         for (theirs, mine) in zone.block().flat_map(|other| [(zone, other), (other, zone)]) {
             if cx.site_of(mine) == Some(here) && cx.site_of(theirs).is_some_and(|site| site != here) {
                 self.asking.insert((theirs, mine), None);
@@ -144,7 +144,7 @@ impl Zones {
     }
 
     /// Requires every confirmation again, because the link to a node has opened.
-    pub(crate) fn reconfirm_all(&mut self, cx: &NodeContext, here: Site, node: NodeId) {
+    pub(crate) fn reconfirm_all(&mut self, cx: &NodeContext, here: TileAddress, node: NodeId) {
         self.ready.retain(|zone| cx.zone_map.get(zone) != Some(&node));
         for zone in self.own.keys().copied().collect::<Vec<_>>() {
             self.reconfirm_borders(cx, here, zone);
@@ -155,7 +155,7 @@ impl Zones {
     pub(crate) fn request_confirmations(
         &mut self,
         cx: &NodeContext,
-        here: Site,
+        here: TileAddress,
         neighbours: &mut Neighbours,
     ) {
         self.asking.retain(|&(theirs, mine), asked| {
@@ -165,14 +165,20 @@ impl Zones {
             };
             if asked.is_none_or(|asked| asked + RETRY_INTERVAL <= cx.now) {
                 *asked = Some(cx.now);
-                neighbours.send(site, Note::Confirm(theirs, mine));
+                neighbours.send(site, BorderEvent::Confirm(theirs, mine));
             }
             true
         });
     }
 
     /// Whether a site may be told that its zone has every ghost that it needs from this tile's.
-    pub(crate) fn can_confirm(&self, cx: &NodeContext, site: Site, mine: ZoneId, theirs: ZoneId) -> bool {
+    pub(crate) fn can_confirm(
+        &self,
+        cx: &NodeContext,
+        site: TileAddress,
+        mine: ZoneId,
+        theirs: ZoneId,
+    ) -> bool {
         self.serves(mine) && (mine == theirs || cx.site_of(theirs) == Some(site))
     }
 

@@ -6,8 +6,9 @@ use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::snapshot::{Acks, Snapshot, SnapshotWriter};
 use dee_fuzz::{NOW, sow};
 use dee_model::ids::EntityId;
-use dee_model::input::{Input, InputNumber, Steering, Walker};
-use dee_model::limits::{MAX_COORDINATE_M, MAX_DATAGRAM_BYTES, MAX_SPEED_M_S, MAX_UNAPPLIED_INPUTS};
+use dee_model::input::{Input, InputNumber, PlayerState, MovementState};
+use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S, MAX_UNAPPLIED_INPUTS};
+use dee_client_protocol::limits::{MAX_DATAGRAM_BYTES};
 use dee_model::motion::Motion;
 use dee_model::space::{Pose, Rotation, Vector};
 use dee_model::wire;
@@ -41,19 +42,19 @@ fn check_inputs(mut packet: InputPacket) {
     assert_eq!(InputPacket::decode(&datagram), Ok(packet));
 }
 
-fn check_snapshot(Snapshot { sequence, tick, steering, motions }: &Snapshot) {
-    let near = steering.map_or(Vector::zeros(), |steering| steering.walker.position);
-    let mut writer = SnapshotWriter::new(*sequence, *tick, near, steering.as_ref());
+fn check_snapshot(Snapshot { sequence, tick, player_state, motions }: &Snapshot) {
+    let near = player_state.map_or(Vector::zeros(), |player_state| player_state.movement.position);
+    let mut writer = SnapshotWriter::new(*sequence, *tick, near, player_state.as_ref());
     let fitted =
         motions.iter().take_while(|(entity, motion)| writer.push(*entity, motion, usize::MAX)).count();
     let datagram = writer.finish();
     let again = Snapshot::decode(&datagram, NOW.tick()).unwrap();
     assert_eq!((again.sequence, again.tick, again.motions.len()), (*sequence, *tick, fitted));
-    assert_eq!(again.steering.map(|it| it.applied), steering.map(|it| it.applied));
+    assert_eq!(again.player_state.map(|it| it.applied), player_state.map(|it| it.applied));
     if near.amax() > MAX_COORDINATE_M {
         return;
     }
-    assert_eq!(again.steering.map(|it| it.walker.position), steering.map(|it| it.walker.position));
+    assert_eq!(again.player_state.map(|it| it.movement.position), player_state.map(|it| it.movement.position));
     assert!(datagram.len() <= MAX_DATAGRAM_BYTES || !motions.iter().all(|(_, motion)| is_legal(motion)));
     for ((entity, motion), (entity_again, motion_again)) in motions.iter().zip(&again.motions) {
         assert!(entity == entity_again && motion.tick <= *tick);
@@ -84,9 +85,9 @@ fn seeds() -> Vec<bytes::Bytes> {
     let pose = Pose { position, rotation: Rotation::from_euler_angles(0.3, 1.0, -2.0) };
     let (velocity, spin) = (Vector::new(4.0, -9.0, 0.0), Vector::new(0.0, 1.0, 3.0));
     let tumbling = Motion { tick, pose, velocity, spin, resting: false };
-    let walker = Walker { position, yaw: 2.0, momentum: velocity, grounded: true };
+    let movement = MovementState { position, yaw: 2.0, momentum: velocity, grounded: true };
     let mut snapshot =
-        SnapshotWriter::new(9, tick, position, Some(&Steering { applied: InputNumber(40), walker }));
+        SnapshotWriter::new(9, tick, position, Some(&PlayerState { applied: InputNumber(40), movement }));
     snapshot.push(EntityId(7), &resting, usize::MAX);
     snapshot.push(EntityId(1 << 40), &tumbling, usize::MAX);
     let walking = Input::toward(velocity, 1.0);

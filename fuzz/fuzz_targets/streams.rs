@@ -7,12 +7,13 @@
 use bytes::{Bytes, BytesMut};
 use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
 use dee_client_protocol::download::Fetch;
-use dee_client_protocol::message::{Act, Credential, FromClient, Hello, Notice, Shown, ToClient, check_name};
-use dee_cluster_protocol::border::{Border, GhostState, Note, TileId};
-use dee_cluster_protocol::message::{Fill, Message, ToDynamic, ToGateway, ToManager, ZoneState};
+use dee_client_protocol::message::{Act, Credential, FromClient, Hello, Notice, ShownEntity, ToClient, check_name};
+use dee_cluster_protocol::border::{Border, GhostState, BorderEvent, TileId};
+use dee_cluster_protocol::message::{ZoneContents, Message, ToDynamic, ToGateway, ToManager, ZoneState};
 use dee_fuzz::{NOW, Sample, sow};
 use dee_model::ids::{ContentVersion, EntityId, SessionId, Term, TypeId, WorldId};
-use dee_model::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_NAME_CHARS, MAX_VALUE_DEPTH};
+use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_NAME_CHARS};
+use dee_model::limits::{MAX_VALUE_DEPTH};
 use dee_model::motion::Motion;
 use dee_model::node::Peer;
 use dee_model::value::Value;
@@ -111,19 +112,19 @@ fn seeds() -> Vec<Bytes> {
     ];
     let to_client = [
         ToClient::Welcome { avatar: entity, catalog: rules.catalog(), now: NOW },
-        ToClient::Show(Shown {
+        ToClient::Show(ShownEntity {
             entity,
             entity_type: TypeId(0),
             overrides: Vec::new(),
             motion,
             fields,
-            outward: Some(Default::default()),
+            visual_state: Some(Default::default()),
         }),
         ToClient::Notice(1, Notice::Tell("hello".to_owned())),
         ToClient::Overlay(Default::default()),
     ];
     let fill = messages.iter().find_map(|message| match message {
-        Message::Manager(ToManager::Fill(fill)) => Some(fill.clone()),
+        Message::Manager(ToManager::ZoneContents(fill)) => Some(fill.clone()),
         _ => None,
     });
     messages.push(ToDynamic::Border(border(fill.unwrap())).into());
@@ -135,9 +136,9 @@ fn seeds() -> Vec<Bytes> {
     clients.chain(messages.iter().map(wire::encode)).chain([stream.freeze()]).collect()
 }
 
-fn border(fill: Fill) -> Border {
+fn border(fill: ZoneContents) -> Border {
     let tile = TileId { world: WorldId::MAIN, x: 0, z: -1 };
-    let handoffs = fill.bodies.into_iter().map(|record| Note::Handoff(record.into(), Vec::new()));
+    let handoffs = fill.bodies.into_iter().map(|record| BorderEvent::Handoff(record.into(), Vec::new()));
     let (position, rotation) = ([1.0; 3], [0.5; 4]);
     let (entity, velocity, spin) = (EntityId(3), position, position);
     Border {
@@ -146,8 +147,8 @@ fn border(fill: Fill) -> Border {
         term: Term(1),
         version: ContentVersion(1),
         tick: NOW.tick(),
-        lively: true,
-        notes: handoffs.chain([Note::Confirm(fill.zone, fill.zone)]).collect(),
+        has_awake_bodies: true,
+        notes: handoffs.chain([BorderEvent::Confirm(fill.zone, fill.zone)]).collect(),
         states: vec![GhostState { entity, position, rotation, velocity, spin, activity: 0, near: true }],
     }
 }

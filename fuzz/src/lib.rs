@@ -13,7 +13,7 @@ use dee_conceptual::Conceptual;
 use dee_model::ids::{ConnectionId, NodeId, SessionId, Term, WorldId, ZoneId};
 use dee_model::node::{Peer, Role};
 use dee_model::time::Time;
-use dee_store::{Commit, Stored};
+use dee_store::{Commit, StoredWorld};
 
 /// The time at which every sample is made and read.
 pub const NOW: Time = Time(1_800_000_000_000_000);
@@ -64,7 +64,7 @@ pub struct Sample {
 impl Sample {
     /// Opens a zone, lets a player in, and changes fields, timers, bodies and content.
     pub fn play() -> Self {
-        let rules = Conceptual::start(game(), Stored::default(), NOW, 1).unwrap();
+        let rules = Conceptual::start(game(), StoredWorld::default(), NOW, 1).unwrap();
         let mut sample = Self { rules, commits: Vec::new(), messages: Vec::new(), term: Term(0) };
         for (id, role) in [(MANAGER, Role::Manager), (GATEWAY, Role::Gateway)] {
             let peer = Peer::new(id, "peer", role);

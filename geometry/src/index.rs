@@ -1,6 +1,6 @@
 //! The posed shapes of one world, indexed by where they are.
 
-use dee_model::catalog::{Dynamic, Kind, Layers};
+use dee_model::catalog::{BodyKind, Dynamic, Layers};
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Vector};
 use rustc_hash::FxHashMap;
@@ -37,15 +37,15 @@ impl Category {
     pub const MOVABLE: &[Self] =
         &[Self::Driven, Self::Mobile, Self::SolidCharacter, Self::Character, Self::Projectile];
 
-    pub fn of(kind: &Kind) -> Self {
+    pub fn of(kind: &BodyKind) -> Self {
         match kind {
-            Kind::Fixed => Self::Fixed,
-            Kind::Hinge { .. } | Kind::Slider { .. } => Self::Driven,
-            Kind::Mobile { .. } => Self::Mobile,
-            Kind::Character { solid: true, .. } => Self::SolidCharacter,
-            Kind::Character { .. } => Self::Character,
-            Kind::Sensor => Self::Sensor,
-            Kind::Projectile { .. } => Self::Projectile,
+            BodyKind::Fixed => Self::Fixed,
+            BodyKind::Hinge { .. } | BodyKind::Slider { .. } => Self::Driven,
+            BodyKind::Mobile { .. } => Self::Mobile,
+            BodyKind::Character { solid: true, .. } => Self::SolidCharacter,
+            BodyKind::Character { .. } => Self::Character,
+            BodyKind::Sensor => Self::Sensor,
+            BodyKind::Projectile { .. } => Self::Projectile,
         }
     }
 }

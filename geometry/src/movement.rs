@@ -1,8 +1,8 @@
 //! The movement function. A zone and a client that give it the same inputs get the same character.
 
-use dee_model::catalog::{Dynamic, Kind, Layers, World};
+use dee_model::catalog::{BodyKind, Dynamic, Layers, World};
 use dee_model::ids::EntityId;
-use dee_model::input::{Input, Walker};
+use dee_model::input::{Input, MovementState};
 use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
 use dee_model::time::TICK_SECONDS;
@@ -49,7 +49,7 @@ pub struct Character {
 impl Character {
     /// `None` unless `dynamic` is a character's. `solid` is made from its shape.
     pub fn new(entity: EntityId, solid: Solid, dynamic: &Dynamic) -> Option<Self> {
-        let Kind::Character { speed, jump, .. } = dynamic.kind else { return None };
+        let BodyKind::Character { speed, jump, .. } = dynamic.kind else { return None };
         Some(Self { entity, solid, layers: dynamic.layers, speed, jump })
     }
 
@@ -62,13 +62,13 @@ impl Character {
     #[inline]
     fn sweeper<'a>(
         &'a self,
-        walker: &Walker,
+        movement: &MovementState,
         reach_m: f64,
         skip: EntityId,
         world: &World,
         index: &'a SpatialIndex,
     ) -> Sweeper<'a> {
-        let body = self.solid.upright_bounds(walker.position);
+        let body = self.solid.upright_bounds(movement.position);
         let reach = Vector::new(reach_m, reach_m * MAX_GRADIENT + STEP_HEIGHT_M, reach_m);
         let near = Bounds { min: body.min - reach, max: body.max + reach };
         let mut sweeper = Sweeper::new(&self.solid, Rotation::identity(), world);
@@ -81,8 +81,8 @@ impl Character {
     }
 
     /// The closed mesh that contains the character's centre, and the penetration.
-    fn mesh_penetration(&self, walker: &Walker, index: &SpatialIndex) -> Option<(EntityId, Gap)> {
-        let pose = Pose { position: walker.position, rotation: Rotation::identity() };
+    fn mesh_penetration(&self, movement: &MovementState, index: &SpatialIndex) -> Option<(EntityId, Gap)> {
+        let pose = Pose { position: movement.position, rotation: Rotation::identity() };
         index.within(&self.solid.bounds(&pose), Category::BLOCKING).into_iter().find_map(|other| {
             let obstacle =
                 index.get(other).filter(|it| other != self.entity && self.layers.meets(it.layers))?;
@@ -108,22 +108,22 @@ pub fn push(pusher: Vector, body: Vector, mass_kg: f64) -> Vector {
 
 /// One whole tick of a character: [`walk`], then [`ride`].
 pub fn step(
-    walker: &mut Walker,
+    movement: &mut MovementState,
     input: Input,
     character: &Character,
     world: &World,
     index: &SpatialIndex,
 ) -> WalkResult {
-    let result = walk(walker, input, character, world, index);
+    let result = walk(movement, input, character, world, index);
     if let Some(support) = result.support {
-        ride(walker, support, character, world, index);
+        ride(movement, support, character, world, index);
     }
     result
 }
 
 /// Moves a character by one input, among bodies that stand still.
 pub fn walk(
-    walker: &mut Walker,
+    movement: &mut MovementState,
     input: Input,
     character: &Character,
     world: &World,
@@ -131,33 +131,33 @@ pub fn walk(
 ) -> WalkResult {
     let mut velocity = Vector::zeros();
     if input.throttle > 0 {
-        walker.yaw = input.yaw();
+        movement.yaw = input.yaw();
         velocity = input.direction() * character.speed;
     }
-    accelerate(walker, input.jump.then_some(character.jump), world);
-    let travel = (velocity + walker.momentum) * TICK_SECONDS;
+    accelerate(movement, input.jump.then_some(character.jump), world);
+    let travel = (velocity + movement.momentum) * TICK_SECONDS;
     let reach_m = travel.norm() + RECOVERY_M;
-    let mut sweeper = character.sweeper(walker, reach_m, character.entity, world, index);
+    let mut sweeper = character.sweeper(movement, reach_m, character.entity, world, index);
     let floor = if world.ground { sweeper.depth_m } else { f64::NEG_INFINITY };
-    walker.position.y = walker.position.y.max(floor);
+    movement.position.y = movement.position.y.max(floor);
     let mut result = WalkResult::default();
     if sweeper.is_open() {
-        cross_open_ground(walker, travel, floor);
+        cross_open_ground(movement, travel, floor);
     } else {
-        let mut overlap = sweeper.overlap(walker.position);
+        let mut overlap = sweeper.overlap(movement.position);
         // The triangles of a mesh that it is stuck in would push it further in, and then keep it there.
-        if let Some((mesh, way_out)) = overlap.and_then(|_| character.mesh_penetration(walker, index)) {
-            (sweeper, overlap) = (character.sweeper(walker, reach_m, mesh, world, index), Some(way_out));
+        if let Some((mesh, way_out)) = overlap.and_then(|_| character.mesh_penetration(movement, index)) {
+            (sweeper, overlap) = (character.sweeper(movement, reach_m, mesh, world, index), Some(way_out));
         }
-        MoveSolver { walker, sweeper: &sweeper, result: &mut result }.solve(travel, overlap);
+        MoveSolver { movement, sweeper: &sweeper, result: &mut result }.solve(travel, overlap);
     }
-    walker.position = walker.position.map(|metres| metres.clamp(-MAX_COORDINATE_M, MAX_COORDINATE_M));
+    movement.position = movement.position.map(|metres| metres.clamp(-MAX_COORDINATE_M, MAX_COORDINATE_M));
     result
 }
 
 /// Carries a character as far as the body that it stands on moves in the next tick.
 pub fn ride(
-    walker: &mut Walker,
+    movement: &mut MovementState,
     support: EntityId,
     character: &Character,
     world: &World,
@@ -167,42 +167,42 @@ pub fn ride(
     // A rider that went round with a rolling body would outrun its surface, and drive it into the floor.
     let arm = match platform.category {
         Category::Mobile if platform.solid.reach_m() < character.solid.reach_m() => Vector::zeros(),
-        Category::Mobile => walker.position - Vector::y() * character.depth_m() - platform.pose.position,
-        _ => walker.position - platform.pose.position,
+        Category::Mobile => movement.position - Vector::y() * character.depth_m() - platform.pose.position,
+        _ => movement.position - platform.pose.position,
     };
     let turned = Rotation::from_scaled_axis(platform.spin * TICK_SECONDS) * arm - arm;
     let travel = platform.velocity * TICK_SECONDS + turned;
     if travel.norm() > NEGLIGIBLE_M {
-        let sweeper = character.sweeper(walker, travel.norm(), support, world, index);
-        walker.position = slide(&sweeper, walker.position, travel, |hit| hit.normal);
+        let sweeper = character.sweeper(movement, travel.norm(), support, world, index);
+        movement.position = slide(&sweeper, movement.position, travel, |hit| hit.normal);
     }
 }
 
-fn accelerate(walker: &mut Walker, jump: Option<f64>, world: &World) {
-    if let Some(jump) = jump.filter(|_| walker.grounded) {
-        walker.momentum.y = jump;
+fn accelerate(movement: &mut MovementState, jump: Option<f64>, world: &World) {
+    if let Some(jump) = jump.filter(|_| movement.grounded) {
+        movement.momentum.y = jump;
     }
-    walker.grounded &= walker.momentum.y <= 0.0 && world.gravity.y <= 0.0;
-    if walker.momentum != Vector::zeros() {
-        let kept = if walker.grounded { KNOCKBACK_KEPT.0 } else { KNOCKBACK_KEPT.1 };
+    movement.grounded &= movement.momentum.y <= 0.0 && world.gravity.y <= 0.0;
+    if movement.momentum != Vector::zeros() {
+        let kept = if movement.grounded { KNOCKBACK_KEPT.0 } else { KNOCKBACK_KEPT.1 };
         // Without gravity there is no fall to keep, so a knockback upward fades like any other.
         let falls = world.gravity.y != 0.0;
-        let knockback = if falls { horizontal(walker.momentum) } else { walker.momentum };
-        walker.momentum -= knockback * if knockback.norm() < STOPPED_M_S { 1.0 } else { 1.0 - kept };
+        let knockback = if falls { horizontal(movement.momentum) } else { movement.momentum };
+        movement.momentum -= knockback * if knockback.norm() < STOPPED_M_S { 1.0 } else { 1.0 - kept };
     }
-    if walker.grounded {
-        walker.momentum.y = 0.0;
+    if movement.grounded {
+        movement.momentum.y = 0.0;
     } else {
-        walker.momentum = (walker.momentum + world.gravity * TICK_SECONDS).cap_magnitude(MAX_SPEED_M_S);
+        movement.momentum = (movement.momentum + world.gravity * TICK_SECONDS).cap_magnitude(MAX_SPEED_M_S);
     }
 }
 
-fn cross_open_ground(walker: &mut Walker, travel: Vector, floor: f64) {
-    walker.position += travel;
-    let reach = if walker.grounded { STEP_HEIGHT_M } else { 0.0 };
-    walker.grounded = travel.y <= 0.0 && walker.position.y - reach <= floor;
-    if walker.grounded {
-        (walker.position.y, walker.momentum.y) = (floor, 0.0);
+fn cross_open_ground(movement: &mut MovementState, travel: Vector, floor: f64) {
+    movement.position += travel;
+    let reach = if movement.grounded { STEP_HEIGHT_M } else { 0.0 };
+    movement.grounded = travel.y <= 0.0 && movement.position.y - reach <= floor;
+    if movement.grounded {
+        (movement.position.y, movement.momentum.y) = (floor, 0.0);
     }
 }
 
@@ -242,7 +242,7 @@ fn slide(
 
 /// Solves one step among obstacles: depenetration, sliding, stairs and snapping to the floor.
 struct MoveSolver<'a, 'b> {
-    walker: &'a mut Walker,
+    movement: &'a mut MovementState,
     sweeper: &'a Sweeper<'b>,
     result: &'a mut WalkResult,
 }
@@ -251,27 +251,27 @@ impl MoveSolver<'_, '_> {
     fn solve(&mut self, travel: Vector, overlap: Option<Gap>) {
         if let Some(overlap) = overlap {
             let way_out = overlap.normal * (-overlap.distance).min(RECOVERY_M);
-            self.walker.position = slide(self.sweeper, self.walker.position, way_out, |hit| hit.normal);
+            self.movement.position = slide(self.sweeper, self.movement.position, way_out, |hit| hit.normal);
         }
         if horizontal(travel).norm() >= NEGLIGIBLE_M {
             self.move_in_substeps(horizontal(travel));
         }
-        if self.walker.grounded { self.snap_to_floor() } else { self.move_vertically(travel.y) }
+        if self.movement.grounded { self.snap_to_floor() } else { self.move_vertically(travel.y) }
     }
 
     fn move_in_substeps(&mut self, travel: Vector) {
-        let (highest, mut left) = (self.walker.position.y + travel.norm() * MAX_GRADIENT, travel);
-        while self.walker.grounded && left.norm() > SUBSTEP_M {
-            let Some(hit) = self.sweeper.sweep(self.walker.position, left) else {
-                self.walker.position += left;
+        let (highest, mut left) = (self.movement.position.y + travel.norm() * MAX_GRADIENT, travel);
+        while self.movement.grounded && left.norm() > SUBSTEP_M {
+            let Some(hit) = self.sweeper.sweep(self.movement.position, left) else {
+                self.movement.position += left;
                 return;
             };
-            self.walker.position += left * hit.fraction;
+            self.movement.position += left * hit.fraction;
             left *= 1.0 - hit.fraction;
-            let (from, substep) = (self.walker.position, left.cap_magnitude(SUBSTEP_M));
+            let (from, substep) = (self.movement.position, left.cap_magnitude(SUBSTEP_M));
             left -= substep;
             self.move_horizontally(substep, travel);
-            if (self.walker.position - from).norm() < NEGLIGIBLE_M || self.walker.position.y > highest {
+            if (self.movement.position - from).norm() < NEGLIGIBLE_M || self.movement.position.y > highest {
                 return;
             }
         }
@@ -280,7 +280,8 @@ impl MoveSolver<'_, '_> {
 
     /// Makes part of the `whole` move of a step.
     fn move_horizontally(&mut self, travel: Vector, whole: Vector) {
-        let (start, mut walls) = (self.walker.position, SmallVec::<[(EntityId, Vector); MAX_SLIDES]>::new());
+        let (start, mut walls) =
+            (self.movement.position, SmallVec::<[(EntityId, Vector); MAX_SLIDES]>::new());
         let mut slope = false;
         let end = slide(self.sweeper, start, travel, |hit| {
             // Sliding by a steep slope's own normal would climb it.
@@ -291,25 +292,25 @@ impl MoveSolver<'_, '_> {
             wall.unwrap_or(hit.normal)
         });
         let gain = |position: Vector| (position - start).dot(&travel) / travel.norm();
-        if self.walker.grounded
+        if self.movement.grounded
             && (slope || !walls.is_empty())
             && let Some(above) = self.step_up(travel).filter(|above| gain(*above) > gain(end) + NEGLIGIBLE_M)
         {
-            self.walker.position = above;
+            self.movement.position = above;
             return;
         }
-        self.walker.position = end;
+        self.movement.position = end;
         for (other, normal) in walls {
             if self.result.pushes.iter().all(|(pushed, _)| *pushed != other) {
                 self.result.pushes.push((other, normal * normal.dot(&whole).min(0.0) / TICK_SECONDS));
             }
-            self.walker.momentum -= normal * normal.dot(&self.walker.momentum).min(0.0);
+            self.movement.momentum -= normal * normal.dot(&self.movement.momentum).min(0.0);
         }
     }
 
     /// Where going up, across and down again ends, if that is somewhere to stand.
     fn step_up(&self, travel: Vector) -> Option<Vector> {
-        let start = self.walker.position;
+        let start = self.movement.position;
         let rise = Vector::y() * (STEP_HEIGHT_M + 0.01);
         let rise = rise * self.sweeper.sweep(start, rise).map_or(1.0, |ceiling| ceiling.fraction);
         let across = slide(self.sweeper, start + rise, travel, |hit| {
@@ -337,38 +338,38 @@ impl MoveSolver<'_, '_> {
     }
 
     fn snap_to_floor(&mut self) {
-        let (start, drop) = (self.walker.position, Vector::y() * -STEP_HEIGHT_M);
+        let (start, drop) = (self.movement.position, Vector::y() * -STEP_HEIGHT_M);
         let floor = self.sweeper.sweep(start, drop);
         let floor = floor.filter(|floor| self.is_floor(floor, start + drop * floor.fraction));
-        self.walker.grounded = floor.is_some();
+        self.movement.grounded = floor.is_some();
         if let Some(floor) = floor {
             self.result.support = floor.other;
             if floor.fraction * STEP_HEIGHT_M > SETTLED_M {
-                self.walker.position += drop * floor.fraction;
+                self.movement.position += drop * floor.fraction;
             }
         } else {
             // Steep ground that the character is wedged in, or is only brushing at its foot, holds it up too.
             let fall = Vector::y() * -0.02;
             let end = slide(self.sweeper, start, fall, |hit| hit.normal);
-            self.walker.grounded = start.y - end.y < SETTLED_M;
+            self.movement.grounded = start.y - end.y < SETTLED_M;
         }
     }
 
     fn move_vertically(&mut self, metres: f64) {
-        let (start, travel) = (self.walker.position, Vector::y() * metres);
+        let (start, travel) = (self.movement.position, Vector::y() * metres);
         let Some(hit) = self.sweeper.sweep(start, travel) else {
-            self.walker.position += travel;
+            self.movement.position += travel;
             return;
         };
         let met = start + travel * hit.fraction;
         if metres < 0.0 && self.is_floor(&hit, met) {
-            (self.walker.position, self.result.support) = (met, hit.other);
-            (self.walker.grounded, self.walker.momentum.y) = (true, 0.0);
+            (self.movement.position, self.result.support) = (met, hit.other);
+            (self.movement.grounded, self.movement.momentum.y) = (true, 0.0);
             return;
         }
-        self.walker.position = slide(self.sweeper, start, travel, |hit| hit.normal);
-        if (self.walker.position.y - start.y) / metres < 0.1 {
-            (self.walker.grounded, self.walker.momentum.y) = (metres < 0.0, 0.0);
+        self.movement.position = slide(self.sweeper, start, travel, |hit| hit.normal);
+        if (self.movement.position.y - start.y) / metres < 0.1 {
+            (self.movement.grounded, self.movement.momentum.y) = (metres < 0.0, 0.0);
         }
     }
 }

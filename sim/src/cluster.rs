@@ -11,7 +11,7 @@ use dee_brain::Target;
 use dee_client_protocol::message::{Credential, FromClient, MenuEntry, ToClient};
 use dee_compiler::Folder;
 use dee_conceptual::Conceptual;
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, NodeId, SessionId};
 use dee_model::input::Input;
 use dee_model::node::Role;
@@ -402,7 +402,9 @@ impl Cluster {
             self.wait_for("the avatar to appear", |cluster| cluster.replica(name).entity(avatar).is_some())?;
         }
         if self.speed_of(name).is_some() {
-            self.wait_for("the avatar to accept input", |cluster| cluster.replica(name).walker().is_some())?;
+            self.wait_for("the avatar to accept input", |cluster| {
+                cluster.replica(name).movement().is_some()
+            })?;
         }
         Ok(avatar)
     }
@@ -466,7 +468,12 @@ impl Cluster {
         let mut walk = StraightWalk::new(self.now, goal);
         while let Some(input) = walk.steer(
             self.now,
-            self.players.get(name).replica.walker().map(|walker| walker.position).zip(self.speed_of(name)),
+            self.players
+                .get(name)
+                .replica
+                .movement()
+                .map(|movement| movement.position)
+                .zip(self.speed_of(name)),
         ) {
             self.replica(name).set_input(input);
             self.run_to((self.now.tick() + 1).start());
@@ -510,7 +517,7 @@ impl Cluster {
             Target::Entity(entity) => replica.drawn(entity, now).map(|pose| pose.position),
         };
         let at = at.ok_or_else(|| SimError::Refused(format!("{name} cannot see that to aim at it")))?;
-        Ok(replica.walker().is_some_and(|walker| replica.fire(now, at - walker.position)))
+        Ok(replica.movement().is_some_and(|movement| replica.fire(now, at - movement.position)))
     }
 
     /// Shows an emote.
@@ -587,7 +594,7 @@ impl Cluster {
         let avatar = replica.entity(replica.avatar()?)?;
         let catalog = self.servers.rules()?.catalog();
         match catalog.types.get(&avatar.entity_type)?.dynamic.as_ref()?.with(&avatar.overrides).kind {
-            Kind::Character { speed, .. } => Some(speed),
+            BodyKind::Character { speed, .. } => Some(speed),
             _ => None,
         }
     }

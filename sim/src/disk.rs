@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use dee_model::ids::NodeId;
 use dee_model::time::Time;
-use dee_store::{Commit, Store, StoreError, Stored};
+use dee_store::{Commit, Store, StoreError, StoredWorld};
 use rand::RngExt;
 
 use crate::network::Network;
@@ -44,7 +44,7 @@ impl Disk {
         })
     }
 
-    pub(crate) fn load(&mut self, rules: NodeId) -> Result<Stored, StoreError> {
+    pub(crate) fn load(&mut self, rules: NodeId) -> Result<StoredWorld, StoreError> {
         self.holder = Some((rules, false));
         self.store.load()
     }

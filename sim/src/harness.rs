@@ -181,7 +181,7 @@ fn seen_value(replica: &Replica, now: Time, entity: EntityId) -> Option<Value> {
         ("label", text(look.label.or(replica.label(entity)))),
         ("parts", Value::Table(parts.collect())),
     ]);
-    let playing = seen.outward.iter().flat_map(|outward| &outward.playing);
+    let playing = seen.visual_state.iter().flat_map(|visual_state| &visual_state.playing);
     let playing = playing.filter(|it| now.seconds_after(it.began) < it.timeline.seconds()).count();
     let position = Value::Vector(seen.motion().position_at(now));
     Some(Value::record([

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use dee_client_protocol::limits::MAX_CLIENT_MESSAGE_BYTES;
 use dee_model::ids::EntityId;
-use dee_model::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_COORDINATE_M};
+use dee_model::limits::MAX_COORDINATE_M;
 use dee_model::space::{Vector, in_range};
 use dee_model::value::{Key, Value};
 use dee_model::wire;

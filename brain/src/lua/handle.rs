@@ -42,7 +42,7 @@ pub(super) fn property(
     let is_here = is_held || entity == senses.me();
     let value = match name {
         "id" => entity.0.into_lua(lua),
-        "name" => seen.and_then(|seen| seen.outward?.name.as_deref()).into_lua(lua),
+        "name" => seen.and_then(|seen| seen.visual_state?.name.as_deref()).into_lua(lua),
         "type" => senses.type_of(entity).map(|of| of.name.as_str()).into_lua(lua),
         "position" if is_here => vector(lua, senses.position()),
         "position" => seen.map_or(Ok(LuaValue::Nil), |seen| vector(lua, seen.pose.position)),

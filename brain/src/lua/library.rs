@@ -8,8 +8,8 @@ use std::time::Duration;
 use dee_model::brains::BrainFiles;
 use dee_model::time::Time;
 use dee_script::{
-    Budget, Diagnostic, Fault, Sandbox, caller, charge, describe, did_you_mean, install_data, module_names,
-    to_value,
+    Budget, Diagnostic, Sandbox, ScriptError, caller, charge, describe, did_you_mean, install_data,
+    module_names, to_value,
 };
 use mlua::{Function, LightUserData, Lua, MultiValue, Table, Value as LuaValue, Variadic};
 
@@ -178,7 +178,7 @@ impl BrainDefinition {
         Diagnostic::new(&self.place.0, self.place.1, message).to_string()
     }
 
-    fn describe_fault(&self, mut fault: Fault) -> String {
+    fn describe_fault(&self, mut fault: ScriptError) -> String {
         let mistake = &mut fault.diagnostic;
         if mistake.file.is_empty() {
             (mistake.file, mistake.line) = self.place.clone();

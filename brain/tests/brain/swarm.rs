@@ -11,7 +11,7 @@ use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::message::{FromClient, Reply, ToClient};
 use dee_client_protocol::snapshot::SnapshotWriter;
 use dee_model::ids::EntityId;
-use dee_model::input::Steering;
+use dee_model::input::PlayerState;
 use dee_model::time::{Tick, Time};
 use dee_model::wire;
 use dee_transport::{CloseReason, Endpoint, Event, Identity};
@@ -77,7 +77,7 @@ fn play(
             }
         }
         for (&id, _) in names.iter().filter(|(_, name)| !heard.headings.contains_key(*name)) {
-            let snapshot = SnapshotWriter::new(1, Tick(0), Default::default(), Some(&Steering::default()));
+            let snapshot = SnapshotWriter::new(1, Tick(0), Default::default(), Some(&PlayerState::default()));
             endpoint.send_datagram(id, snapshot.finish());
         }
         endpoint.flush();

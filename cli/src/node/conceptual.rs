@@ -13,7 +13,7 @@ use dee_conceptual::{Conceptual, Offer};
 use dee_model::node::Role;
 use dee_model::time::Time;
 use dee_operator::{Access, FolderLock};
-use dee_store::{LeaseRole, Store, Stored};
+use dee_store::{LeaseRole, Store, StoredWorld};
 use dee_transport::link::LinkEvent;
 
 use super::players_key;
@@ -50,7 +50,7 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
 }
 
 /// A process that replaces another takes the stored content, since the folder may be half edited.
-fn start(NodeArgs { game, restarted, .. }: &NodeArgs, stored: Stored, now: Time) -> Result<Conceptual> {
+fn start(NodeArgs { game, restarted, .. }: &NodeArgs, stored: StoredWorld, now: Time) -> Result<Conceptual> {
     let has_content = || dee_conceptual::stored_folder(&stored).is_some();
     let offer = match game {
         Some(game) if !(*restarted && has_content()) => Some(Offer {

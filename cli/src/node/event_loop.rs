@@ -112,7 +112,7 @@ impl EventLoop {
         shell.wake(self.clock.now(), &mut self.out)?;
         self.watchdog.idle();
         for (to, mut message) in self.out.drain() {
-            if let Message::Manager(ToManager::Surveyed(_, report)) = &mut message {
+            if let Message::Manager(ToManager::StatusReport(_, report)) = &mut message {
                 report.meters = encode_metrics(shell, &self.links, &mut self.metrics);
                 report.clients = shell.clients();
             }

@@ -1,8 +1,9 @@
 //! Reads dynamic representatives, and the keys of one that a script may change.
 
+use crate::error::InvalidValue;
 use std::ops::RangeInclusive;
 
-use dee_model::catalog::{Dynamic, Kind, Layers, MAX_LAYERS, Setting};
+use dee_model::catalog::{BodyKind, Dynamic, Layers, MAX_LAYERS, Setting};
 use dee_model::limits::MAX_SPEED_M_S;
 use dee_model::space::{Pose, Vector};
 use dee_model::value::Value;
@@ -22,50 +23,50 @@ const FRICTION: RangeInclusive<f64> = 0.0..=100.0;
 
 const UP: Vector = Vector::new(0.0, 1.0, 0.0);
 /// Each kind, with its defaults.
-const KINDS: [(&str, Kind); 7] = [
-    ("fixed", Kind::Fixed),
-    ("mobile", Kind::Mobile { mass: 1.0, ccd: false }),
-    ("character", Kind::Character { speed: 4.0, jump: 5.0, solid: false }),
-    ("hinge", Kind::Hinge { axis: UP, pivot: Vector::new(0.0, 0.0, 0.0) }),
-    ("slider", Kind::Slider { axis: UP }),
-    ("sensor", Kind::Sensor),
-    ("projectile", Kind::Projectile { lifetime: 5.0 }),
+const KINDS: [(&str, BodyKind); 7] = [
+    ("fixed", BodyKind::Fixed),
+    ("mobile", BodyKind::Mobile { mass: 1.0, ccd: false }),
+    ("character", BodyKind::Character { speed: 4.0, jump: 5.0, solid: false }),
+    ("hinge", BodyKind::Hinge { axis: UP, pivot: Vector::new(0.0, 0.0, 0.0) }),
+    ("slider", BodyKind::Slider { axis: UP }),
+    ("sensor", BodyKind::Sensor),
+    ("projectile", BodyKind::Projectile { lifetime: 5.0 }),
 ];
 const COMMON_KEYS: [&str; 4] = ["kind", "shape", "layer", "ignores"];
 const KIND_KEYS: [&str; 10] =
     ["friction", "restitution", "mass", "ccd", "speed", "jump", "solid", "axis", "pivot", "lifetime"];
 
 /// A kind's name, as a declaration writes it.
-pub fn kind_name(kind: Kind) -> &'static str {
-    let same = |(_, other): &&(_, Kind)| std::mem::discriminant(other) == std::mem::discriminant(&kind);
+pub fn kind_name(kind: BodyKind) -> &'static str {
+    let same = |(_, other): &&(_, BodyKind)| std::mem::discriminant(other) == std::mem::discriminant(&kind);
     KINDS.iter().find(same).expect("every kind is listed").0
 }
 
-fn keys_of(kind: Kind) -> &'static [&'static str] {
+fn keys_of(kind: BodyKind) -> &'static [&'static str] {
     match kind {
-        Kind::Fixed => &["friction", "restitution"],
-        Kind::Mobile { .. } => &["friction", "restitution", "mass", "ccd"],
-        Kind::Character { .. } => &["friction", "restitution", "speed", "jump", "solid"],
-        Kind::Hinge { .. } | Kind::Slider { .. } => &["friction", "restitution", "axis", "pivot"],
-        Kind::Sensor => &[],
-        Kind::Projectile { .. } => &["friction", "restitution", "lifetime"],
+        BodyKind::Fixed => &["friction", "restitution"],
+        BodyKind::Mobile { .. } => &["friction", "restitution", "mass", "ccd"],
+        BodyKind::Character { .. } => &["friction", "restitution", "speed", "jump", "solid"],
+        BodyKind::Hinge { .. } | BodyKind::Slider { .. } => &["friction", "restitution", "axis", "pivot"],
+        BodyKind::Sensor => &[],
+        BodyKind::Projectile { .. } => &["friction", "restitution", "lifetime"],
     }
 }
 
 /// Those of [`SETTING_KEYS`] that a kind of body has.
-pub(super) fn setting_keys(kind: Kind) -> impl Iterator<Item = &'static str> + Clone {
+pub(super) fn setting_keys(kind: BodyKind) -> impl Iterator<Item = &'static str> + Clone {
     keys_of(kind).iter().copied().filter(|key| SETTING_KEYS.contains(key))
 }
 
 /// One key of `body:set`, held to the same bounds as a declaration.
-pub fn setting(dynamic: &Dynamic, key: &str, value: &Value) -> Result<Setting, String> {
+pub fn parse_setting(dynamic: &Dynamic, key: &str, value: &Value) -> Result<Setting, InvalidValue> {
     let keys = setting_keys(dynamic.kind);
     if !keys.clone().any(|known| known == key) {
-        return Err(format!(
+        return Err(InvalidValue::new(format!(
             "a {} body has no key {key:?} to set{}",
             kind_name(dynamic.kind),
             did_you_mean(key, keys)
-        ));
+        )));
     }
     read_value(key, value, |node, report| read_setting(key, node, report))
 }
@@ -109,8 +110,8 @@ pub(super) fn dynamic(
     let axis = || merged.get("axis").and_then(|axis| axis.direction(report)).unwrap_or(UP);
     let pivot = || merged.get("pivot").and_then(|pivot| pivot.vector(report, MAX_SIZE_M)).unwrap_or_default();
     let kind = match kind {
-        Kind::Hinge { .. } => Kind::Hinge { axis: axis(), pivot: pivot() },
-        Kind::Slider { .. } => Kind::Slider { axis: axis() },
+        BodyKind::Hinge { .. } => BodyKind::Hinge { axis: axis(), pivot: pivot() },
+        BodyKind::Slider { .. } => BodyKind::Slider { axis: axis() },
         other => other,
     };
     Some(Dynamic { layers, ..Dynamic::new(kind, shape?) }.with(&settings))
@@ -121,8 +122,8 @@ pub(super) fn too_large(dynamic: &Dynamic, zone_size: f64) -> Option<String> {
     let bounds = dynamic.shape.bounds(&Pose::default());
     let size = bounds.max - bounds.min;
     let across = match dynamic.kind {
-        Kind::Fixed | Kind::Sensor => return None,
-        Kind::Character { .. } | Kind::Slider { .. } => size.x.max(size.z),
+        BodyKind::Fixed | BodyKind::Sensor => return None,
+        BodyKind::Character { .. } | BodyKind::Slider { .. } => size.x.max(size.z),
         _ => size.max(),
     };
     (across > zone_size).then(|| {

@@ -11,7 +11,7 @@ use mlua::{Lua, Table, Value as LuaValue};
 
 use super::declare::name_from;
 use super::folder::Folder;
-use super::model::Origin;
+use super::model::SourceLocation;
 use super::modules::Modules;
 use super::node::Node;
 use super::report::{Report, Spot};
@@ -65,7 +65,7 @@ fn api(sandbox: &Sandbox, data: &Value, declared: Declared) -> mlua::Result<Tabl
     let (lua, dee) = (sandbox.lua(), sandbox.lua().create_table()?);
     let brain = move |lua: &Lua, (name, options): (LuaValue, LuaValue)| {
         let (name, (file, line)) = (name_from("dee.brain", &name)?, caller(lua).unwrap_or_default());
-        let node = Node::from_lua(lua, &options, Spot::new(Origin { file, line }, &name))?;
+        let node = Node::from_lua(lua, &options, Spot::new(SourceLocation { file, line }, &name))?;
         declared.borrow_mut().push((name, node));
         Ok(())
     };

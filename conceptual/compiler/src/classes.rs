@@ -13,7 +13,7 @@ use super::declare::ClassDeclaration;
 use super::fields::{self, FIELD_KEYS, Field};
 use super::looks::Reader;
 use super::mixins::{Bases, Handlers, Heir, Members, as_handler, bases_first};
-use super::model::{Class, ENGINE_NAMES, Origin};
+use super::model::{Class, ENGINE_NAMES, SourceLocation};
 use super::node::{Data, Node};
 use super::report::Report;
 use super::verbs::Verb;
@@ -213,9 +213,9 @@ fn methods(declaration: &ClassDeclaration) -> mlua::Result<IndexMap<String, Func
 }
 
 /// Where a function is written, if the game wrote it.
-pub(super) fn origin_of(function: &Function) -> Option<Origin> {
+pub(super) fn origin_of(function: &Function) -> Option<SourceLocation> {
     let info = function.info();
-    Some(Origin { file: info.source?.strip_prefix('@')?.to_owned(), line: info.line_defined? as u32 })
+    Some(SourceLocation { file: info.source?.strip_prefix('@')?.to_owned(), line: info.line_defined? as u32 })
 }
 
 fn check_method_names(class: &Class, report: &Report) {

@@ -6,7 +6,7 @@ use dee_model::value::Value;
 use dee_script::describe;
 
 use super::report::Report;
-use super::rewrite::{Grid, same, spelling};
+use super::rewrite::{SheetTable, same_cell_value, spelling};
 use super::sheets::{self, Sheet};
 
 const BOM: &str = "\u{feff}";
@@ -14,7 +14,7 @@ const BOM: &str = "\u{feff}";
 /// A sheet that has no mistakes, with its text.
 pub struct CsvSheet<'a> {
     /// Its values.
-    pub grid: Grid,
+    pub grid: SheetTable,
     /// The cells of the rows above its header.
     pub titles: Vec<Vec<String>>,
     bom: &'a str,
@@ -51,7 +51,7 @@ impl<'a> CsvSheet<'a> {
         let (bom, text) = text.strip_prefix(BOM).map_or(("", text), |rest| (BOM, rest));
         let report = Report::default();
         let sheet = Sheet::read("", text, &report).ok().filter(|_| report.diagnostics().is_empty())?;
-        let ((delimiter, mut filled), grid) = (sheets::split(text).ok()?, Grid::from(&sheet));
+        let ((delimiter, mut filled), grid) = (sheets::split(text).ok()?, SheetTable::from(&sheet));
         let first_row = filled.split_off(filled.len().checked_sub(sheet.lines.len())?).into_iter().next();
         let header = filled.pop()?;
         let key = first_row.as_ref().unwrap_or(&header).cells.iter().position(|cell| !cell.is_empty())?;
@@ -70,7 +70,7 @@ impl<'a> CsvSheet<'a> {
     }
 
     /// The text with these values, if it can be made to read back so. New columns must come last.
-    pub fn with(&self, wanted: &Grid) -> Option<String> {
+    pub fn with(&self, wanted: &SheetTable) -> Option<String> {
         let is_decimal = |cell: &String| {
             let parts = cell.trim().trim_matches('"').split_once(',');
             parts.is_some_and(|(whole, part)| whole.parse::<i64>().is_ok() && part.parse::<u64>().is_ok())
@@ -85,7 +85,7 @@ impl<'a> CsvSheet<'a> {
         texts.find(|text| CsvSheet::read(text).is_some_and(|read| read.grid.agrees_with(wanted)))
     }
 
-    fn written(&self, wanted: &Grid, style: Style) -> String {
+    fn written(&self, wanted: &SheetTable, style: Style) -> String {
         let mut header = self.records[self.header].clone();
         let known: BTreeMap<_, _> = self.grid.columns.iter().zip(0..).collect();
         let mut width =
@@ -109,7 +109,7 @@ impl<'a> CsvSheet<'a> {
             }
             for (value, (place, column)) in values.iter().zip(&places) {
                 let before = old.zip(*column).map_or(&Value::Nil, |((values, _), column)| &values[column]);
-                if !same(before, value) {
+                if !same_cell_value(before, value) {
                     record.set(*place, &style.spell(value), self.delimiter);
                 }
             }

@@ -9,7 +9,7 @@ use dee_script::{Sandbox, caller, charge, did_you_mean};
 use indexmap::IndexMap;
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value as LuaValue};
 
-use super::model::{Origin, Test};
+use super::model::{SourceLocation, Test};
 use super::node::{Data, Node};
 use super::report::{Report, Spot};
 use super::verbs::Verb;
@@ -105,7 +105,7 @@ fn bind<A: FromLuaMulti + 'static, R: IntoLuaMulti + 'static>(
 
 impl Registry {
     /// Checks that declarations are open and that the first argument is a name, and says where the call is.
-    fn begin(&self, lua: &Lua, function: &str, name: &LuaValue) -> mlua::Result<(String, Origin)> {
+    fn begin(&self, lua: &Lua, function: &str, name: &LuaValue) -> mlua::Result<(String, SourceLocation)> {
         charge(DECLARATION_INSTRUCTIONS)?;
         if matches!(self.declared.borrow().phase, Phase::Tests | Phase::Loaded) {
             return Err(failure(format_args!(
@@ -113,7 +113,7 @@ impl Registry {
             )));
         }
         let (file, line) = caller(lua).unwrap_or_default();
-        Ok((name_from(function, name)?, Origin { file, line }))
+        Ok((name_from(function, name)?, SourceLocation { file, line }))
     }
 
     /// Adds a declaration, unless one has its name.

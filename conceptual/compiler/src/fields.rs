@@ -1,10 +1,11 @@
 //! Fields and verb arguments: how they are declared, and what may be written to them.
 
+use crate::error::InvalidValue;
 use dee_model::interface::{Argument, ValueKind};
 use dee_model::value::Value;
 use dee_script::{as_vector, describe};
 
-use super::model::Origin;
+use super::model::SourceLocation;
 use super::node::{Data, Node};
 use super::report::Report;
 
@@ -27,7 +28,6 @@ const KINDS: [(&str, FieldKind); 7] = [
 
 /// A field's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[expect(missing_docs, reason = "each is the type of that name in Lua")]
 pub enum FieldKind {
     Boolean,
     Number,
@@ -101,7 +101,7 @@ pub struct Field {
     /// Its name.
     pub name: String,
     /// The declaration that it is in; the last, if a subclass has declared it again.
-    pub origin: Origin,
+    pub origin: SourceLocation,
     /// Its type.
     pub kind: FieldKind,
     /// Its value until it is written.
@@ -131,7 +131,7 @@ pub struct Field {
 impl Field {
     /// The value to store for a write, or the rest of a sentence that begins with the field's name.
     /// Any field may be nil.
-    pub fn check(&self, value: Value) -> Result<Value, String> {
+    pub fn check(&self, value: Value) -> Result<Value, InvalidValue> {
         let value = match (self.kind, value) {
             (_, Value::Nil) => return Ok(Value::Nil),
             (FieldKind::Number | FieldKind::Integer, value @ Value::Integer(whole)) => {
@@ -145,7 +145,7 @@ impl Field {
             }
             (FieldKind::Vector, value) => match as_vector(&value) {
                 Some(vector) if vector.iter().all(|component| component.is_finite()) => Value::Vector(vector),
-                _ => return Err(self.mismatch(&value)),
+                _ => return Err(InvalidValue::new(self.mismatch(&value))),
             },
             (FieldKind::Table, Value::Vector(vector)) => {
                 Value::list(vector.iter().copied().map(Value::Number))
@@ -154,13 +154,17 @@ impl Field {
             | (FieldKind::String, value @ Value::Text(_))
             | (FieldKind::Table, value @ Value::Table(_))
             | (FieldKind::Entity, value @ Value::Entity(_)) => value,
-            (_, value) => return Err(self.mismatch(&value)),
+            (_, value) => return Err(InvalidValue::new(self.mismatch(&value))),
         };
         self.check_length(&value)?;
         match &self.one_of {
             Some(choices) if !choices.iter().any(|choice| same(choice, &value)) => {
                 let choices: Vec<_> = choices.iter().map(describe).collect();
-                Err(format!("must be one of {}, not {}", choices.join(", "), describe(&value)))
+                Err(InvalidValue::new(format!(
+                    "must be one of {}, not {}",
+                    choices.join(", "),
+                    describe(&value)
+                )))
             }
             _ => Ok(value),
         }
@@ -184,20 +188,22 @@ impl Field {
         format!("must be {article} {}, not {}", self.kind.name(), describe(value))
     }
 
-    fn bound(&self, value: Value, number: f64) -> Result<Value, String> {
+    fn bound(&self, value: Value, number: f64) -> Result<Value, InvalidValue> {
         let (word, bound, whole) = match (self.min, self.max) {
             (Some(min), _) if number < min => ("least", min, min.ceil()),
             (_, Some(max)) if number > max => ("most", max, max.floor()),
             _ => return Ok(value),
         };
         match self.kind {
-            _ if !self.clamp => Err(format!("must be at {word} {bound}, not {}", describe(&value))),
+            _ if !self.clamp => {
+                Err(InvalidValue::new(format!("must be at {word} {bound}, not {}", describe(&value))))
+            }
             FieldKind::Number if bound as i64 as f64 != bound => Ok(Value::Number(bound)),
             _ => Ok(Value::Integer(whole as i64)),
         }
     }
 
-    fn check_length(&self, value: &Value) -> Result<(), String> {
+    fn check_length(&self, value: &Value) -> Result<(), InvalidValue> {
         let Some(most) = self.max_length else { return Ok(()) };
         let (length, unit) = match value {
             Value::Text(text) => (text.chars().count(), "characters"),
@@ -207,7 +213,7 @@ impl Field {
         if length <= most {
             Ok(())
         } else {
-            Err(format!("must have at most {most} {unit} (its max_length), not {length}"))
+            Err(InvalidValue::new(format!("must have at most {most} {unit} (its max_length), not {length}")))
         }
     }
 

@@ -1,5 +1,6 @@
 //! Reads joints, from a placement or from `body:join`.
 
+use crate::error::InvalidValue;
 use dee_cluster_protocol::record::{Join, JointKind};
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
@@ -16,7 +17,7 @@ const DEFAULT_STIFFNESS_N_M: f64 = 100.0;
 const DEFAULT_DAMPING_N_S_M: f64 = 10.0;
 
 /// The joint to `other` that a table of options describes.
-pub fn joint(options: &Value, other: EntityId) -> Result<Join, String> {
+pub fn parse_joint(options: &Value, other: EntityId) -> Result<Join, InvalidValue> {
     read_value("joint", options, |node, report| read(node, other, &[], report))
 }
 

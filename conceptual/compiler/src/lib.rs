@@ -12,6 +12,7 @@ mod classes;
 mod csv_sheet;
 mod declare;
 mod defaults;
+mod error;
 mod fields;
 mod folder;
 mod inspect;
@@ -40,18 +41,21 @@ mod verbs;
 
 pub use self::mixins::MAY_ACT;
 pub use assets::{ASSET_EXTENSIONS, Assets, ModelReport, is_asset};
-pub use bodies::{kind_name, setting};
+pub use bodies::{kind_name, parse_setting};
 pub use csv_sheet::CsvSheet;
 pub use dee_script::Diagnostic;
 pub use defaults::with_setting;
+pub use error::InvalidValue;
 pub use fields::{Field, FieldKind, See};
 pub use folder::Folder;
-pub use joints::joint;
-pub use load::{survey, verify};
-pub use looks::{dialog, look_change, panel, sound, speech, timeline};
-pub use model::{Class, Content, ENGINE_NAMES, Origin, Placement, Test, TrustedMovement, Type};
+pub use joints::parse_joint;
+pub use load::{check_game, verify};
+pub use looks::{apply_look_change, parse_dialog, parse_panel, parse_sound, parse_speech, parse_timeline};
+pub use model::{Class, Content, ENGINE_NAMES, Placement, SourceLocation, Test, TrustedMovement, Type};
 pub use reader::is_bundled;
 pub use reader::{GAME_FOLDERS, is_own_source};
-pub use rewrite::{CellFault, Grid, grids, same, sheet_file, with_cell, with_default};
-pub use stamp::Stamp;
-pub use verbs::{Range, Span, Timed, Verb};
+pub use rewrite::{
+    CellError, SheetTable, same_cell_value, sheet_file, sheet_tables, with_cell, with_default,
+};
+pub use stamp::FolderStamp;
+pub use verbs::{Range, Timed, Verb, VerbDuration};

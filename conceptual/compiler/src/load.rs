@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use dee_model::brains::BrainFiles;
-use dee_model::catalog::{Kind, World};
+use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::WorldId;
 use dee_script::{Diagnostic, Sandbox, install_data};
 use indexmap::{IndexMap, IndexSet};
@@ -67,7 +67,7 @@ pub fn verify(folder: &Folder, install: Install<'_>) -> Vec<Diagnostic> {
 }
 
 /// Every mistake that `dee check` reports, and those of the game's models in use that are not broken.
-pub fn survey(folder: &Folder, install: Install<'_>) -> (Vec<Diagnostic>, Vec<ModelReport>) {
+pub fn check_game(folder: &Folder, install: Install<'_>) -> (Vec<Diagnostic>, Vec<ModelReport>) {
     let (content, models) = finish(load(folder, install, Depth::Check));
     (content.err().unwrap_or_default(), models)
 }
@@ -280,7 +280,7 @@ impl Loader<'_> {
                 spot,
                 format!("the avatar {name:?} is steered by its player, so it cannot have a brain"),
             ),
-            Some(Kind::Character { .. }) => Some(name),
+            Some(BodyKind::Character { .. }) => Some(name),
             _ => report.error(
                 spot,
                 format!("the avatar {name:?} must have a body whose dynamic.kind is \"character\""),

@@ -109,21 +109,21 @@ impl Content {
 
 /// Where something was declared.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Origin {
+pub struct SourceLocation {
     /// The path, relative to the game's folder.
     pub file: String,
     /// The line on which the declaration begins.
     pub line: u32,
 }
 
-impl Origin {
+impl SourceLocation {
     /// A mistake here.
     pub fn diagnostic(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(&self.file, self.line, message)
     }
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for SourceLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
     }
@@ -135,7 +135,7 @@ pub struct Class {
     /// Its name.
     pub name: String,
     /// Its `dee.class`.
-    pub origin: Origin,
+    pub origin: SourceLocation,
     /// Its own name, then its parent's lineage, then its mixins'.
     pub lineage: Vec<String>,
     /// The class that it extends.
@@ -174,7 +174,7 @@ pub struct Type {
     /// Its name.
     pub name: String,
     /// Its `dee.entity`.
-    pub origin: Origin,
+    pub origin: SourceLocation,
     /// Its own name, then its ancestors', nearest first.
     pub lineage: Vec<String>,
     /// Its conceptual representative.
@@ -204,7 +204,7 @@ pub struct Placement {
     /// The entity's name, which no other placement in its world has.
     pub name: String,
     /// Its line.
-    pub origin: Origin,
+    pub origin: SourceLocation,
     /// The name of its world.
     pub world: String,
     /// The name of its entity type.

@@ -1,11 +1,12 @@
 //! A declaration as a tree in which every value knows where it was written, and the readers that check each
 //! value as they take it. Lua declarations and `game.toml` are both read this way.
 
+use crate::error::InvalidValue;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use dee_model::color::Color;
 use dee_model::limits::{MAX_COORDINATE_M, MAX_VALUE_DEPTH};
-use dee_model::look::Color;
 use dee_model::space::Vector;
 use dee_model::value::{Key, Value};
 use dee_script::{charge, contents, describe, did_you_mean, to_key, to_value};
@@ -354,13 +355,13 @@ pub(super) fn read_value<T>(
     subject: &str,
     value: &Value,
     read: impl FnOnce(&Node, &Report) -> Option<T>,
-) -> Result<T, String> {
+) -> Result<T, InvalidValue> {
     let report = Report::default();
     let result = read(&Node::from_value(value, Spot::new(Default::default(), subject)), &report);
     match (report.diagnostics().into_iter().next(), result) {
         (None, Some(result)) => Ok(result),
-        (mistake, _) => {
-            Err(mistake.map_or_else(|| format!("{subject} is not valid"), |mistake| mistake.message))
-        }
+        (mistake, _) => Err(InvalidValue::new(
+            mistake.map_or_else(|| format!("{subject} is not valid"), |mistake| mistake.message),
+        )),
     }
 }

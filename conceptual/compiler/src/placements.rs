@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use dee_cluster_protocol::record::Join;
-use dee_model::catalog::{Kind, World};
+use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::EntityId;
 use dee_model::limits::MAX_COORDINATE_M;
 use indexmap::IndexMap;
@@ -105,10 +105,10 @@ impl Linker<'_> {
         let reach = self.worlds[&placement.world].zone_size / 2.0;
         let why = match (kind(placement)?, kind(other)?) {
             _ if name == placement.name => "a body cannot be joined to itself".to_owned(),
-            (own, _) if !matches!(own, Some(Kind::Mobile { .. })) => {
+            (own, _) if !matches!(own, Some(BodyKind::Mobile { .. })) => {
                 "only a mobile body can have joints".to_owned()
             }
-            (_, None | Some(Kind::Sensor | Kind::Character { .. } | Kind::Projectile { .. })) => {
+            (_, None | Some(BodyKind::Sensor | BodyKind::Character { .. } | BodyKind::Projectile { .. })) => {
                 format!("{name:?} must be a mobile, fixed, hinge or slider body")
             }
             _ if (at(placement)? - at(other)?).norm() > reach => {

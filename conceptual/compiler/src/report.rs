@@ -10,7 +10,7 @@ use dee_script::{Diagnostic, did_you_mean};
 
 use super::folder::Folder;
 use super::key_lines::Outline;
-use super::model::{Origin, SoftError};
+use super::model::{SoftError, SourceLocation};
 use super::packages;
 use super::reader::bundled_package_with;
 
@@ -23,13 +23,13 @@ pub(super) struct Spot(Rc<Step>);
 
 #[derive(Debug)]
 enum Step {
-    Root { origin: Origin, subject: String },
+    Root { origin: SourceLocation, subject: String },
     Key { parent: Spot, key: Key },
 }
 
 impl Spot {
     /// The whole of a declaration. Messages call it `subject`.
-    pub(super) fn new(origin: Origin, subject: impl Into<String>) -> Self {
+    pub(super) fn new(origin: SourceLocation, subject: impl Into<String>) -> Self {
         Self(Rc::new(Step::Root { origin, subject: subject.into() }))
     }
 
@@ -37,7 +37,7 @@ impl Spot {
         Self(Rc::new(Step::Key { parent: self.clone(), key }))
     }
 
-    pub(super) fn origin(&self) -> &Origin {
+    pub(super) fn origin(&self) -> &SourceLocation {
         match &*self.0 {
             Step::Root { origin, .. } => origin,
             Step::Key { parent, .. } => parent.origin(),
@@ -101,7 +101,7 @@ impl Report {
     }
 
     pub(super) fn add(&self, Diagnostic { file, line, message }: Diagnostic) {
-        self.note(&Spot::new(Origin { file, line }, ""), message);
+        self.note(&Spot::new(SourceLocation { file, line }, ""), message);
     }
 
     /// Notes a mistake that a stored world may keep while its file, and these others, stay as they are.
@@ -173,7 +173,7 @@ impl Report {
         let mut outlines = BTreeMap::new();
         let mut diagnostics = Vec::new();
         for (spot, message) in self.mistakes.borrow().iter() {
-            let (Origin { file, line }, keys) = (spot.origin(), spot.keys());
+            let (SourceLocation { file, line }, keys) = (spot.origin(), spot.keys());
             let mut line = *line;
             if !keys.is_empty() {
                 let outline = outlines

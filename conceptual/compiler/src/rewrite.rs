@@ -12,14 +12,14 @@ use super::sheets::{self, Sheet, WorkbookBudget};
 
 /// A sheet as a table.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Grid {
+pub struct SheetTable {
     /// Its columns' names, the key's first.
     pub columns: Vec<String>,
     /// Its rows, each with a value or nil for every column.
     pub rows: Vec<Vec<Value>>,
 }
 
-impl From<&Sheet> for Grid {
+impl From<&Sheet> for SheetTable {
     fn from(sheet: &Sheet) -> Self {
         let row = |(key, cells): &(Value, Vec<(String, Value)>)| {
             let cell =
@@ -31,21 +31,23 @@ impl From<&Sheet> for Grid {
     }
 }
 
-impl Grid {
+impl SheetTable {
     /// Whether another has the same columns and values, in the same order.
     pub fn agrees_with(&self, other: &Self) -> bool {
         let mut cells = self.rows.iter().flatten().zip(other.rows.iter().flatten());
-        self.columns == other.columns && self.rows.len() == other.rows.len() && cells.all(|(a, b)| same(a, b))
+        self.columns == other.columns
+            && self.rows.len() == other.rows.len()
+            && cells.all(|(a, b)| same_cell_value(a, b))
     }
 }
 
 /// Every sheet of a game that loads, by name.
-pub fn grids(folder: &Folder) -> Vec<(String, Grid)> {
+pub fn sheet_tables(folder: &Folder) -> Vec<(String, SheetTable)> {
     let paths = sheets::paths(folder, &folder.package_paths()).into_iter();
     let mut budget = WorkbookBudget::default();
     let mut read = |path: &str| Sheet::in_file(folder, path, &mut budget, &Report::default()).ok();
     let paths = paths.filter(|(name, _)| !name.contains('/'));
-    paths.filter_map(|(name, path)| Some((name, Grid::from(&read(&path)?)))).collect()
+    paths.filter_map(|(name, path)| Some((name, SheetTable::from(&read(&path)?)))).collect()
 }
 
 /// The file that holds a sheet, and whether [`with_cell`] can change it.
@@ -56,7 +58,7 @@ pub fn sheet_file(folder: &Folder, name: &str) -> Option<(String, bool)> {
 }
 
 /// Why a cell cannot be changed.
-pub enum CellFault {
+pub enum CellError {
     /// There is no such sheet, row or column.
     Missing(String),
     /// The sheet would not read back with that value.
@@ -71,13 +73,13 @@ pub fn with_cell(
     row: &str,
     column: &str,
     value: &Value,
-) -> Result<Option<(String, String)>, CellFault> {
+) -> Result<Option<(String, String)>, CellError> {
     let missing = |what, name: &str, known: Vec<&str>| {
-        CellFault::Missing(format!("there is no {what} {name:?}{}", did_you_mean(name, known)))
+        CellError::Missing(format!("there is no {what} {name:?}{}", did_you_mean(name, known)))
     };
     let paths = sheets::paths(folder, &folder.package_paths());
     if let Some(path) = paths.get(name).filter(|path| sheets::is_workbook(path)) {
-        return Err(CellFault::Unwritable(format!("{path} is a workbook; change it in your spreadsheet")));
+        return Err(CellError::Unwritable(format!("{path} is a workbook; change it in your spreadsheet")));
     }
     let read = |path| CsvSheet::read(str::from_utf8(folder.get(path)?).ok()?);
     let (path, old) = (paths.get(name).and_then(|path| Some((path, read(path)?))))
@@ -91,17 +93,17 @@ pub fn with_cell(
     let names = || old.grid.columns.iter().skip(1).map(String::as_str);
     let place = names().position(|known| known == column.to_lowercase());
     let place = place.ok_or_else(|| missing("column of values", column, names().collect()))?;
-    if same(&std::mem::replace(&mut row[place + 1], value.clone()), value) {
+    if same_cell_value(&std::mem::replace(&mut row[place + 1], value.clone()), value) {
         return Ok(None);
     }
     let text = old
         .with(&wanted)
-        .ok_or_else(|| CellFault::Unwritable(format!("{path} cannot hold {} there", describe(value))))?;
+        .ok_or_else(|| CellError::Unwritable(format!("{path} cannot hold {} there", describe(value))))?;
     Ok(Some((if path.starts_with("data/") { path.clone() } else { format!("data/{name}.csv") }, text)))
 }
 
 /// Whether two cells have one value, be it a whole number or not.
-pub fn same(a: &Value, b: &Value) -> bool {
+pub fn same_cell_value(a: &Value, b: &Value) -> bool {
     a == b || a.number().is_some_and(|number| Some(number) == b.number())
 }
 

@@ -16,14 +16,14 @@ const MAX_ENTRIES: usize = 100_000;
 
 /// What the file system says of a game's files, through any links.
 #[derive(Debug, PartialEq)]
-pub struct Stamp {
+pub struct FolderStamp {
     /// Where the folder really is, and when it was made.
     root: Option<(PathBuf, Option<SystemTime>)>,
     /// Each file's length, and when it was written and made.
     files: BTreeMap<PathBuf, (u64, [Option<SystemTime>; 2])>,
 }
 
-impl Stamp {
+impl FolderStamp {
     /// `packages` are paths from the game's folder.
     pub fn of(game: &Path, packages: &[String]) -> Self {
         let tops = [SETTINGS_FILE].into_iter().chain(GAME_FOLDERS).chain(packages.iter().map(String::as_str));

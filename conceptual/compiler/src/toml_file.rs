@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::folder::Folder;
-use super::model::Origin;
+use super::model::SourceLocation;
 use super::node::{Data, Node};
 use super::report::{Report, Spot};
 
@@ -42,7 +42,7 @@ impl Source<'_> {
     }
 
     fn spot(&self, offset: usize, subject: &str) -> Spot {
-        Spot::new(Origin { file: self.path.to_owned(), line: self.line_at(offset) }, subject)
+        Spot::new(SourceLocation { file: self.path.to_owned(), line: self.line_at(offset) }, subject)
     }
 
     fn table(&self, table: &DeTable<'_>, prefix: &str) -> Data {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dee_model::catalog::{Dynamic, EntityType, Interest, Kind};
+use dee_model::catalog::{BodyKind, Dynamic, EntityType, HandledEvents};
 use dee_model::value::Value;
 use indexmap::{IndexMap, IndexSet};
 
@@ -12,7 +12,7 @@ use super::bodies::{self, LayerNames};
 use super::classes::Classes;
 use super::fields::See;
 use super::looks::{self, Reader};
-use super::model::{Class, Origin, Type};
+use super::model::{Class, SourceLocation, Type};
 use super::node::Node;
 use super::report::Report;
 use super::verbs::Verb;
@@ -150,7 +150,7 @@ impl Linker<'_> {
         let (name, spot) = (node.text(self.report)?, &node.spot);
         match dynamic {
             _ if !self.brains.contains(name) => self.report.unknown(spot, "brain", name, self.brains),
-            Some(None | Some(Dynamic { kind: Kind::Character { .. }, .. })) => Some(name.to_owned()),
+            Some(None | Some(Dynamic { kind: BodyKind::Character { .. }, .. })) => Some(name.to_owned()),
             _ => self.report.error(spot, format!("{spot} needs a body whose dynamic.kind is \"character\"")),
         }
     }
@@ -161,7 +161,7 @@ impl Linker<'_> {
     }
 }
 
-fn is_games_own(origin: &Origin) -> bool {
+fn is_games_own(origin: &SourceLocation) -> bool {
     ["rules/", "worlds/"].iter().any(|own| origin.file.starts_with(own))
 }
 
@@ -186,9 +186,9 @@ fn check_hotkeys(class: &Class, report: &Report) {
     }
 }
 
-fn interest(class: &Class) -> Interest {
+fn interest(class: &Class) -> HandledEvents {
     let handles = |event| class.methods.contains_key(event);
-    Interest {
+    HandledEvents {
         sensor: handles("on_enter") || handles("on_leave"),
         contact: handles("on_contact"),
         hit: handles("on_hit"),

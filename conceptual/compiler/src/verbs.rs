@@ -1,5 +1,6 @@
 //! Verbs: how they are declared, and which arguments they accept.
 
+use crate::error::InvalidValue;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use mlua::{Function, Lua, Table};
 
 use super::fields::{self, ARGUMENT_KEYS, Field};
 use super::looks::Reader;
-use super::model::Origin;
+use super::model::SourceLocation;
 use super::node::{Data, Node};
 use super::report::Report;
 
@@ -47,7 +48,7 @@ pub struct Verb {
     /// Its name.
     pub name: String,
     /// Its declaration.
-    pub origin: Origin,
+    pub origin: SourceLocation,
     /// What the player reads.
     pub label: String,
     /// From where it may be used.
@@ -76,7 +77,7 @@ pub struct Verb {
 #[derive(Clone, Debug)]
 pub struct Timed {
     /// How long it takes.
-    pub duration: Span,
+    pub duration: VerbDuration,
     /// Called as its time begins.
     pub start: Option<Function>,
     /// Called in place of `run` if it is cut short.
@@ -91,7 +92,7 @@ pub struct Timed {
 
 /// How long a timed verb takes.
 #[derive(Clone, Debug)]
-pub enum Span {
+pub enum VerbDuration {
     /// Always so many seconds.
     Seconds(f64),
     /// As many seconds as this returns.
@@ -102,7 +103,8 @@ impl Verb {
     /// Its Lua functions. Each takes the entity and the actor first.
     pub fn functions(&self) -> impl Iterator<Item = &Function> {
         let timed = self.timed.iter().flat_map(|timed| {
-            let duration = if let Span::Computed(function) = &timed.duration { Some(function) } else { None };
+            let duration =
+                if let VerbDuration::Computed(function) = &timed.duration { Some(function) } else { None };
             timed.start.iter().chain(&timed.interrupted).chain(duration)
         });
         self.when.iter().chain([&self.run]).chain(timed)
@@ -142,36 +144,44 @@ impl Verb {
     }
 
     /// The table of arguments to call it with, defaults filled in, or why what a client gave is refused.
-    pub fn check_args(&self, given: &Value) -> Result<Value, String> {
+    pub fn check_args(&self, given: &Value) -> Result<Value, InvalidValue> {
         let given = match given {
             Value::Nil => &Default::default(),
             Value::Table(table) => table,
-            other => return Err(format!("a verb's arguments are a table, not {}", describe(other))),
+            other => {
+                return Err(InvalidValue::new(format!(
+                    "a verb's arguments are a table, not {}",
+                    describe(other)
+                )));
+            }
         };
         let named = given.iter().map(|(key, value)| match key {
             Key::Text(name) => Ok((name.clone(), value.clone())),
-            _ => Err("a verb's arguments go by name".to_owned()),
+            _ => Err(InvalidValue::new("a verb's arguments go by name")),
         });
         self.fit_args(named.collect::<Result<_, _>>()?).map(Value::record)
     }
 
     /// The same, from and to lists of names and values.
-    pub fn fit_args(&self, mut given: Vec<(String, Value)>) -> Result<Vec<(&str, Value)>, String> {
+    pub fn fit_args(&self, mut given: Vec<(String, Value)>) -> Result<Vec<(&str, Value)>, InvalidValue> {
         given.retain(|(_, value)| *value != Value::Nil);
         if let Some((name, _)) = given.iter().find(|(name, _)| !self.args.contains_key(name)) {
             let suggestion = did_you_mean(name, self.args.keys().map(String::as_str));
-            return Err(format!(
+            return Err(InvalidValue::new(format!(
                 "{} has no argument {}{suggestion}",
                 self.name,
                 describe(&name.as_str().into())
-            ));
+            )));
         }
         let fitted = self.args.iter().map(|(name, field)| {
             let value =
                 given.iter_mut().rfind(|(given, _)| given == name).map(|(_, value)| std::mem::take(value));
             match value.unwrap_or_else(|| field.default.clone()) {
-                Value::Nil => Err(format!("{} needs the argument {name:?}", self.name)),
-                value => Ok((name.as_str(), field.check(value).map_err(|why| format!("{name} {why}"))?)),
+                Value::Nil => Err(InvalidValue::new(format!("{} needs the argument {name:?}", self.name))),
+                value => Ok((
+                    name.as_str(),
+                    field.check(value).map_err(|why| InvalidValue::new(format!("{name} {why}")))?,
+                )),
             }
         });
         fitted.collect()
@@ -251,8 +261,8 @@ fn read_timed(verb: &Node, reader: Reader<'_>) -> Option<Timed> {
         exclusive: verb.boolean_or(report, "exclusive", false),
         actors: verb.get("actors").and_then(|actors| read_actors(actors, report)),
         duration: match &duration.data {
-            Data::Function(function) => Span::Computed(function.clone()),
-            _ => Span::Seconds(duration.number(report, 0.0..=MAX_SECONDS)?),
+            Data::Function(function) => VerbDuration::Computed(function.clone()),
+            _ => VerbDuration::Seconds(duration.number(report, 0.0..=MAX_SECONDS)?),
         },
     })
 }

@@ -16,5 +16,5 @@ pub fn check(folder: &Folder) -> Vec<Diagnostic> {
 
 /// The mistakes of [`check`], and a report on each sound model that the game uses.
 pub fn survey(folder: &Folder) -> (Vec<Diagnostic>, Vec<ModelReport>) {
-    dee_compiler::survey(folder, &runtime::install)
+    dee_compiler::check_game(folder, &runtime::install)
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use dee_admin_protocol::accounts::AccountRole;
+use dee_client_protocol::limits::MAX_SERVER_MESSAGE_BYTES;
 use dee_client_protocol::message::{Act, ToClient};
 use dee_cluster_protocol::record::Place;
 use dee_compiler::Placement;
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId, WorldId};
-use dee_model::limits::MAX_SERVER_MESSAGE_BYTES;
 use dee_model::space::{Vector, yaw_toward};
 use dee_model::value::Value;
 
@@ -165,7 +165,7 @@ impl State {
     fn is_character(&self, id: EntityId) -> bool {
         let dynamic =
             self.blueprint(id).and_then(|blueprint| blueprint.declared.entity_type.dynamic.as_ref());
-        dynamic.is_some_and(|dynamic| matches!(dynamic.kind, Kind::Character { .. }))
+        dynamic.is_some_and(|dynamic| matches!(dynamic.kind, BodyKind::Character { .. }))
     }
 
     /// What would make an entity again. The only avatar that may be edited is `own`.

@@ -13,7 +13,7 @@ use dee_model::idempotency::IdempotencyKey;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
 use dee_model::wire;
-use dee_store::{Changes, Kind, RowKey};
+use dee_store::{Changes, RowKey, RowKind};
 use serde::{Deserialize, Serialize};
 
 const LIFETIME: Duration = Duration::from_secs(7 * 86_400);
@@ -41,7 +41,7 @@ impl ReceiptId {
         let Hash(hash) = Hash::of(&[&key.id.0, caller.as_bytes()].concat());
         // A store's keys are signed.
         let half = |index: usize| u64::from_le_bytes(hash.as_chunks().0[index]) >> 1;
-        Self { caller, row: RowKey(Kind::Receipt, half(0), half(1)), fingerprint: key.fingerprint }
+        Self { caller, row: RowKey(RowKind::Receipt, half(0), half(1)), fingerprint: key.fingerprint }
     }
 }
 

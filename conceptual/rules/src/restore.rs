@@ -7,7 +7,7 @@ use dee_compiler::{Diagnostic, Folder};
 use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_model::wire;
-use dee_store::{EntityRow, Kind, RowKey, StoreError, Stored};
+use dee_store::{EntityRow, RowKey, RowKind, StoreError, StoredWorld};
 use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 
@@ -27,21 +27,21 @@ pub(crate) fn decode<T: DeserializeOwned>(row: &[u8]) -> Option<T> {
 }
 
 pub(crate) fn damaged(RowKey(kind, number, _): RowKey) -> Vec<Diagnostic> {
-    let error = StoreError::Damaged(format!("{kind:?} {number} does not fit the rest"));
+    let error = StoreError::Damaged(format!("{kind} {number} does not fit the rest"));
     vec![Diagnostic::new("store", 0, error.to_string())]
 }
 
 /// The latest time that the world has seen. It must go on from there, whatever the machine's clock says.
-pub fn stored_time(stored: &Stored) -> Time {
+pub fn stored_time(stored: &StoredWorld) -> Time {
     let rows = |kind| stored.rows().filter(move |(key, _)| key.0 == kind).map(|(_, row)| row);
     // A store of format 2 has no clock, but a timer that repeats is never more than a period away.
     let by_timers =
-        || rows(Kind::Timer).filter_map(decode).filter_map(|it: Timer| Some(it.due - it.every?)).max();
-    rows(Kind::Clock).find_map(decode).or_else(by_timers).unwrap_or_default()
+        || rows(RowKind::Timer).filter_map(decode).filter_map(|it: Timer| Some(it.due - it.every?)).max();
+    rows(RowKind::Clock).find_map(decode).or_else(by_timers).unwrap_or_default()
 }
 
 /// The live content, if there is any.
-pub fn stored_folder(stored: &Stored) -> Option<Folder> {
+pub fn stored_folder(stored: &StoredWorld) -> Option<Folder> {
     let (row, files) = stored.live_content();
     (row.version > 0).then(|| live::folder(&files))
 }
@@ -70,9 +70,9 @@ impl RowReader {
     ) -> Option<()> {
         let (mut state, id) = (tx.state.borrow_mut(), EntityId(key.1));
         match key.0 {
-            Kind::Folder => {}
-            Kind::Numbering => state.schema = Rc::new(Schema::stored(decode(row)?)),
-            Kind::Entity => {
+            RowKind::Folder => {}
+            RowKind::Numbering => state.schema = Rc::new(Schema::stored(decode(row)?)),
+            RowKind::Entity => {
                 let EntityRow { entity_type, world, name, fields } = decode::<EntityRow>(row)?;
                 state.schema.numbering.types.get(entity_type.0 as usize)?;
                 ((state.next_id().0..MAX_STORED_ID).contains(&id.0) && state.schema.has_numbered(world))
@@ -91,13 +91,13 @@ impl RowReader {
                 written.shrink_to_fit();
                 state.restore(id, Entity::new(entity_type, world, name.map(Rc::from), written), exists);
             }
-            Kind::Body => {
+            RowKind::Body => {
                 let body = decode::<Box<Body>>(row)
                     .filter(|body| body.record.entity == id && state.can_store(&body.record))?;
                 state.restore_body(id, body)?;
                 self.bodies.push(id);
             }
-            Kind::Request => {
+            RowKind::Request => {
                 state.body(id)?;
                 let pending = decode::<Pending>(row)?;
                 if let Action::MoveTo(place) = pending.action {
@@ -105,20 +105,20 @@ impl RowReader {
                 }
                 state.swap_request(id, key.2, Some(pending));
             }
-            Kind::Timer => {
+            RowKind::Timer => {
                 let timer = decode::<Timer>(row).filter(|timer| state.get(timer.entity).is_some())?;
                 timer.every.is_none_or(|period| period >= MIN_TIMER).then_some(())?;
                 state.swap_timer(key.1, Some(timer));
             }
-            Kind::Account => {
+            RowKind::Account => {
                 state.restore_avatar(id)?;
                 sessions.restore_session(id, decode(row)?, &mut state);
             }
-            Kind::Task => tx.backlog.restore((id, key.2), decode(row)?),
-            Kind::Clock => state.now = state.now.max(decode(row)?),
-            Kind::Notice => sessions.restore_notice(id, key.2, decode(row)?),
-            Kind::Receipt => receipts.restore(key, decode(row)?),
-            Kind::Placement => live.restore_placement(id, decode(row)?),
+            RowKind::PendingHandler => tx.backlog.restore((id, key.2), decode(row)?),
+            RowKind::Clock => state.now = state.now.max(decode(row)?),
+            RowKind::Notice => sessions.restore_notice(id, key.2, decode(row)?),
+            RowKind::Receipt => receipts.restore(key, decode(row)?),
+            RowKind::Placement => live.restore_placement(id, decode(row)?),
             _ => state.restore_entry(key, row)?,
         }
         Some(())

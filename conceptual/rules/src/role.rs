@@ -15,7 +15,7 @@ use dee_model::ids::{EntityId, NodeId, Term};
 use dee_model::node::{Peer, Role};
 use dee_model::time::Time;
 use dee_script::work_done;
-use dee_store::{Commit, Stored};
+use dee_store::{Commit, StoredWorld};
 
 use crate::accounts::{PasswordJob, PasswordOutcome};
 use crate::admin::{AdminRequests, AdminTargets, stored_body};
@@ -47,7 +47,7 @@ pub struct Conceptual {
 
 impl Conceptual {
     /// Starts the rules on the one folder that their world has.
-    pub fn start(folder: Folder, stored: Stored, now: Time, seed: u64) -> Result<Self, Vec<Diagnostic>> {
+    pub fn start(folder: Folder, stored: StoredWorld, now: Time, seed: u64) -> Result<Self, Vec<Diagnostic>> {
         let offer = Offer { folder, source: String::new(), author: String::new() };
         Self::start_on(Some(offer), stored, now, seed)
     }
@@ -57,7 +57,7 @@ impl Conceptual {
     /// until the first [`Self::take_commit`].
     pub fn start_on(
         offer: Option<Offer>,
-        stored: Stored,
+        stored: StoredWorld,
         now: Time,
         seed: u64,
     ) -> Result<Self, Vec<Diagnostic>> {
@@ -323,7 +323,9 @@ impl Core for Conceptual {
         self.tx.set_now(now);
         let Message::Conceptual(message) = message else { return };
         match message {
-            ToConceptual::Survey(number) => out.send(from, ToManager::Surveyed(number, self.report())),
+            ToConceptual::StatusRequest(number) => {
+                out.send(from, ToManager::StatusReport(number, self.report()))
+            }
             ToConceptual::Stop => {
                 self.settle();
                 self.stopped = true;

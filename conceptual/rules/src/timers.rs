@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use dee_model::ids::EntityId;
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 
 use crate::state::{Callback, Cooldowns, Played};
 use crate::transaction::{TimerEffect, Transactions};
@@ -60,9 +60,9 @@ pub(crate) fn expire_next(tx: &mut Transactions) {
     let next = tx.state.borrow().next_on_agenda().filter(|(due, _)| *due <= now);
     let Some((_, key @ RowKey(kind, first, second))) = next else { return };
     match kind {
-        Kind::Doing => verbs::timed::finish(tx, EntityId(first)),
-        Kind::Playing => tx.state.borrow_mut().expire::<Played>((first, second)),
-        Kind::Cooldown => tx.state.borrow_mut().expire::<Cooldowns>((first, second)),
+        RowKind::TimedVerb => verbs::timed::finish(tx, EntityId(first)),
+        RowKind::Playback => tx.state.borrow_mut().expire::<Played>((first, second)),
+        RowKind::Cooldown => tx.state.borrow_mut().expire::<Cooldowns>((first, second)),
         _ => unreachable!("a row of the kind {kind:?} is never due"),
     }
     // Clients know for themselves when these are over, so nothing waits for the commit.

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use mlua::Lua;
 
 use crate::diagnostic::Diagnostic;
-use crate::locals::{self, Glimpse};
+use crate::locals::{self, ValuePreview};
 use crate::meter::Overrun;
 use crate::sandbox::Shared;
 
@@ -17,7 +17,7 @@ const TRACEBACK: &str = "stack traceback:";
 
 /// Why a run of a script failed.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct ScriptError {
     /// The cause, at the innermost line of the game's own code.
     pub diagnostic: Diagnostic,
     /// The calls that led there, innermost first, one indented line each.
@@ -25,11 +25,11 @@ pub struct Fault {
     /// Whether the budget was spent.
     pub over_budget: bool,
     /// The locals of the function that raised it, if they were seen.
-    pub locals: Vec<(String, Glimpse)>,
+    pub locals: Vec<(String, ValuePreview)>,
     error: Box<mlua::Error>,
 }
 
-impl Fault {
+impl ScriptError {
     pub(crate) fn new(lua: &Lua, error: mlua::Error) -> Self {
         let (message, trace) = unwrap(&error);
         let mut frames = Vec::new();
@@ -70,14 +70,14 @@ impl Fault {
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for ScriptError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.diagnostic.fmt(f)?;
         if self.traceback.is_empty() { Ok(()) } else { write!(f, "\n{}", self.traceback) }
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for ScriptError {}
 
 /// The file and line of the innermost call made by a game's own code.
 pub fn caller(lua: &Lua) -> Option<(String, u32)> {

@@ -24,9 +24,9 @@ pub use convert::{
 };
 pub use data::{SheetRow, install_data, module_names, sheet_value};
 pub use diagnostic::{Diagnostic, did_you_mean, nearest};
-pub use fault::{Fault, caller};
+pub use fault::{ScriptError, caller};
 pub use freeze::{contents, upvalue};
-pub use locals::{Frame, Glimpse, MAX_RECORDED_LINES, record};
+pub use locals::{Frame, MAX_RECORDED_LINES, ValuePreview, record_lines};
 pub use meter::{Budget, MAX_CALL_DEPTH, MAX_STRING_BYTES, charge, work_done};
 pub use sandbox::Sandbox;
 pub use vm::call;

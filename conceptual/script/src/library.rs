@@ -7,7 +7,7 @@ use rand_pcg::Pcg64Mcg;
 
 use crate::arguments::Arguments;
 use crate::diagnostic::Diagnostic;
-use crate::fault::{Fault, caller, without_engine_position};
+use crate::fault::{ScriptError, caller, without_engine_position};
 use crate::meter::charge;
 use crate::sandbox::Shared;
 use crate::vm::Vm;
@@ -105,7 +105,7 @@ fn natives(vm: &Vm) -> mlua::Result<Table> {
 fn caught(lua: &Lua, error: Value) -> mlua::Result<Value> {
     charge(CATCH_INSTRUCTIONS)?;
     let text = match &error {
-        Value::Error(error) => Fault::new(lua, (**error).clone()).diagnostic.to_string(),
+        Value::Error(error) => ScriptError::new(lua, (**error).clone()).diagnostic.to_string(),
         Value::String(text) if text.as_bytes().starts_with(b"[dee]") => {
             let (file, line) = caller(lua).unwrap_or_default();
             Diagnostic::new(file, line, without_engine_position(&text.to_string_lossy())).to_string()

@@ -25,12 +25,12 @@ pub struct Frame {
     /// How many of the game's functions it is inside.
     pub depth: u32,
     /// Its locals, in the order declared.
-    pub locals: Vec<(String, Glimpse)>,
+    pub locals: Vec<(String, ValuePreview)>,
 }
 
 /// A value, in brief.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Glimpse {
+pub enum ValuePreview {
     /// An entity, which only the host can name.
     Entity(EntityId),
     /// Anything else.
@@ -59,7 +59,7 @@ pub(crate) fn wants_lines() -> bool {
 }
 
 /// Records each line of the game's that is reached in the runs which `runs` begins.
-pub fn record<R>(runs: impl FnOnce() -> R) -> (R, Vec<Frame>) {
+pub fn record_lines<R>(runs: impl FnOnce() -> R) -> (R, Vec<Frame>) {
     RECORDER.set(Recorder { lines: Some(Vec::new()), ..Recorder::default() });
     let result = runs();
     (result, RECORDER.take().lines.unwrap_or_default())
@@ -92,7 +92,7 @@ pub(crate) fn witness(lua: &Lua) -> mlua::Result<Function> {
     )
 }
 
-fn glimpse(lua: &Lua, value: &LuaValue) -> Glimpse {
+fn glimpse(lua: &Lua, value: &LuaValue) -> ValuePreview {
     let is_large = RECORDER.with_borrow(|recorder| recorder.large.contains(&value.to_pointer()));
     let run = Run::begin(GLIMPSE_BUDGET);
     let copied = (!is_large).then(|| to_value(lua, value).ok()).flatten();
@@ -102,12 +102,12 @@ fn glimpse(lua: &Lua, value: &LuaValue) -> Glimpse {
         });
     }
     match (copied, value) {
-        (Some(Value::Entity(id)), _) => Glimpse::Entity(id),
-        (Some(copied), _) => Glimpse::Text(describe(&copied)),
-        (None, LuaValue::Number(number)) => Glimpse::Text(number.to_string()),
+        (Some(Value::Entity(id)), _) => ValuePreview::Entity(id),
+        (Some(copied), _) => ValuePreview::Text(describe(&copied)),
+        (None, LuaValue::Number(number)) => ValuePreview::Text(number.to_string()),
         (None, LuaValue::Table(_) | LuaValue::Function(_) | LuaValue::String(_)) => {
-            Glimpse::Text(format!("a {}", value.type_name()))
+            ValuePreview::Text(format!("a {}", value.type_name()))
         }
-        (None, _) => Glimpse::Text("an object of the engine's".to_owned()),
+        (None, _) => ValuePreview::Text("an object of the engine's".to_owned()),
     }
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::convert::Host;
 use crate::diagnostic::Diagnostic;
-use crate::fault::Fault;
+use crate::fault::ScriptError;
 use crate::library::{self, Internals};
 use crate::locals;
 use crate::meter::{Budget, Run};
@@ -102,9 +102,10 @@ impl Sandbox {
         self.shared.files.borrow_mut().insert(file.to_owned());
         let source = source.strip_prefix('\u{feff}').unwrap_or(source);
         let chunk = self.lua().load(source).set_name(format!("@{file}")).set_mode(ChunkMode::Text);
-        chunk
-            .into_function()
-            .map_err(|error| Diagnostic { file: file.to_owned(), ..Fault::new(self.lua(), error).diagnostic })
+        chunk.into_function().map_err(|error| Diagnostic {
+            file: file.to_owned(),
+            ..ScriptError::new(self.lua(), error).diagnostic
+        })
     }
 
     /// Compiles what an operator typed: an expression to be returned, or else a chunk.
@@ -114,16 +115,16 @@ impl Sandbox {
 
     /// Runs `body`, and whatever Lua it calls, under one budget. It fails if the budget was spent, even
     /// where the script caught the error and returned.
-    pub fn run<R>(&self, budget: Budget, body: impl FnOnce() -> mlua::Result<R>) -> Result<R, Fault> {
+    pub fn run<R>(&self, budget: Budget, body: impl FnOnce() -> mlua::Result<R>) -> Result<R, ScriptError> {
         let run = Run::begin(budget);
         locals::take_raised();
         self.vm.restart_count();
         let result = body();
         let Some((overrun, at)) = run.finish() else {
-            return result.map_err(|error| Fault::new(self.lua(), error));
+            return result.map_err(|error| ScriptError::new(self.lua(), error));
         };
         self.vm.restart_count();
-        let fault = Fault::spent(self.lua(), overrun, at, result.err());
+        let fault = ScriptError::spent(self.lua(), overrun, at, result.err());
         self.lua().gc_collect().expect("scripts can set no finaliser, so collecting cannot fail");
         Err(fault)
     }

@@ -220,7 +220,7 @@ pub(crate) fn upvalue(lua: &Lua, function: &Function, index: u8) -> mlua::Result
     }
 }
 
-/// Calls a handler as [`Function::call`] does, so that a [`Fault`](crate::Fault) in it has its locals.
+/// Calls a handler as [`Function::call`] does, so that a [`ScriptError`](crate::Fault) in it has its locals.
 pub fn call<R: FromLuaMulti>(
     lua: &Lua,
     function: &Function,

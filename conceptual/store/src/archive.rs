@@ -12,7 +12,7 @@ use dee_model::wire;
 use serde::{Deserialize, Serialize};
 
 use super::database::{BATCH_BYTES, BATCH_ROWS, Database, Result, columns};
-use super::{Kind, RowKey, Store, StoreError};
+use super::{RowKey, RowKind, Store, StoreError};
 
 /// Each file's hash, by path.
 pub type Manifest = BTreeMap<String, Hash>;
@@ -30,7 +30,7 @@ pub struct LiveRow {
 }
 
 impl LiveRow {
-    pub const KEY: RowKey = RowKey(Kind::LiveContent, 0, 0);
+    pub const KEY: RowKey = RowKey(RowKind::LiveContent, 0, 0);
 
     pub(super) fn is_valid(&self) -> bool {
         self.pruned < self.version && i64::try_from(self.version).is_ok()
@@ -49,7 +49,7 @@ pub struct VersionRow {
 
 impl VersionRow {
     pub fn key(version: u64) -> RowKey {
-        RowKey(Kind::Version, version, 0)
+        RowKey(RowKind::Version, version, 0)
     }
 }
 
@@ -86,7 +86,7 @@ impl<T: Clone + PartialEq> Difference<T> {
 /// Where a file's `(hash, bytes)` is stored: under the first 126 bits of the hash, as a database's numbers are signed.
 pub fn blob_key(Hash(hash): Hash) -> RowKey {
     let (words, _) = hash.as_chunks();
-    RowKey(Kind::Blob, u64::from_be_bytes(words[0]) >> 1, u64::from_be_bytes(words[1]) >> 1)
+    RowKey(RowKind::Blob, u64::from_be_bytes(words[0]) >> 1, u64::from_be_bytes(words[1]) >> 1)
 }
 
 impl Store {
@@ -150,5 +150,5 @@ fn read_rows(database: &mut dyn Database, keys: BTreeSet<RowKey>) -> Result<Vec<
 }
 
 fn damaged(RowKey(kind, number, _): RowKey, fault: &str) -> StoreError {
-    StoreError::Damaged(format!("{kind:?} {number} {fault}"))
+    StoreError::Damaged(format!("{kind} {number} {fault}"))
 }

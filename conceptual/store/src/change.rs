@@ -6,6 +6,8 @@
 //!
 //! Numbers are little-endian. A log entry is any number of changes, one after another.
 
+use std::fmt;
+
 use bytes::{Buf, BufMut};
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::value::{Key, Value};
@@ -20,7 +22,7 @@ const MAX_SHIFT: i64 = 1 << 24;
 
 /// What a row holds. The numbers are part of the store's format, and rows are loaded in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum RowKind {
     /// The numbers given to types and worlds.
     Numbering = 0,
     /// What a content version changed.
@@ -44,17 +46,17 @@ pub enum Kind {
     /// The bytes of a file of any content version, by their hash.
     Blob = 10,
     /// What holds an entity.
-    Held = 11,
+    Holder = 11,
     /// An entity's own look.
     Look = 12,
     /// A timeline that is playing, by entity and number.
-    Playing = 13,
+    Playback = 13,
     /// An actor's timed verb.
-    Doing = 14,
+    TimedVerb = 14,
     /// Verbs that are cooling down, by actor and target.
     Cooldown = 15,
     /// An avatar's latest dialogue.
-    Question = 16,
+    Dialog = 16,
     /// An avatar's open panel.
     Panel = 17,
     /// A channel that an avatar is in, by avatar and number.
@@ -66,9 +68,9 @@ pub enum Kind {
     /// A token, by its hash.
     Token = 21,
     /// A line of the chat log, the reports or the audit log, by book and number.
-    Record = 22,
+    LogRecord = 22,
     /// A handler that is owed and has not had its turn, by body and number.
-    Task = 23,
+    PendingHandler = 23,
     /// The time of the latest commit.
     Clock = 24,
     /// The live content version, with the hashes of its files.
@@ -77,9 +79,9 @@ pub enum Kind {
     Receipt = 26,
 }
 
-impl Kind {
+impl RowKind {
     pub(super) fn numbered(number: u8) -> Option<Self> {
-        use Kind::*;
+        use RowKind::*;
         [
             Numbering,
             Version,
@@ -92,19 +94,19 @@ impl Kind {
             Notice,
             Placement,
             Blob,
-            Held,
+            Holder,
             Look,
-            Playing,
-            Doing,
+            Playback,
+            TimedVerb,
             Cooldown,
-            Question,
+            Dialog,
             Panel,
             Membership,
             Instance,
             Profile,
             Token,
-            Record,
-            Task,
+            LogRecord,
+            PendingHandler,
             Clock,
             LiveContent,
             Receipt,
@@ -119,13 +121,28 @@ impl Kind {
     }
 }
 
+/// The name that error messages give it.
+impl fmt::Display for RowKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Holder => "Held",
+            Self::Playback => "Playing",
+            Self::TimedVerb => "Doing",
+            Self::Dialog => "Question",
+            Self::LogRecord => "Record",
+            Self::PendingHandler => "Task",
+            _ => return fmt::Debug::fmt(self, f),
+        })
+    }
+}
+
 /// A row's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RowKey(pub Kind, pub u64, pub u64);
+pub struct RowKey(pub RowKind, pub u64, pub u64);
 
 impl RowKey {
     /// The row of this kind that belongs to an entity.
-    pub fn of(kind: Kind, entity: EntityId) -> Self {
+    pub fn of(kind: RowKind, entity: EntityId) -> Self {
         Self(kind, entity.0, 0)
     }
 }
@@ -171,11 +188,11 @@ impl Changes {
     }
 
     pub fn write(&mut self, entity: EntityId, field: &str, value: &Value) {
-        self.encode(Operation::Write, RowKey::of(Kind::Entity, entity), &(field, value));
+        self.encode(Operation::Write, RowKey::of(RowKind::Entity, entity), &(field, value));
     }
 
     pub fn edit(&mut self, entity: EntityId, field: &str, path: &[Key], edit: &Edit) {
-        self.encode(Operation::Edit, RowKey::of(Kind::Entity, entity), &(field, path, edit));
+        self.encode(Operation::Edit, RowKey::of(RowKind::Entity, entity), &(field, path, edit));
     }
 
     fn encode(&mut self, operation: Operation, key: RowKey, payload: &impl Serialize) {
@@ -210,7 +227,7 @@ pub(super) fn take_header(bytes: &mut &[u8]) -> Option<(Operation, RowKey, usize
     let mut header = bytes.split_off(..HEADER_BYTES)?;
     let operations = [Operation::Put, Operation::Delete, Operation::Write, Operation::Edit];
     let operation = *operations.get(usize::from(header.get_u8()))?;
-    let key = RowKey(Kind::numbered(header.get_u8())?, header.get_u64_le(), header.get_u64_le());
+    let key = RowKey(RowKind::numbered(header.get_u8())?, header.get_u64_le(), header.get_u64_le());
     Some((operation, key, header.get_u32_le() as usize))
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use dee_model::ids::Term;
 
-use super::{Kind, RowKey, StoreError};
+use super::{RowKey, RowKind, StoreError};
 
 pub(super) type Result<T> = std::result::Result<T, StoreError>;
 
@@ -138,7 +138,7 @@ pub(super) fn columns(key: RowKey) -> Columns {
 }
 
 pub(super) fn row_key([kind, first, second]: Columns) -> Result<RowKey> {
-    let kind = u8::try_from(kind).ok().and_then(Kind::numbered);
+    let kind = u8::try_from(kind).ok().and_then(RowKind::numbered);
     let kind = kind.ok_or_else(|| StoreError::Damaged("a row is of no known kind".to_owned()))?;
     Ok(RowKey(kind, first.cast_unsigned(), second.cast_unsigned()))
 }
@@ -166,6 +166,6 @@ impl Row {
             return Ok(());
         }
         let RowKey(kind, number, _) = row_key(self.key)?;
-        Err(StoreError::Damaged(format!("{kind:?} {number} fails its checksum")))
+        Err(StoreError::Damaged(format!("{kind} {number} fails its checksum")))
     }
 }

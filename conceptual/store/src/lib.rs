@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 use dee_model::ids::Term;
 
 pub use self::backup::{BACKUP_MAGIC, check_backup};
-pub use self::change::{Changes, EntityRow, Kind, RowKey};
+pub use self::change::{Changes, EntityRow, RowKey, RowKind};
 pub use self::commit::Commit;
 use self::database::{ALL_KINDS, Access, Database, Fill, transact};
 pub use self::error::StoreError;
@@ -33,7 +33,7 @@ pub use self::format::STORE_FORMAT;
 use self::postgres::Postgres;
 pub use self::postgres::{Lease, LeaseRole, PostgresUrl};
 use self::sqlite::Sqlite;
-pub use self::stored::Stored;
+pub use self::stored::StoredWorld;
 
 /// Where a world is kept. It is shown without its password.
 #[derive(Clone, Debug)]
@@ -71,8 +71,8 @@ impl StoreLocation {
     }
 
     /// Reads what the rules would start from, whether or not the world is running, and writes nothing.
-    pub fn snapshot(&self) -> Result<Stored, StoreError> {
-        let (stored, _) = transact(&mut *self.visit()?, Access::Read, Stored::read)?;
+    pub fn snapshot(&self) -> Result<StoredWorld, StoreError> {
+        let (stored, _) = transact(&mut *self.visit()?, Access::Read, StoredWorld::read)?;
         if stored.row_count() == 0 { Err(StoreError::Empty) } else { Ok(stored) }
     }
 
@@ -150,8 +150,8 @@ impl Store {
     }
 
     /// Reads what the rules start from, and writes nothing.
-    pub fn load(&mut self) -> Result<Stored, StoreError> {
-        let (stored, log_bytes) = transact(&mut *self.database, Access::Read, Stored::read)?;
+    pub fn load(&mut self) -> Result<StoredWorld, StoreError> {
+        let (stored, log_bytes) = transact(&mut *self.database, Access::Read, StoredWorld::read)?;
         self.folding.restart(log_bytes);
         Ok(stored)
     }

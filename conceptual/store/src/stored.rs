@@ -11,27 +11,27 @@ use super::archive::{self, LiveRow};
 use super::change::{self, Changes, Operation};
 use super::database::{ALL_KINDS, Database, Result};
 use super::log::Overlay;
-use super::{Kind, RowKey, StoreError};
+use super::{RowKey, RowKind, StoreError};
 
 /// Rows are held in pages of about this size, so that a start can free each as it goes.
 const PAGE_BYTES: usize = 1 << 20;
 
 /// The rows that the rules start from: all but those of earlier content versions.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Stored {
+pub struct StoredWorld {
     pub term: Term,
     pages: Vec<Changes>,
     live: LiveRow,
     blobs: BTreeMap<Hash, Bytes>,
 }
 
-impl Stored {
+impl StoredWorld {
     /// Also gives the size of the log.
     pub(super) fn read(database: &mut (dyn Database + 'static)) -> Result<(Self, usize)> {
         let header = database.header()?;
         let (log, mut stored) =
             (Overlay::read(database, &header)?, Self { term: header.term, ..Self::default() });
-        let (versions, blobs) = (Kind::Version as i64, Kind::Blob as i64);
+        let (versions, blobs) = (RowKind::Version as i64, RowKind::Blob as i64);
         for kinds in [ALL_KINDS.start..versions, versions + 1..blobs, blobs + 1..ALL_KINDS.end] {
             log.scan(database, kinds, &mut |key, row| {
                 if key == LiveRow::KEY {

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::{Difference, LiveRow, TuneRow, VersionRow, blob_key};
 use super::database::{ALL_KINDS, Database, Result, Row, RowWriter, columns};
-use super::{EntityRow, Kind, RowKey, STORE_FORMAT, StoreError};
+use super::{EntityRow, RowKey, RowKind, STORE_FORMAT, StoreError};
 
 /// In MessagePack, what comes before the id of an entity that a stored value or key refers to: `{ "e": `.
 const REFERENCE: [u8; 3] = [0x81, 0xa1, b'e'];
@@ -65,7 +65,7 @@ fn rewrite_versions(database: &mut dyn Database) -> Result<()> {
         writer.flush(database)?;
     }
     let mut count = 0;
-    database.scan(Kind::Version as i64..Kind::Version as i64 + 1, &mut |_| {
+    database.scan(RowKind::Version as i64..RowKind::Version as i64 + 1, &mut |_| {
         count += 1;
         Ok(())
     })?;
@@ -84,10 +84,10 @@ fn delete_unused_graves(database: &mut dyn Database) -> Result<()> {
     let (mut kept, mut last_id) = (FxHashSet::default(), 0);
     database.scan(ALL_KINDS, &mut |row| {
         row.verify()?;
-        if row.key[0] == Kind::Entity as i64 {
+        if row.key[0] == RowKind::Entity as i64 {
             last_id = row.key[1];
         }
-        if row.key[0] != Kind::Blob as i64 {
+        if row.key[0] != RowKind::Blob as i64 {
             kept.extend(references(&row.data));
         }
         Ok(())
@@ -95,7 +95,7 @@ fn delete_unused_graves(database: &mut dyn Database) -> Result<()> {
     // A start takes the next id from the last row.
     kept.insert(last_id);
     let mut unused: Vec<Range<i64>> = Vec::new();
-    database.scan(Kind::Entity as i64..Kind::Entity as i64 + 1, &mut |row| {
+    database.scan(RowKind::Entity as i64..RowKind::Entity as i64 + 1, &mut |row| {
         let id = row.key[1];
         if !kept.contains(&id) && decode::<EntityRow<IgnoredAny>>(&row)?.fields.is_none() {
             match unused.last_mut().filter(|run| run.end == id) {
@@ -106,7 +106,10 @@ fn delete_unused_graves(database: &mut dyn Database) -> Result<()> {
         Ok(())
     })?;
     let mut writer = RowWriter::default();
-    unused.into_iter().flatten().try_for_each(|id| writer.delete(database, [Kind::Entity as i64, id, 0]))?;
+    unused
+        .into_iter()
+        .flatten()
+        .try_for_each(|id| writer.delete(database, [RowKind::Entity as i64, id, 0]))?;
     writer.flush(database)
 }
 

@@ -8,7 +8,7 @@ use dee_cluster_protocol::record::{FallDelay, KindState};
 use dee_geometry::Character;
 use dee_model::catalog::World;
 use dee_model::ids::{EntityId, NodeId};
-use dee_model::input::{Input, InputNumber, Steering, Walker};
+use dee_model::input::{Input, InputNumber, MovementState, PlayerState};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
@@ -33,14 +33,14 @@ pub(crate) const WEAPON_GRACE: Duration = Duration::from_secs(3);
 
 pub(crate) struct CharacterController {
     pub(crate) character: Character,
-    pub(crate) walker: Walker,
+    pub(crate) movement: MovementState,
     pub(crate) applied: InputNumber,
     /// The body that it stands on.
     pub(crate) support: Option<EntityId>,
     /// The gateways that have asked to steer it. A late run can come from one that its player has left.
     pub(crate) gateways: SmallVec<[NodeId; 2]>,
     /// What those gateways were last sent.
-    pub(crate) published: Option<Steering>,
+    pub(crate) published: Option<PlayerState>,
     /// Ticks for which nothing has changed.
     pub(crate) still_ticks: u32,
     /// Whether they have been sent its present weapon.
@@ -61,10 +61,10 @@ pub(crate) struct CharacterController {
 }
 
 impl CharacterController {
-    pub(crate) fn new(character: Character, walker: Walker, applied: InputNumber) -> Self {
+    pub(crate) fn new(character: Character, movement: MovementState, applied: InputNumber) -> Self {
         Self {
             character,
-            walker,
+            movement,
             applied,
             support: None,
             gateways: SmallVec::new(),
@@ -127,7 +127,7 @@ impl CharacterController {
 
     /// The next input to step by in this tick, after `taken` others, and whether it is one of the client's.
     pub(crate) fn next(&mut self, tick: Tick, taken: usize, world: &World) -> Option<(Input, bool)> {
-        let Walker { momentum, grounded, .. } = self.walker;
+        let MovementState { momentum, grounded, .. } = self.movement;
         let falling = momentum != Vector::zeros() || (!grounded && world.gravity != Vector::zeros());
         if !falling {
             self.fall = FallDelay::default();
@@ -178,12 +178,12 @@ impl CharacterController {
     pub(crate) fn kind_state(&self) -> KindState {
         KindState::Character {
             input: self.applied,
-            momentum: self.walker.momentum,
-            grounded: self.walker.grounded,
+            momentum: self.movement.momentum,
+            grounded: self.movement.grounded,
         }
     }
 
-    pub(crate) fn steering(&self) -> Steering {
-        Steering { applied: self.applied, walker: self.walker }
+    pub(crate) fn player_state(&self) -> PlayerState {
+        PlayerState { applied: self.applied, movement: self.movement }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dee_geometry::{Category, Obstacle, Solid};
-use dee_model::catalog::{Catalog, Dynamic, EntityType, Interest, Kind, Setting, Shape};
+use dee_model::catalog::{BodyKind, Catalog, Dynamic, EntityType, HandledEvents, Setting, Shape};
 use dee_model::ids::TypeId;
 use dee_model::space::{Bounds, Pose, Rotation};
 use rapier3d::prelude::SharedShape;
@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 pub(crate) struct BodyDef {
     pub(crate) dynamic: Dynamic,
     pub(crate) category: Category,
-    pub(crate) interest: Interest,
+    pub(crate) interest: HandledEvents,
     pub(crate) solid: Solid,
     pub(crate) collider: SharedShape,
 }
@@ -26,7 +26,7 @@ impl BodyDef {
             interest: entity_type.interest,
             solid: Solid::new(&dynamic.shape),
             collider: match dynamic.kind {
-                Kind::Mobile { .. } | Kind::Character { .. } => {
+                BodyKind::Mobile { .. } | BodyKind::Character { .. } => {
                     dee_geometry::dynamic_collider_shape(&dynamic.shape)
                 }
                 _ => dee_geometry::collider_shape(&dynamic.shape),

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use dee_cluster_protocol::border::{Activity, Site};
+use dee_cluster_protocol::border::{Activity, TileAddress};
 use dee_model::ids::Term;
 use dee_model::space::{Pose, Rotation};
 use dee_model::time::{Tick, Time};
@@ -18,7 +18,7 @@ const NOTICEABLE_M: f64 = 0.005;
 const EASING: f64 = 0.2;
 
 pub(crate) struct Ghost {
-    pub(crate) owner: Site,
+    pub(crate) owner: TileAddress,
     /// The last state from its owner.
     pub(crate) received: BodyState,
     pub(crate) activity: Activity,
@@ -32,7 +32,7 @@ pub(crate) struct Ghost {
 }
 
 impl Ghost {
-    pub(crate) fn new(owner: Site, received: BodyState, activity: Activity) -> Box<Self> {
+    pub(crate) fn new(owner: TileAddress, received: BodyState, activity: Activity) -> Box<Self> {
         let history = VecDeque::new();
         Box::new(Self { owner, received, activity, near: true, strayed_ticks: 0, orphaned: None, history })
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dee_cluster_protocol::border::{Activity, Site};
+use dee_cluster_protocol::border::{Activity, TileAddress};
 use dee_cluster_protocol::record::{BodyRecord, Event};
 use dee_geometry::{Category, IndexHint, SpatialIndex};
 use dee_model::ids::ZoneId;
@@ -79,7 +79,7 @@ pub(crate) struct DirtyFlags {
 
 /// A site that has a ghost of a body.
 pub(crate) struct GhostHolder {
-    pub(crate) site: Site,
+    pub(crate) site: TileAddress,
     /// Whether the ghost is near enough to the site's zones to be simulated there.
     pub(crate) near: bool,
     /// The last activity and state sent, and their tick. `None` if the body has yet to be introduced.

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use dee_model::catalog::World;
-use dee_model::input::{InputNumber, Walker};
+use dee_model::input::{InputNumber, MovementState};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::space::Vector;
 use dee_model::time::TICK_SECONDS;
@@ -22,12 +22,12 @@ pub(crate) enum InputHandling {
     /// Give it to the movement function.
     Simulate,
     /// Go straight toward this state, which is so many inputs away.
-    Interpolate(Walker, usize),
+    Interpolate(MovementState, usize),
 }
 
 pub(crate) struct MoveClaims {
     /// States, each with the number of the input that is said to lead to it.
-    waiting: VecDeque<(InputNumber, Walker)>,
+    waiting: VecDeque<(InputNumber, MovementState)>,
     /// Whether the first is being taken on trust, once that has been decided.
     trusted: Option<bool>,
     /// Claims are ignored for this many more inputs, by when the client must know what last moved it.
@@ -41,7 +41,7 @@ impl Default for MoveClaims {
 }
 
 impl MoveClaims {
-    pub(crate) fn add(&mut self, last: InputNumber, claim: Walker) {
+    pub(crate) fn add(&mut self, last: InputNumber, claim: MovementState) {
         self.waiting.push_back((last, claim));
     }
 
@@ -59,7 +59,7 @@ impl MoveClaims {
     pub(crate) fn handling(
         &mut self,
         number: InputNumber,
-        unchecked: impl FnOnce(&Walker, usize) -> bool,
+        unchecked: impl FnOnce(&MovementState, usize) -> bool,
     ) -> InputHandling {
         let Some(&(last, claim)) = self.waiting.front().filter(|_| self.suspended_inputs == 0) else {
             return InputHandling::Simulate;
@@ -73,7 +73,7 @@ impl MoveClaims {
 
     /// Notes where the input of this number has led, and says whether that shows a claim to be false.
     #[inline]
-    pub(crate) fn refutes(&mut self, number: InputNumber, actual: &Walker) -> bool {
+    pub(crate) fn refutes(&mut self, number: InputNumber, actual: &MovementState) -> bool {
         self.suspended_inputs = self.suspended_inputs.saturating_sub(1);
         let Some((_, claim)) = self.waiting.pop_front_if(|(last, _)| last.after(number) <= 0) else {
             return false;
@@ -90,8 +90,8 @@ impl MoveClaims {
 
 /// Whether so many inputs could lead from one state to another. A claim that fails this is always checked.
 pub(crate) fn is_plausible(
-    from: &Walker,
-    to: &Walker,
+    from: &MovementState,
+    to: &MovementState,
     inputs: usize,
     pace: (f64, f64),
     world: &World,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_cluster_protocol::border::{Note, Site, TileId};
+use dee_cluster_protocol::border::{BorderEvent, TileAddress, TileId};
 use dee_cluster_protocol::message::Departure;
 use dee_cluster_protocol::record::{BodyRecord, Request, Save};
 use dee_geometry::Category;
@@ -126,7 +126,7 @@ impl Custody {
         self.checks.forget(&mut scene.parked, entity);
         scene.history.forget(entity);
         for holder in &body.ghost_holders {
-            let note = if exit == Exit::Stored { Note::Stored } else { Note::Gone };
+            let note = if exit == Exit::Stored { BorderEvent::GhostStored } else { BorderEvent::RemoveGhost };
             neighbours.entry(holder.site).remove_ghost(Some(note(entity, body.record.epoch)));
         }
         if exit == Exit::Removed && !body.inert && body.def.category != Category::Projectile {
@@ -165,12 +165,12 @@ impl Custody {
         scene: &mut Scene,
         receiver: &mut Neighbour,
         mut record: BodyRecord,
-        ghost_holders: Vec<Site>,
+        ghost_holders: Vec<TileAddress>,
     ) {
         self.disown(cx, scene, record.entity, Departure::HandedOff);
         cx.saves.push(Save { record: record.clone(), released: false });
         record.epoch = record.epoch.handed_off();
-        receiver.send(Note::Handoff(Box::new(record), ghost_holders));
+        receiver.send(BorderEvent::Handoff(Box::new(record), ghost_holders));
     }
 
     /// Drops a body without saving it: a stale copy from `stale_term`, or with none, any copy of a destroyed entity.

@@ -4,7 +4,7 @@
 //! contacts and each keeps its own half of the result. Any write wakes a whole island, so the ghost of a
 //! sleeping body is left alone, and is put back only if it strays.
 
-use dee_cluster_protocol::border::{Activity, GhostState, Site};
+use dee_cluster_protocol::border::{Activity, GhostState, TileAddress};
 use dee_geometry::{Category, precision};
 use dee_model::catalog::World;
 use dee_model::ids::{EntityId, NodeId};
@@ -23,7 +23,7 @@ const STRAY_M: f64 = 0.02;
 const STRAY_TICKS: u8 = 3;
 
 /// A received state in world coordinates. `None` if it is not finite, or is out of range.
-pub(crate) fn decode_state(world: &World, from: Site, state: &GhostState) -> Option<BodyState> {
+pub(crate) fn decode_state(world: &World, from: TileAddress, state: &GhostState) -> Option<BodyState> {
     let pose = rapier3d::math::Pose::from_parts(
         state.position.into(),
         rapier3d::math::Rotation::from_array(state.rotation),
@@ -42,7 +42,7 @@ pub(crate) fn receive(
     cx: &NodeContext,
     scene: &mut Scene,
     neighbours: &mut Neighbours,
-    from: Site,
+    from: TileAddress,
     tick: Tick,
     update: &GhostState,
 ) {
@@ -106,7 +106,12 @@ pub(crate) fn follow_owner(
 }
 
 /// Freezes or releases what is shared with a site that has just stalled or recovered.
-pub(crate) fn apply_stall_change(cx: &NodeContext, scene: &mut Scene, neighbours: &Neighbours, site: Site) {
+pub(crate) fn apply_stall_change(
+    cx: &NodeContext,
+    scene: &mut Scene,
+    neighbours: &Neighbours,
+    site: TileAddress,
+) {
     let is_moving = |ghost: &Ghost| ghost.owner == site && ghost.activity <= Activity::Resting;
     for entity in scene.bodies.select(|body| body.ghost.as_deref().is_some_and(is_moving)) {
         if neighbours.is_stalled(site) || !scene.bodies[entity].simulated {

@@ -6,7 +6,7 @@
 
 use std::mem::take;
 
-use dee_cluster_protocol::border::{Activity, GhostState, Introduction, Note, Site};
+use dee_cluster_protocol::border::{Activity, BorderEvent, GhostInfo, GhostState, TileAddress};
 use dee_geometry::{Category, precision};
 use dee_model::ids::EntityId;
 use dee_model::space::Bounds;
@@ -27,7 +27,7 @@ const LEAD_TICKS: f64 = 6.0;
 const OVERHANG_M: f64 = 1.5;
 
 /// Sites, each with how far a body is from the nearest of its zones and interest regions.
-type Distances = SmallVec<[(Site, f64); 4]>;
+type Distances = SmallVec<[(TileAddress, f64); 4]>;
 
 /// The space that decides who needs a body. A jointed group is sent whole or not at all.
 fn extent(scene: &Scene, body: &Body) -> Bounds {
@@ -40,16 +40,17 @@ fn distances(cx: &NodeContext, scene: &Scene, body: &Body) -> Distances {
     if body.inert || body.def.category == Category::Projectile {
         return distances;
     }
-    let mut add = |site: Site, metres: f64| match distances.iter_mut().find(|(known, _)| *known == site) {
-        Some((_, least)) => *least = least.min(metres),
-        None if site != scene.site && cx.is_reachable(site) => distances.push((site, metres)),
-        None => {}
-    };
+    let mut add =
+        |site: TileAddress, metres: f64| match distances.iter_mut().find(|(known, _)| *known == site) {
+            Some((_, least)) => *least = least.min(metres),
+            None if site != scene.site && cx.is_reachable(site) => distances.push((site, metres)),
+            None => {}
+        };
     let extent = extent(scene, body);
     let reach = extent.grown(GHOST_KEEP_M);
     for zone in ZoneRect::under(&scene.world, &reach).zones() {
         if let Some(&node) = cx.zone_map.get(&zone) {
-            let site = Site { node, tile: tile_of(&scene.world, zone) };
+            let site = TileAddress { node, tile: tile_of(&scene.world, zone) };
             add(site, separation(&extent, &scene.world.zone_bounds(zone)));
         }
     }
@@ -79,7 +80,7 @@ pub(crate) fn send(cx: &NodeContext, scene: &mut Scene, neighbours: &mut Neighbo
     let (activity, state, epoch) = (body.activity(), BodyState::of(&body.record), body.record.epoch);
     let streams = body.streams(activity);
     let mut before = take(&mut body.ghost_holders);
-    let simulated_before: SmallVec<[Site; 4]> =
+    let simulated_before: SmallVec<[TileAddress; 4]> =
         before.iter().filter(|it| it.near).map(|it| it.site).collect();
     for (site, metres) in distances {
         let known = before.iter().position(|holder| holder.site == site);
@@ -95,7 +96,7 @@ pub(crate) fn send(cx: &NodeContext, scene: &mut Scene, neighbours: &mut Neighbo
             known.map_or(GhostHolder { site, near: false, last_sent: None }, |at| before.swap_remove(at));
         let near = metres <= GHOST_NEAR_M + slack(old.near) / 2.0;
         if old.last_sent.is_none() {
-            neighbour.send(Note::Introduce(introduction(body)));
+            neighbour.send(BorderEvent::AddGhost(introduction(body)));
         }
         let current = old.last_sent.filter(|(said, then, tick)| {
             (*said, old.near, *then) == (activity, near, state) && (*tick == cx.tick || !streams)
@@ -117,7 +118,7 @@ pub(crate) fn send(cx: &NodeContext, scene: &mut Scene, neighbours: &mut Neighbo
     let large = is_large(body);
     let region = (large && simulated.count() > 0).then_some(body.bounds);
     for holder in before {
-        neighbours.entry(holder.site).remove_ghost(Some(Note::Gone(entity, epoch)));
+        neighbours.entry(holder.site).remove_ghost(Some(BorderEvent::RemoveGhost(entity, epoch)));
     }
     if large {
         set_region(scene, entity, region, simulators_changed);
@@ -157,9 +158,9 @@ fn is_large(body: &Body) -> bool {
     body.is_mobile() && 2.0 * body.def.solid.reach_m() > GHOST_FAR_M - GHOST_NEAR_M + GHOST_HYSTERESIS_M
 }
 
-fn introduction(body: &Body) -> Box<Introduction> {
+fn introduction(body: &Body) -> Box<GhostInfo> {
     let record = &body.record;
-    Box::new(Introduction {
+    Box::new(GhostInfo {
         entity: record.entity,
         entity_type: record.entity_type,
         epoch: record.epoch,

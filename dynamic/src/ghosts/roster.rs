@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_cluster_protocol::border::{Activity, GhostState, Introduction, Site};
+use dee_cluster_protocol::border::{Activity, GhostInfo, GhostState, TileAddress};
 use dee_cluster_protocol::record::BodyRecord;
 use dee_geometry::Category;
 use dee_model::ids::{EntityId, Epoch};
@@ -29,7 +29,7 @@ pub(crate) struct GhostRoster {
 
 impl GhostRoster {
     /// The definition of an introduced body, unless it is not movable or a later ghost of it has been removed.
-    pub(crate) fn admit(&self, cx: &NodeContext, info: &Introduction) -> Option<Arc<BodyDef>> {
+    pub(crate) fn admit(&self, cx: &NodeContext, info: &GhostInfo) -> Option<Arc<BodyDef>> {
         let stale = self.tombstones.get(&info.entity).is_some_and(|(gone, _)| info.epoch < *gone);
         cx.defs.movable(info.entity_type, &info.overrides).filter(|_| !stale)
     }
@@ -38,12 +38,12 @@ impl GhostRoster {
     pub(crate) fn insert(
         &self,
         scene: &mut Scene,
-        from: Site,
-        info: Introduction,
+        from: TileAddress,
+        info: GhostInfo,
         def: Arc<BodyDef>,
         states: &[GhostState],
     ) {
-        let Introduction { entity, entity_type, epoch, overrides, joints } = info;
+        let GhostInfo { entity, entity_type, epoch, overrides, joints } = info;
         match scene.bodies.get(entity) {
             Some(body) if body.record.epoch > epoch => return,
             Some(body) if !body.def.behaves_as(&def) => drop(scene.remove(entity)),
@@ -103,7 +103,7 @@ impl GhostRoster {
         neighbours: &mut Neighbours,
         entity: EntityId,
         epoch: Epoch,
-        owner: Site,
+        owner: TileAddress,
     ) {
         if let Some(body) = scene.bodies.get_mut(entity).filter(|body| body.record.epoch < epoch)
             && let Some(ghost) = &mut body.ghost

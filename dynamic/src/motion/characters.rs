@@ -2,13 +2,13 @@
 //!
 //! A character is in rapier only while a rigid body is near it, so a crowd on open ground costs rapier nothing.
 
-use dee_cluster_protocol::border::Note;
+use dee_cluster_protocol::border::BorderEvent;
 use dee_cluster_protocol::message::{InputRun, Violation};
 use dee_cluster_protocol::record::KindState;
 use dee_geometry::{Category, Character, SpatialIndex, WalkResult, ride, walk};
-use dee_model::catalog::{Kind, World};
+use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::{EntityId, NodeId};
-use dee_model::input::{Input, InputNumber, Walker};
+use dee_model::input::{Input, InputNumber, MovementState};
 use dee_model::space::{Bounds, Pose, Vector, in_range, yaw_of, yawed};
 use dee_model::time::TICK_SECONDS;
 use smallvec::SmallVec;
@@ -30,12 +30,16 @@ pub(crate) fn start(scene: &mut Scene, entity: EntityId) {
         _ => (InputNumber::default(), record.velocity, false),
     };
     record.state = KindState::Character { input, momentum, grounded };
-    let walker =
-        Walker { position: record.pose.position, yaw: yaw_of(record.pose.rotation), momentum, grounded };
+    let movement = MovementState {
+        position: record.pose.position,
+        yaw: yaw_of(record.pose.rotation),
+        momentum,
+        grounded,
+    };
     let character = Character::new(entity, body.def.solid.clone(), &body.def.dynamic);
     body.controller = Some(Box::new(CharacterController::new(
         character.expect("its category is a character's"),
-        walker,
+        movement,
         input,
     )));
     let pose = record.pose;
@@ -52,7 +56,7 @@ pub(crate) fn take_over(cx: &mut NodeContext, scene: &mut Scene, entity: EntityI
     let controller = body.controller.as_mut().expect("a character has a controller");
     controller.take_over(body.record.spent.steps.min(cx.tick), body.record.spent.fall);
     controller.weapon_grace_until = cx.now + WEAPON_GRACE;
-    let mut trial = controller.walker;
+    let mut trial = controller.movement;
     controller.support =
         walk(&mut trial, Input::default(), &controller.character, &scene.world, &scene.index).support;
     cx.publish_now = true;
@@ -65,8 +69,11 @@ pub(crate) fn receive_inputs(scene: &mut Scene, gateway: NodeId, run: &InputRun)
     controller.receive(gateway, run);
     if body.inert {
         controller.discard_inputs();
-        controller.walker =
-            Walker { position: body.record.pose.position, yaw: controller.walker.yaw, ..Walker::default() };
+        controller.movement = MovementState {
+            position: body.record.pose.position,
+            yaw: controller.movement.yaw,
+            ..MovementState::default()
+        };
         body.record.state = controller.kind_state();
     }
     if body.record.asleep && controller.has_inputs() {
@@ -79,9 +86,9 @@ pub(crate) fn receive_inputs(scene: &mut Scene, gateway: NodeId, run: &InputRun)
 pub(crate) fn set_momentum(scene: &mut Scene, entity: EntityId, momentum: impl FnOnce(Vector) -> Vector) {
     let body = &mut scene.bodies[entity];
     let controller = body.controller.as_mut().expect("a character has a controller");
-    controller.walker.momentum = momentum(controller.walker.momentum);
+    controller.movement.momentum = momentum(controller.movement.momentum);
     controller.claims.suspend();
-    (body.record.state, body.record.velocity) = (controller.kind_state(), controller.walker.momentum);
+    (body.record.state, body.record.velocity) = (controller.kind_state(), controller.movement.momentum);
     scene.wake(entity);
 }
 
@@ -132,48 +139,48 @@ pub(crate) fn step(cx: &mut NodeContext, scene: &mut Scene, zones: &mut Zones, n
 fn step_one(cx: &mut NodeContext, scene: &mut Scene, neighbours: &mut Neighbours, entity: EntityId) -> bool {
     let body = &mut scene.bodies[entity];
     let Some(controller) = body.controller.as_mut().filter(|_| !body.held) else { return false };
-    let (before, applied) = (controller.walker, controller.applied);
+    let (before, applied) = (controller.movement, controller.applied);
     let (mut pushes, mut last_move, mut steps) = (SmallVec::new(), None, 0);
     if !controller.claims.is_empty() && is_near_moving_bodies(entity, &body.bounds, &scene.index) {
         controller.claims.suspend();
     }
     while let Some((input, numbered)) = controller.next(cx.tick, steps, &scene.world) {
-        let from = controller.walker;
+        let from = controller.movement;
         let result = if numbered && follow_claim(cx, controller, &body.def, &scene.world) {
             WalkResult::default()
         } else {
-            walk(&mut controller.walker, input, &controller.character, &scene.world, &scene.index)
+            walk(&mut controller.movement, input, &controller.character, &scene.world, &scene.index)
         };
-        if !numbered && controller.walker != from {
+        if !numbered && controller.movement != from {
             controller.claims.suspend();
-        } else if numbered && controller.claims.refutes(controller.applied, &controller.walker) {
+        } else if numbered && controller.claims.refutes(controller.applied, &controller.movement) {
             (controller.violation, controller.published) = (Some(Violation::FalseMove), None);
         }
-        if input == Input::default() && controller.walker == from {
+        if input == Input::default() && controller.movement == from {
             controller.came_to_rest();
         }
         (controller.support, pushes) = (result.support, result.pushes);
-        last_move = Some(controller.walker.position - from.position);
+        last_move = Some(controller.movement.position - from.position);
         steps += 1;
     }
-    let unridden = controller.walker.position;
+    let unridden = controller.movement.position;
     if let Some(support) = controller.support {
-        ride(&mut controller.walker, support, &controller.character, &scene.world, &scene.index);
+        ride(&mut controller.movement, support, &controller.character, &scene.world, &scene.index);
     }
-    let carried = (controller.walker.position - unridden) / TICK_SECONDS;
+    let carried = (controller.movement.position - unridden) / TICK_SECONDS;
     // While it waits for a late input it keeps its velocity, which is the best guess for those who watch.
     let velocity = last_move.map_or(body.record.velocity, |moved| moved / TICK_SECONDS + carried);
     let changed =
-        controller.walker != before || controller.applied != applied || velocity != body.record.velocity;
+        controller.movement != before || controller.applied != applied || velocity != body.record.velocity;
     controller.still_ticks = if changed || steps == 0 { 0 } else { controller.still_ticks + 1 };
     let sleeps = controller.still_ticks >= TICKS_TO_SLEEP;
     if changed {
-        let rotation = if controller.walker.yaw == before.yaw {
+        let rotation = if controller.movement.yaw == before.yaw {
             body.record.pose.rotation
         } else {
-            yawed(controller.walker.yaw)
+            yawed(controller.movement.yaw)
         };
-        let pose = Pose { position: controller.walker.position, rotation };
+        let pose = Pose { position: controller.movement.position, rotation };
         body.record.state = controller.kind_state();
         body.set_state(&BodyState { pose, velocity, spin: Vector::zeros() }, &mut scene.index);
         scene.dirty.review_moved(body);
@@ -198,10 +205,10 @@ pub(crate) fn push(
     let Some(body) = scene.bodies.get_mut(entity).filter(|body| !body.inert && in_range(velocity)) else {
         return;
     };
-    let Kind::Mobile { mass, .. } = body.def.dynamic.kind else { return };
+    let BodyKind::Mobile { mass, .. } = body.def.dynamic.kind else { return };
     if let Some(owner) = body.ghost.as_ref().map(|ghost| ghost.owner) {
         if let Some(neighbours) = neighbours.filter(|neighbours| !neighbours.is_stalled(owner)) {
-            neighbours.send(owner, Note::Push(entity, velocity));
+            neighbours.send(owner, BorderEvent::Push(entity, velocity));
         }
         return;
     }
@@ -227,19 +234,20 @@ fn follow_claim(
     def: &BodyDef,
     world: &World,
 ) -> bool {
-    let (Some(sample), Kind::Character { speed, jump, .. }) = (cx.catalog.trusted_sample, def.dynamic.kind)
+    let (Some(sample), BodyKind::Character { speed, jump, .. }) =
+        (cx.catalog.trusted_sample, def.dynamic.kind)
     else {
         return false;
     };
-    let from = controller.walker;
-    let unchecked = |to: &Walker, inputs| {
+    let from = controller.movement;
+    let unchecked = |to: &MovementState, inputs| {
         is_plausible(&from, to, inputs, (speed, jump), world) && !cx.sampler.chance(sample)
     };
     let InputHandling::Interpolate(claim, inputs) = controller.claims.handling(controller.applied, unchecked)
     else {
         return false;
     };
-    controller.walker =
-        Walker { position: from.position.lerp(&claim.position, 1.0 / inputs as f64), ..claim };
+    controller.movement =
+        MovementState { position: from.position.lerp(&claim.position, 1.0 / inputs as f64), ..claim };
     true
 }

@@ -4,7 +4,7 @@
 
 use dee_cluster_protocol::record::{Event, KindState};
 use dee_geometry::Category;
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::limits::MAX_SPEED_M_S;
 use dee_model::space::{Pose, Rotation};
@@ -19,13 +19,13 @@ use crate::scene::{Scene, TOUCH_M};
 const MAX_DEGREES_PER_S: f64 = 45.0 / TICK_SECONDS;
 
 /// The pose of a hinge or slider at an offset from its home.
-pub(crate) fn driven_pose(kind: &Kind, home: &Pose, offset: f64) -> Pose {
+pub(crate) fn driven_pose(kind: &BodyKind, home: &Pose, offset: f64) -> Pose {
     home.then(&match *kind {
-        Kind::Hinge { axis, pivot } => {
+        BodyKind::Hinge { axis, pivot } => {
             let rotation = Rotation::from_scaled_axis(axis * offset.to_radians());
             Pose { position: pivot - rotation * pivot, rotation }
         }
-        Kind::Slider { axis } => Pose { position: axis * offset, rotation: Rotation::identity() },
+        BodyKind::Slider { axis } => Pose { position: axis * offset, rotation: Rotation::identity() },
         _ => Pose::default(),
     })
 }
@@ -54,8 +54,11 @@ pub(crate) fn set_target(scene: &mut Scene, entity: EntityId, to: f64, seconds: 
     let KindState::Driven { offset, target, rate, .. } = &mut body.record.state else {
         unreachable!("a driven body has a drive")
     };
-    let limit =
-        if matches!(body.def.dynamic.kind, Kind::Hinge { .. }) { MAX_DEGREES_PER_S } else { MAX_SPEED_M_S };
+    let limit = if matches!(body.def.dynamic.kind, BodyKind::Hinge { .. }) {
+        MAX_DEGREES_PER_S
+    } else {
+        MAX_SPEED_M_S
+    };
     (*target, *rate) = (to, ((to - *offset) / seconds.max(TICK_SECONDS)).clamp(-limit, limit));
     if *rate == 0.0 && body.def.interest.arrive {
         push_event(&mut body.record, Event::Arrived);
@@ -67,7 +70,7 @@ pub(crate) fn step(scene: &mut Scene) {
     for entity in scene.active.drives.clone() {
         let body = &mut scene.bodies[entity];
         let planned = match body.def.dynamic.kind {
-            Kind::Hinge { .. } => body.record.spin.norm().to_degrees() * TICK_SECONDS,
+            BodyKind::Hinge { .. } => body.record.spin.norm().to_degrees() * TICK_SECONDS,
             _ => body.record.velocity.norm() * TICK_SECONDS,
         };
         if body.held {
@@ -106,7 +109,7 @@ fn plan_move(scene: &mut Scene, entity: EntityId) {
     if share > 0.0 {
         let next = pose_at(share);
         state.velocity = (next.position - pose.position) / TICK_SECONDS;
-        if matches!(kind, Kind::Hinge { .. }) {
+        if matches!(kind, BodyKind::Hinge { .. }) {
             state.spin = (next.rotation / pose.rotation).scaled_axis() / TICK_SECONDS;
         }
     }

@@ -2,7 +2,7 @@
 
 use dee_cluster_protocol::record::{Contact, Event, KindState};
 use dee_geometry::{Category, sweep};
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::{TICK_SECONDS, Tick};
@@ -54,7 +54,7 @@ fn advance(cx: &NodeContext, scene: &mut Scene, zones: &Zones, entity: EntityId)
     let position = state.pose.position + travel;
     scene.set_state(entity, &BodyState { pose: Pose { position, ..state.pose }, ..state });
     let body = &mut scene.bodies[entity];
-    if let (KindState::Projectile { age }, Kind::Projectile { lifetime }) =
+    if let (KindState::Projectile { age }, BodyKind::Projectile { lifetime }) =
         (&mut body.record.state, body.def.dynamic.kind)
     {
         *age += TICK_SECONDS;

@@ -153,19 +153,20 @@ impl Dynamic {
                 tiles.remap(cx, map);
                 housekeeping.schedule(cx.now);
             }
-            ToDynamic::Fill(fill) => tiles.fill(cx, fill),
+            ToDynamic::ZoneContents(fill) => tiles.fill(cx, fill),
             ToDynamic::Load(records) => records.into_iter().for_each(|record| tiles.load(cx, record)),
             ToDynamic::Scenery(change) => tiles.iter_mut().for_each(|tile| tile.change_scenery(cx, &change)),
-            ToDynamic::Mail(mail) => {
+            ToDynamic::BodyMessages(mail) => {
                 for (entity, mail) in mail {
                     if let Some(tile) = tiles.owner_mut(cx, entity) {
                         tile.receive_mail(cx, entity, mail);
                     }
                 }
             }
-            ToDynamic::Survey(number, entities) => {
+            ToDynamic::StatusRequest(number, entities) => {
                 let found = entities.into_iter().filter_map(|entity| self.body(entity)).collect();
-                self.manager.send(ToManager::Surveyed(number, NodeReport { found, ..self.report() }), out);
+                self.manager
+                    .send(ToManager::StatusReport(number, NodeReport { found, ..self.report() }), out);
             }
             ToDynamic::Watch(zones) => {
                 let changed = publisher.watch(from, zones.into_iter().collect());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
-use dee_cluster_protocol::message::{Appearance, Departure, ToGateway, ZoneState};
+use dee_cluster_protocol::message::{AppearedBody, Departure, ToGateway, ZoneState};
 use dee_cluster_protocol::record::Scenery;
 use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::{EntityId, NodeId, ZoneId};
@@ -89,7 +89,7 @@ impl Publisher {
             self.publish_signal(cx, &signal);
         }
         for (node, gateway) in &mut self.gateways {
-            let ZoneState { appeared, moved, vanished, steering, armed, caught, signals } =
+            let ZoneState { appeared, moved, vanished, player_state, armed, violations, signals } =
                 &mut gateway.outgoing;
             if !vanished.is_empty() && !appeared.is_empty() {
                 // A reload can turn a body into scenery, or back, within one round.
@@ -97,8 +97,8 @@ impl Publisher {
                     !gateway.bodies.contains(entity) && !gateway.scenery.contains_key(entity)
                 });
             }
-            let of_bodies = appeared.len() + moved.len() + vanished.len() + steering.len();
-            if of_bodies + armed.len() + caught.len() + signals.len() > 0 {
+            let of_bodies = appeared.len() + moved.len() + vanished.len() + player_state.len();
+            if of_bodies + armed.len() + violations.len() + signals.len() > 0 {
                 out.send(*node, ToGateway::State(take(&mut gateway.outgoing)));
             }
         }
@@ -134,7 +134,7 @@ impl Publisher {
             (motion.velocity, motion.spin) = (record.velocity, record.spin);
         }
         let newcomers = audience.iter().any(|node| !self.gateways[node].bodies.contains(&record.entity));
-        let misled = |published: Motion| published.misleads(&motion, body.def.solid.reach_m());
+        let misled = |published: Motion| published.diverges_from(&motion, body.def.solid.reach_m());
         let changed = !audience.is_empty() && (renewed || newcomers || body.published.is_none_or(misled));
         if changed {
             body.published = Some(motion.quantised());
@@ -145,7 +145,7 @@ impl Publisher {
                     gateway.outgoing.vanished.push((record.entity, Departure::Gone));
                 }
             } else if (newcomers && gateway.bodies.insert(record.entity)) || renewed {
-                gateway.outgoing.appeared.push(Appearance {
+                gateway.outgoing.appeared.push(AppearedBody {
                     entity: record.entity,
                     entity_type: record.entity_type,
                     epoch: record.epoch,
@@ -162,23 +162,23 @@ impl Publisher {
     /// A moving character's steering goes every second round. False if this one must wait for the next.
     fn publish_steering(&mut self, tick: Tick, body: &mut Body) -> bool {
         let Some(controller) = &mut body.controller else { return true };
-        let (entity, steering) = (body.record.entity, controller.steering());
+        let (entity, player_state) = (body.record.entity, controller.player_state());
         let stopped = body.record.velocity == Vector::zeros() && !controller.has_inputs();
         let due = controller.published.is_none() || stopped || (tick.0 / TICKS_PER_ROUND) % 2 == entity.0 % 2;
-        let update = (due && controller.published != Some(steering)).then_some((entity, steering));
+        let update = (due && controller.published != Some(player_state)).then_some((entity, player_state));
         let rearmed = !std::mem::replace(&mut controller.weapon_published, true);
-        let caught = controller.violation.take().map(|violation| (entity, violation));
+        let violations = controller.violation.take().map(|violation| (entity, violation));
         controller.gateways.retain(|node| {
             let Some(gateway) = self.gateways.get_mut(node) else { return false };
-            gateway.outgoing.steering.extend(update);
+            gateway.outgoing.player_state.extend(update);
             gateway.outgoing.armed.extend(rearmed.then(|| (entity, body.record.weapon.as_deref().cloned())));
-            gateway.outgoing.caught.extend(caught);
+            gateway.outgoing.violations.extend(violations);
             true
         });
         if due || controller.gateways.is_empty() {
-            controller.published = Some(steering);
+            controller.published = Some(player_state);
         }
-        controller.published == Some(steering)
+        controller.published == Some(player_state)
     }
 
     fn publish_scenery(&mut self, cx: &NodeContext, tiles: &Tiles, entity: EntityId, why: Departure) {
@@ -191,7 +191,7 @@ impl Publisher {
             match offered {
                 Some(scenery) if gateway.scenery.get(&entity) != Some(scenery) => {
                     gateway.scenery.insert(entity, scenery.clone());
-                    gateway.outgoing.appeared.push(Appearance {
+                    gateway.outgoing.appeared.push(AppearedBody {
                         entity,
                         entity_type: scenery.entity_type,
                         epoch: scenery.epoch,

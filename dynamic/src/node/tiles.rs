@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::sync::Arc;
 
-use dee_cluster_protocol::border::{Border, Note, Site, TileId};
-use dee_cluster_protocol::message::{Fill, ToDynamic, ZoneMap};
+use dee_cluster_protocol::border::{Border, BorderEvent, TileAddress, TileId};
+use dee_cluster_protocol::message::{ToDynamic, ZoneContents, ZoneMap};
 use dee_cluster_protocol::record::{BodyRecord, Save};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::Catalog;
@@ -38,7 +38,7 @@ impl Tiles {
         Some(match self.tiles.entry(id) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                new.insert(Tile::new(Site { node: cx.me, tile: id }, &*cx.catalog.world(id.world)?))
+                new.insert(Tile::new(TileAddress { node: cx.me, tile: id }, &*cx.catalog.world(id.world)?))
             }
         })
     }
@@ -75,13 +75,13 @@ impl Tiles {
 
     /// Puts a message from another tile in the inbox of the tile that it is for.
     pub(crate) fn receive(&mut self, cx: &mut NodeContext, from: NodeId, border: Border) {
-        if let [Note::Armed] = border.notes[..] {
+        if let [BorderEvent::Armed] = border.notes[..] {
             cx.armed.insert(border.to.world.declared());
             return;
         }
         // A body that has come back to the node by way of another tile replaces any stale copy here.
         for note in &border.notes {
-            if let Note::Handoff(record, _) = note
+            if let BorderEvent::Handoff(record, _) = note
                 && cx.body_tiles.get(&record.entity).is_some_and(|tile| *tile != border.to)
                 && let Some(tile) = self.owner_mut(cx, record.entity)
             {
@@ -159,7 +159,7 @@ impl Tiles {
         self.remap(cx, ZoneMap { whole: false, zones: zones.clone() });
         let me = Some(cx.me);
         for (zone, _) in zones.into_iter().filter(|(_, node)| *node == me) {
-            self.fill(cx, Fill { zone, scenery: Vec::new(), bodies: Vec::new() });
+            self.fill(cx, ZoneContents { zone, scenery: Vec::new(), bodies: Vec::new() });
         }
     }
 
@@ -177,7 +177,11 @@ impl Tiles {
         self.iter_mut().for_each(|tile| tile.remap(cx, &changed));
     }
 
-    pub(crate) fn fill(&mut self, cx: &mut NodeContext, Fill { zone, scenery, bodies }: Fill) {
+    pub(crate) fn fill(
+        &mut self,
+        cx: &mut NodeContext,
+        ZoneContents { zone, scenery, bodies }: ZoneContents,
+    ) {
         if let Some(tile) = cx.tile_of(zone).and_then(|id| self.get_or_create(cx, id)) {
             tile.fill(cx, zone, scenery);
         }

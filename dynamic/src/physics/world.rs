@@ -2,7 +2,7 @@
 
 use dee_cluster_protocol::record::{Joint, JointKind};
 use dee_geometry::{Category, precision};
-use dee_model::catalog::{Kind, World};
+use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::EntityId;
 use dee_model::space::{Pose, Rotation, Vector};
 use dee_model::time::TICK_SECONDS;
@@ -62,7 +62,7 @@ impl Physics {
     /// Rapier cannot be given one that is asleep: it has no contacts yet, so it sinks when it wakes.
     pub(crate) fn insert(&mut self, entity: EntityId, def: &BodyDef, pose: &Pose) -> RigidBodyHandle {
         let (mass, ccd) = match def.dynamic.kind {
-            Kind::Mobile { mass, ccd } => (mass, ccd),
+            BodyKind::Mobile { mass, ccd } => (mass, ccd),
             _ => (0.0, false),
         };
         let layers = def.dynamic.layers;

@@ -3,10 +3,10 @@
 use std::mem::{discriminant, take};
 use std::time::Duration;
 
-use dee_cluster_protocol::border::Sought;
-use dee_cluster_protocol::record::{Action, Event, Finding, Join, MAX_RAY_M, Place, Question, Request};
+use dee_cluster_protocol::border::SearchTarget;
+use dee_cluster_protocol::record::{Action, Event, Join, MAX_RAY_M, Place, QueryHit, Request, SpatialQuery};
 use dee_geometry::Category;
-use dee_model::catalog::{Kind, Setting};
+use dee_model::catalog::{BodyKind, Setting};
 use dee_model::ids::EntityId;
 use dee_model::limits::MAX_SPEED_M_S;
 use dee_model::space::Vector;
@@ -37,7 +37,7 @@ const PARTNER_TIMEOUT: Duration = Duration::from_millis(500);
 enum Outcome {
     /// It must be tried again.
     Waiting,
-    Done(Vec<Finding>),
+    Done(Vec<QueryHit>),
     /// The body must go to the site of this place, which will answer.
     Away(Place),
 }
@@ -96,13 +96,14 @@ impl RequestHandler<'_> {
             Action::Set(ref settings) => self.set(entity, settings),
             Action::Unjoin(other) if joints::unjoin(self.scene, entity, other) => DONE,
             Action::Unjoin(_) => Ok(Outcome::Waiting),
-            Action::Ask(question) => self.ask(entity, request.number, &question, progress),
+            Action::Query(question) => self.ask(entity, request.number, &question, progress),
 
             // The requests below need a body that can move.
             _ if self.scene.parked.contains(entity) => Err(Refusal::Parked),
             _ if self.scene.bodies.get(entity).is_some_and(|body| body.inert) => Err(Refusal::Inert),
             Action::Impulse(impulse) => {
-                let mass = if let Some(Kind::Mobile { mass, .. }) = kind { mass } else { CHARACTER_MASS_KG };
+                let mass =
+                    if let Some(BodyKind::Mobile { mass, .. }) = kind { mass } else { CHARACTER_MASS_KG };
                 self.accelerate(entity, |velocity| velocity + impulse / mass)
             }
             Action::SetVelocity(velocity) => self.accelerate(entity, |_| velocity),
@@ -177,7 +178,7 @@ impl RequestHandler<'_> {
         &mut self,
         entity: EntityId,
         request: u64,
-        question: &Question,
+        question: &SpatialQuery,
         progress: &mut Progress,
     ) -> Result<Outcome, Refusal> {
         let position = self.position(entity);
@@ -185,10 +186,10 @@ impl RequestHandler<'_> {
         if (from - position).norm() > MAX_RAY_M {
             return Err(Refusal::QuestionTooFar);
         }
-        let sought = Sought::Space(from, question.probe);
+        let search_target = SearchTarget::Space(from, question.probe);
         let query = progress
             .query
-            .get_or_insert_with(|| Query::new(self.cx, self.scene, entity, position, request, sought));
+            .get_or_insert_with(|| Query::new(self.cx, self.scene, entity, position, request, search_target));
         let complete = query.poll(self.cx, self.scene, self.zones, self.neighbours);
         Ok(if complete { Outcome::Done(query.take_findings()) } else { Outcome::Waiting })
     }
@@ -203,10 +204,10 @@ impl RequestHandler<'_> {
         if join.other == entity {
             return Err(Refusal::JoinedToItself);
         }
-        let (position, sought) = (self.position(entity), Sought::Body(join.other));
+        let (position, search_target) = (self.position(entity), SearchTarget::Body(join.other));
         let query = progress
             .query
-            .get_or_insert_with(|| Query::new(self.cx, self.scene, entity, position, request, sought));
+            .get_or_insert_with(|| Query::new(self.cx, self.scene, entity, position, request, search_target));
         query.refresh_body(self.scene);
         if !query.poll(self.cx, self.scene, self.zones, self.neighbours) {
             return Ok(Outcome::Waiting);
@@ -272,7 +273,12 @@ impl RequestHandler<'_> {
     }
 
     /// Counts a request as applied. With no result, its answer is left to another site.
-    fn finish(&mut self, entity: EntityId, request: &Request, result: Option<Result<Vec<Finding>, Refusal>>) {
+    fn finish(
+        &mut self,
+        entity: EntityId,
+        request: &Request,
+        result: Option<Result<Vec<QueryHit>, Refusal>>,
+    ) {
         self.scene.dirty.save(entity);
         self.scene.mark_for_review(entity);
         if let Some(pending) = self.custody.pending_mut(entity) {

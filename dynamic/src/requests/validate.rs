@@ -1,16 +1,16 @@
 //! Checks a request's arguments, whatever state its body is in. One bad number would stop a whole stack.
 
-use dee_cluster_protocol::record::{Action, Join, JointKind, MAX_OVERLAP_M, MAX_RAY_M, Probe, Question};
-use dee_model::catalog::{Kind, Setting};
+use dee_cluster_protocol::record::{Action, Join, JointKind, MAX_OVERLAP_M, MAX_RAY_M, Probe, SpatialQuery};
+use dee_model::catalog::{BodyKind, Setting};
 use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
 use dee_model::space::{Vector, in_range};
 
 use crate::refusal::Refusal;
 
 /// Checks a request to a body of this kind, or to an entity that is only drawn.
-pub(crate) fn validate(action: &Action, kind: Option<&Kind>) -> Result<(), Refusal> {
+pub(crate) fn validate(action: &Action, kind: Option<&BodyKind>) -> Result<(), Refusal> {
     let (mobile, character) =
-        (matches!(kind, Some(Kind::Mobile { .. })), matches!(kind, Some(Kind::Character { .. })));
+        (matches!(kind, Some(BodyKind::Mobile { .. })), matches!(kind, Some(BodyKind::Character { .. })));
     match action {
         Action::Locate | Action::Withdraw | Action::Unjoin(_) => Ok(()),
         Action::MoveTo(place) => {
@@ -23,12 +23,12 @@ pub(crate) fn validate(action: &Action, kind: Option<&Kind>) -> Result<(), Refus
             vector("the impulse", *impulse)
         }
         Action::SetVelocity(velocity) => {
-            let moves = mobile || character || matches!(kind, Some(Kind::Projectile { .. }));
+            let moves = mobile || character || matches!(kind, Some(BodyKind::Projectile { .. }));
             require(moves, "only a mobile body, a character or a projectile takes a velocity")?;
             vector("the velocity", *velocity)
         }
         Action::Drive { target, seconds } => {
-            let driven = matches!(kind, Some(Kind::Hinge { .. } | Kind::Slider { .. }));
+            let driven = matches!(kind, Some(BodyKind::Hinge { .. } | BodyKind::Slider { .. }));
             require(driven, "only a hinge or a slider can be driven")?;
             number("the target", *target, -MAX_COORDINATE_M, MAX_COORDINATE_M)?;
             number("seconds", *seconds, 0.0, MAX_COORDINATE_M)
@@ -40,7 +40,7 @@ pub(crate) fn validate(action: &Action, kind: Option<&Kind>) -> Result<(), Refus
         Action::Join(join) => {
             require(mobile, "only a mobile body can ask for a joint").and_then(|()| joint(join))
         }
-        Action::Ask(asked) => question(asked),
+        Action::Query(asked) => question(asked),
         Action::Arm(None) => Ok(()),
         Action::Arm(Some(weapon)) => {
             require(character, "only a character can be armed")?;
@@ -77,7 +77,7 @@ fn joint(join: &Join) -> Result<(), Refusal> {
     }
 }
 
-fn question(question: &Question) -> Result<(), Refusal> {
+fn question(question: &SpatialQuery) -> Result<(), Refusal> {
     question.from.map_or(Ok(()), |from| vector("from", from))?;
     match question.probe {
         Probe::Ray { direction: along, max_m } => {

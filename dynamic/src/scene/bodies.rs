@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dee_cluster_protocol::border::Site;
+use dee_cluster_protocol::border::TileAddress;
 use dee_model::ids::EntityId;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -41,7 +41,7 @@ impl BodySet {
     }
 
     /// The site that owns a body, if this scene has a ghost of it.
-    pub(crate) fn ghost_owner(&self, entity: EntityId) -> Option<Site> {
+    pub(crate) fn ghost_owner(&self, entity: EntityId) -> Option<TileAddress> {
         Some(self.get(entity)?.ghost.as_ref()?.owner)
     }
 

@@ -10,10 +10,10 @@
 
 use std::sync::Arc;
 
-use dee_cluster_protocol::border::Site;
+use dee_cluster_protocol::border::TileAddress;
 use dee_cluster_protocol::record::BodyRecord;
 use dee_geometry::{Category, SpatialIndex};
-use dee_model::catalog::{Kind, World};
+use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::input::Input;
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
@@ -41,7 +41,7 @@ pub(crate) const PROXY_RANGE_M: f64 = 1.0;
 /// What a tile's parts act on, as rapier's pipeline acts on its sets. It knows nothing of zones, neighbours,
 /// requests or the store.
 pub(crate) struct Scene {
-    pub(crate) site: Site,
+    pub(crate) site: TileAddress,
     pub(crate) world: World,
     pub(crate) bodies: BodySet,
     pub(crate) scenery: ScenerySet,
@@ -59,7 +59,7 @@ pub(crate) struct Scene {
 }
 
 impl Scene {
-    pub(crate) fn new(site: Site, world: &World) -> Self {
+    pub(crate) fn new(site: TileAddress, world: &World) -> Self {
         Self {
             site,
             world: world.clone(),
@@ -277,9 +277,9 @@ impl Scene {
     /// Wakes a character if a step with no input would move it.
     pub(crate) fn wake_if_moved(&mut self, entity: EntityId) {
         let moves = self.bodies[entity].controller.as_ref().is_some_and(|controller| {
-            let mut trial = controller.walker;
+            let mut trial = controller.movement;
             dee_geometry::step(&mut trial, Input::default(), &controller.character, &self.world, &self.index);
-            trial != controller.walker
+            trial != controller.movement
         });
         if moves {
             self.wake(entity);
@@ -385,7 +385,7 @@ impl Scene {
     /// Turns on continuous collision detection for a fast body while a hinge or slider is near its path.
     pub(crate) fn update_ccd(&mut self, entity: EntityId) {
         let body = &mut self.bodies[entity];
-        let (Kind::Mobile { ccd: false, .. }, Some(handle)) = (body.def.dynamic.kind, body.handle) else {
+        let (BodyKind::Mobile { ccd: false, .. }, Some(handle)) = (body.def.dynamic.kind, body.handle) else {
             return;
         };
         let mut wanted = false;

@@ -4,11 +4,11 @@
 
 use std::time::Duration;
 
-use dee_cluster_protocol::border::{Flight, Note};
+use dee_cluster_protocol::border::{BorderEvent, Flight};
 use dee_cluster_protocol::message::Violation;
 use dee_cluster_protocol::record::Event;
 use dee_geometry::Category;
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::input::InputNumber;
 use dee_model::space::in_range;
@@ -137,7 +137,7 @@ fn forward(
     if let Some(owner) =
         scene.bodies.ghost_owner(shooter).filter(|owner| hops < MAX_HOPS && cx.is_reachable(*owner))
     {
-        neighbours.send(owner, Note::Fire(shooter, shot, hops + 1));
+        neighbours.send(owner, BorderEvent::Fire(shooter, shot, hops + 1));
     }
 }
 
@@ -148,7 +148,8 @@ fn fire(cx: &mut NodeContext, scene: &mut Scene, flights: &mut Flights, queued: 
     let Some(weapon) = body.record.weapon.as_mut().filter(|weapon| weapon.rounds != Some(0)) else {
         return;
     };
-    let Some(Kind::Projectile { lifetime }) = cx.defs.get(weapon.projectile, &[]).map(|it| it.dynamic.kind)
+    let Some(BodyKind::Projectile { lifetime }) =
+        cx.defs.get(weapon.projectile, &[]).map(|it| it.dynamic.kind)
     else {
         return;
     };
@@ -180,7 +181,7 @@ fn fire(cx: &mut NodeContext, scene: &mut Scene, flights: &mut Flights, queued: 
         tick: seen.tick().min(cx.last_tick()),
         flown: 0.0,
         seconds_left: lifetime.min(MAX_SHOT_RANGE_M / speed),
-        patience: MAX_SHOT_DELAYS,
+        retries_left: MAX_SHOT_DELAYS,
     });
     cx.signal(&body.record, SignalKind::Shot { projectile, velocity, sound });
     if loudness > 0.0 {

@@ -3,7 +3,7 @@
 //! For lag compensation it starts at the tick that its shooter saw, and catches up with the present against the
 //! pose histories of bodies. Only one site has it at a time, so it hits at most once.
 
-use dee_cluster_protocol::border::{Flight, Note, Site};
+use dee_cluster_protocol::border::{BorderEvent, Flight, TileAddress};
 use dee_cluster_protocol::record::{Contact, Event};
 use dee_geometry::{Category, Obstacle, SweepHit, sweep_among};
 use dee_model::ids::{EntityId, ZoneId};
@@ -103,16 +103,16 @@ fn seconds_within(scene: &Scene, zone: ZoneId, flight: &Flight) -> f64 {
 /// Sends a shot to the site of the zone that it is in. True if it must wait for there to be one.
 fn forward(
     cx: &mut NodeContext,
-    here: Site,
+    here: TileAddress,
     neighbours: &mut Neighbours,
     flight: &mut Flight,
     zone: ZoneId,
 ) -> bool {
-    let Some(patience) = flight.patience.checked_sub(1) else { return false };
-    flight.patience = patience;
+    let Some(retries_left) = flight.retries_left.checked_sub(1) else { return false };
+    flight.retries_left = retries_left;
     cx.request_zone(zone);
     let receiver = cx.site_of(zone).filter(|site| *site != here && cx.is_reachable(*site));
-    receiver.inspect(|site| neighbours.send(*site, Note::Flight(Box::new(*flight)))).is_none()
+    receiver.inspect(|site| neighbours.send(*site, BorderEvent::Flight(Box::new(*flight)))).is_none()
 }
 
 /// What a shot hits on part of its way. In the past, `moved` lists the bodies whose histories come near it.
@@ -153,7 +153,7 @@ pub(crate) fn report_hit(
     scene: &mut Scene,
     neighbours: &mut Neighbours,
     event: Event,
-    home: Site,
+    home: TileAddress,
     hops: u8,
 ) {
     const MAX_HOPS: u8 = 4;
@@ -165,7 +165,7 @@ pub(crate) fn report_hit(
     let any_owned =
         || scene.bodies.iter().filter(|body| body.is_owned()).map(|body| body.record.entity).min();
     if let (None, Some(site)) = (party, onward) {
-        neighbours.send(site, Note::Struck(Box::new(event), hops + 1));
+        neighbours.send(site, BorderEvent::Struck(Box::new(event), hops + 1));
     } else if let Some(bearer) = party.or_else(any_owned) {
         push_event(&mut scene.bodies[bearer].record, event);
         scene.dirty.save(bearer);

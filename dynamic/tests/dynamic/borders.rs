@@ -5,7 +5,7 @@ use std::time::Duration;
 use dee_cluster_protocol::record::{Action, Event};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_dynamic::Settings;
-use dee_model::catalog::{Dynamic, Kind, Layers, Shape};
+use dee_model::catalog::{BodyKind, Dynamic, Layers, Shape};
 use dee_model::ids::{EntityId, NodeId};
 use dee_model::space::{Pose, Vector};
 
@@ -61,7 +61,7 @@ fn a_fast_body_hits_one_far_beyond_the_band() {
     let ends = ends_alike(0.6, 0.05, |cluster| {
         let target = cluster.spawn(&mobile(block(2.0, 2.0, 2.0), 1000.0), v(6.0, 1.0, 9.0));
         cluster.run(1.0);
-        let shell = Dynamic::new(Kind::Mobile { mass: 20.0, ccd: true }, Shape::Ball { radius: 0.2 });
+        let shell = Dynamic::new(BodyKind::Mobile { mass: 20.0, ccd: true }, Shape::Ball { radius: 0.2 });
         vec![target, cluster.throw(&shell, v(-28.0, 1.2, 9.0), v(300.0, 0.0, 0.0))]
     });
     assert!(ends[0].x > 7.0 && ends[1].x < ends[0].x, "{ends:?}");
@@ -95,11 +95,11 @@ fn bodies_pass_through_a_layer_that_either_ignores() {
 
 #[test]
 fn a_small_fast_projectile_hits_a_thin_wall_just_over_a_border_once() {
-    let bullet = Dynamic::new(Kind::Projectile { lifetime: 2.0 }, Shape::Ball { radius: 0.01 });
+    let bullet = Dynamic::new(BodyKind::Projectile { lifetime: 2.0 }, Shape::Ball { radius: 0.01 });
     for (step, wall_x) in (0..8).flat_map(|step| [0.1, 2.5, 5.5].map(|wall_x| (f64::from(step), wall_x))) {
         let mut cluster = loaded(2);
         // The thin wall is a body of the other node's, and hides scenery that both nodes have.
-        let door = Dynamic::new(Kind::Slider { axis: Vector::y() }, block(0.02, 4.0, 4.0));
+        let door = Dynamic::new(BodyKind::Slider { axis: Vector::y() }, block(0.02, 4.0, 4.0));
         let wall = cluster.spawn(&door, v(wall_x, 2.0, 9.0));
         cluster.spawn(&fixed(block(0.02, 4.0, 4.0)), v(wall_x + 0.3, 2.0, 9.0));
         cluster.run(0.1);
@@ -117,7 +117,7 @@ fn a_small_fast_projectile_hits_a_thin_wall_just_over_a_border_once() {
 
 #[test]
 fn a_projectile_crosses_zones_without_losing_time_and_expires() {
-    let bullet = Dynamic::new(Kind::Projectile { lifetime: 1.0 }, Shape::Ball { radius: 0.05 });
+    let bullet = Dynamic::new(BodyKind::Projectile { lifetime: 1.0 }, Shape::Ball { radius: 0.05 });
     let mut cluster = loaded(4);
     let shot = cluster.throw(&bullet, v(-50.0, 1.0, -40.0), v(300.0, 0.0, 200.0));
     cluster.run(1.1);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use dee_cluster_protocol::record::{Action, Event};
 use dee_dynamic::Settings;
 use dee_geometry::{Character, Solid, SpatialIndex};
-use dee_model::catalog::{Dynamic, Kind};
+use dee_model::catalog::{BodyKind, Dynamic};
 use dee_model::input::Input;
 use dee_model::space::Vector;
 
@@ -27,7 +27,7 @@ fn jumping_over_a_border_ends_exactly_where_the_client_predicts() {
     let mut cluster = loaded();
     let walker = cluster.player(v(-2.0, 0.0, 9.0));
     let mut predicted =
-        vec![cluster.gateway.players[&walker].steering.expect("it is sent at rest too").walker];
+        vec![cluster.gateway.players[&walker].player_state.expect("it is sent at rest too").movement];
     let character = Character::new(walker, Solid::new(&person().shape), &person()).expect("it is one");
     let world = cluster.rules.catalog.worlds.values().next().expect("there is one").clone();
     for tick in 0..120 {
@@ -37,12 +37,16 @@ fn jumping_over_a_border_ends_exactly_where_the_client_predicts() {
         predicted.push(next);
         cluster.gateway.press(walker, Some(input));
         cluster.run_ticks(1);
-        let steering = cluster.gateway.players[&walker].steering.expect("it has been sent");
-        assert_near(steering.walker.position, predicted[usize::from(steering.applied.0)].position, 1e-9);
+        let player_state = cluster.gateway.players[&walker].player_state.expect("it has been sent");
+        assert_near(
+            player_state.movement.position,
+            predicted[usize::from(player_state.applied.0)].position,
+            1e-9,
+        );
     }
     cluster.gateway.press(walker, None);
     cluster.run_until(2.0, |cluster| cluster.all_asleep(&[walker]));
-    assert_eq!(cluster.gateway.players[&walker].steering.map(|last| last.walker), predicted.pop());
+    assert_eq!(cluster.gateway.players[&walker].player_state.map(|last| last.movement), predicted.pop());
     assert_eq!(cluster.handoffs(walker), 1);
     cluster.run(0.1);
     assert!(cluster.gateway.seen[&walker].motion.resting);
@@ -88,8 +92,8 @@ fn a_knock_moves_an_idle_character_and_fades() {
     cluster.tell(walker, Action::Impulse(v(800.0, 0.0, 0.0)));
     cluster.run_until(3.0, |cluster| cluster.all_asleep(&[walker]));
     assert_near(cluster.position(walker), v(1.0, 0.9, 9.0), 0.05);
-    let steering = cluster.gateway.players[&walker].steering.expect("it has been sent");
-    assert_eq!(steering.walker.position, cluster.position(walker));
+    let player_state = cluster.gateway.players[&walker].player_state.expect("it has been sent");
+    assert_eq!(player_state.movement.position, cluster.position(walker));
 }
 
 #[test]
@@ -120,7 +124,7 @@ fn a_ball_bounces_off_a_sleeping_character_on_another_node() {
 #[test]
 fn only_a_solid_character_blocks_another() {
     let mut cluster = loaded();
-    let solid = Dynamic { kind: Kind::Character { speed: 4.0, jump: 5.0, solid: true }, ..person() };
+    let solid = Dynamic { kind: BodyKind::Character { speed: 4.0, jump: 5.0, solid: true }, ..person() };
     cluster.spawn(&solid, v(0.5, 0.9, 9.0));
     cluster.spawn(&person(), v(0.5, 0.9, 14.0));
     let walkers = [9.0, 14.0].map(|z| cluster.player(v(-3.0, 0.0, z)));
@@ -145,7 +149,9 @@ fn a_lift_on_a_border_carries_riders_up_and_down_and_ignores_walls() {
             cluster.run_ticks(1);
             assert!((cluster.position(rider).y - cluster.position(lift).y - 1.0).abs() < 0.04);
             assert!(
-                cluster.gateway.players[&rider].steering.is_some_and(|steering| steering.walker.grounded)
+                cluster.gateway.players[&rider]
+                    .player_state
+                    .is_some_and(|player_state| player_state.movement.grounded)
             );
         }
         assert_near(cluster.position(rider), v(-1.0, target + 1.1, 10.0), 0.005);
@@ -157,7 +163,7 @@ fn a_lift_on_a_border_carries_riders_up_and_down_and_ignores_walls() {
 #[test]
 fn a_door_waits_for_whoever_is_in_its_way() {
     let mut cluster = loaded();
-    let hinge = Kind::Hinge { axis: Vector::y(), pivot: v(-1.0, 0.0, 0.0) };
+    let hinge = BodyKind::Hinge { axis: Vector::y(), pivot: v(-1.0, 0.0, 0.0) };
     let door = cluster.listener(&Dynamic::new(hinge, block(2.0, 3.0, 0.2)), v(0.6, 1.5, 9.0));
     let loiterer = cluster.player(v(-0.3, 0.0, 7.6));
     cluster.tell(door, Action::Drive { target: 90.0, seconds: 1.0 });

@@ -1,7 +1,7 @@
 //! Thousands of bodies at one point must not make a step's cost grow with their square.
 
 use dee_cluster_protocol::record::{Action, Event, Place};
-use dee_model::catalog::{Dynamic, Kind, Layers};
+use dee_model::catalog::{BodyKind, Dynamic, Layers};
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 
@@ -59,7 +59,7 @@ fn crates_that_are_all_sent_to_one_point_are_refused_or_spread_out() {
 
 #[test]
 fn tiny_bodies_solid_characters_and_bodies_that_ignore_each_other_are_spread_out_too() {
-    let solid = Dynamic { kind: Kind::Character { speed: 4.0, jump: 5.0, solid: true }, ..person() };
+    let solid = Dynamic { kind: BodyKind::Character { speed: 4.0, jump: 5.0, solid: true }, ..person() };
     let debris = Dynamic { layers: Layers { layer: 1, ignores: 1 << 1 }, ..small_crate() };
     for (body, count, most) in [(ball(0.002, 1.0), 200, 16), (solid, 200, 16), (debris, 700, 512)] {
         let mut cluster = Cluster::new(1);
@@ -110,7 +110,7 @@ fn a_crate_touches_few_of_the_rocks_or_characters_at_one_point_and_the_last_rock
 #[test]
 fn a_body_is_inside_a_limited_number_of_sensors_at_once() {
     let mut cluster = Cluster::new(1);
-    let sensor = Dynamic::new(Kind::Sensor, block(4.0, 4.0, 4.0));
+    let sensor = Dynamic::new(BodyKind::Sensor, block(4.0, 4.0, 4.0));
     let sensors: Vec<_> = (0..300).map(|_| cluster.listener(&sensor, v(9.0, 1.0, 9.0))).collect();
     let body = cluster.spawn(&cube(), v(9.0, 0.5, 9.0));
     let entries = |cluster: &Cluster| cluster.count_events(body, |event| matches!(event, Event::Entered(_)));

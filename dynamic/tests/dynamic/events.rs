@@ -1,7 +1,7 @@
 //! Sensors, contacts and falling out of the world: each event once, whichever nodes can see it.
 
 use dee_cluster_protocol::record::{Action, Event};
-use dee_model::catalog::{Dynamic, Interest, Kind, Shape};
+use dee_model::catalog::{BodyKind, Dynamic, HandledEvents, Shape};
 use dee_model::input::Input;
 use dee_model::limits::FLOOR_OF_THE_WORLD_M;
 use dee_model::space::Vector;
@@ -10,7 +10,7 @@ use crate::cluster::{Cluster, assert_near, v};
 use crate::scenes::{EVERYTHING, ball, block, cube, exactly, fixed};
 
 fn sensor(shape: Shape) -> Dynamic {
-    Dynamic::new(Kind::Sensor, shape)
+    Dynamic::new(BodyKind::Sensor, shape)
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn whatever_falls_off_the_map_is_reported_once_rests_and_can_be_brought_back() {
     let mut cluster = Cluster::new(2);
     cluster.change_catalog(|catalog| catalog.worlds.values_mut().for_each(|world| world.ground = false));
     cluster.spawn(&fixed(block(4.0, 1.0, 4.0)), v(-20.0, -0.5, 0.0));
-    let interest = Interest { out_of_bounds: true, ..Interest::default() };
+    let interest = HandledEvents { out_of_bounds: true, ..HandledEvents::default() };
     let fallers = [(cube(), 0.0), (cube(), 3.0), (crate::scenes::person(), 6.0)]
         .map(|(kind, y)| cluster.spawn_with(&kind, interest, v(0.1, y, 9.0), Vector::zeros()));
     cluster.run(20.0);

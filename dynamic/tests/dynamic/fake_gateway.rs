@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use dee_cluster_protocol::message::InputRun;
 use dee_cluster_protocol::message::{Departure, ToDynamic, ToGateway, Violation};
 use dee_model::ids::{EntityId, Epoch, ZoneId};
-use dee_model::input::{Input, InputNumber, Steering};
+use dee_model::input::{Input, InputNumber, PlayerState};
 use dee_model::motion::Motion;
 use dee_model::time::TICKS_PER_ROUND;
 use dee_model::weapon::{Signal, Weapon};
@@ -23,7 +23,7 @@ pub(crate) struct Player {
     pub(crate) input: Option<Input>,
     /// How many inputs it makes in a tick, beyond the honest one.
     pub(crate) extra: usize,
-    pub(crate) steering: Option<Steering>,
+    pub(crate) player_state: Option<PlayerState>,
     pub(crate) weapon: Option<Weapon>,
     pub(crate) unapplied: VecDeque<Input>,
     applied: InputNumber,
@@ -103,15 +103,15 @@ impl FakeGateway {
             }
         }
         self.signals.extend(state.signals);
-        self.caught.extend(state.caught);
+        self.caught.extend(state.violations);
         for (entity, weapon) in state.armed {
             self.players.get_mut(&entity).expect("only players are steered").weapon = weapon;
         }
-        for (entity, steering) in state.steering {
+        for (entity, player_state) in state.player_state {
             let player = self.players.get_mut(&entity).expect("only players are steered");
-            if let Ok(newly_applied) = usize::try_from(steering.applied.after(player.applied)) {
+            if let Ok(newly_applied) = usize::try_from(player_state.applied.after(player.applied)) {
                 player.unapplied.drain(..newly_applied.min(player.unapplied.len()));
-                (player.applied, player.steering) = (steering.applied, Some(steering));
+                (player.applied, player.player_state) = (player_state.applied, Some(player_state));
             }
         }
     }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dee_cluster_protocol::message::{Fill, Mail, SceneryChange, ToDynamic, ToManager, ZoneLoad, ZoneMap};
+use dee_cluster_protocol::message::{
+    BodyMessage, SceneryChange, ToDynamic, ToManager, ZoneContents, ZoneLoad, ZoneMap,
+};
 use dee_cluster_protocol::record::{Action, BodyRecord, Event, Request, Save, Scenery};
 use dee_model::catalog::Catalog;
 use dee_model::ids::{EntityId, Term, ZoneId};
@@ -104,7 +106,7 @@ impl FakeManager {
         }
         bodies.retain(|entity| !self.is_scenery(self.record(*entity)) || self.is_wanted(*entity));
         let records = bodies.iter().map(|entity| self.check_out(*entity, node)).collect();
-        self.outgoing.push((node, ToDynamic::Fill(Fill { zone, scenery, bodies: records })));
+        self.outgoing.push((node, ToDynamic::ZoneContents(ZoneContents { zone, scenery, bodies: records })));
         bodies.into_iter().for_each(|entity| self.resend(entity));
     }
 
@@ -130,13 +132,18 @@ impl FakeManager {
         self.resend(entity);
     }
 
-    fn mail(&mut self, node: usize, entity: EntityId, mail: impl IntoIterator<Item = Mail>) {
-        self.outgoing.push((node, ToDynamic::Mail(mail.into_iter().map(|mail| (entity, mail)).collect())));
+    fn mail(&mut self, node: usize, entity: EntityId, mail: impl IntoIterator<Item = BodyMessage>) {
+        self.outgoing
+            .push((node, ToDynamic::BodyMessages(mail.into_iter().map(|mail| (entity, mail)).collect())));
     }
 
     fn resend(&mut self, entity: EntityId) {
         let Stored { owner, unapplied, .. } = &self.store[&entity];
-        self.mail(owner.expect("it is loaded"), entity, unapplied.clone().into_iter().map(Mail::Request));
+        self.mail(
+            owner.expect("it is loaded"),
+            entity,
+            unapplied.clone().into_iter().map(BodyMessage::Request),
+        );
     }
 
     pub(crate) fn add(&mut self, mut record: BodyRecord) -> EntityId {
@@ -158,7 +165,7 @@ impl FakeManager {
             self.broadcast(&ToDynamic::Scenery(SceneryChange::Remove(entity)));
         }
         if let Some(owner) = stored.owner {
-            self.mail(owner, entity, [Mail::Drop(None)]);
+            self.mail(owner, entity, [BodyMessage::Drop(None)]);
         }
     }
 
@@ -170,7 +177,7 @@ impl FakeManager {
         stored.unapplied.push(request.clone());
         let number = request.number;
         match stored.owner {
-            Some(owner) => self.mail(owner, entity, [Mail::Request(request)]),
+            Some(owner) => self.mail(owner, entity, [BodyMessage::Request(request)]),
             None => self.load_if_wanted(entity),
         }
         number
@@ -190,7 +197,7 @@ impl FakeManager {
         self.saves += 1;
         let entity = record.entity;
         let Some(stored) = self.store.get_mut(&entity) else {
-            return self.mail(from, entity, [Mail::Drop(None)]);
+            return self.mail(from, entity, [BodyMessage::Drop(None)]);
         };
         if record.epoch < stored.record.epoch {
             return;
@@ -203,7 +210,7 @@ impl FakeManager {
         if released && self.is_scenery(&record) {
             self.broadcast(&ToDynamic::Scenery(SceneryChange::Put(copy_of(&record))));
         } else if !released && !record.events.is_empty() {
-            self.mail(from, entity, [Mail::Acknowledge(handled)]);
+            self.mail(from, entity, [BodyMessage::Acknowledge(handled)]);
         }
         if moved && !released {
             self.resend(entity);

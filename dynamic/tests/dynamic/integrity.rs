@@ -6,7 +6,7 @@ use dee_cluster_protocol::record::Action;
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_geometry::{Character, Solid, SpatialIndex};
 use dee_model::ids::{EntityId, NodeId, WorldId};
-use dee_model::input::{Input, InputNumber, Walker};
+use dee_model::input::{Input, InputNumber, MovementState};
 use dee_model::node::{Peer, Role};
 use dee_model::space::Vector;
 
@@ -20,7 +20,7 @@ fn along(x: f64) -> Input {
 /// A client that walks east and claims where it gets, as if the world had only ground.
 struct Claimant {
     entity: EntityId,
-    walker: Walker,
+    movement: MovementState,
     sent: InputNumber,
 }
 
@@ -32,8 +32,9 @@ impl Claimant {
         cluster.change_catalog(|catalog| catalog.trusted_sample = Some(sample));
         cluster.spawn(&fixed(block(0.2, 3.0, 4.0)), v(20.0, 1.5, 9.0));
         let entity = cluster.player(v(2.0, 0.0, 9.0));
-        let walker = cluster.gateway.players[&entity].steering.expect("it is sent at rest too").walker;
-        let mut claimant = Self { entity, walker, sent: InputNumber::default() };
+        let movement =
+            cluster.gateway.players[&entity].player_state.expect("it is sent at rest too").movement;
+        let mut claimant = Self { entity, movement, sent: InputNumber::default() };
         claimant.walk(&mut cluster, 45, Vector::zeros());
         (cluster, claimant)
     }
@@ -45,16 +46,16 @@ impl Claimant {
         for _ in 0..rounds {
             for _ in 0..3 {
                 dee_geometry::step(
-                    &mut self.walker,
+                    &mut self.movement,
                     along(1.0),
                     &character,
                     &world,
                     &SpatialIndex::default(),
                 );
             }
-            self.walker.position += cheat;
+            self.movement.position += cheat;
             let (first, inputs) = (self.sent.plus(1), [along(1.0); 3].into_iter().collect());
-            let run = InputRun { entity: self.entity, first, inputs, claim: Some(Box::new(self.walker)) };
+            let run = InputRun { entity: self.entity, first, inputs, claim: Some(Box::new(self.movement)) };
             cluster.gateway.outgoing.push((0, ToDynamic::Inputs(vec![run])));
             self.sent = self.sent.plus(3);
             cluster.run_ticks(3);
@@ -77,7 +78,7 @@ fn a_fast_clock_gains_no_more_than_a_round_however_many_borders_it_crosses() {
         pressed += usize::from(room);
         cluster.run_ticks(1);
         ticks += 1;
-        assert!(cluster.gateway.players[&cheat].steering.is_some_and(|it| it.applied.0 <= ticks + 3));
+        assert!(cluster.gateway.players[&cheat].player_state.is_some_and(|it| it.applied.0 <= ticks + 3));
         assert!(ticks < 1000);
     }
 }
@@ -87,7 +88,7 @@ fn honest_claims_are_never_refuted_and_do_not_undo_a_knock() {
     for sample in [0.0, 0.5, 1.0] {
         let (mut cluster, mut client) = Claimant::new(sample);
         client.walk(&mut cluster, 10, Vector::zeros());
-        assert_near(cluster.position(client.entity), client.walker.position, 1e-6);
+        assert_near(cluster.position(client.entity), client.movement.position, 1e-6);
         cluster.tell(client.entity, Action::SetVelocity(v(0.0, 0.0, 6.0)));
         client.walk(&mut cluster, 10, Vector::zeros());
         assert!(cluster.position(client.entity).z > 9.8);
@@ -113,14 +114,14 @@ fn a_sample_catches_a_client_that_keeps_straying() {
     let (mut cluster, mut client) = Claimant::new(0.2);
     client.walk(&mut cluster, 40, v(-0.1, 0.0, 0.1));
     assert_eq!(cluster.gateway.caught, [(client.entity, Violation::FalseMove)]);
-    assert!(cluster.position(client.entity).z < client.walker.position.z - 0.05);
+    assert!(cluster.position(client.entity).z < client.movement.position.z - 0.05);
 }
 
 #[test]
 fn a_leap_or_a_number_that_is_none_is_caught_whatever_the_sample() {
     for cheat in [v(0.0, 0.0, 5.0), v(0.0, 50.0, 0.0), v(f64::NAN, 0.0, 0.0)] {
         let (mut cluster, mut client) = Claimant::new(0.0);
-        let honest = client.walker.position + v(0.2, 0.0, 0.0);
+        let honest = client.movement.position + v(0.2, 0.0, 0.0);
         client.walk(&mut cluster, 1, cheat);
         assert_near(cluster.position(client.entity), honest, 1e-6);
         assert_eq!(cluster.gateway.caught, [(client.entity, Violation::FalseMove)]);
@@ -138,6 +139,6 @@ fn a_late_run_from_an_old_gateway_does_not_leave_the_new_one_unsteered() {
     cluster.nodes[0].receive(cluster.now, old, Message::Dynamic(ToDynamic::Inputs(vec![late])), out);
     cluster.tell(entity, Action::Impulse(v(800.0, 0.0, 0.0)));
     cluster.run(2.0);
-    let steering = cluster.gateway.players[&entity].steering.expect("it has been sent");
-    assert!(steering.walker.position.x > 3.0, "{steering:?}");
+    let player_state = cluster.gateway.players[&entity].player_state.expect("it has been sent");
+    assert!(player_state.movement.position.x > 3.0, "{player_state:?}");
 }

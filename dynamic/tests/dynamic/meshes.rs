@@ -1,8 +1,8 @@
 //! Colliders that are made from models, and worlds that are instances.
 
-use dee_cluster_protocol::record::{Action, BodyRecord, Event, Probe, Question};
+use dee_cluster_protocol::record::{Action, BodyRecord, Event, Probe, SpatialQuery};
 use dee_cluster_protocol::role::Core;
-use dee_model::catalog::{Dynamic, Interest, Kind, Shape};
+use dee_model::catalog::{BodyKind, Dynamic, HandledEvents, Shape};
 use dee_model::ids::{EntityId, WorldId, ZoneId};
 use dee_model::mesh::{Mesh, Triangles};
 use dee_model::space::{Pose, Vector};
@@ -67,7 +67,7 @@ fn the_inside_of_a_closed_mesh_is_occupied_and_is_sensed() {
     let mut cluster = loaded();
     cluster.spawn(&fixed(Shape::Mesh(block_model(4.0))), v(9.0, 0.0, 9.0));
     let sensor =
-        cluster.listener(&Dynamic::new(Kind::Sensor, Shape::Mesh(block_model(4.0))), v(20.0, 0.0, 9.0));
+        cluster.listener(&Dynamic::new(BodyKind::Sensor, Shape::Mesh(block_model(4.0))), v(20.0, 0.0, 9.0));
     let walker = cluster.spawn_near(&person(), v(9.0, 1.0, 9.0));
     cluster.run(1.0);
     let spot = cluster.position(walker) - v(9.0, 0.0, 9.0);
@@ -76,14 +76,14 @@ fn the_inside_of_a_closed_mesh_is_occupied_and_is_sensed() {
     cluster.tell(walker, Action::MoveTo(exactly(v(20.0, 2.0, 9.0))));
     cluster.run_ticks(2);
     assert_eq!(cluster.count_events(walker, |event| *event == Event::Entered(sensor)), 1);
-    let ground = Question { from: Some(v(9.0, 9.0, 9.0)), probe: Probe::Ground };
-    assert_near(cluster.ask(walker, Action::Ask(ground)).found[0].position, v(9.0, 4.0, 9.0), 1e-4);
+    let ground = SpatialQuery { from: Some(v(9.0, 9.0, 9.0)), probe: Probe::Ground };
+    assert_near(cluster.ask(walker, Action::Query(ground)).found[0].position, v(9.0, 4.0, 9.0), 1e-4);
 }
 
 #[test]
 fn instances_do_not_meet_and_leave_nothing_behind() {
     let mut cluster = Cluster::new(2);
-    let entity_type = cluster.declare(&cube(), Interest::default());
+    let entity_type = cluster.declare(&cube(), HandledEvents::default());
     let crates = [1, 2].map(|serial| {
         let pose = Pose::new(v(0.1, 2.0, 9.0), 0.0);
         cluster.rules.add(BodyRecord::new(EntityId(0), entity_type, WorldId::MAIN.instance(serial), pose))

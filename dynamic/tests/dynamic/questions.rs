@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dee_cluster_protocol::record::{Action, Finding, Probe, Question};
+use dee_cluster_protocol::record::{Action, Probe, QueryHit, SpatialQuery};
 use dee_dynamic::Settings;
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
@@ -14,8 +14,8 @@ fn delayed() -> Cluster {
     Cluster::with(4, Duration::from_millis(5), Settings::default())
 }
 
-fn find(cluster: &mut Cluster, asker: EntityId, from: Option<Vector>, probe: Probe) -> Vec<Finding> {
-    let answer = cluster.ask(asker, Action::Ask(Question { from, probe }));
+fn find(cluster: &mut Cluster, asker: EntityId, from: Option<Vector>, probe: Probe) -> Vec<QueryHit> {
+    let answer = cluster.ask(asker, Action::Query(SpatialQuery { from, probe }));
     assert_eq!(answer.refusal, None);
     answer.found
 }

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 
 use dee_cluster_protocol::record::{Action, BodyRecord, Place};
 use dee_geometry::Solid;
-use dee_model::catalog::{Dynamic, Interest, Kind, Shape};
+use dee_model::catalog::{BodyKind, Dynamic, HandledEvents, Shape};
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::input::Input;
 use dee_model::space::{Pose, Vector, yawed};
@@ -74,7 +74,7 @@ impl Room {
             ));
         }
         for _ in 0..3 {
-            let kind = Kind::Character {
+            let kind = BodyKind::Character {
                 speed: [1.0, 4.0, 12.0, 60.0][room.random.random_range(0..4)],
                 jump: 5.0,
                 solid: room.random.random_bool(0.3),
@@ -88,7 +88,7 @@ impl Room {
     }
 
     fn add_wall(&mut self, shape: Shape, pose: Pose) {
-        let entity_type = self.cluster.declare(&fixed(shape.clone()), Interest::default());
+        let entity_type = self.cluster.declare(&fixed(shape.clone()), HandledEvents::default());
         self.cluster.rules.add(BodyRecord::new(EntityId(0), entity_type, WorldId::MAIN, pose));
         self.walls.push((Solid::new(&shape), pose));
     }

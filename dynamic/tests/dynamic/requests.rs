@@ -1,7 +1,7 @@
 //! Requests that a zone may refuse, arrivals, and content that changes under live bodies.
 
-use dee_cluster_protocol::record::{Action, Place, Probe, Question};
-use dee_model::catalog::{Dynamic, Kind, Setting, World};
+use dee_cluster_protocol::record::{Action, Place, Probe, SpatialQuery};
+use dee_model::catalog::{BodyKind, Dynamic, Setting, World};
 use dee_model::ids::WorldId;
 use dee_model::space::Vector;
 
@@ -113,7 +113,7 @@ fn numbers_that_would_break_the_physics_are_refused_by_name() {
             (Action::SetVelocity(v(0.0, bad, 0.0)), "velocity"),
             (Action::MoveTo(exactly(v(0.0, 0.0, bad))), "place"),
             (Action::Set(vec![Setting::Mass(bad)]), "mass"),
-            (Action::Ask(Question { from: None, probe: ray }), "max"),
+            (Action::Query(SpatialQuery { from: None, probe: ray }), "max"),
             (Action::Drive { target: 1.0, seconds: 1.0 }, "hinge or a slider"),
         ] {
             let refusal = cluster.ask(stack[0], action).refusal;
@@ -153,7 +153,7 @@ fn a_changed_type_reaches_live_bodies_their_ghosts_and_scenery() {
     assert_near(change(&mut cluster, &base, squat.clone()), v(0.1, 2.5, 9.0), 0.05);
     assert_near(change(&mut cluster, &plinth, fixed(block(4.0, 0.2, 4.0))), v(0.1, 2.1, 9.0), 0.05);
     assert_near(
-        change(&mut cluster, &squat, Dynamic { kind: Kind::Sensor, ..squat.clone() }),
+        change(&mut cluster, &squat, Dynamic { kind: BodyKind::Sensor, ..squat.clone() }),
         v(0.1, 1.1, 9.0),
         0.05,
     );

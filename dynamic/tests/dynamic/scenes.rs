@@ -1,21 +1,21 @@
 //! The entity types and arrangements that the tests are built from.
 
-use dee_cluster_protocol::record::{Action, Arrival, BodyRecord, Event, Finding, Join, JointKind, Place};
-use dee_model::catalog::{Dynamic, EntityType, Interest, Kind, Shape};
+use dee_cluster_protocol::record::{Action, Arrival, BodyRecord, Event, Join, JointKind, Place, QueryHit};
+use dee_model::catalog::{BodyKind, Dynamic, EntityType, HandledEvents, Shape};
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::space::{Pose, Vector};
 
 use crate::cluster::{Cluster, v};
 
-pub(crate) const EVERYTHING: Interest =
-    Interest { sensor: true, contact: true, hit: true, arrive: true, out_of_bounds: true, fire: true };
+pub(crate) const EVERYTHING: HandledEvents =
+    HandledEvents { sensor: true, contact: true, hit: true, arrive: true, out_of_bounds: true, fire: true };
 
 pub(crate) fn block(x: f64, y: f64, z: f64) -> Shape {
     Shape::Box { size: v(x, y, z) }
 }
 
 pub(crate) fn mobile(shape: Shape, mass: f64) -> Dynamic {
-    Dynamic::new(Kind::Mobile { mass, ccd: false }, shape)
+    Dynamic::new(BodyKind::Mobile { mass, ccd: false }, shape)
 }
 
 pub(crate) fn cube() -> Dynamic {
@@ -27,16 +27,16 @@ pub(crate) fn ball(radius: f64, mass: f64) -> Dynamic {
 }
 
 pub(crate) fn fixed(shape: Shape) -> Dynamic {
-    Dynamic::new(Kind::Fixed, shape)
+    Dynamic::new(BodyKind::Fixed, shape)
 }
 
 pub(crate) fn slider(shape: Shape, axis: Vector) -> Dynamic {
-    Dynamic::new(Kind::Slider { axis }, shape)
+    Dynamic::new(BodyKind::Slider { axis }, shape)
 }
 
 pub(crate) fn person() -> Dynamic {
     Dynamic::new(
-        Kind::Character { speed: 4.0, jump: 5.0, solid: false },
+        BodyKind::Character { speed: 4.0, jump: 5.0, solid: false },
         Shape::Capsule { radius: 0.4, height: 1.8 },
     )
 }
@@ -52,12 +52,12 @@ pub(crate) fn joint(other: EntityId, kind: JointKind, anchor: Vector) -> Action 
 pub(crate) struct Answer {
     pub(crate) refusal: Option<String>,
     pub(crate) position: Vector,
-    pub(crate) found: Vec<Finding>,
+    pub(crate) found: Vec<QueryHit>,
 }
 
 impl Cluster {
     /// The type with this representative and interest, which is declared if need be.
-    pub(crate) fn declare(&mut self, dynamic: &Dynamic, interest: Interest) -> TypeId {
+    pub(crate) fn declare(&mut self, dynamic: &Dynamic, interest: HandledEvents) -> TypeId {
         let mut types = self.rules.catalog.types.iter();
         if let Some((id, _)) =
             types.find(|(_, ty)| ty.dynamic.as_ref() == Some(dynamic) && ty.interest == interest)
@@ -78,7 +78,7 @@ impl Cluster {
     pub(crate) fn spawn_with(
         &mut self,
         dynamic: &Dynamic,
-        interest: Interest,
+        interest: HandledEvents,
         at: Vector,
         velocity: Vector,
     ) -> EntityId {
@@ -94,7 +94,7 @@ impl Cluster {
     }
 
     pub(crate) fn throw(&mut self, dynamic: &Dynamic, at: Vector, velocity: Vector) -> EntityId {
-        self.spawn_with(dynamic, Interest::default(), at, velocity)
+        self.spawn_with(dynamic, HandledEvents::default(), at, velocity)
     }
 
     /// Spawns a body whose class handles every event.
@@ -103,9 +103,11 @@ impl Cluster {
     }
 
     pub(crate) fn spawn_near(&mut self, dynamic: &Dynamic, at: Vector) -> EntityId {
-        let entity_type = self.declare(dynamic, Interest::default());
-        let arrival =
-            Some(Box::new(Arrival { place: Place { nearest_free: true, ..exactly(at) }, journey: None }));
+        let entity_type = self.declare(dynamic, HandledEvents::default());
+        let arrival = Some(Box::new(Arrival {
+            place: Place { nearest_free: true, ..exactly(at) },
+            pending_move: None,
+        }));
         self.rules.add(BodyRecord {
             arrival,
             ..BodyRecord::new(EntityId(0), entity_type, WorldId::MAIN, Pose::new(at, 0.0))

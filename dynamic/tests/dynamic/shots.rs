@@ -5,7 +5,7 @@ use std::time::Duration;
 use dee_cluster_protocol::message::{ToDynamic, Violation};
 use dee_cluster_protocol::record::{Action, Event};
 use dee_dynamic::Settings;
-use dee_model::catalog::{Dynamic, Interest, Kind, Shape};
+use dee_model::catalog::{BodyKind, Dynamic, HandledEvents, Shape};
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::space::Vector;
@@ -23,8 +23,8 @@ fn loaded() -> Cluster {
 
 impl Cluster {
     fn gun(&mut self, interval: f64, rounds: Option<u32>) -> Weapon {
-        let bullet = Dynamic::new(Kind::Projectile { lifetime: 1.0 }, Shape::Ball { radius: 0.02 });
-        let projectile = self.declare(&bullet, Interest::default());
+        let bullet = Dynamic::new(BodyKind::Projectile { lifetime: 1.0 }, Shape::Ball { radius: 0.02 });
+        let projectile = self.declare(&bullet, HandledEvents::default());
         Weapon { projectile, speed: 300.0, interval, rounds, loudness: 20.0, sound: None }
     }
 
@@ -201,7 +201,7 @@ fn firing_with_no_weapon_is_reported_once_the_client_must_know() {
 fn a_weapon_that_cannot_work_is_refused_by_name() {
     let mut cluster = loaded();
     let (gunner, thing) = (cluster.player(v(5.0, 0.0, 9.0)), cluster.spawn(&cube(), v(9.0, 0.5, 9.0)));
-    let (gun, projectile) = (cluster.gun(0.1, None), cluster.declare(&cube(), Interest::default()));
+    let (gun, projectile) = (cluster.gun(0.1, None), cluster.declare(&cube(), HandledEvents::default()));
     let cases = [
         (thing, gun.clone(), "only a character"),
         (gunner, Weapon { speed: f64::NAN, ..gun.clone() }, "speed must be"),

@@ -1,7 +1,7 @@
 //! Nothing is placed through a wall or under the ground, pushed through a solid, or left in the air.
 
 use dee_cluster_protocol::record::{Action, JointKind, Place};
-use dee_model::catalog::{Dynamic, Kind, Shape};
+use dee_model::catalog::{BodyKind, Dynamic, Shape};
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::limits::FLOOR_OF_THE_WORLD_M;
@@ -116,7 +116,7 @@ fn a_sleeping_rider_is_not_left_in_the_air_by_a_mount_on_either_node() {
     for x in [5.0, 0.2] {
         let mut cluster = loaded();
         let horse =
-            Dynamic::new(Kind::Character { speed: 4.0, jump: 5.0, solid: true }, block(2.0, 1.2, 2.0));
+            Dynamic::new(BodyKind::Character { speed: 4.0, jump: 5.0, solid: true }, block(2.0, 1.2, 2.0));
         let horse = cluster.spawn(&horse, v(x, 0.6, 9.0));
         let rider = cluster.player(v(x - 0.6, 1.3, 9.0));
         cluster.run_until(3.0, |cluster| cluster.all_asleep(&[horse, rider]));

@@ -120,7 +120,7 @@ fn sample_models_of_stairs_are_climbed_and_descended() {
     for _ in 0..120 {
         let throttle = if scene.feet().z > -4.7 { 1.0 } else { 0.0 };
         scene.step(Input::toward(-Vector::z(), throttle));
-        assert!(scene.walker.grounded, "{:?}", scene.feet());
+        assert!(scene.movement.grounded, "{:?}", scene.feet());
     }
     scene.assert_at(v(0.0, 2.6, -4.7), 0.15);
     scene.walk_grounded(Vector::z(), 80);
@@ -134,16 +134,16 @@ fn sample_models_of_levels_let_nobody_sink_or_fall_through() {
     let level = mesh_of(&sample(&folder, "avian-level/character_controller_demo.glb").unwrap());
     let (body, solid) = (Solid::new(&CAPSULE), Solid::new(&level));
     let mut scene = Scene::new(&CAPSULE, Vector::zeros());
-    (scene.world.ground, scene.walker.position.y, scene.walker.grounded) = (false, 3.0, false);
+    (scene.world.ground, scene.movement.position.y, scene.movement.grounded) = (false, 3.0, false);
     scene.add_shape(level, Vector::zeros(), Rotation::identity());
     let mut highest = 0.0_f64;
     for leg in 0..60 {
         let goal = v(6.0 * (f64::from(leg) * 2.4).sin(), 0.0, 9.0 * (f64::from(leg) * 1.7).cos());
         for tick in 0..100 {
             scene.step(Input { jump: leg % 3 == 0 && tick == 50, ..Input::toward(goal - scene.feet(), 1.0) });
-            let sunk = body.gap(&Pose::new(scene.walker.position, 0.0), &solid, &Pose::default(), -0.01);
+            let sunk = body.gap(&Pose::new(scene.movement.position, 0.0), &solid, &Pose::default(), -0.01);
             assert!(sunk.is_none() && scene.feet().y > -0.01, "leg {leg}: {:?}, {sunk:?}", scene.feet());
-            highest = highest.max(if scene.walker.grounded { scene.feet().y } else { 0.0 });
+            highest = highest.max(if scene.movement.grounded { scene.feet().y } else { 0.0 });
         }
     }
     assert!(highest > 0.9, "it never got onto anything: {highest}");

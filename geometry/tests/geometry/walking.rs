@@ -1,9 +1,9 @@
 //! The movement function, each case at the origin and 1,000 km from it.
 
 use dee_geometry::{Character, Obstacle, STEP_HEIGHT_M, Solid, SpatialIndex, step};
-use dee_model::catalog::{Dynamic, Kind, Shape, World};
+use dee_model::catalog::{BodyKind, Dynamic, Shape, World};
 use dee_model::ids::{EntityId, WorldId};
-use dee_model::input::{Input, Walker};
+use dee_model::input::{Input, MovementState};
 use dee_model::space::{Pose, Rotation, Vector};
 use proptest::prelude::*;
 
@@ -20,7 +20,7 @@ pub(crate) struct Scene {
     pub(crate) world: World,
     index: SpatialIndex,
     character: Character,
-    pub(crate) walker: Walker,
+    pub(crate) movement: MovementState,
     obstacles: u64,
     /// Whether its boxes are made of triangles.
     meshed: bool,
@@ -37,13 +37,18 @@ fn scenes() -> impl Iterator<Item = Scene> {
 
 impl Scene {
     pub(crate) fn new(shape: &Shape, origin: Vector) -> Self {
-        let dynamic = Dynamic::new(Kind::Character { speed: 4.0, jump: 5.0, solid: false }, shape.clone());
+        let dynamic =
+            Dynamic::new(BodyKind::Character { speed: 4.0, jump: 5.0, solid: false }, shape.clone());
         Self {
             origin,
             world: World::new(WorldId::MAIN, "main"),
             index: SpatialIndex::default(),
             character: Character::new(EntityId(0), Solid::new(shape), &dynamic).expect("it is a character"),
-            walker: Walker { position: origin + v(0.0, 0.9, 0.0), grounded: true, ..Walker::default() },
+            movement: MovementState {
+                position: origin + v(0.0, 0.9, 0.0),
+                grounded: true,
+                ..MovementState::default()
+            },
             obstacles: 0,
             meshed: false,
         }
@@ -56,7 +61,7 @@ impl Scene {
     }
 
     pub(crate) fn add_shape(&mut self, shape: Shape, at: Vector, rotation: Rotation) -> EntityId {
-        let dynamic = Dynamic::new(Kind::Fixed, shape);
+        let dynamic = Dynamic::new(BodyKind::Fixed, shape);
         self.obstacles += 1;
         let pose = Pose { position: self.origin + at, rotation };
         self.index
@@ -75,11 +80,11 @@ impl Scene {
     }
 
     pub(crate) fn feet(&self) -> Vector {
-        self.walker.position - self.origin - v(0.0, 0.9, 0.0)
+        self.movement.position - self.origin - v(0.0, 0.9, 0.0)
     }
 
     pub(crate) fn step(&mut self, input: Input) {
-        step(&mut self.walker, input, &self.character, &self.world, &self.index);
+        step(&mut self.movement, input, &self.character, &self.world, &self.index);
     }
 
     #[track_caller]
@@ -87,7 +92,7 @@ impl Scene {
         for tick in 0..ticks {
             self.step(Input::toward(direction, 1.0));
             assert!(
-                self.walker.grounded,
+                self.movement.grounded,
                 "in the air at tick {tick}, at {:?}, as {:?}",
                 self.feet(),
                 self.character
@@ -109,9 +114,9 @@ impl Scene {
     #[track_caller]
     pub(crate) fn assert_stays_still(&mut self) {
         (0..3).for_each(|_| self.step(Input::default()));
-        let before = self.walker;
+        let before = self.movement;
         self.step(Input::default());
-        assert_eq!(self.walker, before);
+        assert_eq!(self.movement, before);
     }
 }
 
@@ -139,7 +144,7 @@ fn a_jump_rises_as_its_speed_says_and_is_stopped_by_a_ceiling() {
         });
         let peak = heights.fold(0.0, f64::max);
         assert!((peak - if ceiling { 0.5 } else { 25.0 / 2.0 / 9.81 }).abs() < 0.05, "{peak}");
-        assert!(scene.walker.grounded);
+        assert!(scene.movement.grounded);
     }
 }
 
@@ -185,10 +190,10 @@ fn stairs_are_climbed_and_descended_without_leaving_the_ground() {
 
 /// A character of a shape and speed, standing at the origin.
 fn runner(shape: &Shape, speed: f64, meshed: bool) -> Scene {
-    let dynamic = Dynamic::new(Kind::Character { speed, jump: 5.0, solid: false }, shape.clone());
+    let dynamic = Dynamic::new(BodyKind::Character { speed, jump: 5.0, solid: false }, shape.clone());
     let character = Character::new(EntityId(0), Solid::new(shape), &dynamic).expect("it is a character");
     let mut scene = Scene { character, meshed, ..Scene::new(shape, Vector::zeros()) };
-    scene.walker.position.y = scene.character.depth_m();
+    scene.movement.position.y = scene.character.depth_m();
     scene
 }
 
@@ -214,7 +219,7 @@ fn walkers_of_any_speed_and_size_do_not_stick_on_stairs_or_climb_walls() {
                 for _ in 0..(1.25 * top / speed * 60.0).ceil() as u32 {
                     scene.step(Input::toward(Vector::x(), 1.0));
                 }
-                let feet = scene.walker.position - Vector::y() * scene.character.depth_m();
+                let feet = scene.movement.position - Vector::y() * scene.character.depth_m();
                 let right = match rise <= STEP_HEIGHT_M {
                     true => feet.x >= top && (feet.y - 5.0 * rise).abs() < 0.01,
                     false => feet.y < 0.01,
@@ -262,7 +267,7 @@ fn a_slope_is_walked_and_stood_on_and_a_cliff_is_not() {
 fn a_turntable_carries_whoever_stands_on_it() {
     for mut scene in scenes() {
         let (table, centre) = (scene.add(v(8.0, 0.2, 8.0), v(2.0, -0.05, 0.0)), v(2.0, -0.05, 0.0));
-        scene.walker.position.y += 0.05;
+        scene.movement.position.y += 0.05;
         let spin = Vector::y() * std::f64::consts::FRAC_PI_2;
         for tick in 0..60 {
             let rotation = Rotation::from_scaled_axis(spin * f64::from(tick) / 60.0);
@@ -281,10 +286,10 @@ fn a_turntable_carries_whoever_stands_on_it() {
 #[test]
 fn a_small_ball_that_spins_underfoot_does_not_fling_a_character() {
     let mut scene = Scene::new(&CAPSULE, Vector::zeros());
-    let dynamic = Dynamic::new(Kind::Mobile { mass: 1.0, ccd: false }, Shape::Ball { radius: 0.1 });
+    let dynamic = Dynamic::new(BodyKind::Mobile { mass: 1.0, ccd: false }, Shape::Ball { radius: 0.1 });
     let ball = Obstacle::new(Solid::new(&dynamic.shape), &dynamic, Pose::new(v(0.0, 0.1, 0.0), 0.0));
     scene.index.insert(EntityId(1), Obstacle { spin: Vector::x() * 20.0, ..ball });
-    scene.walker.position.y += 0.2;
+    scene.movement.position.y += 0.2;
     scene.step(Input::default());
     scene.assert_at(v(0.0, 0.2, 0.0), 0.01);
 }
@@ -293,7 +298,7 @@ fn a_small_ball_that_spins_underfoot_does_not_fling_a_character() {
 fn a_hard_knock_does_not_pass_a_thin_wall() {
     for mut scene in scenes() {
         scene.add(v(0.02, 3.0, 4.0), v(3.0, 1.5, 0.0));
-        scene.walker.momentum.x = 390.0;
+        scene.movement.momentum.x = 390.0;
         (0..10).for_each(|_| scene.step(Input::default()));
         scene.assert_at(v(2.59, 0.0, 0.0), 0.01);
         scene.assert_stays_still();
@@ -304,7 +309,7 @@ fn a_hard_knock_does_not_pass_a_thin_wall() {
 fn a_character_inside_a_wall_or_the_ground_gets_out_the_short_way() {
     for mut scene in scenes() {
         scene.add(v(2.0, 9.0, 9.0), v(0.8, 2.0, 0.0));
-        scene.walker.position.y = -3.0;
+        scene.movement.position.y = -3.0;
         (0..10).for_each(|_| scene.step(Input::default()));
         scene.assert_at(v(-0.6, 0.0, 0.0), 0.01);
     }
@@ -331,7 +336,7 @@ proptest! {
             scene.step(Input { heading, throttle: 255, jump });
             prop_assert!(scene.feet().xz().amax() < 4.6 && scene.feet().y >= -1e-9);
             for obstacle in (1..=scene.obstacles).filter_map(|id| scene.index.get(EntityId(id))) {
-                let overlap = solid.gap(&Pose::new(scene.walker.position, 0.0), &obstacle.solid, &obstacle.pose, -0.01);
+                let overlap = solid.gap(&Pose::new(scene.movement.position, 0.0), &obstacle.solid, &obstacle.pose, -0.01);
                 prop_assert_eq!(overlap, None);
             }
         }

@@ -12,9 +12,7 @@ pub const MAX_FETCH_WINDOW_BYTES: u32 = 512 << 10;
 /// A client's request for part of an asset or of a [`Mesh`](dee_model::mesh::Mesh). Requests are answered in order.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fetch {
-    /// Which.
     pub hash: Hash,
-    /// Where the part begins.
     pub offset: u32,
     /// Its length, at most [`MAX_CHUNK_BYTES`].
     pub bytes: u32,
@@ -23,9 +21,7 @@ pub struct Fetch {
 /// The answer to a [`Fetch`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Chunk {
-    /// Which asset.
     pub hash: Hash,
-    /// Where the part begins.
     pub offset: u32,
     /// The part. It is empty if the content has changed, so that the server no longer has that asset.
     pub bytes: Bytes,

@@ -13,7 +13,7 @@ use bytes::Bytes;
 use dee_model::bits::{
     BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle,
 };
-use dee_model::input::{HEADING_BITS, Input, InputNumber, Walker};
+use dee_model::input::{HEADING_BITS, Input, InputNumber, MovementState};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::space::in_range;
 use smallvec::SmallVec;
@@ -28,18 +28,17 @@ const _: () = assert!(MAX_UNAPPLIED_INPUTS <= 1 << RUN_BITS);
 /// The one kind of datagram that a client sends.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct InputPacket {
-    /// The snapshots that it has taken in, once there is one.
+    /// The snapshots that it has received; `None` before the first.
     pub acks: Option<Acks>,
     /// The number of the first input.
     pub first: InputNumber,
     /// At most [`MAX_UNAPPLIED_INPUTS`] inputs.
     pub inputs: SmallVec<[Input; 32]>,
     /// Where a trusted client says that the last of them leads.
-    pub claim: Option<Walker>,
+    pub claim: Option<MovementState>,
 }
 
 impl InputPacket {
-    /// The datagram.
     pub fn encode(&self) -> Bytes {
         assert!(self.inputs.len() <= MAX_UNAPPLIED_INPUTS);
         let mut writer = BitWriter::with_capacity(32);
@@ -69,7 +68,6 @@ impl InputPacket {
         writer.finish().into()
     }
 
-    /// Reads a datagram.
     pub fn decode(datagram: &[u8]) -> Result<Self, Malformed> {
         let mut reader = BitReader::new(datagram);
         let mut packet = Self::default();
@@ -90,7 +88,7 @@ impl InputPacket {
             packet.inputs.resize(total, input);
         }
         if reader.flag()? {
-            let claim = packet.claim.insert(Walker {
+            let claim = packet.claim.insert(MovementState {
                 position: dequantise(reader.triple()?, CLAIM_STEPS_PER_M),
                 momentum: dequantise(reader.triple()?, MOMENTUM_STEPS),
                 yaw: dequantise_angle(reader.bits(HEADING_BITS)?, HEADING_BITS),

@@ -2,10 +2,11 @@
 
 pub mod download;
 pub mod input;
+pub mod limits;
 pub mod message;
 pub mod snapshot;
 
-use dee_model::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, MAX_SERVER_MESSAGE_BYTES};
+use crate::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, MAX_SERVER_MESSAGE_BYTES};
 use dee_model::protocol::ConnectionProtocol;
 
 /// Raise it whenever the encoding of anything in this crate changes, or of a `dee_model` type that it carries.

@@ -1,5 +1,5 @@
 //! The reliable messages between a client and its gateway. Every entity's ordered channel is multiplexed on
-//! one QUIC stream each way; [`input`](dee_model::input) and [`snapshot`](crate::snapshot) are the unreliable half.
+//! one QUIC stream each way; [`input`](crate::input) and [`snapshot`](crate::snapshot) are the unreliable half.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,28 +7,28 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::download::{Chunk, Fetch};
+use crate::limits::MAX_NAME_CHARS;
 use dee_model::catalog::{Catalog, Setting};
 use dee_model::ids::{EntityId, SessionId, TypeId, WorldId, ZoneId};
 use dee_model::interface::{Dialog, Panel};
-use dee_model::limits::MAX_NAME_CHARS;
-use dee_model::look::{Outward, Playing};
+use dee_model::look::{Playback, VisualState};
 use dee_model::motion::Motion;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, Weapon};
 
-/// What a client says.
+/// From a client to its gateway.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum FromClient {
-    /// Its first message.
     Hello(Hello),
     /// Use a verb.
     Act(Act),
     /// List an entity's verbs.
     Menu(EntityId),
-    /// It has every notice up to this number.
-    Heard(u64),
+    /// Acknowledges every notice up to this number.
+    #[serde(rename = "Heard")]
+    AckNotices(u64),
     /// Start or stop sending [`ToClient::Overlay`].
     Overlay(bool),
     /// The player is leaving, so there is no grace period. The gateway closes the connection.
@@ -41,16 +41,14 @@ pub enum FromClient {
     Emote(String),
 }
 
-/// Who a client is.
+/// A client's first message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hello {
-    /// The account.
     pub name: String,
     /// The same for every connection of one run of the client.
     pub session: SessionId,
     /// Whether this session has been admitted before. If another has since taken the account, it is refused.
     pub resuming: bool,
-    /// How it proves that the account is its own.
     pub credential: Credential,
 }
 
@@ -61,13 +59,12 @@ pub enum Credential {
     Guest(GuestProof),
     /// The account is to have this password from now on. Sent again with the same one, it signs in.
     SignUp(String, GuestProof),
-    /// The account's password.
     Password(String),
     /// A token from [`ToClient::Token`] or from `dee token`.
     Token(String),
 }
 
-/// What shows that an account with no password is a client's own.
+/// Proof that a client owns an account that has no password.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GuestProof {
     /// A secret that the client made and keeps. The first visit ties the account to it.
@@ -77,13 +74,12 @@ pub struct GuestProof {
 }
 
 impl Credential {
-    /// A guest that has this token.
     pub fn guest(token: &str) -> Self {
         Self::Guest(GuestProof { token: Some(Secret(token.to_owned())), pass: None })
     }
 }
 
-/// One that opens nothing.
+/// The default credential opens no account.
 impl Default for Credential {
     fn default() -> Self {
         Self::Guest(GuestProof::default())
@@ -102,12 +98,20 @@ impl fmt::Debug for Credential {
     }
 }
 
-/// Checks what holds of every account's name. The rules ask more of a new one.
-pub fn check_name(name: &str) -> Result<(), String> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidName {
+    #[error("a name has 1 to {MAX_NAME_CHARS} characters")]
+    Length,
+    #[error("a name has no control characters, and no space at either end")]
+    Characters,
+}
+
+/// Checks the rules that every account name follows. New accounts have further rules.
+pub fn check_name(name: &str) -> Result<(), InvalidName> {
     if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
-        Err(format!("a name has 1 to {MAX_NAME_CHARS} characters"))
+        Err(InvalidName::Length)
     } else if name.chars().any(char::is_control) || name.trim() != name {
-        Err("a name has no control characters, and no space at either end".to_owned())
+        Err(InvalidName::Characters)
     } else {
         Ok(())
     }
@@ -118,22 +122,17 @@ pub fn check_name(name: &str) -> Result<(), String> {
 pub struct Act {
     /// Rises within a session, from 1. A number that the rules have seen is answered but not run again.
     pub number: u64,
-    /// The entity whose verb it is.
     pub target: EntityId,
-    /// The verb's name.
     pub verb: String,
-    /// Its arguments, by name.
     pub args: Vec<(String, Value)>,
 }
 
-/// What a client hears.
+/// From a gateway to its client.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToClient {
     /// The first message of a connection that is let in. The client starts with an empty view.
     Welcome {
-        /// The player's entity.
         avatar: EntityId,
-        /// The game.
         catalog: Arc<Catalog>,
         /// The cluster clock.
         now: Time,
@@ -143,19 +142,17 @@ pub enum ToClient {
     /// The avatar is in this world, and so is everything in view from now on.
     World(WorldId),
     /// An entity has come into view, or its settings have changed.
-    Show(Shown),
+    Show(ShownEntity),
     /// An entity has gone out of view.
     Hide(EntityId),
     /// Fields of an entity in view.
     Fields {
-        /// The entity.
         entity: EntityId,
         /// Whether these are all that the client may see, and not only those that changed.
         whole: bool,
         /// Names and values. Nil clears one.
         fields: Vec<(String, Value)>,
     },
-    /// A verb's outcome.
     Reply(Reply),
     /// An entity's verbs, by name.
     Menu(EntityId, Vec<MenuEntry>),
@@ -164,11 +161,12 @@ pub enum ToClient {
     /// How the view is spread over nodes, twice a second while asked for.
     Overlay(Overlay),
     /// What the rules show of an entity in view, besides its fields.
-    Outward(EntityId, Arc<Outward>),
+    #[serde(rename = "Outward")]
+    VisualState(EntityId, Arc<VisualState>),
     /// An entity in view has begun to play these, and is otherwise shown as it was.
-    Play(EntityId, Vec<Playing>),
+    Play(EntityId, Vec<Playback>),
     /// The avatar holds this, directly or not, or its fields have changed. All are sent again after a welcome.
-    Held(Held),
+    Held(HeldEntity),
     /// The avatar no longer holds this.
     Released(EntityId),
     /// This entity's verb of this name cannot be used again until then.
@@ -181,27 +179,22 @@ pub enum ToClient {
     Armed(Option<Weapon>),
     /// Something has happened in view. A client is not told of its own emotes and shots.
     Signal(Signal),
-    /// Part of an asset.
     Chunk(Chunk),
     /// After a password: a token to use in its place, and when that expires.
     Token(String, Time),
-    /// Whether the client's own moves are taken, so that it should send them.
+    /// Whether the server accepts the client's own positions, so that it should send them.
     Trusted(bool),
     /// For a designer who has asked: a world, as its file in `worlds`.
     Export {
-        /// The world's name.
         world: String,
-        /// The file's text.
         lua: String,
     },
 }
 
 /// An entity that an avatar holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Held {
-    /// The entity.
+pub struct HeldEntity {
     pub entity: EntityId,
-    /// Its type.
     pub entity_type: TypeId,
     /// The avatar, or something else that it holds.
     pub holder: EntityId,
@@ -226,19 +219,16 @@ pub struct Overlay {
 
 /// An entity as it comes into view.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shown {
-    /// The entity.
+pub struct ShownEntity {
     pub entity: EntityId,
-    /// Its type.
     pub entity_type: TypeId,
     /// Its body's own settings.
     pub overrides: Vec<Setting>,
-    /// Where it is going.
     pub motion: Motion,
     /// Every field that the client may see.
     pub fields: Vec<(String, Value)>,
     /// What else the rules show of it, if anything.
-    pub outward: Option<Arc<Outward>>,
+    pub visual_state: Option<Arc<VisualState>>,
 }
 
 /// A verb's outcome.
@@ -253,9 +243,7 @@ pub struct Reply {
 /// One verb on an entity's menu.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MenuEntry {
-    /// Its name.
     pub verb: String,
-    /// What the player reads.
     pub label: String,
     /// Why it is not on offer now, if it is not.
     pub refusal: Option<String>,
@@ -268,11 +256,9 @@ pub enum Notice {
     Tell(String),
     /// A line on a channel that the player is a member of.
     Published {
-        /// The channel.
         channel: String,
         /// The account that said it, if a player did.
         from: Option<String>,
-        /// The line.
         text: String,
     },
 }

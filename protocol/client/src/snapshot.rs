@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! sequence: 16   tick, low bits: 20   origin: triple, whole metres
-//! steering: 1    then applied: 16, position: triple, 1/4096 m from the origin, yaw: 12, grounded: 1,
+//! player: 1      then applied: 16, position: triple, 1/4096 m from the origin, yaw: 12, grounded: 1,
 //!                pushed: 1, then momentum: triple, 1/1024 m/s
 //! motions        each more: 1, entity: unsigned, age in ticks: unsigned, motion; ends with a 0 bit
 //! ```
@@ -13,24 +13,24 @@
 
 use bytes::Bytes;
 
+use crate::limits::MAX_DATAGRAM_BYTES;
 use dee_model::bits::{
     BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle,
 };
 use dee_model::ids::EntityId;
-use dee_model::input::{InputNumber, Steering, Walker};
-use dee_model::limits::MAX_DATAGRAM_BYTES;
+use dee_model::input::{InputNumber, MovementState, PlayerState};
 use dee_model::motion::{Motion, POSITION_STEPS_PER_M, PackedMotion};
 use dee_model::space::Vector;
 use dee_model::time::Tick;
 
 const TICK_BITS: u32 = 20;
-const STEERING_STEPS_PER_M: f64 = 4096.0;
+const PLAYER_STEPS_PER_M: f64 = 4096.0;
 const MOMENTUM_STEPS: f64 = 1024.0;
 const YAW_BITS: u32 = 12;
 /// More than any one motion takes, with its entity and age.
 const MAX_MOTION_BYTES: usize = 100;
 
-/// Which snapshots a client has taken in.
+/// Which snapshots a client has received.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Acks {
     /// The latest sequence number. It wraps.
@@ -51,7 +51,7 @@ impl Acks {
         Self { latest, earlier: (window >> 1) as u16 }
     }
 
-    /// Whether the client has that snapshot; nothing if it may still be on its way.
+    /// Whether the client has that snapshot; `None` if it may still be on its way.
     pub fn has(self, sequence: u16) -> Option<bool> {
         match self.latest.wrapping_sub(sequence) as i16 {
             ..0 => None,
@@ -71,19 +71,19 @@ pub struct SnapshotWriter {
 
 impl SnapshotWriter {
     /// Starts a snapshot for a client that is at `near`.
-    pub fn new(sequence: u16, tick: Tick, near: Vector, steering: Option<&Steering>) -> Self {
+    pub fn new(sequence: u16, tick: Tick, near: Vector, player_state: Option<&PlayerState>) -> Self {
         let mut writer = BitWriter::with_capacity(128);
         let metres = quantise(near, 1.0);
         writer.bits(sequence.into(), 16);
         writer.bits(tick.0, TICK_BITS);
         writer.triple(metres);
-        writer.flag(steering.is_some());
-        if let Some(Steering { applied, walker }) = steering {
+        writer.flag(player_state.is_some());
+        if let Some(PlayerState { applied, movement }) = player_state {
             writer.bits(applied.0.into(), 16);
-            writer.triple(quantise(walker.position - dequantise(metres, 1.0), STEERING_STEPS_PER_M));
-            writer.bits(quantise_angle(walker.yaw, YAW_BITS), YAW_BITS);
-            writer.flag(walker.grounded);
-            let momentum = quantise(walker.momentum, MOMENTUM_STEPS);
+            writer.triple(quantise(movement.position - dequantise(metres, 1.0), PLAYER_STEPS_PER_M));
+            writer.bits(quantise_angle(movement.yaw, YAW_BITS), YAW_BITS);
+            writer.flag(movement.grounded);
+            let momentum = quantise(movement.momentum, MOMENTUM_STEPS);
             if writer.flag(momentum != [0; 3]) {
                 writer.triple(momentum);
             }
@@ -96,7 +96,7 @@ impl SnapshotWriter {
         self.push_packed(entity, &motion.packed(), budget_bytes)
     }
 
-    /// The same, for a motion that goes to many clients.
+    /// Like [`Self::push`], for a motion that goes to many clients.
     pub fn push_packed(&mut self, entity: EntityId, motion: &PackedMotion, budget_bytes: usize) -> bool {
         let room = self.writer.len() < budget_bytes.min(MAX_DATAGRAM_BYTES - MAX_MOTION_BYTES);
         if room {
@@ -108,7 +108,6 @@ impl SnapshotWriter {
         room
     }
 
-    /// The datagram.
     pub fn finish(mut self) -> Bytes {
         self.writer.flag(false);
         self.writer.finish().into()
@@ -123,8 +122,7 @@ pub struct Snapshot {
     /// When it was sent.
     pub tick: Tick,
     /// The client's own character.
-    pub steering: Option<Steering>,
-    /// Bodies in view.
+    pub player_state: Option<PlayerState>,
     pub motions: Vec<(EntityId, Motion)>,
 }
 
@@ -141,7 +139,7 @@ impl Snapshot {
         reader.finish().map(|()| snapshot)
     }
 
-    /// Reads a datagram as far as its steering, leaving out the motions.
+    /// Reads a datagram as far as the player's state, leaving out the motions.
     pub fn decode_head(datagram: &[u8], about: Tick) -> Result<Self, Malformed> {
         Ok(Self::read_head(&mut BitReader::new(datagram), about)?.0)
     }
@@ -152,17 +150,17 @@ impl Snapshot {
         let ahead = (reader.bits(TICK_BITS)?.wrapping_sub(about.0) << unused) as i64 >> unused;
         let tick = Tick(about.0.checked_add_signed(ahead).ok_or(Malformed)?);
         let metres = reader.triple()?;
-        let steering = if reader.flag()? {
+        let player_state = if reader.flag()? {
             let applied = InputNumber(reader.bits(16)? as u16);
-            let position = dequantise(metres, 1.0) + dequantise(reader.triple()?, STEERING_STEPS_PER_M);
+            let position = dequantise(metres, 1.0) + dequantise(reader.triple()?, PLAYER_STEPS_PER_M);
             let yaw = dequantise_angle(reader.bits(YAW_BITS)?, YAW_BITS);
             let grounded = reader.flag()?;
             let momentum = dequantise(if reader.flag()? { reader.triple()? } else { [0; 3] }, MOMENTUM_STEPS);
-            Some(Steering { applied, walker: Walker { position, yaw, momentum, grounded } })
+            Some(PlayerState { applied, movement: MovementState { position, yaw, momentum, grounded } })
         } else {
             None
         };
-        Ok((Self { sequence, tick, steering, motions: Vec::new() }, origin_steps(metres)))
+        Ok((Self { sequence, tick, player_state, motions: Vec::new() }, origin_steps(metres)))
     }
 }
 

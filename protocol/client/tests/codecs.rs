@@ -3,13 +3,12 @@
 use bytes::BytesMut;
 use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
 use dee_client_protocol::input::InputPacket;
+use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
 use dee_client_protocol::message::{Act, FromClient};
 use dee_client_protocol::snapshot::{Acks, Snapshot, SnapshotWriter};
 use dee_model::ids::EntityId;
-use dee_model::input::{Input, InputNumber, Steering, Walker};
-use dee_model::limits::{
-    MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, MAX_UNAPPLIED_INPUTS, MAX_VALUE_DEPTH,
-};
+use dee_model::input::{Input, InputNumber, MovementState, PlayerState};
+use dee_model::limits::{MAX_UNAPPLIED_INPUTS, MAX_VALUE_DEPTH};
 use dee_model::motion::Motion;
 use dee_model::space::{Pose, Rotation, Vector, yawed};
 use dee_model::time::Tick;
@@ -68,12 +67,12 @@ proptest! {
 
     #[test]
     fn steering_is_finer_than_a_correction(position in vector(1e8), momentum in vector(50.0), applied: u16) {
-        let walker = Walker { position, momentum, yaw: 1.0, grounded: true };
-        let steering = Steering { applied: InputNumber(applied), walker };
-        let datagram = SnapshotWriter::new(0, NOW, position, Some(&steering)).finish();
-        let got = Snapshot::decode(&datagram, NOW).unwrap().steering.unwrap();
-        prop_assert_eq!(got.applied, steering.applied);
-        prop_assert!((got.walker.position - position).norm() < 0.0003 && (got.walker.momentum - momentum).norm() < 0.001);
+        let movement = MovementState { position, momentum, yaw: 1.0, grounded: true };
+        let player_state = PlayerState { applied: InputNumber(applied), movement };
+        let datagram = SnapshotWriter::new(0, NOW, position, Some(&player_state)).finish();
+        let got = Snapshot::decode(&datagram, NOW).unwrap().player_state.unwrap();
+        prop_assert_eq!(got.applied, player_state.applied);
+        prop_assert!((got.movement.position - position).norm() < 0.0003 && (got.movement.momentum - momentum).norm() < 0.001);
     }
 
     #[test]
@@ -106,9 +105,9 @@ proptest! {
 fn a_steady_walker_needs_no_new_motion_and_a_turn_does() {
     let walking = Motion { tick: NOW, velocity: Vector::new(4.0, 0.0, 0.0), ..Motion::default() };
     let later = Motion { tick: NOW + 60, pose: Pose::new(Vector::new(4.0, 0.0, 0.0), 0.0), ..walking };
-    assert!(!walking.quantised().misleads(&later, 0.9));
-    assert!(walking.misleads(&Motion { velocity: Vector::new(0.0, 0.0, 4.0), ..later }, 0.9));
-    assert!(walking.misleads(&Motion::at_rest(later.tick, later.pose), 0.9));
+    assert!(!walking.quantised().diverges_from(&later, 0.9));
+    assert!(walking.diverges_from(&Motion { velocity: Vector::new(0.0, 0.0, 4.0), ..later }, 0.9));
+    assert!(walking.diverges_from(&Motion::at_rest(later.tick, later.pose), 0.9));
 }
 
 #[test]
@@ -172,9 +171,10 @@ fn values_print_as_plain_json() {
 #[test]
 fn a_claim_that_is_beyond_any_world_is_malformed() {
     let vast = Vector::new(0.0, 1e30, 0.0);
-    for claim in
-        [Walker { position: vast, ..Walker::default() }, Walker { momentum: vast, ..Walker::default() }]
-    {
+    for claim in [
+        MovementState { position: vast, ..MovementState::default() },
+        MovementState { momentum: vast, ..MovementState::default() },
+    ] {
         let packet = InputPacket { claim: Some(claim), ..InputPacket::default() };
         assert!(InputPacket::decode(&packet.encode()).is_err());
     }

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::record::{BodyRecord, Event, Finding, Joint, Probe};
+use crate::record::{BodyRecord, Event, Joint, Probe, QueryHit};
 use dee_model::catalog::Setting;
 use dee_model::ids::{ContentVersion, EntityId, Epoch, NodeId, Term, TypeId, WorldId, ZoneId};
 use dee_model::space::{Pose, Vector};
@@ -14,29 +14,22 @@ use dee_model::weapon::Shot;
 /// A square of zones, about 512 m across. Tile (0, 0) is centred on the origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TileId {
-    /// The world that it is part of.
     pub world: WorldId,
-    /// Its column.
     pub x: i32,
-    /// Its row.
     pub z: i32,
 }
 
-/// One node's part of one tile: the zones that share a physics world.
+/// One node's part of one tile, which is the zones that share a physics world. Called a site below.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Site {
-    /// The node.
+pub struct TileAddress {
     pub node: NodeId,
-    /// The tile.
     pub tile: TileId,
 }
 
 /// A message from one site to another.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Border {
-    /// The sender's tile.
     pub from: TileId,
-    /// The receiver's tile.
     pub to: TileId,
     /// The sender's term. The message waits until the receiver has reached it.
     pub term: Term,
@@ -44,38 +37,38 @@ pub struct Border {
     pub version: ContentVersion,
     /// The tick that the sender steps next, from the states given here.
     pub tick: Tick,
-    /// Whether the sender has awake rigid bodies in the band, and so will write again after that tick.
-    pub lively: bool,
+    /// Whether the sender has awake rigid bodies in the ghost band, and so will send again after that tick.
+    pub has_awake_bodies: bool,
     /// Everything but the states, in order.
-    pub notes: Vec<Note>,
+    pub notes: Vec<BorderEvent>,
     /// The states of ghosts that have been introduced, in this message or before.
     pub states: Vec<GhostState>,
 }
 
-/// One thing that a site tells another.
+/// One event that a site tells a neighbour.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Note {
+pub enum BorderEvent {
     /// Keep a ghost of this body, in place of any earlier one. Its state is in the same message.
-    Introduce(Box<Introduction>),
+    AddGhost(Box<GhostInfo>),
     /// Forget the ghost of this copy of a body, or of an earlier one.
-    Gone(EntityId, Epoch),
-    /// The same, but the body has gone back to the store with its zone, so what rests on it must not fall.
-    Stored(EntityId, Epoch),
-    /// A third site owns this body now, under this epoch, and will write for it.
-    Passed(EntityId, Epoch, Site),
+    RemoveGhost(EntityId, Epoch),
+    /// Like `RemoveGhost`, but the body has gone back to the store with its zone, so what rests on it must not fall.
+    GhostStored(EntityId, Epoch),
+    /// A third site owns this body now, under this epoch, and will send its ghost's states.
+    OwnerChanged(EntityId, Epoch, TileAddress),
     /// The receiver now owns this body and saves it at once. These sites have ghosts of it.
-    Handoff(Box<BodyRecord>, Vec<Site>),
+    Handoff(Box<BodyRecord>, Vec<TileAddress>),
     /// A character is walking into a body that the receiver owns, at this velocity.
     Push(EntityId, Vector),
     /// Is the first zone filled, and has the second been sent every ghost that it needs from it? Asked until
     /// confirmed. To ask only whether a zone can take bodies, name it twice.
     Confirm(ZoneId, ZoneId),
-    /// It has.
+    /// The answer to `Confirm`.
     Confirmed(ZoneId, ZoneId),
     /// A search of one of the receiver's zones. Asked until answered.
     Search(Search),
     /// What that search found.
-    Found(Search, Vec<Finding>, Option<(TypeId, Pose)>),
+    Found(Search, Vec<QueryHit>, Option<(TypeId, Pose)>),
     /// A shot for a character that has been handed to the receiver, and how often it has been passed on.
     Fire(EntityId, Shot, u8),
     /// A shot has flown into one of the receiver's zones.
@@ -89,11 +82,9 @@ pub enum Note {
 /// A shot in the air.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Flight {
-    /// Who fired it.
     pub shooter: EntityId,
     /// The site that it was fired in.
-    pub home: Site,
-    /// Its type.
+    pub home: TileAddress,
     pub projectile: TypeId,
     /// How far it has been swept.
     pub position: Vector,
@@ -103,24 +94,19 @@ pub struct Flight {
     pub tick: Tick,
     /// How much of that tick it has flown, from 0 to 1.
     pub flown: f64,
-    /// What is left of its life.
     pub seconds_left: f64,
-    /// How many more times it may be passed on or kept waiting.
-    pub patience: u16,
+    /// How many more times it may be forwarded or kept waiting.
+    pub retries_left: u16,
 }
 
-/// What changes seldom in a ghost.
+/// The parts of a ghost that seldom change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Introduction {
-    /// The entity.
+pub struct GhostInfo {
     pub entity: EntityId,
-    /// Its type.
     pub entity_type: TypeId,
     /// The owner's copy.
     pub epoch: Epoch,
-    /// Its own settings.
     pub overrides: Vec<Setting>,
-    /// Its joints.
     pub joints: Vec<Joint>,
 }
 
@@ -128,7 +114,6 @@ pub struct Introduction {
 /// sender's tile.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GhostState {
-    /// The entity.
     pub entity: EntityId,
     /// Its centre.
     pub position: [f32; 3],
@@ -140,7 +125,7 @@ pub struct GhostState {
     pub spin: [f32; 3],
     /// [`Activity`] as a number, which is how it travels.
     pub activity: u8,
-    /// Whether it is near enough to the receiver's bodies to be simulated there, and not only obeyed.
+    /// Whether it is near enough to the receiver's bodies to be simulated there, and not only moved as its owner says.
     pub near: bool,
 }
 
@@ -151,14 +136,12 @@ pub enum Activity {
     Moving,
     /// Its whole island is slow at its owner. Its state is still sent every tick.
     Resting,
-    /// It is asleep.
     Asleep,
     /// It is held still until a zone loads or a neighbour answers.
     Held,
 }
 
 impl GhostState {
-    /// What the body is doing.
     pub fn activity(&self) -> Activity {
         let all = [Activity::Moving, Activity::Resting, Activity::Asleep];
         all.get(usize::from(self.activity)).copied().unwrap_or(Activity::Held)
@@ -170,17 +153,14 @@ impl GhostState {
 pub struct Search {
     /// The body whose request it is.
     pub asker: EntityId,
-    /// That request's number.
     pub request: u64,
-    /// The zone to search.
     pub zone: ZoneId,
-    /// What for.
-    pub sought: Sought,
+    pub search_target: SearchTarget,
 }
 
 /// What a search is for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Sought {
+pub enum SearchTarget {
     /// Whatever a probe meets from this position.
     Space(Vector, Probe),
     /// The type and pose of this body.

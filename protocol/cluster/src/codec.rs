@@ -5,12 +5,10 @@ use dee_model::wire::{self, WireError};
 
 use crate::message::Message;
 
-/// Encodes a message.
 pub fn encode_message(message: &Message) -> Bytes {
     wire::encode(message)
 }
 
-/// Decodes a message.
 pub fn decode_message(bytes: &[u8]) -> Result<Message, WireError> {
     wire::decode(bytes)
 }

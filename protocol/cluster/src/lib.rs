@@ -2,6 +2,7 @@
 
 pub mod border;
 pub mod codec;
+pub mod limits;
 pub mod link;
 pub mod message;
 pub mod permissions;
@@ -9,4 +10,4 @@ pub mod record;
 pub mod role;
 
 /// Raise it whenever the encoding of a [`Message`](message::Message) changes, or of anything that one carries.
-pub const NODE_PROTOCOL_VERSION: u32 = 4;
+pub const NODE_PROTOCOL_VERSION: u32 = 5;

@@ -1,8 +1,8 @@
 //! What the transport needs to know to carry this protocol on links between nodes.
 
+use crate::limits::MAX_NODE_MESSAGE_BYTES;
 use bytes::Bytes;
 use dee_admin_protocol::AdminError;
-use dee_model::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_model::node::{Peer, Role};
 use dee_model::protocol::LinkProtocol;
 use dee_model::time::Time;

@@ -25,8 +25,8 @@ use dee_model::asset::Hash;
 use dee_model::brains::BrainFiles;
 use dee_model::catalog::{Catalog, Setting};
 use dee_model::ids::{ConnectionId, EntityId, Epoch, NodeId, Term, TypeId, WorldId, ZoneId};
-use dee_model::input::{Input, InputNumber, Steering, Walker};
-use dee_model::look::Outward;
+use dee_model::input::{Input, InputNumber, MovementState, PlayerState};
+use dee_model::look::VisualState;
 use dee_model::motion::Motion;
 use dee_model::node::Peer;
 use dee_model::space::Vector;
@@ -40,13 +40,9 @@ pub enum Message {
     /// From the manager: every node now in the cluster, and the time. Shells read it, to keep their links and their
     /// clocks; cores do not.
     Roster(Vec<Peer>, Time),
-    /// For the manager.
     Manager(ToManager),
-    /// For the rules.
     Conceptual(ToConceptual),
-    /// For a dynamic node.
     Dynamic(ToDynamic),
-    /// For a gateway.
     Gateway(ToGateway),
     /// For an operator: the answer to its command of this number.
     Operator(u64, AdminResult),
@@ -63,13 +59,12 @@ macro_rules! addressed {
 }
 addressed!(ToManager => Manager, ToConceptual => Conceptual, ToDynamic => Dynamic, ToGateway => Gateway);
 
-/// What the manager hears.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ToManager {
     /// From any role: load these zones, if they are not loaded. They stay until their node finds them quiet.
     Need(Vec<ZoneId>),
-    /// From any role: the answer to the survey of this number.
-    Surveyed(u64, NodeReport),
+    /// From any role: the answer to the status request of this number.
+    StatusReport(u64, NodeReport),
     /// From an operator: a command, with a number of its choosing.
     Command(u64, AdminRequest),
 
@@ -79,13 +74,13 @@ pub enum ToManager {
     /// From the rules: content has changed.
     Catalog(Arc<Catalog>),
     /// From the rules: what an opened zone needs.
-    Fill(Fill),
+    ZoneContents(ZoneContents),
     /// From the rules: bodies for the node of an open zone to own.
     Load(ZoneId, Vec<BodyRecord>),
     /// From the rules: a change for the nodes of these open zones, each of which has it in its block.
     Scenery(Vec<ZoneId>, SceneryChange),
-    /// From the rules: mail for loaded bodies, wherever they are.
-    Mail(Vec<(EntityId, Mail)>),
+    /// From the rules: messages for loaded bodies, wherever they are.
+    BodyMessages(Vec<(EntityId, BodyMessage)>),
     /// From the rules: the answer to [`ToConceptual::Command`]. If a gateway gave that, it hears this instead.
     Answer(RequestId, AdminResult),
     /// From the rules: everything before [`ToConceptual::Stop`] is durable.
@@ -115,7 +110,6 @@ pub enum ToManager {
 /// The work that one zone took, averaged over the last second.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ZoneLoad {
-    /// The zone.
     pub zone: ZoneId,
     /// Work a step, counted so that one awake rigid body that touches nothing is 1.
     pub work: f32,
@@ -125,8 +119,7 @@ pub struct ZoneLoad {
 
 /// A zone's contents, sent whenever a node is given it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Fill {
-    /// The zone.
+pub struct ZoneContents {
     pub zone: ZoneId,
     /// All the scenery that overlaps its [block](ZoneId::block), since a body may reach that far. Any other
     /// that the node has there is gone.
@@ -135,20 +128,17 @@ pub struct Fill {
     pub bodies: Vec<BodyRecord>,
 }
 
-/// A change to scenery.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum SceneryChange {
     /// It has been made, moved or changed.
     Put(Scenery),
-    /// It is gone.
     Remove(EntityId),
 }
 
-/// What the rules send to one body. Mail that misses its body is dropped, and sent again when a save shows
-/// a new epoch or answers a roll call.
+/// What the rules send to one body. A message that misses its body is dropped, and sent again when a save shows a new
+/// epoch or answers a roll call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Mail {
-    /// The next request.
+pub enum BodyMessage {
     Request(Request),
     /// Events up to this number are durable and may be forgotten.
     Acknowledge(u64),
@@ -156,14 +146,13 @@ pub enum Mail {
     Drop(Option<Term>),
 }
 
-/// What the rules hear.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ToConceptual {
     /// From the manager: a process or link has been lost, so commit a new term and send [`ToManager::Roll`].
     CallRoll,
     /// From the manager: every live node has answered. A body with no save under this term has no owner.
     RollDone(Term),
-    /// From the manager: send a [`Fill`] for each of these zones, which are open from now on. A zone that is
+    /// From the manager: send a [`ZoneContents`] for each of these zones, which are open from now on. A zone that is
     /// open already is opened again when it changes node.
     Opened(Vec<ZoneId>),
     /// From the manager: these zones are no longer open. Their bodies come back as released saves.
@@ -172,47 +161,46 @@ pub enum ToConceptual {
     Saves(Term, Vec<Save>),
     /// From the manager: an operator's command. From a gateway: one that its HTTP API needs for a player.
     Command(RequestId, AuthoredRequest),
-    /// From the manager: answer with [`ToManager::Surveyed`].
-    Survey(u64),
+    /// From the manager: answer with [`ToManager::StatusReport`].
+    StatusRequest(u64),
     /// From the manager: run nothing more, make everything durable and answer [`ToManager::Stopped`].
     Stop,
 
-    /// From a gateway: a client wants in. Sent again for every client when the link to the rules is remade.
-    Connect(ConnectionId, Hello, Origin),
+    /// From a gateway: a client asks to join. Sent again for every client when the link to the rules is remade.
+    Connect(ConnectionId, Hello, ClientOrigin),
     /// From a gateway: a client has gone.
     Disconnect {
-        /// Which.
         connection: ConnectionId,
         /// Whether it said so. Otherwise its avatar stays for the grace period.
         quit: bool,
     },
     /// From a gateway: a verb.
-    Act(ConnectionId, Act, Vantage),
-    /// From a gateway: how the actor now stands, for its verb of this number that has yet to be answered.
-    Remeasured(ConnectionId, u64, Vantage),
+    Act(ConnectionId, Act, ReachInfo),
+    /// From a gateway: new measurements for a client's verb of this number, which has yet to be answered.
+    ReachUpdated(ConnectionId, u64, ReachInfo),
     /// From a gateway: a client asks for an entity's verbs.
-    Menu(ConnectionId, EntityId, Vantage),
-    /// From a gateway: a client has every notice up to this number.
-    Heard(ConnectionId, u64),
+    Menu(ConnectionId, EntityId, ReachInfo),
+    /// From a gateway: a client acknowledges every notice up to this number.
+    AckNotices(ConnectionId, u64),
     /// From a gateway: send these entities' visible fields now, and whenever they change.
     Subscribe(Vec<EntityId>),
     /// From a gateway: stop doing so.
     Unsubscribe(Vec<EntityId>),
     /// From a gateway: send the asset with this hash.
     Asset(Hash),
-    /// From a gateway: a client's avatar is no longer within its [`ToGateway::Tether`] to this entity.
-    Strayed(ConnectionId, EntityId),
-    /// From a gateway: it has lost sight of a client's avatar, so send [`ToGateway::Whereabouts`] again.
+    /// From a gateway: a client's avatar has left the range of its [`ToGateway::WatchRange`] to this entity.
+    OutOfRange(ConnectionId, EntityId),
+    /// From a gateway: it has lost sight of a client's avatar, so send [`ToGateway::AvatarLocation`] again.
     Locate(ConnectionId),
-    /// From a gateway: a client has done what no honest one does.
+    /// From a gateway: a client has done something that an honest client never does.
     Violation(ConnectionId, Violation),
     /// From a brain node: a line for the log from the brain of this name, and whether it reports an error.
     BrainLog(String, String, bool),
 }
 
-/// What a gateway knows of a client that wants in.
+/// What a gateway knows of where a joining client comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Origin {
+pub struct ClientOrigin {
     /// Where it connects from, if that is a real address.
     pub address: Option<IpAddr>,
     /// Whether this very connection has been admitted before, so that its credential need not be checked.
@@ -230,28 +218,28 @@ pub enum Violation {
     FalseShot,
     /// It has asked for something that it was never shown.
     Probing,
-    /// It has gone on sending past a limit of rate.
+    /// It has gone on sending past a rate limit.
     Flooding,
 }
 
-/// How an actor stands to the entities that a verb or a menu names. The rules have no positions, so the gateway
-/// measures it.
+/// Whether an actor can reach and see the entities that a verb or a menu names. The rules have no positions, so the
+/// gateway measures it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Vantage {
+pub struct ReachInfo {
     /// To the target, if both have bodies in one world.
     pub reach: Option<Reach>,
     /// Those of the target and the entities in the arguments that are not in the actor's view.
     pub unseen: Vec<EntityId>,
 }
 
-impl Vantage {
+impl ReachInfo {
     /// This far from the target with a clear line to it, and with everything in view.
     pub const fn at(distance: f64) -> Self {
         Self { reach: Some(Reach { distance, in_sight: true }), unseen: Vec::new() }
     }
 }
 
-/// How an actor stands to a verb's target.
+/// An actor's distance and line of sight to a verb's target.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reach {
     /// Metres from the actor's centre to the nearest point of the target.
@@ -265,11 +253,9 @@ pub struct Reach {
 pub struct ZoneMap {
     /// Whether this is the whole map, so that any zone left out has no node.
     pub whole: bool,
-    /// Each zone and its node.
     pub zones: Vec<(ZoneId, Option<NodeId>)>,
 }
 
-/// What a dynamic node hears.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ToDynamic {
     /// From the manager, before any zone: take this term and content, save every body, then send
@@ -281,15 +267,15 @@ pub enum ToDynamic {
     /// releases those of a zone that has gone to none.
     Zones(ZoneMap),
     /// From the manager, just after the map that gives this node the zone.
-    Fill(Fill),
+    ZoneContents(ZoneContents),
     /// From the manager: bodies to own, unless the node has a later copy.
     Load(Vec<BodyRecord>),
     /// From the manager: a change to scenery.
     Scenery(SceneryChange),
-    /// From the manager: mail for bodies that the node is thought to own.
-    Mail(Vec<(EntityId, Mail)>),
-    /// From the manager: answer with [`ToManager::Surveyed`], describing those of these bodies that it owns.
-    Survey(u64, Vec<EntityId>),
+    /// From the manager: messages for bodies that the node is thought to own.
+    BodyMessages(Vec<(EntityId, BodyMessage)>),
+    /// From the manager: answer with [`ToManager::StatusReport`], describing those of these bodies that it owns.
+    StatusRequest(u64, Vec<EntityId>),
     /// From the manager: stop stepping, save every body and answer [`ToManager::Halted`].
     Halt,
     /// From the manager: whether it is to hold no zones. It remembers that for the next manager.
@@ -301,7 +287,7 @@ pub enum ToDynamic {
     /// before the map that gives the node those zones.
     Watch(Vec<ZoneId>),
     /// From a gateway: inputs for characters. A run, even an empty one, also asks for that character's
-    /// [`Steering`], now and whenever it changes.
+    /// [`PlayerState`], now and whenever it changes.
     Inputs(Vec<InputRun>),
     /// From a gateway, for the debug overlay: answer with [`ToGateway::Ghosts`].
     ListGhosts,
@@ -317,25 +303,21 @@ pub enum ToDynamic {
 /// Consecutive inputs for one character, from a gateway to a zone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InputRun {
-    /// The character.
     pub entity: EntityId,
-    /// The number of the first.
     pub first: InputNumber,
-    /// The inputs.
     pub inputs: SmallVec<[Input; 6]>,
     /// Where a trusted client says that the last of them leads.
-    pub claim: Option<Box<Walker>>,
+    pub claim: Option<Box<MovementState>>,
 }
 
-/// What a gateway hears.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ToGateway {
     /// From the manager: who holds what.
     Zones(ZoneMap),
-    /// From the manager: answer with [`ToManager::Surveyed`].
-    Survey(u64),
-    /// From the manager to a brain node: the same, describing this creature's mind if it drives it.
-    SurveyMind(u64, EntityId),
+    /// From the manager: answer with [`ToManager::StatusReport`].
+    StatusRequest(u64),
+    /// From the manager to a brain node: like `StatusRequest`, with the state of this creature's brain if it runs it.
+    BrainStatusRequest(u64, EntityId),
 
     /// From a dynamic node, at the end of a round in which anything watched has changed.
     State(ZoneState),
@@ -344,11 +326,11 @@ pub enum ToGateway {
 
     /// From the rules, first on every link and when content changes.
     Catalog(Arc<Catalog>),
-    /// From the rules: a client is in. Its unheard notices follow.
+    /// From the rules: a client is admitted. Its unacknowledged notices follow.
     Admit(ConnectionId, EntityId),
     /// From the rules, after `Admit` and when a save shows that an avatar has jumped or changed world: where to
     /// look for its body.
-    Whereabouts(EntityId, WorldId, Vector),
+    AvatarLocation(EntityId, WorldId, Vector),
     /// From the rules: close a connection, for this reason.
     Evict(ConnectionId, String),
     /// From the rules: a connection's session has connected again. A slow gateway can make the older of the two
@@ -364,14 +346,14 @@ pub enum ToGateway {
     Fields(Vec<FieldUpdate>),
     /// From the rules: what they show of subscribed entities besides fields. On subscribing, it comes before
     /// the entity's fields, and only if there is anything to show.
-    Outward(Vec<(EntityId, Arc<Outward>)>),
+    VisualState(Vec<(EntityId, Arc<VisualState>)>),
     /// From the rules: a message to pass on to one client.
     Client(ConnectionId, ToClient),
     /// From the rules: the asset with this hash, if they have it.
     Asset(Hash, Option<Bytes>),
-    /// From the rules: say [`ToConceptual::Strayed`] once a client's avatar is further than so many metres from
-    /// this entity. It replaces the client's tether, and nothing ends it.
-    Tether(ConnectionId, Option<(EntityId, f64)>),
+    /// From the rules: send [`ToConceptual::OutOfRange`] once a client's avatar is further than so many metres from
+    /// this entity. It replaces the client's last watch, and `None` ends that.
+    WatchRange(ConnectionId, Option<(EntityId, f64)>),
     /// From the rules to a brain node, before any creature and when content changes: the brains.
     Brains(BrainFiles),
     /// From the rules to a brain node: drive these creatures, which were last saved at these places. Each is a
@@ -385,7 +367,6 @@ pub enum ToGateway {
 /// Visible fields of one entity. They go by name, so no reload can make a client misread them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FieldUpdate {
-    /// The entity.
     pub entity: EntityId,
     /// The avatar that may see `private`.
     pub owner: Option<EntityId>,
@@ -404,35 +385,30 @@ pub struct FieldUpdate {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ZoneState {
     /// Bodies newly on offer, or whose epoch or settings have changed.
-    pub appeared: Vec<Appearance>,
+    pub appeared: Vec<AppearedBody>,
     /// Bodies that are no longer where their last motion would put them.
     pub moved: Vec<(EntityId, Motion)>,
     /// Bodies no longer on offer.
     pub vanished: Vec<(EntityId, Departure)>,
-    /// The characters that this gateway steers.
-    pub steering: Vec<(EntityId, Steering)>,
+    /// The state of each character whose inputs come from this gateway.
+    pub player_state: Vec<(EntityId, PlayerState)>,
     /// The weapons of those characters, when first asked for and whenever they change.
     pub armed: Vec<(EntityId, Option<Weapon>)>,
-    /// What those characters' clients have been caught at.
-    pub caught: Vec<(EntityId, Violation)>,
+    /// Violations by those characters' clients.
+    pub violations: Vec<(EntityId, Violation)>,
     /// What has happened in watched zones.
     pub signals: Vec<Signal>,
 }
 
 /// A body that a node offers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Appearance {
-    /// The entity.
+pub struct AppearedBody {
     pub entity: EntityId,
-    /// Its type.
     pub entity_type: TypeId,
     /// Which copy this is. The gateway follows the latest.
     pub epoch: Epoch,
-    /// The world that it is in.
     pub world: WorldId,
-    /// Its own settings.
     pub overrides: Vec<Setting>,
-    /// Where it is going.
     pub motion: Motion,
 }
 

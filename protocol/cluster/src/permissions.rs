@@ -31,10 +31,9 @@ fn may_tell_manager(role: Role, message: &ToManager) -> bool {
     use ToManager::*;
     match message {
         Command(_, command) => may_command(role, command),
-        Need(..) | Surveyed(..) => role != Role::Operator,
-        Roll(..) | Catalog(..) | Fill(..) | Load(..) | Scenery(..) | Mail(..) | Answer(..) | Stopped => {
-            role == Role::Conceptual
-        }
+        Need(..) | StatusReport(..) => role != Role::Operator,
+        Roll(..) | Catalog(..) | ZoneContents(..) | Load(..) | Scenery(..) | BodyMessages(..)
+        | Answer(..) | Stopped => role == Role::Conceptual,
         Holding(..) | Draining | Pinned(..) | Saves(..) | RollAnswered(..) | LinkLost | Quiet(..)
         | Workload(..) | Halted => role == Role::Dynamic,
     }
@@ -44,20 +43,19 @@ fn may_tell_rules(role: Role, message: &ToConceptual) -> bool {
     use ToConceptual::*;
     match message {
         Command(_, command) if role == Role::Gateway => command.request.is_for_players(),
-        CallRoll | RollDone(..) | Opened(..) | Closed(..) | Saves(..) | Command(..) | Survey(..) | Stop => {
-            role == Role::Manager
-        }
+        CallRoll | RollDone(..) | Opened(..) | Closed(..) | Saves(..) | Command(..) | StatusRequest(..)
+        | Stop => role == Role::Manager,
         Connect(..) => role == Role::Gateway,
         BrainLog(..) => role == Role::Brain,
         Disconnect { .. }
         | Act(..)
-        | Remeasured(..)
+        | ReachUpdated(..)
         | Menu(..)
-        | Heard(..)
+        | AckNotices(..)
         | Subscribe(..)
         | Unsubscribe(..)
         | Asset(..)
-        | Strayed(..)
+        | OutOfRange(..)
         | Locate(..)
         | Violation(..) => role.has_clients(),
     }
@@ -66,8 +64,8 @@ fn may_tell_rules(role: Role, message: &ToConceptual) -> bool {
 fn may_tell_dynamic(role: Role, message: &ToDynamic) -> bool {
     use ToDynamic::*;
     match message {
-        Roll(..) | Catalog(..) | Zones(..) | Fill(..) | Load(..) | Scenery(..) | Mail(..) | Survey(..)
-        | Halt | Drained(..) | Pins(..) => role == Role::Manager,
+        Roll(..) | Catalog(..) | Zones(..) | ZoneContents(..) | Load(..) | Scenery(..) | BodyMessages(..)
+        | StatusRequest(..) | Halt | Drained(..) | Pins(..) => role == Role::Manager,
         Watch(..) | Inputs(..) | ListGhosts | Fire(..) | Emote(..) => role.has_clients(),
         Border(..) => role == Role::Dynamic,
     }
@@ -76,10 +74,10 @@ fn may_tell_dynamic(role: Role, message: &ToDynamic) -> bool {
 fn may_tell_gateway(role: Role, message: &ToGateway) -> bool {
     use ToGateway::*;
     match message {
-        Zones(..) | Survey(..) | SurveyMind(..) => role == Role::Manager,
+        Zones(..) | StatusRequest(..) | BrainStatusRequest(..) => role == Role::Manager,
         State(..) | Ghosts(..) => role == Role::Dynamic,
-        Catalog(..) | Admit(..) | Whereabouts(..) | Evict(..) | Supersede(..) | Reply(..) | Menu(..)
-        | Notice(..) | Fields(..) | Outward(..) | Client(..) | Asset(..) | Tether(..) | Brains(..)
-        | Creatures(..) | Retired(..) => role == Role::Conceptual,
+        Catalog(..) | Admit(..) | AvatarLocation(..) | Evict(..) | Supersede(..) | Reply(..) | Menu(..)
+        | Notice(..) | Fields(..) | VisualState(..) | Client(..) | Asset(..) | WatchRange(..)
+        | Brains(..) | Creatures(..) | Retired(..) => role == Role::Conceptual,
     }
 }

@@ -15,15 +15,10 @@ use dee_model::weapon::Weapon;
 /// Everything needed to rebuild a body on any node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BodyRecord {
-    /// The entity that it represents.
     pub entity: EntityId,
-    /// That entity's type.
     pub entity_type: TypeId,
-    /// Which copy this is.
     pub epoch: Epoch,
-    /// The world that it is in.
     pub world: WorldId,
-    /// Where it is.
     pub pose: Pose,
     /// In metres a second.
     pub velocity: Vector,
@@ -50,17 +45,16 @@ pub struct BodyRecord {
     /// Its joints, at most one to each other body.
     #[serde(default)]
     pub joints: Vec<Joint>,
-    /// What it is armed with.
     #[serde(default)]
     pub weapon: Option<Box<Weapon>>,
-    /// How far ahead its client has used up its time.
+    /// Carries its client's rate limits across a handoff.
     #[serde(default)]
-    pub spent: Spent,
+    pub spent: TimeUsed,
 }
 
-/// The time that a character's client has used, so that a new owner gives it no more.
+/// The time that a character's client has used for steps and shots, so that a handoff gives it no extra.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Spent {
+pub struct TimeUsed {
     /// The tick up to which its steps had been paid for at its last handoff.
     pub steps: Tick,
     /// When it may next fire.
@@ -101,7 +95,7 @@ impl BodyRecord {
             events: Vec::new(),
             joints: Vec::new(),
             weapon: None,
-            spent: Spent::default(),
+            spent: TimeUsed::default(),
         }
     }
 
@@ -115,26 +109,23 @@ impl BodyRecord {
 /// The part of a record that depends on the body's kind. A zone fills it in when it first has the body.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum KindState {
-    /// Nothing more, or nothing yet.
     None,
     /// A character's controller.
     Character {
         /// The last input applied.
         input: InputNumber,
-        /// See [`Walker::momentum`](dee_model::input::Walker::momentum).
+        /// See [`MovementState::momentum`](dee_model::input::Walker::momentum).
         momentum: Vector,
-        /// Whether it stands on something.
         grounded: bool,
     },
     /// A hinge's or slider's drive. Offsets are in degrees or metres.
     Driven {
         /// The placed pose, which offsets are measured from.
         home: Box<Pose>,
-        /// The present offset.
         offset: f64,
         /// The offset that it is heading for.
         target: f64,
-        /// Offset a second; zero once it has arrived.
+        /// Change of offset per second; zero once it has arrived.
         rate: f64,
     },
     /// A projectile's flight.
@@ -147,7 +138,6 @@ pub enum KindState {
 /// A place, as far as the rules can resolve it without knowing where moving bodies are now.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
-    /// The world.
     pub world: WorldId,
     /// The position. With an anchor, it is the anchor's last saved position plus the offset.
     pub position: Vector,
@@ -162,15 +152,14 @@ pub struct Place {
 /// A body's pending arrival. Its record's world and position are the place's, so that it is routed there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arrival {
-    /// Where it is going.
     pub place: Place,
     /// The `move_to` that sent it. Without one it is being spawned, and cannot be refused.
-    pub journey: Option<Journey>,
+    pub pending_move: Option<PendingMove>,
 }
 
 /// What is needed to answer a `move_to` that another node judges, and to undo it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Journey {
+pub struct PendingMove {
     /// Whether the request, which is number `applied` of the record, awaits an answer.
     pub answer: bool,
     /// The world that it returns to if refused.
@@ -184,7 +173,6 @@ pub struct Journey {
 pub struct Request {
     /// Its place in the channel. A zone applies only the number after its record's `applied`.
     pub number: u64,
-    /// What is asked.
     pub action: Action,
     /// Whether the rules wait for an [`Event::Answered`].
     pub answer: bool,
@@ -197,11 +185,10 @@ pub enum Action {
     MoveTo(Place),
     /// Take this impulse, in newton seconds.
     Impulse(Vector),
-    /// Move at this velocity.
     SetVelocity(Vector),
     /// Change these keys.
     Set(Vec<Setting>),
-    /// Only answer.
+    /// Change nothing; the answer has the body's position.
     Locate,
     /// Turn or slide to an offset from the placed pose.
     Drive {
@@ -216,8 +203,9 @@ pub enum Action {
     Join(Join),
     /// Lose the joint to this body, whichever of the two asked for it, or with none, every joint.
     Unjoin(Option<EntityId>),
-    /// Only answer, with what this finds.
-    Ask(Question),
+    /// Change nothing; the answer has what this query finds.
+    #[serde(rename = "Ask")]
+    Query(SpatialQuery),
     /// Carry this weapon in place of any other, or none. Only a character can.
     Arm(Option<Box<Weapon>>),
     /// Make a noise with this tag, which is heard within so many metres.
@@ -229,7 +217,6 @@ pub enum Action {
 pub struct Join {
     /// The other body: mobile, driven or fixed, and at most half a zone away.
     pub other: EntityId,
-    /// How it holds.
     pub kind: JointKind,
     /// Where it is fastened to the asking body, in that body's frame.
     pub anchor: Vector,
@@ -264,9 +251,7 @@ pub enum JointKind {
 /// A joint as a record keeps it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Joint {
-    /// The other body.
     pub other: EntityId,
-    /// How it holds.
     pub kind: JointKind,
     /// Where it is fastened to the body that asked, in that body's frame.
     pub anchor: Vector,
@@ -280,23 +265,22 @@ pub struct Joint {
     pub mirror: bool,
 }
 
-/// The longest ray, and the furthest from the asking body that a question may start.
+/// The longest ray, and the furthest from the asking body that a query may start.
 pub const MAX_RAY_M: f64 = 256.0;
 /// The largest radius of an overlap.
 pub const MAX_OVERLAP_M: f64 = 64.0;
-/// The most that one overlap finds; the nearest are kept.
-pub const MAX_FINDINGS: usize = 1000;
+/// The most hits of one overlap query; the nearest are kept.
+pub const MAX_QUERY_HITS: usize = 1000;
 
-/// A question about the space round a body. It never finds that body, or a sensor.
+/// A query of the space around a body. It never finds that body, or a sensor.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Question {
+pub struct SpatialQuery {
     /// Where it starts; by default, at the body's centre.
     pub from: Option<Vector>,
-    /// What it looks for.
     pub probe: Probe,
 }
 
-/// What a question looks for.
+/// What a query looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Probe {
     /// The first body, or the ground, along a line.
@@ -315,16 +299,16 @@ pub enum Probe {
     Ground,
 }
 
-/// Something that a question found.
+/// One result of a [`SpatialQuery`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct QueryHit {
     /// The body; none for the ground.
     pub entity: Option<EntityId>,
     /// Where a ray met it, or its nearest point to an overlap's centre.
     pub position: Vector,
-    /// The unit normal of its surface there; zero if the question started inside it.
+    /// The unit normal of its surface there; zero if the query started inside it.
     pub normal: Vector,
-    /// Metres from where the question started.
+    /// Metres from where the query started.
     pub distance: f64,
 }
 
@@ -336,7 +320,6 @@ pub struct Finding {
 pub enum Event {
     /// A request that awaits an answer has been applied or refused.
     Answered {
-        /// The request's number.
         request: u64,
         /// Why it was refused, if it was.
         refusal: Option<String>,
@@ -344,8 +327,8 @@ pub enum Event {
         position: Vector,
         /// The body's velocity just after.
         velocity: Vector,
-        /// What an [`Action::Ask`] found, nearest first.
-        found: Vec<Finding>,
+        /// What an [`Action::Query`] found, nearest first.
+        found: Vec<QueryHit>,
     },
     /// The body has entered this sensor.
     Entered(EntityId),
@@ -369,9 +352,7 @@ pub enum Event {
     Struck {
         /// Who fired. The event may be in another body's record.
         shooter: EntityId,
-        /// What was fired.
         projectile: TypeId,
-        /// What it met, and where.
         contact: Contact,
     },
 }
@@ -392,7 +373,6 @@ pub struct Contact {
 /// A record on its way from its owner to the store.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Save {
-    /// The record.
     pub record: BodyRecord,
     /// Whether the sender has given the body up, so that only the store has it now.
     pub released: bool,
@@ -401,16 +381,11 @@ pub struct Save {
 /// A copy of a body that stays where it is put. See [`is_scenery`](dee_model::catalog::EntityType::is_scenery).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scenery {
-    /// The entity.
     pub entity: EntityId,
-    /// Its type.
     pub entity_type: TypeId,
     /// The epoch of the record that this was copied from; a later pose has a greater one.
     pub epoch: Epoch,
-    /// The world that it is in.
     pub world: WorldId,
-    /// Where it is.
     pub pose: Pose,
-    /// Its own settings.
     pub overrides: Vec<Setting>,
 }

@@ -1,4 +1,4 @@
-//! The shape of every role: a state machine fed time and messages, with no socket, clock or disk.
+//! The interface of every role: a state machine fed time and messages, with no socket, clock or disk.
 
 use crate::message::Message;
 use dee_model::ids::NodeId;
@@ -10,17 +10,14 @@ use dee_model::time::Time;
 pub struct Outbox(Vec<(NodeId, Message)>);
 
 impl Outbox {
-    /// Queues a message.
     pub fn send(&mut self, to: NodeId, message: impl Into<Message>) {
         self.0.push((to, message.into()));
     }
 
-    /// Whether nothing is queued.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// Takes everything queued.
     pub fn drain(&mut self) -> impl Iterator<Item = (NodeId, Message)> {
         self.0.drain(..)
     }
@@ -37,7 +34,6 @@ pub trait Core {
     /// The link to `peer` has closed. What was in flight, either way, may be lost.
     fn link_down(&mut self, now: Time, peer: NodeId, out: &mut Outbox);
 
-    /// A message has arrived.
     fn receive(&mut self, now: Time, from: NodeId, message: Message, out: &mut Outbox);
 
     /// Does what is due. Called when `next_wake` has come, and after each burst of other calls, so that

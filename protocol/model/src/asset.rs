@@ -3,8 +3,8 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-/// The largest asset.
 pub const MAX_ASSET_BYTES: u32 = 64 << 20;
 
 /// The SHA-256 of an asset's bytes. It displays as hexadecimal, which is safe as a file's name.
@@ -12,11 +12,8 @@ pub const MAX_ASSET_BYTES: u32 = 64 << 20;
 pub struct Hash(pub [u8; 32]);
 
 impl Hash {
-    /// The hash of these bytes.
     pub fn of(bytes: &[u8]) -> Self {
-        let mut hash = Self::default();
-        hash.0.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, bytes).as_ref());
-        hash
+        Self(Sha256::digest(bytes).into())
     }
 }
 
@@ -35,9 +32,7 @@ impl fmt::Debug for Hash {
 /// One file of a game's `assets` folder, as the catalog lists it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Asset {
-    /// What it is fetched and cached by.
     pub hash: Hash,
-    /// Its length.
     pub bytes: u32,
     /// The other assets that a model refers to: its buffers and textures.
     pub needs: Vec<String>,

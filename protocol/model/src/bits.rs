@@ -7,10 +7,9 @@ use crate::space::Vector;
 #[error("malformed datagram")]
 pub struct Malformed;
 
-/// A variable-length number is its length in these many bits, then its digits after the leading one.
+/// A variable-length number is its bit length, in this many bits, then its bits after the leading one.
 const LENGTH_BITS: u32 = 6;
 
-/// Appends bits to a buffer.
 #[derive(Debug, Default)]
 pub struct BitWriter {
     /// Whole words of four bytes.
@@ -50,7 +49,7 @@ impl BitWriter {
         self.word(other.spare, other.spare_bits);
     }
 
-    /// Writes one bit and returns it, to guard what it announces.
+    /// Writes one bit and returns it, so that `if writer.flag(..)` can guard an optional part.
     pub fn flag(&mut self, flag: bool) -> bool {
         self.bits(flag.into(), 1);
         flag
@@ -86,7 +85,6 @@ impl BitWriter {
     }
 }
 
-/// Reads what a [`BitWriter`] wrote.
 #[derive(Debug)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],

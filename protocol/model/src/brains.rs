@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::value::Value;
 
-/// What is needed to run a game's brains.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BrainFiles {
     /// Every file in `brains`, a package's before the game's, by path from the game's folder.

@@ -18,17 +18,14 @@ use crate::space::{Bounds, Pose, Vector};
 /// One content version, without its rules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalog {
-    /// The version that this describes.
     pub version: ContentVersion,
-    /// The game's title.
     pub title: String,
     /// Every world that the game declares. [`Self::world`] also finds instances.
     pub worlds: BTreeMap<WorldId, World>,
-    /// Every entity type.
     pub types: BTreeMap<TypeId, EntityType>,
     /// Every file in `assets`, by name.
     pub assets: BTreeMap<String, Asset>,
-    /// The share of trusted clients' moves that zones check, if the game takes any on trust.
+    /// The fraction of trusted clients' moves that zones check. `None` if the game trusts no client's movement.
     pub trusted_sample: Option<f64>,
 }
 
@@ -58,7 +55,7 @@ impl Catalog {
         self.types.values().filter_map(|it| it.dynamic.as_ref()).flat_map(|it| it.shape.meshes())
     }
 
-    /// The same, to give them their triangles or take those away.
+    /// Like [`Self::meshes`], for adding or removing their triangles.
     pub fn meshes_mut(&mut self) -> impl Iterator<Item = &mut Mesh> {
         self.types.values_mut().filter_map(|it| it.dynamic.as_mut()).flat_map(|it| it.shape.meshes_mut())
     }
@@ -87,13 +84,11 @@ impl Catalog {
 /// A world's settings, from `game.toml`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct World {
-    /// Its number.
     pub id: WorldId,
-    /// Its name.
     pub name: String,
     /// The side of each of its zones, in metres.
     pub zone_size: f64,
-    /// The acceleration of a falling body.
+    /// In metres a second squared.
     pub gravity: Vector,
     /// Whether it has an endless flat floor at y = 0.
     pub ground: bool,
@@ -103,12 +98,10 @@ pub struct World {
     pub view_distance: f64,
     /// Whether it exists only as instances.
     pub template: bool,
-    /// Its sky, light and music.
     pub atmosphere: Arc<Atmosphere>,
 }
 
 impl World {
-    /// A world with the default settings.
     pub fn new(id: WorldId, name: &str) -> Self {
         Self {
             id,
@@ -123,19 +116,16 @@ impl World {
         }
     }
 
-    /// The zone that holds a position.
     pub fn zone_at(&self, position: Vector) -> ZoneId {
         let cell = |coordinate: f64| (coordinate / self.zone_size).floor() as i32;
         ZoneId { world: self.id, x: cell(position.x), z: cell(position.z) }
     }
 
-    /// Every zone that a box overlaps.
     pub fn zones_over(&self, bounds: Bounds) -> impl Iterator<Item = ZoneId> + use<> {
         let (first, last) = (self.zone_at(bounds.min), self.zone_at(bounds.max));
         (first.x..=last.x).flat_map(move |x| (first.z..=last.z).map(move |z| ZoneId { x, z, ..first }))
     }
 
-    /// The space that a zone covers, at every height.
     pub fn zone_bounds(&self, zone: ZoneId) -> Bounds {
         let (x, z) = (f64::from(zone.x) * self.zone_size, f64::from(zone.z) * self.zone_size);
         Bounds {
@@ -148,21 +138,18 @@ impl World {
 /// An entity type, with inheritance resolved.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct EntityType {
-    /// Its name.
     pub name: String,
-    /// Its dynamic representative.
     pub dynamic: Option<Dynamic>,
     /// Its visual representative. Without one, nothing is drawn.
     pub visual: Option<Visual>,
     /// The events that its class handles, which are the only ones that zones report.
-    pub interest: Interest,
+    pub interest: HandledEvents,
     /// Whether its class has fields that some client may see.
     pub has_visible_fields: bool,
     /// Its class's verbs, in order of name.
     pub verbs: Arc<[Verb]>,
     /// The other names that `is` answers to: the types that it extends, its class and that class's ancestors.
     pub lineage: Vec<String>,
-    /// The brain that drives it.
     pub brain: Option<String>,
     /// Whether a package declares it, and not the game itself.
     pub packaged: bool,
@@ -174,7 +161,6 @@ impl EntityType {
         self.name == name || self.lineage.iter().any(|other| other == name)
     }
 
-    /// Its verb of this name.
     pub fn verb(&self, name: &str) -> Option<&Verb> {
         self.verbs.iter().find(|verb| verb.name == name)
     }
@@ -189,10 +175,9 @@ impl EntityType {
     ///
     /// Scenery is copied to every node near it, and has an owner only while a request is applied.
     pub fn is_scenery(&self) -> bool {
-        self.dynamic.as_ref().is_none_or(|dynamic| matches!(dynamic.kind, Kind::Fixed | Kind::Sensor))
+        self.dynamic.as_ref().is_none_or(|dynamic| matches!(dynamic.kind, BodyKind::Fixed | BodyKind::Sensor))
     }
 
-    /// The shape that is drawn, if any is.
     pub fn drawn_shape(&self) -> Option<&Shape> {
         self.visual.as_ref()?.shape.as_ref().or(self.dynamic.as_ref().map(|dynamic| &dynamic.shape))
     }
@@ -202,7 +187,7 @@ impl EntityType {
         self.dynamic.as_ref().map(|dynamic| &dynamic.shape).or(self.drawn_shape())
     }
 
-    /// The box round an entity of this type at `pose`.
+    /// The bounding box of an entity of this type at `pose`.
     pub fn bounds(&self, pose: &Pose) -> Bounds {
         self.shape().map_or(Bounds::point(pose.position), |shape| shape.bounds(pose))
     }
@@ -210,7 +195,7 @@ impl EntityType {
 
 /// The events that a class handles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Interest {
+pub struct HandledEvents {
     /// `on_enter` or `on_leave`.
     pub sensor: bool,
     /// `on_contact`.
@@ -225,18 +210,14 @@ pub struct Interest {
     pub fire: bool,
 }
 
-/// A dynamic representative.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dynamic {
-    /// How it behaves.
-    pub kind: Kind,
-    /// The space that it takes.
+    pub kind: BodyKind,
     pub shape: Shape,
     /// Averaged with that of the body it touches.
     pub friction: f64,
     /// Averaged with that of the body it touches.
     pub restitution: f64,
-    /// Which bodies it meets.
     pub layers: Layers,
 }
 
@@ -262,7 +243,7 @@ impl Layers {
 
 impl Dynamic {
     /// A representative with the default friction, restitution and layer.
-    pub fn new(kind: Kind, shape: Shape) -> Self {
+    pub fn new(kind: BodyKind, shape: Shape) -> Self {
         Self { kind, shape, friction: 0.5, restitution: 0.0, layers: Layers::default() }
     }
 
@@ -273,12 +254,12 @@ impl Dynamic {
             match (*setting, &mut dynamic.kind) {
                 (Setting::Friction(value), _) => dynamic.friction = value,
                 (Setting::Restitution(value), _) => dynamic.restitution = value,
-                (Setting::Mass(value), Kind::Mobile { mass, .. }) => *mass = value,
-                (Setting::Ccd(value), Kind::Mobile { ccd, .. }) => *ccd = value,
-                (Setting::Speed(value), Kind::Character { speed, .. }) => *speed = value,
-                (Setting::Jump(value), Kind::Character { jump, .. }) => *jump = value,
-                (Setting::Solid(value), Kind::Character { solid, .. }) => *solid = value,
-                (Setting::Lifetime(value), Kind::Projectile { lifetime }) => *lifetime = value,
+                (Setting::Mass(value), BodyKind::Mobile { mass, .. }) => *mass = value,
+                (Setting::Ccd(value), BodyKind::Mobile { ccd, .. }) => *ccd = value,
+                (Setting::Speed(value), BodyKind::Character { speed, .. }) => *speed = value,
+                (Setting::Jump(value), BodyKind::Character { jump, .. }) => *jump = value,
+                (Setting::Solid(value), BodyKind::Character { solid, .. }) => *solid = value,
+                (Setting::Lifetime(value), BodyKind::Projectile { lifetime }) => *lifetime = value,
                 // A setting can outlive a reload that changes the body's kind.
                 _ => {}
             }
@@ -287,16 +268,15 @@ impl Dynamic {
     }
 }
 
-/// How a body behaves.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Kind {
+pub enum BodyKind {
     /// Scenery of any size.
     Fixed,
     /// A rigid body.
     Mobile {
         /// In kilograms.
         mass: f64,
-        /// Whether it is swept, so that it cannot pass through other moving bodies.
+        /// Continuous collision detection, so that it cannot pass through other moving bodies.
         ccd: bool,
     },
     /// Steered by a client.
@@ -331,7 +311,6 @@ pub enum Kind {
 
 /// One key of a dynamic representative, changed for one body by `set`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each is the key of that name in `Dynamic` or `Kind`")]
 pub enum Setting {
     Friction(f64),
     Restitution(f64),

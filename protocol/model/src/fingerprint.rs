@@ -1,4 +1,4 @@
-//! What a client pins a server's certificate by.
+//! Certificate pinning.
 
 use std::fmt;
 use std::str::FromStr;
@@ -25,13 +25,15 @@ impl fmt::Display for Fingerprint {
     }
 }
 
-impl FromStr for Fingerprint {
-    type Err = String;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a fingerprint is 64 hexadecimal digits, as `dee run` prints it")]
+pub struct InvalidFingerprint;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        hex::FromHex::from_hex(text)
-            .map(Self)
-            .map_err(|_| "a fingerprint is 64 hexadecimal digits, as `dee run` prints it".to_owned())
+impl FromStr for Fingerprint {
+    type Err = InvalidFingerprint;
+
+    fn from_str(text: &str) -> Result<Self, InvalidFingerprint> {
+        hex::FromHex::from_hex(text).map(Self).map_err(|_| InvalidFingerprint)
     }
 }
 
@@ -42,9 +44,9 @@ impl From<Fingerprint> for String {
 }
 
 impl TryFrom<String> for Fingerprint {
-    type Error = String;
+    type Error = InvalidFingerprint;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, InvalidFingerprint> {
         text.parse()
     }
 }

@@ -8,12 +8,12 @@ use crate::value::Value;
 /// A verb carries its key as its last argument, under this name. Like the engine's own verbs, it begins with `$`.
 const ARGUMENT: &str = "$key";
 
-/// A key, and the request that it came with. Keys are their caller's own.
+/// An idempotency key, bound to the request that it came with. Each caller has its own keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct IdempotencyKey {
     /// The hash of the key.
     pub id: Hash,
-    /// The hash of that and the request.
+    /// The hash of `id` and the request.
     pub fingerprint: Hash,
 }
 
@@ -24,7 +24,7 @@ impl IdempotencyKey {
         Self { id, fingerprint: Hash::of(&[&id.0, request].concat()) }
     }
 
-    /// As the last of a verb's arguments.
+    /// Encodes the key as a verb's last argument.
     pub fn to_argument(self) -> (String, Value) {
         (ARGUMENT.to_owned(), format!("{}{}", self.id, self.fingerprint).as_str().into())
     }

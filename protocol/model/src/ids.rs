@@ -1,4 +1,4 @@
-//! The names of things: entities, types, worlds, zones, nodes, terms and epochs.
+//! Identifiers of entities, types, worlds, zones, nodes, terms and epochs.
 
 use std::fmt;
 
@@ -101,21 +101,17 @@ impl Epoch {
 /// One square of a world's x-z plane. Zone (0, 0) starts at the origin and extends along +x and +z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ZoneId {
-    /// The world that it is part of.
     pub world: WorldId,
-    /// Its column.
     pub x: i32,
-    /// Its row.
     pub z: i32,
 }
 
 impl ZoneId {
-    /// The zone so many columns and rows away.
     pub fn offset(self, x: i32, z: i32) -> Self {
         Self { world: self.world, x: self.x + x, z: self.z + z }
     }
 
-    /// This zone and the eight round it.
+    /// This zone and its eight neighbours.
     pub fn block(self) -> impl Iterator<Item = Self> {
         (-1..=1).flat_map(move |x| (-1..=1).map(move |z| self.offset(x, z)))
     }

@@ -7,16 +7,14 @@ use serde::{Deserialize, Serialize};
 use crate::bits::{dequantise_angle, quantise_angle};
 use crate::space::{Vector, yaw_toward};
 
-/// The precision of a heading.
 pub const HEADING_BITS: u32 = 16;
 
-/// An input's place in its character's life. It wraps, so numbers compare only by [`Self::after`].
+/// An input's sequence number. It wraps, so compare numbers only with [`Self::after`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct InputNumber(pub u16);
 
 impl InputNumber {
-    /// The number so many inputs later.
     pub fn plus(self, inputs: usize) -> Self {
         Self(self.0.wrapping_add(inputs as u16))
     }
@@ -27,14 +25,13 @@ impl InputNumber {
     }
 }
 
-/// What a player wants of one tick. No value of it is illegal.
+/// A player's movement input for one tick. Every value is legal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {
     /// The yaw to walk along, in 65,536ths of a turn.
     pub heading: u16,
     /// How much of the character's speed to use, in 255ths.
     pub throttle: u8,
-    /// Whether to jump, if it stands on something.
     pub jump: bool,
 }
 
@@ -61,22 +58,21 @@ impl Input {
 
 /// All the state that the movement function carries from one step to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Walker {
+pub struct MovementState {
     /// The centre of its shape.
     pub position: Vector,
     /// The way it faces, in radians.
     pub yaw: f64,
-    /// The velocity that is not walking: falling, jumping and being knocked.
+    /// The velocity from falling, jumping and knockback, without that of walking.
     pub momentum: Vector,
-    /// Whether it stands on something.
     pub grounded: bool,
 }
 
-/// Where a zone has a character, for its own client.
+/// A character's authoritative state, which its own client checks its prediction against.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Steering {
+pub struct PlayerState {
     /// The last input applied. A new client numbers its inputs on from here.
     pub applied: InputNumber,
-    /// The state after it, and after whatever else has moved the character since.
-    pub walker: Walker,
+    /// The state after that input, and after whatever else has moved the character since.
+    pub movement: MovementState,
 }

@@ -6,6 +6,7 @@ pub mod asset;
 pub mod bits;
 pub mod brains;
 pub mod catalog;
+pub mod color;
 pub mod fingerprint;
 pub mod idempotency;
 pub mod ids;

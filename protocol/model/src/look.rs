@@ -2,6 +2,7 @@
 //!
 //! A [`Look`] is stored as a MessagePack array, so a new field goes last, with `#[serde(default)]`.
 
+use crate::color::Color;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,10 +16,6 @@ use crate::time::Time;
 use crate::timeline::{Emitter, Timeline};
 use crate::value::Value;
 
-/// Red, green, blue and opacity, in sRGB.
-pub type Color = [u8; 4];
-
-/// A type's visual representative.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Visual {
     /// How it looks unless the rules or a state say otherwise. With no model or parts, a shape is drawn.
@@ -39,7 +36,7 @@ pub struct Visual {
     /// Particles that it gives off all the time.
     pub particles: Option<Emitter>,
     /// Looks that are bound to visible fields. A later one wins.
-    pub states: Vec<State>,
+    pub states: Vec<LookState>,
     /// The meters that its own player sees.
     pub hud: Vec<Meter>,
     /// What its player can show to others without the rules.
@@ -53,13 +50,10 @@ pub struct Visual {
 pub struct Look {
     /// A shape's colour, or a model's tint.
     pub color: Option<Color>,
-    /// The asset that is drawn.
     pub model: Option<String>,
-    /// The model's scale along each axis.
     pub scale: Option<Vector>,
-    /// What is attached, by name. A name with no part takes away the one beneath.
+    /// Attachments, by name. `None` removes the part of that name from the look underneath.
     pub parts: BTreeMap<String, Option<Part>>,
-    /// The light that it gives.
     pub light: Option<Light>,
     /// What players read as its name.
     pub label: Option<String>,
@@ -83,7 +77,6 @@ impl Look {
         }
     }
 
-    /// The models that it draws.
     pub fn models(&self) -> impl Iterator<Item = &str> {
         let parts = self.parts.values().flatten().filter_map(|part| part.model.as_deref());
         self.model.as_deref().into_iter().chain(parts)
@@ -93,7 +86,6 @@ impl Look {
 /// Something attached to an entity, or to one of its model's bones.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Part {
-    /// The asset that is drawn.
     pub model: Option<String>,
     /// What is drawn if there is no model.
     pub shape: Option<Shape>,
@@ -105,14 +97,12 @@ pub struct Part {
     pub offset: Vector,
     /// How it is turned on that, in radians.
     pub yaw: f64,
-    /// Its scale along each axis.
     pub scale: Vector,
 }
 
-/// A light that shines all round.
+/// A point light.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Light {
-    /// Its colour.
     pub color: Color,
     /// How far it reaches, in metres.
     pub range: f64,
@@ -124,13 +114,11 @@ pub struct Light {
     pub flicker: f64,
 }
 
-/// A look that holds while a visible field passes a test.
+/// A look that applies while a visible field passes a test.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct State {
-    /// The field.
+pub struct LookState {
     pub field: String,
-    /// What it must be.
-    pub test: Test,
+    pub test: FieldTest,
     /// What is laid over the entity's look meanwhile.
     pub look: Look,
     /// The clip that loops meanwhile.
@@ -139,19 +127,17 @@ pub struct State {
     pub play: Option<Timeline>,
 }
 
-/// What a [`State`] asks of its field.
+/// A [`LookState`]'s condition on its field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Test {
+pub enum FieldTest {
     /// Neither nil nor false.
     Truthy,
-    /// This value.
     Is(Value),
     /// A number above the first, if there is one, and below the second, if there is one.
     Between(Option<f64>, Option<f64>),
 }
 
-impl Test {
-    /// Whether a field with this value passes.
+impl FieldTest {
     pub fn holds(&self, value: &Value) -> bool {
         match self {
             Self::Truthy => !matches!(value, Value::Nil | Value::Boolean(false)),
@@ -168,13 +154,10 @@ impl Test {
 /// A visible field, shown to its entity's player as a bar or a readout.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Meter {
-    /// The field.
     pub field: String,
-    /// What the player reads.
     pub label: String,
     /// A number, or the name of the field that holds one: where the bar is full. Nil for a readout.
     pub max: Value,
-    /// The bar's colour.
     pub color: Option<Color>,
     /// Whether it is also drawn above the entity, for all who see the field.
     pub overhead: bool,
@@ -183,7 +166,6 @@ pub struct Meter {
 /// The choices in the avatar maker.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Wardrobe {
-    /// The tints.
     pub colors: Vec<Color>,
     /// For each part's name, the choices by their names.
     pub parts: BTreeMap<String, BTreeMap<String, Part>>,
@@ -192,11 +174,11 @@ pub struct Wardrobe {
 /// Timelines, sounds and lines that one entity plays at once. Past it the oldest is dropped.
 pub const MAX_PLAYING: usize = 32;
 /// How long a timeline is kept after its end, so that even one with no length reaches those in view.
-pub const LINGER: Duration = Duration::from_secs(1);
+pub const PLAYBACK_LINGER: Duration = Duration::from_secs(1);
 
-/// All that the rules show of one entity besides its fields.
+/// Everything that clients are shown of one entity, besides its fields and motion.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Outward {
+pub struct VisualState {
     /// Its account's name or, while that is hidden, its alias, if it is an avatar.
     pub name: Option<String>,
     /// When its player's mute ends, or has ended.
@@ -204,54 +186,51 @@ pub struct Outward {
     /// What is laid over its type's look.
     pub look: Look,
     /// What it has been told to play, oldest first. Some may have ended.
-    pub playing: Vec<Playing>,
+    pub playing: Vec<Playback>,
     /// The timed verb that it is in.
-    pub busy: Option<Busy>,
+    pub busy: Option<TimedVerbState>,
 }
 
-impl Outward {
-    /// What has begun to play since `before`, if nothing else has changed. What has ended is no news.
-    pub fn begun_since(&self, before: &Self) -> Option<Vec<Playing>> {
-        let is_new = |new: &&Playing| {
+impl VisualState {
+    /// The playbacks that have begun since `before`, or `None` if anything else has changed. Ended ones are ignored.
+    pub fn begun_since(&self, before: &Self) -> Option<Vec<Playback>> {
+        let is_new = |new: &&Playback| {
             !before.playing.iter().any(|old| (old.number, old.began) == (new.number, new.began))
         };
         let same = (&self.name, &self.look, &self.busy) == (&before.name, &before.look, &before.busy);
         same.then(|| self.playing.iter().filter(is_new).cloned().collect())
     }
 
-    /// Adds what has begun to play, and drops what the rules have dropped by then.
-    pub fn begin(&mut self, begun: Vec<Playing>) {
+    /// Adds new playbacks, and drops those that the rules have dropped by then.
+    pub fn begin(&mut self, begun: Vec<Playback>) {
         let Some(now) = begun.last().map(|playing| playing.began) else { return };
-        self.playing
-            .retain(|old| now.seconds_after(old.began) < old.timeline.seconds() + LINGER.as_secs_f64());
+        self.playing.retain(|old| {
+            now.seconds_after(old.began) < old.timeline.seconds() + PLAYBACK_LINGER.as_secs_f64()
+        });
         self.playing.extend(begun);
         self.playing.drain(..self.playing.len().saturating_sub(MAX_PLAYING));
     }
 }
 
-/// One playing of a timeline. A client that hears of it late joins it midway.
+/// One playback of a timeline. A client that hears of it late joins it midway.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Playing {
-    /// With `began`, tells it from the entity's other playings.
+pub struct Playback {
+    /// With `began`, identifies it among the entity's playbacks.
     pub number: u64,
-    /// When it began.
     pub began: Time,
-    /// What plays.
     pub timeline: Arc<Timeline>,
 }
 
 /// A timed verb in progress.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Busy {
+pub struct TimedVerbState {
     /// The entity whose verb it is.
     pub target: EntityId,
-    /// The verb's name.
     pub verb: String,
-    /// What the player reads.
     pub label: String,
     /// When it began, or when the actor began to wait for others.
     pub began: Time,
-    /// When it ends; nothing while it waits for others.
+    /// `None` while it waits for other actors.
     pub ends: Option<Time>,
     /// What the actor plays meanwhile, over and over.
     pub animation: Option<Arc<Timeline>>,
@@ -260,9 +239,7 @@ pub struct Busy {
 /// A world's sky, light and music. What is absent is the client's own daylight.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Atmosphere {
-    /// The sky overhead.
     pub sky: Option<Color>,
-    /// The sky at the horizon.
     pub horizon: Option<Color>,
     /// The fog's colour, and the distances at which it begins and hides everything.
     pub fog: Option<(Color, f64, f64)>,
@@ -272,7 +249,6 @@ pub struct Atmosphere {
     pub sun: Option<(Color, f64)>,
     /// The colour and strength of the light that comes from everywhere, where 1 is daylight's.
     pub ambient: Option<(Color, f64)>,
-    /// The endless floor.
     pub ground: Option<Color>,
     /// A sound that loops, from no direction.
     pub music: Option<String>,

@@ -8,10 +8,8 @@ use crate::asset::Hash;
 use crate::space::{Bounds, Pose, Vector};
 use crate::wire;
 
-/// Triangles in a model's own frame.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Triangles {
-    /// The corners.
     pub vertices: Vec<[f32; 3]>,
     /// Each triangle's corners, anticlockwise from outside.
     pub indices: Vec<[u32; 3]>,
@@ -24,9 +22,7 @@ pub struct Mesh {
     pub hash: Hash,
     /// The length of its encoded triangles.
     pub bytes: u32,
-    /// The least corner of its box.
     pub min: Vector,
-    /// The greatest corner of its box.
     pub max: Vector,
     /// Absent only in a client that has yet to fetch them.
     pub triangles: Option<Arc<Triangles>>,
@@ -39,7 +35,6 @@ impl PartialEq for Mesh {
 }
 
 impl Mesh {
-    /// The collider of these triangles.
     pub fn new(triangles: Triangles) -> Self {
         let encoded = wire::encode(&triangles);
         let corners = triangles.vertices.iter().map(|&corner| Bounds::point(corner.map(f64::from).into()));
@@ -48,7 +43,7 @@ impl Mesh {
         Self { hash, bytes, min, max, triangles: Some(triangles.into()) }
     }
 
-    /// A box round it at `pose`.
+    /// Its bounding box at `pose`.
     pub fn bounds(&self, pose: &Pose) -> Bounds {
         let centre = pose.position + pose.rotation * ((self.min + self.max) / 2.0);
         let half = pose.rotation.to_rotation_matrix().matrix().abs() * ((self.max - self.min) / 2.0);

@@ -22,7 +22,7 @@ use crate::time::{Tick, Time};
 
 pub const POSITION_STEPS_PER_M: f64 = 512.0;
 const RATE_STEPS: f64 = 128.0;
-/// How far any point of a moving body may be from where clients draw it before they are told.
+/// The largest error, at any point of a moving body, that clients' extrapolation may have before they get an update.
 const TOLERANCE_M: f64 = 0.03;
 
 /// A body's pose as the result of one tick, and how it was changing.
@@ -30,7 +30,6 @@ const TOLERANCE_M: f64 = 0.03;
 pub struct Motion {
     /// The tick. The pose holds at that tick's start.
     pub tick: Tick,
-    /// Where the body was.
     pub pose: Pose,
     /// In metres a second.
     pub velocity: Vector,
@@ -41,17 +40,16 @@ pub struct Motion {
 }
 
 impl Motion {
-    /// The motion of a body that has stopped.
     pub fn at_rest(tick: Tick, pose: Pose) -> Self {
         Self { tick, pose, resting: true, ..Self::default() }
     }
 
-    /// Where the body is at `time`, if it carries on.
+    /// The position, extrapolated to `time`.
     pub fn position_at(&self, time: Time) -> Vector {
         self.pose.position + self.velocity * time.seconds_after(self.tick.start())
     }
 
-    /// Its pose at `time`, if it carries on.
+    /// The pose, extrapolated to `time`.
     pub fn pose_at(&self, time: Time) -> Pose {
         let rotation = if self.spin == Vector::zeros() {
             self.pose.rotation
@@ -61,8 +59,8 @@ impl Motion {
         Pose { position: self.position_at(time), rotation }
     }
 
-    /// Whether those who extrapolate this motion need to hear of `actual`, for a shape of this reach.
-    pub fn misleads(&self, actual: &Self, reach_m: f64) -> bool {
+    /// Whether extrapolating this motion is too far from `actual`, for a shape of this radius.
+    pub fn diverges_from(&self, actual: &Self, reach_m: f64) -> bool {
         if self.resting != actual.resting {
             return true;
         }
@@ -77,7 +75,7 @@ impl Motion {
         error.norm_squared().max(error_ahead.norm_squared()).max(chord_squared) > tolerance * tolerance
     }
 
-    /// This motion as a receiver will have it. A sender judges [`Self::misleads`] against that.
+    /// This motion as a receiver will decode it. A sender calls [`Self::diverges_from`] on the result.
     pub fn quantised(&self) -> Self {
         let rate = |vector| {
             if self.resting { Vector::zeros() } else { dequantise(quantise(vector, RATE_STEPS), RATE_STEPS) }
@@ -92,7 +90,7 @@ impl Motion {
         }
     }
 
-    /// This motion made ready to be written many times.
+    /// Encodes once what is the same for every receiver.
     pub fn packed(&self) -> PackedMotion {
         let mut rest = BitWriter::default();
         PackedRotation::new(self.pose.rotation, self.resting).write(self.resting, &mut rest);
@@ -124,7 +122,7 @@ impl Motion {
     }
 }
 
-/// A motion with all that is the same for every receiver already in bits.
+/// A motion whose receiver-independent parts are already encoded.
 #[derive(Debug)]
 pub struct PackedMotion {
     pub tick: Tick,

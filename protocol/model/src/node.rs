@@ -1,7 +1,7 @@
 //! The processes of a cluster: their roles and addresses.
 
+use core::net::SocketAddr;
 use std::fmt;
-use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +27,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// Whether it steers characters and watches zones for them.
+    /// Whether it sends characters' inputs and watches zones for them.
     pub fn has_clients(self) -> bool {
         matches!(self, Self::Gateway | Self::Brain)
     }
@@ -49,11 +49,9 @@ impl fmt::Display for Role {
 /// A node as its peers know it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Peer {
-    /// This run of it.
+    /// A restarted process has a new id.
     pub id: NodeId,
-    /// The name that commands use, such as `dynamic-2`. It survives a restart.
     pub name: String,
-    /// What it does.
     pub role: Role,
     /// Its process id on its own host.
     pub pid: u32,
@@ -61,7 +59,7 @@ pub struct Peer {
     pub address: Option<SocketAddr>,
     /// Where players reach it, if it is a gateway.
     pub play: Option<SocketAddr>,
-    /// What pins the certificate that it shows to players, if it is a gateway.
+    /// The fingerprint of the certificate that it shows to players, if it is a gateway.
     pub fingerprint: Option<Fingerprint>,
     /// Where it serves HTTP, if it does.
     pub http: Option<SocketAddr>,
@@ -72,9 +70,7 @@ pub struct Peer {
 /// A gateway's HTTP port for players. It displays as a URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WebAddress {
-    /// Where it is reached.
     pub address: SocketAddr,
-    /// Whether it speaks HTTPS.
     pub tls: bool,
 }
 

@@ -7,16 +7,22 @@ use crate::space::{Bounds, Pose, Vector};
 
 /// A solid, centred on its body's position. Capsules and cylinders stand along y.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "every field is a length in metres")]
 pub enum Shape {
-    /// A box, by its whole width, height and depth.
-    Box { size: Vector },
-    /// A sphere.
-    Ball { radius: f64 },
+    Box {
+        size: Vector,
+    },
+    Ball {
+        radius: f64,
+    },
     /// A cylinder with round ends, which its height includes.
-    Capsule { radius: f64, height: f64 },
-    /// A cylinder with flat ends.
-    Cylinder { radius: f64, height: f64 },
+    Capsule {
+        radius: f64,
+        height: f64,
+    },
+    Cylinder {
+        radius: f64,
+        height: f64,
+    },
     /// Several of the other shapes, each posed relative to the body.
     Compound(Vec<(Pose, Shape)>),
     /// A model's triangles, about the model's own origin.
@@ -35,7 +41,7 @@ impl Shape {
         }
     }
 
-    /// The same, to give them their triangles or take those away.
+    /// Like [`Self::meshes`], for adding or removing their triangles.
     pub fn meshes_mut(&mut self) -> Vec<&mut Mesh> {
         match self {
             Self::Mesh(mesh) | Self::Hull(mesh) => vec![mesh],
@@ -44,7 +50,7 @@ impl Shape {
         }
     }
 
-    /// A box round the shape at `pose`.
+    /// The bounding box of the shape at `pose`.
     pub fn bounds(&self, pose: &Pose) -> Bounds {
         let turned = |half: Vector| pose.rotation.to_rotation_matrix().matrix().abs() * half;
         let half = match *self {
@@ -66,7 +72,7 @@ impl Shape {
         Bounds::around(pose.position, half)
     }
 
-    /// The furthest that any of it is from its body's position.
+    /// The radius of its bounding sphere, about its body's position.
     pub fn reach(&self) -> f64 {
         match *self {
             Self::Box { size } => size.norm() / 2.0,

@@ -7,7 +7,6 @@ use crate::limits::MAX_COORDINATE_M;
 
 /// A position, direction or velocity in metres.
 pub type Vector = Vector3<f64>;
-/// An orientation.
 pub type Rotation = UnitQuaternion<f64>;
 
 /// The orientation turned anticlockwise, seen from above, from facing -Z.
@@ -36,7 +35,6 @@ pub fn in_range(vector: Vector) -> bool {
 pub struct Pose {
     /// The centre of its shape.
     pub position: Vector,
-    /// Its orientation.
     pub rotation: Rotation,
 }
 
@@ -46,7 +44,7 @@ impl Pose {
         Self { position, rotation: yawed(yaw_radians) }
     }
 
-    /// The pose in the world of something posed at `inner` relative to this.
+    /// Composes poses: the world pose of something at `inner` relative to this.
     pub fn then(&self, inner: &Self) -> Self {
         Self {
             position: self.position + self.rotation * inner.position,
@@ -58,20 +56,17 @@ impl Pose {
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
-    /// The least corner.
     pub min: Vector,
-    /// The greatest corner.
     pub max: Vector,
 }
 
 impl Bounds {
-    /// The box that reaches `half` either way from `centre`.
+    /// The box with this centre and these half extents.
     #[inline]
     pub fn around(centre: Vector, half: Vector) -> Self {
         Self { min: centre - half, max: centre + half }
     }
 
-    /// The box with no size at `position`.
     #[inline]
     pub fn point(position: Vector) -> Self {
         Self { min: position, max: position }
@@ -83,13 +78,11 @@ impl Bounds {
         Self { min: self.min.add_scalar(-metres), max: self.max.add_scalar(metres) }
     }
 
-    /// The least box that holds both.
     #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.inf(&other.min), max: self.max.sup(&other.max) }
     }
 
-    /// Whether the two share a point.
     #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
         (0..3).all(|axis| self.min[axis] <= other.max[axis] && other.min[axis] <= self.max[axis])

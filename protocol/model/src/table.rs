@@ -6,10 +6,9 @@ use crate::limits::MAX_VALUE_DEPTH;
 use crate::value::{Key, Table, Value};
 use serde::{Deserialize, Serialize};
 
-/// What a key or a value counts toward an entity's size, besides its text.
+/// The fixed size that each key or value counts toward its entity's size limit. Text counts its bytes too.
 const ITEM_BYTES: usize = 16;
 
-/// One change to one table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Edit {
     /// Sets an entry. Nil removes it.
@@ -21,13 +20,12 @@ pub enum Edit {
     /// Takes out the item at `at`, moving the items after it down by one, so that `last` is emptied.
     #[serde(rename = "r")]
     Remove { at: i64, last: i64 },
-    /// Replaces every entry.
     #[serde(rename = "a")]
     Replace(Table),
 }
 
 impl Edit {
-    /// Makes the change, and returns the one that undoes it.
+    /// Applies the change and returns its inverse.
     pub fn apply(self, table: &mut Table) -> Self {
         match self {
             Self::Set(key, Value::Nil) => {
@@ -74,7 +72,7 @@ fn shift(table: &mut Table, at: i64, last: i64, incoming: Option<Value>) -> Valu
     out
 }
 
-/// What `#` gives: an index that has an item while the next has none, found as Lua finds it.
+/// Lua's `#`: an index that has an item while the next has none, found by the same search as Lua's.
 pub fn length(table: &Table) -> i64 {
     let has = |index| table.contains_key(&Key::Integer(index));
     let count = table.len() as i64;
@@ -132,13 +130,18 @@ pub fn key_bytes(key: &Key) -> usize {
     ITEM_BYTES + if let Key::Text(text) = key { text.len() } else { 0 }
 }
 
+/// Its text is the rest of a sentence that begins with the table's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("would be nested more than {MAX_VALUE_DEPTH} tables deep")]
+pub struct TooDeep;
+
 /// Refuses an edit, to the table at the end of a path, that would nest tables too deeply to be stored.
-pub fn check_depth(path: &[Key], edit: &Edit) -> Result<(), String> {
+pub fn check_depth(path: &[Key], edit: &Edit) -> Result<(), TooDeep> {
     match edit {
         Edit::Set(_, value) | Edit::Insert { value, .. }
             if path.len() + 1 + depth(value) > MAX_VALUE_DEPTH =>
         {
-            Err(format!("would be nested more than {MAX_VALUE_DEPTH} tables deep"))
+            Err(TooDeep)
         }
         _ => Ok(()),
     }

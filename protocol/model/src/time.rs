@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// Physics steps in a second.
 pub const TICK_HZ: u64 = 60;
-/// The length of one physics step.
 pub const TICK_SECONDS: f64 = 1.0 / TICK_HZ as f64;
 /// Zones publish, gateways send and clients send once in this many ticks.
 pub const TICKS_PER_ROUND: u64 = 3;
@@ -20,12 +18,10 @@ const MICROS_PER_SECOND: u64 = 1_000_000;
 pub struct Time(pub u64);
 
 impl Time {
-    /// The tick that this instant falls in.
     pub fn tick(self) -> Tick {
         Tick(self.0 * TICK_HZ / MICROS_PER_SECOND)
     }
 
-    /// Seconds since the Unix epoch.
     pub fn seconds(self) -> f64 {
         self.0 as f64 / MICROS_PER_SECOND as f64
     }

@@ -2,12 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::look::Color;
+use crate::color::Color;
 use crate::space::Vector;
 
-/// How deeply timelines may nest.
 pub const MAX_TIMELINE_DEPTH: usize = 8;
-/// The most steps in one timeline.
 pub const MAX_TIMELINE_STEPS: usize = 256;
 /// The most particles that one step or emitter has alive.
 pub const MAX_PARTICLES: u32 = 200;
@@ -38,11 +36,9 @@ pub enum Step {
     Clip(String, f64),
     /// Plays this asset at this volume, from where the entity is.
     Sound(String, f64),
-    /// Gives off particles.
     Particles(Emitter),
     /// Shows this text in a speech bubble.
     Say(String),
-    /// Does nothing.
     Wait,
 }
 
@@ -52,14 +48,12 @@ pub enum Ease {
     /// Slowly at each end.
     #[default]
     Smooth,
-    /// Evenly.
     Linear,
 }
 
 /// A spray of particles.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Emitter {
-    /// Their colour.
     pub color: Color,
     /// How many there are over a step, or alive at once from a steady emitter.
     pub count: u32,

@@ -17,16 +17,12 @@ pub enum Value {
     #[default]
     #[serde(rename = "_")]
     Nil,
-    /// True or false.
     #[serde(rename = "b")]
     Boolean(bool),
-    /// A Lua integer.
     #[serde(rename = "i")]
     Integer(i64),
-    /// A Lua float.
     #[serde(rename = "n")]
     Number(f64),
-    /// UTF-8 text.
     #[serde(rename = "s")]
     Text(String),
     /// A vector from the engine or from `dee.vector`.
@@ -35,7 +31,6 @@ pub enum Value {
     /// A reference to an entity, which may have been destroyed.
     #[serde(rename = "e")]
     Entity(EntityId),
-    /// A table.
     #[serde(rename = "t")]
     Table(Table),
     /// A number that changes steadily. Only a whole field is one, and [`Value::at`] reads it.
@@ -50,11 +45,9 @@ pub struct Drift {
     pub value: f64,
     /// When it was last written.
     pub since: Time,
-    /// Its change a second.
+    /// Its change per second.
     pub rate: f64,
-    /// The least that it falls to.
     pub min: f64,
-    /// The most that it rises to.
     pub max: f64,
     /// Whether it is read as the whole number that it has last reached.
     pub whole: bool,
@@ -82,16 +75,12 @@ pub type Table = BTreeMap<Key, Value>;
 /// What a stored table may be indexed by.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Key {
-    /// A whole number.
     #[serde(rename = "i")]
     Integer(i64),
-    /// UTF-8 text.
     #[serde(rename = "s")]
     Text(String),
-    /// An entity.
     #[serde(rename = "e")]
     Entity(EntityId),
-    /// True or false.
     #[serde(rename = "b")]
     Boolean(bool),
 }

@@ -1,4 +1,4 @@
-//! Firing, and the passing signals that go from a zone to whoever is near.
+//! Weapons, shots, and the transient signals that a zone sends to those nearby.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use crate::ids::{EntityId, TypeId, WorldId};
 use crate::space::Vector;
 use crate::time::Time;
 
-/// The furthest back in time that a hit is judged. A shooter who saw an older world is judged as of then.
+/// The limit of lag compensation. A shooter who saw an older world is judged as of this long ago.
 pub const MAX_REWIND: Duration = Duration::from_millis(400);
 
 /// What a character is armed with. It is stored, so a new field goes last, with `#[serde(default)]`.
@@ -20,7 +20,7 @@ pub struct Weapon {
     pub speed: f64,
     /// The least time between shots, in seconds.
     pub interval: f64,
-    /// The shots left; nothing if they are endless.
+    /// The shots left; `None` if unlimited.
     pub rounds: Option<u32>,
     /// How far away creatures hear a shot, in metres.
     pub loudness: f64,
@@ -28,12 +28,12 @@ pub struct Weapon {
     pub sound: Option<String>,
 }
 
-/// A client's wish to fire. The shot starts from the centre of its character, where the zone has that.
+/// A client's request to fire. The shot starts from the centre of its character, at the zone's position for it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shot {
     /// Any vector that is not zero.
     pub direction: Vector,
-    /// The instant on the cluster clock at which the shooter was drawing others.
+    /// The cluster time at which the shooter was drawing other entities, for lag compensation.
     pub seen: Time,
 }
 
@@ -42,17 +42,12 @@ pub struct Shot {
 pub struct Signal {
     /// The body that it comes from.
     pub source: EntityId,
-    /// The world that it happens in.
     pub world: WorldId,
-    /// Where that body was.
     pub position: Vector,
-    /// When.
     pub time: Time,
-    /// What.
     pub kind: SignalKind,
 }
 
-/// What a [`Signal`] tells.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SignalKind {
     /// The source shows the emote of this name.
@@ -61,9 +56,7 @@ pub enum SignalKind {
     Noise(String, f64),
     /// The source has fired. Clients draw the flight for themselves.
     Shot {
-        /// The type of what flies.
         projectile: TypeId,
-        /// Its velocity.
         velocity: Vector,
         /// The asset that players hear.
         sound: Option<String>,

@@ -11,44 +11,27 @@ use serde::de::DeserializeOwned;
 
 use crate::limits::MAX_VALUE_DEPTH;
 
-/// The length of the preamble.
 pub const PREAMBLE_BYTES: usize = 8;
 
 const MAGIC: [u8; 4] = *b"DEE\0";
 const LENGTH_BYTES: usize = 4;
-/// Each level of a value is two levels of MessagePack, and the message round it is a few more.
+/// Each level of a value is two levels of MessagePack, and the enclosing message adds a few more.
 const MAX_NESTING: usize = 2 * MAX_VALUE_DEPTH + 24;
 
-/// Why a peer's bytes were refused.
 #[derive(Debug, thiserror::Error)]
 pub enum WireError {
-    /// The preamble is not ours.
     #[error("the other end is not DEE")]
     NotDee,
-    /// The preamble has another version.
     #[error(
         "the other end speaks protocol version {theirs} and this end version {ours}; use the same release of DEE on both"
     )]
-    Version {
-        /// The peer's version.
-        theirs: u32,
-        /// This end's version.
-        ours: u32,
-    },
-    /// A frame is too long.
+    Version { theirs: u32, ours: u32 },
     #[error("a message of {bytes} bytes is over the limit of {limit}")]
-    TooLong {
-        /// Its stated length.
-        bytes: usize,
-        /// The most allowed.
-        limit: usize,
-    },
-    /// A frame is not the message expected.
+    TooLong { bytes: usize, limit: usize },
     #[error("malformed message: {0}")]
     Malformed(#[from] rmp_serde::decode::Error),
 }
 
-/// The first bytes that either end sends.
 pub fn preamble(version: u32) -> [u8; PREAMBLE_BYTES] {
     let mut bytes = [0; PREAMBLE_BYTES];
     bytes[..4].copy_from_slice(&MAGIC);
@@ -65,12 +48,11 @@ pub fn check_preamble(bytes: [u8; PREAMBLE_BYTES], ours: u32) -> Result<(), Wire
     }
 }
 
-/// A message or record as MessagePack.
 pub fn encode(message: &impl Serialize) -> Bytes {
     rmp_serde::to_vec(message).expect("our own types serialise").into()
 }
 
-/// A message or record from MessagePack, refusing nesting deep enough to exhaust the stack.
+/// Decodes MessagePack, refusing nesting deep enough to exhaust the stack.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, WireError> {
     let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
     reader.set_max_depth(MAX_NESTING);

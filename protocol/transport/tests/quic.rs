@@ -6,9 +6,10 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
 use dee_client_protocol::{CLIENT_PROTOCOL, CLIENT_PROTOCOL_VERSION};
 use dee_model::ids::ConnectionId;
-use dee_model::limits::{CONNECTION_TIMEOUT, MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
+use dee_model::limits::CONNECTION_TIMEOUT;
 use dee_model::wire::preamble;
 use dee_transport::{CloseReason, Endpoint, Event, Identity, Impairment, KeySeed};
 

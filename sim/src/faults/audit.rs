@@ -90,7 +90,7 @@ pub(super) fn audit(
 
 /// Sets a player walking, for [`check_view`] to find that client and zone still agree on where that leads.
 fn set_walking(cluster: &mut Cluster, payer: &Payer) -> Result<(), SimError> {
-    let steers = |cluster: &mut Cluster| cluster.replica(&payer.name).walker().is_some();
+    let steers = |cluster: &mut Cluster| cluster.replica(&payer.name).movement().is_some();
     ensure(cluster.advance_until(RECOVERY_S, steers), || format!("{} cannot steer", payer.name))?;
     cluster.replica(&payer.name).set_input(Input::toward(Vector::x(), 0.1));
     Ok(())
@@ -160,7 +160,7 @@ fn check_view(
     let own =
         bodies.iter().find(|body| body.entity == payer.avatar).map(|body| body.position).unwrap_or_default();
     let close = |seen: Option<Vector>, truth: Vector| seen.is_some_and(|seen| (seen - truth).norm() < 0.01);
-    let predicted = replica.walker().map(|walker| walker.position);
+    let predicted = replica.movement().map(|movement| movement.position);
     ensure(close(predicted, own) && replica.settled(), || {
         format!("{name} is at {own:?} and predicts {predicted:?}")
     })?;

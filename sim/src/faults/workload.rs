@@ -52,7 +52,7 @@ impl Workload {
     pub(super) fn play(&mut self, cluster: &mut Cluster, random: &mut Pcg64) {
         for payer in &mut self.payers {
             let replica = cluster.replica(&payer.name);
-            let position = replica.walker().map(|walker| walker.position).unwrap_or_default();
+            let position = replica.movement().map(|movement| movement.position).unwrap_or_default();
             let goal = Vector::new(
                 random.random_range(-RANGE_M..RANGE_M),
                 0.0,

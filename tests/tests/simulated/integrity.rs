@@ -6,7 +6,7 @@ use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::message::{Act, FromClient, ToClient};
 use dee_compiler::Folder;
 use dee_model::ids::EntityId;
-use dee_model::input::{Input, Walker};
+use dee_model::input::{Input, MovementState};
 use dee_model::space::Vector;
 use dee_model::value::Value;
 use dee_model::weapon::{Shot, SignalKind};
@@ -67,9 +67,14 @@ fn fire(cluster: &mut Cluster) {
 }
 
 /// Walks north for so many rounds, making `pace` inputs in each where an honest client makes three.
-fn stride(cluster: &mut Cluster, rounds: usize, pace: usize, claim: impl Fn(Walker) -> Option<Walker>) {
+fn stride(
+    cluster: &mut Cluster,
+    rounds: usize,
+    pace: usize,
+    claim: impl Fn(MovementState) -> Option<MovementState>,
+) {
     // Its own client takes a few honest steps, so that the zone's numbering is known.
-    let (mut sent, walker) = (0, cluster.replica("mal").walker().unwrap());
+    let (mut sent, movement) = (0, cluster.replica("mal").movement().unwrap());
     let first = loop {
         cluster.replica("mal").set_input(Input::toward(NORTH, 1.0));
         let now = cluster.now() + Duration::from_millis(50);
@@ -85,7 +90,7 @@ fn stride(cluster: &mut Cluster, rounds: usize, pace: usize, claim: impl Fn(Walk
         let skipped = sent.saturating_sub(120);
         let inputs = std::iter::repeat_n(Input::toward(NORTH, 1.0), sent - skipped).collect();
         let packet =
-            InputPacket { acks: None, first: first.first.plus(skipped), inputs, claim: claim(walker) };
+            InputPacket { acks: None, first: first.first.plus(skipped), inputs, claim: claim(movement) };
         cluster.send_raw_datagram("mal", packet.encode());
         cluster.advance(0.05);
     }
@@ -103,7 +108,9 @@ fn a_fast_input_clock_walks_no_further_and_loses_trust() {
 
 #[test]
 fn a_claimed_position_is_ignored_by_default_and_costs_a_trusted_client_its_trust() {
-    let leap = |walker: Walker| Some(Walker { position: walker.position + NORTH * 20.0, ..walker });
+    let leap = |movement: MovementState| {
+        Some(MovementState { position: movement.position + NORTH * 20.0, ..movement })
+    };
     for (settings, caught) in [("", false), ("[trusted_movement]\nsample = 1", true)] {
         let (mut cluster, mal) = start(settings, Conditions::default());
         cluster.record_messages("mal");

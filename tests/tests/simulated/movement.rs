@@ -70,7 +70,7 @@ fn a_player_knocked_sideways_during_a_stall_agrees_with_the_zone_within_a_second
     cluster.advance(1.0);
     let truth = cluster.body(ada).unwrap().position;
     assert!(truth.x < 3.5, "the knock moved her to {truth:?}");
-    assert!((cluster.replica("ada").walker().unwrap().position - truth).norm() < 0.05);
+    assert!((cluster.replica("ada").movement().unwrap().position - truth).norm() < 0.05);
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_player_rides_a_lift_that_stands_on_a_corner() {
         cluster.advance(3.0);
         let position = cluster.body(ada).unwrap().position;
         assert!((position.y - height).abs() < 0.05, "{position:?}");
-        assert!((cluster.replica("ada").walker().unwrap().position - position).norm() < 0.01);
+        assert!((cluster.replica("ada").movement().unwrap().position - position).norm() < 0.01);
     }
 }
 
@@ -130,7 +130,7 @@ fn walk_grounded(cluster: &mut Cluster, direction: Vector, ticks: usize) -> Vec<
         cluster.advance(TICK_SECONDS);
         let now = cluster.now();
         let replica = cluster.replica("ada");
-        assert!(replica.walker().unwrap().grounded, "in the air at tick {tick}: {:?}", replica.walker());
+        assert!(replica.movement().unwrap().grounded, "in the air at tick {tick}: {:?}", replica.movement());
         path.push(replica.drawn(replica.avatar().unwrap(), now).unwrap().position);
     }
     cluster.replica("ada").set_input(Input::default());

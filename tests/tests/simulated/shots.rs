@@ -39,7 +39,7 @@ fn a_runner_on_another_node_is_hit_where_a_shooter_on_a_poor_connection_draws_hi
     for _ in 0..4 {
         cluster.advance(0.6);
         let (now, ada) = (cluster.now(), cluster.replica("ada"));
-        let aim = ada.drawn(bob, now).unwrap().position - ada.walker().unwrap().position;
+        let aim = ada.drawn(bob, now).unwrap().position - ada.movement().unwrap().position;
         assert!(ada.fire(now, aim));
     }
     cluster.advance(1.0);

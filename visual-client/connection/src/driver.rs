@@ -57,7 +57,7 @@ impl Driver {
         gateways: impl Into<Gateways>,
         cache: Option<DiskCache>,
     ) -> Result<Self, JoinError> {
-        check_name(name).map_err(|reason| JoinError::Name(name.to_owned(), reason))?;
+        check_name(name).map_err(|reason| JoinError::Name(name.to_owned(), reason.to_string()))?;
         let gateways = gateways.into();
         let endpoint = Endpoint::client(CLIENT_PROTOCOL, gateways.current().address, None)?;
         let mut replica = Replica::new(name, SessionId(rand::random()), Detail::Full);

@@ -7,7 +7,7 @@ use bevy::light::ShadowFilteringMethod;
 use bevy::light::cluster::ClusterConfig;
 use bevy::prelude::*;
 
-use dee_model::catalog::{EntityType, Kind};
+use dee_model::catalog::{BodyKind, EntityType};
 use dee_model::space::{Pose, Vector};
 
 use crate::frame::{Body, Frame, widen};
@@ -181,6 +181,6 @@ fn stops_camera(frame: &Frame, body: &Body) -> bool {
         let bounds = entity_type.bounds(&Pose::default());
         (bounds.max - bounds.min).xz().max() > POST_WIDTH_M
     };
-    matches!(frame.kind_of(body), Some(Kind::Fixed | Kind::Hinge { .. } | Kind::Slider { .. }))
+    matches!(frame.kind_of(body), Some(BodyKind::Fixed | BodyKind::Hinge { .. } | BodyKind::Slider { .. }))
         && frame.type_of(body).is_some_and(|it| it.visual.is_some() && is_wide(it))
 }

@@ -7,7 +7,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use dee_client_protocol::message::Overlay;
 use dee_connection::Driver;
-use dee_model::catalog::{self, Catalog, EntityType, Kind, Shape};
+use dee_model::catalog::{self, BodyKind, Catalog, EntityType, Shape};
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
@@ -71,7 +71,7 @@ impl Frame {
         self.catalog.types.get(&body.entity_type)
     }
 
-    pub(crate) fn kind_of(&self, body: &Body) -> Option<Kind> {
+    pub(crate) fn kind_of(&self, body: &Body) -> Option<BodyKind> {
         Some(self.type_of(body)?.dynamic.as_ref()?.kind)
     }
 

@@ -1,9 +1,9 @@
 //! The colliders of the entities in view, which predicted steps collide with.
 
 use dee_geometry::{Category, Character, Obstacle, Solid, SpatialIndex, WalkResult, ride, walk};
-use dee_model::catalog::{Catalog, Kind, World};
+use dee_model::catalog::{BodyKind, Catalog, World};
 use dee_model::ids::{EntityId, TypeId};
-use dee_model::input::{Input, Walker};
+use dee_model::input::{Input, MovementState};
 use dee_model::motion::Motion;
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
 use dee_model::time::Tick;
@@ -18,7 +18,7 @@ const NEARBY_M: f64 = 8.0;
 /// Where a predicted step ended.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct StepResult {
-    pub(crate) walker: Walker,
+    pub(crate) movement: MovementState,
     /// How far it went by itself, not counting being carried.
     pub(crate) walked: Vector,
     /// The movable body that it stands on, and where that was taken to be.
@@ -71,7 +71,7 @@ impl CollisionWorld {
             self.character = Character::new(id, solid(), &dynamic).map(|it| (it, dynamic.shape.reach()));
         } else if Category::BLOCKING.contains(&Category::of(&dynamic.kind)) {
             self.index.insert(id, Obstacle::new(solid(), &dynamic, entity.motion().pose));
-            if let Kind::Mobile { mass, .. } = dynamic.kind {
+            if let BodyKind::Mobile { mass, .. } = dynamic.kind {
                 self.rigid_bodies.insert(
                     id,
                     RigidBody { mass_kg: mass, friction: dynamic.friction, motion: *entity.motion() },
@@ -104,13 +104,13 @@ impl CollisionWorld {
     /// may be touching have arrived, it goes nowhere, so that only snapshots move it.
     pub(crate) fn step(
         &mut self,
-        from: Walker,
+        from: MovementState,
         input: Input,
         tick: Tick,
         world: Option<&World>,
     ) -> StepResult {
         let mut step = StepResult {
-            walker: from,
+            movement: from,
             walked: Vector::zeros(),
             platform: None,
             set_down: false,
@@ -134,11 +134,11 @@ impl CollisionWorld {
         if let Some(PushedBody { id, pose, velocity }) = self.pushed {
             self.index.set_motion(id, pose, velocity, Vector::zeros());
         }
-        let WalkResult { support, pushes } = walk(&mut step.walker, input, character, world, &self.index);
+        let WalkResult { support, pushes } = walk(&mut step.movement, input, character, world, &self.index);
         step.lacks_collider = false;
-        step.walked = step.walker.position - from.position;
+        step.walked = step.movement.position - from.position;
         if let Some(id) = support {
-            ride(&mut step.walker, id, character, world, &self.index);
+            ride(&mut step.movement, id, character, world, &self.index);
             step.platform = self.platform(id, tick + 1);
         }
         self.push(pushes.into_iter().find(|(id, _)| self.rigid_bodies.contains_key(id)), world);

@@ -82,8 +82,10 @@ impl EventQueue {
 
     /// Queues, as chat, what an entity's timelines are saying aloud.
     pub(crate) fn push_speech(&mut self, scene: &Scene, id: EntityId, cluster_time: Time) {
-        let Some(outward) = scene.entity(id).and_then(|entity| entity.outward.as_ref()) else { return };
-        for playing in &outward.playing {
+        let Some(visual_state) = scene.entity(id).and_then(|entity| entity.visual_state.as_ref()) else {
+            return;
+        };
+        for playing in &visual_state.playing {
             let (key, age_s) =
                 ((id, playing.number, playing.began), cluster_time.seconds_after(playing.began));
             let lines = Vec::from_iter(playing.timeline.steps().into_iter().filter_map(|step| match step {

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::snapshot::Acks;
-use dee_model::input::{Input, Steering};
+use dee_model::input::{Input, PlayerState};
 use dee_model::time::{TICKS_PER_ROUND, Tick};
 
 use crate::prediction::{Prediction, StepContext};
@@ -66,14 +66,14 @@ impl InputStream {
     pub(crate) fn reconcile(
         &mut self,
         tick: Tick,
-        steering: Steering,
+        player_state: PlayerState,
         context: &mut StepContext,
     ) -> Option<f64> {
         let Some(prediction) = &mut self.prediction else {
-            self.prediction = Some(Prediction::new(steering, tick));
+            self.prediction = Some(Prediction::new(player_state, tick));
             return None;
         };
-        prediction.reconcile(tick, steering, context)
+        prediction.reconcile(tick, player_state, context)
     }
 
     pub(crate) fn acknowledge(&mut self, sequence: u16) {

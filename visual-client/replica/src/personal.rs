@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dee_client_protocol::message::Held;
+use dee_client_protocol::message::HeldEntity;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Dialog, Panel};
 use dee_model::time::Time;
@@ -12,7 +12,7 @@ use dee_model::weapon::Weapon;
 #[derive(Debug, Default)]
 pub struct Personal {
     /// What the avatar holds, directly or not.
-    pub held: BTreeMap<EntityId, Held>,
+    pub held: BTreeMap<EntityId, HeldEntity>,
     pub dialog: Option<Dialog>,
     pub panel: Option<Panel>,
     /// The avatar's weapon, less the rounds that have been fired since the zone last said.

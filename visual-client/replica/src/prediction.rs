@@ -9,7 +9,7 @@ use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::snapshot::Acks;
 use dee_model::catalog::World;
 use dee_model::ids::EntityId;
-use dee_model::input::{Input, Steering, Walker};
+use dee_model::input::{Input, MovementState, PlayerState};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::space::{Pose, Vector};
 use dee_model::time::{TICK_SECONDS, Tick, Time};
@@ -45,11 +45,11 @@ pub(crate) struct StepContext<'a> {
 #[derive(Debug)]
 pub(crate) struct Prediction {
     /// The last input seen applied, and the state after it.
-    confirmed: Steering,
+    confirmed: PlayerState,
     /// The tick of the snapshot that said so.
     confirmed_tick: Tick,
     /// Each later input, and the state that it should lead to.
-    pending: VecDeque<(Input, Walker)>,
+    pending: VecDeque<(Input, MovementState)>,
     /// When the zone is expected to reach the last of those states.
     zone_tick: Tick,
     /// The movable body that it then stands on, and where that then is.
@@ -67,9 +67,9 @@ pub(crate) struct Prediction {
 }
 
 impl Prediction {
-    pub(crate) fn new(steering: Steering, tick: Tick) -> Self {
+    pub(crate) fn new(player_state: PlayerState, tick: Tick) -> Self {
         Self {
-            confirmed: steering,
+            confirmed: player_state,
             confirmed_tick: tick,
             pending: VecDeque::new(),
             zone_tick: tick,
@@ -82,8 +82,8 @@ impl Prediction {
         }
     }
 
-    pub(crate) fn walker(&self) -> Walker {
-        self.pending.back().map_or(self.confirmed.walker, |&(_, walker)| walker)
+    pub(crate) fn movement(&self) -> MovementState {
+        self.pending.back().map_or(self.confirmed.movement, |&(_, movement)| movement)
     }
 
     pub(crate) fn is_settled(&self) -> bool {
@@ -92,7 +92,7 @@ impl Prediction {
 
     /// Takes one step, unless there is nothing to do or the zone is too far behind.
     pub(crate) fn step(&mut self, input: Input, context: &mut StepContext) {
-        let before = self.walker();
+        let before = self.movement();
         let weightless = context.world.is_some_and(|world| world.gravity == Vector::zeros());
         let at_rest = (before.grounded || weightless) && before.momentum == Vector::zeros();
         if (at_rest && input.throttle == 0 && !input.jump) || self.pending.len() == MAX_UNAPPLIED_INPUTS {
@@ -106,8 +106,8 @@ impl Prediction {
         // News that its platform has started or stopped leaves a rider in its place on it.
         let revised = self.platform.and_then(|(id, _)| context.collision.platform(id, self.zone_tick));
         let position = revised.map_or(before.position, |(_, pose)| self.position_on(&pose));
-        let step = self.step_from(Walker { position, ..before }, input, context);
-        self.pending.push_back((input, step.walker));
+        let step = self.step_from(MovementState { position, ..before }, input, context);
+        self.pending.push_back((input, step.movement));
         self.unverified_steps = if step.lacks_collider {
             2 * MAX_UNAPPLIED_INPUTS
         } else {
@@ -124,10 +124,10 @@ impl Prediction {
         }
     }
 
-    fn step_from(&self, from: Walker, input: Input, context: &mut StepContext) -> StepResult {
+    fn step_from(&self, from: MovementState, input: Input, context: &mut StepContext) -> StepResult {
         let step = context.collision.step(from, input, self.zone_tick, context.world);
-        let left = self.platform.filter(|_| step.platform.is_none() && step.walker.grounded);
-        match left.and_then(|(id, _)| context.collision.sinking_under(id, step.walker.position)) {
+        let left = self.platform.filter(|_| step.platform.is_none() && step.movement.grounded);
+        match left.and_then(|(id, _)| context.collision.sinking_under(id, step.movement.position)) {
             Some(platform) => StepResult { platform: Some(platform), set_down: true, ..step },
             None => step,
         }
@@ -138,21 +138,22 @@ impl Prediction {
     pub(crate) fn reconcile(
         &mut self,
         tick: Tick,
-        steering: Steering,
+        player_state: PlayerState,
         context: &mut StepContext,
     ) -> Option<f64> {
         if tick < self.confirmed_tick {
             return None;
         }
         let before = self.carried(context.view, context.render_time);
-        let applied = usize::try_from(steering.applied.after(self.confirmed.applied)).ok();
+        let applied = usize::try_from(player_state.applied.after(self.confirmed.applied)).ok();
         // Any other number means that the body was reloaded from the store: count on from there.
         let applied = applied.filter(|&applied| applied <= self.pending.len()).unwrap_or(self.pending.len());
-        let expected = self.pending.drain(..applied).next_back().map_or(self.confirmed.walker, |(_, to)| to);
+        let expected =
+            self.pending.drain(..applied).next_back().map_or(self.confirmed.movement, |(_, to)| to);
         self.confirmed_tick = tick;
-        self.confirmed = steering;
-        if agree(&expected, &steering.walker) {
-            self.confirmed.walker = expected;
+        self.confirmed = player_state;
+        if agree(&expected, &player_state.movement) {
+            self.confirmed.movement = expected;
             return None;
         }
         self.replay(context);
@@ -168,18 +169,18 @@ impl Prediction {
     fn replay(&mut self, context: &mut StepContext) {
         // A gateway sends in the tick after the one that it tells of.
         self.zone_tick = Tick(self.confirmed_tick.0.saturating_sub(1));
-        let mut walker = self.confirmed.walker;
+        let mut movement = self.confirmed.movement;
         context.collision.release_pushed();
-        let standing = context.collision.step(walker, Input::default(), self.zone_tick, context.world);
+        let standing = context.collision.step(movement, Input::default(), self.zone_tick, context.world);
         self.platform = standing.platform.and_then(|(id, _)| context.collision.platform(id, self.zone_tick));
         // The rider's last snapshot can be older or newer than the platform's.
-        if let Some((_, pose)) = self.platform.as_mut().filter(|_| walker.grounded) {
+        if let Some((_, pose)) = self.platform.as_mut().filter(|_| movement.grounded) {
             pose.position.y -= standing.walked.y;
         }
         self.set_down = false;
         for place in 0..self.pending.len() {
-            let step = self.step_from(walker, self.pending[place].0, context);
-            (walker, self.pending[place].1) = (step.walker, step.walker);
+            let step = self.step_from(movement, self.pending[place].0, context);
+            (movement, self.pending[place].1) = (step.movement, step.movement);
             (self.platform, self.set_down) = (step.platform, step.set_down);
             self.zone_tick = self.zone_tick + 1;
         }
@@ -209,19 +210,19 @@ impl Prediction {
     }
 
     /// Where the last input leads, for a client that is trusted. `None` while a missing collider may have made it wrong.
-    pub(crate) fn claim(&self) -> Option<Walker> {
-        self.pending.back().map(|&(_, walker)| walker).filter(|_| self.unverified_steps == 0)
+    pub(crate) fn claim(&self) -> Option<MovementState> {
+        self.pending.back().map(|&(_, movement)| movement).filter(|_| self.unverified_steps == 0)
     }
 
     /// The predicted position, moved with its platform to where that is drawn.
     fn carried(&self, view: &View, render_time: Time) -> Vector {
         let platform = self.platform.and_then(|(id, _)| view.get(id));
-        platform.map_or(self.walker().position, |platform| self.position_on(&platform.pose_at(render_time)))
+        platform.map_or(self.movement().position, |platform| self.position_on(&platform.pose_at(render_time)))
     }
 
     /// The predicted position, if its platform is at this pose.
     fn position_on(&self, pose: &Pose) -> Vector {
-        let position = self.walker().position;
+        let position = self.movement().position;
         let Some((_, taken)) = self.platform.filter(|(_, taken)| taken != pose) else { return position };
         let carried = pose.position
             + pose.rotation * taken.rotation.inverse_transform_vector(&(position - taken.position));
@@ -232,7 +233,7 @@ impl Prediction {
         let (last_step, tick) = self.last_step;
         let to_come = (1.0 - now.seconds_after(tick.start()) / TICK_SECONDS).clamp(0.0, 1.0);
         let position = self.carried(view, render_time) - last_step * to_come + self.correction.at(now);
-        Pose::new(position, self.walker().yaw)
+        Pose::new(position, self.movement().yaw)
     }
 
     pub(crate) fn packet(&self, acks: Option<Acks>) -> InputPacket {
@@ -241,7 +242,7 @@ impl Prediction {
     }
 }
 
-fn agree(predicted: &Walker, actual: &Walker) -> bool {
+fn agree(predicted: &MovementState, actual: &MovementState) -> bool {
     (predicted.position - actual.position).norm() <= TOLERANCE_M
         && (predicted.momentum - actual.momentum).norm() <= TOLERANCE_M_S
         && predicted.grounded == actual.grounded

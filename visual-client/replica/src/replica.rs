@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use dee_client_protocol::message::{Credential, FromClient, Overlay, Reply, Shown, ToClient};
+use dee_client_protocol::message::{Credential, FromClient, Overlay, Reply, ShownEntity, ToClient};
 use dee_client_protocol::snapshot::Snapshot;
 use dee_model::asset::Hash;
 use dee_model::bits::Malformed;
 use dee_model::catalog::{Catalog, EntityType, World};
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::{EntityId, SessionId};
-use dee_model::input::{Input, Walker};
+use dee_model::input::{Input, MovementState};
 use dee_model::interface::built_in;
-use dee_model::look::{Busy, Look};
+use dee_model::look::{Look, TimedVerbState};
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
@@ -91,7 +91,7 @@ impl Replica {
         match message {
             ToClient::Welcome { avatar, catalog, now: stamp } => self.welcome(now, avatar, catalog, stamp),
             ToClient::Catalog(catalog) => {
-                let avatar_at = self.walker().map(|walker| walker.position);
+                let avatar_at = self.movement().map(|movement| movement.position);
                 self.fetcher.install_catalog(&mut self.scene, catalog, avatar_at);
             }
             ToClient::World(world) => {
@@ -118,8 +118,8 @@ impl Replica {
                 }
             }
             ToClient::Overlay(overlay) => self.overlay = Some(overlay),
-            ToClient::Outward(id, outward) => {
-                self.scene.set_outward(id, outward);
+            ToClient::VisualState(id, visual_state) => {
+                self.scene.set_outward(id, visual_state);
                 self.events.push_speech(&self.scene, id, self.clock.cluster_time(now));
             }
             ToClient::Play(id, begun) => {
@@ -156,8 +156,8 @@ impl Replica {
         (self.overlay, self.lost_at) = (None, None);
     }
 
-    fn show(&mut self, now: Time, shown: Shown) {
-        let (id, avatar_at) = (shown.entity, self.walker().map(|walker| walker.position));
+    fn show(&mut self, now: Time, shown: ShownEntity) {
+        let (id, avatar_at) = (shown.entity, self.movement().map(|movement| movement.position));
         if self.scene.show(shown, self.render_time(now)) {
             self.fetcher.request_colliders(&mut self.scene, id, avatar_at);
             self.events.push_speech(&self.scene, id, self.clock.cluster_time(now));
@@ -180,9 +180,12 @@ impl Replica {
         for (id, motion) in snapshot.motions {
             all_known &= self.scene.apply_motion(id, motion, render_time);
         }
-        if let Some(steering) = snapshot.steering
-            && let Some(gap_m) =
-                self.inputs.reconcile(snapshot.tick, steering, &mut self.scene.step_context(now, &self.clock))
+        if let Some(player_state) = snapshot.player_state
+            && let Some(gap_m) = self.inputs.reconcile(
+                snapshot.tick,
+                player_state,
+                &mut self.scene.step_context(now, &self.clock),
+            )
             && self.detail == Detail::Full
         {
             self.corrections.count += 1;
@@ -410,13 +413,13 @@ impl Replica {
     }
 
     /// The timed verb that the avatar is in.
-    pub fn busy(&self) -> Option<&Busy> {
-        self.entity(self.avatar()?)?.outward.as_ref()?.busy.as_ref()
+    pub fn busy(&self) -> Option<&TimedVerbState> {
+        self.entity(self.avatar()?)?.visual_state.as_ref()?.busy.as_ref()
     }
 
     /// The avatar after every input so far. `None` until a zone has said where it is.
-    pub fn walker(&self) -> Option<Walker> {
-        self.inputs.prediction().map(|it| it.walker())
+    pub fn movement(&self) -> Option<MovementState> {
+        self.inputs.prediction().map(|it| it.movement())
     }
 
     pub fn corrections(&self) -> Corrections {

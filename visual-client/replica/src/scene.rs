@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use dee_client_protocol::message::Shown;
+use dee_client_protocol::message::ShownEntity;
 use dee_model::asset::Hash;
 use dee_model::catalog::{Catalog, World};
 use dee_model::ids::{EntityId, WorldId};
-use dee_model::look::{Look, Outward, Playing};
+use dee_model::look::{Look, Playback, VisualState};
 use dee_model::mesh::Triangles;
 use dee_model::motion::Motion;
 use dee_model::time::Time;
@@ -49,7 +49,7 @@ impl Scene {
 
     pub(crate) fn label(&self, id: EntityId) -> Option<String> {
         let entity = self.entity(id)?;
-        let own = entity.outward.as_ref().and_then(|it| it.look.label.clone().or(it.name.clone()));
+        let own = entity.visual_state.as_ref().and_then(|it| it.look.label.clone().or(it.name.clone()));
         own.or_else(|| Some(self.catalog.types.get(&entity.entity_type)?.label()))
     }
 
@@ -57,8 +57,11 @@ impl Scene {
         let entity = self.entity(id)?;
         let visual = self.catalog.types.get(&entity.entity_type)?.visual.as_ref()?;
         let states = visual.states.iter().filter(|it| it.test.holds(&entity.field(&it.field, cluster_time)));
-        let layers =
-            entity.outward.iter().map(|outward| &outward.look).chain(states.map(|state| &state.look));
+        let layers = entity
+            .visual_state
+            .iter()
+            .map(|visual_state| &visual_state.look)
+            .chain(states.map(|state| &state.look));
         Some(layers.fold(visual.look.clone(), |look, layer| look.with(layer)))
     }
 
@@ -91,7 +94,7 @@ impl Scene {
     }
 
     /// Returns false if the view is full.
-    pub(crate) fn show(&mut self, shown: Shown, render_time: Time) -> bool {
+    pub(crate) fn show(&mut self, shown: ShownEntity, render_time: Time) -> bool {
         let id = shown.entity;
         let Some(entity) = self.view.show(shown, render_time) else { return false };
         self.collision.insert(id, entity, &self.catalog, self.avatar);
@@ -116,15 +119,15 @@ impl Scene {
         }
     }
 
-    pub(crate) fn set_outward(&mut self, id: EntityId, outward: Arc<Outward>) {
+    pub(crate) fn set_outward(&mut self, id: EntityId, visual_state: Arc<VisualState>) {
         if let Some(entity) = self.view.revise(id) {
-            entity.outward = Some(outward);
+            entity.visual_state = Some(visual_state);
         }
     }
 
-    pub(crate) fn play(&mut self, id: EntityId, begun: Vec<Playing>) {
+    pub(crate) fn play(&mut self, id: EntityId, begun: Vec<Playback>) {
         if let Some(entity) = self.view.revise(id) {
-            Arc::make_mut(entity.outward.get_or_insert_default()).begin(begun);
+            Arc::make_mut(entity.visual_state.get_or_insert_default()).begin(begun);
         }
     }
 

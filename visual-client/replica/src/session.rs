@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_VERBS_IN_FLIGHT};
 use dee_client_protocol::message::{Act, Credential, FromClient, Hello};
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::{EntityId, SessionId};
-use dee_model::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_VERBS_IN_FLIGHT};
 use dee_model::value::Value;
 use dee_model::wire;
 
@@ -167,10 +167,10 @@ impl Session {
     pub(crate) fn accept_notice(&mut self, number: u64) -> bool {
         let fresh = number > self.last_notice;
         self.last_notice = self.last_notice.max(number);
-        if let Some(FromClient::Heard(_)) = self.outbox.back() {
+        if let Some(FromClient::AckNotices(_)) = self.outbox.back() {
             self.outbox.pop_back();
         }
-        self.send(FromClient::Heard(self.last_notice));
+        self.send(FromClient::AckNotices(self.last_notice));
         fresh
     }
 

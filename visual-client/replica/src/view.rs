@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dee_client_protocol::message::Shown;
+use dee_client_protocol::message::ShownEntity;
 use dee_model::catalog::{Catalog, Dynamic, Setting};
 use dee_model::ids::{EntityId, TypeId};
-use dee_model::look::Outward;
+use dee_model::look::VisualState;
 use dee_model::motion::Motion;
 use dee_model::space::Pose;
 use dee_model::time::Time;
@@ -28,7 +28,7 @@ pub struct Entity {
     /// The fields that this client may see, less those that are nil. [`Self::field`] reads one that drifts.
     pub fields: BTreeMap<String, Value>,
     /// What else the rules show of it.
-    pub outward: Option<Arc<Outward>>,
+    pub visual_state: Option<Arc<VisualState>>,
     /// Changes whenever anything but its motion does, and is never the same twice.
     pub revision: u64,
     track: Track,
@@ -91,7 +91,7 @@ impl View {
         self.entities.clear();
     }
 
-    pub(crate) fn show(&mut self, shown: Shown, render_time: Time) -> Option<&Entity> {
+    pub(crate) fn show(&mut self, shown: ShownEntity, render_time: Time) -> Option<&Entity> {
         if self.entities.len() >= MAX_IN_VIEW {
             return None;
         }
@@ -100,7 +100,7 @@ impl View {
             entity_type: shown.entity_type,
             overrides: Vec::new(),
             fields: BTreeMap::new(),
-            outward: None,
+            visual_state: None,
             revision: 0,
             track: Track::new(shown.motion),
         });
@@ -108,7 +108,7 @@ impl View {
         entity.overrides = shown.overrides;
         entity.track.push(shown.motion, render_time);
         entity.set_fields(true, shown.fields);
-        (entity.outward, entity.revision) = (shown.outward, self.revisions);
+        (entity.visual_state, entity.revision) = (shown.visual_state, self.revisions);
         Some(entity)
     }
 

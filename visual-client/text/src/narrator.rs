@@ -99,7 +99,8 @@ fn table_in_words(visitor: &Visitor, table: &Table) -> String {
 }
 
 fn whereabouts(visitor: &Visitor, thing: &Sighting) -> String {
-    let here = visitor.with(|replica, _| replica.walker()).map(|walker| walker.position).unwrap_or_default();
+    let here =
+        visitor.with(|replica, _| replica.movement()).map(|movement| movement.position).unwrap_or_default();
     match thing.position.map(|position| position - here) {
         None => "held".to_owned(),
         Some(_) if thing.distance_m < 1.0 => "here".to_owned(),

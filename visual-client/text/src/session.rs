@@ -181,7 +181,7 @@ impl Session {
         let metres = metres
             .map_or(Some(STEP_M), |text| text.parse().ok().filter(|it| (0.0..=MAX_STEP_M).contains(it)));
         let metres = metres.ok_or(format!("Go up to {MAX_STEP_M} metres at a time."))?;
-        let here = self.visitor.with(|replica, _| replica.walker()).ok_or("You cannot walk.")?.position;
+        let here = self.visitor.with(|replica, _| replica.movement()).ok_or("You cannot walk.")?.position;
         heading(way).into_iter().for_each(|way| self.travel(here + way * metres));
         Ok(())
     }
@@ -204,7 +204,7 @@ impl Session {
         };
         let fired = self
             .visitor
-            .with(|it, now| it.walker().is_some_and(|walker| it.fire(now, place - walker.position)));
+            .with(|it, now| it.movement().is_some_and(|movement| it.fire(now, place - movement.position)));
         fired.then(|| narrator::say("You fire.")).ok_or("Your weapon is not ready.".into())
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use dee_brain::Visitor;
-use dee_client_protocol::message::Held;
+use dee_client_protocol::message::HeldEntity;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Dialog, Panel};
 use dee_model::time::Time;
@@ -110,7 +110,7 @@ pub(crate) struct PersonalSnapshot {
     revision: u64,
     dialog: Option<Dialog>,
     panel: Option<Panel>,
-    belongings: (BTreeMap<EntityId, Held>, Option<Weapon>),
+    belongings: (BTreeMap<EntityId, HeldEntity>, Option<Weapon>),
     cooldowns: BTreeMap<(EntityId, String), (Time, Time)>,
 }
 

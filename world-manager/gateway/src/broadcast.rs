@@ -9,7 +9,7 @@ use dee_cluster_protocol::message::{FieldUpdate, ZoneState};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{EntityId, NodeId};
-use dee_model::look::Outward;
+use dee_model::look::VisualState;
 use dee_model::time::Time;
 use dee_model::weapon::{Signal, SignalKind};
 use dee_model::wire;
@@ -64,9 +64,9 @@ impl<'a> Broadcast<'a> {
             }
         }
         state.moved.into_iter().for_each(|(entity, motion)| self.mirror.accept_motion(node, entity, motion));
-        for (avatar, steering) in state.steering {
+        for (avatar, player_state) in state.player_state {
             if let Some(client) = self.clients.owned_by(node, avatar) {
-                client.set_steering(avatar, steering, batch);
+                client.set_steering(avatar, player_state, batch);
             }
         }
         for (avatar, weapon) in state.armed {
@@ -74,7 +74,7 @@ impl<'a> Broadcast<'a> {
                 client.send(ToClient::Armed(weapon), self.outputs);
             }
         }
-        for (avatar, violation) in state.caught {
+        for (avatar, violation) in state.violations {
             if let Some(client) = self.clients.by_avatar(avatar) {
                 client.report_violation(violation, out);
             }
@@ -95,7 +95,7 @@ impl<'a> Broadcast<'a> {
     pub(crate) fn fields(&mut self, update: FieldUpdate) {
         let Some(whole) = self.mirror.set_fields(&update) else { return };
         if update.whole && self.mirror.get(update.entity).is_some_and(|body| body.is_outward_stale()) {
-            self.outward(update.entity, Arc::default());
+            self.visual_state(update.entity, Arc::default());
         }
         let FieldUpdate { entity, owner, public, private, .. } = update;
         let Some(body) = self.mirror.get(entity).filter(|body| !body.viewers().is_empty()) else { return };
@@ -112,13 +112,13 @@ impl<'a> Broadcast<'a> {
         }
     }
 
-    pub(crate) fn outward(&mut self, entity: EntityId, outward: Arc<Outward>) {
-        let Some((body, before)) = self.mirror.replace_outward(entity, outward.clone()) else { return };
-        let message = match outward.begun_since(&before) {
+    pub(crate) fn visual_state(&mut self, entity: EntityId, visual_state: Arc<VisualState>) {
+        let Some((body, before)) = self.mirror.replace_outward(entity, visual_state.clone()) else { return };
+        let message = match visual_state.begun_since(&before) {
             _ if body.viewers().is_empty() => return,
             Some(begun) if begun.is_empty() => return,
             Some(begun) => wire::encode(&ToClient::Play(entity, begun)),
-            None => wire::encode(&ToClient::Outward(entity, outward)),
+            None => wire::encode(&ToClient::VisualState(entity, visual_state)),
         };
         for viewer in body.viewers() {
             self.clients.by_slot(*viewer).body_changed(body, &message, self.outputs);

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use dee_model::catalog::{Catalog, EntityType, Kind, Setting};
+use dee_model::catalog::{BodyKind, Catalog, EntityType, Setting};
 use dee_model::ids::{EntityId, TypeId, WorldId};
-use dee_model::input::{Input, Walker};
-use dee_model::look::Outward;
+use dee_model::input::{Input, MovementState};
+use dee_model::look::VisualState;
 use dee_model::motion::Motion;
 use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::{TICK_SECONDS, Time};
@@ -51,13 +51,13 @@ impl<'a> VisibleBody<'a> {
     }
 
     /// What else the rules show of it.
-    pub fn outward(&self) -> Option<&'a Outward> {
-        self.body.outward()
+    pub fn visual_state(&self) -> Option<&'a VisualState> {
+        self.body.visual_state()
     }
 
     fn walking_speed_m_s(&self) -> f64 {
         match self.of.dynamic.as_ref().map(|dynamic| dynamic.with(self.overrides).kind) {
-            Some(Kind::Character { speed, .. }) => speed,
+            Some(BodyKind::Character { speed, .. }) => speed,
             _ => 0.0,
         }
     }
@@ -75,19 +75,22 @@ impl<'a> CreatureView<'a> {
     /// A creature's own body, where the inputs that it has sent will take it if nothing is in the way.
     pub fn creature(self, creature: EntityId) -> Option<VisibleBody<'a>> {
         let mut seen = self.see(self.mirror.get(creature)?, Some(creature))?;
-        if let Some((walker, inputs)) = self.walker(creature) {
+        if let Some((movement, inputs)) = self.movement(creature) {
             let direction: Vector = inputs.map(Input::direction).sum();
             let ahead =
                 if direction == Vector::zeros() { direction } else { direction * seen.walking_speed_m_s() };
-            seen.pose.position = walker.position + ahead * TICK_SECONDS;
+            seen.pose.position = movement.position + ahead * TICK_SECONDS;
         }
         Some(seen)
     }
 
     /// A creature's state as its zone last gave it, and the inputs that it has sent since.
-    fn walker(self, creature: EntityId) -> Option<(Walker, impl ExactSizeIterator<Item = Input> + use<'a>)> {
+    fn movement(
+        self,
+        creature: EntityId,
+    ) -> Option<(MovementState, impl ExactSizeIterator<Item = Input> + use<'a>)> {
         let inputs = self.clients.by_avatar(creature)?.inputs();
-        Some((inputs.steering()?.walker, inputs.unapplied()))
+        Some((inputs.player_state()?.movement, inputs.unapplied()))
     }
 
     /// An entity, if it is within a creature's view distance.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dee_admin_protocol::cluster::NodeReport;
 use dee_client_protocol::message::{FromClient, Hello, ToClient, check_name};
-use dee_cluster_protocol::message::{Message, Origin, ToConceptual, ToGateway, ToManager};
+use dee_cluster_protocol::message::{ClientOrigin, Message, ToConceptual, ToGateway, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
@@ -165,7 +165,7 @@ impl Gateway {
             FromClient::Menu(target) => {
                 client.request_menu(now, target, &self.mirror, &mut self.outputs, out)
             }
-            FromClient::Heard(number) => client.acknowledge_notice(number, out),
+            FromClient::AckNotices(number) => client.acknowledge_notice(number, out),
             FromClient::Overlay(shown) => client.set_overlay(shown),
             FromClient::Fetch(fetch) => self.assets.fetch(client, fetch)?,
             FromClient::Fire(shot) => client.fire(shot, out),
@@ -179,8 +179,8 @@ impl Gateway {
         let mut broadcast = Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs);
         match message {
             ToGateway::Zones(map) => self.zones.remap(now, map),
-            ToGateway::Survey(number) | ToGateway::SurveyMind(number, _) => {
-                out.send(from, ToManager::Surveyed(number, self.report()))
+            ToGateway::StatusRequest(number) | ToGateway::BrainStatusRequest(number, _) => {
+                out.send(from, ToManager::StatusReport(number, self.report()))
             }
             ToGateway::State(state) => broadcast.zone_state(now, from, state, &mut self.inputs, out),
             ToGateway::Ghosts(entities) => self.overlay.set_ghosts(from, entities),
@@ -188,10 +188,12 @@ impl Gateway {
             _ if self.links.rules() != Some(from) => {}
             ToGateway::Catalog(catalog) => self.set_catalog(from, catalog, out),
             ToGateway::Fields(updates) => updates.into_iter().for_each(|update| broadcast.fields(update)),
-            ToGateway::Outward(all) => all.into_iter().for_each(|(entity, it)| broadcast.outward(entity, it)),
+            ToGateway::VisualState(all) => {
+                all.into_iter().for_each(|(entity, it)| broadcast.visual_state(entity, it))
+            }
             ToGateway::Asset(hash, bytes) => self.assets.store(hash, bytes.unwrap_or_default()),
             ToGateway::Admit(connection, avatar) => self.admit_player(now, from, connection, avatar, out),
-            ToGateway::Whereabouts(avatar, world, position) => {
+            ToGateway::AvatarLocation(avatar, world, position) => {
                 if let Some(client) = self.clients.by_avatar_mut(avatar) {
                     client.set_location_hint(now, world, position);
                 }
@@ -199,7 +201,7 @@ impl Gateway {
             ToGateway::Reply(connection, reply) => {
                 self.with_client(connection, |client, outputs| client.reply(reply, outputs))
             }
-            ToGateway::Tether(connection, tether) => {
+            ToGateway::WatchRange(connection, tether) => {
                 self.with_client(connection, |client, _| client.set_tether(now, tether))
             }
             ToGateway::Menu(connection, entity, verbs) => {
@@ -301,7 +303,7 @@ impl Gateway {
         if let Err(reason) = check_name(&hello.name) {
             return self.close(connection, reason.to_string(), out);
         }
-        let origin = Origin { address: self.pending.remove(connection), admitted: false };
+        let origin = ClientOrigin { address: self.pending.remove(connection), admitted: false };
         let client = self.clients.add(|slot| Client::player(slot, connection, hello, origin));
         if let Some(rules) = self.links.ready_rules() {
             client.request_admission(rules, out);

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 /// How far an avatar goes before its zones are worked out again. They cover the view distance plus twice this.
 const RECENTRE_AFTER_M: f64 = 4.0;
 /// How long a zone is still watched on the node that it has left, so that its bodies are seen to be handed off.
-const LINGER: Duration = Duration::from_secs(1);
+const PLAYBACK_LINGER: Duration = Duration::from_secs(1);
 
 /// The zones that one client watches.
 #[derive(Debug)]
@@ -68,7 +68,7 @@ impl ZoneWatcher {
             was.filter(|was| self.holder(zone) != Some(*was) && self.watchers.contains_key(&zone))
         {
             // With no new holder, the manager may only have restarted; the old one is watched until it says.
-            self.lingering.push((now + LINGER, zone, was));
+            self.lingering.push((now + PLAYBACK_LINGER, zone, was));
         }
     }
 

@@ -211,10 +211,10 @@ impl Manager {
                 self.tell_dynamics(&ToDynamic::Catalog(catalog.clone()), out);
                 self.catalog = Some(catalog);
             }
-            ToManager::Fill(fill) => self.route_fill(now, fill, out),
+            ToManager::ZoneContents(fill) => self.route_fill(now, fill, out),
             ToManager::Load(zone, records) => self.route_load(zone, records, out),
             ToManager::Scenery(zones, change) => self.route_scenery(&zones, &change, out),
-            ToManager::Mail(mail) => self.route_mail(mail, out),
+            ToManager::BodyMessages(mail) => self.route_mail(mail, out),
             ToManager::Answer(call, answer) => self.rules_answered(call, answer, out),
             ToManager::Stopped => self.stopped(out),
             other => tracing::warn!(?other, "the manager ignored a message from the rules"),
@@ -283,7 +283,7 @@ impl Core for Manager {
                 self.command(now, from, number, command, out)
             }
             (_, ToManager::Need(zones)) => self.placement.want(zones),
-            (_, ToManager::Surveyed(number, report)) => self.surveys.record(number, from, report),
+            (_, ToManager::StatusReport(number, report)) => self.surveys.record(number, from, report),
             (Role::Conceptual, ToManager::Roll(term, catalog)) if term >= self.term => {
                 self.call_roll(now, from, term, catalog, out);
             }

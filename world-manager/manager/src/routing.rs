@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dee_cluster_protocol::message::{Fill, Mail, SceneryChange, ToConceptual, ToDynamic, ZoneMap};
+use dee_cluster_protocol::message::{
+    BodyMessage, SceneryChange, ToConceptual, ToDynamic, ZoneContents, ZoneMap,
+};
 use dee_cluster_protocol::record::{BodyRecord, Save};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::{EntityId, Epoch, NodeId, Term, ZoneId};
@@ -26,7 +28,7 @@ impl Directory {
 }
 
 impl Manager {
-    pub(super) fn route_fill(&mut self, now: Time, fill: Fill, out: &mut Outbox) {
+    pub(super) fn route_fill(&mut self, now: Time, fill: ZoneContents, out: &mut Outbox) {
         let before = self.placement.holder(fill.zone);
         let Some(node) = self.placement.filled(now, fill.zone) else {
             return self.send_back(fill.bodies, out);
@@ -35,7 +37,7 @@ impl Manager {
             self.announce(&ZoneMap { whole: false, zones: vec![(fill.zone, Some(node))] }, out);
         }
         self.directory.loaded(node, &fill.bodies);
-        out.send(node, ToDynamic::Fill(fill));
+        out.send(node, ToDynamic::ZoneContents(fill));
     }
 
     pub(super) fn route_load(&mut self, zone: ZoneId, records: Vec<BodyRecord>, out: &mut Outbox) {
@@ -57,16 +59,16 @@ impl Manager {
         nodes.into_iter().for_each(|node| out.send(node, ToDynamic::Scenery(change.clone())));
     }
 
-    pub(super) fn route_mail(&mut self, mail: Vec<(EntityId, Mail)>, out: &mut Outbox) {
-        let mut bags: BTreeMap<NodeId, Vec<(EntityId, Mail)>> = BTreeMap::new();
+    pub(super) fn route_mail(&mut self, mail: Vec<(EntityId, BodyMessage)>, out: &mut Outbox) {
+        let mut bags: BTreeMap<NodeId, Vec<(EntityId, BodyMessage)>> = BTreeMap::new();
         for (entity, item) in mail {
             let Some(&(epoch, node)) = self.directory.0.get(&entity) else { continue };
-            if matches!(item, Mail::Drop(term) if term.is_none_or(|term| term == epoch.term)) {
+            if matches!(item, BodyMessage::Drop(term) if term.is_none_or(|term| term == epoch.term)) {
                 self.directory.0.remove(&entity);
             }
             bags.entry(node).or_default().push((entity, item));
         }
-        bags.into_iter().for_each(|(node, bag)| out.send(node, ToDynamic::Mail(bag)));
+        bags.into_iter().for_each(|(node, bag)| out.send(node, ToDynamic::BodyMessages(bag)));
     }
 
     pub(super) fn route_saves(&mut self, node: NodeId, term: Term, saves: Vec<Save>, out: &mut Outbox) {
@@ -75,7 +77,7 @@ impl Manager {
             match self.directory.0.get(&record.entity) {
                 // The rules' own "drop" would be routed to the later copy, so it is sent from here.
                 Some((known, _)) if known.term > record.epoch.term => {
-                    stale.push((record.entity, Mail::Drop(Some(record.epoch.term))));
+                    stale.push((record.entity, BodyMessage::Drop(Some(record.epoch.term))));
                 }
                 Some((known, _)) if *known > record.epoch => {}
                 _ if *released => drop(self.directory.0.remove(&record.entity)),
@@ -83,7 +85,7 @@ impl Manager {
             }
         }
         if !stale.is_empty() {
-            out.send(node, ToDynamic::Mail(stale));
+            out.send(node, ToDynamic::BodyMessages(stale));
         }
         self.tell_rules(ToConceptual::Saves(term, saves), out);
     }

@@ -65,16 +65,18 @@ impl Manager {
         for peer in self.peers.values() {
             let question: Message = match (&purpose, peer.role) {
                 (Purpose::Status, Role::Conceptual) if self.rules == Some(peer.id) => {
-                    ToConceptual::Survey(number).into()
+                    ToConceptual::StatusRequest(number).into()
                 }
-                (Purpose::Status, Role::Gateway | Role::Brain) => ToGateway::Survey(number).into(),
-                (Purpose::Status, Role::Dynamic) => ToDynamic::Survey(number, Vec::new()).into(),
+                (Purpose::Status, Role::Gateway | Role::Brain) => ToGateway::StatusRequest(number).into(),
+                (Purpose::Status, Role::Dynamic) => ToDynamic::StatusRequest(number, Vec::new()).into(),
                 (Purpose::Bodies(entities), Role::Dynamic) => {
-                    ToDynamic::Survey(number, entities.clone()).into()
+                    ToDynamic::StatusRequest(number, entities.clone()).into()
                 }
-                (Purpose::Mind(creature), Role::Brain) => ToGateway::SurveyMind(number, *creature).into(),
+                (Purpose::Mind(creature), Role::Brain) => {
+                    ToGateway::BrainStatusRequest(number, *creature).into()
+                }
                 (Purpose::Drained(node), _) if *node == peer.id => {
-                    ToDynamic::Survey(number, Vec::new()).into()
+                    ToDynamic::StatusRequest(number, Vec::new()).into()
                 }
                 _ => continue,
             };

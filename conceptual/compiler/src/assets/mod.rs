@@ -3,6 +3,7 @@
 mod models;
 mod sounds;
 
+use crate::error::InvalidValue;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -112,22 +113,22 @@ impl Assets {
     }
 
     /// Says why there is no model of this name, if there is none.
-    pub fn model_named(&self, name: &str) -> Result<(), String> {
+    pub fn model_named(&self, name: &str) -> Result<(), InvalidValue> {
         self.find(name, "model", MODEL_EXTENSIONS)
     }
 
     /// Says why there is no sound of this name, if there is none.
-    pub fn sound_named(&self, name: &str) -> Result<(), String> {
+    pub fn sound_named(&self, name: &str) -> Result<(), InvalidValue> {
         self.find(name, "sound", SOUND_EXTENSIONS)
     }
 
-    fn find(&self, name: &str, what: &str, extensions: &[&str]) -> Result<(), String> {
+    fn find(&self, name: &str, what: &str, extensions: &[&str]) -> Result<(), InvalidValue> {
         let is_of_kind = |name: &&str| has_extension(name, extensions);
         if is_of_kind(&name) && self.0.files.contains_key(name) {
             return Ok(());
         }
         let hint = did_you_mean(name, self.0.files.keys().map(String::as_str).filter(is_of_kind));
-        Err(if name.starts_with('/') || name.split('/').any(|step| step == "..") {
+        Err(InvalidValue::new(if name.starts_with('/') || name.split('/').any(|step| step == "..") {
             format!("{name:?} is outside assets/; put the file in there, and name it from there")
         } else if is_of_kind(&name) {
             format!("there is no {what} {name:?} in assets/{hint}")
@@ -136,7 +137,7 @@ impl Assets {
                 "{name:?} is not a {what} that can be used; export it as .{}{hint}",
                 extensions.join(" or .")
             )
-        })
+        }))
     }
 
     pub(super) fn sound_seconds(&self, name: &str) -> Option<f64> {

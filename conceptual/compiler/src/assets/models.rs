@@ -92,7 +92,7 @@ impl Assets {
     }
 
     /// The mesh or the hull of a model that exists.
-    pub fn collider(&self, name: &str, hull: bool, scale: Vector) -> Result<Shape, String> {
+    pub(crate) fn collider(&self, name: &str, hull: bool, scale: Vector) -> Result<Shape, String> {
         let study = self.0.files[name].study.as_ref().expect("every model is studied");
         let mut colliders = study.colliders.borrow_mut();
         if let Some((_, shape)) = colliders.iter().find(|(key, _)| *key == (hull, scale)) {

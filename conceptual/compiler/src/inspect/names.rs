@@ -5,7 +5,7 @@ use mlua::{Table, Value as LuaValue};
 
 use super::flow::Known;
 use crate::declare::Registry;
-use crate::model::{Class, Content, ENGINE_NAMES, Origin};
+use crate::model::{Class, Content, ENGINE_NAMES, SourceLocation};
 use crate::modules::Modules;
 use crate::report::Spot;
 
@@ -254,7 +254,12 @@ impl<'a> Names<'a> {
             ("ask", _) => self.check_method(None, arguments.get(3), at),
             ("look:set", _) => arguments.get(1).into_iter().for_each(|look| self.check_models(look, at)),
             ("look:sound", _) if let Some(Known::Text(name)) = arguments.get(1) => {
-                self.content.assets.sound_named(name).err().into_iter().for_each(|why| self.mistake(at, why));
+                self.content
+                    .assets
+                    .sound_named(name)
+                    .err()
+                    .into_iter()
+                    .for_each(|why| self.mistake(at, why.into()));
             }
             ("require", Some(Known::Text(module))) => {
                 self.modules.missing(module).into_iter().for_each(|why| self.mistake(at, why))
@@ -308,7 +313,7 @@ impl<'a> Names<'a> {
                 self.check_models(value, at);
                 continue;
             };
-            let spot = Spot::new(Origin { file: at.file.clone(), line: *line }, "");
+            let spot = Spot::new(SourceLocation { file: at.file.clone(), line: *line }, "");
             match self.content.assets.model_named(name) {
                 Ok(()) => self.registry.report.uses_asset(name, &spot),
                 Err(why) => self.registry.report.note(&spot, why),

@@ -1,5 +1,6 @@
 //! Reads a look: the keys of a visual that a state or a handler can change.
 
+use crate::error::InvalidValue;
 use std::collections::BTreeMap;
 
 use dee_model::look::{Light, Look, Part, Visual};
@@ -18,12 +19,12 @@ const MAX_PARTS: usize = 64;
 const MAX_LIGHT_RANGE_M: f64 = 1000.0;
 
 /// An entity's own look after `look:set`. `visual` is its type's.
-pub fn look_change(
+pub fn apply_look_change(
     change: &Value,
     current: &Look,
     visual: Option<&Visual>,
     assets: &Assets,
-) -> Result<Look, String> {
+) -> Result<Look, InvalidValue> {
     let mut look = read_value("look", change, |node, report| {
         let given = Reader::new(assets, report).look(node.keys(report, &KEYS)?);
         let mut look = current.with(&given);
@@ -41,7 +42,7 @@ pub fn look_change(
     look.parts.retain(|name, part| part.is_some() || hides(name));
     match look.parts.len() {
         0..=MAX_PARTS => Ok(look),
-        count => Err(format!("a look may have at most {MAX_PARTS} parts, not {count}")),
+        count => Err(InvalidValue::new(format!("a look may have at most {MAX_PARTS} parts, not {count}"))),
     }
 }
 

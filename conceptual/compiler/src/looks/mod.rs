@@ -6,15 +6,16 @@ mod panels;
 mod timelines;
 mod visual;
 
-use dee_model::look::Color;
+use crate::error::InvalidValue;
+use dee_model::color::Color;
 use dee_model::space::Vector;
 
-pub use self::look::look_change;
+pub use self::look::apply_look_change;
 pub(super) use self::look::{KEYS as LOOK_KEYS, LIGHT_KEYS, PART_KEYS};
 pub(super) use self::panels::{DIALOG_KEYS, PANEL_KEYS};
-pub use self::panels::{dialog, panel};
+pub use self::panels::{parse_dialog, parse_panel};
 pub(super) use self::timelines::{EMITTER_KEYS, step_keys};
-pub use self::timelines::{sound, speech, timeline};
+pub use self::timelines::{parse_sound, parse_speech, parse_timeline};
 pub(super) use self::visual::{check_fields, check_keys};
 use super::assets::Assets;
 use super::node::{Data, Node};
@@ -53,7 +54,7 @@ impl<'a> Reader<'a> {
         self.asset(node, Assets::sound_named)
     }
 
-    fn asset(&self, node: &Node, find: fn(&Assets, &str) -> Result<(), String>) -> Option<String> {
+    fn asset(&self, node: &Node, find: fn(&Assets, &str) -> Result<(), InvalidValue>) -> Option<String> {
         let name = node.text(self.report)?;
         match find(self.assets, name) {
             Ok(()) => {

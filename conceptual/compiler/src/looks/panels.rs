@@ -1,5 +1,6 @@
 //! Reads the dialogues and panels that a handler shows to a player.
 
+use crate::error::InvalidValue;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Button, Dialog, Panel, Row, Verb};
 use dee_model::value::Value;
@@ -19,10 +20,10 @@ pub(crate) const DIALOG_KEYS: &[&str] = &["title", "text", "choices"];
 pub(crate) const PANEL_KEYS: &[&str] = &["title", "text", "rows"];
 
 /// Finds an entity's verb, or says why it has none of that name.
-type FindVerb<'a> = &'a dyn Fn(EntityId, &str) -> Result<Verb, String>;
+type FindVerb<'a> = &'a dyn Fn(EntityId, &str) -> Result<Verb, InvalidValue>;
 
 /// What `ask` was given. It has no number yet.
-pub fn dialog(value: &Value) -> Result<Dialog, String> {
+pub fn parse_dialog(value: &Value) -> Result<Dialog, InvalidValue> {
     read_value("dialog", value, |node, report| {
         node.keys(report, DIALOG_KEYS)?;
         let choices = node.items(report, "choices", MAX_CHOICES).into_iter();
@@ -36,7 +37,7 @@ pub fn dialog(value: &Value) -> Result<Dialog, String> {
 }
 
 /// What `show` was given.
-pub fn panel(value: &Value, find: FindVerb<'_>) -> Result<Panel, String> {
+pub fn parse_panel(value: &Value, find: FindVerb<'_>) -> Result<Panel, InvalidValue> {
     let panel = read_value("panel", value, |node, report| {
         node.keys(report, PANEL_KEYS)?;
         let rows = node.items(report, "rows", MAX_ROWS).into_iter();
@@ -48,7 +49,11 @@ pub fn panel(value: &Value, find: FindVerb<'_>) -> Result<Panel, String> {
     })?;
     match wire::encode(&panel).len() {
         0..=MAX_PANEL_BYTES => Ok(panel),
-        bytes => Err(format!("a panel may take at most {} KiB, not {}", MAX_PANEL_BYTES >> 10, bytes >> 10)),
+        bytes => Err(InvalidValue::new(format!(
+            "a panel may take at most {} KiB, not {}",
+            MAX_PANEL_BYTES >> 10,
+            bytes >> 10
+        ))),
     }
 }
 

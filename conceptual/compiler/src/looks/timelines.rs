@@ -1,5 +1,6 @@
 //! Reads timelines, and fills in the length of each clip, sound and spoken line.
 
+use crate::error::InvalidValue;
 use std::cell::Cell;
 
 use dee_model::limits::MAX_SPEED_M_S;
@@ -43,19 +44,19 @@ pub(crate) fn step_keys() -> Vec<&'static str> {
 }
 
 /// What `look:play` was given. Clips are those of `model`, where it has them.
-pub fn timeline(value: &Value, model: Option<&str>, assets: &Assets) -> Result<Timeline, String> {
+pub fn parse_timeline(value: &Value, model: Option<&str>, assets: &Assets) -> Result<Timeline, InvalidValue> {
     read_value("timeline", value, |node, report| Reader { assets, report, animated: model }.timeline(node))
 }
 
 /// What `look:sound` was given.
-pub fn sound(name: &Value, assets: &Assets) -> Result<Timeline, String> {
+pub fn parse_sound(name: &Value, assets: &Assets) -> Result<Timeline, InvalidValue> {
     let name = read_value("sound", name, |node, report| Reader::new(assets, report).sound(node))?;
     let seconds = assets.sound_seconds(&name).unwrap_or(UNKNOWN_LENGTH_S).min(MAX_STEP_S);
     Ok(Timeline::Step(Step::Sound(name, 1.0), seconds))
 }
 
 /// What `look:say` was given.
-pub fn speech(text: &str) -> Result<Timeline, String> {
+pub fn parse_speech(text: &str) -> Result<Timeline, InvalidValue> {
     let text = read_value("a spoken line", &text.into(), |node, report| node.words(report, MAX_TEXT_CHARS))?;
     let seconds = reading_seconds(&text);
     Ok(Timeline::Step(Step::Say(text), seconds))

@@ -1,7 +1,7 @@
 //! Reads a type's visual representative.
 
 use dee_model::limits::MAX_SPEED_M_S;
-use dee_model::look::{Light, Meter, State, Test, Visual, Wardrobe};
+use dee_model::look::{FieldTest, Light, LookState, Meter, Visual, Wardrobe};
 use dee_model::space::Vector;
 use dee_model::value::Value;
 
@@ -56,14 +56,14 @@ impl Reader<'_> {
         node.given(key).map(entries).unwrap_or_default().into_iter()
     }
 
-    fn state(&self, node: &Node) -> Option<State> {
+    fn state(&self, node: &Node) -> Option<LookState> {
         let report = self.report;
         node.keys(report, &["field", "is", "above", "below", "look", "clip", "play"])?;
         let bound = |key| node.get(key)?.number(report, ANY_NUMBER);
         let test = match (node.get("is"), bound("above"), bound("below")) {
-            (None, None, None) => Test::Truthy,
-            (None, above, below) => Test::Between(above, below),
-            (Some(value), None, None) => Test::Is(value.value(report)?),
+            (None, None, None) => FieldTest::Truthy,
+            (None, above, below) => FieldTest::Between(above, below),
+            (Some(value), None, None) => FieldTest::Is(value.value(report)?),
             _ => {
                 return report
                     .error(&node.spot, format!("{} takes is, or above and below, not both", node.spot));
@@ -81,7 +81,7 @@ impl Reader<'_> {
             });
         }
         let own = Reader { animated: look.model.as_deref().or(self.animated), ..*self };
-        Some(State {
+        Some(LookState {
             test,
             clip: self.label(node, "clip"),
             play: node.get("play").and_then(|play| own.timeline(play)),

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use dee_client_protocol::limits::MAX_NAME_CHARS;
 use dee_model::ids::EntityId;
-use dee_model::limits::MAX_NAME_CHARS;
 use dee_model::value::{Key, Value};
 
 use super::names::ALIAS_PREFIX;

@@ -11,7 +11,7 @@ use dee_model::value::{Key, Value};
 use crate::state::{Callback, Played, Shown, State, Step};
 use dee_compiler::Verb;
 use dee_model::table::Edit;
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 
 /// Words are compared by this many letters, so that cutting one short does not hide it.
 const STEM_CHARS: usize = 5;
@@ -129,14 +129,14 @@ fn row_texts<'a>(
 ) {
     let (id, key) = (EntityId(first), (first, second));
     match kind {
-        Kind::Look => found.extend(state.entry::<Look>(key).and_then(|look| look.label.as_deref())),
-        Kind::Playing => {
+        RowKind::Look => found.extend(state.entry::<Look>(key).and_then(|look| look.label.as_deref())),
+        RowKind::Playback => {
             found.extend(state.entry::<Played>(key).into_iter().flat_map(|it| it.timeline.lines()))
         }
-        Kind::Panel if id != author => {
+        RowKind::Panel if id != author => {
             state.entry::<Shown>(key).into_iter().for_each(|it| texts(&it.0, found))
         }
-        Kind::Question => {
+        RowKind::Dialog => {
             let Some((_, asked)) = state.asked(id) else { return };
             // Whichever choice is made goes back to the rules, as do the listener's arguments.
             found.extend(asked.choices.iter().map(String::as_str));

@@ -17,7 +17,7 @@ use crate::state::Schema;
 
 /// Refuses what a column of numbers or of booleans cannot hold: a value of another type, or its first blank.
 pub(super) fn check(folder: &Folder, cell: &CellEdit, value: &Value) -> Result<(), AdminError> {
-    let grid = content::grids(folder).into_iter().find(|(name, _)| *name == cell.sheet);
+    let grid = content::sheet_tables(folder).into_iter().find(|(name, _)| *name == cell.sheet);
     let Some((_, grid)) = grid else { return Ok(()) };
     let place = grid.columns.iter().skip(1).position(|column| *column == cell.column.to_lowercase());
     let Some(place) = place else { return Ok(()) };

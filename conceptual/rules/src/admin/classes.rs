@@ -69,7 +69,7 @@ pub(super) fn describe_classes(tx: &Transactions, live: &LiveContent) -> Vec<Cla
 
 pub(super) fn describe_sheets(live: &LiveContent) -> Vec<Sheet> {
     let folder = live::folder(live.history().live());
-    let sheets = content::grids(&folder).into_iter().filter_map(|(name, grid)| {
+    let sheets = content::sheet_tables(&folder).into_iter().filter_map(|(name, grid)| {
         let (file, editable) = content::sheet_file(&folder, &name)?;
         let rows = grid.rows.iter().map(|row| row.iter().map(Value::to_json).collect()).collect();
         Some(Sheet { name, file, editable, columns: grid.columns, rows })

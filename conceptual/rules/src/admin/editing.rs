@@ -7,7 +7,7 @@ use dee_admin_protocol::content::{CellEdit, EditOutcome, FileEdit, TextFile};
 use dee_admin_protocol::versions::ContentChange;
 use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply};
 use dee_compiler as content;
-use dee_compiler::{CellFault, Folder};
+use dee_compiler::{CellError, Folder};
 use dee_model::ids::ContentVersion;
 use dee_model::interface::ValueKind;
 use dee_model::value::Value;
@@ -64,8 +64,8 @@ pub(super) fn set_cell(
     cells::check(&folder, cell, &value)?;
     let file = content::with_cell(&folder, &cell.sheet, &cell.row, &cell.column, &value).map_err(
         |fault| match fault {
-            CellFault::Missing(why) => missing(why),
-            CellFault::Unwritable(why) => invalid(why),
+            CellError::Missing(why) => missing(why),
+            CellError::Unwritable(why) => invalid(why),
         },
     )?;
     let folder = folder

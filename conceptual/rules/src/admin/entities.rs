@@ -8,9 +8,9 @@ use dee_admin_protocol::entities::{
 use dee_admin_protocol::paging::{Page, PageRequest};
 use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_client_protocol::message::Act;
-use dee_cluster_protocol::message::Vantage;
+use dee_cluster_protocol::message::ReachInfo;
 use dee_cluster_protocol::record::Place;
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::interface::ValueKind;
 use dee_model::look::Look;
@@ -113,7 +113,7 @@ impl State {
         }
         let mut place = self.place_at(&spot, self.world_of(id))?;
         let kind = blueprint.declared.entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind);
-        place.nearest_free |= matches!(kind, Some(Kind::Character { .. }));
+        place.nearest_free |= matches!(kind, Some(BodyKind::Character { .. }));
         if self.holder(id).is_some() {
             return self.drop_at(id, place).map_err(invalid);
         }
@@ -245,7 +245,7 @@ pub(super) fn verb_for_console(
     }
     drop(state);
     let act = Act { number: 0, target, verb: name, args };
-    verbs::run(tx, actor, act, &Vantage::at(0.0))
+    verbs::run(tx, actor, act, &ReachInfo::at(0.0))
         .map(drop)
         .map_err(|reason| AdminError::new(AdminErrorKind::Conflict, reason.0))
 }

@@ -1,11 +1,12 @@
 //! Values from JSON, and an entity's representatives as JSON in the keys that Lua declares them by.
 
 use dee_compiler::kind_name;
-use dee_model::catalog::{Dynamic, Kind, Shape};
+use dee_model::catalog::{BodyKind, Dynamic, Shape};
+use dee_model::color::Color;
 use dee_model::ids::EntityId;
 use dee_model::interface::ValueKind;
 use dee_model::limits::MAX_VALUE_DEPTH;
-use dee_model::look::{Color, Look, Part, Visual};
+use dee_model::look::{Look, Part, Visual};
 use dee_model::space::yaw_of;
 use dee_model::table;
 use dee_model::value::{Key, Value, vector_to_json};
@@ -75,16 +76,16 @@ pub(super) fn color([red, green, blue, opacity]: Color) -> String {
 
 pub(super) fn dynamic(dynamic: &Dynamic) -> Json {
     let own = match dynamic.kind {
-        Kind::Fixed | Kind::Sensor => Json::Null,
-        Kind::Mobile { mass, ccd } => json!({ "mass": mass, "ccd": ccd }),
-        Kind::Character { speed, jump, solid } => json!({ "speed": speed, "jump": jump, "solid": solid }),
-        Kind::Hinge { axis, pivot } => {
+        BodyKind::Fixed | BodyKind::Sensor => Json::Null,
+        BodyKind::Mobile { mass, ccd } => json!({ "mass": mass, "ccd": ccd }),
+        BodyKind::Character { speed, jump, solid } => json!({ "speed": speed, "jump": jump, "solid": solid }),
+        BodyKind::Hinge { axis, pivot } => {
             json!({ "axis": vector_to_json(axis), "pivot": vector_to_json(pivot) })
         }
-        Kind::Slider { axis } => json!({ "axis": vector_to_json(axis) }),
-        Kind::Projectile { lifetime } => json!({ "lifetime": lifetime }),
+        BodyKind::Slider { axis } => json!({ "axis": vector_to_json(axis) }),
+        BodyKind::Projectile { lifetime } => json!({ "lifetime": lifetime }),
     };
-    let surface = (dynamic.kind != Kind::Sensor)
+    let surface = (dynamic.kind != BodyKind::Sensor)
         .then(|| json!({ "friction": dynamic.friction, "restitution": dynamic.restitution }));
     joined(
         joined(json!({ "kind": kind_name(dynamic.kind), "shape": shape(&dynamic.shape) }), own),

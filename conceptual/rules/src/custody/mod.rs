@@ -16,11 +16,11 @@ mod zones;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use dee_cluster_protocol::message::{Fill, Mail, ToManager};
+use dee_cluster_protocol::message::{BodyMessage, ToManager, ZoneContents};
 use dee_cluster_protocol::record::{BodyRecord, Save};
 use dee_model::ids::{EntityId, NodeId, Term, ZoneId};
 use dee_script::work_done;
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 
 use self::owners::Owners;
 use self::saves::{SaveNews, SaveVerdict};
@@ -85,15 +85,15 @@ impl Custody {
             match effect {
                 BodyEffect::Created(id) if tx.state.borrow().body(id).is_none() => {}
                 BodyEffect::Created(id) => {
-                    tx.journal.mark(RowKey::of(Kind::Body, id));
+                    tx.journal.mark(RowKey::of(RowKind::Body, id));
                     self.unreviewed.insert(id);
                     self.scenery.update(tx, &mut self.zones, id);
                 }
                 BodyEffect::Removed(id, mut body) => {
-                    tx.journal.mark(RowKey::of(Kind::Body, id));
+                    tx.journal.mark(RowKey::of(RowKind::Body, id));
                     self.zones.unpark(id, &mut body.filing);
                     if self.owners.release(id) {
-                        self.owners.post(id, Mail::Drop(None));
+                        self.owners.post(id, BodyMessage::Drop(None));
                     }
                     self.scenery.remove(tx, &mut self.zones, id, body.filing);
                     tx.backlog.push_departures(body.record.inside.iter().map(|sensor| (*sensor, id)));
@@ -166,7 +166,10 @@ impl Custody {
         for zone in zones {
             let bodies = self.zones.open(zone).into_iter().map(|id| self.load(tx, id)).collect();
             let scenery = self.scenery.near(&tx.state.borrow(), zone);
-            self.zones.tell_manager(&mut tx.journal, ToManager::Fill(Fill { zone, scenery, bodies }));
+            self.zones.tell_manager(
+                &mut tx.journal,
+                ToManager::ZoneContents(ZoneContents { zone, scenery, bodies }),
+            );
         }
     }
 
@@ -178,7 +181,7 @@ impl Custody {
         self.zones.unpark(id, &mut body.filing);
         self.owners.add_copy(id);
         self.unreviewed.insert(id);
-        tx.journal.mark(RowKey::of(Kind::Body, id));
+        tx.journal.mark(RowKey::of(RowKind::Body, id));
         body.record.clone()
     }
 
@@ -207,7 +210,7 @@ impl Custody {
         }
         if self.owners.has_mail() {
             let mail = self.owners.take_mail();
-            self.zones.tell_manager(&mut tx.journal, ToManager::Mail(mail));
+            self.zones.tell_manager(&mut tx.journal, ToManager::BodyMessages(mail));
         }
     }
 
@@ -281,7 +284,7 @@ impl Custody {
         {
             records::move_record(&mut body.record, *reseat);
         }
-        tx.journal.mark(RowKey::of(Kind::Body, id));
+        tx.journal.mark(RowKey::of(RowKind::Body, id));
         self.scenery.update(tx, &mut self.zones, id);
         tx.report_position(id);
     }
@@ -295,7 +298,7 @@ impl Custody {
             match verdict {
                 SaveVerdict::Accept => self.accept_save(tx, term, save),
                 SaveVerdict::Ignore => {}
-                SaveVerdict::Drop(term) => self.owners.post(id, Mail::Drop(term)),
+                SaveVerdict::Drop(term) => self.owners.post(id, BodyMessage::Drop(term)),
             }
         }
     }
@@ -304,7 +307,7 @@ impl Custody {
         let (id, now) = (record.entity, tx.now());
         let SaveNews { events, acknowledge, inside, jumped, new_copy } =
             saves::store(&mut tx.state.borrow_mut(), record);
-        tx.journal.mark_routine(RowKey::of(Kind::Body, id), now);
+        tx.journal.mark_routine(RowKey::of(RowKind::Body, id), now);
         if acknowledge.is_some() || released {
             tx.journal.hurry();
         }
@@ -341,7 +344,7 @@ impl Custody {
         inside: &[EntityId],
         acknowledge: Option<u64>,
     ) {
-        acknowledge.into_iter().for_each(|number| self.owners.post(id, Mail::Acknowledge(number)));
+        acknowledge.into_iter().for_each(|number| self.owners.post(id, BodyMessage::Acknowledge(number)));
         sensors::match_sensors(tx, id, inside);
         rescue::evacuate_if_stranded(tx, id);
         self.apply_effects(tx);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use dee_cluster_protocol::message::Mail;
+use dee_cluster_protocol::message::BodyMessage;
 use dee_model::ids::EntityId;
 
 use crate::state::State;
@@ -12,7 +12,7 @@ use crate::state::State;
 pub(super) struct Owners {
     /// Each owned body, with the number of the last request mailed to this copy.
     owned: BTreeMap<EntityId, u64>,
-    mail: Vec<(EntityId, Mail)>,
+    mail: Vec<(EntityId, BodyMessage)>,
 }
 
 impl Owners {
@@ -34,7 +34,7 @@ impl Owners {
         mem::take(&mut self.owned).into_keys()
     }
 
-    pub(super) fn post(&mut self, id: EntityId, mail: Mail) {
+    pub(super) fn post(&mut self, id: EntityId, mail: BodyMessage) {
         self.mail.push((id, mail));
     }
 
@@ -42,7 +42,7 @@ impl Owners {
         let (Some(body), Some(mailed)) = (state.body(id), self.owned.get_mut(&id)) else { return };
         for request in state.requests_after(id, body.record.applied.max(*mailed)) {
             *mailed = request.number;
-            self.mail.push((id, Mail::Request(request)));
+            self.mail.push((id, BodyMessage::Request(request)));
         }
     }
 
@@ -50,7 +50,7 @@ impl Owners {
         !self.mail.is_empty()
     }
 
-    pub(super) fn take_mail(&mut self) -> Vec<(EntityId, Mail)> {
+    pub(super) fn take_mail(&mut self) -> Vec<(EntityId, BodyMessage)> {
         mem::take(&mut self.mail)
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn move_record(record: &mut BodyRecord, reseat: Reseat) {
 /// Starts a body afresh at a place, upright and joined to nothing.
 fn set_down(record: &mut BodyRecord, place: Place) {
     (record.world, record.pose) = (place.world, Pose::new(place.position, place.yaw.unwrap_or(0.0)));
-    record.arrival = place.nearest_free.then(|| Box::new(Arrival { place, journey: None }));
+    record.arrival = place.nearest_free.then(|| Box::new(Arrival { place, pending_move: None }));
     record.joints.clear();
     record.touching.clear();
     record.state = match record.state {

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use dee_cluster_protocol::record::{Action, BodyRecord, Event};
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 
 use crate::state::Pending;
 use crate::transaction::{Task, Transactions};
@@ -49,7 +49,7 @@ pub(super) fn waive_requests(tx: &mut Transactions, id: EntityId, through: u64) 
     };
     let answers: Vec<_> = stale.into_iter().map(answer).collect();
     drop(state);
-    tx.journal.mark(RowKey::of(Kind::Body, id));
+    tx.journal.mark(RowKey::of(RowKind::Body, id));
     answers.into_iter().for_each(|answer| tx.backlog.push(id, Task::Event(answer)));
 }
 

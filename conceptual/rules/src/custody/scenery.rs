@@ -2,7 +2,7 @@
 
 use dee_cluster_protocol::message::{SceneryChange, ToManager};
 use dee_cluster_protocol::record::{BodyRecord, Scenery};
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, WorldId, ZoneId};
 use dee_model::space::Bounds;
 
@@ -86,7 +86,7 @@ fn announce(
     }
     let dynamic = |id| state.blueprint(id)?.declared.entity_type.dynamic.as_ref().map(|it| it.kind);
     if old != new {
-        let senses = dynamic(id) == Some(Kind::Sensor);
+        let senses = dynamic(id) == Some(BodyKind::Sensor);
         want_touched_zones(state, zones, old);
         want_touched_zones(state, zones, new.filter(|_| senses));
     }

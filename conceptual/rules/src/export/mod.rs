@@ -11,7 +11,7 @@ use dee_admin_protocol::AdminError;
 use dee_admin_protocol::content::TextFile;
 use dee_cluster_protocol::record::{Join, JointKind};
 use dee_compiler::Placement;
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::space::{Vector, yaw_of};
 use dee_model::value::Value;
@@ -89,8 +89,8 @@ impl State {
         let Some((entity, blueprint)) = self.get(id).zip(self.blueprint(id)) else { return false };
         match blueprint.declared.entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind) {
             _ if entity.avatar || self.holder(id).is_some() => false,
-            Some(Kind::Projectile { .. }) => false,
-            Some(Kind::Character { .. }) => entity.name.is_some(),
+            Some(BodyKind::Projectile { .. }) => false,
+            Some(BodyKind::Character { .. }) => entity.name.is_some(),
             _ => entity.name.is_some() || entity.body.is_some(),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dee_compiler::{Content, Diagnostic, Origin};
+use dee_compiler::{Content, Diagnostic, SourceLocation};
 use dee_model::ids::EntityId;
 use dee_script::work_done;
 use mlua::Lua;
@@ -42,7 +42,7 @@ pub(super) struct Adoption<'a> {
 }
 
 impl Adoption<'_> {
-    pub(super) fn refuse(&mut self, origin: &Origin, message: impl Into<String>) {
+    pub(super) fn refuse(&mut self, origin: &SourceLocation, message: impl Into<String>) {
         self.errors.push(Diagnostic::new(&origin.file, origin.line, message));
     }
 
@@ -63,7 +63,7 @@ impl Adoption<'_> {
     }
 
     /// Refuses the content because of Lua that failed, at the line where it did.
-    pub(super) fn refuse_for(&mut self, failure: Failure, origin: &Origin, during: &str) {
+    pub(super) fn refuse_for(&mut self, failure: Failure, origin: &SourceLocation, during: &str) {
         match failure {
             Failure::Fault(fault) if fault.diagnostic.line > 0 => {
                 let message = format!("{} ({during})", fault.diagnostic.message);

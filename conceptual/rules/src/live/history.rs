@@ -9,7 +9,7 @@ use dee_model::ids::ContentVersion;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_store::archive::{Difference, LiveRow, TuneRow, VersionRow, blob_key};
-use dee_store::{Changes, Stored};
+use dee_store::{Changes, StoredWorld};
 
 use super::error::ChangeError;
 use super::files::{Delta, Files, is_asset};
@@ -35,7 +35,7 @@ pub(crate) struct History {
 }
 
 impl History {
-    pub(crate) fn restore(stored: &Stored) -> Self {
+    pub(crate) fn restore(stored: &StoredWorld) -> Self {
         let (row, live) = stored.live_content();
         Self { row, live }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::rc::Rc;
 
-use dee_compiler::Origin;
+use dee_compiler::SourceLocation;
 use dee_model::catalog::EntityType;
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::time::Time;
@@ -45,13 +45,13 @@ impl Migration<'_> {
         !self.steps.due.is_empty() || !self.renames.is_empty() || wakes || !self.old.fields.iter().all(same)
     }
 
-    fn origin(&self) -> &Origin {
+    fn origin(&self) -> &SourceLocation {
         let declared = &self.blueprint.declared;
         declared.class.as_ref().map_or(&declared.origin, |class| &class.origin)
     }
 
     /// Checks each value against its new declaration. What cannot be kept is reported by field.
-    fn fit(&self, fields: Fields, mut misfit: impl FnMut(&str, &Origin, String)) -> Written {
+    fn fit(&self, fields: Fields, mut misfit: impl FnMut(&str, &SourceLocation, String)) -> Written {
         let mut fitted = Written::with_capacity(fields.len());
         let (moved, kept): (Fields, Fields) =
             fields.into_iter().partition(|(name, _)| self.renames.contains_key(name));
@@ -221,7 +221,7 @@ fn migrate(adoption: &mut Adoption, id: TypeId, migration: &Migration) {
         migration.new.fields.get(name).is_some_and(|new| new.saved != old.saved)
     };
     let resave = migration.old.fields.iter().any(saving);
-    let mut misfits = BTreeMap::<String, (Origin, String, EntityId, usize)>::new();
+    let mut misfits = BTreeMap::<String, (SourceLocation, String, EntityId, usize)>::new();
     let entities = surviving(adoption, id);
     for (place, &entity) in entities.iter().enumerate() {
         let written =

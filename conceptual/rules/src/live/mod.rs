@@ -30,7 +30,7 @@ use dee_admin_protocol::versions::{ContentChange, Pruned, Pull, ReloadMode};
 use dee_compiler::{Content, Diagnostic, Folder, Placement};
 use dee_model::ids::{ContentVersion, EntityId};
 use dee_script::{describe, work_done};
-use dee_store::{Changes, Kind, RowKey, Stored};
+use dee_store::{Changes, RowKey, RowKind, StoredWorld};
 
 use self::adoption::Adoption;
 pub use self::archive::{ArchiveJob, ArchiveOutcome};
@@ -61,9 +61,9 @@ pub(crate) struct LiveContent {
 
 impl LiveContent {
     /// Reads the live version and its authors, or gives the key of a row that is damaged.
-    pub(crate) fn restore(stored: &Stored, changes: &mut Changes) -> Result<Self, RowKey> {
+    pub(crate) fn restore(stored: &StoredWorld, changes: &mut Changes) -> Result<Self, RowKey> {
         let history = History::restore(stored);
-        let folders = stored.rows().filter(|(key, _)| key.0 == Kind::Folder);
+        let folders = stored.rows().filter(|(key, _)| key.0 == RowKind::Folder);
         let authors = Authors::restore(history.live(), folders, changes)?;
         Ok(Self { history, authors, placements: StoredPlacements::default() })
     }
@@ -321,7 +321,7 @@ impl LiveContent {
             self.record_version(tx, &candidate, files, &change);
         }
         tx.tracer_mut().set_sources(self.history.live().clone());
-        tx.journal.changes().put(RowKey(Kind::Numbering, 0, 0), Some(&new.numbering));
+        tx.journal.changes().put(RowKey(RowKind::Numbering, 0, 0), Some(&new.numbering));
         self.accept_folder(tx, &candidate, false);
         candidate.notes.into_iter().for_each(|note| tx.log.announce(tx.state.borrow().now, note));
         edited.into_iter().for_each(|id| tx.notify_later(id, ON_FIELDS_EDITED, Vec::new()));

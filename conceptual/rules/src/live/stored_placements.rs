@@ -2,7 +2,7 @@
 
 use dee_compiler::Placement;
 use dee_model::ids::EntityId;
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 
 use crate::runtime::PlacementIndex;
 use crate::transaction::{PlacementEffect, Transactions};
@@ -35,7 +35,7 @@ impl StoredPlacements {
                 PlacementEffect::InstanceDestroyed(instance) => {
                     let name = tx.state.borrow().schema.world_name(instance);
                     for id in self.0.remove_world(&name) {
-                        tx.journal.changes().put(RowKey::of(Kind::Placement, id), None::<()>);
+                        tx.journal.changes().put(RowKey::of(RowKind::Placement, id), None::<()>);
                     }
                 }
             }
@@ -54,7 +54,7 @@ impl StoredPlacements {
     }
 
     pub(super) fn store(&mut self, tx: &mut Transactions, id: EntityId, outcome: PlacementOutcome) {
-        let key = RowKey::of(Kind::Placement, id);
+        let key = RowKey::of(RowKind::Placement, id);
         match outcome {
             PlacementOutcome::Stands(placement)
                 if tx.state.borrow().world_named(&placement.world).is_err() => {}

@@ -1,6 +1,6 @@
 //! Clients' messages that may run handlers, and so wait for their turn. Losing them is no worse than losing their link.
 
-use dee_cluster_protocol::message::{ToConceptual, Vantage};
+use dee_cluster_protocol::message::{ReachInfo, ToConceptual};
 use dee_model::ids::NodeId;
 
 use crate::link::Link;
@@ -34,9 +34,9 @@ impl Inbox {
     }
 
     /// The measurement of a client's verb of this number, if it is here.
-    pub(super) fn vantage(&mut self, link: Link, number: u64) -> Option<&mut Vantage> {
+    pub(super) fn reach_info(&mut self, link: Link, number: u64) -> Option<&mut ReachInfo> {
         self.0.items_of(link).find_map(|message| match message {
-            ToConceptual::Act(_, act, vantage) if act.number == number => Some(vantage),
+            ToConceptual::Act(_, act, reach_info) if act.number == number => Some(reach_info),
             _ => None,
         })
     }

@@ -15,7 +15,7 @@ mod subscriptions;
 use std::collections::BTreeSet;
 
 use dee_client_protocol::message::{Act, Reply};
-use dee_cluster_protocol::message::{ToConceptual, ToGateway, Vantage};
+use dee_cluster_protocol::message::{ReachInfo, ToConceptual, ToGateway};
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::{EntityId, NodeId};
 use dee_model::interface::built_in;
@@ -89,16 +89,16 @@ impl Players {
             | ToConceptual::Disconnect { connection, .. }
             | ToConceptual::Act(connection, ..)
             | ToConceptual::Menu(connection, ..)
-            | ToConceptual::Strayed(connection, _) => self.inbox.push((gateway, connection), message),
-            ToConceptual::Remeasured(connection, number, vantage) => {
-                self.remeasured((gateway, connection), number, vantage)
+            | ToConceptual::OutOfRange(connection, _) => self.inbox.push((gateway, connection), message),
+            ToConceptual::ReachUpdated(connection, number, reach_info) => {
+                self.remeasured((gateway, connection), number, reach_info)
             }
             ToConceptual::Locate(connection) => self
                 .links()
                 .actor_on((gateway, connection))
                 .into_iter()
                 .for_each(|actor| tx.report_position(actor)),
-            ToConceptual::Heard(connection, number) => {
+            ToConceptual::AckNotices(connection, number) => {
                 self.sessions.acknowledge_notices(tx, (gateway, connection), number)
             }
             ToConceptual::Violation(connection, violation) => {
@@ -135,14 +135,14 @@ impl Players {
                 self.sessions.disconnect(tx, link, quit);
             }
             (_, None) => {}
-            (ToConceptual::Act(_, act, vantage), Some(actor)) => {
-                self.act(tx, receipts, (link, actor), act, vantage)
+            (ToConceptual::Act(_, act, reach_info), Some(actor)) => {
+                self.act(tx, receipts, (link, actor), act, reach_info)
             }
-            (ToConceptual::Menu(_, target, vantage), Some(actor)) => {
-                let entries = verbs::menu(tx, actor, target, &vantage);
+            (ToConceptual::Menu(_, target, reach_info), Some(actor)) => {
+                let entries = verbs::menu(tx, actor, target, &reach_info);
                 tx.journal.reply(link.0, ToGateway::Menu(link.1, target, entries));
             }
-            (ToConceptual::Strayed(_, target), Some(actor)) => {
+            (ToConceptual::OutOfRange(_, target), Some(actor)) => {
                 if tx.state.borrow().doing(actor).is_some_and(|it| it.target == target) {
                     verbs::timed::interrupt(tx, actor);
                 }
@@ -162,14 +162,14 @@ impl Players {
         receipts: &mut Receipts,
         (link, actor): (Link, EntityId),
         act: Act,
-        vantage: Vantage,
+        reach_info: ReachInfo,
     ) {
         if let Some(reply) = self.sessions.earlier_reply(actor, act.number) {
             tx.journal.reply(link.0, ToGateway::Reply(link.1, reply));
         } else if self.waiting_verbs.first(actor).is_some() || awaited_by(tx, actor, &act).is_some() {
-            self.waiting_verbs.push(actor, act, vantage, tx.now());
+            self.waiting_verbs.push(actor, act, reach_info, tx.now());
         } else {
-            self.perform(tx, receipts, actor, act, vantage);
+            self.perform(tx, receipts, actor, act, reach_info);
         }
     }
 
@@ -180,14 +180,14 @@ impl Players {
         receipts: &mut Receipts,
         actor: EntityId,
         mut act: Act,
-        vantage: Vantage,
+        reach_info: ReachInfo,
     ) {
         let (link, number) = (self.links().link_of(actor), act.number);
         let receipt = IdempotencyKey::take_from(&mut act.args)
             .and_then(|key| Some(ReceiptId::new(tx.state.borrow().account_of(actor)?.to_owned(), key)));
         let earlier = receipt.as_ref().and_then(|receipt| receipts.verb_outcome(receipt));
         let outcome = earlier.unwrap_or_else(|| {
-            let outcome = self.run_verb(tx, actor, act, &vantage).map_err(|refusal| refusal.0);
+            let outcome = self.run_verb(tx, actor, act, &reach_info).map_err(|refusal| refusal.0);
             if let Some(receipt) = &receipt {
                 receipts.keep_verb_outcome(receipt, outcome.clone(), tx.now(), tx.journal.changes());
             }
@@ -201,9 +201,9 @@ impl Players {
         tx: &mut Transactions,
         actor: EntityId,
         act: Act,
-        vantage: &Vantage,
+        reach_info: &ReachInfo,
     ) -> Result<(), PlayerRefusal> {
-        match verbs::run(tx, actor, act, vantage)? {
+        match verbs::run(tx, actor, act, reach_info)? {
             VerbOutcome::Done => Ok(()),
             VerbOutcome::NotInClass(act) if act.verb == built_in::EDIT => {
                 if let Some(export) = self.edit_mode.run(tx, actor, &act)? {
@@ -232,12 +232,12 @@ impl Players {
     }
 
     /// Takes the gateway's latest measurement for a verb, if that has yet to run.
-    fn remeasured(&mut self, link: Link, number: u64, latest: Vantage) {
+    fn remeasured(&mut self, link: Link, number: u64, latest: ReachInfo) {
         let actor = self.links().actor_on(link);
-        if let Some(vantage) =
-            self.inbox.vantage(link, number).or_else(|| self.waiting_verbs.vantage(actor?, number))
+        if let Some(reach_info) =
+            self.inbox.reach_info(link, number).or_else(|| self.waiting_verbs.reach_info(actor?, number))
         {
-            *vantage = latest;
+            *reach_info = latest;
         }
     }
 
@@ -264,12 +264,12 @@ impl Players {
         if let Some(entity) = awaited.filter(|_| !self.waiting_verbs.has_waited_enough(actor, now)) {
             return self.waiting_verbs.block(actor, entity);
         }
-        let Some((act, vantage)) = self.waiting_verbs.pop(actor, now) else { return };
+        let Some((act, reach_info)) = self.waiting_verbs.pop(actor, now) else { return };
         if awaited.is_some() {
             let reply = Reply { number: act.number, refusal: Some("It is busy.".to_owned()) };
             self.answer(tx, actor, self.links().link_of(actor), reply);
         } else {
-            self.perform(tx, receipts, actor, act, vantage);
+            self.perform(tx, receipts, actor, act, reach_info);
         }
     }
 

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::mem;
 
-use dee_client_protocol::message::{Held, ToClient};
+use dee_client_protocol::message::{HeldEntity, ToClient};
 use dee_cluster_protocol::message::ToGateway;
 use dee_compiler::{Range, See};
 use dee_model::ids::EntityId;
@@ -78,7 +78,7 @@ impl PrivateViews {
                 }
                 Topic::Tether(actor) => {
                     if let Some((gateway, connection)) = links.link_of(actor) {
-                        journal.reply(gateway, ToGateway::Tether(connection, tether(state, actor)));
+                        journal.reply(gateway, ToGateway::WatchRange(connection, tether(state, actor)));
                     }
                 }
             }
@@ -101,11 +101,11 @@ impl PrivateViews {
     }
 }
 
-fn held(state: &State, id: EntityId) -> Option<Held> {
+fn held(state: &State, id: EntityId) -> Option<HeldEntity> {
     let entity = state.get(id)?;
     let visible = state.blueprint(id)?.slots.iter().filter(|slot| slot.field.see != See::Nobody);
     let fields = visible.map(|slot| (slot.name.to_string(), entity.read(slot).clone()));
-    Some(Held {
+    Some(HeldEntity {
         entity: id,
         entity_type: entity.entity_type,
         holder: state.holder(id)?,

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 
+use dee_client_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_client_protocol::message::{Hello, Notice, Reply};
+use dee_cluster_protocol::limits::QUIT_GRACE;
 use dee_cluster_protocol::message::ToGateway;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId, WorldId};
-use dee_model::limits::{MAX_VERBS_IN_FLIGHT, QUIT_GRACE};
 use dee_model::time::Time;
-use dee_store::{Changes, Kind, RowKey};
+use dee_store::{Changes, RowKey, RowKind};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -57,10 +58,10 @@ impl Sessions {
         self.rows.get(&avatar)?.link
     }
 
-    /// Writes a row of [`Kind::Account`] or [`Kind::Notice`] as it is now.
+    /// Writes a row of [`RowKind::Account`] or [`RowKind::Notice`] as it is now.
     pub(crate) fn store_row(&self, key @ RowKey(kind, avatar, number): RowKey, changes: &mut Changes) {
         match kind {
-            Kind::Account => changes.put(key, self.rows.get(&EntityId(avatar))),
+            RowKind::Account => changes.put(key, self.rows.get(&EntityId(avatar))),
             _ => changes.put(key, self.notices.get(&(EntityId(avatar), number))),
         }
     }
@@ -92,7 +93,7 @@ impl Sessions {
                 SessionEffect::Notice(avatar, notice) => self.give_notice(tx, avatar, notice),
                 SessionEffect::Located(avatar, world, position) => {
                     if let Some((gateway, _)) = self.link_of(avatar) {
-                        tx.journal.reply(gateway, ToGateway::Whereabouts(avatar, world, position));
+                        tx.journal.reply(gateway, ToGateway::AvatarLocation(avatar, world, position));
                     }
                 }
             }
@@ -115,7 +116,7 @@ impl Sessions {
                 row.replies.pop_front();
             }
             row.replies.push_back(reply.clone());
-            journal.mark(RowKey::of(Kind::Account, actor));
+            journal.mark(RowKey::of(RowKind::Account, actor));
         }
     }
 
@@ -159,7 +160,7 @@ impl Sessions {
             }
             (row.session, row.replies) = (hello.session, VecDeque::new());
             tx.effects.clients.push(ClientEffect::SessionReset(avatar));
-            tx.journal.mark(RowKey::of(Kind::Account, avatar));
+            tx.journal.mark(RowKey::of(RowKind::Account, avatar));
         }
         if let Some(old) = self.unlink(avatar).filter(|old| *old != link) {
             if same_session {
@@ -189,7 +190,7 @@ impl Sessions {
         };
         row.joined = joined;
         tx.effects.clients.push(ClientEffect::SessionReset(avatar));
-        tx.journal.mark(RowKey::of(Kind::Account, avatar));
+        tx.journal.mark(RowKey::of(RowKind::Account, avatar));
         if !joined {
             verbs::timed::interrupt(tx, avatar);
             tx.change(|state| state.enter::<Shown>((avatar.0, 0), None));
@@ -211,7 +212,7 @@ impl Sessions {
         }
         if let Some(row) = self.rows.get_mut(&avatar).filter(|row| row.joined) {
             row.session = SessionId::default();
-            tx.journal.mark(RowKey::of(Kind::Account, avatar));
+            tx.journal.mark(RowKey::of(RowKind::Account, avatar));
             // One transaction can put everyone out, so their `on_quit` handlers take turns.
             self.quit_deadlines.insert(avatar, tx.now());
         }
@@ -225,7 +226,7 @@ impl Sessions {
 
     fn open_session(&mut self, tx: &mut Transactions, avatar: EntityId) {
         self.rows.insert(avatar, SessionRow::default());
-        tx.journal.mark(RowKey::of(Kind::Account, avatar));
+        tx.journal.mark(RowKey::of(RowKind::Account, avatar));
     }
 
     /// Forgets the account of an entity that has been destroyed, if it had one. Its name starts afresh.
@@ -236,7 +237,7 @@ impl Sessions {
         if self.rows.remove(&avatar).is_some() {
             self.quit_deadlines.remove(avatar);
             self.forget_notices(tx, avatar, u64::MAX);
-            tx.journal.mark(RowKey::of(Kind::Account, avatar));
+            tx.journal.mark(RowKey::of(RowKind::Account, avatar));
         }
     }
 
@@ -248,8 +249,8 @@ impl Sessions {
             tx.journal.reply(gateway, ToGateway::Notice(connection, number, notice.clone()));
         }
         self.notices.insert((avatar, number), notice);
-        tx.journal.mark(RowKey::of(Kind::Account, avatar));
-        tx.journal.mark(RowKey(Kind::Notice, avatar.0, number));
+        tx.journal.mark(RowKey::of(RowKind::Account, avatar));
+        tx.journal.mark(RowKey(RowKind::Notice, avatar.0, number));
         self.forget_notices(tx, avatar, number.saturating_sub(MAX_UNHEARD_NOTICES as u64));
     }
 
@@ -262,7 +263,7 @@ impl Sessions {
     fn forget_notices(&mut self, tx: &mut Transactions, avatar: EntityId, through: u64) {
         let now = tx.now();
         for ((_, number), _) in self.notices.extract_if((avatar, 0)..=(avatar, through), |_, _| true) {
-            tx.journal.mark_routine(RowKey(Kind::Notice, avatar.0, number), now);
+            tx.journal.mark_routine(RowKey(RowKind::Notice, avatar.0, number), now);
         }
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use dee_cluster_protocol::message::{FieldUpdate, ToGateway};
 use dee_compiler::See;
 use dee_model::ids::{EntityId, NodeId};
-use dee_model::look::Outward;
+use dee_model::look::VisualState;
 use dee_model::value::Value;
 use rustc_hash::FxHashSet;
 
@@ -25,13 +25,13 @@ struct Subscriber {
     hears_names: bool,
     entities: FxHashSet<EntityId>,
     pending: BTreeMap<EntityId, Changed>,
-    /// Entities whose [`Outward`] has changed.
-    outward: BTreeSet<EntityId>,
+    /// Entities whose [`VisualState`] has changed.
+    visual_state: BTreeSet<EntityId>,
 }
 
 impl Subscriber {
     fn has_pending(&self) -> bool {
-        !(self.pending.is_empty() && self.outward.is_empty())
+        !(self.pending.is_empty() && self.visual_state.is_empty())
     }
 }
 
@@ -62,7 +62,7 @@ impl Subscriptions {
         for id in entities {
             subscriber.entities.remove(id);
             subscriber.pending.remove(id);
-            subscriber.outward.remove(id);
+            subscriber.visual_state.remove(id);
         }
     }
 
@@ -79,7 +79,7 @@ impl Subscriptions {
 
     pub(crate) fn outward_changed(&mut self, id: EntityId) {
         for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
-            subscriber.outward.insert(id);
+            subscriber.visual_state.insert(id);
         }
     }
 
@@ -96,17 +96,19 @@ impl Subscriptions {
 
     pub(crate) fn publish(&mut self, state: &State, journal: &mut Journal) {
         for (gateway, subscriber) in self.0.iter_mut().filter(|(_, it)| it.has_pending()) {
-            let (pending, changed) = (mem::take(&mut subscriber.pending), mem::take(&mut subscriber.outward));
+            let (pending, changed) =
+                (mem::take(&mut subscriber.pending), mem::take(&mut subscriber.visual_state));
             // Whoever is sent all of an entity's fields is sent the rest too, if there is any.
             let whole = pending.iter().filter(|(id, fields)| fields.is_none() && !changed.contains(id));
             let whole = whole
-                .map(|(id, _)| (*id, state.outward(*id, subscriber.hears_names)))
-                .filter(|(_, it)| *it != Outward::default());
-            let outward =
-                whole.chain(changed.iter().map(|id| (*id, state.outward(*id, subscriber.hears_names))));
-            let outward: Vec<_> = outward.map(|(id, outward)| (id, Arc::new(outward))).collect();
-            if !outward.is_empty() {
-                journal.send(*gateway, ToGateway::Outward(outward));
+                .map(|(id, _)| (*id, state.visual_state(*id, subscriber.hears_names)))
+                .filter(|(_, it)| *it != VisualState::default());
+            let visual_state =
+                whole.chain(changed.iter().map(|id| (*id, state.visual_state(*id, subscriber.hears_names))));
+            let visual_state: Vec<_> =
+                visual_state.map(|(id, visual_state)| (id, Arc::new(visual_state))).collect();
+            if !visual_state.is_empty() {
+                journal.send(*gateway, ToGateway::VisualState(visual_state));
             }
             if !pending.is_empty() {
                 let updates = pending.iter().map(|(id, changed)| update(state, *id, changed)).collect();

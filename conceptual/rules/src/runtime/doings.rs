@@ -11,7 +11,7 @@ use mlua::{Function, Lua, Value as LuaValue};
 use super::{Handle, Runtime, options};
 use crate::limits::{MAX_SECONDS, MIN_TIMER};
 use crate::state::{Doing, Party};
-use dee_compiler::{Span, Timed, Verb};
+use dee_compiler::{Timed, Verb, VerbDuration};
 
 pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> mlua::Result<()> {
     let actor = |lua: &Lua, given: &LuaValue, call: &str| {
@@ -87,8 +87,8 @@ impl Runtime {
     ) -> mlua::Result<Duration> {
         const WHAT: &str = "what a verb's duration returns";
         let seconds = match &timed.duration {
-            Span::Seconds(seconds) => *seconds,
-            Span::Computed(function) => {
+            VerbDuration::Seconds(seconds) => *seconds,
+            VerbDuration::Computed(function) => {
                 let lua = self.lua();
                 let seconds = dee_script::call(
                     &lua,

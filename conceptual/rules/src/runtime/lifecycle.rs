@@ -41,7 +41,7 @@ impl Birth {
         let mut record = BodyRecord::new(id, self.entity_type, self.place.world, pose);
         record.velocity = self.velocity;
         record.arrival =
-            self.place.nearest_free.then(|| Box::new(Arrival { place: self.place, journey: None }));
+            self.place.nearest_free.then(|| Box::new(Arrival { place: self.place, pending_move: None }));
         let mut body = Body::new(record);
         body.present = self.holder.is_none();
         body

@@ -19,11 +19,13 @@ type Change = fn(&Runtime, EntityId, Value) -> mlua::Result<()>;
 const CHANGES: [(&str, Change); 4] = [
     ("set", set),
     ("play", |runtime, id, given| {
-        play(runtime, id, |state| content::timeline(&given, state.model(id), &state.schema.assets))
+        play(runtime, id, |state| Ok(content::parse_timeline(&given, state.model(id), &state.schema.assets)?))
     }),
-    ("sound", |runtime, id, file| play(runtime, id, |state| content::sound(&file, &state.schema.assets))),
+    ("sound", |runtime, id, file| {
+        play(runtime, id, |state| Ok(content::parse_sound(&file, &state.schema.assets)?))
+    }),
     ("say", |runtime, id, line| {
-        play(runtime, id, |_| content::speech(&options::text(line, "what is said")?))
+        play(runtime, id, |_| Ok(content::parse_speech(&options::text(line, "what is said")?)?))
     }),
 ];
 
@@ -52,7 +54,9 @@ fn set(runtime: &Runtime, id: EntityId, mut given: Value) -> mlua::Result<()> {
     }
     runtime.write(|state| {
         let schema = state.schema.clone();
-        state.change_look(id, |look, visual| content::look_change(&given, look, visual, &schema.assets))
+        state.change_look(id, |look, visual| {
+            Ok(content::apply_look_change(&given, look, visual, &schema.assets)?)
+        })
     })
 }
 

@@ -29,7 +29,7 @@ use std::rc::Rc;
 
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::value::Value;
-use dee_script::{Budget, Diagnostic, Fault, Sandbox};
+use dee_script::{Budget, Diagnostic, Sandbox, ScriptError};
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, Value as LuaValue, WeakLua};
 
 pub(crate) use self::handles::Handle;
@@ -59,7 +59,7 @@ pub(crate) enum Failure {
     /// It called `dee.refuse`.
     Refused(String),
     /// It raised an error, or spent its budget.
-    Fault(Box<Fault>),
+    Fault(Box<ScriptError>),
 }
 
 /// What the open handler has used, and may do.

@@ -37,7 +37,7 @@ impl Runtime {
             }
         };
         self.write(|state| {
-            let asked = (given != Value::Nil).then(|| content::dialog(&given)).transpose()?;
+            let asked = (given != Value::Nil).then(|| content::parse_dialog(&given)).transpose()?;
             if state.has_player(avatar, "asked")? {
                 state.ask(
                     avatar,
@@ -89,14 +89,15 @@ impl State {
 
 /// What a client is sent for a panel that a script has given.
 pub(crate) fn panel(state: &State, given: &Value) -> Result<Panel, String> {
-    content::panel(given, &|target, name| {
+    content::parse_panel(given, &|target, name| {
         let entity_type = state.type_of(target).and_then(|id| state.schema.catalog.types.get(&id));
         let verbs = entity_type.map_or(&[][..], |entity_type| &entity_type.verbs);
         verbs.iter().find(|verb| verb.name == name).cloned().ok_or_else(|| {
             let hint = did_you_mean(name, verbs.iter().map(|verb| &*verb.name));
-            format!("{} has no verb \"{name}\"{hint}", state.describe(target))
+            content::InvalidValue::new(format!("{} has no verb \"{name}\"{hint}", state.describe(target)))
         })
     })
+    .map_err(String::from)
 }
 
 /// A panel in the shape that `avatar:show` takes. A row that is only text is that text.

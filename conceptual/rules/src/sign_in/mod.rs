@@ -10,7 +10,7 @@ use std::net::IpAddr;
 use dee_admin_protocol::accounts::Grant;
 use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId};
 use dee_client_protocol::message::{Credential, GuestProof, Hello, check_name};
-use dee_cluster_protocol::message::{Origin, ToManager};
+use dee_cluster_protocol::message::{ClientOrigin, ToManager};
 use dee_model::asset::Hash;
 use dee_model::ids::NodeId;
 use dee_model::secret::Secret;
@@ -121,12 +121,12 @@ impl SignIn {
         tx: &mut Transactions,
         link: Link,
         mut hello: Hello,
-        Origin { address, admitted }: Origin,
+        ClientOrigin { address, admitted }: ClientOrigin,
     ) -> Option<SignInVerdict> {
         let refuse = |why: PlayerRefusal| Some(SignInVerdict { link, outcome: Err(why) });
         self.forget(|other| other == link);
         if let Err(why) = check_name(&hello.name) {
-            return refuse(why.into());
+            return refuse(why.to_string().into());
         }
         let name = hello.name.clone();
         let applicant = |password, sign_up, hello| {
@@ -189,7 +189,7 @@ impl SignIn {
         let length = applicant.password.0.chars().count();
         let least = if applicant.sign_up.is_some() { MIN_PASSWORD_CHARS } else { 0 };
         let checked = check_name(&applicant.name)
-            .map_err(|why| AdminError::new(AdminErrorKind::Invalid, why))
+            .map_err(|why| AdminError::new(AdminErrorKind::Invalid, why.to_string()))
             .and_then(|()| {
                 if !(least..=MAX_PASSWORD_CHARS).contains(&length) {
                     let why =

@@ -58,7 +58,7 @@ impl Secrets {
         role: AccountRole,
         seconds: Option<f64>,
     ) -> Result<Grant, AdminError> {
-        check_name(&name).map_err(invalid)?;
+        check_name(&name).map_err(|why| invalid(why.to_string()))?;
         let is_known =
             |state: &State| state.has_account(&name) || state.roster().named_tokens.contains_key(&name);
         if name != OWNER && !is_known(&tx.state.borrow()) {

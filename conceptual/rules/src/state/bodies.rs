@@ -96,8 +96,10 @@ impl State {
     /// Whether a record, from a node or from the store, is of its entity's type and somewhere that exists.
     pub(crate) fn can_store(&self, record: &BodyRecord) -> bool {
         let arrival = record.arrival.as_deref();
-        let journey = arrival.and_then(|arrival| arrival.journey.as_ref()).map(|journey| journey.world);
-        let mut worlds = [record.world].into_iter().chain(arrival.map(|it| it.place.world)).chain(journey);
+        let pending_move =
+            arrival.and_then(|arrival| arrival.pending_move.as_ref()).map(|pending_move| pending_move.world);
+        let mut worlds =
+            [record.world].into_iter().chain(arrival.map(|it| it.place.world)).chain(pending_move);
         // A body that has left the world stops a little beyond its edge.
         let posed = in_range(record.pose.position / 2.0) && record.pose.rotation.coords.norm() < 2.0;
         posed

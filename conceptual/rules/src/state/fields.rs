@@ -31,7 +31,7 @@ impl Blueprint {
         let checked = if value == Value::Nil && slot.field.default != Value::Nil {
             Err(format!("has a default ({}), so it cannot be nil", describe(&slot.field.default)))
         } else {
-            slot.field.check(value)
+            slot.field.check(value).map_err(String::from)
         };
         checked.map_err(|reason| format!("{}.{} {reason}", self.title(), slot.name))
     }

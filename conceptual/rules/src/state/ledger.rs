@@ -1,6 +1,6 @@
 //! Ledgers: tables of rows that only some entities need, so that the rest pay nothing for them.
 //!
-//! A change to one is undone with its transaction, and otherwise stored under its [`Kind`].
+//! A change to one is undone with its transaction, and otherwise stored under its [`RowKind`].
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::{State, Step};
 use crate::accounts::Roster;
-use dee_store::{Changes, Kind, RowKey};
+use dee_store::{Changes, RowKey, RowKind};
 
 /// A row's place in its ledger.
 pub(crate) type EntryKey = (u64, u64);
@@ -41,7 +41,7 @@ pub(crate) trait Entry: Serialize + DeserializeOwned + 'static {
 
 /// An entry that [`Ledgers`] has a table for.
 pub(crate) trait Kept: Entry {
-    const KIND: Kind;
+    const KIND: RowKind;
     fn rows(ledgers: &Ledgers) -> &BTreeMap<EntryKey, Self>;
     fn rows_mut(ledgers: &mut Ledgers) -> &mut BTreeMap<EntryKey, Self>;
 }
@@ -56,7 +56,7 @@ macro_rules! ledgers {
         }
 
         $(impl Kept for $entry {
-            const KIND: Kind = Kind::$kind;
+            const KIND: RowKind = RowKind::$kind;
             fn rows(ledgers: &Ledgers) -> &BTreeMap<EntryKey, Self> {
                 &ledgers.$field
             }
@@ -69,7 +69,7 @@ macro_rules! ledgers {
             /// Logs a ledger's row as it is now.
             pub(crate) fn store_entry(&self, key @ RowKey(kind, first, second): RowKey, to: &mut Changes) {
                 match kind {
-                    $(Kind::$kind => to.put(key, self.entry::<$entry>((first, second))),)*
+                    $(RowKind::$kind => to.put(key, self.entry::<$entry>((first, second))),)*
                     _ => unreachable!("no ledger has rows of the kind {kind:?}"),
                 }
             }
@@ -77,7 +77,7 @@ macro_rules! ledgers {
             /// Takes in a ledger's row from the store; nothing if it is malformed or does not fit.
             pub(crate) fn restore_entry(&mut self, RowKey(kind, first, second): RowKey, row: &[u8]) -> Option<()> {
                 match kind {
-                    $(Kind::$kind => self.restore_as::<$entry>((first, second), row),)*
+                    $(RowKind::$kind => self.restore_as::<$entry>((first, second), row),)*
                     _ => None,
                 }
             }
@@ -93,18 +93,18 @@ macro_rules! ledgers {
 }
 
 ledgers! {
-    holders: super::holding::Held => Held,
+    holders: super::holding::Held => Holder,
     looks: dee_model::look::Look => Look,
-    playings: super::looks::Played => Playing,
-    doings: super::doings::Doing => Doing,
+    playings: super::looks::Played => Playback,
+    doings: super::doings::Doing => TimedVerb,
     cooldowns: super::doings::Cooldowns => Cooldown,
-    questions: super::screens::Question => Question,
+    questions: super::screens::Question => Dialog,
     panels: super::screens::Shown => Panel,
     memberships: super::channels::Membership => Membership,
     instances: super::instances::Instance => Instance,
     profiles: crate::accounts::Profile => Profile,
     tokens: crate::accounts::Token => Token,
-    records: crate::accounts::Line => Record,
+    records: crate::accounts::Line => LogRecord,
 }
 
 impl State {

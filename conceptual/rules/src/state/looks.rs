@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dee_model::ids::EntityId;
-use dee_model::look::{Busy, LINGER, Look, MAX_PLAYING, Outward, Playing, Visual};
+use dee_model::look::{Look, MAX_PLAYING, PLAYBACK_LINGER, Playback, TimedVerbState, Visual, VisualState};
 use dee_model::time::Time;
 use dee_model::timeline::Timeline;
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,7 @@ pub(crate) struct Played {
 impl Entry for Played {
     fn due(&self) -> Option<Time> {
         let length = Duration::try_from_secs_f64(self.timeline.seconds().min(MAX_SECONDS));
-        Some(self.began + length.unwrap_or_default() + LINGER)
+        Some(self.began + length.unwrap_or_default() + PLAYBACK_LINGER)
     }
 }
 
@@ -91,15 +91,15 @@ impl State {
         self.entry_of::<Look>(id)?.label.as_deref()
     }
 
-    pub(crate) fn outward(&self, id: EntityId, any_name: bool) -> Outward {
+    pub(crate) fn visual_state(&self, id: EntityId, any_name: bool) -> VisualState {
         let name =
             self.get(id).filter(|entity| entity.avatar || any_name).and_then(|entity| entity.name.as_deref());
-        let playing = self.entries::<Played>(id.0).map(|(number, Played { began, timeline })| Playing {
+        let playing = self.entries::<Played>(id.0).map(|(number, Played { began, timeline })| Playback {
             number,
             began: *began,
             timeline: timeline.clone(),
         });
-        Outward {
+        VisualState {
             name: alias(self, id).or_else(|| name.map(str::to_owned)),
             muted_until: self.muted_until(id),
             look: Look { label: self.public_label(id), ..self.entry_of(id).cloned().unwrap_or_default() },
@@ -108,10 +108,10 @@ impl State {
         }
     }
 
-    fn busy(&self, doing: &Doing) -> Option<Busy> {
+    fn busy(&self, doing: &Doing) -> Option<TimedVerbState> {
         let verb = self.verb(doing.target, &doing.verb)?;
         let animation = verb.timed.as_ref().and_then(|timed| timed.animation.clone());
-        Some(Busy {
+        Some(TimedVerbState {
             target: doing.target,
             verb: verb.name.clone(),
             label: verb.label.clone(),

@@ -75,9 +75,9 @@ impl Entity {
     /// The world that it is in, unless it is held.
     fn own_world(&self) -> WorldId {
         let Some(body) = &self.body else { return self.home };
-        let journey = body.record.arrival.as_ref().and_then(|arrival| arrival.journey.as_ref());
+        let pending_move = body.record.arrival.as_ref().and_then(|arrival| arrival.pending_move.as_ref());
         let sent_to = body.destination().map(|place| place.world);
-        sent_to.or(journey.map(|journey| journey.world)).unwrap_or(body.record.world)
+        sent_to.or(pending_move.map(|pending_move| pending_move.world)).unwrap_or(body.record.world)
     }
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use dee_model::ids::{EntityId, WorldId};
 
 use super::{State, Step};
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 
 impl State {
     /// The entities of this name, in order of the world that they were made in.
@@ -33,7 +33,7 @@ impl State {
     pub(crate) fn rename(&mut self, id: EntityId, name: Option<Rc<str>>) {
         let old = self.swap_name(id, name);
         let undo = Box::new(move |state: &mut Self| _ = state.swap_name(id, old));
-        self.steps.push(Step::Entered(RowKey::of(Kind::Entity, id), undo));
+        self.steps.push(Step::Entered(RowKey::of(RowKind::Entity, id), undo));
     }
 
     fn swap_name(&mut self, id: EntityId, name: Option<Rc<str>>) -> Option<Rc<str>> {

@@ -8,7 +8,7 @@ use std::mem;
 
 use dee_cluster_protocol::record::Event;
 use dee_model::ids::EntityId;
-use dee_store::{Changes, Kind, RowKey};
+use dee_store::{Changes, RowKey, RowKind};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -158,7 +158,7 @@ impl Backlog {
     /// Brings the store up to date, as part of a commit.
     pub(crate) fn store(&mut self, changes: &mut Changes) {
         for key @ (body, number) in mem::take(&mut self.differences) {
-            changes.put(RowKey(Kind::Task, body.0, number), self.tasks.get(&key));
+            changes.put(RowKey(RowKind::PendingHandler, body.0, number), self.tasks.get(&key));
         }
     }
 }

@@ -45,7 +45,7 @@ pub(crate) enum SessionEffect {
 pub(crate) enum ClientEffect {
     /// One visible field has changed or, without a name, any of them.
     FieldChanged(EntityId, Option<Rc<str>>),
-    /// Its `Outward` has changed: its look, timelines, timed action or mute.
+    /// Its `VisualState` has changed: its look, timelines, timed action or mute.
     OutwardChanged(EntityId),
     /// An account's name has been hidden or shown again, and any label or field may contain it.
     NameHidden,

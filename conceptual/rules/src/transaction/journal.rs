@@ -9,7 +9,7 @@ use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::{EntityId, NodeId, Term};
 use dee_model::time::Time;
 use dee_model::value::Value;
-use dee_store::{Changes, Commit, EntityRow, Kind, RowKey};
+use dee_store::{Changes, Commit, EntityRow, RowKey, RowKind};
 
 use super::backlog::Backlog;
 use crate::state::State;
@@ -141,24 +141,24 @@ impl Journal {
         for key @ RowKey(kind, first, second) in mem::take(&mut self.dirty) {
             let id = EntityId(first);
             match kind {
-                Kind::Entity => changes.put(key, entity_row(state, id)),
-                Kind::Body => changes.put(key, state.body(id)),
-                Kind::Request => changes.put(key, state.requests.get(&(id, second))),
-                Kind::Timer => changes.put(key, state.timers.get(first)),
-                Kind::Account | Kind::Notice => store_session_row(key, &mut changes),
-                Kind::Numbering
-                | Kind::Version
-                | Kind::Folder
-                | Kind::Placement
-                | Kind::Blob
-                | Kind::LiveContent => {
+                RowKind::Entity => changes.put(key, entity_row(state, id)),
+                RowKind::Body => changes.put(key, state.body(id)),
+                RowKind::Request => changes.put(key, state.requests.get(&(id, second))),
+                RowKind::Timer => changes.put(key, state.timers.get(first)),
+                RowKind::Account | RowKind::Notice => store_session_row(key, &mut changes),
+                RowKind::Numbering
+                | RowKind::Version
+                | RowKind::Folder
+                | RowKind::Placement
+                | RowKind::Blob
+                | RowKind::LiveContent => {
                     unreachable!("a change of content writes its own rows")
                 }
                 _ => state.store_entry(key, &mut changes),
             }
         }
         backlog.store(&mut changes);
-        changes.put(RowKey(Kind::Clock, 0, 0), Some(state.now));
+        changes.put(RowKey(RowKind::Clock, 0, 0), Some(state.now));
 
         (self.stored_time, self.uncommitted_work) = (state.now, 0);
         let urgent = mem::take(&mut self.urgent) || !self.held.is_empty();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use dee_admin_protocol::debugging::{ErrorDetail, ErrorGroup, LocalVariable, LogEntry};
 use dee_model::time::Time;
-use dee_script::Fault;
+use dee_script::ScriptError;
 
 use super::tracer::locals;
 use crate::limits::MAX_LINE_BYTES;
@@ -99,7 +99,7 @@ impl Log {
         );
     }
 
-    pub(crate) fn fault(&mut self, state: &State, handler: &str, fault: &Fault) {
+    pub(crate) fn fault(&mut self, state: &State, handler: &str, fault: &ScriptError) {
         let place = (fault.diagnostic.file.clone(), fault.diagnostic.line);
         let evidence = (&*fault.traceback, locals(state, &fault.locals));
         self.group(state.now, handler, place, fault.diagnostic.to_string(), evidence);

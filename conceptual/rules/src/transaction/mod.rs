@@ -24,7 +24,7 @@ use dee_model::ids::EntityId;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_script::Frame;
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 use mlua::{Lua, MultiValue};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -172,7 +172,7 @@ impl Transactions {
     ) -> (Result<R, Failure>, Option<Vec<Frame>>) {
         let run = Run { acting, read_only, seed: self.next_seed() };
         if !read_only && self.tracer.wants(acting, self.now()) {
-            let (result, lines) = dee_script::record(|| self.vm.run(&self.state, run, body));
+            let (result, lines) = dee_script::record_lines(|| self.vm.run(&self.state, run, body));
             (result, Some(lines))
         } else {
             (self.vm.run(&self.state, run, body), None)
@@ -268,7 +268,7 @@ impl Transactions {
         let handlers_owed =
             self.backlog.has_calls() || self.backlog.has_departures() || !self.effects.bodies.is_empty();
         for id in state.collect_graves(&taken, handlers_owed) {
-            self.journal.mark(RowKey::of(Kind::Entity, id));
+            self.journal.mark(RowKey::of(RowKind::Entity, id));
         }
         for step in taken.drain(..) {
             steps::record(step, state, &mut self.journal, &mut self.effects);

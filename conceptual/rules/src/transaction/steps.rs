@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use dee_compiler::See;
 use dee_model::ids::{EntityId, WorldId};
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 use smallvec::SmallVec;
 
 use super::effects::{BodyEffect, ClientEffect, Effects, PlacementEffect, SessionEffect, TimerEffect, Topic};
@@ -33,7 +33,7 @@ pub(super) fn store_fields(steps: &[Step], state: &State, journal: &mut Journal,
     for (id, slot, edit) in edits.chain(written.iter().map(|&(id, slot)| (id, slot, None))) {
         let (Some(entity), Some(blueprint), false) = (state.get(id), state.blueprint(id), covered(id, WHOLE))
         else {
-            journal.mark(RowKey::of(Kind::Entity, id));
+            journal.mark(RowKey::of(RowKind::Entity, id));
             effects.clients.push(ClientEffect::FieldChanged(id, None));
             continue;
         };
@@ -45,7 +45,7 @@ pub(super) fn store_fields(steps: &[Step], state: &State, journal: &mut Journal,
             _ if !slot.field.save => {}
             (Some(edit), _) => journal.changes().edit(id, &slot.name, &edit.path, &edit.redo),
             (None, Some(value)) => journal.changes().write(id, &slot.name, value),
-            (None, None) => journal.mark(RowKey::of(Kind::Entity, id)),
+            (None, None) => journal.mark(RowKey::of(RowKind::Entity, id)),
         }
     }
 }
@@ -75,14 +75,14 @@ pub(super) fn record(step: Step, state: &mut State, journal: &mut Journal, effec
             effects.bodies.push(BodyEffect::Created(id));
         }
         Step::Reseated(id, _) | Step::Presence(id, _) => {
-            journal.mark(RowKey::of(Kind::Body, id));
+            journal.mark(RowKey::of(RowKind::Body, id));
             effects.bodies.push(BodyEffect::Relocated(id));
             effects.clients.push(ClientEffect::PresenceChanged(id));
         }
-        Step::Occupancy { body, .. } => journal.mark(RowKey::of(Kind::Body, body)),
-        Step::Timer(number, _) => journal.mark(RowKey(Kind::Timer, number, 0)),
+        Step::Occupancy { body, .. } => journal.mark(RowKey::of(RowKind::Body, body)),
+        Step::Timer(number, _) => journal.mark(RowKey(RowKind::Timer, number, 0)),
         Step::Request(id, number, _) => {
-            journal.mark(RowKey(Kind::Request, id.0, number));
+            journal.mark(RowKey(RowKind::Request, id.0, number));
             effects.bodies.push(BodyEffect::RequestsChanged(id));
             if !state.is_waiting(id) {
                 effects.clients.push(ClientEffect::Answered(id));
@@ -94,7 +94,7 @@ pub(super) fn record(step: Step, state: &mut State, journal: &mut Journal, effec
         Step::Told(avatar, notice) => {
             effects.sessions.push(SessionEffect::Notice(avatar, Rc::unwrap_or_clone(notice)))
         }
-        Step::Rehomed(id, _) => journal.mark(RowKey::of(Kind::Entity, id)),
+        Step::Rehomed(id, _) => journal.mark(RowKey::of(RowKind::Entity, id)),
         Step::Placed(id, placement) => effects.placements.push(PlacementEffect::Placed(id, placement)),
         Step::Entered(key, _) => {
             journal.mark(key);
@@ -105,20 +105,20 @@ pub(super) fn record(step: Step, state: &mut State, journal: &mut Journal, effec
 
 fn row_changed(RowKey(kind, first, second): RowKey, state: &State, effects: &mut Effects) {
     let id = EntityId(first);
-    if matches!(kind, Kind::Look | Kind::Playing | Kind::Doing) {
+    if matches!(kind, RowKind::Look | RowKind::Playback | RowKind::TimedVerb) {
         effects.clients.push(ClientEffect::OutwardChanged(id));
     }
     let topic = match kind {
-        Kind::Held => return effects.clients.push(ClientEffect::HolderChanged(id)),
-        Kind::Instance if state.is_razed(WorldId(first)) => {
+        RowKind::Holder => return effects.clients.push(ClientEffect::HolderChanged(id)),
+        RowKind::Instance if state.is_razed(WorldId(first)) => {
             effects.placements.push(PlacementEffect::InstanceDestroyed(WorldId(first)));
             return effects.bodies.push(BodyEffect::InstanceDestroyed(WorldId(first)));
         }
-        Kind::Look => Topic::Held(id),
-        Kind::Doing => Topic::Tether(id),
-        Kind::Cooldown => Topic::Cooldowns(id, EntityId(second)),
-        Kind::Question => Topic::Dialog(id),
-        Kind::Panel => Topic::Panel(id),
+        RowKind::Look => Topic::Held(id),
+        RowKind::TimedVerb => Topic::Tether(id),
+        RowKind::Cooldown => Topic::Cooldowns(id, EntityId(second)),
+        RowKind::Dialog => Topic::Dialog(id),
+        RowKind::Panel => Topic::Panel(id),
         _ => return,
     };
     effects.clients.push(ClientEffect::Private(topic));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dee_cluster_protocol::message::{Reach, Vantage};
+use dee_cluster_protocol::message::{Reach, ReachInfo};
 use dee_compiler::{Range, Verb};
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
@@ -72,9 +72,9 @@ pub(super) fn shortened(mut line: String) -> String {
 
 /// The entities named that an actor has no way to know of: it neither sees nor holds them, and its panel does not
 /// offer them.
-pub(super) fn unknown_to(state: &State, actor: EntityId, vantage: &Vantage) -> BTreeSet<EntityId> {
+pub(super) fn unknown_to(state: &State, actor: EntityId, reach_info: &ReachInfo) -> BTreeSet<EntityId> {
     let is_own = |id: &EntityId| *id == actor || state.holders(*id).any(|holder| holder == actor);
-    let mut unknown = BTreeSet::from_iter(vantage.unseen.iter().copied().filter(|id| !is_own(id)));
+    let mut unknown = BTreeSet::from_iter(reach_info.unseen.iter().copied().filter(|id| !is_own(id)));
     if !unknown.is_empty() {
         state.offered_to(actor).iter().for_each(|id| _ = unknown.remove(id));
     }

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use dee_client_protocol::message::{Act, MenuEntry};
-use dee_cluster_protocol::message::Vantage;
+use dee_cluster_protocol::message::ReachInfo;
 use dee_compiler::{Class, MAY_ACT, Range, Verb};
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
@@ -36,7 +36,7 @@ pub(crate) fn run(
     tx: &mut Transactions,
     actor: EntityId,
     act: Act,
-    vantage: &Vantage,
+    reach_info: &ReachInfo,
 ) -> Result<VerbOutcome, PlayerRefusal> {
     tx.state.borrow().get(actor).ok_or("You are not there any more.")?;
     let target = act.target;
@@ -45,11 +45,11 @@ pub(crate) fn run(
         tx.state.borrow().get(target).ok_or(GONE)?;
         return Ok(VerbOutcome::NotInClass(act));
     };
-    check_offer(&tx.state.borrow(), actor, target, verb, vantage.reach)?;
+    check_offer(&tx.state.borrow(), actor, target, verb, reach_info.reach)?;
     ask_when(tx, actor, target, verb).map_err(|failure| refused(tx, actor, target, verb, failure))?;
-    let unknown = unknown_to(&tx.state.borrow(), actor, vantage);
+    let unknown = unknown_to(&tx.state.borrow(), actor, reach_info);
     check_arguments(&tx.state.borrow(), verb, &act.args, &unknown)?;
-    let args = verb.fit_args(act.args).map_err(shortened)?;
+    let args = verb.fit_args(act.args).map_err(|why| shortened(why.into()))?;
     tx.tracer_mut().set_actor(actor);
     tx.run(Handler::Verb(target, &verb.name), |runtime, lua| match &verb.timed {
         None => {
@@ -74,11 +74,11 @@ pub(crate) fn menu(
     tx: &mut Transactions,
     actor: EntityId,
     target: EntityId,
-    vantage: &Vantage,
+    reach_info: &ReachInfo,
 ) -> Vec<MenuEntry> {
     let (class, mut entries) = (class_of(tx, target), Vec::new());
     let held = tx.state.borrow().holders(target).any(|holder| holder == actor);
-    let known = unknown_to(&tx.state.borrow(), actor, vantage).is_empty();
+    let known = unknown_to(&tx.state.borrow(), actor, reach_info).is_empty();
     let listed = |verb: &&Verb| match verb.range {
         _ if verb.hidden => false,
         Range::Own => actor == target,
@@ -87,7 +87,7 @@ pub(crate) fn menu(
         Range::Any => true,
     };
     for verb in class.iter().flat_map(|class| class.verbs.values()).filter(listed) {
-        let offered = check_offer(&tx.state.borrow(), actor, target, verb, vantage.reach);
+        let offered = check_offer(&tx.state.borrow(), actor, target, verb, reach_info.reach);
         let refusal = offered
             .and_then(|()| ask_when(tx, actor, target, verb).map_err(PlayerRefusal::from))
             .err()

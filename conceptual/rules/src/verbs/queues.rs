@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
+use dee_client_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_client_protocol::message::Act;
-use dee_cluster_protocol::message::Vantage;
+use dee_cluster_protocol::message::ReachInfo;
 use dee_model::ids::EntityId;
-use dee_model::limits::MAX_VERBS_IN_FLIGHT;
 use dee_model::time::Time;
 use rustc_hash::FxHashMap;
 
@@ -18,7 +18,7 @@ const MAX_VERB_WAIT: Duration = Duration::from_secs(10);
 #[derive(Default)]
 pub(crate) struct VerbQueues {
     /// By actor. None is empty.
-    verbs: FxHashMap<EntityId, VecDeque<(Act, Vantage)>>,
+    verbs: FxHashMap<EntityId, VecDeque<(Act, ReachInfo)>>,
     /// When each actor's first verb gives up.
     deadlines: Deadlines,
     /// Each entity, with the actors that wait for it.
@@ -44,24 +44,24 @@ impl VerbQueues {
         self.verbs.get(&actor)?.front().map(|(act, _)| act)
     }
 
-    pub(crate) fn vantage(&mut self, actor: EntityId, number: u64) -> Option<&mut Vantage> {
+    pub(crate) fn reach_info(&mut self, actor: EntityId, number: u64) -> Option<&mut ReachInfo> {
         self.verbs.get_mut(&actor)?.iter_mut().find(|(act, _)| act.number == number).map(|(_, it)| it)
     }
 
     /// Adds a verb behind an actor's others, unless it is among them.
-    pub(crate) fn push(&mut self, actor: EntityId, act: Act, vantage: Vantage, now: Time) {
+    pub(crate) fn push(&mut self, actor: EntityId, act: Act, reach_info: ReachInfo, now: Time) {
         let queue = self.verbs.entry(actor).or_default();
         if queue.back().is_some_and(|(last, _)| last.number >= act.number) {
             return;
         } else if queue.is_empty() {
             self.deadlines.insert(actor, now + MAX_VERB_WAIT);
         }
-        queue.push_back((act, vantage));
+        queue.push_back((act, reach_info));
         self.ready.insert((queue[0].0.target, actor));
     }
 
     /// Takes an actor's first verb.
-    pub(crate) fn pop(&mut self, actor: EntityId, now: Time) -> Option<(Act, Vantage)> {
+    pub(crate) fn pop(&mut self, actor: EntityId, now: Time) -> Option<(Act, ReachInfo)> {
         let queue = self.verbs.get_mut(&actor)?;
         let first = queue.pop_front();
         match queue.front() {

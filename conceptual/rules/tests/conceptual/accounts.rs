@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use dee_admin_protocol::accounts::{AccountRole, Grant, Moderation};
 use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId, RulesRequest};
 use dee_client_protocol::message::{Credential, GuestProof, Hello, ToClient};
-use dee_cluster_protocol::message::{Origin, ToConceptual, ToGateway, ToManager};
+use dee_cluster_protocol::message::{ClientOrigin, ToConceptual, ToGateway, ToManager};
 use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId};
 use dee_model::secret::Secret;
 use dee_store::Store;
@@ -35,7 +35,7 @@ impl Rig {
     fn knock(&mut self, connection: u64, name: &str, credential: Credential) {
         let hello =
             Hello { name: name.to_owned(), session: SessionId(connection), resuming: false, credential };
-        self.client(ToConceptual::Connect(ConnectionId(connection), hello, Origin::default()));
+        self.client(ToConceptual::Connect(ConnectionId(connection), hello, ClientOrigin::default()));
     }
 
     /// What has last become of a connection.

@@ -1,7 +1,7 @@
 //! Who has each body, through loads, saves, roll calls and restarts, and the events that bodies report.
 
 use dee_admin_protocol::{RequestId, RulesRequest};
-use dee_cluster_protocol::message::{Mail, SceneryChange, ToConceptual, ToManager};
+use dee_cluster_protocol::message::{BodyMessage, SceneryChange, ToConceptual, ToManager};
 use dee_cluster_protocol::record::{BodyRecord, Contact, Event, Save};
 use dee_conceptual::Conceptual;
 use dee_model::ids::NodeId;
@@ -50,7 +50,7 @@ fn at(record: &BodyRecord, x: f64, epoch: Epoch) -> BodyRecord {
 fn drops(rig: &Rig, id: EntityId) -> Vec<Option<Term>> {
     rig.mail(id)
         .into_iter()
-        .filter_map(|mail| if let Mail::Drop(term) = mail { Some(term) } else { None })
+        .filter_map(|mail| if let BodyMessage::Drop(term) = mail { Some(term) } else { None })
         .collect()
 }
 
@@ -149,7 +149,7 @@ fn routine_saves_wait_to_be_grouped_and_events_do_not() {
     rig.advance(0.25);
     assert!(rig.committed_bytes > before);
     rig.report(&mut record, Event::OutOfBounds);
-    assert!(matches!(rig.mail(id)[..], [Mail::Acknowledge(1)]));
+    assert!(matches!(rig.mail(id)[..], [BodyMessage::Acknowledge(1)]));
 }
 
 #[test]
@@ -233,7 +233,7 @@ fn a_zone_is_filled_with_the_scenery_of_its_block_however_large() {
             .to_manager
             .iter()
             .rev()
-            .find_map(|it| if let ToManager::Fill(fill) = it { Some(fill) } else { None });
+            .find_map(|it| if let ToManager::ZoneContents(fill) = it { Some(fill) } else { None });
         assert_eq!(fill.unwrap().scenery.len(), count, "{zone:?}");
     }
 }

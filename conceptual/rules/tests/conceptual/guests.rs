@@ -3,7 +3,7 @@
 use dee_admin_protocol::accounts::{AccountRole, Moderation};
 use dee_admin_protocol::{AdminErrorKind, RulesRequest};
 use dee_client_protocol::message::{Credential, GuestProof, Hello};
-use dee_cluster_protocol::message::{Origin, ToConceptual};
+use dee_cluster_protocol::message::{ClientOrigin, ToConceptual};
 use dee_model::ids::{ConnectionId, EntityId, SessionId};
 use dee_model::secret::Secret;
 use dee_store::Store;
@@ -38,7 +38,7 @@ impl Rig {
 
     fn visit_from(&mut self, address: &str, name: &str, credential: Credential) -> Result<EntityId, String> {
         let hello = Hello { name: name.to_owned(), session: SessionId(9), resuming: false, credential };
-        let origin = Origin { address: Some(address.parse().unwrap()), admitted: false };
+        let origin = ClientOrigin { address: Some(address.parse().unwrap()), admitted: false };
         self.client(ToConceptual::Connect(ConnectionId(9), hello, origin));
         self.client(ToConceptual::Disconnect { connection: ConnectionId(9), quit: true });
         self.verdict(9).unwrap()

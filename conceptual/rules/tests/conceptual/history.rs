@@ -23,8 +23,8 @@ fn tune(rig: &mut Rig, field: &str, value: &str) -> Result<ContentChange, String
 }
 
 fn differences(rig: &mut Rig) -> Vec<String> {
-    rig.send(ToConceptual::Survey(1));
-    let Some(ToManager::Surveyed(_, report)) = rig.to_manager.pop() else { panic!() };
+    rig.send(ToConceptual::StatusRequest(1));
+    let Some(ToManager::StatusReport(_, report)) = rig.to_manager.pop() else { panic!() };
     report.differs_from_folder
 }
 

@@ -5,7 +5,7 @@ use dee_admin_protocol::accounts::{AccountRole, Moderation};
 use dee_client_protocol::message::Notice;
 use dee_cluster_protocol::message::{ToConceptual, ToGateway};
 use dee_model::ids::EntityId;
-use dee_model::look::Outward;
+use dee_model::look::VisualState;
 use dee_model::value::Value;
 use serde_json::json;
 
@@ -88,9 +88,9 @@ impl Rig {
         lines.collect()
     }
 
-    fn last_outward(&self, id: EntityId) -> &Outward {
+    fn last_outward(&self, id: EntityId) -> &VisualState {
         let sent = self.to_gateway.iter().rev().find_map(|message| match message {
-            ToGateway::Outward(all) => all.iter().find(|(entity, _)| *entity == id),
+            ToGateway::VisualState(all) => all.iter().find(|(entity, _)| *entity == id),
             _ => None,
         });
         &sent.unwrap().1

@@ -1,7 +1,7 @@
 //! Requests to a body, and their answers.
 
 use dee_cluster_protocol::message::ToConceptual;
-use dee_cluster_protocol::record::{Action, BodyRecord, Event, Finding, JointKind, Probe};
+use dee_cluster_protocol::record::{Action, BodyRecord, Event, JointKind, Probe, QueryHit};
 use dee_model::ids::{ConnectionId, EntityId};
 use dee_model::space::Vector;
 use serde_json::json;
@@ -26,7 +26,7 @@ fn cart(lua: &str) -> (Rig, EntityId, BodyRecord) {
     (rig, id, record)
 }
 
-fn answer(rig: &mut Rig, record: &mut BodyRecord, refusal: Option<&str>, found: Vec<Finding>) {
+fn answer(rig: &mut Rig, record: &mut BodyRecord, refusal: Option<&str>, found: Vec<QueryHit>) {
     record.applied += 1;
     let (request, refusal) = (record.applied, refusal.map(str::to_owned));
     rig.report(
@@ -115,13 +115,13 @@ fn questions_are_answered_in_their_own_shapes() {
     let probes: Vec<_> = rig
         .requests(id)
         .into_iter()
-        .filter_map(|it| if let Action::Ask(it) = it.action { Some(it.probe) } else { None })
+        .filter_map(|it| if let Action::Query(it) = it.action { Some(it.probe) } else { None })
         .collect();
     assert_eq!(
         probes,
         [Probe::Ray { direction: Vector::z(), max_m: 9.0 }, Probe::Overlap { radius_m: 3.0 }, Probe::Ground]
     );
-    let finding = Finding {
+    let finding = QueryHit {
         entity: Some(rig.id("wall")),
         position: Vector::y() * 4.0,
         normal: Vector::y(),

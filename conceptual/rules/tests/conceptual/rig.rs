@@ -7,7 +7,7 @@ use dee_admin_protocol::paging::PageRequest;
 use dee_admin_protocol::versions::{ContentChange, ReloadMode, VersionView};
 use dee_admin_protocol::{AdminReply, AdminResult, AuthoredRequest, RequestId, RulesRequest};
 use dee_client_protocol::message::{Act, Credential, Hello, Notice, ToClient};
-use dee_cluster_protocol::message::{Mail, Message, ToConceptual, ToGateway, ToManager, Vantage};
+use dee_cluster_protocol::message::{BodyMessage, Message, ReachInfo, ToConceptual, ToGateway, ToManager};
 use dee_cluster_protocol::record::{BodyRecord, Event, Request, Save};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_compiler::{Diagnostic, Folder};
@@ -22,7 +22,7 @@ use serde_json::Value as Json;
 pub(crate) const MANAGER: NodeId = NodeId(1);
 pub(crate) const GUEST_TOKEN: &str = "the token of every guest that joins";
 pub(crate) const GATEWAY: NodeId = NodeId(2);
-pub(crate) const NEAR: Vantage = Vantage::at(1.0);
+pub(crate) const NEAR: ReachInfo = ReachInfo::at(1.0);
 pub(crate) const HOME: ZoneId = ZoneId { world: WorldId::MAIN, x: 0, z: 0 };
 
 /// What every test's game has, besides its own rules.
@@ -287,9 +287,14 @@ impl Rig {
         })
     }
 
-    pub(crate) fn act_from(&mut self, connection: u64, act: Act, vantage: Vantage) -> Result<(), String> {
+    pub(crate) fn act_from(
+        &mut self,
+        connection: u64,
+        act: Act,
+        reach_info: ReachInfo,
+    ) -> Result<(), String> {
         let number = act.number;
-        self.client(ToConceptual::Act(ConnectionId(connection), act, vantage));
+        self.client(ToConceptual::Act(ConnectionId(connection), act, reach_info));
         self.reply(number).expect("the verb is answered")
     }
 
@@ -341,7 +346,7 @@ impl Rig {
     pub(crate) fn loads(&self, id: EntityId) -> Vec<BodyRecord> {
         let records = self.to_manager.iter().flat_map(|message| match message {
             ToManager::Load(_, records) => &records[..],
-            ToManager::Fill(fill) => &fill.bodies,
+            ToManager::ZoneContents(fill) => &fill.bodies,
             _ => &[],
         });
         records.filter(|record| record.entity == id).cloned().collect()
@@ -353,18 +358,18 @@ impl Rig {
         self.loads(id).pop().expect("the body is loaded")
     }
 
-    pub(crate) fn mail(&self, id: EntityId) -> Vec<Mail> {
+    pub(crate) fn mail(&self, id: EntityId) -> Vec<BodyMessage> {
         let mail = self
             .to_manager
             .iter()
-            .flat_map(|message| if let ToManager::Mail(mail) = message { &mail[..] } else { &[] });
+            .flat_map(|message| if let ToManager::BodyMessages(mail) = message { &mail[..] } else { &[] });
         mail.filter(|(to, _)| *to == id).map(|(_, mail)| mail.clone()).collect()
     }
 
     pub(crate) fn requests(&self, id: EntityId) -> Vec<Request> {
         self.mail(id)
             .into_iter()
-            .filter_map(|mail| if let Mail::Request(it) = mail { Some(it) } else { None })
+            .filter_map(|mail| if let BodyMessage::Request(it) = mail { Some(it) } else { None })
             .collect()
     }
 

@@ -1,7 +1,7 @@
 //! Joining, quitting, resuming and taking over.
 
 use dee_client_protocol::message::{Credential, Hello};
-use dee_cluster_protocol::message::{Origin, ToConceptual, ToGateway};
+use dee_cluster_protocol::message::{ClientOrigin, ToConceptual, ToGateway};
 use dee_cluster_protocol::record::Action;
 use dee_model::ids::{ConnectionId, SessionId};
 use dee_store::Store;
@@ -96,7 +96,7 @@ fn notices_are_kept_until_heard_and_only_so_many() {
     let mut rig = heroes();
     rig.join(1, "ada");
     rig.eval("dee.player('ada'):tell('one') dee.player('ada'):tell('two')");
-    rig.client(ToConceptual::Heard(ConnectionId(1), 1));
+    rig.client(ToConceptual::AckNotices(ConnectionId(1), 1));
     leave(&mut rig, 1, true);
     rig.restart();
     rig.join(2, "ada");
@@ -161,7 +161,7 @@ fn a_gateway_cannot_open_an_account_by_saying_that_it_was_admitted() {
         rig.client(ToConceptual::Connect(
             ConnectionId(connection),
             hello,
-            Origin { address: None, admitted: true },
+            ClientOrigin { address: None, admitted: true },
         ));
         rig.verdict(connection).unwrap()
     };

@@ -4,7 +4,7 @@ use dee_client_protocol::message::{Notice, ToClient};
 use dee_cluster_protocol::message::{ToConceptual, ToGateway};
 use dee_model::ids::{ConnectionId, EntityId};
 use dee_model::interface::built_in::{ANSWER, DRESS};
-use dee_model::look::Outward;
+use dee_model::look::VisualState;
 use dee_model::value::Value;
 use serde_json::json;
 
@@ -32,11 +32,11 @@ fn rig() -> (Rig, EntityId, EntityId) {
 }
 
 /// What a gateway is sent on subscribing.
-fn outward(rig: &mut Rig, id: EntityId) -> Option<Outward> {
+fn visual_state(rig: &mut Rig, id: EntityId) -> Option<VisualState> {
     rig.forget();
     rig.client(ToConceptual::Subscribe(vec![id]));
     match &rig.to_gateway[..] {
-        [ToGateway::Outward(shown), ToGateway::Fields(_)] => Some((*shown[0].1).clone()),
+        [ToGateway::VisualState(shown), ToGateway::Fields(_)] => Some((*shown[0].1).clone()),
         [ToGateway::Fields(_)] => None,
         other => panic!("{other:?}"),
     }
@@ -54,19 +54,19 @@ fn an_entity_whose_look_is_over_and_undone_leaves_no_rows() {
     let began = rig.now;
     rig.advance(2.0);
     rig.restart();
-    let shown = outward(&mut rig, guide).unwrap();
+    let shown = visual_state(&mut rig, guide).unwrap();
     assert_eq!((shown.look.label.as_deref(), shown.playing[0].began), (Some("Al"), began));
     assert_eq!(rig.eval("dee.find('guide').look.label"), "Al");
     rig.eval("dee.find('guide').look:set({ label = false })");
     rig.advance(5.0);
-    assert_eq!((outward(&mut rig, guide), rig.rows()), (None, rows));
+    assert_eq!((visual_state(&mut rig, guide), rig.rows()), (None, rows));
 }
 
 #[test]
 fn a_flood_of_timelines_keeps_only_the_latest() {
     let (mut rig, _, guide) = rig();
     rig.eval("for seconds = 1, 100 do dee.find('guide').look:play({ wait = seconds }) end");
-    let playing = outward(&mut rig, guide).unwrap().playing;
+    let playing = visual_state(&mut rig, guide).unwrap().playing;
     assert_eq!((playing.len(), playing[31].timeline.seconds()), (32, 100.0));
 }
 
@@ -81,7 +81,10 @@ fn nothing_is_shown_of_a_failed_transaction() {
     assert!(rig.to_gateway.is_empty(), "{:?}", rig.to_gateway);
     assert_eq!(rig.eval("#dee.channel('c'):members()"), 0);
     assert!(answer(&mut rig, ada, 1, "A".into()).is_err());
-    assert_eq!(outward(&mut rig, ada), Some(Outward { name: Some("ada".into()), ..Outward::default() }));
+    assert_eq!(
+        visual_state(&mut rig, ada),
+        Some(VisualState { name: Some("ada".into()), ..VisualState::default() })
+    );
 }
 
 #[test]
@@ -112,7 +115,7 @@ fn a_player_can_wear_only_what_the_wardrobe_offers() {
     }
     rig.act(1, ada, DRESS, &[("color", Value::Integer(2)), parts("hat", "cone")]).unwrap();
     rig.restart();
-    let look = outward(&mut rig, ada).unwrap().look;
+    let look = visual_state(&mut rig, ada).unwrap().look;
     assert!(look.color == Some([0, 255, 0, 255]) && look.parts["hat"].is_some());
 }
 

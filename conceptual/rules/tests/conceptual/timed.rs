@@ -44,7 +44,7 @@ fn notes(rig: &mut Rig, player: &str) -> Json {
 fn every_way_of_ending_early_calls_interrupted_once_and_never_run() {
     let ways: [fn(&mut Rig, EntityId); 7] = [
         |rig, bed| rig.act(1, bed, CANCEL, &[]).unwrap(),
-        |rig, bed| rig.client(ToConceptual::Strayed(ConnectionId(1), bed)),
+        |rig, bed| rig.client(ToConceptual::OutOfRange(ConnectionId(1), bed)),
         |rig, _| rig.client(ToConceptual::Disconnect { connection: ConnectionId(1), quit: true }),
         |rig, _| _ = rig.eval("dee.interrupt(dee.player('ada'))"),
         |rig, _| _ = rig.eval("dee.find('bed'):destroy()"),
@@ -110,7 +110,8 @@ fn a_restart_keeps_the_verb_and_sends_its_tether_and_cooldown_again() {
     rig.act(1, bed, "admire", &[]).unwrap();
     rig.restart();
     rig.connect(2, "ada", 1, true);
-    let tether = |message: &ToGateway| matches!(message, ToGateway::Tether(_, Some((to, 5.0))) if *to == bed);
+    let tether =
+        |message: &ToGateway| matches!(message, ToGateway::WatchRange(_, Some((to, 5.0))) if *to == bed);
     assert!(rig.to_gateway.iter().any(tether));
     assert!(rig.passed(2).iter().any(|it| matches!(it, ToClient::Cooldown(_, verb, _) if verb == "admire")));
     rig.advance(5.0);

@@ -1,6 +1,6 @@
 //! Verbs: the engine's checks, the class's own, and menus.
 
-use dee_cluster_protocol::message::{Reach, ToConceptual, ToGateway, Vantage};
+use dee_cluster_protocol::message::{Reach, ReachInfo, ToConceptual, ToGateway};
 use dee_model::ids::{ConnectionId, EntityId};
 use dee_model::value::Value;
 use serde_json::json;
@@ -46,7 +46,7 @@ fn range_and_sight_are_enforced_from_the_gateways_stamp() {
         ("open", reach(3.0, true), true),
     ] {
         let act = rig.next_act(door, verb, &[]);
-        assert_eq!(rig.act_from(1, act, Vantage { reach, ..NEAR }).is_ok(), allowed, "{verb} at {reach:?}");
+        assert_eq!(rig.act_from(1, act, ReachInfo { reach, ..NEAR }).is_ok(), allowed, "{verb} at {reach:?}");
     }
 }
 
@@ -106,7 +106,7 @@ fn a_cooldown_is_one_players_and_survives_a_restart() {
 #[test]
 fn a_menu_gives_the_reason_for_each_verb_that_is_not_on_offer() {
     let (mut rig, door) = door();
-    rig.client(ToConceptual::Menu(ConnectionId(1), door, Vantage::at(5.0)));
+    rig.client(ToConceptual::Menu(ConnectionId(1), door, ReachInfo::at(5.0)));
     let Some(ToGateway::Menu(_, _, entries)) = rig.to_gateway.last() else { panic!() };
     let entries: Vec<_> = entries.iter().map(|entry| (&*entry.verb, entry.refusal.as_deref())).collect();
     let far = Some("It is too far away.");

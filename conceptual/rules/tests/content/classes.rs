@@ -60,7 +60,7 @@ fn a_field_takes_only_what_its_declaration_allows() {
         ("bag", Value::Boolean(true), Err("must be a table, not true")),
     ];
     for (name, value, expected) in cases {
-        assert_eq!(fields[name].check(value), expected.map_err(str::to_owned), "{name}");
+        assert_eq!(fields[name].check(value), expected.map_err(dee_compiler::InvalidValue::new), "{name}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use dee_compiler::{self as content, Content};
 use dee_model::ids::EntityId;
-use dee_model::look::{Look, Test};
+use dee_model::look::{FieldTest, Look};
 use dee_model::timeline::Step;
 use dee_model::value::Value;
 
@@ -32,7 +32,10 @@ fn a_visual_is_inherited_key_by_key() {
     assert_eq!((visual.look.model.as_deref(), visual.look.light), (Some("a.gltf"), None));
     assert_eq!(visual.gaits, [("idle".to_owned(), 0.0), ("run".to_owned(), 5.0)]);
     let state = &visual.states[0];
-    assert_eq!((&state.test, state.look.light.unwrap().strength), (&Test::Is(Value::Boolean(true)), 0.0));
+    assert_eq!(
+        (&state.test, state.look.light.unwrap().strength),
+        (&FieldTest::Is(Value::Boolean(true)), 0.0)
+    );
     assert_eq!((state.play.as_ref().unwrap().seconds(), &*visual.hud[0].label), (2.0, "Open"));
     assert_eq!((door.verbs[0].key.as_deref(), door.verbs[0].timed), (Some("K"), true));
     assert_eq!(door.lineage, ["door", "Door"]);
@@ -42,7 +45,7 @@ fn a_visual_is_inherited_key_by_key() {
 fn a_timeline_takes_the_lengths_of_its_clips_and_sounds() {
     let content = content();
     let source = "{ { sound = 'creak.wav' }, { together = { { clip = 'wave', speed = 2 }, { turn = 90, seconds = 3 } } }, 'wave' }";
-    let timeline = content::timeline(&eval(&content, source).unwrap(), None, &content.assets).unwrap();
+    let timeline = content::parse_timeline(&eval(&content, source).unwrap(), None, &content.assets).unwrap();
     let times: Vec<_> = timeline.steps().iter().map(|(start, seconds, _)| (*start, *seconds)).collect();
     assert_eq!(times, [(0.0, 0.5), (0.5, 1.0), (0.5, 3.0), (3.5, 2.0)]);
     assert!(matches!(timeline.steps()[2].2, Step::Turn(turn, _) if turn.y == 90_f64.to_radians()));
@@ -53,7 +56,7 @@ fn a_look_merges_part_by_part_and_false_undoes() {
     let content = content();
     let visual = content.types["door"].entity_type.visual.as_ref();
     let set = |look: &Look, source| {
-        content::look_change(&eval(&content, source).unwrap(), look, visual, &content.assets)
+        content::apply_look_change(&eval(&content, source).unwrap(), look, visual, &content.assets)
     };
     let look =
         set(&Look::default(), "{ color = '#f00', label = 'Gate', parts = { a = 'a.gltf', b = 'a.gltf' } }")
@@ -72,7 +75,13 @@ fn a_look_merges_part_by_part_and_false_undoes() {
 #[test]
 fn a_panels_buttons_are_checked_against_their_verbs() {
     let content = content();
-    let find = |_, name: &str| Ok(content.classes["Door"].verbs.get(name).ok_or("no such verb")?.interface());
+    let find = |_, name: &str| {
+        Ok(content.classes["Door"]
+            .verbs
+            .get(name)
+            .ok_or(content::InvalidValue::new("no such verb"))?
+            .interface())
+    };
     let panel = |args| {
         let entity = Value::Entity(EntityId(1));
         let button = Value::record([
@@ -81,7 +90,7 @@ fn a_panels_buttons_are_checked_against_their_verbs() {
             ("args", eval(&content, args).unwrap()),
         ]);
         let row = Value::record([("detail", Value::Number(12.0)), ("buttons", Value::list([button]))]);
-        content::panel(&Value::record([("rows", Value::list(["Plain".into(), row]))]), &find)
+        content::parse_panel(&Value::record([("rows", Value::list(["Plain".into(), row]))]), &find)
     };
     let rows = panel("{ times = 2 }").unwrap().rows;
     assert_eq!(
@@ -93,7 +102,7 @@ fn a_panels_buttons_are_checked_against_their_verbs() {
         r#"panel.rows[2].buttons[1]: knock has no argument "time"; did you mean "times"?"#
     );
     assert_eq!(
-        content::dialog(&eval(&content, "{ choices = {} }").unwrap()).unwrap_err(),
+        content::parse_dialog(&eval(&content, "{ choices = {} }").unwrap()).unwrap_err(),
         r#"dialog needs "text""#
     );
 }

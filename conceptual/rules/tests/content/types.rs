@@ -1,7 +1,7 @@
 //! Entity types: representatives, inheritance, shapes and layers.
 
-use dee_compiler::setting;
-use dee_model::catalog::{Kind, Setting, Shape};
+use dee_compiler::parse_setting;
+use dee_model::catalog::{BodyKind, Setting, Shape};
 use dee_model::ids::{ContentVersion, TypeId, WorldId};
 use dee_model::space::{Pose, Vector};
 use dee_model::value::Value;
@@ -22,14 +22,14 @@ fn a_type_inherits_key_by_key() {
     let body = safe.entity_type.dynamic.as_ref().unwrap();
     assert_eq!(
         (body.kind, &body.shape, body.friction),
-        (Kind::Mobile { mass: 99.0, ccd: false }, &Shape::Ball { radius: 1.0 }, 0.1)
+        (BodyKind::Mobile { mass: 99.0, ccd: false }, &Shape::Ball { radius: 1.0 }, 0.1)
     );
     assert_eq!(safe.entity_type.visual.as_ref().unwrap().look.color, Some([255, 0, 0, 136]));
     assert_eq!(safe.defaults, [10, 20, 3].map(Value::Integer));
     assert!(safe.entity_type.interest.contact && !safe.entity_type.interest.sensor);
     assert_eq!(
         (statue.entity_type.dynamic.as_ref().unwrap().kind, &statue.entity_type.visual),
-        (Kind::Fixed, &None)
+        (BodyKind::Fixed, &None)
     );
     assert!(statue.is("crate") && statue.is("Box") && !safe.is("statue"));
 }
@@ -38,16 +38,16 @@ fn a_type_inherits_key_by_key() {
 fn every_kind_reads_its_own_keys() {
     let (x, up) = (Vector::x(), Vector::y());
     let cases = [
-        ("kind = 'fixed'", Kind::Fixed),
-        ("kind = 'mobile', mass = 3, ccd = true", Kind::Mobile { mass: 3.0, ccd: true }),
+        ("kind = 'fixed'", BodyKind::Fixed),
+        ("kind = 'mobile', mass = 3, ccd = true", BodyKind::Mobile { mass: 3.0, ccd: true }),
         (
             "kind = 'character', speed = 6, jump = 0, solid = true",
-            Kind::Character { speed: 6.0, jump: 0.0, solid: true },
+            BodyKind::Character { speed: 6.0, jump: 0.0, solid: true },
         ),
-        ("kind = 'hinge', pivot = { -1, 0, 0 }", Kind::Hinge { axis: up, pivot: -x }),
-        ("kind = 'slider', axis = { 5, 0, 0 }", Kind::Slider { axis: x }),
-        ("kind = 'sensor'", Kind::Sensor),
-        ("kind = 'projectile', lifetime = 2", Kind::Projectile { lifetime: 2.0 }),
+        ("kind = 'hinge', pivot = { -1, 0, 0 }", BodyKind::Hinge { axis: up, pivot: -x }),
+        ("kind = 'slider', axis = { 5, 0, 0 }", BodyKind::Slider { axis: x }),
+        ("kind = 'sensor'", BodyKind::Sensor),
+        ("kind = 'projectile', lifetime = 2", BodyKind::Projectile { lifetime: 2.0 }),
     ];
     for (keys, kind) in cases {
         let content = load(&[(
@@ -143,13 +143,13 @@ fn a_running_script_is_held_to_the_same_bounds() {
         "dee.entity('a', { dynamic = { kind = 'character', shape = { ball = 1 } } })",
     )]);
     let body = content.types["a"].entity_type.dynamic.as_ref().unwrap();
-    assert_eq!(setting(body, "speed", &Value::Integer(6)), Ok(Setting::Speed(6.0)));
+    assert_eq!(parse_setting(body, "speed", &Value::Integer(6)), Ok(Setting::Speed(6.0)));
     assert_eq!(
-        setting(body, "speed", &Value::Number(1e30)).unwrap_err(),
+        parse_setting(body, "speed", &Value::Number(1e30)).unwrap_err(),
         "speed must be a number from 0 to 400, not 1e30"
     );
     assert_eq!(
-        setting(body, "mass", &Value::Integer(1)).unwrap_err(),
+        parse_setting(body, "mass", &Value::Integer(1)).unwrap_err(),
         r#"a character body has no key "mass" to set"#
     );
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Cursor, Write};
 
 use dee_compiler::Folder;
-use dee_compiler::grids;
+use dee_compiler::sheet_tables;
 use dee_conceptual::check;
 use dee_script::describe;
 use zip::write::SimpleFileOptions;
@@ -79,7 +79,7 @@ fn a_workbooks_cells_have_the_values_that_the_spreadsheet_had() {
             r#"{ code = "007", price = 1250, rare = false, share = 0.5, since = "2026-01-31" }"#
         );
         assert_eq!(row("3"), r#"{ code = "1.250", price = 2500, rare = true, share = 1.25 }"#, "{path}");
-        assert_eq!(grids(&folder)[0].1.rows.len(), 2);
+        assert_eq!(sheet_tables(&folder)[0].1.rows.len(), 2);
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use dee_model::ids::Term;
-use dee_store::{Commit, Store, StoreError, StoreLocation, Stored};
+use dee_store::{Commit, Store, StoreError, StoreLocation, StoredWorld};
 use rusqlite::Connection;
 use tempfile::TempDir;
 
@@ -49,7 +49,7 @@ impl Site {
     }
 
     #[track_caller]
-    pub(crate) fn snapshot(&self) -> Stored {
+    pub(crate) fn snapshot(&self) -> StoredWorld {
         self.location().snapshot().unwrap()
     }
 

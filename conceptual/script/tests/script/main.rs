@@ -8,10 +8,10 @@ mod read_only;
 mod values;
 
 use dee_model::value::Value;
-use dee_script::{Budget, Fault, Sandbox, to_value};
+use dee_script::{Budget, Sandbox, ScriptError, to_value};
 
 /// Runs a chunk as the file `rules/a.lua`, under a handler's budget.
-fn run_in(sandbox: &Sandbox, source: &str) -> Result<Value, Fault> {
+fn run_in(sandbox: &Sandbox, source: &str) -> Result<Value, ScriptError> {
     let chunk = sandbox.compile("rules/a.lua", source).unwrap();
     sandbox.run(Budget::HANDLER, || to_value(sandbox.lua(), &chunk.call(())?))
 }

@@ -3,7 +3,7 @@
 use bevy::input::mouse::AccumulatedMouseScroll;
 use bevy::prelude::*;
 use bevy::ui::RelativeCursorPosition;
-use dee_model::catalog::{Catalog, Kind};
+use dee_model::catalog::{BodyKind, Catalog};
 use dee_model::ids::TypeId;
 
 use super::editor::Editor;
@@ -51,7 +51,7 @@ pub(super) fn plugin(app: &mut App) {
 fn placeable(catalog: &Catalog) -> Vec<(TypeId, String)> {
     let types =
         catalog.types.iter().filter(|(_, it)| match it.dynamic.as_ref().map(|dynamic| dynamic.kind) {
-            Some(kind) => !matches!(kind, Kind::Projectile { .. }),
+            Some(kind) => !matches!(kind, BodyKind::Projectile { .. }),
             None => it.visual.is_some(),
         });
     let mut types = Vec::from_iter(types.map(|(&id, it)| (id, it.name.clone())));

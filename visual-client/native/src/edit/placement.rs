@@ -50,14 +50,15 @@ impl Placement {
 
 #[cfg(test)]
 mod tests {
-    use dee_model::catalog::{Dynamic, Kind, Shape};
+    use dee_model::catalog::{BodyKind, Dynamic, Shape};
 
     use super::*;
 
     #[test]
     fn a_thing_rests_on_what_is_pointed_at_and_snaps_along_it() {
         let shape = Shape::Box { size: Vector::new(4.0, 3.0, 0.2) };
-        let wall = EntityType { dynamic: Some(Dynamic::new(Kind::Fixed, shape)), ..EntityType::default() };
+        let wall =
+            EntityType { dynamic: Some(Dynamic::new(BodyKind::Fixed, shape)), ..EntityType::default() };
         let mut held = Placement { entity_type: TypeId(0), entity: None, yaw_degrees: 10.0 };
         let at = |held: &Placement, point, normal| held.pose(&wall, (point, normal), 0.5).position;
         assert_eq!(at(&held, Vector::new(1.3, 0.101, -2.1), Vector::y()), Vector::new(1.5, 1.6, -2.0));

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use dee_model::catalog::{EntityType, Kind};
+use dee_model::catalog::{BodyKind, EntityType};
 use dee_model::ids::TypeId;
-use dee_model::look::{Light, Look, Outward, Visual};
+use dee_model::look::{Light, Look, Visual, VisualState};
 use dee_model::space::Pose;
 use dee_model::time::Time;
 
@@ -36,7 +36,7 @@ pub(super) enum Cause {
 /// What the replica has of an entity, besides its pose.
 #[derive(Default, PartialEq)]
 pub(super) struct LookInputs {
-    outward: Option<Arc<Outward>>,
+    visual_state: Option<Arc<VisualState>>,
     /// The indices of the states that hold.
     states: Vec<usize>,
     /// Whether those can change without a message from the server, because a field drifts.
@@ -50,7 +50,7 @@ impl LookInputs {
             visual.states[index].test.holds(&entity.field(&visual.states[index].field, time))
         };
         Self {
-            outward: entity.outward.clone(),
+            visual_state: entity.visual_state.clone(),
             preview: None,
             states: (0..visual.states.len().min(MAX_STATES)).filter(holds).collect(),
             drifts: visual
@@ -62,7 +62,8 @@ impl LookInputs {
 
     /// The type's look, overridden by the entity's own, its preview, and that of each state that holds.
     fn look<'a>(&'a self, visual: &'a Visual) -> (ResolvedLook<'a>, Option<Light>) {
-        let own = self.outward.iter().map(|outward| &outward.look).chain(self.preview.as_deref());
+        let own =
+            self.visual_state.iter().map(|visual_state| &visual_state.look).chain(self.preview.as_deref());
         let states = self.states.iter().map(|&index| &visual.states[index].look);
         ResolvedLook::of([&visual.look].into_iter().chain(own).chain(states))
     }
@@ -108,7 +109,7 @@ impl Drawable {
             root,
             entity_type: body.entity_type,
             type_visuals,
-            is_character: of.dynamic.as_ref().is_some_and(|it| matches!(it.kind, Kind::Character { .. })),
+            is_character: of.dynamic.as_ref().is_some_and(|it| matches!(it.kind, BodyKind::Character { .. })),
             is_scenery: of.is_scenery() && of.verbs.is_empty(),
             hidden: false,
             seen: 0,
@@ -164,8 +165,12 @@ impl Drawable {
         (self.stale, self.light) = (self.stale || resolved_look != self.resolved_look(), light);
         let old = self.look_inputs.take();
         self.follow_states(&look_inputs, old.as_ref(), now);
-        let outward = |look_inputs: &LookInputs| look_inputs.outward.clone().unwrap_or_default();
-        self.follow_rules(&outward(&look_inputs), &old.as_ref().map(outward).unwrap_or_default(), now);
+        let visual_state = |look_inputs: &LookInputs| look_inputs.visual_state.clone().unwrap_or_default();
+        self.follow_rules(
+            &visual_state(&look_inputs),
+            &old.as_ref().map(visual_state).unwrap_or_default(),
+            now,
+        );
         self.look_inputs = Some(look_inputs);
     }
 
@@ -185,13 +190,13 @@ impl Drawable {
         }
     }
 
-    fn follow_rules(&mut self, outward: &Outward, old: &Outward, now: Time) {
-        for playing in &outward.playing[outward.playing.len().saturating_sub(MAX_PLAYBACKS)..] {
+    fn follow_rules(&mut self, visual_state: &VisualState, old: &VisualState, now: Time) {
+        for playing in &visual_state.playing[visual_state.playing.len().saturating_sub(MAX_PLAYBACKS)..] {
             if !old.playing.iter().any(|old| (old.number, old.began) == (playing.number, playing.began)) {
                 self.start(Cause::Rules, steps_of(&playing.timeline), playing.began, AtEnd::Undo);
             }
         }
-        let busy = outward.busy.as_ref().and_then(|busy| Some((busy.began, busy.animation.clone()?)));
+        let busy = visual_state.busy.as_ref().and_then(|busy| Some((busy.began, busy.animation.clone()?)));
         let current = busy.as_ref().map(|&(began, _)| Cause::Busy(began));
         self.release(now, |cause| matches!(cause, Cause::Busy(_)) && Some(cause) != current);
         let is_playing =
@@ -223,7 +228,7 @@ impl Drawable {
 #[cfg(test)]
 mod tests {
     use dee_model::ids::EntityId;
-    use dee_model::look::{Playing, State, Test};
+    use dee_model::look::{FieldTest, LookState, Playback};
     use dee_model::space::Vector;
     use dee_model::timeline::{Ease, Step, Timeline};
 
@@ -238,9 +243,9 @@ mod tests {
 
     fn chest() -> Drawable {
         let look = |model: &str| Look { model: Some(model.into()), ..default() };
-        let open = State {
+        let open = LookState {
             field: "open".into(),
-            test: Test::Truthy,
+            test: FieldTest::Truthy,
             look: look("open"),
             clip: None,
             play: Some(rise()),
@@ -274,11 +279,11 @@ mod tests {
     #[test]
     fn a_timeline_that_is_told_of_twice_plays_once_and_rebuilds_nothing() {
         let mut drawable = chest();
-        let playing = vec![Playing { number: 1, began: START, timeline: rise().into() }];
-        let outward = Some(Arc::new(Outward { playing, ..default() }));
+        let playing = vec![Playback { number: 1, began: START, timeline: rise().into() }];
+        let visual_state = Some(Arc::new(VisualState { playing, ..default() }));
         for _ in 0..2 {
             drawable.stale = false;
-            drawable.show(LookInputs { outward: outward.clone(), ..default() }, None, START);
+            drawable.show(LookInputs { visual_state: visual_state.clone(), ..default() }, None, START);
         }
         assert_eq!((height_after(&drawable, 0.5), drawable.stale), (0.5, false));
     }

@@ -6,7 +6,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::Face;
 use dee_model::asset::Hash;
-use dee_model::catalog::{EntityType, Kind, Shape};
+use dee_model::catalog::{BodyKind, EntityType, Shape};
 use dee_model::ids::TypeId;
 use dee_model::space::{Bounds, Pose};
 
@@ -94,10 +94,15 @@ impl Shapes {
         self.by_opacity.entry(opacity).or_insert_with(|| stores.material(material())).clone()
     }
 
-    fn shape_meshes(&mut self, shape: &Shape, kind: Option<Kind>, stores: &mut AssetStores) -> ShapeMeshes {
+    fn shape_meshes(
+        &mut self,
+        shape: &Shape,
+        kind: Option<BodyKind>,
+        stores: &mut AssetStores,
+    ) -> ShapeMeshes {
         let material = self.material(u8::MAX, stores);
         let (mut reservation, mut features) = (self.budget.reserve(), Vec::new());
-        let is_character = matches!(kind, Some(Kind::Character { .. }));
+        let is_character = matches!(kind, Some(BodyKind::Character { .. }));
         if let Err(error) =
             reservation.grow(meshes::most_bytes(shape) + usize::from(is_character) * meshes::MAX_SIMPLE_BYTES)
         {
@@ -122,13 +127,13 @@ impl Shapes {
     }
 }
 
-fn shaded(shape: &Shape, kind: Option<Kind>) -> Mesh {
+fn shaded(shape: &Shape, kind: Option<BodyKind>) -> Mesh {
     let bounds = shape.bounds(&Pose::default());
     let (bottom, top) = (bounds.min.y as f32, bounds.max.y as f32);
     let shade = |at: Vec3| match kind {
         // A plain ball would not be seen to roll.
-        Some(Kind::Mobile { .. }) if matches!(shape, Shape::Ball { .. }) && at.y.abs() < top * 0.3 => 0.6,
-        Some(Kind::Mobile { .. } | Kind::Projectile { .. }) => 1.0,
+        Some(BodyKind::Mobile { .. }) if matches!(shape, Shape::Ball { .. }) && at.y.abs() < top * 0.3 => 0.6,
+        Some(BodyKind::Mobile { .. } | BodyKind::Projectile { .. }) => 1.0,
         // What stands upright is darker toward its foot, where less of the sky reaches.
         _ => 0.72_f32.lerp(1.0, (at.y - bottom) / (top - bottom).max(f32::EPSILON)),
     };

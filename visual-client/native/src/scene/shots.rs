@@ -1,7 +1,7 @@
 //! Firing at what the player aims at, and the flight of every shot, which each client draws for itself.
 
 use bevy::prelude::*;
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::space::{Pose, Rotation, Vector};
 use dee_model::time::Time;
@@ -49,7 +49,8 @@ pub(super) struct Flights {
 
 /// Whether a shot from `shooter` stops at a body.
 fn stops(frame: &Frame, body: &Body, shooter: EntityId) -> bool {
-    body.id != shooter && !matches!(frame.kind_of(body), None | Some(Kind::Sensor | Kind::Projectile { .. }))
+    body.id != shooter
+        && !matches!(frame.kind_of(body), None | Some(BodyKind::Sensor | BodyKind::Projectile { .. }))
 }
 
 pub(super) fn fire(
@@ -89,7 +90,7 @@ pub(super) fn fly(
     let mut bodies = Vec::new();
     flights.retain_mut(|flight| {
         let Some(entity_type) = frame.catalog.types.get(&flight.projectile) else { return false };
-        let Some(Kind::Projectile { lifetime }) = entity_type.dynamic.as_ref().map(|it| it.kind) else {
+        let Some(BodyKind::Projectile { lifetime }) = entity_type.dynamic.as_ref().map(|it| it.kind) else {
             return false;
         };
         let age_s = frame.now.seconds_after(flight.began);

@@ -4,7 +4,8 @@
 
 use std::collections::BTreeMap;
 
-use dee_model::look::{Color, Light, Look, Part, Visual};
+use dee_model::color::Color;
+use dee_model::look::{Light, Look, Part, Visual};
 use dee_model::space::Vector;
 
 use super::timeline::{TimelineSteps, steps_of};

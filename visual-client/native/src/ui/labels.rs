@@ -18,7 +18,7 @@ pub(super) fn name_of(replica: &Replica, id: EntityId) -> String {
 }
 
 pub(super) fn is_player(replica: &Replica, id: EntityId) -> bool {
-    let entity = replica.entity(id).filter(|it| it.outward.as_ref().is_some_and(|it| it.name.is_some()));
+    let entity = replica.entity(id).filter(|it| it.visual_state.as_ref().is_some_and(|it| it.name.is_some()));
     entity
         .zip(replica.avatar().and_then(|own| replica.entity(own)))
         .is_some_and(|(it, own)| it.entity_type == own.entity_type)

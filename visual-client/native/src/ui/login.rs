@@ -5,10 +5,10 @@ use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
 use bevy::prelude::*;
+use dee_client_protocol::limits::MAX_NAME_CHARS;
 use dee_client_protocol::message::{Credential, GuestProof, check_name};
 use dee_connection::{Driver, JoinError};
 use dee_model::fingerprint::Fingerprint;
-use dee_model::limits::MAX_NAME_CHARS;
 use dee_replica::{ConnectionState, Event};
 
 use super::game_ui::GameUi;
@@ -180,7 +180,7 @@ impl Login {
         let [name, password, again] = self.account.each_ref().map(TextField::text);
         let next = self.caret + 1;
         match (method, check_name(name.trim())) {
-            (_, Err(rule)) => self.show_error(&rule),
+            (_, Err(rule)) => self.show_error(&rule.to_string()),
             _ if next < method.fields() && self.account[next].text().is_empty() => self.caret = next,
             (LoginMethod::Guest, _) => self.join(Credential::Guest(GuestProof::default())),
             (LoginMethod::SignIn, _) => self.join(Credential::Password(password)),

@@ -1,9 +1,9 @@
 //! What floats over the nearest few entities: names, bars and speech.
 
 use bevy::prelude::*;
-use dee_model::catalog::Kind;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
-use dee_model::look::Outward;
+use dee_model::look::VisualState;
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::timeline::Step;
@@ -81,7 +81,7 @@ pub(super) fn view(
 }
 
 fn is_wall(frame: &Frame, body: &Body) -> bool {
-    frame.kind_of(body) == Some(Kind::Fixed) && frame.extents.contains_key(&body.id)
+    frame.kind_of(body) == Some(BodyKind::Fixed) && frame.extents.contains_key(&body.id)
 }
 
 fn is_in_sight(frame: &Frame, walls: &[&Body], id: EntityId, eye: Vector, top: Vector) -> bool {
@@ -93,11 +93,11 @@ fn is_in_sight(frame: &Frame, walls: &[&Body], id: EntityId, eye: Vector, top: V
 fn may_have_tag(replica: &Replica, id: EntityId) -> bool {
     let visual = replica.type_of(id).and_then(|it| it.visual.as_ref());
     visual.is_some_and(|it| it.tag || !it.hud.is_empty())
-        || replica.entity(id).is_some_and(|it| it.outward.is_some())
+        || replica.entity(id).is_some_and(|it| it.visual_state.is_some())
 }
 
-fn speech(outward: &Outward, time: Time) -> Option<&str> {
-    outward.playing.iter().rev().find_map(|playing| {
+fn speech(visual_state: &VisualState, time: Time) -> Option<&str> {
+    visual_state.playing.iter().rev().find_map(|playing| {
         let age_s = time.seconds_after(playing.began).max(0.0);
         playing.timeline.steps().into_iter().find_map(|step| match step {
             (start, seconds, Step::Say(words)) if (start..start + seconds).contains(&age_s) => Some(&**words),
@@ -126,7 +126,7 @@ fn tag(
                 .edged(theme::WELL, 1.0),
         )
     }));
-    let speech = entity.outward.as_ref().and_then(|outward| speech(outward, time));
+    let speech = entity.visual_state.as_ref().and_then(|visual_state| speech(visual_state, time));
     if !is_named && bars.is_empty() && speech.is_none() {
         return None;
     }

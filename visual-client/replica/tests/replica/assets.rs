@@ -8,7 +8,7 @@ use dee_client_protocol::download::{Chunk, Fetch};
 use dee_client_protocol::message::{FromClient, ToClient};
 use dee_model::asset::{Asset, Hash, MAX_ASSET_BYTES};
 use dee_model::catalog::Shape;
-use dee_model::input::{Input, Steering, Walker};
+use dee_model::input::{Input, MovementState, PlayerState};
 use dee_model::mesh::{Mesh, Triangles};
 use dee_model::space::Vector;
 use dee_model::wire;
@@ -123,17 +123,17 @@ fn an_avatar_does_not_fall_through_a_floor_whose_collider_is_on_its_way() {
     let (mut rig, floor) = (Rig::new(Detail::Full), Vector::new(0.0, 5.0, 0.0));
     rig.tell(ToClient::Catalog(Arc::new(game.for_clients())));
     rig.show(OTHER, WALL, rig.resting_at(floor));
-    let walker = Walker { position: floor + STANDING, grounded: true, ..Walker::default() };
-    rig.send(Some(Steering { walker, ..Steering::default() }), &[]);
+    let movement = MovementState { position: floor + STANDING, grounded: true, ..MovementState::default() };
+    rig.send(Some(PlayerState { movement, ..PlayerState::default() }), &[]);
     rig.replica.set_input(Input::toward(Vector::x(), 1.0));
     rig.pass(20);
     assert!(rig.replica.awaits_colliders());
-    assert!((rig.replica.walker().unwrap().position - walker.position).norm() < 0.001);
+    assert!((rig.replica.movement().unwrap().position - movement.position).norm() < 0.001);
 
     for fetch in fetches(&mut rig) {
         answer(&mut rig, fetch, &wire::encode(&triangles));
     }
     rig.pass(30);
-    let walked = rig.replica.walker().unwrap().position - walker.position;
+    let walked = rig.replica.movement().unwrap().position - movement.position;
     assert!(!rig.replica.awaits_colliders() && walked.x > 1.9 && walked.y.abs() < 0.02, "{walked}");
 }

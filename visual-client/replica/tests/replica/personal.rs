@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dee_client_protocol::message::{Credential, FromClient, ToClient};
-use dee_model::look::{Outward, Playing};
+use dee_model::look::{Playback, VisualState};
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::timeline::{Step, Timeline};
@@ -36,17 +36,18 @@ fn a_held_trigger_fires_at_the_weapons_rate_until_its_rounds_are_spent() {
 #[test]
 fn a_spoken_line_is_heard_once_however_often_its_speaker_is_shown() {
     let mut rig = Rig::new(Detail::Full);
-    let say = |number, began: Time, text: &str| Playing {
+    let say = |number, began: Time, text: &str| Playback {
         number,
         began,
         timeline: Arc::new(Timeline::Step(Step::Say(text.to_owned()), 4.0)),
     };
     let now = rig.tick().start();
     let playing = vec![say(1, now - Duration::from_secs(9), "Long ago"), say(2, now, "Hello")];
-    let outward = Arc::new(Outward { name: Some("Zoë".to_owned()), playing, ..Outward::default() });
+    let visual_state =
+        Arc::new(VisualState { name: Some("Zoë".to_owned()), playing, ..VisualState::default() });
     for _ in 0..2 {
         rig.show(OTHER, PLAYER, rig.resting_at(STANDING));
-        rig.tell(ToClient::Outward(OTHER, outward.clone()));
+        rig.tell(ToClient::VisualState(OTHER, visual_state.clone()));
     }
     let [Event::Chat(chat)] = &events(&mut rig)[..] else { panic!("one line was said") };
     assert_eq!(chat.to_string(), "Zoë: Hello");
@@ -59,10 +60,10 @@ fn what_begins_to_play_is_added_and_what_has_ended_makes_room_before_what_has_no
     let start = rig.tick().start();
     let play = |rig: &mut Rig, number: u64, after_s: u64, seconds: f64| {
         let timeline = Arc::new(Timeline::Step(Step::Say(number.to_string()), seconds));
-        let playing = Playing { number, began: start + Duration::from_secs(after_s), timeline };
+        let playing = Playback { number, began: start + Duration::from_secs(after_s), timeline };
         rig.tell(ToClient::Play(OTHER, vec![playing]));
-        let outward = rig.replica.entity(OTHER).unwrap().outward.clone().unwrap();
-        Vec::from_iter(outward.playing.iter().map(|playing| playing.number))
+        let visual_state = rig.replica.entity(OTHER).unwrap().visual_state.clone().unwrap();
+        Vec::from_iter(visual_state.playing.iter().map(|playing| playing.number))
     };
     assert_eq!(play(&mut rig, 0, 0, 1000.0), [0]);
     for number in 1..100 {

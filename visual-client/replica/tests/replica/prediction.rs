@@ -1,8 +1,8 @@
 //! The avatar moves at once, and ends where its zone says.
 
-use dee_client_protocol::message::{Shown, ToClient};
+use dee_client_protocol::message::{ShownEntity, ToClient};
 use dee_model::catalog::Setting;
-use dee_model::input::{Input, InputNumber, Steering, Walker};
+use dee_model::input::{Input, InputNumber, MovementState, PlayerState};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::motion::Motion;
 use dee_model::space::Vector;
@@ -13,8 +13,11 @@ use crate::rig::{AVATAR, LIFT, OTHER, PLAYER, Rig, STANDING, WALL};
 /// Just short of where input numbers wrap.
 const FIRST: InputNumber = InputNumber(u16::MAX - 4);
 
-fn standing_at(position: Vector, applied: InputNumber) -> Option<Steering> {
-    Some(Steering { applied, walker: Walker { position, grounded: true, ..Walker::default() } })
+fn standing_at(position: Vector, applied: InputNumber) -> Option<PlayerState> {
+    Some(PlayerState {
+        applied,
+        movement: MovementState { position, grounded: true, ..MovementState::default() },
+    })
 }
 
 fn standing(detail: Detail) -> Rig {
@@ -31,7 +34,7 @@ fn walking_east(detail: Detail) -> Rig {
 }
 
 fn predicted(rig: &Rig) -> Vector {
-    rig.replica.walker().unwrap().position
+    rig.replica.movement().unwrap().position
 }
 
 #[test]
@@ -56,9 +59,9 @@ fn each_round_repeats_every_input_that_is_not_yet_applied() {
 fn steering_that_agrees_corrects_nothing() {
     let mut rig = walking_east(Detail::Full);
     rig.pass(6);
-    let walker = rig.replica.walker().unwrap();
+    let movement = rig.replica.movement().unwrap();
     rig.pass(9);
-    rig.send(Some(Steering { applied: FIRST.plus(6), walker }), &[]);
+    rig.send(Some(PlayerState { applied: FIRST.plus(6), movement }), &[]);
     assert_eq!(rig.replica.corrections().count, 0);
     assert!((predicted(&rig) - STANDING - Vector::x()).norm() < 1e-6);
 }
@@ -118,13 +121,13 @@ fn a_wall_stops_the_prediction_for_as_long_as_it_is_in_view() {
 fn the_avatars_own_speed_is_predicted() {
     let mut rig = walking_east(Detail::Full);
     let (overrides, motion) = (vec![Setting::Speed(8.0)], rig.resting_at(STANDING));
-    rig.tell(ToClient::Show(Shown {
+    rig.tell(ToClient::Show(ShownEntity {
         entity: AVATAR,
         entity_type: PLAYER,
         overrides,
         motion,
         fields: Vec::new(),
-        outward: None,
+        visual_state: None,
     }));
     rig.pass(15);
     assert!((predicted(&rig).x - 2.0).abs() < 1e-6);

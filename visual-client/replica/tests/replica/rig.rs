@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use dee_client_protocol::input::InputPacket;
-use dee_client_protocol::message::{FromClient, Shown, ToClient};
+use dee_client_protocol::message::{FromClient, ShownEntity, ToClient};
 use dee_client_protocol::snapshot::SnapshotWriter;
-use dee_model::catalog::{Catalog, Dynamic, EntityType, Kind, Shape, World};
+use dee_model::catalog::{BodyKind, Catalog, Dynamic, EntityType, Shape, World};
 use dee_model::ids::{EntityId, SessionId, TypeId, WorldId};
-use dee_model::input::Steering;
+use dee_model::input::PlayerState;
 use dee_model::motion::Motion;
 use dee_model::space::{Pose, Vector};
 use dee_model::time::{Tick, Time};
@@ -28,12 +28,12 @@ pub(crate) fn catalog() -> Catalog {
         dynamic: Some(Dynamic::new(kind, shape)),
         ..EntityType::default()
     };
-    let character = Kind::Character { speed: 4.0, jump: 5.0, solid: false };
+    let character = BodyKind::Character { speed: 4.0, jump: 5.0, solid: false };
     let slab = |x, y, z| Shape::Box { size: Vector::new(x, y, z) };
     let types = [
         (PLAYER, entity_type("player", character, Shape::Capsule { radius: 0.4, height: 1.8 })),
-        (WALL, entity_type("wall", Kind::Fixed, slab(1.0, 3.0, 8.0))),
-        (LIFT, entity_type("lift", Kind::Slider { axis: Vector::y() }, slab(4.0, 0.2, 4.0))),
+        (WALL, entity_type("wall", BodyKind::Fixed, slab(1.0, 3.0, 8.0))),
+        (LIFT, entity_type("lift", BodyKind::Slider { axis: Vector::y() }, slab(4.0, 0.2, 4.0))),
     ];
     let worlds = [WorldId::MAIN, WorldId(1)].map(|id| (id, World::new(id, "world")));
     Catalog { worlds: worlds.into(), types: types.into(), ..Catalog::default() }
@@ -88,20 +88,25 @@ impl Rig {
     }
 
     pub(crate) fn show(&mut self, entity: EntityId, entity_type: TypeId, motion: Motion) {
-        self.tell(ToClient::Show(Shown {
+        self.tell(ToClient::Show(ShownEntity {
             entity,
             entity_type,
             overrides: Vec::new(),
             motion,
             fields: Vec::new(),
-            outward: None,
+            visual_state: None,
         }));
     }
 
     /// The next snapshot, as it would be sent now.
-    pub(crate) fn snapshot(&mut self, steering: Option<Steering>, motions: &[(EntityId, Motion)]) -> Vec<u8> {
+    pub(crate) fn snapshot(
+        &mut self,
+        player_state: Option<PlayerState>,
+        motions: &[(EntityId, Motion)],
+    ) -> Vec<u8> {
         self.sequence = self.sequence.wrapping_add(1);
-        let mut writer = SnapshotWriter::new(self.sequence, self.tick(), Vector::zeros(), steering.as_ref());
+        let mut writer =
+            SnapshotWriter::new(self.sequence, self.tick(), Vector::zeros(), player_state.as_ref());
         motions.iter().for_each(|(entity, motion)| assert!(writer.push(*entity, motion, usize::MAX)));
         writer.finish().to_vec()
     }
@@ -110,8 +115,8 @@ impl Rig {
         self.replica.receive_datagram(self.now(), datagram).unwrap();
     }
 
-    pub(crate) fn send(&mut self, steering: Option<Steering>, motions: &[(EntityId, Motion)]) {
-        let datagram = self.snapshot(steering, motions);
+    pub(crate) fn send(&mut self, player_state: Option<PlayerState>, motions: &[(EntityId, Motion)]) {
+        let datagram = self.snapshot(player_state, motions);
         self.deliver(&datagram);
     }
 

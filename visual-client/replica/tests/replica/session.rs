@@ -1,7 +1,7 @@
 //! Verbs and notices take effect once, whatever happens to the connection.
 
+use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_VERBS_IN_FLIGHT};
 use dee_client_protocol::message::{FromClient, Hello, Notice, Reply, ToClient};
-use dee_model::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_VERBS_IN_FLIGHT};
 use dee_model::value::Value;
 use dee_replica::{Detail, Event, MAX_WAITING_VERBS};
 
@@ -82,9 +82,9 @@ fn a_notice_sent_again_is_acknowledged_again_but_told_once() {
     rig.connect();
     rig.said();
     rig.tell(notice(4, "Hello."));
-    assert_eq!(rig.said(), [FromClient::Heard(4)]);
+    assert_eq!(rig.said(), [FromClient::AckNotices(4)]);
     rig.tell(notice(5, "Hello."));
-    assert_eq!(rig.said(), [FromClient::Heard(5)]);
+    assert_eq!(rig.said(), [FromClient::AckNotices(5)]);
     assert_eq!(events(&mut rig), vec![Event::Told("Hello.".to_owned()); 2]);
 }
 

@@ -115,7 +115,7 @@ fn watch_a_wanderer(loss: f64) -> (Vec<f64>, f64) {
         rig.pass(1);
         if actual.tick.ends_round() {
             resend_in = resend_in.map(|rounds: u32| rounds - 1);
-            if sent.misleads(&actual, 0.9) {
+            if sent.diverges_from(&actual, 0.9) {
                 (sent, resend_in) = (actual.quantised(), Some(0));
             }
             let motions = Vec::from_iter((resend_in == Some(0)).then_some((OTHER, sent)));

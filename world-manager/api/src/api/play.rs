@@ -6,8 +6,8 @@ use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri};
 use dee_brain::{Sighting, Target, Visitor};
+use dee_client_protocol::limits::TOO_OFTEN;
 use dee_model::ids::EntityId;
-use dee_model::interface::TOO_OFTEN;
 use dee_model::interface::{self, ValueKind, Verb};
 use dee_model::space::{Vector, in_range};
 use dee_model::value::Value;
@@ -279,7 +279,7 @@ async fn walk(app: Shared, who: Who, Json(Walk { to }): Json<Walk>) -> Outcome {
 
 fn reachable(visitor: &Visitor, goal: Vector) -> Result<Vector> {
     let in_view =
-        visitor.with(|it, _| Some((goal - it.walker()?.position).norm() <= it.world()?.view_distance));
+        visitor.with(|it, _| Some((goal - it.movement()?.position).norm() <= it.world()?.view_distance));
     let fits = in_range(goal) && in_view == Some(true);
     fits.then_some(goal).ok_or_else(|| Problem::refused("That is further than you can see."))
 }

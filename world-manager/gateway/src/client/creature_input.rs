@@ -32,8 +32,8 @@ impl CreatureInput {
         batch: &mut InputBatch,
     ) {
         let (before, since) = std::mem::replace(&mut self.last, (self.input, now.tick()));
-        let Some(steering) = queue.steering() else { return };
-        let count = if self.input != Input::default() || steering.walker.momentum != Vector::zeros() {
+        let Some(player_state) = queue.player_state() else { return };
+        let count = if self.input != Input::default() || player_state.movement.momentum != Vector::zeros() {
             now.tick().since(since).min(2 * TICKS_PER_ROUND) as usize
         } else {
             // One idle input tells the zone not to wait for more.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use dee_client_protocol::input::InputPacket;
 use dee_cluster_protocol::message::InputRun;
 use dee_model::ids::{EntityId, NodeId};
-use dee_model::input::{Input, InputNumber, Steering};
+use dee_model::input::{Input, InputNumber, PlayerState};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::time::{TICK_HZ, Time};
 
@@ -24,8 +24,8 @@ const MAX_LEAD: Duration = Duration::from_millis(750);
 pub(crate) struct InputQueue {
     owner: Option<NodeId>,
     /// The latest state, in the zone's numbering.
-    steering: Option<Steering>,
-    /// The inputs after `steering.applied`.
+    player_state: Option<PlayerState>,
+    /// The inputs after `player_state.applied`.
     unapplied: VecDeque<Input>,
     /// How far the client's numbers run ahead of the zone's. A body that is reloaded from the store has forgotten
     /// its last inputs; renumbering the later ones hides the gap from both.
@@ -34,9 +34,11 @@ pub(crate) struct InputQueue {
 
 impl InputQueue {
     /// The latest state, in the client's numbering.
-    pub(crate) fn steering(&self) -> Option<Steering> {
-        self.steering
-            .map(|steering| Steering { applied: steering.applied.plus(self.lead.into()), ..steering })
+    pub(crate) fn player_state(&self) -> Option<PlayerState> {
+        self.player_state.map(|player_state| PlayerState {
+            applied: player_state.applied.plus(self.lead.into()),
+            ..player_state
+        })
     }
 
     /// Follows the character to a node, and replays the unapplied inputs there.
@@ -47,9 +49,9 @@ impl InputQueue {
 
     /// Queues and forwards the inputs that are new in a packet, with its claim if that is about the last of them.
     pub(super) fn push_packet(&mut self, avatar: EntityId, packet: &InputPacket, batch: &mut InputBatch) {
-        let Some(steering) = self.steering() else { return };
+        let Some(player_state) = self.player_state() else { return };
         let had = self.unapplied.len();
-        let next = steering.applied.plus(had + 1);
+        let next = player_state.applied.plus(had + 1);
         let known = match usize::try_from(next.after(packet.first)) {
             Ok(known) => known,
             Err(_) if had == 0 && !packet.inputs.is_empty() => {
@@ -73,19 +75,26 @@ impl InputQueue {
         count: usize,
         batch: &mut InputBatch,
     ) {
-        let Some(owner) = self.steering.and(self.owner).filter(|_| count > 0) else { return };
+        let Some(owner) = self.player_state.and(self.owner).filter(|_| count > 0) else { return };
         let had = self.unapplied.len();
         self.unapplied.extend(std::iter::repeat_n(input, count));
         batch.push(owner, self.run_from(avatar, had));
     }
 
     /// Takes the owner's state, and drops the inputs that it has applied. If it has forgotten some, replays the rest.
-    pub(super) fn set_steering(&mut self, avatar: EntityId, steering: Steering, batch: &mut InputBatch) {
-        let Some(before) = self.steering.replace(steering).map(|before| before.applied) else { return };
-        if let Ok(applied) = usize::try_from(steering.applied.after(before)) {
+    pub(super) fn set_steering(
+        &mut self,
+        avatar: EntityId,
+        player_state: PlayerState,
+        batch: &mut InputBatch,
+    ) {
+        let Some(before) = self.player_state.replace(player_state).map(|before| before.applied) else {
+            return;
+        };
+        if let Ok(applied) = usize::try_from(player_state.applied.after(before)) {
             self.unapplied.drain(..applied.min(self.unapplied.len()));
         } else if let Some(owner) = self.owner {
-            self.lead = self.lead.wrapping_add(before.after(steering.applied) as u16);
+            self.lead = self.lead.wrapping_add(before.after(player_state.applied) as u16);
             batch.push(owner, self.run_from(avatar, 0));
         }
     }
@@ -99,7 +108,9 @@ impl InputQueue {
     }
 
     fn run_from(&self, entity: EntityId, skip: usize) -> InputRun {
-        let first = self.steering.map_or(InputNumber::default(), |steering| steering.applied.plus(skip + 1));
+        let first = self
+            .player_state
+            .map_or(InputNumber::default(), |player_state| player_state.applied.plus(skip + 1));
         InputRun { entity, first, inputs: self.unapplied.range(skip..).copied().collect(), claim: None }
     }
 }

@@ -22,11 +22,11 @@ use bytes::Bytes;
 use dee_client_protocol::download::Fetch;
 use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::message::{Act, Hello, Reply, ToClient};
-use dee_cluster_protocol::message::{Origin, ToConceptual, ToDynamic, Violation};
+use dee_cluster_protocol::message::{ClientOrigin, ToConceptual, ToDynamic, Violation};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
-use dee_model::input::{Input, Steering};
+use dee_model::input::{Input, PlayerState};
 use dee_model::rate::{Rate, RateLimiter};
 use dee_model::space::Vector;
 use dee_model::time::Time;
@@ -71,7 +71,12 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub(crate) fn player(slot: ClientSlot, connection: ConnectionId, hello: Hello, origin: Origin) -> Self {
+    pub(crate) fn player(
+        slot: ClientSlot,
+        connection: ConnectionId,
+        hello: Hello,
+        origin: ClientOrigin,
+    ) -> Self {
         Self::new(slot, connection, Session::player(hello, origin))
     }
 
@@ -218,7 +223,7 @@ impl Client {
 
     pub(crate) fn acknowledge_notice(&self, number: u64, out: &mut Outbox) {
         if let Some(rules) = self.session.admitted_by() {
-            out.send(rules, ToConceptual::Heard(self.connection(), number));
+            out.send(rules, ToConceptual::AckNotices(self.connection(), number));
         }
     }
 
@@ -238,7 +243,7 @@ impl Client {
         let Some(emote) = mirror.type_of(body).and_then(|of| of.visual.as_ref()?.emotes.get(&name)) else {
             return;
         };
-        let muted_until = body.outward().and_then(|outward| outward.muted_until);
+        let muted_until = body.visual_state().and_then(|visual_state| visual_state.muted_until);
         let is_silenced = muted_until.is_some_and(|end| now < end) && emote.lines().next().is_some();
         if !is_silenced && self.emote_limiter.try_take(EMOTE_RATE, now) {
             out.send(node, ToDynamic::Emote(avatar, name));
@@ -343,8 +348,13 @@ impl Client {
         }
     }
 
-    pub(crate) fn set_steering(&mut self, avatar: EntityId, steering: Steering, batch: &mut InputBatch) {
-        self.inputs.set_steering(avatar, steering, batch);
+    pub(crate) fn set_steering(
+        &mut self,
+        avatar: EntityId,
+        player_state: PlayerState,
+        batch: &mut InputBatch,
+    ) {
+        self.inputs.set_steering(avatar, player_state, batch);
         self.view.mark_steered();
     }
 
@@ -428,7 +438,7 @@ impl Client {
             self.view.update(round, avatar, place, &mut self.stream, mirror, outputs);
         }
         self.view.resend_stale(&mut self.stream, mirror, outputs);
-        if let Some(snapshot) = self.view.snapshot(round.now, self.inputs.steering(), mirror) {
+        if let Some(snapshot) = self.view.snapshot(round.now, self.inputs.player_state(), mirror) {
             outputs.clients.push((self.connection(), ClientOutput::Datagram(snapshot)));
         }
     }

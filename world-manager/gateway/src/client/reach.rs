@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use dee_client_protocol::message::Act;
-use dee_cluster_protocol::message::{Reach, Vantage};
+use dee_cluster_protocol::message::{Reach, ReachInfo};
 use dee_geometry::{cast_ray, nearest_point};
-use dee_model::catalog::{EntityType, Kind};
+use dee_model::catalog::{BodyKind, EntityType};
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
@@ -32,16 +32,16 @@ impl<'a> Observer<'a> {
         Self { mirror, now, actor, view }
     }
 
-    pub(super) fn for_verb(self, act: &Act) -> Vantage {
+    pub(super) fn for_verb(self, act: &Act) -> ReachInfo {
         let mut named = Vec::new();
         act.args.iter().for_each(|(_, value)| value.collect_entities(&mut named));
         named.retain(|entity| !self.sees(*entity));
-        Vantage { reach: measure(self.mirror, self.now, self.actor, act.target), unseen: named }
+        ReachInfo { reach: measure(self.mirror, self.now, self.actor, act.target), unseen: named }
     }
 
-    pub(super) fn for_menu(self, target: EntityId) -> Vantage {
+    pub(super) fn for_menu(self, target: EntityId) -> ReachInfo {
         let unseen = Vec::from_iter((!self.sees(target)).then_some(target));
-        Vantage { reach: measure(self.mirror, self.now, self.actor, target), unseen }
+        ReachInfo { reach: measure(self.mirror, self.now, self.actor, target), unseen }
     }
 
     /// Whether the actor has been shown an entity or is about to be. For a creature, only the distance counts.
@@ -78,7 +78,9 @@ fn nearest_of(mirror: &Mirror, now: Time, body: &Body, from: Vector) -> Vector {
 /// Whether a body is a wall or a door. A crowd or a loose crate in front of a lever should not disable it.
 fn blocks_sight(mirror: &Mirror, body: &Body) -> bool {
     let dynamic = mirror.type_of(body).and_then(|of| of.dynamic.as_ref());
-    dynamic.is_some_and(|it| matches!(it.kind, Kind::Fixed | Kind::Hinge { .. } | Kind::Slider { .. }))
+    dynamic.is_some_and(|it| {
+        matches!(it.kind, BodyKind::Fixed | BodyKind::Hinge { .. } | BodyKind::Slider { .. })
+    })
 }
 
 fn has_line_of_sight(mirror: &Mirror, now: Time, from: Vector, to: Vector, target: &Body) -> bool {

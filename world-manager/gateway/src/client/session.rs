@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use dee_client_protocol::message::{Credential, Hello, ToClient};
-use dee_cluster_protocol::message::{Origin, ToConceptual};
+use dee_cluster_protocol::message::{ClientOrigin, ToConceptual};
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
 
 #[derive(Debug, Default)]
 pub(super) struct Session {
     /// How a player introduced itself, which is repeated to new rules. A creature has none.
-    login: Option<Box<(Hello, Origin)>>,
+    login: Option<Box<(Hello, ClientOrigin)>>,
     /// Known once any rules have admitted it.
     avatar: Option<EntityId>,
     /// The rules, if they have admitted it on the present link to them.
@@ -21,7 +21,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn player(hello: Hello, origin: Origin) -> Self {
+    pub(super) fn player(hello: Hello, origin: ClientOrigin) -> Self {
         Self { login: Some(Box::new((hello, origin))), ..Self::default() }
     }
 

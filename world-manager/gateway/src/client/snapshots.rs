@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use bytes::Bytes;
 use dee_client_protocol::snapshot::{Acks, SnapshotWriter};
-use dee_model::input::Steering;
+use dee_model::input::PlayerState;
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use rustc_hash::FxHashSet;
@@ -121,7 +121,7 @@ impl SnapshotQueue {
         &mut self,
         now: Time,
         near: Vector,
-        steering: Option<Steering>,
+        player_state: Option<PlayerState>,
         seen: &FxHashSet<BodySlot>,
         mirror: &Mirror,
     ) -> Option<Bytes> {
@@ -136,19 +136,19 @@ impl SnapshotQueue {
             self.waiting.dedup_by_key(|waiting| waiting.body);
             self.needs_dedup = false;
         }
-        let steering = steering.filter(|_| self.steered == SteeringState::Waiting);
-        if self.waiting.is_empty() && steering.is_none() {
+        let player_state = player_state.filter(|_| self.steered == SteeringState::Waiting);
+        if self.waiting.is_empty() && player_state.is_none() {
             return None;
         }
         self.sequence = self.sequence.wrapping_add(1);
-        if steering.is_some() {
+        if player_state.is_some() {
             self.steered = SteeringState::Sent(self.sequence);
         }
         let budget_bytes = self.congestion.budget_bytes();
         if (self.waiting.len() + 1) * MOTION_BYTES > budget_bytes {
             self.prioritise(near, mirror);
         }
-        let mut writer = SnapshotWriter::new(self.sequence, now.tick(), near, steering.as_ref());
+        let mut writer = SnapshotWriter::new(self.sequence, now.tick(), near, player_state.as_ref());
         let bodies = self.waiting.iter().map(|waiting| mirror.body(waiting.body));
         let written = bodies.take_while(|body| writer.push_packed(body.entity, body.packed(), budget_bytes));
         let before = self.carried.len();

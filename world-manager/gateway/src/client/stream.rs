@@ -11,7 +11,7 @@ use crate::output::{ClientOutput, Outputs};
 /// While more than this is unsent, a client is shown nothing new and its field changes are merged.
 const BUSY_BACKLOG_BYTES: usize = 16 << 10;
 /// A client with more than this unsent has stopped reading. It is above the largest single message.
-const MAX_BACKLOG_BYTES: usize = dee_model::limits::MAX_SERVER_MESSAGE_BYTES + (1 << 20);
+const MAX_BACKLOG_BYTES: usize = dee_client_protocol::limits::MAX_SERVER_MESSAGE_BYTES + (1 << 20);
 
 #[derive(Debug)]
 pub(super) struct ReliableStream {

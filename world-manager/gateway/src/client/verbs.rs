@@ -9,12 +9,12 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use dee_client_protocol::limits::MAX_VERBS_IN_FLIGHT;
+use dee_client_protocol::limits::TOO_OFTEN;
 use dee_client_protocol::message::{Act, Reply};
-use dee_cluster_protocol::message::{ToConceptual, Vantage};
+use dee_cluster_protocol::message::{ReachInfo, ToConceptual};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
-use dee_model::interface::TOO_OFTEN;
-use dee_model::limits::MAX_VERBS_IN_FLIGHT;
 use dee_model::rate::{Rate, RateLimiter};
 use dee_model::time::Time;
 
@@ -30,7 +30,7 @@ const REMEASURE_AFTER: Duration = Duration::from_millis(40);
 struct PendingVerb {
     act: Act,
     /// As the rules last heard it.
-    vantage: Vantage,
+    reach_info: ReachInfo,
     submitted_at: Time,
 }
 
@@ -59,11 +59,11 @@ impl VerbRelay {
         if self.pending.len() >= MAX_VERBS_IN_FLIGHT || !self.limiter.try_take(VERB_RATE, observer.now) {
             return Err(Reply { number: act.number, refusal: Some(TOO_OFTEN.to_owned()) });
         }
-        let vantage = observer.for_verb(&act);
+        let reach_info = observer.for_verb(&act);
         if let Some(rules) = rules {
-            out.send(rules, ToConceptual::Act(self.connection, act.clone(), vantage.clone()));
+            out.send(rules, ToConceptual::Act(self.connection, act.clone(), reach_info.clone()));
         }
-        self.pending.push_back(PendingVerb { act, vantage, submitted_at: observer.now });
+        self.pending.push_back(PendingVerb { act, reach_info, submitted_at: observer.now });
         Ok(())
     }
 
@@ -72,10 +72,10 @@ impl VerbRelay {
         for verb in
             self.pending.iter_mut().filter(|verb| observer.now.since(verb.submitted_at) >= REMEASURE_AFTER)
         {
-            let vantage = observer.for_verb(&verb.act);
-            if vantage != verb.vantage {
-                verb.vantage = vantage.clone();
-                out.send(rules, ToConceptual::Remeasured(self.connection, verb.act.number, vantage));
+            let reach_info = observer.for_verb(&verb.act);
+            if reach_info != verb.reach_info {
+                verb.reach_info = reach_info.clone();
+                out.send(rules, ToConceptual::ReachUpdated(self.connection, verb.act.number, reach_info));
             }
         }
     }
@@ -84,8 +84,8 @@ impl VerbRelay {
     pub(super) fn resend(&mut self, observer: Observer<'_>, rules: NodeId, out: &mut Outbox) {
         self.tether = None;
         for verb in &mut self.pending {
-            verb.vantage = observer.for_verb(&verb.act);
-            out.send(rules, ToConceptual::Act(self.connection, verb.act.clone(), verb.vantage.clone()));
+            verb.reach_info = observer.for_verb(&verb.act);
+            out.send(rules, ToConceptual::Act(self.connection, verb.act.clone(), verb.reach_info.clone()));
         }
     }
 
@@ -109,7 +109,7 @@ impl VerbRelay {
         if let Some(tether) = self.tether.take_if(|tether| tether.is_broken(now, actor, mirror))
             && let Some(rules) = rules
         {
-            out.send(rules, ToConceptual::Strayed(self.connection, tether.target()));
+            out.send(rules, ToConceptual::OutOfRange(self.connection, tether.target()));
         }
     }
 

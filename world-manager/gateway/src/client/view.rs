@@ -7,7 +7,7 @@ use bytes::Bytes;
 use dee_client_protocol::message::ToClient;
 use dee_client_protocol::snapshot::Acks;
 use dee_model::ids::{EntityId, WorldId};
-use dee_model::input::Steering;
+use dee_model::input::PlayerState;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
 use rustc_hash::FxHashSet;
@@ -248,9 +248,9 @@ impl View {
     pub(super) fn snapshot(
         &mut self,
         now: Time,
-        steering: Option<Steering>,
+        player_state: Option<PlayerState>,
         mirror: &Mirror,
     ) -> Option<Bytes> {
-        self.snapshots.snapshot(now, self.viewpoint?.position, steering, &self.seen, mirror)
+        self.snapshots.snapshot(now, self.viewpoint?.position, player_state, &self.seen, mirror)
     }
 }

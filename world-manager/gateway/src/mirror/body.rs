@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use dee_client_protocol::message::{Shown, ToClient};
-use dee_cluster_protocol::message::{Appearance, FieldUpdate};
+use dee_client_protocol::message::{ShownEntity, ToClient};
+use dee_cluster_protocol::message::{AppearedBody, FieldUpdate};
 use dee_model::catalog::Setting;
 use dee_model::ids::{EntityId, Epoch, NodeId, TypeId, WorldId};
-use dee_model::look::Outward;
+use dee_model::look::VisualState;
 use dee_model::motion::{Motion, PackedMotion};
 use dee_model::value::Value;
 use dee_model::wire;
@@ -37,8 +37,8 @@ pub(crate) struct Body {
     pub(super) offers: SmallVec<[NodeId; 2]>,
     /// The clients that have been shown it.
     pub(super) viewers: Vec<ClientSlot>,
-    pub(super) outward: Option<Arc<Outward>>,
-    /// Whether `outward` is from before its last subscription. If there is none now, the rules just send nothing.
+    pub(super) visual_state: Option<Arc<VisualState>>,
+    /// Whether `visual_state` is from before its last subscription. If there is none now, the rules just send nothing.
     pub(super) outward_stale: bool,
     fields: Option<Box<Fields>>,
     /// What anyone but its owner is sent when shown it, until something in that changes.
@@ -54,8 +54,8 @@ struct Fields {
 }
 
 impl Body {
-    pub(super) fn new(slot: BodySlot, node: NodeId, appearance: Appearance) -> Self {
-        let Appearance { entity, entity_type, epoch, world, overrides, motion } = appearance;
+    pub(super) fn new(slot: BodySlot, node: NodeId, appearance: AppearedBody) -> Self {
+        let AppearedBody { entity, entity_type, epoch, world, overrides, motion } = appearance;
         Self {
             slot,
             entity,
@@ -69,7 +69,7 @@ impl Body {
             grid_world: world,
             offers: SmallVec::from_slice(&[node]),
             viewers: Vec::new(),
-            outward: None,
+            visual_state: None,
             outward_stale: false,
             fields: None,
             show_message: OnceCell::new(),
@@ -86,8 +86,8 @@ impl Body {
         &self.viewers
     }
 
-    pub(crate) fn outward(&self) -> Option<&Outward> {
-        self.outward.as_deref()
+    pub(crate) fn visual_state(&self) -> Option<&VisualState> {
+        self.visual_state.as_deref()
     }
 
     pub(crate) fn is_outward_stale(&self) -> bool {
@@ -150,22 +150,23 @@ impl Body {
         self.packed.get_or_init(|| self.motion.packed())
     }
 
-    pub(super) fn set_outward(&mut self, outward: Arc<Outward>) {
+    pub(super) fn set_outward(&mut self, visual_state: Arc<VisualState>) {
         self.show_message.take();
         self.outward_stale = false;
-        self.outward = Some(outward).filter(|outward| **outward != Outward::default());
+        self.visual_state =
+            Some(visual_state).filter(|visual_state| **visual_state != VisualState::default());
     }
 
     /// The encoded [`ToClient::Show`] for this avatar's client.
     pub(crate) fn show_message(&self, avatar: EntityId) -> Bytes {
         let encode = |avatar| {
-            wire::encode(&ToClient::Show(Shown {
+            wire::encode(&ToClient::Show(ShownEntity {
                 entity: self.entity,
                 entity_type: self.entity_type,
                 overrides: self.overrides.clone(),
                 motion: self.motion,
                 fields: self.fields_for(avatar),
-                outward: self.outward.clone(),
+                visual_state: self.visual_state.clone(),
             }))
         };
         match Some(avatar) {

@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_cluster_protocol::message::{Appearance, Departure, FieldUpdate, ToConceptual};
+use dee_cluster_protocol::message::{AppearedBody, Departure, FieldUpdate, ToConceptual};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::{Catalog, EntityType, Shape};
 use dee_model::ids::{EntityId, NodeId, WorldId};
-use dee_model::look::Outward;
+use dee_model::look::VisualState;
 use dee_model::motion::Motion;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
@@ -37,7 +37,7 @@ struct CullEntry {
     /// Whether it can be shown: its type is known, and so are its visible fields.
     showable: bool,
     /// The last search that had it in view and has yet to find it.
-    sought: u64,
+    search_target: u64,
 }
 
 pub(crate) struct ViewDiff {
@@ -138,18 +138,19 @@ impl Mirror {
     ) -> ViewDiff {
         self.searches += 1;
         let (culling, search, mut entering) = (&mut self.culling, self.searches, Vec::new());
-        seen.iter().for_each(|slot| culling[slot.index()].sought = search);
+        seen.iter().for_each(|slot| culling[slot.index()].search_target = search);
         self.grid.visit(world, &Bounds::point(position).grown(keep_m), |slot| {
             let entry = &mut culling[slot.index()];
             let distance_squared = distance_squared(&entry.bounds, position);
             if distance_squared > keep_m * keep_m || !entry.showable {
-            } else if entry.sought == search {
-                entry.sought = 0;
+            } else if entry.search_target == search {
+                entry.search_target = 0;
             } else if distance_squared <= range_m * range_m {
                 entering.push((distance_squared, slot));
             }
         });
-        let leaving = seen.iter().copied().filter(|slot| culling[slot.index()].sought == search).collect();
+        let leaving =
+            seen.iter().copied().filter(|slot| culling[slot.index()].search_target == search).collect();
         ViewDiff { leaving, entering }
     }
 
@@ -170,12 +171,12 @@ impl Mirror {
     }
 
     /// Takes a node's offer, and says whether those who have been shown the body must be shown it again.
-    pub(crate) fn accept_offer(&mut self, node: NodeId, appearance: Appearance) -> bool {
+    pub(crate) fn accept_offer(&mut self, node: NodeId, appearance: AppearedBody) -> bool {
         let Some(&slot) = self.slots.get(&appearance.entity) else {
             self.add(node, appearance);
             return false;
         };
-        let Appearance { entity, entity_type, epoch, world, overrides, motion } = appearance;
+        let AppearedBody { entity, entity_type, epoch, world, overrides, motion } = appearance;
         let scenery = self.catalog.types.get(&entity_type).is_some_and(EntityType::is_scenery);
         let body = &mut self.bodies[slot];
         if !scenery && epoch < body.epoch {
@@ -198,11 +199,12 @@ impl Mirror {
         !same
     }
 
-    fn add(&mut self, node: NodeId, appearance: Appearance) {
+    fn add(&mut self, node: NodeId, appearance: AppearedBody) {
         let (entity, motion) = (appearance.entity, appearance.motion);
         let slot = BodySlot::next_in(&self.bodies);
         self.bodies.insert(Body::new(slot, node, appearance));
-        let entry = CullEntry { bounds: Bounds::point(motion.pose.position), showable: false, sought: 0 };
+        let entry =
+            CullEntry { bounds: Bounds::point(motion.pose.position), showable: false, search_target: 0 };
         self.culling.resize(self.culling.len().max(slot.index() + 1), entry);
         self.culling[slot.index()] = entry;
         self.slots.insert(entity, slot);
@@ -272,11 +274,11 @@ impl Mirror {
     pub(crate) fn replace_outward(
         &mut self,
         entity: EntityId,
-        outward: Arc<Outward>,
-    ) -> Option<(&Body, Arc<Outward>)> {
+        visual_state: Arc<VisualState>,
+    ) -> Option<(&Body, Arc<VisualState>)> {
         let body = self.get_mut(entity)?;
-        let before = body.outward.take().unwrap_or_default();
-        body.set_outward(outward);
+        let before = body.visual_state.take().unwrap_or_default();
+        body.set_outward(visual_state);
         Some((body, before))
     }
 

@@ -4,7 +4,7 @@ use dee_client_protocol::message::{Act, FromClient, ToClient};
 use dee_cluster_protocol::message::{FieldUpdate, Message, ToConceptual, ToDynamic, ToGateway, ZoneState};
 use dee_gateway::CreatureEvent;
 use dee_model::ids::{ConnectionId, EntityId, WorldId};
-use dee_model::input::{Input, Steering};
+use dee_model::input::{Input, PlayerState};
 use dee_model::space::Vector;
 use dee_model::value::Value;
 use dee_model::weapon::{Signal, SignalKind};
@@ -18,8 +18,8 @@ fn with_creatures(places: &[f64]) -> Harness {
         harness
             .receive(RULES, ToGateway::Creatures(vec![(EntityId(number), WorldId::MAIN, Vector::x() * x)]));
         harness.put(number, WALKER, WorldId::MAIN, [x, 0.0]);
-        let steering = vec![(EntityId(number), Steering::default())];
-        harness.receive(ZONE, ToGateway::State(ZoneState { steering, ..ZoneState::default() }));
+        let player_state = vec![(EntityId(number), PlayerState::default())];
+        harness.receive(ZONE, ToGateway::State(ZoneState { player_state, ..ZoneState::default() }));
     }
     harness.ticks(3);
     assert_eq!(

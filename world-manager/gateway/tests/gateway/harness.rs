@@ -4,10 +4,10 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use dee_client_protocol::message::{Credential, FromClient, Hello, ToClient};
-use dee_cluster_protocol::message::{Appearance, Message, ToConceptual, ToGateway, ZoneState};
+use dee_cluster_protocol::message::{AppearedBody, Message, ToConceptual, ToGateway, ZoneState};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_gateway::{ClientOutput, Gateway};
-use dee_model::catalog::{Catalog, Dynamic, EntityType, Kind, Shape, World};
+use dee_model::catalog::{BodyKind, Catalog, Dynamic, EntityType, Shape, World};
 use dee_model::ids::{ConnectionId, EntityId, Epoch, NodeId, SessionId, TypeId, WorldId};
 use dee_model::mesh::{Mesh, Triangles};
 use dee_model::motion::Motion;
@@ -29,10 +29,11 @@ pub(crate) fn catalog() -> Catalog {
         vec![[-1.0, -5.0, 0.0], [-1.0, 5.0, 0.0], [9.0, 0.0, 0.0], [-9.0, 4.0, 0.0], [-1.0, 4.0, 0.0]];
     let mesh = Mesh::new(Triangles { vertices, indices: vec![[0, 2, 1], [3, 4, 1]] });
     let of = |kind, shape| EntityType { dynamic: Some(Dynamic::new(kind, shape)), ..EntityType::default() };
-    let walker = of(Kind::Character { speed: 6.0, jump: 0.0, solid: false }, Shape::Ball { radius: 0.5 });
+    let movement =
+        of(BodyKind::Character { speed: 6.0, jump: 0.0, solid: false }, Shape::Ball { radius: 0.5 });
     Catalog {
         worlds: [(WorldId::MAIN, World::new(WorldId::MAIN, "main"))].into(),
-        types: [(WALKER, walker), (WALL, of(Kind::Fixed, Shape::Mesh(mesh.into())))].into(),
+        types: [(WALKER, movement), (WALL, of(BodyKind::Fixed, Shape::Mesh(mesh.into())))].into(),
         ..Catalog::default()
     }
 }
@@ -88,7 +89,8 @@ impl Harness {
     pub(crate) fn put(&mut self, entity: u64, entity_type: TypeId, world: WorldId, [x, z]: [f64; 2]) {
         let motion = Motion::at_rest(self.now.tick(), Pose::new(Vector::new(x, 0.0, z), 0.0));
         let (entity, epoch) = (EntityId(entity), Epoch::default());
-        let appeared = vec![Appearance { entity, entity_type, epoch, world, overrides: Vec::new(), motion }];
+        let appeared =
+            vec![AppearedBody { entity, entity_type, epoch, world, overrides: Vec::new(), motion }];
         self.receive(ZONE, ToGateway::State(ZoneState { appeared, ..ZoneState::default() }));
     }
 

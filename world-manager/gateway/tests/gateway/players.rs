@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dee_client_protocol::input::InputPacket;
-use dee_client_protocol::message::{Credential, FromClient, Held, ToClient};
+use dee_client_protocol::message::{Credential, FromClient, HeldEntity, ToClient};
 use dee_client_protocol::snapshot::{Acks, Snapshot};
 use dee_cluster_protocol::message::{
     FieldUpdate, Message, ToConceptual, ToDynamic, ToGateway, ToManager, ZoneState,
@@ -11,8 +11,8 @@ use dee_cluster_protocol::message::{
 use dee_cluster_protocol::role::Core;
 use dee_gateway::ClientOutput;
 use dee_model::ids::{ConnectionId, EntityId, WorldId};
-use dee_model::input::{Input, InputNumber, Steering};
-use dee_model::look::{Outward, Playing};
+use dee_model::input::{Input, InputNumber, PlayerState};
+use dee_model::look::{Playback, VisualState};
 use dee_model::time::Time;
 use dee_model::timeline::{Step, Timeline};
 
@@ -43,9 +43,9 @@ fn news_of_others_waits_for_the_round_but_is_never_overtaken() {
     harness.ticks(6);
     harness.sent_to_clients();
     let name = |harness: &mut Harness, name: &str| {
-        let outward = Arc::new(Outward { name: Some(name.to_owned()), ..Outward::default() });
-        harness.receive(RULES, ToGateway::Outward(vec![(EntityId(2), outward.clone())]));
-        ToClient::Outward(EntityId(2), outward)
+        let visual_state = Arc::new(VisualState { name: Some(name.to_owned()), ..VisualState::default() });
+        harness.receive(RULES, ToGateway::VisualState(vec![(EntityId(2), visual_state.clone())]));
+        ToClient::VisualState(EntityId(2), visual_state)
     };
     let first = name(&mut harness, "bo");
     assert_eq!(harness.sent_to_clients(), []);
@@ -64,21 +64,22 @@ fn a_timeline_is_sent_once_and_its_end_is_no_news() {
     harness.put(1, WALKER, MAIN, [0.0, 0.0]);
     harness.ticks(3);
     harness.sent_to_clients();
-    let line = |number: u64| Playing {
+    let line = |number: u64| Playback {
         number,
         began: Time(number),
         timeline: Arc::new(Timeline::Step(Step::Say("hello".to_owned()), 4.0)),
     };
-    let mut show = |name: Option<&str>, playing: Vec<Playing>| {
-        let outward = Arc::new(Outward { name: name.map(str::to_owned), playing, ..Outward::default() });
-        harness.receive(RULES, ToGateway::Outward(vec![(EntityId(1), outward)]));
+    let mut show = |name: Option<&str>, playing: Vec<Playback>| {
+        let visual_state =
+            Arc::new(VisualState { name: name.map(str::to_owned), playing, ..VisualState::default() });
+        harness.receive(RULES, ToGateway::VisualState(vec![(EntityId(1), visual_state)]));
         harness.sent_to_clients()
     };
     assert_eq!(show(None, vec![line(1)]), [ToClient::Play(EntityId(1), vec![line(1)])]);
     assert_eq!(show(None, vec![line(1), line(2)]), [ToClient::Play(EntityId(1), vec![line(2)])]);
     assert_eq!(show(None, vec![line(2)]), []);
     let renamed = show(Some("ada"), vec![line(2), line(3)]);
-    assert!(matches!(&renamed[..], [ToClient::Outward(_, whole)] if whole.playing == [line(2), line(3)]));
+    assert!(matches!(&renamed[..], [ToClient::VisualState(_, whole)] if whole.playing == [line(2), line(3)]));
 }
 
 #[test]
@@ -87,25 +88,22 @@ fn what_restarted_rules_do_not_say_again_is_not_left_on_the_client() {
     harness.join(1);
     harness.put(1, WALKER, MAIN, [0.0, 0.0]);
     let (avatar, key) = (EntityId(1), EntityId(9));
-    let held = Held { entity: key, entity_type: WALL, holder: avatar, label: None, fields: Vec::new() };
+    let held = HeldEntity { entity: key, entity_type: WALL, holder: avatar, label: None, fields: Vec::new() };
     harness.receive(RULES, ToGateway::Client(ConnectionId(1), ToClient::Held(held)));
     harness.receive(RULES, ToGateway::Client(ConnectionId(1), ToClient::Trusted(true)));
-    let outward = Arc::new(Outward { name: Some("ada".to_owned()), ..Outward::default() });
-    harness.receive(RULES, ToGateway::Outward(vec![(avatar, outward.clone())]));
+    let visual_state = Arc::new(VisualState { name: Some("ada".to_owned()), ..VisualState::default() });
+    harness.receive(RULES, ToGateway::VisualState(vec![(avatar, visual_state.clone())]));
     harness.ticks(3);
-    assert!(
-        harness
-            .sent_to_clients()
-            .iter()
-            .any(|told| matches!(told, ToClient::Show(shown) if shown.outward == Some(outward.clone())))
-    );
+    assert!(harness.sent_to_clients().iter().any(
+        |told| matches!(told, ToClient::Show(shown) if shown.visual_state == Some(visual_state.clone()))
+    ));
 
     harness.link_rules();
     harness.receive(RULES, ToGateway::Admit(ConnectionId(1), avatar));
     let nothing = FieldUpdate { entity: avatar, owner: None, whole: true, public: vec![], private: vec![] };
     harness.receive(RULES, ToGateway::Fields(vec![nothing]));
     let expected =
-        [ToClient::Released(key), ToClient::Trusted(false), ToClient::Outward(avatar, Arc::default())];
+        [ToClient::Released(key), ToClient::Trusted(false), ToClient::VisualState(avatar, Arc::default())];
     assert_eq!(harness.sent_to_clients()[..3], expected);
 }
 
@@ -117,13 +115,15 @@ fn a_client_that_is_behind_gets_only_the_last_of_many_looks() {
     harness.ticks(3);
     harness.sent_to_clients();
     harness.gateway.set_backlog(ConnectionId(1), 1 << 20);
-    let named = |number: u32| Arc::new(Outward { name: Some(number.to_string()), ..Outward::default() });
-    (0..100)
-        .for_each(|number| harness.receive(RULES, ToGateway::Outward(vec![(EntityId(1), named(number))])));
+    let named =
+        |number: u32| Arc::new(VisualState { name: Some(number.to_string()), ..VisualState::default() });
+    (0..100).for_each(|number| {
+        harness.receive(RULES, ToGateway::VisualState(vec![(EntityId(1), named(number))]))
+    });
     harness.gateway.set_backlog(ConnectionId(1), 0);
     harness.ticks(3);
     assert!(
-        matches!(&harness.sent_to_clients()[..], [ToClient::Show(shown)] if shown.outward == Some(named(99)))
+        matches!(&harness.sent_to_clients()[..], [ToClient::Show(shown)] if shown.visual_state == Some(named(99)))
     );
 }
 
@@ -136,10 +136,10 @@ fn a_mesh_blocks_sight_only_where_it_has_triangles() {
         harness.put(1, WALKER, MAIN, [x, 1.0]);
         harness.put(2, WALKER, MAIN, [x, -1.0]);
         harness.client_sends(1, FromClient::Menu(EntityId(2)));
-        let Some(ToConceptual::Menu(_, _, vantage)) = harness.sent_to_rules().pop() else {
+        let Some(ToConceptual::Menu(_, _, reach_info)) = harness.sent_to_rules().pop() else {
             panic!("no menu")
         };
-        let reach = vantage.reach.unwrap();
+        let reach = reach_info.reach.unwrap();
         assert_eq!((reach.distance, reach.in_sight), (1.5, clear));
     }
 }
@@ -152,12 +152,15 @@ fn an_actor_strays_once_by_walking_off_or_by_changing_world() {
         harness.put(1, WALKER, MAIN, [0.0, 3.4]);
         harness.put(2, WALKER, MAIN, [0.0, 0.0]);
         harness.sent_to_rules();
-        harness.receive(RULES, ToGateway::Tether(ConnectionId(1), Some((EntityId(2), 3.0))));
+        harness.receive(RULES, ToGateway::WatchRange(ConnectionId(1), Some((EntityId(2), 3.0))));
         harness.ticks(100);
         assert!(harness.sent_to_rules().is_empty());
         harness.put(1, WALKER, world, [0.0, z]);
         harness.ticks(100);
-        assert!(matches!(harness.sent_to_rules()[..], [ToConceptual::Strayed(ConnectionId(1), EntityId(2))]));
+        assert!(matches!(
+            harness.sent_to_rules()[..],
+            [ToConceptual::OutOfRange(ConnectionId(1), EntityId(2))]
+        ));
     }
 }
 
@@ -203,8 +206,8 @@ fn no_motion_or_input_is_lost_as_the_snapshot_and_input_counters_wrap() {
     for round in 0..u32::from(u16::MAX) + 100 {
         // Every third snapshot is lost, and it is the only one to have a new motion.
         let (x, lost) = (f64::from(round / 3 % 16), round % 3 == 0);
-        let steering = vec![(EntityId(1), Steering { applied, ..Steering::default() })];
-        harness.receive(ZONE, ToGateway::State(ZoneState { steering, ..ZoneState::default() }));
+        let player_state = vec![(EntityId(1), PlayerState { applied, ..PlayerState::default() })];
+        harness.receive(ZONE, ToGateway::State(ZoneState { player_state, ..ZoneState::default() }));
         if lost {
             harness.put(2, WALKER, MAIN, [x, 0.0]);
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use dee_admin_protocol::cluster::NodeReport;
 use dee_admin_protocol::{AdminReply, AdminRequest};
-use dee_cluster_protocol::message::{Fill, Message, ToConceptual, ToDynamic, ToManager, ZoneLoad};
+use dee_cluster_protocol::message::{Message, ToConceptual, ToDynamic, ToManager, ZoneContents, ZoneLoad};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_manager::{Manager, ManagerSettings};
 use dee_model::catalog::{Catalog, World};
@@ -132,11 +132,13 @@ impl Bench {
                 Message::Conceptual(ToConceptual::CallRoll) => vec![self.next_roll()],
                 Message::Conceptual(ToConceptual::Opened(zones)) => zones
                     .into_iter()
-                    .map(|zone| ToManager::Fill(Fill { zone, scenery: vec![], bodies: vec![] }))
+                    .map(|zone| {
+                        ToManager::ZoneContents(ZoneContents { zone, scenery: vec![], bodies: vec![] })
+                    })
                     .collect(),
                 Message::Dynamic(ToDynamic::Roll(term, _)) => vec![ToManager::RollAnswered(term)],
-                Message::Dynamic(ToDynamic::Survey(number, _)) => {
-                    vec![ToManager::Surveyed(number, NodeReport::default())]
+                Message::Dynamic(ToDynamic::StatusRequest(number, _)) => {
+                    vec![ToManager::StatusReport(number, NodeReport::default())]
                 }
                 _ => Vec::new(),
             };

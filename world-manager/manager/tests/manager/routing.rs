@@ -1,6 +1,6 @@
 //! Mail finds a body wherever it is.
 
-use dee_cluster_protocol::message::{Mail, Message, ToConceptual, ToDynamic, ToManager};
+use dee_cluster_protocol::message::{BodyMessage, Message, ToConceptual, ToDynamic, ToManager};
 use dee_cluster_protocol::record::{BodyRecord, Save};
 use dee_model::ids::{EntityId, Epoch, NodeId, Term, TypeId, WorldId};
 use dee_model::space::Pose;
@@ -21,7 +21,7 @@ fn save(bench: &mut Bench, node: u64, record: BodyRecord) {
 
 fn mailed_to(bench: &mut Bench) -> Vec<u64> {
     bench.heard.clear();
-    bench.say(RULES, ToManager::Mail(vec![(CRATE, Mail::Acknowledge(1))]));
+    bench.say(RULES, ToManager::BodyMessages(vec![(CRATE, BodyMessage::Acknowledge(1))]));
     bench.heard.iter().map(|(node, _)| node.0).collect()
 }
 
@@ -41,8 +41,8 @@ fn a_copy_from_before_a_reload_is_dropped_and_the_new_one_is_not() {
     save(&mut bench, 1, record(2, 0));
     save(&mut bench, 2, record(1, 9));
     let dropped = |(node, message): &(NodeId, Message)| match message {
-        Message::Dynamic(ToDynamic::Mail(mail))
-            if matches!(mail[..], [(CRATE, Mail::Drop(Some(Term(1))))]) =>
+        Message::Dynamic(ToDynamic::BodyMessages(mail))
+            if matches!(mail[..], [(CRATE, BodyMessage::Drop(Some(Term(1))))]) =>
         {
             Some(node.0)
         }

@@ -14,7 +14,7 @@ use dee_compiler::{Diagnostic, Folder};
 use dee_model::asset::Hash;
 use dee_model::ids::ContentVersion;
 use dee_model::wire;
-use dee_store::{Changes, Kind, RowKey};
+use dee_store::{Changes, RowKey, RowKind};
 use serde::Deserialize;
 
 use self::offer::Merger;
@@ -38,7 +38,7 @@ pub(crate) struct Authors {
 }
 
 impl Authors {
-    /// Takes the stored rows of [`Kind::Folder`] in order, or gives the key of one that is damaged. A row of format 2
+    /// Takes the stored rows of [`RowKind::Folder`] in order, or gives the key of one that is damaged. A row of format 2
     /// is rewritten through `changes`.
     pub(crate) fn restore<'a>(
         live: &Files,
@@ -77,7 +77,7 @@ impl Authors {
         }
         let snapshot = Snapshot { source: String::new(), author: String::new(), files, pulled: None };
         self.snapshots.add(snapshot, &texts, None, changes);
-        changes.put(RowKey(Kind::Folder, FolderRow::FORMAT_2, 0), None::<()>);
+        changes.put(RowKey(RowKind::Folder, FolderRow::FORMAT_2, 0), None::<()>);
         self.store_provenance(changes);
     }
 
@@ -150,7 +150,7 @@ impl Authors {
     }
 
     fn store_provenance(&self, changes: &mut Changes) {
-        changes.put(RowKey(Kind::Folder, FolderRow::PROVENANCE, 0), Some(&self.provenance));
+        changes.put(RowKey(RowKind::Folder, FolderRow::PROVENANCE, 0), Some(&self.provenance));
     }
 
     /// Notes a change to the live files. Those that have `kept` another author's changes stay in that one's name.

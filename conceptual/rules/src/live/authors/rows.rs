@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use dee_model::asset::Hash;
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 use serde::{Deserialize, Serialize};
 
-/// What the first number in the key of a [`Kind::Folder`] row stands for. Rows are restored in this order.
+/// What the first number in the key of a [`RowKind::Folder`] row stands for. Rows are restored in this order.
 pub(super) struct FolderRow;
 
 impl FolderRow {
@@ -19,11 +19,11 @@ impl FolderRow {
 
     /// By the first 63 bits of the hash: a database's numbers are signed.
     pub(super) fn text(Hash(hash): Hash) -> RowKey {
-        RowKey(Kind::Folder, Self::TEXT, u64::from_be_bytes(hash.as_chunks().0[0]) >> 1)
+        RowKey(RowKind::Folder, Self::TEXT, u64::from_be_bytes(hash.as_chunks().0[0]) >> 1)
     }
 
     pub(super) fn snapshot(number: u64) -> RowKey {
-        RowKey(Kind::Folder, Self::SNAPSHOT, number)
+        RowKey(RowKind::Folder, Self::SNAPSHOT, number)
     }
 }
 

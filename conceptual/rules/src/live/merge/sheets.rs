@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dee_compiler::{CsvSheet, Grid, same};
+use dee_compiler::{CsvSheet, SheetTable, same_cell_value};
 use dee_model::value::Value;
 use dee_script::describe;
 use indexmap::{IndexMap, IndexSet};
@@ -17,7 +17,7 @@ struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    fn of(grid: &'a Grid) -> Self {
+    fn of(grid: &'a SheetTable) -> Self {
         let rows = grid.rows.iter().map(|row| (describe(&row[0]), &row[..])).collect();
         Self { columns: grid.columns.iter().skip(1).map(String::as_str).collect(), rows }
     }
@@ -53,7 +53,7 @@ pub(super) fn merge(
     by_lines.ok().filter(is_right).or_else(|| ours.with(&wanted)).ok_or(Conflict::Notation)
 }
 
-fn merge_grids(base: &Grid, ours: &Grid, theirs: &Grid) -> Result<Grid, Conflict> {
+fn merge_grids(base: &SheetTable, ours: &SheetTable, theirs: &SheetTable) -> Result<SheetTable, Conflict> {
     let key_column = ours.columns[0].clone();
     let (base, ours, theirs) = (Table::of(base), Table::of(ours), Table::of(theirs));
     let stays = |[was, in_ours, in_theirs]: [bool; 3]| !was || in_ours && in_theirs;
@@ -65,7 +65,11 @@ fn merge_grids(base: &Grid, ours: &Grid, theirs: &Grid) -> Result<Grid, Conflict
         let mut row = vec![ours.rows.get(key).unwrap_or_else(|| &theirs.rows[key])[0].clone()];
         for &column in &columns {
             let [was, a, b] = [&base, &ours, &theirs].map(|table| table.cell(key, column));
-            let value = if same(b, was) || same(a, b) { Some(a) } else { same(a, was).then_some(b) };
+            let value = if same_cell_value(b, was) || same_cell_value(a, b) {
+                Some(a)
+            } else {
+                same_cell_value(a, was).then_some(b)
+            };
             match value {
                 Some(value) if row_stays && column_stays(column) => row.push(value.clone()),
                 Some(Value::Nil) => {}
@@ -75,7 +79,7 @@ fn merge_grids(base: &Grid, ours: &Grid, theirs: &Grid) -> Result<Grid, Conflict
         rows.extend(row_stays.then_some(row));
     }
     let columns = columns.into_iter().filter(|column| column_stays(column)).map(str::to_owned);
-    Ok(Grid { columns: [key_column].into_iter().chain(columns).collect(), rows })
+    Ok(SheetTable { columns: [key_column].into_iter().chain(columns).collect(), rows })
 }
 
 /// The keys of both sides, in the order of the one that has sorted them, if either has. A row that only the other

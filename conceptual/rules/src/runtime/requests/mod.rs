@@ -4,8 +4,8 @@ mod settings;
 
 use std::rc::Rc;
 
-use dee_cluster_protocol::record::{Action, Finding, MAX_OVERLAP_M, MAX_RAY_M, Probe, Question};
-use dee_model::catalog::Kind;
+use dee_cluster_protocol::record::{Action, MAX_OVERLAP_M, MAX_RAY_M, Probe, QueryHit, SpatialQuery};
+use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
 use dee_model::space::Vector;
@@ -88,17 +88,17 @@ impl Runtime {
 fn check_unanswered(state: &State, id: EntityId, name: &str, action: &Action) -> Result<(), String> {
     let dynamic = state.blueprint(id).and_then(|blueprint| blueprint.declared.entity_type.dynamic.as_ref());
     let needs = match (action, dynamic.map(|dynamic| dynamic.kind)) {
-        (Action::Ask(_), _) => return Err(format!("{name} needs the name of a method to take its answer")),
-        (Action::Arm(Some(_)), kind) if !matches!(kind, Some(Kind::Character { .. })) => "a character",
+        (Action::Query(_), _) => return Err(format!("{name} needs the name of a method to take its answer")),
+        (Action::Arm(Some(_)), kind) if !matches!(kind, Some(BodyKind::Character { .. })) => "a character",
         (Action::Set(_) | Action::Arm(_), _) => return Ok(()),
         _ if state.holder(id).is_some() => {
             return Err(format!("{name} needs a body in the world, but {} is held", state.describe(id)));
         }
-        (Action::Drive { .. }, Some(Kind::Hinge { .. } | Kind::Slider { .. }))
-        | (Action::Join(_), Some(Kind::Mobile { .. }))
+        (Action::Drive { .. }, Some(BodyKind::Hinge { .. } | BodyKind::Slider { .. }))
+        | (Action::Join(_), Some(BodyKind::Mobile { .. }))
         | (
             Action::Impulse(_) | Action::SetVelocity(_),
-            Some(Kind::Mobile { .. } | Kind::Character { .. } | Kind::Projectile { .. }),
+            Some(BodyKind::Mobile { .. } | BodyKind::Character { .. } | BodyKind::Projectile { .. }),
         ) => return Ok(()),
         (Action::Drive { .. }, _) => "a hinge or a slider",
         (Action::Join(_), _) => "a mobile body",
@@ -116,8 +116,8 @@ fn set(state: &State, id: EntityId, [keys, _]: Args) -> Result<Action, String> {
     let dynamic = state.blueprint(id).and_then(|blueprint| blueprint.declared.entity_type.dynamic.as_ref());
     let dynamic = dynamic.ok_or_else(|| format!("{} has no dynamic representative", state.describe(id)))?;
     let keys = options::named(keys, "what set is given")?;
-    let settings = keys.iter().map(|(key, value)| content::setting(dynamic, key, value));
-    settings.collect::<Result<_, _>>().map(Action::Set)
+    let settings = keys.iter().map(|(key, value)| content::parse_setting(dynamic, key, value));
+    Ok(Action::Set(settings.collect::<Result<_, _>>()?))
 }
 
 fn drive(_: &State, _: EntityId, [target, seconds]: Args) -> Result<Action, String> {
@@ -133,7 +133,7 @@ fn join(state: &State, id: EntityId, [other, given]: Args) -> Result<Action, Str
     if other == id {
         return Err("a body cannot be joined to itself".to_owned());
     }
-    content::joint(&given, other).map(Action::Join)
+    Ok(Action::Join(content::parse_joint(&given, other)?))
 }
 
 fn unjoin(_: &State, _: EntityId, [other, _]: Args) -> Result<Action, String> {
@@ -166,7 +166,7 @@ fn arm(state: &State, _: EntityId, [given, _]: Args) -> Result<Action, String> {
     let name = given.take("projectile", options::text)?.ok_or_else(|| given.missing("projectile"))?;
     let projectile = state.schema.type_named(&name)?;
     let dynamic = state.schema.catalog.types.get(&projectile).and_then(|it| it.dynamic.as_ref());
-    if !dynamic.is_some_and(|dynamic| matches!(dynamic.kind, Kind::Projectile { .. })) {
+    if !dynamic.is_some_and(|dynamic| matches!(dynamic.kind, BodyKind::Projectile { .. })) {
         return Err(format!("a weapon cannot fire \"{name}\", since its dynamic.kind is not \"projectile\""));
     }
     let rounds = given.number("rounds", 0.0..=f64::from(u32::MAX))?;
@@ -194,7 +194,7 @@ fn noise(_: &State, _: EntityId, [loudness, tag]: Args) -> Result<Action, String
 }
 
 fn ask(mut given: Options, probe: Probe) -> Result<Action, String> {
-    Ok(Action::Ask(Question { from: given.take("from", options::vector)?, probe }))
+    Ok(Action::Query(SpatialQuery { from: given.take("from", options::vector)?, probe }))
 }
 
 /// The table that a request's method is given.
@@ -202,9 +202,9 @@ pub(crate) fn answer(
     action: &Action,
     refusal: Option<&str>,
     motion: [Vector; 2],
-    found: &[Finding],
+    found: &[QueryHit],
 ) -> Value {
-    let finding = |finding: &Finding| {
+    let finding = |finding: &QueryHit| {
         Value::record([
             ("entity", finding.entity.map_or(Value::Nil, Value::Entity)),
             ("position", Value::Vector(finding.position)),
@@ -212,7 +212,7 @@ pub(crate) fn answer(
             ("distance", Value::Number(finding.distance)),
         ])
     };
-    let probe = if let Action::Ask(question) = action { Some(question.probe) } else { None };
+    let probe = if let Action::Query(question) = action { Some(question.probe) } else { None };
     let first = found.first().filter(|_| !matches!(probe, Some(Probe::Overlap { .. })));
     let overlaps =
         matches!(probe, Some(Probe::Overlap { .. })).then(|| Value::list(found.iter().map(finding)));

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use dee_cluster_protocol::record::Action;
 use dee_compiler::options::SETTING_KEYS;
-use dee_model::catalog::{Dynamic, Kind};
+use dee_model::catalog::{BodyKind, Dynamic};
 use dee_model::value::Value;
 use dee_script::{charge, to_lua};
 use mlua::{Function, Lua, Value as LuaValue};
@@ -48,14 +48,14 @@ pub(super) fn getter(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Function>
 /// Nil if a body of that kind has no such key.
 fn value_of(dynamic: &Dynamic, key: &str) -> Value {
     match (key, dynamic.kind) {
-        (_, Kind::Sensor) => Value::Nil,
+        (_, BodyKind::Sensor) => Value::Nil,
         ("friction", _) => Value::Number(dynamic.friction),
         ("restitution", _) => Value::Number(dynamic.restitution),
-        ("mass", Kind::Mobile { mass: number, .. })
-        | ("speed", Kind::Character { speed: number, .. })
-        | ("jump", Kind::Character { jump: number, .. })
-        | ("lifetime", Kind::Projectile { lifetime: number }) => Value::Number(number),
-        ("ccd", Kind::Mobile { ccd: flag, .. }) | ("solid", Kind::Character { solid: flag, .. }) => {
+        ("mass", BodyKind::Mobile { mass: number, .. })
+        | ("speed", BodyKind::Character { speed: number, .. })
+        | ("jump", BodyKind::Character { jump: number, .. })
+        | ("lifetime", BodyKind::Projectile { lifetime: number }) => Value::Number(number),
+        ("ccd", BodyKind::Mobile { ccd: flag, .. }) | ("solid", BodyKind::Character { solid: flag, .. }) => {
             Value::Boolean(flag)
         }
         _ => Value::Nil,

@@ -3,7 +3,7 @@
 use dee_client_protocol::message::Notice;
 use dee_model::ids::EntityId;
 use dee_script::describe;
-use dee_store::{Kind, RowKey};
+use dee_store::{RowKey, RowKind};
 use indexmap::IndexSet;
 
 use crate::state::{State, Step};
@@ -24,10 +24,17 @@ pub(super) fn entities_of(state: &State, step: &Step) -> impl Iterator<Item = En
         Step::Timer(number, old) => {
             (state.timers.get(*number).or(old.as_deref()).map(|timer| timer.entity), None)
         }
-        Step::Entered(RowKey(Kind::Held, id, _), _) => (Some(EntityId(*id)), state.holder(EntityId(*id))),
+        Step::Entered(RowKey(RowKind::Holder, id, _), _) => {
+            (Some(EntityId(*id)), state.holder(EntityId(*id)))
+        }
         Step::Entered(
             RowKey(
-                Kind::Look | Kind::Playing | Kind::Doing | Kind::Question | Kind::Panel | Kind::Membership,
+                RowKind::Look
+                | RowKind::Playback
+                | RowKind::TimedVerb
+                | RowKind::Dialog
+                | RowKind::Panel
+                | RowKind::Membership,
                 id,
                 _,
             ),
@@ -66,10 +73,10 @@ fn effect(state: &State, step: &Step) -> Option<String> {
             let (Notice::Tell(text) | Notice::Published { text, .. }) = &**notice;
             format!("told {} {}", state.describe(*id), describe(&text.as_str().into()))
         }
-        Step::Entered(RowKey(Kind::Look, id, _), _) => {
+        Step::Entered(RowKey(RowKind::Look, id, _), _) => {
             format!("changed the look of {}", state.describe(EntityId(*id)))
         }
-        Step::Entered(RowKey(Kind::Held, id, _), _) => {
+        Step::Entered(RowKey(RowKind::Holder, id, _), _) => {
             let holder = state.holder(EntityId(*id)).map_or("nobody".to_owned(), |it| state.describe(it));
             format!("left {} held by {holder}", state.describe(EntityId(*id)))
         }

@@ -11,7 +11,7 @@ use dee_admin_protocol::debugging::{LocalVariable, RecordedStep, Recording, Tran
 use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_model::ids::EntityId;
 use dee_model::time::Time;
-use dee_script::{Frame, Glimpse, MAX_RECORDED_LINES};
+use dee_script::{Frame, MAX_RECORDED_LINES, ValuePreview};
 use smallvec::SmallVec;
 
 use self::effects::{effects, entities_of};
@@ -270,12 +270,12 @@ impl Tracer {
     }
 }
 
-pub(crate) fn locals(state: &State, locals: &[(String, Glimpse)]) -> Vec<LocalVariable> {
-    let local = |(name, glimpse): &(String, Glimpse)| LocalVariable {
+pub(crate) fn locals(state: &State, locals: &[(String, ValuePreview)]) -> Vec<LocalVariable> {
+    let local = |(name, glimpse): &(String, ValuePreview)| LocalVariable {
         name: name.clone(),
         value: match glimpse {
-            Glimpse::Entity(id) => state.describe_with_id(*id),
-            Glimpse::Text(text) => text.clone(),
+            ValuePreview::Entity(id) => state.describe_with_id(*id),
+            ValuePreview::Text(text) => text.clone(),
         },
     };
     locals.iter().map(local).collect()
@@ -285,7 +285,7 @@ pub(crate) fn locals(state: &State, locals: &[(String, Glimpse)]) -> Vec<LocalVa
 /// every entity that it had in hand counts.
 fn entities_in(lines: &[Frame], failed: bool) -> impl Iterator<Item = EntityId> {
     lines.iter().flat_map(|frame| &frame.locals).filter_map(move |(name, glimpse)| match glimpse {
-        Glimpse::Entity(id) if failed || name == "self" => Some(*id),
+        ValuePreview::Entity(id) if failed || name == "self" => Some(*id),
         _ => None,
     })
 }

@@ -1,0 +1,8 @@
+//! Limits that nodes must agree on. `docs/limits.md` says what happens past each.
+
+use std::time::Duration;
+
+/// The largest message between two nodes.
+pub const MAX_NODE_MESSAGE_BYTES: usize = 256 << 20;
+/// How long an avatar stays in the world after its connection is lost.
+pub const QUIT_GRACE: Duration = Duration::from_secs(15);
