@@ -3,7 +3,6 @@
 //! [`Conceptual`] is the role's core. It touches no disk: it hands each [`Commit`](dee_store::Commit) to its shell, which gives
 //! it to a [`Store`](dee_store::Store), and it holds back every message until it hears that the commit is durable.
 
-mod accounts;
 mod admin;
 mod admin_errors;
 mod check;
@@ -28,8 +27,8 @@ mod timers;
 mod transaction;
 mod verbs;
 
-pub use accounts::{PasswordJob, PasswordOutcome};
 pub use check::{check, survey, verify};
+pub use dee_accounts::{PasswordJob, PasswordOutcome};
 pub use live::{ArchiveJob, ArchiveOutcome, Conflict, Offer, merge};
 pub use restore::{stored_folder, stored_time};
 pub use role::Conceptual;

@@ -1,9 +1,11 @@
 //! What a player is told when a verb or a connection is refused.
 
+use dee_accounts::ReportError;
 use dee_admin_protocol::AdminError;
 use serde::{Deserialize, Serialize};
 
 use crate::runtime::Failure;
+use crate::state::RuleError;
 
 /// A sentence for a player. It is stored in receipts as plain text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -20,6 +22,18 @@ impl From<String> for PlayerRefusal {
 impl From<&str> for PlayerRefusal {
     fn from(reason: &str) -> Self {
         Self(reason.to_owned())
+    }
+}
+
+impl From<RuleError> for PlayerRefusal {
+    fn from(error: RuleError) -> Self {
+        Self(error.0)
+    }
+}
+
+impl From<ReportError> for PlayerRefusal {
+    fn from(error: ReportError) -> Self {
+        Self(error.to_string())
     }
 }
 

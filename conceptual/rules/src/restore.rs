@@ -16,7 +16,7 @@ use crate::live;
 use crate::live::LiveContent;
 use crate::players::Sessions;
 use crate::receipts::Receipts;
-use crate::state::{Body, Entity, Pending, Schema, Timer};
+use crate::state::{Body, Entity, PendingRequest, Schema, Timer};
 use crate::transaction::Transactions;
 
 /// Far beyond any id that was given out, and well within what a Lua handle holds.
@@ -71,12 +71,13 @@ impl RowReader {
         let (mut state, id) = (tx.state.borrow_mut(), EntityId(key.1));
         match key.0 {
             RowKind::Folder => {}
-            RowKind::Numbering => state.schema = Rc::new(Schema::stored(decode(row)?)),
+            RowKind::Numbering => state.entities.set_schema(Rc::new(Schema::stored(decode(row)?))),
             RowKind::Entity => {
                 let EntityRow { entity_type, world, name, fields } = decode::<EntityRow>(row)?;
-                state.schema.numbering.types.get(entity_type.0 as usize)?;
-                ((state.next_id().0..MAX_STORED_ID).contains(&id.0) && state.schema.has_numbered(world))
-                    .then_some(())?;
+                state.schema().numbering.types.get(entity_type.0 as usize)?;
+                ((state.entities.next_id().0..MAX_STORED_ID).contains(&id.0)
+                    && state.schema().has_numbered(world))
+                .then_some(())?;
                 let exists = fields.is_some();
                 let names = &mut self.field_names;
                 let mut shared = |name: String| {
@@ -89,26 +90,32 @@ impl RowReader {
                 let mut written: Vec<_> =
                     fields.into_iter().flatten().map(|(name, it)| (shared(name), it)).collect();
                 written.shrink_to_fit();
-                state.restore(id, Entity::new(entity_type, world, name.map(Rc::from), written), exists);
+                state.restore_entity(
+                    id,
+                    Entity::new(entity_type, world, name.map(Rc::from), written),
+                    exists,
+                );
             }
             RowKind::Body => {
-                let body = decode::<Box<Body>>(row)
-                    .filter(|body| body.record.entity == id && state.can_store(&body.record))?;
+                let body = decode::<Box<Body>>(row).filter(|body| {
+                    body.record.entity == id && state.entities.is_valid_record(&body.record)
+                })?;
                 state.restore_body(id, body)?;
                 self.bodies.push(id);
             }
             RowKind::Request => {
-                state.body(id)?;
-                let pending = decode::<Pending>(row)?;
+                state.entities.body(id)?;
+                let pending = decode::<PendingRequest>(row)?;
                 if let Action::MoveTo(place) = pending.action {
-                    state.schema.has_numbered(place.world).then_some(())?;
+                    state.schema().has_numbered(place.world).then_some(())?;
                 }
-                state.swap_request(id, key.2, Some(pending));
+                state.requests.replace(id, key.2, Some(pending));
             }
             RowKind::Timer => {
-                let timer = decode::<Timer>(row).filter(|timer| state.get(timer.entity).is_some())?;
+                let timer =
+                    decode::<Timer>(row).filter(|timer| state.entities.get(timer.entity).is_some())?;
                 timer.every.is_none_or(|period| period >= MIN_TIMER).then_some(())?;
-                state.swap_timer(key.1, Some(timer));
+                state.timers.replace(key.1, Some(timer));
             }
             RowKind::Account => {
                 state.restore_avatar(id)?;
@@ -119,7 +126,7 @@ impl RowReader {
             RowKind::Notice => sessions.restore_notice(id, key.2, decode(row)?),
             RowKind::Receipt => receipts.restore(key, decode(row)?),
             RowKind::Placement => live.restore_placement(id, decode(row)?),
-            _ => state.restore_entry(key, row)?,
+            _ => state.restore_row(key, row)?,
         }
         Some(())
     }

@@ -9,7 +9,6 @@ use dee_client_protocol::message::Act;
 use dee_cluster_protocol::message::{Message, ToConceptual, ToGateway, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_compiler::{Diagnostic, Folder};
-use dee_model::asset::Hash;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{EntityId, NodeId, Term};
 use dee_model::node::{Peer, Role};
@@ -17,19 +16,19 @@ use dee_model::time::Time;
 use dee_script::work_done;
 use dee_store::{Commit, StoredWorld};
 
-use crate::accounts::{PasswordJob, PasswordOutcome};
 use crate::admin::{AdminRequests, AdminTargets, stored_body};
 use crate::custody::Custody;
 use crate::live::{ArchiveJob, ArchiveOutcome, LiveContent, Offer, Preparation};
 use crate::players::Players;
 use crate::receipts::Receipts;
 use crate::restore::{RowReader, damaged};
-use crate::runtime::Shared;
+use crate::runtime::SharedState;
 use crate::schedule::{Lane, STEP_COST, Scheduler, TURN_COST, cost_of};
 use crate::sign_in::SignIn;
 use crate::timers::{TimerRunner, expire_next};
 use crate::transaction::{Journal, Transactions};
 use crate::verbs;
+use dee_accounts::{PasswordJob, PasswordOutcome};
 
 /// The core of the rules process.
 pub struct Conceptual {
@@ -133,7 +132,7 @@ impl Conceptual {
 
     /// Gives the rules what they make tokens and salts from. Without it they use their seed, which suits only a test.
     pub fn set_entropy(&mut self, entropy: [u8; 32]) {
-        self.sign_in.secrets().set_key(Hash(entropy));
+        self.sign_in.secrets().set_key(entropy);
     }
 
     /// Brings the entities that a burst of verbs names into the processor's cache, and changes nothing.
@@ -191,7 +190,7 @@ impl Conceptual {
     }
 
     /// Runs Lua from outside the rules, which is a game's test, as one transaction.
-    pub(crate) fn run_external<R>(&mut self, now: Time, run: impl FnOnce(&Shared) -> R) -> R {
+    pub(crate) fn run_external<R>(&mut self, now: Time, run: impl FnOnce(&SharedState) -> R) -> R {
         self.tx.set_now(now);
         let result = run(&self.tx.state);
         self.tx.log.collect(&mut self.tx.state.borrow_mut());
@@ -236,7 +235,7 @@ impl Conceptual {
             Lane::Clients => at_once(self.players.has_messages()),
             Lane::Quits => self.players.sessions().next_deadline(),
             Lane::Timers => tx.state.borrow().timers.next_due(),
-            Lane::Agenda => tx.state.borrow().next_on_agenda().map(|(due, _)| due),
+            Lane::Agenda => tx.state.borrow().next_due_row().map(|(due, _)| due),
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dee_model::ids::EntityId;
 use dee_store::{RowKey, RowKind};
 
-use crate::state::{Callback, Cooldowns, Played};
+use crate::state::Callback;
 use crate::transaction::{TimerEffect, Transactions};
 use crate::verbs;
 
@@ -27,14 +27,15 @@ impl TimerRunner {
     ) -> Option<EntityId> {
         let now = tx.now();
         let (number, id) = tx.state.borrow_mut().timers.take_due(now)?;
-        if tx.state.borrow().is_waiting(id) {
+        if tx.state.borrow().requests.awaits_answer(id) {
             self.postponed.entry(id).or_default().push(number);
         } else if let Some(actor) = waiting_actor(id) {
             tx.state.borrow_mut().timers.put_back(number);
             return Some(actor);
         } else {
             // It is spent first, so that it stays spent if its handler fails.
-            let Callback { method, args } = tx.change(|state| state.spend_timer(number));
+            let Callback { method, args } =
+                tx.change(|state| state.timers.consume(&mut state.undo, state.now, number));
             _ = tx.call_method(id, &method, &args);
         }
         None
@@ -57,12 +58,12 @@ impl TimerRunner {
 /// Ends a timed verb that is due, or forgets a timeline or a cooldown that is over.
 pub(crate) fn expire_next(tx: &mut Transactions) {
     let now = tx.now();
-    let next = tx.state.borrow().next_on_agenda().filter(|(due, _)| *due <= now);
+    let next = tx.state.borrow().next_due_row().filter(|(due, _)| *due <= now);
     let Some((_, key @ RowKey(kind, first, second))) = next else { return };
     match kind {
         RowKind::TimedVerb => verbs::timed::finish(tx, EntityId(first)),
-        RowKind::Playback => tx.state.borrow_mut().expire::<Played>((first, second)),
-        RowKind::Cooldown => tx.state.borrow_mut().expire::<Cooldowns>((first, second)),
+        RowKind::Playback => tx.state.borrow_mut().looks.expire_timeline((first, second)),
+        RowKind::Cooldown => tx.state.borrow_mut().cooldowns.expire((first, second)),
         _ => unreachable!("a row of the kind {kind:?} is never due"),
     }
     // Clients know for themselves when these are over, so nothing waits for the commit.

@@ -8,7 +8,7 @@ use crate::state::State;
 
 /// What the audit log is to say of a request, unless it changes nothing or is noted where it is done.
 pub(super) fn subject_and_action(state: &State, request: &RulesRequest) -> Option<(String, String)> {
-    let entity = |id: &EntityId| state.describe_with_id(*id);
+    let entity = |id: &EntityId| state.entities.describe_with_id(*id);
     Some(match request {
         RulesRequest::MakeToken(name, role, _) => {
             (name.clone(), format!("make a token with the role {}", role.name()))

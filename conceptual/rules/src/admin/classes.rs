@@ -17,26 +17,27 @@ fn verb(verb: &content::Verb) -> VerbInfo {
     VerbInfo { name: verb.name.clone(), label: verb.label.clone(), args: args.collect() }
 }
 
-impl State {
-    pub(super) fn describe_types(&self) -> Vec<TypeInfo> {
-        let types =
-            self.schema.type_ids.values().filter_map(|id| Some((*id, &self.schema.blueprint(*id)?.declared)));
-        let types = types.map(|(id, declared)| {
-            let entity_type = &declared.entity_type;
-            let bounds = entity_type.shape().map(|shape| shape.bounds(&Pose::default()));
-            let color = entity_type.visual.as_ref().and_then(|visual| visual.look.color);
-            TypeInfo {
-                name: declared.name.clone(),
-                class: declared.class.as_ref().map(|class| class.name.clone()),
-                kind: entity_type.dynamic.as_ref().map(|dynamic| kind_name(dynamic.kind).to_owned()),
-                min: bounds.map(|bounds| bounds.min.into()),
-                max: bounds.map(|bounds| bounds.max.into()),
-                color: color.map(|[red, green, blue, _]| json::color([red, green, blue, u8::MAX])),
-                population: self.of_type(id).len() as u64,
-            }
-        });
-        types.collect()
-    }
+pub(super) fn describe_types(state: &State) -> Vec<TypeInfo> {
+    let types = state
+        .schema()
+        .type_ids
+        .values()
+        .filter_map(|id| Some((*id, &state.schema().blueprint(*id)?.declared)));
+    let types = types.map(|(id, declared)| {
+        let entity_type = &declared.entity_type;
+        let bounds = entity_type.shape().map(|shape| shape.bounds(&Pose::default()));
+        let color = entity_type.visual.as_ref().and_then(|visual| visual.look.color);
+        TypeInfo {
+            name: declared.name.clone(),
+            class: declared.class.as_ref().map(|class| class.name.clone()),
+            kind: entity_type.dynamic.as_ref().map(|dynamic| kind_name(dynamic.kind).to_owned()),
+            min: bounds.map(|bounds| bounds.min.into()),
+            max: bounds.map(|bounds| bounds.max.into()),
+            color: color.map(|[red, green, blue, _]| json::color([red, green, blue, u8::MAX])),
+            population: state.entities.of_type(id).len() as u64,
+        }
+    });
+    types.collect()
 }
 
 pub(super) fn describe_classes(tx: &Transactions, live: &LiveContent) -> Vec<ClassInfo> {
@@ -61,7 +62,7 @@ pub(super) fn describe_classes(tx: &Transactions, live: &LiveContent) -> Vec<Cla
             fields: fields.collect(),
             verbs: class.verbs.values().map(verb).collect(),
             methods: class.methods.keys().cloned().collect(),
-            population: state.count(None, &class.name).unwrap_or(0) as u64,
+            population: state.locations.count(&state.entities, None, &class.name).unwrap_or(0) as u64,
         }
     };
     tx.vm().content.classes.values().map(|class| describe(class)).collect()

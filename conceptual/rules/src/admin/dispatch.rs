@@ -1,5 +1,6 @@
 //! Answers each kind of admin request. A new one needs an arm here and, if it changes anything, one in `audit`.
 
+use dee_accounts::SecretSource;
 use dee_admin_protocol::accounts::Caller;
 use dee_admin_protocol::content::GameInfo;
 use dee_admin_protocol::debugging::EvalOutput;
@@ -9,11 +10,13 @@ use dee_admin_protocol::{
 use dee_client_protocol::message::GuestProof;
 use dee_model::ids::NodeId;
 
-use super::{audit, classes, editing, entities, inspect};
+use super::{audit, classes, editing, entities, inspect, maps};
+use crate::admin_errors::page;
+use crate::export::export_world;
 use crate::live;
 use crate::live::{LiveContent, Offer, Preparation};
 use crate::receipts::{ReceiptId, Receipts};
-use crate::sign_in::{Secrets, SignIn};
+use crate::sign_in::SignIn;
 use crate::transaction::Transactions;
 
 /// The parts of the rules that admin requests work on.
@@ -60,7 +63,10 @@ fn execute_once(
     attempt: &mut Attempt,
     KeyedRequest { token, key, step }: KeyedRequest,
 ) -> Result<Option<AdminResult>, AdminError> {
-    let (id, now) = (ReceiptId::new(targets.tx.state.borrow().whose(&token)?.name, key), targets.tx.now());
+    let (id, now) = (
+        ReceiptId::new(targets.tx.state.borrow().accounts().authenticate(&token)?.name, key),
+        targets.tx.now(),
+    );
     let progress = match step {
         KeyedStep::Recall => targets.receipts.progress(&id)?,
         KeyedStep::Finish(steps, reply) => {
@@ -101,7 +107,7 @@ fn answer(
     tx: &mut Transactions,
     live: &mut LiveContent,
     preparation: &mut Preparation,
-    secrets: &mut Secrets,
+    secrets: &mut SecretSource,
     caller: &str,
     request: RulesRequest,
 ) -> AdminResult {
@@ -111,42 +117,50 @@ fn answer(
             unreachable!("a password is answered later")
         }
         RulesRequest::SignOut(token) => {
-            tx.change(|state| state.sign_out(&token));
+            tx.change(|state| state.accounts_mut().sign_out(&token));
             AdminReply::Done
         }
-        RulesRequest::Authenticate(token) => AdminReply::Caller(state.borrow().whose(&token)?),
-        RulesRequest::MakeToken(name, role, seconds) => {
-            AdminReply::Grant(secrets.make_token(tx, name, role, seconds)?)
+        RulesRequest::Authenticate(token) => {
+            AdminReply::Caller(state.borrow().accounts().authenticate(&token)?)
         }
-        RulesRequest::MakePass => AdminReply::Grant(secrets.make_pass(tx)),
-        RulesRequest::Tokens => AdminReply::Tokens(state.borrow().named_tokens()),
+        RulesRequest::MakeToken(name, role, seconds) => AdminReply::Grant(
+            tx.change(|state| state.accounts_mut().issue_named_token(secrets, name, role, seconds))?,
+        ),
+        RulesRequest::MakePass => {
+            AdminReply::Grant(tx.change(|state| state.accounts_mut().issue_pass(secrets)))
+        }
+        RulesRequest::Tokens => AdminReply::Tokens(state.borrow().accounts().named_tokens()),
         RulesRequest::RevokeToken(name) => {
-            tx.change(|state| state.revoke_token(&name).map(|()| AdminReply::Done))?
+            tx.change(|state| state.accounts_mut().revoke_token(&name).map(|()| AdminReply::Done))?
         }
         RulesRequest::Accounts(search, filter, window) => {
-            AdminReply::Accounts(state.borrow().list_accounts(&search, filter, window))
+            AdminReply::Accounts(page(state.borrow().accounts().search(&search, filter, window.from), window))
         }
-        RulesRequest::Account(name) => AdminReply::Account(state.borrow().known_account(&name)?),
+        RulesRequest::Account(name) => AdminReply::Account(state.borrow().accounts().find(&name)?),
         RulesRequest::Moderate(name, moderation, role) => {
             let caller = Caller { name: caller.to_owned(), role };
-            AdminReply::Account(tx.change(|state| state.moderate_as(&caller, &name, moderation))?)
+            AdminReply::Account(
+                tx.change(|state| state.accounts_mut().moderate_as(&caller, &name, moderation))?,
+            )
         }
-        RulesRequest::Records(ledger, filter, window) => {
-            AdminReply::Records(state.borrow().list_records(ledger, &filter, window))
+        RulesRequest::Records(log, filter, window) => {
+            AdminReply::Records(page(state.borrow().accounts().search_log(log, &filter, window.from), window))
         }
-        RulesRequest::CloseReport(number, closed) => {
-            tx.change(|state| state.close_report(caller, number, closed).map(|()| AdminReply::Done))?
-        }
+        RulesRequest::CloseReport(number, closed) => tx.change(|state| {
+            state.accounts_mut().close_report(caller, number, closed).map(|()| AdminReply::Done)
+        })?,
         RulesRequest::Audit(_) => AdminReply::Done,
 
         RulesRequest::Search(search, window) => {
-            AdminReply::EntityPage(state.borrow().search(&search, window)?)
+            AdminReply::EntityPage(entities::search(&state.borrow(), &search, window)?)
         }
         RulesRequest::Entity(id) => AdminReply::Entity(entities::detail(tx, id)?),
         RulesRequest::SetFields(id, fields) => AdminReply::Entity(entities::set_fields(tx, id, fields)?),
         RulesRequest::Spawn(spawn) => AdminReply::Entity(entities::spawn_for_console(tx, spawn)?),
         RulesRequest::Move(id, spot) => {
-            tx.change_entity(id, "a move from the console", |state| state.move_for_console(id, &spot))?;
+            tx.change_entity(id, "a move from the console", |state| {
+                entities::move_for_console(state, id, &spot)
+            })?;
             AdminReply::Done
         }
         RulesRequest::Destroy(id) => entities::destroy_for_console(tx, id).map(|()| AdminReply::Done)?,
@@ -159,10 +173,12 @@ fn answer(
         }
         RulesRequest::Trace(id, on) => entities::trace(tx, id, on).map(|()| AdminReply::Done)?,
         RulesRequest::Recording(number) => AdminReply::Recording(tx.tracer().recording(number)?),
-        RulesRequest::Worlds(window) => AdminReply::Worlds(state.borrow().list_worlds(window)),
-        RulesRequest::Map(world, area, most) => AdminReply::Map(state.borrow().chart(&world, area, most)?),
+        RulesRequest::Worlds(window) => AdminReply::Worlds(maps::list_worlds(&state.borrow(), window)),
+        RulesRequest::Map(world, area, most) => {
+            AdminReply::Map(maps::chart(&state.borrow(), &world, area, most)?)
+        }
         RulesRequest::ExportWorld(world) => {
-            AdminReply::Files(vec![state.borrow().export_world(&world, tx.vm())?])
+            AdminReply::Files(vec![export_world(&state.borrow(), &world, tx.vm())?])
         }
 
         RulesRequest::Game => AdminReply::Game(GameInfo {
@@ -170,9 +186,9 @@ fn answer(
             content_version: live.history().version().0,
         }),
         RulesRequest::Classes => AdminReply::Classes(classes::describe_classes(tx, live)),
-        RulesRequest::Types => AdminReply::Types(state.borrow().describe_types()),
+        RulesRequest::Types => AdminReply::Types(classes::describe_types(&state.borrow())),
         RulesRequest::FieldStats(family, field) => {
-            AdminReply::FieldStats(state.borrow().spread(&family, &field)?)
+            AdminReply::FieldStats(maps::spread(&state.borrow(), &family, &field)?)
         }
         RulesRequest::Sheets => AdminReply::Sheets(classes::describe_sheets(live)),
         RulesRequest::SetCell(cell) => {
@@ -192,7 +208,7 @@ fn answer(
             AdminReply::Entities(Vec::from_iter(inspect::view(tx, inspect::named(tx, &name)?)))
         }
         RulesRequest::InspectType(family) => {
-            let all = state.borrow().all(&family).map_err(AdminError::failed)?;
+            let all = state.borrow().entities.all(&family).map_err(AdminError::failed)?;
             AdminReply::Entities(all.into_iter().filter_map(|id| inspect::view(tx, id)).collect())
         }
         RulesRequest::Assets => AdminReply::Assets(live.history().asset_hashes()),

@@ -78,7 +78,7 @@ pub(super) fn set_cell(
         cells::with_another_value(&folder, (cell, &value), preparation)?
     };
     let mut change = apply_edit(tx, live, preparation, &folder, author, &summary, false)?;
-    let (schema, tunes) = (tx.state.borrow().schema.clone(), live.history().tuned());
+    let (schema, tunes) = (tx.state.borrow().schema().clone(), live.history().tuned());
     change.changes.extend(other.iter().flat_map(|other| cells::overriding_tunes(other, &schema, &tunes)));
     Ok(change)
 }

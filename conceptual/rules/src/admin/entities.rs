@@ -13,132 +13,144 @@ use dee_cluster_protocol::record::Place;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::interface::ValueKind;
-use dee_model::look::Look;
 use dee_model::value::Value;
 use serde_json::{Map, Value as Json};
 
 use super::json;
 use crate::admin_errors::{invalid, missing, page};
 use crate::live::ON_FIELDS_EDITED;
-use crate::runtime::{Birth, options};
-use crate::state::{Blueprint, Entity, State};
+use crate::runtime::options;
+use crate::state::EntitySpec;
+use crate::state::{Blueprint, Entity, RuleError, State};
 use crate::transaction::{Handler, Transactions};
-use crate::{runtime, verbs};
+use crate::verbs;
 
 /// The most timers or held things that are listed.
 const MAX_LISTED: usize = 100;
 const MAX_YAW_DEGREES: f64 = 1e6;
 
-impl State {
-    /// As [`Self::describe`], with the id of one that has a name too.
-    pub(crate) fn describe_with_id(&self, id: EntityId) -> String {
-        if self.name_of(id).is_some() { format!("{} #{id}", self.describe(id)) } else { self.describe(id) }
-    }
+pub(super) fn existing(state: &State, id: EntityId) -> Result<(&Entity, &Blueprint), AdminError> {
+    state
+        .entities
+        .was_issued(id)
+        .then_some(())
+        .ok_or_else(|| missing(format!("there is no entity #{id}")))?;
+    let entity = state.entities.require(id).map_err(missing)?;
+    Ok((entity, state.entities.blueprint(id).expect("content that lacks an entity's type is refused")))
+}
 
-    pub(super) fn existing(&self, id: EntityId) -> Result<(&Entity, &Blueprint), AdminError> {
-        self.was_issued(id).then_some(()).ok_or_else(|| missing(format!("there is no entity #{id}")))?;
-        let entity = self.living(id).map_err(missing)?;
-        Ok((entity, self.blueprint(id).expect("content that lacks an entity's type is refused")))
+fn line(state: &State, id: EntityId, entity: &Entity) -> EntitySummary {
+    let body = entity.body.as_ref().filter(|body| body.present);
+    EntitySummary {
+        id: id.0,
+        name: entity.name.as_deref().map(str::to_owned),
+        label: state.looks.label(id).map(str::to_owned),
+        entity_type: state.schema().type_name(entity.entity_type).to_owned(),
+        world: state.schema().world_name(state.locations.world_of(id)),
+        position: body
+            .map(|body| body.destination().map_or(body.record.pose.position, |to| to.position).into()),
     }
+}
 
-    fn line(&self, id: EntityId, entity: &Entity) -> EntitySummary {
-        let body = entity.body.as_ref().filter(|body| body.present);
-        EntitySummary {
-            id: id.0,
-            name: entity.name.as_deref().map(str::to_owned),
-            label: self.label(id).map(str::to_owned),
-            entity_type: self.schema.type_name(entity.entity_type).to_owned(),
-            world: self.schema.world_name(self.world_of(id)),
-            position: body
-                .map(|body| body.destination().map_or(body.record.pose.position, |to| to.position).into()),
-        }
-    }
-
-    pub(super) fn search(
-        &self,
-        search: &EntityFilter,
-        window: PageRequest,
-    ) -> Result<Page<EntitySummary>, AdminError> {
-        let family =
-            search.is.as_ref().map(|family| self.schema.family(family)).transpose().map_err(missing)?;
-        let world =
-            search.world.as_ref().map(|world| self.world_named(world)).transpose().map_err(missing)?;
-        let text = search.text.as_deref().unwrap_or_default().trim().to_lowercase();
-        let only = text.strip_prefix('#').and_then(|id| id.parse::<u64>().ok());
-        let holds_text = |name: &str| only.is_some() || name.to_lowercase().contains(&text);
-        // For each type, whether it is wanted, and whether what it is called is enough.
-        let judge = |id| {
-            let is_called = self.schema.blueprint(id).is_some_and(|Blueprint { declared, .. }| {
-                let classes = declared.class.iter().flat_map(|class| &class.lineage);
-                declared.lineage.iter().chain(classes).any(|name| holds_text(name))
-                    || holds_text(&declared.entity_type.label())
-            });
-            (family.is_none_or(|family| family.contains(&id)), is_called)
-        };
-        let types: Vec<_> = (0..self.schema.types.len() as u32).map(TypeId).map(judge).collect();
-        let first = window.from.max(only).unwrap_or(0);
-        let entities =
-            self.entities_from(EntityId(first)).take_while(|(id, _)| only.is_none_or(|only| id.0 == only));
-        let found = entities.filter(|(id, entity)| {
-            let (wanted, named) = types[entity.entity_type.0 as usize];
-            wanted
-                && (named || entity.name.as_deref().into_iter().chain(self.label(*id)).any(holds_text))
-                && world.is_none_or(|world| self.world_of(*id) == world)
+pub(super) fn search(
+    state: &State,
+    search: &EntityFilter,
+    window: PageRequest,
+) -> Result<Page<EntitySummary>, AdminError> {
+    let family =
+        search.is.as_ref().map(|family| state.schema().family(family)).transpose().map_err(missing)?;
+    let world = search
+        .world
+        .as_ref()
+        .map(|world| state.worlds.named(state.entities.schema(), world))
+        .transpose()
+        .map_err(missing)?;
+    let text = search.text.as_deref().unwrap_or_default().trim().to_lowercase();
+    let only = text.strip_prefix('#').and_then(|id| id.parse::<u64>().ok());
+    let holds_text = |name: &str| only.is_some() || name.to_lowercase().contains(&text);
+    // For each type, whether it is wanted, and whether what it is called is enough.
+    let judge = |id| {
+        let is_called = state.schema().blueprint(id).is_some_and(|Blueprint { declared, .. }| {
+            let classes = declared.class.iter().flat_map(|class| &class.lineage);
+            declared.lineage.iter().chain(classes).any(|name| holds_text(name))
+                || holds_text(&declared.entity_type.label())
         });
-        Ok(page(found.map(|(id, entity)| (id.0, self.line(id, entity))), window))
-    }
+        (family.is_none_or(|family| family.contains(&id)), is_called)
+    };
+    let types: Vec<_> = (0..state.schema().types.len() as u32).map(TypeId).map(judge).collect();
+    let first = window.from.max(only).unwrap_or(0);
+    let entities = state
+        .entities
+        .starting_at(EntityId(first))
+        .take_while(|(id, _)| only.is_none_or(|only| id.0 == only));
+    let found = entities.filter(|(id, entity)| {
+        let (wanted, named) = types[entity.entity_type.0 as usize];
+        wanted
+            && (named || entity.name.as_deref().into_iter().chain(state.looks.label(*id)).any(holds_text))
+            && world.is_none_or(|world| state.locations.world_of(*id) == world)
+    });
+    Ok(page(found.map(|(id, entity)| (id.0, line(state, id, entity))), window))
+}
 
-    fn place_at(&self, spot: &Destination, here: WorldId) -> Result<Place, AdminError> {
-        let world = spot.world.as_ref().map_or(Ok(here), |world| self.world_named(world)).map_err(invalid)?;
-        let place = match spot.at {
-            Some(at) => options::vector(Value::Vector(at.into()), "at").map(|at| runtime::exactly(world, at)),
-            None => runtime::spawn_point(self, world),
-        };
-        let yaw = spot
-            .yaw
-            .map(|yaw| options::number(Value::Number(yaw), -MAX_YAW_DEGREES..=MAX_YAW_DEGREES, "yaw"));
-        Ok(Place { yaw: yaw.transpose().map_err(invalid)?.map(f64::to_radians), ..place.map_err(invalid)? })
-    }
+fn place_at(state: &State, spot: &Destination, here: WorldId) -> Result<Place, AdminError> {
+    let world = spot
+        .world
+        .as_ref()
+        .map_or(Ok(here), |world| state.worlds.named(state.entities.schema(), world))
+        .map_err(invalid)?;
+    let place = match spot.at {
+        Some(at) => {
+            options::vector(Value::Vector(at.into()), "at").map(|at| crate::state::exact_place(world, at))
+        }
+        None => state.schema().spawn_point(world),
+    };
+    let yaw =
+        spot.yaw.map(|yaw| options::number(Value::Number(yaw), -MAX_YAW_DEGREES..=MAX_YAW_DEGREES, "yaw"));
+    Ok(Place { yaw: yaw.transpose().map_err(invalid)?.map(f64::to_radians), ..place.map_err(invalid)? })
+}
 
-    /// A designer may put one thing through another, so no zone is asked. Only a character steps aside.
-    pub(super) fn move_for_console(&mut self, id: EntityId, spot: &Destination) -> Result<(), AdminError> {
-        let (entity, blueprint) = self.existing(id)?;
-        let body = self.embodied(id).map_err(invalid)?;
-        if *spot == Destination::default() {
-            return Err(invalid("say where it is to go, with `at` or `world`, or give a `yaw` to turn it"));
-        }
-        let mut spot = spot.clone();
-        if let Destination { at: at @ None, yaw: Some(_), world: None } = &mut spot {
-            *at = self.line(id, entity).position.or(Some(body.record.pose.position.into()));
-        }
-        let mut place = self.place_at(&spot, self.world_of(id))?;
-        let kind = blueprint.declared.entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind);
-        place.nearest_free |= matches!(kind, Some(BodyKind::Character { .. }));
-        if self.holder(id).is_some() {
-            return self.drop_at(id, place).map_err(invalid);
-        }
-        self.set_down(id, place);
-        Ok(())
+/// A designer may put one thing through another, so no zone is asked. Only a character steps aside.
+pub(super) fn move_for_console(
+    state: &mut State,
+    id: EntityId,
+    spot: &Destination,
+) -> Result<(), AdminError> {
+    let (entity, blueprint) = existing(state, id)?;
+    let body = state.entities.require_body(id).map_err(invalid)?;
+    if *spot == Destination::default() {
+        return Err(invalid("say where it is to go, with `at` or `world`, or give a `yaw` to turn it"));
     }
+    let mut spot = spot.clone();
+    if let Destination { at: at @ None, yaw: Some(_), world: None } = &mut spot {
+        *at = line(state, id, entity).position.or(Some(body.record.pose.position.into()));
+    }
+    let mut place = place_at(state, &spot, state.locations.world_of(id))?;
+    let kind = blueprint.declared.entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind);
+    place.nearest_free |= matches!(kind, Some(BodyKind::Character { .. }));
+    if state.holdings.holder(id).is_some() {
+        return state.drop_at(id, place).map_err(invalid);
+    }
+    state.teleport(id, place);
+    Ok(())
+}
 
-    fn field_values(
-        &self,
-        of: &Blueprint,
-        given: Map<String, Json>,
-    ) -> Result<Vec<(String, Value)>, AdminError> {
-        let value = |(name, json): (String, Json)| {
-            let slot = of.slot(&name).ok_or_else(|| of.no_such_field(&name))?;
-            let value =
-                self.value_for(slot.field.kind.into(), &json).map_err(|why| format!("{name}: {why}"))?;
-            Ok((name, if value == Value::Nil { value } else { of.check(slot, value)? }))
-        };
-        given.into_iter().map(value).collect::<Result<_, String>>().map_err(invalid)
-    }
+fn field_values(
+    state: &State,
+    of: &Blueprint,
+    given: Map<String, Json>,
+) -> Result<Vec<(String, Value)>, AdminError> {
+    let value = |(name, json): (String, Json)| {
+        let slot = of.slot(&name).ok_or_else(|| of.no_such_field(&name))?;
+        let value =
+            json::value_for(state, slot.field.kind.into(), &json).map_err(|why| format!("{name}: {why}"))?;
+        Ok((name, if value == Value::Nil { value } else { of.check(slot, value)? }))
+    };
+    given.into_iter().map(value).collect::<Result<_, RuleError>>().map_err(invalid)
 }
 
 pub(super) fn detail(tx: &Transactions, id: EntityId) -> Result<Box<EntityDetail>, AdminError> {
     let state = tx.state.borrow();
-    let (entity, blueprint) = state.existing(id)?;
+    let (entity, blueprint) = existing(&state, id)?;
     let declared = &blueprint.declared.entity_type;
     let fields =
         blueprint.slots.iter().map(|slot| (slot.name.to_string(), entity.read(slot).at(state.now).to_json()));
@@ -150,22 +162,19 @@ pub(super) fn detail(tx: &Transactions, id: EntityId) -> Result<Box<EntityDetail
         due: timer.due.seconds(),
         every: timer.every.map(|period| period.as_secs_f64()),
     });
-    let contents = state.contents(id).filter_map(|held| Some(state.line(held, state.get(held)?)));
+    let contents =
+        state.holdings.contents(id).filter_map(|held| Some(line(&state, held, state.entities.get(held)?)));
     let overrides = entity.body.as_ref().map_or(&[][..], |body| &body.record.overrides);
     Ok(Box::new(EntityDetail {
-        entity: state.line(id, entity),
+        entity: line(&state, id, entity),
         class: blueprint.declared.class.as_ref().map(|class| class.name.clone()),
         fields: fields.filter(|(_, value)| !value.is_null()).collect(),
         written: written.map(|slot| slot.name.to_string()).collect(),
         timers: timers.collect(),
-        holder: state.holder(id).map(|holder| holder.0),
+        holder: state.holdings.holder(id).map(|holder| holder.0),
         contents: contents.take(MAX_LISTED).collect(),
         dynamic: declared.dynamic.as_ref().map(|dynamic| json::dynamic(&dynamic.with(overrides))).into(),
-        visual: declared
-            .visual
-            .as_ref()
-            .map(|visual| json::visual(visual, state.entry_of::<Look>(id)))
-            .into(),
+        visual: declared.visual.as_ref().map(|visual| json::visual(visual, state.looks.get(id))).into(),
         brain: declared.brain.clone(),
         traced: tx.tracer().is_tracing(id, state.now),
         transactions: tx.tracer().transactions_of(id),
@@ -178,8 +187,8 @@ pub(super) fn set_fields(
     given: Map<String, Json>,
 ) -> Result<Box<EntityDetail>, AdminError> {
     tx.change_entity(id, "an edit from the console", |state| {
-        let (entity, blueprint) = state.existing(id)?;
-        let values = state.field_values(blueprint, given)?.into_iter().map(|(name, mut value)| {
+        let (entity, blueprint) = existing(state, id)?;
+        let values = field_values(state, blueprint, given)?.into_iter().map(|(name, mut value)| {
             if let (Some(slot), Value::Table(_)) = (blueprint.slot(&name), &value) {
                 json::keep_types(&mut value, &entity.read(slot).at(state.now));
             }
@@ -187,7 +196,15 @@ pub(super) fn set_fields(
         });
         let writes =
             Vec::from_iter(values.filter_map(|(name, value)| Some((blueprint.slot_index(&name)?, value))));
-        let write = |(slot, value)| state.write(id, slot, Some(value).filter(|value| *value != Value::Nil));
+        let write = |(slot, value)| {
+            state.entities.write(
+                &mut state.undo,
+                state.now,
+                id,
+                slot,
+                Some(value).filter(|value| *value != Value::Nil),
+            )
+        };
         writes.into_iter().try_for_each(write).map_err(invalid).inspect_err(|_| state.undo_to(0))
     })?;
     _ = tx.notify(id, ON_FIELDS_EDITED, &[]);
@@ -199,21 +216,24 @@ pub(super) fn spawn_for_console(
     spawn: NewEntity,
 ) -> Result<Box<EntityDetail>, AdminError> {
     let state = tx.state.borrow();
-    let entity_type = state.schema.type_named(&spawn.entity_type).map_err(invalid)?;
-    let blueprint = state.schema.blueprint(entity_type).expect("it was found by name");
-    let mut fields = state.field_values(blueprint, spawn.fields)?;
+    let entity_type = state.schema().type_named(&spawn.entity_type).map_err(invalid)?;
+    let blueprint = state.schema().blueprint(entity_type).expect("it was found by name");
+    let mut fields = field_values(&state, blueprint, spawn.fields)?;
     fields.retain(|(_, value)| *value != Value::Nil);
-    let place = state.place_at(&spawn.place, WorldId::MAIN)?;
-    let birth = Birth { name: spawn.name.map(Rc::from), fields, ..Birth::new(entity_type, place) };
+    let place = place_at(&state, &spawn.place, WorldId::MAIN)?;
+    let spec = EntitySpec { name: spawn.name.map(Rc::from), fields, ..EntitySpec::new(entity_type, place) };
     drop(state);
-    let id = tx.run(Handler::Other("a spawn from the console"), |runtime, _| runtime.bear(birth))?;
+    let id =
+        tx.run(Handler::Other("a spawn from the console"), |runtime, _| runtime.lifecycle.spawn(spec))?;
     detail(tx, id)
         .map_err(|_| AdminError::new(AdminErrorKind::Conflict, "it was made, but its on_spawn destroyed it"))
 }
 
 pub(super) fn destroy_for_console(tx: &mut Transactions, id: EntityId) -> Result<(), AdminError> {
-    tx.state.borrow().existing(id)?;
-    Ok(tx.run(Handler::Method(id, "on_destroy"), |runtime, _| runtime.dismantle(id).map(drop))?)
+    existing(&tx.state.borrow(), id)?;
+    Ok(tx.run(Handler::Method(id, "on_destroy"), |runtime, _| {
+        runtime.lifecycle.destroy_sparing_contents(id).map(drop)
+    })?)
 }
 
 pub(super) fn verb_for_console(
@@ -224,20 +244,21 @@ pub(super) fn verb_for_console(
     args: Map<String, Json>,
 ) -> Result<(), AdminError> {
     let state = tx.state.borrow();
-    state.existing(actor)?;
-    let blueprint = state.existing(target)?.1;
+    existing(&state, actor)?;
+    let blueprint = existing(&state, target)?.1;
     let verb = blueprint.declared.class.as_ref().and_then(|class| class.verbs.get(&name));
     let verb = verb.ok_or_else(|| missing(format!("{} has no verb {name:?}", blueprint.title())))?;
     let argument = |(name, json): (String, Json)| {
-        let value = state.value_for(
+        let value = json::value_for(
+            &state,
             verb.args.get(&name).map_or(ValueKind::Table, |argument| argument.kind.into()),
             &json,
         )?;
         Ok((name, value))
     };
-    let args = args.into_iter().map(argument).collect::<Result<Vec<_>, String>>().map_err(invalid)?;
+    let args = args.into_iter().map(argument).collect::<Result<Vec<_>, RuleError>>().map_err(invalid)?;
     verb.check_args(&Value::record(args.clone())).map_err(invalid)?;
-    if state.is_waiting(target) {
+    if state.requests.awaits_answer(target) {
         return Err(AdminError::new(
             AdminErrorKind::Conflict,
             "it is waiting for its zone's answer; try again",
@@ -253,7 +274,7 @@ pub(super) fn verb_for_console(
 pub(super) fn trace(tx: &mut Transactions, id: EntityId, on: bool) -> Result<(), AdminError> {
     let state = tx.state.clone();
     let state = state.borrow();
-    state.existing(id)?;
+    existing(&state, id)?;
     if on {
         return tx.tracer_mut().start(id, &state);
     }

@@ -13,17 +13,19 @@ use crate::transaction::Transactions;
 /// The entity with this name in "main", or account, or name in any world, or `#id`.
 pub(super) fn named(tx: &Transactions, name: &str) -> Result<EntityId, AdminError> {
     let state = tx.state.borrow();
-    let numbered = || name.strip_prefix('#')?.parse().ok().map(EntityId).filter(|id| state.was_issued(*id));
-    let found = state.find(WorldId::MAIN, name).or_else(|| state.player(name));
-    let found = found.or_else(|| state.named(name).first().copied()).or_else(numbered);
+    let numbered =
+        || name.strip_prefix('#')?.parse().ok().map(EntityId).filter(|id| state.entities.was_issued(*id));
+    let found =
+        state.locations.find(&state.entities, WorldId::MAIN, name).or_else(|| state.entities.avatar_of(name));
+    let found = found.or_else(|| state.entities.named(name).first().copied()).or_else(numbered);
     let id =
         found.ok_or_else(|| AdminError::failed(format!("there is no entity or player named \"{name}\"")))?;
-    state.living(id).map(|_| id).map_err(AdminError::failed)
+    state.entities.require(id).map(|_| id).map_err(AdminError::failed)
 }
 
 pub(super) fn view(tx: &Transactions, id: EntityId) -> Option<EntityView> {
     let state = tx.state.borrow();
-    let (entity, blueprint) = (state.get(id)?, state.blueprint(id)?);
+    let (entity, blueprint) = (state.entities.get(id)?, state.entities.blueprint(id)?);
     let fields = blueprint
         .slots
         .iter()
@@ -40,7 +42,8 @@ pub(super) fn view(tx: &Transactions, id: EntityId) -> Option<EntityView> {
 /// An entity's body as it was last saved, if it has one in a world.
 pub(crate) fn stored_body(tx: &Transactions, id: EntityId) -> Option<BodyView> {
     let state = tx.state.borrow();
-    let (record, catalog) = (&state.body(id).filter(|body| body.present)?.record, &state.schema.catalog);
+    let (record, catalog) =
+        (&state.entities.body(id).filter(|body| body.present)?.record, &state.schema().catalog);
     let zone = catalog.world(record.world)?.zone_at(record.pose.position);
     Some(BodyView {
         entity: id,
@@ -62,8 +65,8 @@ pub(super) fn eval(
     caller: Option<&str>,
 ) -> Result<(Value, Vec<String>), Failure> {
     let (mut values, printed) = tx.eval(source, |state| {
-        if caller.is_some() || !state.steps.is_empty() {
-            state.write_down(StaffLog::Audit, caller.unwrap_or("command line"), "eval", source);
+        if caller.is_some() || !state.undo.is_empty() {
+            state.accounts_mut().log(StaffLog::Audit, caller.unwrap_or("command line"), "eval", source);
         }
     })?;
     // What it returns may show the time, which must not be later than the time that a restart goes on from.

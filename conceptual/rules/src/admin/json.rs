@@ -12,29 +12,27 @@ use dee_model::table;
 use dee_model::value::{Key, Value, vector_to_json};
 use serde_json::{Value as Json, json};
 
-use crate::state::State;
+use crate::state::{RuleError, State};
 
-impl State {
-    /// A value for a field or an argument of this kind, unless no script could have made it.
-    pub(super) fn value_for(&self, kind: ValueKind, json: &Json) -> Result<Value, String> {
-        let value = kind.read(json);
-        if table::depth(&value) > MAX_VALUE_DEPTH {
-            return Err(format!("tables may nest at most {MAX_VALUE_DEPTH} deep"));
-        }
-        self.stranger_in(&value).map_or(Ok(value), |id| Err(format!("there is no entity #{id}")))
+/// A value for a field or an argument of this kind, unless no script could have made it.
+pub(super) fn value_for(state: &State, kind: ValueKind, json: &Json) -> Result<Value, RuleError> {
+    let value = kind.read(json);
+    if table::depth(&value) > MAX_VALUE_DEPTH {
+        return Err(RuleError(format!("tables may nest at most {MAX_VALUE_DEPTH} deep")));
     }
+    stranger_in(state, &value).map_or(Ok(value), |id| Err(RuleError(format!("there is no entity #{id}"))))
+}
 
-    /// An id in a value that no entity has ever had.
-    fn stranger_in(&self, value: &Value) -> Option<EntityId> {
-        let unknown = |id: &EntityId| (!self.was_issued(*id)).then_some(*id);
-        match value {
-            Value::Entity(id) => unknown(id),
-            Value::Table(table) => table.iter().find_map(|(key, value)| match key {
-                Key::Entity(id) => unknown(id).or_else(|| self.stranger_in(value)),
-                _ => self.stranger_in(value),
-            }),
-            _ => None,
-        }
+/// An id in a value that no entity has ever had.
+fn stranger_in(state: &State, value: &Value) -> Option<EntityId> {
+    let unknown = |id: &EntityId| (!state.entities.was_issued(*id)).then_some(*id);
+    match value {
+        Value::Entity(id) => unknown(id),
+        Value::Table(table) => table.iter().find_map(|(key, value)| match key {
+            Key::Entity(id) => unknown(id).or_else(|| stranger_in(state, value)),
+            _ => stranger_in(state, value),
+        }),
+        _ => None,
     }
 }
 

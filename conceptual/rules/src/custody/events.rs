@@ -6,14 +6,16 @@ use dee_model::value::{Key, Value};
 
 use super::sensors;
 use crate::runtime;
-use crate::runtime::{Birth, Failure};
-use crate::state::{Callback, Pending};
+use crate::runtime::Failure;
+use crate::state::EntitySpec;
+use crate::state::{Callback, PendingRequest};
 use crate::transaction::{Handler, Transactions};
 
 /// A handler that fails has been reported, and its event is spent like any other.
 pub(super) fn handle_event(tx: &mut Transactions, id: EntityId, event: Event) {
-    let living = |other: Option<EntityId>| other.filter(|other| tx.state.borrow().get(*other).is_some());
-    let held = |id: EntityId| tx.state.borrow().holder(id).is_some();
+    let living =
+        |other: Option<EntityId>| other.filter(|other| tx.state.borrow().entities.get(*other).is_some());
+    let held = |id: EntityId| tx.state.borrow().holdings.holder(id).is_some();
     let outdated = match &event {
         Event::Touched(contact) | Event::TouchedScenery(contact) => {
             held(id) || contact.other.is_some_and(held)
@@ -27,15 +29,15 @@ pub(super) fn handle_event(tx: &mut Transactions, id: EntityId, event: Event) {
     }
     match event {
         Event::Answered { request, refusal, position, velocity, found } => {
-            if let Some(Pending { action, callback: Some(mut callback), actor }) =
-                tx.change(|state| state.take_answered(id, request))
+            if let Some(PendingRequest { action, callback: Some(mut callback), actor }) =
+                tx.change(|state| state.requests.take_answered(&mut state.undo, id, request))
             {
                 callback
                     .args
                     .insert(0, runtime::answer(&action, refusal.as_deref(), [position, velocity], &found));
                 let Callback { method, args } = &callback;
                 let outcome = tx.run(Handler::Method(id, method), |runtime, lua| {
-                    runtime.for_actor(actor, || runtime.call_saved(lua, id, method, args))
+                    runtime.context.for_actor(actor, || runtime.classes.call_saved(lua, id, method, args))
                 });
                 if let (Err(Failure::Refused(reason)), Some(actor)) = (outcome, actor) {
                     tx.tell(actor, &reason);
@@ -62,10 +64,10 @@ pub(super) fn handle_event(tx: &mut Transactions, id: EntityId, event: Event) {
         Event::Fired => _ = tx.notify(id, "on_fire", &[]),
         Event::Struck { shooter, projectile, contact } => {
             let (shooter, other) = (living(Some(shooter)), living(contact.other));
-            let world = tx.state.borrow().world_of(shooter.unwrap_or(id));
+            let world = tx.state.borrow().locations.world_of(shooter.unwrap_or(id));
             report_shot(
                 tx,
-                Birth::new(projectile, runtime::exactly(world, contact.position)),
+                EntitySpec::new(projectile, crate::state::exact_place(world, contact.position)),
                 shooter,
                 Contact { other, ..contact },
             );
@@ -77,12 +79,12 @@ pub(super) fn handle_event(tx: &mut Transactions, id: EntityId, event: Event) {
 }
 
 /// Makes an entity of a shot's type, to hear what it has hit, and destroys it. No zone ever has its body.
-fn report_shot(tx: &mut Transactions, birth: Birth, shooter: Option<EntityId>, contact: Contact) {
-    let schema = tx.state.borrow().schema.clone();
-    if !schema.catalog.types.get(&birth.entity_type).is_some_and(|it| it.interest.hit) {
+fn report_shot(tx: &mut Transactions, spec: EntitySpec, shooter: Option<EntityId>, contact: Contact) {
+    let schema = tx.state.borrow().schema().clone();
+    if !schema.catalog.types.get(&spec.entity_type).is_some_and(|it| it.interest.hit) {
         return;
     }
-    if let Ok(id) = tx.run(Handler::Other("a shot's on_spawn"), |runtime, _| runtime.bear(birth)) {
+    if let Ok(id) = tx.run(Handler::Other("a shot's on_spawn"), |runtime, _| runtime.lifecycle.spawn(spec)) {
         let mut hit = contact_table(contact, 1.0);
         if let (Value::Table(hit), Some(shooter)) = (&mut hit, shooter) {
             hit.insert(Key::Text("shooter".to_owned()), Value::Entity(shooter));

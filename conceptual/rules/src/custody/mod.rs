@@ -83,7 +83,7 @@ impl Custody {
     pub(crate) fn apply_effects(&mut self, tx: &mut Transactions) {
         while let Some(effect) = tx.effects.bodies.pop() {
             match effect {
-                BodyEffect::Created(id) if tx.state.borrow().body(id).is_none() => {}
+                BodyEffect::Created(id) if tx.state.borrow().entities.body(id).is_none() => {}
                 BodyEffect::Created(id) => {
                     tx.journal.mark(RowKey::of(RowKind::Body, id));
                     self.unreviewed.insert(id);
@@ -107,7 +107,7 @@ impl Custody {
                 }
                 BodyEffect::RequestsChanged(id) => _ = self.unreviewed.insert(id),
                 BodyEffect::Redefined(id) => {
-                    if let Some(body) = tx.state.borrow_mut().body_mut(id) {
+                    if let Some(body) = tx.state.borrow_mut().entities.body_mut(id) {
                         body.record.asleep = false;
                     }
                     self.unreviewed.insert(id);
@@ -176,7 +176,7 @@ impl Custody {
     /// Makes a new copy of a body, for a node to own. Its epoch is durable before the copy leaves.
     fn load(&mut self, tx: &mut Transactions, id: EntityId) -> BodyRecord {
         let mut state = tx.state.borrow_mut();
-        let body = state.body_mut(id).expect("only a body is loaded");
+        let body = state.entities.body_mut(id).expect("only a body is loaded");
         body.record.epoch = body.record.epoch.loaded_in(self.term);
         self.zones.unpark(id, &mut body.filing);
         self.owners.add_copy(id);
@@ -222,9 +222,9 @@ impl Custody {
         }
         let (present, reseating, in_a_sensor) = {
             let mut state = tx.state.borrow_mut();
-            let Some(body) = state.body_mut(id) else { return };
+            let Some(body) = state.entities.body_mut(id) else { return };
             self.zones.unpark(id, &mut body.filing);
-            (body.present, body.reseat.is_some(), !body.record.inside.is_empty())
+            (body.present, body.reposition.is_some(), !body.record.inside.is_empty())
         };
         if self.owners.is_owned(id) {
             if !present || reseating {
@@ -243,7 +243,7 @@ impl Custody {
         } else if !present {
             // Its owner was lost before it could say so.
             let state = tx.state.borrow();
-            let sensors = state.body(id).into_iter().flat_map(|body| &body.record.inside);
+            let sensors = state.entities.body(id).into_iter().flat_map(|body| &body.record.inside);
             tx.backlog.push_departures(sensors.map(|sensor| (*sensor, id)));
         }
         if present {
@@ -254,14 +254,14 @@ impl Custody {
     /// Loads a body if its zone is open, and otherwise leaves it for when it is.
     fn place_unowned(&mut self, tx: &mut Transactions, id: EntityId) {
         let mut state = tx.state.borrow_mut();
-        let record = &state.body(id).expect("it is under review").record;
-        let catalog = &state.schema.catalog;
+        let record = &state.entities.body(id).expect("it is under review").record;
+        let catalog = &state.schema().catalog;
         let (Some(world), Some(entity_type)) =
             (catalog.world(record.world), catalog.types.get(&record.entity_type))
         else {
             return;
         };
-        let busy = record.arrival.is_some() || state.requests_after(id, record.applied).next().is_some();
+        let busy = record.arrival.is_some() || state.requests.after(id, record.applied).next().is_some();
         let (zone, needs_zone) = (world.zone_at(record.pose.position), busy || !record.asleep);
         if entity_type.is_scenery() && !busy {
             return;
@@ -270,7 +270,7 @@ impl Custody {
             let record = self.load(tx, id);
             return self.loads.entry(zone).or_default().push(record);
         }
-        let filing = &mut state.body_mut(id).expect("it is under review").filing;
+        let filing = &mut state.entities.body_mut(id).expect("it is under review").filing;
         self.zones.park(id, filing, zone, self.restoring);
         if needs_zone {
             self.zones.want(zone);
@@ -279,8 +279,8 @@ impl Custody {
 
     /// Moves a body that nobody owns to where it has been dropped or sent, or its edited placement says.
     fn reseat(&mut self, tx: &mut Transactions, id: EntityId) {
-        if let Some(body) = tx.state.borrow_mut().body_mut(id)
-            && let Some(reseat) = body.reseat.take()
+        if let Some(body) = tx.state.borrow_mut().entities.body_mut(id)
+            && let Some(reseat) = body.reposition.take()
         {
             records::move_record(&mut body.record, *reseat);
         }
@@ -365,7 +365,7 @@ impl Custody {
             Task::Event(event) => events::handle_event(tx, body, event),
             Task::Saved { inside, acknowledge } => self.finish_save(tx, body, &inside, acknowledge),
         }
-        if tx.state.borrow().is_lifted(body) {
+        if tx.state.borrow().is_withdrawn(body) {
             // Its review has been waiting for its answers.
             self.unreviewed.insert(body);
         }

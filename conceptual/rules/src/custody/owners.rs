@@ -39,8 +39,8 @@ impl Owners {
     }
 
     pub(super) fn mail_requests(&mut self, state: &State, id: EntityId) {
-        let (Some(body), Some(mailed)) = (state.body(id), self.owned.get_mut(&id)) else { return };
-        for request in state.requests_after(id, body.record.applied.max(*mailed)) {
+        let (Some(body), Some(mailed)) = (state.entities.body(id), self.owned.get_mut(&id)) else { return };
+        for request in state.requests.after(id, body.record.applied.max(*mailed)) {
             *mailed = request.number;
             self.mail.push((id, BodyMessage::Request(request)));
         }

@@ -3,9 +3,9 @@
 use dee_cluster_protocol::record::{Arrival, BodyRecord, KindState, Place};
 use dee_model::space::{Pose, Vector, yawed};
 
-use crate::state::Reseat;
+use crate::state::Reposition;
 
-pub(super) fn move_record(record: &mut BodyRecord, reseat: Reseat) {
+pub(super) fn move_record(record: &mut BodyRecord, reseat: Reposition) {
     reseat.place.into_iter().for_each(|place| set_down(record, place));
     let edited = |pose: Pose| Pose {
         position: reseat.position.unwrap_or(pose.position),

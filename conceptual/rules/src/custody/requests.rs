@@ -7,15 +7,18 @@ use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 use dee_store::{RowKey, RowKind};
 
-use crate::state::Pending;
+use crate::state::PendingRequest;
 use crate::transaction::{Task, Transactions};
 
 /// Asks a body's owner to give it up, unless that has been asked already.
 pub(super) fn withdraw(tx: &mut Transactions, id: EntityId) {
     tx.change(|state| {
-        if !state.requests_after(id, 0).any(|request| request.action == Action::Withdraw) {
-            let request = Pending::unanswered(Action::Withdraw);
-            state.request(id, request).expect("the body exists, and this request always fits");
+        if !state.requests.after(id, 0).any(|request| request.action == Action::Withdraw) {
+            let request = PendingRequest::unanswered(Action::Withdraw);
+            state
+                .requests
+                .add(&mut state.undo, &state.entities, id, request)
+                .expect("the body exists, and this request always fits");
         }
     });
 }
@@ -23,9 +26,11 @@ pub(super) fn withdraw(tx: &mut Transactions, id: EntityId) {
 /// The last of the requests that were meant for a lifted body where it no longer is, if it has any.
 pub(super) fn last_stale_request(tx: &Transactions, id: EntityId) -> Option<u64> {
     let state = tx.state.borrow();
-    let (applied, held) =
-        (state.body(id).filter(|_| state.is_lifted(id))?.record.applied, state.holder(id).is_some());
-    let mut requests = state.requests.range((id, 0)..=(id, u64::MAX)).rev();
+    let (applied, held) = (
+        state.entities.body(id).filter(|_| state.is_withdrawn(id))?.record.applied,
+        state.holdings.holder(id).is_some(),
+    );
+    let mut requests = state.requests.through(id, u64::MAX).rev();
     let last = requests.find(|((_, number), it)| held || *number <= applied || it.action == Action::Withdraw);
     last.map(|((_, number), _)| *number)
 }
@@ -37,10 +42,10 @@ pub(super) fn waive_requests(tx: &mut Transactions, id: EntityId, through: u64) 
         return;
     }
     let mut state = tx.state.borrow_mut();
-    let stale = state.requests.range((id, 0)..=(id, through));
+    let stale = state.requests.through(id, through);
     let stale = Vec::from_iter(stale.map(|((_, number), pending)| (*number, pending.action.clone())));
-    let holder = state.body(state.outermost(id)).map(|body| body.record.pose.position);
-    let record = &mut state.body_mut(id).expect("it is under review").record;
+    let holder = state.entities.body(state.holdings.outermost(id)).map(|body| body.record.pose.position);
+    let record = &mut state.entities.body_mut(id).expect("it is under review").record;
     (record.applied, record.arrival) = (record.applied.max(through), None);
     let position = holder.unwrap_or(record.pose.position);
     let answer = |(request, action)| {

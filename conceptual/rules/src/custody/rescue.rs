@@ -4,7 +4,6 @@ use dee_cluster_protocol::record::{Event, Place};
 use dee_model::ids::EntityId;
 use dee_model::limits::FLOOR_OF_THE_WORLD_M;
 
-use crate::runtime::spawn_point;
 use crate::state::State;
 use crate::transaction::{Task, Transactions};
 
@@ -12,14 +11,15 @@ use crate::transaction::{Task, Transactions};
 pub(super) fn return_if_fallen(tx: &mut Transactions, id: EntityId) {
     let place = respawn_place(&tx.state.borrow(), id);
     if let Some(place) = place {
-        tx.change(|state| state.set_down(id, place));
+        tx.change(|state| state.teleport(id, place));
     }
 }
 
 /// Moves out or destroys a body that has arrived in an instance which was destroyed while it was on its way.
 pub(super) fn evacuate_if_stranded(tx: &mut Transactions, id: EntityId) {
     let state = tx.state.borrow();
-    let stranded = state.is_razed(state.world_of(id)) && state.holder(id).is_none();
+    let stranded =
+        state.worlds.is_destroyed(state.locations.world_of(id)) && state.holdings.holder(id).is_none();
     drop(state);
     if stranded && !tx.change(|state| state.evacuate(id)) {
         tx.backlog.push(id, Task::Event(Event::Expired));
@@ -30,13 +30,14 @@ pub(super) fn evacuate_if_stranded(tx: &mut Transactions, id: EntityId) {
 ///
 /// This goes by where the body is, not by an event, so it also finds an avatar that fell as its player quit.
 fn respawn_place(state: &State, id: EntityId) -> Option<Place> {
-    let body = state.body(id).filter(|body| body.record.pose.position.y <= FLOOR_OF_THE_WORLD_M)?;
+    let body = state.entities.body(id).filter(|body| body.record.pose.position.y <= FLOOR_OF_THE_WORLD_M)?;
     let record = &body.record;
     let settled = body.present
-        && body.reseat.is_none()
+        && body.reposition.is_none()
         && record.arrival.is_none()
-        && state.requests_after(id, record.applied).next().is_none();
-    let handled = state.schema.catalog.types.get(&record.entity_type)?.interest.out_of_bounds;
-    let place = spawn_point(state, record.world).ok()?;
-    (settled && !handled && state.get(id)?.avatar && place.position.y > FLOOR_OF_THE_WORLD_M).then_some(place)
+        && state.requests.after(id, record.applied).next().is_none();
+    let handled = state.schema().catalog.types.get(&record.entity_type)?.interest.out_of_bounds;
+    let place = state.schema().spawn_point(record.world).ok()?;
+    (settled && !handled && state.entities.get(id)?.avatar && place.position.y > FLOOR_OF_THE_WORLD_M)
+        .then_some(place)
 }

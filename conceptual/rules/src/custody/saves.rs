@@ -20,8 +20,8 @@ pub(super) enum SaveVerdict {
 /// `disowned` says that no node should have the body.
 pub(super) fn judge(state: &State, save: &Save, disowned: bool) -> SaveVerdict {
     let (id, epoch) = (save.record.entity, save.record.epoch);
-    match state.body(id).map(|body| body.record.epoch) {
-        Some(_) if !state.can_store(&save.record) => {
+    match state.entities.body(id).map(|body| body.record.epoch) {
+        Some(_) if !state.entities.is_valid_record(&save.record) => {
             tracing::warn!(entity = %id, "ignored a save whose type, world or pose is impossible");
             SaveVerdict::Ignore
         }
@@ -46,15 +46,15 @@ pub(super) struct SaveNews {
 /// Replaces a body's stored record, in the open transaction.
 pub(super) fn store(state: &mut State, mut record: BodyRecord) -> SaveNews {
     let (id, applied) = (record.entity, record.applied);
-    let stored = &mut state.body_mut(id).expect("it was judged").record;
+    let stored = &mut state.entities.body_mut(id).expect("it was judged").record;
     let events = record.events_after(stored.last_event).to_vec();
     let acknowledge = (!mem::take(&mut record.events).is_empty()).then_some(record.last_event);
     // The stored list is what the sensors have been told, which only a handler's call may change.
     let inside = mem::replace(&mut record.inside, mem::take(&mut stored.inside));
     let (jumped, new_copy) = (has_jumped(stored, &record), record.epoch != stored.epoch);
     *stored = record;
-    state.relocate(id);
-    state.retire_requests(id, applied);
+    state.update_location(id);
+    state.requests.remove_applied(&mut state.undo, id, applied);
     SaveNews { events, acknowledge, inside, jumped, new_copy }
 }
 

@@ -20,9 +20,9 @@ pub(super) struct SceneryIndex(Extents);
 impl SceneryIndex {
     /// All the scenery that overlaps a zone's block.
     pub(super) fn near(&self, state: &State, zone: ZoneId) -> Vec<Scenery> {
-        let Some(world) = state.schema.catalog.world(zone.world) else { return Vec::new() };
+        let Some(world) = state.schema().catalog.world(zone.world) else { return Vec::new() };
         let near = self.0.overlapping(zone.world, world.zone_bounds(zone).grown(world.zone_size));
-        near.into_iter().filter_map(|id| state.body(id)).map(|body| copy(&body.record)).collect()
+        near.into_iter().filter_map(|id| state.entities.body(id)).map(|body| copy(&body.record)).collect()
     }
 
     /// Indexes a body as its record and its type now are, and tells the nodes near it.
@@ -40,10 +40,11 @@ impl SceneryIndex {
 
     /// Indexes a body, and gives its extent as scenery before and after.
     pub(super) fn index(&mut self, state: &mut State, id: EntityId, in_bulk: bool) -> (Extent, Extent) {
-        let catalog = state.schema.catalog.clone();
-        let lifted = state.is_lifted(id);
+        let catalog = state.schema().catalog.clone();
+        let lifted = state.is_withdrawn(id);
         // Until a zone has approved its arrival, it is where it was, or nowhere.
-        let Some(body) = state.body_mut(id).filter(|body| lifted || body.record.arrival.is_none()) else {
+        let Some(body) = state.entities.body_mut(id).filter(|body| lifted || body.record.arrival.is_none())
+        else {
             return (None, None);
         };
         let (record, index) = (&body.record, &mut self.0);
@@ -80,11 +81,11 @@ fn announce(
     if !left.is_empty() {
         zones.tell_manager(journal, ToManager::Scenery(left, SceneryChange::Remove(id)));
     }
-    let put = state.body(id).filter(|_| !near.is_empty()).map(|body| copy(&body.record));
+    let put = state.entities.body(id).filter(|_| !near.is_empty()).map(|body| copy(&body.record));
     if let Some(scenery) = put {
         zones.tell_manager(journal, ToManager::Scenery(near, SceneryChange::Put(scenery)));
     }
-    let dynamic = |id| state.blueprint(id)?.declared.entity_type.dynamic.as_ref().map(|it| it.kind);
+    let dynamic = |id| state.entities.blueprint(id)?.declared.entity_type.dynamic.as_ref().map(|it| it.kind);
     if old != new {
         let senses = dynamic(id) == Some(BodyKind::Sensor);
         want_touched_zones(state, zones, old);
@@ -95,7 +96,7 @@ fn announce(
 /// The first and last zones within one zone of an extent.
 fn corners(state: &State, extent: Extent) -> Option<(ZoneId, ZoneId)> {
     let (world, bounds) = extent?;
-    let world = state.schema.catalog.world(world)?;
+    let world = state.schema().catalog.world(world)?;
     Some((world.zone_at(bounds.min).offset(-1, -1), world.zone_at(bounds.max).offset(1, 1)))
 }
 
@@ -105,10 +106,10 @@ fn want_touched_zones(state: &State, zones: &mut Zones, extent: Extent) {
     let (Some((first, last)), Some((_, bounds))) = (corners(state, extent), extent) else { return };
 
     let touches = |id| {
-        let record = &state.body(id)?.record;
+        let record = &state.entities.body(id)?.record;
         Some(
             state
-                .schema
+                .schema()
                 .catalog
                 .types
                 .get(&record.entity_type)?

@@ -15,7 +15,9 @@ pub(super) fn cross(tx: &mut Transactions, sensor: EntityId, body: EntityId, ins
 /// Brings what sensors have been told of a body into line with what its owner says. That is rarely needed, since
 /// its events say the same.
 pub(super) fn match_sensors(tx: &mut Transactions, id: EntityId, inside: &[EntityId]) {
-    let Some(told) = tx.state.borrow().body(id).map(|body| body.record.inside.clone()) else { return };
+    let Some(told) = tx.state.borrow().entities.body(id).map(|body| body.record.inside.clone()) else {
+        return;
+    };
     tx.backlog
         .push_departures(told.iter().filter(|sensor| !inside.contains(sensor)).map(|sensor| (*sensor, id)));
     queue_departures(tx);
@@ -38,17 +40,17 @@ pub(super) fn queue_departures(tx: &mut Transactions) {
 /// Records that a body is inside a sensor or outside it, and says whether that is news.
 fn is_crossing(tx: &mut Transactions, sensor: EntityId, body: EntityId, inside: bool) -> bool {
     tx.change(|state| {
-        let in_world = |id| state.body(id).is_some() && !state.is_lifted(id);
+        let in_world = |id| state.entities.body(id).is_some() && !state.is_withdrawn(id);
         let possible = !inside || (in_world(sensor) && in_world(body));
-        possible && state.set_inside(sensor, body, inside)
+        possible && state.sensors.set_inside(&mut state.undo, &mut state.entities, sensor, body, inside)
     })
 }
 
 /// If a body has been taken out of the world, it leaves its sensors, and whatever is inside it leaves it. Says whether it has.
 pub(super) fn depart_if_lifted(tx: &mut Transactions, id: EntityId) -> bool {
     let state = tx.state.borrow();
-    let Some(body) = state.body(id).filter(|_| state.is_lifted(id)) else { return false };
+    let Some(body) = state.entities.body(id).filter(|_| state.is_withdrawn(id)) else { return false };
     tx.backlog.push_departures(body.record.inside.iter().map(|sensor| (*sensor, id)));
-    tx.backlog.push_departures(state.inside(id).map(|body| (id, body)));
+    tx.backlog.push_departures(state.sensors.occupants(id).map(|body| (id, body)));
     true
 }

@@ -11,15 +11,14 @@ use dee_admin_protocol::AdminError;
 use dee_admin_protocol::content::TextFile;
 use dee_cluster_protocol::record::{Join, JointKind};
 use dee_compiler::Placement;
-use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::space::{Vector, yaw_of};
 use dee_model::value::Value;
 
 use self::lua::quoted;
 pub(crate) use self::lua::{is_identifier, literal};
-use self::scene::exported_fields;
-pub(crate) use self::scene::placed_pose;
+pub(crate) use self::scene::{as_it_stands, original_of, placed_pose};
+use self::scene::{exported_fields, stands};
 use crate::admin_errors::missing;
 use crate::runtime::Vm;
 use crate::state::State;
@@ -53,65 +52,55 @@ fn joint((other, join): &(String, Join)) -> Value {
     Value::record(own.into_iter().chain(common))
 }
 
-impl State {
-    pub(crate) fn export_world(&self, name: &str, vm: &Vm) -> Result<TextFile, AdminError> {
-        let world = self.world_named(name).map_err(missing)?;
-        let declared = self.schema.world_name(world.declared());
-        let lines = vm.content.placements.iter().filter(|placement| placement.world == declared);
-        let placed: BTreeMap<_, _> = lines.map(|placement| (&*placement.name, placement)).collect();
-        let types = (0..self.schema.types.len() as u32).map(TypeId);
-        let mut ids: BTreeSet<_> = types
-            .flat_map(|id| self.of_type(id))
-            .filter(|id| self.world_of(*id) == world && self.stands(*id))
-            .collect();
-        let has_line = |id: &EntityId| self.name_of(*id).is_some_and(|name| placed.contains_key(&**name));
-        let (with_lines, others): (Vec<_>, Vec<_>) = ids.iter().copied().partition(has_line);
-        ids = &ids - &rehearsal::made_by_on_spawn(self, vm, world, &with_lines, &others);
-        let given: BTreeSet<_> = ids.iter().filter_map(|id| Some(&**self.name_of(*id)?)).collect();
+pub(crate) fn export_world(state: &State, name: &str, vm: &Vm) -> Result<TextFile, AdminError> {
+    let world = state.worlds.named(state.entities.schema(), name).map_err(missing)?;
+    let declared = state.schema().world_name(world.declared());
+    let lines = vm.content.placements.iter().filter(|placement| placement.world == declared);
+    let placed: BTreeMap<_, _> = lines.map(|placement| (&*placement.name, placement)).collect();
+    let types = (0..state.schema().types.len() as u32).map(TypeId);
+    let mut ids: BTreeSet<_> = types
+        .flat_map(|id| state.entities.of_type(id))
+        .filter(|id| state.locations.world_of(*id) == world && stands(state, *id))
+        .collect();
+    let has_line =
+        |id: &EntityId| state.entities.name_of(*id).is_some_and(|name| placed.contains_key(&**name));
+    let (with_lines, others): (Vec<_>, Vec<_>) = ids.iter().copied().partition(has_line);
+    ids = &ids - &rehearsal::made_by_on_spawn(state, vm, world, &with_lines, &others);
+    let given: BTreeSet<_> = ids.iter().filter_map(|id| Some(&**state.entities.name_of(*id)?)).collect();
 
-        let (mut text, mut used) =
-            (format!("-- What stood in the world {}.\n", quoted(name)), BTreeSet::new());
-        for id in ids {
-            let entity_type = self.type_of(id).map_or("", |it| self.schema.type_name(it));
-            let own = self.name_of(id).map(|name| name.to_string()).filter(|name| !used.contains(name));
-            let mut made_up = (0..).map(|more| format!("{entity_type}_{id}{}", "_".repeat(more)));
-            let name = own.or_else(|| made_up.find(|name| !given.contains(&**name))).unwrap_or_default();
-            let options = self.placement_options(id, placed.get(&*name).copied(), &given);
-            _ = writeln!(text, "dee.place({}, {}, {options})", quoted(&name), quoted(entity_type));
-            used.insert(name);
-        }
-        Ok(TextFile { path: format!("worlds/{declared}.lua"), text })
+    let (mut text, mut used) = (format!("-- What stood in the world {}.\n", quoted(name)), BTreeSet::new());
+    for id in ids {
+        let entity_type = state.entities.type_of(id).map_or("", |it| state.schema().type_name(it));
+        let own = state.entities.name_of(id).map(|name| name.to_string()).filter(|name| !used.contains(name));
+        let mut made_up = (0..).map(|more| format!("{entity_type}_{id}{}", "_".repeat(more)));
+        let name = own.or_else(|| made_up.find(|name| !given.contains(&**name))).unwrap_or_default();
+        let options = placement_options(state, id, placed.get(&*name).copied(), &given);
+        _ = writeln!(text, "dee.place({}, {}, {options})", quoted(&name), quoted(entity_type));
+        used.insert(name);
     }
+    Ok(TextFile { path: format!("worlds/{declared}.lua"), text })
+}
 
-    /// Whether an entity is part of the scene. Players, what is held or in flight, and whatever has neither a name
-    /// nor a fixed place in it, such as a spawner's creatures, belong to play.
-    pub(super) fn stands(&self, id: EntityId) -> bool {
-        let Some((entity, blueprint)) = self.get(id).zip(self.blueprint(id)) else { return false };
-        match blueprint.declared.entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind) {
-            _ if entity.avatar || self.holder(id).is_some() => false,
-            Some(BodyKind::Projectile { .. }) => false,
-            Some(BodyKind::Character { .. }) => entity.name.is_some(),
-            _ => entity.name.is_some() || entity.body.is_some(),
-        }
-    }
-
-    fn placement_options(&self, id: EntityId, placed: Option<&Placement>, names: &BTreeSet<&str>) -> String {
-        let pose = self.body(id).map(placed_pose);
-        let yaw = pose
-            .map(|pose| rounded(yaw_of(pose.rotation).to_degrees()))
-            .filter(|yaw| *yaw != Value::Integer(0));
-        let fields = Value::record(exported_fields(self, id));
-        let joints =
-            placed.iter().flat_map(|placed| &placed.joints).filter(|(other, _)| names.contains(&**other));
-        let options = [
-            ("at", pose.map(|pose| point(pose.position))),
-            ("yaw", yaw),
-            ("fields", Some(fields)),
-            ("joints", Some(Value::list(joints.map(joint)))),
-        ];
-        let options = options.into_iter().filter_map(|(key, value)| Some((key, literal(&value?)?)));
-        let options: Vec<_> =
-            options.filter(|(_, text)| text != "{}").map(|(key, text)| format!("{key} = {text}")).collect();
-        if options.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", options.join(", ")) }
-    }
+fn placement_options(
+    state: &State,
+    id: EntityId,
+    placed: Option<&Placement>,
+    names: &BTreeSet<&str>,
+) -> String {
+    let pose = state.entities.body(id).map(placed_pose);
+    let yaw =
+        pose.map(|pose| rounded(yaw_of(pose.rotation).to_degrees())).filter(|yaw| *yaw != Value::Integer(0));
+    let fields = Value::record(exported_fields(state, id));
+    let joints =
+        placed.iter().flat_map(|placed| &placed.joints).filter(|(other, _)| names.contains(&**other));
+    let options = [
+        ("at", pose.map(|pose| point(pose.position))),
+        ("yaw", yaw),
+        ("fields", Some(fields)),
+        ("joints", Some(Value::list(joints.map(joint)))),
+    ];
+    let options = options.into_iter().filter_map(|(key, value)| Some((key, literal(&value?)?)));
+    let options: Vec<_> =
+        options.filter(|(_, text)| text != "{}").map(|(key, text)| format!("{key} = {text}")).collect();
+    if options.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", options.join(", ")) }
 }

@@ -9,9 +9,10 @@ use std::rc::Rc;
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::space::{Vector, yaw_of};
 
-use super::scene::{exported_fields, placed_pose};
+use super::scene::{exported_fields, placed_pose, stands};
 use crate::runtime;
-use crate::runtime::{Birth, Run, Shared, Vm};
+use crate::runtime::{RunOptions, SharedState, Vm};
+use crate::state::EntitySpec;
 use crate::state::State;
 
 /// Positions that agree to this many parts of a metre are the same.
@@ -29,7 +30,7 @@ pub(super) fn made_by_on_spawn(
         return BTreeSet::new();
     };
     let elsewhere = vm.content.placements.iter().filter(|line| {
-        !vm.content.worlds[&line.world].template && line.world != live.schema.world_name(world)
+        !vm.content.worlds[&line.world].template && line.world != live.schema().world_name(world)
     });
     let mut born = Vec::from_iter(
         elsewhere.filter_map(|line| runtime::create_placed(&mut rehearsal.scratch.borrow_mut(), line).ok()),
@@ -49,7 +50,7 @@ pub(super) fn made_by_on_spawn(
 struct Rehearsal<'a> {
     live: &'a State,
     vm: &'a Vm,
-    scratch: Shared,
+    scratch: SharedState,
     /// The exported world, as the scratch state numbers it.
     stage: WorldId,
     /// The real entities that nothing stands for yet, by type and place.
@@ -61,9 +62,16 @@ impl<'a> Rehearsal<'a> {
     fn new(live: &'a State, vm: &'a Vm, world: WorldId, others: &[EntityId]) -> Option<Self> {
         let mut scratch = State::default();
         scratch.now = live.now;
-        scratch.set_schema(live.schema.clone());
+        scratch.entities.set_schema(live.schema().clone());
         let stage = match world.serial() {
-            Some(_) => scratch.open_instance(&live.schema.world_name(world.declared())).ok()?,
+            Some(_) => scratch
+                .worlds
+                .add_instance(
+                    &mut scratch.undo,
+                    scratch.entities.schema(),
+                    &live.schema().world_name(world.declared()),
+                )
+                .ok()?,
             None => world,
         };
         let mut open = BTreeMap::<_, BTreeSet<_>>::new();
@@ -75,28 +83,31 @@ impl<'a> Rehearsal<'a> {
 
     /// Makes an entity in the scratch world as its exported line would.
     fn copy(&self, id: EntityId) -> Option<EntityId> {
-        let (entity, pose) = (self.live.get(id)?, self.live.body(id).map(placed_pose));
-        let mut place = runtime::exactly(self.stage, pose.map(|pose| pose.position).unwrap_or_default());
+        let (entity, pose) = (self.live.entities.get(id)?, self.live.entities.body(id).map(placed_pose));
+        let mut place =
+            crate::state::exact_place(self.stage, pose.map(|pose| pose.position).unwrap_or_default());
         place.yaw = pose.map(|pose| yaw_of(pose.rotation));
         let fields = exported_fields(self.live, id).map(|(name, value)| (name.to_owned(), value)).collect();
-        let birth = Birth { name: entity.name.clone(), fields, ..Birth::new(entity.entity_type, place) };
-        runtime::create(&mut self.scratch.borrow_mut(), birth).ok()
+        let spec =
+            EntitySpec { name: entity.name.clone(), fields, ..EntitySpec::new(entity.entity_type, place) };
+        self.scratch.borrow_mut().spawn(spec).ok()
     }
 
     /// Calls these entities' `on_spawn`, and claims a real entity for each thing that comes of it.
     fn spawn(&mut self, born: &[EntityId]) {
-        let first = self.scratch.borrow().next_id().0;
+        let first = self.scratch.borrow().entities.next_id().0;
         for &id in born {
-            let run = Run { acting: Some(id), read_only: false, seed: id.0 };
+            let run = RunOptions { acting: Some(id), read_only: false, seed: id.0 };
             // One that fails makes nothing, so everything of its is exported.
-            _ = self.vm.run(&self.scratch, run, |runtime, _| runtime.call(id, "on_spawn", ()));
-            self.scratch.borrow_mut().steps.clear();
+            _ = self.vm.run(&self.scratch, run, |runtime, _| runtime.classes.call(id, "on_spawn", ()));
+            self.scratch.borrow_mut().undo.take();
         }
         let scratch = self.scratch.clone();
         let scratch = scratch.borrow();
-        let made = (first..scratch.next_id().0).map(EntityId);
-        let mut made =
-            Vec::from_iter(made.filter(|id| scratch.stands(*id) && scratch.world_of(*id) == self.stage));
+        let made = (first..scratch.entities.next_id().0).map(EntityId);
+        let mut made = Vec::from_iter(
+            made.filter(|id| stands(&scratch, *id) && scratch.locations.world_of(*id) == self.stage),
+        );
         // Those that have not moved are matched first, so that no other takes their twins.
         made.retain(|id| !self.claim(self.twin(&scratch, *id)));
         for id in made {
@@ -105,14 +116,14 @@ impl<'a> Rehearsal<'a> {
     }
 
     fn twin(&self, scratch: &State, made: EntityId) -> Option<EntityId> {
-        match scratch.name_of(made) {
-            Some(name) => self.live.named(name).iter().copied().find(|id| self.is_open(*id)),
+        match scratch.entities.name_of(made) {
+            Some(name) => self.live.entities.named(name).iter().copied().find(|id| self.is_open(*id)),
             None => self.nameless(self.open.get(&spot(scratch, made)?)?),
         }
     }
 
     fn nearest(&self, scratch: &State, made: EntityId) -> Option<EntityId> {
-        let (entity_type, at) = spot(scratch, made).filter(|_| scratch.name_of(made).is_none())?;
+        let (entity_type, at) = spot(scratch, made).filter(|_| scratch.entities.name_of(made).is_none())?;
         let alike = self.open.range((entity_type, [i64::MIN; 3])..=(entity_type, [i64::MAX; 3]));
         let distance = |other: &[i64; 3]| (0..3).map(|axis| (at[axis] - other[axis]).pow(2)).sum::<i64>();
         alike
@@ -122,7 +133,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     fn nameless(&self, ids: &BTreeSet<EntityId>) -> Option<EntityId> {
-        ids.iter().copied().find(|id| self.live.name_of(*id).is_none())
+        ids.iter().copied().find(|id| self.live.entities.name_of(*id).is_none())
     }
 
     fn is_open(&self, id: EntityId) -> bool {
@@ -140,7 +151,7 @@ impl<'a> Rehearsal<'a> {
 }
 
 fn spot(state: &State, id: EntityId) -> Option<(TypeId, [i64; 3])> {
-    let position: Vector = state.body(id).map(|body| placed_pose(body).position).unwrap_or_default();
+    let position: Vector = state.entities.body(id).map(|body| placed_pose(body).position).unwrap_or_default();
     let steps = [position.x, position.y, position.z].map(|metres| (metres * STEPS_PER_METRE).round() as i64);
-    Some((state.get(id)?.entity_type, steps))
+    Some((state.entities.get(id)?.entity_type, steps))
 }

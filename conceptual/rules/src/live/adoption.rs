@@ -10,13 +10,13 @@ use mlua::Lua;
 use super::lines::PlacementLines;
 use super::preparation::Preparation;
 use crate::limits::MAX_CHANGE_INSTRUCTIONS;
-use crate::runtime::{Failure, Run, Runtime, Shared, Vm};
+use crate::runtime::{Failure, RunOptions, Runtime, SharedState, Vm};
 use crate::state::Schema;
 use crate::transaction::Transactions;
 
 /// A change of content while its transaction is open.
 pub(super) struct Adoption<'a> {
-    pub(super) state: &'a Shared,
+    pub(super) state: &'a SharedState,
     /// For the seeds of the handlers that it runs.
     pub(super) tx: &'a mut Transactions,
     pub(super) vm: &'a Vm,
@@ -59,7 +59,11 @@ impl Adoption<'_> {
              smaller parts, or restart the world with it"
             )));
         }
-        self.vm.run(self.state, Run { acting: Some(acting), read_only, seed: self.tx.next_seed() }, body)
+        self.vm.run(
+            self.state,
+            RunOptions { acting: Some(acting), read_only, seed: self.tx.next_seed() },
+            body,
+        )
     }
 
     /// Refuses the content because of Lua that failed, at the line where it did.

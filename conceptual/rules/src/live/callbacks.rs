@@ -72,12 +72,12 @@ impl<'a> Redirection<'a> {
         state: &mut State,
         doomed: &BTreeSet<EntityId>,
     ) -> (Vec<String>, Vec<Diagnostic>) {
-        if self.fates.keys().all(|id| state.of_type(*id).len() == 0) {
+        if self.fates.keys().all(|id| state.entities.of_type(*id).len() == 0) {
             return Default::default();
         }
         let mut found = BTreeMap::<_, Vec<_>>::new();
         for (id, keeper, callback) in callbacks(state).filter(|(id, ..)| !doomed.contains(id)) {
-            let Some(entity) = state.get(id) else { continue };
+            let Some(entity) = state.entities.get(id) else { continue };
             let fates = self.fates.get(&entity.entity_type);
             if let Some((method, _)) = fates.and_then(|fates| fates.get_key_value(&*callback.method)) {
                 found.entry((entity.entity_type, *method)).or_default().push((id, keeper));
@@ -98,9 +98,13 @@ impl<'a> Redirection<'a> {
             changes.push(format!("{name}: {count} saved calls of {method} {outcome}"));
             for (id, keeper) in calls {
                 match keeper {
-                    Keeper::Timer(number) => state.redirect_timer(number, new.cloned()),
-                    Keeper::Request(number) => state.redirect_request(id, number, new.cloned()),
-                    Keeper::Dialogue { avatar } => state.redirect_dialogue(avatar, new.cloned()),
+                    Keeper::Timer(number) => state.timers.redirect(&mut state.undo, number, new.cloned()),
+                    Keeper::Request(number) => {
+                        state.requests.redirect(&mut state.undo, id, number, new.cloned())
+                    }
+                    Keeper::Dialogue { avatar } => {
+                        state.screens.redirect_dialog(&mut state.undo, avatar, new.cloned())
+                    }
                 }
             }
         }
@@ -127,7 +131,7 @@ impl<'a> Redirection<'a> {
         declared.class.as_ref().map_or(&declared.origin, |class| &class.origin).diagnostic(format!(
             "{} has no method \"{method}\", but {what} of {} names it{others}; {remedy}",
             blueprint.title(),
-            state.describe(first)
+            state.entities.describe(first)
         ))
     }
 }
@@ -138,7 +142,8 @@ fn callbacks(state: &State) -> impl Iterator<Item = (EntityId, Keeper, &Callback
     let requests = state.requests.iter();
     let requests = requests
         .filter_map(|((id, number), it)| Some((*id, Keeper::Request(*number), it.callback.as_ref()?)));
-    let dialogues = state.listeners().map(|(avatar, (id, it))| (*id, Keeper::Dialogue { avatar }, it));
+    let dialogues =
+        state.screens.listeners().map(|(avatar, (id, it))| (*id, Keeper::Dialogue { avatar }, it));
     timers.chain(requests).chain(dialogues)
 }
 

@@ -10,7 +10,13 @@ use super::adoption::Adoption;
 pub(super) fn check_zone_sizes(adoption: &mut Adoption) {
     let state = adoption.state.borrow();
     let bodies = || {
-        adoption.old.catalog.types.keys().flat_map(|id| state.of_type(*id)).filter_map(|id| state.body(id))
+        adoption
+            .old
+            .catalog
+            .types
+            .keys()
+            .flat_map(|id| state.entities.of_type(*id))
+            .filter_map(|id| state.entities.body(id))
     };
     for (id, old) in &adoption.old.catalog.worlds {
         let resized = adoption.new.catalog.worlds.get(id).is_some_and(|new| new.zone_size != old.zone_size);
@@ -29,11 +35,11 @@ pub(super) fn check_orphans(adoption: &mut Adoption) {
     let state = adoption.state.borrow();
     let types = (0..adoption.new.types.len() as u32).map(TypeId);
     for id in types.clone().filter(|id| adoption.new.blueprint(*id).is_none()) {
-        let (name, count) = (adoption.new.type_name(id), state.of_type(id).len());
-        let Some(first) = state.of_type(id).next() else { continue };
+        let (name, count) = (adoption.new.type_name(id), state.entities.of_type(id).len());
+        let Some(first) = state.entities.of_type(id).next() else { continue };
         let message = format!(
             "the entity type \"{name}\" is gone, but {count} of it exist, such as {}; destroy them first",
-            state.describe(first)
+            state.entities.describe(first)
         );
         let origin = adoption.old.blueprint(id).map(|blueprint| &blueprint.declared.origin);
         adoption.errors.push(Diagnostic::new(origin.map_or("rules", |origin| &origin.file), 0, message));
@@ -45,7 +51,9 @@ pub(super) fn check_orphans(adoption: &mut Adoption) {
 /// Refuses content that has no world for an instance, or for an entity that is in it or on its way there.
 fn check_worlds(adoption: &mut Adoption) {
     let state = adoption.state.borrow();
-    let lost = |world: &WorldId| !state.has_world(*world) && !state.is_razed(*world);
+    let lost = |world: &WorldId| {
+        !state.worlds.exists(state.entities.schema(), *world) && !state.worlds.is_destroyed(*world)
+    };
     let mut refuse = |world: WorldId, obstacle: String| {
         let now = match adoption.new.catalog.worlds.get(&world.declared()) {
             None => "is gone",
@@ -56,7 +64,7 @@ fn check_worlds(adoption: &mut Adoption) {
             format!("the world \"{}\" {now}, but {obstacle}", adoption.new.world_name(world.declared()));
         adoption.errors.push(Diagnostic::new("game.toml", 0, message));
     };
-    if let Some(world) = state.instances().find(lost) {
+    if let Some(world) = state.worlds.instances().find(lost) {
         return refuse(
             world,
             format!("its instance \"{}\" exists; destroy it first", adoption.new.world_name(world)),
@@ -68,14 +76,15 @@ fn check_worlds(adoption: &mut Adoption) {
     if gone.is_empty() {
         return;
     }
-    let inside = gone.iter().flat_map(|world| state.residents(*world).map(|id| (id, *world)));
-    let all = (0..adoption.new.types.len() as u32).flat_map(|id| state.of_type(TypeId(id)));
-    let arriving = all.filter_map(|id| Some((id, state.body(id)?.record.arrival.as_ref()?.place.world)));
+    let inside = gone.iter().flat_map(|world| state.locations.entities_in(*world).map(|id| (id, *world)));
+    let all = (0..adoption.new.types.len() as u32).flat_map(|id| state.entities.of_type(TypeId(id)));
+    let arriving =
+        all.filter_map(|id| Some((id, state.entities.body(id)?.record.arrival.as_ref()?.place.world)));
     let bound = state.requests.iter().filter_map(|((id, _), pending)| match pending.action {
         Action::MoveTo(place) => Some((*id, place.world)),
         _ => None,
     });
     if let Some((id, world)) = inside.chain(arriving).chain(bound).find(|(_, world)| gone.contains(world)) {
-        refuse(world, format!("{} is in it; move or destroy it first", state.describe(id)));
+        refuse(world, format!("{} is in it; move or destroy it first", state.entities.describe(id)));
     }
 }

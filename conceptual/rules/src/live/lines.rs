@@ -17,7 +17,7 @@ pub(super) struct PlacementLines<'a> {
 
 impl<'a> PlacementLines<'a> {
     pub(super) fn new(content: &'a Content, old: &Schema, state: &State) -> Self {
-        let new = &state.schema;
+        let new = &state.schema();
         let standing = content.placements.iter().filter(|it| !content.worlds[&it.world].template);
         let mut all = Self { lines: standing.map(Cow::Borrowed).collect(), unchanged: BTreeSet::new() };
         // An entity that gains a body needs its line, to know where.
@@ -26,7 +26,7 @@ impl<'a> PlacementLines<'a> {
         let same =
             new.templates.iter().filter(|(id, lines)| !embodied && old.templates.get(id) == Some(lines));
         let same = BTreeSet::from_iter(same.map(|(id, _)| *id));
-        for world in state.instances() {
+        for world in state.worlds.instances() {
             if same.contains(&world.declared()) {
                 all.unchanged.insert(new.world_name(world));
             } else {

@@ -16,9 +16,10 @@ use super::layout;
 use super::preparation::Migrated;
 use super::steps::{Fields, Step, Steps};
 use crate::runtime;
-use crate::runtime::{Birth, PlacementIndex};
+use crate::runtime::PlacementIndex;
 use crate::schedule::STEP_COST;
-use crate::state::{Blueprint, FieldLayout, Layout, Written};
+use crate::state::EntitySpec;
+use crate::state::{Blueprint, FieldLayout, Layout, WrittenFields};
 
 /// The most entities of one type that a reload visits only to count them. A dry run counts them all.
 const MAX_COUNTED: usize = 10_000;
@@ -51,8 +52,8 @@ impl Migration<'_> {
     }
 
     /// Checks each value against its new declaration. What cannot be kept is reported by field.
-    fn fit(&self, fields: Fields, mut misfit: impl FnMut(&str, &SourceLocation, String)) -> Written {
-        let mut fitted = Written::with_capacity(fields.len());
+    fn fit(&self, fields: Fields, mut misfit: impl FnMut(&str, &SourceLocation, String)) -> WrittenFields {
+        let mut fitted = WrittenFields::with_capacity(fields.len());
         let (moved, kept): (Fields, Fields) =
             fields.into_iter().partition(|(name, _)| self.renames.contains_key(name));
         let moved = moved.into_iter().map(|(name, value)| (self.renames[&name].clone(), value));
@@ -88,7 +89,7 @@ impl Migration<'_> {
     }
 
     /// Has the fields that drifted go on at their rates, within their new bounds.
-    fn resume_drifts(&self, before: &Written, after: &mut Written, now: Time) {
+    fn resume_drifts(&self, before: &WrittenFields, after: &mut WrittenFields, now: Time) {
         for (name, old) in before {
             let (Value::Drift(drift), name) =
                 (old, self.renames.get(&**name).map_or(&**name, String::as_str))
@@ -109,7 +110,7 @@ pub(super) fn conform_types(adoption: &mut Adoption, placed: &PlacementIndex) ->
     let mut reshaped = Vec::new();
     for &id in adoption.new.type_ids.values() {
         let Some(old) = adoption.old.numbering.types.get(id.0 as usize) else { continue };
-        if adoption.state.borrow().of_type(id).all(|entity| adoption.doomed.contains(&entity)) {
+        if adoption.state.borrow().entities.of_type(id).all(|entity| adoption.doomed.contains(&entity)) {
             continue;
         }
         let (new, blueprint) =
@@ -126,7 +127,7 @@ pub(super) fn conform_types(adoption: &mut Adoption, placed: &PlacementIndex) ->
             (Some(before), Some(after))
                 if (&before.dynamic, &before.visual) != (&after.dynamic, &after.visual) =>
             {
-                let count = adoption.state.borrow().of_type(id).len();
+                let count = adoption.state.borrow().entities.of_type(id).len();
                 adoption
                     .changes
                     .push(format!("the body or look of {} is changed, for {count} entities", new.name));
@@ -149,7 +150,7 @@ pub(super) fn conform_types(adoption: &mut Adoption, placed: &PlacementIndex) ->
 }
 
 fn surviving(adoption: &Adoption, id: TypeId) -> Vec<EntityId> {
-    adoption.state.borrow().of_type(id).filter(|entity| !adoption.doomed.contains(entity)).collect()
+    adoption.state.borrow().entities.of_type(id).filter(|entity| !adoption.doomed.contains(entity)).collect()
 }
 
 fn due_steps(adoption: &mut Adoption, old: &Layout, blueprint: &Blueprint) -> Rc<Steps> {
@@ -186,7 +187,7 @@ fn due_steps(adoption: &mut Adoption, old: &Layout, blueprint: &Blueprint) -> Rc
 
 fn describe_migration(adoption: &mut Adoption, id: TypeId, migration: &Migration) {
     let (state, name) = (adoption.state.borrow(), &migration.new.name);
-    let count = state.of_type(id).len();
+    let count = state.entities.of_type(id).len();
     for Step { class, version, .. } in &migration.steps.due {
         adoption
             .changes
@@ -206,8 +207,8 @@ fn describe_migration(adoption: &mut Adoption, id: TypeId, migration: &Migration
         );
         adoption.changes.push(if adoption.dry_run || count <= MAX_COUNTED {
             let follows =
-                |id: &EntityId| state.get(*id).is_some_and(|entity| entity.written(field).is_none());
-            let following: Vec<_> = state.of_type(id).filter(follows).collect();
+                |id: &EntityId| state.entities.get(*id).is_some_and(|entity| entity.written(field).is_none());
+            let following: Vec<_> = state.entities.of_type(id).filter(follows).collect();
             adoption.touched.extend(&following);
             format!("{change}, for {} entities", following.len())
         } else {
@@ -224,8 +225,13 @@ fn migrate(adoption: &mut Adoption, id: TypeId, migration: &Migration) {
     let mut misfits = BTreeMap::<String, (SourceLocation, String, EntityId, usize)>::new();
     let entities = surviving(adoption, id);
     for (place, &entity) in entities.iter().enumerate() {
-        let written =
-            adoption.state.borrow().get(entity).map(|entity| entity.fields.clone()).unwrap_or_default();
+        let written = adoption
+            .state
+            .borrow()
+            .entities
+            .get(entity)
+            .map(|entity| entity.fields.clone())
+            .unwrap_or_default();
         let Some((after, now)) = run_steps(adoption, &entities[place..], &written, &migration.steps) else {
             return;
         };
@@ -236,17 +242,18 @@ fn migrate(adoption: &mut Adoption, id: TypeId, migration: &Migration) {
         let same = written.len() == fitted.len() && fitted.iter().all(|field| written.contains(field));
         if !same || (resave && !fitted.is_empty()) {
             adoption.touched.insert(entity);
-            if let Err(reason) = adoption.state.borrow_mut().rewrite(entity, fitted) {
+            let state = &mut *adoption.state.borrow_mut();
+            if let Err(reason) = state.entities.rewrite(&mut state.undo, entity, fitted) {
                 misfits
                     .entry(String::new())
-                    .or_insert_with(|| (migration.origin().clone(), reason, entity, 0))
+                    .or_insert_with(|| (migration.origin().clone(), reason.0, entity, 0))
                     .3 += 1;
             }
         }
     }
     for (origin, message, first, count) in misfits.into_values() {
         let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-        let first = adoption.state.borrow().describe(first);
+        let first = adoption.state.borrow().entities.describe(first);
         adoption.refuse(&origin, format!("{message} (in {first}{others})"));
     }
 }
@@ -256,7 +263,7 @@ fn migrate(adoption: &mut Adoption, id: TypeId, migration: &Migration) {
 fn run_steps(
     adoption: &mut Adoption,
     entities: &[EntityId],
-    written: &Written,
+    written: &WrittenFields,
     steps: &Rc<Steps>,
 ) -> Option<(Fields, Time)> {
     let (entity, now, began) = (entities[0], adoption.state.borrow().now, work_done());
@@ -273,7 +280,7 @@ fn run_steps(
     let fields = steps.run(written, now, |step @ Step { class, version, .. }, given| {
         let returned = adoption.run(entity, true, |_, lua| step.call(lua, given));
         let refuse = |failure| {
-            let entity = adoption.state.borrow().describe(entity);
+            let entity = adoption.state.borrow().entities.describe(entity);
             let during = format!("in the migration of {} to version {version}, for {entity}", class.name);
             adoption.refuse_for(failure, &class.origin, &during);
         };
@@ -296,17 +303,20 @@ fn embody(adoption: &mut Adoption, id: TypeId, has_body: bool, placed: &Placemen
         adoption.lines.iter().filter_map(|it| Some((placed.entity(it)?, it))).collect();
     let mut state = adoption.state.borrow_mut();
     for entity in entities {
-        let (home, holder) =
-            (state.get(entity).map(|entity| entity.home).unwrap_or_default(), state.holder(entity));
-        let world = if state.is_razed(home) { state.world_of(entity) } else { home };
+        let (home, holder) = (
+            state.entities.get(entity).map(|entity| entity.home).unwrap_or_default(),
+            state.holdings.holder(entity),
+        );
+        let world = if state.worlds.is_destroyed(home) { state.locations.world_of(entity) } else { home };
         let place = match positions.get(&entity) {
             Some(placement) => Some(runtime::place_of(placement, world)),
-            None => runtime::spawn_point(&state, world).ok(),
+            None => state.schema().spawn_point(world).ok(),
         };
-        let birth = place.filter(|_| has_body).map(|place| Birth { holder, ..Birth::new(id, place) });
-        state.set_body(entity, birth.map(|birth| birth.body(entity)));
+        let spec =
+            place.filter(|_| has_body).map(|place| EntitySpec { holder, ..EntitySpec::new(id, place) });
+        state.set_body(entity, spec.map(|spec| spec.body(entity)));
         if !has_body {
-            state.set_down(entity, runtime::exactly(world, Default::default()));
+            state.teleport(entity, crate::state::exact_place(world, Default::default()));
         }
         adoption.touched.insert(entity);
     }

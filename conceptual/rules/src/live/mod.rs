@@ -241,7 +241,7 @@ impl LiveContent {
         mut candidate: Candidate,
         dry_run: bool,
     ) -> Result<ContentChange, Vec<Diagnostic>> {
-        let (old, live) = (tx.state.borrow().schema.clone(), self.history.version());
+        let (old, live) = (tx.state.borrow().schema().clone(), self.history.version());
         let starting = old.catalog.worlds.is_empty();
         let files = delta(self.history.live(), &candidate.files);
         let changed = !files.is_empty() || candidate.tunes != self.history.tunes();
@@ -269,8 +269,8 @@ impl LiveContent {
         layout::update(&mut new, &vm.content, &candidate.files, rollback);
         vm.bind(&new);
         let new = Rc::new(new);
-        let kept = tx.state.borrow().steps.len();
-        tx.state.borrow_mut().set_schema(new.clone());
+        let kept = tx.state.borrow().undo.len();
+        tx.state.borrow_mut().entities.set_schema(new.clone());
         let lines = PlacementLines::new(&vm.content, &old, &tx.state.borrow());
 
         let previous = match (starting, files.is_empty()) {
@@ -304,8 +304,8 @@ impl LiveContent {
         if dry_run || attempt.is_err() {
             let mut state = tx.state.borrow_mut();
             state.undo_to(kept);
-            state.said.clear();
-            state.set_schema(old);
+            state.printed.clear();
+            state.entities.set_schema(old);
             return attempt.map(|(change, _)| ContentChange { version: live, changed, ..change });
         }
         let (change, Aftermath { reshaped, placements, edited }) = attempt?;

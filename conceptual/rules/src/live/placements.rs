@@ -7,9 +7,10 @@ use dee_model::ids::EntityId;
 
 use super::adoption::Adoption;
 use super::stored_placements::PlacementOutcome;
+use crate::export::original_of;
 use crate::runtime;
 use crate::runtime::PlacementIndex;
-use crate::state::{Reseat, Schema, State};
+use crate::state::{Reposition, RuleError, Schema, State};
 
 /// How the lines of new content differ from those that have been made.
 pub(super) struct Plan<'a> {
@@ -46,7 +47,8 @@ pub(super) fn plan<'a>(adoption: &mut Adoption<'a>, placed: &'a PlacementIndex) 
         match placed.get(new) {
             // An entity cannot change its type, so it is replaced, unless play has destroyed it.
             Some((id, old))
-                if old.entity_type == new.entity_type || adoption.state.borrow().get(*id).is_none() =>
+                if old.entity_type == new.entity_type
+                    || adoption.state.borrow().entities.get(*id).is_none() =>
             {
                 kept.insert(*id);
                 plan.edited.extend(is_edited(old, new).then_some((*id, old, new)));
@@ -81,21 +83,23 @@ pub(super) fn carry_out(adoption: &mut Adoption, plan: Plan) -> Vec<(EntityId, P
     for (id, old) in &plan.removed {
         if !plan.released.contains(id) {
             spared.insert((&old.world, &old.name), (*id, remove(adoption, *id)));
-        } else if adoption.state.borrow().get(*id).is_some() {
-            adoption.state.borrow_mut().rename(*id, None);
+        } else if adoption.state.borrow().entities.get(*id).is_some() {
+            let state = &mut *adoption.state.borrow_mut();
+            state.entities.rename(&mut state.undo, *id, None);
         }
         outcomes.push((*id, PlacementOutcome::Gone(old.clone())));
     }
     let mut made = PlacementIndex::default();
     let (mut created, mut adopted, first_created) =
-        (Vec::new(), Vec::new(), adoption.state.borrow().next_id());
+        (Vec::new(), Vec::new(), adoption.state.borrow().entities.next_id());
     for &new in &plan.added {
         // An `on_destroy` above may have destroyed its instance.
-        if adoption.state.borrow().world_named(&new.world).is_err() {
+        let is_gone = |state: &State| state.worlds.named(state.schema(), &new.world).is_err();
+        if is_gone(&adoption.state.borrow()) {
             continue;
         }
         // An export that is put back into its own game must not double what was built there.
-        let original = adoption.state.borrow().original_of(new);
+        let original = original_of(&adoption.state.borrow(), new);
         let outcome = match original {
             Some(id) => {
                 take_over(&mut adoption.state.borrow_mut(), id, new).map(|()| adopted.push((id, new)))
@@ -115,7 +119,7 @@ pub(super) fn carry_out(adoption: &mut Adoption, plan: Plan) -> Vec<(EntityId, P
         joined.unwrap_or_else(|reason| adoption.refuse(&new.origin, reason));
     }
     for &(id, new) in created.iter().take(if adoption.errors.is_empty() { usize::MAX } else { 0 }) {
-        if let Err(failure) = adoption.run(id, false, |runtime, _| runtime.call(id, "on_spawn", ())) {
+        if let Err(failure) = adoption.run(id, false, |runtime, _| runtime.classes.call(id, "on_spawn", ())) {
             adoption.refuse_for(
                 failure,
                 &new.origin,
@@ -124,21 +128,26 @@ pub(super) fn carry_out(adoption: &mut Adoption, plan: Plan) -> Vec<(EntityId, P
             break;
         }
     }
-    let mut state = adoption.state.borrow_mut();
-    let stocked =
-        created.iter().flat_map(|(id, _)| state.with_contents(*id)).filter(|id| *id >= first_created);
-    let stocked = BTreeSet::from_iter(stocked);
-    state.stock(stocked);
+    let mut borrowed = adoption.state.borrow_mut();
+    let state = &mut *borrowed;
+    let initial = created
+        .iter()
+        .flat_map(|(id, _)| state.holdings.with_contents(*id))
+        .filter(|id| *id >= first_created);
+    let initial = BTreeSet::from_iter(initial);
+    state.holdings.mark_initial(&mut state.undo, &state.entities, initial);
     for ((world, name), (old, goods)) in spared.into_iter().filter(|(_, (_, goods))| !goods.is_empty()) {
         let successor = made.named(world, name).map(|(id, _)| *id);
-        let successor = successor.filter(|successor| is_alike(&state, adoption.old, old, *successor));
+        let successor = successor.filter(|successor| is_alike(state, adoption.old, old, *successor));
         let is_moved = successor.is_some_and(|successor| {
-            goods.iter().all(|held| state.get(*held).is_none() || state.put_in(*held, successor).is_ok())
+            goods
+                .iter()
+                .all(|held| state.entities.get(*held).is_none() || state.put_in(*held, successor).is_ok())
         });
         let fate = if is_moved { "are in the new one" } else { "are left in the world" };
         adoption.changes.push(format!("{} things that play put in {name} {fate}", goods.len()));
     }
-    drop(state);
+    drop(borrowed);
     let standing =
         created.into_iter().chain(adopted).chain(plan.edited.iter().map(|(id, _, new)| (*id, *new)));
     outcomes.extend(standing.map(|(id, new)| (id, PlacementOutcome::Stands(new.clone()))));
@@ -149,32 +158,35 @@ pub(super) fn carry_out(adoption: &mut Adoption, plan: Plan) -> Vec<(EntityId, P
 /// Destroys a placement's entity, and gives what play had put in it. A broken `on_destroy` must not keep a
 /// designer from removing it.
 fn remove(adoption: &mut Adoption, id: EntityId) -> Vec<EntityId> {
-    if adoption.state.borrow().get(id).is_none() {
+    if adoption.state.borrow().entities.get(id).is_none() {
         return Vec::new();
     }
-    adoption.run(id, false, |runtime, _| runtime.dismantle(id)).unwrap_or_else(|failure| {
-        let mut state = adoption.state.borrow_mut();
-        adoption
-            .changes
-            .push(format!("{} is removed although its on_destroy failed: {failure}", state.describe(id)));
-        let goods = runtime::let_out(&mut state, id).unwrap_or_else(|reason| {
-            adoption.errors.push(Diagnostic::new("worlds", 0, reason));
-            Vec::new()
-        });
-        state.destroy(id);
-        goods
-    })
+    adoption.run(id, false, |runtime, _| runtime.lifecycle.destroy_sparing_contents(id)).unwrap_or_else(
+        |failure| {
+            let mut state = adoption.state.borrow_mut();
+            adoption.changes.push(format!(
+                "{} is removed although its on_destroy failed: {failure}",
+                state.entities.describe(id)
+            ));
+            let goods = state.release_contents(id).unwrap_or_else(|reason| {
+                adoption.errors.push(Diagnostic::new("worlds", 0, reason));
+                Vec::new()
+            });
+            state.destroy(id);
+            goods
+        },
+    )
 }
 
 fn is_picked_up(state: &State, id: EntityId) -> bool {
-    state.holder(id).is_some() && !state.is_stock(id)
+    state.holdings.holder(id).is_some() && !state.holdings.is_initial(&state.entities, id)
 }
 
 /// Whether an entity can be expected to give access to what the one that it replaces held: one's class must be, or
 /// build on, the other's.
 fn is_alike(state: &State, old_schema: &Schema, old: EntityId, new: EntityId) -> bool {
-    let before = state.type_of(old).and_then(|id| old_schema.numbering.types.get(id.0 as usize));
-    let after = state.blueprint(new).and_then(|blueprint| blueprint.declared.class.as_ref());
+    let before = state.entities.type_of(old).and_then(|id| old_schema.numbering.types.get(id.0 as usize));
+    let after = state.entities.blueprint(new).and_then(|blueprint| blueprint.declared.class.as_ref());
     before.zip(after).is_some_and(|(before, after)| {
         let is_derived =
             !before.classes.is_empty() && before.classes.keys().all(|it| after.lineage.contains(it));
@@ -183,32 +195,34 @@ fn is_alike(state: &State, old_schema: &Schema, old: EntityId, new: EntityId) ->
 }
 
 /// Makes an entity the one that a line stands for. It keeps what it holds, and has had its `on_spawn`.
-fn take_over(state: &mut State, id: EntityId, line: &Placement) -> Result<(), String> {
-    state.rename(id, Some(line.name.as_str().into()));
-    state.reseat(id, Reseat { yaw_radians: Some(line.yaw_radians), ..Reseat::default() });
+fn take_over(state: &mut State, id: EntityId, line: &Placement) -> Result<(), RuleError> {
+    state.entities.rename(&mut state.undo, id, Some(line.name.as_str().into()));
+    state.reposition(id, Reposition { yaw_radians: Some(line.yaw_radians), ..Reposition::default() });
     edit(state, id, &Placement { fields: BTreeMap::new(), ..line.clone() }, line)
 }
 
 /// Applies the keys that differ between two lines, and leaves the rest as play has made it.
-fn edit(state: &mut State, id: EntityId, old: &Placement, new: &Placement) -> Result<(), String> {
-    let schema = state.schema.clone();
-    let Some(blueprint) = state.get(id).and_then(|entity| schema.blueprint(entity.entity_type)) else {
+fn edit(state: &mut State, id: EntityId, old: &Placement, new: &Placement) -> Result<(), RuleError> {
+    let schema = state.schema().clone();
+    let Some(blueprint) = state.entities.get(id).and_then(|entity| schema.blueprint(entity.entity_type))
+    else {
         return Ok(());
     };
     for (index, slot) in blueprint.slots.iter().enumerate() {
         let before = old.fields.get(&*slot.name).or_else(|| old.fields.get(slot.field.was.as_ref()?));
         let after = new.fields.get(&*slot.name);
         // What a player has made of something in hand, such as a stack's count, is the player's.
-        let is_players =
-            || is_picked_up(state, id) && state.get(id).and_then(|it| it.written(&slot.name)) != before;
+        let is_players = || {
+            is_picked_up(state, id) && state.entities.get(id).and_then(|it| it.written(&slot.name)) != before
+        };
         if before != after && !is_players() {
-            state.write(id, index, after.cloned())?;
+            state.entities.write(&mut state.undo, state.now, id, index, after.cloned())?;
         }
     }
     let position = new.at.filter(|_| old.at != new.at);
     let yaw_radians = Some(new.yaw_radians).filter(|yaw| *yaw != old.yaw_radians);
     if position.is_some() || yaw_radians.is_some() {
-        state.reseat(id, Reseat { position, yaw_radians, place: None });
+        state.reposition(id, Reposition { position, yaw_radians, place: None });
     }
     Ok(())
 }

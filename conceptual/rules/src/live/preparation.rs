@@ -17,7 +17,7 @@ use super::archive::ArchiveRead;
 use super::files::{Files, files_of, folder};
 use super::steps::{Fields, Steps};
 use crate::runtime::Vm;
-use crate::state::{State, Written};
+use crate::state::{State, WrittenFields};
 
 /// Entities that change while they are being migrated are migrated again. After this many rounds, play waits.
 const ROUNDS_BESIDE_PLAY: u32 = 2;
@@ -27,7 +27,7 @@ pub(crate) type Loaded = Result<Rc<Vm>, Vec<Diagnostic>>;
 /// What is known of one entity's migration.
 pub(super) enum Migrated {
     /// It had these fields at this time, and its migration makes these of them.
-    Done(Written, Time, Fields),
+    Done(WrittenFields, Time, Fields),
     /// Its migration reads the world, or fails, so it can run only in the change itself.
     InPlace,
 }
@@ -103,7 +103,7 @@ impl Preparation {
     }
 
     /// What is known of an entity's migration, unless its fields have changed since.
-    pub(super) fn migrated(&self, id: EntityId, written: &Written) -> Option<&Migrated> {
+    pub(super) fn migrated(&self, id: EntityId, written: &WrittenFields) -> Option<&Migrated> {
         self.migrated.get(&id).filter(|it| !matches!(it, Migrated::Done(before, ..) if before != written))
     }
 
@@ -120,7 +120,8 @@ impl Preparation {
                 None => self.loading = Some(load),
             }
         } else if let (Some((steps, id)), Some((_, vm))) = (self.unmigrated.pop_front(), &self.basis)
-            && let Some(entity) = state.get(id).filter(|entity| self.migrated(id, &entity.fields).is_none())
+            && let Some(entity) =
+                state.entities.get(id).filter(|entity| self.migrated(id, &entity.fields).is_none())
         {
             let fields = steps.run(&entity.fields, state.now, |step, given| {
                 vm.run_alone(seed, |lua| step.call(lua, given))

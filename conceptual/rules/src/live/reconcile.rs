@@ -67,5 +67,5 @@ fn with_new_defaults(adoption: &Adoption) -> Vec<EntityId> {
         cares && kept.any(|(new, old)| new.default != old.default)
     };
     let state = adoption.state.borrow();
-    adoption.new.type_ids.values().filter(changed).flat_map(|id| state.of_type(*id)).collect()
+    adoption.new.type_ids.values().filter(changed).flat_map(|id| state.entities.of_type(*id)).collect()
 }

@@ -10,7 +10,7 @@ use dee_script::to_lua;
 use mlua::{Function, Lua};
 
 use crate::runtime::options;
-use crate::state::{Layout, Written};
+use crate::state::{Layout, WrittenFields};
 
 pub(super) type Fields = BTreeMap<String, Value>;
 
@@ -25,10 +25,10 @@ impl Step {
     pub(super) fn call(&self, lua: &Lua, given: &Value) -> mlua::Result<Vec<(String, Value)>> {
         let returned = self.function.call(to_lua(lua, given)?)?;
         match options::data(lua, &returned, "what a migration returns")? {
-            Value::Nil => Err("a migration must return the new table of fields".to_owned()),
+            Value::Nil => Err("a migration must return the new table of fields".into()),
             table => options::named(table, "what a migration returns"),
         }
-        .map_err(mlua::Error::RuntimeError)
+        .map_err(Into::into)
     }
 }
 
@@ -44,7 +44,7 @@ impl Steps {
     /// default that comes out as it went in is still not written.
     pub(super) fn run(
         &self,
-        written: &Written,
+        written: &WrittenFields,
         now: Time,
         mut call: impl FnMut(&Step, &Value) -> Option<Vec<(String, Value)>>,
     ) -> Option<Fields> {

@@ -33,7 +33,7 @@ impl StoredPlacements {
                 }
                 PlacementEffect::Replaced { old, new } => self.replace(tx, old, new),
                 PlacementEffect::InstanceDestroyed(instance) => {
-                    let name = tx.state.borrow().schema.world_name(instance);
+                    let name = tx.state.borrow().schema().world_name(instance);
                     for id in self.0.remove_world(&name) {
                         tx.journal.changes().put(RowKey::of(RowKind::Placement, id), None::<()>);
                     }
@@ -45,8 +45,9 @@ impl StoredPlacements {
     /// Makes an entity the one that a line stands for, if `old` was and had the same name.
     fn replace(&mut self, tx: &mut Transactions, old: EntityId, new: EntityId) {
         let state = tx.state.borrow();
-        let name = state.get(new).and_then(|entity| entity.name.as_deref());
-        let line = name.and_then(|name| self.0.named(&state.schema.world_name(state.world_of(new)), name));
+        let name = state.entities.get(new).and_then(|entity| entity.name.as_deref());
+        let line = name
+            .and_then(|name| self.0.named(&state.schema().world_name(state.locations.world_of(new)), name));
         let Some((_, line)) = line.filter(|(id, _)| *id == old).cloned() else { return };
         drop(state);
         self.store(tx, old, PlacementOutcome::Gone(line.clone()));
@@ -57,7 +58,12 @@ impl StoredPlacements {
         let key = RowKey::of(RowKind::Placement, id);
         match outcome {
             PlacementOutcome::Stands(placement)
-                if tx.state.borrow().world_named(&placement.world).is_err() => {}
+                if tx
+                    .state
+                    .borrow()
+                    .worlds
+                    .named(tx.state.borrow().entities.schema(), &placement.world)
+                    .is_err() => {}
             PlacementOutcome::Stands(placement) => {
                 tx.journal.changes().put(key, Some(&placement));
                 self.0.insert(id, placement);

@@ -9,8 +9,6 @@ use dee_model::ids::{ContentVersion, EntityId};
 use dee_model::time::Time;
 
 use super::sessions::Sessions;
-use crate::accounts::Profile;
-use crate::accounts::trust::{PROBATION, VIOLATION_INTERVAL, cost};
 use crate::transaction::{ClientEffect, Transactions};
 
 /// After a change of content, a client may ask for verbs that have gone for this long without losing trust.
@@ -46,14 +44,11 @@ impl AccountReview {
     pub(crate) fn review(&mut self, tx: &mut Transactions, sessions: &mut Sessions) {
         self.review_all_trust(tx, sessions);
         self.review_restrictions(tx);
-        let touched = std::mem::take(&mut tx.state.borrow_mut().roster_mut().touched);
-        for key in touched {
-            let Some(profile) = tx.state.borrow().entry::<Profile>(key).cloned() else { continue };
-            if profile.kicked.is_some() {
-                tx.change(|state| state.edit_profile(&profile.name, |profile| profile.kicked = None));
-            }
-            let Some(avatar) = tx.state.borrow().player(&profile.name) else { continue };
-            match profile.ban(tx.now()).or(profile.kicked) {
+        let changed = tx.state.borrow_mut().accounts.take_changed_profiles();
+        for name in changed {
+            let reason = tx.change(|state| state.accounts_mut().take_disconnect_reason(&name));
+            let Some(avatar) = tx.state.borrow().entities.avatar_of(&name) else { continue };
+            match reason {
                 Some(reason) => sessions.expel(tx, avatar, &reason),
                 None => self.review_trust(tx, sessions, avatar, false),
             }
@@ -62,16 +57,17 @@ impl AccountReview {
 
     /// Has gateways told at once of mutes and hidden names.
     fn review_restrictions(&mut self, tx: &mut Transactions) {
-        let restricted = std::mem::take(&mut tx.state.borrow_mut().roster_mut().restricted);
+        let restricted = tx.state.borrow_mut().accounts.take_changed_restrictions();
         let (state, mut rejections_changed) = (tx.state.borrow(), false);
         for name in restricted {
             state
-                .player(&name)
+                .entities
+                .avatar_of(&name)
                 .into_iter()
                 .for_each(|avatar| tx.effects.clients.push(ClientEffect::OutwardChanged(avatar)));
             let sent = &mut self.rejections_sent;
             rejections_changed |=
-                if state.roster().hidden.is_rejected(&name) { sent.insert(name) } else { sent.remove(&name) };
+                if state.accounts().is_name_rejected(&name) { sent.insert(name) } else { sent.remove(&name) };
         }
         // Any label or field may have the name in it.
         if rejections_changed {
@@ -90,10 +86,7 @@ impl AccountReview {
     fn review_trust(&mut self, tx: &mut Transactions, sessions: &Sessions, avatar: EntityId, admitted: bool) {
         let (now, terms) = (tx.now(), tx.vm().content.trusted_movement);
         let Some((gateway, connection)) = sessions.link_of(avatar) else { return };
-        let state = tx.state.borrow();
-        let trust = state.account_of(avatar).map(|name| state.trust(name)).unwrap_or_default();
-        let earned = terms
-            .map(|terms| trust.at(now) >= terms.min_trust && trust.caught_within(PROBATION, now).is_none());
+        let earned = terms.map(|terms| tx.state.borrow().accounts().is_trusted(avatar, terms.min_trust));
         let trusted = earned == Some(true);
         let changed = if trusted { self.trusted.insert(avatar) } else { self.trusted.remove(&avatar) };
         if changed || admitted && terms.is_some() {
@@ -106,32 +99,24 @@ impl AccountReview {
 
     /// Reviews everyone, if the game's terms may have changed or some may have regained enough.
     fn review_all_trust(&mut self, tx: &mut Transactions, sessions: &Sessions) {
-        let (now, version) = (tx.now(), tx.state.borrow().schema.catalog.version);
+        let (now, version) = (tx.now(), tx.state.borrow().schema().catalog.version);
         let due = self.next_review.take_if(|due| *due <= now).is_some();
         let earlier = std::mem::replace(&mut self.reviewed, version);
         if earlier != version && earlier.0 > 0 {
             self.content_changed = Some(now);
         }
         if earlier != version || due {
-            let online = Vec::from_iter(tx.state.borrow().online());
+            let online = Vec::from_iter(tx.state.borrow().entities.online());
             online.into_iter().for_each(|avatar| self.review_trust(tx, sessions, avatar, false));
         }
     }
 }
 
 pub(super) fn is_needed(tx: &Transactions) -> bool {
-    !tx.state.borrow().roster().touched.is_empty()
+    tx.state.borrow().accounts.has_changed_profiles()
 }
 
 /// Lowers the trust of an avatar's account. A creature has none.
 pub(super) fn penalise(tx: &mut Transactions, avatar: EntityId, violation: Violation) {
-    tx.change(|state| {
-        let (name, now) = (state.account_of(avatar)?.to_owned(), state.now);
-        (state.trust(&name).caught_within(VIOLATION_INTERVAL, now) != Some(violation)).then(|| {
-            state.edit_profile(&name, |profile| {
-                profile.trust.lower(cost(violation), 0.0, now);
-                profile.trust.caught = Some((violation, now));
-            });
-        })
-    });
+    tx.change(|state| state.accounts_mut().record_violation(avatar, violation));
 }

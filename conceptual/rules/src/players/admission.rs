@@ -5,13 +5,11 @@ use dee_cluster_protocol::message::ToGateway;
 
 use super::account_review::AccountReview;
 use super::sessions::{Sessions, evict};
-use crate::accounts::guests::Right;
-use crate::accounts::tokens::SESSION_LIFETIME;
-use crate::accounts::{Profile, key_of};
 use crate::link::Link;
 use crate::refusal::PlayerRefusal;
 use crate::sign_in::{Authenticated, SignInVerdict};
 use crate::transaction::Transactions;
+use dee_accounts::{Access, SESSION_LIFETIME};
 
 pub(super) fn admit(
     tx: &mut Transactions,
@@ -20,8 +18,8 @@ pub(super) fn admit(
     verdict: SignInVerdict,
 ) {
     let SignInVerdict { link, outcome } = verdict;
-    let admitted = outcome.and_then(|Authenticated { hello, right, token }| {
-        let_in(tx, sessions, accounts, link, &hello, right).map(|()| token)
+    let admitted = outcome.and_then(|Authenticated { hello, access, token }| {
+        let_in(tx, sessions, accounts, link, &hello, access).map(|()| token)
     });
     match admitted {
         Ok(None) => {}
@@ -39,17 +37,17 @@ fn let_in(
     accounts: &mut AccountReview,
     link: Link,
     hello: &Hello,
-    right: Right,
+    access: Access,
 ) -> Result<(), PlayerRefusal> {
-    tx.state.borrow().check_ban(&hello.name)?;
+    tx.state.borrow().accounts().check_ban(&hello.name)?;
     // A kick from before must not fall on this connection.
     accounts.review(tx, sessions);
-    let is_new = !tx.state.borrow().has_account(&hello.name);
+    let is_new = !tx.state.borrow().accounts().exists(&hello.name);
     // This comes first, so that `on_spawn` and `on_join` can give the account a role.
-    tx.change(|state| state.exercise(&hello.name, right));
+    tx.change(|state| state.accounts_mut().claim(&hello.name, access));
     let avatar = sessions.admit(tx, link, hello).inspect_err(|_| {
-        if is_new && tx.state.borrow().player(&hello.name).is_none() {
-            tx.change(|state| state.enter::<Profile>(key_of(&hello.name), None));
+        if is_new && tx.state.borrow().entities.avatar_of(&hello.name).is_none() {
+            tx.change(|state| state.accounts_mut().remove_profile(&hello.name));
         }
     })?;
     accounts.admitted(tx, sessions, avatar);

@@ -71,13 +71,13 @@ impl Creatures {
         let state = tx.state.borrow();
         let thinks = |schema: &Schema, id| schema.catalog.types.get(&id).is_some_and(|it| it.brain.is_some());
         let changed =
-            state.schema.type_ids.values().filter(|id| thinks(old, **id) != thinks(&state.schema, **id));
-        self.unreviewed.extend(changed.flat_map(|id| state.of_type(*id)));
+            state.schema().type_ids.values().filter(|id| thinks(old, **id) != thinks(state.schema(), **id));
+        self.unreviewed.extend(changed.flat_map(|id| state.entities.of_type(*id)));
     }
 
     /// Notes that an entity has come, gone or jumped, if it is a creature or was one.
     pub(crate) fn review(&mut self, tx: &Transactions, id: EntityId) {
-        if self.nodes.contains_key(&id) || tx.state.borrow().is_creature(id) {
+        if self.nodes.contains_key(&id) || tx.state.borrow().entities.is_creature(id) {
             self.unreviewed.insert(id);
         }
     }
@@ -87,7 +87,9 @@ impl Creatures {
         let (mut places, mut fresh) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for id in mem::take(&mut self.unreviewed) {
             let state = tx.state.borrow();
-            let Some(body) = state.body(id).filter(|_| state.is_creature(id) && !state.is_lifted(id)) else {
+            let Some(body) =
+                state.entities.body(id).filter(|_| state.entities.is_creature(id) && !state.is_withdrawn(id))
+            else {
                 self.retire(id);
                 continue;
             };

@@ -143,7 +143,7 @@ impl Players {
                 tx.journal.reply(link.0, ToGateway::Menu(link.1, target, entries));
             }
             (ToConceptual::OutOfRange(_, target), Some(actor)) => {
-                if tx.state.borrow().doing(actor).is_some_and(|it| it.target == target) {
+                if tx.state.borrow().timed_actions.get(actor).is_some_and(|it| it.target == target) {
                     verbs::timed::interrupt(tx, actor);
                 }
             }
@@ -183,8 +183,9 @@ impl Players {
         reach_info: ReachInfo,
     ) {
         let (link, number) = (self.links().link_of(actor), act.number);
-        let receipt = IdempotencyKey::take_from(&mut act.args)
-            .and_then(|key| Some(ReceiptId::new(tx.state.borrow().account_of(actor)?.to_owned(), key)));
+        let receipt = IdempotencyKey::take_from(&mut act.args).and_then(|key| {
+            Some(ReceiptId::new(tx.state.borrow().entities.account_of(actor)?.to_owned(), key))
+        });
         let earlier = receipt.as_ref().and_then(|receipt| receipts.verb_outcome(receipt));
         let outcome = earlier.unwrap_or_else(|| {
             let outcome = self.run_verb(tx, actor, act, &reach_info).map_err(|refusal| refusal.0);
@@ -279,7 +280,7 @@ impl Players {
             match effect {
                 ClientEffect::FieldChanged(id, field) => {
                     self.subscriptions.changed(id, field.as_ref());
-                    if tx.state.borrow().holder(id).is_some() {
+                    if tx.state.borrow().holdings.holder(id).is_some() {
                         self.private_views.mark(Topic::Held(id));
                     }
                 }
@@ -300,7 +301,7 @@ impl Players {
     }
 
     fn announce_content(&mut self, tx: &mut Transactions, old: &Schema) {
-        let new = &*tx.state.borrow().schema.clone();
+        let new = &*tx.state.borrow().schema().clone();
         for gateway in self.subscriptions.gateways() {
             tx.journal.send(gateway, ToGateway::Catalog(new.catalog.clone()));
         }
@@ -318,8 +319,10 @@ impl Players {
             new.type_ids.values().filter(|id| shown(old, **id) != shown(new, **id)).collect();
         if !redrawn.is_empty() {
             let state = tx.state.borrow();
-            self.subscriptions.refresh(|id| state.type_of(id).is_some_and(|it| redrawn.contains(&it)));
-            self.private_views.refresh(|id| state.type_of(id).is_some_and(|it| redrawn.contains(&it)));
+            self.subscriptions
+                .refresh(|id| state.entities.type_of(id).is_some_and(|it| redrawn.contains(&it)));
+            self.private_views
+                .refresh(|id| state.entities.type_of(id).is_some_and(|it| redrawn.contains(&it)));
         }
     }
 
@@ -358,5 +361,5 @@ impl Players {
 /// The entity that a verb must wait for, if it must.
 fn awaited_by(tx: &Transactions, actor: EntityId, act: &Act) -> Option<EntityId> {
     let state = tx.state.borrow();
-    addressee(&state, actor, act).filter(|entity| state.is_waiting(*entity))
+    addressee(&state, actor, act).filter(|entity| state.requests.awaits_answer(*entity))
 }

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::actors::ActorLinks;
 use crate::runtime;
-use crate::state::{Cooldowns, Shown, State};
+use crate::state::State;
 use crate::transaction::{Journal, Topic};
 
 #[derive(Default)]
@@ -41,18 +41,17 @@ impl PrivateViews {
     /// Sends all that a new connection of an avatar or a creature must know.
     pub(crate) fn send_all(&mut self, state: &State, actor: EntityId) {
         self.holder_changed(state, actor);
-        let cooling =
-            state.entries::<Cooldowns>(actor.0).map(|(id, _)| Topic::Cooldowns(actor, EntityId(id)));
+        let cooling = state.cooldowns.targets(actor).map(|id| Topic::Cooldowns(actor, id));
         self.pending.extend(cooling);
         // A client that stayed connected through a restart may have missed their closing.
         let screens = [Topic::Dialog(actor), Topic::Panel(actor)];
-        self.pending.extend(screens.into_iter().filter(|_| !state.is_creature(actor)));
-        self.pending.extend(state.doing(actor).map(|_| Topic::Tether(actor)));
+        self.pending.extend(screens.into_iter().filter(|_| !state.entities.is_creature(actor)));
+        self.pending.extend(state.timed_actions.get(actor).map(|_| Topic::Tether(actor)));
     }
 
     /// Notes that an entity, and all that it holds, may have a new owner.
     pub(crate) fn holder_changed(&mut self, state: &State, id: EntityId) {
-        self.pending.extend(state.with_contents(id).into_iter().map(Topic::Held));
+        self.pending.extend(state.holdings.with_contents(id).into_iter().map(Topic::Held));
     }
 
     pub(super) fn publish(&mut self, state: &State, journal: &mut Journal, links: ActorLinks) {
@@ -64,16 +63,17 @@ impl PrivateViews {
             match topic {
                 Topic::Held(id) => self.publish_held(state, journal, links, id),
                 Topic::Cooldowns(actor, target) => {
-                    let cooldowns =
-                        state.entry::<Cooldowns>((actor.0, target.0)).into_iter().flat_map(|it| &it.0);
+                    let cooldowns = state.cooldowns.on(actor, target);
                     for (verb, until) in cooldowns.filter(|(_, until)| **until > state.now) {
                         links.send(journal, actor, ToClient::Cooldown(target, verb.clone(), *until));
                     }
                 }
-                Topic::Dialog(avatar) => links.send(journal, avatar, ToClient::Dialog(state.dialog(avatar))),
+                Topic::Dialog(avatar) => {
+                    links.send(journal, avatar, ToClient::Dialog(state.screens.dialog(avatar)))
+                }
                 Topic::Panel(avatar) => {
                     // A reload may have removed a button's verb, which closes the panel.
-                    let shown = state.entry_of(avatar).and_then(|Shown(it)| runtime::panel(state, it).ok());
+                    let shown = state.screens.panel(avatar).and_then(|it| runtime::panel(state, it).ok());
                     links.send(journal, avatar, ToClient::Panel(shown));
                 }
                 Topic::Tether(actor) => {
@@ -86,8 +86,11 @@ impl PrivateViews {
     }
 
     fn publish_held(&mut self, state: &State, journal: &mut Journal, links: ActorLinks, id: EntityId) {
-        let owner =
-            state.holder(id).map(|_| state.outermost(id)).filter(|owner| links.link_of(*owner).is_some());
+        let owner = state
+            .holdings
+            .holder(id)
+            .map(|_| state.holdings.outermost(id))
+            .filter(|owner| links.link_of(*owner).is_some());
         let former = match owner {
             Some(owner) => self.told.insert(id, owner),
             None => self.told.remove(&id),
@@ -102,20 +105,20 @@ impl PrivateViews {
 }
 
 fn held(state: &State, id: EntityId) -> Option<HeldEntity> {
-    let entity = state.get(id)?;
-    let visible = state.blueprint(id)?.slots.iter().filter(|slot| slot.field.see != See::Nobody);
+    let entity = state.entities.get(id)?;
+    let visible = state.entities.blueprint(id)?.slots.iter().filter(|slot| slot.field.see != See::Nobody);
     let fields = visible.map(|slot| (slot.name.to_string(), entity.read(slot).clone()));
     Some(HeldEntity {
         entity: id,
         entity_type: entity.entity_type,
-        holder: state.holder(id)?,
-        label: state.label(id).map(str::to_owned),
+        holder: state.holdings.holder(id)?,
+        label: state.looks.label(id).map(str::to_owned),
         fields: fields.filter(|(_, value)| *value != Value::Nil).collect(),
     })
 }
 
 fn tether(state: &State, actor: EntityId) -> Option<(EntityId, f64)> {
-    let doing = state.doing(actor).filter(|doing| doing.target != actor)?;
-    let Range::Metres(metres) = state.verb(doing.target, &doing.verb)?.range else { return None };
+    let doing = state.timed_actions.get(actor).filter(|doing| doing.target != actor)?;
+    let Range::Metres(metres) = state.entities.verb(doing.target, &doing.verb)?.range else { return None };
     Some((doing.target, metres))
 }

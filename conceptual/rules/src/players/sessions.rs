@@ -16,11 +16,12 @@ use serde::{Deserialize, Serialize};
 use crate::limits::MAX_UNHEARD_NOTICES;
 use crate::link::Link;
 use crate::refusal::PlayerRefusal;
-use crate::runtime::{Birth, Failure};
+use crate::runtime::Failure;
 use crate::schedule::Deadlines;
-use crate::state::{Shown, State};
+use crate::state::EntitySpec;
+use crate::state::State;
 use crate::transaction::{ClientEffect, Handler, Journal, SessionEffect, Transactions};
-use crate::{runtime, verbs};
+use crate::verbs;
 
 const TAKEN_OVER: &str = "this account has been signed in from somewhere else";
 
@@ -69,7 +70,7 @@ impl Sessions {
     /// Adds an account from the store. A player who was in the world has the grace period to come back.
     pub(crate) fn restore_session(&mut self, avatar: EntityId, mut row: SessionRow, state: &mut State) {
         for ((target, verb), until) in mem::take(&mut row.cooldowns) {
-            state.cool(avatar, target, verb, until);
+            state.cooldowns.start(&mut state.undo, &state.entities, state.now, (avatar, target), verb, until);
         }
         if row.joined {
             self.quit_deadlines.insert(avatar, state.now + QUIT_GRACE);
@@ -144,7 +145,7 @@ impl Sessions {
         link: Link,
         hello: &Hello,
     ) -> Result<EntityId, PlayerRefusal> {
-        let known = tx.state.borrow().player(&hello.name);
+        let known = tx.state.borrow().entities.avatar_of(&hello.name);
         if self.links.get(&link).is_some_and(|avatar| Some(*avatar) != known) {
             return Err("this connection is signed in already".into());
         }
@@ -193,7 +194,7 @@ impl Sessions {
         tx.journal.mark(RowKey::of(RowKind::Account, avatar));
         if !joined {
             verbs::timed::interrupt(tx, avatar);
-            tx.change(|state| state.enter::<Shown>((avatar.0, 0), None));
+            tx.change(|state| state.screens.set_panel(&mut state.undo, avatar, None));
             tx.effects.clients.push(ClientEffect::HolderChanged(avatar));
         }
         tx.change(|state| state.set_present(avatar, joined));
@@ -273,18 +274,18 @@ impl Sessions {
 }
 
 fn make_avatar(tx: &mut Transactions, name: &str) -> Result<EntityId, PlayerRefusal> {
-    let entity_type = tx.state.borrow().schema.avatar;
+    let entity_type = tx.state.borrow().schema().avatar;
     let entity_type = entity_type.ok_or("nobody can join this game, since its game.toml names no avatar")?;
-    let place = runtime::spawn_point(&tx.state.borrow(), WorldId::MAIN)?;
-    let birth = Birth { name: Some(name.into()), avatar: true, ..Birth::new(entity_type, place) };
-    tx.run(Handler::Other("a new avatar's on_spawn"), |runtime, _| runtime.bear(birth)).map_err(|failure| {
-        match failure {
+    let place = tx.state.borrow().schema().spawn_point(WorldId::MAIN)?;
+    let spec = EntitySpec { name: Some(name.into()), avatar: true, ..EntitySpec::new(entity_type, place) };
+    tx.run(Handler::Other("a new avatar's on_spawn"), |runtime, _| runtime.lifecycle.spawn(spec)).map_err(
+        |failure| match failure {
             Failure::Refused(reason) => reason.into(),
             Failure::Fault(_) => {
                 "the game's rules failed to make an avatar; the server's log says why".into()
             }
-        }
-    })
+        },
+    )
 }
 
 pub(super) fn evict(tx: &mut Transactions, link: Link, reason: &str) {

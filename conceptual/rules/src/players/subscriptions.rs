@@ -12,9 +12,9 @@ use dee_model::look::VisualState;
 use dee_model::value::Value;
 use rustc_hash::FxHashSet;
 
-use crate::accounts::aliases::NameMask;
 use crate::state::State;
 use crate::transaction::Journal;
+use dee_accounts::NameMask;
 
 /// The fields of an entity that have changed; none if a gateway needs them all.
 type Changed = Option<Vec<Rc<str>>>;
@@ -101,10 +101,31 @@ impl Subscriptions {
             // Whoever is sent all of an entity's fields is sent the rest too, if there is any.
             let whole = pending.iter().filter(|(id, fields)| fields.is_none() && !changed.contains(id));
             let whole = whole
-                .map(|(id, _)| (*id, state.visual_state(*id, subscriber.hears_names)))
+                .map(|(id, _)| {
+                    (
+                        *id,
+                        state.looks.visual_state(
+                            &state.entities,
+                            state.accounts(),
+                            &state.timed_actions,
+                            *id,
+                            subscriber.hears_names,
+                        ),
+                    )
+                })
                 .filter(|(_, it)| *it != VisualState::default());
-            let visual_state =
-                whole.chain(changed.iter().map(|id| (*id, state.visual_state(*id, subscriber.hears_names))));
+            let visual_state = whole.chain(changed.iter().map(|id| {
+                (
+                    *id,
+                    state.looks.visual_state(
+                        &state.entities,
+                        state.accounts(),
+                        &state.timed_actions,
+                        *id,
+                        subscriber.hears_names,
+                    ),
+                )
+            }));
             let visual_state: Vec<_> =
                 visual_state.map(|(id, visual_state)| (id, Arc::new(visual_state))).collect();
             if !visual_state.is_empty() {
@@ -121,7 +142,9 @@ impl Subscriptions {
 /// An entity that has been destroyed has no fields, and a gateway that asks is told so.
 fn update(state: &State, id: EntityId, changed: &Changed) -> FieldUpdate {
     let fields = |see| {
-        let (Some(entity), Some(blueprint)) = (state.get(id), state.blueprint(id)) else { return Vec::new() };
+        let (Some(entity), Some(blueprint)) = (state.entities.get(id), state.entities.blueprint(id)) else {
+            return Vec::new();
+        };
         let visible = blueprint.slots.iter().filter(|slot| slot.field.see == see);
         let pending = visible.filter(|slot| match changed {
             Some(fields) => fields.contains(&slot.name),
@@ -129,10 +152,12 @@ fn update(state: &State, id: EntityId, changed: &Changed) -> FieldUpdate {
         });
         pending.map(|slot| (slot.name.to_string(), entity.read(slot).clone())).collect()
     };
-    let owner = Some(id).filter(|id| state.is_actor(*id));
+    let owner = Some(id).filter(|id| state.entities.is_actor(*id));
     let private = if owner.is_some() { fields(See::Owner) } else { Vec::new() };
     let mut public = fields(See::All);
-    if let Some((mask, blueprint)) = NameMask::new(state, &[], None).zip(state.blueprint(id)) {
+    if let Some((mask, blueprint)) =
+        NameMask::new(state.accounts(), &[], None).zip(state.entities.blueprint(id))
+    {
         let is_free = |name: &str| blueprint.slot(name).is_some_and(|slot| slot.field.one_of.is_none());
         public.iter_mut().filter(|(name, _)| is_free(name)).for_each(|(_, value)| mask.value(value, &[]));
     }

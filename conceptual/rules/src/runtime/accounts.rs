@@ -7,13 +7,14 @@ use dee_model::value::Value;
 use dee_script::charge;
 use mlua::{AnyUserData, IntoLua, Lua, MetaMethod, UserData, UserDataMethods, Value as LuaValue};
 
-use super::calls::{line, text};
-use super::handles::needs_colon;
-use super::members::Methods;
-use super::{Runtime, options};
-use crate::accounts::alias;
 use crate::limits::MAX_SECONDS;
-use crate::state::State;
+
+use super::bindings::{Bindings, Functions, function};
+use super::context::HandlerContext;
+use super::handles::needs_colon;
+use super::options::{self, line_argument, text_argument};
+use super::speech::Speech;
+use crate::state::{RuleError, State};
 
 /// How many of a player's lines `chat_lines` gives.
 const CHAT_LINES: usize = 10;
@@ -46,10 +47,10 @@ fn name(this: &LuaValue, method: &str) -> mlua::Result<Rc<str>> {
     account.map(|account| account.0.clone()).ok_or_else(|| needs_colon("account", method))
 }
 
-/// Reads the arguments of a method that judges an account.
-type Judge = fn(&Lua, &LuaValue, &LuaValue) -> mlua::Result<Moderation>;
+/// Reads the arguments of a method that moderates an account.
+type ParseModeration = fn(&Lua, &LuaValue, &LuaValue) -> mlua::Result<Moderation>;
 
-const JUDGEMENTS: [(&str, Judge); 8] = [
+const MODERATION_METHODS: [(&str, ParseModeration); 8] = [
     ("mute", |lua, seconds, _| Ok(Moderation::Mute(span(lua, seconds)?.unwrap_or(MAX_SECONDS)))),
     ("unmute", |_, _, _| Ok(Moderation::Unmute)),
     ("kick", |lua, why, _| Ok(Moderation::Kick(reason(lua, why)?))),
@@ -60,7 +61,7 @@ const JUDGEMENTS: [(&str, Judge); 8] = [
         _ => Err(mlua::Error::runtime("approve_name takes true or false")),
     }),
     ("set_role", |lua, role, _| {
-        let (name, names) = (text(lua, role, "a role")?, AccountRole::ALL.map(AccountRole::name));
+        let (name, names) = (text_argument(lua, role, "a role")?, AccountRole::ALL.map(AccountRole::name));
         let unknown =
             || format!("there is no role {name:?}{}", options::hint(&name, "the roles are", &names));
         let role = AccountRole::ALL.into_iter().find(|role| role.name() == name);
@@ -72,99 +73,126 @@ const JUDGEMENTS: [(&str, Judge); 8] = [
 fn span(lua: &Lua, seconds: &LuaValue) -> mlua::Result<Option<f64>> {
     let seconds = Some(options::data(lua, seconds, "seconds")?).filter(|seconds| *seconds != Value::Nil);
     let span = seconds.map(|seconds| options::number(seconds, 0.0..=MAX_SECONDS, "seconds"));
-    span.transpose().map_err(mlua::Error::RuntimeError)
+    span.transpose().map_err(Into::into)
 }
 
 fn reason(lua: &Lua, given: &LuaValue) -> mlua::Result<String> {
-    if given.is_nil() { Ok(String::new()) } else { line(lua, given, "a reason") }
+    if given.is_nil() { Ok(String::new()) } else { line_argument(lua, given, "a reason") }
 }
 
-pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> mlua::Result<()> {
-    let mut methods: Methods = vec![
-        ("report", runtime.function(lua, Runtime::report)?),
-        ("reports", runtime.function(lua, Runtime::reports)?),
-        ("close_reports", runtime.function(lua, Runtime::close_reports)?),
-        ("log_chat", runtime.function(lua, Runtime::log_chat)?),
-        ("chat_lines", runtime.function(lua, Runtime::chat_lines)?),
-        ("require_name_approval", runtime.function(lua, Runtime::require_name_approval)?),
-    ];
-    for (method, read) in JUDGEMENTS {
-        let judge =
-            move |runtime: &Runtime, lua: &Lua, (this, first, second): (LuaValue, LuaValue, LuaValue)| {
-                runtime.judge(&name(&this, method)?, read(lua, &first, &second)?)
-            };
-        methods.push((method, runtime.function(lua, judge)?));
+pub(super) fn bind(
+    lua: &Lua,
+    bindings: &mut Bindings,
+    context: &Rc<HandlerContext>,
+    speech: &Rc<Speech>,
+) -> mlua::Result<()> {
+    let api = Rc::new(AccountApi { context: context.clone(), speech: speech.clone() });
+    let mut methods = Functions::new(lua);
+    methods.add("report", &api, AccountApi::report)?;
+    methods.add("reports", &api, AccountApi::reports)?;
+    methods.add("close_reports", &api, AccountApi::close_reports)?;
+    methods.add("log_chat", &api, AccountApi::log_chat)?;
+    methods.add("chat_lines", &api, AccountApi::chat_lines)?;
+    methods.add("require_name_approval", &api, AccountApi::require_name_approval)?;
+    for (method, parse) in MODERATION_METHODS {
+        methods.add(
+            method,
+            &api,
+            move |api, lua, (this, first, second): (LuaValue, LuaValue, LuaValue)| {
+                api.moderate(&name(&this, method)?, parse(lua, &first, &second)?)
+            },
+        )?;
     }
-    let index = runtime.function(lua, move |runtime, lua, (name, key): (String, String)| {
-        match methods.iter().find(|(method, _)| *method == key) {
-            Some((_, method)) => method.into_lua(lua),
-            None => {
-                let value = runtime.read(|state| {
-                    let named = state.player(&name).filter(|_| key == "name");
-                    named.into_iter().for_each(|avatar| runtime.speech.note_name_read(state, avatar));
-                    property(state, &name, &key, &methods)
-                })?;
-                dee_script::to_lua(lua, &value)
-            }
-        }
-    })?;
-    let account = move |runtime: &Runtime, lua: &Lua, avatar: LuaValue| {
-        Ok(runtime
+    let index =
+        function(lua, &api, move |api, lua, (name, key): (String, String)| match methods.get(&key) {
+            Some(method) => method.into_lua(lua),
+            None => dee_script::to_lua(
+                lua,
+                &api.context.read(|state| api.property(state, &name, &key, &methods))?,
+            ),
+        })?;
+    bindings.dee.add("account", &api, move |api, lua, avatar: LuaValue| {
+        Ok(api
             .account_named(lua, &avatar, "dee.account's argument")?
             .map(|name| Account(name, index.clone())))
-    };
-    let reported = |runtime: &Runtime, lua: &Lua, ()| {
-        charge(SEARCH_COST)?;
-        runtime.list(lua, |state| Ok(state.reported()))
-    };
-    let unapproved = |runtime: &Runtime, lua: &Lua, ()| runtime.list(lua, |state| Ok(state.unapproved()));
-    dee.set("reported", runtime.function(lua, reported)?)?;
-    dee.set("unapproved", runtime.function(lua, unapproved)?)?;
-    dee.set("account", runtime.function(lua, account)?)
+    })?;
+    bindings.dee.add("reported", context, reported)?;
+    bindings.dee.add("unapproved", context, unapproved)
 }
 
-fn property(state: &State, name: &str, key: &str, methods: &Methods) -> Result<Value, String> {
-    let view = state.account_view(name);
-    Ok(match key {
-        "name" => name.into(),
-        "shown_name" => state.player(name).and_then(|it| alias(state, it)).map_or(name.into(), Value::Text),
-        "online" => Value::Boolean(view.online),
-        "guest" => Value::Boolean(view.guest),
-        "role" => view.role.name().into(),
-        "trust" => Value::Number(view.trust),
-        "muted" => Value::Boolean(view.muted),
-        "banned" => Value::Boolean(view.banned),
-        "name_approved" => Value::Boolean(view.name_approved == Some(true)),
-        _ => {
-            let known =
-                Vec::from_iter(PROPERTIES.into_iter().chain(methods.iter().map(|(method, _)| *method)));
-            return Err(format!("an account has no {key:?}{}", options::hint(key, "it has", &known)));
-        }
-    })
+fn reported(context: &HandlerContext, lua: &Lua, (): ()) -> mlua::Result<mlua::Table> {
+    charge(SEARCH_COST)?;
+    context.list(lua, |state| Ok(state.accounts().reported()))
 }
 
-impl Runtime {
-    fn account_named(&self, lua: &Lua, avatar: &LuaValue, what: &str) -> mlua::Result<Option<Rc<str>>> {
-        let avatar = options::data(lua, avatar, what)?;
-        self.read(|state| Ok(state.account_of(options::entity(avatar, what)?).map(Rc::from)))
+fn unapproved(context: &HandlerContext, lua: &Lua, (): ()) -> mlua::Result<mlua::Table> {
+    context.list(lua, |state| Ok(state.accounts().awaiting_approval()))
+}
+
+struct AccountApi {
+    context: Rc<HandlerContext>,
+    speech: Rc<Speech>,
+}
+
+impl AccountApi {
+    fn property(
+        &self,
+        state: &State,
+        name: &str,
+        key: &str,
+        methods: &Functions,
+    ) -> Result<Value, RuleError> {
+        let (account, avatar) = (state.accounts().summary(name), state.entities.avatar_of(name));
+        Ok(match key {
+            "name" => {
+                avatar.into_iter().for_each(|avatar| self.speech.note_name_read(state, avatar));
+                name.into()
+            }
+            "shown_name" => avatar.and_then(|it| state.accounts().alias(it)).map_or(name.into(), Value::Text),
+            "online" => Value::Boolean(account.online),
+            "guest" => Value::Boolean(account.guest),
+            "role" => account.role.name().into(),
+            "trust" => Value::Number(account.trust),
+            "muted" => Value::Boolean(account.muted),
+            "banned" => Value::Boolean(account.banned),
+            "name_approved" => Value::Boolean(account.name_approved == Some(true)),
+            _ => {
+                let known =
+                    Vec::from_iter(PROPERTIES.into_iter().chain(methods.iter().map(|(method, _)| method)));
+                return Err(RuleError(format!(
+                    "an account has no {key:?}{}",
+                    options::hint(key, "it has", &known)
+                )));
+            }
+        })
     }
 
-    fn judge(&self, name: &str, moderation: Moderation) -> mlua::Result<()> {
-        self.count_request()?;
-        self.write(|state| state.moderate(&self.judge_name(state), name, moderation))
+    fn account_named(&self, lua: &Lua, avatar: &LuaValue, what: &str) -> mlua::Result<Option<Rc<str>>> {
+        let avatar = options::data(lua, avatar, what)?;
+        self.context.read(|state| Ok(state.entities.account_of(options::entity(avatar, what)?).map(Rc::from)))
+    }
+
+    fn moderate(&self, name: &str, moderation: Moderation) -> mlua::Result<()> {
+        self.context.count_request()?;
+        self.context.write(|state| {
+            let by = self.audit_name(state);
+            state.accounts_mut().moderate(&by, name, moderation).map_err(|error| RuleError(error.to_string()))
+        })
     }
 
     /// Whom the audit log credits with what this handler decides.
-    fn judge_name(&self, state: &State) -> String {
-        self.scope.get().acting.map_or("rules".to_owned(), |id| format!("rules ({})", state.describe(id)))
+    fn audit_name(&self, state: &State) -> String {
+        self.context
+            .acting()
+            .map_or("rules".to_owned(), |id| format!("rules ({})", state.entities.describe(id)))
     }
 
     fn require_name_approval(&self, _: &Lua, (this, required): (LuaValue, LuaValue)) -> mlua::Result<()> {
-        self.count_request()?;
+        self.context.count_request()?;
         let name = name(&this, "require_name_approval")?;
-        self.write(|state| {
+        self.context.write(|state| {
             let required = required.as_boolean().ok_or("require_name_approval takes true or false")?;
-            state.require_name_approval(&name, required);
+            state.accounts_mut().require_name_approval(&name, required);
             Ok(())
         })
     }
@@ -179,26 +207,30 @@ impl Runtime {
                 ("time", Value::Number(time)),
             ])
         };
-        let reports =
-            self.read(|state| Ok(Value::list(state.open_reports_of(&name).into_iter().map(describe))))?;
+        let reports = self.context.read(|state| {
+            Ok(Value::list(state.accounts().open_reports_of(&name).into_iter().map(describe)))
+        })?;
         dee_script::to_lua(lua, &reports)
     }
 
     fn close_reports(&self, _: &Lua, this: LuaValue) -> mlua::Result<()> {
         charge(SEARCH_COST)?;
         let name = name(&this, "close_reports")?;
-        self.write(|state| state.close_reports_of(&self.judge_name(state), &name).map_err(|it| it.detail))
+        self.context.write(|state| {
+            let by = self.audit_name(state);
+            state.accounts_mut().close_reports_of(&by, &name).map_err(|refusal| RuleError(refusal.detail))
+        })
     }
 
     fn chat_lines(&self, lua: &Lua, (this, until): (LuaValue, LuaValue)) -> mlua::Result<Vec<String>> {
         charge(SEARCH_COST)?;
         let (name, until) = (name(&this, "chat_lines")?, options::data(lua, &until, "a time")?);
-        self.read(|state| {
+        self.context.read(|state| {
             let until = match until {
                 Value::Nil => f64::MAX,
                 until => options::number(until, 0.0..=f64::MAX, "a time")?,
             };
-            Ok(state.chat_lines(&name, until, CHAT_LINES))
+            Ok(state.accounts().chat_lines(&name, until, CHAT_LINES))
         })
     }
 
@@ -207,21 +239,21 @@ impl Runtime {
         &self,
         lua: &Lua,
         (this, by, why): (LuaValue, LuaValue, LuaValue),
-    ) -> mlua::Result<(bool, Option<&'static str>)> {
-        self.count_request()?;
+    ) -> mlua::Result<(bool, Option<String>)> {
+        self.context.count_request()?;
         let (name, why) = (name(&this, "report")?, reason(lua, &why)?);
         let by = self.account_named(lua, &by, "a reporter")?;
         let by = by.ok_or_else(|| mlua::Error::runtime("a reporter must be an avatar"))?;
-        let refusal = self.write(|state| Ok(state.report(&by, &name, &why).err()))?;
-        Ok((refusal.is_none(), refusal))
+        let refusal = self.context.write(|state| Ok(state.accounts_mut().report(&by, &name, &why).err()))?;
+        Ok((refusal.is_none(), refusal.map(|why| why.to_string())))
     }
 
     fn log_chat(&self, lua: &Lua, (this, channel, said): (LuaValue, LuaValue, LuaValue)) -> mlua::Result<()> {
-        self.count_request()?;
-        let (name, channel) = (name(&this, "log_chat")?, text(lua, &channel, "a channel's name")?);
-        let said = line(lua, &said, "a line of chat")?;
-        self.write(|state| {
-            state.write_down(StaffLog::Chat, &name, &channel, &said);
+        self.context.count_request()?;
+        let (name, channel) = (name(&this, "log_chat")?, text_argument(lua, &channel, "a channel's name")?);
+        let said = line_argument(lua, &said, "a line of chat")?;
+        self.context.write(|state| {
+            state.accounts_mut().log(StaffLog::Chat, &name, &channel, &said);
             Ok(())
         })
     }

@@ -4,13 +4,9 @@
 //! equal as values and as keys, and it means the same in every VM.
 
 use std::ptr;
-use std::rc::Rc;
 
 use dee_model::ids::{EntityId, WorldId};
-use dee_model::value::Value;
 use mlua::{IntoLua, LightUserData, Lua, Value as LuaValue};
-
-use super::Runtime;
 
 const TAG_SHIFT: u32 = 60;
 const _: () = assert!(usize::BITS == 64, "a handle is a 64-bit address");
@@ -62,26 +58,4 @@ pub(super) fn receiver(this: &LuaValue, method: &str) -> mlua::Result<EntityId> 
 
 pub(super) fn needs_colon(owner: &str, method: &str) -> mlua::Error {
     mlua::Error::runtime(format!("{method} is a method, so call it with a colon: {owner}:{method}(...)"))
-}
-
-/// Tells the sandbox what our values are as plain data.
-pub(super) struct Host(pub(super) Rc<Runtime>);
-
-impl dee_script::Host for Host {
-    fn identify(&self, _: &Lua, value: &LuaValue) -> mlua::Result<Option<Value>> {
-        match (Handle::of(value), value) {
-            (Some(Handle::Entity(id)), _) => Ok(Some(Value::Entity(id))),
-            (Some(Handle::World(id)), _) => {
-                self.0.read(|state| Ok(Some(Value::Text(state.schema.world_name(id)))))
-            }
-            (Some(Handle::Body(_)), _) => Err(mlua::Error::runtime("a body is not data; use its entity")),
-            (Some(Handle::Look(_)), _) => Err(mlua::Error::runtime("a look is not data; use its entity")),
-            (None, LuaValue::Table(table)) => self.0.copy_of(table),
-            (None, _) => Ok(None),
-        }
-    }
-
-    fn entity(&self, _: &Lua, id: EntityId) -> mlua::Result<LuaValue> {
-        Ok(Handle::Entity(id).value())
-    }
 }

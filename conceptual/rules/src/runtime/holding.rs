@@ -7,37 +7,49 @@ use dee_model::value::Value;
 use dee_script::charge;
 use mlua::{Lua, Value as LuaValue};
 
-use super::handles::receiver;
-use super::members::Methods;
-use super::{REQUEST_COST, Runtime, options, place};
-use crate::state::State;
 use dee_compiler::Range;
 
-pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods> {
-    Ok(vec![
-        ("put_in", runtime.function(lua, Runtime::put_in)?),
-        ("contents", runtime.function(lua, Runtime::contents)?),
-        ("drop", runtime.function(lua, Runtime::drop_at)?),
-    ])
+use super::bindings::Bindings;
+use super::context::{HandlerContext, REQUEST_COST};
+use super::handles::receiver;
+use super::timed_verbs::TimedVerbs;
+use super::{options, place};
+use crate::state::{RuleError, State};
+
+pub(super) fn bind(
+    bindings: &mut Bindings,
+    context: &Rc<HandlerContext>,
+    timed_verbs: &Rc<TimedVerbs>,
+) -> mlua::Result<()> {
+    let api = Rc::new(HoldingApi { context: context.clone(), timed_verbs: timed_verbs.clone() });
+    bindings.entity.add("put_in", &api, HoldingApi::put_in)?;
+    bindings.entity.add("contents", &api, HoldingApi::contents)?;
+    bindings.entity.add("drop", &api, HoldingApi::drop_at)
 }
 
-impl Runtime {
+struct HoldingApi {
+    context: Rc<HandlerContext>,
+    timed_verbs: Rc<TimedVerbs>,
+}
+
+impl HoldingApi {
     fn put_in(&self, lua: &Lua, (this, holder): (LuaValue, LuaValue)) -> mlua::Result<()> {
         let (id, holder) = (receiver(&this, "put_in")?, options::data(lua, &holder, "put_in")?);
-        self.hand_over(id, |state| state.put_in(id, options::entity(holder, "a holder")?))
+        self.change_holder(id, |state| state.put_in(id, options::entity(holder, "a holder")?))
     }
 
     fn contents(&self, lua: &Lua, this: LuaValue) -> mlua::Result<mlua::Table> {
         let id = receiver(&this, "contents")?;
-        self.list(lua, |state| state.living(id).map(|_| state.contents(id).collect()))
+        self.context
+            .list(lua, |state| state.entities.require(id).map(|_| state.holdings.contents(id).collect()))
     }
 
     fn drop_at(&self, lua: &Lua, (this, at): (LuaValue, LuaValue)) -> mlua::Result<()> {
         let (id, at) = (receiver(&this, "drop")?, options::data(lua, &at, "drop")?);
-        self.hand_over(id, |state| {
-            let world = state.world_of(id);
+        self.change_holder(id, |state| {
+            let world = state.locations.world_of(id);
             let place = match at {
-                Value::Nil => place::beside(state, id).or_else(|_| place::spawn_point(state, world))?,
+                Value::Nil => state.place_beside(id).or_else(|_| state.schema().spawn_point(world))?,
                 at => place::resolve(state, at, world, "the place to drop it")?,
             };
             state.drop_at(id, place)
@@ -45,29 +57,32 @@ impl Runtime {
     }
 
     /// Changes an entity's holder, and interrupts the timed verbs that cannot go on after that.
-    fn hand_over(
+    fn change_holder(
         &self,
         id: EntityId,
-        change: impl FnOnce(&mut State) -> Result<(), String>,
+        change: impl FnOnce(&mut State) -> Result<(), RuleError>,
     ) -> mlua::Result<()> {
-        self.count_request()?;
-        self.atomically(|| {
-            let moved = self.write(|state| change(state).map(|()| state.with_contents(id)))?;
+        self.context.count_request()?;
+        self.context.atomically(|| {
+            let moved =
+                self.context.write(|state| change(state).map(|()| state.holdings.with_contents(id)))?;
             charge(moved.len() as u64 * REQUEST_COST)?;
-            let stopped =
-                self.read(|state| Ok(Vec::from_iter(moved.iter().flat_map(|id| cut_off(state, *id)))))?;
-            stopped.into_iter().try_for_each(|actor| self.interrupt(actor))
+            let stopped = self.context.read(|state| {
+                Ok(Vec::from_iter(moved.iter().flat_map(|id| interrupted_by_move(state, *id))))
+            })?;
+            stopped.into_iter().try_for_each(|actor| self.timed_verbs.interrupt(actor))
         })
     }
 }
 
 /// The actors that have lost their reach of an entity that has changed hands, and the entity if it is held.
-fn cut_off(state: &State, id: EntityId) -> impl Iterator<Item = EntityId> {
-    let lost =
-        state.doers(id).filter(move |(actor, doing)| match state.verb(id, &doing.verb).map(|it| it.range) {
-            Some(Range::Holder) => !state.holders(id).any(|holder| holder == *actor),
-            Some(Range::Metres(_)) => state.holder(id).is_some(),
+fn interrupted_by_move(state: &State, id: EntityId) -> impl Iterator<Item = EntityId> {
+    let lost = state.timed_actions.on_target(id).filter(move |(actor, action)| {
+        match state.entities.verb(id, &action.verb).map(|it| it.range) {
+            Some(Range::Holder) => !state.holdings.holders(id).any(|holder| holder == *actor),
+            Some(Range::Metres(_)) => state.holdings.holder(id).is_some(),
             _ => false,
-        });
-    lost.map(|(actor, _)| actor).chain(state.doing(id).and(state.holder(id)).map(|_| id))
+        }
+    });
+    lost.map(|(actor, _)| actor).chain(state.timed_actions.get(id).and(state.holdings.holder(id)).map(|_| id))
 }

@@ -8,64 +8,92 @@ use dee_model::value::{Key, Value};
 use dee_script::charge;
 use mlua::{Lua, Value as LuaValue};
 
-use super::handles::needs_colon;
-use super::members::Methods;
-use super::{Handle, Runtime, calls, options};
-use crate::state::State;
 use dee_compiler as content;
 
-type Change = fn(&Runtime, EntityId, Value) -> mlua::Result<()>;
+use super::bindings::Bindings;
+use super::context::HandlerContext;
+use super::handles::{Handle, needs_colon};
+use super::options::{self, line_argument};
+use super::speech::Speech;
+use crate::state::{RuleError, State};
 
-const CHANGES: [(&str, Change); 4] = [
-    ("set", set),
-    ("play", |runtime, id, given| {
-        play(runtime, id, |state| Ok(content::parse_timeline(&given, state.model(id), &state.schema.assets)?))
-    }),
-    ("sound", |runtime, id, file| {
-        play(runtime, id, |state| Ok(content::parse_sound(&file, &state.schema.assets)?))
-    }),
-    ("say", |runtime, id, line| {
-        play(runtime, id, |_| Ok(content::parse_speech(&options::text(line, "what is said")?)?))
-    }),
-];
-
-pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods> {
-    let method = |(name, change): (&'static str, Change)| {
-        let call = move |runtime: &Runtime, lua: &Lua, (this, given): (LuaValue, LuaValue)| {
-            runtime.count_request()?;
-            let Some(Handle::Look(id)) = Handle::of(&this) else { return Err(needs_colon("look", name)) };
-            let given = match name {
-                "say" => Value::Text(calls::line(lua, &given, "what is said")?),
-                _ => options::data(lua, &given, name)?,
-            };
-            charge(dee_model::table::bytes(&given) as u64)?;
-            change(runtime, id, given)
-        };
-        Ok((name, runtime.function(lua, call)?))
-    };
-    CHANGES.into_iter().map(method).collect()
-}
-
-fn set(runtime: &Runtime, id: EntityId, mut given: Value) -> mlua::Result<()> {
-    if let Value::Table(keys) = &mut given
-        && let Some(Value::Text(label)) = keys.get_mut(&Key::Text("label".to_owned()))
-    {
-        runtime.mask(label.len(), None, |mask| mask.string(label))?;
-    }
-    runtime.write(|state| {
-        let schema = state.schema.clone();
-        state.change_look(id, |look, visual| {
-            Ok(content::apply_look_change(&given, look, visual, &schema.assets)?)
-        })
-    })
-}
-
-fn play(
-    runtime: &Runtime,
-    id: EntityId,
-    read: impl FnOnce(&State) -> Result<Timeline, String>,
+pub(super) fn bind(
+    bindings: &mut Bindings,
+    context: &Rc<HandlerContext>,
+    speech: &Rc<Speech>,
 ) -> mlua::Result<()> {
-    let mut timeline = runtime.read(read)?;
-    runtime.vet_timeline(&mut timeline, id)?;
-    runtime.write(|state| state.play(id, timeline))
+    let api = Rc::new(LookApi { context: context.clone(), speech: speech.clone() });
+    bindings.look.add("set", &api, LookApi::set)?;
+    bindings.look.add("play", &api, LookApi::play)?;
+    bindings.look.add("sound", &api, LookApi::sound)?;
+    bindings.look.add("say", &api, LookApi::say)
+}
+
+struct LookApi {
+    context: Rc<HandlerContext>,
+    speech: Rc<Speech>,
+}
+
+impl LookApi {
+    fn set(&self, lua: &Lua, (this, given): (LuaValue, LuaValue)) -> mlua::Result<()> {
+        let (id, mut given) = self.arguments(&this, "set", || options::data(lua, &given, "set"))?;
+        if let Value::Table(keys) = &mut given
+            && let Some(Value::Text(label)) = keys.get_mut(&Key::Text("label".to_owned()))
+        {
+            self.speech.mask(label.len(), None, |mask| mask.string(label))?;
+        }
+        self.context.write(|state| {
+            let assets = &state.entities.schema().assets;
+            state.looks.change(&mut state.undo, &state.entities, id, |look, visual| {
+                Ok(content::apply_look_change(&given, look, visual, assets)?)
+            })
+        })
+    }
+
+    fn play(&self, lua: &Lua, (this, given): (LuaValue, LuaValue)) -> mlua::Result<()> {
+        let (id, given) = self.arguments(&this, "play", || options::data(lua, &given, "play"))?;
+        self.start(id, |state| {
+            Ok(content::parse_timeline(
+                &given,
+                state.looks.model(&state.entities, id),
+                &state.schema().assets,
+            )?)
+        })
+    }
+
+    fn sound(&self, lua: &Lua, (this, file): (LuaValue, LuaValue)) -> mlua::Result<()> {
+        let (id, file) = self.arguments(&this, "sound", || options::data(lua, &file, "sound"))?;
+        self.start(id, |state| Ok(content::parse_sound(&file, &state.schema().assets)?))
+    }
+
+    fn say(&self, lua: &Lua, (this, line): (LuaValue, LuaValue)) -> mlua::Result<()> {
+        const WHAT: &str = "what is said";
+        let (id, line) = self.arguments(&this, "say", || line_argument(lua, &line, WHAT).map(Value::Text))?;
+        self.start(id, |_| Ok(content::parse_speech(&options::text(line, WHAT)?)?))
+    }
+
+    /// Reads a method's receiver and its one argument, and charges for them.
+    fn arguments(
+        &self,
+        this: &LuaValue,
+        method: &str,
+        read: impl FnOnce() -> mlua::Result<Value>,
+    ) -> mlua::Result<(EntityId, Value)> {
+        self.context.count_request()?;
+        let Some(Handle::Look(id)) = Handle::of(this) else { return Err(needs_colon("look", method)) };
+        let given = read()?;
+        charge(dee_model::table::bytes(&given) as u64)?;
+        Ok((id, given))
+    }
+
+    fn start(
+        &self,
+        id: EntityId,
+        parse: impl FnOnce(&State) -> Result<Timeline, RuleError>,
+    ) -> mlua::Result<()> {
+        let mut timeline = self.context.read(parse)?;
+        self.speech.filter_timeline(&mut timeline, id)?;
+        self.context
+            .write(|state| state.looks.play(&mut state.undo, &state.entities, state.now, id, timeline))
+    }
 }

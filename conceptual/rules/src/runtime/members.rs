@@ -1,25 +1,26 @@
-//! What `e.name` means: a field, a method, or one of the engine's own names.
+//! The metatable of handles. `e.name` means a field, a method, or one of the engine's own names.
 
-use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use dee_model::ids::EntityId;
-
-use mlua::{Function, IntoLua, LightUserData, Lua, LuaString, Value as LuaValue};
+use mlua::{IntoLua, LightUserData, Lua, LuaString, Value as LuaValue};
 use rustc_hash::FxHashMap;
 
-use super::options::{hint, to_value};
-use super::{Handle, Runtime, calls, holding, looks, requests, screens, worlds};
-use crate::state::{Schema, State};
-use dee_compiler::{Class, Content};
+use super::bindings::{Bindings, function};
+use super::classes::{ClassMember, Classes};
+use super::context::HandlerContext;
+use super::handles::Handle;
+use super::options::to_value;
+use super::speech::Speech;
+use super::tables::FieldTables;
+use crate::state::{RuleError, State};
 
-/// All that a destroyed entity answers.
-const OF_THE_DEAD: [&str; 5] = ["id", "name", "type", "is", "exists"];
+/// All that a destroyed entity still has.
+const TOMBSTONE_MEMBERS: [&str; 5] = ["id", "name", "type", "is", "exists"];
 
 #[derive(Clone)]
 enum Member {
-    Field(usize),
-    Method(Function),
+    Class(ClassMember),
     Id,
     Name,
     Type,
@@ -29,137 +30,122 @@ enum Member {
     Holder,
 }
 
-type Names = FxHashMap<Box<[u8]>, Member>;
-/// The methods of a kind of handle.
-pub(super) type Methods = Vec<(&'static str, Function)>;
+const PROPERTIES: [(&str, Member); 7] = [
+    ("id", Member::Id),
+    ("name", Member::Name),
+    ("type", Member::Type),
+    ("body", Member::Body),
+    ("look", Member::Look),
+    ("world", Member::World),
+    ("holder", Member::Holder),
+];
 
-/// Every name that a handle answers to, in one VM.
-#[derive(Default)]
-pub(super) struct Members {
-    /// Fields and methods, by type.
-    types: RefCell<Vec<Names>>,
-    classes: RefCell<Vec<Option<Rc<Class>>>>,
-    engine: OnceCell<Names>,
-    look: OnceCell<Methods>,
-    body: OnceCell<Methods>,
-    world: OnceCell<Methods>,
+struct Members {
+    context: Rc<HandlerContext>,
+    classes: Rc<Classes>,
+    tables: Rc<FieldTables>,
+    speech: Rc<Speech>,
+    /// The engine's properties and methods on entities.
+    engine: FxHashMap<&'static [u8], Member>,
+    bindings: Bindings,
 }
 
-impl Members {
-    pub(super) fn bind(&self, content: &Content, schema: &Schema) {
-        let names = |class: &Option<Rc<Class>>| {
-            let class = class.as_ref()?;
-            let methods = class.methods.iter().map(|(name, method)| (name, Member::Method(method.clone())));
-            let fields = class.fields.keys().zip(0..).map(|(name, slot)| (name, Member::Field(slot)));
-            Some(methods.chain(fields).map(|(name, member)| (name.as_bytes().into(), member)).collect())
-        };
-        let layouts = schema.numbering.types.iter();
-        let classes: Vec<_> = layouts.map(|layout| content.types.get(&layout.name)?.class.clone()).collect();
-        self.types.replace(classes.iter().map(|class| names(class).unwrap_or_default()).collect());
-        self.classes.replace(classes);
-    }
-
-    /// The class, in this VM, of an entity that exists.
-    pub(super) fn class(&self, state: &State, id: EntityId) -> Option<Rc<Class>> {
-        self.classes.borrow()[state.get(id)?.entity_type.0 as usize].clone()
-    }
-
-    fn find(&self, state: &State, id: EntityId, name: &[u8]) -> Result<Member, String> {
-        let engine = || self.engine.get().and_then(|names| names.get(name));
-        let text = || String::from_utf8_lossy(name);
-        let Some(entity) = state.get(id) else {
-            let answers = OF_THE_DEAD.iter().any(|allowed| allowed.as_bytes() == name);
-            return engine().filter(|_| answers).cloned().ok_or_else(|| {
-                format!("{} has been destroyed, so it has no \"{}\"", state.describe(id), text())
-            });
-        };
-        let types = self.types.borrow();
-        types[entity.entity_type.0 as usize].get(name).or_else(engine).cloned().ok_or_else(|| {
-            match state.blueprint(id) {
-                Some(blueprint) => blueprint.no_such_field(&text()),
-                None => format!("the type of {} has been removed", state.describe(id)),
-            }
-        })
-    }
-}
-
-pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<()> {
-    let properties = [
-        ("id", Member::Id),
-        ("name", Member::Name),
-        ("type", Member::Type),
-        ("body", Member::Body),
-        ("look", Member::Look),
-        ("world", Member::World),
-        ("holder", Member::Holder),
-    ];
-    let methods = [
-        calls::entity_methods(lua, runtime)?,
-        holding::methods(lua, runtime)?,
-        screens::methods(lua, runtime)?,
-    ];
-    let methods = methods.into_iter().flatten().map(|(name, method)| (name, Member::Method(method)));
-    let engine = properties.into_iter().chain(methods).map(|(name, member)| (name.as_bytes().into(), member));
-    let members = &runtime.members;
-    _ = members.engine.set(engine.collect());
-    _ = members.body.set(requests::methods(lua, runtime)?);
-    _ = members.world.set(worlds::methods(lua, runtime)?);
-    _ = members.look.set(looks::methods(lua, runtime)?);
+/// Comes after every topic has added its methods.
+pub(super) fn install(
+    lua: &Lua,
+    bindings: Bindings,
+    context: &Rc<HandlerContext>,
+    classes: &Rc<Classes>,
+    tables: &Rc<FieldTables>,
+    speech: &Rc<Speech>,
+) -> mlua::Result<()> {
+    let methods =
+        bindings.entity.iter().map(|(name, it)| (name, Member::Class(ClassMember::Method(it.clone()))));
+    let engine = PROPERTIES.into_iter().chain(methods).map(|(name, it)| (name.as_bytes(), it)).collect();
+    let (context, classes, tables, speech) =
+        (context.clone(), classes.clone(), tables.clone(), speech.clone());
+    let members = Rc::new(Members { context, classes, tables, speech, engine, bindings });
 
     let metatable = lua.create_table()?;
-    metatable.set("__index", runtime.function(lua, Runtime::index)?)?;
-    metatable.set("__newindex", runtime.function(lua, Runtime::assign)?)?;
-    metatable.set("__tostring", runtime.function(lua, Runtime::describe)?)?;
+    metatable.set("__index", function(lua, &members, Members::index)?)?;
+    metatable.set("__newindex", function(lua, &members, Members::assign)?)?;
+    metatable.set("__tostring", function(lua, &members, Members::describe)?)?;
     metatable.set("__metatable", "entity")?;
     lua.set_type_metatable::<LightUserData>(Some(metatable));
     Ok(())
 }
 
-impl Runtime {
+impl Members {
+    fn find(&self, state: &State, id: EntityId, name: &[u8]) -> Result<Member, RuleError> {
+        let (entities, text) = (&state.entities, || String::from_utf8_lossy(name));
+        let engine = || self.engine.get(name).cloned();
+        let Some(entity) = entities.get(id) else {
+            let is_kept = TOMBSTONE_MEMBERS.iter().any(|kept| kept.as_bytes() == name);
+            return engine().filter(|_| is_kept).ok_or_else(|| {
+                RuleError(format!(
+                    "{} has been destroyed, so it has no \"{}\"",
+                    entities.describe(id),
+                    text()
+                ))
+            });
+        };
+        self.classes.member(entity.entity_type, name).map(Member::Class).or_else(engine).ok_or_else(|| {
+            RuleError(match entities.blueprint(id) {
+                Some(blueprint) => blueprint.no_such_field(&text()),
+                None => format!("the type of {} has been removed", entities.describe(id)),
+            })
+        })
+    }
+
     fn index(&self, lua: &Lua, (this, key): (LuaValue, LuaValue)) -> mlua::Result<LuaValue> {
-        let key = name_in(&key)?;
+        let (context, key) = (&self.context, name_in(&key)?);
         let id = match Handle::of(&this).expect("only a handle has this metatable") {
             Handle::Entity(id) => id,
             other => return self.index_other(lua, other, &key.to_string_lossy()),
         };
-        match self.read(|state| self.members.find(state, id, &key.as_bytes()))? {
-            Member::Field(slot) => self.read_field(lua, id, slot),
-            Member::Method(method) => Ok(LuaValue::Function(method)),
+        match context.read(|state| self.find(state, id, &key.as_bytes()))? {
+            Member::Class(ClassMember::Field(slot)) => self.tables.read_field(lua, id, slot),
+            Member::Class(ClassMember::Method(method)) => Ok(LuaValue::Function(method)),
             Member::Id => Ok(LuaValue::Integer(id.0.cast_signed())),
             Member::Name => {
-                let name = self.read(|state| {
+                let name = context.read(|state| {
                     self.speech.note_name_read(state, id);
-                    Ok(state.name_of(id).cloned())
+                    Ok(state.entities.name_of(id).cloned())
                 });
                 name?.as_deref().into_lua(lua)
             }
             Member::Type => {
-                let name = |state: &State| state.type_of(id).map(|it| state.schema.type_name(it).to_owned());
-                self.read(|state| Ok(name(state)))?.into_lua(lua)
+                let name =
+                    |state: &State| Some(state.schema().type_name(state.entities.type_of(id)?).to_owned());
+                context.read(|state| Ok(name(state)))?.into_lua(lua)
             }
             Member::Body => Ok(Handle::Body(id).value()),
             Member::Look => Ok(Handle::Look(id).value()),
-            Member::World => self.read(|state| Ok(Handle::World(state.world_of(id)).value())),
-            Member::Holder => self.read(|state| Ok(state.holder(id).map(Handle::Entity)))?.into_lua(lua),
+            Member::World => context.read(|state| Ok(Handle::World(state.locations.world_of(id)).value())),
+            Member::Holder => {
+                context.read(|state| Ok(state.holdings.holder(id).map(Handle::Entity)))?.into_lua(lua)
+            }
         }
     }
 
     /// A name on a handle that is not an entity's.
     fn index_other(&self, lua: &Lua, handle: Handle, name: &str) -> mlua::Result<LuaValue> {
-        let (owner, methods) = match (handle, name) {
+        let context = &self.context;
+        match (handle, name) {
             (Handle::World(id), "name") => {
-                return self.read(|state| Ok(state.schema.world_name(id)))?.into_lua(lua);
+                context.read(|state| Ok(state.schema().world_name(id)))?.into_lua(lua)
             }
             (Handle::World(id), "template") => {
-                let template = |state: &State| id.serial().map(|_| state.schema.world_name(id.declared()));
-                return self.read(|state| Ok(template(state)))?.into_lua(lua);
+                let template = |state: &State| id.serial().map(|_| state.schema().world_name(id.declared()));
+                context.read(|state| Ok(template(state)))?.into_lua(lua)
             }
-            (Handle::Look(id), "label") => return self.read(|state| state.shown_name(id))?.into_lua(lua),
-            (Handle::World(_), _) => ("a world", &self.members.world),
-            (Handle::Look(_), _) => ("a look", &self.members.look),
-            (Handle::Body(_) | Handle::Entity(_), _) => ("a body", &self.members.body),
-        };
-        method_of(owner, methods.get().expect("set when the runtime was installed"), name)
+            (Handle::Look(id), "label") => context
+                .read(|state| state.looks.shown_name(&state.entities, state.accounts(), id))?
+                .into_lua(lua),
+            (Handle::World(_), _) => self.bindings.world.require("a world", name),
+            (Handle::Look(_), _) => self.bindings.look.require("a look", name),
+            (Handle::Body(_) | Handle::Entity(_), _) => self.bindings.body.require("a body", name),
+        }
     }
 
     fn assign(&self, lua: &Lua, (this, key, value): (LuaValue, LuaValue, LuaValue)) -> mlua::Result<()> {
@@ -168,54 +154,26 @@ impl Runtime {
         let Some(Handle::Entity(id)) = Handle::of(&this) else {
             return Err(fixed("only an entity has fields"));
         };
-        let slot = match self.read(|state| self.members.find(state, id, &key.as_bytes()))? {
-            Member::Field(slot) => slot,
-            Member::Method(_) => return Err(fixed("it is a method")),
+        let slot = match self.context.read(|state| self.find(state, id, &key.as_bytes()))? {
+            Member::Class(ClassMember::Field(slot)) => slot,
+            Member::Class(ClassMember::Method(_)) => return Err(fixed("it is a method")),
             _ => return Err(fixed("it is the engine's")),
         };
-        if self.is_field(&value, id, slot) {
+        if self.tables.is_field(&value, id, slot) {
             return Ok(());
         }
-        let value = to_value(lua, &value).map_err(|error| self.naming_field(id, slot, error))?;
-        self.write_field(id, slot, value)
-    }
-
-    /// An error about a value, as one about the field that it was meant for.
-    pub(super) fn naming_field(&self, id: EntityId, slot: usize, error: mlua::Error) -> mlua::Error {
-        let name =
-            |state: &State| state.blueprint(id).map(|it| format!("{}.{}", it.title(), it.slots[slot].name));
-        match (self.read(|state| Ok(name(state))), error) {
-            (Ok(Some(name)), mlua::Error::RuntimeError(reason)) => {
-                mlua::Error::runtime(format!("{name}: {reason}"))
-            }
-            (_, error) => error,
-        }
+        let value = to_value(lua, &value).map_err(|error| self.tables.with_field_name(id, slot, error))?;
+        self.tables.write_field(id, slot, value)
     }
 
     fn describe(&self, _: &Lua, this: LuaValue) -> mlua::Result<String> {
-        self.read(|state| {
+        self.context.read(|state| {
             Ok(match Handle::of(&this).ok_or("not an entity")? {
-                Handle::Entity(id) => state.describe(id),
-                Handle::Body(id) => format!("the body of {}", state.describe(id)),
-                Handle::Look(id) => format!("the look of {}", state.describe(id)),
-                Handle::World(id) => state.schema.world_name(id),
+                Handle::Entity(id) => state.entities.describe(id),
+                Handle::Body(id) => format!("the body of {}", state.entities.describe(id)),
+                Handle::Look(id) => format!("the look of {}", state.entities.describe(id)),
+                Handle::World(id) => state.schema().world_name(id),
             })
-        })
-    }
-
-    /// An entity's method in this VM, if it exists and its class has one of that name.
-    pub(crate) fn method(&self, id: EntityId, name: &str) -> mlua::Result<Option<Function>> {
-        self.read(|state| {
-            let types = self.members.types.borrow();
-            Ok(
-                match state
-                    .get(id)
-                    .and_then(|entity| types[entity.entity_type.0 as usize].get(name.as_bytes()))
-                {
-                    Some(Member::Method(method)) => Some(method.clone()),
-                    _ => None,
-                },
-            )
         })
     }
 }
@@ -224,14 +182,4 @@ fn name_in(key: &LuaValue) -> mlua::Result<&LuaString> {
     let wrong =
         || mlua::Error::runtime(format!("an entity is indexed by name, not by a {}", key.type_name()));
     key.as_string().ok_or_else(wrong)
-}
-
-pub(super) fn method_of(owner: &str, methods: &Methods, name: &str) -> mlua::Result<LuaValue> {
-    match methods.iter().find(|(known, _)| *known == name) {
-        Some((_, method)) => Ok(LuaValue::Function(method.clone())),
-        None => {
-            let hint = hint(name, "it has", &methods.iter().map(|(known, _)| *known).collect::<Vec<_>>());
-            Err(mlua::Error::runtime(format!("{owner} has no \"{name}\"{hint}")))
-        }
-    }
 }

@@ -6,9 +6,7 @@ use dee_cluster_protocol::record::{Action, Join, Place};
 use dee_compiler::Placement;
 use dee_model::ids::{EntityId, WorldId};
 
-use super::lifecycle::{Birth, create};
-use super::place::exactly;
-use crate::state::{Pending, Schema, State, Step};
+use crate::state::{EntitySpec, PendingRequest, RuleError, Schema, State, Step, exact_place};
 
 /// The placements that have been made, by world and name, each with its entity, which may have been destroyed.
 #[derive(Default)]
@@ -55,30 +53,30 @@ pub(crate) fn instance_placements(schema: &Schema, instance: WorldId) -> impl It
 }
 
 /// Makes a template's placements in a new instance, without calling their `on_spawn`.
-pub(crate) fn furnish(state: &mut State, instance: WorldId) -> Result<Vec<EntityId>, String> {
+pub(super) fn place_template(state: &mut State, instance: WorldId) -> Result<Vec<EntityId>, RuleError> {
     let (lines, mut made) =
-        (Vec::from_iter(instance_placements(&state.schema, instance)), PlacementIndex::default());
+        (Vec::from_iter(instance_placements(state.schema(), instance)), PlacementIndex::default());
     let ids = lines.iter().map(|line| create_placed(state, line)).collect::<Result<Vec<_>, _>>()?;
     if lines.iter().any(|line| !line.joints.is_empty()) {
         ids.iter().zip(&lines).for_each(|(id, line)| made.insert(*id, line.clone()));
         lines.iter().try_for_each(|line| rejoin(state, line, &PlacementIndex::default(), &made))?;
     }
-    state.steps.extend(ids.iter().zip(lines).map(|(id, line)| Step::Placed(*id, Box::new(line))));
+    state.undo.extend(ids.iter().zip(lines).map(|(id, line)| Step::Placed(*id, Box::new(line))));
     Ok(ids)
 }
 
 pub(crate) fn place_of(placement: &Placement, world: WorldId) -> Place {
-    Place { yaw: Some(placement.yaw_radians), ..exactly(world, placement.at.unwrap_or_default()) }
+    Place { yaw: Some(placement.yaw_radians), ..exact_place(world, placement.at.unwrap_or_default()) }
 }
 
-pub(crate) fn create_placed(state: &mut State, placement: &Placement) -> Result<EntityId, String> {
-    let place = place_of(placement, state.world_named(&placement.world)?);
-    let birth = Birth {
+pub(crate) fn create_placed(state: &mut State, placement: &Placement) -> Result<EntityId, RuleError> {
+    let place = place_of(placement, state.worlds.named(state.entities.schema(), &placement.world)?);
+    let spec = EntitySpec {
         name: Some(placement.name.as_str().into()),
         fields: placement.fields.clone().into_iter().collect(),
-        ..Birth::new(state.schema.type_named(&placement.entity_type)?, place)
+        ..EntitySpec::new(state.schema().type_named(&placement.entity_type)?, place)
     };
-    create(state, birth)
+    state.spawn(spec)
 }
 
 /// Asks for the joints that a line has gained or changed, or whose other end is new, and undoes those it has lost.
@@ -87,7 +85,7 @@ pub(crate) fn rejoin(
     new: &Placement,
     placed: &PlacementIndex,
     made: &PlacementIndex,
-) -> Result<(), String> {
+) -> Result<(), RuleError> {
     let find = |among: &PlacementIndex, name: &str| among.0.get(&new.world)?.get(name).map(|(id, _)| *id);
     let (id, before) = match (made.get(new), placed.get(new)) {
         (None, Some((id, old))) => (*id, &old.joints[..]),
@@ -103,8 +101,8 @@ pub(crate) fn rejoin(
             .map(|other| (other, Action::Join(Join { other, ..*join })))
     });
     for (other, action) in lost.chain(gained) {
-        if state.body(id).is_some() && state.body(other).is_some() {
-            state.request(id, Pending::unanswered(action))?;
+        if state.entities.body(id).is_some() && state.entities.body(other).is_some() {
+            state.requests.add(&mut state.undo, &state.entities, id, PendingRequest::unanswered(action))?;
         }
     }
     Ok(())

@@ -24,7 +24,7 @@ pub(super) enum Anchor {
     Detached(Value),
 }
 
-struct Node {
+struct ProxyEntry {
     lua: mlua::Table,
     anchor: Anchor,
     children: BTreeMap<Key, Proxy>,
@@ -32,20 +32,20 @@ struct Node {
 
 #[derive(Default)]
 pub(super) struct Proxies {
-    nodes: Vec<Node>,
+    entries: Vec<ProxyEntry>,
     by_address: FxHashMap<usize, Proxy>,
     fields: BTreeMap<(EntityId, usize), Proxy>,
 }
 
 impl Proxies {
     pub(super) fn clear(&mut self) {
-        if !self.nodes.is_empty() {
+        if !self.entries.is_empty() {
             *self = Self::default();
         }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.nodes.len()
+        self.entries.len()
     }
 
     pub(super) fn identify(&self, lua: &mlua::Table) -> Option<Proxy> {
@@ -53,35 +53,35 @@ impl Proxies {
     }
 
     pub(super) fn anchor(&self, proxy: Proxy) -> &Anchor {
-        &self.nodes[proxy].anchor
+        &self.entries[proxy].anchor
     }
 
     /// The proxy that is anchored there already, so that reading a table twice gives equal values.
     pub(super) fn at(&self, anchor: &Anchor) -> Option<&mlua::Table> {
         let proxy = match anchor {
             Anchor::Field(entity, slot) => self.fields.get(&(*entity, *slot)),
-            Anchor::Child(parent, key) => self.nodes[*parent].children.get(key),
+            Anchor::Child(parent, key) => self.entries[*parent].children.get(key),
             Anchor::Detached(_) => None,
         };
-        proxy.map(|proxy| &self.nodes[*proxy].lua)
+        proxy.map(|proxy| &self.entries[*proxy].lua)
     }
 
     pub(super) fn add(&mut self, lua: mlua::Table, anchor: Anchor) {
-        let proxy = self.nodes.len();
+        let proxy = self.entries.len();
         match &anchor {
             Anchor::Field(entity, slot) => _ = self.fields.insert((*entity, *slot), proxy),
-            Anchor::Child(parent, key) => _ = self.nodes[*parent].children.insert(key.clone(), proxy),
+            Anchor::Child(parent, key) => _ = self.entries[*parent].children.insert(key.clone(), proxy),
             Anchor::Detached(_) => {}
         }
         self.by_address.insert(lua.to_pointer().addr(), proxy);
-        self.nodes.push(Node { lua, anchor, children: BTreeMap::new() });
+        self.entries.push(ProxyEntry { lua, anchor, children: BTreeMap::new() });
     }
 
     /// A proxy's table. A test's proxy reads as empty once another transaction has removed it.
     pub(super) fn table<'a>(&'a self, state: &'a State, proxy: Proxy) -> &'a Table {
         static EMPTY: Table = Table::new();
-        let value = match &self.nodes[proxy].anchor {
-            Anchor::Field(entity, slot) => state.read(*entity, *slot).ok(),
+        let value = match &self.entries[proxy].anchor {
+            Anchor::Field(entity, slot) => state.entities.read(*entity, *slot).ok(),
             Anchor::Child(parent, key) => self.table(state, *parent).get(key),
             Anchor::Detached(value) => Some(value),
         };
@@ -91,7 +91,7 @@ impl Proxies {
     /// The outermost proxy that holds this one, and the keys that lead down from it.
     pub(super) fn locate(&self, mut proxy: Proxy) -> (Proxy, Vec<Key>) {
         let mut path = Vec::new();
-        while let Anchor::Child(parent, key) = &self.nodes[proxy].anchor {
+        while let Anchor::Child(parent, key) = &self.entries[proxy].anchor {
             path.push(key.clone());
             proxy = *parent;
         }
@@ -101,7 +101,7 @@ impl Proxies {
 
     /// Changes a table inside one that no field holds any more.
     pub(super) fn edit_detached(&mut self, root: Proxy, path: &[Key], edit: Edit) {
-        if let Anchor::Detached(value) = &mut self.nodes[root].anchor
+        if let Anchor::Detached(value) = &mut self.entries[root].anchor
             && let Some(table) = table::descend_mut(value, path)
         {
             edit.apply(table);
@@ -115,14 +115,14 @@ impl Proxies {
     }
 
     pub(super) fn child(&self, parent: Proxy, key: &Key) -> Option<Proxy> {
-        self.nodes[parent].children.get(key).copied()
+        self.entries[parent].children.get(key).copied()
     }
 
     /// Gives a proxy a table of its own.
     pub(super) fn detach(&mut self, proxy: Proxy, copy: Table) {
-        match mem::replace(&mut self.nodes[proxy].anchor, Anchor::Detached(Value::Table(copy))) {
+        match mem::replace(&mut self.entries[proxy].anchor, Anchor::Detached(Value::Table(copy))) {
             Anchor::Field(entity, slot) => _ = self.fields.remove(&(entity, slot)),
-            Anchor::Child(parent, key) => _ = self.nodes[parent].children.remove(&key),
+            Anchor::Child(parent, key) => _ = self.entries[parent].children.remove(&key),
             Anchor::Detached(_) => {}
         }
     }
@@ -130,11 +130,11 @@ impl Proxies {
     /// Makes the proxies of a list's items from `first` to `last` follow them to their new places.
     pub(super) fn renumber(&mut self, list: Proxy, first: i64, last: i64, moved_to: impl Fn(i64) -> i64) {
         let range = Key::Integer(first)..=Key::Integer(last);
-        let moving: Vec<_> = self.nodes[list].children.extract_if(range, |_, _| true).collect();
+        let moving: Vec<_> = self.entries[list].children.extract_if(range, |_, _| true).collect();
         for (key, child) in moving {
             let key = if let Key::Integer(index) = key { Key::Integer(moved_to(index)) } else { key };
-            self.nodes[child].anchor = Anchor::Child(list, key.clone());
-            self.nodes[list].children.insert(key, child);
+            self.entries[child].anchor = Anchor::Child(list, key.clone());
+            self.entries[list].children.insert(key, child);
         }
     }
 }

@@ -1,47 +1,82 @@
-//! `avatar:ask` and `avatar:show`.
+//! `avatar:tell`, `avatar:ask` and `avatar:show`.
 
 use std::rc::Rc;
 
+use dee_client_protocol::message::Notice;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Button, Dialog, Panel, Row};
 use dee_model::value::Value;
 use dee_script::{charge, did_you_mean};
 use mlua::{Lua, Value as LuaValue, Variadic};
 
-use super::handles::receiver;
-use super::members::Methods;
-use super::{Runtime, calls, options};
 use crate::limits::MAX_SCREEN_BYTES;
-use crate::state::{Asked, Shown, State};
 use dee_compiler as content;
 use dee_model::table;
 
-pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods> {
-    Ok(vec![("ask", runtime.function(lua, Runtime::ask)?), ("show", runtime.function(lua, Runtime::show)?)])
+use super::bindings::Bindings;
+use super::context::HandlerContext;
+use super::handles::receiver;
+use super::options::{self, line_argument};
+use super::speech::Speech;
+use super::timers::callback;
+use crate::state::{OpenDialog, RuleError, State, Step};
+
+pub(super) fn bind(
+    bindings: &mut Bindings,
+    context: &Rc<HandlerContext>,
+    speech: &Rc<Speech>,
+) -> mlua::Result<()> {
+    let api = Rc::new(ScreenApi { context: context.clone(), speech: speech.clone() });
+    bindings.entity.add("tell", &api, ScreenApi::tell)?;
+    bindings.entity.add("ask", &api, ScreenApi::ask)?;
+    bindings.entity.add("show", &api, ScreenApi::show)
 }
 
-impl Runtime {
+struct ScreenApi {
+    context: Rc<HandlerContext>,
+    speech: Rc<Speech>,
+}
+
+impl ScreenApi {
+    fn tell(&self, lua: &Lua, (this, line): (LuaValue, LuaValue)) -> mlua::Result<()> {
+        self.context.count_request()?;
+        let (id, line) = (receiver(&this, "tell")?, line_argument(lua, &line, "a told line")?);
+        charge(line.len() as u64)?;
+        let line = self.speech.masked(line, Some(id))?;
+        self.context.write(|state| {
+            if has_player(state, id, "told")? {
+                state.undo.push(Step::Told(id, Rc::new(Notice::Tell(line))));
+            }
+            Ok(())
+        })
+    }
+
     fn ask(
         &self,
         lua: &Lua,
         (this, given, listener, rest): (LuaValue, LuaValue, LuaValue, Variadic<LuaValue>),
     ) -> mlua::Result<()> {
         let avatar = receiver(&this, "ask")?;
-        let given = self.screenful(lua, &given, avatar, "a dialogue")?;
+        let given = self.screen_argument(lua, &given, avatar, "a dialogue")?;
         let listener = match options::data(lua, &listener, "ask")? {
             Value::Nil if rest.is_empty() => None,
             listener => {
-                let id =
-                    options::entity(listener, "what hears the answer").map_err(mlua::Error::RuntimeError)?;
-                Some((id, calls::callback(self, lua, id, "ask", &rest)?))
+                let id = options::entity(listener, "what hears the answer")?;
+                Some((id, callback(&self.context, lua, id, "ask", &rest)?))
             }
         };
-        self.write(|state| {
+        self.context.write(|state| {
             let asked = (given != Value::Nil).then(|| content::parse_dialog(&given)).transpose()?;
-            if state.has_player(avatar, "asked")? {
-                state.ask(
+            if has_player(state, avatar, "asked")? {
+                state.screens.set_dialog(
+                    &mut state.undo,
                     avatar,
-                    asked.map(|Dialog { title, text, choices, .. }| Asked { title, text, choices, listener }),
+                    asked.map(|Dialog { title, text, choices, .. }| OpenDialog {
+                        title,
+                        text,
+                        choices,
+                        listener,
+                    }),
                 );
             }
             Ok(())
@@ -50,19 +85,25 @@ impl Runtime {
 
     fn show(&self, lua: &Lua, (this, given): (LuaValue, LuaValue)) -> mlua::Result<()> {
         let avatar = receiver(&this, "show")?;
-        let given = self.screenful(lua, &given, avatar, "a panel")?;
-        self.write(|state| {
-            let shown = (given != Value::Nil).then(|| panel(state, &given).map(|_| Shown(given)));
+        let given = self.screen_argument(lua, &given, avatar, "a panel")?;
+        self.context.write(|state| {
+            let shown = (given != Value::Nil).then(|| panel(state, &given).map(|_| given));
             let shown = shown.transpose()?;
-            if state.has_player(avatar, "shown")? {
-                state.enter((avatar.0, 0), shown);
+            if has_player(state, avatar, "shown")? {
+                state.screens.set_panel(&mut state.undo, avatar, shown);
             }
             Ok(())
         })
     }
 
-    fn screenful(&self, lua: &Lua, given: &LuaValue, reader: EntityId, what: &str) -> mlua::Result<Value> {
-        self.count_request()?;
+    fn screen_argument(
+        &self,
+        lua: &Lua,
+        given: &LuaValue,
+        reader: EntityId,
+        what: &str,
+    ) -> mlua::Result<Value> {
+        self.context.count_request()?;
         let mut given = options::data(lua, given, what)?;
         let bytes = table::bytes(&given);
         charge(bytes as u64)?;
@@ -71,33 +112,36 @@ impl Runtime {
                 "{what} is over the limit of {MAX_SCREEN_BYTES} bytes"
             )));
         }
-        self.mask(bytes, Some(reader), |mask| mask.value(&mut given, &["verb", "args"]))?;
+        self.speech.mask(bytes, Some(reader), |mask| mask.value(&mut given, &["verb", "args"]))?;
         Ok(given)
     }
 }
 
-impl State {
-    /// Whether an actor has a player to be told, asked or shown something. A creature has none.
-    pub(super) fn has_player(&self, id: EntityId, done: &str) -> Result<bool, String> {
-        let avatar = self.living(id)?.avatar;
-        if avatar || self.is_creature(id) {
-            return Ok(avatar);
-        }
-        Err(format!("only a player's avatar can be {done} anything, and {} is not one", self.describe(id)))
+/// Whether an actor has a player to be told, asked or shown something. A creature has none.
+fn has_player(state: &State, id: EntityId, done: &str) -> Result<bool, RuleError> {
+    let avatar = state.entities.require(id)?.avatar;
+    if avatar || state.entities.is_creature(id) {
+        return Ok(avatar);
     }
+    Err(RuleError(format!(
+        "only a player's avatar can be {done} anything, and {} is not one",
+        state.entities.describe(id)
+    )))
 }
 
 /// What a client is sent for a panel that a script has given.
-pub(crate) fn panel(state: &State, given: &Value) -> Result<Panel, String> {
-    content::parse_panel(given, &|target, name| {
-        let entity_type = state.type_of(target).and_then(|id| state.schema.catalog.types.get(&id));
+pub(crate) fn panel(state: &State, given: &Value) -> Result<Panel, RuleError> {
+    Ok(content::parse_panel(given, &|target, name| {
+        let entity_type = state.entities.type_of(target).and_then(|id| state.schema().catalog.types.get(&id));
         let verbs = entity_type.map_or(&[][..], |entity_type| &entity_type.verbs);
         verbs.iter().find(|verb| verb.name == name).cloned().ok_or_else(|| {
             let hint = did_you_mean(name, verbs.iter().map(|verb| &*verb.name));
-            content::InvalidValue::new(format!("{} has no verb \"{name}\"{hint}", state.describe(target)))
+            content::InvalidValue::new(format!(
+                "{} has no verb \"{name}\"{hint}",
+                state.entities.describe(target)
+            ))
         })
-    })
-    .map_err(String::from)
+    })?)
 }
 
 /// A panel in the shape that `avatar:show` takes. A row that is only text is that text.

@@ -1,5 +1,6 @@
 //! Table fields as Lua sees them: empty tables whose metamethods read and edit the stored ones.
 
+use std::cell::RefCell;
 use std::ops::Bound;
 use std::rc::Rc;
 
@@ -8,44 +9,80 @@ use dee_model::value::{Key, Table, Value};
 use dee_script::{charge, key_to_lua, read_only_vector, to_key, to_lua, to_value};
 use mlua::{Function, Lua, Value as LuaValue, Variadic};
 
-use super::Runtime;
-use super::proxies::{Anchor, Proxy};
 use crate::limits::MAX_TABLES_TOUCHED;
 use dee_model::table::{self, Edit, length};
+
+use super::bindings::function;
+use super::context::{ACCESS_COST, HandlerContext};
+use super::proxies::{Anchor, Proxies, Proxy};
+use crate::state::State;
 
 /// The instructions that an edit, making a proxy, and moving one item of a list, count as.
 const EDIT_COST: u64 = 60;
 const PROXY_COST: u64 = 100;
 const SHIFT_COST: u64 = 4;
 
-pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<()> {
-    let metatable = lua.create_table()?;
-    let next = runtime.function(lua, Runtime::next)?;
-    let sort: Function = lua.globals().get::<mlua::Table>("table")?.get("sort")?;
-    metatable.set("__index", runtime.function(lua, Runtime::get)?)?;
-    metatable.set("__newindex", runtime.function(lua, Runtime::set)?)?;
-    metatable
-        .set("__len", runtime.function(lua, |runtime, _, this| runtime.length(runtime.proxy(&this)?))?)?;
-    metatable.set("__next", &next)?;
-    metatable.set("__pairs", lua.create_function(move |_, this: LuaValue| Ok((next.clone(), this)))?)?;
-    metatable.set("__insert", runtime.function(lua, Runtime::insert)?)?;
-    metatable.set("__remove", runtime.function(lua, Runtime::remove)?)?;
-    metatable
-        .set("__sort", runtime.function(lua, move |runtime, lua, args| runtime.sort(lua, &sort, args))?)?;
-    metatable.set("__metatable", "field")?;
-    _ = runtime.proxy_metatable.set(metatable);
-    Ok(())
-}
-
 /// A stored value on its way to Lua. A table is not copied.
 fn shallow(value: &Value) -> Option<Value> {
     (!matches!(value, Value::Table(_))).then(|| value.clone())
 }
 
-impl Runtime {
+pub(super) struct FieldTables {
+    context: Rc<HandlerContext>,
+    proxies: RefCell<Proxies>,
+    metatable: mlua::Table,
+}
+
+impl FieldTables {
+    pub(super) fn new(lua: &Lua, context: &Rc<HandlerContext>) -> mlua::Result<Rc<Self>> {
+        let metatable = lua.create_table()?;
+        let tables = Rc::new(Self { context: context.clone(), proxies: RefCell::default(), metatable });
+        let (metatable, next) = (&tables.metatable, function(lua, &tables, Self::next)?);
+        let sort: Function = lua.globals().get::<mlua::Table>("table")?.get("sort")?;
+        metatable.set("__index", function(lua, &tables, Self::get)?)?;
+        metatable.set("__newindex", function(lua, &tables, Self::set)?)?;
+        metatable
+            .set("__len", function(lua, &tables, |tables, _, this| tables.length(tables.proxy(&this)?))?)?;
+        metatable.set("__next", &next)?;
+        metatable.set("__pairs", lua.create_function(move |_, this: LuaValue| Ok((next.clone(), this)))?)?;
+        metatable.set("__insert", function(lua, &tables, Self::insert)?)?;
+        metatable.set("__remove", function(lua, &tables, Self::remove)?)?;
+        metatable
+            .set("__sort", function(lua, &tables, move |tables, lua, args| tables.sort(lua, &sort, args))?)?;
+        metatable.set("__metatable", "field")?;
+        Ok(tables)
+    }
+
+    pub(super) fn clear(&self) {
+        self.proxies.borrow_mut().clear();
+    }
+
+    /// Destroys an entity in the state, leaving each proxy of its fields with a copy.
+    pub(super) fn remove_entity(&self, id: EntityId) -> mlua::Result<()> {
+        let proxies = self.proxies.borrow().of_fields(id, None);
+        let destroy = |state: &mut State| {
+            state.destroy(id);
+            Ok(())
+        };
+        self.replacing(proxies, || self.context.write(destroy))
+    }
+
+    /// Puts a field's name before an error about a value that was meant for it.
+    pub(super) fn with_field_name(&self, id: EntityId, slot: usize, error: mlua::Error) -> mlua::Error {
+        let name = |state: &State| state.entities.blueprint(id).map(|it| it.field_title(&it.slots[slot]));
+        match (self.context.read(|state| Ok(name(state))), error) {
+            (Ok(Some(name)), mlua::Error::RuntimeError(reason)) => {
+                mlua::Error::runtime(format!("{name}: {reason}"))
+            }
+            (_, error) => error,
+        }
+    }
+
     pub(super) fn read_field(&self, lua: &Lua, id: EntityId, slot: usize) -> mlua::Result<LuaValue> {
-        let value = self.read(|state| state.read(id, slot).map(|value| shallow(&value.at(state.now))))?;
-        self.present(lua, value, || Anchor::Field(id, slot))
+        let value = self
+            .context
+            .read(|state| state.entities.read(id, slot).map(|value| shallow(&value.at(state.now))))?;
+        self.wrap(lua, value, || Anchor::Field(id, slot))
     }
 
     /// Whether a value is the very table that a field holds, as in `self.bag = self.bag or {}`.
@@ -55,15 +92,14 @@ impl Runtime {
 
     pub(super) fn write_field(&self, id: EntityId, slot: usize, value: Value) -> mlua::Result<()> {
         let replaced = self.proxies.borrow().of_fields(id, Some(slot));
-        self.replacing(replaced, || self.write(|state| state.write(id, slot, Some(value))))
+        self.replacing(replaced, || {
+            self.context
+                .write(|state| state.entities.write(&mut state.undo, state.now, id, slot, Some(value)))
+        })
     }
 
     /// Makes a change that takes these proxies' tables away, leaving each with a copy.
-    pub(super) fn replacing(
-        &self,
-        proxies: Vec<Proxy>,
-        change: impl FnOnce() -> mlua::Result<()>,
-    ) -> mlua::Result<()> {
+    fn replacing(&self, proxies: Vec<Proxy>, change: impl FnOnce() -> mlua::Result<()>) -> mlua::Result<()> {
         let copies = proxies.iter().map(|proxy| self.copy(*proxy)).collect::<mlua::Result<Vec<_>>>()?;
         change()?;
         for (proxy, copy) in proxies.into_iter().zip(copies) {
@@ -79,7 +115,7 @@ impl Runtime {
     }
 
     fn copy(&self, proxy: Proxy) -> mlua::Result<Table> {
-        let copy = self.look(proxy, Table::clone)?;
+        let copy = self.with_table(proxy, Table::clone)?;
         charge(table::entries_bytes(&copy) as u64)?;
         Ok(copy)
     }
@@ -93,16 +129,16 @@ impl Runtime {
         self.proxies.borrow().identify(this).ok_or_else(stale)
     }
 
-    fn look<R>(&self, proxy: Proxy, look: impl FnOnce(&Table) -> R) -> mlua::Result<R> {
-        self.read(|state| Ok(look(self.proxies.borrow().table(state, proxy))))
+    fn with_table<R>(&self, proxy: Proxy, read: impl FnOnce(&Table) -> R) -> mlua::Result<R> {
+        self.context.read(|state| Ok(read(self.proxies.borrow().table(state, proxy))))
     }
 
     fn length(&self, proxy: Proxy) -> mlua::Result<i64> {
-        self.look(proxy, length)
+        self.with_table(proxy, length)
     }
 
     /// A [`shallow`] value in Lua.
-    fn present(
+    fn wrap(
         &self,
         lua: &Lua,
         value: Option<Value>,
@@ -123,14 +159,14 @@ impl Runtime {
         }
         charge(PROXY_COST)?;
         let table = lua.create_table()?;
-        table.set_metatable(self.proxy_metatable.get().cloned())?;
+        table.set_metatable(Some(self.metatable.clone()))?;
         proxies.add(table.clone(), anchor);
         Ok(LuaValue::Table(table))
     }
 
     fn item(&self, lua: &Lua, proxy: Proxy, key: Key) -> mlua::Result<LuaValue> {
-        let value = self.look(proxy, |table| shallow(table.get(&key).unwrap_or(&Value::Nil)))?;
-        self.present(lua, value, || Anchor::Child(proxy, key))
+        let value = self.with_table(proxy, |table| shallow(table.get(&key).unwrap_or(&Value::Nil)))?;
+        self.wrap(lua, value, || Anchor::Child(proxy, key))
     }
 
     fn get(&self, lua: &Lua, (this, key): (mlua::Table, LuaValue)) -> mlua::Result<LuaValue> {
@@ -141,28 +177,28 @@ impl Runtime {
     fn next(&self, lua: &Lua, (this, key): (mlua::Table, LuaValue)) -> mlua::Result<(LuaValue, LuaValue)> {
         let proxy = self.proxy(&this)?;
         let after = if key.is_nil() { Bound::Unbounded } else { Bound::Excluded(to_key(lua, &key)?) };
-        let entry = self.look(proxy, |table| {
+        let entry = self.with_table(proxy, |table| {
             table.range((after, Bound::Unbounded)).next().map(|(key, value)| (key.clone(), shallow(value)))
         })?;
         let Some((key, value)) = entry else { return Ok((LuaValue::Nil, LuaValue::Nil)) };
-        Ok((key_to_lua(lua, &key)?, self.present(lua, value, || Anchor::Child(proxy, key))?))
+        Ok((key_to_lua(lua, &key)?, self.wrap(lua, value, || Anchor::Child(proxy, key))?))
     }
 
     fn set(&self, lua: &Lua, (this, key, value): (mlua::Table, LuaValue, LuaValue)) -> mlua::Result<()> {
         let proxy = self.proxy(&this)?;
-        let key = to_key(lua, &key).map_err(|error| self.naming_table(proxy, error))?;
+        let key = to_key(lua, &key).map_err(|error| self.with_table_name(proxy, error))?;
         if self.is_at(&value, || Anchor::Child(proxy, key.clone())) {
             return Ok(());
         }
-        let value = to_value(lua, &value).map_err(|error| self.naming_table(proxy, error))?;
+        let value = to_value(lua, &value).map_err(|error| self.with_table_name(proxy, error))?;
         let replaced = self.proxies.borrow().child(proxy, &key);
         self.replacing(Vec::from_iter(replaced), || self.edit(proxy, Edit::Set(key, value)))
     }
 
-    fn naming_table(&self, proxy: Proxy, error: mlua::Error) -> mlua::Error {
+    fn with_table_name(&self, proxy: Proxy, error: mlua::Error) -> mlua::Error {
         let proxies = self.proxies.borrow();
         match *proxies.anchor(proxies.locate(proxy).0) {
-            Anchor::Field(id, slot) => self.naming_field(id, slot, error),
+            Anchor::Field(id, slot) => self.with_field_name(id, slot, error),
             _ => error,
         }
     }
@@ -174,8 +210,8 @@ impl Runtime {
         let kept_bytes = edit.bytes() + path.iter().map(table::key_bytes).sum::<usize>();
         charge(EDIT_COST + kept_bytes as u64 / 2)?;
         if let Anchor::Field(id, slot) = *proxies.anchor(root) {
-            charge(self.read(|state| Ok(state.unwritten_bytes(id, slot)))? as u64)?;
-            return self.write(|state| state.edit(id, slot, path, edit));
+            charge(self.context.read(|state| Ok(state.entities.unwritten_bytes(id, slot)))? as u64)?;
+            return self.context.write(|state| state.entities.edit(&mut state.undo, id, slot, path, edit));
         }
         table::check_depth(&path, &edit)
             .map_err(|reason| mlua::Error::runtime(format!("this table {reason}")))?;
@@ -191,7 +227,7 @@ impl Runtime {
             [position, value] => (position_in(lua, position, 1..=last, "insert")?, value),
             _ => return Err(mlua::Error::runtime("wrong number of arguments to 'insert'")),
         };
-        let value = to_value(lua, value).map_err(|error| self.naming_table(proxy, error))?;
+        let value = to_value(lua, value).map_err(|error| self.with_table_name(proxy, error))?;
         charge(((last - at) as u64).saturating_mul(SHIFT_COST))?;
         self.edit(proxy, Edit::Insert { at, last, value })?;
         self.proxies.borrow_mut().renumber(proxy, at, last, |index| index + 1);
@@ -222,7 +258,7 @@ impl Runtime {
         let proxy = self.proxy(&this)?;
         let (last, items) = (self.length(proxy)?, lua.create_table()?);
         for index in 1..=last {
-            charge(super::ACCESS_COST)?;
+            charge(ACCESS_COST)?;
             items.raw_set(index, self.item(lua, proxy, Key::Integer(index))?)?;
         }
         sort.call::<()>((&items, less))?;

@@ -6,29 +6,32 @@ use dee_accounts::text::{fold, one_line, words};
 use dee_script::charge;
 use mlua::{Lua, Value as LuaValue};
 
-use super::Runtime;
-use super::calls::text;
+use super::bindings::Bindings;
+use super::context::HandlerContext;
+use super::options::text_argument;
 
 /// The instructions that one byte counts as.
 const BYTE_COST: u64 = 40;
 
-fn argument(lua: &Lua, given: &LuaValue, call: &str) -> mlua::Result<String> {
-    let text = text(lua, given, &format!("what {call} is given"))?;
-    charge(text.len() as u64 * BYTE_COST).map(|()| text)
+pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlua::Result<()> {
+    bindings.dee.add("words", context, list_words)?;
+    bindings.dee.add("fold", context, |_, lua, given| Ok(fold(&argument(lua, &given, "dee.fold")?)))?;
+    bindings
+        .dee
+        .add("one_line", context, |_, lua, given| Ok(one_line(&argument(lua, &given, "dee.one_line")?)))
 }
 
-pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> mlua::Result<()> {
-    let list_words = |_: &Runtime, lua: &Lua, given: LuaValue| {
-        let list = lua.create_table()?;
-        for word in words(&argument(lua, &given, "dee.words")?) {
-            let entry = lua.create_table_from([("first", word.span.start + 1), ("last", word.span.end)])?;
-            entry.raw_set("folded", word.folded)?;
-            list.raw_push(entry)?;
-        }
-        Ok(list)
-    };
-    dee.set("words", runtime.function(lua, list_words)?)?;
-    dee.set("fold", runtime.function(lua, |_, lua, given| Ok(fold(&argument(lua, &given, "dee.fold")?)))?)?;
-    let flatten = |_: &Runtime, lua: &Lua, given| Ok(one_line(&argument(lua, &given, "dee.one_line")?));
-    dee.set("one_line", runtime.function(lua, flatten)?)
+fn list_words(_: &HandlerContext, lua: &Lua, given: LuaValue) -> mlua::Result<mlua::Table> {
+    let list = lua.create_table()?;
+    for word in words(&argument(lua, &given, "dee.words")?) {
+        let entry = lua.create_table_from([("first", word.span.start + 1), ("last", word.span.end)])?;
+        entry.raw_set("folded", word.folded)?;
+        list.raw_push(entry)?;
+    }
+    Ok(list)
+}
+
+fn argument(lua: &Lua, given: &LuaValue, call: &str) -> mlua::Result<String> {
+    let text = text_argument(lua, given, &format!("what {call} is given"))?;
+    charge(text.len() as u64 * BYTE_COST).map(|()| text)
 }

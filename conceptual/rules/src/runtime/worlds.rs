@@ -1,5 +1,6 @@
 //! Worlds as Lua sees them, and the making and destroying of instances.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::rc::Rc;
 
@@ -7,122 +8,162 @@ use dee_model::ids::{EntityId, WorldId};
 use dee_script::charge;
 use mlua::{Lua, Value as LuaValue};
 
-use super::calls::text;
-use super::handles::needs_colon;
-use super::members::Methods;
-use super::placements::furnish;
-use super::{Handle, Runtime, SPAWN_COST};
+use super::bindings::Bindings;
+use super::classes::Classes;
+use super::context::{HandlerContext, SPAWN_COST};
+use super::handles::{Handle, needs_colon};
+use super::lifecycle::Lifecycle;
+use super::options::{FAMILY, text_argument};
+use super::placements::place_template;
+use crate::state::{RuleError, State};
 
-pub(super) fn install(lua: &Lua, runtime: &Rc<Runtime>, dee: &mlua::Table) -> mlua::Result<()> {
-    dee.set("world", runtime.function(lua, Runtime::world)?)?;
-    dee.set("instance", runtime.function(lua, Runtime::instance)?)
+pub(super) fn bind(
+    bindings: &mut Bindings,
+    context: &Rc<HandlerContext>,
+    classes: &Rc<Classes>,
+    lifecycle: &Rc<Lifecycle>,
+) -> mlua::Result<()> {
+    let instances = Rc::new(Instances {
+        context: context.clone(),
+        classes: classes.clone(),
+        lifecycle: lifecycle.clone(),
+        destroying: RefCell::default(),
+    });
+    bindings.dee.add("world", context, world)?;
+    bindings.dee.add("instance", &instances, Instances::create)?;
+    bindings.world.add("find", context, find)?;
+    bindings.world.add("all", context, all)?;
+    bindings.world.add("count", context, count)?;
+    bindings.world.add("exists", context, exists)?;
+    bindings
+        .world
+        .add("destroy", &instances, |instances, _, this| instances.destroy(receiver(&this, "destroy")?))
 }
 
-fn world(this: &LuaValue, method: &str) -> mlua::Result<WorldId> {
+fn receiver(this: &LuaValue, method: &str) -> mlua::Result<WorldId> {
     if let Some(Handle::World(id)) = Handle::of(this) { Ok(id) } else { Err(needs_colon("world", method)) }
 }
 
-pub(super) fn methods(lua: &Lua, runtime: &Rc<Runtime>) -> mlua::Result<Methods> {
-    let find = |runtime: &Runtime, lua: &Lua, (this, name): (LuaValue, LuaValue)| {
-        let (world, name) = (world(&this, "find")?, text(lua, &name, "the name to find")?);
-        runtime
-            .read(|state| Ok(state.find(world, &name).filter(|_| !state.is_razed(world)).map(Handle::Entity)))
-    };
-    let all = |runtime: &Runtime, lua: &Lua, (this, family): (LuaValue, LuaValue)| {
-        let (world, family) = (world(&this, "all")?, text(lua, &family, "the name of a type or class")?);
-        runtime.list(lua, |state| state.all_in(world, &family))
-    };
-    let count = |runtime: &Runtime, lua: &Lua, (this, family): (LuaValue, LuaValue)| {
-        let (world, family) = (world(&this, "count")?, text(lua, &family, "the name of a type or class")?);
-        runtime.read(|state| state.count(Some(world), &family))
-    };
-    let exists = |runtime: &Runtime, _: &Lua, this: LuaValue| {
-        let world = world(&this, "exists")?;
-        runtime.read(|state| Ok(state.has_world(world)))
-    };
-    Ok(vec![
-        ("find", runtime.function(lua, find)?),
-        ("all", runtime.function(lua, all)?),
-        ("count", runtime.function(lua, count)?),
-        ("exists", runtime.function(lua, exists)?),
-        ("destroy", runtime.function(lua, |runtime, _, this| runtime.raze(world(&this, "destroy")?))?),
-    ])
+fn world(context: &HandlerContext, lua: &Lua, name: LuaValue) -> mlua::Result<Option<Handle>> {
+    let name = text_argument(lua, &name, "a world's name")?;
+    context.read(|state| {
+        let world = state.schema().world_id(&name)?;
+        Ok((!state.worlds.is_destroyed(world)).then_some(Handle::World(world)))
+    })
 }
 
-impl Runtime {
-    fn world(&self, lua: &Lua, name: LuaValue) -> mlua::Result<Option<Handle>> {
-        let name = text(lua, &name, "a world's name")?;
-        self.read(|state| Ok(state.standing(state.world_once_named(&name)?).ok().map(Handle::World)))
-    }
+fn find(
+    context: &HandlerContext,
+    lua: &Lua,
+    (this, name): (LuaValue, LuaValue),
+) -> mlua::Result<Option<Handle>> {
+    let (world, name) = (receiver(&this, "find")?, text_argument(lua, &name, "the name to find")?);
+    context.read(|state| {
+        let found = state.locations.find(&state.entities, world, &name);
+        Ok(found.filter(|_| !state.worlds.is_destroyed(world)).map(Handle::Entity))
+    })
+}
 
-    fn instance(&self, lua: &Lua, template: LuaValue) -> mlua::Result<Handle> {
-        self.count_spawn()?;
-        let template = text(lua, &template, "a template's name")?;
-        self.atomically(|| {
-            let world = self.write(|state| state.open_instance(&template))?;
-            let placed = self.write(|state| furnish(state, world))?;
-            placed.iter().try_for_each(|_| self.count_spawn())?;
-            placed.into_iter().try_for_each(|id| self.on_spawn(id))?;
+fn all(
+    context: &HandlerContext,
+    lua: &Lua,
+    (this, family): (LuaValue, LuaValue),
+) -> mlua::Result<mlua::Table> {
+    let (world, family) = (receiver(&this, "all")?, text_argument(lua, &family, FAMILY)?);
+    context.list(lua, |state| state.locations.all_in(&state.entities, world, &family))
+}
+
+fn count(context: &HandlerContext, lua: &Lua, (this, family): (LuaValue, LuaValue)) -> mlua::Result<usize> {
+    let (world, family) = (receiver(&this, "count")?, text_argument(lua, &family, FAMILY)?);
+    context.read(|state| state.locations.count(&state.entities, Some(world), &family))
+}
+
+fn exists(context: &HandlerContext, _: &Lua, this: LuaValue) -> mlua::Result<bool> {
+    let world = receiver(&this, "exists")?;
+    context.read(|state| Ok(state.worlds.exists(state.schema(), world)))
+}
+
+struct Instances {
+    context: Rc<HandlerContext>,
+    classes: Rc<Classes>,
+    lifecycle: Rc<Lifecycle>,
+    destroying: RefCell<Vec<WorldId>>,
+}
+
+impl Instances {
+    fn create(&self, lua: &Lua, template: LuaValue) -> mlua::Result<Handle> {
+        self.context.count_spawn()?;
+        let template = text_argument(lua, &template, "a template's name")?;
+        self.context.atomically(|| {
+            let world = self.context.write(|state| {
+                state.worlds.add_instance(&mut state.undo, state.entities.schema(), &template)
+            })?;
+            let placed = self.context.write(|state| place_template(state, world))?;
+            placed.iter().try_for_each(|_| self.context.count_spawn())?;
+            placed.into_iter().try_for_each(|id| self.lifecycle.on_spawn(id))?;
             Ok(Handle::World(world))
         })
     }
 
     /// Destroys an instance, with all that does not leave it.
-    fn raze(&self, world: WorldId) -> mlua::Result<()> {
-        self.write(|state| match state.standing(world)?.serial() {
+    fn destroy(&self, world: WorldId) -> mlua::Result<()> {
+        self.context.write(|state| match state.worlds.require(state.entities.schema(), world)?.serial() {
             Some(_) => Ok(()),
-            None => Err(format!(
+            None => Err(RuleError(format!(
                 "only an instance can be destroyed, and \"{}\" is not one",
-                state.schema.world_name(world)
-            )),
+                state.schema().world_name(world)
+            ))),
         })?;
-        if self.razing.borrow().contains(&world) {
+        if self.destroying.borrow().contains(&world) {
             return Ok(());
         }
-        self.razing.borrow_mut().push(world);
-        let result = self.atomically(|| {
-            self.announce_end(world)?;
+        self.destroying.borrow_mut().push(world);
+        let result = self.context.atomically(|| {
+            self.call_on_world_end(world)?;
             // Handlers may bring more in.
-            while self.clear_out(world)? {}
-            self.write(|state| {
-                state.close_instance(world);
+            while self.remove_entities(world)? {}
+            self.context.write(|state| {
+                state.worlds.remove_instance(&mut state.undo, world);
                 Ok(())
             })
         });
-        self.razing.borrow_mut().pop();
+        self.destroying.borrow_mut().pop();
         result
     }
 
     /// Gives what lies in a world the chance to save what it must, while all the rest is still there.
-    fn announce_end(&self, world: WorldId) -> mlua::Result<()> {
-        let residents = self.read(|state| Ok(Vec::from_iter(state.residents(world))))?;
-        for id in residents {
+    fn call_on_world_end(&self, world: WorldId) -> mlua::Result<()> {
+        let inside = self.context.read(|state| Ok(Vec::from_iter(state.locations.entities_in(world))))?;
+        for id in inside {
             let is_loose =
-                |state: &crate::state::State| state.get(id).is_some() && state.holder(id).is_none();
-            if self.read(|state| Ok(is_loose(state)))? {
-                self.call_nested(id, "on_world_end", ())?;
+                |state: &State| state.entities.get(id).is_some() && state.holdings.holder(id).is_none();
+            if self.context.read(|state| Ok(is_loose(state)))? {
+                self.classes.call_nested(id, "on_world_end", ())?;
             }
         }
         Ok(())
     }
 
-    /// Gets rid of what is in a world now, and says whether there was anything.
-    fn clear_out(&self, world: WorldId) -> mlua::Result<bool> {
-        let goes = |state: &crate::state::State, id: EntityId| {
-            state.world_of(id) == world && state.holder(id).is_none() && !self.dying.borrow().contains(&id)
+    /// Evacuates or destroys what is in a world now, and says whether there was anything.
+    fn remove_entities(&self, world: WorldId) -> mlua::Result<bool> {
+        let must_go = |state: &State, id: EntityId| {
+            state.locations.world_of(id) == world
+                && state.holdings.holder(id).is_none()
+                && !self.lifecycle.is_destroying(id)
         };
-        let mut left =
-            self.read(|state| Ok(Vec::from_iter(state.residents(world).filter(|id| goes(state, *id)))))?;
+        let mut left = self.context.read(|state| {
+            Ok(Vec::from_iter(state.locations.entities_in(world).filter(|id| must_go(state, *id))))
+        })?;
         charge(left.len() as u64 * SPAWN_COST)?;
         // The youngest go first, so that their handlers still find what the template placed.
         left.sort_by_key(|id| Reverse(*id));
-        left.iter().try_for_each(|id| self.empty_sensor(*id))?;
+        left.iter().try_for_each(|id| self.lifecycle.empty_sensor(*id))?;
         for &id in &left {
-            self.write(|state| Ok(goes(state, id) && state.evacuate(id)))?;
+            self.context.write(|state| Ok(must_go(state, id) && state.evacuate(id)))?;
         }
         for &id in &left {
-            if self.read(|state| Ok(goes(state, id)))? {
-                self.destroy(id)?;
+            if self.context.read(|state| Ok(must_go(state, id)))? {
+                self.lifecycle.destroy(id)?;
             }
         }
         Ok(!left.is_empty())

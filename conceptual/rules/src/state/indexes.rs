@@ -8,18 +8,20 @@ use dee_model::ids::{EntityId, TypeId};
 use dee_model::value::{Key, Value};
 use dee_script::did_you_mean;
 
-use super::ledger::toggle;
-use super::{Entity, Schema, State};
+use super::entity::Entity;
+use super::error::RuleError;
+use super::schema::Schema;
+use super::sets::toggle;
 
-/// What an entity is filed under. Those that follow the default are kept apart, so that it can change freely.
+/// Entities that follow the default are kept apart, so that it can change freely.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Heading {
+enum IndexKey {
     Default,
     Nil,
     Value(Key),
 }
 
-impl Heading {
+impl IndexKey {
     fn of(written: Option<&Value>) -> Self {
         match written {
             None => Self::Default,
@@ -35,67 +37,77 @@ impl Heading {
     }
 }
 
-type Index = BTreeSet<(Heading, EntityId)>;
+type Index = BTreeSet<(IndexKey, EntityId)>;
 
 /// By type and field.
 #[derive(Default)]
-pub(super) struct Indexes(BTreeMap<TypeId, BTreeMap<Rc<str>, Index>>);
+pub(super) struct FieldIndexes(BTreeMap<TypeId, BTreeMap<Rc<str>, Index>>);
 
-impl Indexes {
-    /// Files an entity under each of its indexed fields, or takes it out.
-    pub(super) fn file(&mut self, id: EntityId, entity: &Entity, present: bool) {
+impl FieldIndexes {
+    /// Adds an entity to the index of each of its indexed fields, or removes it.
+    pub(super) fn update(&mut self, id: EntityId, entity: &Entity, present: bool) {
         for (field, index) in self.0.get_mut(&entity.entity_type).into_iter().flatten() {
-            toggle(index, (Heading::of(entity.written(field)), id), present);
+            toggle(index, (IndexKey::of(entity.written(field)), id), present);
         }
     }
-}
 
-impl State {
-    /// Takes other content, building the indexes that it has gained and dropping those that it has lost.
-    pub(crate) fn set_schema(&mut self, schema: Rc<Schema>) {
-        let mut old = mem::take(&mut self.indexes.0);
-        self.schema = schema.clone();
+    /// Builds the indexes that new content has gained, and drops those that it has lost.
+    pub(super) fn rebuild<'a, I: Iterator<Item = (EntityId, &'a Entity)>>(
+        &mut self,
+        schema: &Schema,
+        of_type: impl Fn(TypeId) -> I,
+    ) {
+        let mut old = mem::take(&mut self.0);
         for &entity_type in schema.type_ids.values() {
             let slots = schema.blueprint(entity_type).into_iter().flat_map(|blueprint| &blueprint.slots);
             for slot in slots.filter(|slot| slot.field.index) {
-                let filed = |id| Some((Heading::of(self.get(id)?.written(&slot.name)), id));
+                let entry = |(id, entity): (_, &Entity)| (IndexKey::of(entity.written(&slot.name)), id);
                 let kept = old.get_mut(&entity_type).and_then(|indexes| indexes.remove(&slot.name));
-                let index = kept.unwrap_or_else(|| self.of_type(entity_type).filter_map(filed).collect());
-                self.indexes.0.entry(entity_type).or_default().insert(slot.name.clone(), index);
+                let index = kept.unwrap_or_else(|| of_type(entity_type).map(entry).collect());
+                self.0.entry(entity_type).or_default().insert(slot.name.clone(), index);
             }
         }
     }
 
     /// The entities of a type or class whose indexed field has a value, in order of id.
-    pub(crate) fn having(&self, family: &str, field: &str, value: &Value) -> Result<Vec<EntityId>, String> {
+    pub(super) fn find(
+        &self,
+        schema: &Schema,
+        family: &str,
+        field: &str,
+        value: &Value,
+    ) -> Result<Vec<EntityId>, RuleError> {
         let mut found = Vec::new();
         let mut without = None;
         let mut declared = false;
-        for entity_type in self.schema.family(family)? {
-            let blueprint = self.schema.blueprint(*entity_type).expect("a family is of the content's types");
+        for entity_type in schema.family(family)? {
+            let blueprint = schema.blueprint(*entity_type).expect("a family is of the content's types");
             let Some(slot) = blueprint.slot(field) else {
                 without = Some(blueprint);
                 continue;
             };
             declared = true;
             let name = || format!("{}.{field}", blueprint.title());
-            let index = self.indexes.0.get(entity_type).and_then(|indexes| indexes.get(field));
+            let index = self.0.get(entity_type).and_then(|indexes| indexes.get(field));
             let index =
                 index.ok_or_else(|| format!("{} has no index; declare it with index = true", name()))?;
             if !slot.field.kind.admits(value) {
                 let (kind, value) = (slot.field.kind.name(), dee_script::describe(value));
-                return Err(format!("{} is of the type \"{kind}\", so it is never {value}", name()));
+                return Err(RuleError(format!(
+                    "{} is of the type \"{kind}\", so it is never {value}",
+                    name()
+                )));
             }
-            let wanted = Heading::of(Some(value));
-            let follows = (Heading::of(Some(&slot.default)) == wanted).then_some(Heading::Default);
-            for heading in follows.into_iter().chain([wanted]) {
-                let filed = index.range((heading.clone(), EntityId(0))..=(heading, EntityId(u64::MAX)));
-                found.extend(filed.map(|(_, id)| *id));
+            let wanted = IndexKey::of(Some(value));
+            let follows = (IndexKey::of(Some(&slot.default)) == wanted).then_some(IndexKey::Default);
+            for key in follows.into_iter().chain([wanted]) {
+                let entries = index.range((key.clone(), EntityId(0))..=(key, EntityId(u64::MAX)));
+                found.extend(entries.map(|(_, id)| *id));
             }
         }
         if let Some(blueprint) = without.filter(|_| !declared) {
             let hint = did_you_mean(field, blueprint.slots.iter().map(|slot| &*slot.name));
-            return Err(format!("{family} has no field \"{field}\"{hint}"));
+            return Err(RuleError(format!("{family} has no field \"{field}\"{hint}")));
         }
         found.sort_unstable();
         Ok(found)

@@ -1,123 +1,158 @@
-//! What the rules show of an entity besides its fields: its own look, what it plays and what it is busy with.
+//! What the rules show of an entity besides its fields: its own look, and the timelines that it is playing.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use dee_accounts::{AccountReader, NameMask};
 use dee_model::ids::EntityId;
-use dee_model::look::{Look, MAX_PLAYING, PLAYBACK_LINGER, Playback, TimedVerbState, Visual, VisualState};
+use dee_model::look::{Look, MAX_PLAYING, PLAYBACK_LINGER, Playback, Visual, VisualState};
 use dee_model::time::Time;
 use dee_model::timeline::Timeline;
+use dee_store::RowKind;
 use serde::{Deserialize, Serialize};
 
-use super::State;
-use super::doings::Doing;
-use super::ledger::Entry;
-use crate::accounts::{NameMask, alias};
+use super::entities::Entities;
+use super::error::RuleError;
+use super::table::{Row, RowId, Table};
+use super::timed_actions::TimedActions;
+use super::undo::UndoLog;
 use crate::limits::{MAX_PARTS, MAX_SECONDS};
 
-impl Entry for Look {}
-
-/// A timeline that an entity is playing.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Played {
-    began: Time,
-    pub(crate) timeline: Arc<Timeline>,
+impl Row for Look {
+    const KIND: RowKind = RowKind::Look;
+    type Index = ();
 }
 
-impl Entry for Played {
+/// Keyed by the entity, and a rising number.
+#[derive(Serialize, Deserialize)]
+pub(super) struct PlayingTimeline {
+    began: Time,
+    timeline: Arc<Timeline>,
+}
+
+impl Row for PlayingTimeline {
+    const KIND: RowKind = RowKind::Playback;
+    type Index = ();
+
     fn due(&self) -> Option<Time> {
         let length = Duration::try_from_secs_f64(self.timeline.seconds().min(MAX_SECONDS));
         Some(self.began + length.unwrap_or_default() + PLAYBACK_LINGER)
     }
 }
 
-impl State {
-    /// Changes what is laid over the look of an entity's type. `change` is given that, and the type's visual.
-    pub(crate) fn change_look(
-        &mut self,
-        id: EntityId,
-        change: impl FnOnce(&Look, Option<&Visual>) -> Result<Look, String>,
-    ) -> Result<(), String> {
-        self.living(id)?;
-        let old = self.entry_of::<Look>(id);
-        let look = change(old.unwrap_or(&Look::default()), self.visual(id))?;
-        if look.parts.len() > MAX_PARTS {
-            return Err(format!("{} would be over the limit of {MAX_PARTS} parts", self.describe(id)));
-        }
-        let look = Some(look).filter(|look| *look != Look::default());
-        if look.as_ref() != old {
-            self.enter((id.0, 0), look);
-        }
-        Ok(())
+#[derive(Default)]
+pub(crate) struct Looks {
+    pub(super) looks: Table<Look>,
+    pub(super) timelines: Table<PlayingTimeline>,
+}
+
+impl Looks {
+    /// What an entity lays over the look of its type.
+    pub(crate) fn get(&self, id: EntityId) -> Option<&Look> {
+        self.looks.of(id)
     }
 
-    pub(crate) fn play(&mut self, id: EntityId, timeline: Timeline) -> Result<(), String> {
-        self.living(id)?;
-        self.append(id.0, Played { began: self.now, timeline: Arc::new(timeline) });
-        if let Some(oldest) = { self.entries::<Played>(id.0).nth_back(MAX_PLAYING).map(|(number, _)| number) }
-        {
-            self.enter::<Played>((id.0, oldest), None);
-        }
-        Ok(())
+    pub(crate) fn label(&self, id: EntityId) -> Option<&str> {
+        self.get(id)?.label.as_deref()
     }
 
-    pub(crate) fn visual(&self, id: EntityId) -> Option<&Visual> {
-        self.blueprint(id)?.declared.entity_type.visual.as_ref()
+    pub(crate) fn timeline(&self, id: EntityId, number: u64) -> Option<&Timeline> {
+        self.timelines.get((id.0, number)).map(|playing| &*playing.timeline)
     }
 
     /// The model that an entity is drawn with, states aside.
-    pub(crate) fn model(&self, id: EntityId) -> Option<&str> {
-        let own = self.entry_of::<Look>(id).and_then(|look| look.model.as_deref());
-        own.or_else(|| self.visual(id)?.look.model.as_deref())
+    pub(crate) fn model<'a>(&'a self, entities: &'a Entities, id: EntityId) -> Option<&'a str> {
+        let own = self.get(id).and_then(|look| look.model.as_deref());
+        own.or_else(|| entities.visual(id)?.look.model.as_deref())
     }
 
     /// What players read as an entity's name: its own label, or an avatar's account, or its type's label.
-    pub(crate) fn shown_name(&self, id: EntityId) -> Result<Option<String>, String> {
-        let entity = self.living(id)?;
-        let own = self
-            .public_label(id)
-            .or_else(|| entity.name.as_deref().filter(|_| entity.avatar).map(str::to_owned));
-        Ok(own.or_else(|| Some(self.blueprint(id)?.declared.entity_type.label())))
+    pub(crate) fn shown_name(
+        &self,
+        entities: &Entities,
+        accounts: AccountReader<Entities>,
+        id: EntityId,
+    ) -> Result<Option<String>, RuleError> {
+        entities.require(id)?;
+        let own = self.public_label(accounts, id).or_else(|| entities.account_of(id).map(str::to_owned));
+        Ok(own.or_else(|| Some(entities.blueprint(id)?.declared.entity_type.label())))
     }
 
-    /// Its own label with no hidden name in it, or else its alias if it has one.
-    fn public_label(&self, id: EntityId) -> Option<String> {
-        let (Some(label), meant) = (self.label(id), [id]) else { return alias(self, id) };
-        Some(NameMask::new(self, &meant, None).map_or(label.into(), |mask| mask.text(label)).into_owned())
-    }
-
-    /// An entity's own label, if it has one.
-    pub(crate) fn label(&self, id: EntityId) -> Option<&str> {
-        self.entry_of::<Look>(id)?.label.as_deref()
-    }
-
-    pub(crate) fn visual_state(&self, id: EntityId, any_name: bool) -> VisualState {
-        let name =
-            self.get(id).filter(|entity| entity.avatar || any_name).and_then(|entity| entity.name.as_deref());
-        let playing = self.entries::<Played>(id.0).map(|(number, Played { began, timeline })| Playback {
+    /// All that gateways are told of how an entity appears. Unless `any_name`, only an avatar's name is included.
+    pub(crate) fn visual_state(
+        &self,
+        entities: &Entities,
+        accounts: AccountReader<Entities>,
+        actions: &TimedActions,
+        id: EntityId,
+        any_name: bool,
+    ) -> VisualState {
+        let name = entities.get(id).filter(|it| it.avatar || any_name).and_then(|it| it.name.as_deref());
+        let playing = self.timelines.all_of(id).map(|(number, playing)| Playback {
             number,
-            began: *began,
-            timeline: timeline.clone(),
+            began: playing.began,
+            timeline: playing.timeline.clone(),
         });
         VisualState {
-            name: alias(self, id).or_else(|| name.map(str::to_owned)),
-            muted_until: self.muted_until(id),
-            look: Look { label: self.public_label(id), ..self.entry_of(id).cloned().unwrap_or_default() },
+            name: accounts.alias(id).or_else(|| name.map(str::to_owned)),
+            muted_until: accounts.muted_until(id),
+            look: Look {
+                label: self.public_label(accounts, id),
+                ..self.get(id).cloned().unwrap_or_default()
+            },
             playing: playing.collect(),
-            busy: self.doing(id).and_then(|doing| self.busy(doing)),
+            busy: actions.busy(entities, id),
         }
     }
 
-    fn busy(&self, doing: &Doing) -> Option<TimedVerbState> {
-        let verb = self.verb(doing.target, &doing.verb)?;
-        let animation = verb.timed.as_ref().and_then(|timed| timed.animation.clone());
-        Some(TimedVerbState {
-            target: doing.target,
-            verb: verb.name.clone(),
-            label: verb.label.clone(),
-            began: doing.began,
-            ends: doing.ends,
-            animation: animation.filter(|_| doing.ends.is_some()),
-        })
+    /// An entity's own label with no hidden name in it, or else its alias if it has one.
+    fn public_label(&self, accounts: AccountReader<Entities>, id: EntityId) -> Option<String> {
+        let (Some(label), mentioned) = (self.label(id), [id]) else { return accounts.alias(id) };
+        Some(NameMask::new(accounts, &mentioned, None).map_or(label.into(), |it| it.text(label)).into_owned())
+    }
+
+    /// Changes an entity's own look. `change` is given that, and its type's visual.
+    pub(crate) fn change(
+        &mut self,
+        undo: &mut UndoLog,
+        entities: &Entities,
+        id: EntityId,
+        change: impl FnOnce(&Look, Option<&Visual>) -> Result<Look, RuleError>,
+    ) -> Result<(), RuleError> {
+        entities.require(id)?;
+        let old = self.get(id);
+        let look = change(old.unwrap_or(&Look::default()), entities.visual(id))?;
+        if look.parts.len() > MAX_PARTS {
+            let entity = entities.describe(id);
+            return Err(RuleError(format!("{entity} would be over the limit of {MAX_PARTS} parts")));
+        }
+        let look = Some(look).filter(|look| *look != Look::default());
+        if look.as_ref() != old {
+            self.looks.set(undo, (id.0, 0), look);
+        }
+        Ok(())
+    }
+
+    /// Starts a timeline, and drops the oldest if the entity has too many.
+    pub(crate) fn play(
+        &mut self,
+        undo: &mut UndoLog,
+        entities: &Entities,
+        now: Time,
+        id: EntityId,
+        timeline: Timeline,
+    ) -> Result<(), RuleError> {
+        entities.require(id)?;
+        self.timelines.append(undo, id, PlayingTimeline { began: now, timeline: Arc::new(timeline) });
+        let oldest = self.timelines.all_of(id).nth_back(MAX_PLAYING).map(|(number, _)| number);
+        if let Some(oldest) = oldest {
+            self.timelines.set(undo, (id.0, oldest), None);
+        }
+        Ok(())
+    }
+
+    /// Removes a timeline that has ended, outside any transaction. The caller stores that.
+    pub(crate) fn expire_timeline(&mut self, id: RowId) {
+        self.timelines.replace(id, None);
     }
 }

@@ -1,16 +1,22 @@
 //! Content as entities see it: types by number, and the numbers that a store has given to names.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use dee_cluster_protocol::record::Place;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ContentVersion, TypeId, WorldId};
-use dee_model::value::Value;
-use dee_script::did_you_mean;
+use dee_model::time::Time;
+use dee_model::value::{Drift, Value};
+use dee_script::{describe, did_you_mean};
 use serde::{Deserialize, Serialize};
 
-use dee_compiler::{Assets, Content, Field, Placement, Type};
+use dee_compiler::{Assets, Content, Field, FieldKind, Placement, Type};
+
+use super::body::exact_place;
+use super::error::RuleError;
 
 /// Every type and world that a store has known. A name's place is its number.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -52,6 +58,32 @@ pub(crate) struct Slot {
     pub(crate) default: Value,
 }
 
+impl Slot {
+    pub(super) fn why_cannot_drift(&self) -> Option<&'static str> {
+        match self.field.kind {
+            FieldKind::Number | FieldKind::Integer if self.field.one_of.is_some() => Some("it has one_of"),
+            FieldKind::Number | FieldKind::Integer => self.field.index.then_some("it has an index"),
+            _ => Some("it is not a number"),
+        }
+    }
+
+    /// A checked value that drifts from now at a rate, or the value itself if this field cannot. A drift is a value at
+    /// one instant and a rate, so it costs nothing until it is read.
+    pub(crate) fn drifting(&self, value: Value, rate: f64, earlier: Option<&Drift>, now: Time) -> Value {
+        let Some(number) = value.number().filter(|_| rate != 0.0 && self.why_cannot_drift().is_none()) else {
+            return value;
+        };
+        let (min, max) = (self.field.min.unwrap_or(f64::MIN), self.field.max.unwrap_or(f64::MAX));
+        let whole = self.field.kind == FieldKind::Integer;
+        let (min, max) = if whole { (min.ceil(), max.floor()) } else { (min, max) };
+        // An integer keeps its progress toward the next, or frequent writes would hold it still.
+        let earlier = earlier.filter(|earlier| whole && earlier.whole && earlier.rate * rate > 0.0);
+        let progress = earlier.and_then(|it| Some(it.exact(now) - it.at(now).number()?)).unwrap_or(0.0);
+        let value = (number + progress).min(max).max(min);
+        Value::Drift(Box::new(Drift { value, since: now, rate, min, max, whole }))
+    }
+}
+
 /// One entity type.
 pub(crate) struct Blueprint {
     pub(crate) declared: Rc<Type>,
@@ -75,6 +107,11 @@ impl Blueprint {
         self.declared.class.as_ref().map_or(&self.declared.name, |class| &class.name)
     }
 
+    /// A field as messages name it, such as `Door.open`.
+    pub(crate) fn field_title(&self, slot: &Slot) -> String {
+        format!("{}.{}", self.title(), slot.name)
+    }
+
     pub(crate) fn slot_index(&self, name: &str) -> Option<usize> {
         self.declared.class.as_ref()?.fields.get_index_of(name)
     }
@@ -90,13 +127,23 @@ impl Blueprint {
         format!("{} has no field \"{name}\"{}", self.title(), did_you_mean(name, names))
     }
 
-    pub(crate) fn check_method(&self, name: &str) -> Result<(), String> {
+    /// A value as one of its fields would hold it, or why it cannot.
+    pub(crate) fn check(&self, slot: &Slot, value: Value) -> Result<Value, RuleError> {
+        let refuse = |reason: &dyn Display| RuleError(format!("{} {reason}", self.field_title(slot)));
+        if value == Value::Nil && slot.field.default != Value::Nil {
+            let default = describe(&slot.field.default);
+            return Err(refuse(&format_args!("has a default ({default}), so it cannot be nil")));
+        }
+        slot.field.check(value).map_err(|reason| refuse(&reason))
+    }
+
+    pub(crate) fn check_method(&self, name: &str) -> Result<(), RuleError> {
         let class = self.declared.class.as_ref();
         if class.is_some_and(|class| class.methods.contains_key(name)) {
             return Ok(());
         }
         let methods = class.iter().flat_map(|class| class.methods.keys()).map(String::as_str);
-        Err(format!("{} has no method \"{name}\"{}", self.title(), did_you_mean(name, methods)))
+        Err(RuleError(format!("{} has no method \"{name}\"{}", self.title(), did_you_mean(name, methods))))
     }
 }
 
@@ -161,27 +208,52 @@ impl Schema {
         self.types.get(id.0 as usize)?.as_ref()
     }
 
+    pub(super) fn slot(&self, id: TypeId, slot: usize) -> &Slot {
+        &self.blueprint(id).expect("a slot is of a type that the content has").slots[slot]
+    }
+
     pub(crate) fn type_name(&self, id: TypeId) -> &str {
         &self.numbering.types[id.0 as usize].name
     }
 
-    pub(crate) fn type_named(&self, name: &str) -> Result<TypeId, String> {
+    pub(crate) fn type_named(&self, name: &str) -> Result<TypeId, RuleError> {
         self.type_ids.get(name).copied().ok_or_else(|| {
             let hint = did_you_mean(name, self.type_ids.keys().map(String::as_str));
-            format!("there is no entity type \"{name}\"{hint}")
+            RuleError(format!("there is no entity type \"{name}\"{hint}"))
         })
     }
 
     /// The types that are, or extend, a type or a class.
-    pub(crate) fn family(&self, name: &str) -> Result<&[TypeId], String> {
+    pub(crate) fn family(&self, name: &str) -> Result<&[TypeId], RuleError> {
         self.families.get(name).map(Vec::as_slice).ok_or_else(|| {
             let hint = did_you_mean(name, self.families.keys().map(String::as_str));
-            format!("there is no entity type or class \"{name}\"{hint}")
+            RuleError(format!("there is no entity type or class \"{name}\"{hint}"))
         })
     }
 
     pub(crate) fn has_numbered(&self, world: WorldId) -> bool {
         (world.declared().0 as usize) < self.numbering.worlds.len()
+    }
+
+    /// The world of this name, which may be an instance that has been destroyed.
+    pub(crate) fn world_id(&self, name: &str) -> Result<WorldId, RuleError> {
+        let catalog = &self.catalog;
+        match catalog.world_named(name).map(|id| (id, catalog.worlds[&id.declared()].template)) {
+            Some((id, template)) if template == id.serial().is_some() => Ok(id),
+            Some((_, true)) => Err(RuleError(format!(
+                "the world \"{name}\" is a template, so it exists only as instances; dee.instance(\"{name}\") makes one"
+            ))),
+            _ => {
+                let hint = did_you_mean(name, catalog.worlds.values().map(|world| &*world.name));
+                Err(RuleError(format!("there is no world \"{name}\"{hint}")))
+            }
+        }
+    }
+
+    /// The nearest free spot to where a world's avatars appear.
+    pub(crate) fn spawn_point(&self, world: WorldId) -> Result<Place, RuleError> {
+        let settings = self.catalog.worlds.get(&world.declared()).ok_or("the world has been removed")?;
+        Ok(Place { nearest_free: true, ..exact_place(world, settings.spawn) })
     }
 
     pub(crate) fn world_name(&self, id: WorldId) -> String {

@@ -1,17 +1,22 @@
-//! The steps of a transaction, and taking them back.
+//! The undo log: each change of the open transaction, with what it replaced.
 
+use std::any::Any;
+use std::mem;
+use std::ops::Deref;
 use std::rc::Rc;
 
+use dee_accounts::{ChangeLog, Row as AccountRow};
 use dee_client_protocol::message::Notice;
-use dee_model::ids::{EntityId, WorldId};
-use dee_model::value::{Key, Value};
-
-use super::{Body, Entity, Pending, Reseat, State, Timer, Written};
 use dee_compiler::Placement;
+use dee_model::ids::{EntityId, WorldId};
 use dee_model::table::Edit;
-use dee_store::RowKey;
+use dee_model::value::{Key, Value};
+use dee_store::{RowKey, RowKind};
 
-/// One change, with what it replaced.
+use super::body::{Body, PendingRequest, Reposition};
+use super::callback::Timer;
+use super::entity::{Entity, WrittenFields};
+
 pub(crate) enum Step {
     Spawned(EntityId),
     Destroyed(EntityId, Box<Entity>),
@@ -25,17 +30,17 @@ pub(crate) enum Step {
     Edited {
         entity: EntityId,
         slot: usize,
-        change: Box<Edited>,
+        change: Box<FieldEdit>,
     },
     /// All of an entity's fields were replaced, by a change of content.
-    Rewrote(EntityId, Written),
+    Rewrote(EntityId, WrittenFields),
     /// A body was given or taken, by a change of content.
-    Embodied(EntityId, Option<Box<Body>>),
-    Reseated(EntityId, Option<Box<Reseat>>),
+    BodyReplaced(EntityId, Option<Box<Body>>),
+    Repositioned(EntityId, Option<Box<Reposition>>),
     /// An avatar's player joined or quit, or an entity was picked up or dropped.
     Presence(EntityId, bool),
     Timer(u64, Option<Box<Timer>>),
-    Request(EntityId, u64, Option<Box<Pending>>),
+    Request(EntityId, u64, Option<Box<PendingRequest>>),
     Occupancy {
         sensor: EntityId,
         body: EntityId,
@@ -43,61 +48,77 @@ pub(crate) enum Step {
     },
     Told(EntityId, Rc<Notice>),
     /// An entity with no body went to another world, from this one.
-    Rehomed(EntityId, WorldId),
+    HomeChanged(EntityId, WorldId),
     /// An entity was made for a template's placement, in a new instance.
     Placed(EntityId, Box<Placement>),
-    /// A ledger's row was changed. The function changes it back.
-    Entered(RowKey, Box<dyn FnOnce(&mut State)>),
+    /// A row of a table or of the accounts was changed or, under [`RowKind::Entity`], an entity's name.
+    Row(RowKey, OldRow),
 }
 
 #[derive(Debug)]
-pub(crate) struct Edited {
+pub(crate) struct FieldEdit {
     pub(crate) path: Vec<Key>,
     pub(crate) redo: Edit,
     pub(super) undo: Edit,
 }
 
-impl State {
-    /// Takes back every step after the first `kept`.
-    pub(crate) fn undo_to(&mut self, kept: usize) {
-        for step in self.steps.split_off(kept).into_iter().rev() {
-            self.undo(step);
-        }
+/// A row as it was, if it existed. Its type follows from its key's kind.
+pub(crate) struct OldRow(Option<Box<dyn Any>>);
+
+impl OldRow {
+    pub(super) fn new(row: Option<impl Any>) -> Self {
+        Self(row.map(|row| Box::new(row) as Box<dyn Any>))
     }
 
-    fn undo(&mut self, step: Step) {
-        match step {
-            Step::Spawned(id) => {
-                self.remove(id);
-                self.entities.retract();
-            }
-            Step::Destroyed(id, entity) => {
-                self.graves.remove(id);
-                self.insert(id, entity);
-            }
-            Step::Wrote { entity, slot, old } => _ = self.swap_field(entity, slot, old),
-            Step::Edited { entity, slot, change } => {
-                _ = self.swap_edit(entity, slot, &change.path, change.undo)
-            }
-            Step::Rewrote(id, fields) => _ = self.swap_fields(id, fields),
-            Step::Embodied(id, body) => {
-                self.entity_mut(id).body = body;
-                self.refile(id);
-            }
-            Step::Reseated(id, reseat) => {
-                self.body_mut(id).expect("it had a body").reseat = reseat;
-                self.refile(id);
-            }
-            Step::Presence(id, present) => {
-                self.body_mut(id).expect("it had a body").present = present;
-                self.refile(id);
-            }
-            Step::Rehomed(id, world) => _ = self.swap_home(id, world),
-            Step::Entered(_, undo) => undo(self),
-            Step::Timer(number, timer) => _ = self.swap_timer(number, timer.map(|timer| *timer)),
-            Step::Request(id, number, old) => _ = self.swap_request(id, number, old.map(|old| *old)),
-            Step::Occupancy { sensor, body, was_inside } => _ = self.swap_inside(sensor, body, was_inside),
-            Step::Told(..) | Step::Placed(..) => {}
-        }
+    pub(super) fn into_row<R: Any>(self) -> Option<R> {
+        self.0.map(|row| *row.downcast().expect("each kind of row has one type"))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct UndoLog {
+    steps: Vec<Step>,
+}
+
+impl UndoLog {
+    pub(crate) fn push(&mut self, step: Step) {
+        self.steps.push(step);
+    }
+
+    pub(crate) fn extend(&mut self, steps: impl IntoIterator<Item = Step>) {
+        self.steps.extend(steps);
+    }
+
+    /// Empties the log, so that its changes can no longer be undone.
+    pub(crate) fn take(&mut self) -> Vec<Step> {
+        mem::take(&mut self.steps)
+    }
+
+    /// Replaces the log with what [`Self::take`] gave, or with its emptied buffer.
+    pub(crate) fn put_back(&mut self, steps: Vec<Step>) {
+        self.steps = steps;
+    }
+
+    pub(super) fn pop(&mut self) -> Option<Step> {
+        self.steps.pop()
+    }
+}
+
+impl Deref for UndoLog {
+    type Target = [Step];
+
+    fn deref(&self) -> &[Step] {
+        &self.steps
+    }
+}
+
+impl ChangeLog for UndoLog {
+    fn record(&mut self, old: AccountRow) {
+        let (kind, (first, second)) = match old {
+            AccountRow::Profile(id, _) => (RowKind::Profile, id),
+            AccountRow::Token(id, _) => (RowKind::Token, id),
+            AccountRow::Log(id, _) => (RowKind::LogRecord, id),
+        };
+        self.push(Step::Row(RowKey(kind, first, second), OldRow::new(Some(old))));
     }
 }

@@ -3,6 +3,8 @@
 use dee_model::value::{Key, Value};
 use dee_script::{as_vector, describe};
 
+use crate::state::RuleError;
+
 /// The path to the first place where two values differ, and what each has there. Lua's 1 equals its 1.0,
 /// and a vector equals a list of its three numbers.
 fn difference<'a>(actual: &'a Value, expected: &'a Value) -> Option<(String, &'a Value, &'a Value)> {
@@ -27,7 +29,7 @@ fn difference<'a>(actual: &'a Value, expected: &'a Value) -> Option<(String, &'a
     (!same).then(|| (String::new(), actual, expected))
 }
 
-pub(super) fn equal(actual: &Value, expected: &Value) -> Result<(), String> {
+pub(super) fn equal(actual: &Value, expected: &Value) -> Result<(), RuleError> {
     let Some((path, inner_actual, inner_expected)) = difference(actual, expected) else { return Ok(()) };
     let versus = |actual, expected| format!("expected {}, but got {}", describe(expected), describe(actual));
     let detail = if path.is_empty() {
@@ -35,10 +37,10 @@ pub(super) fn equal(actual: &Value, expected: &Value) -> Result<(), String> {
     } else {
         format!("; at {path}, {}", versus(inner_actual, inner_expected))
     };
-    Err(versus(actual, expected) + &detail)
+    Err(RuleError(versus(actual, expected) + &detail))
 }
 
-pub(super) fn near(actual: &Value, expected: &Value, tolerance: &Value) -> Result<(), String> {
+pub(super) fn near(actual: &Value, expected: &Value, tolerance: &Value) -> Result<(), RuleError> {
     let tolerance = tolerance.number().ok_or("t:near needs a tolerance as its third argument")?;
     let numbers = actual.number().zip(expected.number()).map(|(a, b)| (a - b).abs());
     let distance =
@@ -46,7 +48,7 @@ pub(super) fn near(actual: &Value, expected: &Value, tolerance: &Value) -> Resul
     let versus = format!("expected {} within {tolerance}, but got {}", describe(expected), describe(actual));
     match distance {
         Some(distance) if distance <= tolerance => Ok(()),
-        Some(distance) => Err(format!("{versus}, which is {distance:.4} away")),
-        None => Err(format!("{versus}; t:near takes two numbers or two vectors")),
+        Some(distance) => Err(RuleError(format!("{versus}, which is {distance:.4} away"))),
+        None => Err(RuleError(format!("{versus}; t:near takes two numbers or two vectors"))),
     }
 }

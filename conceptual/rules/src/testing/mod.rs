@@ -18,7 +18,8 @@ use rand_pcg::Pcg64Mcg;
 use crate::Conceptual;
 use crate::limits::MAX_SECONDS;
 use crate::runtime::options::Options;
-use crate::runtime::{Run, Vm, options};
+use crate::runtime::{RunOptions, Vm, options};
+use crate::state::RuleError;
 use dee_compiler::{Diagnostic, Folder};
 
 /// What a test asks of its harness. Players are named by account.
@@ -36,15 +37,10 @@ pub enum TestCall {
     Quit(String),
     /// Walk there in a straight line.
     WalkTo(String, Vector),
-    /// Use a verb.
     Act {
-        /// Who does.
         player: String,
-        /// The entity whose verb it is.
         target: EntityId,
-        /// Its name.
         verb: String,
-        /// Its arguments.
         args: Vec<(String, Value)>,
     },
     /// List the verbs that an entity offers a player.
@@ -69,7 +65,6 @@ pub enum TestCall {
     Press(String, String),
     /// Give up a timed verb.
     Cancel(String),
-    /// Show an emote.
     Emote(String, String),
 }
 
@@ -78,7 +73,6 @@ pub enum TestCall {
 pub enum TestStep {
     /// It waits for the answer to this.
     Call(TestCall),
-    /// It has ended well.
     Passed,
     /// It has ended with this error, which names its file and line.
     Failed(String),
@@ -139,12 +133,12 @@ impl TestScript {
 
         self.exchange.replace(Exchange { call: None, answer });
 
-        let run = Run { acting: None, read_only: false, seed: self.random.next_u64() };
+        let run = RunOptions { acting: None, read_only: false, seed: self.random.next_u64() };
         let result = rules.run_external(now, |state| {
-            self.vm.bind(&state.borrow().schema);
+            self.vm.bind(&state.borrow().schema());
             self.vm.run(state, run, |runtime, _| {
                 // A test may check that a method refuses, with `pcall`.
-                thread.resume::<()>(test).inspect(|()| runtime.forgive())
+                thread.resume::<()>(test).inspect(|()| runtime.context.clear_refusal())
             })
         });
         match result {
@@ -159,7 +153,7 @@ fn natives(lua: &Lua, exchange: &Rc<RefCell<Exchange>>) -> mlua::Result<mlua::Ta
     let (natives, asking, answering) = (lua.create_table()?, exchange.clone(), exchange.clone());
     let prepare = move |lua: &Lua, (name, args): (String, Variadic<LuaValue>)| {
         let args = args.iter().map(|arg| options::data(lua, arg, &name)).collect::<mlua::Result<_>>()?;
-        asking.borrow_mut().call = Some(parse(&name, args).map_err(failed)?);
+        asking.borrow_mut().call = Some(parse(&name, args)?);
         Ok(())
     };
     let answer = move |lua: &Lua, ()| to_lua(lua, &answering.borrow().answer.clone().map_err(failed)?);
@@ -168,11 +162,10 @@ fn natives(lua: &Lua, exchange: &Rc<RefCell<Exchange>>) -> mlua::Result<mlua::Ta
         if actual == expected {
             return Ok(());
         }
-        compare::equal(&to_value(lua, &actual)?, &to_value(lua, &expected)?).map_err(failed)
+        Ok(compare::equal(&to_value(lua, &actual)?, &to_value(lua, &expected)?)?)
     };
     let near = move |lua: &Lua, (actual, expected, tolerance): (LuaValue, LuaValue, LuaValue)| {
-        compare::near(&to_value(lua, &actual)?, &to_value(lua, &expected)?, &to_value(lua, &tolerance)?)
-            .map_err(failed)
+        Ok(compare::near(&to_value(lua, &actual)?, &to_value(lua, &expected)?, &to_value(lua, &tolerance)?)?)
     };
     let check_colon = move |_: &Lua, (colon, name): (bool, String)| {
         colon.then_some(()).ok_or_else(|| failed(format!("{name} is a method, so call it with a colon")))
@@ -185,7 +178,7 @@ fn natives(lua: &Lua, exchange: &Rc<RefCell<Exchange>>) -> mlua::Result<mlua::Ta
     Ok(natives)
 }
 
-fn parse(name: &str, args: Vec<Value>) -> Result<TestCall, String> {
+fn parse(name: &str, args: Vec<Value>) -> Result<TestCall, RuleError> {
     let mut args = args.into_iter();
     let mut next = || args.next().unwrap_or_default();
     let target = format!("what {name} is given");
@@ -196,7 +189,9 @@ fn parse(name: &str, args: Vec<Value>) -> Result<TestCall, String> {
     };
     let choice = |value| match value {
         Value::Nil | Value::Text(_) | Value::Integer(_) => Ok(value),
-        _ => Err(format!("a choice is its text or its place in the list, not {}", describe(&value))),
+        _ => {
+            Err(RuleError(format!("a choice is its text or its place in the list, not {}", describe(&value))))
+        }
     };
     Ok(match name {
         "advance" => TestCall::Advance(options::number(next(), 0.0..=MAX_SECONDS, "the seconds to advance")?),

@@ -142,8 +142,8 @@ impl Journal {
             let id = EntityId(first);
             match kind {
                 RowKind::Entity => changes.put(key, entity_row(state, id)),
-                RowKind::Body => changes.put(key, state.body(id)),
-                RowKind::Request => changes.put(key, state.requests.get(&(id, second))),
+                RowKind::Body => changes.put(key, state.entities.body(id)),
+                RowKind::Request => changes.put(key, state.requests.get(id, second)),
                 RowKind::Timer => changes.put(key, state.timers.get(first)),
                 RowKind::Account | RowKind::Notice => store_session_row(key, &mut changes),
                 RowKind::Numbering
@@ -154,7 +154,7 @@ impl Journal {
                 | RowKind::LiveContent => {
                     unreachable!("a change of content writes its own rows")
                 }
-                _ => state.store_entry(key, &mut changes),
+                _ => state.save_row(key, &mut changes),
             }
         }
         backlog.store(&mut changes);
@@ -184,15 +184,15 @@ impl Journal {
 }
 
 fn entity_row(state: &State, id: EntityId) -> Option<EntityRow<Vec<(&str, &Value)>>> {
-    let (entity, blueprint) = (state.get(id), state.blueprint(id));
+    let (entity, blueprint) = (state.entities.get(id), state.entities.blueprint(id));
     // A field that the class does not declare is one that a rollback has hidden.
     let saved =
         |name: &str| blueprint.and_then(|blueprint| blueprint.slot(name)).is_none_or(|slot| slot.field.save);
     let fields = entity.map(|entity| entity.fields.iter().map(|(name, value)| (&**name, value)));
     Some(EntityRow {
-        entity_type: state.type_of(id)?,
+        entity_type: state.entities.type_of(id)?,
         world: entity.map(|entity| entity.home).unwrap_or_default(),
-        name: state.name_of(id).map(|name| name.to_string()),
+        name: state.entities.name_of(id).map(|name| name.to_string()),
         fields: fields.map(|fields| fields.filter(|(name, _)| saved(name)).collect()),
     })
 }

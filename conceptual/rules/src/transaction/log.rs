@@ -69,7 +69,7 @@ impl Log {
 
     /// Takes what `dee.log` has printed.
     pub(crate) fn collect(&mut self, state: &mut State) {
-        for line in mem::take(&mut state.said) {
+        for line in mem::take(&mut state.printed) {
             let second = state.now.seconds() as u64;
             self.printed = (second, if self.printed.0 == second { self.printed.1 + 1 } else { 1 });
             if self.printed.1 <= MAX_LINES_PER_SECOND {

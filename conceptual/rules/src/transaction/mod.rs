@@ -12,7 +12,6 @@ mod profile;
 mod steps;
 mod tracer;
 
-use std::mem;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -40,12 +39,12 @@ pub(crate) use self::journal::Journal;
 use self::log::Log;
 pub(crate) use self::profile::Profile;
 use self::tracer::Tracer;
-use crate::runtime::{Failure, Run, Runtime, Shared, Vm, options};
+use crate::runtime::{Failure, RunOptions, Runtime, SharedState, Vm, options};
 use crate::state::{Callback, State};
 
 /// The world's state, and the means to change it durably.
 pub(crate) struct Transactions {
-    pub(crate) state: Shared,
+    pub(crate) state: SharedState,
     pub(crate) journal: Journal,
     pub(crate) backlog: Backlog,
     pub(crate) effects: Effects,
@@ -82,7 +81,7 @@ impl Transactions {
     }
 
     pub(crate) fn catalog(&self) -> Arc<Catalog> {
-        self.state.borrow().schema.catalog.clone()
+        self.state.borrow().schema().catalog.clone()
     }
 
     /// The live content's VM.
@@ -156,7 +155,7 @@ impl Transactions {
         let mut state = self.state.borrow_mut();
         self.tracer.record(&state, "an eval".into(), None, result.as_ref().err(), lines);
         audit(&mut state);
-        let printed = state.said.clone();
+        let printed = state.printed.clone();
         self.log.collect(&mut state);
         drop(state);
         self.accept_steps();
@@ -170,7 +169,7 @@ impl Transactions {
         read_only: bool,
         body: impl FnOnce(&Runtime, &Lua) -> mlua::Result<R>,
     ) -> (Result<R, Failure>, Option<Vec<Frame>>) {
-        let run = Run { acting, read_only, seed: self.next_seed() };
+        let run = RunOptions { acting, read_only, seed: self.next_seed() };
         if !read_only && self.tracer.wants(acting, self.now()) {
             let (result, lines) = dee_script::record_lines(|| self.vm.run(&self.state, run, body));
             (result, Some(lines))
@@ -181,7 +180,9 @@ impl Transactions {
 
     /// Calls an entity's method as a transaction, and says why if that was undone.
     pub(crate) fn call_method(&mut self, id: EntityId, method: &str, args: &[Value]) -> Result<(), Failure> {
-        self.run(Handler::Method(id, method), |runtime, lua| runtime.call_saved(lua, id, method, args))
+        self.run(Handler::Method(id, method), |runtime, lua| {
+            runtime.classes.call_saved(lua, id, method, args)
+        })
     }
 
     /// Calls one of the engine's handlers on an entity, if it exists and its class has it.
@@ -199,7 +200,7 @@ impl Transactions {
 
     fn handles(&self, id: EntityId, handler: &str) -> bool {
         let state = self.state.borrow();
-        let class = state.blueprint(id).and_then(|blueprint| blueprint.declared.class.as_ref());
+        let class = state.entities.blueprint(id).and_then(|blueprint| blueprint.declared.class.as_ref());
         class.is_some_and(|class| class.methods.contains_key(handler))
     }
 
@@ -212,8 +213,10 @@ impl Transactions {
 
     /// Destroys an entity that has to go, whether or not its `on_destroy` works.
     pub(crate) fn destroy_anyway(&mut self, id: EntityId) {
-        if self.state.borrow().get(id).is_some()
-            && self.run(Handler::Method(id, "on_destroy"), |runtime, _| runtime.destroy(id)).is_err()
+        if self.state.borrow().entities.get(id).is_some()
+            && self
+                .run(Handler::Method(id, "on_destroy"), |runtime, _| runtime.lifecycle.destroy(id))
+                .is_err()
         {
             self.change(|state| state.destroy(id));
         }
@@ -235,7 +238,7 @@ impl Transactions {
     }
 
     pub(crate) fn audit(&mut self, by: &str, subject: &str, action: &str) {
-        self.change(|state| state.write_down(StaffLog::Audit, by, subject, action));
+        self.change(|state| state.accounts_mut().log(StaffLog::Audit, by, subject, action));
     }
 
     /// Sends a player a line, after those that the transactions so far have told it.
@@ -247,7 +250,9 @@ impl Transactions {
     pub(crate) fn report_position(&mut self, id: EntityId) {
         self.effects.clients.push(ClientEffect::PresenceChanged(id));
         let state = self.state.borrow();
-        if let Some(body) = state.body(id).filter(|_| state.get(id).is_some_and(|entity| entity.avatar)) {
+        if let Some(body) =
+            state.entities.body(id).filter(|_| state.entities.get(id).is_some_and(|entity| entity.avatar))
+        {
             self.effects.sessions.push(SessionEffect::Located(
                 id,
                 body.record.world,
@@ -259,21 +264,21 @@ impl Transactions {
     /// Ends the open transaction, keeping its steps.
     pub(crate) fn accept_steps(&mut self) {
         let state = &mut *self.state.borrow_mut();
-        if state.steps.is_empty() {
+        if state.undo.is_empty() {
             return;
         }
-        let mut taken = mem::take(&mut state.steps);
+        let mut taken = state.undo.take();
         steps::store_fields(&taken, state, &mut self.journal, &mut self.effects);
         // A handler that is owed, or is about to be, may be given an entity that has been destroyed.
         let handlers_owed =
             self.backlog.has_calls() || self.backlog.has_departures() || !self.effects.bodies.is_empty();
-        for id in state.collect_graves(&taken, handlers_owed) {
+        for id in state.collect_tombstones(&taken, handlers_owed) {
             self.journal.mark(RowKey::of(RowKind::Entity, id));
         }
         for step in taken.drain(..) {
             steps::record(step, state, &mut self.journal, &mut self.effects);
         }
         taken.shrink_to(64);
-        state.steps = taken;
+        state.undo.put_back(taken);
     }
 }

@@ -35,7 +35,7 @@ impl Profile {
     }
 
     pub(crate) fn begin(&mut self, handler: Handler, state: &State) -> Duration {
-        let title = |id| state.blueprint(id).map_or("?", |blueprint| blueprint.title());
+        let title = |id| state.entities.blueprint(id).map_or("?", |blueprint| blueprint.title());
         self.running.clear();
         self.running.extend(match handler {
             Handler::Method(id, name) => [title(id), ":", name, ""],

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::effects::{BodyEffect, ClientEffect, Effects, PlacementEffect, SessionEffect, TimerEffect, Topic};
 use super::journal::Journal;
-use crate::state::{Doing, State, Step};
+use crate::state::{State, Step};
 
 /// Logs each field once, however often it was written, and only the edits that nothing larger covers.
 pub(super) fn store_fields(steps: &[Step], state: &State, journal: &mut Journal, effects: &mut Effects) {
@@ -31,7 +31,8 @@ pub(super) fn store_fields(steps: &[Step], state: &State, journal: &mut Journal,
         _ => None,
     });
     for (id, slot, edit) in edits.chain(written.iter().map(|&(id, slot)| (id, slot, None))) {
-        let (Some(entity), Some(blueprint), false) = (state.get(id), state.blueprint(id), covered(id, WHOLE))
+        let (Some(entity), Some(blueprint), false) =
+            (state.entities.get(id), state.entities.blueprint(id), covered(id, WHOLE))
         else {
             journal.mark(RowKey::of(RowKind::Entity, id));
             effects.clients.push(ClientEffect::FieldChanged(id, None));
@@ -54,10 +55,10 @@ pub(super) fn record(step: Step, state: &mut State, journal: &mut Journal, effec
     match step {
         Step::Wrote { .. } | Step::Edited { .. } | Step::Rewrote(..) => {}
         Step::Spawned(id) => {
-            if state.get(id).is_some_and(|entity| entity.avatar) {
+            if state.entities.get(id).is_some_and(|entity| entity.avatar) {
                 effects.sessions.push(SessionEffect::AvatarCreated(id));
             }
-            if state.body(id).is_some() {
+            if state.entities.body(id).is_some() {
                 effects.bodies.push(BodyEffect::Created(id));
             }
             effects.clients.push(ClientEffect::PresenceChanged(id));
@@ -70,11 +71,11 @@ pub(super) fn record(step: Step, state: &mut State, journal: &mut Journal, effec
             effects.clients.push(ClientEffect::PresenceChanged(id));
             entity.body.into_iter().for_each(|body| effects.bodies.push(BodyEffect::Removed(id, body)));
         }
-        Step::Embodied(id, old) => {
+        Step::BodyReplaced(id, old) => {
             old.into_iter().for_each(|body| effects.bodies.push(BodyEffect::Removed(id, body)));
             effects.bodies.push(BodyEffect::Created(id));
         }
-        Step::Reseated(id, _) | Step::Presence(id, _) => {
+        Step::Repositioned(id, _) | Step::Presence(id, _) => {
             journal.mark(RowKey::of(RowKind::Body, id));
             effects.bodies.push(BodyEffect::Relocated(id));
             effects.clients.push(ClientEffect::PresenceChanged(id));
@@ -84,19 +85,19 @@ pub(super) fn record(step: Step, state: &mut State, journal: &mut Journal, effec
         Step::Request(id, number, _) => {
             journal.mark(RowKey(RowKind::Request, id.0, number));
             effects.bodies.push(BodyEffect::RequestsChanged(id));
-            if !state.is_waiting(id) {
+            if !state.requests.awaits_answer(id) {
                 effects.clients.push(ClientEffect::Answered(id));
                 effects.timers.push(TimerEffect::Answered(id));
-                let actors = Vec::from_iter(state.doers(id).map(|(actor, _)| actor));
-                actors.into_iter().for_each(|actor| state.schedule::<Doing>((actor.0, 0), true));
+                let actors = Vec::from_iter(state.timed_actions.on_target(id).map(|(actor, _)| actor));
+                actors.into_iter().for_each(|actor| state.timed_actions.set_scheduled(actor, true));
             }
         }
         Step::Told(avatar, notice) => {
             effects.sessions.push(SessionEffect::Notice(avatar, Rc::unwrap_or_clone(notice)))
         }
-        Step::Rehomed(id, _) => journal.mark(RowKey::of(RowKind::Entity, id)),
+        Step::HomeChanged(id, _) => journal.mark(RowKey::of(RowKind::Entity, id)),
         Step::Placed(id, placement) => effects.placements.push(PlacementEffect::Placed(id, placement)),
-        Step::Entered(key, _) => {
+        Step::Row(key, _) => {
             journal.mark(key);
             row_changed(key, state, effects);
         }
@@ -110,7 +111,7 @@ fn row_changed(RowKey(kind, first, second): RowKey, state: &State, effects: &mut
     }
     let topic = match kind {
         RowKind::Holder => return effects.clients.push(ClientEffect::HolderChanged(id)),
-        RowKind::Instance if state.is_razed(WorldId(first)) => {
+        RowKind::Instance if state.worlds.is_destroyed(WorldId(first)) => {
             effects.placements.push(PlacementEffect::InstanceDestroyed(WorldId(first)));
             return effects.bodies.push(BodyEffect::InstanceDestroyed(WorldId(first)));
         }

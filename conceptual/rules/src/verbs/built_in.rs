@@ -18,7 +18,9 @@ const NO_SUCH_VERB: &str = "You cannot do that to it.";
 /// The entity whose handler a verb would call.
 pub(crate) fn addressee(state: &State, actor: EntityId, act: &Act) -> Option<EntityId> {
     match &*act.verb {
-        built_in::ANSWER => state.asked(actor)?.1.listener.as_ref().map(|(listener, _)| *listener),
+        built_in::ANSWER => {
+            state.screens.open_dialog(actor)?.1.listener.as_ref().map(|(listener, _)| *listener)
+        }
         built_in::CANCEL | built_in::DRESS | built_in::REPORT | built_in::EDIT => None,
         _ => Some(act.target),
     }
@@ -28,23 +30,23 @@ pub(crate) fn run_built_in(tx: &mut Transactions, actor: EntityId, act: &Act) ->
     match &*act.verb {
         built_in::ANSWER => take_answer(tx, actor, argument(act, "dialog"), argument(act, "choice")),
         built_in::CANCEL => {
-            tx.state.borrow().doing(actor).ok_or("You are not doing anything.")?;
+            tx.state.borrow().timed_actions.get(actor).ok_or("You are not doing anything.")?;
             timed::interrupt(tx, actor);
             Ok(())
         }
         built_in::DRESS => Ok(tx.change(|state| {
-            state.change_look(actor, |look, visual| {
+            state.looks.change(&mut state.undo, &state.entities, actor, |look, visual| {
                 let (color, parts) = (argument(act, "color"), argument(act, "parts"));
                 let chosen = visual.and_then(|visual| outfit(&visual.wardrobe, color, parts));
                 Ok(look.with(&chosen.ok_or("The wardrobe does not have that.")?))
             })
         })?),
         built_in::REPORT => tx.change(|state| {
-            let account = |id| state.account_of(id).map(str::to_owned);
+            let account = |id| state.entities.account_of(id).map(str::to_owned);
             let player = options::entity(argument(act, "player").clone(), "player").ok().and_then(account);
             let (by, player) = account(actor).zip(player).ok_or("Only a player can be reported.")?;
             let reason = options::text(argument(act, "reason").clone(), "reason")?;
-            Ok(state.report(&by, &player, &reason)?)
+            Ok(state.accounts_mut().report(&by, &player, &reason)?)
         }),
         _ => Err(NO_SUCH_VERB.into()),
     }
@@ -57,7 +59,7 @@ fn take_answer(
     number: &Value,
     choice: &Value,
 ) -> Result<(), PlayerRefusal> {
-    let open = tx.state.borrow().asked(avatar).map(|(open, asked)| (open, asked.clone()));
+    let open = tx.state.borrow().screens.open_dialog(avatar).map(|(open, asked)| (open, asked.clone()));
     let open = open.filter(|(open, _)| number.number() == Some(*open as f64));
     let (_, asked) = open.ok_or("That question is no longer open.")?;
     let listener = match choice {
@@ -65,19 +67,20 @@ fn take_answer(
         Value::Text(choice) if asked.choices.contains(choice) => asked.listener,
         _ => return Err("That is not one of the choices.".into()),
     };
-    let gone = listener.as_ref().is_some_and(|(id, _)| tx.state.borrow().get(*id).is_none());
+    let gone = listener.as_ref().is_some_and(|(id, _)| tx.state.borrow().entities.get(*id).is_none());
     let Some((listener, mut callback)) = listener.filter(|_| !gone) else {
-        tx.change(|state| state.ask(avatar, None));
+        tx.change(|state| state.screens.set_dialog(&mut state.undo, avatar, None));
         return if gone { Err(GONE.into()) } else { Ok(()) };
     };
     callback.args.splice(..0, [Value::Entity(avatar), choice.clone()]);
     tx.run(Handler::Method(listener, &callback.method), |runtime, lua| {
-        runtime.write(|state| {
-            state.ask(avatar, None);
+        runtime.context.write(|state| {
+            state.screens.set_dialog(&mut state.undo, avatar, None);
             Ok(())
         })?;
-        runtime
-            .for_actor(Some(avatar), || runtime.call_saved(lua, listener, &callback.method, &callback.args))
+        runtime.context.for_actor(Some(avatar), || {
+            runtime.classes.call_saved(lua, listener, &callback.method, &callback.args)
+        })
     })
     .map_err(PlayerRefusal::from)
 }

@@ -20,13 +20,13 @@ pub(super) fn check_offer(
     reach: Option<Reach>,
 ) -> Result<(), PlayerRefusal> {
     check_range(state, actor, target, verb, reach)?;
-    if let Some(until) = state.cooling(actor, target, &verb.name) {
+    if let Some(until) = state.cooldowns.until(state.now, actor, target, &verb.name) {
         return Err(format!("Wait {} s.", until.seconds_after(state.now).ceil()).into());
     }
     let Some(timed) = &verb.timed else { return Ok(()) };
     let mut joined = 0;
-    for (other, doing) in state.doers(target) {
-        let exclusive = || Some(state.verb(target, &doing.verb)?.timed.as_ref()?.exclusive);
+    for (other, doing) in state.timed_actions.on_target(target) {
+        let exclusive = || Some(state.entities.verb(target, &doing.verb)?.timed.as_ref()?.exclusive);
         if timed.actors.is_some() && *doing.verb == *verb.name {
             joined += 1;
             if other == actor {
@@ -50,10 +50,12 @@ fn check_range(
     match (verb.range, reach) {
         (Range::Any, _) => Ok(()),
         (Range::Own | Range::Metres(_), _) if actor == target => Ok(()),
-        (Range::Holder, _) if state.holders(target).any(|holder| holder == actor) => Ok(()),
+        (Range::Holder, _) if state.holdings.holders(target).any(|holder| holder == actor) => Ok(()),
         (Range::Own | Range::Holder, _) => Err("That is not yours to do.".into()),
         // The gateway may have measured to a body that has just been picked up or sent away.
-        (Range::Metres(_), Some(_)) if state.is_lifted(target) || state.is_lifted(actor) => Err(GONE.into()),
+        (Range::Metres(_), Some(_)) if state.is_withdrawn(target) || state.is_withdrawn(actor) => {
+            Err(GONE.into())
+        }
         (Range::Metres(range), Some(reach)) if reach.distance <= range => {
             if reach.in_sight || verb.through {
                 Ok(())
@@ -73,10 +75,10 @@ pub(super) fn shortened(mut line: String) -> String {
 /// The entities named that an actor has no way to know of: it neither sees nor holds them, and its panel does not
 /// offer them.
 pub(super) fn unknown_to(state: &State, actor: EntityId, reach_info: &ReachInfo) -> BTreeSet<EntityId> {
-    let is_own = |id: &EntityId| *id == actor || state.holders(*id).any(|holder| holder == actor);
+    let is_own = |id: &EntityId| *id == actor || state.holdings.holders(*id).any(|holder| holder == actor);
     let mut unknown = BTreeSet::from_iter(reach_info.unseen.iter().copied().filter(|id| !is_own(id)));
     if !unknown.is_empty() {
-        state.offered_to(actor).iter().for_each(|id| _ = unknown.remove(id));
+        state.screens.panel_targets(actor).iter().for_each(|id| _ = unknown.remove(id));
     }
     unknown
 }
@@ -94,7 +96,7 @@ pub(super) fn check_arguments(
         check_numbers(value).map_err(|reason| shortened(format!("{name} {reason}")))?;
         let any = verb.args.get(name).is_some_and(|argument| argument.any);
         value.collect_entities(&mut named);
-        if named.drain(..).any(|id| state.get(id).is_none() || (!any && unknown.contains(&id))) {
+        if named.drain(..).any(|id| state.entities.get(id).is_none() || (!any && unknown.contains(&id))) {
             return Err(shortened(format!("{name} must be an entity that exists")).into());
         }
     }

@@ -38,11 +38,11 @@ pub(crate) fn run(
     act: Act,
     reach_info: &ReachInfo,
 ) -> Result<VerbOutcome, PlayerRefusal> {
-    tx.state.borrow().get(actor).ok_or("You are not there any more.")?;
+    tx.state.borrow().entities.get(actor).ok_or("You are not there any more.")?;
     let target = act.target;
     let class = class_of(tx, target);
     let Some(verb) = class.as_ref().and_then(|class| class.verbs.get(&act.verb)) else {
-        tx.state.borrow().get(target).ok_or(GONE)?;
+        tx.state.borrow().entities.get(target).ok_or(GONE)?;
         return Ok(VerbOutcome::NotInClass(act));
     };
     check_offer(&tx.state.borrow(), actor, target, verb, reach_info.reach)?;
@@ -57,14 +57,23 @@ pub(crate) fn run(
             args.iter().try_for_each(|(name, value)| table.raw_set(*name, to_lua(lua, value)?))?;
             let run =
                 || dee_script::call(lua, &verb.run, (Handle::Entity(target), Handle::Entity(actor), table));
-            runtime.for_verb((actor, target, &verb.name), || Value::record(args), run)
+            runtime.speech.for_verb((actor, target, &verb.name), || Value::record(args), run)
         }
-        Some(timed) => runtime.begin((actor, target), (verb, timed), Value::record(args)),
+        Some(timed) => runtime.timed_verbs.begin((actor, target), (verb, timed), Value::record(args)),
     })
     .map_err(|failure| refused(tx, actor, target, verb, failure))?;
     if verb.cooldown_s > 0.0 {
         let wait = Duration::from_secs_f64(verb.cooldown_s.min(MAX_SECONDS));
-        tx.change(|state| state.cool(actor, target, act.verb, state.now + wait));
+        tx.change(|state| {
+            state.cooldowns.start(
+                &mut state.undo,
+                &state.entities,
+                state.now,
+                (actor, target),
+                act.verb,
+                state.now + wait,
+            )
+        });
     }
     Ok(VerbOutcome::Done)
 }
@@ -77,7 +86,7 @@ pub(crate) fn menu(
     reach_info: &ReachInfo,
 ) -> Vec<MenuEntry> {
     let (class, mut entries) = (class_of(tx, target), Vec::new());
-    let held = tx.state.borrow().holders(target).any(|holder| holder == actor);
+    let held = tx.state.borrow().holdings.holders(target).any(|holder| holder == actor);
     let known = unknown_to(&tx.state.borrow(), actor, reach_info).is_empty();
     let listed = |verb: &&Verb| match verb.range {
         _ if verb.hidden => false,
@@ -130,7 +139,7 @@ fn ask_rules(
         Ok(match dee_script::call(lua, question, args)? {
             (true, _) => Ok(()),
             (false, LuaValue::String(reason)) => {
-                Err(runtime.masked(shortened(reason.to_string_lossy()), None)?)
+                Err(runtime.speech.masked(shortened(reason.to_string_lossy()), None)?)
             }
             (false, _) => Err("You cannot do that now.".to_owned()),
         })
@@ -139,7 +148,7 @@ fn ask_rules(
 }
 
 fn class_of(tx: &Transactions, id: EntityId) -> Option<Rc<Class>> {
-    tx.state.borrow().blueprint(id)?.declared.class.clone()
+    tx.state.borrow().entities.blueprint(id)?.declared.class.clone()
 }
 
 /// Brings the entities that some verbs name into the processor's cache, and changes nothing. Fetching a
@@ -152,7 +161,7 @@ pub(crate) fn prefetch<'a>(state: &State, acts: impl Iterator<Item = &'a Act>) {
     });
     let named = Vec::from_iter(named);
     // One pass for each pointer that is followed, so that no load in a pass waits for another.
-    let entities = Vec::from_iter(named.into_iter().filter_map(|id| state.get(id)));
+    let entities = Vec::from_iter(named.into_iter().filter_map(|id| state.entities.get(id)));
     let fields = Vec::from_iter(entities.into_iter().map(|it| (it.entity_type, it.fields.first())));
     for (entity_type, first) in fields {
         black_box((entity_type, first.map(|(name, value)| (name.len(), matches!(value, Value::Nil)))));

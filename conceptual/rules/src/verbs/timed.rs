@@ -5,21 +5,25 @@ use dee_model::value::Value;
 
 use crate::refusal::PlayerRefusal;
 use crate::runtime::Failure;
-use crate::state::{Doing, Party, State};
+use crate::state::{Participants, State, TimedAction};
 use crate::transaction::{ClientEffect, Handler, Topic, Transactions};
 
 /// Ends an actor's timed verb, whose time is up. If `run` is undone, `interrupted` is called after all.
 pub(crate) fn finish(tx: &mut Transactions, actor: EntityId) {
-    let Some(Doing { target, verb, .. }) = tx.state.borrow().doing(actor).cloned() else { return };
-    if tx.state.borrow().is_waiting(target) {
-        return tx.state.borrow_mut().schedule::<Doing>((actor.0, 0), false);
+    let Some(TimedAction { target, verb, .. }) = tx.state.borrow().timed_actions.get(actor).cloned() else {
+        return;
+    };
+    if tx.state.borrow().requests.awaits_answer(target) {
+        return tx.state.borrow_mut().timed_actions.set_scheduled(actor, false);
     }
     let party = tx.change(|state| {
-        let party = state.party(actor);
-        party.iter().for_each(|(member, _)| state.set_doing(*member, None));
+        let party = state.timed_actions.participants(&state.entities, actor);
+        party.iter().for_each(|(member, _)| state.timed_actions.set(&mut state.undo, *member, None));
         party
     });
-    if let Err(failure) = tx.run(Handler::Verb(target, &verb), |runtime, _| runtime.complete(&party)) {
+    if let Err(failure) =
+        tx.run(Handler::Verb(target, &verb), |runtime, _| runtime.timed_verbs.complete(&party))
+    {
         break_off(tx, &party, &party);
         let refused = matches!(failure, Failure::Refused(_));
         let reason = PlayerRefusal::from(failure).0;
@@ -34,24 +38,31 @@ pub(crate) fn finish(tx: &mut Transactions, actor: EntityId) {
 
 /// Takes an actor out of its timed verb, if it is in one.
 pub(crate) fn interrupt(tx: &mut Transactions, actor: EntityId) {
-    let (party, stopped) = tx.change(|state| (state.party(actor), state.give_up(actor)));
+    let (party, stopped) = tx.change(|state| {
+        (
+            state.timed_actions.participants(&state.entities, actor),
+            state.timed_actions.stop(&mut state.undo, &state.entities, actor),
+        )
+    });
     break_off(tx, &stopped, &party);
 }
 
-fn break_off(tx: &mut Transactions, stopped: &Party, party: &Party) {
-    if let Some((_, Doing { target, verb, ends: Some(_), .. })) = stopped.first() {
-        _ = tx.run(Handler::Verb(*target, verb), |runtime, _| runtime.break_off(stopped, party));
+fn break_off(tx: &mut Transactions, stopped: &Participants, party: &Participants) {
+    if let Some((_, TimedAction { target, verb, ends: Some(_), .. })) = stopped.first() {
+        _ = tx.run(Handler::Verb(*target, verb), |runtime, _| {
+            runtime.timed_verbs.call_interrupted(stopped, party)
+        });
     }
 }
 
 /// Ends the timed verbs that new content no longer has, or whose actors it has left with no brain. The rest
 /// may have a new label, animation or range.
 pub(crate) fn review_after_reload(tx: &mut Transactions) {
-    let actors = Vec::from_iter(tx.state.borrow().ledger::<Doing>().keys().map(|(id, _)| EntityId(*id)));
+    let actors = Vec::from_iter(tx.state.borrow().timed_actions.iter().map(|(actor, _)| actor));
     for actor in actors {
         let timed = |state: &State| {
-            let doing = state.doing(actor).filter(|_| state.is_actor(actor))?;
-            state.verb(doing.target, &doing.verb)?.timed.as_ref().map(drop)
+            let doing = state.timed_actions.get(actor).filter(|_| state.entities.is_actor(actor))?;
+            state.entities.verb(doing.target, &doing.verb)?.timed.as_ref().map(drop)
         };
         if timed(&tx.state.borrow()).is_none() {
             interrupt(tx, actor);

@@ -18,16 +18,16 @@ pub(super) fn entities_of(state: &State, step: &Step) -> impl Iterator<Item = En
         | Step::Destroyed(id, _)
         | Step::Request(id, ..)
         | Step::Told(id, _)
-        | Step::Reseated(id, _)
+        | Step::Repositioned(id, _)
         | Step::Presence(id, _)
-        | Step::Rehomed(id, _) => (Some(*id), None),
+        | Step::HomeChanged(id, _) => (Some(*id), None),
         Step::Timer(number, old) => {
             (state.timers.get(*number).or(old.as_deref()).map(|timer| timer.entity), None)
         }
-        Step::Entered(RowKey(RowKind::Holder, id, _), _) => {
-            (Some(EntityId(*id)), state.holder(EntityId(*id)))
+        Step::Row(RowKey(RowKind::Holder, id, _), _) => {
+            (Some(EntityId(*id)), state.holdings.holder(EntityId(*id)))
         }
-        Step::Entered(
+        Step::Row(
             RowKey(
                 RowKind::Look
                 | RowKind::Playback
@@ -47,8 +47,8 @@ pub(super) fn entities_of(state: &State, step: &Step) -> impl Iterator<Item = En
 
 /// The first effects of the open transaction, a sentence each. Those on the entities that are wanted come first.
 pub(super) fn effects(state: &State, is_wanted: impl Fn(EntityId) -> bool) -> Vec<String> {
-    let wanted = state.steps.iter().filter(|step| entities_of(state, step).any(&is_wanted));
-    let steps = wanted.take(MAX_EFFECTS).chain(state.steps.iter().take(MAX_EFFECTS));
+    let wanted = state.undo.iter().filter(|step| entities_of(state, step).any(&is_wanted));
+    let steps = wanted.take(MAX_EFFECTS).chain(state.undo.iter().take(MAX_EFFECTS));
     let sentences: IndexSet<_> = steps.filter_map(|step| effect(state, step)).collect();
     sentences.into_iter().take(MAX_EFFECTS).collect()
 }
@@ -56,29 +56,38 @@ pub(super) fn effects(state: &State, is_wanted: impl Fn(EntityId) -> bool) -> Ve
 /// A field has the value that it ended with.
 fn effect(state: &State, step: &Step) -> Option<String> {
     Some(match step {
-        Step::Spawned(id) => format!("made {}", state.describe_with_id(*id)),
-        Step::Destroyed(id, _) => format!("destroyed {}", state.describe_with_id(*id)),
+        Step::Spawned(id) => format!("made {}", state.entities.describe_with_id(*id)),
+        Step::Destroyed(id, _) => format!("destroyed {}", state.entities.describe_with_id(*id)),
         Step::Wrote { entity, slot, .. } | Step::Edited { entity, slot, .. } => {
-            let (name, value) =
-                (&state.blueprint(*entity)?.slots[*slot].name, state.read(*entity, *slot).ok()?);
-            format!("set {name} of {} to {}", state.describe(*entity), describe(&value.at(state.now)))
+            let (name, value) = (
+                &state.entities.blueprint(*entity)?.slots[*slot].name,
+                state.entities.read(*entity, *slot).ok()?,
+            );
+            format!(
+                "set {name} of {} to {}",
+                state.entities.describe(*entity),
+                describe(&value.at(state.now))
+            )
         }
         Step::Timer(number, _) => {
             let timer = state.timers.get(*number)?;
             let (method, seconds) = (&timer.callback.method, timer.due.seconds_after(state.now));
-            format!("set a timer for {method} of {}, in {seconds} s", state.describe(timer.entity))
+            format!("set a timer for {method} of {}, in {seconds} s", state.entities.describe(timer.entity))
         }
-        Step::Request(id, ..) => format!("made a request of the body of {}", state.describe(*id)),
+        Step::Request(id, ..) => format!("made a request of the body of {}", state.entities.describe(*id)),
         Step::Told(id, notice) => {
             let (Notice::Tell(text) | Notice::Published { text, .. }) = &**notice;
-            format!("told {} {}", state.describe(*id), describe(&text.as_str().into()))
+            format!("told {} {}", state.entities.describe(*id), describe(&text.as_str().into()))
         }
-        Step::Entered(RowKey(RowKind::Look, id, _), _) => {
-            format!("changed the look of {}", state.describe(EntityId(*id)))
+        Step::Row(RowKey(RowKind::Look, id, _), _) => {
+            format!("changed the look of {}", state.entities.describe(EntityId(*id)))
         }
-        Step::Entered(RowKey(RowKind::Holder, id, _), _) => {
-            let holder = state.holder(EntityId(*id)).map_or("nobody".to_owned(), |it| state.describe(it));
-            format!("left {} held by {holder}", state.describe(EntityId(*id)))
+        Step::Row(RowKey(RowKind::Holder, id, _), _) => {
+            let holder = state
+                .holdings
+                .holder(EntityId(*id))
+                .map_or("nobody".to_owned(), |it| state.entities.describe(it));
+            format!("left {} held by {holder}", state.entities.describe(EntityId(*id)))
         }
         _ => return None,
     })

@@ -181,8 +181,10 @@ impl Tracer {
 
     pub(crate) fn start(&mut self, id: EntityId, state: &State) -> Result<(), AdminError> {
         if self.traces.len() >= MAX_TRACED && !self.traces.contains_key(&id) {
-            let ended =
-                self.traces.iter().filter(|(id, it)| it.until <= state.now || state.get(**id).is_none());
+            let ended = self
+                .traces
+                .iter()
+                .filter(|(id, it)| it.until <= state.now || state.entities.get(**id).is_none());
             let oldest = ended.min_by_key(|(_, trace)| trace.until).map(|(id, _)| *id).ok_or_else(|| {
                 AdminError::new(
                     AdminErrorKind::Conflict,
@@ -213,7 +215,7 @@ impl Tracer {
             let budget = if self.is_likely(acting, now) { &mut self.likely } else { &mut self.unlikely };
             budget.spend(lines.len(), now);
         }
-        let changed = state.steps.iter().flat_map(|step| entities_of(state, step));
+        let changed = state.undo.iter().flat_map(|step| entities_of(state, step));
         let called = entities_in(lines.as_deref().unwrap_or_default(), failure.is_some());
         let mut entities = SmallVec::<[EntityId; 4]>::new();
         for id in acting.into_iter().chain(self.actor.take()).chain(changed).chain(called) {
@@ -274,7 +276,7 @@ pub(crate) fn locals(state: &State, locals: &[(String, ValuePreview)]) -> Vec<Lo
     let local = |(name, glimpse): &(String, ValuePreview)| LocalVariable {
         name: name.clone(),
         value: match glimpse {
-            ValuePreview::Entity(id) => state.describe_with_id(*id),
+            ValuePreview::Entity(id) => state.entities.describe_with_id(*id),
             ValuePreview::Text(text) => text.clone(),
         },
     };
