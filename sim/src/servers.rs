@@ -9,7 +9,7 @@ use dee_compiler::Folder;
 use dee_conceptual::Conceptual;
 use dee_dynamic::Dynamic;
 use dee_gateway::{ClientOutput, Gateway};
-use dee_manager::{Dealing, Manager, ManagerSettings};
+use dee_manager::{Manager, ManagerSettings, PlacementPolicy};
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
 use dee_model::node::{Peer, Role};
 use dee_model::time::Time;
@@ -85,10 +85,14 @@ impl Servers {
             Role::Manager => {
                 clock_lead = self.wall_clock_lead;
                 let Options { dynamic_nodes, gateways, brains, checkerboard, .. } = self.options;
-                let dealing = if checkerboard { Dealing::Checkerboard } else { Dealing::ByLoad };
+                let placement =
+                    if checkerboard { PlacementPolicy::Checkerboard } else { PlacementPolicy::ByLoad };
                 Program::Manager(
-                    Manager::new(peer.clone(), ManagerSettings { dynamic_nodes, gateways, brains, dealing })
-                        .into(),
+                    Manager::new(
+                        peer.clone(),
+                        ManagerSettings { dynamic_nodes, gateways, brains, placement },
+                    )
+                    .into(),
                 )
             }
             Role::Conceptual => {

@@ -113,7 +113,7 @@ impl Shell for ManagerShell {
     fn wake(&mut self, now: Time, out: &mut Outbox) -> Result<()> {
         self.core.wake(now, out);
         if let Some(LoggedState { lacking, .. }) = &mut self.logged
-            && std::mem::replace(lacking, self.core.lacks()) != *lacking
+            && std::mem::replace(lacking, self.core.waiting_for()) != *lacking
         {
             match lacking {
                 Some(what) => tracing::info!("the world is waiting for {what}"),

@@ -15,87 +15,87 @@ const GHOST_SHARE: f32 = 0.75;
 const EDGE_SHARE: f32 = 0.01;
 /// A node with less work than this, in awake bodies, has nothing worth moving.
 const LIGHT_WORK: f32 = 40.0;
-/// The share by which moves must lower the measure, over the nodes that they touch, to be worth their handoffs.
-const WORTHWHILE: f32 = 0.06;
-/// Or the share by which they must relieve the busiest node. The measure alone lets two nodes split 62 to 38.
-const RELIEF: f32 = 0.08;
+/// The share by which moves must lower the squared cost, over the nodes that they touch, to be worth their handoffs.
+const MIN_GAIN: f32 = 0.06;
+/// Or the share by which they must relieve the busiest node. The squared cost alone lets two nodes split 62 to 38.
+const MIN_PEAK_REDUCTION: f32 = 0.08;
 /// The share by which a fresh layout must beat one that is reached by single moves.
-const CLEARLY: f32 = 0.02;
+const MIN_REPARTITION_GAIN: f32 = 0.02;
 /// The most zones that move at once by single moves, and in a fresh layout.
 const MAX_MOVES: usize = 64;
-const MAX_RECUT: usize = 256;
+const MAX_REPARTITIONED_ZONES: usize = 256;
 /// The four edges, in the order of `ZoneLoad::edges`. Flipping the low bit of an index gives the opposite one.
 const SIDES: [(i32, i32); 4] = [(-1, 0), (1, 0), (0, -1), (0, 1)];
 
-/// What is known of one zone.
+/// The measured work of one zone and of the band along each of its edges.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Plot {
-    pub(super) work: f32,
-    pub(super) edges: [f32; 4],
-    pub(super) movable: bool,
+pub(crate) struct ZoneWeight {
+    pub(crate) work: f32,
+    pub(crate) edges: [f32; 4],
+    pub(crate) movable: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Tally {
+struct NodeLoad {
     cost: f32,
     zones: usize,
 }
 
-/// Zones on nodes, as a plan.
+/// A proposed assignment of zones to nodes.
 #[derive(Clone, Debug)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     /// The nodes that may take more zones.
     serving: Vec<NodeId>,
-    zones: BTreeMap<ZoneId, (NodeId, Plot)>,
-    tallies: BTreeMap<NodeId, Tally>,
+    zones: BTreeMap<ZoneId, (NodeId, ZoneWeight)>,
+    loads: BTreeMap<NodeId, NodeLoad>,
 }
 
 impl Layout {
-    pub(super) fn new(serving: &[NodeId]) -> Self {
-        let tallies = serving.iter().map(|node| (*node, Tally::default())).collect();
-        Self { serving: serving.to_vec(), zones: BTreeMap::new(), tallies }
+    pub(crate) fn new(serving: &[NodeId]) -> Self {
+        let loads = serving.iter().map(|node| (*node, NodeLoad::default())).collect();
+        Self { serving: serving.to_vec(), zones: BTreeMap::new(), loads }
     }
 
-    pub(super) fn zones(&self) -> impl Iterator<Item = (ZoneId, NodeId)> {
+    pub(crate) fn zones(&self) -> impl Iterator<Item = (ZoneId, NodeId)> {
         self.zones.iter().map(|(zone, (node, _))| (*zone, *node))
     }
 
-    pub(super) fn put(&mut self, zone: ZoneId, node: NodeId, plot: Plot) {
-        self.charge(zone, node, plot, 1.0);
-        self.tallies.entry(node).or_default().zones += 1;
-        self.zones.insert(zone, (node, plot));
+    pub(crate) fn put(&mut self, zone: ZoneId, node: NodeId, weight: ZoneWeight) {
+        self.add_cost(zone, node, weight, 1.0);
+        self.loads.entry(node).or_default().zones += 1;
+        self.zones.insert(zone, (node, weight));
     }
 
     /// Moves a zone, and returns the node that it was on.
-    fn shift(&mut self, zone: ZoneId, to: NodeId) -> NodeId {
-        let (from, plot) = self.zones[&zone];
-        self.charge(zone, from, plot, -1.0);
-        self.tallies.entry(from).or_default().zones -= 1;
-        self.put(zone, to, plot);
+    fn move_zone(&mut self, zone: ZoneId, to: NodeId) -> NodeId {
+        let (from, weight) = self.zones[&zone];
+        self.add_cost(zone, from, weight, -1.0);
+        self.loads.entry(from).or_default().zones -= 1;
+        self.put(zone, to, weight);
         from
     }
 
-    fn charge(&mut self, zone: ZoneId, node: NodeId, plot: Plot, sign: f32) {
-        self.tallies.entry(node).or_default().cost += sign * plot.work;
+    fn add_cost(&mut self, zone: ZoneId, node: NodeId, weight: ZoneWeight, sign: f32) {
+        self.loads.entry(node).or_default().cost += sign * weight.work;
         for (side, (x, z)) in SIDES.into_iter().enumerate() {
-            if let Some(&(other, beyond)) =
+            if let Some(&(other, neighbour)) =
                 self.zones.get(&zone.offset(x, z)).filter(|(other, _)| *other != node)
             {
-                let border = GHOST_SHARE * (plot.edges[side] + beyond.edges[side ^ 1])
-                    + EDGE_SHARE * (plot.work + beyond.work);
+                let border = GHOST_SHARE * (weight.edges[side] + neighbour.edges[side ^ 1])
+                    + EDGE_SHARE * (weight.work + neighbour.work);
                 for payer in [node, other] {
-                    self.tallies.entry(payer).or_default().cost += sign * border;
+                    self.loads.entry(payer).or_default().cost += sign * border;
                 }
             }
         }
     }
 
-    fn measure(&self) -> f32 {
-        self.tallies.values().map(|tally| tally.cost * tally.cost).sum()
+    fn squared_cost(&self) -> f32 {
+        self.loads.values().map(|load| load.cost * load.cost).sum()
     }
 
     fn highest_cost(&self) -> f32 {
-        self.tallies.values().map(|tally| tally.cost).fold(0.0, f32::max)
+        self.loads.values().map(|load| load.cost).fold(0.0, f32::max)
     }
 
     /// How many of a zone's four neighbours are on `node`.
@@ -107,89 +107,89 @@ impl Layout {
     }
 
     /// Finds nodes for zones that have none: beside their neighbours, until that node has more than its share.
-    pub(super) fn settle(&mut self, homeless: Vec<(ZoneId, Plot)>) {
+    pub(crate) fn place_unassigned(&mut self, unassigned: Vec<(ZoneId, ZoneWeight)>) {
         let nodes = self.serving.len();
-        let share_of_zones = (self.zones.len() + homeless.len()).div_ceil(nodes);
-        let work = self.zones.values().map(|(_, plot)| plot).chain(homeless.iter().map(|(_, plot)| plot));
-        let share_of_work = work.map(|plot| plot.work).sum::<f32>() / nodes as f32 + LIGHT_WORK;
-        for (zone, plot) in homeless {
+        let share_of_zones = (self.zones.len() + unassigned.len()).div_ceil(nodes);
+        let work =
+            self.zones.values().map(|(_, weight)| weight).chain(unassigned.iter().map(|(_, weight)| weight));
+        let share_of_work = work.map(|weight| weight.work).sum::<f32>() / nodes as f32 + LIGHT_WORK;
+        for (zone, weight) in unassigned {
             let rank = |node: &&NodeId| {
-                let tally = self.tallies[*node];
+                let load = self.loads[*node];
                 let full =
-                    if plot.work > 0.0 { tally.cost > share_of_work } else { tally.zones >= share_of_zones };
-                (
-                    full,
-                    Reverse(self.neighbours_on(zone, **node)),
-                    (tally.cost / LIGHT_WORK) as u32,
-                    tally.zones,
-                )
+                    if weight.work > 0.0 { load.cost > share_of_work } else { load.zones >= share_of_zones };
+                (full, Reverse(self.neighbours_on(zone, **node)), (load.cost / LIGHT_WORK) as u32, load.zones)
             };
             let node =
-                *self.serving.iter().min_by_key(rank).expect("zones are dealt only when there are nodes");
-            self.put(zone, node, plot);
+                *self.serving.iter().min_by_key(rank).expect("zones are assigned only when there are nodes");
+            self.put(zone, node, weight);
         }
     }
 
     /// Gives every node with no zone the least busy zone of the node with the most.
-    pub(super) fn give_each_some(&mut self) {
+    pub(crate) fn fill_empty_nodes(&mut self) {
         for node in self.serving.clone() {
-            if self.tallies[&node].zones > 0 {
+            if self.loads[&node].zones > 0 {
                 continue;
             }
             let spare =
-                self.zones.iter().filter(|(_, (from, plot))| plot.movable && self.tallies[from].zones > 1);
-            let rank = |(zone, (from, plot)): &(&ZoneId, &(NodeId, Plot))| {
-                (Reverse(self.tallies[from].zones), plot.work as u32, self.neighbours_on(**zone, *from))
+                self.zones.iter().filter(|(_, (from, weight))| weight.movable && self.loads[from].zones > 1);
+            let rank = |(zone, (from, weight)): &(&ZoneId, &(NodeId, ZoneWeight))| {
+                (Reverse(self.loads[from].zones), weight.work as u32, self.neighbours_on(**zone, *from))
             };
             if let Some((&zone, _)) = spare.min_by_key(rank) {
-                self.shift(zone, node);
+                self.move_zone(zone, node);
             }
         }
     }
 
     /// Moves zones off the busiest nodes, if the whole set of moves is worth making.
-    pub(super) fn balance(&mut self) {
-        let nudged = self.clone().improved();
+    pub(crate) fn balance(&mut self) {
+        let incremental = self.clone().improved();
         // Single moves leave groups ragged. Starting afresh moves far more, so it must be clearly better.
-        let fresh = self.recut().map(Self::improved);
-        let plan =
-            fresh.filter(|fresh| fresh.measure() < (1.0 - CLEARLY) * nudged.measure()).unwrap_or(nudged);
+        let fresh = self.repartition().map(Self::improved);
+        let plan = fresh
+            .filter(|fresh| fresh.squared_cost() < (1.0 - MIN_REPARTITION_GAIN) * incremental.squared_cost())
+            .unwrap_or(incremental);
         let touched =
-            self.tallies.iter().filter(|(node, tally)| (plan.tallies[*node].cost - tally.cost).abs() >= 1.0);
-        let at_stake: f32 = touched.map(|(_, tally)| tally.cost * tally.cost).sum();
-        let gains = self.measure() - plan.measure() >= WORTHWHILE * at_stake;
-        if at_stake > 0.0 && (gains || plan.highest_cost() <= (1.0 - RELIEF) * self.highest_cost()) {
+            self.loads.iter().filter(|(node, load)| (plan.loads[*node].cost - load.cost).abs() >= 1.0);
+        let touched_cost: f32 = touched.map(|(_, load)| load.cost * load.cost).sum();
+        let gains = self.squared_cost() - plan.squared_cost() >= MIN_GAIN * touched_cost;
+        if touched_cost > 0.0
+            && (gains || plan.highest_cost() <= (1.0 - MIN_PEAK_REDUCTION) * self.highest_cost())
+        {
             *self = plan;
         }
     }
 
     fn improved(mut self) -> Self {
         for _ in 0..MAX_MOVES {
-            let mut busiest: Vec<_> = self.tallies.iter().map(|(node, tally)| (*node, tally.cost)).collect();
+            let mut busiest: Vec<_> = self.loads.iter().map(|(node, load)| (*node, load.cost)).collect();
             busiest.retain(|(_, cost)| *cost >= LIGHT_WORK);
             busiest.sort_by(|a, b| b.1.total_cmp(&a.1));
             let Some((zone, to)) = busiest.into_iter().find_map(|(node, _)| self.best_move_from(node)) else {
                 break;
             };
-            self.shift(zone, to);
+            self.move_zone(zone, to);
         }
         self
     }
 
     /// The busy zones and those round them, cut into blocks of equal work. Each block goes to the node that has
     /// most of it already.
-    fn recut(&self) -> Option<Self> {
-        let is_busy = |zone| self.zones.get(&zone).is_some_and(|(_, plot)| plot.work > 0.0);
-        let loose = self.zones.iter().filter(|(zone, (_, plot))| plot.movable && zone.block().any(is_busy));
-        let mut zones = Vec::from_iter(loose.map(|(zone, (_, plot))| (*zone, plot.work)));
-        if zones.len() > MAX_RECUT || self.tallies.values().all(|tally| tally.cost < LIGHT_WORK) {
+    fn repartition(&self) -> Option<Self> {
+        let is_busy = |zone| self.zones.get(&zone).is_some_and(|(_, weight)| weight.work > 0.0);
+        let loose =
+            self.zones.iter().filter(|(zone, (_, weight))| weight.movable && zone.block().any(is_busy));
+        let mut zones = Vec::from_iter(loose.map(|(zone, (_, weight))| (*zone, weight.work)));
+        if zones.len() > MAX_REPARTITIONED_ZONES || self.loads.values().all(|load| load.cost < LIGHT_WORK) {
             return None;
         }
         let (mut plan, mut free) = (self.clone(), self.serving.clone());
         for block in blocks(&mut zones, free.len()) {
             let held = |node| block.iter().filter(|zone| self.zones[zone].0 == node).count();
             let node = free.remove((0..free.len()).max_by_key(|index| held(free[*index]))?);
-            block.into_iter().for_each(|zone| _ = plan.shift(zone, node));
+            block.into_iter().for_each(|zone| _ = plan.move_zone(zone, node));
         }
         Some(plan)
     }
@@ -200,27 +200,27 @@ impl Layout {
     /// zone from the middle of a group, where it makes the most borders.
     fn best_move_from(&mut self, node: NodeId) -> Option<(ZoneId, NodeId)> {
         let idlest =
-            *self.serving.iter().min_by(|a, b| self.tallies[*a].cost.total_cmp(&self.tallies[*b].cost))?;
+            *self.serving.iter().min_by(|a, b| self.loads[*a].cost.total_cmp(&self.loads[*b].cost))?;
         let zones =
-            self.zones.iter().filter(|(_, (on, plot))| *on == node && plot.movable && plot.work > 0.0);
-        let zones: Vec<(ZoneId, f32)> = zones.map(|(zone, (_, plot))| (*zone, plot.work)).collect();
-        let (before, tallies) = (self.measure(), self.tallies.clone());
+            self.zones.iter().filter(|(_, (on, weight))| *on == node && weight.movable && weight.work > 0.0);
+        let zones: Vec<(ZoneId, f32)> = zones.map(|(zone, (_, weight))| (*zone, weight.work)).collect();
+        let (before, loads) = (self.squared_cost(), self.loads.clone());
         let mut best = None;
         for (zone, work) in zones {
             let beside = SIDES.iter().filter_map(|(x, z)| Some(self.zones.get(&zone.offset(*x, *z))?.0));
             let targets: Vec<NodeId> =
                 beside.chain([idlest]).filter(|to| *to != node && self.serving.contains(to)).collect();
             for to in targets {
-                self.shift(zone, to);
-                let gain = before - self.measure();
-                self.shift(zone, node);
+                self.move_zone(zone, to);
+                let gain = before - self.squared_cost();
+                self.move_zone(zone, node);
                 if gain > before * 1e-4 && best.is_none_or(|(most, _, _)| gain / work > most) {
                     best = Some((gain / work, zone, to));
                 }
             }
         }
         // Trying a move and taking it back leaves rounding errors.
-        self.tallies = tallies;
+        self.loads = loads;
         best.map(|(_, zone, to)| (zone, to))
     }
 }

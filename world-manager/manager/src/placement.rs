@@ -4,21 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use dee_cluster_protocol::message::{ZoneLoad, ZoneMap};
-use dee_model::ids::{NodeId, ZoneId};
+use dee_model::catalog::Catalog;
+use dee_model::ids::{NodeId, WorldId, ZoneId};
+use dee_model::space::Bounds;
 use dee_model::time::Time;
 
-use super::balance::{Layout, Plot};
+use crate::balance::{Layout, ZoneWeight};
 
 /// How often measured load is looked at, while there is any.
-const BALANCE_EVERY: Duration = Duration::from_secs(2);
+const BALANCE_INTERVAL: Duration = Duration::from_secs(2);
 /// How long a zone stays where it was moved to, so that placement cannot flap.
-const SETTLING: Duration = Duration::from_secs(20);
+const MOVE_COOLDOWN: Duration = Duration::from_secs(20);
 /// The share of a zone's load that its latest report makes up.
 const SMOOTHING: f32 = 0.5;
+const SPAWN_MARGIN_M: f64 = 16.0;
 
 /// How zones are given to nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dealing {
+pub enum PlacementPolicy {
     /// In compact groups of about equal measured work.
     ByLoad,
     /// So that every border is between two nodes and, given four, every corner between four. For tests.
@@ -26,104 +29,104 @@ pub enum Dealing {
 }
 
 #[derive(Debug)]
-struct Node {
+struct DynamicNode {
     name: String,
     draining: bool,
 }
 
 #[derive(Debug)]
-struct Held {
+struct LoadedZone {
     node: NodeId,
     work: f32,
     edges: [f32; 4],
-    settles: Time,
+    cooldown_ends: Time,
 }
 
 #[derive(Debug)]
-pub(super) struct Placement {
-    dealing: Dealing,
-    nodes: BTreeMap<NodeId, Node>,
-    held: BTreeMap<ZoneId, Held>,
+pub(crate) struct Placement {
+    policy: PlacementPolicy,
+    nodes: BTreeMap<NodeId, DynamicNode>,
+    held: BTreeMap<ZoneId, LoadedZone>,
     /// Zones whose contents the rules have been asked for, each with the node that will then hold it.
     opening: BTreeMap<ZoneId, NodeId>,
     /// Zones to ask the rules for, whether or not they have a holder.
-    wanted: BTreeSet<ZoneId>,
+    requested: BTreeSet<ZoneId>,
     pins: BTreeMap<ZoneId, NodeId>,
     /// Nodes that have yet to be told of a change to their pins.
     repinned: BTreeSet<NodeId>,
     /// Whether nodes or pins have changed since zones were last checked against them.
-    unsettled: bool,
+    needs_assignment: bool,
     next_balance: Option<Time>,
 }
 
 impl Placement {
-    pub(super) fn new(dealing: Dealing) -> Self {
+    pub(crate) fn new(policy: PlacementPolicy) -> Self {
         Self {
-            dealing,
+            policy,
             nodes: BTreeMap::new(),
             held: BTreeMap::new(),
             opening: BTreeMap::new(),
-            wanted: BTreeSet::new(),
+            requested: BTreeSet::new(),
             pins: BTreeMap::new(),
             repinned: BTreeSet::new(),
-            unsettled: false,
+            needs_assignment: false,
             next_balance: None,
         }
     }
 
-    pub(super) fn holder(&self, zone: ZoneId) -> Option<NodeId> {
+    pub(crate) fn holder(&self, zone: ZoneId) -> Option<NodeId> {
         Some(self.held.get(&zone)?.node)
     }
 
-    pub(super) fn zones_of(&self, node: NodeId) -> impl Iterator<Item = ZoneId> {
+    pub(crate) fn zones_of(&self, node: NodeId) -> impl Iterator<Item = ZoneId> {
         self.held.iter().filter(move |(_, held)| held.node == node).map(|(zone, _)| *zone)
     }
 
-    pub(super) fn map(&self) -> ZoneMap {
+    pub(crate) fn map(&self) -> ZoneMap {
         ZoneMap {
             whole: true,
             zones: self.held.iter().map(|(zone, held)| (*zone, Some(held.node))).collect(),
         }
     }
 
-    pub(super) fn next_balance(&self) -> Option<Time> {
+    pub(crate) fn next_balance(&self) -> Option<Time> {
         self.next_balance
     }
 
-    pub(super) fn add_node(&mut self, node: NodeId, name: &str) {
-        self.nodes.insert(node, Node { name: name.to_owned(), draining: false });
-        self.unsettled = true;
+    pub(crate) fn add_node(&mut self, node: NodeId, name: &str) {
+        self.nodes.insert(node, DynamicNode { name: name.to_owned(), draining: false });
+        self.needs_assignment = true;
     }
 
-    /// Forgets a node and wants its zones elsewhere. Returns the change to the map.
-    pub(super) fn remove_node(&mut self, node: NodeId) -> ZoneMap {
+    /// Forgets a node and requests its zones elsewhere. Returns the change to the map.
+    pub(crate) fn remove_node(&mut self, node: NodeId) -> ZoneMap {
         self.nodes.remove(&node);
         self.pins.retain(|_, pinned| *pinned != node);
-        self.wanted.extend(self.opening.extract_if(.., |_, to| *to == node).map(|(zone, _)| zone));
+        self.requested.extend(self.opening.extract_if(.., |_, to| *to == node).map(|(zone, _)| zone));
         let zones: Vec<_> =
             self.held.extract_if(.., |_, held| held.node == node).map(|(zone, _)| (zone, None)).collect();
-        self.wanted.extend(zones.iter().map(|(zone, _)| zone));
+        self.requested.extend(zones.iter().map(|(zone, _)| zone));
         ZoneMap { whole: false, zones }
     }
 
-    /// Takes a node's word for what it held under the previous manager.
-    pub(super) fn adopt(&mut self, node: NodeId, zones: &[ZoneId]) {
+    /// Accepts the zones that a node held under the previous manager.
+    pub(crate) fn adopt(&mut self, node: NodeId, zones: &[ZoneId]) {
         for zone in zones {
-            self.held.entry(*zone).or_insert(Held {
+            self.held.entry(*zone).or_insert(LoadedZone {
                 node,
                 work: 0.0,
                 edges: [0.0; 4],
-                settles: Time::default(),
+                cooldown_ends: Time::default(),
             });
         }
     }
 
-    pub(super) fn is_draining(&self, node: NodeId) -> bool {
+    pub(crate) fn is_draining(&self, node: NodeId) -> bool {
         self.nodes.get(&node).is_some_and(|node| node.draining)
     }
 
     /// Gives a node's zones to the others. False, with nothing changed, if there are no others.
-    pub(super) fn drain(&mut self, node: NodeId) -> bool {
+    pub(crate) fn drain(&mut self, node: NodeId) -> bool {
         let others = self.nodes.iter().any(|(id, other)| *id != node && !other.draining);
         if others {
             self.mark_drained(node);
@@ -131,95 +134,99 @@ impl Placement {
         others
     }
 
-    pub(super) fn mark_drained(&mut self, node: NodeId) {
+    pub(crate) fn mark_drained(&mut self, node: NodeId) {
         self.nodes.entry(node).and_modify(|node| node.draining = true);
         self.pins.retain(|_, pinned| *pinned != node);
         self.repinned.insert(node);
-        self.unsettled = true;
+        self.needs_assignment = true;
     }
 
-    pub(super) fn undrain(&mut self, node: NodeId) {
+    pub(crate) fn undrain(&mut self, node: NodeId) {
         self.nodes.entry(node).and_modify(|node| node.draining = false);
-        self.unsettled = true;
+        self.needs_assignment = true;
     }
 
     /// Keeps a zone on a node, which goes back into service if it was drained.
-    pub(super) fn pin(&mut self, zone: ZoneId, node: NodeId) {
+    pub(crate) fn pin(&mut self, zone: ZoneId, node: NodeId) {
         self.undrain(node);
         self.repinned.extend(self.pins.insert(zone, node).into_iter().chain([node]));
-        self.want([zone]);
-        self.unsettled = true;
+        self.request_zones([zone]);
+        self.needs_assignment = true;
     }
 
-    pub(super) fn pinned_to(&self, zone: ZoneId) -> Option<NodeId> {
+    pub(crate) fn pinned_to(&self, zone: ZoneId) -> Option<NodeId> {
         self.pins.get(&zone).copied()
     }
 
-    pub(super) fn unpin(&mut self, zone: ZoneId) {
+    pub(crate) fn unpin(&mut self, zone: ZoneId) {
         self.repinned.extend(self.pins.remove(&zone));
     }
 
-    /// Takes a node's word for what was pinned to it under the previous manager, unless that has been pinned since.
-    pub(super) fn adopt_pins(&mut self, node: NodeId, zones: &[ZoneId]) {
+    /// Accepts the pins that a node had under the previous manager, unless the zone has been pinned since.
+    pub(crate) fn adopt_pins(&mut self, node: NodeId, zones: &[ZoneId]) {
         zones.iter().for_each(|zone| _ = self.pins.entry(*zone).or_insert(node));
         self.repinned.insert(node);
-        self.unsettled = true;
+        self.needs_assignment = true;
     }
 
     /// The nodes whose pins have changed since the last call, each with all of its pins.
-    pub(super) fn take_repinned(&mut self) -> Vec<(NodeId, Vec<ZoneId>)> {
+    pub(crate) fn take_repinned(&mut self) -> Vec<(NodeId, Vec<ZoneId>)> {
         let pins_of = |node| self.pins.iter().filter(move |(_, to)| **to == node).map(|(zone, _)| *zone);
         std::mem::take(&mut self.repinned).into_iter().map(|node| (node, pins_of(node).collect())).collect()
     }
 
-    pub(super) fn want(&mut self, zones: impl IntoIterator<Item = ZoneId>) {
+    pub(crate) fn request_zones(&mut self, zones: impl IntoIterator<Item = ZoneId>) {
         let new = zones
             .into_iter()
             .filter(|zone| !self.held.contains_key(zone) && !self.opening.contains_key(zone));
-        self.wanted.extend(new);
+        self.requested.extend(new);
     }
 
     /// A roll call has begun, so the rules will not answer what they were asked before it.
-    pub(super) fn abandon_openings(&mut self) {
-        self.wanted.extend(std::mem::take(&mut self.opening).into_keys());
+    pub(crate) fn abandon_openings(&mut self) {
+        self.requested.extend(std::mem::take(&mut self.opening).into_keys());
     }
 
     /// A roll call has ended, so the rules must be told of every zone again.
-    pub(super) fn reopen(&mut self) {
-        self.wanted.extend(self.held.keys());
-        self.unsettled = true;
+    pub(crate) fn reopen(&mut self) {
+        self.requested.extend(self.held.keys());
+        self.needs_assignment = true;
     }
 
     /// A zone's contents have come. Returns the node that holds it from now on.
-    pub(super) fn filled(&mut self, now: Time, zone: ZoneId) -> Option<NodeId> {
+    pub(crate) fn finish_opening(&mut self, now: Time, zone: ZoneId) -> Option<NodeId> {
         if let Some(node) = self.opening.remove(&zone) {
-            let held =
-                self.held.entry(zone).or_insert(Held { node, work: 0.0, edges: [0.0; 4], settles: now });
+            let held = self.held.entry(zone).or_insert(LoadedZone {
+                node,
+                work: 0.0,
+                edges: [0.0; 4],
+                cooldown_ends: now,
+            });
             if held.node != node {
-                (held.node, held.settles) = (node, now + SETTLING);
+                (held.node, held.cooldown_ends) = (node, now + MOVE_COOLDOWN);
             }
-            self.unsettled |= self.opening.is_empty();
+            self.needs_assignment |= self.opening.is_empty();
         }
         self.holder(zone)
     }
 
     /// Unloads a zone, if it is this node's to give up.
-    pub(super) fn close(&mut self, node: NodeId, zone: ZoneId) -> bool {
+    pub(crate) fn close(&mut self, node: NodeId, zone: ZoneId) -> bool {
         self.holder(zone) == Some(node)
             && !self.opening.contains_key(&zone)
             && self.held.remove(&zone).is_some()
     }
 
-    pub(super) fn work(&self, zone: ZoneId) -> f32 {
+    pub(crate) fn work(&self, zone: ZoneId) -> f32 {
         self.held.get(&zone).map_or(0.0, |held| held.work)
     }
 
-    pub(super) fn measure(&mut self, now: Time, node: NodeId, loads: &[ZoneLoad]) {
+    pub(crate) fn record_load(&mut self, now: Time, node: NodeId, loads: &[ZoneLoad]) {
         let loads: BTreeMap<ZoneId, &ZoneLoad> = loads.iter().map(|load| (load.zone, load)).collect();
         for (zone, held) in self.held.iter_mut().filter(|(_, held)| held.node == node) {
             // A zone that has just moved seems lighter than it is, until all its bodies have followed.
             let is_lighter = loads.get(zone).is_none_or(|load| load.work < held.work);
-            if now < held.settles && is_lighter && !loads.is_empty() {
+            if now < held.cooldown_ends && is_lighter && !loads.is_empty() {
                 continue;
             }
             // A node sends no more once all is asleep, so a zone that it leaves out is idle at once.
@@ -234,49 +241,52 @@ impl Placement {
                 .zip(load.edges)
                 .for_each(|(edge, latest)| *edge += (latest - *edge) * share);
         }
-        if self.dealing == Dealing::ByLoad && self.nodes.len() > 1 {
-            self.next_balance.get_or_insert(now + BALANCE_EVERY);
+        if self.policy == PlacementPolicy::ByLoad && self.nodes.len() > 1 {
+            self.next_balance.get_or_insert(now + BALANCE_INTERVAL);
         }
     }
 
     /// Chooses nodes for the zones that need one or should move. Returns the zones to ask the rules for.
-    pub(super) fn deal(&mut self, now: Time) -> Vec<ZoneId> {
+    pub(crate) fn assign(&mut self, now: Time) -> Vec<ZoneId> {
         let balance = self.next_balance.take_if(|due| now >= *due).is_some();
-        if self.nodes.is_empty() || !(balance || self.unsettled || !self.wanted.is_empty()) {
+        if self.nodes.is_empty() || !(balance || self.needs_assignment || !self.requested.is_empty()) {
             return Vec::new();
         }
-        self.unsettled = false;
+        self.needs_assignment = false;
         let serving = self.serving();
         let mut layout = Layout::new(&serving);
-        let mut homeless = Vec::new();
+        let mut unassigned = Vec::new();
         let zones: BTreeSet<ZoneId> =
-            self.held.keys().chain(self.opening.keys()).chain(&self.wanted).copied().collect();
+            self.held.keys().chain(self.opening.keys()).chain(&self.requested).copied().collect();
         for zone in zones {
             let (held, opening, pin) = (self.held.get(&zone), self.opening.get(&zone), self.pins.get(&zone));
-            let plot = Plot {
+            let weight = ZoneWeight {
                 work: held.map_or(0.0, |held| held.work),
                 edges: held.map_or([0.0; 4], |held| held.edges),
-                movable: opening.is_none() && pin.is_none() && held.is_none_or(|held| now >= held.settles),
+                movable: opening.is_none()
+                    && pin.is_none()
+                    && held.is_none_or(|held| now >= held.cooldown_ends),
             };
             let kept = held.map(|held| &held.node).filter(|node| serving.contains(node));
             match opening.or(pin).or(kept).copied() {
-                Some(node) => layout.put(zone, node, plot),
-                None if self.dealing == Dealing::Checkerboard => {
-                    layout.put(zone, checkerboard(zone, &serving), plot)
+                Some(node) => layout.put(zone, node, weight),
+                None if self.policy == PlacementPolicy::Checkerboard => {
+                    layout.put(zone, checkerboard(zone, &serving), weight)
                 }
-                None => homeless.push((zone, plot)),
+                None => unassigned.push((zone, weight)),
             }
         }
-        if self.dealing == Dealing::ByLoad {
-            layout.settle(homeless);
+        if self.policy == PlacementPolicy::ByLoad {
+            layout.place_unassigned(unassigned);
             if balance {
                 layout.balance();
             }
-            layout.give_each_some();
+            layout.fill_empty_nodes();
         }
-        let wanted = std::mem::take(&mut self.wanted);
+        let requested = std::mem::take(&mut self.requested);
         let changed = |(zone, node): &(ZoneId, NodeId)| {
-            !self.opening.contains_key(zone) && (wanted.contains(zone) || self.holder(*zone) != Some(*node))
+            !self.opening.contains_key(zone)
+                && (requested.contains(zone) || self.holder(*zone) != Some(*node))
         };
         let opened: Vec<(ZoneId, NodeId)> = layout.zones().filter(changed).collect();
         self.opening.extend(opened.iter().copied());
@@ -290,6 +300,14 @@ impl Placement {
         nodes.sort_by_key(|(_, node)| &node.name);
         nodes.into_iter().map(|(id, _)| *id).collect()
     }
+}
+
+/// The zones near the spawn point. They stay loaded, so that a first player does not wait for them.
+pub(crate) fn spawn_zones(catalog: Option<&Catalog>) -> Vec<ZoneId> {
+    let main = catalog.and_then(|catalog| catalog.worlds.get(&WorldId::MAIN));
+    main.into_iter()
+        .flat_map(|world| world.zones_over(Bounds::point(world.spawn).grown(SPAWN_MARGIN_M)))
+        .collect()
 }
 
 fn checkerboard(zone: ZoneId, nodes: &[NodeId]) -> NodeId {

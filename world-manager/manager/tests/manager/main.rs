@@ -1,5 +1,5 @@
 //! Tests of the manager alone, with the test playing the other roles.
 
-mod bench;
 mod placement;
+mod rig;
 mod routing;

@@ -5,7 +5,7 @@ use dee_cluster_protocol::record::{BodyRecord, Save};
 use dee_model::ids::{EntityId, Epoch, NodeId, Term, TypeId, WorldId};
 use dee_model::space::Pose;
 
-use crate::bench::{Bench, RULES, zone};
+use crate::rig::{RULES, Rig, zone};
 
 const CRATE: EntityId = EntityId(7);
 
@@ -14,32 +14,32 @@ fn record(term: u64, handoffs: u64) -> BodyRecord {
     BodyRecord { epoch, ..BodyRecord::new(CRATE, TypeId(1), WorldId::MAIN, Pose::default()) }
 }
 
-fn save(bench: &mut Bench, node: u64, record: BodyRecord) {
-    bench.heard.clear();
-    bench.say(NodeId(node), ToManager::Saves(bench.term, vec![Save { record, released: false }]));
+fn save(rig: &mut Rig, node: u64, record: BodyRecord) {
+    rig.sent.clear();
+    rig.receive(NodeId(node), ToManager::Saves(rig.term, vec![Save { record, released: false }]));
 }
 
-fn mailed_to(bench: &mut Bench) -> Vec<u64> {
-    bench.heard.clear();
-    bench.say(RULES, ToManager::BodyMessages(vec![(CRATE, BodyMessage::Acknowledge(1))]));
-    bench.heard.iter().map(|(node, _)| node.0).collect()
+fn mailed_to(rig: &mut Rig) -> Vec<u64> {
+    rig.sent.clear();
+    rig.receive(RULES, ToManager::BodyMessages(vec![(CRATE, BodyMessage::Acknowledge(1))]));
+    rig.sent.iter().map(|(node, _)| node.0).collect()
 }
 
 #[test]
 fn mail_follows_the_latest_epoch_whatever_order_saves_arrive_in() {
-    let mut bench = Bench::new(3);
-    save(&mut bench, 3, record(1, 2));
-    save(&mut bench, 2, record(1, 1));
-    assert_eq!(mailed_to(&mut bench), [3]);
-    save(&mut bench, 1, record(1, 3));
-    assert_eq!(mailed_to(&mut bench), [1]);
+    let mut rig = Rig::new(3);
+    save(&mut rig, 3, record(1, 2));
+    save(&mut rig, 2, record(1, 1));
+    assert_eq!(mailed_to(&mut rig), [3]);
+    save(&mut rig, 1, record(1, 3));
+    assert_eq!(mailed_to(&mut rig), [1]);
 }
 
 #[test]
 fn a_copy_from_before_a_reload_is_dropped_and_the_new_one_is_not() {
-    let mut bench = Bench::new(2);
-    save(&mut bench, 1, record(2, 0));
-    save(&mut bench, 2, record(1, 9));
+    let mut rig = Rig::new(2);
+    save(&mut rig, 1, record(2, 0));
+    save(&mut rig, 2, record(1, 9));
     let dropped = |(node, message): &(NodeId, Message)| match message {
         Message::Dynamic(ToDynamic::BodyMessages(mail))
             if matches!(mail[..], [(CRATE, BodyMessage::Drop(Some(Term(1))))]) =>
@@ -48,17 +48,17 @@ fn a_copy_from_before_a_reload_is_dropped_and_the_new_one_is_not() {
         }
         _ => None,
     };
-    assert_eq!(bench.heard.iter().filter_map(dropped).collect::<Vec<_>>(), [2]);
-    assert_eq!(mailed_to(&mut bench), [1]);
+    assert_eq!(rig.sent.iter().filter_map(dropped).collect::<Vec<_>>(), [2]);
+    assert_eq!(mailed_to(&mut rig), [1]);
 }
 
 #[test]
 fn a_body_sent_to_a_zone_that_has_just_closed_is_not_lost() {
-    let mut bench = Bench::new(1);
-    bench.heard.clear();
-    bench.say(RULES, ToManager::Load(zone(9, 9), vec![record(1, 0)]));
-    let [(RULES, Message::Conceptual(ToConceptual::Saves(_, saves)))] = &bench.heard[..] else {
-        panic!("{:?}", bench.heard)
+    let mut rig = Rig::new(1);
+    rig.sent.clear();
+    rig.receive(RULES, ToManager::Load(zone(9, 9), vec![record(1, 0)]));
+    let [(RULES, Message::Conceptual(ToConceptual::Saves(_, saves)))] = &rig.sent[..] else {
+        panic!("{:?}", rig.sent)
     };
     assert_eq!(saves, &[Save { record: record(1, 0), released: true }]);
 }

@@ -6,21 +6,21 @@ use dee_admin_protocol::cluster::LostNode;
 use dee_model::node::Peer;
 use dee_model::time::Time;
 
-const KEPT: usize = 20;
+const MAX_LOST_NODES: usize = 20;
 
 #[derive(Debug, Default)]
-pub(super) struct Losses {
+pub(crate) struct LostNodes {
     /// Newest first: when, who, and whether it had been drained.
     latest: VecDeque<(Time, Peer, bool)>,
 }
 
-impl Losses {
-    pub(super) fn note(&mut self, now: Time, peer: &Peer, drained: bool) {
+impl LostNodes {
+    pub(crate) fn record(&mut self, now: Time, peer: &Peer, drained: bool) {
         self.latest.push_front((now, peer.clone(), drained));
-        self.latest.truncate(KEPT);
+        self.latest.truncate(MAX_LOST_NODES);
     }
 
-    pub(super) fn list(&self, now: Time) -> Vec<LostNode> {
+    pub(crate) fn list(&self, now: Time) -> Vec<LostNode> {
         let describe = |(time, peer, drained): &(Time, Peer, bool)| LostNode {
             peer: peer.clone(),
             drained: *drained,

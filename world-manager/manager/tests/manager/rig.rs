@@ -25,28 +25,28 @@ pub(crate) fn square(side: i32) -> Vec<ZoneId> {
     (0..side * side).map(|index| zone(index / side - side / 2, index % side - side / 2)).collect()
 }
 
-pub(crate) struct Bench {
+pub(crate) struct Rig {
     pub(crate) manager: Manager,
-    pub(crate) heard: Vec<(NodeId, Message)>,
+    pub(crate) sent: Vec<(NodeId, Message)>,
     pub(crate) term: Term,
     now: Time,
     nodes: Vec<NodeId>,
 }
 
-impl Bench {
+impl Rig {
     pub(crate) fn new(dynamic_nodes: u64) -> Self {
         let settings =
             ManagerSettings { dynamic_nodes: dynamic_nodes as usize, gateways: 0, ..Default::default() };
         let manager = Manager::new(Peer::new(NodeId(99), "manager", Role::Manager), settings);
-        let mut bench =
-            Self { manager, heard: Vec::new(), term: Term(0), now: Time(1 << 50), nodes: Vec::new() };
-        bench.link(&Peer::new(RULES, "conceptual", Role::Conceptual));
-        bench.link(&Peer::new(OPERATOR, "operator", Role::Operator));
-        let roll = bench.next_roll();
-        bench.say(RULES, roll);
-        (1..=dynamic_nodes).for_each(|number| bench.join(number));
-        assert!(bench.manager.ready());
-        bench
+        let mut rig =
+            Self { manager, sent: Vec::new(), term: Term(0), now: Time(1 << 50), nodes: Vec::new() };
+        rig.link(&Peer::new(RULES, "conceptual", Role::Conceptual));
+        rig.link(&Peer::new(OPERATOR, "operator", Role::Operator));
+        let roll = rig.next_roll();
+        rig.receive(RULES, roll);
+        (1..=dynamic_nodes).for_each(|number| rig.join(number));
+        assert!(rig.manager.ready());
+        rig
     }
 
     pub(crate) fn join(&mut self, number: u64) {
@@ -59,15 +59,15 @@ impl Bench {
         self.run(|manager, now, out| manager.link_down(now, NodeId(number), out));
     }
 
-    pub(crate) fn say(&mut self, from: NodeId, message: ToManager) {
+    pub(crate) fn receive(&mut self, from: NodeId, message: ToManager) {
         self.run(|manager, now, out| manager.receive(now, from, message.into(), out));
     }
 
     pub(crate) fn command(&mut self, command: AdminRequest) -> Result<AdminReply, String> {
-        self.heard.clear();
-        self.say(OPERATOR, ToManager::Command(1, command));
-        (0..5).for_each(|_| self.pass(Duration::from_millis(100)));
-        let mut answers = self.heard.iter().filter_map(|(_, message)| match message {
+        self.sent.clear();
+        self.receive(OPERATOR, ToManager::Command(1, command));
+        (0..5).for_each(|_| self.advance(Duration::from_millis(100)));
+        let mut answers = self.sent.iter().filter_map(|(_, message)| match message {
             Message::Operator(1, answer) => Some(answer.clone()),
             _ => None,
         });
@@ -90,9 +90,9 @@ impl Bench {
                     edges,
                 });
                 let loads = loads.collect();
-                self.say(node, ToManager::Workload(loads));
+                self.receive(node, ToManager::Workload(loads));
             }
-            self.pass(Duration::from_secs(1));
+            self.advance(Duration::from_secs(1));
         }
     }
 
@@ -106,7 +106,7 @@ impl Bench {
         shares
     }
 
-    fn pass(&mut self, time: Duration) {
+    fn advance(&mut self, time: Duration) {
         self.now += time;
         self.run(|_, _, _| {});
     }
@@ -126,7 +126,7 @@ impl Bench {
         call(&mut self.manager, self.now, &mut out);
         self.manager.wake(self.now, &mut out);
         let sent: Vec<_> = out.drain().collect();
-        self.heard.extend(sent.iter().cloned());
+        self.sent.extend(sent.iter().cloned());
         for (to, message) in sent {
             let replies = match message {
                 Message::Conceptual(ToConceptual::CallRoll) => vec![self.next_roll()],
@@ -142,7 +142,7 @@ impl Bench {
                 }
                 _ => Vec::new(),
             };
-            replies.into_iter().for_each(|reply| self.say(to, reply));
+            replies.into_iter().for_each(|reply| self.receive(to, reply));
         }
     }
 }
