@@ -16,7 +16,7 @@ use dee_admin_protocol::cluster::NodeReport;
 use dee_model::node::Peer;
 use dee_operator::{Access, Operator};
 use dee_transport::Identity;
-use dee_web::{Hosts, Site, TrustedProxies};
+use dee_web::{Hosts, ListenerConfig, TrustedProxies};
 use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
 use rustls::pki_types::CertificateDer;
@@ -55,7 +55,7 @@ pub(super) fn serve(listener: TcpListener, serving: ServingSlot, args: &ClusterA
         ([(header::CONTENT_TYPE, prometheus::CONTENT_TYPE)], scraped.take(scrape(&serving)).await)
     };
     let routes = probe_routes().route("/metrics", get(scrape)).fallback(api).with_state(serving);
-    Ok(dee_web::serve(listener, routes, site(args)?)?)
+    Ok(dee_web::serve(listener, routes, listener_config(args)?)?)
 }
 
 /// Serves `--web`, as HTTPS if there is a certificate.
@@ -68,17 +68,17 @@ pub(super) fn serve_players(
 ) -> Result<()> {
     let mut tls = certificate.map(|identity| identity.server_tls(None)).transpose()?;
     tls.iter_mut().for_each(|tls| tls.alpn_protocols = vec![b"http/1.1".to_vec()]);
-    let site = Site { tls: tls.map(Arc::new), ..site(args)? };
-    Ok(dee_web::serve(listener, routes.merge(probe_routes().with_state(serving)), site)?)
+    let listener_config = ListenerConfig { tls: tls.map(Arc::new), ..listener_config(args)? };
+    Ok(dee_web::serve(listener, routes.merge(probe_routes().with_state(serving)), listener_config)?)
 }
 
-fn site(ClusterArgs { serving, tls_cert, .. }: &ClusterArgs) -> Result<Site> {
+fn listener_config(ClusterArgs { serving, tls_cert, .. }: &ClusterArgs) -> Result<ListenerConfig> {
     let certificate = tls_cert.as_ref().map(|file| {
         CertificateDer::from_pem_file(file)
             .with_context(|| format!("cannot read a certificate in PEM form from {}", file.display()))
     });
     let hosts = Hosts { names: serving.allow_host.clone(), certificate: certificate.transpose()? };
-    Ok(Site { hosts, proxies: TrustedProxies(serving.trusted_proxy.clone()), tls: None })
+    Ok(ListenerConfig { hosts, proxies: TrustedProxies(serving.trusted_proxy.clone()), tls: None })
 }
 
 fn probe_routes() -> Router<ServingSlot> {

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use dee_admin_protocol::cluster::NodeReport;
-use dee_admin_protocol::{AdminRequest, AdminResult};
+use dee_admin_protocol::{AdminError, AdminRequest, AdminResult};
 use dee_connection::Server;
 use dee_model::wire;
 use dee_operator::{Access, Operator};
@@ -28,7 +28,7 @@ impl ManagerApi {
     }
 
     /// Lends a link. One on which anything has failed is not used again.
-    fn with_link<T>(&self, borrow: impl FnOnce(&mut Operator) -> Result<T>) -> Result<T, String> {
+    fn with_link<T>(&self, borrow: impl FnOnce(&mut Operator) -> Result<T>) -> Result<T, AdminError> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let lend = || {
             let kept = idle().pop();
@@ -40,22 +40,25 @@ impl ManagerApi {
             idle.push(operator);
             anyhow::Ok(outcome)
         };
-        lend().map_err(|error| format!("{error:#}"))
+        lend().map_err(|error| AdminError::unavailable(format_args!("{error:#}")))
     }
 }
 
 impl Cluster for ManagerApi {
-    fn command(&self, command: AdminRequest) -> Result<AdminResult, String> {
-        self.with_link(|operator| operator.ask(command))
+    fn request(&self, request: AdminRequest) -> AdminResult {
+        self.with_link(|operator| operator.ask(request))?
     }
 
-    fn servers(&self) -> Result<Vec<Server>, String> {
+    fn servers(&self) -> Result<Vec<Server>, AdminError> {
         self.with_link(Operator::servers)
     }
 
-    fn backup(&self, to: &mut dyn std::io::Write) -> Result<(), String> {
-        let store = self.store.as_ref().ok_or("the manager was given no store; use `dee backup`")?;
-        store.back_up(to).map(drop).map_err(|error| error.to_string())
+    fn backup(&self, to: &mut dyn std::io::Write) -> Result<(), AdminError> {
+        let store = self
+            .store
+            .as_ref()
+            .ok_or_else(|| AdminError::failed("the manager was given no store; use `dee backup`"))?;
+        store.back_up(to).map(drop).map_err(AdminError::failed)
     }
 
     fn timings(&self, report: &NodeReport) -> [Timing; 2] {

@@ -47,23 +47,23 @@ pub(super) fn connect(me: NodeId, gateway: Server) -> (PlayersApi, RulesRelay) {
 }
 
 impl Cluster for PlayersApi {
-    fn command(&self, command: AdminRequest) -> Result<AdminResult, String> {
+    fn request(&self, request: AdminRequest) -> AdminResult {
         // The rules would close this gateway's link for anything else.
-        let command = match command {
+        let command = match request {
             AdminRequest::Rules(command) if command.request.is_for_players() => command,
-            _ => return Ok(Err(AdminError::failed(ONLY_PLAYERS))),
+            _ => return Err(AdminError::failed(ONLY_PLAYERS)),
         };
         let (sender, answer) = blocking::channel();
         _ = self.requests.send((command, sender));
-        answer.recv_timeout(COMMAND_TIMEOUT).map_err(|_| Outage::RulesSilent.to_string())
+        answer.recv_timeout(COMMAND_TIMEOUT).map_err(|_| Outage::RulesSilent)?
     }
 
-    fn servers(&self) -> Result<Vec<Server>, String> {
+    fn servers(&self) -> Result<Vec<Server>, AdminError> {
         Ok(vec![self.gateway.clone()])
     }
 
-    fn backup(&self, _: &mut dyn std::io::Write) -> Result<(), String> {
-        Err(ONLY_PLAYERS.to_owned())
+    fn backup(&self, _: &mut dyn std::io::Write) -> Result<(), AdminError> {
+        Err(AdminError::failed(ONLY_PLAYERS))
     }
 
     fn timings(&self, _: &NodeReport) -> [Timing; 2] {

@@ -27,6 +27,11 @@ impl AdminError {
     pub fn failed(detail: impl ToString) -> Self {
         Self::new(AdminErrorKind::Failed, detail.to_string())
     }
+
+    /// An error of the kind [`AdminErrorKind::Unavailable`].
+    pub fn unavailable(detail: impl ToString) -> Self {
+        Self::new(AdminErrorKind::Unavailable, detail.to_string())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +48,7 @@ pub enum AdminErrorKind {
     RateLimited,
     /// It was not carried out, for a reason that only the detail gives.
     Failed,
-    /// An [`Outage`]. It is temporary, and the request may have taken effect.
+    /// An [`Outage`], or a broken link. It is temporary, and the request may have taken effect.
     Unavailable,
 }
 
@@ -68,7 +73,7 @@ pub enum Outage {
 
 impl From<Outage> for AdminError {
     fn from(outage: Outage) -> Self {
-        Self::new(AdminErrorKind::Unavailable, outage.to_string())
+        Self::unavailable(outage)
     }
 }
 

@@ -9,13 +9,16 @@ use dee_model::asset::Hash;
 /// The most that is kept of one answer or reply.
 pub const MAX_KEPT_BYTES: usize = 16 << 10;
 
+/// A verb's result as a client is sent it. A refusal is a sentence for the player.
+pub type VerbOutcome = Result<(), String>;
+
 /// How far a request with a key has got.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Progress {
     /// It has no reply yet.
     Unfinished {
         /// What its verb came to, if one has run.
-        verb: Option<Result<(), String>>,
+        verb: Option<VerbOutcome>,
     },
     /// This was its reply.
     Replied(HttpReply),

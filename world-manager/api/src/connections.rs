@@ -1,6 +1,6 @@
-//! A listener's open connections, and which of them makes way when there are too many.
+//! A listener's open connections, and which of them is evicted when there are too many.
 //!
-//! A newcomer is never refused, or whoever filled the listener would shut everyone else out.
+//! A new connection is never refused, or whoever filled the listener would shut everyone else out.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -10,7 +10,7 @@ use std::time::Instant;
 use dee_model::rate::AddressPrefix;
 use tokio::task::AbortHandle;
 
-use crate::lock;
+use crate::sync::lock;
 
 pub(crate) const MAX_CONNECTIONS: usize = 512;
 
@@ -19,8 +19,8 @@ struct Usage {
     /// Whose it is. A proxy's connection counts against the caller of its latest request.
     address: AddressPrefix,
     last_request: Instant,
-    /// Waiting for a request, or for its body or its turn, is not work.
-    working: usize,
+    /// Requests whose handlers are running. Waiting for a body or a permit does not count.
+    busy: usize,
 }
 
 /// One connection. Each of its requests has this as an extension.
@@ -28,11 +28,11 @@ struct Usage {
 pub(crate) struct Connection(Arc<Mutex<Usage>>);
 
 /// While this lasts, its connection is closed only after its address's idle ones.
-pub(crate) struct Working(Connection);
+pub(crate) struct BusyGuard(Connection);
 
 impl Connection {
     pub(crate) fn new(address: AddressPrefix) -> Self {
-        Self(Arc::new(Usage { address, last_request: Instant::now(), working: 0 }.into()))
+        Self(Arc::new(Usage { address, last_request: Instant::now(), busy: 0 }.into()))
     }
 
     pub(crate) fn begin_request(&self, address: AddressPrefix) {
@@ -40,15 +40,15 @@ impl Connection {
         (usage.address, usage.last_request) = (address, Instant::now());
     }
 
-    pub(crate) fn work(&self) -> Working {
-        lock(&self.0).working += 1;
-        Working(self.clone())
+    pub(crate) fn mark_busy(&self) -> BusyGuard {
+        lock(&self.0).busy += 1;
+        BusyGuard(self.clone())
     }
 }
 
-impl Drop for Working {
+impl Drop for BusyGuard {
     fn drop(&mut self) {
-        lock(&self.0.0).working -= 1;
+        lock(&self.0.0).busy -= 1;
     }
 }
 
@@ -64,8 +64,7 @@ impl Connections {
             let usages = Vec::from_iter(self.0.iter().map(|(connection, _)| *lock(&connection.0)));
             let mut counts = HashMap::<_, usize>::new();
             usages.iter().for_each(|usage| *counts.entry(usage.address).or_default() += 1);
-            let rank =
-                |usage: &Usage| (counts[&usage.address], usage.working == 0, Reverse(usage.last_request));
+            let rank = |usage: &Usage| (counts[&usage.address], usage.busy == 0, Reverse(usage.last_request));
             if let Some((index, _)) = usages.iter().enumerate().max_by_key(|(_, usage)| rank(usage)) {
                 self.0.swap_remove(index).1.abort();
             }

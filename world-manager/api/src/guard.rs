@@ -1,51 +1,78 @@
-//! What a request passes before its handler runs: the origin, the rate, the token, the role and its caller's turn.
+//! The checks before a handler runs, in order: origin, rate, token, role, body size and concurrency.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Extension;
 use axum::body::Bytes;
-use axum::extract::{ConnectInfo, FromRequest, MatchedPath, Request};
+use axum::extract::{ConnectInfo, FromRequest, MatchedPath, Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use dee_admin_protocol::RulesRequest;
-use dee_admin_protocol::accounts::{AccountRole, Caller};
+use dee_admin_protocol::accounts::AccountRole;
 use dee_model::rate::AddressPrefix;
 use dee_model::secret::Secret;
 
+use crate::admin_client::AdminClient;
+use crate::auth::{Authenticator, Bearer};
 use crate::connections::Connection;
+use crate::idempotency;
+use crate::limits::{ConcurrencyLimiter, RequestRates};
 use crate::problem::{self, Problem, Result};
-use crate::world::reply;
-use crate::{App, Audience, Shared, idempotency};
+use crate::spec::ApiSpec;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 const SIGN_OUT: (&Method, &str) = (&Method::DELETE, "/api/sessions/current");
 
-/// Whoever has sent a request, and the token that says so.
-#[derive(Clone, Debug)]
-pub(crate) struct Bearer {
-    pub(crate) caller: Caller,
-    pub(crate) token: Secret,
-    /// Where it is, if that limits its streams and avatars. Anyone can make accounts on the players' port.
-    pub(crate) address: Option<AddressPrefix>,
+/// Whom a port is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Audience {
+    Everyone,
+    Players,
 }
 
-impl App {
-    /// Whose a token is. On the players' port, every token has a player's role.
-    pub(crate) async fn identify(&self, token: &Secret) -> Result<Caller> {
-        let answer = self.world.ask("", RulesRequest::Authenticate(token.clone())).await;
-        if answer.as_ref().is_err_and(|problem| problem.status() == StatusCode::UNAUTHORIZED) {
-            self.rates.learn(token, None);
+impl Audience {
+    pub(crate) fn highest_role(self) -> AccountRole {
+        match self {
+            Self::Everyone => AccountRole::Operator,
+            Self::Players => AccountRole::Player,
         }
-        let caller = reply!(answer?, Caller);
-        self.rates.learn(token, Some(&caller.name));
-        Ok(Caller { role: caller.role.min(self.audience.highest_role()), ..caller })
+    }
+
+    /// Designers send files. Nothing that a player sends is larger than a verb.
+    pub(crate) fn max_body_bytes(self) -> usize {
+        match self {
+            Self::Everyone => 2 << 20,
+            Self::Players => 64 << 10,
+        }
+    }
+}
+
+pub(crate) struct Guard {
+    audience: Audience,
+    spec: Arc<ApiSpec>,
+    rates: Arc<RequestRates>,
+    auth: Authenticator,
+    concurrency: ConcurrencyLimiter,
+    admin: AdminClient,
+}
+
+impl Guard {
+    pub(crate) fn new(
+        audience: Audience,
+        spec: Arc<ApiSpec>,
+        rates: Arc<RequestRates>,
+        auth: Authenticator,
+        admin: AdminClient,
+    ) -> Self {
+        Self { audience, spec, rates, auth, concurrency: ConcurrencyLimiter::default(), admin }
     }
 }
 
 pub(crate) async fn admit(
-    app: Shared,
+    State(guard): State<Arc<Guard>>,
     ConnectInfo(from): ConnectInfo<SocketAddr>,
     Extension(connection): Extension<Connection>,
     path: MatchedPath,
@@ -54,24 +81,24 @@ pub(crate) async fn admit(
 ) -> Result<Response> {
     let ((mut head, body), address) = (request.into_parts(), AddressPrefix::of(from.ip()));
     check_origin(&head.headers)?;
-    let needed = app.description.role(&head.method, path.as_str());
+    let needed = guard.spec.required_role(&head.method, path.as_str());
     // A token that has expired must not keep its holder from signing in again.
     let token = token(&head.headers).filter(|_| needed.is_some() || head.method.is_safe());
-    app.rates.spend(address, token.as_ref())?;
-    if needed > Some(app.audience.highest_role()) {
-        return Err(problem::nothing_here().await);
+    guard.rates.check(address, token.as_ref())?;
+    if needed > Some(guard.audience.highest_role()) {
+        return Err(problem::unknown_path().await);
     }
     let mut account = None;
     if let Some(token) = token {
-        let caller = match app.identify(&token).await {
+        let caller = match guard.auth.authenticate(&token).await {
             Err(problem) if (&head.method, path.as_str()) == SIGN_OUT => {
-                return sign_out_anyway(&app, token, &head.headers, problem).await;
+                return sign_out_anyway(&guard.admin, token, &head.headers, problem).await;
             }
             caller => caller?,
         };
         check_role(needed, caller.role)?;
         account = Some(caller.name.clone());
-        let address = Some(address).filter(|it| app.audience == Audience::Players && !it.is_loopback());
+        let address = Some(address).filter(|it| guard.audience == Audience::Players && !it.is_loopback());
         head.extensions.insert(Bearer { caller, token, address });
     } else if needed.is_some() {
         let why =
@@ -82,20 +109,20 @@ pub(crate) async fn admit(
     let body = match tokio::time::timeout(BODY_TIMEOUT, body).await {
         Ok(Ok(body)) => body,
         Ok(Err(rejection)) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
-            let why = format!("the body is over the limit of {} KiB", app.audience.max_body_bytes() >> 10);
+            let why = format!("the body is over the limit of {} KiB", guard.audience.max_body_bytes() >> 10);
             return Err(Problem::new(rejection.status(), why));
         }
         Ok(Err(rejection)) => return Ok(rejection.into_response()),
         Err(_) => return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "the body was too slow to arrive")),
     };
-    let turn = match account {
-        Some(account) => Some(app.turns.take(&account).await?),
+    let permit = match account {
+        Some(account) => Some(guard.concurrency.acquire(&account).await?),
         None => None,
     };
-    // On a task of its own, a request keeps its turn and records its reply even if its sender hangs up.
+    // On a task of its own, a request keeps its permit and records its reply even if its sender hangs up.
     let reply = tokio::spawn(async move {
-        let _held = (turn, connection.work());
-        idempotency::run_once(&app.world, head, body, next).await
+        let _held = (permit, connection.mark_busy());
+        idempotency::run_once(&guard.admin, head, body, next).await
     });
     reply.await.map_err(Problem::unavailable)?
 }
@@ -106,8 +133,13 @@ fn check_role(needed: Option<AccountRole>, role: AccountRole) -> Result<()> {
     Err(Problem::new(StatusCode::FORBIDDEN, why))
 }
 
-/// Signs out a token that opens nothing else.
-async fn sign_out_anyway(app: &App, token: Secret, headers: &HeaderMap, why: Problem) -> Result<Response> {
+/// Signs out a token that failed authentication.
+async fn sign_out_anyway(
+    admin: &AdminClient,
+    token: Secret,
+    headers: &HeaderMap,
+    why: Problem,
+) -> Result<Response> {
     match why.status() {
         // The account is banned, and its token would work again when the ban ends.
         StatusCode::FORBIDDEN => {}
@@ -115,7 +147,7 @@ async fn sign_out_anyway(app: &App, token: Secret, headers: &HeaderMap, why: Pro
         StatusCode::UNAUTHORIZED if headers.contains_key(idempotency::HEADER) => {}
         _ => return Err(why),
     }
-    app.world.ask("", RulesRequest::SignOut(token)).await.map(|_| StatusCode::NO_CONTENT.into_response())
+    admin.rules("", RulesRequest::SignOut(token)).await.map(|_| StatusCode::NO_CONTENT.into_response())
 }
 
 /// Tokens are never cookies, so another site has none to use. This also keeps it from signing up or guessing.

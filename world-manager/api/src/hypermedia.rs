@@ -132,7 +132,7 @@ pub(crate) struct List<T> {
 
 impl<T> List<T> {
     /// The page that a request asked for.
-    pub(crate) fn of<Item>(uri: &Uri, page: Page<Item>, item: impl FnMut(Item) -> Linked<T>) -> Self {
+    pub(crate) fn new<Item>(uri: &Uri, page: Page<Item>, item: impl FnMut(Item) -> Linked<T>) -> Self {
         let kept = uri
             .query()
             .unwrap_or_default()
@@ -166,7 +166,7 @@ pub(crate) struct Paging {
 }
 
 impl Paging {
-    pub(crate) fn window(&self) -> Result<PageRequest> {
+    pub(crate) fn page_request(&self) -> Result<PageRequest> {
         match self.limit.unwrap_or(DEFAULT_PAGE_ITEMS) {
             limit @ 1..=MAX_PAGE_ITEMS => Ok(PageRequest { from: self.from, limit }),
             _ => Err(Problem::invalid(format!("a page has 1 to {MAX_PAGE_ITEMS} items"))),
@@ -174,8 +174,8 @@ impl Paging {
     }
 
     /// The page of a list that is all here.
-    pub(crate) fn cut<T>(&self, all: impl IntoIterator<Item = T>) -> Result<Page<T>> {
-        let PageRequest { from, limit } = self.window()?;
+    pub(crate) fn slice<T>(&self, all: impl IntoIterator<Item = T>) -> Result<Page<T>> {
+        let PageRequest { from, limit } = self.page_request()?;
         let (from, mut all) = (from.unwrap_or(0), all.into_iter());
         let items = all.by_ref().skip(from as usize).take(limit as usize).collect();
         Ok(Page { items, next: all.next().map(|_| from + u64::from(limit)) })

@@ -43,7 +43,7 @@ impl Problem {
         }
     }
 
-    pub(crate) fn missing(detail: impl Into<String>) -> Self {
+    pub(crate) fn not_found(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::NOT_FOUND, detail)
     }
 
@@ -51,7 +51,7 @@ impl Problem {
         Self::new(StatusCode::UNPROCESSABLE_ENTITY, detail)
     }
 
-    pub(crate) fn refused(detail: impl Into<String>) -> Self {
+    pub(crate) fn conflict(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::CONFLICT, detail)
     }
 
@@ -105,12 +105,12 @@ impl IntoResponse for Problem {
     }
 }
 
-pub(crate) async fn nothing_here() -> Problem {
-    Problem::missing("there is nothing at this path; the links at /api lead to all that there is")
+pub(crate) async fn unknown_path() -> Problem {
+    Problem::not_found("there is nothing at this path; the links at /api lead to all that there is")
 }
 
 /// Makes a problem of any other error, such as axum's plain text about a body that it cannot read.
-pub(crate) async fn explain(mut response: Response) -> Response {
+pub(crate) async fn normalize_response(mut response: Response) -> Response {
     let headers = response.headers_mut();
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));

@@ -29,41 +29,38 @@ const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 /// The most that a request's head may take.
 const MAX_HEAD_BYTES: usize = 32 << 10;
 /// After this a connection takes no further request, so one that never reads its reply is let go.
-const LONGEST_CONNECTION: Duration = Duration::from_secs(15 * 60);
+const MAX_CONNECTION_AGE: Duration = Duration::from_secs(15 * 60);
 /// How long its last request then has. It covers the longest walk.
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(3 * 60);
 
-/// Whom a listener answers, and how.
 #[derive(Clone, Default)]
-pub struct Site {
-    /// The names that it serves.
+pub struct ListenerConfig {
     pub hosts: Hosts,
-    /// Whose word it takes for a caller's address.
     pub proxies: TrustedProxies,
     /// With this it speaks HTTPS.
     pub tls: Option<Arc<rustls::ServerConfig>>,
 }
 
 /// Serves these routes on a thread of their own, for as long as the process lives.
-pub fn serve(listener: std::net::TcpListener, routes: Router, site: Site) -> io::Result<()> {
+pub fn serve(listener: std::net::TcpListener, routes: Router, config: ListenerConfig) -> io::Result<()> {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     // Threads are made only as requests wait on the world, and each caller has only a few of those at once.
     let runtime = runtime.enable_all().max_blocking_threads(MAX_CONNECTIONS).build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
-    let server = Arc::new(Server { routes: TowerToHyperService::new(routes), site });
+    let server = Arc::new(Listener { routes: TowerToHyperService::new(routes), config });
     std::thread::Builder::new()
         .name("http".to_owned())
         .spawn(move || runtime.block_on(server.accept(listener)))?;
     Ok(())
 }
 
-struct Server {
+struct Listener {
     routes: TowerToHyperService<Router>,
-    site: Site,
+    config: ListenerConfig,
 }
 
-impl Server {
+impl Listener {
     async fn accept(self: Arc<Self>, listener: TcpListener) {
         let mut connections = Connections::default();
         loop {
@@ -75,32 +72,34 @@ impl Server {
             let connection = Connection::new(AddressPrefix::of(peer.ip()));
             let task = tokio::spawn(self.clone().open(stream, peer, connection.clone()));
             connections.add(connection, task.abort_handle());
-            // The newcomer is read, and any connection that made way is closed, before the next is taken.
+            // Lets the new connection be read, and any evicted one be closed, before the next is accepted.
             tokio::task::yield_now().await;
         }
     }
 
-    /// A peer that goes away or talks nonsense is no news, so errors are dropped.
+    /// A peer that disconnects or sends garbage is routine, so errors are not logged.
     async fn open(self: Arc<Self>, stream: TcpStream, peer: SocketAddr, connection: Connection) {
         _ = stream.set_nodelay(true);
-        let Some(tls) = self.site.tls.clone() else { return self.converse(stream, peer, connection).await };
+        let Some(tls) = self.config.tls.clone() else {
+            return self.serve_http(stream, peer, connection).await;
+        };
         if let Ok(Ok(stream)) = timeout(HEAD_TIMEOUT, TlsAcceptor::from(tls).accept(stream)).await {
-            self.converse(stream, peer, connection).await;
+            self.serve_http(stream, peer, connection).await;
         }
     }
 
-    async fn converse(
+    async fn serve_http(
         self: Arc<Self>,
         stream: impl AsyncRead + AsyncWrite + Unpin,
         peer: SocketAddr,
         connection: Connection,
     ) {
         let service = service_fn(move |mut request: hyper::Request<Incoming>| {
-            let caller = self.site.proxies.caller(peer.ip(), request.headers());
+            let caller = self.config.proxies.caller(peer.ip(), request.headers());
             connection.begin_request(AddressPrefix::of(caller));
             request.extensions_mut().insert(ConnectInfo(SocketAddr::new(caller, peer.port())));
             request.extensions_mut().insert(connection.clone());
-            let reply = self.site.hosts.check(&request).map(|()| self.routes.call(request));
+            let reply = self.config.hosts.check(&request).map(|()| self.routes.call(request));
             async move {
                 match reply {
                     Ok(reply) => reply.await,
@@ -111,7 +110,7 @@ impl Server {
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
         let mut served = pin!(http.serve_connection(TokioIo::new(stream), service));
-        if timeout(LONGEST_CONNECTION, served.as_mut()).await.is_err() {
+        if timeout(MAX_CONNECTION_AGE, served.as_mut()).await.is_err() {
             served.as_mut().graceful_shutdown();
             _ = timeout(CLOSING_TIMEOUT, served).await;
         }

@@ -13,11 +13,10 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Routes, Who};
-use crate::Shared;
+use crate::admin_client::reply;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::Result;
-use crate::world::reply;
+use crate::state::{Admin, Players, Routes, Who};
 
 pub(super) fn operations() -> Routes {
     Routes::new()
@@ -53,8 +52,8 @@ struct NewAccount {
 
 type Granted = (StatusCode, Json<Linked<Grant>>);
 
-async fn grant(app: &Shared, caller: &str, ask: RulesRequest) -> Result<Granted> {
-    let grant = reply!(app.world.ask(caller, ask).await?, Grant);
+async fn grant(admin: &Admin, caller: &str, request: RulesRequest) -> Result<Granted> {
+    let grant = reply!(admin.rules(caller, request).await?, Grant);
     Ok((StatusCode::CREATED, Json(Linked::new(grant).link("root", "/api").link("me", "/api/me"))))
 }
 
@@ -62,43 +61,43 @@ async fn grant(app: &Shared, caller: &str, ask: RulesRequest) -> Result<Granted>
 #[utoipa::path(post, path = "/api/accounts", request_body = NewAccount,
     responses((status = CREATED, body = Linked<Grant>)))]
 async fn sign_up(
-    app: Shared,
+    admin: Admin,
     from: ConnectInfo<SocketAddr>,
     Json(body): Json<NewAccount>,
 ) -> Result<Granted> {
-    grant(&app, "", RulesRequest::SignUp(body.name, body.password, Some(from.ip()), body.token)).await
+    grant(&admin, "", RulesRequest::SignUp(body.name, body.password, Some(from.ip()), body.token)).await
 }
 
 /// Sign in.
 #[utoipa::path(post, path = "/api/sessions", request_body = Credentials,
     responses((status = CREATED, body = Linked<Grant>)))]
 async fn sign_in(
-    app: Shared,
+    admin: Admin,
     from: ConnectInfo<SocketAddr>,
     Json(body): Json<Credentials>,
 ) -> Result<Granted> {
-    grant(&app, "", RulesRequest::SignIn(body.name, body.password, Some(from.ip()))).await
+    grant(&admin, "", RulesRequest::SignIn(body.name, body.password, Some(from.ip()))).await
 }
 
 /// End the session whose token this request has.
 #[utoipa::path(delete, path = "/api/sessions/current", security(("bearer" = ["player"])),
     responses((status = NO_CONTENT)))]
-async fn sign_out(app: Shared, who: Who) -> Result<StatusCode> {
-    app.visits.leave(&who.caller.name).await;
-    app.ask(&who, RulesRequest::SignOut(who.token.clone())).await.map(|_| StatusCode::NO_CONTENT)
+async fn sign_out(admin: Admin, players: Players, who: Who) -> Result<StatusCode> {
+    players.leave(who.name()).await;
+    admin.rules(who.name(), RulesRequest::SignOut(who.token.clone())).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 /// List the named tokens.
 #[utoipa::path(get, path = "/api/tokens", params(Paging), security(("bearer" = ["operator"])),
     responses((status = OK, body = List<TokenInfo>)))]
 async fn list_tokens(
-    app: Shared,
+    admin: Admin,
     who: Who,
     uri: Uri,
     paging: Query<Paging>,
 ) -> Result<Json<List<TokenInfo>>> {
-    let tokens = paging.cut(reply!(app.ask(&who, RulesRequest::Tokens).await?, Tokens))?;
-    let list = List::of(&uri, tokens, |token| {
+    let tokens = paging.slice(reply!(admin.rules(who.name(), RulesRequest::Tokens).await?, Tokens))?;
+    let list = List::new(&uri, tokens, |token| {
         let href = format!("/api/tokens/{}", segment(&token.name));
         Linked::new(token).forms([Form::new("revoke", "Revoke", "DELETE", href)])
     });
@@ -122,13 +121,13 @@ struct NewToken {
 /// Make a named token.
 #[utoipa::path(post, path = "/api/tokens", request_body = NewToken, security(("bearer" = ["operator"])),
     responses((status = CREATED, body = Linked<Grant>)))]
-async fn make_token(app: Shared, who: Who, Json(body): Json<NewToken>) -> Result<Granted> {
-    grant(&app, &who.caller.name, RulesRequest::MakeToken(body.name, body.role, body.seconds)).await
+async fn make_token(admin: Admin, who: Who, Json(body): Json<NewToken>) -> Result<Granted> {
+    grant(&admin, who.name(), RulesRequest::MakeToken(body.name, body.role, body.seconds)).await
 }
 
 /// Revoke a named token.
 #[utoipa::path(delete, path = "/api/tokens/{name}", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
-async fn revoke_token(app: Shared, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
-    app.ask(&who, RulesRequest::RevokeToken(name)).await.map(|_| StatusCode::NO_CONTENT)
+async fn revoke_token(admin: Admin, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
+    admin.rules(who.name(), RulesRequest::RevokeToken(name)).await.map(|_| StatusCode::NO_CONTENT)
 }

@@ -12,10 +12,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Routes, Who, download};
+use crate::admin_client::Timing;
+use crate::download;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::{Problem, Result};
-use crate::{Shared, Timing};
+use crate::state::{Admin, Routes, Who};
 
 pub(super) fn operations() -> Routes {
     Routes::new()
@@ -30,7 +31,8 @@ pub(super) fn operations() -> Routes {
 
 /// One process of the cluster. What does not apply to its role is zero.
 #[derive(Serialize, ToSchema)]
-struct Node {
+#[schema(as = Node)]
+struct NodeInfo {
     name: String,
     /// manager, conceptual, dynamic, gateway or brain.
     role: String,
@@ -61,13 +63,13 @@ struct Node {
 }
 
 fn describe(
-    app: &Shared,
+    admin: &Admin,
     who: &Who,
     NodeStatus { peer, zones, draining, report, .. }: NodeStatus,
-) -> Linked<Node> {
+) -> Linked<NodeInfo> {
     let answering = report.is_some();
     let (report, name) = (report.unwrap_or_default(), segment(&peer.name));
-    let [ticks, commits] = app.world.0.timings(&report);
+    let [ticks, commits] = admin.cluster().timings(&report);
     let href = format!("/api/nodes/{name}/drain");
     let form = if draining {
         Form::new("undrain", "Undo drain", "DELETE", href)
@@ -75,7 +77,7 @@ fn describe(
         Form::post("drain", "Drain", href)
     };
     let is_offered = peer.role == Role::Dynamic && who.caller.role == AccountRole::Operator;
-    let node = Node {
+    let node = NodeInfo {
         name: peer.name,
         role: peer.role.to_string(),
         pid: peer.pid,
@@ -101,41 +103,41 @@ fn describe(
 
 /// List the nodes.
 #[utoipa::path(get, path = "/api/nodes", params(Paging), security(("bearer" = ["designer"])),
-    responses((status = OK, body = List<Node>)))]
-async fn list_nodes(app: Shared, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Node>>> {
-    Ok(Json(List::of(&uri, paging.cut(app.world.status().await?.nodes)?, |node| describe(&app, &who, node))))
+    responses((status = OK, body = List<NodeInfo>)))]
+async fn list_nodes(admin: Admin, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<NodeInfo>>> {
+    Ok(Json(List::new(&uri, paging.slice(admin.status().await?.nodes)?, |node| describe(&admin, &who, node))))
 }
 
 /// Describe a node.
 #[utoipa::path(get, path = "/api/nodes/{name}", params(("name" = String, Path)), security(("bearer" = ["designer"])),
-    responses((status = OK, body = Linked<Node>)))]
-async fn get_node(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<Node>>> {
-    let node = app.world.status().await?.nodes.into_iter().find(|node| node.peer.name == name);
+    responses((status = OK, body = Linked<NodeInfo>)))]
+async fn get_node(admin: Admin, who: Who, Path(name): Path<String>) -> Result<Json<Linked<NodeInfo>>> {
+    let node = admin.status().await?.nodes.into_iter().find(|node| node.peer.name == name);
     Ok(Json(describe(
-        &app,
+        &admin,
         &who,
-        node.ok_or_else(|| Problem::missing(format!("there is no node {name:?}")))?,
+        node.ok_or_else(|| Problem::not_found(format!("there is no node {name:?}")))?,
     )))
 }
 
-/// Gives a command to the manager. It is audited first, so that none goes unrecorded.
-async fn audited(app: Shared, who: Who, action: String, command: AdminRequest) -> Result<StatusCode> {
-    app.ask(&who, RulesRequest::Audit(action)).await?;
-    app.world.command(command).await.map(|_| StatusCode::NO_CONTENT)
+/// Sends a request to the manager. It is audited first, so that none goes unrecorded.
+async fn audited(admin: Admin, who: Who, action: String, request: AdminRequest) -> Result<StatusCode> {
+    admin.rules(who.name(), RulesRequest::Audit(action)).await?;
+    admin.request(request).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 /// Move every zone off a dynamic node, and give it no more. The reply comes when it owns nothing.
 #[utoipa::path(post, path = "/api/nodes/{name}/drain", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
-async fn drain(app: Shared, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
-    audited(app, who, format!("asked to drain {name}"), AdminRequest::Drain(name)).await
+async fn drain(admin: Admin, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
+    audited(admin, who, format!("asked to drain {name}"), AdminRequest::Drain(name)).await
 }
 
 /// Put a drained node back in service.
 #[utoipa::path(delete, path = "/api/nodes/{name}/drain", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
-async fn undrain(app: Shared, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
-    audited(app, who, format!("asked to undrain {name}"), AdminRequest::Undrain(name)).await
+async fn undrain(admin: Admin, who: Who, Path(name): Path<String>) -> Result<StatusCode> {
+    audited(admin, who, format!("asked to undrain {name}"), AdminRequest::Undrain(name)).await
 }
 
 /// A process that died, froze, was stopped or was cut off.
@@ -152,8 +154,8 @@ struct LostNode {
 /// List the latest nodes that the manager has lost since it started, newest first.
 #[utoipa::path(get, path = "/api/lost-nodes", params(Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<LostNode>)))]
-async fn list_lost_nodes(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<Json<List<LostNode>>> {
-    Ok(Json(List::of(&uri, paging.cut(app.world.status().await?.lost)?, |lost| {
+async fn list_lost_nodes(admin: Admin, uri: Uri, paging: Query<Paging>) -> Result<Json<List<LostNode>>> {
+    Ok(Json(List::new(&uri, paging.slice(admin.status().await?.lost)?, |lost| {
         let (role, pid) = (lost.peer.role.to_string(), lost.peer.pid);
         Linked::new(LostNode {
             name: lost.peer.name,
@@ -192,7 +194,7 @@ impl Zone {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Which {
+struct ZonesQuery {
     /// Only those of this world.
     world: Option<String>,
     /// Only those of this node.
@@ -200,18 +202,18 @@ struct Which {
 }
 
 /// List the loaded zones, the busiest first.
-#[utoipa::path(get, path = "/api/zones", params(Which, Paging), security(("bearer" = ["designer"])),
+#[utoipa::path(get, path = "/api/zones", params(ZonesQuery, Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<Zone>)))]
 async fn list_zones(
-    app: Shared,
+    admin: Admin,
     who: Who,
     uri: Uri,
-    which: Query<Which>,
+    query: Query<ZonesQuery>,
     paging: Query<Paging>,
 ) -> Result<Json<List<Zone>>> {
-    let nodes = app.world.status().await?.nodes;
-    let takers = nodes.iter().filter(|node| node.peer.role == Role::Dynamic && !node.draining);
-    let takers = Vec::from_iter(takers.map(|node| &*node.peer.name).chain(["auto"]));
+    let nodes = admin.status().await?.nodes;
+    let targets = nodes.iter().filter(|node| node.peer.role == Role::Dynamic && !node.draining);
+    let targets = Vec::from_iter(targets.map(|node| &*node.peer.name).chain(["auto"]));
     let zones = nodes.iter().flat_map(|node| {
         node.zones
             .iter()
@@ -220,11 +222,11 @@ async fn list_zones(
     });
     let is = |wanted: &Option<String>, name: &String| wanted.as_ref().is_none_or(|wanted| wanted == name);
     let mut zones =
-        Vec::from_iter(zones.filter(|zone| is(&which.world, &zone.world) && is(&which.node, &zone.node)));
+        Vec::from_iter(zones.filter(|zone| is(&query.world, &zone.world) && is(&query.node, &zone.node)));
     zones.sort_by(|a, b| b.work.total_cmp(&a.work));
-    Ok(Json(List::of(&uri, paging.cut(zones)?, |zone| {
+    Ok(Json(List::new(&uri, paging.slice(zones)?, |zone| {
         let href = format!("/api/zones/{}/node", segment(&zone.name));
-        let form = Form::new("move", "Move to", "PUT", href).choice("node", takers.iter().copied());
+        let form = Form::new("move", "Move to", "PUT", href).choice("node", targets.iter().copied());
         let node = format!("/api/nodes/{}", segment(&zone.node));
         Linked::new(zone).link("node", node).forms((who.caller.role == AccountRole::Operator).then_some(form))
     })))
@@ -232,32 +234,37 @@ async fn list_zones(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Taker {
+#[schema(as = Taker)]
+struct ZoneTarget {
     /// A dynamic node, or `auto` to unpin the zone.
     node: String,
 }
 
 /// Move a zone to a node and pin it there. The reply comes when it has moved.
-#[utoipa::path(put, path = "/api/zones/{name}/node", params(("name" = String, Path)), request_body = Taker,
+#[utoipa::path(put, path = "/api/zones/{name}/node", params(("name" = String, Path)), request_body = ZoneTarget,
     security(("bearer" = ["operator"])), responses((status = NO_CONTENT)))]
 async fn move_zone(
-    app: Shared,
+    admin: Admin,
     who: Who,
     Path(zone): Path<String>,
-    Json(Taker { node }): Json<Taker>,
+    Json(ZoneTarget { node }): Json<ZoneTarget>,
 ) -> Result<StatusCode> {
     let action = format!("asked to move {zone} to {node}");
-    audited(app, who, action, AdminRequest::MoveZone { zone, node: Some(node).filter(|node| node != "auto") })
-        .await
+    audited(
+        admin,
+        who,
+        action,
+        AdminRequest::MoveZone { zone, node: Some(node).filter(|node| node != "auto") },
+    )
+    .await
 }
 
 /// Make a backup, which `dee restore` reads.
 #[utoipa::path(post, path = "/api/backups", security(("bearer" = ["operator"])),
     responses((status = OK, content_type = "application/octet-stream")))]
-async fn back_up(app: Shared, who: Who) -> Result<impl IntoResponse> {
-    app.ask(&who, RulesRequest::Audit("asked for a backup".to_owned())).await?;
-    let cluster = app.world.0.clone();
-    let backup = download::stream(move |to| cluster.backup(to)).await?;
+async fn back_up(admin: Admin, who: Who) -> Result<impl IntoResponse> {
+    admin.rules(who.name(), RulesRequest::Audit("asked for a backup".to_owned())).await?;
+    let backup = download::stream(move |to| admin.cluster().backup(to)).await?;
     let headers = [
         (header::CONTENT_TYPE, "application/octet-stream"),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"world.backup\""),

@@ -10,11 +10,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{Routes, Who};
-use crate::Shared;
+use crate::admin_client::reply;
 use crate::hypermedia::{Linked, List, Paging};
 use crate::problem::{Problem, Result};
-use crate::world::reply;
+use crate::state::{Admin, Routes, Who};
 
 pub(super) fn operations() -> Routes {
     Routes::new()
@@ -37,22 +36,25 @@ struct Chunk {
 /// Run Lua as one transaction. The reply comes once that is durable.
 #[utoipa::path(post, path = "/api/evaluations", request_body = Chunk, security(("bearer" = ["designer"])),
     responses((status = OK, body = Linked<EvalOutput>)))]
-async fn evaluate(app: Shared, who: Who, Json(chunk): Json<Chunk>) -> Result<Json<Linked<EvalOutput>>> {
-    Ok(Json(Linked::new(reply!(app.ask(&who, RulesRequest::AuditedEval(chunk.lua)).await?, Evaluated))))
+async fn evaluate(admin: Admin, who: Who, Json(chunk): Json<Chunk>) -> Result<Json<Linked<EvalOutput>>> {
+    Ok(Json(Linked::new(reply!(
+        admin.rules(who.name(), RulesRequest::AuditedEval(chunk.lua)).await?,
+        Evaluated
+    ))))
 }
 
 /// List script errors by group, the most frequent first.
 #[utoipa::path(get, path = "/api/errors", params(Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<ErrorDetail>)))]
 async fn list_errors(
-    app: Shared,
+    admin: Admin,
     who: Who,
     uri: Uri,
     paging: Query<Paging>,
 ) -> Result<Json<List<ErrorDetail>>> {
-    Ok(Json(List::of(
+    Ok(Json(List::new(
         &uri,
-        paging.cut(reply!(app.ask(&who, RulesRequest::ErrorDetails).await?, ErrorDetails))?,
+        paging.slice(reply!(admin.rules(who.name(), RulesRequest::ErrorDetails).await?, ErrorDetails))?,
         Linked::new,
     )))
 }
@@ -70,16 +72,17 @@ struct Handler {
 /// List handlers, the costliest first.
 #[utoipa::path(get, path = "/api/handlers", params(Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<Handler>)))]
-async fn list_handlers(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Handler>>> {
-    let costs = paging.cut(reply!(app.world.ask("", RulesRequest::Profile).await?, Profile))?;
-    Ok(Json(List::of(&uri, costs, |HandlerCost { handler, calls, errors, total_ms, max_ms }| {
+async fn list_handlers(admin: Admin, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Handler>>> {
+    let costs = paging.slice(reply!(admin.rules("", RulesRequest::Profile).await?, Profile))?;
+    Ok(Json(List::new(&uri, costs, |HandlerCost { handler, calls, errors, total_ms, max_ms }| {
         Linked::new(Handler { handler, calls, errors, total_ms, max_ms })
     })))
 }
 
 /// A line of the rules' log.
 #[derive(Serialize, ToSchema)]
-pub(super) struct Line {
+#[schema(as = Line)]
+pub(super) struct LogItem {
     number: u64,
     time: f64,
     /// Whether it reports an error.
@@ -87,7 +90,7 @@ pub(super) struct Line {
     text: String,
 }
 
-impl From<LogEntry> for Line {
+impl From<LogEntry> for LogItem {
     fn from(LogEntry { number, time, error, text }: LogEntry) -> Self {
         Self { number, time: time.seconds(), error, text }
     }
@@ -95,10 +98,10 @@ impl From<LogEntry> for Line {
 
 /// List the rules' log, newest first.
 #[utoipa::path(get, path = "/api/log", params(Paging), security(("bearer" = ["designer"])),
-    responses((status = OK, body = List<Line>)))]
-async fn list_log(app: Shared, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Line>>> {
-    let lines = reply!(app.world.ask("", RulesRequest::Logs(0)).await?, Logs);
-    Ok(Json(List::of(&uri, paging.cut(lines.into_iter().rev())?, |line| Linked::new(line.into()))))
+    responses((status = OK, body = List<LogItem>)))]
+async fn list_log(admin: Admin, uri: Uri, paging: Query<Paging>) -> Result<Json<List<LogItem>>> {
+    let lines = reply!(admin.rules("", RulesRequest::Logs(0)).await?, Logs);
+    Ok(Json(List::new(&uri, paging.slice(lines.into_iter().rev())?, |line| Linked::new(line.into()))))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -111,19 +114,22 @@ struct Tracing {
 #[utoipa::path(put, path = "/api/entities/{id}/trace", params(("id" = u64, Path)), request_body = Tracing,
     security(("bearer" = ["designer"])), responses((status = NO_CONTENT)))]
 async fn trace(
-    app: Shared,
+    admin: Admin,
     who: Who,
     Path(id): Path<u64>,
     Json(tracing): Json<Tracing>,
 ) -> Result<StatusCode> {
-    app.ask(&who, RulesRequest::Trace(EntityId(id), tracing.on)).await.map(|_| StatusCode::NO_CONTENT)
+    admin
+        .rules(who.name(), RulesRequest::Trace(EntityId(id), tracing.on))
+        .await
+        .map(|_| StatusCode::NO_CONTENT)
 }
 
 /// Give a recorded transaction.
 #[utoipa::path(get, path = "/api/transactions/{number}", params(("number" = u64, Path)),
     security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Recording>)))]
-async fn get_recording(app: Shared, who: Who, Path(number): Path<u64>) -> Result<Json<Linked<Recording>>> {
-    Ok(Json(Linked::new(reply!(app.ask(&who, RulesRequest::Recording(number)).await?, Recording))))
+async fn get_recording(admin: Admin, who: Who, Path(number): Path<u64>) -> Result<Json<Linked<Recording>>> {
+    Ok(Json(Linked::new(reply!(admin.rules(who.name(), RulesRequest::Recording(number)).await?, Recording))))
 }
 
 /// What a creature is thinking.
@@ -135,7 +141,7 @@ struct Mind {
     /// What it means to do, in order.
     queue: Vec<Intent>,
     /// What it last weighed, the best first.
-    options: Vec<Scored>,
+    options: Vec<ScoredVerb>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -145,7 +151,8 @@ struct Intent {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Scored {
+#[schema(as = Scored)]
+struct ScoredVerb {
     entity: u64,
     #[serde(rename = "type")]
     entity_type: String,
@@ -157,11 +164,11 @@ struct Scored {
 /// Describe what a creature is thinking.
 #[utoipa::path(get, path = "/api/entities/{id}/mind", params(("id" = u64, Path)), security(("bearer" = ["designer"])),
     responses((status = OK, body = Linked<Mind>)))]
-async fn get_mind(app: Shared, Path(id): Path<u64>) -> Result<Json<Linked<Mind>>> {
-    let mind = reply!(app.world.command(AdminRequest::Mind(EntityId(id))).await?, Mind);
-    let mind = mind.ok_or_else(|| Problem::missing(format!("no brain is driving entity {id}")))?;
+async fn get_mind(admin: Admin, Path(id): Path<u64>) -> Result<Json<Linked<Mind>>> {
+    let mind = reply!(admin.request(AdminRequest::Mind(EntityId(id))).await?, Mind);
+    let mind = mind.ok_or_else(|| Problem::not_found(format!("no brain is driving entity {id}")))?;
     let queue = mind.queue.into_iter().map(|(entity, verb)| Intent { entity: entity.0, verb }).collect();
-    let options = mind.options.into_iter().map(|it| Scored {
+    let options = mind.options.into_iter().map(|it| ScoredVerb {
         entity: it.entity.0,
         entity_type: it.entity_type,
         verb: it.verb,

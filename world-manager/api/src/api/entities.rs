@@ -18,12 +18,12 @@ use serde_json::{Map, Value as JsonValue};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::play::{Seen, sighted, verb_form, walk_form};
-use super::{Routes, Who};
-use crate::Shared;
+use super::play::{VisibleEntity, sighted, verb_form, walk_form};
+use crate::admin_client::reply;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::Result;
-use crate::world::{reply, wait};
+use crate::state::{Admin, Players, Routes, Who};
+use crate::sync::blocking;
 
 pub(super) fn operations() -> Routes {
     Routes::new()
@@ -39,7 +39,7 @@ pub(super) fn operations() -> Routes {
 pub(super) struct Entity {
     id: u64,
     /// It as the caller's avatar sees it, if that is in the world and does.
-    seen: Option<Seen>,
+    seen: Option<VisibleEntity>,
     /// Its verbs that are not on offer to that avatar now, each with why.
     refused: BTreeMap<String, String>,
     /// For a designer: all that the rules know of it.
@@ -67,7 +67,7 @@ impl From<BodyView> for Body {
 type Described = Result<Json<Linked<Entity>>>;
 
 /// Fills in what a player sees, and returns what that player can do.
-fn look(visitor: &Visitor, entity: &mut Entity) -> Result<Vec<Form>> {
+fn fill_in_player_view(visitor: &Visitor, entity: &mut Entity) -> Result<Vec<Form>> {
     let sighting = sighted(visitor, entity.id)?;
     let mut forms = Vec::new();
     for (verb, refusal) in visitor.menu(sighting.entity) {
@@ -77,15 +77,15 @@ fn look(visitor: &Visitor, entity: &mut Entity) -> Result<Vec<Form>> {
         }
     }
     forms.extend(sighting.position.map(|_| walk_form().value("to", entity.id)));
-    entity.seen = Some(Seen::of(visitor, sighting));
+    entity.seen = Some(VisibleEntity::of(visitor, sighting));
     Ok(forms)
 }
 
 /// An entity for a designer, from the answer to any request that describes one.
-async fn inspect(app: &Shared, who: &Who, ask: RulesRequest) -> Described {
-    let detail = reply!(app.ask(who, ask).await?, Entity);
+async fn inspect(admin: &Admin, players: &Players, who: &Who, request: RulesRequest) -> Described {
+    let detail = reply!(admin.rules(who.name(), request).await?, Entity);
     let (id, href) = (detail.entity.id, format!("/api/entities/{}", detail.entity.id));
-    let body = reply!(app.world.command(AdminRequest::Bodies(vec![EntityId(id)])).await?, Bodies).pop();
+    let body = reply!(admin.request(AdminRequest::Bodies(vec![EntityId(id)])).await?, Bodies).pop();
     let links = [
         ("world", Some(format!("/api/worlds/{}", segment(&detail.entity.world)))),
         ("class", detail.class.as_ref().map(|class| format!("/api/classes/{}", segment(class)))),
@@ -106,9 +106,10 @@ async fn inspect(app: &Shared, who: &Who, ask: RulesRequest) -> Described {
         Form::new("destroy", "Destroy", "DELETE", &href),
     ];
     let mut entity = Entity { id, detail: Some(detail), body: body.map(Into::into), ..Entity::default() };
-    let visitor = app.visits.current(&who.caller.name);
-    wait(move || {
-        let verbs = visitor.and_then(|visitor| look(&visitor, &mut entity).ok()).unwrap_or_default();
+    let visitor = players.current(who.name());
+    blocking(move || {
+        let verbs =
+            visitor.and_then(|visitor| fill_in_player_view(&visitor, &mut entity).ok()).unwrap_or_default();
         let links = links.into_iter().filter_map(|(relation, href)| Some((relation, href?)));
         Ok(Json(Linked::new(entity).link("self", href).links(links).forms(verbs).forms(forms)))
     })
@@ -118,14 +119,14 @@ async fn inspect(app: &Shared, who: &Who, ask: RulesRequest) -> Described {
 /// Describe an entity. Below the role of designer, only one that the caller's avatar sees or holds.
 #[utoipa::path(get, path = "/api/entities/{id}", params(("id" = u64, Path)), security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Entity>)))]
-pub(super) async fn get_entity(app: Shared, who: Who, Path(id): Path<u64>) -> Described {
+pub(super) async fn get_entity(admin: Admin, players: Players, who: Who, Path(id): Path<u64>) -> Described {
     if who.caller.role >= AccountRole::Designer {
-        return inspect(&app, &who, RulesRequest::Entity(EntityId(id))).await;
+        return inspect(&admin, &players, &who, RulesRequest::Entity(EntityId(id))).await;
     }
-    let visitor = app.visits.enter(&app.world, &who).await?;
-    wait(move || {
+    let visitor = players.join(&who).await?;
+    blocking(move || {
         let mut entity = Entity { id, ..Entity::default() };
-        let forms = look(&visitor, &mut entity)?;
+        let forms = fill_in_player_view(&visitor, &mut entity)?;
         Ok(Json(
             Linked::new(entity)
                 .link("self", format!("/api/entities/{id}"))
@@ -138,7 +139,7 @@ pub(super) async fn get_entity(app: Shared, who: Who, Path(id): Path<u64>) -> De
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Which {
+struct EntitiesQuery {
     /// Part of a name, of a label or of a type's or a class's name, or `#id`.
     search: Option<String>,
     /// A type or a class.
@@ -148,19 +149,19 @@ struct Which {
 }
 
 /// List entities, in order of id.
-#[utoipa::path(get, path = "/api/entities", params(Which, Paging), security(("bearer" = ["designer"])),
+#[utoipa::path(get, path = "/api/entities", params(EntitiesQuery, Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<EntitySummary>)))]
 async fn list_entities(
-    app: Shared,
+    admin: Admin,
     who: Who,
     uri: Uri,
-    Query(Which { search, is, world }): Query<Which>,
+    Query(EntitiesQuery { search, is, world }): Query<EntitiesQuery>,
     paging: Query<Paging>,
 ) -> Result<Json<List<EntitySummary>>> {
-    let ask = RulesRequest::Search(EntityFilter { text: search, is, world }, paging.window()?);
-    let list = List::of(&uri, reply!(app.ask(&who, ask).await?, EntityPage), |line| {
-        let href = format!("/api/entities/{}", line.id);
-        Linked::new(line).link("self", href)
+    let request = RulesRequest::Search(EntityFilter { text: search, is, world }, paging.page_request()?);
+    let list = List::new(&uri, reply!(admin.rules(who.name(), request).await?, EntityPage), |entity| {
+        let href = format!("/api/entities/{}", entity.id);
+        Linked::new(entity).link("self", href)
     });
     let spawn = Form::post("spawn", "Spawn", "/api/entities")
         .required("type", ValueKind::String)
@@ -174,47 +175,50 @@ async fn list_entities(
 #[utoipa::path(post, path = "/api/entities", request_body = NewEntity, security(("bearer" = ["designer"])),
     responses((status = CREATED, body = Linked<Entity>)))]
 async fn spawn(
-    app: Shared,
+    admin: Admin,
+    players: Players,
     who: Who,
     Json(spawn): Json<NewEntity>,
 ) -> Result<(StatusCode, Json<Linked<Entity>>)> {
-    Ok((StatusCode::CREATED, inspect(&app, &who, RulesRequest::Spawn(spawn)).await?))
+    Ok((StatusCode::CREATED, inspect(&admin, &players, &who, RulesRequest::Spawn(spawn)).await?))
 }
 
 /// Destroy an entity.
 #[utoipa::path(delete, path = "/api/entities/{id}", params(("id" = u64, Path)), security(("bearer" = ["designer"])),
     responses((status = NO_CONTENT)))]
-async fn destroy(app: Shared, who: Who, Path(id): Path<u64>) -> Result<StatusCode> {
-    app.ask(&who, RulesRequest::Destroy(EntityId(id))).await.map(|_| StatusCode::NO_CONTENT)
+async fn destroy(admin: Admin, who: Who, Path(id): Path<u64>) -> Result<StatusCode> {
+    admin.rules(who.name(), RulesRequest::Destroy(EntityId(id))).await.map(|_| StatusCode::NO_CONTENT)
 }
 
 /// Write fields, in one transaction. Null returns one to its default.
 #[utoipa::path(patch, path = "/api/entities/{id}/fields", params(("id" = u64, Path)), request_body = Object,
     security(("bearer" = ["designer"])), responses((status = OK, body = Linked<Entity>)))]
 async fn set_fields(
-    app: Shared,
+    admin: Admin,
+    players: Players,
     who: Who,
     Path(id): Path<u64>,
     Json(fields): Json<Map<String, JsonValue>>,
 ) -> Described {
-    inspect(&app, &who, RulesRequest::SetFields(EntityId(id), fields)).await
+    inspect(&admin, &players, &who, RulesRequest::SetFields(EntityId(id), fields)).await
 }
 
 /// Ask an entity's body to go to a place. Its zone refuses one that is occupied.
 #[utoipa::path(post, path = "/api/entities/{id}/moves", params(("id" = u64, Path)), request_body = Destination,
     security(("bearer" = ["designer"])), responses((status = ACCEPTED)))]
 async fn move_entity(
-    app: Shared,
+    admin: Admin,
     who: Who,
     Path(id): Path<u64>,
-    Json(spot): Json<Destination>,
+    Json(destination): Json<Destination>,
 ) -> Result<StatusCode> {
-    app.ask(&who, RulesRequest::Move(EntityId(id), spot)).await.map(|_| StatusCode::ACCEPTED)
+    admin.rules(who.name(), RulesRequest::Move(EntityId(id), destination)).await.map(|_| StatusCode::ACCEPTED)
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Call {
+#[schema(as = Call)]
+struct VerbCall {
     verb: String,
     /// The id of the entity that acts.
     actor: u64,
@@ -224,9 +228,14 @@ struct Call {
 }
 
 /// Run a verb as any actor, from any range.
-#[utoipa::path(post, path = "/api/entities/{id}/calls", params(("id" = u64, Path)), request_body = Call,
+#[utoipa::path(post, path = "/api/entities/{id}/calls", params(("id" = u64, Path)), request_body = VerbCall,
     security(("bearer" = ["designer"])), responses((status = NO_CONTENT)))]
-async fn call_verb(app: Shared, who: Who, Path(id): Path<u64>, Json(call): Json<Call>) -> Result<StatusCode> {
-    let ask = RulesRequest::Verb(EntityId(id), call.verb, EntityId(call.actor), call.args);
-    app.ask(&who, ask).await.map(|_| StatusCode::NO_CONTENT)
+async fn call_verb(
+    admin: Admin,
+    who: Who,
+    Path(id): Path<u64>,
+    Json(call): Json<VerbCall>,
+) -> Result<StatusCode> {
+    let request = RulesRequest::Verb(EntityId(id), call.verb, EntityId(call.actor), call.args);
+    admin.rules(who.name(), request).await.map(|_| StatusCode::NO_CONTENT)
 }

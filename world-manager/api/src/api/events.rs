@@ -1,6 +1,6 @@
 //! Changes, as server-sent events.
 //!
-//! Each stream looks for news only when its last has been taken, so a slow reader costs the world less, not more.
+//! Each stream polls for changes only when its last events have been read, so a slow reader costs the world less, not more.
 
 use std::convert::Infallible;
 use std::fmt;
@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Extension;
-use axum::extract::{Path, Query};
+use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, HeaderValue};
 use axum::response::sse::{self, KeepAlive, Sse};
 use dee_admin_protocol::RulesRequest;
@@ -19,17 +19,17 @@ use serde_json::{Value as Json, json};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::debugging::Line;
+use super::debugging::LogItem;
 use super::entities::get_entity;
-use super::{Routes, Who};
-use crate::Shared;
-use crate::connections::{Connection, Working};
-use crate::limits::StreamPlace;
+use crate::admin_client::reply;
+use crate::auth::Authenticator;
+use crate::connections::{BusyGuard, Connection};
+use crate::limits::{StreamLimiter, StreamSlot};
+use crate::player_clients::Transcript;
 use crate::problem::{Problem, Result};
-use crate::visits::Transcript;
-use crate::world::reply;
+use crate::state::{Admin, Players, Routes, Who};
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// The most content versions that a reader is told it has missed.
 const MAX_MISSED_VERSIONS: u64 = 1000;
 
@@ -46,7 +46,7 @@ pub(super) enum Event {
     /// A line for the caller's avatar, while that is in the world through this API.
     Message { text: String },
     /// For a designer: a new line of the rules' log.
-    Log { line: Line },
+    Log { line: LogItem },
     /// The entity asked for, as `/api/entities/{id}` gives it, at first and whenever it changes.
     Entity { entity: Json },
     /// Events that belong here may be missing, because the server no longer has them.
@@ -57,7 +57,7 @@ pub(super) enum Event {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Watched {
+struct EventsQuery {
     /// An entity to follow.
     entity: Option<u64>,
 }
@@ -90,38 +90,42 @@ impl fmt::Display for Cursor {
     }
 }
 
-/// What one stream has said so far.
-struct Reader {
-    app: Shared,
+/// One open stream, and how far it has got.
+struct EventStream {
+    admin: Admin,
+    players: Players,
+    auth: Authenticator,
     who: Who,
     entity: Option<(u64, Json)>,
     cursor: Cursor,
     unsent: Vec<(Cursor, Event)>,
-    place: Arc<StreamPlace>,
-    _working: Working,
+    slot: Arc<StreamSlot>,
+    _busy: BusyGuard,
 }
 
-impl Reader {
-    fn say(&mut self, event: Event) {
+impl EventStream {
+    fn push(&mut self, event: Event) {
         self.unsent.push((self.cursor, event));
     }
 
-    fn admit_gap(&mut self, what: &str) {
-        self.say(Event::Gap { detail: format!("{what} may be missing here") });
+    fn push_gap(&mut self, what: &str) {
+        self.push(Event::Gap { detail: format!("{what} may be missing here") });
     }
 
-    async fn look(&mut self) -> Result<()> {
+    async fn poll(&mut self) -> Result<()> {
         // A token that has been revoked, or a role that has been taken away, stops working here too.
-        self.who.caller = self.app.identify(&self.who.token).await?;
+        self.who.caller = self.auth.authenticate(&self.who.token).await?;
         // The log comes first, so that the very first id has its place there.
         self.read_log().await?;
         self.read_versions().await?;
         self.read_messages();
-        if let Some((id, told)) = &mut self.entity {
-            let entity = json!(get_entity(self.app.clone(), self.who.clone(), Path(*id)).await?.0);
-            if *told != entity {
-                told.clone_from(&entity);
-                self.say(Event::Entity { entity });
+        if let Some((id, last_sent)) = &mut self.entity {
+            let entity = json!(
+                get_entity(self.admin.clone(), self.players.clone(), self.who.clone(), Path(*id)).await?.0
+            );
+            if *last_sent != entity {
+                last_sent.clone_from(&entity);
+                self.push(Event::Entity { entity });
             }
         }
         Ok(())
@@ -134,98 +138,101 @@ impl Reader {
         }
         // The last line that was read is asked for again. If that is still kept, so is every later one.
         let from = self.cursor.line.unwrap_or(0).saturating_sub(1);
-        let lines = reply!(self.app.world.ask("", RulesRequest::Logs(from)).await?, Logs);
+        let lines = reply!(self.admin.rules("", RulesRequest::Logs(from)).await?, Logs);
         let Some(last) = self.cursor.line else {
             self.cursor.line = Some(lines.last().map_or(0, |line| line.number));
             return Ok(());
         };
         if last > 0 && lines.first().is_none_or(|line| line.number != last) {
             self.cursor.line = Some(0);
-            self.admit_gap("lines of the log");
+            self.push_gap("lines of the log");
         }
         for line in lines.into_iter().filter(|line| line.number > last) {
             self.cursor.line = Some(line.number);
-            self.say(Event::Log { line: line.into() });
+            self.push(Event::Log { line: line.into() });
         }
         Ok(())
     }
 
     async fn read_versions(&mut self) -> Result<()> {
-        let live = reply!(self.app.ask(&self.who, RulesRequest::Game).await?, Game).content_version;
+        let live = reply!(self.admin.rules(self.who.name(), RulesRequest::Game).await?, Game).content_version;
         let first = match self.cursor.version {
             0 => live,
             last if last > live || live - last > MAX_MISSED_VERSIONS => {
-                self.admit_gap("content versions");
+                self.push_gap("content versions");
                 live
             }
             last => last + 1,
         };
         for version in first..=live {
             self.cursor.version = version;
-            self.say(Event::Version { version });
+            self.push(Event::Version { version });
         }
         Ok(())
     }
 
     fn read_messages(&mut self) {
-        let transcripts = self.app.visits.transcripts(&self.who.caller.name, self.cursor.message);
+        let transcripts = self.players.transcripts(self.who.name(), self.cursor.message);
         for Transcript { began, messages } in transcripts {
             for (number, text) in messages {
                 if number - 1 > self.cursor.message.max(began) {
                     self.cursor.message = number - 1;
-                    self.admit_gap("messages");
+                    self.push_gap("messages");
                 }
                 self.cursor.message = number;
-                self.say(Event::Message { text });
+                self.push(Event::Message { text });
             }
         }
     }
 
-    /// Waits for more to say. False once there will be no more.
-    async fn go_on(&mut self) -> bool {
-        tokio::time::sleep(LOOK_EVERY).await;
-        if let Err(problem) = self.look().await {
-            self.say(Event::End { detail: problem.detail().to_owned() });
+    /// Waits, and polls again. Returns false once the stream has ended.
+    async fn wait_and_poll(&mut self) -> bool {
+        tokio::time::sleep(POLL_INTERVAL).await;
+        if let Err(problem) = self.poll().await {
+            self.push(Event::End { detail: problem.detail().to_owned() });
             return false;
         }
-        Instant::now() < self.place.ends
+        Instant::now() < self.slot.ends
     }
 }
 
 /// Stream changes. Each event's data is an `Event`.
 #[utoipa::path(get, path = "/api/events", security(("bearer" = ["player"])),
-    params(Watched, ("Last-Event-ID" = Option<String>, Header, description = "The `id` of the last event that was read")),
+    params(EventsQuery, ("Last-Event-ID" = Option<String>, Header, description = "The `id` of the last event that was read")),
     responses((status = OK, content_type = "text/event-stream")))]
 async fn stream_events(
-    app: Shared,
+    (admin, players, State(auth)): (Admin, Players, State<Authenticator>),
+    streams: State<Arc<StreamLimiter>>,
     who: Who,
     Extension(connection): Extension<Connection>,
     headers: HeaderMap,
-    watched: Query<Watched>,
+    query: Query<EventsQuery>,
 ) -> Result<Sse<impl Stream<Item = std::result::Result<sse::Event, Infallible>>>> {
     let resumed = headers.get("last-event-id").filter(|id| !id.is_empty()).map(|id| {
         Cursor::parse(id).ok_or_else(|| Problem::invalid("`Last-Event-ID` is not the id of an event"))
     });
     let resumed = resumed.transpose()?;
-    let fresh = Cursor { version: 0, message: app.visits.first_message(&who.caller.name), line: None };
-    let mut reader = Reader {
-        entity: watched.entity.map(|id| (id, Json::Null)),
+    let fresh = Cursor { version: 0, message: players.first_message(who.name()), line: None };
+    let mut events = EventStream {
+        entity: query.entity.map(|id| (id, Json::Null)),
         cursor: resumed.unwrap_or(fresh),
         unsent: Vec::new(),
-        place: app.streams.open(&who.caller.name, who.address)?,
-        _working: connection.work(),
-        app,
+        slot: streams.open(who.name(), who.address)?,
+        _busy: connection.mark_busy(),
+        admin,
+        players,
+        auth,
         who,
     };
-    if resumed.is_some_and(|cursor| cursor.message < fresh.message.min(reader.app.visits.forgotten())) {
-        reader.admit_gap("messages");
+    if resumed.is_some_and(|cursor| cursor.message < fresh.message.min(events.players.forgotten())) {
+        events.push_gap("messages");
     }
-    reader.look().await?;
-    let first = std::mem::take(&mut reader.unsent);
-    let later = stream::unfold(Some(reader), async |reader| {
-        let mut reader = reader?;
-        let goes_on = reader.go_on().await;
-        Some((std::mem::take(&mut reader.unsent), goes_on.then_some(reader)))
+    events.poll().await?;
+    let first = std::mem::take(&mut events.unsent);
+    let later = stream::unfold(Some(events), async |events| {
+        let mut events = events?;
+        let is_open = events.wait_and_poll().await;
+        Some((std::mem::take(&mut events.unsent), is_open.then_some(events)))
     });
     let events = stream::iter([first]).chain(later).flat_map(stream::iter);
     let encode = |(cursor, event): (Cursor, Event)| {

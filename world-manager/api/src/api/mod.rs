@@ -1,40 +1,34 @@
-//! The operations, and the root from which links lead to them all.
+//! The handlers, by topic, and the root from which links lead to them all.
+//!
+//! A handler's name is its `operationId`, its comment is its description, and its `security` scope is the role that
+//! the guard requires. Types that derive `ToSchema` keep their schema names.
 
 mod accounts;
 mod cluster;
 mod content;
 mod debugging;
-mod download;
 mod entities;
 mod events;
 mod moderation;
 mod play;
 mod worlds;
 
-use std::sync::Arc;
-
-use axum::{Extension, Json};
+use axum::Json;
+use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::accounts::{AccountRole, Caller};
 use dee_admin_protocol::content::GameInfo;
-use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_model::interface::ValueKind;
 use serde::Serialize;
 use utoipa::{OpenApi, ToSchema};
-use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::guard::Bearer;
+use crate::admin_client::reply;
 use crate::hypermedia::{Form, Linked};
 use crate::problem::{Problem, Result};
-use crate::world::reply;
-use crate::{App, Shared};
-
-type Routes = OpenApiRouter<Arc<App>>;
-/// Whoever has sent a request that needs a token.
-type Who = Extension<Bearer>;
+use crate::state::{Admin, Routes, Who};
 
 /// Where the root leads, each with the lowest role that can follow it.
-const PLACES: [(&str, &str, AccountRole); 23] = [
+const ROOT_LINKS: [(&str, &str, AccountRole); 23] = [
     ("me", "/api/me", AccountRole::Player),
     ("entities", "/api/me/surroundings", AccountRole::Player),
     ("surroundings", "/api/me/surroundings", AccountRole::Player),
@@ -79,12 +73,6 @@ pub(crate) fn operations() -> Routes {
     parts.into_iter().fold(Routes::with_openapi(Outline::openapi()).routes(routes!(root)), Routes::merge)
 }
 
-impl App {
-    async fn ask(&self, who: &Bearer, ask: RulesRequest) -> Result<AdminReply> {
-        self.world.ask(&who.caller.name, ask).await
-    }
-}
-
 /// The game, and who is asking.
 #[derive(Serialize, ToSchema)]
 struct Root {
@@ -96,12 +84,11 @@ struct Root {
 
 /// Start here. It leads to all that the caller may see and do.
 #[utoipa::path(get, path = "/api", security((), ("bearer" = [])), responses((status = OK, body = Linked<Root>)))]
-async fn root(app: Shared, who: Option<Who>) -> Result<Json<Linked<Root>>> {
+async fn root(admin: Admin, who: Option<Who>) -> Result<Json<Linked<Root>>> {
     let caller = who.map(|who| who.0.caller);
     let role = caller.as_ref().map(|caller| caller.role);
-    let game = reply!(app.world.ask("", RulesRequest::Game).await?, Game);
-    let places =
-        PLACES.iter().filter(|place| Some(place.2) <= role).map(|place| (place.0, place.1.to_owned()));
+    let game = reply!(admin.rules("", RulesRequest::Game).await?, Game);
+    let links = ROOT_LINKS.iter().filter(|link| Some(link.2) <= role).map(|link| (link.0, link.1.to_owned()));
     let with_password =
         |form: Form| form.required("name", ValueKind::String).required("password", ValueKind::String);
     let forms = [
@@ -117,7 +104,7 @@ async fn root(app: Shared, who: Option<Who>) -> Result<Json<Linked<Root>>> {
     let root = Linked::new(Root { game, caller })
         .link("self", "/api")
         .link("description", "/api/openapi.json")
-        .links(places)
+        .links(links)
         .forms(forms.into_iter().filter(|(needed, _)| *needed <= role).map(|(_, form)| form));
     Ok(Json(root))
 }

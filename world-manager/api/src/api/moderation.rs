@@ -16,11 +16,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Routes, Who};
-use crate::Shared;
+use crate::admin_client::reply;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::{Problem, Result};
-use crate::world::reply;
+use crate::state::{Admin, Routes, Who};
 
 /// A shorter mute or ban would be over before anyone knew of it.
 const MIN_SECONDS: f64 = 1.0;
@@ -61,9 +60,9 @@ struct Connection {
 }
 
 /// Describes accounts for a caller of some role.
-async fn describer(app: &Shared, role: AccountRole) -> Result<impl Fn(Account) -> Linked<Player>> {
+async fn describer(admin: &Admin, role: AccountRole) -> Result<impl Fn(Account) -> Linked<Player>> {
     let mut connections = HashMap::new();
-    for node in app.world.status().await?.nodes {
+    for node in admin.status().await?.nodes {
         for link in node.report.into_iter().flat_map(|report| report.clients) {
             let (gateway, round_trip_ms) = (node.peer.name.clone(), link.round_trip_ms.into());
             let (sent_bytes, received_bytes) = (link.sent_bytes, link.received_bytes);
@@ -111,7 +110,7 @@ fn forms(account: &Account, href: &str, role: AccountRole) -> Vec<Form> {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Which {
+struct AccountsQuery {
     /// Part of a name, in any letter case.
     search: Option<String>,
     /// Which to list.
@@ -119,22 +118,25 @@ struct Which {
 }
 
 /// List accounts.
-#[utoipa::path(get, path = "/api/accounts", params(Which, Paging), security(("bearer" = ["moderator"])),
+#[utoipa::path(get, path = "/api/accounts", params(AccountsQuery, Paging), security(("bearer" = ["moderator"])),
     responses((status = OK, body = List<Player>)))]
 async fn list_accounts(
-    app: Shared,
+    admin: Admin,
     who: Who,
     uri: Uri,
-    Query(which): Query<Which>,
+    Query(query): Query<AccountsQuery>,
     paging: Query<Paging>,
 ) -> Result<Json<List<Player>>> {
-    let ask = RulesRequest::Accounts(
-        which.search.unwrap_or_default(),
-        which.filter.unwrap_or_default(),
-        paging.window()?,
+    let request = RulesRequest::Accounts(
+        query.search.unwrap_or_default(),
+        query.filter.unwrap_or_default(),
+        paging.page_request()?,
     );
-    let list =
-        List::of(&uri, reply!(app.ask(&who, ask).await?, Accounts), describer(&app, who.caller.role).await?);
+    let list = List::new(
+        &uri,
+        reply!(admin.rules(who.name(), request).await?, Accounts),
+        describer(&admin, who.caller.role).await?,
+    );
     Ok(Json(
         list.link("online", "/api/accounts?filter=online")
             .link("unapproved", "/api/accounts?filter=unapproved"),
@@ -143,21 +145,21 @@ async fn list_accounts(
 
 type Described = Result<Json<Linked<Player>>>;
 
-async fn describe(app: Shared, who: Who, ask: RulesRequest) -> Described {
-    let account = reply!(app.ask(&who, ask).await?, Account);
-    Ok(Json(describer(&app, who.caller.role).await?(account)))
+async fn describe(admin: Admin, who: Who, request: RulesRequest) -> Described {
+    let account = reply!(admin.rules(who.name(), request).await?, Account);
+    Ok(Json(describer(&admin, who.caller.role).await?(account)))
 }
 
-async fn act(app: Shared, who: Who, name: String, action: Moderation) -> Described {
+async fn act(admin: Admin, who: Who, name: String, action: Moderation) -> Described {
     let role = who.caller.role;
-    describe(app, who, RulesRequest::Moderate(name, action, role)).await
+    describe(admin, who, RulesRequest::Moderate(name, action, role)).await
 }
 
 /// Describe an account.
 #[utoipa::path(get, path = "/api/accounts/{name}", params(("name" = String, Path)),
     security(("bearer" = ["moderator"])), responses((status = OK, body = Linked<Player>)))]
-async fn get_account(app: Shared, who: Who, Path(name): Path<String>) -> Described {
-    describe(app, who, RulesRequest::Account(name)).await
+async fn get_account(admin: Admin, who: Who, Path(name): Path<String>) -> Described {
+    describe(admin, who, RulesRequest::Account(name)).await
 }
 
 /// What a moderator does. A ban without `seconds` is for ever.
@@ -176,7 +178,7 @@ enum Action {
 /// Mute, kick or ban an account of a lower role, or judge its name.
 #[utoipa::path(post, path = "/api/accounts/{name}/actions", params(("name" = String, Path)), request_body = Action,
     security(("bearer" = ["moderator"])), responses((status = OK, body = Linked<Player>)))]
-async fn moderate(app: Shared, who: Who, Path(name): Path<String>, Json(action): Json<Action>) -> Described {
+async fn moderate(admin: Admin, who: Who, Path(name): Path<String>, Json(action): Json<Action>) -> Described {
     let action = match action {
         Action::Mute { seconds } | Action::Ban { seconds: Some(seconds), .. } if seconds < MIN_SECONDS => {
             return Err(Problem::invalid(format!("a mute or a ban lasts at least {MIN_SECONDS} s")));
@@ -189,7 +191,7 @@ async fn moderate(app: Shared, who: Who, Path(name): Path<String>, Json(action):
         Action::ApproveName => Moderation::ApproveName(true),
         Action::RejectName => Moderation::ApproveName(false),
     };
-    act(app, who, name, action).await
+    act(admin, who, name, action).await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -201,20 +203,20 @@ struct NewRole {
 /// Give an account a role.
 #[utoipa::path(put, path = "/api/accounts/{name}/role", params(("name" = String, Path)), request_body = NewRole,
     security(("bearer" = ["operator"])), responses((status = OK, body = Linked<Player>)))]
-async fn set_role(app: Shared, who: Who, Path(name): Path<String>, Json(body): Json<NewRole>) -> Described {
-    act(app, who, name, Moderation::SetRole(body.role)).await
+async fn set_role(admin: Admin, who: Who, Path(name): Path<String>, Json(body): Json<NewRole>) -> Described {
+    act(admin, who, name, Moderation::SetRole(body.role)).await
 }
 
 /// Forget an account's password, and close it until someone signs up for it with a named token of its name.
 #[utoipa::path(delete, path = "/api/accounts/{name}/password", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = OK, body = Linked<Player>)))]
-async fn forget_password(app: Shared, who: Who, Path(name): Path<String>) -> Described {
-    act(app, who, name, Moderation::ForgetPassword).await
+async fn forget_password(admin: Admin, who: Who, Path(name): Path<String>) -> Described {
+    act(admin, who, name, Moderation::ForgetPassword).await
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct WhichRecords {
+struct RecordsQuery {
     /// Part of the author, the subject or the text, in any letter case.
     search: Option<String>,
     /// Whether only the reports that are closed, or only those that are open.
@@ -222,35 +224,35 @@ struct WhichRecords {
 }
 
 async fn records(
-    (app, who, uri): (Shared, Who, Uri),
-    ledger: StaffLog,
-    Query(WhichRecords { search, closed }): Query<WhichRecords>,
+    (admin, who, uri): (Admin, Who, Uri),
+    log: StaffLog,
+    Query(RecordsQuery { search, closed }): Query<RecordsQuery>,
     paging: &Paging,
 ) -> Result<List<StaffRecord>> {
-    let ask = RulesRequest::Records(
-        ledger,
+    let request = RulesRequest::Records(
+        log,
         RecordFilter { text: search.unwrap_or_default(), closed },
-        paging.window()?,
+        paging.page_request()?,
     );
-    Ok(List::of(&uri, reply!(app.ask(&who, ask).await?, Records), |record| {
+    Ok(List::new(&uri, reply!(admin.rules(who.name(), request).await?, Records), |record| {
         let is_open = record.closed_by.is_none();
         let (name, title) = if is_open { ("close", "Close") } else { ("reopen", "Reopen") };
         let form = Form::new(name, title, "PATCH", format!("/api/reports/{}", record.number));
-        Linked::new(record).forms((ledger == StaffLog::Reports).then(|| form.value("closed", is_open)))
+        Linked::new(record).forms((log == StaffLog::Reports).then(|| form.value("closed", is_open)))
     }))
 }
 
 /// List players' reports of each other, newest first.
-#[utoipa::path(get, path = "/api/reports", params(WhichRecords, Paging), security(("bearer" = ["moderator"])),
+#[utoipa::path(get, path = "/api/reports", params(RecordsQuery, Paging), security(("bearer" = ["moderator"])),
     responses((status = OK, body = List<StaffRecord>)))]
 async fn list_reports(
-    app: Shared,
+    admin: Admin,
     who: Who,
     uri: Uri,
-    which: Query<WhichRecords>,
+    query: Query<RecordsQuery>,
     paging: Query<Paging>,
 ) -> Result<Json<List<StaffRecord>>> {
-    records((app, who, uri), StaffLog::Reports, which, &paging).await.map(Json)
+    records((admin, who, uri), StaffLog::Reports, query, &paging).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -263,49 +265,54 @@ struct ReportState {
 #[utoipa::path(patch, path = "/api/reports/{number}", params(("number" = u64, Path)), request_body = ReportState,
     security(("bearer" = ["moderator"])), responses((status = NO_CONTENT)))]
 async fn close_report(
-    app: Shared,
+    admin: Admin,
     who: Who,
     Path(number): Path<u64>,
     Json(state): Json<ReportState>,
 ) -> Result<StatusCode> {
-    app.ask(&who, RulesRequest::CloseReport(number, state.closed)).await.map(|_| StatusCode::NO_CONTENT)
+    admin
+        .rules(who.name(), RulesRequest::CloseReport(number, state.closed))
+        .await
+        .map(|_| StatusCode::NO_CONTENT)
 }
 
 /// List what has been said, newest first.
-#[utoipa::path(get, path = "/api/chat", params(WhichRecords, Paging), security(("bearer" = ["moderator"])),
+#[utoipa::path(get, path = "/api/chat", params(RecordsQuery, Paging), security(("bearer" = ["moderator"])),
     responses((status = OK, body = List<StaffRecord>)))]
 async fn list_chat(
-    app: Shared,
+    admin: Admin,
     who: Who,
     uri: Uri,
-    which: Query<WhichRecords>,
+    query: Query<RecordsQuery>,
     paging: Query<Paging>,
 ) -> Result<Json<List<StaffRecord>>> {
-    Ok(Json(records((app, who, uri), StaffLog::Chat, which, &paging).await?.link("csv", "/api/chat.csv")))
+    Ok(Json(records((admin, who, uri), StaffLog::Chat, query, &paging).await?.link("csv", "/api/chat.csv")))
 }
 
 /// List privileged actions, newest first.
-#[utoipa::path(get, path = "/api/audit", params(WhichRecords, Paging), security(("bearer" = ["operator"])),
+#[utoipa::path(get, path = "/api/audit", params(RecordsQuery, Paging), security(("bearer" = ["operator"])),
     responses((status = OK, body = List<StaffRecord>)))]
 async fn list_audit(
-    app: Shared,
+    admin: Admin,
     who: Who,
     uri: Uri,
-    which: Query<WhichRecords>,
+    query: Query<RecordsQuery>,
     paging: Query<Paging>,
 ) -> Result<Json<List<StaffRecord>>> {
-    records((app, who, uri), StaffLog::Audit, which, &paging).await.map(Json)
+    records((admin, who, uri), StaffLog::Audit, query, &paging).await.map(Json)
 }
 
 /// The whole chat log, as a sheet.
 #[utoipa::path(get, path = "/api/chat.csv", security(("bearer" = ["moderator"])),
     responses((status = OK, body = String, content_type = "text/csv")))]
-async fn export_chat(app: Shared, who: Who) -> Result<impl IntoResponse> {
+async fn export_chat(admin: Admin, who: Who) -> Result<impl IntoResponse> {
     let mut rows = vec![["time", "by", "channel", "text"].map(str::to_owned)];
     let mut window = Some(PageRequest { from: None, limit: MAX_PAGE_ITEMS });
     while let Some(this) = window {
         let page = reply!(
-            app.ask(&who, RulesRequest::Records(StaffLog::Chat, RecordFilter::default(), this)).await?,
+            admin
+                .rules(who.name(), RulesRequest::Records(StaffLog::Chat, RecordFilter::default(), this))
+                .await?,
             Records
         );
         window = page.next.map(|next| PageRequest { from: Some(next), ..this });

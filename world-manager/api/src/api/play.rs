@@ -17,12 +17,11 @@ use serde_json::{Map, Value as JsonValue};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Routes, Who};
-use crate::Shared;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
-use crate::idempotency;
+use crate::keyed_scope::{self, VerbStep};
 use crate::problem::{Problem, Result};
-use crate::world::wait;
+use crate::state::{Players, Routes, Who};
+use crate::sync::blocking;
 
 /// How many of the latest lines `/api/me` shows.
 const LINES_SHOWN: usize = 20;
@@ -39,7 +38,8 @@ pub(super) fn operations() -> Routes {
 
 /// Something that the caller's avatar sees or holds.
 #[derive(Serialize, ToSchema)]
-pub(super) struct Seen {
+#[schema(as = Seen)]
+pub(super) struct VisibleEntity {
     id: u64,
     #[serde(rename = "type")]
     entity_type: String,
@@ -54,7 +54,7 @@ pub(super) struct Seen {
     fields: Map<String, JsonValue>,
 }
 
-impl Seen {
+impl VisibleEntity {
     pub(super) fn of(visitor: &Visitor, sighting: Sighting) -> Self {
         let Sighting { entity, entity_type, label, position, distance_m, .. } = sighting;
         let fields = visitor.with(|replica, now| replica.fields(entity, now)).unwrap_or_default();
@@ -79,11 +79,11 @@ impl Seen {
 #[derive(Serialize, ToSchema)]
 struct Me {
     /// The avatar, unless it has no body.
-    avatar: Option<Seen>,
+    avatar: Option<VisibleEntity>,
     /// The world that it is in.
     world: Option<String>,
     /// What it holds.
-    held: Vec<Linked<Seen>>,
+    held: Vec<Linked<VisibleEntity>>,
     /// The latest lines that it has been told or has heard, oldest first.
     messages: Vec<String>,
     /// The timed verb that it is in.
@@ -162,9 +162,10 @@ fn describe(visitor: &Visitor) -> Linked<Me> {
     });
     let lines = visitor.lines_after(0);
     let messages = lines[lines.len().saturating_sub(LINES_SHOWN)..].iter().map(|it| it.1.clone()).collect();
-    let held = held.into_iter().filter_map(|it| Some(Seen::linked(visitor, visitor.sight(it)?))).collect();
+    let held =
+        held.into_iter().filter_map(|it| Some(VisibleEntity::linked(visitor, visitor.sight(it)?))).collect();
     let cancel = doing.as_ref().map(|_| Form::new("cancel", "Stop", "DELETE", "/api/me/doing"));
-    let own = visitor.sight(avatar).map(|sighting| Seen::of(visitor, sighting));
+    let own = visitor.sight(avatar).map(|sighting| VisibleEntity::of(visitor, sighting));
     Linked::new(Me { avatar: own, world, held, messages, doing, dialog, panel: panel.map(Into::into) })
         .link("self", "/api/me")
         .link("surroundings", "/api/me/surroundings")
@@ -179,28 +180,32 @@ fn describe(visitor: &Visitor) -> Linked<Me> {
 type Outcome = Result<Json<Linked<Me>>>;
 
 /// Does something as the caller's avatar, and describes that afterwards.
-async fn play(app: Shared, who: Who, deed: impl FnOnce(&Visitor) -> Result<()> + Send + 'static) -> Outcome {
-    let visitor: Arc<Visitor> = app.visits.enter(&app.world, &who).await?;
-    wait(move || deed(&visitor).map(|()| Json(describe(&visitor)))).await
+async fn play(
+    players: Players,
+    who: Who,
+    action: impl FnOnce(&Visitor) -> Result<()> + Send + 'static,
+) -> Outcome {
+    let visitor: Arc<Visitor> = players.join(&who).await?;
+    blocking(move || action(&visitor).map(|()| Json(describe(&visitor)))).await
 }
 
 /// Uses one verb, which `send` gives to the replica, under the request's idempotency key.
 async fn act(
-    app: Shared,
+    players: Players,
     who: Who,
     send: impl FnOnce(&mut Replica) -> Result<u64> + Send + 'static,
 ) -> Outcome {
-    let visitor = app.visits.enter(&app.world, &who).await?;
-    let verb = idempotency::verb();
-    wait(move || {
+    let visitor = players.join(&who).await?;
+    let verb = keyed_scope::verb_step();
+    blocking(move || {
         let outcome = match verb {
-            idempotency::Verb::Done(outcome) => Some(outcome),
-            idempotency::Verb::Send(key) => visitor.outcome(visitor.with(|it, _| it.with_key(key, send))?),
+            VerbStep::Done(outcome) => Some(outcome),
+            VerbStep::Send(key) => visitor.outcome(visitor.with(|it, _| it.with_key(key, send))?),
         };
         match outcome {
             Some(Ok(())) => Ok(Json(describe(&visitor))),
             Some(Err(reason)) if reason == TOO_OFTEN => Err(Problem::too_many(reason)),
-            Some(Err(reason)) => Err(Problem::refused(reason)),
+            Some(Err(reason)) => Err(Problem::conflict(reason)),
             None => Err(Problem::unavailable("the rules have not answered, so that may or may not happen")),
         }
     })
@@ -210,39 +215,39 @@ async fn act(
 /// Describe the caller's avatar. Like every request as a player, it brings that into the world, in place of any
 /// other client of the account. It leaves after two minutes without one.
 #[utoipa::path(get, path = "/api/me", security(("bearer" = ["player"])), responses((status = OK, body = Linked<Me>)))]
-async fn get_me(app: Shared, who: Who) -> Outcome {
-    play(app, who, |_| Ok(())).await
+async fn get_me(players: Players, who: Who) -> Outcome {
+    play(players, who, |_| Ok(())).await
 }
 
 /// Leave the world.
 #[utoipa::path(delete, path = "/api/me", security(("bearer" = ["player"])), responses((status = NO_CONTENT)))]
-async fn leave(app: Shared, who: Who) -> StatusCode {
-    app.visits.leave(&who.caller.name).await;
+async fn leave(players: Players, who: Who) -> StatusCode {
+    players.leave(who.name()).await;
     StatusCode::NO_CONTENT
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Which {
+struct SurroundingsQuery {
     /// Whether to list scenery too, and not only players, creatures and what has verbs.
     all: Option<bool>,
 }
 
 /// List what the caller's avatar holds and sees, nearest first.
-#[utoipa::path(get, path = "/api/me/surroundings", params(Which, Paging), security(("bearer" = ["player"])),
-    responses((status = OK, body = List<Seen>)))]
+#[utoipa::path(get, path = "/api/me/surroundings", params(SurroundingsQuery, Paging), security(("bearer" = ["player"])),
+    responses((status = OK, body = List<VisibleEntity>)))]
 async fn list_surroundings(
-    app: Shared,
+    players: Players,
     who: Who,
     uri: Uri,
-    which: Query<Which>,
+    query: Query<SurroundingsQuery>,
     paging: Query<Paging>,
-) -> Result<Json<List<Seen>>> {
-    let visitor = app.visits.enter(&app.world, &who).await?;
-    wait(move || {
+) -> Result<Json<List<VisibleEntity>>> {
+    let visitor = players.join(&who).await?;
+    blocking(move || {
         let page = paging
-            .cut(visitor.surroundings().into_iter().filter(|it| it.notable || which.all == Some(true)))?;
-        let list = List::of(&uri, page, |sighting| Seen::linked(&visitor, sighting));
+            .slice(visitor.surroundings().into_iter().filter(|it| it.notable || query.all == Some(true)))?;
+        let list = List::new(&uri, page, |sighting| VisibleEntity::linked(&visitor, sighting));
         Ok(Json(list.link("with_scenery", "/api/me/surroundings?all=true")))
     })
     .await
@@ -265,14 +270,14 @@ enum Goal {
 /// Walk, by a path round obstacles. The reply comes on arrival.
 #[utoipa::path(post, path = "/api/me/walks", request_body = Walk, security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Me>)))]
-async fn walk(app: Shared, who: Who, Json(Walk { to }): Json<Walk>) -> Outcome {
-    let _walking = app.visits.turn_to_walk(&who).await?;
-    play(app, who, move |visitor| {
+async fn walk(players: Players, who: Who, Json(Walk { to }): Json<Walk>) -> Outcome {
+    let _walking = players.lock_walking(&who).await?;
+    play(players, who, move |visitor| {
         let target = match to {
             Goal::Entity(id) => Target::Entity(sighted(visitor, id)?.entity),
             Goal::Position(position) => Target::Position(reachable(visitor, position.into())?),
         };
-        visitor.go_to(target).then_some(()).ok_or_else(|| Problem::refused("There is no way there."))
+        visitor.go_to(target).then_some(()).ok_or_else(|| Problem::conflict("There is no way there."))
     })
     .await
 }
@@ -281,13 +286,13 @@ fn reachable(visitor: &Visitor, goal: Vector) -> Result<Vector> {
     let in_view =
         visitor.with(|it, _| Some((goal - it.movement()?.position).norm() <= it.world()?.view_distance));
     let fits = in_range(goal) && in_view == Some(true);
-    fits.then_some(goal).ok_or_else(|| Problem::refused("That is further than you can see."))
+    fits.then_some(goal).ok_or_else(|| Problem::conflict("That is further than you can see."))
 }
 
 pub(super) fn sighted(visitor: &Visitor, id: u64) -> Result<Sighting> {
     visitor
         .sight(EntityId(id))
-        .ok_or_else(|| Problem::missing(format!("your avatar does not see entity {id}")))
+        .ok_or_else(|| Problem::not_found(format!("your avatar does not see entity {id}")))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -300,33 +305,33 @@ struct Choice {
 /// Answer the open dialogue.
 #[utoipa::path(post, path = "/api/me/answers", request_body = Choice, security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Me>)))]
-async fn answer(app: Shared, who: Who, Json(Choice { choice }): Json<Choice>) -> Outcome {
-    act(app, who, move |replica| Ok(replica.choose(choice.as_deref()))).await
+async fn answer(players: Players, who: Who, Json(Choice { choice }): Json<Choice>) -> Outcome {
+    act(players, who, move |replica| Ok(replica.choose(choice.as_deref()))).await
 }
 
 /// Give up the timed verb in progress.
 #[utoipa::path(delete, path = "/api/me/doing", security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Me>)))]
-async fn cancel(app: Shared, who: Who) -> Outcome {
-    act(app, who, |replica| Ok(replica.cancel())).await
+async fn cancel(players: Players, who: Who) -> Outcome {
+    act(players, who, |replica| Ok(replica.cancel())).await
 }
 
 /// Use a verb as the caller's avatar. The body is its arguments. The rules' refusal is a 409.
 #[utoipa::path(post, path = "/api/entities/{id}/verbs/{verb}", params(("id" = u64, Path), ("verb" = String, Path)),
     request_body = Option<Object>, security(("bearer" = ["player"])), responses((status = OK, body = Linked<Me>)))]
 async fn use_verb(
-    app: Shared,
+    players: Players,
     who: Who,
     Path((id, verb)): Path<(u64, String)>,
     args: Option<Json<Map<String, JsonValue>>>,
 ) -> Outcome {
-    act(app, who, move |replica| {
+    act(players, who, move |replica| {
         let target = EntityId(id);
         let buttons = replica.personal().panel.iter().flat_map(|it| &it.rows).flat_map(|it| &it.buttons);
         let on_panel = buttons.filter(|it| it.target == target).map(|it| &it.verb).find(|it| it.name == verb);
         let declared = on_panel.or_else(|| replica.type_of(target)?.verb(&verb));
         let declared =
-            declared.ok_or_else(|| Problem::missing(format!("your avatar knows of no {verb:?} there")))?;
+            declared.ok_or_else(|| Problem::not_found(format!("your avatar knows of no {verb:?} there")))?;
         let read = |(name, value): (String, JsonValue)| {
             let kind =
                 declared.args.iter().find(|arg| arg.name == name).map_or(ValueKind::Table, |arg| arg.kind);

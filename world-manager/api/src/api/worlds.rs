@@ -14,14 +14,13 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::{Routes, Who};
-use crate::Shared;
+use crate::admin_client::reply;
 use crate::hypermedia::{Linked, List, Paging, segment};
 use crate::problem::{Problem, Result};
-use crate::world::reply;
+use crate::state::{Admin, Routes, Who};
 
 /// The most bodies on one map.
-const MAX_MARKS: u32 = 3000;
+const MAX_MARKERS: u32 = 3000;
 
 pub(super) fn operations() -> Routes {
     Routes::new()
@@ -45,14 +44,14 @@ fn linked(world: WorldSummary) -> Linked<WorldSummary> {
 #[utoipa::path(get, path = "/api/worlds", params(Paging), security(("bearer" = ["designer"])),
     responses((status = OK, body = List<WorldSummary>)))]
 async fn list_worlds(
-    app: Shared,
+    admin: Admin,
     who: Who,
     uri: Uri,
     paging: Query<Paging>,
 ) -> Result<Json<List<WorldSummary>>> {
-    Ok(Json(List::of(
+    Ok(Json(List::new(
         &uri,
-        reply!(app.ask(&who, RulesRequest::Worlds(paging.window()?)).await?, Worlds),
+        reply!(admin.rules(who.name(), RulesRequest::Worlds(paging.page_request()?)).await?, Worlds),
         linked,
     )))
 }
@@ -60,14 +59,15 @@ async fn list_worlds(
 /// Describe a world.
 #[utoipa::path(get, path = "/api/worlds/{name}", params(("name" = String, Path)), security(("bearer" = ["designer"])),
     responses((status = OK, body = Linked<WorldSummary>)))]
-async fn get_world(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<WorldSummary>>> {
+async fn get_world(admin: Admin, who: Who, Path(name): Path<String>) -> Result<Json<Linked<WorldSummary>>> {
     let mut window = PageRequest { from: None, limit: MAX_PAGE_ITEMS };
     loop {
-        let page = reply!(app.ask(&who, RulesRequest::Worlds(window)).await?, Worlds);
+        let page = reply!(admin.rules(who.name(), RulesRequest::Worlds(window)).await?, Worlds);
         if let Some(world) = page.items.into_iter().find(|world| world.name == name) {
             return Ok(Json(linked(world)));
         }
-        window.from = Some(page.next.ok_or_else(|| Problem::missing(format!("there is no world {name:?}")))?);
+        window.from =
+            Some(page.next.ok_or_else(|| Problem::not_found(format!("there is no world {name:?}")))?);
     }
 }
 
@@ -85,7 +85,7 @@ struct Area {
 #[utoipa::path(get, path = "/api/worlds/{name}/map", params(("name" = String, Path), Area),
     security(("bearer" = ["designer"])), responses((status = OK, body = Linked<WorldMap>)))]
 async fn get_map(
-    app: Shared,
+    admin: Admin,
     who: Who,
     Path(name): Path<String>,
     area: Query<Area>,
@@ -97,19 +97,21 @@ async fn get_map(
         return Err(Problem::invalid("each edge of the area is a number"));
     }
     let world = format!("/api/worlds/{}", segment(&name));
-    let mut chart = reply!(app.ask(&who, RulesRequest::Map(name, edges, MAX_MARKS)).await?, Map);
+    let mut map = reply!(admin.rules(who.name(), RulesRequest::Map(name, edges, MAX_MARKERS)).await?, Map);
     // What the rules have of a moving body is up to a second old.
-    let awake = chart.bodies.iter().filter(|mark| !mark.asleep).map(|mark| EntityId(mark.id)).collect();
-    let live = reply!(app.world.command(AdminRequest::Bodies(awake)).await?, Bodies);
+    let awake = map.bodies.iter().filter(|marker| !marker.asleep).map(|marker| EntityId(marker.id)).collect();
+    let live = reply!(admin.request(AdminRequest::Bodies(awake)).await?, Bodies);
     let live: HashMap<_, _> = live.into_iter().map(|body| (body.entity.0, body.position.into())).collect();
-    chart.bodies.iter_mut().for_each(|mark| mark.position = *live.get(&mark.id).unwrap_or(&mark.position));
-    Ok(Json(Linked::new(chart).link("world", world)))
+    map.bodies
+        .iter_mut()
+        .for_each(|marker| marker.position = *live.get(&marker.id).unwrap_or(&marker.position));
+    Ok(Json(Linked::new(map).link("world", world)))
 }
 
 /// What stands in a world now, as its file in `worlds`.
 #[utoipa::path(get, path = "/api/worlds/{name}/file", params(("name" = String, Path)),
     security(("bearer" = ["designer"])), responses((status = OK, body = Linked<TextFile>)))]
-async fn export_world(app: Shared, who: Who, Path(name): Path<String>) -> Result<Json<Linked<TextFile>>> {
-    let file = reply!(app.ask(&who, RulesRequest::ExportWorld(name)).await?, Files).pop();
-    Ok(Json(Linked::new(file.ok_or_else(|| Problem::missing("nothing stands there"))?)))
+async fn export_world(admin: Admin, who: Who, Path(name): Path<String>) -> Result<Json<Linked<TextFile>>> {
+    let file = reply!(admin.rules(who.name(), RulesRequest::ExportWorld(name)).await?, Files).pop();
+    Ok(Json(Linked::new(file.ok_or_else(|| Problem::not_found("nothing stands there"))?)))
 }

@@ -27,16 +27,16 @@ const PROBLEMS: [(&str, &str); 12] = [
     ("503", "The world cannot be reached; a change may or may not have happened"),
 ];
 
-pub(crate) struct Description {
+pub(crate) struct ApiSpec {
     /// Written out once, since it is long and anyone may ask for it.
     document: Bytes,
     /// By method and path. An operation that anyone may use has none.
     roles: HashMap<(Method, String), Option<AccountRole>>,
 }
 
-impl Description {
+impl ApiSpec {
     /// Operations that need a role above `highest` are left out of the document.
-    pub(crate) fn of(outline: OpenApi, highest: AccountRole) -> Self {
+    pub(crate) fn new(outline: OpenApi, highest: AccountRole) -> Self {
         let mut document = json!(outline);
         document["info"] = json!({
             "title": "DEE",
@@ -54,7 +54,7 @@ impl Description {
                 let method: Method = method.to_uppercase().parse().expect("a path has only operations");
                 let scope = operation.pointer("/security/0/bearer/0").cloned();
                 let role = scope.map(|scope| serde_json::from_value(scope).expect("every scope is a role"));
-                complete(&method, operation);
+                add_common_parts(&method, operation);
                 roles.insert((method, path.clone()), role);
                 role <= Some(highest)
             });
@@ -63,19 +63,18 @@ impl Description {
         Self { document: document.to_string().into(), roles }
     }
 
-    pub(crate) fn reply(&self) -> impl IntoResponse + use<> {
+    pub(crate) fn response(&self) -> impl IntoResponse + use<> {
         ([(header::CONTENT_TYPE, "application/json")], self.document.clone())
     }
 
-    /// The lowest role that may use an operation. What is no operation needs a token, before it is refused.
-    pub(crate) fn role(&self, method: &Method, path: &str) -> Option<AccountRole> {
+    /// The lowest role that may use an operation. An unknown one needs a token before it gets its 404.
+    pub(crate) fn required_role(&self, method: &Method, path: &str) -> Option<AccountRole> {
         let method = if method == Method::HEAD { Method::GET } else { method.clone() };
         self.roles.get(&(method, path.to_owned())).copied().unwrap_or(Some(AccountRole::Player))
     }
 }
 
-/// Adds what every operation has in common.
-fn complete(method: &Method, operation: &mut Json) {
+fn add_common_parts(method: &Method, operation: &mut Json) {
     for (status, description) in PROBLEMS {
         let content =
             json!({ problem::MEDIA_TYPE: { "schema": { "$ref": "#/components/schemas/Problem" } } });
