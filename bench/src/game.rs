@@ -5,9 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use dee_admin_protocol::RulesRequest;
 use dee_brain::{Control, SwarmOptions, run_swarm};
-use dee_operator::answer;
 use serde_json::{Value as Json, json};
 
 use crate::report::{figure, progress};
@@ -27,7 +25,7 @@ pub fn game(
     ensure!(duration >= Duration::from_secs(1), "measure for at least a second");
     let mut world = World::with_game(write_game)?;
     let servers = world.operator().servers()?;
-    let brain = Some((brain.to_owned(), answer!(world.operator().rules(RulesRequest::Brains)?, Brains)));
+    let brain = Some((brain.to_owned(), world.operator().brains()?));
     // They stay a little longer, so that their leaving is not counted.
     let measure = duration + Duration::from_secs(1);
     let swarm =

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use dee_admin_protocol::versions::ReloadMode;
 use dee_compiler::Folder;
 use dee_model::value::Value;
-use dee_operator::answer;
+use dee_operator::reply;
 use serde_json::{Value as Json, json};
 
 use crate::bank;
@@ -74,7 +74,7 @@ fn pause_ms(world: &mut World, fee: i64) -> Result<f64> {
         .map(|(path, bytes)| (path.to_owned(), if path == RULE { rule(fee).into() } else { bytes.clone() }));
     let (folder, source) = (Folder::from_files(files), dee_operator::source_of(world.game())?);
     let command = dee_operator::reload_request(world.operator(), &folder, source, ReloadMode::Asked, false)?;
-    let change = answer!(world.operator().rules(command)?, Change);
+    let change = reply!(world.operator().rules(command)?, Change);
     ensure!(change.changed, "a changed rule made no new version");
     Ok(change.pause_ms)
 }

@@ -190,7 +190,7 @@ pub(crate) enum CliCommand {
     /// Make, list and revoke tokens for the HTTP API and the console
     Token {
         #[command(subcommand)]
-        verb: crate::commands::token::TokenVerb,
+        verb: crate::commands::token::TokenCommand,
     },
     /// Make a credential for one role, to give to a node or a person in place of the cluster secret
     Credential(crate::commands::credential::CredentialArgs),

@@ -2,7 +2,9 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::time::{Duration, SystemTime};
 
+use dee_model::time::Time;
 use serde_json::Value as Json;
 
 /// A failure whose cause is on standard error already.
@@ -77,4 +79,9 @@ pub(crate) fn table<const N: usize>(
 /// Such as "1 error" or "3 errors".
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// An instant in RFC 3339.
+pub(crate) fn timestamp(time: Time) -> String {
+    humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_micros(time.0)).to_string()
 }

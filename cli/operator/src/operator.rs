@@ -1,10 +1,9 @@
-//! Finding a running world, and giving commands to its manager.
+//! Sends admin requests to a world's manager, and waits for their replies.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use dee_admin_protocol::accounts::{AccountRole, Grant};
 use dee_admin_protocol::cluster::ClusterStatus;
 use dee_admin_protocol::entities::BodyView;
@@ -12,29 +11,25 @@ use dee_admin_protocol::{AdminReply, AdminRequest, AdminResult, RulesRequest};
 use dee_cluster_protocol::limits::MAX_NODE_MESSAGE_BYTES;
 use dee_cluster_protocol::message::{Message, ToManager};
 use dee_connection::Server;
+use dee_model::brains::BrainFiles;
 use dee_model::fingerprint::Fingerprint;
 use dee_model::ids::EntityId;
 use dee_model::node::{Peer, Role};
+use dee_model::secret::Secret;
 use dee_model::value::Value;
-use dee_transport::RoleCredential;
-use dee_transport::link::{BlockingLink, DialError, LinkIdentity, random_node_id};
+use dee_transport::link::BlockingLink;
 
+use crate::access::{Access, RETRY_DELAY, START_TIMEOUT};
 use crate::data_folder::{DataFolder, FolderLock};
-use crate::keys;
 use crate::world_args::WorldArgs;
 
-/// How long a command waits for any sign of a world, which may have been started a moment before it.
-const LAUNCH_PATIENCE: Duration = Duration::from_secs(1);
-/// How long a command waits for a world that is starting, or restarting a process.
-const START_PATIENCE: Duration = Duration::from_secs(30);
 /// How long a command for the rules waits for the other roles too.
-const STRAGGLER_PATIENCE: Duration = Duration::from_secs(3);
-const ANSWER_PATIENCE: Duration = Duration::from_secs(120);
-pub const RETRY_DELAY: Duration = Duration::from_millis(20);
+const READY_TIMEOUT: Duration = Duration::from_secs(3);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Unwraps the answer that a command is documented to have.
+/// Unwraps the reply that a request is documented to have.
 #[macro_export]
-macro_rules! answer {
+macro_rules! reply {
     ($answer:expr, $variant:ident) => {
         match $answer {
             dee_admin_protocol::AdminReply::$variant(inner) => inner,
@@ -43,88 +38,26 @@ macro_rules! answer {
     };
 }
 
-/// What pins the certificate of a world's gateways, if it has one running.
+/// The fingerprint of the certificate of a world's gateways, if it has one running.
 pub fn fingerprint(status: &ClusterStatus) -> Option<Fingerprint> {
     status.nodes.iter().find_map(|node| node.peer.fingerprint)
-}
-
-/// Where a world's managers are, and the credential to show them.
-#[derive(Clone)]
-pub struct Access {
-    pub hosts: Vec<String>,
-    pub credential: Arc<RoleCredential>,
-}
-
-impl Access {
-    /// For a command.
-    pub fn find(world: &WorldArgs) -> Result<Self> {
-        Ok(Self { hosts: Self::hosts(world)?, credential: keys::credential(world, Role::Operator)? })
-    }
-
-    /// For a node, whose own commands are limited to those of its role.
-    pub fn for_node(world: &WorldArgs, role: Role) -> Result<Self> {
-        Ok(Self { hosts: Self::hosts(world)?, credential: keys::node_credential(world, role)? })
-    }
-
-    fn hosts(world: &WorldArgs) -> Result<Vec<String>> {
-        Ok(match &world.data {
-            _ if !world.join.is_empty() => world.join.clone(),
-            Some(data) => vec![running_manager(&DataFolder::at(data))?.to_string()],
-            None => {
-                bail!("say which world: --data DIR, or from another host --join ADDR and --secret-file FILE")
-            }
-        })
-    }
-
-    pub fn credentials(&self, me: Peer) -> LinkIdentity {
-        LinkIdentity::new(dee_cluster_protocol::NODE_PROTOCOL_VERSION, me, self.credential.clone())
-    }
-
-    /// What a link for commands shows.
-    pub fn command_credentials(&self) -> LinkIdentity {
-        self.credentials(Peer::new(random_node_id(Role::Operator), "operator", Role::Operator))
-    }
-
-    pub fn explain(&self, error: DialError) -> anyhow::Error {
-        let hosts = self.hosts.join(",");
-        match error {
-            DialError::Unreachable(error) => anyhow!(
-                "no world answers at {hosts} ({error}); start one with `dee run`, and use the address that \
-                 `dee status` shows as `join`"
-            ),
-            DialError::Refused(reason) => anyhow!("cannot join {hosts}: {reason}"),
-        }
-    }
-}
-
-fn running_manager(data: &DataFolder) -> Result<SocketAddr> {
-    let started = Instant::now();
-    while !data.is_locked(FolderLock::Serving) {
-        let patience = if data.is_locked(FolderLock::Supervisor) { START_PATIENCE } else { LAUNCH_PATIENCE };
-        if started.elapsed() > patience {
-            let folder = data.path().display();
-            bail!("no world is running on {folder}; start one with `dee run GAME --data {folder}`");
-        }
-        std::thread::sleep(RETRY_DELAY);
-    }
-    data.manager()
 }
 
 /// A command's link to the manager.
 pub struct Operator {
     /// The manager that has answered.
     pub address: SocketAddr,
-    pub patience: Duration,
-    line: BlockingLink,
-    number: u64,
+    pub reply_timeout: Duration,
+    link: BlockingLink,
+    last_number: u64,
 }
 
 impl Operator {
     pub fn connect(access: &Access) -> Result<Self> {
         let credentials = access.command_credentials();
-        let (line, _) = dee_transport::link::dial_manager(&access.hosts, &credentials)
+        let (link, _) = dee_transport::link::dial_manager(&access.hosts, &credentials)
             .map_err(|error| access.explain(error))?;
-        Ok(Self { address: line.address()?, patience: ANSWER_PATIENCE, line, number: 0 })
+        Ok(Self { address: link.address()?, reply_timeout: REPLY_TIMEOUT, link, last_number: 0 })
     }
 
     /// Connects to a world, and waits for a manager that is being replaced.
@@ -134,10 +67,7 @@ impl Operator {
             || world.data.as_ref().is_some_and(|data| DataFolder::at(data).is_locked(FolderLock::Supervisor));
         loop {
             let reached = Self::connect(&Access::find(world)?);
-            if reached.is_ok()
-                || !world.join.is_empty()
-                || !supervised()
-                || started.elapsed() > STRAGGLER_PATIENCE
+            if reached.is_ok() || !world.join.is_empty() || !supervised() || started.elapsed() > READY_TIMEOUT
             {
                 return reached;
             }
@@ -150,7 +80,7 @@ impl Operator {
         let mut operator = Self::reach(world)?;
         let mut status = operator.until_rules_answer()?;
         let started = Instant::now();
-        while !status.ready && started.elapsed() < STRAGGLER_PATIENCE {
+        while !status.ready && started.elapsed() < READY_TIMEOUT {
             std::thread::sleep(RETRY_DELAY);
             status = operator.status()?;
         }
@@ -160,62 +90,71 @@ impl Operator {
     /// Waits for a rules process that is starting, and returns the status that shows it.
     pub fn until_rules_answer(&mut self) -> Result<ClusterStatus> {
         let started = Instant::now();
-        while started.elapsed() < START_PATIENCE {
+        while started.elapsed() < START_TIMEOUT {
             let status = self.status()?;
             if status.nodes.iter().any(|node| node.peer.role == Role::Conceptual && node.report.is_some()) {
                 return Ok(status);
             }
             std::thread::sleep(RETRY_DELAY);
         }
-        bail!("the rules process has not answered for {} s; see `dee status`", START_PATIENCE.as_secs())
+        bail!("the rules process has not answered for {} s; see `dee status`", START_TIMEOUT.as_secs())
     }
 
-    /// Gives a command. The outer error is the link's, and the inner is the world's refusal.
-    pub fn ask(&mut self, command: AdminRequest) -> Result<AdminResult> {
-        self.number += 1;
-        self.line.queue(&Message::Manager(ToManager::Command(self.number, command)));
-        let deadline = Instant::now() + self.patience;
+    /// Sends a request. The outer error is the link's, and the inner is the world's refusal.
+    pub fn send(&mut self, request: AdminRequest) -> Result<AdminResult> {
+        self.last_number += 1;
+        self.link.queue(&Message::Manager(ToManager::Command(self.last_number, request)));
+        let deadline = Instant::now() + self.reply_timeout;
         loop {
-            let message = self.line.receive(MAX_NODE_MESSAGE_BYTES, deadline);
+            let message = self.link.receive(MAX_NODE_MESSAGE_BYTES, deadline);
             match message
                 .context("the manager did not answer, so the command may or may not have happened")?
             {
-                Message::Operator(number, answer) if number == self.number => return Ok(answer),
+                Message::Operator(number, answer) if number == self.last_number => return Ok(answer),
                 _ => {}
             }
         }
     }
 
-    pub fn call(&mut self, command: AdminRequest) -> Result<AdminReply> {
-        Ok(self.ask(command)??)
+    pub fn call(&mut self, request: AdminRequest) -> Result<AdminReply> {
+        Ok(self.send(request)??)
     }
 
-    /// Sends a request to the rules under this user's name. The errors are as for [`Self::ask`].
-    pub fn ask_rules(&mut self, request: RulesRequest) -> Result<AdminResult> {
-        self.ask(request.by(crate::environment::user_name()).into())
+    /// Sends a request to the rules under this user's name. The errors are as for [`Self::send`].
+    pub fn send_to_rules(&mut self, request: RulesRequest) -> Result<AdminResult> {
+        self.send(request.by(crate::environment::user_name()).into())
     }
 
     pub fn rules(&mut self, request: RulesRequest) -> Result<AdminReply> {
-        Ok(self.ask_rules(request)??)
+        Ok(self.send_to_rules(request)??)
     }
 
     pub fn status(&mut self) -> Result<ClusterStatus> {
-        Ok(answer!(self.call(AdminRequest::Status)?, Status))
+        Ok(reply!(self.call(AdminRequest::Status)?, Status))
     }
 
     pub fn eval(&mut self, lua: &str) -> Result<Value> {
-        Ok(answer!(self.rules(RulesRequest::Eval(lua.to_owned()))?, Value))
+        Ok(reply!(self.rules(RulesRequest::Eval(lua.to_owned()))?, Value))
+    }
+
+    /// Makes a token that opens any account with no password.
+    pub fn make_pass(&mut self) -> Result<Secret> {
+        Ok(reply!(self.rules(RulesRequest::MakePass)?, Grant).token)
+    }
+
+    pub fn brains(&mut self) -> Result<BrainFiles> {
+        Ok(reply!(self.rules(RulesRequest::Brains)?, Brains))
     }
 
     /// Makes a token for the HTTP API and the console, in place of any of that name.
     pub fn make_token(&mut self, name: &str, role: AccountRole, life: Option<Duration>) -> Result<Grant> {
         let request = RulesRequest::MakeToken(name.to_owned(), role, life.map(|life| life.as_secs_f64()));
-        Ok(answer!(self.rules(request)?, Grant))
+        Ok(reply!(self.rules(request)?, Grant))
     }
 
     /// These bodies as their zones have them, leaving out any that no node owns.
     pub fn bodies(&mut self, entities: Vec<EntityId>) -> Result<Vec<BodyView>> {
-        Ok(answer!(self.call(AdminRequest::Bodies(entities))?, Bodies))
+        Ok(reply!(self.call(AdminRequest::Bodies(entities))?, Bodies))
     }
 
     /// Where players can connect. A gateway that listens on every interface is on the manager's host.

@@ -8,8 +8,8 @@ use dee_admin_protocol::versions::ReloadMode;
 use dee_compiler::Folder;
 use dee_model::asset::Hash;
 
-use crate::answer;
 use crate::operator::Operator;
+use crate::reply;
 
 /// The name by which a world knows a folder. A link that is the folder's own name is not followed, since pointing it at a
 /// new release is a change to the same folder.
@@ -30,7 +30,7 @@ pub fn reload_request(
     mode: ReloadMode,
     dry_run: bool,
 ) -> Result<RulesRequest> {
-    let stored = answer!(operator.rules(RulesRequest::Assets)?, Assets);
+    let stored = reply!(operator.rules(RulesRequest::Assets)?, Assets);
     let (mut files, mut known) = (Vec::new(), Vec::new());
     for (path, bytes) in folder.files() {
         match Hash::of(bytes) {

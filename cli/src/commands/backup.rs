@@ -41,8 +41,8 @@ impl BackupArgs {
 
 pub(crate) fn backup(args: &BackupArgs, output: Output) -> Result<()> {
     let ((_, location), file) = (args.find()?, args.file.display());
-    let rows =
-        write_whole(&args.file, &location).with_context(|| format!("cannot back up {location} to {file}"))?;
+    let rows = write_atomically(&args.file, &location)
+        .with_context(|| format!("cannot back up {location} to {file}"))?;
     args.report(output, &format!("Backed up {location} to {file}"), &location, rows);
     Ok(())
 }
@@ -68,7 +68,7 @@ fn open(path: &Path) -> Result<File> {
 }
 
 /// Writes by renaming, so that an earlier backup stays until this one is on the disk.
-fn write_whole(path: &Path, location: &StoreLocation) -> Result<usize> {
+fn write_atomically(path: &Path, location: &StoreLocation) -> Result<usize> {
     if let Ok(existing) = fs::metadata(path) {
         ensure!(existing.is_file(), "it is not a file");
         let mut start = Vec::new();

@@ -3,12 +3,10 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use dee_admin_protocol::{AdminReply, RulesRequest};
+use anyhow::{Context, Result, ensure};
 use dee_brain::{Control, SwarmOptions, SwarmReport, run_swarm};
 use dee_client_protocol::message::Credential;
 use dee_connection::{GuestTokens, temporary_guest};
-use dee_model::brains::BrainFiles;
 use dee_operator::{Operator, WorldArgs};
 use serde_json::json;
 
@@ -17,7 +15,7 @@ use crate::args::BotsArgs;
 use crate::output::Output;
 
 /// How often bots with a brain look whether it needs fetching again.
-const RELOAD_CHECK: Duration = Duration::from_millis(250);
+const RELOAD_CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
     let (servers, world) = (find_servers(&args.server)?, &args.server.world);
@@ -41,7 +39,7 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
         }
     });
     if let Some(name) = &args.brain {
-        options.brain = Some((name.clone(), brains(&mut Operator::find(world)?)?));
+        options.brain = Some((name.clone(), Operator::find(world)?.brains()?));
     }
     let control = Control::default();
     let stopper = control.clone();
@@ -57,20 +55,13 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
     Ok(())
 }
 
-fn brains(operator: &mut Operator) -> Result<BrainFiles> {
-    match operator.rules(RulesRequest::Brains)? {
-        AdminReply::Brains(files) => Ok(files),
-        other => bail!("the rules answered {other:?}"),
-    }
-}
-
 /// Fetches the brains again whenever the bots hear of new content.
 fn follow_reloads(world: &WorldArgs, control: &Control, is_over: impl Fn() -> bool) {
     let mut fetched = control.content_version();
     while !is_over() {
         let live = control.content_version();
         if live != fetched {
-            match Operator::reach(world).and_then(|mut operator| brains(&mut operator)) {
+            match Operator::reach(world).and_then(|mut operator| operator.brains()) {
                 Ok(files) => {
                     control.reload(files);
                     fetched = live;
@@ -78,7 +69,7 @@ fn follow_reloads(world: &WorldArgs, control: &Control, is_over: impl Fn() -> bo
                 Err(error) => tracing::debug!("the bots keep their brain for now: {error:#}"),
             }
         }
-        std::thread::sleep(RELOAD_CHECK);
+        std::thread::sleep(RELOAD_CHECK_INTERVAL);
     }
 }
 

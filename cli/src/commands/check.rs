@@ -15,7 +15,7 @@ use crate::output::{self, Output};
 
 pub(crate) fn run(game: &Path, output: Output) -> Result<()> {
     let (errors, models) = match Folder::read(game) {
-        Ok(folder) => examine(folder)?,
+        Ok(folder) => find_errors(folder)?,
         Err(errors) => (errors, Vec::new()),
     };
     let report = json!({ "errors": errors, "assets": models.iter().map(to_json).collect::<Vec<_>>() });
@@ -34,7 +34,7 @@ pub(crate) fn run(game: &Path, output: Output) -> Result<()> {
 }
 
 /// What reading a game finds or, if that is nothing, what keeps a new world of it from starting.
-fn examine(folder: Folder) -> Result<(Vec<Diagnostic>, Vec<ModelReport>)> {
+fn find_errors(folder: Folder) -> Result<(Vec<Diagnostic>, Vec<ModelReport>)> {
     let (errors, models) = survey(&folder);
     if !errors.is_empty() {
         return Ok((errors, models));

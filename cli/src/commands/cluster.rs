@@ -43,9 +43,9 @@ pub(crate) fn undrain(node: &str, world: &WorldArgs, output: Output) -> Result<(
     Ok(())
 }
 
-/// Gives a command to the manager. It is audited first, so that none goes unrecorded.
-fn audited(world: &WorldArgs, action: String, command: AdminRequest) -> Result<()> {
+/// Sends a request to the manager. It is audited first, so that none goes unrecorded.
+fn audited(world: &WorldArgs, action: String, request: AdminRequest) -> Result<()> {
     let mut operator = Operator::find(world)?;
     operator.rules(RulesRequest::Audit(action))?;
-    operator.call(command).map(drop)
+    operator.call(request).map(drop)
 }

@@ -1,7 +1,6 @@
 //! `dee reload`, `dee history`, `dee rollback` and `dee tune`: a running world's content versions.
 
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use dee_admin_protocol::RulesRequest;
@@ -9,12 +8,11 @@ use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, PageRequest};
 use dee_admin_protocol::versions::{ContentChange, Pruned, ReloadMode, VersionView};
 use dee_compiler::Folder;
 use dee_model::ids::ContentVersion;
-use dee_model::time::Time;
-use dee_operator::{DataFolder, Operator, WorldArgs, answer};
+use dee_operator::{DataFolder, Operator, WorldArgs, reply};
 use serde_json::json;
 
 use crate::game::load_error;
-use crate::output::{self, Output};
+use crate::output::{self, Output, timestamp};
 
 pub(crate) fn reload(
     game: Option<PathBuf>,
@@ -33,24 +31,29 @@ pub(crate) fn reload(
     };
     let folder = Folder::read(&game).map_err(|errors| load_error(&game, &errors))?;
     let mode = if overwrite { ReloadMode::Overwrite } else { ReloadMode::Asked };
-    let command =
+    let request =
         dee_operator::reload_request(&mut operator, &folder, dee_operator::source_of(&game)?, mode, dry_run)?;
-    change(&mut operator, command, dry_run, output)
+    change_content(&mut operator, request, dry_run, output)
 }
 
 pub(crate) fn rollback(version: Option<u64>, world: &WorldArgs, output: Output) -> Result<()> {
-    let command = RulesRequest::Rollback { version: version.map(ContentVersion) };
-    change(&mut Operator::find(world)?, command, false, output)
+    let request = RulesRequest::Rollback { version: version.map(ContentVersion) };
+    change_content(&mut Operator::find(world)?, request, false, output)
 }
 
 pub(crate) fn tune(field: String, value: String, world: &WorldArgs, output: Output) -> Result<()> {
-    let command = RulesRequest::Tune { field, value };
-    change(&mut Operator::find(world)?, command, false, output)
+    let request = RulesRequest::Tune { field, value };
+    change_content(&mut Operator::find(world)?, request, false, output)
 }
 
-fn change(operator: &mut Operator, command: RulesRequest, dry_run: bool, output: Output) -> Result<()> {
-    let answer = operator.ask_rules(command)?;
-    let change = answer!(
+fn change_content(
+    operator: &mut Operator,
+    request: RulesRequest,
+    dry_run: bool,
+    output: Output,
+) -> Result<()> {
+    let answer = operator.send_to_rules(request)?;
+    let change = reply!(
         answer.map_err(|errors| anyhow::anyhow!("refused, so nothing has changed\n{errors}"))?,
         Change
     );
@@ -66,7 +69,7 @@ fn change(operator: &mut Operator, command: RulesRequest, dry_run: bool, output:
     Ok(())
 }
 
-pub(crate) fn describe(change: &ContentChange, dry_run: bool) -> String {
+fn describe(change: &ContentChange, dry_run: bool) -> String {
     let ContentChange { version, entities, .. } = change;
     let touched = format!("{entities} {}", if *entities == 1 { "entity" } else { "entities" });
     let heading = match (change.changed, dry_run) {
@@ -82,7 +85,7 @@ pub(crate) fn history(diff: bool, world: &WorldArgs, output: Output) -> Result<(
     let (mut operator, mut versions, mut next) = (Operator::find(world)?, Vec::new(), Some(u64::MAX));
     while next.is_some() {
         let (window, diffs) = (PageRequest { from: next, limit: MAX_PAGE_ITEMS }, diff || output.json);
-        let page = answer!(operator.rules(RulesRequest::History { window, diffs })?, History);
+        let page = reply!(operator.rules(RulesRequest::History { window, diffs })?, History);
         versions.extend(page.items);
         next = page.next;
     }
@@ -119,16 +122,11 @@ fn first_few(files: &[String]) -> String {
 }
 
 pub(crate) fn prune(keep: u64, world: &WorldArgs, output: Output) -> Result<()> {
-    let command = RulesRequest::Prune { keep };
-    let Pruned { versions, files, first } = answer!(Operator::find(world)?.rules(command)?, Pruned);
+    let request = RulesRequest::Prune { keep };
+    let Pruned { versions, files, first } = reply!(Operator::find(world)?.rules(request)?, Pruned);
     let deleted =
         [(versions, "content version"), (files, "old file")].map(|(n, noun)| output::count(n as usize, noun));
     let text = format!("deleted {}; the oldest version is now {first}", deleted.join(" and "));
     output.report(&json!({ "versions": versions, "files": files, "oldest_version": first }), text);
     Ok(())
-}
-
-/// An instant in RFC 3339.
-pub(crate) fn timestamp(time: Time) -> String {
-    humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_micros(time.0)).to_string()
 }

@@ -5,12 +5,11 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
-use dee_admin_protocol::RulesRequest;
 use dee_brain::{Control, Server, SwarmOptions, run_swarm};
 use dee_client_protocol::message::Credential;
 use dee_model::brains::BrainFiles;
 use dee_model::secret::Secret;
-use dee_operator::{Operator, answer};
+use dee_operator::Operator;
 
 use super::play;
 use crate::args::{ClusterArgs, DemoArgs, RunArgs};
@@ -47,7 +46,7 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
     }
     let mut operator = Operator::connect(&supervisor.access()?)?;
     let (servers, brain) = (operator.servers()?, brain(&mut operator)?);
-    let pass = play::pass(&mut operator)?;
+    let pass = operator.make_pass()?;
     let (count, credential) = (args.bots as usize, Some(Credential::Token(pass.0.clone())));
     let bots = SwarmOptions { count, measure: Duration::MAX, brain, credential, ..SwarmOptions::default() };
     let window = open_window(&servers, &pass, supervisor.stopper());
@@ -68,7 +67,7 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
 
 /// The brain that plays the game, which an earlier release's copy lacks.
 fn brain(operator: &mut Operator) -> Result<Option<(String, BrainFiles)>> {
-    let brains = answer!(operator.rules(RulesRequest::Brains)?, Brains);
+    let brains = operator.brains()?;
     let has_it = brains.files.iter().any(|(path, _)| *path == format!("brains/{BRAIN}.lua"));
     Ok(has_it.then(|| (BRAIN.to_owned(), brains)))
 }

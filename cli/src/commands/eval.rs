@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use anyhow::{Result, ensure};
 use dee_admin_protocol::RulesRequest;
-use dee_operator::{Operator, WorldArgs, answer};
+use dee_operator::{Operator, WorldArgs, reply};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use serde_json::Value as Json;
@@ -42,9 +42,9 @@ fn prompt(operator: &mut Operator, output: Output) -> Result<()> {
             Err(ReadlineError::Eof) => break,
             Err(error) => return Err(error.into()),
         }
-        match operator.ask_rules(RulesRequest::Eval(chunk.clone()))? {
+        match operator.send_to_rules(RulesRequest::Eval(chunk.clone()))? {
             Ok(value) => {
-                let value = answer!(value, Value).to_json();
+                let value = reply!(value, Value).to_json();
                 if output.json {
                     results.push(value);
                 } else {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::entities::{BodyView, EntityView};
 use dee_model::value::vector_to_json;
-use dee_operator::{Operator, WorldArgs, answer};
+use dee_operator::{Operator, WorldArgs, reply};
 use serde_json::{Value as Json, json};
 
 use crate::output::{self, Output};
@@ -18,9 +18,9 @@ pub(crate) fn run(
     output: Output,
 ) -> Result<()> {
     let single = name.is_some();
-    let command = name.map(RulesRequest::Inspect).or(entity_type.map(RulesRequest::InspectType));
+    let request = name.map(RulesRequest::Inspect).or(entity_type.map(RulesRequest::InspectType));
     let mut operator = Operator::find(world)?;
-    let mut entities = answer!(operator.rules(command.context("name an entity, or pass --type")?)?, Entities);
+    let mut entities = reply!(operator.rules(request.context("name an entity, or pass --type")?)?, Entities);
 
     let embodied = entities.iter().filter(|entity| entity.body.is_some()).map(|entity| entity.id).collect();
     let mut live: BTreeMap<_, _> =

@@ -1,17 +1,16 @@
-//! `dee logs` and `dee profile`: what the rules have said, got wrong and spent.
+//! `dee logs` and `dee profile`: the rules' log, their script errors and their handlers' costs.
 
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::debugging::{ErrorGroup, HandlerCost, LogEntry};
-use dee_operator::{Operator, WorldArgs, answer};
+use dee_operator::{Operator, WorldArgs, reply};
 use serde_json::json;
 
-use super::content::timestamp;
-use crate::output::{self, Output};
+use crate::output::{self, Output, timestamp};
 
-const FOLLOW_EVERY: Duration = Duration::from_millis(100);
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) fn run(follow: bool, errors: bool, world: &WorldArgs, output: Output) -> Result<()> {
     ensure!(
@@ -32,7 +31,7 @@ pub(crate) fn run(follow: bool, errors: bool, world: &WorldArgs, output: Output)
 }
 
 fn lines_after(operator: &mut Operator, number: u64) -> Result<Vec<LogEntry>> {
-    Ok(answer!(operator.rules(RulesRequest::Logs(number))?, Logs))
+    Ok(reply!(operator.rules(RulesRequest::Logs(number))?, Logs))
 }
 
 fn to_text(line: &LogEntry) -> String {
@@ -49,12 +48,12 @@ fn follow_log(mut operator: Operator, world: &WorldArgs) -> Result<()> {
             Ok(lines) => seen = lines.last().map_or(seen, |line| line.number),
             Err(_) => operator = Operator::find(world)?,
         }
-        std::thread::sleep(FOLLOW_EVERY);
+        std::thread::sleep(FOLLOW_INTERVAL);
     }
 }
 
 fn show_errors(operator: &mut Operator, output: Output) -> Result<()> {
-    let groups = answer!(operator.rules(RulesRequest::Errors)?, Errors);
+    let groups = reply!(operator.rules(RulesRequest::Errors)?, Errors);
     let to_json = |ErrorGroup { handler, message, traceback, count, last }: &ErrorGroup| json!({ "handler": handler, "message": message, "traceback": traceback, "count": count, "last": timestamp(*last) });
     let to_text = |ErrorGroup { handler, message, traceback, count, last }: &ErrorGroup| {
         format!("{count} in {handler}, last at {}\n{message}\n{traceback}\n", timestamp(*last))
@@ -69,7 +68,7 @@ fn show_errors(operator: &mut Operator, output: Output) -> Result<()> {
 }
 
 pub(crate) fn profile(world: &WorldArgs, output: Output) -> Result<()> {
-    let costs = answer!(Operator::find(world)?.rules(RulesRequest::Profile)?, Profile);
+    let costs = reply!(Operator::find(world)?.rules(RulesRequest::Profile)?, Profile);
     let row = |HandlerCost { handler, calls, errors, total_ms, max_ms }: &HandlerCost| {
         let [total, mean, max] =
             [*total_ms, total_ms / *calls.max(&1) as f64, *max_ms].map(|ms| format!("{ms:.3}"));

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use dee_admin_protocol::{AdminReply, RulesRequest};
+use anyhow::{Context, Result, anyhow, ensure};
 use dee_client_protocol::message::{Credential, check_name};
 use dee_connection::{Gateways, GuestTokens, JoinError, KnownServers, Server};
 use dee_model::secret::Secret;
@@ -21,7 +20,7 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
     let names_world = world.data.is_some() || !world.join.is_empty();
     let mut servers = match hosts.first() {
         Some(first) if fingerprint.is_none() && !can_ask(world) => {
-            servers_at(hosts, &recognise(first)?.trust)?
+            servers_at(hosts, &known_server(first)?.trust)?
         }
         None if !names_world && !args.text && args.screenshot.is_none() => Vec::new(),
         _ => find_servers(&args.server)?,
@@ -51,7 +50,7 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
     Err(dee_os::exec(client.args(&args.client_options))).context("cannot start dee-client")
 }
 
-fn recognise(address: &str) -> Result<Server> {
+fn known_server(address: &str) -> Result<Server> {
     KnownServers::of_user()?.recognise(address).map_err(|error| match error {
         JoinError::Changed { now, .. } => anyhow!("{error}. If you trust it, pass --fingerprint {now}"),
         error => error.into(),
@@ -72,20 +71,12 @@ fn read_secret(file: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
-/// A token that opens any account with no password.
-pub(crate) fn pass(operator: &mut Operator) -> Result<Secret> {
-    match operator.rules(RulesRequest::MakePass)? {
-        AdminReply::Grant(grant) => Ok(grant.token),
-        other => bail!("the rules answered {other:?}"),
-    }
-}
-
 /// A pass, if the command can reach the world's manager. Beside an address, a data folder may be only a copy.
 pub(super) fn pass_if_operator(ServerArgs { hosts, world, .. }: &ServerArgs) -> Result<Option<Secret>> {
     if world.data.is_none() && world.join.is_empty() {
         return Ok(None);
     }
-    match Operator::find(world).and_then(|mut operator| pass(&mut operator)) {
+    match Operator::find(world).and_then(|mut operator| operator.make_pass()) {
         Err(_) if !hosts.is_empty() => Ok(None),
         pass => pass.map(Some),
     }

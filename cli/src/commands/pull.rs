@@ -11,7 +11,7 @@ use dee_admin_protocol::versions::Pull;
 use dee_compiler::{Folder, GAME_FOLDERS};
 use dee_conceptual::Conflict;
 use dee_model::asset::Hash;
-use dee_operator::{Operator, WorldArgs, answer};
+use dee_operator::{Operator, WorldArgs, reply};
 use serde_json::json;
 
 use crate::game::load_error;
@@ -25,9 +25,9 @@ pub(crate) fn run(dir: &Path, world: &WorldArgs, output: Output) -> Result<()> {
     let mut operator = Operator::find(world)?;
     fs::create_dir_all(dir).with_context(|| format!("cannot make the folder {}", dir.display()))?;
     let (source, local) = (dee_operator::source_of(dir)?, read_game(dir)?);
-    let pull = answer!(operator.rules(RulesRequest::Pull { source: source.clone() })?, Pull);
+    let pull = reply!(operator.rules(RulesRequest::Pull { source: source.clone() })?, Pull);
     let plan = Plan::new(&pull, local.as_ref());
-    let outcome = plan.carry_out(dir, local.as_ref())?;
+    let outcome = plan.apply(dir, local.as_ref())?;
     operator
         .rules(RulesRequest::Pulled { source, version: pull.version })
         .context("the files are written, but the world has not heard so; pull again")?;
@@ -36,7 +36,7 @@ pub(crate) fn run(dir: &Path, world: &WorldArgs, output: Output) -> Result<()> {
     let heading = format!("{} has content version {}", dir.display(), pull.version);
     let counts = format!("{} written, {} removed", output::count(written.len(), "file"), removed.len());
     let kept = plan.kept.iter().map(|path| format!("  {path} keeps your changes, which are not live yet"));
-    let aside = saved.iter().map(|(path, copy)| {
+    let copies = saved.iter().map(|(path, copy)| {
         let why =
             plan.conflicts.get(path).map_or("it is not what the world has".to_owned(), Conflict::to_string);
         format!("  your {path} is saved as {copy}, since {why}")
@@ -50,7 +50,7 @@ pub(crate) fn run(dir: &Path, world: &WorldArgs, output: Output) -> Result<()> {
     });
     output.report(
         &report,
-        output::lines([format!("{heading}: {counts}")].into_iter().chain(kept).chain(aside)),
+        output::lines([format!("{heading}: {counts}")].into_iter().chain(kept).chain(copies)),
     );
     Ok(())
 }
@@ -121,7 +121,7 @@ impl Plan {
         plan
     }
 
-    fn carry_out(&self, dir: &Path, local: Option<&Folder>) -> Result<Outcome> {
+    fn apply(&self, dir: &Path, local: Option<&Folder>) -> Result<Outcome> {
         let bundled = self.bundled_packages(dir);
         let wanted = self.files.iter().filter(|(path, _)| !bundled.iter().any(|it| path.starts_with(it)));
         let gone =
@@ -143,7 +143,7 @@ impl Plan {
         }
         let mut outcome = Outcome::default();
         for (path, bytes) in steps {
-            self.put(dir, path, bytes, &mut outcome)
+            self.write_file(dir, path, bytes, &mut outcome)
                 .with_context(|| format!("cannot write {}", dir.join(path).display()))?;
         }
         Ok(outcome)
@@ -166,7 +166,7 @@ impl Plan {
         packages.into_iter().filter(is_bundled).map(|package| package + "/").collect()
     }
 
-    fn put(
+    fn write_file(
         &self,
         dir: &Path,
         path: &str,
@@ -178,9 +178,9 @@ impl Plan {
         if old.as_deref() == bytes.map(|bytes| &bytes[..]) {
             return Ok(());
         }
-        let is_precious =
+        let needs_copy =
             |old: &Vec<u8>| self.conflicts.contains_key(path) || !self.replaceable.contains(&Hash::of(old));
-        if let Some(old) = old.filter(is_precious) {
+        if let Some(old) = old.filter(needs_copy) {
             let mut copies =
                 (1..).map(|n| if n == 1 { format!("{path}.mine") } else { format!("{path}.mine{n}") });
             let copy = copies.find(|copy| dir.join(copy).symlink_metadata().is_err()).unwrap_or_default();

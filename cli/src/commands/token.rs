@@ -5,16 +5,16 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
+use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::accounts::AccountRole;
-use dee_admin_protocol::{AdminReply, RulesRequest};
-use dee_operator::{Operator, WorldArgs};
+use dee_operator::{Operator, WorldArgs, reply};
 use serde_json::json;
 
-use crate::args::{self};
+use crate::args;
 use crate::output::{self, Output};
 
 #[derive(Subcommand)]
-pub(crate) enum TokenVerb {
+pub(crate) enum TokenCommand {
     /// Make a token and print it, in place of any of that name
     Create(CreateArgs),
     /// List the tokens, without their secrets
@@ -51,16 +51,14 @@ fn roles() -> impl TypedValueParser<Value = AccountRole> {
     PossibleValuesParser::new(AccountRole::ALL.map(AccountRole::name)).map(named)
 }
 
-pub(crate) fn run(verb: &TokenVerb, output: Output) -> Result<()> {
+pub(crate) fn run(verb: &TokenCommand, output: Output) -> Result<()> {
     match verb {
-        TokenVerb::Create(CreateArgs { name, role, expires, world }) => {
+        TokenCommand::Create(CreateArgs { name, role, expires, world }) => {
             let grant = Operator::find(world)?.make_token(name, *role, *expires)?;
             output.report(&json!(grant), &grant.token.0);
         }
-        TokenVerb::List { world } => {
-            let AdminReply::Tokens(tokens) = Operator::find(world)?.rules(RulesRequest::Tokens)? else {
-                anyhow::bail!("the rules did not list the tokens");
-            };
+        TokenCommand::List { world } => {
+            let tokens = reply!(Operator::find(world)?.rules(RulesRequest::Tokens)?, Tokens);
             let date = |at: f64| {
                 humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs_f64(at)).to_string()
             };
@@ -74,7 +72,7 @@ pub(crate) fn run(verb: &TokenVerb, output: Output) -> Result<()> {
             });
             output.report(&json!(tokens), output::table(["NAME", "ROLE", "MADE", "EXPIRES"], rows));
         }
-        TokenVerb::Revoke { name, world } => {
+        TokenCommand::Revoke { name, world } => {
             Operator::find(world)?.rules(RulesRequest::RevokeToken(name.clone()))?;
             output.report(&json!({ "revoked": name }), format_args!("Revoked {name}"));
         }

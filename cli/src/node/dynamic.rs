@@ -52,7 +52,7 @@ impl Shell for DynamicShell {
         let (name, access) = (self.name.clone(), self.access.clone());
         Box::new(move || {
             let drained = Operator::connect(&access).and_then(|mut operator| {
-                operator.patience = DRAIN_TIMEOUT;
+                operator.reply_timeout = DRAIN_TIMEOUT;
                 operator.call(AdminRequest::Drain(name.clone()))
             });
             if let Err(error) = drained {

@@ -145,7 +145,7 @@ impl ServingNode {
     /// An answer waits behind the commit in hand, so this also notices a store that has hung.
     async fn has_stalled_rules(&self) -> bool {
         let ask = |operator: &mut Operator| {
-            operator.patience = PROBE_TIMEOUT;
+            operator.reply_timeout = PROBE_TIMEOUT;
             operator.rules(RulesRequest::Game)
         };
         self.cluster.is_some() && self.ask_cluster(ask).await.is_none()

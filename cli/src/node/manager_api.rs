@@ -33,7 +33,7 @@ impl ManagerApi {
         let lend = || {
             let kept = idle().pop();
             let mut operator = kept.map_or_else(|| Operator::connect(&self.access), Ok)?;
-            operator.patience = COMMAND_TIMEOUT;
+            operator.reply_timeout = COMMAND_TIMEOUT;
             let outcome = borrow(&mut operator)?;
             let mut idle = idle();
             idle.truncate(MAX_IDLE_LINKS - 1);
@@ -46,7 +46,7 @@ impl ManagerApi {
 
 impl Cluster for ManagerApi {
     fn request(&self, request: AdminRequest) -> AdminResult {
-        self.with_link(|operator| operator.ask(request))?
+        self.with_link(|operator| operator.send(request))?
     }
 
     fn servers(&self) -> Result<Vec<Server>, AdminError> {

@@ -249,7 +249,7 @@ fn save(access: &Access) -> Result<()> {
     let mut outcome = Err(anyhow!("no answer in time"));
     while outcome.is_err() && Instant::now() < deadline {
         outcome = Operator::connect(access).and_then(|mut operator| {
-            operator.patience = deadline.saturating_duration_since(Instant::now());
+            operator.reply_timeout = deadline.saturating_duration_since(Instant::now());
             operator.call(AdminRequest::Stop).map(drop)
         });
         std::thread::sleep(RETRY_DELAY);

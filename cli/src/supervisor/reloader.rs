@@ -40,5 +40,5 @@ fn send(access: &Access, folder: &Folder, source: &str) -> Result<bool> {
     operator.until_rules_answer()?;
     let command =
         dee_operator::reload_request(&mut operator, folder, source.to_owned(), ReloadMode::Saved, false)?;
-    operator.ask_rules(command).map(|answer| answer.is_ok())
+    operator.send_to_rules(command).map(|answer| answer.is_ok())
 }
