@@ -48,7 +48,8 @@ impl Cluster {
 
 #[test]
 fn a_lift_waits_for_a_rider_or_a_stack_that_meets_a_ceiling_at_any_speed() {
-    let loads: [(fn(&mut Cluster) -> EntityId, f64); 3] = [
+    type SpawnLoad = fn(&mut Cluster) -> EntityId;
+    let loads: [(SpawnLoad, f64); 3] = [
         (|cluster| cluster.player(v(-0.5, 0.2, 9.0)), 1.8),
         (|cluster| cluster.spawn(&cube(), v(-0.5, 0.7, 9.0)), 1.0),
         (|cluster| cluster.stack(v(0.0, 0.2, 9.0), 3)[0], 3.0),
@@ -288,7 +289,7 @@ fn a_client_that_sends_few_inputs_falls_as_fast_as_any() {
         cluster.tell(faller, Action::MoveTo(exactly(v(x, 30.0, 9.0))));
         let ticks = (0..600_u64).find(|tick| {
             // It weaves, so that near a border it keeps changing owner.
-            let way = Vector::x() * if (tick / every + 6) / 12 % 2 == 0 { 1.0 } else { -1.0 };
+            let way = Vector::x() * if ((tick / every + 6) / 12).is_multiple_of(2) { 1.0 } else { -1.0 };
             cluster.gateway.press(faller, tick.is_multiple_of(every).then(|| Input::toward(way, 1.0)));
             cluster.run_ticks(1);
             cluster.position(faller).y < 1.0
