@@ -15,7 +15,6 @@ const ABSOLUTE_LINE: i8 = -0x80;
 /// A function's code.
 #[derive(Debug)]
 pub struct Prototype {
-    /// The file that it is in.
     pub file: Rc<str>,
     /// Its instructions, each with its line.
     pub code: Vec<(Instruction, u32)>,
@@ -30,11 +29,9 @@ pub struct Prototype {
 /// A local of an enclosing function.
 #[derive(Debug)]
 pub struct Upvalue {
-    /// Its name in the source.
     pub name: String,
     /// Whether `index` is a register of the enclosing function, and not one of its upvalues.
     pub is_local: bool,
-    /// Which register or upvalue.
     pub index: u8,
 }
 
@@ -75,7 +72,6 @@ pub enum Instruction {
 /// Where a table is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operand {
-    /// In this register.
     Register(u8),
     /// In this upvalue, as globals are.
     Upvalue(u8),

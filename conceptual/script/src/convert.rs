@@ -8,23 +8,14 @@ use dee_model::space::Vector;
 use dee_model::value::{Key, Table, Value};
 use mlua::{Lua, Value as LuaValue};
 
-use crate::freeze::contents;
+use crate::frozen::contents;
 use crate::meter::{BYTES_PER_INSTRUCTION, charge};
-use crate::sandbox::Shared;
+use crate::state::SandboxState;
 
 /// What converting one value costs.
 const VALUE_INSTRUCTIONS: u64 = 30;
 /// About where [`describe`] gives up.
 const MAX_DESCRIPTION_BYTES: usize = 600;
-
-/// The owner of a sandbox's entities, which alone knows what they look like in Lua.
-pub trait Host {
-    /// What a userdata, or a table with a metatable, stands for, if it is one of the host's.
-    fn identify(&self, lua: &Lua, value: &LuaValue) -> mlua::Result<Option<Value>>;
-
-    /// The handle of an entity.
-    fn entity(&self, lua: &Lua, id: EntityId) -> mlua::Result<LuaValue>;
-}
 
 fn refusal(message: impl ToString) -> mlua::Error {
     mlua::Error::runtime(message.to_string())
@@ -49,7 +40,7 @@ fn copy(lua: &Lua, value: &LuaValue, depth: usize) -> mlua::Result<Value> {
         }
         LuaValue::Table(table) if !table.has_metatable() => copy_table(lua, table, depth),
         _ => {
-            let shared = Shared::of(lua);
+            let shared = SandboxState::of(lua);
             if let Some(value) = shared.host().map_or(Ok(None), |host| host.identify(lua, value))? {
                 return Ok(value);
             }
@@ -65,7 +56,7 @@ fn copy(lua: &Lua, value: &LuaValue, depth: usize) -> mlua::Result<Value> {
     }
 }
 
-fn is_vector(shared: &Shared, table: &mlua::Table) -> mlua::Result<bool> {
+fn is_vector(shared: &SandboxState, table: &mlua::Table) -> mlua::Result<bool> {
     let Some(meta) = table.metatable() else { return Ok(false) };
     let original = meta.raw_get::<LuaValue>("__original")?;
     let wanted = shared.internals().vector_metatable.to_pointer();
@@ -143,19 +134,19 @@ pub fn key_to_lua(lua: &Lua, key: &Key) -> mlua::Result<LuaValue> {
 }
 
 fn entity(lua: &Lua, id: EntityId) -> mlua::Result<LuaValue> {
-    Shared::of(lua).host().ok_or_else(|| refusal("there are no entities here"))?.entity(lua, id)
+    SandboxState::of(lua).host().ok_or_else(|| refusal("there are no entities here"))?.entity(lua, id)
 }
 
 /// A vector with `.x`, `:length()` and arithmetic.
 pub fn vector(lua: &Lua, vector: Vector) -> mlua::Result<LuaValue> {
     let table = lua.create_sequence_from([vector.x, vector.y, vector.z])?;
-    table.set_metatable(Some(Shared::of(lua).internals().vector_metatable.clone()))?;
+    table.set_metatable(Some(SandboxState::of(lua).internals().vector_metatable.clone()))?;
     Ok(LuaValue::Table(table))
 }
 
 /// A [`vector`] that refuses writes, for a copy whose changes would otherwise be lost.
 pub fn read_only_vector(lua: &Lua, vector: Vector) -> mlua::Result<LuaValue> {
-    Shared::of(lua).internals().read_only_vector.call((vector.x, vector.y, vector.z))
+    SandboxState::of(lua).internals().read_only_vector.call((vector.x, vector.y, vector.z))
 }
 
 /// Any list of three finite numbers.

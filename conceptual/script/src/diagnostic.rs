@@ -14,12 +14,10 @@ pub struct Diagnostic {
     pub file: String,
     /// The line, from 1. Zero if the mistake is in the file as a whole.
     pub line: u32,
-    /// What is wrong.
     pub message: String,
 }
 
 impl Diagnostic {
-    /// A mistake at one line of one file.
     pub fn new(file: impl Into<String>, line: u32, message: impl Into<String>) -> Self {
         Self { file: file.into(), line, message: message.into() }
     }

@@ -7,36 +7,31 @@ use mlua::{Function, Lua, Table, Value};
 
 use crate::bytecode::{Instruction, Prototype};
 use crate::diagnostic::Diagnostic;
-use crate::sandbox::Sandbox;
-use crate::vm;
+use crate::state::Internals;
+use crate::vm::upvalue;
 
-impl Sandbox {
-    /// The game's own functions that `roots` lead to, through tables and captured locals. What has been frozen
-    /// is not looked into.
-    fn functions_behind(&self, roots: &[Value]) -> mlua::Result<Vec<Function>> {
-        let (_, functions): (Table, Table) = self.shared.internals().reach.call(roots.to_vec())?;
-        functions.sequence_values().collect()
-    }
+/// The game's own functions that `roots` lead to, through tables and captured locals. What has been frozen
+/// is not looked into.
+fn functions_behind(internals: &Internals, roots: &[Value]) -> mlua::Result<Vec<Function>> {
+    let (_, functions): (Table, Table) = internals.reach.call(roots.to_vec())?;
+    functions.sequence_values().collect()
+}
 
-    /// Every assignment, in the functions that `roots` lead to, to a local that outlives a call.
-    pub fn lasting_assignments(&self, roots: &[Value]) -> mlua::Result<Vec<Diagnostic>> {
-        let mut found = Vec::new();
-        for function in self.functions_behind(roots)? {
-            if let Some(prototype) = Prototype::of(&function) {
-                find_assignments(&prototype, &vec![true; prototype.upvalues.len()], &mut found);
-            }
+pub(crate) fn lasting_assignments(internals: &Internals, roots: &[Value]) -> mlua::Result<Vec<Diagnostic>> {
+    let mut found = Vec::new();
+    for function in functions_behind(internals, roots)? {
+        if let Some(prototype) = Prototype::of(&function) {
+            find_assignments(&prototype, &vec![true; prototype.upvalues.len()], &mut found);
         }
-        found.sort();
-        found.dedup();
-        Ok(found)
     }
+    found.sort();
+    found.dedup();
+    Ok(found)
+}
 
-    /// Makes every table that `roots` lead to read-only.
-    pub fn freeze(&self, roots: &[Value]) -> mlua::Result<()> {
-        let internals = self.shared.internals();
-        let tables: Table = internals.reach.call(roots.to_vec())?;
-        internals.freeze.call(tables)
-    }
+pub(crate) fn freeze(internals: &Internals, roots: &[Value]) -> mlua::Result<()> {
+    let tables: Table = internals.reach.call(roots.to_vec())?;
+    internals.freeze.call(tables)
 }
 
 /// `lasting` says which of the function's upvalues existed before any handler ran.
@@ -57,17 +52,6 @@ fn find_assignments(function: &Prototype, lasting: &[bool], found: &mut Vec<Diag
             inner.upvalues.iter().map(|upvalue| !upvalue.is_local && lasting[usize::from(upvalue.index)]);
         find_assignments(inner, &inherited.collect::<Vec<_>>(), found);
     }
-}
-
-/// The table that really holds a frozen table's entries; any other table itself. For raw access and iteration.
-pub fn contents(table: &Table) -> Table {
-    let held = table.metatable().and_then(|meta| meta.raw_get::<Option<Table>>("__contents").ok().flatten());
-    held.unwrap_or_else(|| table.clone())
-}
-
-/// The present value of a local that a function has captured, by its index in [`Prototype::upvalues`].
-pub fn upvalue(lua: &Lua, function: &Function, index: u8) -> mlua::Result<Value> {
-    vm::upvalue(lua, function, index)
 }
 
 /// What one of the game's functions has captured; nil for the engine's.

@@ -8,26 +8,29 @@ pub mod bytecode;
 mod convert;
 mod data;
 mod diagnostic;
-mod fault;
+mod error;
 mod freeze;
+mod frozen;
 mod library;
 mod locals;
 mod meter;
 mod pattern;
 mod sandbox;
+mod state;
 mod strings;
 mod vm;
 mod watchdog;
 
 pub use convert::{
-    Host, as_vector, describe, key_to_lua, read_only_vector, to_key, to_lua, to_value, to_vector, vector,
+    as_vector, describe, key_to_lua, read_only_vector, to_key, to_lua, to_value, to_vector, vector,
 };
 pub use data::{SheetRow, install_data, module_names, sheet_value};
 pub use diagnostic::{Diagnostic, did_you_mean, nearest};
-pub use fault::{ScriptError, caller};
-pub use freeze::{contents, upvalue};
+pub use error::{ScriptError, caller};
+pub use frozen::contents;
 pub use locals::{Frame, MAX_RECORDED_LINES, ValuePreview, record_lines};
 pub use meter::{Budget, MAX_CALL_DEPTH, MAX_STRING_BYTES, charge, work_done};
 pub use sandbox::Sandbox;
-pub use vm::call;
+pub use state::Host;
+pub use vm::{call, upvalue};
 pub use watchdog::arm_watchdog;

@@ -1,15 +1,15 @@
 //! Builds the standard library that scripts see: what is unsafe is removed, and what could run for ever or
 //! differ between runs is replaced. The replacements that are written in Lua are in `lua/`.
 
-use mlua::{Function, Lua, Table, Value, Variadic};
+use mlua::{Lua, Table, Value, Variadic};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use crate::arguments::Arguments;
 use crate::diagnostic::Diagnostic;
-use crate::fault::{ScriptError, caller, without_engine_position};
-use crate::meter::charge;
-use crate::sandbox::Shared;
+use crate::error::{ScriptError, caller, without_engine_position};
+use crate::meter::{CALLBACK_INSTRUCTIONS, charge};
+use crate::state::{Internals, SandboxState};
 use crate::vm::Vm;
 use crate::{convert, freeze, strings};
 
@@ -24,20 +24,8 @@ const SOURCES: [&str; 5] = [
 
 const REMOVED_GLOBALS: [&str; 6] = ["collectgarbage", "coroutine", "dofile", "load", "loadfile", "warn"];
 
-/// What a call into Rust costs, before it does anything.
-pub(crate) const CALLBACK_INSTRUCTIONS: u64 = 25;
 /// What catching an error costs: mlua has built a traceback for it.
 const CATCH_INSTRUCTIONS: u64 = 2000;
-
-/// The parts of the library that only the engine may use.
-pub(crate) struct Internals {
-    pub(crate) yield_function: Function,
-    pub(crate) new_vector: Function,
-    pub(crate) read_only_vector: Function,
-    pub(crate) vector_metatable: Table,
-    pub(crate) reach: Function,
-    pub(crate) freeze: Function,
-}
 
 pub(crate) fn install(vm: &Vm) -> mlua::Result<Internals> {
     let (lua, globals) = (&vm.lua, vm.lua.globals());
@@ -84,7 +72,7 @@ fn natives(vm: &Vm) -> mlua::Result<Table> {
         charge(4 * CALLBACK_INSTRUCTIONS)?;
         Ok(match &key {
             Value::LightUserData(handle) => format!("a{:020}", handle.0.addr()),
-            Value::Table(table) => format!("c{:020}", heap.birth_of(table.to_pointer())),
+            Value::Table(table) => format!("c{:020}", heap.serial_of(table.to_pointer())),
             Value::Function(function) => {
                 let info = function.info();
                 let (file, line) = (info.source.unwrap_or_default(), info.line_defined.unwrap_or(0));
@@ -128,7 +116,7 @@ fn print(_: &Lua, values: Variadic<Value>) -> mlua::Result<()> {
 
 fn random(lua: &Lua, bounds: Variadic<Value>) -> mlua::Result<Value> {
     charge(CALLBACK_INSTRUCTIONS)?;
-    let (arguments, shared) = (Arguments { lua, function: "random" }, Shared::of(lua));
+    let (arguments, shared) = (Arguments { lua, function: "random" }, SandboxState::of(lua));
     let mut generator = shared.random.borrow_mut();
     let (low, high) = match &bounds[..] {
         [] => return Ok(Value::Number(generator.random())),
@@ -150,7 +138,7 @@ fn randomseed(lua: &Lua, seeds: Variadic<Value>) -> mlua::Result<(i64, i64)> {
     /// Odd, so that multiplying by it loses nothing.
     const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
     charge(CALLBACK_INSTRUCTIONS)?;
-    let (arguments, shared) = (Arguments { lua, function: "randomseed" }, Shared::of(lua));
+    let (arguments, shared) = (Arguments { lua, function: "randomseed" }, SandboxState::of(lua));
     let second = seeds.get(1).map_or(Ok(None), |seed| arguments.optional_integer(2, seed))?.unwrap_or(0);
     let (first, second) = match seeds.first().map(|seed| (seed, arguments.integer(1, seed))) {
         None => (shared.random.borrow_mut().random(), 0),

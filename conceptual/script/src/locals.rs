@@ -13,14 +13,12 @@ use crate::meter::{Budget, Run};
 /// The most lines in a recording.
 pub const MAX_RECORDED_LINES: usize = 2000;
 /// What copying one table may cost. It is not taken from the script's own budget.
-const GLIMPSE_BUDGET: Budget = Budget { instructions: 20_000, ..Budget::HANDLER };
+const PREVIEW_BUDGET: Budget = Budget { instructions: 20_000, ..Budget::HANDLER };
 
 /// A function of the game's at one line.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
-    /// The file.
     pub file: String,
-    /// The line.
     pub line: u32,
     /// How many of the game's functions it is inside.
     pub depth: u32,
@@ -33,7 +31,6 @@ pub struct Frame {
 pub enum ValuePreview {
     /// An entity, which only the host can name.
     Entity(EntityId),
-    /// Anything else.
     Text(String),
 }
 
@@ -72,13 +69,13 @@ pub(crate) fn take_raised() -> Option<Frame> {
 
 /// The function that the hook and the error handler give a frame to: whether it has raised an error, its source,
 /// line and depth, and then each local's name and value.
-pub(crate) fn witness(lua: &Lua) -> mlua::Result<Function> {
+pub(crate) fn frame_recorder(lua: &Lua) -> mlua::Result<Function> {
     lua.create_function(
         |lua, (raised, source, line, depth, locals): (bool, String, u32, u32, Variadic<LuaValue>)| {
             // Lua's own names, such as "(for state)", are left out.
             let local = |[name, value]: &[LuaValue; 2]| {
                 let name = name.as_string()?.to_string_lossy();
-                (!name.starts_with('(')).then(|| (name, glimpse(lua, value)))
+                (!name.starts_with('(')).then(|| (name, preview(lua, value)))
             };
             let locals = locals.as_chunks().0.iter().filter_map(local).collect();
             let frame = Frame { file: source[1..].to_owned(), line, depth, locals };
@@ -92,9 +89,9 @@ pub(crate) fn witness(lua: &Lua) -> mlua::Result<Function> {
     )
 }
 
-fn glimpse(lua: &Lua, value: &LuaValue) -> ValuePreview {
+fn preview(lua: &Lua, value: &LuaValue) -> ValuePreview {
     let is_large = RECORDER.with_borrow(|recorder| recorder.large.contains(&value.to_pointer()));
-    let run = Run::begin(GLIMPSE_BUDGET);
+    let run = Run::begin(PREVIEW_BUDGET);
     let copied = (!is_large).then(|| to_value(lua, value).ok()).flatten();
     if run.finish().is_some() {
         RECORDER.with_borrow_mut(|recorder| {

@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::time::Duration;
 
-use crate::watchdog::Watch;
+use crate::watchdog::RunTimer;
 
 /// The longest string that a script may make.
 pub const MAX_STRING_BYTES: usize = 4 << 20;
@@ -16,6 +16,8 @@ pub const MAX_CALL_DEPTH: i32 = 5000;
 
 /// Making and later collecting this many bytes takes about as long as one instruction.
 pub(crate) const BYTES_PER_INSTRUCTION: usize = 8;
+/// What a call into Rust costs, before it does anything.
+pub(crate) const CALLBACK_INSTRUCTIONS: u64 = 25;
 
 /// What one run of a script may spend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +81,7 @@ impl fmt::Display for Overrun {
 #[derive(Clone, Copy)]
 pub(crate) struct Account {
     budget: Budget,
-    watch: Watch,
+    watch: RunTimer,
     overrun: Option<Overrun>,
 }
 
@@ -107,7 +109,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn begin(budget: Budget) -> Self {
-        let account = Account { budget, watch: Watch::Idle, overrun: None };
+        let account = Account { budget, watch: RunTimer::Idle, overrun: None };
         let outer = METER.with(|meter| {
             (
                 meter.account.replace(Some(account)),

@@ -1,58 +1,23 @@
 //! The sandbox itself: compiling a game's files and running them under a budget.
 
-use std::cell::{OnceCell, Ref, RefCell};
 use std::rc::Rc;
 
 use mlua::chunk::ChunkMode;
-use mlua::{Function, Lua, StdLib};
+use mlua::{Function, Lua, StdLib, Value};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
-use rustc_hash::FxHashSet;
 
-use crate::convert::Host;
 use crate::diagnostic::Diagnostic;
-use crate::fault::ScriptError;
-use crate::library::{self, Internals};
-use crate::locals;
+use crate::error::ScriptError;
 use crate::meter::{Budget, Run};
+use crate::state::{Host, SandboxState};
 use crate::vm::Vm;
+use crate::{freeze, library, locals};
 
-/// One Lua state that holds no way out.
+/// One Lua state, with no access to anything outside it.
 pub struct Sandbox {
     vm: Vm,
-    pub(crate) shared: Rc<Shared>,
-}
-
-/// What callbacks need of their sandbox, which they reach through the Lua state.
-pub(crate) struct Shared {
-    pub(crate) random: RefCell<Pcg64Mcg>,
-    host: RefCell<Option<Box<dyn Host>>>,
-    internals: OnceCell<Internals>,
-    files: RefCell<FxHashSet<String>>,
-}
-
-impl Shared {
-    pub(crate) fn of(lua: &Lua) -> Rc<Self> {
-        Rc::clone(&lua.app_data_ref::<Rc<Self>>().expect("the Lua state belongs to a sandbox"))
-    }
-
-    pub(crate) fn host(&self) -> Option<Ref<'_, dyn Host>> {
-        Ref::filter_map(self.host.borrow(), |host| host.as_deref()).ok()
-    }
-
-    pub(crate) fn internals(&self) -> &Internals {
-        self.internals.get().expect("the library is installed when the sandbox is made")
-    }
-
-    /// The compiled file that Lua calls this. It shortens a long path to "..." and its end.
-    pub(crate) fn file_named(&self, shown: &str) -> Option<String> {
-        let files = self.files.borrow();
-        let by_end = || {
-            let end = shown.strip_prefix("...")?;
-            files.iter().filter(|file| file.ends_with(end)).min()
-        };
-        files.get(shown).or_else(by_end).cloned()
-    }
+    shared: Rc<SandboxState>,
 }
 
 impl Sandbox {
@@ -63,12 +28,9 @@ impl Sandbox {
 
     fn build() -> mlua::Result<Self> {
         let vm = Vm::new(StdLib::COROUTINE | StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::MATH)?;
-        let (host, internals, files) = Default::default();
-        let shared =
-            Rc::new(Shared { random: RefCell::new(Pcg64Mcg::seed_from_u64(0)), host, internals, files });
+        let shared = Rc::new(SandboxState::new());
         vm.lua.set_app_data(Rc::clone(&shared));
-        let internals = library::install(&vm)?;
-        shared.internals.get_or_init(|| internals);
+        shared.set_internals(library::install(&vm)?);
         Ok(Self { vm, shared })
     }
 
@@ -77,9 +39,9 @@ impl Sandbox {
         &self.vm.lua
     }
 
-    /// Says what entities are in this state.
+    /// Sets what converts entities to and from Lua values in this state.
     pub fn set_host(&self, host: impl Host + 'static) {
-        self.shared.host.replace(Some(Box::new(host)));
+        self.shared.set_host(Box::new(host));
     }
 
     /// Restarts the sequence that `math.random` draws from.
@@ -99,7 +61,7 @@ impl Sandbox {
 
     /// Compiles a file. Only source is accepted, never bytecode.
     pub fn compile(&self, file: &str, source: &str) -> Result<Function, Diagnostic> {
-        self.shared.files.borrow_mut().insert(file.to_owned());
+        self.shared.add_file(file);
         let source = source.strip_prefix('\u{feff}').unwrap_or(source);
         let chunk = self.lua().load(source).set_name(format!("@{file}")).set_mode(ChunkMode::Text);
         chunk.into_function().map_err(|error| Diagnostic {
@@ -113,6 +75,16 @@ impl Sandbox {
         self.compile("eval", &format!("return {source}")).or_else(|_| self.compile("eval", source))
     }
 
+    /// Every assignment, in the functions reachable from `roots`, to a local that outlives a call.
+    pub fn lasting_assignments(&self, roots: &[Value]) -> mlua::Result<Vec<Diagnostic>> {
+        freeze::lasting_assignments(self.shared.internals(), roots)
+    }
+
+    /// Makes every table reachable from `roots` read-only.
+    pub fn freeze(&self, roots: &[Value]) -> mlua::Result<()> {
+        freeze::freeze(self.shared.internals(), roots)
+    }
+
     /// Runs `body`, and whatever Lua it calls, under one budget. It fails if the budget was spent, even
     /// where the script caught the error and returned.
     pub fn run<R>(&self, budget: Budget, body: impl FnOnce() -> mlua::Result<R>) -> Result<R, ScriptError> {
@@ -124,9 +96,9 @@ impl Sandbox {
             return result.map_err(|error| ScriptError::new(self.lua(), error));
         };
         self.vm.restart_count();
-        let fault = ScriptError::spent(self.lua(), overrun, at, result.err());
+        let error = ScriptError::spent(self.lua(), overrun, at, result.err());
         self.lua().gc_collect().expect("scripts can set no finaliser, so collecting cannot fail");
-        Err(fault)
+        Err(error)
     }
 }
 

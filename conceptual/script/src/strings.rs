@@ -6,8 +6,9 @@ use std::ops::Range;
 use mlua::{Function, IntoLuaMulti, Lua, LuaString, MultiValue, Table, Value};
 
 use crate::arguments::Arguments;
-use crate::library::CALLBACK_INSTRUCTIONS;
-use crate::meter::{BYTES_PER_INSTRUCTION, MAX_STRING_BYTES, Overrun, charge, exhausted};
+use crate::meter::{
+    BYTES_PER_INSTRUCTION, CALLBACK_INSTRUCTIONS, MAX_STRING_BYTES, Overrun, charge, exhausted,
+};
 use crate::pattern::{Capture, Matcher};
 
 /// What a call costs before it matches anything, and what each result costs.

@@ -10,21 +10,21 @@ use std::{mem, ptr};
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, LuaOptions, StdLib, Value, ffi};
 use rustc_hash::FxHashMap;
 
-use crate::locals;
-use crate::meter::{self, BYTES_PER_INSTRUCTION, MAX_CALL_DEPTH, MAX_STRING_BYTES, Overrun};
+use crate::meter::{BYTES_PER_INSTRUCTION, MAX_CALL_DEPTH, MAX_STRING_BYTES, Overrun};
+use crate::{locals, meter};
 
 /// Instructions between calls of the hook.
 const HOOK_INTERVAL: c_int = 250;
 /// The interval once a run has made a long string, which one instruction may take milliseconds to read.
-const WARY_HOOK_INTERVAL: c_int = 8;
+const LONG_STRING_HOOK_INTERVAL: c_int = 8;
 const LONG_STRING_BYTES: usize = 128 << 10;
 /// What making, tracing and freeing a table costs, besides its bytes.
 const TABLE_INSTRUCTIONS: u64 = 40;
 const TRACED_CALLS: c_int = 10;
 /// More than Lua's own header on a string.
 const STRING_OVERHEAD_BYTES: usize = 64;
-/// Where the registry has [`locals::witness`].
-const WITNESS: &CStr = c"dee.witness";
+/// Where the registry has [`locals::frame_recorder`].
+const FRAME_RECORDER: &CStr = c"dee.witness";
 
 /// What stands between Lua and mlua's allocator.
 pub(crate) struct Heap {
@@ -32,14 +32,14 @@ pub(crate) struct Heap {
     inner_data: *mut c_void,
     state: *mut ffi::lua_State,
     /// When each live table was made. Addresses differ between runs, so this is what orders tables as keys.
-    births: RefCell<FxHashMap<usize, u64>>,
+    serials: RefCell<FxHashMap<usize, u64>>,
     tables_made: Cell<u64>,
     table_bytes: Cell<usize>,
 }
 
 impl Heap {
-    pub(crate) fn birth_of(&self, table: *const c_void) -> u64 {
-        self.births.borrow().get(&table.addr()).copied().unwrap_or(0)
+    pub(crate) fn serial_of(&self, table: *const c_void) -> u64 {
+        self.serials.borrow().get(&table.addr()).copied().unwrap_or(0)
     }
 
     /// Refuses a block that is too large to try. Anything smaller is granted and the hook stops the script at
@@ -91,13 +91,14 @@ impl Vm {
         let (state, mut inner_data) = (lua.state(), ptr::null_mut());
         // SAFETY: `state` is the main thread of `lua`, which is not running.
         let inner = unsafe { ffi::lua_getallocf(state, &mut inner_data) };
-        let (births, tables_made, table_bytes) = Default::default();
-        let heap = Rc::new(Heap { inner, inner_data, state, births, tables_made, table_bytes });
+        let (serials, tables_made, table_bytes) = Default::default();
+        let heap = Rc::new(Heap { inner, inner_data, state, serials, tables_made, table_bytes });
         // SAFETY: `allocate` forwards to the allocator that made every earlier block, and `drop` removes it
         // before the heap is freed.
         unsafe { ffi::lua_setallocf(state, allocate, Rc::as_ptr(&heap).cast_mut().cast()) };
         let vm = Self { lua, heap };
-        vm.lua.set_named_registry_value(&WITNESS.to_string_lossy(), locals::witness(&vm.lua)?)?;
+        vm.lua
+            .set_named_registry_value(&FRAME_RECORDER.to_string_lossy(), locals::frame_recorder(&vm.lua)?)?;
         vm.restart_count();
         Ok(vm)
     }
@@ -130,7 +131,7 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
         if refused || !meter::allocate(new as i64 - old_bytes as i64) {
             count_every(heap.state, 1);
         } else if kind == ffi::LUA_TSTRING && new > LONG_STRING_BYTES {
-            count_every(heap.state, WARY_HOOK_INTERVAL);
+            count_every(heap.state, LONG_STRING_HOOK_INTERVAL);
         }
     }
     if refused {
@@ -142,9 +143,9 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
         meter::spend(TABLE_INSTRUCTIONS);
         heap.table_bytes.set(new);
         heap.tables_made.set(heap.tables_made.get() + 1);
-        heap.births.borrow_mut().insert(result.addr(), heap.tables_made.get());
+        heap.serials.borrow_mut().insert(result.addr(), heap.tables_made.get());
     } else if new == 0 && old_bytes == heap.table_bytes.get() {
-        heap.births.borrow_mut().remove(&block.addr());
+        heap.serials.borrow_mut().remove(&block.addr());
     }
     result
 }
@@ -164,7 +165,7 @@ unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, event: *mut ffi::lu
             if !locals::wants_lines() {
                 ffi::lua_sethook(state, Some(hook), ffi::LUA_MASKCOUNT, interval);
             } else if game_frame(state, 0).is_some() {
-                show_frame(state, false);
+                record_frame(state, false);
             }
             return;
         }
@@ -207,8 +208,9 @@ unsafe fn check_limits(state: *mut ffi::lua_State) {
     meter::consult_watchdog();
 }
 
-/// The value of a function's upvalue, counting from 0; nil past the last.
-pub(crate) fn upvalue(lua: &Lua, function: &Function, index: u8) -> mlua::Result<Value> {
+/// The value of a function's upvalue, by its index in [`Prototype::upvalues`](crate::bytecode::Prototype::upvalues);
+/// nil past the last.
+pub fn upvalue(lua: &Lua, function: &Function, index: u8) -> mlua::Result<Value> {
     // SAFETY: the function is the only value on the stack, and one value is left in its place.
     unsafe {
         lua.exec_raw(function, |state| {
@@ -244,7 +246,7 @@ pub fn call<R: FromLuaMulti>(
 unsafe extern "C-unwind" fn on_error(state: *mut ffi::lua_State) -> c_int {
     // SAFETY: Lua calls it with a live thread, the error, and room to push a few values.
     unsafe {
-        show_frame(state, true);
+        record_frame(state, true);
         if ffi::lua_type(state, 1) != ffi::LUA_TUSERDATA {
             let message = ffi::luaL_tolstring(state, 1, ptr::null_mut());
             ffi::luaL_traceback(state, state, message, 0);
@@ -264,8 +266,8 @@ unsafe fn game_frame(state: *mut ffi::lua_State, level: c_int) -> Option<ffi::lu
     }
 }
 
-/// Gives the innermost of the game's calls to [`locals::witness`].
-unsafe fn show_frame(state: *mut ffi::lua_State, raised: bool) {
+/// Gives the innermost of the game's calls to [`locals::frame_recorder`].
+unsafe fn record_frame(state: *mut ffi::lua_State, raised: bool) {
     /// How far down the stack it looks.
     const LEVELS: c_int = 64;
     // SAFETY: the caller gives a live thread. Room is checked for before each push, the call is protected, and
@@ -278,7 +280,7 @@ unsafe fn show_frame(state: *mut ffi::lua_State, raised: bool) {
             return;
         };
         let top = ffi::lua_gettop(state);
-        ffi::lua_getfield(state, ffi::LUA_REGISTRYINDEX, WITNESS.as_ptr());
+        ffi::lua_getfield(state, ffi::LUA_REGISTRYINDEX, FRAME_RECORDER.as_ptr());
         ffi::lua_pushboolean(state, raised.into());
         ffi::lua_pushstring(state, frame.source);
         ffi::lua_pushinteger(state, frame.currentline.into());

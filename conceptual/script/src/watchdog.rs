@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use dee_os::thread_time;
 
 /// The processor clock takes a system call to read, so it is left alone until a script has run this long.
-const PATIENCE: Duration = Duration::from_millis(10);
+const WALL_CLOCK_ONLY_FOR: Duration = Duration::from_millis(10);
 
 static ARMED: AtomicBool = AtomicBool::new(false);
 
@@ -18,21 +18,21 @@ pub fn arm_watchdog() {
 
 /// One run's timer. It counts processor time, so that a busy machine fails no honest script.
 #[derive(Clone, Copy)]
-pub(crate) enum Watch {
+pub(crate) enum RunTimer {
     Idle,
     Since(Instant),
-    Suspicious { since: Instant, processor: Duration },
+    Slow { since: Instant, processor: Duration },
 }
 
-impl Watch {
+impl RunTimer {
     /// Whether the run has taken more than `limit`.
     pub(crate) fn expired(&mut self, limit: Duration) -> bool {
         match *self {
             Self::Idle if ARMED.load(Ordering::Relaxed) => *self = Self::Since(Instant::now()),
-            Self::Since(since) if since.elapsed() > PATIENCE => {
-                *self = Self::Suspicious { since, processor: thread_time() };
+            Self::Since(since) if since.elapsed() > WALL_CLOCK_ONLY_FOR => {
+                *self = Self::Slow { since, processor: thread_time() };
             }
-            Self::Suspicious { since, processor } if since.elapsed() > limit => {
+            Self::Slow { since, processor } if since.elapsed() > limit => {
                 return thread_time() - processor > limit;
             }
             _ => {}

@@ -5,9 +5,10 @@ use std::fmt::{self, Write};
 use mlua::Lua;
 
 use crate::diagnostic::Diagnostic;
-use crate::locals::{self, ValuePreview};
+use crate::locals;
+use crate::locals::ValuePreview;
 use crate::meter::Overrun;
-use crate::sandbox::Shared;
+use crate::state::SandboxState;
 
 /// The longest message that a script's error keeps.
 const MAX_MESSAGE_BYTES: usize = 4000;
@@ -31,7 +32,7 @@ pub struct ScriptError {
 
 impl ScriptError {
     pub(crate) fn new(lua: &Lua, error: mlua::Error) -> Self {
-        let (message, trace) = unwrap(&error);
+        let (message, trace) = message_and_traceback(&error);
         let mut frames = Vec::new();
         for frame in trace.lines() {
             frames.extend(position(lua, frame.trim()));
@@ -57,7 +58,8 @@ impl ScriptError {
 
     /// A spent budget, whatever error it ended in, if any.
     pub(crate) fn spent(lua: &Lua, overrun: Overrun, at: Option<String>, error: Option<mlua::Error>) -> Self {
-        let trace = at.or_else(|| error.as_ref().map(|error| unwrap(error).1)).unwrap_or_default();
+        let trace =
+            at.or_else(|| error.as_ref().map(|error| message_and_traceback(error).1)).unwrap_or_default();
         Self {
             over_budget: true,
             ..Self::new(lua, mlua::Error::runtime(format!("{overrun}\n{TRACEBACK}{trace}")))
@@ -91,22 +93,22 @@ pub fn caller(lua: &Lua) -> Option<(String, u32)> {
 }
 
 /// The innermost message and the innermost traceback.
-fn unwrap(error: &mlua::Error) -> (String, String) {
+fn message_and_traceback(error: &mlua::Error) -> (String, String) {
     match error {
         mlua::Error::CallbackError { traceback, cause } => {
-            let (message, inner) = unwrap(cause);
+            let (message, inner) = message_and_traceback(cause);
             (message, if inner.is_empty() { traceback.clone() } else { inner })
         }
         mlua::Error::RuntimeError(text) | mlua::Error::SyntaxError { message: text, .. } => {
             let (message, trace) = text.split_once(TRACEBACK).unwrap_or((text, ""));
-            // mlua adds a second to what `call` passes on.
+            // mlua adds a second traceback to what `call` passes on.
             (
                 message.trim_end().to_owned(),
                 trace.split(TRACEBACK).find(|trace| !trace.is_empty()).unwrap_or_default().to_owned(),
             )
         }
         mlua::Error::BadArgument { pos, cause, .. } => {
-            (format!("bad argument #{pos}: {}", unwrap(cause).0), String::new())
+            (format!("bad argument #{pos}: {}", message_and_traceback(cause).0), String::new())
         }
         mlua::Error::FromLuaConversionError { from, to, .. } => {
             (format!("expected {}, not {from}", lua_name_of(to)), String::new())
@@ -132,7 +134,7 @@ fn position<'a>(lua: &Lua, text: &'a str) -> Option<(String, u32, &'a str)> {
     text.match_indices(':').take(4).find_map(|(colon, _)| {
         let (line, rest) = text[colon + 1..].split_once(':')?;
         let line = line.parse().ok()?;
-        Some((Shared::of(lua).file_named(&text[..colon])?, line, rest.trim_start()))
+        Some((SandboxState::of(lua).file_named(&text[..colon])?, line, rest.trim_start()))
     })
 }
 
