@@ -18,7 +18,9 @@ pub(super) fn stored(data: Option<&DataFolder>, store: &StoreLocation) -> Result
     let own = data.map_or_else(|| Ok(KeySeed::random()), keys::players_key)?;
     match store {
         StoreLocation::File(_) => Ok(own),
-        StoreLocation::Postgres(url) => url.players_key(&own).with_context(|| store.to_string()),
+        StoreLocation::Postgres(url) => {
+            dee_store::players_key(url, &own.to_hex(), KeySeed::from_hex).with_context(|| store.to_string())
+        }
     }
 }
 

@@ -2,17 +2,16 @@
 //! until a command needs it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
 
 use bytes::Bytes;
 use dee_model::asset::Hash;
 use dee_model::time::Time;
 use dee_model::value::Value;
-use dee_model::wire;
 use serde::{Deserialize, Serialize};
 
-use super::database::{BATCH_BYTES, BATCH_ROWS, Database, Result, columns};
-use super::{RowKey, RowKind, Store, StoreError};
+use crate::change::{RowKey, RowKind};
+use crate::database::{BATCH_BYTES, BATCH_ROWS, Database, Result, columns};
+use crate::error::StoreError;
 
 /// Each file's hash, by path.
 pub type Manifest = BTreeMap<String, Hash>;
@@ -89,32 +88,6 @@ pub fn blob_key(Hash(hash): Hash) -> RowKey {
     RowKey(RowKind::Blob, u64::from_be_bytes(words[0]) >> 1, u64::from_be_bytes(words[1]) >> 1)
 }
 
-impl Store {
-    /// Visits content versions from the last of a range back, for as long as `visit` returns true.
-    pub fn read_versions(
-        &mut self,
-        versions: RangeInclusive<u64>,
-        mut visit: impl FnMut(&mut Self, u64, VersionRow) -> Result<bool>,
-    ) -> Result<()> {
-        /// Few, since one version may list 10,000 files.
-        const AT_ONCE: usize = 64;
-        let mut numbers = versions.rev().peekable();
-        while numbers.peek().is_some() {
-            let keys = numbers.by_ref().take(AT_ONCE).map(VersionRow::key).collect();
-            for (key, row) in read_rows(&mut *self.database, keys)?.into_iter().rev() {
-                if !visit(self, key.1, wire::decode(&row).map_err(|_| damaged(key, "is malformed"))?)? {
-                    return Ok(());
-                }
-            }
-        }
-        Ok(())
-    }
-
-    pub fn read_blobs(&mut self, hashes: impl Iterator<Item = Hash>) -> Result<BTreeMap<Hash, Bytes>> {
-        read_blobs(&mut *self.database, hashes)
-    }
-}
-
 /// The bytes of every one of these files.
 pub(super) fn read_blobs(
     database: &mut dyn Database,
@@ -130,7 +103,7 @@ pub(super) fn read_blobs(
 }
 
 /// Every one of these archived rows, in order of key.
-fn read_rows(database: &mut dyn Database, keys: BTreeSet<RowKey>) -> Result<Vec<(RowKey, Bytes)>> {
+pub(super) fn read_rows(database: &mut dyn Database, keys: BTreeSet<RowKey>) -> Result<Vec<(RowKey, Bytes)>> {
     let (keys, mut found) = (Vec::from_iter(keys), Vec::new());
     while let Some(&next) = keys.get(found.len()) {
         let wanted = &keys[found.len()..keys.len().min(found.len() + BATCH_ROWS)];
@@ -149,6 +122,6 @@ fn read_rows(database: &mut dyn Database, keys: BTreeSet<RowKey>) -> Result<Vec<
     Ok(found)
 }
 
-fn damaged(RowKey(kind, number, _): RowKey, fault: &str) -> StoreError {
-    StoreError::Damaged(format!("{kind} {number} {fault}"))
+pub(super) fn damaged(RowKey(kind, number, _): RowKey, problem: &str) -> StoreError {
+    StoreError::Damaged(format!("{kind} {number} {problem}"))
 }

@@ -13,11 +13,12 @@ use bytes::{Buf, BufMut};
 use crc32fast::Hasher;
 use dee_model::ids::Term;
 
-use super::change::{self, Operation};
-use super::database::{ALL_KINDS, BEFORE_ALL, Columns, Database, Result, Row, RowWriter, columns};
-use super::format::{self, STORE_FORMAT};
-use super::log::Overlay;
-use super::{StoreError, upgrade};
+use crate::change::Operation;
+use crate::database::{ALL_KINDS, BEFORE_ALL, Database, KeyColumns, Result, Row, RowWriter, columns};
+use crate::error::StoreError;
+use crate::format::STORE_FORMAT;
+use crate::log::LogOverlay;
+use crate::{change, format, upgrade};
 
 /// What every backup begins with.
 pub const BACKUP_MAGIC: &[u8] = b"DEE\0back";
@@ -28,7 +29,7 @@ const BUFFER_BYTES: usize = 256 << 10;
 /// Writes the store in the format that it has, so a backup from before an upgrade suits the earlier release too.
 pub(super) fn write(database: &mut dyn Database, to: impl Write) -> Result<usize> {
     let (format, header) = (format::check(database.format()?)?, database.header()?);
-    let log = Overlay::read(database, &header)?;
+    let log = LogOverlay::read(database, &header)?;
     // The first pass finds the length, and any damage, before a byte is written.
     let (mut count, mut length) = (0, 0);
     log.scan(database, ALL_KINDS, &mut |_, row| {
@@ -58,7 +59,7 @@ pub(super) fn write(database: &mut dyn Database, to: impl Write) -> Result<usize
 
 /// Makes a backup all that a database holds, in today's format. The caller undoes it on an error.
 pub(super) fn restore(database: &mut dyn Database, from: impl Read) -> Result<usize> {
-    let (backup, mut writer) = (Reader::open(from)?, RowWriter::default());
+    let (backup, mut writer) = (BackupReader::open(from)?, RowWriter::default());
     let format = backup.format;
     database.reset(format, backup.term)?;
     let count = backup.read_rows(|key, row| writer.put(database, Row::new(key, 0, row)))?;
@@ -71,14 +72,14 @@ pub(super) fn restore(database: &mut dyn Database, from: impl Read) -> Result<us
 
 /// Reads a backup through, to find whether it is whole and of a format that this release restores.
 pub fn check_backup(from: impl Read) -> std::result::Result<(), StoreError> {
-    Reader::open(from)?.read_rows(|_, _| Ok(())).map(drop)
+    BackupReader::open(from)?.read_rows(|_, _| Ok(())).map(drop)
 }
 
 fn refuse<T>(why: &str) -> Result<T> {
     Err(StoreError::BadBackup(why.to_owned()))
 }
 
-struct Reader<R> {
+struct BackupReader<R> {
     from: BufReader<R>,
     hasher: Hasher,
     position: u64,
@@ -88,7 +89,7 @@ struct Reader<R> {
     term: Term,
 }
 
-impl<R: Read> Reader<R> {
+impl<R: Read> BackupReader<R> {
     fn open(from: R) -> Result<Self> {
         let (from, hasher) = (BufReader::with_capacity(BUFFER_BYTES, from), Hasher::new());
         let mut reader = Self { from, hasher, position: 0, end: 0, format: 0, term: Term::default() };
@@ -105,7 +106,7 @@ impl<R: Read> Reader<R> {
     }
 
     /// Visits each row, and counts them. What was visited is to be trusted only if this succeeds.
-    fn read_rows(mut self, mut visit: impl FnMut(Columns, Vec<u8>) -> Result<()>) -> Result<usize> {
+    fn read_rows(mut self, mut visit: impl FnMut(KeyColumns, Vec<u8>) -> Result<()>) -> Result<usize> {
         let (format, mut previous, mut count) = (format::check(self.format), BEFORE_ALL, 0);
         let mut malformed = false;
         while format.is_ok() && !malformed && self.position < self.end {
@@ -123,7 +124,7 @@ impl<R: Read> Reader<R> {
         if malformed { refuse("the backup is damaged: its rows are malformed") } else { Ok(count) }
     }
 
-    fn next_row(&mut self) -> Result<Option<(Columns, Vec<u8>)>> {
+    fn next_row(&mut self) -> Result<Option<(KeyColumns, Vec<u8>)>> {
         let header = self.up_to((change::HEADER_BYTES as u64).min(self.end - self.position))?;
         let Some((Operation::Put, key, length)) = change::take_header(&mut &header[..]) else {
             return Ok(None);

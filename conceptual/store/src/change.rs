@@ -10,11 +10,10 @@ use std::fmt;
 
 use bytes::{Buf, BufMut};
 use dee_model::ids::{EntityId, TypeId, WorldId};
+use dee_model::table::{self, Edit};
 use dee_model::value::{Key, Value};
 use dee_model::wire;
 use serde::{Deserialize, Serialize};
-
-use dee_model::table::{self, Edit};
 
 pub(super) const HEADER_BYTES: usize = 22;
 /// More items than any script's budget lets one edit move, so a longer shift in the log is damage.
@@ -29,17 +28,15 @@ pub enum RowKind {
     Version = 1,
     /// The game folder as it was last accepted.
     Folder = 2,
-    /// An entity's fields, or its grave.
+    /// An entity's fields, or the tombstone of a destroyed one.
     Entity = 3,
-    /// An entity's body.
     Body = 4,
     /// A request that has not been applied or answered, by entity and number.
     Request = 5,
-    /// A timer.
     Timer = 6,
     /// An account and its session, by avatar.
     Account = 7,
-    /// A notice that has not been heard, by avatar and number.
+    /// A notice that has not been acknowledged, by avatar and number.
     Notice = 8,
     /// A placement, by the entity that it made.
     Placement = 9,
@@ -67,9 +64,9 @@ pub enum RowKind {
     Profile = 20,
     /// A token, by its hash.
     Token = 21,
-    /// A line of the chat log, the reports or the audit log, by book and number.
+    /// A line of the chat log, the reports or the audit log, by log and number.
     LogRecord = 22,
-    /// A handler that is owed and has not had its turn, by body and number.
+    /// An event whose handler has yet to run, by body and number.
     PendingHandler = 23,
     /// The time of the latest commit.
     Clock = 24,
@@ -136,7 +133,7 @@ impl fmt::Display for RowKind {
     }
 }
 
-/// A row's name.
+/// A row's key: its kind, and two numbers whose meaning depends on that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RowKey(pub RowKind, pub u64, pub u64);
 

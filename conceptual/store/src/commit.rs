@@ -3,9 +3,10 @@
 use dee_model::ids::Term;
 use rustc_hash::FxHashMap;
 
-use super::change::{self, Changes, Operation};
-use super::database::{self, Database, Result, Row, RowWriter};
-use super::{RowKey, StoreError, log};
+use crate::change::{Changes, Operation, RowKey};
+use crate::database::{Database, Result, Row, RowWriter};
+use crate::error::StoreError;
+use crate::{change, database, log};
 
 /// A larger commit is split into several log entries, since neither database takes a value of over 1 GB and a fold
 /// reads whole entries. A single change is never split; the largest is an entity.
@@ -14,7 +15,7 @@ const MAX_ENTRY_BYTES: usize = 4 << 20;
 /// A group of transactions, which are stored together or not at all.
 #[derive(Clone, Debug)]
 pub struct Commit {
-    /// The term that the store must have.
+    /// The term that the store must be at, or the commit is refused.
     pub follows: Term,
     pub term: Term,
     pub changes: Changes,
@@ -32,7 +33,6 @@ impl Commit {
         &self.changes.0
     }
 
-    /// The size of its changes.
     pub fn bytes(&self) -> usize {
         self.changes.0.len()
     }

@@ -5,15 +5,16 @@ use std::ops::Range;
 
 use dee_model::ids::Term;
 
-use super::{RowKey, RowKind, StoreError};
+use crate::change::{RowKey, RowKind};
+use crate::error::StoreError;
 
 pub(super) type Result<T> = std::result::Result<T, StoreError>;
 
 /// A row's key as the columns that it is sorted by.
-pub(super) type Columns = [i64; 3];
+pub(super) type KeyColumns = [i64; 3];
 
 /// Sorts before every key.
-pub(super) const BEFORE_ALL: Columns = [-1, 0, 0];
+pub(super) const BEFORE_ALL: KeyColumns = [-1, 0, 0];
 
 pub(super) const ALL_KINDS: Range<i64> = i64::MIN..i64::MAX;
 
@@ -36,7 +37,7 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Row {
-    pub(super) key: Columns,
+    pub(super) key: KeyColumns,
     /// The last log entry that was folded into it.
     pub(super) folded: i64,
     pub(super) checksum: i64,
@@ -74,18 +75,18 @@ pub(super) trait Database: Send {
 
     /// Those of these rows that exist, up to the first that brings their size to `enough_bytes`. Both the keys and
     /// the rows are in order.
-    fn rows(&mut self, keys: Vec<Columns>, enough_bytes: usize) -> Result<Vec<Row>>;
+    fn rows(&mut self, keys: Vec<KeyColumns>, enough_bytes: usize) -> Result<Vec<Row>>;
     /// Visits the rows of some kinds in order of key, holding only a batch of them at a time.
     fn scan(&mut self, kinds: Range<i64>, visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()>;
     fn put_rows(&mut self, rows: Vec<Row>) -> Result<()>;
-    fn delete_rows(&mut self, keys: Vec<Columns>) -> Result<()>;
+    fn delete_rows(&mut self, keys: Vec<KeyColumns>) -> Result<()>;
 }
 
 /// Writes and deletes rows in batches. A key may be given only once between flushes.
 #[derive(Default)]
 pub(super) struct RowWriter {
     put: Vec<Row>,
-    deleted: Vec<Columns>,
+    deleted: Vec<KeyColumns>,
     bytes: usize,
 }
 
@@ -96,7 +97,7 @@ impl RowWriter {
         self.flush_if_full(database)
     }
 
-    pub(super) fn delete(&mut self, database: &mut dyn Database, key: Columns) -> Result<()> {
+    pub(super) fn delete(&mut self, database: &mut dyn Database, key: KeyColumns) -> Result<()> {
         self.deleted.push(key);
         self.flush_if_full(database)
     }
@@ -116,7 +117,7 @@ impl RowWriter {
 }
 
 /// Gives a new store its first contents, in the transaction that makes its tables.
-pub(super) type Fill<'a> = &'a mut dyn FnMut(&mut dyn Database) -> Result<()>;
+pub(super) type Initializer<'a> = &'a mut dyn FnMut(&mut dyn Database) -> Result<()>;
 
 /// Does all of `work`, durably, or none of it.
 pub(super) fn transact<D: Database + ?Sized, T>(
@@ -133,11 +134,11 @@ pub(super) fn transact<D: Database + ?Sized, T>(
     outcome
 }
 
-pub(super) fn columns(key: RowKey) -> Columns {
+pub(super) fn columns(key: RowKey) -> KeyColumns {
     [key.0 as i64, key.1.cast_signed(), key.2.cast_signed()]
 }
 
-pub(super) fn row_key([kind, first, second]: Columns) -> Result<RowKey> {
+pub(super) fn row_key([kind, first, second]: KeyColumns) -> Result<RowKey> {
     let kind = u8::try_from(kind).ok().and_then(RowKind::numbered);
     let kind = kind.ok_or_else(|| StoreError::Damaged("a row is of no known kind".to_owned()))?;
     Ok(RowKey(kind, first.cast_unsigned(), second.cast_unsigned()))
@@ -148,12 +149,12 @@ pub(super) fn entry_checksum(data: &[u8]) -> i64 {
 }
 
 impl Row {
-    pub(super) fn new(key: Columns, folded: i64, data: Vec<u8>) -> Self {
+    pub(super) fn new(key: KeyColumns, folded: i64, data: Vec<u8>) -> Self {
         let row = Self { key, folded, checksum: 0, data };
-        Self { checksum: row.right_checksum(), ..row }
+        Self { checksum: row.expected_checksum(), ..row }
     }
 
-    fn right_checksum(&self) -> i64 {
+    fn expected_checksum(&self) -> i64 {
         let [kind, first, second] = self.key;
         let mut hasher = crc32fast::Hasher::new();
         hasher.update([kind, first, second, self.folded].map(i64::to_le_bytes).as_flattened());
@@ -162,7 +163,7 @@ impl Row {
     }
 
     pub(super) fn verify(&self) -> Result<()> {
-        if self.checksum == self.right_checksum() {
+        if self.checksum == self.expected_checksum() {
             return Ok(());
         }
         let RowKey(kind, number, _) = row_key(self.key)?;

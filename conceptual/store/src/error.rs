@@ -7,35 +7,19 @@ use dee_model::ids::Term;
 /// Why a store cannot be opened, read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    /// Another process has it open.
     #[error("the store is open in another process; stop that world first, or use another folder or database")]
     InUse,
-    /// It was written by a later release.
     #[error("it has format {found} and this release of DEE reads format {known}; use a newer release")]
-    Newer {
-        /// Its format.
-        found: u32,
-        /// The newest that this release knows.
-        known: u32,
-    },
+    Newer { found: u32, known: u32 },
     /// It is of a format from before the first release.
     #[error("it has format {found}, which no release of DEE wrote; the oldest that can be read is {oldest}")]
-    Older {
-        /// Its format.
-        found: u32,
-        /// The oldest that this release upgrades.
-        oldest: u32,
-    },
-    /// It is some other program's database.
+    Older { found: u32, oldest: u32 },
     #[error("it is a database, but not a DEE store; use another folder or database")]
     Foreign,
-    /// There is nothing to read.
     #[error("no world is stored there")]
     Empty,
-    /// A restore would overwrite a world.
     #[error("it holds a world already; restore into an empty folder or database")]
     Occupied,
-    /// What was read is not what was written.
     #[error("the store is damaged ({0}); restore it from a backup")]
     Damaged(String),
     /// A file is not a whole backup, or a backup cannot be written.
@@ -47,12 +31,10 @@ pub enum StoreError {
     /// Another rules process has committed a later term.
     #[error("the store is at term {stored} and this process at term {ours}, so another has taken over")]
     Fenced {
-        /// The store's term.
         stored: Term,
         /// The term that the commit followed.
         ours: Term,
     },
-    /// There is no room to write.
     #[error("the disk is full; free some space and start again (everything confirmed so far is kept)")]
     Full,
     /// The database is down, is out of reach or has ended the session. A later try may work.

@@ -4,8 +4,8 @@
 
 use std::collections::VecDeque;
 
-use super::database::{BATCH_BYTES, BATCH_ROWS, Columns, Database, Result, Row, RowWriter};
-use super::log::{LogReader, Pending};
+use crate::database::{BATCH_BYTES, BATCH_ROWS, Database, KeyColumns, Result, Row, RowWriter};
+use crate::log::{LogReader, PendingChanges};
 
 /// The log is folded once it is this long. A longer log coalesces more writes, and delays a start more.
 const FOLD_AFTER_BYTES: usize = 24 << 20;
@@ -21,20 +21,20 @@ const ROW_READ_DISCOUNT: usize = 8;
 const MIN_SLICE_BYTES: usize = 4 << 10;
 
 /// Decides when to fold, and how much.
-pub(super) struct Folding {
+pub(super) struct FoldScheduler {
     fold: Option<Fold>,
     /// The size of the log.
     backlog: usize,
     threshold: usize,
 }
 
-impl Default for Folding {
+impl Default for FoldScheduler {
     fn default() -> Self {
         Self { fold: None, backlog: 0, threshold: FOLD_AFTER_BYTES }
     }
 }
 
-impl Folding {
+impl FoldScheduler {
     pub(super) fn set_threshold(&mut self, bytes: usize) {
         self.threshold = bytes;
     }
@@ -61,10 +61,10 @@ impl Folding {
     pub(super) fn advance(&mut self, database: &mut dyn Database, logged_bytes: usize) -> Result<()> {
         // Small edits to large rows cost far more to fold than to log, so the pace rises until the log stops growing.
         let urgency = (self.backlog / FOLD_AFTER_BYTES).max(1).saturating_pow(2);
-        let mut allowance = (logged_bytes.max(MIN_SLICE_BYTES) * WRITE_RATIO).saturating_mul(urgency);
-        while allowance > 0 && self.is_due(0) {
+        let mut budget_bytes = (logged_bytes.max(MIN_SLICE_BYTES) * WRITE_RATIO).saturating_mul(urgency);
+        while budget_bytes > 0 && self.is_due(0) {
             let mut fold = self.fold.take().map_or_else(|| Fold::begin(database), Ok)?;
-            if !fold.advance(database, &mut allowance)? {
+            if !fold.advance(database, &mut budget_bytes)? {
                 self.fold = Some(fold);
             } else if fold.reader.bytes() == 0 {
                 self.backlog = 0;
@@ -79,11 +79,11 @@ impl Folding {
 /// Empties the log.
 pub(super) fn fold_all(database: &mut dyn Database) -> Result<()> {
     loop {
-        let (mut fold, mut allowance) = (Fold::begin(database)?, usize::MAX);
+        let (mut fold, mut budget_bytes) = (Fold::begin(database)?, usize::MAX);
         if fold.reader.is_finished() {
             return Ok(());
         }
-        fold.advance(database, &mut allowance)?;
+        fold.advance(database, &mut budget_bytes)?;
     }
 }
 
@@ -91,7 +91,7 @@ pub(super) fn fold_all(database: &mut dyn Database) -> Result<()> {
 struct Fold {
     reader: LogReader,
     /// The rows still to be written, in order of key.
-    rows: VecDeque<(Columns, Pending)>,
+    rows: VecDeque<(KeyColumns, PendingChanges)>,
 }
 
 impl Fold {
@@ -100,18 +100,18 @@ impl Fold {
     }
 
     /// Works until it is finished, which it reports, or has spent the allowance.
-    fn advance(&mut self, database: &mut dyn Database, allowance: &mut usize) -> Result<bool> {
+    fn advance(&mut self, database: &mut dyn Database, budget_bytes: &mut usize) -> Result<bool> {
         if !self.reader.is_finished() {
             let before = self.reader.bytes();
-            self.reader.read(database, allowance.saturating_mul(LOG_READ_DISCOUNT))?;
-            *allowance = allowance.saturating_sub((self.reader.bytes() - before) / LOG_READ_DISCOUNT);
+            self.reader.read(database, budget_bytes.saturating_mul(LOG_READ_DISCOUNT))?;
+            *budget_bytes = budget_bytes.saturating_sub((self.reader.bytes() - before) / LOG_READ_DISCOUNT);
             if !self.reader.is_finished() {
                 return Ok(false);
             }
             self.rows = self.reader.take_changes();
         }
-        while *allowance > 0 && !self.rows.is_empty() {
-            *allowance = allowance.saturating_sub(self.write_batch(database, *allowance)?);
+        while *budget_bytes > 0 && !self.rows.is_empty() {
+            *budget_bytes = budget_bytes.saturating_sub(self.write_batch(database, *budget_bytes)?);
         }
         if self.rows.is_empty() {
             database.trim(self.reader.last_entry())?;
@@ -120,14 +120,14 @@ impl Fold {
     }
 
     /// Writes at least one row, and gives the cost.
-    fn write_batch(&mut self, database: &mut dyn Database, allowance: usize) -> Result<usize> {
+    fn write_batch(&mut self, database: &mut dyn Database, budget_bytes: usize) -> Result<usize> {
         let (mut count, mut bytes) = (0, 0);
-        while bytes < allowance.min(BATCH_BYTES) && count < self.rows.len().min(BATCH_ROWS) {
+        while bytes < budget_bytes.min(BATCH_BYTES) && count < self.rows.len().min(BATCH_ROWS) {
             bytes += self.rows[count].1.bytes();
             count += 1;
         }
         let edited = self.rows.range(..count).filter(|(_, pending)| pending.needs_row()).map(|(key, _)| *key);
-        let enough_bytes = allowance.saturating_mul(ROW_READ_DISCOUNT).min(BATCH_BYTES);
+        let enough_bytes = budget_bytes.saturating_mul(ROW_READ_DISCOUNT).min(BATCH_BYTES);
         let bases = database.rows(edited.collect(), enough_bytes)?;
         let base_bytes: usize = bases.iter().map(|row| row.data.len()).sum();
         if let Some(last) = bases.last().filter(|_| base_bytes >= enough_bytes) {

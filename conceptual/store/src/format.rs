@@ -1,7 +1,7 @@
 //! The version of what stores and backups hold.
 
-use super::StoreError;
-use super::database::Result;
+use crate::database::Result;
+use crate::error::StoreError;
 
 /// The format of the stores and backups that this release writes. Any change to how a row is encoded raises it.
 pub const STORE_FORMAT: u32 = 3;

@@ -7,8 +7,8 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use super::StoreError;
-use super::database::Result;
+use crate::database::Result;
+use crate::error::StoreError;
 
 /// The lock lasts until the process ends, however it ends.
 pub(super) struct LockFile {

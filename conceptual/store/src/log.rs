@@ -9,16 +9,17 @@ use dee_model::wire;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::change::{self, HEADER_BYTES, Operation};
-use super::database::{self, BATCH_BYTES, BATCH_ROWS, Columns, Database, Entry, Header, Result, Row};
-use super::{EntityRow, RowKey, StoreError};
+use crate::change::{EntityRow, HEADER_BYTES, Operation, RowKey};
+use crate::database::{BATCH_BYTES, BATCH_ROWS, Database, Entry, Header, KeyColumns, Result, Row};
+use crate::error::StoreError;
+use crate::{change, database};
 
 /// What an entry adds to the log's size. Empty ones count too, so that they are folded in the end.
 pub(super) fn entry_size(data_bytes: usize) -> usize {
     data_bytes + HEADER_BYTES
 }
 
-struct Logged {
+struct LoggedChange {
     entry: i64,
     operation: Operation,
     payload: Bytes,
@@ -26,9 +27,9 @@ struct Logged {
 
 /// One row's changes, from the last that replaces it.
 #[derive(Default)]
-pub(super) struct Pending(SmallVec<[Logged; 1]>);
+pub(super) struct PendingChanges(SmallVec<[LoggedChange; 1]>);
 
-impl Pending {
+impl PendingChanges {
     pub(super) fn bytes(&self) -> usize {
         self.0.iter().map(|change| change.payload.len() + HEADER_BYTES).sum()
     }
@@ -38,18 +39,18 @@ impl Pending {
     }
 
     /// What the changes make of a stored row; nothing if they delete it.
-    pub(super) fn apply(&self, key: Columns, stored: Option<&Row>) -> Result<Option<Bytes>> {
-        let misfit = || StoreError::Damaged(format!("the log does not fit entity {}", key[1]));
+    pub(super) fn apply(&self, key: KeyColumns, stored: Option<&Row>) -> Result<Option<Bytes>> {
+        let mismatch = || StoreError::Damaged(format!("the log does not fit entity {}", key[1]));
         let (folded, base, edits) = match &self.0[..] {
-            [Logged { operation: Operation::Delete, .. }] => return Ok(None),
-            [Logged { operation: Operation::Put, payload, .. }] => return Ok(Some(payload.clone())),
-            [Logged { operation: Operation::Put, payload, .. }, edits @ ..] => (0, &payload[..], edits),
-            [Logged { operation: Operation::Delete, .. }, ..] => return Err(misfit()),
-            edits => stored.map(|row| (row.folded, &row.data[..], edits)).ok_or_else(misfit)?,
+            [LoggedChange { operation: Operation::Delete, .. }] => return Ok(None),
+            [LoggedChange { operation: Operation::Put, payload, .. }] => return Ok(Some(payload.clone())),
+            [LoggedChange { operation: Operation::Put, payload, .. }, edits @ ..] => (0, &payload[..], edits),
+            [LoggedChange { operation: Operation::Delete, .. }, ..] => return Err(mismatch()),
+            edits => stored.map(|row| (row.folded, &row.data[..], edits)).ok_or_else(mismatch)?,
         };
-        let mut row: EntityRow = wire::decode(base).map_err(|_| misfit())?;
+        let mut row: EntityRow = wire::decode(base).map_err(|_| mismatch())?;
         for edit in edits.iter().filter(|edit| edit.entry > folded) {
-            row.apply(edit.operation, &edit.payload).ok_or_else(misfit)?;
+            row.apply(edit.operation, &edit.payload).ok_or_else(mismatch)?;
         }
         Ok(Some(wire::encode(&row)))
     }
@@ -62,7 +63,7 @@ pub(super) struct LogReader {
     through: i64,
     bytes: usize,
     max_bytes: usize,
-    gathered: FxHashMap<Columns, Pending>,
+    gathered: FxHashMap<KeyColumns, PendingChanges>,
 }
 
 impl LogReader {
@@ -102,7 +103,7 @@ impl LogReader {
                 return Err(self.next_entry("is missing"));
             }
             for entry in entries {
-                self.take_in(entry)?;
+                self.add_entry(entry)?;
                 if self.bytes >= self.max_bytes {
                     self.through = self.read;
                     break;
@@ -113,13 +114,13 @@ impl LogReader {
     }
 
     /// Takes the changes read so far, in order of key.
-    pub(super) fn take_changes(&mut self) -> VecDeque<(Columns, Pending)> {
+    pub(super) fn take_changes(&mut self) -> VecDeque<(KeyColumns, PendingChanges)> {
         let mut changes = Vec::from_iter(mem::take(&mut self.gathered));
         changes.sort_unstable_by_key(|(key, _)| *key);
         changes.into()
     }
 
-    fn take_in(&mut self, Entry { number, checksum, data }: Entry) -> Result<()> {
+    fn add_entry(&mut self, Entry { number, checksum, data }: Entry) -> Result<()> {
         if number != self.read + 1 {
             return Err(self.next_entry("is missing"));
         } else if checksum != database::entry_checksum(&data) {
@@ -130,28 +131,28 @@ impl LogReader {
         while !rest.is_empty() {
             let (operation, key, payload) =
                 change::take(&mut rest).ok_or_else(|| self.next_entry("is malformed"))?;
-            let Pending(changes) = self.gathered.entry(database::columns(key)).or_default();
+            let PendingChanges(changes) = self.gathered.entry(database::columns(key)).or_default();
             if operation.replaces() {
                 changes.clear();
             }
-            changes.push(Logged { entry: number, operation, payload: data.slice_ref(payload) });
+            changes.push(LoggedChange { entry: number, operation, payload: data.slice_ref(payload) });
         }
         (self.read, self.bytes) = (number, self.bytes + entry_size(data.len()));
         Ok(())
     }
 
-    fn next_entry(&self, fault: &str) -> StoreError {
-        StoreError::Damaged(format!("log entry {} {fault}", self.read + 1))
+    fn next_entry(&self, problem: &str) -> StoreError {
+        StoreError::Damaged(format!("log entry {} {problem}", self.read + 1))
     }
 }
 
 /// The whole log, which readers lay over the rows without writing anything.
-pub(super) struct Overlay {
-    changes: VecDeque<(Columns, Pending)>,
+pub(super) struct LogOverlay {
+    changes: VecDeque<(KeyColumns, PendingChanges)>,
     pub(super) log_bytes: usize,
 }
 
-impl Overlay {
+impl LogOverlay {
     pub(super) fn read(database: &mut dyn Database, header: &Header) -> Result<Self> {
         let mut reader = LogReader::new(header, usize::MAX)?;
         reader.read(database, usize::MAX)?;
@@ -167,7 +168,7 @@ impl Overlay {
     ) -> Result<()> {
         let start_of = |kind| self.changes.partition_point(|(key, _)| key[0] < kind);
         let mut logged = self.changes.range(start_of(kinds.start)..start_of(kinds.end)).peekable();
-        let mut keep = |key: Columns, data: Option<&[u8]>| {
+        let mut keep = |key: KeyColumns, data: Option<&[u8]>| {
             data.map_or(Ok(()), |data| visit(database::row_key(key)?, data))
         };
         database.scan(kinds, &mut |row| {

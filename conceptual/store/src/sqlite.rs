@@ -9,9 +9,10 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi, params};
 
-use super::StoreError;
-use super::database::{Access, Columns, Database, Entry, Fill, Header, Result, Row, transact};
-use super::lock_file::LockFile;
+use crate::database::{Access, Database, Entry, Header, Initializer, KeyColumns, Result, Row, transact};
+use crate::error::StoreError;
+use crate::format;
+use crate::lock_file::LockFile;
 
 /// "DEE\0", which marks a file as ours.
 const APPLICATION_ID: i64 = 0x4445_4500;
@@ -65,12 +66,12 @@ impl From<rusqlite::Error> for StoreError {
 }
 
 impl Sqlite {
-    pub(super) fn take(path: &Path, fill: Fill) -> Result<Self> {
+    pub(super) fn open_exclusive(path: &Path, initialize: Initializer) -> Result<Self> {
         let lock = LockFile::take(path)?;
         if !path.try_exists()? {
-            Self::make_file(path, &lock, fill)?;
+            Self::make_file(path, &lock, initialize)?;
         }
-        let database = Self { lock: Some(lock), ..Self::visit(path)? };
+        let database = Self { lock: Some(lock), ..Self::open_read_only(path)? };
         database.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         database.connection.pragma_update(None, "synchronous", "FULL")?;
         database.connection.pragma_update(None, "journal_size_limit", 16 << 20)?;
@@ -78,7 +79,7 @@ impl Sqlite {
     }
 
     /// Opens and checks a file that another process may be writing.
-    pub(super) fn visit(path: &Path) -> Result<Self> {
+    pub(super) fn open_read_only(path: &Path) -> Result<Self> {
         if !path.try_exists()? {
             return Err(StoreError::Empty);
         } else if fs::metadata(path)?.len() == 0 {
@@ -93,7 +94,7 @@ impl Sqlite {
         }
         let mut database = Self { connection, lock: None, appended: None };
         // A newer release may have other tables.
-        super::format::check(database.format()?)?;
+        format::check(database.format()?)?;
         for table in CHECKED_TABLES {
             let sql = format!("PRAGMA quick_check({table})");
             let verdict: String = database.connection.query_row(&sql, [], |row| row.get(0))?;
@@ -111,12 +112,12 @@ impl Sqlite {
         Ok(database)
     }
 
-    pub(super) fn in_memory(fill: Fill) -> Result<Self> {
-        Self::make(Connection::open_in_memory()?, fill)
+    pub(super) fn in_memory(initialize: Initializer) -> Result<Self> {
+        Self::make(Connection::open_in_memory()?, initialize)
     }
 
     /// Makes the file under another name first, so that a store is never found half made.
-    fn make_file(path: &Path, lock: &LockFile, fill: Fill) -> Result<()> {
+    fn make_file(path: &Path, lock: &LockFile, initialize: Initializer) -> Result<()> {
         if has_write_ahead_log(path) {
             let log = beside(path, "-wal");
             return Err(StoreError::Damaged(format!("the file is gone, but {} is not", log.display())));
@@ -130,7 +131,7 @@ impl Sqlite {
             dee_os::create_private(&draft)?;
             let connection = connect(&draft, OpenFlags::SQLITE_OPEN_CREATE)?;
             connection.pragma_update(None, "journal_mode", "MEMORY")?;
-            let Self { connection, .. } = Self::make(connection, fill)?;
+            let Self { connection, .. } = Self::make(connection, initialize)?;
             connection.pragma_update(None, "journal_mode", "WAL")?;
             connection.close().map_err(|(_, error)| error)?;
             File::open(&draft)?.sync_all()?;
@@ -140,13 +141,13 @@ impl Sqlite {
         write().inspect_err(|_| _ = discard())
     }
 
-    fn make(connection: Connection, fill: Fill) -> Result<Self> {
+    fn make(connection: Connection, initialize: Initializer) -> Result<Self> {
         let mut database = Self { connection, lock: None, appended: None };
         transact(&mut database, Access::Write, |database| {
             database.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
             database.connection.execute_batch(LOG_TABLES)?;
             database.connection.execute_batch(ROW_TABLES)?;
-            fill(database)
+            initialize(database)
         })?;
         Ok(database)
     }
@@ -279,7 +280,7 @@ impl Database for Sqlite {
         self.execute("UPDATE header SET folded = ?", [through])
     }
 
-    fn rows(&mut self, keys: Vec<Columns>, enough_bytes: usize) -> Result<Vec<Row>> {
+    fn rows(&mut self, keys: Vec<KeyColumns>, enough_bytes: usize) -> Result<Vec<Row>> {
         let sql = "SELECT * FROM state WHERE kind = ? AND first = ? AND second = ?";
         let (mut select, mut rows, mut bytes) = (self.connection.prepare_cached(sql)?, Vec::new(), 0);
         for key in keys {
@@ -306,7 +307,7 @@ impl Database for Sqlite {
         self.write_rows(rows.into_iter().map(Ok))
     }
 
-    fn delete_rows(&mut self, keys: Vec<Columns>) -> Result<()> {
+    fn delete_rows(&mut self, keys: Vec<KeyColumns>) -> Result<()> {
         let sql = "DELETE FROM state WHERE kind = ? AND first = ? AND second = ?";
         keys.into_iter().try_for_each(|key| self.execute(sql, key))
     }

@@ -7,11 +7,12 @@ use dee_model::asset::Hash;
 use dee_model::ids::Term;
 use dee_model::wire;
 
-use super::archive::{self, LiveRow};
-use super::change::{self, Changes, Operation};
-use super::database::{ALL_KINDS, Database, Result};
-use super::log::Overlay;
-use super::{RowKey, RowKind, StoreError};
+use crate::archive::LiveRow;
+use crate::change::{Changes, Operation, RowKey, RowKind};
+use crate::database::{ALL_KINDS, Database, Result};
+use crate::error::StoreError;
+use crate::log::LogOverlay;
+use crate::{archive, change};
 
 /// Rows are held in pages of about this size, so that a start can free each as it goes.
 const PAGE_BYTES: usize = 1 << 20;
@@ -30,7 +31,7 @@ impl StoredWorld {
     pub(super) fn read(database: &mut (dyn Database + 'static)) -> Result<(Self, usize)> {
         let header = database.header()?;
         let (log, mut stored) =
-            (Overlay::read(database, &header)?, Self { term: header.term, ..Self::default() });
+            (LogOverlay::read(database, &header)?, Self { term: header.term, ..Self::default() });
         let (versions, blobs) = (RowKind::Version as i64, RowKind::Blob as i64);
         for kinds in [ALL_KINDS.start..versions, versions + 1..blobs, blobs + 1..ALL_KINDS.end] {
             log.scan(database, kinds, &mut |key, row| {

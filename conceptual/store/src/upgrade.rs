@@ -11,16 +11,18 @@ use rustc_hash::FxHashSet;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use super::archive::{Difference, LiveRow, TuneRow, VersionRow, blob_key};
-use super::database::{ALL_KINDS, Database, Result, Row, RowWriter, columns};
-use super::{EntityRow, RowKey, RowKind, STORE_FORMAT, StoreError};
+use crate::archive::{Difference, LiveRow, TuneRow, VersionRow, blob_key};
+use crate::change::{EntityRow, RowKey, RowKind};
+use crate::database::{ALL_KINDS, Database, Result, Row, RowWriter, columns};
+use crate::error::StoreError;
+use crate::format::STORE_FORMAT;
 
 /// In MessagePack, what comes before the id of an entity that a stored value or key refers to: `{ "e": `.
 const REFERENCE: [u8; 3] = [0x81, 0xa1, b'e'];
 
 /// Runs inside the caller's transaction, once the log is empty.
 pub(super) fn upgrade_rows(database: &mut dyn Database) -> Result<()> {
-    delete_unused_graves(database)?;
+    delete_unused_tombstones(database)?;
     rewrite_versions(database)?;
     database.set_format(STORE_FORMAT)
 }
@@ -80,7 +82,7 @@ fn encode(key: RowKey, row: &impl Serialize) -> Row {
 }
 
 /// Format 2 kept a row for every entity that was ever destroyed.
-fn delete_unused_graves(database: &mut dyn Database) -> Result<()> {
+fn delete_unused_tombstones(database: &mut dyn Database) -> Result<()> {
     let (mut kept, mut last_id) = (FxHashSet::default(), 0);
     database.scan(ALL_KINDS, &mut |row| {
         row.verify()?;
@@ -113,7 +115,7 @@ fn delete_unused_graves(database: &mut dyn Database) -> Result<()> {
     writer.flush(database)
 }
 
-/// The ids in a row of any kind. Bytes that only look like one keep a grave that is not needed, which is harmless.
+/// The entity ids in a row of any kind. Bytes that only look like one keep a tombstone needlessly, which is harmless.
 fn references(row: &[u8]) -> impl Iterator<Item = i64> {
     let starts = row.windows(REFERENCE.len()).enumerate().filter(|(_, bytes)| *bytes == REFERENCE);
     starts.filter_map(|(at, _)| wire::decode(&row[at + REFERENCE.len()..]).ok())

@@ -20,7 +20,6 @@ mod durability;
 mod files;
 mod graves;
 mod leases;
-mod libpq;
 mod relay;
 mod site;
 mod upgrades;

@@ -6,26 +6,24 @@
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use super::PostgresUrl;
-use super::session::{Lock, Session};
-use crate::StoreError;
 use crate::database::Result;
+use crate::error::StoreError;
+use crate::postgres::session::{Lock, Session};
+use crate::postgres::url::PostgresUrl;
 
 /// How long a holder may be silent.
 const EXPIRY: Duration = Duration::from_secs(2);
 const RENEW_EVERY: Duration = Duration::from_millis(200);
-/// A standby waits in spells of this length, so that it notices if it is cut off itself.
-const STANDBY_SPELL: Duration = Duration::from_secs(10);
+/// A standby waits for this long at a time, so that it notices if it is cut off itself.
+const STANDBY_WAIT: Duration = Duration::from_secs(10);
 const REDIAL_DELAY: Duration = Duration::from_millis(200);
 /// Long enough for the leases of a server that has just been lost to expire.
-const VACANCY_PATIENCE: Duration = Duration::from_secs(3);
+const VACANCY_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The roles that one process plays at a time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LeaseRole {
-    /// The manager.
     Manager,
-    /// The rules.
     Conceptual,
 }
 
@@ -72,7 +70,7 @@ impl Lease {
     pub fn whole_world(url: &PostgresUrl) -> Result<Self> {
         let mut session = claim_world(url)?;
         for lock in [Lock::Manager, Lock::Conceptual] {
-            session.lock(lock, VACANCY_PATIENCE)?;
+            session.lock(lock, VACANCY_TIMEOUT)?;
             session.unlock(lock)?;
         }
         let url = url.clone();
@@ -96,20 +94,20 @@ impl Lease {
 /// A session that expires, and that waits for locks for up to `longest_wait`.
 fn open(url: &PostgresUrl, longest_wait: Duration) -> Result<Session> {
     let mut session = Session::open(url)?;
-    session.patience = longest_wait + EXPIRY;
+    session.timeout = longest_wait + EXPIRY;
     session.set_timeout("idle_session_timeout", EXPIRY)?;
     Ok(session)
 }
 
 fn stand_by(url: &PostgresUrl, role: LeaseRole) -> Result<Session> {
-    let mut session = open(url, STANDBY_SPELL)?;
+    let mut session = open(url, STANDBY_WAIT)?;
     let lock = if role == LeaseRole::Manager { Lock::Manager } else { Lock::Conceptual };
     let mut outcome = session.lock(lock, RENEW_EVERY);
     if matches!(outcome, Err(StoreError::InUse)) {
         tracing::info!("standing by, since another process has this role's lease in {url}");
     }
     while matches!(outcome, Err(StoreError::InUse)) {
-        outcome = session.lock(lock, STANDBY_SPELL);
+        outcome = session.lock(lock, STANDBY_WAIT);
     }
     outcome?;
     if role == LeaseRole::Conceptual {
@@ -119,14 +117,14 @@ fn stand_by(url: &PostgresUrl, role: LeaseRole) -> Result<Session> {
 }
 
 fn claim_world(url: &PostgresUrl) -> Result<Session> {
-    let mut session = open(url, VACANCY_PATIENCE)?;
-    session.lock(Lock::World, VACANCY_PATIENCE)?;
+    let mut session = open(url, VACANCY_TIMEOUT)?;
+    session.lock(Lock::World, VACANCY_TIMEOUT)?;
     Ok(session)
 }
 
 /// Keeps the session alive until the lease is dropped or lost.
 fn renew(session: &mut Session, dropped: &Receiver<()>) -> Result<()> {
-    session.patience = EXPIRY - RENEW_EVERY;
+    session.timeout = EXPIRY - RENEW_EVERY;
     while dropped.recv_timeout(RENEW_EVERY) == Err(RecvTimeoutError::Timeout) {
         session.run("")?;
     }

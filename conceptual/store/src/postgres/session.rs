@@ -1,22 +1,18 @@
 //! One session with PostgreSQL, for callers that block. Its connection has a thread, and every wait has a deadline.
 
-mod connect;
-mod connection;
-
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
 use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
-pub(super) use self::connect::{Connector, Host};
-use self::connection::within;
-use super::PostgresUrl;
-use crate::StoreError;
 use crate::database::Result;
+use crate::error::StoreError;
+use crate::postgres::connection::with_timeout;
+use crate::postgres::url::PostgresUrl;
 
 /// A little over `statement_timeout`, for a server that is too stuck to keep to that or is waiting for a standby.
-const ANSWER_PATIENCE: Duration = Duration::from_secs(65);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(65);
 /// `idle_session_timeout`, which leases are made of, came with PostgreSQL 14.
 const OLDEST_SERVER: i32 = 14;
 
@@ -62,22 +58,22 @@ enum Request {
 
 /// Dropping it closes the connection, which frees its locks.
 pub(super) struct Session {
-    /// Each with how long it may take.
+    /// Each with its timeout.
     requests: Sender<(Request, Duration)>,
     answers: Receiver<Result<Vec<Row>>>,
-    pub(super) patience: Duration,
+    pub(super) timeout: Duration,
 }
 
 impl Session {
     pub(super) fn open(url: &PostgresUrl) -> Result<Self> {
-        let ((requests, asked), (answer, answers)) = (mpsc::channel(), mpsc::channel());
-        let (url, patience) = (url.clone(), url.connector().timeout());
+        let ((requests, received), (answer, answers)) = (mpsc::channel(), mpsc::channel());
+        let (url, timeout) = (url.clone(), url.connector().timeout());
         std::thread::Builder::new().name("postgres".to_owned()).spawn(move || {
-            if let Err(error) = serve(&url, asked, &answer) {
+            if let Err(error) = serve(&url, received, &answer) {
                 _ = answer.send(Err(error));
             }
         })?;
-        let mut session = Self { requests, answers, patience };
+        let mut session = Self { requests, answers, timeout };
         let sql = "SELECT current_setting('server_version_num')::int / 10000";
         let version: i32 = session.query(sql, values![])?[0].try_get(0)?;
         if version < OLDEST_SERVER {
@@ -86,29 +82,28 @@ impl Session {
             )));
         }
         session.run(SETTINGS)?;
-        session.patience = ANSWER_PATIENCE;
+        session.timeout = ANSWER_TIMEOUT;
         Ok(session)
     }
 
     /// Runs statements that have no parameters.
     pub(super) fn run(&mut self, sql: &'static str) -> Result<()> {
-        self.ask(Request::Script(sql)).map(drop)
+        self.request_rows(Request::Script(sql)).map(drop)
     }
 
     /// Runs one statement, which is prepared the first time.
     pub(super) fn query(&mut self, sql: &'static str, values: Values) -> Result<Vec<Row>> {
-        self.ask(Request::Query(sql, values))
+        self.request_rows(Request::Query(sql, values))
     }
 
-    fn ask(&mut self, request: Request) -> Result<Vec<Row>> {
+    fn request_rows(&mut self, request: Request) -> Result<Vec<Row>> {
         // If the thread has ended, it has left the reason among the answers.
-        _ = self.requests.send((request, self.patience));
+        _ = self.requests.send((request, self.timeout));
         self.answers
             .recv()
             .unwrap_or_else(|_| Err(StoreError::Unreachable("the session has ended".to_owned())))
     }
 
-    /// Sets one of the session's timeouts.
     pub(super) fn set_timeout(&mut self, name: &'static str, timeout: Duration) -> Result<()> {
         self.query("SELECT set_config($1, $2, false)", values![name, timeout.as_millis().to_string()])
             .map(drop)
@@ -143,12 +138,12 @@ fn serve(
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let work = async {
         let mut connection = url.connector().connect().await?;
-        for (request, patience) in requests {
+        for (request, timeout) in requests {
             let answer = match request {
-                Request::Script(sql) => within(patience, connection.run(sql)).await.map(|()| Vec::new()),
+                Request::Script(sql) => with_timeout(timeout, connection.run(sql)).await.map(|()| Vec::new()),
                 Request::Query(sql, values) => {
                     let values: Vec<&(dyn ToSql + Sync)> = values.iter().map(|value| &**value as _).collect();
-                    within(patience, connection.query(sql, &values)).await
+                    with_timeout(timeout, connection.query(sql, &values)).await
                 }
             };
             match answer {

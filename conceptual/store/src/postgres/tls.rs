@@ -19,8 +19,8 @@ use rustls::{
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use self::certificate::Version1;
-use crate::StoreError;
+use crate::error::StoreError;
+use crate::postgres::tls::certificate::Version1;
 
 /// Whose signature is trusted.
 pub(super) enum Roots {

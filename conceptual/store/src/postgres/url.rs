@@ -12,10 +12,10 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 use tokio_postgres::Config;
 use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 
-use super::session::{Connector, Host};
-use super::tls::{Roots, TlsSettings, Verification};
-use crate::StoreError;
 use crate::database::Result;
+use crate::error::StoreError;
+use crate::postgres::connector::{Connector, Host};
+use crate::postgres::tls::{Roots, TlsSettings, Verification};
 
 const DEFAULT_PORT: u16 = 5432;
 /// For each address of a URL, from dialling to being logged in.

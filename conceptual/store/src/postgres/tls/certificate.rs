@@ -20,7 +20,7 @@ use x509_cert::{Certificate, Version};
 /// The most certificates that may stand between a server's and a trusted one.
 const MAX_INTERMEDIATES: u8 = 4;
 
-type Verdict = Result<(), CertificateError>;
+type CheckResult = Result<(), CertificateError>;
 
 /// A certificate of version 1, which has no extensions.
 pub(super) struct Version1(Certificate);
@@ -43,7 +43,7 @@ impl Version1 {
         intermediates: &[CertificateDer<'_>],
         now: UnixTime,
         algorithms: &WebPkiSupportedAlgorithms,
-    ) -> Verdict {
+    ) -> CheckResult {
         let parse = |list: &[CertificateDer<'_>]| {
             Vec::from_iter(list.iter().flat_map(|it| Certificate::from_der(it)))
         };
@@ -68,7 +68,7 @@ impl Version1 {
     }
 }
 
-fn check_dates(certificate: &Certificate, now: UnixTime) -> Verdict {
+fn check_dates(certificate: &Certificate, now: UnixTime) -> CheckResult {
     let validity = &certificate.tbs_certificate.validity;
     match now.as_secs() {
         now if now < validity.not_before.to_unix_duration().as_secs() => Err(CertificateError::NotValidYet),

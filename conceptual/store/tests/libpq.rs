@@ -1,17 +1,29 @@
 //! A URL reaches a server if and only if it does so for psql.
 
+#[allow(dead_code, unreachable_pub, reason = "other tests use the rest")]
+#[path = "../../../tests/src/postgres.rs"]
+mod postgres;
+
 use std::fs;
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use dee_store::{Lease, LeaseRole, Store, StoreError};
+use dee_store::{Lease, LeaseRole, Store, StoreError, StoreLocation};
 
 use crate::postgres::Postgres;
-use crate::rig::assert_says;
-use crate::site::at;
 
 const LOGIN: &str = "postgres://dee:hush%40hush@";
+
+#[track_caller]
+fn at(url: &str) -> StoreLocation {
+    StoreLocation::Postgres(url.parse().unwrap())
+}
+
+#[track_caller]
+fn assert_says(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in {text:?}");
+}
 
 /// Checks what both make of a URL: whether the session is encrypted, or nothing if there is none.
 #[track_caller]

@@ -13,15 +13,15 @@ use tokio_postgres::config::{SslMode, TargetSessionAttrs};
 use tokio_postgres::error::SqlState;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::connection::{Connection, POOLED, within};
-use crate::StoreError;
 use crate::database::Result;
+use crate::error::StoreError;
+use crate::postgres::connection::{Connection, POOLED, with_timeout};
 use crate::postgres::tls::TlsSettings;
 
 /// Either end gives up a connection whose packets have not been acknowledged for this long.
-const SILENCE: Duration = Duration::from_secs(10);
+const TCP_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(in crate::postgres) enum Host {
+pub(super) enum Host {
     /// The certificate is checked against the name, which is looked up unless an address is given.
     Tcp {
         name: String,
@@ -43,7 +43,7 @@ impl fmt::Display for Host {
     }
 }
 
-pub(in crate::postgres) struct Connector {
+pub(super) struct Connector {
     hosts: Vec<Host>,
     /// Everything but the host and the use of TLS.
     login: Config,
@@ -56,14 +56,17 @@ pub(in crate::postgres) struct Connector {
 }
 
 impl Connector {
-    pub(in crate::postgres) fn new(
+    pub(super) fn new(
         hosts: Vec<Host>,
         mut login: Config,
         modes: &'static [SslMode],
         tls: TlsSettings,
         timeout: Duration,
     ) -> Self {
-        login.tcp_user_timeout(SILENCE).keepalives_idle(SILENCE / 5).keepalives_interval(SILENCE / 10);
+        login
+            .tcp_user_timeout(TCP_TIMEOUT)
+            .keepalives_idle(TCP_TIMEOUT / 5)
+            .keepalives_interval(TCP_TIMEOUT / 10);
         // A replica would grant locks that nobody on the primary sees, and a backup of it could be behind.
         login.target_session_attrs(TargetSessionAttrs::ReadWrite);
         Self { hosts, login, modes, tls, timeout, last_host: 0.into(), checked_for_pooler: false.into() }
@@ -81,7 +84,7 @@ impl Connector {
         let mut failures = Vec::new();
         for index in (first..self.hosts.len()).chain(0..first) {
             let host = &self.hosts[index];
-            let configs = within(self.timeout, self.configs_for(host)).await;
+            let configs = with_timeout(self.timeout, self.configs_for(host)).await;
             for config in configs.map_err(|error| failures.push((host, error))).unwrap_or_default() {
                 match self.log_in(host, &config, &tls).await {
                     Ok(mut connection) => {
@@ -120,7 +123,7 @@ impl Connector {
         let modes = if matches!(host, Host::Socket { .. }) { &[SslMode::Disable] } else { self.modes };
         let attempt =
             async |mode| config.clone().ssl_mode(mode).connect(tls.clone()).await.map(Connection::new);
-        within(self.timeout, async {
+        with_timeout(self.timeout, async {
             let first = match attempt(modes[0]).await {
                 Ok(connection) => return Ok(connection),
                 Err(error) => error,
@@ -148,11 +151,12 @@ impl Connector {
         if self.checked_for_pooler.load(Ordering::Relaxed) {
             return Ok(());
         }
-        let ours = within(self.timeout, connection.backend_pid()).await?;
-        let mut pooled = within(self.timeout, connection.backend_pid()).await? != ours;
+        let ours = with_timeout(self.timeout, connection.backend_pid()).await?;
+        let mut pooled = with_timeout(self.timeout, connection.backend_pid()).await? != ours;
         // A server that has no room for a second connection is still of use.
         if let Ok(mut second) = second.await {
-            pooled |= within(self.timeout, second.backend_pid()).await.is_ok_and(|theirs| theirs == ours);
+            pooled |=
+                with_timeout(self.timeout, second.backend_pid()).await.is_ok_and(|theirs| theirs == ours);
             second.close().await;
         }
         self.checked_for_pooler.store(!pooled, Ordering::Relaxed);

@@ -14,8 +14,8 @@ use tokio_postgres::types::ToSql;
 use tokio_postgres::{AsyncMessage, Client, Error, Row, SimpleQueryMessage, Socket, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::StoreError;
 use crate::database::Result;
+use crate::error::StoreError;
 
 pub(super) const POOLED: &str = "the URL leads to a connection pooler that shares sessions between clients, which \
     breaks DEE's locks; connect to PostgreSQL itself, or set the pooler to session mode";
@@ -92,7 +92,7 @@ fn ends_wait_for_standby(notice: &DbError) -> bool {
 }
 
 /// Gives up work that takes too long.
-pub(super) async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+pub(super) async fn with_timeout<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
     let overdue = |_| Err(StoreError::Unreachable(format!("no answer in {:.1} s", limit.as_secs_f64())));
     tokio::time::timeout(limit, work).await.unwrap_or_else(overdue)
 }
