@@ -37,7 +37,7 @@ libfuzzer_sys::fuzz_target!(init: sow("sheets", SEEDS), |bytes: &[u8]| {
 /// The sheet as the rules see it, or the line of each mistake. Converting it refuses NaN and infinity.
 fn read(sheet: &[u8]) -> Result<Value, Vec<u32>> {
     let folder = Folder::from_files([("game.toml", &b""[..]), (PATH, sheet)]);
-    let Content { sandbox, .. } = Content::load(&folder, &|_, _| Ok(())).map_err(|mistakes| {
+    let Content { sandbox, .. } = dee_compiler::load(&folder, &|_, _| Ok(())).map_err(|mistakes| {
         assert!(mistakes.iter().all(|mistake| mistake.file == PATH), "{mistakes:?}");
         mistakes.iter().map(|mistake| mistake.line).collect::<Vec<_>>()
     })?;

@@ -1,61 +1,56 @@
-//! Turns a game's folder into checked content.
+//! Turns a game's folder into checked content. It knows nothing of a running world.
 //!
-//! [`Folder`] holds the files. Running them collects declarations (`declare`), which are then read and linked
-//! (`classes`, `types`, `placements`). Every mistake goes into one `report`, so a designer sees them all at once.
+//! [`load`] runs the stages in order. Every mistake goes into one report, so a designer sees them all at once.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `source`, `packages`, `folder` | the files, in memory |
+//! | `tree` | declarations as values that know their file and line, and the report |
+//! | `assets`, `sheets` | models, sounds and spreadsheets |
+//! | `lua` | runs the files, which only record declarations |
+//! | `parse` | checks each key of a declaration and gives it a type |
+//! | `link` | resolves names and inheritance into [`Content`] |
+//! | `lint` | finds unknown names inside functions, for `dee check` |
+//! | `edit` | changes one value in a file |
 
-mod ancestry;
 mod assets;
-mod bodies;
-mod brains;
-mod cells;
-mod classes;
-mod csv_sheet;
-mod declare;
-mod defaults;
+mod content;
+mod edit;
 mod error;
-mod fields;
 mod folder;
-mod inspect;
-mod joints;
-mod key_lines;
+mod link;
+mod lint;
 mod load;
-mod looks;
-mod mixins;
-mod model;
-mod modules;
-mod node;
+mod lua;
 pub mod options;
 mod packages;
+mod parse;
 pub mod pause;
-mod placements;
-mod reader;
-mod report;
-mod rewrite;
-mod settings;
-mod shapes;
 mod sheets;
-mod stamp;
-mod toml_file;
-mod types;
-mod verbs;
+mod source;
+mod tree;
 
-pub use self::mixins::MAY_ACT;
-pub use assets::{ASSET_EXTENSIONS, Assets, ModelReport, is_asset};
-pub use bodies::{kind_name, parse_setting};
-pub use csv_sheet::CsvSheet;
+pub use assets::Assets;
+pub use assets::models::ModelReport;
+pub use content::{Class, Content, ENGINE_NAMES, Placement, Test, Type};
 pub use dee_script::Diagnostic;
-pub use defaults::with_setting;
+pub use edit::cell::{CellError, sheet_file, sheet_tables, with_cell};
+pub use edit::class_default::{with_default, with_setting};
+pub use edit::csv_sheet::CsvSheet;
+pub use edit::table::{SheetTable, same_cell_value};
 pub use error::InvalidValue;
-pub use fields::{Field, FieldKind, See};
 pub use folder::Folder;
-pub use joints::parse_joint;
-pub use load::{check_game, verify};
-pub use looks::{apply_look_change, parse_dialog, parse_panel, parse_sound, parse_speech, parse_timeline};
-pub use model::{Class, Content, ENGINE_NAMES, Placement, SourceLocation, Test, TrustedMovement, Type};
-pub use reader::is_bundled;
-pub use reader::{GAME_FOLDERS, is_own_source};
-pub use rewrite::{
-    CellError, SheetTable, same_cell_value, sheet_file, sheet_tables, with_cell, with_default,
-};
-pub use stamp::FolderStamp;
-pub use verbs::{Range, Timed, Verb, VerbDuration};
+pub use folder::stamp::FolderStamp;
+pub use link::mixins::MAY_ACT;
+pub use load::{check_game, load, load_in_steps, load_with_tests, verify};
+pub use parse::bodies::{kind_name, parse_setting};
+pub use parse::fields::{Field, FieldKind, See};
+pub use parse::joints::parse_joint;
+pub use parse::looks::apply_look_change;
+pub use parse::panels::{parse_dialog, parse_panel};
+pub use parse::settings::TrustedMovement;
+pub use parse::timelines::{parse_sound, parse_speech, parse_timeline};
+pub use parse::verbs::{Range, Timed, Verb, VerbDuration};
+pub use source::bundled::is_bundled;
+pub use source::kinds::{ASSET_EXTENSIONS, GAME_FOLDERS, is_asset, is_own_source};
+pub use tree::location::SourceLocation;

@@ -10,17 +10,23 @@ use dee_script::{Diagnostic, Sandbox, install_data};
 use indexmap::{IndexMap, IndexSet};
 use mlua::{Table, Value as LuaValue};
 
-use super::assets::{Assets, ModelReport};
-use super::declare::{self, Phase, Registry};
-use super::folder::Folder;
-use super::looks::Reader;
-use super::model::Content;
-use super::modules::Modules;
-use super::pause::{finish, pause};
-use super::report::{Report, Spot};
-use super::settings::{self, Settings};
-use super::verbs::Verb;
-use super::{brains, classes, defaults, inspect, packages, placements, sheets, types};
+use crate::assets::Assets;
+use crate::assets::models::ModelReport;
+use crate::content::Content;
+use crate::folder::Folder;
+use crate::link::{classes, defaults, placements, types};
+use crate::lua::declare::{Phase, Registry};
+use crate::lua::modules::Modules;
+use crate::lua::{brains, declare};
+use crate::parse::context::ParseContext;
+use crate::parse::settings;
+use crate::parse::settings::Settings;
+use crate::parse::verbs::Verb;
+use crate::pause::{finish, pause};
+use crate::source::files::Files;
+use crate::tree::location::KeyPath;
+use crate::tree::report::Report;
+use crate::{lint, packages, sheets};
 
 /// Adds the running engine's functions to the `dee` table, before any of the game's files run.
 type Install<'a> = &'a dyn Fn(&Sandbox, &Table) -> mlua::Result<()>;
@@ -36,7 +42,6 @@ return function(entity, name, ...)
 end
 ";
 
-/// How far to go.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Depth {
     Game,
@@ -44,36 +49,34 @@ enum Depth {
     Check,
 }
 
-impl Content {
-    /// Loads a game, or gives every mistake that stops it from loading.
-    pub fn load(folder: &Folder, install: Install<'_>) -> Result<Self, Vec<Diagnostic>> {
-        finish(Self::load_in_steps(folder, install))
-    }
+/// Loads a game, or gives every mistake that stops it from loading.
+pub fn load(folder: &Folder, install: Install<'_>) -> Result<Content, Vec<Diagnostic>> {
+    finish(load_in_steps(folder, install))
+}
 
-    /// The same, with a pause after each file.
-    pub async fn load_in_steps(folder: &Folder, install: Install<'_>) -> Result<Self, Vec<Diagnostic>> {
-        load(folder, install, Depth::Game).await.0
-    }
+/// Like [`load`], with a pause after each file.
+pub async fn load_in_steps(folder: &Folder, install: Install<'_>) -> Result<Content, Vec<Diagnostic>> {
+    compile(folder.source(), install, Depth::Game).await.0
+}
 
-    /// Loads a game and its tests. What the test files themselves hold stays writable.
-    pub fn load_with_tests(folder: &Folder, install: Install<'_>) -> Result<Self, Vec<Diagnostic>> {
-        finish(load(folder, install, Depth::Tests)).0
-    }
+/// Loads a game and its tests. What the test files themselves hold stays writable.
+pub fn load_with_tests(folder: &Folder, install: Install<'_>) -> Result<Content, Vec<Diagnostic>> {
+    finish(compile(folder.source(), install, Depth::Tests)).0
 }
 
 /// Every mistake that would stop a game from loading.
 pub fn verify(folder: &Folder, install: Install<'_>) -> Vec<Diagnostic> {
-    finish(load(folder, install, Depth::Game)).0.err().unwrap_or_default()
+    finish(compile(folder.source(), install, Depth::Game)).0.err().unwrap_or_default()
 }
 
 /// Every mistake that `dee check` reports, and those of the game's models in use that are not broken.
 pub fn check_game(folder: &Folder, install: Install<'_>) -> (Vec<Diagnostic>, Vec<ModelReport>) {
-    let (content, models) = finish(load(folder, install, Depth::Check));
+    let (content, models) = finish(compile(folder.source(), install, Depth::Check));
     (content.err().unwrap_or_default(), models)
 }
 
-async fn load(
-    folder: &Folder,
+async fn compile(
+    folder: &Files,
     install: Install<'_>,
     depth: Depth,
 ) -> (Result<Content, Vec<Diagnostic>>, Vec<ModelReport>) {
@@ -102,13 +105,14 @@ async fn load(
 }
 
 async fn build(
-    folder: &Folder,
+    folder: &Files,
     install: Install<'_>,
     depth: Depth,
     registry: &Rc<Registry>,
 ) -> mlua::Result<Content> {
     let (report, sandbox) = (&registry.report, Sandbox::new());
     let packages = packages::resolve(&mut &*folder, report);
+    report.set_packages(packages.iter().map(|path| packages::name_of(path)));
     let assets = Assets::of(folder, &packages);
     pause().await;
     let mut settings = settings::read(folder, &assets, report);
@@ -136,7 +140,7 @@ async fn build(
         loader.run_tests(&mut content).await?;
     }
     if depth == Depth::Check {
-        inspect::run(&content, folder, &loader.modules, registry)?;
+        lint::run(&content, folder, &loader.modules, registry)?;
     }
     Ok(content)
 }
@@ -153,12 +157,12 @@ fn list_methods(content: &Content, by_type: &Table) -> mlua::Result<()> {
 }
 
 /// Whether a package has folders as a game does, and is not just a folder of rules.
-fn is_laid_out(folder: &Folder, package: &str) -> bool {
+fn is_laid_out(folder: &Files, package: &str) -> bool {
     packages::has_manifest(folder, package) || !folder.under(&format!("{package}/rules"), "lua").is_empty()
 }
 
 struct Loader<'a> {
-    folder: &'a Folder,
+    folder: &'a Files,
     registry: &'a Registry,
     modules: Rc<Modules>,
 }
@@ -240,10 +244,15 @@ impl Loader<'_> {
         let Settings { title, avatar, guests, trusted_movement, defaults, worlds } = settings;
         let report = &self.registry.report;
         let declared = self.registry.declared.borrow();
-        let classes = classes::link(sandbox.lua(), &declared.classes, Reader::new(&assets, report))?;
+        let classes = classes::link(sandbox.lua(), &declared.classes, ParseContext::new(&assets, report))?;
         let zone_size = worlds.values().map(|world| world.zone_size).fold(0.0, f64::max);
-        let types =
-            types::link(&declared.types, &classes, &brain_names, zone_size, Reader::new(&assets, report));
+        let types = types::link(
+            &declared.types,
+            &classes,
+            &brain_names,
+            zone_size,
+            ParseContext::new(&assets, report),
+        );
         let placements = placements::link(&declared, &types, &worlds, report);
         let mut content = Content {
             sandbox,
@@ -263,26 +272,26 @@ impl Loader<'_> {
             placements,
             tests: Vec::new(),
         };
-        content.avatar = avatar.and_then(|(name, spot)| self.avatar(&content, name, &spot));
+        content.avatar = avatar.and_then(|(name, key_path)| self.avatar(&content, name, &key_path));
         drop(declared);
         self.registry.declared.borrow_mut().placements = Vec::new();
         Ok(content)
     }
 
-    fn avatar(&self, content: &Content, name: String, spot: &Spot) -> Option<String> {
+    fn avatar(&self, content: &Content, name: String, key_path: &KeyPath) -> Option<String> {
         let (declared, report) = (self.registry.declared.borrow(), &self.registry.report);
         if !declared.types.contains_key(&name) {
-            return report.unknown(spot, "entity type", &name, declared.types.keys());
+            return report.unknown(key_path, "entity type", &name, declared.types.keys());
         }
         let entity_type = &content.types.get(&name)?.entity_type;
         match entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind) {
             _ if entity_type.brain.is_some() => report.error(
-                spot,
+                key_path,
                 format!("the avatar {name:?} is steered by its player, so it cannot have a brain"),
             ),
             Some(BodyKind::Character { .. }) => Some(name),
             _ => report.error(
-                spot,
+                key_path,
                 format!("the avatar {name:?} must have a body whose dynamic.kind is \"character\""),
             ),
         }
@@ -307,8 +316,8 @@ impl Loader<'_> {
             .into_iter()
             .for_each(|mistake| self.registry.report.add(mistake));
         sandbox.freeze(&roots)?;
-        // A module that no handler holds may keep count while it helps to build a world. It is only a mistake if a
-        // handler goes on to require it.
+        // A module that no handler refers to may change its locals while it helps to build a world. That is an error
+        // only if a handler later requires it.
         let mut values = Vec::new();
         for (path, value) in self.modules.values().into_iter().filter(|(_, value)| !value.is_boolean()) {
             if let Some(why) = sandbox.lasting_assignments(std::slice::from_ref(&value))?.into_iter().next() {

@@ -1,14 +1,9 @@
 //! The keys that the option tables of engine calls may have. The rules check them when a call runs, and `dee check` before.
 
-/// For a place, as in `dee.spawn`.
 pub const PLACE_KEYS: &[&str] = &["at", "offset", "yaw", "world"];
-/// For `body:ray`.
 pub const RAY_KEYS: &[&str] = &["from", "direction", "max"];
-/// For `body:overlap`.
 pub const OVERLAP_KEYS: &[&str] = &["from", "radius"];
-/// For `body:ground_height`.
 pub const GROUND_HEIGHT_KEYS: &[&str] = &["from"];
-/// For `body:arm`.
 pub const WEAPON_KEYS: &[&str] = &["projectile", "speed", "interval", "rounds", "loudness", "sound"];
 /// The keys that `body:set` takes, for one kind of body or another.
 pub const SETTING_KEYS: [&str; 8] =

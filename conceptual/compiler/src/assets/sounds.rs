@@ -2,7 +2,8 @@
 
 use hound::WavReader;
 
-use crate::folder::stem;
+use crate::assets::error::AssetError;
+use crate::source::kinds::stem;
 
 /// What begins every page of an Ogg file.
 const OGG_PAGE: &[u8] = b"OggS";
@@ -10,15 +11,14 @@ const OGG_PAGE: &[u8] = b"OggS";
 const OGG_END: u8 = 4;
 
 /// A sound's length in seconds, or why it cannot be played and what to do.
-pub(super) fn seconds(name: &str, bytes: &[u8]) -> Result<f64, String> {
+pub(crate) fn seconds(name: &str, bytes: &[u8]) -> Result<f64, AssetError> {
     if stem(name, "ogg").is_some() {
-        return ogg_seconds(bytes)
-            .ok_or_else(|| "it is not a whole Ogg Vorbis file; export it again".to_owned());
+        return ogg_seconds(bytes).ok_or(AssetError::NotOggVorbis);
     }
-    let wav = WavReader::new(bytes).map_err(|error| format!("{error}; export it as a PCM WAV file"))?;
+    let wav = WavReader::new(bytes).map_err(|error| AssetError::NotPcmWav(error.to_string()))?;
     let (spec, samples, frames) = (wav.spec(), wav.len() as usize, wav.duration());
     if wav.into_inner().len() < samples * usize::from(spec.bits_per_sample / 8) {
-        return Err("it is cut short; copy or export it again".to_owned());
+        return Err(AssetError::Truncated);
     }
     Ok(f64::from(frames) / f64::from(spec.sample_rate.max(1)))
 }

@@ -1,13 +1,15 @@
-//! Judges the cells of a CSV sheet by the rest of their column, which is the only sign of their type.
+//! Infers the type of a CSV sheet's cells from the rest of their column.
 
 use std::collections::BTreeSet;
 
 use dee_model::value::Value;
 
-use crate::cells::{self, Notation};
+use crate::error::InvalidValue;
+use crate::sheets::cells;
+use crate::sheets::cells::Notation;
 
 /// What one column of a CSV sheet holds.
-pub(super) struct Column<'a> {
+pub(crate) struct Column<'a> {
     notation: &'a Notation,
     numbers: usize,
     booleans: usize,
@@ -18,7 +20,7 @@ pub(super) struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    pub(super) fn of<'b>(notation: &'a Notation, cells: impl Iterator<Item = &'b str>) -> Self {
+    pub(crate) fn of<'b>(notation: &'a Notation, cells: impl Iterator<Item = &'b str>) -> Self {
         let (mut numbers, mut booleans, mut words) = (0, 0, BTreeSet::new());
         let (mut has_fraction, mut ends_in_zero) = (false, false);
         for cell in cells {
@@ -40,7 +42,7 @@ impl<'a> Column<'a> {
         Self { notation, numbers, booleans, words: words.len(), has_thousands: ends_in_zero && !has_fraction }
     }
 
-    pub(super) fn value(&self, cell: &str) -> Result<Value, String> {
+    pub(crate) fn value(&self, cell: &str) -> Result<Value, InvalidValue> {
         match cell.strip_prefix('\'').filter(|text| !text.is_empty() && !text.ends_with('\'')) {
             // Among words, an apostrophe may be part of one, as in 'tis.
             Some(text) if self.numbers + self.booleans > 0 || cells::is_reserved(text) => Ok(text.into()),
@@ -49,10 +51,10 @@ impl<'a> Column<'a> {
     }
 
     /// Why the cell's value may not be what the spreadsheet had, if so.
-    pub(super) fn doubt(&self, cell: &str, value: &Value) -> Option<String> {
+    pub(crate) fn ambiguity(&self, cell: &str, value: &Value) -> Option<String> {
         if !matches!(value, Value::Text(_)) {
-            let is_doubtful = self.has_thousands && self.notation.may_be_thousands(cell);
-            return is_doubtful.then(|| self.notation.ambiguous(cell));
+            let is_ambiguous = self.has_thousands && self.notation.may_be_thousands(cell);
+            return is_ambiguous.then(|| self.notation.ambiguous(cell));
         }
         let as_text = format!("write '{cell} if it is text");
         let is_capitals = !cell.contains(char::is_lowercase);
@@ -75,8 +77,8 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// The same of a cell in the column of keys, where only a plainly written whole number is a number.
-    pub(super) fn key_doubt(&self, cell: &str) -> Option<String> {
+    /// Like [`Self::ambiguity`] for the key column, where only a plainly written whole number is a number.
+    pub(crate) fn key_ambiguity(&self, cell: &str) -> Option<String> {
         let is_text = matches!(cells::key(cell), Value::Text(_));
         let is_grouped = self.has_thousands || !self.notation.may_be_thousands(cell);
         match cells::thousands(cell) {

@@ -1,50 +1,43 @@
 //! Reads balance sheets as spreadsheets save them, into `dee.data`.
 
+mod cells;
 mod columns;
-mod workbooks;
+pub(crate) mod delimited;
+mod row;
+pub(crate) mod workbooks;
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use dee_model::value::Value;
 use dee_script::{Diagnostic, SheetRow, sheet_value};
 use indexmap::IndexMap;
 
-use self::columns::Column;
-use self::workbooks::{TypedCells, Worksheet};
-pub(super) use self::workbooks::{WorkbookBudget, is_workbook};
-use super::cells::{self, Notation};
-use super::folder::Folder;
-use super::report::Report;
+use crate::error::InvalidValue;
+use crate::pause::pause;
+use crate::sheets::cells::Notation;
+use crate::sheets::columns::Column;
+use crate::sheets::delimited::split;
+use crate::sheets::row::{Row, without_titles};
+use crate::sheets::workbooks::{TypedCells, WorkbookBudget, Worksheet};
+use crate::source::files::Files;
+use crate::source::kinds::{SHEET_EXTENSIONS, is_workbook};
+use crate::tree::report::Report;
 
-/// The extensions of a sheet's file. Where two files hold one sheet, the later is used.
-pub(super) const SHEET_EXTENSIONS: &[&str] = &["ods", "xlsx", "csv"];
-const DELIMITERS: [char; 4] = [',', ';', '\t', '|'];
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
-/// A line that is not blank: its number and its trimmed cells.
-pub(super) struct Row {
-    pub(super) line: u32,
-    pub(super) cells: Vec<String>,
-}
-
-impl Row {
-    fn filled(&self) -> impl Iterator<Item = (usize, &str)> + Clone {
-        self.cells.iter().map(String::as_str).enumerate().filter(|(_, cell)| !cell.is_empty())
-    }
-}
-
 /// Each sheet's name and path. One of the game's own replaces a package's of the same name.
-pub(super) fn paths(folder: &Folder, packages: &[String]) -> IndexMap<String, String> {
+pub(crate) fn paths(folder: &Files, packages: &[String]) -> IndexMap<String, String> {
     let folders = packages.iter().map(|package| format!("{package}/data")).chain(["data".to_owned()]);
     folders.flat_map(|data| files_in(folder, &data)).map(|(path, name)| (name, path)).collect()
 }
 
-fn files_in(folder: &Folder, data: &str) -> Vec<(String, String)> {
+fn files_in(folder: &Files, data: &str) -> Vec<(String, String)> {
     SHEET_EXTENSIONS.iter().flat_map(|extension| folder.under(data, extension)).collect()
 }
 
 /// Every sheet of the game and its packages.
-pub(super) async fn load(folder: &Folder, packages: &[String], report: &Report) -> Value {
+pub(crate) async fn load(folder: &Files, packages: &[String], report: &Report) -> Value {
     let (mut sheets, mut budget) = (Vec::new(), WorkbookBudget::default());
     for (name, path) in paths(folder, packages) {
         if name.contains('/') {
@@ -58,22 +51,30 @@ pub(super) async fn load(folder: &Folder, packages: &[String], report: &Report) 
             report.add(mistake);
             Sheet::default()
         });
-        check_twins(folder, &path, &sheet, &mut budget, report);
+        check_duplicate_files(folder, &path, &sheet, &mut budget, report);
         sheets.push((name, sheet_value(sheet.key_column, sheet.rows)));
-        super::pause::pause().await;
+        pause().await;
     }
     Value::record(sheets)
 }
 
 /// A workbook may lie beside the CSV that was saved from it, as long as neither has an edit that the other lacks.
-fn check_twins(folder: &Folder, path: &str, sheet: &Sheet, budget: &mut WorkbookBudget, report: &Report) {
+fn check_duplicate_files(
+    folder: &Files,
+    path: &str,
+    sheet: &Sheet,
+    budget: &mut WorkbookBudget,
+    report: &Report,
+) {
     let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
-    for twin in SHEET_EXTENSIONS.iter().map(|extension| format!("{stem}.{extension}")) {
+    for duplicate in SHEET_EXTENSIONS.iter().map(|extension| format!("{stem}.{extension}")) {
         let mut agrees = || {
-            Sheet::in_file(folder, &twin, budget, &Report::default()).is_ok_and(|it| it.rows == sheet.rows)
+            Sheet::in_file(folder, &duplicate, budget, &Report::default())
+                .is_ok_and(|it| it.rows == sheet.rows)
         };
-        if twin != path && folder.get(&twin).is_some() && !agrees() {
-            let why = format!("{twin} has the same name and other values; move one of them out of data/");
+        if duplicate != path && folder.get(&duplicate).is_some() && !agrees() {
+            let why =
+                format!("{duplicate} has the same name and other values; move one of them out of data/");
             report.add(Diagnostic::new(path, 0, why));
         }
     }
@@ -86,19 +87,19 @@ enum Format {
 }
 
 #[derive(Default)]
-pub(super) struct Sheet {
-    pub(super) key_column: String,
-    pub(super) rows: Vec<SheetRow>,
+pub(crate) struct Sheet {
+    pub(crate) key_column: String,
+    pub(crate) rows: Vec<SheetRow>,
     /// The names of the other columns, by their places in a line.
-    pub(super) columns: BTreeMap<usize, String>,
+    pub(crate) columns: BTreeMap<usize, String>,
     /// The line of each row.
-    pub(super) lines: Vec<u32>,
+    pub(crate) lines: Vec<u32>,
 }
 
 impl Sheet {
     /// Reads a CSV file or a workbook, as [`Self::read`] does text.
-    pub(super) fn in_file(
-        folder: &Folder,
+    pub(crate) fn in_file(
+        folder: &Files,
         path: &str,
         budget: &mut WorkbookBudget,
         report: &Report,
@@ -112,7 +113,7 @@ impl Sheet {
     }
 
     /// Fails if the file has no shape as a table. A mistake in one row is reported, and the rest are read.
-    pub(super) fn read(path: &str, text: &str, report: &Report) -> Result<Self, Diagnostic> {
+    pub(crate) fn read(path: &str, text: &str, report: &Report) -> Result<Self, Diagnostic> {
         let (delimiter, rows) = split(text).map_err(|line| {
             Diagnostic::new(path, line, format!("row {line} opens a quotation mark that is never closed"))
         })?;
@@ -129,7 +130,7 @@ impl Sheet {
             .map(|(index, _)| index)
             .min()
             .unwrap_or(0);
-        let columns = column_names(header).map_err(|message| mistake(header.line, message))?;
+        let columns = column_names(header).map_err(|message| mistake(header.line, message.into()))?;
         let notation = format.notation(rows);
         let reader = CellReader::new(path, format, notation.as_ref(), rows, report);
 
@@ -158,14 +159,14 @@ impl Sheet {
                     Some(column) => {
                         reader.value(line, (index, column), text).map(|value| (column.clone(), value))
                     }
-                    None => Err(format!(
+                    None => Err(InvalidValue::new(format!(
                         "row {line} has {text:?} in a column with no name in the header (row {}); name the column, {}or \
                          delete whatever is above the header",
                         header.line,
                         format.quoting_advice()
-                    )),
+                    ))),
                 };
-                cell.map_err(|message| report.add(mistake(line, message))).ok()
+                cell.map_err(|message| report.add(mistake(line, message.into()))).ok()
             };
             sheet.lines.push(line);
             sheet.rows.push((key, row.filled().skip(1).filter_map(cell).collect()));
@@ -237,126 +238,42 @@ impl<'a> CellReader<'a> {
     }
 
     fn key(&self, line: u32, index: usize, text: &str) -> Value {
-        let doubt = match self.format {
-            Format::Workbook(typed) => typed.get(&(line, index)).and_then(|value| value.clone().err()),
-            Format::Csv { .. } => self.columns[&index].key_doubt(text),
+        let ambiguity = match self.format {
+            Format::Workbook(typed) => {
+                typed.get(&(line, index)).and_then(|value| value.clone().err()).map(String::from)
+            }
+            Format::Csv { .. } => self.columns[&index].key_ambiguity(text),
         };
-        doubt.into_iter().for_each(|why| self.doubt(line, format!("row {line}, its key: {why}")));
+        ambiguity.into_iter().for_each(|why| self.warn(line, format!("row {line}, its key: {why}")));
         cells::key(text)
     }
 
-    fn value(&self, line: u32, (index, name): (usize, &str), text: &str) -> Result<Value, String> {
-        let placed = |why| format!("row {line}, column {name:?}: {why}");
+    fn value(&self, line: u32, (index, name): (usize, &str), text: &str) -> Result<Value, InvalidValue> {
+        let locate = |why: &dyn Display| format!("row {line}, column {name:?}: {why}");
+        let located = |why: InvalidValue| InvalidValue::new(locate(&why));
         if let Format::Workbook(typed) = self.format {
-            return typed.get(&(line, index)).cloned().unwrap_or_else(|| Ok(text.into())).map_err(placed);
+            return typed.get(&(line, index)).cloned().unwrap_or_else(|| Ok(text.into())).map_err(located);
         }
         let column = &self.columns[&index];
-        let value = column.value(text).map_err(placed)?;
-        column.doubt(text, &value).into_iter().for_each(|why| self.doubt(line, placed(why)));
+        let value = column.value(text).map_err(located)?;
+        column.ambiguity(text, &value).into_iter().for_each(|why| self.warn(line, locate(&why)));
         Ok(value)
     }
 
-    fn doubt(&self, line: u32, message: String) {
+    fn warn(&self, line: u32, message: String) {
         self.report.add_soft(Diagnostic::new(self.path, line, message), &[]);
     }
 }
 
-fn column_names(header: &Row) -> Result<BTreeMap<usize, String>, String> {
+fn column_names(header: &Row) -> Result<BTreeMap<usize, String>, InvalidValue> {
     let mut columns = IndexMap::new();
     for (index, name) in header.filled() {
         if columns.insert(name.to_lowercase(), index).is_some() {
-            return Err(format!(
+            return Err(InvalidValue::new(format!(
                 "row {} has the duplicate column {name:?}; rename or delete one of them",
                 header.line
-            ));
+            )));
         }
     }
     Ok(columns.into_iter().map(|(name, index)| (index, name)).collect())
-}
-
-/// Passes over lone cells above a row that can only be a header: one with several cells, none of them a number.
-fn without_titles(rows: &[Row]) -> &[Row] {
-    let is_name =
-        |(_, cell): (usize, &str)| cell.starts_with(|first: char| first.is_alphabetic() || first == '_');
-    match rows.iter().position(|row| row.filled().count() > 1) {
-        Some(header) if header + 1 < rows.len() && rows[header].filled().all(is_name) => &rows[header..],
-        _ => rows,
-    }
-}
-
-/// The delimiter and the rows. The delimiter is the one that Excel's `sep=` line names, or else the one that cuts
-/// most rows into as many cells as it cuts the header into. It fails with the line of an unclosed quote.
-pub(super) fn split(text: &str) -> Result<(char, Vec<Row>), u32> {
-    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
-    if let Some(delimiter) =
-        DELIMITERS.into_iter().find(|delimiter| text.starts_with(&format!("sep={delimiter}\n")))
-    {
-        return Ok((delimiter, rows(&text["sep=,".len()..], delimiter)?));
-    }
-    let fit = |rows: &Result<Vec<Row>, u32>| {
-        let rows = without_titles(rows.as_deref().unwrap_or_default());
-        let width = rows.first().map_or(0, |header| header.cells.len());
-        (width > 1, rows.iter().filter(|row| row.cells.len() == width).count(), width)
-    };
-    let attempts =
-        DELIMITERS.into_iter().rev().filter(|delimiter| *delimiter == ',' || text.contains(*delimiter));
-    let attempts: Vec<_> = attempts.map(|delimiter| (delimiter, rows(text, delimiter))).collect();
-    let unclosed = attempts.iter().find_map(|(_, rows)| rows.as_ref().err().copied());
-    let (delimiter, best) =
-        attempts.into_iter().max_by_key(|(_, rows)| fit(rows)).expect("the comma is always tried");
-    match unclosed {
-        Some(line) if !fit(&best).0 => Err(line),
-        _ => Ok((delimiter, best?)),
-    }
-}
-
-fn rows(text: &str, delimiter: char) -> Result<Vec<Row>, u32> {
-    let text = tighten_quotes(text, delimiter)?;
-    let mut builder = csv::ReaderBuilder::new();
-    let mut reader =
-        builder.delimiter(delimiter as u8).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let rows = reader.records().map(|record| {
-        let record = record.expect("UTF-8 text in memory, with rows of any length, cannot fail to be read");
-        let start = record.position().expect("a record that was read has a position");
-        let blank_lines = text[start.byte() as usize..].bytes().take_while(|byte| *byte == b'\n').count();
-        Row {
-            line: start.line() as u32 + blank_lines as u32,
-            cells: record.iter().map(|cell| cell.trim().to_owned()).collect(),
-        }
-    });
-    Ok(rows.filter(|row| row.filled().next().is_some()).collect())
-}
-
-/// Drops the spaces before each cell, since the `csv` crate sees a quote only at a cell's very start. It also
-/// lets an unclosed quote swallow the rest of the file, so that is found here.
-fn tighten_quotes(text: &str, delimiter: char) -> Result<String, u32> {
-    enum Place {
-        BeforeCell,
-        Bare,
-        Quoted,
-        AfterQuote,
-    }
-    let (mut tight, mut place, mut line, mut opened) =
-        (String::with_capacity(text.len()), Place::BeforeCell, 1, 0);
-    for character in text.chars() {
-        line += u32::from(character == '\n');
-        place = match (place, character) {
-            (Place::Quoted, '"') => Place::AfterQuote,
-            (Place::Quoted, _) | (Place::AfterQuote, '"') => Place::Quoted,
-            (_, end) if end == delimiter || end == '\n' => Place::BeforeCell,
-            (Place::BeforeCell, '"') => {
-                opened = line;
-                Place::Quoted
-            }
-            (Place::BeforeCell, space) if space.is_whitespace() => {
-                place = Place::BeforeCell;
-                continue;
-            }
-            // A quote that was meant to open a later cell has closed this one.
-            (Place::AfterQuote, other) if opened < line && !other.is_whitespace() => return Err(opened),
-            _ => Place::Bare,
-        };
-        tight.push(character);
-    }
-    if matches!(place, Place::Quoted) { Err(opened) } else { Ok(tight) }
 }

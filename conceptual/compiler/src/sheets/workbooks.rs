@@ -8,9 +8,10 @@ use calamine::{Data, ExcelDateTime, Ods, Reader, SheetType, SheetVisible, Xlsx};
 use dee_model::value::Value;
 use quick_xml::events::{BytesStart, Event};
 
-use super::Row;
-use crate::assets::has_extension;
-use crate::cells::{failed_formula, whole_if_possible};
+use crate::error::InvalidValue;
+use crate::sheets::cells::{failed_formula, whole_if_possible};
+use crate::sheets::row::Row;
+use crate::source::kinds::has_extension;
 
 /// The most that a game's workbooks may unpack to, and the most text that their cells may hold.
 const MAX_BYTES: u64 = 64 << 20;
@@ -18,7 +19,7 @@ const MAX_BYTES: u64 = 64 << 20;
 const MAX_CELLS: u64 = 2_000_000;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum WorkbookError {
+pub(crate) enum WorkbookError {
     #[error("the workbook cannot be read ({0}); save it again in this format, with no password")]
     Unreadable(String),
     #[error("the game's workbooks unpack to more than {} MiB; delete pictures or unused worksheets", MAX_BYTES >> 20)]
@@ -31,18 +32,13 @@ fn unreadable(error: impl Display) -> WorkbookError {
     WorkbookError::Unreadable(error.to_string().chars().take(200).collect())
 }
 
-/// Whether a sheet's file is a workbook, and so not text.
-pub(crate) fn is_workbook(path: &str) -> bool {
-    has_extension(path, &["xlsx", "ods"])
-}
-
 /// The cells that are not text, by row and column: each a value, or why it is refused.
-pub(super) type TypedCells = BTreeMap<(u32, usize), Result<Value, String>>;
+pub(crate) type TypedCells = BTreeMap<(u32, usize), Result<Value, InvalidValue>>;
 
 /// The first visible worksheet that has any cells.
-pub(super) struct Worksheet<'a> {
-    pub(super) rows: Vec<Row>,
-    pub(super) typed: TypedCells,
+pub(crate) struct Worksheet<'a> {
+    pub(crate) rows: Vec<Row>,
+    pub(crate) typed: TypedCells,
     size: &'a mut Size,
 }
 
@@ -55,7 +51,7 @@ pub(crate) struct WorkbookBudget {
 }
 
 impl<'a> Worksheet<'a> {
-    pub(super) fn read(
+    pub(crate) fn read(
         path: &str,
         bytes: &[u8],
         budget: &'a mut WorkbookBudget,
@@ -91,7 +87,7 @@ impl<'a> Worksheet<'a> {
                 match Data::from(cell.value) {
                     Data::Empty if cell.formula.is_some() => {
                         let why = "its formula has no result; open the workbook in a spreadsheet and save it";
-                        self.put(cell.pos, "=", Some(Err(why.to_owned())))?;
+                        self.put(cell.pos, "=", Some(Err(InvalidValue::new(why))))?;
                     }
                     data => self.add(cell.pos, data)?,
                 }
@@ -111,10 +107,12 @@ impl<'a> Worksheet<'a> {
                 (number.to_string(), Some(Ok(whole_if_possible(number))))
             }
             Data::Float(number) => {
-                (number.to_string(), Some(Err(format!("{number} is not a finite number"))))
+                (number.to_string(), Some(Err(InvalidValue::new(format!("{number} is not a finite number")))))
             }
             Data::Bool(flag) => (flag.to_string(), Some(Ok(Value::Boolean(flag)))),
-            Data::Error(error) => (error.to_string(), Some(Err(failed_formula(&error.to_string())))),
+            Data::Error(error) => {
+                (error.to_string(), Some(Err(InvalidValue::new(failed_formula(&error.to_string())))))
+            }
             Data::DateTime(moment) => (date_text(&moment), None),
             Data::DateTimeIso(text) | Data::String(text) => (text, None),
             Data::DurationIso(text) => (text.replace(['P', 'T', 'S'], "").replace(['H', 'M'], ":"), None),
@@ -126,7 +124,7 @@ impl<'a> Worksheet<'a> {
         &mut self,
         (row, column): (u32, u32),
         text: &str,
-        typed: Option<Result<Value, String>>,
+        typed: Option<Result<Value, InvalidValue>>,
     ) -> Result<(), WorkbookError> {
         let (line, column) = (row.saturating_add(1), column as usize);
         if text.is_empty() {

@@ -139,16 +139,16 @@ pub(crate) struct Vm {
 
 impl Vm {
     pub(crate) fn load(folder: &Folder) -> Result<Self, Vec<Diagnostic>> {
-        Content::load(folder, &install).map(|content| Self::new(content, false))
+        dee_compiler::load(folder, &install).map(|content| Self::new(content, false))
     }
 
     /// Pauses after each file.
     pub(crate) async fn load_in_steps(folder: Folder) -> Result<Self, Vec<Diagnostic>> {
-        Content::load_in_steps(&folder, &install).await.map(|content| Self::new(content, false))
+        dee_compiler::load_in_steps(&folder, &install).await.map(|content| Self::new(content, false))
     }
 
     pub(crate) fn load_with_tests(folder: &Folder) -> Result<Self, Vec<Diagnostic>> {
-        Content::load_with_tests(folder, &install).map(|content| Self::new(content, true))
+        dee_compiler::load_with_tests(folder, &install).map(|content| Self::new(content, true))
     }
 
     fn new(content: Content, is_for_tests: bool) -> Self {

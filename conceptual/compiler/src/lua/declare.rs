@@ -1,0 +1,245 @@
+//! The functions that a game's files declare things with. They only record: files load in any order, so nothing
+//! can be linked until all have run.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use dee_script::{Sandbox, caller, charge, did_you_mean};
+use indexmap::IndexMap;
+use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value as LuaValue};
+
+use crate::content::Test;
+use crate::error::InvalidValue;
+use crate::parse::verbs::Verb;
+use crate::tree::location::{KeyPath, SourceLocation};
+use crate::tree::node::{NodeData, ValueNode, class_name};
+use crate::tree::report::Report;
+
+/// What one declaration costs, apart from its values.
+const DECLARATION_INSTRUCTIONS: u64 = 200;
+const MAX_NAME_BYTES: usize = 128;
+
+/// Which kind of file is running.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) enum Phase {
+    #[default]
+    Rules,
+    World(String),
+    Tests,
+    Loaded,
+}
+
+pub(crate) struct ClassDeclaration {
+    pub(crate) node: ValueNode,
+    /// What `dee.class` returned, which the file puts methods in.
+    pub(crate) table: Table,
+    /// What `dee.super` returns. It is filled when the class is linked.
+    pub(crate) parent_members: Table,
+    pub(crate) verbs: IndexMap<String, ValueNode>,
+    /// The verbs of its parent and mixins, once the class is linked.
+    pub(crate) parent_verbs: OnceCell<BTreeMap<String, Verb>>,
+}
+
+impl ClassDeclaration {
+    /// The verb that this class has from its bases, or would have if it did not declare its own.
+    pub(crate) fn parent_verb(&self, name: &str) -> Result<&Verb, InvalidValue> {
+        let verbs = self.parent_verbs.get().ok_or_else(|| {
+            InvalidValue::new("dee.super gives a verb only inside a handler, not while files load")
+        })?;
+        verbs.get(name).ok_or_else(|| {
+            InvalidValue::new(format!(
+                "the parent class has no verb {name:?}{}",
+                did_you_mean(name, verbs.keys().map(String::as_str))
+            ))
+        })
+    }
+}
+
+pub(crate) struct PlacementDeclaration {
+    pub(crate) name: String,
+    pub(crate) world: String,
+    pub(crate) entity_type: String,
+    pub(crate) node: ValueNode,
+}
+
+#[derive(Default)]
+pub(crate) struct Declarations {
+    pub(crate) phase: Phase,
+    pub(crate) classes: IndexMap<String, ClassDeclaration>,
+    pub(crate) types: IndexMap<String, ValueNode>,
+    pub(crate) placements: Vec<PlacementDeclaration>,
+    pub(crate) tests: Vec<Test>,
+}
+
+/// What the declaring functions share.
+pub(crate) struct Registry {
+    pub(crate) declared: RefCell<Declarations>,
+    pub(crate) report: Report,
+}
+
+fn failure(message: impl ToString) -> mlua::Error {
+    mlua::Error::runtime(message.to_string())
+}
+
+pub(crate) fn install(sandbox: &Sandbox, dee: &Table, registry: &Rc<Registry>) -> mlua::Result<()> {
+    let lua = sandbox.lua();
+    dee.set("class", bind(lua, registry, class)?)?;
+    dee.set("super", bind(lua, registry, parent_members)?)?;
+    dee.set("entity", bind(lua, registry, entity)?)?;
+    dee.set("place", bind(lua, registry, place)?)?;
+    dee.set("test", bind(lua, registry, test)?)?;
+    dee.set("vector", sandbox.vector_function())?;
+    dee.set("random", lua.globals().get::<Table>("math")?.get::<Function>("random")?)?;
+    let misplaced = |_: &Lua, ()| Err::<(), _>(failure("dee.brain belongs in a file in brains/"));
+    dee.set("brain", lua.create_function(misplaced)?)
+}
+
+fn bind<A: FromLuaMulti + 'static, R: IntoLuaMulti + 'static>(
+    lua: &Lua,
+    registry: &Rc<Registry>,
+    function: fn(&Lua, &Rc<Registry>, A) -> mlua::Result<R>,
+) -> mlua::Result<Function> {
+    let registry = Rc::clone(registry);
+    lua.create_function(move |lua, arguments| function(lua, &registry, arguments))
+}
+
+impl Registry {
+    /// Checks that declarations are open and that the first argument is a name, and says where the call is.
+    fn begin(&self, lua: &Lua, function: &str, name: &LuaValue) -> mlua::Result<(String, SourceLocation)> {
+        charge(DECLARATION_INSTRUCTIONS)?;
+        if matches!(self.declared.borrow().phase, Phase::Tests | Phase::Loaded) {
+            return Err(failure(format_args!(
+                "{function} can be called only while rules and worlds are loading"
+            )));
+        }
+        let (file, line) = caller(lua).unwrap_or_default();
+        Ok((name_from(function, name)?, SourceLocation { file, line }))
+    }
+
+    /// Adds a declaration, unless one has its name.
+    fn add<T>(&self, all: &mut IndexMap<String, T>, name: String, new: T, node: fn(&T) -> &ValueNode) {
+        if let Some(first) = all.get(&name) {
+            let (first, key_path) = (node(first).key_path.origin(), &node(&new).key_path);
+            self.report
+                .note(key_path, format!("{key_path} is declared twice; it is first declared at {first}"));
+        } else {
+            all.insert(name, new);
+        }
+    }
+}
+
+pub(crate) fn name_from(function: &str, name: &LuaValue) -> mlua::Result<String> {
+    match name.as_string().and_then(|name| name.to_str().ok()) {
+        Some(name) if (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_control) => {
+            Ok(name.to_owned())
+        }
+        Some(_) => {
+            Err(failure(format_args!("{function} needs a name of 1 to {MAX_NAME_BYTES} bytes, on one line")))
+        }
+        None => Err(failure(format_args!("{function} needs a name as a string, not {}", name.type_name()))),
+    }
+}
+
+fn options(lua: &Lua, value: &LuaValue, key_path: KeyPath) -> mlua::Result<ValueNode> {
+    if value.is_nil() {
+        Ok(ValueNode { key_path, data: NodeData::Table(Default::default()) })
+    } else {
+        ValueNode::from_lua(lua, value, key_path)
+    }
+}
+
+fn class(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue)) -> mlua::Result<Table> {
+    let (name, origin) = registry.begin(lua, "dee.class", &name)?;
+    let node = options(lua, &value, KeyPath::new(origin, &name))?;
+    let table = lua.create_table()?;
+    let meta = lua.create_table_from([("__name", "class"), ("__metatable", "class"), ("__class", &name)])?;
+    meta.set("__index", lua.create_table_from([("verb", bind(lua, registry, verb)?)])?)?;
+    table.set_metatable(Some(meta))?;
+    let declaration = ClassDeclaration {
+        node,
+        table: table.clone(),
+        parent_members: late_bound_methods(lua)?,
+        verbs: IndexMap::new(),
+        parent_verbs: OnceCell::new(),
+    };
+    registry.add(&mut registry.declared.borrow_mut().classes, name, declaration, |class| &class.node);
+    Ok(table)
+}
+
+/// A table of functions that look the method up when they are called. A file may ask for its parent's method before
+/// the parent's file has run.
+fn late_bound_methods(lua: &Lua) -> mlua::Result<Table> {
+    let late_bound = lua.create_function(|lua, (members, name): (Table, String)| {
+        lua.create_function(move |_, arguments: MultiValue| {
+            match dee_script::contents(&members).raw_get(name.as_str())? {
+                LuaValue::Function(method) => method.call::<MultiValue>(arguments),
+                _ => Err(failure(format_args!("the parent class has no method {name:?}"))),
+            }
+        })
+    })?;
+    let table = lua.create_table()?;
+    table.set_metatable(Some(lua.create_table_from([("__index", late_bound)])?))?;
+    Ok(table)
+}
+
+fn verb(
+    lua: &Lua,
+    registry: &Rc<Registry>,
+    (class, name, value): (LuaValue, LuaValue, LuaValue),
+) -> mlua::Result<()> {
+    let class = class_name(&class)
+        .ok_or_else(|| failure("a verb is declared with a colon: Class:verb(name, { ... })"))?;
+    let (name, origin) = registry.begin(lua, "verb", &name)?;
+    let node = options(lua, &value, KeyPath::new(origin, format!("{class}:{name}")))?;
+    if let Some(class) = registry.declared.borrow_mut().classes.get_mut(&class) {
+        registry.add(&mut class.verbs, name, node, |node| node);
+    }
+    Ok(())
+}
+
+fn parent_members(
+    lua: &Lua,
+    registry: &Rc<Registry>,
+    (class, verb): (LuaValue, Option<String>),
+) -> mlua::Result<Table> {
+    charge(DECLARATION_INSTRUCTIONS / 4)?;
+    let declared = registry.declared.borrow();
+    match class_name(&class).and_then(|name| declared.classes.get_key_value(&name)) {
+        Some((_, class)) if class.node.get("extends").or(class.node.get("mixins")).is_some() => {
+            let Some(verb) = verb else { return Ok(class.parent_members.clone()) };
+            class.parent_verb(&verb).map_err(failure)?.handlers(lua)
+        }
+        Some((name, _)) => Err(failure(format_args!("{name} extends no class, so it has no dee.super"))),
+        None => Err(failure("dee.super needs a class, as dee.class returns it")),
+    }
+}
+
+fn entity(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue)) -> mlua::Result<()> {
+    let (name, origin) = registry.begin(lua, "dee.entity", &name)?;
+    let node = options(lua, &value, KeyPath::new(origin, &name))?;
+    registry.add(&mut registry.declared.borrow_mut().types, name, node, |node| node);
+    Ok(())
+}
+
+fn place(lua: &Lua, registry: &Rc<Registry>, arguments: (LuaValue, LuaValue, LuaValue)) -> mlua::Result<()> {
+    let (name, origin) = registry.begin(lua, "dee.place", &arguments.0)?;
+    let Phase::World(world) = registry.declared.borrow().phase.clone() else {
+        return Err(failure("dee.place belongs in a file in worlds/, such as worlds/main.lua"));
+    };
+    let entity_type = name_from("the second argument of dee.place, the entity type,", &arguments.1)?;
+    let node = options(lua, &arguments.2, KeyPath::new(origin, &name))?;
+    registry.declared.borrow_mut().placements.push(PlacementDeclaration { name, world, entity_type, node });
+    Ok(())
+}
+
+fn test(lua: &Lua, registry: &Rc<Registry>, (name, function): (String, Function)) -> mlua::Result<()> {
+    charge(10 * DECLARATION_INSTRUCTIONS)?;
+    let mut declared = registry.declared.borrow_mut();
+    if declared.phase != Phase::Tests {
+        return Err(failure("dee.test belongs at the top level of a file in tests/"));
+    }
+    let (file, line) = caller(lua).unwrap_or_default();
+    declared.tests.push(Test { name, file, line, function });
+    Ok(())
+}
