@@ -75,6 +75,7 @@ impl BitWriter {
     }
 
     /// The bytes that [`Self::finish`] would give.
+    #[expect(clippy::len_without_is_empty, reason = "it is only compared with a byte budget")]
     pub fn len(&self) -> usize {
         self.bytes.len() + self.spare_bits.div_ceil(8) as usize
     }

@@ -1,17 +1,8 @@
-//! Loading and checking games.
+//! Checking games against the rules' Lua API. The other tests of loading are the compiler's.
 
-mod assets;
-mod brains;
-mod classes;
 mod findings;
-mod folders;
-mod looks;
-mod mixins;
+mod games;
 mod packages;
-mod sheets;
-mod types;
-mod workbooks;
-mod worlds;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,12 +20,7 @@ fn folder(files: &[(&str, &str)]) -> Folder {
 
 #[track_caller]
 fn load_folder(folder: &Folder) -> Content {
-    Content::load(folder, &|_, _| Ok(())).unwrap_or_else(|mistakes| panic!("{mistakes:#?}"))
-}
-
-#[track_caller]
-fn load(files: &[(&str, &str)]) -> Content {
-    load_folder(&folder(files))
+    dee_compiler::load(folder, &|_, _| Ok(())).unwrap_or_else(|mistakes| panic!("{mistakes:#?}"))
 }
 
 /// What `dee check` would print.
@@ -51,14 +37,6 @@ fn assert_each_refused(template: &str, cases: &[(&str, &str)]) {
             |mistake: &String| mistake.starts_with("rules/a.lua:1: ") && mistake.contains(expected);
         assert!(found.len() == 1 && is_right(&found[0]), "{source}\nwanted {expected}\nfound {found:#?}");
     }
-}
-
-/// Runs Lua in loaded content.
-fn eval(content: &Content, source: &str) -> Result<Value, String> {
-    let (sandbox, chunk) = (&content.sandbox, content.sandbox.compile_eval(source).unwrap());
-    sandbox
-        .run(Budget::HANDLER, || to_value(sandbox.lua(), &chunk.call(())?))
-        .map_err(|fault| fault.diagnostic.to_string())
 }
 
 fn in_repository(path: &str) -> PathBuf {

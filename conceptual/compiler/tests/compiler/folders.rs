@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use crate::check;
 use dee_compiler::Folder;
-use dee_conceptual::check;
 use dee_model::value::Value;
 
 use crate::{eval, in_repository, load, load_folder, mistakes, write};
@@ -126,13 +126,4 @@ fn a_package_by_path_brings_its_rules_and_sheets() {
 
     write(root.path(), &[("doors/rules/door.lua", "dee.class('Door', { feilds = {} })")]);
     assert_eq!(check(&Folder::read(&root.path().join("game")).unwrap())[0].file, "../doors/rules/door.lua");
-}
-
-#[test]
-fn every_game_in_the_repository_checks_clean() {
-    for parent in ["content/games", "content/benchmarks"] {
-        for game in fs::read_dir(in_repository(parent)).unwrap().map(|entry| entry.unwrap().path()) {
-            assert_eq!(check(&Folder::read(&game).unwrap()), [], "{}", game.display());
-        }
-    }
 }

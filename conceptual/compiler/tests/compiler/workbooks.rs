@@ -3,9 +3,9 @@
 use std::fs;
 use std::io::{Cursor, Write};
 
+use crate::check;
 use dee_compiler::Folder;
 use dee_compiler::sheet_tables;
-use dee_conceptual::check;
 use dee_script::describe;
 use zip::write::SimpleFileOptions;
 

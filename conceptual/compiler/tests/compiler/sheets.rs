@@ -1,7 +1,7 @@
 //! Balance sheets, as spreadsheets save them.
 
+use crate::check;
 use dee_compiler::Folder;
-use dee_conceptual::check;
 use dee_model::value::Value;
 use dee_script::describe;
 

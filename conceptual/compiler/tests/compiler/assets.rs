@@ -3,17 +3,17 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use crate::check_game;
+use crate::verify;
 use dee_compiler::Content;
 use dee_compiler::Folder;
-use dee_conceptual::survey;
-use dee_conceptual::verify;
 use dee_model::asset::Hash;
 use dee_model::catalog::{Catalog, Shape};
 use dee_model::ids::{ContentVersion, TypeId, WorldId};
 use dee_model::space::Vector;
 use serde_json::json;
 
-use crate::{in_repository, load_folder, write};
+use crate::{load_folder, write};
 
 /// A model of one triangle with a clip of two seconds, and its buffer.
 pub(crate) fn triangle(buffer: &str, width: f32) -> (Vec<u8>, Vec<u8>) {
@@ -63,7 +63,7 @@ fn catalog(content: &Content) -> Catalog {
 }
 
 fn errors(folder: &Folder) -> Vec<String> {
-    survey(folder).0.iter().map(ToString::to_string).collect()
+    check_game(folder).0.iter().map(ToString::to_string).collect()
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn only_the_models_in_use_are_reported() {
                  local A = dee.class('A') function A:dress() self.look:set({ model = 'later.gltf' }) end";
     let unused = [("idle.gltf", &model[..]), ("junk.glb", b"junk")];
     let used = [("part.gltf", &model[..]), ("later.gltf", &model), ("a.bin", &buffer)];
-    let (errors, models) = survey(&game(rules, &[&unused[..], &used].concat()));
+    let (errors, models) = check_game(&game(rules, &[&unused[..], &used].concat()));
     assert_eq!(errors, []);
     let found: Vec<_> = models.iter().map(|model| (&*model.name, model.triangles, model.max.x)).collect();
     assert_eq!(found, [("later.gltf", 1, 4.0), ("part.gltf", 1, 4.0)]);
@@ -181,7 +181,7 @@ fn sample_models_are_reported_as_expected_or_refused_by_extension() {
     let root = tempfile::tempdir().unwrap();
     write(root.path(), &[("game.toml", ""), ("rules/a.lua", &rows.iter().map(declare).collect::<String>())]);
     symlink(&samples, root.path().join("assets")).unwrap();
-    let (errors, models) = survey(&Folder::read(root.path()).unwrap());
+    let (errors, models) = check_game(&Folder::read(root.path()).unwrap());
     for row in &rows {
         let Some(model) = models.iter().find(|model| model.name == row[0]) else {
             let error = errors.iter().find(|error| error.file == format!("assets/{}", row[0])).unwrap();
