@@ -8,7 +8,7 @@ use bevy::input::InputSystems;
 use bevy::prelude::*;
 
 pub(crate) use self::controls::{Aim, Click};
-use crate::bindings::{Action, Bindings, Control};
+use crate::bindings::{Action, Control};
 use crate::settings::Settings;
 
 /// Which inputs the interface has captured. The interface sets it.
