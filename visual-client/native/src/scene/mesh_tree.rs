@@ -11,8 +11,9 @@ use bevy::mesh::morph::MeshMorphWeights;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 use dee_model::catalog::{EntityType, Shape};
+use dee_model::color;
 use dee_model::ids::TypeId;
-use dee_model::look::{self, Part, Visual};
+use dee_model::look::{Part, Visual};
 use dee_model::space::Vector;
 
 use super::gait;
@@ -25,9 +26,9 @@ use crate::surface::tag;
 
 /// The most parts of one entity that are drawn.
 const MAX_PARTS: usize = 64;
-const PLAIN: look::Color = [176, 176, 176, 255];
+const PLAIN: color::Color = [176, 176, 176, 255];
 /// The colour of the placeholder for a model that failed to load. Nobody would think it intended.
-const BROKEN: look::Color = [255, 0, 200, 255];
+const BROKEN: color::Color = [255, 0, 200, 255];
 /// The side of the box that stands in for the model of something with no shape.
 const PLACEHOLDER_M: f64 = 0.4;
 
@@ -144,7 +145,7 @@ impl MeshTreeBuilder<'_, '_> {
         mesh_tree: &mut MeshTree,
         submesh: &Submesh,
         place: MeshSlot,
-        color: Option<look::Color>,
+        color: Option<color::Color>,
     ) -> Entity {
         let color = color.filter(|_| submesh.tinted).map_or(Srgba::WHITE, Srgba::from_u8_array);
         let drawn = (Mesh3d(submesh.mesh.clone()), MeshMaterial3d(submesh.material.clone()), tag(color, 0.0));
@@ -163,7 +164,7 @@ impl MeshTreeBuilder<'_, '_> {
         mesh_tree: &mut MeshTree,
         spec: &BuildRequest,
         place: MeshSlot,
-        color: look::Color,
+        color: color::Color,
     ) {
         let (id, entity_type) = spec.entity_type;
         let Some(shape_meshes) = self.shapes.of_type(id, entity_type, &mut self.stores) else {
@@ -181,7 +182,7 @@ impl MeshTreeBuilder<'_, '_> {
         mesh_tree.shapes.push(shape_meshes);
     }
 
-    fn add_plain(&mut self, mesh_tree: &mut MeshTree, shape: &Shape, place: MeshSlot, color: look::Color) {
+    fn add_plain(&mut self, mesh_tree: &mut MeshTree, shape: &Shape, place: MeshSlot, color: color::Color) {
         let shape_meshes = self.shapes.of_part(shape, &mut self.stores);
         let submesh = self.shapes.faded(shape_meshes.body.clone(), color[3], &mut self.stores);
         self.add(mesh_tree, &submesh, place, Some(color));
@@ -219,7 +220,7 @@ impl MeshTreeBuilder<'_, '_> {
         mesh_tree: &mut MeshTree,
         model: &Model,
         place: MeshSlot,
-        color: Option<look::Color>,
+        color: Option<color::Color>,
     ) {
         let base = self.commands.spawn((place.transform, Visibility::Inherited, ChildOf(place.parent))).id();
         for (bone, joint) in model.skeleton.bones.iter().zip(&model.skeleton.rest) {
