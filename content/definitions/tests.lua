@@ -78,7 +78,7 @@ function Player:messages() end
 ---@return boolean
 function Player:go_to(target) end
 
----@param at dee.Point
+---@param at dee.Entity|dee.Point
 function Player:fire(at) end
 
 ---Interrupts its timed verb.
