@@ -15,21 +15,23 @@ pub(crate) fn missing(why: impl Into<String>) -> AdminError {
     AdminError::new(AdminErrorKind::NotFound, why)
 }
 
-pub(crate) fn mistake(Diagnostic { file, line, message }: Diagnostic) -> SourceError {
+pub(crate) fn source_error(Diagnostic { file, line, message }: Diagnostic) -> SourceError {
     SourceError { file, line, message }
 }
 
 /// Refuses content, or a chunk, for its mistakes.
-pub(crate) fn mistaken(errors: Vec<Diagnostic>) -> AdminError {
+pub(crate) fn invalid_source(errors: Vec<Diagnostic>) -> AdminError {
     let detail = errors.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n");
-    AdminError { errors: errors.into_iter().map(mistake).collect(), ..invalid(detail) }
+    AdminError { errors: errors.into_iter().map(source_error).collect(), ..invalid(detail) }
 }
 
 impl From<Failure> for AdminError {
     fn from(failure: Failure) -> Self {
         match failure {
             Failure::Refused(reason) => Self::new(AdminErrorKind::Conflict, reason),
-            Failure::Fault(fault) => Self { detail: fault.to_string(), ..mistaken(vec![fault.diagnostic]) },
+            Failure::Fault(fault) => {
+                Self { detail: fault.to_string(), ..invalid_source(vec![fault.diagnostic]) }
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::value::Value;
 
-use crate::export::{as_it_stands, export_world};
+use crate::export::{current_definition, export_world};
 use crate::refusal::PlayerRefusal;
 use crate::runtime::options;
 use crate::runtime::options::Options;
@@ -23,7 +23,7 @@ const MAX_UNDOS: usize = 256;
 /// An export travels as one message.
 const MAX_EXPORT_BYTES: usize = MAX_SERVER_MESSAGE_BYTES / 2;
 
-/// Making one gives another, which undoes it.
+/// Applying an edit returns its inverse.
 enum Edit {
     /// With the entity that it brings back, if it undoes a deletion.
     Place(Box<EntitySpec>, Option<EntityId>),
@@ -99,14 +99,14 @@ impl EditMode {
                 (id, action, Edit::Delete(id))
             }
             Edit::Move(id, place) => {
-                let before = as_it_stands(&tx.state.borrow(), id, Some(actor))?.place;
+                let before = current_definition(&tx.state.borrow(), id, Some(actor))?.place;
                 tx.change(|state| {
                     state.teleport(id, Place { nearest_free: is_character(state, id), ..place })
                 });
                 (id, format!("move it to {}", spot(&place)), Edit::Move(id, before))
             }
             Edit::Delete(id) => {
-                let spec = as_it_stands(&tx.state.borrow(), id, None)?;
+                let spec = current_definition(&tx.state.borrow(), id, None)?;
                 let destroyed = tx.run(Handler::Method(id, "on_destroy"), |runtime, _| {
                     runtime.lifecycle.destroy_sparing_contents(id)
                 });
@@ -135,10 +135,10 @@ fn export_message(tx: &Transactions, world: WorldId) -> Result<ToClient, PlayerR
     let state = tx.state.borrow();
     let file = export_world(&state, &state.schema().world_name(world), tx.vm())?;
     if file.text.len() > MAX_EXPORT_BYTES {
-        return Err(PlayerRefusal(
-            format!("The world comes to over {} MiB; export it from the console.", MAX_EXPORT_BYTES >> 20)
-                .into(),
-        ));
+        return Err(PlayerRefusal(format!(
+            "The world comes to over {} MiB; export it from the console.",
+            MAX_EXPORT_BYTES >> 20
+        )));
     }
     let world = state.schema().world_name(world.declared());
     Ok(ToClient::Export { world, lua: file.text })

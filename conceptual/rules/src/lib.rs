@@ -2,6 +2,18 @@
 //!
 //! [`Conceptual`] is the role's core. It touches no disk: it hands each [`Commit`](dee_store::Commit) to its shell, which gives
 //! it to a [`Store`](dee_store::Store), and it holds back every message until it hears that the commit is durable.
+//!
+//! Start at `role.rs`. Each module imports only from the rows below its own:
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `role`, `restore` | routes messages and orders the parts; reads the store at a start |
+//! | `admin` | requests from the command line and the HTTP API |
+//! | `players`, `live`, `custody`, `timers` | clients and creatures; changes of content; bodies; timers |
+//! | `verbs`, `sign_in`, `edit_mode`, `receipts`, `export` | one verb; credentials; in-world editing; idempotency; exports |
+//! | `transaction`, `schedule` | runs one handler and stores its steps; shares time between kinds of work |
+//! | `runtime` | the Lua API |
+//! | `state` | all that a handler can change |
 
 mod admin;
 mod admin_errors;

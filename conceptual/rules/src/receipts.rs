@@ -16,10 +16,12 @@ use dee_model::wire;
 use dee_store::{Changes, RowKey, RowKind};
 use serde::{Deserialize, Serialize};
 
+use crate::refusal::PlayerRefusal;
+
 const LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 /// Past this, a caller's oldest receipts are dropped.
 const MAX_CALLER_BYTES: usize = 4 << 20;
-/// Past this, the oldest of the caller that has most are, so nobody can push out a lighter user's.
+/// Past this total, the heaviest caller's oldest receipts are dropped, so nobody can push out a lighter caller's.
 const MAX_BYTES: usize = 32 << 20;
 /// What a receipt is charged besides its contents.
 const OVERHEAD_BYTES: usize = 256;
@@ -39,7 +41,7 @@ pub(crate) struct ReceiptId {
 impl ReceiptId {
     pub(crate) fn new(caller: String, key: IdempotencyKey) -> Self {
         let Hash(hash) = Hash::of(&[&key.id.0, caller.as_bytes()].concat());
-        // A store's keys are signed.
+        // A store's keys are signed integers, so each half has 63 bits.
         let half = |index: usize| u64::from_le_bytes(hash.as_chunks().0[index]) >> 1;
         Self { caller, row: RowKey(RowKind::Receipt, half(0), half(1)), fingerprint: key.fingerprint }
     }
@@ -60,7 +62,7 @@ pub(crate) struct Receipt {
 enum Stage {
     /// The answers to its commands so far.
     Commands(Vec<KeptAnswer>),
-    Verb(Result<(), String>),
+    Verb(Result<(), PlayerRefusal>),
     Replied(HttpReply),
 }
 
@@ -82,14 +84,14 @@ impl Receipt {
         OVERHEAD_BYTES
             + match &self.stage {
                 Stage::Commands(answers) => answers.iter().map(length).sum(),
-                Stage::Verb(outcome) => outcome.as_ref().err().map_or(0, String::len),
+                Stage::Verb(outcome) => outcome.as_ref().err().map_or(0, |refusal| refusal.0.len()),
                 Stage::Replied(reply) => reply.body.len(),
             }
     }
 }
 
 #[derive(Default)]
-struct Share {
+struct CallerUsage {
     bytes: usize,
     oldest_first: BTreeSet<(u64, RowKey)>,
 }
@@ -98,14 +100,13 @@ struct Share {
 pub(crate) struct Receipts {
     rows: BTreeMap<RowKey, Receipt>,
     oldest_first: BTreeSet<(u64, RowKey)>,
-    shares: BTreeMap<String, Share>,
+    usage: BTreeMap<String, CallerUsage>,
     /// The callers, by the bytes of their shares.
     smallest_first: BTreeSet<(usize, String)>,
     bytes: usize,
 }
 
 impl Receipts {
-    /// Adds a receipt from the store.
     pub(crate) fn restore(&mut self, row: RowKey, receipt: Receipt) {
         self.replace(row, Some(receipt));
     }
@@ -113,7 +114,9 @@ impl Receipts {
     pub(crate) fn progress(&self, id: &ReceiptId) -> Result<Progress, AdminError> {
         Ok(match self.stage(id)? {
             Some(Stage::Replied(reply)) => Progress::Replied(reply.clone()),
-            Some(Stage::Verb(outcome)) => Progress::Unfinished { verb: Some(outcome.clone()) },
+            Some(Stage::Verb(outcome)) => {
+                Progress::Unfinished { verb: Some(outcome.clone().map_err(|refusal| refusal.0)) }
+            }
             Some(Stage::Commands(_)) | None => Progress::Unfinished { verb: None },
         })
     }
@@ -166,18 +169,18 @@ impl Receipts {
     }
 
     /// What a request's verb came to; nothing if the verb is to be run.
-    pub(crate) fn verb_outcome(&self, id: &ReceiptId) -> Option<Result<(), String>> {
+    pub(crate) fn verb_outcome(&self, id: &ReceiptId) -> Option<Result<(), PlayerRefusal>> {
         Some(match self.stage(id).transpose()? {
             Ok(Stage::Verb(outcome)) => outcome.clone(),
-            Ok(Stage::Commands(_) | Stage::Replied(_)) => Err(ANSWERED.to_owned()),
-            Err(refusal) => Err(refusal.detail),
+            Ok(Stage::Commands(_) | Stage::Replied(_)) => Err(ANSWERED.into()),
+            Err(refusal) => Err(refusal.into()),
         })
     }
 
     pub(crate) fn keep_verb_outcome(
         &mut self,
         id: &ReceiptId,
-        outcome: Result<(), String>,
+        outcome: Result<(), PlayerRefusal>,
         now: Time,
         changes: &mut Changes,
     ) {
@@ -225,7 +228,7 @@ impl Receipts {
         Vec::from_iter(expired.copied()).into_iter().for_each(|(_, row)| self.delete(row, changes));
         while let Some((bytes, caller)) = self.smallest_first.last()
             && (*bytes > MAX_CALLER_BYTES || self.bytes > MAX_BYTES)
-            && let Some(&(_, row)) = self.shares[caller].oldest_first.first()
+            && let Some(&(_, row)) = self.usage[caller].oldest_first.first()
         {
             self.delete(row, changes);
         }
@@ -248,21 +251,21 @@ impl Receipts {
 
     fn index(&mut self, row: RowKey, receipt: &Receipt, present: bool) {
         let (caller, place, bytes) = (&receipt.caller, (receipt.number, row), receipt.bytes());
-        let share = self.shares.entry(caller.clone()).or_default();
-        self.smallest_first.remove(&(share.bytes, caller.clone()));
+        let used = self.usage.entry(caller.clone()).or_default();
+        self.smallest_first.remove(&(used.bytes, caller.clone()));
         if present {
-            (share.bytes, self.bytes) = (share.bytes + bytes, self.bytes + bytes);
-            share.oldest_first.insert(place);
+            (used.bytes, self.bytes) = (used.bytes + bytes, self.bytes + bytes);
+            used.oldest_first.insert(place);
             self.oldest_first.insert(place);
         } else {
-            (share.bytes, self.bytes) = (share.bytes - bytes, self.bytes - bytes);
-            share.oldest_first.remove(&place);
+            (used.bytes, self.bytes) = (used.bytes - bytes, self.bytes - bytes);
+            used.oldest_first.remove(&place);
             self.oldest_first.remove(&place);
         }
-        if share.bytes == 0 {
-            self.shares.remove(caller);
+        if used.bytes == 0 {
+            self.usage.remove(caller);
         } else {
-            self.smallest_first.insert((share.bytes, caller.clone()));
+            self.smallest_first.insert((used.bytes, caller.clone()));
         }
     }
 }

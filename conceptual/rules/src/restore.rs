@@ -55,7 +55,6 @@ pub(crate) struct RowReader {
 }
 
 impl RowReader {
-    /// The entities whose bodies have been read.
     pub(crate) fn bodies(&self) -> &[EntityId] {
         &self.bodies
     }

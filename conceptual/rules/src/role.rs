@@ -77,7 +77,7 @@ impl Conceptual {
             let parts = (players.sessions_mut(), &mut receipts, &mut live);
             reader.read(&mut tx, parts, key, row).ok_or_else(|| damaged(key))
         })?;
-        live.adopt(&mut tx, &mut Preparation::default(), candidate, false)?;
+        live.make_live(&mut tx, &mut Preparation::default(), candidate, false)?;
         // The very first commit has a new term, which fences out the process that this one replaces.
         let mut custody = Custody::new(Term(term.0 + 1));
         // Stored bodies are indexed before anything follows from a change to one.
@@ -223,7 +223,7 @@ impl Conceptual {
     fn due(&self, lane: Lane) -> Option<Time> {
         let (tx, at_once) = (&self.tx, |busy: bool| busy.then(|| self.tx.now()));
         match lane {
-            Lane::Commands => at_once(self.admin.has_new()),
+            Lane::AdminRequests => at_once(self.admin.has_new()),
             Lane::Changes => at_once(self.admin.is_preparing()),
             _ if self.stopped || self.admin.stops_play() => None,
             Lane::Calls => at_once(tx.backlog.has_calls()),
@@ -235,7 +235,7 @@ impl Conceptual {
             Lane::Clients => at_once(self.players.has_messages()),
             Lane::Quits => self.players.sessions().next_deadline(),
             Lane::Timers => tx.state.borrow().timers.next_due(),
-            Lane::Agenda => tx.state.borrow().next_due_row().map(|(due, _)| due),
+            Lane::Expiries => tx.state.borrow().next_due_row().map(|(due, _)| due),
         }
     }
 
@@ -247,15 +247,15 @@ impl Conceptual {
             Lane::Answers | Lane::Events => custody.serve_next_body(tx, lane == Lane::Answers),
             Lane::WaitingVerbs => players.resume_next_verb(tx, receipts),
             Lane::Clients => players.serve_next(tx, sign_in, receipts),
-            Lane::Commands => self.with_admin(AdminRequests::serve_next),
+            Lane::AdminRequests => self.with_admin(AdminRequests::serve_next),
             Lane::Changes => self.with_admin(AdminRequests::prepare_next_change),
-            Lane::Quits => players.sessions_mut().end_next_grace_period(tx),
+            Lane::Quits => players.sessions_mut().quit_next_expired(tx),
             Lane::Timers => {
                 if let Some(actor) = timers.fire_next(tx, |entity| players.take_waiting_actor(entity)) {
                     players.resume_verb(tx, receipts, actor);
                 }
             }
-            Lane::Agenda => expire_next(tx),
+            Lane::Expiries => expire_next(tx),
         }
     }
 
@@ -328,7 +328,7 @@ impl Core for Conceptual {
             ToConceptual::Stop => {
                 self.settle();
                 self.stopped = true;
-                self.tx.journal.hurry();
+                self.tx.journal.make_urgent();
                 self.tx.journal.reply(from, ToManager::Stopped);
             }
             ToConceptual::Command(call, command) => self.admin.push(from, call, command),

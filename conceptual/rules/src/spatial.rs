@@ -8,13 +8,13 @@ use std::mem;
 use dee_model::ids::{EntityId, WorldId, ZoneId};
 use dee_model::space::{Bounds, Vector};
 
-/// The side of the smallest cell of an [`Extents`]. Each level doubles it.
+/// The side of the smallest cell of an [`BoundsIndex`]. Each level doubles it.
 const FINEST_CELL_M: f64 = 64.0;
 
-/// Entities, each filed under one square.
+/// Entities, each indexed under one square.
 pub(crate) struct ZoneIndex<V> {
     entries: BTreeMap<(ZoneId, EntityId), V>,
-    /// What a start has read and not yet filed. One sort is several times quicker than filing each.
+    /// What a start has read and not yet indexed. One sort is several times quicker than inserting each.
     unsorted: Vec<((ZoneId, EntityId), V)>,
 }
 
@@ -68,27 +68,33 @@ impl<V> ZoneIndex<V> {
     }
 }
 
-/// Where an [`Extents`] keeps an entity.
+/// Where an [`BoundsIndex`] keeps an entity.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cell {
+pub(crate) struct BoundsCell {
     level: u8,
     pub(crate) square: ZoneId,
 }
 
-/// Boxes of any size. Each is filed once, by its least corner, on a level whose cells are as wide as it is.
+/// Boxes of any size. Each is indexed once, by its least corner, on a level whose cells are as wide as it is.
 #[derive(Default)]
-pub(crate) struct Extents(BTreeMap<u8, ZoneIndex<Bounds>>);
+pub(crate) struct BoundsIndex(BTreeMap<u8, ZoneIndex<Bounds>>);
 
 fn square(world: WorldId, level: u8, position: Vector) -> ZoneId {
     let cell = |coordinate: f64| (coordinate / (FINEST_CELL_M * f64::from(level).exp2())).floor() as i32;
     ZoneId { world, x: cell(position.x), z: cell(position.z) }
 }
 
-impl Extents {
-    pub(crate) fn insert(&mut self, id: EntityId, world: WorldId, bounds: Bounds, in_bulk: bool) -> Cell {
+impl BoundsIndex {
+    pub(crate) fn insert(
+        &mut self,
+        id: EntityId,
+        world: WorldId,
+        bounds: Bounds,
+        in_bulk: bool,
+    ) -> BoundsCell {
         let size = bounds.max - bounds.min;
         let level = (size.x.max(size.z) / FINEST_CELL_M).log2().ceil() as u8;
-        let cell = Cell { level, square: square(world, level, bounds.min) };
+        let cell = BoundsCell { level, square: square(world, level, bounds.min) };
         self.0.entry(level).or_default().insert(cell.square, id, bounds, in_bulk);
         cell
     }
@@ -97,8 +103,11 @@ impl Extents {
         self.0.values_mut().for_each(ZoneIndex::finish_bulk_insert);
     }
 
-    pub(crate) fn remove(&mut self, id: EntityId, cell: Cell) -> Bounds {
-        self.0.get_mut(&cell.level).and_then(|grid| grid.remove(cell.square, id)).expect("it was filed there")
+    pub(crate) fn remove(&mut self, id: EntityId, cell: BoundsCell) -> Bounds {
+        self.0
+            .get_mut(&cell.level)
+            .and_then(|grid| grid.remove(cell.square, id))
+            .expect("it was indexed there")
     }
 
     pub(crate) fn overlapping(&self, world: WorldId, area: Bounds) -> Vec<EntityId> {
@@ -116,7 +125,7 @@ impl Extents {
 
 /// Where custody's indexes have a body.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Filing {
+pub(crate) struct IndexEntries {
     pub(crate) parked: Option<ZoneId>,
-    pub(crate) scenery: Option<Cell>,
+    pub(crate) scenery: Option<BoundsCell>,
 }

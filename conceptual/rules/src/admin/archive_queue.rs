@@ -14,7 +14,7 @@ pub(crate) struct ArchiveQueue {
     /// The live version when the running job was taken.
     running: Option<ContentVersion>,
     /// The live version as of the last commit that was taken, and the last that is durable.
-    sealed: ContentVersion,
+    taken: ContentVersion,
     durable: ContentVersion,
 }
 
@@ -28,11 +28,11 @@ impl ArchiveQueue {
     }
 
     pub(crate) fn commit_taken(&mut self, history: &History) {
-        self.sealed = history.version();
+        self.taken = history.version();
     }
 
     pub(crate) fn commit_durable(&mut self) {
-        self.durable = self.sealed;
+        self.durable = self.taken;
     }
 
     /// There is none while another runs, or until the store has the live version.

@@ -10,7 +10,7 @@ use dee_compiler::Folder;
 use dee_model::value::Value;
 use dee_script::describe;
 
-use crate::admin_errors::{invalid, mistaken};
+use crate::admin_errors::{invalid, invalid_source};
 use crate::live::Preparation;
 use crate::runtime::Vm;
 use crate::state::Schema;
@@ -51,11 +51,11 @@ pub(super) fn with_another_value(
             content::with_cell(folder, &cell.sheet, &cell.row, &cell.column, &other).ok()??;
         folder.edited([(path, Some(text.into()))]).ok()
     };
-    for varied in neighbours(value).into_iter().filter_map(vary) {
+    for varied in nearby_values(value).into_iter().filter_map(vary) {
         match preparation.load_aside(&varied) {
             Ok(vm) => return Ok(Some(vm)),
             // It has yet to load, and the edit is tried again once it has.
-            Err(mistakes) if mistakes.is_empty() => return Err(mistaken(mistakes)),
+            Err(mistakes) if mistakes.is_empty() => return Err(invalid_source(mistakes)),
             Err(_) => {}
         }
     }
@@ -90,7 +90,7 @@ pub(super) fn overriding_tunes(
 }
 
 /// Values like this one, of which a game is likely to accept at least one.
-fn neighbours(value: &Value) -> Vec<Value> {
+fn nearby_values(value: &Value) -> Vec<Value> {
     match value {
         Value::Integer(whole) => [1, -1].map(|step| Value::Integer(whole.saturating_add(step))).into(),
         Value::Number(number) => [0.001, -0.001].map(|step| Value::Number(number + step)).into(),

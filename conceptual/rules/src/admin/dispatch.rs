@@ -156,16 +156,14 @@ fn answer(
         }
         RulesRequest::Entity(id) => AdminReply::Entity(entities::detail(tx, id)?),
         RulesRequest::SetFields(id, fields) => AdminReply::Entity(entities::set_fields(tx, id, fields)?),
-        RulesRequest::Spawn(spawn) => AdminReply::Entity(entities::spawn_for_console(tx, spawn)?),
+        RulesRequest::Spawn(spawn) => AdminReply::Entity(entities::spawn_entity(tx, spawn)?),
         RulesRequest::Move(id, spot) => {
-            tx.change_entity(id, "a move from the console", |state| {
-                entities::move_for_console(state, id, &spot)
-            })?;
+            tx.change_entity(id, "a move from the console", |state| entities::move_entity(state, id, &spot))?;
             AdminReply::Done
         }
-        RulesRequest::Destroy(id) => entities::destroy_for_console(tx, id).map(|()| AdminReply::Done)?,
+        RulesRequest::Destroy(id) => entities::destroy(tx, id).map(|()| AdminReply::Done)?,
         RulesRequest::Verb(id, verb, actor, args) => {
-            entities::verb_for_console(tx, id, verb, actor, args).map(|()| AdminReply::Done)?
+            entities::run_verb(tx, id, verb, actor, args).map(|()| AdminReply::Done)?
         }
         RulesRequest::AuditedEval(source) => {
             let (value, printed) = inspect::eval(tx, &source, Some(caller))?;
@@ -175,7 +173,7 @@ fn answer(
         RulesRequest::Recording(number) => AdminReply::Recording(tx.tracer().recording(number)?),
         RulesRequest::Worlds(window) => AdminReply::Worlds(maps::list_worlds(&state.borrow(), window)),
         RulesRequest::Map(world, area, most) => {
-            AdminReply::Map(maps::chart(&state.borrow(), &world, area, most)?)
+            AdminReply::Map(maps::world_map(&state.borrow(), &world, area, most)?)
         }
         RulesRequest::ExportWorld(world) => {
             AdminReply::Files(vec![export_world(&state.borrow(), &world, tx.vm())?])
@@ -188,7 +186,7 @@ fn answer(
         RulesRequest::Classes => AdminReply::Classes(classes::describe_classes(tx, live)),
         RulesRequest::Types => AdminReply::Types(classes::describe_types(&state.borrow())),
         RulesRequest::FieldStats(family, field) => {
-            AdminReply::FieldStats(maps::spread(&state.borrow(), &family, &field)?)
+            AdminReply::FieldStats(maps::field_stats(&state.borrow(), &family, &field)?)
         }
         RulesRequest::Sheets => AdminReply::Sheets(classes::describe_sheets(live)),
         RulesRequest::SetCell(cell) => {
@@ -199,7 +197,7 @@ fn answer(
             AdminReply::Edited(editing::edit_files(tx, live, preparation, edit, caller)?)
         }
         RulesRequest::ExportContent => AdminReply::Files(editing::export_content(tx, live)),
-        RulesRequest::ErrorDetails => AdminReply::ErrorDetails(tx.log.faults_with_locals()),
+        RulesRequest::ErrorDetails => AdminReply::ErrorDetails(tx.log.errors_with_locals()),
 
         RulesRequest::Eval(source) => {
             AdminReply::Value(inspect::eval(tx, &source, None).map_err(AdminError::failed)?.0)

@@ -13,7 +13,7 @@ use dee_model::interface::ValueKind;
 use dee_model::value::Value;
 
 use super::cells;
-use crate::admin_errors::{invalid, missing, mistake, mistaken, text_file};
+use crate::admin_errors::{invalid, invalid_source, missing, source_error, text_file};
 use crate::live;
 use crate::live::{LiveContent, Preparation, with_tunes};
 use crate::transaction::Transactions;
@@ -44,9 +44,12 @@ pub(super) fn edit_files(
         return Err(AdminError::new(AdminErrorKind::Conflict, why));
     }
     let folder =
-        live::folder(live.history().live()).edited(changes).map_err(|error| mistaken(vec![error]))?;
+        live::folder(live.history().live()).edited(changes).map_err(|error| invalid_source(vec![error]))?;
     let change = apply_edit(tx, live, preparation, &folder, author, "edit in the console", dry_run)?;
-    Ok(EditOutcome { warnings: crate::check::check(&folder).into_iter().map(mistake).collect(), ..change })
+    Ok(EditOutcome {
+        warnings: crate::check::check(&folder).into_iter().map(source_error).collect(),
+        ..change
+    })
 }
 
 pub(super) fn set_cell(
@@ -70,7 +73,7 @@ pub(super) fn set_cell(
     )?;
     let folder = folder
         .edited(file.map(|(path, text)| (path, Some(text.into()))))
-        .map_err(|error| mistaken(vec![error]))?;
+        .map_err(|error| invalid_source(vec![error]))?;
     let summary = format!("edit {}.{}.{} to {}", cell.sheet, cell.row, cell.column, cell.value);
     let other = if live.history().tuned().is_empty() {
         None
@@ -92,7 +95,7 @@ fn apply_edit(
     summary: &str,
     dry_run: bool,
 ) -> Result<EditOutcome, AdminError> {
-    let change = live.edit(tx, preparation, folder, author, summary, dry_run).map_err(mistaken)?;
+    let change = live.edit(tx, preparation, folder, author, summary, dry_run).map_err(invalid_source)?;
     let (version, changed, entities) = (change.version.0, change.changed, change.entities);
     Ok(EditOutcome { version, changed, changes: change.changes, entities, warnings: Vec::new() })
 }
@@ -101,8 +104,9 @@ fn apply_edit(
 pub(super) fn export_content(tx: &Transactions, live: &LiveContent) -> Vec<TextFile> {
     let tuned = with_tunes(live.history(), &tx.vm().content);
     let rewritten = tuned.files().filter(|(path, bytes)| live.history().live().get(*path) != Some(bytes));
-    let paths =
-        BTreeSet::from_iter(rewritten.map(|(path, _)| path).chain(live.authors().apart_from_folder()));
+    let paths = BTreeSet::from_iter(
+        rewritten.map(|(path, _)| path).chain(live.authors().paths_differing_from_folder()),
+    );
     let own = paths.into_iter().filter(|path| content::is_own_source(path));
     own.map(|path| text_file(path, tuned.get(path).map_or(&[], |bytes| bytes))).collect()
 }

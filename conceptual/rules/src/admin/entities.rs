@@ -68,7 +68,7 @@ pub(super) fn search(
     let text = search.text.as_deref().unwrap_or_default().trim().to_lowercase();
     let only = text.strip_prefix('#').and_then(|id| id.parse::<u64>().ok());
     let holds_text = |name: &str| only.is_some() || name.to_lowercase().contains(&text);
-    // For each type, whether it is wanted, and whether what it is called is enough.
+    // For each type: whether it passes the `is` filter, and whether its own names match the text.
     let judge = |id| {
         let is_called = state.schema().blueprint(id).is_some_and(|Blueprint { declared, .. }| {
             let classes = declared.class.iter().flat_map(|class| &class.lineage);
@@ -110,11 +110,7 @@ fn place_at(state: &State, spot: &Destination, here: WorldId) -> Result<Place, A
 }
 
 /// A designer may put one thing through another, so no zone is asked. Only a character steps aside.
-pub(super) fn move_for_console(
-    state: &mut State,
-    id: EntityId,
-    spot: &Destination,
-) -> Result<(), AdminError> {
+pub(super) fn move_entity(state: &mut State, id: EntityId, spot: &Destination) -> Result<(), AdminError> {
     let (entity, blueprint) = existing(state, id)?;
     let body = state.entities.require_body(id).map_err(invalid)?;
     if *spot == Destination::default() {
@@ -211,10 +207,7 @@ pub(super) fn set_fields(
     detail(tx, id)
 }
 
-pub(super) fn spawn_for_console(
-    tx: &mut Transactions,
-    spawn: NewEntity,
-) -> Result<Box<EntityDetail>, AdminError> {
+pub(super) fn spawn_entity(tx: &mut Transactions, spawn: NewEntity) -> Result<Box<EntityDetail>, AdminError> {
     let state = tx.state.borrow();
     let entity_type = state.schema().type_named(&spawn.entity_type).map_err(invalid)?;
     let blueprint = state.schema().blueprint(entity_type).expect("it was found by name");
@@ -229,14 +222,14 @@ pub(super) fn spawn_for_console(
         .map_err(|_| AdminError::new(AdminErrorKind::Conflict, "it was made, but its on_spawn destroyed it"))
 }
 
-pub(super) fn destroy_for_console(tx: &mut Transactions, id: EntityId) -> Result<(), AdminError> {
+pub(super) fn destroy(tx: &mut Transactions, id: EntityId) -> Result<(), AdminError> {
     existing(&tx.state.borrow(), id)?;
     Ok(tx.run(Handler::Method(id, "on_destroy"), |runtime, _| {
         runtime.lifecycle.destroy_sparing_contents(id).map(drop)
     })?)
 }
 
-pub(super) fn verb_for_console(
+pub(super) fn run_verb(
     tx: &mut Transactions,
     target: EntityId,
     name: String,

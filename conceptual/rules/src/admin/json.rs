@@ -20,17 +20,17 @@ pub(super) fn value_for(state: &State, kind: ValueKind, json: &Json) -> Result<V
     if table::depth(&value) > MAX_VALUE_DEPTH {
         return Err(RuleError(format!("tables may nest at most {MAX_VALUE_DEPTH} deep")));
     }
-    stranger_in(state, &value).map_or(Ok(value), |id| Err(RuleError(format!("there is no entity #{id}"))))
+    unissued_id_in(state, &value).map_or(Ok(value), |id| Err(RuleError(format!("there is no entity #{id}"))))
 }
 
 /// An id in a value that no entity has ever had.
-fn stranger_in(state: &State, value: &Value) -> Option<EntityId> {
+fn unissued_id_in(state: &State, value: &Value) -> Option<EntityId> {
     let unknown = |id: &EntityId| (!state.entities.was_issued(*id)).then_some(*id);
     match value {
         Value::Entity(id) => unknown(id),
         Value::Table(table) => table.iter().find_map(|(key, value)| match key {
-            Key::Entity(id) => unknown(id).or_else(|| stranger_in(state, value)),
-            _ => stranger_in(state, value),
+            Key::Entity(id) => unknown(id).or_else(|| unissued_id_in(state, value)),
+            _ => unissued_id_in(state, value),
         }),
         _ => None,
     }

@@ -1,4 +1,4 @@
-//! Worlds and populations at a glance.
+//! The list of worlds, the map of one, and statistics of a numeric field.
 
 use dee_admin_protocol::AdminError;
 use dee_admin_protocol::content::FieldStats;
@@ -13,7 +13,7 @@ use crate::state::State;
 
 /// The most bodies on one map.
 const MAX_MARKS: u32 = 20_000;
-/// About the most entities that are read to sum up a field.
+/// A field's statistics come from a sample of about this many entities.
 const MAX_SAMPLED: usize = 10_000;
 
 pub(super) fn list_worlds(state: &State, window: PageRequest) -> Page<WorldSummary> {
@@ -27,7 +27,12 @@ pub(super) fn list_worlds(state: &State, window: PageRequest) -> Page<WorldSumma
     page(lines, window)
 }
 
-pub(super) fn chart(state: &State, world: &str, area: [f64; 4], most: u32) -> Result<WorldMap, AdminError> {
+pub(super) fn world_map(
+    state: &State,
+    world: &str,
+    area: [f64; 4],
+    most: u32,
+) -> Result<WorldMap, AdminError> {
     let (world, [west, north, east, south]) =
         (state.worlds.named(state.entities.schema(), world).map_err(missing)?, area);
     let mut found = Vec::new();
@@ -71,7 +76,7 @@ pub(super) fn chart(state: &State, world: &str, area: [f64; 4], most: u32) -> Re
     Ok(WorldMap { bodies: marks.collect(), left_out: (total - found.len()) as u64 })
 }
 
-pub(super) fn spread(state: &State, family: &str, field: &str) -> Result<FieldStats, AdminError> {
+pub(super) fn field_stats(state: &State, family: &str, field: &str) -> Result<FieldStats, AdminError> {
     let types = state.schema().family(family).map_err(missing)?;
     let slot = |id: &TypeId| state.schema().blueprint(*id)?.slot(field).map(|slot| (*id, slot));
     let slots: Vec<_> = types.iter().filter_map(slot).collect();

@@ -28,11 +28,11 @@ use crate::live::ArchiveOutcome;
 use crate::schedule::FairQueue;
 use crate::transaction::Transactions;
 
-const OVERTAKEN: &str = "a later change went live while this one was being prepared";
+const SUPERSEDED: &str = "a later change went live while this one was being prepared";
 
 #[derive(Default)]
 pub(crate) struct AdminRequests {
-    /// By the node that brought them and the one that sent them.
+    /// Keyed by the relaying manager and the original caller, so that callers take turns.
     inbox: FairQueue<(NodeId, NodeId), (RequestId, AuthoredRequest)>,
     changes: PendingChanges,
     archive: ArchiveQueue,
@@ -83,13 +83,13 @@ impl AdminRequests {
 
     /// Carries a request out and answers it, unless its content must first be loaded or migrated.
     fn attempt(&mut self, targets: &mut AdminTargets, mut pending: PendingRequest) {
-        if self.changes.is_overtaken(&pending) {
-            return give_up_on(targets.tx, &pending, OVERTAKEN);
+        if self.changes.is_superseded(&pending) {
+            return abandon(targets.tx, &pending, SUPERSEDED);
         }
 
-        let AuthoredRequest { author, request } = pending.command.clone();
+        let AuthoredRequest { author, request } = pending.request.clone();
         let mut attempt = Attempt {
-            reply_to: (pending.from, pending.call),
+            reply_to: (pending.from, pending.id),
             author: &author,
             preparation: &mut pending.preparation,
         };
@@ -100,12 +100,12 @@ impl AdminRequests {
         } else if pending.preparation.is_unfinished() {
             return self.keep_waiting(targets.tx, pending);
         } else if pending.replaces_content() && matches!(answer, Some(Ok(_))) {
-            for overtaken in self.changes.take_overtaken(pending.number) {
-                give_up_on(targets.tx, &overtaken, OVERTAKEN);
+            for superseded in self.changes.take_superseded(pending.number) {
+                abandon(targets.tx, &superseded, SUPERSEDED);
             }
         }
         if let Some(answer) = answer {
-            targets.tx.journal.reply(pending.from, ToManager::Answer(pending.call, answer));
+            targets.tx.journal.reply(pending.from, ToManager::Answer(pending.id, answer));
         }
     }
 
@@ -114,7 +114,7 @@ impl AdminRequests {
         let seed = targets.tx.next_seed();
         pending.preparation.step(&targets.tx.state.borrow(), seed);
         if targets.stopped {
-            give_up_on(targets.tx, &pending, "the world is stopping");
+            abandon(targets.tx, &pending, "the world is stopping");
         } else if pending.preparation.is_unfinished() {
             self.keep_waiting(targets.tx, pending);
         } else {
@@ -124,16 +124,16 @@ impl AdminRequests {
 
     fn keep_waiting(&mut self, tx: &mut Transactions, pending: PendingRequest) {
         if let Some(oldest) = self.changes.push(pending) {
-            give_up_on(tx, &oldest, "too many later changes are being prepared");
+            abandon(tx, &oldest, "too many later changes are being prepared");
         }
     }
 }
 
-fn give_up_on(tx: &mut Transactions, pending: &PendingRequest, reason: &str) {
-    let refusal = Err(match pending.command.request {
+fn abandon(tx: &mut Transactions, pending: &PendingRequest, reason: &str) {
+    let refusal = Err(match pending.request.request {
         // Another attempt under the same key may go live, so this must not become the key's result.
         RulesRequest::Keyed(_) => Outage::GaveWay.into(),
         _ => AdminError::failed(format!("{reason}, so nothing of it has been made live")),
     });
-    tx.journal.reply(pending.from, ToManager::Answer(pending.call, refusal));
+    tx.journal.reply(pending.from, ToManager::Answer(pending.id, refusal));
 }

@@ -11,11 +11,11 @@ use crate::live::Preparation;
 const MAX_PENDING_CHANGES: usize = 8;
 
 pub(crate) struct PendingRequest {
-    /// Commands are numbered as they are first tried.
+    /// Rises in the order of first attempts.
     pub(crate) number: u64,
     pub(crate) from: NodeId,
-    pub(crate) call: RequestId,
-    pub(crate) command: AuthoredRequest,
+    pub(crate) id: RequestId,
+    pub(crate) request: AuthoredRequest,
     pub(crate) preparation: Preparation,
 }
 
@@ -23,7 +23,7 @@ impl PendingRequest {
     /// Whether it replaces the content as a whole. An earlier one that went live after it would undo it.
     pub(crate) fn replaces_content(&self) -> bool {
         matches!(
-            self.command.request.without_key(),
+            self.request.request.without_key(),
             RulesRequest::Reload { dry_run: false, .. } | RulesRequest::Rollback { .. }
         )
     }
@@ -31,7 +31,7 @@ impl PendingRequest {
 
 #[derive(Default)]
 pub(crate) struct PendingChanges {
-    rotation: VecDeque<PendingRequest>,
+    queue: VecDeque<PendingRequest>,
     last_number: u64,
     /// The number of the latest command that has replaced the content.
     last_replacement: u64,
@@ -39,45 +39,40 @@ pub(crate) struct PendingChanges {
 
 impl PendingChanges {
     pub(crate) fn is_empty(&self) -> bool {
-        self.rotation.is_empty()
+        self.queue.is_empty()
     }
 
     pub(crate) fn stops_play(&self) -> bool {
-        self.rotation.iter().any(|pending| pending.preparation.stops_play())
+        self.queue.iter().any(|pending| pending.preparation.stops_play())
     }
 
-    pub(crate) fn begin(
-        &mut self,
-        from: NodeId,
-        call: RequestId,
-        command: AuthoredRequest,
-    ) -> PendingRequest {
+    pub(crate) fn begin(&mut self, from: NodeId, id: RequestId, request: AuthoredRequest) -> PendingRequest {
         self.last_number += 1;
-        PendingRequest { number: self.last_number, from, call, command, preparation: Preparation::waiting() }
+        PendingRequest { number: self.last_number, from, id, request, preparation: Preparation::waiting() }
     }
 
     pub(crate) fn pop(&mut self) -> Option<PendingRequest> {
-        self.rotation.pop_front()
+        self.queue.pop_front()
     }
 
-    /// Puts a command last in turn, and gives the one that must make room for it.
+    /// Queues a request. If the queue is then over its limit, removes and returns the oldest.
     pub(crate) fn push(&mut self, pending: PendingRequest) -> Option<PendingRequest> {
-        self.rotation.push_back(pending);
-        let oldest = (0..self.rotation.len()).min_by_key(|place| self.rotation[*place].number);
-        self.rotation.remove(oldest.filter(|_| self.rotation.len() > MAX_PENDING_CHANGES)?)
+        self.queue.push_back(pending);
+        let oldest = (0..self.queue.len()).min_by_key(|place| self.queue[*place].number);
+        self.queue.remove(oldest.filter(|_| self.queue.len() > MAX_PENDING_CHANGES)?)
     }
 
     /// Whether a command that was waiting elsewhere, for the store, would undo a later one.
-    pub(crate) fn is_overtaken(&self, pending: &PendingRequest) -> bool {
+    pub(crate) fn is_superseded(&self, pending: &PendingRequest) -> bool {
         pending.number < self.last_replacement && pending.replaces_content()
     }
 
     /// Takes the commands that would undo the one of this number.
-    pub(crate) fn take_overtaken(&mut self, number: u64) -> VecDeque<PendingRequest> {
+    pub(crate) fn take_superseded(&mut self, number: u64) -> VecDeque<PendingRequest> {
         self.last_replacement = number;
-        let is_overtaken = |pending: &PendingRequest| pending.number < number && pending.replaces_content();
-        let (overtaken, rest) = self.rotation.drain(..).partition(is_overtaken);
-        self.rotation = rest;
-        overtaken
+        let is_superseded = |pending: &PendingRequest| pending.number < number && pending.replaces_content();
+        let (superseded, rest) = self.queue.drain(..).partition(is_superseded);
+        self.queue = rest;
+        superseded
     }
 }

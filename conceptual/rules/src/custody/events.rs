@@ -44,8 +44,8 @@ pub(super) fn handle_event(tx: &mut Transactions, id: EntityId, event: Event) {
                 }
             }
         }
-        Event::Entered(sensor) => sensors::cross(tx, sensor, id, true),
-        Event::Left(sensor) => sensors::cross(tx, sensor, id, false),
+        Event::Entered(sensor) => sensors::notify_crossing(tx, sensor, id, true),
+        Event::Left(sensor) => sensors::notify_crossing(tx, sensor, id, false),
         Event::Touched(contact) => {
             if let Some(other) = living(contact.other) {
                 _ = tx.notify(id, "on_contact", &[Value::Entity(other), contact_table(contact, 1.0)]);
@@ -59,7 +59,7 @@ pub(super) fn handle_event(tx: &mut Transactions, id: EntityId, event: Event) {
         Event::Hit(contact) => {
             let other = living(contact.other).map_or(Value::Nil, Value::Entity);
             _ = tx.notify(id, "on_hit", &[other, contact_table(contact, 1.0)]);
-            tx.destroy_anyway(id);
+            tx.force_destroy(id);
         }
         Event::Fired => _ = tx.notify(id, "on_fire", &[]),
         Event::Struck { shooter, projectile, contact } => {
@@ -72,7 +72,7 @@ pub(super) fn handle_event(tx: &mut Transactions, id: EntityId, event: Event) {
                 Contact { other, ..contact },
             );
         }
-        Event::Expired => tx.destroy_anyway(id),
+        Event::Expired => tx.force_destroy(id),
         Event::Arrived => _ = tx.notify(id, "on_arrive", &[]),
         Event::OutOfBounds => _ = tx.notify(id, "on_out_of_bounds", &[]),
     }
@@ -90,7 +90,7 @@ fn report_shot(tx: &mut Transactions, spec: EntitySpec, shooter: Option<EntityId
             hit.insert(Key::Text("shooter".to_owned()), Value::Entity(shooter));
         }
         _ = tx.notify(id, "on_hit", &[contact.other.map_or(Value::Nil, Value::Entity), hit]);
-        tx.destroy_anyway(id);
+        tx.force_destroy(id);
     }
 }
 

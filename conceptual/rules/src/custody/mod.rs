@@ -1,7 +1,7 @@
 //! Custody: every body is in the store or with exactly one node.
 //!
-//! The rules act on how things stand, not on what has just happened. Whatever might change where a body belongs
-//! marks it for review, and a review loads it, asks for its zone, mails its requests or does nothing.
+//! This works from the current state, not from events. Whatever might change where a body belongs
+//! marks it for review, and a review loads it, asks for its zone, sends its requests or does nothing.
 
 mod events;
 mod owners;
@@ -23,7 +23,7 @@ use dee_script::work_done;
 use dee_store::{RowKey, RowKind};
 
 use self::owners::Owners;
-use self::saves::{SaveNews, SaveVerdict};
+use self::saves::{SaveSummary, SaveVerdict};
 use self::scenery::SceneryIndex;
 use self::zones::Zones;
 use crate::schedule::{STEP_COST, TURN_COST};
@@ -70,7 +70,7 @@ impl Custody {
     pub(crate) fn has_work(&self, tx: &Transactions) -> bool {
         !self.unreviewed.is_empty()
             || self.zones.has_requests()
-            || self.owners.has_mail()
+            || self.owners.has_messages()
             || tx.backlog.has_departures()
     }
 
@@ -91,11 +91,11 @@ impl Custody {
                 }
                 BodyEffect::Removed(id, mut body) => {
                     tx.journal.mark(RowKey::of(RowKind::Body, id));
-                    self.zones.unpark(id, &mut body.filing);
+                    self.zones.unpark(id, &mut body.index_entries);
                     if self.owners.release(id) {
-                        self.owners.post(id, BodyMessage::Drop(None));
+                        self.owners.send(id, BodyMessage::Drop(None));
                     }
-                    self.scenery.remove(tx, &mut self.zones, id, body.filing);
+                    self.scenery.remove(tx, &mut self.zones, id, body.index_entries);
                     tx.backlog.push_departures(body.record.inside.iter().map(|sensor| (*sensor, id)));
                 }
                 BodyEffect::Relocated(id) => {
@@ -153,7 +153,7 @@ impl Custody {
     pub(crate) fn call_roll(&mut self, tx: &mut Transactions) {
         self.unsettle();
         self.term.0 += 1;
-        tx.journal.hurry();
+        tx.journal.make_urgent();
         let roll = ToManager::Roll(self.term, tx.catalog());
         self.zones.tell_manager(&mut tx.journal, roll);
     }
@@ -178,7 +178,7 @@ impl Custody {
         let mut state = tx.state.borrow_mut();
         let body = state.entities.body_mut(id).expect("only a body is loaded");
         body.record.epoch = body.record.epoch.loaded_in(self.term);
-        self.zones.unpark(id, &mut body.filing);
+        self.zones.unpark(id, &mut body.index_entries);
         self.owners.add_copy(id);
         self.unreviewed.insert(id);
         tx.journal.mark(RowKey::of(RowKind::Body, id));
@@ -208,13 +208,13 @@ impl Custody {
         for (zone, records) in mem::take(&mut self.loads) {
             self.zones.tell_manager(&mut tx.journal, ToManager::Load(zone, records));
         }
-        if self.owners.has_mail() {
-            let mail = self.owners.take_mail();
-            self.zones.tell_manager(&mut tx.journal, ToManager::BodyMessages(mail));
+        if self.owners.has_messages() {
+            let messages = self.owners.take_messages();
+            self.zones.tell_manager(&mut tx.journal, ToManager::BodyMessages(messages));
         }
     }
 
-    /// Decides, from how a body stands, what must be done with it.
+    /// Decides from a body's current state what must be done with it.
     fn review_body(&mut self, tx: &mut Transactions, id: EntityId) {
         if self.zones.is_settled() {
             rescue::return_if_fallen(tx, id);
@@ -223,7 +223,7 @@ impl Custody {
         let (present, reseating, in_a_sensor) = {
             let mut state = tx.state.borrow_mut();
             let Some(body) = state.entities.body_mut(id) else { return };
-            self.zones.unpark(id, &mut body.filing);
+            self.zones.unpark(id, &mut body.index_entries);
             (body.present, body.reposition.is_some(), !body.record.inside.is_empty())
         };
         if self.owners.is_owned(id) {
@@ -231,17 +231,17 @@ impl Custody {
                 requests::withdraw(tx, id);
                 self.apply_effects(tx);
             }
-            return self.owners.mail_requests(&tx.state.borrow(), id);
+            return self.owners.send_requests(&tx.state.borrow(), id);
         }
         let stale = if present && !reseating { None } else { requests::last_stale_request(tx, id) };
         if !self.zones.is_settled() && (reseating || stale.is_some() || (!present && in_a_sensor)) {
             self.after_roll.insert(id);
         } else if let Some(through) = stale {
-            return requests::waive_requests(tx, id, through);
+            return requests::resolve_stale_requests(tx, id, through);
         } else if reseating {
             self.reseat(tx, id);
         } else if !present {
-            // Its owner was lost before it could say so.
+            // Its owner was lost before it could report leaving these sensors.
             let state = tx.state.borrow();
             let sensors = state.entities.body(id).into_iter().flat_map(|body| &body.record.inside);
             tx.backlog.push_departures(sensors.map(|sensor| (*sensor, id)));
@@ -270,8 +270,8 @@ impl Custody {
             let record = self.load(tx, id);
             return self.loads.entry(zone).or_default().push(record);
         }
-        let filing = &mut state.entities.body_mut(id).expect("it is under review").filing;
-        self.zones.park(id, filing, zone, self.restoring);
+        let index_entries = &mut state.entities.body_mut(id).expect("it is under review").index_entries;
+        self.zones.park(id, index_entries, zone, self.restoring);
         if needs_zone {
             self.zones.want(zone);
         }
@@ -298,25 +298,25 @@ impl Custody {
             match verdict {
                 SaveVerdict::Accept => self.accept_save(tx, term, save),
                 SaveVerdict::Ignore => {}
-                SaveVerdict::Drop(term) => self.owners.post(id, BodyMessage::Drop(term)),
+                SaveVerdict::Drop(term) => self.owners.send(id, BodyMessage::Drop(term)),
             }
         }
     }
 
     fn accept_save(&mut self, tx: &mut Transactions, term: Term, Save { record, released }: Save) {
         let (id, now) = (record.entity, tx.now());
-        let SaveNews { events, acknowledge, inside, jumped, new_copy } =
+        let SaveSummary { events, acknowledge, inside, jumped, new_copy } =
             saves::store(&mut tx.state.borrow_mut(), record);
         tx.journal.mark_routine(RowKey::of(RowKind::Body, id), now);
         if acknowledge.is_some() || released {
-            tx.journal.hurry();
+            tx.journal.make_urgent();
         }
         let owned = self.owners.is_owned(id);
         if released {
             self.owners.release(id);
             self.scenery.update(tx, &mut self.zones, id);
         } else if if owned { new_copy } else { term == self.term } {
-            // Mail may have missed a body that was on its way, or whose owner was out of touch.
+            // Requests may have missed a body that was being handed off, or whose owner was out of touch.
             self.owners.add_copy(id);
         }
         if released || new_copy || !owned {
@@ -344,7 +344,7 @@ impl Custody {
         inside: &[EntityId],
         acknowledge: Option<u64>,
     ) {
-        acknowledge.into_iter().for_each(|number| self.owners.post(id, BodyMessage::Acknowledge(number)));
+        acknowledge.into_iter().for_each(|number| self.owners.send(id, BodyMessage::Acknowledge(number)));
         sensors::match_sensors(tx, id, inside);
         rescue::evacuate_if_stranded(tx, id);
         self.apply_effects(tx);
@@ -359,7 +359,7 @@ impl Custody {
     }
 
     fn run_task(&mut self, tx: &mut Transactions, body: EntityId, task: Task) {
-        tx.journal.hurry();
+        tx.journal.make_urgent();
         match task {
             Task::Call(id, Callback { method, args }) => _ = tx.notify(id, &method, &args),
             Task::Event(event) => events::handle_event(tx, body, event),

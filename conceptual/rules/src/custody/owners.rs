@@ -1,4 +1,4 @@
-//! Which bodies a node owns, and the mail that is on its way to them.
+//! Which bodies a node owns, and the messages that are on its way to them.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -10,9 +10,9 @@ use crate::state::State;
 
 #[derive(Default)]
 pub(super) struct Owners {
-    /// Each owned body, with the number of the last request mailed to this copy.
+    /// Each owned body, with the number of the last request sent to this copy.
     owned: BTreeMap<EntityId, u64>,
-    mail: Vec<(EntityId, BodyMessage)>,
+    messages: Vec<(EntityId, BodyMessage)>,
 }
 
 impl Owners {
@@ -20,7 +20,7 @@ impl Owners {
         self.owned.contains_key(&id)
     }
 
-    /// Notes a new copy, which has been mailed nothing.
+    /// Notes a new copy, which has been sent nothing.
     pub(super) fn add_copy(&mut self, id: EntityId) {
         self.owned.insert(id, 0);
     }
@@ -34,23 +34,25 @@ impl Owners {
         mem::take(&mut self.owned).into_keys()
     }
 
-    pub(super) fn post(&mut self, id: EntityId, mail: BodyMessage) {
-        self.mail.push((id, mail));
+    pub(super) fn send(&mut self, id: EntityId, messages: BodyMessage) {
+        self.messages.push((id, messages));
     }
 
-    pub(super) fn mail_requests(&mut self, state: &State, id: EntityId) {
-        let (Some(body), Some(mailed)) = (state.entities.body(id), self.owned.get_mut(&id)) else { return };
-        for request in state.requests.after(id, body.record.applied.max(*mailed)) {
-            *mailed = request.number;
-            self.mail.push((id, BodyMessage::Request(request)));
+    pub(super) fn send_requests(&mut self, state: &State, id: EntityId) {
+        let (Some(body), Some(last_sent)) = (state.entities.body(id), self.owned.get_mut(&id)) else {
+            return;
+        };
+        for request in state.requests.after(id, body.record.applied.max(*last_sent)) {
+            *last_sent = request.number;
+            self.messages.push((id, BodyMessage::Request(request)));
         }
     }
 
-    pub(super) fn has_mail(&self) -> bool {
-        !self.mail.is_empty()
+    pub(super) fn has_messages(&self) -> bool {
+        !self.messages.is_empty()
     }
 
-    pub(super) fn take_mail(&mut self) -> Vec<(EntityId, BodyMessage)> {
-        mem::take(&mut self.mail)
+    pub(super) fn take_messages(&mut self) -> Vec<(EntityId, BodyMessage)> {
+        mem::take(&mut self.messages)
     }
 }

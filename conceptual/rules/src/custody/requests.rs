@@ -36,7 +36,7 @@ pub(super) fn last_stale_request(tx: &Transactions, id: EntityId) -> Option<u64>
 }
 
 /// Settles the requests of a body that no node owns. Those that only change its record are applied.
-pub(super) fn waive_requests(tx: &mut Transactions, id: EntityId, through: u64) {
+pub(super) fn resolve_stale_requests(tx: &mut Transactions, id: EntityId, through: u64) {
     // Its owner's own answers go first. It is reviewed again once they have.
     if tx.backlog.has_tasks_of(id) {
         return;

@@ -13,7 +13,7 @@ const JUMP_M: f64 = 16.0;
 pub(super) enum SaveVerdict {
     Accept,
     Ignore,
-    /// The copy is stale, and its node must drop it: if it is of this term or, without one, whichever it has.
+    /// The node must drop its copy: only one of this term if a term is given, and otherwise any.
     Drop(Option<Term>),
 }
 
@@ -32,8 +32,8 @@ pub(super) fn judge(state: &State, save: &Save, disowned: bool) -> SaveVerdict {
     }
 }
 
-/// What a stored save says that is new.
-pub(super) struct SaveNews {
+/// What the caller must act on once a save has been stored.
+pub(super) struct SaveSummary {
     pub(super) events: Vec<Event>,
     /// The last event, if the owner waits to hear that it may forget it.
     pub(super) acknowledge: Option<u64>,
@@ -44,7 +44,7 @@ pub(super) struct SaveNews {
 }
 
 /// Replaces a body's stored record, in the open transaction.
-pub(super) fn store(state: &mut State, mut record: BodyRecord) -> SaveNews {
+pub(super) fn store(state: &mut State, mut record: BodyRecord) -> SaveSummary {
     let (id, applied) = (record.entity, record.applied);
     let stored = &mut state.entities.body_mut(id).expect("it was judged").record;
     let events = record.events_after(stored.last_event).to_vec();
@@ -55,7 +55,7 @@ pub(super) fn store(state: &mut State, mut record: BodyRecord) -> SaveNews {
     *stored = record;
     state.update_location(id);
     state.requests.remove_applied(&mut state.undo, id, applied);
-    SaveNews { events, acknowledge, inside, jumped, new_copy }
+    SaveSummary { events, acknowledge, inside, jumped, new_copy }
 }
 
 fn has_jumped(before: &BodyRecord, after: &BodyRecord) -> bool {

@@ -7,7 +7,7 @@ use dee_model::ids::{EntityId, WorldId, ZoneId};
 use dee_model::space::Bounds;
 
 use super::zones::Zones;
-use crate::spatial::{Extents, Filing};
+use crate::spatial::{BoundsIndex, IndexEntries};
 use crate::state::State;
 use crate::transaction::{Journal, Transactions};
 
@@ -15,7 +15,7 @@ use crate::transaction::{Journal, Transactions};
 type Extent = Option<(WorldId, Bounds)>;
 
 #[derive(Default)]
-pub(super) struct SceneryIndex(Extents);
+pub(super) struct SceneryIndex(BoundsIndex);
 
 impl SceneryIndex {
     /// All the scenery that overlaps a zone's block.
@@ -31,8 +31,14 @@ impl SceneryIndex {
         announce(&tx.state.borrow(), &mut tx.journal, zones, id, (old, new));
     }
 
-    pub(super) fn remove(&mut self, tx: &mut Transactions, zones: &mut Zones, id: EntityId, filing: Filing) {
-        if let Some(cell) = filing.scenery {
+    pub(super) fn remove(
+        &mut self,
+        tx: &mut Transactions,
+        zones: &mut Zones,
+        id: EntityId,
+        index_entries: IndexEntries,
+    ) {
+        if let Some(cell) = index_entries.scenery {
             let old = Some((cell.square.world, self.0.remove(id, cell)));
             announce(&tx.state.borrow(), &mut tx.journal, zones, id, (old, None));
         }
@@ -42,16 +48,16 @@ impl SceneryIndex {
     pub(super) fn index(&mut self, state: &mut State, id: EntityId, in_bulk: bool) -> (Extent, Extent) {
         let catalog = state.schema().catalog.clone();
         let lifted = state.is_withdrawn(id);
-        // Until a zone has approved its arrival, it is where it was, or nowhere.
+        // Until a zone has approved its move, it keeps its old entry, if it has one.
         let Some(body) = state.entities.body_mut(id).filter(|body| lifted || body.record.arrival.is_none())
         else {
             return (None, None);
         };
         let (record, index) = (&body.record, &mut self.0);
-        let old = body.filing.scenery.take().map(|cell| (cell.square.world, index.remove(id, cell)));
+        let old = body.index_entries.scenery.take().map(|cell| (cell.square.world, index.remove(id, cell)));
         let scenery = catalog.types.get(&record.entity_type).filter(|it| it.is_scenery() && !lifted);
         let new = scenery.map(|entity_type| (record.world, entity_type.bounds(&record.pose)));
-        body.filing.scenery = new.map(|(world, bounds)| index.insert(id, world, bounds, in_bulk));
+        body.index_entries.scenery = new.map(|(world, bounds)| index.insert(id, world, bounds, in_bulk));
         (old, new)
     }
 

@@ -6,8 +6,8 @@ use dee_model::value::Value;
 use crate::transaction::Transactions;
 
 /// Tells a sensor that a body has entered or left it, unless that is what it last heard.
-pub(super) fn cross(tx: &mut Transactions, sensor: EntityId, body: EntityId, inside: bool) {
-    if is_crossing(tx, sensor, body, inside) {
+pub(super) fn notify_crossing(tx: &mut Transactions, sensor: EntityId, body: EntityId, inside: bool) {
+    if record_crossing(tx, sensor, body, inside) {
         _ = tx.notify(sensor, if inside { "on_enter" } else { "on_leave" }, &[Value::Entity(body)]);
     }
 }
@@ -22,7 +22,7 @@ pub(super) fn match_sensors(tx: &mut Transactions, id: EntityId, inside: &[Entit
         .push_departures(told.iter().filter(|sensor| !inside.contains(sensor)).map(|sensor| (*sensor, id)));
     queue_departures(tx);
     for &sensor in inside.iter().filter(|sensor| !told.contains(sensor)) {
-        if is_crossing(tx, sensor, id, true) {
+        if record_crossing(tx, sensor, id, true) {
             tx.notify_later(sensor, "on_enter", vec![Value::Entity(id)]);
         }
     }
@@ -31,14 +31,14 @@ pub(super) fn match_sensors(tx: &mut Transactions, id: EntityId, inside: &[Entit
 /// Takes bodies that have gone from the world out of their sensors, which are then told.
 pub(super) fn queue_departures(tx: &mut Transactions) {
     while let Some((sensor, body)) = tx.backlog.pop_departure() {
-        if is_crossing(tx, sensor, body, false) {
+        if record_crossing(tx, sensor, body, false) {
             tx.notify_later(sensor, "on_leave", vec![Value::Entity(body)]);
         }
     }
 }
 
 /// Records that a body is inside a sensor or outside it, and says whether that is news.
-fn is_crossing(tx: &mut Transactions, sensor: EntityId, body: EntityId, inside: bool) -> bool {
+fn record_crossing(tx: &mut Transactions, sensor: EntityId, body: EntityId, inside: bool) -> bool {
     tx.change(|state| {
         let in_world = |id| state.entities.body(id).is_some() && !state.is_withdrawn(id);
         let possible = !inside || (in_world(sensor) && in_world(body));
@@ -46,7 +46,8 @@ fn is_crossing(tx: &mut Transactions, sensor: EntityId, body: EntityId, inside: 
     })
 }
 
-/// If a body has been taken out of the world, it leaves its sensors, and whatever is inside it leaves it. Says whether it has.
+/// If a body has been taken out of the world, queues its departure from each sensor and, if it is a sensor itself, that
+/// of each body inside it. Returns whether it has been taken out.
 pub(super) fn depart_if_lifted(tx: &mut Transactions, id: EntityId) -> bool {
     let state = tx.state.borrow();
     let Some(body) = state.entities.body(id).filter(|_| state.is_withdrawn(id)) else { return false };

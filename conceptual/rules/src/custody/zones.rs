@@ -6,7 +6,7 @@ use std::mem;
 use dee_cluster_protocol::message::ToManager;
 use dee_model::ids::{EntityId, NodeId, WorldId, ZoneId};
 
-use crate::spatial::{Filing, ZoneIndex};
+use crate::spatial::{IndexEntries, ZoneIndex};
 use crate::transaction::Journal;
 
 #[derive(Default)]
@@ -106,13 +106,19 @@ impl Zones {
     }
 
     /// In bulk, the body is not found until [`Self::finish_bulk_insert`].
-    pub(super) fn park(&mut self, id: EntityId, filing: &mut Filing, zone: ZoneId, in_bulk: bool) {
-        filing.parked = Some(zone);
+    pub(super) fn park(
+        &mut self,
+        id: EntityId,
+        index_entries: &mut IndexEntries,
+        zone: ZoneId,
+        in_bulk: bool,
+    ) {
+        index_entries.parked = Some(zone);
         self.parked.insert(zone, id, (), in_bulk);
     }
 
-    pub(super) fn unpark(&mut self, id: EntityId, filing: &mut Filing) {
-        if let Some(zone) = filing.parked.take() {
+    pub(super) fn unpark(&mut self, id: EntityId, index_entries: &mut IndexEntries) {
+        if let Some(zone) = index_entries.parked.take() {
             self.parked.remove(zone, id);
         }
     }

@@ -1,8 +1,8 @@
 //! Writes what has been changed in a running world as files for the game's folder.
 
 mod lua;
-mod rehearsal;
 mod scene;
+mod scratch_run;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -17,8 +17,8 @@ use dee_model::value::Value;
 
 use self::lua::quoted;
 pub(crate) use self::lua::{is_identifier, literal};
-pub(crate) use self::scene::{as_it_stands, original_of, placed_pose};
-use self::scene::{exported_fields, stands};
+pub(crate) use self::scene::{current_definition, original_of, placed_pose};
+use self::scene::{exported_fields, is_in_scene};
 use crate::admin_errors::missing;
 use crate::runtime::Vm;
 use crate::state::State;
@@ -60,12 +60,12 @@ pub(crate) fn export_world(state: &State, name: &str, vm: &Vm) -> Result<TextFil
     let types = (0..state.schema().types.len() as u32).map(TypeId);
     let mut ids: BTreeSet<_> = types
         .flat_map(|id| state.entities.of_type(id))
-        .filter(|id| state.locations.world_of(*id) == world && stands(state, *id))
+        .filter(|id| state.locations.world_of(*id) == world && is_in_scene(state, *id))
         .collect();
     let has_line =
         |id: &EntityId| state.entities.name_of(*id).is_some_and(|name| placed.contains_key(&**name));
     let (with_lines, others): (Vec<_>, Vec<_>) = ids.iter().copied().partition(has_line);
-    ids = &ids - &rehearsal::made_by_on_spawn(state, vm, world, &with_lines, &others);
+    ids = &ids - &scratch_run::recreated_by_on_spawn(state, vm, world, &with_lines, &others);
     let given: BTreeSet<_> = ids.iter().filter_map(|id| Some(&**state.entities.name_of(*id)?)).collect();
 
     let (mut text, mut used) = (format!("-- What stood in the world {}.\n", quoted(name)), BTreeSet::new());

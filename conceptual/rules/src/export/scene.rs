@@ -35,7 +35,7 @@ pub(super) fn exported_fields(state: &State, id: EntityId) -> impl Iterator<Item
 
 /// Whether an entity is part of the scene. Players, what is held or in flight, and whatever has neither a name
 /// nor a fixed place in it, such as a spawner's creatures, belong to play.
-pub(super) fn stands(state: &State, id: EntityId) -> bool {
+pub(super) fn is_in_scene(state: &State, id: EntityId) -> bool {
     let Some((entity, blueprint)) = state.entities.get(id).zip(state.entities.blueprint(id)) else {
         return false;
     };
@@ -48,7 +48,7 @@ pub(super) fn stands(state: &State, id: EntityId) -> bool {
 }
 
 /// What would make an entity again. The only avatar that may be edited is `own`.
-pub(crate) fn as_it_stands(
+pub(crate) fn current_definition(
     state: &State,
     id: EntityId,
     own: Option<EntityId>,
@@ -82,7 +82,7 @@ pub(crate) fn original_of(state: &State, line: &Placement) -> Option<EntityId> {
         state.entities.get(id).filter(|entity| entity.name.is_none() && entity.home == world).map(|_| id)
     };
     let id = state.entities.created_in(world, &line.name).or_else(numbered)?;
-    let spec = as_it_stands(state, id, None).ok()?;
+    let spec = current_definition(state, id, None).ok()?;
     let is_same = Ok(spec.entity_type) == state.schema().type_named(&line.entity_type)
         && spec.place.world == world
         && (spec.place.position - line.at?).norm() < SAME_PLACE_M;

@@ -16,7 +16,6 @@ use crate::runtime::Vm;
 /// The author of a version that a start makes.
 pub(super) const START_UP: &str = "start-up";
 
-/// Content that has loaded, and is not yet live.
 pub(crate) struct Candidate {
     pub(crate) vm: Rc<Vm>,
     pub(super) files: Files,
@@ -58,7 +57,7 @@ impl Candidate {
             let merged = authors.merge(offered, mode, history.live())?;
             match preparation.load(&merged.files) {
                 Ok(vm) => Ok((vm, merged)),
-                Err(errors) => Err([authors.misfits(&merged), errors].concat()),
+                Err(errors) => Err([authors.merge_errors(&merged), errors].concat()),
             }
         };
         // A rollback also ends when the rest of the folder no longer loads with it.

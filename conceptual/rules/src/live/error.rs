@@ -16,11 +16,27 @@ pub(crate) enum ChangeError {
     Conflicts(Vec<Diagnostic>),
     #[error("{0} was not sent, and the live content does not have it; reload again")]
     NotSent(String),
-    /// A sentence for the designer.
-    #[error("{0}")]
-    BadTune(String),
+    #[error(transparent)]
+    Tune(#[from] TuneError),
     #[error(transparent)]
     Archive(#[from] ArchiveError),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum TuneError {
+    #[error("name a field as Class.field, not as \"{0}\"")]
+    BadName(String),
+    #[error("there is no class \"{class}\"{suggestion}")]
+    NoSuchClass { class: String, suggestion: String },
+    /// With the compiler's own sentence.
+    #[error("{0}")]
+    NoSuchField(String),
+    #[error("{name} needs a value written as JSON, such as 5, true or [0, 1, 0], not {typed}")]
+    NotJson { name: String, typed: String },
+    #[error("{name} {reason}")]
+    BadValue { name: String, reason: String },
+    #[error("{0} has a default, so it cannot be nil")]
+    Nil(String),
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -97,7 +97,7 @@ impl History {
         let (mut stored, mut files) = (BTreeSet::from_iter(self.row.files.values().copied()), Vec::new());
         for (path, bytes) in delta {
             let hash = bytes.as_deref().map(Hash::of);
-            // One that an earlier version had is written over itself, which also makes it safe from a prune.
+            // A blob that an earlier version had is written again, so a prune cannot have removed it.
             if let Some((hash, bytes)) = hash.zip(bytes.as_ref()).filter(|(hash, _)| stored.insert(*hash)) {
                 changes.put(blob_key(hash), Some((hash, bytes)));
             }

@@ -11,10 +11,10 @@ use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_script::{describe, work_done};
 
-use super::adoption::Adoption;
 use super::layout;
+use super::open_change::OpenChange;
 use super::preparation::Migrated;
-use super::steps::{Fields, Step, Steps};
+use super::steps::{Fields, MigrationStep, MigrationSteps};
 use crate::runtime;
 use crate::runtime::PlacementIndex;
 use crate::schedule::STEP_COST;
@@ -32,12 +32,12 @@ struct Migration<'a> {
     old: &'a Layout,
     new: &'a Layout,
     blueprint: &'a Blueprint,
-    steps: Rc<Steps>,
+    steps: Rc<MigrationSteps>,
     renames: BTreeMap<String, String>,
 }
 
 impl Migration<'_> {
-    /// Whether any entity's written fields might not do as they are.
+    /// Whether any entity's written fields may have to change.
     fn needs_entities(&self) -> bool {
         let same = |(name, old): (&String, &FieldLayout)| {
             self.new.fields.get(name).is_some_and(|new| (new.saved, &new.rule) == (old.saved, &old.rule))
@@ -52,7 +52,7 @@ impl Migration<'_> {
     }
 
     /// Checks each value against its new declaration. What cannot be kept is reported by field.
-    fn fit(&self, fields: Fields, mut misfit: impl FnMut(&str, &SourceLocation, String)) -> WrittenFields {
+    fn fit(&self, fields: Fields, mut mismatch: impl FnMut(&str, &SourceLocation, String)) -> WrittenFields {
         let mut fitted = WrittenFields::with_capacity(fields.len());
         let (moved, kept): (Fields, Fields) =
             fields.into_iter().partition(|(name, _)| self.renames.contains_key(name));
@@ -65,7 +65,7 @@ impl Migration<'_> {
                     Ok(value) => fitted.push((slot.name.clone(), value)),
                     Err(_) if unsaved => {}
                     Err(reason) => {
-                        misfit(&name, &slot.field.origin, format!("{reason}; convert it in a migration"))
+                        mismatch(&name, &slot.field.origin, format!("{reason}; convert it in a migration"))
                     }
                 },
                 None if self.new.dormant.contains(&name) => fitted.push((name.into(), value)),
@@ -75,7 +75,7 @@ impl Migration<'_> {
                     let remedy = format!(
                         "rename it with was = \"{name}\", or raise the class's version and leave it out in migrate"
                     );
-                    misfit(
+                    mismatch(
                         &name,
                         self.origin(),
                         format!(
@@ -106,38 +106,46 @@ impl Migration<'_> {
 }
 
 /// Migrates every type that has entities, and gives the bodies whose shape or kind has changed.
-pub(super) fn conform_types(adoption: &mut Adoption, placed: &PlacementIndex) -> Vec<EntityId> {
+pub(super) fn migrate_types(open_change: &mut OpenChange, placed: &PlacementIndex) -> Vec<EntityId> {
     let mut reshaped = Vec::new();
-    for &id in adoption.new.type_ids.values() {
-        let Some(old) = adoption.old.numbering.types.get(id.0 as usize) else { continue };
-        if adoption.state.borrow().entities.of_type(id).all(|entity| adoption.doomed.contains(&entity)) {
+    for &id in open_change.new.type_ids.values() {
+        let Some(old) = open_change.old.numbering.types.get(id.0 as usize) else { continue };
+        if open_change
+            .state
+            .borrow()
+            .entities
+            .of_type(id)
+            .all(|entity| open_change.removed_entities.contains(&entity))
+        {
             continue;
         }
-        let (new, blueprint) =
-            (&adoption.new.numbering.types[id.0 as usize], adoption.new.blueprint(id).expect("it has an id"));
+        let (new, blueprint) = (
+            &open_change.new.numbering.types[id.0 as usize],
+            open_change.new.blueprint(id).expect("it has an id"),
+        );
         let (steps, renames) =
-            (due_steps(adoption, old, blueprint), layout::renames(old, blueprint, adoption.rollback));
+            (due_steps(open_change, old, blueprint), layout::renames(old, blueprint, open_change.rollback));
         let migration = Migration { old, new, blueprint, steps, renames };
-        describe_migration(adoption, id, &migration);
+        describe_migration(open_change, id, &migration);
         if migration.needs_entities() {
-            migrate(adoption, id, &migration);
+            migrate(open_change, id, &migration);
         }
-        match (adoption.old.catalog.types.get(&id), adoption.new.catalog.types.get(&id)) {
-            _ if old.has_body != new.has_body => embody(adoption, id, new.has_body, placed),
+        match (open_change.old.catalog.types.get(&id), open_change.new.catalog.types.get(&id)) {
+            _ if old.has_body != new.has_body => embody(open_change, id, new.has_body, placed),
             (Some(before), Some(after))
                 if (&before.dynamic, &before.visual) != (&after.dynamic, &after.visual) =>
             {
-                let count = adoption.state.borrow().entities.of_type(id).len();
-                adoption
+                let count = open_change.state.borrow().entities.of_type(id).len();
+                open_change
                     .changes
                     .push(format!("the body or look of {} is changed, for {count} entities", new.name));
                 reshaped.extend(if is_reshaped(before, after) {
-                    surviving(adoption, id)
+                    surviving(open_change, id)
                 } else {
                     Vec::new()
                 });
-                adoption.touched.extend(if adoption.dry_run || count <= MAX_COUNTED {
-                    surviving(adoption, id)
+                open_change.touched.extend(if open_change.dry_run || count <= MAX_COUNTED {
+                    surviving(open_change, id)
                 } else {
                     Vec::new()
                 });
@@ -145,18 +153,25 @@ pub(super) fn conform_types(adoption: &mut Adoption, placed: &PlacementIndex) ->
             _ => {}
         }
     }
-    adoption.touched.extend(&reshaped);
+    open_change.touched.extend(&reshaped);
     reshaped
 }
 
-fn surviving(adoption: &Adoption, id: TypeId) -> Vec<EntityId> {
-    adoption.state.borrow().entities.of_type(id).filter(|entity| !adoption.doomed.contains(entity)).collect()
+fn surviving(open_change: &OpenChange, id: TypeId) -> Vec<EntityId> {
+    open_change
+        .state
+        .borrow()
+        .entities
+        .of_type(id)
+        .filter(|entity| !open_change.removed_entities.contains(entity))
+        .collect()
 }
 
-fn due_steps(adoption: &mut Adoption, old: &Layout, blueprint: &Blueprint) -> Rc<Steps> {
+fn due_steps(open_change: &mut OpenChange, old: &Layout, blueprint: &Blueprint) -> Rc<MigrationSteps> {
     let mut steps = Vec::new();
     for name in blueprint.declared.class.iter().flat_map(|class| class.lineage.iter().rev()) {
-        let (class, Some(&(saved, _))) = (&adoption.vm.content.classes[name], old.classes.get(name)) else {
+        let (class, Some(&(saved, _))) = (&open_change.vm.content.classes[name], old.classes.get(name))
+        else {
             continue;
         };
         if saved > class.version {
@@ -164,7 +179,7 @@ fn due_steps(adoption: &mut Adoption, old: &Layout, blueprint: &Blueprint) -> Rc
                 "{name} is version {} here, but its entities have been through its migration to version {saved}, which cannot be undone",
                 class.version
             );
-            adoption.refuse(&class.origin, message);
+            open_change.refuse(&class.origin, message);
         }
         if let Some(missing) = (saved + 1..=class.version).find(|step| !class.migrations.contains_key(step)) {
             // Taking the version now would mean that the function, once written, never ran.
@@ -172,28 +187,28 @@ fn due_steps(adoption: &mut Adoption, old: &Layout, blueprint: &Blueprint) -> Rc
                 "{name} has entities at version {saved}, so version {} needs migrate[{missing}]",
                 class.version
             );
-            adoption.refuse(&class.origin, message);
+            open_change.refuse(&class.origin, message);
         }
         let due =
             class.migrations.iter().filter(|(version, _)| (saved + 1..=class.version).contains(version));
-        steps.extend(due.map(|(version, function)| Step {
+        steps.extend(due.map(|(version, function)| MigrationStep {
             class: class.clone(),
             version: *version,
             function: function.clone(),
         }));
     }
-    Rc::new(Steps { old: old.clone(), due: steps })
+    Rc::new(MigrationSteps { old: old.clone(), due: steps })
 }
 
-fn describe_migration(adoption: &mut Adoption, id: TypeId, migration: &Migration) {
-    let (state, name) = (adoption.state.borrow(), &migration.new.name);
+fn describe_migration(open_change: &mut OpenChange, id: TypeId, migration: &Migration) {
+    let (state, name) = (open_change.state.borrow(), &migration.new.name);
     let count = state.entities.of_type(id).len();
-    for Step { class, version, .. } in &migration.steps.due {
-        adoption
+    for MigrationStep { class, version, .. } in &migration.steps.due {
+        open_change
             .changes
             .push(format!("{name}: {} migrates to version {version}, for {count} entities", class.name));
     }
-    adoption
+    open_change
         .changes
         .extend(migration.renames.iter().map(|(from, to)| format!("{name}: {from} is renamed {to}")));
     for (field, new) in &migration.new.fields {
@@ -205,11 +220,11 @@ fn describe_migration(adoption: &mut Adoption, id: TypeId, migration: &Migration
             describe(&old.default),
             describe(&new.default)
         );
-        adoption.changes.push(if adoption.dry_run || count <= MAX_COUNTED {
+        open_change.changes.push(if open_change.dry_run || count <= MAX_COUNTED {
             let follows =
                 |id: &EntityId| state.entities.get(*id).is_some_and(|entity| entity.written(field).is_none());
             let following: Vec<_> = state.entities.of_type(id).filter(follows).collect();
-            adoption.touched.extend(&following);
+            open_change.touched.extend(&following);
             format!("{change}, for {} entities", following.len())
         } else {
             format!("{change}, for up to {count} entities")
@@ -217,91 +232,92 @@ fn describe_migration(adoption: &mut Adoption, id: TypeId, migration: &Migration
     }
 }
 
-fn migrate(adoption: &mut Adoption, id: TypeId, migration: &Migration) {
+fn migrate(open_change: &mut OpenChange, id: TypeId, migration: &Migration) {
     let saving = |(name, old): (&String, &FieldLayout)| {
         migration.new.fields.get(name).is_some_and(|new| new.saved != old.saved)
     };
     let resave = migration.old.fields.iter().any(saving);
-    let mut misfits = BTreeMap::<String, (SourceLocation, String, EntityId, usize)>::new();
-    let entities = surviving(adoption, id);
+    let mut mismatches = BTreeMap::<String, (SourceLocation, String, EntityId, usize)>::new();
+    let entities = surviving(open_change, id);
     for (place, &entity) in entities.iter().enumerate() {
-        let written = adoption
+        let written = open_change
             .state
             .borrow()
             .entities
             .get(entity)
             .map(|entity| entity.fields.clone())
             .unwrap_or_default();
-        let Some((after, now)) = run_steps(adoption, &entities[place..], &written, &migration.steps) else {
+        let Some((after, now)) = run_steps(open_change, &entities[place..], &written, &migration.steps)
+        else {
             return;
         };
         let mut fitted = migration.fit(after, |field, origin, message| {
-            misfits.entry(field.to_owned()).or_insert_with(|| (origin.clone(), message, entity, 0)).3 += 1;
+            mismatches.entry(field.to_owned()).or_insert_with(|| (origin.clone(), message, entity, 0)).3 += 1;
         });
         migration.resume_drifts(&written, &mut fitted, now);
         let same = written.len() == fitted.len() && fitted.iter().all(|field| written.contains(field));
         if !same || (resave && !fitted.is_empty()) {
-            adoption.touched.insert(entity);
-            let state = &mut *adoption.state.borrow_mut();
+            open_change.touched.insert(entity);
+            let state = &mut *open_change.state.borrow_mut();
             if let Err(reason) = state.entities.rewrite(&mut state.undo, entity, fitted) {
-                misfits
+                mismatches
                     .entry(String::new())
                     .or_insert_with(|| (migration.origin().clone(), reason.0, entity, 0))
                     .3 += 1;
             }
         }
     }
-    for (origin, message, first, count) in misfits.into_values() {
+    for (origin, message, first, count) in mismatches.into_values() {
         let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-        let first = adoption.state.borrow().entities.describe(first);
-        adoption.refuse(&origin, format!("{message} (in {first}{others})"));
+        let first = open_change.state.borrow().entities.describe(first);
+        open_change.refuse(&origin, format!("{message} (in {first}{others})"));
     }
 }
 
 /// What the `migrate` functions make of the first entity's fields, and as of when. It is nothing if one fails, or
 /// if these entities have been left to take turns.
 fn run_steps(
-    adoption: &mut Adoption,
+    open_change: &mut OpenChange,
     entities: &[EntityId],
     written: &WrittenFields,
-    steps: &Rc<Steps>,
+    steps: &Rc<MigrationSteps>,
 ) -> Option<(Fields, Time)> {
-    let (entity, now, began) = (entities[0], adoption.state.borrow().now, work_done());
-    let could_wait = match adoption.preparation.migrated(entity, written) {
+    let (entity, now, began) = (entities[0], open_change.state.borrow().now, work_done());
+    let could_wait = match open_change.preparation.migrated(entity, written) {
         Some(Migrated::Done(_, then, fields)) => return Some((fields.clone(), *then)),
         Some(Migrated::InPlace) => false,
-        None => adoption.preparation.can_wait() && !steps.due.is_empty(),
+        None => open_change.preparation.can_wait() && !steps.due.is_empty(),
     };
-    if could_wait && adoption.quick_work > QUICK_MIGRATION_COST {
-        adoption.preparation.postpone(steps, entities);
-        adoption.errors.push(steps.due[0].class.origin.diagnostic("its migration is still running"));
+    if could_wait && open_change.quick_work > QUICK_MIGRATION_COST {
+        open_change.preparation.postpone(steps, entities);
+        open_change.errors.push(steps.due[0].class.origin.diagnostic("its migration is still running"));
         return None;
     }
-    let fields = steps.run(written, now, |step @ Step { class, version, .. }, given| {
-        let returned = adoption.run(entity, true, |_, lua| step.call(lua, given));
+    let fields = steps.run(written, now, |step @ MigrationStep { class, version, .. }, given| {
+        let returned = open_change.run(entity, true, |_, lua| step.call(lua, given));
         let refuse = |failure| {
-            let entity = adoption.state.borrow().entities.describe(entity);
+            let entity = open_change.state.borrow().entities.describe(entity);
             let during = format!("in the migration of {} to version {version}, for {entity}", class.name);
-            adoption.refuse_for(failure, &class.origin, &during);
+            open_change.refuse_for(failure, &class.origin, &during);
         };
         returned.map_err(refuse).ok()
     });
-    adoption.quick_work += if could_wait { STEP_COST + work_done() - began } else { 0 };
+    open_change.quick_work += if could_wait { STEP_COST + work_done() - began } else { 0 };
     Some((fields?, now))
 }
 
 /// Takes the bodies from a type's entities, or gives them new ones where they were placed or at the spawn point.
-fn embody(adoption: &mut Adoption, id: TypeId, has_body: bool, placed: &PlacementIndex) {
-    let entities = surviving(adoption, id);
+fn embody(open_change: &mut OpenChange, id: TypeId, has_body: bool, placed: &PlacementIndex) {
+    let entities = surviving(open_change, id);
     let verb = if has_body { "gains" } else { "loses" };
-    adoption.changes.push(format!(
+    open_change.changes.push(format!(
         "{} {verb} its body, for {} entities",
-        adoption.new.type_name(id),
+        open_change.new.type_name(id),
         entities.len()
     ));
     let positions: BTreeMap<_, _> =
-        adoption.lines.iter().filter_map(|it| Some((placed.entity(it)?, it))).collect();
-    let mut state = adoption.state.borrow_mut();
+        open_change.lines.iter().filter_map(|it| Some((placed.entity(it)?, it))).collect();
+    let mut state = open_change.state.borrow_mut();
     for entity in entities {
         let (home, holder) = (
             state.entities.get(entity).map(|entity| entity.home).unwrap_or_default(),
@@ -318,7 +334,7 @@ fn embody(adoption: &mut Adoption, id: TypeId, has_body: bool, placed: &Placemen
         if !has_body {
             state.teleport(entity, crate::state::exact_place(world, Default::default()));
         }
-        adoption.touched.insert(entity);
+        open_change.touched.insert(entity);
     }
 }
 

@@ -2,7 +2,6 @@
 //! the new content is loaded aside, the world is brought into line with it, and either all of that is kept
 //! or the old rules go on as if nothing had been tried.
 
-mod adoption;
 mod archive;
 mod authors;
 mod callbacks;
@@ -15,6 +14,7 @@ mod layout;
 mod lines;
 mod merge;
 mod migrate;
+mod open_change;
 mod placements;
 mod portable;
 mod preparation;
@@ -32,7 +32,6 @@ use dee_model::ids::{ContentVersion, EntityId};
 use dee_script::{describe, work_done};
 use dee_store::{Changes, RowKey, RowKind, StoredWorld};
 
-use self::adoption::Adoption;
 pub use self::archive::{ArchiveJob, ArchiveOutcome};
 pub use self::authors::Offer;
 use self::authors::{Authors, Cause, Offered};
@@ -44,10 +43,11 @@ pub(crate) use self::history::History;
 use self::history::Version;
 use self::lines::PlacementLines;
 pub use self::merge::{Conflict, merge};
+use self::open_change::OpenChange;
 pub(crate) use self::portable::with_tunes;
 pub(crate) use self::preparation::Preparation;
-use self::reconcile::Aftermath;
 pub(crate) use self::reconcile::ON_FIELDS_EDITED;
+use self::reconcile::RemainingWork;
 use self::stored_placements::StoredPlacements;
 use crate::state::Schema;
 use crate::transaction::{BodyEffect, ClientEffect, Transactions};
@@ -169,7 +169,7 @@ impl LiveContent {
         let offered = Rc::new(self.authors.read(offer, mode, self.history.live()));
         let outcome =
             Candidate::of_folder(&self.history, &self.authors, preparation, &offered).and_then(|candidate| {
-                self.adopt(tx, preparation, candidate, dry_run).map_err(ChangeError::Mistakes)
+                self.make_live(tx, preparation, candidate, dry_run).map_err(ChangeError::Mistakes)
             });
         if let (Err(rejection), false) = (&outcome, dry_run || preparation.is_unfinished()) {
             let text = format!("the reload was refused, so nothing has changed:\n{rejection}");
@@ -192,7 +192,7 @@ impl LiveContent {
         let summary = format!("rollback to {version}");
         let change = preparation.load(&files).and_then(|vm| {
             let draft = Candidate::new(&self.history, vm, files, Cause::Rollback, &author, &summary);
-            self.adopt(tx, preparation, Candidate { tunes, ..draft }, false)
+            self.make_live(tx, preparation, Candidate { tunes, ..draft }, false)
         });
         let change = change.map_err(ChangeError::Mistakes)?;
         Ok(ContentChange { pause_ms: tx.profile().milliseconds_since(started), ..change })
@@ -207,12 +207,12 @@ impl LiveContent {
         author: String,
     ) -> Result<ContentChange, ChangeError> {
         let (started, mut tunes) = (tx.profile().read_stopwatch(), self.history.tunes());
-        tunes::add(&mut tunes, &tx.vm().content, field, value).map_err(ChangeError::BadTune)?;
+        tunes::add(&mut tunes, &tx.vm().content, field, value)?;
         let (vm, files, summary) =
             (tx.vm().clone(), self.history.live().clone(), format!("tune {field} {value}"));
         let draft = Candidate::new(&self.history, vm, files, Cause::Unknown, &author, &summary);
         let change = self
-            .adopt(tx, preparation, Candidate { tunes, ..draft }, false)
+            .make_live(tx, preparation, Candidate { tunes, ..draft }, false)
             .map_err(ChangeError::Mistakes)?;
         Ok(ContentChange { pause_ms: tx.profile().milliseconds_since(started), ..change })
     }
@@ -230,11 +230,11 @@ impl LiveContent {
         let (files, cause) = (files_of(edited), Cause::Console { author: author.to_owned() });
         let candidate =
             Candidate::new(&self.history, preparation.load(&files)?, files, cause, author, summary);
-        self.adopt(tx, preparation, candidate, dry_run)
+        self.make_live(tx, preparation, candidate, dry_run)
     }
 
     /// Makes content live, or changes nothing.
-    pub(crate) fn adopt(
+    pub(crate) fn make_live(
         &mut self,
         tx: &mut Transactions,
         preparation: &mut Preparation,
@@ -281,7 +281,7 @@ impl LiveContent {
 
         preparation.set_target(live, &vm);
         let state = tx.state.clone();
-        let adoption = Adoption {
+        let open_change = OpenChange {
             state: &state,
             vm: &vm,
             old: &old,
@@ -295,12 +295,12 @@ impl LiveContent {
             starting,
             rollback,
             dry_run,
-            doomed: BTreeSet::new(),
+            removed_entities: BTreeSet::new(),
             changes: [self.history.describe(&files), candidate.notes.clone()].concat(),
             touched: BTreeSet::new(),
             errors: Vec::new(),
         };
-        let attempt = reconcile::reconcile(adoption, self.placements.index());
+        let attempt = reconcile::reconcile(open_change, self.placements.index());
         if dry_run || attempt.is_err() {
             let mut state = tx.state.borrow_mut();
             state.undo_to(kept);
@@ -308,7 +308,7 @@ impl LiveContent {
             state.entities.set_schema(old);
             return attempt.map(|(change, _)| ContentChange { version: live, changed, ..change });
         }
-        let (change, Aftermath { reshaped, placements, edited }) = attempt?;
+        let (change, RemainingWork { reshaped, placements, edited }) = attempt?;
         tx.set_vm(vm.clone());
         tx.effects.bodies.push(BodyEffect::ContentChanged);
         tx.effects.clients.push(ClientEffect::ContentChanged(old));
@@ -352,7 +352,7 @@ impl LiveContent {
     /// Remembers the folder, so that the next look at it shows what has changed since.
     fn accept_folder(&mut self, tx: &mut Transactions, candidate: &Candidate, dry_run: bool) {
         if let Some(folder) = candidate.folder.as_ref().filter(|_| !dry_run) {
-            self.authors.took(folder, tx.journal.changes());
+            self.authors.record_accepted(folder, tx.journal.changes());
         }
     }
 }

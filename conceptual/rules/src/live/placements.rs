@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use dee_compiler::{Diagnostic, Placement};
 use dee_model::ids::EntityId;
 
-use super::adoption::Adoption;
+use super::open_change::OpenChange;
 use super::stored_placements::PlacementOutcome;
 use crate::export::original_of;
 use crate::runtime;
@@ -34,7 +34,7 @@ fn is_edited(old: &Placement, new: &Placement) -> bool {
         != (&new.entity_type, new.at, new.yaw_radians, &new.fields, &new.joints)
 }
 
-pub(super) fn plan<'a>(adoption: &mut Adoption<'a>, placed: &'a PlacementIndex) -> Plan<'a> {
+pub(super) fn plan<'a>(open_change: &mut OpenChange<'a>, placed: &'a PlacementIndex) -> Plan<'a> {
     let mut plan = Plan {
         placed,
         removed: Vec::new(),
@@ -43,12 +43,12 @@ pub(super) fn plan<'a>(adoption: &mut Adoption<'a>, placed: &'a PlacementIndex) 
         edited: Vec::new(),
     };
     let mut kept = BTreeSet::new();
-    for new in adoption.lines.iter() {
+    for new in open_change.lines.iter() {
         match placed.get(new) {
             // An entity cannot change its type, so it is replaced, unless play has destroyed it.
             Some((id, old))
                 if old.entity_type == new.entity_type
-                    || adoption.state.borrow().entities.get(*id).is_none() =>
+                    || open_change.state.borrow().entities.get(*id).is_none() =>
             {
                 kept.insert(*id);
                 plan.edited.extend(is_edited(old, new).then_some((*id, old, new)));
@@ -56,71 +56,84 @@ pub(super) fn plan<'a>(adoption: &mut Adoption<'a>, placed: &'a PlacementIndex) 
             _ => plan.added.push(new),
         }
     }
-    plan.removed =
-        placed.of_worlds(|world| !adoption.lines.skips(world)).filter(|(id, _)| !kept.contains(id)).collect();
+    plan.removed = placed
+        .of_worlds(|world| !open_change.lines.skips(world))
+        .filter(|(id, _)| !kept.contains(id))
+        .collect();
     let removed = plan.removed.iter().map(|(id, _)| *id);
-    (plan.released, adoption.doomed) = removed.partition(|id| is_picked_up(&adoption.state.borrow(), *id));
-    note(adoption, "removed", plan.removed.iter().map(|(_, old)| old));
+    (plan.released, open_change.removed_entities) =
+        removed.partition(|id| is_picked_up(&open_change.state.borrow(), *id));
+    note(open_change, "removed", plan.removed.iter().map(|(_, old)| old));
     let released = plan.removed.iter().filter(|(id, _)| plan.released.contains(id));
-    note(adoption, "left with whoever holds them", Vec::from_iter(released.map(|(_, old)| old)).into_iter());
-    note(adoption, "added", plan.added.iter().copied());
-    note(adoption, "edited", plan.edited.iter().map(|(.., new)| *new));
+    note(
+        open_change,
+        "left with whoever holds them",
+        Vec::from_iter(released.map(|(_, old)| old)).into_iter(),
+    );
+    note(open_change, "added", plan.added.iter().copied());
+    note(open_change, "edited", plan.edited.iter().map(|(.., new)| *new));
     plan
 }
 
-fn note<'p>(adoption: &mut Adoption, what: &str, placements: impl ExactSizeIterator<Item = &'p Placement>) {
+fn note<'p>(
+    open_change: &mut OpenChange,
+    what: &str,
+    placements: impl ExactSizeIterator<Item = &'p Placement>,
+) {
     const NAMED: usize = 5;
     let count = placements.len();
     let names: Vec<_> = placements.take(NAMED).map(|placement| placement.name.as_str()).collect();
     if count > 0 {
         let more = if count > NAMED { format!(" and {} more", count - NAMED) } else { String::new() };
-        adoption.changes.push(format!("placements {what}: {}{more}", names.join(", ")));
+        open_change.changes.push(format!("placements {what}: {}{more}", names.join(", ")));
     }
 }
 
-pub(super) fn carry_out(adoption: &mut Adoption, plan: Plan) -> Vec<(EntityId, PlacementOutcome)> {
-    let (mut outcomes, mut spared) = (Vec::new(), BTreeMap::new());
+pub(super) fn apply_plan(open_change: &mut OpenChange, plan: Plan) -> Vec<(EntityId, PlacementOutcome)> {
+    let (mut outcomes, mut emptied) = (Vec::new(), BTreeMap::new());
     for (id, old) in &plan.removed {
         if !plan.released.contains(id) {
-            spared.insert((&old.world, &old.name), (*id, remove(adoption, *id)));
-        } else if adoption.state.borrow().entities.get(*id).is_some() {
-            let state = &mut *adoption.state.borrow_mut();
+            emptied.insert((&old.world, &old.name), (*id, remove(open_change, *id)));
+        } else if open_change.state.borrow().entities.get(*id).is_some() {
+            let state = &mut *open_change.state.borrow_mut();
             state.entities.rename(&mut state.undo, *id, None);
         }
         outcomes.push((*id, PlacementOutcome::Gone(old.clone())));
     }
     let mut made = PlacementIndex::default();
     let (mut created, mut adopted, first_created) =
-        (Vec::new(), Vec::new(), adoption.state.borrow().entities.next_id());
+        (Vec::new(), Vec::new(), open_change.state.borrow().entities.next_id());
     for &new in &plan.added {
         // An `on_destroy` above may have destroyed its instance.
         let is_gone = |state: &State| state.worlds.named(state.schema(), &new.world).is_err();
-        if is_gone(&adoption.state.borrow()) {
+        if is_gone(&open_change.state.borrow()) {
             continue;
         }
         // An export that is put back into its own game must not double what was built there.
-        let original = original_of(&adoption.state.borrow(), new);
+        let original = original_of(&open_change.state.borrow(), new);
         let outcome = match original {
             Some(id) => {
-                take_over(&mut adoption.state.borrow_mut(), id, new).map(|()| adopted.push((id, new)))
+                take_over(&mut open_change.state.borrow_mut(), id, new).map(|()| adopted.push((id, new)))
             }
-            None => runtime::create_placed(&mut adoption.state.borrow_mut(), new)
+            None => runtime::create_placed(&mut open_change.state.borrow_mut(), new)
                 .map(|id| created.push((id, new))),
         };
-        outcome.unwrap_or_else(|reason| adoption.refuse(&new.origin, reason));
+        outcome.unwrap_or_else(|reason| open_change.refuse(&new.origin, reason));
     }
     created.iter().chain(&adopted).for_each(|(id, new)| made.insert(*id, (*new).clone()));
     for &(id, old, new) in &plan.edited {
-        let edited = edit(&mut adoption.state.borrow_mut(), id, old, new);
-        edited.unwrap_or_else(|reason| adoption.refuse(&new.origin, reason));
+        let edited = edit(&mut open_change.state.borrow_mut(), id, old, new);
+        edited.unwrap_or_else(|reason| open_change.refuse(&new.origin, reason));
     }
-    for new in adoption.lines.iter() {
-        let joined = runtime::rejoin(&mut adoption.state.borrow_mut(), new, plan.placed, &made);
-        joined.unwrap_or_else(|reason| adoption.refuse(&new.origin, reason));
+    for new in open_change.lines.iter() {
+        let joined = runtime::rejoin(&mut open_change.state.borrow_mut(), new, plan.placed, &made);
+        joined.unwrap_or_else(|reason| open_change.refuse(&new.origin, reason));
     }
-    for &(id, new) in created.iter().take(if adoption.errors.is_empty() { usize::MAX } else { 0 }) {
-        if let Err(failure) = adoption.run(id, false, |runtime, _| runtime.classes.call(id, "on_spawn", ())) {
-            adoption.refuse_for(
+    for &(id, new) in created.iter().take(if open_change.errors.is_empty() { usize::MAX } else { 0 }) {
+        if let Err(failure) =
+            open_change.run(id, false, |runtime, _| runtime.classes.call(id, "on_spawn", ()))
+        {
+            open_change.refuse_for(
                 failure,
                 &new.origin,
                 &format!("in on_spawn of the placement \"{}\"", new.name),
@@ -128,7 +141,7 @@ pub(super) fn carry_out(adoption: &mut Adoption, plan: Plan) -> Vec<(EntityId, P
             break;
         }
     }
-    let mut borrowed = adoption.state.borrow_mut();
+    let mut borrowed = open_change.state.borrow_mut();
     let state = &mut *borrowed;
     let initial = created
         .iter()
@@ -136,44 +149,46 @@ pub(super) fn carry_out(adoption: &mut Adoption, plan: Plan) -> Vec<(EntityId, P
         .filter(|id| *id >= first_created);
     let initial = BTreeSet::from_iter(initial);
     state.holdings.mark_initial(&mut state.undo, &state.entities, initial);
-    for ((world, name), (old, goods)) in spared.into_iter().filter(|(_, (_, goods))| !goods.is_empty()) {
+    for ((world, name), (old, contents)) in
+        emptied.into_iter().filter(|(_, (_, contents))| !contents.is_empty())
+    {
         let successor = made.named(world, name).map(|(id, _)| *id);
-        let successor = successor.filter(|successor| is_alike(state, adoption.old, old, *successor));
+        let successor = successor.filter(|successor| is_alike(state, open_change.old, old, *successor));
         let is_moved = successor.is_some_and(|successor| {
-            goods
+            contents
                 .iter()
                 .all(|held| state.entities.get(*held).is_none() || state.put_in(*held, successor).is_ok())
         });
         let fate = if is_moved { "are in the new one" } else { "are left in the world" };
-        adoption.changes.push(format!("{} things that play put in {name} {fate}", goods.len()));
+        open_change.changes.push(format!("{} things that play put in {name} {fate}", contents.len()));
     }
     drop(borrowed);
     let standing =
         created.into_iter().chain(adopted).chain(plan.edited.iter().map(|(id, _, new)| (*id, *new)));
     outcomes.extend(standing.map(|(id, new)| (id, PlacementOutcome::Stands(new.clone()))));
-    adoption.touched.extend(outcomes.iter().map(|(id, _)| *id));
+    open_change.touched.extend(outcomes.iter().map(|(id, _)| *id));
     outcomes
 }
 
 /// Destroys a placement's entity, and gives what play had put in it. A broken `on_destroy` must not keep a
 /// designer from removing it.
-fn remove(adoption: &mut Adoption, id: EntityId) -> Vec<EntityId> {
-    if adoption.state.borrow().entities.get(id).is_none() {
+fn remove(open_change: &mut OpenChange, id: EntityId) -> Vec<EntityId> {
+    if open_change.state.borrow().entities.get(id).is_none() {
         return Vec::new();
     }
-    adoption.run(id, false, |runtime, _| runtime.lifecycle.destroy_sparing_contents(id)).unwrap_or_else(
+    open_change.run(id, false, |runtime, _| runtime.lifecycle.destroy_sparing_contents(id)).unwrap_or_else(
         |failure| {
-            let mut state = adoption.state.borrow_mut();
-            adoption.changes.push(format!(
+            let mut state = open_change.state.borrow_mut();
+            open_change.changes.push(format!(
                 "{} is removed although its on_destroy failed: {failure}",
                 state.entities.describe(id)
             ));
-            let goods = state.release_contents(id).unwrap_or_else(|reason| {
-                adoption.errors.push(Diagnostic::new("worlds", 0, reason));
+            let contents = state.release_contents(id).unwrap_or_else(|reason| {
+                open_change.errors.push(Diagnostic::new("worlds", 0, reason));
                 Vec::new()
             });
             state.destroy(id);
-            goods
+            contents
         },
     )
 }

@@ -15,12 +15,12 @@ use rustc_hash::FxHashMap;
 
 use super::archive::ArchiveRead;
 use super::files::{Files, files_of, folder};
-use super::steps::{Fields, Steps};
+use super::steps::{Fields, MigrationSteps};
 use crate::runtime::Vm;
 use crate::state::{State, WrittenFields};
 
 /// Entities that change while they are being migrated are migrated again. After this many rounds, play waits.
-const ROUNDS_BESIDE_PLAY: u32 = 2;
+const MAX_BACKGROUND_ROUNDS: u32 = 2;
 
 pub(crate) type Loaded = Result<Rc<Vm>, Vec<Diagnostic>>;
 
@@ -46,7 +46,7 @@ pub(crate) struct Preparation {
     /// What the migrations are from and to.
     basis: Option<(ContentVersion, Rc<Vm>)>,
     migrated: FxHashMap<EntityId, Migrated>,
-    unmigrated: VecDeque<(Rc<Steps>, EntityId)>,
+    unmigrated: VecDeque<(Rc<MigrationSteps>, EntityId)>,
     rounds: u32,
     archive: ArchiveRead,
 }
@@ -80,7 +80,7 @@ impl Preparation {
 
     /// Whether play must wait for it, because its entities have been changing faster than it migrates them.
     pub(crate) fn stops_play(&self) -> bool {
-        self.rounds > ROUNDS_BESIDE_PLAY
+        self.rounds > MAX_BACKGROUND_ROUNDS
     }
 
     /// These files, loaded. Until they have been, it is an error with no mistakes in it.
@@ -107,7 +107,7 @@ impl Preparation {
         self.migrated.get(&id).filter(|it| !matches!(it, Migrated::Done(before, ..) if before != written))
     }
 
-    pub(super) fn postpone(&mut self, steps: &Rc<Steps>, entities: &[EntityId]) {
+    pub(super) fn postpone(&mut self, steps: &Rc<MigrationSteps>, entities: &[EntityId]) {
         self.rounds += u32::from(self.unmigrated.is_empty());
         self.unmigrated.extend(entities.iter().map(|id| (steps.clone(), *id)));
     }

@@ -7,8 +7,8 @@ use dee_admin_protocol::versions::ContentChange;
 use dee_compiler::Diagnostic;
 use dee_model::ids::{EntityId, TypeId};
 
-use super::adoption::Adoption;
 use super::callbacks::Redirection;
+use super::open_change::OpenChange;
 use super::stored_placements::PlacementOutcome;
 use super::{checks, migrate, placements};
 use crate::runtime::PlacementIndex;
@@ -17,7 +17,7 @@ use crate::runtime::PlacementIndex;
 pub(crate) const ON_FIELDS_EDITED: &str = "on_fields_edited";
 
 /// What is left to do once a change is known to succeed.
-pub(super) struct Aftermath {
+pub(super) struct RemainingWork {
     pub(super) reshaped: Vec<EntityId>,
     pub(super) placements: Vec<(EntityId, PlacementOutcome)>,
     /// Whom to tell that their fields have been edited.
@@ -26,39 +26,43 @@ pub(super) struct Aftermath {
 
 /// Brings the world into line with the new content, leaving the transaction open either way.
 pub(super) fn reconcile<'a>(
-    mut adoption: Adoption<'a>,
+    mut open_change: OpenChange<'a>,
     placed: &'a PlacementIndex,
-) -> Result<(ContentChange, Aftermath), Vec<Diagnostic>> {
-    let plan = placements::plan(&mut adoption, placed);
+) -> Result<(ContentChange, RemainingWork), Vec<Diagnostic>> {
+    let plan = placements::plan(&mut open_change, placed);
     let mut edited = plan.with_new_fields();
-    edited.extend(with_new_defaults(&adoption));
-    checks::check_zone_sizes(&mut adoption);
-    let redirection = Redirection::between(adoption.previous, adoption.new, adoption.rollback);
-    let (changes, errors) = redirection.apply(&mut adoption.state.borrow_mut(), &adoption.doomed);
-    adoption.changes.extend(changes);
-    adoption.errors.extend(errors);
-    let reshaped = migrate::conform_types(&mut adoption, placed);
-    let outcomes =
-        if adoption.errors.is_empty() { placements::carry_out(&mut adoption, plan) } else { Vec::new() };
-    if adoption.errors.is_empty() {
-        checks::check_orphans(&mut adoption);
+    edited.extend(with_new_defaults(&open_change));
+    checks::check_zone_sizes(&mut open_change);
+    let redirection = Redirection::between(open_change.previous, open_change.new, open_change.rollback);
+    let (changes, errors) =
+        redirection.apply(&mut open_change.state.borrow_mut(), &open_change.removed_entities);
+    open_change.changes.extend(changes);
+    open_change.errors.extend(errors);
+    let reshaped = migrate::migrate_types(&mut open_change, placed);
+    let outcomes = if open_change.errors.is_empty() {
+        placements::apply_plan(&mut open_change, plan)
+    } else {
+        Vec::new()
+    };
+    if open_change.errors.is_empty() {
+        checks::check_orphans(&mut open_change);
     }
     let change = ContentChange {
-        changes: adoption.changes,
-        entities: adoption.touched.len() as u64,
+        changes: open_change.changes,
+        entities: open_change.touched.len() as u64,
         ..ContentChange::default()
     };
-    if adoption.errors.is_empty() {
-        Ok((change, Aftermath { reshaped, placements: outcomes, edited }))
+    if open_change.errors.is_empty() {
+        Ok((change, RemainingWork { reshaped, placements: outcomes, edited }))
     } else {
-        Err(adoption.errors)
+        Err(open_change.errors)
     }
 }
 
 /// The entities of each type whose defaults have changed, if it cares. The others must cost nothing.
-fn with_new_defaults(adoption: &Adoption) -> Vec<EntityId> {
+fn with_new_defaults(open_change: &OpenChange) -> Vec<EntityId> {
     let changed = |id: &&TypeId| {
-        let Some((old, new)) = adoption.old.blueprint(**id).zip(adoption.new.blueprint(**id)) else {
+        let Some((old, new)) = open_change.old.blueprint(**id).zip(open_change.new.blueprint(**id)) else {
             return false;
         };
         let cares = new.declared.class.as_ref().is_some_and(|it| it.methods.contains_key(ON_FIELDS_EDITED));
@@ -66,6 +70,6 @@ fn with_new_defaults(adoption: &Adoption) -> Vec<EntityId> {
             new.slots.iter().filter_map(|slot| Some((slot, &old.slots[old.slot_index(&slot.name)?])));
         cares && kept.any(|(new, old)| new.default != old.default)
     };
-    let state = adoption.state.borrow();
-    adoption.new.type_ids.values().filter(changed).flat_map(|id| state.entities.of_type(*id)).collect()
+    let state = open_change.state.borrow();
+    open_change.new.type_ids.values().filter(changed).flat_map(|id| state.entities.of_type(*id)).collect()
 }

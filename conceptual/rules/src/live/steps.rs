@@ -14,14 +14,14 @@ use crate::state::{Layout, WrittenFields};
 
 pub(super) type Fields = BTreeMap<String, Value>;
 
-/// One class's way to one of its versions.
-pub(super) struct Step {
+/// The function that migrates one class to one version.
+pub(super) struct MigrationStep {
     pub(super) class: Rc<Class>,
     pub(super) version: u32,
     pub(super) function: Function,
 }
 
-impl Step {
+impl MigrationStep {
     pub(super) fn call(&self, lua: &Lua, given: &Value) -> mlua::Result<Vec<(String, Value)>> {
         let returned = self.function.call(to_lua(lua, given)?)?;
         match options::data(lua, &returned, "what a migration returns")? {
@@ -32,21 +32,21 @@ impl Step {
     }
 }
 
-pub(super) struct Steps {
+pub(super) struct MigrationSteps {
     /// How the entities are saved.
     pub(super) old: Layout,
     /// Ancestors' first.
-    pub(super) due: Vec<Step>,
+    pub(super) due: Vec<MigrationStep>,
 }
 
-impl Steps {
+impl MigrationSteps {
     /// Takes an entity's fields through every step; nothing if `call` fails. Steps see defaults as values, and a
     /// default that comes out as it went in is still not written.
     pub(super) fn run(
         &self,
         written: &WrittenFields,
         now: Time,
-        mut call: impl FnMut(&Step, &Value) -> Option<Vec<(String, Value)>>,
+        mut call: impl FnMut(&MigrationStep, &Value) -> Option<Vec<(String, Value)>>,
     ) -> Option<Fields> {
         let mut fields: Fields =
             written.iter().map(|(name, it)| (name.to_string(), it.at(now).into_owned())).collect();

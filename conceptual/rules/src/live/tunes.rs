@@ -8,6 +8,7 @@ use dee_script::{describe, did_you_mean};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::error::TuneError;
 use crate::state::Schema;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,16 +21,13 @@ pub(super) struct Tune {
 /// By `Class.field`.
 pub(super) type Tunes = BTreeMap<String, Tune>;
 
-fn find<'a>(content: &'a Content, name: &str) -> Result<(&'a Class, &'a Field), String> {
-    let (class, field) =
-        name.rsplit_once('.').ok_or_else(|| format!("name a field as Class.field, not as \"{name}\""))?;
-    let class = content.classes.get(class).ok_or_else(|| {
-        format!(
-            "there is no class \"{class}\"{}",
-            did_you_mean(class, content.classes.keys().map(String::as_str))
-        )
+fn find<'a>(content: &'a Content, name: &str) -> Result<(&'a Class, &'a Field), TuneError> {
+    let (class, field) = name.rsplit_once('.').ok_or_else(|| TuneError::BadName(name.to_owned()))?;
+    let class = content.classes.get(class).ok_or_else(|| TuneError::NoSuchClass {
+        class: class.to_owned(),
+        suggestion: did_you_mean(class, content.classes.keys().map(String::as_str)),
     })?;
-    Ok((class, class.fields.get(field).ok_or_else(|| class.no_such_field(field))?))
+    Ok((class, class.fields.get(field).ok_or_else(|| TuneError::NoSuchField(class.no_such_field(field)))?))
 }
 
 /// The defaults that are in force: what classes declare, under the `[defaults]` of `game.toml`, under tunes.
@@ -98,22 +96,21 @@ fn untuned(content: &Content, class: &Class, field: &Field) -> Value {
 }
 
 /// Adds a tune as an operator typed it. Tuning a field to its declared default ends its tune.
-pub(super) fn add(tunes: &mut Tunes, content: &Content, name: &str, typed: &str) -> Result<(), String> {
+pub(super) fn add(tunes: &mut Tunes, content: &Content, name: &str, typed: &str) -> Result<(), TuneError> {
     let (class, field) = find(content, name)?;
     let base = untuned(content, class, field);
     let value = match serde_json::from_str(typed) {
         Ok(Json::String(text)) => Value::Text(text),
         _ if field.kind == FieldKind::String => typed.into(),
         Ok(json) => from_json(json),
-        Err(_) => {
-            return Err(format!(
-                "{name} needs a value written as JSON, such as 5, true or [0, 1, 0], not {typed}"
-            ));
-        }
+        Err(_) => return Err(TuneError::NotJson { name: name.to_owned(), typed: typed.to_owned() }),
     };
-    match field.check(value).map_err(|reason| format!("{name} {reason}"))? {
+    match field
+        .check(value)
+        .map_err(|reason| TuneError::BadValue { name: name.to_owned(), reason: reason.to_string() })?
+    {
         value if value == base => _ = tunes.remove(name),
-        Value::Nil => return Err(format!("{name} has a default, so it cannot be nil")),
+        Value::Nil => return Err(TuneError::Nil(name.to_owned())),
         value => _ = tunes.insert(name.to_owned(), Tune { value, base }),
     }
     Ok(())

@@ -13,13 +13,12 @@ use crate::transaction::{ClientEffect, Transactions};
 
 /// After a change of content, a client may ask for verbs that have gone for this long without losing trust.
 const STALE_VERB_GRACE: Duration = Duration::from_secs(60);
-
-/// How often those who are fully checked are looked at again.
+/// How often untrusted clients are reviewed, in case they have regained enough trust.
 const REVIEW_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(super) struct AccountReview {
-    /// The connected avatars whose own moves are taken.
+    /// The connected avatars whose claimed positions are accepted.
     trusted: BTreeSet<EntityId>,
     /// The content under which everyone's trust was last reviewed, and when it replaced another.
     reviewed: ContentVersion,
@@ -75,7 +74,7 @@ impl AccountReview {
         }
     }
 
-    /// An actor has asked for a verb that there is not, which an honest one does only just after a reload.
+    /// Penalises asking for a verb that does not exist, which an honest client does only just after a reload.
     pub(crate) fn unknown_verb(&mut self, tx: &mut Transactions, actor: EntityId) {
         if self.content_changed.is_none_or(|then| tx.now().since(then) > STALE_VERB_GRACE) {
             penalise(tx, actor, Violation::Probing);

@@ -10,16 +10,23 @@ use crate::link::Link;
 use crate::transaction::Journal;
 
 #[derive(Clone, Copy)]
-pub(super) struct ActorLinks<'a>(pub(super) &'a Sessions, pub(super) &'a Creatures);
+pub(super) struct ActorLinks<'a> {
+    sessions: &'a Sessions,
+    creatures: &'a Creatures,
+}
 
-impl ActorLinks<'_> {
+impl<'a> ActorLinks<'a> {
+    pub(super) fn new(sessions: &'a Sessions, creatures: &'a Creatures) -> Self {
+        Self { sessions, creatures }
+    }
+
     pub(super) fn actor_on(self, link: Link) -> Option<EntityId> {
-        let creature = || Some(EntityId(link.1.0)).filter(|id| self.1.link(*id) == Some(link));
-        self.0.avatar_on(link).or_else(creature)
+        let creature = || Some(EntityId(link.1.0)).filter(|id| self.creatures.link(*id) == Some(link));
+        self.sessions.avatar_on(link).or_else(creature)
     }
 
     pub(super) fn link_of(self, actor: EntityId) -> Option<Link> {
-        self.0.link_of(actor).or_else(|| self.1.link(actor))
+        self.sessions.link_of(actor).or_else(|| self.creatures.link(actor))
     }
 
     /// Sends an actor's client a message, if it is connected.

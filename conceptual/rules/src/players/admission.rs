@@ -19,7 +19,7 @@ pub(super) fn admit(
 ) {
     let SignInVerdict { link, outcome } = verdict;
     let admitted = outcome.and_then(|Authenticated { hello, access, token }| {
-        let_in(tx, sessions, accounts, link, &hello, access).map(|()| token)
+        admit_account(tx, sessions, accounts, link, &hello, access).map(|()| token)
     });
     match admitted {
         Ok(None) => {}
@@ -31,7 +31,7 @@ pub(super) fn admit(
     }
 }
 
-fn let_in(
+fn admit_account(
     tx: &mut Transactions,
     sessions: &mut Sessions,
     accounts: &mut AccountReview,
@@ -40,7 +40,7 @@ fn let_in(
     access: Access,
 ) -> Result<(), PlayerRefusal> {
     tx.state.borrow().accounts().check_ban(&hello.name)?;
-    // A kick from before must not fall on this connection.
+    // An earlier kick must be applied first, or it would disconnect this new connection.
     accounts.review(tx, sessions);
     let is_new = !tx.state.borrow().accounts().exists(&hello.name);
     // This comes first, so that `on_spawn` and `on_join` can give the account a role.

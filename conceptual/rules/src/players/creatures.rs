@@ -47,7 +47,7 @@ impl Creatures {
         if self.by_node.len() == 1 {
             return self.review_creatures_since(tx, &Schema::default());
         }
-        // A creature that moves loses its memory, so no more move than must.
+        // A creature that changes node loses its memory, so as few as possible are moved.
 
         let share = self.nodes.len().div_ceil(self.by_node.len());
         for id in
@@ -69,9 +69,13 @@ impl Creatures {
 
     fn review_creatures_since(&mut self, tx: &Transactions, old: &Schema) {
         let state = tx.state.borrow();
-        let thinks = |schema: &Schema, id| schema.catalog.types.get(&id).is_some_and(|it| it.brain.is_some());
-        let changed =
-            state.schema().type_ids.values().filter(|id| thinks(old, **id) != thinks(state.schema(), **id));
+        let has_brain =
+            |schema: &Schema, id| schema.catalog.types.get(&id).is_some_and(|it| it.brain.is_some());
+        let changed = state
+            .schema()
+            .type_ids
+            .values()
+            .filter(|id| has_brain(old, **id) != has_brain(state.schema(), **id));
         self.unreviewed.extend(changed.flat_map(|id| state.entities.of_type(*id)));
     }
 

@@ -34,9 +34,9 @@ use crate::receipts::{ReceiptId, Receipts};
 use crate::refusal::PlayerRefusal;
 use crate::sign_in::{SignIn, SignInVerdict};
 use crate::state::Schema;
-use crate::transaction::{ClientEffect, Topic, Transactions};
+use crate::transaction::{ClientEffect, PrivateTopic, Transactions};
 use crate::verbs;
-use crate::verbs::{VerbOutcome, VerbQueues, addressee, run_built_in};
+use crate::verbs::{VerbOutcome, VerbQueues, handling_entity, run_built_in};
 
 #[derive(Default)]
 pub(crate) struct Players {
@@ -60,7 +60,7 @@ impl Players {
     }
 
     fn links(&self) -> ActorLinks<'_> {
-        ActorLinks(&self.sessions, &self.creatures)
+        ActorLinks::new(&self.sessions, &self.creatures)
     }
 
     pub(crate) fn add_gateway(&mut self, tx: &mut Transactions, node: NodeId, is_brain: bool) {
@@ -91,7 +91,7 @@ impl Players {
             | ToConceptual::Menu(connection, ..)
             | ToConceptual::OutOfRange(connection, _) => self.inbox.push((gateway, connection), message),
             ToConceptual::ReachUpdated(connection, number, reach_info) => {
-                self.remeasured((gateway, connection), number, reach_info)
+                self.update_reach((gateway, connection), number, reach_info)
             }
             ToConceptual::Locate(connection) => self
                 .links()
@@ -188,13 +188,13 @@ impl Players {
         });
         let earlier = receipt.as_ref().and_then(|receipt| receipts.verb_outcome(receipt));
         let outcome = earlier.unwrap_or_else(|| {
-            let outcome = self.run_verb(tx, actor, act, &reach_info).map_err(|refusal| refusal.0);
+            let outcome = self.run_verb(tx, actor, act, &reach_info);
             if let Some(receipt) = &receipt {
                 receipts.keep_verb_outcome(receipt, outcome.clone(), tx.now(), tx.journal.changes());
             }
             outcome
         });
-        self.answer(tx, actor, link, Reply { number, refusal: outcome.err() });
+        self.answer(tx, actor, link, Reply { number, refusal: outcome.err().map(|refusal| refusal.0) });
     }
 
     fn run_verb(
@@ -233,7 +233,7 @@ impl Players {
     }
 
     /// Takes the gateway's latest measurement for a verb, if that has yet to run.
-    fn remeasured(&mut self, link: Link, number: u64, latest: ReachInfo) {
+    fn update_reach(&mut self, link: Link, number: u64, latest: ReachInfo) {
         let actor = self.links().actor_on(link);
         if let Some(reach_info) =
             self.inbox.reach_info(link, number).or_else(|| self.waiting_verbs.reach_info(actor?, number))
@@ -262,7 +262,7 @@ impl Players {
     pub(crate) fn resume_verb(&mut self, tx: &mut Transactions, receipts: &mut Receipts, actor: EntityId) {
         let (now, awaited) =
             (tx.now(), self.waiting_verbs.first(actor).and_then(|act| awaited_by(tx, actor, act)));
-        if let Some(entity) = awaited.filter(|_| !self.waiting_verbs.has_waited_enough(actor, now)) {
+        if let Some(entity) = awaited.filter(|_| !self.waiting_verbs.has_timed_out(actor, now)) {
             return self.waiting_verbs.block(actor, entity);
         }
         let Some((act, reach_info)) = self.waiting_verbs.pop(actor, now) else { return };
@@ -281,7 +281,7 @@ impl Players {
                 ClientEffect::FieldChanged(id, field) => {
                     self.subscriptions.changed(id, field.as_ref());
                     if tx.state.borrow().holdings.holder(id).is_some() {
-                        self.private_views.mark(Topic::Held(id));
+                        self.private_views.mark(PrivateTopic::Held(id));
                     }
                 }
                 ClientEffect::OutwardChanged(id) => self.subscriptions.outward_changed(id),
@@ -353,7 +353,7 @@ impl Players {
     }
 
     fn publish_private_views(&mut self, tx: &mut Transactions) {
-        let links = ActorLinks(&self.sessions, &self.creatures);
+        let links = ActorLinks::new(&self.sessions, &self.creatures);
         self.private_views.publish(&tx.state.borrow(), &mut tx.journal, links);
     }
 }
@@ -361,5 +361,5 @@ impl Players {
 /// The entity that a verb must wait for, if it must.
 fn awaited_by(tx: &Transactions, actor: EntityId, act: &Act) -> Option<EntityId> {
     let state = tx.state.borrow();
-    addressee(&state, actor, act).filter(|entity| state.requests.awaits_answer(*entity))
+    handling_entity(&state, actor, act).filter(|entity| state.requests.awaits_answer(*entity))
 }

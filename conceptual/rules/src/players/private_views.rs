@@ -1,6 +1,6 @@
-//! What only one client is sent: what it holds, its dialogue and panel, its cooldowns and its tether.
+//! What only one client is sent: what it holds, its dialogue and panel, its cooldowns and the range of its timed verb.
 //!
-//! None of this is numbered. A client is sent how things stand whenever they change, and again on connecting.
+//! None of this is numbered. A client is sent the current state whenever it changes, and again on connecting.
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -15,22 +15,23 @@ use rustc_hash::FxHashMap;
 use super::actors::ActorLinks;
 use crate::runtime;
 use crate::state::State;
-use crate::transaction::{Journal, Topic};
+use crate::transaction::{Journal, PrivateTopic};
 
 #[derive(Default)]
 pub(crate) struct PrivateViews {
-    pending: BTreeSet<Topic>,
+    pending: BTreeSet<PrivateTopic>,
     /// The actor that was last told that it holds each entity.
-    told: FxHashMap<EntityId, EntityId>,
+    last_holder: FxHashMap<EntityId, EntityId>,
 }
 
 impl PrivateViews {
     /// Has these entities sent again, to whoever holds them.
     pub(crate) fn refresh(&mut self, affected: impl Fn(EntityId) -> bool) {
-        self.pending.extend(self.told.keys().copied().filter(|id| affected(*id)).map(Topic::Held));
+        self.pending
+            .extend(self.last_holder.keys().copied().filter(|id| affected(*id)).map(PrivateTopic::Held));
     }
 
-    pub(crate) fn mark(&mut self, topic: Topic) {
+    pub(crate) fn mark(&mut self, topic: PrivateTopic) {
         self.pending.insert(topic);
     }
 
@@ -41,17 +42,17 @@ impl PrivateViews {
     /// Sends all that a new connection of an avatar or a creature must know.
     pub(crate) fn send_all(&mut self, state: &State, actor: EntityId) {
         self.holder_changed(state, actor);
-        let cooling = state.cooldowns.targets(actor).map(|id| Topic::Cooldowns(actor, id));
+        let cooling = state.cooldowns.targets(actor).map(|id| PrivateTopic::Cooldowns(actor, id));
         self.pending.extend(cooling);
         // A client that stayed connected through a restart may have missed their closing.
-        let screens = [Topic::Dialog(actor), Topic::Panel(actor)];
+        let screens = [PrivateTopic::Dialog(actor), PrivateTopic::Panel(actor)];
         self.pending.extend(screens.into_iter().filter(|_| !state.entities.is_creature(actor)));
-        self.pending.extend(state.timed_actions.get(actor).map(|_| Topic::Tether(actor)));
+        self.pending.extend(state.timed_actions.get(actor).map(|_| PrivateTopic::WatchedRange(actor)));
     }
 
     /// Notes that an entity, and all that it holds, may have a new owner.
     pub(crate) fn holder_changed(&mut self, state: &State, id: EntityId) {
-        self.pending.extend(state.holdings.with_contents(id).into_iter().map(Topic::Held));
+        self.pending.extend(state.holdings.with_contents(id).into_iter().map(PrivateTopic::Held));
     }
 
     pub(super) fn publish(&mut self, state: &State, journal: &mut Journal, links: ActorLinks) {
@@ -61,24 +62,25 @@ impl PrivateViews {
 
         for topic in mem::take(&mut self.pending) {
             match topic {
-                Topic::Held(id) => self.publish_held(state, journal, links, id),
-                Topic::Cooldowns(actor, target) => {
+                PrivateTopic::Held(id) => self.publish_held(state, journal, links, id),
+                PrivateTopic::Cooldowns(actor, target) => {
                     let cooldowns = state.cooldowns.on(actor, target);
                     for (verb, until) in cooldowns.filter(|(_, until)| **until > state.now) {
                         links.send(journal, actor, ToClient::Cooldown(target, verb.clone(), *until));
                     }
                 }
-                Topic::Dialog(avatar) => {
+                PrivateTopic::Dialog(avatar) => {
                     links.send(journal, avatar, ToClient::Dialog(state.screens.dialog(avatar)))
                 }
-                Topic::Panel(avatar) => {
+                PrivateTopic::Panel(avatar) => {
                     // A reload may have removed a button's verb, which closes the panel.
                     let shown = state.screens.panel(avatar).and_then(|it| runtime::panel(state, it).ok());
                     links.send(journal, avatar, ToClient::Panel(shown));
                 }
-                Topic::Tether(actor) => {
+                PrivateTopic::WatchedRange(actor) => {
                     if let Some((gateway, connection)) = links.link_of(actor) {
-                        journal.reply(gateway, ToGateway::WatchRange(connection, tether(state, actor)));
+                        journal
+                            .reply(gateway, ToGateway::WatchRange(connection, watched_range(state, actor)));
                     }
                 }
             }
@@ -92,8 +94,8 @@ impl PrivateViews {
             .map(|_| state.holdings.outermost(id))
             .filter(|owner| links.link_of(*owner).is_some());
         let former = match owner {
-            Some(owner) => self.told.insert(id, owner),
-            None => self.told.remove(&id),
+            Some(owner) => self.last_holder.insert(id, owner),
+            None => self.last_holder.remove(&id),
         };
         if let Some(former) = former.filter(|former| Some(*former) != owner) {
             links.send(journal, former, ToClient::Released(id));
@@ -117,7 +119,7 @@ fn held(state: &State, id: EntityId) -> Option<HeldEntity> {
     })
 }
 
-fn tether(state: &State, actor: EntityId) -> Option<(EntityId, f64)> {
+fn watched_range(state: &State, actor: EntityId) -> Option<(EntityId, f64)> {
     let doing = state.timed_actions.get(actor).filter(|doing| doing.target != actor)?;
     let Range::Metres(metres) = state.entities.verb(doing.target, &doing.verb)?.range else { return None };
     Some((doing.target, metres))

@@ -91,7 +91,7 @@ impl Sessions {
             match effect {
                 SessionEffect::AvatarCreated(avatar) => self.open_session(tx, avatar),
                 SessionEffect::AvatarDestroyed(avatar) => self.close_session(tx, avatar),
-                SessionEffect::Notice(avatar, notice) => self.give_notice(tx, avatar, notice),
+                SessionEffect::Notice(avatar, notice) => self.send_notice(tx, avatar, notice),
                 SessionEffect::Located(avatar, world, position) => {
                     if let Some((gateway, _)) = self.link_of(avatar) {
                         tx.journal.reply(gateway, ToGateway::AvatarLocation(avatar, world, position));
@@ -214,12 +214,12 @@ impl Sessions {
         if let Some(row) = self.rows.get_mut(&avatar).filter(|row| row.joined) {
             row.session = SessionId::default();
             tx.journal.mark(RowKey::of(RowKind::Account, avatar));
-            // One transaction can put everyone out, so their `on_quit` handlers take turns.
+            // One transaction can expel every player, so their `on_quit` handlers take turns.
             self.quit_deadlines.insert(avatar, tx.now());
         }
     }
 
-    pub(crate) fn end_next_grace_period(&mut self, tx: &mut Transactions) {
+    pub(crate) fn quit_next_expired(&mut self, tx: &mut Transactions) {
         if let Some(avatar) = self.quit_deadlines.first_due(tx.now()) {
             self.set_joined(tx, avatar, false);
         }
@@ -242,7 +242,7 @@ impl Sessions {
         }
     }
 
-    fn give_notice(&mut self, tx: &mut Transactions, avatar: EntityId, notice: Notice) {
+    fn send_notice(&mut self, tx: &mut Transactions, avatar: EntityId, notice: Notice) {
         let Some(row) = self.rows.get_mut(&avatar) else { return };
         row.last_notice += 1;
         let number = row.last_notice;

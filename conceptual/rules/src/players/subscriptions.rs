@@ -22,7 +22,7 @@ type Changed = Option<Vec<Rc<str>>>;
 #[derive(Default)]
 struct Subscriber {
     /// Whether it is told the names of all entities, as brains are, and not only those of avatars.
-    hears_names: bool,
+    wants_all_names: bool,
     entities: FxHashSet<EntityId>,
     pending: BTreeMap<EntityId, Changed>,
     /// Entities whose [`VisualState`] has changed.
@@ -39,8 +39,8 @@ impl Subscriber {
 pub(crate) struct Subscriptions(BTreeMap<NodeId, Subscriber>);
 
 impl Subscriptions {
-    pub(crate) fn add_gateway(&mut self, gateway: NodeId, hears_names: bool) {
-        self.0.insert(gateway, Subscriber { hears_names, ..Subscriber::default() });
+    pub(crate) fn add_gateway(&mut self, gateway: NodeId, wants_all_names: bool) {
+        self.0.insert(gateway, Subscriber { wants_all_names, ..Subscriber::default() });
     }
 
     pub(crate) fn remove_gateway(&mut self, gateway: NodeId) {
@@ -109,7 +109,7 @@ impl Subscriptions {
                             state.accounts(),
                             &state.timed_actions,
                             *id,
-                            subscriber.hears_names,
+                            subscriber.wants_all_names,
                         ),
                     )
                 })
@@ -122,7 +122,7 @@ impl Subscriptions {
                         state.accounts(),
                         &state.timed_actions,
                         *id,
-                        subscriber.hears_names,
+                        subscriber.wants_all_names,
                     ),
                 )
             }));

@@ -28,13 +28,13 @@ pub(crate) enum Lane {
     Events,
     WaitingVerbs,
     Clients,
-    Commands,
+    AdminRequests,
     /// Loading and migrating, for commands that change content.
     Changes,
     Quits,
     Timers,
     /// The ends of timed verbs, timelines and cooldowns.
-    Agenda,
+    Expiries,
 }
 
 impl Lane {
@@ -44,11 +44,11 @@ impl Lane {
         Self::Events,
         Self::WaitingVerbs,
         Self::Clients,
-        Self::Commands,
+        Self::AdminRequests,
         Self::Changes,
         Self::Quits,
         Self::Timers,
-        Self::Agenda,
+        Self::Expiries,
     ];
 }
 

@@ -22,8 +22,7 @@ use dee_accounts::{
 
 /// The most passwords that wait to be checked.
 const MAX_WAITING: usize = 256;
-
-const WRONG: &str = "the name or the password is wrong";
+const WRONG_CREDENTIALS: &str = "the name or the password is wrong";
 
 /// Whether a connection may have the account that it asked for.
 pub(crate) struct SignInVerdict {
@@ -40,22 +39,22 @@ pub(crate) struct Authenticated {
 }
 
 /// Who is waiting to hear whether a password was right.
-enum Waiter {
+enum Requester {
     Client(Link, Hello),
     /// An operator's command, and the manager that it came through.
     Command(NodeId, RequestId),
 }
 
-struct Applicant {
+struct PasswordRequest {
     name: String,
     password: Secret,
     /// For a sign-up: what shows that the account, if there is one, is its own.
     sign_up: Option<GuestProof>,
     address: Option<IpAddr>,
-    waiter: Waiter,
+    requester: Requester,
 }
 
-impl Applicant {
+impl PasswordRequest {
     fn sources(&self) -> Vec<AttemptSource> {
         self.address
             .map(AttemptSource::address)
@@ -69,7 +68,7 @@ pub(crate) struct SignIn {
     secrets: SecretSource,
     attempts: AttemptLimiter,
     /// Each with the hash that its account had when its job was made.
-    waiting: BTreeMap<u64, (Applicant, Option<String>)>,
+    waiting: BTreeMap<u64, (PasswordRequest, Option<String>)>,
     jobs: VecDeque<PasswordJob>,
     last_number: u64,
 }
@@ -98,14 +97,21 @@ impl SignIn {
     ) {
         self.queue_password(
             tx,
-            Applicant { name, password, sign_up, address, waiter: Waiter::Command(manager, request) },
+            PasswordRequest {
+                name,
+                password,
+                sign_up,
+                address,
+                requester: Requester::Command(manager, request),
+            },
         );
     }
 
     /// Forgets the clients on connections that have gone. Their attempts still count.
     pub(crate) fn forget(&mut self, gone: impl Fn(Link) -> bool) {
-        self.waiting
-            .retain(|_, (applicant, _)| !matches!(applicant.waiter, Waiter::Client(link, _) if gone(link)));
+        self.waiting.retain(
+            |_, (applicant, _)| !matches!(applicant.requester, Requester::Client(link, _) if gone(link)),
+        );
         self.jobs.retain(|job| self.waiting.contains_key(&job.number()));
     }
 
@@ -124,10 +130,11 @@ impl SignIn {
         }
         let name = hello.name.clone();
         let applicant = |password, sign_up, hello| {
-            let (name, password, waiter) = (name.clone(), Secret(password), Waiter::Client(link, hello));
-            Applicant { name, password, sign_up, address, waiter }
+            let (name, password, requester) =
+                (name.clone(), Secret(password), Requester::Client(link, hello));
+            PasswordRequest { name, password, sign_up, address, requester }
         };
-        // A gateway's word is good only for the account's present session, whose random id it must have been shown.
+        // A gateway's claim that a client was admitted holds only for the account's current session, whose id is random.
         hello.resuming |= admitted;
         let opened = match std::mem::take(&mut hello.credential) {
             _ if admitted => tx.state.borrow().accounts().reopen(&name),
@@ -170,16 +177,20 @@ impl SignIn {
         let (applicant, earlier) = self.waiting.remove(&outcome.number())?;
         let stored = stored_password(tx, &applicant.name);
         let verdict = match outcome.into_hash() {
-            // Another applicant has got in first, so this one is judged again.
+            // The stored password changed while the job ran, so the check is repeated.
             _ if stored != earlier => return self.make_job(tx, applicant),
             None if applicant.sign_up.is_some() => Err(name_taken(&applicant.name)),
-            None => Err(AdminError::new(AdminErrorKind::Unauthenticated, WRONG)),
+            None => Err(AdminError::new(AdminErrorKind::Unauthenticated, WRONG_CREDENTIALS)),
             Some(hash) => self.grant(tx, &applicant, stored.is_none().then_some(hash)),
         };
         deliver(tx, applicant, verdict)
     }
 
-    fn queue_password(&mut self, tx: &mut Transactions, mut applicant: Applicant) -> Option<SignInVerdict> {
+    fn queue_password(
+        &mut self,
+        tx: &mut Transactions,
+        mut applicant: PasswordRequest,
+    ) -> Option<SignInVerdict> {
         let checked = check_name(&applicant.name)
             .map_err(|why| AdminError::new(AdminErrorKind::Invalid, why.to_string()))
             .and_then(|()| {
@@ -202,7 +213,7 @@ impl SignIn {
         }
     }
 
-    fn make_job(&mut self, tx: &mut Transactions, applicant: Applicant) -> Option<SignInVerdict> {
+    fn make_job(&mut self, tx: &mut Transactions, applicant: PasswordRequest) -> Option<SignInVerdict> {
         let stored = stored_password(tx, &applicant.name);
         let (number, password) = (self.last_number + 1, applicant.password.clone());
         let job = match (&stored, &applicant.sign_up) {
@@ -215,7 +226,11 @@ impl SignIn {
                 PasswordJob::hash(number, password, &mut self.secrets)
             }
             (None, None) => {
-                return deliver(tx, applicant, Err(AdminError::new(AdminErrorKind::Unauthenticated, WRONG)));
+                return deliver(
+                    tx,
+                    applicant,
+                    Err(AdminError::new(AdminErrorKind::Unauthenticated, WRONG_CREDENTIALS)),
+                );
             }
         };
         self.last_number = number;
@@ -228,7 +243,7 @@ impl SignIn {
     fn grant(
         &mut self,
         tx: &mut Transactions,
-        applicant: &Applicant,
+        applicant: &PasswordRequest,
         new_hash: Option<String>,
     ) -> Result<Grant, AdminError> {
         let name = &applicant.name;
@@ -257,11 +272,11 @@ fn stored_password(tx: &Transactions, name: &str) -> Option<String> {
 /// Answers an admin request, or gives the verdict on a connection.
 fn deliver(
     tx: &mut Transactions,
-    applicant: Applicant,
+    applicant: PasswordRequest,
     verdict: Result<Grant, AdminError>,
 ) -> Option<SignInVerdict> {
-    match applicant.waiter {
-        Waiter::Client(link, hello) => {
+    match applicant.requester {
+        Requester::Client(link, hello) => {
             let authenticated = |Grant { name, token, .. }| Authenticated {
                 hello: Hello { name, ..hello },
                 access: Access::Proven,
@@ -269,7 +284,7 @@ fn deliver(
             };
             Some(SignInVerdict { link, outcome: verdict.map(authenticated).map_err(PlayerRefusal::from) })
         }
-        Waiter::Command(manager, request) => {
+        Requester::Command(manager, request) => {
             tx.journal.reply(manager, ToManager::Answer(request, verdict.map(AdminReply::Grant)));
             None
         }

@@ -6,7 +6,7 @@ use dee_model::space::{Vector, in_range};
 use serde::{Deserialize, Serialize};
 
 use super::callback::Callback;
-use crate::spatial::Filing;
+use crate::spatial::IndexEntries;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Body {
@@ -16,12 +16,12 @@ pub(crate) struct Body {
     pub(crate) present: bool,
     pub(crate) reposition: Option<Box<Reposition>>,
     #[serde(skip)]
-    pub(crate) filing: Filing,
+    pub(crate) index_entries: IndexEntries,
 }
 
 impl Body {
     pub(crate) fn new(record: BodyRecord) -> Box<Self> {
-        Box::new(Self { record, present: true, reposition: None, filing: Filing::default() })
+        Box::new(Self { record, present: true, reposition: None, index_entries: IndexEntries::default() })
     }
 
     /// Where it has been dropped or sent, until it has been put there.

@@ -21,7 +21,6 @@ const CALLS: EntityId = EntityId(0);
 pub(crate) enum Task {
     /// Call one of an entity's handlers, if it still exists and has it.
     Call(EntityId, Callback),
-    /// Handle what a body has reported.
     Event(Event),
     /// Finish with a save, whose events have been handled.
     Saved {
@@ -104,7 +103,7 @@ impl Backlog {
         self.push(CALLS, Task::Call(id, callback));
     }
 
-    /// Adds a task after a body's others. A save with no news takes the place of the one before.
+    /// Adds a task after a body's others. A save that brought no events replaces the save before it.
     pub(crate) fn push(&mut self, body: EntityId, task: Task) {
         let last = self.tasks.range((body, 0)..=(body, u64::MAX)).next_back();
         if let (Some((&key, Task::Saved { .. })), Task::Saved { .. }) = (last, &task) {

@@ -51,7 +51,7 @@ pub(crate) enum ClientEffect {
     NameHidden,
     /// The entity, and all that it holds, may have a new owner.
     HolderChanged(EntityId),
-    Private(Topic),
+    Private(PrivateTopic),
     /// The entity has been created, destroyed or moved, which matters if it is a creature.
     PresenceChanged(EntityId),
     /// The entity no longer waits for its zone's answers.
@@ -65,14 +65,14 @@ pub(crate) enum ClientEffect {
 
 /// A part of what only one client is sent.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Topic {
+pub(crate) enum PrivateTopic {
     /// Who holds this entity, or its label or visible fields.
     Held(EntityId),
     /// An actor's cooldowns on an entity.
     Cooldowns(EntityId, EntityId),
     Dialog(EntityId),
     Panel(EntityId),
-    Tether(EntityId),
+    WatchedRange(EntityId),
 }
 
 pub(crate) enum TimerEffect {

@@ -70,7 +70,7 @@ impl Journal {
     }
 
     /// Has everything so far committed at once, before any later message leaves.
-    pub(crate) fn hurry(&mut self) {
+    pub(crate) fn make_urgent(&mut self) {
         self.urgent = true;
     }
 

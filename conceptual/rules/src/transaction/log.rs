@@ -23,7 +23,7 @@ const KEPT_GROUPS: usize = 1000;
 /// Errors kept for a test harness.
 const KEPT_ERRORS: usize = 20;
 
-struct Group {
+struct LoggedErrors {
     summary: ErrorGroup,
     locals: Vec<LocalVariable>,
     /// When it was last logged under the live content.
@@ -36,7 +36,7 @@ pub(crate) struct Log {
     /// The second that scripts last printed in, and how many lines they printed in it.
     printed: (u64, u64),
     /// By handler, file and line.
-    groups: BTreeMap<(String, String, u32), Group>,
+    groups: BTreeMap<(String, String, u32), LoggedErrors>,
     untaken: Vec<String>,
     /// Every script error so far, logged or not.
     error_count: u64,
@@ -99,10 +99,10 @@ impl Log {
         );
     }
 
-    pub(crate) fn fault(&mut self, state: &State, handler: &str, fault: &ScriptError) {
-        let place = (fault.diagnostic.file.clone(), fault.diagnostic.line);
-        let evidence = (&*fault.traceback, locals(state, &fault.locals));
-        self.group(state.now, handler, place, fault.diagnostic.to_string(), evidence);
+    pub(crate) fn script_error(&mut self, state: &State, handler: &str, script_error: &ScriptError) {
+        let place = (script_error.diagnostic.file.clone(), script_error.diagnostic.line);
+        let evidence = (&*script_error.traceback, locals(state, &script_error.locals));
+        self.group(state.now, handler, place, script_error.diagnostic.to_string(), evidence);
     }
 
     /// Counts an error with those of the same handler and place.
@@ -141,11 +141,15 @@ impl Log {
         let (handler, traceback) = (handler.to_owned(), traceback.to_owned());
         self.groups.insert(
             key,
-            Group { summary: ErrorGroup { handler, message, traceback, count, last: now }, locals, logged },
+            LoggedErrors {
+                summary: ErrorGroup { handler, message, traceback, count, last: now },
+                locals,
+                logged,
+            },
         );
     }
 
-    /// Lets each error be logged once more, since it may be news under new content.
+    /// Lets each error be logged once more, since new content may have changed its cause.
     pub(crate) fn content_changed(&mut self) {
         self.groups.values_mut().for_each(|group| group.logged = None);
     }
@@ -162,8 +166,8 @@ impl Log {
     }
 
     /// The same, each with the locals of the latest.
-    pub(crate) fn faults_with_locals(&self) -> Vec<ErrorDetail> {
-        let fault = |group: &Group| {
+    pub(crate) fn errors_with_locals(&self) -> Vec<ErrorDetail> {
+        let script_error = |group: &LoggedErrors| {
             let ErrorGroup { handler, message, traceback, count, last } = group.summary.clone();
             ErrorDetail {
                 handler,
@@ -174,8 +178,8 @@ impl Log {
                 last: last.seconds(),
             }
         };
-        let mut faults: Vec<_> = self.groups.values().map(fault).collect();
-        faults.sort_by_key(|fault| std::cmp::Reverse(fault.count));
+        let mut faults: Vec<_> = self.groups.values().map(script_error).collect();
+        faults.sort_by_key(|script_error| std::cmp::Reverse(script_error.count));
         faults
     }
 

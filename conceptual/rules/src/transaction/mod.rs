@@ -32,7 +32,7 @@ use self::backlog::Backlog;
 pub(crate) use self::backlog::Task;
 use self::effects::Effects;
 pub(crate) use self::effects::{
-    BodyEffect, ClientEffect, PlacementEffect, SessionEffect, TimerEffect, Topic,
+    BodyEffect, ClientEffect, PlacementEffect, PrivateTopic, SessionEffect, TimerEffect,
 };
 pub(crate) use self::handler::Handler;
 pub(crate) use self::journal::Journal;
@@ -131,7 +131,7 @@ impl Transactions {
         let name = self.profile.end(started, fault.is_some());
         self.log.collect(&mut self.state.borrow_mut());
         if let Some(fault) = fault {
-            self.log.fault(&self.state.borrow(), &name, fault);
+            self.log.script_error(&self.state.borrow(), &name, fault);
         }
         if !read_only || fault.is_some() {
             self.tracer.record(&self.state.borrow(), name, acting, result.as_ref().err(), lines);
@@ -194,7 +194,7 @@ impl Transactions {
     pub(crate) fn notify_later(&mut self, id: EntityId, handler: &str, args: Vec<Value>) {
         if self.handles(id, handler) {
             self.backlog.push_call(id, Callback { method: handler.into(), args });
-            self.journal.hurry();
+            self.journal.make_urgent();
         }
     }
 
@@ -212,7 +212,7 @@ impl Transactions {
     }
 
     /// Destroys an entity that has to go, whether or not its `on_destroy` works.
-    pub(crate) fn destroy_anyway(&mut self, id: EntityId) {
+    pub(crate) fn force_destroy(&mut self, id: EntityId) {
         if self.state.borrow().entities.get(id).is_some()
             && self
                 .run(Handler::Method(id, "on_destroy"), |runtime, _| runtime.lifecycle.destroy(id))

@@ -12,7 +12,7 @@ use crate::state::State;
 
 #[derive(Default)]
 pub(crate) struct Profile {
-    /// Time since some fixed instant. A core has no clock, so without its shell's everything takes no time.
+    /// Time since some fixed instant. A core has no clock, so unless its shell sets this every handler takes zero time.
     stopwatch: Option<Box<dyn Fn() -> Duration>>,
 
     /// Each with its name again, so that one look-up gives both.

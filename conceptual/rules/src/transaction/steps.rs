@@ -7,7 +7,9 @@ use dee_model::ids::{EntityId, WorldId};
 use dee_store::{RowKey, RowKind};
 use smallvec::SmallVec;
 
-use super::effects::{BodyEffect, ClientEffect, Effects, PlacementEffect, SessionEffect, TimerEffect, Topic};
+use super::effects::{
+    BodyEffect, ClientEffect, Effects, PlacementEffect, PrivateTopic, SessionEffect, TimerEffect,
+};
 use super::journal::Journal;
 use crate::state::{State, Step};
 
@@ -115,11 +117,11 @@ fn row_changed(RowKey(kind, first, second): RowKey, state: &State, effects: &mut
             effects.placements.push(PlacementEffect::InstanceDestroyed(WorldId(first)));
             return effects.bodies.push(BodyEffect::InstanceDestroyed(WorldId(first)));
         }
-        RowKind::Look => Topic::Held(id),
-        RowKind::TimedVerb => Topic::Tether(id),
-        RowKind::Cooldown => Topic::Cooldowns(id, EntityId(second)),
-        RowKind::Dialog => Topic::Dialog(id),
-        RowKind::Panel => Topic::Panel(id),
+        RowKind::Look => PrivateTopic::Held(id),
+        RowKind::TimedVerb => PrivateTopic::WatchedRange(id),
+        RowKind::Cooldown => PrivateTopic::Cooldowns(id, EntityId(second)),
+        RowKind::Dialog => PrivateTopic::Dialog(id),
+        RowKind::Panel => PrivateTopic::Panel(id),
         _ => return,
     };
     effects.clients.push(ClientEffect::Private(topic));

@@ -16,7 +16,7 @@ use crate::transaction::{Handler, Transactions};
 const NO_SUCH_VERB: &str = "You cannot do that to it.";
 
 /// The entity whose handler a verb would call.
-pub(crate) fn addressee(state: &State, actor: EntityId, act: &Act) -> Option<EntityId> {
+pub(crate) fn handling_entity(state: &State, actor: EntityId, act: &Act) -> Option<EntityId> {
     match &*act.verb {
         built_in::ANSWER => {
             state.screens.open_dialog(actor)?.1.listener.as_ref().map(|(listener, _)| *listener)
@@ -37,7 +37,7 @@ pub(crate) fn run_built_in(tx: &mut Transactions, actor: EntityId, act: &Act) ->
         built_in::DRESS => Ok(tx.change(|state| {
             state.looks.change(&mut state.undo, &state.entities, actor, |look, visual| {
                 let (color, parts) = (argument(act, "color"), argument(act, "parts"));
-                let chosen = visual.and_then(|visual| outfit(&visual.wardrobe, color, parts));
+                let chosen = visual.and_then(|visual| chosen_look(&visual.wardrobe, color, parts));
                 Ok(look.with(&chosen.ok_or("The wardrobe does not have that.")?))
             })
         })?),
@@ -90,7 +90,7 @@ fn argument<'a>(act: &'a Act, name: &str) -> &'a Value {
 }
 
 /// The look that a player has chosen; nothing if any of it is not on offer.
-fn outfit(wardrobe: &Wardrobe, color: &Value, parts: &Value) -> Option<Look> {
+fn chosen_look(wardrobe: &Wardrobe, color: &Value, parts: &Value) -> Option<Look> {
     let color = match color {
         Value::Nil => None,
         place => {

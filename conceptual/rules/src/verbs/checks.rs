@@ -67,14 +67,18 @@ fn check_range(
     }
 }
 
-pub(super) fn shortened(mut line: String) -> String {
+pub(super) fn truncated(mut line: String) -> String {
     line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
     line
 }
 
 /// The entities named that an actor has no way to know of: it neither sees nor holds them, and its panel does not
 /// offer them.
-pub(super) fn unknown_to(state: &State, actor: EntityId, reach_info: &ReachInfo) -> BTreeSet<EntityId> {
+pub(super) fn entities_unknown_to(
+    state: &State,
+    actor: EntityId,
+    reach_info: &ReachInfo,
+) -> BTreeSet<EntityId> {
     let is_own = |id: &EntityId| *id == actor || state.holdings.holders(*id).any(|holder| holder == actor);
     let mut unknown = BTreeSet::from_iter(reach_info.unseen.iter().copied().filter(|id| !is_own(id)));
     if !unknown.is_empty() {
@@ -93,11 +97,11 @@ pub(super) fn check_arguments(
 ) -> Result<(), PlayerRefusal> {
     let mut named = Vec::new();
     for (name, value) in args {
-        check_numbers(value).map_err(|reason| shortened(format!("{name} {reason}")))?;
+        check_numbers(value).map_err(|reason| truncated(format!("{name} {reason}")))?;
         let any = verb.args.get(name).is_some_and(|argument| argument.any);
         value.collect_entities(&mut named);
         if named.drain(..).any(|id| state.entities.get(id).is_none() || (!any && unknown.contains(&id))) {
-            return Err(shortened(format!("{name} must be an entity that exists")).into());
+            return Err(truncated(format!("{name} must be an entity that exists")).into());
         }
     }
     Ok(())

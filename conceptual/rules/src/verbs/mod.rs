@@ -17,8 +17,8 @@ use dee_model::value::Value;
 use dee_script::to_lua;
 use mlua::{Function, IntoLuaMulti, Value as LuaValue};
 
-pub(crate) use self::built_in::{addressee, run_built_in};
-use self::checks::{GONE, check_arguments, check_offer, shortened, unknown_to};
+pub(crate) use self::built_in::{handling_entity, run_built_in};
+use self::checks::{GONE, check_arguments, check_offer, entities_unknown_to, truncated};
 pub(crate) use self::queues::VerbQueues;
 use crate::limits::MAX_SECONDS;
 use crate::refusal::PlayerRefusal;
@@ -46,10 +46,10 @@ pub(crate) fn run(
         return Ok(VerbOutcome::NotInClass(act));
     };
     check_offer(&tx.state.borrow(), actor, target, verb, reach_info.reach)?;
-    ask_when(tx, actor, target, verb).map_err(|failure| refused(tx, actor, target, verb, failure))?;
-    let unknown = unknown_to(&tx.state.borrow(), actor, reach_info);
+    check_allowed(tx, actor, target, verb).map_err(|failure| refused(tx, actor, target, verb, failure))?;
+    let unknown = entities_unknown_to(&tx.state.borrow(), actor, reach_info);
     check_arguments(&tx.state.borrow(), verb, &act.args, &unknown)?;
-    let args = verb.fit_args(act.args).map_err(|why| shortened(why.into()))?;
+    let args = verb.fit_args(act.args).map_err(|why| truncated(why.into()))?;
     tx.tracer_mut().set_actor(actor);
     tx.run(Handler::Verb(target, &verb.name), |runtime, lua| match &verb.timed {
         None => {
@@ -87,7 +87,7 @@ pub(crate) fn menu(
 ) -> Vec<MenuEntry> {
     let (class, mut entries) = (class_of(tx, target), Vec::new());
     let held = tx.state.borrow().holdings.holders(target).any(|holder| holder == actor);
-    let known = unknown_to(&tx.state.borrow(), actor, reach_info).is_empty();
+    let known = entities_unknown_to(&tx.state.borrow(), actor, reach_info).is_empty();
     let listed = |verb: &&Verb| match verb.range {
         _ if verb.hidden => false,
         Range::Own => actor == target,
@@ -98,7 +98,7 @@ pub(crate) fn menu(
     for verb in class.iter().flat_map(|class| class.verbs.values()).filter(listed) {
         let offered = check_offer(&tx.state.borrow(), actor, target, verb, reach_info.reach);
         let refusal = offered
-            .and_then(|()| ask_when(tx, actor, target, verb).map_err(PlayerRefusal::from))
+            .and_then(|()| check_allowed(tx, actor, target, verb).map_err(PlayerRefusal::from))
             .err()
             .map(|refusal| refusal.0);
         entries.push(MenuEntry { verb: verb.name.clone(), label: verb.label.clone(), refusal });
@@ -120,26 +120,31 @@ fn refused(
 }
 
 /// Asks the actor's `may_act`, and then the verb's `when`.
-fn ask_when(tx: &mut Transactions, actor: EntityId, target: EntityId, verb: &Verb) -> Result<(), Failure> {
+fn check_allowed(
+    tx: &mut Transactions,
+    actor: EntityId,
+    target: EntityId,
+    verb: &Verb,
+) -> Result<(), Failure> {
     let (entity, by) = (Handle::Entity(target), Handle::Entity(actor));
     if let Some(veto) = class_of(tx, actor).as_ref().and_then(|class| class.methods.get(MAY_ACT)) {
-        ask_rules(tx, Handler::Veto(actor), veto, (by, entity, verb.name.as_str()))?;
+        run_predicate(tx, Handler::Veto(actor), veto, (by, entity, verb.name.as_str()))?;
     }
     let Some(when) = &verb.when else { return Ok(()) };
-    ask_rules(tx, Handler::When(target, &verb.name), when, (entity, by))
+    run_predicate(tx, Handler::When(target, &verb.name), when, (entity, by))
 }
 
-fn ask_rules(
+fn run_predicate(
     tx: &mut Transactions,
     handler: Handler,
-    question: &Function,
+    predicate: &Function,
     args: impl IntoLuaMulti,
 ) -> Result<(), Failure> {
     tx.run(handler, |runtime, lua| {
-        Ok(match dee_script::call(lua, question, args)? {
+        Ok(match dee_script::call(lua, predicate, args)? {
             (true, _) => Ok(()),
             (false, LuaValue::String(reason)) => {
-                Err(runtime.speech.masked(shortened(reason.to_string_lossy()), None)?)
+                Err(runtime.speech.masked(truncated(reason.to_string_lossy()), None)?)
             }
             (false, _) => Err("You cannot do that now.".to_owned()),
         })

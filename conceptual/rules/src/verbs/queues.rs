@@ -75,7 +75,7 @@ impl VerbQueues {
     }
 
     /// Whether an actor's first verb has waited too long, or has too many behind it.
-    pub(crate) fn has_waited_enough(&self, actor: EntityId, now: Time) -> bool {
+    pub(crate) fn has_timed_out(&self, actor: EntityId, now: Time) -> bool {
         self.deadlines.has_passed(actor, now)
             || self.verbs.get(&actor).is_some_and(|queue| queue.len() > MAX_VERBS_IN_FLIGHT)
     }

@@ -6,7 +6,7 @@ use dee_model::value::Value;
 use crate::refusal::PlayerRefusal;
 use crate::runtime::Failure;
 use crate::state::{Participants, State, TimedAction};
-use crate::transaction::{ClientEffect, Handler, Topic, Transactions};
+use crate::transaction::{ClientEffect, Handler, PrivateTopic, Transactions};
 
 /// Ends an actor's timed verb, whose time is up. If `run` is undone, `interrupted` is called after all.
 pub(crate) fn finish(tx: &mut Transactions, actor: EntityId) {
@@ -16,18 +16,18 @@ pub(crate) fn finish(tx: &mut Transactions, actor: EntityId) {
     if tx.state.borrow().requests.awaits_answer(target) {
         return tx.state.borrow_mut().timed_actions.set_scheduled(actor, false);
     }
-    let party = tx.change(|state| {
-        let party = state.timed_actions.participants(&state.entities, actor);
-        party.iter().for_each(|(member, _)| state.timed_actions.set(&mut state.undo, *member, None));
-        party
+    let participants = tx.change(|state| {
+        let participants = state.timed_actions.participants(&state.entities, actor);
+        participants.iter().for_each(|(member, _)| state.timed_actions.set(&mut state.undo, *member, None));
+        participants
     });
     if let Err(failure) =
-        tx.run(Handler::Verb(target, &verb), |runtime, _| runtime.timed_verbs.complete(&party))
+        tx.run(Handler::Verb(target, &verb), |runtime, _| runtime.timed_verbs.complete(&participants))
     {
-        break_off(tx, &party, &party);
+        break_off(tx, &participants, &participants);
         let refused = matches!(failure, Failure::Refused(_));
         let reason = PlayerRefusal::from(failure).0;
-        for (member, _) in &party {
+        for (member, _) in &participants {
             tx.tell(*member, &reason);
             if refused {
                 report_refusal(tx, *member, target, &verb, &reason);
@@ -38,19 +38,19 @@ pub(crate) fn finish(tx: &mut Transactions, actor: EntityId) {
 
 /// Takes an actor out of its timed verb, if it is in one.
 pub(crate) fn interrupt(tx: &mut Transactions, actor: EntityId) {
-    let (party, stopped) = tx.change(|state| {
+    let (participants, stopped) = tx.change(|state| {
         (
             state.timed_actions.participants(&state.entities, actor),
             state.timed_actions.stop(&mut state.undo, &state.entities, actor),
         )
     });
-    break_off(tx, &stopped, &party);
+    break_off(tx, &stopped, &participants);
 }
 
-fn break_off(tx: &mut Transactions, stopped: &Participants, party: &Participants) {
+fn break_off(tx: &mut Transactions, stopped: &Participants, participants: &Participants) {
     if let Some((_, TimedAction { target, verb, ends: Some(_), .. })) = stopped.first() {
         _ = tx.run(Handler::Verb(*target, verb), |runtime, _| {
-            runtime.timed_verbs.call_interrupted(stopped, party)
+            runtime.timed_verbs.call_interrupted(stopped, participants)
         });
     }
 }
@@ -68,7 +68,7 @@ pub(crate) fn review_after_reload(tx: &mut Transactions) {
             interrupt(tx, actor);
         }
         tx.effects.clients.push(ClientEffect::OutwardChanged(actor));
-        tx.effects.clients.push(ClientEffect::Private(Topic::Tether(actor)));
+        tx.effects.clients.push(ClientEffect::Private(PrivateTopic::WatchedRange(actor)));
     }
 }
 

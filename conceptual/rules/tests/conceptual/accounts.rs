@@ -10,7 +10,7 @@ use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId};
 use dee_model::secret::Secret;
 use dee_store::Store;
 
-use crate::rig::{GUEST_TOKEN, Rig, assert_says, game};
+use crate::rig::{GUEST_TOKEN, Rig, assert_contains, game};
 
 const PASSWORD: &str = "correct horse";
 
@@ -49,7 +49,7 @@ impl Rig {
 
     /// Connects afresh, and quits if that works.
     pub(crate) fn visit(&mut self, name: &str, credential: Credential) -> Result<EntityId, String> {
-        self.forget();
+        self.clear_sent();
         self.knock(99, name, credential);
         self.run_password_jobs();
         self.client(ToConceptual::Disconnect { connection: ConnectionId(99), quit: true });
@@ -95,16 +95,17 @@ fn secret(text: &str) -> Secret {
 #[test]
 fn an_account_with_a_password_opens_only_to_that_or_to_its_token() {
     let mut rig = Rig::new("", "");
-    assert_says(&rig.visit("ada", sign_up_with("short")).unwrap_err(), "8 to 256 characters");
+    assert_contains(&rig.visit("ada", sign_up_with("short")).unwrap_err(), "8 to 256 characters");
     let ada = rig.visit("ada", sign_up()).unwrap();
-    let given = rig.passed(99).into_iter().find(|message| matches!(message, ToClient::Token(..)));
+    let given =
+        rig.take_client_messages(99).into_iter().find(|message| matches!(message, ToClient::Token(..)));
     let Some(ToClient::Token(token, expires)) = given else { panic!("no token") };
     rig.restart();
 
-    assert_says(&rig.visit("ada", guest()).unwrap_err(), "has a password");
-    assert_says(&rig.visit("ada", password("wrong horse")).unwrap_err(), "is wrong");
-    assert_says(&rig.visit("ada", sign_up_with("another one")).unwrap_err(), "is taken");
-    assert_says(&rig.visit("bob", Credential::Token(token.clone())).unwrap_err(), "is not for");
+    assert_contains(&rig.visit("ada", guest()).unwrap_err(), "has a password");
+    assert_contains(&rig.visit("ada", password("wrong horse")).unwrap_err(), "is wrong");
+    assert_contains(&rig.visit("ada", sign_up_with("another one")).unwrap_err(), "is taken");
+    assert_contains(&rig.visit("bob", Credential::Token(token.clone())).unwrap_err(), "is not for");
     assert_eq!(rig.visit("ADA", password(PASSWORD)), Ok(ada));
     assert_eq!(rig.visit("ada", Credential::Token(token.clone())), Ok(ada));
 
@@ -113,7 +114,7 @@ fn an_account_with_a_password_opens_only_to_that_or_to_its_token() {
     let stored = String::from_utf8_lossy(&backup);
     assert!(stored.contains("$argon2id$") && !stored.contains(PASSWORD) && !stored.contains(&token[4..]));
     rig.now = expires;
-    assert_says(&rig.visit("ada", Credential::Token(token)).unwrap_err(), "has expired");
+    assert_contains(&rig.visit("ada", Credential::Token(token)).unwrap_err(), "has expired");
 }
 
 #[test]
@@ -121,11 +122,11 @@ fn a_name_that_looks_like_a_registered_one_cannot_be_taken() {
     let mut rig = Rig::new("", "");
     rig.visit("Zoë Li", sign_up()).unwrap();
     for alike in ["zoë li", "Zoe\u{308} Li", "Zоë Li", "Z0ë  L1", "Zoë\u{3000}Ll"] {
-        assert_says(&rig.visit(alike, guest()).unwrap_err(), "looks too like");
+        assert_contains(&rig.visit(alike, guest()).unwrap_err(), "looks too like");
     }
-    assert_says(&rig.visit("zoë li", sign_up()).unwrap_err(), "is taken");
+    assert_contains(&rig.visit("zoë li", sign_up()).unwrap_err(), "is taken");
     assert!(rig.visit("Zoe Li", guest()).is_ok());
-    assert_says(&rig.visit("ZOE LI", guest()).unwrap_err(), "looks too like");
+    assert_contains(&rig.visit("ZOE LI", guest()).unwrap_err(), "looks too like");
 }
 
 #[test]
@@ -140,7 +141,7 @@ fn a_guest_keeps_its_avatar_and_its_role_by_signing_up() {
     );
 
     rig.eval("dee.player('ada'):destroy()");
-    assert_says(&rig.visit("ada", guest()).unwrap_err(), "has a password");
+    assert_contains(&rig.visit("ada", guest()).unwrap_err(), "has a password");
 }
 
 #[test]
@@ -154,7 +155,7 @@ fn of_two_who_sign_up_at_once_one_gets_the_name_and_the_world_does_not_wait() {
     assert_eq!((rig.verdict(1), rig.verdict(2)), (None, None));
     rig.run_password_jobs();
     assert!(rig.verdict(1).unwrap().is_ok());
-    assert_says(&rig.verdict(2).unwrap().unwrap_err(), "is taken");
+    assert_contains(&rig.verdict(2).unwrap().unwrap_err(), "is taken");
     assert_eq!((rig.verdict(3), rig.eval("#dee.players()")), (None, 2.into()));
 }
 
@@ -169,7 +170,7 @@ fn guesses_are_limited_by_account_and_by_address() {
         outcomes,
         [&[AdminErrorKind::Unauthenticated; 8][..], &[AdminErrorKind::RateLimited]].concat()
     );
-    assert_says(&rig.visit("ada", password(PASSWORD)).unwrap_err(), "try again in 30 seconds");
+    assert_contains(&rig.visit("ada", password(PASSWORD)).unwrap_err(), "try again in 30 seconds");
     assert!(rig.visit("ada", Credential::Token(ada.token.0)).is_ok());
     rig.advance(30.0);
     assert!(rig.visit("ada", password(PASSWORD)).is_ok());
@@ -189,12 +190,15 @@ fn where_there_are_no_guests_a_pass_or_a_named_token_gets_in() {
     let mut files = game("", "");
     files.insert("game.toml".to_owned(), "avatar = 'player'\nguests = false".to_owned());
     let mut rig = Rig::with(files, Store::in_memory().unwrap());
-    assert_says(&rig.visit("bot1", guest()).unwrap_err(), "has no guests");
+    assert_contains(&rig.visit("bot1", guest()).unwrap_err(), "has no guests");
     rig.visit("ada", sign_up()).unwrap();
 
     let pass = rig.grant(RulesRequest::MakePass).unwrap();
     assert!(rig.visit("bot1", Credential::Token(pass.token.0.clone())).is_ok());
-    assert_says(&rig.visit("ada", Credential::Token(pass.token.0.clone())).unwrap_err(), "has a password");
+    assert_contains(
+        &rig.visit("ada", Credential::Token(pass.token.0.clone())).unwrap_err(),
+        "has a password",
+    );
     assert_eq!(rig.role_of(&pass), Err(AdminErrorKind::Unauthenticated));
 
     let make = || RulesRequest::MakeToken("ci".to_owned(), AccountRole::Designer, None);

@@ -7,7 +7,7 @@ use dee_conceptual::{Conceptual, Offer};
 use dee_model::ids::ContentVersion;
 use serde_json::json;
 
-use crate::rig::{Files, Rig, assert_says, folder};
+use crate::rig::{Files, Rig, assert_contains, folder};
 
 const RULES: &str = "rules/game.lua";
 const SHEET: &str = "data/guns.csv";
@@ -75,13 +75,16 @@ fn roll_back(rig: &mut Rig, version: u64) {
 fn a_console_edit_outlives_saves_reloads_and_restarts() {
     let mut rig = start();
     in_console(&mut rig, RULES, Some(&rules([2, 1, 1])));
-    assert_says(&rig.offer_folder(true, false).unwrap().changes[0], "stays as it was edited in the console");
+    assert_contains(
+        &rig.offer_folder(true, false).unwrap().changes[0],
+        "stays as it was edited in the console",
+    );
     rig.save(RULES, &rules([1, 1, 3])).unwrap();
     rig.restart();
     rig.files.insert(RULES.into(), format!("\u{feff}{}", rules([1, 4, 3]).replace('\n', "\r\n")));
     rig.restart();
     assert_eq!(live(&mut rig), [2, 4, 3]);
-    assert_says(&rig.rules.report().differs_from_folder[0], "edited in the console");
+    assert_contains(&rig.rules.report().differs_from_folder[0], "edited in the console");
 }
 
 #[test]
@@ -90,14 +93,14 @@ fn a_conflict_is_refused_by_file_until_the_folder_overwrites_it() {
     in_console(&mut rig, RULES, Some(&rules([1, 2, 1])));
     let refusal = rig.save(RULES, &rules([1, 3, 3])).unwrap_err();
     for part in [RULES, "edited in the console", "line 2", "--overwrite"] {
-        assert_says(&refusal, part);
+        assert_contains(&refusal, part);
     }
     rig.offer_folder(true, false).unwrap_err();
     rig.restart();
     let Ok(AdminReply::Logs(lines)) = rig.command(RulesRequest::Logs(0)) else { panic!() };
-    assert_says(&lines[0].text, "starts on its stored content:\nrules/game.lua");
+    assert_contains(&lines[0].text, "starts on its stored content:\nrules/game.lua");
     assert_eq!(live(&mut rig), [1, 2, 1]);
-    assert_says(&overwrite(&mut rig).changes[1], "is overwritten");
+    assert_contains(&overwrite(&mut rig).changes[1], "is overwritten");
     assert_eq!(live(&mut rig), [1, 3, 3]);
 }
 
@@ -130,15 +133,15 @@ fn files_that_the_console_makes_or_deletes_stay_so() {
     assert_eq!(live_text(&mut rig, RULES), None);
     rig.files.insert("rules/new.lua".into(), "D = 2".into());
     let refusal = rig.save(RULES, &rules([2, 1, 1])).unwrap_err();
-    assert_says(&refusal, "one deleted or renamed it");
-    assert_says(&refusal, "both made a file of this name");
+    assert_contains(&refusal, "one deleted or renamed it");
+    assert_contains(&refusal, "both made a file of this name");
 }
 
 #[test]
 fn changes_that_do_not_load_together_are_a_conflict() {
     let mut rig = Rig::new("dee.class('Door')", "");
     in_console(&mut rig, "rules/new.lua", Some("dee.class('Gate', { extends = 'Door' })"));
-    assert_says(&rig.save(RULES, "").unwrap_err(), "do not load with what was edited in the console");
+    assert_contains(&rig.save(RULES, "").unwrap_err(), "do not load with what was edited in the console");
     rig.restart();
     assert_eq!(rig.eval("dee.count('Gate')"), json!(0));
 }
@@ -170,7 +173,7 @@ fn sheets_merge_by_cell_whatever_their_notation() {
         rig.ask(RulesRequest::SetCell(cell)).unwrap();
         match (rig.save(SHEET, saved), merged) {
             (Ok(_), Ok(merged)) => assert_eq!(live_text(&mut rig, SHEET).unwrap(), merged),
-            (Err(refusal), Err(reason)) => assert_says(&refusal, reason),
+            (Err(refusal), Err(reason)) => assert_contains(&refusal, reason),
             (outcome, _) => panic!("{saved:?} gave {outcome:?}"),
         }
     }
@@ -197,9 +200,9 @@ fn a_push_outlives_restarts_saves_and_another_pushers_older_copy() {
     rig.save(RULES, &rules([1, 3, 1])).unwrap();
     cy.push(&mut rig, [1, 1, 4]).unwrap();
     bea.push(&mut rig, [5, 1, 1]).unwrap();
-    assert_says(&cy.push(&mut rig, [6, 1, 4]).unwrap_err(), "both changed line 1");
+    assert_contains(&cy.push(&mut rig, [6, 1, 4]).unwrap_err(), "both changed line 1");
     dan.push(&mut rig, [7, 1, 1]).unwrap_err();
-    assert_says(&old.offer(&mut rig, ReloadMode::Asked).unwrap_err(), "a copy from before");
+    assert_contains(&old.offer(&mut rig, ReloadMode::Asked).unwrap_err(), "a copy from before");
     assert_eq!(live(&mut rig), [5, 3, 4]);
 }
 

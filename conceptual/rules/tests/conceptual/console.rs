@@ -8,7 +8,7 @@ use dee_admin_protocol::{AdminErrorKind, AdminReply, RulesRequest};
 use dee_model::ids::EntityId;
 use serde_json::{Value as Json, from_value, json};
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 
 const RULES: &str = r##"local Chest = dee.class("Chest", { fields = {
   coins = { default = 5, max = 99 }, owner = { type = "entity" }, marks = { default = {} },
@@ -140,7 +140,7 @@ fn an_entity_is_spawned_moved_used_and_destroyed() {
     );
     let fill = |more: Json| RulesRequest::Verb(id, "fill".to_owned(), ada, object(json!({ "more": more })));
     rig.ask(fill(json!(2))).unwrap();
-    assert_says(&rig.ask(fill(json!("two"))).unwrap_err().detail, "more must be a number");
+    assert_contains(&rig.ask(fill(json!("two"))).unwrap_err().detail, "more must be a number");
     let detail = rig.detail(RulesRequest::Entity(id));
     assert_eq!((detail.entity.position, &detail.fields["coins"]), (Some([500.0, 2.0, 0.0]), &json!(3)));
     rig.ask(RulesRequest::Destroy(id)).unwrap();
@@ -188,7 +188,7 @@ fn an_error_comes_with_its_locals() {
     let locals = faults[0].locals.iter().map(|local| format!("{} = {}", local.name, local.value));
     assert_eq!(Vec::from_iter(locals), [r#"self = chest "Old Chest" #1"#, "more = 100", "total = 105"]);
     let chest = rig.id("Old Chest");
-    assert_says(
+    assert_contains(
         rig.detail(RulesRequest::Entity(chest)).transactions[0].failure.as_ref().unwrap(),
         "rules/game.lua:6: ",
     );

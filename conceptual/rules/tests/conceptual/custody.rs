@@ -37,7 +37,7 @@ fn owned_crate() -> (Rig, EntityId, BodyRecord) {
     let mut rig = Rig::new(RULES, WORLD);
     let id = rig.id("box");
     let record = rig.own(id);
-    rig.forget();
+    rig.clear_sent();
     (rig, id, record)
 }
 
@@ -48,7 +48,7 @@ fn at(record: &BodyRecord, x: f64, epoch: Epoch) -> BodyRecord {
 }
 
 fn drops(rig: &Rig, id: EntityId) -> Vec<Option<Term>> {
-    rig.mail(id)
+    rig.body_messages(id)
         .into_iter()
         .filter_map(|mail| if let BodyMessage::Drop(term) = mail { Some(term) } else { None })
         .collect()
@@ -71,14 +71,14 @@ fn only_a_restless_body_asks_for_its_zone() {
     rig.send(ToConceptual::Closed(vec![HOME]));
     record.asleep = true;
     rig.save_body(&record, true);
-    assert_eq!((rig.needs(), rig.loads(id)), (vec![], vec![]));
+    assert_eq!((rig.needed_zones(), rig.loads(id)), (vec![], vec![]));
     rig.restart();
-    assert_eq!(rig.needs(), []);
+    assert_eq!(rig.needed_zones(), []);
     rig.eval("dee.find('box').body:impulse({ 1, 0, 0 })");
-    assert_eq!(rig.needs(), [HOME]);
+    assert_eq!(rig.needed_zones(), [HOME]);
     rig.restart();
     assert_eq!(
-        (rig.needs(), rig.own(id).epoch, rig.requests(id).len()),
+        (rig.needed_zones(), rig.own(id).epoch, rig.requests(id).len()),
         (vec![HOME], Epoch { term: rig.term, handoffs: 0 }, 1)
     );
 }
@@ -149,7 +149,7 @@ fn routine_saves_wait_to_be_grouped_and_events_do_not() {
     rig.advance(0.25);
     assert!(rig.committed_bytes > before);
     rig.report(&mut record, Event::OutOfBounds);
-    assert!(matches!(rig.mail(id)[..], [BodyMessage::Acknowledge(1)]));
+    assert!(matches!(rig.body_messages(id)[..], [BodyMessage::Acknowledge(1)]));
 }
 
 #[test]
@@ -245,7 +245,7 @@ fn scenery_has_an_owner_only_for_a_request_and_its_copies_follow() {
     rig.open(far);
     rig.eval("dee.find('post').body:move_to({ 600, 1, 20 })");
     let record = rig.loads(post).remove(0);
-    rig.forget();
+    rig.clear_sent();
     rig.save_body(&BodyRecord { applied: 1, ..at(&record, 600.0, record.epoch) }, true);
     rig.eval("dee.find('post'):destroy()");
     assert_eq!(scenery_changes(&rig), [(vec![HOME], None), (vec![far], Some(600.0)), (vec![far], None)]);
@@ -264,7 +264,7 @@ fn a_new_sensor_or_a_removed_floor_wakes_only_a_zone_with_a_body_there() {
         rig.send(ToConceptual::Closed(vec![HOME]));
         rig.save_body(&BodyRecord { asleep: true, ..record }, true);
         rig.eval(change);
-        assert_eq!(rig.needs(), needed, "{change}");
+        assert_eq!(rig.needed_zones(), needed, "{change}");
     }
 }
 

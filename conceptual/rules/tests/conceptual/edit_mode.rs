@@ -8,7 +8,7 @@ use dee_model::space::Vector;
 use dee_model::value::Value;
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 
 const RULES: &str = r#"
 dee.class("Sign", { fields = { text = { default = "" }, notes = { default = {} } } })
@@ -48,7 +48,7 @@ impl Designer {
 
     fn export(&mut self) -> String {
         self.ask("export", &[]).unwrap();
-        let Some(ToClient::Export { world, lua }) = self.0.passed(1).pop() else {
+        let Some(ToClient::Export { world, lua }) = self.0.take_client_messages(1).pop() else {
             panic!("there is no export")
         };
         assert_eq!(world, "main");
@@ -81,8 +81,8 @@ fn a_room_that_is_built_and_exported_comes_out_the_same_in_a_fresh_world() {
     ada.0.restart();
     ada.0.join(1, "ada");
     let lua = ada.export();
-    assert_says(&lua, r#"dee.place("post", "wall", { at = { 0, 1.5, 9 }, yaw = 30 })"#);
-    assert_says(&lua, r#""wall", { at = { 2.25, 1.5, 0 }, yaw = -15 })"#);
+    assert_contains(&lua, r#"dee.place("post", "wall", { at = { 0, 1.5, 9 }, yaw = 30 })"#);
+    assert_contains(&lua, r#""wall", { at = { 2.25, 1.5, 0 }, yaw = -15 })"#);
     let mut fresh = Designer::new(&lua);
     assert_eq!(fresh.bodies(), ada.bodies());
     assert_eq!(fresh.export(), lua);
@@ -120,7 +120,7 @@ fn an_export_leaves_out_what_on_spawn_makes_again() {
     rig.eval("dee.spawn('wall', { name = 'fence', at = { 0, 1, -9 } })");
     let before = count(&mut rig);
     let Ok(AdminReply::Files(files)) = rig.ask(RulesRequest::ExportWorld("main".into())) else { panic!() };
-    assert_says(&files[0].text, "{ 7, 1, 7 }");
+    assert_contains(&files[0].text, "{ 7, 1, 7 }");
     assert_eq!(count(&mut Rig::new(RULES, &files[0].text)), before);
 
     let loose =
@@ -144,7 +144,7 @@ fn edits_are_undone_in_reverse_even_past_a_deletion() {
     (0..3).for_each(|_| ada.ask("undo", &[]).unwrap());
     assert_eq!(ada.bodies(), before);
     ada.0.save("worlds/main.lua", &WORLD.replace("{ 1, 1, 1 }", "{ 2, 2, 2 }")).unwrap();
-    assert_says(&ada.export(), r#""sign", { at = { 2, 2, 2 }"#);
+    assert_contains(&ada.export(), r#""sign", { at = { 2, 2, 2 }"#);
     assert_eq!(ada.ask("undo", &[]), Err("There is nothing to undo.".into()));
 }
 
@@ -158,8 +158,8 @@ fn only_a_designer_edits_and_never_another_player() {
             Err("Only a designer can edit the world.".into())
         );
     }
-    assert_says(&ada.ask("delete", &[("entity", Value::Entity(bob))]).unwrap_err(), "cannot be edited");
-    assert_says(&ada.place("wal", 0.0, 0.0).unwrap_err(), "did you mean \"wall\"");
-    assert_says(&ada.place("bank", 0.0, 0.0).unwrap_err(), "has no body");
-    assert_says(&ada.place("wall", f64::NAN, 0.0).unwrap_err(), "at");
+    assert_contains(&ada.ask("delete", &[("entity", Value::Entity(bob))]).unwrap_err(), "cannot be edited");
+    assert_contains(&ada.place("wal", 0.0, 0.0).unwrap_err(), "did you mean \"wall\"");
+    assert_contains(&ada.place("bank", 0.0, 0.0).unwrap_err(), "has no body");
+    assert_contains(&ada.place("wall", f64::NAN, 0.0).unwrap_err(), "at");
 }

@@ -5,7 +5,7 @@ use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RulesRequest};
 use dee_store::Store;
 use serde_json::{Value as Json, json};
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 
 const RULES: &str = r#"dee.class("Door", {
   fields = {
@@ -76,7 +76,7 @@ fn a_stale_edit_is_refused_and_one_to_another_file_is_not() {
     rig.save("worlds/main.lua", "-- The folder changes some other file.").unwrap();
     rig.restart();
     assert_eq!(rig.eval("rate"), json!(2));
-    assert_says(
+    assert_contains(
         &rig.rules.report().differs_from_folder[0],
         "rules/new.lua differs, since it was edited in the console",
     );
@@ -96,7 +96,10 @@ fn a_cell_is_written_in_its_sheets_own_notation() {
     assert_eq!(rig.set_cell("pistol", "damag", json!(1)).unwrap_err().kind, AdminErrorKind::NotFound);
     assert_eq!(rig.set_cell("pistol", "damage", json!([1])).unwrap_err().kind, AdminErrorKind::Invalid);
     for wrong in [json!("1o"), json!("12"), json!(true), json!(null)] {
-        assert_says(&rig.set_cell("2", "damage", wrong).unwrap_err().detail, "guns.2.damage needs a number");
+        assert_contains(
+            &rig.set_cell("2", "damage", wrong).unwrap_err().detail,
+            "guns.2.damage needs a number",
+        );
     }
     let Ok(AdminReply::Sheets(sheets)) = rig.ask(RulesRequest::Sheets) else { panic!() };
     assert_eq!(
@@ -127,7 +130,7 @@ fn exported_tunes_make_the_folder_match_the_live_content() {
     let (tuned, files) = (defaults(&mut rig), rig.exported());
     assert_eq!(tuned.1, [false, true, true, true]);
     assert_eq!(files[0].text, "avatar = \"player\"\n\n[defaults.Flap]\nwait = 3\n");
-    assert_says(&files[1].text, "wait = { default = 2.5, min = 1 }, -- In seconds.");
+    assert_contains(&files[1].text, "wait = { default = 2.5, min = 1 }, -- In seconds.");
     rig.files.extend(files.into_iter().map(|file| (file.path, file.text)));
     let mut fresh = Rig::with(rig.files.clone(), Store::in_memory().unwrap());
     assert_eq!(defaults(&mut fresh), (tuned.0.clone(), vec![false; 4]));
@@ -153,11 +156,14 @@ fn an_export_has_the_tunes_of_a_packages_classes_and_of_types_that_repeat_a_defa
         rig.change(RulesRequest::Tune { field: field.into(), value: value.into() }.by("ada")).unwrap();
     }
     let exported = rig.exported();
-    assert_says(&exported[0].text, "size = 1 # Litres.");
+    assert_contains(&exported[0].text, "size = 1 # Litres.");
     rig.files.extend(exported.into_iter().map(|file| (file.path, file.text)));
     let mut fresh = Rig::with(rig.files.clone(), Store::in_memory().unwrap());
     assert_eq!(read(&mut fresh), json!([1, { "a b": [1, "x"] }, 4]));
-    assert_says(&rig.save("game.toml", "[defaults.Pan]\nsise = 2").unwrap_err(), "did you mean \"size\"?");
+    assert_contains(
+        &rig.save("game.toml", "[defaults.Pan]\nsise = 2").unwrap_err(),
+        "did you mean \"size\"?",
+    );
 }
 
 #[test]
@@ -166,7 +172,7 @@ fn a_model_that_is_saved_broken_goes_live_with_a_warning() {
     rig.save("assets/a.glb", "junk").unwrap();
     let change =
         rig.save("rules/game.lua", "dee.entity('statue', { visual = { model = 'a.glb' } })").unwrap();
-    assert_says(
+    assert_contains(
         change.changes.last().unwrap(),
         "assets/a.glb: \"a.glb\" (named at rules/game.lua:1) cannot be used",
     );

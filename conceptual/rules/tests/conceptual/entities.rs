@@ -7,7 +7,7 @@ use dee_model::wire;
 use dee_store::{Commit, Store};
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says, game};
+use crate::rig::{Rig, assert_contains, game};
 
 const PETS: &str = r#"
 local Pet = dee.class("Pet", { fields = { friend = { type = "string" }, age = { default = 0 }, diary = { default = {} } } })
@@ -94,7 +94,7 @@ fn a_stored_entity_in_a_world_that_never_was_is_damage_and_not_a_panic() {
     let row = wire::encode(&(0, WorldId(9), "tom", [(); 0]));
     let header = [&[0, 3][..], &1u64.to_le_bytes(), &[0; 8], &(row.len() as u32).to_le_bytes()].concat();
     rig.store.commit(&Commit::from_log(rig.term, rig.term, [&header, &row[..]].concat())).unwrap();
-    assert_says(&rig.try_restart().unwrap_err()[0].message, "damaged (Entity 1 does not fit");
+    assert_contains(&rig.try_restart().unwrap_err()[0].message, "damaged (Entity 1 does not fit");
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn inspect_finds_by_name_account_id_and_type() {
         names(RulesRequest::InspectType("Pet".into())),
         [("tom".into(), false), ("rex".into(), false)]
     );
-    assert_says(&names(RulesRequest::Inspect("zed".into()))[0].0, "there is no entity or player named");
+    assert_contains(&names(RulesRequest::Inspect("zed".into()))[0].0, "there is no entity or player named");
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn a_world_added_while_running_takes_spawns_and_moves() {
     rig.save_body(&record, true);
     assert_eq!(rig.eval("dee.find('box').world.name"), json!("cave"));
     rig.files.remove("worlds/cave.lua");
-    assert_says(
+    assert_contains(
         &rig.offer_folder(true, false).unwrap_err(),
         "the world \"cave\" is gone, but crate \"box\" is in it",
     );

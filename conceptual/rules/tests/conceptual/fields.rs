@@ -143,7 +143,7 @@ fn one_change_inside_a_large_table_stores_only_that_change() {
 fn a_gateway_hears_only_visible_fields_of_what_it_subscribes_to() {
     let mut rig = chests();
     let (a, ada) = (rig.id("a"), rig.join(1, "ada"));
-    rig.forget();
+    rig.clear_sent();
     rig.client(ToConceptual::Subscribe(vec![a, ada]));
     rig.eval("dee.find('a').count = 1 dee.find('b').gold = 1 dee.player('ada').coins = 3");
     rig.client(ToConceptual::Unsubscribe(vec![a]));

@@ -9,7 +9,7 @@ use dee_model::secret::Secret;
 use dee_store::Store;
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says, game};
+use crate::rig::{Rig, assert_contains, game};
 
 const PASSWORD: &str = "correct horse";
 
@@ -53,7 +53,7 @@ fn a_stranger_cannot_take_a_guests_avatar_or_give_it_a_password() {
     for stranger in
         [from("b"), sign_up(proof("b", None)), sign_up(GuestProof::default()), Credential::default()]
     {
-        assert_says(&rig.visit("ada", stranger).unwrap_err(), "is taken");
+        assert_contains(&rig.visit("ada", stranger).unwrap_err(), "is taken");
     }
     let over_http = |token| RulesRequest::SignUp("ada".to_owned(), Secret(PASSWORD.to_owned()), None, token);
     assert_eq!(rig.grant(over_http(None)), Err(AdminErrorKind::Conflict));
@@ -66,8 +66,8 @@ fn a_stranger_cannot_take_a_guests_avatar_or_give_it_a_password() {
 
     rig.grant(over_http(proof("a", None).token)).unwrap();
     assert_eq!(rig.visit("ada", Credential::Password(PASSWORD.to_owned())), Ok(ada));
-    assert_says(&rig.visit("ada", from("a")).unwrap_err(), "has a password");
-    assert_says(&rig.visit("bob", Credential::guest("short")).unwrap_err(), "too short");
+    assert_contains(&rig.visit("ada", from("a")).unwrap_err(), "has a password");
+    assert_contains(&rig.visit("bob", Credential::guest("short")).unwrap_err(), "too short");
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_pass_opens_any_guest_and_changes_no_owner() {
     assert_eq!(rig.visit("own", from("o")), Ok(own));
     rig.visit("bot1", Credential::Token(pass.0.clone())).unwrap();
     for name in ["own", "bot1"] {
-        assert_says(&rig.visit(name, from("b")).unwrap_err(), "is taken");
+        assert_contains(&rig.visit(name, from("b")).unwrap_err(), "is taken");
         assert_eq!(rig.moderate(name, Moderation::SetRole(AccountRole::Moderator)), Ok(()));
     }
 }
@@ -94,7 +94,7 @@ fn a_forgotten_password_hands_the_account_to_nobody_but_the_holder_of_a_token() 
     let ada = rig.visit("ada", sign_up(proof("a", None)));
     rig.moderate("ada", Moderation::ForgetPassword).unwrap();
     for stranger in [from("a"), from("b"), sign_up(proof("b", None))] {
-        assert_says(&rig.visit("ada", stranger).unwrap_err(), "is taken");
+        assert_contains(&rig.visit("ada", stranger).unwrap_err(), "is taken");
     }
     let (token, another) = (rig.named_token("ada"), rig.named_token("bob"));
     assert!(rig.visit("ada", Credential::Guest(proof("c", Some(&another)))).is_err());
@@ -110,11 +110,11 @@ fn a_named_token_reserves_its_account_even_after_it_is_revoked() {
     for (name, stranger) in
         [("balancer", from("b")), ("Ba1ancer", from("b")), ("balancer", sign_up(proof("b", None)))]
     {
-        assert_says(&rig.visit(name, stranger).unwrap_err(), "is taken");
+        assert_contains(&rig.visit(name, stranger).unwrap_err(), "is taken");
     }
     rig.visit("balancer", Credential::Token(token.0)).unwrap();
     rig.ask(RulesRequest::RevokeToken("balancer".to_owned())).unwrap();
-    assert_says(&rig.visit("balancer", from("b")).unwrap_err(), "is taken");
+    assert_contains(&rig.visit("balancer", from("b")).unwrap_err(), "is taken");
 }
 
 #[test]
@@ -122,11 +122,11 @@ fn nobody_can_pass_for_a_name_in_the_audit_log_or_be_unreachable() {
     let mut rig = Rig::new("", "");
     for name in ["owner", "0wner", "оwner", "command line", "Command_Line", "start-up", "rules", "Guest 12"]
     {
-        assert_says(&rig.visit(name, from("a")).unwrap_err(), "is reserved");
-        assert_says(&rig.visit(name, sign_up(proof("a", None))).unwrap_err(), "is reserved");
+        assert_contains(&rig.visit(name, from("a")).unwrap_err(), "is reserved");
+        assert_contains(&rig.visit(name, sign_up(proof("a", None))).unwrap_err(), "is reserved");
     }
     for name in [".", "..", "\u{3164}", "ada\u{202e}nimda"] {
-        assert_says(&rig.visit(name, from("a")).unwrap_err(), "a name ");
+        assert_contains(&rig.visit(name, from("a")).unwrap_err(), "a name ");
         assert_eq!(
             rig.grant(RulesRequest::MakeToken(name.to_owned(), AccountRole::Player, None)),
             Err(AdminErrorKind::Invalid)
@@ -140,10 +140,10 @@ fn guests_do_not_skip_the_limit_on_attempts() {
     let mut rig = Rig::new("", "");
     for n in 0..30 {
         rig.visit_from("192.0.2.1", &format!("p{n}"), from("a")).unwrap();
-        assert_says(&rig.visit_from("192.0.2.2", "p0", from("b")).unwrap_err(), "is taken");
+        assert_contains(&rig.visit_from("192.0.2.2", "p0", from("b")).unwrap_err(), "is taken");
     }
-    assert_says(&rig.visit_from("192.0.2.1", "p30", from("a")).unwrap_err(), "too many attempts");
-    assert_says(&rig.visit_from("192.0.2.2", "p0", from("b")).unwrap_err(), "too many attempts");
+    assert_contains(&rig.visit_from("192.0.2.1", "p30", from("a")).unwrap_err(), "too many attempts");
+    assert_contains(&rig.visit_from("192.0.2.2", "p0", from("b")).unwrap_err(), "too many attempts");
     assert!(rig.visit_from("192.0.2.2", "p0", from("a")).is_ok());
     rig.advance(4.0);
     assert!(rig.visit_from("192.0.2.1", "p30", from("a")).is_ok());
@@ -177,17 +177,17 @@ fn a_stored_guest_goes_to_its_next_visitor_without_its_role() {
     let (stored, pass) = (rig.eval("dee.player('ada').id"), rig.grant(RulesRequest::MakePass).unwrap().token);
     rig.visit("ada", Credential::Guest(proof("o", Some(&pass)))).unwrap();
     assert_eq!(rig.eval(role), json!("designer"));
-    assert_says(&rig.moderate("ada", moderator()).unwrap_err(), "no token yet");
+    assert_contains(&rig.moderate("ada", moderator()).unwrap_err(), "no token yet");
 
     assert_eq!(json!(rig.visit("ada", from("a")).unwrap().0), stored);
-    assert_says(&rig.visit("ada", from("b")).unwrap_err(), "is taken");
+    assert_contains(&rig.visit("ada", from("b")).unwrap_err(), "is taken");
     assert_eq!(rig.eval(role), json!("player"));
     assert_eq!(rig.moderate("ada", moderator()), Ok(()));
 
     rig.named_token("dee");
     assert_eq!(rig.moderate("dee", moderator()), Ok(()));
     rig.ask(RulesRequest::RevokeToken("dee".to_owned())).unwrap();
-    assert_says(&rig.visit("dee", from("b")).unwrap_err(), "is taken");
+    assert_contains(&rig.visit("dee", from("b")).unwrap_err(), "is taken");
 }
 
 #[test]
@@ -200,7 +200,7 @@ fn stored_names_that_are_now_refused_or_alike_still_open_and_can_be_judged() {
         assert_eq!(rig.visit(name, sign_up(proof(computer, None))), Ok(avatar));
         assert_eq!(rig.visit(name, Credential::Password(PASSWORD.to_owned())), Ok(avatar));
         assert_eq!(rig.moderate(&format!(" {name}"), Moderation::Ban(None, String::new())), Ok(()));
-        assert_says(&rig.visit(name, Credential::Password(PASSWORD.to_owned())).unwrap_err(), "banned");
+        assert_contains(&rig.visit(name, Credential::Password(PASSWORD.to_owned())).unwrap_err(), "banned");
     }
     assert!(rig.visit("command line", Credential::Password(PASSWORD.to_owned())).is_ok());
 }

@@ -7,7 +7,7 @@ use dee_model::ids::ContentVersion;
 use serde_json::json;
 
 use crate::migrations::{purse, purses, read};
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 
 fn set_default(rig: &mut Rig, gold: u32) {
     rig.save("rules/game.lua", &purse(&format!("fields = {{ gold = {{ default = {gold}, max = 99 }} }}")))
@@ -46,12 +46,12 @@ fn every_version_is_kept_with_its_time_author_and_diff() {
         (4, "bob", "rollback to 1", true),
     ];
     assert_eq!(listed, expected);
-    assert_says(
+    assert_contains(
         &versions[1].diff,
         "-fields = { gold = { default = 1 } }\n+fields = { gold = { default = 2, max = 99 } }\n",
     );
     assert_eq!((&versions[1].files[..], versions[2].files.len()), (&["rules/game.lua".to_owned()][..], 0));
-    assert_says(&versions[2].diff, "+Purse.gold = 7");
+    assert_contains(&versions[2].diff, "+Purse.gold = 7");
 }
 
 #[test]
@@ -94,13 +94,13 @@ fn a_rollback_across_a_rename_or_a_new_field_loses_nothing() {
 #[test]
 fn a_rollback_that_cannot_be_done_says_what_is_in_the_way() {
     let mut rig = purses();
-    assert_says(&roll_back(&mut rig, None).unwrap_err(), "no earlier content version");
+    assert_contains(&roll_back(&mut rig, None).unwrap_err(), "no earlier content version");
     rig.save("rules/game.lua", &purse("version = 2, migrate = { [2] = function() return {} end }")).unwrap();
-    assert_says(
+    assert_contains(
         &roll_back(&mut rig, None).unwrap_err(),
         "Purse is version 1 here, but its entities have been through its migration to version 2",
     );
-    assert_says(&roll_back(&mut rig, Some(9)).unwrap_err(), "they run from 1 to 2");
+    assert_contains(&roll_back(&mut rig, Some(9)).unwrap_err(), "they run from 1 to 2");
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn a_tune_is_checked_and_spares_a_type_with_its_own_default() {
         ("Purse.glod", "1", "no field"),
         ("Pursee.gold", "1", "did you mean"),
     ] {
-        assert_says(&tune(&mut rig, field, value).unwrap_err(), reason);
+        assert_contains(&tune(&mut rig, field, value).unwrap_err(), reason);
     }
     tune(&mut rig, "Purse.gold", "7").unwrap();
     assert_eq!(rig.eval("dee.spawn('fat').gold, dee.spawn('purse').gold"), json!([50, 7]));

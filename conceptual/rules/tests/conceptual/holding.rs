@@ -36,7 +36,7 @@ fn rig() -> Rig {
 
 /// What a connection has been told since the last call: true for held, and false for released.
 fn news(rig: &mut Rig, connection: u64) -> Vec<(EntityId, bool)> {
-    let news = rig.passed(connection).into_iter().filter_map(|message| match message {
+    let news = rig.take_client_messages(connection).into_iter().filter_map(|message| match message {
         ToClient::Held(held) => Some((held.entity, true)),
         ToClient::Released(entity) => Some((entity, false)),
         _ => None,
@@ -76,7 +76,7 @@ fn an_owner_is_told_of_all_that_it_holds_at_any_depth_and_nobody_else_is() {
 
     assert!(rig.act(2, gem, "use", &[]).is_err());
     rig.act(1, gem, "use", &[]).unwrap();
-    let [ToClient::Held(held)] = &rig.passed(1)[..] else { panic!() };
+    let [ToClient::Held(held)] = &rig.take_client_messages(1)[..] else { panic!() };
     assert_eq!((held.holder, held.fields.len(), held.fields[0].1.to_json()), (bag, 1, json!(2)));
 
     rig.eval(&format!("{NAMES} bag:put_in(dee.player('bob')) gem:put_in(box)"));
@@ -103,7 +103,7 @@ fn a_failed_transaction_leaves_every_holder_and_body_as_it_was() {
     let bag = rig.id("bag");
     rig.eval(&format!("{NAMES} gem:put_in(box)"));
     rig.own(bag);
-    rig.forget();
+    rig.clear_sent();
     rig.refuses(
         &format!("{NAMES} bag:put_in(gem) gem:drop() box:put_in(bag) gem:destroy() error('no')"),
         "no",

@@ -5,7 +5,7 @@ use dee_cluster_protocol::role::Core;
 use dee_model::ids::WorldId;
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 
 const RULES: &str = r#"
 local Bell = dee.class("Bell", { fields = { pitch = { default = 1 }, twin = { type = "entity" }, ends = { default = false } } })
@@ -42,12 +42,12 @@ fn a_destroyed_instance_leaves_only_its_entities_graves_and_asks_for_no_zone() {
     rig.eval("dee.instance('tower'):destroy()");
     let rows = rig.rows();
     rig.eval("local bell = dee.instance('tower'):find('bell') bell:every(1, 'ring') bell.look:say('Dong')");
-    assert!(rig.needs().iter().any(|zone| zone.world.serial() == Some(2)));
+    assert!(rig.needed_zones().iter().any(|zone| zone.world.serial() == Some(2)));
     rig.eval("dee.world('tower#2'):find('bell').ends = true dee.world('tower#2'):find('bell'):destroy()");
-    rig.forget();
+    rig.clear_sent();
     rig.send(ToConceptual::CallRoll);
     rig.send(ToConceptual::RollDone(rig.term));
-    assert_eq!((rig.needs(), rig.rules.next_wake()), (vec![], None));
+    assert_eq!((rig.needed_zones(), rig.rules.next_wake()), (vec![], None));
     assert_eq!(rig.rows(), rows + 2);
     rig.restart();
     assert_eq!(rig.eval("{ dee.world('tower#2') == nil, dee.count('crate') }"), json!([true, 0]));
@@ -90,11 +90,14 @@ fn an_edit_to_a_template_reaches_its_instances_but_revives_nothing() {
 fn a_template_cannot_go_or_change_kind_under_its_instances() {
     let mut rig = rig();
     rig.eval("dee.instance('tower')");
-    assert_says(&rig.save("game.toml", "").unwrap_err(), "its instance \"tower#1\" exists");
+    assert_contains(&rig.save("game.toml", "").unwrap_err(), "its instance \"tower#1\" exists");
     rig.eval("dee.world('tower#1'):destroy()");
     rig.save("game.toml", "").unwrap();
     rig.eval("dee.spawn('crate', { world = 'tower' })");
-    assert_says(&rig.save("game.toml", "[worlds.tower]\ntemplate = true").unwrap_err(), "is now a template");
+    assert_contains(
+        &rig.save("game.toml", "[worlds.tower]\ntemplate = true").unwrap_err(),
+        "is now a template",
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde_json::json;
 
-use crate::rig::{GATEWAY, NEAR, Rig, assert_says};
+use crate::rig::{GATEWAY, NEAR, Rig, assert_contains};
 
 const RULES: &str = r#"
 local Chest = dee.class("Chest", { fields = { coins = { default = 0, min = 0 }, items = { default = { "sword" } } } })
@@ -54,7 +54,10 @@ fn a_transaction_that_grows_an_entity_past_the_size_limit_fails_whole_and_by_nam
     let mut rig = chest();
     let chest = rig.id("chest");
     assert!(rig.act(1, chest, "stuff", &[]).is_err());
-    assert_says(&rig.rules.take_errors()[0], r#"Chest.items takes chest "chest" over the entity size limit"#);
+    assert_contains(
+        &rig.rules.take_errors()[0],
+        r#"Chest.items takes chest "chest" over the entity size limit"#,
+    );
     assert_eq!(rig.eval("dee.player('ada').coins, dee.find('chest').items"), json!([100, ["sword"]]));
 }
 

@@ -3,7 +3,7 @@
 use dee_conceptual::{TestCall, TestScript, TestStep};
 use dee_model::value::Value;
 
-use crate::rig::{Rig, assert_says, folder};
+use crate::rig::{Rig, assert_contains, folder};
 
 const RULES: &str = r#"
 local Jar = dee.class("Jar", { fields = { beans = { default = {} } } })
@@ -75,6 +75,6 @@ fn a_failure_shows_its_line_and_expected_against_actual() {
         ("while true do end", ""),
     ] {
         let (TestStep::Failed(text), _) = run(body) else { panic!("{body} passed") };
-        assert_says(&text, &format!("tests/a.lua:2: {failure}"));
+        assert_contains(&text, &format!("tests/a.lua:2: {failure}"));
     }
 }

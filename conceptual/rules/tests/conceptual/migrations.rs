@@ -3,7 +3,7 @@
 use dee_model::ids::ContentVersion;
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 
 pub(crate) const PURSES: &str =
     "dee.place('a', 'purse', {}) dee.place('b', 'purse', {}) dee.place('c', 'purse', {})";
@@ -83,9 +83,9 @@ fn content_that_would_lose_or_misread_data_is_refused_and_nothing_changes() {
     ] {
         let mut rig = purses();
         let good = rig.files.clone();
-        assert_says(&rig.save("rules/game.lua", &purse(&class)).unwrap_err(), reason);
+        assert_contains(&rig.save("rules/game.lua", &purse(&class)).unwrap_err(), reason);
         assert_eq!(read(&mut rig, "gold"), json!([1, 20, 30]));
-        assert_says(&rig.try_restart().unwrap_err()[0].to_string(), reason);
+        assert_contains(&rig.try_restart().unwrap_err()[0].to_string(), reason);
         rig.files = good;
         rig.restart();
         assert_eq!(

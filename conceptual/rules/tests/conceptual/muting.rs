@@ -133,7 +133,7 @@ fn a_rejected_name_is_hidden_at_once_wherever_it_was_shown() {
     let (mut rig, stall, ada) = square();
     let alias = format!("Guest {}", ada.0);
     rig.act(1, stall, "rent", &[]).unwrap();
-    rig.forget();
+    rig.clear_sent();
     rig.judge_ada(Moderation::ApproveName(false));
     rig.act(1, stall, "wave", &[]).unwrap();
     assert_eq!(rig.last_outward(ada).name, Some(alias.clone()));

@@ -91,8 +91,8 @@ fn handlers_that_fail_at_random_points_leave_the_state_as_it_was() {
             }
             let sent = |rig: &mut Rig| format!("{} {:?} {:?}", state(rig), rig.to_manager, rig.to_gateway);
             assert_eq!(sent(&mut rig), sent(&mut twin), "seed {seed}");
-            rig.forget();
-            twin.forget();
+            rig.clear_sent();
+            twin.clear_sent();
         }
     }
 }

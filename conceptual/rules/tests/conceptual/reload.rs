@@ -9,7 +9,7 @@ use dee_model::space::Vector;
 use dee_model::value::Value;
 use serde_json::json;
 
-use crate::rig::{HOME, Rig, assert_says};
+use crate::rig::{HOME, Rig, assert_contains};
 
 const BELL: &str = r#"
 local PITCH = 1
@@ -61,8 +61,8 @@ fn broken_content_is_refused_whole_with_every_error_and_unchanged_content_makes_
     let mut rig = Rig::new(BELL, WORLD);
     rig.files.insert("rules/a.lua".into(), "dee.entity('x', { conceptual = 'Bel' })".into());
     let errors = rig.save("rules/b.lua", "dee.class('Y', { feilds = {} })").unwrap_err();
-    assert_says(&errors, "rules/a.lua:1: ");
-    assert_says(&errors, "rules/b.lua:1: ");
+    assert_contains(&errors, "rules/a.lua:1: ");
+    assert_contains(&errors, "rules/b.lua:1: ");
     rig.files.retain(|path, _| !matches!(&**path, "rules/a.lua" | "rules/b.lua"));
     let change = rig.offer_folder(true, false).unwrap();
     assert_eq!((change.changed, change.version), (false, ContentVersion(1)));
@@ -73,7 +73,7 @@ fn half_a_file_that_happens_to_load_cannot_drop_entities() {
     let mut rig = Rig::new(BELL, "");
     rig.eval("dee.spawn('bell', { name = 'b' })");
     let half = &BELL[..BELL.find("dee.entity").unwrap()];
-    assert_says(
+    assert_contains(
         &rig.save("rules/game.lua", half).unwrap_err(),
         r#"the entity type "bell" is gone, but 1 of it exist"#,
     );
@@ -86,7 +86,7 @@ fn fields_that_are_added_and_reordered_reach_clients_by_name_and_types_keep_thei
     let bell = rig.id("bell");
     rig.client(ToConceptual::Subscribe(vec![bell]));
     let before = rig.rules.catalog();
-    rig.forget();
+    rig.clear_sent();
     let reordered = BELL.replace("rung = {", "alloy = { default = 'tin', see = 'all' }, rung = {");
     rig.save("rules/game.lua", &format!("dee.entity('anvil', {{ extends = 'wall' }}) {reordered}")).unwrap();
     let [ToGateway::Catalog(after), ToGateway::Fields(updates)] = &rig.to_gateway[..] else { panic!() };
@@ -176,7 +176,7 @@ fn a_failing_on_spawn_refuses_the_whole_reload() {
     let errors = rig
         .save("worlds/main.lua", "dee.place('big', 'bell', { at = { 1, 1, 1 }, fields = { size = 9 } })")
         .unwrap_err();
-    assert_says(&errors, "rules/game.lua:6: ");
+    assert_contains(&errors, "rules/game.lua:6: ");
     rig.advance(10.0);
     assert_eq!(rig.eval("dee.find('bell').rung, not dee.find('big')"), json!([["1@10"], true]));
 }
@@ -193,14 +193,17 @@ fn a_changed_shape_or_kind_reaches_the_zones_that_it_now_touches() {
             .any(|it| matches!(it, ToManager::Scenery(zones, SceneryChange::Put(_)) if *zones == [far]))
     );
     rig.save("rules/game.lua", &BELL.replace("fixed", "mobile")).unwrap();
-    assert_eq!((rig.needs(), rig.own(bell).entity), (vec![HOME], bell));
+    assert_eq!((rig.needed_zones(), rig.own(bell).entity), (vec![HOME], bell));
 }
 
 #[test]
 fn the_zone_size_of_a_world_with_bodies_changes_only_at_a_restart() {
     Rig::new(BELL, "").save("game.toml", "[worlds.main]\nzone_size = 16").unwrap();
     let mut rig = Rig::new(BELL, WORLD);
-    assert_says(&rig.save("game.toml", "[worlds.main]\nzone_size = 16").unwrap_err(), "restart to change it");
+    assert_contains(
+        &rig.save("game.toml", "[worlds.main]\nzone_size = 16").unwrap_err(),
+        "restart to change it",
+    );
     rig.restart();
     assert_eq!(rig.rules.catalog().worlds[&HOME.world].zone_size, 16.0);
 }
@@ -220,8 +223,8 @@ fn a_stored_world_keeps_a_sheet_and_hotkeys_that_new_content_may_not_have() {
         [("data/s.csv", "\"1.250\" is ambiguous"), ("rules/cart.lua", "both on the key \"P\"")]
     {
         let stored = rig.files[path].clone();
-        assert_says(&rig.save(path, &format!("{stored}\n")).unwrap_err(), refusal);
+        assert_contains(&rig.save(path, &format!("{stored}\n")).unwrap_err(), refusal);
         rig.save(path, &stored).unwrap();
     }
-    assert_says(&rig.save("data/new.csv", "k,v\na,Err:502").unwrap_err(), "a formula that failed");
+    assert_contains(&rig.save("data/new.csv", "k,v\na,Err:502").unwrap_err(), "a formula that failed");
 }

@@ -9,7 +9,7 @@ use dee_model::space::Vector;
 use dee_model::value::Value;
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 
 const RULES: &str = "rules/game.lua";
 const WORLD: &str = "dee.place('bank', 'bank', { at = { 2, 1, 2 } })";
@@ -51,8 +51,11 @@ fn content_that_would_lose_a_saved_call_is_refused() {
         let mut rig = open_bank();
         rig.eval(lua);
         let refusal = rig.save(RULES, &bank("settle", "")).unwrap_err();
-        assert_says(&refusal, &format!("Bank has no method \"pay\", but {what} of bank \"bank\" names it"));
-        assert_says(&rig.try_restart().unwrap_err()[0].message, "renamed = { pay = false }");
+        assert_contains(
+            &refusal,
+            &format!("Bank has no method \"pay\", but {what} of bank \"bank\" names it"),
+        );
+        assert_contains(&rig.try_restart().unwrap_err()[0].message, "renamed = { pay = false }");
         rig.save("worlds/main.lua", "").unwrap();
     }
 }
@@ -100,7 +103,7 @@ fn a_rename_is_taken_at_start_up_and_crossed_by_rollbacks() {
     }
     rig.save("rules/game.lua", &(bank("settle", "") + "\nfunction Payer:audit() end")).unwrap();
     rig.eval("dee.find('bank'):after(1, 'audit')");
-    assert_says(&roll_back(&mut rig, 3).unwrap_err(), "e:cancel(\"audit\")");
+    assert_contains(&roll_back(&mut rig, 3).unwrap_err(), "e:cancel(\"audit\")");
 }
 
 #[test]
@@ -120,7 +123,7 @@ fn a_rename_that_cannot_be_is_a_mistake() {
         ("pay = true", "the method's new name, or false"),
         ("pay = 'remit', remit = 'pay'", "method"),
     ] {
-        assert_says(&rig.save(RULES, &bank("settle", renamed)).unwrap_err(), reason);
+        assert_contains(&rig.save(RULES, &bank("settle", renamed)).unwrap_err(), reason);
     }
     assert_eq!(rig.eval("dee.find('bank').paid"), json!(0));
 }

@@ -99,7 +99,7 @@ fn an_answer_that_never_comes_does_not_hold_up_a_player_for_ever() {
 fn what_is_not_yet_applied_is_sent_again_to_each_new_owner() {
     let (mut rig, id, record) = cart("for _ = 1, 10000 do cart.body:impulse({ 1, 0, 0 }) end");
     assert!(rig.requests(id).iter().map(|request| request.number).eq(1..=10_000));
-    rig.forget();
+    rig.clear_sent();
     rig.save_body(&BodyRecord { applied: 400, ..record.clone() }, false);
     assert_eq!(rig.requests(id), []);
     rig.save_body(&BodyRecord { applied: 900, epoch: record.epoch.handed_off(), ..record }, false);

@@ -52,7 +52,7 @@ pub(crate) fn folder(files: &Files) -> Folder {
 }
 
 #[track_caller]
-pub(crate) fn assert_says(text: &str, part: &str) {
+pub(crate) fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "expected {part:?} in {text:?}");
 }
 
@@ -106,7 +106,7 @@ impl Rig {
     /// Kills the rules, losing whatever they had not committed, and starts them up to the roll call.
     pub(crate) fn try_restart(&mut self) -> Result<(), Vec<Diagnostic>> {
         self.rules = Conceptual::start(folder(&self.files), self.store.load().unwrap(), self.now, 1)?;
-        self.forget();
+        self.clear_sent();
         self.link();
         Ok(())
     }
@@ -116,7 +116,7 @@ impl Rig {
         self.send(ToConceptual::RollDone(self.term));
     }
 
-    pub(crate) fn forget(&mut self) {
+    pub(crate) fn clear_sent(&mut self) {
         self.to_manager.clear();
         self.to_gateway.clear();
     }
@@ -210,7 +210,7 @@ impl Rig {
     /// Checks that a chunk fails, and how.
     #[track_caller]
     pub(crate) fn refuses(&mut self, lua: &str, part: &str) {
-        assert_says(&self.try_eval(lua).expect_err(lua), part);
+        assert_contains(&self.try_eval(lua).expect_err(lua), part);
     }
 
     pub(crate) fn id(&mut self, name: &str) -> EntityId {
@@ -318,7 +318,7 @@ impl Rig {
     }
 
     /// Takes what has been sent for the gateway to pass on to one client.
-    pub(crate) fn passed(&mut self, connection: u64) -> Vec<ToClient> {
+    pub(crate) fn take_client_messages(&mut self, connection: u64) -> Vec<ToClient> {
         let ours = |it: &mut ToGateway| matches!(it, ToGateway::Client(to, _) if to.0 == connection);
         let passed = self.to_gateway.extract_if(.., ours);
         passed
@@ -358,7 +358,7 @@ impl Rig {
         self.loads(id).pop().expect("the body is loaded")
     }
 
-    pub(crate) fn mail(&self, id: EntityId) -> Vec<BodyMessage> {
+    pub(crate) fn body_messages(&self, id: EntityId) -> Vec<BodyMessage> {
         let mail = self
             .to_manager
             .iter()
@@ -367,13 +367,13 @@ impl Rig {
     }
 
     pub(crate) fn requests(&self, id: EntityId) -> Vec<Request> {
-        self.mail(id)
+        self.body_messages(id)
             .into_iter()
             .filter_map(|mail| if let BodyMessage::Request(it) = mail { Some(it) } else { None })
             .collect()
     }
 
-    pub(crate) fn needs(&self) -> Vec<ZoneId> {
+    pub(crate) fn needed_zones(&self) -> Vec<ZoneId> {
         self.to_manager
             .iter()
             .flat_map(|it| if let ToManager::Need(zones) = it { zones.clone() } else { Vec::new() })

@@ -8,7 +8,7 @@ use dee_admin_protocol::{AdminReply, RulesRequest};
 use dee_cluster_protocol::role::Core;
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 
 fn imp(body: &str) -> Rig {
     let rules = format!(
@@ -45,8 +45,8 @@ fn a_runaway_handler_is_stopped_undone_and_reported_with_its_line() {
         rig.eval("dee.find('imp'):after(0, 'act')");
         rig.advance(1.0);
         let errors = rig.rules.take_errors();
-        assert_says(&errors[0], "rules/game.lua:3: ");
-        assert_says(&errors[0], cause);
+        assert_contains(&errors[0], "rules/game.lua:3: ");
+        assert_contains(&errors[0], cause);
         assert_eq!(
             (rig.eval("dee.find('imp').n, #dee.all('imp')"), rig.rules.next_wake()),
             (json!([0, 1]), None)
@@ -70,7 +70,7 @@ fn the_budget_allows_a_thousand_spawns_and_ten_thousand_requests_together() {
 #[test]
 fn a_runaway_at_file_level_is_refused_and_the_old_rules_go_on() {
     let mut rig = imp("");
-    assert_says(&rig.save("rules/more.lua", "\nwhile true do end").unwrap_err(), "rules/more.lua:2: ");
+    assert_contains(&rig.save("rules/more.lua", "\nwhile true do end").unwrap_err(), "rules/more.lua:2: ");
     assert_eq!(rig.eval("dee.find('imp'):act() return dee.find('imp').n"), json!(1));
 }
 
@@ -81,8 +81,8 @@ fn a_handler_that_fails_every_tick_is_counted_and_does_not_flood_the_log() {
     rig.advance(70.0);
     let lines: Vec<_> = logs(&mut rig, 0).into_iter().filter(|line| line.error).collect();
     assert_eq!((lines.len(), rig.rules.report().script_errors), (2, 3500));
-    assert_says(&lines[0].text, "(in Imp:act)\n  rules/game.lua:3: in function");
-    assert_says(&lines[1].text, "3001 times");
+    assert_contains(&lines[0].text, "(in Imp:act)\n  rules/game.lua:3: in function");
+    assert_contains(&lines[1].text, "3001 times");
     let Ok(AdminReply::Errors(groups)) = rig.command(RulesRequest::Errors) else { panic!() };
     assert_eq!(
         groups.iter().map(|group| (&*group.handler, group.count)).collect::<Vec<_>>(),

@@ -7,7 +7,7 @@ use dee_model::ids::{ConnectionId, SessionId};
 use dee_store::Store;
 use serde_json::json;
 
-use crate::rig::{NEAR, Rig, assert_says, game};
+use crate::rig::{NEAR, Rig, assert_contains, game};
 
 const HERO: &str = r#"
 local Hero = dee.class("Hero", { extends = "Player" })
@@ -102,7 +102,7 @@ fn notices_are_kept_until_heard_and_only_so_many() {
     rig.join(2, "ada");
     assert_eq!(rig.told(), ["two"]);
     rig.eval("for i = 1, 3000 do dee.player('ada'):tell(i) end");
-    rig.forget();
+    rig.clear_sent();
     rig.join(3, "ada");
     assert_eq!((rig.told().len(), rig.told().pop()), (1024, Some("3000")));
 }
@@ -119,7 +119,7 @@ fn a_quick_return_loads_the_avatar_again_once_it_is_released() {
         rig.requests(ada).iter().map(|it| &it.action).collect::<Vec<_>>(),
         [&Action::Withdraw, &Action::Locate]
     );
-    rig.forget();
+    rig.clear_sent();
     record.applied = 1;
     rig.save_body(&record, true);
     assert_eq!(rig.loads(ada)[0].epoch, record.epoch.handed_off());
@@ -146,7 +146,7 @@ fn a_client_that_cannot_have_an_avatar_is_told_why() {
     assert_eq!(evictions(&rig).len(), 3);
     for ((_, reason), expected) in evictions(&rig).into_iter().zip(["a name", "destroyed", "names no avatar"])
     {
-        assert_says(reason, expected);
+        assert_contains(reason, expected);
     }
 }
 

@@ -113,7 +113,11 @@ fn a_restart_keeps_the_verb_and_sends_its_tether_and_cooldown_again() {
     let tether =
         |message: &ToGateway| matches!(message, ToGateway::WatchRange(_, Some((to, 5.0))) if *to == bed);
     assert!(rig.to_gateway.iter().any(tether));
-    assert!(rig.passed(2).iter().any(|it| matches!(it, ToClient::Cooldown(_, verb, _) if verb == "admire")));
+    assert!(
+        rig.take_client_messages(2)
+            .iter()
+            .any(|it| matches!(it, ToClient::Cooldown(_, verb, _) if verb == "admire"))
+    );
     rig.advance(5.0);
     assert_eq!((notes(&mut rig, "ada"), rig.rules.next_wake()), (json!("start1 run1"), None));
 }

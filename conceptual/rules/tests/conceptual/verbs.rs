@@ -5,7 +5,7 @@ use dee_model::ids::{ConnectionId, EntityId};
 use dee_model::value::Value;
 use serde_json::json;
 
-use crate::rig::{NEAR, Rig, assert_says};
+use crate::rig::{NEAR, Rig, assert_contains};
 
 const DOOR: &str = r#"
 local Door = dee.class("Door", { fields = { open = { default = false }, force = { default = 0 } } })
@@ -54,7 +54,7 @@ fn range_and_sight_are_enforced_from_the_gateways_stamp() {
 fn when_is_checked_again_before_run_and_may_only_read() {
     let (mut rig, door) = door();
     assert!(rig.act(1, door, "cheat", &[]).is_err());
-    assert_says(&rig.rules.take_errors()[0], "read-only");
+    assert_contains(&rig.rules.take_errors()[0], "read-only");
     assert_eq!(rig.act(1, door, "open", &[]), Ok(()));
     assert_eq!(rig.act(1, door, "open", &[]), Err("It is open.".into()));
     assert_eq!((rig.eval("dee.find('d').force"), rig.told()), (json!(1), vec!["Creak."]));
@@ -73,7 +73,7 @@ fn bad_arguments_are_refused_before_any_rule_runs() {
         ("mark", vec![who.clone(), ("notes", Value::list([forged]))], "notes must be an entity that exists"),
         ("fly", vec![], "You cannot do that"),
     ] {
-        assert_says(&rig.act(1, door, verb, &args).unwrap_err(), reason);
+        assert_contains(&rig.act(1, door, verb, &args).unwrap_err(), reason);
     }
     assert_eq!((rig.act(1, door, "mark", &[who]), rig.rules.take_errors()), (Ok(()), vec![]));
 }
@@ -116,7 +116,7 @@ fn a_menu_gives_the_reason_for_each_verb_that_is_not_on_offer() {
 #[test]
 fn nothing_leaves_before_it_is_durable() {
     let (mut rig, door) = door();
-    rig.forget();
+    rig.clear_sent();
     let act = rig.next_act(door, "open", &[]);
     rig.deliver(crate::rig::GATEWAY, ToConceptual::Act(ConnectionId(1), act, NEAR));
     let in_flight = rig.rules.take_commit().unwrap();

@@ -8,7 +8,7 @@ use dee_cluster_protocol::message::{ToConceptual, ToManager};
 use dee_model::ids::ContentVersion;
 use dee_store::Store;
 
-use crate::rig::{MANAGER, Rig, assert_says};
+use crate::rig::{MANAGER, Rig, assert_contains};
 use crate::site::{Site, backup_of};
 
 on_both!(
@@ -46,7 +46,7 @@ fn a_start_reads_no_earlier_version_and_a_damaged_one_refuses_only_the_rollback_
     assert_eq!(roll_back(&mut rig, 2), Ok('a'));
     site.run(&format!("UPDATE state SET checksum = 0 WHERE ({later}) OR (kind = 1 AND first < 3)"));
     rig.restart();
-    assert_says(&roll_back(&mut rig, 3).unwrap_err(), "fails its checksum");
+    assert_contains(&roll_back(&mut rig, 3).unwrap_err(), "fails its checksum");
     assert_eq!(roll_back(&mut rig, 2), Ok('a'));
     assert!(site.number("SELECT sum(length(data)) FROM log") < ASSET_BYTES as i64 * 2);
 }
@@ -62,8 +62,8 @@ fn a_prune_frees_the_files_that_only_the_pruned_versions_had(site: &Site) {
     rig.restart();
     let versions = rig.versions();
     assert_eq!(Vec::from_iter(versions.iter().map(|it| it.version.0)), [5, 6, 7]);
-    assert_says(&versions[0].diff, "--- c\n+-- d");
-    assert_says(&roll_back(&mut rig, 4).unwrap_err(), "version 4 has been pruned; they run from 5 to 7");
+    assert_contains(&versions[0].diff, "--- c\n+-- d");
+    assert_contains(&roll_back(&mut rig, 4).unwrap_err(), "version 4 has been pruned; they run from 5 to 7");
     assert_eq!([5, 6].map(|version| roll_back(&mut rig, version)), [Ok('d'), Ok('a')]);
 
     assert_eq!(prune(&mut rig, 1).2, 9);
@@ -101,7 +101,7 @@ fn a_rollback_that_waited_for_the_store_does_not_undo_a_later_reload() {
     rig.rules.archive_done(rig.now, outcome);
     rig.settle();
     let Some(ToManager::Answer(_, Err(refusal))) = rig.to_manager.pop() else { panic!("it is not refused") };
-    assert_says(&refusal.detail, "a later change went live");
+    assert_contains(&refusal.detail, "a later change went live");
     assert_eq!(rig.versions().len(), 3);
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use dee_store::{STORE_FORMAT, Store, StoreError, check_backup};
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 use crate::site::{COUNT_ALL, Site, backup_of, chests};
 
 on_both!(
@@ -69,7 +69,7 @@ fn a_backup_that_turns_out_to_be_damaged_at_its_end_restores_nothing(site: &Site
     let mut backup = backup_of(&mut rig.store);
     *backup.last_mut().unwrap() ^= 1;
     for _ in 0..2 {
-        assert_says(&site.location().restore(&backup[..]).unwrap_err().to_string(), "fails its checksum");
+        assert_contains(&site.location().restore(&backup[..]).unwrap_err().to_string(), "fails its checksum");
         assert_eq!(site.open().load().unwrap().row_count(), 0);
     }
 }
@@ -103,7 +103,7 @@ fn altered(mut backup: Vec<u8>, at: usize, byte: u8) -> Vec<u8> {
 fn a_backup_that_is_cut_anywhere_is_refused_as_truncated() {
     let backup = small_backup();
     for length in 0..backup.len() {
-        assert_says(&check_backup(&backup[..length]).unwrap_err().to_string(), "the backup is truncated");
+        assert_contains(&check_backup(&backup[..length]).unwrap_err().to_string(), "the backup is truncated");
     }
 }
 
@@ -118,17 +118,17 @@ fn a_backup_with_any_byte_changed_or_added_is_refused() {
         }
         assert!(matches!(check_backup(&harmed[..]), Err(StoreError::BadBackup(_))), "byte {at}");
     }
-    assert_says(&check_backup(&b"SQLite format 3"[..]).unwrap_err().to_string(), "not a DEE backup");
+    assert_contains(&check_backup(&b"SQLite format 3"[..]).unwrap_err().to_string(), "not a DEE backup");
 }
 
 #[test]
 fn a_backup_of_an_unknown_format_or_with_rows_out_of_order_is_refused() {
     let newer = check_backup(&altered(small_backup(), 8, 200)[..]).unwrap_err().to_string();
-    assert_says(&newer, &format!("has format 200 and this release of DEE reads format {STORE_FORMAT}"));
+    assert_contains(&newer, &format!("has format 200 and this release of DEE reads format {STORE_FORMAT}"));
     let older = check_backup(&altered(small_backup(), 8, 1)[..]).unwrap_err().to_string();
-    assert_says(&older, "has format 1, which no release of DEE wrote");
+    assert_contains(&older, "has format 1, which no release of DEE wrote");
     let first_rows_kind = 29;
-    assert_says(
+    assert_contains(
         &check_backup(&altered(small_backup(), first_rows_kind, 9)[..]).unwrap_err().to_string(),
         "malformed",
     );

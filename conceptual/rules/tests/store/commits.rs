@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde_json::json;
 
-use crate::rig::{MANAGER, Rig, assert_says, folder};
+use crate::rig::{MANAGER, Rig, assert_contains, folder};
 use crate::site::{COUNT_ALL, Site, chests, next_term};
 
 on_both!(
@@ -118,7 +118,7 @@ fn a_commit_that_fails_halfway_leaves_nothing(site: &Site) {
          CREATE TRIGGER jam BEFORE UPDATE ON header EXECUTE FUNCTION jam()",
     ));
     let error = rig.store.commit(&next_term(rig.term)).unwrap_err();
-    assert_says(&error.to_string(), site.pick("jammed", "the disk is full"));
+    assert_contains(&error.to_string(), site.pick("jammed", "the disk is full"));
     assert!(rig.store.load().unwrap() == before);
     assert_eq!(site.number("SELECT count(*) FROM log"), entries);
 }
@@ -143,7 +143,7 @@ fn a_damaged_store_is_refused(site: &Site) {
         site.run(harm);
         for error in [site.refusal(), site.location().back_up(Vec::new()).unwrap_err()] {
             assert!(matches!(error, StoreError::Damaged(_)), "{harm}: {error}");
-            assert_says(&error.to_string(), expected);
+            assert_contains(&error.to_string(), expected);
         }
         site.clear();
     }
@@ -195,7 +195,7 @@ fn a_huge_commit_is_stored_in_small_entries_all_or_none_and_does_not_stay_in_the
         format!("CREATE TRIGGER jam BEFORE INSERT ON log WHEN new.entry = {ninth} BEGIN SELECT raise(ABORT, 'jam'); END"),
         format!("ALTER TABLE log ADD CONSTRAINT jam CHECK (entry <> {ninth})"),
     ));
-    assert_says(&rig.store.commit(&commit).unwrap_err().to_string(), "jam");
+    assert_contains(&rig.store.commit(&commit).unwrap_err().to_string(), "jam");
     assert!(site.snapshot() == before);
 
     site.run(site.pick("DROP TRIGGER jam", "ALTER TABLE log DROP CONSTRAINT jam"));

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::postgres::{Postgres, PostgresOptions};
 use crate::relay::Relay;
-use crate::rig::assert_says;
+use crate::rig::assert_contains;
 use crate::site::{COUNT_ALL, at, chests, next_term};
 
 /// Whether the session is encrypted, or why there is none.
@@ -42,7 +42,7 @@ fn sslmode_and_sslrootcert_mean_what_they_do_to_libpq() {
         (format!("sslmode=verify-full&sslrootcert={right}.gone"), Err("certificate.pem.gone")),
     ] {
         match (connect(&server, &options), expected) {
-            (Err(error), Err(part)) => assert_says(&error, part),
+            (Err(error), Err(part)) => assert_contains(&error, part),
             (outcome, expected) => assert_eq!(outcome, expected.map_err(str::to_owned), "{options}"),
         }
     }
@@ -63,15 +63,15 @@ fn only_verify_full_checks_the_name_and_a_trusted_authoritys_own_certificate_is_
         connect(&server, &format!("sslmode={mode}&sslrootcert={}", roots.display()))
     };
     assert_eq!(verify("verify-ca", &certificate), Ok(true));
-    assert_says(&verify("verify-ca", &earlier).unwrap_err(), "invalid peer certificate");
-    assert_says(&verify("verify-full", &certificate).unwrap_err(), "not valid for name");
+    assert_contains(&verify("verify-ca", &earlier).unwrap_err(), "invalid peer certificate");
+    assert_contains(&verify("verify-full", &certificate).unwrap_err(), "not valid for name");
 }
 
 #[test]
 fn a_server_without_tls_is_refused_when_tls_is_required() {
     let server = Postgres::start_with(PostgresOptions { tls: false, ..Default::default() });
     assert_eq!(connect(&server, "sslmode=prefer"), Ok(false));
-    assert_says(&connect(&server, "sslmode=require").unwrap_err(), "does not support TLS");
+    assert_contains(&connect(&server, "sslmode=require").unwrap_err(), "does not support TLS");
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn a_database_that_never_answers_is_given_up() {
     let relay = Relay::to(&server);
     relay.hold(true);
     let url = format!("{}&connect_timeout=1", relay.url.with_password());
-    assert_says(&at(&url).snapshot().unwrap_err().to_string(), "no answer in 1.0 s");
+    assert_contains(&at(&url).snapshot().unwrap_err().to_string(), "no answer in 1.0 s");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use dee_store::{Commit, Lease, LeaseRole, Store, StoreError};
 use serde_json::json;
 
 use crate::postgres::Postgres;
-use crate::rig::assert_says;
+use crate::rig::assert_contains;
 use crate::site::{COUNT_ALL, at, chests, next_term};
 
 const WAITING: &str = "FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
@@ -96,7 +96,7 @@ fn a_cancelled_wait_for_the_standby_is_no_confirmation() {
         let (outcome, later) = in_flight.join().unwrap();
         assert!(matches!((&outcome, later), (Err(StoreError::Unreachable(_)), Err(_))), "{outcome:?}");
         if ending == "pg_cancel_backend" {
-            assert_says(&outcome.unwrap_err().to_string(), "synchronous standby was cancelled");
+            assert_contains(&outcome.unwrap_err().to_string(), "synchronous standby was cancelled");
         }
     }
 }

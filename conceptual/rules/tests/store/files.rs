@@ -4,7 +4,7 @@ use std::fs;
 
 use dee_store::{Store, StoreError};
 
-use crate::rig::assert_says;
+use crate::rig::assert_contains;
 use crate::site::{COUNT_ALL, Site};
 
 #[test]
@@ -42,7 +42,7 @@ fn a_page_that_is_zeroed_is_refused_unless_it_was_not_in_use() {
 fn a_write_ahead_log_whose_file_is_gone_does_not_start_a_new_world() {
     let site = Site::sqlite();
     fs::write(site.path().with_extension("sqlite-wal"), "the last commits").unwrap();
-    assert_says(&site.refusal().to_string(), "world.sqlite-wal is not");
+    assert_contains(&site.refusal().to_string(), "world.sqlite-wal is not");
     assert!(!site.path().exists());
 }
 
@@ -69,7 +69,7 @@ fn commits_lost_to_a_damaged_write_ahead_log_are_not_lost_silently() {
     fs::write(&log, &harmed).unwrap();
     for error in [crashed.refusal(), crashed.location().snapshot().map(drop).unwrap_err(), crashed.refusal()]
     {
-        assert_says(&error.to_string(), "commits are missing; to go on without them, delete");
+        assert_contains(&error.to_string(), "commits are missing; to go on without them, delete");
     }
     assert!(fs::read(&log).unwrap() == harmed);
     fs::remove_file(crashed.path().with_extension("sqlite.lock")).unwrap();

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::postgres::Postgres;
 use crate::relay::Relay;
-use crate::rig::assert_says;
+use crate::rig::assert_contains;
 use crate::site::{COUNT_ALL, chests, next_term};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -125,7 +125,7 @@ fn a_wrong_password_is_a_refusal_and_not_a_wait() {
     let (server, _) = start();
     let url = server.url().replace("hush%40", "loud").parse().unwrap();
     let error = Lease::acquire(&url, LeaseRole::Manager, drop).unwrap_err().to_string();
-    assert_says(&error, "password authentication failed");
+    assert_contains(&error, "password authentication failed");
 }
 
 #[test]

@@ -17,7 +17,7 @@ use dee_model::value::Value;
 use dee_store::{STORE_FORMAT, Store};
 use serde_json::json;
 
-use crate::rig::{Files, Rig, assert_says, folder, game};
+use crate::rig::{Files, Rig, assert_contains, folder, game};
 use crate::site::{COUNT_ALL, Site};
 
 on_both!(
@@ -88,8 +88,8 @@ fn check_released(site: &Site) {
     let versions = rig.versions();
     let summaries = Vec::from_iter(versions.iter().map(|version| version.summary.as_str()));
     assert_eq!(summaries, ["first start", "reload", "tune Vault.fee 5", "reload", "rollback to 3"]);
-    assert_says(&versions[2].diff, "+Vault.fee = 5");
-    assert_says(&versions[3].diff, "+  toll = { default = 2 }");
+    assert_contains(&versions[2].diff, "+Vault.fee = 5");
+    assert_contains(&versions[3].diff, "+  toll = { default = 2 }");
     for (version, letter, fields) in [(4, "c", [2, 5]), (1, "a", [1, 1]), (5, "b", [1, 5])] {
         rig.change(RulesRequest::Rollback { version: Some(ContentVersion(version)) }.by("ada")).unwrap();
         assert_eq!(rig.eval("{ dee.find('vault').toll, dee.find('vault').fee }"), json!(fields));
@@ -113,7 +113,7 @@ fn an_upgrade_that_fails_leaves_the_store_as_it_was(site: &Site) {
         "CREATE TRIGGER jam BEFORE UPDATE ON header BEGIN SELECT raise(ABORT, 'jam'); END",
         "ALTER TABLE header ADD CONSTRAINT jam CHECK (format = 2)",
     ));
-    assert_says(&Store::open_at(&site.location()).map(drop).unwrap_err().to_string(), "jam");
+    assert_contains(&Store::open_at(&site.location()).map(drop).unwrap_err().to_string(), "jam");
     assert!(site.backup() == before);
     site.run(site.pick("DROP TRIGGER jam", "ALTER TABLE header DROP CONSTRAINT jam"));
     check(site);
@@ -127,9 +127,9 @@ fn a_store_of_an_unknown_format_is_refused(site: &Site) {
         (9, &format!("has format 9 and this release of DEE reads format {STORE_FORMAT}")),
     ] {
         site.run(&format!("{} = {format}", site.pick("PRAGMA user_version", "UPDATE header SET format")));
-        assert_says(&site.refusal().to_string(), reason);
-        assert_says(&site.location().back_up(Vec::new()).unwrap_err().to_string(), reason);
-        assert_says(&site.location().restore(&backup[..]).unwrap_err().to_string(), reason);
+        assert_contains(&site.refusal().to_string(), reason);
+        assert_contains(&site.location().back_up(Vec::new()).unwrap_err().to_string(), reason);
+        assert_contains(&site.location().restore(&backup[..]).unwrap_err().to_string(), reason);
     }
 }
 
@@ -155,7 +155,7 @@ fn a_field_that_a_bundled_package_has_dropped_does_not_keep_an_older_world_from_
     let mut rig = Rig::with(earlier, Store::in_memory().unwrap());
     rig.eval("dee.find('ada').mood = 7");
     // The game's own copy of a package is its own to migrate.
-    assert_says(&rig.save(path, &format!("{} ", today[path])).unwrap_err(), "would be dropped");
+    assert_contains(&rig.save(path, &format!("{} ", today[path])).unwrap_err(), "would be dropped");
     rig.files = today;
     rig.restart();
     rig.refuses("dee.find('ada').mood", "has no field");
@@ -165,13 +165,13 @@ fn a_field_that_a_bundled_package_has_dropped_does_not_keep_an_older_world_from_
 
 fn check_screens_and_holders(rig: &mut Rig) {
     assert!(rig.files["assets/map.txt"] == "X");
-    assert!(rig.passed(2).iter().any(|it| matches!(it, ToClient::Panel(Some(_)))));
+    assert!(rig.take_client_messages(2).iter().any(|it| matches!(it, ToClient::Panel(Some(_)))));
     let lamp = rig.id("lamp");
     let answer = [("dialog", Value::Integer(1)), ("choice", "gold".into())];
     let answer = Act { number: 9, ..rig.next_act(lamp, ANSWER, &answer) };
     rig.act_from(2, answer, Default::default()).unwrap();
     let rub = Act { number: 10, ..rig.next_act(lamp, "rub", &[]) };
-    assert_says(&rig.act_from(2, rub, Default::default()).unwrap_err(), "Wait");
+    assert_contains(&rig.act_from(2, rub, Default::default()).unwrap_err(), "Wait");
     let lua = "local lamp, ada = dee.find('lamp'), dee.player('ada')
         return { lamp.oil, lamp.log, lamp.look.label, lamp.holder == ada, dee.channel('guild'):has(ada),
           dee.world('cave#1'):find('torch').type, dee.instance('cave').name }";

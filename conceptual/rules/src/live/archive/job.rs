@@ -20,7 +20,7 @@ use crate::live::tunes::Tunes;
 const ENOUGH_PAGE_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
-pub(super) enum Query {
+pub(super) enum ArchiveQuery {
     /// The files and tunes of this version, or of the one before the live one.
     Content(Option<u64>),
     Manifest(u64),
@@ -31,7 +31,7 @@ pub(super) enum Query {
 }
 
 #[derive(Clone)]
-pub(super) enum Found {
+pub(super) enum ArchiveData {
     Content(u64, Files, Tunes),
     Manifest(Manifest),
     Versions(Page<VersionView>),
@@ -52,39 +52,39 @@ enum JobError {
 
 /// Something that the rules need read from their store.
 pub struct ArchiveJob {
-    query: Query,
+    query: ArchiveQuery,
     live: LiveRow,
     /// The live files, which need not be read.
     blobs: BTreeMap<Hash, Bytes>,
 }
 
 /// What an [`ArchiveJob`] found. A failure refuses one command, and does not stop the rules.
-pub struct ArchiveOutcome(Result<Found, JobError>);
+pub struct ArchiveOutcome(Result<ArchiveData, JobError>);
 
 impl ArchiveOutcome {
-    pub(super) fn into_found(self) -> Result<Found, ArchiveError> {
+    pub(super) fn into_found(self) -> Result<ArchiveData, ArchiveError> {
         self.0.map_err(|failure| ArchiveError::Failed(failure.to_string()))
     }
 }
 
 impl ArchiveJob {
-    pub(super) fn new(query: Query, history: &History) -> Self {
+    pub(super) fn new(query: ArchiveQuery, history: &History) -> Self {
         Self { query, live: history.row().clone(), blobs: history.blobs() }
     }
 
     /// Reads the store, and writes nothing.
     pub fn run(self, store: &mut Store) -> ArchiveOutcome {
         ArchiveOutcome(match self.query {
-            Query::Content(version) => self.content(store, version),
-            Query::Manifest(version) => {
-                rewind(self.live, store, version).map(|row| Found::Manifest(row.files))
+            ArchiveQuery::Content(version) => self.content(store, version),
+            ArchiveQuery::Manifest(version) => {
+                rewind(self.live, store, version).map(|row| ArchiveData::Manifest(row.files))
             }
-            Query::Versions(window, diffs) => self.versions(store, window, diffs),
-            Query::Unused(keep) => self.unused(store, keep),
+            ArchiveQuery::Versions(window, diffs) => self.versions(store, window, diffs),
+            ArchiveQuery::Unused(keep) => self.unused(store, keep),
         })
     }
 
-    fn content(self, store: &mut Store, version: Option<u64>) -> Result<Found, JobError> {
+    fn content(self, store: &mut Store, version: Option<u64>) -> Result<ArchiveData, JobError> {
         let Self { live, mut blobs, .. } = self;
         let previous = Some(live.version - 1).filter(|previous| *previous > live.pruned);
         let LiveRow { version, files, tunes, .. } =
@@ -92,10 +92,10 @@ impl ArchiveJob {
         let read = store.read_blobs(files.values().copied().filter(|hash| !blobs.contains_key(hash)))?;
         blobs.extend(read);
         let files = files.into_iter().map(|(path, hash)| (path, blobs[&hash].clone())).collect();
-        Ok(Found::Content(version, files, tunes_from(tunes)))
+        Ok(ArchiveData::Content(version, files, tunes_from(tunes)))
     }
 
-    fn versions(self, store: &mut Store, window: PageRequest, diffs: bool) -> Result<Found, JobError> {
+    fn versions(self, store: &mut Store, window: PageRequest, diffs: bool) -> Result<ArchiveData, JobError> {
         let (first, last) = (self.live.pruned + 1, window.from.unwrap_or(u64::MAX).min(self.live.version));
         let (mut items, mut bytes) = (Vec::new(), 0);
         store.read_versions(first..=last, |store, number, row| {
@@ -107,10 +107,10 @@ impl ArchiveJob {
             Ok(bytes < ENOUGH_PAGE_BYTES && items.len() < window.limit.min(MAX_PAGE_ITEMS) as usize)
         })?;
         let next = items.last().map(|view| view.version.0 - 1).filter(|next| *next >= first);
-        Ok(Found::Versions(Page { items, next }))
+        Ok(ArchiveData::Versions(Page { items, next }))
     }
 
-    fn unused(self, store: &mut Store, keep: u64) -> Result<Found, JobError> {
+    fn unused(self, store: &mut Store, keep: u64) -> Result<ArchiveData, JobError> {
         let through = self.live.version.saturating_sub(keep.max(1)).max(self.live.pruned);
         let (mut used, mut unused) = (BTreeSet::from_iter(self.blobs.into_keys()), BTreeSet::new());
         store.read_versions(self.live.pruned + 1..=self.live.version, |_, number, row| {
@@ -126,7 +126,7 @@ impl ArchiveJob {
             }
             Ok(true)
         })?;
-        Ok(Found::Unused(through, &unused - &used))
+        Ok(ArchiveData::Unused(through, &unused - &used))
     }
 }
 

@@ -14,8 +14,8 @@ use dee_model::asset::Hash;
 use dee_model::ids::ContentVersion;
 use dee_store::archive::Manifest;
 
+use self::job::{ArchiveData, ArchiveQuery};
 pub use self::job::{ArchiveJob, ArchiveOutcome};
-use self::job::{Found, Query};
 use super::error::ArchiveError;
 use super::files::Files;
 use super::history::History;
@@ -23,19 +23,19 @@ use super::tunes::Tunes;
 
 /// What one command needs of the store.
 #[derive(Default)]
-pub(crate) struct ArchiveRead(Stage);
+pub(crate) struct ArchiveRead(ReadState);
 
 #[derive(Default)]
-enum Stage {
+enum ReadState {
     #[default]
     Unasked,
-    Wanted(Query),
-    Read(Result<Found, ArchiveError>),
+    Wanted(ArchiveQuery),
+    Read(Result<ArchiveData, ArchiveError>),
 }
 
 impl ArchiveRead {
     pub(crate) fn is_waiting(&self) -> bool {
-        matches!(self.0, Stage::Wanted(_))
+        matches!(self.0, ReadState::Wanted(_))
     }
 
     /// The number, files and tunes of a version, or of the one before the live one.
@@ -43,8 +43,8 @@ impl ArchiveRead {
         &mut self,
         version: Option<ContentVersion>,
     ) -> Result<(u64, Files, Tunes), ArchiveError> {
-        let query = Query::Content(version.map(|version| version.0));
-        let Found::Content(version, files, tunes) = self.get(query)? else { unreachable!() };
+        let query = ArchiveQuery::Content(version.map(|version| version.0));
+        let ArchiveData::Content(version, files, tunes) = self.get(query)? else { unreachable!() };
         Ok((version, files, tunes))
     }
 
@@ -56,7 +56,9 @@ impl ArchiveRead {
         if version == history.version() {
             return Ok(history.row().files.clone());
         }
-        let Found::Manifest(manifest) = self.get(Query::Manifest(version.0))? else { unreachable!() };
+        let ArchiveData::Manifest(manifest) = self.get(ArchiveQuery::Manifest(version.0))? else {
+            unreachable!()
+        };
         Ok(manifest)
     }
 
@@ -66,18 +68,22 @@ impl ArchiveRead {
         window: PageRequest,
         diffs: bool,
     ) -> Result<Page<VersionView>, ArchiveError> {
-        let Found::Versions(page) = self.get(Query::Versions(window, diffs))? else { unreachable!() };
+        let ArchiveData::Versions(page) = self.get(ArchiveQuery::Versions(window, diffs))? else {
+            unreachable!()
+        };
         Ok(page)
     }
 
     /// If only the latest few versions are kept: the last to go, and the files that no later one has.
     pub(crate) fn unused(&mut self, keep: u64) -> Result<(u64, BTreeSet<Hash>), ArchiveError> {
-        let Found::Unused(through, files) = self.get(Query::Unused(keep))? else { unreachable!() };
+        let ArchiveData::Unused(through, files) = self.get(ArchiveQuery::Unused(keep))? else {
+            unreachable!()
+        };
         Ok((through, files))
     }
 
     pub(crate) fn job(&self, history: &History) -> Option<ArchiveJob> {
-        let Stage::Wanted(query) = self.0 else { return None };
+        let ReadState::Wanted(query) = self.0 else { return None };
         Some(ArchiveJob::new(query, history))
     }
 
@@ -85,18 +91,18 @@ impl ArchiveRead {
     pub(crate) fn finish(&mut self, outcome: ArchiveOutcome, outdated: bool) -> bool {
         let found = outcome.into_found();
         // A later version may use a file that was unused, so the job must be run again.
-        let usable = !(outdated && matches!(found, Ok(Found::Unused(..))));
+        let usable = !(outdated && matches!(found, Ok(ArchiveData::Unused(..))));
         if usable {
-            self.0 = Stage::Read(found);
+            self.0 = ReadState::Read(found);
         }
         usable
     }
 
-    fn get(&mut self, query: Query) -> Result<Found, ArchiveError> {
-        if let Stage::Read(found) = &self.0 {
+    fn get(&mut self, query: ArchiveQuery) -> Result<ArchiveData, ArchiveError> {
+        if let ReadState::Read(found) = &self.0 {
             return found.clone();
         }
-        self.0 = Stage::Wanted(query);
+        self.0 = ReadState::Wanted(query);
         Err(ArchiveError::NotYetRead)
     }
 }

@@ -99,7 +99,7 @@ impl Authors {
     }
 
     /// Refuses a merge that does not load, though the folder alone does.
-    pub(super) fn misfits(&self, merged: &Merged) -> Vec<Diagnostic> {
+    pub(super) fn merge_errors(&self, merged: &Merged) -> Vec<Diagnostic> {
         let misfit = |path: &String| {
             let why =
                 format!("the folder's changes do not load with what was {}", self.provenance.cause(path));
@@ -176,7 +176,7 @@ impl Authors {
     }
 
     /// Notes that the world has taken a folder, so that its next offer shows what it has changed since.
-    pub(super) fn took(&mut self, offered: &Offered, changes: &mut Changes) {
+    pub(super) fn record_accepted(&mut self, offered: &Offered, changes: &mut Changes) {
         if offered.is_home() && self.provenance.home.as_ref() != Some(&offered.source) {
             self.provenance.home = Some(offered.source.clone());
             self.store_provenance(changes);
@@ -200,7 +200,7 @@ impl Authors {
     }
 
     /// The paths at which the live files differ from the game's folder.
-    pub(crate) fn apart_from_folder(&self) -> Vec<&str> {
+    pub(crate) fn paths_differing_from_folder(&self) -> Vec<&str> {
         self.folder()
             .map_or_else(|| self.live.keys().map(String::as_str).collect(), |it| differing(&self.live, it))
     }

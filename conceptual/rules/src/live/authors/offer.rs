@@ -11,11 +11,9 @@ use crate::live::merge::{Conflict, merge};
 
 /// A game folder that is to be made live.
 pub struct Offer {
-    /// Its files.
     pub folder: Folder,
     /// What tells it from other folders, such as its host and path.
     pub source: String,
-    /// Who offers it.
     pub author: String,
 }
 
@@ -34,7 +32,7 @@ impl Offered {
         self.mode == ReloadMode::Saved
     }
 
-    pub(in crate::live) fn cause(&self) -> Cause {
+    pub(crate) fn cause(&self) -> Cause {
         Cause::Folder { author: self.author.clone(), source: self.source.clone() }
     }
 }
@@ -143,7 +141,7 @@ impl Merger<'_> {
         }
     }
 
-    /// Whether a file is just as the folder left it that the world ran on before this one. A world that is started
+    /// Whether a file is unchanged since the world's previous home folder wrote it. A world that is started
     /// on another folder is meant to follow that one.
     fn is_former_homes(&self, offered: &Offered, path: &str) -> bool {
         let Some(home) = self.provenance.home.as_ref().filter(|home| **home != offered.source) else {
@@ -164,11 +162,11 @@ impl Merger<'_> {
             snapshots.map(|(_, snapshot)| snapshot)
         };
         let has_text = |snapshot: &Snapshot| snapshot.files.get(path) == self.live.get(path);
-        // A folder descends from those that came before it, unless it has the text of an older one.
-        let mut forebears = earlier()
+        // Earlier snapshots count as ancestors only up to the first that has the same text as the base.
+        let mut ancestors = earlier()
             .take_while(|it| it.files.get(path) != base.snapshot.files.get(path))
             .take_while(|it| base.is_guess || it.source != base.snapshot.source);
         earlier().any(|it| it.source == base.snapshot.source && has_text(it))
-            || forebears.any(|it| it.pulled.is_none() && has_text(it))
+            || ancestors.any(|it| it.pulled.is_none() && has_text(it))
     }
 }

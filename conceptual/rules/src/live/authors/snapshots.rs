@@ -117,12 +117,12 @@ impl Snapshots {
         let number = self.by_number.last_key_value().map_or(0, |(number, _)| number + 1);
         changes.put(FolderRow::snapshot(number), Some(&snapshot));
         self.by_number.insert(number, snapshot);
-        while let Some(surplus) = self.surplus(home) {
-            self.remove(surplus, changes);
+        while let Some(next_to_evict) = self.next_to_evict(home) {
+            self.remove(next_to_evict, changes);
         }
     }
 
-    fn surplus(&self, home: Option<&str>) -> Option<u64> {
+    fn next_to_evict(&self, home: Option<&str>) -> Option<u64> {
         let paths: usize = self.by_number.values().map(|snapshot| snapshot.files.len()).sum();
         let bytes = paths * BYTES_PER_PATH + self.texts.values().map(|(text, _)| text.len()).sum::<usize>();
         if self.by_number.len() <= MAX_SNAPSHOTS && bytes <= MAX_BYTES {
@@ -151,13 +151,13 @@ impl Snapshots {
 
 /// How many lines are in only one of two texts, in whatever order.
 fn differing_lines(old: &[u8], new: &[u8]) -> usize {
-    let mut surplus = FxHashMap::<_, isize>::default();
+    let mut next_to_evict = FxHashMap::<_, isize>::default();
     for (text, weight) in [(old, 1), (new, -1)] {
         for line in text.split(|byte| *byte == b'\n') {
-            *surplus.entry(line.trim_ascii_end()).or_default() += weight;
+            *next_to_evict.entry(line.trim_ascii_end()).or_default() += weight;
         }
     }
-    surplus.into_values().map(isize::unsigned_abs).sum()
+    next_to_evict.into_values().map(isize::unsigned_abs).sum()
 }
 
 pub(super) fn differing<'a>(a: &'a Manifest, b: &'a Manifest) -> Vec<&'a str> {

@@ -12,7 +12,7 @@ pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Result<String, Conf
     if changed_span(base, ours).max(changed_span(base, theirs)) > MAX_LINES {
         return Err(Conflict::TooLong);
     }
-    // Longer than any run that begins a line of the texts, so that only a marker is taken for one.
+    // Conflict markers are longer than any run that begins a line of the texts, so no line is mistaken for one.
     let run = |line: &str| line.bytes().take_while(|byte| b"<|=>".contains(byte)).count();
     let width = 1 + [base, ours, theirs].into_iter().flat_map(str::lines).map(run).max().unwrap_or(0);
     match MergeOptions::new().set_conflict_marker_length(width).merge(base, ours, theirs) {

@@ -18,14 +18,12 @@ pub enum Conflict {
     Cell {
         /// The row's key, as Lua would write it.
         row: String,
-        /// The column's name.
         column: String,
     },
     /// Both put a sheet's rows in another order.
     Order,
     /// A sheet cannot be written so that it reads back with the values of both.
     Notation,
-    /// Both made the file.
     BothAdded,
     /// One deleted the file, and the other changed it.
     Deleted,

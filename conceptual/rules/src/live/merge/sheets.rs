@@ -10,13 +10,13 @@ use indexmap::{IndexMap, IndexSet};
 use super::Conflict;
 
 /// A sheet's values by name.
-struct Table<'a> {
+struct SheetValues<'a> {
     columns: IndexSet<&'a str>,
     /// By key. The key is also the first value.
     rows: IndexMap<String, &'a [Value]>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> SheetValues<'a> {
     fn of(grid: &'a SheetTable) -> Self {
         let rows = grid.rows.iter().map(|row| (describe(&row[0]), &row[..])).collect();
         Self { columns: grid.columns.iter().skip(1).map(String::as_str).collect(), rows }
@@ -28,7 +28,7 @@ impl<'a> Table<'a> {
     }
 
     /// The keys that another table has too, in order.
-    fn keys_among<'b>(&'b self, others: &'b [&Table]) -> impl Iterator<Item = &'b String> {
+    fn keys_among<'b>(&'b self, others: &'b [&SheetValues]) -> impl Iterator<Item = &'b String> {
         self.rows.keys().filter(|key| others.iter().all(|other| other.rows.contains_key(*key)))
     }
 }
@@ -55,7 +55,7 @@ pub(super) fn merge(
 
 fn merge_grids(base: &SheetTable, ours: &SheetTable, theirs: &SheetTable) -> Result<SheetTable, Conflict> {
     let key_column = ours.columns[0].clone();
-    let (base, ours, theirs) = (Table::of(base), Table::of(ours), Table::of(theirs));
+    let (base, ours, theirs) = (SheetValues::of(base), SheetValues::of(ours), SheetValues::of(theirs));
     let stays = |[was, in_ours, in_theirs]: [bool; 3]| !was || in_ours && in_theirs;
     let column_stays = |column: &str| stays([&base, &ours, &theirs].map(|it| it.columns.contains(column)));
     let columns = Vec::from_iter(ours.columns.union(&theirs.columns).copied());
@@ -84,9 +84,13 @@ fn merge_grids(base: &SheetTable, ours: &SheetTable, theirs: &SheetTable) -> Res
 
 /// The keys of both sides, in the order of the one that has sorted them, if either has. A row that only the other
 /// has follows the row that it follows there.
-fn order<'a>(base: &Table, ours: &'a Table, theirs: &'a Table) -> Result<Vec<&'a String>, Conflict> {
+fn order<'a>(
+    base: &SheetValues,
+    ours: &'a SheetValues,
+    theirs: &'a SheetValues,
+) -> Result<Vec<&'a String>, Conflict> {
     let all = [base, ours, theirs];
-    let is_alike = |a: &Table, b: &Table| a.keys_among(&all).eq(b.keys_among(&all));
+    let is_alike = |a: &SheetValues, b: &SheetValues| a.keys_among(&all).eq(b.keys_among(&all));
     let (leader, follower) = match is_alike(theirs, base) || is_alike(theirs, ours) {
         true => (ours, theirs),
         false if is_alike(ours, base) => (theirs, ours),

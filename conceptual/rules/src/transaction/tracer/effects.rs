@@ -10,7 +10,6 @@ use crate::state::{State, Step};
 
 const MAX_EFFECTS: usize = 200;
 
-/// The entities that a step changed.
 pub(super) fn entities_of(state: &State, step: &Step) -> impl Iterator<Item = EntityId> + use<> {
     let (first, second) = match step {
         Step::Wrote { entity, .. } | Step::Edited { entity, .. } => (Some(*entity), None),

@@ -9,61 +9,62 @@ use std::rc::Rc;
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::space::{Vector, yaw_of};
 
-use super::scene::{exported_fields, placed_pose, stands};
+use super::scene::{exported_fields, is_in_scene, placed_pose};
 use crate::runtime;
 use crate::runtime::{RunOptions, SharedState, Vm};
 use crate::state::EntitySpec;
 use crate::state::State;
 
-/// Positions that agree to this many parts of a metre are the same.
+/// Positions are compared to the centimetre.
 const STEPS_PER_METRE: f64 = 100.0;
 
 /// `lines` and `others` stand in `world`, and only the first have lines in its file.
-pub(super) fn made_by_on_spawn(
+pub(super) fn recreated_by_on_spawn(
     live: &State,
     vm: &Vm,
     world: WorldId,
     lines: &[EntityId],
     others: &[EntityId],
 ) -> BTreeSet<EntityId> {
-    let Some(mut rehearsal) = Rehearsal::new(live, vm, world, others).filter(|_| !others.is_empty()) else {
+    let Some(mut scratch_run) = ScratchRun::new(live, vm, world, others).filter(|_| !others.is_empty())
+    else {
         return BTreeSet::new();
     };
     let elsewhere = vm.content.placements.iter().filter(|line| {
         !vm.content.worlds[&line.world].template && line.world != live.schema().world_name(world)
     });
-    let mut born = Vec::from_iter(
-        elsewhere.filter_map(|line| runtime::create_placed(&mut rehearsal.scratch.borrow_mut(), line).ok()),
+    let mut created = Vec::from_iter(
+        elsewhere.filter_map(|line| runtime::create_placed(&mut scratch_run.scratch.borrow_mut(), line).ok()),
     );
-    born.extend(lines.iter().filter_map(|id| rehearsal.copy(*id)));
-    rehearsal.spawn(&born);
+    created.extend(lines.iter().filter_map(|id| scratch_run.copy(*id)));
+    scratch_run.spawn(&created);
     // A maker is older than what it makes, so each is known to be needed by the time that its turn comes.
     for &id in others {
-        if rehearsal.settle(id) {
-            let born = Vec::from_iter(rehearsal.copy(id));
-            rehearsal.spawn(&born);
+        if scratch_run.take_unmatched(id) {
+            let created = Vec::from_iter(scratch_run.copy(id));
+            scratch_run.spawn(&created);
         }
     }
-    rehearsal.claimed
+    scratch_run.claimed
 }
 
-struct Rehearsal<'a> {
+struct ScratchRun<'a> {
     live: &'a State,
     vm: &'a Vm,
     scratch: SharedState,
     /// The exported world, as the scratch state numbers it.
-    stage: WorldId,
+    exported_world: WorldId,
     /// The real entities that nothing stands for yet, by type and place.
-    open: BTreeMap<(TypeId, [i64; 3]), BTreeSet<EntityId>>,
+    unmatched: BTreeMap<(TypeId, [i64; 3]), BTreeSet<EntityId>>,
     claimed: BTreeSet<EntityId>,
 }
 
-impl<'a> Rehearsal<'a> {
+impl<'a> ScratchRun<'a> {
     fn new(live: &'a State, vm: &'a Vm, world: WorldId, others: &[EntityId]) -> Option<Self> {
         let mut scratch = State::default();
         scratch.now = live.now;
         scratch.entities.set_schema(live.schema().clone());
-        let stage = match world.serial() {
+        let exported_world = match world.serial() {
             Some(_) => scratch
                 .worlds
                 .add_instance(
@@ -74,18 +75,27 @@ impl<'a> Rehearsal<'a> {
                 .ok()?,
             None => world,
         };
-        let mut open = BTreeMap::<_, BTreeSet<_>>::new();
+        let mut unmatched = BTreeMap::<_, BTreeSet<_>>::new();
         for &id in others {
-            open.entry(spot(live, id)?).or_default().insert(id);
+            unmatched.entry(spot(live, id)?).or_default().insert(id);
         }
-        Some(Self { live, vm, scratch: Rc::new(scratch.into()), stage, open, claimed: BTreeSet::new() })
+        Some(Self {
+            live,
+            vm,
+            scratch: Rc::new(scratch.into()),
+            exported_world,
+            unmatched,
+            claimed: BTreeSet::new(),
+        })
     }
 
     /// Makes an entity in the scratch world as its exported line would.
     fn copy(&self, id: EntityId) -> Option<EntityId> {
         let (entity, pose) = (self.live.entities.get(id)?, self.live.entities.body(id).map(placed_pose));
-        let mut place =
-            crate::state::exact_place(self.stage, pose.map(|pose| pose.position).unwrap_or_default());
+        let mut place = crate::state::exact_place(
+            self.exported_world,
+            pose.map(|pose| pose.position).unwrap_or_default(),
+        );
         place.yaw = pose.map(|pose| yaw_of(pose.rotation));
         let fields = exported_fields(self.live, id).map(|(name, value)| (name.to_owned(), value)).collect();
         let spec =
@@ -94,9 +104,9 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// Calls these entities' `on_spawn`, and claims a real entity for each thing that comes of it.
-    fn spawn(&mut self, born: &[EntityId]) {
+    fn spawn(&mut self, created: &[EntityId]) {
         let first = self.scratch.borrow().entities.next_id().0;
-        for &id in born {
+        for &id in created {
             let run = RunOptions { acting: Some(id), read_only: false, seed: id.0 };
             // One that fails makes nothing, so everything of its is exported.
             _ = self.vm.run(&self.scratch, run, |runtime, _| runtime.classes.call(id, "on_spawn", ()));
@@ -105,26 +115,26 @@ impl<'a> Rehearsal<'a> {
         let scratch = self.scratch.clone();
         let scratch = scratch.borrow();
         let made = (first..scratch.entities.next_id().0).map(EntityId);
-        let mut made = Vec::from_iter(
-            made.filter(|id| stands(&scratch, *id) && scratch.locations.world_of(*id) == self.stage),
-        );
-        // Those that have not moved are matched first, so that no other takes their twins.
-        made.retain(|id| !self.claim(self.twin(&scratch, *id)));
+        let mut made = Vec::from_iter(made.filter(|id| {
+            is_in_scene(&scratch, *id) && scratch.locations.world_of(*id) == self.exported_world
+        }));
+        // Exact matches go first, so that a nearest match cannot take their entities.
+        made.retain(|id| !self.claim(self.exact_match(&scratch, *id)));
         for id in made {
             self.claim(self.nearest(&scratch, id));
         }
     }
 
-    fn twin(&self, scratch: &State, made: EntityId) -> Option<EntityId> {
+    fn exact_match(&self, scratch: &State, made: EntityId) -> Option<EntityId> {
         match scratch.entities.name_of(made) {
-            Some(name) => self.live.entities.named(name).iter().copied().find(|id| self.is_open(*id)),
-            None => self.nameless(self.open.get(&spot(scratch, made)?)?),
+            Some(name) => self.live.entities.named(name).iter().copied().find(|id| self.is_unmatched(*id)),
+            None => self.nameless(self.unmatched.get(&spot(scratch, made)?)?),
         }
     }
 
     fn nearest(&self, scratch: &State, made: EntityId) -> Option<EntityId> {
         let (entity_type, at) = spot(scratch, made).filter(|_| scratch.entities.name_of(made).is_none())?;
-        let alike = self.open.range((entity_type, [i64::MIN; 3])..=(entity_type, [i64::MAX; 3]));
+        let alike = self.unmatched.range((entity_type, [i64::MIN; 3])..=(entity_type, [i64::MAX; 3]));
         let distance = |other: &[i64; 3]| (0..3).map(|axis| (at[axis] - other[axis]).pow(2)).sum::<i64>();
         alike
             .filter_map(|((_, other), ids)| Some((distance(other), self.nameless(ids)?)))
@@ -136,17 +146,17 @@ impl<'a> Rehearsal<'a> {
         ids.iter().copied().find(|id| self.live.entities.name_of(*id).is_none())
     }
 
-    fn is_open(&self, id: EntityId) -> bool {
-        spot(self.live, id).and_then(|spot| self.open.get(&spot)).is_some_and(|ids| ids.contains(&id))
+    fn is_unmatched(&self, id: EntityId) -> bool {
+        spot(self.live, id).and_then(|spot| self.unmatched.get(&spot)).is_some_and(|ids| ids.contains(&id))
     }
 
-    /// Takes an entity out of those that are open, and says whether it was.
-    fn settle(&mut self, id: EntityId) -> bool {
-        spot(self.live, id).and_then(|spot| self.open.get_mut(&spot)).is_some_and(|ids| ids.remove(&id))
+    /// Removes an entity from the unmatched ones, and returns whether it was among them.
+    fn take_unmatched(&mut self, id: EntityId) -> bool {
+        spot(self.live, id).and_then(|spot| self.unmatched.get_mut(&spot)).is_some_and(|ids| ids.remove(&id))
     }
 
     fn claim(&mut self, id: Option<EntityId>) -> bool {
-        id.is_some_and(|id| self.settle(id) && self.claimed.insert(id))
+        id.is_some_and(|id| self.take_unmatched(id) && self.claimed.insert(id))
     }
 }
 

@@ -8,7 +8,7 @@ use dee_model::look::VisualState;
 use dee_model::value::Value;
 use serde_json::json;
 
-use crate::rig::{Rig, assert_says};
+use crate::rig::{Rig, assert_contains};
 
 const RULES: &str = r##"
 local Guide = dee.class("Guide", { fields = { heard = { default = {} } } })
@@ -33,7 +33,7 @@ fn rig() -> (Rig, EntityId, EntityId) {
 
 /// What a gateway is sent on subscribing.
 fn visual_state(rig: &mut Rig, id: EntityId) -> Option<VisualState> {
-    rig.forget();
+    rig.clear_sent();
     rig.client(ToConceptual::Subscribe(vec![id]));
     match &rig.to_gateway[..] {
         [ToGateway::VisualState(shown), ToGateway::Fields(_)] => Some((*shown[0].1).clone()),
@@ -74,7 +74,7 @@ fn a_flood_of_timelines_keeps_only_the_latest() {
 fn nothing_is_shown_of_a_failed_transaction() {
     let (mut rig, ada, guide) = rig();
     rig.client(ToConceptual::Subscribe(vec![ada, guide]));
-    rig.forget();
+    rig.clear_sent();
     let deeds = "local ada, c = dee.player('ada'), dee.channel('c') ada.look:set({ color = '#123' }) ada.look:say('Hi')
         ada:show({ title = 'T' }) c:add(ada) c:publish('Hi')";
     rig.refuses(&format!("{ASK} {deeds} error('no')"), "no");
@@ -92,16 +92,16 @@ fn an_answer_counts_once_and_only_for_the_question_that_it_was_given_to() {
     let (mut rig, ada, _) = rig();
     rig.eval(ASK);
     rig.eval(ASK);
-    assert_says(&answer(&mut rig, ada, 1, "A".into()).unwrap_err(), "no longer open");
-    assert_says(&answer(&mut rig, ada, 2, "C".into()).unwrap_err(), "not one of the choices");
+    assert_contains(&answer(&mut rig, ada, 1, "A".into()).unwrap_err(), "no longer open");
+    assert_contains(&answer(&mut rig, ada, 2, "C".into()).unwrap_err(), "not one of the choices");
     answer(&mut rig, ada, 2, "B".into()).unwrap();
-    assert_eq!(rig.passed(1).pop(), Some(ToClient::Dialog(None)));
+    assert_eq!(rig.take_client_messages(1).pop(), Some(ToClient::Dialog(None)));
     assert!(answer(&mut rig, ada, 2, "B".into()).is_err());
     rig.eval(ASK);
     answer(&mut rig, ada, 3, Value::Nil).unwrap();
     assert_eq!(rig.eval("dee.find('guide').heard"), json!(["adaB1"]));
     rig.eval(&format!("{ASK} dee.find('guide'):destroy()"));
-    assert_says(&answer(&mut rig, ada, 4, "A".into()).unwrap_err(), "not there any more");
+    assert_contains(&answer(&mut rig, ada, 4, "A".into()).unwrap_err(), "not there any more");
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_player_can_wear_only_what_the_wardrobe_offers() {
     for wrong in
         [("color", Value::Integer(3)), ("color", "#00f".into()), parts("hat", "crown"), parts("cape", "")]
     {
-        assert_says(&rig.act(1, ada, DRESS, &[wrong]).unwrap_err(), "wardrobe");
+        assert_contains(&rig.act(1, ada, DRESS, &[wrong]).unwrap_err(), "wardrobe");
     }
     rig.act(1, ada, DRESS, &[("color", Value::Integer(2)), parts("hat", "cone")]).unwrap();
     rig.restart();

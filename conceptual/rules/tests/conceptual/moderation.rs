@@ -12,7 +12,7 @@ use dee_store::Store;
 use serde_json::json;
 
 use crate::accounts::guest;
-use crate::rig::{Rig, assert_says, game};
+use crate::rig::{Rig, assert_contains, game};
 
 const ADA: &str = "dee.account(dee.player('ada'))";
 
@@ -38,7 +38,7 @@ impl Rig {
 
     fn grants(&mut self) -> Vec<bool> {
         let grant = |message| if let ToClient::Trusted(trusted) = message { Some(trusted) } else { None };
-        self.passed(1).into_iter().filter_map(grant).collect()
+        self.take_client_messages(1).into_iter().filter_map(grant).collect()
     }
 }
 
@@ -82,8 +82,8 @@ fn reports_cannot_be_farmed_by_one_player_or_by_many_accounts() {
     let (ada, bob) = (rig.join(1, "ada"), rig.join(2, "bob"));
     let args = [("player", Value::Entity(ada)), ("reason", "rude".into())];
     assert_eq!(rig.act(2, bob, built_in::REPORT, &args), Ok(()));
-    assert_says(&rig.act(2, bob, built_in::REPORT, &args).unwrap_err(), "already");
-    assert_says(&rig.act(1, ada, built_in::REPORT, &args).unwrap_err(), "yourself");
+    assert_contains(&rig.act(2, bob, built_in::REPORT, &args).unwrap_err(), "already");
+    assert_contains(&rig.act(1, ada, built_in::REPORT, &args).unwrap_err(), "yourself");
     rig.restart();
     assert_eq!(rig.eval(&format!("({ADA}:report(dee.player('bob'), 'again'))")), json!(false));
     assert_eq!((rig.trust(), rig.log(StaffLog::Reports)), (0.95, vec!["bob: ada: rude".to_owned()]));

@@ -14,8 +14,7 @@ use crate::runtime::{Failure, RunOptions, Runtime, SharedState, Vm};
 use crate::state::Schema;
 use crate::transaction::Transactions;
 
-/// A change of content while its transaction is open.
-pub(super) struct Adoption<'a> {
+pub(super) struct OpenChange<'a> {
     pub(super) state: &'a SharedState,
     /// For the seeds of the handlers that it runs.
     pub(super) tx: &'a mut Transactions,
@@ -35,13 +34,13 @@ pub(super) struct Adoption<'a> {
     pub(super) rollback: bool,
     pub(super) dry_run: bool,
     /// Entities whose placements have gone, which need not fit the new content.
-    pub(super) doomed: BTreeSet<EntityId>,
+    pub(super) removed_entities: BTreeSet<EntityId>,
     pub(super) changes: Vec<String>,
     pub(super) touched: BTreeSet<EntityId>,
     pub(super) errors: Vec<Diagnostic>,
 }
 
-impl Adoption<'_> {
+impl OpenChange<'_> {
     pub(super) fn refuse(&mut self, origin: &SourceLocation, message: impl Into<String>) {
         self.errors.push(Diagnostic::new(&origin.file, origin.line, message));
     }
