@@ -12,7 +12,7 @@ mod workbooks;
 mod worlds;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use dee_compiler::Content;
 use dee_compiler::{Diagnostic, Folder, ModelReport};
@@ -68,10 +68,6 @@ fn eval(content: &Content, source: &str) -> Result<Value, String> {
     sandbox
         .run(Budget::HANDLER, || to_value(sandbox.lua(), &chunk.call(())?))
         .map_err(|fault| fault.diagnostic.to_string())
-}
-
-fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
 fn write(root: &Path, files: &[(&str, &str)]) {

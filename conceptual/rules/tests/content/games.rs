@@ -5,7 +5,7 @@ use std::fs;
 use dee_compiler::Folder;
 use dee_conceptual::check;
 
-use crate::{assert_each_refused, in_repository, mistakes};
+use crate::{assert_each_refused, in_repository};
 
 #[test]
 fn a_wrong_class_or_verb_is_refused_by_name() {

@@ -10,8 +10,6 @@ use std::path::{Path, PathBuf};
 use dee_compiler::Content;
 use dee_compiler::Folder;
 use dee_conceptual::check;
-use dee_model::value::Value;
-use dee_script::{Budget, to_value};
 
 /// A game of these files, with an empty `game.toml` unless they have one.
 fn folder(files: &[(&str, &str)]) -> Folder {
