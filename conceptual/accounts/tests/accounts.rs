@@ -70,7 +70,7 @@ fn a_session_token_expires() {
     let mut fixture = Fixture::default();
     let grant = fixture.write().start_session(&mut SecretSource::new(b"seed"), "Ada");
     assert_eq!(fixture.read().authenticate(&grant.token).unwrap().name, "Ada");
-    fixture.now = fixture.now + SESSION_LIFETIME;
+    fixture.now += SESSION_LIFETIME;
     assert!(fixture.read().authenticate(&grant.token).is_err());
 }
 
@@ -90,7 +90,7 @@ fn a_ban_ends_on_time_and_a_kick_is_taken_once() {
     let mut fixture = Fixture::default();
     fixture.write().moderate("mod", "Ada", Moderation::Ban(Some(60.0), "spam".into())).unwrap();
     assert_eq!(fixture.read().ban_message("Ada").unwrap(), "this account is banned for 60 seconds: spam");
-    fixture.now = fixture.now + Duration::from_secs(60);
+    fixture.now += Duration::from_secs(60);
     fixture.write().moderate("mod", "Ada", Moderation::Kick("rest".into())).unwrap();
     assert_eq!(fixture.write().take_disconnect_reason("Ada").as_deref(), Some("rest"));
     assert_eq!(fixture.write().take_disconnect_reason("Ada"), None);

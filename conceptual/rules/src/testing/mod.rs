@@ -135,7 +135,7 @@ impl TestScript {
 
         let run = RunOptions { acting: None, read_only: false, seed: self.random.next_u64() };
         let result = rules.run_external(now, |state| {
-            self.vm.bind(&state.borrow().schema());
+            self.vm.bind(state.borrow().schema());
             self.vm.run(state, run, |runtime, _| {
                 // A test may check that a method refuses, with `pcall`.
                 thread.resume::<()>(test).inspect(|()| runtime.context.clear_refusal())
