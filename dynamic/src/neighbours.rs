@@ -13,8 +13,9 @@ use dee_model::time::{Tick, Time};
 use crate::body::HISTORY_TICKS;
 use crate::context::{NodeContext, RETRY_INTERVAL};
 
-/// For this many ticks without a message, ghosts are simulated as usual. Then the neighbour counts as stalled,
-/// and the bodies along its border freeze.
+/// For this many ticks without a message, ghosts are simulated as usual. Then the neighbour counts as
+/// stalled, and the bodies along its border freeze. So does one whose messages are more than `HISTORY_TICKS`
+/// late. Its ghosts, and the bodies within 1 m of them, stay frozen until it is back.
 const GRACE_TICKS: u64 = 2;
 
 #[derive(Default)]

@@ -30,7 +30,7 @@ use crate::args::ClusterArgs;
 /// How long a probe waits for the core's loop, or for the rules. One that is busy for longer is not ready.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 pub(super) const MAX_REPORT_REQUESTS: usize = 64;
-/// The least time between two readings of the same thing.
+/// The least time between two readings of the same thing. Requests that wait together share one reading.
 const MIN_READ_INTERVAL: Duration = Duration::from_millis(100);
 const NOT_SERVING: (StatusCode, &str) = (StatusCode::SERVICE_UNAVAILABLE, "starting or standing by\n");
 

@@ -21,14 +21,17 @@ const JITTER_INPUTS: usize = 2 * TICKS_PER_ROUND as usize;
 /// The most steps in one tick while it does.
 const MAX_STEPS_PER_TICK: usize = 3;
 /// Ticks without a step that can be made up later. Over any longer time, it takes one step a tick at most.
+/// Further inputs wait, so a fast clock gains nothing.
 const BANKED_TICKS: u64 = 30;
 /// After a longer gap than this the client has been standing, not cut off, and has nothing to make up.
 const LONGEST_OUTAGE_TICKS: u64 = MAX_UNAPPLIED_INPUTS as u64;
 /// How long a character in mid-stride waits for its next input before it is stepped without one. In the air
-/// it waits this long in all, so that holding inputs back does not slow a fall.
+/// it waits this long in all, so that holding inputs back does not slow a fall. With no input it stops, and a
+/// fall makes up the ticks that it lost.
 const INPUT_WAIT_TICKS: u8 = 15;
 
 /// How long a client may go on firing a weapon that has changed, gone or run out before that is a violation.
+/// A violation lowers the client's trust.
 pub(crate) const WEAPON_GRACE: Duration = Duration::from_secs(3);
 
 pub(crate) struct CharacterController {

@@ -11,7 +11,8 @@ use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::space::Vector;
 use dee_model::time::TICK_SECONDS;
 
-/// A checked claim that is further out than this is false. An honest one is within a few millimetres.
+/// A checked claim that is further out than this is false. An honest one is within a few millimetres. A false
+/// claim is corrected, and lowers the client's trust.
 const TOLERANCE_M: f64 = 0.05;
 const TOLERANCE_M_S: f64 = 0.5;
 /// What steps and slopes can add to the distance that a character walks.

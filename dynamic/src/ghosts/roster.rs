@@ -18,7 +18,8 @@ use crate::neighbours::Neighbours;
 use crate::scene::{Exit, Scene};
 use crate::zones::Zones;
 
-/// How long the ghosts from a node whose link is lost stay frozen, waiting for their bodies to be loaded again.
+/// How long the ghosts from a node whose link is lost stay frozen, waiting for their bodies to be loaded
+/// again. They are removed after it, or sooner if their zone is served again.
 const ORPHAN_LIFETIME: Duration = Duration::from_secs(10);
 
 #[derive(Default)]

@@ -7,6 +7,7 @@ use dee_model::time::{Tick, Time};
 use crate::context::NodeContext;
 
 /// How far into a tick a node waits for its neighbours. It is under a tick, so that delay cannot add up.
+/// After it, the node steps without their states.
 const WAIT_FOR_NEIGHBOURS: Duration = Duration::from_millis(10);
 /// A node that is further behind than this gives those ticks up, so that its zones run in slow motion.
 const MAX_CATCH_UP_TICKS: u64 = 6;

@@ -28,7 +28,8 @@ const LEDGE_DETOUR_M: f64 = 3.0;
 const MAX_RISE_M: f64 = 2000.0;
 /// A surface whose normal is at least this near to straight up is a floor.
 const FLOOR_NORMAL_Y: f64 = 0.64;
-/// The positions that a tile tries in one tick, which take about 10 ms.
+/// The positions that a tile tries in one tick, which take about 10 ms. A search that needs more waits for
+/// the next tick.
 const TRIES_PER_TICK: usize = 4096;
 /// Every search gets this many however busy the tile is, so that an empty place is never waited for.
 const FREE_TRIES: usize = 2;

@@ -20,7 +20,8 @@ use crate::zones::Zones;
 
 /// The furthest that a shot flies, since it loads every zone on its way.
 pub(crate) const MAX_SHOT_RANGE_M: f64 = 512.0;
-/// How many times a shot may change site, or wait a tick for a zone, before it is given up.
+/// How many times a shot may change site, or wait a tick for a zone, before it is given up. It then ends
+/// without a hit.
 pub(crate) const MAX_SHOT_DELAYS: u16 = 600;
 /// How far past a zone's edge a shot is swept, so that it is then surely in the next.
 const CROSSING_M: f64 = 1e-3;

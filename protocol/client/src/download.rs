@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// The most that one [`Fetch`] may ask for.
 pub const MAX_CHUNK_BYTES: u32 = 64 << 10;
-/// The most that a client may have asked for and not yet been sent.
+/// The most that a client may have asked for and not yet been sent. Past it, the client is disconnected and
+/// its trust is lowered.
 pub const MAX_FETCH_WINDOW_BYTES: u32 = 512 << 10;
 
 /// A client's request for part of an asset or of a [`Mesh`](dee_model::mesh::Mesh). Requests are answered in order.

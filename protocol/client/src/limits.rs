@@ -2,7 +2,8 @@
 
 /// The largest reliable message from a client.
 pub const MAX_CLIENT_MESSAGE_BYTES: usize = 16 << 10;
-/// The largest reliable message to a client.
+/// The largest reliable message to a client. The transport closes a connection that has more than twice this
+/// much unsent.
 pub const MAX_SERVER_MESSAGE_BYTES: usize = 16 << 20;
 /// The largest datagram either way: what fits in QUIC's smallest packet.
 pub const MAX_DATAGRAM_BYTES: usize = 1100;

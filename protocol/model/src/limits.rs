@@ -15,7 +15,7 @@ pub const MAX_VALUE_DEPTH: usize = 32;
 /// Inputs that a client may have sent and not yet seen applied. Past it, the client stands still.
 pub const MAX_UNAPPLIED_INPUTS: usize = 120;
 
-/// How long a connection may be silent before it counts as lost.
+/// How long a connection may be silent before it counts as lost. One whose preamble takes longer is closed.
 pub const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 /// A node that finds its clock further than this behind the manager's dials again, to set it. That happens when the
 /// rules bring a later time from the store, after a run on a clock that was fast.

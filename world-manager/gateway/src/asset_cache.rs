@@ -15,7 +15,7 @@ use dee_model::wire;
 
 /// Past this, the least recently used asset is dropped, and fetched again if it is wanted.
 const MAX_CACHE_BYTES: u64 = 256 << 20;
-/// What the rules may have been asked for and not yet have sent.
+/// What the rules may have been asked for and not yet have sent. Past it, further assets wait.
 const MAX_REQUESTED_BYTES: u64 = MAX_ASSET_BYTES as u64;
 
 #[derive(Debug)]

@@ -16,7 +16,8 @@ use crate::clients::Clients;
 use crate::error::ClientError;
 use crate::output::Outputs;
 
-/// What all clients together are sent in a tick, so that a crowd of newcomers leaves time for play.
+/// What all clients together are sent in a tick, so that a crowd of newcomers leaves time for play. Other
+/// fetches wait for a later tick.
 const MAX_TICK_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Default)]

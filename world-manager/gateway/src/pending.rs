@@ -7,6 +7,7 @@ use std::time::Duration;
 use dee_model::ids::ConnectionId;
 use dee_model::time::Time;
 
+/// A client that has not said who it is by then is disconnected.
 const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]

@@ -13,7 +13,8 @@ pub(crate) use self::fair_queue::FairQueue;
 
 /// Costs are counted in Lua instructions, which take about this long.
 const NANOSECONDS_PER_INSTRUCTION: u64 = 5;
-/// A turn ends once it has cost this much, which is about 2 ms. A handler is never cut short for it.
+/// A turn ends once it has cost this much, which is about 2 ms. A handler is never cut short for it. Other
+/// work waits for the next turn.
 pub(crate) const TURN_COST: u64 = 400_000;
 /// What the engine itself spends on one piece of work.
 pub(crate) const STEP_COST: u64 = 1_000;

@@ -20,7 +20,7 @@ use dee_accounts::{
     name_taken,
 };
 
-/// The most passwords that wait to be checked.
+/// The most passwords that wait to be checked. Past it, a sign-in is refused and told to try again.
 const MAX_WAITING: usize = 256;
 const WRONG_CREDENTIALS: &str = "the name or the password is wrong";
 

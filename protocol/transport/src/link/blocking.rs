@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use super::admission::AdmissionError;
 use super::tls_session::TlsSession;
 
+/// A connection that has not finished its handshake by then is closed.
 pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 /// A node sends heartbeats, so one that has sent nothing for this long is frozen or cut off.
 const IO_TIMEOUT: Duration = Duration::from_secs(5);

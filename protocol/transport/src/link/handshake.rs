@@ -16,7 +16,8 @@ use crate::tls::{KeySeed, RoleCredential};
 
 /// Short, so that a lost host does not keep a node from the standby that has taken its place.
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(1200);
-/// The most that a process can make another hold before it has been let in.
+/// The most that a process can make another hold before it has been let in. A longer handshake closes the
+/// connection.
 pub(super) const MAX_HANDSHAKE_BYTES: usize = 4 << 10;
 
 #[derive(Serialize, Deserialize)]

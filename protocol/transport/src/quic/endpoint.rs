@@ -20,9 +20,11 @@ use super::socket::{BufferError, Socket};
 use super::table::{ConnectionTable, MAX_CONNECTIONS};
 use crate::tls::{Identity, Trust};
 
-/// What one call of `receive` spends on beginning handshakes, so that new clients cannot stall connected ones.
+/// What one call of `receive` spends on beginning handshakes, so that new clients cannot stall connected
+/// ones. The other handshakes wait for the next call.
 const HANDSHAKE_BUDGET: Duration = Duration::from_millis(4);
-/// Batches read in one call of `receive`, so that a flood cannot keep the caller from its tick.
+/// Batches read in one call of `receive`, so that a flood cannot keep the caller from its tick. Further
+/// packets wait in the socket's buffer, and are lost once that is full.
 const MAX_BATCHES_AT_ONCE: usize = 256;
 
 /// A UDP socket with QUIC connections on it: a gateway's, or those of any number of clients.

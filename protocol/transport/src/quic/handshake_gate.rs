@@ -10,6 +10,8 @@ use quinn_proto::Incoming;
 /// The default limit. It is more than one gateway serves well, so that a campus behind one address can play, and a
 /// tenth of an endpoint's capacity.
 const CONNECTIONS_PER_ADDRESS: usize = 2048;
+/// For all addresses together, and then for each. Past `challenge_at` a new client must prove its address.
+/// Past `ignore_at` it is ignored, and retries by itself.
 const PENDING: PendingLimits = PendingLimits { challenge_at: 256, ignore_at: 2048 };
 const PENDING_PER_ADDRESS: PendingLimits = PendingLimits { challenge_at: 128, ignore_at: 256 };
 

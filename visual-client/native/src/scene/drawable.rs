@@ -17,7 +17,7 @@ use super::timeline::{AtEnd, TimelinePlayer, TimelineSteps, steps_of};
 use super::type_visuals::{ResolvedLook, TypeVisuals};
 use crate::frame::Body;
 
-/// The most states of a type that are followed.
+/// The most states of a type that are followed. The rest are ignored.
 const MAX_STATES: usize = 256;
 /// The most timelines that one entity plays at once. Past it, the oldest is dropped.
 const MAX_PLAYBACKS: usize = 32;

@@ -12,7 +12,7 @@ use super::widgets::{note, option, pressable, screen, scrolling, window};
 use crate::theme;
 
 pub(super) const HEADING: &str = "Your avatar";
-/// The most colours, parts, or choices for one part, that are drawn.
+/// The most colours, parts, or choices for one part, that are drawn. The rest are not offered.
 const MAX_CHOICES: usize = 64;
 
 /// The avatar's wardrobe, if there is anything in it.

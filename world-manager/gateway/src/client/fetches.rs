@@ -9,7 +9,8 @@ use super::stream::ReliableStream;
 use crate::error::ClientError;
 use crate::output::Outputs;
 
-/// Fetches that one client may have unanswered, however small.
+/// Fetches that one client may have unanswered, however small. Past it, the client is disconnected and its
+/// trust is lowered.
 const MAX_WAITING_FETCHES: usize = 4096;
 /// What answering a fetch is counted as, besides its bytes.
 const CHUNK_COST_BYTES: usize = 256;

@@ -17,7 +17,8 @@ use crate::output::InputBatch;
 
 /// The least time that an honest client takes over an input. Its clock may run 2% fast.
 const MIN_INPUT_INTERVAL: Duration = Duration::from_micros(980_000 / TICK_HZ);
-/// How far ahead of the present a client's inputs may run before that counts against it.
+/// How far ahead of the present a client's inputs may run before that counts against it. Past it, the
+/// client's trust is lowered.
 const MAX_LEAD: Duration = Duration::from_millis(750);
 
 #[derive(Debug, Default)]

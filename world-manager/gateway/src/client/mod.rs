@@ -48,7 +48,9 @@ use crate::round::Round;
 use crate::slot::{BodySlot, ClientSlot};
 use crate::zones::{WatchedZones, ZoneWatcher};
 
+/// For reliable messages of any kind. A client that exceeds it is disconnected.
 const MESSAGE_RATE: Rate = Rate::per_second(500, 2000);
+/// Datagrams beyond this rate are ignored.
 const DATAGRAM_RATE: Rate = Rate::per_second(120, 120);
 const EMOTE_RATE: Rate = Rate::per_second(2, 6);
 

@@ -10,7 +10,8 @@ use crate::output::{ClientOutput, Outputs};
 
 /// While more than this is unsent, a client is shown nothing new and its field changes are merged.
 const BUSY_BACKLOG_BYTES: usize = 16 << 10;
-/// A client with more than this unsent has stopped reading. It is above the largest single message.
+/// A client with more than this unsent has stopped reading. It is above the largest single message. Such a
+/// client is disconnected.
 const MAX_BACKLOG_BYTES: usize = dee_client_protocol::limits::MAX_SERVER_MESSAGE_BYTES + (1 << 20);
 
 #[derive(Debug)]
