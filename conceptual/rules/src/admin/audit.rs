@@ -32,6 +32,49 @@ pub(super) fn subject_and_action(state: &State, request: &RulesRequest) -> Optio
                 edit.write.iter().map(|file| &*file.path).chain(edit.delete.iter().map(String::as_str));
             (paths.collect::<Vec<_>>().join(", "), "edit".to_owned())
         }
-        _ => return None,
+        // Listed in full, so that a new request cannot go unaudited by oversight.
+        RulesRequest::SignUp(..)
+        | RulesRequest::SignIn(..)
+        | RulesRequest::SignOut(..)
+        | RulesRequest::Authenticate(..)
+        | RulesRequest::Tokens
+        | RulesRequest::Accounts(..)
+        | RulesRequest::Account(..)
+        | RulesRequest::Moderate(..)
+        | RulesRequest::Records(..)
+        | RulesRequest::CloseReport(..)
+        | RulesRequest::Inspect(..)
+        | RulesRequest::InspectType(..)
+        | RulesRequest::Search(..)
+        | RulesRequest::Entity(..)
+        | RulesRequest::Worlds(..)
+        | RulesRequest::Map(..)
+        | RulesRequest::ExportWorld(..)
+        | RulesRequest::Game
+        | RulesRequest::Classes
+        | RulesRequest::Types
+        | RulesRequest::FieldStats(..)
+        | RulesRequest::Sheets
+        | RulesRequest::Files
+        | RulesRequest::Edit(..)
+        | RulesRequest::ExportContent
+        | RulesRequest::Assets
+        | RulesRequest::Brains
+        | RulesRequest::Reload { .. }
+        | RulesRequest::Pull { .. }
+        | RulesRequest::Pulled { .. }
+        | RulesRequest::History { .. }
+        | RulesRequest::Prune { .. }
+        | RulesRequest::Rollback { .. }
+        | RulesRequest::Tune { .. }
+        | RulesRequest::Eval(..)
+        | RulesRequest::AuditedEval(..)
+        | RulesRequest::Trace(..)
+        | RulesRequest::Recording(..)
+        | RulesRequest::Logs(..)
+        | RulesRequest::Errors
+        | RulesRequest::ErrorDetails
+        | RulesRequest::Profile
+        | RulesRequest::Keyed(..) => return None,
     })
 }
