@@ -44,7 +44,7 @@ struct ScenarioLine {
 
 #[derive(Subcommand)]
 pub(crate) enum Scenario {
-    /// Every scenario that has a target, in one table
+    /// Every scenario that has a target, other than `borders`, in one table
     All,
     /// Players who walk about in sight of each other, and use a verb every five seconds
     Crowd(CrowdArgs),
