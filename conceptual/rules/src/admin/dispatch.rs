@@ -1,4 +1,4 @@
-//! Answers each kind of admin request. A new one needs an arm here and, if it changes anything, one in `audit`.
+//! Answers each kind of admin request. A new one needs an arm here, and one in `audit`.
 
 use dee_accounts::SecretSource;
 use dee_admin_protocol::accounts::Caller;
