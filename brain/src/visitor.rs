@@ -111,6 +111,7 @@ impl Visitor {
             known.filter_map(|entity| sight(replica, now, entity)).collect()
         });
         all.sort_by(|a, b| a.distance_m.total_cmp(&b.distance_m).then(a.entity.cmp(&b.entity)));
+        all.dedup_by_key(|sighting| sighting.entity);
         all
     }
 
@@ -206,7 +207,9 @@ impl Inbox {
 }
 
 fn sight(replica: &Replica, now: Time, entity: EntityId) -> Option<Sighting> {
-    let (of, seen) = (replica.type_of(entity)?, replica.entity(entity));
+    let of = replica.type_of(entity)?;
+    // A thing that has just been picked up stays in view until its zone has removed the body.
+    let seen = replica.entity(entity).filter(|_| !replica.personal().held.contains_key(&entity));
     let pose = seen.map(|seen| seen.motion().pose_at(replica.cluster_time(now)));
     let here = replica.movement().map(|movement| movement.position).unwrap_or_default();
     let named = seen
