@@ -78,7 +78,7 @@ browse("a default refuses a word, nothing, and a number out of its range", async
 });
 
 browse("a workbook's sheet is shown, and says that it cannot be edited here", async ({ world, open }) => {
-  const workbook = new URL("../../../../../conceptual/rules/tests/content/fixtures/wares.xlsx", import.meta.url);
+  const workbook = new URL("../../../../../conceptual/compiler/tests/compiler/fixtures/wares.xlsx", import.meta.url);
   await copyFile(workbook, `${world.game}/data/wares.xlsx`);
   const sheet = (await sheets(open)).locator(".sheet", { hasText: "wares" });
   await sees(sheet, "The console cannot edit data/wares.xlsx.");
