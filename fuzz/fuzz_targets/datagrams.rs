@@ -3,12 +3,12 @@
 #![no_main]
 
 use dee_client_protocol::input::InputPacket;
+use dee_client_protocol::limits::MAX_DATAGRAM_BYTES;
 use dee_client_protocol::snapshot::{Acks, Snapshot, SnapshotWriter};
 use dee_fuzz::{NOW, sow};
 use dee_model::ids::EntityId;
-use dee_model::input::{Input, InputNumber, PlayerState, MovementState};
+use dee_model::input::{Input, InputNumber, MovementState, PlayerState};
 use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S, MAX_UNAPPLIED_INPUTS};
-use dee_client_protocol::limits::{MAX_DATAGRAM_BYTES};
 use dee_model::motion::Motion;
 use dee_model::space::{Pose, Rotation, Vector};
 use dee_model::wire;
@@ -54,7 +54,10 @@ fn check_snapshot(Snapshot { sequence, tick, player_state, motions }: &Snapshot)
     if near.amax() > MAX_COORDINATE_M {
         return;
     }
-    assert_eq!(again.player_state.map(|it| it.movement.position), player_state.map(|it| it.movement.position));
+    assert_eq!(
+        again.player_state.map(|it| it.movement.position),
+        player_state.map(|it| it.movement.position)
+    );
     assert!(datagram.len() <= MAX_DATAGRAM_BYTES || !motions.iter().all(|(_, motion)| is_legal(motion)));
     for ((entity, motion), (entity_again, motion_again)) in motions.iter().zip(&again.motions) {
         assert!(entity == entity_again && motion.tick <= *tick);

@@ -7,13 +7,15 @@
 use bytes::{Bytes, BytesMut};
 use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
 use dee_client_protocol::download::Fetch;
-use dee_client_protocol::message::{Act, Credential, FromClient, Hello, Notice, ShownEntity, ToClient, check_name};
-use dee_cluster_protocol::border::{Border, GhostState, BorderEvent, TileId};
-use dee_cluster_protocol::message::{ZoneContents, Message, ToDynamic, ToGateway, ToManager, ZoneState};
+use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_NAME_CHARS};
+use dee_client_protocol::message::{
+    Act, Credential, FromClient, Hello, Notice, ShownEntity, ToClient, check_name,
+};
+use dee_cluster_protocol::border::{Border, BorderEvent, GhostState, TileId};
+use dee_cluster_protocol::message::{Message, ToDynamic, ToGateway, ToManager, ZoneContents, ZoneState};
 use dee_fuzz::{NOW, Sample, sow};
 use dee_model::ids::{ContentVersion, EntityId, SessionId, Term, TypeId, WorldId};
-use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_NAME_CHARS};
-use dee_model::limits::{MAX_VALUE_DEPTH};
+use dee_model::limits::MAX_VALUE_DEPTH;
 use dee_model::motion::Motion;
 use dee_model::node::Peer;
 use dee_model::value::Value;

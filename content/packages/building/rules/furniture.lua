@@ -45,8 +45,10 @@ end
 ---@return boolean
 function Furniture:keeps_out(actor)
   local plot = self.plot
-  local is_owned = plot ~= nil and plot:exists() and plot.owner ~= nil
-  return is_owned and dee.account(actor) ~= nil and not plot:admits(actor)
+  if plot == nil or not plot:exists() or plot.owner == nil then
+    return false
+  end
+  return dee.account(actor) ~= nil and not plot:admits(actor)
 end
 
 ---Gives up every cell but these.

@@ -264,7 +264,7 @@ function Plot:clear()
     local buyer = object:present_buyer() or self.owner
     if buyer == self.owner then
       refund = refund + object:resale_price()
-    else
+    elseif buyer then
       buyer:earn(object:resale_price())
     end
     for _, thing in ipairs(object:contents()) do

@@ -58,7 +58,7 @@ end
 function Talker:utter(channel, text)
   local allowed, why_not = self:spend_line()
   if not allowed then
-    dee.refuse(why_not)
+    dee.refuse(why_not --[[@as string]])
   elseif not dee.fold(dee.one_line(text)):find("%S") then
     dee.refuse("There is nothing to say.")
   end
@@ -134,7 +134,7 @@ Talker:verb("report", {
   run = function(self, actor, args)
     local counts, why_not = dee.account(self):report(actor, args.reason)
     if not counts then
-      dee.refuse(why_not)
+      dee.refuse(why_not --[[@as string]])
     end
     actor:tell("Thank you. A moderator will look at it.")
   end,

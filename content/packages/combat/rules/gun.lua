@@ -46,7 +46,9 @@ end
 function Gun:on_equip(wearer)
   if not wearer:is("Shooter") then
     return
-  elseif self.slot == "hand" and is_reloading(wearer) then
+  end
+  ---@cast wearer Shooter
+  if self.slot == "hand" and is_reloading(wearer) then
     -- A reload is for the gun that it began with.
     dee.interrupt(wearer)
   else

@@ -137,7 +137,7 @@ end
 
 ---Remembers who is putting it down. Loot that is left where it was found is not theirs, or they could
 ---carry off a whole dungeon by dropping it all.
----@param actor dee.Entity
+---@param actor Inventory
 function Item:note_left_by(actor)
   self.left_by = dee.account(actor) and self.found_in ~= actor.world.name and actor or nil
 end

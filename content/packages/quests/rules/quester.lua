@@ -169,7 +169,10 @@ function Quester:advance_quest(name, deed, subject, count, stacks)
       local gain = math.min(count, wanted - so_far)
       if stacks then
         gain = count_items(("%s %s %d"):format(self.id, name, index), stacks, gain)
-      elseif quests.wants_different(goal, subject) and not is_first_time(self, name, index, subject) then
+      elseif
+        quests.wants_different(goal, subject)
+        and not is_first_time(self, name, index, subject --[[@as dee.Entity]])
+      then
         gain = 0
       end
       counts[index], moved = so_far + gain, moved or gain ~= 0
