@@ -8,25 +8,9 @@ use crate::lint::keys::unknown_keys;
 use crate::lint::value::AbstractValue;
 use crate::lua::declare::Registry;
 use crate::lua::modules::Modules;
+use crate::options::BODY_REQUESTS;
 use crate::tree::location::{KeyPath, SourceLocation};
 
-/// The requests of a body, each with how many arguments come before the name of the method that takes the answer.
-const REQUESTS: [(&str, usize); 14] = [
-    ("move_to", 1),
-    ("impulse", 1),
-    ("set_velocity", 1),
-    ("set", 1),
-    ("locate", 0),
-    ("drive", 2),
-    ("join", 2),
-    ("unjoin", 1),
-    ("ray", 1),
-    ("overlap", 1),
-    ("ground_height", 1),
-    ("arm", 1),
-    ("disarm", 0),
-    ("noise", 2),
-];
 const LOOK_METHODS: [&str; 4] = ["set", "play", "sound", "say"];
 const SPAWN_KEYS: [&str; 7] = ["at", "yaw", "velocity", "world", "name", "fields", "holder"];
 /// The functions of `dee` whose arguments are checked.
@@ -109,7 +93,7 @@ impl<'a> NameChecker<'a> {
     ) -> AbstractValue<'a> {
         let class = match table {
             AbstractValue::Fixed(LuaValue::Table(table), name) => return self.entry(table, name, key),
-            AbstractValue::Body(class) if REQUESTS.iter().any(|(request, _)| *request == &**key) => {
+            AbstractValue::Body(class) if BODY_REQUESTS.iter().any(|(request, _)| *request == &**key) => {
                 return AbstractValue::Method(*class, key.clone());
             }
             AbstractValue::Body(_) if &**key == "get" => return AbstractValue::Nothing,
@@ -122,7 +106,7 @@ impl<'a> NameChecker<'a> {
                 return AbstractValue::Missing(format!("a look has no method {key:?}{suggestion}").into());
             }
             AbstractValue::Body(_) => {
-                let suggestion = did_you_mean(key, REQUESTS.map(|(request, _)| request));
+                let suggestion = did_you_mean(key, BODY_REQUESTS.map(|(request, _)| request));
                 return AbstractValue::Missing(format!("a body has no request {key:?}{suggestion}").into());
             }
             AbstractValue::Own(class) => Some(*class),
@@ -298,7 +282,7 @@ impl<'a> NameChecker<'a> {
                 return AbstractValue::Entity;
             }
             (request, _) => {
-                if let Some((_, before)) = REQUESTS.iter().find(|(known, _)| *known == request) {
+                if let Some((_, before)) = BODY_REQUESTS.iter().find(|(known, _)| *known == request) {
                     self.check_method(class, arguments.get(1 + before), at);
                 }
             }

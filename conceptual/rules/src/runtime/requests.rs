@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use dee_cluster_protocol::record::{Action, MAX_OVERLAP_M, MAX_RAY_M, Probe, QueryHit, SpatialQuery};
+use dee_compiler::options::BODY_REQUESTS;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
@@ -30,26 +31,28 @@ const DEFAULT_SHOT_INTERVAL_S: f64 = 0.5;
 type Args = [Value; 2];
 type Parse = fn(&State, EntityId, Args) -> Result<Action, RuleError>;
 
-/// Each request's name, how many arguments it takes before a method's name, and what it makes of them.
-const REQUESTS: [(&str, usize, Parse); 14] = [
-    ("move_to", 1, move_to),
-    ("impulse", 1, |_, _, [v, _]| options::vector(v, "an impulse").map(Action::Impulse)),
-    ("set_velocity", 1, |_, _, [v, _]| options::vector(v, "a velocity").map(Action::SetVelocity)),
-    ("set", 1, set),
-    ("locate", 0, |_, _, _| Ok(Action::Locate)),
-    ("drive", 2, drive),
-    ("join", 2, join),
-    ("unjoin", 1, unjoin),
-    ("ray", 1, ray),
-    ("overlap", 1, overlap),
-    ("ground_height", 1, ground_height),
-    ("arm", 1, arm),
-    ("disarm", 0, |_, _, _| Ok(Action::Arm(None))),
-    ("noise", 2, noise),
+/// What each of [`BODY_REQUESTS`] makes of its arguments, in the same order.
+const PARSERS: [(&str, Parse); BODY_REQUESTS.len()] = [
+    ("move_to", move_to),
+    ("impulse", |_, _, [v, _]| options::vector(v, "an impulse").map(Action::Impulse)),
+    ("set_velocity", |_, _, [v, _]| options::vector(v, "a velocity").map(Action::SetVelocity)),
+    ("set", set),
+    ("locate", |_, _, _| Ok(Action::Locate)),
+    ("drive", drive),
+    ("join", join),
+    ("unjoin", unjoin),
+    ("ray", ray),
+    ("overlap", overlap),
+    ("ground_height", ground_height),
+    ("arm", arm),
+    ("disarm", |_, _, _| Ok(Action::Arm(None))),
+    ("noise", noise),
 ];
 
 pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlua::Result<()> {
-    for entry @ (name, ..) in REQUESTS {
+    for ((name, count), (parsed, parse)) in BODY_REQUESTS.into_iter().zip(PARSERS) {
+        assert_eq!(name, parsed, "the parsers are in the order of the requests");
+        let entry = (name, count, parse);
         bindings.body.add(name, context, move |context, lua, args| request(context, lua, entry, args))?;
     }
     bindings.body.add("get", context, body_settings::get)
