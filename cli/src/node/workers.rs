@@ -6,8 +6,9 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, anyhow};
+use dee_accounts::{PasswordJob, PasswordOutcome};
 use dee_cluster_protocol::role::Outbox;
-use dee_conceptual::{ArchiveJob, ArchiveOutcome, Conceptual, PasswordJob, PasswordOutcome};
+use dee_conceptual::{ArchiveJob, ArchiveOutcome, Conceptual};
 use dee_model::time::Time;
 use dee_store::{Commit, Store, StoreError};
 use tokio::sync::mpsc;

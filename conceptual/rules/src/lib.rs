@@ -40,7 +40,6 @@ mod transaction;
 mod verbs;
 
 pub use check::{check, survey, verify};
-pub use dee_accounts::{PasswordJob, PasswordOutcome};
 pub use live::{ArchiveJob, ArchiveOutcome, Conflict, Offer, merge};
 pub use restore::{stored_folder, stored_time};
 pub use role::Conceptual;
