@@ -14,8 +14,7 @@ use crate::export::{current_definition, export_world};
 use crate::refusal::PlayerRefusal;
 use crate::runtime::options;
 use crate::runtime::options::Options;
-use crate::state::EntitySpec;
-use crate::state::State;
+use crate::state::{EntitySpec, State};
 use crate::transaction::{Handler, PlacementEffect, Transactions};
 
 /// How many of a designer's edits can be undone.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use dee_accounts::{PasswordJob, PasswordOutcome};
 use dee_admin_protocol::cluster::NodeReport;
 use dee_admin_protocol::entities::BodyView;
 use dee_client_protocol::message::Act;
@@ -28,7 +29,6 @@ use crate::sign_in::SignIn;
 use crate::timers::{TimerRunner, expire_next};
 use crate::transaction::{Journal, Transactions};
 use crate::verbs;
-use dee_accounts::{PasswordJob, PasswordOutcome};
 
 /// The core of the rules process.
 pub struct Conceptual {

@@ -14,6 +14,7 @@ mod regions;
 mod scenery_set;
 
 pub(crate) use core::{PROXY_RANGE_M, Scene, TOUCH_M};
+
 pub(crate) use exit::Exit;
 pub(crate) use history::REWIND_TICKS;
 pub(crate) use joint_set::{GroupRoot, joint_end};

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use dee_cluster_protocol::message::InputRun;
-use dee_cluster_protocol::message::{Departure, ToDynamic, ToGateway, Violation};
+use dee_cluster_protocol::message::{Departure, InputRun, ToDynamic, ToGateway, Violation};
 use dee_model::ids::{EntityId, Epoch, ZoneId};
 use dee_model::input::{Input, InputNumber, PlayerState};
 use dee_model::motion::Motion;

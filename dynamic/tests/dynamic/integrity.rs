@@ -1,7 +1,6 @@
 //! What a client gains by a fast clock or a false claim, and whose gateway hears of it.
 
-use dee_cluster_protocol::message::InputRun;
-use dee_cluster_protocol::message::{Message, ToDynamic, Violation};
+use dee_cluster_protocol::message::{InputRun, Message, ToDynamic, Violation};
 use dee_cluster_protocol::record::Action;
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_geometry::{Character, Solid, SpatialIndex};

@@ -14,13 +14,12 @@ mod validate;
 
 use std::collections::BTreeSet;
 
-use gltf::Document;
-use gltf::image::Source;
-
 pub use contents::{Clip, Model, Texture};
 pub use error::ModelError;
 pub use files::image_size;
 use files::{Buffers, Location};
+use gltf::Document;
+use gltf::image::Source;
 use limits::{MAX_DATA_BYTES, MAX_PIXELS};
 pub use scene::corners;
 pub use skins::Influence;

@@ -1,10 +1,9 @@
 //! What the rules store under an HTTP request's `Idempotency-Key`, in the commit that has the request's effect.
 
 use bytes::Bytes;
+use dee_model::asset::Hash;
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use serde::{Deserialize, Serialize};
-
-use dee_model::asset::Hash;
 
 /// The most that is kept of one answer or reply.
 pub const MAX_KEPT_BYTES: usize = 16 << 10;

@@ -4,10 +4,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use crate::download::{Chunk, Fetch};
-use crate::limits::MAX_NAME_CHARS;
 use dee_model::catalog::{Catalog, Setting};
 use dee_model::ids::{EntityId, SessionId, TypeId, WorldId, ZoneId};
 use dee_model::interface::{Dialog, Panel};
@@ -17,6 +13,10 @@ use dee_model::secret::Secret;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, Weapon};
+use serde::{Deserialize, Serialize};
+
+use crate::download::{Chunk, Fetch};
+use crate::limits::MAX_NAME_CHARS;
 
 /// From a client to its gateway.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

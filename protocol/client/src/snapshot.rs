@@ -12,8 +12,6 @@
 //! has yet to be shown.
 
 use bytes::Bytes;
-
-use crate::limits::MAX_DATAGRAM_BYTES;
 use dee_model::bits::{
     BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle,
 };
@@ -22,6 +20,8 @@ use dee_model::input::{InputNumber, MovementState, PlayerState};
 use dee_model::motion::{Motion, POSITION_STEPS_PER_M, PackedMotion};
 use dee_model::space::Vector;
 use dee_model::time::Tick;
+
+use crate::limits::MAX_DATAGRAM_BYTES;
 
 const TICK_BITS: u32 = 20;
 const PLAYER_STEPS_PER_M: f64 = 4096.0;

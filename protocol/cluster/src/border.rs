@@ -2,14 +2,14 @@
 //!
 //! Links are reliable and ordered, so a message holds only what has changed since the last.
 
-use serde::{Deserialize, Serialize};
-
-use crate::record::{BodyRecord, Event, Joint, Probe, QueryHit};
 use dee_model::catalog::Setting;
 use dee_model::ids::{ContentVersion, EntityId, Epoch, NodeId, Term, TypeId, WorldId, ZoneId};
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Tick;
 use dee_model::weapon::Shot;
+use serde::{Deserialize, Serialize};
+
+use crate::record::{BodyRecord, Event, Joint, Probe, QueryHit};
 
 /// A square of zones, about 512 m across. Tile (0, 0) is centred on the origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -1,6 +1,5 @@
 //! What the transport needs to know to carry this protocol on links between nodes.
 
-use crate::limits::MAX_NODE_MESSAGE_BYTES;
 use bytes::Bytes;
 use dee_admin_protocol::AdminError;
 use dee_model::node::{Peer, Role};
@@ -8,6 +7,7 @@ use dee_model::protocol::LinkProtocol;
 use dee_model::time::Time;
 use dee_model::wire::WireError;
 
+use crate::limits::MAX_NODE_MESSAGE_BYTES;
 use crate::message::{Message, ToManager};
 use crate::{codec, permissions};
 

@@ -13,11 +13,6 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
-
-use crate::border::Border;
-use crate::record::{BodyRecord, Request, Save, Scenery};
 use dee_admin_protocol::cluster::NodeReport;
 use dee_admin_protocol::{AdminRequest, AdminResult, AuthoredRequest, RequestId};
 use dee_client_protocol::message::{Act, Hello, MenuEntry, Notice, Reply, ToClient};
@@ -33,6 +28,11 @@ use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, Weapon};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::border::Border;
+use crate::record::{BodyRecord, Request, Save, Scenery};
 
 /// Anything that travels on a link between nodes.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,9 +1,10 @@
 //! Which messages each role may send. A node checks every message against its sender's credential before its core
 //! sees it, so a core may rely on what the messages' comments say of their senders.
 
-use crate::message::{Message, ToConceptual, ToDynamic, ToGateway, ToManager};
 use dee_admin_protocol::AdminRequest;
 use dee_model::node::Role;
+
+use crate::message::{Message, ToConceptual, ToDynamic, ToGateway, ToManager};
 
 /// Whether the holder of this role's credential may send a message.
 pub fn may_send(role: Role, message: &Message) -> bool {

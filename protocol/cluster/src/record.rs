@@ -3,14 +3,13 @@
 //!
 //! Records are stored as MessagePack arrays. A new field goes last, with `#[serde(default)]`.
 
-use serde::{Deserialize, Serialize};
-
 use dee_model::catalog::Setting;
 use dee_model::ids::{EntityId, Epoch, TypeId, WorldId};
 use dee_model::input::InputNumber;
 use dee_model::space::{Pose, Rotation, Vector};
 use dee_model::time::{Tick, Time};
 use dee_model::weapon::Weapon;
+use serde::{Deserialize, Serialize};
 
 /// Everything needed to rebuild a body on any node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

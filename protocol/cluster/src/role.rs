@@ -1,9 +1,10 @@
 //! The interface of every role: a state machine fed time and messages, with no socket, clock or disk.
 
-use crate::message::Message;
 use dee_model::ids::NodeId;
 use dee_model::node::Peer;
 use dee_model::time::Time;
+
+use crate::message::Message;
 
 /// The messages that a core wants sent, in order. One for a node that has no link is dropped.
 #[derive(Debug, Default)]

@@ -2,7 +2,6 @@
 //!
 //! A [`Look`] is stored as a MessagePack array, so a new field goes last, with `#[serde(default)]`.
 
-use crate::color::Color;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::Shape;
+use crate::color::Color;
 use crate::ids::EntityId;
 use crate::space::Vector;
 use crate::time::Time;

@@ -2,9 +2,10 @@
 
 use std::mem;
 
+use serde::{Deserialize, Serialize};
+
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::value::{Key, Table, Value};
-use serde::{Deserialize, Serialize};
 
 /// The fixed size that each key or value counts toward its entity's size limit. Text counts its bytes too.
 const ITEM_BYTES: usize = 16;

@@ -13,14 +13,14 @@ use std::time::Duration;
 
 use dee_compiler::Folder;
 use dee_model::time::Time;
-use rand::{RngExt, SeedableRng};
-use rand_pcg::Pcg64;
-
-use crate::{Cluster, Conditions, Options, SimError};
 use fault_injection::FaultInjector;
 use game::{DYNAMIC_NODES, GATEWAYS, game_version};
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
 pub use report::SeedReport;
 use workload::Workload;
+
+use crate::{Cluster, Conditions, Options, SimError};
 
 /// How long faults go on for. Recovery and the audit come after.
 const FAULT_PERIOD: Duration = Duration::from_secs(30);

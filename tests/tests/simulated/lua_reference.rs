@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dee_compiler::ENGINE_NAMES;
-use dee_compiler::Folder;
+use dee_compiler::{ENGINE_NAMES, Folder};
 use dee_conceptual::check;
 use dee_sim::{TestOptions, run_tests};
 

@@ -35,7 +35,8 @@ impl Action {
     /// Every action, with what a player calls it and the controls that it has at first.
     pub(crate) const ALL: [(Self, &str, &[Control]); 19] = {
         use Control::{Key, Mouse, Pad};
-        use {GamepadButton as Button, KeyCode::*};
+        use GamepadButton as Button;
+        use KeyCode::*;
         [
             (Self::Forward, "Forward", &[Key(KeyW), Key(ArrowUp)]),
             (Self::Back, "Back", &[Key(KeyS), Key(ArrowDown)]),

@@ -6,7 +6,6 @@ use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::light::ShadowFilteringMethod;
 use bevy::light::cluster::ClusterConfig;
 use bevy::prelude::*;
-
 use dee_model::catalog::{BodyKind, EntityType};
 use dee_model::space::{Pose, Vector};
 

@@ -6,7 +6,6 @@ use bevy::prelude::*;
 use dee_os::thread_time;
 
 use crate::frame::Frame;
-
 use crate::quality::Quality;
 
 const PERIOD: Duration = Duration::from_secs(5);

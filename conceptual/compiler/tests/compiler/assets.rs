@@ -3,17 +3,14 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::check_game;
-use crate::verify;
-use dee_compiler::Content;
-use dee_compiler::Folder;
+use dee_compiler::{Content, Folder};
 use dee_model::asset::Hash;
 use dee_model::catalog::{Catalog, Shape};
 use dee_model::ids::{ContentVersion, TypeId, WorldId};
 use dee_model::space::Vector;
 use serde_json::json;
 
-use crate::{load_folder, write};
+use crate::{check_game, load_folder, verify, write};
 
 /// A model of one triangle with a clip of two seconds, and its buffer.
 pub(crate) fn triangle(buffer: &str, width: f32) -> (Vec<u8>, Vec<u8>) {

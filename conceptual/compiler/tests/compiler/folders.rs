@@ -2,11 +2,10 @@
 
 use std::fs;
 
-use crate::check;
 use dee_compiler::Folder;
 use dee_model::value::Value;
 
-use crate::{eval, load, load_folder, mistakes, write};
+use crate::{check, eval, load, load_folder, mistakes, write};
 
 #[test]
 fn what_editors_leave_behind_is_not_part_of_the_game() {

@@ -14,8 +14,7 @@ mod worlds;
 use std::fs;
 use std::path::Path;
 
-use dee_compiler::Content;
-use dee_compiler::{Diagnostic, Folder, ModelReport};
+use dee_compiler::{Content, Diagnostic, Folder, ModelReport};
 use dee_model::value::Value;
 use dee_script::{Budget, to_value};
 

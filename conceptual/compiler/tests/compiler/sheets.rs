@@ -1,11 +1,10 @@
 //! Balance sheets, as spreadsheets save them.
 
-use crate::check;
 use dee_compiler::Folder;
 use dee_model::value::Value;
 use dee_script::describe;
 
-use crate::{eval, load, mistakes};
+use crate::{check, eval, load, mistakes};
 
 const CLEAN: &str = r#"{ revolver = { auto = false, damage = 12, label = "Six, shooter", weight = 1.5 }, rifle = { auto = true, damage = -3, weight = 1250.25 } }"#;
 

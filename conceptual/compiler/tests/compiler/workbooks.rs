@@ -3,13 +3,11 @@
 use std::fs;
 use std::io::{Cursor, Write};
 
-use crate::check;
-use dee_compiler::Folder;
-use dee_compiler::sheet_tables;
+use dee_compiler::{Folder, sheet_tables};
 use dee_script::describe;
 use zip::write::SimpleFileOptions;
 
-use crate::{eval, load_folder};
+use crate::{check, eval, load_folder};
 
 /// LibreOffice saved both from one spreadsheet, whose first worksheet has a title, formats and formulas.
 const SAVED: [(&str, &[u8]); 2] = [

@@ -20,8 +20,7 @@ use super::json;
 use crate::admin_errors::{invalid, missing, page};
 use crate::live::ON_FIELDS_EDITED;
 use crate::runtime::options;
-use crate::state::EntitySpec;
-use crate::state::{Blueprint, Entity, RuleError, State};
+use crate::state::{Blueprint, Entity, EntitySpec, RuleError, State};
 use crate::transaction::{Handler, Transactions};
 use crate::verbs;
 

@@ -7,8 +7,7 @@ use dee_model::value::{Key, Value};
 use super::sensors;
 use crate::runtime;
 use crate::runtime::Failure;
-use crate::state::EntitySpec;
-use crate::state::{Callback, PendingRequest};
+use crate::state::{Callback, EntitySpec, PendingRequest};
 use crate::transaction::{Handler, Transactions};
 
 /// A handler that fails has been reported, and its event is spent like any other.

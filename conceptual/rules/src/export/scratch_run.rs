@@ -12,8 +12,7 @@ use dee_model::space::{Vector, yaw_of};
 use super::scene::{exported_fields, is_in_scene, placed_pose};
 use crate::runtime;
 use crate::runtime::{RunOptions, SharedState, Vm};
-use crate::state::EntitySpec;
-use crate::state::State;
+use crate::state::{EntitySpec, State};
 
 /// Positions are compared to the centimetre.
 const STEPS_PER_METRE: f64 = 100.0;

@@ -18,8 +18,7 @@ use super::steps::{Fields, MigrationStep, MigrationSteps};
 use crate::runtime;
 use crate::runtime::PlacementIndex;
 use crate::schedule::STEP_COST;
-use crate::state::EntitySpec;
-use crate::state::{Blueprint, FieldLayout, Layout, WrittenFields};
+use crate::state::{Blueprint, EntitySpec, FieldLayout, Layout, WrittenFields};
 
 /// The most entities of one type that a reload visits only to count them. A dry run counts them all.
 const MAX_COUNTED: usize = 10_000;

@@ -1,5 +1,6 @@
 //! Gives an account to a connection whose credential has been accepted, unless the account is banned.
 
+use dee_accounts::{Access, SESSION_LIFETIME};
 use dee_client_protocol::message::{Hello, ToClient};
 use dee_cluster_protocol::message::ToGateway;
 
@@ -9,7 +10,6 @@ use crate::link::Link;
 use crate::refusal::PlayerRefusal;
 use crate::sign_in::{Authenticated, SignInVerdict};
 use crate::transaction::Transactions;
-use dee_accounts::{Access, SESSION_LIFETIME};
 
 pub(super) fn admit(
     tx: &mut Transactions,

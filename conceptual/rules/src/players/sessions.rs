@@ -18,8 +18,7 @@ use crate::link::Link;
 use crate::refusal::PlayerRefusal;
 use crate::runtime::Failure;
 use crate::schedule::Deadlines;
-use crate::state::EntitySpec;
-use crate::state::State;
+use crate::state::{EntitySpec, State};
 use crate::transaction::{ClientEffect, Handler, Journal, SessionEffect, Transactions};
 use crate::verbs;
 

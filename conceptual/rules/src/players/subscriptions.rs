@@ -5,6 +5,7 @@ use std::mem;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use dee_accounts::NameMask;
 use dee_cluster_protocol::message::{FieldUpdate, ToGateway};
 use dee_compiler::See;
 use dee_model::ids::{EntityId, NodeId};
@@ -14,7 +15,6 @@ use rustc_hash::FxHashSet;
 
 use crate::state::State;
 use crate::transaction::Journal;
-use dee_accounts::NameMask;
 
 /// The fields of an entity that have changed; none if a gateway needs them all.
 type Changed = Option<Vec<Rc<str>>>;

@@ -7,13 +7,12 @@ use dee_model::value::Value;
 use dee_script::charge;
 use mlua::{AnyUserData, IntoLua, Lua, MetaMethod, UserData, UserDataMethods, Value as LuaValue};
 
-use crate::limits::MAX_SECONDS;
-
 use super::bindings::{Bindings, Functions, function};
 use super::context::HandlerContext;
 use super::handles::needs_colon;
 use super::options::{self, line_argument, text_argument};
 use super::speech::Speech;
+use crate::limits::MAX_SECONDS;
 use crate::state::{RuleError, State};
 
 /// How many of a player's lines `chat_lines` gives.

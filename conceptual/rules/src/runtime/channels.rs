@@ -8,13 +8,12 @@ use dee_model::value::Value;
 use dee_script::charge;
 use mlua::{AnyUserData, IntoLua, Lua, MetaMethod, UserData, UserDataMethods, Value as LuaValue};
 
-use crate::limits::MAX_ENTITY_NAME_BYTES;
-
 use super::bindings::{Bindings, Functions};
 use super::context::{HandlerContext, REQUEST_COST};
 use super::handles::needs_colon;
 use super::options::{self, line_argument, text_argument};
 use super::speech::Speech;
+use crate::limits::MAX_ENTITY_NAME_BYTES;
 use crate::state::Step;
 
 /// A channel in Lua. It is only a name, so it may be made while files load and kept in a local.

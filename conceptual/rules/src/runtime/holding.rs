@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
+use dee_compiler::Range;
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
 use dee_script::charge;
 use mlua::{Lua, Value as LuaValue};
-
-use dee_compiler::Range;
 
 use super::bindings::Bindings;
 use super::context::{HandlerContext, REQUEST_COST};

@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
+use dee_compiler as content;
 use dee_model::ids::EntityId;
 use dee_model::timeline::Timeline;
 use dee_model::value::{Key, Value};
 use dee_script::charge;
 use mlua::{Lua, Value as LuaValue};
-
-use dee_compiler as content;
 
 use super::bindings::Bindings;
 use super::context::HandlerContext;

@@ -5,13 +5,13 @@ use std::ops::RangeInclusive;
 use dee_model::ids::EntityId;
 use dee_model::limits::{MAX_COORDINATE_M, MAX_VALUE_DEPTH};
 use dee_model::space::{Vector, in_range};
+use dee_model::table;
 use dee_model::value::{Key, Table, Value};
 use dee_script::{as_vector, describe, did_you_mean};
 use mlua::{Lua, Value as LuaValue};
 
 use crate::limits::{MAX_ARGUMENT_BYTES, MAX_LINE_BYTES};
 use crate::state::RuleError;
-use dee_model::table;
 
 /// How messages name an argument that is a type or a class.
 pub(super) const FAMILY: &str = "the name of a type or class";

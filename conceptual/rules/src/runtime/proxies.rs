@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use dee_model::ids::EntityId;
+use dee_model::table::{self, Edit};
 use dee_model::value::{Key, Table, Value};
 use rustc_hash::FxHashMap;
 
 use crate::state::State;
-use dee_model::table::{self, Edit};
 
 /// A proxy's place in [`Proxies`].
 pub(super) type Proxy = usize;

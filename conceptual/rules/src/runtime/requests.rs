@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use dee_cluster_protocol::record::{Action, MAX_OVERLAP_M, MAX_RAY_M, Probe, QueryHit, SpatialQuery};
+use dee_compiler as content;
 use dee_compiler::options::BODY_REQUESTS;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
@@ -12,15 +13,13 @@ use dee_model::value::Value;
 use dee_model::weapon::Weapon;
 use mlua::{Lua, Value as LuaValue, Variadic};
 
-use crate::limits::{MAX_ENTITY_NAME_BYTES, MAX_LOUDNESS_M, MAX_SECONDS};
-use dee_compiler as content;
-
 use super::bindings::Bindings;
 use super::context::HandlerContext;
 use super::handles::{Handle, needs_colon};
 use super::options::{self, Options};
 use super::timers::callback;
 use super::{body_settings, place};
+use crate::limits::{MAX_ENTITY_NAME_BYTES, MAX_LOUDNESS_M, MAX_SECONDS};
 use crate::state::{PendingRequest, RuleError, State};
 
 const MIN_SHOT_SPEED_M_S: f64 = 0.1;

@@ -3,15 +3,13 @@
 use std::rc::Rc;
 
 use dee_client_protocol::message::Notice;
+use dee_compiler as content;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Button, Dialog, Panel, Row};
+use dee_model::table;
 use dee_model::value::Value;
 use dee_script::{charge, did_you_mean};
 use mlua::{Lua, Value as LuaValue, Variadic};
-
-use crate::limits::MAX_SCREEN_BYTES;
-use dee_compiler as content;
-use dee_model::table;
 
 use super::bindings::Bindings;
 use super::context::HandlerContext;
@@ -19,6 +17,7 @@ use super::handles::receiver;
 use super::options::{self, line_argument};
 use super::speech::Speech;
 use super::timers::callback;
+use crate::limits::MAX_SCREEN_BYTES;
 use crate::state::{OpenDialog, RuleError, State, Step};
 
 pub(super) fn bind(

@@ -5,16 +5,15 @@ use std::ops::Bound;
 use std::rc::Rc;
 
 use dee_model::ids::EntityId;
+use dee_model::table::{self, Edit, length};
 use dee_model::value::{Key, Table, Value};
 use dee_script::{charge, key_to_lua, read_only_vector, to_key, to_lua, to_value};
 use mlua::{Function, Lua, Value as LuaValue, Variadic};
 
-use crate::limits::MAX_TABLES_TOUCHED;
-use dee_model::table::{self, Edit, length};
-
 use super::bindings::function;
 use super::context::{ACCESS_COST, HandlerContext};
 use super::proxies::{Anchor, Proxies, Proxy};
+use crate::limits::MAX_TABLES_TOUCHED;
 use crate::state::State;
 
 /// The instructions that an edit, making a proxy, and moving one item of a list, count as.

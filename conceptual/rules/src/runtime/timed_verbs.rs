@@ -5,13 +5,11 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use dee_compiler::{Timed, Verb, VerbDuration};
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
 use dee_script::to_lua;
 use mlua::{Function, Lua, Value as LuaValue};
-
-use crate::limits::MAX_SECONDS;
-use dee_compiler::{Timed, Verb, VerbDuration};
 
 use super::bindings::Bindings;
 use super::classes::Classes;
@@ -20,6 +18,7 @@ use super::handles::Handle;
 use super::options;
 use super::speech::Speech;
 use super::timers::wait_of;
+use crate::limits::MAX_SECONDS;
 use crate::state::{Participants, TimedAction};
 
 pub(super) fn bind(bindings: &mut Bindings, verbs: &Rc<TimedVerbs>) -> mlua::Result<()> {

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use dee_accounts::text::{fold, words};
 use dee_client_protocol::message::Notice;
+use dee_compiler::Verb;
 use dee_model::ids::EntityId;
+use dee_model::table::Edit;
 use dee_model::value::{Key, Value};
+use dee_store::{RowKey, RowKind};
 
 use crate::state::{Callback, State, Step};
-use dee_compiler::Verb;
-use dee_model::table::Edit;
-use dee_store::{RowKey, RowKind};
 
 /// Words are compared by this many letters, so that cutting one short does not hide it.
 const STEM_CHARS: usize = 5;

@@ -5,6 +5,10 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::net::IpAddr;
 
+use dee_accounts::{
+    Access, AttemptLimiter, AttemptSource, PasswordJob, PasswordOutcome, SecretSource, check_password_length,
+    name_taken,
+};
 use dee_admin_protocol::accounts::Grant;
 use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId};
 use dee_client_protocol::message::{Credential, GuestProof, Hello, check_name};
@@ -15,10 +19,6 @@ use dee_model::secret::Secret;
 use crate::link::Link;
 use crate::refusal::PlayerRefusal;
 use crate::transaction::Transactions;
-use dee_accounts::{
-    Access, AttemptLimiter, AttemptSource, PasswordJob, PasswordOutcome, SecretSource, check_password_length,
-    name_taken,
-};
 
 /// The most passwords that wait to be checked. Past it, a sign-in is refused and told to try again.
 const MAX_WAITING: usize = 256;

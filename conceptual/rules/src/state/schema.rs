@@ -6,14 +6,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use dee_cluster_protocol::record::Place;
+use dee_compiler::{Assets, Content, Field, FieldKind, Placement, Type};
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ContentVersion, TypeId, WorldId};
 use dee_model::time::Time;
 use dee_model::value::{Drift, Value};
 use dee_script::{describe, did_you_mean};
 use serde::{Deserialize, Serialize};
-
-use dee_compiler::{Assets, Content, Field, FieldKind, Placement, Type};
 
 use super::body::exact_place;
 use super::error::RuleError;

@@ -6,6 +6,7 @@ mod compare;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use dee_compiler::{Diagnostic, Folder};
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 use dee_model::time::Time;
@@ -20,7 +21,6 @@ use crate::limits::MAX_SECONDS;
 use crate::runtime::options::Options;
 use crate::runtime::{RunOptions, Vm, options};
 use crate::state::RuleError;
-use dee_compiler::{Diagnostic, Folder};
 
 /// What a test asks of its harness. Players are named by account.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,8 +7,7 @@ mod packages;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use dee_compiler::Content;
-use dee_compiler::Folder;
+use dee_compiler::{Content, Folder};
 use dee_conceptual::check;
 
 /// A game of these files, with an empty `game.toml` unless they have one.

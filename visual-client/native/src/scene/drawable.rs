@@ -8,7 +8,6 @@ use dee_model::ids::TypeId;
 use dee_model::look::{Light, Look, Visual, VisualState};
 use dee_model::space::Pose;
 use dee_model::time::Time;
-
 use dee_model::value::Value;
 
 use super::gait::Gait;

@@ -10,12 +10,11 @@ use dee_model::value::Value;
 use dee_replica::{ConnectionState, Entity, Replica};
 
 use super::game_ui::GameUi;
-use super::menu;
 use super::prompt::Prompt;
 use super::ui_action::{Page, UiAction};
 use super::view::{View, column, row, text};
 use super::widgets::{bar, button, glass, key, labelled_value, note, pressable, screen};
-use super::{labels, panels};
+use super::{labels, menu, panels};
 use crate::bindings::{Action, Bindings};
 use crate::frame::Frame;
 use crate::theme::{self, ACCENT, BODY, INK, SMALL};

@@ -9,8 +9,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use dee_client_protocol::limits::MAX_VERBS_IN_FLIGHT;
-use dee_client_protocol::limits::TOO_OFTEN;
+use dee_client_protocol::limits::{MAX_VERBS_IN_FLIGHT, TOO_OFTEN};
 use dee_client_protocol::message::{Act, Reply};
 use dee_cluster_protocol::message::{ReachInfo, ToConceptual};
 use dee_cluster_protocol::role::Outbox;
