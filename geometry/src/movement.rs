@@ -4,7 +4,7 @@ use dee_model::catalog::{BodyKind, Dynamic, Layers, World};
 use dee_model::ids::EntityId;
 use dee_model::input::{Input, MovementState};
 use dee_model::limits::{MAX_COORDINATE_M, MAX_SPEED_M_S};
-use dee_model::space::{Bounds, Pose, Rotation, Vector};
+use dee_model::space::{Bounds, Pose, Rotation, Vector, turned};
 use dee_model::time::TICK_SECONDS;
 use smallvec::SmallVec;
 
@@ -170,8 +170,8 @@ pub fn ride(
         Category::Mobile => movement.position - Vector::y() * character.depth_m() - platform.pose.position,
         _ => movement.position - platform.pose.position,
     };
-    let turned = Rotation::from_scaled_axis(platform.spin * TICK_SECONDS) * arm - arm;
-    let travel = platform.velocity * TICK_SECONDS + turned;
+    let swing = turned(platform.spin * TICK_SECONDS) * arm - arm;
+    let travel = platform.velocity * TICK_SECONDS + swing;
     if travel.norm() > NEGLIGIBLE_M {
         let sweeper = character.sweeper(movement, travel.norm(), support, world, index);
         movement.position = slide(&sweeper, movement.position, travel, |hit| hit.normal);

@@ -51,7 +51,7 @@ impl Input {
 
     /// The horizontal direction to walk in, no longer than 1.
     pub fn direction(self) -> Vector {
-        let (sin, cos) = self.yaw().sin_cos();
+        let (sin, cos) = libm::sincos(self.yaw());
         Vector::new(-sin, 0.0, -cos) * (f64::from(self.throttle) / 255.0)
     }
 }

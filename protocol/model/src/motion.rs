@@ -17,7 +17,7 @@ use nalgebra::{Quaternion, Vector4};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::bits::{BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle};
-use crate::space::{Pose, Rotation, Vector, yawed};
+use crate::space::{Pose, Rotation, Vector, turned, yawed};
 use crate::time::{Tick, Time};
 
 pub const POSITION_STEPS_PER_M: f64 = 512.0;
@@ -54,7 +54,7 @@ impl Motion {
         let rotation = if self.spin == Vector::zeros() {
             self.pose.rotation
         } else {
-            Rotation::from_scaled_axis(self.spin * time.seconds_after(self.tick.start())) * self.pose.rotation
+            turned(self.spin * time.seconds_after(self.tick.start())) * self.pose.rotation
         };
         Pose { position: self.position_at(time), rotation }
     }
@@ -182,7 +182,7 @@ impl PackedRotation {
         const LEVEL: f64 = 1e-5;
         if rotation.i.abs() < LEVEL && rotation.k.abs() < LEVEL {
             return Self::Upright {
-                yaw: quantise_angle(2.0 * rotation.j.atan2(rotation.w), Self::yaw_bits(fine)),
+                yaw: quantise_angle(2.0 * libm::atan2(rotation.j, rotation.w), Self::yaw_bits(fine)),
             };
         }
         let largest = rotation.coords.iamax();

@@ -1,6 +1,8 @@
 //! Positions, poses and boxes in 64-bit world space. Y is up, and yaw 0 faces -Z.
+//!
+//! Whatever is predicted takes its sines from `libm`, which gives a browser and a server the same bits.
 
-use nalgebra::{UnitQuaternion, Vector3};
+use nalgebra::{Quaternion, Unit, UnitQuaternion, Vector3};
 use serde::{Deserialize, Serialize};
 
 use crate::limits::MAX_COORDINATE_M;
@@ -11,12 +13,22 @@ pub type Rotation = UnitQuaternion<f64>;
 
 /// The orientation turned anticlockwise, seen from above, from facing -Z.
 pub fn yawed(radians: f64) -> Rotation {
-    Rotation::from_axis_angle(&Vector::y_axis(), radians)
+    let (sin, cos) = libm::sincos(radians / 2.0);
+    Rotation::new_unchecked(Quaternion::new(cos, 0.0, sin, 0.0))
+}
+
+/// The turn about an axis by as many radians as the axis is long.
+pub fn turned(scaled_axis: Vector) -> Rotation {
+    let Some((axis, radians)) = Unit::try_new_and_get(scaled_axis, f64::EPSILON) else {
+        return Rotation::identity();
+    };
+    let (sin, cos) = libm::sincos(radians / 2.0);
+    Rotation::new_unchecked(Quaternion::from_parts(cos, *axis * sin))
 }
 
 /// The yaw, in radians, of something that faces along `direction`.
 pub fn yaw_toward(direction: Vector) -> f64 {
-    f64::atan2(-direction.x, -direction.z)
+    libm::atan2(-direction.x, -direction.z)
 }
 
 /// The yaw of an orientation, in radians.
