@@ -1,0 +1,1 @@
+//! What a 3D client shows, for any renderer.

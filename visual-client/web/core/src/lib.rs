@@ -1,0 +1,1 @@
+//! A client's replica and dialer, as WebAssembly.

@@ -1,0 +1,1 @@
+//! The browser client's WebAssembly: the core and the presentation.
