@@ -1,1 +1,5 @@
 //! What a 3D client shows, for any renderer.
+
+pub mod color;
+pub mod quality;
+pub mod transform;
