@@ -3,3 +3,6 @@
 pub mod color;
 pub mod quality;
 pub mod transform;
+pub mod draw_list;
+pub mod frame;
+pub mod highlight;

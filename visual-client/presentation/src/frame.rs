@@ -2,38 +2,33 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use bevy::platform::collections::HashMap;
-use bevy::prelude::*;
 use dee_client_protocol::message::Overlay;
-use dee_connection::Driver;
 use dee_model::catalog::{self, BodyKind, Catalog, EntityType, Shape};
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
-use dee_replica::ConnectionState;
+use dee_replica::{ConnectionState, Event, Replica};
+use glam::{Quat, Vec3};
+use rustc_hash::FxHashMap;
+
+use crate::transform::Transform;
 
 /// The origin moves in whole steps of this, so that repeating patterns stay where they are.
 const ORIGIN_STEP_M: f64 = 64.0;
 
-/// The connection to a world. The resource is there from joining one until leaving it.
-#[derive(Resource, Deref)]
-pub(crate) struct ActiveConnection(pub(crate) Arc<Driver>);
-
-#[derive(Message, Deref)]
-pub(crate) struct ReplicaEvent(dee_replica::Event);
-
 /// An entity in view, where it is drawn this frame.
 #[derive(Clone, Copy)]
-pub(crate) struct Body {
-    pub(crate) id: EntityId,
-    pub(crate) entity_type: TypeId,
-    pub(crate) pose: Pose,
+pub struct Body {
+    pub id: EntityId,
+    pub entity_type: TypeId,
+    pub pose: Pose,
     /// Changes whenever anything but its pose does.
-    pub(crate) revision: u64,
+    pub revision: u64,
     /// The furthest that any of its shape is from its position.
-    pub(crate) reach_m: f64,
+    pub reach_m: f64,
 }
 
 impl Body {
@@ -44,38 +39,101 @@ impl Body {
     }
 }
 
-#[derive(Resource, Default)]
-pub(crate) struct Frame {
-    pub(crate) connection: ConnectionState,
-    pub(crate) name: String,
+#[derive(Default)]
+pub struct Frame {
+    /// The time since the client started.
+    pub elapsed: Duration,
+    /// The time since the last frame.
+    pub delta_s: f32,
+    /// What has happened since the last frame.
+    pub events: Vec<Event>,
+    pub connection: ConnectionState,
+    pub name: String,
     /// The instant on the cluster clock that is being drawn.
-    pub(crate) now: Time,
-    pub(crate) catalog: Arc<Catalog>,
-    pub(crate) world: Option<catalog::World>,
-    pub(crate) bodies: Vec<Body>,
+    pub now: Time,
+    pub catalog: Arc<Catalog>,
+    pub world: Option<catalog::World>,
+    pub bodies: Vec<Body>,
     /// What this client alone draws in this frame, as if it were entities: shots in flight, and previews.
-    pub(crate) extras: Vec<Body>,
-    pub(crate) avatar: Option<Body>,
-    pub(crate) avatar_fields: BTreeMap<String, Value>,
+    pub extras: Vec<Body>,
+    pub avatar: Option<Body>,
+    pub avatar_fields: BTreeMap<String, Value>,
     /// Whether the avatar has something to fire.
-    pub(crate) armed: bool,
-    pub(crate) overlay: Option<Overlay>,
+    pub armed: bool,
+    pub overlay: Option<Overlay>,
     /// The point of the world that the renderer, which has only 32 bits, takes as zero.
-    pub(crate) origin: Vector,
+    pub origin: Vector,
     /// The box round what is drawn of each entity, in its own frame.
-    pub(crate) extents: HashMap<EntityId, (Vec3, Vec3)>,
+    pub extents: FxHashMap<EntityId, (Vec3, Vec3)>,
+    /// The reach of each type's shape, if it has one.
+    reaches_m: FxHashMap<TypeId, Option<f64>>,
 }
 
 impl Frame {
-    pub(crate) fn type_of(&self, body: &Body) -> Option<&EntityType> {
+    /// Starts a frame, whether or not there is a replica to [read](Self::read).
+    pub fn begin(&mut self, elapsed: Duration) {
+        self.delta_s = elapsed.saturating_sub(self.elapsed).as_secs_f32();
+        self.elapsed = elapsed;
+        self.events.clear();
+        self.extras.clear();
+    }
+
+    /// Drops everything of the world that has been left.
+    pub fn forget(&mut self) {
+        *self = Self { elapsed: self.elapsed, delta_s: self.delta_s, ..Self::default() };
+    }
+
+    /// Takes the replica's events, and copies what is in its view. `now` is on the replica's clock.
+    pub fn read(&mut self, replica: &mut Replica, now: Time, connection: ConnectionState) {
+        self.connection = connection;
+        self.events.extend(std::iter::from_fn(|| replica.poll_event()));
+        replica.name().clone_into(&mut self.name);
+        if !Arc::ptr_eq(&self.catalog, replica.catalog()) {
+            self.catalog = replica.catalog().clone();
+            self.reaches_m = self.catalog.types.iter().map(|(&id, it)| (id, reach_m(it))).collect();
+        }
+        self.now = replica.render_time(now);
+        self.armed = replica.personal().weapon.is_some();
+        self.world = replica.world().cloned();
+        if self.overlay.as_ref() != replica.overlay() {
+            self.overlay = replica.overlay().cloned();
+        }
+        self.read_bodies(replica, now);
+        if let Some(fields) = replica.avatar().and_then(|id| replica.fields(id, now)) {
+            self.avatar_fields = fields.into_iter().collect();
+        }
+        if let Some(avatar) = self.avatar {
+            self.follow(avatar.pose.position);
+        }
+    }
+
+    fn read_bodies(&mut self, replica: &Replica, now: Time) {
+        let avatar = replica.avatar();
+        self.bodies.clear();
+        self.bodies.extend(replica.entities().filter_map(|(id, entity)| {
+            let pose = if Some(id) == avatar { replica.drawn(id, now)? } else { entity.pose_at(self.now) };
+            let drawn =
+                || self.extents.get(&id).map_or(0.0, |(min, max)| min.abs().max(max.abs()).length().into());
+            let reach_m = self.reaches_m.get(&entity.entity_type)?.unwrap_or_else(drawn);
+            Some(Body { id, entity_type: entity.entity_type, pose, revision: entity.revision, reach_m })
+        }));
+        self.avatar = avatar.and_then(|id| self.body(id)).copied();
+    }
+
+    /// Searches every body in view.
+    pub fn body(&self, id: EntityId) -> Option<&Body> {
+        self.bodies.iter().find(|body| body.id == id)
+    }
+
+    pub fn type_of(&self, body: &Body) -> Option<&EntityType> {
         self.catalog.types.get(&body.entity_type)
     }
 
-    pub(crate) fn kind_of(&self, body: &Body) -> Option<BodyKind> {
+    pub fn kind_of(&self, body: &Body) -> Option<BodyKind> {
         Some(self.type_of(body)?.dynamic.as_ref()?.kind)
     }
 
-    pub(crate) fn is_avatar(&self, id: EntityId) -> bool {
+    pub fn is_avatar(&self, id: EntityId) -> bool {
         self.avatar.is_some_and(|avatar| avatar.id == id)
     }
 
@@ -87,21 +145,21 @@ impl Frame {
     }
 
     /// A position in the world, as the renderer has it.
-    pub(crate) fn local(&self, position: Vector) -> Vec3 {
+    pub fn local(&self, position: Vector) -> Vec3 {
         narrow(position - self.origin)
     }
 
     /// A position of the renderer's, in the world.
-    pub(crate) fn global(&self, position: Vec3) -> Vector {
+    pub fn global(&self, position: Vec3) -> Vector {
         widen(position) + self.origin
     }
 
-    pub(crate) fn transform(&self, pose: &Pose) -> Transform {
+    pub fn transform(&self, pose: &Pose) -> Transform {
         transform(&Pose { position: pose.position - self.origin, ..*pose })
     }
 
     /// The point just over the middle of what is drawn of a body.
-    pub(crate) fn top_of(&self, body: &Body) -> Vector {
+    pub fn top_of(&self, body: &Body) -> Vector {
         let Some(&(min, max)) = self.extents.get(&body.id) else { return body.pose.position };
         let half = body.pose.rotation.to_rotation_matrix().matrix().abs() * widen(max - min) / 2.0;
         body.pose.position + body.pose.rotation * widen(min.midpoint(max)) + Vector::y() * half.y
@@ -109,7 +167,7 @@ impl Frame {
 
     /// How far along a ray it meets what is seen of a body: as much of its shape as is in the box round what is
     /// drawn, or that whole box if it has no shape.
-    pub(crate) fn cast_ray(&self, body: &Body, from: Vector, direction: Vector, max_m: f64) -> Option<f64> {
+    pub fn cast_ray(&self, body: &Body, from: Vector, direction: Vector, max_m: f64) -> Option<f64> {
         const MARGIN_M: f32 = 0.02;
         if !body.is_near_ray(from, direction, max_m) {
             return None;
@@ -117,14 +175,14 @@ impl Frame {
         let cast = |shape: &Shape, pose: &Pose| dee_geometry::cast_ray(shape, pose, from, direction, max_m);
         let solid = solid_of(self.type_of(body)?).map(|shape| cast(shape, &body.pose));
         let drawn = self.extents.get(&body.id).map(|&(min, max)| {
-            let pose = body.pose.then(&Pose { position: widen(min.midpoint(max)), ..default() });
+            let pose = body.pose.then(&Pose { position: widen(min.midpoint(max)), ..Pose::default() });
             cast(&Shape::Box { size: widen(max - min + MARGIN_M) }, &pose)
         });
         solid.into_iter().chain(drawn).reduce(|a, b| Some(a?.max(b?)))?
     }
 
     /// How far along a ray it meets the ground or a body that `stops` it, and which body that is.
-    pub(crate) fn first_hit(
+    pub fn first_hit(
         &self,
         ray: (Vector, Vector),
         max_m: f64,
@@ -136,7 +194,7 @@ impl Frame {
     }
 
     /// Like [`Self::first_hit`], against bodies' collision shapes and not what is drawn.
-    pub(crate) fn first_solid(
+    pub fn first_solid(
         &self,
         ray: (Vector, Vector),
         max_m: f64,
@@ -181,67 +239,18 @@ fn reach_m(entity_type: &EntityType) -> Option<f64> {
     entity_type.drawn_shape().into_iter().chain(entity_type.shape()).map(Shape::reach).reduce(f64::max)
 }
 
-pub(crate) fn narrow(vector: Vector) -> Vec3 {
+pub fn narrow(vector: Vector) -> Vec3 {
     Vec3::from_array(vector.cast().into())
 }
 
-pub(crate) fn widen(vector: Vec3) -> Vector {
+pub fn widen(vector: Vec3) -> Vector {
     vector.as_dvec3().to_array().into()
 }
 
 /// A pose that is near zero, such as that of a part within its body.
-pub(crate) fn transform(pose: &Pose) -> Transform {
+pub fn transform(pose: &Pose) -> Transform {
     let rotation = Quat::from_array(pose.rotation.coords.cast().into());
-    Transform::from_translation(narrow(pose.position)).with_rotation(rotation)
-}
-
-pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Frame>()
-        .add_message::<ReplicaEvent>()
-        .add_systems(PreUpdate, (forget.run_if(resource_removed::<ActiveConnection>), read_replica).chain());
-}
-
-fn forget(mut frame: ResMut<Frame>) {
-    *frame = Frame::default();
-}
-
-fn read_replica(
-    connection: If<Res<ActiveConnection>>,
-    frame: ResMut<Frame>,
-    mut events: MessageWriter<ReplicaEvent>,
-    mut reaches: Local<HashMap<TypeId, Option<f64>>>,
-) {
-    let frame = frame.into_inner();
-    frame.connection = connection.state();
-    connection.with(|replica, now| {
-        events.write_batch(std::iter::from_fn(|| replica.poll_event()).map(ReplicaEvent));
-        replica.name().clone_into(&mut frame.name);
-        if !Arc::ptr_eq(&frame.catalog, replica.catalog()) {
-            frame.catalog = replica.catalog().clone();
-            *reaches = frame.catalog.types.iter().map(|(&id, it)| (id, reach_m(it))).collect();
-        }
-        frame.now = replica.render_time(now);
-        frame.armed = replica.personal().weapon.is_some();
-        frame.world = replica.world().cloned();
-        frame.overlay = replica.overlay().cloned();
-        let avatar = replica.avatar();
-        frame.extras.clear();
-        frame.bodies.clear();
-        frame.bodies.extend(replica.entities().filter_map(|(id, entity)| {
-            let pose = if Some(id) == avatar { replica.drawn(id, now)? } else { entity.pose_at(frame.now) };
-            let drawn =
-                || frame.extents.get(&id).map_or(0.0, |(min, max)| min.abs().max(max.abs()).length().into());
-            let reach_m = reaches.get(&entity.entity_type)?.unwrap_or_else(drawn);
-            Some(Body { id, entity_type: entity.entity_type, pose, revision: entity.revision, reach_m })
-        }));
-        frame.avatar = frame.bodies.iter().find(|body| Some(body.id) == avatar).copied();
-        if let Some(fields) = avatar.and_then(|id| replica.fields(id, now)) {
-            frame.avatar_fields = fields.into_iter().collect();
-        }
-    });
-    if let Some(avatar) = frame.avatar {
-        frame.follow(avatar.pose.position);
-    }
+    Transform { translation: narrow(pose.position), rotation, scale: Vec3::ONE }
 }
 
 #[cfg(test)]
