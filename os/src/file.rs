@@ -1,10 +1,11 @@
 //! Files and standard error.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self};
+use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::unistd::{dup, dup2_stderr};
 
 /// Creates or empties a file that only its owner can read.
@@ -24,4 +25,10 @@ pub fn with_stderr_silenced<T>(run: impl FnOnce() -> T) -> io::Result<T> {
     let outcome = run();
     dup2_stderr(saved)?;
     Ok(outcome)
+}
+
+/// Raises this process's limit on open files as far as it may, and returns the limit.
+pub fn raise_open_file_limit() -> io::Result<u64> {
+    let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    Ok(setrlimit(Resource::RLIMIT_NOFILE, hard, hard).map_or(soft, |()| hard))
 }

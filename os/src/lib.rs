@@ -5,7 +5,7 @@ mod process;
 mod timer;
 mod udp;
 
-pub use self::file::{create_private, overwrite, with_stderr_silenced};
+pub use self::file::{create_private, overwrite, raise_open_file_limit, with_stderr_silenced};
 pub use self::process::{
     cpu_time, die_with_parent, exec, host_name, on_stop_signal, resident_bytes, terminate, thread_time,
 };

@@ -1,7 +1,7 @@
 //! Processes: signals, names, and the time and memory that they use.
 
-use std::fs::{self};
-use std::io::{self};
+use std::fs;
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
