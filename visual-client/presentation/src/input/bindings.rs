@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use bevy::prelude::*;
-use bevy::reflect::enums::{DynamicEnum, DynamicVariant};
 use serde::{Deserialize, Serialize};
+
+use super::buttons::{KeyCode, MouseButton, PadButton};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Action {
+pub enum Action {
     Forward,
     Back,
     Left,
@@ -33,9 +33,9 @@ pub(crate) enum Action {
 
 impl Action {
     /// Every action, with what a player calls it and the controls that it has at first.
-    pub(crate) const ALL: [(Self, &str, &[Control]); 19] = {
+    pub const ALL: [(Self, &str, &[Control]); 19] = {
         use Control::{Key, Mouse, Pad};
-        use GamepadButton as Button;
+        use PadButton as Button;
         use KeyCode::*;
         [
             (Self::Forward, "Forward", &[Key(KeyW), Key(ArrowUp)]),
@@ -64,49 +64,39 @@ impl Action {
 /// A key, by its place on the keyboard, or a button.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) enum Control {
+pub enum Control {
     Key(KeyCode),
     Mouse(MouseButton),
-    Pad(GamepadButton),
+    Pad(PadButton),
 }
 
 impl Control {
-    pub(crate) fn is_on_pad(self) -> bool {
+    pub fn is_on_pad(self) -> bool {
         matches!(self, Self::Pad(_))
-    }
-
-    /// Whether it has a name to be saved under. A few keys and buttons have only a number.
-    fn is_named(self) -> bool {
-        Self::try_from(String::from(self)) == Ok(self)
     }
 }
 
 impl From<Control> for String {
     fn from(control: Control) -> Self {
         match control {
-            Control::Key(key) => format!("{key:?}"),
-            Control::Mouse(button) => format!("Mouse{button:?}"),
-            Control::Pad(button) => format!("Pad{button:?}"),
+            Control::Key(key) => key.name().to_owned(),
+            Control::Mouse(button) => format!("Mouse{}", button.name()),
+            Control::Pad(button) => format!("Pad{}", button.name()),
         }
     }
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("there is no key or button called {0:?}; names are like KeyW, Space, MouseLeft and PadSouth")]
-pub(crate) struct UnknownControl(String);
+pub struct UnknownControl(String);
 
 impl TryFrom<String> for Control {
     type Error = UnknownControl;
 
     fn try_from(name: String) -> Result<Self, UnknownControl> {
-        fn variant<T: FromReflect + bevy::reflect::Typed>(name: &str) -> Option<T> {
-            // `from_reflect` panics at a name that the type lacks.
-            T::type_info().as_enum().ok()?.variant(name)?.as_unit_variant().ok()?;
-            T::from_reflect(&DynamicEnum::new(name, DynamicVariant::Unit))
-        }
-        (variant(&name).map(Self::Key))
-            .or_else(|| variant(name.strip_prefix("Mouse")?).map(Self::Mouse))
-            .or_else(|| variant(name.strip_prefix("Pad")?).map(Self::Pad))
+        (KeyCode::from_name(&name).map(Self::Key))
+            .or_else(|| MouseButton::from_name(name.strip_prefix("Mouse")?).map(Self::Mouse))
+            .or_else(|| PadButton::from_name(name.strip_prefix("Pad")?).map(Self::Pad))
             .ok_or(UnknownControl(name))
     }
 }
@@ -126,19 +116,16 @@ impl fmt::Display for Control {
 
 /// The actions whose controls the player has changed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Bindings(BTreeMap<Action, Vec<Control>>);
+pub struct Bindings(BTreeMap<Action, Vec<Control>>);
 
 impl Bindings {
-    pub(crate) fn of(&self, action: Action) -> &[Control] {
+    pub fn of(&self, action: Action) -> &[Control] {
         self.0.get(&action).map_or(Action::ALL[action as usize].2, Vec::as_slice)
     }
 
     /// Makes this the action's one control on the gamepad, or on keyboard and mouse, and takes it from any
     /// other action.
-    pub(crate) fn bind(&mut self, action: Action, control: Control) {
-        if !control.is_named() {
-            return;
-        }
+    pub fn bind(&mut self, action: Action, control: Control) {
         for (other, ..) in Action::ALL {
             let replaced = |old: Control| other == action && old.is_on_pad() == control.is_on_pad();
             let kept = self.of(other).iter().copied().filter(|&old| old != control && !replaced(old));
@@ -165,14 +152,17 @@ mod tests {
     fn a_rebound_key_leaves_its_old_action_and_spares_the_gamepad() {
         let mut keys = Bindings::default();
         keys.bind(Action::Jump, Control::Key(KeyCode::KeyW));
-        assert_eq!(keys.of(Action::Jump), [Control::Key(KeyCode::KeyW), Control::Pad(GamepadButton::South)]);
+        assert_eq!(keys.of(Action::Jump), [Control::Key(KeyCode::KeyW), Control::Pad(PadButton::South)]);
         assert_eq!(keys.of(Action::Forward), [Control::Key(KeyCode::ArrowUp)]);
     }
 
     #[test]
-    fn a_button_that_could_not_be_saved_is_not_bound() {
-        let mut keys = Bindings::default();
-        keys.bind(Action::Jump, Control::Mouse(MouseButton::Other(9)));
-        assert_eq!(keys, Bindings::default());
+    fn a_browser_and_the_settings_file_mean_the_same_controls() {
+        let saved = |name: &str| Control::try_from(name.to_owned()).ok();
+        assert_eq!(KeyCode::from_dom("MetaLeft").map(Control::Key), saved("SuperLeft"));
+        assert_eq!(MouseButton::from_dom(2).map(Control::Mouse), saved("MouseRight"));
+        assert_eq!(PadButton::from_standard(7).map(Control::Pad), saved("PadRightTrigger2"));
+        assert_eq!(PadButton::from_standard(12).map(Control::Pad), saved("PadDPadUp"));
+        assert_eq!((PadButton::from_standard(17), KeyCode::from_dom("")), (None, None));
     }
 }

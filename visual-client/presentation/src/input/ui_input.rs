@@ -1,23 +1,16 @@
-//! The player's input events since the last frame, in order. On a slow renderer there can be a whole typed sentence.
+//! The inputs that the interface reads, in order. On a slow renderer one frame can hold a whole typed sentence.
 
-use bevy::ecs::system::SystemParam;
-use bevy::input::ButtonState;
-use bevy::input::keyboard::{Key, KeyboardInput};
-use bevy::input::mouse::MouseScrollUnit;
-use bevy::prelude::*;
-use bevy::window::WindowEvent;
+use glam::Vec2;
 
-use crate::bindings::Control;
-use crate::input::Click;
+use super::bindings::Control;
+use super::buttons::{KeyCode, MouseButton, PadButton};
 
-/// How far a stick must be pushed to choose something.
-const STICK_PUSH: f32 = 0.6;
-
-pub(super) enum UiInput {
+#[derive(Clone, Debug, PartialEq)]
+pub enum UiInput {
     KeyPress(KeyPress),
     /// A button of the mouse has gone down here.
     Mouse(MouseButton, Vec2),
-    /// The world has been clicked here.
+    /// The world has been clicked or tapped here.
     Click(Vec2),
     /// Notches, downward.
     Wheel(f32),
@@ -25,51 +18,52 @@ pub(super) enum UiInput {
     Stick(Vec2),
 }
 
+/// Which inputs the interface has captured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Focus {
+    /// Keys are being typed as text, so none of them is an action.
+    pub typing: bool,
+    /// A menu is open: the cursor is free, nothing is fired, and the gamepad belongs to the menu.
+    pub menu: bool,
+    /// The cursor is over the interface, so a press of the mouse does nothing in the world.
+    pub hovering: bool,
+}
+
 /// A key, or a button of a gamepad.
-pub(super) struct KeyPress {
-    pub(super) control: Control,
-    /// What a key means on the player's keyboard.
-    pub(super) key: Option<Key>,
-    pub(super) text: String,
-    pub(super) repeat: bool,
+#[derive(Clone, Debug, PartialEq)]
+pub struct KeyPress {
+    pub control: Control,
+    /// What a key means on the player's keyboard, as the W3C names it: "a", "Enter". It is empty for a gamepad.
+    pub key: String,
+    pub text: String,
+    pub repeat: bool,
 }
 
 impl KeyPress {
-    fn of_key(input: &KeyboardInput) -> Self {
-        let text = input.text.as_deref().unwrap_or_default().to_owned();
-        Self {
-            control: Control::Key(input.key_code),
-            key: Some(input.logical_key.clone()),
-            text,
-            repeat: input.repeat,
-        }
-    }
-
-    fn of_pad(&button: &GamepadButton) -> Self {
-        Self { control: Control::Pad(button), key: None, text: String::new(), repeat: false }
+    pub fn of_pad(button: PadButton) -> Self {
+        Self { control: Control::Pad(button), key: String::new(), text: String::new(), repeat: false }
     }
 
     /// The key as a verb's `key` names it. Digits and non-Latin letters are named by their physical position.
-    pub(super) fn name(&self) -> Option<String> {
-        let code = String::from(self.control);
-        let digit = code.strip_prefix("Digit").map(str::to_owned);
-        match self.key.as_ref()? {
-            _ if digit.is_some() => digit,
-            Key::Character(letter) => Some(match code.strip_prefix("Key") {
-                Some(latin) if !letter.is_ascii() => latin.to_owned(),
-                _ => letter.to_uppercase(),
-            }),
-            named => Some(format!("{named:?}").trim_start_matches("Arrow").to_owned()),
-        }
+    pub fn name(&self) -> Option<String> {
+        let Control::Key(code) = self.control else { return None };
+        let is_character = self.key.chars().count() == 1;
+        Some(match (code.name().strip_prefix("Digit"), code.name().strip_prefix("Key")) {
+            (Some(digit), _) => digit.to_owned(),
+            (_, Some(latin)) if !self.key.is_ascii() => latin.to_owned(),
+            _ if self.key == " " => "Space".to_owned(),
+            _ if is_character => self.key.to_uppercase(),
+            _ => self.key.trim_start_matches("Arrow").to_owned(),
+        })
     }
 
     /// The list index that a digit key selects.
-    pub(super) fn index(&self) -> Option<usize> {
+    pub fn index(&self) -> Option<usize> {
         self.name()?.parse::<usize>().ok()?.checked_sub(1)
     }
 
-    pub(super) fn direction(&self) -> Option<Vec2> {
-        use GamepadButton::{DPadDown, DPadLeft, DPadRight, DPadUp};
+    pub fn direction(&self) -> Option<Vec2> {
+        use PadButton::{DPadDown, DPadLeft, DPadRight, DPadUp};
         match self.control {
             Control::Key(KeyCode::ArrowUp) | Control::Pad(DPadUp) => Some(Vec2::NEG_Y),
             Control::Key(KeyCode::ArrowDown) | Control::Pad(DPadDown) => Some(Vec2::Y),
@@ -79,56 +73,13 @@ impl KeyPress {
         }
     }
 
-    pub(super) fn confirms(&self) -> bool {
-        !self.repeat && (self.key == Some(Key::Enter) || self.control == Control::Pad(GamepadButton::South))
+    pub fn confirms(&self) -> bool {
+        !self.repeat && (self.key == "Enter" || self.control == Control::Pad(PadButton::South))
     }
 
-    pub(super) fn closes(&self) -> bool {
+    pub fn closes(&self) -> bool {
         !self.repeat
-            && matches!(self.control, Control::Key(KeyCode::Escape) | Control::Pad(GamepadButton::East))
-    }
-}
-
-#[derive(SystemParam)]
-pub(super) struct InputReader<'w, 's> {
-    events: MessageReader<'w, 's, WindowEvent>,
-    clicks: MessageReader<'w, 's, Click>,
-    pads: Query<'w, 's, &'static Gamepad>,
-    pub(super) cursor: Local<'s, Option<Vec2>>,
-    /// The eighth of a turn that the stick is pushed toward.
-    octant: Local<'s, Option<i32>>,
-}
-
-impl InputReader<'_, '_> {
-    pub(super) fn read(&mut self) -> Vec<UiInput> {
-        let mut inputs = Vec::from_iter(self.clicks.read().map(|click| UiInput::Click(click.0)));
-        for event in self.events.read() {
-            match event {
-                WindowEvent::CursorMoved(moved) => *self.cursor = Some(moved.position),
-                WindowEvent::CursorLeft(_) => *self.cursor = None,
-                WindowEvent::MouseButtonInput(input) if input.state == ButtonState::Pressed => {
-                    inputs.extend(self.cursor.map(|at| UiInput::Mouse(input.button, at)));
-                }
-                WindowEvent::MouseWheel(wheel) => inputs.push(UiInput::Wheel(match wheel.unit {
-                    MouseScrollUnit::Line => -wheel.y,
-                    MouseScrollUnit::Pixel => -wheel.y / MouseScrollUnit::SCROLL_UNIT_CONVERSION_FACTOR,
-                })),
-                WindowEvent::KeyboardInput(input) if input.state == ButtonState::Pressed => {
-                    inputs.push(UiInput::KeyPress(KeyPress::of_key(input)));
-                }
-                _ => {}
-            }
-        }
-        let stick = self.pads.iter().map(Gamepad::left_stick).sum::<Vec2>() * Vec2::new(1.0, -1.0);
-        let octant = (stick.to_angle() / std::f32::consts::FRAC_PI_4).round() as i32;
-        let octant = (stick.length() > STICK_PUSH).then_some(octant.rem_euclid(8));
-        if std::mem::replace(&mut *self.octant, octant) != octant && octant.is_some() {
-            inputs.push(UiInput::Stick(stick.normalize()));
-        }
-        inputs.extend(
-            self.pads.iter().flat_map(Gamepad::get_just_pressed).map(KeyPress::of_pad).map(UiInput::KeyPress),
-        );
-        inputs
+            && matches!(self.control, Control::Key(KeyCode::Escape) | Control::Pad(PadButton::East))
     }
 }
 
@@ -138,15 +89,16 @@ mod tests {
 
     #[test]
     fn hotkeys_are_found_on_french_and_russian_keyboards() {
-        let name = |code, key| {
-            KeyPress { control: Control::Key(code), key: Some(key), text: String::new(), repeat: false }
+        let name = |code, key: &str| {
+            KeyPress { control: Control::Key(code), key: key.into(), text: String::new(), repeat: false }
                 .name()
                 .unwrap()
         };
-        assert_eq!(name(KeyCode::KeyA, Key::Character("q".into())), "Q");
-        assert_eq!(name(KeyCode::Digit1, Key::Character("&".into())), "1");
-        assert_eq!(name(KeyCode::KeyQ, Key::Character("й".into())), "Q");
-        assert_eq!(name(KeyCode::NumpadEnter, Key::Enter), "Enter");
-        assert_eq!(name(KeyCode::ArrowUp, Key::ArrowUp), "Up");
+        assert_eq!(name(KeyCode::KeyA, "q"), "Q");
+        assert_eq!(name(KeyCode::Digit1, "&"), "1");
+        assert_eq!(name(KeyCode::KeyQ, "й"), "Q");
+        assert_eq!(name(KeyCode::NumpadEnter, "Enter"), "Enter");
+        assert_eq!(name(KeyCode::ArrowUp, "ArrowUp"), "Up");
+        assert_eq!(name(KeyCode::Space, " "), "Space");
     }
 }
