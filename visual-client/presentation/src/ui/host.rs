@@ -1,0 +1,59 @@
+//! What passes between the interface and the host that paints it.
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use super::view::ViewId;
+
+/// What the player has done to a painted view. An id that has left the screen is ignored.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum ViewEvent {
+    /// A button has been clicked or tapped, or one that `holds` has gone down.
+    Press { id: ViewId },
+    /// A button that `holds` has come up.
+    Release { id: ViewId },
+    /// The mouse is over this solid view, or over none.
+    Hover { id: Option<ViewId> },
+    /// The host has moved the keyboard's focus to this button or field, or away from them all.
+    Focus { id: Option<ViewId> },
+    /// A field now has this text.
+    Text { id: ViewId, text: String },
+    /// Enter has been pressed in a field.
+    Submit { id: ViewId },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Rect {
+    pub min: Vec2,
+    pub max: Vec2,
+}
+
+/// Where the host has put the views that it last painted. It is asked only when an arrow or a stick is pushed.
+pub trait Layout {
+    /// In any units, with y downward, whether or not the view is scrolled out of sight.
+    fn rect(&self, id: ViewId) -> Option<Rect>;
+}
+
+/// All but the layers that a host needs from the interface after a frame.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct UiStatus {
+    /// Logical pixels to one of the interface's units.
+    pub scale: f32,
+    /// For the window or the tab.
+    pub title: String,
+    /// The button or field that has the keys. When it changes, the host focuses it and scrolls it into sight.
+    pub focused: Option<ViewId>,
+    /// A list to scroll down, in this frame only, and by how many units.
+    pub scroll: Option<(ViewId, f32)>,
+    /// Whether a screen is open.
+    pub has_screen: bool,
+    /// Whether the next key or mouse button will be bound to an action, so that the host passes it on as it
+    /// is, wherever the cursor and the focus are.
+    pub rebinding: bool,
+    /// Whether the player has chosen to close the program.
+    pub quit: bool,
+}
