@@ -18,6 +18,7 @@ use super::impairment::Impairment;
 use super::packet::{Route, Traffic, is_datagram};
 use super::socket::{BufferError, Socket};
 use super::table::{ConnectionTable, MAX_CONNECTIONS};
+use crate::address_limit::AddressLimit;
 use crate::tls::{Identity, Trust};
 
 /// What one call of `receive` spends on beginning handshakes, so that new clients cannot stall connected
@@ -92,12 +93,17 @@ impl Endpoint {
 
     /// Sets how many connections any one address may have. The default is large, and unlimited for loopback.
     pub fn limit_each_address(&mut self, connections: Option<NonZeroUsize>) {
-        self.gate.set_limit_per_address(connections);
+        self.gate.address_limit().set(connections);
+    }
+
+    /// The count of each address's connections, for another transport of the same server to share.
+    pub fn address_limit(&self) -> AddressLimit {
+        self.gate.address_limit().clone()
     }
 
     /// An address that has been refused for having too many connections since the last call.
     pub fn take_address_over_limit(&mut self) -> Option<IpAddr> {
-        self.gate.take_address_over_limit()
+        self.gate.address_limit().take_address_over_limit()
     }
 
     /// Asks for the socket's buffers to be this large, and fails if they are not.

@@ -1,15 +1,12 @@
 //! Decides which clients may begin a handshake, and limits the connections from one address.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::net::IpAddr;
-use std::num::NonZeroUsize;
+use std::collections::VecDeque;
 
 use dee_model::rate::AddressPrefix;
 use quinn_proto::Incoming;
 
-/// The default limit. It is more than one gateway serves well, so that a campus behind one address can play, and a
-/// tenth of an endpoint's capacity.
-const CONNECTIONS_PER_ADDRESS: usize = 2048;
+use crate::address_limit::{AddressLimit, CountByPrefix, TooManyConnections};
+
 /// For all addresses together, and then for each. Past `challenge_at` a new client must prove its address.
 /// Past `ignore_at` it is ignored, and retries by itself.
 const PENDING: PendingLimits = PendingLimits { challenge_at: 256, ignore_at: 2048 };
@@ -29,26 +26,6 @@ pub(super) enum Verdict {
     Ignore,
 }
 
-#[derive(Default)]
-struct CountByPrefix(BTreeMap<AddressPrefix, usize>);
-
-impl CountByPrefix {
-    fn get(&self, prefix: AddressPrefix) -> usize {
-        self.0.get(&prefix).copied().unwrap_or(0)
-    }
-
-    fn increment(&mut self, prefix: AddressPrefix) {
-        *self.0.entry(prefix).or_default() += 1;
-    }
-
-    fn decrement(&mut self, prefix: AddressPrefix) {
-        match self.get(prefix) {
-            0 | 1 => self.0.remove(&prefix),
-            count => self.0.insert(prefix, count - 1),
-        };
-    }
-}
-
 /// One connection's place in the gate's counts, until it is given to [`HandshakeGate::release`].
 #[derive(Clone, Copy)]
 pub(super) enum Permit {
@@ -56,32 +33,18 @@ pub(super) enum Permit {
     Established(AddressPrefix),
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{address} has as many connections as this server allows one address: {limit}")]
-pub(super) struct TooManyConnections {
-    address: IpAddr,
-    limit: usize,
-}
-
 #[derive(Default)]
 pub(super) struct HandshakeGate {
-    limit_per_address: Option<NonZeroUsize>,
     /// Clients whose handshakes have yet to begin. They count as pending.
     queue: VecDeque<(Incoming, Permit)>,
-    /// The last address to be refused for having too many connections.
-    over_limit: Option<IpAddr>,
     pending: CountByPrefix,
     total_pending: usize,
-    established: CountByPrefix,
+    established: AddressLimit,
 }
 
 impl HandshakeGate {
-    pub(super) fn set_limit_per_address(&mut self, limit: Option<NonZeroUsize>) {
-        self.limit_per_address = limit;
-    }
-
-    pub(super) fn take_address_over_limit(&mut self) -> Option<IpAddr> {
-        self.over_limit.take()
+    pub(super) fn address_limit(&self) -> &AddressLimit {
+        &self.established
     }
 
     pub(super) fn check(&self, incoming: &Incoming) -> Verdict {
@@ -116,20 +79,14 @@ impl HandshakeGate {
     /// Counts a pending connection as established. By now its address cannot have been forged.
     pub(super) fn establish(&mut self, permit: &mut Permit) -> Result<(), TooManyConnections> {
         let Permit::Pending(prefix) = *permit else { return Ok(()) };
-        let default = if prefix.is_loopback() { usize::MAX } else { CONNECTIONS_PER_ADDRESS };
-        let limit = self.limit_per_address.map_or(default, NonZeroUsize::get);
-        if self.established.get(prefix) >= limit {
-            self.over_limit = Some(prefix.address());
-            return Err(TooManyConnections { address: prefix.address(), limit });
-        }
+        self.established.acquire(prefix)?;
         self.release(std::mem::replace(permit, Permit::Established(prefix)));
-        self.established.increment(prefix);
         Ok(())
     }
 
     pub(super) fn release(&mut self, permit: Permit) {
         match permit {
-            Permit::Established(prefix) => self.established.decrement(prefix),
+            Permit::Established(prefix) => self.established.release(prefix),
             Permit::Pending(prefix) => {
                 self.pending.decrement(prefix);
                 self.total_pending -= 1;

@@ -1,6 +1,7 @@
 //! UDP packets: where they go, which kind they are, and how many there have been.
 
 use std::net::{IpAddr, SocketAddr};
+use std::ops::AddAssign;
 
 use quinn_proto::Transmit;
 
@@ -30,4 +31,13 @@ pub struct Traffic {
     pub received_bytes: u64,
     pub sent_packets: u64,
     pub received_packets: u64,
+}
+
+impl AddAssign for Traffic {
+    fn add_assign(&mut self, other: Self) {
+        self.sent_bytes += other.sent_bytes;
+        self.received_bytes += other.received_bytes;
+        self.sent_packets += other.sent_packets;
+        self.received_packets += other.received_packets;
+    }
 }
