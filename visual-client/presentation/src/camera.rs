@@ -2,18 +2,25 @@
 
 use std::f32::consts::{PI, TAU};
 
-use bevy::core_pipeline::tonemapping::Tonemapping;
-use bevy::light::ShadowFilteringMethod;
-use bevy::light::cluster::ClusterConfig;
-use bevy::prelude::*;
 use dee_model::catalog::{BodyKind, EntityType};
 use dee_model::space::{Pose, Vector};
+use glam::{EulerRot, Quat, Vec2, Vec3};
 
-use crate::frame::{Body, Frame, widen};
-use crate::options::{DISTANCE_RANGE_M, Options, PITCH_RANGE_DEGREES};
-use crate::quality::Quality;
-use crate::schedule::FrameStage;
+use crate::draw_list;
+use crate::frame::{Body, Frame};
+use crate::input::{Action, Input};
+use crate::settings::Settings;
+use crate::transform::{Transform, widen};
 
+pub const DISTANCE_RANGE_M: (f32, f32) = (1.5, 60.0);
+pub const PITCH_RANGE_DEGREES: (f32, f32) = (-85.0, 85.0);
+const NEAR_M: f32 = 0.1;
+/// The field of view across the viewport's shorter side, unless that would make it too tall.
+const FOV_DEGREES: f32 = 55.0;
+const MAX_VERTICAL_FOV_DEGREES: f32 = 80.0;
+const STICK_RADIANS_PER_S: f32 = 3.3;
+const ZOOM_NOTCHES_PER_S: f32 = 10.0;
+const DISTANCE_PER_NOTCH: f32 = 0.88;
 /// How far a camera behind the avatar can look up before it would be under its feet.
 const LOWEST_BEHIND_DEGREES: f32 = -35.0;
 /// How far the camera keeps from walls and the ground: more than its near plane reaches.
@@ -27,9 +34,24 @@ const RISE_RATE: f64 = 14.0;
 /// How far below or above the avatar's head it may lag in doing so.
 const MAX_LAG_M: f64 = 0.3;
 
-/// Where the player wants the camera.
-#[derive(Resource)]
-pub(crate) struct Orbit {
+/// Where the camera is at first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CameraStart {
+    /// To the left of -Z.
+    pub yaw_degrees: f32,
+    /// Downward.
+    pub pitch_degrees: f32,
+    pub distance_m: f32,
+    pub first_person: bool,
+}
+
+impl Default for CameraStart {
+    fn default() -> Self {
+        Self { yaw_degrees: 0.0, pitch_degrees: 20.0, distance_m: 7.0, first_person: false }
+    }
+}
+
+pub struct Camera {
     yaw: f32,
     /// How far it looks down.
     pitch: f32,
@@ -38,121 +60,172 @@ pub(crate) struct Orbit {
     room_m: f32,
     height_m: f64,
     first_person: bool,
-    /// Whether it faces the avatar from close by, with the avatar on the right of the picture.
-    pub(crate) portrait: bool,
+    portrait: bool,
     /// Where it is, if it has left the avatar.
-    pub(crate) flying: Option<Vector>,
+    flying: Option<Vector>,
+    /// Relative to the frame's origin.
+    transform: Transform,
+    viewport: Vec2,
 }
 
-impl Orbit {
+// Where the player wants it.
+impl Camera {
+    pub fn new(start: CameraStart) -> Self {
+        Self {
+            yaw: start.yaw_degrees.to_radians(),
+            pitch: start.pitch_degrees.to_radians(),
+            distance_m: start.distance_m,
+            room_m: start.distance_m,
+            height_m: 0.0,
+            first_person: start.first_person,
+            portrait: false,
+            flying: None,
+            transform: Transform::IDENTITY,
+            viewport: Vec2::ZERO,
+        }
+    }
+
+    /// Turns, zooms and changes the view as the player asks.
+    pub fn steer(&mut self, input: &Input, settings: &Settings, seconds: f32) {
+        let (actions, gestures) = (input.actions(), input.gestures());
+        let stick = actions.look * Vec2::new(1.0, -0.6) * STICK_RADIANS_PER_S * seconds;
+        let radians = (stick + gestures.turn) * settings.sensitivity;
+        self.turn(-radians.x, if settings.invert_look { -radians.y } else { radians.y });
+        let keyed = actions.axis(Action::ZoomOut, Action::ZoomIn) * ZOOM_NOTCHES_PER_S * seconds;
+        let factor = ((gestures.zoom_notches + keyed) * DISTANCE_PER_NOTCH.ln() - gestures.spread).exp();
+        self.distance_m = (self.distance_m * factor).clamp(DISTANCE_RANGE_M.0, DISTANCE_RANGE_M.1);
+        if actions.pressed(Action::View) {
+            self.change_view();
+        }
+    }
+
     /// Turns left and tilts down, in radians.
-    pub(crate) fn turn(&mut self, yaw: f32, pitch: f32) {
+    fn turn(&mut self, yaw: f32, pitch: f32) {
         self.yaw = (self.yaw + yaw) % TAU;
         let (lowest, highest) = PITCH_RANGE_DEGREES;
-        let lowest = if self.first_person || self.flying.is_some() { lowest } else { LOWEST_BEHIND_DEGREES };
+        let lowest = if self.first_person || self.is_flying() { lowest } else { LOWEST_BEHIND_DEGREES };
         self.pitch = (self.pitch + pitch).clamp(lowest.to_radians(), highest.to_radians());
     }
 
-    pub(crate) fn zoom(&mut self, factor: f32) {
-        self.distance_m = (self.distance_m * factor).clamp(DISTANCE_RANGE_M.0, DISTANCE_RANGE_M.1);
-    }
-
     /// Goes into the avatar's head, or out of it.
-    pub(crate) fn change_view(&mut self) {
+    pub fn change_view(&mut self) {
         self.first_person ^= true;
         self.pitch = if self.first_person { 0.0 } else { 0.35 };
     }
 
-    /// The way that it faces, along the ground.
-    pub(crate) fn heading(&self) -> Quat {
-        Quat::from_rotation_y(self.yaw)
+    /// Has it face the avatar from close by, and leave room beside or below it for the wardrobe.
+    pub fn set_portrait(&mut self, portrait: bool) {
+        self.portrait = portrait;
     }
 
-    pub(crate) fn rotation(&self) -> Quat {
-        self.heading() * Quat::from_rotation_x(-self.pitch)
+    /// Has it leave the avatar for a place in the world, or return.
+    pub fn set_flying(&mut self, position: Option<Vector>) {
+        self.flying = position;
     }
 
-    pub(crate) fn is_first_person(&self) -> bool {
-        self.first_person && !self.portrait && self.flying.is_none()
+    pub fn flying(&self) -> Option<Vector> {
+        self.flying
     }
 
-    pub(crate) fn is_inside_avatar(&self) -> bool {
-        self.room_m < 0.7 && self.flying.is_none()
+    pub fn is_flying(&self) -> bool {
+        self.flying.is_some()
+    }
+
+    pub fn is_first_person(&self) -> bool {
+        self.first_person && !self.portrait && !self.is_flying()
+    }
+
+    pub fn is_inside_avatar(&self) -> bool {
+        self.room_m < 0.7 && !self.is_flying()
+    }
+
+    /// The direction along the ground that is so far to its right and ahead of it.
+    pub fn along_ground(&self, right_and_forward: Vec2) -> Vec3 {
+        Quat::from_rotation_y(self.yaw) * Vec3::new(right_and_forward.x, 0.0, -right_and_forward.y)
+    }
+
+    fn rotation(&self) -> Quat {
+        Quat::from_rotation_y(self.yaw) * Quat::from_rotation_x(-self.pitch)
     }
 }
 
-pub(crate) fn plugin(app: &mut App) {
-    let systems = (follow_quality.run_if(resource_changed::<Quality>), follow_avatar);
-    app.add_systems(Startup, spawn).add_systems(Update, systems.in_set(FrameStage::Camera));
-}
-
-fn spawn(mut commands: Commands, options: Res<Options>) {
-    commands.insert_resource(Orbit {
-        yaw: options.look.0.to_radians(),
-        pitch: options.look.1.to_radians(),
-        distance_m: options.distance,
-        room_m: options.distance,
-        height_m: 0.0,
-        first_person: options.first_person,
-        portrait: false,
-        flying: None,
-    });
-    let lens = PerspectiveProjection { fov: 55_f32.to_radians(), far: 1e5, ..default() };
-    commands.spawn((
-        Camera3d::default(),
-        Projection::Perspective(lens),
-        Tonemapping::None,
-        DistanceFog::default(),
-        IsDefaultUiCamera,
-    ));
-}
-
-fn follow_quality(mut commands: Commands, quality: Res<Quality>, camera: Single<Entity, With<Camera>>) {
-    commands.entity(*camera).insert(match *quality {
-        Quality::High => (Msaa::Sample4, ShadowFilteringMethod::Gaussian, ClusterConfig::default()),
-        Quality::Medium => (Msaa::Sample4, ShadowFilteringMethod::Hardware2x2, ClusterConfig::default()),
-        Quality::Low | Quality::Lowest => {
-            (Msaa::Off, ShadowFilteringMethod::Hardware2x2, ClusterConfig::Single)
+// Where it is.
+impl Camera {
+    pub fn follow(&mut self, frame: &Frame, viewport: Vec2) {
+        self.viewport = viewport;
+        if let Some(position) = self.flying {
+            self.transform = Transform::from_translation(frame.local(position)).with_rotation(self.rotation());
+        } else if let Some(avatar) = frame.avatar {
+            self.transform = self.behind(&avatar, frame);
+        } else if frame.world.is_none() {
+            let drift = Quat::from_euler(EulerRot::YXZ, frame.elapsed.as_secs_f32() * 0.015, 0.15, 0.0);
+            self.transform = Transform::from_translation(Vec3::Y * 3.0).with_rotation(drift);
         }
-    });
-}
+    }
 
-fn follow_avatar(
-    frame: Res<Frame>,
-    time: Res<Time<Real>>,
-    mut orbit: ResMut<Orbit>,
-    mut camera: Single<&mut Transform, With<Camera>>,
-) {
-    if let Some(position) = orbit.flying {
-        **camera = Transform::from_translation(frame.local(position)).with_rotation(orbit.rotation());
-    } else if let Some(avatar) = frame.avatar {
-        **camera = behind(&avatar, &frame, &mut orbit, time.delta_secs());
-    } else if frame.world.is_none() {
-        let drift = Quat::from_euler(EulerRot::YXZ, time.elapsed_secs() * 0.015, 0.15, 0.0);
-        **camera = Transform::from_xyz(0.0, 3.0, 0.0).with_rotation(drift);
+    fn behind(&mut self, avatar: &Body, frame: &Frame) -> Transform {
+        let top = frame.type_of(avatar).map_or(0.0, |entity_type| entity_type.bounds(&Pose::default()).max.y);
+        let (share, rotation, wanted_m, aside) = if self.portrait {
+            let facing = frame.transform(&avatar.pose).rotation * Quat::from_euler(EulerRot::YXZ, PI + 0.3, -0.12, 0.0);
+            let is_upright = self.viewport.x < self.viewport.y;
+            let aside = if is_upright { Quat::from_rotation_x(-0.36) } else { Quat::from_rotation_y(0.3) };
+            (0.15, facing, top as f32 * 3.6, aside)
+        } else if self.first_person {
+            (0.7, self.rotation(), 0.0, Quat::IDENTITY)
+        } else {
+            (0.7, self.rotation(), self.distance_m, Quat::from_rotation_x(LOOK_ABOVE_RADIANS))
+        };
+        let mut head = avatar.pose.position + Vector::y() * top * share;
+        let lag_m = (self.height_m - head.y) * (-RISE_RATE * f64::from(frame.delta_s)).exp();
+        head.y += lag_m.min(top * 0.15).max(-MAX_LAG_M);
+        self.height_m = head.y;
+        let room_m = room_behind(frame, head, rotation, wanted_m);
+        self.room_m = room_m - (room_m - self.room_m).max(0.0) * (-RETREAT_RATE * frame.delta_s).exp();
+        let position = frame.local(head) + rotation * Vec3::Z * self.room_m;
+        Transform::from_translation(position).with_rotation(rotation * aside)
+    }
+
+    pub fn eye(&self, frame: &Frame) -> Vector {
+        frame.global(self.transform.translation)
     }
 }
 
-fn behind(avatar: &Body, frame: &Frame, orbit: &mut Orbit, seconds: f32) -> Transform {
-    let top = frame.type_of(avatar).map_or(0.0, |entity_type| entity_type.bounds(&Pose::default()).max.y);
-    let (share, rotation, wanted_m, aside) = if orbit.portrait {
-        let facing =
-            frame.transform(&avatar.pose).rotation * Quat::from_euler(EulerRot::YXZ, PI + 0.3, -0.12, 0.0);
-        (0.15, facing, top as f32 * 3.6, Quat::from_rotation_y(0.3))
-    } else if orbit.first_person {
-        (0.7, orbit.rotation(), 0.0, Quat::IDENTITY)
-    } else {
-        (0.7, orbit.rotation(), orbit.distance_m, Quat::from_rotation_x(LOOK_ABOVE_RADIANS))
-    };
-    let mut head = avatar.pose.position + Vector::y() * top * share;
-    let lag_m = (orbit.height_m - head.y) * (-RISE_RATE * f64::from(seconds)).exp();
-    head.y += lag_m.min(top * 0.15).max(-MAX_LAG_M);
-    orbit.height_m = head.y;
-    let room_m = room_behind(frame, head, rotation, wanted_m);
-    orbit.room_m.smooth_nudge(&room_m, RETREAT_RATE, seconds);
-    orbit.room_m = orbit.room_m.min(room_m);
-    let position = frame.local(head) + rotation * Vec3::Z * orbit.room_m;
-    Transform::from_translation(position).with_rotation(rotation * aside)
+// What it sees. Points of the viewport are in logical pixels from its top left corner.
+impl Camera {
+    pub fn viewport(&self) -> Vec2 {
+        self.viewport
+    }
+
+    pub fn lens(&self) -> draw_list::Camera {
+        let vertical_fov_radians = 2.0 * self.top_slope().atan();
+        draw_list::Camera { transform: self.transform, vertical_fov_radians, near_m: NEAR_M }
+    }
+
+    /// The tangent of half the vertical field of view.
+    fn top_slope(&self) -> f32 {
+        let slope = |degrees: f32| (degrees.to_radians() / 2.0).tan();
+        let tallness = (self.viewport.y / self.viewport.x).max(1.0);
+        (slope(FOV_DEGREES) * tallness).min(slope(MAX_VERTICAL_FOV_DEGREES))
+    }
+
+    /// `None` while the viewport has no size.
+    fn focal_length_pixels(&self) -> Option<f32> {
+        (self.viewport.min_element() > 0.0).then(|| self.viewport.y / 2.0 / self.top_slope())
+    }
+
+    /// The start, on the near plane, and the direction of the ray through a point of the viewport.
+    pub fn ray(&self, frame: &Frame, at: Vec2) -> Option<(Vector, Vector)> {
+        let slopes = (at - self.viewport / 2.0) / self.focal_length_pixels()?;
+        let along = self.transform.rotation * Vec3::new(slopes.x, -slopes.y, -1.0);
+        Some((frame.global(self.transform.translation + along * NEAR_M), widen(along).normalize()))
+    }
+
+    /// Where a point of the world is drawn, if it is in front of the camera.
+    pub fn project(&self, frame: &Frame, point: Vector) -> Option<Vec2> {
+        let seen = self.transform.rotation.inverse() * (frame.local(point) - self.transform.translation);
+        let pixels = Vec2::new(seen.x, -seen.y) / -seen.z * self.focal_length_pixels()?;
+        (-seen.z >= NEAR_M).then_some(self.viewport / 2.0 + pixels)
+    }
 }
 
 /// How far the camera can back away from `head`, judged by rays to its middle and its four corners.

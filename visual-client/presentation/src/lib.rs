@@ -6,6 +6,7 @@ pub mod transform;
 pub mod draw_list;
 pub mod frame;
 pub mod highlight;
+mod avatar;
 pub mod camera;
 pub mod edit;
 pub mod input;

@@ -2,207 +2,234 @@
 //!
 //! The server decides every edit, keeps what undoes it, and writes the export.
 
-mod editor;
-mod exports;
+mod command;
+mod export;
 mod palette;
 mod placement;
 
-use bevy::prelude::*;
-use bevy::ui::RelativeCursorPosition;
 use dee_client_protocol::message::Reply;
+use dee_model::catalog::Catalog;
+use dee_model::ids::EntityId;
 use dee_model::interface::built_in;
 use dee_model::space::Vector;
 use dee_model::value::Value;
-use dee_replica::Event;
+use dee_replica::{Event, Replica};
+use glam::{Vec2, Vec3};
 
-use self::editor::Editor;
+pub use self::command::EditCommand;
+pub use self::export::Export;
+pub use self::palette::Palette;
 use self::placement::{Placement, SNAPS};
-use crate::bindings::Action;
-use crate::camera::Orbit;
-use crate::frame::{ActiveConnection, Body, Frame, ReplicaEvent, widen};
-use crate::highlight::{EditTarget, PREVIEW};
-use crate::input::{Actions, Aim, Click, Focus};
-use crate::schedule::FrameStage;
+use crate::camera::Camera;
+use crate::frame::{Body, Frame};
+use crate::highlight::PREVIEW;
+use crate::input::{Action, Input};
+use crate::transform::widen;
 
 const FLIGHT_M_PER_S: f32 = 12.0;
+const LOWEST_FLIGHT_M: f64 = 0.3;
 /// How far away things can be picked and put.
 const REACH_M: f64 = 300.0;
 
-fn send_edit(connection: &ActiveConnection, what: &str, args: Vec<(&str, Value)>) -> u64 {
+/// Where a ray meets the world.
+#[derive(Clone, Copy)]
+struct Hit {
+    point: Vector,
+    normal: Vector,
+    body: Option<Body>,
+}
+
+#[derive(Default)]
+pub struct Editor {
+    /// The number of the request to begin, until it is answered.
+    beginning: Option<u64>,
+    is_editing: bool,
+    /// Whether the designer has asked for an export that has yet to come. No other is saved.
+    is_exporting: bool,
+    export: Option<Export>,
+    /// Whether the next click brings the avatar.
+    is_bringing: bool,
+    held: Option<Placement>,
+    /// An index into `SNAPS`.
+    snap: usize,
+    under_cursor: Option<Hit>,
+    /// The outcome of the last export.
+    notice: String,
+}
+
+fn send_edit(replica: &mut Replica, what: &str, args: Vec<(&str, Value)>) -> u64 {
     let args = args.into_iter().chain([("do", what.into())]).map(|(name, value)| (name.to_owned(), value));
-    connection
-        .with(|replica, _| replica.act(replica.avatar().unwrap_or_default(), built_in::EDIT, args.collect()))
+    replica.act(replica.avatar().unwrap_or_default(), built_in::EDIT, args.collect())
 }
 
-fn is_editing(orbit: Res<Orbit>) -> bool {
-    orbit.flying.is_some()
-}
-
-pub(crate) fn plugin(app: &mut App) {
-    let editing = (point, press_keys, click, preview).chain().run_if(is_editing);
-    app.init_resource::<Editor>()
-        .init_resource::<EditTarget>()
-        .add_plugins(palette::plugin)
-        .add_systems(Update, highlight_target.in_set(FrameStage::Point))
-        .add_systems(Update, (switch, handle_event, fly).chain().in_set(FrameStage::Input))
-        .add_systems(Update, editing.after(FrameStage::Camera).before(FrameStage::Point));
-}
-
-fn highlight_target(editor: Res<Editor>, mut target: ResMut<EditTarget>) {
-    target.0 = editor.target();
-}
-
-fn switch(
-    connection: Option<Res<ActiveConnection>>,
-    actions: Res<Actions>,
-    mut editor: ResMut<Editor>,
-    mut orbit: ResMut<Orbit>,
-) {
-    match connection {
-        Some(_) if !actions.pressed(Action::Edit) => {}
-        Some(connection) if orbit.flying.is_none() => {
-            editor.beginning = Some(send_edit(&connection, "begin", Vec::new()))
+impl Editor {
+    /// Follows the server's answers, and flies the camera. It comes before the camera is placed.
+    pub fn fly(&mut self, frame: &Frame, input: &Input, camera: &mut Camera) {
+        for event in &frame.events {
+            match event {
+                Event::Reply(Reply { number, refusal }) if self.beginning == Some(*number) => {
+                    (self.beginning, self.is_editing) = (None, refusal.is_none());
+                }
+                Event::Export(world, lua) if std::mem::take(&mut self.is_exporting) => {
+                    self.export = Some(Export::new(world, lua));
+                }
+                _ => {}
+            }
         }
-        _ => (*editor, orbit.flying) = (Editor { snap: editor.snap, ..default() }, None),
+        let from = self.is_editing.then(|| camera.flying().unwrap_or(camera.eye(frame)));
+        camera.set_flying(from.map(|from| flown(from, frame, input, camera)));
     }
-}
 
-fn handle_event(
-    mut events: MessageReader<ReplicaEvent>,
-    (frame, camera): (Res<Frame>, Single<&Transform, With<Camera>>),
-    (mut editor, mut orbit): (ResMut<Editor>, ResMut<Orbit>),
-) {
-    for event in events.read() {
-        match &**event {
-            Event::Reply(Reply { number, refusal: None }) if editor.beginning == Some(*number) => {
-                (editor.beginning, orbit.flying) = (None, Some(frame.global(camera.translation)));
+    /// Carries out this frame's keys and clicks. It comes after the camera is placed.
+    pub fn update(&mut self, replica: &mut Replica, frame: &Frame, input: &Input, camera: &Camera) {
+        if input.actions().pressed(Action::Edit) {
+            self.command(EditCommand::Toggle, replica, frame);
+        }
+        if !self.is_editing {
+            return;
+        }
+        let cursor = input.aim().at.filter(|_| !input.focus().hovering);
+        self.under_cursor = cursor.and_then(|at| self.hit(at, frame, camera));
+        for key in input.pressed_keys() {
+            if let Some(command) = EditCommand::of_key(key, input.has_shortcut_modifier()) {
+                self.command(command, replica, frame);
             }
-            Event::Export(world, lua) if std::mem::take(&mut editor.exporting) => {
-                editor.notice = match exports::save(exports::FOLDER.as_ref(), world, lua) {
-                    Ok(path) => format!("Wrote {}", path.display()),
-                    Err(error) => format!("Not exported: {error:#}"),
-                };
-            }
-            _ => {}
+        }
+        if let Some(hit) = input.gestures().clicks.last().and_then(|&at| self.hit(at, frame, camera)) {
+            self.click(hit, replica, frame);
         }
     }
-}
 
-/// The server shows only what is near the avatar, so the camera stays within sight of that.
-fn fly(
-    actions: Res<Actions>,
-    frame: Res<Frame>,
-    time: Res<Time<Real>>,
-    keys: Res<ButtonInput<KeyCode>>,
-    mut orbit: ResMut<Orbit>,
-) {
-    let (Some(from), Some(avatar), Some(world)) = (orbit.flying, frame.avatar, &frame.world) else { return };
-    let level = orbit.heading() * Vec3::new(actions.walk.x, 0.0, -actions.walk.y);
-    let direction = level + Vec3::Y * actions.axis(Action::Creep, Action::Jump);
-    let step = if has_control(&keys) { Vec3::ZERO } else { direction * FLIGHT_M_PER_S * time.delta_secs() };
-    let mut to =
-        avatar.pose.position + (from + widen(step) - avatar.pose.position).cap_magnitude(world.view_distance);
-    if world.ground {
-        to.y = to.y.max(0.3);
+    pub fn command(&mut self, command: EditCommand, replica: &mut Replica, frame: &Frame) {
+        let (_, step_degrees) = SNAPS[self.snap];
+        match command {
+            EditCommand::Toggle if self.is_editing => self.stop(),
+            EditCommand::Toggle => self.beginning = Some(send_edit(replica, "begin", Vec::new())),
+            _ if !self.is_editing => {}
+            EditCommand::Choose(entity_type) => {
+                let yaw_degrees = self.held.map_or(0.0, |held| held.yaw_degrees);
+                (self.held, self.is_bringing) = (Some(Placement { entity_type, entity: None, yaw_degrees }), false);
+            }
+            EditCommand::TurnRight => self.held.iter_mut().for_each(|held| held.turn(-step_degrees)),
+            EditCommand::TurnLeft => self.held.iter_mut().for_each(|held| held.turn(step_degrees)),
+            EditCommand::Copy => {
+                let pointed = self.under_cursor.and_then(|hit| hit.body).as_ref().map(Placement::take);
+                self.held = pointed.or(self.held).map(|original| Placement { entity: None, ..original });
+            }
+            EditCommand::Delete => {
+                let Some(entity) = self.target() else { return };
+                self.held = None;
+                send_edit(replica, "delete", vec![("entity", Value::Entity(entity))]);
+            }
+            EditCommand::LetGo => (self.held, self.is_bringing) = (None, false),
+            EditCommand::Bring => match self.under_cursor {
+                Some(hit) => self.bring(hit.point, replica, frame),
+                None => self.is_bringing = true,
+            },
+            EditCommand::Undo => _ = send_edit(replica, "undo", Vec::new()),
+            EditCommand::Export => {
+                self.is_exporting = true;
+                send_edit(replica, "export", Vec::new());
+            }
+            EditCommand::NextSnap => self.snap = (self.snap + 1) % SNAPS.len(),
+        }
     }
-    orbit.flying = Some(to);
-}
 
-/// A key that went down and up within the frame counts.
-fn has_control(keys: &ButtonInput<KeyCode>) -> bool {
-    let control = [KeyCode::ControlLeft, KeyCode::ControlRight];
-    keys.any_pressed(control) || keys.any_just_released(control)
-}
+    pub fn stop(&mut self) {
+        *self = Self { snap: self.snap, export: self.export.take(), ..Self::default() };
+    }
 
-fn point(
-    (frame, aim, focus): (Res<Frame>, Res<Aim>, Res<Focus>),
-    camera: Single<(&Camera, &Transform)>,
-    panels: Query<&RelativeCursorPosition, With<palette::Panel>>,
-    mut editor: ResMut<Editor>,
-) {
-    let is_covered = focus.hovering || panels.iter().any(|cursor| cursor.cursor_over);
-    let ray = aim
-        .at
-        .filter(|_| !is_covered)
-        .and_then(|at| camera.0.viewport_to_world(&(*camera.1).into(), at).ok());
-    let carried = editor.held.as_ref().and_then(|held| held.entity);
-    let is_solid = |body: &Body| {
-        let is_drawn = frame.extents.contains_key(&body.id);
-        is_drawn && Some(body.id) != carried && !frame.is_avatar(body.id)
-    };
-    editor.under = ray.and_then(|ray| {
-        let (from, direction) = (frame.global(ray.origin), widen(*ray.direction).normalize());
+    fn hit(&self, at: Vec2, frame: &Frame, camera: &Camera) -> Option<Hit> {
+        let carried = self.held.and_then(|held| held.entity);
+        let is_solid = |body: &Body| {
+            let is_drawn = frame.extents.contains_key(&body.id);
+            is_drawn && Some(body.id) != carried && !frame.is_avatar(body.id)
+        };
+        let (from, direction) = camera.ray(frame, at)?;
         let (metres, body) = frame.first_hit((from, direction), REACH_M, is_solid)?;
         let normal = body.and_then(|body| {
             let shape = frame.type_of(&body)?.shape()?;
             Some(dee_geometry::cast_ray_with_normal(shape, &body.pose, from, direction, REACH_M)?.1)
         });
-        Some((from + direction * metres, normal.unwrap_or(Vector::y()), body))
-    });
-}
+        Some(Hit { point: from + direction * metres, normal: normal.unwrap_or(Vector::y()), body })
+    }
 
-fn press_keys(
-    (connection, frame, focus): (If<Res<ActiveConnection>>, Res<Frame>, Res<Focus>),
-    keys: Res<ButtonInput<KeyCode>>,
-    mut editor: ResMut<Editor>,
-) {
-    let (_, step_degrees) = SNAPS[editor.snap];
-    for key in keys.get_just_pressed().filter(|_| !focus.typing) {
-        match (key, editor.target(), editor.under) {
-            (KeyCode::KeyZ, ..) if has_control(&keys) => _ = send_edit(&connection, "undo", Vec::new()),
-            (KeyCode::KeyS, ..) if has_control(&keys) => {
-                editor.exporting = true;
-                send_edit(&connection, "export", Vec::new());
-            }
-            (KeyCode::Tab, ..) => editor.snap = (editor.snap + 1) % SNAPS.len(),
-            (KeyCode::KeyQ, ..) => editor.held = None,
-            (KeyCode::KeyR, ..) => editor.held.iter_mut().for_each(|held| held.turn(-step_degrees)),
-            (KeyCode::KeyT, ..) => editor.held.iter_mut().for_each(|held| held.turn(step_degrees)),
-            (KeyCode::KeyC, _, Some((.., Some(body)))) => {
-                editor.held = Some(Placement { entity: None, ..Placement::take(&body) })
-            }
-            (KeyCode::Delete | KeyCode::KeyX, Some(entity), _) => {
-                editor.held = None;
-                send_edit(&connection, "delete", vec![("entity", Value::Entity(entity))]);
-            }
-            (KeyCode::KeyB, _, Some((point, ..))) => {
-                let Some(avatar) = frame.avatar else { continue };
-                let at = point + Vector::y() * avatar.reach_m;
-                send_edit(
-                    &connection,
-                    "move",
-                    vec![("entity", Value::Entity(avatar.id)), ("at", Value::Vector(at))],
-                );
-            }
-            _ => {}
+    fn click(&mut self, hit: Hit, replica: &mut Replica, frame: &Frame) {
+        if self.is_bringing {
+            return self.bring(hit.point, replica, frame);
+        }
+        let Some(held) = self.held else { return self.held = hit.body.as_ref().map(Placement::take) };
+        let Some(entity_type) = frame.catalog.types.get(&held.entity_type) else { return };
+        let at = held.pose(entity_type, (hit.point, hit.normal), SNAPS[self.snap].0).position;
+        let mut args = vec![("at", Value::Vector(at)), ("yaw", Value::Number(held.yaw_degrees))];
+        if let Some(entity) = held.entity {
+            args.push(("entity", Value::Entity(entity)));
+            send_edit(replica, "move", args);
+            self.held = None;
+        } else {
+            args.push(("type", entity_type.name.as_str().into()));
+            send_edit(replica, "place", args);
         }
     }
-}
 
-fn click(
-    mut clicks: MessageReader<Click>,
-    connection: If<Res<ActiveConnection>>,
-    frame: Res<Frame>,
-    mut editor: ResMut<Editor>,
-) {
-    let (Some(_), Some((point, normal, body))) = (clicks.read().last(), editor.under) else { return };
-    let Some(held) = &editor.held else { return editor.held = body.as_ref().map(Placement::take) };
-    let Some(entity_type) = frame.catalog.types.get(&held.entity_type) else { return };
-    let at = held.pose(entity_type, (point, normal), SNAPS[editor.snap].0).position;
-    let mut args = vec![("at", Value::Vector(at)), ("yaw", Value::Number(held.yaw_degrees))];
-    if let Some(entity) = held.entity {
-        args.push(("entity", Value::Entity(entity)));
-        send_edit(&connection, "move", args);
-        editor.held = None;
-    } else {
-        args.push(("type", entity_type.name.as_str().into()));
-        send_edit(&connection, "place", args);
+    fn bring(&mut self, point: Vector, replica: &mut Replica, frame: &Frame) {
+        self.is_bringing = false;
+        let Some(avatar) = frame.avatar else { return };
+        let at = point + Vector::y() * avatar.reach_m;
+        send_edit(replica, "move", vec![("entity", Value::Entity(avatar.id)), ("at", Value::Vector(at))]);
+    }
+
+    /// What a click or the delete key would take.
+    pub fn target(&self) -> Option<EntityId> {
+        match self.held {
+            Some(held) => held.entity,
+            None => Some(self.under_cursor?.body?.id),
+        }
+    }
+
+    /// What is in hand, where a click would put it.
+    pub fn preview(&self, catalog: &Catalog) -> Option<Body> {
+        let (held, hit) = (self.held?, self.under_cursor?);
+        let pose = held.pose(catalog.types.get(&held.entity_type)?, (hit.point, hit.normal), SNAPS[self.snap].0);
+        Some(Body { id: PREVIEW, entity_type: held.entity_type, pose, revision: 0, reach_m: 0.0 })
+    }
+
+    /// `None` unless in edit mode.
+    pub fn palette(&self, catalog: &Catalog) -> Option<Palette> {
+        let (snap_m, snap_degrees) = SNAPS[self.snap];
+        self.is_editing.then(|| Palette {
+            types: palette::placeable(catalog),
+            chosen: self.held.map(|held| held.entity_type),
+            is_holding: self.held.is_some(),
+            snap_m,
+            snap_degrees,
+            notice: if self.is_bringing { "Choose where to go.".to_owned() } else { self.notice.clone() },
+        })
+    }
+
+    pub fn take_export(&mut self) -> Option<Export> {
+        self.export.take()
+    }
+
+    /// Tells the designer the file that the host has saved an export in, or why it has not.
+    pub fn export_saved(&mut self, outcome: Result<&str, &str>) {
+        self.notice = match outcome {
+            Ok(file) => format!("Wrote {file}"),
+            Err(reason) => format!("Not exported: {reason}"),
+        };
     }
 }
 
-fn preview(editor: Res<Editor>, mut frame: ResMut<Frame>) {
-    let (Some(held), Some((point, normal, _))) = (&editor.held, editor.under) else { return };
-    let Some(entity_type) = frame.catalog.types.get(&held.entity_type) else { return };
-    let pose = held.pose(entity_type, (point, normal), SNAPS[editor.snap].0);
-    frame.extras.push(Body { id: PREVIEW, entity_type: held.entity_type, pose, revision: 0, reach_m: 0.0 });
+/// The server shows only what is near the avatar, so the camera stays within sight of that.
+fn flown(from: Vector, frame: &Frame, input: &Input, camera: &Camera) -> Vector {
+    let (Some(avatar), Some(world)) = (frame.avatar, &frame.world) else { return from };
+    let actions = input.actions();
+    let direction = camera.along_ground(actions.walk) + Vec3::Y * actions.axis(Action::Creep, Action::Jump);
+    let speed = if input.has_shortcut_modifier() { 0.0 } else { FLIGHT_M_PER_S };
+    let offset = from + widen(direction * speed * frame.delta_s) - avatar.pose.position;
+    let mut to = avatar.pose.position + offset.cap_magnitude(world.view_distance);
+    if world.ground {
+        to.y = to.y.max(LOWEST_FLIGHT_M);
+    }
+    to
 }

@@ -36,12 +36,23 @@ pub enum InputEvent {
     /// From -1 to 1, to the right and up.
     PadAxis { pad: u32, axis: PadAxis, value: f32 },
     PadDisconnected(u32),
+    /// The player has this at hand, by signs that only the host sees: a phone's screen, or a tap on a button.
+    DeviceUsed(Device),
     /// The host has locked or freed the cursor. A browser may refuse to lock it, and frees it at Escape.
     CursorLocked(bool),
     /// Whether the window has the keyboard. When it loses it, everything that is held is released.
     Focused(bool),
     /// The size of the viewport.
     Resized(Vec2),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Device {
+    /// With a mouse.
+    #[default]
+    Keyboard,
+    Pad,
+    Touch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,138 +1,113 @@
-//! What actions and the mouse do: walking, turning the camera, aiming, and telling a click from a drag.
+//! What the mouse does in the world: turning the camera, zooming, and telling a click from a drag.
 
-use bevy::input::ButtonState;
-use bevy::input::mouse::{AccumulatedMouseMotion, AccumulatedMouseScroll, MouseScrollUnit};
-use bevy::prelude::*;
-use bevy::window::{CursorGrabMode, CursorOptions, WindowEvent};
-use dee_model::input::Input;
+use glam::Vec2;
 
-use super::{Actions, Focus};
-use crate::bindings::{Action, Control};
-use crate::camera::Orbit;
-use crate::frame::{ActiveConnection, Frame, widen};
-use crate::schedule::FrameStage;
-use crate::settings::Settings;
+use super::bindings::{Action, Control};
+use super::buttons::MouseButton;
+use super::gestures::{Gestures, InputContext};
 
 const DRAG_RADIANS_PER_PIXEL: f32 = 0.005;
 const LOCKED_RADIANS_PER_PIXEL: f32 = 0.0025;
-const STICK_RADIANS_PER_S: f32 = 3.3;
-const ZOOM_NOTCHES_PER_S: f32 = 10.0;
 /// A press that moves further than this is a drag.
 const CLICK_SLOP_PIXELS: f32 = 5.0;
-const CREEP_THROTTLE: f32 = 0.3;
+/// More than this between two frames means that frames have stopped, so the drag is given up.
+const MAX_STEPS: usize = 8192;
 
-/// The world has been clicked here, in logical pixels, with a button that does not fire.
-#[derive(Message)]
-pub(crate) struct Click(pub(crate) Vec2);
-
-/// Where on the screen the player is pointing.
-#[derive(Resource, Default)]
-pub(crate) struct Aim {
-    /// In logical pixels.
-    pub(crate) at: Option<Vec2>,
-    /// Whether that is the middle of the screen, with no cursor to mark it.
-    pub(crate) centred: bool,
-    /// Whether the mouse turns the camera with no button down.
-    locked: bool,
+enum Step {
+    Move(Vec2),
+    Press(MouseButton),
+    Release(MouseButton),
 }
 
 #[derive(Default)]
-struct Pointer {
+pub(super) struct Mouse {
+    cursor: Option<Vec2>,
+    /// Whether it turns the camera with no button down.
+    is_locked: bool,
+    /// Kept in order, because on a slow renderer a whole drag can fall within one frame.
+    steps: Vec<Step>,
+    /// Where the steps that have been taken have left it.
     at: Vec2,
     /// How far it has moved with a button down, if one is.
-    dragged: Option<f32>,
+    dragged_pixels: Option<f32>,
+    locked_pixels: Vec2,
+    notches: f32,
 }
 
-pub(super) fn plugin(app: &mut App) {
-    let systems = (aim, drag, turn_and_zoom, walk).chain().run_if(resource_exists::<ActiveConnection>);
-    app.init_resource::<Aim>()
-        .add_message::<Click>()
-        .add_systems(Update, (lock_cursor, systems).chain().in_set(FrameStage::Input));
-}
-
-fn lock_cursor(
-    window: Single<(&Window, &mut CursorOptions)>,
-    (frame, orbit, focus): (Res<Frame>, Res<Orbit>, Res<Focus>),
-    mut aim: ResMut<Aim>,
-) {
-    let (window, mut cursor) = window.into_inner();
-    let is_playing = window.focused && frame.avatar.is_some() && !focus.menu && !focus.typing;
-    let locked = is_playing && orbit.is_first_person();
-    if std::mem::replace(&mut aim.locked, locked) != locked {
-        cursor.visible = !locked;
-        cursor.grab_mode = if locked { CursorGrabMode::Locked } else { CursorGrabMode::None };
+impl Mouse {
+    pub(super) fn cursor(&self) -> Option<Vec2> {
+        self.cursor
     }
-}
 
-fn aim(window: Single<&Window>, actions: Res<Actions>, mut aim: ResMut<Aim>) {
-    aim.centred = aim.locked || actions.on_pad;
-    aim.at = if aim.centred { Some(window.size() / 2.0) } else { window.cursor_position() };
-}
+    pub(super) fn is_locked(&self) -> bool {
+        self.is_locked
+    }
 
-/// Reads the events in order, because on a slow renderer a whole drag can fall within one frame.
-fn drag(
-    mut events: MessageReader<WindowEvent>,
-    (frame, aim, focus, settings): (Res<Frame>, Res<Aim>, Res<Focus>, Res<Settings>),
-    mut pointer: Local<Pointer>,
-    mut orbit: ResMut<Orbit>,
-    mut clicks: MessageWriter<Click>,
-) {
-    let fires = |button| frame.armed && settings.keys.of(Action::Fire).contains(&Control::Mouse(button));
-    for event in events.read() {
-        match event {
-            WindowEvent::CursorMoved(moved) if !aim.locked => {
-                let step = moved.position - std::mem::replace(&mut pointer.at, moved.position);
-                pointer.dragged = pointer.dragged.map(|pixels| pixels + step.length());
-                if pointer.dragged.is_some_and(|pixels| pixels > CLICK_SLOP_PIXELS) {
-                    turn(&mut orbit, step * DRAG_RADIANS_PER_PIXEL, &settings);
-                }
-            }
-            WindowEvent::MouseButtonInput(input) if input.state == ButtonState::Pressed => {
-                let is_for_world = !focus.hovering && (focus.menu || !fires(input.button));
-                pointer.dragged = pointer.dragged.or(is_for_world.then_some(0.0));
-            }
-            WindowEvent::MouseButtonInput(input) if focus.menu || !fires(input.button) => {
-                let dragged = pointer.dragged.take();
-                if dragged.is_some_and(|pixels| pixels <= CLICK_SLOP_PIXELS) {
-                    clicks.write(Click(aim.at.filter(|_| aim.locked).unwrap_or(pointer.at)));
-                }
-            }
-            _ => {}
+    pub(super) fn set_locked(&mut self, is_locked: bool) {
+        self.is_locked = is_locked;
+    }
+
+    pub(super) fn move_cursor(&mut self, at: Vec2) {
+        self.cursor = Some(at);
+        if !self.is_locked {
+            self.push(Step::Move(at));
         }
     }
-}
 
-/// Turns the camera to the right and down.
-fn turn(orbit: &mut Orbit, radians: Vec2, settings: &Settings) {
-    let radians = radians * settings.sensitivity;
-    orbit.turn(-radians.x, if settings.invert_look { -radians.y } else { radians.y });
-}
-
-fn turn_and_zoom(
-    (actions, aim, focus, settings): (Res<Actions>, Res<Aim>, Res<Focus>, Res<Settings>),
-    (motion, scroll): (Res<AccumulatedMouseMotion>, Res<AccumulatedMouseScroll>),
-    time: Res<Time<Real>>,
-    mut orbit: ResMut<Orbit>,
-) {
-    let stick = actions.look * Vec2::new(1.0, -0.6) * STICK_RADIANS_PER_S * time.delta_secs();
-    let mouse = if aim.locked { motion.delta * LOCKED_RADIANS_PER_PIXEL } else { Vec2::ZERO };
-    turn(&mut orbit, stick + mouse, &settings);
-    let notches = match scroll.unit {
-        _ if focus.hovering => 0.0,
-        MouseScrollUnit::Line => scroll.delta.y,
-        MouseScrollUnit::Pixel => scroll.delta.y / MouseScrollUnit::SCROLL_UNIT_CONVERSION_FACTOR,
-    };
-    let keyed = actions.axis(Action::ZoomOut, Action::ZoomIn) * ZOOM_NOTCHES_PER_S * time.delta_secs();
-    orbit.zoom(0.88_f32.powf(notches + keyed));
-    if actions.pressed(Action::View) {
-        orbit.change_view();
+    pub(super) fn move_locked(&mut self, pixels: Vec2) {
+        if self.is_locked {
+            self.locked_pixels += pixels;
+        }
     }
-}
 
-fn walk(actions: Res<Actions>, orbit: Res<Orbit>, connection: Res<ActiveConnection>) {
-    let direction = orbit.heading() * Vec3::new(actions.walk.x, 0.0, -actions.walk.y);
-    let throttle = actions.walk.length() * if actions.held(Action::Creep) { CREEP_THROTTLE } else { 1.0 };
-    let input =
-        Input { jump: actions.held(Action::Jump), ..Input::toward(widen(direction), throttle.into()) };
-    connection.with(|replica, _| replica.set_input(if orbit.flying.is_some() { default() } else { input }));
+    pub(super) fn leave(&mut self) {
+        self.cursor = None;
+    }
+
+    pub(super) fn set_button(&mut self, button: MouseButton, is_down: bool) {
+        self.push(if is_down { Step::Press(button) } else { Step::Release(button) });
+    }
+
+    pub(super) fn turn_wheel(&mut self, notches: f32) {
+        self.notches += notches;
+    }
+
+    /// Ends a drag without a click.
+    pub(super) fn release(&mut self) {
+        self.steps.clear();
+        (self.at, self.dragged_pixels) = (self.cursor.unwrap_or(self.at), None);
+    }
+
+    fn push(&mut self, step: Step) {
+        if self.steps.len() == MAX_STEPS {
+            self.release();
+        }
+        self.steps.push(step);
+    }
+
+    pub(super) fn update(&mut self, context: &InputContext, middle: Vec2, gestures: &mut Gestures) {
+        let InputContext { bindings, focus, can_fire, .. } = *context;
+        let fires = |button| can_fire && !focus.menu && bindings.of(Action::Fire).contains(&Control::Mouse(button));
+        for step in self.steps.drain(..) {
+            match step {
+                Step::Move(at) => {
+                    let pixels = at - std::mem::replace(&mut self.at, at);
+                    self.dragged_pixels = self.dragged_pixels.map(|dragged| dragged + pixels.length());
+                    if self.dragged_pixels.is_some_and(|dragged| dragged > CLICK_SLOP_PIXELS) {
+                        gestures.turn += pixels * DRAG_RADIANS_PER_PIXEL;
+                    }
+                }
+                Step::Press(button) | Step::Release(button) if fires(button) => {}
+                Step::Press(_) => self.dragged_pixels = self.dragged_pixels.or((!focus.hovering).then_some(0.0)),
+                Step::Release(_) => {
+                    if self.dragged_pixels.take().is_some_and(|dragged| dragged <= CLICK_SLOP_PIXELS) {
+                        gestures.clicks.push(if self.is_locked { middle } else { self.at });
+                    }
+                }
+            }
+        }
+        gestures.turn += std::mem::take(&mut self.locked_pixels) * LOCKED_RADIANS_PER_PIXEL;
+        let notches = std::mem::take(&mut self.notches);
+        gestures.zoom_notches = if focus.hovering { 0.0 } else { -notches };
+    }
 }

@@ -1,0 +1,56 @@
+//! What a designer can ask for, by a key or by a button of the palette.
+
+use dee_model::ids::TypeId;
+
+use crate::input::KeyCode;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EditCommand {
+    /// Begins or ends edit mode.
+    Toggle,
+    /// Takes a new entity of this type in hand.
+    Choose(TypeId),
+    TurnRight,
+    TurnLeft,
+    Copy,
+    Delete,
+    LetGo,
+    /// Brings the avatar to the cursor or, if that is not on the world, to the next place that is clicked.
+    Bring,
+    Undo,
+    Export,
+    NextSnap,
+}
+
+impl EditCommand {
+    /// Those that the palette has buttons for, with their keys and labels.
+    pub const ALL: [(Self, &str, &str); 9] = [
+        (Self::TurnRight, "R", "Turn right"),
+        (Self::TurnLeft, "T", "Turn left"),
+        (Self::Copy, "C", "Copy"),
+        (Self::Delete, "X", "Delete"),
+        (Self::LetGo, "Q", "Let go"),
+        (Self::Bring, "B", "Bring yourself"),
+        (Self::Undo, "Ctrl Z", "Undo"),
+        (Self::Export, "Ctrl S", "Export"),
+        (Self::NextSnap, "Tab", "Snap"),
+    ];
+
+    /// `is_modified` is whether Ctrl or Command is down.
+    pub fn of_key(key: KeyCode, is_modified: bool) -> Option<Self> {
+        Some(match (key, is_modified) {
+            (KeyCode::KeyZ, true) => Self::Undo,
+            (KeyCode::KeyS, true) => Self::Export,
+            (KeyCode::KeyC, _) => Self::Copy,
+            (KeyCode::Delete | KeyCode::KeyX, _) => Self::Delete,
+            // With a modifier, the rest are the browser's or the desktop's.
+            (_, true) => return None,
+            (KeyCode::KeyR, _) => Self::TurnRight,
+            (KeyCode::KeyT, _) => Self::TurnLeft,
+            (KeyCode::KeyQ, _) => Self::LetGo,
+            (KeyCode::KeyB, _) => Self::Bring,
+            (KeyCode::Tab, _) => Self::NextSnap,
+            _ => return None,
+        })
+    }
+}
