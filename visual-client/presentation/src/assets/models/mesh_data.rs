@@ -1,16 +1,15 @@
 //! A glTF primitive's triangles, and how they are posed and joined into meshes.
 
-use bevy::asset::RenderAssetUsages;
-use bevy::math::Affine3A;
-use bevy::mesh::morph::MorphAttributes;
-use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
-use bevy::prelude::*;
 use dee_geometry::model::{Opened, corners};
+use glam::{Affine3A, Mat3, Mat4, Vec2, Vec3, Vec4};
 
-use super::materials::{BakedMaterial, MaterialKey};
+use super::materials::BakedMaterial;
+use crate::assets::mesh::{Mesh, MorphOffset};
 
 /// The most morph targets of one primitive that are used.
-pub(super) const MAX_MORPHS: usize = 64;
+pub const MAX_MORPHS: usize = 64;
+/// What a renderer keeps of one morph target for each vertex: three vectors of four numbers.
+const MORPH_BYTES: usize = 48;
 
 #[derive(Clone, Copy, Default)]
 struct Vertex {
@@ -27,7 +26,7 @@ pub(super) struct MeshData {
     vertices: Vec<Vertex>,
     triangles: Vec<[u32; 3]>,
     /// For each target, what it adds to each vertex.
-    morphs: Vec<Vec<MorphAttributes>>,
+    morphs: Vec<Vec<MorphOffset>>,
 }
 
 impl MeshData {
@@ -38,14 +37,15 @@ impl MeshData {
             corners(primitive.mode(), primitive.indices().map_or(vertices, |it| it.count())).len();
         let unshared = if primitive.get(&gltf::Semantic::Normals).is_none() { triangles * 3 } else { 0 };
         let morphs = primitive.morph_targets().len().min(MAX_MORPHS);
-        vertices.max(unshared) * (size_of::<Vertex>() + morphs * size_of::<MorphAttributes>())
-            + triangles * 12
+        // In a browser a size has only 32 bits.
+        let vertex_bytes = size_of::<Vertex>() + morphs * MORPH_BYTES;
+        vertices.max(unshared).saturating_mul(vertex_bytes).saturating_add(triangles * 12)
     }
 
     /// Points and lines have no triangles, and are not drawn.
     pub(super) fn read(primitive: &gltf::Primitive, file: &Opened, baked: &BakedMaterial) -> Self {
         let reader = primitive.reader(|buffer| file.buffer(&buffer));
-        let blank = Vertex { color: baked.color, ..default() };
+        let blank = Vertex { color: baked.color, ..Vertex::default() };
         let positions = reader.read_positions().into_iter().flatten();
         let mut vertices = Vec::from_iter(positions.map(|at| Vertex { position: at.into(), ..blank }));
         fill(&mut vertices, reader.read_normals(), |vertex, normal| vertex.normal = normal.into());
@@ -62,7 +62,7 @@ impl MeshData {
         });
 
         let morphs = reader.read_morph_targets().take(MAX_MORPHS).map(|(positions, normals, _)| {
-            let mut target = vec![MorphAttributes::default(); vertices.len()];
+            let mut target = vec![MorphOffset::default(); vertices.len()];
             fill(&mut target, positions, |morph, position| morph.position = position.into());
             fill(&mut target, normals, |morph, normal| morph.normal = normal.into());
             target
@@ -146,44 +146,20 @@ impl MeshData {
         self.triangles.as_flattened().iter().map(|&corner| self.vertices[corner as usize].position)
     }
 
-    pub(super) fn into_mesh(self, skinned: bool, key: &MaterialKey) -> Mesh {
-        let vertices = self.vertices.iter();
-        let uvs = |set: usize| Vec::from_iter(self.vertices.iter().map(|it| it.uvs[set]));
-        let mut mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::RENDER_WORLD)
-            .with_inserted_attribute(
-                Mesh::ATTRIBUTE_POSITION,
-                Vec::from_iter(vertices.clone().map(|it| it.position)),
-            )
-            .with_inserted_attribute(
-                Mesh::ATTRIBUTE_NORMAL,
-                Vec::from_iter(vertices.clone().map(|it| it.normal)),
-            )
-            .with_inserted_attribute(
-                Mesh::ATTRIBUTE_COLOR,
-                Vec::from_iter(vertices.clone().map(|it| it.color)),
-            )
-            .with_inserted_indices(Indices::U32(self.triangles.into_flattened()));
-        if skinned {
-            let joints = VertexAttributeValues::Uint16x4(vertices.clone().map(|it| it.joints).collect());
-            mesh.insert_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, joints);
-            mesh.insert_attribute(
-                Mesh::ATTRIBUTE_JOINT_WEIGHT,
-                Vec::from_iter(vertices.map(|it| it.weights)),
-            );
+    pub(super) fn into_mesh(self, skinned: bool, has_second_uvs: bool) -> Mesh {
+        let vertices_if = |wanted: bool| self.vertices[..if wanted { self.vertices.len() } else { 0 }].iter();
+        Mesh {
+            positions: self.vertices.iter().map(|it| it.position).collect(),
+            normals: self.vertices.iter().map(|it| it.normal).collect(),
+            uvs: self.vertices.iter().map(|it| it.uvs[0]).collect(),
+            colors: self.vertices.iter().map(|it| it.color).collect(),
+            second_uvs: vertices_if(has_second_uvs).map(|it| it.uvs[1]).collect(),
+            tangents: Vec::new(),
+            joints: vertices_if(skinned).map(|it| it.joints).collect(),
+            weights: vertices_if(skinned).map(|it| it.weights).collect(),
+            indices: self.triangles.into_flattened(),
+            morph_targets: self.morphs,
         }
-        if !self.morphs.is_empty() {
-            mesh.set_morph_targets(self.morphs.concat());
-        }
-        if let Some(set) = key.bump_set() {
-            // Tangents follow the normal map's coordinates, and Bevy looks for those in the first set.
-            mesh.insert_attribute(Mesh::ATTRIBUTE_UV_0, uvs(set));
-            mesh.generate_tangents().unwrap_or_else(|error| debug!("a normal map is not used: {error}"));
-        }
-        mesh.insert_attribute(Mesh::ATTRIBUTE_UV_0, uvs(0));
-        if key.has_second_set() {
-            mesh.insert_attribute(Mesh::ATTRIBUTE_UV_1, uvs(1));
-        }
-        mesh
     }
 }
 

@@ -3,42 +3,38 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Result, bail};
+use super::error::AssetError;
 
 /// A number of bytes that all assets of one kind share.
 #[derive(Clone)]
-pub(crate) struct MemoryBudget {
+pub(super) struct MemoryBudget {
     used_bytes: Arc<AtomicUsize>,
     max_bytes: usize,
 }
 
 /// One asset's share of a [`MemoryBudget`], which goes back when this is dropped.
-pub(crate) struct Reservation {
+pub(super) struct Reservation {
     budget: MemoryBudget,
     bytes: usize,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("with the others in use it would take over {} MiB; use fewer or smaller ones", .0 >> 20)]
-pub(crate) struct OverBudget(usize);
-
 impl MemoryBudget {
-    pub(crate) fn new(max_bytes: usize) -> Self {
+    pub(super) fn new(max_bytes: usize) -> Self {
         Self { used_bytes: Arc::default(), max_bytes }
     }
 
-    pub(crate) fn reserve(&self) -> Reservation {
+    pub(super) fn reserve(&self) -> Reservation {
         Reservation { budget: self.clone(), bytes: 0 }
     }
 }
 
 impl Reservation {
     /// Call it before allocating.
-    pub(crate) fn grow(&mut self, bytes: usize) -> Result<()> {
+    pub(super) fn grow(&mut self, bytes: usize) -> Result<(), AssetError> {
         let MemoryBudget { used_bytes, max_bytes } = &self.budget;
         let grown = |used: usize| used.checked_add(bytes).filter(|total| total <= max_bytes);
         if used_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grown).is_err() {
-            bail!(OverBudget(*max_bytes));
+            return Err(AssetError::OverBudget { max_bytes: *max_bytes });
         }
         self.bytes += bytes;
         Ok(())

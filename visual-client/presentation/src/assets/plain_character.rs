@@ -1,11 +1,13 @@
 //! Gives a character that has no model eyes that show which way it faces, and limbs that walk.
 
-use bevy::prelude::*;
 use dee_model::catalog::Shape;
 use dee_model::space::{Pose, Vector};
+use glam::Vec3;
 
-use crate::frame::{narrow, widen};
-use crate::meshes::{ball, merged, painted};
+use super::mesh::Mesh;
+use super::shape_mesh::ball;
+use crate::color::Color;
+use crate::transform::{Transform, narrow, widen};
 
 /// The eyes, and each pair of limbs with the radians that it swings by.
 pub(super) fn features(shape: &Shape) -> (Mesh, [(Mesh, f32); 2]) {
@@ -14,7 +16,8 @@ pub(super) fn features(shape: &Shape) -> (Mesh, [(Mesh, f32); 2]) {
     let (size, centre) = (max - min, min.midpoint(max));
     let unit = size.min_element();
     let ellipsoid = |at: Vec3, radii: Vec3, shade: f32| {
-        painted(ball(1.0, 10), |_| Color::srgb(shade, shade, shade)).scaled_by(radii * unit).translated_by(at)
+        let color = Color::rgb(shade, shade, shade).to_linear();
+        ball(1.0, 10).painted(|_| color).transformed(Transform::from_translation(at).with_scale(radii * unit))
     };
     let eye = |side: f32| {
         let ahead = Vec3::new(centre.x + side * unit * 0.18, max.y - size.y * 0.22, min.z - 1.0);
@@ -34,6 +37,6 @@ pub(super) fn features(shape: &Shape) -> (Mesh, [(Mesh, f32); 2]) {
         let at = Vec3::new(centre.x + side * size.x * 0.28, min.y + unit * 0.09, centre.z - unit * 0.1);
         ellipsoid(at, Vec3::new(0.17, 0.11, 0.29), 0.55)
     };
-    let limbs = [(merged([-1.0, 1.0].map(hand)), 0.5), (merged([-1.0, 1.0].map(foot)), -0.6)];
-    (merged([-1.0, 1.0].into_iter().flat_map(eye)), limbs)
+    let limbs = [(Mesh::merged([-1.0, 1.0].map(hand)), 0.5), (Mesh::merged([-1.0, 1.0].map(foot)), -0.6)];
+    (Mesh::merged([-1.0, 1.0].into_iter().flat_map(eye)), limbs)
 }

@@ -1,27 +1,22 @@
-//! A model's nodes, and the clips that pose them.
+//! The clips that pose a model's bones.
 
-use bevy::math::Affine3A;
-use bevy::prelude::*;
 use dee_geometry::model::Opened;
+use glam::{FloatExt, Quat, Vec3, Vec4};
 use gltf::animation::util::ReadOutputs;
 use gltf::animation::{Interpolation, Property};
 
-/// A node of the model's scene. It comes after its parent.
-pub(crate) struct Bone {
-    pub(crate) name: String,
-    pub(crate) parent: Option<usize>,
-}
+use crate::transform::Transform;
 
 /// One bone's transform relative to its parent.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct BonePose {
-    pub(crate) transform: Transform,
+pub struct BonePose {
+    pub transform: Transform,
     /// The weights of its mesh's morph targets.
-    pub(crate) morphs: Vec<f32>,
+    pub morphs: Vec<f32>,
 }
 
 impl BonePose {
-    pub(crate) fn blend(&mut self, other: &Self, share: f32) {
+    pub fn blend(&mut self, other: &Self, share: f32) {
         let (own, other_transform) = (&mut self.transform, &other.transform);
         own.translation = own.translation.lerp(other_transform.translation, share);
         own.rotation = own.rotation.slerp(other_transform.rotation, share);
@@ -30,19 +25,9 @@ impl BonePose {
     }
 }
 
-/// Where each bone is in the model's own frame.
-pub(crate) fn flatten(bones: &[Bone], joints: &[BonePose]) -> Vec<Affine3A> {
-    let mut placed: Vec<Affine3A> = Vec::with_capacity(bones.len());
-    for (bone, joint) in bones.iter().zip(joints) {
-        let outer = bone.parent.map_or(Affine3A::IDENTITY, |parent| placed[parent]);
-        placed.push(outer * joint.transform.compute_affine());
-    }
-    placed
-}
-
-pub(crate) struct Clip {
-    pub(crate) name: String,
-    pub(crate) seconds: f32,
+pub struct Clip {
+    pub name: String,
+    pub seconds: f32,
     channels: Vec<Channel>,
 }
 
@@ -66,7 +51,7 @@ impl Clip {
     }
 
     /// Where it is after playing for so long. At the end of a lap that is its end, and not its start.
-    pub(crate) fn looped(&self, seconds: f64) -> f32 {
+    pub fn looped(&self, seconds: f64) -> f32 {
         const END_S: f64 = 1e-3;
         let length = f64::from(self.seconds).max(END_S);
         if (0.0..length).contains(&seconds) {
@@ -77,7 +62,7 @@ impl Clip {
     }
 
     /// Moves what the clip animates so far toward its pose at `seconds`, and leaves the rest alone.
-    pub(crate) fn apply(&self, seconds: f32, weight: f32, joints: &mut [BonePose]) {
+    pub fn apply(&self, seconds: f32, weight: f32, joints: &mut [BonePose]) {
         for channel in &self.channels {
             let BonePose { transform, morphs } = &mut joints[channel.bone];
             let span = channel.span(seconds);

@@ -1,21 +1,14 @@
 //! A glTF file's materials and textures.
 
-use anyhow::{Context, Result};
-use bevy::asset::RenderAssetUsages;
-use bevy::image::{
-    CompressedImageFormats, ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor,
-    ImageType,
-};
-use bevy::math::Affine2;
-use bevy::mesh::UvChannel;
-use bevy::prelude::*;
-use bevy::render::render_resource::{Face, TextureFormat};
+use glam::{Affine2, Vec3, Vec4};
+use gltf::json::Value;
 use gltf::json::extensions::texture::TextureTransform;
 use gltf::texture::{Info, MagFilter, WrappingMode};
 use serde::Deserialize;
-use serde_json::Value;
 
-use crate::textures::add_mipmaps;
+use crate::assets::material::{AlphaMode, Material, Sides, TextureSlot};
+use crate::assets::store::{Handle, TextureId};
+use crate::assets::texture::{Sampler, Wrap};
 
 /// What a material does to vertices. Materials that differ only in this are drawn as one.
 pub(super) struct BakedMaterial {
@@ -45,7 +38,7 @@ impl UvMapping {
     /// For normals and occlusion, whose `KHR_texture_transform` the crate leaves as JSON.
     fn of_json(set: u32, moved: Option<&Value>) -> Self {
         let Some(moved) = moved.and_then(|it| TextureTransform::deserialize(it).ok()) else {
-            return Self { set, ..default() };
+            return Self { set, ..Self::default() };
         };
         let (scale, offset) = (moved.scale.0.into(), moved.offset.0.into());
         let transform = Affine2::from_scale_angle_translation(scale, -moved.rotation.0, offset);
@@ -123,89 +116,52 @@ pub(super) fn read(material: &gltf::Material) -> (BakedMaterial, MaterialKey) {
 }
 
 impl MaterialKey {
-    /// Which set of coordinates its normal map uses, if it has one.
-    pub(super) fn bump_set(&self) -> Option<usize> {
-        self.textures[3].map(|_| self.on_second_set[3].into())
+    /// It is `None` if there is no normal map.
+    pub(super) fn has_normals_on_second_set(&self) -> Option<bool> {
+        self.textures[3].map(|_| self.on_second_set[3])
     }
 
     pub(super) fn has_second_set(&self) -> bool {
         self.on_second_set.contains(&true)
     }
 
-    pub(super) fn material(&self, image: impl Fn(TextureUse) -> Handle<Image>) -> StandardMaterial {
+    pub(super) fn material(&self, texture: impl Fn(TextureUse) -> Handle<TextureId>) -> Material {
         /// Nothing is mirrored in a surface here, so pure metal would be nearly black.
         const MAX_METALLIC: f32 = 0.5;
-        let [base, glow, metal, normals, occlusion] = self.textures.map(|texture| texture.map(&image));
-        let [_, emissive_channel, metallic_roughness_channel, normal_map_channel, occlusion_channel] =
-            self.on_second_set.map(|second| if second { UvChannel::Uv1 } else { UvChannel::Uv0 });
-        StandardMaterial {
-            emissive_channel,
-            metallic_roughness_channel,
-            normal_map_channel,
-            occlusion_channel,
-            base_color_texture: base,
-            emissive: LinearRgba::from_vec3(self.emissive),
-            emissive_texture: glow,
+        let slot = |index: usize| {
+            Some(TextureSlot {
+                texture: texture(self.textures[index]?),
+                on_second_uvs: self.on_second_set[index],
+            })
+        };
+        Material {
+            base_color_texture: slot(0),
+            emissive: self.emissive,
+            emissive_texture: slot(1),
             metallic: self.metallic * MAX_METALLIC,
-            perceptual_roughness: self.roughness,
-            metallic_roughness_texture: metal,
-            normal_map_texture: normals,
-            occlusion_texture: occlusion,
+            roughness: self.roughness,
+            metallic_roughness_texture: slot(2),
+            normal_texture: slot(3),
+            occlusion_texture: slot(4),
             reflectance: 0.35,
             alpha_mode: self.alpha_mode,
-            double_sided: self.double_sided,
-            cull_mode: (!self.double_sided).then_some(Face::Back),
+            sides: if self.double_sided { Sides::Both } else { Sides::Front },
             unlit: self.unlit,
-            ..default()
+            ..Material::default()
         }
     }
 }
 
-pub(super) fn decode(texture: &gltf::Texture, bytes: &[u8], is_color: bool) -> Result<Image> {
-    let format = ImageType::Extension(if bytes.starts_with(b"\x89PNG") { "png" } else { "jpg" });
-    let usage = RenderAssetUsages::RENDER_WORLD;
-    let decoded = Image::from_buffer(bytes, format, CompressedImageFormats::NONE, true, default(), usage)?;
-    let mut image = eight_bit(decoded).context("its pixels are of a kind that cannot be drawn")?;
-    image.texture_descriptor.format =
-        if is_color { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
-    image.sampler = sampler(&texture.sampler());
-    Ok(add_mipmaps(image))
-}
-
-/// Bevy keeps all 16 bits of a deep image, and leaves a grey one grey.
-fn eight_bit(mut image: Image) -> Option<Image> {
-    let data = image.data.take()?;
-    let high_bytes = data.as_chunks().0.iter().map(|&pair| (u16::from_ne_bytes(pair) >> 8) as u8);
-    image.data = Some(match image.texture_descriptor.format {
-        TextureFormat::Rgba8UnormSrgb => data,
-        TextureFormat::Rgba16Unorm => high_bytes.collect(),
-        TextureFormat::R16Uint | TextureFormat::R16Unorm => {
-            high_bytes.flat_map(|it| [it, it, it, 255]).collect()
-        }
-        TextureFormat::Rg16Uint | TextureFormat::Rg16Unorm => Vec::from_iter(high_bytes)
-            .as_chunks()
-            .0
-            .iter()
-            .flat_map(|&[it, alpha]| [it, it, it, alpha])
-            .collect(),
-        _ => return None,
-    });
-    Some(image)
-}
-
-fn sampler(sampler: &gltf::texture::Sampler) -> ImageSampler {
-    let mode = |mode| match mode {
-        WrappingMode::ClampToEdge => ImageAddressMode::ClampToEdge,
-        WrappingMode::MirroredRepeat => ImageAddressMode::MirrorRepeat,
-        WrappingMode::Repeat => ImageAddressMode::Repeat,
-    };
-    let is_sharp = sampler.mag_filter() == Some(MagFilter::Nearest);
-    ImageSampler::Descriptor(ImageSamplerDescriptor {
-        address_mode_u: mode(sampler.wrap_s()),
-        address_mode_v: mode(sampler.wrap_t()),
-        mag_filter: if is_sharp { ImageFilterMode::Nearest } else { ImageFilterMode::Linear },
+pub(super) fn sampler(sampler: &gltf::texture::Sampler) -> Sampler {
+    Sampler {
+        wrap: [sampler.wrap_s(), sampler.wrap_t()].map(|mode| match mode {
+            WrappingMode::ClampToEdge => Wrap::Clamp,
+            WrappingMode::MirroredRepeat => Wrap::Mirror,
+            WrappingMode::Repeat => Wrap::Repeat,
+        }),
+        sharp: sampler.mag_filter() == Some(MagFilter::Nearest),
         // Many models share a palette, whose colours would run together in the smallest copies.
-        lod_max_clamp: 4.0,
-        ..ImageSamplerDescriptor::linear()
-    })
+        max_mip_level: 4,
+        anisotropic: false,
+    }
 }
