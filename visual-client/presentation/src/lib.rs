@@ -1,5 +1,6 @@
 //! What a 3D client shows, for any renderer.
 
+pub mod assets;
 pub mod color;
 pub mod quality;
 pub mod transform;
