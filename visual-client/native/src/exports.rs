@@ -5,16 +5,29 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use bevy::prelude::*;
+use dee_presentation::edit::Export;
+
+use crate::host::Presenter;
+use crate::schedule::FrameStage;
 
 /// In the folder that the client was started in.
-pub(super) const FOLDER: &str = "exports";
+const FOLDER: &str = "exports";
 const MAX_EXPORTS: u32 = 10_000;
-const MAX_NAME_CHARS: usize = 64;
 
-pub(super) fn save(folder: &Path, world: &str, lua: &str) -> Result<PathBuf> {
-    // The name comes from the server.
-    let safe = |letter: char| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' };
-    let name = String::from_iter(world.chars().take(MAX_NAME_CHARS).map(safe));
+pub(crate) fn plugin(app: &mut App) {
+    app.add_systems(Update, save_export.in_set(FrameStage::Draw));
+}
+
+fn save_export(mut presenter: ResMut<Presenter>) {
+    match presenter.take_export().map(|export| save(FOLDER.as_ref(), &export)) {
+        Some(Ok(path)) => presenter.export_saved(Ok(&path.to_string_lossy())),
+        Some(Err(error)) => presenter.export_saved(Err(&format!("{error:#}"))),
+        None => {}
+    }
+}
+
+fn save(folder: &Path, Export { name, lua }: &Export) -> Result<PathBuf> {
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     for number in 1..=MAX_EXPORTS {
         let path =
@@ -37,7 +50,7 @@ mod tests {
     fn an_export_stays_in_its_folder_and_replaces_nothing() {
         let folder = tempfile::tempdir().unwrap();
         let names = [("main", "first"), ("main", "second"), ("../up", "third")].map(|(world, lua)| {
-            let path = save(folder.path(), world, lua).unwrap();
+            let path = save(folder.path(), &Export::new(world, lua)).unwrap();
             path.strip_prefix(&folder).unwrap().to_str().unwrap().to_owned()
         });
         assert_eq!(names, ["main.lua", "main-2.lua", "___up.lua"]);

@@ -1,39 +1,36 @@
-//! The 3D client. A replica runs on its own thread, and each frame draws what it knows.
+//! The 3D client for a desktop. A replica runs on its own thread, `dee-presentation` decides what each frame shows,
+//! and Bevy draws it.
 
-mod asset_cache;
-mod bindings;
-mod camera;
-mod edit;
-mod environment;
-mod frame;
+mod asset_loader;
+mod exports;
+mod gamepads;
 mod graphics;
-mod highlight;
-mod input;
-mod memory;
-mod meshes;
-mod models;
+mod hardware;
+mod host;
 mod options;
-mod overlay;
-mod quality;
-mod quality_choice;
-mod scene;
+mod present;
+mod render;
 mod schedule;
 mod screenshot;
-mod settings;
+mod settings_file;
 mod shutdown;
 mod sound;
 mod stats;
-mod surface;
-mod textures;
-mod theme;
 mod ui;
+mod window;
 
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use bevy::prelude::*;
 use clap::Parser;
+use dee_presentation::input::InputEvent;
+use dee_presentation::quality::Quality;
+use dee_presentation::quality_choice::QualityPolicy;
+use dee_presentation::settings::Settings;
+use dee_presentation::{Config, Presentation};
 
+use crate::host::Presenter;
 use crate::options::Options;
 use crate::schedule::FrameStage;
 use crate::shutdown::Shutdown;
@@ -55,23 +52,34 @@ fn play(options: Options) -> Result<()> {
     if options.stats {
         app.add_plugins(stats::plugin);
     }
-    if options.screenshot.is_some() {
-        app.init_resource::<settings::Settings>().add_plugins(screenshot::plugin);
+    let settings = if options.screenshot.is_some() {
+        app.add_plugins(screenshot::plugin);
+        Settings::default()
     } else {
-        app.add_plugins((settings::plugin, input::gamepads::plugin));
-    }
+        settings_file::start(app.add_plugins((window::plugin, gamepads::plugin)))
+    };
+    app.insert_resource(Presenter(presentation(&options, settings)));
     ui::start(&mut app, &options)?;
     let exit = app
         .insert_resource(options)
         .insert_resource(shutdown.clone())
-        .configure_sets(
-            Update,
-            (FrameStage::Input, FrameStage::Camera, FrameStage::Point, FrameStage::Draw, stats::End).chain(),
-        )
-        .add_plugins((quality_choice::plugin, shutdown::plugin, frame::plugin, input::plugin, camera::plugin))
-        .add_plugins((environment::plugin, surface::plugin, models::plugin, scene::plugin, overlay::plugin))
-        .add_plugins((edit::plugin, ui::plugin))
+        .configure_sets(Update, (FrameStage::Input, FrameStage::Present, FrameStage::Draw, stats::End).chain())
+        .add_plugins((hardware::plugin, asset_loader::plugin, present::plugin, render::plugin, ui::plugin))
+        .add_plugins((exports::plugin, shutdown::plugin))
         .run();
     ensure!(exit.is_success(), "the renderer stopped; run with RUST_LOG=info to see why");
     shutdown.outcome()
+}
+
+fn presentation(options: &Options, settings: Settings) -> Presentation {
+    let forced = options.quality.or(options.screenshot.is_some().then_some(Quality::High));
+    let mut presentation = Presentation::new(Config {
+        settings,
+        camera: options.camera(),
+        quality: QualityPolicy { forced, ..default() },
+        overlay: options.overlay,
+        can_quit: true,
+    });
+    presentation.handle(InputEvent::Resized(UVec2::from(options.size).as_vec2()));
+    presentation
 }

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use bevy::prelude::Resource;
 use clap::Parser;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use dee_connection::{Gateways, Server};
 use dee_model::fingerprint::Fingerprint;
+use dee_presentation::camera::{CameraStart, DISTANCE_RANGE_M, PITCH_RANGE_DEGREES};
+use dee_presentation::quality::Quality;
 use dee_transport::Trust;
 
-use crate::quality::Quality;
-
-pub(crate) const DISTANCE_RANGE_M: (f32, f32) = (1.5, 60.0);
-pub(crate) const PITCH_RANGE_DEGREES: (f32, f32) = (-85.0, 85.0);
 /// The shortest and longest side of a window or screenshot.
 const SIDE_RANGE_PIXELS: (u32, u32) = (64, 8192);
 
@@ -39,17 +38,17 @@ pub(crate) struct Options {
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = size)]
     pub(crate) size: (u32, u32),
     /// How hard the renderer works [default: as in the settings, or else chosen for the hardware]
-    #[arg(long)]
+    #[arg(long, value_parser = quality())]
     pub(crate) quality: Option<Quality>,
     /// Where the camera looks at first, in degrees left of -Z and degrees down
     #[arg(long, value_name = "YAW,PITCH", default_value = "0,20", value_parser = look, allow_hyphen_values = true)]
-    pub(crate) look: (f32, f32),
+    look: (f32, f32),
     /// How far behind the avatar the camera is at first
     #[arg(long, value_name = "METRES", default_value = "7", value_parser = distance)]
-    pub(crate) distance: f32,
+    distance: f32,
     /// Start looking through the avatar's eyes
     #[arg(long)]
-    pub(crate) first_person: bool,
+    first_person: bool,
     /// Write what is heard to this WAV file, in place of playing it
     #[arg(long, value_name = "FILE")]
     pub(crate) record_sound: Option<PathBuf>,
@@ -62,6 +61,11 @@ pub(crate) struct Options {
 }
 
 impl Options {
+    pub(crate) fn camera(&self) -> CameraStart {
+        let (yaw_degrees, pitch_degrees) = self.look;
+        CameraStart { yaw_degrees, pitch_degrees, distance_m: self.distance, first_person: self.first_person }
+    }
+
     /// The world that the command line names, if it names one.
     pub(crate) fn gateways(&self) -> Option<Gateways> {
         let named = self.server_name.as_deref().map(|host| Trust::Named(host.into()));
@@ -81,6 +85,19 @@ enum InvalidValue {
     Angles,
     #[error("{text:?} is not a number from {least} to {most}")]
     Number { text: String, least: f32, most: f32 },
+}
+
+fn quality() -> impl TypedValueParser<Value = Quality> {
+    let described = |quality: Quality| {
+        PossibleValue::new(quality.name()).help(match quality {
+            Quality::Lowest => "Plain shading and no shadows, for drawing without a GPU",
+            Quality::Low => "Plain shading, jagged edges, and shadows only nearby",
+            Quality::Medium => "Full materials, smooth edges, and shadows in the middle distance",
+            Quality::High => "Full materials, smooth edges, and soft shadows as far as can be seen",
+        })
+    };
+    PossibleValuesParser::new(Quality::ALL.map(described))
+        .map(|name| Quality::from_name(&name).expect("only the presets' names are possible"))
 }
 
 fn picture_file(text: &str) -> Result<PathBuf, InvalidValue> {

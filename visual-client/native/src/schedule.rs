@@ -4,8 +4,10 @@ use bevy::prelude::*;
 
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum FrameStage {
+    /// Input and files are handed to the presentation.
     Input,
-    Camera,
-    Point,
+    /// The presentation works out the frame.
+    Present,
+    /// Its outputs are carried out.
     Draw,
 }

@@ -1,4 +1,4 @@
-//! Shuts the client down cleanly, whether a system, a signal or the window's close button asks.
+//! Shuts the client down cleanly, whether a system, a signal, the menu or the window's close button asks.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -7,7 +7,7 @@ use anyhow::Result;
 use bevy::prelude::*;
 use bevy::window::ExitSystems;
 
-use crate::frame::ActiveConnection;
+use crate::host::{ActiveConnection, Presenter};
 
 /// How long after a signal the frame that is being drawn may take.
 const LAST_FRAME_TIMEOUT: Duration = Duration::from_secs(10);
@@ -48,8 +48,8 @@ pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Last, (exit_if_ended, leave.run_if(on_message::<AppExit>)).chain().after(ExitSystems));
 }
 
-fn exit_if_ended(shutdown: Res<Shutdown>, mut exit: MessageWriter<AppExit>) {
-    if shutdown.lock().is_some() {
+fn exit_if_ended(shutdown: Res<Shutdown>, presenter: Res<Presenter>, mut exit: MessageWriter<AppExit>) {
+    if shutdown.lock().is_some() || presenter.ui().status().quit {
         exit.write(AppExit::Success);
     }
 }

@@ -14,3 +14,6 @@ pub mod input;
 pub mod picking;
 pub mod quality_choice;
 pub mod settings;
+mod presentation;
+
+pub use self::presentation::{Config, Cursor, Presentation, Session};

@@ -80,6 +80,10 @@ impl QualityChoice {
         }
     }
 
+    pub fn set_hardware(&mut self, hardware: Hardware) {
+        self.governor = Governor::new(hardware);
+    }
+
     /// `frame_s` is how long the last frame took, unless it is no guide, as while there is no world to draw.
     pub fn update(&mut self, setting: Option<Quality>, frame_s: Option<f32>) {
         if std::mem::replace(&mut self.setting, setting) != setting {

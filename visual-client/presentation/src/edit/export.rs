@@ -11,7 +11,7 @@ pub struct Export {
 
 impl Export {
     /// `world` comes from the server, so it may be anything.
-    pub(super) fn new(world: &str, lua: &str) -> Self {
+    pub fn new(world: &str, lua: &str) -> Self {
         let safe = |letter: char| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' };
         Self { name: world.chars().take(MAX_NAME_CHARS).map(safe).collect(), lua: lua.to_owned() }
     }

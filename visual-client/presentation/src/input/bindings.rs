@@ -126,6 +126,10 @@ impl Bindings {
     /// Makes this the action's one control on the gamepad, or on keyboard and mouse, and takes it from any
     /// other action.
     pub fn bind(&mut self, action: Action, control: Control) {
+        // That name stands for many keys.
+        if control == Control::Key(KeyCode::Unidentified) {
+            return;
+        }
         for (other, ..) in Action::ALL {
             let replaced = |old: Control| other == action && old.is_on_pad() == control.is_on_pad();
             let kept = self.of(other).iter().copied().filter(|&old| old != control && !replaced(old));

@@ -1,0 +1,305 @@
+//! The one type that a host drives. It only orders the other parts.
+
+use std::time::Duration;
+
+use dee_model::time::Time;
+use dee_replica::{ConnectionState, Replica};
+
+use crate::assets::AssetLibrary;
+use crate::audio::{Audio, Volumes};
+use crate::avatar;
+use crate::camera::{Camera, CameraStart};
+use crate::draw_list::DrawList;
+use crate::edit::{EditCommand, Editor, Export};
+use crate::frame::Frame;
+use crate::highlight::Highlight;
+use crate::input::{Action, Control, Focus, Input, InputContext, InputEvent, KeyCode};
+use crate::picking::{Candidates, Picker};
+use crate::quality::Quality;
+use crate::quality_choice::{Hardware, QualityChoice, QualityPolicy};
+use crate::scene::{Scene, SceneInput};
+use crate::settings::Settings;
+use crate::ui::{Layout, Lobby, Traffic, Ui, UiContext, UiRequest};
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub settings: Settings,
+    pub camera: CameraStart,
+    pub quality: QualityPolicy,
+    /// Whether the overlay of zones and nodes is on at first.
+    pub overlay: bool,
+    /// Whether the menu offers to close the program.
+    pub can_quit: bool,
+}
+
+/// A world that the player is in, lent for one frame.
+pub struct Session<'a> {
+    pub replica: &'a mut Replica,
+    /// On the replica's clock.
+    pub now: Time,
+    pub state: ConnectionState,
+    pub traffic: Traffic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cursor {
+    #[default]
+    Default,
+    Pointer,
+    Crosshair,
+    /// Hidden and held still. The host answers with [`InputEvent::CursorLocked`].
+    Locked,
+}
+
+/// In each frame a host passes on its input, calls [`Self::update`] or [`Self::update_lobby`], then
+/// [`Self::compose`], and draws the result. Only `update` needs the replica.
+pub struct Presentation {
+    settings: Settings,
+    quality: QualityChoice,
+    assets: AssetLibrary,
+    frame: Frame,
+    input: Input,
+    camera: Camera,
+    editor: Editor,
+    candidates: Candidates,
+    ui: Ui,
+    scene: Scene,
+    audio: Audio,
+    shows_overlay: bool,
+    is_in_world: bool,
+}
+
+// A frame. `elapsed` is on any clock of the host's that never goes back.
+impl Presentation {
+    pub fn new(config: Config) -> Self {
+        Self {
+            quality: QualityChoice::new(config.quality, config.settings.quality),
+            settings: config.settings,
+            assets: AssetLibrary::default(),
+            frame: Frame::default(),
+            input: Input::default(),
+            camera: Camera::new(config.camera),
+            editor: Editor::default(),
+            candidates: Candidates::default(),
+            ui: Ui::new(config.can_quit),
+            scene: Scene::default(),
+            audio: Audio::default(),
+            shows_overlay: config.overlay,
+            is_in_world: false,
+        }
+    }
+
+    /// It takes effect at the next update. So a host whose frames stop when it is hidden runs one more after it
+    /// has lost the focus, or the avatar would walk on.
+    pub fn handle(&mut self, event: InputEvent) {
+        self.input.handle(event);
+    }
+
+    /// Comes before the first update with a new replica. The wardrobe opens for a new account.
+    pub fn enter_world(&mut self, is_new_account: bool) {
+        self.leave_world();
+        self.ui.enter_world(is_new_account);
+    }
+
+    fn leave_world(&mut self) {
+        if std::mem::take(&mut self.is_in_world) {
+            self.frame.forget();
+            self.assets.clear();
+            self.editor.stop();
+            self.camera.set_flying(None);
+            self.candidates = Candidates::default();
+            self.ui.leave_world();
+        }
+    }
+
+    /// Acts on the input while the player is in no world.
+    pub fn update_lobby(&mut self, elapsed: Duration, lobby: &mut dyn Lobby, layout: &dyn Layout) {
+        self.leave_world();
+        self.frame.begin(elapsed);
+        let focus = self.ui.route_lobby(self.input.take_ui_inputs(), lobby, &mut self.settings, layout);
+        self.update_input(focus);
+        self.camera.follow(&self.frame, self.input.viewport());
+        self.ui.update_lobby(lobby, &self.settings, self.input.viewport(), self.input.device());
+    }
+
+    /// Copies what the replica knows, acts on the input, and updates the interface.
+    pub fn update(&mut self, elapsed: Duration, session: Session, layout: &dyn Layout) {
+        let Session { replica, now, state, traffic } = session;
+        if !std::mem::replace(&mut self.is_in_world, true) && self.shows_overlay {
+            replica.set_overlay(true);
+        }
+        self.frame.begin(elapsed);
+        // Before the new frame is read, since a click is on the picture that the player saw.
+        let inputs = self.input.take_ui_inputs();
+        let focus = self.with_ui(now, |ui, settings, context| ui.route(inputs, replica, settings, context, layout));
+        for request in self.ui.take_requests() {
+            match request {
+                UiRequest::Button { action, pressed } => self.input.handle(InputEvent::ScreenButton { action, pressed }),
+                UiRequest::Edit(command) => self.editor.command(command, replica, &self.frame),
+            }
+        }
+        self.frame.read(replica, now, state);
+        self.update_input(focus);
+        self.act(replica, now);
+        let is_free = !self.ui.is_modal() && !self.camera.is_flying();
+        self.candidates =
+            if is_free { Candidates::find(self.picker(), self.input.aim(), focus) } else { Candidates::default() };
+        self.with_ui(now, |ui, settings, context| ui.update(replica, settings, context, traffic));
+        self.scene.read(replica, now, &self.frame);
+    }
+
+    fn with_ui<T>(&mut self, now: Time, work: impl FnOnce(&mut Ui, &mut Settings, &UiContext) -> T) -> T {
+        let palette = self.editor.palette(&self.frame.catalog);
+        let context = UiContext {
+            now,
+            picker: Picker { frame: &self.frame, camera: &self.camera },
+            candidates: &self.candidates,
+            aim: self.input.aim(),
+            device: self.input.device(),
+            thumb_stick: self.input.thumb_stick(),
+            palette: palette.as_ref(),
+        };
+        work(&mut self.ui, &mut self.settings, &context)
+    }
+
+    fn update_input(&mut self, focus: Focus) {
+        self.input.update(&InputContext {
+            elapsed: self.frame.elapsed,
+            bindings: &self.settings.keys,
+            focus,
+            can_fire: avatar::can_fire(&self.frame, &self.camera),
+            is_first_person: self.camera.is_first_person(),
+        });
+    }
+
+    fn act(&mut self, replica: &mut Replica, now: Time) {
+        let Self { settings, frame, input, camera, editor, ui, .. } = self;
+        camera.steer(input, settings, frame.delta_s);
+        camera.set_portrait(ui.shows_wardrobe());
+        editor.fly(frame, input, camera);
+        camera.follow(frame, input.viewport());
+        editor.update(replica, frame, input, camera);
+        frame.extras.extend(editor.preview(&frame.catalog));
+        avatar::walk(replica, input.actions(), camera);
+        avatar::fire(replica, now, frame, input, camera);
+        if input.actions().pressed(Action::Zones) {
+            self.shows_overlay ^= true;
+            replica.set_overlay(self.shows_overlay);
+        }
+    }
+
+    /// Works out what is to be drawn and heard.
+    pub fn compose(&mut self) {
+        let is_typical = self.frame.avatar.is_some() && !self.assets.is_loading_models();
+        self.quality.update(self.settings.quality, is_typical.then_some(self.frame.delta_s));
+        let highlight = Highlight {
+            pointed: self.ui.pie_target().or(self.candidates.targeted()),
+            edit_target: self.editor.target(),
+            look_preview: self.ui.look_preview(&self.frame),
+        };
+        let input = SceneInput {
+            camera: self.camera.lens(),
+            hides_avatar: self.camera.is_inside_avatar(),
+            highlight: &highlight,
+            quality: self.quality.quality(),
+        };
+        self.scene.update(&mut self.frame, &input, &mut self.assets, &mut self.audio);
+        let volumes = Volumes { master: self.settings.volume, music: self.settings.music };
+        self.audio.mix(&self.frame, volumes, &mut self.assets);
+    }
+}
+
+// What a host reads and supplies.
+impl Presentation {
+    pub fn draw_list(&self) -> &DrawList {
+        self.scene.draw_list()
+    }
+
+    pub fn audio(&self) -> &Audio {
+        &self.audio
+    }
+
+    pub fn assets_mut(&mut self) -> &mut AssetLibrary {
+        &mut self.assets
+    }
+
+    pub fn ui(&self) -> &Ui {
+        &self.ui
+    }
+
+    pub fn ui_mut(&mut self) -> &mut Ui {
+        &mut self.ui
+    }
+
+    pub fn input(&self) -> &Input {
+        &self.input
+    }
+
+    /// What is in view, and the replica's events of this frame.
+    pub fn frame(&self) -> &Frame {
+        &self.frame
+    }
+
+    pub fn picker(&self) -> Picker<'_> {
+        Picker { frame: &self.frame, camera: &self.camera }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        &mut self.settings
+    }
+
+    /// For a host that learns this only after it has given its [`Config`].
+    pub fn set_hardware(&mut self, hardware: Hardware) {
+        self.quality.set_hardware(hardware);
+    }
+
+    pub fn quality(&self) -> Quality {
+        self.quality.quality()
+    }
+
+    /// The share of the viewport's width and height in pixels to draw.
+    pub fn render_scale(&self) -> f32 {
+        self.quality.render_scale()
+    }
+
+    /// Whether everything in view is drawn as it should be, with no model still on its way.
+    pub fn is_loaded(&self) -> bool {
+        self.scene.is_up_to_date() && !self.assets.is_loading_models()
+    }
+
+    pub fn cursor(&self) -> Cursor {
+        let (focus, is_playing) = (self.input.focus(), self.frame.avatar.is_some());
+        match () {
+            () if is_playing && self.camera.is_first_person() && self.input.can_lock_cursor() => Cursor::Locked,
+            () if focus.hovering && self.ui.is_on_button() => Cursor::Pointer,
+            () if focus.hovering => Cursor::Default,
+            () if self.ui.is_picking() || (avatar::can_fire(&self.frame, &self.camera) && !focus.menu) => {
+                Cursor::Crosshair
+            }
+            () if self.candidates.hovered().is_some() => Cursor::Pointer,
+            () => Cursor::Default,
+        }
+    }
+
+    /// Whether a key is bound to an action or edits, so that a browser must not also act on it. `is_modified` is
+    /// whether Ctrl or Command is down.
+    pub fn uses_key(&self, key: KeyCode, is_modified: bool) -> bool {
+        let is_bound = || Action::ALL.iter().any(|it| self.settings.keys.of(it.0).contains(&Control::Key(key)));
+        let edits = self.camera.is_flying() && EditCommand::of_key(key, is_modified).is_some();
+        self.is_in_world && (edits || (!is_modified && is_bound()))
+    }
+
+    /// An export that the designer has asked for. The host saves it, and calls [`Self::export_saved`].
+    pub fn take_export(&mut self) -> Option<Export> {
+        self.editor.take_export()
+    }
+
+    /// Takes the name of the file, or the reason that there is none.
+    pub fn export_saved(&mut self, outcome: Result<&str, &str>) {
+        self.editor.export_saved(outcome);
+    }
+}
