@@ -1,0 +1,71 @@
+// Shares the keys between the game, the focused button or field, and the browser.
+
+import type { Painter } from "../interface/painter.js";
+import { isMessageShown } from "../messages.js";
+import type { InputSink } from "./sink.js";
+
+/** Reloading, the full screen and the developer's tools. */
+const BROWSER_KEYS = new Set(["F5", "F6", "F11", "F12"]);
+const KEYS_THAT_LEAVE_A_FIELD = new Set(["Escape", "ArrowUp", "ArrowDown"]);
+const KEYS_THAT_PRESS_A_BUTTON = new Set(["Enter", " "]);
+/** With Ctrl, these undo and export. */
+const EDIT_SHORTCUTS = new Set(["KeyZ", "KeyS"]);
+
+/** Notes the keys that go down while the game loads. The function that it returns stops, and gives those still down. */
+export function watchEarlyKeys(): () => KeyboardEvent[] {
+  const down = new Map<string, KeyboardEvent>();
+  const stop = new AbortController();
+  addEventListener("keydown", (event) => down.set(event.code, event), stop);
+  addEventListener("keyup", (event) => down.delete(event.code), stop);
+  addEventListener("blur", () => down.clear(), stop);
+  return () => {
+    stop.abort();
+    return [...down.values()];
+  };
+}
+
+function isForFocusedElement({ target, key, isComposing }: KeyboardEvent): boolean {
+  if (target instanceof HTMLInputElement) return isComposing || !KEYS_THAT_LEAVE_A_FIELD.has(key);
+  return target instanceof HTMLButtonElement && KEYS_THAT_PRESS_A_BUTTON.has(key);
+}
+
+export function captureKeyboard(painter: Painter, sink: InputSink, alreadyDown: KeyboardEvent[]): void {
+  const { player } = sink;
+  for (const { code, key } of alreadyDown) player.key(code, key, true, false);
+
+  addEventListener("keydown", (event) => {
+    // A password manager's event has no key.
+    if (isMessageShown() || event.key === undefined) return;
+    const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
+    if (!painter.isRebinding) {
+      if (event.key === "Tab" && painter.hasScreen && !isShortcut) {
+        event.preventDefault();
+        return painter.tab(event.shiftKey ? -1 : 1);
+      }
+      // Tab may be one of the game's keys, so Shift+Tab is the way to the HUD's buttons and out of the page.
+      const leavesWorld = event.key === "Tab" && (event.shiftKey || event.target instanceof HTMLButtonElement);
+      if (leavesWorld || isForFocusedElement(event)) return;
+    }
+    const isOurs = isShortcut ? player.isEditing() && EDIT_SHORTCUTS.has(event.code) : !BROWSER_KEYS.has(event.key);
+    if (isOurs) event.preventDefault();
+    player.key(event.code, event.key, true, event.repeat);
+    if (!event.repeat) sink.update();
+  });
+
+  const releaseAll = () => {
+    player.setFocused(false);
+    player.setFocused(document.hasFocus());
+    sink.update();
+  };
+  addEventListener("keyup", (event) => {
+    if (event.key === undefined) return;
+    // On a Mac, keys that come up while Command is down are never reported.
+    if (event.key === "Meta") return releaseAll();
+    player.key(event.code, event.key, false, false);
+    sink.update();
+  });
+  addEventListener("blur", releaseAll);
+  addEventListener("focus", () => player.setFocused(true));
+  // A hidden tab has no animation frames, so the avatar would walk on until it was shown again.
+  document.addEventListener("visibilitychange", releaseAll);
+}

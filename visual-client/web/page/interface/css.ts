@@ -1,0 +1,55 @@
+// A view's style as CSS. What is left out comes from the class `view`.
+
+import type { CSSProperties } from "preact";
+import type { Length, View } from "../generated/player.js";
+
+const length = (value: Length | undefined) => (typeof value === "number" ? `${value}px` : value);
+const sides = (values: number[] | undefined) => values?.map(length).join(" ");
+
+export function cssOf({ style, text }: View): CSSProperties {
+  const css: CSSProperties = {
+    flexDirection: style.flexDirection,
+    flexWrap: style.wraps ? "wrap" : undefined,
+    alignItems: style.alignItems,
+    justifyContent: style.justifyContent,
+    gap: length(style.gap),
+    flexGrow: style.flexGrow,
+    flexShrink: style.rigid ? 0 : undefined,
+    flexBasis: length(style.flexBasis),
+    width: length(style.width),
+    height: length(style.height),
+    minWidth: length(style.minWidth),
+    minHeight: length(style.minHeight),
+    maxWidth: length(style.maxWidth),
+    maxHeight: length(style.maxHeight),
+    padding: sides(style.padding),
+    margin: sides(style.margin),
+    overflow: style.clips ? "hidden" : undefined,
+    backgroundColor: style.backgroundColor,
+    borderColor: style.borderColor,
+    borderWidth: length(style.borderWidth),
+    borderRadius: length(style.borderRadius),
+  };
+  if (style.position) {
+    const { point, anchor } = style.position;
+    // A name tag moves in every frame, and a transform moves it without laying anything out.
+    css.transform = `translate(${point[0]}px, ${point[1]}px) translate(${-100 * anchor[0]}%, ${-100 * anchor[1]}%)`;
+    css.position = "absolute";
+    css.top = css.left = "0";
+    css.width ??= "max-content";
+  }
+  if (text) {
+    css.fontSize = length(text.size);
+    css.color = text.color;
+    css.textAlign = text.centred ? "center" : undefined;
+  }
+  return css;
+}
+
+export function classOf({ role, solid, text }: View): string {
+  const scrolls = role?.kind === "list" || role?.kind === "log";
+  const holds = role?.kind === "button" && role.holds;
+  return ["view", solid && "solid", text && "text", text?.wraps && "wraps", scrolls && "scroller", holds && "holds"]
+    .filter(Boolean)
+    .join(" ");
+}

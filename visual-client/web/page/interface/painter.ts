@@ -1,0 +1,82 @@
+// Keeps the DOM like the interface's layers, and the focus where the interface has it.
+
+import { render } from "preact";
+import type { Repaint, UiStatus } from "../generated/player.js";
+import { elementOf } from "./views.js";
+
+export class Painter {
+  readonly #root: HTMLElement;
+  readonly #layers: HTMLElement[] = [];
+  #status: UiStatus | undefined;
+
+  constructor(root: HTMLElement) {
+    this.#root = root;
+  }
+
+  get hasScreen(): boolean {
+    return this.#status?.hasScreen ?? false;
+  }
+
+  get isRebinding(): boolean {
+    return this.#status?.rebinding ?? false;
+  }
+
+  paint({ layers, status }: Repaint): void {
+    const screenBefore = this.#frontScreen();
+    for (const { index, view } of layers) render(elementOf(view), this.#layer(index));
+    const before = this.#status;
+    if (status) this.#apply(status);
+    if (this.#status?.focused !== before?.focused || this.#frontScreen() !== screenBefore) this.restoreFocus();
+  }
+
+  /** Focuses the selected button or field, or else the open screen, so that a screen reader announces that. */
+  restoreFocus(): void {
+    const target = this.#find(this.#status?.focused) ?? this.#frontScreen();
+    const active = document.activeElement;
+    if (target) target.focus();
+    else if (active instanceof HTMLElement && this.#root.contains(active)) active.blur();
+  }
+
+  /** Moves the focus to the open screen's next or previous button or field, going round at its ends. */
+  tab(step: 1 | -1): void {
+    const stops = [...(this.#frontScreen() ?? this.#root).querySelectorAll<HTMLElement>("button, input")];
+    const current = stops.findIndex((stop) => stop === document.activeElement);
+    stops.at(current < 0 ? Math.min(step, 0) : (current + step) % stops.length)?.focus();
+  }
+
+  /** The left, top, right and bottom of a view. */
+  rectOf(id: number): Float32Array | undefined {
+    const rect = this.#find(id)?.getBoundingClientRect();
+    return rect && Float32Array.of(rect.left, rect.top, rect.right, rect.bottom);
+  }
+
+  #apply(status: UiStatus): void {
+    if (status.scale !== this.#status?.scale) {
+      const { style } = this.#root;
+      style.width = style.height = `${100 / status.scale}%`;
+      style.transform = `scale(${status.scale})`;
+    }
+    if (status.title !== this.#status?.title) document.title = status.title;
+    if (status.scroll) this.#find(status.scroll[0])?.scrollBy(0, status.scroll[1]);
+    this.#status = status;
+  }
+
+  #layer(index: number): HTMLElement {
+    let layer = this.#layers[index];
+    while (!layer) {
+      const added = this.#root.appendChild(document.createElement("div"));
+      added.className = "layer";
+      this.#layers.push(added);
+      layer = this.#layers[index];
+    }
+    return layer;
+  }
+
+  #find(id: number | null | undefined): HTMLElement | undefined {
+    return typeof id === "number" ? (this.#root.querySelector<HTMLElement>(`[data-view="${id}"]`) ?? undefined) : undefined;
+  }
+
+  #frontScreen(): HTMLElement | undefined {
+    return this.hasScreen ? [...this.#root.querySelectorAll<HTMLElement>("[role=dialog]")].at(-1) : undefined;
+  }
+}
