@@ -1,4 +1,4 @@
-// A real `dee run` on a copy of the test game. DEE names the binary.
+// A real `dee run` on a copy of a game, for these tests and the browser client's. DEE names the binary.
 
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,9 +7,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
-const DEE = process.env.DEE ?? "../../../target/release/dee";
+const DEE = process.env.DEE ?? fileURLToPath(new URL("../../../../target/release/dee", import.meta.url));
 export const PASSWORD = "correct horse";
 /** How long anything is waited for. It is only reached by a test that fails. */
 export const TIMEOUT_MS = 60_000;
@@ -23,16 +24,18 @@ async function whileStopped(pid, meanwhile, signalAfter) {
   }
 }
 
-export async function startWorld() {
+/** `options` are those of `dee run`. */
+export async function startWorld(source = new URL("game", import.meta.url), options = ["--dynamic", "2"]) {
   const folder = await mkdtemp(join(tmpdir(), "dee-console-"));
   const [game, data] = [join(folder, "game"), join(folder, "data")];
-  await cp(new URL("game", import.meta.url), game, { recursive: true });
+  await cp(source, game, { recursive: true });
   const children = [];
   const start = (...args) => {
     children.unshift(spawn(DEE, [...args, "--data", data], { stdio: ["ignore", "pipe", "pipe"] }));
     return children[0];
   };
-  const server = start("run", game, "--listen", "127.0.0.1:0", "--dynamic", "2", "--json");
+  const listen = options.includes("--listen") ? [] : ["--listen", "127.0.0.1:0"];
+  const server = start("run", game, ...listen, ...options, "--json");
   let log = "";
   server.stderr.on("data", (text) => {
     log += text;
@@ -59,6 +62,7 @@ export async function startWorld() {
     link,
     origin,
     game,
+    data,
     withoutSupervisor,
     /** Freezes one of its processes for a while, and then has that replaced. */
     withFrozen: (pid, meanwhile) => withoutSupervisor(() => whileStopped(pid, meanwhile, "SIGKILL")),
