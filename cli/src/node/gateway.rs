@@ -35,7 +35,7 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
     let named = files.map(|(certificate, key)| read_identity(certificate, key)).transpose()?;
     let access = Access::for_node(world, Role::Gateway)?;
     let pinned = Identity::from_seed(&players_key::fetch(&node, &access)?)?;
-    let endpoint = Endpoint::listen_as(CLIENT_PROTOCOL, *listen, &pinned, named.as_ref());
+    let endpoint = Endpoint::listen_as(CLIENT_PROTOCOL, *listen, &pinned, named.as_ref(), None);
     let mut endpoint = endpoint.map_err(addresses::cannot_listen(*listen, "--listen"))?;
     if let Err(error) = endpoint.request_buffers(BUFFER_BYTES) {
         tracing::warn!("{error}");

@@ -8,7 +8,7 @@ use dee_model::protocol::ConnectionProtocol;
 use dee_model::wire::{self, PREAMBLE_BYTES, WireError};
 use quinn_proto::Side;
 
-use crate::quic::Event;
+use crate::event::Event;
 
 /// A buffer that has grown past this is freed once it is empty.
 const KEPT_BUFFER_BYTES: usize = 4 << 10;
@@ -23,8 +23,15 @@ pub(crate) enum MessageError {
     Version { client: u32, server: u32 },
     #[error("more than {} MiB of messages have gone unread", .limit_bytes >> 20)]
     Backlog { limit_bytes: usize },
+    #[error("a datagram of {bytes} bytes is over the limit of {limit}")]
+    LongDatagram { bytes: usize, limit: usize },
     #[error(transparent)]
     Wire(#[from] WireError),
+}
+
+pub(crate) fn check_datagram(protocol: &ConnectionProtocol, datagram: &[u8]) -> Result<(), MessageError> {
+    let (bytes, limit) = (datagram.len(), protocol.max_datagram_bytes);
+    if bytes > limit { Err(MessageError::LongDatagram { bytes, limit }) } else { Ok(()) }
 }
 
 pub(crate) struct MessageStream {

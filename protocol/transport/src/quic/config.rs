@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use dee_model::fingerprint::Fingerprint;
 use dee_model::limits::CONNECTION_TIMEOUT;
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::{
@@ -13,11 +14,16 @@ use quinn_proto::{
 };
 use ring::hmac;
 
-use crate::tls::{Identity, Trust};
+use crate::tls::{self, Identity, Trust};
+use crate::webtransport::MAX_OTHER_STREAMS;
 
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(3);
 /// Reliable bytes in flight. The rest wait where the gateway can count them, and so hold back.
 const SEND_WINDOW_BYTES: u64 = 48 << 10;
+/// WebTransport's datagrams are read after each packet, so this need hold only one packet's.
+const DATAGRAM_RECEIVE_BYTES: usize = 4 << 10;
+/// Two of the largest datagrams. Any that congestion holds back for longer are stale.
+const DATAGRAM_SEND_BYTES: usize = 2400;
 /// An acknowledgement goes in a packet of its own only after this many, as in a bulk transfer.
 const PACKETS_PER_ACK: u32 = 6;
 /// Every packet to a client carries its connection id, and a client has few connections to tell apart.
@@ -41,11 +47,18 @@ fn transport() -> TransportConfig {
     transport
 }
 
+fn allow_webtransport(transport: &mut TransportConfig) -> &mut TransportConfig {
+    transport
+        .max_concurrent_uni_streams(MAX_OTHER_STREAMS.into())
+        .datagram_receive_buffer_size(Some(DATAGRAM_RECEIVE_BYTES))
+        .datagram_send_buffer_size(DATAGRAM_SEND_BYTES)
+}
+
 /// A server's endpoint. Its keys outlive the process, so that after a restart it can tell the old clients at
 /// once that their connections are gone. They differ by address, so that one gateway cannot end another's.
 pub(super) fn server_endpoint(
     identity: &Identity,
-    named: Option<&Identity>,
+    tls: rustls::ServerConfig,
     address: SocketAddr,
     max_message_bytes: usize,
 ) -> io::Result<quinn_proto::Endpoint> {
@@ -59,11 +72,12 @@ pub(super) fn server_endpoint(
         .grease_quic_bit(false)
         .min_reset_interval(Duration::ZERO);
 
-    let tls = identity.server_tls(named)?;
-    let mut transport = transport();
-    transport
-        .max_concurrent_bidi_streams(1u32.into())
-        .stream_receive_window((2 * max_message_bytes as u32).into());
+    let (mut transport, window_bytes) = (transport(), 2 * max_message_bytes as u32);
+    allow_webtransport(&mut transport)
+        .max_concurrent_bidi_streams(2u32.into())
+        .stream_receive_window(window_bytes.into())
+        // All of a client's streams together hold no more than two could.
+        .receive_window((2 * window_bytes).into());
     let mut server =
         ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(io::Error::other)?));
     server.transport_config(Arc::new(transport)).incoming_buffer_size(QUEUED_HANDSHAKE_BYTES);
@@ -78,10 +92,20 @@ pub(super) fn client_endpoint() -> quinn_proto::Endpoint {
     quinn_proto::Endpoint::new(Arc::new(endpoint), None, false, None)
 }
 
-pub(super) fn client_connection(trust: &Trust) -> io::Result<ClientConfig> {
-    let tls = trust.client_tls()?;
+pub(super) fn native_client(trust: &Trust) -> io::Result<ClientConfig> {
     let mut transport = transport();
     transport.keep_alive_interval(Some(KEEP_ALIVE_INTERVAL));
+    client(trust.client_tls()?, transport)
+}
+
+pub(super) fn webtransport_client(hashes: &[Fingerprint]) -> io::Result<ClientConfig> {
+    let mut transport = transport();
+    // A browser does not ask for fewer acknowledgements, and this client is there to cost a server as much.
+    allow_webtransport(&mut transport).ack_frequency_config(None);
+    client(tls::webtransport_client_tls(hashes)?, transport)
+}
+
+fn client(tls: rustls::ClientConfig, transport: TransportConfig) -> io::Result<ClientConfig> {
     let mut client = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(io::Error::other)?));
     client.transport_config(Arc::new(transport));
     Ok(client)

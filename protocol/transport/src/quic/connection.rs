@@ -1,58 +1,72 @@
-//! One QUIC connection: its preamble, its stream of frames and when it next needs attention.
+//! One QUIC connection, native or WebTransport: its stream of messages, its end, and when it next needs attention.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use bytes::{Buf, BytesMut};
 use dee_model::ids::ConnectionId;
 use dee_model::limits::CONNECTION_TIMEOUT;
 use dee_model::protocol::ConnectionProtocol;
-use dee_model::wire::{self, PREAMBLE_BYTES, WireError};
-use quinn_proto::{ConnectionError, ConnectionHandle, Dir, Side, StreamEvent, StreamId, VarInt, WriteError};
+use quinn_proto::crypto::rustls::HandshakeData;
+use quinn_proto::{ConnectionError, ConnectionHandle, Dir, StreamEvent, StreamId, VarInt, WriteError};
 
-use super::event::{CloseReason, Event};
 use super::redundancy::RedundantCopies;
 use super::socket::Socket;
+use crate::event::{CloseReason, Event};
+use crate::message_stream::{MessageError, MessageStream, check_datagram};
+use crate::tls::WEBTRANSPORT_ALPN;
+use crate::webtransport::{OriginCheck, Session, SessionError};
 
 /// QUIC's timers run this late: a round and a tick. By then an answer, or the next round's messages, may have carried
 /// the acknowledgement that a timer would have sent alone. QUIC cannot be asked to wait so long itself, because quinn
 /// caps the delay at 25 ms on a short path.
 const TIMER_SLACK: Duration = Duration::from_millis(70);
-/// A buffer that has grown past this is freed once it is empty.
-const KEPT_BUFFER_BYTES: usize = 4 << 10;
 const REFUSED: VarInt = VarInt::from_u32(0);
 const LOST: VarInt = VarInt::from_u32(1);
 
-/// Why a connection's stream of messages cannot go on. Both ends show it.
 #[derive(Debug, thiserror::Error)]
 enum StreamError {
     #[error("the stream of messages has ended")]
     Ended,
-    #[error(
-        "the client speaks protocol version {client} and the server version {server}; \
-         use the same release of DEE on both"
-    )]
-    Version { client: u32, server: u32 },
-    #[error("more than {} MiB of messages have gone unread", .limit_bytes >> 20)]
-    Backlog { limit_bytes: usize },
+    #[error("a native connection has only one stream, and no datagrams inside QUIC")]
+    NotNative,
     #[error(transparent)]
-    Wire(#[from] WireError),
+    Message(#[from] MessageError),
+    #[error(transparent)]
+    Session(#[from] SessionError),
     #[error(transparent)]
     Read(#[from] quinn_proto::ReadableError),
     #[error(transparent)]
     Write(#[from] WriteError),
 }
 
+/// What runs over a connection.
+pub(super) enum Application {
+    Native,
+    /// A server's connection, which becomes WebTransport if the client's first packets ask for that.
+    Undecided(OriginCheck),
+    WebTransport(Box<Session>),
+}
+
+/// What QUIC has reported since a connection was last read.
+#[derive(Default)]
+struct Arrivals {
+    is_ready: bool,
+    messages: bool,
+    /// A new stream, or bytes on one that is not for messages.
+    other_streams: bool,
+    datagrams: bool,
+    lost: Option<ConnectionError>,
+}
+
 pub(super) struct Connection {
     id: ConnectionId,
     quic: quinn_proto::Connection,
     protocol: ConnectionProtocol,
+    application: Application,
     stream: Option<StreamId>,
-    /// When the other end's preamble is due, until it has come.
-    preamble_due: Option<Instant>,
-    unread: BytesMut,
-    unsent: BytesMut,
-    reported_backlog: usize,
+    messages: MessageStream,
+    /// When the other end's preamble is due.
+    preamble_due: Instant,
     /// Whether pacing may be holding data back, so that timers must run on time.
     is_paced: bool,
     copies: RedundantCopies,
@@ -64,18 +78,18 @@ impl Connection {
         id: ConnectionId,
         quic: quinn_proto::Connection,
         protocol: ConnectionProtocol,
+        application: Application,
         opening: &[u8],
         now: Instant,
     ) -> Self {
         Self {
             id,
+            messages: MessageStream::new(id, protocol, quic.side(), opening),
             quic,
             protocol,
+            application,
             stream: None,
-            preamble_due: Some(now + CONNECTION_TIMEOUT),
-            unread: BytesMut::new(),
-            unsent: opening.into(),
-            reported_backlog: 0,
+            preamble_due: now + CONNECTION_TIMEOUT,
             is_paced: false,
             copies: RedundantCopies::default(),
             ended: false,
@@ -109,12 +123,24 @@ impl Connection {
 
     /// Whether the other end's preamble has arrived.
     pub(super) fn is_established(&self) -> bool {
-        self.preamble_due.is_none()
+        self.messages.is_established()
+    }
+
+    pub(super) fn is_webtransport(&self) -> bool {
+        matches!(self.application, Application::WebTransport(_))
     }
 
     pub(super) fn queue_message(&mut self, message: &[u8]) {
         if !self.ended {
-            wire::put_frame(&mut self.unsent, message);
+            self.messages.queue(message);
+        }
+    }
+
+    /// Queues a WebTransport datagram. A native connection's do not pass through QUIC.
+    pub(super) fn queue_datagram(&mut self, now: Instant, datagram: &[u8]) {
+        if let Application::WebTransport(session) = &mut self.application {
+            session.send_datagram(now, &mut self.quic, datagram);
+            self.is_paced = true;
         }
     }
 
@@ -124,10 +150,14 @@ impl Connection {
 
     /// Closes the connection and tells the other end why.
     pub(super) fn close(&mut self, now: Instant, reason: &CloseReason) {
-        let code = if matches!(reason, CloseReason::Refused(_)) { REFUSED } else { LOST };
-        self.quic.close(now, code, reason.to_string().into());
+        if let Application::WebTransport(session) = &mut self.application {
+            session.close(now, &mut self.quic, reason);
+        } else {
+            let code = if matches!(reason, CloseReason::Refused(_)) { REFUSED } else { LOST };
+            self.quic.close(now, code, reason.to_string().into());
+        }
         self.ended = true;
-        self.unsent = BytesMut::new();
+        self.messages.consume(self.messages.unsent().len());
     }
 
     /// Closes the connection and tells both ends why.
@@ -142,80 +172,128 @@ impl Connection {
 
     /// Turns what QUIC has taken in into events.
     pub(super) fn read(&mut self, now: Instant, events: &mut VecDeque<Event>) {
-        let (mut lost, mut readable) = (None, false);
-        while let Some(event) = self.quic.poll() {
-            match event {
-                quinn_proto::Event::Connected if self.quic.side().is_client() => {
-                    self.stream = self.quic.streams().open(Dir::Bi);
-                }
-                quinn_proto::Event::Stream(StreamEvent::Opened { .. }) => {
-                    self.stream = self.stream.or_else(|| self.quic.streams().accept(Dir::Bi));
-                    readable = true;
-                }
-                quinn_proto::Event::Stream(StreamEvent::Readable { .. }) => readable = true,
-                quinn_proto::Event::ConnectionLost { reason } => lost = Some(self.close_reason(reason)),
-                _ => {}
-            }
+        let arrivals = self.poll_quic();
+        if self.ended {
+            return;
         }
-        if readable
-            && !self.ended
-            && let Err(error) = self.read_stream().and_then(|()| self.read_frames(events))
-        {
-            lost = lost.or(Some(CloseReason::Refused(error.to_string())));
-        }
-        if let Some(reason) = lost {
+        // Messages that came with the end are delivered before it.
+        let streams = self.accept_streams(now, &arrivals);
+        let messages = self.read_messages(now, &arrivals, events).map_err(|error| self.reason_for(error));
+        let lost = arrivals.lost.map(|error| self.close_reason(error));
+        if let Some(reason) = lost.or(streams.err()).or(messages.err()) {
             self.fail(now, reason, events);
         }
     }
 
-    fn read_stream(&mut self) -> Result<(), StreamError> {
-        let Some(id) = self.stream else { return Ok(()) };
-        let mut stream = self.quic.recv_stream(id);
-        let mut chunks = stream.read(true)?;
-        let outcome = loop {
-            match chunks.next(usize::MAX) {
-                Ok(Some(chunk)) => self.unread.extend_from_slice(&chunk.bytes),
-                Err(quinn_proto::ReadError::Blocked) => break Ok(()),
-                Ok(None) | Err(_) => break Err(StreamError::Ended),
+    fn poll_quic(&mut self) -> Arrivals {
+        let mut arrivals = Arrivals::default();
+        while let Some(event) = self.quic.poll() {
+            match event {
+                quinn_proto::Event::HandshakeDataReady if self.quic.side().is_server() => {
+                    self.choose_application();
+                    arrivals.is_ready = true;
+                }
+                quinn_proto::Event::Connected if self.quic.side().is_client() => arrivals.is_ready = true,
+                quinn_proto::Event::Stream(StreamEvent::Readable { id }) if self.stream == Some(id) => {
+                    arrivals.messages = true;
+                }
+                quinn_proto::Event::Stream(StreamEvent::Opened { .. } | StreamEvent::Readable { .. }) => {
+                    arrivals.other_streams = true;
+                }
+                quinn_proto::Event::DatagramReceived => arrivals.datagrams = true,
+                quinn_proto::Event::ConnectionLost { reason } => arrivals.lost = Some(reason),
+                _ => {}
             }
-        };
-        // The endpoint flushes every connection that it has read from.
-        let _ = chunks.finalize();
-        outcome
+        }
+        arrivals
     }
 
-    fn read_frames(&mut self, events: &mut VecDeque<Event>) -> Result<(), StreamError> {
-        if !self.is_established() {
-            let Some(preamble) = self.unread.first_chunk::<PREAMBLE_BYTES>() else { return Ok(()) };
-            wire::check_preamble(*preamble, self.protocol.version)
-                .map_err(|error| self.preamble_error(error))?;
-            self.unread.advance(PREAMBLE_BYTES);
-            self.preamble_due = None;
-            events.push_back(Event::Connected(self.id));
-        }
-        let limit = match self.quic.side() {
-            Side::Client => self.protocol.max_server_message_bytes,
-            Side::Server => self.protocol.max_client_message_bytes,
+    fn choose_application(&mut self) {
+        let Application::Undecided(allows_origin) = &self.application else { return };
+        let handshake = self.quic.crypto_session().handshake_data();
+        let protocol = handshake.and_then(|data| data.downcast::<HandshakeData>().ok()?.protocol);
+        self.application = match protocol.as_deref() {
+            Some(WEBTRANSPORT_ALPN) => {
+                Application::WebTransport(Session::server(allows_origin.clone()).into())
+            }
+            _ => Application::Native,
         };
-        let large = self.unread.capacity() > KEPT_BUFFER_BYTES;
-        while let Some(frame) = wire::take_frame(&mut self.unread, limit)? {
-            events.push_back(Event::Message(self.id, frame));
+    }
+
+    /// Finds or opens the stream for messages, and deals with any others.
+    fn accept_streams(&mut self, now: Instant, arrivals: &Arrivals) -> Result<(), CloseReason> {
+        if let Application::WebTransport(session) = &mut self.application {
+            if arrivals.is_ready {
+                session.start(&mut self.quic)?;
+            }
+            if arrivals.other_streams {
+                session.read(now, &mut self.quic)?;
+                self.stream = session.message_stream();
+            }
+            return Ok(());
         }
-        if large && self.unread.is_empty() {
-            self.unread = BytesMut::new();
+        if arrivals.is_ready && self.quic.side().is_client() {
+            self.stream = self.quic.streams().open(Dir::Bi);
+        }
+        // The transport parameters allow what WebTransport needs, because they are fixed before the client has chosen.
+        if arrivals.other_streams || arrivals.datagrams {
+            let mut streams = self.quic.streams();
+            self.stream = self.stream.or_else(|| streams.accept(Dir::Bi));
+            if arrivals.datagrams
+                || [Dir::Bi, Dir::Uni].into_iter().any(|direction| streams.accept(direction).is_some())
+            {
+                return Err(self.reason_for(StreamError::NotNative));
+            }
         }
         Ok(())
     }
 
-    fn preamble_error(&self, error: WireError) -> StreamError {
-        match (error, self.quic.side()) {
-            (WireError::Version { theirs, ours }, Side::Client) => {
-                StreamError::Version { client: ours, server: theirs }
+    fn read_messages(
+        &mut self,
+        now: Instant,
+        arrivals: &Arrivals,
+        events: &mut VecDeque<Event>,
+    ) -> Result<(), StreamError> {
+        if arrivals.messages || arrivals.other_streams {
+            self.read_stream(now, events)?;
+        }
+        if let Application::WebTransport(session) = &mut self.application {
+            while let Some(datagram) = session.receive_datagram(now, &mut self.quic) {
+                check_datagram(&self.protocol, &datagram)?;
+                if self.messages.is_established() {
+                    events.push_back(Event::Datagram(self.id, datagram));
+                }
             }
-            (WireError::Version { theirs, ours }, Side::Server) => {
-                StreamError::Version { client: theirs, server: ours }
+        }
+        Ok(())
+    }
+
+    fn read_stream(&mut self, now: Instant, events: &mut VecDeque<Event>) -> Result<(), StreamError> {
+        let Some(id) = self.stream else { return Ok(()) };
+        let mut stream = self.quic.recv_stream(id);
+        // The endpoint flushes every connection that it has read from, which sends the credit that this frees.
+        let mut chunks = stream.read(true)?;
+        loop {
+            let chunk = match chunks.next(usize::MAX) {
+                Ok(Some(chunk)) => chunk.bytes,
+                Err(quinn_proto::ReadError::Blocked) => return Ok(()),
+                Ok(None) | Err(_) => return Err(StreamError::Ended),
+            };
+            let bytes = match &mut self.application {
+                Application::WebTransport(session) => session.receive_stream(now, &chunk)?,
+                _ => &chunk,
+            };
+            self.messages.receive(bytes, events)?;
+        }
+    }
+
+    fn reason_for(&self, error: StreamError) -> CloseReason {
+        match error {
+            // A browser resets a page's streams as the page goes, which breaks no rule.
+            StreamError::Ended | StreamError::Write(_) if self.is_webtransport() => {
+                CloseReason::Lost(error.to_string())
             }
-            (error, _) => error.into(),
+            error => CloseReason::Refused(error.to_string()),
         }
     }
 
@@ -223,7 +301,7 @@ impl Connection {
         match error {
             ConnectionError::ApplicationClosed(close) => {
                 let reason = String::from_utf8_lossy(&close.reason).into_owned();
-                if close.error_code == LOST {
+                if close.error_code == LOST || self.is_webtransport() {
                     CloseReason::Lost(reason)
                 } else {
                     CloseReason::Refused(reason)
@@ -237,14 +315,18 @@ impl Connection {
     }
 
     fn timed_out(&self) -> CloseReason {
-        let (peer, seconds) = (self.quic.remote_address(), CONNECTION_TIMEOUT.as_secs());
-        CloseReason::Lost(format!("no answer from {peer} for {seconds} s"))
+        CloseReason::no_answer(self.quic.remote_address(), CONNECTION_TIMEOUT)
     }
 
     pub(super) fn run_timers(&mut self, now: Instant, events: &mut VecDeque<Event>) {
         self.quic.handle_timeout(now);
-        if self.preamble_due.is_some_and(|due| due <= now) {
+        if !self.is_established() && self.preamble_due <= now {
             self.fail(now, self.timed_out(), events);
+        }
+        if let Application::WebTransport(session) = &mut self.application
+            && let Err(reason) = session.run_timers(now, &mut self.quic)
+        {
+            self.fail(now, reason, events);
         }
     }
 
@@ -252,7 +334,12 @@ impl Connection {
     pub(super) fn deadline(&mut self) -> Option<Instant> {
         let slack = if self.is_paced || !self.is_established() { Duration::ZERO } else { TIMER_SLACK };
         let timer = self.quic.poll_timeout().map(|due| due + slack);
-        [timer, self.preamble_due.filter(|_| !self.ended), self.copies.next_due()].into_iter().flatten().min()
+        let preamble = (!self.is_established() && !self.ended).then_some(self.preamble_due);
+        let session = match &self.application {
+            Application::WebTransport(session) => session.deadline(),
+            _ => None,
+        };
+        [timer, preamble, session, self.copies.next_due()].into_iter().flatten().min()
     }
 
     /// Queues on the socket every packet that QUIC will send now. On a `lossy` path, messages will go twice.
@@ -264,12 +351,10 @@ impl Connection {
         scratch: &mut Vec<u8>,
         events: &mut VecDeque<Event>,
     ) {
-        if let Err(error) = self.write_stream() {
-            self.fail(now, CloseReason::Refused(error.to_string()), events);
-        }
-        if self.is_established() && !self.ended && self.unsent.len() != self.reported_backlog {
-            self.reported_backlog = self.unsent.len();
-            events.push_back(Event::Backlog(self.id, self.reported_backlog));
+        if !self.ended
+            && let Err(error) = self.write_stream(events)
+        {
+            self.fail(now, self.reason_for(error), events);
         }
         self.copies.send_due(now, socket);
         loop {
@@ -285,24 +370,15 @@ impl Connection {
         }
     }
 
-    fn write_stream(&mut self) -> Result<(), StreamError> {
-        let Some(id) = self.stream.filter(|_| !self.unsent.is_empty()) else { return Ok(()) };
-        let large = self.unsent.capacity() > KEPT_BUFFER_BYTES;
-        match self.quic.send_stream(id).write(&self.unsent) {
-            Ok(written) => {
-                self.unsent.advance(written);
-                self.is_paced = true;
-            }
-            Err(WriteError::Blocked) => {}
-            Err(error) => return Err(error.into()),
+    fn write_stream(&mut self, events: &mut VecDeque<Event>) -> Result<(), StreamError> {
+        if let Some(id) = self.stream.filter(|_| !self.messages.unsent().is_empty()) {
+            let written = match self.quic.send_stream(id).write(self.messages.unsent()) {
+                Err(WriteError::Blocked) => 0,
+                written => written?,
+            };
+            self.is_paced |= written > 0;
+            self.messages.consume(written);
         }
-        let limit_bytes = 2 * self.protocol.max_server_message_bytes;
-        if self.unsent.len() > limit_bytes {
-            return Err(StreamError::Backlog { limit_bytes });
-        }
-        if large && self.unsent.is_empty() {
-            self.unsent = BytesMut::new();
-        }
-        Ok(())
+        Ok(self.messages.report_backlog(events)?)
     }
 }

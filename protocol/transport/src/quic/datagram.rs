@@ -12,7 +12,7 @@
 //! The kind is below 64, and a QUIC packet's first byte never is (RFC 9443).
 
 use std::net::{IpAddr, SocketAddr};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bytes::{Buf, BytesMut};
 use dee_model::ids::ConnectionId;
@@ -21,20 +21,15 @@ use ring::aead::{AES_128_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 
 use super::packet::{Route, Traffic};
 use super::socket::Socket;
+use crate::event::CloseReason;
+use crate::probe::ServerProbe;
 
 const HEADER_BYTES: usize = 1 + CHANNEL_ID_BYTES + size_of::<u32>();
 const CHANNEL_ID_BYTES: usize = 5;
 const KEY_BYTES: usize = 16;
 /// What one key may seal (RFC 9001, appendix B.1.1), which is five months of play. The client then dials again.
 const MAX_PACKETS: u32 = 1 << 28;
-/// A client that has received nothing for this long starts to ping its server.
-const PROBE_AFTER: Duration = Duration::from_millis(500);
-const PROBE_INTERVAL: Duration = Duration::from_millis(100);
-/// It gives up after this long, and two round trips.
-const SERVER_TIMEOUT: Duration = Duration::from_secs(2);
-/// It gives up only after this many pings, so that a stall of its own is not blamed on the server.
-const MIN_PROBES: u32 = 10;
-/// After this many it pings over QUIC too, which a restarted server answers with a reset.
+/// After this many unanswered pings, a client pings over QUIC too, which a restarted server answers with a reset.
 const PROBES_BEFORE_QUIC: u32 = 2;
 /// A path counts as lossy for this many packets after one is missed: ten seconds of play.
 const LOSSY_FOR_PACKETS: u32 = 200;
@@ -56,7 +51,7 @@ pub(super) enum Outcome {
     Datagram(BytesMut),
     /// QUIC's path may have changed or gone, which it finds out by sending something.
     PingQuic,
-    Lost(String),
+    Closed(CloseReason),
 }
 
 pub(super) struct DatagramChannel {
@@ -75,13 +70,6 @@ pub(super) struct DatagramChannel {
     received: ReplayWindow,
     /// For sealing and for opening.
     keys: Box<[LessSafeKey; 2]>,
-}
-
-struct ServerProbe {
-    received_at: Instant,
-    probe_at: Instant,
-    probes: u32,
-    timeout: Duration,
 }
 
 /// The packet numbers already received, so that a replayed packet is dropped.
@@ -123,19 +111,13 @@ impl DatagramChannel {
                 export(quic, if sender.is_client() { b"client" } else { b"server" });
             LessSafeKey::new(UnboundKey::new(&AES_128_GCM, &secret).expect("the key has the cipher's length"))
         };
-        let timeout = SERVER_TIMEOUT + 2 * quic.min_rtt();
         Self {
             connection,
             channel_id: export(quic, b"name"),
             peer: quic.remote_address(),
             local: quic.local_ip(),
             candidate: None,
-            probe: quic.side().is_client().then(|| ServerProbe {
-                received_at: now,
-                probe_at: now + PROBE_AFTER,
-                probes: 0,
-                timeout,
-            }),
+            probe: quic.side().is_client().then(|| ServerProbe::new(now, quic.min_rtt())),
             traffic: Traffic::default(),
             sent: 0,
             received: ReplayWindow::default(),
@@ -238,30 +220,28 @@ impl DatagramChannel {
 
     pub(super) fn note_received(&mut self, now: Instant) {
         if let Some(probe) = &mut self.probe {
-            (probe.received_at, probe.probe_at, probe.probes) = (now, now + PROBE_AFTER, 0);
+            probe.note_received(now);
         }
     }
 
     /// When [`Self::probe`] next has something to do.
     pub(super) fn probe_at(&self) -> Option<Instant> {
-        Some(self.probe.as_ref()?.probe_at)
+        Some(self.probe.as_ref()?.due())
     }
 
     /// Pings a silent server, or gives up on it.
     pub(super) fn probe(&mut self, now: Instant, socket: &mut Socket) -> Outcome {
         if self.sent.max(self.received.latest) >= MAX_PACKETS - u64::BITS {
-            return Outcome::Lost("the connection's keys have been used up".to_owned());
+            return Outcome::Closed(CloseReason::Lost("the connection's keys have been used up".to_owned()));
         }
-        let Some(probe) = self.probe.as_mut().filter(|probe| probe.probe_at <= now) else {
-            return Outcome::Nothing;
-        };
-        if probe.probes >= MIN_PROBES && now >= probe.received_at + probe.timeout {
-            return Outcome::Lost(format!("no answer from {} for {} s", self.peer, probe.timeout.as_secs()));
+        match self.probe.as_mut().map(|probe| probe.poll(now, self.peer)) {
+            None | Some(Ok(None)) => Outcome::Nothing,
+            Some(Ok(Some(probes))) => {
+                self.seal(PING, &[], self.peer, socket);
+                if probes > PROBES_BEFORE_QUIC { Outcome::PingQuic } else { Outcome::Nothing }
+            }
+            Some(Err(reason)) => Outcome::Closed(reason),
         }
-        (probe.probe_at, probe.probes) = (now + PROBE_INTERVAL, probe.probes + 1);
-        let outcome = if probe.probes > PROBES_BEFORE_QUIC { Outcome::PingQuic } else { Outcome::Nothing };
-        self.seal(PING, &[], self.peer, socket);
-        outcome
     }
 }
 

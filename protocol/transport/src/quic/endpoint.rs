@@ -6,20 +6,23 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
+use dee_model::fingerprint::Fingerprint;
 use dee_model::ids::ConnectionId;
 use dee_model::protocol::ConnectionProtocol;
 use dee_model::wire::{self, PREAMBLE_BYTES};
-use quinn_proto::{DatagramEvent, Incoming, Transmit};
+use quinn_proto::{ClientConfig, DatagramEvent, Incoming, Transmit};
 
 use super::config;
-use super::event::{CloseReason, Event};
+use super::connection::Application;
 use super::handshake_gate::{HandshakeGate, Verdict};
 use super::impairment::Impairment;
 use super::packet::{Route, Traffic, is_datagram};
 use super::socket::{BufferError, Socket};
 use super::table::{ConnectionTable, MAX_CONNECTIONS};
 use crate::address_limit::AddressLimit;
+use crate::event::{CloseReason, Event};
 use crate::tls::{Identity, Trust};
+use crate::webtransport::{self, OriginCheck, Session};
 
 /// What one call of `receive` spends on beginning handshakes, so that new clients cannot stall connected
 /// ones. The other handshakes wait for the next call.
@@ -37,6 +40,8 @@ pub struct Endpoint {
     gate: HandshakeGate,
     connections: ConnectionTable,
     preamble: [u8; PREAMBLE_BYTES],
+    /// Only a server that accepts WebTransport has one.
+    allows_origin: Option<OriginCheck>,
     arrived: Vec<(Route, BytesMut)>,
     scratch: Vec<u8>,
 }
@@ -48,20 +53,25 @@ impl Endpoint {
         address: SocketAddr,
         identity: &Identity,
     ) -> io::Result<Self> {
-        Self::listen_as(protocol, address, identity, None)
+        Self::listen_as(protocol, address, identity, None, None)
     }
 
-    /// A server that also has a certificate from an authority, for clients that know it by name.
+    /// A server that may also have a certificate from an authority, for clients that know it by name, and may also
+    /// accept browsers.
     pub fn listen_as(
         protocol: ConnectionProtocol,
         address: SocketAddr,
         identity: &Identity,
         named: Option<&Identity>,
+        webtransport: Option<webtransport::Options>,
     ) -> io::Result<Self> {
         let socket = Socket::listen(address)?;
+        let (certificates, allows_origin) =
+            webtransport.map(|options| (options.certificates, options.allows_origin)).unzip();
+        let tls = identity.gateway_tls(named, certificates)?;
         let quic =
-            config::server_endpoint(identity, named, socket.address()?, protocol.max_client_message_bytes)?;
-        Ok(Self::new(protocol, quic, socket))
+            config::server_endpoint(identity, tls, socket.address()?, protocol.max_client_message_bytes)?;
+        Ok(Self { allows_origin, ..Self::new(protocol, quic, socket) })
     }
 
     /// A socket from which `server`, and others like it, can be reached.
@@ -86,6 +96,7 @@ impl Endpoint {
             gate: HandshakeGate::default(),
             connections: ConnectionTable::new(protocol),
             preamble: wire::preamble(protocol.version),
+            allows_origin: None,
             arrived: Vec::new(),
             scratch: Vec::new(),
         }
@@ -129,14 +140,37 @@ impl Endpoint {
         trust: impl Into<Trust>,
         opening: &[u8],
     ) -> io::Result<ConnectionId> {
+        let trust = trust.into();
+        let (config, name) = (config::native_client(&trust)?, trust.server_name()?);
+        self.dial(server, config, &name.to_str(), Application::Native, opening)
+    }
+
+    /// Starts a connection as a browser does, to a server whose certificate has one of these hashes.
+    pub fn connect_webtransport(
+        &mut self,
+        server: SocketAddr,
+        hashes: &[Fingerprint],
+        origin: Option<&str>,
+    ) -> io::Result<ConnectionId> {
+        let (config, preamble) = (config::webtransport_client(hashes)?, self.preamble);
+        let application = Application::WebTransport(Session::client(origin).into());
+        self.dial(server, config, &server.ip().to_string(), application, &preamble)
+    }
+
+    fn dial(
+        &mut self,
+        server: SocketAddr,
+        config: ClientConfig,
+        name: &str,
+        application: Application,
+        opening: &[u8],
+    ) -> io::Result<ConnectionId> {
         if self.quic.open_connections() >= MAX_CONNECTIONS {
             return Err(io::Error::other(format!("one socket holds at most {MAX_CONNECTIONS} connections")));
         }
         let now = Instant::now();
-        let trust = trust.into();
-        let (config, name) = (config::client_connection(&trust)?, trust.server_name()?);
-        let started = self.quic.connect(now, config, server, &name.to_str()).map_err(io::Error::other)?;
-        Ok(self.connections.insert(now, started, opening, None))
+        let started = self.quic.connect(now, config, server, name).map_err(io::Error::other)?;
+        Ok(self.connections.insert(now, started, application, opening, None))
     }
 
     /// Reads the socket and runs the timers that are due. [`Self::poll`] returns the resulting events.
@@ -176,7 +210,8 @@ impl Endpoint {
         self.connections.send_message(id, message);
     }
 
-    /// Queues a datagram. There is no congestion control, so the caller must not send more than the path will take.
+    /// Queues a datagram. A native connection's have no congestion control, so the caller must not send more than
+    /// the path will take.
     pub fn send_datagram(&mut self, id: ConnectionId, datagram: Bytes) {
         self.connections.send_datagram(id, &datagram, &mut self.socket);
     }
@@ -260,7 +295,13 @@ impl Endpoint {
         while let Some((incoming, permit)) = self.gate.dequeue() {
             self.scratch.clear();
             match self.quic.accept(incoming, now, &mut self.scratch, None) {
-                Ok(accepted) => _ = self.connections.insert(now, accepted, &self.preamble, Some(permit)),
+                Ok(accepted) => {
+                    let application =
+                        self.allows_origin.clone().map_or(Application::Native, Application::Undecided);
+                    let id =
+                        self.connections.insert(now, accepted, application, &self.preamble, Some(permit));
+                    self.connections.read_first_packets(now, id, &mut self.gate);
+                }
                 Err(error) => {
                     self.gate.release(permit);
                     error.response.iter().for_each(|refusal| self.respond(now, refusal));

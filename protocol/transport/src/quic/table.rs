@@ -10,12 +10,13 @@ use dee_model::ids::ConnectionId;
 use dee_model::protocol::ConnectionProtocol;
 use quinn_proto::{ConnectionEvent, ConnectionHandle};
 
-use super::connection::Connection;
+use super::connection::{Application, Connection};
 use super::datagram::{self, ChannelId, DatagramChannel, Outcome};
-use super::event::{CloseReason, Event};
 use super::handshake_gate::{HandshakeGate, Permit};
 use super::packet::Traffic;
 use super::socket::Socket;
+use crate::event::{CloseReason, Event};
+use crate::message_stream::check_datagram;
 
 /// Connections on one socket. Past it, a new one is refused.
 pub(super) const MAX_CONNECTIONS: usize = 20_000;
@@ -68,6 +69,7 @@ impl ConnectionTable {
         &mut self,
         now: Instant,
         (ConnectionHandle(index), quic): (ConnectionHandle, quinn_proto::Connection),
+        application: Application,
         opening: &[u8],
         permit: Option<Permit>,
     ) -> ConnectionId {
@@ -79,10 +81,15 @@ impl ConnectionTable {
         self.is_client |= quic.side().is_client();
         self.serial += 1;
         let id = ConnectionId(self.serial << INDEX_BITS | index as u64);
-        let connection = Connection::new(id, quic, self.protocol, opening, now);
+        let connection = Connection::new(id, quic, self.protocol, application, opening, now);
         self.slots[index] = Some(Box::new(Slot { connection, is_dirty: false, permit }));
         self.mark_dirty(index);
         id
+    }
+
+    /// Reads what the packets that began a connection have brought, so that its first answer can be complete.
+    pub(super) fn read_first_packets(&mut self, now: Instant, id: ConnectionId, gate: &mut HandshakeGate) {
+        self.read(now, index_of(id), gate);
     }
 
     pub(super) fn next_event(&mut self) -> Option<Event> {
@@ -150,6 +157,8 @@ impl ConnectionTable {
             && channel.connection() == id
         {
             channel.send(datagram, socket);
+        } else if let Some(connection) = self.mark_dirty(index_of(id)).filter(|found| found.id() == id) {
+            connection.queue_datagram(Instant::now(), datagram);
         }
     }
 
@@ -200,8 +209,9 @@ impl ConnectionTable {
     }
 
     pub(super) fn peer(&self, id: ConnectionId) -> Option<SocketAddr> {
-        let channel = self.channels.get(index_of(id))?.as_ref()?;
-        (channel.connection() == id).then(|| channel.peer())
+        let connection = self.get(id).filter(|found| found.is_established() && !found.has_ended())?;
+        let channel = self.channels[index_of(id)].as_ref();
+        Some(channel.map_or_else(|| connection.quic().remote_address(), DatagramChannel::peer))
     }
 
     pub(super) fn traffic(&self, id: ConnectionId) -> Option<Traffic> {
@@ -236,18 +246,15 @@ impl ConnectionTable {
     fn apply(&mut self, now: Instant, index: usize, outcome: Outcome, gate: &mut HandshakeGate) {
         match outcome {
             Outcome::Nothing => {}
-            Outcome::Datagram(datagram) if datagram.len() > self.protocol.max_datagram_bytes => {
-                let (bytes, limit) = (datagram.len(), self.protocol.max_datagram_bytes);
-                let reason = format!("a datagram of {bytes} bytes is over the limit of {limit}");
-                self.fail(now, index, CloseReason::Refused(reason), gate);
-            }
             Outcome::Datagram(datagram) => {
-                if let Some(channel) = &self.channels[index] {
+                if let Err(error) = check_datagram(&self.protocol, &datagram) {
+                    self.fail(now, index, CloseReason::Refused(error.to_string()), gate);
+                } else if let Some(channel) = &self.channels[index] {
                     self.events.push_back(Event::Datagram(channel.connection(), datagram.freeze()));
                 }
             }
             Outcome::PingQuic => self.mark_dirty(index).into_iter().for_each(Connection::ping),
-            Outcome::Lost(reason) => self.fail(now, index, CloseReason::Lost(reason), gate),
+            Outcome::Closed(reason) => self.fail(now, index, reason, gate),
         }
     }
 
@@ -269,27 +276,24 @@ impl ConnectionTable {
         }
     }
 
-    /// Turns what a connection has received into events. One that has just been established gets its datagram
-    /// channel, unless its address is over the limit.
+    /// Turns what a connection has received into events. One that has just been established is closed if its
+    /// address is over the limit. Otherwise, if it is native, it gets its datagram channel.
     fn read(&mut self, now: Instant, index: usize, gate: &mut HandshakeGate) {
         let Some(Slot { connection, permit, .. }) = self.slots[index].as_deref_mut() else { return };
         let (was_established, events_before) = (connection.is_established(), self.events.len());
         connection.read(now, &mut self.events);
         if !was_established && connection.is_established() && !connection.has_ended() {
-            let channel = DatagramChannel::new(now, connection.id(), connection.quic());
-            match (
-                permit.as_mut().map(|permit| gate.establish(permit)),
-                self.index_by_channel.entry(channel.id()),
-            ) {
-                (Some(Err(error)), _) => {
-                    self.events.truncate(events_before);
-                    connection.close(now, &CloseReason::Refused(error.to_string()));
-                }
-                (_, Entry::Occupied(_)) => {
+            if let Some(Err(error)) = permit.as_mut().map(|permit| gate.establish(permit)) {
+                self.events.truncate(events_before);
+                connection.close(now, &CloseReason::Refused(error.to_string()));
+            } else if !connection.is_webtransport() {
+                let channel = DatagramChannel::new(now, connection.id(), connection.quic());
+                if let Entry::Vacant(entry) = self.index_by_channel.entry(channel.id()) {
+                    self.channels[*entry.insert(index)] = Some(channel);
+                } else {
                     let reason = CloseReason::Lost("two connections drew one name".to_owned());
                     connection.fail(now, reason, &mut self.events);
                 }
-                (_, Entry::Vacant(entry)) => self.channels[*entry.insert(index)] = Some(channel),
             }
         }
         self.release_if_ended(index, gate);

@@ -13,7 +13,8 @@ use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::server::{ParsedCertificate, WebPkiClientVerifier};
 use rustls::{ClientConfig, ClientConnection, Connection, RootCertStore, ServerConfig, ServerConnection};
 
-use super::identity::{Identity, KeySeed};
+use super::identity::Identity;
+use super::seed::KeySeed;
 use super::settings::provider;
 
 const ROLES: [Role; 6] =

@@ -2,54 +2,19 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use dee_model::fingerprint::Fingerprint;
 use ring::hmac;
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
-use serde::{Deserialize, Serialize};
 
-use super::settings::{ALPN, PINNED_NAME, provider};
-
-/// PKCS #8 for an Ed25519 key, up to its 32 bytes (RFC 8410).
-const ED25519_KEY_PREFIX: [u8; 16] = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20];
-
-/// The 32 secret bytes of an Ed25519 key.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct KeySeed([u8; 32]);
-
-impl KeySeed {
-    pub fn random() -> Self {
-        Self(rand::random())
-    }
-
-    /// Derives a key from a secret. The same secret and purpose always give the same key.
-    pub fn derive(secret: &str, purpose: &str) -> Self {
-        let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()), purpose.as_bytes());
-        Self(tag.as_ref().try_into().expect("SHA-256 is 32 bytes"))
-    }
-
-    /// Reads 64 hexadecimal digits.
-    pub fn from_hex(text: &str) -> Option<Self> {
-        hex::FromHex::from_hex(text).ok().map(Self)
-    }
-
-    pub fn to_hex(&self) -> String {
-        hex::encode(self.0)
-    }
-
-    fn pkcs8(&self) -> PrivatePkcs8KeyDer<'static> {
-        [&ED25519_KEY_PREFIX[..], &self.0].concat().into()
-    }
-
-    pub(super) fn key_pair(&self) -> io::Result<rcgen::KeyPair> {
-        rcgen::KeyPair::from_pkcs8_der_and_sign_algo(&self.pkcs8(), &rcgen::PKCS_ED25519)
-            .map_err(io::Error::other)
-    }
-}
+use super::rotating::Certificates;
+use super::seed::KeySeed;
+use super::settings::{ALPN, PINNED_NAME, WEBTRANSPORT_ALPN, provider};
 
 /// A certificate chain and its private key.
 pub struct Identity {
@@ -99,14 +64,24 @@ impl Identity {
 
     /// Settings for a server that shows this certificate to clients which pin it, and `named` to any others.
     pub fn server_tls(&self, named: Option<&Self>) -> io::Result<ServerConfig> {
-        let certificates =
-            CertificateResolver { pinned: self.certified()?, named: named.map(Self::certified).transpose()? };
+        self.gateway_tls(named, None)
+    }
+
+    /// As [`Self::server_tls`], and shows one of `webtransport` to clients that ask for that protocol.
+    pub(crate) fn gateway_tls(
+        &self,
+        named: Option<&Self>,
+        webtransport: Option<Certificates>,
+    ) -> io::Result<ServerConfig> {
+        let protocols = webtransport.as_ref().map(|_| WEBTRANSPORT_ALPN).into_iter().chain([ALPN]);
+        let named = named.map(Self::certified).transpose()?;
+        let certificates = CertificateResolver { pinned: self.certified()?, named, webtransport };
         let mut tls = ServerConfig::builder_with_provider(provider())
             .with_protocol_versions(&[&rustls::version::TLS13])
             .map_err(io::Error::other)?
             .with_no_client_auth()
             .with_cert_resolver(Arc::new(certificates));
-        tls.alpn_protocols = vec![ALPN.to_vec()];
+        tls.alpn_protocols = protocols.map(<[u8]>::to_vec).collect();
         tls.send_tls13_tickets = 0;
         Ok(tls)
     }
@@ -121,10 +96,16 @@ impl Identity {
 struct CertificateResolver {
     pinned: Arc<CertifiedKey>,
     named: Option<Arc<CertifiedKey>>,
+    webtransport: Option<Certificates>,
 }
 
 impl ResolvesServerCert for CertificateResolver {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        if let Some(certificates) = &self.webtransport
+            && hello.alpn().is_some_and(|mut offered| offered.any(|protocol| protocol == WEBTRANSPORT_ALPN))
+        {
+            return Some(certificates.shown_at(SystemTime::now()));
+        }
         let named = self.named.as_ref().filter(|_| hello.server_name() != Some(PINNED_NAME));
         Some(named.unwrap_or(&self.pinned).clone())
     }

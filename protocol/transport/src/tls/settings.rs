@@ -7,6 +7,7 @@ use rustls::crypto::ring::cipher_suite::{TLS13_AES_128_GCM_SHA256, TLS13_CHACHA2
 use rustls::crypto::ring::kx_group;
 
 pub(super) const ALPN: &[u8] = b"dee";
+pub(crate) const WEBTRANSPORT_ALPN: &[u8] = wtransport_proto::WEBTRANSPORT_ALPN;
 /// The name that a pinning client asks for, which no real host has.
 pub(super) const PINNED_NAME: &str = "pinned.invalid";
 

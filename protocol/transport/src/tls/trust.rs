@@ -9,7 +9,7 @@ use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signat
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
-use super::settings::{ALPN, PINNED_NAME, provider};
+use super::settings::{ALPN, PINNED_NAME, WEBTRANSPORT_ALPN, provider};
 
 static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
     let mut roots = RootCertStore::empty();
@@ -42,27 +42,48 @@ impl Trust {
 
     /// Settings for a client that accepts only this server.
     pub fn client_tls(&self) -> io::Result<ClientConfig> {
-        let provider = provider();
-        let builder = ClientConfig::builder_with_provider(provider.clone())
-            .with_protocol_versions(&[&rustls::version::TLS13])
-            .map_err(io::Error::other)?;
-        let builder = match self {
-            Self::Pinned(_) | Self::Probing(_) => builder
-                .dangerous()
-                .with_custom_certificate_verifier(Arc::new(PinVerifier { trust: self.clone(), provider })),
-            Self::Named(_) => builder.with_root_certificates(SYSTEM_ROOTS.clone()),
+        let pins = match self {
+            Self::Pinned(expected) => Some(Pins::AnyOf(vec![*expected])),
+            Self::Probing(noted) => Some(Pins::Probing(noted.clone())),
+            Self::Named(_) => None,
         };
-        let mut tls = builder.with_no_client_auth();
-        tls.alpn_protocols = vec![ALPN.to_vec()];
-        tls.resumption = rustls::client::Resumption::disabled();
-        Ok(tls)
+        client_tls(pins, ALPN)
     }
 }
 
-/// Accepts at most one certificate, from whoever proves that they hold its key.
+/// Settings for a WebTransport client that accepts only a certificate with one of these hashes.
+pub(crate) fn webtransport_client_tls(hashes: &[Fingerprint]) -> io::Result<ClientConfig> {
+    client_tls(Some(Pins::AnyOf(hashes.to_vec())), WEBTRANSPORT_ALPN)
+}
+
+/// With no pins, the system's authorities are trusted.
+fn client_tls(pins: Option<Pins>, protocol: &[u8]) -> io::Result<ClientConfig> {
+    let provider = provider();
+    let builder = ClientConfig::builder_with_provider(provider.clone())
+        .with_protocol_versions(&[&rustls::version::TLS13])
+        .map_err(io::Error::other)?;
+    let builder = match pins {
+        Some(pins) => {
+            builder.dangerous().with_custom_certificate_verifier(Arc::new(PinVerifier { pins, provider }))
+        }
+        None => builder.with_root_certificates(SYSTEM_ROOTS.clone()),
+    };
+    let mut tls = builder.with_no_client_auth();
+    tls.alpn_protocols = vec![protocol.to_vec()];
+    tls.resumption = rustls::client::Resumption::disabled();
+    Ok(tls)
+}
+
+#[derive(Debug)]
+enum Pins {
+    AnyOf(Vec<Fingerprint>),
+    Probing(Arc<OnceLock<Fingerprint>>),
+}
+
+/// Accepts only a pinned certificate, from whoever proves that they hold its key.
 #[derive(Debug)]
 struct PinVerifier {
-    trust: Trust,
+    pins: Pins,
     provider: Arc<CryptoProvider>,
 }
 
@@ -76,11 +97,13 @@ impl ServerCertVerifier for PinVerifier {
         _now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         let found = Fingerprint::of(certificate);
-        let reason = match &self.trust {
-            Trust::Pinned(expected) if found == *expected => return Ok(ServerCertVerified::assertion()),
-            Trust::Pinned(expected) => format!("the server's fingerprint is {found}, not {expected}"),
-            Trust::Probing(noted) => format!("{} has been noted", noted.get_or_init(|| found)),
-            Trust::Named(host) => format!("nothing is pinned for {host}"),
+        let reason = match &self.pins {
+            Pins::AnyOf(expected) if expected.contains(&found) => return Ok(ServerCertVerified::assertion()),
+            Pins::AnyOf(expected) => {
+                let expected = Vec::from_iter(expected.iter().map(Fingerprint::to_string)).join(" or ");
+                format!("the server's fingerprint is {found}, not {expected}")
+            }
+            Pins::Probing(noted) => format!("{} has been noted", noted.get_or_init(|| found)),
         };
         Err(rustls::Error::General(reason))
     }

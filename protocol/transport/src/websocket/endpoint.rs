@@ -18,7 +18,8 @@ use slab::Slab;
 use super::connection::Connection;
 use super::socket::Socket;
 use crate::address_limit::AddressLimit;
-use crate::quic::{CloseReason, Event, Traffic};
+use crate::event::{CloseReason, Event};
+use crate::quic::Traffic;
 
 /// As many as a QUIC endpoint holds. Past it, a new one is told that the server is full.
 const MAX_CONNECTIONS: usize = 20_000;

@@ -2,7 +2,7 @@
 
 use bytes::{BufMut, Bytes, BytesMut};
 
-use crate::quic::CloseReason;
+use crate::event::CloseReason;
 
 const STREAM: u8 = 0;
 const DATAGRAM: u8 = 1;

@@ -1,6 +1,8 @@
 //! What an endpoint reports to its owner.
 
 use std::fmt;
+use std::net::SocketAddr;
+use std::time::Duration;
 
 use bytes::Bytes;
 use dee_model::ids::ConnectionId;
@@ -24,6 +26,12 @@ pub enum CloseReason {
     Refused(String),
     /// The network or the server has gone away, and may come back.
     Lost(String),
+}
+
+impl CloseReason {
+    pub(crate) fn no_answer(peer: SocketAddr, silence: Duration) -> Self {
+        Self::Lost(format!("no answer from {peer} for {} s", silence.as_secs()))
+    }
 }
 
 impl fmt::Display for CloseReason {
