@@ -53,3 +53,24 @@ prepare_tools() {
     fi
     PATH="$CACHE/python/bin:$PATH"
 }
+
+# prepare_wasm FOLDER: what builds the browser client in that folder. The installed Rust may have no wasm32 target, so
+# this is conda-forge's.
+prepare_wasm() {
+    prepare_server
+    command -v npm >/dev/null || install_packages npm
+    if [ "$1/package-lock.json" -nt "$1/node_modules/.package-lock.json" ]; then
+        (cd "$1" && npm ci --silent --ignore-scripts)
+    fi
+    if [ ! -x "$CACHE/wasm/bin/wasm-opt" ]; then
+        command -v micromamba >/dev/null || install_packages micromamba
+        rm -rf "$CACHE/wasm"
+        micromamba create -qy -p "$CACHE/wasm" -c conda-forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0 binaryen=BINARYEN
+    fi
+    local version
+    version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' "$1/Cargo.lock")
+    if [ "$("$CACHE/wasm-bindgen/bin/wasm-bindgen" --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
+        echo "Installing wasm-bindgen $version" >&2
+        cargo install --quiet --locked --root "$CACHE/wasm-bindgen" --no-default-features --bin wasm-bindgen "wasm-bindgen-cli@$version"
+    fi
+}

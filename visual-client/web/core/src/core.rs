@@ -151,9 +151,8 @@ impl Core {
     }
 
     #[wasm_bindgen(js_name = useGuestToken)]
-    pub fn use_guest_token(&mut self, guest_token: String, pass: Option<String>) {
-        let proof = GuestProof { token: Some(Secret(guest_token)), pass: pass.map(Secret) };
-        self.replica.set_credential(Credential::Guest(proof));
+    pub fn use_guest_token(&mut self, guest_token: &str) {
+        self.replica.set_credential(Credential::guest(guest_token));
     }
 
     #[wasm_bindgen(js_name = useNewPassword)]

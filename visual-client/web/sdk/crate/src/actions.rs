@@ -1,0 +1,57 @@
+//! What a player does. A function that returns a number has used a verb, and its reply will have that number.
+
+use dee_model::input::Input;
+use dee_model::space::Vector;
+use dee_web_core::Core;
+use wasm_bindgen::prelude::*;
+
+use crate::value::{entity_id, read_arguments};
+
+/// Walks along a direction, at as much of full speed as it is long.
+#[wasm_bindgen(js_name = setInput)]
+pub fn set_input(core: &mut Core, now_ms: f64, x: f64, z: f64, jump: bool) {
+    let input = Input::toward(Vector::new(x, 0.0, z), x.hypot(z).min(1.0));
+    core.replica_at(now_ms).0.set_input(Input { jump, ..input });
+}
+
+#[wasm_bindgen]
+pub fn call(core: &mut Core, now_ms: f64, target: f64, verb: &str, args_json: &str) -> Result<f64, JsError> {
+    let (replica, target) = (core.replica_at(now_ms).0, entity_id(target));
+    // A panel may offer a verb of an entity that is not in view.
+    let buttons = replica.personal().panel.iter().flat_map(|panel| &panel.rows).flat_map(|row| &row.buttons);
+    let offered = buttons.filter(|it| it.target == target).map(|it| &it.verb).find(|it| it.name == verb);
+    let args = read_arguments(args_json, replica.type_of(target).and_then(|it| it.verb(verb)).or(offered))?;
+    Ok(replica.act(target, verb, args) as f64)
+}
+
+#[wasm_bindgen]
+pub fn choose(core: &mut Core, now_ms: f64, choice: Option<String>) -> f64 {
+    core.replica_at(now_ms).0.choose(choice.as_deref()) as f64
+}
+
+#[wasm_bindgen]
+pub fn cancel(core: &mut Core, now_ms: f64) -> f64 {
+    core.replica_at(now_ms).0.cancel() as f64
+}
+
+#[wasm_bindgen(js_name = askMenu)]
+pub fn ask_menu(core: &mut Core, now_ms: f64, target: f64) {
+    core.replica_at(now_ms).0.ask_menu(entity_id(target));
+}
+
+#[wasm_bindgen(js_name = closePanel)]
+pub fn close_panel(core: &mut Core, now_ms: f64) {
+    core.replica_at(now_ms).0.close_panel();
+}
+
+#[wasm_bindgen]
+pub fn emote(core: &mut Core, now_ms: f64, name: &str) -> bool {
+    let (replica, now) = core.replica_at(now_ms);
+    replica.emote(now, name)
+}
+
+#[wasm_bindgen]
+pub fn fire(core: &mut Core, now_ms: f64, x: f64, y: f64, z: f64) -> bool {
+    let (replica, now) = core.replica_at(now_ms);
+    replica.fire(now, Vector::new(x, y, z))
+}

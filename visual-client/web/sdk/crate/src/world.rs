@@ -1,0 +1,44 @@
+//! The game, the world and the avatar as plain data.
+
+use dee_web_core::Core;
+use serde::Serialize;
+use tsify::{Ts, Tsify};
+use wasm_bindgen::prelude::*;
+
+/// The world that the avatar is in.
+#[derive(Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct World {
+    /// The game's title.
+    game: String,
+    name: String,
+    /// How far a player sees, in metres.
+    view_distance: f64,
+}
+
+#[wasm_bindgen]
+pub fn world(core: &Core) -> Result<Option<Ts<World>>, JsError> {
+    let Some(world) = core.replica().world() else { return Ok(None) };
+    let game = core.replica().catalog().title.clone();
+    Ok(Some(World { game, name: world.name.clone(), view_distance: world.view_distance }.into_ts()?))
+}
+
+#[wasm_bindgen]
+pub fn avatar(core: &Core) -> Option<f64> {
+    core.replica().avatar().map(|id| id.0 as f64)
+}
+
+/// Whether the avatar is in view, and its zone has said where it is.
+#[wasm_bindgen(js_name = hasArrived)]
+pub fn has_arrived(core: &Core) -> bool {
+    let replica = core.replica();
+    replica.movement().is_some() && replica.avatar().is_some_and(|id| replica.entity(id).is_some())
+}
+
+/// Requests an asset, and returns its hash in hexadecimal if the game has one of that name.
+#[wasm_bindgen(js_name = requestAsset)]
+pub fn request_asset(core: &mut Core, name: &str, distance_m: f64) -> Option<String> {
+    let asset = core.replica().catalog().assets.get(name)?.clone();
+    core.request_asset(&asset, distance_m);
+    Some(asset.hash.to_string())
+}

@@ -1,0 +1,354 @@
+import * as wasm from "../generated/sdk.js";
+import {
+  Connection,
+  type ConnectionOptions,
+  type ConnectionState,
+  type ConnectionStats,
+  type TransportName,
+} from "./connection.js";
+import { Emitter } from "./emitter.js";
+import { DeeError } from "./errors.js";
+import { Requests } from "./requests.js";
+import { loadWasm, type WasmSource } from "./wasm.js";
+
+const JOIN_TIMEOUT_MS = 30_000;
+/** How long a jump's key is held: long enough for a tick to take it. */
+const JUMP_MS = 50;
+
+export interface JoinOptions extends Pick<ConnectionOptions, "url" | "name" | "credential" | "transport" | "cache"> {
+  /** How long a server that answers may take to let the player in. It is 30 s by default. */
+  timeoutMs?: number;
+  /** The package's `sdk_bg.wasm`, if your bundler has moved it. */
+  wasm?: WasmSource;
+}
+
+/** An entity, or its id. */
+export type Target = number | { id: number };
+
+/** A verb's outcome. A refusal's reason is written for the player. */
+export type Reply = { ok: true } | { ok: false; reason: string };
+
+export interface PlayerEvents {
+  /** An entity has come into view. */
+  enter: wasm.Entity;
+  /** An entity's fields or look have changed. Movement alone is not a change. */
+  change: wasm.Entity;
+  /** The entity with this id has gone out of view. */
+  leave: number;
+  world: wasm.World;
+  held: wasm.HeldEntity[];
+  chat: wasm.Chat;
+  /** A line from the rules to this player. */
+  notice: string;
+  dialog: wasm.Dialog | undefined;
+  panel: wasm.Panel | undefined;
+  signal: wasm.Signal;
+  /** After a password: a token to sign in with in its place. */
+  token: { token: string; expires: Date };
+  state: ConnectionState;
+  /** The player is out of the world for good, for this reason. */
+  end: DeeError;
+}
+
+/** Joins a world, and resolves once the avatar is in it. Listeners that are added at once miss no event. */
+export async function join(options: JoinOptions): Promise<Player> {
+  await loadWasm(options.wasm);
+  return new Promise((resolve, reject) => new Player(options, resolve, reject));
+}
+
+/** A player in a world. It reconnects by itself, as the same avatar, until it leaves or is refused. */
+export class Player {
+  readonly #connection: Connection;
+  readonly #observer: wasm.Observer;
+  readonly #events = new Emitter<PlayerEvents>();
+  readonly #replies = new Requests<number, Reply>();
+  readonly #menus = new Requests<number, wasm.MenuEntry[]>();
+  readonly #assets = new Requests<string, Uint8Array>();
+  #joining: { deadlineMs: number; resolve(player: Player): void; reject(error: Error): void } | undefined;
+  #state: ConnectionState = "connected";
+  #end: DeeError | undefined;
+  #isOutdated = false;
+  #walk = { x: 0, z: 0 };
+  #jumpEndsMs: number | undefined;
+
+  /** Use `join`. */
+  constructor(options: JoinOptions, resolve: (player: Player) => void, reject: (error: Error) => void) {
+    this.#joining = { deadlineMs: performance.now() + (options.timeoutMs ?? JOIN_TIMEOUT_MS), resolve, reject };
+    this.#connection = new Connection(wasm.Core, {
+      ...options,
+      onTick: () => this.#tick(),
+      // Not at once, since a listener may be what caused the change.
+      onChange: () => queueMicrotask(() => this.#followState()),
+      onOutdated: () => {
+        this.#isOutdated = true;
+      },
+    });
+    this.#observer = new wasm.Observer();
+  }
+
+  /** Adds a listener, and returns a function that removes it. */
+  on<Name extends keyof PlayerEvents>(name: Name, listener: (event: PlayerEvents[Name]) => void): () => void {
+    return this.#events.on(name, listener);
+  }
+
+  get state(): ConnectionState {
+    return this.#connection.state;
+  }
+
+  get transport(): TransportName | undefined {
+    return this.#connection.transport;
+  }
+
+  /** The id of the player's own entity. */
+  get avatar(): number {
+    return wasm.avatar(this.#core) ?? 0;
+  }
+
+  get world(): wasm.World | undefined {
+    return wasm.world(this.#core);
+  }
+
+  /** The open dialogue. Answer it with `choose`. */
+  get dialog(): wasm.Dialog | undefined {
+    return wasm.dialog(this.#core);
+  }
+
+  /** The open panel. Use its buttons with `press`. */
+  get panel(): wasm.Panel | undefined {
+    return wasm.panel(this.#core);
+  }
+
+  stats(): ConnectionStats {
+    return this.#connection.stats();
+  }
+
+  /** An entity as it is now, if it is in view. */
+  entity(target: Target): wasm.Entity | undefined {
+    return wasm.entity(this.#core, performance.now(), idOf(target));
+  }
+
+  /** Everything in view as it is now. With a name, only what is or descends from that type or class. */
+  entities(kind?: string): wasm.Entity[] {
+    return wasm.entities(this.#core, performance.now(), kind);
+  }
+
+  /** What the avatar holds, directly or not. */
+  held(): wasm.HeldEntity[] {
+    return wasm.held(this.#core, performance.now());
+  }
+
+  /** The verbs that an entity's class declares, with their keys and arguments. */
+  verbs(target: Target): wasm.Verb[] {
+    return wasm.verbs(this.#core, idOf(target));
+  }
+
+  /** Walks that way, in world axes, until the next call. A length of 1 or more is full speed, and 0 stops. */
+  move(x: number, z: number): void {
+    if (!Number.isFinite(x) || !Number.isFinite(z)) throw new TypeError(`cannot move along ${x}, ${z}`);
+    this.#walk = { x, z };
+    this.#setInput();
+  }
+
+  jump(): void {
+    this.#jumpEndsMs = performance.now() + JUMP_MS;
+    this.#setInput();
+  }
+
+  /** Uses a verb. It takes effect once, even if the connection is lost meanwhile. */
+  async call(target: Target, verb: string, args: wasm.Values = {}): Promise<Reply> {
+    return this.#reply(wasm.call(this.#liveCore, performance.now(), idOf(target), textOf(verb), JSON.stringify(args)));
+  }
+
+  /** Uses a panel's button, with any arguments that it leaves open. */
+  press(button: wasm.Button, args: wasm.Values = {}): Promise<Reply> {
+    return this.call(button.target, button.verb.name, { ...button.args, ...args });
+  }
+
+  /** Answers the open dialogue with one of its choices or, with none, closes it. */
+  async choose(choice?: string): Promise<Reply> {
+    return this.#reply(wasm.choose(this.#liveCore, performance.now(), choice === undefined ? choice : textOf(choice)));
+  }
+
+  /** Gives up the timed verb in progress. */
+  async cancel(): Promise<Reply> {
+    return this.#reply(wasm.cancel(this.#liveCore, performance.now()));
+  }
+
+  closePanel(): void {
+    wasm.closePanel(this.#core, performance.now());
+  }
+
+  /** Asks which of an entity's verbs are on offer now. */
+  async menu(target: Target): Promise<wasm.MenuEntry[]> {
+    wasm.askMenu(this.#liveCore, performance.now(), idOf(target));
+    return this.#menus.wait(idOf(target));
+  }
+
+  /** Shows an emote to those nearby, and says whether the avatar has one of that name. */
+  emote(name: string): boolean {
+    return wasm.emote(this.#core, performance.now(), textOf(name));
+  }
+
+  /** Fires along a direction, and says whether the avatar had a weapon that was ready. */
+  fire([x, y, z]: wasm.Vector): boolean {
+    return wasm.fire(this.#core, performance.now(), x, y, z);
+  }
+
+  /** One of the game's files, from the cache or the server. The nearest is downloaded first. */
+  async asset(name: string, distanceM = 0): Promise<Uint8Array> {
+    const hash = wasm.requestAsset(this.#liveCore, textOf(name), distanceM);
+    if (hash === undefined) throw new DeeError("asset", `the game has no asset named ${JSON.stringify(name)}`);
+    return this.#assets.wait(hash);
+  }
+
+  /** Takes the avatar out of the world. Requests that have no answer yet are rejected. */
+  async leave(): Promise<void> {
+    await this.#connection.leave();
+    this.#followState();
+  }
+
+  /** The last view can still be read after the end. The core is freed when this object is collected. */
+  get #core(): wasm.Core {
+    return this.#connection.core;
+  }
+
+  get #liveCore(): wasm.Core {
+    if (this.state === "ended") throw this.#endError();
+    return this.#core;
+  }
+
+  #reply(number: number): Promise<Reply> {
+    const reply = this.#replies.wait(number);
+    this.#connection.flush();
+    return reply;
+  }
+
+  #setInput(): void {
+    wasm.setInput(this.#core, performance.now(), this.#walk.x, this.#walk.z, this.#jumpEndsMs !== undefined);
+  }
+
+  #tick(): void {
+    if (this.#joining) {
+      this.#followJoining();
+      return;
+    }
+    if (this.#jumpEndsMs !== undefined && performance.now() > this.#jumpEndsMs) {
+      this.#jumpEndsMs = undefined;
+      this.#setInput();
+    }
+    this.#deliver();
+  }
+
+  #followJoining(): void {
+    const [joining, connection] = [this.#joining, this.#connection];
+    if (!joining) return;
+    if (this.state !== "ended" && wasm.hasArrived(this.#core)) {
+      joining.resolve(this);
+    } else if (this.state === "ended") {
+      joining.reject(this.#endError());
+    } else if (connection.isUnanswered || performance.now() > joining.deadlineMs) {
+      joining.reject(
+        new DeeError("unreachable", connection.lastError ?? "the server answers, but is letting nobody in"),
+      );
+      void connection.leave();
+    } else {
+      return;
+    }
+    this.#joining = undefined;
+  }
+
+  #followState(): void {
+    if (this.#joining) {
+      if (this.state === "ended") this.#followJoining();
+      return;
+    }
+    if (this.state === this.#state) return;
+    this.#state = this.state;
+    if (this.#state === "ended") this.#deliver();
+    this.#events.emit("state", this.#state);
+    if (this.#state !== "ended") return;
+    for (const requests of [this.#replies, this.#menus, this.#assets]) requests.rejectAll(this.#endError());
+    this.#events.emit("end", this.#endError());
+  }
+
+  #endError(): DeeError {
+    const reason = this.#connection.endReason;
+    this.#end ??= reason
+      ? new DeeError(this.#isOutdated ? "outdated" : "refused", reason)
+      : new DeeError("left", "the player has left");
+    return this.#end;
+  }
+
+  #deliver(): void {
+    for (const update of this.#observer.poll(this.#core, performance.now())) this.#route(update);
+  }
+
+  #route(update: wasm.Update): void {
+    const events = this.#events;
+    switch (update.type) {
+      case "reply":
+        this.#replies.resolve(
+          update.number,
+          update.refusal === null ? { ok: true } : { ok: false, reason: update.refusal },
+        );
+        break;
+      case "menu":
+        this.#menus.resolve(update.target, update.entries);
+        break;
+      case "asset":
+        this.#assets.resolve(update.hash, update.bytes);
+        break;
+      case "assetFailure":
+        this.#assets.reject(update.hash, new DeeError("asset", `an asset cannot be used: ${update.reason}`));
+        break;
+      case "enter":
+      case "change": {
+        const entity = events.has(update.type) && this.entity(update.id);
+        if (entity) events.emit(update.type, entity);
+        break;
+      }
+      case "leave":
+        events.emit("leave", update.id);
+        break;
+      case "world":
+        if (this.world) events.emit("world", this.world);
+        break;
+      case "held":
+        events.emit("held", this.held());
+        break;
+      case "dialog":
+        events.emit("dialog", this.dialog);
+        break;
+      case "panel":
+        events.emit("panel", this.panel);
+        break;
+      case "notice":
+        events.emit("notice", update.text);
+        break;
+      case "chat":
+        events.emit("chat", update.chat);
+        break;
+      case "signal":
+        events.emit("signal", update.signal);
+        break;
+      case "token":
+        events.emit("token", { token: update.token, expires: new Date(update.expires) });
+        break;
+      default:
+        update satisfies never;
+    }
+  }
+}
+
+// The generated bindings trust their callers' types, and plain JavaScript has no compiler to check them.
+
+function idOf(target: Target): number {
+  const id = typeof target === "number" ? target : target?.id;
+  if (Number.isSafeInteger(id) && id >= 0) return id;
+  throw new TypeError(`expected an entity or its id, and got ${JSON.stringify(target)}`);
+}
+
+function textOf(text: string): string {
+  if (typeof text === "string") return text;
+  throw new TypeError(`expected a string, and got ${JSON.stringify(text)}`);
+}
