@@ -10,10 +10,8 @@ use bevy::render::render_resource::TextureFormat;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use dee_replica::ConnectionState;
 
-use crate::frame::Frame;
-use crate::models::Models;
+use crate::host::Presenter;
 use crate::options::Options;
-use crate::scene::Drawables;
 use crate::shutdown::Shutdown;
 
 /// The view arrives nearest first, so the picture waits for a while after the avatar has appeared.
@@ -56,13 +54,14 @@ fn render_to_image(
 
 fn take_when_settled(
     mut commands: Commands,
-    (frame, drawables, models): (Res<Frame>, Res<Drawables>, Res<Models>),
+    presenter: Res<Presenter>,
     target: Res<ScreenshotTarget>,
     time: Res<Time<Real>>,
     shutdown: Res<Shutdown>,
     mut camera: Single<&mut Camera>,
     mut progress: Local<Progress>,
 ) {
+    let frame = presenter.frame();
     if let ConnectionState::Ended(reason) = &frame.connection {
         return shutdown.end(Err(anyhow!("disconnected before the screenshot was taken: {reason}")));
     }
@@ -73,8 +72,7 @@ fn take_when_settled(
         return;
     }
     let appeared = *progress.appeared.get_or_insert(time.elapsed());
-    let is_ready =
-        (drawables.is_up_to_date() && !models.is_busy()) || time.elapsed() > appeared + MAX_WAIT_FOR_MODELS;
+    let is_ready = presenter.is_up_to_date() || time.elapsed() > appeared + MAX_WAIT_FOR_MODELS;
     progress.ready = if is_ready { progress.ready + 1 } else { 0 };
     if progress.frames == 0 && (time.elapsed() < appeared + SETTLE || progress.ready < READY_FRAMES) {
         return;

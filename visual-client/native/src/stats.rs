@@ -5,8 +5,7 @@ use std::time::Duration;
 use bevy::prelude::*;
 use dee_os::thread_time;
 
-use crate::frame::Frame;
-use crate::quality::Quality;
+use crate::host::Presenter;
 
 const PERIOD: Duration = Duration::from_secs(5);
 
@@ -34,7 +33,7 @@ fn begin(world: &mut World) {
     world.resource_mut::<FrameStats>().began = thread_time();
 }
 
-fn end(mut stats: ResMut<FrameStats>, (frame, quality, time): (Res<Frame>, Res<Quality>, Res<Time<Real>>)) {
+fn end(mut stats: ResMut<FrameStats>, presenter: Res<Presenter>, time: Res<Time<Real>>) {
     let FrameStats { since, spent, began, frames } = &mut *stats;
     frames.push(thread_time().saturating_sub(*began));
     let period = time.elapsed() - *since;
@@ -48,8 +47,8 @@ fn end(mut stats: ResMut<FrameStats>, (frame, quality, time): (Res<Frame>, Res<Q
     let rounded = |number: f64| (number * 100.0).round() / 100.0;
     let line = serde_json::json!({
         "seconds": time.elapsed().as_secs(),
-        "quality": *quality,
-        "entities": frame.bodies.len(),
+        "quality": presenter.quality(),
+        "entities": presenter.frame().bodies.len(),
         "frames_per_second": rounded(frames.len() as f64 / period.as_secs_f64()),
         "own_ms_median": rounded(millis(0.5)),
         "own_ms_p99": rounded(millis(0.99)),

@@ -1,4 +1,4 @@
-//! Mixes sounds into stereo, each as loud as its distance allows and from its own side.
+//! Mixes sounds into stereo.
 
 use std::io::Cursor;
 use std::sync::Arc;
@@ -6,53 +6,34 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
+use dee_presentation::assets::SoundFile;
+use dee_presentation::audio::MAX_VOICES;
 use rodio::{Decoder, Source};
 
-use crate::memory::Reservation;
-
 pub(super) const FRAMES_PER_S: u32 = 44_100;
-/// The most sounds that are heard at once. The quietest are left out.
-pub(super) const MAX_VOICES: usize = 32;
-/// A sound is at its full volume this near, and half of it twice as far away.
-const NEAR_M: f32 = 4.0;
-/// By here it has faded to nothing.
-const MAX_AUDIBLE_M: f32 = 60.0;
 /// How far a gain moves to its target in one frame of sound. A sudden change would click.
 const GAIN_SMOOTHING: f32 = 0.004;
 
 /// A decoded sound.
-pub(crate) struct Samples {
+pub(super) struct Samples {
     /// Left and right.
     frames: Vec<[i16; 2]>,
     frames_per_s: f64,
-    _reservation: Reservation,
 }
 
 impl Samples {
-    /// Reads a WAV or Ogg Vorbis file.
-    pub(crate) fn decode(bytes: Vec<u8>, mut reservation: Reservation) -> Result<Self> {
-        const BLOCK_FRAMES: usize = 16_384;
-        let mut decoder = Decoder::new(Cursor::new(bytes)).context("it is not a WAV or Ogg Vorbis file")?;
-        let (channels, frames_per_s) =
-            (usize::from(decoder.channels().get()), decoder.sample_rate().get().into());
-        ensure!(channels <= 2, "it has {channels} channels; save it as mono or stereo");
-        let mut frames = Vec::new();
-        loop {
-            let block = Vec::from_iter(decoder.by_ref().take(BLOCK_FRAMES * channels));
-            reservation.grow(block.len() / channels * size_of::<[i16; 2]>())?;
-            let sides = |frame: &[f32]| [frame[0], frame[channels - 1]].map(|it| (it * 32_767.0) as i16);
-            frames.extend(block.chunks_exact(channels).map(sides));
-            if block.len() < BLOCK_FRAMES * channels {
-                break;
-            }
-        }
+    pub(super) fn decode(file: &SoundFile) -> Result<Self> {
+        let mut decoder =
+            Decoder::new(Cursor::new(file.bytes.clone())).context("it is not a WAV or Ogg Vorbis file")?;
+        let (is_mono, frames_per_s) = (decoder.channels().get() == 1, decoder.sample_rate().get().into());
+        let next_frame = || {
+            let left = decoder.next()?;
+            Some([left, if is_mono { left } else { decoder.next()? }].map(|it| (it * 32_767.0) as i16))
+        };
+        let mut frames = Vec::from_iter(std::iter::from_fn(next_frame).take(file.frames as usize));
         ensure!(!frames.is_empty(), "it has no sound in it");
         frames.shrink_to_fit();
-        Ok(Self { frames, frames_per_s, _reservation: reservation })
-    }
-
-    pub(super) fn seconds(&self) -> f64 {
-        self.frames.len() as f64 / self.frames_per_s
+        Ok(Self { frames, frames_per_s })
     }
 
     /// The sample at a fractional frame, interpolated.
@@ -63,15 +44,6 @@ impl Samples {
         };
         frame(place as usize).lerp(frame(place as usize + 1), place.fract() as f32)
     }
-}
-
-/// How loud, to the left and the right, something is at this offset from the listener, with x to their right.
-pub(super) fn gains(offset: Vec3) -> Vec2 {
-    let distance_m = offset.length();
-    let loudness = (NEAR_M / distance_m).min(1.0) * (2.0 - 2.0 * distance_m / MAX_AUDIBLE_M).clamp(0.0, 1.0);
-    // The far ear always hears a little, and what is very near is in both.
-    let side = 0.8 * offset.x / distance_m.max(1.5);
-    Vec2::new(1.0 - side, 1.0 + side).normalize() * loudness
 }
 
 /// A sound that should be heard now.
@@ -99,15 +71,13 @@ pub(super) struct Mixer(HashMap<u64, Voice>);
 
 impl Mixer {
     /// Makes these the sounds that play. Any other fades out.
-    pub(super) fn set(&mut self, mut requests: Vec<VoiceRequest>) {
-        requests.retain(|request| request.gains.max_element() > 0.0);
-        requests.sort_by(|a, b| b.gains.length_squared().total_cmp(&a.gains.length_squared()));
+    pub(super) fn set(&mut self, requests: impl IntoIterator<Item = VoiceRequest>) {
         // If the device has stopped asking for sound, nothing has faded.
         self.0.retain(|_, voice| voice.target.take().is_some() || voice.gains.max_element() > 1e-3);
         if self.0.len() > 2 * MAX_VOICES {
             self.0.clear();
         }
-        for VoiceRequest { key, samples, seconds, looped, gains } in requests.into_iter().take(MAX_VOICES) {
+        for VoiceRequest { key, samples, seconds, looped, gains } in requests {
             let place = seconds * samples.frames_per_s;
             let first = if looped || seconds > 0.0 { Vec2::ZERO } else { gains };
             let new = Voice { samples: samples.clone(), place, looped, gains: first, target: None };
@@ -135,7 +105,6 @@ impl Mixer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::MemoryBudget;
     use crate::sound::output::Recording;
 
     /// A WAV file at 8 kHz of half a second at one level and half a second at another.
@@ -153,10 +122,13 @@ mod tests {
         file.into_inner()
     }
 
-    fn request(offset: Vec3) -> VoiceRequest {
-        let samples =
-            Samples::decode(two_levels([0.1, -0.1]), MemoryBudget::new(1 << 20).reserve()).unwrap().into();
-        VoiceRequest { key: 1, samples, seconds: 0.0, looped: false, gains: gains(offset) }
+    fn decode(bytes: Vec<u8>, frames: u64) -> Result<Samples> {
+        Samples::decode(&SoundFile { name: "sound.wav".into(), bytes: bytes.into(), frames })
+    }
+
+    fn request() -> VoiceRequest {
+        let samples = decode(two_levels([0.1, -0.1]), 8000).unwrap().into();
+        VoiceRequest { key: 1, samples, seconds: 0.0, looped: false, gains: Vec2::new(0.7, 0.2) }
     }
 
     /// Mixes to a file, and reads back what it has a quarter of a second into each of four half seconds.
@@ -177,25 +149,20 @@ mod tests {
     }
 
     #[test]
-    fn a_sound_comes_from_its_side_and_fades_with_distance() {
-        let first = |offset| heard([Some(vec![request(offset)]), None, None, None])[0];
-        assert_eq!(first(Vec3::X * 3.0), Vec2::new(1.0, 10.0));
-        assert_eq!(first(Vec3::X * -3.0), Vec2::new(10.0, 1.0));
-        assert_eq!(first(Vec3::Z * -4.0), Vec2::splat(7.0));
-        assert_eq!(first(Vec3::Z * -14.0), Vec2::splat(2.0));
-        assert_eq!(first(Vec3::Z * -61.0), Vec2::ZERO);
+    fn each_side_has_its_own_gain() {
+        assert_eq!(heard([Some(vec![request()]), None, None, None])[0], Vec2::new(7.0, 2.0));
     }
 
     #[test]
     fn a_sound_plays_once_at_its_own_rate_and_a_latecomer_hears_the_rest() {
         let left = |request| heard([Some(vec![request]), None, None, None]).map(|sides| sides.x);
-        assert_eq!(left(request(Vec3::ZERO)), [7.0, -7.0, 0.0, 0.0]);
-        assert_eq!(left(VoiceRequest { seconds: 0.5, ..request(Vec3::ZERO) }), [-7.0, 0.0, 0.0, 0.0]);
+        assert_eq!(left(request()), [7.0, -7.0, 0.0, 0.0]);
+        assert_eq!(left(VoiceRequest { seconds: 0.5, ..request() }), [-7.0, 0.0, 0.0, 0.0]);
     }
 
     #[test]
     fn a_loop_goes_round_without_restarting_until_it_is_no_longer_requested() {
-        let looped = || Some(vec![VoiceRequest { looped: true, ..request(Vec3::ZERO) }]);
+        let looped = || Some(vec![VoiceRequest { looped: true, ..request() }]);
         assert_eq!(
             heard([looped(), looped(), looped(), Some(Vec::new())]).map(|it| it.x),
             [7.0, -7.0, 7.0, 0.0]
@@ -203,11 +170,9 @@ mod tests {
     }
 
     #[test]
-    fn a_sound_that_is_broken_or_too_large_is_refused_with_the_cause() {
-        let cause = |bytes, room| {
-            Samples::decode(bytes, MemoryBudget::new(room).reserve()).err().unwrap().to_string()
-        };
-        assert_eq!(cause(b"RIFF nonsense".to_vec(), 1 << 20), "it is not a WAV or Ogg Vorbis file");
-        assert!(cause(two_levels([0.0; 2]), 1000).contains("use fewer or smaller ones"));
+    fn a_broken_sound_is_refused_and_no_sound_is_kept_beyond_its_counted_length() {
+        let cause = decode(b"RIFF nonsense".to_vec(), 1).err().unwrap();
+        assert_eq!(cause.to_string(), "it is not a WAV or Ogg Vorbis file");
+        assert_eq!(decode(two_levels([0.0; 2]), 1000).unwrap().frames.len(), 1000);
     }
 }

@@ -10,21 +10,27 @@ use bevy::pbr::{
 use bevy::prelude::*;
 use bevy::render::render_resource::{AsBindGroup, RenderPipelineDescriptor, SpecializedMeshPipelineError};
 use bevy::shader::ShaderRef;
+use dee_presentation::draw_list::Paint;
+use dee_presentation::quality::Quality;
 
-use crate::quality::Quality;
+use crate::host::Presenter;
+use crate::schedule::FrameStage;
 
 const SHADER: Handle<Shader> = uuid_handle!("6f1d3c52-8a47-4e0b-9c35-d27b5e90a1f4");
 
-pub(crate) type Surface = ExtendedMaterial<StandardMaterial, Shading>;
+pub(super) type Surface = ExtendedMaterial<StandardMaterial, Shading>;
 
-/// Whether entities' lights shine. In software each costs as much as all other shading, and by day adds little.
-#[derive(Resource, Clone, Copy, Default, PartialEq)]
-pub(crate) struct PointLightsOn(pub(crate) bool);
+/// What decides how every surface is shaded.
+#[derive(Resource, Clone, Copy, PartialEq)]
+pub(super) struct ShadingLevel {
+    quality: Quality,
+    has_point_lights: bool,
+}
 
 /// Which parts of the shader a surface needs. In software, a part costs as much skipped as run.
 #[derive(Asset, AsBindGroup, TypePath, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[bind_group_data(Shading)]
-pub(crate) struct Shading {
+pub(super) struct Shading {
     plain: bool,
     shadows: bool,
     lamps: bool,
@@ -42,14 +48,14 @@ impl From<&Shading> for Shading {
 }
 
 impl Shading {
-    fn of(material: &StandardMaterial, quality: Quality, point_lights: PointLightsOn) -> Self {
+    fn of(material: &StandardMaterial, ShadingLevel { quality, has_point_lights }: ShadingLevel) -> Self {
         if !quality.is_plain() && !material.unlit {
             return Self::default();
         }
         Self {
             plain: true,
             shadows: quality.budget().shadows.is_some() && !material.unlit,
-            lamps: point_lights.0 && !material.unlit,
+            lamps: has_point_lights && !material.unlit,
             textured: material.base_color_texture.is_some(),
             glowing: material.emissive_texture.is_some(),
             glows_on_second_set: material.emissive_channel == UvChannel::Uv1,
@@ -90,31 +96,32 @@ impl MaterialExtension for Shading {
 }
 
 /// A material for meshes that have positions, normals, texture coordinates and colours.
-pub(crate) fn surface(base: StandardMaterial, quality: Quality, point_lights: PointLightsOn) -> Surface {
-    Surface { extension: Shading::of(&base, quality, point_lights), base }
+pub(super) fn surface(base: StandardMaterial, level: ShadingLevel) -> Surface {
+    Surface { extension: Shading::of(&base, level), base }
 }
 
-/// Multiplies a mesh's colours by `tint`, and makes it shine by a share of them.
-pub(crate) fn tag(tint: Srgba, glow: f32) -> MeshTag {
-    MeshTag(u32::from_le_bytes(tint.with_alpha(glow).to_u8_array()))
+pub(super) fn tag(Paint { tint: [red, green, blue], glow }: Paint) -> MeshTag {
+    MeshTag(u32::from_le_bytes([red, green, blue, glow]))
 }
 
-pub(crate) fn plugin(app: &mut App) {
+pub(super) fn plugin(app: &mut App) {
     let shader = Shader::from_wgsl(include_str!("surface.wgsl"), "surface.wgsl");
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
     shaders.insert(&SHADER, shader).expect("a UUID is always a valid id");
-    app.init_resource::<PointLightsOn>().add_plugins(MaterialPlugin::<Surface>::default()).add_systems(
-        PostUpdate,
-        follow_quality.run_if(resource_changed::<Quality>.or_else(resource_changed::<PointLightsOn>)),
-    );
+    app.insert_resource(ShadingLevel { quality: Quality::Lowest, has_point_lights: false })
+        .add_plugins(MaterialPlugin::<Surface>::default())
+        .add_systems(Update, follow_quality.in_set(FrameStage::Draw));
 }
 
 fn follow_quality(
-    quality: Res<Quality>,
-    point_lights: Res<PointLightsOn>,
+    presenter: Res<Presenter>,
+    mut level: ResMut<ShadingLevel>,
     mut surfaces: ResMut<Assets<Surface>>,
 ) {
-    for (_, surface) in surfaces.iter_mut() {
-        surface.extension = Shading::of(&surface.base, *quality, *point_lights);
+    let has_point_lights = presenter.draw_list().environment.has_point_lights;
+    if level.set_if_neq(ShadingLevel { quality: presenter.quality(), has_point_lights }) {
+        for (_, surface) in surfaces.iter_mut() {
+            surface.extension = Shading::of(&surface.base, *level);
+        }
     }
 }
