@@ -36,7 +36,7 @@ impl Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum CliCommand {
-    /// Run the bundled game with bots, and open the 3D client if there is a display
+    /// Run the bundled game with bots, and open it in a browser if there is a display
     Demo(DemoArgs),
     /// Write a small game to start from
     New {

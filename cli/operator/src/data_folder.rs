@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 const TOKEN: &str = "token";
 const MANAGER: &str = "manager.json";
 const GAME: &str = "game.json";
+const WEB: &str = "web.json";
 /// A process that has just been killed, or a command that is only looking, holds a lock for less than this.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -104,6 +105,15 @@ impl DataFolder {
 
     pub fn record_game(&self, game: &Path) -> Result<()> {
         self.write_json(GAME, &std::path::absolute(game)?)
+    }
+
+    /// Where `dee run` last served the browser client, if it chose the port itself.
+    pub fn web(&self) -> Result<SocketAddr> {
+        self.read_json(WEB)
+    }
+
+    pub fn record_web(&self, address: SocketAddr) -> Result<()> {
+        self.write_json(WEB, &address)
     }
 
     fn read(&self, name: &str) -> Result<String> {

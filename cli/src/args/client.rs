@@ -25,6 +25,12 @@ pub(crate) struct DemoArgs {
     /// Where the console, the API and the metrics are served
     #[arg(long, value_name = "ADDR", default_value = ANY_LOCAL_PORT, value_parser = address)]
     pub(crate) http: SocketAddr,
+    /// Where the game is served to browsers; 0.0.0.0:8080 lets phones on your network in [default: a free loopback port]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    pub(crate) web: Option<SocketAddr>,
+    /// Open the native client, and not a browser. Closing its window ends the demo
+    #[arg(long)]
+    pub(crate) native: bool,
     /// How many bots play
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u32).range(..=MAX_BOTS))]
     pub(crate) bots: u32,

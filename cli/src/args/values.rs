@@ -1,11 +1,12 @@
 //! Reading options' values, and saying what is wrong with them.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
 use dee_operator::{DEFAULT_PLAY_ADDRESS, NotHostAndPort, host_and_port};
 use dee_transport::link::{InvalidNodeName, check_node_name};
+use dee_web::PublicAddress;
 use ipnet::IpNet;
 use rustls::pki_types::DnsName;
 
@@ -25,6 +26,8 @@ pub(crate) enum InvalidValue {
     HostName,
     #[error("write an IP address or a range of them, such as 10.0.0.0/8")]
     AddressRange,
+    #[error("write HOST, HOST:PORT or :PORT, such as udp.example.com:7777, with an IPv6 address in brackets")]
+    PublicAddress,
 }
 
 /// A `HOST[:PORT]` that is to be looked up later.
@@ -65,6 +68,18 @@ pub(super) fn host_name(text: &str) -> Result<String, InvalidValue> {
     let name = text.trim().trim_end_matches('.');
     let is_host = DnsName::try_from(name).is_ok() || name.parse::<IpAddr>().is_ok();
     is_host.then(|| name.to_owned()).ok_or(InvalidValue::HostName)
+}
+
+/// An address that is passed on to others, and not looked up here. With no port, that is 0.
+pub(super) fn public_address(text: &str) -> Result<PublicAddress, InvalidValue> {
+    let text = text.trim();
+    let (host, port) = text.rsplit_once(':').filter(|_| !text.ends_with(']')).unwrap_or((text, "0"));
+    let is_host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
+        Some(bracketed) => bracketed.parse::<Ipv6Addr>().is_ok(),
+        None => host.is_empty() || (!host.contains(':') && host_name(host).is_ok()),
+    };
+    let port = port.parse().ok().filter(|_| is_host).ok_or(InvalidValue::PublicAddress)?;
+    Ok(PublicAddress { host: Some(host.to_owned()).filter(|host| !host.is_empty()), port })
 }
 
 pub(super) fn address_range(text: &str) -> Result<IpNet, InvalidValue> {

@@ -1,4 +1,4 @@
-//! `dee demo`: the bundled game, with bots, and the 3D client if there is a display for it.
+//! `dee demo`: the bundled game, with bots, and a browser or the native client if there is a display for one.
 
 use std::process::Stdio;
 use std::sync::{Arc, Weak};
@@ -8,12 +8,15 @@ use anyhow::Result;
 use dee_brain::{Control, Server, SwarmOptions, run_swarm};
 use dee_client_protocol::message::Credential;
 use dee_model::brains::BrainFiles;
+use dee_model::node::WebAddress;
 use dee_model::secret::Secret;
 use dee_operator::Operator;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::play;
-use crate::args::{ClusterArgs, DemoArgs, RunArgs};
+use crate::args::{ClusterArgs, DemoArgs, HttpArgs, RunArgs};
 use crate::bundled;
+use crate::node::reachable_locally;
 use crate::output::{self, Output};
 use crate::supervisor::Supervisor;
 
@@ -33,7 +36,9 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
             "{game} is from an earlier release. Delete that folder to get today's; the world is kept."
         ));
     }
-    let cluster = ClusterArgs { http: Some(args.http), dynamic: 2, gateways: 1, ..ClusterArgs::default() };
+    let serving = HttpArgs { web: args.web, ..HttpArgs::default() };
+    let cluster =
+        ClusterArgs { http: Some(args.http), serving, dynamic: 2, gateways: 1, ..ClusterArgs::default() };
     let mut supervisor =
         Supervisor::new(RunArgs { game, data, listen: args.listen, cluster, supervised: false })?;
     if !supervisor.start(output)? {
@@ -49,7 +54,15 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
     let pass = operator.make_pass()?;
     let (count, credential) = (args.bots as usize, Some(Credential::Token(pass.0.clone())));
     let bots = SwarmOptions { count, measure: Duration::MAX, brain, credential, ..SwarmOptions::default() };
-    let window = open_window(&servers, &pass, supervisor.stopper());
+    let mut window = None;
+    if !has_display() {
+        output::note("There is no display, so only the server and its bots are running.");
+    } else if args.native {
+        window = open_window(&servers, &pass, supervisor.stopper());
+    } else if let Some(web) = supervisor.web() {
+        // In a world that is kept, the name may belong to another browser, so there the player chooses one.
+        open_browser(web, scratch.is_some().then(dee_operator::player_name));
+    }
     let control = Control::default();
     let served = std::thread::scope(|scope| {
         if args.bots > 0 {
@@ -78,6 +91,18 @@ fn run_bots(options: &SwarmOptions, servers: &[Server], control: &Control) {
     }
 }
 
+fn open_browser(mut web: WebAddress, name: Option<String>) {
+    web.address = reachable_locally(web.address);
+    let query = name.map(|name| format!("?name={}", utf8_percent_encode(&name, NON_ALPHANUMERIC)));
+    let link = format!("{web}{}", query.unwrap_or_default());
+    // A browser that runs in the terminal keeps this call waiting.
+    std::thread::spawn(move || {
+        if let Err(error) = webbrowser::open(&link) {
+            output::note(format_args!("No browser could be opened ({error}). Open {link} yourself."));
+        }
+    });
+}
+
 /// Starts the client, and gives its process id for as long as it lives. Closing its window ends the demo; if
 /// it cannot run, the world is served on.
 fn open_window(
@@ -85,10 +110,6 @@ fn open_window(
     pass: &Secret,
     closed: impl FnOnce() + Send + 'static,
 ) -> Option<Weak<u32>> {
-    if !has_display() {
-        output::note("There is no display, so only the server and its bots are running.");
-        return None;
-    }
     let started = play::client(servers, &dee_operator::player_name(), Some(pass))
         .and_then(|mut client| Ok(client.stdout(Stdio::null()).spawn()?));
     let mut client =

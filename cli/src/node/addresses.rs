@@ -43,6 +43,12 @@ pub(super) fn advertised(
     }
 }
 
+/// This host's address on its network: that of the interface with the default route.
+pub(crate) fn network_address() -> Option<IpAddr> {
+    // An address that is reserved for examples, so that no more specific route leads to it.
+    interface_toward((Ipv4Addr::new(198, 51, 100, 1), 9).into()).ok()
+}
+
 /// No packet is sent.
 fn interface_toward(other: SocketAddr) -> io::Result<IpAddr> {
     let any: IpAddr =

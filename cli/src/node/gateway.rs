@@ -1,4 +1,4 @@
-//! The gateway's shell: a QUIC endpoint, read once a tick.
+//! The gateway's shell: its clients' ports, read once a tick.
 
 use std::fs;
 use std::path::Path;
@@ -18,8 +18,10 @@ use dee_model::time::{Tick, Time};
 use dee_model::wire;
 use dee_operator::Access;
 use dee_transport::link::LinkEvent;
-use dee_transport::{BUFFER_BYTES, CloseReason, Endpoint, Event, Identity, Traffic};
+use dee_transport::{BUFFER_BYTES, CloseReason, Endpoint, Event, Identity, Traffic, WebSocketEndpoint};
+use dee_web::{AllowedOrigins, BrowserConfig, Bundle, WebTransportPort};
 
+use super::client_ports::ClientPorts;
 use super::players_api::{self, RulesRelay};
 use super::process::NodeProcess;
 use super::shell::Shell;
@@ -54,12 +56,24 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
     let me =
         Peer { play: Some(play), web, fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
     let (api, relay) = players_api::connect(me.id, itself);
-    http::serve_players(listener, node.serving(), dee_web::player_routes(api), named.as_ref(), cluster)?;
+    let websockets = WebSocketEndpoint::new(CLIENT_PROTOCOL, endpoint.address_limit())?;
+    let browsers = BrowserConfig {
+        bundle: Bundle::new(cluster.serving.dev_page.clone()),
+        origins: AllowedOrigins(cluster.serving.allow_origin.clone()),
+        websocket: websockets.acceptor(),
+        webtransport: WebTransportPort {
+            listening_at: endpoint.address()?,
+            advertised: cluster.serving.advertise_webtransport.clone(),
+            certificate_hashes: Box::new(Vec::new),
+        },
+    };
+    let routes = dee_web::player_routes(api, browsers);
+    http::serve_players(listener, node.serving(), routes, named.as_ref(), cluster)?;
     let links = node.join(&access, access.credentials(me))?;
     node.serve(
         GatewayShell {
             core: Gateway::new(),
-            endpoint,
+            ports: ClientPorts::new(endpoint, websockets),
             relay,
             last_read: Tick::default(),
             warned_at: Time::default(),
@@ -77,7 +91,7 @@ fn read_identity(certificate: &Path, key: &Path) -> Result<Identity> {
 
 struct GatewayShell {
     core: Gateway,
-    endpoint: Endpoint,
+    ports: ClientPorts,
     relay: RulesRelay,
     last_read: Tick,
     warned_at: Time,
@@ -86,17 +100,15 @@ struct GatewayShell {
 impl GatewayShell {
     fn handle_event(&mut self, now: Time, event: Event, out: &mut Outbox) {
         match event {
-            Event::Connected(id) => self.core.client_connected(
-                now,
-                id,
-                self.endpoint.peer(id).map(|peer| peer.ip().to_canonical()),
-            ),
+            Event::Connected(id) => {
+                self.core.client_connected(now, id, self.ports.peer(id).map(|peer| peer.ip().to_canonical()))
+            }
             Event::Datagram(id, datagram) => self.core.client_datagram(now, id, &datagram, out),
             Event::Backlog(id, bytes) => self.core.set_backlog(id, bytes),
             Event::Message(id, message) => match wire::decode::<FromClient>(&message) {
                 Ok(message) => self.core.client_message(now, id, message, out),
                 Err(error) => {
-                    self.endpoint.close(id, CloseReason::Refused(error.to_string()));
+                    self.ports.send(id, ClientOutput::Close(error.to_string()));
                     self.core.client_lost(now, id, out);
                 }
             },
@@ -128,15 +140,15 @@ impl Shell for GatewayShell {
 
     fn clients(&self) -> Vec<ClientLink> {
         let link = |(avatar, connection)| {
-            let Traffic { sent_bytes, received_bytes, .. } = self.endpoint.traffic(connection)?;
-            let round_trip_ms = self.endpoint.rtt(connection)?.as_secs_f32() * 1e3;
+            let Traffic { sent_bytes, received_bytes, .. } = self.ports.traffic(connection)?;
+            let round_trip_ms = self.ports.rtt(connection)?.as_secs_f32() * 1e3;
             Some(ClientLink { avatar, round_trip_ms, sent_bytes, received_bytes })
         };
         self.core.players().filter_map(link).collect()
     }
 
     fn add_metrics(&self, metrics: &mut ShellMetrics) {
-        let traffic = self.endpoint.total_traffic();
+        let traffic = self.ports.total_traffic();
         (metrics.player_sent_bytes, metrics.player_received_bytes) =
             (traffic.sent_bytes, traffic.received_bytes);
     }
@@ -148,11 +160,11 @@ impl Shell for GatewayShell {
     fn wake(&mut self, now: Time, out: &mut Outbox) -> Result<()> {
         if now.tick() > self.last_read {
             self.last_read = now.tick();
-            self.endpoint.receive();
-            while let Some(event) = self.endpoint.poll() {
+            self.ports.receive();
+            while let Some(event) = self.ports.poll() {
                 self.handle_event(now, event, out);
             }
-            if let Some(address) = self.endpoint.take_address_over_limit()
+            if let Some(address) = self.ports.take_address_over_limit()
                 && now >= self.warned_at + WARNING_INTERVAL
             {
                 self.warned_at = now;
@@ -164,19 +176,14 @@ impl Shell for GatewayShell {
         self.relay.send(out);
         self.core.wake(now, out);
         for (id, output) in self.core.drain_clients() {
-            match output {
-                ClientOutput::Message(message) => self.endpoint.send_message(id, &message),
-                ClientOutput::Datagram(datagram) => self.endpoint.send_datagram(id, datagram),
-                ClientOutput::Close(reason) => self.endpoint.close(id, CloseReason::Refused(reason)),
-                ClientOutput::HangUp(reason) => self.endpoint.close(id, CloseReason::Lost(reason.to_owned())),
-            }
+            self.ports.send(id, output);
         }
-        self.endpoint.flush();
+        self.ports.flush();
         Ok(())
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.endpoint.close_all(&CloseReason::Lost("the server has stopped".to_owned()));
+        self.ports.close_all(&CloseReason::Lost("the server has stopped".to_owned()));
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 
 mod addresses;
 mod brain;
+mod client_ports;
 mod conceptual;
 mod dynamic;
 mod event_loop;
@@ -22,7 +23,7 @@ mod workers;
 
 use anyhow::Result;
 
-pub(crate) use self::addresses::reachable_locally;
+pub(crate) use self::addresses::{network_address, reachable_locally};
 use self::process::NodeProcess;
 use crate::args::{NodeArgs, NodeRole};
 

@@ -30,6 +30,8 @@ pub(super) struct Child {
     /// Where a gateway is to listen.
     listen: SocketAddr,
     web: SocketAddr,
+    /// Its place among the gateways.
+    index: u16,
     /// What its last process said of itself. The next takes the same ports, so that all can find it again.
     announced: Option<Peer>,
     process: Option<(process::Child, Instant)>,
@@ -41,13 +43,14 @@ pub(super) struct Child {
 }
 
 impl Child {
-    /// Every node of a cluster, the manager first.
-    pub(super) fn all(args: &RunArgs) -> Result<Vec<Self>> {
+    /// Every node of a cluster, the manager first. Without `--web`, the first gateway serves at `usual_web`.
+    pub(super) fn all(args: &RunArgs, usual_web: Option<SocketAddr>) -> Result<Vec<Self>> {
         let child = |role: Role, name: String, listen| Self {
             role,
             name,
             listen,
             web: LOOPBACK,
+            index: 0,
             announced: None,
             process: None,
             start_at: Some(Instant::now()),
@@ -69,7 +72,8 @@ impl Child {
             };
             let mut gateway =
                 child(Role::Gateway, format!("gateway-{}", index + 1), own(args.listen, "--listen")?);
-            gateway.web = own(args.cluster.serving.web.unwrap_or(LOOPBACK), "--web")?;
+            let web = args.cluster.serving.web.or(usual_web.filter(|_| index == 0));
+            (gateway.web, gateway.index) = (own(web.unwrap_or(LOOPBACK), "--web")?, index);
             all.push(gateway);
         }
         for number in 1..=args.cluster.brains.unwrap_or(DEFAULT_BRAINS) {
@@ -172,6 +176,7 @@ impl Child {
                 .args(cluster.unpaced.then_some("--unpaced")),
             Role::Brain | Role::Operator => &mut command,
             Role::Gateway => command
+                .args(cluster.serving.for_gateway(self.index))
                 .args(cluster.connections_per_address.map(|most| format!("--connections-per-address={most}")))
                 .arg(format!("--listen={}", announced.and_then(|peer| peer.play).unwrap_or(self.listen)))
                 .arg(format!(

@@ -6,7 +6,7 @@ mod event;
 mod reloader;
 
 use std::fs::File;
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 use dee_admin_protocol::AdminRequest;
 use dee_admin_protocol::cluster::ClusterStatus;
-use dee_model::node::{Peer, Role};
+use dee_model::node::{Peer, Role, WebAddress};
 use dee_operator::{Access, DataFolder, FolderLock, Operator, RETRY_DELAY, WorldArgs, keys};
 use dee_store::{Lease, StoreLocation};
 use dee_transport::link::HEARTBEAT_INTERVAL;
@@ -67,7 +67,9 @@ impl Supervisor {
         if data.game().is_err() {
             game::load(&args.game)?;
         }
-        let children = Child::all(&args)?;
+        // A browser keeps its guest's token and its cache for one port, so a world keeps its port while that is free.
+        let usual_web = data.web().ok().filter(|&address| TcpListener::bind(address).is_ok());
+        let children = Child::all(&args, usual_web)?;
         let location = args.cluster.store.locate(Some(&data))?;
         let lock = data.lock(FolderLock::Supervisor)?;
         let mut lease = None;
@@ -106,6 +108,9 @@ impl Supervisor {
                 return Ok(false);
             }
         }
+        if let (Some(web), None) = (self.web(), self.args.cluster.serving.web) {
+            self.data.record_web(web.address)?;
+        }
         let (access, sender) = (self.access()?, self.sender.clone());
         match watcher {
             Ok(watcher) => {
@@ -119,7 +124,7 @@ impl Supervisor {
                 SupervisorEvent::StopRequested => return Ok(false),
                 SupervisorEvent::Ready(ready) => {
                     let (status, mut operator) = *ready;
-                    banner::print(&self.args, &status, &mut operator, output);
+                    banner::print(&self.args, self.web(), &status, &mut operator, output);
                     return Ok(true);
                 }
                 _ => {}
@@ -168,6 +173,11 @@ impl Supervisor {
 
     fn manager(&self) -> Option<SocketAddr> {
         self.children[0].announced()?.address
+    }
+
+    /// Where the first gateway serves browsers.
+    pub(crate) fn web(&self) -> Option<WebAddress> {
+        self.children.iter().find_map(|child| child.announced()?.web)
     }
 
     pub(crate) fn access(&self) -> Result<Access> {

@@ -18,6 +18,7 @@ use dee_model::secret::Secret;
 use crate::admin_client::AdminClient;
 use crate::auth::{Authenticator, Bearer};
 use crate::connections::Connection;
+use crate::hosts::is_cross_origin;
 use crate::idempotency;
 use crate::limits::{ConcurrencyLimiter, RequestRates};
 use crate::problem::{self, Problem, Result};
@@ -152,13 +153,7 @@ async fn sign_out_anyway(
 
 /// Tokens are never cookies, so another site has none to use. This also keeps it from signing up or guessing.
 fn check_origin(headers: &HeaderMap) -> Result<()> {
-    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let host_of = |origin| str::split_once(origin, "://").map(|(_, host)| host);
-    let foreign = match (text(header::HeaderName::from_static("sec-fetch-site")), text(header::ORIGIN)) {
-        (_, None) | (Some("same-origin"), _) => false,
-        (_, Some(origin)) => host_of(origin) != text(header::HOST),
-    };
-    if foreign {
+    if is_cross_origin(headers) {
         Err(Problem::new(StatusCode::FORBIDDEN, "another site's page may not use this API"))
     } else {
         Ok(())

@@ -6,7 +6,7 @@
 use std::net::IpAddr;
 
 use axum::http::uri::Authority;
-use axum::http::{Request, StatusCode, Version, header};
+use axum::http::{HeaderMap, Request, StatusCode, Version, header};
 use rustls::client::verify_server_name;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::server::ParsedCertificate;
@@ -49,18 +49,40 @@ impl Hosts {
     }
 
     fn serves(&self, host: &str) -> bool {
+        ip_of(host).is_some() || is_loopback(host) || self.has_name(host)
+    }
+
+    /// Whether a name was given to this listener, or is in its certificate.
+    pub fn has_name(&self, host: &str) -> bool {
         let host = host.strip_suffix('.').unwrap_or(host);
         let certified = || {
             let certificate = ParsedCertificate::try_from(self.certificate.as_ref()?).ok()?;
             verify_server_name(&certificate, &ServerName::try_from(host).ok()?).ok()
         };
-        host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
-            || self
-                .names
-                .iter()
-                .map(String::as_str)
-                .chain(["localhost"])
-                .any(|it| it.eq_ignore_ascii_case(host))
-            || certified().is_some()
+        self.names.iter().any(|name| name.eq_ignore_ascii_case(host)) || certified().is_some()
+    }
+}
+
+fn ip_of(host: &str) -> Option<IpAddr> {
+    host.strip_suffix('.').unwrap_or(host).trim_matches(['[', ']']).parse().ok()
+}
+
+pub(crate) fn is_loopback(host: &str) -> bool {
+    ip_of(host).is_some_and(|ip| ip.is_loopback())
+        || host.strip_suffix('.').unwrap_or(host).eq_ignore_ascii_case("localhost")
+}
+
+/// The host and port that a request was sent to. [`Hosts::check`] has passed it.
+pub(crate) fn authority_of(headers: &HeaderMap) -> Option<Authority> {
+    Authority::try_from(headers.get(header::HOST)?.as_bytes()).ok()
+}
+
+/// Whether another site's page made a request.
+pub(crate) fn is_cross_origin(headers: &HeaderMap) -> bool {
+    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let host_of = |origin| str::split_once(origin, "://").map(|(_, host)| host);
+    match (text(header::HeaderName::from_static("sec-fetch-site")), text(header::ORIGIN)) {
+        (_, None) | (Some("same-origin"), _) => false,
+        (_, Some(origin)) => host_of(origin) != text(header::HOST),
     }
 }

@@ -8,23 +8,21 @@ use axum::{Router, middleware};
 
 use crate::admin_client::{AdminClient, Cluster};
 use crate::auth::Authenticator;
+use crate::browser::{self, BrowserConfig};
 use crate::guard::{self, Audience, Guard};
 use crate::limits::RequestRates;
 use crate::spec::ApiSpec;
 use crate::state::ApiState;
 use crate::{api, console, problem};
 
-const FRONT_PAGE: &str =
-    "This is a DEE world. Join it with `dee play`, or start at /api to play over HTTP.\n";
-
 /// The routes of the private port: all of `/api`, and `/console`.
 pub fn routes(cluster: impl Cluster) -> Router {
     api_routes(AdminClient::new(cluster), Audience::Everyone).merge(console::routes())
 }
 
-/// The routes of the players' port: `/`, and what a player may use of `/api`.
-pub fn player_routes(cluster: impl Cluster) -> Router {
-    api_routes(AdminClient::new(cluster), Audience::Players).route("/", get(async || FRONT_PAGE))
+/// The routes of the players' port: the browser client, and what a player may use of `/api`.
+pub fn player_routes(cluster: impl Cluster, browsers: BrowserConfig) -> Router {
+    api_routes(AdminClient::new(cluster), Audience::Players).merge(browser::routes(browsers))
 }
 
 fn api_routes(admin: AdminClient, audience: Audience) -> Router {

@@ -10,15 +10,18 @@ use axum::Router;
 use axum::extract::ConnectInfo;
 use axum::response::IntoResponse;
 use dee_model::rate::AddressPrefix;
+use dee_transport::UpgradedSocket;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
+use hyper::upgrade::Upgraded;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
+use tokio_rustls::server::TlsStream;
 
 use crate::connections::{Connection, Connections, MAX_CONNECTIONS};
 use crate::hosts::Hosts;
@@ -90,7 +93,7 @@ impl Listener {
 
     async fn serve_http(
         self: Arc<Self>,
-        stream: impl AsyncRead + AsyncWrite + Unpin,
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
         peer: SocketAddr,
         connection: Connection,
     ) {
@@ -109,10 +112,23 @@ impl Listener {
         });
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
-        let mut served = pin!(http.serve_connection(TokioIo::new(stream), service));
+        let mut served = pin!(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
         if timeout(MAX_CONNECTION_AGE, served.as_mut()).await.is_err() {
             served.as_mut().graceful_shutdown();
             _ = timeout(CLOSING_TIMEOUT, served).await;
         }
     }
+}
+
+/// Takes an upgraded connection out of the runtime, so that the gateway's own loop can read it once a tick.
+pub(crate) fn take_socket(upgraded: Upgraded, peer: SocketAddr) -> Option<UpgradedSocket> {
+    let (stream, tls, read_ahead) = match upgraded.downcast::<TokioIo<TcpStream>>() {
+        Ok(plain) => (plain.io.into_inner(), None, plain.read_buf),
+        Err(upgraded) => {
+            let secure = upgraded.downcast::<TokioIo<TlsStream<TcpStream>>>().ok()?;
+            let (stream, tls) = secure.io.into_inner().into_inner();
+            (stream, Some(Box::new(tls)), secure.read_buf)
+        }
+    };
+    Some(UpgradedSocket { stream: stream.into_std().ok()?, tls, read_ahead: read_ahead.into(), peer })
 }
