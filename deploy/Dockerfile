@@ -14,5 +14,5 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /dee /usr/local/bin/dee
 USER 65532:65532
-EXPOSE 7700/tcp 7777/udp 8080/tcp
+EXPOSE 7700/tcp 7777/udp 8000/tcp 8080/tcp
 ENTRYPOINT ["/usr/local/bin/dee"]

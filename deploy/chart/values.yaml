@@ -21,6 +21,8 @@ http:
   allowHosts: []
   # Address ranges of proxies whose X-Forwarded-For is believed.
   trustedProxies: []
+  # Other sites whose pages may connect to the world or embed it, such as https://games.example.com.
+  allowOrigins: []
 
 # The end of the cluster's DNS names.
 clusterDomain: cluster.local
@@ -51,6 +53,12 @@ gateway:
     type: LoadBalancer
     port: 7777
     annotations: {}
+  # The game in a browser. With secrets.tls it is HTTPS on this port of the service above. Without that it is plain
+  # HTTP, and only inside the cluster, for an ingress that adds TLS: see docs/operations.md.
+  web:
+    port: 443
+    # The public name or address of the service above, if the page has another, as it does behind an ingress.
+    playHost: ""
 
 brain:
   # They share the creatures. A game with none needs none.

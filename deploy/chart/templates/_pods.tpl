@@ -128,6 +128,11 @@ spec:
         {{- end }}
         {{- if eq .role "gateway" }}
         - --listen=0.0.0.0:7777
+        - --web=0.0.0.0:8000
+        - {{ printf "--advertise-webtransport=%s:%v" $own.web.playHost $own.service.port | quote }}
+        {{- range $values.http.allowOrigins }}
+        - {{ printf "--allow-origin=%s" . | quote }}
+        {{- end }}
         {{- end }}
         {{- if $secrets.tls }}
         - --tls-cert=/etc/dee/tls/tls.crt
@@ -141,6 +146,7 @@ spec:
         - { name: http, containerPort: 8080 }
         {{- if eq .role "gateway" }}
         - { name: play, containerPort: 7777, protocol: UDP }
+        - { name: web, containerPort: 8000 }
         {{- end }}
       startupProbe:
         httpGet: { path: /healthz, port: http }

@@ -16,6 +16,7 @@ mod live;
 mod market;
 mod network;
 mod operations;
+mod page;
 mod parlour;
 mod refusals;
 mod retries;

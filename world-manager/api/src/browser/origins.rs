@@ -9,7 +9,7 @@ use std::str::FromStr;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 
 use crate::hosts::{is_cross_origin, is_loopback};
-use crate::problem::{Problem, Result};
+use crate::problem::Problem;
 
 /// A scheme, host and port, written as a browser sends them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,7 +57,7 @@ impl AllowedOrigins {
         self.0.iter().any(|allowed| allowed.0 == origin)
     }
 
-    pub(super) fn check(&self, headers: &HeaderMap) -> Result<()> {
+    pub(super) fn check(&self, headers: &HeaderMap) -> Result<(), Problem> {
         let origin = headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok()).unwrap_or_default();
         if !is_cross_origin(headers) || self.lists(origin) {
             return Ok(());
