@@ -72,7 +72,7 @@ fn take_when_settled(
         return;
     }
     let appeared = *progress.appeared.get_or_insert(time.elapsed());
-    let is_ready = presenter.is_up_to_date() || time.elapsed() > appeared + MAX_WAIT_FOR_MODELS;
+    let is_ready = presenter.is_loaded() || time.elapsed() > appeared + MAX_WAIT_FOR_MODELS;
     progress.ready = if is_ready { progress.ready + 1 } else { 0 };
     if progress.frames == 0 && (time.elapsed() < appeared + SETTLE || progress.ready < READY_FRAMES) {
         return;
