@@ -123,7 +123,7 @@ fn the_nearest_are_fetched_first_and_only_as_many_as_fit_in_memory() {
     }
     let distances = |wanted: Vec<WantedFile>| Vec::from_iter(wanted.iter().map(|file| file.distance_m));
     assert_eq!(distances(rig.fetch()), [10.0, 20.0]);
-    assert_eq!(distances(rig.fetch()), []);
+    assert!(rig.fetch().is_empty());
     let nearest = rig.cache.poll_decodable().unwrap();
     rig.decode(nearest);
     assert_eq!(distances(rig.fetch()), [30.0]);
