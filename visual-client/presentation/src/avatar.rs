@@ -1,7 +1,7 @@
 //! What the player's actions make the avatar do: walk, jump and fire.
 
 use dee_model::input::Input as Movement;
-use dee_model::time::Time;
+use dee_model::time::{Tick, Time};
 use dee_replica::Replica;
 
 use crate::camera::Camera;
@@ -12,11 +12,20 @@ use crate::transform::widen;
 
 const CREEP_THROTTLE: f32 = 0.3;
 
-pub(crate) fn walk(replica: &mut Replica, actions: &Actions, camera: &Camera) {
-    let throttle = actions.walk.length() * if actions.held(Action::Creep) { CREEP_THROTTLE } else { 1.0 };
-    let walking = Movement::toward(widen(camera.along_ground(actions.walk)), throttle.into());
-    let movement = Movement { jump: actions.held(Action::Jump), ..walking };
-    replica.set_input(if camera.is_flying() { Movement::default() } else { movement });
+#[derive(Default)]
+pub(crate) struct Walker {
+    /// The tick in which a jump was last begun. It lasts until the next, so that a brief tap is not missed.
+    jump_tick: Option<Tick>,
+}
+
+impl Walker {
+    pub(crate) fn update(&mut self, replica: &mut Replica, now: Time, actions: &Actions, camera: &Camera) {
+        self.jump_tick = Some(now.tick()).filter(|&tick| actions.pressed(Action::Jump) || self.jump_tick == Some(tick));
+        let throttle = actions.walk.length() * if actions.held(Action::Creep) { CREEP_THROTTLE } else { 1.0 };
+        let walking = Movement::toward(widen(camera.along_ground(actions.walk)), throttle.into());
+        let movement = Movement { jump: actions.held(Action::Jump) || self.jump_tick.is_some(), ..walking };
+        replica.set_input(if camera.is_flying() { Movement::default() } else { movement });
+    }
 }
 
 pub(crate) fn can_fire(frame: &Frame, camera: &Camera) -> bool {

@@ -7,7 +7,7 @@ use dee_replica::{ConnectionState, Replica};
 
 use crate::assets::AssetLibrary;
 use crate::audio::{Audio, Volumes};
-use crate::avatar;
+use crate::avatar::{self, Walker};
 use crate::camera::{Camera, CameraStart};
 use crate::draw_list::DrawList;
 use crate::edit::{EditCommand, Editor, Export};
@@ -60,6 +60,7 @@ pub struct Presentation {
     frame: Frame,
     input: Input,
     camera: Camera,
+    walker: Walker,
     editor: Editor,
     candidates: Candidates,
     ui: Ui,
@@ -79,6 +80,7 @@ impl Presentation {
             frame: Frame::default(),
             input: Input::default(),
             camera: Camera::new(config.camera),
+            walker: Walker::default(),
             editor: Editor::default(),
             candidates: Candidates::default(),
             ui: Ui::new(config.can_quit),
@@ -125,8 +127,11 @@ impl Presentation {
     /// Copies what the replica knows, acts on the input, and updates the interface.
     pub fn update(&mut self, elapsed: Duration, session: Session, layout: &dyn Layout) {
         let Session { replica, now, state, traffic } = session;
-        if !std::mem::replace(&mut self.is_in_world, true) && self.shows_overlay {
-            replica.set_overlay(true);
+        if !std::mem::replace(&mut self.is_in_world, true) {
+            self.input.resume_walking();
+            if self.shows_overlay {
+                replica.set_overlay(true);
+            }
         }
         self.frame.begin(elapsed);
         // Before the new frame is read, since a click is on the picture that the player saw.
@@ -173,14 +178,14 @@ impl Presentation {
     }
 
     fn act(&mut self, replica: &mut Replica, now: Time) {
-        let Self { settings, frame, input, camera, editor, ui, .. } = self;
+        let Self { settings, frame, input, camera, walker, editor, ui, .. } = self;
         camera.steer(input, settings, frame.delta_s);
         camera.set_portrait(ui.shows_wardrobe());
         editor.fly(frame, input, camera);
         camera.follow(frame, input.viewport());
         editor.update(replica, frame, input, camera);
         frame.extras.extend(editor.preview(&frame.catalog));
-        avatar::walk(replica, input.actions(), camera);
+        walker.update(replica, now, input.actions(), camera);
         avatar::fire(replica, now, frame, input, camera);
         if input.actions().pressed(Action::Zones) {
             self.shows_overlay ^= true;
@@ -190,8 +195,7 @@ impl Presentation {
 
     /// Works out what is to be drawn and heard.
     pub fn compose(&mut self) {
-        let is_typical = self.frame.avatar.is_some() && !self.assets.is_loading_models();
-        self.quality.update(self.settings.quality, is_typical.then_some(self.frame.delta_s));
+        self.quality.follow_setting(self.settings.quality);
         let highlight = Highlight {
             pointed: self.ui.pie_target().or(self.candidates.targeted()),
             edit_target: self.editor.target(),
@@ -201,11 +205,17 @@ impl Presentation {
             camera: self.camera.lens(),
             hides_avatar: self.camera.is_inside_avatar(),
             highlight: &highlight,
-            quality: self.quality.quality(),
+            quality: self.quality(),
         };
         self.scene.update(&mut self.frame, &input, &mut self.assets, &mut self.audio);
         let volumes = Volumes { master: self.settings.volume, music: self.settings.music };
         self.audio.mix(&self.frame, volumes, &mut self.assets);
+    }
+
+    /// A host that calls this for each picture that it draws has the quality follow its frame rate, until the
+    /// player chooses a preset.
+    pub fn frame_drawn(&mut self, elapsed: Duration) {
+        self.quality.frame_drawn(elapsed, self.frame.avatar.is_some() && self.is_loaded());
     }
 }
 
@@ -258,12 +268,12 @@ impl Presentation {
     }
 
     pub fn quality(&self) -> Quality {
-        self.quality.quality()
+        self.quality.current().0
     }
 
     /// The share of the viewport's width and height in pixels to draw.
     pub fn render_scale(&self) -> f32 {
-        self.quality.render_scale()
+        self.quality.current().1
     }
 
     /// Whether everything in view is drawn as it should be, with no model still on its way.

@@ -35,6 +35,10 @@ impl Actions {
         f32::from(self.held(more)) - f32::from(self.held(less))
     }
 
+    pub(super) fn resume_walking(&mut self) {
+        self.held = vec![Action::Forward, Action::Back, Action::Left, Action::Right];
+    }
+
     pub(super) fn update(&mut self, devices: &Devices, thumb_stick: Vec2, bindings: &Bindings, focus: Focus) {
         let was_held = std::mem::take(&mut self.held);
         self.pressed.clear();

@@ -127,6 +127,11 @@ impl Input {
         std::mem::take(&mut self.ui_inputs)
     }
 
+    /// Lets a key that went down while the interface had it walk after all, if it is still down at the next update.
+    pub fn resume_walking(&mut self) {
+        self.actions.resume_walking();
+    }
+
     pub fn update(&mut self, context: &InputContext) {
         let InputContext { focus, can_fire, .. } = *context;
         let middle = self.viewport / 2.0;

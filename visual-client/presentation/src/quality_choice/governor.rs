@@ -1,4 +1,6 @@
-//! Chooses the quality preset: the host's, the player's, or one that suits the hardware and its frame rate.
+//! Finds the best picture that keeps the frame rate up.
+
+use std::time::Duration;
 
 use crate::quality::Quality;
 
@@ -31,85 +33,12 @@ const CAP_PROBE_LEVELS: usize = 3;
 const FAST_WINDOWS: u32 = 4;
 const RETRY_FACTOR: u32 = 8;
 
-/// What draws the frames.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Hardware {
-    Software,
-    /// A virtual GPU, a phone's, or one that is not known.
-    #[default]
-    Modest,
-    Integrated,
-    Discrete,
-}
-
-impl Hardware {
-    fn quality(self) -> Quality {
-        match self {
-            Self::Software => Quality::Lowest,
-            Self::Modest => Quality::Low,
-            Self::Integrated => Quality::Medium,
-            Self::Discrete => Quality::High,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct QualityPolicy {
-    /// Overrides the settings, until the player changes those.
-    pub forced: Option<Quality>,
-    pub hardware: Hardware,
-    /// Whether the preset and the render scale follow the frame rate while no preset has been chosen.
-    pub follows_frame_rate: bool,
-}
-
-pub struct QualityChoice {
-    chosen: Option<Quality>,
-    /// What the settings had at the last frame.
-    setting: Option<Quality>,
-    follows_frame_rate: bool,
-    governor: Governor,
-}
-
-impl QualityChoice {
-    pub fn new(policy: QualityPolicy, setting: Option<Quality>) -> Self {
-        Self {
-            chosen: policy.forced.or(setting),
-            setting,
-            follows_frame_rate: policy.follows_frame_rate,
-            governor: Governor::new(policy.hardware),
-        }
-    }
-
-    pub fn set_hardware(&mut self, hardware: Hardware) {
-        self.governor = Governor::new(hardware);
-    }
-
-    /// `frame_s` is how long the last frame took, unless it is no guide, as while there is no world to draw.
-    pub fn update(&mut self, setting: Option<Quality>, frame_s: Option<f32>) {
-        if std::mem::replace(&mut self.setting, setting) != setting {
-            self.chosen = setting;
-        }
-        match frame_s.filter(|_| self.follows_frame_rate && self.chosen.is_none()) {
-            Some(seconds) if seconds > 0.0 && seconds < MAX_FRAME_S => self.governor.record(seconds),
-            _ => self.governor.frames_s.clear(),
-        }
-    }
-
-    pub fn quality(&self) -> Quality {
-        self.chosen.unwrap_or(LEVELS[self.governor.level].0)
-    }
-
-    /// The share of the viewport's width and height in pixels to draw.
-    pub fn render_scale(&self) -> f32 {
-        if self.chosen.is_some() { 1.0 } else { LEVELS[self.governor.level].1 }
-    }
-}
-
 /// Steps down the levels while frames are slow, and ever more cautiously up again.
-struct Governor {
+pub(super) struct Governor {
     /// An index into `LEVELS`.
     level: usize,
     highest: usize,
+    last_frame: Option<Duration>,
     frames_s: Vec<f32>,
     fast_windows: u32,
     /// For each level, the fast windows that it takes to try it.
@@ -120,12 +49,12 @@ struct Governor {
 }
 
 impl Governor {
-    fn new(hardware: Hardware) -> Self {
-        let level = LEVELS.iter().rposition(|&(quality, _)| quality == hardware.quality()).unwrap_or_default();
+    pub(super) fn new(start: Quality, can_rise: bool) -> Self {
+        let level = LEVELS.iter().rposition(|&(quality, _)| quality == start).unwrap_or_default();
         Self {
             level,
-            // Without a GPU, any more would take the processor from everything else.
-            highest: if hardware == Hardware::Software { level } else { LEVELS.len() - 1 },
+            highest: if can_rise { LEVELS.len() - 1 } else { level },
+            last_frame: None,
             frames_s: Vec::new(),
             fast_windows: 0,
             needed_windows: [FAST_WINDOWS; LEVELS.len()],
@@ -134,8 +63,19 @@ impl Governor {
         }
     }
 
-    fn record(&mut self, seconds: f32) {
-        self.frames_s.push(seconds);
+    pub(super) fn level(&self) -> (Quality, f32) {
+        LEVELS[self.level]
+    }
+
+    /// Forgets the frames so far, as no guide to those that will follow.
+    pub(super) fn skip_frame(&mut self) {
+        self.last_frame = None;
+        self.frames_s.clear();
+    }
+
+    pub(super) fn record_frame(&mut self, elapsed: Duration) {
+        let seconds = self.last_frame.replace(elapsed).map(|last| elapsed.saturating_sub(last).as_secs_f32());
+        self.frames_s.extend(seconds.filter(|&seconds| seconds < MAX_FRAME_S));
         let count = self.frames_s.len();
         let is_long = count >= MIN_WINDOW_FRAMES && self.frames_s.iter().sum::<f32>() >= WINDOW_S;
         if is_long || count == MAX_WINDOW_FRAMES {
@@ -173,5 +113,57 @@ impl Governor {
             self.needed_windows[self.level] = self.needed_windows[self.level].saturating_mul(RETRY_FACTOR);
             self.level -= 1;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Runs for so many seconds, with frames that take as long as `frame_ms` says of each level. Returns the level
+    /// after each change.
+    fn run(governor: &mut Governor, seconds: u64, mut frame_ms: impl FnMut(usize) -> u64) -> Vec<usize> {
+        let (mut elapsed, mut levels) = (Duration::ZERO, vec![governor.level]);
+        governor.skip_frame();
+        while elapsed.as_secs() < seconds {
+            elapsed += Duration::from_millis(frame_ms(governor.level));
+            governor.record_frame(elapsed);
+            levels.push(governor.level);
+        }
+        levels.dedup();
+        levels.split_off(1)
+    }
+
+    #[test]
+    fn a_slow_device_ends_on_the_plainest_picture_with_fewer_pixels() {
+        let mut governor = Governor::new(Quality::Medium, true);
+        run(&mut governor, 20, |_| 100);
+        assert_eq!(governor.level(), (Quality::Lowest, 0.5));
+    }
+
+    #[test]
+    fn a_fast_device_rises_to_the_best_picture_unless_it_may_not() {
+        for (can_rise, best) in [(true, Quality::High), (false, Quality::Lowest)] {
+            let mut governor = Governor::new(Quality::Lowest, can_rise);
+            run(&mut governor, 60, |_| 16);
+            assert_eq!(governor.level(), (best, 1.0));
+        }
+    }
+
+    #[test]
+    fn a_level_that_is_too_slow_is_tried_ever_more_seldom() {
+        let mut governor = Governor::new(Quality::Low, true);
+        assert_eq!(run(&mut governor, 3000, |level| if level > 4 { 45 } else { 16 }), [5, 4, 5, 4, 5, 4]);
+    }
+
+    #[test]
+    fn hitches_and_a_hidden_tab_change_nothing() {
+        let mut frames = [20, 20, 20, 20, 20, 400, 20, 20, 20, 20, 20, 9000].into_iter().cycle();
+        assert_eq!(run(&mut Governor::new(Quality::Low, true), 600, |_| frames.next().unwrap()), []);
+    }
+
+    #[test]
+    fn a_display_capped_at_30_frames_a_second_gets_its_picture_back() {
+        assert_eq!(run(&mut Governor::new(Quality::Low, true), 600, |_| 33), [3, 2, 1, 4]);
     }
 }
