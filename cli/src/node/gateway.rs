@@ -18,15 +18,15 @@ use dee_model::time::{Tick, Time};
 use dee_model::wire;
 use dee_operator::Access;
 use dee_transport::link::LinkEvent;
+use dee_transport::webtransport::Certificates;
 use dee_transport::{BUFFER_BYTES, CloseReason, Endpoint, Event, Identity, Traffic, WebSocketEndpoint};
-use dee_web::{AllowedOrigins, BrowserConfig, Bundle, WebTransportPort};
 
 use super::client_ports::ClientPorts;
 use super::players_api::{self, RulesRelay};
 use super::process::NodeProcess;
 use super::shell::Shell;
 use super::shell_metrics::ShellMetrics;
-use super::{addresses, http, players_key};
+use super::{addresses, browsers, http, players_key};
 use crate::args::{LOOPBACK, NodeArgs};
 
 const WARNING_INTERVAL: Duration = Duration::from_secs(60);
@@ -36,8 +36,10 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
     let files = cluster.tls_cert.as_deref().zip(cluster.tls_key.as_deref());
     let named = files.map(|(certificate, key)| read_identity(certificate, key)).transpose()?;
     let access = Access::for_node(world, Role::Gateway)?;
-    let pinned = Identity::from_seed(&players_key::fetch(&node, &access)?)?;
-    let endpoint = Endpoint::listen_as(CLIENT_PROTOCOL, *listen, &pinned, named.as_ref(), None);
+    let seed = players_key::fetch(&node, &access)?;
+    let (pinned, certificates) = (Identity::from_seed(&seed)?, Certificates::new(&seed));
+    let webtransport = browsers::webtransport_options(cluster, certificates.clone())?;
+    let endpoint = Endpoint::listen_as(CLIENT_PROTOCOL, *listen, &pinned, named.as_ref(), Some(webtransport));
     let mut endpoint = endpoint.map_err(addresses::cannot_listen(*listen, "--listen"))?;
     if let Err(error) = endpoint.request_buffers(BUFFER_BYTES) {
         tracing::warn!("{error}");
@@ -57,16 +59,7 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
         Peer { play: Some(play), web, fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
     let (api, relay) = players_api::connect(me.id, itself);
     let websockets = WebSocketEndpoint::new(CLIENT_PROTOCOL, endpoint.address_limit())?;
-    let browsers = BrowserConfig {
-        bundle: Bundle::new(cluster.serving.dev_page.clone()),
-        origins: AllowedOrigins(cluster.serving.allow_origin.clone()),
-        websocket: websockets.acceptor(),
-        webtransport: WebTransportPort {
-            listening_at: endpoint.address()?,
-            advertised: cluster.serving.advertise_webtransport.clone(),
-            certificate_hashes: Box::new(Vec::new),
-        },
-    };
+    let browsers = browsers::config(cluster, endpoint.address()?, certificates, websockets.acceptor());
     let routes = dee_web::player_routes(api, browsers);
     http::serve_players(listener, node.serving(), routes, named.as_ref(), cluster)?;
     let links = node.join(&access, access.credentials(me))?;

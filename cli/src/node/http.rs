@@ -72,13 +72,17 @@ pub(super) fn serve_players(
     Ok(dee_web::serve(listener, routes.merge(probe_routes().with_state(serving)), listener_config)?)
 }
 
-fn listener_config(ClusterArgs { serving, tls_cert, .. }: &ClusterArgs) -> Result<ListenerConfig> {
+fn listener_config(args: &ClusterArgs) -> Result<ListenerConfig> {
+    let proxies = TrustedProxies(args.serving.trusted_proxy.clone());
+    Ok(ListenerConfig { hosts: hosts(args)?, proxies, tls: None })
+}
+
+pub(super) fn hosts(ClusterArgs { serving, tls_cert, .. }: &ClusterArgs) -> Result<Hosts> {
     let certificate = tls_cert.as_ref().map(|file| {
         CertificateDer::from_pem_file(file)
             .with_context(|| format!("cannot read a certificate in PEM form from {}", file.display()))
     });
-    let hosts = Hosts { names: serving.allow_host.clone(), certificate: certificate.transpose()? };
-    Ok(ListenerConfig { hosts, proxies: TrustedProxies(serving.trusted_proxy.clone()), tls: None })
+    Ok(Hosts { names: serving.allow_host.clone(), certificate: certificate.transpose()? })
 }
 
 fn probe_routes() -> Router<ServingSlot> {

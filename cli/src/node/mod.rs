@@ -3,6 +3,7 @@
 
 mod addresses;
 mod brain;
+mod browsers;
 mod client_ports;
 mod conceptual;
 mod dynamic;

@@ -53,7 +53,7 @@ impl Hosts {
     }
 
     /// Whether a name was given to this listener, or is in its certificate.
-    pub fn has_name(&self, host: &str) -> bool {
+    pub(crate) fn has_name(&self, host: &str) -> bool {
         let host = host.strip_suffix('.').unwrap_or(host);
         let certified = || {
             let certificate = ParsedCertificate::try_from(self.certificate.as_ref()?).ok()?;

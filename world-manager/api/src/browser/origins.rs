@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 
-use crate::hosts::{is_cross_origin, is_loopback};
+use crate::hosts::{Hosts, is_cross_origin, is_loopback};
 use crate::problem::Problem;
 
 /// A scheme, host and port, written as a browser sends them.
@@ -67,17 +67,11 @@ impl AllowedOrigins {
     }
 
     /// Whether a page may open a WebTransport session. That has a port of its own, so only hosts are compared: the
-    /// page's must be the one that it dialled, or one that `is_ours`.
-    pub fn allow_session(
-        &self,
-        origin: Option<&str>,
-        authority: &str,
-        is_ours: impl Fn(&str) -> bool,
-    ) -> bool {
-        let Some(origin) = origin else { return true };
+    /// page's must be the one that it dialled, or one of the names that the page is served under.
+    pub fn allow_session(&self, origin: &str, authority: &str, hosts: &Hosts) -> bool {
         let host = |text: &str| Some(text.parse::<Uri>().ok()?.host()?.to_ascii_lowercase());
         let is_own_page = host(origin).zip(host(authority)).is_some_and(|(page, dialled)| {
-            page == dialled || (is_loopback(&page) && is_loopback(&dialled)) || is_ours(&page)
+            page == dialled || (is_loopback(&page) && is_loopback(&dialled)) || hosts.has_name(&page)
         });
         is_own_page || self.lists(origin)
     }
@@ -102,13 +96,13 @@ mod tests {
     #[test]
     fn a_session_is_open_to_the_worlds_own_page_and_to_listed_sites() {
         let origins = AllowedOrigins(vec!["https://fans.example".parse().unwrap()]);
-        let allows = |origin, dialled| origins.allow_session(origin, dialled, |host| host == "play.example");
-        assert!(allows(None, "192.0.2.1:7777"));
-        assert!(allows(Some("http://localhost:8080"), "127.0.0.1:7777"));
-        assert!(allows(Some("https://play.example"), "udp.example:7777"));
-        assert!(allows(Some("https://fans.example"), "udp.example:7777"));
+        let hosts = Hosts { names: vec!["play.example".to_owned()], certificate: None };
+        let allows = |origin, dialled| origins.allow_session(origin, dialled, &hosts);
+        assert!(allows("http://localhost:8080", "127.0.0.1:7777"));
+        assert!(allows("https://play.example", "udp.example:7777"));
+        assert!(allows("https://fans.example", "udp.example:7777"));
         for other in ["https://other.example", "https://192.0.2.9", "http://fans.example", "null"] {
-            assert!(!allows(Some(other), "127.0.0.1:7777"), "{other}");
+            assert!(!allows(other, "127.0.0.1:7777"), "{other}");
         }
     }
 }
