@@ -30,10 +30,17 @@ pub struct Rect {
     pub max: Vec2,
 }
 
-/// Where the host has put the views that it last painted. It is asked only when an arrow or a stick is pushed.
+/// Where the host has put the views that it last painted.
 pub trait Layout {
-    /// In any units, with y downward, whether or not the view is scrolled out of sight.
+    /// In any units, with y downward, even if it is scrolled out of sight. It is asked only when an arrow or a stick
+    /// is pushed.
     fn rect(&self, id: ViewId) -> Option<Rect>;
+
+    /// The solid view in front at a point, in logical pixels. A host whose views take the mouse by themselves has
+    /// none to report.
+    fn solid_at(&self, _point: Vec2) -> Option<ViewId> {
+        None
+    }
 }
 
 /// All but the layers that a host needs from the interface after a frame.

@@ -39,7 +39,7 @@ pub enum Role {
     },
     /// A column that scrolls, whose children are its items.
     List,
-    /// A column of messages, the newest last. It scrolls, and stays at its end unless the player has left that.
+    /// A column of messages, the newest last. Unless it clips, it scrolls, and follows its end while it is there.
     Log,
     Meter {
         name: String,
@@ -82,11 +82,5 @@ pub enum FieldPurpose {
 impl FieldPurpose {
     pub(super) fn is_secret(self) -> bool {
         matches!(self, Self::CurrentPassword | Self::NewPassword)
-    }
-}
-
-impl Role {
-    pub fn scrolls(&self) -> bool {
-        matches!(self, Self::List | Self::Log)
     }
 }

@@ -41,6 +41,9 @@ pub struct View {
     /// Tells it from its siblings. Without one, its index does.
     #[serde(skip)]
     pub(super) key: Option<u64>,
+    /// Buttons are counted in order of this, and then in the order that they are painted.
+    #[serde(skip)]
+    pub(super) rank: usize,
     /// Whether it is the picture of a key, which a touch screen leaves out.
     #[serde(skip)]
     pub(super) needs_keys: bool,
@@ -87,6 +90,10 @@ impl View {
             stack.extend(view.children.iter().rev());
             Some(view)
         })
+    }
+
+    pub fn scrolls(&self) -> bool {
+        matches!(self.role, Role::List | Role::Log) && !self.style.clips
     }
 
     pub fn styled(mut self, change: impl FnOnce(&mut Style)) -> Self {

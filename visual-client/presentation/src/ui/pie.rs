@@ -3,32 +3,24 @@
 use std::f32::consts::TAU;
 use std::time::Duration;
 
-use bevy::prelude::*;
 use dee_client_protocol::message::MenuEntry;
 use dee_model::ids::EntityId;
-use dee_model::time::Time;
 use dee_replica::Replica;
+use glam::Vec2;
 
 use super::labels;
 use super::ui_action::UiAction;
 use super::verb_call::VerbCall;
-use super::view::{View, column, text};
-use super::widgets::{digit, labelled_value, note, pressable, sheet};
-use crate::theme::{self, ACCENT, BODY, INK, MARGIN, SMALL};
 
 /// An open menu is asked for again this often, so that walking up to something brings its verbs on offer.
 const REFRESH: Duration = Duration::from_millis(500);
 const SLICES_A_PAGE: usize = 8;
-const RADIUS: f32 = 92.0;
-const SLICE: Vec2 = Vec2::new(230.0, 70.0);
-const MAX_REASON_CHARS: usize = 56;
-/// How many fields fit in the hub, and how many characters in each. More go on a card of their own.
-const HUB_FIELDS: (usize, usize) = (4, 17);
 
 pub(super) struct Pie {
     /// `None` for emotes.
     pub(super) target: Option<EntityId>,
-    at: Vec2,
+    /// Where it was opened.
+    pub(super) at: Vec2,
     asked: Option<Duration>,
     /// `None` until the rules have answered.
     slices: Option<Vec<Slice>>,
@@ -36,9 +28,9 @@ pub(super) struct Pie {
 }
 
 #[derive(Clone)]
-struct Slice {
-    label: String,
-    press: UiAction,
+pub(super) struct Slice {
+    pub(super) label: String,
+    pub(super) press: UiAction,
 }
 
 impl Slice {
@@ -46,7 +38,7 @@ impl Slice {
         Self { label: labels::line(label, labels::MAX_LABEL_CHARS), press }
     }
 
-    fn refusal(&self) -> Option<&str> {
+    pub(super) fn refusal(&self) -> Option<&str> {
         if let UiAction::Explain(reason) = &self.press { Some(reason) } else { None }
     }
 }
@@ -120,7 +112,12 @@ impl Pie {
         self.page += 1;
     }
 
-    fn shown(&self) -> Vec<Slice> {
+    /// Whether the rules have answered that there is nothing to do.
+    pub(super) fn is_empty(&self) -> bool {
+        self.slices.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    pub(super) fn shown(&self) -> Vec<Slice> {
         let slices = self.slices.as_deref().unwrap_or_default();
         if slices.len() <= SLICES_A_PAGE {
             return slices.to_vec();
@@ -135,52 +132,6 @@ impl Pie {
         let count = self.shown().len().max(1);
         (direction.x.atan2(-direction.y).rem_euclid(TAU) / TAU * count as f32).round() as usize % count
     }
-
-    pub(super) fn view(&self, replica: &Replica, now: Time, screen: Vec2) -> View {
-        let reach = (SLICE + RADIUS).min(screen / 2.0);
-        let centre = self.at.min(screen - reach).max(reach);
-        let name = self.target.map_or("Emotes".to_owned(), |target| labels::name_of(replica, target));
-        let is_own = self.target == replica.avatar();
-        let fields = self.target.filter(|_| !is_own).and_then(|target| replica.fields(target, now));
-        let fields = labels::fields(&fields.unwrap_or_default());
-        let fits = fields.len() <= HUB_FIELDS.0
-            && fields.iter().all(|(name, value)| name.chars().chain(value.chars()).count() <= HUB_FIELDS.1);
-        let facts = || fields.iter().map(|(name, value)| labelled_value(name, value, INK));
-
-        let hub = column(1.0).sized(RADIUS * 1.8, RADIUS * 1.8).centred().at(centre, Vec2::splat(0.5));
-        let hub = hub.filled(theme::PANEL, RADIUS).edged(ACCENT.with_alpha(0.7), 2.0).children([
-            text(&name, BODY + 1.0, ACCENT).centred().at_most(RADIUS * 1.45),
-            column(0.0).children(facts()).hidden(!fits),
-            note("Nothing to do").hidden(!self.slices.as_ref().is_some_and(Vec::is_empty)),
-        ]);
-        let card = sheet(220.0).child(column(2.0).child(text(&name, BODY, ACCENT)).children(facts()));
-        let side = if centre.x > screen.x / 2.0 { 0.0 } else { 1.0 };
-        let card =
-            card.at(Vec2::new(MARGIN.lerp(screen.x - MARGIN, side), MARGIN), Vec2::X * side).hidden(fits);
-        let slices = self.shown();
-        let count = slices.len();
-        let slices = slices.into_iter().enumerate().map(|(index, slice)| {
-            let out = Vec2::from_angle(TAU * (index as f32 / count as f32 - 0.25));
-            // It grows away from the ring, however long its words are.
-            let anchor = if out.x.abs() < 0.1 {
-                Vec2::new(0.0, out.y)
-            } else {
-                Vec2::new(out.x.signum(), out.y * 0.4)
-            };
-            slice_view(index, slice).at(centre + out * RADIUS, (1.0 - anchor) / 2.0)
-        });
-        View::default().covering().children([card, hub]).children(slices)
-    }
-}
-
-fn slice_view(index: usize, slice: Slice) -> View {
-    let reason =
-        slice.refusal().map(|reason| text(labels::line(reason, MAX_REASON_CHARS), SMALL - 1.0, theme::BAD));
-    let (ink, fill) = if reason.is_some() { (theme::DIM, theme::PANEL) } else { (INK, theme::BUTTON) };
-    let lines = [text(&slice.label, BODY, ink)].into_iter().chain(reason);
-    let lines = column(0.0).children(lines.map(|line| line.at_most(SLICE.x - 50.0)));
-    let button = pressable(slice.press).padded(9.0, 6.0).filled(fill, 16.0).edged(theme::RIM, 1.5);
-    button.children([digit(index), lines])
 }
 
 #[cfg(test)]

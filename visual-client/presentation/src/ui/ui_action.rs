@@ -1,13 +1,13 @@
 //! What the interface's buttons do.
 
-use bevy::prelude::*;
 use dee_model::ids::EntityId;
 use dee_model::look::{Look, Wardrobe};
 use dee_model::value::Value;
 use dee_replica::Replica;
 
 use super::verb_call::VerbCall;
-use crate::bindings::Action;
+use crate::edit::EditCommand;
+use crate::input::{Action, Bindings};
 use crate::quality::Quality;
 use crate::settings::Settings;
 
@@ -15,7 +15,7 @@ pub(super) const SETTING_STEP: f32 = 0.1;
 pub(super) const MAX_SENSITIVITY: f32 = 3.0;
 
 #[derive(Clone, PartialEq)]
-pub(super) enum UiAction {
+pub enum UiAction {
     /// Closes whatever is on top.
     Close,
     /// Like `Close`, on a button that arrows and digits skip.
@@ -49,6 +49,15 @@ pub(super) enum UiAction {
     /// Gives up the timed verb.
     Cancel,
     Holdings,
+    /// Lists every hotkey, with those of this entity.
+    Hotkeys(Option<EntityId>),
+    /// Does what the action's key does in the interface.
+    Act(Action),
+    /// Holds the action's key down, for as long as the button is.
+    Hold(Action),
+    /// Closes the menu, and taps the action's key.
+    Tool(Action),
+    Edit(EditCommand),
     Menu(Page),
     Set(SettingChange),
     Wardrobe,
@@ -57,8 +66,8 @@ pub(super) enum UiAction {
     Quit,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum LoginMethod {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoginMethod {
     Guest,
     SignIn,
     SignUp,
@@ -80,11 +89,13 @@ impl LoginMethod {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Page {
+pub enum Page {
     Main,
     Settings,
     /// With the action that is waiting for a control.
     Controls(Option<Action>),
+    /// What a touch screen has no key for.
+    Tools,
 }
 
 impl Page {
@@ -93,12 +104,13 @@ impl Page {
             Self::Main => "Menu",
             Self::Settings => "Settings",
             Self::Controls(_) => "Controls",
+            Self::Tools => "Tools",
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum SettingChange {
+pub enum SettingChange {
     Quality(Option<Quality>),
     Volume(f32),
     Music(f32),
@@ -116,13 +128,13 @@ impl SettingChange {
             Self::Music(volume) => settings.music = tidy(volume, 0.0, 1.0),
             Self::Sensitivity(factor) => settings.sensitivity = tidy(factor, SETTING_STEP, MAX_SENSITIVITY),
             Self::InvertLook(inverted) => settings.invert_look = inverted,
-            Self::ResetControls => settings.keys = default(),
+            Self::ResetControls => settings.keys = Bindings::default(),
         }
     }
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum WardrobeChoice {
+pub enum WardrobeChoice {
     Color(usize),
     /// A part and the choice for it, which is "" for none.
     Part(String, String),
@@ -138,10 +150,10 @@ impl WardrobeChoice {
 
     pub(super) fn look(&self, wardrobe: &Wardrobe) -> Option<Look> {
         Some(match self {
-            Self::Color(index) => Look { color: wardrobe.colors.get(*index).copied(), ..default() },
+            Self::Color(index) => Look { color: wardrobe.colors.get(*index).copied(), ..Look::default() },
             Self::Part(part, choice) => Look {
                 parts: [(part.clone(), wardrobe.parts.get(part)?.get(choice).cloned())].into(),
-                ..default()
+                ..Look::default()
             },
         })
     }

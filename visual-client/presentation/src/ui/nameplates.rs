@@ -1,6 +1,5 @@
 //! What floats over the nearest few entities: names, bars and speech.
 
-use bevy::prelude::*;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::look::VisualState;
@@ -8,13 +7,16 @@ use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::timeline::Step;
 use dee_replica::Replica;
+use glam::Vec2;
 
-use super::pointing::{Candidates, Picker};
+use super::context::UiContext;
+use super::role::Role;
+use super::style::{Length, Rgba};
 use super::view::{View, column, row, text};
 use super::widgets::{bar, key};
 use super::{hud, labels};
 use crate::frame::{Body, Frame};
-use crate::theme::{self, ACCENT, INK, SMALL};
+use super::theme::{self, ACCENT, INK, SMALL};
 
 const MAX_TAGS: usize = 16;
 /// The most nameplates that are tested for a wall in the way, since each test costs a ray cast.
@@ -32,14 +34,9 @@ struct Nameplate {
 }
 
 /// `use_key` is the name of the key that opens the entity in reach.
-pub(super) fn view(
-    picker: &Picker,
-    replica: &Replica,
-    now: Time,
-    candidates: &Candidates,
-    use_key: &str,
-) -> View {
-    let (frame, layer) = (&picker.frame, View::default().covering());
+pub(super) fn view(context: &UiContext, replica: &Replica, use_key: &str) -> View {
+    let UiContext { now, picker, candidates, .. } = *context;
+    let (frame, layer) = (picker.frame, View::default().covering().role(Role::Group { name: "Nearby".to_owned() }));
     let Some(avatar) = frame.avatar else { return layer };
     let is_targeted = |id| [candidates.targeted(), candidates.usable()].contains(&Some(id));
     let distance_m = |body: &Body| (body.pose.position - avatar.pose.position).norm();
@@ -54,11 +51,14 @@ pub(super) fn view(
         }
     }
     near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (time, screen) = (replica.cluster_time(now), Rect::from_corners(Vec2::ZERO, picker.screen()));
+    let (time, screen) = (replica.cluster_time(now), context.screen().size);
     let tags = near.into_iter().filter(|(_, body)| body.id != avatar.id || !picker.is_inside_avatar());
     let tags = tags.filter(|(_, body)| is_targeted(body.id) || may_have_tag(replica, body.id)).filter_map(
         |(_, body)| {
-            let on_screen = |point| picker.project(point).filter(|at| screen.contains(*at));
+            let on_screen = |point| {
+                let at = context.in_units(picker.project(point)?);
+                (at.cmpge(Vec2::ZERO) & at.cmple(screen)).all().then_some(at)
+            };
             let top = frame.top_of(body) + Vector::y() * LIFT_M;
             // The top of a gate or a tree may be out of sight.
             let lower = || on_screen(body.pose.position + Vector::y()).filter(|_| is_targeted(body.id));
@@ -121,7 +121,7 @@ fn tag(
     let bars = Vec::from_iter(meters.take(MAX_BARS).filter_map(|meter| {
         let (value, most) = hud::level(meter, entity, time)?;
         Some(
-            bar(value / most, meter.color.map_or(theme::GOOD, theme::color), 6.0)
+            bar(&labels::line(&meter.label, 20), value / most, meter.color.map_or(theme::GOOD, theme::color), 6.0)
                 .wide(52.0)
                 .edged(theme::WELL, 1.0),
         )
@@ -131,20 +131,21 @@ fn tag(
         return None;
     }
     let words = labels::line(speech.unwrap_or_default(), MAX_BUBBLE_CHARS);
-    let paper = Color::srgb(0.98, 0.97, 0.92);
+    let paper = Rgba::rgb(0.98, 0.97, 0.92);
     let bubble = column(0.0).rigid().padded(9.0, 5.0).filled(paper, 10.0);
     let bubble = bubble.child(text(words, SMALL, theme::WELL).centred().at_most(200.0));
     let tail =
-        text("▼", SMALL, paper).unbroken().with_layout(|node| (node.height, node.top) = (px(7), px(-5)));
+        text("▼", SMALL, paper).unbroken().role(Role::Decoration);
+    let tail = tail.styled(|style| (style.height, style.margin) = (Length::Units(7.0), [-5.0, 0.0, 5.0, 0.0]));
     let name = text(labels::name_of(replica, id), SMALL, if is_targeted { ACCENT } else { INK }).unbroken();
     let name = row(5.0)
         .padded(6.0, 2.0)
         .filled(theme::GLASS.with_alpha(0.9), 6.0)
-        .hidden(!is_named)
-        .children([key(use_key.unwrap_or_default()).hidden(use_key.is_none()), name]);
-    let bubble = column(0.0).rigid().centred().hidden(speech.is_none()).children([bubble, tail]);
+        .children([key(use_key.unwrap_or_default()).hidden(use_key.is_none()), name])
+        .hidden(!is_named);
+    let bubble = column(0.0).rigid().centred().children([bubble, tail]).hidden(speech.is_none());
     Some(Nameplate {
-        view: column(2.0).centred().children([bubble, name]).children(bars),
+        view: column(2.0).keyed(id).centred().children([bubble, name]).children(bars),
         speaks: speech.is_some(),
     })
 }

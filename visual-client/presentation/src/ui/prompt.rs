@@ -1,18 +1,20 @@
 //! Asks for a verb's arguments, one at a time.
 
-use bevy::prelude::*;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Argument, ValueKind};
 use dee_model::value::Value;
 use dee_replica::Replica;
 
 use super::labels;
+use super::role::{FieldPurpose, Role};
+use super::screen::Screen;
+use super::style::{AlignItems, JustifyContent};
 use super::text_field::TextField;
 use super::ui_action::UiAction;
 use super::verb_call::VerbCall;
 use super::view::{View, row, text};
-use super::widgets::{answer, button, glass, key, note, screen, scrolling, submit, window};
-use crate::theme::{self, BODY, INK, SMALL};
+use super::widgets::{answer, button, glass, key, note, scrolling, submit, window};
+use super::theme::{self, BODY, INK, SMALL};
 
 /// The most that can be typed for an argument with no `max_length`.
 const MAX_TYPED_CHARS: usize = 1000;
@@ -114,42 +116,55 @@ impl Prompt {
 
     pub(super) fn chat_line(&self) -> Option<View> {
         let ArgumentInput::Typed(line) = &self.input else { return None };
-        self.is_chat().then(|| line.view(true, &labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS)))
+        let label = labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS);
+        self.is_chat().then(|| line.view(&label, &label, FieldPurpose::Chat, true).on(UiAction::Field(0)))
     }
 
-    pub(super) fn view(&self, pick_key: &str) -> View {
+    pub(super) fn view(&self, pick_key: &str, screen: Screen) -> View {
         let question = labels::title(&self.argument.name);
-        let sheet = window(&self.call.verb.label, 380.0);
-        screen().centred().child(match &self.input {
-            ArgumentInput::Picked => return self.banner(pick_key),
+        let (layer, sheet) = (screen.view().centred(), window(&self.call.verb.label, 380.0));
+        match &self.input {
+            ArgumentInput::Picked => self.banner(pick_key, screen),
             ArgumentInput::Listed(options) if options.is_empty() => {
-                sheet.child(note("There is nothing to choose from."))
+                layer.child(sheet.child(note("There is nothing to choose from.")))
             }
             ArgumentInput::Listed(options) => {
                 let options = options.iter().enumerate();
-                let options = options
-                    .map(|(place, (label, value))| answer(place, label, UiAction::Give(value.clone())));
-                sheet.children([note(question), scrolling(options)])
+                let options = options.map(|(place, (label, value))| answer(place, label, UiAction::Give(value.clone())));
+                layer.child(sheet.children([note(question).rigid(), scrolling(options)]))
             }
             ArgumentInput::Typed(line) => {
-                let steps = matches!(self.argument.kind, ValueKind::Integer | ValueKind::Number)
-                    .then(|| [button("−", UiAction::Add(-1)), button("+", UiAction::Add(1))]);
-                let field = line.view(true, &wanted(&self.argument)).growing().on(UiAction::Field(0));
-                sheet
-                    .children([note(question), row(6.0).child(field).children(steps.into_iter().flatten())])
-                    .children([text(self.error_text.as_deref().unwrap_or_default(), SMALL, theme::BAD)
-                        .hidden(self.error_text.is_none())])
-                    .child(submit("OK"))
+                // A phone's keyboard covers the bottom of the screen.
+                let layer = if screen.touch { layer.justified(JustifyContent::FlexStart) } else { layer };
+                layer.child(sheet.children(self.form(line, &question)))
             }
-        })
+        }
     }
 
-    fn banner(&self, pick_key: &str) -> View {
-        let label = text(labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS), BODY, theme::ACCENT);
-        let words = [label, key(pick_key), text("a place", BODY, INK), button("Cancel", UiAction::Dismiss)];
-        let top =
-            screen().with_layout(|node| (node.align_items, node.padding.top) = (AlignItems::Center, px(60)));
-        top.child(glass(row(10.0)).children(words.map(View::unbroken)))
+    fn form(&self, line: &TextField, question: &str) -> [View; 4] {
+        let is_number = matches!(self.argument.kind, ValueKind::Integer | ValueKind::Number);
+        let is_unsigned = is_number && self.argument.min.is_some_and(|least| least >= 0.0);
+        let purpose = if is_unsigned { FieldPurpose::Decimal } else { FieldPurpose::Text };
+        let field = line.view(question, &wanted(&self.argument), purpose, true).growing().on(UiAction::Field(0));
+        let steps = is_number
+            .then(|| [button("−", UiAction::Add(-1)).named("Less"), button("+", UiAction::Add(1)).named("More")]);
+        let error = text(self.error_text.as_deref().unwrap_or_default(), SMALL, theme::BAD).role(Role::Alert);
+        [
+            note(question).role(Role::Decoration),
+            row(6.0).child(field).children(steps.into_iter().flatten()),
+            error.hidden(self.error_text.is_none()),
+            submit("OK"),
+        ]
+    }
+
+    fn banner(&self, pick_key: &str, screen: Screen) -> View {
+        let name = labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS);
+        let ask = text(if screen.touch { "Tap a place" } else { "a place" }, BODY, INK);
+        let words = [text(&name, BODY, theme::ACCENT), key(pick_key), ask, button("Cancel", UiAction::Dismiss)];
+        let banner = glass(row(10.0)).flowing().centred().role(Role::Dialog { name });
+        let along = if screen.touch { JustifyContent::FlexEnd } else { JustifyContent::FlexStart };
+        let layer = screen.view().aligned(AlignItems::Center).justified(along);
+        layer.styled(|style| style.padding[0] = 60.0).child(banner.children(words.map(View::unbroken)))
     }
 }
 

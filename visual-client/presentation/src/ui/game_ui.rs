@@ -2,33 +2,35 @@
 
 use std::time::Duration;
 
-use bevy::prelude::*;
 use dee_client_protocol::message::Reply;
+use dee_model::ids::EntityId;
+use dee_model::time::Time;
 use dee_replica::{Event, Replica};
 
-use super::hotkeys::Offers;
+use super::hotkeys::{self, Offers};
 use super::log::Log;
-use super::network::NetworkPanel;
+use super::network::{NetworkPanel, Traffic};
 use super::pie::Pie;
 use super::prompt::Prompt;
 use super::text_field::TextField;
 use super::ui_action::Page;
-use super::{labels, wardrobe};
-use crate::bindings::Control;
-use crate::frame::{ActiveConnection, ReplicaEvent};
+use super::{labels, theme, wardrobe};
+use crate::input::{Control, KeyCode};
+use crate::frame::Frame;
 use crate::settings::Settings;
-use crate::theme;
 
 const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
 const MAX_REFUSAL_CHARS: usize = 240;
 
-#[derive(Resource, Default)]
+#[derive(Default)]
 pub(super) struct GameUi {
     /// The screen that the player has opened. It hides the rules' dialogue and panel.
     pub(super) modal: Option<Modal>,
     pub(super) log: Log,
     pub(super) offers: Offers,
     pub(super) network: NetworkPanel,
+    /// The time of the first frame in this world.
+    pub(super) entered: Option<Duration>,
     /// The time spent in this world.
     pub(super) clock: Duration,
     /// The latest refusal, and when it goes.
@@ -45,6 +47,8 @@ pub(super) enum Modal {
     /// The whole log, in a game with no chat.
     History,
     Holdings,
+    /// Every hotkey, with those of the entity that was pointed at.
+    Hotkeys(Option<EntityId>),
     Menu(Page),
     Wardrobe,
 }
@@ -61,6 +65,7 @@ impl GameUi {
             Some(Modal::Prompt(prompt)) => prompt.heading(),
             Some(Modal::History) => "Messages".to_owned(),
             Some(Modal::Holdings) => "Carried".to_owned(),
+            Some(Modal::Hotkeys(_)) => hotkeys::HEADING.to_owned(),
             Some(Modal::Menu(page)) => page.heading().to_owned(),
             Some(Modal::Wardrobe) => wardrobe::HEADING.to_owned(),
             None => titled(
@@ -73,6 +78,10 @@ impl GameUi {
         })
     }
 
+    pub(super) fn pie(&self) -> Option<&Pie> {
+        if let Some(Modal::Pie(pie)) = &self.modal { Some(pie) } else { None }
+    }
+
     pub(super) fn prompt(&self) -> Option<&Prompt> {
         if let Some(Modal::Prompt(prompt)) = &self.modal { Some(prompt) } else { None }
     }
@@ -83,7 +92,7 @@ impl GameUi {
 
     /// Whether the keys have stopped moving the avatar.
     pub(super) fn takes_keys(&self) -> bool {
-        !matches!(self.modal, None | Some(Modal::Pie(_) | Modal::History | Modal::Holdings))
+        !matches!(self.modal, None | Some(Modal::Pie(_) | Modal::History | Modal::Holdings | Modal::Hotkeys(_)))
             && !self.is_picking()
     }
 
@@ -94,7 +103,7 @@ impl GameUi {
     pub(super) fn is_numbered(&self, replica: &Replica) -> bool {
         match self.modal {
             None => replica.personal().dialog.is_some(),
-            Some(Modal::Pie(_) | Modal::Prompt(_) | Modal::Holdings) => true,
+            Some(Modal::Pie(_) | Modal::Prompt(_) | Modal::Holdings | Modal::Hotkeys(_)) => true,
             Some(_) => false,
         }
     }
@@ -105,6 +114,10 @@ impl GameUi {
 
     pub(super) fn refuse(&mut self, reason: &str) {
         self.refusal = Some((labels::line(reason, MAX_REFUSAL_CHARS), self.clock + REFUSAL_SHOWN));
+    }
+
+    pub(super) fn is_rebinding(&self) -> bool {
+        matches!(self.modal, Some(Modal::Menu(Page::Controls(Some(_)))))
     }
 
     /// Says whether an action was waiting for a control. Escape leaves it as it was.
@@ -145,31 +158,20 @@ impl GameUi {
             Event::Signal(_) | Event::Token(..) | Event::Export(..) => {}
         }
     }
-}
 
-pub(super) fn follow(
-    connection: If<Res<ActiveConnection>>,
-    mut events: MessageReader<ReplicaEvent>,
-    time: Res<Time<Real>>,
-    game_ui: ResMut<GameUi>,
-) {
-    let game_ui = game_ui.into_inner();
-    game_ui.clock += time.delta();
-    game_ui.refusal.take_if(|(_, goes)| *goes <= game_ui.clock);
-    game_ui.network.measure(connection.stats(), game_ui.clock);
-    if !game_ui.shows_history() {
-        game_ui.log.scroll_to_end();
-    }
-    connection.with(|replica, _| {
-        events.read().for_each(|event| game_ui.handle_event(event, replica));
-        game_ui.offers.refresh(replica, game_ui.clock);
-        game_ui.modal.take_if(|modal| matches!(modal, Modal::Pie(pie) if pie.is_gone(replica)));
-        if let Some(Modal::Pie(pie)) = &mut game_ui.modal {
-            pie.refresh(replica, game_ui.clock);
+    pub(super) fn follow(&mut self, replica: &mut Replica, now: Time, frame: &Frame, traffic: Traffic) {
+        self.clock = frame.elapsed.saturating_sub(*self.entered.get_or_insert(frame.elapsed));
+        self.refusal.take_if(|(_, goes)| *goes <= self.clock);
+        self.network.measure(traffic, self.clock);
+        frame.events.iter().for_each(|event| self.handle_event(event, replica));
+        self.offers.refresh(replica, now, self.clock);
+        self.modal.take_if(|modal| matches!(modal, Modal::Pie(pie) if pie.is_gone(replica)));
+        if let Some(Modal::Pie(pie)) = &mut self.modal {
+            pie.refresh(replica, self.clock);
         }
         let has_appeared = replica.avatar().is_some_and(|avatar| replica.entity(avatar).is_some());
-        if has_appeared && std::mem::take(&mut game_ui.is_new_account) && wardrobe::of(replica).is_some() {
-            game_ui.modal = Some(Modal::Wardrobe);
+        if has_appeared && std::mem::take(&mut self.is_new_account) && wardrobe::of(replica).is_some() {
+            self.modal = Some(Modal::Wardrobe);
         }
-    });
+    }
 }

@@ -2,21 +2,28 @@
 
 use std::time::Duration;
 
-use dee_connection::ConnectionStats;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
 use super::view::{View, column};
 use super::widgets::{glass, labelled_value};
-use crate::theme::INK;
+use super::theme::INK;
 
 const PERIOD: Duration = Duration::from_secs(1);
+
+/// What the host has measured of its connection.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traffic {
+    pub round_trip: Duration,
+    pub sent_bytes: u64,
+    pub received_bytes: u64,
+}
 
 #[derive(Default)]
 pub(super) struct NetworkPanel {
     shown: bool,
     /// The last sample, and when it was taken.
-    last: (ConnectionStats, Duration),
+    last: (Traffic, Duration),
     /// Kilobytes a second, in and out.
     rates: (f64, f64),
 }
@@ -26,16 +33,16 @@ impl NetworkPanel {
         self.shown ^= true;
     }
 
-    pub(super) fn measure(&mut self, stats: ConnectionStats, clock: Duration) {
-        let (before, period) = (self.last.0, clock - self.last.1);
+    pub(super) fn measure(&mut self, traffic: Traffic, clock: Duration) {
+        let (before, period) = (self.last.0, clock.saturating_sub(self.last.1));
         if period >= PERIOD {
             // The counts start again with each connection.
             let rate = |now: u64, before| now.saturating_sub(before) as f64 / 1e3 / period.as_secs_f64();
             self.rates = (
-                rate(stats.received_bytes, before.received_bytes),
-                rate(stats.sent_bytes, before.sent_bytes),
+                rate(traffic.received_bytes, before.received_bytes),
+                rate(traffic.sent_bytes, before.sent_bytes),
             );
-            self.last = (stats, clock);
+            self.last = (traffic, clock);
         }
     }
 

@@ -1,17 +1,20 @@
 //! The rules' dialogue and panel, and the list of what is carried.
 
-use bevy::prelude::*;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Dialog, Panel, Row};
 use dee_model::value::Value;
 use dee_replica::Replica;
 
 use super::labels;
+use super::role::Role;
+use super::screen::Screen;
+use super::style::Length::{Percent, Units};
+use super::style::{AlignItems, JustifyContent};
 use super::ui_action::UiAction;
 use super::verb_call::VerbCall;
 use super::view::{View, column, row, text};
-use super::widgets::{answer, bar, button, note, screen, scrolling, window};
-use crate::theme::{self, BODY, INK};
+use super::widgets::{answer, bar, button, note, scrolling, window};
+use super::theme::{self, BODY, INK};
 
 /// The most rows or choices that are drawn, and the most buttons in a row.
 const MAX_ROWS: usize = 500;
@@ -20,45 +23,51 @@ const MAX_ROW_CHARS: usize = 1000;
 /// Room for the hotkeys under a window.
 const FOOT: f32 = 66.0;
 
-pub(super) fn dialog(dialog: &Dialog) -> View {
+pub(super) fn dialog(dialog: &Dialog, screen: Screen) -> View {
     let choices = dialog.choices.iter().take(MAX_ROWS).enumerate().map(|(index, choice)| {
         answer(index, &labels::line(choice, MAX_ROW_CHARS), UiAction::Choose(choice.clone()))
     });
     let question =
-        column(0.0).child(text(&dialog.text, BODY, INK)).with_layout(|node| node.margin.bottom = px(6));
+        column(0.0).child(text(&dialog.text, BODY, INK)).styled(|style| style.margin[2] = 6.0);
     let sheet = window(dialog.title.as_deref().unwrap_or_default(), 480.0);
-    let foot = screen().with_layout(|node| {
-        (node.align_items, node.justify_content) = (AlignItems::Center, JustifyContent::End);
-        node.padding.bottom = px(FOOT);
-    });
+    let foot = above_hotkeys(screen).aligned(AlignItems::Center).justified(JustifyContent::FlexEnd);
     foot.child(sheet.child(scrolling([question].into_iter().chain(choices))))
 }
 
-pub(super) fn panel(panel: &Panel) -> View {
+pub(super) fn panel(panel: &Panel, screen: Screen) -> View {
     let preface = panel.text.iter().map(|words| column(0.0).child(text(words, BODY - 1.0, theme::MUTED)));
     let rows = preface.chain(panel.rows.iter().take(MAX_ROWS).map(panel_row));
-    beside(window(panel.title.as_deref().unwrap_or_default(), 420.0).child(scrolling(rows)))
+    beside(window(panel.title.as_deref().unwrap_or_default(), 420.0).child(scrolling(rows)), screen)
 }
 
-/// On the right, so that the avatar and the log stay in sight.
-fn beside(sheet: View) -> View {
-    screen()
-        .with_layout(|node| (node.align_items, node.padding.bottom) = (AlignItems::End, px(FOOT)))
-        .child(sheet)
+/// A touch screen hides its hotkeys while a window is open.
+fn above_hotkeys(screen: Screen) -> View {
+    screen.view().styled(|style| style.padding[2] = if screen.touch { screen.margin() } else { FOOT })
+}
+
+/// On the right or, where there is no room, at the bottom, so that the avatar and the log stay in sight.
+pub(super) fn beside(sheet: View, screen: Screen) -> View {
+    let layer = above_hotkeys(screen).aligned(AlignItems::FlexEnd);
+    if screen.is_narrow() && !screen.is_short() {
+        layer.justified(JustifyContent::FlexEnd).child(sheet.styled(|style| style.max_height = Percent(66.0)))
+    } else {
+        layer.child(sheet)
+    }
 }
 
 fn panel_row(line: &Row) -> View {
     let color = line.color.map(theme::color);
-    let mut label = column(2.0).with_layout(|node| (node.flex_grow, node.flex_basis) = (1.0, px(130)));
+    let name = labels::line(&line.text, labels::MAX_LABEL_CHARS);
+    let mut label = column(2.0).styled(|style| (style.flex_grow, style.flex_basis) = (1.0, Units(130.0)));
     label = label.child(text(labels::shortened(&line.text, MAX_ROW_CHARS), BODY, color.unwrap_or(INK)));
     label = label.children(line.detail.iter().map(|detail| note(labels::shortened(detail, MAX_ROW_CHARS))));
     label =
-        label.children(line.meter.map(|(value, most)| bar(value / most, color.unwrap_or(theme::GOOD), 8.0)));
+        label.children(line.meter.map(|(value, most)| bar(&name, value / most, color.unwrap_or(theme::GOOD), 8.0)));
     let buttons = line.buttons.iter().take(MAX_BUTTONS).map(|it| {
         let call = VerbCall { args: it.args.clone(), asks_all: false, ..VerbCall::new(it.target, &it.verb) };
         button(&it.label, UiAction::Use(call.into())).padded(9.0, 4.0)
     });
-    let buttons = row(5.0).flowing().hidden(line.buttons.is_empty()).children(buttons);
+    let buttons = row(5.0).flowing().role(Role::Group { name }).children(buttons).hidden(line.buttons.is_empty());
     row(8.0).flowing().padded(9.0, 6.0).filled(theme::STRIPE, 7.0).children([label, buttons])
 }
 
@@ -77,7 +86,7 @@ pub(super) fn holdings(replica: &Replica) -> Vec<(EntityId, String)> {
     kinds.into_iter().map(named).collect()
 }
 
-pub(super) fn carried(replica: &Replica) -> View {
+pub(super) fn carried(replica: &Replica, screen: Screen) -> View {
     let things = holdings(replica).into_iter().enumerate().map(|(index, (id, name))| {
         let fields = replica.personal().held[&id]
             .fields
@@ -87,5 +96,5 @@ pub(super) fn carried(replica: &Replica) -> View {
         let fields = Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}: {value}"))).join(", ");
         answer(index, &name, UiAction::Open(id)).child(note(labels::line(&fields, 28)).unbroken())
     });
-    beside(window("Carried", 420.0).child(scrolling(things)))
+    beside(window("Carried", 420.0).child(scrolling(things)), screen)
 }

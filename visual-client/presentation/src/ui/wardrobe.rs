@@ -1,15 +1,17 @@
 //! The avatar maker: the colours and parts that the avatar's type offers.
 
-use bevy::prelude::*;
 use dee_model::look::Wardrobe;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
 use super::labels;
+use super::role::Role;
+use super::screen::Screen;
+use super::style::{JustifyContent, Length};
 use super::ui_action::{UiAction, WardrobeChoice};
 use super::view::{View, column, row};
-use super::widgets::{note, option, pressable, screen, scrolling, window};
-use crate::theme;
+use super::widgets::{note, option, pressable, primary, scrolling, window};
+use super::theme;
 
 pub(super) const HEADING: &str = "Your avatar";
 /// The most colours, parts, or choices for one part, that are drawn. The rest are not offered.
@@ -21,16 +23,19 @@ pub(super) fn of(replica: &Replica) -> Option<&Wardrobe> {
     Some(wardrobe).filter(|it| !it.colors.is_empty() || !it.parts.is_empty())
 }
 
-pub(super) fn view(replica: &Replica, now: Time) -> Option<View> {
+pub(super) fn view(replica: &Replica, now: Time, screen: Screen) -> Option<View> {
     let (wardrobe, worn) = (of(replica)?, replica.look(replica.avatar()?, now)?);
     let section = |name: &str, choices: Vec<View>| {
-        let section = column(5.0).hidden(choices.is_empty()).with_layout(|node| node.margin.bottom = px(6));
-        section.children([note(labels::title(name)), row(5.0).flowing().children(choices)])
+        let (name, is_empty) = (labels::title(name), choices.is_empty());
+        let section = column(5.0).styled(|style| style.margin[2] = 6.0).child(note(&name));
+        section.child(row(5.0).flowing().role(Role::Group { name }).children(choices)).hidden(is_empty)
     };
     let colors = wardrobe.colors.iter().take(MAX_CHOICES).enumerate().map(|(index, &color)| {
         let swatch = pressable(UiAction::Wear(WardrobeChoice::Color(index)))
+            .named(format!("Colour {}", index + 1))
+            .chosen(worn.color == Some(color))
             .sized(36.0, 36.0)
-            .filled(theme::color(color), 18.0);
+            .filled(theme::color(color), 22.0);
         swatch.edged(if worn.color == Some(color) { theme::INK } else { theme::PANEL }, 3.0)
     });
     let parts = wardrobe.parts.iter().take(MAX_CHOICES).map(|(part, choices)| {
@@ -41,9 +46,14 @@ pub(super) fn view(replica: &Replica, now: Time) -> Option<View> {
         section(part, [option("None", worn.is_none(), wear(""))].into_iter().chain(choices).collect())
     });
     let sections = scrolling([section("colour", colors.collect())].into_iter().chain(parts));
-    let sheet =
-        window(HEADING, 360.0).children([sections, option("Done", true, UiAction::Close).padded(16.0, 7.0)]);
-    let side = screen()
-        .with_layout(|node| (node.justify_content, node.padding.left) = (JustifyContent::Center, percent(8)));
-    Some(side.child(sheet))
+    let width = if screen.touch && !screen.is_narrow() { (screen.size.x / 2.0).min(360.0) } else { 360.0 };
+    let sheet = window(HEADING, width).children([sections, primary("Done", UiAction::Close)]);
+    // The camera puts the avatar on the right, or at the top of an upright screen.
+    Some(if screen.size.x < screen.size.y {
+        let sheet = sheet.styled(|style| style.max_height = Length::Percent(52.0));
+        screen.view().centred().justified(JustifyContent::FlexEnd).child(sheet)
+    } else {
+        let inset = if screen.touch { screen.margin() } else { screen.size.x * 0.08 };
+        screen.view().justified(JustifyContent::Center).styled(|style| style.padding[3] = inset).child(sheet)
+    })
 }

@@ -8,7 +8,7 @@ const MAX_REPORT_CHARS: usize = 200;
 
 /// A verb, with the arguments that are known so far.
 #[derive(Clone, PartialEq)]
-pub(super) struct VerbCall {
+pub struct VerbCall {
     pub(super) target: EntityId,
     pub(super) verb: Verb,
     pub(super) args: Vec<(String, Value)>,

@@ -9,7 +9,7 @@ const MAX_FIELDS: usize = 12;
 /// The longest that a value is shown.
 const MAX_VALUE_CHARS: usize = 80;
 /// The longest that a name or a label is shown.
-pub(super) const MAX_LABEL_CHARS: usize = 40;
+pub const MAX_LABEL_CHARS: usize = 40;
 
 /// What an entity is called. A player's name keeps its own capitals.
 pub(super) fn name_of(replica: &Replica, id: EntityId) -> String {
@@ -52,8 +52,8 @@ pub(super) fn shortened(text: &str, max_chars: usize) -> String {
     if letters.next().is_some() { kept + "…" } else { kept }
 }
 
-/// Like [`shortened`], without line breaks, so that a player cannot forge another's line.
-pub(super) fn line(text: &str, max_chars: usize) -> String {
+/// Text that is safe to draw, and has no line breaks, so that a player cannot forge another's line.
+pub fn line(text: &str, max_chars: usize) -> String {
     shortened(text, max_chars).replace(['\n', '\u{2028}', '\u{2029}'], " ")
 }
 

@@ -1,0 +1,41 @@
+//! What passes between the interface and the rest of the presentation.
+
+use dee_model::time::Time;
+use glam::Vec2;
+
+use super::screen::Screen;
+use crate::edit::{EditCommand, Palette};
+use crate::input::{Action, Aim, Device, ThumbStick};
+use crate::picking::{Candidates, Picker};
+
+#[derive(Clone, Copy)]
+pub struct UiContext<'a> {
+    /// On the replica's clock.
+    pub now: Time,
+    pub picker: Picker<'a>,
+    pub candidates: &'a Candidates,
+    pub aim: Aim,
+    pub device: Device,
+    pub thumb_stick: Option<ThumbStick>,
+    /// Present in edit mode.
+    pub palette: Option<&'a Palette>,
+}
+
+impl UiContext<'_> {
+    pub(super) fn screen(&self) -> Screen {
+        Screen::new(self.picker.screen(), self.device)
+    }
+
+    /// A point in logical pixels, in the interface's units.
+    pub(super) fn in_units(&self, pixels: Vec2) -> Vec2 {
+        pixels / self.screen().scale
+    }
+}
+
+/// What a button asks of another part of the presentation.
+#[derive(Clone, Debug, PartialEq)]
+pub enum UiRequest {
+    /// An on-screen button for an action has gone down or come up.
+    Button { action: Action, pressed: bool },
+    Edit(EditCommand),
+}

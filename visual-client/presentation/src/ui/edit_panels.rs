@@ -1,0 +1,77 @@
+//! Edit mode's two panels: the types that can be placed, and the commands.
+
+use super::role::Role;
+use super::screen::Screen;
+use super::style::Length::{Percent, Units};
+use super::style::{AlignItems, JustifyContent, Rgba};
+use super::theme::{self, ACCENT, BODY, INK, SMALL};
+use super::touch_controls::{THUMB_ROOM, round_button};
+use super::ui_action::UiAction;
+use super::view::{View, column, row, text};
+use super::widgets::{glass, heading, key, note, pressable, primary, scrolling_with_gap};
+use crate::edit::{EditCommand, Palette};
+use crate::input::Action;
+
+const HINTS: [(&str, &str); 2] = [("Click", "Pick up, put down"), ("Space  Shift", "Up, down")];
+
+pub(super) fn view(palette: &Palette, screen: Screen) -> View {
+    let layer = row(8.0).covering().padded(screen.margin(), screen.margin());
+    let layer = layer.justified(JustifyContent::SpaceBetween).aligned(AlignItems::FlexStart);
+    let right = column(6.0).aligned(AlignItems::FlexEnd).styled(|style| style.height = Percent(100.0));
+    let right = if screen.touch {
+        right.growing().justified(JustifyContent::SpaceBetween).children(touch_commands(palette))
+    } else {
+        right.justified(JustifyContent::FlexEnd).child(commands(palette))
+    };
+    layer.children([types(palette, screen), right])
+}
+
+fn card() -> View {
+    column(0.0).padded(14.0, 11.0).filled(theme::PANEL, 8.0).solid()
+}
+
+fn types(palette: &Palette, screen: Screen) -> View {
+    let rows = palette.types.iter().map(|(id, name)| {
+        let is_chosen = palette.chosen == Some(*id);
+        let row = pressable(UiAction::Edit(EditCommand::Choose(*id))).chosen(is_chosen).padded(6.0, 1.5);
+        row.filled(if is_chosen { theme::CHOSEN } else { Rgba::NONE }, 4.0).child(text(name, BODY, INK).unbroken())
+    });
+    let top = [heading("Edit mode"), note(format!("{} types", palette.types.len()))].map(View::rigid);
+    let (width, below) = if screen.touch { (150.0, THUMB_ROOM / 2.0) } else { (220.0, 0.0) };
+    let max_height = (screen.size.y - 2.0 * screen.margin() - below).min(if screen.touch { 380.0 } else { f32::MAX });
+    let card = card().role(Role::Group { name: "Types".to_owned() }).wide(width).rigid();
+    card.styled(|style| style.max_height = Units(max_height)).children(top).child(scrolling_with_gap(0.0, rows))
+}
+
+fn label(palette: &Palette, command: EditCommand, label: &str) -> String {
+    match command {
+        EditCommand::NextSnap => format!("{label}: {} m, {}°", palette.snap_m, palette.snap_degrees),
+        _ => label.to_owned(),
+    }
+}
+
+fn notice(palette: &Palette) -> View {
+    text(&palette.notice, SMALL, ACCENT).role(Role::Alert).hidden(palette.notice.is_empty())
+}
+
+fn commands(palette: &Palette) -> View {
+    let hints = HINTS.map(|(keys, effect)| row(8.0).padded(1.5, 3.0).children([key(keys), note(effect)]));
+    let buttons = EditCommand::ALL.map(|(command, keys, words)| {
+        let button = pressable(UiAction::Edit(command)).filled(Rgba::NONE, 4.0).padded(0.0, 1.5);
+        button.children([key(keys), note(label(palette, command, words))])
+    });
+    card().wide(260.0).children(hints).children(buttons).child(notice(palette))
+}
+
+fn touch_commands(palette: &Palette) -> [View; 2] {
+    let buttons = EditCommand::ALL.map(|(command, _, words)| {
+        let words = text(label(palette, command, words), SMALL, INK).unbroken();
+        glass(pressable(UiAction::Edit(command))).padded(7.0, 4.0).centred().child(words)
+    });
+    let done = primary("Done", UiAction::Edit(EditCommand::Toggle));
+    let buttons = row(4.0).flowing().justified(JustifyContent::FlexEnd).children(buttons).child(done);
+    let notice = glass(column(0.0)).child(notice(palette)).hidden(palette.notice.is_empty());
+    let flight = [("Up", Action::Jump), ("Down", Action::Creep)];
+    let flight = flight.map(|(label, action)| round_button(label, 64.0, UiAction::Hold(action)));
+    [column(6.0).children([buttons, notice]), row(8.0).children(flight)]
+}

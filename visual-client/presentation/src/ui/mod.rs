@@ -1,0 +1,54 @@
+//! Everything flat: what is drawn over the world, and the screens before it.
+//!
+//! Each frame, the [`Ui`] routes input to a [`Lobby`] or to the game's screens. It then describes the whole interface
+//! as [`Layer`]s of [`View`]s, and the host paints those that have changed.
+
+mod account_form;
+mod context;
+mod edit_panels;
+mod game_input;
+mod game_ui;
+mod game_views;
+mod host;
+mod hotkeys;
+mod hud;
+mod input_router;
+mod interface;
+pub mod labels;
+mod layers;
+mod legend;
+pub mod lobby;
+mod log;
+mod menu;
+mod nameplates;
+mod names;
+mod network;
+mod panels;
+mod pie;
+mod pie_view;
+mod prompt;
+mod role;
+mod screen;
+mod selection;
+pub mod style;
+mod text_field;
+pub mod theme;
+mod touch_controls;
+mod ui_action;
+mod verb_call;
+pub mod view;
+mod wardrobe;
+pub mod widgets;
+
+pub use self::account_form::AccountForm;
+pub use self::context::{UiContext, UiRequest};
+pub use self::host::{Layout, Rect, UiStatus, ViewEvent};
+pub use self::interface::Ui;
+pub use self::layers::Layer;
+pub use self::lobby::Lobby;
+pub use self::network::Traffic;
+pub use self::role::{Field, FieldPurpose, Role};
+pub use self::screen::Screen;
+pub use self::text_field::TextField;
+pub use self::ui_action::{LoginMethod, UiAction};
+pub use self::view::{View, ViewId};

@@ -1,0 +1,75 @@
+//! What stands in for keys on a touch screen.
+
+use glam::Vec2;
+
+use super::context::UiContext;
+use super::game_ui::GameUi;
+use super::prompt::Prompt;
+use super::role::Role;
+use super::screen::Screen;
+use super::style::{AlignItems, Rgba};
+use super::theme::{self, BODY, INK, SMALL};
+use super::ui_action::UiAction;
+use super::view::{View, column, row, text};
+use super::widgets::{close_button, glass, heading, pressable, sheet, submit};
+use crate::input::Action;
+
+/// The corner that is kept clear for the left thumb, and the one that the right thumb's buttons take.
+pub(super) const THUMB_ROOM: f32 = 144.0;
+const RESTING_STICK_RADIUS: f32 = 48.0;
+const KNOB_SHARE: f32 = 0.45;
+const SHADE: Rgba = theme::GLASS.with_alpha(0.6);
+const OUTLINE: Rgba = Rgba::WHITE.with_alpha(0.55);
+
+/// Under the thumb, or else faintly in its corner if it `rests` there.
+pub(super) fn thumb_stick(context: &UiContext, rests: bool) -> Option<View> {
+    let screen = context.screen();
+    let (centre, knob, radius, alpha) = match context.thumb_stick {
+        Some(stick) => (context.in_units(stick.centre), context.in_units(stick.knob), stick.radius / screen.scale, 0.7),
+        None if rests && screen.touch => {
+            let inset = screen.margin() + THUMB_ROOM / 2.0 - 8.0;
+            let centre = Vec2::new(inset, screen.size.y - inset);
+            (centre, centre, RESTING_STICK_RADIUS, 0.35)
+        }
+        None => return None,
+    };
+    let disc = |at: Vec2, radius: f32, color| {
+        View::default().sized(radius * 2.0, radius * 2.0).filled(color, radius).at(at.round(), Vec2::splat(0.5))
+    };
+    let ring = disc(centre, radius, SHADE.with_alpha(alpha / 2.0)).edged(Rgba::WHITE.with_alpha(alpha), 2.0);
+    let knob = disc(knob, radius * KNOB_SHARE, Rgba::WHITE.with_alpha(alpha));
+    Some(View::default().covering().role(Role::Decoration).children([ring, knob]))
+}
+
+pub(super) fn round_button(label: &str, side: f32, press: UiAction) -> View {
+    let button = pressable(press).sized(side, side).centred().filled(SHADE, side / 2.0).edged(OUTLINE, 2.0);
+    button.child(text(label, BODY, INK).unbroken())
+}
+
+/// The buttons under the right thumb. Use is lit when something is in reach.
+pub(super) fn actions(is_armed: bool, can_use: bool) -> View {
+    let using = round_button("Use", 60.0, UiAction::Act(Action::Use));
+    let using = if can_use { using.edged(theme::ACCENT, 2.0) } else { using };
+    let fire = round_button("Fire", 68.0, UiAction::Hold(Action::Fire)).filled(theme::ALERT.with_alpha(0.7), 34.0);
+    let right = column(8.0).centred().children([
+        fire.hidden(!is_armed),
+        round_button("Jump", 72.0, UiAction::Hold(Action::Jump)),
+    ]);
+    row(8.0).rigid().aligned(AlignItems::FlexEnd).children([using, right])
+}
+
+/// A button at the top of the screen.
+pub(super) fn chip(label: &str, press: UiAction) -> View {
+    glass(pressable(press)).padded(8.0, 6.0).centred().rigid().child(text(label, SMALL + 1.0, INK).unbroken())
+}
+
+/// The log, under the line that is typed, since the system's keyboard covers the bottom of the screen.
+pub(super) fn chat(game_ui: &GameUi, screen: Screen) -> View {
+    let top = match game_ui.prompt().and_then(Prompt::chat_line) {
+        Some(line) => row(6.0).children([line.growing(), submit("Send").padded(10.0, 7.0)]),
+        None => row(6.0).child(heading("Messages").growing()),
+    };
+    let sheet = sheet(560.0).padded(8.0, 8.0).role(Role::Dialog { name: "Messages".to_owned() });
+    let sheet = sheet.children([top.rigid().child(close_button()), game_ui.log.history(screen)]);
+    screen.view().aligned(AlignItems::Center).child(sheet)
+}
