@@ -14,6 +14,7 @@ pub mod input;
 pub mod picking;
 pub mod quality_choice;
 pub mod settings;
+pub mod ui;
 mod presentation;
 
 pub use self::presentation::{Config, Cursor, Presentation, Session};

@@ -165,8 +165,10 @@ impl<'a, 'b> InputRouter<'a, 'b> {
             }
             UiInput::Mouse(..) => {}
             UiInput::Click(point) => self.in_game(|game| game.click(*point)),
-            UiInput::Wheel(notches) => self.scroll(*notches),
-            UiInput::Stick(direction) => self.steer(*direction, true),
+            UiInput::Wheel(notches) if self.status.has_screen || self.focus.hovering => self.scroll(*notches),
+            UiInput::Wheel(_) => {}
+            UiInput::Stick(direction) if self.status.has_screen => self.steer(*direction, true),
+            UiInput::Stick(_) => {}
         }
     }
 

@@ -39,8 +39,12 @@ pub(super) fn glass(view: View) -> View {
 
 /// A column that scrolls when its sheet has no more room.
 pub fn scrolling(rows: impl IntoIterator<Item = View>) -> View {
+    scrolling_with_gap(5.0, rows)
+}
+
+pub(super) fn scrolling_with_gap(gap: f32, rows: impl IntoIterator<Item = View>) -> View {
     // Bevy counts the height that wrapped text would have at its narrowest as content, unless its row clips.
-    let list = column(5.0).role(Role::List).solid().children(rows.into_iter().map(|row| row.rigid().clipped()));
+    let list = column(gap).role(Role::List).solid().children(rows.into_iter().map(|row| row.rigid().clipped()));
     let shrinking = |view: View| view.styled(|style| style.min_height = Units(0.0));
     shrinking(column(0.0)).child(shrinking(list))
 }
