@@ -7,10 +7,9 @@ use dee_connection::{
 };
 use dee_model::fingerprint::Fingerprint;
 use dee_model::secret::Secret;
+use dee_presentation::settings::{Recent, Settings};
+use dee_presentation::ui::labels;
 use dee_transport::Trust;
-
-use super::labels;
-use crate::settings::{Recent, Settings};
 
 const MAX_RECENT: usize = 12;
 
@@ -33,7 +32,7 @@ impl ResolvedServer {
         Ok(Self { address: address.to_owned(), gateways: known.recognise(address)?.into(), pass: None })
     }
 
-    /// The server that the command line names, for which `dee game_ui` may have given a pass.
+    /// The server that the command line names, for which `dee play` may have given a pass.
     pub(super) fn named(gateways: Gateways) -> Self {
         let pass = std::env::var(PASS_VARIABLE).ok().map(Secret);
         Self { address: gateways.current().address.to_string(), gateways, pass }

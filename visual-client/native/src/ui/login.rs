@@ -5,33 +5,26 @@ use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
 use bevy::prelude::*;
-use dee_client_protocol::limits::MAX_NAME_CHARS;
-use dee_client_protocol::message::{Credential, GuestProof, check_name};
+use dee_client_protocol::message::Credential;
 use dee_connection::{Driver, JoinError};
 use dee_model::fingerprint::Fingerprint;
+use dee_presentation::settings::{Recent, Settings};
+use dee_presentation::ui::{AccountForm, Lobby, LoginMethod, Screen, TextField, UiAction, View, lobby};
 use dee_replica::{ConnectionState, Event};
 
-use super::game_ui::GameUi;
 use super::joining::ResolvedServer;
-use super::text_field::TextField;
-use super::ui_action::{LoginMethod, UiAction};
-use super::{labels, names};
-use crate::frame::{ActiveConnection, ReplicaEvent};
+use super::login_screens;
+use crate::host::{ActiveConnection, Presenter};
 use crate::options::Options;
-use crate::settings::{Recent, Settings};
 
 const MAX_ADDRESS_CHARS: usize = 260;
-const MAX_PASSWORD_CHARS: usize = 256;
-const MAX_ERROR_CHARS: usize = 400;
 
-#[derive(Resource, Default)]
-pub(super) struct Login {
+#[derive(Resource)]
+pub(crate) struct Login {
     pub(super) step: LoginStep,
     pub(super) address: TextField,
-    /// The name, the password, and the password again.
-    pub(super) account: [TextField; 3],
-    /// The field that is typed in.
-    pub(super) caret: usize,
+    pub(super) account: AccountForm,
+    /// What the list of servers shows. The account form has its own.
     pub(super) error_text: Option<String>,
     /// The thread that is finding or joining a server. Dropping this cancels: the player quits as soon as it joins.
     pub(super) job: Option<JoinHandle<JobResult>>,
@@ -39,16 +32,14 @@ pub(super) struct Login {
     rejoining: Option<Recent>,
 }
 
-#[derive(Default)]
 pub(super) enum LoginStep {
-    #[default]
     Server,
     /// The certificate is not the one that was remembered.
     Changed {
         before: String,
         now: Fingerprint,
     },
-    Account(ResolvedServer, LoginMethod),
+    Account(ResolvedServer),
 }
 
 pub(super) enum JobResult {
@@ -58,18 +49,16 @@ pub(super) enum JobResult {
 
 /// Joins the world that the command line names, if it names one. If that wants an account, the window asks.
 pub(crate) fn start(app: &mut App, options: &Options) -> Result<()> {
-    let mut settings = app.world_mut().resource_mut::<Settings>();
+    let mut presenter = app.world_mut().resource_mut::<Presenter>();
+    let settings = presenter.settings_mut();
     let mut login = Login::new(settings.recent.first().map_or("", |recent| &recent.address), &options.name);
     if let Some(gateways) = options.gateways() {
         let server = ResolvedServer::named(gateways);
-        login = Login {
-            step: LoginStep::Account(server.clone(), LoginMethod::SignIn),
-            caret: 1,
-            ..Login::new(&server.address, &options.name)
-        };
-        match server.join(&options.name, server.credential(&options.name, &settings)) {
+        login = Login { step: LoginStep::Account(server.clone()), ..Login::new(&server.address, &options.name) };
+        login.account.ask_for_password();
+        match server.join(&options.name, server.credential(&options.name, settings)) {
             Ok(driver) => {
-                let connection = login.enter(driver, &mut settings);
+                let connection = login.enter(driver, settings);
                 app.insert_resource(connection);
             }
             Err(error) if options.screenshot.is_none() && refusal(&error).is_some() => login.fail(&error),
@@ -92,79 +81,29 @@ fn refusal(error: &anyhow::Error) -> Option<&str> {
 
 impl Login {
     fn new(address: &str, name: &str) -> Self {
-        let mut login = Self { address: TextField::new(address, MAX_ADDRESS_CHARS), ..default() };
-        login.name(name);
-        login.wipe_passwords();
-        login
-    }
-
-    fn name(&mut self, name: &str) {
-        self.account[0] = TextField::new(name, MAX_NAME_CHARS);
-    }
-
-    fn wipe_passwords(&mut self) {
-        self.account[1..].fill_with(|| TextField::secret(MAX_PASSWORD_CHARS));
-    }
-
-    pub(super) fn heading(&self) -> &'static str {
-        match self.step {
-            _ if self.job.is_some() => "Connecting…",
-            LoginStep::Server => "Choose a world",
-            LoginStep::Changed { .. } => "This server has changed",
-            LoginStep::Account(_, method) => method.label(),
-        }
-    }
-
-    pub(super) fn line(&mut self) -> Option<&mut TextField> {
-        match self.step {
-            _ if self.job.is_some() => None,
-            LoginStep::Server => Some(&mut self.address),
-            LoginStep::Changed { .. } => None,
-            LoginStep::Account(..) => self.account.get_mut(self.caret),
+        Self {
+            step: LoginStep::Server,
+            address: TextField::new(address, MAX_ADDRESS_CHARS),
+            account: account_form(name),
+            error_text: None,
+            job: None,
+            rejoining: None,
         }
     }
 
     fn go(&mut self, step: LoginStep) {
-        (self.step, self.caret, self.error_text) = (step, 0, None);
+        (self.step, self.account, self.error_text) = (step, account_form(&self.account.name()), None);
     }
 
-    fn show_error(&mut self, error_text: &str) {
-        let error_text = labels::line(error_text.trim_end_matches('.'), MAX_ERROR_CHARS);
-        let mut letters = error_text.chars();
-        self.error_text = Some(
-            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect(),
-        );
+    fn show_error(&mut self, message: &str) {
+        match self.step {
+            LoginStep::Account(_) => self.account.fail(message),
+            _ => self.error_text = Some(lobby::sentence(message)),
+        }
     }
 
     fn fail(&mut self, error: &anyhow::Error) {
         self.show_error(&refusal(error).map_or_else(|| format!("{error:#}"), str::to_owned));
-    }
-
-    pub(super) fn press(&mut self, press: &UiAction, settings: &mut Settings) {
-        match (press, &mut self.step) {
-            (UiAction::Close, _) if self.job.is_some() => (self.job, self.rejoining) = (None, None),
-            (UiAction::Close, _) => {
-                self.wipe_passwords();
-                self.go(LoginStep::Server);
-            }
-            (UiAction::Field(index), _) => self.caret = *index,
-            (UiAction::Submit, LoginStep::Server) => self.find(None),
-            (UiAction::Trust, &mut LoginStep::Changed { now, .. }) => self.find(Some(now)),
-            (UiAction::Rejoin(index), _) => {
-                let Some(recent) = settings.recent.get(*index) else { return };
-                *self = Self { rejoining: Some(recent.clone()), ..Self::new(&recent.address, &recent.name) };
-                self.find(None);
-            }
-            (UiAction::Forget(index), _) if *index < settings.recent.len() => {
-                _ = settings.recent.remove(*index)
-            }
-            (UiAction::Method(chosen), LoginStep::Account(_, method)) => {
-                (*method, self.caret, self.error_text) = (*chosen, 0, None)
-            }
-            (UiAction::GenerateName, _) => self.name(&names::generate(&mut rand::rng())),
-            (UiAction::Submit, &mut LoginStep::Account(_, method)) => self.submit(method),
-            _ => {}
-        }
     }
 
     fn find(&mut self, accepted: Option<Fingerprint>) {
@@ -176,51 +115,89 @@ impl Login {
         self.job = Some(thread::spawn(move || JobResult::Found(ResolvedServer::find(&address, accepted))));
     }
 
-    fn submit(&mut self, method: LoginMethod) {
-        let [name, password, again] = self.account.each_ref().map(TextField::text);
-        let next = self.caret + 1;
-        match (method, check_name(name.trim())) {
-            (_, Err(rule)) => self.show_error(&rule.to_string()),
-            _ if next < method.fields() && self.account[next].text().is_empty() => self.caret = next,
-            (LoginMethod::Guest, _) => self.join(Credential::Guest(GuestProof::default())),
-            (LoginMethod::SignIn, _) => self.join(Credential::Password(password)),
-            (LoginMethod::SignUp, _) if password != again => {
-                self.wipe_passwords();
-                self.caret = 1;
-                self.show_error("the two passwords differ");
-            }
-            (LoginMethod::SignUp, _) => self.join(Credential::SignUp(password, GuestProof::default())),
-        }
-    }
-
-    fn join(&mut self, credential: Credential) {
-        let LoginStep::Account(server, _) = &self.step else { return };
-        let (server, name) = (server.clone(), self.account[0].text());
-        self.error_text = None;
-        self.job = Some(thread::spawn(move || JobResult::Joined(server.join(name.trim(), credential))));
+    fn join(&mut self, name: String, credential: Credential) {
+        let LoginStep::Account(server) = &self.step else { return };
+        let server = server.clone();
+        self.job = Some(thread::spawn(move || JobResult::Joined(server.join(&name, credential))));
     }
 
     fn found(&mut self, found: Result<ResolvedServer, JoinError>, settings: &Settings) {
         match (found, self.rejoining.take()) {
             (Ok(server), Some(recent)) if server.matches(&recent) => {
                 let credential = server.credential(&recent.name, settings);
-                self.go(LoginStep::Account(server, LoginMethod::SignIn));
-                self.caret = 1;
-                self.join(credential);
+                self.go(LoginStep::Account(server));
+                self.account.ask_for_password();
+                self.join(recent.name, credential);
             }
-            (Ok(server), _) => self.go(LoginStep::Account(server, LoginMethod::Guest)),
+            (Ok(server), _) => self.go(LoginStep::Account(server)),
             (Err(JoinError::Changed { before, now, .. }), _) => self.go(LoginStep::Changed { before, now }),
             (Err(error), _) => self.fail(&error.into()),
         }
     }
 
     fn enter(&mut self, driver: Driver, settings: &mut Settings) -> ActiveConnection {
-        if let LoginStep::Account(server, _) = &self.step {
+        if let LoginStep::Account(server) = &self.step {
             driver.with(|replica, _| server.remember(replica.name(), &replica.catalog().title, settings));
         }
-        self.wipe_passwords();
         self.go(LoginStep::Server);
         ActiveConnection(Arc::new(driver))
+    }
+}
+
+fn account_form(name: &str) -> AccountForm {
+    AccountForm::new("", name, rand::random())
+}
+
+impl Lobby for Login {
+    fn heading(&self) -> &'static str {
+        match self.step {
+            _ if self.job.is_some() => lobby::CONNECTING,
+            LoginStep::Server => "Choose a world",
+            LoginStep::Changed { .. } => "This server has changed",
+            LoginStep::Account(_) => self.account.heading(),
+        }
+    }
+
+    fn caret(&self) -> usize {
+        if matches!(self.step, LoginStep::Account(_)) { self.account.caret() } else { 0 }
+    }
+
+    fn field(&mut self, index: usize) -> Option<&mut TextField> {
+        match self.step {
+            _ if self.job.is_some() => None,
+            LoginStep::Server => Some(&mut self.address),
+            LoginStep::Changed { .. } => None,
+            LoginStep::Account(_) => self.account.field(index),
+        }
+    }
+
+    fn press(&mut self, press: &UiAction, settings: &mut Settings) {
+        match (press, &self.step) {
+            (UiAction::Close, _) if self.job.is_some() => {
+                (self.job, self.rejoining) = (None, None);
+                self.account.press(press, settings);
+            }
+            (UiAction::Close, _) => self.go(LoginStep::Server),
+            (UiAction::Submit, LoginStep::Server) => self.find(None),
+            (UiAction::Trust, &LoginStep::Changed { now, .. }) => self.find(Some(now)),
+            (UiAction::Rejoin(index), _) => {
+                let Some(recent) = settings.recent.get(*index) else { return };
+                *self = Self { rejoining: Some(recent.clone()), ..Self::new(&recent.address, &recent.name) };
+                self.find(None);
+            }
+            (UiAction::Forget(index), _) if *index < settings.recent.len() => _ = settings.recent.remove(*index),
+            (_, LoginStep::Account(_)) => {
+                self.account.press(press, settings);
+                if let Some((name, credential)) = self.account.take_request() {
+                    self.join(name, credential);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn view(&self, settings: &Settings, screen: Screen) -> View {
+        login_screens::view(self, settings, screen)
     }
 }
 
@@ -228,28 +205,22 @@ impl Login {
 pub(super) fn follow(
     mut commands: Commands,
     (connection, options): (Option<Res<ActiveConnection>>, Res<Options>),
-    mut events: MessageReader<ReplicaEvent>,
-    (mut login, mut game_ui, mut settings): (ResMut<Login>, ResMut<GameUi>, ResMut<Settings>),
+    (mut login, mut presenter): (ResMut<Login>, ResMut<Presenter>),
 ) {
-    for event in events.read() {
-        if let Event::Token(token, _) = &**event {
-            settings.recent.first_mut().into_iter().for_each(|recent| recent.token = Some(token.clone()));
-        }
+    let token = presenter.frame().events.iter().rev().find_map(|event| match event {
+        Event::Token(token, _) => Some(token.clone()),
+        _ => None,
+    });
+    if let (Some(token), Some(recent)) = (token, presenter.settings_mut().recent.first_mut()) {
+        recent.token = Some(token);
     }
     match login.job.take_if(|job| job.is_finished()).map(JoinHandle::join) {
-        Some(Ok(JobResult::Found(found))) => login.found(found, &settings),
+        Some(Ok(JobResult::Found(found))) => login.found(found, presenter.settings()),
         Some(Ok(JobResult::Joined(Ok(driver)))) => {
-            *game_ui = GameUi {
-                is_new_account: matches!(login.step, LoginStep::Account(_, LoginMethod::SignUp)),
-                ..default()
-            };
-            commands.insert_resource(login.enter(driver, &mut settings));
+            presenter.enter_world(login.account.method() == LoginMethod::SignUp);
+            commands.insert_resource(login.enter(driver, presenter.settings_mut()));
         }
-        Some(Ok(JobResult::Joined(Err(error)))) => {
-            login.wipe_passwords();
-            login.caret = login.caret.min(1);
-            login.fail(&error);
-        }
+        Some(Ok(JobResult::Joined(Err(error)))) => login.fail(&error),
         Some(Err(panic)) => std::panic::resume_unwind(panic),
         None => {}
     }
@@ -260,6 +231,5 @@ pub(super) fn follow(
         (false, ConnectionState::Ended(reason)) => login.show_error(&format!("disconnected: {reason}")),
         (false, _) => return,
     }
-    *game_ui = default();
     commands.remove_resource::<ActiveConnection>();
 }

@@ -1,39 +1,30 @@
 //! The login screens.
 
-use bevy::prelude::*;
+use dee_presentation::settings::{Recent, Settings};
+use dee_presentation::ui::theme::{self, ACCENT, BAD, BODY, INK, SMALL, TITLE};
+use dee_presentation::ui::view::{column, row, text};
+use dee_presentation::ui::widgets::{button, note, pressable, primary, scrolling, sheet, submit, window};
+use dee_presentation::ui::{AccountForm, FieldPurpose, Lobby, Screen, UiAction, View, labels, lobby};
 
-use super::labels;
 use super::login::{Login, LoginStep};
-use super::ui_action::{LoginMethod, UiAction};
-use super::view::{View, ViewRole, column, row, text};
-use super::widgets::{button, note, option, pressable, screen, scrolling, sheet, submit, window};
-use crate::settings::{Recent, Settings};
-use crate::theme::{self, ACCENT, BAD, BODY, INK, SMALL, TITLE};
 
-const WIDTH: f32 = 440.0;
+const WIDTH: f32 = AccountForm::WIDTH;
 
-pub(super) fn view(login: &Login, settings: &Settings) -> View {
+pub(super) fn view(login: &Login, settings: &Settings, screen: Screen) -> View {
     let sheet = match &login.step {
-        _ if login.job.is_some() => {
-            let words = [text(login.heading(), TITLE, ACCENT), note(login.address.text())];
-            sheet(300.0).children(words.map(View::centred)).child(button("Cancel", UiAction::Close))
-        }
+        _ if login.job.is_some() => lobby::connecting(&login.address.text()),
         LoginStep::Server => servers(login, &settings.recent),
         LoginStep::Changed { before, now } => warning(login, before, &now.to_string()),
-        LoginStep::Account(index, method) => account(login, &index.address, *method),
+        LoginStep::Account(server) => {
+            window(&server.address, WIDTH).children(login.account.rows(screen, "on this computer"))
+        }
     };
-    let backdrop = screen().centred().filled(Color::srgba(0.02, 0.04, 0.12, 0.55), 0.0).role(ViewRole::Solid);
-    backdrop.keyed(login.heading()).child(sheet)
-}
-
-fn error_banner(login: &Login) -> View {
-    let words = text(login.error_text.as_deref().unwrap_or_default(), SMALL + 1.0, INK);
-    let banner = column(0.0).padded(10.0, 6.0).filled(Color::srgb(0.36, 0.1, 0.1), 7.0).rigid();
-    banner.hidden(login.error_text.is_none()).child(words)
+    lobby::backdrop(screen, login.heading(), sheet)
 }
 
 fn servers(login: &Login, recent: &[Recent]) -> View {
-    let address = login.address.view(true, "host, or host:port").growing().on(UiAction::Field(0));
+    let address = login.address.view("Address", "host, or host:port", FieldPurpose::Text, true);
+    let address = address.growing().on(UiAction::Field(0));
     let entries = recent.iter().enumerate().map(|(index, recent)| {
         let title = if recent.title.is_empty() { &recent.address } else { &recent.title };
         let who = format!(
@@ -51,7 +42,7 @@ fn servers(login: &Login, recent: &[Recent]) -> View {
             .centred()
             .rigid()
             .children([text("D E E", 40.0, ACCENT).unbroken(), note(login.heading()).unbroken()]),
-        error_banner(login),
+        lobby::error_banner(login.error_text.as_deref()),
         row(6.0).rigid().children([address, submit("Connect")]),
         note("Go back to").rigid().hidden(recent.is_empty()),
         scrolling(entries).hidden(recent.is_empty()),
@@ -65,7 +56,7 @@ fn warning(login: &Login, before: &str, now: &str) -> View {
         login.address.text()
     );
     let print = |when, print: &str| column(0.0).children([note(when), text(print, SMALL - 2.0, INK)]);
-    let choices = [option("Cancel", true, UiAction::Close), button("Trust it", UiAction::Trust)];
+    let choices = [primary("Cancel", UiAction::Close), button("Trust it", UiAction::Trust)];
     sheet(520.0).edged(BAD, 2.0).children([
         text(format!("⚠ {}", login.heading()), TITLE, BAD),
         text(story, BODY, INK),
@@ -73,26 +64,4 @@ fn warning(login: &Login, before: &str, now: &str) -> View {
         print("Now", now),
         row(8.0).children(choices.map(|choice| choice.growing().padded(12.0, 7.0))),
     ])
-}
-
-fn account(login: &Login, address: &str, method: LoginMethod) -> View {
-    let tabs =
-        [("Guest", LoginMethod::Guest), ("Sign in", LoginMethod::SignIn), ("Sign up", LoginMethod::SignUp)];
-    let tabs = tabs.map(|(label, tab)| option(label, tab == method, UiAction::Method(tab)).growing());
-    let labels = ["Name", "Password", "Again"].into_iter().enumerate().take(method.fields());
-    let fields = labels.map(|(index, label)| {
-        let field = login.account[index].view(login.caret == index, "").growing().on(UiAction::Field(index));
-        let generate = (index == 0 && method != LoginMethod::SignIn)
-            .then(|| button("Invent one", UiAction::GenerateName));
-        row(6.0).children([note(label).unbroken().wide(72.0), field]).maybe(generate)
-    });
-    let advice = match method {
-        LoginMethod::Guest => "No password is needed. The name is yours on this computer only.",
-        LoginMethod::SignIn => "You stay signed in on this computer. Your password is not kept.",
-        LoginMethod::SignUp => "A password opens it on any computer. It has at least 8 characters.",
-    };
-    window(address, WIDTH)
-        .children([row(5.0).children(tabs), error_banner(login)])
-        .children(fields)
-        .children([text(advice, SMALL - 1.0, theme::MUTED), submit(method.label())])
 }

@@ -1,58 +1,42 @@
-//! Everything flat: what is drawn over the world, and the screens before it.
-//!
-//! Each frame, [`input_router`] turns input into changes to the [`Login`] or the [`GameUi`]. Then [`layers`] describes
-//! the whole interface from those as [`view`]s, and the [`painter`] changes the nodes that differ.
+//! Paints the presentation's interface, and has the screens that choose a server.
 
-mod avatar_preview;
-mod game_input;
-mod game_ui;
-mod hotkeys;
-mod hud;
-mod input_router;
-mod inputs;
 mod joining;
-mod labels;
-mod layers;
-mod log;
+mod layout;
 mod login;
 mod login_screens;
-mod menu;
-mod nameplates;
-mod names;
-mod network;
+mod node;
 mod painter;
-mod panels;
-mod pie;
-mod pointing;
-mod prompt;
-mod text_field;
-mod ui_action;
-mod verb_call;
-mod view;
-mod wardrobe;
-mod widgets;
 
-use bevy::input::InputSystems;
 use bevy::prelude::*;
+use dee_presentation::ui::{Layout, ViewEvent};
 
-use self::game_ui::GameUi;
-use self::login::Login;
-pub(crate) use self::login::start;
-use crate::highlight::Pointed;
+pub(crate) use self::layout::PaintedLayout;
+pub(crate) use self::login::{Login, start};
+use crate::host::Presenter;
 use crate::schedule::FrameStage;
-use crate::theme;
 
 pub(crate) fn plugin(app: &mut App) {
-    // Before the keys become actions, so that one which is typed as text is never also an action.
-    let route = input_router::route.before(InputSystems);
-    let follow = (login::follow, game_ui::follow, pointing::point, avatar_preview::update).chain();
-    app.init_resource::<Login>()
-        .init_resource::<GameUi>()
-        .init_resource::<painter::UiTree>()
-        .init_resource::<Pointed>()
-        .init_resource::<pointing::Candidates>()
-        .add_plugins(theme::plugin)
-        .add_systems(PreUpdate, route)
-        .add_systems(Update, follow.in_set(FrameStage::Point))
-        .add_systems(Update, (layers::draw, painter::place_thumbs).in_set(FrameStage::Draw));
+    // Bevy's own font has only ASCII.
+    let font = Font::from_bytes(dejavu::sans::regular().to_vec());
+    let mut fonts = app.world_mut().resource_mut::<Assets<Font>>();
+    fonts.insert(AssetId::default(), font).expect("the default id is always valid");
+    let draw = (login::follow, layout::scroll, painter::paint, painter::place_thumbs, follow_status).chain();
+    app.init_resource::<painter::PaintedTree>()
+        .add_systems(Update, hover.in_set(FrameStage::Input))
+        .add_systems(Update, draw.in_set(FrameStage::Draw));
+}
+
+fn hover(window: Single<&Window>, layout: PaintedLayout, mut presenter: ResMut<Presenter>) {
+    let id = window.cursor_position().and_then(|cursor| layout.solid_at(cursor));
+    presenter.ui_mut().handle(ViewEvent::Hover { id });
+}
+
+fn follow_status(presenter: Res<Presenter>, mut scale: ResMut<UiScale>, window: Option<Single<&mut Window>>) {
+    let status = presenter.ui().status();
+    if scale.0 != status.scale {
+        scale.0 = status.scale;
+    }
+    if let Some(mut window) = window.filter(|window| window.title != status.title) {
+        window.title.clone_from(&status.title);
+    }
 }

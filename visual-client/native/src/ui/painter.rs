@@ -1,191 +1,149 @@
-//! Keeps Bevy's nodes like the latest [`View`], and knows where those that can be pressed have been laid out.
+//! Keeps Bevy's nodes like the interface's latest views.
 
-use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use dee_presentation::ui::style::Style;
+use dee_presentation::ui::{Role, View, ViewId, theme, view};
 
-use super::ui_action::UiAction;
-use super::view::{Label, Style, View, ViewRole};
-use crate::theme;
+use super::node;
+use crate::host::Presenter;
 
+/// A scroll position that is past the end of any list, and so keeps to its end as it grows.
+pub(super) const END: f32 = 1e9;
+
+/// Each layer's revision, and its nodes.
 #[derive(Resource, Default)]
-pub(super) struct UiTree {
-    layers: Vec<Painted>,
-    /// What the cursor is over.
-    pub(super) hovered: Option<Entity>,
-    /// What the keys or the gamepad have moved to.
-    pub(super) selected: Option<Entity>,
-    /// What pressing either of those would do.
-    pub(super) focused_action: Option<UiAction>,
-    /// Of the screen that is open.
-    pub(super) heading: Option<String>,
-}
+pub(crate) struct PaintedTree(Vec<(u32, Painted)>);
 
-struct Painted {
-    entity: Entity,
-    style: Style,
-    press: Option<UiAction>,
-    children: Vec<Self>,
-}
-
-#[derive(Component)]
-pub(super) struct Thumb;
-
-/// Something that takes the mouse, where it was last drawn, in logical pixels.
-pub(super) struct Target {
+pub(super) struct Painted {
+    pub(super) id: ViewId,
     pub(super) entity: Entity,
-    pub(super) press: Option<UiAction>,
-    pub(super) rect: Rect,
-    /// The part that is not scrolled away.
-    pub(super) seen: Rect,
-    /// The scroller that it is, or is in.
-    pub(super) scroller: Option<Entity>,
-    pub(super) layer: usize,
+    pub(super) style: Style,
+    text: Option<view::Text>,
+    pub(super) solid: bool,
+    pub(super) scrolls: bool,
+    pub(super) follows_end: bool,
+    /// A sibling of a list's node.
+    thumb: Option<Entity>,
+    pub(super) children: Vec<Self>,
 }
 
-/// Where Bevy has put the nodes.
-#[derive(SystemParam)]
-pub(super) struct Layout<'w, 's> {
-    nodes: Query<'w, 's, (&'static ComputedNode, &'static UiGlobalTransform, &'static mut ScrollPosition)>,
-    scale: Res<'w, UiScale>,
-}
+/// Shows how far this list has been scrolled.
+#[derive(Component)]
+pub(super) struct Thumb(Entity);
 
-impl Layout<'_, '_> {
-    fn rect(&self, entity: Entity) -> Rect {
-        self.nodes.get(entity).map_or(Rect::EMPTY, |(node, index, _)| {
-            let pixel = node.inverse_scale_factor * self.scale.0;
-            Rect::from_center_size(index.translation * pixel, node.size * pixel)
-        })
-    }
-
-    /// Everything that takes the mouse, from the back to the front.
-    pub(super) fn targets(&self, tree: &UiTree) -> Vec<Target> {
-        let mut targets = Vec::new();
-        for (layer, painted) in tree.layers.iter().enumerate() {
-            self.gather(painted, layer, None, &mut targets);
-        }
-        targets
-    }
-
-    fn gather(
-        &self,
-        painted: &Painted,
-        layer: usize,
-        mut scroller: Option<Entity>,
-        targets: &mut Vec<Target>,
-    ) {
-        let Painted { entity, style, press, children } = painted;
-        if style.node.display == Display::None {
-            return;
-        }
-        if style.role == ViewRole::Scroller {
-            scroller = Some(*entity);
-        }
-        if press.is_some() || style.role != ViewRole::Plain {
-            let rect = self.rect(*entity);
-            let seen = scroller.map_or(rect, |scroller| self.rect(scroller).intersect(rect));
-            targets.push(Target { entity: *entity, press: press.clone(), rect, seen, scroller, layer });
-        }
-        children.iter().for_each(|child| self.gather(child, layer, scroller, targets));
-    }
-
-    /// Scrolls down by so many of the interface's units.
-    pub(super) fn scroll(&mut self, scroller: Entity, units: f32) {
-        if let Ok((node, _, mut position)) = self.nodes.get_mut(scroller) {
-            let most = (node.content_size.y - node.size.y).max(0.0) * node.inverse_scale_factor;
-            position.y = (position.y.min(most) + units).clamp(0.0, most);
-        }
-    }
-
-    pub(super) fn reveal(&mut self, target: &Target) {
-        let Some(scroller) = target.scroller else { return };
-        let (window, wanted) = (self.rect(scroller), target.rect.inflate(8.0));
-        let pixels = (wanted.max.y - window.max.y).max(0.0) + (wanted.min.y - window.min.y).min(0.0);
-        self.scroll(scroller, pixels / self.scale.0);
+impl PaintedTree {
+    /// From the back to the front.
+    pub(super) fn layers(&self) -> impl Iterator<Item = &Painted> {
+        self.0.iter().map(|(_, layer)| layer)
     }
 }
 
-impl UiTree {
-    pub(super) fn paint(&mut self, commands: &mut Commands, layers: Vec<View>) {
-        Reconciler { commands, lit: [self.hovered, self.selected] }.paint_all(&mut self.layers, layers, None);
-    }
-}
-
-struct Reconciler<'a, 'w, 's> {
-    commands: &'a mut Commands<'w, 's>,
-    lit: [Option<Entity>; 2],
-}
-
-impl Reconciler<'_, '_, '_> {
-    /// Nodes are matched by index. From the first that is of another kind, they are spawned again.
-    fn paint_all(&mut self, painted: &mut Vec<Painted>, views: Vec<View>, parent: Option<Entity>) {
-        let is_like = |old: &Style, new: &Style| {
-            (old.label.is_some(), old.role, &old.key) == (new.label.is_some(), new.role, &new.key)
+pub(super) fn paint(mut commands: Commands, presenter: Res<Presenter>, mut tree: ResMut<PaintedTree>) {
+    let mut before = std::mem::take(&mut tree.0).into_iter();
+    for (layer, depth) in presenter.ui().layers().iter().zip(0..) {
+        let painted = match before.next() {
+            Some((revision, old)) if revision == layer.revision => old,
+            Some((_, mut old)) if old.id == layer.view.id => {
+                old.update(&mut commands, &layer.view);
+                old
+            }
+            old => {
+                old.into_iter().for_each(|(_, old)| old.despawn(&mut commands));
+                let new = Painted::spawn(&mut commands, &layer.view);
+                commands.entity(new.entity).insert(GlobalZIndex(depth));
+                new
+            }
         };
-        let kept =
-            painted.iter().zip(&views).take_while(|(old, new)| is_like(&old.style, &new.style)).count();
-        painted.drain(kept..).for_each(|old| self.commands.entity(old.entity).despawn());
-        for (index, View { mut style, press, children }) in views.into_iter().enumerate() {
-            if index >= kept {
-                painted.push(self.spawn(&style, parent, index));
-            }
-            let old = &mut painted[index];
-            if press.is_some() && self.lit.contains(&Some(old.entity)) {
-                let is_field = matches!(press, Some(UiAction::Field(_)));
-                style.fill =
-                    style.fill.map(|fill| fill.mix(&Color::WHITE, if is_field { 0.03 } else { 0.12 }));
-                style.edge = if is_field { style.edge } else { Some(theme::ACCENT) };
-            }
-            if index >= kept || old.style != style {
-                restyle(&mut self.commands.entity(old.entity), (index < kept).then_some(&old.style), &style);
-            }
-            (old.style, old.press) = (style, press);
-            self.paint_all(&mut old.children, children, Some(old.entity));
+        tree.0.push((layer.revision, painted));
+    }
+}
+
+impl Painted {
+    fn spawn(commands: &mut Commands, view: &View) -> Self {
+        let (scrolls, follows_end) = (view.scrolls(), view.role == Role::Log);
+        let mut entity = commands.spawn((node::layout(&view.style, scrolls), node::appearance(&view.style)));
+        entity.insert_if(ScrollPosition(Vec2::Y * END), || scrolls && follows_end);
+        if let Some(text) = &view.text {
+            entity.insert(node::text(text));
         }
-    }
-
-    fn spawn(&mut self, style: &Style, parent: Option<Entity>, index: usize) -> Painted {
-        let mut entity = self.commands.spawn(style.node.clone());
-        match parent {
-            Some(parent) => entity.insert(ChildOf(parent)),
-            // The panels of edit mode are at 2: over the nameplates and the HUD, and under the menu.
-            None => entity.insert(GlobalZIndex(index as i32 * 2 - 3)),
+        let entity = entity.id();
+        let mut painted = Self {
+            id: view.id,
+            entity,
+            style: view.style.clone(),
+            text: view.text.clone(),
+            solid: view.solid,
+            scrolls,
+            follows_end,
+            thumb: (view.role == Role::List).then(|| commands.spawn(thumb(entity)).id()),
+            children: Vec::new(),
         };
-        entity.insert_if(Thumb, || style.role == ViewRole::Thumb);
-        Painted { entity: entity.id(), style: style.clone(), press: None, children: Vec::new() }
+        painted.update_children(commands, &view.children);
+        painted
+    }
+
+    fn despawn(self, commands: &mut Commands) {
+        self.entities().for_each(|entity| commands.entity(entity).despawn());
+    }
+
+    fn entities(&self) -> impl Iterator<Item = Entity> {
+        [self.entity].into_iter().chain(self.thumb)
+    }
+
+    /// Leaves the layout and the text alone if it can, because Bevy works them out again when they are touched.
+    fn update(&mut self, commands: &mut Commands, view: &View) {
+        let mut entity = commands.entity(self.entity);
+        if self.style != view.style {
+            let layout = node::layout(&view.style, view.scrolls());
+            let has_moved = layout != node::layout(&self.style, self.scrolls);
+            entity.insert(node::appearance(&view.style)).insert_if(layout, || has_moved);
+            (self.style, self.scrolls) = (view.style.clone(), view.scrolls());
+        }
+        if let Some(text) = view.text.as_ref().filter(|_| self.text != view.text) {
+            entity.insert(node::text(text));
+            self.text = Some(text.clone());
+        }
+        self.solid = view.solid;
+        self.update_children(commands, &view.children);
+    }
+
+    fn update_children(&mut self, commands: &mut Commands, views: &[View]) {
+        if self.children.iter().map(|child| child.id).eq(views.iter().map(|view| view.id)) {
+            return self.children.iter_mut().zip(views).for_each(|(child, view)| child.update(commands, view));
+        }
+        let mut before = std::mem::take(&mut self.children);
+        for view in views {
+            self.children.push(match before.iter().position(|old| old.id == view.id) {
+                Some(index) => {
+                    let mut child = before.swap_remove(index);
+                    child.update(commands, view);
+                    child
+                }
+                None => Self::spawn(commands, view),
+            });
+        }
+        before.into_iter().for_each(|old| old.despawn(commands));
+        commands.entity(self.entity).replace_children(&Vec::from_iter(self.children.iter().flat_map(Self::entities)));
     }
 }
 
-/// Leaves the layout and the text alone if it can, because Bevy works them out again when they are touched.
-fn restyle(entity: &mut EntityCommands, old: Option<&Style>, style: &Style) {
-    let anchor = style.anchor * -100.0;
-    entity.insert((
-        BackgroundColor(style.fill.unwrap_or(Color::NONE)),
-        BorderColor::all(style.edge.unwrap_or(Color::NONE)),
-        UiTransform::from_translation(Val2::percent(anchor.x, anchor.y)),
-    ));
-    if old.is_some_and(|old| old.node != style.node) {
-        entity.insert(style.node.clone());
-    }
-    let changed = style.label.as_ref().filter(|_| old.is_none_or(|old| old.label != style.label));
-    if let Some(Label { text, size, color, centred, wraps }) = changed {
-        let justify = if *centred { Justify::Center } else { Justify::Left };
-        let breaks = if *wraps { LineBreak::WordOrCharacter } else { LineBreak::NoWrap };
-        entity.insert((theme::text(text.clone(), *size, *color), TextLayout::new(justify, breaks)));
-    }
+fn thumb(list: Entity) -> impl Bundle {
+    let node = Node {
+        position_type: PositionType::Absolute,
+        right: px(-10),
+        width: px(4),
+        border_radius: BorderRadius::all(px(2)),
+        ..default()
+    };
+    (Thumb(list), node, BackgroundColor(node::color(theme::DIM)))
 }
 
-pub(super) fn place_thumbs(
-    mut thumbs: Query<(&mut Node, &ChildOf), With<Thumb>>,
-    families: Query<&Children>,
-    computed: Query<&ComputedNode>,
-) {
-    for (mut node, parent) in &mut thumbs {
-        let scroller =
-            families.get(parent.parent()).ok().and_then(|family| computed.get(*family.first()?).ok());
-        let Some(scroller) = scroller else { continue };
-        let whole = scroller.content_size.y.max(1.0);
-        let shown = if whole > scroller.size.y + 2.0 { scroller.size.y / whole } else { 0.0 };
-        let (top, height) = (percent(100.0 * scroller.scroll_position.y / whole), percent(100.0 * shown));
+pub(super) fn place_thumbs(mut thumbs: Query<(&mut Node, &Thumb)>, computed: Query<&ComputedNode>) {
+    for (mut node, Thumb(list)) in &mut thumbs {
+        let Ok(list) = computed.get(*list) else { continue };
+        let whole = list.content_size.y.max(1.0);
+        let shown = if whole > list.size.y + 2.0 { list.size.y / whole } else { 0.0 };
+        let (top, height) = (percent(100.0 * list.scroll_position.y / whole), percent(100.0 * shown));
         if (node.top, node.height) != (top, height) {
             (node.top, node.height) = (top, height);
         }

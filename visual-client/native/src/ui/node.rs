@@ -1,0 +1,90 @@
+//! A view's style and text, as Bevy's components.
+
+use bevy::prelude::*;
+use dee_presentation::ui::style::{self, Length, Rgba, Style};
+use dee_presentation::ui::view;
+
+pub(super) fn color(Rgba([red, green, blue, alpha]): Rgba) -> Color {
+    Color::srgba_u8(red, green, blue, alpha)
+}
+
+fn length(length: Length) -> Val {
+    match length {
+        Length::Auto => Val::Auto,
+        Length::Units(units) => px(units),
+        Length::Percent(share) => percent(share),
+    }
+}
+
+fn sides([top, right, bottom, left]: [f32; 4]) -> UiRect {
+    UiRect::px(left, right, top, bottom)
+}
+
+pub(super) fn layout(style: &Style, scrolls: bool) -> Node {
+    let [left, top] = style.position.map_or([Val::Auto; 2], |position| position.point.map(px));
+    Node {
+        display: if style.hidden { Display::None } else { Display::Flex },
+        position_type: if style.position.is_some() { PositionType::Absolute } else { PositionType::Relative },
+        left,
+        top,
+        overflow: match () {
+            () if scrolls => Overflow::scroll_y(),
+            () if style.clips => Overflow::clip(),
+            () => Overflow::visible(),
+        },
+        flex_direction: match style.flex_direction {
+            style::FlexDirection::Row => FlexDirection::Row,
+            style::FlexDirection::Column => FlexDirection::Column,
+        },
+        flex_wrap: if style.wraps { FlexWrap::Wrap } else { FlexWrap::NoWrap },
+        align_items: match style.align_items {
+            style::AlignItems::Stretch => AlignItems::Stretch,
+            style::AlignItems::FlexStart => AlignItems::FlexStart,
+            style::AlignItems::Center => AlignItems::Center,
+            style::AlignItems::FlexEnd => AlignItems::FlexEnd,
+        },
+        justify_content: match style.justify_content {
+            style::JustifyContent::FlexStart => JustifyContent::FlexStart,
+            style::JustifyContent::Center => JustifyContent::Center,
+            style::JustifyContent::FlexEnd => JustifyContent::FlexEnd,
+            style::JustifyContent::SpaceBetween => JustifyContent::SpaceBetween,
+        },
+        row_gap: px(style.gap),
+        column_gap: px(style.gap),
+        flex_grow: style.flex_grow,
+        flex_shrink: if style.rigid { 0.0 } else { 1.0 },
+        flex_basis: length(style.flex_basis),
+        width: length(style.width),
+        height: length(style.height),
+        min_width: length(style.min_width),
+        min_height: length(style.min_height),
+        max_width: length(style.max_width),
+        max_height: length(style.max_height),
+        padding: sides(style.padding),
+        margin: sides(style.margin),
+        border: UiRect::all(px(style.border_width)),
+        border_radius: BorderRadius::all(px(style.border_radius)),
+        ..default()
+    }
+}
+
+/// The parts of a style that do not move its neighbours.
+pub(super) fn appearance(style: &Style) -> impl Bundle {
+    let [x, y] = style.position.map_or([0.0; 2], |position| position.anchor.map(|share| share * -100.0));
+    (
+        BackgroundColor(color(style.background_color)),
+        BorderColor::all(color(style.border_color)),
+        UiTransform::from_translation(Val2::percent(x, y)),
+    )
+}
+
+pub(super) fn text(text: &view::Text) -> impl Bundle {
+    let justify = if text.centred { Justify::Center } else { Justify::Left };
+    let breaks = if text.wraps { LineBreak::WordOrCharacter } else { LineBreak::NoWrap };
+    (
+        Text::new(text.words.clone()),
+        TextFont::from_font_size(text.size),
+        TextColor(color(text.color)),
+        TextLayout::new(justify, breaks),
+    )
+}
