@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use glam::{Affine3A, Mat4, Vec3, Vec4};
 
-use crate::assets::{MaterialId, MeshId, TextureId};
+use crate::assets::{MaterialId, MeshId, Submesh, TextureId};
 use crate::transform::Transform;
 
 #[derive(Default)]
@@ -110,6 +110,22 @@ pub struct Instance {
     pub morph_weights: Range<u32>,
 }
 
+impl Instance {
+    /// One that is neither skinned nor morphed.
+    pub(crate) fn rigid(submesh: &Submesh, transform: Affine3A, paint: Paint) -> Self {
+        Self {
+            mesh: submesh.mesh.id(),
+            material: submesh.material.id(),
+            bounds: (submesh.bounds.min, submesh.bounds.max),
+            casts_shadow: submesh.casts_shadow,
+            transform,
+            paint,
+            joints: 0..0,
+            morph_weights: 0..0,
+        }
+    }
+}
+
 /// What tells one instance's colours from another's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Paint {
@@ -189,26 +205,22 @@ impl Instances {
         }
     }
 
-    pub(crate) fn add(&mut self, instance: Instance) -> InstanceId {
-        let id = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot { instance: None, was_drawn: false, is_changed: false });
-            InstanceId(self.slots.len() as u32 - 1)
+    /// Adds an instance if `id` is `None`. Otherwise replaces it, which is a change only if it differs.
+    pub(crate) fn set(&mut self, id: &mut Option<InstanceId>, instance: Instance) {
+        let id = *id.get_or_insert_with(|| {
+            self.free.pop().unwrap_or_else(|| {
+                self.slots.push(Slot { instance: None, was_drawn: false, is_changed: false });
+                InstanceId(self.slots.len() as u32 - 1)
+            })
         });
-        *self.change(id) = Some(instance);
-        id
+        if self.get(id) != Some(&instance) {
+            *self.change(id) = Some(instance);
+        }
     }
 
-    pub(crate) fn remove(&mut self, id: InstanceId) {
-        *self.change(id) = None;
-    }
-
-    /// Edits an instance, and lists it as updated only if that has made a difference.
-    pub(crate) fn update(&mut self, id: InstanceId, edit: impl FnOnce(&mut Instance)) {
-        let Some(instance) = &mut self.slots[id.0 as usize].instance else { return };
-        let before = instance.clone();
-        edit(instance);
-        if *instance != before {
-            self.change(id);
+    pub(crate) fn remove(&mut self, id: &mut Option<InstanceId>) {
+        if let Some(id) = id.take() {
+            *self.change(id) = None;
         }
     }
 

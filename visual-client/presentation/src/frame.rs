@@ -11,10 +11,10 @@ use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_replica::{ConnectionState, Event, Replica};
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use crate::transform::Transform;
+use crate::transform::{Transform, narrow, widen};
 
 /// The origin moves in whole steps of this, so that repeating patterns stay where they are.
 const ORIGIN_STEP_M: f64 = 64.0;
@@ -155,7 +155,7 @@ impl Frame {
     }
 
     pub fn transform(&self, pose: &Pose) -> Transform {
-        transform(&Pose { position: pose.position - self.origin, ..*pose })
+        Transform::from_pose(&Pose { position: pose.position - self.origin, ..*pose })
     }
 
     /// The point just over the middle of what is drawn of a body.
@@ -237,20 +237,6 @@ fn solid_of(entity_type: &EntityType) -> Option<&Shape> {
 
 fn reach_m(entity_type: &EntityType) -> Option<f64> {
     entity_type.drawn_shape().into_iter().chain(entity_type.shape()).map(Shape::reach).reduce(f64::max)
-}
-
-pub fn narrow(vector: Vector) -> Vec3 {
-    Vec3::from_array(vector.cast().into())
-}
-
-pub fn widen(vector: Vec3) -> Vector {
-    vector.as_dvec3().to_array().into()
-}
-
-/// A pose that is near zero, such as that of a part within its body.
-pub fn transform(pose: &Pose) -> Transform {
-    let rotation = Quat::from_array(pose.rotation.coords.cast().into());
-    Transform { translation: narrow(pose.position), rotation, scale: Vec3::ONE }
 }
 
 #[cfg(test)]

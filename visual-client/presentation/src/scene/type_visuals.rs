@@ -3,6 +3,7 @@
 //! Nothing of a type is copied for each of its entities, or a small message could take any amount of memory.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use dee_model::color::Color;
 use dee_model::look::{Light, Look, Part, Visual};
@@ -12,6 +13,7 @@ use super::timeline::{TimelineSteps, steps_of};
 
 pub(super) struct TypeVisuals {
     pub(super) visual: Visual,
+    pub(super) sound: Option<Arc<str>>,
     /// What each state plays as it begins.
     pub(super) states: Vec<Option<TimelineSteps>>,
     pub(super) emotes: BTreeMap<String, TimelineSteps>,
@@ -21,6 +23,7 @@ impl TypeVisuals {
     pub(super) fn new(visual: &Visual) -> Self {
         Self {
             visual: visual.clone(),
+            sound: visual.sound.as_deref().map(Arc::from),
             states: visual.states.iter().map(|state| state.play.as_ref().map(steps_of)).collect(),
             emotes: visual.emotes.iter().map(|(name, timeline)| (name.clone(), steps_of(timeline))).collect(),
         }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use bevy::prelude::*;
 use dee_model::time::Time;
 use dee_model::timeline::{Ease, Emitter, MAX_TIMELINE_STEPS, Step, Timeline};
+use glam::{FloatExt, Quat};
 
-use crate::frame::narrow;
+use crate::color::Color;
+use crate::transform::{Transform, narrow};
 
 /// How long a clip takes to fade in or out, and a released pose to be undone.
 const FADE_S: f64 = 0.15;
@@ -14,14 +15,12 @@ const FADE_S: f64 = 0.15;
 const GRACE_S: f64 = 0.3;
 
 /// What is done to a look.
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Effect<'a> {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Effect {
     /// In the entity's own frame.
     pub(super) transform: Transform,
     /// A colour, whose alpha is how much of it there is.
-    pub(super) tint: Option<Srgba>,
-    /// Each clip's name, how many seconds of it have been played, and its weight. A later one wins.
-    pub(super) clips: Vec<(&'a str, f32, f32)>,
+    pub(super) tint: Option<Color>,
 }
 
 /// Something that has fallen due.
@@ -98,13 +97,16 @@ impl TimelinePlayer {
         if repeats { ((age / self.seconds) as u64, age % self.seconds) } else { (0, age) }
     }
 
+    /// The steps that have begun by this second, unless all have been undone.
+    fn steps_in_force(&self, at: f64) -> impl Iterator<Item = &(f64, f64, Step)> {
+        let is_undone = self.at_end == AtEnd::Undo && at >= self.seconds;
+        self.steps.iter().filter(move |(start, ..)| *start <= at && !is_undone)
+    }
+
     /// Adds what it does at `now`.
-    pub(super) fn apply<'a>(&'a self, now: Time, effect: &mut Effect<'a>) {
-        let ((lap, at), strength) = (self.place(now), self.strength(now).max(0.0));
-        if self.at_end == AtEnd::Undo && at >= self.seconds {
-            return;
-        }
-        for (start, seconds, step) in self.steps.iter().filter(|(start, ..)| *start <= at) {
+    pub(super) fn apply(&self, now: Time, effect: &mut Effect) {
+        let ((_, at), strength) = (self.place(now), self.strength(now).max(0.0));
+        for (start, seconds, step) in self.steps_in_force(at) {
             let into = at - start;
             let done = if into < *seconds { (into / seconds) as f32 } else { 1.0 };
             let share = |ease: &Ease| {
@@ -115,21 +117,23 @@ impl TimelinePlayer {
                 Step::Move(by, ease) => *translation += narrow(*by) * share(ease),
                 Step::Turn(by, ease) => *rotation *= Quat::from_scaled_axis(narrow(*by) * share(ease)),
                 Step::Scale(by, ease) => *scale *= 1.0.lerp(*by as f32, share(ease)),
-                Step::Tint([red, green, blue, _], ease) => {
-                    let tint = Srgba::rgb_u8(*red, *green, *blue);
-                    effect.tint = Some(effect.tint.unwrap_or(tint.with_alpha(0.0)).mix(&tint, share(ease)));
+                Step::Tint(color, ease) => {
+                    let tint = Color::from_u8_array(*color).with_alpha(1.0);
+                    effect.tint = Some(effect.tint.unwrap_or(tint.with_alpha(0.0)).mix(tint, share(ease)));
                 }
-                Step::Clip(name, speed) => {
-                    let weight = self.clip_weight(lap, at, *start, *seconds) * strength;
-                    effect.clips.extend((weight > 0.0).then_some((
-                        &**name,
-                        (into.min(*seconds) * speed) as f32,
-                        weight,
-                    )));
-                }
-                Step::Sound(..) | Step::Particles(_) | Step::Say(_) | Step::Wait => {}
+                Step::Clip(..) | Step::Sound(..) | Step::Particles(_) | Step::Say(_) | Step::Wait => {}
             }
         }
+    }
+
+    /// Each clip's name, how many seconds of it have been played, and its weight. A later one wins.
+    pub(super) fn clips(&self, now: Time) -> impl Iterator<Item = (&str, f32, f32)> {
+        let ((lap, at), strength) = (self.place(now), self.strength(now).max(0.0));
+        self.steps_in_force(at).filter_map(move |(start, seconds, step)| {
+            let Step::Clip(name, speed) = step else { return None };
+            let weight = self.clip_weight(lap, at, *start, *seconds) * strength;
+            (weight > 0.0).then_some((&**name, ((at - start).min(*seconds) * speed) as f32, weight))
+        })
     }
 
     fn clip_weight(&self, lap: u64, at: f64, start: f64, seconds: f64) -> f32 {
@@ -180,6 +184,7 @@ impl TimelinePlayer {
 mod tests {
     use dee_model::space::Vector;
     use dee_model::timeline::Timeline::{Sequence, Together};
+    use glam::Vec3;
 
     use super::*;
 
@@ -191,7 +196,7 @@ mod tests {
         TimelinePlayer::new(steps_of(&timeline), time(0.0), at_end)
     }
 
-    fn effect(play: &TimelinePlayer, seconds: f64) -> Effect<'_> {
+    fn effect(play: &TimelinePlayer, seconds: f64) -> Effect {
         let mut effect = Effect::default();
         play.apply(time(seconds), &mut effect);
         effect
@@ -216,10 +221,10 @@ mod tests {
     fn steps_follow_one_another_or_run_together_and_are_undone_at_the_end() {
         let play = play(rise_then_grow_and_slide(), AtEnd::Undo);
         assert_eq!(effect(&play, -1.0), Effect::default());
-        assert_eq!(effect(&play, 0.5).transform, Transform::from_xyz(0.0, 1.0, 0.0));
+        assert_eq!(effect(&play, 0.5).transform, Transform::from_translation(Vec3::new(0.0, 1.0, 0.0)));
         assert_eq!(
             effect(&play, 2.5).transform,
-            Transform::from_xyz(0.5, 4.0, 0.0).with_scale(Vec3::splat(2.0))
+            Transform::from_translation(Vec3::new(0.5, 4.0, 0.0)).with_scale(Vec3::splat(2.0))
         );
         assert_eq!(effect(&play, 4.0), Effect::default());
         assert!(!play.is_over(time(3.9)) && play.is_over(time(5.0)));
@@ -230,9 +235,10 @@ mod tests {
         let open = Timeline::Step(Step::Clip("open".into(), 2.0), 1.0);
         let mut play = play(Together(vec![rise_then_grow_and_slide(), open]), AtEnd::Hold);
         assert_eq!(effect(&play, 50.0).transform.translation, Vec3::new(2.0, 4.0, 0.0));
-        assert_eq!(effect(&play, 50.0).clips, [("open", 2.0, 1.0)]);
+        assert_eq!(Vec::from_iter(play.clips(time(50.0))), [("open", 2.0, 1.0)]);
         play.release(time(50.0));
         assert_eq!(effect(&play, 51.0), Effect::default());
+        assert_eq!(play.clips(time(51.0)).count(), 0);
         assert!(play.is_over(time(51.0)));
     }
 

@@ -1,8 +1,10 @@
 //! How fast a thing is going over the ground, and which of its clips to blend for that.
 
-use bevy::prelude::*;
+use std::f32::consts::TAU;
 
-use crate::models::{BonePose, Clip, Skeleton};
+use glam::{FloatExt, Vec3, Vec3Swizzles};
+
+use crate::assets::{BonePose, Clip, Skeleton};
 
 /// The gaits of a model whose type names none.
 const USUAL_GAITS: [(&str, f64); 3] = [("idle", 0.0), ("walk", 2.0), ("run", 5.0)];
@@ -10,12 +12,15 @@ const USUAL_GAITS: [(&str, f64); 3] = [("idle", 0.0), ("walk", 2.0), ("run", 5.0
 const RATE_RANGE: (f32, f32) = (0.6, 1.8);
 /// Anything faster has been teleported.
 const MAX_SPEED_M_PER_S: f32 = 60.0;
+/// How quickly the speed that is drawn follows the true one.
+const SPEED_RATE: f32 = 12.0;
+const PLAIN_STRIDE_M: f32 = 2.0;
 
 #[derive(Default)]
 pub(super) struct Gait {
-    pub(super) speed: f32,
+    speed: f32,
     /// How far through its stride it is, from 0 to 1. The clips that move share it, which keeps them in step.
-    pub(super) phase: f32,
+    phase: f32,
 }
 
 /// The clips that a model has for its gaits, each with its speed, slowest first.
@@ -40,16 +45,29 @@ fn bracket(gaits: &[(usize, f32)], speed: f32) -> Option<([(usize, f32); 2], f32
 impl Gait {
     pub(super) fn moved(&mut self, by: Vec3, seconds: f32) {
         let speed = by.xz().length() / seconds.max(1e-4);
-        self.speed.smooth_nudge(&if speed < MAX_SPEED_M_PER_S { speed } else { 0.0 }, 12.0, seconds);
+        let speed = if speed < MAX_SPEED_M_PER_S { speed } else { 0.0 };
+        self.speed = self.speed.lerp(speed, 1.0 - (-SPEED_RATE * seconds).exp());
+    }
+
+    pub(super) fn is_still(&self) -> bool {
+        self.speed < 0.01
+    }
+
+    /// Takes a plain character's stride on by `seconds`, and returns how far its limbs have swung, from -1 to 1.
+    pub(super) fn swing(&mut self, seconds: f32) -> f32 {
+        self.phase = (self.phase + self.speed * seconds / PLAIN_STRIDE_M).fract();
+        (self.speed / 2.0).min(1.0) * (self.phase * TAU).sin()
     }
 
     /// Takes the stride on by `seconds`, and poses joints that are at rest. `clock` runs the clips that stand.
+    /// `other` is room for a second pose.
     pub(super) fn pose(
         &mut self,
         gaits: &[(usize, f32)],
         clips: &[Clip],
         (clock, seconds): (f64, f32),
         joints: &mut [BonePose],
+        other: &mut Vec<BonePose>,
     ) {
         let Some(([slow, fast], share)) = bracket(gaits, self.speed) else { return };
         let strides_per_s = |(clip, speed): (usize, f32)| {
@@ -62,12 +80,24 @@ impl Gait {
             let clip = &clips[clip];
             clip.apply(if speed > 0.0 { self.phase * clip.seconds } else { clip.looped(clock) }, 1.0, joints);
         };
-        let other = (share > 0.01).then(|| joints.to_vec());
-        play(slow, joints);
-        if let Some(mut other) = other {
-            play(fast, &mut other);
-            joints.iter_mut().zip(&other).for_each(|(joint, other)| joint.blend(other, share));
+        let is_blend = (0.01..0.99).contains(&share);
+        if is_blend {
+            copy_pose(joints, other);
         }
+        play(if share < 0.99 { slow } else { fast }, joints);
+        if is_blend {
+            play(fast, other);
+            joints.iter_mut().zip(other).for_each(|(joint, other)| joint.blend(other, share));
+        }
+    }
+}
+
+/// Unlike `clone_from`, it reuses the room for morph weights.
+pub(super) fn copy_pose(from: &[BonePose], to: &mut Vec<BonePose>) {
+    to.resize_with(from.len(), BonePose::default);
+    for (to, from) in to.iter_mut().zip(from) {
+        to.transform = from.transform;
+        to.morphs.clone_from(&from.morphs);
     }
 }
 

@@ -1,0 +1,210 @@
+//! Every entity that is drawn, and what those of one type share.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dee_model::catalog::Catalog;
+use dee_model::ids::{EntityId, TypeId};
+use dee_model::look::Look;
+use dee_model::space::Vector;
+use dee_model::time::Time;
+use dee_replica::{Event, Replica};
+use glam::Vec3;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::drawable::{DrawContext, Drawable};
+use super::type_visuals::TypeVisuals;
+use crate::assets::AssetLibrary;
+use crate::draw_list::Instances;
+use crate::frame::{Body, Frame};
+use crate::transform::narrow;
+
+/// The most meshes that are drawn. An entity that comes into view past it is not drawn until others leave.
+const MAX_MESHES: usize = 200_000;
+/// The most mesh trees that are built in one frame, so that a crowd's arrival does not stall the picture.
+const MAX_BUILDS_PER_FRAME: usize = 400;
+/// How often models are asked for again, by how near they now are.
+const REQUEST_INTERVAL: Duration = Duration::from_millis(500);
+
+struct Tracked {
+    drawable: Drawable,
+    /// Whether it is in this frame.
+    is_present: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Drawables {
+    by_id: FxHashMap<EntityId, Tracked>,
+    catalog: Arc<Catalog>,
+    by_type: FxHashMap<TypeId, Arc<TypeVisuals>>,
+    /// The types whose shapes the asset library has yet to forget.
+    changed_types: FxHashSet<TypeId>,
+    /// Those that have been replaced, whose meshes are still in the list.
+    replaced: Vec<Drawable>,
+    mesh_count: usize,
+    requested_at: Duration,
+    /// Room for ordering drawables.
+    ranked: Vec<(f32, EntityId)>,
+}
+
+impl Drawables {
+    pub(super) fn is_up_to_date(&self) -> bool {
+        self.by_id.values().all(|tracked| !tracked.drawable.is_stale())
+    }
+
+    /// Follows the frame's bodies, and looks again at each whose fields or look have changed.
+    pub(super) fn read(&mut self, replica: &Replica, cluster_time: Time, frame: &Frame) {
+        self.set_catalog(&frame.catalog);
+        for body in &frame.bodies {
+            if let Some(drawable) = self.track(body) {
+                drawable.follow(body, frame.now, || Some((replica.entity(body.id)?, cluster_time)));
+            }
+        }
+    }
+
+    /// Follows the frame's extras and signals, and drops whatever is not in it.
+    pub(super) fn populate(
+        &mut self,
+        frame: &mut Frame,
+        assets: &mut AssetLibrary,
+        instances: &mut Instances,
+    ) {
+        self.set_catalog(&frame.catalog);
+        self.changed_types.drain().for_each(|id| assets.forget_type(id));
+        for body in &frame.extras {
+            if let Some(drawable) = self.track(body) {
+                drawable.follow(body, frame.now, || None);
+            }
+        }
+        let absent = self.by_id.extract_if(|_, tracked| !std::mem::take(&mut tracked.is_present));
+        for mut drawable in absent.map(|(_, tracked)| tracked.drawable).chain(self.replaced.drain(..)) {
+            drawable.hide(instances);
+            self.mesh_count -= drawable.mesh_count();
+            frame.extents.remove(&drawable.body().id);
+        }
+        for event in &frame.events {
+            if let Event::Signal(signal) = event
+                && let Some(tracked) = self.by_id.get_mut(&signal.source)
+            {
+                tracked.drawable.signal(signal);
+            }
+        }
+    }
+
+    /// The drawable of a body that is in this frame. `None` if its type has no visual representative.
+    fn track(&mut self, body: &Body) -> Option<&mut Drawable> {
+        let new = || {
+            let type_visuals = self.by_type.get(&body.entity_type)?.clone();
+            Some(Drawable::new(body, type_visuals, &self.catalog.types[&body.entity_type]))
+        };
+        let tracked = match self.by_id.entry(body.id) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Tracked { drawable: new()?, is_present: true }),
+        };
+        if tracked.drawable.body().entity_type != body.entity_type {
+            self.replaced.push(std::mem::replace(&mut tracked.drawable, new()?));
+        }
+        tracked.is_present = true;
+        Some(&mut tracked.drawable)
+    }
+
+    /// Moves to a catalog, and replaces the drawables of the types that it has differently from the last.
+    fn set_catalog(&mut self, catalog: &Arc<Catalog>) {
+        if Arc::ptr_eq(&self.catalog, catalog) {
+            return;
+        }
+        let old = std::mem::replace(&mut self.catalog, catalog.clone());
+        let is_changed = |id: &&TypeId| {
+            let [old, new] = [&old, catalog].map(|it| it.types.get(id).map(|it| (&it.visual, &it.dynamic)));
+            old != new
+        };
+        let changed =
+            FxHashSet::from_iter(old.types.keys().chain(catalog.types.keys()).filter(is_changed).copied());
+        for &id in &changed {
+            self.by_type.remove(&id);
+            let visual = catalog.types.get(&id).and_then(|it| it.visual.as_ref());
+            self.by_type.extend(visual.map(|visual| (id, TypeVisuals::new(visual).into())));
+        }
+        let outdated =
+            self.by_id.extract_if(|_, tracked| changed.contains(&tracked.drawable.body().entity_type));
+        self.replaced.extend(outdated.map(|(_, tracked)| tracked.drawable));
+        self.changed_types.extend(changed);
+    }
+
+    /// Lays a look over the avatar's own.
+    pub(super) fn preview(&mut self, look: Option<&Look>, frame: &Frame) {
+        if let Some(tracked) = frame.avatar.and_then(|avatar| self.by_id.get_mut(&avatar.id)) {
+            tracked.drawable.preview(look, frame.now);
+        }
+    }
+
+    /// Keeps the models that are in use loaded. Drawables of the ones that have `changed` will be rebuilt.
+    pub(super) fn request_models(
+        &mut self,
+        now: Duration,
+        eye: Vector,
+        changed: &[String],
+        assets: &mut AssetLibrary,
+    ) {
+        if !changed.is_empty() || now >= self.requested_at + REQUEST_INTERVAL {
+            self.requested_at = now;
+            self.by_id.values_mut().for_each(|tracked| tracked.drawable.request_models(eye, changed, assets));
+        }
+    }
+
+    /// Chooses which drawables are animated: the nearest of those that have clips to play.
+    pub(super) fn budget_animation(&mut self, budget: usize, eye: Vector, forward: Vec3) {
+        self.ranked.clear();
+        for (&id, Tracked { drawable, .. }) in &mut self.by_id {
+            if drawable.has_clips() {
+                let offset = narrow(drawable.body().pose.position - eye);
+                let behind = if offset.dot(forward) < 0.0 { 3.0 } else { 1.0 };
+                // One that has bones keeps them a little longer, or two as near would take turns at every frame.
+                let held = if drawable.is_posed() { 0.8 } else { 1.0 };
+                self.ranked.push((offset.length() * behind * held, id));
+            } else {
+                drawable.set_posed(false);
+            }
+        }
+        sort_first(&mut self.ranked, budget);
+        for (rank, (_, id)) in self.ranked.iter().enumerate() {
+            self.by_id.entry(*id).and_modify(|tracked| tracked.drawable.set_posed(rank < budget));
+        }
+    }
+
+    /// Rebuilds the nearest of the drawables whose meshes no longer match their looks.
+    pub(super) fn build(
+        &mut self,
+        frame: &mut Frame,
+        eye: Vector,
+        assets: &mut AssetLibrary,
+        instances: &mut Instances,
+    ) {
+        let stale = self.by_id.iter().filter(|(_, tracked)| tracked.drawable.is_stale());
+        self.ranked.clear();
+        self.ranked.extend(stale.map(|(&id, tracked)| (tracked.drawable.distance_m(eye), id)));
+        sort_first(&mut self.ranked, MAX_BUILDS_PER_FRAME);
+        for (_, id) in self.ranked.iter().take(MAX_BUILDS_PER_FRAME) {
+            let Some(Tracked { drawable, .. }) = self.by_id.get_mut(id) else { continue };
+            let others = self.mesh_count - drawable.mesh_count();
+            if others < MAX_MESHES {
+                let entity_type = &self.catalog.types[&drawable.body().entity_type];
+                let bounds = drawable.rebuild(entity_type, eye, assets, instances);
+                self.mesh_count = others + drawable.mesh_count();
+                frame.extents.insert(*id, (bounds.min, bounds.max));
+            }
+        }
+    }
+
+    pub(super) fn draw(&mut self, context: &mut DrawContext) {
+        self.by_id.values_mut().for_each(|tracked| tracked.drawable.draw(context));
+    }
+}
+
+/// Puts the `count` lowest scores before the rest.
+fn sort_first(ranked: &mut [(f32, EntityId)], count: usize) {
+    if ranked.len() > count {
+        ranked.select_nth_unstable_by(count, |a, b| a.0.total_cmp(&b.0));
+    }
+}

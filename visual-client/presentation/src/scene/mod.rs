@@ -1,0 +1,146 @@
+//! Turns the entities in view into a [`DrawList`], and tells [`Audio`] of the sounds that they make.
+
+mod atmosphere;
+mod coloring;
+mod culling;
+mod drawable;
+mod drawables;
+mod environment;
+mod gait;
+mod lights;
+mod look_inputs;
+mod mesh_tree;
+mod movement;
+mod playbacks;
+mod posing;
+mod shots;
+mod sprites;
+mod timeline;
+mod tree_builder;
+mod type_visuals;
+
+use dee_model::space::Vector;
+use dee_model::time::Time;
+use dee_replica::Replica;
+
+use self::culling::Culling;
+use self::drawable::DrawContext;
+use self::drawables::Drawables;
+use self::environment::Surroundings;
+use self::lights::Lights;
+use self::posing::Poser;
+use self::shots::Shots;
+pub use self::shots::aim;
+use self::sprites::Sprites;
+use crate::assets::{AssetLibrary, Handle, TextureId, patterns};
+use crate::audio::Audio;
+use crate::draw_list::{Camera, DrawList};
+use crate::frame::Frame;
+use crate::highlight::Highlight;
+use crate::overlay::OverlayMarks;
+use crate::quality::Quality;
+
+/// How the player is looking at the world in one frame.
+pub struct SceneInput<'a> {
+    pub camera: Camera,
+    /// Whether the camera is inside the avatar.
+    pub hides_avatar: bool,
+    pub highlight: &'a Highlight,
+    pub quality: Quality,
+}
+
+#[derive(Default)]
+pub struct Scene {
+    drawables: Drawables,
+    surroundings: Surroundings,
+    overlay: OverlayMarks,
+    shots: Shots,
+    sprites: Sprites,
+    sprite_texture: Option<Handle<TextureId>>,
+    lights: Lights,
+    poser: Poser,
+    /// The origin of the last frame.
+    origin: Vector,
+    list: DrawList,
+}
+
+impl Scene {
+    /// Copies the looks that have changed. Call it after [`Frame::read`], with the same replica and time.
+    pub fn read(&mut self, replica: &Replica, now: Time, frame: &Frame) {
+        self.drawables.read(replica, replica.cluster_time(now), frame);
+    }
+
+    /// Makes the frame's draw list. It adds shots to the frame's extras, and keeps its extents up to date.
+    pub fn update(
+        &mut self,
+        frame: &mut Frame,
+        input: &SceneInput,
+        assets: &mut AssetLibrary,
+        audio: &mut Audio,
+    ) {
+        let changed_models = assets.update(frame.elapsed, &frame.catalog);
+        audio.listen(frame, &input.camera.transform);
+        self.begin_list(input, assets);
+        self.sprites.set_max_particles(input.quality.budget().particles);
+        self.shots.update(frame, &mut self.sprites, audio);
+        self.prepare_drawables(frame, input, &changed_models, assets);
+        self.surroundings.draw(frame, input.quality, assets.store(), &mut self.list);
+        self.overlay.draw(frame, assets, &mut self.list.instances);
+        self.draw_entities(frame, input, audio);
+    }
+
+    pub fn draw_list(&self) -> &DrawList {
+        &self.list
+    }
+
+    /// Whether every entity's meshes match its look, given the models that have loaded.
+    pub fn is_up_to_date(&self) -> bool {
+        self.drawables.is_up_to_date()
+    }
+
+    fn begin_list(&mut self, input: &SceneInput, assets: &mut AssetLibrary) {
+        let texture = self.sprite_texture.get_or_insert_with(|| assets.store().add_texture(patterns::spot()));
+        (self.list.camera, self.list.sprite_texture) = (input.camera, Some(texture.id()));
+        self.list.instances.begin_frame();
+        self.list.joints.clear();
+        self.list.morph_weights.clear();
+    }
+
+    fn prepare_drawables(
+        &mut self,
+        frame: &mut Frame,
+        input: &SceneInput,
+        changed_models: &[String],
+        assets: &mut AssetLibrary,
+    ) {
+        let camera = &input.camera.transform;
+        let eye = frame.global(camera.translation);
+        self.drawables.populate(frame, assets, &mut self.list.instances);
+        self.drawables.preview(input.highlight.look_preview.as_ref(), frame);
+        self.drawables.request_models(frame.elapsed, eye, changed_models, assets);
+        self.drawables.budget_animation(input.quality.budget().animated, eye, camera.forward());
+        self.drawables.build(frame, eye, assets, &mut self.list.instances);
+    }
+
+    fn draw_entities(&mut self, frame: &Frame, input: &SceneInput, audio: &mut Audio) {
+        let (budget, environment) = (input.quality.budget(), self.list.environment);
+        self.drawables.draw(&mut DrawContext {
+            frame,
+            highlight: input.highlight,
+            overlay: &self.overlay,
+            eye: frame.global(input.camera.transform.translation),
+            culling: Culling { fog_m: environment.fog.end_m, least_size: budget.least_size },
+            hides_avatar: input.hides_avatar,
+            has_shadows: budget.shadows.is_some(),
+            has_shifted: std::mem::replace(&mut self.origin, frame.origin) != frame.origin,
+            poser: &mut self.poser,
+            lights: &mut self.lights,
+            sprites: &mut self.sprites,
+            audio,
+            list: &mut self.list,
+        });
+        let max_lights = if environment.has_point_lights { budget.lights } else { 0 };
+        self.lights.draw(frame, max_lights, &mut self.list.lights);
+        self.sprites.draw(frame, &input.camera.transform, &mut self.list.sprites);
+    }
+}
