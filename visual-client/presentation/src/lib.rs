@@ -1,6 +1,9 @@
 //! What a 3D client shows, for any renderer.
 
 pub mod assets;
+pub mod audio;
+pub mod overlay;
+pub mod scene;
 pub mod color;
 pub mod quality;
 pub mod transform;

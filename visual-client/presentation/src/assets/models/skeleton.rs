@@ -41,14 +41,13 @@ pub struct Skin {
 }
 
 impl Skeleton {
-    /// Where each bone is in the model's own frame, given its pose relative to its parent.
-    pub fn flatten(&self, joints: &[BonePose]) -> Vec<Affine3A> {
-        let mut placed: Vec<Affine3A> = Vec::with_capacity(self.bones.len());
+    /// Lists where each bone is in the model's own frame, given its pose relative to its parent.
+    pub fn flatten(&self, joints: &[BonePose], placed: &mut Vec<Affine3A>) {
+        placed.clear();
         for (bone, joint) in self.bones.iter().zip(joints) {
             let outer = bone.parent.map_or(Affine3A::IDENTITY, |parent| placed[parent]);
             placed.push(outer * joint.transform.compute_affine());
         }
-        placed
     }
 
     /// The index of the clip of this name or, failing that, of this name in any letter case.
@@ -86,8 +85,9 @@ pub(super) fn read(nodes: &[(gltf::Node, Option<usize>)], clips: Vec<Clip>) -> (
     if let Some(clip) = skeleton.clip("idle") {
         skeleton.clips[clip].apply(0.0, 1.0, &mut idle);
     }
-    skeleton.idle = skeleton.flatten(&idle);
-    (skeleton, idle)
+    let mut placed = Vec::new();
+    skeleton.flatten(&idle, &mut placed);
+    (Skeleton { idle: placed, ..skeleton }, idle)
 }
 
 fn read_joint(node: &gltf::Node) -> BonePose {
