@@ -40,7 +40,7 @@ export class Game implements InputSink {
     this.#visit = new Visit(this.player, () => this.update());
     this.#cursor = new CursorControl(canvas, this.player);
     this.#gamepads = new Gamepads(this.player);
-    watchViewport(({ width, height, insets }) => this.player.resize(width, height, Float32Array.from(insets)));
+    watchViewport(({ width, height, insets }) => this.player.resize(width, height, ...insets));
     captureViews(elements.interface, this.#painter, this);
     captureKeyboard(this.#painter, this, keysDown);
     captureMouse(canvas, this.#painter, this);

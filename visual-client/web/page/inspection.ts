@@ -27,6 +27,8 @@ interface Inspection {
   /** The camera, the quality and the downloads. Null outside the world. */
   sight(): Sight | null;
   entities(): SeenEntity[];
+  /** Where a point of the world is drawn, in CSS pixels. Null if it is behind the camera. */
+  project(x: number, y: number, z: number): number[] | null;
 }
 
 declare global {
@@ -70,6 +72,10 @@ export function exposeInspection(): (loaded: Loaded) => void {
     entities() {
       const connection = loaded?.game.connection;
       return (connection && loaded?.game.player.seenEntities(connection.core)) ?? [];
+    },
+    project(x: number, y: number, z: number) {
+      const point = loaded?.game.connection && loaded.game.player.project(x, y, z);
+      return point ? [...point] : null;
     },
   });
   return (it) => {

@@ -59,6 +59,7 @@ export class Visit {
   }
 
   cancel(): void {
+    elements.loading.hidden = true;
     this.#hangUp();
   }
 
@@ -68,7 +69,7 @@ export class Visit {
 
   #resume(name: string): void {
     const token = tokenOf(name);
-    this.#player.resetForm(location.host, name);
+    this.#player.resetForm(location.host, name, true);
     elements.loading.hidden = false;
     this.join(name, token === undefined ? { kind: "guest" } : { kind: "token", token });
   }
@@ -114,7 +115,7 @@ export class Visit {
   #showForm(name: string): void {
     this.#hangUp();
     elements.loading.hidden = true;
-    this.#player.resetForm(location.host, name);
+    this.#player.resetForm(location.host, name, false);
   }
 
   #hangUp(): void {

@@ -1,10 +1,10 @@
 // The cursor's shape, and locking it for first person.
 
-import type { Cursor, Player } from "../generated/player.js";
+import type { CursorName, Player } from "../generated/player.js";
 
 export class CursorControl {
   readonly #canvas: HTMLCanvasElement;
-  #wanted: Cursor = "default";
+  #wanted: CursorName = "default";
 
   constructor(canvas: HTMLCanvasElement, player: Player) {
     this.#canvas = canvas;
@@ -13,7 +13,7 @@ export class CursorControl {
     canvas.addEventListener("mousedown", () => this.#follow());
   }
 
-  set(wanted: Cursor): void {
+  set(wanted: CursorName): void {
     if (wanted === this.#wanted) return;
     this.#wanted = wanted;
     this.#canvas.style.cursor = wanted === "locked" ? "default" : wanted;

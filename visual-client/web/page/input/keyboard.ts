@@ -8,8 +8,6 @@ import type { InputSink } from "./sink.js";
 const BROWSER_KEYS = new Set(["F5", "F6", "F11", "F12"]);
 const KEYS_THAT_LEAVE_A_FIELD = new Set(["Escape", "ArrowUp", "ArrowDown"]);
 const KEYS_THAT_PRESS_A_BUTTON = new Set(["Enter", " "]);
-/** With Ctrl, these undo and export. */
-const EDIT_SHORTCUTS = new Set(["KeyZ", "KeyS"]);
 
 /** Notes the keys that go down while the game loads. The function that it returns stops, and gives those still down. */
 export function watchEarlyKeys(): () => KeyboardEvent[] {
@@ -46,7 +44,7 @@ export function captureKeyboard(painter: Painter, sink: InputSink, alreadyDown: 
       const leavesWorld = event.key === "Tab" && (event.shiftKey || event.target instanceof HTMLButtonElement);
       if (leavesWorld || isForFocusedElement(event)) return;
     }
-    const isOurs = isShortcut ? player.isEditing() && EDIT_SHORTCUTS.has(event.code) : !BROWSER_KEYS.has(event.key);
+    const isOurs = isShortcut ? player.usesShortcut(event.code) : !BROWSER_KEYS.has(event.key);
     if (isOurs) event.preventDefault();
     player.key(event.code, event.key, true, event.repeat);
     if (!event.repeat) sink.update();

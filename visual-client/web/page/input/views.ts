@@ -28,6 +28,7 @@ export function captureViews(root: HTMLElement, painter: Painter, sink: InputSin
     const id = idOf(event.target, "button");
     ignoresClick = painter.isRebinding && event.pointerType === "mouse";
     if (id === undefined || event.button !== 0 || ignoresClick) return;
+    player.noteDevice(event.pointerType === "touch");
     const holds = idOf(event.target, ".holds") === id;
     // While a thumb is on the stick, a browser makes no click of another finger's tap.
     const actsOn = holds ? "down" : event.isPrimary ? "click" : "up";

@@ -1,0 +1,136 @@
+//! What the page has to paint or do after an update. What has not changed does not cross.
+
+use dee_presentation::settings::Settings;
+use dee_presentation::ui::{UiStatus, View};
+use dee_presentation::{Cursor, Presentation};
+use dee_replica::Event;
+use serde::Serialize;
+use tsify::Tsify;
+
+#[derive(Serialize, Tsify)]
+pub struct Output<'a> {
+    repaint: Repaint<'a>,
+    requests: Vec<PageRequest>,
+    cursor: CursorName,
+}
+
+#[derive(Serialize, Tsify)]
+pub(crate) struct Repaint<'a> {
+    layers: Vec<ChangedLayer<'a>>,
+    status: Option<&'a UiStatus>,
+}
+
+#[derive(Serialize, Tsify)]
+pub(crate) struct ChangedLayer<'a> {
+    /// From the back.
+    index: u32,
+    view: &'a View,
+}
+
+/// CSS's name for a cursor, or "locked".
+#[derive(Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum CursorName {
+    Default,
+    Pointer,
+    Crosshair,
+    Locked,
+}
+
+#[derive(Serialize, Tsify)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(crate) enum PageRequest {
+    Join {
+        name: String,
+        credential: FormCredential,
+    },
+    CancelJoin,
+    KeepToken {
+        token: String,
+    },
+    KeepSettings {
+        #[tsify(type = "unknown")]
+        settings: Settings,
+    },
+    Download {
+        file_name: String,
+        text: String,
+    },
+    Warn {
+        text: String,
+    },
+}
+
+/// The connection adds this browser's guest token.
+#[derive(Serialize, Tsify)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub(crate) enum FormCredential {
+    Guest,
+    SignUp { password: String },
+    Password { password: String },
+    Token { token: String },
+}
+
+/// Remembers what the page has been given.
+pub(crate) struct Outbox {
+    revisions: Vec<u32>,
+    status: Option<UiStatus>,
+    settings: Settings,
+}
+
+impl Outbox {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Self { revisions: Vec::new(), status: None, settings: settings.clone() }
+    }
+
+    pub(crate) fn take<'a>(
+        &mut self,
+        presentation: &'a mut Presentation,
+        from_form: Option<PageRequest>,
+    ) -> Output<'a> {
+        let mut requests = self.take_requests(presentation);
+        requests.extend(from_form);
+        let cursor = match presentation.cursor() {
+            Cursor::Default => CursorName::Default,
+            Cursor::Pointer => CursorName::Pointer,
+            Cursor::Crosshair => CursorName::Crosshair,
+            Cursor::Locked => CursorName::Locked,
+        };
+        Output { repaint: self.take_repaint(presentation), requests, cursor }
+    }
+
+    fn take_repaint<'a>(&mut self, presentation: &'a Presentation) -> Repaint<'a> {
+        let (layers, status) = (presentation.ui().layers(), presentation.ui().status());
+        self.revisions.resize(layers.len(), 0);
+        let layers = (0..).zip(layers).zip(&mut self.revisions).filter_map(|((index, layer), painted)| {
+            let has_changed = std::mem::replace(painted, layer.revision) != layer.revision;
+            has_changed.then_some(ChangedLayer { index, view: &layer.view })
+        });
+        let is_news = self.status.as_ref() != Some(status) || status.scroll.is_some();
+        if is_news {
+            self.status = Some(status.clone());
+        }
+        Repaint { layers: layers.collect(), status: is_news.then_some(status) }
+    }
+
+    fn take_requests(&mut self, presentation: &mut Presentation) -> Vec<PageRequest> {
+        let mut requests = Vec::new();
+        for event in &presentation.frame().events {
+            if let Event::Token(token, _) = event {
+                requests.push(PageRequest::KeepToken { token: token.clone() });
+            }
+        }
+        if self.settings != *presentation.settings() {
+            self.settings = presentation.settings().clone();
+            requests.push(PageRequest::KeepSettings { settings: self.settings.clone() });
+        }
+        while let Some(export) = presentation.take_export() {
+            let file_name = format!("{}.lua", export.name);
+            presentation.export_saved(Ok(&file_name));
+            requests.push(PageRequest::Download { file_name, text: export.lua });
+        }
+        let warnings = presentation.assets_mut().take_warnings();
+        requests.extend(warnings.into_iter().map(|text| PageRequest::Warn { text }));
+        requests
+    }
+}
