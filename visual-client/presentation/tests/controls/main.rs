@@ -1,0 +1,8 @@
+//! What keys, the mouse, gamepads and fingers do, through a whole presentation and a real replica.
+
+mod camera;
+mod editing;
+mod picking;
+mod rig;
+mod touch;
+mod walking;

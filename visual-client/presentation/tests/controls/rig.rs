@@ -1,0 +1,221 @@
+//! A host with no window, and a hand-worked gateway.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use dee_client_protocol::message::{FromClient, ShownEntity, ToClient};
+use dee_client_protocol::snapshot::SnapshotWriter;
+use dee_model::catalog::{BodyKind, Catalog, Dynamic, EntityType, Shape, Visual, World};
+use dee_model::ids::{EntityId, SessionId, TypeId, WorldId};
+use dee_model::input::{MovementState, PlayerState};
+use dee_model::interface::{Range, Verb};
+use dee_model::motion::Motion;
+use dee_model::space::{Pose, Vector};
+use dee_model::time::Tick;
+use dee_model::weapon::Weapon;
+use dee_presentation::input::{InputEvent, KeyCode, MouseButton, TouchPhase};
+use dee_presentation::ui::{Layout, Rect, Traffic, ViewId};
+use dee_presentation::{Config, Presentation, Session};
+use dee_replica::{ConnectionState, Detail, Replica};
+use glam::Vec2;
+
+pub(crate) const DESKTOP: Vec2 = Vec2::new(1280.0, 720.0);
+pub(crate) const PHONE: Vec2 = Vec2::new(390.0, 844.0);
+pub(crate) const AVATAR: EntityId = EntityId(1);
+pub(crate) const PLAYER: TypeId = TypeId(1);
+/// 8 m wide, 3 m high and 1 m thick.
+pub(crate) const WALL: TypeId = TypeId(2);
+/// A cube of 1 m with a verb.
+pub(crate) const CHEST: TypeId = TypeId(3);
+pub(crate) const SPEED_M_PER_S: f64 = 4.0;
+pub(crate) const STANDING: Vector = Vector::new(0.0, 0.9, 0.0);
+
+fn catalog() -> Catalog {
+    let entity_type = |name: &str, kind, shape| EntityType {
+        name: name.to_owned(),
+        dynamic: Some(Dynamic::new(kind, shape)),
+        visual: Some(Visual::default()),
+        ..EntityType::default()
+    };
+    let character = BodyKind::Character { speed: SPEED_M_PER_S, jump: 5.0, solid: false };
+    let block = |x, y, z| Shape::Box { size: Vector::new(x, y, z) };
+    let open = Verb {
+        name: "open".into(),
+        label: "Open".into(),
+        range: Range::Within(3.0),
+        through: false,
+        hidden: false,
+        timed: false,
+        exclusive: false,
+        key: None,
+        args: Vec::new(),
+        offers: Vec::new(),
+    };
+    let types = [
+        (PLAYER, entity_type("player", character, Shape::Capsule { radius: 0.4, height: 1.8 })),
+        (WALL, entity_type("wall", BodyKind::Fixed, block(8.0, 3.0, 1.0))),
+        (CHEST, EntityType { verbs: [open].into(), ..entity_type("chest", BodyKind::Fixed, block(1.0, 1.0, 1.0)) }),
+    ];
+    let worlds = [(WorldId::MAIN, World::new(WorldId::MAIN, "main"))];
+    Catalog { worlds: worlds.into(), types: types.into(), ..Catalog::default() }
+}
+
+struct Unpainted;
+
+impl Layout for Unpainted {
+    fn rect(&self, _: ViewId) -> Option<Rect> {
+        None
+    }
+}
+
+pub(crate) struct Rig {
+    pub(crate) presentation: Presentation,
+    replica: Replica,
+    tick: Tick,
+    last_id: u64,
+}
+
+impl Rig {
+    /// The avatar stands at the origin, and the camera faces -Z.
+    pub(crate) fn new(viewport: Vec2) -> Self {
+        let mut rig = Self {
+            presentation: Presentation::new(Config::default()),
+            replica: Replica::new("ada", SessionId(7), Detail::Full),
+            tick: Tick(600),
+            last_id: 0,
+        };
+        let now = rig.tick.start();
+        rig.replica.connected(now);
+        rig.tell(ToClient::Welcome { avatar: AVATAR, catalog: Arc::new(catalog()), now });
+        rig.tell(ToClient::World(WorldId::MAIN));
+        rig.presentation.enter_world(false);
+        rig.send(InputEvent::Resized(viewport));
+        let movement = MovementState { position: STANDING, grounded: true, ..MovementState::default() };
+        let state = PlayerState { movement, ..PlayerState::default() };
+        let snapshot = SnapshotWriter::new(1, rig.tick, Vector::zeros(), Some(&state)).finish();
+        rig.replica.receive_datagram(now, &snapshot).unwrap();
+        assert_eq!(rig.spawn(PLAYER, STANDING), AVATAR);
+        rig.frames(60);
+        rig.said();
+        rig
+    }
+
+    pub(crate) fn tell(&mut self, message: ToClient) {
+        self.replica.receive(self.tick.start(), message);
+    }
+
+    pub(crate) fn spawn(&mut self, entity_type: TypeId, position: Vector) -> EntityId {
+        self.last_id += 1;
+        let entity = EntityId(self.last_id);
+        self.tell(ToClient::Show(ShownEntity {
+            entity,
+            entity_type,
+            overrides: Vec::new(),
+            motion: Motion::at_rest(self.tick, Pose::new(position, 0.0)),
+            fields: Vec::new(),
+            visual_state: None,
+        }));
+        self.frames(2);
+        entity
+    }
+
+    pub(crate) fn arm(&mut self) {
+        let weapon = Weapon { projectile: CHEST, speed: 50.0, interval: 0.1, rounds: None, loudness: 0.0, sound: None };
+        self.tell(ToClient::Armed(Some(weapon)));
+        self.frames(1);
+    }
+
+    /// A frame in which no time passes.
+    pub(crate) fn update(&mut self) {
+        let now = self.tick.start();
+        self.replica.advance(now);
+        let (state, traffic) = (ConnectionState::Connected, Traffic::default());
+        let elapsed = Duration::from_secs(self.tick.0) / 60;
+        self.presentation.update(elapsed, Session { replica: &mut self.replica, now, state, traffic }, &Unpainted);
+        self.presentation.compose();
+    }
+
+    /// One for each tick.
+    pub(crate) fn frames(&mut self, count: u32) {
+        for _ in 0..count {
+            self.tick = self.tick + 1;
+            self.update();
+        }
+    }
+
+    pub(crate) fn said(&mut self) -> Vec<FromClient> {
+        std::iter::from_fn(|| self.replica.poll_message()).collect()
+    }
+
+    /// The direction of each shot since the last look at what was said.
+    pub(crate) fn shots(&mut self) -> Vec<Vector> {
+        let direction = |message| if let FromClient::Fire(shot) = message { Some(shot.direction) } else { None };
+        self.said().into_iter().filter_map(direction).collect()
+    }
+
+    pub(crate) fn position(&self) -> Vector {
+        self.replica.movement().unwrap().position
+    }
+
+    /// In metres a second, once the input so far has taken effect.
+    pub(crate) fn velocity(&mut self) -> Vector {
+        self.frames(1);
+        let from = self.position();
+        self.frames(3);
+        (self.position() - from) * 20.0
+    }
+
+    pub(crate) fn eye(&self) -> Vector {
+        self.presentation.picker().eye()
+    }
+
+    /// How far the camera has turned to the right of -Z.
+    pub(crate) fn turn_radians(&self) -> f32 {
+        let forward = self.presentation.draw_list().camera.transform.forward();
+        forward.x.atan2(-forward.z)
+    }
+
+    pub(crate) fn on_screen(&self, point: Vector) -> Vec2 {
+        self.presentation.picker().project(point).unwrap()
+    }
+
+    pub(crate) fn send(&mut self, event: InputEvent) {
+        self.presentation.handle(event);
+    }
+
+    pub(crate) fn key(&mut self, code: KeyCode, pressed: bool) {
+        let key = code.name().trim_start_matches("Key").to_owned();
+        self.send(InputEvent::Key { code, key, text: String::new(), pressed, repeat: false });
+    }
+
+    /// Presses and releases keys together, within one frame.
+    pub(crate) fn press(&mut self, codes: &[KeyCode]) {
+        codes.iter().for_each(|&code| self.key(code, true));
+        codes.iter().for_each(|&code| self.key(code, false));
+        self.frames(1);
+    }
+
+    /// All within one frame. With a single point it is a click.
+    pub(crate) fn drag(&mut self, button: MouseButton, path: &[Vec2]) {
+        self.send(InputEvent::CursorMoved(path[0]));
+        self.send(InputEvent::MouseButton { button, pressed: true });
+        path.iter().for_each(|&at| self.send(InputEvent::CursorMoved(at)));
+        self.send(InputEvent::MouseButton { button, pressed: false });
+        self.frames(2);
+    }
+
+    pub(crate) fn touch(&mut self, id: u32, phase: TouchPhase, at: impl Into<Vec2>) {
+        self.send(InputEvent::Touch { id, phase, at: at.into() });
+    }
+
+    pub(crate) fn tap(&mut self, at: Vec2) {
+        self.touch(9, TouchPhase::Started, at);
+        self.touch(9, TouchPhase::Ended, at);
+        self.frames(2);
+    }
+}
+
+#[track_caller]
+pub(crate) fn assert_near(found: Vector, expected: Vector) {
+    assert!((found - expected).norm() < 0.05, "{found:?} is not {expected:?}");
+}
