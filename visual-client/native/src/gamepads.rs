@@ -25,7 +25,9 @@ fn listen(mut gilrs: NonSendMut<Gilrs>, mut presenter: ResMut<Presenter>) {
 fn translate(pad: u32, event: EventType) -> Option<InputEvent> {
     Some(match event {
         EventType::Disconnected => InputEvent::PadDisconnected(pad),
-        EventType::ButtonChanged(which, value, _) => InputEvent::PadButton { pad, button: button(which)?, value },
+        EventType::ButtonChanged(which, value, _) => {
+            InputEvent::PadButton { pad, button: button(which)?, value }
+        }
         EventType::AxisChanged(which, value, _) => InputEvent::PadAxis { pad, axis: axis(which)?, value },
         _ => return None,
     })
@@ -54,7 +56,8 @@ mod tests {
     fn every_button_that_gilrs_knows_has_a_name() {
         use Button::*;
         let face = [South, East, North, West, C, Z, Select, Start, Mode, LeftThumb, RightThumb];
-        let edge = [LeftTrigger, LeftTrigger2, RightTrigger, RightTrigger2, DPadUp, DPadDown, DPadLeft, DPadRight];
+        let edge =
+            [LeftTrigger, LeftTrigger2, RightTrigger, RightTrigger2, DPadUp, DPadDown, DPadLeft, DPadRight];
         assert!(face.into_iter().chain(edge).all(|it| button(it).is_some()));
         assert_eq!(button(Unknown), None);
     }

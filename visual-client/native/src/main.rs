@@ -18,6 +18,7 @@ mod sound;
 mod stats;
 mod ui;
 mod window;
+mod worker;
 
 use std::process::ExitCode;
 

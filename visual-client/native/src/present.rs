@@ -21,7 +21,8 @@ fn present(
     time: Res<Time<Real>>,
 ) {
     if let Some(connection) = connection {
-        let (state, ConnectionStats { round_trip, sent_bytes, received_bytes }) = (connection.state(), connection.stats());
+        let (state, ConnectionStats { round_trip, sent_bytes, received_bytes }) =
+            (connection.state(), connection.stats());
         let traffic = Traffic { round_trip, sent_bytes, received_bytes };
         connection.with(|replica, now| {
             presenter.update(time.elapsed(), Session { replica, now, state, traffic }, &layout);

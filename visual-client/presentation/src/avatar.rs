@@ -20,7 +20,8 @@ pub(crate) struct Walker {
 
 impl Walker {
     pub(crate) fn update(&mut self, replica: &mut Replica, now: Time, actions: &Actions, camera: &Camera) {
-        self.jump_tick = Some(now.tick()).filter(|&tick| actions.pressed(Action::Jump) || self.jump_tick == Some(tick));
+        self.jump_tick =
+            Some(now.tick()).filter(|&tick| actions.pressed(Action::Jump) || self.jump_tick == Some(tick));
         let throttle = actions.walk.length() * if actions.held(Action::Creep) { CREEP_THROTTLE } else { 1.0 };
         let walking = Movement::toward(widen(camera.along_ground(actions.walk)), throttle.into());
         let movement = Movement { jump: actions.held(Action::Jump) || self.jump_tick.is_some(), ..walking };

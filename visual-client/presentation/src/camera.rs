@@ -154,7 +154,8 @@ impl Camera {
     pub fn follow(&mut self, frame: &Frame, viewport: Vec2) {
         self.viewport = viewport;
         if let Some(position) = self.flying {
-            self.transform = Transform::from_translation(frame.local(position)).with_rotation(self.rotation());
+            self.transform =
+                Transform::from_translation(frame.local(position)).with_rotation(self.rotation());
         } else if let Some(avatar) = frame.avatar {
             self.transform = self.behind(&avatar, frame);
         } else if frame.world.is_none() {
@@ -166,7 +167,8 @@ impl Camera {
     fn behind(&mut self, avatar: &Body, frame: &Frame) -> Transform {
         let top = frame.type_of(avatar).map_or(0.0, |entity_type| entity_type.bounds(&Pose::default()).max.y);
         let (share, rotation, wanted_m, aside) = if self.portrait {
-            let facing = frame.transform(&avatar.pose).rotation * Quat::from_euler(EulerRot::YXZ, PI + 0.3, -0.12, 0.0);
+            let facing = frame.transform(&avatar.pose).rotation
+                * Quat::from_euler(EulerRot::YXZ, PI + 0.3, -0.12, 0.0);
             let is_upright = self.viewport.x < self.viewport.y;
             let aside = if is_upright { Quat::from_rotation_x(-0.36) } else { Quat::from_rotation_y(0.3) };
             (0.15, facing, top as f32 * 3.6, aside)

@@ -1,23 +1,25 @@
-//! What a 3D client shows, for any renderer.
+//! What a 3D client shows, for any renderer. A host drives a [`Presentation`], and draws what it is told to.
+//!
+//! Nothing here uses a socket, file, thread, clock or the system's randomness, so it also runs in a browser.
 
 pub mod assets;
 pub mod audio;
-pub mod overlay;
-pub mod scene;
-pub mod color;
-pub mod quality;
-pub mod transform;
-pub mod draw_list;
-pub mod frame;
-pub mod highlight;
 mod avatar;
 pub mod camera;
+pub mod color;
+pub mod draw_list;
 pub mod edit;
+pub mod frame;
+pub mod highlight;
 pub mod input;
+pub mod overlay;
 pub mod picking;
-pub mod quality_choice;
-pub mod settings;
-pub mod ui;
 mod presentation;
+pub mod quality;
+pub mod quality_choice;
+pub mod scene;
+pub mod settings;
+pub mod transform;
+pub mod ui;
 
 pub use self::presentation::{Config, Cursor, Presentation, Session};

@@ -136,10 +136,13 @@ impl Presentation {
         self.frame.begin(elapsed);
         // Before the new frame is read, since a click is on the picture that the player saw.
         let inputs = self.input.take_ui_inputs();
-        let focus = self.with_ui(now, |ui, settings, context| ui.route(inputs, replica, settings, context, layout));
+        let focus =
+            self.with_ui(now, |ui, settings, context| ui.route(inputs, replica, settings, context, layout));
         for request in self.ui.take_requests() {
             match request {
-                UiRequest::Button { action, pressed } => self.input.handle(InputEvent::ScreenButton { action, pressed }),
+                UiRequest::Button { action, pressed } => {
+                    self.input.handle(InputEvent::ScreenButton { action, pressed })
+                }
                 UiRequest::Edit(command) => self.editor.command(command, replica, &self.frame),
             }
         }
@@ -147,8 +150,11 @@ impl Presentation {
         self.update_input(focus);
         self.act(replica, now);
         let is_free = !self.ui.is_modal() && !self.camera.is_flying();
-        self.candidates =
-            if is_free { Candidates::find(self.picker(), self.input.aim(), focus) } else { Candidates::default() };
+        self.candidates = if is_free {
+            Candidates::find(self.picker(), self.input.aim(), focus)
+        } else {
+            Candidates::default()
+        };
         self.with_ui(now, |ui, settings, context| ui.update(replica, settings, context, traffic));
         self.scene.read(replica, now, &self.frame);
     }
@@ -284,7 +290,9 @@ impl Presentation {
     pub fn cursor(&self) -> Cursor {
         let (focus, is_playing) = (self.input.focus(), self.frame.avatar.is_some());
         match () {
-            () if is_playing && self.camera.is_first_person() && self.input.can_lock_cursor() => Cursor::Locked,
+            () if is_playing && self.camera.is_first_person() && self.input.can_lock_cursor() => {
+                Cursor::Locked
+            }
             () if focus.hovering && self.ui.is_on_button() => Cursor::Pointer,
             () if focus.hovering => Cursor::Default,
             () if self.ui.is_picking() || (avatar::can_fire(&self.frame, &self.camera) && !focus.menu) => {
@@ -298,7 +306,8 @@ impl Presentation {
     /// Whether a key is bound to an action or edits, so that a browser must not also act on it. `is_modified` is
     /// whether Ctrl or Command is down.
     pub fn uses_key(&self, key: KeyCode, is_modified: bool) -> bool {
-        let is_bound = || Action::ALL.iter().any(|it| self.settings.keys.of(it.0).contains(&Control::Key(key)));
+        let is_bound =
+            || Action::ALL.iter().any(|it| self.settings.keys.of(it.0).contains(&Control::Key(key)));
         let edits = self.camera.is_flying() && EditCommand::of_key(key, is_modified).is_some();
         self.is_in_world && (edits || (!is_modified && is_bound()))
     }

@@ -54,7 +54,8 @@ impl Default for Settings {
 impl Settings {
     /// With every number in its range, as those of a file edited by hand may not be.
     pub fn sanitized(mut self) -> Self {
-        for (value, most) in [(&mut self.volume, 1.0), (&mut self.music, 1.0), (&mut self.sensitivity, 10.0)] {
+        for (value, most) in [(&mut self.volume, 1.0), (&mut self.music, 1.0), (&mut self.sensitivity, 10.0)]
+        {
             *value = if value.is_nan() { 1.0 } else { value.clamp(0.0, most) };
         }
         self

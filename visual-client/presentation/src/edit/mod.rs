@@ -108,7 +108,8 @@ impl Editor {
             _ if !self.is_editing => {}
             EditCommand::Choose(entity_type) => {
                 let yaw_degrees = self.held.map_or(0.0, |held| held.yaw_degrees);
-                (self.held, self.is_bringing) = (Some(Placement { entity_type, entity: None, yaw_degrees }), false);
+                (self.held, self.is_bringing) =
+                    (Some(Placement { entity_type, entity: None, yaw_degrees }), false);
             }
             EditCommand::TurnRight => self.held.iter_mut().for_each(|held| held.turn(-step_degrees)),
             EditCommand::TurnLeft => self.held.iter_mut().for_each(|held| held.turn(step_degrees)),
@@ -190,7 +191,8 @@ impl Editor {
     /// What is in hand, where a click would put it.
     pub fn preview(&self, catalog: &Catalog) -> Option<Body> {
         let (held, hit) = (self.held?, self.under_cursor?);
-        let pose = held.pose(catalog.types.get(&held.entity_type)?, (hit.point, hit.normal), SNAPS[self.snap].0);
+        let pose =
+            held.pose(catalog.types.get(&held.entity_type)?, (hit.point, hit.normal), SNAPS[self.snap].0);
         Some(Body { id: PREVIEW, entity_type: held.entity_type, pose, revision: 0, reach_m: 0.0 })
     }
 

@@ -56,15 +56,18 @@ impl Actions {
                 self.pressed.push(action);
             }
             // Only a press starts an action, so the click that closes a menu does not go on to fire.
-            let is_down = devices.is_down_on_screen(action) || controls.any(|&control| devices.is_down(control));
+            let is_down =
+                devices.is_down_on_screen(action) || controls.any(|&control| devices.is_down(control));
             if is_pressed || (was_held && is_down) {
                 self.held.push(action);
             }
         }
         let [left, right] = if focus.menu { [Vec2::ZERO; 2] } else { devices.sticks() };
         let thumb_stick = if focus.typing { Vec2::ZERO } else { thumb_stick };
-        let keys = Vec2::new(self.axis(Action::Left, Action::Right), self.axis(Action::Back, Action::Forward));
+        let keys =
+            Vec2::new(self.axis(Action::Left, Action::Right), self.axis(Action::Back, Action::Forward));
         self.walk = (keys + left + thumb_stick).clamp_length_max(1.0);
-        self.look = right * right.length() + Vec2::X * self.axis(Action::TurnLeft, Action::TurnRight) * KEY_TURN;
+        self.look =
+            right * right.length() + Vec2::X * self.axis(Action::TurnLeft, Action::TurnRight) * KEY_TURN;
     }
 }

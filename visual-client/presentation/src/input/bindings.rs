@@ -35,8 +35,8 @@ impl Action {
     /// Every action, with what a player calls it and the controls that it has at first.
     pub const ALL: [(Self, &str, &[Control]); 19] = {
         use Control::{Key, Mouse, Pad};
-        use PadButton as Button;
         use KeyCode::*;
+        use PadButton as Button;
         [
             (Self::Forward, "Forward", &[Key(KeyW), Key(ArrowUp)]),
             (Self::Back, "Back", &[Key(KeyS), Key(ArrowDown)]),

@@ -24,17 +24,37 @@ pub enum InputEvent {
     /// How far the mouse itself has moved. It counts only while the cursor is locked.
     MouseMotion(Vec2),
     /// At the place of the last [`Self::CursorMoved`].
-    MouseButton { button: MouseButton, pressed: bool },
+    MouseButton {
+        button: MouseButton,
+        pressed: bool,
+    },
     /// Downward.
-    Wheel { notches: f32 },
+    Wheel {
+        notches: f32,
+    },
     /// A finger that came down on the world, and not on the interface.
-    Touch { id: u32, phase: TouchPhase, at: Vec2 },
+    Touch {
+        id: u32,
+        phase: TouchPhase,
+        at: Vec2,
+    },
     /// A button on the screen that stands for an action.
-    ScreenButton { action: Action, pressed: bool },
+    ScreenButton {
+        action: Action,
+        pressed: bool,
+    },
     /// From 0 to 1. A host that polls may repeat a value.
-    PadButton { pad: u32, button: PadButton, value: f32 },
+    PadButton {
+        pad: u32,
+        button: PadButton,
+        value: f32,
+    },
     /// From -1 to 1, to the right and up.
-    PadAxis { pad: u32, axis: PadAxis, value: f32 },
+    PadAxis {
+        pad: u32,
+        axis: PadAxis,
+        value: f32,
+    },
     PadDisconnected(u32),
     /// The player has this at hand, by signs that only the host sees: a phone's screen, or a tap on a button.
     DeviceUsed(Device),

@@ -59,7 +59,12 @@ impl Input {
             InputEvent::Key { code, key, text, pressed, repeat } => {
                 self.devices.set_key(code, pressed);
                 if pressed {
-                    self.tell_ui(UiInput::KeyPress(KeyPress { control: Control::Key(code), key, text, repeat }));
+                    self.tell_ui(UiInput::KeyPress(KeyPress {
+                        control: Control::Key(code),
+                        key,
+                        text,
+                        repeat,
+                    }));
                     // A phone's own keyboard sends keys too.
                     if self.device != Device::Touch || !self.focus.typing {
                         self.device = Device::Keyboard;
@@ -123,7 +128,10 @@ impl Input {
 
     /// What has come since the last call, in order. A click comes a frame late, once it is known to be no shot.
     pub fn take_ui_inputs(&mut self) -> Vec<UiInput> {
-        self.devices.poll_stick_push().into_iter().for_each(|direction| self.tell_ui(UiInput::Stick(direction)));
+        self.devices
+            .poll_stick_push()
+            .into_iter()
+            .for_each(|direction| self.tell_ui(UiInput::Stick(direction)));
         std::mem::take(&mut self.ui_inputs)
     }
 

@@ -87,7 +87,8 @@ impl Mouse {
 
     pub(super) fn update(&mut self, context: &InputContext, middle: Vec2, gestures: &mut Gestures) {
         let InputContext { bindings, focus, can_fire, .. } = *context;
-        let fires = |button| can_fire && !focus.menu && bindings.of(Action::Fire).contains(&Control::Mouse(button));
+        let fires =
+            |button| can_fire && !focus.menu && bindings.of(Action::Fire).contains(&Control::Mouse(button));
         for step in self.steps.drain(..) {
             match step {
                 Step::Move(at) => {
@@ -98,7 +99,9 @@ impl Mouse {
                     }
                 }
                 Step::Press(button) | Step::Release(button) if fires(button) => {}
-                Step::Press(_) => self.dragged_pixels = self.dragged_pixels.or((!focus.hovering).then_some(0.0)),
+                Step::Press(_) => {
+                    self.dragged_pixels = self.dragged_pixels.or((!focus.hovering).then_some(0.0))
+                }
                 Step::Release(_) => {
                     if self.dragged_pixels.take().is_some_and(|dragged| dragged <= CLICK_SLOP_PIXELS) {
                         gestures.clicks.push(if self.is_locked { middle } else { self.at });

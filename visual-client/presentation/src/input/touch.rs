@@ -100,7 +100,8 @@ impl Touches {
         let is_thumb = is_in_stick_area(at, viewport) && !self.fingers.iter().any(Finger::is_thumb);
         let is_pinching = self.fingers.iter().any(|finger| finger.role == Role::Pinch);
         let pairs = |other: &&mut Finger| {
-            let is_one_hand = other.may_tap() && other.at.distance(at) < viewport.min_element() * ONE_HAND_SHARE;
+            let is_one_hand =
+                other.may_tap() && other.at.distance(at) < viewport.min_element() * ONE_HAND_SHARE;
             !is_pinching && (is_one_hand || !(is_thumb || other.is_thumb()))
         };
         let role = match self.fingers.iter_mut().find(pairs) {
@@ -127,7 +128,9 @@ impl Touches {
         }
         match (finger.role, partner) {
             // The stick follows a thumb that overshoots, so that turning back takes effect at once.
-            (Role::Stick, _) => finger.origin = at - (at - finger.origin).clamp_length_max(STICK_RADIUS_PIXELS),
+            (Role::Stick, _) => {
+                finger.origin = at - (at - finger.origin).clamp_length_max(STICK_RADIUS_PIXELS)
+            }
             (Role::Look, _) => self.dragged_pixels += at - from,
             (Role::Pinch, Some(partner)) => {
                 let gap = |at: Vec2| at.distance(partner).max(TAP_SLOP_PIXELS);
@@ -164,7 +167,8 @@ impl Touches {
     }
 
     pub(super) fn thumb_stick(&self) -> Option<ThumbStick> {
-        let thumb = self.fingers.iter().find(|finger| matches!(finger.role, Role::Stick | Role::RestingThumb))?;
+        let thumb =
+            self.fingers.iter().find(|finger| matches!(finger.role, Role::Stick | Role::RestingThumb))?;
         Some(ThumbStick { centre: thumb.origin, knob: thumb.at, radius: STICK_RADIUS_PIXELS })
     }
 

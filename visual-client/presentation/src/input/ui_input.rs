@@ -78,8 +78,7 @@ impl KeyPress {
     }
 
     pub fn closes(&self) -> bool {
-        !self.repeat
-            && matches!(self.control, Control::Key(KeyCode::Escape) | Control::Pad(PadButton::East))
+        !self.repeat && matches!(self.control, Control::Key(KeyCode::Escape) | Control::Pad(PadButton::East))
     }
 }
 

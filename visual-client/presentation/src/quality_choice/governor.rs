@@ -159,7 +159,7 @@ mod tests {
     #[test]
     fn hitches_and_a_hidden_tab_change_nothing() {
         let mut frames = [20, 20, 20, 20, 20, 400, 20, 20, 20, 20, 20, 9000].into_iter().cycle();
-        assert_eq!(run(&mut Governor::new(Quality::Low, true), 600, |_| frames.next().unwrap()), []);
+        assert!(run(&mut Governor::new(Quality::Low, true), 600, |_| frames.next().unwrap()).is_empty());
     }
 
     #[test]

@@ -24,7 +24,9 @@ impl Hardware {
         let name = name.to_ascii_lowercase();
         let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
         match () {
-            () if has_any(&["swiftshader", "llvmpipe", "softpipe", "software", "basic render"]) => Self::Software,
+            () if has_any(&["swiftshader", "llvmpipe", "softpipe", "software", "basic render"]) => {
+                Self::Software
+            }
             () if has_any(&["geforce", "quadro", "rtx", "radeon rx", "radeon pro"]) => Self::Discrete,
             () if has_any(&["intel", "radeon", "apple m"]) => Self::Integrated,
             () => Self::Modest,

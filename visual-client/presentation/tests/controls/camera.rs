@@ -36,8 +36,10 @@ fn it_projects_as_a_renderer_does_and_its_rays_undo_that() {
     for viewport in [DESKTOP, PHONE] {
         let rig = Rig::new(viewport);
         let (lens, point) = (&rig.presentation.draw_list().camera, Vector::new(1.5, 0.0, -4.0));
-        let projection = Mat4::perspective_rh(lens.vertical_fov_radians, viewport.x / viewport.y, lens.near_m, 100.0);
-        let clip = (projection * lens.transform.compute_affine().inverse()).project_point3(rig.presentation.frame().local(point));
+        let projection =
+            Mat4::perspective_rh(lens.vertical_fov_radians, viewport.x / viewport.y, lens.near_m, 100.0);
+        let clip = (projection * lens.transform.compute_affine().inverse())
+            .project_point3(rig.presentation.frame().local(point));
         let drawn = (Vec2::new(clip.x, -clip.y) + 1.0) / 2.0 * viewport;
         assert!(rig.on_screen(point).distance(drawn) < 0.01);
         assert_near(rig.presentation.picker().place_under(drawn).unwrap(), point);

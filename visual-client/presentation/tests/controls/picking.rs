@@ -58,5 +58,9 @@ fn when_armed_the_left_button_fires_and_the_right_one_opens() {
     rig.drag(MouseButton::Right, &[at]);
     assert_eq!(rig.presentation.ui().pie_target(), Some(chest));
     rig.drag(MouseButton::Left, &[Vec2::ONE]);
-    assert_eq!((rig.presentation.ui().pie_target(), rig.shots().len()), (None, 0), "closing it fires nothing");
+    assert_eq!(
+        (rig.presentation.ui().pie_target(), rig.shots().len()),
+        (None, 0),
+        "closing it fires nothing"
+    );
 }

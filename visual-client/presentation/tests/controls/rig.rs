@@ -54,7 +54,13 @@ fn catalog() -> Catalog {
     let types = [
         (PLAYER, entity_type("player", character, Shape::Capsule { radius: 0.4, height: 1.8 })),
         (WALL, entity_type("wall", BodyKind::Fixed, block(8.0, 3.0, 1.0))),
-        (CHEST, EntityType { verbs: [open].into(), ..entity_type("chest", BodyKind::Fixed, block(1.0, 1.0, 1.0)) }),
+        (
+            CHEST,
+            EntityType {
+                verbs: [open].into(),
+                ..entity_type("chest", BodyKind::Fixed, block(1.0, 1.0, 1.0))
+            },
+        ),
     ];
     let worlds = [(WorldId::MAIN, World::new(WorldId::MAIN, "main"))];
     Catalog { worlds: worlds.into(), types: types.into(), ..Catalog::default() }
@@ -120,7 +126,14 @@ impl Rig {
     }
 
     pub(crate) fn arm(&mut self) {
-        let weapon = Weapon { projectile: CHEST, speed: 50.0, interval: 0.1, rounds: None, loudness: 0.0, sound: None };
+        let weapon = Weapon {
+            projectile: CHEST,
+            speed: 50.0,
+            interval: 0.1,
+            rounds: None,
+            loudness: 0.0,
+            sound: None,
+        };
         self.tell(ToClient::Armed(Some(weapon)));
         self.frames(1);
     }
@@ -131,7 +144,11 @@ impl Rig {
         self.replica.advance(now);
         let (state, traffic) = (ConnectionState::Connected, Traffic::default());
         let elapsed = Duration::from_secs(self.tick.0) / 60;
-        self.presentation.update(elapsed, Session { replica: &mut self.replica, now, state, traffic }, &Unpainted);
+        self.presentation.update(
+            elapsed,
+            Session { replica: &mut self.replica, now, state, traffic },
+            &Unpainted,
+        );
         self.presentation.compose();
     }
 
@@ -149,7 +166,8 @@ impl Rig {
 
     /// The direction of each shot since the last look at what was said.
     pub(crate) fn shots(&mut self) -> Vec<Vector> {
-        let direction = |message| if let FromClient::Fire(shot) = message { Some(shot.direction) } else { None };
+        let direction =
+            |message| if let FromClient::Fire(shot) = message { Some(shot.direction) } else { None };
         self.said().into_iter().filter_map(direction).collect()
     }
 

@@ -1,7 +1,9 @@
 //! Keys and gamepads move the avatar.
 
 use dee_model::space::Vector;
-use dee_presentation::input::{Action, Control, Device, InputEvent, KeyCode, MouseButton, PadAxis, PadButton};
+use dee_presentation::input::{
+    Action, Control, Device, InputEvent, KeyCode, MouseButton, PadAxis, PadButton,
+};
 use glam::Vec2;
 
 use crate::rig::{DESKTOP, Rig, SPEED_M_PER_S, STANDING, assert_near};
@@ -40,7 +42,10 @@ fn a_rebound_key_walks_except_in_the_menu() {
 fn a_browser_keeps_its_shortcuts_and_the_keys_that_are_not_bound() {
     let rig = Rig::new(DESKTOP);
     let keys = [(KeyCode::Space, false), (KeyCode::F3, false), (KeyCode::F5, false), (KeyCode::Equal, true)];
-    assert_eq!(keys.map(|(key, is_modified)| rig.presentation.uses_key(key, is_modified)), [true, true, false, false]);
+    assert_eq!(
+        keys.map(|(key, is_modified)| rig.presentation.uses_key(key, is_modified)),
+        [true, true, false, false]
+    );
 }
 
 #[test]
