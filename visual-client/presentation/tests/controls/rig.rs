@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use dee_client_protocol::message::{FromClient, ShownEntity, ToClient};
 use dee_client_protocol::snapshot::SnapshotWriter;
-use dee_model::catalog::{BodyKind, Catalog, Dynamic, EntityType, Shape, Visual, World};
+use dee_model::catalog::{BodyKind, Catalog, Dynamic, EntityType, Shape, World};
 use dee_model::ids::{EntityId, SessionId, TypeId, WorldId};
 use dee_model::input::{MovementState, PlayerState};
 use dee_model::interface::{Range, Verb};
+use dee_model::look::Visual;
 use dee_model::motion::Motion;
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Tick;
