@@ -71,7 +71,9 @@ impl Layout for PaintedLayout<'_, '_> {
     fn solid_at(&self, point: Vec2) -> Option<ViewId> {
         let is_under = |view: &Painted| self.bounds(view).contains(point);
         let mut solids = self.solids().into_iter().rev();
-        solids.find(|solid| is_under(solid.view) && solid.list.is_none_or(is_under)).map(|solid| solid.view.id)
+        solids
+            .find(|solid| is_under(solid.view) && solid.list.is_none_or(is_under))
+            .map(|solid| solid.view.id)
     }
 }
 

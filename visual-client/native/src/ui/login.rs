@@ -54,7 +54,8 @@ pub(crate) fn start(app: &mut App, options: &Options) -> Result<()> {
     let mut login = Login::new(settings.recent.first().map_or("", |recent| &recent.address), &options.name);
     if let Some(gateways) = options.gateways() {
         let server = ResolvedServer::named(gateways);
-        login = Login { step: LoginStep::Account(server.clone()), ..Login::new(&server.address, &options.name) };
+        login =
+            Login { step: LoginStep::Account(server.clone()), ..Login::new(&server.address, &options.name) };
         login.account.ask_for_password();
         match server.join(&options.name, server.credential(&options.name, settings)) {
             Ok(driver) => {
@@ -185,7 +186,9 @@ impl Lobby for Login {
                 *self = Self { rejoining: Some(recent.clone()), ..Self::new(&recent.address, &recent.name) };
                 self.find(None);
             }
-            (UiAction::Forget(index), _) if *index < settings.recent.len() => _ = settings.recent.remove(*index),
+            (UiAction::Forget(index), _) if *index < settings.recent.len() => {
+                _ = settings.recent.remove(*index)
+            }
             (_, LoginStep::Account(_)) => {
                 self.account.press(press, settings);
                 if let Some((name, credential)) = self.account.take_request() {

@@ -109,7 +109,11 @@ impl Painted {
 
     fn update_children(&mut self, commands: &mut Commands, views: &[View]) {
         if self.children.iter().map(|child| child.id).eq(views.iter().map(|view| view.id)) {
-            return self.children.iter_mut().zip(views).for_each(|(child, view)| child.update(commands, view));
+            return self
+                .children
+                .iter_mut()
+                .zip(views)
+                .for_each(|(child, view)| child.update(commands, view));
         }
         let mut before = std::mem::take(&mut self.children);
         for view in views {
@@ -123,7 +127,9 @@ impl Painted {
             });
         }
         before.into_iter().for_each(|old| old.despawn(commands));
-        commands.entity(self.entity).replace_children(&Vec::from_iter(self.children.iter().flat_map(Self::entities)));
+        commands
+            .entity(self.entity)
+            .replace_children(&Vec::from_iter(self.children.iter().flat_map(Self::entities)));
     }
 }
 

@@ -94,7 +94,9 @@ impl AccountForm {
         let (name, next) = (self.name(), self.caret + 1);
         let credential = match (self.method, check_name(&name)) {
             (_, Err(rule)) => return self.error_text = Some(lobby::sentence(&rule.to_string())),
-            _ if next < self.method.fields() && self.fields[next].text().is_empty() => return self.caret = next,
+            _ if next < self.method.fields() && self.fields[next].text().is_empty() => {
+                return self.caret = next;
+            }
             (LoginMethod::Guest, _) => Credential::Guest(GuestProof::default()),
             (LoginMethod::SignIn, _) => Credential::Password(password),
             (LoginMethod::SignUp, _) if password != again => {
@@ -109,18 +111,28 @@ impl AccountForm {
 
     /// What goes under a sheet's heading. `here` says where a guest's token is kept, as in "on this computer".
     pub fn rows(&self, screen: Screen, here: &str) -> Vec<View> {
+        let tabs = [
+            ("Guest", LoginMethod::Guest),
+            ("Sign in", LoginMethod::SignIn),
+            ("Sign up", LoginMethod::SignUp),
+        ];
         let tabs =
-            [("Guest", LoginMethod::Guest), ("Sign in", LoginMethod::SignIn), ("Sign up", LoginMethod::SignUp)];
-        let tabs = tabs.map(|(label, tab)| option(label, tab == self.method, UiAction::Method(tab)).growing());
+            tabs.map(|(label, tab)| option(label, tab == self.method, UiAction::Method(tab)).growing());
         let tabs = row(5.0).role(Role::Group { name: "How to join".to_owned() }).children(tabs);
         let advice = match self.method {
             LoginMethod::Guest => format!("No password is needed. The name is yours {here} only."),
             LoginMethod::SignIn => format!("You stay signed in {here}. Your password is not kept."),
-            LoginMethod::SignUp => "A password opens it on any computer. It has at least 8 characters.".to_owned(),
+            LoginMethod::SignUp => {
+                "A password opens it on any computer. It has at least 8 characters.".to_owned()
+            }
         };
         let fields = (0..self.method.fields()).map(|index| self.field_row(index, screen));
         let foot = [text(advice, SMALL - 1.0, theme::MUTED), submit(self.method.label())];
-        [tabs, lobby::error_banner(self.error_text.as_deref())].into_iter().chain(fields).chain(foot).collect()
+        [tabs, lobby::error_banner(self.error_text.as_deref())]
+            .into_iter()
+            .chain(fields)
+            .chain(foot)
+            .collect()
     }
 
     fn field_row(&self, index: usize, screen: Screen) -> View {

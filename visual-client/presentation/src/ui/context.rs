@@ -36,6 +36,9 @@ impl UiContext<'_> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum UiRequest {
     /// An on-screen button for an action has gone down or come up.
-    Button { action: Action, pressed: bool },
+    Button {
+        action: Action,
+        pressed: bool,
+    },
     Edit(EditCommand),
 }

@@ -34,13 +34,17 @@ fn types(palette: &Palette, screen: Screen) -> View {
     let rows = palette.types.iter().map(|(id, name)| {
         let is_chosen = palette.chosen == Some(*id);
         let row = pressable(UiAction::Edit(EditCommand::Choose(*id))).chosen(is_chosen).padded(6.0, 1.5);
-        row.filled(if is_chosen { theme::CHOSEN } else { Rgba::NONE }, 4.0).child(text(name, BODY, INK).unbroken())
+        row.filled(if is_chosen { theme::CHOSEN } else { Rgba::NONE }, 4.0)
+            .child(text(name, BODY, INK).unbroken())
     });
     let top = [heading("Edit mode"), note(format!("{} types", palette.types.len()))].map(View::rigid);
     let (width, below) = if screen.touch { (150.0, THUMB_ROOM / 2.0) } else { (220.0, 0.0) };
-    let max_height = (screen.size.y - 2.0 * screen.margin() - below).min(if screen.touch { 380.0 } else { f32::MAX });
+    let max_height =
+        (screen.size.y - 2.0 * screen.margin() - below).min(if screen.touch { 380.0 } else { f32::MAX });
     let card = card().role(Role::Group { name: "Types".to_owned() }).wide(width).rigid();
-    card.styled(|style| style.max_height = Units(max_height)).children(top).child(scrolling_with_gap(0.0, rows))
+    card.styled(|style| style.max_height = Units(max_height))
+        .children(top)
+        .child(scrolling_with_gap(0.0, rows))
 }
 
 fn label(palette: &Palette, command: EditCommand, label: &str) -> String {

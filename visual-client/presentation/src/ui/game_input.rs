@@ -59,10 +59,12 @@ impl GameInput<'_> {
             (.., Some(call)) => self.begin(call),
             (Some(Action::Use), ..) => self.open(candidates.usable().or(self.replica.avatar()), None),
             (Some(Action::Chat), ..) => self.game_ui.modal = Some(Modal::History),
-            (Some(Action::Emotes), ..) => match Pie::of_emotes(self.replica, self.context.screen().size / 2.0) {
-                Some(pie) => self.game_ui.modal = Some(Modal::Pie(pie)),
-                None => self.game_ui.refuse("This game has no emotes."),
-            },
+            (Some(Action::Emotes), ..) => {
+                match Pie::of_emotes(self.replica, self.context.screen().size / 2.0) {
+                    Some(pie) => self.game_ui.modal = Some(Modal::Pie(pie)),
+                    None => self.game_ui.refuse("This game has no emotes."),
+                }
+            }
             _ if is_own_menu => self.open(self.replica.avatar(), None),
             _ => {}
         }
@@ -73,7 +75,9 @@ impl GameInput<'_> {
             _ if self.context.picker.is_editing() => {}
             _ if self.game_ui.is_picking() => self.pick(point),
             None => self.open(self.context.picker.under(point, true), Some(self.context.in_units(point))),
-            Some(Modal::Pie(_) | Modal::History | Modal::Holdings | Modal::Hotkeys(_)) => self.game_ui.modal = None,
+            Some(Modal::Pie(_) | Modal::History | Modal::Holdings | Modal::Hotkeys(_)) => {
+                self.game_ui.modal = None
+            }
             Some(_) => {}
         }
     }

@@ -15,8 +15,8 @@ use super::prompt::Prompt;
 use super::text_field::TextField;
 use super::ui_action::Page;
 use super::{labels, theme, wardrobe};
-use crate::input::{Control, KeyCode};
 use crate::frame::Frame;
+use crate::input::{Control, KeyCode};
 use crate::settings::Settings;
 
 const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
@@ -92,8 +92,10 @@ impl GameUi {
 
     /// Whether the keys have stopped moving the avatar.
     pub(super) fn takes_keys(&self) -> bool {
-        !matches!(self.modal, None | Some(Modal::Pie(_) | Modal::History | Modal::Holdings | Modal::Hotkeys(_)))
-            && !self.is_picking()
+        !matches!(
+            self.modal,
+            None | Some(Modal::Pie(_) | Modal::History | Modal::Holdings | Modal::Hotkeys(_))
+        ) && !self.is_picking()
     }
 
     pub(super) fn is_picking(&self) -> bool {

@@ -46,7 +46,8 @@ impl GameViews<'_> {
     fn panel(&self, is_bare: bool) -> Option<View> {
         let (personal, screen) = (self.replica.personal(), self.context.screen());
         let is_beside_log = self.game_ui.shows_history() && !screen.touch;
-        let is_covered = is_bare || personal.dialog.is_some() || (self.game_ui.modal.is_some() && !is_beside_log);
+        let is_covered =
+            is_bare || personal.dialog.is_some() || (self.game_ui.modal.is_some() && !is_beside_log);
         let panel = personal.panel.as_ref()?;
         Some(panels::panel(panel, screen).keyed(&panel.title).styled(|style| style.hidden = is_covered))
     }
@@ -67,7 +68,9 @@ impl GameViews<'_> {
                 Some(menu::view(*page, settings, offers, screen))
             }
             Some(Modal::Wardrobe) => wardrobe::view(replica, context.now, screen),
-            Some(Modal::History) | None => replica.personal().dialog.as_ref().map(|it| panels::dialog(it, screen)),
+            Some(Modal::History) | None => {
+                replica.personal().dialog.as_ref().map(|it| panels::dialog(it, screen))
+            }
         }
     }
 }

@@ -11,12 +11,12 @@ use dee_replica::Replica;
 use super::role::Role;
 use super::screen::Screen;
 use super::style::{AlignItems, Length};
+use super::theme::{self, ACCENT, DIM, INK, SMALL};
 use super::ui_action::UiAction;
 use super::verb_call::VerbCall;
 use super::view::{View, column, row, text};
 use super::widgets::{answer, note, scrolling, window};
 use super::{labels, panels};
-use super::theme::{self, ACCENT, DIM, INK, SMALL};
 
 /// The least time between asking which of the avatar's own verbs are on offer.
 const ASK_EVERY: Duration = Duration::from_secs(1);
@@ -131,12 +131,15 @@ impl Slot {
             None => text(key, SMALL + 1.0, key_color).unbroken().hidden(touch),
         };
         let label = text(labels::line(&self.call.verb.label, MAX_SLOT_CHARS), SMALL - 1.0, ink);
-        let slot = column(0.0).centred().filled(theme::GLASS, 7.0).edged(theme::RIM, 1.5).maybe(shade).child(key);
+        let slot =
+            column(0.0).centred().filled(theme::GLASS, 7.0).edged(theme::RIM, 1.5).maybe(shade).child(key);
         let slot = slot.on(UiAction::Use(self.call.into())).unavailable(!self.is_available);
         if touch {
             touch_slot(slot, label)
         } else {
-            slot.padded(7.0, 4.0).styled(|style| style.min_width = Length::Units(52.0)).child(label.unbroken())
+            slot.padded(7.0, 4.0)
+                .styled(|style| style.min_width = Length::Units(52.0))
+                .child(label.unbroken())
         }
     }
 }

@@ -40,7 +40,8 @@ pub(super) struct Hud<'a> {
 
 /// The game's title, and the world's name if there are several.
 pub(super) fn place(frame: &Frame) -> String {
-    let title = labels::line(if frame.catalog.title.is_empty() { UNTITLED } else { &frame.catalog.title }, 40);
+    let title =
+        labels::line(if frame.catalog.title.is_empty() { UNTITLED } else { &frame.catalog.title }, 40);
     match &frame.world {
         Some(world) if frame.catalog.worlds.len() > 1 && world.name != "main" => {
             format!(
@@ -76,7 +77,8 @@ impl Hud<'_> {
         let parts = if screen.touch { self.for_touch(screen, has_screen) } else { self.for_keys(screen) };
         // The fire button shoots at the middle of the screen.
         let is_centred = aim.centred || (screen.touch && picker.frame.armed && !has_screen);
-        let is_aiming = is_centred && (picker.frame.armed || picker.is_inside_avatar() || self.game_ui.is_picking());
+        let is_aiming =
+            is_centred && (picker.frame.armed || picker.is_inside_avatar() || self.game_ui.is_picking());
         let hud = screen.view().justified(JustifyContent::SpaceBetween).children(parts);
         hud.maybe(is_aiming.then(|| crosshair(screen.size / 2.0)))
     }
@@ -107,10 +109,12 @@ impl Hud<'_> {
         let share = if screen.is_narrow() { 0.6 } else { 0.36 };
         let chat = column(4.0).wide((screen.size.x * share).min(420.0)).child(log);
         let chat = chat.maybe(game_ui.prompt().and_then(Prompt::chat_line));
-        let middle = spread(AlignItems::FlexEnd).children([chat, corner().maybe(self.rounds()).child(self.carried())]);
+        let middle =
+            spread(AlignItems::FlexEnd).children([chat, corner().maybe(self.rounds()).child(self.carried())]);
         let hotkeys = hotkeys::bar(game_ui.offers.slots(replica, context.candidates.targeted(), context.now));
         let foot = column(6.0).children([middle, hotkeys]).maybe(self.shows_hints().then(|| self.hints()));
-        let progress = self.progress().map(|card| card.at(screen.size * Vec2::new(0.5, 0.22), Vec2::splat(0.5)));
+        let progress =
+            self.progress().map(|card| card.at(screen.size * Vec2::new(0.5, 0.22), Vec2::splat(0.5)));
         [top, foot].into_iter().chain(progress).collect()
     }
 
@@ -119,25 +123,36 @@ impl Hud<'_> {
         let Self { game_ui, replica, context, .. } = *self;
         let pointed = context.candidates.targeted();
         let slots = game_ui.offers.slots(replica, pointed, context.now);
-        let chat = chip(if slots.iter().any(|it| it.is_chat()) { "Chat" } else { "Log" }, UiAction::Act(Action::Chat));
+        let chat = chip(
+            if slots.iter().any(|it| it.is_chat()) { "Chat" } else { "Log" },
+            UiAction::Act(Action::Chat),
+        );
         let emotes = chip("Emotes", UiAction::Act(Action::Emotes)).hidden(!self.has_emotes());
         let held = replica.personal().held.len();
         let buttons = corner().rigid().children([
             row(4.0).children([chat, emotes, self.connection(false)]),
-            row(4.0).maybe(self.rounds()).child(chip(&format!("Carried ({held})"), UiAction::Holdings).hidden(held == 0)),
+            row(4.0)
+                .maybe(self.rounds())
+                .child(chip(&format!("Carried ({held})"), UiAction::Holdings).hidden(held == 0)),
         ]);
         let hint = (self.shows_hints() && !has_screen)
             .then(|| glass(column(0.0)).child(note("Drag to look, and tap things to use them.").centred()));
-        let log = game_ui.log.fresh(game_ui.clock, screen.size.y * if screen.is_short() { 0.2 } else { 0.14 });
+        let log =
+            game_ui.log.fresh(game_ui.clock, screen.size.y * if screen.is_short() { 0.2 } else { 0.14 });
         let log = log.hidden(game_ui.shows_history() || (screen.is_short() && has_screen));
         let news = column(6.0).child(log).maybe(self.progress()).maybe(self.download(420.0));
         let news = news.maybe(game_ui.network.view(replica, context.now)).maybe(hint);
-        let top = spread(AlignItems::FlexStart).maybe(self.meters(if screen.is_narrow() { 150.0 } else { 170.0 }));
+        let top =
+            spread(AlignItems::FlexStart).maybe(self.meters(if screen.is_narrow() { 150.0 } else { 170.0 }));
         let actions = touch_controls::actions(self.frame().armed, context.candidates.usable().is_some());
         let width = screen.size.x - 2.0 * screen.margin();
         let (top, foot) = if screen.is_narrow() {
             let top = column(6.0).children([top.child(buttons.hidden(has_screen)), news]);
-            (top, column(10.0).children([hotkeys::touch_bar(slots, pointed, width, 1), corner().child(actions)]))
+            (
+                top,
+                column(10.0)
+                    .children([hotkeys::touch_bar(slots, pointed, width, 1), corner().child(actions)]),
+            )
         } else {
             let top = top.child(news.growing()).child(buttons.hidden(has_screen));
             let hotkeys = hotkeys::touch_bar(slots, pointed, width - 2.0 * THUMB_ROOM - 8.0, 1).growing();
@@ -174,8 +189,8 @@ impl Hud<'_> {
                 _ => labels::line(&labels::value(&value), MAX_READOUT_CHARS),
             };
             let is_absent = *value == Value::Nil || reading.is_empty();
-            column(2.0).children(
-                match level(meter, avatar, time) {
+            column(2.0)
+                .children(match level(meter, avatar, time) {
                     Some((amount, most)) => vec![
                         labelled_value(
                             &label,
@@ -185,8 +200,8 @@ impl Hud<'_> {
                         bar(&label, amount / most, color.unwrap_or(theme::GOOD), 8.0),
                     ],
                     None => vec![labelled_value(&label, &reading, color.unwrap_or(INK))],
-                },
-            ).hidden(is_absent)
+                })
+                .hidden(is_absent)
         })))
     }
 
@@ -208,7 +223,11 @@ impl Hud<'_> {
         let progress = Some(self.replica.progress()).filter(|it| it.done_bytes < it.total_bytes)?;
         let (done, total) = (progress.done_bytes as f64 / 1e6, progress.total_bytes as f64 / 1e6);
         let amounts = labelled_value("Downloading", &format!("{done:.1} / {total:.1} MB"), INK);
-        Some(glass(column(4.0)).wide(width).children([amounts, bar("Downloading", done / total, theme::CHOSEN, 6.0)]))
+        Some(
+            glass(column(4.0))
+                .wide(width)
+                .children([amounts, bar("Downloading", done / total, theme::CHOSEN, 6.0)]),
+        )
     }
 
     fn rounds(&self) -> Option<View> {
@@ -236,7 +255,8 @@ impl Hud<'_> {
             Some(ends) => (label, time.seconds_after(busy.began) / ends.seconds_after(busy.began)),
             None => (format!("{label}: waiting for others"), 0.0),
         };
-        let work = column(5.0).growing().children([text(&label, SMALL + 1.0, INK), bar(&label, share, ACCENT, 8.0)]);
+        let work =
+            column(5.0).growing().children([text(&label, SMALL + 1.0, INK), bar(&label, share, ACCENT, 8.0)]);
         Some(glass(row(12.0)).wide(280.0).children([work, button("Cancel", UiAction::Cancel)]))
     }
 
@@ -281,9 +301,10 @@ fn crosshair(at: Vec2) -> View {
 pub(super) fn alerts(game_ui: &GameUi, frame: &Frame, screen: Screen) -> View {
     let is_lost = frame.connection == ConnectionState::Reconnecting;
     let alert = |words: &str| {
-        let alert =
-            row(0.0).padded(14.0, 7.0).filled(theme::ALERT, 8.0).edged(theme::BAD, 1.0);
-        alert.role(Role::Alert).child(text(words, BODY, INK).centred().at_most((screen.size.x - 60.0).min(340.0)))
+        let alert = row(0.0).padded(14.0, 7.0).filled(theme::ALERT, 8.0).edged(theme::BAD, 1.0);
+        alert
+            .role(Role::Alert)
+            .child(text(words, BODY, INK).centred().at_most((screen.size.x - 60.0).min(340.0)))
     };
     let lost = is_lost.then(|| alert("Connection lost. Reconnecting…"));
     let alerts = screen.view().aligned(AlignItems::Center);

@@ -89,7 +89,8 @@ impl<'a, 'b> InputRouter<'a, 'b> {
         if self.receiver.game().is_some_and(|game| game.context.aim.centred) {
             self.selection.queue_event(ViewEvent::Hover { id: None });
         }
-        let is_on_view = |input: &UiInput| matches!(input, UiInput::Mouse(_, at) if self.under(*at).is_some());
+        let is_on_view =
+            |input: &UiInput| matches!(input, UiInput::Mouse(_, at) if self.under(*at).is_some());
         self.focus.hovering = self.selection.hovered().is_some() || inputs.iter().any(is_on_view);
         self.focus.typing = self.receiver.takes_keys();
         self.status.scroll = None;
@@ -202,7 +203,9 @@ impl<'a, 'b> InputRouter<'a, 'b> {
             (.., "PageDown") if has_screen => self.scroll(4.0),
             (.., "PageUp") if has_screen => self.scroll(-4.0),
             _ if key_press.closes() && has_screen => self.press(UiAction::Close),
-            _ if numbered.is_some() => self.press_view(numbered.and_then(|index| buttons.get(index).copied())),
+            _ if numbered.is_some() => {
+                self.press_view(numbered.and_then(|index| buttons.get(index).copied()))
+            }
             _ if key_press.repeat => {}
             _ => self.in_game(|game| game.handle_key(key_press)),
         }
@@ -229,7 +232,9 @@ impl<'a, 'b> InputRouter<'a, 'b> {
     fn steer(&mut self, direction: Vec2, is_stick: bool) {
         let (buttons, current) = (self.layers.buttons(), self.current());
         let next = match (self.receiver.game().and_then(|game| game.game_ui.pie()), current) {
-            (Some(pie), _) if is_stick || current.is_none() => buttons.get(pie.slice_toward(direction)).copied(),
+            (Some(pie), _) if is_stick || current.is_none() => {
+                buttons.get(pie.slice_toward(direction)).copied()
+            }
             (_, Some(current)) => self.toward(current, direction, &buttons),
             (_, None) => buttons.first().copied(),
         };

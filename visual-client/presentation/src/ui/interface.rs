@@ -97,10 +97,17 @@ impl Ui {
     }
 
     /// Follows what the replica has said in this frame, and describes the interface.
-    pub fn update(&mut self, replica: &mut Replica, settings: &Settings, context: &UiContext, traffic: Traffic) {
+    pub fn update(
+        &mut self,
+        replica: &mut Replica,
+        settings: &Settings,
+        context: &UiContext,
+        traffic: Traffic,
+    ) {
         let frame = context.picker.frame;
         self.game.follow(replica, context.now, frame, traffic);
-        let views = GameViews { game_ui: &self.game, replica, settings, context, can_quit: self.can_quit }.all();
+        let views =
+            GameViews { game_ui: &self.game, replica, settings, context, can_quit: self.can_quit }.all();
         let heading = self.game.heading(replica);
         self.status.title = title([heading.as_deref().unwrap_or_default(), &hud::place(frame), &frame.name]);
         self.show(views, heading, 0, context.screen());

@@ -67,7 +67,8 @@ impl Layers {
     /// The buttons and fields of the open screen, in the order that digits count them.
     pub(super) fn buttons(&self) -> Vec<&View> {
         let views = self.layers[FIRST_SCREEN..].iter().flat_map(|layer| layer.view.shown());
-        let mut buttons = Vec::from_iter(views.filter(|it| !matches!(it.press, None | Some(UiAction::Dismiss))));
+        let mut buttons =
+            Vec::from_iter(views.filter(|it| !matches!(it.press, None | Some(UiAction::Dismiss))));
         buttons.sort_by_key(|button| button.rank);
         buttons
     }
@@ -115,6 +116,7 @@ fn light(view: &mut View) {
     if matches!(view.role, Role::Field(_)) {
         style.background_color = style.background_color.lightened(0.03);
     } else {
-        (style.background_color, style.border_color) = (style.background_color.lightened(0.12), theme::ACCENT);
+        (style.background_color, style.border_color) =
+            (style.background_color.lightened(0.12), theme::ACCENT);
     }
 }

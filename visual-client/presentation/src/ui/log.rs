@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-
 use super::labels;
 use super::role::Role;
 use super::screen::Screen;

@@ -1,16 +1,15 @@
 //! The Escape menu, with its settings and controls.
 
-
 use super::role::Role;
 use super::screen::Screen;
 use super::style::{Length, Rgba};
+use super::theme::{self, BODY, INK};
 use super::ui_action::{MAX_SENSITIVITY, Page, SETTING_STEP, SettingChange, UiAction};
 use super::view::{View, column, row, text};
 use super::widgets::{bar, button, note, option, scrolling, window};
 use crate::input::{Action, Bindings, Control};
 use crate::quality::Quality;
 use crate::settings::Settings;
-use super::theme::{self, BODY, INK};
 
 const QUALITIES: [(&str, Option<Quality>); 5] = [
     ("Auto", None),
@@ -35,7 +34,8 @@ pub(super) fn control_name(keys: &Bindings, action: Action, on_pad: bool) -> Str
 
 pub(super) fn view(page: Page, settings: &Settings, offers: Offers, screen: Screen) -> View {
     let list = |entries: &[Option<(&str, UiAction)>]| {
-        let entries = entries.iter().flatten().map(|(label, press)| button(label, press.clone()).padded(12.0, 9.0));
+        let entries =
+            entries.iter().flatten().map(|(label, press)| button(label, press.clone()).padded(12.0, 9.0));
         window(page.heading(), 280.0).child(scrolling(entries))
     };
     let inputs = if screen.touch { Page::Tools } else { Page::Controls(None) };
@@ -48,7 +48,9 @@ pub(super) fn view(page: Page, settings: &Settings, offers: Offers, screen: Scre
             Some(("Leave this world", UiAction::Leave)),
             offers.quit.then_some(("Quit", UiAction::Quit)),
         ]),
-        Page::Tools => list(&TOOLS.map(|action| Some((Action::ALL[action as usize].1, UiAction::Tool(action))))),
+        Page::Tools => {
+            list(&TOOLS.map(|action| Some((Action::ALL[action as usize].1, UiAction::Tool(action)))))
+        }
         Page::Settings => window(page.heading(), 540.0).child(scrolling(choices(settings, screen))),
         Page::Controls(waiting) => window(page.heading(), 540.0).children([
             note("Choose an action, then press a key or a button. Escape leaves it as it was.").rigid(),
@@ -74,11 +76,20 @@ fn choices(settings: &Settings, screen: Screen) -> [View; 5] {
         let step = |sign, label, by| button(sign, UiAction::Set(change(value + by))).named(label);
         let level = bar(name, (value / most).into(), theme::ACCENT, 8.0);
         let level = if screen.is_narrow() { level.growing() } else { level.wide(170.0) };
-        setting(name, [amount, step("−", "Less", -SETTING_STEP), level, step("+", "More", SETTING_STEP)], screen)
+        setting(
+            name,
+            [amount, step("−", "Less", -SETTING_STEP), level, step("+", "More", SETTING_STEP)],
+            screen,
+        )
     };
     let quality = |(name, quality)| {
-        let option = option(name, settings.quality == quality, UiAction::Set(SettingChange::Quality(quality)));
-        if screen.is_narrow() { option.padded(4.0, 5.0).styled(|style| style.flex_grow = 1.0) } else { option }
+        let option =
+            option(name, settings.quality == quality, UiAction::Set(SettingChange::Quality(quality)));
+        if screen.is_narrow() {
+            option.padded(4.0, 5.0).styled(|style| style.flex_grow = 1.0)
+        } else {
+            option
+        }
     };
     let invert =
         |(name, on)| option(name, settings.invert_look == on, UiAction::Set(SettingChange::InvertLook(on)));

@@ -12,11 +12,11 @@ use glam::Vec2;
 use super::context::UiContext;
 use super::role::Role;
 use super::style::{Length, Rgba};
+use super::theme::{self, ACCENT, INK, SMALL};
 use super::view::{View, column, row, text};
 use super::widgets::{bar, key};
 use super::{hud, labels};
 use crate::frame::{Body, Frame};
-use super::theme::{self, ACCENT, INK, SMALL};
 
 const MAX_TAGS: usize = 16;
 /// The most nameplates that are tested for a wall in the way, since each test costs a ray cast.
@@ -36,7 +36,8 @@ struct Nameplate {
 /// `use_key` is the name of the key that opens the entity in reach.
 pub(super) fn view(context: &UiContext, replica: &Replica, use_key: &str) -> View {
     let UiContext { now, picker, candidates, .. } = *context;
-    let (frame, layer) = (picker.frame, View::default().covering().role(Role::Group { name: "Nearby".to_owned() }));
+    let (frame, layer) =
+        (picker.frame, View::default().covering().role(Role::Group { name: "Nearby".to_owned() }));
     let Some(avatar) = frame.avatar else { return layer };
     let is_targeted = |id| [candidates.targeted(), candidates.usable()].contains(&Some(id));
     let distance_m = |body: &Body| (body.pose.position - avatar.pose.position).norm();
@@ -121,9 +122,14 @@ fn tag(
     let bars = Vec::from_iter(meters.take(MAX_BARS).filter_map(|meter| {
         let (value, most) = hud::level(meter, entity, time)?;
         Some(
-            bar(&labels::line(&meter.label, 20), value / most, meter.color.map_or(theme::GOOD, theme::color), 6.0)
-                .wide(52.0)
-                .edged(theme::WELL, 1.0),
+            bar(
+                &labels::line(&meter.label, 20),
+                value / most,
+                meter.color.map_or(theme::GOOD, theme::color),
+                6.0,
+            )
+            .wide(52.0)
+            .edged(theme::WELL, 1.0),
         )
     }));
     let speech = entity.visual_state.as_ref().and_then(|visual_state| speech(visual_state, time));
@@ -134,9 +140,9 @@ fn tag(
     let paper = Rgba::rgb(0.98, 0.97, 0.92);
     let bubble = column(0.0).rigid().padded(9.0, 5.0).filled(paper, 10.0);
     let bubble = bubble.child(text(words, SMALL, theme::WELL).centred().at_most(200.0));
+    let tail = text("▼", SMALL, paper).unbroken().role(Role::Decoration);
     let tail =
-        text("▼", SMALL, paper).unbroken().role(Role::Decoration);
-    let tail = tail.styled(|style| (style.height, style.margin) = (Length::Units(7.0), [-5.0, 0.0, 5.0, 0.0]));
+        tail.styled(|style| (style.height, style.margin) = (Length::Units(7.0), [-5.0, 0.0, 5.0, 0.0]));
     let name = text(labels::name_of(replica, id), SMALL, if is_targeted { ACCENT } else { INK }).unbroken();
     let name = row(5.0)
         .padded(6.0, 2.0)

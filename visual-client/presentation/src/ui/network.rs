@@ -5,9 +5,9 @@ use std::time::Duration;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
+use super::theme::INK;
 use super::view::{View, column};
 use super::widgets::{glass, labelled_value};
-use super::theme::INK;
 
 const PERIOD: Duration = Duration::from_secs(1);
 

@@ -10,11 +10,11 @@ use super::role::Role;
 use super::screen::Screen;
 use super::style::Length::{Percent, Units};
 use super::style::{AlignItems, JustifyContent};
+use super::theme::{self, BODY, INK};
 use super::ui_action::UiAction;
 use super::verb_call::VerbCall;
 use super::view::{View, column, row, text};
 use super::widgets::{answer, bar, button, note, scrolling, window};
-use super::theme::{self, BODY, INK};
 
 /// The most rows or choices that are drawn, and the most buttons in a row.
 const MAX_ROWS: usize = 500;
@@ -27,8 +27,7 @@ pub(super) fn dialog(dialog: &Dialog, screen: Screen) -> View {
     let choices = dialog.choices.iter().take(MAX_ROWS).enumerate().map(|(index, choice)| {
         answer(index, &labels::line(choice, MAX_ROW_CHARS), UiAction::Choose(choice.clone()))
     });
-    let question =
-        column(0.0).child(text(&dialog.text, BODY, INK)).styled(|style| style.margin[2] = 6.0);
+    let question = column(0.0).child(text(&dialog.text, BODY, INK)).styled(|style| style.margin[2] = 6.0);
     let sheet = window(dialog.title.as_deref().unwrap_or_default(), 480.0);
     let foot = above_hotkeys(screen).aligned(AlignItems::Center).justified(JustifyContent::FlexEnd);
     foot.child(sheet.child(scrolling([question].into_iter().chain(choices))))
@@ -61,13 +60,15 @@ fn panel_row(line: &Row) -> View {
     let mut label = column(2.0).styled(|style| (style.flex_grow, style.flex_basis) = (1.0, Units(130.0)));
     label = label.child(text(labels::shortened(&line.text, MAX_ROW_CHARS), BODY, color.unwrap_or(INK)));
     label = label.children(line.detail.iter().map(|detail| note(labels::shortened(detail, MAX_ROW_CHARS))));
-    label =
-        label.children(line.meter.map(|(value, most)| bar(&name, value / most, color.unwrap_or(theme::GOOD), 8.0)));
+    label = label.children(
+        line.meter.map(|(value, most)| bar(&name, value / most, color.unwrap_or(theme::GOOD), 8.0)),
+    );
     let buttons = line.buttons.iter().take(MAX_BUTTONS).map(|it| {
         let call = VerbCall { args: it.args.clone(), asks_all: false, ..VerbCall::new(it.target, &it.verb) };
         button(&it.label, UiAction::Use(call.into())).padded(9.0, 4.0)
     });
-    let buttons = row(5.0).flowing().role(Role::Group { name }).children(buttons).hidden(line.buttons.is_empty());
+    let buttons =
+        row(5.0).flowing().role(Role::Group { name }).children(buttons).hidden(line.buttons.is_empty());
     row(8.0).flowing().padded(9.0, 6.0).filled(theme::STRIPE, 7.0).children([label, buttons])
 }
 

@@ -59,7 +59,8 @@ fn ring(pie: &Pie, name: &str, fields: &[(String, String)], screen: Screen) -> V
     let slices = slices.into_iter().enumerate().map(|(index, slice)| {
         let out = Vec2::from_angle(TAU * (index as f32 / count as f32 - 0.25));
         // It grows away from the ring, however long its words are.
-        let anchor = if out.x.abs() < 0.1 { Vec2::new(0.0, out.y) } else { Vec2::new(out.x.signum(), out.y * 0.4) };
+        let anchor =
+            if out.x.abs() < 0.1 { Vec2::new(0.0, out.y) } else { Vec2::new(out.x.signum(), out.y * 0.4) };
         let button = slice_view(index, slice, |line| line.at_most(SLICE.x - 50.0));
         button.at(centre + out * RADIUS, (1.0 - anchor) / 2.0)
     });
@@ -91,7 +92,8 @@ fn compact(pie: &Pie, name: &str, fields: &[(String, String)], screen: Screen) -
     rows.extend((count > 0 && count % 2 == 0).then(|| row(0.0).child(slice(count / 2))));
     let facts = Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}: {value}"))).join(" · ");
     let facts = if facts.is_empty() && pie.is_empty() { "Nothing to do" } else { &facts };
-    let caption = glass(column(0.0)).child(text(labels::line(facts, MAX_CAPTION_CHARS), SMALL, INK).centred());
+    let caption =
+        glass(column(0.0)).child(text(labels::line(facts, MAX_CAPTION_CHARS), SMALL, INK).centred());
     let rows = column(5.0).wide(COMPACT_WIDTH).children(rows.into_iter().map(|row| row.rigid().centred()));
     screen.view().centred().children([caption.rigid().hidden(facts.is_empty()), rows])
 }

@@ -10,11 +10,11 @@ use super::role::{FieldPurpose, Role};
 use super::screen::Screen;
 use super::style::{AlignItems, JustifyContent};
 use super::text_field::TextField;
+use super::theme::{self, BODY, INK, SMALL};
 use super::ui_action::UiAction;
 use super::verb_call::VerbCall;
 use super::view::{View, row, text};
 use super::widgets::{answer, button, glass, key, note, scrolling, submit, window};
-use super::theme::{self, BODY, INK, SMALL};
 
 /// The most that can be typed for an argument with no `max_length`.
 const MAX_TYPED_CHARS: usize = 1000;
@@ -130,7 +130,8 @@ impl Prompt {
             }
             ArgumentInput::Listed(options) => {
                 let options = options.iter().enumerate();
-                let options = options.map(|(place, (label, value))| answer(place, label, UiAction::Give(value.clone())));
+                let options = options
+                    .map(|(place, (label, value))| answer(place, label, UiAction::Give(value.clone())));
                 layer.child(sheet.children([note(question).rigid(), scrolling(options)]))
             }
             ArgumentInput::Typed(line) => {
@@ -145,9 +146,11 @@ impl Prompt {
         let is_number = matches!(self.argument.kind, ValueKind::Integer | ValueKind::Number);
         let is_unsigned = is_number && self.argument.min.is_some_and(|least| least >= 0.0);
         let purpose = if is_unsigned { FieldPurpose::Decimal } else { FieldPurpose::Text };
-        let field = line.view(question, &wanted(&self.argument), purpose, true).growing().on(UiAction::Field(0));
-        let steps = is_number
-            .then(|| [button("−", UiAction::Add(-1)).named("Less"), button("+", UiAction::Add(1)).named("More")]);
+        let field =
+            line.view(question, &wanted(&self.argument), purpose, true).growing().on(UiAction::Field(0));
+        let steps = is_number.then(|| {
+            [button("−", UiAction::Add(-1)).named("Less"), button("+", UiAction::Add(1)).named("More")]
+        });
         let error = text(self.error_text.as_deref().unwrap_or_default(), SMALL, theme::BAD).role(Role::Alert);
         [
             note(question).role(Role::Decoration),
@@ -160,7 +163,8 @@ impl Prompt {
     fn banner(&self, pick_key: &str, screen: Screen) -> View {
         let name = labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS);
         let ask = text(if screen.touch { "Tap a place" } else { "a place" }, BODY, INK);
-        let words = [text(&name, BODY, theme::ACCENT), key(pick_key), ask, button("Cancel", UiAction::Dismiss)];
+        let words =
+            [text(&name, BODY, theme::ACCENT), key(pick_key), ask, button("Cancel", UiAction::Dismiss)];
         let banner = glass(row(10.0)).flowing().centred().role(Role::Dialog { name });
         let along = if screen.touch { JustifyContent::FlexEnd } else { JustifyContent::FlexStart };
         let layer = screen.view().aligned(AlignItems::Center).justified(along);

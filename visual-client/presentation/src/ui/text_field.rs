@@ -85,8 +85,7 @@ impl TextField {
             shown(&after[..after.len().min(SHOWN_AFTER_CARET)]),
             text(if self.letters.is_empty() { hint } else { "" }, BODY, theme::DIM).unbroken(),
         ]);
-        let window =
-            row(0.0).growing().clipped().justified(JustifyContent::FlexEnd);
+        let window = row(0.0).growing().clipped().justified(JustifyContent::FlexEnd);
         let edge = if has_caret { theme::ACCENT } else { theme::RIM };
         let role = Role::Field(Field {
             name: name.to_owned(),
@@ -96,7 +95,12 @@ impl TextField {
             purpose,
             selected: self.selected,
         });
-        row(0.0).role(role).padded(9.0, 6.0).filled(theme::WELL, 7.0).edged(edge, 1.5).child(window.child(inside))
+        row(0.0)
+            .role(role)
+            .padded(9.0, 6.0)
+            .filled(theme::WELL, 7.0)
+            .edged(edge, 1.5)
+            .child(window.child(inside))
     }
 }
 
@@ -109,7 +113,12 @@ mod tests {
     fn after(mut line: TextField, keys: &str) -> String {
         for key in keys.split(' ') {
             let text = key.strip_prefix('+').unwrap_or_default().to_owned();
-            line.take(&KeyPress { control: Control::Key(KeyCode::KeyA), key: key.into(), text, repeat: false });
+            line.take(&KeyPress {
+                control: Control::Key(KeyCode::KeyA),
+                key: key.into(),
+                text,
+                repeat: false,
+            });
         }
         line.text()
     }

@@ -25,7 +25,9 @@ const OUTLINE: Rgba = Rgba::WHITE.with_alpha(0.55);
 pub(super) fn thumb_stick(context: &UiContext, rests: bool) -> Option<View> {
     let screen = context.screen();
     let (centre, knob, radius, alpha) = match context.thumb_stick {
-        Some(stick) => (context.in_units(stick.centre), context.in_units(stick.knob), stick.radius / screen.scale, 0.7),
+        Some(stick) => {
+            (context.in_units(stick.centre), context.in_units(stick.knob), stick.radius / screen.scale, 0.7)
+        }
         None if rests && screen.touch => {
             let inset = screen.margin() + THUMB_ROOM / 2.0 - 8.0;
             let centre = Vec2::new(inset, screen.size.y - inset);
@@ -34,7 +36,10 @@ pub(super) fn thumb_stick(context: &UiContext, rests: bool) -> Option<View> {
         None => return None,
     };
     let disc = |at: Vec2, radius: f32, color| {
-        View::default().sized(radius * 2.0, radius * 2.0).filled(color, radius).at(at.round(), Vec2::splat(0.5))
+        View::default()
+            .sized(radius * 2.0, radius * 2.0)
+            .filled(color, radius)
+            .at(at.round(), Vec2::splat(0.5))
     };
     let ring = disc(centre, radius, SHADE.with_alpha(alpha / 2.0)).edged(Rgba::WHITE.with_alpha(alpha), 2.0);
     let knob = disc(knob, radius * KNOB_SHARE, Rgba::WHITE.with_alpha(alpha));
@@ -50,11 +55,11 @@ pub(super) fn round_button(label: &str, side: f32, press: UiAction) -> View {
 pub(super) fn actions(is_armed: bool, can_use: bool) -> View {
     let using = round_button("Use", 60.0, UiAction::Act(Action::Use));
     let using = if can_use { using.edged(theme::ACCENT, 2.0) } else { using };
-    let fire = round_button("Fire", 68.0, UiAction::Hold(Action::Fire)).filled(theme::ALERT.with_alpha(0.7), 34.0);
-    let right = column(8.0).centred().children([
-        fire.hidden(!is_armed),
-        round_button("Jump", 72.0, UiAction::Hold(Action::Jump)),
-    ]);
+    let fire =
+        round_button("Fire", 68.0, UiAction::Hold(Action::Fire)).filled(theme::ALERT.with_alpha(0.7), 34.0);
+    let right = column(8.0)
+        .centred()
+        .children([fire.hidden(!is_armed), round_button("Jump", 72.0, UiAction::Hold(Action::Jump))]);
     row(8.0).rigid().aligned(AlignItems::FlexEnd).children([using, right])
 }
 

@@ -196,7 +196,9 @@ impl View {
 
     /// Takes whatever room its neighbours leave.
     pub fn growing(self) -> Self {
-        self.styled(|style| (style.flex_grow, style.flex_basis, style.min_width) = (1.0, Units(0.0), Units(0.0)))
+        self.styled(|style| {
+            (style.flex_grow, style.flex_basis, style.min_width) = (1.0, Units(0.0), Units(0.0))
+        })
     }
 
     /// Is not squeezed by its neighbours.
@@ -238,6 +240,7 @@ impl View {
 
     /// Leaves the flow, and covers its parent.
     pub fn covering(self) -> Self {
-        self.at(Vec2::ZERO, Vec2::ZERO).styled(|style| (style.width, style.height) = (Percent(100.0), Percent(100.0)))
+        self.at(Vec2::ZERO, Vec2::ZERO)
+            .styled(|style| (style.width, style.height) = (Percent(100.0), Percent(100.0)))
     }
 }

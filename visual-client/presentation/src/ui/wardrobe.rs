@@ -8,10 +8,10 @@ use super::labels;
 use super::role::Role;
 use super::screen::Screen;
 use super::style::{JustifyContent, Length};
+use super::theme;
 use super::ui_action::{UiAction, WardrobeChoice};
 use super::view::{View, column, row};
 use super::widgets::{note, option, pressable, primary, scrolling, window};
-use super::theme;
 
 pub(super) const HEADING: &str = "Your avatar";
 /// The most colours, parts, or choices for one part, that are drawn. The rest are not offered.

@@ -44,7 +44,8 @@ pub fn scrolling(rows: impl IntoIterator<Item = View>) -> View {
 
 pub(super) fn scrolling_with_gap(gap: f32, rows: impl IntoIterator<Item = View>) -> View {
     // Bevy counts the height that wrapped text would have at its narrowest as content, unless its row clips.
-    let list = column(gap).role(Role::List).solid().children(rows.into_iter().map(|row| row.rigid().clipped()));
+    let list =
+        column(gap).role(Role::List).solid().children(rows.into_iter().map(|row| row.rigid().clipped()));
     let shrinking = |view: View| view.styled(|style| style.min_height = Units(0.0));
     shrinking(column(0.0)).child(shrinking(list))
 }
@@ -85,7 +86,8 @@ pub(super) fn digit(index: usize) -> View {
 
 /// The picture of a key.
 pub(super) fn key(name: &str) -> View {
-    let key = row(0.0).padded(6.0, 1.0).filled(theme::KEY, 4.0).rigid().child(text(name, SMALL, INK).unbroken());
+    let key =
+        row(0.0).padded(6.0, 1.0).filled(theme::KEY, 4.0).rigid().child(text(name, SMALL, INK).unbroken());
     View { needs_keys: true, ..key }
 }
 
@@ -106,7 +108,8 @@ pub(super) fn labelled_value(name: &str, value: &str, color: Rgba) -> View {
 /// A bar that is full at 1.
 pub(super) fn bar(name: &str, share: f64, color: Rgba, height: f32) -> View {
     let share = if share.is_nan() { 0.0 } else { (share.clamp(0.0, 1.0) as f32 * 200.0).round() / 200.0 };
-    let filling = View::default().filled(color, height / 2.0).styled(|style| style.width = Percent(share * 100.0));
+    let filling =
+        View::default().filled(color, height / 2.0).styled(|style| style.width = Percent(share * 100.0));
     let well = View::default().filled(theme::WELL, height / 2.0).styled(|style| style.height = Units(height));
     well.role(Role::Meter { name: name.to_owned(), share }).child(filling)
 }

@@ -2,6 +2,7 @@
 
 mod camera;
 mod editing;
+mod interface;
 mod picking;
 mod rig;
 mod touch;

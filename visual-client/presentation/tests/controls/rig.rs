@@ -67,11 +67,13 @@ fn catalog() -> Catalog {
     Catalog { worlds: worlds.into(), types: types.into(), ..Catalog::default() }
 }
 
-struct Unpainted;
+/// Puts each view under the one that was made before it.
+pub(crate) struct Stacked;
 
-impl Layout for Unpainted {
-    fn rect(&self, _: ViewId) -> Option<Rect> {
-        None
+impl Layout for Stacked {
+    fn rect(&self, id: ViewId) -> Option<Rect> {
+        let min = Vec2::Y * 20.0 * id.0 as f32;
+        Some(Rect { min, max: min + 20.0 })
     }
 }
 
@@ -148,7 +150,7 @@ impl Rig {
         self.presentation.update(
             elapsed,
             Session { replica: &mut self.replica, now, state, traffic },
-            &Unpainted,
+            &Stacked,
         );
         self.presentation.compose();
     }
