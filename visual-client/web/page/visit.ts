@@ -107,7 +107,10 @@ export class Visit {
       leave();
     } else {
       // It never joins again by itself, or two tabs would take the account from each other for ever.
-      showMessage("connection", disconnected(reason, () => this.#resume(name), leave));
+      showMessage(
+        "connection",
+        disconnected(reason, () => this.#resume(name), leave),
+      );
     }
     this.#onChange();
   }

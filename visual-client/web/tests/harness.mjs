@@ -21,9 +21,10 @@ after(async () => {
   for (const world of sharedWorlds.values()) await (await world).stop();
 });
 
-/** Runs a copy of one of the games in `content/games`. `args` are further options of `dee run`. */
+/** Runs a copy of one of the games in `content/games`, or of "yard". `args` are further options of `dee run`. */
 export async function startWorld(game, args = []) {
-  const world = await startAnyWorld(new URL(`../../../content/games/${game}`, import.meta.url), args);
+  const folder = game === "yard" ? game : `../../../content/games/${game}`;
+  const world = await startAnyWorld(new URL(folder, import.meta.url), args);
   return { ...world, web: await until(async () => (await world.dee("status")).web) };
 }
 
@@ -54,7 +55,7 @@ export function play(name, { game, args }, body) {
       const page = await (beside?.context() ?? profiles[0]).newPage();
       watchForTrouble(page, new URL(url).origin, trouble);
       await prepare?.(page);
-      await page.goto(new URL(`?${new URLSearchParams(query)}`, url).href);
+      await page.goto(new URL(`?${new URLSearchParams(query)}`, url).href, { waitUntil: "domcontentloaded" });
       return page;
     };
     const join = async (name, { transport, ...options } = {}) => {
@@ -123,3 +124,27 @@ export async function walk(page, key = "KeyW", metres = 1) {
   await moves(page, () => page.keyboard.down(key), metres);
   await page.keyboard.up(key);
 }
+
+/** Waits until the models in view have arrived, and the avatar has landed. Then nothing moves under the cursor. */
+export async function settled(page) {
+  await until(async () => {
+    const before = await sight(page);
+    await drawn(page);
+    const now = await sight(page);
+    return now.isLoaded && String(now.eye) === String(before.eye);
+  });
+}
+
+/** Where on the screen an entity is, or a point of the world. */
+export async function onScreen(page, target) {
+  await settled(page);
+  if (typeof target === "string") return (await entity(page, target)).screen;
+  return page.evaluate((point) => window.dee.project(...point), target);
+}
+
+export const clickOn = async (page, target) => page.mouse.click(...(await onScreen(page, target)));
+export const tapOn = async (page, target) => page.touchscreen.tap(...(await onScreen(page, target)));
+
+/** Whether a Lua expression holds in the rules, where `me` is this player's avatar. It waits until it does. */
+export const comesTrue = (world, name, expression) =>
+  until(() => world.lua(`(function(me) return ${expression} end)(dee.player(${JSON.stringify(name)}))`));

@@ -47,7 +47,7 @@ export function cssOf({ style, text }: View): CSSProperties {
 }
 
 export function classOf({ role, solid, text }: View): string {
-  const scrolls = role?.kind === "list" || role?.kind === "log";
+  const scrolls = solid && (role?.kind === "list" || role?.kind === "log");
   const holds = role?.kind === "button" && role.holds;
   return ["view", solid && "solid", text && "text", text?.wraps && "wraps", scrolls && "scroller", holds && "holds"]
     .filter(Boolean)

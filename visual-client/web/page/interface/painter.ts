@@ -73,7 +73,9 @@ export class Painter {
   }
 
   #find(id: number | null | undefined): HTMLElement | undefined {
-    return typeof id === "number" ? (this.#root.querySelector<HTMLElement>(`[data-view="${id}"]`) ?? undefined) : undefined;
+    return typeof id === "number"
+      ? (this.#root.querySelector<HTMLElement>(`[data-view="${id}"]`) ?? undefined)
+      : undefined;
   }
 
   #frontScreen(): HTMLElement | undefined {

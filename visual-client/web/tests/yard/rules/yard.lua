@@ -1,0 +1,26 @@
+dee.class("Walker", { mixins = { "FreeTalker" }, fields = { rung = { default = 0 } } })
+
+dee.entity("walker", {
+  conceptual = "Walker",
+  dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } }, speed = 2, jump = 4 },
+  visual = {
+    color = "#3d74d6",
+    emotes = { greet = { say = "Well met!", seconds = 8 } },
+    wardrobe = { colors = { "#3d74d6", "#c8443c" } },
+  },
+})
+
+local Bell = dee.class("Bell")
+
+Bell:verb("ring", {
+  range = "any",
+  run = function(_, actor)
+    actor.rung = actor.rung + 1
+  end,
+})
+
+dee.entity("bell", {
+  conceptual = "Bell",
+  dynamic = { kind = "fixed", shape = { box = { 0.8, 1.2, 0.8 } } },
+  visual = { color = "#f6c33c" },
+})
