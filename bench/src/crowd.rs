@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use dee_admin_protocol::entities::BodyView;
 use dee_brain::{Control, SwarmOptions, percentile, run_swarm};
+use dee_operator::TransportKind;
 use dee_transport::Impairment;
 use serde_json::{Value as Json, json};
 
@@ -28,6 +29,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 pub struct CrowdOptions {
     pub players: u32,
     pub duration: Duration,
+    pub transport: TransportKind,
     pub impairment: Option<Impairment>,
     /// Decides where the bots walk.
     pub seed: u64,
@@ -48,7 +50,7 @@ fn play(options: &CrowdOptions, side_m: f64, watch_nearest: Option<usize>) -> Re
     let players = f64::from(options.players);
     let sheet = format!("name,metres\nside,{side_m}\n");
     let mut world = World::start("crowd", &[("data/square.csv", &sheet)], &[])?;
-    let servers = world.operator().servers()?;
+    let (servers, transport) = options.transport.find(world.operator())?;
     let swarm = SwarmOptions {
         count: options.players as usize,
         seed: options.seed,
@@ -57,6 +59,7 @@ fn play(options: &CrowdOptions, side_m: f64, watch_nearest: Option<usize>) -> Re
         verb: Some("wave".to_owned()),
         watchers: WATCHERS,
         watch_nearest,
+        transport,
         impairment: options.impairment,
         ..SwarmOptions::default()
     };

@@ -6,15 +6,16 @@
 use std::io;
 use std::time::Duration;
 
-use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_client_protocol::message::Credential;
-use dee_connection::{Connection, Gateways, JoinError, Server, Stopwatch, temporary_guest};
+use dee_connection::{
+    ClientEndpoint, Connection, Gateways, JoinError, Server, Stopwatch, Transport, temporary_guest,
+};
 use dee_model::asset::Hash;
 use dee_model::brains::BrainFiles;
 use dee_model::ids::{ConnectionId, SessionId};
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 use dee_replica::{ConnectionState, Detail, Entity, Replica};
-use dee_transport::{CloseReason, Endpoint, Impairment, Traffic};
+use dee_transport::{CloseReason, Impairment, Traffic};
 use rustc_hash::FxHashMap;
 
 use super::control::Control;
@@ -48,6 +49,7 @@ pub struct SwarmOptions {
     pub watchers: usize,
     /// How many of the nearest avatars each of those records, if not all that it sees.
     pub watch_nearest: Option<usize>,
+    pub transport: Transport,
     /// A poor network for them to play over.
     pub impairment: Option<Impairment>,
     /// The name of the brain that they play by, and the game's brains. Without one they wander.
@@ -107,7 +109,7 @@ fn spare_numbers(credential: &Credential) -> Option<usize> {
 }
 
 struct Shard {
-    endpoint: Endpoint,
+    endpoint: ClientEndpoint,
     bots: Vec<Bot>,
     bot_indices: FxHashMap<ConnectionId, usize>,
 }
@@ -204,7 +206,7 @@ impl Swarm {
                 options.impairment.map(|it| Impairment { seed: it.seed.wrapping_add(phase), ..it });
             let bots = (phase as usize..options.count).step_by(TICKS_PER_ROUND as usize).map(bot).collect();
             Ok(Shard {
-                endpoint: Endpoint::client(CLIENT_PROTOCOL, address, impairment)?,
+                endpoint: ClientEndpoint::new(&options.transport, address, impairment)?,
                 bots,
                 bot_indices: FxHashMap::default(),
             })

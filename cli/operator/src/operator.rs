@@ -159,16 +159,19 @@ impl Operator {
 
     /// Where players can connect. A gateway that listens on every interface is on the manager's host.
     pub fn servers(&mut self) -> Result<Vec<Server>> {
-        let host = self.address.ip();
+        let nodes = self.status()?.nodes;
         let server = |peer: &Peer| {
-            let play = peer.play?;
-            let address = if play.ip().is_unspecified() { (host, play.port()).into() } else { play };
-            Some(Server { address, trust: peer.fingerprint?.into() })
+            Some(Server { address: self.reachable(peer.play?), trust: peer.fingerprint?.into() })
         };
-        let servers: Vec<_> = self.status()?.nodes.iter().filter_map(|node| server(&node.peer)).collect();
+        let servers: Vec<_> = nodes.iter().filter_map(|node| server(&node.peer)).collect();
         if servers.is_empty() {
             bail!("the world has no gateway; start one with `dee node gateway`");
         }
         Ok(servers)
+    }
+
+    /// A gateway that listens on every address is on the manager's host.
+    pub(crate) fn reachable(&self, address: SocketAddr) -> SocketAddr {
+        if address.ip().is_unspecified() { (self.address.ip(), address.port()).into() } else { address }
     }
 }

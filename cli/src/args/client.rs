@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use dee_model::fingerprint::Fingerprint;
-use dee_operator::WorldArgs;
+use dee_operator::{TransportKind, WorldArgs};
 use dee_transport::Impairment;
 
 use super::values::{ANY_LOCAL_PORT, address, host_and_any_port, milliseconds, percent, seconds};
@@ -112,9 +112,12 @@ pub(crate) struct BotsArgs {
     pub(crate) brain: Option<String>,
 }
 
-/// A poor network for bots.
+/// The network that bots play over.
 #[derive(Args)]
 pub(crate) struct NetworkArgs {
+    /// How the bots connect
+    #[arg(long, value_name = "NAME", value_enum, default_value_t = TransportKind::Native)]
+    pub(crate) transport: TransportKind,
     /// Lose this share of packets, each way
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = percent)]
     loss: f64,

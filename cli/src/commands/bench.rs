@@ -14,7 +14,7 @@ use crate::bundled;
 use crate::output::{self, Output};
 
 /// What `dee bench all` runs, each with the figures that have targets.
-const ALL: [(&str, &[&str]); 10] = [
+const ALL: [(&str, &[&str]); 12] = [
     (
         "crowd",
         &[
@@ -26,6 +26,8 @@ const ALL: [(&str, &[&str]); 10] = [
     ),
     ("crowd --loss 5 --delay 75", &["view_error_p99_m", "disconnects"]),
     ("crowd --players 1500", &["server_cpu_ms_per_player_second", "tick_hz", "rss_mb"]),
+    ("crowd --transport webtransport", &["server_cpu_ms_per_player_second"]),
+    ("crowd --transport websocket", &["server_cpu_ms_per_player_second"]),
     ("huddle", &["down_bytes_per_player_second", "view_error_p99_m", "tick_hz"]),
     ("game", &["server_cpu_ms_per_player_second", "tick_hz"]),
     ("bodies", &["cpu_ratio"]),
@@ -145,7 +147,13 @@ pub(crate) struct BordersArgs {
 impl CrowdArgs {
     fn options(&self) -> CrowdOptions {
         let Self { players, seconds, ref network } = *self;
-        CrowdOptions { players, duration: seconds, impairment: network.impairment(), seed: network.seed }
+        CrowdOptions {
+            players,
+            duration: seconds,
+            transport: network.transport,
+            impairment: network.impairment(),
+            seed: network.seed,
+        }
     }
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use dee_brain::{Control, SwarmOptions, SwarmReport, run_swarm};
 use dee_client_protocol::message::Credential;
-use dee_connection::{GuestTokens, temporary_guest};
-use dee_operator::{Operator, WorldArgs};
+use dee_connection::{GuestTokens, Server, Transport, temporary_guest};
+use dee_operator::{Operator, TransportKind, WorldArgs};
 use serde_json::json;
 
 use super::play::{find_servers, pass_if_operator};
@@ -18,11 +18,12 @@ use crate::output::Output;
 const RELOAD_CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
-    let (servers, world) = (find_servers(&args.server)?, &args.server.world);
+    let ((servers, transport), world) = (find_gateways(args)?, &args.server.world);
     let mut options = SwarmOptions {
         count: args.count as usize,
         seed: args.network.seed,
         measure: args.seconds.unwrap_or(Duration::MAX),
+        transport,
         impairment: args.network.impairment(),
         ..SwarmOptions::default()
     };
@@ -53,6 +54,17 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
     })?;
     output.report(&json!(report), describe(&report, args.count));
     Ok(())
+}
+
+fn find_gateways(BotsArgs { server, network, .. }: &BotsArgs) -> Result<(Vec<Server>, Transport)> {
+    if network.transport == TransportKind::Native {
+        return Ok((find_servers(server)?, Transport::Native));
+    }
+    ensure!(
+        server.hosts.is_empty(),
+        "bots find a browser's transport by asking the manager, so give --data DIR or --join ADDR, and no gateway's address"
+    );
+    network.transport.find(&mut Operator::find(&server.world)?)
 }
 
 /// Fetches the brains again whenever the bots hear of new content.

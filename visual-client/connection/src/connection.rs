@@ -1,14 +1,15 @@
-//! Carries out a [`Dialer`]'s actions on a QUIC endpoint, which other connections may share.
+//! Carries out a [`Dialer`]'s actions on an endpoint, which other connections may share.
 
 use dee_model::ids::ConnectionId;
 use dee_model::time::Time;
-use dee_replica::{ConnectionState, Dialer, Disconnect, Replica, Transmit, TransportEvent};
-use dee_transport::{CloseReason, Endpoint, Event, Trust};
+use dee_replica::{ConnectionState, Dialer, Disconnect, Replica, TransportEvent};
+use dee_transport::{CloseReason, Event, Trust};
 
+use crate::endpoint::ClientEndpoint;
 use crate::error::JoinError;
 use crate::gateways::{Gateways, Server};
 
-/// A replica and its QUIC connection, which is dialled again whenever it is lost.
+/// A replica and its connection, which is dialled again whenever it is lost.
 #[derive(Debug)]
 pub struct Connection {
     pub replica: Replica,
@@ -52,9 +53,9 @@ impl Connection {
     }
 
     /// Starts a handshake if one is due, and returns its id.
-    pub fn dial_if_due(&mut self, now: Time, endpoint: &mut Endpoint) -> Option<ConnectionId> {
+    pub fn dial_if_due(&mut self, now: Time, endpoint: &mut ClientEndpoint) -> Option<ConnectionId> {
         let server = self.gateways.get(self.dialer.poll_dial(now, &self.replica)?);
-        let dialled = endpoint.connect(server.address, server.trust.clone());
+        let dialled = endpoint.connect(server);
         self.dial_error = dialled.as_ref().err().map(ToString::to_string);
         match dialled {
             Ok(id) => self.id = Some(id),
@@ -66,7 +67,7 @@ impl Connection {
     }
 
     /// Takes one of the endpoint's events. An event for another connection is ignored.
-    pub fn handle(&mut self, now: Time, endpoint: &mut Endpoint, event: Event) {
+    pub fn handle(&mut self, now: Time, endpoint: &mut ClientEndpoint, event: Event) {
         if self.id != Some(Self::subject(&event)) {
             return;
         }
@@ -97,26 +98,23 @@ impl Connection {
     }
 
     /// Advances the replica, and queues what it sends for the endpoint's next flush.
-    pub fn pump(&mut self, now: Time, endpoint: &mut Endpoint) {
+    pub fn pump(&mut self, now: Time, endpoint: &mut ClientEndpoint) {
         if let Some(reason) = self.dialer.handle_tick(now, &mut self.replica) {
             self.close(endpoint, reason);
         }
         let Some(id) = self.id else { return };
         while let Some(transmit) = self.dialer.poll_transmit(&mut self.replica) {
-            match transmit {
-                Transmit::Message(bytes) => endpoint.send_message(id, &bytes),
-                Transmit::Datagram(bytes) => endpoint.send_datagram(id, bytes),
-            }
+            endpoint.send(id, transmit);
         }
     }
 
-    fn report(&mut self, now: Time, endpoint: &mut Endpoint, event: TransportEvent) {
+    fn report(&mut self, now: Time, endpoint: &mut ClientEndpoint, event: TransportEvent) {
         if let Some(reason) = self.dialer.handle_event(now, &mut self.replica, event) {
             self.close(endpoint, reason);
         }
     }
 
-    fn close(&mut self, endpoint: &mut Endpoint, reason: Disconnect) {
+    fn close(&mut self, endpoint: &mut ClientEndpoint, reason: Disconnect) {
         let Some(id) = self.id.take() else { return };
         let closed = match reason {
             Disconnect::Refused(text) => CloseReason::Refused(text),

@@ -4,16 +4,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_client_protocol::message::{Credential, check_name};
 use dee_model::ids::SessionId;
 use dee_model::time::Time;
 use dee_replica::{ConnectionState, Detail, Replica};
-use dee_transport::Endpoint;
 
 use crate::assets::Assets;
 use crate::cache::DiskCache;
 use crate::connection::Connection;
+use crate::endpoint::{ClientEndpoint, Transport};
 use crate::error::JoinError;
 use crate::gateways::Gateways;
 use crate::guest_tokens::temporary_guest;
@@ -59,7 +58,7 @@ impl Driver {
     ) -> Result<Self, JoinError> {
         check_name(name).map_err(|reason| JoinError::Name(name.to_owned(), reason.to_string()))?;
         let gateways = gateways.into();
-        let endpoint = Endpoint::client(CLIENT_PROTOCOL, gateways.current().address, None)?;
+        let endpoint = ClientEndpoint::new(&Transport::Native, gateways.current().address, None)?;
         let mut replica = Replica::new(name, SessionId(rand::random()), Detail::Full);
         replica.set_credential(credential);
         if cache.is_some() {
@@ -121,7 +120,12 @@ impl Drop for Driver {
     }
 }
 
-fn run(shared: &SharedConnection, mut endpoint: Endpoint, clock: Stopwatch, stats: &Mutex<ConnectionStats>) {
+fn run(
+    shared: &SharedConnection,
+    mut endpoint: ClientEndpoint,
+    clock: Stopwatch,
+    stats: &Mutex<ConnectionStats>,
+) {
     loop {
         endpoint.receive();
         let mut connection = shared.lock();

@@ -1,10 +1,11 @@
-//! Runs a [`dee_replica::Replica`] on a real machine: its QUIC socket, its threads, and the files that a user keeps
+//! Runs a [`dee_replica::Replica`] on a real machine: its socket, its threads, and the files that a user keeps
 //! between sessions.
 
 mod assets;
 mod cache;
 mod connection;
 mod driver;
+mod endpoint;
 mod error;
 mod folders;
 mod gateways;
@@ -17,6 +18,7 @@ pub use assets::{AssetError, AssetState, Assets};
 pub use cache::DiskCache;
 pub use connection::Connection;
 pub use driver::{ConnectionStats, Driver};
+pub use endpoint::{ClientEndpoint, Transport};
 pub use error::JoinError;
 pub use folders::{cache_folder, config_folder};
 pub use gateways::{Gateways, Server};
