@@ -74,7 +74,7 @@ fn the_rules_change_a_look_and_add_and_remove_a_part() {
     let mut meshes = Vec::from_iter(rig.meshes().iter().map(|mesh| (place(mesh).y, mesh.paint)));
     meshes.sort_by(|a, b| a.0.total_cmp(&b.0));
     assert_eq!(meshes, [(0.0, Paint::tinted(BLUE)), (2.0, Paint::tinted(RED))]);
-    rig.tell(ToClient::VisualState(THING, None));
+    rig.set_visual_state(THING, VisualState::default());
     rig.step();
     assert_eq!(rig.mesh().paint, Paint::tinted(RED));
 }

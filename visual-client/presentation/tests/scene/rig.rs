@@ -157,7 +157,7 @@ impl Rig {
     }
 
     pub(crate) fn set_visual_state(&mut self, entity: EntityId, visual_state: VisualState) {
-        self.tell(ToClient::VisualState(entity, Some(Arc::new(visual_state))));
+        self.tell(ToClient::VisualState(entity, Arc::new(visual_state)));
     }
 
     /// Draws one frame, a tick after the last.

@@ -80,7 +80,7 @@ pub(super) fn read(nodes: &[(gltf::Node, Option<usize>)], clips: Vec<Clip>) -> (
     };
     let bones = Vec::from_iter(nodes.iter().map(bone));
     let rest = nodes.iter().map(|(node, _)| read_joint(node)).collect();
-    let mut skeleton = Skeleton { bones, rest, idle: Vec::new(), clips };
+    let skeleton = Skeleton { bones, rest, idle: Vec::new(), clips };
     let mut idle = skeleton.rest.clone();
     if let Some(clip) = skeleton.clip("idle") {
         skeleton.clips[clip].apply(0.0, 1.0, &mut idle);
