@@ -123,7 +123,12 @@ mod tests {
     }
 
     fn decode(bytes: Vec<u8>, frames: u64) -> Result<Samples> {
-        Samples::decode(&SoundFile { name: "sound.wav".into(), bytes: bytes.into(), frames })
+        Samples::decode(&SoundFile {
+            name: "sound.wav".into(),
+            bytes: bytes.into(),
+            frames,
+            frames_per_s: 8000,
+        })
     }
 
     fn request() -> VoiceRequest {

@@ -16,6 +16,7 @@ pub struct SoundFile {
     pub bytes: Bytes,
     /// The length that its header claims, and that its memory was counted by. Keep no more than this.
     pub frames: u64,
+    pub frames_per_s: u32,
 }
 
 /// A sound that the host has been given.
@@ -60,7 +61,7 @@ pub(super) fn import(
         return Err(AssetError::EmptySound);
     }
     reservation.grow(frames.saturating_mul(FRAME_BYTES).try_into().unwrap_or(usize::MAX))?;
-    let file = SoundFile { name: name.to_owned(), bytes: bytes.clone(), frames };
+    let file = SoundFile { name: name.to_owned(), bytes: bytes.clone(), frames, frames_per_s };
     Ok(ImportedSound { file, seconds: frames as f64 / f64::from(frames_per_s), reservation })
 }
 

@@ -3,10 +3,14 @@
 //! The page passes its input to one [`Player`], updates it, and takes from it what to draw, play and paint.
 
 mod account;
+mod audio;
 mod downloads;
+mod graphics;
 mod input;
 mod inspection;
+mod media;
 mod output;
 mod player;
+mod span;
 
 pub use self::player::Player;

@@ -12,7 +12,9 @@ use tsify::Ts;
 use wasm_bindgen::prelude::*;
 
 use crate::account::Account;
+use crate::audio::Audio;
 use crate::downloads;
+use crate::graphics::Graphics;
 use crate::output::{Outbox, Output};
 
 #[wasm_bindgen]
@@ -40,6 +42,8 @@ impl Layout for Painter {
 pub struct Player {
     pub(crate) presentation: Presentation,
     pub(crate) account: Account,
+    pub(crate) graphics: Graphics,
+    pub(crate) audio: Audio,
     outbox: Outbox,
 }
 
@@ -56,14 +60,23 @@ impl Player {
         // Without this a panic is only an "unreachable" trap.
         std::panic::set_hook(Box::new(|panic| error(&panic.to_string())));
         let settings = serde_wasm_bindgen::from_value(settings).map(Settings::sanitized).unwrap_or_default();
-        let quality =
-            QualityPolicy { forced: None, hardware: Hardware::from_gpu_name(gpu_name), follows_frame_rate: true };
+        let quality = QualityPolicy {
+            forced: None,
+            hardware: Hardware::from_gpu_name(gpu_name),
+            follows_frame_rate: true,
+        };
         let outbox = Outbox::new(&settings);
         let mut presentation = Presentation::new(Config { settings, quality, ..Config::default() });
         if is_touch_screen {
             presentation.handle(InputEvent::DeviceUsed(Device::Touch));
         }
-        Self { presentation, account: Account::new(seed), outbox }
+        Self {
+            presentation,
+            account: Account::new(seed),
+            graphics: Graphics::default(),
+            audio: Audio::default(),
+            outbox,
+        }
     }
 
     /// Comes before the first update with a new core.
