@@ -65,7 +65,7 @@ prepare_wasm() {
     if [ ! -x "$CACHE/wasm/bin/wasm-opt" ]; then
         command -v micromamba >/dev/null || install_packages micromamba
         rm -rf "$CACHE/wasm"
-        micromamba create -qy -p "$CACHE/wasm" -c conda-forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0 binaryen=BINARYEN
+        micromamba create -qy -p "$CACHE/wasm" -c conda-forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0 binaryen=121
     fi
     local version
     version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' "$1/Cargo.lock")

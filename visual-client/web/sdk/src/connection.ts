@@ -172,7 +172,7 @@ export class Connection {
   }
 
   #adopt(transport: Transport): void {
-    const heartbeat = new Heartbeat(performance.now());
+    const heartbeat = new Heartbeat(performance.now(), transport.queuesDatagrams);
     const received = (staysOpen: boolean) => {
       heartbeat.heard();
       if (!staysOpen) this.#hangUp();
@@ -219,7 +219,7 @@ export class Connection {
     const bytes = this.core.pollStream();
     if (bytes) transport.sendStream(bytes);
     // The system's own buffer would take minutes of inputs before the socket said that it was full.
-    if (transport.queuesDatagrams && heartbeat.isStalled(nowMs)) return;
+    if (heartbeat.isStalled(nowMs)) return;
     const datagram = this.core.pollDatagram();
     if (datagram) transport.sendDatagram(datagram);
   }

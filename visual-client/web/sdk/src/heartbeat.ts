@@ -1,8 +1,13 @@
 const PING_INTERVAL_MS = 1000;
-/** A connection that has been silent for this long is given up. */
-const MAX_SILENCE_MS = 10_000;
+/** Where pings can be lost, a longer silence than this makes them quicker. */
+const USUAL_SILENCE_MS = 1250;
+const QUICK_PING_INTERVAL_MS = 100;
+/** TCP can pause for seconds after a loss, and the system itself reports a gateway that has been killed. */
+const MAX_RELIABLE_SILENCE_MS = 10_000;
+/** Over UDP, silence is the only sign of a gateway that has been killed. */
+const MAX_UNRELIABLE_SILENCE_MS = 3000;
 /** How long a connection has to answer once there is a reason to doubt it. */
-const PROBE_MS = 3000;
+const PROBE_MS = 2000;
 /** The most silence that one tick adds. A page that was busy or asleep has yet to read what arrived meanwhile. */
 const MAX_STEP_MS = 250;
 /** A longer gap between ticks means that the tab or the device has slept. */
@@ -16,15 +21,19 @@ const SMOOTHING = 0.25;
 
 /** Decides when to ping one connection, and learns its round trip and whether it is alive. It has no clock. */
 export class Heartbeat {
+  readonly #isReliable: boolean;
+  readonly #maxSilenceMs: number;
   #lastTickMs: number;
   #silenceMs = 0;
-  #nextPingMs = 0;
+  #lastPingMs = Number.NEGATIVE_INFINITY;
   #number = 0;
   /** When each unanswered ping was sent, oldest first. */
   readonly #sentMs = new Map<number, number>();
   #roundTripMs: number | undefined;
 
-  constructor(nowMs: number) {
+  constructor(nowMs: number, isReliable: boolean) {
+    this.#isReliable = isReliable;
+    this.#maxSilenceMs = isReliable ? MAX_RELIABLE_SILENCE_MS : MAX_UNRELIABLE_SILENCE_MS;
     this.#lastTickMs = nowMs;
   }
 
@@ -33,13 +42,13 @@ export class Heartbeat {
   }
 
   get isSilent(): boolean {
-    return this.#silenceMs >= MAX_SILENCE_MS;
+    return this.#silenceMs >= this.#maxSilenceMs;
   }
 
-  /** Whether what is sent now would only wait behind what was sent before. */
+  /** Whether what is sent now would only wait behind what was sent before. That happens only on a reliable path. */
   isStalled(nowMs: number): boolean {
     const [oldestMs = nowMs] = this.#sentMs.values();
-    return nowMs - oldestMs > 2 * (this.#roundTripMs ?? PING_INTERVAL_MS) + STALL_MS;
+    return this.#isReliable && nowMs - oldestMs > 2 * (this.#roundTripMs ?? PING_INTERVAL_MS) + STALL_MS;
   }
 
   /** Returns the number of a ping to send, if one is due. */
@@ -48,8 +57,9 @@ export class Heartbeat {
     this.#lastTickMs = nowMs;
     this.#silenceMs += Math.min(stepMs, MAX_STEP_MS);
     if (stepMs > SLEEP_MS) this.doubt();
-    if (nowMs < this.#nextPingMs) return undefined;
-    this.#nextPingMs = nowMs + PING_INTERVAL_MS;
+    const isQuick = !this.#isReliable && this.#silenceMs > USUAL_SILENCE_MS;
+    if (nowMs - this.#lastPingMs < (isQuick ? QUICK_PING_INTERVAL_MS : PING_INTERVAL_MS)) return undefined;
+    this.#lastPingMs = nowMs;
     this.#number = (this.#number + 1) % PING_NUMBERS;
     this.#sentMs.delete(this.#number);
     this.#sentMs.set(this.#number, nowMs);
@@ -58,8 +68,8 @@ export class Heartbeat {
 
   /** Pings at once, and allows little time for an answer. */
   doubt(): void {
-    this.#silenceMs = Math.max(this.#silenceMs, MAX_SILENCE_MS - PROBE_MS);
-    this.#nextPingMs = 0;
+    this.#silenceMs = Math.max(this.#silenceMs, this.#maxSilenceMs - PROBE_MS);
+    this.#lastPingMs = Number.NEGATIVE_INFINITY;
   }
 
   heard(): void {

@@ -2,9 +2,9 @@
 //!
 //! An entity's id crosses as a JavaScript number, and values have the form that the HTTP API gives them.
 
-mod actions;
-mod entity;
-mod events;
-mod interface;
+pub mod actions;
+pub mod entity;
+pub mod events;
+pub mod interface;
 mod value;
-mod world;
+pub mod world;

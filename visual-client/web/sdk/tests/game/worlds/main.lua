@@ -1,0 +1,1 @@
+dee.place("counter", "counter", { at = { 2, 0.5, 0 } })
