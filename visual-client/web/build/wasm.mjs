@@ -1,6 +1,6 @@
 // Compiles a crate to WebAssembly, and generates its JavaScript bindings.
 
-import { rm, writeFile } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { crateLicences, formatLicences } from "./licences.mjs";
@@ -43,6 +43,9 @@ export async function buildWasm({ crate, folder, name }, { dev }) {
   const bindings = ["--target", "web", "--omit-default-module-path", "--out-dir", folder, "--out-name", name];
   run("wasm-bindgen", [...bindings, ...(dev ? ["--no-demangle"] : []), compiled]);
   await rm(join(folder, `${name}_bg.wasm.d.ts`));
+  // The declarations use `Symbol.dispose`, which a user's compiler options may not include.
+  const types = join(folder, `${name}.d.ts`);
+  await writeFile(types, `/// <reference lib="esnext.disposable" />\n${await readFile(types, "utf8")}`);
   if (dev) return;
 
   const wasm = join(folder, `${name}_bg.wasm`);
