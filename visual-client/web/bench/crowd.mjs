@@ -1,0 +1,140 @@
+// The cost of a frame with 2,000 entities in view and 100 of them walking, and how memory changes meanwhile.
+
+import { writeFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { inBrowser, inKeep, percentile, rounded, until } from "./setup.mjs";
+
+const [ENTITIES, WALKERS] = [2000, 100];
+/** The scenery is spread this far round the spawn point, and a bot that strays further is brought back. */
+const RADIUS_M = 45;
+const SCENERY = ["flowers", "bush", "rock", "stump", "flowers", "bones", "hay_bale", "pine"];
+const SPAWNS_PER_CALL = 200;
+const [WARM_UP_S, SAMPLE_S] = [10, 10];
+
+/** Lua that adds these pieces of scenery. The golden angle spreads them evenly. */
+const plant = (first, last) => `(function()
+  local kinds = { ${SCENERY.map((kind) => `"${kind}"`)} }
+  for n = ${first}, ${last} do
+    local metres, angle = ${RADIUS_M} * math.sqrt(0.02 + 0.98 * (n * 0.754877 % 1)), n * 2.399963
+    dee.spawn(kinds[n % #kinds + 1], { at = { 2 + metres * math.cos(angle), 0, 34 + metres * math.sin(angle) }, yaw = n })
+  end
+end)()`;
+
+const recall = (names) => `(function()
+  for _, name in ipairs({ ${names.map((name) => `"${name}"`)} }) do dee.player(name).body:move_to({ world = "main" }) end
+end)()`;
+
+/** Runs in the page. It chooses the quality, and times everything that the page does in animation frames. */
+function prepare(quality) {
+  localStorage.setItem("dee:/:settings", JSON.stringify({ quality }));
+  const request = window.requestAnimationFrame;
+  const frames = new Map();
+  window.requestAnimationFrame = (callback) =>
+    request((time) => {
+      const startMs = performance.now();
+      callback(time);
+      frames.set(time, (frames.get(time) ?? 0) + performance.now() - startMs);
+    });
+  window.takeFrameTimes = () => {
+    const milliseconds = [...frames.values()];
+    frames.clear();
+    return milliseconds;
+  };
+}
+
+const seenBots = (page) =>
+  page.evaluate(() => {
+    const [x, , z] = window.dee.state().position;
+    const bots = window.dee.entities().filter(({ label }) => /^bot\d+$/.test(label));
+    return bots.map(({ label, position }) => ({ label, x: position[0] - x, z: position[2] - z }));
+  });
+
+/** Adds scenery until enough is in view, and waits until all is drawn. */
+async function fill(world, page) {
+  const inView = () => page.evaluate(() => window.dee.state().entities);
+  const isLoaded = () => page.evaluate(() => window.dee.sight().isLoaded);
+  await until(async () => (await seenBots(page)).length >= WALKERS && isLoaded());
+  const missing = ENTITIES - (await inView());
+  for (let first = 1; first <= missing; first += SPAWNS_PER_CALL) {
+    await world.lua(plant(first, Math.min(first + SPAWNS_PER_CALL - 1, missing)));
+  }
+  await until(async () => (await inView()) >= ENTITIES * 0.99 && isLoaded());
+}
+
+async function metrics(devtools) {
+  const { metrics } = await devtools.send("Performance.getMetrics");
+  return Object.fromEntries(metrics.map(({ name, value }) => [name, value]));
+}
+
+/** Watches for a while. Its own look at the page comes before and after, so is not counted. */
+async function sample(world, page, devtools, seconds) {
+  const botsBefore = new Map((await seenBots(page)).map((bot) => [bot.label, bot]));
+  await page.evaluate(() => window.takeFrameTimes());
+  const before = await metrics(devtools);
+  await sleep(seconds * 1000);
+  const after = await metrics(devtools);
+  const frameMs = await page.evaluate(() => window.takeFrameTimes());
+  const { entities, renderer, wasmBytes } = await page.evaluate(() => ({ ...window.dee.state(), ...window.dee.stats() }));
+  const bots = await seenBots(page);
+  const hasWalked = ({ label, x, z }) => Math.hypot(x - botsBefore.get(label)?.x, z - botsBefore.get(label)?.z) > 0.1;
+  const strays = bots.filter(({ x, z }) => Math.hypot(x, z) > RADIUS_M).map(({ label }) => label);
+  if (strays.length > 0) await world.lua(recall(strays));
+  await devtools.send("HeapProfiler.collectGarbage");
+  const { usedSize, backingStorageSize } = await devtools.send("Runtime.getHeapUsage");
+  return {
+    frameMs,
+    scriptCpuS: after.ScriptDuration - before.ScriptDuration,
+    seconds: after.Timestamp - before.Timestamp,
+    entities,
+    walking: bots.filter(hasWalked).length,
+    ...renderer,
+    wasmBytes,
+    scriptBytes: usedSize + backingStorageSize,
+  };
+}
+
+function summarize(samples) {
+  const column = (name) => samples.flatMap((it) => it[name]);
+  const sum = (name) => column(name).reduce((a, b) => a + b);
+  const [frameMs, ends] = [column("frameMs"), [samples[0], samples.at(-1)]];
+  const mebibytes = (name) => ends.map((it) => rounded(it[name] / 2 ** 20)).join(" to ");
+  return {
+    fewestEntities: Math.min(...column("entities")),
+    medianWalking: percentile(column("walking"), 0.5),
+    framesPerS: rounded(frameMs.length / sum("seconds")),
+    medianFrameMs: rounded(percentile(frameMs, 0.5)),
+    p99FrameMs: rounded(percentile(frameMs, 0.99)),
+    // This also has the ticks and packets between frames, so it grows as the frame rate falls.
+    allScriptCpuMsPerFrame: rounded((sum("scriptCpuS") * 1000) / frameMs.length),
+    mostDrawCalls: Math.max(...column("drawCalls")),
+    mostTriangles: Math.max(...column("triangles")),
+    wasmMiB: mebibytes("wasmBytes"),
+    scriptMiB: mebibytes("scriptBytes"),
+    geometries: ends.map((it) => it.geometries).join(" to "),
+    textures: ends.map((it) => it.textures).join(" to "),
+  };
+}
+
+async function watch(world, page, { quality, seconds, profile }) {
+  await page.addInitScript(prepare, quality);
+  await page.goto(`${world.web}?name=ada`);
+  await until(() => page.evaluate(() => window.dee.state().joined));
+  const inForce = await page.evaluate(() => window.dee.sight().quality);
+  if (inForce !== quality) throw new Error(`the page has the quality "${inForce}", and not "${quality}"`);
+  await fill(world, page);
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  await sample(world, page, devtools, WARM_UP_S);
+  if (profile) await devtools.send("Profiler.enable").then(() => devtools.send("Profiler.start"));
+  const samples = [];
+  while (samples.length * SAMPLE_S < seconds) samples.push(await sample(world, page, devtools, SAMPLE_S));
+  if (profile) await writeFile(profile, JSON.stringify((await devtools.send("Profiler.stop")).profile));
+  return [{ quality, ...summarize(samples) }];
+}
+
+export function measureCrowd(options) {
+  return inKeep([], (world) => {
+    world.start("bots", "--count", String(WALKERS));
+    return inBrowser((page) => watch(world, page, options));
+  });
+}
