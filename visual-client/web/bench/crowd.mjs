@@ -74,7 +74,10 @@ async function sample(world, page, devtools, seconds) {
   await sleep(seconds * 1000);
   const after = await metrics(devtools);
   const frameMs = await page.evaluate(() => window.takeFrameTimes());
-  const { entities, renderer, wasmBytes } = await page.evaluate(() => ({ ...window.dee.state(), ...window.dee.stats() }));
+  const { entities, renderer, wasmBytes } = await page.evaluate(() => ({
+    ...window.dee.state(),
+    ...window.dee.stats(),
+  }));
   const bots = await seenBots(page);
   const hasWalked = ({ label, x, z }) => Math.hypot(x - botsBefore.get(label)?.x, z - botsBefore.get(label)?.z) > 0.1;
   const strays = bots.filter(({ x, z }) => Math.hypot(x, z) > RADIUS_M).map(({ label }) => label);

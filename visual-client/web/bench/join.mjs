@@ -17,7 +17,12 @@ function recordMilestones() {
     if (!joined) return;
     first ??= position;
     const hasStepped = Math.hypot(position[0] - first[0], position[2] - first[2]) > 0.001;
-    const reached = { joined, step: hasStepped, picture: frames > 0, models: frames > 1 && window.dee.sight().isLoaded };
+    const reached = {
+      joined,
+      step: hasStepped,
+      picture: frames > 0,
+      models: frames > 1 && window.dee.sight().isLoaded,
+    };
     for (const name in reached) if (reached[name]) window.milestones[name] ??= performance.now();
   }, 10);
 }

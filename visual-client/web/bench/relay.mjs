@@ -122,7 +122,10 @@ export class Relay {
 
   #relayDatagram(datagram, port) {
     const flow = this.#flows.get(port) ?? this.#openFlow(port);
-    this.#up.sendDatagram(datagram, () => this.#flows.get(port) === flow && flow.send(datagram, this.#gateway.udp, HOST));
+    this.#up.sendDatagram(
+      datagram,
+      () => this.#flows.get(port) === flow && flow.send(datagram, this.#gateway.udp, HOST),
+    );
   }
 
   #openFlow(port) {
