@@ -87,7 +87,7 @@ function watchForTrouble(page, origin, trouble) {
 }
 
 const describe = (page) =>
-  page.evaluate(() => JSON.stringify([window.dee?.state(), document.body.innerText])).catch(String);
+  page.evaluate(() => JSON.stringify([window.dee?.state(), document.body.textContent])).catch(String);
 
 export const state = (page) => page.evaluate(() => window.dee.state());
 export const sight = (page) => page.evaluate(() => window.dee.sight());

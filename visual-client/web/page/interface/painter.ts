@@ -40,7 +40,7 @@ export class Painter {
   /** Moves the focus to the open screen's next or previous button or field, going round at its ends. */
   tab(step: 1 | -1): void {
     const stops = [...(this.#frontScreen() ?? this.#root).querySelectorAll<HTMLElement>("button, input")];
-    const current = stops.findIndex((stop) => stop === document.activeElement);
+    const current = stops.findIndex((stop) => stop.isSameNode(document.activeElement));
     stops.at(current < 0 ? Math.min(step, 0) : (current + step) % stops.length)?.focus();
   }
 

@@ -57,7 +57,7 @@ const awkwardButtons = (page) =>
           Math.min(right - left, bottom - top) < 43.5
         );
       })
-      .map((it) => it.ariaLabel ?? it.innerText),
+      .map((it) => it.ariaLabel ?? it.textContent),
   );
 
 play("a knight taps, chats, walks, looks and zooms on a phone", { game: "keep" }, async ({ world, join }) => {
