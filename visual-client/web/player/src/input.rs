@@ -25,7 +25,6 @@ impl Player {
     /// The insets are how far notches and rounded corners reach in from each side.
     pub fn resize(&mut self, width: f32, height: f32, top: f32, right: f32, bottom: f32, left: f32) {
         self.presentation.handle(InputEvent::Resized([width, height].into()));
-        self.presentation.handle(InputEvent::Insets([top, right, bottom, left]));
     }
 
     #[wasm_bindgen(js_name = setFocused)]

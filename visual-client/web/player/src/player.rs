@@ -63,7 +63,6 @@ impl Player {
         let quality = QualityPolicy {
             forced: None,
             hardware: Hardware::from_gpu_name(gpu_name),
-            follows_frame_rate: true,
         };
         let outbox = Outbox::new(&settings);
         let mut presentation = Presentation::new(Config { settings, quality, ..Config::default() });
