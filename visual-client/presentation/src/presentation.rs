@@ -121,7 +121,8 @@ impl Presentation {
         let focus = self.ui.route_lobby(self.input.take_ui_inputs(), lobby, &mut self.settings, layout);
         self.update_input(focus);
         self.camera.follow(&self.frame, self.input.viewport());
-        self.ui.update_lobby(lobby, &self.settings, self.input.viewport(), self.input.device());
+        let room = self.input.insets().shrink(self.input.viewport());
+        self.ui.update_lobby(lobby, &self.settings, room, self.input.device());
     }
 
     /// Copies what the replica knows, acts on the input, and updates the interface.
@@ -167,6 +168,7 @@ impl Presentation {
             candidates: &self.candidates,
             aim: self.input.aim(),
             device: self.input.device(),
+            insets: self.input.insets(),
             thumb_stick: self.input.thumb_stick(),
             palette: palette.as_ref(),
         };

@@ -14,14 +14,14 @@ export interface Viewport {
 export function watchViewport(onChange: (viewport: Viewport) => void): void {
   const { stage, safeArea } = elements;
   const report = () => {
-    const { paddingTop, paddingRight, paddingBottom, paddingLeft } = getComputedStyle(safeArea);
+    const { top, right, bottom, left } = getComputedStyle(safeArea);
     const px = Number.parseFloat;
-    const insets: Viewport["insets"] = [px(paddingTop), px(paddingRight), px(paddingBottom), px(paddingLeft)];
+    const insets: Viewport["insets"] = [px(top), px(right), px(bottom), px(left)];
     onChange({ width: stage.clientWidth, height: stage.clientHeight, insets });
   };
   const observer = new ResizeObserver(report);
   observer.observe(stage);
-  observer.observe(safeArea, { box: "border-box" });
+  observer.observe(safeArea);
   report();
 
   // Android shrinks the window for its keyboard. iOS only covers it, and may slide the page up.

@@ -64,6 +64,21 @@ pub enum InputEvent {
     Focused(bool),
     /// The size of the viewport.
     Resized(Vec2),
+    /// How far a phone's notch and rounded corners reach into the viewport. The host paints the interface within.
+    Inset(Insets),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Insets {
+    pub top_left: Vec2,
+    pub bottom_right: Vec2,
+}
+
+impl Insets {
+    /// The size of what they leave of a viewport.
+    pub fn shrink(self, viewport: Vec2) -> Vec2 {
+        (viewport - self.top_left - self.bottom_right).max(Vec2::ZERO)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -102,6 +117,7 @@ impl InputEvent {
             Self::Wheel { notches: value } | Self::PadButton { value, .. } | Self::PadAxis { value, .. } => {
                 value.is_finite()
             }
+            Self::Inset(insets) => (insets.top_left + insets.bottom_right).is_finite(),
             _ => true,
         }
     }

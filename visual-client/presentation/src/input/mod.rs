@@ -19,7 +19,7 @@ pub use self::actions::Actions;
 pub use self::bindings::{Action, Bindings, Control, UnknownControl};
 pub use self::buttons::{KeyCode, MouseButton, PadButton};
 use self::devices::Devices;
-pub use self::event::{Device, InputEvent, PadAxis, TouchPhase, WHEEL_PIXELS_PER_NOTCH};
+pub use self::event::{Device, InputEvent, Insets, PadAxis, TouchPhase, WHEEL_PIXELS_PER_NOTCH};
 pub use self::gestures::{Gestures, InputContext};
 use self::mouse::Mouse;
 pub use self::touch::ThumbStick;
@@ -43,6 +43,7 @@ pub struct Input {
     mouse: Mouse,
     touches: Touches,
     viewport: Vec2,
+    insets: Insets,
     is_unfocused: bool,
     device: Device,
     ui_inputs: Vec<UiInput>,
@@ -110,6 +111,7 @@ impl Input {
                 }
             }
             InputEvent::Resized(size) => self.viewport = size.max(Vec2::ZERO),
+            InputEvent::Inset(insets) => self.insets = insets,
         }
     }
 
@@ -203,6 +205,10 @@ impl Input {
 
     pub fn thumb_stick(&self) -> Option<ThumbStick> {
         self.touches.thumb_stick()
+    }
+
+    pub fn insets(&self) -> Insets {
+        self.insets
     }
 
     pub fn viewport(&self) -> Vec2 {

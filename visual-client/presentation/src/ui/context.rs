@@ -5,7 +5,7 @@ use glam::Vec2;
 
 use super::screen::Screen;
 use crate::edit::{EditCommand, Palette};
-use crate::input::{Action, Aim, Device, ThumbStick};
+use crate::input::{Action, Aim, Device, Insets, ThumbStick};
 use crate::picking::{Candidates, Picker};
 
 #[derive(Clone, Copy)]
@@ -16,6 +16,7 @@ pub struct UiContext<'a> {
     pub candidates: &'a Candidates,
     pub aim: Aim,
     pub device: Device,
+    pub insets: Insets,
     pub thumb_stick: Option<ThumbStick>,
     /// Present in edit mode.
     pub palette: Option<&'a Palette>,
@@ -23,12 +24,12 @@ pub struct UiContext<'a> {
 
 impl UiContext<'_> {
     pub(super) fn screen(&self) -> Screen {
-        Screen::new(self.picker.screen(), self.device)
+        Screen::new(self.insets.shrink(self.picker.screen()), self.device)
     }
 
-    /// A point in logical pixels, in the interface's units.
+    /// A point of the viewport in logical pixels, in the interface's units.
     pub(super) fn in_units(&self, pixels: Vec2) -> Vec2 {
-        pixels / self.screen().scale
+        (pixels - self.insets.top_left) / self.screen().scale
     }
 }
 

@@ -80,7 +80,7 @@ impl Hud<'_> {
         let is_aiming =
             is_centred && (picker.frame.armed || picker.is_inside_avatar() || self.game_ui.is_picking());
         let hud = screen.view().justified(JustifyContent::SpaceBetween).children(parts);
-        hud.maybe(is_aiming.then(|| crosshair(screen.size / 2.0)))
+        hud.maybe(is_aiming.then(|| crosshair(self.context.in_units(picker.screen() / 2.0))))
     }
 
     fn frame(&self) -> &Frame {

@@ -1,6 +1,6 @@
 //! The DOM's events, as the presentation's. Positions are in CSS pixels from the stage's top left corner.
 
-use dee_presentation::input::{self, Device, InputEvent, KeyCode, MouseButton, PadAxis, PadButton};
+use dee_presentation::input::{self, Device, InputEvent, Insets, KeyCode, MouseButton, PadAxis, PadButton};
 use dee_presentation::ui::{ViewEvent, ViewId};
 use wasm_bindgen::prelude::*;
 
@@ -25,6 +25,8 @@ impl Player {
     /// The insets are how far notches and rounded corners reach in from each side.
     pub fn resize(&mut self, width: f32, height: f32, top: f32, right: f32, bottom: f32, left: f32) {
         self.presentation.handle(InputEvent::Resized([width, height].into()));
+        let insets = Insets { top_left: [left, top].into(), bottom_right: [right, bottom].into() };
+        self.presentation.handle(InputEvent::Inset(insets));
     }
 
     #[wasm_bindgen(js_name = setFocused)]
