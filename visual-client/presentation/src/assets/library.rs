@@ -164,3 +164,67 @@ impl AssetLibrary {
         mem::take(&mut self.warnings)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use dee_model::asset::Asset;
+
+    use super::*;
+
+    const HUNTER: &[u8] = include_bytes!("../../../../content/games/bunny-hunt/assets/hunter.glb");
+    const BENCH: &[u8] = include_bytes!("../../../../content/games/bunny-hunt/assets/bench.glb");
+    const SHOT: &[u8] = include_bytes!("../../../../content/games/bunny-hunt/assets/shot.wav");
+
+    /// Acts as a host of a game whose one asset, called `thing`, has these bytes. Returns the changed models.
+    fn serve(library: &mut AssetLibrary, second: u64, file: &'static [u8]) -> Vec<String> {
+        let asset = Asset { hash: Hash::of(file), bytes: file.len() as u32, needs: Vec::new() };
+        let catalog = Arc::new(Catalog { assets: [("thing".into(), asset)].into(), ..Catalog::default() });
+        library.update(Duration::from_secs(second), &catalog);
+        for wanted in library.take_wanted() {
+            library.file_arrived(wanted.hash, Ok(file.into()));
+        }
+        while let Some(job) = library.poll_job() {
+            library.job_finished(job.run());
+        }
+        library.update(Duration::from_secs(second), &catalog)
+    }
+
+    /// The numbers of meshes added and removed.
+    fn mesh_changes(library: &mut AssetLibrary) -> (usize, usize) {
+        let changes = library.take_changes();
+        let added = changes.iter().filter(|change| matches!(change, AssetChange::AddMesh(..))).count();
+        (added, changes.iter().filter(|change| matches!(change, AssetChange::RemoveMesh(_))).count())
+    }
+
+    #[test]
+    fn a_changed_model_leaves_the_renderer_once_the_scene_has_let_go_of_it() {
+        let mut library = AssetLibrary::default();
+        library.model("thing", 0.0);
+        assert!(library.is_loading_models());
+        assert_eq!(serve(&mut library, 1, HUNTER), ["thing"]);
+        let LoadState::Ready(hunter) = library.model("thing", 0.0) else { panic!("it has loaded") };
+        assert!(hunter.skeleton.clip("idle").is_some() && !library.is_loading_models());
+        let meshes = hunter.static_meshes.len() + hunter.posable_meshes.len();
+        assert_eq!(mesh_changes(&mut library), (meshes, 0));
+
+        assert_eq!(serve(&mut library, 2, BENCH), ["thing"]);
+        assert!(matches!(mesh_changes(&mut library), (1.., 0)));
+        drop(hunter);
+        assert_eq!(mesh_changes(&mut library), (0, meshes));
+    }
+
+    #[test]
+    fn a_file_of_the_wrong_kind_is_reported_once_and_still_serves_as_what_it_is() {
+        let mut library = AssetLibrary::default();
+        library.take_changes();
+        library.model("thing", 0.0);
+        library.sound("thing", 0.0);
+        (1..3).for_each(|second| drop(serve(&mut library, second, SHOT)));
+        assert!(matches!(library.model("thing", 0.0), LoadState::Failed));
+        let [warning] = &library.take_warnings()[..] else { panic!("there is one warning") };
+        assert!(warning.starts_with(r#""thing" cannot be used: it is not a glTF"#), "{warning}");
+        let LoadState::Ready(sound) = library.sound("thing", 0.0) else { panic!("it has loaded") };
+        let [AssetChange::AddSound(id, file)] = &library.take_changes()[..] else { panic!("it is added") };
+        assert_eq!((*id, &file.bytes[..], sound.seconds()), (sound.id(), SHOT, 0.4));
+    }
+}
