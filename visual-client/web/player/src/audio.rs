@@ -21,7 +21,7 @@ pub struct Mix {
 
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct SoundData {
+pub(crate) struct SoundData {
     id: u32,
     name: String,
     /// WAV or Ogg Vorbis.
@@ -33,7 +33,7 @@ pub struct SoundData {
 
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct VoiceData {
+pub(crate) struct VoiceData {
     /// Identifies the voice from one frame to the next.
     key: f64,
     sound: u32,

@@ -5,7 +5,7 @@ use tsify::Tsify;
 
 /// A range of the WebAssembly's memory. It is valid until the next call into the WebAssembly.
 #[derive(Clone, Copy, Serialize, Tsify)]
-pub struct Span {
+pub(crate) struct Span {
     address: u32,
     bytes: u32,
 }

@@ -20,7 +20,7 @@ pub(super) enum Role {
 
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct BatchData {
+pub(crate) struct BatchData {
     id: u32,
     mesh: u32,
     material: u32,
@@ -29,7 +29,7 @@ pub struct BatchData {
 }
 
 #[derive(Default, Serialize, Tsify)]
-pub struct BatchChanges {
+pub(crate) struct BatchChanges {
     removed: Vec<u32>,
     added: Vec<BatchData>,
 }

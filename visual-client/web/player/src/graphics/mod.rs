@@ -44,7 +44,7 @@ pub struct Picture {
 /// What shaders are built for. It changes only with the quality, or between day and night.
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct Shading {
+pub(crate) struct Shading {
     /// Whether surfaces are all matte, and edges are left jagged.
     plain: bool,
     cascades: usize,
@@ -58,7 +58,7 @@ pub struct Shading {
 /// The shader's uniforms of the same names.
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct Uniforms {
+pub(crate) struct Uniforms {
     #[tsify(type = "number[]")]
     clip_from_world: [f32; 16],
     eye: [f32; 3],

@@ -9,7 +9,7 @@ use crate::span::Span;
 
 /// Ids are unique across the three kinds, and are never reused.
 #[derive(Default, Serialize, Tsify)]
-pub struct AssetChanges {
+pub(crate) struct AssetChanges {
     textures: Vec<TextureData>,
     materials: Vec<MaterialData>,
     meshes: Vec<MeshData>,
@@ -20,7 +20,7 @@ pub struct AssetChanges {
 /// Indices have 32 bits, joints 16, and the rest are floats. An attribute that the mesh lacks is empty.
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct MeshData {
+pub(crate) struct MeshData {
     id: u32,
     indices: Span,
     positions: Span,
@@ -36,7 +36,7 @@ pub struct MeshData {
 
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct MaterialData {
+pub(crate) struct MaterialData {
     id: u32,
     base_color: [f32; 4],
     emissive: [f32; 3],
@@ -54,14 +54,14 @@ pub struct MaterialData {
 
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct MapData {
+pub(crate) struct MapData {
     texture: u32,
     on_second_uvs: bool,
 }
 
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
-pub struct TextureData {
+pub(crate) struct TextureData {
     id: u32,
     width: u32,
     height: u32,
