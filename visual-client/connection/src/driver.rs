@@ -7,7 +7,7 @@ use std::time::Duration;
 use dee_client_protocol::message::{Credential, check_name};
 use dee_model::ids::SessionId;
 use dee_model::time::Time;
-use dee_replica::{ConnectionState, Detail, Replica};
+use dee_replica::{ConnectionState, Corrections, Detail, Replica};
 
 use crate::assets::Assets;
 use crate::cache::DiskCache;
@@ -148,6 +148,8 @@ fn run(
         endpoint.flush();
         shared.notify();
         if ended {
+            let Corrections { count, largest_m } = shared.lock().replica.corrections();
+            tracing::debug!("the visit has ended, with {count} corrections, of at most {largest_m:.4} m");
             return;
         }
         endpoint.wait((now.tick() + 1).start().since(clock.now()));

@@ -10,7 +10,7 @@ import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
-const DEE = process.env.DEE ?? fileURLToPath(new URL("../../../../target/release/dee", import.meta.url));
+export const DEE = process.env.DEE ?? fileURLToPath(new URL("../../../../target/release/dee", import.meta.url));
 export const PASSWORD = "correct horse";
 /** How long anything is waited for. It is only reached by a test that fails. */
 export const TIMEOUT_MS = 60_000;

@@ -1,4 +1,16 @@
-dee.class("Walker", { mixins = { "FreeTalker" }, fields = { rung = { default = 0 } } })
+local Walker = dee.class("Walker", {
+  mixins = { "FreeTalker" },
+  fields = { rung = { default = 0 }, counted = { default = 0 } },
+})
+
+Walker:verb("count", {
+  range = "self",
+  key = "K",
+  run = function(self)
+    self.counted = self.counted + 1
+    self:tell(("That makes %d."):format(self.counted))
+  end,
+})
 
 dee.entity("walker", {
   conceptual = "Walker",

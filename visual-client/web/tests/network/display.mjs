@@ -1,0 +1,29 @@
+// An X display for the programs that need a real window, and the means to type into it.
+
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import { until } from "../harness.mjs";
+
+export async function stop(child) {
+  if (child.exitCode !== null || child.signalCode !== null) return;
+  child.kill();
+  await once(child, "exit");
+}
+
+export async function startDisplay() {
+  const options = ["-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"];
+  const server = spawn("Xvfb", options, { stdio: ["ignore", "pipe", "ignore"] });
+  await once(server, "spawn");
+  const [number] = await once(createInterface(server.stdout), "line");
+  const env = { ...process.env, DISPLAY: `:${number}`, WAYLAND_DISPLAY: undefined };
+  const xdotool = (...args) => promisify(execFile)("xdotool", args, { env });
+  return {
+    env,
+    xdotool,
+    /** Waits for a window whose title begins so, and gives it the keyboard. */
+    shows: (title) => until(() => xdotool("search", "--onlyvisible", "--name", `^${title}`, "windowfocus")),
+    stop: () => stop(server),
+  };
+}
