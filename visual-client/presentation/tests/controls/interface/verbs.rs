@@ -87,7 +87,7 @@ fn a_gamepad_points_at_a_slice_and_answers_a_dialogue() {
     rig.press_pad(PadButton::East);
     assert_eq!(
         rig.acts(),
-        [r#"$answer dialog=Integer(4) choice=Text("No")"#, "$answer dialog=Integer(4) choice=Nil"]
+        [r#"$answer dialog=Integer(4) choice=Text("No")"#, "$answer dialog=Integer(4)"]
     );
 }
 
