@@ -44,8 +44,8 @@ find_sample_models() {
 
 # Only the tests and linters need these tools.
 prepare_tools() {
-    command -v npm >/dev/null || install_packages npm
-    (cd world-manager/api/console && npm ci --silent --ignore-scripts)
+    prepare_packages world-manager/api/console
+    prepare_packages visual-client/web
     if [ ! -x "$CACHE/python/bin/schemathesis" ]; then
         python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
         python3 -m venv "$CACHE/python"
@@ -54,23 +54,23 @@ prepare_tools() {
     PATH="$CACHE/python/bin:$PATH"
 }
 
-# prepare_wasm FOLDER: what builds the browser client in that folder. The installed Rust may have no wasm32 target, so
-# this is conda-forge's.
-prepare_wasm() {
-    prepare_server
+# prepare_packages FOLDER: the npm packages of that folder's lock file.
+prepare_packages() {
     command -v npm >/dev/null || install_packages npm
     if [ "$1/package-lock.json" -nt "$1/node_modules/.package-lock.json" ]; then
         (cd "$1" && npm ci --silent --ignore-scripts)
     fi
-    if [ ! -x "$CACHE/wasm/bin/wasm-opt" ]; then
-        command -v micromamba >/dev/null || install_packages micromamba
-        rm -rf "$CACHE/wasm"
-        micromamba create -qy -p "$CACHE/wasm" -c conda-forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0 binaryen=121
-    fi
-    local version
-    version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' "$1/Cargo.lock")
-    if [ "$("$CACHE/wasm-bindgen/bin/wasm-bindgen" --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
-        echo "Installing wasm-bindgen $version" >&2
-        cargo install --quiet --locked --root "$CACHE/wasm-bindgen" --no-default-features --bin wasm-bindgen "wasm-bindgen-cli@$version"
-    fi
+}
+
+# The installed Rust may have no wasm32 target, so this is conda-forge's.
+prepare_wasm() {
+    [ ! -x "$CACHE/wasm/bin/wasm-opt" ] || return 0
+    command -v micromamba >/dev/null || install_packages micromamba
+    rm -rf "$CACHE/wasm"
+    micromamba create -qy -p "$CACHE/wasm" -c conda-forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0 binaryen=121
+}
+
+# with_wasm COMMAND...: runs it with that toolchain, and a build folder of its own.
+with_wasm() {
+    PATH="$CACHE/wasm/bin:$CACHE/wasm-bindgen/bin:$PATH" CARGO_TARGET_DIR="$CACHE/wasm-target" "$@"
 }
