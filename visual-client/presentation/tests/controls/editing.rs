@@ -44,7 +44,7 @@ fn the_camera_flies_within_sight_of_the_avatar_and_returns() {
     rig.key(KeyCode::KeyW, true);
     rig.frames(30);
     assert_near(rig.eye(), eye - Vector::z() * 6.0);
-    rig.frames(3000);
+    rig.frames(300);
     let view_distance = rig.presentation.frame().world.as_ref().unwrap().view_distance;
     assert!(((rig.eye() - STANDING).norm() - view_distance).abs() < 0.05);
     rig.key(KeyCode::KeyW, false);
