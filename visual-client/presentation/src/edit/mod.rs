@@ -90,8 +90,8 @@ impl Editor {
         }
         let cursor = input.aim().at.filter(|_| !input.focus().hovering);
         self.under_cursor = cursor.and_then(|at| self.hit(at, frame, camera));
-        for key in input.pressed_keys() {
-            if let Some(command) = EditCommand::of_key(key, input.has_shortcut_modifier()) {
+        for (key, is_modified) in input.pressed_keys() {
+            if let Some(command) = EditCommand::of_key(key, is_modified) {
                 self.command(command, replica, frame);
             }
         }

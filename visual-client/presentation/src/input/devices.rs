@@ -70,14 +70,16 @@ pub(super) struct Devices {
     pads: Vec<Pad>,
     /// The eighth of a turn that the left stick is pushed toward.
     octant: Option<i32>,
-    modified_since_frame: bool,
-    is_modified: bool,
+    /// The keys that went down while Ctrl or Command was.
+    shortcuts: Buttons<KeyCode>,
 }
 
 impl Devices {
     pub(super) fn set_key(&mut self, key: KeyCode, is_down: bool) {
         self.controls.set(Control::Key(key), is_down);
-        self.modified_since_frame |= SHORTCUT_MODIFIERS.contains(&key);
+        if is_down && self.is_modifier_down() {
+            self.shortcuts.tap(key);
+        }
         // macOS reports no release of a key that came up while Command was down.
         if !is_down && matches!(key, KeyCode::SuperLeft | KeyCode::SuperRight) {
             self.controls.down.retain(|control| !matches!(control, Control::Key(_)));
@@ -134,8 +136,7 @@ impl Devices {
     pub(super) fn begin_frame(&mut self) {
         self.controls.begin_frame();
         self.screen_buttons.begin_frame();
-        self.is_modified = std::mem::take(&mut self.modified_since_frame)
-            || SHORTCUT_MODIFIERS.into_iter().any(|key| self.is_down(Control::Key(key)));
+        self.shortcuts.begin_frame();
     }
 
     pub(super) fn is_down(&self, control: Control) -> bool {
@@ -158,7 +159,15 @@ impl Devices {
     }
 
     pub(super) fn has_shortcut_modifier(&self) -> bool {
-        self.is_modified
+        self.is_modifier_down() || !self.shortcuts.just_pressed.is_empty()
+    }
+
+    pub(super) fn is_shortcut(&self, key: KeyCode) -> bool {
+        self.shortcuts.just_pressed.contains(&key)
+    }
+
+    fn is_modifier_down(&self) -> bool {
+        SHORTCUT_MODIFIERS.into_iter().any(|key| self.is_down(Control::Key(key)))
     }
 
     /// The left and the right, of all gamepads together, to the right and up.

@@ -215,10 +215,10 @@ impl Input {
         self.viewport
     }
 
-    /// The keys that went down in this frame, unless they were typed as text.
-    pub fn pressed_keys(&self) -> impl Iterator<Item = KeyCode> {
+    /// The keys that went down in this frame, unless they were typed as text, and whether each had Ctrl or Command.
+    pub fn pressed_keys(&self) -> impl Iterator<Item = (KeyCode, bool)> {
         self.devices.just_pressed().iter().filter_map(|control| match control {
-            Control::Key(key) if !self.focus.typing => Some(*key),
+            Control::Key(key) if !self.focus.typing => Some((*key, self.devices.is_shortcut(*key))),
             _ => None,
         })
     }

@@ -1,5 +1,6 @@
 //! Where the camera goes, and what it sees.
 
+use dee_client_protocol::message::ToClient;
 use dee_model::space::Vector;
 use dee_presentation::Cursor;
 use dee_presentation::input::{InputEvent, KeyCode};
@@ -13,7 +14,7 @@ fn it_comes_in_front_of_a_wall_at_once_and_backs_away_gently() {
     let free = rig.eye();
     let wall = rig.spawn(WALL, Vector::new(0.0, 1.5, 3.0));
     assert!(free.z > 6.0 && (2.0..2.5).contains(&rig.eye().z), "{:?}", rig.eye());
-    rig.tell(dee_client_protocol::message::ToClient::Hide(wall));
+    rig.tell(ToClient::Hide(wall));
     rig.frames(2);
     assert!(rig.eye().z < 4.0);
     rig.frames(120);

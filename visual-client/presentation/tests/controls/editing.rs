@@ -88,6 +88,14 @@ fn with_no_cursor_commands_apply_to_what_was_tapped_or_is_tapped_next() {
 }
 
 #[test]
+fn a_modifier_counts_only_for_the_keys_pressed_with_it_however_slow_the_frame() {
+    let mut rig = begun(None);
+    rig.key(KeyCode::KeyS, true);
+    rig.press(&[KeyCode::ControlLeft, KeyCode::KeyZ]);
+    assert_eq!(argument(&edit(&mut rig), "do"), "undo".into());
+}
+
+#[test]
 fn only_an_export_that_was_asked_for_is_saved() {
     let mut rig = begun(None);
     let export = |rig: &mut Rig| {

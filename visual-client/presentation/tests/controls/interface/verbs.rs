@@ -85,10 +85,7 @@ fn a_gamepad_points_at_a_slice_and_answers_a_dialogue() {
     ask(&mut rig);
     [PadButton::DPadDown, PadButton::DPadDown, PadButton::South].into_iter().for_each(|it| rig.press_pad(it));
     rig.press_pad(PadButton::East);
-    assert_eq!(
-        rig.acts(),
-        [r#"$answer dialog=Integer(4) choice=Text("No")"#, "$answer dialog=Integer(4)"]
-    );
+    assert_eq!(rig.acts(), [r#"$answer dialog=Integer(4) choice=Text("No")"#, "$answer dialog=Integer(4)"]);
 }
 
 #[test]
