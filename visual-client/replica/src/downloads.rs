@@ -13,6 +13,8 @@ use dee_model::time::Time;
 
 /// The delay that downloads may add to everything else.
 const MAX_ADDED_DELAY: Duration = Duration::from_millis(60);
+/// A longer gap between calls is the client's own: a page that is drawing a slow frame reads no answers meanwhile.
+const MAX_ATTENTIVE_GAP: Duration = Duration::from_millis(25);
 const MIN_WINDOW_BYTES: u32 = 4 << 10;
 const CHUNKS_PER_WINDOW: u32 = 4;
 /// No further asset is begun while this much of others is held unfinished.
@@ -48,9 +50,20 @@ struct Download {
 }
 
 #[derive(Debug)]
+struct InFlight {
+    fetch: Fetch,
+    asked_at: Time,
+    /// The client's total of stalls by then.
+    stalled: Duration,
+}
+
+#[derive(Debug)]
 pub(crate) struct Downloads {
     wanted: BTreeMap<Hash, Download>,
-    in_flight: VecDeque<(Fetch, Time)>,
+    in_flight: VecDeque<InFlight>,
+    last_called: Time,
+    /// How long the client has been too busy to read answers, in all.
+    stalled: Duration,
     window_bytes: u32,
     min_round_trip: Duration,
     finished_bytes: u64,
@@ -61,6 +74,8 @@ impl Default for Downloads {
         Self {
             wanted: BTreeMap::new(),
             in_flight: VecDeque::new(),
+            last_called: Time::default(),
+            stalled: Duration::ZERO,
             window_bytes: 2 * MIN_WINDOW_BYTES,
             min_round_trip: Duration::MAX,
             finished_bytes: 0,
@@ -94,13 +109,13 @@ impl Downloads {
     }
 
     pub(crate) fn poll(&mut self, now: Time) -> Option<Fetch> {
+        self.count_stall(now);
         if self.wanted.is_empty() {
             self.finished_bytes = 0;
             return None;
         }
         let chunk_bytes = (self.window_bytes / CHUNKS_PER_WINDOW).min(MAX_CHUNK_BYTES);
-        if self.in_flight.iter().map(|(fetch, _)| fetch.bytes).sum::<u32>() + chunk_bytes > self.window_bytes
-        {
+        if self.in_flight.iter().map(|it| it.fetch.bytes).sum::<u32>() + chunk_bytes > self.window_bytes {
             return None;
         }
         let may_begin =
@@ -116,16 +131,17 @@ impl Downloads {
             bytes: chunk_bytes.min(next.length - next.requested_bytes),
         };
         next.requested_bytes += fetch.bytes;
-        self.in_flight.push_back((fetch, now));
+        self.in_flight.push_back(InFlight { fetch, asked_at: now, stalled: self.stalled });
         Some(fetch)
     }
 
     /// Takes in a chunk, and returns the outcome if it was its asset's last. One not asked for is ignored.
     pub(crate) fn arrived(&mut self, now: Time, chunk: &Chunk) -> Option<Outcome> {
-        let is_answered =
-            |(fetch, _): &(Fetch, Time)| (fetch.hash, fetch.offset) == (chunk.hash, chunk.offset);
-        let (fetch, asked_at) = self.in_flight.remove(self.in_flight.iter().position(is_answered)?)?;
-        self.adjust_window(now.since(asked_at), fetch.bytes);
+        self.count_stall(now);
+        let is_answered = |it: &InFlight| (it.fetch.hash, it.fetch.offset) == (chunk.hash, chunk.offset);
+        let InFlight { fetch, asked_at, stalled } =
+            self.in_flight.remove(self.in_flight.iter().position(is_answered)?)?;
+        self.adjust_window(now.since(asked_at), self.stalled - stalled, fetch.bytes);
         let download =
             self.wanted.get_mut(&chunk.hash).filter(|it| it.arrived.len() == fetch.offset as usize)?;
         if chunk.bytes.len() != fetch.bytes as usize {
@@ -140,9 +156,14 @@ impl Downloads {
         Some(verified(chunk.hash, self.wanted.remove(&chunk.hash)?.arrived))
     }
 
-    fn adjust_window(&mut self, round_trip: Duration, bytes: u32) {
+    fn count_stall(&mut self, now: Time) {
+        self.stalled += now.since(self.last_called).saturating_sub(MAX_ATTENTIVE_GAP);
+        self.last_called = now;
+    }
+
+    fn adjust_window(&mut self, round_trip: Duration, stalled: Duration, bytes: u32) {
         self.min_round_trip = self.min_round_trip.min(round_trip);
-        let queued = round_trip - self.min_round_trip > MAX_ADDED_DELAY;
+        let queued = round_trip - self.min_round_trip > MAX_ADDED_DELAY + stalled;
         let window =
             if queued { self.window_bytes.saturating_sub(bytes / 2) } else { self.window_bytes + bytes / 2 };
         self.window_bytes = window.clamp(MIN_WINDOW_BYTES, MAX_FETCH_WINDOW_BYTES);

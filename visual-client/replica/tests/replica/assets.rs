@@ -81,6 +81,20 @@ fn a_download_fills_a_slow_link_without_making_the_game_wait_behind_it() {
 }
 
 #[test]
+fn a_client_that_stalls_for_each_frame_does_not_take_that_for_a_slow_link() {
+    let (mut rig, assets) = (caching_rig(), [asset(1, 2_000_000)]);
+    rig.replica.fetch(assets[0].0, 2_000_000, 1.0);
+    serve(&mut rig, &assets, 100_000, 1);
+    for _ in 0..20 {
+        rig.pass(1);
+        let asked = fetches(&mut rig);
+        rig.stall(15);
+        asked.into_iter().for_each(|fetch| answer(&mut rig, fetch, &assets[0].1));
+    }
+    assert_eq!(kept(&mut rig).len(), 1, "{:?}", rig.replica.progress());
+}
+
+#[test]
 fn an_asset_that_does_not_match_its_hash_or_is_too_large_is_refused() {
     let (mut rig, (hash, _)) = (caching_rig(), asset(1, 1000));
     rig.replica.fetch(hash, 1000, 1.0);

@@ -130,6 +130,11 @@ impl Rig {
         (0..ticks).filter_map(one_tick).collect()
     }
 
+    /// Lets ticks pass in which the replica is not run.
+    pub(crate) fn stall(&mut self, ticks: u64) {
+        self.local_tick = self.local_tick + ticks;
+    }
+
     pub(crate) fn said(&mut self) -> Vec<FromClient> {
         std::iter::from_fn(|| self.replica.poll_message()).collect()
     }

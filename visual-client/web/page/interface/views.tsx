@@ -81,7 +81,7 @@ function TextField({ common, field }: { common: Common; field: Field }) {
   return (
     <input
       {...common}
-      {...{ type: isSecret ? "password" : "text" }}
+      {...(isSecret ? { type: "password" } : { type: "text" })}
       ref={input}
       aria-label={field.name}
       placeholder={field.hint}

@@ -67,9 +67,9 @@ play("an unreachable server is reported, and joined once it answers", YARD, asyn
   assert.equal(await message(page).count(), 0);
 });
 
-play("a full world says so", { ...YARD, args: ["--connections-per-address", "8"] }, async ({ world, open }) => {
-  world.start("bots", "--count", "8");
-  await until(() => world.lua("dee.count('walker') == 8"));
+play("a full world says so", { ...YARD, args: ["--connections-per-address", "2"] }, async ({ world, open }) => {
+  world.start("bots", "--count", "2");
+  await until(() => world.lua("dee.count('walker') == 2"));
   for (const transport of TRANSPORTS) {
     await sees(await open({ name: "late", transport }), /as many connections as this server allows/);
   }
