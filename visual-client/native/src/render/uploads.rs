@@ -17,7 +17,7 @@ pub(crate) struct GpuPreparer;
 
 impl Preparer for GpuPreparer {
     fn prepare_texture(&self, texture: &mut Texture) -> Result<(), String> {
-        images::unpack(texture).map_err(|error| format!("{error:#}"))
+        images::unpack(texture).map_err(|error| error.to_string())
     }
 
     fn prepare_normal_mapped(&self, mesh: &mut assets::Mesh, on_second_uvs: bool) {
