@@ -13,7 +13,7 @@ use crate::draw_list::DrawList;
 use crate::edit::{EditCommand, Editor, Export};
 use crate::frame::Frame;
 use crate::highlight::Highlight;
-use crate::input::{Action, Control, Focus, Input, InputContext, InputEvent, KeyCode};
+use crate::input::{Action, Focus, Input, InputContext, InputEvent, KeyCode};
 use crate::picking::{Candidates, Picker};
 use crate::quality::Quality;
 use crate::quality_choice::{Hardware, QualityChoice, QualityPolicy};
@@ -305,13 +305,9 @@ impl Presentation {
         }
     }
 
-    /// Whether a key is bound to an action or edits, so that a browser must not also act on it. `is_modified` is
-    /// whether Ctrl or Command is down.
-    pub fn uses_key(&self, key: KeyCode, is_modified: bool) -> bool {
-        let is_bound =
-            || Action::ALL.iter().any(|it| self.settings.keys.of(it.0).contains(&Control::Key(key)));
-        let edits = self.camera.is_flying() && EditCommand::of_key(key, is_modified).is_some();
-        self.is_in_world && (edits || (!is_modified && is_bound()))
+    /// Whether this key with Ctrl or Command is one of edit mode's, so that a browser must not also act on it.
+    pub fn uses_shortcut(&self, key: KeyCode) -> bool {
+        self.camera.is_flying() && EditCommand::of_key(key, true).is_some()
     }
 
     /// An export that the designer has asked for. The host saves it, and calls [`Self::export_saved`].

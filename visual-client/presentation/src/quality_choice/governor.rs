@@ -67,10 +67,9 @@ impl Governor {
         LEVELS[self.level]
     }
 
-    /// Forgets the frames so far, as no guide to those that will follow.
+    /// Leaves out a frame that is no guide to those that will follow.
     pub(super) fn skip_frame(&mut self) {
         self.last_frame = None;
-        self.frames_s.clear();
     }
 
     pub(super) fn record_frame(&mut self, elapsed: Duration) {
@@ -124,7 +123,6 @@ mod tests {
     /// after each change.
     fn run(governor: &mut Governor, seconds: u64, mut frame_ms: impl FnMut(usize) -> u64) -> Vec<usize> {
         let (mut elapsed, mut levels) = (Duration::ZERO, vec![governor.level]);
-        governor.skip_frame();
         while elapsed.as_secs() < seconds {
             elapsed += Duration::from_millis(frame_ms(governor.level));
             governor.record_frame(elapsed);

@@ -38,13 +38,13 @@ pub(super) fn view(page: Page, settings: &Settings, offers: Offers, screen: Scre
             entries.iter().flatten().map(|(label, press)| button(label, press.clone()).padded(12.0, 9.0));
         window(page.heading(), 280.0).child(scrolling(entries))
     };
-    let inputs = if screen.touch { Page::Tools } else { Page::Controls(None) };
     let sheet = match page {
         Page::Main => list(&[
             Some(("Back to the game", UiAction::Close)),
             offers.wardrobe.then_some(("Your avatar", UiAction::Wardrobe)),
             Some(("Settings", UiAction::Menu(Page::Settings))),
-            Some((inputs.heading(), UiAction::Menu(inputs))),
+            (!screen.touch).then_some(("Controls", UiAction::Menu(Page::Controls(None)))),
+            Some(("Tools", UiAction::Menu(Page::Tools))),
             Some(("Leave this world", UiAction::Leave)),
             offers.quit.then_some(("Quit", UiAction::Quit)),
         ]),

@@ -94,7 +94,7 @@ pub enum Page {
     Settings,
     /// With the action that is waiting for a control.
     Controls(Option<Action>),
-    /// What a touch screen has no key for.
+    /// What function keys do, since phones lack them and browsers may keep them.
     Tools,
 }
 

@@ -88,6 +88,12 @@ fn with_no_cursor_commands_apply_to_what_was_tapped_or_is_tapped_next() {
 }
 
 #[test]
+fn a_browser_keeps_its_shortcuts_but_for_those_that_edit() {
+    let taken = |rig: Rig| [KeyCode::KeyS, KeyCode::KeyR].map(|key| rig.presentation.uses_shortcut(key));
+    assert_eq!([Rig::new(DESKTOP), begun(None)].map(taken), [[false, false], [true, false]]);
+}
+
+#[test]
 fn a_modifier_counts_only_for_the_keys_pressed_with_it_however_slow_the_frame() {
     let mut rig = begun(None);
     rig.key(KeyCode::KeyS, true);
@@ -105,7 +111,6 @@ fn only_an_export_that_was_asked_for_is_saved() {
     };
     assert_eq!(export(&mut rig), None);
     let eye = rig.eye();
-    assert!(rig.presentation.uses_key(KeyCode::KeyS, true));
     rig.press(&[KeyCode::SuperLeft, KeyCode::KeyS]);
     assert_eq!(argument(&edit(&mut rig), "do"), "export".into());
     assert_eq!(rig.eye(), eye, "the S of a shortcut does not fly backward");

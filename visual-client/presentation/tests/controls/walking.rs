@@ -39,16 +39,6 @@ fn a_rebound_key_walks_except_in_the_menu() {
 }
 
 #[test]
-fn a_browser_keeps_its_shortcuts_and_the_keys_that_are_not_bound() {
-    let rig = Rig::new(DESKTOP);
-    let keys = [(KeyCode::Space, false), (KeyCode::F3, false), (KeyCode::F5, false), (KeyCode::Equal, true)];
-    assert_eq!(
-        keys.map(|(key, is_modified)| rig.presentation.uses_key(key, is_modified)),
-        [true, true, false, false]
-    );
-}
-
-#[test]
 fn a_tap_shorter_than_a_tick_jumps() {
     let mut rig = Rig::new(DESKTOP);
     for pressed in [true, false] {

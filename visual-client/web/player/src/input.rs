@@ -43,7 +43,7 @@ impl Player {
     /// Whether the game has a use for this key with Ctrl or Command.
     #[wasm_bindgen(js_name = usesShortcut)]
     pub fn uses_shortcut(&self, code: &str) -> bool {
-        KeyCode::from_dom(code).is_some_and(|code| self.presentation.uses_key(code, true))
+        KeyCode::from_dom(code).is_some_and(|code| self.presentation.uses_shortcut(code))
     }
 
     #[wasm_bindgen(js_name = moveCursor)]
