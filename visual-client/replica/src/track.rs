@@ -26,6 +26,9 @@ pub(crate) struct ErrorSmoothing {
 
 impl ErrorSmoothing {
     pub(crate) fn at(&self, time: Time) -> Vector {
+        if self.gap == Vector::zeros() {
+            return self.gap;
+        }
         let left = (1.0 - time.seconds_after(self.since) / FADE_S).clamp(0.0, 1.0);
         self.gap * left
     }
@@ -42,11 +45,13 @@ pub(crate) struct Track {
     /// Never empty, and in order of tick.
     motions: VecDeque<Motion>,
     correction: ErrorSmoothing,
+    /// From when it is drawn standing still, and where. Most of a view is, and this spares reading the motions.
+    rest: Option<(Time, Pose)>,
 }
 
 impl Track {
     pub(crate) fn new(motion: Motion) -> Self {
-        Self { motions: [motion].into(), correction: ErrorSmoothing::default() }
+        Self { motions: [motion].into(), correction: ErrorSmoothing::default(), rest: rest_of(&motion) }
     }
 
     pub(crate) fn latest(&self) -> &Motion {
@@ -67,6 +72,7 @@ impl Track {
         if gap != Vector::zeros() {
             self.correction.add_error(render_time, gap);
         }
+        self.rest = rest_of(&motion);
         // One round of the past is kept, for those who sample at the whole tick before `render_time`.
         let superseded = |next: &Motion| render_time.seconds_after(next.tick.start()) > BLEND_S;
         while self.motions.len() > MAX_MOTIONS || self.motions.get(1).is_some_and(superseded) {
@@ -75,7 +81,10 @@ impl Track {
     }
 
     pub(crate) fn pose_at(&self, time: Time) -> Pose {
-        let pose = self.path_at(time);
+        let pose = match self.rest {
+            Some((since, pose)) if since <= time => pose,
+            _ => self.path_at(time),
+        };
         Pose { position: pose.position + self.correction.at(time), ..pose }
     }
 
@@ -90,6 +99,11 @@ impl Track {
             None => current.pose_at(time),
         }
     }
+}
+
+fn rest_of(latest: &Motion) -> Option<(Time, Pose)> {
+    let is_still = latest.velocity == Vector::zeros() && latest.spin == Vector::zeros();
+    is_still.then(|| (latest.tick.start(), latest.pose))
 }
 
 fn blend(current: &Motion, next: &Motion, time: Time) -> Pose {

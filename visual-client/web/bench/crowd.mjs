@@ -109,7 +109,7 @@ function summarize(samples) {
     p99FrameMs: rounded(percentile(frameMs, 0.99)),
     // This also has the ticks and packets between frames, so it grows as the frame rate falls.
     allScriptCpuMsPerFrame: rounded((sum("scriptCpuS") * 1000) / frameMs.length),
-    mostDrawCalls: Math.max(...column("drawCalls")),
+    mostDrawCalls: Math.max(...column("calls")),
     mostTriangles: Math.max(...column("triangles")),
     wasmMiB: mebibytes("wasmBytes"),
     scriptMiB: mebibytes("scriptBytes"),

@@ -10,53 +10,30 @@ use dee_model::weapon::{Signal, SignalKind};
 use glam::Vec3Swizzles;
 
 use super::coloring::Coloring;
-use super::culling::Culling;
-use super::lights::Lights;
+use super::culling::Size;
+use super::draw_context::DrawContext;
 use super::look_inputs::LookInputs;
 use super::mesh_tree::MeshTree;
 use super::movement::Movement;
 use super::playbacks::Playbacks;
 use super::posing::{Playing, Poser};
-use super::sprites::Sprites;
+use super::sleep::Sleep;
 use super::timeline::Cue;
 use super::tree_builder::{self, BuildRequest};
 use super::type_visuals::{ResolvedLook, TypeVisuals};
 use crate::assets::{Aabb, AssetLibrary};
-use crate::audio::Audio;
-use crate::draw_list::{DrawList, Instances};
+use crate::draw_list::Instances;
 use crate::frame::{Body, Frame};
-use crate::highlight::Highlight;
-use crate::overlay::OverlayMarks;
 
 /// Steady particles and the spots under characters are drawn only this near.
 const SPRITES_WITHIN_M: f32 = 50.0;
 /// A state's models are fetched as if they were this much further away than their entity.
 const STATE_MODELS_M: f32 = 100.0;
 
-/// What all drawables are drawn with in one frame, and what they are drawn into.
-pub(super) struct DrawContext<'a> {
-    pub(super) frame: &'a Frame,
-    pub(super) highlight: &'a Highlight,
-    pub(super) overlay: &'a OverlayMarks,
-    /// Where the camera is.
-    pub(super) eye: Vector,
-    pub(super) culling: Culling,
-    pub(super) hides_avatar: bool,
-    pub(super) has_shadows: bool,
-    /// Whether the frame's origin has moved since the last.
-    pub(super) has_shifted: bool,
-    pub(super) poser: &'a mut Poser,
-    pub(super) lights: &'a mut Lights,
-    pub(super) sprites: &'a mut Sprites,
-    pub(super) audio: &'a mut Audio,
-    pub(super) list: &'a mut DrawList,
-}
-
 pub(super) struct Drawable {
     /// As it is in this frame.
     body: Body,
     type_visuals: Arc<TypeVisuals>,
-    /// Whether it is only there to be looked at: it stays put, and has no verbs.
     is_scenery: bool,
     /// The body's revision when its look was last read.
     revision: Option<u64>,
@@ -107,7 +84,7 @@ impl Drawable {
         self.body = *body;
         let is_revised = self.revision.replace(body.revision) != Some(body.revision);
         let (old, visual) = (self.look_inputs.as_ref(), &self.type_visuals.visual);
-        if !is_revised && !old.is_some_and(|old| old.drifts) {
+        if !is_revised && !self.drifts() {
             return;
         }
         match entity() {
@@ -221,12 +198,12 @@ impl Drawable {
 
     /// Touches the list's instances only if it is drawn differently from the last frame.
     pub(super) fn draw(&mut self, context: &mut DrawContext) {
-        let (frame, id, distance_m) = (context.frame, self.body.id, self.distance_m(context.eye));
+        let (frame, id, distance_m) = (context.frame, self.body.id, self.distance_m(context.culling.eye));
         // A timeline that ends in this frame has its effect undone in it.
         let was_playing = !self.playbacks.is_empty();
         let has_moved = self.movement.advance(&self.body.pose, frame);
         self.give_off(distance_m < SPRITES_WITHIN_M, context);
-        let is_far = distance_m > context.culling.sight_m(self.mesh_tree.reach_m, self.is_scenery);
+        let is_far = context.culling.hides(&self.body.pose.position, self.size());
         if is_far || (context.hides_avatar && frame.is_avatar(id)) {
             return self.hide(&mut context.list.instances);
         }
@@ -242,6 +219,25 @@ impl Drawable {
             let swing = self.pose(frame, context.poser);
             self.mesh_tree.draw(root.compute_affine(), &coloring, swing, context.poser, context.list);
         }
+    }
+
+    fn size(&self) -> Size {
+        Size { reach_m: self.mesh_tree.reach_m, is_scenery: self.is_scenery }
+    }
+
+    /// `None` if the next frame might draw it differently with nothing having changed. Ask after drawing it.
+    pub(super) fn sleep(&self) -> Option<Sleep> {
+        let visual = &self.type_visuals.visual;
+        let gives_off = visual.sound.is_some() || visual.particles.is_some() || self.light.is_some();
+        let is_animated = self.movement.is_character() || self.has_clips() || !self.playbacks.is_empty();
+        let is_changing = self.stale || !self.movement.is_settled() || self.drifts();
+        let is_plain = self.drawn.is_none_or(|coloring| coloring == Coloring::default());
+        (is_plain && !gives_off && !is_animated && !is_changing)
+            .then(|| Sleep::new(&self.body, self.size(), self.drawn.is_none()))
+    }
+
+    fn drifts(&self) -> bool {
+        self.look_inputs.as_ref().is_some_and(|look_inputs| look_inputs.drifts)
     }
 
     /// Poses its bones, and returns how far a plain character's limbs have swung.
@@ -272,7 +268,11 @@ impl Drawable {
             sprites.emit_continuous(emitter, pose, frame.delta_s);
         }
         if let Some(light) = &self.light {
-            lights.offer(light, &self.body, frame.avatar.map_or(context.eye, |avatar| avatar.pose.position));
+            lights.offer(
+                light,
+                &self.body,
+                frame.avatar.map_or(context.culling.eye, |avatar| avatar.pose.position),
+            );
         }
         if !self.playbacks.is_empty() {
             self.playbacks.advance(frame.now, |cue| match cue {

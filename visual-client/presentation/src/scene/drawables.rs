@@ -13,7 +13,9 @@ use dee_replica::{Event, Replica};
 use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::drawable::{DrawContext, Drawable};
+use super::draw_context::DrawContext;
+use super::drawable::Drawable;
+use super::sleep::{Sleep, Waking};
 use super::type_visuals::TypeVisuals;
 use crate::assets::AssetLibrary;
 use crate::draw_list::Instances;
@@ -28,14 +30,25 @@ const MAX_BUILDS_PER_FRAME: usize = 400;
 const REQUEST_INTERVAL: Duration = Duration::from_millis(500);
 
 struct Tracked {
-    drawable: Drawable,
+    /// Boxed, so that a pass over those that sleep reads little memory.
+    drawable: Box<Drawable>,
+    sleep: Option<Sleep>,
     /// Whether it is in this frame.
     is_present: bool,
+}
+
+impl Tracked {
+    fn wake(&mut self) -> &mut Drawable {
+        self.sleep = None;
+        &mut self.drawable
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Drawables {
     by_id: FxHashMap<EntityId, Tracked>,
+    /// Those that are looked at in this frame.
+    awake: Vec<EntityId>,
     catalog: Arc<Catalog>,
     by_type: FxHashMap<TypeId, Arc<TypeVisuals>>,
     /// The types whose shapes the asset library has yet to forget.
@@ -50,7 +63,7 @@ pub(super) struct Drawables {
 
 impl Drawables {
     pub(super) fn is_up_to_date(&self) -> bool {
-        self.by_id.values().all(|tracked| !tracked.drawable.is_stale())
+        self.awake.iter().filter_map(|id| self.by_id.get(id)).all(|tracked| !tracked.drawable.is_stale())
     }
 
     /// Follows the frame's bodies, and looks again at each whose fields or look have changed.
@@ -63,13 +76,8 @@ impl Drawables {
         }
     }
 
-    /// Follows the frame's extras and signals, and drops whatever is not in it.
-    pub(super) fn populate(
-        &mut self,
-        frame: &mut Frame,
-        assets: &mut AssetLibrary,
-        instances: &mut Instances,
-    ) {
+    /// Follows the frame's extras and signals.
+    pub(super) fn follow(&mut self, frame: &Frame, assets: &mut AssetLibrary) {
         self.set_catalog(&frame.catalog);
         self.changed_types.drain().for_each(|id| assets.forget_type(id));
         for body in &frame.extras {
@@ -77,22 +85,33 @@ impl Drawables {
                 drawable.follow(body, frame.now, || None);
             }
         }
-        let absent = self.by_id.extract_if(|_, tracked| !std::mem::take(&mut tracked.is_present));
-        for mut drawable in absent.map(|(_, tracked)| tracked.drawable).chain(self.replaced.drain(..)) {
-            drawable.hide(instances);
-            self.mesh_count -= drawable.mesh_count();
-            frame.extents.remove(&drawable.body().id);
-        }
         for event in &frame.events {
             if let Event::Signal(signal) = event
                 && let Some(tracked) = self.by_id.get_mut(&signal.source)
             {
-                tracked.drawable.signal(signal);
+                tracked.wake().signal(signal);
             }
         }
     }
 
-    /// The drawable of a body that is in this frame. `None` if its type has no visual representative.
+    /// Drops whatever is not in the frame, and chooses which of the rest are looked at in it.
+    pub(super) fn select(&mut self, frame: &mut Frame, waking: &Waking, instances: &mut Instances) {
+        self.awake.clear();
+        let absent = self.by_id.extract_if(|&id, tracked| {
+            tracked.sleep.take_if(|sleep| sleep.is_ended(id, waking));
+            if tracked.is_present && tracked.sleep.is_none() {
+                self.awake.push(id);
+            }
+            !std::mem::take(&mut tracked.is_present)
+        });
+        for mut drawable in absent.map(|(_, tracked)| *tracked.drawable).chain(self.replaced.drain(..)) {
+            drawable.hide(instances);
+            self.mesh_count -= drawable.mesh_count();
+            frame.extents.remove(&drawable.body().id);
+        }
+    }
+
+    /// The drawable of a body that is in this frame. `None` if it sleeps on, or has no visual representative.
     fn track(&mut self, body: &Body) -> Option<&mut Drawable> {
         let new = || {
             let type_visuals = self.by_type.get(&body.entity_type)?.clone();
@@ -100,13 +119,16 @@ impl Drawables {
         };
         let tracked = match self.by_id.entry(body.id) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(Tracked { drawable: new()?, is_present: true }),
+            Entry::Vacant(entry) => {
+                entry.insert(Tracked { drawable: new()?.into(), sleep: None, is_present: true })
+            }
         };
-        if tracked.drawable.body().entity_type != body.entity_type {
+        let sleeps_on = tracked.sleep.as_ref().is_some_and(|sleep| sleep.is_unchanged(body));
+        if !sleeps_on && tracked.drawable.body().entity_type != body.entity_type {
             self.replaced.push(std::mem::replace(&mut tracked.drawable, new()?));
         }
         tracked.is_present = true;
-        Some(&mut tracked.drawable)
+        (!sleeps_on).then(|| tracked.wake())
     }
 
     /// Moves to a catalog, and replaces the drawables of the types that it has differently from the last.
@@ -128,14 +150,14 @@ impl Drawables {
         }
         let outdated =
             self.by_id.extract_if(|_, tracked| changed.contains(&tracked.drawable.body().entity_type));
-        self.replaced.extend(outdated.map(|(_, tracked)| tracked.drawable));
+        self.replaced.extend(outdated.map(|(_, tracked)| *tracked.drawable));
         self.changed_types.extend(changed);
     }
 
-    /// Lays a look over the avatar's own.
+    /// Lays a look over the avatar's own, and keeps the avatar awake.
     pub(super) fn preview(&mut self, look: Option<&Look>, frame: &Frame) {
         if let Some(tracked) = frame.avatar.and_then(|avatar| self.by_id.get_mut(&avatar.id)) {
-            tracked.drawable.preview(look, frame.now);
+            tracked.wake().preview(look, frame.now);
         }
     }
 
@@ -149,14 +171,18 @@ impl Drawables {
     ) {
         if !changed.is_empty() || now >= self.requested_at + REQUEST_INTERVAL {
             self.requested_at = now;
-            self.by_id.values_mut().for_each(|tracked| tracked.drawable.request_models(eye, changed, assets));
+            for Tracked { drawable, sleep, .. } in self.by_id.values_mut() {
+                drawable.request_models(eye, changed, assets);
+                sleep.take_if(|_| drawable.is_stale());
+            }
         }
     }
 
     /// Chooses which drawables are animated: the nearest of those that have clips to play.
     pub(super) fn budget_animation(&mut self, budget: usize, eye: Vector, forward: Vec3) {
         self.ranked.clear();
-        for (&id, Tracked { drawable, .. }) in &mut self.by_id {
+        for &id in &self.awake {
+            let Some(Tracked { drawable, .. }) = self.by_id.get_mut(&id) else { continue };
             if drawable.has_clips() {
                 let offset = narrow(drawable.body().pose.position - eye);
                 let behind = if offset.dot(forward) < 0.0 { 3.0 } else { 1.0 };
@@ -169,7 +195,7 @@ impl Drawables {
         }
         sort_first(&mut self.ranked, budget);
         for (rank, (_, id)) in self.ranked.iter().enumerate() {
-            self.by_id.entry(*id).and_modify(|tracked| tracked.drawable.set_posed(rank < budget));
+            self.by_id.get_mut(id).into_iter().for_each(|tracked| tracked.drawable.set_posed(rank < budget));
         }
     }
 
@@ -181,7 +207,8 @@ impl Drawables {
         assets: &mut AssetLibrary,
         instances: &mut Instances,
     ) {
-        let stale = self.by_id.iter().filter(|(_, tracked)| tracked.drawable.is_stale());
+        let awake = self.awake.iter().filter_map(|id| self.by_id.get_key_value(id));
+        let stale = awake.filter(|(_, tracked)| tracked.drawable.is_stale());
         self.ranked.clear();
         self.ranked.extend(stale.map(|(&id, tracked)| (tracked.drawable.distance_m(eye), id)));
         sort_first(&mut self.ranked, MAX_BUILDS_PER_FRAME);
@@ -198,7 +225,11 @@ impl Drawables {
     }
 
     pub(super) fn draw(&mut self, context: &mut DrawContext) {
-        self.by_id.values_mut().for_each(|tracked| tracked.drawable.draw(context));
+        for id in &self.awake {
+            let Some(Tracked { drawable, sleep, .. }) = self.by_id.get_mut(id) else { continue };
+            drawable.draw(context);
+            *sleep = drawable.sleep();
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod atmosphere;
 mod coloring;
 mod culling;
+mod draw_context;
 mod drawable;
 mod drawables;
 mod environment;
@@ -14,6 +15,7 @@ mod movement;
 mod playbacks;
 mod posing;
 mod shots;
+mod sleep;
 mod sprites;
 mod timeline;
 mod tree_builder;
@@ -24,13 +26,14 @@ use dee_model::time::Time;
 use dee_replica::Replica;
 
 use self::culling::Culling;
-use self::drawable::DrawContext;
+use self::draw_context::DrawContext;
 use self::drawables::Drawables;
 use self::environment::Surroundings;
 use self::lights::Lights;
 use self::posing::Poser;
 use self::shots::Shots;
 pub use self::shots::aim;
+use self::sleep::Waking;
 use self::sprites::Sprites;
 use crate::assets::{AssetLibrary, Handle, TextureId, patterns};
 use crate::audio::Audio;
@@ -83,10 +86,18 @@ impl Scene {
         self.begin_list(input, assets);
         self.sprites.set_max_particles(input.quality.budget().particles);
         self.shots.update(frame, &mut self.sprites, audio);
-        self.prepare_drawables(frame, input, &changed_models, assets);
         self.surroundings.draw(frame, input.quality, assets.store(), &mut self.list);
+        let culling = Culling {
+            eye: frame.global(input.camera.transform.translation),
+            fog_m: self.list.environment.fog.end_m,
+            least_size: input.quality.budget().least_size,
+        };
+        self.drawables.follow(frame, assets);
+        self.drawables.request_models(frame.elapsed, culling.eye, &changed_models, assets);
+        self.prepare_drawables(frame, input, culling, assets);
         self.overlay.draw(frame, assets, &mut self.list.instances);
-        self.draw_entities(frame, input, audio);
+        self.draw_entities(frame, input, culling, audio);
+        self.origin = frame.origin;
     }
 
     pub fn draw_list(&self) -> &DrawList {
@@ -110,29 +121,27 @@ impl Scene {
         &mut self,
         frame: &mut Frame,
         input: &SceneInput,
-        changed_models: &[String],
+        culling: Culling,
         assets: &mut AssetLibrary,
     ) {
-        let camera = &input.camera.transform;
-        let eye = frame.global(camera.translation);
-        self.drawables.populate(frame, assets, &mut self.list.instances);
-        self.drawables.preview(input.highlight.look_preview.as_ref(), frame);
-        self.drawables.request_models(frame.elapsed, eye, changed_models, assets);
-        self.drawables.budget_animation(input.quality.budget().animated, eye, camera.forward());
-        self.drawables.build(frame, eye, assets, &mut self.list.instances);
+        let (forward, highlight) = (input.camera.transform.forward(), input.highlight);
+        let wakes_all = frame.origin != self.origin || frame.overlay.is_some();
+        self.drawables.preview(highlight.look_preview.as_ref(), frame);
+        self.drawables.select(frame, &Waking { wakes_all, culling, highlight }, &mut self.list.instances);
+        self.drawables.budget_animation(input.quality.budget().animated, culling.eye, forward);
+        self.drawables.build(frame, culling.eye, assets, &mut self.list.instances);
     }
 
-    fn draw_entities(&mut self, frame: &Frame, input: &SceneInput, audio: &mut Audio) {
+    fn draw_entities(&mut self, frame: &Frame, input: &SceneInput, culling: Culling, audio: &mut Audio) {
         let (budget, environment) = (input.quality.budget(), self.list.environment);
         self.drawables.draw(&mut DrawContext {
             frame,
             highlight: input.highlight,
             overlay: &self.overlay,
-            eye: frame.global(input.camera.transform.translation),
-            culling: Culling { fog_m: environment.fog.end_m, least_size: budget.least_size },
+            culling,
             hides_avatar: input.hides_avatar,
             has_shadows: budget.shadows.is_some(),
-            has_shifted: std::mem::replace(&mut self.origin, frame.origin) != frame.origin,
+            has_shifted: frame.origin != self.origin,
             poser: &mut self.poser,
             lights: &mut self.lights,
             sprites: &mut self.sprites,

@@ -48,6 +48,10 @@ impl Movement {
         self.is_character
     }
 
+    pub(super) fn is_settled(&self) -> bool {
+        self.settled
+    }
+
     pub(super) fn fired(&mut self, velocity: Vector, time: Time) {
         self.aim = Some((Quat::from_rotation_y(yaw_toward(velocity) as f32), time + AIM));
         self.settled = false;

@@ -162,6 +162,17 @@ fn fog_hides_everything_and_lower_qualities_hide_small_scenery() {
 }
 
 #[test]
+fn still_scenery_comes_and_goes_as_the_camera_moves() {
+    let mut rig = red_cube();
+    rig.quality = Quality::Lowest;
+    for (avatar_m, count) in [(40.0, 0), (10.0, 1)] {
+        rig.show_as(AVATAR, PLAYER, Vector::x() * avatar_m, Vector::zeros());
+        rig.pass(0.5);
+        assert_eq!(rig.meshes().len(), count);
+    }
+}
+
+#[test]
 fn what_is_still_stays_in_its_place_when_the_origin_moves() {
     let mut rig = Rig::new(cube(BodyKind::Fixed, Visual::default()));
     rig.show(THING, Vector::x() * 50.0);

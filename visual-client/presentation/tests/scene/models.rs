@@ -1,7 +1,7 @@
 //! Models that load, change, break and are posed.
 
 use dee_client_protocol::message::ToClient;
-use dee_model::catalog::Shape;
+use dee_model::catalog::{BodyKind, Shape};
 use dee_model::ids::EntityId;
 use dee_model::look::{FieldTest, Look, LookState, Part, Visual};
 use dee_model::space::Vector;
@@ -51,6 +51,16 @@ fn a_shape_stands_in_for_a_model_and_the_old_model_for_a_changed_one() {
     rig.pass(0.5);
     assert_near(hand(&rig, rig.mesh()), [0.0, 2.0, 0.0]);
     assert!(!rig.renderer.meshes.contains(&old));
+}
+
+#[test]
+fn still_scenery_takes_its_model_when_that_arrives() {
+    let mut rig = puppets(Look::default());
+    let visual = looking(Look { model: Some("puppet.gltf".into()), ..Look::default() });
+    rig.edit_catalog(|catalog| drop(catalog.types.insert(SUBJECT, cube(BodyKind::Fixed, visual))));
+    rig.show(THING, AHEAD);
+    rig.pass(0.5);
+    assert_near(hand(&rig, rig.mesh()), [0.0, 1.0, 0.0]);
 }
 
 #[test]

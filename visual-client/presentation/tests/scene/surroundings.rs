@@ -39,6 +39,7 @@ fn the_atmosphere_changes_live_and_leaves_nothing_behind() {
 fn the_overlay_colours_bodies_and_marks_zones_and_ghosts_until_it_is_off() {
     let mut rig = red_cubes();
     rig.show(THING, AHEAD);
+    rig.step();
     let zone = rig.frame.world.as_ref().unwrap().zone_at(Vector::zeros());
     let (nodes, zones) = (vec!["east".into(), "west".into()], vec![(zone, 0), (zone.offset(1, 0), 1)]);
     rig.tell(ToClient::Overlay(Overlay { nodes, zones, owners: vec![(THING, 0)], ghosts: vec![(THING, 1)] }));
