@@ -14,9 +14,11 @@ use crate::schedule::FrameStage;
 use crate::sound::SoundBank;
 use crate::worker::Worker;
 
+type ReadFile = (Hash, std::io::Result<Vec<u8>>);
+
 #[derive(Resource)]
 struct AssetLoader {
-    reader: Worker<(Hash, PathBuf), (Hash, std::io::Result<Vec<u8>>)>,
+    reader: Worker<(Hash, PathBuf), ReadFile>,
     reading: HashSet<Hash>,
     decoder: Worker<DecodeJob, Decoded>,
 }
