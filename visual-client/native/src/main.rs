@@ -64,7 +64,10 @@ fn play(options: Options) -> Result<()> {
     let exit = app
         .insert_resource(options)
         .insert_resource(shutdown.clone())
-        .configure_sets(Update, (FrameStage::Input, FrameStage::Present, FrameStage::Draw, stats::End).chain())
+        .configure_sets(
+            Update,
+            (FrameStage::Input, FrameStage::Present, FrameStage::Draw, stats::End).chain(),
+        )
         .add_plugins((hardware::plugin, asset_loader::plugin, present::plugin, render::plugin, ui::plugin))
         .add_plugins((exports::plugin, shutdown::plugin))
         .run();
