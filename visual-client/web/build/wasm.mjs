@@ -49,6 +49,7 @@ export async function buildWasm({ crate, folder, name }, { dev }) {
   if (dev) return;
 
   const wasm = join(folder, `${name}_bg.wasm`);
-  run("wasm-opt", ["-Os", "--strip-debug", "--strip-producers", wasm, "-o", wasm]);
+  // Inlining makes the file smaller, but it then compresses far worse.
+  run("wasm-opt", ["-Os", "--skip-pass=inlining-optimizing", "--strip-debug", "--strip-producers", wasm, "-o", wasm]);
   await writeFile(join(folder, "licences.txt"), formatLicences(await crateLicences(metadata, crate)));
 }
