@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { brotliCompressSync, constants, gzipSync } from "node:zlib";
+import zopfli from "@gfx/zopfli";
 import { build } from "esbuild";
 import { formatLicences, packageLicences } from "./licences.mjs";
 
@@ -12,8 +13,8 @@ const MAX_DOWNLOAD_BYTES = 1_000_000;
 const HASH_DIGITS = 10;
 /** How the SDK names its worker, beside its own script. */
 const WORKER_URL = "./ticker-worker.js";
-/** The header's byte that names the operating system, and its value for "unknown". */
-const [GZIP_SYSTEM_OFFSET, GZIP_ANY_SYSTEM] = [9, 255];
+/** More gain almost nothing. */
+const ZOPFLI_ITERATIONS = 5;
 
 async function bundle(entryPoint, dev) {
   const { outputFiles, metafile } = await build({
@@ -63,9 +64,9 @@ export async function buildPage(stamp, { dev }) {
   return files.set("index.html", Buffer.from(html));
 }
 
-function compress(bytes, dev) {
-  const gz = gzipSync(bytes, { level: dev ? 1 : 9 });
-  gz[GZIP_SYSTEM_OFFSET] = GZIP_ANY_SYSTEM;
+/** Zopfli's gzip is a twentieth smaller than zlib's. */
+async function compress(bytes, dev) {
+  const gz = dev ? gzipSync(bytes, { level: 1 }) : await zopfli.gzipAsync(bytes, { numiterations: ZOPFLI_ITERATIONS });
   return { gz, br: brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: dev ? 0 : 11 } }) };
 }
 
@@ -78,7 +79,7 @@ export async function writePage(folder, files, stamp, { dev }) {
   const sizes = {};
   let downloadBytes = 0;
   for (const [name, bytes] of files) {
-    const { gz, br } = compress(bytes, dev);
+    const { gz, br } = await compress(bytes, dev);
     await writeFile(join(folder, `${name}.gz`), gz);
     await writeFile(join(folder, `${name}.br`), br);
     sizes[name] = { bytes: bytes.length, gzip: gz.length, brotli: br.length };
