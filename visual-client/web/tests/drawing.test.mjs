@@ -11,7 +11,8 @@ const SMALL = { viewport: { width: 400, height: 300 } };
 
 const withQuality = (quality) => ({
   device: SMALL,
-  prepare: (page) => page.addInitScript((it) => localStorage.setItem("dee:/:settings", it), JSON.stringify({ quality })),
+  prepare: (page) =>
+    page.addInitScript((it) => localStorage.setItem("dee:/:settings", it), JSON.stringify({ quality })),
 });
 
 /** Saves a file in the world's assets, and waits until the game has been reloaded. */
@@ -82,12 +83,18 @@ function banner(color) {
       { ...floats, type: "VEC2", byteOffset: 36 },
     ],
     bufferViews: [{ buffer: 0, byteLength: vertices.length }],
-    buffers: [{ byteLength: vertices.length, uri: `data:application/octet-stream;base64,${vertices.toString("base64")}` }],
+    buffers: [
+      { byteLength: vertices.length, uri: `data:application/octet-stream;base64,${vertices.toString("base64")}` },
+    ],
   });
 }
 
 play("a model is drawn, changes live, and outlasts a lost context", OWN_YARD, async ({ world, join }) => {
-  const [place, red, blue] = [[13.5, 1, 19], [200, 40, 30], [20, 60, 220]];
+  const [place, red, blue] = [
+    [13.5, 1, 19],
+    [200, 40, 30],
+    [20, 60, 220],
+  ];
   await saveAsset(world, "banner.gltf", (path) => writeFile(path, banner(red)));
   await furnish(world, "banner", `{ model = "banner.gltf" }`, place);
   const page = await join("ada", withQuality("lowest"));
@@ -105,7 +112,10 @@ play("a model is drawn, changes live, and outlasts a lost context", OWN_YARD, as
   await page.evaluate(async () => {
     const canvas = document.querySelector("canvas");
     const control = canvas.getContext("webgl2").getExtension("WEBGL_lose_context");
-    for (const [event, cause] of [["lost", "loseContext"], ["restored", "restoreContext"]]) {
+    for (const [event, cause] of [
+      ["lost", "loseContext"],
+      ["restored", "restoreContext"],
+    ]) {
       await new Promise((resolve) => {
         canvas.addEventListener(`webglcontext${event}`, () => setTimeout(resolve));
         control[cause]();
@@ -118,7 +128,10 @@ play("a model is drawn, changes live, and outlasts a lost context", OWN_YARD, as
 play("a shadow falls, a light lights, and copies share their calls", OWN_YARD, async ({ world, join }) => {
   await world.write("game.toml", `${await world.read("game.toml")}sun = { direction = [0, -1, 0.01] }\n`);
   const page = await join("ada", withQuality("medium"));
-  const [shaded, lit] = [[13, 0, 19], [19.5, 0, 21]];
+  const [shaded, lit] = [
+    [13, 0, 19],
+    [19.5, 0, 21],
+  ];
   const [[, sunlitGreen], [unlitRed]] = [await colorAt(page, shaded), await colorAt(page, lit)];
 
   await furnish(world, "roof", "{ shape = { box = { 2, 0.2, 2 } } }", [13, 3, 19]);
@@ -127,7 +140,7 @@ play("a shadow falls, a light lights, and copies share their calls", OWN_YARD, a
 
   await world.lua(`for x = 1, 20 do dee.spawn("roof", { at = { 6 + x, 0.1, 10 } }) end`);
   await until(async () => (await stats(page)).renderer.triangles > before.triangles + 20 * 12);
-  assert.equal((await stats(page)).renderer.calls, before.calls);
+  assert.equal((await stats(page)).renderer.drawCalls, before.drawCalls);
 
   await furnish(world, "lamp", `{ shape = { ball = 0.05 }, light = { color = "#ff0000" } }`, [19.5, 1, 20.5]);
   await until(async () => (await colorAt(page, lit))[0] > unlitRed + 50);

@@ -15,8 +15,10 @@ import type { TextureData } from "../generated/player.js";
 import { bytesIn } from "../spans.js";
 
 const WRAPS = { clamp: ClampToEdgeWrapping, repeat: RepeatWrapping, mirror: MirroredRepeatWrapping };
-/** An image takes much more memory while it is being decoded than as a file. */
-const MAX_DECODING = 4;
+/** No more images are begun while this many pixels are being decoded, since they take far more memory than files. */
+const MAX_DECODING_PIXELS = 16 << 20;
+/** For textures that are only sometimes seen at a slant. */
+const MODEST_ANISOTROPY = 4;
 
 interface Entry {
   data: TextureData;
@@ -33,6 +35,7 @@ export class Textures {
   readonly #entries = new Map<number, Entry>();
   readonly #undecoded = new Set<Entry>();
   #decoding = 0;
+  #decodingPixels = 0;
 
   constructor(renderer: WebGLRenderer, anisotropy: number, warn: (text: string) => void) {
     this.#renderer = renderer;
@@ -83,13 +86,16 @@ export class Textures {
 
   #decodeMore(): void {
     for (const entry of this.#undecoded) {
-      if (this.#decoding >= MAX_DECODING) return;
+      if (this.#decodingPixels >= MAX_DECODING_PIXELS) return;
+      const { width, height } = entry.data;
       this.#undecoded.delete(entry);
       this.#decoding++;
+      this.#decodingPixels += width * height;
       this.#decode(entry)
-        .catch((error) => this.#warn(`an image of ${entry.data.width}×${entry.data.height} is not drawn: ${error}`))
+        .catch((error) => this.#warn(`an image of ${width}×${height} is not drawn: ${error}`))
         .finally(() => {
           this.#decoding--;
+          this.#decodingPixels -= width * height;
           this.#decodeMore();
         });
     }
@@ -115,7 +121,7 @@ export class Textures {
     texture.magFilter = data.sharp ? NearestFilter : LinearFilter;
     texture.generateMipmaps = data.maxMipLevel > 0;
     texture.minFilter = texture.generateMipmaps ? LinearMipmapLinearFilter : LinearFilter;
-    texture.anisotropy = data.anisotropic ? this.#anisotropy : 1;
+    texture.anisotropy = data.anisotropic ? this.#anisotropy : Math.min(this.#anisotropy, MODEST_ANISOTROPY);
     // three.js has no setting for this, but calls this function while the texture is bound.
     const gl = this.#renderer.getContext();
     texture.onUpdate = () => gl.texParameterf(gl.TEXTURE_2D, WebGL2RenderingContext.TEXTURE_MAX_LOD, data.maxMipLevel);
