@@ -140,7 +140,7 @@ play("a shadow falls, a light lights, and copies share their calls", OWN_YARD, a
 
   await world.lua(`for x = 1, 20 do dee.spawn("roof", { at = { 6 + x, 0.1, 10 } }) end`);
   await until(async () => (await stats(page)).renderer.triangles > before.triangles + 20 * 12);
-  assert.equal((await stats(page)).renderer.drawCalls, before.drawCalls);
+  assert.equal((await stats(page)).renderer.calls, before.calls);
 
   await furnish(world, "lamp", `{ shape = { ball = 0.05 }, light = { color = "#ff0000" } }`, [19.5, 1, 20.5]);
   await until(async () => (await colorAt(page, lit))[0] > unlitRed + 50);

@@ -16,7 +16,7 @@ const SOFTWARE = /swiftshader|llvmpipe|softpipe|software|basic render/i;
 
 /** Of the last frame that was drawn, and of what is on the GPU now. */
 export interface RenderStats {
-  drawCalls: number;
+  calls: number;
   triangles: number;
   programs: number;
   geometries: number;
@@ -113,7 +113,7 @@ export class Renderer {
   stats(): RenderStats {
     const { render, memory, programs } = this.#three.info;
     return {
-      drawCalls: render.calls,
+      calls: render.calls,
       triangles: render.triangles,
       programs: programs?.length ?? 0,
       geometries: memory.geometries,
