@@ -7,4 +7,6 @@ mod raw;
 #[path = "../../protocol/transport/tests/webtransport/script.rs"]
 mod script;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = script::run(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    script::run(bytes);
+});

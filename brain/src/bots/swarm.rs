@@ -64,8 +64,10 @@ pub enum SwarmError {
     Count(usize),
     #[error("the world has no gateway for bots to join; see `dee status`")]
     NoGateway,
+    #[error("bots can lose and delay packets only over UDP, which WebSocket does not use")]
+    ImpairedWebSocket,
     /// This machine would not make a socket.
-    #[error("cannot reach the network: {0}")]
+    #[error("cannot reach the network")]
     Io(#[from] io::Error),
     /// Not one bot got in.
     #[error(transparent)]
@@ -175,6 +177,9 @@ impl Swarm {
     fn new(options: &SwarmOptions, servers: &[Server]) -> Result<Self, SwarmError> {
         if !(1..=MAX_BOTS).contains(&options.count) {
             return Err(SwarmError::Count(options.count));
+        }
+        if options.transport == Transport::WebSocket && options.impairment.is_some() {
+            return Err(SwarmError::ImpairedWebSocket);
         }
         let gateways = Gateways::new(servers).ok_or(SwarmError::NoGateway)?;
         let address = gateways.current().address;

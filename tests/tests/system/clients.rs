@@ -29,6 +29,20 @@ fn bots_play_over_two_gateways_and_report_their_traffic() {
 }
 
 #[test]
+fn bots_play_over_the_transports_of_browsers() {
+    let world = yard::start(&["--gateways", "2"]);
+    for (visit, transport) in (1..).zip(["webtransport", "websocket"]) {
+        let report = world.json(&["bots", "--count", "4", "--seconds", "1", "--transport", transport]);
+        assert_eq!((report["connected"].as_u64(), report["disconnects"].as_u64()), (Some(4), Some(0)));
+        assert!(report["down_bytes_per_player_second"].as_f64().unwrap() > 0.0, "{report}");
+        assert_eq!(world.eval("dee.player('bot4').joins"), visit);
+        world.until_status("the bots have left", |status| status["players"] == 0);
+    }
+    let error = failure(&mut world.command(&["bots", "--transport", "websocket", "--loss", "5"]));
+    assert!(error.contains("only over UDP"), "{error}");
+}
+
+#[test]
 fn a_client_elsewhere_needs_only_the_address_and_the_fingerprint() {
     let world = yard::start(&[]);
     let (address, status) = (world.server().address, world.json(&["status"]));

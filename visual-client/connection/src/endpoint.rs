@@ -43,7 +43,7 @@ macro_rules! on_either {
 pub struct ClientEndpoint(Sockets);
 
 impl ClientEndpoint {
-    /// An endpoint from which `server`, and others like it, can be reached.
+    /// An endpoint from which `server`, and others like it, can be reached. An impairment applies only to UDP.
     pub fn new(
         transport: &Transport,
         server: SocketAddr,
@@ -53,10 +53,6 @@ impl ClientEndpoint {
         Ok(Self(match transport {
             Transport::Native => Sockets::Native(udp()?),
             Transport::WebTransport(hashes) => Sockets::WebTransport(udp()?, hashes.clone()),
-            Transport::WebSocket if impairment.is_some() => {
-                let reason = "packets can be lost or delayed only over UDP, which WebSocket does not use";
-                return Err(io::Error::new(io::ErrorKind::Unsupported, reason));
-            }
             Transport::WebSocket => {
                 Sockets::WebSocket(WebSocketEndpoint::new(CLIENT_PROTOCOL, AddressLimit::default())?)
             }

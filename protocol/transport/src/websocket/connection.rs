@@ -16,8 +16,8 @@ use tungstenite::{Message, WebSocket};
 use super::flow::FlowControl;
 use super::packet::{MalformedPacket, Packet};
 use super::socket::Socket;
-use crate::message_stream::{MessageError, MessageStream};
 use crate::event::{CloseReason, Event};
+use crate::message_stream::{MessageError, MessageStream};
 
 /// The largest WebSocket message, and the most that is read from one socket in a tick.
 const MAX_READ_BYTES: usize = 64 << 10;

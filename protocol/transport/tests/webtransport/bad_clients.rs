@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
 use dee_model::wire::preamble;
-use dee_transport::webtransport::{RequestItem, RequestReader};
+use dee_transport::webtransport::{RequestItem, RequestReader, SessionError};
 use dee_transport::{CloseReason, Event};
 use quinn_proto::Dir;
 use rand::rngs::StdRng;
@@ -209,4 +209,26 @@ fn random_moves_never_confuse_the_server() {
         closes += usize::from(matches!(events.last(), Some(Event::Closed(..))));
     }
     assert!(messages > 0 && closes > 0, "{messages} messages, {closes} closes");
+}
+
+#[test]
+fn random_headers_are_decoded_or_refused() {
+    let (mut random, mut decoded) = (StdRng::seed_from_u64(2), 0);
+    for _ in 0..20_000 {
+        // An `origin` header whose value is Huffman-coded, with a few bytes changed.
+        let length = random.random_range(0..12);
+        let mut block = vec![0, 0, 0x5f, 0x4b, 0x80 | length];
+        block.extend((0..length).map(|_| random.random::<u8>()));
+        for _ in 0..random.random_range(0..3) {
+            let index = random.random_range(0..block.len());
+            block[index] = random.random();
+        }
+        let mut reader = RequestReader::default();
+        reader.push(&frame(1, &block));
+        match reader.poll() {
+            Ok(Some(RequestItem::Headers(_))) => decoded += 1,
+            other => assert_eq!(other, Err(SessionError::Headers)),
+        }
+    }
+    assert!((1..20_000).contains(&decoded), "{decoded}");
 }

@@ -6,6 +6,8 @@ import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { until } from "../harness.mjs";
 
+const PRESS_INTERVAL_MS = 3000;
+
 export async function stop(child) {
   if (child.exitCode !== null || child.signalCode !== null) return;
   child.kill();
@@ -19,11 +21,23 @@ export async function startDisplay() {
   const [number] = await once(createInterface(server.stdout), "line");
   const env = { ...process.env, DISPLAY: `:${number}`, WAYLAND_DISPLAY: undefined };
   const xdotool = (...args) => promisify(execFile)("xdotool", args, { env });
+  const focus = (title) => xdotool("search", "--onlyvisible", "--name", `^${title}`, "windowfocus");
   return {
     env,
     xdotool,
     /** Waits for a window whose title begins so, and gives it the keyboard. */
-    shows: (title) => until(() => xdotool("search", "--onlyvisible", "--name", `^${title}`, "windowfocus")),
+    shows: (title) => until(() => focus(title)),
+    /** Presses a key now and then, until there is such a window. */
+    pressesUntil(key, title) {
+      let pressedAt = 0;
+      return until(() =>
+        focus(title).catch(async () => {
+          if (Date.now() < pressedAt + PRESS_INTERVAL_MS) return;
+          await xdotool("key", key);
+          pressedAt = Date.now();
+        }),
+      );
+    },
     stop: () => stop(server),
   };
 }

@@ -36,7 +36,7 @@ test("a player joins and walks in Firefox", { timeout: 4 * TIMEOUT_MS }, async (
       await until(async () => (await world.dee("inspect", transport)).body.position[2] > start[2] + 1);
 
       await world.lua(`dee.account(dee.player("${transport}")):kick("closing time")`);
-      await until(() => page.evaluate(() => document.body.innerText.includes("closing time")));
+      await until(() => page.evaluate(() => document.body.textContent.includes("Closing time")));
       assert.deepEqual(errors, []);
     });
   }

@@ -139,7 +139,7 @@ export class Relay {
       [gateway, player, "down"],
     ]) {
       from.on("data", (bytes) => flow[direction] && this.#later(() => to.write(bytes)));
-      from.on("close", () => flow[direction] && this.#later(() => to.end()));
+      from.on("close", () => flow.up && this.#later(() => to.end()));
       // The close that follows is passed on.
       from.on("error", () => {});
     }

@@ -111,13 +111,17 @@ async function restamp(stamp) {
   await writeFile(path("stamp"), stamp);
 }
 
-play("the page reloads itself after an upgrade", { game: "yard", args: ["--dev-page", bundle] }, async ({ world, join }) => {
-  const page = await join("ada");
-  const { id } = await world.dee("inspect", "ada");
-  await restamp("upgraded");
-  await killGateway(world);
-  await page.locator('meta[name="build"][content="upgraded"]').waitFor({ state: "attached" });
-  await joined(page);
-  await walk(page);
-  assert.equal((await world.dee("inspect", "ada")).id, id);
-});
+play(
+  "the page reloads itself after an upgrade",
+  { game: "yard", args: ["--dev-page", bundle] },
+  async ({ world, join }) => {
+    const page = await join("ada");
+    const { id } = await world.dee("inspect", "ada");
+    await restamp("upgraded");
+    await killGateway(world);
+    await page.locator('meta[name="build"][content="upgraded"]').waitFor({ state: "attached" });
+    await joined(page);
+    await walk(page);
+    assert.equal((await world.dee("inspect", "ada")).id, id);
+  },
+);

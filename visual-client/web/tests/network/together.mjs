@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { DEE } from "../../../../world-manager/api/console/tests/world.mjs";
-import { button, clickOn, comesTrue, dialog, entity, joined, play, sees, stats, until } from "../harness.mjs";
+import { button, comesTrue, dialog, entity, joined, play, sees, stats, until } from "../harness.mjs";
 import { startDisplay, stop } from "./display.mjs";
 import { Relay } from "./relay.mjs";
 
@@ -19,7 +19,7 @@ async function spawnAt(world, position) {
 
 async function startNativeClient(world, relay, context) {
   const display = await startDisplay();
-  const options = ["--name", "bo", "--data", world.data, "--", "--size", "320x240", "--quality", "lowest"];
+  const options = ["--name", "bo", "--data", world.data, "--", "--size", "480x360", "--quality", "lowest"];
   const env = { ...display.env, HOME: world.data, RUST_LOG: "dee_connection=debug" };
   const client = spawn(DEE, ["play", relay.udpAddress, ...options], { env, stdio: ["ignore", "ignore", "pipe"] });
   const native = { ...display, log: "" };
@@ -63,25 +63,24 @@ play(
     await spawnAt(world, [4.2, 1, 53.2]);
     const page = await join("ada", { transport: "webtransport", url: relay.url });
 
-    await native.shows("The Keep");
-    await until(async () => {
-      await native.xdotool("key", "Escape", "e");
-      return native.xdotool("search", "--name", "^ada");
-    });
+    // The native client names its window for the open menu, which here is that of the nearest thing that it sees.
+    await native.pressesUntil("e", "ada");
     await native.xdotool("key", "Escape");
+    await native.shows("The Keep");
 
-    await clickOn(page, "bo");
+    await entity(page, "bo");
+    await page.keyboard.press("e");
     await button(dialog(page, "bo"), "Trade").click();
-    await native.shows("ada");
-    await native.xdotool("key", "1");
-    await native.shows("Trade with ada");
+    await native.pressesUntil("1", "Trade with ada");
     const table = dialog(page, "Trade with bo");
     await button(table, "Change").click();
     await page.keyboard.type("3\n");
     await sees(table, "3 coins");
     await button(table, "Agree").click();
     await sees(table, "You have agreed.");
-    await native.xdotool("key", "Tab", "Tab", "Return");
+    await native.xdotool("key", "Down", "Down", "Left");
+    // An agreement is refused until the client has been shown the latest offer.
+    await native.pressesUntil("Return", "The Keep");
     await comesTrue(world, "ada", 'me.coins == 7 and dee.player("bo").coins == 13');
     await sees(page, "The trade is done.");
 
