@@ -104,6 +104,12 @@ export const unreachable = (detail: string | undefined, cancel: () => void): Mes
   choices: { Cancel: cancel },
 });
 
+export const tokenRefused = (reason: string, retry: () => void, signIn: () => void): Message => ({
+  heading: "You could not be let in",
+  text: sentence(reason),
+  choices: { "Sign in": signIn, "Try again": retry },
+});
+
 export const disconnected = (reason: string, rejoin: () => void, signOut: () => void): Message => ({
   heading: "You have been disconnected",
   text: sentence(reason),

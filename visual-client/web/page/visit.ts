@@ -4,7 +4,7 @@ import { Connection, type Credential, type TransportName } from "../sdk/src/conn
 import { nameToResume, remember, signOut, tokenOf } from "./accounts.js";
 import { elements } from "./elements.js";
 import { Core, type Player } from "./generated/player.js";
-import { describe, disconnected, OUTDATED, showMessage, unreachable } from "./messages.js";
+import { describe, disconnected, OUTDATED, showMessage, tokenRefused, unreachable } from "./messages.js";
 import { reloadForUpgrade } from "./upgrade.js";
 
 interface Attempt {
@@ -14,10 +14,9 @@ interface Attempt {
   isAdmitted: boolean;
 }
 
-function forcedTransport(): TransportName | undefined {
-  const name = new URLSearchParams(location.search).get("transport");
-  return name === "websocket" || name === "webtransport" ? name : undefined;
-}
+/** The connection refuses a name that is no transport's. */
+const forcedTransport = () =>
+  (new URLSearchParams(location.search).get("transport") || undefined) as TransportName | undefined;
 
 export class Visit {
   readonly #player: Player;
@@ -47,14 +46,14 @@ export class Visit {
     this.#hangUp();
     // The connection reports from within its own calls, and is not closed until they have returned.
     const onChange = () => queueMicrotask(() => this.#follow());
-    const onOutdated = () => reloadForUpgrade() || showMessage("page", OUTDATED);
+    const onOutdated = () => this.#upgrade();
     const [url, build, transport] = [location.href, elements.build.content, forcedTransport()];
     try {
       const connection = new Connection(Core, { url, name, credential, build, transport, onChange, onOutdated });
       this.#attempt = { connection, name, kind: credential.kind, isAdmitted: false };
     } catch (error) {
       this.#showForm(name);
-      this.#player.showRefusal(describe(error), false);
+      this.#player.showRefusal(describe(error));
     }
   }
 
@@ -82,7 +81,6 @@ export class Visit {
       this.#end(attempt, connection.endReason ?? "");
     } else if (connection.state === "connecting") {
       const cancel = () => this.#showForm(name);
-      // A full server answers each dial before it hangs up, and the message must not blink at every try.
       if (connection.lastError !== undefined) showMessage("connection", unreachable(connection.lastError, cancel));
     } else if (!attempt.isAdmitted) {
       attempt.isAdmitted = true;
@@ -95,24 +93,35 @@ export class Visit {
   }
 
   #end({ name, kind, isAdmitted }: Attempt, reason: string): void {
+    const rejoin = () => this.#resume(name);
     const leave = () => {
       signOut(name);
       this.#showForm(name);
     };
-    this.#hangUp();
-    if (!isAdmitted) {
-      elements.loading.hidden = true;
-      this.#player.showRefusal(reason, kind === "token");
-    } else if (reason === "") {
+    const signIn = () => {
       leave();
-    } else {
+      this.#player.askForPassword();
+    };
+    this.#hangUp();
+    if (isAdmitted && reason === "") {
+      leave();
+    } else if (isAdmitted) {
       // It never joins again by itself, or two tabs would take the account from each other for ever.
-      showMessage(
-        "connection",
-        disconnected(reason, () => this.#resume(name), leave),
-      );
+      showMessage("connection", disconnected(reason, rejoin, leave));
+    } else if (kind === "token") {
+      // The token may still be good, as when the world is full.
+      showMessage("connection", tokenRefused(reason, rejoin, signIn));
+    } else {
+      elements.loading.hidden = true;
+      this.#player.showRefusal(reason);
     }
     this.#onChange();
+  }
+
+  #upgrade(): void {
+    this.#hangUp();
+    elements.loading.hidden = false;
+    if (!reloadForUpgrade()) showMessage("page", OUTDATED);
   }
 
   #showForm(name: string): void {

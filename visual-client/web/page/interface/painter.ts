@@ -26,11 +26,11 @@ export class Painter {
     for (const { index, view } of layers) render(elementOf(view), this.#layer(index));
     const before = this.#status;
     if (status) this.#apply(status);
-    if (this.#status?.focused !== before?.focused || this.#frontScreen() !== screenBefore) this.restoreFocus();
+    if (this.#status?.focused !== before?.focused || this.#frontScreen() !== screenBefore) this.#focus();
   }
 
   /** Focuses the selected button or field, or else the open screen, so that a screen reader announces that. */
-  restoreFocus(): void {
+  #focus(): void {
     const target = this.#find(this.#status?.focused) ?? this.#frontScreen();
     const active = document.activeElement;
     if (target) target.focus();

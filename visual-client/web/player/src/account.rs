@@ -58,11 +58,13 @@ impl Player {
     }
 
     #[wasm_bindgen(js_name = showRefusal)]
-    pub fn show_refusal(&mut self, reason: &str, needs_password: bool) {
+    pub fn show_refusal(&mut self, reason: &str) {
         self.account.is_joining = false;
         self.account.form.fail(reason);
-        if needs_password {
-            self.account.form.ask_for_password();
-        }
+    }
+
+    #[wasm_bindgen(js_name = askForPassword)]
+    pub fn ask_for_password(&mut self) {
+        self.account.form.ask_for_password();
     }
 }

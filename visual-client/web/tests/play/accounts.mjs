@@ -59,13 +59,16 @@ play("a link that cannot be used says why, and offers the form", YARD, async ({ 
   await world.signUp("owned");
   const page = await open({ name: "x".repeat(200) });
   await sees(alert(page), /A name has 1 to \d+ characters/);
+  await page.goto(`${world.web}?name=ada&transport=pigeon`);
+  await sees(alert(page), /"webtransport" or "websocket", and not "pigeon"/);
   await page.goto(`${world.web}?name=owned`);
   await sees(alert(page), /password/);
   assert.equal((await state(page)).joined, false);
 
   await page.evaluate(() => localStorage.setItem("dee:/:accounts", '[{ "name": "owned", "token": "expired" }]'));
   await page.reload();
-  await alert(page).waitFor();
+  await button(page.getByRole("alertdialog", { name: "You could not be let in" }), "Sign in").click();
+  await field(page, "Password").waitFor();
   await page.keyboard.type(`${PASSWORD}\n`);
   await joined(page);
 });

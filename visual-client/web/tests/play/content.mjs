@@ -19,9 +19,10 @@ play(
     await other.keyboard.press("Enter");
     await sees(page.getByRole("log"), `: ${MARKUP}`);
 
+    const { triangles } = (await stats(page)).renderer;
     await other.keyboard.press("g");
     await button(other, "Greet").click();
-    await sees(page, "Well met!");
+    await until(async () => (await stats(page)).renderer.triangles > triangles + 10);
 
     await world.lua(`local markup = [[${MARKUP}]]
     dee.player("reader"):show({ title = markup, text = markup, rows = { { text = markup, detail = markup } } })`);

@@ -9,6 +9,7 @@ import {
   entity,
   play,
   sees,
+  settled,
   state,
   stats,
   TRANSPORTS,
@@ -36,7 +37,10 @@ for (const transport of TRANSPORTS) {
       await page.keyboard.press("1");
       await dialog(page).waitFor({ state: "detached" });
 
-      await clickOn(page, "supply_chest");
+      await world.lua(`dee.player("${name}").body:move_to({ at = { 4.7, 1, 36 } })`);
+      await until(async () => (await state(page)).position[2] > 35);
+      await settled(page);
+      await page.keyboard.press("e");
       await button(dialog(page), "Open").click();
       await comesTrue(world, name, "me:count_of('sword') == 1");
       await page.keyboard.press("i");
@@ -73,7 +77,7 @@ for (const transport of TRANSPORTS) {
       const plants = await world.lua("dee.count('plant')");
       await page.keyboard.press("b");
       await button(dialog(page, "Build").getByRole("group", { name: /plant/i }), "Buy").click();
-      await clickOn(page, [transport === "websocket" ? 28.5 : 32.5, 0, 28.5]);
+      await clickOn(page, transport === "websocket" ? [28.5, 0, 28.5] : [31.5, 0, 26.5]);
       await comesTrue(world, name, `dee.count('plant') == ${plants + 1} and me.coins < 600`);
       await page.keyboard.press("Escape");
 

@@ -59,7 +59,7 @@ play("a lost context is reported, and the picture returns with it", YARD, async 
 play("an unreachable server is reported, and joined once it answers", YARD, async ({ open }) => {
   const page = await open({ name: "una" }, { prepare: (page) => page.route("**/client.json", (it) => it.abort()) });
   await message(page, "The world cannot be reached").waitFor();
-  await button(page, "Cancel").click();
+  await button(message(page), "Cancel").click();
   await button(page, "Play as a guest").click();
   await message(page, "The world cannot be reached").waitFor();
   await page.unrouteAll();

@@ -18,6 +18,7 @@ import {
 import { startHunt } from "./hunt.mjs";
 
 const { width, height } = PHONE.viewport;
+const NOTCH = 40;
 const THUMB = [70, height - 70];
 
 /** Playwright can only tap. Each call gives the points of the fingers that are down, in the order that they landed. */
@@ -69,6 +70,7 @@ play("a knight taps, chats, walks, looks and zooms on a phone", { game: "keep" }
   assert.deepEqual(await awkwardButtons(page), []);
   await button(page, "Farewell.").tap();
 
+  await button(page, "More…").tap();
   await button(page, "Swing").tap();
   await comesTrue(world, "pia", "me.struck_at > 0");
 
@@ -111,8 +113,11 @@ play("a knight taps, chats, walks, looks and zooms on a phone", { game: "keep" }
 
   assert.deepEqual(await awkwardButtons(page), []);
   await page.setViewportSize({ width: height, height: width });
+  const session = await page.context().newCDPSession(page);
+  await session.send("Emulation.setSafeAreaInsetsOverride", { insets: { left: NOTCH, right: NOTCH, bottom: 20 } });
   await settled(page);
   assert.deepEqual(await awkwardButtons(page), []);
+  assert.ok((await button(page, /^pia/).boundingBox()).x >= NOTCH);
 });
 
 play("a host builds on a phone", { game: "house" }, async ({ world, join }) => {
