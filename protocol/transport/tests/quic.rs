@@ -1,5 +1,7 @@
 //! QUIC endpoints talking over the loopback interface.
 
+mod support;
+
 use std::cell::RefCell;
 use std::net::{SocketAddr, UdpSocket};
 use std::num::NonZeroUsize;
@@ -13,82 +15,33 @@ use dee_model::limits::CONNECTION_TIMEOUT;
 use dee_model::wire::preamble;
 use dee_transport::{CloseReason, Endpoint, Event, Identity, Impairment, KeySeed};
 
-const TIMEOUT: Duration = Duration::from_secs(60);
+use self::support::{Pair, TIMEOUT, messages};
 
 fn identity() -> Identity {
-    Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap()
-}
-
-/// A server and a client socket, with everything that each has received.
-struct Pair {
-    identity: Identity,
-    address: SocketAddr,
-    server: Endpoint,
-    client: Endpoint,
-    at_server: Vec<Event>,
-    at_client: Vec<Event>,
+    Identity::from_seed(&KeySeed::derive("secret", "players")).unwrap()
 }
 
 impl Pair {
     fn new(impairment: Option<Impairment>) -> Self {
-        let identity = identity();
-        let server = Endpoint::listen(CLIENT_PROTOCOL, "127.0.0.1:0".parse().unwrap(), &identity).unwrap();
-        let address = server.address().unwrap();
-        let client = Endpoint::client(CLIENT_PROTOCOL, address, impairment).unwrap();
-        Self { identity, address, server, client, at_server: Vec::new(), at_client: Vec::new() }
-    }
-
-    fn until<T>(&mut self, found: impl Fn(&Self) -> Option<T>) -> T {
-        let started = Instant::now();
-        loop {
-            for (end, received) in
-                [(&mut self.client, &mut self.at_client), (&mut self.server, &mut self.at_server)]
-            {
-                end.flush();
-                end.wait(Duration::from_millis(1));
-                end.receive();
-                received.extend(std::iter::from_fn(|| end.poll()));
-            }
-            if let Some(found) = found(self) {
-                return found;
-            }
-            assert!(started.elapsed() < TIMEOUT, "{:?}\n{:?}", self.at_server, self.at_client);
-        }
+        Self::around(
+            Endpoint::listen(CLIENT_PROTOCOL, "127.0.0.1:0".parse().unwrap(), &identity()).unwrap(),
+            impairment,
+        )
     }
 
     /// A new connection, as the client and the server know it.
     fn connect(&mut self) -> (ConnectionId, ConnectionId) {
-        let near = self.client.connect(self.address, self.identity.fingerprint()).unwrap();
-        self.until(|pair| pair.at_client.contains(&Event::Connected(near)).then_some(()));
-        let far = self.at_server.iter().rev().find_map(|event| match event {
-            Event::Connected(id) => Some(*id),
-            _ => None,
-        });
-        (near, far.unwrap())
-    }
-
-    fn ending(&mut self, near: ConnectionId) -> CloseReason {
-        self.until(|pair| {
-            pair.at_client.iter().find_map(|event| match event {
-                Event::Closed(id, ending) if *id == near => Some(ending.clone()),
-                _ => None,
-            })
-        })
+        let near = self.client.connect(self.address, identity().fingerprint()).unwrap();
+        (near, self.accept(near))
     }
 
     fn refusal_of(&mut self, opening: &[u8]) -> String {
-        let near = self.client.connect_with_opening(self.address, self.identity.fingerprint(), opening);
+        let near = self.client.connect_with_opening(self.address, identity().fingerprint(), opening);
         match self.ending(near.unwrap()) {
             CloseReason::Refused(reason) => reason,
             lost => panic!("{lost:?}"),
         }
     }
-}
-
-fn messages(events: &[Event]) -> Vec<Bytes> {
-    let message =
-        |event: &Event| if let Event::Message(_, bytes) = event { Some(bytes.clone()) } else { None };
-    events.iter().filter_map(message).collect()
 }
 
 #[test]
@@ -143,9 +96,10 @@ fn a_bad_client_loses_only_its_own_connection() {
 #[test]
 fn a_server_with_another_certificate_is_refused() {
     let mut pair = Pair::new(None);
-    let near = pair.client.connect(pair.address, identity().fingerprint()).unwrap();
+    let other = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap();
+    let near = pair.client.connect(pair.address, other.fingerprint()).unwrap();
     let CloseReason::Refused(reason) = pair.ending(near) else { panic!("a wrong certificate is final") };
-    assert!(reason.contains(&pair.identity.fingerprint().to_string()), "{reason}");
+    assert!(reason.contains(&identity().fingerprint().to_string()), "{reason}");
     assert_eq!(pair.at_server, []);
 }
 
@@ -164,7 +118,7 @@ fn a_crowd_that_never_finishes_its_handshakes_keeps_nobody_out() {
     let mut pair = Pair::new(None);
     let mut unresponsive = Endpoint::client(CLIENT_PROTOCOL, pair.address, None).unwrap();
     for _ in 0..60 {
-        (0..40).for_each(|_| _ = unresponsive.connect(pair.address, pair.identity.fingerprint()).unwrap());
+        (0..40).for_each(|_| _ = unresponsive.connect(pair.address, identity().fingerprint()).unwrap());
         unresponsive.flush();
         pair.server.receive();
         pair.server.flush();
@@ -192,7 +146,7 @@ fn a_client_learns_of_a_restart_without_waiting_for_the_timeout() {
     let mut pair = Pair::new(None);
     let (near, _) = pair.connect();
     pair.server = Endpoint::client(CLIENT_PROTOCOL, pair.address, None).unwrap();
-    pair.server = Endpoint::listen(CLIENT_PROTOCOL, pair.address, &pair.identity).unwrap();
+    pair.server = Endpoint::listen(CLIENT_PROTOCOL, pair.address, &identity()).unwrap();
     pair.client.send_datagram(near, vec![0; 8].into());
     assert_eq!(pair.ending(near), CloseReason::Lost("the server has restarted".into()));
 }
@@ -258,7 +212,7 @@ impl Router {
     /// A router with a connection through it, as the client and the server know that.
     fn connected(pair: &mut Pair) -> (Self, ConnectionId, ConnectionId) {
         let (inner, outer, client) = (loopback_socket(), loopback_socket(), pair.client.address().unwrap());
-        let near = pair.client.connect(inner.local_addr().unwrap(), pair.identity.fingerprint()).unwrap();
+        let near = pair.client.connect(inner.local_addr().unwrap(), identity().fingerprint()).unwrap();
         let router = Self { inner, outer, client, server: pair.address, up: RefCell::default() };
         router.until(pair, |pair| pair.at_client.contains(&Event::Connected(near)));
         let Event::Connected(far) = pair.at_server[0] else { panic!("{:?}", pair.at_server) };
@@ -369,7 +323,7 @@ fn a_client_whose_port_changes_is_followed_but_only_once_it_has_answered_there()
 fn a_server_on_every_address_answers_each_client_from_the_one_that_it_dialled() {
     for (every, hosts) in [("0.0.0.0:0", ["127.0.0.2", "127.0.0.3"]), ("[::]:0", ["127.0.0.2", "[::1]"])] {
         let mut pair = Pair::new(None);
-        pair.server = Endpoint::listen(CLIENT_PROTOCOL, every.parse().unwrap(), &pair.identity).unwrap();
+        pair.server = Endpoint::listen(CLIENT_PROTOCOL, every.parse().unwrap(), &identity()).unwrap();
         let port = pair.server.address().unwrap().port();
         let addresses = hosts.map(|host| format!("{host}:{port}").parse::<SocketAddr>().unwrap());
         let ids = addresses.map(|address| {

@@ -4,3 +4,5 @@ mod bad_clients;
 mod raw;
 mod script;
 mod sessions;
+#[path = "../support/mod.rs"]
+mod support;

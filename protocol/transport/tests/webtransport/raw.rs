@@ -13,7 +13,7 @@ use quinn_proto::crypto::rustls::QuicClientConfig;
 use quinn_proto::{ClientConfig, ConnectionHandle, DatagramEvent, Dir, EndpointConfig, Side, StreamId};
 use wtransport_proto::qpack::Encoder;
 
-pub(crate) const TIMEOUT: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) const ALLOWED_ORIGIN: &str = "https://game.example";
 
 pub(crate) fn seed() -> KeySeed {

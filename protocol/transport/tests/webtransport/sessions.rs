@@ -10,53 +10,26 @@ use dee_model::ids::ConnectionId;
 use dee_model::limits::CONNECTION_TIMEOUT;
 use dee_transport::{CloseReason, Endpoint, Event, Identity, Impairment};
 
-use crate::raw::{ALLOWED_ORIGIN, TIMEOUT, certificates, listen, seed};
-
-/// A server and a client socket, with everything that each has received.
-struct Pair {
-    server: Endpoint,
-    client: Endpoint,
-    at_server: Vec<Event>,
-    at_client: Vec<Event>,
-}
+use crate::raw::{ALLOWED_ORIGIN, certificates, listen, seed};
+use crate::support::{Pair, messages};
 
 impl Pair {
     fn new(impairment: Option<Impairment>) -> Self {
-        let server = listen("127.0.0.1:0");
-        let client = Endpoint::client(CLIENT_PROTOCOL, server.address().unwrap(), impairment).unwrap();
-        Self { server, client, at_server: Vec::new(), at_client: Vec::new() }
+        Self::around(listen("127.0.0.1:0"), impairment)
     }
 
-    fn until(&mut self, done: impl Fn(&Self) -> bool) {
-        let started = Instant::now();
-        while !done(self) {
-            for (end, received) in
-                [(&mut self.client, &mut self.at_client), (&mut self.server, &mut self.at_server)]
-            {
-                end.flush();
-                end.wait(Duration::from_millis(2));
-                end.receive();
-                received.extend(std::iter::from_fn(|| end.poll()));
-            }
-            assert!(started.elapsed() < TIMEOUT, "{:?}\n{:?}", self.at_server, self.at_client);
-        }
+    fn wait_for(&mut self, done: impl Fn(&Self) -> bool) {
+        self.until(|pair| done(pair).then_some(()));
     }
 
     fn dial(&mut self, origin: Option<&str>) -> ConnectionId {
         let hashes = certificates().hashes(SystemTime::now());
-        self.client.connect_webtransport(self.server.address().unwrap(), &hashes, origin).unwrap()
+        self.client.connect_webtransport(self.address, &hashes, origin).unwrap()
     }
 
     fn dial_natively(&mut self) -> ConnectionId {
         let pinned = Identity::from_seed(&seed()).unwrap().fingerprint();
-        self.client.connect(self.server.address().unwrap(), pinned).unwrap()
-    }
-
-    /// Waits for a connection, and returns it as the server knows it.
-    fn accept(&mut self, near: ConnectionId) -> ConnectionId {
-        self.until(|pair| pair.at_client.contains(&Event::Connected(near)));
-        let connected = |event: &Event| if let Event::Connected(id) = event { Some(*id) } else { None };
-        self.at_server.iter().rev().find_map(connected).unwrap()
+        self.client.connect(self.address, pinned).unwrap()
     }
 
     fn connect(&mut self) -> (ConnectionId, ConnectionId) {
@@ -64,28 +37,11 @@ impl Pair {
         (near, self.accept(near))
     }
 
-    fn ending(&mut self, near: ConnectionId) -> CloseReason {
-        let find = |pair: &Self| {
-            pair.at_client.iter().find_map(|event| match event {
-                Event::Closed(id, ending) if *id == near => Some(ending.clone()),
-                _ => None,
-            })
-        };
-        self.until(|pair| find(pair).is_some());
-        find(self).unwrap()
-    }
-
     /// Swaps the server for an endpoint that is not listening.
     fn take_server(&mut self) -> Endpoint {
-        let other = Endpoint::client(CLIENT_PROTOCOL, self.server.address().unwrap(), None).unwrap();
+        let other = Endpoint::client(CLIENT_PROTOCOL, self.address, None).unwrap();
         std::mem::replace(&mut self.server, other)
     }
-}
-
-fn messages(events: &[Event]) -> Vec<Bytes> {
-    let message =
-        |event: &Event| if let Event::Message(_, bytes) = event { Some(bytes.clone()) } else { None };
-    events.iter().filter_map(message).collect()
 }
 
 #[test]
@@ -98,14 +54,14 @@ fn one_port_reports_the_same_events_for_native_clients_and_browsers() {
         assert!(pair.server.rtt(far).is_some() && pair.server.traffic(far).unwrap().received_bytes > 0);
         let largest = Bytes::from(vec![9; MAX_DATAGRAM_BYTES]);
         pair.client.send_message(near, b"hello");
-        pair.until(|pair| pair.at_server.len() == 2);
+        pair.wait_for(|pair| pair.at_server.len() == 2);
         pair.client.send_datagram(near, largest.clone());
         pair.server.send_datagram(far, largest.clone());
-        pair.until(|pair| {
+        pair.wait_for(|pair| {
             pair.at_server.len() == 3 && pair.at_client.contains(&Event::Datagram(near, largest.clone()))
         });
         pair.client.close(near, CloseReason::Refused("goodbye".into()));
-        pair.until(|pair| pair.at_server.len() == 4);
+        pair.wait_for(|pair| pair.at_server.len() == 4);
         let expected = [
             Event::Connected(far),
             Event::Message(far, "hello".into()),
@@ -126,7 +82,7 @@ fn messages_arrive_once_and_in_order_over_a_lossy_path() {
         pair.server.send_message(far, message);
         pair.client.send_message(near, message);
     }
-    pair.until(|pair| {
+    pair.wait_for(|pair| {
         [&pair.at_client, &pair.at_server].map(|events| messages(events).len()) == [sent.len(); 2]
     });
     assert!(messages(&pair.at_client) == sent && messages(&pair.at_server) == sent);
@@ -179,7 +135,7 @@ fn another_site_and_another_certificate_are_refused() {
     let near = pair.dial(Some("https://other.example"));
     assert!(pair.ending(near).to_string().ends_with("status 403"));
     let stale = certificates().hashes(SystemTime::now() - Duration::from_secs(14 * 24 * 60 * 60));
-    let near = pair.client.connect_webtransport(pair.server.address().unwrap(), &stale, None).unwrap();
+    let near = pair.client.connect_webtransport(pair.address, &stale, None).unwrap();
     assert!(pair.ending(near).to_string().contains(&stale[0].to_string()));
     assert_eq!(pair.at_server, []);
 }
@@ -196,7 +152,7 @@ fn browsers_and_native_clients_share_the_limit_on_one_address() {
     assert_eq!(pair.at_server.len(), 2);
 
     pair.client.close(first, CloseReason::Lost(String::new()));
-    pair.until(|pair| pair.at_server.contains(&Event::Closed(far, CloseReason::Lost(String::new()))));
+    pair.wait_for(|pair| pair.at_server.contains(&Event::Closed(far, CloseReason::Lost(String::new()))));
     pair.connect();
 }
 
@@ -204,8 +160,8 @@ fn browsers_and_native_clients_share_the_limit_on_one_address() {
 fn a_client_learns_of_a_restart_at_its_next_ping_and_the_same_hashes_work_again() {
     let mut pair = Pair::new(None);
     let (near, _) = pair.connect();
-    let address = pair.take_server().address().unwrap();
-    pair.server = listen(&address.to_string());
+    drop(pair.take_server());
+    pair.server = listen(&pair.address.to_string());
     assert_eq!(pair.ending(near), CloseReason::Lost("the server has restarted".into()));
     pair.connect();
 }
@@ -224,6 +180,6 @@ fn pings_keep_a_quiet_session_open_and_are_not_reported() {
     let mut pair = Pair::new(None);
     let (near, far) = pair.connect();
     let quiet_until = Instant::now() + CONNECTION_TIMEOUT + Duration::from_secs(1);
-    pair.until(|_| Instant::now() > quiet_until);
+    pair.wait_for(|_| Instant::now() > quiet_until);
     assert_eq!((pair.at_client, pair.at_server), (vec![Event::Connected(near)], vec![Event::Connected(far)]));
 }
