@@ -25,6 +25,7 @@ pub(super) const HEADING: &str = "Actions";
 pub(super) const CHAT_KEY: &str = "Enter";
 /// With the gap after it.
 const TOUCH_SLOT_WIDTH: f32 = 80.0;
+const TOUCH_ROWS: usize = 2;
 const MAX_SLOTS: usize = 24;
 const MAX_SLOT_CHARS: usize = 18;
 
@@ -158,11 +159,13 @@ pub(super) fn bar(slots: Vec<Slot>) -> View {
     strip(slots.into_iter().map(|slot| slot.view(false)))
 }
 
-/// As many as fit in `rows` of this width. Any more are in the [`list`], and chat has a button of its own.
-pub(super) fn touch_bar(mut slots: Vec<Slot>, pointed: Option<EntityId>, width: f32, rows: usize) -> View {
+/// As many as fit in this width. Any more are in the [`list`], and chat has a button of its own.
+pub(super) fn touch_bar(mut slots: Vec<Slot>, pointed: Option<EntityId>, width: f32) -> View {
     slots.retain(|slot| !slot.is_chat());
-    let room = ((width / TOUCH_SLOT_WIDTH) as usize * rows).max(1);
+    let room = ((width / TOUCH_SLOT_WIDTH) as usize * TOUCH_ROWS).max(1);
     let more = (slots.len() > room).then(|| {
+        // Those that are not on offer give way first, but one that has just been used keeps its place.
+        slots.retain(|slot| slot.is_available || slot.cooldown.is_some());
         slots.truncate(room - 1);
         let slot = column(0.0).centred().filled(theme::GLASS, 7.0).edged(theme::RIM, 1.5).keyed("more");
         touch_slot(slot.on(UiAction::Hotkeys(pointed)), text("More…", SMALL - 1.0, INK))

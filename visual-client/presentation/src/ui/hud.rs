@@ -151,11 +151,11 @@ impl Hud<'_> {
             (
                 top,
                 column(10.0)
-                    .children([hotkeys::touch_bar(slots, pointed, width, 1), corner().child(actions)]),
+                    .children([hotkeys::touch_bar(slots, pointed, width), corner().child(actions)]),
             )
         } else {
             let top = top.child(news.growing()).child(buttons.hidden(has_screen));
-            let hotkeys = hotkeys::touch_bar(slots, pointed, width - 2.0 * THUMB_ROOM - 8.0, 1).growing();
+            let hotkeys = hotkeys::touch_bar(slots, pointed, width - 2.0 * THUMB_ROOM - 8.0).growing();
             let foot = spread(AlignItems::FlexEnd).styled(|style| style.padding[3] = THUMB_ROOM);
             (top, foot.children([hotkeys, actions]))
         };

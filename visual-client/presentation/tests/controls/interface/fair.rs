@@ -40,13 +40,13 @@ fn argument(name: &str, kind: ValueKind) -> Argument {
     Argument { name, kind, default: Value::Nil, min: None, max: None, one_of: Vec::new(), max_length: None }
 }
 
-/// The avatar has chat, seven hotkeys, an emote and two colours. A stall is in reach.
+/// The avatar has chat, nine hotkeys, an emote and two colours. A stall is in reach.
 pub(super) fn fair(viewport: Vec2, device: Device) -> Rig {
     let mut rig = Rig::new(viewport);
     rig.send(InputEvent::DeviceUsed(device));
     let mut catalog = Catalog::clone(&rig.presentation.frame().catalog);
     let line = Argument { max_length: Some(12), ..argument("text", ValueKind::String) };
-    let hotkeys = ["Heal", "Inspect", "Jig", "Kneel", "Listen", "Mend", "Nap"];
+    let hotkeys = ["Bow", "Cheer", "Heal", "Inspect", "Jig", "Kneel", "Listen", "Mend", "Nap"];
     let hotkeys = hotkeys.map(|label| verb(label, Range::Own, Some(&label[..1]), Vec::new()));
     let player = catalog.types.get_mut(&PLAYER).unwrap();
     player.verbs = hotkeys.into_iter().chain([verb("Say", Range::Own, Some("Enter"), vec![line])]).collect();
