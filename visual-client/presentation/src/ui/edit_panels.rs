@@ -1,11 +1,12 @@
 //! Edit mode's two panels: the types that can be placed, and the commands.
 
+use super::context::UiContext;
 use super::role::Role;
 use super::screen::Screen;
 use super::style::Length::{Percent, Units};
 use super::style::{AlignItems, JustifyContent, Rgba};
 use super::theme::{self, ACCENT, BODY, INK, SMALL};
-use super::touch_controls::{THUMB_ROOM, round_button};
+use super::touch_controls::{resting_stick, round_button};
 use super::ui_action::UiAction;
 use super::view::{View, column, row, text};
 use super::widgets::{glass, heading, key, note, pressable, primary, scrolling_with_gap};
@@ -14,7 +15,8 @@ use crate::input::Action;
 
 const HINTS: [(&str, &str); 2] = [("Click", "Pick up, put down"), ("Space  Shift", "Up, down")];
 
-pub(super) fn view(palette: &Palette, screen: Screen) -> View {
+pub(super) fn view(palette: &Palette, context: &UiContext) -> View {
+    let screen = context.screen();
     let layer = row(8.0).covering().padded(screen.margin(), screen.margin());
     let layer = layer.justified(JustifyContent::SpaceBetween).aligned(AlignItems::FlexStart);
     let right = column(6.0).aligned(AlignItems::FlexEnd).styled(|style| style.height = Percent(100.0));
@@ -23,7 +25,12 @@ pub(super) fn view(palette: &Palette, screen: Screen) -> View {
     } else {
         right.justified(JustifyContent::FlexEnd).child(commands(palette))
     };
-    layer.children([types(palette, screen), right])
+    let left = column(6.0)
+        .rigid()
+        .justified(JustifyContent::SpaceBetween)
+        .styled(|style| style.height = Percent(100.0));
+    let stick = screen.touch.then(|| resting_stick(context.thumb_stick.is_some()));
+    layer.children([left.child(types(palette, screen)).maybe(stick), right])
 }
 
 fn card() -> View {
@@ -38,11 +45,9 @@ fn types(palette: &Palette, screen: Screen) -> View {
             .child(text(name, BODY, INK).unbroken())
     });
     let top = [heading("Edit mode"), note(format!("{} types", palette.types.len()))].map(View::rigid);
-    let (width, below) = if screen.touch { (150.0, THUMB_ROOM / 2.0) } else { (220.0, 0.0) };
-    let max_height =
-        (screen.size.y - 2.0 * screen.margin() - below).min(if screen.touch { 380.0 } else { f32::MAX });
-    let card = card().role(Role::Group { name: "Types".to_owned() }).wide(width).rigid();
-    card.styled(|style| style.max_height = Units(max_height))
+    let (width, max_height) = if screen.touch { (150.0, Units(250.0)) } else { (220.0, Percent(100.0)) };
+    let card = card().role(Role::Group { name: "Types".to_owned() }).wide(width);
+    card.styled(|style| (style.min_height, style.max_height) = (Units(0.0), max_height))
         .children(top)
         .child(scrolling_with_gap(0.0, rows))
 }

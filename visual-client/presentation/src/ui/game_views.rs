@@ -29,10 +29,10 @@ impl GameViews<'_> {
         let has_tags = !is_bare && game_ui.pie().is_none();
         let hud = || Hud { game_ui, replica, context, keys: &settings.keys }.view(heading.is_some());
         let tools = View::default().covering().maybe(legend::view(frame, screen));
-        let tools = tools.maybe(context.palette.map(|palette| edit_panels::view(palette, screen)));
+        let tools = tools.maybe(context.palette.map(|palette| edit_panels::view(palette, context)));
         [
             has_tags.then(|| nameplates::view(context, replica, &use_key)),
-            touch_controls::thumb_stick(context, heading.is_none()),
+            touch_controls::thumb_stick(context),
             (!is_bare).then(hud),
             Some(tools),
             self.panel(is_bare),

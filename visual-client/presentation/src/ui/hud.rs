@@ -1,65 +1,36 @@
-//! What is always on screen: meters, the connection, the log, hotkeys, what is carried, and a timed verb.
+//! Arranges what is always on screen, for keys or for touch.
 
 use std::time::Duration;
 
-use dee_model::look::Meter;
-use dee_model::time::Time;
-use dee_model::value::Value;
-use dee_replica::{ConnectionState, Entity, Replica};
+use dee_replica::{ConnectionState, Replica};
 use glam::Vec2;
 
 use super::context::UiContext;
 use super::game_ui::GameUi;
+use super::hotkeys::Slot;
 use super::prompt::Prompt;
+use super::readings::Readings;
 use super::role::Role;
 use super::screen::Screen;
 use super::style::{AlignItems, JustifyContent, Rgba};
-use super::theme::{self, ACCENT, BODY, INK, SMALL};
+use super::theme::{self, BODY, INK};
 use super::touch_controls::{self, THUMB_ROOM, chip};
-use super::ui_action::{Page, UiAction};
+use super::ui_action::UiAction;
 use super::view::{View, column, row, text};
-use super::widgets::{bar, button, dot, glass, key, labelled_value, note, pressable};
-use super::{hotkeys, labels, menu, panels};
+use super::widgets::{glass, key, note};
+use super::{hotkeys, menu};
 use crate::frame::Frame;
 use crate::input::{Action, Bindings, Device};
 
-/// Stands for the title of a game that has none, or has yet to be joined.
-pub(super) const UNTITLED: &str = "DEE";
 const HINTS_SHOWN: Duration = Duration::from_secs(25);
-const MAX_METERS: usize = 12;
-const MAX_READOUT_CHARS: usize = 120;
-/// Past so many, what is carried is behind a button.
-const CARRIED_SHOWN: usize = 4;
+/// Four lines.
+const TOUCH_LOG_HEIGHT: f32 = 76.0;
 
 pub(super) struct Hud<'a> {
     pub(super) game_ui: &'a GameUi,
     pub(super) replica: &'a Replica,
     pub(super) context: &'a UiContext<'a>,
     pub(super) keys: &'a Bindings,
-}
-
-/// The game's title, and the world's name if there are several.
-pub(super) fn place(frame: &Frame) -> String {
-    let title =
-        labels::line(if frame.catalog.title.is_empty() { UNTITLED } else { &frame.catalog.title }, 40);
-    match &frame.world {
-        Some(world) if frame.catalog.worlds.len() > 1 && world.name != "main" => {
-            format!(
-                "{title} · {}",
-                labels::line(&labels::title(world.name.split('#').next().unwrap_or_default()), 24)
-            )
-        }
-        _ => title,
-    }
-}
-
-/// A meter's value and its most, if it is a bar.
-pub(super) fn level(meter: &Meter, entity: &Entity, time: Time) -> Option<(f64, f64)> {
-    let most = match &meter.max {
-        Value::Text(field) => entity.field(field, time).number(),
-        most => most.number(),
-    };
-    entity.field(&meter.field, time).number().zip(most)
 }
 
 fn spread(across: AlignItems) -> View {
@@ -87,8 +58,8 @@ impl Hud<'_> {
         self.context.picker.frame
     }
 
-    fn time(&self) -> Time {
-        self.replica.cluster_time(self.context.now)
+    fn readings(&self) -> Readings<'_> {
+        Readings { replica: self.replica, context: self.context }
     }
 
     fn shows_hints(&self) -> bool {
@@ -98,9 +69,9 @@ impl Hud<'_> {
     fn for_keys(&self, screen: Screen) -> Vec<View> {
         let Self { game_ui, replica, context, .. } = *self;
         let top = spread(AlignItems::FlexStart)
-            .maybe(self.meters(220.0))
+            .maybe(self.readings().meters(220.0))
             .child(column(6.0).growing().centred().maybe(game_ui.network.view(replica, context.now)))
-            .child(corner().child(self.connection(true)).maybe(self.download(230.0)));
+            .child(corner().child(self.readings().connection(true)).maybe(self.readings().download()));
         let log = if game_ui.shows_history() {
             game_ui.log.open(screen)
         } else {
@@ -109,155 +80,72 @@ impl Hud<'_> {
         let share = if screen.is_narrow() { 0.6 } else { 0.36 };
         let chat = column(4.0).wide((screen.size.x * share).min(420.0)).child(log);
         let chat = chat.maybe(game_ui.prompt().and_then(Prompt::chat_line));
-        let middle =
-            spread(AlignItems::FlexEnd).children([chat, corner().maybe(self.rounds()).child(self.carried())]);
+        let middle = spread(AlignItems::FlexEnd)
+            .children([chat, corner().maybe(self.readings().rounds()).child(self.readings().carried())]);
         let hotkeys = hotkeys::bar(game_ui.offers.slots(replica, context.candidates.targeted(), context.now));
         let foot = column(6.0).children([middle, hotkeys]).maybe(self.shows_hints().then(|| self.hints()));
-        let progress =
-            self.progress().map(|card| card.at(screen.size * Vec2::new(0.5, 0.22), Vec2::splat(0.5)));
+        let progress = self
+            .readings()
+            .progress()
+            .map(|card| card.at(screen.size * Vec2::new(0.5, 0.22), Vec2::splat(0.5)));
         [top, foot].into_iter().chain(progress).collect()
     }
 
-    /// Readings are at the top, where no hand covers them, and buttons at the bottom. Those give way to a screen.
+    /// Readings are at the top, where no hand covers them, and buttons at the bottom. Both give way to a screen.
     fn for_touch(&self, screen: Screen, has_screen: bool) -> Vec<View> {
         let Self { game_ui, replica, context, .. } = *self;
         let pointed = context.candidates.targeted();
         let slots = game_ui.offers.slots(replica, pointed, context.now);
-        let chat = chip(
-            if slots.iter().any(|it| it.is_chat()) { "Chat" } else { "Log" },
-            UiAction::Act(Action::Chat),
-        );
-        let emotes = chip("Emotes", UiAction::Act(Action::Emotes)).hidden(!self.has_emotes());
-        let held = replica.personal().held.len();
-        let buttons = corner().rigid().children([
-            row(4.0).children([chat, emotes, self.connection(false)]),
-            row(4.0)
-                .maybe(self.rounds())
-                .child(chip(&format!("Carried ({held})"), UiAction::Holdings).hidden(held == 0)),
-        ]);
-        let hint = (self.shows_hints() && !has_screen)
-            .then(|| glass(column(0.0)).child(note("Drag to look, and tap things to use them.").centred()));
-        let log =
-            game_ui.log.fresh(game_ui.clock, screen.size.y * if screen.is_short() { 0.2 } else { 0.14 });
-        let log = log.hidden(game_ui.shows_history() || (screen.is_short() && has_screen));
-        let news = column(6.0).child(log).maybe(self.progress()).maybe(self.download(420.0));
-        let news = news.maybe(game_ui.network.view(replica, context.now)).maybe(hint);
-        let top =
-            spread(AlignItems::FlexStart).maybe(self.meters(if screen.is_narrow() { 150.0 } else { 170.0 }));
+        let is_covered =
+            game_ui.modal.is_some() || (screen.is_short() && replica.personal().dialog.is_some());
+        let top = self.touch_readings(screen, slots.iter().any(Slot::is_chat), has_screen);
+        let hint =
+            glass(row(0.0)).child(note("Drag to look. Tap to use.").unbroken()).hidden(!self.shows_hints());
         let actions = touch_controls::actions(self.frame().armed, context.candidates.usable().is_some());
-        let width = screen.size.x - 2.0 * screen.margin();
-        let (top, foot) = if screen.is_narrow() {
-            let top = column(6.0).children([top.child(buttons.hidden(has_screen)), news]);
-            (
-                top,
-                column(10.0)
-                    .children([hotkeys::touch_bar(slots, pointed, width), corner().child(actions)]),
-            )
+        let stick = touch_controls::resting_stick(context.thumb_stick.is_some());
+        let (thumbs, width) =
+            (spread(AlignItems::FlexEnd).child(stick), screen.size.x - 2.0 * screen.margin());
+        let foot = if screen.is_narrow() {
+            let thumbs = thumbs.child(corner().children([hint, actions]));
+            column(10.0).children([thumbs, hotkeys::touch_bar(slots, pointed, width)])
         } else {
-            let top = top.child(news.growing()).child(buttons.hidden(has_screen));
-            let hotkeys = hotkeys::touch_bar(slots, pointed, width - 2.0 * THUMB_ROOM - 8.0).growing();
-            let foot = spread(AlignItems::FlexEnd).styled(|style| style.padding[3] = THUMB_ROOM);
-            (top, foot.children([hotkeys, actions]))
+            let hotkeys = hotkeys::touch_bar(slots, pointed, width - 2.0 * THUMB_ROOM - 4.0);
+            let hint = corner().child(hint.hidden(self.frame().armed));
+            column(4.0).children([hint, thumbs.children([hotkeys.growing(), actions])])
         };
         // The buttons stay in place, however tall the readings grow.
         let foot = screen.view().justified(JustifyContent::FlexEnd).child(foot);
-        vec![top, foot.hidden(has_screen)]
+        vec![top.hidden(is_covered), foot.hidden(has_screen)]
+    }
+
+    fn touch_readings(&self, screen: Screen, has_chat: bool, has_screen: bool) -> View {
+        let Self { game_ui, replica, context, .. } = *self;
+        let chat = chip(if has_chat { "Chat" } else { "Log" }, UiAction::Act(Action::Chat));
+        let emotes = chip("Emotes", UiAction::Act(Action::Emotes)).hidden(!self.has_emotes());
+        let held = replica.personal().held.len();
+        let carried = chip(&format!("Carried ({held})"), UiAction::Holdings).hidden(held == 0);
+        let buttons = corner().rigid().children([
+            row(4.0).children([chat, emotes, self.readings().connection(false)]),
+            row(4.0).maybe(self.readings().rounds()).child(carried),
+        ]);
+        let buttons = buttons.maybe(self.readings().download()).hidden(has_screen);
+        let log = game_ui.log.fresh(game_ui.clock, TOUCH_LOG_HEIGHT).hidden(screen.is_short() && has_screen);
+        let news = column(6.0)
+            .child(log)
+            .maybe(self.readings().progress())
+            .maybe(game_ui.network.view(replica, context.now));
+        let top = spread(AlignItems::FlexStart)
+            .maybe(self.readings().meters((screen.size.x - 210.0).clamp(120.0, 175.0)));
+        if screen.is_narrow() {
+            column(6.0).children([top.child(buttons), news])
+        } else {
+            top.children([news.growing(), buttons])
+        }
     }
 
     fn has_emotes(&self) -> bool {
         let visual = self.replica.avatar().and_then(|id| self.replica.type_of(id)?.visual.as_ref());
         visual.is_some_and(|it| !it.emotes.is_empty())
-    }
-
-    fn meters(&self, width: f32) -> Option<View> {
-        let time = self.time();
-        let id = self.replica.avatar()?;
-        let (avatar, visual) = (self.replica.entity(id)?, self.replica.type_of(id)?.visual.as_ref());
-        let meters = visual.map(|visual| &visual.hud[..]).unwrap_or_default();
-        let card =
-            column(4.0).wide(width).padded(11.0, 8.0).filled(theme::GLASS, 10.0).edged(Rgba::NONE, 1.5);
-        let card = card.rigid().on(UiAction::Open(id)).child(text(&self.frame().name, BODY + 1.0, ACCENT));
-        if meters.is_empty() {
-            let fields = labels::fields(&self.replica.fields(id, self.context.now)?);
-            return Some(card.children(fields.iter().map(|(name, value)| labelled_value(name, value, INK))));
-        }
-        Some(card.children(meters.iter().take(MAX_METERS).map(|meter| {
-            let (value, color) = (avatar.field(&meter.field, time), meter.color.map(theme::color));
-            let label = labels::line(&meter.label, 20);
-            let reading = match avatar.fields.get(&meter.field) {
-                Some(Value::Drift(_)) => labels::reading(&value),
-                _ => labels::line(&labels::value(&value), MAX_READOUT_CHARS),
-            };
-            let is_absent = *value == Value::Nil || reading.is_empty();
-            column(2.0)
-                .children(match level(meter, avatar, time) {
-                    Some((amount, most)) => vec![
-                        labelled_value(
-                            &label,
-                            &format!("{reading} / {}", labels::value(&Value::Number(most))),
-                            INK,
-                        ),
-                        bar(&label, amount / most, color.unwrap_or(theme::GOOD), 8.0),
-                    ],
-                    None => vec![labelled_value(&label, &reading, color.unwrap_or(INK))],
-                })
-                .hidden(is_absent)
-        })))
-    }
-
-    /// The menu's button, which says where the player is if it `has_room`.
-    fn connection(&self, has_room: bool) -> View {
-        let (color, line) = match self.frame().connection {
-            ConnectionState::Connected if self.frame().avatar.is_some() => (theme::GOOD, place(self.frame())),
-            ConnectionState::Connected | ConnectionState::Connecting => {
-                (ACCENT, "Entering the world…".to_owned())
-            }
-            ConnectionState::Reconnecting | ConnectionState::Ended(_) => (theme::BAD, "Offline".to_owned()),
-        };
-        let words = text(&line, SMALL + 1.0, INK).unbroken().hidden(!has_room);
-        let words = [dot(color, 9.0), words, text("≡", BODY + 1.0, theme::MUTED).unbroken()];
-        glass(pressable(UiAction::Menu(Page::Main))).named(format!("Menu, {line}")).children(words)
-    }
-
-    fn download(&self, width: f32) -> Option<View> {
-        let progress = Some(self.replica.progress()).filter(|it| it.done_bytes < it.total_bytes)?;
-        let (done, total) = (progress.done_bytes as f64 / 1e6, progress.total_bytes as f64 / 1e6);
-        let amounts = labelled_value("Downloading", &format!("{done:.1} / {total:.1} MB"), INK);
-        Some(
-            glass(column(4.0))
-                .wide(width)
-                .children([amounts, bar("Downloading", done / total, theme::CHOSEN, 6.0)]),
-        )
-    }
-
-    fn rounds(&self) -> Option<View> {
-        let rounds = self.replica.personal().weapon.as_ref()?.rounds?;
-        let count = text(rounds.to_string(), 24.0, if rounds == 0 { theme::BAD } else { INK }).unbroken();
-        Some(glass(row(8.0)).children([count, note(if rounds == 1 { "round" } else { "rounds" }).unbroken()]))
-    }
-
-    fn carried(&self) -> View {
-        let things = panels::holdings(self.replica);
-        let chip = |label: &str, press| {
-            let label = text(labels::line(label, 24), SMALL, INK).unbroken();
-            glass(pressable(press)).padded(9.0, 3.0).child(label)
-        };
-        let more = things.len().checked_sub(CARRIED_SHOWN).filter(|&more| more > 0);
-        let chips = things.iter().take(CARRIED_SHOWN).map(|(id, label)| chip(label, UiAction::Open(*id)));
-        let chips = chips.chain(more.map(|more| chip(&format!("{more} more…"), UiAction::Holdings)));
-        column(3.0).aligned(AlignItems::FlexEnd).children(chips)
-    }
-
-    fn progress(&self) -> Option<View> {
-        let (busy, time) = (self.replica.busy()?, self.time());
-        let label = labels::line(&busy.label, labels::MAX_LABEL_CHARS);
-        let (label, share) = match busy.ends {
-            Some(ends) => (label, time.seconds_after(busy.began) / ends.seconds_after(busy.began)),
-            None => (format!("{label}: waiting for others"), 0.0),
-        };
-        let work =
-            column(5.0).growing().children([text(&label, SMALL + 1.0, INK), bar(&label, share, ACCENT, 8.0)]);
-        Some(glass(row(12.0)).wide(280.0).children([work, button("Cancel", UiAction::Cancel)]))
     }
 
     fn hints(&self) -> View {

@@ -10,11 +10,11 @@ use super::game_input::GameInput;
 use super::game_ui::{GameUi, Modal};
 use super::game_views::GameViews;
 use super::host::{Layout, UiStatus, ViewEvent};
-use super::hud;
 use super::input_router::{InputRouter, Receiver};
 use super::layers::{Finish, LAYERS, Layer, Layers};
 use super::lobby::Lobby;
 use super::network::Traffic;
+use super::readings;
 use super::screen::Screen;
 use super::selection::Selection;
 use super::ui_action::UiAction;
@@ -109,7 +109,8 @@ impl Ui {
         let views =
             GameViews { game_ui: &self.game, replica, settings, context, can_quit: self.can_quit }.all();
         let heading = self.game.heading(replica);
-        self.status.title = title([heading.as_deref().unwrap_or_default(), &hud::place(frame), &frame.name]);
+        self.status.title =
+            title([heading.as_deref().unwrap_or_default(), &readings::place(frame), &frame.name]);
         self.show(views, heading, 0, context.screen());
     }
 
@@ -117,7 +118,7 @@ impl Ui {
         let screen = Screen::new(viewport, device);
         let mut views = std::array::from_fn(|_| nothing());
         views[LAYERS - 2] = lobby.view(settings, screen).keyed(lobby.heading());
-        self.status.title = title([lobby.heading(), hud::UNTITLED, ""]);
+        self.status.title = title([lobby.heading(), readings::UNTITLED, ""]);
         self.show(views, Some(lobby.heading().to_owned()), lobby.caret(), screen);
     }
 

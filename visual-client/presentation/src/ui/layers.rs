@@ -100,6 +100,9 @@ fn identify(view: &mut View, old: Option<&View>, last_id: &mut u32, finish: &Fin
 }
 
 fn fit_for_touch(view: &mut View) {
+    if view.style.background_color == theme::GLASS {
+        view.style.background_color = theme::THIN_GLASS;
+    }
     if view.needs_keys {
         *view = nothing();
     } else if view.press.is_some() {

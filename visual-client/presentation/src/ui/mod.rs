@@ -27,6 +27,7 @@ mod panels;
 mod pie;
 mod pie_view;
 mod prompt;
+mod readings;
 mod role;
 mod screen;
 mod selection;

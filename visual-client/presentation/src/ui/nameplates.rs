@@ -15,7 +15,7 @@ use super::style::{Length, Rgba};
 use super::theme::{self, ACCENT, INK, SMALL};
 use super::view::{View, column, row, text};
 use super::widgets::{bar, key};
-use super::{hud, labels};
+use super::{labels, readings};
 use crate::frame::{Body, Frame};
 
 const MAX_TAGS: usize = 16;
@@ -120,7 +120,7 @@ fn tag(
         !is_own && (is_targeted || visual.is_some_and(|it| it.tag) || labels::is_player(replica, id));
     let meters = visual.iter().flat_map(|it| &it.hud).filter(|meter| meter.overhead && !is_own);
     let bars = Vec::from_iter(meters.take(MAX_BARS).filter_map(|meter| {
-        let (value, most) = hud::level(meter, entity, time)?;
+        let (value, most) = readings::level(meter, entity, time)?;
         Some(
             bar(
                 &labels::line(&meter.label, 20),

@@ -137,23 +137,29 @@ impl Prompt {
             ArgumentInput::Typed(line) => {
                 // A phone's keyboard covers the bottom of the screen.
                 let layer = if screen.touch { layer.justified(JustifyContent::FlexStart) } else { layer };
-                layer.child(sheet.children(self.form(line, &question)))
+                layer.child(sheet.children(self.form(line, &question, screen)))
             }
         }
     }
 
-    fn form(&self, line: &TextField, question: &str) -> [View; 4] {
+    fn form(&self, line: &TextField, question: &str, screen: Screen) -> [View; 4] {
+        let (caption, hint) = match wanted(&self.argument) {
+            // The field would be too short for it.
+            wanted if screen.is_narrow() && !wanted.is_empty() => {
+                (format!("{question}: {wanted}"), String::new())
+            }
+            wanted => (question.to_owned(), wanted),
+        };
         let is_number = matches!(self.argument.kind, ValueKind::Integer | ValueKind::Number);
         let is_unsigned = is_number && self.argument.min.is_some_and(|least| least >= 0.0);
         let purpose = if is_unsigned { FieldPurpose::Decimal } else { FieldPurpose::Text };
-        let field =
-            line.view(question, &wanted(&self.argument), purpose, true).growing().on(UiAction::Field(0));
+        let field = line.view(question, &hint, purpose, true).growing().on(UiAction::Field(0));
         let steps = is_number.then(|| {
             [button("−", UiAction::Add(-1)).named("Less"), button("+", UiAction::Add(1)).named("More")]
         });
         let error = text(self.error_text.as_deref().unwrap_or_default(), SMALL, theme::BAD).role(Role::Alert);
         [
-            note(question).role(Role::Decoration),
+            note(caption),
             row(6.0).child(field).children(steps.into_iter().flatten()),
             error.hidden(self.error_text.is_none()),
             submit("OK"),

@@ -11,6 +11,8 @@ pub const DIM: Rgba = Rgba::rgb(0.5, 0.54, 0.61);
 pub const PANEL: Rgba = Rgba::rgb(0.05, 0.07, 0.11).with_alpha(0.995);
 /// Behind what stays on screen during play.
 pub const GLASS: Rgba = Rgba::rgb(0.04, 0.06, 0.1).with_alpha(0.95);
+/// Takes the place of glass on a phone, where the interface covers more of the world.
+pub(super) const THIN_GLASS: Rgba = GLASS.with_alpha(0.78);
 pub const RIM: Rgba = Rgba::rgb(0.25, 0.3, 0.41);
 /// Behind a row of a list.
 pub const STRIPE: Rgba = Rgba::rgb(0.1, 0.13, 0.19);

@@ -11,39 +11,42 @@ use super::style::{AlignItems, Rgba};
 use super::theme::{self, BODY, INK, SMALL};
 use super::ui_action::UiAction;
 use super::view::{View, column, row, text};
-use super::widgets::{close_button, glass, heading, pressable, sheet, submit};
+use super::widgets::{close_button, dot, glass, heading, pressable, sheet, submit};
 use crate::input::Action;
 
-/// The corner that is kept clear for the left thumb, and the one that the right thumb's buttons take.
-pub(super) const THUMB_ROOM: f32 = 144.0;
+/// The side of the square that each thumb's controls take.
+pub(super) const THUMB_ROOM: f32 = 140.0;
 const RESTING_STICK_RADIUS: f32 = 48.0;
 const KNOB_SHARE: f32 = 0.45;
 const SHADE: Rgba = theme::GLASS.with_alpha(0.6);
 const OUTLINE: Rgba = Rgba::WHITE.with_alpha(0.55);
 
-/// Under the thumb, or else faintly in its corner if it `rests` there.
-pub(super) fn thumb_stick(context: &UiContext, rests: bool) -> Option<View> {
-    let screen = context.screen();
-    let (centre, knob, radius, alpha) = match context.thumb_stick {
-        Some(stick) => {
-            (context.in_units(stick.centre), context.in_units(stick.knob), stick.radius / screen.scale, 0.7)
-        }
-        None if rests && screen.touch => {
-            let inset = screen.margin() + THUMB_ROOM / 2.0 - 8.0;
-            let centre = Vec2::new(inset, screen.size.y - inset);
-            (centre, centre, RESTING_STICK_RADIUS, 0.35)
-        }
-        None => return None,
-    };
-    let disc = |at: Vec2, radius: f32, color| {
-        View::default()
-            .sized(radius * 2.0, radius * 2.0)
-            .filled(color, radius)
-            .at(at.round(), Vec2::splat(0.5))
-    };
-    let ring = disc(centre, radius, SHADE.with_alpha(alpha / 2.0)).edged(Rgba::WHITE.with_alpha(alpha), 2.0);
-    let knob = disc(knob, radius * KNOB_SHARE, Rgba::WHITE.with_alpha(alpha));
-    Some(View::default().covering().role(Role::Decoration).children([ring, knob]))
+fn stick_ring(radius: f32, alpha: f32) -> View {
+    let ring = dot(SHADE.with_alpha(alpha / 2.0), radius * 2.0).edged(Rgba::WHITE.with_alpha(alpha), 2.0);
+    ring.role(Role::Decoration)
+}
+
+fn stick_knob(radius: f32, alpha: f32) -> View {
+    dot(Rgba::WHITE.with_alpha(alpha), radius * 2.0 * KNOB_SHARE)
+}
+
+/// The stick under the thumb.
+pub(super) fn thumb_stick(context: &UiContext) -> Option<View> {
+    let stick = context.thumb_stick?;
+    let radius = stick.radius / context.screen().scale;
+    let parts = [(stick_ring(radius, 0.7), stick.centre), (stick_knob(radius, 0.7), stick.knob)];
+    let parts = parts.map(|(part, at)| part.at(context.in_units(at).round(), Vec2::splat(0.5)));
+    Some(View::default().covering().children(parts))
+}
+
+/// Shows where the left thumb goes, while it is not there.
+pub(super) fn resting_stick(is_in_use: bool) -> View {
+    let stick =
+        stick_ring(RESTING_STICK_RADIUS, 0.45).centred().child(stick_knob(RESTING_STICK_RADIUS, 0.45));
+    row(0.0)
+        .sized(THUMB_ROOM - 12.0, RESTING_STICK_RADIUS * 2.0 + 8.0)
+        .centred()
+        .child(stick.hidden(is_in_use))
 }
 
 pub(super) fn round_button(label: &str, side: f32, press: UiAction) -> View {
