@@ -23,7 +23,7 @@ export class Painter {
 
   paint({ layers, status }: Repaint): void {
     const screenBefore = this.#frontScreen();
-    for (const { index, view } of layers) render(elementOf(view), this.#layer(index));
+    for (const { index, update } of layers) render(elementOf(update), this.#layer(index));
     const before = this.#status;
     if (status) this.#apply(status);
     if (this.#status?.focused !== before?.focused || this.#frontScreen() !== screenBefore) this.#focus();

@@ -1,8 +1,8 @@
 // Each view as the element that has its meaning. Words only ever become text nodes and attribute values.
 
-import type { ComponentChildren, CSSProperties } from "preact";
+import { Component, type ComponentChildren, type CSSProperties } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Field, View } from "../generated/player.js";
+import type { Field, View, ViewUpdate } from "../generated/player.js";
 import { classOf, cssOf } from "./css.js";
 
 /** A log that is scrolled to within this of its end follows new messages. */
@@ -14,32 +14,44 @@ interface Common {
   style: CSSProperties;
 }
 
-export function elementOf(view: View, isItem = false): ComponentChildren {
+interface PaintedProps {
+  update: ViewUpdate;
+  isItem: boolean;
+}
+
+/** An update that is only an id leaves that view's elements as they are. */
+class Painted extends Component<PaintedProps> {
+  override shouldComponentUpdate({ update }: PaintedProps): boolean {
+    return typeof update !== "number";
+  }
+
+  override render({ update, isItem }: PaintedProps): ComponentChildren {
+    return typeof update === "number" ? null : contentOf(update.view, update.children, isItem);
+  }
+}
+
+export function elementOf(update: ViewUpdate, isItem = false): ComponentChildren {
+  return <Painted key={typeof update === "number" ? update : update.view.id} update={update} isItem={isItem} />;
+}
+
+function contentOf(view: View, children: ViewUpdate[], isItem: boolean): ComponentChildren {
   if (view.style.hidden) return null;
   const { id, role } = view;
   const common: Common = { "data-view": id, class: classOf(view), style: cssOf(view) };
-  if (role?.kind === "field") return <TextField key={id} common={common} field={role} />;
+  if (role?.kind === "field") return <TextField common={common} field={role} />;
 
-  const inside = view.text?.words ?? view.children?.map((child) => elementOf(child, role?.kind === "list"));
+  const inside = view.text?.words ?? children.map((child) => elementOf(child, role?.kind === "list"));
   if (role?.kind === "log") {
-    return (
-      <Log key={id} common={common}>
-        {inside}
-      </Log>
-    );
+    return <Log common={common}>{inside}</Log>;
   }
   const Tag = role?.kind === "button" ? "button" : role?.kind === "heading" ? "h2" : "div";
   const element = (
-    <Tag key={id} {...common} {...meaningOf(view)}>
+    <Tag {...common} {...meaningOf(view)}>
       {inside}
     </Tag>
   );
   if (!isItem) return element;
-  return (
-    <li key={id} class="item">
-      {element}
-    </li>
-  );
+  return <li class="item">{element}</li>;
 }
 
 function meaningOf({ role }: View): object {

@@ -12,5 +12,6 @@ mod media;
 mod output;
 mod player;
 mod span;
+mod view_update;
 
 pub use self::player::Player;

@@ -7,6 +7,8 @@ use dee_replica::Event;
 use serde::Serialize;
 use tsify::Tsify;
 
+use crate::view_update::ViewUpdate;
+
 #[derive(Serialize, Tsify)]
 pub struct Output<'a> {
     repaint: Repaint<'a>,
@@ -16,15 +18,15 @@ pub struct Output<'a> {
 
 #[derive(Serialize, Tsify)]
 pub(crate) struct Repaint<'a> {
-    layers: Vec<ChangedLayer<'a>>,
+    layers: Vec<ChangedLayer>,
     status: Option<&'a UiStatus>,
 }
 
 #[derive(Serialize, Tsify)]
-pub(crate) struct ChangedLayer<'a> {
+pub(crate) struct ChangedLayer {
     /// From the back.
     index: u32,
-    view: &'a View,
+    update: ViewUpdate,
 }
 
 /// CSS's name for a cursor, or "locked".
@@ -73,14 +75,15 @@ pub(crate) enum FormCredential {
 
 /// Remembers what the page has been given.
 pub(crate) struct Outbox {
-    revisions: Vec<u32>,
+    /// Each layer's revision and view.
+    painted: Vec<(u32, Option<View>)>,
     status: Option<UiStatus>,
     settings: Settings,
 }
 
 impl Outbox {
     pub(crate) fn new(settings: &Settings) -> Self {
-        Self { revisions: Vec::new(), status: None, settings: settings.clone() }
+        Self { painted: Vec::new(), status: None, settings: settings.clone() }
     }
 
     pub(crate) fn take<'a>(
@@ -101,11 +104,14 @@ impl Outbox {
 
     fn take_repaint<'a>(&mut self, presentation: &'a Presentation) -> Repaint<'a> {
         let (layers, status) = (presentation.ui().layers(), presentation.ui().status());
-        self.revisions.resize(layers.len(), 0);
-        let layers = (0..).zip(layers).zip(&mut self.revisions).filter_map(|((index, layer), painted)| {
-            let has_changed = std::mem::replace(painted, layer.revision) != layer.revision;
-            has_changed.then_some(ChangedLayer { index, view: &layer.view })
-        });
+        self.painted.resize(layers.len(), (0, None));
+        let layers =
+            (0..).zip(layers).zip(&mut self.painted).filter_map(|((index, layer), (revision, view))| {
+                (std::mem::replace(revision, layer.revision) != layer.revision).then(|| {
+                    let painted = view.replace(layer.view.clone()).filter(|it| it.id == layer.view.id);
+                    ChangedLayer { index, update: ViewUpdate::new(layer.view.clone(), painted.as_ref()) }
+                })
+            });
         let is_news = self.status.as_ref() != Some(status) || status.scroll.is_some();
         if is_news {
             self.status = Some(status.clone());
