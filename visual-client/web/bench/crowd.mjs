@@ -24,23 +24,8 @@ const recall = (names) => `(function()
   for _, name in ipairs({ ${names.map((name) => `"${name}"`)} }) do dee.player(name).body:move_to({ world = "main" }) end
 end)()`;
 
-/** Runs in the page. It chooses the quality, and times everything that the page does in animation frames. */
-function prepare(quality) {
-  localStorage.setItem("dee:/:settings", JSON.stringify({ quality }));
-  const request = window.requestAnimationFrame;
-  const frames = new Map();
-  window.requestAnimationFrame = (callback) =>
-    request((time) => {
-      const startMs = performance.now();
-      callback(time);
-      frames.set(time, (frames.get(time) ?? 0) + performance.now() - startMs);
-    });
-  window.takeFrameTimes = () => {
-    const milliseconds = [...frames.values()];
-    frames.clear();
-    return milliseconds;
-  };
-}
+/** Runs in the page. */
+const chooseQuality = (quality) => localStorage.setItem("dee:/:settings", JSON.stringify({ quality }));
 
 const seenBots = (page) =>
   page.evaluate(() => {
@@ -66,14 +51,28 @@ async function metrics(devtools) {
   return Object.fromEntries(metrics.map(({ name, value }) => [name, value]));
 }
 
-/** Watches for a while. Its own look at the page comes before and after, so is not counted. */
-async function sample(world, page, devtools, seconds) {
-  const botsBefore = new Map((await seenBots(page)).map((bot) => [bot.label, bot]));
-  await page.evaluate(() => window.takeFrameTimes());
+/** Without a GPU, drawing takes every core from the page. So the script's cost is its CPU time, which a trace has. */
+async function timeFrames(page, devtools, seconds) {
+  const browser = page.context().browser();
+  await browser.startTracing(page, { categories: ["devtools.timeline"] });
   const before = await metrics(devtools);
   await sleep(seconds * 1000);
   const after = await metrics(devtools);
-  const frameMs = await page.evaluate(() => window.takeFrameTimes());
+  const { traceEvents } = JSON.parse(await browser.stopTracing());
+  const [from, to] = [before, after].map(({ Timestamp }) => Timestamp * 1e6);
+  const frames = traceEvents.filter((it) => it.name === "FireAnimationFrame" && it.ts >= from && it.ts + it.dur <= to);
+  return {
+    frameCpuMs: frames.map(({ tdur }) => tdur / 1000),
+    frameWallMs: frames.map(({ dur }) => dur / 1000),
+    scriptCpuS: after.ScriptDuration - before.ScriptDuration,
+    seconds: after.Timestamp - before.Timestamp,
+  };
+}
+
+/** Watches for a while. Its own look at the page comes before and after, so is not counted. */
+async function sample(world, page, devtools, seconds) {
+  const botsBefore = new Map((await seenBots(page)).map((bot) => [bot.label, bot]));
+  const timings = await timeFrames(page, devtools, seconds);
   const { entities, renderer, wasmBytes } = await page.evaluate(() => ({
     ...window.dee.state(),
     ...window.dee.stats(),
@@ -85,9 +84,7 @@ async function sample(world, page, devtools, seconds) {
   await devtools.send("HeapProfiler.collectGarbage");
   const { usedSize, backingStorageSize } = await devtools.send("Runtime.getHeapUsage");
   return {
-    frameMs,
-    scriptCpuS: after.ScriptDuration - before.ScriptDuration,
-    seconds: after.Timestamp - before.Timestamp,
+    ...timings,
     entities,
     walking: bots.filter(hasWalked).length,
     ...renderer,
@@ -99,14 +96,16 @@ async function sample(world, page, devtools, seconds) {
 function summarize(samples) {
   const column = (name) => samples.flatMap((it) => it[name]);
   const sum = (name) => column(name).reduce((a, b) => a + b);
-  const [frameMs, ends] = [column("frameMs"), [samples[0], samples.at(-1)]];
+  const [frameMs, ends] = [column("frameCpuMs"), [samples[0], samples.at(-1)]];
+  if (frameMs.length === 0) throw new Error("no frame was drawn; choose a lower quality");
   const mebibytes = (name) => ends.map((it) => rounded(it[name] / 2 ** 20)).join(" to ");
   return {
     fewestEntities: Math.min(...column("entities")),
     medianWalking: percentile(column("walking"), 0.5),
     framesPerS: rounded(frameMs.length / sum("seconds")),
-    medianFrameMs: rounded(percentile(frameMs, 0.5)),
-    p99FrameMs: rounded(percentile(frameMs, 0.99)),
+    medianFrameCpuMs: rounded(percentile(frameMs, 0.5)),
+    p99FrameCpuMs: rounded(percentile(frameMs, 0.99)),
+    medianFrameWallMs: rounded(percentile(column("frameWallMs"), 0.5)),
     // This also has the ticks and packets between frames, so it grows as the frame rate falls.
     allScriptCpuMsPerFrame: rounded((sum("scriptCpuS") * 1000) / frameMs.length),
     mostDrawCalls: Math.max(...column("calls")),
@@ -119,7 +118,7 @@ function summarize(samples) {
 }
 
 async function watch(world, page, { quality, seconds, profile }) {
-  await page.addInitScript(prepare, quality);
+  await page.addInitScript(chooseQuality, quality);
   await page.goto(`${world.web}?name=ada`);
   await until(() => page.evaluate(() => window.dee.state().joined));
   const inForce = await page.evaluate(() => window.dee.sight().quality);
