@@ -117,7 +117,7 @@ function summarize(samples) {
   };
 }
 
-async function watch(world, page, { quality, seconds, profile }) {
+async function watch(world, page, { quality, seconds, profile, skipsDrawing }) {
   await page.addInitScript(chooseQuality, quality);
   await page.goto(`${world.web}?name=ada`);
   await until(() => page.evaluate(() => window.dee.state().joined));
@@ -131,12 +131,12 @@ async function watch(world, page, { quality, seconds, profile }) {
   const samples = [];
   while (samples.length * SAMPLE_S < seconds) samples.push(await sample(world, page, devtools, SAMPLE_S));
   if (profile) await writeFile(profile, JSON.stringify((await devtools.send("Profiler.stop")).profile));
-  return [{ quality, ...summarize(samples) }];
+  return [{ quality, skipsDrawing, ...summarize(samples) }];
 }
 
 export function measureCrowd(options) {
   return inKeep([], (world) => {
     world.start("bots", "--count", String(WALKERS));
-    return inBrowser((page) => watch(world, page, options));
+    return inBrowser((page) => watch(world, page, options), options);
   });
 }

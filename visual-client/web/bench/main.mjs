@@ -11,6 +11,8 @@ With no names, it runs all three.
   --round-trip-ms MS  join: the relay's delay, besides its queue [20]
   --quality PRESET    crowd: lowest, low, medium or high [lowest]
   --seconds S         crowd: how long to watch [600]
+  --skip-drawing      crowd: the browser takes the page's draw calls and drops them, so that a machine with no GPU
+                      keeps a GPU's frame rate
   --profile FILE      crowd: also saves a CPU profile, for a browser's developer tools
   --json              Prints one JSON value, and nothing else.`;
 
@@ -32,6 +34,7 @@ async function main() {
       quality: text("lowest"),
       seconds: text("600"),
       profile: { type: "string" },
+      "skip-drawing": flag,
       json: flag,
       help: flag,
     },
@@ -41,6 +44,7 @@ async function main() {
   if (unknown) throw new Error(`There is no benchmark called "${unknown}".\n${USAGE}`);
   const options = {
     ...values,
+    skipsDrawing: values["skip-drawing"] === true,
     runs: wholeNumber(values, "runs", 1),
     roundTripMs: wholeNumber(values, "round-trip-ms", 0),
     seconds: wholeNumber(values, "seconds", 1),
