@@ -17,7 +17,7 @@ dee.entity("walker", {
   dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } }, speed = 2, jump = 4 },
   visual = {
     color = "#3d74d6",
-    emotes = { greet = { particles = { color = "#ffd95e", count = 40 }, seconds = 60 } },
+    emotes = { greet = { particles = { count = 40, speed = 0.05, lifetime = 30 } } },
     wardrobe = { colors = { "#3d74d6", "#c8443c" } },
   },
 })
