@@ -76,7 +76,12 @@ fn check_message(bytes: &[u8]) {
     if let Some((peer, again)) = round_trip::<Peer>(bytes) {
         assert_eq!((peer.id, peer.name, peer.role), (again.id, again.name, again.role));
     }
-    round_trip::<ToClient>(bytes);
+    // Clients have a decoder of their own, which must read whatever a gateway can write.
+    _ = dee_replica::decode::<ToClient>(bytes);
+    if let Some((message, again)) = round_trip::<ToClient>(bytes) {
+        let decoded: ToClient = dee_replica::decode(&wire::encode(&message)).unwrap();
+        assert_eq!(wire::encode(&decoded), wire::encode(&again));
+    }
     round_trip::<Message>(bytes);
 }
 

@@ -10,6 +10,7 @@ use bytes::Bytes;
 use dee_model::time::Time;
 use dee_model::wire;
 
+use crate::decoder::decode;
 use crate::replica::Replica;
 
 /// How long to wait before dialling again, once every gateway has been tried.
@@ -138,7 +139,7 @@ impl Dialer {
                 return None;
             }
             TransportEvent::Message(bytes) => {
-                wire::decode(bytes).map(|message| replica.receive(now, message)).err()?.to_string()
+                decode(bytes).map(|message| replica.receive(now, message)).err()?.to_string()
             }
             TransportEvent::Datagram(bytes) => replica.receive_datagram(now, bytes).err()?.to_string(),
             TransportEvent::Closed(reason) => {

@@ -11,8 +11,8 @@ use dee_model::ids::EntityId;
 use dee_model::mesh::{Mesh, Triangles};
 use dee_model::space::Vector;
 use dee_model::time::Time;
-use dee_model::wire;
 
+use crate::decoder::decode;
 use crate::downloads::{DownloadError, Downloads, Outcome, Progress};
 use crate::scene::Scene;
 
@@ -145,7 +145,7 @@ impl Fetcher {
 
     /// A malformed collider stays absent, so near it the avatar moves only as the server says.
     fn collider_arrived(&mut self, scene: &mut Scene, hash: Hash, bytes: &[u8]) {
-        let Some(triangles) = wire::decode::<Triangles>(bytes).ok().filter(is_valid).map(Arc::new) else {
+        let Some(triangles) = decode::<Triangles>(bytes).ok().filter(is_valid).map(Arc::new) else {
             return;
         };
         scene.set_collider(hash, &triangles);

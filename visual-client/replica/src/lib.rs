@@ -5,6 +5,7 @@
 
 mod clock;
 mod collision;
+mod decoder;
 mod dialer;
 mod downloads;
 mod events;
@@ -20,6 +21,7 @@ mod track;
 mod view;
 
 pub use clock::INTERPOLATION_DELAY;
+pub use decoder::{DecodeError, decode};
 pub use dialer::{ConnectionState, Dialer, Disconnect, Transmit, TransportEvent};
 pub use downloads::{DownloadError, Progress};
 pub use events::{Chat, Event};

@@ -1,6 +1,7 @@
 //! The replica against a scripted gateway.
 
 mod assets;
+mod decoder;
 mod dialer;
 mod personal;
 mod prediction;
