@@ -19,6 +19,8 @@ import { watchViewport } from "./viewport.js";
 import { Visit } from "./visit.js";
 
 const storedSettings = new Stored("localStorage", "settings");
+const PAUSE_SHARE = 0.5;
+const MAX_PAUSE_MS = 500;
 
 export class Game implements InputSink {
   readonly player: Player;
@@ -85,7 +87,21 @@ export class Game implements InputSink {
       this.#crash(error);
     }
     this.#scriptMs += performance.now() - startMs;
-    requestAnimationFrame(() => this.#animate());
+    this.#requestFrame(startMs);
+  }
+
+  /**
+   * Without a GPU, the browser holds this thread until each picture is finished, and downloads get only the moments
+   * between frames. So while models are arriving, each frame is followed by a pause in proportion to its length.
+   */
+  #requestFrame(lastStartMs: number): void {
+    const request = () => requestAnimationFrame(() => this.#animate());
+    const { player, connection } = this;
+    if (this.#renderer.isSoftware && connection && !player.sight(connection.core).isLoaded) {
+      setTimeout(() => setTimeout(request, Math.min((performance.now() - lastStartMs) * PAUSE_SHARE, MAX_PAUSE_MS)));
+    } else {
+      request();
+    }
   }
 
   #update(): void {

@@ -10,8 +10,8 @@ import { Textures } from "./textures.js";
 
 /** A phone's pixels beyond this many to a CSS pixel cost much and are hardly seen. */
 const MAX_PIXEL_RATIO = 2;
+/** It is not used in software, where it takes longer the more a surface is slanted. */
 const ANISOTROPY = 16;
-/** In software that filter takes longer the more a surface is slanted. */
 const SOFTWARE = /swiftshader|llvmpipe|softpipe|software|basic render/i;
 
 /** Of the last frame that was drawn, and of what is on the GPU now. */
@@ -28,6 +28,8 @@ export interface RenderStats {
 export class Renderer {
   /** The name of the graphics hardware. */
   readonly gpu: string;
+  /** Whether the browser draws without a GPU. */
+  readonly isSoftware: boolean;
   readonly #canvas: HTMLCanvasElement;
   readonly #three: WebGLRenderer;
   readonly #textures: Textures;
@@ -56,13 +58,14 @@ export class Renderer {
     if (!context) throw new Error("this browser has no WebGL 2");
     const names = context.getExtension("WEBGL_debug_renderer_info");
     this.gpu = String(context.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? context.RENDERER));
+    this.isSoftware = SOFTWARE.test(this.gpu);
     this.#canvas = canvas;
     this.#three = new WebGLRenderer({ canvas, context });
     this.#three.sortObjects = false;
     this.#three.autoClear = false;
     this.#three.info.autoReset = false;
     this.#scene.matrixWorldAutoUpdate = false;
-    this.#textures = new Textures(this.#three, SOFTWARE.test(this.gpu) ? 1 : ANISOTROPY, warn);
+    this.#textures = new Textures(this.#three, this.isSoftware ? 1 : ANISOTROPY, warn);
     this.#batches = new Batches(this.#textures, this.#uniforms);
     // three.js began to listen first, and uploads everything else again by itself.
     canvas.addEventListener("webglcontextrestored", () => this.#textures.restore());
