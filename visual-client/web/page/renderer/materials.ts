@@ -17,11 +17,6 @@ import type { Textures } from "./textures.js";
 const SIDES = { front: FrontSide, back: BackSide, both: DoubleSide };
 /** What is blended casts a shadow wherever it is at least this opaque. */
 const SHADOW_ALPHA = 0.05;
-/**
- * Each face is pushed back by the depth that it gains across this much of a pixel. Where vertices are snapped
- * coarsely, the hidden ends of walls that stand in a row would otherwise show through their fronts as dotted lines.
- */
-const SLANT_OFFSET_PIXELS = 0.25;
 
 /** In the order of `MaterialData.maps`, each with the colour that stands in for its image until that is decoded. */
 const MAPS = [
@@ -112,8 +107,6 @@ export class Materials {
       transparent: isBlended,
       depthWrite: !isBlended,
       colorWrite: pass !== "shadow",
-      polygonOffset: pass === "color",
-      polygonOffsetFactor: SLANT_OFFSET_PIXELS,
     });
   }
 
