@@ -9,6 +9,7 @@ const [ENTITIES, WALKERS] = [2000, 100];
 const RADIUS_M = 45;
 const SCENERY = ["flowers", "bush", "rock", "stump", "flowers", "bones", "hay_bale", "pine"];
 const SPAWNS_PER_CALL = 200;
+const MAX_LOAD_MS = 300_000;
 const [WARM_UP_S, SAMPLE_S] = [10, 10];
 
 /** Lua that adds these pieces of scenery. The golden angle spreads them evenly. */
@@ -34,16 +35,24 @@ const seenBots = (page) =>
     return bots.map(({ label, position }) => ({ label, x: position[0] - x, z: position[2] - z }));
   });
 
-/** Adds scenery until enough is in view, and waits until all is drawn. */
+/** Waits until this many entities are in view, with their models. A software renderer's shaders can take minutes. */
+async function waitForView(page, entities) {
+  const isReady = (least) => window.dee.state().entities >= least && window.dee.sight().isLoaded;
+  await page.waitForFunction(isReady, entities, { polling: 250, timeout: MAX_LOAD_MS });
+}
+
+/** Starts the bots, and adds scenery until enough is in view. */
 async function fill(world, page) {
-  const inView = () => page.evaluate(() => window.dee.state().entities);
-  const isLoaded = () => page.evaluate(() => window.dee.sight().isLoaded);
-  await until(async () => (await seenBots(page)).length >= WALKERS && isLoaded());
-  const missing = ENTITIES - (await inView());
+  await waitForView(page, 1);
+  world.start("bots", "--count", String(WALKERS));
+  await until(async () => (await world.dee("status")).players > WALKERS);
+  await world.lua(recall(Array.from({ length: WALKERS }, (_, index) => `bot${index + 1}`)));
+  await until(async () => (await seenBots(page)).length >= WALKERS);
+  const missing = ENTITIES - (await page.evaluate(() => window.dee.state().entities));
   for (let first = 1; first <= missing; first += SPAWNS_PER_CALL) {
     await world.lua(plant(first, Math.min(first + SPAWNS_PER_CALL - 1, missing)));
   }
-  await until(async () => (await inView()) >= ENTITIES * 0.99 && isLoaded());
+  await waitForView(page, ENTITIES * 0.99);
 }
 
 async function metrics(devtools) {
@@ -135,8 +144,5 @@ async function watch(world, page, { quality, seconds, profile, skipsDrawing }) {
 }
 
 export function measureCrowd(options) {
-  return inKeep([], (world) => {
-    world.start("bots", "--count", String(WALKERS));
-    return inBrowser((page) => watch(world, page, options), options);
-  });
+  return inKeep([], (world) => inBrowser((page) => watch(world, page, options), options));
 }
