@@ -28,6 +28,14 @@ end)()`;
 /** Runs in the page. */
 const chooseQuality = (quality) => localStorage.setItem("dee:/:settings", JSON.stringify({ quality }));
 
+/** Runs in the page. Every draw call is still made, but for no instances. */
+function skipDrawing() {
+  const { drawElementsInstanced } = WebGL2RenderingContext.prototype;
+  WebGL2RenderingContext.prototype.drawElementsInstanced = function (mode, count, type, offset) {
+    drawElementsInstanced.call(this, mode, count, type, offset, 0);
+  };
+}
+
 const seenBots = (page) =>
   page.evaluate(() => {
     const [x, , z] = window.dee.state().position;
@@ -128,6 +136,7 @@ function summarize(samples) {
 
 async function watch(world, page, { quality, seconds, profile, skipsDrawing }) {
   await page.addInitScript(chooseQuality, quality);
+  if (skipsDrawing) await page.addInitScript(skipDrawing);
   await page.goto(`${world.web}?name=ada`);
   await until(() => page.evaluate(() => window.dee.state().joined));
   const inForce = await page.evaluate(() => window.dee.sight().quality);
@@ -144,5 +153,5 @@ async function watch(world, page, { quality, seconds, profile, skipsDrawing }) {
 }
 
 export function measureCrowd(options) {
-  return inKeep([], (world) => inBrowser((page) => watch(world, page, options), options));
+  return inKeep([], (world) => inBrowser((page) => watch(world, page, options)));
 }

@@ -11,8 +11,7 @@ With no names, it runs all three.
   --round-trip-ms MS  join: the relay's delay, besides its queue [20]
   --quality PRESET    crowd: lowest, low, medium or high [lowest]
   --seconds S         crowd: how long to watch [600]
-  --skip-drawing      crowd: the browser takes the page's draw calls and drops them, so that a machine with no GPU
-                      keeps a GPU's frame rate
+  --skip-drawing      crowd: makes every draw call draw nothing, which lets a machine with no GPU run any preset
   --profile FILE      crowd: also saves a CPU profile, for a browser's developer tools
   --json              Prints one JSON value, and nothing else.`;
 

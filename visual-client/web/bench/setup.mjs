@@ -21,9 +21,8 @@ export async function inKeep(options, measure) {
 }
 
 /** Gives `measure` a tab in a browser that has only just started, and so has nothing in any cache. */
-export async function inBrowser(measure, { skipsDrawing = false } = {}) {
+export async function inBrowser(measure) {
   const args = ["--enable-unsafe-swiftshader", `--host-resolver-rules=MAP ${LAN_HOST} 127.0.0.1`];
-  if (skipsDrawing) args.push("--disable-gl-drawing-for-tests");
   const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", args });
   try {
     const page = await browser.newPage({ viewport: { width: 640, height: 360 } });
