@@ -4,7 +4,7 @@ import { join } from "dee-sdk";
 
 const [WIDTH_M, DEPTH_M, PIXELS_PER_M] = [32, 20, 20];
 const WAYS = { w: [0, -1], a: [-1, 0], s: [0, 1], d: [1, 0] };
-const COLORS = { grass: "#6a9a4a", self: "#ffffff", character: "#f6c33c", fixed: "#77706a", other: "#a9713d" };
+const COLORS = { grass: "#8fbf6a", self: "#ffffff", character: "#f6c33c", fixed: "#77706a", other: "#a9713d" };
 
 const canvas = globalThis.document?.querySelector("canvas");
 const query = new URLSearchParams(globalThis.location?.search);
@@ -28,16 +28,19 @@ function hold(key, isDown) {
   player.move(...ways.reduce(([x, z], [dx, dz]) => [x + dx, z + dz], [0, 0]));
 }
 
+const simpleVerbs = (id) => player.verbs(id).filter((verb) => verb.args.every((arg) => arg.default !== null));
+
 /** A digit answers a dialogue, E uses what is nearest, and the game's own keys use the avatar's verbs. */
 async function press(key) {
   const choice = player.dialog?.choices[key - 1];
-  const own = player.verbs(player.avatar).find((verb) => verb.key === key.toUpperCase() && verb.args.length === 0);
+  const own = simpleVerbs(player.avatar).find((verb) => verb.key === key.toUpperCase());
   if (choice) return note((await player.choose(choice)).reason);
   if (own) return note((await player.call(player.avatar, own.name)).reason);
   if (key !== "e") return;
-  const usable = around().filter((it) => it.id !== player.avatar && player.verbs(it).length > 0);
-  for (const target of usable.sort((a, b) => Math.hypot(a.x, a.z) - Math.hypot(b.x, b.z)).slice(0, 3)) {
-    const entry = (await player.menu(target)).find((it) => !it.refusal);
+  const usable = around().filter((it) => it.id !== player.avatar && simpleVerbs(it).length > 0);
+  for (const target of usable.sort((a, b) => Math.hypot(a.x, a.z) - Math.hypot(b.x, b.z)).slice(0, 5)) {
+    const names = simpleVerbs(target).map((verb) => verb.name);
+    const entry = (await player.menu(target)).find((it) => !it.refusal && names.includes(it.verb));
     if (entry) return note((await player.call(target, entry.verb)).reason);
   }
   note("There is nothing to use here.");
@@ -64,10 +67,11 @@ function drawOnCanvas(pen) {
   pen.reset();
   pen.fillStyle = COLORS.grass;
   pen.fillRect(0, 0, canvas.width, canvas.height);
-  for (const { x, z, yaw, size, color, body, label } of around()) {
+  for (const { id, x, z, yaw, size, color, body, label } of around()) {
     pen.setTransform(1, 0, 0, 1, (x + WIDTH_M / 2) * PIXELS_PER_M, (z + DEPTH_M / 2) * PIXELS_PER_M);
-    Object.assign(pen, { fillStyle: color, textAlign: "center", font: "12px system-ui" });
-    if (body === "character") pen.fillText(label, 0, -14);
+    Object.assign(pen, { fillStyle: "#10200c", textAlign: "center", font: "12px system-ui" });
+    if (body === "character" || player.verbs(id).length > 0) pen.fillText(label, 0, -6 - size[2] * 10);
+    pen.fillStyle = color;
     pen.rotate(-yaw);
     pen.scale(size[0] * PIXELS_PER_M, size[2] * PIXELS_PER_M);
     pen.fillRect(-0.5, -0.5, 1, 1);
