@@ -111,7 +111,11 @@ impl Player {
     /// A button has been pressed by a finger, or else by a mouse.
     #[wasm_bindgen(js_name = noteDevice)]
     pub fn note_device(&mut self, is_finger: bool) {
-        self.presentation.handle(InputEvent::DeviceUsed(if is_finger { Device::Touch } else { Device::Keyboard }));
+        self.presentation.handle(InputEvent::DeviceUsed(if is_finger {
+            Device::Touch
+        } else {
+            Device::Keyboard
+        }));
     }
 
     #[wasm_bindgen(js_name = pressView)]

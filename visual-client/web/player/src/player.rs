@@ -60,10 +60,7 @@ impl Player {
         // Without this a panic is only an "unreachable" trap.
         std::panic::set_hook(Box::new(|panic| error(&panic.to_string())));
         let settings = serde_wasm_bindgen::from_value(settings).map(Settings::sanitized).unwrap_or_default();
-        let quality = QualityPolicy {
-            forced: None,
-            hardware: Hardware::from_gpu_name(gpu_name),
-        };
+        let quality = QualityPolicy { forced: None, hardware: Hardware::from_gpu_name(gpu_name) };
         let outbox = Outbox::new(&settings);
         let mut presentation = Presentation::new(Config { settings, quality, ..Config::default() });
         if is_touch_screen {

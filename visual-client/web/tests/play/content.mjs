@@ -7,6 +7,13 @@ import { button, clickOn, comesTrue, dialog, entity, joined, play, sees, settled
 const MARKUP = `<img src=x onerror=alert(1)></div><b>&amp;`;
 const keepModel = (name) => new URL(`../../../../content/games/keep/assets/${name}.glb`, import.meta.url);
 
+const cachedFiles = (page) =>
+  page.evaluate(async () => {
+    const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const database = await result(indexedDB.open("dee-assets"));
+    return result(database.transaction("contents").objectStore("contents").count()).finally(() => database.close());
+  });
+
 play(
   "players see each other's chat and emotes, and all text stays text",
   { game: "yard", args: [] },
@@ -53,6 +60,8 @@ play(
 
     const { size } = await stat(keepModel("adventurer"));
     assert.ok((await stats(page)).receivedBytes > size);
+    // A model is drawn before it has been written, and a reload would abandon that.
+    await until(async () => (await cachedFiles(page)) === 2);
     await page.reload();
     await heightBecomes((metres) => metres > 1.5 && metres < 3);
     await settled(page);

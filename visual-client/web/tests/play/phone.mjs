@@ -19,7 +19,8 @@ import { startHunt } from "./hunt.mjs";
 
 const { width, height } = PHONE.viewport;
 const NOTCH = 40;
-const THUMB = [70, height - 70];
+/** Within reach of the left thumb, and above the hotkeys. */
+const THUMB = [70, height * 0.65];
 
 /** Playwright can only tap. Each call gives the points of the fingers that are down, in the order that they landed. */
 async function fingersOf(page) {
@@ -70,7 +71,6 @@ play("a knight taps, chats, walks, looks and zooms on a phone", { game: "keep" }
   assert.deepEqual(await awkwardButtons(page), []);
   await button(page, "Farewell.").tap();
 
-  await button(page, "More…").tap();
   await button(page, "Swing").tap();
   await comesTrue(world, "pia", "me.struck_at > 0");
 
