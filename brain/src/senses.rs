@@ -1,6 +1,6 @@
 //! What a brain can know of the world: what a player in its place would be shown.
 
-use dee_geometry::{Category, cast_ray, nearest_point};
+use dee_geometry::{Category, SightLine, nearest_point};
 use dee_model::catalog::{BodyKind, Catalog, EntityType, Setting, World};
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::look::{TimedVerbState, VisualState};
@@ -8,9 +8,6 @@ use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_replica::Personal;
-
-/// As for a verb, a wall this close behind a surface does not hide it.
-const SIGHT_TOLERANCE_M: f64 = 0.02;
 
 /// A body in view.
 #[derive(Clone, Copy)]
@@ -79,20 +76,11 @@ pub(crate) trait Senses {
 
     /// Whether no wall or door is between two points.
     fn is_clear(&self, from: Vector, to: Vector, ignoring: Option<EntityId>) -> bool {
-        let (length, mut is_clear) = ((to - from).norm(), true);
-        if length > SIGHT_TOLERANCE_M {
-            self.bodies(&Bounds::point(from).union(Bounds::point(to)), &mut |seen| {
-                if is_clear
-                    && Some(seen.entity) != ignoring
-                    && matches!(seen.class(), Some(Category::Fixed | Category::Driven))
-                    && let Some(shape) = seen.of.shape()
-                {
-                    is_clear =
-                        cast_ray(shape, &seen.pose, from, (to - from) / length, length - SIGHT_TOLERANCE_M)
-                            .is_none();
-                }
-            });
-        }
+        let (line, mut is_clear) = (SightLine::new(from, to), true);
+        self.bodies(&line.bounds(), &mut |seen| {
+            is_clear =
+                is_clear && (Some(seen.entity) == ignoring || !line.is_blocked_by(seen.of, || seen.pose));
+        });
         is_clear
     }
 }

@@ -4,17 +4,15 @@ use std::time::Duration;
 
 use dee_client_protocol::message::Act;
 use dee_cluster_protocol::message::{Reach, ReachInfo};
-use dee_geometry::{cast_ray, nearest_point};
-use dee_model::catalog::{BodyKind, EntityType};
+use dee_geometry::{SightLine, nearest_point};
+use dee_model::catalog::EntityType;
 use dee_model::ids::EntityId;
-use dee_model::space::{Bounds, Vector};
+use dee_model::space::Vector;
 use dee_model::time::Time;
 
 use super::view::View;
 use crate::mirror::{Body, Mirror};
 
-/// A wall this close behind the target's surface does not hide it, so that a switch may be set flush.
-const SIGHT_TOLERANCE_M: f64 = 0.02;
 /// How long a tethered body may be missing, as it is just after a client resumes on this gateway.
 const MISSING_GRACE: Duration = Duration::from_secs(1);
 
@@ -75,27 +73,11 @@ fn nearest_of(mirror: &Mirror, now: Time, body: &Body, from: Vector) -> Vector {
     shape.map_or(pose.position, |shape| nearest_point(shape, &pose, from))
 }
 
-/// Whether a body is a wall or a door. A crowd or a loose crate in front of a lever should not disable it.
-fn blocks_sight(mirror: &Mirror, body: &Body) -> bool {
-    let dynamic = mirror.type_of(body).and_then(|of| of.dynamic.as_ref());
-    dynamic.is_some_and(|it| {
-        matches!(it.kind, BodyKind::Fixed | BodyKind::Hinge { .. } | BodyKind::Slider { .. })
-    })
-}
-
 fn has_line_of_sight(mirror: &Mirror, now: Time, from: Vector, to: Vector, target: &Body) -> bool {
-    let length = (to - from).norm();
-    let hits = |body: &Body| {
-        let (pose, direction) = (body.motion.pose_at(now), (to - from) / length);
-        let shape = mirror.type_of(body).and_then(EntityType::shape);
-        shape.and_then(|shape| cast_ray(shape, &pose, from, direction, length - SIGHT_TOLERANCE_M)).is_some()
-    };
-    if length <= SIGHT_TOLERANCE_M {
-        return true;
-    }
-    let mut blocked = false;
-    mirror.visit_overlapping(target.world, &Bounds::point(from).union(Bounds::point(to)), |body| {
-        blocked = blocked || body.slot != target.slot && blocks_sight(mirror, body) && hits(body);
+    let (line, mut blocked) = (SightLine::new(from, to), false);
+    mirror.visit_overlapping(target.world, &line.bounds(), |body| {
+        let blocks = |of| line.is_blocked_by(of, || body.motion.pose_at(now));
+        blocked = blocked || body.slot != target.slot && mirror.type_of(body).is_some_and(blocks);
     });
     !blocked
 }
