@@ -1,4 +1,4 @@
-//! A whole cluster and its players in one thread: the event loop, and what a test can do to them.
+//! A whole cluster and its players in one thread, and what a test can do to them.
 
 use std::time::Duration;
 
@@ -10,9 +10,8 @@ use dee_admin_protocol::{AdminReply, AdminRequest, RulesRequest};
 use dee_brain::Target;
 use dee_client_protocol::message::{Credential, FromClient, MenuEntry, ToClient};
 use dee_compiler::Folder;
-use dee_conceptual::Conceptual;
 use dee_model::catalog::BodyKind;
-use dee_model::ids::{EntityId, NodeId, SessionId};
+use dee_model::ids::{EntityId, SessionId};
 use dee_model::input::Input;
 use dee_model::node::Role;
 use dee_model::space::Vector;
@@ -24,7 +23,8 @@ use dee_replica::{Detail, Replica, Transmit};
 use rand::RngExt;
 
 use crate::error::SimError;
-use crate::network::{Conditions, Network, Packet};
+use crate::event_loop::EventLoop;
+use crate::network::{Conditions, Network};
 use crate::options::Options;
 use crate::player::Player;
 use crate::players::Players;
@@ -35,8 +35,6 @@ use crate::walk::StraightWalk;
 const START: Time = Time(1_893_456_000_000_000);
 /// How long, in virtual time, anything that should happen is waited for.
 const WAIT_TIMEOUT: Duration = Duration::from_secs(30);
-/// A cluster that is still busy after this many passes at one instant is in a loop.
-const MAX_PASSES_PER_INSTANT: usize = 1_000_000;
 /// An avatar that its client has this far from its body has been teleported, and the client has yet to learn so.
 const TELEPORT_M: f64 = 4.0;
 /// The longest that clients are given to have their inputs applied. A verb may wait on a zone for longer.
@@ -69,7 +67,7 @@ pub struct Cluster {
     caught_up: (Time, u64),
 }
 
-// The clock and the event loop.
+// The clock.
 impl Cluster {
     /// Starts a fresh world, and returns once it is ready.
     pub fn start(folder: Folder, options: Options) -> Result<Self, SimError> {
@@ -117,74 +115,17 @@ impl Cluster {
     }
 
     fn run_to(&mut self, end: Time) {
-        loop {
-            self.run_instant();
-            if self.now >= end {
-                return;
-            }
-            let has_players = self.players.iter().any(|player| !player.has_ended());
-            let next_tick = has_players.then(|| (self.now.tick() + 1).start());
-            let due = [self.servers.next_wake(self.now), self.network.next_arrival(), next_tick];
-            self.now = due.into_iter().flatten().fold(end, Time::min);
-            if next_tick == Some(self.now) {
-                self.players.dial(self.now, &mut self.servers);
-                self.players.tick(self.now, &mut self.network, &mut self.script_errors);
-            }
-        }
+        self.now = self.event_loop().run_to(end);
     }
 
-    /// Does everything that can be done without time passing.
-    fn run_instant(&mut self) {
-        let (now, mut due) = (self.now, Vec::new());
-        self.servers.redial_if_due(now, &mut self.network);
-        for _ in 0..MAX_PASSES_PER_INSTANT {
-            while let Some(packet) = self.network.arrived(now) {
-                self.deliver(packet);
-            }
-            self.players.flush(now, &mut self.network);
-            due.extend(self.servers.due(now));
-            if due.is_empty() && self.network.next_arrival().is_none_or(|time| time > now) {
-                return;
-            }
-            due.drain(..).for_each(|id| self.wake(id));
-        }
-        panic!("the cluster never comes to rest at one instant");
-    }
-
-    /// Packets of a connection that its player has lost are dropped, in both directions.
-    fn deliver(&mut self, packet: Packet) {
-        let to = match packet {
-            Packet::Link(ref packet) => Some(packet.to),
-            Packet::ClientClosed { gateway, .. } => Some(gateway),
-            Packet::Up { connection, .. } => {
-                self.players.on_connection(connection).map(|(_, gateway)| gateway)
-            }
-            Packet::Down { connection, output } => {
-                if let Some((player, _)) = self.players.on_connection(connection) {
-                    player.receive(self.now, output);
-                }
-                return;
-            }
-        };
-        if let Some(to) = to {
-            self.servers.deliver(self.now, &mut self.network, to, packet);
-        }
-    }
-
-    fn wake(&mut self, id: NodeId) {
-        self.servers.thaw(id).into_iter().for_each(|packet| self.deliver(packet));
-        if !self.servers.wake(self.now, &mut self.network, id) {
-            return self.kill_process(id);
-        }
-        for (connection, output) in self.servers.take_client_outputs(id) {
-            if let Some((player, _)) = self.players.on_connection(connection) {
-                self.network.send_on_connection(
-                    self.now,
-                    player.conditions,
-                    Packet::Down { connection, output },
-                );
-            }
-        }
+    fn event_loop(&mut self) -> EventLoop<'_> {
+        EventLoop::new(
+            self.now,
+            &mut self.network,
+            &mut self.servers,
+            &mut self.players,
+            &mut self.script_errors,
+        )
     }
 }
 
@@ -193,7 +134,7 @@ impl Cluster {
     /// Stops every part gracefully, lets `downtime` pass, starts from the store and reconnects the players.
     pub fn restart(&mut self, downtime: Duration) -> Result<(), SimError> {
         self.command(AdminRequest::Stop)?;
-        self.collect_script_errors();
+        self.event_loop().collect_script_errors();
         self.servers.clear();
         self.players.disconnect_from_dead(self.now, &self.servers);
         self.players.suspend_dialling();
@@ -217,13 +158,8 @@ impl Cluster {
 
     /// Ends a node at once. What it had not sent, or not committed, is lost.
     pub fn kill(&mut self, name: &str) {
-        self.kill_process(self.servers.id_of(name));
-    }
-
-    fn kill_process(&mut self, id: NodeId) {
-        self.collect_script_errors();
-        self.servers.kill(self.now, &mut self.network, id);
-        self.players.disconnect_from_dead(self.now, &self.servers);
+        let id = self.servers.id_of(name);
+        self.event_loop().kill_process(id);
     }
 
     /// Stops a node for so many seconds, as `SIGSTOP` would. Its links stay up until their silence is noticed.
@@ -354,13 +290,8 @@ impl Cluster {
 
     /// The errors that handlers have raised since this was last called.
     pub fn take_script_errors(&mut self) -> Vec<String> {
-        self.collect_script_errors();
+        self.event_loop().collect_script_errors();
         std::mem::take(&mut self.script_errors)
-    }
-
-    fn collect_script_errors(&mut self) {
-        let errors = self.servers.rules_mut().map(Conceptual::take_errors).unwrap_or_default();
-        self.script_errors.extend(errors);
     }
 
     pub(crate) fn servers(&self) -> &Servers {

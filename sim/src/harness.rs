@@ -5,7 +5,7 @@ use std::time::Duration;
 use dee_admin_protocol::entities::BodyView;
 use dee_brain::Target;
 use dee_compiler::{Diagnostic, Folder};
-use dee_conceptual::{TestCall, TestScript, TestStep, panel_value};
+use dee_conceptual::{TestCall, TestCallError, TestScript, TestStep, panel_value};
 use dee_model::ids::EntityId;
 use dee_model::interface::{Button, Dialog};
 use dee_model::time::Time;
@@ -67,11 +67,15 @@ fn run(script: &mut TestScript, cluster: &mut Cluster) -> Option<String> {
     let mut result = Ok(Value::Nil);
     loop {
         let now = cluster.now();
-        let Some(rules) = cluster.servers_mut().rules_mut() else { return result.err() };
+        let Some(rules) = cluster.servers_mut().rules_mut() else {
+            return result.err().map(|TestCallError(text)| text);
+        };
         match script.resume(rules, now, result) {
             TestStep::Passed => return None,
             TestStep::Failed(failure) => return Some(failure),
-            TestStep::Call(call) => result = perform(call, cluster).map_err(|error| error.to_string()),
+            TestStep::Call(call) => {
+                result = perform(call, cluster).map_err(|error| TestCallError(error.to_string()))
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ pub mod borders;
 mod cluster;
 mod disk;
 mod error;
+mod event_loop;
 pub mod faults;
 mod harness;
 mod links;
