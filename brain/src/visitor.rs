@@ -8,6 +8,7 @@ use dee_client_protocol::message::{Credential, MenuEntry};
 use dee_connection::{Driver, Gateways, JoinError};
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
+use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Verb;
 use dee_model::space::Vector;
 use dee_model::time::Time;
@@ -142,17 +143,20 @@ impl Visitor {
     }
 
     /// Has the replica send a numbered verb, and says why that was refused, if it was.
-    pub fn request(&self, send: impl FnOnce(&mut Replica) -> u64) -> Result<(), String> {
+    pub fn request(&self, send: impl FnOnce(&mut Replica) -> u64) -> Result<(), PlayerRefusal> {
         self.outcome(self.with(|replica, _| send(replica))).unwrap_or_else(|| {
-            Err(self.ending().unwrap_or_else(|| "The server has not answered; it may yet happen.".into()))
+            Err(self
+                .ending()
+                .unwrap_or_else(|| "The server has not answered; it may yet happen.".into())
+                .into())
         })
     }
 
     /// Waits for the reply to the verb of this number. Without one, the verb may or may not happen.
-    pub fn outcome(&self, number: u64) -> Option<Result<(), String>> {
+    pub fn outcome(&self, number: u64) -> Option<Result<(), PlayerRefusal>> {
         let reply =
             self.wait(REPLY_TIMEOUT, |replica, _| self.updated_inbox(replica).replies.remove(&number));
-        reply.map(|refusal| refusal.map_or(Ok(()), Err))
+        reply.map(|refusal| refusal.map_or(Ok(()), |reason| Err(reason.into())))
     }
 
     /// Walks by a path round obstacles, and says whether it got there.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use dee_admin_protocol::{AdminError, AdminErrorKind};
+use dee_model::interface::PlayerRefusal;
 
 pub(crate) const MAX_REASON_BYTES: usize = 4 << 10;
 /// The longest that a mute, a timed ban or a named token lasts.
@@ -30,6 +31,12 @@ pub enum ReportError {
     AlreadyReported,
     #[error("You have made too many reports today.")]
     TooMany,
+}
+
+impl From<ReportError> for PlayerRefusal {
+    fn from(error: ReportError) -> Self {
+        Self(error.to_string())
+    }
 }
 
 pub fn name_taken(name: &str) -> AdminError {

@@ -8,10 +8,10 @@ use dee_client_protocol::message::{Act, ToClient};
 use dee_cluster_protocol::record::Place;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId, WorldId};
+use dee_model::interface::PlayerRefusal;
 use dee_model::value::Value;
 
 use crate::export::{current_definition, export_world};
-use crate::refusal::PlayerRefusal;
 use crate::runtime::options;
 use crate::runtime::options::Options;
 use crate::state::{EntitySpec, State};

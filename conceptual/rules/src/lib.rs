@@ -44,4 +44,4 @@ pub use live::{ArchiveJob, ArchiveOutcome, Conflict, Offer, merge};
 pub use restore::{stored_folder, stored_time};
 pub use role::Conceptual;
 pub use runtime::panel_value;
-pub use testing::{TestCall, TestScript, TestStep};
+pub use testing::{TestCall, TestCallError, TestScript, TestStep};

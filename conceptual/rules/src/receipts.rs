@@ -10,13 +10,12 @@ use dee_admin_protocol::idempotency::{HttpReply, MAX_KEPT_BYTES, Progress, seal,
 use dee_admin_protocol::{AdminError, AdminErrorKind, AdminResult};
 use dee_model::asset::Hash;
 use dee_model::idempotency::IdempotencyKey;
+use dee_model::interface::PlayerRefusal;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
 use dee_model::wire;
 use dee_store::{Changes, RowKey, RowKind};
 use serde::{Deserialize, Serialize};
-
-use crate::refusal::PlayerRefusal;
 
 const LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 /// Past this, a caller's oldest receipts are dropped.
@@ -114,9 +113,7 @@ impl Receipts {
     pub(crate) fn progress(&self, id: &ReceiptId) -> Result<Progress, AdminError> {
         Ok(match self.stage(id)? {
             Some(Stage::Replied(reply)) => Progress::Replied(reply.clone()),
-            Some(Stage::Verb(outcome)) => {
-                Progress::Unfinished { verb: Some(outcome.clone().map_err(|refusal| refusal.0)) }
-            }
+            Some(Stage::Verb(outcome)) => Progress::Unfinished { verb: Some(outcome.clone()) },
             Some(Stage::Commands(_)) | None => Progress::Unfinished { verb: None },
         })
     }

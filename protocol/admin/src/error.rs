@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use dee_model::interface::PlayerRefusal;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -16,6 +17,12 @@ pub struct AdminError {
     pub errors: Vec<SourceError>,
     /// How long until another attempt would be accepted, if the caller is rate limited.
     pub wait: Duration,
+}
+
+impl From<AdminError> for PlayerRefusal {
+    fn from(error: AdminError) -> Self {
+        Self(error.detail)
+    }
 }
 
 impl AdminError {

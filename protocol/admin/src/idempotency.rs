@@ -2,14 +2,15 @@
 
 use bytes::Bytes;
 use dee_model::asset::Hash;
+use dee_model::interface::PlayerRefusal;
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use serde::{Deserialize, Serialize};
 
 /// The most that is kept of one answer or reply.
 pub const MAX_KEPT_BYTES: usize = 16 << 10;
 
-/// A verb's result as a client is sent it. A refusal is a sentence for the player.
-pub type VerbOutcome = Result<(), String>;
+/// A verb's result as a client is sent it.
+pub type VerbOutcome = Result<(), PlayerRefusal>;
 
 /// How far a request with a key has got.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! Limits on a client's connection. `docs/limits.md` says what happens past each.
+//! Limits on a client's connection. `docs/limits.md` lists those that a user can run into.
 
 /// The largest reliable message from a client.
 pub const MAX_CLIENT_MESSAGE_BYTES: usize = 16 << 10;

@@ -47,9 +47,11 @@ pub struct Verb {
 /// Who can reach a verb.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Range {
-    /// An actor within so many metres.
+    /// An actor whose centre is within so many metres of the body's nearest point.
     Within(f64),
+    /// Only the entity itself.
     Own,
+    /// Only the avatar that holds the entity.
     Holder,
     Any,
 }
@@ -80,6 +82,67 @@ pub enum ValueKind {
     Vector,
     Table,
     Entity,
+}
+
+impl ValueKind {
+    /// Each with its name.
+    pub const ALL: [(&str, Self); 7] = [
+        ("boolean", Self::Boolean),
+        ("number", Self::Number),
+        ("integer", Self::Integer),
+        ("string", Self::String),
+        ("vector", Self::Vector),
+        ("table", Self::Table),
+        ("entity", Self::Entity),
+    ];
+
+    /// Whether an indexed field of this type could have a value, bounds aside.
+    pub fn admits(self, value: &Value) -> bool {
+        match value {
+            Value::Nil => true,
+            Value::Boolean(_) => self == Self::Boolean,
+            Value::Integer(_) => self == Self::Integer,
+            Value::Number(number) => self == Self::Integer && *number as i64 as f64 == *number,
+            Value::Text(_) => self == Self::String,
+            Value::Entity(_) => self == Self::Entity,
+            _ => false,
+        }
+    }
+
+    /// Its name, as a declaration writes it.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].0
+    }
+
+    pub fn of(value: &Value) -> Option<Self> {
+        match value {
+            Value::Nil => None,
+            Value::Boolean(_) => Some(Self::Boolean),
+            Value::Integer(_) | Value::Number(_) | Value::Drift(_) => Some(Self::Number),
+            Value::Text(_) => Some(Self::String),
+            Value::Vector(_) => Some(Self::Vector),
+            Value::Entity(_) => Some(Self::Entity),
+            Value::Table(_) => Some(Self::Table),
+        }
+    }
+}
+
+/// A sentence for a player. It is stored in receipts as plain text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{0}")]
+#[serde(transparent)]
+pub struct PlayerRefusal(pub String);
+
+impl From<String> for PlayerRefusal {
+    fn from(reason: String) -> Self {
+        Self(reason)
+    }
+}
+
+impl From<&str> for PlayerRefusal {
+    fn from(reason: &str) -> Self {
+        Self(reason.to_owned())
+    }
 }
 
 /// A question to one player.

@@ -1,4 +1,4 @@
-//! Limits that nodes and clients share. `docs/limits.md` says what happens past each.
+//! Limits that nodes and clients share. `docs/limits.md` lists those that a user can run into.
 
 use std::time::Duration;
 

@@ -1,10 +1,10 @@
 //! Parses a verb's arguments, and shows how to type them.
 
+use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Argument, ValueKind, Verb};
 use dee_model::space::Vector;
 use dee_model::value::Value;
 
-use crate::error::CommandError;
 use crate::phrase::Phrase;
 use crate::thing::{Thing, find};
 
@@ -104,7 +104,7 @@ pub(crate) fn usage_error(
     command: &str,
     verb: &Verb,
     given: &[(String, Value)],
-) -> CommandError {
+) -> PlayerRefusal {
     let wanted = wanted(verb, given);
     let usage = format!("Type: {}{}.", command.trim(), blanks(&wanted));
     match here(things).filter(|_| wanted.iter().any(|arg| arg.kind == ValueKind::Vector)) {

@@ -3,11 +3,11 @@
 //! A line is a button's label or its verb, and then the name of its row and the arguments that it leaves open, in
 //! either order, such as `buy chair at 3 0 4`. The row need not be named if only one has such a button.
 
+use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Button, Panel, Row};
 use dee_model::value::Value;
 
 use crate::arguments::{arguments, usage_error};
-use crate::error::CommandError;
 use crate::phrase::Phrase;
 use crate::thing::{Action, Thing, forms};
 
@@ -22,7 +22,7 @@ pub(crate) fn press(
     button: &Button,
     command: &str,
     rest: &Phrase,
-) -> Result<Action, CommandError> {
+) -> Result<Action, PlayerRefusal> {
     let args = arguments(things, &button.verb, &button.args, rest)
         .ok_or_else(|| usage_error(things, command, &button.verb, &button.args))?;
     Ok(Action { target: button.target, verb: button.verb.clone(), args })
@@ -33,7 +33,7 @@ pub(crate) fn read(
     things: &[Thing],
     panel: &Panel,
     line: &Phrase,
-) -> Option<Result<(usize, Action), CommandError>> {
+) -> Option<Result<(usize, Action), PlayerRefusal>> {
     let mut parses = Vec::new();
     for (row, button) in numbered(panel) {
         let label = Phrase::new(&button.label);
@@ -63,7 +63,7 @@ fn read_rest(
     row: &Row,
     button: &Button,
     rest: &Phrase,
-) -> (u8, Result<Action, CommandError>) {
+) -> (u8, Result<Action, PlayerRefusal>) {
     let command = format!("{} {}", button.label, row.text).to_lowercase();
     let target = things.iter().find(|thing| thing.sighting.entity == button.target && !thing.is_self);
     let shortened = target.and_then(|target| rest.before_ending(|name| target.match_score(name) > 0));

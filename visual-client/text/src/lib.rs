@@ -3,7 +3,6 @@
 
 mod arguments;
 mod buttons;
-mod error;
 mod narrator;
 mod parser;
 mod phrase;

@@ -6,12 +6,12 @@
 use std::cmp::Reverse;
 
 use dee_model::catalog::Catalog;
+use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Panel, Range, Verb};
 use dee_model::value::Value;
 
 use crate::arguments::{arguments, usage_error};
 use crate::buttons;
-use crate::error::CommandError;
 use crate::phrase::Phrase;
 use crate::thing::{Action, Thing, find, forms};
 
@@ -24,7 +24,7 @@ pub(crate) fn actions(
     panel: Option<&Panel>,
     catalog: &Catalog,
     line: &Phrase,
-) -> Result<Vec<Action>, CommandError> {
+) -> Result<Vec<Action>, PlayerRefusal> {
     let (mut actions, mut error) = (Vec::new(), None);
     for thing in things {
         for verb in thing.verbs.iter().filter(|verb| is_within_reach(thing, verb)) {
@@ -63,7 +63,7 @@ fn is_key(verb: &Verb, line: &Phrase) -> bool {
 }
 
 /// Blames the object if the game has the verb, and otherwise the verb.
-fn no_such_command(things: &[Thing], catalog: &Catalog, line: &Phrase) -> CommandError {
+fn no_such_command(things: &[Thing], catalog: &Catalog, line: &Phrase) -> PlayerRefusal {
     let verbs = catalog.types.values().flat_map(|it| it.verbs.iter());
     let known = verbs.filter(|verb| !verb.hidden && verb.range != Range::Own).flat_map(forms);
     let length = known.filter_map(|form| line.begins_with(&form)).max();
@@ -74,7 +74,7 @@ fn no_such_command(things: &[Thing], catalog: &Catalog, line: &Phrase) -> Comman
     }
 }
 
-fn why_not_object(things: &[Thing], name: &Phrase) -> CommandError {
+fn why_not_object(things: &[Thing], name: &Phrase) -> PlayerRefusal {
     let unfit = |thing: &Thing| format!("You cannot do that with {}.", thing.sighting.label).into();
     find(things, name).map_or_else(|unseen| unseen, unfit)
 }
@@ -95,7 +95,7 @@ fn read(
     thing: &Thing,
     verb: &Verb,
     rest: &Phrase,
-) -> Result<(u8, Vec<(String, Value)>), CommandError> {
+) -> Result<(u8, Vec<(String, Value)>), PlayerRefusal> {
     let (usage_error, mut is_named) =
         (|| usage_error(things, &verb.name.replace('_', " "), verb, &[]), false);
     for (object, others) in rest.splits().into_iter().filter(|_| verb.range != Range::Own) {

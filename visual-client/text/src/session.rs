@@ -5,12 +5,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use dee_brain::{Sighting, Target, Visitor};
+use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Range, Verb};
 use dee_model::space::Vector;
 use dee_replica::Replica;
 
 use crate::arguments::coordinates;
-use crate::error::CommandError;
 use crate::narrator::{self, COMPASS};
 use crate::phrase::Phrase;
 use crate::thing::{Action, Thing, find};
@@ -104,12 +104,12 @@ impl Session {
         })
     }
 
-    fn actions(&self, things: &[Thing], line: &Phrase) -> Result<Vec<Action>, CommandError> {
+    fn actions(&self, things: &[Thing], line: &Phrase) -> Result<Vec<Action>, PlayerRefusal> {
         let (panel, catalog) = self.visitor.with(|it, _| (it.personal().panel.clone(), it.catalog().clone()));
         parser::actions(things, panel.as_ref(), &catalog, line)
     }
 
-    fn execute(&self, phrase: &Phrase) -> Result<(), CommandError> {
+    fn execute(&self, phrase: &Phrase) -> Result<(), PlayerRefusal> {
         let (visitor, things) = (&self.visitor, self.things());
         let named = |from| find(&things, &phrase.after(from)).map(|thing| thing.sighting.clone());
         match phrase.words()[..] {
@@ -169,7 +169,7 @@ impl Session {
         }
     }
 
-    fn approach(&self, thing: &Sighting) -> Result<(), CommandError> {
+    fn approach(&self, thing: &Sighting) -> Result<(), PlayerRefusal> {
         if thing.position.is_none() || !self.walk(Target::Entity(thing.entity)) {
             return Err(format!("You find no way to {}.", thing.label).into());
         }
@@ -177,7 +177,7 @@ impl Session {
         Ok(())
     }
 
-    fn step(&self, way: &str, metres: Option<&str>) -> Result<(), CommandError> {
+    fn step(&self, way: &str, metres: Option<&str>) -> Result<(), PlayerRefusal> {
         let metres = metres
             .map_or(Some(STEP_M), |text| text.parse().ok().filter(|it| (0.0..=MAX_STEP_M).contains(it)));
         let metres = metres.ok_or(format!("Go up to {MAX_STEP_M} metres at a time."))?;
@@ -192,7 +192,7 @@ impl Session {
         narrator::look_around(&self.visitor, false);
     }
 
-    fn fire(&self, things: &[Thing], aim: &Phrase) -> Result<(), CommandError> {
+    fn fire(&self, things: &[Thing], aim: &Phrase) -> Result<(), PlayerRefusal> {
         self.visitor
             .with(|replica, _| replica.personal().weapon.is_some())
             .then_some(())
@@ -209,7 +209,7 @@ impl Session {
     }
 
     /// Chooses from the list that was shown last.
-    fn pick(&self, number: &str, rest: &Phrase, things: &[Thing]) -> Result<(), CommandError> {
+    fn pick(&self, number: &str, rest: &Phrase, things: &[Thing]) -> Result<(), PlayerRefusal> {
         let index =
             number.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).unwrap_or(usize::MAX);
         let list = self.updates().last_list();
@@ -229,7 +229,7 @@ impl Session {
     }
 
     /// Sends the first of the actions that the rules offer, or else the likeliest, so that they say why it is refused.
-    fn perform(&self, things: &[Thing], actions: Vec<Action>) -> Result<(), CommandError> {
+    fn perform(&self, things: &[Thing], actions: Vec<Action>) -> Result<(), PlayerRefusal> {
         let target =
             |action: &Action| things.iter().map(|it| &it.sighting).find(|it| it.entity == action.target);
         let is_offered = |action: &&Action| {
@@ -254,7 +254,7 @@ impl Session {
         self.act(action)
     }
 
-    fn act(&self, Action { target, verb, args }: Action) -> Result<(), CommandError> {
+    fn act(&self, Action { target, verb, args }: Action) -> Result<(), PlayerRefusal> {
         let has_output = self.send(|replica| replica.act(target, &verb.name, args))?;
         let ends_s = self.visitor.with(|it, now| Some(it.busy()?.ends?.seconds_after(it.cluster_time(now))));
         match ends_s.filter(|_| verb.timed) {
@@ -268,7 +268,7 @@ impl Session {
     }
 
     /// Has the replica send a verb, and returns whether that brought anything to print.
-    fn send(&self, verb: impl FnOnce(&mut Replica) -> u64) -> Result<bool, CommandError> {
+    fn send(&self, verb: impl FnOnce(&mut Replica) -> u64) -> Result<bool, PlayerRefusal> {
         let before = PersonalSnapshot::of(&self.visitor);
         self.visitor.request(verb)?;
         self.visitor.catch_up();
@@ -283,7 +283,7 @@ fn heading(word: &str) -> Option<Vector> {
     Some(Vector::new(sin, 0.0, -cos))
 }
 
-fn wait_time(text: &str) -> Result<Duration, CommandError> {
+fn wait_time(text: &str) -> Result<Duration, PlayerRefusal> {
     let seconds = text.parse().ok().filter(|seconds| (0.0..=MAX_WAIT_S).contains(seconds));
     seconds
         .map(Duration::from_secs_f64)

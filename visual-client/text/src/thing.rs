@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use dee_brain::Sighting;
 use dee_model::ids::EntityId;
+use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Verb;
 use dee_model::value::Value;
 
-use crate::error::CommandError;
 use crate::phrase::Phrase;
 
 /// Something in sight or held, nearest first.
@@ -40,7 +40,7 @@ impl Thing {
 }
 
 /// The thing that a name fits best and, of those, the nearest. Others come before the player's own avatar.
-pub(crate) fn find<'a>(things: &'a [Thing], name: &Phrase) -> Result<&'a Thing, CommandError> {
+pub(crate) fn find<'a>(things: &'a [Thing], name: &Phrase) -> Result<&'a Thing, PlayerRefusal> {
     let name = name.trimmed();
     let words = name.words();
     let fitting = things.iter().rev().filter(|thing| thing.match_score(&words) > 0);

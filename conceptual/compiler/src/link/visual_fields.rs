@@ -1,9 +1,10 @@
 //! Checks a visual's states and meters against its type's class.
 
+use dee_model::interface::ValueKind;
 use dee_model::value::Value;
 
 use crate::content::Class;
-use crate::parse::fields::{Field, FieldKind, See};
+use crate::parse::fields::{Field, See};
 use crate::parse::visuals::MAX_ENTRIES;
 use crate::tree::node::{NodeData, ValueNode};
 use crate::tree::report::Report;
@@ -37,7 +38,7 @@ fn visible<'c>(node: Option<&ValueNode>, class: Option<&'c Class>, report: &Repo
 }
 
 fn check_numeric(field: &Field, bound: &ValueNode, report: &Report) {
-    if !matches!(field.kind, FieldKind::Number | FieldKind::Integer) {
+    if !matches!(field.kind, ValueKind::Number | ValueKind::Integer) {
         let (name, kind) = (&field.name, field.kind.name());
         report.note(
             &bound.key_path,

@@ -14,73 +14,6 @@ pub(crate) const ARGUMENT_KEYS: &[&str] =
 pub(crate) const FIELD_KEYS: &[&str] =
     &["type", "default", "min", "max", "clamp", "one_of", "max_length", "save", "see", "was", "index"];
 
-const KINDS: [(&str, FieldKind); 7] = [
-    ("boolean", FieldKind::Boolean),
-    ("number", FieldKind::Number),
-    ("integer", FieldKind::Integer),
-    ("string", FieldKind::String),
-    ("vector", FieldKind::Vector),
-    ("table", FieldKind::Table),
-    ("entity", FieldKind::Entity),
-];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum FieldKind {
-    Boolean,
-    Number,
-    Integer,
-    String,
-    Vector,
-    Table,
-    Entity,
-}
-
-impl FieldKind {
-    /// Whether an indexed field of this type could have a value, bounds aside.
-    pub fn admits(self, value: &Value) -> bool {
-        match value {
-            Value::Nil => true,
-            Value::Boolean(_) => self == Self::Boolean,
-            Value::Integer(_) => self == Self::Integer,
-            Value::Number(number) => self == Self::Integer && *number as i64 as f64 == *number,
-            Value::Text(_) => self == Self::String,
-            Value::Entity(_) => self == Self::Entity,
-            _ => false,
-        }
-    }
-
-    /// Its name, as a declaration writes it.
-    pub fn name(self) -> &'static str {
-        KINDS[self as usize].0
-    }
-
-    fn of(value: &Value) -> Option<Self> {
-        match value {
-            Value::Nil => None,
-            Value::Boolean(_) => Some(Self::Boolean),
-            Value::Integer(_) | Value::Number(_) | Value::Drift(_) => Some(Self::Number),
-            Value::Text(_) => Some(Self::String),
-            Value::Vector(_) => Some(Self::Vector),
-            Value::Entity(_) => Some(Self::Entity),
-            Value::Table(_) => Some(Self::Table),
-        }
-    }
-}
-
-impl From<FieldKind> for ValueKind {
-    fn from(kind: FieldKind) -> Self {
-        match kind {
-            FieldKind::Boolean => Self::Boolean,
-            FieldKind::Number => Self::Number,
-            FieldKind::Integer => Self::Integer,
-            FieldKind::String => Self::String,
-            FieldKind::Vector => Self::Vector,
-            FieldKind::Table => Self::Table,
-            FieldKind::Entity => Self::Entity,
-        }
-    }
-}
-
 /// Which clients are shown a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum See {
@@ -97,7 +30,7 @@ pub struct Field {
     pub name: String,
     /// The declaration that it is in; the last, if a subclass has declared it again.
     pub origin: SourceLocation,
-    pub kind: FieldKind,
+    pub kind: ValueKind,
     /// Its value until it is written.
     pub default: Value,
     pub min: Option<f64>,
@@ -125,26 +58,26 @@ impl Field {
     pub fn check(&self, value: Value) -> Result<Value, InvalidValue> {
         let value = match (self.kind, value) {
             (_, Value::Nil) => return Ok(Value::Nil),
-            (FieldKind::Number | FieldKind::Integer, value @ Value::Integer(whole)) => {
+            (ValueKind::Number | ValueKind::Integer, value @ Value::Integer(whole)) => {
                 self.bound(value, whole as f64)?
             }
-            (FieldKind::Number, value @ Value::Number(number)) if number.is_finite() => {
+            (ValueKind::Number, value @ Value::Number(number)) if number.is_finite() => {
                 self.bound(value, number)?
             }
-            (FieldKind::Integer, Value::Number(number)) if number as i64 as f64 == number => {
+            (ValueKind::Integer, Value::Number(number)) if number as i64 as f64 == number => {
                 self.bound(Value::Integer(number as i64), number)?
             }
-            (FieldKind::Vector, value) => match as_vector(&value) {
+            (ValueKind::Vector, value) => match as_vector(&value) {
                 Some(vector) if vector.iter().all(|component| component.is_finite()) => Value::Vector(vector),
                 _ => return Err(InvalidValue::new(self.mismatch(&value))),
             },
-            (FieldKind::Table, Value::Vector(vector)) => {
+            (ValueKind::Table, Value::Vector(vector)) => {
                 Value::list(vector.iter().copied().map(Value::Number))
             }
-            (FieldKind::Boolean, value @ Value::Boolean(_))
-            | (FieldKind::String, value @ Value::Text(_))
-            | (FieldKind::Table, value @ Value::Table(_))
-            | (FieldKind::Entity, value @ Value::Entity(_)) => value,
+            (ValueKind::Boolean, value @ Value::Boolean(_))
+            | (ValueKind::String, value @ Value::Text(_))
+            | (ValueKind::Table, value @ Value::Table(_))
+            | (ValueKind::Entity, value @ Value::Entity(_)) => value,
             (_, value) => return Err(InvalidValue::new(self.mismatch(&value))),
         };
         self.check_length(&value)?;
@@ -165,7 +98,7 @@ impl Field {
     pub fn interface(&self) -> Argument {
         Argument {
             name: self.name.clone(),
-            kind: self.kind.into(),
+            kind: self.kind,
             default: self.default.clone(),
             min: self.min,
             max: self.max,
@@ -175,7 +108,7 @@ impl Field {
     }
 
     fn mismatch(&self, value: &Value) -> String {
-        let article = if matches!(self.kind, FieldKind::Integer | FieldKind::Entity) { "an" } else { "a" };
+        let article = if matches!(self.kind, ValueKind::Integer | ValueKind::Entity) { "an" } else { "a" };
         format!("must be {article} {}, not {}", self.kind.name(), describe(value))
     }
 
@@ -189,7 +122,7 @@ impl Field {
             _ if !self.clamp => {
                 Err(InvalidValue::new(format!("must be at {word} {bound}, not {}", describe(&value))))
             }
-            FieldKind::Number if bound as i64 as f64 != bound => Ok(Value::Number(bound)),
+            ValueKind::Number if bound as i64 as f64 != bound => Ok(Value::Number(bound)),
             _ => Ok(Value::Integer(whole as i64)),
         }
     }
@@ -211,15 +144,15 @@ impl Field {
     /// Reads a declaration whose keys have been checked.
     pub(crate) fn read(name: &str, node: &ValueNode, report: &Report) -> Option<Self> {
         let default = node.get("default").map_or(Some(Value::Nil), |default| default.value(report))?;
-        let kind = match FieldKind::of(&default) {
+        let kind = match ValueKind::of(&default) {
             Some(kind) if node.get("type").is_none() => kind,
             None if node.get("type").is_none() => {
                 return report
                     .error(&node.key_path, format!("{} needs a \"type\" or a \"default\"", node.key_path));
             }
-            _ => node.get("type")?.choice(report, &KINDS)?,
+            _ => node.get("type")?.choice(report, &ValueKind::ALL)?,
         };
-        let only_for = |key: &str, kinds: &[FieldKind]| {
+        let only_for = |key: &str, kinds: &[ValueKind]| {
             let node = node.get(key)?;
             if kinds.contains(&kind) {
                 return Some(node);
@@ -229,10 +162,10 @@ impl Field {
                 format!("{} does not apply to the type {:?}", node.key_path, kind.name()),
             )
         };
-        let numbers = [FieldKind::Number, FieldKind::Integer];
+        let numbers = [ValueKind::Number, ValueKind::Integer];
         let bound = |key| only_for(key, &numbers)?.number(report, f64::NEG_INFINITY..=f64::INFINITY);
-        let length = only_for("max_length", &[FieldKind::String, FieldKind::Table]);
-        let exact = [FieldKind::Boolean, FieldKind::Integer, FieldKind::String, FieldKind::Entity];
+        let length = only_for("max_length", &[ValueKind::String, ValueKind::Table]);
+        let exact = [ValueKind::Boolean, ValueKind::Integer, ValueKind::String, ValueKind::Entity];
         let see = [("all", See::All), ("owner", See::Owner), ("nobody", See::Nobody)];
         let mut field = Self {
             name: name.to_owned(),
@@ -250,7 +183,7 @@ impl Field {
             see: node.get("see").and_then(|node| node.choice(report, &see)).unwrap_or(See::Nobody),
             was: node.get("was").and_then(|was| was.text(report)).map(str::to_owned),
             index: only_for("index", &exact).and_then(|index| index.boolean(report)).unwrap_or(false),
-            any: only_for("any", &[FieldKind::Entity, FieldKind::Table])
+            any: only_for("any", &[ValueKind::Entity, ValueKind::Table])
                 .and_then(|any| any.boolean(report))
                 .unwrap_or(false),
         };

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dee_model::interface;
+use dee_model::interface::Range;
 use dee_model::limits::MAX_COORDINATE_M;
 use dee_model::timeline::Timeline;
 use dee_model::value::{Key, Value};
@@ -30,18 +31,6 @@ const NAMED_KEYS: &str = "Enter Tab Space Backspace Delete Insert Home End PageU
 const MAX_ACTORS: u32 = 1000;
 const DEFAULT_RANGE_M: f64 = 3.0;
 const MAX_SECONDS: f64 = 1e9;
-
-/// From where a verb may be used.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Range {
-    /// From the actor's centre to the nearest point of the body.
-    Metres(f64),
-    /// Only by the entity itself.
-    Own,
-    /// Only by the avatar that holds the entity.
-    Holder,
-    Any,
-}
 
 /// Something that a player may do to an entity.
 #[derive(Clone, Debug)]
@@ -117,12 +106,7 @@ impl Verb {
         interface::Verb {
             name: self.name.clone(),
             label: self.label.clone(),
-            range: match self.range {
-                Range::Metres(metres) => interface::Range::Within(metres),
-                Range::Own => interface::Range::Own,
-                Range::Holder => interface::Range::Holder,
-                Range::Any => interface::Range::Any,
-            },
+            range: self.range,
             through: self.through,
             hidden: self.hidden,
             timed: self.timed.is_some(),
@@ -192,7 +176,7 @@ impl Verb {
             range: node
                 .get("range")
                 .and_then(|range| read_range(range, report))
-                .unwrap_or(Range::Metres(DEFAULT_RANGE_M)),
+                .unwrap_or(Range::Within(DEFAULT_RANGE_M)),
             through: node.boolean_or(report, "through", false),
             args: args
                 .filter_map(|(name, node)| Some((name.to_owned(), Field::read(name, node, report)?)))
@@ -214,7 +198,7 @@ impl Verb {
 
 fn read_range(node: &ValueNode, report: &Report) -> Option<Range> {
     if !matches!(node.data, NodeData::Plain(Value::Text(_))) {
-        return node.number(report, 0.0..=MAX_COORDINATE_M).map(Range::Metres);
+        return node.number(report, 0.0..=MAX_COORDINATE_M).map(Range::Within);
     }
     node.choice(report, &[("self", Range::Own), ("holder", Range::Holder), ("any", Range::Any)])
 }

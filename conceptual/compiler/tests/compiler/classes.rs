@@ -1,6 +1,8 @@
 //! Classes: fields, inheritance, verbs and migrations.
 
-use dee_compiler::{FieldKind, Range, See};
+use dee_compiler::See;
+use dee_model::interface::Range;
+use dee_model::interface::ValueKind;
 use dee_model::space::Vector;
 use dee_model::value::Value;
 
@@ -25,7 +27,7 @@ fn a_class_may_extend_one_in_a_later_file() {
     assert_eq!(trapdoor.methods.keys().collect::<Vec<_>>(), ["knock", "shut"]);
     assert_eq!(
         (trapdoor.verbs["open_up"].label.as_str(), trapdoor.verbs["open_up"].range),
-        ("Open up", Range::Metres(3.0))
+        ("Open up", Range::Within(3.0))
     );
     assert_eq!(eval(&content, "Trapdoor.shut() .. Trapdoor.knock()"), Ok("trap doordoorwho?".into()));
     assert!(eval(&content, "Trapdoor.shut = nil").unwrap_err().contains("read-only"));
@@ -42,7 +44,7 @@ fn a_field_takes_only_what_its_declaration_allows() {
         home = { default = dee.vector(0, 0, 0) }, bag = { default = {}, max_length = 1 } } })";
     let content = load(&[("rules/a.lua", source)]);
     let fields = &content.classes["A"].fields;
-    assert_eq!([fields["heat"].kind, fields["home"].kind], [FieldKind::Number, FieldKind::Vector]);
+    assert_eq!([fields["heat"].kind, fields["home"].kind], [ValueKind::Number, ValueKind::Vector]);
     let list = Value::list([1, 2, 3].map(Value::Integer));
     let cases = [
         ("heat", Value::Integer(7), Ok(Value::Number(1.5))),

@@ -1,6 +1,6 @@
 //! Mixins, and handlers that chain.
 
-use dee_compiler::Range;
+use dee_model::interface::Range;
 use dee_model::value::Value;
 
 use crate::{assert_each_refused, eval, load};
@@ -34,7 +34,7 @@ fn a_mixin_reached_twice_gives_its_members_once() {
     let king = &content.classes["King"];
     assert_eq!(king.lineage, ["King", "Knight", "Trader", "Carrier", "Shooter"]);
     assert_eq!((&king.fields["coins"].default, king.fields["coins"].max), (&Value::Integer(20), Some(99.0)));
-    assert_eq!((&*king.verbs["drop"].label, king.verbs["drop"].range), ("Let go", Range::Metres(7.0)));
+    assert_eq!((&*king.verbs["drop"].label, king.verbs["drop"].range), ("Let go", Range::Within(7.0)));
     assert_eq!(eval(&content, "ran(King.pay)"), Ok("Trader".into()));
 }
 

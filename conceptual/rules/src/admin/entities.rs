@@ -136,8 +136,7 @@ fn field_values(
 ) -> Result<Vec<(String, Value)>, AdminError> {
     let value = |(name, json): (String, Json)| {
         let slot = of.slot(&name).ok_or_else(|| of.no_such_field(&name))?;
-        let value =
-            json::value_for(state, slot.field.kind.into(), &json).map_err(|why| format!("{name}: {why}"))?;
+        let value = json::value_for(state, slot.field.kind, &json).map_err(|why| format!("{name}: {why}"))?;
         Ok((name, if value == Value::Nil { value } else { of.check(slot, value)? }))
     };
     given.into_iter().map(value).collect::<Result<_, RuleError>>().map_err(invalid)
@@ -243,7 +242,7 @@ pub(super) fn run_verb(
     let argument = |(name, json): (String, Json)| {
         let value = json::value_for(
             &state,
-            verb.args.get(&name).map_or(ValueKind::Table, |argument| argument.kind.into()),
+            verb.args.get(&name).map_or(ValueKind::Table, |argument| argument.kind),
             &json,
         )?;
         Ok((name, value))

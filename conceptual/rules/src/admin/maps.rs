@@ -4,8 +4,8 @@ use dee_admin_protocol::AdminError;
 use dee_admin_protocol::content::FieldStats;
 use dee_admin_protocol::paging::{Page, PageRequest};
 use dee_admin_protocol::worlds::{MapMarker, WorldMap, WorldSummary};
-use dee_compiler::FieldKind;
 use dee_model::ids::TypeId;
+use dee_model::interface::ValueKind;
 use dee_model::space::yaw_of;
 
 use crate::admin_errors::{invalid, missing, page};
@@ -82,7 +82,7 @@ pub(super) fn field_stats(state: &State, family: &str, field: &str) -> Result<Fi
     let slots: Vec<_> = types.iter().filter_map(slot).collect();
     if slots.is_empty() && !types.is_empty() {
         return Err(missing(format!("{family} has no field {field:?}")));
-    } else if slots.iter().any(|(_, slot)| !matches!(slot.field.kind, FieldKind::Number | FieldKind::Integer))
+    } else if slots.iter().any(|(_, slot)| !matches!(slot.field.kind, ValueKind::Number | ValueKind::Integer))
     {
         return Err(invalid(format!("{family}.{field} is not a number")));
     }

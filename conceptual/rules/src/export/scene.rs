@@ -6,11 +6,11 @@ use dee_cluster_protocol::record::{KindState, Place};
 use dee_compiler::Placement;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
+use dee_model::interface::PlayerRefusal;
 use dee_model::space::{Pose, Vector, yaw_of, yaw_toward};
 use dee_model::value::Value;
 
 use super::lua::literal;
-use crate::refusal::PlayerRefusal;
 use crate::state::{Body, EntitySpec, State, exact_place};
 
 /// An export rounds positions by less than this.

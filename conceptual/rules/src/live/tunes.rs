@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use dee_compiler::{Class, Content, Field, FieldKind, Type};
+use dee_compiler::{Class, Content, Field, Type};
+use dee_model::interface::ValueKind;
 use dee_model::value::Value;
 use dee_script::{describe, did_you_mean};
 use serde::{Deserialize, Serialize};
@@ -101,7 +102,7 @@ pub(super) fn add(tunes: &mut Tunes, content: &Content, name: &str, typed: &str)
     let base = untuned(content, class, field);
     let value = match serde_json::from_str(typed) {
         Ok(Json::String(text)) => Value::Text(text),
-        _ if field.kind == FieldKind::String => typed.into(),
+        _ if field.kind == ValueKind::String => typed.into(),
         Ok(json) => from_json(json),
         Err(_) => return Err(TuneError::NotJson { name: name.to_owned(), typed: typed.to_owned() }),
     };

@@ -3,11 +3,11 @@
 use dee_accounts::{Access, SESSION_LIFETIME};
 use dee_client_protocol::message::{Hello, ToClient};
 use dee_cluster_protocol::message::ToGateway;
+use dee_model::interface::PlayerRefusal;
 
 use super::account_review::AccountReview;
 use super::sessions::{Sessions, evict};
 use crate::link::Link;
-use crate::refusal::PlayerRefusal;
 use crate::sign_in::{Authenticated, SignInVerdict};
 use crate::transaction::Transactions;
 

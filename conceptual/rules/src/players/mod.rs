@@ -18,6 +18,7 @@ use dee_client_protocol::message::{Act, Reply};
 use dee_cluster_protocol::message::{ReachInfo, ToConceptual, ToGateway};
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::{EntityId, NodeId};
+use dee_model::interface::PlayerRefusal;
 use dee_model::interface::built_in;
 use dee_model::time::Time;
 
@@ -31,7 +32,6 @@ use self::subscriptions::Subscriptions;
 use crate::edit_mode::EditMode;
 use crate::link::Link;
 use crate::receipts::{ReceiptId, Receipts};
-use crate::refusal::PlayerRefusal;
 use crate::sign_in::{SignIn, SignInVerdict};
 use crate::state::Schema;
 use crate::transaction::{ClientEffect, PrivateTopic, Transactions};

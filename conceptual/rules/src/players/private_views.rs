@@ -7,8 +7,9 @@ use std::mem;
 
 use dee_client_protocol::message::{HeldEntity, ToClient};
 use dee_cluster_protocol::message::ToGateway;
-use dee_compiler::{Range, See};
+use dee_compiler::See;
 use dee_model::ids::EntityId;
+use dee_model::interface::Range;
 use dee_model::value::Value;
 use rustc_hash::FxHashMap;
 
@@ -121,6 +122,6 @@ fn held(state: &State, id: EntityId) -> Option<HeldEntity> {
 
 fn watched_range(state: &State, actor: EntityId) -> Option<(EntityId, f64)> {
     let doing = state.timed_actions.get(actor).filter(|doing| doing.target != actor)?;
-    let Range::Metres(metres) = state.entities.verb(doing.target, &doing.verb)?.range else { return None };
+    let Range::Within(metres) = state.entities.verb(doing.target, &doing.verb)?.range else { return None };
     Some((doing.target, metres))
 }

@@ -8,6 +8,7 @@ use dee_client_protocol::message::{Hello, Notice, Reply};
 use dee_cluster_protocol::limits::QUIT_GRACE;
 use dee_cluster_protocol::message::ToGateway;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId, WorldId};
+use dee_model::interface::PlayerRefusal;
 use dee_model::time::Time;
 use dee_store::{Changes, RowKey, RowKind};
 use rustc_hash::FxHashMap;
@@ -15,7 +16,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::limits::MAX_UNHEARD_NOTICES;
 use crate::link::Link;
-use crate::refusal::PlayerRefusal;
 use crate::runtime::Failure;
 use crate::schedule::Deadlines;
 use crate::state::{EntitySpec, State};

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use dee_compiler::Range;
 use dee_model::ids::EntityId;
+use dee_model::interface::Range;
 use dee_model::value::Value;
 use dee_script::charge;
 use mlua::{Lua, Value as LuaValue};
@@ -79,7 +79,7 @@ fn interrupted_by_move(state: &State, id: EntityId) -> impl Iterator<Item = Enti
     let lost = state.timed_actions.on_target(id).filter(move |(actor, action)| {
         match state.entities.verb(id, &action.verb).map(|it| it.range) {
             Some(Range::Holder) => !state.holdings.holders(id).any(|holder| holder == *actor),
-            Some(Range::Metres(_)) => state.holdings.holder(id).is_some(),
+            Some(Range::Within(_)) => state.holdings.holder(id).is_some(),
             _ => false,
         }
     });

@@ -14,10 +14,10 @@ use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId};
 use dee_client_protocol::message::{Credential, GuestProof, Hello, check_name};
 use dee_cluster_protocol::message::{ClientOrigin, ToManager};
 use dee_model::ids::NodeId;
+use dee_model::interface::PlayerRefusal;
 use dee_model::secret::Secret;
 
 use crate::link::Link;
-use crate::refusal::PlayerRefusal;
 use crate::transaction::Transactions;
 
 /// The most passwords that wait to be checked. Past it, a sign-in is refused and told to try again.

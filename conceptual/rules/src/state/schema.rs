@@ -6,9 +6,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use dee_cluster_protocol::record::Place;
-use dee_compiler::{Assets, Content, Field, FieldKind, Placement, Type};
+use dee_compiler::{Assets, Content, Field, Placement, Type};
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ContentVersion, TypeId, WorldId};
+use dee_model::interface::ValueKind;
 use dee_model::time::Time;
 use dee_model::value::{Drift, Value};
 use dee_script::{describe, did_you_mean};
@@ -60,8 +61,8 @@ pub(crate) struct Slot {
 impl Slot {
     pub(super) fn why_cannot_drift(&self) -> Option<&'static str> {
         match self.field.kind {
-            FieldKind::Number | FieldKind::Integer if self.field.one_of.is_some() => Some("it has one_of"),
-            FieldKind::Number | FieldKind::Integer => self.field.index.then_some("it has an index"),
+            ValueKind::Number | ValueKind::Integer if self.field.one_of.is_some() => Some("it has one_of"),
+            ValueKind::Number | ValueKind::Integer => self.field.index.then_some("it has an index"),
             _ => Some("it is not a number"),
         }
     }
@@ -73,7 +74,7 @@ impl Slot {
             return value;
         };
         let (min, max) = (self.field.min.unwrap_or(f64::MIN), self.field.max.unwrap_or(f64::MAX));
-        let whole = self.field.kind == FieldKind::Integer;
+        let whole = self.field.kind == ValueKind::Integer;
         let (min, max) = if whole { (min.ceil(), max.floor()) } else { (min, max) };
         // An integer keeps its progress toward the next, or frequent writes would hold it still.
         let earlier = earlier.filter(|earlier| whole && earlier.whole && earlier.rate * rate > 0.0);

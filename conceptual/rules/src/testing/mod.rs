@@ -78,10 +78,15 @@ pub enum TestStep {
     Failed(String),
 }
 
+/// Why a test's call failed. The test sees it as a Lua error.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct TestCallError(pub String);
+
 /// What passes between a test and its harness across a yield.
 struct Exchange {
     call: Option<TestCall>,
-    answer: Result<Value, String>,
+    answer: Result<Value, TestCallError>,
 }
 
 /// A game's tests.
@@ -128,7 +133,12 @@ impl TestScript {
     }
 
     /// Runs the test as one transaction until its next call, giving it the answer to its last.
-    pub fn resume(&mut self, rules: &mut Conceptual, now: Time, answer: Result<Value, String>) -> TestStep {
+    pub fn resume(
+        &mut self,
+        rules: &mut Conceptual,
+        now: Time,
+        answer: Result<Value, TestCallError>,
+    ) -> TestStep {
         let (thread, test) = self.running.as_ref().expect("`resume` follows `begin`");
 
         self.exchange.replace(Exchange { call: None, answer });
@@ -156,7 +166,9 @@ fn natives(lua: &Lua, exchange: &Rc<RefCell<Exchange>>) -> mlua::Result<mlua::Ta
         asking.borrow_mut().call = Some(parse(&name, args)?);
         Ok(())
     };
-    let answer = move |lua: &Lua, ()| to_lua(lua, &answering.borrow().answer.clone().map_err(failed)?);
+    let answer = move |lua: &Lua, ()| {
+        to_lua(lua, &answering.borrow().answer.clone().map_err(|error| failed(error.0))?)
+    };
     let equal = move |lua: &Lua, (actual, expected): (LuaValue, LuaValue)| {
         // What is not data, such as a function or infinity, can still be equal to itself.
         if actual == expected {

@@ -2,13 +2,13 @@
 
 use dee_client_protocol::message::Act;
 use dee_model::ids::EntityId;
+use dee_model::interface::PlayerRefusal;
 use dee_model::interface::built_in;
 use dee_model::look::{Look, Wardrobe};
 use dee_model::value::Value;
 
 use super::checks::GONE;
 use super::timed;
-use crate::refusal::PlayerRefusal;
 use crate::runtime::options;
 use crate::state::State;
 use crate::transaction::{Handler, Transactions};

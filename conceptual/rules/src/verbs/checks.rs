@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use dee_cluster_protocol::message::{Reach, ReachInfo};
-use dee_compiler::{Range, Verb};
+use dee_compiler::Verb;
 use dee_model::ids::EntityId;
+use dee_model::interface::PlayerRefusal;
+use dee_model::interface::Range;
 use dee_model::value::Value;
 
 use crate::limits::MAX_LINE_BYTES;
-use crate::refusal::PlayerRefusal;
 use crate::state::State;
 
 /// The engine's own checks. Range comes first, so that neither they nor `when` give anything away from afar.
@@ -49,21 +50,21 @@ fn check_range(
 ) -> Result<(), PlayerRefusal> {
     match (verb.range, reach) {
         (Range::Any, _) => Ok(()),
-        (Range::Own | Range::Metres(_), _) if actor == target => Ok(()),
+        (Range::Own | Range::Within(_), _) if actor == target => Ok(()),
         (Range::Holder, _) if state.holdings.holders(target).any(|holder| holder == actor) => Ok(()),
         (Range::Own | Range::Holder, _) => Err("That is not yours to do.".into()),
         // The gateway may have measured to a body that has just been picked up or sent away.
-        (Range::Metres(_), Some(_)) if state.is_withdrawn(target) || state.is_withdrawn(actor) => {
+        (Range::Within(_), Some(_)) if state.is_withdrawn(target) || state.is_withdrawn(actor) => {
             Err(GONE.into())
         }
-        (Range::Metres(range), Some(reach)) if reach.distance <= range => {
+        (Range::Within(range), Some(reach)) if reach.distance <= range => {
             if reach.in_sight || verb.through {
                 Ok(())
             } else {
                 Err("Something is in the way.".into())
             }
         }
-        (Range::Metres(_), _) => Err("It is too far away.".into()),
+        (Range::Within(_), _) => Err("It is too far away.".into()),
     }
 }
 

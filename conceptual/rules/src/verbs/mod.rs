@@ -11,8 +11,10 @@ use std::time::Duration;
 
 use dee_client_protocol::message::{Act, MenuEntry};
 use dee_cluster_protocol::message::ReachInfo;
-use dee_compiler::{Class, MAY_ACT, Range, Verb};
+use dee_compiler::{Class, MAY_ACT, Verb};
 use dee_model::ids::EntityId;
+use dee_model::interface::PlayerRefusal;
+use dee_model::interface::Range;
 use dee_model::value::Value;
 use dee_script::to_lua;
 use mlua::{Function, IntoLuaMulti, Value as LuaValue};
@@ -21,7 +23,6 @@ pub(crate) use self::built_in::{handling_entity, run_built_in};
 use self::checks::{GONE, check_arguments, check_offer, entities_unknown_to, truncated};
 pub(crate) use self::queues::VerbQueues;
 use crate::limits::MAX_SECONDS;
-use crate::refusal::PlayerRefusal;
 use crate::runtime::{Failure, Handle};
 use crate::state::State;
 use crate::transaction::{Handler, Transactions};
@@ -92,7 +93,7 @@ pub(crate) fn menu(
         _ if verb.hidden => false,
         Range::Own => actor == target,
         Range::Holder => held,
-        Range::Metres(_) => known && !held,
+        Range::Within(_) => known && !held,
         Range::Any => true,
     };
     for verb in class.iter().flat_map(|class| class.verbs.values()).filter(listed) {

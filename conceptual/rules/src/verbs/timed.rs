@@ -1,9 +1,9 @@
 //! How timed verbs end: in their own time, or early. They end whether or not their handlers work.
 
 use dee_model::ids::EntityId;
+use dee_model::interface::PlayerRefusal;
 use dee_model::value::Value;
 
-use crate::refusal::PlayerRefusal;
 use crate::runtime::Failure;
 use crate::state::{Participants, State, TimedAction};
 use crate::transaction::{ClientEffect, Handler, PrivateTopic, Transactions};

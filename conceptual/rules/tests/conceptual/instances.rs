@@ -37,7 +37,7 @@ fn each_instance_has_its_own_placements_and_the_template_has_none() {
 }
 
 #[test]
-fn a_destroyed_instance_leaves_only_its_entities_graves_and_asks_for_no_zone() {
+fn a_destroyed_instance_leaves_only_its_entities_tombstones_and_asks_for_no_zone() {
     let mut rig = rig();
     rig.eval("dee.instance('tower'):destroy()");
     let rows = rig.rows();

@@ -1,6 +1,6 @@
 //! The VM that runs a game's own tests.
 
-use dee_conceptual::{TestCall, TestScript, TestStep};
+use dee_conceptual::{TestCall, TestCallError, TestScript, TestStep};
 use dee_model::value::Value;
 
 use crate::rig::{Rig, assert_contains, folder};
@@ -29,7 +29,7 @@ fn run(body: &str) -> (TestStep, Vec<TestCall>) {
             TestCall::Advance(seconds) => rig.advance(*seconds),
             TestCall::Restart(_) => rig.restart(),
             TestCall::Join(name) => answer = Ok(Value::Entity(rig.join(1, name))),
-            TestCall::Body(_) => answer = Err("it has no body".into()),
+            TestCall::Body(_) => answer = Err(TestCallError("it has no body".to_owned())),
             _ => {}
         }
         calls.push(call);

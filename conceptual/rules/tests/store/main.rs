@@ -18,10 +18,10 @@ mod commits;
 mod connections;
 mod durability;
 mod files;
-mod graves;
 mod leases;
 mod relay;
 mod site;
+mod tombstones;
 mod upgrades;
 
 #[allow(dead_code, unreachable_pub, reason = "the whole-system tests use the rest")]

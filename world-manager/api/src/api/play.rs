@@ -8,6 +8,7 @@ use axum::http::{StatusCode, Uri};
 use dee_brain::{Sighting, Target, Visitor};
 use dee_client_protocol::limits::TOO_OFTEN;
 use dee_model::ids::EntityId;
+use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{self, ValueKind, Verb};
 use dee_model::space::{Vector, in_range};
 use dee_model::value::Value;
@@ -204,8 +205,8 @@ async fn act(
         };
         match outcome {
             Some(Ok(())) => Ok(Json(describe(&visitor))),
-            Some(Err(reason)) if reason == TOO_OFTEN => Err(Problem::too_many(reason)),
-            Some(Err(reason)) => Err(Problem::conflict(reason)),
+            Some(Err(PlayerRefusal(reason))) if reason == TOO_OFTEN => Err(Problem::too_many(reason)),
+            Some(Err(PlayerRefusal(reason))) => Err(Problem::conflict(reason)),
             None => Err(Problem::unavailable("the rules have not answered, so that may or may not happen")),
         }
     })
