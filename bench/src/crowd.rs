@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use dee_admin_protocol::entities::BodyView;
-use dee_brain::{Control, SwarmOptions, percentile, run_swarm};
+use dee_brain::{SwarmHandle, SwarmOptions, percentile, run_swarm};
 use dee_operator::TransportKind;
 use dee_transport::Impairment;
 use serde_json::{Value as Json, json};
@@ -64,11 +64,11 @@ fn play(options: &CrowdOptions, side_m: f64, watch_nearest: Option<usize>) -> Re
         ..SwarmOptions::default()
     };
     progress(format_args!("joining {players} players"));
-    let control = Control::default();
+    let handle = SwarmHandle::default();
     let (report, measured) = std::thread::scope(|scope| {
-        let bots = scope.spawn(|| run_swarm(&swarm, &servers, &control));
-        let measured = measure(&mut world, options.duration, &control, &bots);
-        control.stop();
+        let bots = scope.spawn(|| run_swarm(&swarm, &servers, &handle));
+        let measured = measure(&mut world, options.duration, &handle, &bots);
+        handle.stop();
         (bots.join().expect("the bots do not panic"), measured)
     });
     let (report, (usage, elapsed, truth)) = (report?, measured?);
@@ -104,10 +104,10 @@ fn play(options: &CrowdOptions, side_m: f64, watch_nearest: Option<usize>) -> Re
 fn measure<T>(
     world: &mut World,
     duration: Duration,
-    control: &Control,
+    handle: &SwarmHandle,
     bots: &ScopedJoinHandle<'_, T>,
 ) -> Result<(Usage, Duration, Vec<BodyView>)> {
-    while !control.is_measuring() {
+    while !handle.is_measuring() {
         ensure!(!bots.is_finished(), "the bots ended before measuring began");
         std::thread::sleep(POLL_INTERVAL);
     }
@@ -116,7 +116,7 @@ fn measure<T>(
     // It ends just before the bots do, so that their leaving is not counted.
     while before.at.elapsed() + SAMPLE_INTERVAL + 4 * POLL_INTERVAL < duration {
         std::thread::sleep(SAMPLE_INTERVAL);
-        truth.extend(world.operator().bodies(control.watched())?);
+        truth.extend(world.operator().bodies(handle.watched())?);
     }
     let usage = world.usage()?.since(&before)?;
     let elapsed = usage.at - before.at;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use dee_brain::{Control, SwarmOptions, run_swarm};
+use dee_brain::{SwarmHandle, SwarmOptions, run_swarm};
 use serde_json::{Value as Json, json};
 
 use crate::report::{figure, progress};
@@ -31,10 +31,10 @@ pub fn game(
     let swarm =
         SwarmOptions { count: players as usize, warm_up: WARM_UP, measure, brain, ..SwarmOptions::default() };
     progress(format_args!("joining {players} players"));
-    let control = Control::default();
+    let handle = SwarmHandle::default();
     let (report, measured) = std::thread::scope(|scope| {
-        let bots = scope.spawn(|| run_swarm(&swarm, &servers, &control));
-        while !control.is_measuring() && !bots.is_finished() {
+        let bots = scope.spawn(|| run_swarm(&swarm, &servers, &handle));
+        while !handle.is_measuring() && !bots.is_finished() {
             std::thread::sleep(POLL_INTERVAL);
         }
         progress(format_args!("measuring for {} s", duration.as_secs_f64()));

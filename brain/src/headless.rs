@@ -27,9 +27,9 @@ const VIEW_QUIET_TIME: Duration = Duration::from_millis(200);
 const WALK_TIMEOUT: Duration = Duration::from_secs(120);
 const LINES_KEPT: usize = 500;
 
-/// Something that a visitor sees or holds.
+/// Something that a player sees or holds.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sighting {
+pub struct SeenEntity {
     pub entity: EntityId,
     /// The name of its type.
     pub entity_type: String,
@@ -51,14 +51,14 @@ struct Inbox {
 }
 
 /// A player in a world. It quits when dropped.
-pub struct Visitor {
+pub struct HeadlessPlayer {
     driver: Driver,
     inbox: Mutex<Inbox>,
     /// Held while it walks, since it can walk only one way at a time.
     walking: Mutex<()>,
 }
 
-impl Visitor {
+impl HeadlessPlayer {
     /// Joins a world, and returns once it can see its surroundings.
     pub fn enter(
         name: &str,
@@ -66,9 +66,9 @@ impl Visitor {
         gateways: impl Into<Gateways>,
     ) -> Result<Self, JoinError> {
         let driver = Driver::sign_in(name, credential, gateways, None)?;
-        let visitor = Self { driver, inbox: Mutex::default(), walking: Mutex::default() };
-        visitor.let_view_fill();
-        Ok(visitor)
+        let player = Self { driver, inbox: Mutex::default(), walking: Mutex::default() };
+        player.let_view_fill();
+        Ok(player)
     }
 
     /// Waits until the avatar is placed and nothing more is coming into view.
@@ -106,18 +106,18 @@ impl Visitor {
     }
 
     /// What it holds and sees, itself included, nearest first.
-    pub fn surroundings(&self) -> Vec<Sighting> {
+    pub fn surroundings(&self) -> Vec<SeenEntity> {
         let mut all: Vec<_> = self.with(|replica, now| {
             let known = replica.personal().held.keys().copied().chain(replica.entities().map(|(id, _)| id));
             known.filter_map(|entity| sight(replica, now, entity)).collect()
         });
         all.sort_by(|a, b| a.distance_m.total_cmp(&b.distance_m).then(a.entity.cmp(&b.entity)));
-        all.dedup_by_key(|sighting| sighting.entity);
+        all.dedup_by_key(|seen| seen.entity);
         all
     }
 
     /// One thing that it holds or sees.
-    pub fn sight(&self, entity: EntityId) -> Option<Sighting> {
+    pub fn sight(&self, entity: EntityId) -> Option<SeenEntity> {
         self.with(|replica, now| sight(replica, now, entity))
     }
 
@@ -210,7 +210,7 @@ impl Inbox {
     }
 }
 
-fn sight(replica: &Replica, now: Time, entity: EntityId) -> Option<Sighting> {
+fn sight(replica: &Replica, now: Time, entity: EntityId) -> Option<SeenEntity> {
     let of = replica.type_of(entity)?;
     // A thing that has just been picked up stays in view until its zone has removed the body.
     let seen = replica.entity(entity).filter(|_| !replica.personal().held.contains_key(&entity));
@@ -219,7 +219,7 @@ fn sight(replica: &Replica, now: Time, entity: EntityId) -> Option<Sighting> {
     let named = seen
         .and_then(|seen| seen.visual_state.as_ref())
         .is_some_and(|visual_state| visual_state.name.is_some());
-    Some(Sighting {
+    Some(SeenEntity {
         entity,
         entity_type: of.name.clone(),
         label: replica.label(entity)?,

@@ -14,6 +14,7 @@ mod bots;
 mod coverage;
 mod creature_senses;
 mod events;
+mod headless;
 mod log;
 mod lua;
 mod nav;
@@ -21,16 +22,16 @@ mod node;
 mod replica_senses;
 mod senses;
 mod utility;
-mod visitor;
 
 pub use autopilot::Autopilot;
 pub use bots::{
-    BrainReport, Control, MAX_BOTS, SwarmError, SwarmOptions, SwarmReport, Wanderer, percentile, run_swarm,
+    BrainReport, MAX_BOTS, SwarmError, SwarmHandle, SwarmOptions, SwarmReport, Wanderer, percentile,
+    run_swarm,
 };
 pub use coverage::Coverage;
 pub use dee_connection::Server;
+pub use headless::{HeadlessPlayer, SeenEntity};
 pub use log::LogLine;
 pub use lua::BrainError;
 pub use nav::Target;
 pub use node::Brain;
-pub use visitor::{Sighting, Visitor};

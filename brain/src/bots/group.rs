@@ -8,7 +8,7 @@ use dee_model::ids::ContentVersion;
 use dee_model::time::Time;
 use dee_replica::{Event, Replica};
 
-use super::control::Control;
+use super::handle::SwarmHandle;
 use super::report::BrainReport;
 use super::wanderer::Wanderer;
 use crate::autopilot::Autopilot;
@@ -36,8 +36,8 @@ impl BotGroup {
     }
 
     /// Takes new files, if there are any, and logs what the bots have to say. An error is logged only once.
-    pub(crate) fn reload_and_log(&mut self, control: &Control, version: ContentVersion) {
-        let failure = control.take_brains(version).and_then(|files| self.prototype.load(&files).err());
+    pub(crate) fn reload_and_log(&mut self, handle: &SwarmHandle, version: ContentVersion) {
+        let failure = handle.take_brains(version).and_then(|files| self.prototype.load(&files).err());
         let failure =
             failure.map(|it| LogLine { brain: self.brain.clone(), text: it.to_string(), is_error: true });
         for LogLine { brain, text, is_error } in self.prototype.take_log().into_iter().chain(failure) {

@@ -1,12 +1,12 @@
 //! Bots: whole clients on the real protocol, many to a thread, for load tests and demos.
 
-mod control;
 mod group;
+mod handle;
 mod report;
 mod swarm;
 mod wanderer;
 
-pub use self::control::Control;
+pub use self::handle::SwarmHandle;
 pub use self::report::{BrainReport, SwarmReport, percentile};
 pub use self::swarm::{MAX_BOTS, SwarmError, SwarmOptions, run_swarm};
 pub use self::wanderer::Wanderer;

@@ -18,8 +18,8 @@ use dee_replica::{ConnectionState, Detail, Entity, Replica};
 use dee_transport::{CloseReason, Impairment, Traffic};
 use rustc_hash::FxHashMap;
 
-use super::control::Control;
 use super::group::{BotDriver, BotGroup};
+use super::handle::SwarmHandle;
 use super::report::{PositionSample, SwarmReport, percentile};
 use crate::lua::BrainError;
 
@@ -76,16 +76,16 @@ pub enum SwarmError {
     Brain(#[from] BrainError),
 }
 
-/// Runs bots, spread over these gateways, until their time is up or `control` stops them.
+/// Runs bots, spread over these gateways, until their time is up or `handle` stops them.
 pub fn run_swarm(
     options: &SwarmOptions,
     servers: &[Server],
-    control: &Control,
+    handle: &SwarmHandle,
 ) -> Result<SwarmReport, SwarmError> {
     let mut swarm = Swarm::new(options, servers)?;
-    let outcome = swarm.join(control).map(|()| {
-        swarm.play(options.warm_up, control, |_| {});
-        swarm.measure(options.measure, control)
+    let outcome = swarm.join(handle).map(|()| {
+        swarm.play(options.warm_up, handle, |_| {});
+        swarm.measure(options.measure, handle)
     });
     swarm.quit();
     outcome
@@ -248,27 +248,27 @@ impl Swarm {
         self.tick = tick;
     }
 
-    fn play(&mut self, duration: Duration, control: &Control, mut after_turn: impl FnMut(&Self)) {
+    fn play(&mut self, duration: Duration, handle: &SwarmHandle, mut after_turn: impl FnMut(&Self)) {
         let end = self.clock.now() + duration;
-        while self.clock.now() < end && !control.is_stopped() {
+        while self.clock.now() < end && !handle.is_stopped() {
             self.turn();
             let version = self.bots().map(|bot| bot.connection.replica.catalog().version).max();
             if let Some(group) = &mut self.group {
-                group.reload_and_log(control, version.unwrap_or_default());
+                group.reload_and_log(handle, version.unwrap_or_default());
             }
             after_turn(self);
         }
     }
 
     /// Plays until every bot is in or has been refused, or no more are getting in.
-    fn join(&mut self, control: &Control) -> Result<(), SwarmError> {
+    fn join(&mut self, handle: &SwarmHandle) -> Result<(), SwarmError> {
         let (mut most, mut give_up_at) = (0, self.clock.now() + JOIN_TIMEOUT);
 
         while self.bots().any(|bot| bot.connection.state() == ConnectionState::Connecting)
             && self.clock.now() < give_up_at
             && (most > 0 || !self.shards[0].bots[0].connection.is_unanswered())
         {
-            if control.is_stopped() {
+            if handle.is_stopped() {
                 return Ok(());
             }
             self.turn();
@@ -279,18 +279,18 @@ impl Swarm {
         if most == 0 { Err(self.shards[0].bots[0].connection.failure().into()) } else { Ok(()) }
     }
 
-    fn measure(&mut self, duration: Duration, control: &Control) -> SwarmReport {
+    fn measure(&mut self, duration: Duration, handle: &SwarmHandle) -> SwarmReport {
         self.counters = Counters { disconnects: self.counters.disconnects, ..Counters::default() };
         let (start, before) = (self.clock.now(), self.traffic());
         let (mut samples, mut player_seconds, mut counted) = (Vec::new(), 0.0, start);
-        control.set_measuring(true);
-        self.play(duration, control, |swarm| {
+        handle.set_measuring(true);
+        self.play(duration, handle, |swarm| {
             let now = swarm.clock.now();
             player_seconds +=
                 swarm.admitted() as f64 * now.seconds_after(std::mem::replace(&mut counted, now));
-            swarm.watch(now, &mut samples, control);
+            swarm.watch(now, &mut samples, handle);
         });
-        control.set_measuring(false);
+        handle.set_measuring(false);
 
         let (now, after) = (self.clock.now(), self.traffic());
         let rate = |bytes: u64| if player_seconds > 0.0 { bytes as f64 / player_seconds } else { 0.0 };
@@ -314,7 +314,7 @@ impl Swarm {
     }
 
     /// Records where the watchers draw other avatars, at the last whole tick of their render time.
-    fn watch(&self, now: Time, samples: &mut Vec<PositionSample>, control: &Control) {
+    fn watch(&self, now: Time, samples: &mut Vec<PositionSample>, handle: &SwarmHandle) {
         let mut seen = Vec::new();
         for replica in self.bots().filter(|bot| bot.is_watcher).map(|bot| &bot.connection.replica) {
             let Some(own) = replica.avatar().and_then(|id| replica.entity(id)) else { continue };
@@ -342,7 +342,7 @@ impl Swarm {
         }
         seen.sort_unstable();
         seen.dedup();
-        control.set_watched(seen);
+        handle.set_watched(seen);
     }
 
     fn traffic(&self) -> Traffic {

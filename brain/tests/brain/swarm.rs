@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use dee_brain::{Control, Server, SwarmError, SwarmOptions, SwarmReport, percentile, run_swarm};
+use dee_brain::{Server, SwarmError, SwarmHandle, SwarmOptions, SwarmReport, percentile, run_swarm};
 use dee_client_protocol::CLIENT_PROTOCOL;
 use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::message::{FromClient, Reply, ToClient};
@@ -37,7 +37,7 @@ fn play(
     let verb = Some("wave".to_owned());
     let options = SwarmOptions { count: BOTS, seed, measure: Duration::MAX, verb, ..Default::default() };
     let (control, mut heard, mut names, mut used) =
-        (Control::default(), Heard::default(), BTreeMap::new(), 0);
+        (SwarmHandle::default(), Heard::default(), BTreeMap::new(), 0);
     let remote = control.clone();
     let swarm = thread::spawn(move || run_swarm(&options, &[server], &remote));
     while !swarm.is_finished() {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use dee_brain::{Control, SwarmOptions, SwarmReport, run_swarm};
+use dee_brain::{SwarmHandle, SwarmOptions, SwarmReport, run_swarm};
 use dee_client_protocol::message::Credential;
 use dee_connection::{GuestTokens, Server, Transport, temporary_guest};
 use dee_operator::{Operator, TransportKind, WorldArgs};
@@ -42,13 +42,13 @@ pub(crate) fn bots(args: &BotsArgs, output: Output) -> Result<()> {
     if let Some(name) = &args.brain {
         options.brain = Some((name.clone(), Operator::find(world)?.brains()?));
     }
-    let control = Control::default();
-    let stopper = control.clone();
+    let handle = SwarmHandle::default();
+    let stopper = handle.clone();
     dee_os::on_stop_signal(move || stopper.stop())?;
     let report = std::thread::scope(|scope| {
-        let swarm = scope.spawn(|| run_swarm(&options, &servers, &control));
+        let swarm = scope.spawn(|| run_swarm(&options, &servers, &handle));
         if options.brain.is_some() {
-            follow_reloads(world, &control, || swarm.is_finished());
+            follow_reloads(world, &handle, || swarm.is_finished());
         }
         swarm.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
@@ -68,14 +68,14 @@ fn find_gateways(BotsArgs { server, network, .. }: &BotsArgs) -> Result<(Vec<Ser
 }
 
 /// Fetches the brains again whenever the bots hear of new content.
-fn follow_reloads(world: &WorldArgs, control: &Control, is_over: impl Fn() -> bool) {
-    let mut fetched = control.content_version();
+fn follow_reloads(world: &WorldArgs, handle: &SwarmHandle, is_over: impl Fn() -> bool) {
+    let mut fetched = handle.content_version();
     while !is_over() {
-        let live = control.content_version();
+        let live = handle.content_version();
         if live != fetched {
             match Operator::reach(world).and_then(|mut operator| operator.brains()) {
                 Ok(files) => {
-                    control.reload(files);
+                    handle.reload(files);
                     fetched = live;
                 }
                 Err(error) => tracing::debug!("the bots keep their brain for now: {error:#}"),

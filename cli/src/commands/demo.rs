@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
-use dee_brain::{Control, Server, SwarmOptions, run_swarm};
+use dee_brain::{Server, SwarmHandle, SwarmOptions, run_swarm};
 use dee_client_protocol::message::Credential;
 use dee_model::brains::BrainFiles;
 use dee_model::node::WebAddress;
@@ -63,13 +63,13 @@ pub(crate) fn run(args: &DemoArgs, output: Output) -> Result<()> {
         // In a world that is kept, the name may belong to another browser, so there the player chooses one.
         open_browser(web, scratch.is_some().then(dee_operator::player_name));
     }
-    let control = Control::default();
+    let handle = SwarmHandle::default();
     let served = std::thread::scope(|scope| {
         if args.bots > 0 {
-            scope.spawn(|| run_bots(&bots, &servers, &control));
+            scope.spawn(|| run_bots(&bots, &servers, &handle));
         }
         let served = supervisor.serve();
-        control.stop();
+        handle.stop();
         served
     });
     if let Some(window) = window.as_ref().and_then(Weak::upgrade) {
@@ -85,8 +85,8 @@ fn brain(operator: &mut Operator) -> Result<Option<(String, BrainFiles)>> {
     Ok(has_it.then(|| (BRAIN.to_owned(), brains)))
 }
 
-fn run_bots(options: &SwarmOptions, servers: &[Server], control: &Control) {
-    if let Err(error) = run_swarm(options, servers, control) {
+fn run_bots(options: &SwarmOptions, servers: &[Server], handle: &SwarmHandle) {
+    if let Err(error) = run_swarm(options, servers, handle) {
         output::note(format_args!("the bots cannot play: {error}"));
     }
 }

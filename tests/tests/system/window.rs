@@ -11,8 +11,8 @@ use tempfile::TempDir;
 use crate::yard;
 
 const FAIR: &str = r##"
-local Visitor = dee.class("Visitor", { fields = { bought = { default = 0 }, said = { default = "" } } })
-Visitor:verb("say", { range = "self", key = "Enter", args = { text = { type = "string" } }, run = function(self, _, args)
+local HeadlessPlayer = dee.class("HeadlessPlayer", { fields = { bought = { default = 0 }, said = { default = "" } } })
+HeadlessPlayer:verb("say", { range = "self", key = "Enter", args = { text = { type = "string" } }, run = function(self, _, args)
   self.said = args.text
 end })
 
@@ -22,10 +22,10 @@ Stall:verb("buy", { args = { count = { type = "integer", min = 1, max = 9 } }, r
   actor.bought = args.count
   actor:ask({ title = "Wrapping", text = "In paper?", choices = { "Yes", "No" } }, actor, "answered")
 end })
-function Visitor:answered(_, choice) self.said = choice end
+function HeadlessPlayer:answered(_, choice) self.said = choice end
 
-dee.entity("visitor", {
-  conceptual = "Visitor",
+dee.entity("player", {
+  conceptual = "HeadlessPlayer",
   dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } } },
   visual = { wardrobe = { colors = { "#ff0000", "#00ff00" } } },
 })
@@ -118,7 +118,7 @@ fn no_display_or_no_driver_is_one_line_that_says_what_to_do() {
 #[test]
 fn a_player_signs_up_and_chooses_a_verb_from_the_pie_menu() {
     let game = [
-        ("game.toml", "title = 'Fair'\navatar = 'visitor'"),
+        ("game.toml", "title = 'Fair'\navatar = 'player'"),
         ("rules/fair.lua", FAIR),
         ("worlds/main.lua", "dee.place('stall', 'stall', { at = { 0, 3, -2.5 } })"),
     ];

@@ -67,9 +67,9 @@ fn value(things: &[Thing], arg: &Argument, phrase: &Phrase) -> Option<Value> {
         (ValueKind::Number, [word]) => number(word).map(Value::Number),
         (ValueKind::Vector, ["here"]) => here(things).map(Value::Vector),
         (ValueKind::Vector, _) => {
-            coordinates(phrase).or_else(|| find(things, phrase).ok()?.sighting.position).map(Value::Vector)
+            coordinates(phrase).or_else(|| find(things, phrase).ok()?.seen.position).map(Value::Vector)
         }
-        (ValueKind::Entity, _) => find(things, phrase).ok().map(|thing| Value::Entity(thing.sighting.entity)),
+        (ValueKind::Entity, _) => find(things, phrase).ok().map(|thing| Value::Entity(thing.seen.entity)),
         _ => None,
     }
 }
@@ -90,7 +90,7 @@ pub(crate) fn coordinates(phrase: &Phrase) -> Option<Vector> {
 }
 
 fn here(things: &[Thing]) -> Option<Vector> {
-    things.iter().find(|it| it.is_self)?.sighting.position
+    things.iter().find(|it| it.is_self)?.seen.position
 }
 
 /// A verb as it is typed, such as `buy COUNT`.

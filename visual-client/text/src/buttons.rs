@@ -65,7 +65,7 @@ fn read_rest(
     rest: &Phrase,
 ) -> (u8, Result<Action, PlayerRefusal>) {
     let command = format!("{} {}", button.label, row.text).to_lowercase();
-    let target = things.iter().find(|thing| thing.sighting.entity == button.target && !thing.is_self);
+    let target = things.iter().find(|thing| thing.seen.entity == button.target && !thing.is_self);
     let shortened = target.and_then(|target| rest.before_ending(|name| target.match_score(name) > 0));
     let splits = [Some(rest), shortened.as_ref()].into_iter().flatten().flat_map(Phrase::splits);
     let named =
@@ -78,8 +78,7 @@ fn read_rest(
 /// A row answers to its text, and to what its button is about.
 fn match_score(things: &[Thing], row: &Row, button: &Button, name: &Phrase) -> u8 {
     let name = name.words();
-    let of_thing =
-        |id| things.iter().find(|it| it.sighting.entity == id).map_or(0, |it| it.match_score(&name));
+    let of_thing = |id| things.iter().find(|it| it.seen.entity == id).map_or(0, |it| it.match_score(&name));
     let of_args = button.args.iter().map(|(_, value)| match value {
         Value::Text(text) => Phrase::of_name(text).match_score(&name),
         Value::Entity(id) => of_thing(*id),

@@ -14,7 +14,7 @@ use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use dee_brain::Visitor;
+use dee_brain::HeadlessPlayer;
 use dee_client_protocol::message::Credential;
 use dee_connection::Gateways;
 
@@ -35,7 +35,7 @@ pub enum PlayError {
 
 /// Joins a world, and runs each line of standard input as a command until `quit` or the end of the input.
 pub fn play(name: &str, credential: Credential, gateways: Gateways) -> Result<(), PlayError> {
-    let session = Session::start(name, Visitor::enter(name, credential, gateways)?);
+    let session = Session::start(name, HeadlessPlayer::enter(name, credential, gateways)?);
     let (done, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         let (session, is_terminal) = (&session, io::stdin().is_terminal());

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use dee_brain::{Sighting, Visitor};
+use dee_brain::{HeadlessPlayer, SeenEntity};
 use dee_model::interface::{Dialog, Panel, Range, Verb};
 use dee_model::value::{Key, Table, Value};
 
@@ -50,9 +50,9 @@ pub(crate) fn show_panel(Panel { title, text, rows }: &Panel) {
 }
 
 /// What a player can make out, nearest first. That leaves out what is never drawn and does nothing for them.
-pub(crate) fn surroundings(visitor: &Visitor) -> Vec<Sighting> {
-    let mut things = visitor.surroundings();
-    visitor.with(|replica, _| {
+pub(crate) fn surroundings(player: &HeadlessPlayer) -> Vec<SeenEntity> {
+    let mut things = player.surroundings();
+    player.with(|replica, _| {
         things.retain(|thing| {
             let is_drawn = replica.type_of(thing.entity).is_some_and(|it| it.visual.is_some());
             is_drawn || thing.notable || thing.position.is_none() || replica.avatar() == Some(thing.entity)
@@ -61,7 +61,7 @@ pub(crate) fn surroundings(visitor: &Visitor) -> Vec<Sighting> {
     things
 }
 
-fn in_words(visitor: &Visitor, value: &Value) -> String {
+fn in_words(player: &HeadlessPlayer, value: &Value) -> String {
     match value {
         Value::Nil => "nothing".to_owned(),
         Value::Text(text) if text.is_empty() => "nothing".to_owned(),
@@ -70,24 +70,24 @@ fn in_words(visitor: &Visitor, value: &Value) -> String {
         Value::Number(number) => rounded(*number),
         Value::Integer(_) | Value::Drift(_) => value.to_json().to_string(),
         Value::Vector(vector) => position(*vector),
-        Value::Entity(other) => visitor.sight(*other).map_or("out of sight".to_owned(), |other| other.label),
+        Value::Entity(other) => player.sight(*other).map_or("out of sight".to_owned(), |other| other.label),
         Value::Table(table) if table.is_empty() => "nothing".to_owned(),
-        Value::Table(table) => table_in_words(visitor, table),
+        Value::Table(table) => table_in_words(player, table),
     }
 }
 
 /// A list is its values, a set is its keys, and any other table is both.
-fn table_in_words(visitor: &Visitor, table: &Table) -> String {
+fn table_in_words(player: &HeadlessPlayer, table: &Table) -> String {
     let is_list = table.keys().zip(1..).all(|(key, index)| *key == Key::Integer(index));
     let is_set = table.values().all(|value| *value == Value::Boolean(true));
     let entries = table.iter().map(|(key, value)| {
         let key = match key {
             Key::Integer(integer) => integer.to_string(),
             Key::Text(text) => text.replace('_', " "),
-            Key::Entity(entity) => in_words(visitor, &Value::Entity(*entity)),
-            Key::Boolean(boolean) => in_words(visitor, &Value::Boolean(*boolean)),
+            Key::Entity(entity) => in_words(player, &Value::Entity(*entity)),
+            Key::Boolean(boolean) => in_words(player, &Value::Boolean(*boolean)),
         };
-        let words = in_words(visitor, value);
+        let words = in_words(player, value);
         let words = if matches!(value, Value::Table(_)) { format!("({words})") } else { words };
         match (is_list, is_set) {
             (true, _) => words,
@@ -98,9 +98,9 @@ fn table_in_words(visitor: &Visitor, table: &Table) -> String {
     Vec::from_iter(entries).join(", ")
 }
 
-fn whereabouts(visitor: &Visitor, thing: &Sighting) -> String {
+fn whereabouts(player: &HeadlessPlayer, thing: &SeenEntity) -> String {
     let here =
-        visitor.with(|replica, _| replica.movement()).map(|movement| movement.position).unwrap_or_default();
+        player.with(|replica, _| replica.movement()).map(|movement| movement.position).unwrap_or_default();
     match thing.position.map(|position| position - here) {
         None => "held".to_owned(),
         Some(_) if thing.distance_m < 1.0 => "here".to_owned(),
@@ -112,12 +112,12 @@ fn whereabouts(visitor: &Visitor, thing: &Sighting) -> String {
 }
 
 /// Names the nearest of each kind.
-pub(crate) fn look_around(visitor: &Visitor, scenery: bool) {
-    let avatar = visitor.with(|replica, _| replica.avatar());
-    let mut kinds: Vec<(Sighting, usize)> = Vec::new();
+pub(crate) fn look_around(player: &HeadlessPlayer, scenery: bool) {
+    let avatar = player.with(|replica, _| replica.avatar());
+    let mut kinds: Vec<(SeenEntity, usize)> = Vec::new();
     let is_listed =
-        |it: &Sighting| (it.notable || scenery) && it.position.is_some() && Some(it.entity) != avatar;
-    for thing in surroundings(visitor).into_iter().filter(is_listed) {
+        |it: &SeenEntity| (it.notable || scenery) && it.position.is_some() && Some(it.entity) != avatar;
+    for thing in surroundings(player).into_iter().filter(is_listed) {
         match kinds.iter_mut().find(|(first, _)| first.label == thing.label) {
             Some((_, others)) => *others += 1,
             None => kinds.push((thing, 0)),
@@ -127,30 +127,30 @@ pub(crate) fn look_around(visitor: &Visitor, scenery: bool) {
     let listed = if scenery { kinds.len() } else { KINDS_LISTED };
     for (thing, others) in kinds.iter().take(listed) {
         let others = if *others == 0 { String::new() } else { format!(", and {others} more") };
-        say(format!("  {}, {}{others}", thing.label, whereabouts(visitor, thing)));
+        say(format!("  {}, {}{others}", thing.label, whereabouts(player, thing)));
     }
     if kinds.len() > listed {
         say("  and more further off; `look all` names it");
     }
 }
 
-pub(crate) fn examine(visitor: &Visitor, thing: &Sighting) {
-    say(format!("{}, {}.", thing.label, whereabouts(visitor, thing)));
+pub(crate) fn examine(player: &HeadlessPlayer, thing: &SeenEntity) {
+    say(format!("{}, {}.", thing.label, whereabouts(player, thing)));
     thing.position.into_iter().for_each(|at| say(format!("  position: {}", position(at))));
-    for (name, value) in visitor.with(|replica, now| replica.fields(thing.entity, now)).unwrap_or_default() {
-        say(format!("  {}: {}", name.replace('_', " "), in_words(visitor, &value)));
+    for (name, value) in player.with(|replica, now| replica.fields(thing.entity, now)).unwrap_or_default() {
+        say(format!("  {}: {}", name.replace('_', " "), in_words(player, &value)));
     }
-    let is_self = visitor.with(|replica, _| replica.avatar()) == Some(thing.entity);
+    let is_self = player.with(|replica, _| replica.avatar()) == Some(thing.entity);
     let is_for_others = |verb: &Verb| is_self && matches!(verb.range, Range::Within(_));
-    for (verb, refusal) in visitor.menu(thing.entity).into_iter().filter(|(verb, _)| !is_for_others(verb)) {
+    for (verb, refusal) in player.menu(thing.entity).into_iter().filter(|(verb, _)| !is_for_others(verb)) {
         let usage = usage(&verb);
         say(refusal.map_or(format!("  You can: {usage}"), |reason| format!("  Not now: {usage}. {reason}")));
     }
 }
 
-pub(crate) fn list_held(visitor: &Visitor) {
+pub(crate) fn list_held(player: &HeadlessPlayer) {
     let held = Vec::from_iter(
-        visitor.surroundings().into_iter().filter(|it| it.position.is_none()).map(|it| it.label),
+        player.surroundings().into_iter().filter(|it| it.position.is_none()).map(|it| it.label),
     );
     say(if held.is_empty() {
         "You hold nothing.".to_owned()
@@ -159,8 +159,8 @@ pub(crate) fn list_held(visitor: &Visitor) {
     });
 }
 
-pub(crate) fn emotes(visitor: &Visitor) -> String {
-    let names = visitor.with(|replica, _| {
+pub(crate) fn emotes(player: &HeadlessPlayer) -> String {
+    let names = player.with(|replica, _| {
         let visual = replica.type_of(replica.avatar()?)?.visual.as_ref()?;
         Some(Vec::from_iter(visual.emotes.keys().cloned())).filter(|names| !names.is_empty())
     });

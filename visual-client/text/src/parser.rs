@@ -32,7 +32,7 @@ pub(crate) fn actions(
             for length in forms(verb).iter().filter_map(|form| line.begins_with(form)).chain(by_key) {
                 match read(things, thing, verb, &line.after(length)) {
                     Ok((match_score, args)) => {
-                        let action = Action { target: thing.sighting.entity, verb: verb.clone(), args };
+                        let action = Action { target: thing.seen.entity, verb: verb.clone(), args };
                         actions.push(((length, match_score), action));
                     }
                     Err(why) => _ = error.get_or_insert(why),
@@ -75,15 +75,15 @@ fn no_such_command(things: &[Thing], catalog: &Catalog, line: &Phrase) -> Player
 }
 
 fn why_not_object(things: &[Thing], name: &Phrase) -> PlayerRefusal {
-    let unfit = |thing: &Thing| format!("You cannot do that with {}.", thing.sighting.label).into();
+    let unfit = |thing: &Thing| format!("You cannot do that with {}.", thing.seen.label).into();
     find(things, name).map_or_else(|unseen| unseen, unfit)
 }
 
 fn is_within_reach(thing: &Thing, verb: &Verb) -> bool {
     let in_reach = match verb.range {
         Range::Own => thing.is_self,
-        Range::Holder => thing.sighting.position.is_none(),
-        Range::Within(_) => thing.sighting.position.is_some() && !thing.is_self,
+        Range::Holder => thing.seen.position.is_none(),
+        Range::Within(_) => thing.seen.position.is_some() && !thing.is_self,
         Range::Any => true,
     };
     in_reach && (!verb.hidden || verb.key.is_some())

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use dee_brain::{Sighting, Target, Visitor};
+use dee_brain::{HeadlessPlayer, SeenEntity, Target};
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Range, Verb};
 use dee_model::space::Vector;
@@ -42,22 +42,22 @@ stop                give up what you are doing
 quit                leave";
 
 pub(crate) struct Session {
-    visitor: Visitor,
+    player: HeadlessPlayer,
     updates: Mutex<UpdatePrinter>,
     is_executing: AtomicBool,
 }
 
 impl Session {
     /// Greets the player, and describes their surroundings.
-    pub(crate) fn start(name: &str, visitor: Visitor) -> Self {
-        let title = visitor.with(|replica, _| replica.catalog().title.clone());
+    pub(crate) fn start(name: &str, player: HeadlessPlayer) -> Self {
+        let title = player.with(|replica, _| replica.catalog().title.clone());
         narrator::say(format!("{title}. You are {name}. Type `help` for commands."));
-        narrator::look_around(&visitor, false);
-        Self { visitor, updates: Mutex::default(), is_executing: AtomicBool::new(false) }
+        narrator::look_around(&player, false);
+        Self { player, updates: Mutex::default(), is_executing: AtomicBool::new(false) }
     }
 
     pub(crate) fn close_reason(&self) -> Option<String> {
-        self.visitor.ending()
+        self.player.ending()
     }
 
     /// For another thread than the one that runs commands. Piped lines are answered in turn, so without a terminal
@@ -66,7 +66,7 @@ impl Session {
         if is_terminal || !self.is_executing.load(Ordering::Relaxed) {
             self.print_updates();
         } else {
-            self.updates().print_connection_change(&self.visitor);
+            self.updates().print_connection_change(&self.player);
         }
     }
 
@@ -74,7 +74,7 @@ impl Session {
         self.is_executing.store(true, Ordering::Relaxed);
         let outcome = self.execute(&Phrase::new(line));
         if self.is_connected() {
-            self.visitor.catch_up();
+            self.player.catch_up();
         }
         self.print_updates();
         outcome.unwrap_or_else(|error| narrator::say(error.to_string()));
@@ -86,48 +86,48 @@ impl Session {
     }
 
     pub(crate) fn print_updates(&self) {
-        self.updates().print(&self.visitor);
+        self.updates().print(&self.player);
     }
 
     fn is_connected(&self) -> bool {
-        self.visitor.with(|replica, _| replica.is_admitted())
+        self.player.with(|replica, _| replica.is_admitted())
     }
 
     fn things(&self) -> Vec<Thing> {
-        let sightings = narrator::surroundings(&self.visitor);
-        self.visitor.with(|replica, _| {
-            let thing = |sighting: Sighting| {
-                let verbs = replica.type_of(sighting.entity)?.verbs.clone();
-                Some(Thing { is_self: replica.avatar() == Some(sighting.entity), sighting, verbs })
+        let seen_entities = narrator::surroundings(&self.player);
+        self.player.with(|replica, _| {
+            let thing = |seen: SeenEntity| {
+                let verbs = replica.type_of(seen.entity)?.verbs.clone();
+                Some(Thing { is_self: replica.avatar() == Some(seen.entity), seen, verbs })
             };
-            sightings.into_iter().filter_map(thing).collect()
+            seen_entities.into_iter().filter_map(thing).collect()
         })
     }
 
     fn actions(&self, things: &[Thing], line: &Phrase) -> Result<Vec<Action>, PlayerRefusal> {
-        let (panel, catalog) = self.visitor.with(|it, _| (it.personal().panel.clone(), it.catalog().clone()));
+        let (panel, catalog) = self.player.with(|it, _| (it.personal().panel.clone(), it.catalog().clone()));
         parser::actions(things, panel.as_ref(), &catalog, line)
     }
 
     fn execute(&self, phrase: &Phrase) -> Result<(), PlayerRefusal> {
-        let (visitor, things) = (&self.visitor, self.things());
-        let named = |from| find(&things, &phrase.after(from)).map(|thing| thing.sighting.clone());
+        let (player, things) = (&self.player, self.things());
+        let named = |from| find(&things, &phrase.after(from)).map(|thing| thing.seen.clone());
         match phrase.words()[..] {
             [] => {}
             ["help" | "?"] => HELP.lines().for_each(narrator::say),
             ["wait", seconds] => std::thread::sleep(wait_time(seconds)?),
             _ if !self.is_connected() => return Err("That must wait until the connection is back.".into()),
             ["look" | "l"] => {
-                narrator::look_around(visitor, false);
+                narrator::look_around(player, false);
                 self.updates().repeat_dialog();
             }
-            ["look" | "l", "all"] => narrator::look_around(visitor, true),
-            ["look" | "l", "at", _, ..] => narrator::examine(visitor, &named(2)?),
-            ["look" | "l" | "examine" | "x", _, ..] => narrator::examine(visitor, &named(1)?),
+            ["look" | "l", "all"] => narrator::look_around(player, true),
+            ["look" | "l", "at", _, ..] => narrator::examine(player, &named(2)?),
+            ["look" | "l" | "examine" | "x", _, ..] => narrator::examine(player, &named(1)?),
             // A game's own inventory says more than a list of what is held.
             ["inventory" | "i"] => match self.actions(&things, &Phrase::new("inventory")) {
                 Ok(actions) => self.perform(&things, actions)?,
-                Err(_) => narrator::list_held(visitor),
+                Err(_) => narrator::list_held(player),
             },
             ["go" | "walk", "to", _, ..] => match coordinates(&phrase.after(2)) {
                 Some(place) => self.travel(place),
@@ -141,10 +141,10 @@ impl Session {
             ["go" | "walk", way, metres] | [way, metres] if heading(way).is_some() => {
                 self.step(way, Some(metres))?
             }
-            ["stop"] => visitor.request(|replica| replica.cancel())?,
-            ["emote", emote] => match visitor.with(|replica, now| replica.emote(now, emote)) {
+            ["stop"] => player.request(|replica| replica.cancel())?,
+            ["emote", emote] => match player.with(|replica, now| replica.emote(now, emote)) {
                 true => narrator::say(format!("You {emote}.")),
-                false => return Err(narrator::emotes(visitor).into()),
+                false => return Err(narrator::emotes(player).into()),
             },
             [number, ..] if number.parse::<usize>().is_ok() => {
                 self.pick(number, &phrase.after(1), &things)?
@@ -157,8 +157,8 @@ impl Session {
     /// Says whether it got there. Until the avatar is seen to stop, its motion may carry it into what it walked up
     /// to, from where nothing else is in sight.
     fn walk(&self, target: Target) -> bool {
-        let arrived = self.visitor.go_to(target);
-        let seen_at = || self.visitor.sight(self.visitor.with(|replica, _| replica.avatar())?)?.position;
+        let arrived = self.player.go_to(target);
+        let seen_at = || self.player.sight(self.player.with(|replica, _| replica.avatar())?)?.position;
         let deadline = Instant::now() + STOP_TIMEOUT;
         loop {
             let before = seen_at();
@@ -169,7 +169,7 @@ impl Session {
         }
     }
 
-    fn approach(&self, thing: &Sighting) -> Result<(), PlayerRefusal> {
+    fn approach(&self, thing: &SeenEntity) -> Result<(), PlayerRefusal> {
         if thing.position.is_none() || !self.walk(Target::Entity(thing.entity)) {
             return Err(format!("You find no way to {}.", thing.label).into());
         }
@@ -181,7 +181,7 @@ impl Session {
         let metres = metres
             .map_or(Some(STEP_M), |text| text.parse().ok().filter(|it| (0.0..=MAX_STEP_M).contains(it)));
         let metres = metres.ok_or(format!("Go up to {MAX_STEP_M} metres at a time."))?;
-        let here = self.visitor.with(|replica, _| replica.movement()).ok_or("You cannot walk.")?.position;
+        let here = self.player.with(|replica, _| replica.movement()).ok_or("You cannot walk.")?.position;
         heading(way).into_iter().for_each(|way| self.travel(here + way * metres));
         Ok(())
     }
@@ -189,21 +189,21 @@ impl Session {
     fn travel(&self, place: Vector) {
         let arrived = self.walk(Target::Position(place));
         narrator::say(if arrived { "You walk on." } else { "Something is in the way." });
-        narrator::look_around(&self.visitor, false);
+        narrator::look_around(&self.player, false);
     }
 
     fn fire(&self, things: &[Thing], aim: &Phrase) -> Result<(), PlayerRefusal> {
-        self.visitor
+        self.player
             .with(|replica, _| replica.personal().weapon.is_some())
             .then_some(())
             .ok_or("You have no weapon.")?;
         let place = match coordinates(aim) {
             Some(place) => place,
             None if aim.is_empty() => return Err("Type: fire at THING, or fire at X Y Z.".into()),
-            None => find(things, aim)?.sighting.position.ok_or("You are holding that.")?,
+            None => find(things, aim)?.seen.position.ok_or("You are holding that.")?,
         };
         let fired = self
-            .visitor
+            .player
             .with(|it, now| it.movement().is_some_and(|movement| it.fire(now, place - movement.position)));
         fired.then(|| narrator::say("You fire.")).ok_or("Your weapon is not ready.".into())
     }
@@ -230,8 +230,7 @@ impl Session {
 
     /// Sends the first of the actions that the rules offer, or else the likeliest, so that they say why it is refused.
     fn perform(&self, things: &[Thing], actions: Vec<Action>) -> Result<(), PlayerRefusal> {
-        let target =
-            |action: &Action| things.iter().map(|it| &it.sighting).find(|it| it.entity == action.target);
+        let target = |action: &Action| things.iter().map(|it| &it.seen).find(|it| it.entity == action.target);
         let is_offered = |action: &&Action| {
             let is_open =
                 |(verb, refusal): &(Verb, Option<String>)| verb.name == action.verb.name && refusal.is_none();
@@ -239,7 +238,7 @@ impl Session {
             match (action.verb.hidden, action.verb.range) {
                 (true, Range::Within(range_m)) => target(action).is_some_and(|it| it.distance_m <= range_m),
                 (true, _) => true,
-                (false, _) => self.visitor.menu(action.target).iter().any(is_open),
+                (false, _) => self.player.menu(action.target).iter().any(is_open),
             }
         };
         let action = actions.iter().find(is_offered).or(actions.first()).cloned();
@@ -256,7 +255,7 @@ impl Session {
 
     fn act(&self, Action { target, verb, args }: Action) -> Result<(), PlayerRefusal> {
         let has_output = self.send(|replica| replica.act(target, &verb.name, args))?;
-        let ends_s = self.visitor.with(|it, now| Some(it.busy()?.ends?.seconds_after(it.cluster_time(now))));
+        let ends_s = self.player.with(|it, now| Some(it.busy()?.ends?.seconds_after(it.cluster_time(now))));
         match ends_s.filter(|_| verb.timed) {
             Some(seconds) => {
                 narrator::say(format!("{}: this takes {seconds:.0} s; `stop` gives it up.", verb.label))
@@ -269,10 +268,10 @@ impl Session {
 
     /// Has the replica send a verb, and returns whether that brought anything to print.
     fn send(&self, verb: impl FnOnce(&mut Replica) -> u64) -> Result<bool, PlayerRefusal> {
-        let before = PersonalSnapshot::of(&self.visitor);
-        self.visitor.request(verb)?;
-        self.visitor.catch_up();
-        Ok(self.updates().has_output_since(&before, &self.visitor))
+        let before = PersonalSnapshot::of(&self.player);
+        self.player.request(verb)?;
+        self.player.catch_up();
+        Ok(self.updates().has_output_since(&before, &self.player))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dee_brain::Sighting;
+use dee_brain::SeenEntity;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Verb;
@@ -12,7 +12,7 @@ use crate::phrase::Phrase;
 
 /// Something in sight or held, nearest first.
 pub(crate) struct Thing {
-    pub(crate) sighting: Sighting,
+    pub(crate) seen: SeenEntity,
     pub(crate) verbs: Arc<[Verb]>,
     pub(crate) is_self: bool,
 }
@@ -29,13 +29,13 @@ impl Thing {
     /// How well a name fits it: 2 if it is the whole of its label or type, 1 if it is some of their words.
     pub(crate) fn match_score(&self, name: &[&str]) -> u8 {
         if self.is_self && matches!(name, ["me" | "myself" | "self"])
-            || name == [format!("#{}", self.sighting.entity)]
+            || name == [format!("#{}", self.seen.entity)]
         {
             return 2;
         }
-        Phrase::new(&self.sighting.label)
+        Phrase::new(&self.seen.label)
             .match_score(name)
-            .max(Phrase::of_name(&self.sighting.entity_type).match_score(name))
+            .max(Phrase::of_name(&self.seen.entity_type).match_score(name))
     }
 }
 
@@ -44,8 +44,7 @@ pub(crate) fn find<'a>(things: &'a [Thing], name: &Phrase) -> Result<&'a Thing, 
     let name = name.trimmed();
     let words = name.words();
     let fitting = things.iter().rev().filter(|thing| thing.match_score(&words) > 0);
-    let best =
-        fitting.max_by_key(|thing| (thing.sighting.notable, thing.match_score(&words), !thing.is_self));
+    let best = fitting.max_by_key(|thing| (thing.seen.notable, thing.match_score(&words), !thing.is_self));
     best.ok_or_else(|| format!("You see no {}.", name.typed()).into())
 }
 

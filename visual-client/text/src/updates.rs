@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dee_brain::Visitor;
+use dee_brain::HeadlessPlayer;
 use dee_client_protocol::message::HeldEntity;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Dialog, Panel};
@@ -30,19 +30,19 @@ pub(crate) struct UpdatePrinter {
 }
 
 impl UpdatePrinter {
-    pub(crate) fn print(&mut self, visitor: &Visitor) {
-        self.print_connection_change(visitor);
-        for (number, line) in visitor.lines_after(self.line) {
+    pub(crate) fn print(&mut self, player: &HeadlessPlayer) {
+        self.print_connection_change(player);
+        for (number, line) in player.lines_after(self.line) {
             self.line = number;
             say(line.replace('\n', " "));
         }
-        let (dialog, panel, world) = visitor.with(|replica, _| {
+        let (dialog, panel, world) = player.with(|replica, _| {
             let personal = replica.personal();
             (personal.dialog.clone(), personal.panel.clone(), replica.world().map(|world| world.name.clone()))
         });
         if world.is_some() && self.world.is_some() && world != self.world {
-            visitor.let_view_fill();
-            look_around(visitor, false);
+            player.let_view_fill();
+            look_around(player, false);
         }
         if let Some(panel) = panel.as_ref().filter(|_| panel != self.panel) {
             show_panel(panel);
@@ -56,21 +56,21 @@ impl UpdatePrinter {
         (self.dialog, self.panel, self.world) = (dialog, panel, world.or(self.world.take()));
     }
 
-    pub(crate) fn print_connection_change(&mut self, visitor: &Visitor) {
+    pub(crate) fn print_connection_change(&mut self, player: &HeadlessPlayer) {
         // It is not back, for the player, until they are in their own view again.
-        let is_disconnected = visitor.with(|replica, _| {
+        let is_disconnected = player.with(|replica, _| {
             let is_in_view = replica.avatar().is_some_and(|avatar| replica.type_of(avatar).is_some());
             !replica.is_admitted() || self.is_disconnected && !is_in_view
         });
         match (
             std::mem::replace(&mut self.is_disconnected, is_disconnected),
             is_disconnected,
-            visitor.ending(),
+            player.ending(),
         ) {
             (false, true, Some(reason)) => say(format!("The connection has ended: {reason}")),
             (false, true, None) => say("The connection is lost. Trying to get it back."),
             (true, false, _) => {
-                visitor.let_view_fill();
+                player.let_view_fill();
                 say("The connection is back.");
             }
             _ => {}
@@ -91,8 +91,8 @@ impl UpdatePrinter {
     }
 
     /// Whether the rules have said or shown anything since then. A panel that they have sent again counts too.
-    pub(crate) fn has_output_since(&mut self, then: &PersonalSnapshot, visitor: &Visitor) -> bool {
-        let now = PersonalSnapshot::of(visitor);
+    pub(crate) fn has_output_since(&mut self, then: &PersonalSnapshot, player: &HeadlessPlayer) -> bool {
+        let now = PersonalSnapshot::of(player);
         let is_repeated = now.repeats_panel_of(then);
         if is_repeated {
             self.panel = None;
@@ -115,9 +115,9 @@ pub(crate) struct PersonalSnapshot {
 }
 
 impl PersonalSnapshot {
-    pub(crate) fn of(visitor: &Visitor) -> Self {
-        let line = visitor.lines_after(0).last().map(|(number, _)| *number);
-        visitor.with(|replica, _| {
+    pub(crate) fn of(player: &HeadlessPlayer) -> Self {
+        let line = player.lines_after(0).last().map(|(number, _)| *number);
+        player.with(|replica, _| {
             let personal = replica.personal();
             Self {
                 line,

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
-use dee_brain::Visitor;
+use dee_brain::HeadlessPlayer;
 use dee_client_protocol::message::Credential;
 use dee_connection::{Gateways, JoinError};
 use dee_model::rate::AddressPrefix;
@@ -28,7 +28,7 @@ const RECONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const RECONNECT_POLL: Duration = Duration::from_millis(50);
 
 struct Session {
-    visitor: OnceCell<Arc<Visitor>>,
+    player: OnceCell<Arc<HeadlessPlayer>>,
     address: Option<AddressPrefix>,
     /// When it began, in microseconds. Its messages are numbered on from this, so numbers rise from one session, and
     /// one process, to the next.
@@ -47,13 +47,13 @@ pub(crate) struct Transcript {
 
 impl Session {
     fn transcript(&self, after: u64) -> Transcript {
-        let lines = self.visitor.get().map(|visitor| visitor.lines_after(after.saturating_sub(self.began)));
+        let lines = self.player.get().map(|player| player.lines_after(after.saturating_sub(self.began)));
         let messages = lines.into_iter().flatten().map(|(number, text)| (self.began + number, text));
         Transcript { began: self.began, messages: messages.collect() }
     }
 
     fn has_ended(&self) -> bool {
-        self.visitor.get().is_some_and(|visitor| visitor.ending().is_some())
+        self.player.get().is_some_and(|player| player.ending().is_some())
     }
 }
 
@@ -70,7 +70,7 @@ impl SessionTable {
     fn end(&mut self, name: &str) -> Option<Arc<Session>> {
         let session = self.open.remove(name)?;
         // It acknowledges nothing from here on, so the rules keep whatever its transcript lacks.
-        session.visitor.get().into_iter().for_each(|visitor| visitor.with(|replica, _| replica.quit()));
+        session.player.get().into_iter().for_each(|player| player.with(|replica, _| replica.quit()));
         let transcript = Some(session.transcript(0)).filter(|transcript| !transcript.messages.is_empty());
         self.ended.extend(transcript.map(|transcript| (name.to_owned(), transcript)));
         if self.ended.len() > TRANSCRIPTS_KEPT
@@ -114,10 +114,10 @@ impl PlayerClients {
     }
 
     /// A caller's client, if it is in the world.
-    pub(crate) fn current(&self, name: &str) -> Option<Arc<Visitor>> {
+    pub(crate) fn current(&self, name: &str) -> Option<Arc<HeadlessPlayer>> {
         let session = lock(&self.table).open.get(name)?.clone();
         *lock(&session.last_used) = Instant::now();
-        session.visitor.get().filter(|visitor| visitor.ending().is_none()).cloned()
+        session.player.get().filter(|player| player.ending().is_none()).cloned()
     }
 
     /// The number after which a new reader's messages begin: those of the present session, and of any to come.
@@ -143,11 +143,11 @@ impl PlayerClients {
     }
 
     /// A caller's client, which joins if it has to.
-    pub(crate) async fn join(&self, bearer: &Bearer) -> Result<Arc<Visitor>> {
+    pub(crate) async fn join(&self, bearer: &Bearer) -> Result<Arc<HeadlessPlayer>> {
         let deadline = Instant::now() + RECONNECT_TIMEOUT;
-        while let Some(visitor) = self.current(&bearer.caller.name) {
-            if visitor.is_connected() {
-                return Ok(visitor);
+        while let Some(player) = self.current(&bearer.caller.name) {
+            if player.is_connected() {
+                return Ok(player);
             } else if Instant::now() > deadline {
                 // The next request looks for the gateways afresh.
                 self.leave(&bearer.caller.name).await;
@@ -160,15 +160,15 @@ impl PlayerClients {
             let servers = admin.cluster().servers().map_err(Problem::unavailable)?;
             let gateways =
                 Gateways::new(&servers).ok_or_else(|| Problem::unavailable("there is no gateway"))?;
-            match Visitor::enter(&bearer.caller.name, Credential::Token(bearer.token.0), gateways) {
-                Ok(visitor) => Ok(Arc::new(visitor)),
+            match HeadlessPlayer::enter(&bearer.caller.name, Credential::Token(bearer.token.0), gateways) {
+                Ok(player) => Ok(Arc::new(player)),
                 Err(JoinError::Refused(_, reason) | JoinError::Name(_, reason)) => {
                     Err(Problem::conflict(reason))
                 }
                 Err(error) => Err(Problem::unavailable(error)),
             }
         };
-        session.visitor.get_or_try_init(|| blocking(join)).await.cloned()
+        session.player.get_or_try_init(|| blocking(join)).await.cloned()
     }
 
     /// Waits, on no thread, until a caller's avatar has finished any walk that it is on.
@@ -190,7 +190,7 @@ impl PlayerClients {
         table.check_capacity("players from your address", MAX_SESSIONS_OF_ADDRESS, is_neighbour)?;
         table.check_capacity("players", MAX_SESSIONS, |_| true)?;
         let session = Arc::new(Session {
-            visitor: OnceCell::new(),
+            player: OnceCell::new(),
             address: *address,
             began: self.now_micros(),
             last_used: Instant::now().into(),

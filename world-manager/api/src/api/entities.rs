@@ -10,7 +10,7 @@ use dee_admin_protocol::entities::{
     BodyView, Destination, EntityDetail, EntityFilter, EntitySummary, NewEntity,
 };
 use dee_admin_protocol::{AdminRequest, RulesRequest};
-use dee_brain::Visitor;
+use dee_brain::HeadlessPlayer;
 use dee_model::ids::EntityId;
 use dee_model::interface::ValueKind;
 use serde::{Deserialize, Serialize};
@@ -67,17 +67,17 @@ impl From<BodyView> for Body {
 type Described = Result<Json<Linked<Entity>>>;
 
 /// Fills in what a player sees, and returns what that player can do.
-fn fill_in_player_view(visitor: &Visitor, entity: &mut Entity) -> Result<Vec<Form>> {
-    let sighting = sighted(visitor, entity.id)?;
+fn fill_in_player_view(player: &HeadlessPlayer, entity: &mut Entity) -> Result<Vec<Form>> {
+    let seen = sighted(player, entity.id)?;
     let mut forms = Vec::new();
-    for (verb, refusal) in visitor.menu(sighting.entity) {
+    for (verb, refusal) in player.menu(seen.entity) {
         match refusal {
             Some(reason) => drop(entity.refused.insert(verb.name, reason)),
-            None => forms.push(verb_form(sighting.entity, &verb)),
+            None => forms.push(verb_form(seen.entity, &verb)),
         }
     }
-    forms.extend(sighting.position.map(|_| walk_form().value("to", entity.id)));
-    entity.seen = Some(VisibleEntity::of(visitor, sighting));
+    forms.extend(seen.position.map(|_| walk_form().value("to", entity.id)));
+    entity.seen = Some(VisibleEntity::of(player, seen));
     Ok(forms)
 }
 
@@ -106,10 +106,10 @@ async fn inspect(admin: &Admin, players: &Players, who: &Who, request: RulesRequ
         Form::new("destroy", "Destroy", "DELETE", &href),
     ];
     let mut entity = Entity { id, detail: Some(detail), body: body.map(Into::into), ..Entity::default() };
-    let visitor = players.current(who.name());
+    let player = players.current(who.name());
     blocking(move || {
         let verbs =
-            visitor.and_then(|visitor| fill_in_player_view(&visitor, &mut entity).ok()).unwrap_or_default();
+            player.and_then(|player| fill_in_player_view(&player, &mut entity).ok()).unwrap_or_default();
         let links = links.into_iter().filter_map(|(relation, href)| Some((relation, href?)));
         Ok(Json(Linked::new(entity).link("self", href).links(links).forms(verbs).forms(forms)))
     })
@@ -123,10 +123,10 @@ pub(super) async fn get_entity(admin: Admin, players: Players, who: Who, Path(id
     if who.caller.role >= AccountRole::Designer {
         return inspect(&admin, &players, &who, RulesRequest::Entity(EntityId(id))).await;
     }
-    let visitor = players.join(&who).await?;
+    let player = players.join(&who).await?;
     blocking(move || {
         let mut entity = Entity { id, ..Entity::default() };
-        let forms = fill_in_player_view(&visitor, &mut entity)?;
+        let forms = fill_in_player_view(&player, &mut entity)?;
         Ok(Json(
             Linked::new(entity)
                 .link("self", format!("/api/entities/{id}"))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri};
-use dee_brain::{Sighting, Target, Visitor};
+use dee_brain::{HeadlessPlayer, SeenEntity, Target};
 use dee_client_protocol::limits::TOO_OFTEN;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
@@ -56,9 +56,9 @@ pub(super) struct VisibleEntity {
 }
 
 impl VisibleEntity {
-    pub(super) fn of(visitor: &Visitor, sighting: Sighting) -> Self {
-        let Sighting { entity, entity_type, label, position, distance_m, .. } = sighting;
-        let fields = visitor.with(|replica, now| replica.fields(entity, now)).unwrap_or_default();
+    pub(super) fn of(player: &HeadlessPlayer, seen: SeenEntity) -> Self {
+        let SeenEntity { entity, entity_type, label, position, distance_m, .. } = seen;
+        let fields = player.with(|replica, now| replica.fields(entity, now)).unwrap_or_default();
         let fields = fields.into_iter().map(|(name, value)| (name, value.to_json())).collect();
         Self {
             id: entity.0,
@@ -70,9 +70,9 @@ impl VisibleEntity {
         }
     }
 
-    fn linked(visitor: &Visitor, sighting: Sighting) -> Linked<Self> {
-        let href = format!("/api/entities/{}", sighting.entity);
-        Linked::new(Self::of(visitor, sighting)).link("self", href)
+    fn linked(player: &HeadlessPlayer, seen: SeenEntity) -> Linked<Self> {
+        let href = format!("/api/entities/{}", seen.entity);
+        Linked::new(Self::of(player, seen)).link("self", href)
     }
 }
 
@@ -141,12 +141,12 @@ pub(super) fn walk_form() -> Form {
     Form::post("walk", "Walk", "/api/me/walks")
 }
 
-fn describe(visitor: &Visitor) -> Linked<Me> {
-    let avatar = visitor.with(|replica, _| replica.avatar()).unwrap_or_default();
+fn describe(player: &HeadlessPlayer) -> Linked<Me> {
+    let avatar = player.with(|replica, _| replica.avatar()).unwrap_or_default();
     // The menu comes back behind all that the rules have said so far, so it is asked for first.
-    let offered = visitor.menu(avatar).into_iter().filter(|(_, refusal)| refusal.is_none());
+    let offered = player.menu(avatar).into_iter().filter(|(_, refusal)| refusal.is_none());
     let verbs = Vec::from_iter(offered.map(|(verb, _)| verb_form(avatar, &verb)));
-    let (world, doing, dialog, panel, held) = visitor.with(|replica, _| {
+    let (world, doing, dialog, panel, held) = player.with(|replica, _| {
         let (personal, world) = (replica.personal(), replica.world().map(|world| world.name.clone()));
         let held = Vec::from_iter(personal.held.keys().copied());
         (
@@ -161,12 +161,12 @@ fn describe(visitor: &Visitor) -> Linked<Me> {
         let form = Form::post("answer", "Answer", "/api/me/answers").choice("choice", dialog.choices);
         Linked::new(Notice { title: dialog.title, text: Some(dialog.text) }).forms([form])
     });
-    let lines = visitor.lines_after(0);
+    let lines = player.lines_after(0);
     let messages = lines[lines.len().saturating_sub(LINES_SHOWN)..].iter().map(|it| it.1.clone()).collect();
     let held =
-        held.into_iter().filter_map(|it| Some(VisibleEntity::linked(visitor, visitor.sight(it)?))).collect();
+        held.into_iter().filter_map(|it| Some(VisibleEntity::linked(player, player.sight(it)?))).collect();
     let cancel = doing.as_ref().map(|_| Form::new("cancel", "Stop", "DELETE", "/api/me/doing"));
-    let own = visitor.sight(avatar).map(|sighting| VisibleEntity::of(visitor, sighting));
+    let own = player.sight(avatar).map(|seen| VisibleEntity::of(player, seen));
     Linked::new(Me { avatar: own, world, held, messages, doing, dialog, panel: panel.map(Into::into) })
         .link("self", "/api/me")
         .link("surroundings", "/api/me/surroundings")
@@ -184,10 +184,10 @@ type Outcome = Result<Json<Linked<Me>>>;
 async fn play(
     players: Players,
     who: Who,
-    action: impl FnOnce(&Visitor) -> Result<()> + Send + 'static,
+    action: impl FnOnce(&HeadlessPlayer) -> Result<()> + Send + 'static,
 ) -> Outcome {
-    let visitor: Arc<Visitor> = players.join(&who).await?;
-    blocking(move || action(&visitor).map(|()| Json(describe(&visitor)))).await
+    let player: Arc<HeadlessPlayer> = players.join(&who).await?;
+    blocking(move || action(&player).map(|()| Json(describe(&player)))).await
 }
 
 /// Uses one verb, which `send` gives to the replica, under the request's idempotency key.
@@ -196,15 +196,15 @@ async fn act(
     who: Who,
     send: impl FnOnce(&mut Replica) -> Result<u64> + Send + 'static,
 ) -> Outcome {
-    let visitor = players.join(&who).await?;
+    let player = players.join(&who).await?;
     let verb = keyed_scope::verb_step();
     blocking(move || {
         let outcome = match verb {
             VerbStep::Done(outcome) => Some(outcome),
-            VerbStep::Send(key) => visitor.outcome(visitor.with(|it, _| it.with_key(key, send))?),
+            VerbStep::Send(key) => player.outcome(player.with(|it, _| it.with_key(key, send))?),
         };
         match outcome {
-            Some(Ok(())) => Ok(Json(describe(&visitor))),
+            Some(Ok(())) => Ok(Json(describe(&player))),
             Some(Err(PlayerRefusal(reason))) if reason == TOO_OFTEN => Err(Problem::too_many(reason)),
             Some(Err(PlayerRefusal(reason))) => Err(Problem::conflict(reason)),
             None => Err(Problem::unavailable("the rules have not answered, so that may or may not happen")),
@@ -244,11 +244,11 @@ async fn list_surroundings(
     query: Query<SurroundingsQuery>,
     paging: Query<Paging>,
 ) -> Result<Json<List<VisibleEntity>>> {
-    let visitor = players.join(&who).await?;
+    let player = players.join(&who).await?;
     blocking(move || {
         let page = paging
-            .slice(visitor.surroundings().into_iter().filter(|it| it.notable || query.all == Some(true)))?;
-        let list = List::new(&uri, page, |sighting| VisibleEntity::linked(&visitor, sighting));
+            .slice(player.surroundings().into_iter().filter(|it| it.notable || query.all == Some(true)))?;
+        let list = List::new(&uri, page, |seen| VisibleEntity::linked(&player, seen));
         Ok(Json(list.link("with_scenery", "/api/me/surroundings?all=true")))
     })
     .await
@@ -273,25 +273,25 @@ enum Goal {
     responses((status = OK, body = Linked<Me>)))]
 async fn walk(players: Players, who: Who, Json(Walk { to }): Json<Walk>) -> Outcome {
     let _walking = players.lock_walking(&who).await?;
-    play(players, who, move |visitor| {
+    play(players, who, move |player| {
         let target = match to {
-            Goal::Entity(id) => Target::Entity(sighted(visitor, id)?.entity),
-            Goal::Position(position) => Target::Position(reachable(visitor, position.into())?),
+            Goal::Entity(id) => Target::Entity(sighted(player, id)?.entity),
+            Goal::Position(position) => Target::Position(reachable(player, position.into())?),
         };
-        visitor.go_to(target).then_some(()).ok_or_else(|| Problem::conflict("There is no way there."))
+        player.go_to(target).then_some(()).ok_or_else(|| Problem::conflict("There is no way there."))
     })
     .await
 }
 
-fn reachable(visitor: &Visitor, goal: Vector) -> Result<Vector> {
+fn reachable(player: &HeadlessPlayer, goal: Vector) -> Result<Vector> {
     let in_view =
-        visitor.with(|it, _| Some((goal - it.movement()?.position).norm() <= it.world()?.view_distance));
+        player.with(|it, _| Some((goal - it.movement()?.position).norm() <= it.world()?.view_distance));
     let fits = in_range(goal) && in_view == Some(true);
     fits.then_some(goal).ok_or_else(|| Problem::conflict("That is further than you can see."))
 }
 
-pub(super) fn sighted(visitor: &Visitor, id: u64) -> Result<Sighting> {
-    visitor
+pub(super) fn sighted(player: &HeadlessPlayer, id: u64) -> Result<SeenEntity> {
+    player
         .sight(EntityId(id))
         .ok_or_else(|| Problem::not_found(format!("your avatar does not see entity {id}")))
 }

@@ -8,10 +8,10 @@ use dee_model::ids::{ContentVersion, EntityId};
 
 /// A handle on a swarm. Clones share it.
 #[derive(Clone, Debug, Default)]
-pub struct Control(Arc<ControlState>);
+pub struct SwarmHandle(Arc<SwarmState>);
 
 #[derive(Debug, Default)]
-struct ControlState {
+struct SwarmState {
     stopped: AtomicBool,
     measuring: AtomicBool,
     watched: Mutex<Vec<EntityId>>,
@@ -19,7 +19,7 @@ struct ControlState {
     brains: Mutex<Option<BrainFiles>>,
 }
 
-impl Control {
+impl SwarmHandle {
     /// Has the bots quit, and the swarm report what it has measured so far.
     pub fn stop(&self) {
         self.0.stopped.store(true, Ordering::Relaxed);
