@@ -33,7 +33,7 @@ function Hunter:on_spawn()
 end
 
 function Hunter:on_join()
-  self:tell("Walk through the arch to hunt. T talks, and F shows your friends.")
+  self:tell("Walk through the arch to hunt. Bring some friends!")
 end
 
 ---@param seconds number
@@ -136,7 +136,7 @@ dee.entity("hunter", {
       { field = "points", label = "Points" },
       { field = "best", label = "Best" },
       { field = "hearts", label = "Hearts", max = HEARTS, color = "#e2504c", overhead = true },
-      { field = "carrots", label = "Carrots (Q)", max = CARROTS, color = "#f08a24" },
+      { field = "carrots", label = "Carrots", max = CARROTS, color = "#f08a24" },
       { field = "seconds_left", label = "Time" },
     },
     emotes = { wave = "wave", cheer = "cheer", dance = "dance", bow = "bow" },

@@ -174,7 +174,7 @@ Home:verb("claim", {
     -- A wish pays, and a lot can be given up and bought again for nothing.
     self:residents()[1].next_wish = dee.now() + SETTLING_IN_S
     host:look_after(self)
-    host:tell(("%s has moved in, and will want a fridge and a bed. Press B to build."):format(called))
+    host:tell(("%s has moved in, and will want a fridge and a bed. Find them under Build."):format(called))
   end,
 })
 

@@ -25,8 +25,8 @@ local Host = dee.class("Host", {
 function Host:on_join()
   self:look_after(self.plot or dee.find("family_home") --[[@as Home]])
   self:every(PAY_EVERY_S, "collect_wage")
-  self:tell("The happier your household, the more you earn. H shows how they are, and B opens the catalogue.")
-  self:tell("Click a resident to direct them, and then click what they should use.")
+  self:tell("The happier your household, the more you earn. Household shows how they are, and Build has furniture.")
+  self:tell("Choose a resident to direct them, and then choose what they should use.")
 end
 
 function Host:on_quit()

@@ -7,7 +7,7 @@ local Player = dee.class("Player", {
 })
 
 function Player:on_join()
-  self:tell("Walk up to a tree and click it.")
+  self:tell("Walk up to a tree and click or tap it.")
 end
 
 dee.entity("player", {

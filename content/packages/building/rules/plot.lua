@@ -297,7 +297,7 @@ Plot:verb("claim", {
   run = function(self, actor)
     actor:pay(self.price)
     self.owner, self.price_paid, actor.plot = actor, self.price, self
-    actor:tell("The plot is yours. Press B to build.")
+    actor:tell("The plot is yours. Choose Build to begin.")
     dee.notify(actor, "on_deed", "claim", self, 1)
   end,
 })

@@ -31,7 +31,7 @@ quests.dialogue("wren", {
     { "And if I get lost?", to = "home" },
     { "Farewell." },
   },
-  home = { text = "Press H and think of my campfire." },
+  home = { text = "Think of my campfire, and choose Return to camp." },
 })
 
 quests.dialogue("maud", {
@@ -68,7 +68,7 @@ quests.dialogue("barnaby", {
     { "Good evening." },
   },
   company = {
-    text = "Then make a friend! Press F, and you can join them wherever they are. Even in the crypt.",
+    text = "Then make a friend! Open Friends, and you can join them wherever they are. Even in the crypt.",
   },
   rumour = {
     text = "A sentry keeps his wages on top of the west wall. There is a lift. You never heard it from me.",

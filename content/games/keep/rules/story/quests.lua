@@ -20,9 +20,9 @@ quests.quest("first_steps", {
   title = "First steps",
   automatic = true,
   goals = {
-    { deed = "talk", of = "wren", text = "Talk to Old Wren (E)" },
+    { deed = "talk", of = "wren", text = "Talk to Old Wren" },
     { deed = "loot", of = "supplies", text = "Open the chest beside you" },
-    { deed = "equip", of = "sword", text = "Equip the sword from your inventory (I)" },
+    { deed = "equip", of = "sword", text = "Equip the sword from your inventory" },
     { deed = "buy", text = "Buy a potion from Pip the pedlar" },
   },
   reward = pays(10),
@@ -59,7 +59,7 @@ quests.quest("drill", {
   title = "Drill",
   text = "The practice ground is just west of the camp.",
   goals = {
-    { deed = "hit", of = "dummy", count = 3, text = "Swing at the dummy (Q)" },
+    { deed = "hit", of = "dummy", count = 3, text = "Swing at the dummy" },
     { deed = "hit", of = "target", text = "Topple the crates with the cannon" },
   },
   reward = pays(15, "helmet"),
@@ -109,7 +109,7 @@ quests.quest("company", {
 quests.hint("controls", {
   during = "first_steps",
   stuck_for = 30,
-  text = "Point at someone or something close by, and press E. Your next goal is always on screen.",
+  text = "Click or tap someone or something close by. Your next goal is always on screen.",
 })
 quests.hint("winches", {
   during = "the_gate",
@@ -128,7 +128,7 @@ quests.hint(
   "fallen",
   { deed = "die", text = "Press 1 to drink a potion. A helmet helps, and a gun keeps them away." }
 )
-quests.hint("guns", { deed = "equip", of = "six_shooter", text = "Click to fire, and press R to reload." })
+quests.hint("guns", { deed = "equip", of = "six_shooter", text = "Click or tap to fire. Reload when you run out." })
 quests.hint("errands", {
   deed = "finish",
   of = "first_steps",
@@ -137,5 +137,5 @@ quests.hint("errands", {
 quests.hint("afterwards", {
   deed = "finish",
   of = "bone_king",
-  text = "Wear the crown (I), and see where you stand in the hall of fame.",
+  text = "Wear the crown, and see where you stand in the hall of fame.",
 })
