@@ -10,6 +10,7 @@ use dee_model::ids::{EntityId, TypeId};
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
+use dee_model::weapon::{Signal, SignalKind};
 use dee_replica::{ConnectionState, Event, Replica};
 use glam::Vec3;
 use rustc_hash::FxHashMap;
@@ -65,6 +66,8 @@ pub struct Frame {
     pub origin: Vector,
     /// The box round what is drawn of each entity, in its own frame.
     pub extents: FxHashMap<EntityId, (Vec3, Vec3)>,
+    /// The last emote of each entity in view that has made one, and when that began.
+    pub emotes: FxHashMap<EntityId, (String, Time)>,
     /// The reach of each type's shape, if it has one.
     reaches_m: FxHashMap<TypeId, Option<f64>>,
 }
@@ -99,6 +102,12 @@ impl Frame {
             self.overlay = replica.overlay().cloned();
         }
         self.read_bodies(replica, now);
+        for event in &self.events {
+            if let Event::Signal(Signal { source, time, kind: SignalKind::Emote(name), .. }) = event {
+                self.emotes.insert(*source, (name.clone(), *time));
+            }
+        }
+        self.emotes.retain(|id, _| replica.entity(*id).is_some());
         if let Some(fields) = replica.avatar().and_then(|id| replica.fields(id, now)) {
             self.avatar_fields = fields.into_iter().collect();
         }

@@ -2,7 +2,6 @@
 
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
-use dee_model::look::VisualState;
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::timeline::Step;
@@ -65,7 +64,7 @@ pub(super) fn view(context: &UiContext, replica: &Replica, use_key: &str) -> Vie
             let lower = || on_screen(body.pose.position + Vector::y()).filter(|_| is_targeted(body.id));
             let at = on_screen(top).or_else(lower)?;
             let key = (candidates.usable() == Some(body.id)).then_some(use_key);
-            Some((body.id, top, at, tag(replica, body.id, time, is_targeted(body.id), key)?))
+            Some((body.id, top, at, tag(replica, frame, body.id, time, is_targeted(body.id), key)?))
         },
     );
     let is_seen = |id, top| is_targeted(id) || is_in_sight(frame, &walls, id, picker.eye(), top);
@@ -93,14 +92,20 @@ fn is_in_sight(frame: &Frame, walls: &[&Body], id: EntityId, eye: Vector, top: V
 /// A quick test that most scenery fails.
 fn may_have_tag(replica: &Replica, id: EntityId) -> bool {
     let visual = replica.type_of(id).and_then(|it| it.visual.as_ref());
-    visual.is_some_and(|it| it.tag || !it.hud.is_empty())
+    visual.is_some_and(|it| it.tag || !it.hud.is_empty() || !it.emotes.is_empty())
         || replica.entity(id).is_some_and(|it| it.visual_state.is_some())
 }
 
-fn speech(visual_state: &VisualState, time: Time) -> Option<&str> {
-    visual_state.playing.iter().rev().find_map(|playing| {
-        let age_s = time.seconds_after(playing.began).max(0.0);
-        playing.timeline.steps().into_iter().find_map(|step| match step {
+/// What an entity is saying, in an emote or in a timeline of the rules'.
+fn speech<'a>(replica: &'a Replica, frame: &Frame, id: EntityId, time: Time) -> Option<&'a str> {
+    let emote = frame
+        .emotes
+        .get(&id)
+        .and_then(|(name, began)| Some((replica.type_of(id)?.visual.as_ref()?.emotes.get(name)?, *began)));
+    let playing = replica.entity(id)?.visual_state.iter().flat_map(|it| it.playing.iter().rev());
+    playing.map(|it| (&*it.timeline, it.began)).chain(emote).find_map(|(timeline, began)| {
+        let age_s = time.seconds_after(began).max(0.0);
+        timeline.steps().into_iter().find_map(|step| match step {
             (start, seconds, Step::Say(words)) if (start..start + seconds).contains(&age_s) => Some(&**words),
             _ => None,
         })
@@ -109,6 +114,7 @@ fn speech(visual_state: &VisualState, time: Time) -> Option<&str> {
 
 fn tag(
     replica: &Replica,
+    frame: &Frame,
     id: EntityId,
     time: Time,
     is_targeted: bool,
@@ -132,7 +138,7 @@ fn tag(
             .edged(theme::WELL, 1.0),
         )
     }));
-    let speech = entity.visual_state.as_ref().and_then(|visual_state| speech(visual_state, time));
+    let speech = speech(replica, frame, id, time);
     if !is_named && bars.is_empty() && speech.is_none() {
         return None;
     }

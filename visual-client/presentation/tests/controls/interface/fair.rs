@@ -8,7 +8,7 @@ use dee_model::ids::EntityId;
 use dee_model::interface::{Argument, Range, ValueKind, Verb};
 use dee_model::look::Wardrobe;
 use dee_model::space::Vector;
-use dee_model::timeline::Timeline;
+use dee_model::timeline::{Step, Timeline};
 use dee_model::value::Value;
 use dee_presentation::input::{Device, InputEvent, PadButton};
 use dee_presentation::ui::{Ui, ViewEvent};
@@ -51,7 +51,7 @@ pub(super) fn fair(viewport: Vec2, device: Device) -> Rig {
     let player = catalog.types.get_mut(&PLAYER).unwrap();
     player.verbs = hotkeys.into_iter().chain([verb("Say", Range::Own, Some("Enter"), vec![line])]).collect();
     let visual = player.visual.as_mut().unwrap();
-    visual.emotes.insert("wave".into(), Timeline::Sequence(Vec::new()));
+    visual.emotes.insert("wave".into(), Timeline::Step(Step::Say("Good day!".into()), 1.0));
     visual.wardrobe = Wardrobe { colors: vec![[255, 0, 0, 255], GREEN], ..Wardrobe::default() };
     let count = Argument { min: Some(1.0), max: Some(9.0), ..argument("count", ValueKind::Integer) };
     let verbs = [

@@ -171,9 +171,14 @@ fn the_log_keeps_the_last_200_lines_and_each_keeps_its_id() {
 }
 
 #[test]
-fn an_emote_is_chosen_from_its_own_pie() {
+fn an_emote_is_chosen_from_its_own_pie_and_its_words_are_shown_while_it_lasts() {
     let mut rig = fair(DESKTOP, Device::Keyboard);
     rig.press(&[KeyCode::KeyG]);
     rig.click("Wave");
     assert!(rig.said().contains(&FromClient::Emote("wave".into())));
+    let speaks_after = |rig: &mut Rig, frames| {
+        rig.frames(frames);
+        shown(rig.ui()).any(|view| name(view) == "Good day!")
+    };
+    assert_eq!([speaks_after(&mut rig, 2), speaks_after(&mut rig, 90)], [true, false]);
 }
