@@ -19,6 +19,7 @@ const ZOPFLI_ITERATIONS = 5;
 async function bundle(entryPoint, dev) {
   const { outputFiles, metafile } = await build({
     entryPoints: [entryPoint],
+    absWorkingDir: process.cwd(),
     outdir: "dist",
     format: "esm",
     target: ["es2022", "safari16"],
