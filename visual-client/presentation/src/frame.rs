@@ -7,6 +7,7 @@ use std::time::Duration;
 use dee_client_protocol::message::Overlay;
 use dee_model::catalog::{self, BodyKind, Catalog, EntityType, Shape};
 use dee_model::ids::{EntityId, TypeId};
+use dee_model::look::Visual;
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
@@ -68,8 +69,26 @@ pub struct Frame {
     pub extents: FxHashMap<EntityId, (Vec3, Vec3)>,
     /// The last emote of each entity in view that has made one, and when that began.
     pub emotes: FxHashMap<EntityId, (String, Time)>,
-    /// The reach of each type's shape, if it has one.
-    reaches_m: FxHashMap<TypeId, Option<f64>>,
+    /// Those of `bodies` that may have a name, a bar or speech over them. Most scenery has none.
+    pub tagged: Vec<Body>,
+    types: FxHashMap<TypeId, TypeSummary>,
+}
+
+/// What every frame needs of each entity's type.
+struct TypeSummary {
+    /// That of its shape, if it has one.
+    reach_m: Option<f64>,
+    may_have_tag: bool,
+}
+
+impl TypeSummary {
+    fn of(entity_type: &EntityType) -> Self {
+        let may_have_tag = |it: &Visual| it.tag || !it.hud.is_empty() || !it.emotes.is_empty();
+        Self {
+            reach_m: reach_m(entity_type),
+            may_have_tag: entity_type.visual.as_ref().is_some_and(may_have_tag),
+        }
+    }
 }
 
 impl Frame {
@@ -93,7 +112,7 @@ impl Frame {
         replica.name().clone_into(&mut self.name);
         if !Arc::ptr_eq(&self.catalog, replica.catalog()) {
             self.catalog = replica.catalog().clone();
-            self.reaches_m = self.catalog.types.iter().map(|(&id, it)| (id, reach_m(it))).collect();
+            self.types = self.catalog.types.iter().map(|(&id, it)| (id, TypeSummary::of(it))).collect();
         }
         self.now = replica.render_time(now);
         self.armed = replica.personal().weapon.is_some();
@@ -119,12 +138,18 @@ impl Frame {
     fn read_bodies(&mut self, replica: &Replica, now: Time) {
         let avatar = replica.avatar();
         self.bodies.clear();
+        self.tagged.clear();
         self.bodies.extend(replica.entities().filter_map(|(id, entity)| {
             let pose = if Some(id) == avatar { replica.drawn(id, now)? } else { entity.pose_at(self.now) };
             let drawn =
                 || self.extents.get(&id).map_or(0.0, |(min, max)| min.abs().max(max.abs()).length().into());
-            let reach_m = self.reaches_m.get(&entity.entity_type)?.unwrap_or_else(drawn);
-            Some(Body { id, entity_type: entity.entity_type, pose, revision: entity.revision, reach_m })
+            let summary = self.types.get(&entity.entity_type)?;
+            let reach_m = summary.reach_m.unwrap_or_else(drawn);
+            let body = Body { id, entity_type: entity.entity_type, pose, revision: entity.revision, reach_m };
+            if summary.may_have_tag || entity.visual_state.is_some() {
+                self.tagged.push(body);
+            }
+            Some(body)
         }));
         self.avatar = avatar.and_then(|id| self.body(id)).copied();
     }

@@ -38,35 +38,37 @@ pub(super) fn view(context: &UiContext, replica: &Replica, use_key: &str) -> Vie
     let (frame, layer) =
         (picker.frame, View::default().covering().role(Role::Group { name: "Nearby".to_owned() }));
     let Some(avatar) = frame.avatar else { return layer };
-    let is_targeted = |id| [candidates.targeted(), candidates.usable()].contains(&Some(id));
+    let targets = [candidates.targeted(), candidates.usable()];
+    let is_targeted = |id| targets.contains(&Some(id));
     let distance_m = |body: &Body| (body.pose.position - avatar.pose.position).norm();
-    let (mut near, mut walls) = (Vec::new(), Vec::new());
+    let others =
+        frame.tagged.iter().filter(|body| !is_targeted(body.id)).map(|body| (distance_m(body), body));
+    let mut near = Vec::from_iter(others.filter(|(metres, _)| *metres < MAX_TAG_DISTANCE_M));
+    let mut walls = Vec::new();
     for body in &frame.bodies {
-        let metres = distance_m(body);
-        if is_targeted(body.id) || metres < MAX_TAG_DISTANCE_M {
-            near.push((if is_targeted(body.id) { 0.0 } else { metres }, body));
+        if is_targeted(body.id) {
+            near.push((0.0, body));
         }
-        if body.reach_m > 1.0 && metres < MAX_TAG_DISTANCE_M + body.reach_m && is_wall(frame, body) {
+        if body.reach_m > 1.0 && distance_m(body) < MAX_TAG_DISTANCE_M + body.reach_m && is_wall(frame, body)
+        {
             walls.push(body);
         }
     }
     near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let (time, screen) = (replica.cluster_time(now), context.screen().size);
     let tags = near.into_iter().filter(|(_, body)| body.id != avatar.id || !picker.is_inside_avatar());
-    let tags = tags.filter(|(_, body)| is_targeted(body.id) || may_have_tag(replica, body.id)).filter_map(
-        |(_, body)| {
-            let on_screen = |point| {
-                let at = context.in_units(picker.project(point)?);
-                (at.cmpge(Vec2::ZERO) & at.cmple(screen)).all().then_some(at)
-            };
-            let top = frame.top_of(body) + Vector::y() * LIFT_M;
-            // The top of a gate or a tree may be out of sight.
-            let lower = || on_screen(body.pose.position + Vector::y()).filter(|_| is_targeted(body.id));
-            let at = on_screen(top).or_else(lower)?;
-            let key = (candidates.usable() == Some(body.id)).then_some(use_key);
-            Some((body.id, top, at, tag(replica, frame, body.id, time, is_targeted(body.id), key)?))
-        },
-    );
+    let tags = tags.filter_map(|(_, body)| {
+        let on_screen = |point| {
+            let at = context.in_units(picker.project(point)?);
+            (at.cmpge(Vec2::ZERO) & at.cmple(screen)).all().then_some(at)
+        };
+        let top = frame.top_of(body) + Vector::y() * LIFT_M;
+        // The top of a gate or a tree may be out of sight.
+        let lower = || on_screen(body.pose.position + Vector::y()).filter(|_| is_targeted(body.id));
+        let at = on_screen(top).or_else(lower)?;
+        let key = (candidates.usable() == Some(body.id)).then_some(use_key);
+        Some((body.id, top, at, tag(replica, frame, body.id, time, is_targeted(body.id), key)?))
+    });
     let is_seen = |id, top| is_targeted(id) || is_in_sight(frame, &walls, id, picker.eye(), top);
     let mut placed = Vec::<(Vec2, Nameplate)>::new();
     for (id, top, at, tag) in tags.take(MAX_TESTED) {
@@ -87,13 +89,6 @@ fn is_wall(frame: &Frame, body: &Body) -> bool {
 fn is_in_sight(frame: &Frame, walls: &[&Body], id: EntityId, eye: Vector, top: Vector) -> bool {
     let (direction, metres) = ((top - eye).normalize(), (top - eye).norm());
     !walls.iter().any(|wall| wall.id != id && frame.cast_ray(wall, eye, direction, metres).is_some())
-}
-
-/// A quick test that most scenery fails.
-fn may_have_tag(replica: &Replica, id: EntityId) -> bool {
-    let visual = replica.type_of(id).and_then(|it| it.visual.as_ref());
-    visual.is_some_and(|it| it.tag || !it.hud.is_empty() || !it.emotes.is_empty())
-        || replica.entity(id).is_some_and(|it| it.visual_state.is_some())
 }
 
 /// What an entity is saying, in an emote or in a timeline of the rules'.

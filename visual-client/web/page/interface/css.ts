@@ -1,7 +1,7 @@
 // A view's style as CSS. What is left out comes from the class `view`.
 
 import type { CSSProperties } from "preact";
-import type { Length, View } from "../generated/player.js";
+import type { Length, Position, View } from "../generated/player.js";
 
 const length = (value: Length | undefined) => (typeof value === "number" ? `${value}px` : value);
 const sides = (values: number[] | undefined) => values?.map(length).join(" ");
@@ -31,9 +31,6 @@ export function cssOf({ style, text }: View): CSSProperties {
     borderRadius: length(style.borderRadius),
   };
   if (style.position) {
-    const { point, anchor } = style.position;
-    // A name tag moves in every frame, and a transform moves it without laying anything out.
-    css.transform = `translate(${point[0]}px, ${point[1]}px) translate(${-100 * anchor[0]}%, ${-100 * anchor[1]}%)`;
     css.position = "absolute";
     css.top = css.left = "0";
     css.width ??= "max-content";
@@ -44,6 +41,13 @@ export function cssOf({ style, text }: View): CSSProperties {
     css.textAlign = text.centred ? "center" : undefined;
   }
   return css;
+}
+
+/** A name tag moves in every frame, and a transform moves it without laying anything out. */
+export function transformOf(position: Position | undefined): string {
+  if (!position) return "";
+  const { point, anchor } = position;
+  return `translate(${point[0]}px, ${point[1]}px) translate(${-100 * anchor[0]}%, ${-100 * anchor[1]}%)`;
 }
 
 export function classOf({ role, solid, text }: View): string {

@@ -2,6 +2,7 @@
 
 import { render } from "preact";
 import type { Repaint, UiStatus } from "../generated/player.js";
+import { transformOf } from "./css.js";
 import { elementOf } from "./views.js";
 
 export class Painter {
@@ -21,9 +22,10 @@ export class Painter {
     return this.#status?.rebinding ?? false;
   }
 
-  paint({ layers, status }: Repaint): void {
+  paint({ layers, placements, status }: Repaint): void {
     const screenBefore = this.#frontScreen();
     for (const { index, update } of layers) render(elementOf(update), this.#layer(index));
+    for (const { id, position } of placements) this.#find(id)?.style.setProperty("transform", transformOf(position));
     const before = this.#status;
     if (status) this.#apply(status);
     if (this.#status?.focused !== before?.focused || this.#frontScreen() !== screenBefore) this.#focus();

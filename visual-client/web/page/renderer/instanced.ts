@@ -8,8 +8,8 @@ import {
 } from "three";
 import type { Geometry } from "./geometry.js";
 
-/** The name and size of each part of `Record` in `graphics/instances.rs`. */
-const RECORD = { row0: 4, row1: 4, row2: 4, paint: 4, lookups: 3 };
+/** `Record` in `graphics/instances.rs`, as few attributes, since three.js checks each of them at every draw. */
+const RECORD = { rowsAndPaint: 16, lookups: 3 };
 export const RECORD_FLOATS = Object.values(RECORD).reduce((sum, size) => sum + size);
 const MIN_CAPACITY = 4;
 

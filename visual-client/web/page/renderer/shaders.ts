@@ -43,10 +43,7 @@ in vec3 normal;
 in vec4 color;
 in vec2 uv;
 in vec2 secondUv;
-in vec4 row0;
-in vec4 row1;
-in vec4 row2;
-in vec4 paint;
+in mat4 rowsAndPaint;
 // The instance's first joint and first morph weight in the poses, and its cascade.
 in vec3 lookups;
 
@@ -93,8 +90,9 @@ void main() {
   if (weights.z > 0.0) rows += joint(joints.z) * weights.z;
   if (weights.w > 0.0) rows += joint(joints.w) * weights.w;
 #else
-  mat3x4 rows = mat3x4(row0, row1, row2);
+  mat3x4 rows = mat3x4(rowsAndPaint);
 #endif
+  vec4 paint = rowsAndPaint[3];
   vec4 world = vec4(vec4(localPosition, 1.0) * rows, 1.0);
 #ifdef SECOND_UV
   vUv = vec4(uv, secondUv);

@@ -7,7 +7,7 @@ use dee_replica::Event;
 use serde::Serialize;
 use tsify::Tsify;
 
-use crate::view_update::ViewUpdate;
+use crate::view_update::{Placement, ViewUpdate};
 
 #[derive(Serialize, Tsify)]
 pub struct Output<'a> {
@@ -19,6 +19,7 @@ pub struct Output<'a> {
 #[derive(Serialize, Tsify)]
 pub(crate) struct Repaint<'a> {
     layers: Vec<ChangedLayer>,
+    placements: Vec<Placement>,
     status: Option<&'a UiStatus>,
 }
 
@@ -105,18 +106,23 @@ impl Outbox {
     fn take_repaint<'a>(&mut self, presentation: &'a Presentation) -> Repaint<'a> {
         let (layers, status) = (presentation.ui().layers(), presentation.ui().status());
         self.painted.resize(layers.len(), (0, None));
+        let mut placements = Vec::new();
         let layers =
             (0..).zip(layers).zip(&mut self.painted).filter_map(|((index, layer), (revision, view))| {
                 (std::mem::replace(revision, layer.revision) != layer.revision).then(|| {
                     let painted = view.replace(layer.view.clone()).filter(|it| it.id == layer.view.id);
-                    ChangedLayer { index, update: ViewUpdate::new(layer.view.clone(), painted.as_ref()) }
+                    ChangedLayer {
+                        index,
+                        update: ViewUpdate::new(layer.view.clone(), painted.as_ref(), &mut placements),
+                    }
                 })
             });
+        let layers = layers.collect();
         let is_news = self.status.as_ref() != Some(status) || status.scroll.is_some();
         if is_news {
             self.status = Some(status.clone());
         }
-        Repaint { layers: layers.collect(), status: is_news.then_some(status) }
+        Repaint { layers, placements, status: is_news.then_some(status) }
     }
 
     fn take_requests(&mut self, presentation: &mut Presentation) -> Vec<PageRequest> {
