@@ -132,13 +132,32 @@ fn a_world_keeps_its_link_across_a_restart() {
 }
 
 #[test]
+fn a_world_with_a_certificate_prints_its_link_by_name_with_a_code() {
+    let folder = tempfile::tempdir().unwrap();
+    let made = rcgen::generate_simple_self_signed(["*.example", "play.example"].map(String::from)).unwrap();
+    let files = [("chain.pem", made.cert.pem()), ("key.pem", made.signing_key.serialize_pem())];
+    let [chain, key] = files.map(|(name, pem)| {
+        std::fs::write(folder.path().join(name), pem).unwrap();
+        folder.path().join(name).display().to_string()
+    });
+    let mut world = yard::start(&["--web", "0.0.0.0:0", "--tls-cert", &chain, "--tls-key", &key]);
+    world.supervisor.until_it_says("█ ▄▄▄▄▄ █");
+    let web = world.json(&["status"])["web"].as_str().unwrap().replace("127.0.0.1", "play.example");
+    let said = world.supervisor.stdout();
+    assert!(
+        said.contains(&format!("in a browser    {web}\n")) && said.contains(&format!("or open {web}\n")),
+        "{said}"
+    );
+}
+
+#[test]
 fn the_demo_opens_a_browser_at_its_link() {
     let mut command = dee_tests::dee(&["demo", "--bots", "0"]);
     let folder = tempfile::tempdir().unwrap();
     let opened = folder.path().join("opened");
     let browser = folder.path().join("browser");
     std::fs::write(&browser, format!("echo \"$1\" >{}", opened.display())).unwrap();
-    command.env("DISPLAY", ":none").env("BROWSER", format!("sh {} %s", browser.display()));
+    command.env("DISPLAY", ":none").env("BROWSER", format!("/bin/sh {} %s", browser.display()));
     let mut demo = Process::start(&mut command);
     let link =
         until("a browser opens", || std::fs::read_to_string(&opened).ok().filter(|it| it.ends_with('\n')));
