@@ -25,7 +25,7 @@ local Host = dee.class("Host", {
 function Host:on_join()
   self:look_after(self.plot or dee.find("family_home") --[[@as Home]])
   self:every(PAY_EVERY_S, "collect_wage")
-  self:tell("The happier your household, the more you earn. Household shows how they are, and Build has furniture.")
+  self:tell("The happier your household, the more you earn. Look under Household, and shop under Build.")
   self:tell("Choose a resident to direct them, and then choose what they should use.")
 end
 

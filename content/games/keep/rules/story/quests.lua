@@ -126,9 +126,9 @@ quests.hint(
 )
 quests.hint(
   "fallen",
-  { deed = "die", text = "Press 1 to drink a potion. A helmet helps, and a gun keeps them away." }
+  { deed = "die", text = "Drink a potion when hurt. A helmet helps, and a gun keeps them away." }
 )
-quests.hint("guns", { deed = "equip", of = "six_shooter", text = "Click or tap to fire. Reload when you run out." })
+quests.hint("guns", { deed = "equip", of = "six_shooter", text = "Click or tap to fire, then reload." })
 quests.hint("errands", {
   deed = "finish",
   of = "first_steps",
