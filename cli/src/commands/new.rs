@@ -28,7 +28,7 @@ pub(crate) fn run(dir: &Path, from: Option<&str>) -> Result<()> {
     write_game(from.unwrap_or(STARTER), dir)?;
     write_package_definitions(dir)?;
     crate::output::say(format_args!(
-        "Made a game in {shown}. Next:\n  dee test {shown}\n  dee run {shown} --data world\n  dee play --data world"
+        "Made a game in {shown}. Next:\n  dee test {shown}\n  dee run {shown} --data world\nThat prints a link to play it."
     ));
     Ok(())
 }

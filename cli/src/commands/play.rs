@@ -94,7 +94,7 @@ pub(crate) fn client(servers: &[Server], name: &str, pass: Option<&Secret>) -> R
     let program = std::env::current_exe()?.with_file_name("dee-client");
     ensure!(
         Path::is_file(&program),
-        "there is no 3D client at {}; `cargo build --release` builds it beside dee",
+        "there is no native client at {}; `cargo build --release` builds it beside dee, or play in a browser",
         program.display()
     );
     let mut command = Command::new(program);
