@@ -93,6 +93,7 @@ impl InputPacket {
                 momentum: dequantise(reader.triple()?, MOMENTUM_STEPS),
                 yaw: dequantise_angle(reader.bits(HEADING_BITS)?, HEADING_BITS),
                 grounded: reader.flag()?,
+                ..MovementState::default()
             });
             if !(in_range(claim.position) && in_range(claim.momentum)) {
                 return Err(Malformed);

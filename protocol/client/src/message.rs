@@ -9,7 +9,10 @@ use dee_model::ids::{EntityId, SessionId, TypeId, WorldId, ZoneId};
 use dee_model::interface::{Dialog, Panel};
 use dee_model::look::{Playback, VisualState};
 use dee_model::motion::Motion;
+use dee_model::mount::Mount;
 use dee_model::secret::Secret;
+use dee_model::sky::WorldLook;
+use dee_model::terrain::{Area, PatchEdits};
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, Weapon};
@@ -39,6 +42,8 @@ pub enum FromClient {
     Fire(Shot),
     /// Show this emote to those nearby.
     Emote(String),
+    /// The key of this entity's held verb has gone down. The gateway times it from now until the verb's [`Act`].
+    Press(EntityId, String),
 }
 
 /// A client's first message.
@@ -141,7 +146,7 @@ pub enum ToClient {
     Catalog(Arc<Catalog>),
     /// The avatar is in this world, and so is everything in view from now on.
     World(WorldId),
-    /// An entity has come into view, or its settings have changed.
+    /// An entity has come into view, or its settings or its mount have changed.
     Show(ShownEntity),
     /// An entity has gone out of view.
     Hide(EntityId),
@@ -189,6 +194,13 @@ pub enum ToClient {
         world: String,
         lua: String,
     },
+    /// Edits of the avatar's world. After a welcome or a change of world the land is untouched until these arrive, and
+    /// those near the avatar come before the avatar is shown.
+    Land(PatchEdits),
+    /// The avatar is far from this area now, so its edits may be forgotten. They are sent again if it returns.
+    ForgetArea(Area),
+    /// The look of the avatar's world.
+    WorldLook(Arc<WorldLook>),
 }
 
 /// An entity that an avatar holds.
@@ -229,6 +241,8 @@ pub struct ShownEntity {
     pub fields: Vec<(String, Value)>,
     /// What else the rules show of it, if anything.
     pub visual_state: Option<Arc<VisualState>>,
+    /// What carries it.
+    pub mount: Option<Box<Mount>>,
 }
 
 /// A verb's outcome.

@@ -78,7 +78,7 @@ impl SnapshotWriter {
         writer.bits(tick.0, TICK_BITS);
         writer.triple(metres);
         writer.flag(player_state.is_some());
-        if let Some(PlayerState { applied, movement }) = player_state {
+        if let Some(PlayerState { applied, movement, .. }) = player_state {
             writer.bits(applied.0.into(), 16);
             writer.triple(quantise(movement.position - dequantise(metres, 1.0), PLAYER_STEPS_PER_M));
             writer.bits(quantise_angle(movement.yaw, YAW_BITS), YAW_BITS);
@@ -156,7 +156,11 @@ impl Snapshot {
             let yaw = dequantise_angle(reader.bits(YAW_BITS)?, YAW_BITS);
             let grounded = reader.flag()?;
             let momentum = dequantise(if reader.flag()? { reader.triple()? } else { [0; 3] }, MOMENTUM_STEPS);
-            Some(PlayerState { applied, movement: MovementState { position, yaw, momentum, grounded } })
+            Some(PlayerState {
+                applied,
+                movement: MovementState { position, yaw, momentum, grounded, ..MovementState::default() },
+                ..PlayerState::default()
+            })
         } else {
             None
         };

@@ -23,8 +23,11 @@ use dee_model::ids::{ConnectionId, EntityId, Epoch, NodeId, Term, TypeId, WorldI
 use dee_model::input::{Input, InputNumber, MovementState, PlayerState};
 use dee_model::look::VisualState;
 use dee_model::motion::Motion;
+use dee_model::mount::Mount;
 use dee_model::node::Peer;
+use dee_model::sky::WorldLook;
 use dee_model::space::Vector;
+use dee_model::terrain::{Area, PatchEdits};
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, Weapon};
@@ -126,6 +129,9 @@ pub struct ZoneContents {
     pub scenery: Vec<Scenery>,
     /// The bodies in it that no node owns.
     pub bodies: Vec<BodyRecord>,
+    /// The edits of all the patches whose [bounds](dee_model::terrain::PatchId::bounds) overlap its block. Any other
+    /// patch there is untouched.
+    pub land: PatchEdits,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -133,6 +139,8 @@ pub enum SceneryChange {
     /// It has been made, moved or changed.
     Put(Scenery),
     Remove(EntityId),
+    /// Patches of this world have been sculpted. One transaction's come together.
+    Land(WorldId, PatchEdits),
 }
 
 /// What the rules send to one body. A message that misses its body is dropped, and sent again when a save shows a new
@@ -186,6 +194,11 @@ pub enum ToConceptual {
     Subscribe(Vec<EntityId>),
     /// From a gateway: stop doing so.
     Unsubscribe(Vec<EntityId>),
+    /// From a gateway: send these areas' edits now, and whenever they change. Each is answered, even if it is
+    /// untouched. While any area of a world is watched, send that world's look too.
+    WatchAreas(Vec<Area>),
+    /// From a gateway: stop doing so.
+    UnwatchAreas(Vec<Area>),
     /// From a gateway: send the asset with this hash.
     Asset(Hash),
     /// From a gateway: a client's avatar has left the range of its [`ToGateway::WatchRange`] to this entity.
@@ -230,12 +243,31 @@ pub struct ReachInfo {
     pub reach: Option<Reach>,
     /// Those of the target and the entities in the arguments that are not in the actor's view.
     pub unseen: Vec<EntityId>,
+    pub actor: Option<ObservedPose>,
+    pub target: Option<ObservedPose>,
+    /// For a verb that is held, the seconds since the gateway heard that its key was pressed.
+    pub held: Option<f64>,
+}
+
+/// A body as a gateway had it when a verb arrived.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ObservedPose {
+    pub position: Vector,
+    /// In radians.
+    pub yaw: f64,
+    pub velocity: Vector,
 }
 
 impl ReachInfo {
     /// This far from the target with a clear line to it, and with everything in view.
     pub const fn at(distance: f64) -> Self {
-        Self { reach: Some(Reach { distance, in_sight: true }), unseen: Vec::new() }
+        Self {
+            reach: Some(Reach { distance, in_sight: true }),
+            unseen: Vec::new(),
+            actor: None,
+            target: None,
+            held: None,
+        }
     }
 }
 
@@ -347,6 +379,12 @@ pub enum ToGateway {
     /// From the rules: what they show of subscribed entities besides fields. On subscribing, it comes before
     /// the entity's fields, and only if there is anything to show.
     VisualState(Vec<(EntityId, Arc<VisualState>)>),
+    /// From the rules: the answer to [`ToConceptual::WatchAreas`], with all the edits in those areas.
+    Areas(Vec<(Area, PatchEdits)>),
+    /// From the rules: patches in a world's watched areas have been edited.
+    Land(WorldId, PatchEdits),
+    /// From the rules: a watched world's look, before its first areas and whenever it changes.
+    WorldLook(WorldId, Arc<WorldLook>),
     /// From the rules: a message to pass on to one client.
     Client(ConnectionId, ToClient),
     /// From the rules: the asset with this hash, if they have it.
@@ -359,7 +397,7 @@ pub enum ToGateway {
     /// From the rules to a brain node: drive these creatures, which were last saved at these places. Each is a
     /// client whose connection has its entity's number. Sent again when one jumps or changes world.
     Creatures(Vec<(EntityId, WorldId, Vector)>),
-    /// From the rules to a brain node: these creatures are gone, held or another node's. So are all of them when
+    /// From the rules to a brain node: these creatures are gone, held, dormant or another node's. So are all of them when
     /// the link goes down.
     Retired(Vec<EntityId>),
 }
@@ -384,7 +422,7 @@ pub struct FieldUpdate {
 /// overlaps one. Several nodes may offer the same scenery.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ZoneState {
-    /// Bodies newly on offer, or whose epoch or settings have changed.
+    /// Bodies newly on offer, or whose epoch, settings or mount have changed.
     pub appeared: Vec<AppearedBody>,
     /// Bodies that are no longer where their last motion would put them.
     pub moved: Vec<(EntityId, Motion)>,
@@ -410,6 +448,7 @@ pub struct AppearedBody {
     pub world: WorldId,
     pub overrides: Vec<Setting>,
     pub motion: Motion,
+    pub mount: Option<Box<Mount>>,
 }
 
 /// Why a node no longer offers a body.

@@ -55,6 +55,8 @@ fn may_tell_rules(role: Role, message: &ToConceptual) -> bool {
         | AckNotices(..)
         | Subscribe(..)
         | Unsubscribe(..)
+        | WatchAreas(..)
+        | UnwatchAreas(..)
         | Asset(..)
         | OutOfRange(..)
         | Locate(..)
@@ -78,7 +80,7 @@ fn may_tell_gateway(role: Role, message: &ToGateway) -> bool {
         Zones(..) | StatusRequest(..) | BrainStatusRequest(..) => role == Role::Manager,
         State(..) | Ghosts(..) => role == Role::Dynamic,
         Catalog(..) | Admit(..) | AvatarLocation(..) | Evict(..) | Supersede(..) | Reply(..) | Menu(..)
-        | Notice(..) | Fields(..) | VisualState(..) | Client(..) | Asset(..) | WatchRange(..)
-        | Brains(..) | Creatures(..) | Retired(..) => role == Role::Conceptual,
+        | Notice(..) | Fields(..) | VisualState(..) | Client(..) | Asset(..) | WatchRange(..) | Areas(..)
+        | Land(..) | WorldLook(..) | Brains(..) | Creatures(..) | Retired(..) => role == Role::Conceptual,
     }
 }

@@ -3,9 +3,11 @@
 //!
 //! Records are stored as MessagePack arrays. A new field goes last, with `#[serde(default)]`.
 
+use dee_model::body::Stance;
 use dee_model::catalog::Setting;
 use dee_model::ids::{EntityId, Epoch, TypeId, WorldId};
-use dee_model::input::InputNumber;
+use dee_model::input::{HeldKeys, InputNumber};
+use dee_model::mount::Mount;
 use dee_model::space::{Pose, Rotation, Vector};
 use dee_model::time::{Tick, Time};
 use dee_model::weapon::Weapon;
@@ -49,6 +51,12 @@ pub struct BodyRecord {
     /// Carries its client's rate limits across a handoff.
     #[serde(default)]
     pub spent: TimeUsed,
+    /// What carries it. Its pose is then where that last put it.
+    #[serde(default)]
+    pub mount: Option<Box<Mount>>,
+    /// The modes whose beginning has been reported and whose end has not.
+    #[serde(default)]
+    pub modes: Vec<String>,
 }
 
 /// The time that a character's client has used for steps and shots, so that a handoff gives it no extra.
@@ -95,6 +103,8 @@ impl BodyRecord {
             joints: Vec::new(),
             weapon: None,
             spent: TimeUsed::default(),
+            mount: None,
+            modes: Vec::new(),
         }
     }
 
@@ -113,9 +123,16 @@ pub enum KindState {
     Character {
         /// The last input applied.
         input: InputNumber,
-        /// See [`MovementState::momentum`](dee_model::input::Walker::momentum).
+        /// See [`MovementState::momentum`](dee_model::input::MovementState::momentum).
         momentum: Vector,
         grounded: bool,
+        #[serde(default)]
+        stance: Stance,
+        #[serde(default)]
+        held: HeldKeys,
+        /// See [`PlayerState::relocations`](dee_model::input::PlayerState::relocations).
+        #[serde(default)]
+        relocations: u8,
     },
     /// A hinge's or slider's drive. Offsets are in degrees or metres.
     Driven {
@@ -132,10 +149,16 @@ pub enum KindState {
         /// Seconds flown.
         age: f64,
     },
+    /// What a vehicle's step function keeps, besides the record's pose and velocity.
+    Vehicle {
+        /// See [`Attitude::rates`](dee_model::input::Attitude::rates).
+        rates: Vector,
+        grounded: bool,
+    },
 }
 
 /// A place, as far as the rules can resolve it without knowing where moving bodies are now.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub world: WorldId,
     /// The position. With an anchor, it is the anchor's last saved position plus the offset.
@@ -146,6 +169,14 @@ pub struct Place {
     pub nearest_free: bool,
     /// An entity and an offset from it. A zone that has that body uses its present position instead.
     pub anchor: Option<(EntityId, Vector)>,
+    /// In radians. With any of the three angles, a pitch or a roll that is left out is zero.
+    #[serde(default)]
+    pub pitch: Option<f64>,
+    #[serde(default)]
+    pub roll: Option<f64>,
+    /// Whether the zone is to ignore y, and rest the body on the terrain or the flat ground.
+    #[serde(default)]
+    pub on_ground: bool,
 }
 
 /// A body's pending arrival. Its record's world and position are the place's, so that it is routed there.
@@ -209,6 +240,17 @@ pub enum Action {
     Arm(Option<Box<Weapon>>),
     /// Make a noise with this tag, which is heard within so many metres.
     Noise(String, f64),
+    /// Take this angular impulse about the world's axes, in newton metre seconds.
+    Torque(Vector),
+    /// Turn about the world's axes at this rate, in radians a second.
+    SetSpin(Vector),
+    /// Move with a carrier, in place of any other. The rules have decided that, so it is never refused.
+    Mount(Box<Mount>),
+    /// Leave its carrier, if it has one, for a free spot. It is never refused. Without a velocity, a rider that stands
+    /// up is still, and an attached body keeps its carrier's.
+    Dismount(Option<Vector>),
+    /// Change nothing, and answer with this refusal. It keeps a request that the rules refuse in its order.
+    Refuse(String),
 }
 
 /// A joint as the rules ask for it. What is left out is taken from where the two bodies are now.
@@ -293,9 +335,23 @@ pub enum Probe {
     Overlap {
         /// At most [`MAX_OVERLAP_M`].
         radius_m: f64,
+        #[serde(default)]
+        arc: Option<Sector>,
+        /// Whether to leave out bodies that are behind a wall, a door or the land.
+        #[serde(default)]
+        sight: bool,
     },
     /// The first fixed or driven body, or the ground, straight down.
     Ground,
+}
+
+/// A wedge of the horizontal plane, about a query's start.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sector {
+    /// Its whole width, in radians.
+    pub width: f64,
+    /// The yaw of its middle, in radians. The rules leave it 0, and the zone adds the asking body's own.
+    pub yaw: f64,
 }
 
 /// One result of a [`SpatialQuery`].
@@ -328,6 +384,9 @@ pub enum Event {
         velocity: Vector,
         /// What an [`Action::Query`] found, nearest first.
         found: Vec<QueryHit>,
+        /// The body's orientation just after.
+        #[serde(default)]
+        rotation: Rotation,
     },
     /// The body has entered this sensor.
     Entered(EntityId),
@@ -354,6 +413,8 @@ pub enum Event {
         projectile: TypeId,
         contact: Contact,
     },
+    /// The character has begun, or has ended, the mode of this name.
+    Mode(String, bool),
 }
 
 /// Where two bodies met.

@@ -8,12 +8,16 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::asset::Asset;
+use crate::body::{Facing, Locomotion, Medium, Mode, ModeId, Modes, VolumeEffect};
 use crate::ids::{ContentVersion, TypeId, WorldId, ZoneId};
 use crate::interface::Verb;
 use crate::look::{Atmosphere, Visual};
 use crate::mesh::Mesh;
+use crate::mount::Seat;
 pub use crate::shape::Shape;
 use crate::space::{Bounds, Pose, Vector};
+use crate::terrain::{Raster, Scatter, Terrain};
+use crate::vehicle::{Handling, Wheel};
 
 /// One content version, without its rules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,10 +64,22 @@ impl Catalog {
         self.types.values_mut().filter_map(|it| it.dynamic.as_mut()).flat_map(|it| it.shape.meshes_mut())
     }
 
-    /// The catalog without its colliders' triangles, which a client fetches as it comes near them.
+    /// Every heightmap and material map.
+    pub fn rasters(&self) -> impl Iterator<Item = &Raster> {
+        self.worlds.values().filter_map(|world| world.terrain.as_deref()).flat_map(Terrain::rasters)
+    }
+
+    /// Like [`Self::rasters`], for adding or removing their pixels.
+    pub fn rasters_mut(&mut self) -> impl Iterator<Item = &mut Raster> {
+        let terrains = self.worlds.values_mut().filter_map(|world| world.terrain.as_mut());
+        terrains.flat_map(|terrain| Arc::make_mut(terrain).rasters_mut())
+    }
+
+    /// The catalog without its colliders' triangles and its rasters' pixels, which a client fetches as it comes near.
     pub fn for_clients(&self) -> Self {
         let mut catalog = self.clone();
         catalog.meshes_mut().for_each(|mesh| mesh.triangles = None);
+        catalog.rasters_mut().flat_map(|raster| &mut raster.tiles).for_each(|tile| tile.pixels = None);
         catalog
     }
 
@@ -90,8 +106,15 @@ pub struct World {
     pub zone_size: f64,
     /// In metres a second squared.
     pub gravity: Vector,
-    /// Whether it has an endless flat floor at y = 0.
+    /// Whether it has an endless flat floor at y = 0. A world with terrain has none.
     pub ground: bool,
+    pub terrain: Option<Arc<Terrain>>,
+    /// What its file scatters over its terrain or its flat floor.
+    pub scatters: Arc<[Scatter]>,
+    /// The seconds that the sun takes to go round. Without this it stands still.
+    pub day_length: Option<f64>,
+    /// The time of day at which it begins, from 0 to 24.
+    pub start_hour: f64,
     /// Where new avatars appear.
     pub spawn: Vector,
     /// How far a client sees, in metres.
@@ -109,6 +132,10 @@ impl World {
             zone_size: 64.0,
             gravity: Vector::new(0.0, -9.81, 0.0),
             ground: true,
+            terrain: None,
+            scatters: Arc::default(),
+            day_length: None,
+            start_hour: 9.0,
             spawn: Vector::new(0.0, 1.0, 0.0),
             view_distance: 50.0,
             template: false,
@@ -151,6 +178,8 @@ pub struct EntityType {
     /// The other names that `is` answers to: the types that it extends, its class and that class's ancestors.
     pub lineage: Vec<String>,
     pub brain: Option<String>,
+    /// Whether its brain runs even with nobody near.
+    pub always_awake: bool,
     /// Whether a package declares it, and not the game itself.
     pub packaged: bool,
 }
@@ -208,6 +237,8 @@ pub struct HandledEvents {
     pub out_of_bounds: bool,
     /// `on_fire`.
     pub fire: bool,
+    /// `on_mode`.
+    pub mode: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -219,6 +250,18 @@ pub struct Dynamic {
     /// Averaged with that of the body it touches.
     pub restitution: f64,
     pub layers: Layers,
+    /// A multiple of the world's gravity. It is 0 for a projectile unless declared, and 1 for anything else.
+    pub gravity: f64,
+    /// Only a character uses these.
+    pub locomotion: Locomotion,
+    /// A character's modes. Where two set one key, the later wins.
+    pub modes: Arc<[Mode]>,
+    /// In order of name.
+    pub seats: Arc<[Seat]>,
+    /// A vehicle's wheels. One that moves on wheels has at least one.
+    pub wheels: Arc<[Wheel]>,
+    /// Only a sensor has one.
+    pub effect: VolumeEffect,
 }
 
 /// How many collision layers a game may name, counting the one that bodies are on by default.
@@ -242,9 +285,31 @@ impl Layers {
 }
 
 impl Dynamic {
-    /// A representative with the default friction, restitution and layer.
+    /// A representative with the default of every other key.
     pub fn new(kind: BodyKind, shape: Shape) -> Self {
-        Self { kind, shape, friction: 0.5, restitution: 0.0, layers: Layers::default() }
+        Self {
+            kind,
+            shape,
+            friction: 0.5,
+            restitution: 0.0,
+            layers: Layers::default(),
+            gravity: if matches!(kind, BodyKind::Projectile { .. }) { 0.0 } else { 1.0 },
+            locomotion: Locomotion::default(),
+            modes: Arc::default(),
+            seats: Arc::default(),
+            wheels: Arc::default(),
+            effect: VolumeEffect::default(),
+        }
+    }
+
+    /// A mode's bit in a [`Modes`].
+    pub fn mode_index(&self, name: &str) -> Option<usize> {
+        self.modes.iter().position(|mode| mode.name == name)
+    }
+
+    /// Its shape in these modes.
+    pub fn shape_in(&self, modes: Modes) -> &Shape {
+        modes.among(&self.modes).filter_map(|mode| mode.shape.as_ref()).last().unwrap_or(&self.shape)
     }
 
     /// This representative with one body's own settings in place of its type's.
@@ -260,6 +325,24 @@ impl Dynamic {
                 (Setting::Jump(value), BodyKind::Character { jump, .. }) => *jump = value,
                 (Setting::Solid(value), BodyKind::Character { solid, .. }) => *solid = value,
                 (Setting::Lifetime(value), BodyKind::Projectile { lifetime }) => *lifetime = value,
+                (Setting::Mass(value), BodyKind::Vehicle(handling)) => handling.mass = value,
+                (Setting::Speed(value), BodyKind::Vehicle(handling)) => handling.speed = value,
+                (Setting::Acceleration(value), BodyKind::Vehicle(handling)) => handling.acceleration = value,
+                (Setting::Turn(value), BodyKind::Vehicle(handling)) => handling.turn = value,
+                (Setting::Gravity(value), _) => dynamic.gravity = value,
+                (Setting::Step(value), _) => dynamic.locomotion.step = value,
+                (Setting::Slope(value), _) => dynamic.locomotion.slope = value,
+                (Setting::AirJumps(value), _) => dynamic.locomotion.air_jumps = value,
+                (Setting::Swim(value), _) => dynamic.locomotion.swim = value,
+                (Setting::Climb(value), _) => dynamic.locomotion.climb = value,
+                (Setting::Fly(value), _) => dynamic.locomotion.fly = value,
+                (Setting::Face(value), _) => dynamic.locomotion.face = value,
+                (Setting::Medium(value), BodyKind::Sensor) => dynamic.effect.medium = value,
+                (Setting::Push(value), BodyKind::Sensor) => dynamic.effect.push = value,
+                (Setting::Allow(id, allowed), _) => {
+                    let modes = Arc::make_mut(&mut dynamic.modes).iter_mut();
+                    modes.filter(|mode| ModeId::of(&mode.name) == id).for_each(|mode| mode.allowed = allowed);
+                }
                 // A setting can outlive a reload that changes the body's kind.
                 _ => {}
             }
@@ -307,6 +390,8 @@ pub enum BodyKind {
         /// Seconds until it is spent, if it hits nothing.
         lifetime: f64,
     },
+    /// Steered by whoever is in its driver's seat.
+    Vehicle(Handling),
 }
 
 /// One key of a dynamic representative, changed for one body by `set`.
@@ -320,4 +405,28 @@ pub enum Setting {
     Jump(f64),
     Solid(bool),
     Lifetime(f64),
+    Gravity(f64),
+    Step(f64),
+    Slope(f64),
+    AirJumps(u8),
+    Swim(f64),
+    Climb(f64),
+    Fly(bool),
+    Face(Facing),
+    Acceleration(f64),
+    Turn(f64),
+    Medium(Option<Medium>),
+    Push(Vector),
+    /// Permits or forbids a mode.
+    Allow(ModeId, bool),
+}
+
+impl Setting {
+    /// Whether the two are for one key, so that the later replaces the earlier.
+    pub fn has_key_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Allow(mine, _), Self::Allow(theirs, _)) => mine == theirs,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
 }

@@ -18,9 +18,15 @@ pub mod built_in {
     /// Reports a player. `player` is the avatar, and `reason` is text.
     pub const REPORT: &str = "$report";
     /// Edits the world, for a designer. `do` is begin, place (with `type`, `at` and `yaw` in degrees), move
-    /// (`entity`, `at`, `yaw`), delete (`entity`), undo or export.
+    /// (`entity`, `at`, `yaw`), delete (`entity`), sculpt (`at`, `radius`, and one of `raise`, `level` and `paint`),
+    /// undo or export.
     pub const EDIT: &str = "$edit";
 }
+
+/// The argument in which a client sends the direction of a verb that is [aimed](Verb::aim), as a vector.
+pub const AIM_ARGUMENT: &str = "aim";
+/// The argument in which the rules give a [held](Verb::hold) verb its seconds. No client may send it.
+pub const HELD_ARGUMENT: &str = "held";
 
 /// A verb, without its rules.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,8 +42,12 @@ pub struct Verb {
     pub timed: bool,
     /// Whether other actors are kept from using it meanwhile.
     pub exclusive: bool,
-    /// The key that it is bound to, such as `E`, `1` or `Enter`.
+    /// The key that it is bound to, such as `E`, `1`, `Enter`, `Shift`, `Ctrl`, `MouseLeft` or `MouseRight`.
     pub key: Option<String>,
+    /// Whether it is given the direction in which the actor aims. That is not among its `args`.
+    pub aim: bool,
+    /// Whether it runs when its key is let go, and is given how long that was held.
+    pub hold: bool,
     /// Its arguments, in order of name.
     pub args: Vec<Argument>,
     /// What it advertises to creatures: each motive, and how much the verb satisfies it.

@@ -4,6 +4,7 @@
 
 pub mod asset;
 pub mod bits;
+pub mod body;
 pub mod brains;
 pub mod catalog;
 pub mod color;
@@ -17,15 +18,19 @@ pub mod limits;
 pub mod look;
 pub mod mesh;
 pub mod motion;
+pub mod mount;
 pub mod node;
 pub mod protocol;
 pub mod rate;
 pub mod secret;
 mod shape;
+pub mod sky;
 pub mod space;
 pub mod table;
+pub mod terrain;
 pub mod time;
 pub mod timeline;
 pub mod value;
+pub mod vehicle;
 pub mod weapon;
 pub mod wire;

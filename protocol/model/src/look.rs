@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Shape;
 use crate::color::Color;
 use crate::ids::EntityId;
+use crate::sky::Weather;
 use crate::space::Vector;
 use crate::time::Time;
 use crate::timeline::{Emitter, Timeline};
@@ -35,7 +36,9 @@ pub struct Visual {
     pub sound: Option<String>,
     /// Particles that it gives off all the time.
     pub particles: Option<Emitter>,
-    /// Looks that are bound to visible fields. A later one wins.
+    /// The model that is drawn, turning, at each of its wheels. It has a radius of 1 m and its axle along x.
+    pub wheel: Option<String>,
+    /// Looks that are bound to visible fields or to modes. A later one wins.
     pub states: Vec<LookState>,
     /// The meters that its own player sees.
     pub hud: Vec<Meter>,
@@ -114,18 +117,30 @@ pub struct Light {
     pub flicker: f64,
 }
 
-/// A look that applies while a visible field passes a test.
+/// A look that applies while a visible field passes a test, or while its body is in a mode.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LookState {
-    pub field: String,
-    pub test: FieldTest,
+    pub when: StateCondition,
     /// What is laid over the entity's look meanwhile.
     pub look: Look,
     /// The clip that loops meanwhile.
     pub clip: Option<String>,
     /// What plays as the state begins. Its last pose holds until the state ends.
     pub play: Option<Timeline>,
+    /// The gaits meanwhile, in place of the visual's, if there are any.
+    pub gaits: Vec<(String, f64)>,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum StateCondition {
+    /// The field of this name passes the test.
+    Field(String, FieldTest),
+    /// The body is in the mode of this name: one that it declares, "swim", "climb" or [`SEATED_MODE`].
+    Mode(String),
+}
+
+/// The mode that a look is in while its body is in a seat.
+pub const SEATED_MODE: &str = "sit";
 
 /// A [`LookState`]'s condition on its field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -237,6 +252,8 @@ pub struct TimedVerbState {
 }
 
 /// A world's sky, light and music. What is absent is the client's own daylight.
+///
+/// It is stored, so a new field goes last, with `#[serde(default)]`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Atmosphere {
     pub sky: Option<Color>,
@@ -252,4 +269,22 @@ pub struct Atmosphere {
     pub ground: Option<Color>,
     /// A sound that loops, from no direction.
     pub music: Option<String>,
+    pub weather: Option<Weather>,
+}
+
+impl Atmosphere {
+    /// This atmosphere with another laid over it. Music with an empty name is silence.
+    pub fn with(&self, over: &Self) -> Self {
+        Self {
+            sky: over.sky.or(self.sky),
+            horizon: over.horizon.or(self.horizon),
+            fog: over.fog.or(self.fog),
+            sun_direction: over.sun_direction.or(self.sun_direction),
+            sun: over.sun.or(self.sun),
+            ambient: over.ambient.or(self.ambient),
+            ground: over.ground.or(self.ground),
+            music: over.music.as_ref().or(self.music.as_ref()).filter(|name| !name.is_empty()).cloned(),
+            weather: over.weather.or(self.weather),
+        }
+    }
 }

@@ -7,6 +7,7 @@
 //! resting: 1   position: triple, 1/512 m from an origin
 //! upright: 1   then yaw (16 bits resting, 9 moving), or the largest component's index: 2 and the other
 //!              three (16 bits each resting, 11 moving)
+//! stance: 1    then modes: 8, medium: 2
 //! if moving    velocity: triple, 1/128 m/s   spinning: 1   then spin: triple, 1/128 rad/s
 //! ```
 
@@ -17,6 +18,7 @@ use nalgebra::{Quaternion, Vector4};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::bits::{BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle};
+use crate::body::Stance;
 use crate::space::{Pose, Rotation, Vector, turned, yawed};
 use crate::time::{Tick, Time};
 
@@ -37,6 +39,7 @@ pub struct Motion {
     pub spin: Vector,
     /// Whether it has stopped. A resting pose is sent more finely, and has no rates.
     pub resting: bool,
+    pub stance: Stance,
 }
 
 impl Motion {
@@ -61,7 +64,7 @@ impl Motion {
 
     /// Whether extrapolating this motion is too far from `actual`, for a shape of this radius.
     pub fn diverges_from(&self, actual: &Self, reach_m: f64) -> bool {
-        if self.resting != actual.resting {
+        if (self.resting, self.stance) != (actual.resting, actual.stance) {
             return true;
         }
         // Judged a little ahead as well, so that a change of course is sent before it shows.
@@ -94,6 +97,7 @@ impl Motion {
     pub fn packed(&self) -> PackedMotion {
         let mut rest = BitWriter::default();
         PackedRotation::new(self.pose.rotation, self.resting).write(self.resting, &mut rest);
+        self.stance.write(&mut rest);
         if !self.resting {
             rest.triple(quantise(self.velocity, RATE_STEPS));
             let spin = quantise(self.spin, RATE_STEPS);
@@ -111,7 +115,8 @@ impl Motion {
         let position =
             dequantise([0, 1, 2].map(|axis| origin[axis].saturating_add(offset[axis])), POSITION_STEPS_PER_M);
         let rotation = PackedRotation::read(resting, reader)?.unpack(resting);
-        let mut motion = Self { resting, ..Self::at_rest(tick, Pose { position, rotation }) };
+        let stance = Stance::read(reader)?;
+        let mut motion = Self { resting, stance, ..Self::at_rest(tick, Pose { position, rotation }) };
         if !resting {
             motion.velocity = dequantise(reader.triple()?, RATE_STEPS);
             if reader.flag()? {

@@ -36,6 +36,37 @@ pub fn yaw_of(rotation: Rotation) -> f64 {
     yaw_toward(rotation * -Vector::z())
 }
 
+/// An orientation in radians: a roll, then a pitch, then a yaw.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Angles {
+    pub yaw: f64,
+    /// Positive lifts the nose, which points along -z.
+    pub pitch: f64,
+    /// Positive lifts the right side, at +x.
+    pub roll: f64,
+}
+
+impl Angles {
+    pub fn of(rotation: Rotation) -> Self {
+        let (nose, right, up) = (rotation * -Vector::z(), rotation * Vector::x(), rotation * Vector::y());
+        let level = libm::hypot(nose.x, nose.z);
+        let pitch = libm::atan2(nose.y, level);
+        if level < 1e-9 {
+            // With the nose straight up or down, a roll is the same turn as a yaw.
+            return Self { yaw: libm::atan2(-right.z, right.x), pitch, roll: 0.0 };
+        }
+        Self { yaw: yaw_toward(nose), pitch, roll: libm::atan2(right.y, up.y) }
+    }
+
+    #[inline]
+    pub fn rotation(self) -> Rotation {
+        if (self.pitch, self.roll) == (0.0, 0.0) {
+            return yawed(self.yaw);
+        }
+        yawed(self.yaw) * turned(Vector::x() * self.pitch) * turned(Vector::z() * self.roll)
+    }
+}
+
 /// Whether every coordinate is a number within the world's limit. NaN is not.
 #[inline]
 pub fn in_range(vector: Vector) -> bool {
