@@ -9,6 +9,7 @@ import house
 import hunt
 import keep
 import sounds
+import wilds
 from kit import gltf, synth
 from kit.mesh import Mesh
 from kit.rig import Figure
@@ -18,6 +19,7 @@ GAMES = {
     "keep": (keep.models, sounds.keep),
     "bunny-hunt": (hunt.models, sounds.hunt),
     "house": (house.models, sounds.house),
+    "wilds": (wilds.models, sounds.wilds),
 }
 # Loops play all the time, so they sit well under the effects.
 LOOPS, LOOP_PEAK, EFFECT_PEAK = {"music", "dungeon", "fire"}, 0.3, 0.7

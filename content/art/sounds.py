@@ -88,3 +88,25 @@ def house() -> dict[str, Sound]:
         "click": _knock(880),
         "television": tune("C5 E5 G5 E5 F5 A5 G5 .", 0.14, REED, 0.2),
     }
+
+
+def wilds() -> dict[str, Sound]:
+    air = "D5 . . E5 F#5 . A5 . | B5 . A5 . F#5 . . . | E5 . . F#5 E5 . D5 . | B4 . . . A4 . . . |"
+    air += "D5 . . F#5 A5 . D6 . | B5 . A5 . . F#5 E5 ."
+    harp = "D3 A3 E4 F#4 | B2 F#3 D4 F#4 | G2 D3 B3 E4 | A2 E3 B3 E4 | D3 A3 E4 A4 | G2 D3 A3 E4"
+    melody = tune(air, 0.32, FLUTE, 1.5, attack=0.12) + tune(harp, 0.64, LUTE, 2.2) * 0.55
+    return {
+        "music": melody.looped(15.36),
+        "chop": _knock(170) + noise(1800, 0.09) * 0.7,
+        "timber": noise(600, 0.9, attack=0.45) + _bang(260, 0.5).after(0.8),
+        "quarry": tone(1450, 0.16, BELL) + noise(3200, 0.06),
+        "rustle": noise(4200, 0.2, attack=0.06).repeat(2, 0.16),
+        "bow": tone(190, 0.22, LUTE, glide=0.8) + noise(2600, 0.2, attack=0.04) * 0.4,
+        "thud": _bang(520, 0.14),
+        "dig": noise(650, 0.22, attack=0.03).repeat(2, 0.3),
+        "build": _knock(240).repeat(4, 0.15),
+        "eat": _munch(),
+        "splash": noise(2000, 0.7, attack=0.03) + tone(380, 0.08, glide=2).repeat(3, 0.13) * 0.5,
+        "neigh": tone(760, 0.8, REED, glide=0.55, attack=0.05).flutter(11),
+        "kindle": noise(700, 0.8, attack=0.3) * 0.6 + tune("D5 F#5 A5 D6", 0.13, BELL, 1.1).after(0.3),
+    }

@@ -4,6 +4,10 @@
 ---@class dee.BodyView
 ---@field position dee.Vector
 ---@field velocity dee.Vector
+---@field yaw number
+---@field pitch number
+---@field roll number
+---@field spin dee.Vector In degrees a second.
 ---@field asleep boolean
 ---@field zone string
 ---@field node string?
@@ -36,7 +40,7 @@ function Test:equal(actual, expected) end
 function Test:near(actual, expected, tolerance) end
 
 ---@param account string
----@param options? { brain: string? } A brain plays it.
+---@param options? { brain: string?, delay_ms: number?, loss: number? } Delay and loss apply each way.
 ---@return dee.Player
 function Test:join(account, options) end
 
@@ -101,3 +105,32 @@ function Player:panel() end
 ---@param label string
 ---@return { ok: boolean, reason: string? }
 function Player:press(label) end
+
+---Holds a mode until it is released, or presses the key of an entity's held verb.
+---@param mode string
+---@overload fun(self: dee.Player, entity: dee.Entity?, verb: string)
+function Player:hold(mode) end
+
+---Ends a mode, or lets go of a held verb, which then runs.
+---@param mode string
+---@overload fun(self: dee.Player, entity: dee.Entity?, verb: string, args?: table): table
+function Player:release(mode) end
+
+---Presses the jump key for one tick.
+function Player:jump() end
+
+---Keeps going that way, in world axes, until the next call. Its y is for swimming and flying. Nil stops.
+---@param direction dee.Point?
+function Player:move(direction) end
+
+---Holds a driver's controls, each from -1 to 1, until the next call. A positive turn is to the left.
+---@param controls? { throttle: number?, turn: number?, lift: number? }
+function Player:steer(controls) end
+
+---Keeps aiming there, for facing and for aimed verbs. Nil stops.
+---@param at dee.Entity|dee.Point|nil
+function Player:aim(at) end
+
+---How often, and by how many metres at most, the server has corrected this client's prediction.
+---@return { count: integer, largest: number }
+function Player:corrections() end

@@ -13,6 +13,7 @@ use dee_compiler::Folder;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, SessionId};
 use dee_model::input::Input;
+use dee_model::interface::AIM_ARGUMENT;
 use dee_model::node::Role;
 use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
@@ -24,9 +25,10 @@ use rand::RngExt;
 
 use crate::error::SimError;
 use crate::event_loop::EventLoop;
+use crate::held_input::controlled_body;
 use crate::network::{Conditions, Network};
 use crate::options::Options;
-use crate::player::Player;
+use crate::player::{Player, seen_position};
 use crate::players::Players;
 use crate::servers::Servers;
 use crate::walk::StraightWalk;
@@ -37,6 +39,8 @@ const START: Time = Time(1_893_456_000_000_000);
 const WAIT_TIMEOUT: Duration = Duration::from_secs(30);
 /// An avatar that its client has this far from its body has been teleported, and the client has yet to learn so.
 const TELEPORT_M: f64 = 4.0;
+/// The most that a client's copy of a rider may be behind its body.
+const DRAWING_LAG_S: f64 = 0.5;
 /// The longest that clients are given to have their inputs applied. A verb may wait on a zone for longer.
 const SETTLING_S: f64 = 2.0;
 /// The longest that one walk by a path may take.
@@ -417,6 +421,7 @@ impl Cluster {
     /// Walks by a path round obstacles. Says whether the avatar got there.
     pub fn go_to(&mut self, name: &str, target: Target) -> Result<bool, SimError> {
         self.catch_up();
+        self.players.connected(name)?.replica.set_input(Input::default());
         self.players.pilot(name, self.network.random.random())?.go_to(Some(target));
         let pilot = |cluster: &Self| {
             cluster.players.get(name).pilot.as_ref().map(|it| (it.is_moving(), it.has_arrived()))
@@ -461,16 +466,23 @@ impl Cluster {
             .ok_or_else(|| SimError::Refused(format!("{name}'s avatar has no emote {emote:?}")))
     }
 
-    /// Uses a verb, and returns why it was refused, if it was.
+    /// Uses a verb, and returns why it was refused, if it was. An aimed verb goes where the player is aiming.
     pub fn act(
         &mut self,
         name: &str,
         target: EntityId,
         verb: &str,
-        args: Vec<(String, Value)>,
+        mut args: Vec<(String, Value)>,
     ) -> Result<Option<String>, SimError> {
         self.catch_up();
-        let number = self.players.connected(name)?.replica.act(target, verb, args);
+        let now = self.now;
+        let Player { replica, held, .. } = self.players.connected(name)?;
+        let is_aimed = replica.type_of(target).and_then(|it| it.verb(verb)).is_some_and(|verb| verb.aim);
+        if is_aimed && args.iter().all(|(name, _)| name != AIM_ARGUMENT) {
+            let aim = held.as_ref().and_then(|held| held.aim_direction(now, replica));
+            args.extend(aim.map(|direction| (AIM_ARGUMENT.to_owned(), Value::Vector(direction))));
+        }
+        let number = replica.act(target, verb, args);
         self.reply_to(name, number)
     }
 
@@ -509,23 +521,26 @@ impl Cluster {
         self.caught_up = (self.now, self.network.sent());
     }
 
-    /// Whether a client has had its inputs applied, and has found its avatar after any restart or teleport.
+    /// Whether a client has had its inputs applied, unless it keeps making more, and has found its avatar after any
+    /// restart or teleport.
     fn is_settled(&self, player: &Player) -> bool {
         let avatar = player.replica.avatar();
-        let seen = avatar.and_then(|avatar| player.replica.entity(avatar));
+        let seen = avatar.and_then(|avatar| seen_position(&player.replica, self.now, avatar));
         let found = avatar.and_then(|avatar| self.body(avatar)).is_none_or(|body| {
-            seen.is_some_and(|seen| (seen.motion().position_at(self.now) - body.position).norm() < TELEPORT_M)
+            let reach_m = TELEPORT_M + body.velocity.norm() * DRAWING_LAG_S;
+            seen.is_some_and(|seen| (seen - body.position).norm() < reach_m)
         });
-        player.has_ended() || player.replica.settled() && found
+        player.has_ended() || (player.replica.settled() || player.is_under_way()) && found
     }
 
-    /// The walking speed of a player's avatar, if it is a character in view.
+    /// The speed, in its present modes, of what a player's inputs move, if that is a character or a vehicle in view.
     fn speed_of(&self, name: &str) -> Option<f64> {
         let replica = &self.players.get(name).replica;
-        let avatar = replica.entity(replica.avatar()?)?;
-        let catalog = self.servers.rules()?.catalog();
-        match catalog.types.get(&avatar.entity_type)?.dynamic.as_ref()?.with(&avatar.overrides).kind {
+        let dynamic = controlled_body(replica)?;
+        let modes = replica.input().modes.among(&dynamic.modes).filter(|mode| mode.allowed);
+        match dynamic.with(&modes.flat_map(|mode| mode.settings.clone()).collect::<Vec<_>>()).kind {
             BodyKind::Character { speed, .. } => Some(speed),
+            BodyKind::Vehicle(handling) => Some(handling.speed),
             _ => None,
         }
     }

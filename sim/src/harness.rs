@@ -5,17 +5,23 @@ use std::time::Duration;
 use dee_admin_protocol::entities::BodyView;
 use dee_brain::Target;
 use dee_compiler::{Diagnostic, Folder};
-use dee_conceptual::{TestCall, TestCallError, TestScript, TestStep, panel_value};
+use dee_conceptual::{TestCall, TestCallError, TestInput, TestScript, TestStep, panel_value};
 use dee_model::ids::EntityId;
+use dee_model::input::Input;
 use dee_model::interface::{Button, Dialog};
+use dee_model::space::Angles;
 use dee_model::time::Time;
 use dee_model::value::{Key, Value};
 use dee_replica::Replica;
+use dee_script::did_you_mean;
 use serde::Serialize;
 
 use crate::cluster::Cluster;
 use crate::error::SimError;
+use crate::held_input::{controlled_body, moving};
+use crate::network::Conditions;
 use crate::options::Options;
+use crate::player::{Player, seen_position};
 
 /// The most that one `t:advance` may run the world: a year.
 const MAX_ADVANCE_S: f64 = 366.0 * 86_400.0;
@@ -102,7 +108,16 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
             cluster.restart(Duration::from_secs_f64(downtime)).map(|()| Value::Nil)?
         }
         TestCall::Body(entity) => cluster.body(entity).map(describe).unwrap_or_default(),
-        TestCall::Join(player) => Value::Entity(cluster.join_with_pass(&player)?),
+        TestCall::Join(player, options) => {
+            let (delay, loss) =
+                (Duration::from_secs_f64(options.delay_ms / 1000.0), options.loss_percent / 100.0);
+            cluster.players().set_joining_conditions(Conditions { delay, loss, ..Conditions::default() });
+            let avatar = cluster.join_with_pass(&player)?;
+            if let Some(brain) = options.brain {
+                cluster.hand_to_brain(&player, &brain)?;
+            }
+            Value::Entity(avatar)
+        }
         TestCall::Quit(player) => cluster.quit(&player).map(|()| Value::Nil)?,
         TestCall::WalkTo(player, goal) => Value::Boolean(cluster.walk_to(&player, goal)?),
         TestCall::Act { player, target, verb, args } => outcome(cluster.act(&player, target, &verb, args)?),
@@ -122,11 +137,6 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
             cluster.catch_up();
             Value::list(cluster.told(&player).iter().cloned().map(Value::Text))
         }
-        TestCall::JoinWithBrain(player, brain) => {
-            let avatar = cluster.join_with_pass(&player)?;
-            cluster.hand_to_brain(&player, &brain)?;
-            Value::Entity(avatar)
-        }
         TestCall::Fire(player, at) => Value::Boolean(cluster.fire(&player, target(&at)?)?),
         TestCall::GoTo(player, goal) => Value::Boolean(cluster.go_to(&player, target(&goal)?)?),
         TestCall::Dialog(player) => {
@@ -141,7 +151,65 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
         TestCall::Press(player, label) => outcome(request(cluster, &player, |it| press(it, &label))?),
         TestCall::Cancel(player) => outcome(request(cluster, &player, |it| Ok(it.cancel()))?),
         TestCall::Emote(player, emote) => cluster.emote(&player, &emote).map(|()| Value::Nil)?,
+        TestCall::Input(player, input) => change_input(cluster, &player, input).map(|()| Value::Nil)?,
+        TestCall::HoldVerb(player, target, verb) => {
+            cluster.catch_up();
+            cluster.players().connected(&player)?.replica.press(target, &verb);
+            Value::Nil
+        }
+        TestCall::Corrections(player) => {
+            let corrections = cluster.players().connected(&player)?.replica.corrections();
+            let count = Value::Integer(corrections.count as i64);
+            Value::record([("count", count), ("largest", Value::Number(corrections.largest_m))])
+        }
     })
+}
+
+fn change_input(cluster: &mut Cluster, name: &str, change: TestInput) -> Result<(), SimError> {
+    let Player { replica, held, .. } = cluster.players().connected(name)?;
+    let held = held.get_or_insert_default();
+    match change {
+        TestInput::Mode(mode, true) => {
+            check_mode(replica, &mode)?;
+            held.modes.insert(mode);
+        }
+        TestInput::Mode(mode, false) if held.modes.remove(&mode) => {}
+        TestInput::Mode(mode, false) => check_mode(replica, &mode)?,
+        TestInput::Move(direction) => replica.set_input(moving(direction)),
+        TestInput::Steer(controls) => replica.set_input(Input { controls, ..Input::default() }),
+        TestInput::Aim(at) => {
+            held.aim = (at != Value::Nil).then(|| target(&at)).transpose()?;
+            next_tick(cluster);
+        }
+        TestInput::Jump => {
+            // The key is up for a tick afterwards, so that the next jump is a fresh press.
+            for jump in [true, false] {
+                let replica = cluster.replica(name);
+                replica.set_input(Input { jump, ..replica.input() });
+                next_tick(cluster);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn next_tick(cluster: &mut Cluster) {
+    let tick = cluster.now().tick();
+    cluster.advance_until(1.0, |cluster| cluster.now().tick() > tick);
+}
+
+fn check_mode(replica: &Replica, mode: &str) -> Result<(), SimError> {
+    let own = replica.avatar().and_then(|avatar| replica.entity(avatar)?.dynamic(replica.catalog()));
+    let bodies: Vec<_> = own.into_iter().chain(controlled_body(replica)).collect();
+    let names = bodies.iter().flat_map(|body| body.modes.iter()).map(|mode| mode.name.as_str());
+    if names.clone().any(|name| name == mode) {
+        return Ok(());
+    }
+    Err(SimError::Refused(format!(
+        "{}'s avatar has no mode {mode:?}{}",
+        replica.name(),
+        did_you_mean(mode, names)
+    )))
 }
 
 /// Why a client sent nothing. A test gets this as the `reason` of a refusal.
@@ -187,7 +255,7 @@ fn seen_value(replica: &Replica, now: Time, entity: EntityId) -> Option<Value> {
     ]);
     let playing = seen.visual_state.iter().flat_map(|visual_state| &visual_state.playing);
     let playing = playing.filter(|it| now.seconds_after(it.began) < it.timeline.seconds()).count();
-    let position = Value::Vector(seen.motion().position_at(now));
+    let position = Value::Vector(seen_position(replica, now, entity)?);
     Some(Value::record([
         fields,
         ("position", position),
@@ -243,9 +311,14 @@ fn press(replica: &mut Replica, label: &str) -> Result<u64, ClientRefusal> {
 }
 
 fn describe(body: BodyView) -> Value {
+    let Angles { yaw, pitch, roll } = Angles::of(body.rotation);
     Value::record([
         ("position", Value::Vector(body.position)),
         ("velocity", Value::Vector(body.velocity)),
+        ("yaw", Value::Number(yaw.to_degrees())),
+        ("pitch", Value::Number(pitch.to_degrees())),
+        ("roll", Value::Number(roll.to_degrees())),
+        ("spin", Value::Vector(body.spin.map(f64::to_degrees))),
         ("asleep", Value::Boolean(body.asleep)),
         ("zone", Value::Text(body.zone_name)),
         ("node", body.node.map(Value::Text).unwrap_or_default()),

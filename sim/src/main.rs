@@ -34,6 +34,8 @@ struct Totals {
     faults: usize,
     kills: u64,
     handoffs: u64,
+    riding_handoffs: u64,
+    digs: u64,
     confirmed: u64,
 }
 
@@ -49,6 +51,8 @@ impl Totals {
         self.faults += run.faults.len();
         self.kills += run.kills;
         self.handoffs += run.handoffs;
+        self.riding_handoffs += run.riding_handoffs;
+        self.digs += run.digs;
         self.confirmed += run.confirmed;
         if (self.passed + self.failed).is_multiple_of(PROGRESS_EVERY) {
             eprintln!("{} passed, {} failed so far", self.passed, self.failed);
@@ -74,11 +78,12 @@ fn main() -> ExitCode {
             });
         }
     });
-    let Totals { passed, failed, faults, kills, handoffs, confirmed } =
+    let Totals { passed, failed, faults, kills, handoffs, riding_handoffs, digs, confirmed } =
         totals.into_inner().expect("adding does not panic");
     println!(
-        "{faults} faults, of them {kills} kills; {handoffs} handoffs of players; {confirmed} confirmed payments"
+        "{faults} faults, of them {kills} kills; {handoffs} handoffs of players, {riding_handoffs} while riding"
     );
+    println!("{confirmed} confirmed payments; {digs} confirmed edits of the land");
     println!("{passed} passed, {failed} failed");
     if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -6,11 +6,15 @@ use dee_brain::Autopilot;
 use dee_client_protocol::message::{MenuEntry, ToClient};
 use dee_gateway::ClientOutput;
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
+use dee_model::input::{Control, Controls, Input};
+use dee_model::mount::MAX_MOUNT_DEPTH;
+use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::weapon::Signal;
 use dee_model::wire;
 use dee_replica::{Dialer, Disconnect, Event, Replica, Transmit, TransportEvent};
 
+use crate::held_input::HeldInput;
 use crate::network::{Conditions, Network, Packet};
 
 const MAX_SIGNALS: usize = 1000;
@@ -61,6 +65,8 @@ pub(crate) struct Player {
     pub(crate) replica: Replica,
     /// Walks it by paths, or plays it by a brain, once a test has asked for either.
     pub(crate) pilot: Option<Autopilot>,
+    /// Once a test has held a mode or aimed.
+    pub(crate) held: Option<HeldInput>,
     pub(crate) conditions: Conditions,
     /// Whether it signed in with an operator's pass.
     pub(crate) has_pass: bool,
@@ -74,6 +80,7 @@ impl Player {
         Self {
             replica,
             pilot: None,
+            held: None,
             conditions,
             has_pass: false,
             inbox: Inbox::default(),
@@ -93,6 +100,13 @@ impl Player {
 
     pub(crate) fn is_admitted_or_ended(&self) -> bool {
         self.has_ended() || self.replica.is_admitted()
+    }
+
+    /// Whether a test keeps it moving, or it is carried, so that it may never be still.
+    pub(crate) fn is_under_way(&self) -> bool {
+        let Input { throttle, controls, .. } = self.replica.input();
+        (self.held.is_some() && (throttle > 0 || controls != Controls::default()))
+            || self.replica.control() != Control::Itself
     }
 
     pub(crate) fn connection(&self) -> Option<(NodeId, ConnectionId)> {
@@ -136,6 +150,9 @@ impl Player {
             pilot.advance(now, &mut self.replica);
             let errors = pilot.take_log().into_iter().filter(|line| line.is_error);
             script_errors.extend(errors.map(|line| line.text));
+        }
+        if let Some(held) = &self.held {
+            held.apply(now, &mut self.replica);
         }
         if self.dialer.handle_tick(now, &mut self.replica).is_some()
             && let Transport::Open { gateway, connection } =
@@ -193,4 +210,18 @@ impl Player {
         let rejected = self.dialer.handle_event(now, &mut self.replica, event);
         assert_eq!(rejected, None, "what a gateway sends decodes as it was encoded");
     }
+}
+
+/// Where a client last heard that an entity in view is. A rider is where it is on its carrier.
+pub(crate) fn seen_position(replica: &Replica, now: Time, entity: EntityId) -> Option<Vector> {
+    seen_pose(replica, now, entity, MAX_MOUNT_DEPTH).map(|pose| pose.position)
+}
+
+fn seen_pose(replica: &Replica, now: Time, entity: EntityId, depth: usize) -> Option<Pose> {
+    let seen = replica.entity(entity)?;
+    let carried = seen.mount.as_ref().and_then(|mount| {
+        let carrier = replica.type_of(mount.carrier)?.dynamic.as_ref();
+        Some(seen_pose(replica, now, mount.carrier, depth.checked_sub(1)?)?.then(&mount.local_pose(carrier)))
+    });
+    Some(carried.unwrap_or_else(|| seen.motion().pose_at(now)))
 }

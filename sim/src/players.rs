@@ -33,6 +33,11 @@ impl Players {
         self.by_name.insert(replica.name().to_owned(), Player::new(replica, dialer, self.conditions));
     }
 
+    /// Changes the conditions that later players start with.
+    pub(crate) fn set_joining_conditions(&mut self, conditions: Conditions) {
+        self.conditions = conditions;
+    }
+
     /// Whether this account has joined and has not left.
     pub(crate) fn is_playing(&self, name: &str) -> bool {
         self.by_name.get(name).is_some_and(|player| !player.has_ended())

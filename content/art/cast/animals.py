@@ -36,7 +36,7 @@ def _gallop(t: float) -> Pose:
     return pose | {"back": (7 * wave(t, 1, -0.2), 0, 0), SHIFT: (0, 0.07 + 0.07 * wave(t), 0)}
 
 
-def _quadruped(build: Build) -> Figure:
+def quadruped(build: Build) -> Figure:
     x, y, z = build.hip
     bones = [Bone("back", None, (0, y, 0)), Bone("head", "back", build.neck)]
     bones += [Bone(leg, "back", (side * x, y, end * z)) for leg, (side, end, _) in LEGS.items()]
@@ -55,7 +55,7 @@ def _quadruped(build: Build) -> Figure:
     return Figure(mesh, tuple(bones), clips)
 
 
-def _eyes(x: float, y: float, z: float, color: Paint = INK) -> Mesh:
+def eyes(x: float, y: float, z: float, color: Paint = INK) -> Mesh:
     return (panel(0.045, 0.06, color) + panel(0.016, 0.02, WHITE).at(0, 0.033, -0.002)).at(x, y, z).pair()
 
 
@@ -68,7 +68,7 @@ def sheep() -> Figure:
     head += box(0.17, 0.05, 0.09, skin).roll(-20).at(0.2, 0.1, -0.12).pair()
     head += (spot(0.04, WHITE) + spot(0.022, INK).at(z=-0.003)).at(0.06, 0.09, -0.374).pair()
     leg = box(0.09, 0.42, 0.09, skin, 1.3)
-    return _quadruped(Build(fleece.mottled(0.04), head, leg, (0, 0.76, -0.42), (0.19, 0.4, 0.27)))
+    return quadruped(Build(fleece.mottled(0.04), head, leg, (0, 0.76, -0.42), (0.19, 0.4, 0.27)))
 
 
 def deer() -> Figure:
@@ -80,13 +80,13 @@ def deer() -> Figure:
     antler = beam((0.07, 0.55, -0.14), (0.26, 0.98, -0.02), 0.045, horn, 0.4)
     antler += beam((0.15, 0.73, -0.09), (0.12, 0.93, -0.24), 0.035, horn, 0.4)
     head = beam((0, -0.1, 0.05), (0, 0.4, -0.16), 0.22, coat, 0.75) + antler.pair()
-    head += cushion(0.26, 0.25, 0.28, coat).at(0, 0.34, -0.2) + _eyes(0.06, 0.48, -0.344)
+    head += cushion(0.26, 0.25, 0.28, coat).at(0, 0.34, -0.2) + eyes(0.06, 0.48, -0.344)
     head += box(0.15, 0.17, 0.13, cream, 0.7).pitch(-90).at(0, 0.41, -0.32) + ball(0.04, INK, 4, 2).at(
         0, 0.44, -0.5
     )
     head += cone(0.06, 0.2, coat, 4).roll(-65).at(0.11, 0.53, -0.13).pair()
     leg = box(0.06, 0.76, 0.07, coat.shade(0.88), 2) + box(0.08, 0.07, 0.09, INK)
-    return _quadruped(Build(body, head, leg, (0, 0.98, -0.38), (0.13, 0.74, 0.35)))
+    return quadruped(Build(body, head, leg, (0, 0.98, -0.38), (0.13, 0.74, 0.35)))
 
 
 def wolf() -> Figure:
@@ -94,13 +94,13 @@ def wolf() -> Figure:
     body = cushion(0.36, 0.36, 0.95, coat, 0.09).at(y=0.42)
     body += ball(0.31, coat.shade(0.85)).rough(0.03).at(0, 0.64, -0.28)
     body += ball(0.11, coat.shade(0.85), 5).stretch(z=2.8).pitch(25).at(0, 0.6, 0.68)
-    head = cushion(0.36, 0.31, 0.3, coat).at(0, -0.1, -0.16) + _eyes(0.09, 0.08, -0.314, paint("#f3c23c"))
+    head = cushion(0.36, 0.31, 0.3, coat).at(0, -0.1, -0.16) + eyes(0.09, 0.08, -0.314, paint("#f3c23c"))
     head += box(0.18, 0.22, 0.15, pale, 0.7).pitch(-90).at(0, -0.01, -0.29) + ball(0.045, INK, 4, 2).at(
         0, 0.03, -0.52
     )
     head += cone(0.09, 0.2, coat.shade(0.75), 4).at(0.11, 0.18, -0.1).pair()
     leg = box(0.09, 0.5, 0.1, coat, 1.5) + box(0.11, 0.08, 0.15, pale).at(z=-0.02)
-    return _quadruped(Build(body, head, leg, (0, 0.74, -0.44), (0.12, 0.48, 0.32)))
+    return quadruped(Build(body, head, leg, (0, 0.74, -0.44), (0.12, 0.48, 0.32)))
 
 
 def _hop(t: float, height: float) -> Pose:
@@ -122,7 +122,7 @@ def rabbit() -> Figure:
     )
     body = ball(0.2, TINT, 8).stretch(z=1.2).at(0, 0.2, 0.06) + ball(0.08, WHITE, 5, 3).at(0, 0.2, 0.32)
     body += box(0.06, 0.14, 0.08, WHITE).at(0.07, 0, -0.11).pair()
-    head = cushion(0.28, 0.24, 0.25, TINT, 0.055).at(0, 0.27, -0.17) + _eyes(0.06, 0.38, -0.298)
+    head = cushion(0.28, 0.24, 0.25, TINT, 0.055).at(0, 0.27, -0.17) + eyes(0.06, 0.38, -0.298)
     head += ball(0.045, WHITE, 5, 3).at(0.033, 0.335, -0.29).pair() + ball(0.025, BLUSH, 4, 2).at(
         0, 0.365, -0.32
     )

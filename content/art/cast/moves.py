@@ -135,6 +135,40 @@ def read(t: float) -> Pose:
     return _arms(30, 70, -10) | {"head": (-18, 7 * wave(t, 2), 0)}
 
 
+def swim(t: float) -> Pose:
+    reach = wave(t)
+    body: Pose = {"hips": (-62, 0, 0), "head": (50, 0, 0), SHIFT: (0, 0.5, 0.3)}
+    kick = _leg("l", 18 * wave(t, 2), 15) | _leg("r", -18 * wave(t, 2), 15)
+    return body | kick | _arms(125 + 40 * reach, 25 - 20 * reach, 35 + 28 * wave(t, 1, 0.25))
+
+
+def tread(t: float) -> Pose:
+    legs = _leg("l", 30 + 20 * wave(t), 50) | _leg("r", 30 - 20 * wave(t), 50)
+    return legs | _arms(25 + 20 * wave(t), 20, 70) | {SHIFT: (0, 0.04 * wave(t, 2), 0)}
+
+
+def _sneak(t: float, swing: float) -> Pose:
+    low: Pose = {SHIFT: (0, -0.26, 0.08), "back": (-38, 0, 0), "head": (30, 0, 0)}
+    legs = _leg("l", 68 + swing * wave(t), 112) | _leg("r", 68 - swing * wave(t), 112)
+    return low | legs | _arms(35, 60, 14)
+
+
+def glide(t: float) -> Pose:
+    body: Pose = {"hips": (-28, 0, 3 * wave(t)), "head": (22, 0, 0)}
+    return body | _arms(0, 5, 88 + 5 * wave(t, 2)) | _legs(-8, 22)
+
+
+def ride(t: float) -> Pose:
+    astride: Pose = {"leg_l": (68, 0, -24), "leg_r": (68, 0, 24)}
+    return idle(t) | _legs(68, 70) | astride | _arms(35, 45, 2)
+
+
+def loose(t: float) -> Pose:
+    string = 1 - ramp(t, 0.1, 0.4)
+    aimed = _arm("l", 88, 0, -4) | _arm("r", 60 + 20 * string, 120 * string + 30, 25)
+    return toward(aimed | {"back": (0, -25, 0), "head": (0, 25, 0)}, 1 - ramp(t, 0.6, 1))
+
+
 EVERYONE = {
     "idle": Clip(4, idle, 16),
     "walk": Clip(0.8, lambda t: _stride(t, 30, 15, 0, 0.015)),
@@ -161,4 +195,13 @@ AT_HOME = {
     "wash": Clip(0.5, wash, 8),
     "drink": Clip(2.4, drink),
     "read": Clip(4, read),
+}
+OUTDOORS = {
+    "swim": Clip(1.2, swim, 16),
+    "tread": Clip(1.6, tread),
+    "crouch": Clip(2, lambda t: _sneak(t, 0), 2),
+    "sneak": Clip(0.9, lambda t: _sneak(t, 22)),
+    "glide": Clip(1.6, glide),
+    "sit": Clip(4, ride),
+    "loose": Clip(0.6, loose),
 }

@@ -19,7 +19,7 @@ local CRATES = 2
 
 ---@return dee.Vector
 local function spot()
-  return dee.vector(dee.random() * 8 - 4, 1, dee.random() * 8 - 4)
+  return dee.vector(dee.random() * 8 - 4, 2, dee.random() * 8 - 4)
 end
 
 function Auditor:on_spawn()
@@ -29,6 +29,7 @@ end
 
 function Auditor:stir()
   self.stirs = self.stirs + 1
+  self.gone[#self.gone + 1] = dee.find("stable"):stir()
   local crates = self.crates
   if #crates < CRATES then
     table.insert(crates, dee.spawn("crate", { at = spot(), velocity = spot() }))
@@ -58,11 +59,12 @@ function Auditor:halt()
   assert(self.stirs <= (dee.now() - self.began) / STIR_EVERY, "a timer has fired too often")
 end
 
----@return { live: dee.Entity[], gone: dee.Entity[], inside: dee.Entity[] }
+---@return { live: dee.Entity[], gone: dee.Entity[], inside: dee.Entity[], riding: table, stones: table }
 function Auditor:audit()
   local live, inside, coins = {}, {}, 0
   for _, payer in ipairs(dee.all("Payer")) do
     coins = coins + payer.coins - 1000
+    assert(not payer.slip, payer.slip)
     table.insert(live, payer)
   end
   assert(coins == 0, "coins have been made or lost")
@@ -79,7 +81,8 @@ function Auditor:audit()
   for entity in pairs(turnstile.inside) do
     table.insert(inside, entity)
   end
-  return { live = live, gone = self.gone, inside = inside }
+  local riding = dee.find("stable"):audit(live)
+  return { live = live, gone = self.gone, inside = inside, riding = riding, stones = dee.all("stone") }
 end
 
 dee.entity("auditor", { conceptual = "Auditor" })

@@ -1,3 +1,5 @@
 dee.place("auditor", "auditor", {})
 dee.place("turnstile", "turnstile", { at = { 0, 2, 0 } })
 dee.place("load", "load", {})
+dee.place("stable", "stable", {})
+dee.scatter("stones", "stone", { spacing = 8, seed = 1, area = { { 16, -12 }, { 24, 12 } } })

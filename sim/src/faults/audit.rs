@@ -8,8 +8,10 @@ use dee_model::input::Input;
 use dee_model::space::Vector;
 use dee_model::value::{Key, Value};
 
+use super::land_audit;
 use super::report::{SeedReport, ensure};
 use super::workload::{Payer, Workload};
+use crate::player::seen_position;
 use crate::{Cluster, SimError};
 
 /// How soon after the last fault has healed every role must be serving.
@@ -22,8 +24,9 @@ const SETTLING_S: f64 = 20.0;
 const ORPHAN_S: f64 = 10.0;
 /// How long a gateway goes on showing the bodies of a node that it has lost.
 const RELOAD_GRACE_S: f64 = 5.0;
-/// The turnstile's half width. A body nearer its axis than this is in it; one a metre further is not.
+/// The turnstile's half width. A body nearer its axis than this is in it; one a cart's reach further is not.
 const TURNSTILE_M: f64 = 2.0;
+const CART_REACH_M: f64 = 1.1;
 /// Clients are checked on bodies well within the game's view distance.
 const IN_VIEW_M: f64 = 20.0;
 
@@ -50,7 +53,8 @@ pub(super) fn audit(
 
     workload.check(cluster, run)?;
     let audited = cluster.eval("return dee.find('auditor'):audit()")?;
-    let [live, gone, inside] = ["live", "gone", "inside"].map(|list| entities(&audited, list));
+    let [live, gone, inside, stones] =
+        ["live", "gone", "inside", "stones"].map(|list| entities(&audited, list));
     ensure(fell_silent, || {
         let awake = live.iter().filter_map(|id| cluster.body(*id)).filter(|body| !body.asleep);
         format!("the cluster never fell silent; awake are {:?}", Vec::from_iter(awake))
@@ -70,9 +74,13 @@ pub(super) fn audit(
     let in_main: Vec<_> = bodies.iter().filter(|body| body.zone_name.starts_with("main:")).collect();
     for body in &in_main {
         let (distance, counted) = (body.position.xz().amax(), inside.contains(&body.entity));
-        let wrong = if counted { distance > TURNSTILE_M + 1.0 } else { distance < TURNSTILE_M };
+        let wrong = if counted { distance > TURNSTILE_M + CART_REACH_M } else { distance < TURNSTILE_M };
         ensure(!wrong, || format!("the turnstile is wrong about {body:?}"))?;
     }
+    let riding = member(&audited, "riding");
+    let land = land_audit::agreed_land(cluster, member(riding, "pits"))?;
+    land_audit::check_support(cluster, &land, &in_main, member(riding, "carriers"))?;
+    land_audit::check_scatter(cluster, &land, &stones)?;
     let forgotten = |cluster: &mut Cluster| {
         cluster.players().iter().all(|player| gone.iter().all(|id| player.replica.entity(*id).is_none()))
     };
@@ -107,9 +115,13 @@ fn falls_silent(cluster: &mut Cluster) -> bool {
     })
 }
 
+fn member<'a>(table: &'a Value, key: &str) -> &'a Value {
+    let Value::Table(table) = table else { panic!("the audit gives tables") };
+    &table[&Key::Text(key.to_owned())]
+}
+
 fn entities(audited: &Value, list: &str) -> Vec<EntityId> {
-    let Value::Table(audited) = audited else { return Vec::new() };
-    let Some(Value::Table(list)) = audited.get(&Key::Text(list.to_owned())) else { return Vec::new() };
+    let Value::Table(list) = member(audited, list) else { return Vec::new() };
     list.values().filter_map(|value| if let Value::Entity(id) = value { Some(*id) } else { None }).collect()
 }
 
@@ -165,7 +177,7 @@ fn check_view(
         format!("{name} is at {own:?} and predicts {predicted:?}")
     })?;
     for body in bodies.iter().filter(|body| (body.position - own).norm() < IN_VIEW_M) {
-        let seen = replica.entity(body.entity).map(|entity| entity.motion().position_at(now));
+        let seen = seen_position(replica, now, body.entity);
         ensure(close(seen, body.position), || format!("{name} sees {seen:?} for {body:?}"))?;
     }
     ensure(gone.iter().all(|id| replica.entity(*id).is_none()), || {

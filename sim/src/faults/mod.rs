@@ -5,6 +5,7 @@
 mod audit;
 mod fault_injection;
 mod game;
+mod land_audit;
 mod report;
 mod workload;
 

@@ -16,6 +16,10 @@ pub struct SeedReport {
     pub kills: u64,
     /// Times that a watched body was seen to change node.
     pub handoffs: u64,
+    /// Those of them in which the body was riding.
+    pub riding_handoffs: u64,
+    /// Edits of the land that clients were told had happened.
+    pub digs: u64,
     /// Payments that clients were told had happened.
     pub confirmed: u64,
     /// Packets sent in all. Two runs that differ anywhere are very unlikely to agree on it.

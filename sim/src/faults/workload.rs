@@ -1,11 +1,12 @@
-//! The simulator's players, who walk over a corner and pay each other, and the checks made of them as they do.
+//! The simulator's players, who walk and ride over a corner, dig and pay each other, and the checks made of them as they do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dee_admin_protocol::AdminRequest;
 use dee_admin_protocol::entities::BodyView;
+use dee_model::body::Modes;
 use dee_model::ids::EntityId;
-use dee_model::input::Input;
+use dee_model::input::{Control, Input};
 use dee_model::space::Vector;
 use dee_model::value::Value;
 use rand::RngExt;
@@ -28,6 +29,8 @@ pub(super) struct Payer {
     /// Payments that it was told had happened, and that it was told had not.
     pub(super) confirmed: Vec<i64>,
     pub(super) refused: Vec<i64>,
+    /// The numbers of its digs that have no reply yet.
+    digs: BTreeSet<u64>,
     node: Option<String>,
 }
 
@@ -40,7 +43,16 @@ impl Workload {
         let payer = |number| {
             let name = format!("player{number}");
             let (avatar, (unanswered, confirmed, refused)) = (cluster.join(&name)?, Default::default());
-            Ok(Payer { name, avatar, last_payment: 0, unanswered, confirmed, refused, node: None })
+            Ok(Payer {
+                name,
+                avatar,
+                last_payment: 0,
+                unanswered,
+                confirmed,
+                refused,
+                digs: BTreeSet::new(),
+                node: None,
+            })
         };
         Ok(Self { payers: (1..=PLAYERS).map(payer).collect::<Result<_, SimError>>()? })
     }
@@ -59,10 +71,16 @@ impl Workload {
                 random.random_range(-RANGE_M..RANGE_M),
             );
             if random.random_bool(0.08) || position.xz().norm() > 2.0 * RANGE_M {
-                replica.set_input(Input::toward(
-                    goal - position,
-                    if random.random_bool(0.4) { 1.0 } else { 0.0 },
-                ));
+                let goes = random.random_bool(if replica.control() == Control::Itself { 0.4 } else { 0.8 });
+                let modes = Modes(if random.random_bool(0.2) { random.random_range(1..4) } else { 0 });
+                replica
+                    .set_input(Input { modes, ..Input::toward(goal - position, f64::from(u8::from(goes))) });
+            }
+            match random.random_range(0..150) {
+                0 | 1 => _ = replica.act(payer.avatar, "ride", Vec::new()),
+                2 => _ = replica.act(payer.avatar, "alight", Vec::new()),
+                3 => _ = payer.digs.insert(replica.act(payer.avatar, "dig", Vec::new())),
+                _ => {}
             }
             if random.random_bool(0.1) {
                 payer.last_payment += 1;
@@ -96,6 +114,7 @@ impl Workload {
                 format!("{} was disconnected for good: {:?}", payer.name, player.end_reason())
             })?;
             for (number, refusal) in std::mem::take(&mut player.inbox.replies) {
+                run.digs += u64::from(payer.digs.remove(&number) && refusal.is_none());
                 let Some(payment) = payer.unanswered.remove(&number) else { continue };
                 run.confirmed += u64::from(refusal.is_none());
                 if refusal.is_none() { &mut payer.confirmed } else { &mut payer.refused }.push(payment);
@@ -105,8 +124,11 @@ impl Workload {
                     || id != payer.avatar && entity.fields.contains_key("coins");
                 ensure(!leaked, || format!("{} was sent fields of {id} that it may not see", payer.name))?;
             }
+            let is_riding = player.replica.control() != Control::Itself;
             if let [BodyView { node, .. }] = &cluster.body_copies(payer.avatar)[..] {
-                run.handoffs += u64::from(payer.node.is_some() && payer.node != *node);
+                let has_moved = payer.node.is_some() && payer.node != *node;
+                run.handoffs += u64::from(has_moved);
+                run.riding_handoffs += u64::from(has_moved && is_riding);
                 payer.node.clone_from(node);
             }
         }

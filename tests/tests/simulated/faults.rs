@@ -3,7 +3,9 @@
 use dee_sim::faults::simulate;
 
 fn run(seeds: std::ops::Range<u64>) {
+    let (mut riding_handoffs, mut digs) = (0, 0);
     for run in seeds.map(simulate) {
+        (riding_handoffs, digs) = (riding_handoffs + run.riding_handoffs, digs + run.digs);
         assert_eq!(
             run.failure,
             None,
@@ -12,6 +14,7 @@ fn run(seeds: std::ops::Range<u64>) {
             run.faults.join("\n")
         );
     }
+    assert!(riding_handoffs > 300 && digs > 300, "only {riding_handoffs} riders crossed, and {digs} dug");
 }
 
 #[test]

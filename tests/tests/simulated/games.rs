@@ -17,7 +17,7 @@ fn folders_in(path: &str) -> BTreeSet<String> {
     entries.filter(|entry| entry.path().is_dir()).map(|it| it.file_name().into_string().unwrap()).collect()
 }
 
-fn assert_sound(path: &str, fewest_tests: usize) {
+pub(crate) fn assert_sound(path: &str, fewest_tests: usize) {
     let folder = Folder::read(&content(path)).unwrap();
     assert_eq!(check(&folder), []);
     let (mut ran, mut failures) = (0, String::new());
@@ -46,6 +46,7 @@ each_is_sound! {
     keep: "games/keep", 8;
     bunny_hunt: "games/bunny-hunt", 8;
     house: "games/house", 8;
+    wilds: "games/wilds", 12;
     building: "packages/building/example", 1;
     chat: "packages/chat/example", 1;
     combat: "packages/combat/example", 1;

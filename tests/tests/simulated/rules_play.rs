@@ -1,20 +1,30 @@
-//! Holding, timed verbs, looks, dialogues and instances on the whole engine: the Lua tests of `games/fair`.
+//! Features on the whole engine, played by the Lua tests of the games in `tests/games`.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use dee_compiler::Folder;
-use dee_conceptual::check;
-use dee_sim::{TestOptions, TestOutcome, run_tests};
+use crate::games::assert_sound;
+
+fn games() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("games")
+}
+
+/// A test for each game, so that they run side by side, and `GAMES`, which lists them.
+macro_rules! each_passes {
+    ($($game:ident),*) => {
+        const GAMES: &[&str] = &[$(stringify!($game)),*];
+        $(#[test]
+        fn $game() {
+            assert_sound(&format!("../tests/games/{}", stringify!($game)), 1);
+        })*
+    };
+}
+
+each_passes!(action, fair, modes, roaming, seats, terrain, vehicles);
 
 #[test]
-fn the_fair_passes_its_tests() {
-    let folder = Folder::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("games/fair")).unwrap();
-    assert_eq!(check(&folder), []);
-    let (mut count, mut failures) = (0, Vec::new());
-    let mut note = |outcome: &TestOutcome| {
-        count += 1;
-        failures.extend(outcome.failure.iter().map(|failure| format!("{}: {failure}", outcome.name)));
-    };
-    run_tests(&folder, &TestOptions { filter: None, seed: 0 }, &mut note).unwrap();
-    assert!(count > 0 && failures.is_empty(), "{failures:#?}");
+fn no_game_is_left_out() {
+    let found = fs::read_dir(games()).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    assert_eq!(found.collect::<BTreeSet<_>>(), GAMES.iter().map(|name| (*name).to_owned()).collect());
 }

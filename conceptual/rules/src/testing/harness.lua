@@ -23,6 +23,13 @@ local PLAYER_METHODS = {
   "choose",
   "panel",
   "press",
+  "hold",
+  "release",
+  "jump",
+  "move",
+  "steer",
+  "aim",
+  "corrections",
 }
 
 local function player(name, options)
