@@ -5,10 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dee_client_protocol::message::Overlay;
-use dee_model::catalog::{self, BodyKind, Catalog, EntityType, Shape};
+use dee_geometry::terrain::Land;
+use dee_model::body::{Medium, Stance};
+use dee_model::catalog::{self, BodyKind, Catalog, EntityType, Setting, Shape};
 use dee_model::ids::{EntityId, TypeId};
+use dee_model::input::Control;
 use dee_model::look::Visual;
-use dee_model::space::{Pose, Vector};
+use dee_model::mount::{MAX_MOUNT_DEPTH, Mount};
+use dee_model::sky::WorldLook;
+use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_model::weapon::{Signal, SignalKind};
@@ -27,13 +32,19 @@ pub struct Body {
     pub id: EntityId,
     pub entity_type: TypeId,
     pub pose: Pose,
-    /// Changes whenever anything but its pose does.
+    pub stance: Stance,
+    /// Changes whenever anything but its pose and its stance does.
     pub revision: u64,
     /// The furthest that any of its shape is from its position.
     pub reach_m: f64,
 }
 
 impl Body {
+    /// One of a frame's [extras](Frame::extras).
+    pub fn extra(id: EntityId, entity_type: TypeId, pose: Pose) -> Self {
+        Self { id, entity_type, pose, stance: Stance::default(), revision: 0, reach_m: 0.0 }
+    }
+
     fn is_near_ray(&self, from: Vector, direction: Vector, max_m: f64) -> bool {
         let offset = self.pose.position - from;
         let aside = offset - direction * offset.dot(&direction).clamp(0.0, max_m);
@@ -55,10 +66,20 @@ pub struct Frame {
     pub now: Time,
     pub catalog: Arc<Catalog>,
     pub world: Option<catalog::World>,
+    pub world_look: WorldLook,
+    pub land: Option<Land>,
+    /// Where the land differs from the last frame's.
+    pub land_changes: Vec<Bounds>,
     pub bodies: Vec<Body>,
+    /// What each of `bodies` that is seated or attached is on.
+    pub mounts: FxHashMap<EntityId, Mount>,
     /// What this client alone draws in this frame, as if it were entities: shots in flight, and previews.
     pub extras: Vec<Body>,
     pub avatar: Option<Body>,
+    /// What the avatar's inputs move.
+    pub control: Control,
+    /// The vehicle or the mount that the avatar steers.
+    pub steered: Option<Body>,
     pub avatar_fields: BTreeMap<String, Value>,
     /// Whether the avatar has something to fire.
     pub armed: bool,
@@ -71,6 +92,8 @@ pub struct Frame {
     pub emotes: FxHashMap<EntityId, (String, Time)>,
     /// Those of `bodies` that may have a name, a bar or speech over them. Most scenery has none.
     pub tagged: Vec<Body>,
+    /// Those of `bodies` that are sensors full of water.
+    pub pools: Vec<Body>,
     types: FxHashMap<TypeId, TypeSummary>,
 }
 
@@ -79,6 +102,7 @@ struct TypeSummary {
     /// That of its shape, if it has one.
     reach_m: Option<f64>,
     may_have_tag: bool,
+    is_sensor: bool,
 }
 
 impl TypeSummary {
@@ -87,6 +111,7 @@ impl TypeSummary {
         Self {
             reach_m: reach_m(entity_type),
             may_have_tag: entity_type.visual.as_ref().is_some_and(may_have_tag),
+            is_sensor: entity_type.dynamic.as_ref().is_some_and(|it| it.kind == BodyKind::Sensor),
         }
     }
 }
@@ -98,6 +123,7 @@ impl Frame {
         self.elapsed = elapsed;
         self.events.clear();
         self.extras.clear();
+        self.land_changes.clear();
     }
 
     /// Drops everything of the world that has been left.
@@ -116,7 +142,11 @@ impl Frame {
         }
         self.now = replica.render_time(now);
         self.armed = replica.personal().weapon.is_some();
+        self.read_land(replica);
         self.world = replica.world().cloned();
+        if self.world_look != *replica.world_look() {
+            self.world_look = replica.world_look().clone();
+        }
         if self.overlay.as_ref() != replica.overlay() {
             self.overlay = replica.overlay().cloned();
         }
@@ -135,23 +165,51 @@ impl Frame {
         }
     }
 
+    /// Call it while `world` is still the last frame's.
+    fn read_land(&mut self, replica: &Replica) {
+        const EVERYWHERE: Bounds = Bounds {
+            min: Vector::new(f64::NEG_INFINITY, f64::NEG_INFINITY, f64::NEG_INFINITY),
+            max: Vector::new(f64::INFINITY, f64::INFINITY, f64::INFINITY),
+        };
+        let is_same_world = self.world.as_ref().map(|it| it.id) == replica.world().map(|it| it.id);
+        let seen = self.land.as_ref().filter(|_| is_same_world).map(Land::revision);
+        if seen != replica.land().map(Land::revision) || !is_same_world {
+            let changes = seen.and_then(|revision| replica.land_changes(revision));
+            self.land_changes.extend(changes.unwrap_or_else(|| vec![EVERYWHERE]));
+            self.land = replica.land().cloned();
+        }
+    }
+
     fn read_bodies(&mut self, replica: &Replica, now: Time) {
         let avatar = replica.avatar();
         self.bodies.clear();
         self.tagged.clear();
+        self.pools.clear();
+        self.mounts
+            .retain(|&id, mount| replica.entity(id).is_some_and(|it| it.mount.as_ref() == Some(mount)));
         self.bodies.extend(replica.entities().filter_map(|(id, entity)| {
-            let pose = if Some(id) == avatar { replica.drawn(id, now)? } else { entity.pose_at(self.now) };
+            let is_special = Some(id) == avatar || replica.is_drawn_specially(id);
+            let pose = if is_special { replica.drawn(id, now)? } else { entity.pose_at(self.now) };
             let drawn =
                 || self.extents.get(&id).map_or(0.0, |(min, max)| min.abs().max(max.abs()).length().into());
             let summary = self.types.get(&entity.entity_type)?;
             let reach_m = summary.reach_m.unwrap_or_else(drawn);
-            let body = Body { id, entity_type: entity.entity_type, pose, revision: entity.revision, reach_m };
+            let (stance, revision) = (replica.stance(id), entity.revision);
+            let body = Body { id, entity_type: entity.entity_type, pose, stance, revision, reach_m };
+            if let Some(mount) = &entity.mount {
+                self.mounts.entry(id).or_insert_with(|| mount.clone());
+            }
+            if summary.is_sensor && is_water(entity, &self.catalog) {
+                self.pools.push(body);
+            }
             if summary.may_have_tag || entity.visual_state.is_some() {
                 self.tagged.push(body);
             }
             Some(body)
         }));
         self.avatar = avatar.and_then(|id| self.body(id)).copied();
+        self.control = replica.control();
+        self.steered = if let Control::Steers(id) = self.control { self.body(id).copied() } else { None };
     }
 
     /// Searches every body in view.
@@ -169,6 +227,40 @@ impl Frame {
 
     pub fn is_avatar(&self, id: EntityId) -> bool {
         self.avatar.is_some_and(|avatar| avatar.id == id)
+    }
+
+    /// A body's collision shape in the modes that it is in.
+    pub fn shape_of(&self, body: &Body) -> Option<&Shape> {
+        Some(self.type_of(body)?.dynamic.as_ref()?.shape_in(body.stance.modes))
+    }
+
+    /// What an entity is on, then what that is on, and so on.
+    pub fn carriers_of(&self, id: EntityId) -> impl Iterator<Item = EntityId> {
+        let carrier = |id: &EntityId| self.mounts.get(id).map(|mount| mount.carrier);
+        std::iter::successors(carrier(&id), carrier).take(MAX_MOUNT_DEPTH)
+    }
+
+    /// Whether two entities are the same, or move as one because of seats and attachments.
+    pub fn rides_with(&self, one: EntityId, other: EntityId) -> bool {
+        let lowest = |id| self.carriers_of(id).last().unwrap_or(id);
+        lowest(one) == lowest(other)
+    }
+
+    /// The height of the land or of the flat floor, if the world has either.
+    pub fn ground_height(&self, x: f64, z: f64) -> Option<f64> {
+        let floor = || self.world.as_ref().is_some_and(|world| world.ground).then_some(0.0);
+        self.land.as_ref().map(|land| land.height(x, z)).or_else(floor)
+    }
+
+    /// How far along a ray it meets the land or the flat floor.
+    pub fn cast_at_ground(&self, (from, direction): (Vector, Vector), max_m: f64) -> Option<f64> {
+        match &self.land {
+            Some(land) => land.cast_ray(from, direction, max_m).map(|(metres, _)| metres),
+            None if self.world.as_ref()?.ground => {
+                Some(from.y / -direction.y).filter(|metres| (0.0..max_m).contains(metres))
+            }
+            None => None,
+        }
     }
 
     /// Keeps the origin near a position.
@@ -236,32 +328,34 @@ impl Frame {
     ) -> Option<f64> {
         let cast = |body: &Body, max_m| {
             let body = Some(body).filter(|body| body.is_near_ray(ray.0, ray.1, max_m) && stops(body))?;
-            dee_geometry::cast_ray(
-                &self.type_of(body)?.dynamic.as_ref()?.shape,
-                &body.pose,
-                ray.0,
-                ray.1,
-                max_m,
-            )
+            dee_geometry::cast_ray(self.shape_of(body)?, &body.pose, ray.0, ray.1, max_m)
         };
         self.first_met(ray, max_m, cast).map(|(metres, _)| metres)
     }
 
     fn first_met(
         &self,
-        (from, direction): (Vector, Vector),
+        ray: (Vector, Vector),
         max_m: f64,
         cast: impl Fn(&Body, f64) -> Option<f64>,
     ) -> Option<(f64, Option<Body>)> {
-        let has_ground = self.world.as_ref().is_some_and(|world| world.ground);
-        let ground_m =
-            Some(from.y / -direction.y).filter(|metres| has_ground && (0.0..max_m).contains(metres));
+        let ground_m = self.cast_at_ground(ray, max_m);
         self.bodies.iter().fold(ground_m.map(|metres| (metres, None)), |first, body| {
             cast(body, first.map_or(max_m, |(metres, _)| metres))
                 .map(|metres| (metres, Some(*body)))
                 .or(first)
         })
     }
+}
+
+/// Whether a sensor is full of water, by its type or by a setting of its own.
+fn is_water(entity: &dee_replica::Entity, catalog: &Catalog) -> bool {
+    let own = entity.overrides.iter().rev().find_map(|setting| match setting {
+        Setting::Medium(medium) => Some(*medium),
+        _ => None,
+    });
+    let declared = || catalog.types.get(&entity.entity_type)?.dynamic.as_ref()?.effect.medium;
+    own.unwrap_or_else(declared) == Some(Medium::Water)
 }
 
 /// The shape that rays meet. A model is taken to fill its body's shape.
