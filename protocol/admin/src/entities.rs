@@ -1,7 +1,7 @@
 //! Entities and their bodies.
 
 use dee_model::ids::{EntityId, ZoneId};
-use dee_model::space::Vector;
+use dee_model::space::{Rotation, Vector};
 use dee_model::time::Tick;
 use dee_model::value::Value;
 use serde::{Deserialize, Serialize};
@@ -92,6 +92,12 @@ pub struct Destination {
     pub yaw: Option<f64>,
     /// A world's name; without one, the entity's own or "main".
     pub world: Option<String>,
+    /// In degrees. Positive lifts the nose.
+    pub pitch: Option<f64>,
+    /// In degrees. Positive lifts the right side.
+    pub roll: Option<f64>,
+    /// Whether to ignore y, and rest the body on the terrain or the flat ground.
+    pub on_ground: Option<bool>,
 }
 
 /// An entity to make.
@@ -120,7 +126,10 @@ pub struct BodyView {
     /// The tick that this is the result of; zero if it was read from the store.
     pub tick: Tick,
     pub position: Vector,
+    pub rotation: Rotation,
     pub velocity: Vector,
+    /// About the world's axes, in radians a second.
+    pub spin: Vector,
     pub asleep: bool,
     pub zone: ZoneId,
     /// That zone's name. The manager fills it in on the way to an operator.
