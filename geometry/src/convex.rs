@@ -1,11 +1,13 @@
 //! Decomposes shapes into parts, and parts into the convex pieces on which queries run.
 
+use std::f64::consts::PI;
 use std::sync::Arc;
 
 use dee_model::catalog::Shape;
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
 
 use crate::mesh_collider::{Hull, MeshCollider};
+use crate::precision::widen;
 use crate::triangle::Triangle;
 
 /// A convex piece of a shape, and where it is.
@@ -44,6 +46,39 @@ impl Convex<'_> {
             Self::Triangle(triangle) => triangle.reach_m,
         }
     }
+
+    pub(crate) fn volume_m3(&self) -> f64 {
+        match *self {
+            Self::Round { half_length, radius } => {
+                PI * radius * radius * (2.0 * half_length + radius * 4.0 / 3.0)
+            }
+            Self::Box { half } => 8.0 * half.product(),
+            Self::Cylinder { half_height, radius } => PI * radius * radius * 2.0 * half_height,
+            Self::Hull(hull) => hull.volume_m3,
+            Self::Triangle(_) => 0.0,
+        }
+    }
+
+    /// Of a face or an edge that is square to the direction, this gives the middle.
+    #[inline]
+    fn support(&self, direction: Vector) -> Vector {
+        let end = |half: f64, along: f64| if along == 0.0 { 0.0 } else { half.copysign(along) };
+        let further = |a: Vector, b: Vector| if b.dot(&direction) > a.dot(&direction) { b } else { a };
+        match *self {
+            Self::Round { half_length, radius } => {
+                direction * radius + Vector::y() * end(half_length, direction.y)
+            }
+            Self::Box { half } => half.zip_map(&direction, end),
+            Self::Cylinder { half_height, radius } => {
+                let outward = Vector::new(direction.x, 0.0, direction.z).try_normalize(1e-12);
+                outward.unwrap_or_default() * radius + Vector::y() * end(half_height, direction.y)
+            }
+            Self::Hull(hull) => {
+                hull.shape.points().iter().map(|point| widen(*point)).fold(hull.centre, further)
+            }
+            Self::Triangle(Triangle { corners: [a, b, c], .. }) => further(further(a, b), c),
+        }
+    }
 }
 
 impl ConvexPiece<'_> {
@@ -61,6 +96,17 @@ impl ConvexPiece<'_> {
         };
         let turned = || rotation.to_rotation_matrix().matrix().abs() * half;
         Bounds::around(position, if rotation.w == 1.0 { half } else { turned() })
+    }
+
+    /// Its furthest point along a unit direction.
+    #[inline]
+    pub(crate) fn support(&self, direction: Vector) -> Vector {
+        let Pose { position, rotation } = self.pose;
+        if rotation.w == 1.0 {
+            position + self.shape.support(direction)
+        } else {
+            position + rotation * self.shape.support(rotation.inverse() * direction)
+        }
     }
 
     /// A point inside it.

@@ -9,6 +9,10 @@ use crate::convex::{Convex, ConvexPiece};
 use crate::gap::Gap;
 use crate::precision;
 
+/// A sweep ignores whatever it would enter by less than this, such as the edge of the next floor tile.
+pub(crate) const GRAZE_M: f64 = 0.002;
+const CONVERGED_M: f64 = 1e-4;
+const MAX_ADVANCES: usize = 24;
 /// Parry's normals are noisy between shapes that touch, so it is given one that is smaller by this much.
 const ROUNDING_M: f64 = 0.01;
 
@@ -32,6 +36,33 @@ pub(crate) fn between(first: &ConvexPiece, second: &ConvexPiece, within_m: f64) 
         small_to_large(second, first, within_m).map(Gap::reversed)
     };
     gap.filter(|gap| gap.distance <= within_m)
+}
+
+/// Newton's method on the gap, which never oversteps because the gap between convex pieces is convex along a line.
+pub(crate) fn time_of_impact(
+    mut mover: ConvexPiece,
+    fixed: &ConvexPiece,
+    travel: Vector,
+) -> Option<(f64, Gap)> {
+    let (start, length) = (mover.pose.position, travel.norm());
+    let mut fraction = 0.0;
+    for advances in 1.. {
+        let gap = between(&mover, fixed, length * (1.0 - fraction))?;
+        let closing = -gap.normal.dot(&travel);
+        if closing <= length * 1e-4 {
+            return None;
+        }
+        let room = gap.distance + GRAZE_M;
+        if room <= CONVERGED_M || advances == MAX_ADVANCES {
+            return Some(((fraction + gap.distance / closing).clamp(0.0, 1.0), gap));
+        }
+        fraction += room / closing;
+        if fraction > 1.0 {
+            break;
+        }
+        mover.pose.position = start + travel * fraction;
+    }
+    None
 }
 
 /// The direction of a piece's own y.

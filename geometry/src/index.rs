@@ -1,5 +1,6 @@
 //! The posed shapes of one world, indexed by where they are.
 
+use dee_model::body::VolumeEffect;
 use dee_model::catalog::{BodyKind, Dynamic, Layers};
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Vector};
@@ -7,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::grid::Grid;
 use crate::solid::Solid;
+use crate::terrain::Land;
 
 /// A collision category. Each is indexed separately, so that a query pays only for those that it asks about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +19,7 @@ pub enum Category {
     Driven,
     /// A rigid body.
     Mobile,
+    Vehicle,
     /// A character that blocks other characters.
     SolidCharacter,
     /// A character that does not.
@@ -27,15 +30,16 @@ pub enum Category {
 
 impl Category {
     /// What a character cannot walk through.
-    pub const BLOCKING: &[Self] = &[Self::Fixed, Self::Driven, Self::Mobile, Self::SolidCharacter];
+    pub const BLOCKING: &[Self] =
+        &[Self::Fixed, Self::Driven, Self::Mobile, Self::Vehicle, Self::SolidCharacter];
     /// What takes up room.
     pub const MATERIAL: &[Self] =
-        &[Self::Fixed, Self::Driven, Self::Mobile, Self::SolidCharacter, Self::Character];
+        &[Self::Fixed, Self::Driven, Self::Mobile, Self::Vehicle, Self::SolidCharacter, Self::Character];
     /// What can be pushed, carried or squashed.
-    pub const LOOSE: &[Self] = &[Self::Mobile, Self::SolidCharacter, Self::Character];
+    pub const LOOSE: &[Self] = &[Self::Mobile, Self::Vehicle, Self::SolidCharacter, Self::Character];
     /// Everything but scenery.
     pub const MOVABLE: &[Self] =
-        &[Self::Driven, Self::Mobile, Self::SolidCharacter, Self::Character, Self::Projectile];
+        &[Self::Driven, Self::Mobile, Self::Vehicle, Self::SolidCharacter, Self::Character, Self::Projectile];
 
     pub fn of(kind: &BodyKind) -> Self {
         match kind {
@@ -44,6 +48,7 @@ impl Category {
             BodyKind::Mobile { .. } => Self::Mobile,
             BodyKind::Character { solid: true, .. } => Self::SolidCharacter,
             BodyKind::Character { .. } => Self::Character,
+            BodyKind::Vehicle(_) => Self::Vehicle,
             BodyKind::Sensor => Self::Sensor,
             BodyKind::Projectile { .. } => Self::Projectile,
         }
@@ -62,13 +67,23 @@ pub struct Obstacle {
     pub velocity: Vector,
     /// Likewise its angular velocity, in radians a second.
     pub spin: Vector,
+    /// What it does to whatever is inside it, if it is a sensor.
+    pub effect: VolumeEffect,
 }
 
 impl Obstacle {
     /// A body at rest. `solid` is made from the shape of `dynamic`.
     pub fn new(solid: Solid, dynamic: &Dynamic, pose: Pose) -> Self {
         let (category, layers) = (Category::of(&dynamic.kind), dynamic.layers);
-        Self { solid, category, layers, pose, velocity: Vector::zeros(), spin: Vector::zeros() }
+        Self {
+            solid,
+            category,
+            layers,
+            pose,
+            velocity: Vector::zeros(),
+            spin: Vector::zeros(),
+            effect: dynamic.effect,
+        }
     }
 }
 
@@ -89,15 +104,39 @@ pub struct SpatialIndex {
     entries: Vec<Entry>,
     slots: FxHashMap<EntityId, u32>,
     grids: [Grid<u32>; Category::Projectile as usize + 1],
+    /// How many of the entries have an effect.
+    effects: usize,
+    land: Option<Land>,
 }
 
 impl SpatialIndex {
+    /// The land, which sweeps and steps meet in place of the flat ground.
+    #[inline]
+    pub fn land(&self) -> Option<&Land> {
+        self.land.as_ref()
+    }
+
+    pub fn land_mut(&mut self) -> Option<&mut Land> {
+        self.land.as_mut()
+    }
+
+    pub fn set_land(&mut self, land: Option<Land>) {
+        self.land = land;
+    }
+
+    /// Whether any of its sensors has a medium or a push.
+    #[inline]
+    pub fn has_effects(&self) -> bool {
+        self.effects > 0
+    }
+
     /// Adds a body, in place of any for that entity.
     pub fn insert(&mut self, entity: EntityId, obstacle: Obstacle) {
         self.remove(entity);
         let (slot, bounds) = (self.entries.len() as u32, obstacle.solid.bounds(&obstacle.pose));
         self.grids[obstacle.category as usize].insert(slot, &bounds);
         self.slots.insert(entity, slot);
+        self.effects += usize::from(!obstacle.effect.is_none());
         self.entries.push(Entry { entity, obstacle, bounds });
     }
 
@@ -105,6 +144,7 @@ impl SpatialIndex {
         let slot = self.slots.remove(&entity)?;
         let removed = self.entries.swap_remove(slot as usize);
         self.grids[removed.obstacle.category as usize].remove(slot, &removed.bounds);
+        self.effects -= usize::from(!removed.obstacle.effect.is_none());
         if let Some(moved) = self.entries.get(slot as usize) {
             let grid = &mut self.grids[moved.obstacle.category as usize];
             grid.remove(self.entries.len() as u32, &moved.bounds);

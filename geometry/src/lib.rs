@@ -1,4 +1,4 @@
-//! Shapes, ray casts and the movement function that zones and clients share.
+//! Shapes, the land, ray casts and the movement function that zones and clients share.
 //!
 //! Positions are in 64 bits. Whatever is computed in 32 is first taken relative to the query, so results
 //! 1,000 km out are as they are at the origin.
@@ -16,7 +16,9 @@ pub mod precision;
 mod queries;
 mod sight;
 mod solid;
+mod surroundings;
 mod sweep;
+pub mod terrain;
 mod triangle;
 
 pub use gap::Gap;
@@ -27,4 +29,5 @@ pub use parry_shape::{collider_shape, dynamic_collider_shape};
 pub use queries::{cast_ray, cast_ray_with_normal, nearest_point};
 pub use sight::SightLine;
 pub use solid::Solid;
-pub use sweep::{SweepHit, sweep, sweep_among};
+pub use surroundings::{Surroundings, surroundings};
+pub use sweep::{SweepHit, sweep, sweep_among, sweep_land};

@@ -34,6 +34,7 @@ pub(crate) struct Hull {
     /// A point inside it.
     pub(crate) centre: Vector,
     pub(crate) reach_m: f64,
+    pub(crate) volume_m3: f64,
 }
 
 impl Hull {
@@ -48,7 +49,12 @@ impl Hull {
         let (solid, reach_m) =
             (volume > FLAT * furthest(centre).powi(3), furthest(math::Vector::ZERO).into());
         let shape = solid.then(|| ConvexPolyhedron::from_convex_mesh(points, &faces))??;
-        Some(Self { shape: Arc::new(shape), centre: precision::widen(centre), reach_m })
+        Some(Self {
+            shape: Arc::new(shape),
+            centre: precision::widen(centre),
+            reach_m,
+            volume_m3: volume.into(),
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use dee_model::space::{Bounds, Pose, Vector};
 
 use crate::index::Category;
 use crate::queries::cast_ray;
+use crate::terrain::Land;
 
 /// A wall this close behind the target's surface does not hide it, so that a switch may be set flush.
 const TOLERANCE_M: f64 = 0.02;
@@ -22,6 +23,22 @@ impl SightLine {
     /// Whatever blocks it overlaps this.
     pub fn bounds(&self) -> Bounds {
         Bounds::point(self.from).union(Bounds::point(self.to))
+    }
+
+    /// Whether a hill is in the way. An end that lies on the land, or is sunk a little into it, can still be seen.
+    pub fn is_blocked_by_land(&self, land: &Land) -> bool {
+        const SUNK_M: f64 = 1.0;
+        const PROUD_M: f64 = 0.1;
+        let [from, to] = [self.from, self.to].map(|end| {
+            let height = land.height(end.x, end.z);
+            Vector::new(
+                end.x,
+                if end.y > height - SUNK_M { end.y.max(height + PROUD_M) } else { end.y },
+                end.z,
+            )
+        });
+        let length_m = (to - from).norm();
+        length_m > TOLERANCE_M && land.cast_ray(from, (to - from) / length_m, length_m).is_some()
     }
 
     /// Only walls and doors do. A crowd or a loose crate in front of a lever should not disable it.

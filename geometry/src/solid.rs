@@ -53,6 +53,11 @@ impl Solid {
         (self.0.upright.max - self.0.upright.min).min().max(0.001)
     }
 
+    /// The sum of its parts' volumes. A mesh counts as its hull.
+    pub fn volume_m3(&self) -> f64 {
+        self.0.parts.iter().filter_map(|(_, part)| part.convex()).map(|shape| shape.volume_m3()).sum()
+    }
+
     /// Whether any part of it is a surface of triangles.
     pub fn has_mesh(&self) -> bool {
         self.0.parts.iter().any(|(_, part)| matches!(part, Part::Surface(_)))

@@ -6,21 +6,17 @@ use dee_model::space::{Bounds, Pose, Rotation, Vector};
 use smallvec::SmallVec;
 
 use crate::convex::ConvexPiece;
-use crate::distance::between;
+use crate::distance::{GRAZE_M, between, time_of_impact};
 use crate::gap::Gap;
 use crate::index::{Category, Obstacle, SpatialIndex};
 use crate::queries::RaySegment;
 use crate::solid::Solid;
-
-/// A sweep ignores whatever it would enter by less than this, such as the edge of the next floor tile.
-const GRAZE_M: f64 = 0.002;
-const CONVERGED_M: f64 = 1e-4;
-const MAX_ADVANCES: usize = 24;
+use crate::terrain::Land;
 
 /// The first contact of a swept shape.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SweepHit {
-    /// The body; none for the ground.
+    /// The body; none for the ground or the land.
     pub other: Option<EntityId>,
     /// How much of the move can be made, from 0 to 1.
     pub fraction: f64,
@@ -30,7 +26,7 @@ pub struct SweepHit {
     pub normal: Vector,
 }
 
-/// The first thing that a body meets as it moves without turning: one of these categories, or the ground.
+/// The first thing that a body meets as it moves without turning: one of these categories, the ground or the land.
 pub fn sweep(
     entity: EntityId,
     mover: &Obstacle,
@@ -40,7 +36,7 @@ pub fn sweep(
     index: &SpatialIndex,
 ) -> Option<SweepHit> {
     let reach = path(mover.solid.bounds(&mover.pose), travel);
-    let mut sweeper = Sweeper::new(&mover.solid, mover.pose.rotation, world);
+    let mut sweeper = Sweeper::new(&mover.solid, mover.pose.rotation, world, index.land());
     index.visit(&reach, categories, |other, obstacle| {
         if other != entity && mover.layers.meets(obstacle.layers) {
             sweeper.add(other, obstacle, &reach);
@@ -49,7 +45,7 @@ pub fn sweep(
     sweeper.sweep(mover.pose.position, travel)
 }
 
-/// As [`sweep`], among bodies that the caller has found.
+/// As [`sweep`], among bodies that the caller has found. It meets the flat ground, but not the land.
 pub fn sweep_among<'a>(
     mover: &'a Obstacle,
     travel: Vector,
@@ -57,11 +53,22 @@ pub fn sweep_among<'a>(
     others: impl IntoIterator<Item = (EntityId, &'a Obstacle)>,
 ) -> Option<SweepHit> {
     let reach = path(mover.solid.bounds(&mover.pose), travel);
-    let mut sweeper = Sweeper::new(&mover.solid, mover.pose.rotation, world);
+    let mut sweeper = Sweeper::new(&mover.solid, mover.pose.rotation, world, None);
     for (other, obstacle) in others.into_iter().filter(|(_, other)| mover.layers.meets(other.layers)) {
         sweeper.add(other, obstacle, &reach);
     }
     sweeper.sweep(mover.pose.position, travel)
+}
+
+/// As [`sweep`], against the land alone.
+pub fn sweep_land(mover: &Obstacle, travel: Vector, land: &Land) -> Option<SweepHit> {
+    first_land_hit(&mover.solid, &mover.pose, travel, land)
+}
+
+fn first_land_hit(solid: &Solid, pose: &Pose, travel: Vector, land: &Land) -> Option<SweepHit> {
+    let hits = solid.moving_pieces(pose).filter_map(|piece| land.sweep_piece(&piece, travel));
+    let (fraction, gap) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(SweepHit { other: None, fraction, point: gap.point, normal: gap.normal })
 }
 
 /// The space that a box passes through.
@@ -77,14 +84,22 @@ pub(crate) struct Sweeper<'a> {
     /// How far the mover's lowest point is below its position.
     pub(crate) depth_m: f64,
     ground: bool,
+    land: Option<&'a Land>,
     pieces: SmallVec<[(EntityId, Bounds, ConvexPiece<'a>); 4]>,
 }
 
 impl<'a> Sweeper<'a> {
     #[inline]
-    pub(crate) fn new(mover: &'a Solid, rotation: Rotation, world: &World) -> Self {
+    pub(crate) fn new(mover: &'a Solid, rotation: Rotation, world: &World, land: Option<&'a Land>) -> Self {
         let depth_m = -mover.bounds(&Pose { position: Vector::zeros(), rotation }).min.y;
-        Self { mover, rotation, depth_m, ground: world.ground, pieces: SmallVec::new() }
+        Self {
+            mover,
+            rotation,
+            depth_m,
+            ground: world.ground && land.is_none(),
+            land,
+            pieces: SmallVec::new(),
+        }
     }
 
     /// Pieces are kept in order of id, so that ties fall the same way however an index was built.
@@ -96,13 +111,32 @@ impl<'a> Sweeper<'a> {
         self.pieces[slot..].rotate_left(known - slot);
     }
 
-    /// Whether there is nothing but the ground.
+    /// Whether there is nothing but the ground or the land.
     pub(crate) fn is_open(&self) -> bool {
         self.pieces.is_empty()
     }
 
+    pub(crate) fn has_land(&self) -> bool {
+        self.land.is_some()
+    }
+
     pub(crate) fn sweep(&self, from: Vector, travel: Vector) -> Option<SweepHit> {
-        let mut first = self.sweep_to_ground(from, travel);
+        let floor = match self.land {
+            Some(land) => {
+                first_land_hit(self.mover, &Pose { position: from, rotation: self.rotation }, travel, land)
+            }
+            None => self.sweep_to_ground(from, travel),
+        };
+        self.sweep_to_bodies(from, travel, floor)
+    }
+
+    /// Whether a move neither starts in a body nor meets one.
+    pub(crate) fn is_clear_of_bodies(&self, from: Vector, travel: Vector) -> bool {
+        self.sweep_to_bodies(from, travel, None).is_none() && self.overlap(from).is_none()
+    }
+
+    /// The first hit on a body, unless `first` comes sooner.
+    fn sweep_to_bodies(&self, from: Vector, travel: Vector, mut first: Option<SweepHit>) -> Option<SweepHit> {
         for mine in self.mover.moving_pieces(&Pose { position: from, rotation: self.rotation }) {
             let path = path(mine.bounds(), travel);
             for (entity, _, theirs) in self.pieces.iter().filter(|(_, bounds, _)| bounds.overlaps(&path)) {
@@ -156,29 +190,7 @@ impl<'a> Sweeper<'a> {
     fn surface_below(&self, origin: Vector, max_m: f64) -> Option<Vector> {
         let ray = RaySegment { origin, direction: -Vector::y(), max_m };
         let rays = self.pieces.iter().filter_map(|(.., piece)| ray.cast_at_piece(piece));
-        rays.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, normal)| normal)
+        let land = self.land.and_then(|land| land.cast_ray(origin, ray.direction, max_m));
+        rays.chain(land).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, normal)| normal)
     }
-}
-
-/// Newton's method on the gap, which never oversteps because the gap between convex pieces is convex along a line.
-fn time_of_impact(mut mover: ConvexPiece, fixed: &ConvexPiece, travel: Vector) -> Option<(f64, Gap)> {
-    let (start, length) = (mover.pose.position, travel.norm());
-    let mut fraction = 0.0;
-    for advances in 1.. {
-        let gap = between(&mover, fixed, length * (1.0 - fraction))?;
-        let closing = -gap.normal.dot(&travel);
-        if closing <= length * 1e-4 {
-            return None;
-        }
-        let room = gap.distance + GRAZE_M;
-        if room <= CONVERGED_M || advances == MAX_ADVANCES {
-            return Some(((fraction + gap.distance / closing).clamp(0.0, 1.0), gap));
-        }
-        fraction += room / closing;
-        if fraction > 1.0 {
-            break;
-        }
-        mover.pose.position = start + travel * fraction;
-    }
-    None
 }

@@ -126,7 +126,7 @@ fn walking_starts_and_stops_at_once_and_creeps_exactly() {
         scene.walk_grounded(Vector::x(), 60);
         scene.assert_stays_still();
         scene.assert_at(v(4.0, 0.0, 0.0), 1e-6);
-        (0..600).for_each(|_| scene.step(Input { heading: 0, throttle: 6, jump: false }));
+        (0..600).for_each(|_| scene.step(Input { heading: 0, throttle: 6, ..Input::default() }));
         scene.assert_at(v(4.0, 0.0, -40.0 * 6.0 / 255.0), 1e-6);
     }
 }
@@ -333,7 +333,7 @@ proptest! {
         }
         let solid = Solid::new(&CAPSULE);
         for (heading, jump) in inputs.into_iter().flat_map(|input| [input; 20]) {
-            scene.step(Input { heading, throttle: 255, jump });
+            scene.step(Input { heading, throttle: 255, jump, ..Input::default() });
             prop_assert!(scene.feet().xz().amax() < 4.6 && scene.feet().y >= -1e-9);
             for obstacle in (1..=scene.obstacles).filter_map(|id| scene.index.get(EntityId(id))) {
                 let overlap = solid.gap(&Pose::new(scene.movement.position, 0.0), &obstacle.solid, &obstacle.pose, -0.01);
