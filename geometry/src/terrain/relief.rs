@@ -23,26 +23,26 @@ impl Relief {
         let [x, z] = [x, z].map(|metres| i64::from(metres) * i64::from(self.frequency));
         let plain = NoisePoint { x, z, seed: u64::from(self.seed) << 8 };
         // Bending the coordinates turns round blobs into headlands, bays and winding valleys.
-        let bend = |layer| times(plain.layer(layer, 9).octaves(2, milli(400)), milli(130));
+        let bend = |layer| times(plain.layer(layer, 9).value(), milli(100));
         let point = NoisePoint { x: x + bend(1), z: z + bend(2), ..plain };
 
-        // Players start at the origin, so that is always low, dry land.
-        let from_origin = [x, z].map(|it| it.clamp(-2 * ONE, 2 * ONE)).map(|it| times(it, it));
-        let away = smoothstep(-milli(100), milli(900), from_origin[0] + from_origin[1]);
-        let inland = point.layer(3, 3).octaves(5, milli(520));
-        let inland = milli(100) + times(inland - milli(100), away);
+        // Players start at the origin, so that is always low, dry land among hills.
+        let [east, south] = [x, z].map(|it| it.clamp(-ONE, ONE));
+        let from_origin_squared = times(east, east) + times(south, south);
+        let away = smoothstep(-milli(100), milli(650), from_origin_squared);
+        let inland = milli(200) + times(point.layer(3, 3).octaves(4, milli(550)) - milli(200), away);
+        let rugged = milli(400) + times(point.layer(4, 5).octaves(2, milli(400)) - milli(400), away);
 
-        let shelf = times(smoothstep(-milli(1250), -milli(50), inland), milli(250));
+        let shelf = times(smoothstep(-milli(1200), milli(0), inland), milli(250));
         let upland = times(smoothstep(-milli(300), milli(1300), inland), milli(170));
-        let rugged = point.layer(4, 5).octaves(2, milli(400));
-        let hilliness = milli(28) + times(smoothstep(-milli(600), milli(500), rugged), milli(62));
-        let hills = times(point.layer(5, 16).octaves(6, milli(410)), hilliness);
-        let hills = times(hills, milli(400) + times(away, milli(600)));
+        let hilliness = milli(30) + times(smoothstep(-milli(650), milli(450), rugged), milli(70));
+        let hills = times(point.layer(5, 18).octaves(6, milli(420)), hilliness);
+        let hills = times(hills, smoothstep(-milli(40), milli(80), from_origin_squared));
 
-        let range = smoothstep(milli(50), milli(950), times(rugged, milli(700)) + times(inland, milli(600)));
+        let range = smoothstep(milli(50), milli(1100), times(rugged, milli(700)) + times(inland, milli(600)));
         let range = times(range, times(away, smoothstep(-milli(500), milli(200), inland)));
         let mountains =
-            if range > 0 { times(times(ridges(point.layer(6, 10)), range), milli(400)) } else { 0 };
+            if range > 0 { times(times(ridges(point.layer(6, 10)), range), milli(380)) } else { 0 };
         within_range(milli(15) + shelf + upland + hills + mountains) as i32
     }
 }

@@ -14,7 +14,7 @@ use super::noise::{NoisePoint, ONE, milli, scramble};
 const MARGIN: f64 = 0.1;
 /// The values that the noise of clumps is below in none of the land, a tenth of it, and so on up to half. It is
 /// symmetrical.
-const DECILES: [f64; 6] = [-1.4, -0.69, -0.48, -0.31, -0.15, 0.0];
+const DECILES: [f64; 6] = [-1.3, -0.78, -0.56, -0.37, -0.18, 0.0];
 
 /// Where one scattered thing stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
