@@ -20,6 +20,7 @@ mod surroundings;
 mod sweep;
 pub mod terrain;
 mod triangle;
+pub mod vehicle;
 
 pub use gap::Gap;
 pub use grid::Grid;
