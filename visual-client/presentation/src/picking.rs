@@ -6,7 +6,7 @@ use dee_model::interface::Range;
 use dee_model::space::Vector;
 use glam::Vec2;
 
-use crate::camera::Camera;
+use crate::camera::{Camera, DISTANCE_RANGE_M};
 use crate::frame::{Body, Frame};
 use crate::input::{Aim, Focus};
 
@@ -18,14 +18,31 @@ const FURTHEST_POINTED_M: f64 = 1000.0;
 pub struct Candidates {
     hovered: Option<EntityId>,
     in_reach: Option<EntityId>,
+    carrier: Option<EntityId>,
     /// Whether the player points with the crosshair. Unlike a cursor, that is never over something by accident.
     is_aimed: bool,
 }
 
 impl Candidates {
-    pub fn find(picker: Picker, aim: Aim, focus: Focus) -> Self {
+    /// `carrier` is what the avatar sits on. It is always near and in sight, so it is never lit up.
+    pub fn find(picker: Picker, aim: Aim, focus: Focus, carrier: Option<EntityId>) -> Self {
         let hovered = aim.at.filter(|_| !focus.hovering).and_then(|at| picker.under(at, false));
-        Self { hovered, in_reach: picker.in_reach(), is_aimed: aim.centred }
+        let has_verbs = |id: &EntityId| {
+            picker
+                .frame
+                .body(*id)
+                .and_then(|body| picker.frame.type_of(body))
+                .is_some_and(has_verbs_for_others)
+        };
+        let (hovered, carrier) = (hovered.filter(|&id| Some(id) != carrier), carrier.filter(has_verbs));
+        // A rider must be able to reach the verb that gets them off, whatever they stop beside.
+        let in_reach = if carrier.is_some() { None } else { picker.in_reach() };
+        Self { hovered, in_reach, carrier, is_aimed: aim.centred && carrier.is_none() }
+    }
+
+    /// What the avatar sits on, if that has verbs. The interact key then opens it.
+    pub fn carrier(&self) -> Option<EntityId> {
+        self.carrier
     }
 
     /// What is under the cursor or the crosshair.
@@ -72,7 +89,9 @@ impl Picker<'_> {
         let stops = |body: &Body| {
             body.id != avatar.id && (answers(body) || frame.type_of(body).is_some_and(is_opaque))
         };
-        let hit = frame.first_hit(ray, FURTHEST_POINTED_M, stops);
+        // Following the ray over land beyond every entity would only take time.
+        let in_view_m = frame.world.as_ref()?.view_distance * 2.0 + f64::from(DISTANCE_RANGE_M.1);
+        let hit = frame.first_hit(ray, in_view_m.min(FURTHEST_POINTED_M), stops);
         let is_on_avatar = || {
             let reach_m = hit.map_or(FURTHEST_POINTED_M, |(metres, _)| metres);
             or_avatar

@@ -7,7 +7,7 @@ use dee_replica::{ConnectionState, Replica};
 
 use crate::assets::AssetLibrary;
 use crate::audio::{Audio, Volumes};
-use crate::avatar::{self, Walker};
+use crate::avatar::{self, Intent, Situation, Walker};
 use crate::camera::{Camera, CameraStart};
 use crate::draw_list::DrawList;
 use crate::edit::{EditCommand, Editor, Export};
@@ -60,6 +60,7 @@ pub struct Presentation {
     frame: Frame,
     input: Input,
     camera: Camera,
+    situation: Situation,
     walker: Walker,
     editor: Editor,
     candidates: Candidates,
@@ -80,6 +81,7 @@ impl Presentation {
             frame: Frame::default(),
             input: Input::default(),
             camera: Camera::new(config.camera),
+            situation: Situation::default(),
             walker: Walker::default(),
             editor: Editor::default(),
             candidates: Candidates::default(),
@@ -109,7 +111,7 @@ impl Presentation {
             self.assets.clear();
             self.editor.stop();
             self.camera.set_flying(None);
-            self.candidates = Candidates::default();
+            (self.candidates, self.situation) = Default::default();
             self.ui.leave_world();
         }
     }
@@ -120,7 +122,7 @@ impl Presentation {
         self.frame.begin(elapsed);
         let focus = self.ui.route_lobby(self.input.take_ui_inputs(), lobby, &mut self.settings, layout);
         self.update_input(focus);
-        self.camera.follow(&self.frame, self.input.viewport());
+        self.camera.follow(&self.frame, &self.situation, self.input.viewport());
         let room = self.input.insets().shrink(self.input.viewport());
         self.ui.update_lobby(lobby, &self.settings, room, self.input.device());
     }
@@ -144,15 +146,17 @@ impl Presentation {
                 UiRequest::Button { action, pressed } => {
                     self.input.handle(InputEvent::ScreenButton { action, pressed })
                 }
+                UiRequest::Claim(control) => self.input.claim(control),
                 UiRequest::Edit(command) => self.editor.command(command, replica, &self.frame),
             }
         }
         self.frame.read(replica, now, state);
+        self.situation = Situation::of(replica);
         self.update_input(focus);
         self.act(replica, now);
         let is_free = !self.ui.is_modal() && !self.camera.is_flying();
         self.candidates = if is_free {
-            Candidates::find(self.picker(), self.input.aim(), focus)
+            Candidates::find(self.picker(), self.input.aim(), focus, self.situation.carrier)
         } else {
             Candidates::default()
         };
@@ -161,11 +165,13 @@ impl Presentation {
     }
 
     fn with_ui<T>(&mut self, now: Time, work: impl FnOnce(&mut Ui, &mut Settings, &UiContext) -> T) -> T {
-        let palette = self.editor.palette(&self.frame.catalog);
+        let palette = self.editor.palette(&self.frame);
         let context = UiContext {
             now,
             picker: Picker { frame: &self.frame, camera: &self.camera },
             candidates: &self.candidates,
+            situation: &self.situation,
+            input: &self.input,
             aim: self.input.aim(),
             device: self.input.device(),
             insets: self.input.insets(),
@@ -176,25 +182,34 @@ impl Presentation {
     }
 
     fn update_input(&mut self, focus: Focus) {
+        let (aims, is_driving) = (self.aims(), self.situation.is_driving() && !self.camera.is_flying());
         self.input.update(&InputContext {
             elapsed: self.frame.elapsed,
             bindings: &self.settings.keys,
             focus,
             can_fire: avatar::can_fire(&self.frame, &self.camera),
+            aims,
+            is_driving,
             is_first_person: self.camera.is_first_person(),
         });
     }
 
+    fn aims(&self) -> bool {
+        (self.ui.aims() || self.situation.faces_aim) && !self.camera.is_flying()
+    }
+
     fn act(&mut self, replica: &mut Replica, now: Time) {
-        let Self { settings, frame, input, camera, walker, editor, ui, .. } = self;
+        let Self { settings, frame, input, camera, situation, walker, editor, ui, .. } = self;
         camera.steer(input, settings, frame.delta_s);
         camera.set_portrait(ui.shows_wardrobe());
         editor.fly(frame, input, camera);
-        camera.follow(frame, input.viewport());
+        camera.follow(frame, situation, input.viewport());
         editor.update(replica, frame, input, camera);
-        frame.extras.extend(editor.preview(&frame.catalog));
-        walker.update(replica, now, input.actions(), camera);
-        avatar::fire(replica, now, frame, input, camera);
+        let preview = editor.preview(frame);
+        frame.extras.extend(preview);
+        let (picker, modes) = (Picker { frame, camera }, ui.held_modes(&situation.modes));
+        walker.update(replica, now, Intent { input, picker, situation, modes });
+        avatar::fire(replica, now, picker, input);
         if input.actions().pressed(Action::Zones) {
             self.shows_overlay ^= true;
             replica.set_overlay(self.shows_overlay);
@@ -207,6 +222,7 @@ impl Presentation {
         let highlight = Highlight {
             pointed: self.ui.pie_target().or(self.candidates.targeted()),
             edit_target: self.editor.target(),
+            brush: self.editor.ring(),
             look_preview: self.ui.look_preview(&self.frame),
         };
         let input = SceneInput {
@@ -291,23 +307,23 @@ impl Presentation {
 
     pub fn cursor(&self) -> Cursor {
         let (focus, is_playing) = (self.input.focus(), self.frame.avatar.is_some());
+        let has_aim = avatar::can_fire(&self.frame, &self.camera) || self.aims();
         match () {
             () if is_playing && self.camera.is_first_person() && self.input.can_lock_cursor() => {
                 Cursor::Locked
             }
             () if focus.hovering && self.ui.is_on_button() => Cursor::Pointer,
             () if focus.hovering => Cursor::Default,
-            () if self.ui.is_picking() || (avatar::can_fire(&self.frame, &self.camera) && !focus.menu) => {
-                Cursor::Crosshair
-            }
+            () if self.ui.is_picking() || (has_aim && !focus.menu) => Cursor::Crosshair,
             () if self.candidates.hovered().is_some() => Cursor::Pointer,
             () => Cursor::Default,
         }
     }
 
-    /// Whether this key with Ctrl or Command is one of edit mode's, so that a browser must not also act on it.
+    /// Whether this key with Ctrl or Command is one of edit mode's, or the game has Ctrl as a key, so that a browser
+    /// must not also act on it.
     pub fn uses_shortcut(&self, key: KeyCode) -> bool {
-        self.camera.is_flying() && EditCommand::of_key(key, true).is_some()
+        self.input.is_ctrl_claimed() || (self.camera.is_flying() && EditCommand::of_key(key, true).is_some())
     }
 
     /// An export that the designer has asked for. The host saves it, and calls [`Self::export_saved`].

@@ -2,6 +2,7 @@
 
 use dee_model::ids::TypeId;
 
+use super::brush::Brush;
 use crate::input::KeyCode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +11,12 @@ pub enum EditCommand {
     Toggle,
     /// Takes a new entity of this type in hand.
     Choose(TypeId),
+    /// Takes a brush in hand.
+    Sculpt(Brush),
+    /// Takes the brush that paints, or else gives it the next material.
+    NextPaint,
+    LargerBrush,
+    SmallerBrush,
     TurnRight,
     TurnLeft,
     Copy,
@@ -50,6 +57,12 @@ impl EditCommand {
             (KeyCode::KeyQ, _) => Self::LetGo,
             (KeyCode::KeyB, _) => Self::Bring,
             (KeyCode::Tab, _) => Self::NextSnap,
+            (KeyCode::Digit1, _) => Self::Sculpt(Brush::Raise),
+            (KeyCode::Digit2, _) => Self::Sculpt(Brush::Lower),
+            (KeyCode::Digit3, _) => Self::Sculpt(Brush::Level),
+            (KeyCode::Digit4, _) => Self::NextPaint,
+            (KeyCode::BracketLeft, _) => Self::SmallerBrush,
+            (KeyCode::BracketRight, _) => Self::LargerBrush,
             _ => return None,
         })
     }

@@ -1,26 +1,28 @@
-//! Edit mode: a designer flies about, and places, moves, turns and deletes things in the live world.
+//! Edit mode: a designer flies about, and places, moves, turns and deletes things in the live world, and sculpts its land.
 //!
 //! The server decides every edit, keeps what undoes it, and writes the export.
 
+mod brush;
 mod command;
 mod export;
 mod palette;
 mod placement;
 
 use dee_client_protocol::message::Reply;
-use dee_model::catalog::Catalog;
 use dee_model::ids::EntityId;
 use dee_model::interface::built_in;
-use dee_model::space::Vector;
+use dee_model::space::{Pose, Vector};
 use dee_model::value::Value;
 use dee_replica::{Event, Replica};
 use glam::{Vec2, Vec3};
 
+pub use self::brush::Brush;
+use self::brush::BrushSize;
 pub use self::command::EditCommand;
 pub use self::export::Export;
 pub use self::palette::Palette;
 use self::placement::{Placement, SNAPS};
-use crate::camera::Camera;
+use crate::camera::{Camera, floor_under};
 use crate::frame::{Body, Frame};
 use crate::highlight::PREVIEW;
 use crate::input::{Action, Input};
@@ -50,6 +52,10 @@ pub struct Editor {
     /// Whether the next click brings the avatar.
     is_bringing: bool,
     held: Option<Placement>,
+    brush: Option<Brush>,
+    brush_size: BrushSize,
+    /// Where on the land the brush was last pointed. It stays there, since a finger points only while it taps.
+    brush_at: Option<Vector>,
     /// An index into `SNAPS`.
     snap: usize,
     under_cursor: Option<Hit>,
@@ -90,6 +96,7 @@ impl Editor {
         }
         let cursor = input.aim().at.filter(|_| !input.focus().hovering);
         self.under_cursor = cursor.and_then(|at| self.hit(at, frame, camera));
+        self.brush_at = self.under_cursor.map(|hit| hit.point).or(self.brush_at);
         for (key, is_modified) in input.pressed_keys() {
             if let Some(command) = EditCommand::of_key(key, is_modified) {
                 self.command(command, replica, frame);
@@ -108,9 +115,21 @@ impl Editor {
             _ if !self.is_editing => {}
             EditCommand::Choose(entity_type) => {
                 let yaw_degrees = self.held.map_or(0.0, |held| held.yaw_degrees);
-                (self.held, self.is_bringing) =
-                    (Some(Placement { entity_type, entity: None, yaw_degrees }), false);
+                self.let_go();
+                self.held = Some(Placement { entity_type, entity: None, yaw_degrees });
             }
+            EditCommand::Sculpt(brush) if frame.land.is_some() => {
+                self.let_go();
+                self.brush = Some(brush);
+            }
+            EditCommand::Sculpt(_) => "This world has no terrain.".clone_into(&mut self.notice),
+            EditCommand::NextPaint => {
+                let materials = frame.land.as_ref().map_or(1, |land| land.terrain().materials.len().max(1));
+                let next = if let Some(Brush::Paint(index)) = self.brush { index + 1 } else { 0 };
+                self.command(EditCommand::Sculpt(Brush::Paint(next % materials)), replica, frame);
+            }
+            EditCommand::LargerBrush => self.brush_size.step(1),
+            EditCommand::SmallerBrush => self.brush_size.step(-1),
             EditCommand::TurnRight => self.held.iter_mut().for_each(|held| held.turn(-step_degrees)),
             EditCommand::TurnLeft => self.held.iter_mut().for_each(|held| held.turn(step_degrees)),
             EditCommand::Copy => {
@@ -122,7 +141,7 @@ impl Editor {
                 self.held = None;
                 send_edit(replica, "delete", vec![("entity", Value::Entity(entity))]);
             }
-            EditCommand::LetGo => (self.held, self.is_bringing) = (None, false),
+            EditCommand::LetGo => self.let_go(),
             EditCommand::Bring => match self.under_cursor {
                 Some(hit) => self.bring(hit.point, replica, frame),
                 None => self.is_bringing = true,
@@ -136,6 +155,10 @@ impl Editor {
         }
     }
 
+    fn let_go(&mut self) {
+        (self.held, self.brush, self.is_bringing) = (None, None, false);
+    }
+
     pub fn stop(&mut self) {
         *self = Self { snap: self.snap, export: self.export.take(), ..Self::default() };
     }
@@ -144,7 +167,7 @@ impl Editor {
         let carried = self.held.and_then(|held| held.entity);
         let is_solid = |body: &Body| {
             let is_drawn = frame.extents.contains_key(&body.id);
-            is_drawn && Some(body.id) != carried && !frame.is_avatar(body.id)
+            is_drawn && self.brush.is_none() && Some(body.id) != carried && !frame.is_avatar(body.id)
         };
         let (from, direction) = camera.ray(frame, at)?;
         let (metres, body) = frame.first_hit((from, direction), REACH_M, is_solid)?;
@@ -159,10 +182,21 @@ impl Editor {
         if self.is_bringing {
             return self.bring(hit.point, replica, frame);
         }
+        if let (Some(brush), Some(land)) = (self.brush, &frame.land) {
+            self.brush_at = Some(hit.point);
+            if let Some(args) = brush.stroke(land, hit.point, self.brush_size.radius_m()) {
+                send_edit(replica, "sculpt", args);
+            }
+            return;
+        }
         let Some(held) = self.held else { return self.held = hit.body.as_ref().map(Placement::take) };
         let Some(entity_type) = frame.catalog.types.get(&held.entity_type) else { return };
-        let at = held.pose(entity_type, (hit.point, hit.normal), SNAPS[self.snap].0).position;
+        let Some(Pose { position: at, .. }) = self.pose(hit, frame) else { return };
         let mut args = vec![("at", Value::Vector(at)), ("yaw", Value::Number(held.yaw_degrees))];
+        if frame.land.is_some() && hit.body.is_none() {
+            // It then rises and sinks with the land when that is sculpted.
+            args.push(("on_ground", Value::Boolean(true)));
+        }
         if let Some(entity) = held.entity {
             args.push(("entity", Value::Entity(entity)));
             send_edit(replica, "move", args);
@@ -188,21 +222,38 @@ impl Editor {
         }
     }
 
+    /// Where what is in hand would go.
+    fn pose(&self, hit: Hit, frame: &Frame) -> Option<Pose> {
+        let (held, step_m) = (self.held?, SNAPS[self.snap].0);
+        let entity_type = frame.catalog.types.get(&held.entity_type)?;
+        let pose = held.pose(entity_type, (hit.point, hit.normal), step_m);
+        let Some(land) = frame.land.as_ref().filter(|_| hit.body.is_none()) else { return Some(pose) };
+        // Snapping has moved it along a slope.
+        let (x, z) = (pose.position.x, pose.position.z);
+        Some(held.pose(entity_type, (Vector::new(x, land.height(x, z), z), hit.normal), step_m))
+    }
+
     /// What is in hand, where a click would put it.
-    pub fn preview(&self, catalog: &Catalog) -> Option<Body> {
-        let (held, hit) = (self.held?, self.under_cursor?);
-        let pose =
-            held.pose(catalog.types.get(&held.entity_type)?, (hit.point, hit.normal), SNAPS[self.snap].0);
-        Some(Body { id: PREVIEW, entity_type: held.entity_type, pose, revision: 0, reach_m: 0.0 })
+    pub fn preview(&self, frame: &Frame) -> Option<Body> {
+        let (entity_type, pose) = (self.held?.entity_type, self.pose(self.under_cursor?, frame)?);
+        Some(Body::extra(PREVIEW, entity_type, pose))
+    }
+
+    /// The centre and the radius of the land that a click would sculpt.
+    pub fn ring(&self) -> Option<(Vector, f64)> {
+        self.brush.and(self.brush_at).map(|at| (at, self.brush_size.radius_m()))
     }
 
     /// `None` unless in edit mode.
-    pub fn palette(&self, catalog: &Catalog) -> Option<Palette> {
+    pub fn palette(&self, frame: &Frame) -> Option<Palette> {
         let (snap_m, snap_degrees) = SNAPS[self.snap];
         self.is_editing.then(|| Palette {
-            types: palette::placeable(catalog),
+            types: palette::placeable(&frame.catalog),
             chosen: self.held.map(|held| held.entity_type),
             is_holding: self.held.is_some(),
+            brushes: frame.land.as_ref().map(Brush::all).unwrap_or_default(),
+            brush: self.brush,
+            brush_radius_m: self.brush_size.radius_m(),
             snap_m,
             snap_degrees,
             notice: if self.is_bringing { "Choose where to go.".to_owned() } else { self.notice.clone() },
@@ -230,8 +281,8 @@ fn flown(from: Vector, frame: &Frame, input: &Input, camera: &Camera) -> Vector 
     let speed = if input.has_shortcut_modifier() { 0.0 } else { FLIGHT_M_PER_S };
     let offset = from + widen(direction * speed * frame.delta_s) - avatar.pose.position;
     let mut to = avatar.pose.position + offset.cap_magnitude(world.view_distance);
-    if world.ground {
-        to.y = to.y.max(LOWEST_FLIGHT_M);
+    if let Some(floor) = floor_under(frame, to) {
+        to.y = to.y.max(floor + LOWEST_FLIGHT_M);
     }
     to
 }

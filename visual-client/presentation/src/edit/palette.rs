@@ -3,6 +3,8 @@
 use dee_model::catalog::{BodyKind, Catalog};
 use dee_model::ids::TypeId;
 
+use super::brush::Brush;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Palette {
     /// Those that can be placed, in the order of their names.
@@ -10,6 +12,11 @@ pub struct Palette {
     /// The type of what is in hand.
     pub chosen: Option<TypeId>,
     pub is_holding: bool,
+    /// Each with its label. A world without terrain has none.
+    pub brushes: Vec<(Brush, String)>,
+    /// The one that is in hand.
+    pub brush: Option<Brush>,
+    pub brush_radius_m: f64,
     pub snap_m: f64,
     pub snap_degrees: f64,
     /// What to do next, or the outcome of the last export. It may be empty.

@@ -17,6 +17,7 @@ pub enum Action {
     TurnLeft,
     TurnRight,
     Jump,
+    Descend,
     Creep,
     Fire,
     Use,
@@ -33,7 +34,7 @@ pub enum Action {
 
 impl Action {
     /// Every action, with what a player calls it and the controls that it has at first.
-    pub const ALL: [(Self, &str, &[Control]); 19] = {
+    pub const ALL: [(Self, &str, &[Control]); 20] = {
         use Control::{Key, Mouse, Pad};
         use KeyCode::*;
         use PadButton as Button;
@@ -44,7 +45,8 @@ impl Action {
             (Self::Right, "Right", &[Key(KeyD)]),
             (Self::TurnLeft, "Turn left", &[Key(ArrowLeft)]),
             (Self::TurnRight, "Turn right", &[Key(ArrowRight)]),
-            (Self::Jump, "Jump", &[Key(Space), Pad(Button::South)]),
+            (Self::Jump, "Jump, rise", &[Key(Space), Pad(Button::South)]),
+            (Self::Descend, "Dive, sink", &[Key(KeyC), Key(KeyZ), Pad(Button::East)]),
             (Self::Creep, "Creep", &[Key(ShiftLeft), Key(ShiftRight), Pad(Button::LeftThumb)]),
             (Self::Fire, "Fire", &[Mouse(MouseButton::Left), Pad(Button::RightTrigger2)]),
             (Self::Use, "Use", &[Key(KeyE), Pad(Button::West)]),
@@ -73,6 +75,15 @@ pub enum Control {
 impl Control {
     pub fn is_on_pad(self) -> bool {
         matches!(self, Self::Pad(_))
+    }
+
+    /// What a game's `key` calls it, on a US keyboard.
+    pub fn game_key(self) -> String {
+        match self {
+            Self::Key(KeyCode::ShiftLeft | KeyCode::ShiftRight) => "Shift".to_owned(),
+            Self::Key(KeyCode::ControlLeft | KeyCode::ControlRight) => "Ctrl".to_owned(),
+            _ => ["Key", "Digit", "Arrow"].iter().fold(self.into(), |name: String, it| name.replace(it, "")),
+        }
     }
 }
 

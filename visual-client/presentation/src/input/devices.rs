@@ -72,6 +72,8 @@ pub(super) struct Devices {
     octant: Option<i32>,
     /// The keys that went down while Ctrl or Command was.
     shortcuts: Buttons<KeyCode>,
+    /// The controls whose present press is one of the game's keys, and so no action.
+    claimed: Vec<Control>,
 }
 
 impl Devices {
@@ -137,6 +139,21 @@ impl Devices {
         self.controls.begin_frame();
         self.screen_buttons.begin_frame();
         self.shortcuts.begin_frame();
+    }
+
+    pub(super) fn claim(&mut self, control: Control) {
+        self.claimed.push(control);
+    }
+
+    pub(super) fn is_claimed(&self, control: Control) -> bool {
+        self.claimed.contains(&control)
+    }
+
+    /// A claim lasts through the frame in which its control comes up.
+    pub(super) fn end_frame(&mut self) {
+        let mut claimed = std::mem::take(&mut self.claimed);
+        claimed.retain(|&control| self.is_down(control));
+        self.claimed = claimed;
     }
 
     pub(super) fn is_down(&self, control: Control) -> bool {

@@ -27,5 +27,8 @@ pub struct InputContext<'a> {
     pub bindings: &'a Bindings,
     pub focus: Focus,
     pub can_fire: bool,
+    /// Whether the game needs an aim, for a verb or for the avatar's facing.
+    pub aims: bool,
+    pub is_driving: bool,
     pub is_first_person: bool,
 }

@@ -97,7 +97,7 @@ impl Input {
             InputEvent::PadButton { pad, button, value } => {
                 if self.devices.set_pad_button(pad, button, value) {
                     self.device = Device::Pad;
-                    self.tell_ui(UiInput::KeyPress(KeyPress::of_pad(button)));
+                    self.tell_ui(UiInput::KeyPress(KeyPress::of_button(Control::Pad(button))));
                 }
             }
             InputEvent::PadAxis { pad, axis, value } => self.devices.set_pad_axis(pad, axis, value),
@@ -120,6 +120,12 @@ impl Input {
         self.devices = Devices::default();
         self.touches = Touches::default();
         self.mouse.release();
+        self.tell_ui(UiInput::FocusLost);
+    }
+
+    /// Makes this press of a control one of the game's keys, in place of whatever action it is bound to.
+    pub(crate) fn claim(&mut self, control: Control) {
+        self.devices.claim(control);
     }
 
     fn tell_ui(&mut self, input: UiInput) {
@@ -147,7 +153,7 @@ impl Input {
         let middle = self.viewport / 2.0;
         self.focus = focus;
         self.gestures = Gestures::default();
-        self.mouse.update(context, middle, &mut self.gestures);
+        self.mouse.update(context, &self.devices, middle, &mut self.gestures);
         let mut taps = self.touches.update(context.elapsed, &mut self.gestures);
         let shot = if can_fire && !focus.menu { taps.drain(..).next_back() } else { None };
         self.gestures.clicks.extend(taps);
@@ -156,7 +162,8 @@ impl Input {
         }
 
         self.devices.begin_frame();
-        self.actions.update(&self.devices, self.touches.walk(), context.bindings, focus);
+        self.actions.update(&self.devices, self.touches.walk(), context);
+        self.devices.end_frame();
         if !focus.menu && self.devices.sticks() != [Vec2::ZERO; 2] && self.devices.just_pressed().is_empty() {
             self.device = Device::Pad;
         }
@@ -165,7 +172,7 @@ impl Input {
         let centred = match self.device {
             Device::Keyboard => self.mouse.is_locked(),
             Device::Pad => true,
-            Device::Touch => can_fire || context.is_first_person,
+            Device::Touch => can_fire || context.aims || context.is_first_person,
         };
         let at = match self.device {
             Device::Touch => tap.or(centred.then_some(middle)),
@@ -186,6 +193,27 @@ impl Input {
 
     pub fn aim(&self) -> Aim {
         self.aim
+    }
+
+    /// Where the player points or, if that is at the interface or nowhere, the middle of the screen.
+    pub(crate) fn aim_in_world(&self) -> Vec2 {
+        self.aim.at.filter(|_| !self.focus.hovering).unwrap_or(self.viewport / 2.0)
+    }
+
+    pub(crate) fn is_down(&self, control: Control) -> bool {
+        self.devices.is_down(control)
+    }
+
+    /// Whether the latest press of the right button of the mouse was a click, and not a drag.
+    pub(crate) fn has_right_clicked(&self) -> bool {
+        self.mouse.has_right_clicked()
+    }
+
+    /// Whether Ctrl is down as one of the game's keys.
+    pub(crate) fn is_ctrl_claimed(&self) -> bool {
+        [KeyCode::ControlLeft, KeyCode::ControlRight]
+            .iter()
+            .any(|&it| self.devices.is_claimed(Control::Key(it)))
     }
 
     /// What the interface had captured at the last update.

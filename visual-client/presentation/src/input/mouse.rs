@@ -4,6 +4,7 @@ use glam::Vec2;
 
 use super::bindings::{Action, Control};
 use super::buttons::MouseButton;
+use super::devices::Devices;
 use super::gestures::{Gestures, InputContext};
 
 const DRAG_RADIANS_PER_PIXEL: f32 = 0.005;
@@ -30,6 +31,8 @@ pub(super) struct Mouse {
     at: Vec2,
     /// How far it has moved with a button down, if one is.
     dragged_pixels: Option<f32>,
+    /// How far it moved during the latest press of the right button, and whether that is still down.
+    right_press: (f32, bool),
     locked_pixels: Vec2,
     notches: f32,
 }
@@ -48,8 +51,9 @@ impl Mouse {
     }
 
     pub(super) fn move_cursor(&mut self, at: Vec2) {
-        self.cursor = Some(at);
+        let from = self.cursor.replace(at).unwrap_or(at);
         if !self.is_locked {
+            self.right_press.0 += if self.right_press.1 { at.distance(from) } else { 0.0 };
             self.push(Step::Move(at));
         }
     }
@@ -65,7 +69,15 @@ impl Mouse {
     }
 
     pub(super) fn set_button(&mut self, button: MouseButton, is_down: bool) {
+        if button == MouseButton::Right {
+            self.right_press = (if is_down { 0.0 } else { self.right_press.0 }, is_down);
+        }
         self.push(if is_down { Step::Press(button) } else { Step::Release(button) });
+    }
+
+    /// Whether the latest press of the right button has ended where it began.
+    pub(super) fn has_right_clicked(&self) -> bool {
+        matches!(self.right_press, (..=CLICK_SLOP_PIXELS, false))
     }
 
     pub(super) fn turn_wheel(&mut self, notches: f32) {
@@ -75,6 +87,7 @@ impl Mouse {
     /// Ends a drag without a click.
     pub(super) fn release(&mut self) {
         self.steps.clear();
+        self.right_press = (f32::INFINITY, false);
         (self.at, self.dragged_pixels) = (self.cursor.unwrap_or(self.at), None);
     }
 
@@ -85,7 +98,15 @@ impl Mouse {
         self.steps.push(step);
     }
 
-    pub(super) fn update(&mut self, context: &InputContext, middle: Vec2, gestures: &mut Gestures) {
+    /// The right button turns the camera even if it is one of the game's keys, so that a player can always look round.
+    pub(super) fn update(
+        &mut self,
+        context: &InputContext,
+        devices: &Devices,
+        middle: Vec2,
+        gestures: &mut Gestures,
+    ) {
+        let is_claimed = |button| devices.is_claimed(Control::Mouse(button));
         let InputContext { bindings, focus, can_fire, .. } = *context;
         let fires =
             |button| can_fire && !focus.menu && bindings.of(Action::Fire).contains(&Control::Mouse(button));
@@ -99,11 +120,14 @@ impl Mouse {
                     }
                 }
                 Step::Press(button) | Step::Release(button) if fires(button) => {}
+                Step::Press(MouseButton::Left) | Step::Release(MouseButton::Left)
+                    if is_claimed(MouseButton::Left) => {}
                 Step::Press(_) => {
                     self.dragged_pixels = self.dragged_pixels.or((!focus.hovering).then_some(0.0))
                 }
-                Step::Release(_) => {
-                    if self.dragged_pixels.take().is_some_and(|dragged| dragged <= CLICK_SLOP_PIXELS) {
+                Step::Release(button) => {
+                    let is_still = self.dragged_pixels.take().is_some_and(|it| it <= CLICK_SLOP_PIXELS);
+                    if is_still && !is_claimed(button) {
                         gestures.clicks.push(if self.is_locked { middle } else { self.at });
                     }
                 }

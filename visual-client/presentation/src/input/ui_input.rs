@@ -16,6 +16,8 @@ pub enum UiInput {
     Wheel(f32),
     /// The left stick has been pushed a new way, to the right and down.
     Stick(Vec2),
+    /// The window has lost the focus, and will not hear of anything that is let go.
+    FocusLost,
 }
 
 /// Which inputs the interface has captured.
@@ -29,29 +31,38 @@ pub struct Focus {
     pub hovering: bool,
 }
 
-/// A key, or a button of a gamepad.
+/// A key, or a button of a gamepad or the mouse.
 #[derive(Clone, Debug, PartialEq)]
 pub struct KeyPress {
     pub control: Control,
-    /// What a key means on the player's keyboard, as the W3C names it: "a", "Enter". It is empty for a gamepad.
+    /// What a key means on the player's keyboard, as the W3C names it: "a", "Enter". It is empty for a button.
     pub key: String,
     pub text: String,
     pub repeat: bool,
 }
 
 impl KeyPress {
-    pub fn of_pad(button: PadButton) -> Self {
-        Self { control: Control::Pad(button), key: String::new(), text: String::new(), repeat: false }
+    pub fn of_button(control: Control) -> Self {
+        Self { control, key: String::new(), text: String::new(), repeat: false }
     }
 
     /// The key as a verb's `key` names it. Digits and non-Latin letters are named by their physical position.
     pub fn name(&self) -> Option<String> {
-        let Control::Key(code) = self.control else { return None };
+        use KeyCode::{ControlLeft, ControlRight, ShiftLeft, ShiftRight};
+        let code = match self.control {
+            Control::Pad(_) => return None,
+            Control::Mouse(_) | Control::Key(ControlLeft | ControlRight | ShiftLeft | ShiftRight) => {
+                return Some(self.control.game_key());
+            }
+            Control::Key(code) => code,
+        };
         let is_character = self.key.chars().count() == 1;
         Some(match (code.name().strip_prefix("Digit"), code.name().strip_prefix("Key")) {
             (Some(digit), _) => digit.to_owned(),
             (_, Some(latin)) if !self.key.is_ascii() => latin.to_owned(),
             _ if self.key == " " => "Space".to_owned(),
+            // Many players make Caps Lock a Ctrl.
+            _ if self.key == "Control" => "Ctrl".to_owned(),
             _ if is_character => self.key.to_uppercase(),
             _ => self.key.trim_start_matches("Arrow").to_owned(),
         })

@@ -4,8 +4,9 @@ use dee_model::time::Time;
 use glam::Vec2;
 
 use super::screen::Screen;
+use crate::avatar::Situation;
 use crate::edit::{EditCommand, Palette};
-use crate::input::{Action, Aim, Device, Insets, ThumbStick};
+use crate::input::{Action, Aim, Control, Device, Input, Insets, ThumbStick};
 use crate::picking::{Candidates, Picker};
 
 #[derive(Clone, Copy)]
@@ -14,6 +15,8 @@ pub struct UiContext<'a> {
     pub now: Time,
     pub picker: Picker<'a>,
     pub candidates: &'a Candidates,
+    pub(crate) situation: &'a Situation,
+    pub input: &'a Input,
     pub aim: Aim,
     pub device: Device,
     pub insets: Insets,
@@ -41,5 +44,7 @@ pub enum UiRequest {
         action: Action,
         pressed: bool,
     },
+    /// This press of a control is one of the game's keys, and not the action that it is bound to.
+    Claim(Control),
     Edit(EditCommand),
 }

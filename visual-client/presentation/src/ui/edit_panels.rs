@@ -1,4 +1,4 @@
-//! Edit mode's two panels: the types that can be placed, and the commands.
+//! Edit mode's two panels: the brushes and the types that can be placed, and the commands.
 
 use super::context::UiContext;
 use super::role::Role;
@@ -9,11 +9,12 @@ use super::theme::{self, ACCENT, BODY, INK, SMALL};
 use super::touch_controls::{resting_stick, round_button};
 use super::ui_action::UiAction;
 use super::view::{View, column, row, text};
-use super::widgets::{glass, heading, key, note, pressable, primary, scrolling_with_gap};
+use super::widgets::{button, glass, heading, key, note, pressable, primary, scrolling_with_gap};
 use crate::edit::{EditCommand, Palette};
 use crate::input::Action;
 
 const HINTS: [(&str, &str); 2] = [("Click", "Pick up, put down"), ("Space  Shift", "Up, down")];
+const BRUSH_HINTS: [(&str, &str); 2] = [("1 2 3 4", "Raise, lower, level, paint"), ("[  ]", "Brush size")];
 
 pub(super) fn view(palette: &Palette, context: &UiContext) -> View {
     let screen = context.screen();
@@ -37,14 +38,32 @@ fn card() -> View {
     column(0.0).padded(14.0, 11.0).filled(theme::PANEL, 8.0).solid()
 }
 
+fn choice(label: &str, is_chosen: bool, command: EditCommand) -> View {
+    let row = pressable(UiAction::Edit(command)).chosen(is_chosen).padded(6.0, 1.5);
+    row.filled(if is_chosen { theme::CHOSEN } else { Rgba::NONE }, 4.0)
+        .child(text(label, BODY, INK).unbroken())
+}
+
+fn brush_size(palette: &Palette) -> View {
+    let step = |sign, name, command| button(sign, UiAction::Edit(command)).named(name).padded(8.0, 0.0);
+    let radius = note(format!("{} m", palette.brush_radius_m)).centred().growing();
+    let (less, more) = (EditCommand::SmallerBrush, EditCommand::LargerBrush);
+    row(2.0).padded(0.0, 3.0).children([
+        step("−", "Smaller brush", less),
+        radius,
+        step("+", "Larger brush", more),
+    ])
+}
+
 fn types(palette: &Palette, screen: Screen) -> View {
-    let rows = palette.types.iter().map(|(id, name)| {
-        let is_chosen = palette.chosen == Some(*id);
-        let row = pressable(UiAction::Edit(EditCommand::Choose(*id))).chosen(is_chosen).padded(6.0, 1.5);
-        row.filled(if is_chosen { theme::CHOSEN } else { Rgba::NONE }, 4.0)
-            .child(text(name, BODY, INK).unbroken())
-    });
-    let top = [heading("Edit mode"), note(format!("{} types", palette.types.len()))].map(View::rigid);
+    let brushes = palette.brushes.iter();
+    let brushes =
+        brushes.map(|(it, label)| choice(label, palette.brush == Some(*it), EditCommand::Sculpt(*it)));
+    let types = palette.types.iter();
+    let types = types.map(|(id, name)| choice(name, palette.chosen == Some(*id), EditCommand::Choose(*id)));
+    let count = row(0.0).padded(0.0, 3.0).child(note(format!("{} types", palette.types.len())));
+    let rows = brushes.chain([count]).chain(types);
+    let top = [heading("Edit mode"), brush_size(palette).hidden(palette.brush.is_none())].map(View::rigid);
     let (width, max_height) = if screen.touch { (150.0, Units(250.0)) } else { (220.0, Percent(100.0)) };
     let card = card().role(Role::Group { name: "Types".to_owned() }).wide(width);
     card.styled(|style| (style.min_height, style.max_height) = (Units(0.0), max_height))
@@ -64,7 +83,8 @@ fn notice(palette: &Palette) -> View {
 }
 
 fn commands(palette: &Palette) -> View {
-    let hints = HINTS.map(|(keys, effect)| row(8.0).padded(1.5, 3.0).children([key(keys), note(effect)]));
+    let hints = HINTS.into_iter().chain(BRUSH_HINTS.into_iter().filter(|_| !palette.brushes.is_empty()));
+    let hints = hints.map(|(keys, effect)| row(8.0).padded(1.5, 3.0).children([key(keys), note(effect)]));
     let buttons = EditCommand::ALL.map(|(command, keys, words)| {
         let button = pressable(UiAction::Edit(command)).filled(Rgba::NONE, 4.0).padded(0.0, 1.5);
         button.children([key(keys), note(label(palette, command, words))])

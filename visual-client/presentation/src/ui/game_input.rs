@@ -1,19 +1,20 @@
 //! What a key, a click or a button does while playing.
 
 use dee_model::ids::EntityId;
-use dee_model::interface::built_in;
+use dee_model::interface::{AIM_ARGUMENT, Range, built_in};
 use dee_model::value::Value;
 use dee_replica::Replica;
 use glam::Vec2;
 
 use super::context::UiContext;
 use super::game_ui::{GameUi, Modal};
-use super::hotkeys;
+use super::held_keys::{Held, Source};
+use super::hotkeys::{self, Effect, Hotkey, Hotkeys};
 use super::pie::Pie;
 use super::prompt::Prompt;
 use super::ui_action::{Page, UiAction};
 use super::verb_call::VerbCall;
-use crate::input::{Action, Control, KeyPress, PadButton};
+use crate::input::{Action, Control, KeyPress, MouseButton, PadButton};
 use crate::settings::Settings;
 
 pub(super) struct GameInput<'a> {
@@ -35,29 +36,89 @@ impl GameInput<'_> {
         self.dispatch(Some(action), None);
     }
 
+    /// Handles a press of the mouse on the world. What it is on counts as pointed at, and not what is merely near.
+    pub(super) fn handle_mouse(&mut self, button: MouseButton, point: Vec2) {
+        let UiContext { picker, aim, candidates, .. } = *self.context;
+        let pointed = if aim.centred { candidates.targeted() } else { picker.under(point, false) };
+        let key_press = KeyPress::of_button(Control::Mouse(button));
+        if let Some(hotkey) = self.hotkeys(pointed).pressed(&key_press).filter(|it| self.can_use(it)) {
+            self.use_hotkey(hotkey, Some(key_press.control));
+        }
+    }
+
+    fn hotkeys(&self, pointed: Option<EntityId>) -> Hotkeys {
+        Hotkeys::find(self.replica, self.context.situation, &self.game_ui.offers, pointed)
+    }
+
+    /// Modes work whenever walking does.
+    fn can_use(&self, hotkey: &Hotkey) -> bool {
+        let is_free =
+            if hotkey.verb().is_some() { self.game_ui.modal.is_none() } else { !self.game_ui.takes_keys() };
+        is_free && !self.context.picker.is_editing()
+    }
+
+    fn use_hotkey(&mut self, hotkey: &Hotkey, control: Option<Control>) {
+        self.game_ui.claims.extend(control);
+        let source = control.map(Source::Control);
+        // On a slow renderer one frame can hold a release and the next press.
+        self.let_go(|other| Some(other) == source);
+        let may_drag = control == Some(Control::Mouse(MouseButton::Right)) && !self.context.aim.centred;
+        match (hotkey.effect.clone(), source) {
+            (Effect::Mode(mode), _) => self.game_ui.held_keys.press_mode(&mode, source),
+            (Effect::Verb(call), Some(source)) if call.verb.hold => self.charge(call, source),
+            (Effect::Verb(call), Some(source)) if may_drag => {
+                self.game_ui.held_keys.hold(source, Held::Click(call))
+            }
+            (Effect::Verb(call), _) => self.begin(call),
+        }
+    }
+
+    /// Has the gateway start timing a held verb.
+    pub(super) fn charge(&mut self, call: VerbCall, source: Source) {
+        self.let_go(|other| other == source);
+        self.replica.press(call.target, &call.verb.name);
+        self.game_ui.held_keys.hold(source, Held::Charge(call, self.context.now));
+    }
+
+    /// Ends the modes, and uses the verbs, whose keys have come up.
+    pub(super) fn let_go(&mut self, is_released: impl Fn(Source) -> bool) {
+        for held in self.game_ui.held_keys.release(is_released) {
+            match held {
+                Held::Mode(_) => {}
+                Held::Click(_) if !self.context.input.has_right_clicked() => {}
+                Held::Charge(call, _) | Held::Click(call) => {
+                    // A screen that was opened meanwhile stays open.
+                    let open = self.game_ui.modal.take();
+                    self.begin(call);
+                    self.game_ui.modal = open.or(self.game_ui.modal.take());
+                }
+            }
+        }
+    }
+
     fn dispatch(&mut self, action: Option<Action>, key_press: Option<&KeyPress>) {
         let UiContext { candidates, picker, .. } = *self.context;
-        let key = match action {
-            Some(Action::Chat) => Some(hotkeys::CHAT_KEY.to_owned()),
-            _ => key_press.and_then(KeyPress::name),
+        let (hotkeys, control) = (self.hotkeys(candidates.targeted()), key_press.map(|it| it.control));
+        let cancels = key_press.is_some_and(KeyPress::closes) && self.replica.busy().is_some();
+        let hotkey = match action {
+            Some(Action::Chat) => hotkeys.named(hotkeys::CHAT_KEY),
+            Some(Action::Menu) => None,
+            _ => key_press.and_then(|it| hotkeys.pressed(it)),
         };
-        let hotkeys = hotkeys::all(self.replica, candidates.targeted());
-        let call = hotkeys.into_iter().find(|call| key.is_some() && call.verb.key == key);
-        let is_own_menu = key_press.is_some_and(|it| it.control == Control::Pad(PadButton::Select));
-        match (action, &self.game_ui.modal, call) {
+        match (action, &self.game_ui.modal, hotkey.filter(|it| self.can_use(it) && !cancels)) {
+            (.., Some(hotkey)) => self.use_hotkey(hotkey, control),
             (Some(Action::Network), ..) => self.game_ui.network.toggle(),
             (Some(Action::Use), ..) if self.game_ui.is_picking() => self.press(UiAction::Submit),
             (Some(Action::Use | Action::Emotes), Some(Modal::Pie(_)), _)
             | (Some(Action::Chat), Some(Modal::History), _)
             | (Some(Action::Menu), Some(_), _) => self.game_ui.modal = None,
             (_, Some(_), _) => {}
-            _ if key_press.is_some_and(KeyPress::closes) && self.replica.busy().is_some() => {
-                self.press(UiAction::Cancel)
-            }
+            _ if cancels => self.press(UiAction::Cancel),
             (Some(Action::Menu), ..) => self.press(UiAction::Menu(Page::Main)),
             _ if picker.is_editing() => {}
-            (.., Some(call)) => self.begin(call),
-            (Some(Action::Use), ..) => self.open(candidates.usable().or(self.replica.avatar()), None),
+            (Some(Action::Use), ..) => {
+                self.open(candidates.usable().or(candidates.carrier()).or(self.replica.avatar()), None)
+            }
             (Some(Action::Chat), ..) => self.game_ui.modal = Some(Modal::History),
             (Some(Action::Emotes), ..) => {
                 match Pie::of_emotes(self.replica, self.context.screen().size / 2.0) {
@@ -65,7 +126,10 @@ impl GameInput<'_> {
                     None => self.game_ui.refuse("This game has no emotes."),
                 }
             }
-            _ if is_own_menu => self.open(self.replica.avatar(), None),
+            _ if control == Some(Control::Pad(PadButton::Select)) => self.open(self.replica.avatar(), None),
+            _ if control == Some(Control::Pad(hotkeys::LIST_BUTTON)) && hotkeys.overflows_pad() => {
+                self.press(UiAction::Hotkeys(candidates.targeted()))
+            }
             _ => {}
         }
     }
@@ -104,7 +168,13 @@ impl GameInput<'_> {
             (UiAction::Add(step), Some(Modal::Prompt(prompt))) => prompt.add(step),
             (UiAction::More, Some(Modal::Pie(pie))) => pie.turn_page(),
             (UiAction::Open(id), _) => self.open(Some(id), None),
-            (UiAction::Use(call), _) => self.begin(*call),
+            (UiAction::Use(call) | UiAction::Charge(call), _) => self.begin(self.aimed_at_target(*call)),
+            (UiAction::ToggleMode(name), modal) => {
+                *modal = None;
+                if let Some(mode) = self.context.situation.modes.iter().find(|mode| mode.name == name) {
+                    self.game_ui.held_keys.press_mode(mode, None);
+                }
+            }
             (UiAction::Explain(reason), _) => self.game_ui.refuse(&reason),
             (UiAction::Choose(choice), _) => _ = self.replica.choose(Some(&choice)),
             (UiAction::Emote(name), modal) => {
@@ -142,10 +212,27 @@ impl GameInput<'_> {
         }
     }
 
+    /// A player who chooses something's aimed verb from a menu is pointing at the menu, and means that thing.
+    fn aimed_at_target(&self, mut call: VerbCall) -> VerbCall {
+        let (frame, carrier) = (self.context.picker.frame, self.context.situation.carrier);
+        let is_other = matches!(call.verb.range, Range::Within(_)) && Some(call.target) != carrier;
+        if let (true, Some(avatar), Some(target)) =
+            (call.verb.aim && is_other, frame.avatar, frame.body(call.target))
+        {
+            let direction = (target.pose.position - avatar.pose.position).try_normalize(0.0);
+            call.args.extend(direction.map(|it| (AIM_ARGUMENT.to_owned(), Value::Vector(it))));
+        }
+        call
+    }
+
     /// Asks for the next argument or, if there is none, uses the verb.
     fn begin(&mut self, call: VerbCall) {
         self.game_ui.modal = match Prompt::next(call, self.replica) {
             Ok(prompt) => Some(Modal::Prompt(Box::new(prompt))),
+            Err(call) if call.verb.aim && call.args.iter().all(|(name, _)| name != AIM_ARGUMENT) => {
+                self.game_ui.unaimed.push(*call);
+                None
+            }
             Err(call) => {
                 let number = self.replica.act(call.target, &call.verb.name, call.args);
                 if call.verb.name == built_in::REPORT {

@@ -4,18 +4,23 @@ use std::time::Duration;
 
 use dee_client_protocol::message::Reply;
 use dee_model::ids::EntityId;
-use dee_model::time::Time;
+use dee_model::interface::AIM_ARGUMENT;
+use dee_model::value::Value;
 use dee_replica::{Event, Replica};
 
-use super::hotkeys::{self, Offers};
+use super::context::UiContext;
+use super::held_keys::HeldKeys;
+use super::hotkeys::{self, Hotkeys};
 use super::log::Log;
 use super::network::{NetworkPanel, Traffic};
+use super::offers::Offers;
 use super::pie::Pie;
 use super::prompt::Prompt;
 use super::text_field::TextField;
 use super::ui_action::Page;
-use super::{labels, theme, wardrobe};
-use crate::frame::Frame;
+use super::verb_call::VerbCall;
+use super::{hotkey_views, labels, theme, wardrobe};
+use crate::avatar::{Travel, aimed_direction};
 use crate::input::{Control, KeyCode};
 use crate::settings::Settings;
 
@@ -28,6 +33,15 @@ pub(super) struct GameUi {
     pub(super) modal: Option<Modal>,
     pub(super) log: Log,
     pub(super) offers: Offers,
+    /// The game's keys, as they are shown.
+    pub(super) hotkeys: Hotkeys,
+    pub(super) held_keys: HeldKeys,
+    /// The controls that have just been pressed as the game's keys.
+    pub(super) claims: Vec<Control>,
+    /// Verbs that wait for the end of the frame, when it is known where the player aims.
+    pub(super) unaimed: Vec<VerbCall>,
+    /// How the avatar is getting about, and since when.
+    pub(super) travel: (Travel, Duration),
     pub(super) network: NetworkPanel,
     /// The time of the first frame in this world.
     pub(super) entered: Option<Duration>,
@@ -65,7 +79,7 @@ impl GameUi {
             Some(Modal::Prompt(prompt)) => prompt.heading(),
             Some(Modal::History) => "Messages".to_owned(),
             Some(Modal::Holdings) => "Carried".to_owned(),
-            Some(Modal::Hotkeys(_)) => hotkeys::HEADING.to_owned(),
+            Some(Modal::Hotkeys(_)) => hotkey_views::HEADING.to_owned(),
             Some(Modal::Menu(page)) => page.heading().to_owned(),
             Some(Modal::Wardrobe) => wardrobe::HEADING.to_owned(),
             None => titled(
@@ -150,9 +164,7 @@ impl GameUi {
                 }
             }
             Event::Menu(target, entries) => {
-                if Some(*target) == replica.avatar() {
-                    self.offers.handle_event(entries);
-                }
+                self.offers.handle_event(*target, entries);
                 if let Some(Modal::Pie(pie)) = &mut self.modal {
                     pie.handle_event(*target, entries, replica);
                 }
@@ -161,12 +173,29 @@ impl GameUi {
         }
     }
 
-    pub(super) fn follow(&mut self, replica: &mut Replica, now: Time, frame: &Frame, traffic: Traffic) {
+    fn follow_keys(&mut self, replica: &mut Replica, context: &UiContext) {
+        let UiContext { now, picker, input, situation, candidates, .. } = *context;
+        for VerbCall { target, verb, mut args, .. } in self.unaimed.drain(..) {
+            let direction = aimed_direction(picker, input);
+            args.extend(direction.map(|it| (AIM_ARGUMENT.to_owned(), Value::Vector(it))));
+            replica.act(target, &verb.name, args);
+        }
+        self.offers
+            .refresh(replica, (now, self.clock), |replica| hotkeys::entities_to_ask(replica, situation));
+        self.hotkeys = Hotkeys::find(replica, situation, &self.offers, candidates.targeted());
+        self.held_keys.follow(situation);
+        if self.travel.0 != situation.travel {
+            self.travel = (situation.travel, self.clock);
+        }
+    }
+
+    pub(super) fn follow(&mut self, replica: &mut Replica, context: &UiContext, traffic: Traffic) {
+        let frame = context.picker.frame;
         self.clock = frame.elapsed.saturating_sub(*self.entered.get_or_insert(frame.elapsed));
         self.refusal.take_if(|(_, goes)| *goes <= self.clock);
         self.network.measure(traffic, self.clock);
         frame.events.iter().for_each(|event| self.handle_event(event, replica));
-        self.offers.refresh(replica, now, self.clock);
+        self.follow_keys(replica, context);
         self.modal.take_if(|modal| matches!(modal, Modal::Pie(pie) if pie.is_gone(replica)));
         if let Some(Modal::Pie(pie)) = &mut self.modal {
             pie.refresh(replica, self.clock);

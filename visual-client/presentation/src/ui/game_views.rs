@@ -4,10 +4,13 @@ use dee_replica::Replica;
 
 use super::context::UiContext;
 use super::game_ui::{GameUi, Modal};
+use super::hotkeys::Hotkeys;
 use super::hud::{self, Hud};
 use super::layers::LAYERS;
 use super::view::{View, nothing};
-use super::{edit_panels, hotkeys, legend, menu, nameplates, panels, pie_view, touch_controls, wardrobe};
+use super::{
+    edit_panels, hotkey_views, legend, menu, nameplates, panels, pie_view, touch_controls, wardrobe,
+};
 use crate::input::{Action, Device};
 use crate::settings::Settings;
 
@@ -61,7 +64,9 @@ impl GameViews<'_> {
             Some(Modal::Prompt(prompt)) => Some(prompt.view(pick_key, screen)),
             Some(Modal::Holdings) => Some(panels::carried(replica, screen)),
             Some(Modal::Hotkeys(pointed)) => {
-                Some(hotkeys::list(game_ui.offers.slots(replica, *pointed, context.now), screen))
+                let hotkeys = Hotkeys::find(replica, context.situation, &game_ui.offers, *pointed);
+                let slots = hotkey_views::slots(&hotkeys, &game_ui.held_keys, replica, context.now);
+                Some(hotkey_views::list(&slots, screen))
             }
             Some(Modal::Menu(page)) => {
                 let offers = menu::Offers { wardrobe: wardrobe::of(replica).is_some(), quit: can_quit };

@@ -7,7 +7,8 @@ use glam::Vec2;
 
 use super::context::UiContext;
 use super::game_ui::GameUi;
-use super::hotkeys::Slot;
+use super::hints;
+use super::hotkey_views::{self, Slot};
 use super::prompt::Prompt;
 use super::readings::Readings;
 use super::role::Role;
@@ -17,12 +18,15 @@ use super::theme::{self, BODY, INK};
 use super::touch_controls::{self, THUMB_ROOM, chip};
 use super::ui_action::UiAction;
 use super::view::{View, column, row, text};
-use super::widgets::{glass, key, note};
-use super::{hotkeys, menu};
+use crate::avatar::Travel;
 use crate::frame::Frame;
-use crate::input::{Action, Bindings, Device};
+use crate::input::{Action, Bindings};
 
 const HINTS_SHOWN: Duration = Duration::from_secs(25);
+/// On a phone, how long a driver is told what the stick does.
+const DRIVING_HINT_SHOWN: Duration = Duration::from_secs(8);
+/// How far below the crosshair the meter of a held verb is.
+const CHARGE_DROP: f32 = 26.0;
 /// Four lines.
 const TOUCH_LOG_HEIGHT: f32 = 76.0;
 
@@ -43,15 +47,18 @@ fn corner() -> View {
 
 impl Hud<'_> {
     pub(super) fn view(&self, has_screen: bool) -> View {
-        let UiContext { picker, aim, .. } = self.context;
+        let UiContext { picker, aim, input, now, .. } = *self.context;
         let screen = self.context.screen();
         let parts = if screen.touch { self.for_touch(screen, has_screen) } else { self.for_keys(screen) };
         // The fire button shoots at the middle of the screen.
         let is_centred = aim.centred || (screen.touch && picker.frame.armed && !has_screen);
-        let is_aiming =
-            is_centred && (picker.frame.armed || picker.is_inside_avatar() || self.game_ui.is_picking());
+        let has_aim = picker.frame.armed || self.game_ui.hotkeys.aims();
+        let is_aiming = is_centred && (has_aim || picker.is_inside_avatar() || self.game_ui.is_picking());
+        let under_aim = self.context.in_units(input.aim_in_world()).round() + Vec2::Y * CHARGE_DROP;
+        let charge = hotkey_views::charge(&self.game_ui.held_keys, now);
         let hud = screen.view().justified(JustifyContent::SpaceBetween).children(parts);
         hud.maybe(is_aiming.then(|| crosshair(self.context.in_units(picker.screen() / 2.0))))
+            .maybe(charge.map(|meter| meter.at(under_aim, Vec2::new(0.5, 0.0))))
     }
 
     fn frame(&self) -> &Frame {
@@ -62,8 +69,19 @@ impl Hud<'_> {
         Readings { replica: self.replica, context: self.context }
     }
 
-    fn shows_hints(&self) -> bool {
-        self.game_ui.clock < HINTS_SHOWN && self.replica.personal().dialog.is_none()
+    /// Walking is soon learnt. Other ways to travel are rarer, so their legend stays wherever there is room.
+    fn shows_hints(&self, screen: Screen) -> bool {
+        let (situation, clock) = (self.context.situation, self.game_ui.clock);
+        let is_unusual = if screen.touch {
+            situation.is_driving() && clock < self.game_ui.travel.1 + DRIVING_HINT_SHOWN
+        } else {
+            situation.travel != Travel::Walking || situation.carrier.is_some()
+        };
+        (clock < HINTS_SHOWN || is_unusual) && self.replica.personal().dialog.is_none()
+    }
+
+    fn slots(&self) -> Vec<Slot<'_>> {
+        hotkey_views::slots(&self.game_ui.hotkeys, &self.game_ui.held_keys, self.replica, self.context.now)
     }
 
     fn for_keys(&self, screen: Screen) -> Vec<View> {
@@ -82,8 +100,10 @@ impl Hud<'_> {
         let chat = chat.maybe(game_ui.prompt().and_then(Prompt::chat_line));
         let middle = spread(AlignItems::FlexEnd)
             .children([chat, corner().maybe(self.readings().rounds()).child(self.readings().carried())]);
-        let hotkeys = hotkeys::bar(game_ui.offers.slots(replica, context.candidates.targeted(), context.now));
-        let foot = column(6.0).children([middle, hotkeys]).maybe(self.shows_hints().then(|| self.hints()));
+        let pointed = context.candidates.targeted();
+        let hotkeys = hotkey_views::bar(&game_ui.hotkeys, &self.slots(), pointed, context.device);
+        let legend = || hints::legend(context, replica, self.keys, &game_ui.hotkeys);
+        let foot = column(6.0).children([middle, hotkeys]).maybe(self.shows_hints(screen).then(legend));
         let progress = self
             .readings()
             .progress()
@@ -95,22 +115,23 @@ impl Hud<'_> {
     fn for_touch(&self, screen: Screen, has_screen: bool) -> Vec<View> {
         let Self { game_ui, replica, context, .. } = *self;
         let pointed = context.candidates.targeted();
-        let slots = game_ui.offers.slots(replica, pointed, context.now);
+        let slots = self.slots();
         let is_covered =
             game_ui.modal.is_some() || (screen.is_short() && replica.personal().dialog.is_some());
         let top = self.touch_readings(screen, slots.iter().any(Slot::is_chat), has_screen);
-        let hint =
-            glass(row(0.0)).child(note("Drag to look. Tap to use.").unbroken()).hidden(!self.shows_hints());
-        let actions = touch_controls::actions(self.frame().armed, context.candidates.usable().is_some());
+        let hint = hints::for_touch(context.situation).hidden(!self.shows_hints(screen));
+        let primary = slots.iter().find(|slot| slot.is_primary());
+        let is_tall = self.frame().armed || primary.is_some() || context.situation.has_lift();
+        let actions = touch_controls::actions(context, primary);
         let stick = touch_controls::resting_stick(context.thumb_stick.is_some());
         let (thumbs, width) =
             (spread(AlignItems::FlexEnd).child(stick), screen.size.x - 2.0 * screen.margin());
         let foot = if screen.is_narrow() {
             let thumbs = thumbs.child(corner().children([hint, actions]));
-            column(10.0).children([thumbs, hotkeys::touch_bar(slots, pointed, width)])
+            column(10.0).children([thumbs, hotkey_views::touch_bar(slots, pointed, width)])
         } else {
-            let hotkeys = hotkeys::touch_bar(slots, pointed, width - 2.0 * THUMB_ROOM - 4.0);
-            let hint = corner().child(hint.hidden(self.frame().armed));
+            let hotkeys = hotkey_views::touch_bar(slots, pointed, width - 2.0 * THUMB_ROOM - 4.0);
+            let hint = corner().child(hint.hidden(is_tall));
             column(4.0).children([hint, thumbs.children([hotkeys.growing(), actions])])
         };
         // The buttons stay in place, however tall the readings grow.
@@ -146,33 +167,6 @@ impl Hud<'_> {
     fn has_emotes(&self) -> bool {
         let visual = self.replica.avatar().and_then(|id| self.replica.type_of(id)?.visual.as_ref());
         visual.is_some_and(|it| !it.emotes.is_empty())
-    }
-
-    fn hints(&self) -> View {
-        let on_pad = self.context.device == Device::Pad;
-        let name = |action| menu::control_name(self.keys, action, on_pad);
-        let walk = [Action::Forward, Action::Left, Action::Back, Action::Right].map(name).join(" ");
-        let hints = [
-            (if on_pad { "Left stick".to_owned() } else { walk }, "walk"),
-            (
-                if on_pad {
-                    "Right stick"
-                } else if self.frame().armed {
-                    "Right drag"
-                } else {
-                    "Drag"
-                }
-                .to_owned(),
-                "look",
-            ),
-            (name(Action::Jump), "jump"),
-            (name(Action::Use), "use"),
-            (name(Action::Emotes), "emotes"),
-            (name(Action::Menu), "menu"),
-        ];
-        let hints =
-            hints.map(|(control, effect)| row(5.0).children([key(&control), note(effect).unbroken()]));
-        row(0.0).centred().child(glass(row(14.0)).flowing().centred().padded(10.0, 4.0).children(hints))
     }
 }
 

@@ -5,6 +5,7 @@ use glam::Vec2;
 use super::context::UiRequest;
 use super::game_input::GameInput;
 use super::game_ui::GameUi;
+use super::held_keys::Source;
 use super::host::{Layout, UiStatus, ViewEvent};
 use super::layers::Layers;
 use super::lobby::Lobby;
@@ -106,6 +107,13 @@ impl<'a, 'b> InputRouter<'a, 'b> {
                 break;
             }
         }
+        if let Receiver::Game(game) = &mut self.receiver {
+            let input = game.context.input;
+            game.let_go(|source| match source {
+                Source::Control(control) => !input.is_down(control),
+                Source::View(id) => !self.selection.is_held(id),
+            });
+        }
         self.focus.typing |= self.receiver.takes_keys();
         // A gamepad picks a place by turning the camera.
         let is_on_pad = self.receiver.game().is_some_and(|game| game.context.device == Device::Pad);
@@ -132,7 +140,11 @@ impl<'a, 'b> InputRouter<'a, 'b> {
         };
         match event {
             ViewEvent::Press { id } => match self.layers.press_of(id) {
-                Some(&UiAction::Hold(action)) => self.selection.hold(id, action),
+                Some(&UiAction::Hold(action)) => self.selection.hold(id, Some(action)),
+                Some(UiAction::Charge(call)) => {
+                    self.selection.hold(id, None);
+                    self.in_game(|game| game.charge(*call.clone(), Source::View(id)));
+                }
                 _ => self.press_view(self.layers.find(id)),
             },
             ViewEvent::Release { id } => self.selection.release(|held| held == id),
@@ -158,18 +170,28 @@ impl<'a, 'b> InputRouter<'a, 'b> {
             UiInput::KeyPress(key_press) if self.receiver.rebind(key_press.control) => {}
             UiInput::Mouse(button, _) if self.receiver.rebind(Control::Mouse(*button)) => {}
             UiInput::KeyPress(key_press) => self.take_key(key_press),
-            UiInput::Mouse(MouseButton::Left, point) => {
-                if let Some(press) = self.under(*point).and_then(|id| self.layers.press_of(id)) {
-                    self.selection.clear();
-                    self.press(press.clone());
-                }
-            }
-            UiInput::Mouse(..) => {}
+            UiInput::Mouse(button, point) => self.take_mouse(*button, *point),
             UiInput::Click(point) => self.in_game(|game| game.click(*point)),
             UiInput::Wheel(notches) if self.status.has_screen || self.focus.hovering => self.scroll(*notches),
             UiInput::Wheel(_) => {}
             UiInput::Stick(direction) if self.status.has_screen => self.steer(*direction, true),
             UiInput::Stick(_) => {}
+            UiInput::FocusLost => self.selection.release(|_| true),
+        }
+    }
+
+    fn take_mouse(&mut self, button: MouseButton, point: Vec2) {
+        let press = self.under(point).and_then(|id| self.layers.press_of(id));
+        match press.filter(|_| button == MouseButton::Left) {
+            Some(UiAction::Charge(call)) => {
+                self.in_game(|game| game.charge(*call.clone(), Source::Control(Control::Mouse(button))))
+            }
+            Some(press) => {
+                self.selection.clear();
+                self.press(press.clone());
+            }
+            None if self.focus.hovering || self.status.has_screen => {}
+            None => self.in_game(|game| game.handle_mouse(button, point)),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The interface as the rest of the presentation and the host see it.
 
+use dee_model::body::{Mode, Modes};
 use dee_model::ids::EntityId;
 use dee_model::look::Look;
 use dee_replica::Replica;
@@ -93,7 +94,9 @@ impl Ui {
     }
 
     pub fn take_requests(&mut self) -> Vec<UiRequest> {
-        self.selection.take_requests()
+        let mut requests = self.selection.take_requests();
+        requests.extend(self.game.claims.drain(..).map(UiRequest::Claim));
+        requests
     }
 
     /// Follows what the replica has said in this frame, and describes the interface.
@@ -105,7 +108,7 @@ impl Ui {
         traffic: Traffic,
     ) {
         let frame = context.picker.frame;
-        self.game.follow(replica, context.now, frame, traffic);
+        self.game.follow(replica, context, traffic);
         let views =
             GameViews { game_ui: &self.game, replica, settings, context, can_quit: self.can_quit }.all();
         let heading = self.game.heading(replica);
@@ -149,6 +152,16 @@ impl Ui {
     /// Whether a verb is waiting for a place to be chosen in the world.
     pub fn is_picking(&self) -> bool {
         self.game.is_picking()
+    }
+
+    /// Those of a body's modes that the player holds.
+    pub(crate) fn held_modes(&self, declared: &[Mode]) -> Modes {
+        self.game.held_keys.modes(declared)
+    }
+
+    /// Whether one of the game's keys is aimed.
+    pub(crate) fn aims(&self) -> bool {
+        self.game.hotkeys.aims()
     }
 
     pub fn is_on_button(&self) -> bool {

@@ -89,6 +89,7 @@ fn is_wall(frame: &Frame, body: &Body) -> bool {
 fn is_in_sight(frame: &Frame, walls: &[&Body], id: EntityId, eye: Vector, top: Vector) -> bool {
     let (direction, metres) = ((top - eye).normalize(), (top - eye).norm());
     !walls.iter().any(|wall| wall.id != id && frame.cast_ray(wall, eye, direction, metres).is_some())
+        && frame.land.as_ref().is_none_or(|land| land.cast_ray(eye, direction, metres).is_none())
 }
 
 /// What an entity is saying, in an emote or in a timeline of the rules'.

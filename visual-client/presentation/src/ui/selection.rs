@@ -20,8 +20,8 @@ pub(super) enum Waiting {
 pub(super) struct Selection {
     hovered: Option<ViewId>,
     selected: Option<ViewId>,
-    /// The on-screen buttons that are down.
-    held: Vec<(ViewId, Action)>,
+    /// The on-screen buttons that are down, each with the action that it stands for, if it is not one of the game's keys.
+    held: Vec<(ViewId, Option<Action>)>,
     waiting: VecDeque<Waiting>,
     requests: Vec<UiRequest>,
 }
@@ -66,16 +66,20 @@ impl Selection {
         pointed.chain(self.held.iter().map(|&(id, _)| id)).collect()
     }
 
-    pub(super) fn hold(&mut self, id: ViewId, action: Action) {
-        if self.held.iter().all(|&(other, _)| other != id) {
+    pub(super) fn is_held(&self, id: ViewId) -> bool {
+        self.held.iter().any(|&(other, _)| other == id)
+    }
+
+    pub(super) fn hold(&mut self, id: ViewId, action: Option<Action>) {
+        if !self.is_held(id) {
             self.held.push((id, action));
-            self.request(UiRequest::Button { action, pressed: true });
+            self.requests.extend(action.map(|action| UiRequest::Button { action, pressed: true }));
         }
     }
 
     pub(super) fn release(&mut self, is_released: impl Fn(ViewId) -> bool) {
-        let released = self.held.extract_if(.., |(id, _)| is_released(*id));
-        self.requests.extend(released.map(|(_, action)| UiRequest::Button { action, pressed: false }));
+        let released = self.held.extract_if(.., |(id, _)| is_released(*id)).filter_map(|(_, action)| action);
+        self.requests.extend(released.map(|action| UiRequest::Button { action, pressed: false }));
     }
 
     /// The host hears nothing more of a view that has left the screen.

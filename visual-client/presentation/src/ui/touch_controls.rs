@@ -4,6 +4,7 @@ use glam::Vec2;
 
 use super::context::UiContext;
 use super::game_ui::GameUi;
+use super::hotkey_views::Slot;
 use super::prompt::Prompt;
 use super::role::Role;
 use super::screen::Screen;
@@ -12,11 +13,13 @@ use super::theme::{self, BODY, INK, SMALL};
 use super::ui_action::UiAction;
 use super::view::{View, column, row, text};
 use super::widgets::{close_button, dot, glass, heading, pressable, sheet, submit};
+use super::{hints, labels};
 use crate::input::Action;
 
 /// The side of the square that each thumb's controls take.
 pub(super) const THUMB_ROOM: f32 = 140.0;
 const RESTING_STICK_RADIUS: f32 = 48.0;
+const FIRE_SIDE: f32 = 68.0;
 const KNOB_SHARE: f32 = 0.45;
 const SHADE: Rgba = theme::GLASS.with_alpha(0.6);
 const OUTLINE: Rgba = Rgba::WHITE.with_alpha(0.55);
@@ -55,15 +58,22 @@ pub(super) fn round_button(label: &str, side: f32, press: UiAction) -> View {
 }
 
 /// The buttons under the right thumb. Use is lit when something is in reach.
-pub(super) fn actions(is_armed: bool, can_use: bool) -> View {
+pub(super) fn actions(context: &UiContext, primary: Option<&Slot>) -> View {
+    let UiContext { picker, candidates, situation, .. } = *context;
     let using = round_button("Use", 60.0, UiAction::Act(Action::Use));
+    let can_use = candidates.usable().or(candidates.carrier()).is_some();
     let using = if can_use { using.edged(theme::ACCENT, 2.0) } else { using };
-    let fire =
-        round_button("Fire", 68.0, UiAction::Hold(Action::Fire)).filled(theme::ALERT.with_alpha(0.7), 34.0);
-    let right = column(8.0)
-        .centred()
-        .children([fire.hidden(!is_armed), round_button("Jump", 72.0, UiAction::Hold(Action::Jump))]);
-    row(8.0).rigid().aligned(AlignItems::FlexEnd).children([using, right])
+    let down =
+        round_button(&labels::title(hints::descending(situation)), 60.0, UiAction::Hold(Action::Descend));
+    let fire = round_button("Fire", FIRE_SIDE, UiAction::Hold(Action::Fire));
+    let fire = fire.filled(theme::ALERT.with_alpha(0.7), FIRE_SIDE / 2.0).hidden(!picker.frame.armed);
+    let fire = primary.map_or(fire, |slot| slot.round_view(FIRE_SIDE));
+    let up =
+        round_button(if situation.has_lift() { "Up" } else { "Jump" }, 72.0, UiAction::Hold(Action::Jump));
+    let left = column(8.0).centred().children([down.hidden(!situation.has_lift()), using]);
+    let right =
+        column(8.0).centred().children([fire, up.hidden(!situation.has_lift() && !situation.can_jump())]);
+    row(8.0).rigid().aligned(AlignItems::FlexEnd).children([left, right])
 }
 
 /// A button at the top of the screen.

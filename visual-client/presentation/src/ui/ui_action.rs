@@ -37,6 +37,10 @@ pub enum UiAction {
     More,
     /// Uses a verb, once its arguments are known.
     Use(Box<VerbCall>),
+    /// Holds a verb's key down for as long as the button is, and then uses it.
+    Charge(Box<VerbCall>),
+    /// Turns the mode of this name on or off.
+    ToggleMode(String),
     /// Says why a verb is not on offer.
     Explain(String),
     /// Gives the argument that is being asked for.

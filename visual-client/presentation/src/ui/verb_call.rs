@@ -32,6 +32,8 @@ impl VerbCall {
             timed: false,
             exclusive: false,
             key: None,
+            aim: false,
+            hold: false,
             args: vec![reason],
             offers: Vec::new(),
         };

@@ -122,7 +122,7 @@ impl View {
     /// Makes it a button, unless it is a field.
     pub fn on(mut self, press: UiAction) -> Self {
         if !matches!(self.role, Role::Field(_)) {
-            let holds = matches!(press, UiAction::Hold(_));
+            let holds = matches!(press, UiAction::Hold(_) | UiAction::Charge(_));
             self.role = Role::Button { name: None, chosen: None, unavailable: false, holds };
         }
         Self { press: Some(press), ..self.solid() }

@@ -49,6 +49,8 @@ fn catalog() -> Catalog {
         timed: false,
         exclusive: false,
         key: None,
+        aim: false,
+        hold: false,
         args: Vec::new(),
         offers: Vec::new(),
     };
@@ -123,6 +125,7 @@ impl Rig {
             motion: Motion::at_rest(self.tick, Pose::new(position, 0.0)),
             fields: Vec::new(),
             visual_state: None,
+            mount: None,
         }));
         self.frames(2);
         entity

@@ -44,10 +44,15 @@ export function captureKeyboard(painter: Painter, sink: InputSink, alreadyDown: 
       const leavesWorld = event.key === "Tab" && (event.shiftKey || event.target instanceof HTMLButtonElement);
       if (leavesWorld || isForFocusedElement(event)) return;
     }
-    const isOurs = isShortcut ? player.usesShortcut(event.code) : !BROWSER_KEYS.has(event.key);
+    const isOurs = !BROWSER_KEYS.has(event.key) && (!isShortcut || player.usesShortcut(event.code));
     if (isOurs) event.preventDefault();
     player.key(event.code, event.key, true, event.repeat);
     if (!event.repeat) sink.update();
+  });
+
+  // No page can keep Ctrl+W for itself. While Ctrl is held as a game's key, this has the browser ask before it closes.
+  addEventListener("beforeunload", (event) => {
+    if (player.usesShortcut("KeyW")) event.preventDefault();
   });
 
   const releaseAll = () => {

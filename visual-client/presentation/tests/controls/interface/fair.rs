@@ -30,6 +30,8 @@ pub(super) fn verb(label: &str, range: Range, key: Option<&str>, args: Vec<Argum
         timed: false,
         exclusive: false,
         key: key.map(str::to_owned),
+        aim: false,
+        hold: false,
         args,
         offers: Vec::new(),
     }

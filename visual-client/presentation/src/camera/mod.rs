@@ -1,4 +1,6 @@
-//! The camera: behind the avatar, coming closer when a wall is in the way, or in its head.
+//! The camera: behind the avatar, coming closer when a wall or a hill is in the way, or in its head.
+
+mod ride;
 
 use std::f32::consts::{PI, TAU};
 
@@ -6,6 +8,8 @@ use dee_model::catalog::{BodyKind, EntityType};
 use dee_model::space::{Pose, Vector};
 use glam::{EulerRot, Quat, Vec2, Vec3};
 
+use self::ride::Ride;
+use crate::avatar::Situation;
 use crate::draw_list;
 use crate::frame::{Body, Frame};
 use crate::input::{Action, Input};
@@ -61,6 +65,7 @@ pub struct Camera {
     height_m: f64,
     first_person: bool,
     portrait: bool,
+    ride: Ride,
     /// Where it is, if it has left the avatar.
     flying: Option<Vector>,
     /// Relative to the frame's origin.
@@ -79,6 +84,7 @@ impl Camera {
             height_m: 0.0,
             first_person: start.first_person,
             portrait: false,
+            ride: Ride::default(),
             flying: None,
             transform: Transform::IDENTITY,
             viewport: Vec2::ZERO,
@@ -90,6 +96,9 @@ impl Camera {
         let (actions, gestures) = (input.actions(), input.gestures());
         let stick = actions.look * Vec2::new(1.0, -0.6) * STICK_RADIANS_PER_S * seconds;
         let radians = (stick + gestures.turn) * settings.sensitivity;
+        if radians != Vec2::ZERO {
+            self.ride.note_look();
+        }
         self.turn(-radians.x, if settings.invert_look { -radians.y } else { radians.y });
         let keyed = actions.axis(Action::ZoomOut, Action::ZoomIn) * ZOOM_NOTCHES_PER_S * seconds;
         let factor = ((gestures.zoom_notches + keyed) * DISTANCE_PER_NOTCH.ln() - gestures.spread).exp();
@@ -151,21 +160,22 @@ impl Camera {
 
 // Where it is.
 impl Camera {
-    pub fn follow(&mut self, frame: &Frame, viewport: Vec2) {
+    pub(crate) fn follow(&mut self, frame: &Frame, situation: &Situation, viewport: Vec2) {
         self.viewport = viewport;
         if let Some(position) = self.flying {
             self.transform =
                 Transform::from_translation(frame.local(position)).with_rotation(self.rotation());
         } else if let Some(avatar) = frame.avatar {
-            self.transform = self.behind(&avatar, frame);
+            self.yaw += self.ride.follow(frame, situation, self.yaw, self.first_person);
+            self.transform = self.behind(&avatar, situation.top_m, frame);
         } else if frame.world.is_none() {
             let drift = Quat::from_euler(EulerRot::YXZ, frame.elapsed.as_secs_f32() * 0.015, 0.15, 0.0);
             self.transform = Transform::from_translation(Vec3::Y * 3.0).with_rotation(drift);
         }
     }
 
-    fn behind(&mut self, avatar: &Body, frame: &Frame) -> Transform {
-        let top = frame.type_of(avatar).map_or(0.0, |entity_type| entity_type.bounds(&Pose::default()).max.y);
+    /// `top` is how far the top of the avatar is above its centre.
+    fn behind(&mut self, avatar: &Body, top: f64, frame: &Frame) -> Transform {
         let (share, rotation, wanted_m, aside) = if self.portrait {
             let facing = frame.transform(&avatar.pose).rotation
                 * Quat::from_euler(EulerRot::YXZ, PI + 0.3, -0.12, 0.0);
@@ -175,7 +185,12 @@ impl Camera {
         } else if self.first_person {
             (0.7, self.rotation(), 0.0, Quat::IDENTITY)
         } else {
-            (0.7, self.rotation(), self.distance_m, Quat::from_rotation_x(LOOK_ABOVE_RADIANS))
+            (
+                0.7,
+                self.rotation(),
+                self.distance_m + self.ride.extra_m(),
+                Quat::from_rotation_x(LOOK_ABOVE_RADIANS),
+            )
         };
         let mut head = avatar.pose.position + Vector::y() * top * share;
         let lag_m = (self.height_m - head.y) * (-RISE_RATE * f64::from(frame.delta_s)).exp();
@@ -183,8 +198,11 @@ impl Camera {
         self.height_m = head.y;
         let room_m = room_behind(frame, head, rotation, wanted_m);
         self.room_m = room_m - (room_m - self.room_m).max(0.0) * (-RETREAT_RATE * frame.delta_s).exp();
-        let position = frame.local(head) + rotation * Vec3::Z * self.room_m;
-        Transform::from_translation(position).with_rotation(rotation * aside)
+        let mut position = head + widen(rotation * Vec3::Z * self.room_m);
+        if let Some(floor) = floor_under(frame, position).filter(|_| frame.land.is_some()) {
+            position.y = position.y.max(floor + f64::from(CLEARANCE_M));
+        }
+        Transform::from_translation(frame.local(position)).with_rotation(rotation * aside)
     }
 
     pub fn eye(&self, frame: &Frame) -> Vector {
@@ -230,12 +248,24 @@ impl Camera {
     }
 }
 
+/// The height of the flat ground, or of the highest land that a camera's near plane could touch, if there is either.
+pub(crate) fn floor_under(frame: &Frame, at: Vector) -> Option<f64> {
+    let Some(land) = &frame.land else { return frame.world.as_ref()?.ground.then_some(0.0) };
+    let aside = f64::from(CLEARANCE_M);
+    let corners = [(-aside, -aside), (-aside, aside), (aside, -aside), (aside, aside), (0.0, 0.0)];
+    corners.into_iter().map(|(x, z)| land.height(at.x + x, at.z + z)).reduce(f64::max)
+}
+
 /// How far the camera can back away from `head`, judged by rays to its middle and its four corners.
 fn room_behind(frame: &Frame, head: Vector, rotation: Quat, wanted_m: f32) -> f32 {
     let back = widen(rotation * Vec3::Z).normalize();
     let mut room_m = f64::from(wanted_m + CLEARANCE_M);
     if frame.world.as_ref().is_some_and(|world| world.ground) && back.y < 0.0 {
         room_m = room_m.min((head.y - f64::from(CLEARANCE_M)).max(0.0) / -back.y);
+    }
+    let below_head = head - Vector::y() * f64::from(CLEARANCE_M);
+    if let Some((metres, _)) = frame.land.as_ref().and_then(|land| land.cast_ray(below_head, back, room_m)) {
+        room_m = metres;
     }
     let corners = [(0.0, 0.0), (-1.0, -1.0), (-1.0, 1.0), (1.0, -1.0), (1.0, 1.0)]
         .map(|(x, y)| head + widen(rotation * Vec3::new(x, y, 0.0) * CLEARANCE_M * 0.6));
