@@ -154,7 +154,7 @@ impl Type {
     }
 }
 
-/// One `dee.place`.
+/// One `dee.place`. It is stored, so a new field goes last, with `#[serde(default)]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Placement {
     /// The entity's name, which no other placement in its world has.
@@ -170,6 +170,13 @@ pub struct Placement {
     pub fields: BTreeMap<String, Value>,
     /// Its joints, each with the name of the placement that stands for `Join::other`.
     pub joints: Vec<(String, Join)>,
+    #[serde(default)]
+    pub pitch_radians: f64,
+    #[serde(default)]
+    pub roll_radians: f64,
+    /// Whether it rests on the terrain or the ground. The y of `at` is then 0, and means nothing.
+    #[serde(default)]
+    pub on_ground: bool,
 }
 
 /// One `dee.test`.

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `source`, `packages`, `folder` | the files, in memory |
 //! | `tree` | declarations as values that know their file and line, and the report |
-//! | `assets`, `sheets` | models, sounds and spreadsheets |
+//! | `assets`, `sheets` | models, sounds, heightmaps and spreadsheets |
 //! | `lua` | runs the files, which only record declarations |
 //! | `parse` | checks each key of a declaration and gives it a type |
 //! | `link` | resolves names and inheritance into [`Content`] |
@@ -43,6 +43,7 @@ pub use folder::Folder;
 pub use folder::stamp::FolderStamp;
 pub use link::mixins::MAY_ACT;
 pub use load::{check_game, load, load_in_steps, load_with_tests, verify};
+pub use parse::atmosphere::{atmosphere_value, parse_atmosphere};
 pub use parse::bodies::{kind_name, parse_setting};
 pub use parse::fields::{Field, See};
 pub use parse::joints::parse_joint;

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use dee_geometry::terrain::Land;
 use dee_model::brains::BrainFiles;
 use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::WorldId;
@@ -14,7 +15,7 @@ use crate::assets::Assets;
 use crate::assets::models::ModelReport;
 use crate::content::Content;
 use crate::folder::Folder;
-use crate::link::{classes, defaults, placements, types};
+use crate::link::{classes, defaults, placements, scatters, types};
 use crate::lua::declare::{Phase, Registry};
 use crate::lua::modules::Modules;
 use crate::lua::{brains, declare};
@@ -213,10 +214,13 @@ impl Loader<'_> {
                 ));
                 continue;
             }
-            settings.worlds.entry(name.clone()).or_insert_with(|| World::new(WorldId::MAIN, &name));
+            let world =
+                settings.worlds.entry(name.clone()).or_insert_with(|| World::new(WorldId::MAIN, &name));
+            self.registry.declared.borrow_mut().land = Land::of(world);
             self.registry.declared.borrow_mut().phase = Phase::World(name.clone());
             self.run_all(sandbox, &[(path, name)], None).await?;
         }
+        self.registry.declared.borrow_mut().land = None;
         Ok(())
     }
 
@@ -241,7 +245,7 @@ impl Loader<'_> {
         assets: Assets,
         (brains, brain_names): (BrainFiles, IndexSet<String>),
     ) -> mlua::Result<Content> {
-        let Settings { title, avatar, guests, trusted_movement, defaults, worlds } = settings;
+        let Settings { title, avatar, guests, trusted_movement, defaults, mut worlds } = settings;
         let report = &self.registry.report;
         let declared = self.registry.declared.borrow();
         let classes = classes::link(sandbox.lua(), &declared.classes, ParseContext::new(&assets, report))?;
@@ -254,6 +258,7 @@ impl Loader<'_> {
             ParseContext::new(&assets, report),
         );
         let placements = placements::link(&declared, &types, &worlds, report);
+        scatters::link(&declared, &types, &mut worlds, report);
         let mut content = Content {
             sandbox,
             title,

@@ -1,16 +1,44 @@
 //! The arguments that engine calls take. The rules check them when a call runs, and `dee check` does so beforehand.
 
-pub const PLACE_KEYS: &[&str] = &["at", "offset", "yaw", "world"];
+pub const PLACE_KEYS: &[&str] = &["at", "offset", "yaw", "pitch", "roll", "on_ground", "world"];
+pub const SPAWN_KEYS: &[&str] =
+    &["at", "yaw", "pitch", "roll", "on_ground", "velocity", "world", "name", "fields", "holder"];
 pub const RAY_KEYS: &[&str] = &["from", "direction", "max"];
-pub const OVERLAP_KEYS: &[&str] = &["from", "radius"];
+pub const OVERLAP_KEYS: &[&str] = &["from", "radius", "arc", "sight"];
 pub const GROUND_HEIGHT_KEYS: &[&str] = &["from"];
 pub const WEAPON_KEYS: &[&str] = &["projectile", "speed", "interval", "rounds", "loudness", "sound"];
+pub const ATTACH_KEYS: &[&str] = &["offset", "yaw", "bone"];
+pub const DETACH_KEYS: &[&str] = &["velocity"];
+pub const SCULPT_KEYS: &[&str] = &["at", "radius", "raise", "level", "paint"];
+/// The keys that `w.look:set` takes. A world's section of `game.toml` has them too.
+pub const WORLD_LOOK_KEYS: &[&str] =
+    &["sky", "horizon", "fog", "sun", "ambient", "ground_color", "music", "weather"];
 /// The keys that `body:set` takes, for one kind of body or another.
-pub const SETTING_KEYS: [&str; 8] =
-    ["friction", "restitution", "mass", "ccd", "speed", "jump", "solid", "lifetime"];
+pub const SETTING_KEYS: [&str; 20] = [
+    "friction",
+    "restitution",
+    "mass",
+    "ccd",
+    "speed",
+    "jump",
+    "solid",
+    "lifetime",
+    "gravity",
+    "step",
+    "slope",
+    "air_jumps",
+    "swim",
+    "climb",
+    "fly",
+    "face",
+    "acceleration",
+    "turn",
+    "medium",
+    "push",
+];
 
 /// The requests of a body, each with how many arguments come before the name of the method that takes the answer.
-pub const BODY_REQUESTS: [(&str, usize); 14] = [
+pub const BODY_REQUESTS: [(&str, usize); 21] = [
     ("move_to", 1),
     ("impulse", 1),
     ("set_velocity", 1),
@@ -25,4 +53,11 @@ pub const BODY_REQUESTS: [(&str, usize); 14] = [
     ("arm", 1),
     ("disarm", 0),
     ("noise", 2),
+    ("torque", 1),
+    ("set_spin", 1),
+    ("allow", 2),
+    ("sit", 2),
+    ("stand", 0),
+    ("attach", 2),
+    ("detach", 1),
 ];

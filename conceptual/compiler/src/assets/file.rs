@@ -1,5 +1,6 @@
 //! One asset, with what has been worked out from its bytes.
 
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -7,11 +8,16 @@ use bytes::Bytes;
 use dee_geometry::model;
 use dee_geometry::model::Model;
 use dee_model::asset::{Asset, Hash};
+use dee_model::terrain::Raster;
 
 use crate::assets::error::AssetError;
 use crate::assets::models::{ModelAnalysis, ModelReport};
-use crate::assets::{models, sounds};
+use crate::assets::rasters::{RasterError, RasterKind};
+use crate::assets::{models, rasters, sounds};
 use crate::source::kinds::{MODEL_EXTENSIONS, SOUND_EXTENSIONS, has_extension};
+
+/// The most ways of reading one image that are cached. Each colour that a designer tries for a material makes another.
+const MAX_KEPT_RASTERS: usize = 2;
 
 pub(crate) struct AssetFile {
     /// From the game's folder.
@@ -22,13 +28,19 @@ pub(crate) struct AssetFile {
     pub(crate) analysis: Option<Rc<ModelAnalysis>>,
     /// A sound's length, or why it cannot be played.
     pub(crate) seconds: Option<Result<f64, AssetError>>,
+    /// A cache, which later loads of the same bytes share.
+    rasters: Rc<RefCell<Vec<(RasterKind, Raster)>>>,
+    /// Whether this load has made terrain of it.
+    is_terrain: Cell<bool>,
 }
 
 impl AssetFile {
     pub(crate) fn new(name: &str, path: &str, bytes: &Bytes, earlier: Option<&Self>) -> Self {
         // Comparing addresses first saves comparing the bytes.
         let is_same = |file: &&Self| std::ptr::eq(&*file.bytes, &**bytes) || file.bytes == *bytes;
-        let (listed, analysis, seconds) = match earlier.filter(is_same) {
+        let same = earlier.filter(is_same);
+        let rasters = same.map(|same| Rc::clone(&same.rasters)).unwrap_or_default();
+        let (listed, analysis, seconds) = match same {
             Some(same) => (same.listed.clone(), same.analysis.clone(), same.seconds.clone()),
             None => {
                 let needs = has_extension(name, MODEL_EXTENSIONS).then(|| models::needs(name, bytes));
@@ -40,7 +52,32 @@ impl AssetFile {
                 (listed, None, has_extension(name, SOUND_EXTENSIONS).then(|| sounds::seconds(name, bytes)))
             }
         };
-        Self { path: path.to_owned(), bytes: bytes.clone(), listed, analysis, seconds }
+        Self {
+            path: path.to_owned(),
+            bytes: bytes.clone(),
+            listed,
+            analysis,
+            seconds,
+            rasters,
+            is_terrain: Cell::new(false),
+        }
+    }
+
+    pub(crate) fn raster(&self, kind: RasterKind) -> Result<Raster, RasterError> {
+        self.is_terrain.set(true);
+        let mut cached = self.rasters.borrow_mut();
+        if let Some((_, raster)) = cached.iter().find(|(known, _)| *known == kind) {
+            return Ok(raster.clone());
+        }
+        let raster = rasters::decode(&self.path, &self.bytes, &kind)?;
+        cached.truncate(MAX_KEPT_RASTERS - 1);
+        cached.insert(0, (kind, raster.clone()));
+        Ok(raster)
+    }
+
+    /// Whether it is only of use to the compiler. Clients fetch terrain tile by tile.
+    pub(crate) fn is_terrain(&self) -> bool {
+        self.is_terrain.get() || has_extension(&self.path, &["r16"])
     }
 }
 

@@ -3,25 +3,30 @@
 mod error;
 mod file;
 pub(crate) mod models;
+pub(crate) mod rasters;
 mod sounds;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use bytes::Bytes;
 use dee_model::asset::{Asset, Hash};
 use dee_model::catalog::Shape;
 use dee_model::space::Vector;
+use dee_model::terrain::Raster;
 use dee_script::{Diagnostic, did_you_mean};
 
 use crate::assets::error::AssetError;
 use crate::assets::file::{AssetFile, analyse_models, read_model};
 use crate::assets::models::ModelReport;
+use crate::assets::rasters::RasterKind;
 use crate::error::InvalidValue;
 use crate::packages;
 use crate::source::files::Files;
-use crate::source::kinds::{MODEL_EXTENSIONS, SOUND_EXTENSIONS, has_extension, is_asset};
+use crate::source::kinds::{
+    HEIGHTMAP_EXTENSIONS, MODEL_EXTENSIONS, SOUND_EXTENSIONS, has_extension, is_asset,
+};
 use crate::tree::location::KeyPath;
 use crate::tree::report::Report;
 
@@ -69,9 +74,11 @@ impl Assets {
         assets
     }
 
-    /// The assets as the catalog lists them.
+    /// The assets as the catalog lists them. An image that is made into terrain is left out, unless a model uses it too.
     pub(crate) fn manifest(&self) -> BTreeMap<String, Asset> {
-        self.0.files.iter().map(|(name, file)| (name.clone(), file.listed.clone())).collect()
+        let needed = BTreeSet::from_iter(self.0.files.values().flat_map(|file| &file.listed.needs));
+        let files = self.0.files.iter().filter(|(name, file)| !file.is_terrain() || needed.contains(name));
+        files.map(|(name, file)| (name.clone(), file.listed.clone())).collect()
     }
 
     pub fn bytes(&self, hash: Hash) -> Option<Bytes> {
@@ -86,6 +93,17 @@ impl Assets {
     /// Fails, with a suggestion, if there is no sound of this name.
     pub fn sound_named(&self, name: &str) -> Result<(), InvalidValue> {
         self.find(name, "sound", SOUND_EXTENSIONS)
+    }
+
+    /// The heightmap or the material map of this name, with its pixels a metre apart.
+    pub(crate) fn raster(&self, name: &str, kind: RasterKind) -> Result<Raster, InvalidValue> {
+        let (what, extensions) = match kind {
+            RasterKind::Heights => ("heightmap", HEIGHTMAP_EXTENSIONS),
+            RasterKind::Materials(_) => ("material map", &["png"][..]),
+        };
+        self.find(name, what, extensions)?;
+        let unusable = |why| InvalidValue::new(format!("the {what} {name:?} cannot be used: {why}"));
+        self.0.files[name].raster(kind).map_err(unusable)
     }
 
     fn find(&self, name: &str, what: &str, extensions: &[&str]) -> Result<(), InvalidValue> {

@@ -3,7 +3,9 @@
 pub(crate) mod ancestry;
 pub(crate) mod classes;
 pub(crate) mod defaults;
+pub(crate) mod hotkeys;
 pub(crate) mod mixins;
 pub(crate) mod placements;
+pub(crate) mod scatters;
 pub(crate) mod types;
 pub(crate) mod visual_fields;

@@ -6,6 +6,7 @@ use dee_cluster_protocol::record::Join;
 use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::EntityId;
 use dee_model::limits::MAX_COORDINATE_M;
+use dee_model::space::Vector;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
@@ -50,9 +51,10 @@ struct PlacementLinker<'a> {
 impl PlacementLinker<'_> {
     fn build(&self, placement: &PlacementDeclaration) -> Option<Placement> {
         let (PlacementDeclaration { name, world, entity_type, node }, report) = (placement, self.report);
-        node.keys(report, &["at", "yaw", "fields", "joints"])?;
-        let at = node.get("at").and_then(|at| at.vector(report, MAX_COORDINATE_M));
-        let yaw_radians = node.get("yaw").and_then(|yaw| yaw.radians(report)).unwrap_or(0.0);
+        node.keys(report, &["at", "yaw", "pitch", "roll", "on_ground", "fields", "joints"])?;
+        let (at, on_ground) = (self.position(placement), node.boolean_or(report, "on_ground", false));
+        let [yaw_radians, pitch_radians, roll_radians] = ["yaw", "pitch", "roll"]
+            .map(|key| node.get(key).and_then(|it| it.radians(report)).unwrap_or(0.0));
         if !self.declared.types.contains_key(entity_type) {
             return report.unknown(&node.key_path, "entity type", entity_type, self.declared.types.keys());
         }
@@ -79,9 +81,17 @@ impl PlacementLinker<'_> {
             entity_type: entity_type.clone(),
             at: at.filter(|_| declared.has_body()),
             yaw_radians,
+            pitch_radians,
+            roll_radians,
+            on_ground: on_ground && declared.has_body(),
             fields: field_values(node.get("fields"), declared.class.as_deref(), report),
             joints: joints.into_iter().filter_map(|joint| self.joint(placement, joint)).collect(),
         })
+    }
+
+    fn position(&self, placement: &PlacementDeclaration) -> Option<Vector> {
+        let at = placement.node.get("at")?.vector(self.report, MAX_COORDINATE_M)?;
+        Some(if placement.node.given("on_ground").is_some() { Vector::new(at.x, 0.0, at.z) } else { at })
     }
 
     fn joint(&self, placement: &PlacementDeclaration, node: &ValueNode) -> Option<(String, Join)> {
@@ -101,17 +111,31 @@ impl PlacementLinker<'_> {
         let kind = |placed: &PlacementDeclaration| {
             Some(self.types.get(&placed.entity_type)?.entity_type.dynamic.as_ref().map(|body| body.kind))
         };
-        let at = |placed: &PlacementDeclaration| placed.node.get("at")?.vector(report, MAX_COORDINATE_M);
+        let distance = || {
+            let apart = self.position(placement)? - self.position(other)?;
+            // Only the rules know the height of what is on the ground.
+            let is_on_ground = [placement, other].iter().any(|it| it.node.given("on_ground").is_some());
+            Some(if is_on_ground { apart.xz().norm() } else { apart.norm() })
+        };
         let reach = self.worlds[&placement.world].zone_size / 2.0;
         let why = match (kind(placement)?, kind(other)?) {
             _ if name == placement.name => "a body cannot be joined to itself".to_owned(),
             (own, _) if !matches!(own, Some(BodyKind::Mobile { .. })) => {
                 "only a mobile body can have joints".to_owned()
             }
-            (_, None | Some(BodyKind::Sensor | BodyKind::Character { .. } | BodyKind::Projectile { .. })) => {
+            (
+                _,
+                None
+                | Some(
+                    BodyKind::Sensor
+                    | BodyKind::Character { .. }
+                    | BodyKind::Projectile { .. }
+                    | BodyKind::Vehicle(_),
+                ),
+            ) => {
                 format!("{name:?} must be a mobile, fixed, hinge or slider body")
             }
-            _ if (at(placement)? - at(other)?).norm() > reach => {
+            _ if distance()? > reach => {
                 format!("{name:?} is more than half a zone ({reach} m) away")
             }
             _ => return Some((name.to_owned(), join?)),

@@ -10,18 +10,18 @@ use indexmap::{IndexMap, IndexSet};
 use crate::content::{Class, Type};
 use crate::link::ancestry::{Parent, lineage, parents_first};
 use crate::link::classes::Classes;
-use crate::link::visual_fields::check_fields;
+use crate::link::hotkeys;
+use crate::link::visual_fields::{check_fields, check_modes};
 use crate::parse::bodies::LayerNames;
 use crate::parse::context::ParseContext;
 use crate::parse::fields::See;
 use crate::parse::verbs::Verb;
 use crate::parse::visuals::read_visual;
 use crate::parse::{bodies, visuals};
-use crate::tree::location::SourceLocation;
 use crate::tree::node::ValueNode;
 use crate::tree::report::Report;
 
-const KEYS: &[&str] = &["extends", "conceptual", "dynamic", "visual", "fields", "brain"];
+const KEYS: &[&str] = &["extends", "conceptual", "dynamic", "visual", "fields", "brain", "always_awake"];
 
 /// A type's keys, with its ancestors' beneath them.
 #[derive(Clone, Default)]
@@ -34,6 +34,7 @@ struct Merged {
     visual: Option<ValueNode>,
     fields: Option<ValueNode>,
     brain: Option<ValueNode>,
+    always_awake: Option<ValueNode>,
 }
 
 /// The types that could be built. The others have been reported.
@@ -73,7 +74,8 @@ fn merge(name: &str, node: &ValueNode, inherited: &Merged, report: &Report) -> M
         Some(own) if own.is_false() => None,
         Some(own) => {
             check(own, report);
-            Some(own.over(inherited.as_ref()))
+            let named_tables = if key == "dynamic" { bodies::NAMED_TABLES } else { &[] };
+            Some(own.over_with_entries(inherited.as_ref(), named_tables))
         }
     };
     Merged {
@@ -84,6 +86,7 @@ fn merge(name: &str, node: &ValueNode, inherited: &Merged, report: &Report) -> M
         visual: key("visual", &inherited.visual, visuals::check_keys),
         fields: key("fields", &inherited.fields, |_, _| {}),
         brain: key("brain", &inherited.brain, |_, _| {}),
+        always_awake: key("always_awake", &inherited.always_awake, |_, _| {}),
     }
 }
 
@@ -121,7 +124,14 @@ impl TypeLinker<'_> {
         {
             check_fields(visual, class.as_deref(), report);
         }
-        class.iter().for_each(|class| check_hotkeys(class, report));
+        class.iter().for_each(|class| hotkeys::check_verbs(class, report));
+        if let (Some(table), Some(Some(dynamic))) = (&merged.dynamic, &dynamic) {
+            hotkeys::check_modes(node, table, &dynamic.modes, class.as_deref(), report);
+        }
+        // An inherited state may follow a mode that this type has dropped.
+        if let Some(visual) = node.given("visual").filter(|_| !matches!(dynamic, Some(None))) {
+            check_modes(visual, merged.dynamic.as_ref(), report);
+        }
         let written = field_values(merged.fields.as_ref(), class.as_deref(), report);
         let fields = class.iter().flat_map(|class| class.fields.values());
         Some(Type {
@@ -144,7 +154,8 @@ impl TypeLinker<'_> {
                     .cloned()
                     .collect(),
                 brain,
-                packaged: !is_games_own(node.key_path.origin()),
+                always_awake: merged.always_awake.as_ref().and_then(|it| it.boolean(report)).unwrap_or(false),
+                packaged: !node.key_path.origin().is_games_own(),
             },
             class,
         })
@@ -170,31 +181,6 @@ impl TypeLinker<'_> {
     }
 }
 
-fn is_games_own(origin: &SourceLocation) -> bool {
-    ["rules/", "worlds/"].iter().any(|own| origin.file.starts_with(own))
-}
-
-/// A client can give a key to only one verb of an entity, so the other would silently have none.
-fn check_hotkeys(class: &Class, report: &Report) {
-    let mut taken = BTreeMap::new();
-    for verb in class.verbs.values() {
-        let Some((key, first)) = verb.key.as_ref().and_then(|key| Some((key, taken.insert(key, verb)?)))
-        else {
-            continue;
-        };
-        // A package changes with the engine, which must not stop a stored world from starting.
-        let own = Vec::from_iter(
-            [&verb.origin, &first.origin, &class.origin].into_iter().filter(|it| is_games_own(it)),
-        );
-        let message = format!(
-            "the verbs {:?} and {:?} of {} are both on the key {key:?}; give one of them another",
-            first.name, verb.name, class.name
-        );
-        let files = Vec::from_iter(own.iter().map(|origin| origin.file.as_str()));
-        report.add_soft(own.first().unwrap_or(&&class.origin).diagnostic(message), &files);
-    }
-}
-
 fn interest(class: &Class) -> HandledEvents {
     let handles = |event| class.methods.contains_key(event);
     HandledEvents {
@@ -204,6 +190,7 @@ fn interest(class: &Class) -> HandledEvents {
         arrive: handles("on_arrive"),
         out_of_bounds: handles("on_out_of_bounds"),
         fire: handles("on_fire"),
+        mode: handles("on_mode"),
     }
 }
 

@@ -1,10 +1,12 @@
-//! Checks a visual's states and meters against its type's class.
+//! Checks a visual's states and meters against its type's class and modes.
 
 use dee_model::interface::ValueKind;
-use dee_model::value::Value;
+use dee_model::value::{Key, Value};
+use dee_script::did_you_mean;
 
 use crate::content::Class;
 use crate::parse::fields::{Field, See};
+use crate::parse::modes::built_in_modes;
 use crate::parse::visuals::MAX_ENTRIES;
 use crate::tree::node::{NodeData, ValueNode};
 use crate::tree::report::Report;
@@ -20,6 +22,23 @@ pub(crate) fn check_fields(visual: &ValueNode, class: Option<&Class>, report: &R
         let fields = [meter.get("field"), meter.get("max")].map(|name| visible(name, class, report));
         for (field, max) in fields.into_iter().filter_map(|field| field.zip(meter.get("max"))) {
             check_numeric(field, max, report);
+        }
+    }
+}
+
+/// Checks that the modes which a visual's states follow are the engine's, or are declared in `dynamic`.
+pub(crate) fn check_modes(visual: &ValueNode, dynamic: Option<&ValueNode>, report: &Report) {
+    let mut known = Vec::from(built_in_modes());
+    if let Some(NodeData::Table(modes)) = dynamic.and_then(|it| it.get("modes")).map(|modes| &modes.data) {
+        let names = modes.iter().filter(|(_, mode)| !mode.is_false()).map(|(name, _)| name);
+        known.extend(names.filter_map(|name| if let Key::Text(name) = name { Some(&**name) } else { None }));
+    }
+    for state in visual.items(report, "states", MAX_ENTRIES) {
+        if let Some(ValueNode { key_path, data: NodeData::Plain(Value::Text(name)) }) = state.get("mode")
+            && !known.contains(&name.as_str())
+        {
+            let hint = did_you_mean(name, known.iter().copied());
+            report.note(key_path, format!("{key_path}: the type has no mode {name:?}{hint}"));
         }
     }
 }

@@ -46,6 +46,10 @@ pub(crate) fn unknown_keys(
         "join" => (2, Options::Plain("a joint", &joints::KEYS)),
         "ask" => (1, Options::Plain("a dialogue", panels::DIALOG_KEYS)),
         "show" => (1, Options::Plain("a panel", panels::PANEL_KEYS)),
+        "attach" => (2, Options::Plain("an attachment", options::ATTACH_KEYS)),
+        "detach" => (1, Options::Plain("detach's table", options::DETACH_KEYS)),
+        "world:sculpt" => (1, Options::Plain("a sculpt", options::SCULPT_KEYS)),
+        "world.look:set" => (1, Options::Plain("a world's look", options::WORLD_LOOK_KEYS)),
         "look:set" => (1, Options::Look),
         "look:play" => (1, Options::Step),
         "spawn" => {

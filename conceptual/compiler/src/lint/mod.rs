@@ -28,7 +28,7 @@ use crate::source::kinds::is_asset;
 use crate::tree::location::origin_of;
 
 /// The methods that the engine calls, and whether the first argument of each is an entity.
-const HANDLERS: [(&str, bool); 15] = [
+const HANDLERS: [(&str, bool); 18] = [
     ("may_act", true),
     ("on_spawn", false),
     ("on_destroy", false),
@@ -40,6 +40,9 @@ const HANDLERS: [(&str, bool); 15] = [
     ("on_hit", true),
     ("on_arrive", false),
     ("on_fire", false),
+    ("on_mode", false),
+    ("on_sit", true),
+    ("on_stand", true),
     ("on_refused", true),
     ("on_out_of_bounds", false),
     ("on_fields_edited", false),
@@ -137,7 +140,8 @@ fn inspect<'a>(
 
 /// Reports a method that is one typo from a handler's name and that nothing mentions, since it would never run.
 fn check_handler_names(class: &Class, folder: &Files, registry: &Registry) {
-    for (name, method) in &class.methods {
+    // Some handlers are one letter from each other, such as `on_hit` and `on_sit`.
+    for (name, method) in class.methods.iter().filter(|(name, _)| HANDLERS.iter().all(|it| it.0 != *name)) {
         let mut near =
             HANDLERS.iter().filter(|(handler, _)| strsim::osa_distance(&name.to_lowercase(), handler) <= 1);
         let Some((handler, _)) = near.next().filter(|(handler, _)| !class.methods.contains_key(*handler))

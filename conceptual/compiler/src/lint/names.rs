@@ -8,11 +8,12 @@ use crate::lint::keys::unknown_keys;
 use crate::lint::value::AbstractValue;
 use crate::lua::declare::Registry;
 use crate::lua::modules::Modules;
-use crate::options::BODY_REQUESTS;
+use crate::options::{BODY_REQUESTS, SPAWN_KEYS};
 use crate::tree::location::{KeyPath, SourceLocation};
 
 const LOOK_METHODS: [&str; 4] = ["set", "play", "sound", "say"];
-const SPAWN_KEYS: [&str; 7] = ["at", "yaw", "velocity", "world", "name", "fields", "holder"];
+/// The methods of a body that answer at once.
+const BODY_READERS: [&str; 4] = ["get", "rider", "riders", "carrier"];
 /// The functions of `dee` whose arguments are checked.
 const FUNCTIONS: [&str; 11] = [
     "spawn",
@@ -96,7 +97,12 @@ impl<'a> NameChecker<'a> {
             AbstractValue::Body(class) if BODY_REQUESTS.iter().any(|(request, _)| *request == &**key) => {
                 return AbstractValue::Method(*class, key.clone());
             }
-            AbstractValue::Body(_) if &**key == "get" => return AbstractValue::Nothing,
+            AbstractValue::Body(_) if BODY_READERS.contains(&&**key) => return AbstractValue::Nothing,
+            AbstractValue::World if &**key == "look" => return AbstractValue::WorldLook,
+            AbstractValue::World => return AbstractValue::Method(None, format!("world:{key}").into()),
+            AbstractValue::WorldLook => {
+                return AbstractValue::Method(None, format!("world.look:{key}").into());
+            }
             AbstractValue::Look if &**key == "label" => return AbstractValue::Nothing,
             AbstractValue::Look if LOOK_METHODS.contains(&&**key) => {
                 return AbstractValue::Method(None, format!("look:{key}").into());
@@ -106,7 +112,7 @@ impl<'a> NameChecker<'a> {
                 return AbstractValue::Missing(format!("a look has no method {key:?}{suggestion}").into());
             }
             AbstractValue::Body(_) => {
-                let suggestion = did_you_mean(key, BODY_REQUESTS.map(|(request, _)| request));
+                let suggestion = did_you_mean(key, BODY_REQUESTS.iter().map(|it| it.0).chain(BODY_READERS));
                 return AbstractValue::Missing(format!("a body has no request {key:?}{suggestion}").into());
             }
             AbstractValue::Own(class) => Some(*class),
@@ -116,6 +122,7 @@ impl<'a> NameChecker<'a> {
         match &**key {
             "body" => return AbstractValue::Body(class),
             "look" => return AbstractValue::Look,
+            "world" => return AbstractValue::World,
             "after" | "every" | "is" | "ask" | "show" | "drop" => {
                 return AbstractValue::Method(class, key.clone());
             }
@@ -241,8 +248,12 @@ impl<'a> NameChecker<'a> {
                 self.check_declared("entity type or class", first, families, at);
                 self.check_index(arguments, at);
             }
-            ("world", Some(AbstractValue::Text(instance))) if instance.contains('#') => {}
-            ("world", first) => self.check_declared("world", first, self.content.worlds.keys(), at),
+            ("world", first) => {
+                if !matches!(first, Some(AbstractValue::Text(instance)) if instance.contains('#')) {
+                    self.check_declared("world", first, self.content.worlds.keys(), at);
+                }
+                return AbstractValue::World;
+            }
             ("instance", first) => {
                 let templates = self.content.worlds.values().filter(|world| world.template);
                 self.check_declared("template world", first, templates.map(|world| &world.name), at);
@@ -282,12 +293,32 @@ impl<'a> NameChecker<'a> {
                 return AbstractValue::Entity;
             }
             (request, _) => {
+                self.check_seats_and_modes(request, arguments, at);
                 if let Some((_, before)) = BODY_REQUESTS.iter().find(|(known, _)| *known == request) {
                     self.check_method(class, arguments.get(1 + before), at);
                 }
             }
         }
         AbstractValue::Nothing
+    }
+
+    /// Checks that some type has the seat or the mode that a request names. A package's may be for types to come.
+    fn check_seats_and_modes(&self, request: &str, arguments: &[AbstractValue<'a>], at: &Diagnostic) {
+        let bodies = self.content.types.values().filter_map(|it| it.entity_type.dynamic.as_ref());
+        // A type that has a mistake is missing here, with all its names.
+        let is_complete = self.content.types.len() == self.registry.declared.borrow().types.len();
+        match request {
+            _ if !is_complete || !at.file.starts_with("rules/") => {}
+            "sit" => {
+                let seats = bodies.flat_map(|body| body.seats.iter()).map(|seat| &seat.name);
+                self.check_declared("seat", arguments.get(2), seats, at);
+            }
+            "allow" => {
+                let modes = bodies.flat_map(|body| body.modes.iter()).map(|mode| &mode.name);
+                self.check_declared("mode", arguments.get(1), modes, at);
+            }
+            _ => {}
+        }
     }
 
     /// Checks `dee.where(class, field, ...)`.
@@ -325,7 +356,7 @@ impl<'a> NameChecker<'a> {
             if !SPAWN_KEYS.contains(&&**key) {
                 self.mistake(
                     &at_line(line),
-                    format!("dee.spawn has no key {key:?}{}", did_you_mean(key, SPAWN_KEYS)),
+                    format!("dee.spawn has no key {key:?}{}", did_you_mean(key, SPAWN_KEYS.iter().copied())),
                 );
             }
             if let ("fields", AbstractValue::Table(fields), AbstractValue::Text(entity_type)) =

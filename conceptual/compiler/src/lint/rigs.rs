@@ -30,10 +30,10 @@ pub(crate) fn check(visual: &ValueNode, assets: &Assets, report: &Report) {
             );
         }
     };
-    let gaits = visual.given("gaits").map(|gaits| gaits.named(report)).unwrap_or_default();
     let keeps_model = |state: &&ValueNode| state.get("look").is_none_or(|look| look.get("model").is_none());
-    let loops = entries(visual.get("states")).filter(keeps_model).filter_map(|state| text(state.get("clip")));
-    for clip in gaits.into_iter().chain(loops) {
+    let states = || entries(visual.get("states")).filter(keeps_model);
+    let gaits = states().chain([visual]).filter_map(|it| it.given("gaits")).flat_map(|it| it.named(report));
+    for clip in gaits.chain(states().filter_map(|state| text(state.get("clip")))) {
         require("clip", model.clips.iter().map(|(name, _)| name.as_str()).collect(), clip);
     }
     let choices = entries(visual.get("wardrobe").and_then(|wardrobe| wardrobe.get("parts")));

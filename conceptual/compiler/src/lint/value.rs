@@ -22,7 +22,9 @@ pub(crate) enum AbstractValue<'a> {
     /// The body of an entity of this class, or of any.
     Body(Option<&'a Class>),
     Look,
-    /// One of the engine's methods on such an entity, its body or its look.
+    World,
+    WorldLook,
+    /// One of the engine's methods on such an entity, its body, its look or its world.
     Method(Option<&'a Class>, Rc<str>),
     /// A table being built: its named keys, with the line and value of each.
     Table(Rc<Vec<(Rc<str>, u32, AbstractValue<'a>)>>),

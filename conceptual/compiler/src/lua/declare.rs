@@ -5,6 +5,8 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use dee_geometry::terrain::Land;
+use dee_model::limits::MAX_COORDINATE_M;
 use dee_script::{Sandbox, caller, charge, did_you_mean};
 use indexmap::IndexMap;
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value as LuaValue};
@@ -18,6 +20,7 @@ use crate::tree::report::Report;
 
 /// What one declaration costs, apart from its values.
 const DECLARATION_INSTRUCTIONS: u64 = 200;
+const HEIGHT_INSTRUCTIONS: u64 = 200;
 const MAX_NAME_BYTES: usize = 128;
 
 /// Which kind of file is running.
@@ -56,6 +59,7 @@ impl ClassDeclaration {
     }
 }
 
+/// A `dee.place` or a `dee.scatter`.
 pub(crate) struct PlacementDeclaration {
     pub(crate) name: String,
     pub(crate) world: String,
@@ -69,7 +73,10 @@ pub(crate) struct Declarations {
     pub(crate) classes: IndexMap<String, ClassDeclaration>,
     pub(crate) types: IndexMap<String, ValueNode>,
     pub(crate) placements: Vec<PlacementDeclaration>,
+    pub(crate) scatters: Vec<PlacementDeclaration>,
     pub(crate) tests: Vec<Test>,
+    /// That of the world whose file is running, if it has terrain.
+    pub(crate) land: Option<Land>,
 }
 
 /// What the declaring functions share.
@@ -88,6 +95,8 @@ pub(crate) fn install(sandbox: &Sandbox, dee: &Table, registry: &Rc<Registry>) -
     dee.set("super", bind(lua, registry, parent_members)?)?;
     dee.set("entity", bind(lua, registry, entity)?)?;
     dee.set("place", bind(lua, registry, place)?)?;
+    dee.set("scatter", bind(lua, registry, scatter)?)?;
+    dee.set("height", bind(lua, registry, height)?)?;
     dee.set("test", bind(lua, registry, test)?)?;
     dee.set("vector", sandbox.vector_function())?;
     dee.set("random", lua.globals().get::<Table>("math")?.get::<Function>("random")?)?;
@@ -222,15 +231,58 @@ fn entity(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue
     Ok(())
 }
 
-fn place(lua: &Lua, registry: &Rc<Registry>, arguments: (LuaValue, LuaValue, LuaValue)) -> mlua::Result<()> {
-    let (name, origin) = registry.begin(lua, "dee.place", &arguments.0)?;
+/// A name, an entity type and a table of options.
+type PlacementArguments = (LuaValue, LuaValue, LuaValue);
+
+fn placement(
+    lua: &Lua,
+    registry: &Registry,
+    function: &str,
+    (name, entity_type, value): PlacementArguments,
+) -> mlua::Result<PlacementDeclaration> {
+    let (name, origin) = registry.begin(lua, function, &name)?;
     let Phase::World(world) = registry.declared.borrow().phase.clone() else {
-        return Err(failure("dee.place belongs in a file in worlds/, such as worlds/main.lua"));
+        return Err(failure(format_args!(
+            "{function} belongs in a file in worlds/, such as worlds/main.lua"
+        )));
     };
-    let entity_type = name_from("the second argument of dee.place, the entity type,", &arguments.1)?;
-    let node = options(lua, &arguments.2, KeyPath::new(origin, &name))?;
-    registry.declared.borrow_mut().placements.push(PlacementDeclaration { name, world, entity_type, node });
+    let entity_type =
+        name_from(&format!("the second argument of {function}, the entity type,"), &entity_type)?;
+    let node = options(lua, &value, KeyPath::new(origin, &name))?;
+    Ok(PlacementDeclaration { name, world, entity_type, node })
+}
+
+fn place(lua: &Lua, registry: &Rc<Registry>, arguments: PlacementArguments) -> mlua::Result<()> {
+    let declaration = placement(lua, registry, "dee.place", arguments)?;
+    registry.declared.borrow_mut().placements.push(declaration);
     Ok(())
+}
+
+fn scatter(lua: &Lua, registry: &Rc<Registry>, arguments: PlacementArguments) -> mlua::Result<()> {
+    let declaration = placement(lua, registry, "dee.scatter", arguments)?;
+    registry.declared.borrow_mut().scatters.push(declaration);
+    Ok(())
+}
+
+/// The height of the land as declared. Content does not depend on what players have sculpted.
+fn height(_: &Lua, registry: &Rc<Registry>, (x, z): (LuaValue, LuaValue)) -> mlua::Result<f64> {
+    charge(HEIGHT_INSTRUCTIONS)?;
+    let declared = registry.declared.borrow();
+    if !matches!(declared.phase, Phase::World(_)) {
+        return Err(failure(
+            "dee.height works only while a file in worlds/ loads; elsewhere use a world's height(x, z)",
+        ));
+    }
+    let coordinate = |value: &LuaValue| {
+        let number = value.as_f64().or(value.as_i64().map(|integer| integer as f64));
+        number.filter(|number| number.abs() <= MAX_COORDINATE_M).ok_or_else(|| {
+            failure(format_args!(
+                "dee.height needs x and z, as numbers within {MAX_COORDINATE_M} m of the origin"
+            ))
+        })
+    };
+    let (x, z) = (coordinate(&x)?, coordinate(&z)?);
+    Ok(declared.land.as_ref().map_or(0.0, |land| land.base_height(x, z)))
 }
 
 fn test(lua: &Lua, registry: &Rc<Registry>, (name, function): (String, Function)) -> mlua::Result<()> {

@@ -1,29 +1,25 @@
-//! Reads dynamic representatives, and the keys of one that a script may change.
-
-use std::ops::RangeInclusive;
+//! Reads dynamic representatives, and says which keys each kind of body has.
 
 use dee_model::catalog::{BodyKind, Dynamic, Layers, MAX_LAYERS, Setting};
-use dee_model::limits::MAX_SPEED_M_S;
 use dee_model::space::{Pose, Vector};
 use dee_model::value::Value;
+use dee_model::vehicle::Handling;
 use dee_script::did_you_mean;
 use indexmap::IndexSet;
 
 use crate::error::InvalidValue;
 use crate::options::SETTING_KEYS;
+use crate::parse::body_settings::{read_setting, read_settings};
 use crate::parse::context::{MAX_SIZE_M, ParseContext};
+use crate::parse::modes::read_modes;
 use crate::parse::shapes;
+use crate::parse::vehicles::{read_propulsion, read_seats, read_wheels};
 use crate::tree::node::{ValueNode, read_value};
 use crate::tree::report::Report;
 
-const MASS_KG: RangeInclusive<f64> = 1e-6..=1e9;
-const SPEED_M_S: RangeInclusive<f64> = 0.0..=MAX_SPEED_M_S;
-const LIFETIME_S: RangeInclusive<f64> = 0.001..=3600.0;
-const FRICTION: RangeInclusive<f64> = 0.0..=100.0;
-
 const UP: Vector = Vector::new(0.0, 1.0, 0.0);
 /// Each kind, with its defaults.
-const KINDS: [(&str, BodyKind); 7] = [
+const KINDS: [(&str, BodyKind); 8] = [
     ("fixed", BodyKind::Fixed),
     ("mobile", BodyKind::Mobile { mass: 1.0, ccd: false }),
     ("character", BodyKind::Character { speed: 4.0, jump: 5.0, solid: false }),
@@ -31,10 +27,13 @@ const KINDS: [(&str, BodyKind); 7] = [
     ("slider", BodyKind::Slider { axis: UP }),
     ("sensor", BodyKind::Sensor),
     ("projectile", BodyKind::Projectile { lifetime: 5.0 }),
+    ("vehicle", BodyKind::Vehicle(Handling::DEFAULT)),
 ];
-const COMMON_KEYS: [&str; 4] = ["kind", "shape", "layer", "ignores"];
-const KIND_KEYS: [&str; 10] =
-    ["friction", "restitution", "mass", "ccd", "speed", "jump", "solid", "axis", "pivot", "lifetime"];
+const COMMON_KEYS: [&str; 5] = ["kind", "shape", "layer", "ignores", "seats"];
+/// The keys that only some kinds have, and that `body:set` cannot change.
+const FIXED_KEYS: [&str; 5] = ["axis", "pivot", "modes", "moves", "wheels"];
+/// The keys whose entries a type inherits one by one.
+pub(crate) const NAMED_TABLES: &[&str] = &["modes", "seats"];
 
 /// A kind's name, as a declaration writes it.
 pub fn kind_name(kind: BodyKind) -> &'static str {
@@ -45,11 +44,37 @@ pub fn kind_name(kind: BodyKind) -> &'static str {
 fn keys_of(kind: BodyKind) -> &'static [&'static str] {
     match kind {
         BodyKind::Fixed => &["friction", "restitution"],
-        BodyKind::Mobile { .. } => &["friction", "restitution", "mass", "ccd"],
-        BodyKind::Character { .. } => &["friction", "restitution", "speed", "jump", "solid"],
+        BodyKind::Mobile { .. } => &["friction", "restitution", "mass", "ccd", "gravity"],
+        BodyKind::Character { .. } => &[
+            "friction",
+            "restitution",
+            "speed",
+            "jump",
+            "solid",
+            "gravity",
+            "step",
+            "slope",
+            "air_jumps",
+            "swim",
+            "climb",
+            "fly",
+            "face",
+            "modes",
+        ],
         BodyKind::Hinge { .. } | BodyKind::Slider { .. } => &["friction", "restitution", "axis", "pivot"],
-        BodyKind::Sensor => &[],
-        BodyKind::Projectile { .. } => &["friction", "restitution", "lifetime"],
+        BodyKind::Sensor => &["medium", "push"],
+        BodyKind::Projectile { .. } => &["friction", "restitution", "lifetime", "gravity"],
+        BodyKind::Vehicle(_) => &[
+            "friction",
+            "restitution",
+            "mass",
+            "speed",
+            "acceleration",
+            "turn",
+            "gravity",
+            "moves",
+            "wheels",
+        ],
     }
 }
 
@@ -71,22 +96,8 @@ pub fn parse_setting(dynamic: &Dynamic, key: &str, value: &Value) -> Result<Sett
     read_value(key, value, |node, report| read_setting(key, node, report))
 }
 
-fn read_setting(key: &str, node: &ValueNode, report: &Report) -> Option<Setting> {
-    match key {
-        "friction" => node.number(report, FRICTION).map(Setting::Friction),
-        "restitution" => node.number(report, 0.0..=1.0).map(Setting::Restitution),
-        "mass" => node.number(report, MASS_KG).map(Setting::Mass),
-        "ccd" => node.boolean(report).map(Setting::Ccd),
-        "speed" => node.number(report, SPEED_M_S).map(Setting::Speed),
-        "jump" => node.number(report, SPEED_M_S).map(Setting::Jump),
-        "solid" => node.boolean(report).map(Setting::Solid),
-        "lifetime" => node.number(report, LIFETIME_S).map(Setting::Lifetime),
-        _ => None,
-    }
-}
-
 pub(crate) fn check_keys(node: &ValueNode, report: &Report) {
-    node.keys(report, &[&COMMON_KEYS[..], &KIND_KEYS].concat());
+    node.keys(report, &[&COMMON_KEYS[..], &SETTING_KEYS, &FIXED_KEYS].concat());
 }
 
 /// Reads `merged`, which is `own` over what it inherits. An inherited key that the kind does not take is dropped.
@@ -100,11 +111,11 @@ pub(crate) fn dynamic(
     let kind = merged.required(report, "kind").and_then(|kind| kind.choice(report, &KINDS));
     let shape = merged.required(report, "shape").and_then(|shape| shapes::solid(shape, context));
     let layers = layers.read(merged, report);
-    let keys = kind.map_or(&KIND_KEYS[..], keys_of);
-    let settings: Vec<_> =
-        keys.iter().filter_map(|key| read_setting(key, merged.get(key)?, report)).collect();
+    let keys = kind.map_or(&SETTING_KEYS[..], keys_of);
+    let settings = read_settings(merged, keys, report);
     let kind = kind?;
-    for node in KIND_KEYS.iter().filter(|key| !keys.contains(key)).filter_map(|key| own?.get(key)) {
+    let others = SETTING_KEYS.iter().chain(&FIXED_KEYS).filter(|key| !keys.contains(key));
+    for node in others.filter_map(|key| own?.get(key)) {
         report.note(
             &node.key_path,
             format!("{} does not apply to the kind {:?}", node.key_path, kind_name(kind)),
@@ -115,14 +126,26 @@ pub(crate) fn dynamic(
     let kind = match kind {
         BodyKind::Hinge { .. } => BodyKind::Hinge { axis: axis(), pivot: pivot() },
         BodyKind::Slider { .. } => BodyKind::Slider { axis: axis() },
+        BodyKind::Vehicle(handling) => {
+            BodyKind::Vehicle(Handling { moves: read_propulsion(merged, report), ..handling })
+        }
         other => other,
     };
-    Some(Dynamic { layers, ..Dynamic::new(kind, shape?) }.with(&settings))
+    let seats = read_seats(merged, own, kind, report);
+    let modes = if keys.contains(&"modes") { read_modes(merged, context) } else { Default::default() };
+    let shape = shape?;
+    let wheels = match kind {
+        BodyKind::Vehicle(handling) => read_wheels(merged, handling.moves, &shape, report),
+        _ => Default::default(),
+    };
+    Some(Dynamic { layers, seats, modes, wheels, ..Dynamic::new(kind, shape) }.with(&settings))
 }
 
 /// Why a body is too large to move in zones of this size, if it is.
 pub(crate) fn too_large(dynamic: &Dynamic, zone_size: f64) -> Option<String> {
-    let bounds = dynamic.shape.bounds(&Pose::default());
+    let others = dynamic.modes.iter().filter_map(|mode| mode.shape.as_ref());
+    let own = dynamic.shape.bounds(&Pose::default());
+    let bounds = others.fold(own, |bounds, shape| bounds.union(shape.bounds(&Pose::default())));
     let size = bounds.max - bounds.min;
     let across = match dynamic.kind {
         BodyKind::Fixed | BodyKind::Sensor => return None,

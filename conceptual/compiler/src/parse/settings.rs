@@ -2,14 +2,21 @@
 
 use std::sync::Arc;
 
+use dee_geometry::terrain::Land;
 use dee_model::catalog::World;
 use dee_model::ids::WorldId;
 use dee_model::limits::MAX_COORDINATE_M;
 use dee_model::look::Atmosphere;
+use dee_model::sky::HOURS_IN_A_DAY;
+use dee_model::space::Vector;
+use dee_model::terrain::MAX_RASTER_SIDE;
 use indexmap::IndexMap;
 
 use crate::assets::Assets;
-use crate::parse::context::{MAX_LIGHT_STRENGTH, ParseContext, WHITE};
+use crate::options::WORLD_LOOK_KEYS;
+use crate::parse::atmosphere::read_atmosphere;
+use crate::parse::context::ParseContext;
+use crate::parse::terrain::read_terrain;
 use crate::source::files::Files;
 use crate::source::kinds::SETTINGS_FILE;
 use crate::tree::location::KeyPath;
@@ -27,11 +34,24 @@ const MAX_GRAVITY_M_S2: f64 = 1000.0;
 const MAX_VIEW_DISTANCE_M: f64 = 2000.0;
 /// A client watches the square of this many zones in each direction.
 const MAX_VIEW_ZONES: f64 = 32.0;
+const DAY_LENGTH_S: std::ops::RangeInclusive<f64> = 1.0..=1e9;
+/// How far a spawn point that is on the ground is above it, since it is where an avatar's centre goes.
+const SPAWN_HEIGHT_M: f64 = 1.0;
+/// Every world's heightmap and material map go to each node in one message.
+const MAX_GAME_PIXELS: u64 = 3 * (MAX_RASTER_SIDE as u64).pow(2);
 
 const KEYS: &[&str] = &["title", "avatar", "packages", "guests", "trusted_movement", "defaults", "worlds"];
-const WORLD_KEYS: [&str; 6] = ["zone_size", "gravity", "ground", "spawn", "view_distance", "template"];
-const ATMOSPHERE_KEYS: [&str; 7] = ["sky", "horizon", "fog", "sun", "ambient", "ground_color", "music"];
-const DEFAULT_FOG: [u8; 4] = [0xc8, 0xd4, 0xdc, 0xff];
+const WORLD_KEYS: [&str; 9] = [
+    "zone_size",
+    "gravity",
+    "ground",
+    "terrain",
+    "spawn",
+    "view_distance",
+    "template",
+    "day_length",
+    "start_hour",
+];
 
 /// A game's choice to take trusted clients' own moves.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,8 +77,19 @@ pub(crate) fn read(folder: &Files, assets: &Assets, report: &Report) -> Settings
     let root = toml_file::parse(folder, SETTINGS_FILE, report);
     root.keys(report, KEYS);
     let mut worlds = IndexMap::from([(MAIN.to_owned(), World::new(WorldId::MAIN, MAIN))]);
+    let mut pixels = 0;
     for (name, node) in root.get("worlds").map(|node| node.named(report)).unwrap_or_default() {
-        worlds.insert(name.to_owned(), world(name, node, ParseContext::new(assets, report)));
+        let world = world(name, node, ParseContext::new(assets, report));
+        let rasters = world.terrain.iter().flat_map(|terrain| terrain.rasters());
+        pixels += rasters.map(|raster| u64::from(raster.columns) * u64::from(raster.rows)).sum::<u64>();
+        worlds.insert(name.to_owned(), world);
+        if pixels > MAX_GAME_PIXELS {
+            let limit = format!("at most {MAX_GAME_PIXELS} pixels in all; scale some down");
+            let message =
+                format!("{}: a game's heightmaps and material maps may have {limit}", node.key_path);
+            report.note(&node.key_path, message);
+            break;
+        }
     }
     let trusted = root.get("trusted_movement").and_then(|node| node.keys(report, &["min_trust", "sample"]));
     Settings {
@@ -78,7 +109,7 @@ pub(crate) fn read(folder: &Files, assets: &Assets, report: &Report) -> Settings
 
 fn world(name: &str, node: &ValueNode, context: ParseContext<'_>) -> World {
     let (default, report) = (World::new(WorldId::MAIN, name), context.report);
-    node.keys(report, &[&WORLD_KEYS[..], &ATMOSPHERE_KEYS].concat());
+    node.keys(report, &[&WORLD_KEYS[..], WORLD_LOOK_KEYS].concat());
     let template = node.get("template").filter(|template| template.boolean(report) == Some(true));
     if let Some(template) = template.filter(|_| name == MAIN) {
         report.note(&template.key_path, "\"main\" cannot be a template, since avatars start there");
@@ -87,42 +118,44 @@ fn world(name: &str, node: &ValueNode, context: ParseContext<'_>) -> World {
     let zone_size = node.number_or(report, "zone_size", ZONE_SIZE_M, default.zone_size);
     let view_limit = MAX_VIEW_DISTANCE_M.min(MAX_VIEW_ZONES * zone_size);
     let view_distance = node.number_or(report, "view_distance", 1.0..=view_limit, default.view_distance);
-    World {
+    let terrain = node.given("terrain").and_then(|terrain| read_terrain(terrain, context)).map(Arc::new);
+    let world = World {
         zone_size,
         gravity: vector("gravity", MAX_GRAVITY_M_S2).unwrap_or(default.gravity),
-        ground: node.boolean_or(report, "ground", default.ground),
-        spawn: vector("spawn", MAX_COORDINATE_M).unwrap_or(default.spawn),
+        ground: node.boolean_or(report, "ground", default.ground) && terrain.is_none(),
+        terrain,
+        day_length: node.given("day_length").and_then(|length| length.number(report, DAY_LENGTH_S)),
+        start_hour: node.number_or(report, "start_hour", 0.0..=HOURS_IN_A_DAY, default.start_hour),
         view_distance,
         template: template.is_some(),
-        atmosphere: Arc::new(atmosphere(node, view_distance, context)),
         ..default
+    };
+    World {
+        spawn: node
+            .get("spawn")
+            .and_then(|it| spawn(it, &world, report))
+            .unwrap_or_else(|| default_spawn(&world)),
+        atmosphere: Arc::new(Atmosphere::default().with(&read_atmosphere(node, &world, context))),
+        ..world
     }
 }
 
-fn atmosphere(world: &ValueNode, view_distance: f64, context: ParseContext<'_>) -> Atmosphere {
-    let report = context.report;
-    let table = |key, keys| world.get(key)?.keys(report, keys);
-    let color = |node: &ValueNode, key| node.get(key)?.color(report);
-    let light = |node: &ValueNode| {
-        (
-            color(node, "color").unwrap_or(WHITE),
-            node.number_or(report, "strength", 0.0..=MAX_LIGHT_STRENGTH, 1.0),
-        )
-    };
-    let (sun, horizon) = (table("sun", &["direction", "color", "strength"]), color(world, "horizon"));
-    let fog = |fog: &ValueNode| {
-        let to = fog.number_or(report, "to", 0.1..=MAX_COORDINATE_M, view_distance);
-        let from = fog.number_or(report, "from", 0.0..=to, to / 2.0);
-        (color(fog, "color").or(horizon).unwrap_or(DEFAULT_FOG), from, to)
-    };
-    Atmosphere {
-        sky: color(world, "sky"),
-        horizon,
-        fog: table("fog", &["color", "from", "to"]).map(fog),
-        sun_direction: sun.and_then(|sun| sun.get("direction")?.direction(report)),
-        sun: sun.map(light),
-        ambient: table("ambient", &["color", "strength"]).map(light),
-        ground: color(world, "ground_color"),
-        music: world.get("music").and_then(|music| context.sound(music)),
+/// A vector, or `{ at, on_ground }`.
+fn spawn(node: &ValueNode, world: &World, report: &Report) -> Option<Vector> {
+    if node.get("at").or(node.get("on_ground")).is_none() {
+        return node.vector(report, MAX_COORDINATE_M);
     }
+    node.keys(report, &["at", "on_ground"]);
+    let mut at = node.required(report, "at")?.vector(report, MAX_COORDINATE_M)?;
+    if node.boolean_or(report, "on_ground", false) {
+        at.y = Land::of(world).map_or(0.0, |land| land.base_height(at.x, at.z)) + SPAWN_HEIGHT_M;
+    }
+    Some(at)
+}
+
+/// On the land at the origin, or afloat if the sea covers it.
+fn default_spawn(world: &World) -> Vector {
+    let Some(land) = Land::of(world) else { return world.spawn };
+    let surface = land.base_height(0.0, 0.0).max(land.sea_level().unwrap_or(f64::MIN));
+    Vector::new(0.0, surface + SPAWN_HEIGHT_M, 0.0)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dee_model::interface;
-use dee_model::interface::Range;
+use dee_model::interface::{AIM_ARGUMENT, HELD_ARGUMENT, Range};
 use dee_model::limits::MAX_COORDINATE_M;
 use dee_model::timeline::Timeline;
 use dee_model::value::{Key, Value};
@@ -16,18 +16,18 @@ use crate::error::InvalidValue;
 use crate::parse::context::{ParseContext, label_for};
 use crate::parse::fields;
 use crate::parse::fields::{ARGUMENT_KEYS, Field};
+use crate::parse::keyboard::read_key;
 use crate::parse::timelines::read_timeline;
 use crate::tree::location::SourceLocation;
 use crate::tree::node::{NodeData, ValueNode};
 use crate::tree::report::Report;
 
-const KEYS: [&str; 11] =
-    ["label", "range", "through", "args", "when", "run", "cooldown", "key", "hidden", "offers", "duration"];
+const KEYS: [&str; 13] = [
+    "label", "range", "through", "args", "when", "run", "cooldown", "key", "aim", "hold", "hidden", "offers",
+    "duration",
+];
 /// The keys that mean something only with a `duration`.
 const TIMED_KEYS: [&str; 5] = ["start", "interrupted", "animation", "exclusive", "actors"];
-/// The keys of a keyboard that go by a name, and not by the character on them.
-const NAMED_KEYS: &str = "Enter Tab Space Backspace Delete Insert Home End PageUp PageDown Up Down Left Right \
-                          F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12";
 const MAX_ACTORS: u32 = 1000;
 const DEFAULT_RANGE_M: f64 = 3.0;
 const MAX_SECONDS: f64 = 1e9;
@@ -48,6 +48,10 @@ pub struct Verb {
     /// The least time between one actor's uses of it on one entity.
     pub cooldown_s: f64,
     pub key: Option<String>,
+    /// Whether it is given the actor's aim. That is not among its `args`.
+    pub aim: bool,
+    /// Whether it runs when its key is let go, and is given how long that was held.
+    pub hold: bool,
     /// Whether menus leave it out.
     pub hidden: bool,
     /// What it advertises to creatures.
@@ -112,6 +116,8 @@ impl Verb {
             timed: self.timed.is_some(),
             exclusive: self.timed.as_ref().is_some_and(|timed| timed.exclusive),
             key: self.key.clone(),
+            aim: self.aim,
+            hold: self.hold,
             args: self.args.values().map(Field::interface).collect(),
             offers: self.offers.iter().map(|(need, amount)| (need.clone(), *amount)).collect(),
         }
@@ -184,6 +190,8 @@ impl Verb {
             when: node.get("when").and_then(|when| when.function(report)),
             cooldown_s: node.number_or(report, "cooldown", 0.0..=MAX_SECONDS, 0.0),
             key: node.get("key").and_then(|key| read_key(key, report)),
+            aim: supplies_argument(node, "aim", AIM_ARGUMENT, report),
+            hold: supplies_argument(node, "hold", HELD_ARGUMENT, report),
             hidden: node.boolean_or(report, "hidden", false),
             offers: offers
                 .filter_map(|(need, amount)| {
@@ -203,14 +211,14 @@ fn read_range(node: &ValueNode, report: &Report) -> Option<Range> {
     node.choice(report, &[("self", Range::Own), ("holder", Range::Holder), ("any", Range::Any)])
 }
 
-fn read_key(node: &ValueNode, report: &Report) -> Option<String> {
-    let key = node.text(report)?;
-    if key.chars().count() == 1 && !key.contains(|it: char| it.is_whitespace() || it.is_control()) {
-        return Some(key.to_uppercase());
+/// Reads a key that makes the engine give the verb an argument, which the verb must then not declare.
+fn supplies_argument(verb: &ValueNode, key: &str, argument: &str, report: &Report) -> bool {
+    let supplies = verb.boolean_or(report, key, false);
+    if let Some(declared) = verb.get("args").and_then(|args| args.get(argument)).filter(|_| supplies) {
+        let key_path = &declared.key_path;
+        report.note(key_path, format!("{key_path} is supplied by {key} = true, so it cannot be declared"));
     }
-    let named = NAMED_KEYS.split(' ').find(|name| name.eq_ignore_ascii_case(key));
-    let names = NAMED_KEYS.replace(' ', ", ");
-    named.map(str::to_owned).or_else(|| node.wrong(report, &format!("one character, or one of {names}")))
+    supplies
 }
 
 fn read_timed(verb: &ValueNode, context: ParseContext<'_>) -> Option<Timed> {

@@ -1,7 +1,7 @@
 //! Reads a type's visual representative.
 
 use dee_model::limits::MAX_SPEED_M_S;
-use dee_model::look::{FieldTest, Light, LookState, Meter, Visual, Wardrobe};
+use dee_model::look::{FieldTest, Light, LookState, Meter, StateCondition, Visual, Wardrobe};
 use dee_model::space::Vector;
 use dee_model::value::Value;
 
@@ -12,8 +12,20 @@ use crate::parse::timelines::{read_emitter, read_timeline};
 use crate::tree::node::{NodeData, ValueNode};
 use crate::tree::report::Report;
 
-const KEYS: [&str; 11] =
-    ["shape", "offset", "yaw", "tag", "gaits", "sound", "particles", "states", "hud", "emotes", "wardrobe"];
+const KEYS: [&str; 12] = [
+    "shape",
+    "offset",
+    "yaw",
+    "tag",
+    "gaits",
+    "sound",
+    "particles",
+    "states",
+    "hud",
+    "emotes",
+    "wardrobe",
+    "wheel",
+];
 /// The most states, meters, gaits, emotes, or colours or parts in a wardrobe.
 pub(crate) const MAX_ENTRIES: usize = 64;
 const ANY_NUMBER: std::ops::RangeInclusive<f64> = f64::MIN..=f64::MAX;
@@ -26,18 +38,14 @@ pub(crate) fn check_keys(node: &ValueNode, report: &Report) {
 pub(crate) fn read_visual(context: ParseContext<'_>, node: &ValueNode) -> Option<Visual> {
     let (report, look) = (context.report, read_look(context, node));
     let own = ParseContext { animated: look.model.as_deref(), ..context };
-    let gait = |(clip, speed): (&str, &ValueNode)| {
-        Some((clip.to_owned(), speed.number(report, 0.0..=MAX_SPEED_M_S)?))
-    };
-    let mut gaits: Vec<_> = named_entries(context, node, "gaits").filter_map(gait).collect();
-    gaits.sort_by(|a, b| a.1.total_cmp(&b.1));
     let emote = |(name, emote): (&str, &ValueNode)| Some((name.to_owned(), read_timeline(own, emote)?));
     let items = |key| node.items(report, key, MAX_ENTRIES).into_iter();
     Some(Visual {
         offset: context.offset(node),
         yaw: context.yaw(node),
         tag: node.boolean_or(report, "tag", false),
-        gaits,
+        gaits: read_gaits(context, node),
+        wheel: node.given("wheel").and_then(|wheel| context.model(wheel)),
         sound: node.given("sound").and_then(|sound| context.sound(sound)),
         particles: node.given("particles").and_then(|particles| read_emitter(context, particles)),
         states: items("states").filter_map(|state| read_state(own, state)).collect(),
@@ -62,9 +70,25 @@ fn named_entries<'n>(
     node.given(key).map(entries).unwrap_or_default().into_iter()
 }
 
-fn read_state(context: ParseContext<'_>, node: &ValueNode) -> Option<LookState> {
-    let report = context.report;
-    node.keys(report, &["field", "is", "above", "below", "look", "clip", "play"])?;
+/// Slowest first.
+fn read_gaits(context: ParseContext<'_>, node: &ValueNode) -> Vec<(String, f64)> {
+    let gait = |(clip, speed): (&str, &ValueNode)| {
+        Some((clip.to_owned(), speed.number(context.report, 0.0..=MAX_SPEED_M_S)?))
+    };
+    let mut gaits: Vec<_> = named_entries(context, node, "gaits").filter_map(gait).collect();
+    gaits.sort_by(|a, b| a.1.total_cmp(&b.1));
+    gaits
+}
+
+fn read_condition(node: &ValueNode, report: &Report) -> Option<StateCondition> {
+    if let Some(mode) = node.get("mode") {
+        if let Some(other) = ["field", "is", "above", "below"].into_iter().find(|key| node.get(key).is_some())
+        {
+            return report
+                .error(&node.key_path, format!("{} takes mode or {other}, not both", node.key_path));
+        }
+        return Some(StateCondition::Mode(mode.text(report)?.to_owned()));
+    }
     let bound = |key| node.get(key)?.number(report, ANY_NUMBER);
     let test = match (node.get("is"), bound("above"), bound("below")) {
         (None, None, None) => FieldTest::Truthy,
@@ -75,6 +99,12 @@ fn read_state(context: ParseContext<'_>, node: &ValueNode) -> Option<LookState> 
                 .error(&node.key_path, format!("{} takes is, or above and below, not both", node.key_path));
         }
     };
+    Some(StateCondition::Field(node.required(report, "field")?.text(report)?.to_owned(), test))
+}
+
+fn read_state(context: ParseContext<'_>, node: &ValueNode) -> Option<LookState> {
+    let report = context.report;
+    node.keys(report, &["field", "is", "above", "below", "mode", "look", "clip", "play", "gaits"])?;
     let changes = node.get("look").and_then(|changes| changes.keys(report, &LOOK_KEYS));
     let mut look = changes.map(|changes| read_look(context, changes)).unwrap_or_default();
     if changes.and_then(|changes| changes.get("light")).is_some_and(ValueNode::is_false) {
@@ -83,10 +113,10 @@ fn read_state(context: ParseContext<'_>, node: &ValueNode) -> Option<LookState> 
     }
     let own = ParseContext { animated: look.model.as_deref().or(context.animated), ..context };
     Some(LookState {
-        test,
         clip: context.label(node, "clip"),
         play: node.get("play").and_then(|play| read_timeline(own, play)),
-        field: node.required(report, "field")?.text(report)?.to_owned(),
+        gaits: read_gaits(context, node),
+        when: read_condition(node, report)?,
         look,
     })
 }

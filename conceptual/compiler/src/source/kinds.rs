@@ -8,12 +8,15 @@ pub(crate) const SETTINGS_FILE: &str = "game.toml";
 /// The file in which a package says what it needs.
 pub(crate) const MANIFEST_FILE: &str = "package.toml";
 
-/// The kinds of file in `assets` that are read, and that players can fetch.
-pub const ASSET_EXTENSIONS: &[&str] = &["glb", "gltf", "bin", "glbin", "png", "jpg", "jpeg", "wav", "ogg"];
+/// The kinds of file in `assets` that are read. Players can fetch all but heightmaps and material maps.
+pub const ASSET_EXTENSIONS: &[&str] =
+    &["glb", "gltf", "bin", "glbin", "png", "jpg", "jpeg", "wav", "ogg", "r16"];
 
 pub(crate) const MODEL_EXTENSIONS: &[&str] = &["glb", "gltf"];
 
 pub(crate) const SOUND_EXTENSIONS: &[&str] = &["wav", "ogg"];
+
+pub(crate) const HEIGHTMAP_EXTENSIONS: &[&str] = &["png", "r16"];
 
 /// The extensions of a sheet's file. Where two files hold one sheet, the later is used.
 pub(crate) const SHEET_EXTENSIONS: &[&str] = &["ods", "xlsx", "csv"];

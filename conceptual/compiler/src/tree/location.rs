@@ -20,6 +20,11 @@ impl SourceLocation {
     pub fn diagnostic(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(&self.file, self.line, message)
     }
+
+    /// Whether it is in the game's own rules or worlds, and not in a package.
+    pub(crate) fn is_games_own(&self) -> bool {
+        ["rules/", "worlds/"].iter().any(|own| self.file.starts_with(own))
+    }
 }
 
 impl fmt::Display for SourceLocation {

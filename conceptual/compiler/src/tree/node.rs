@@ -103,6 +103,24 @@ impl ValueNode {
         }
     }
 
+    /// Like [`Self::over`], but the tables of named tables under `keys` are merged too, and so is each entry of those.
+    pub(crate) fn over_with_entries(&self, inherited: Option<&Self>, keys: &[&str]) -> Self {
+        let mut merged = self.over(inherited);
+        for key in keys {
+            let (Some(own), Some(theirs)) = (self.get(key), inherited.and_then(|node| node.get(key))) else {
+                continue;
+            };
+            let mut table = own.over(Some(theirs));
+            if let (NodeData::Table(entries), NodeData::Table(theirs)) = (&mut table.data, &theirs.data) {
+                entries.iter_mut().for_each(|(name, entry)| *entry = entry.over(theirs.get(name)));
+            }
+            if let NodeData::Table(entries) = &mut merged.data {
+                entries.insert(Key::Text((*key).to_owned()), table);
+            }
+        }
+        merged
+    }
+
     /// Reports that this is not what was wanted, and gives `None`.
     pub(crate) fn wrong<T>(&self, report: &Report, wanted: &str) -> Option<T> {
         let found = self.plain().map_or_else(|| "a function".to_owned(), |value| describe(&value));
@@ -192,6 +210,12 @@ impl ValueNode {
     pub(crate) fn items(&self, report: &Report, key: &str, most: usize) -> Vec<&Self> {
         let Some(node) = self.given(key) else { return Vec::new() };
         node.at_most(report, most, node.list(report).unwrap_or_default())
+    }
+
+    /// An optional table of at most so many named entries, in order of name, without those that are `false`.
+    pub(crate) fn entries(&self, report: &Report, key: &str, most: usize) -> Vec<(&str, &Self)> {
+        let Some(node) = self.given(key) else { return Vec::new() };
+        node.at_most(report, most, node.named(report).into_iter().filter(|(_, it)| !it.is_false()).collect())
     }
 
     /// Entries of this table, or none if they are too many.

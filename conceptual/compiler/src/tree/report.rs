@@ -132,6 +132,13 @@ impl Report {
             .filter(|package| !self.packages.borrow().iter().any(|name| name == package))
     }
 
+    /// The line on which a key is written. It reads the whole file, so it is only for a mistake.
+    pub(crate) fn location_of(&self, key_path: &KeyPath) -> SourceLocation {
+        let SourceLocation { file, line } = key_path.origin();
+        let outline = Outline::of(self.folder.text(file).unwrap_or(""));
+        SourceLocation { file: file.clone(), line: outline.line_of(*line, &key_path.keys()) }
+    }
+
     /// Every mistake once, in order of file and line.
     pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut outlines = BTreeMap::new();

@@ -2,7 +2,7 @@
 
 use dee_compiler::{self as content, Content};
 use dee_model::ids::EntityId;
-use dee_model::look::{FieldTest, Look};
+use dee_model::look::{FieldTest, Look, StateCondition};
 use dee_model::timeline::Step;
 use dee_model::value::Value;
 
@@ -33,8 +33,8 @@ fn a_visual_is_inherited_key_by_key() {
     assert_eq!(visual.gaits, [("idle".to_owned(), 0.0), ("run".to_owned(), 5.0)]);
     let state = &visual.states[0];
     assert_eq!(
-        (&state.test, state.look.light.unwrap().strength),
-        (&FieldTest::Is(Value::Boolean(true)), 0.0)
+        (&state.when, state.look.light.unwrap().strength),
+        (&StateCondition::Field("open".to_owned(), FieldTest::Is(Value::Boolean(true))), 0.0)
     );
     assert_eq!((state.play.as_ref().unwrap().seconds(), &*visual.hud[0].label), (2.0, "Open"));
     assert_eq!((door.verbs[0].key.as_deref(), door.verbs[0].timed), (Some("K"), true));
