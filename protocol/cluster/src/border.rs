@@ -2,8 +2,10 @@
 //!
 //! Links are reliable and ordered, so a message holds only what has changed since the last.
 
+use dee_model::body::Modes;
 use dee_model::catalog::Setting;
 use dee_model::ids::{ContentVersion, EntityId, Epoch, NodeId, Term, TypeId, WorldId, ZoneId};
+use dee_model::mount::Mount;
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Tick;
 use dee_model::weapon::Shot;
@@ -77,6 +79,23 @@ pub enum BorderEvent {
     Struck(Box<Event>, u8),
     /// Alone in its message, to every node: someone is armed in this world, so remember where bodies have been.
     Armed,
+    /// A vehicle has hit a body that the receiver owns.
+    Knock(Box<Knock>),
+}
+
+/// What a vehicle does to a body that it hits. It gives the speed to reach and not the speed to gain, so that a
+/// collision that both sites have seen counts once.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Knock {
+    pub vehicle: EntityId,
+    pub struck: EntityId,
+    pub point: Vector,
+    /// The unit vector along which the body is pushed.
+    pub direction: Vector,
+    /// The least velocity along that which the body is to have, in metres a second.
+    pub speed: f64,
+    /// How fast the two were closing, in metres a second.
+    pub closing: f64,
 }
 
 /// A shot in the air.
@@ -108,6 +127,9 @@ pub struct GhostInfo {
     pub epoch: Epoch,
     pub overrides: Vec<Setting>,
     pub joints: Vec<Joint>,
+    /// A character's modes, as they were when its shape last changed.
+    pub modes: Modes,
+    pub mount: Option<Box<Mount>>,
 }
 
 /// What changes every tick in a ghost. It is in 32 bits, as the physics has it, from the centre of the
