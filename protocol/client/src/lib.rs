@@ -4,6 +4,7 @@ pub mod download;
 pub mod input;
 pub mod limits;
 pub mod message;
+mod player;
 pub mod snapshot;
 
 use dee_model::protocol::ConnectionProtocol;

@@ -2,8 +2,7 @@
 //!
 //! ```text
 //! sequence: 16   tick, low bits: 20   origin: triple, whole metres
-//! player: 1      then applied: 16, position: triple, 1/4096 m from the origin, yaw: 12, grounded: 1,
-//!                pushed: 1, then momentum: triple, 1/1024 m/s
+//! player: 1      then its state, as `player.rs` lays it out
 //! motions        each more: 1, entity: unsigned, age in ticks: unsigned, motion; ends with a 0 bit
 //! ```
 //!
@@ -12,21 +11,17 @@
 //! has yet to be shown.
 
 use bytes::Bytes;
-use dee_model::bits::{
-    BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle,
-};
+use dee_model::bits::{BitReader, BitWriter, Malformed, dequantise, quantise};
 use dee_model::ids::EntityId;
-use dee_model::input::{InputNumber, MovementState, PlayerState};
+use dee_model::input::PlayerState;
 use dee_model::motion::{Motion, POSITION_STEPS_PER_M, PackedMotion};
 use dee_model::space::Vector;
 use dee_model::time::Tick;
 
 use crate::limits::MAX_DATAGRAM_BYTES;
+use crate::player;
 
 const TICK_BITS: u32 = 20;
-const PLAYER_STEPS_PER_M: f64 = 4096.0;
-const MOMENTUM_STEPS: f64 = 1024.0;
-const YAW_BITS: u32 = 12;
 /// More than any one motion takes, with its entity and age.
 const MAX_MOTION_BYTES: usize = 100;
 
@@ -78,15 +73,8 @@ impl SnapshotWriter {
         writer.bits(tick.0, TICK_BITS);
         writer.triple(metres);
         writer.flag(player_state.is_some());
-        if let Some(PlayerState { applied, movement, .. }) = player_state {
-            writer.bits(applied.0.into(), 16);
-            writer.triple(quantise(movement.position - dequantise(metres, 1.0), PLAYER_STEPS_PER_M));
-            writer.bits(quantise_angle(movement.yaw, YAW_BITS), YAW_BITS);
-            writer.flag(movement.grounded);
-            let momentum = quantise(movement.momentum, MOMENTUM_STEPS);
-            if writer.flag(momentum != [0; 3]) {
-                writer.triple(momentum);
-            }
+        if let Some(player_state) = player_state {
+            player::write(player_state, dequantise(metres, 1.0), &mut writer);
         }
         Self { writer, tick, origin: origin_steps(metres) }
     }
@@ -150,20 +138,8 @@ impl Snapshot {
         let ahead = (reader.bits(TICK_BITS)?.wrapping_sub(about.0) << unused) as i64 >> unused;
         let tick = Tick(about.0.checked_add_signed(ahead).ok_or(Malformed)?);
         let metres = reader.triple()?;
-        let player_state = if reader.flag()? {
-            let applied = InputNumber(reader.bits(16)? as u16);
-            let position = dequantise(metres, 1.0) + dequantise(reader.triple()?, PLAYER_STEPS_PER_M);
-            let yaw = dequantise_angle(reader.bits(YAW_BITS)?, YAW_BITS);
-            let grounded = reader.flag()?;
-            let momentum = dequantise(if reader.flag()? { reader.triple()? } else { [0; 3] }, MOMENTUM_STEPS);
-            Some(PlayerState {
-                applied,
-                movement: MovementState { position, yaw, momentum, grounded, ..MovementState::default() },
-                ..PlayerState::default()
-            })
-        } else {
-            None
-        };
+        let player_state =
+            if reader.flag()? { Some(player::read(dequantise(metres, 1.0), reader)?) } else { None };
         Ok((Self { sequence, tick, player_state, motions: Vec::new() }, origin_steps(metres)))
     }
 }

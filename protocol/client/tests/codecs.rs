@@ -67,8 +67,8 @@ proptest! {
 
     #[test]
     fn steering_is_finer_than_a_correction(position in vector(1e8), momentum in vector(50.0), applied: u16) {
-        let movement = MovementState { position, momentum, yaw: 1.0, grounded: true };
-        let player_state = PlayerState { applied: InputNumber(applied), movement };
+        let movement = MovementState { position, momentum, yaw: 1.0, grounded: true, ..MovementState::default() };
+        let player_state = PlayerState { applied: InputNumber(applied), movement, ..PlayerState::default() };
         let datagram = SnapshotWriter::new(0, NOW, position, Some(&player_state)).finish();
         let got = Snapshot::decode(&datagram, NOW).unwrap().player_state.unwrap();
         prop_assert_eq!(got.applied, player_state.applied);

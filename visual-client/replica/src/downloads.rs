@@ -96,6 +96,13 @@ impl Downloads {
         None
     }
 
+    /// Changes how near an asset is, if it is being downloaded.
+    pub(crate) fn set_distance(&mut self, hash: Hash, distance_m: f64) {
+        if let Some(download) = self.wanted.get_mut(&hash) {
+            download.distance_m = distance_m;
+        }
+    }
+
     /// Gives up on assets that are no longer part of the game.
     pub(crate) fn retain(&mut self, keep: impl Fn(Hash) -> bool) {
         self.wanted.retain(|hash, _| keep(*hash));

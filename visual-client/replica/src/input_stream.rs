@@ -6,6 +6,7 @@ use dee_client_protocol::snapshot::Acks;
 use dee_model::input::{Input, PlayerState};
 use dee_model::time::{TICKS_PER_ROUND, Tick};
 
+use crate::corrections::Verdict;
 use crate::prediction::{Prediction, StepContext};
 
 /// The most steps taken at once. A client that stalls for longer loses the rest.
@@ -39,6 +40,15 @@ impl InputStream {
         self.prediction.as_ref()
     }
 
+    pub(crate) fn input(&self) -> Input {
+        self.input
+    }
+
+    /// The tick, on the local clock, that it last advanced to.
+    pub(crate) fn last_tick(&self) -> Tick {
+        self.last_tick
+    }
+
     pub(crate) fn set_input(&mut self, input: Input) {
         self.input = input;
     }
@@ -62,16 +72,16 @@ impl InputStream {
         }
     }
 
-    /// Takes the zone's state of the avatar. Returns the correction in metres, if the prediction was wrong.
+    /// Takes the zone's state of the avatar, and says how the prediction compared.
     pub(crate) fn reconcile(
         &mut self,
         tick: Tick,
         player_state: PlayerState,
         context: &mut StepContext,
-    ) -> Option<f64> {
+    ) -> Verdict {
         let Some(prediction) = &mut self.prediction else {
             self.prediction = Some(Prediction::new(player_state, tick));
-            return None;
+            return Verdict::Unjudged;
         };
         prediction.reconcile(tick, player_state, context)
     }

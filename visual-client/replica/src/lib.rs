@@ -5,13 +5,17 @@
 
 mod clock;
 mod collision;
+mod corrections;
 mod decoder;
 mod dialer;
 mod downloads;
 mod events;
 mod fetcher;
 mod input_stream;
+mod landscape;
+mod mover;
 mod personal;
+mod poses;
 mod prediction;
 mod pushing;
 mod replica;
@@ -21,13 +25,13 @@ mod track;
 mod view;
 
 pub use clock::INTERPOLATION_DELAY;
+pub use corrections::Corrections;
 pub use decoder::{DecodeError, decode};
 pub use dialer::{ConnectionState, Dialer, Disconnect, Transmit, TransportEvent};
 pub use downloads::{DownloadError, Progress};
 pub use events::{Chat, Event};
 pub use fetcher::CacheRequest;
 pub use personal::Personal;
-pub use prediction::Corrections;
 pub use replica::{Detail, Replica};
 pub use session::MAX_WAITING_VERBS;
 pub use view::Entity;

@@ -1,4 +1,5 @@
-//! Client-side prediction of the avatar: numbered inputs, the states that they should lead to, and reconciliation.
+//! Client-side prediction of the avatar, or of what it steers: numbered inputs, the states that they should lead
+//! to, and reconciliation.
 //!
 //! The avatar is drawn ahead of the zone and everything else behind it. So that a rider does not float over
 //! its lift or sink into it, it is drawn in its place on the lift as drawn.
@@ -7,14 +8,16 @@ use std::collections::VecDeque;
 
 use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::snapshot::Acks;
-use dee_model::catalog::World;
+use dee_geometry::vehicle::angular_velocity;
+use dee_model::catalog::{Catalog, World};
 use dee_model::ids::EntityId;
-use dee_model::input::{Input, MovementState, PlayerState};
+use dee_model::input::{Control, Controls, Input, InputNumber, MovementState, PlayerState};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
-use dee_model::space::{Pose, Vector};
+use dee_model::space::{Pose, Vector, turned};
 use dee_model::time::{TICK_SECONDS, Tick, Time};
 
 use crate::collision::{CollisionWorld, StepResult};
+use crate::corrections::Verdict;
 use crate::pushing::PushOffset;
 use crate::track::{ErrorSmoothing, TELEPORT_M};
 use crate::view::View;
@@ -24,19 +27,13 @@ const TOLERANCE_M: f64 = 0.002;
 const TOLERANCE_M_S: f64 = 0.01;
 const TOLERANCE_RADIANS: f64 = 0.01;
 
-/// How often, and how far, the server has corrected the predicted avatar.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Corrections {
-    pub count: u64,
-    /// The furthest that one has moved it.
-    pub largest_m: f64,
-}
-
 /// The times and surroundings that a predicted step uses.
 pub(crate) struct StepContext<'a> {
     pub(crate) now: Time,
     pub(crate) cluster_time: Time,
     pub(crate) render_time: Time,
+    pub(crate) avatar: EntityId,
+    pub(crate) catalog: &'a Catalog,
     pub(crate) world: Option<&'a World>,
     pub(crate) view: &'a View,
     pub(crate) collision: &'a mut CollisionWorld,
@@ -59,10 +56,18 @@ pub(crate) struct Prediction {
     set_down: bool,
     /// The last step and its tick on the local clock. It is drawn spread over that tick.
     last_step: (Vector, Tick),
+    /// The aim of the last input.
+    last_aim: Option<u16>,
     correction: ErrorSmoothing,
+    /// The same for the orientation of what the avatar steers, as a turn about an axis.
+    turn_correction: ErrorSmoothing,
+    /// After the rules have moved the avatar its zone steps it unbidden, until it rests or this input arrives.
+    settling_until: Option<InputNumber>,
+    /// Whether a step since the last replay went nowhere for want of a collider.
+    has_guessed: bool,
     /// Steps to take before every step that lacked a collider is sure to have been corrected.
     unverified_steps: usize,
-    /// The bodies that it has lately pushed.
+    /// The bodies that it has lately pushed or steered.
     push_offsets: Vec<PushOffset>,
 }
 
@@ -76,12 +81,21 @@ impl Prediction {
             platform: None,
             set_down: false,
             last_step: Default::default(),
+            last_aim: None,
             correction: ErrorSmoothing::default(),
+            turn_correction: ErrorSmoothing::default(),
+            settling_until: (!has_landed(&player_state.movement)).then(|| player_state.applied.plus(1)),
+            has_guessed: false,
             unverified_steps: 0,
             push_offsets: Vec::new(),
         }
     }
 
+    pub(crate) fn control(&self) -> Control {
+        self.confirmed.control
+    }
+
+    /// The state of what the avatar steers, if anything, and otherwise its own.
     pub(crate) fn movement(&self) -> MovementState {
         self.pending.back().map_or(self.confirmed.movement, |&(_, movement)| movement)
     }
@@ -92,10 +106,11 @@ impl Prediction {
 
     /// Takes one step, unless there is nothing to do or the zone is too far behind.
     pub(crate) fn step(&mut self, input: Input, context: &mut StepContext) {
-        let before = self.movement();
-        let weightless = context.world.is_some_and(|world| world.gravity == Vector::zeros());
-        let at_rest = (before.grounded || weightless) && before.momentum == Vector::zeros();
-        if (at_rest && input.throttle == 0 && !input.jump) || self.pending.len() == MAX_UNAPPLIED_INPUTS {
+        self.choose_mover(context);
+        let (before, input) =
+            (self.movement(), context.collision.mover().map_or(input, |it| it.heeded(input)));
+        let is_idle = self.is_passive(input) && context.collision.is_at_rest(&before, context.world);
+        if is_idle || self.control() == Control::Carried || self.pending.len() == MAX_UNAPPLIED_INPUTS {
             return context.collision.release_pushed();
         }
         // A rider keeps to the time at which its place on the platform is known.
@@ -113,7 +128,7 @@ impl Prediction {
         } else {
             self.unverified_steps.saturating_sub(1)
         };
-        self.set_down = step.set_down;
+        (self.set_down, self.last_aim) = (step.set_down, input.aim);
         self.zone_tick = self.zone_tick + 1;
         self.last_step = (step.walked, context.now.tick());
         self.update_push_offsets(context);
@@ -124,46 +139,114 @@ impl Prediction {
         }
     }
 
-    fn step_from(&self, from: MovementState, input: Input, context: &mut StepContext) -> StepResult {
+    fn choose_mover(&self, context: &mut StepContext) {
+        let id = if let Control::Steers(carrier) = self.control() { carrier } else { context.avatar };
+        context.collision.choose_mover(id, id != context.avatar, context.view, context.catalog);
+    }
+
+    /// Whether an input asks for nothing that the last one has not done.
+    fn is_passive(&self, input: Input) -> bool {
+        let held = self.movement().held;
+        (input.throttle, input.jump, input.controls) == (0, false, Controls::default())
+            && (input.modes, false) == (held.modes, held.jump)
+            && (input.aim.is_none() || input.aim == self.last_aim)
+    }
+
+    fn step_from(&mut self, from: MovementState, input: Input, context: &mut StepContext) -> StepResult {
         let step = context.collision.step(from, input, self.zone_tick, context.world);
+        self.has_guessed |= step.lacks_collider;
         let left = self.platform.filter(|_| step.platform.is_none() && step.movement.grounded);
-        match left.and_then(|(id, _)| context.collision.sinking_under(id, step.movement.position)) {
+        match left.and_then(|(id, _)| context.collision.sinking_under(id, &step.movement)) {
             Some(platform) => StepResult { platform: Some(platform), set_down: true, ..step },
             None => step,
         }
     }
 
     /// Checks the prediction against the zone's state, and replays the pending inputs if they differ.
-    /// Returns how far that moved the avatar, if it was wrong.
     pub(crate) fn reconcile(
         &mut self,
         tick: Tick,
-        player_state: PlayerState,
+        actual: PlayerState,
         context: &mut StepContext,
-    ) -> Option<f64> {
+    ) -> Verdict {
         if tick < self.confirmed_tick {
-            return None;
+            return Verdict::Unjudged;
         }
-        let before = self.carried(context.view, context.render_time);
-        let applied = usize::try_from(player_state.applied.after(self.confirmed.applied)).ok();
+        let (before, control_before) = (self.undamped_pose(context), self.control());
+        let applied = usize::try_from(actual.applied.after(self.confirmed.applied)).ok();
         // Any other number means that the body was reloaded from the store: count on from there.
         let applied = applied.filter(|&applied| applied <= self.pending.len()).unwrap_or(self.pending.len());
         let expected =
             self.pending.drain(..applied).next_back().map_or(self.confirmed.movement, |(_, to)| to);
-        self.confirmed_tick = tick;
-        self.confirmed = player_state;
-        if agree(&expected, &player_state.movement) {
+        let is_relocated =
+            (actual.control, actual.relocations) != (control_before, self.confirmed.relocations);
+        let is_judged = !(is_relocated || self.has_guessed || actual.control == Control::Carried)
+            && self.settling_until.is_none();
+        if is_relocated {
+            (self.settling_until, self.last_aim) = (Some(actual.applied.plus(self.pending.len() + 1)), None);
+        }
+        self.settling_until
+            .take_if(|input| actual.applied.after(*input) >= 0 || has_landed(&actual.movement));
+        (self.confirmed_tick, self.confirmed) = (tick, actual);
+        self.choose_mover(context);
+        let agrees = !is_relocated && agree(&expected, &actual.movement);
+        // A vehicle's state arrives exactly, and the least difference in it would grow.
+        let is_exact = context.collision.mover().is_some_and(|mover| mover.is_vehicle());
+        if agrees && !self.has_guessed && (!is_exact || expected == actual.movement) {
             self.confirmed.movement = expected;
-            return None;
+            return if is_judged { Verdict::Agreed } else { Verdict::Unjudged };
         }
         self.replay(context);
-        let gap = before - self.carried(context.view, context.render_time);
+        let before = if actual.control == control_before {
+            before
+        } else {
+            self.change_over(control_before, before, context)
+        };
+        let gap_m = self.smooth_from(before, context);
+        match (is_judged, agrees) {
+            (false, _) => Verdict::Unjudged,
+            (true, true) => Verdict::Agreed,
+            (true, false) => Verdict::Corrected(gap_m),
+        }
+    }
+
+    /// Lets the carrier that was steered until now fall back to its track from where it was drawn. Returns where
+    /// the body that is predicted from now on was drawn.
+    fn change_over(&mut self, control_before: Control, drawn: Pose, context: &StepContext) -> Pose {
+        let tracked = |control| match control {
+            Control::Steers(id) => Some((id, context.view.get(id)?.pose_at(context.render_time))),
+            _ => None,
+        };
+        if let Some((id, pose)) = tracked(control_before) {
+            self.push_offsets.push(PushOffset {
+                id,
+                gap: drawn.position - pose.position,
+                since: context.now,
+            });
+        }
+        (self.correction, self.turn_correction, self.last_step) = Default::default();
+        tracked(self.control()).map_or_else(|| self.undamped_pose(context), |(_, pose)| pose)
+    }
+
+    /// Has the prediction drawn as moving from `before` to where it is now. Returns how far that is.
+    fn smooth_from(&mut self, before: Pose, context: &StepContext) -> f64 {
+        let after = self.undamped_pose(context);
+        let gap = before.position - after.position;
         self.correction.add_error(context.now, gap);
+        if matches!(self.control(), Control::Steers(_)) && gap.norm() < TELEPORT_M {
+            self.turn_correction
+                .add_error(context.now, (before.rotation * after.rotation.inverse()).scaled_axis());
+        }
         self.update_push_offsets(context);
         if gap.norm() >= TELEPORT_M {
             self.last_step = Default::default();
         }
-        Some(gap.norm())
+        gap.norm()
+    }
+
+    /// Where it is drawn at the end of its last step, without the corrections that are still fading.
+    fn undamped_pose(&self, context: &StepContext) -> Pose {
+        Pose { position: self.carried(context.view, context.render_time), ..self.movement().pose() }
     }
 
     fn replay(&mut self, context: &mut StepContext) {
@@ -171,7 +254,12 @@ impl Prediction {
         self.zone_tick = Tick(self.confirmed_tick.0.saturating_sub(1));
         let mut movement = self.confirmed.movement;
         context.collision.release_pushed();
-        let standing = context.collision.step(movement, Input::default(), self.zone_tick, context.world);
+        (self.platform, self.has_guessed) = (None, false);
+        if self.control() == Control::Carried {
+            return self.pending.iter_mut().for_each(|(_, to)| *to = movement);
+        }
+        let standing =
+            context.collision.step(movement, Input::idle(&movement), self.zone_tick, context.world);
         self.platform = standing.platform.and_then(|(id, _)| context.collision.platform(id, self.zone_tick));
         // The rider's last snapshot can be older or newer than the platform's.
         if let Some((_, pose)) = self.platform.as_mut().filter(|_| movement.grounded) {
@@ -203,15 +291,22 @@ impl Prediction {
         }
     }
 
+    /// Whether an entity is drawn away from its track because the avatar has lately pushed or steered it.
+    pub(crate) fn has_offset(&self, id: EntityId) -> bool {
+        self.push_offsets.iter().any(|offset| offset.id == id)
+    }
+
     /// Where to draw another entity whose track has it at `pose`: further on, if the avatar is pushing it.
     pub(crate) fn drawn_other(&self, id: EntityId, pose: Pose, now: Time) -> Pose {
-        let offset = self.push_offsets.iter().find(|offset| offset.id == id);
+        let offset = self.push_offsets.iter().rfind(|offset| offset.id == id);
         offset.map_or(pose, |offset| Pose { position: pose.position + offset.at(now), ..pose })
     }
 
-    /// Where the last input leads, for a client that is trusted. `None` while a missing collider may have made it wrong.
+    /// Where the last input leads, for a client that is trusted. `None` while a missing collider may have made it wrong,
+    /// and for anything but the avatar.
     pub(crate) fn claim(&self) -> Option<MovementState> {
-        self.pending.back().map(|&(_, movement)| movement).filter(|_| self.unverified_steps == 0)
+        let is_sure = self.unverified_steps == 0 && self.control() == Control::Itself;
+        self.pending.back().map(|&(_, movement)| movement).filter(|_| is_sure)
     }
 
     /// The predicted position, moved with its platform to where that is drawn.
@@ -233,7 +328,9 @@ impl Prediction {
         let (last_step, tick) = self.last_step;
         let to_come = (1.0 - now.seconds_after(tick.start()) / TICK_SECONDS).clamp(0.0, 1.0);
         let position = self.carried(view, render_time) - last_step * to_come + self.correction.at(now);
-        Pose::new(position, self.movement().yaw)
+        let movement = self.movement();
+        let turn = self.turn_correction.at(now) - angular_velocity(&movement) * (TICK_SECONDS * to_come);
+        Pose { position, rotation: turned(turn) * movement.pose().rotation }
     }
 
     pub(crate) fn packet(&self, acks: Option<Acks>) -> InputPacket {
@@ -242,9 +339,17 @@ impl Prediction {
     }
 }
 
+fn has_landed(movement: &MovementState) -> bool {
+    movement.momentum == Vector::zeros() && movement.grounded
+}
+
 fn agree(predicted: &MovementState, actual: &MovementState) -> bool {
+    let is_near = |mine: f64, theirs: f64| ((mine - theirs) / 2.0).sin().abs() <= TOLERANCE_RADIANS / 2.0;
     (predicted.position - actual.position).norm() <= TOLERANCE_M
         && (predicted.momentum - actual.momentum).norm() <= TOLERANCE_M_S
-        && predicted.grounded == actual.grounded
-        && ((predicted.yaw - actual.yaw) / 2.0).sin().abs() <= TOLERANCE_RADIANS / 2.0
+        && (predicted.grounded, predicted.stance, predicted.held)
+            == (actual.grounded, actual.stance, actual.held)
+        && is_near(predicted.yaw, actual.yaw)
+        && is_near(predicted.attitude.pitch, actual.attitude.pitch)
+        && is_near(predicted.attitude.roll, actual.attitude.roll)
 }

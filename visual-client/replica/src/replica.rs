@@ -6,29 +6,37 @@ use std::time::Duration;
 use bytes::Bytes;
 use dee_client_protocol::message::{Credential, FromClient, Overlay, Reply, ShownEntity, ToClient};
 use dee_client_protocol::snapshot::Snapshot;
+use dee_geometry::terrain::Land;
 use dee_model::asset::Hash;
 use dee_model::bits::Malformed;
+use dee_model::body::Stance;
 use dee_model::catalog::{Catalog, EntityType, World};
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::{EntityId, SessionId};
-use dee_model::input::{Input, MovementState};
+use dee_model::input::{Control, Input, MovementState};
 use dee_model::interface::built_in;
 use dee_model::look::{Look, TimedVerbState};
-use dee_model::space::{Pose, Vector};
+use dee_model::sky::WorldLook;
+use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::terrain::{PatchEdit, PatchId};
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, SignalKind};
 
 use crate::clock::Clock;
+use crate::corrections::{CorrectionLog, Corrections};
 use crate::downloads::Progress;
 use crate::events::{Event, EventQueue};
 use crate::fetcher::{CacheRequest, Fetcher};
 use crate::input_stream::InputStream;
 use crate::personal::Personal;
-use crate::prediction::Corrections;
+use crate::poses::Poses;
 use crate::scene::Scene;
 use crate::session::Session;
 use crate::view::Entity;
+
+/// The land within this distance of the avatar must have arrived before it is taken to have all its colliders.
+const NEARBY_LAND_M: f64 = 32.0;
 
 /// How much of a client's work a replica does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +58,7 @@ pub struct Replica {
     fetcher: Fetcher,
     personal: Personal,
     events: EventQueue,
-    corrections: Corrections,
+    corrections: CorrectionLog,
     overlay: Option<Overlay>,
     /// When the connection was lost. What is drawn stands still from then.
     lost_at: Option<Time>,
@@ -69,7 +77,7 @@ impl Replica {
             fetcher: Fetcher::default(),
             personal: Personal::default(),
             events: EventQueue::default(),
-            corrections: Corrections::default(),
+            corrections: CorrectionLog::default(),
             overlay: None,
             lost_at: None,
         }
@@ -95,6 +103,7 @@ impl Replica {
                 self.fetcher.install_catalog(&mut self.scene, catalog, avatar_at);
             }
             ToClient::World(world) => {
+                self.fetcher.terrain_changed();
                 if self.scene.enter(world) {
                     self.overlay = None;
                 }
@@ -142,6 +151,14 @@ impl Replica {
             }
             ToClient::Export { world, lua } => self.events.push(Event::Export(world, lua)),
             ToClient::Trusted(trusted) => self.inputs.set_trusted(trusted),
+            ToClient::Land(edits) if self.detail == Detail::Full => {
+                self.scene.change_landscape(|it| it.apply(edits))
+            }
+            ToClient::ForgetArea(area) if self.world().is_some_and(|world| world.id == area.world) => {
+                self.scene.change_landscape(|it| it.forget(area));
+            }
+            ToClient::Land(_) | ToClient::ForgetArea(_) => {}
+            ToClient::WorldLook(look) => self.scene.set_world_look(look),
         }
     }
 
@@ -180,16 +197,12 @@ impl Replica {
         for (id, motion) in snapshot.motions {
             all_known &= self.scene.apply_motion(id, motion, render_time);
         }
-        if let Some(player_state) = snapshot.player_state
-            && let Some(gap_m) = self.inputs.reconcile(
-                snapshot.tick,
-                player_state,
-                &mut self.scene.step_context(now, &self.clock),
-            )
-            && self.detail == Detail::Full
-        {
-            self.corrections.count += 1;
-            self.corrections.largest_m = self.corrections.largest_m.max(gap_m);
+        if let Some(player_state) = snapshot.player_state {
+            let context = &mut self.scene.step_context(now, &self.clock);
+            let verdict = self.inputs.reconcile(snapshot.tick, player_state, context);
+            if self.detail == Detail::Full {
+                self.corrections.record(verdict);
+            }
         }
         if all_known {
             self.inputs.acknowledge(snapshot.sequence);
@@ -201,6 +214,11 @@ impl Replica {
     pub fn advance(&mut self, now: Time) {
         if !self.inputs.is_behind(now.tick()) || !self.session.is_admitted() {
             return;
+        }
+        if self.detail == Detail::Full
+            && let Some(prediction) = self.inputs.prediction()
+        {
+            self.fetcher.request_tiles(&mut self.scene, prediction.movement().position);
         }
         while let Some(fetch) = self.fetcher.poll_fetch(now) {
             self.session.send(FromClient::Fetch(fetch));
@@ -221,7 +239,7 @@ impl Replica {
 
 // Assets.
 impl Replica {
-    /// Has colliders looked up in a cache first. From now on, [`Self::poll_cache_request`] must be called.
+    /// Has colliders and tiles of land looked up in a cache first. From now on, [`Self::poll_cache_request`] must be called.
     pub fn use_cache(&mut self) {
         self.fetcher.use_cache();
     }
@@ -244,9 +262,11 @@ impl Replica {
         self.fetcher.progress()
     }
 
-    /// Whether a collider of something that has been in view has yet to arrive.
+    /// Whether a collider of something that has been in view has yet to arrive, or the land around the avatar.
     pub fn awaits_colliders(&self) -> bool {
-        self.fetcher.awaits_colliders()
+        let near = self.movement().map(|movement| Bounds::point(movement.position).grown(NEARBY_LAND_M));
+        let land = self.land().filter(|_| self.detail == Detail::Full);
+        self.fetcher.awaits_colliders() || land.zip(near).is_some_and(|(land, near)| !land.is_known(&near))
     }
 }
 
@@ -260,6 +280,15 @@ impl Replica {
     /// Sets the input that every tick uses from now on.
     pub fn set_input(&mut self, input: Input) {
         self.inputs.set_input(input);
+    }
+
+    pub fn input(&self) -> Input {
+        self.inputs.input()
+    }
+
+    /// Says that the key of a held verb has gone down. The server times it until that verb is [used](Self::act).
+    pub fn press(&mut self, target: EntityId, verb: &str) {
+        self.session.send(FromClient::Press(target, verb.to_owned()));
     }
 
     /// Uses a verb, now or once connected. Returns the number that its [`Event::Reply`] will have.
@@ -404,6 +433,26 @@ impl Replica {
         self.scene.world()
     }
 
+    /// What the rules have made of that world's sky.
+    pub fn world_look(&self) -> &WorldLook {
+        self.scene.world_look()
+    }
+
+    /// That world's terrain, with the tiles and the edits that have arrived.
+    pub fn land(&self) -> Option<&Land> {
+        self.scene.landscape().land()
+    }
+
+    /// Where the land has changed since it had this [revision](Land::revision). `None` if that may be anywhere.
+    pub fn land_changes(&self, since_revision: u64) -> Option<Vec<Bounds>> {
+        self.scene.landscape().changes_since(since_revision)
+    }
+
+    /// A patch's edit, also in a world with no terrain, where it says which scattered things have gone.
+    pub fn patch_edit(&self, patch: PatchId) -> Option<&Arc<PatchEdit>> {
+        self.scene.landscape().edit(patch)
+    }
+
     pub fn avatar(&self) -> Option<EntityId> {
         self.scene.avatar()
     }
@@ -419,11 +468,34 @@ impl Replica {
 
     /// The avatar after every input so far. `None` until a zone has said where it is.
     pub fn movement(&self) -> Option<MovementState> {
-        self.inputs.prediction().map(|it| it.movement())
+        self.poses().avatar_movement()
     }
 
+    /// What the avatar's inputs move.
+    pub fn control(&self) -> Control {
+        self.inputs.prediction().map(|it| it.control()).unwrap_or_default()
+    }
+
+    /// The vehicle or the mount that the avatar steers, after every input so far.
+    pub fn steered(&self) -> Option<(EntityId, MovementState)> {
+        let Control::Steers(carrier) = self.control() else { return None };
+        Some((carrier, self.inputs.prediction()?.movement()))
+    }
+
+    /// The modes that an entity is drawn in. The avatar's and its mount's are predicted.
+    pub fn stance(&self, id: EntityId) -> Stance {
+        self.poses().stance(id, self.render_time(self.inputs.last_tick().start()))
+    }
+
+    /// Moves that the rules make, such as seating the avatar, are not corrections.
     pub fn corrections(&self) -> Corrections {
-        self.corrections
+        self.corrections.totals()
+    }
+
+    /// By how many metres each state from the server has corrected the prediction since the last call, with zero
+    /// for each that agreed. None is kept before the first call.
+    pub fn take_prediction_errors(&mut self) -> Vec<f64> {
+        self.corrections.take_errors()
     }
 
     pub fn entity(&self, id: EntityId) -> Option<&Entity> {
@@ -454,7 +526,7 @@ impl Replica {
 
     /// An entity's look: its type's, overridden by what the rules have set, and then by each state that holds.
     pub fn look(&self, id: EntityId, now: Time) -> Option<Look> {
-        self.scene.look(id, self.cluster_time(now))
+        self.scene.look(id, self.stance(id), self.cluster_time(now))
     }
 
     /// What players read as the name of an entity that is in view or held.
@@ -490,16 +562,18 @@ impl Replica {
         self.clock.render_time(self.lost_at.unwrap_or(now))
     }
 
-    /// Where to draw an entity: the avatar where it is predicted to be, and others where they lately were.
+    /// Where to draw an entity: the avatar and what it steers where they are predicted to be, a rider on its carrier
+    /// as that is drawn, and others where they lately were.
     pub fn drawn(&self, id: EntityId, now: Time) -> Option<Pose> {
-        match self.inputs.prediction() {
-            Some(prediction) if self.avatar() == Some(id) => {
-                Some(prediction.drawn(now, self.scene.view(), self.render_time(now)))
-            }
-            Some(prediction) => {
-                Some(prediction.drawn_other(id, self.entity(id)?.pose_at(self.render_time(now)), now))
-            }
-            None => Some(self.entity(id)?.pose_at(self.render_time(now))),
-        }
+        self.poses().drawn(id, now, self.render_time(now))
+    }
+
+    /// Whether [`Self::drawn`] may differ from [`Entity::pose_at`], which is cheaper.
+    pub fn is_drawn_specially(&self, id: EntityId) -> bool {
+        self.poses().is_special(id)
+    }
+
+    fn poses(&self) -> Poses<'_> {
+        Poses { scene: &self.scene, prediction: self.inputs.prediction() }
     }
 }

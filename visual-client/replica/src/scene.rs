@@ -1,19 +1,23 @@
-//! The client's copy of the world: the catalog, the entities in view and their colliders, kept in step.
+//! The client's copy of the world: the catalog, the land, the entities in view and their colliders, kept in step.
 
 use std::sync::Arc;
 
 use dee_client_protocol::message::ShownEntity;
 use dee_model::asset::Hash;
+use dee_model::body::Stance;
 use dee_model::catalog::{Catalog, World};
 use dee_model::ids::{EntityId, WorldId};
-use dee_model::look::{Look, Playback, VisualState};
+use dee_model::look::{Look, LookState, Playback, SEATED_MODE, StateCondition, VisualState};
 use dee_model::mesh::Triangles;
 use dee_model::motion::Motion;
+use dee_model::mount::MountPoint;
+use dee_model::sky::WorldLook;
 use dee_model::time::Time;
 use dee_model::value::Value;
 
 use crate::clock::Clock;
 use crate::collision::CollisionWorld;
+use crate::landscape::Landscape;
 use crate::prediction::StepContext;
 use crate::view::{Entity, View};
 
@@ -22,6 +26,8 @@ pub(crate) struct Scene {
     catalog: Arc<Catalog>,
     avatar: Option<EntityId>,
     world: Option<World>,
+    world_look: Arc<WorldLook>,
+    landscape: Landscape,
     view: View,
     collision: CollisionWorld,
 }
@@ -39,6 +45,26 @@ impl Scene {
         self.world.as_ref()
     }
 
+    pub(crate) fn world_look(&self) -> &WorldLook {
+        &self.world_look
+    }
+
+    pub(crate) fn set_world_look(&mut self, look: Arc<WorldLook>) {
+        self.world_look = look;
+    }
+
+    pub(crate) fn landscape(&self) -> &Landscape {
+        &self.landscape
+    }
+
+    /// Changes the land, and has predicted steps meet the result.
+    pub(crate) fn change_landscape(&mut self, change: impl FnOnce(&mut Landscape)) {
+        // While the two share the edits, changing them would copy them all.
+        self.collision.set_land(None);
+        change(&mut self.landscape);
+        self.collision.set_land(self.landscape.land());
+    }
+
     pub(crate) fn view(&self) -> &View {
         &self.view
     }
@@ -53,10 +79,18 @@ impl Scene {
         own.or_else(|| Some(self.catalog.types.get(&entity.entity_type)?.label()))
     }
 
-    pub(crate) fn look(&self, id: EntityId, cluster_time: Time) -> Option<Look> {
+    pub(crate) fn look(&self, id: EntityId, stance: Stance, cluster_time: Time) -> Option<Look> {
         let entity = self.entity(id)?;
-        let visual = self.catalog.types.get(&entity.entity_type)?.visual.as_ref()?;
-        let states = visual.states.iter().filter(|it| it.test.holds(&entity.field(&it.field, cluster_time)));
+        let entity_type = self.catalog.types.get(&entity.entity_type)?;
+        let (visual, modes) =
+            (entity_type.visual.as_ref()?, entity_type.dynamic.as_ref().map(|it| &*it.modes));
+        let is_seated = entity.mount.as_ref().is_some_and(|it| matches!(it.point, MountPoint::Seat(_)));
+        let holds = |state: &&LookState| match &state.when {
+            StateCondition::Field(field, test) => test.holds(&entity.field(field, cluster_time)),
+            StateCondition::Mode(mode) if mode == SEATED_MODE && is_seated => true,
+            StateCondition::Mode(mode) => stance.names(modes.unwrap_or_default()).any(|name| name == mode),
+        };
+        let states = visual.states.iter().filter(holds);
         let layers = entity
             .visual_state
             .iter()
@@ -74,6 +108,7 @@ impl Scene {
     pub(crate) fn set_catalog(&mut self, catalog: Arc<Catalog>) {
         self.world = self.world.take().and_then(|old| Some(catalog.world(old.id)?.into_owned()));
         self.catalog = catalog;
+        self.landscape.set_world(self.world.as_ref());
         self.rebuild_collision();
     }
 
@@ -90,6 +125,8 @@ impl Scene {
             self.clear_view();
         }
         self.world = self.catalog.world(world).map(|world| world.into_owned());
+        self.landscape.set_world(self.world.as_ref());
+        self.collision.set_land(self.landscape.land());
         has_left
     }
 
@@ -108,8 +145,15 @@ impl Scene {
 
     /// Returns whether the entity is in view.
     pub(crate) fn apply_motion(&mut self, id: EntityId, motion: Motion, render_time: Time) -> bool {
-        let Some(entity) = self.view.apply_motion(id, motion, render_time) else { return false };
-        self.collision.update_motion(id, entity, &self.catalog);
+        let Some(modes) = self.view.get(id).map(|entity| entity.motion().stance.modes) else { return false };
+        match self.view.apply_motion(id, motion, render_time) {
+            Some(entity) if entity.motion().stance.modes == modes => {
+                self.collision.update_motion(id, entity, &self.catalog);
+            }
+            // Its shape may have changed.
+            Some(entity) => self.collision.insert(id, entity, &self.catalog, self.avatar),
+            None => {}
+        }
         true
     }
 
@@ -136,6 +180,8 @@ impl Scene {
             now,
             cluster_time: clock.cluster_time(now),
             render_time: clock.render_time(now),
+            avatar: self.avatar.unwrap_or_default(),
+            catalog: &self.catalog,
             world: self.world.as_ref(),
             view: &self.view,
             collision: &mut self.collision,
@@ -144,10 +190,13 @@ impl Scene {
 
     fn clear_view(&mut self) {
         self.view.clear();
+        self.landscape.clear();
+        self.world_look = Arc::default();
         self.collision = CollisionWorld::default();
     }
 
     fn rebuild_collision(&mut self) {
         self.collision = CollisionWorld::of(&self.view, &self.catalog, self.avatar);
+        self.collision.set_land(self.landscape.land());
     }
 }

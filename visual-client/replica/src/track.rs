@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 
+use dee_model::body::Stance;
 use dee_model::motion::Motion;
 use dee_model::space::{Pose, Vector};
 use dee_model::time::{TICK_SECONDS, TICKS_PER_ROUND, Time};
@@ -86,6 +87,12 @@ impl Track {
             _ => self.path_at(time),
         };
         Pose { position: pose.position + self.correction.at(time), ..pose }
+    }
+
+    /// It changes halfway through the blend into a motion, since a change of shape also moves the body's centre.
+    pub(crate) fn stance_at(&self, time: Time) -> Stance {
+        let has_begun = |motion: &&Motion| motion.tick.start().seconds_after(time) <= BLEND_S / 2.0;
+        self.motions.iter().rfind(has_begun).unwrap_or(&self.motions[0]).stance
     }
 
     fn path_at(&self, time: Time) -> Pose {

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dee_client_protocol::message::ShownEntity;
+use dee_model::body::Stance;
 use dee_model::catalog::{Catalog, Dynamic, Setting};
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::look::VisualState;
 use dee_model::motion::Motion;
+use dee_model::mount::Mount;
 use dee_model::space::Pose;
 use dee_model::time::Time;
 use dee_model::value::Value;
@@ -29,6 +31,8 @@ pub struct Entity {
     pub fields: BTreeMap<String, Value>,
     /// What else the rules show of it.
     pub visual_state: Option<Arc<VisualState>>,
+    /// What carries it.
+    pub mount: Option<Mount>,
     /// Changes whenever anything but its motion does, and is never the same twice.
     pub revision: u64,
     track: Track,
@@ -45,9 +49,14 @@ impl Entity {
         self.track.latest()
     }
 
-    /// Where it is drawn at a [render time](crate::Replica::render_time).
+    /// Where its own motions have it at a [render time](crate::Replica::render_time).
     pub fn pose_at(&self, render_time: Time) -> Pose {
         self.track.pose_at(render_time)
+    }
+
+    /// The modes that it is drawn in then.
+    pub fn stance_at(&self, render_time: Time) -> Stance {
+        self.track.stance_at(render_time)
     }
 
     /// Its dynamic representative, with its own settings.
@@ -101,11 +110,13 @@ impl View {
             overrides: Vec::new(),
             fields: BTreeMap::new(),
             visual_state: None,
+            mount: None,
             revision: 0,
             track: Track::new(shown.motion),
         });
         entity.entity_type = shown.entity_type;
         entity.overrides = shown.overrides;
+        entity.mount = shown.mount.map(|mount| *mount);
         entity.track.push(shown.motion, render_time);
         entity.set_fields(true, shown.fields);
         (entity.visual_state, entity.revision) = (shown.visual_state, self.revisions);

@@ -17,6 +17,7 @@ fn standing_at(position: Vector, applied: InputNumber) -> Option<PlayerState> {
     Some(PlayerState {
         applied,
         movement: MovementState { position, grounded: true, ..MovementState::default() },
+        ..PlayerState::default()
     })
 }
 
@@ -61,7 +62,7 @@ fn steering_that_agrees_corrects_nothing() {
     rig.pass(6);
     let movement = rig.replica.movement().unwrap();
     rig.pass(9);
-    rig.send(Some(PlayerState { applied: FIRST.plus(6), movement }), &[]);
+    rig.send(Some(PlayerState { applied: FIRST.plus(6), movement, ..PlayerState::default() }), &[]);
     assert_eq!(rig.replica.corrections().count, 0);
     assert!((predicted(&rig) - STANDING - Vector::x()).norm() < 1e-6);
 }
@@ -128,6 +129,7 @@ fn the_avatars_own_speed_is_predicted() {
         motion,
         fields: Vec::new(),
         visual_state: None,
+        mount: None,
     }));
     rig.pass(15);
     assert!((predicted(&rig).x - 2.0).abs() < 1e-6);

@@ -95,6 +95,7 @@ impl Rig {
             motion,
             fields: Vec::new(),
             visual_state: None,
+            mount: None,
         }));
     }
 
