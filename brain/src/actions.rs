@@ -15,12 +15,13 @@ use rand::SeedableRng;
 use rand_pcg::Pcg32;
 
 use crate::events::BrainEvent;
-use crate::nav::{MoveOrder, Navigator, PathFollower};
+use crate::held::HeldInput;
+use crate::nav::{Destination, MoveOrder, Navigator, PathFollower};
 use crate::senses::Senses;
 
 /// The most actions in a queue.
 pub(crate) const MAX_QUEUED: usize = 32;
-/// A shot or emote is dropped once a round has this many commands.
+/// A shot, an emote or a press is dropped once a round has this many commands.
 const MAX_COMMANDS: usize = 32;
 /// Events that no handler has had yet. Past this, the oldest is dropped.
 const MAX_EVENTS: usize = 32;
@@ -44,6 +45,8 @@ pub(crate) struct Action {
 #[derive(Debug)]
 pub(crate) enum Command {
     Act(u64, Action),
+    /// The key of an entity's held verb goes down.
+    Press(EntityId, String),
     Fire(Vector),
     Emote(String),
 }
@@ -62,6 +65,9 @@ enum Stage {
 #[derive(Debug)]
 pub(crate) struct ActionQueue {
     follower: PathFollower,
+    /// What it presses, in place of following a path.
+    pressed: Option<Input>,
+    held: HeldInput,
     commands: Vec<Command>,
     events: VecDeque<BrainEvent>,
     /// The best of the offers that it last scored, for an operator to see.
@@ -79,6 +85,8 @@ impl ActionQueue {
     pub(crate) fn new(seed: u64) -> Self {
         Self {
             follower: PathFollower::default(),
+            pressed: None,
+            held: HeldInput::default(),
             commands: Vec::new(),
             events: VecDeque::new(),
             options: Vec::new(),
@@ -98,11 +106,19 @@ impl ActionQueue {
 
     /// Whether it is going nowhere and has nothing queued.
     pub(crate) fn is_idle(&self) -> bool {
-        !self.follower.is_moving() && self.queue.is_empty()
+        !self.is_moving() && self.queue.is_empty()
     }
 
     pub(crate) fn is_moving(&self) -> bool {
-        self.follower.is_moving()
+        self.follower.is_moving() || self.pressed.is_some()
+    }
+
+    pub(crate) fn held(&self) -> &HeldInput {
+        &self.held
+    }
+
+    pub(crate) fn held_mut(&mut self) -> &mut HeldInput {
+        &mut self.held
     }
 
     /// Whether its last walk ended where it was meant to.
@@ -130,7 +146,7 @@ impl ActionQueue {
         self.options = options;
     }
 
-    /// Queues a shot or an emote.
+    /// Queues a shot, an emote or a press.
     pub(crate) fn send(&mut self, command: Command) {
         if self.commands.len() < MAX_COMMANDS {
             self.commands.push(command);
@@ -163,11 +179,17 @@ impl ActionQueue {
     /// Sets off, or stops, in place of whatever was queued.
     pub(crate) fn go(&mut self, order: Option<MoveOrder>) {
         self.queue.clear();
-        self.stage = Stage::Due;
+        (self.stage, self.pressed) = (Stage::Due, None);
         match order {
             Some(order) => self.follower.start(self.now, order),
             None => self.follower.stop(),
         }
+    }
+
+    /// Keeps giving this input, or stops, in place of any walk and of whatever was queued.
+    pub(crate) fn press(&mut self, input: Option<Input>) {
+        self.go(None);
+        self.pressed = input.filter(|input| *input != Input::default());
     }
 
     /// As [`Self::go`], but it forgets its present route and any recent failure first.
@@ -191,6 +213,12 @@ impl ActionQueue {
         self.pending.insert(self.last_number, (self.now, action.entity, action.verb.clone()));
         self.commands.push(Command::Act(self.last_number, action));
         Some(self.last_number)
+    }
+
+    /// As [`Self::act`], with the aim if the verb takes one.
+    pub(crate) fn act_aimed(&mut self, senses: &dyn Senses, mut action: Action) -> Option<u64> {
+        self.held.add_aim(senses, action.entity, &action.verb, &mut action.args);
+        self.act(action)
     }
 
     /// Gives up the timed verb that it is in, or has just asked for.
@@ -224,6 +252,13 @@ impl ActionQueue {
 
     /// Moves the queue on, and gives this round's input.
     pub(crate) fn step(&mut self, senses: &dyn Senses, navigator: &mut Navigator) -> Input {
+        let mut input = self.step_queue(senses, navigator);
+        input = self.pressed.unwrap_or(input);
+        input.jump |= self.held.step_jump(self.now);
+        self.held.laid_over(senses, input)
+    }
+
+    fn step_queue(&mut self, senses: &dyn Senses, navigator: &mut Navigator) -> Input {
         if self.stage == Stage::Due {
             self.start_action(senses);
         }
@@ -245,7 +280,7 @@ impl ActionQueue {
                 );
                 self.pop_action();
             }
-            Stage::Settling(until) if self.now >= until => match self.act(action.clone()) {
+            Stage::Settling(until) if self.now >= until => match self.act_aimed(senses, action.clone()) {
                 Some(number) => self.stage = Stage::AwaitingReply(number),
                 None => self.pop_action(),
             },
@@ -267,10 +302,11 @@ impl ActionQueue {
 
     fn start_action(&mut self, senses: &dyn Senses) {
         let Some(Action { entity, verb, .. }) = self.queue.front() else { return };
+        self.pressed = None;
         let verb =
             senses.seen(*entity).filter(|_| *entity != senses.me()).and_then(|seen| seen.of.verb(verb));
         if let Some((Range::Within(metres), through)) = verb.map(|verb| (verb.range, verb.through)) {
-            self.follower.start(self.now, MoveOrder::InRange { entity: *entity, metres, through });
+            self.follower.start(self.now, Destination::InRange { entity: *entity, metres, through }.into());
             self.stage = Stage::Walking;
         } else {
             self.follower.stop();

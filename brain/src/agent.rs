@@ -76,6 +76,7 @@ impl Agent {
     /// Whether a round could be passed over with no change.
     pub(crate) fn is_idle(&self, now: Time, resources: &AgentResources) -> bool {
         self.actions.is_idle()
+            && !self.actions.held().is_changing()
             && self.actions.event_count() == 0
             && now < self.next_thought
             && self.made_for.0 == resources.brains.generation()

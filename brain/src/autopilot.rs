@@ -4,21 +4,24 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use dee_model::body::Modes;
 use dee_model::brains::BrainFiles;
 use dee_model::ids::EntityId;
-use dee_model::input::Input;
+use dee_model::input::{Control, Controls, Input};
 use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Time};
+use dee_model::value::Value;
 use dee_model::weapon::{Signal, SignalKind};
 use dee_replica::{Event, Replica};
 
-use crate::actions::Command;
+use crate::actions::{ActionQueue, Command};
 use crate::agent::{Agent, AgentResources};
 use crate::coverage::{Coverage, VerbName};
 use crate::events::BrainEvent;
+use crate::held::{UnknownMode, check_mode, input_along};
 use crate::log::LogLine;
 use crate::lua::BrainError;
-use crate::nav::{MoveOrder, Target};
+use crate::nav::{Destination, Target};
 use crate::replica_senses::ReplicaSenses;
 use crate::senses::Senses;
 
@@ -36,8 +39,11 @@ pub struct Autopilot {
     pending: BTreeMap<u64, (u64, Time, Option<VerbName>)>,
     /// Where the avatar was in the last round, to tell which noises reach it.
     last_position: Option<(EntityId, Vector)>,
+    /// Its modes and its aim go into every input.
+    held: Input,
     input: Input,
-    round: u64,
+    /// The last round in which it steered, unless it has been asked for something since.
+    round: Option<u64>,
 }
 
 impl Autopilot {
@@ -51,8 +57,9 @@ impl Autopilot {
             brain: None,
             pending: BTreeMap::new(),
             last_position: None,
+            held: Input::default(),
             input: Input::default(),
-            round: 0,
+            round: None,
         }
     }
 
@@ -77,9 +84,72 @@ impl Autopilot {
         Ok(())
     }
 
-    /// Sets off by a path round obstacles, or stops.
+    /// Sets off by a path round obstacles, or stops. It rides or drives whatever the avatar steers.
     pub fn go_to(&mut self, target: Option<Target>) {
-        self.agent.actions_mut().restart(target.map(MoveOrder::To));
+        self.agent.actions_mut().restart(target.map(|target| Destination::To(target).into()));
+    }
+
+    /// Keeps pressing along a direction, whose y is lift, or stops. It ends any walk.
+    pub fn move_along(&mut self, direction: Option<Vector>) {
+        self.actions_now().press(direction.map(input_along));
+    }
+
+    /// Keeps a vehicle's controls so, or lets them go. It ends any walk.
+    pub fn steer(&mut self, controls: Option<Controls>) {
+        self.actions_now().press(controls.map(|controls| Input { controls, ..Input::default() }));
+    }
+
+    pub fn jump(&mut self) {
+        self.actions_now().held_mut().jump();
+    }
+
+    /// Holds a mode of the avatar or of its mount, or lets it go.
+    pub fn set_mode(&mut self, replica: &Replica, name: &str, held: bool) -> Result<(), UnknownMode> {
+        if !self.agent.actions().held().is_holding(name) {
+            let own = replica.avatar().and_then(|avatar| replica.type_of(avatar));
+            let steered =
+                if let Control::Steers(it) = replica.control() { replica.type_of(it) } else { None };
+            check_mode(own, steered, name)?;
+        }
+        self.actions_now().held_mut().set_mode(name, held);
+        Ok(())
+    }
+
+    /// Sets what the avatar faces, if it faces its aim, and what [`Self::aimed`] aims at.
+    pub fn aim(&mut self, target: Option<Target>) {
+        self.actions_now().held_mut().set_aim(target);
+    }
+
+    /// Puts this input's modes and aim into every input, for a caller that keeps those itself.
+    pub fn set_held(&mut self, held: Input) {
+        (self.held, self.round) = (held, None);
+    }
+
+    /// A verb's arguments, with the aim if the verb takes one.
+    pub fn aimed(
+        &self,
+        now: Time,
+        replica: &Replica,
+        entity: EntityId,
+        verb: &str,
+        mut args: Vec<(String, Value)>,
+    ) -> Vec<(String, Value)> {
+        if let Some(senses) = ReplicaSenses::of(now, replica) {
+            self.agent.actions().held().add_aim(&senses, entity, verb, &mut args);
+        }
+        args
+    }
+
+    /// An input of the caller's own, with the held modes and the aim.
+    pub fn with_held(&self, now: Time, replica: &Replica, input: Input) -> Input {
+        let senses = ReplicaSenses::of(now, replica);
+        senses.map_or(input, |senses| self.agent.actions().held().laid_over(&senses, input))
+    }
+
+    /// The actions, for a change that must not wait for the next round.
+    fn actions_now(&mut self) -> &mut ActionQueue {
+        self.round = None;
+        self.agent.actions_mut()
     }
 
     /// Whether it is on its way somewhere.
@@ -129,10 +199,10 @@ impl Autopilot {
         }
     }
 
-    /// Thinks and steers, once in each round. It leaves the replica's input alone except while it walks.
+    /// Thinks and steers, once in each round. It leaves the replica's input alone except while it moves, or when what it holds changes.
     pub fn advance(&mut self, now: Time, replica: &mut Replica) {
         let round = now.tick().0 / TICKS_PER_ROUND;
-        if std::mem::replace(&mut self.round, round) == round {
+        if self.round.replace(round) == Some(round) {
             return;
         }
         let Some(senses) = ReplicaSenses::of(now, replica) else { return };
@@ -143,6 +213,8 @@ impl Autopilot {
         let mut resources = self.resources.borrow_mut();
         resources.navigator.advance(now);
         let input = self.agent.round(now, &mut resources, &senses, self.brain.as_deref());
+        let modes = Modes(input.modes.0 | self.held.modes.0);
+        let input = Input { modes, aim: self.held.aim.or(input.aim), ..input };
         if std::mem::replace(&mut self.input, input) != input || self.is_moving() {
             replica.set_input(input);
         }
@@ -153,6 +225,7 @@ impl Autopilot {
                     self.pending
                         .insert(replica.act(action.entity, &action.verb, action.args), (number, now, verb));
                 }
+                Command::Press(entity, verb) => replica.press(entity, &verb),
                 Command::Fire(direction) => _ = replica.fire(now, direction),
                 Command::Emote(name) => _ = replica.emote(now, &name),
             }

@@ -3,21 +3,25 @@
 use std::borrow::Cow;
 
 use dee_gateway::{CreatureView, VisibleBody};
+use dee_geometry::terrain::Land;
 use dee_model::catalog::{Catalog, World};
 use dee_model::ids::EntityId;
-use dee_model::space::{Bounds, Vector};
+use dee_model::input::{Control, MovementState, PlayerState};
+use dee_model::motion::Motion;
+use dee_model::sky::WorldLook;
+use dee_model::space::{Bounds, Pose, Vector, yaw_of};
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_replica::Personal;
 
-use crate::senses::{SensedBody, Senses, speed_of};
+use crate::senses::{SensedBody, Senses, is_character};
 
 pub(crate) struct CreatureSenses<'a> {
     view: CreatureView<'a>,
     now: Time,
     me: VisibleBody<'a>,
     world: Cow<'a, World>,
-    speed: f64,
+    player_state: PlayerState,
     personal: &'a Personal,
 }
 
@@ -28,9 +32,14 @@ impl<'a> CreatureSenses<'a> {
         creature: EntityId,
         personal: &'a Personal,
     ) -> Option<Self> {
-        let me = view.creature(creature)?;
-        let (world, speed) = (view.catalog().world(me.world)?, speed_of(me.of, me.overrides)?);
-        Some(Self { view, now, me, world, speed, personal })
+        let me = view.creature(creature).filter(|me| is_character(me.of))?;
+        let Pose { position, rotation } = me.pose;
+        let world = view.catalog().world(me.world).filter(|_| !view.awaits_land(me.world, position))?;
+        let player_state = view.player_state(creature).unwrap_or_else(|| PlayerState {
+            movement: MovementState { position, yaw: yaw_of(rotation), ..MovementState::default() },
+            ..PlayerState::default()
+        });
+        Some(Self { view, now, me, world, player_state, personal })
     }
 
     /// The name of the brain that its type has.
@@ -44,8 +53,10 @@ impl<'a> CreatureSenses<'a> {
 }
 
 fn seen(body: VisibleBody<'_>) -> SensedBody<'_> {
-    let VisibleBody { entity, entity_type, of, pose, motion, .. } = body;
-    SensedBody { entity, entity_type, of, pose, resting: motion.resting, visual_state: body.visual_state() }
+    let VisibleBody { entity, entity_type, of, overrides, pose, motion, mount, .. } = body;
+    let Motion { velocity, resting, stance, .. } = *motion;
+    let visual_state = body.visual_state();
+    SensedBody { entity, entity_type, of, overrides, pose, velocity, resting, stance, mount, visual_state }
 }
 
 impl Senses for CreatureSenses<'_> {
@@ -69,8 +80,20 @@ impl Senses for CreatureSenses<'_> {
         self.me.pose.position
     }
 
-    fn speed(&self) -> f64 {
-        self.speed
+    fn control(&self) -> Control {
+        self.player_state.control
+    }
+
+    fn movement(&self) -> MovementState {
+        self.player_state.movement
+    }
+
+    fn land(&self) -> Option<&Land> {
+        self.view.land(self.world.id)
+    }
+
+    fn world_look(&self) -> Option<&WorldLook> {
+        self.view.world_look(self.world.id)
     }
 
     fn personal(&self) -> &Personal {

@@ -15,6 +15,7 @@ mod coverage;
 mod creature_senses;
 mod events;
 mod headless;
+mod held;
 mod log;
 mod lua;
 mod nav;
@@ -31,6 +32,7 @@ pub use bots::{
 pub use coverage::Coverage;
 pub use dee_connection::Server;
 pub use headless::{HeadlessPlayer, SeenEntity};
+pub use held::UnknownMode;
 pub use log::LogLine;
 pub use lua::BrainError;
 pub use nav::Target;

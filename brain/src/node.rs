@@ -7,7 +7,8 @@
 //! ```
 //!
 //! Its creatures share the one mirror, so each costs only its own thoughts and steps. It keeps nothing that
-//! matters: the rules reassign a lost node's creatures to the others, where they start with empty memories.
+//! matters: the rules reassign a lost node's creatures to the others, where they start with empty memories. So
+//! does one that wakes from being dormant. A retired creature watches no zone, which lets those round it unload.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -18,6 +19,7 @@ use dee_cluster_protocol::message::{Message, ToConceptual, ToGateway, ToManager}
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_gateway::{CreatureEvent, Gateway};
 use dee_model::ids::{EntityId, NodeId};
+use dee_model::input::Input;
 use dee_model::node::{Peer, Role};
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 use dee_model::weapon::{Shot, Signal, SignalKind};
@@ -48,12 +50,14 @@ pub struct Brain {
     /// Where the next round begins, so that the same creatures are not always the last to ask for paths.
     first: EntityId,
     log_throttle: LogThrottle,
+    /// Counts the creatures that have left, so that one that wakes does not repeat the choices of its last waking.
+    departures: u64,
 }
 
 impl Brain {
     pub fn new(seed: u64) -> Self {
         let (gateway, resources, creatures, rules, next_round, first, log_throttle) = Default::default();
-        Self { gateway, resources, creatures, seed, rules, next_round, first, log_throttle }
+        Self { gateway, resources, creatures, seed, rules, next_round, first, log_throttle, departures: 0 }
     }
 
     pub fn report(&self) -> NodeReport {
@@ -64,12 +68,12 @@ impl Brain {
         for (id, event) in Vec::from_iter(self.gateway.drain_creatures()) {
             match event {
                 CreatureEvent::Joined => {
-                    let agent = Agent::new(self.seed.rotate_left(32) ^ id.0);
+                    let agent = Agent::new((self.seed ^ self.departures).rotate_left(32) ^ id.0);
                     let creature =
                         Creature { agent, personal: Personal::default(), loaded_at: now, is_walking: false };
                     self.creatures.insert(id, creature);
                 }
-                CreatureEvent::Left => _ = self.creatures.remove(&id),
+                CreatureEvent::Left => self.departures += u64::from(self.creatures.remove(&id).is_some()),
                 CreatureEvent::Message(message) => {
                     if let ToClient::Notice(number, _) = message {
                         self.gateway.creature_message(now, id, FromClient::AckNotices(number), out);
@@ -100,7 +104,7 @@ impl Brain {
                 continue;
             };
             let input = creature.agent.round(now, &mut self.resources, &senses, senses.brain());
-            creature.is_walking = input != Default::default();
+            creature.is_walking = input != Input { modes: input.modes, ..Input::default() };
             self.gateway.set_input(id, input);
             for command in Vec::from_iter(creature.agent.actions_mut().drain_commands()) {
                 if let Some(message) = creature.message_for(now, command) {
@@ -145,6 +149,7 @@ impl Creature {
             Command::Act(number, it) => {
                 FromClient::Act(Act { number, target: it.entity, verb: it.verb, args: it.args })
             }
+            Command::Press(entity, verb) => FromClient::Press(entity, verb),
             Command::Emote(name) => FromClient::Emote(name),
             Command::Fire(direction) => {
                 let weapon = self

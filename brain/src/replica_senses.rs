@@ -2,14 +2,17 @@
 
 use std::cell::OnceCell;
 
+use dee_geometry::terrain::Land;
 use dee_model::catalog::{Catalog, World};
 use dee_model::ids::EntityId;
+use dee_model::input::{Control, MovementState};
+use dee_model::sky::WorldLook;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_replica::{Entity, Personal, Replica};
 
-use crate::senses::{SensedBody, Senses, speed_of};
+use crate::senses::{SensedBody, Senses, is_character};
 
 pub(crate) struct ReplicaSenses<'a> {
     replica: &'a Replica,
@@ -18,8 +21,8 @@ pub(crate) struct ReplicaSenses<'a> {
     drawn: Time,
     world: &'a World,
     me: EntityId,
-    position: Vector,
-    speed: f64,
+    /// The avatar's own state, also when it is carried.
+    own: MovementState,
     /// Listed on first use, which most rounds never reach.
     bodies: OnceCell<Vec<(Bounds, SensedBody<'a>)>>,
 }
@@ -33,8 +36,7 @@ impl<'a> ReplicaSenses<'a> {
             drawn: replica.render_time(now),
             world: replica.world()?,
             me,
-            position: replica.movement()?.position,
-            speed: speed_of(replica.type_of(me)?, &replica.entity(me)?.overrides)?,
+            own: replica.movement().filter(|_| replica.type_of(me).is_some_and(is_character))?,
             bodies: OnceCell::new(),
         })
     }
@@ -45,8 +47,12 @@ impl<'a> ReplicaSenses<'a> {
             entity: id,
             entity_type: entity.entity_type,
             of: self.replica.catalog().types.get(&entity.entity_type)?,
+            overrides: &entity.overrides,
             pose: if motion.resting { motion.pose } else { entity.pose_at(self.drawn) },
+            velocity: motion.velocity,
             resting: motion.resting,
+            stance: if id == self.me { self.own.stance } else { motion.stance },
+            mount: entity.mount.as_ref(),
             visual_state: entity.visual_state.as_deref(),
         })
     }
@@ -70,11 +76,23 @@ impl Senses for ReplicaSenses<'_> {
     }
 
     fn position(&self) -> Vector {
-        self.position
+        self.own.position
     }
 
-    fn speed(&self) -> f64 {
-        self.speed
+    fn control(&self) -> Control {
+        self.replica.control()
+    }
+
+    fn movement(&self) -> MovementState {
+        self.replica.steered().map_or(self.own, |(_, movement)| movement)
+    }
+
+    fn land(&self) -> Option<&Land> {
+        self.replica.land()
+    }
+
+    fn world_look(&self) -> Option<&WorldLook> {
+        Some(self.replica.world_look())
     }
 
     fn personal(&self) -> &Personal {

@@ -1,9 +1,14 @@
 //! What a brain can know of the world: what a player in its place would be shown.
 
+use dee_geometry::terrain::Land;
 use dee_geometry::{Category, SightLine, nearest_point};
+use dee_model::body::Stance;
 use dee_model::catalog::{BodyKind, Catalog, EntityType, Setting, World};
 use dee_model::ids::{EntityId, TypeId};
+use dee_model::input::{Control, MovementState};
 use dee_model::look::{TimedVerbState, VisualState};
+use dee_model::mount::Mount;
+use dee_model::sky::WorldLook;
 use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
@@ -15,8 +20,12 @@ pub(crate) struct SensedBody<'a> {
     pub(crate) entity: EntityId,
     pub(crate) entity_type: TypeId,
     pub(crate) of: &'a EntityType,
+    pub(crate) overrides: &'a [Setting],
     pub(crate) pose: Pose,
+    pub(crate) velocity: Vector,
     pub(crate) resting: bool,
+    pub(crate) stance: Stance,
+    pub(crate) mount: Option<&'a Mount>,
     pub(crate) visual_state: Option<&'a VisualState>,
 }
 
@@ -34,8 +43,14 @@ pub(crate) trait Senses {
     /// Where its centre will be once the inputs that it has sent are applied.
     fn position(&self) -> Vector;
 
-    /// How fast it walks, in metres a second.
-    fn speed(&self) -> f64;
+    fn control(&self) -> Control;
+
+    /// The state that its inputs will leave it in or, while it steers a carrier, the carrier.
+    fn movement(&self) -> MovementState;
+
+    fn land(&self) -> Option<&Land>;
+
+    fn world_look(&self) -> Option<&WorldLook>;
 
     fn personal(&self) -> &Personal;
 
@@ -51,6 +66,27 @@ pub(crate) trait Senses {
     fn type_of(&self, entity: EntityId) -> Option<&EntityType> {
         let held = || self.catalog().types.get(&self.personal().held.get(&entity)?.entity_type);
         self.seen(entity).map(|seen| seen.of).or_else(held)
+    }
+
+    /// The carrier that it steers or, without one, itself.
+    fn steered_body(&self) -> Option<SensedBody<'_>> {
+        self.seen(if let Control::Steers(carrier) = self.control() { carrier } else { self.me() })
+    }
+
+    /// The height of the terrain or of the flat ground, if its world has either.
+    fn ground_height(&self, x: f64, z: f64) -> Option<f64> {
+        self.land().map(|land| land.height(x, z)).or(self.world().ground.then_some(0.0))
+    }
+
+    /// That height, or the sea's where that is higher.
+    fn surface_height(&self, x: f64, z: f64) -> Option<f64> {
+        self.ground_height(x, z).into_iter().chain(self.land().and_then(Land::sea_level)).reduce(f64::max)
+    }
+
+    /// The time of day, from 0 to 24.
+    fn hour(&self) -> f64 {
+        let world = self.world();
+        self.world_look().map_or(world.start_hour, |look| look.clock.hour(self.now(), world.day_length))
     }
 
     /// The timed verb that it is in.
@@ -74,12 +110,17 @@ pub(crate) trait Senses {
         found
     }
 
-    /// Whether no wall or door is between two points.
+    /// Whether no wall, door or hill is between two points. What it sits on does not count.
     fn is_clear(&self, from: Vector, to: Vector, ignoring: Option<EntityId>) -> bool {
-        let (line, mut is_clear) = (SightLine::new(from, to), true);
+        let line = SightLine::new(from, to);
+        let mut is_clear = !self.land().is_some_and(|land| line.is_blocked_by_land(land));
+        let is_seat =
+            |entity| self.seen(self.me()).and_then(|me| me.mount).is_some_and(|it| it.carrier == entity);
         self.bodies(&line.bounds(), &mut |seen| {
-            is_clear =
-                is_clear && (Some(seen.entity) == ignoring || !line.is_blocked_by(seen.of, || seen.pose));
+            is_clear = is_clear
+                && (Some(seen.entity) == ignoring
+                    || !line.is_blocked_by(seen.of, || seen.pose)
+                    || is_seat(seen.entity));
         });
         is_clear
     }
@@ -109,12 +150,7 @@ impl<'a> SensedBody<'a> {
     }
 }
 
-/// How fast a character of this type walks, given its own settings.
-pub(crate) fn speed_of(of: &EntityType, overrides: &[Setting]) -> Option<f64> {
-    let BodyKind::Character { speed, .. } = of.dynamic.as_ref()?.kind else { return None };
-    let own = overrides.iter().rev().find_map(|setting| match *setting {
-        Setting::Speed(own) => Some(own),
-        _ => None,
-    });
-    Some(own.unwrap_or(speed))
+/// Only a character has a brain.
+pub(crate) fn is_character(of: &EntityType) -> bool {
+    of.dynamic.as_ref().is_some_and(|dynamic| matches!(dynamic.kind, BodyKind::Character { .. }))
 }

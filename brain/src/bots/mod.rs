@@ -3,6 +3,7 @@
 mod group;
 mod handle;
 mod report;
+mod roaming;
 mod swarm;
 mod wanderer;
 

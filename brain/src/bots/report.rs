@@ -38,6 +38,16 @@ pub struct SwarmReport {
     pub verb_ms_p50: Option<f64>,
     /// Its 99th percentile. A verb that is unanswered at the end counts as having taken until then.
     pub verb_ms_p99: Option<f64>,
+    /// How often a bot was found with its centre under the land. Each that predicts is checked once a second.
+    pub underground: u64,
+    /// The furthest that any bot went from where it was when the window opened, in one world.
+    pub furthest_m: f64,
+    /// How many states from the server the bots that predict compared with their own.
+    #[serde(skip)]
+    pub states_compared: u64,
+    /// How far out the prediction was in each of those that needed correcting, in rising order.
+    #[serde(skip)]
+    pub corrections_m: Vec<f64>,
     /// What they did by their brain, if they had one.
     #[serde(flatten)]
     pub brain: Option<BrainReport>,

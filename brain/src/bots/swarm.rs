@@ -21,6 +21,7 @@ use rustc_hash::FxHashMap;
 use super::group::{BotDriver, BotGroup};
 use super::handle::SwarmHandle;
 use super::report::{PositionSample, SwarmReport, percentile};
+use super::roaming::RoamingLog;
 use crate::lua::BrainError;
 
 /// The most bots in one swarm.
@@ -30,7 +31,7 @@ const MAX_JOINING: usize = 24;
 /// How long the swarm waits for one more bot to get in before it goes on with those that have.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
 const QUIT_TIMEOUT: Duration = Duration::from_secs(3);
-/// The most positions that the watchers record. Later ones are not.
+/// The most positions that the watchers record, and the most corrections. Later ones are not.
 const MAX_SAMPLES: usize = 4_000_000;
 
 #[derive(Clone, Debug, Default)]
@@ -49,6 +50,8 @@ pub struct SwarmOptions {
     pub watchers: usize,
     /// How many of the nearest avatars each of those records, if not all that it sees.
     pub watch_nearest: Option<usize>,
+    /// Whether they all run the whole client, and so predict their moves. With a brain they do in any case.
+    pub predict: bool,
     pub transport: Transport,
     /// A poor network for them to play over.
     pub impairment: Option<Impairment>,
@@ -121,6 +124,8 @@ struct Counters {
     disconnects: u64,
     verb_ms: Vec<f64>,
     verb_refusals: u64,
+    states_compared: u64,
+    corrections_m: Vec<f64>,
 }
 
 struct Swarm {
@@ -141,6 +146,12 @@ impl Shard {
             let Bot { connection, driver, spare, .. } = &mut self.bots[index];
             let was_playing = connection.replica.is_admitted() && !connection.replica.is_quitting();
             connection.handle(now, &mut self.endpoint, event);
+            for error_m in connection.replica.take_prediction_errors() {
+                counters.states_compared += 1;
+                if error_m > 0.0 && counters.corrections_m.len() < MAX_SAMPLES {
+                    counters.corrections_m.push(error_m);
+                }
+            }
             counters.disconnects += u64::from(was_playing && !connection.replica.is_admitted());
             if connection.replica.is_admitted() {
                 *spare = None;
@@ -191,7 +202,8 @@ impl Swarm {
         let credential = options.credential.clone().unwrap_or_else(temporary_guest);
         let bot = |index: usize| {
             let is_watcher = index < options.watchers;
-            let detail = if is_watcher || group.is_some() { Detail::Full } else { Detail::Light };
+            let detail =
+                if is_watcher || options.predict || group.is_some() { Detail::Full } else { Detail::Light };
             let connection = |first: usize| {
                 let name = format!("bot{}", first + index + 1);
                 let mut replica = Replica::new(&name, SessionId(rand::random()), detail);
@@ -283,12 +295,14 @@ impl Swarm {
         self.counters = Counters { disconnects: self.counters.disconnects, ..Counters::default() };
         let (start, before) = (self.clock.now(), self.traffic());
         let (mut samples, mut player_seconds, mut counted) = (Vec::new(), 0.0, start);
+        let mut roaming = RoamingLog::default();
         handle.set_measuring(true);
         self.play(duration, handle, |swarm| {
             let now = swarm.clock.now();
             player_seconds +=
                 swarm.admitted() as f64 * now.seconds_after(std::mem::replace(&mut counted, now));
             swarm.watch(now, &mut samples, handle);
+            roaming.check(now, swarm.bots().map(|bot| &bot.connection.replica));
         });
         handle.set_measuring(false);
 
@@ -298,6 +312,7 @@ impl Swarm {
         verb_ms
             .extend(self.bots().flat_map(|bot| bot.driver.waits(now)).map(|wait| wait.as_secs_f64() * 1e3));
         verb_ms.sort_by(f64::total_cmp);
+        self.counters.corrections_m.sort_by(f64::total_cmp);
         SwarmReport {
             connected: self.admitted(),
             disconnects: self.counters.disconnects,
@@ -308,6 +323,10 @@ impl Swarm {
             verb_refusals: self.counters.verb_refusals,
             verb_ms_p50: percentile(&verb_ms, 0.5),
             verb_ms_p99: percentile(&verb_ms, 0.99),
+            underground: roaming.underground(),
+            furthest_m: roaming.furthest_m(),
+            states_compared: self.counters.states_compared,
+            corrections_m: std::mem::take(&mut self.counters.corrections_m),
             brain: self.group.as_ref().map(BotGroup::report),
             samples,
         }

@@ -1,4 +1,4 @@
-//! What a bot without a brain does: it walks, turns every two seconds, and may use a verb on itself.
+//! What a bot without a brain does: it walks or drives, turns every two seconds, and may use a verb on itself.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -65,7 +65,7 @@ impl Wanderer {
     }
 
     fn turn(&mut self, replica: &mut Replica) {
-        replica.set_input(Input { heading: self.random.random(), throttle: u8::MAX, jump: false });
+        replica.set_input(Input { heading: self.random.random(), throttle: u8::MAX, ..Input::default() });
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use dee_client_protocol::limits::MAX_CLIENT_MESSAGE_BYTES;
 use dee_model::ids::EntityId;
+use dee_model::input::Controls;
 use dee_model::limits::MAX_COORDINATE_M;
 use dee_model::space::{Vector, in_range};
 use dee_model::value::{Key, Value};
@@ -20,6 +21,7 @@ use crate::utility::UtilityWeights;
 
 const DEFAULT_FALLOFF_M: f64 = 20.0;
 const UTILITY_KEYS: [&str; 4] = ["needs", "likes", "falloff", "metres"];
+const CONTROL_KEYS: [&str; 3] = ["throttle", "turn", "lift"];
 
 pub(super) struct Arguments<'a> {
     pub(super) lua: &'a Lua,
@@ -52,6 +54,10 @@ impl Arguments<'_> {
     pub(super) fn entity(&mut self) -> mlua::Result<EntityId> {
         let value = self.any();
         entity_of(&value).ok_or_else(|| self.wrong("an entity", &value))
+    }
+
+    pub(super) fn has_entity_next(&self) -> bool {
+        self.values.front().and_then(entity_of).is_some()
     }
 
     /// Reads an argument unless it is nil.
@@ -89,6 +95,58 @@ impl Arguments<'_> {
             }
             other => Err(self.wrong("a distance in metres", &other)),
         }
+    }
+
+    pub(super) fn coordinate(&mut self) -> mlua::Result<f64> {
+        let metres = match self.any() {
+            LuaValue::Integer(metres) => metres as f64,
+            LuaValue::Number(metres) => metres,
+            other => return Err(self.wrong("the numbers x and z", &other)),
+        };
+        match metres.abs() <= MAX_COORDINATE_M {
+            true => Ok(metres),
+            false => {
+                Err(self.error(format_args!("a position is within {MAX_COORDINATE_M:e} m of the origin")))
+            }
+        }
+    }
+
+    pub(super) fn direction(&mut self) -> mlua::Result<Vector> {
+        match self.any() {
+            value if value.is_table() => Some(to_vector(self.lua, &value)?)
+                .filter(|direction| direction.norm().is_finite())
+                .ok_or_else(|| self.error("a direction is three finite numbers")),
+            other => Err(self.wrong("a direction", &other)),
+        }
+    }
+
+    pub(super) fn controls(&mut self) -> mlua::Result<Controls> {
+        let mut fractions = [0.0; 3];
+        for (key, value) in self.record("throttle, turn and lift")? {
+            let index = CONTROL_KEYS.iter().position(|known| *known == key);
+            let index = index.ok_or_else(|| self.unknown_key(&key, &CONTROL_KEYS))?;
+            let fraction = value.number().filter(|fraction| !fraction.is_nan());
+            fractions[index] =
+                fraction.ok_or_else(|| self.error(format_args!("{key} is a number from -1 to 1")))?;
+        }
+        Ok(Controls::new(fractions[0], fractions[1], fractions[2]))
+    }
+
+    /// The `swim` of a walk's options.
+    pub(super) fn swims(&mut self) -> mlua::Result<bool> {
+        let mut swims = false;
+        for (key, value) in self.record("a walk's options")? {
+            swims = match (key.as_str(), value) {
+                ("swim", Value::Boolean(swims)) => swims,
+                ("swim", _) => return Err(self.error("swim is true or false")),
+                _ => return Err(self.unknown_key(&key, &["swim"])),
+            };
+        }
+        Ok(swims)
+    }
+
+    fn unknown_key(&self, key: &str, known: &[&str]) -> mlua::Error {
+        self.error(format_args!("unknown key {key:?}{}", did_you_mean(key, known.iter().copied())))
     }
 
     pub(super) fn target(&mut self) -> mlua::Result<Target> {
@@ -139,11 +197,7 @@ impl Arguments<'_> {
                 "likes" => utility_weights.likes = self.weights(&key, value)?,
                 "falloff" => utility_weights.falloff_m = distance()?,
                 "metres" => metres = distance()?,
-                _ => {
-                    return Err(
-                        self.error(format_args!("unknown key {key:?}{}", did_you_mean(&key, UTILITY_KEYS)))
-                    );
-                }
+                _ => return Err(self.unknown_key(&key, &UTILITY_KEYS)),
             }
         }
         Ok((utility_weights, metres))

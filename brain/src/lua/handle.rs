@@ -1,13 +1,18 @@
 //! Entities as a brain holds them. A handle is only an id, so each question is answered from the present view.
 
 use dee_model::ids::EntityId;
+use dee_model::mount::MountPoint;
+use dee_model::space::yaw_of;
 use dee_model::value::Value;
 use dee_script::{Host, did_you_mean, to_lua, vector};
 use mlua::{IntoLua, LightUserData, Lua, Table, Value as LuaValue};
 
 use crate::senses::Senses;
 
-pub(super) const PROPERTIES: &[&str] = &["id", "name", "type", "position", "distance", "fields", "doing"];
+pub(super) const PROPERTIES: &[&str] = &[
+    "id", "name", "type", "position", "distance", "fields", "doing", "yaw", "velocity", "modes", "carrier",
+    "seat",
+];
 pub(super) const METHODS: &[&str] = &["is", "exists"];
 
 /// Light userdata, so that handles cost nothing to make, compare with `==` and serve as keys.
@@ -56,6 +61,20 @@ pub(super) fn property(
                 &Value::record([("entity", Value::Entity(busy.target)), ("verb", busy.verb.as_str().into())]),
             )
         }),
+        "yaw" => seen.map(|seen| yaw_of(seen.pose.rotation).to_degrees()).into_lua(lua),
+        "velocity" => seen.map_or(Ok(LuaValue::Nil), |seen| vector(lua, seen.velocity)),
+        "modes" => {
+            let declared = seen.and_then(|seen| Some((seen.stance, &seen.of.dynamic.as_ref()?.modes)));
+            let names = declared.into_iter().flat_map(|(stance, modes)| stance.names(modes));
+            lua.create_table_from(names.map(|name| (name, true)))?.into_lua(lua)
+        }
+        "carrier" => {
+            Ok(seen.and_then(|seen| seen.mount).map_or(LuaValue::Nil, |mount| handle(mount.carrier)))
+        }
+        "seat" => match seen.and_then(|seen| seen.mount).map(|mount| &mount.point) {
+            Some(MountPoint::Seat(name)) => name.as_str().into_lua(lua),
+            _ => Ok(LuaValue::Nil),
+        },
         _ => return Ok(None),
     };
     value.map(Some)

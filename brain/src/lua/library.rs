@@ -13,6 +13,7 @@ use dee_script::{
 };
 use mlua::{Function, LightUserData, Lua, MultiValue, Table, Value as LuaValue, Variadic};
 
+use super::controls;
 use super::handle::{self, Handles};
 use super::me::{self, BrainApi};
 use super::memory::{self, MemoryOverflow};
@@ -226,7 +227,7 @@ fn install(
     let names = paths.clone().flat_map(|path| module_names(path).into_iter().map(move |name| (name, path)));
     let (turn, names, chunks) =
         (lua.create_table()?, lua.create_table_from(names)?, lua.create_table_from(paths.zip(chunks))?);
-    let methods = handle::METHODS.iter().chain(me::METHODS).copied().collect::<Vec<_>>();
+    let methods = [handle::METHODS, me::METHODS, controls::METHODS].concat();
     let engine: Table =
         lua.load(include_str!("engine.lua")).set_name("=[dee]").call((&turn, methods, names, chunks))?;
     lua.set_type_metatable::<LightUserData>(engine.get("handle_metatable")?);

@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 
 use dee_admin_protocol::debugging::OptionView;
+use dee_geometry::terrain::Land;
 use dee_model::ids::EntityId;
+use dee_model::input::Control;
 use dee_model::interface::built_in;
 use dee_model::value::Value;
 use dee_script::{charge, contents, did_you_mean, to_lua};
@@ -12,21 +14,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arguments::Arguments;
 use super::handle::{self, entity_of, handle};
-use super::tables;
+use super::{controls, tables};
 use crate::actions::{Action, ActionQueue, Command, MAX_QUEUED};
-use crate::nav::MoveOrder;
 use crate::senses::Senses;
 use crate::utility;
 
-const PROPERTIES: &[&str] = &["world", "memory", "band", "state", "busy", "moving", "armed"];
+const PROPERTIES: &[&str] =
+    &["world", "memory", "band", "state", "busy", "moving", "armed", "driving", "hour", "sea_level"];
 pub(super) const METHODS: &[&str] = &[
     "become",
     "nearby",
     "sees",
     "held",
-    "go_to",
-    "flee",
-    "wander",
+    "height",
     "act",
     "cancel",
     "fire",
@@ -45,9 +45,10 @@ pub(super) const METHODS: &[&str] = &[
 const CALL_INSTRUCTIONS: u64 = 100;
 const SEARCH_INSTRUCTIONS: u64 = 2000;
 const BODY_INSTRUCTIONS: u64 = 10;
+/// A height may need its patch of land worked out.
+const HEIGHT_INSTRUCTIONS: u64 = 1000;
 /// How many of its options are kept for an operator to see.
 const OPTIONS_KEPT: usize = 12;
-const DEFAULT_WANDER_M: f64 = 10.0;
 
 pub(super) struct BrainApi<'a> {
     senses: &'a dyn Senses,
@@ -101,12 +102,16 @@ impl<'a> BrainApi<'a> {
             "world" if is_me => senses.world().name.as_str().into_lua(lua),
             "busy" if is_me => senses.busy().is_some().into_lua(lua),
             "moving" if is_me => self.actions.borrow().is_moving().into_lua(lua),
+            "driving" if is_me => matches!(senses.control(), Control::Steers(_)).into_lua(lua),
+            "hour" if is_me => senses.hour().into_lua(lua),
+            "sea_level" if is_me => senses.land().and_then(Land::sea_level).into_lua(lua),
             "armed" if is_me => match senses.personal().weapon.as_ref().map(|weapon| weapon.rounds) {
                 Some(None) => true.into_lua(lua),
                 rounds => rounds.flatten().into_lua(lua),
             },
-            _ => handle::property(lua, senses, entity, name)?
-                .ok_or_else(|| handle::no_member(senses, entity, name, &[PROPERTIES, METHODS])),
+            _ => handle::property(lua, senses, entity, name)?.ok_or_else(|| {
+                handle::no_member(senses, entity, name, &[PROPERTIES, METHODS, controls::METHODS])
+            }),
         }
     }
 
@@ -142,6 +147,10 @@ impl<'a> BrainApi<'a> {
                     .is_some_and(|seen| seen.is_in_sight(senses, senses.position()))
                     .into_lua(lua)
             }
+            "height" => {
+                charge(HEIGHT_INSTRUCTIONS)?;
+                senses.ground_height(args.coordinate()?, args.coordinate()?).into_lua(lua)
+            }
             "offers" => {
                 charge(SEARCH_INSTRUCTIONS)?;
                 let offers =
@@ -154,6 +163,9 @@ impl<'a> BrainApi<'a> {
             }
             "panel" => to_lua(lua, &senses.personal().panel.as_ref().map(tables::panel).unwrap_or_default()),
             "queued" => self.actions.borrow().len().into_lua(lua),
+            method if controls::METHODS.contains(&method) => {
+                controls::call(args, &self.actions).map(|()| LuaValue::Nil)
+            }
             _ => self.command(args).map(|()| LuaValue::Nil),
         }
     }
@@ -186,22 +198,9 @@ impl<'a> BrainApi<'a> {
     fn command(&self, mut args: Arguments<'_>) -> mlua::Result<()> {
         let (senses, actions) = (self.senses, || self.actions.borrow_mut());
         match args.method {
-            "go_to" => {
-                let target = args.optional(Arguments::target)?;
-                actions().go(target.map(MoveOrder::To));
-            }
-            "flee" => {
-                args.point()?.into_iter().for_each(|threat| actions().go(Some(MoveOrder::AwayFrom(threat))))
-            }
-            "wander" => {
-                let metres = args.optional(Arguments::metres)?.unwrap_or(DEFAULT_WANDER_M);
-                if actions().is_idle() {
-                    actions().go(Some(MoveOrder::Wander(metres)));
-                }
-            }
             "act" => {
                 let action = args.action()?;
-                actions().act(action);
+                actions().act_aimed(senses, action);
             }
             "queue" if actions().len() >= MAX_QUEUED => {
                 return Err(

@@ -1,6 +1,7 @@
 //! The Lua side of brains: loading them, and the `me` and entity handles that they use.
 
 mod arguments;
+mod controls;
 mod handle;
 mod library;
 mod loaded;

@@ -1,25 +1,25 @@
-//! Turns the bodies over one square into a tile, by way of Recast's voxels.
+//! Turns the land and the bodies over one square into a tile, by way of Recast's voxels.
 
 use std::error::Error;
 
-use dee_geometry::{Category, MAX_SLOPE_DEGREES, STEP_HEIGHT_M, Solid};
-use dee_model::catalog::Shape;
-use dee_model::space::{Bounds, Pose, Vector};
+use dee_geometry::Solid;
+use dee_model::space::{Bounds, Vector};
 use rerecast::{
     Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, Contour, ContourSet, ConvexVolume,
     HeightfieldBuilder, PolygonNavmesh, RegionId,
 };
 
+use super::body::{BakeBody, Role};
+use super::ground::{Footing, Ground};
 use super::size::WalkerSize;
 use super::tile::{Neighbour, Polygon, Tile, cross};
-use crate::senses::SensedBody;
 
 /// The height of a voxel.
 const LAYER_M: f64 = 0.05;
-const CLIMB_LAYERS: u16 = (STEP_HEIGHT_M / LAYER_M + 0.5) as u16;
 /// Recast counts layers in 16 bits, so it sees no more than this above a tile's lowest point.
 const MAX_HEIGHT_M: f64 = 3000.0;
 const OBSTRUCTED: AreaType = AreaType(1);
+const WATER: AreaType = AreaType(2);
 /// Islands of fewer cells are dropped, and regions of fewer are merged into their neighbours.
 const REGION_CELLS: (u16, u16) = (4, 400);
 /// One pass cuts through every hole, unless an earlier cut has given it to another region.
@@ -30,50 +30,41 @@ const MAX_CORNERS: u16 = 6;
 /// and a closer one does not.
 const OUTLINE_ERRORS_CELLS: [f32; 3] = [1.0, 0.6, 0.0];
 
-/// A body over a tile.
-pub(super) struct BakeBody<'a> {
-    shape: &'a Shape,
-    pose: Pose,
-    pub(super) bounds: Bounds,
-    /// Whether it may yet open or be pushed aside, so that it makes the ground costly to cross and is not a wall.
-    movable: bool,
-}
-
-impl<'a> BakeBody<'a> {
-    /// A body as it matters to a walker of this size, if it does. What is still moving will soon be elsewhere.
-    pub(super) fn of(seen: &SensedBody<'a>, size: WalkerSize) -> Option<Self> {
-        let dynamic = seen.of.dynamic.as_ref()?;
-        let (class, bounds) = (Category::of(&dynamic.kind), dynamic.shape.bounds(&seen.pose));
-        let extent = bounds.max - bounds.min;
-        let movable = match class {
-            Category::Fixed => false,
-            // A lift or a drawbridge is a floor, and a door is not.
-            Category::Driven if seen.resting => extent.y > STEP_HEIGHT_M.max(extent.x.min(extent.z) / 2.0),
-            Category::Mobile if seen.resting && extent.y > STEP_HEIGHT_M => true,
-            _ => return None,
-        };
-        let meets = size.layers().meets(dynamic.layers);
-        meets.then_some(Self { shape: &dynamic.shape, pose: seen.pose, bounds, movable })
-    }
+/// What is under the bodies on a tile.
+#[derive(Clone, Copy)]
+pub(super) enum Base<'a> {
+    Nothing,
+    Flat,
+    Land(&'a Ground),
 }
 
 /// The tile whose least corner is `corner`, and how many triangles went into it.
 pub(super) fn bake(
     size: WalkerSize,
     corner: Vector,
-    ground: bool,
+    base: Base<'_>,
     bodies: &[BakeBody<'_>],
 ) -> Result<(Tile, usize), Box<dyn Error>> {
     let heights = bodies.iter().flat_map(|body| [body.bounds.min.y, body.bounds.max.y]);
     let (low, high) = heights.fold((f64::MAX, f64::MIN), |(low, high), y| (low.min(y), high.max(y)));
-    let low = if ground { -LAYER_M / 2.0 } else { low - LAYER_M / 2.0 };
-    let mut space = size.bake_bounds(corner);
+    let (low, high) = match base {
+        Base::Nothing => (low, high),
+        Base::Flat => (0.0, high),
+        Base::Land(ground) => (ground.height_range().0, ground.height_range().1.max(high)),
+    };
+    let (low, mut space) = (low - LAYER_M / 2.0, size.bake_bounds(corner));
     (space.min.y, space.max.y) = (low, (high.max(low) + 1.0).min(low + MAX_HEIGHT_M));
 
-    let (mut field, triangles) = voxels(size, &space, ground, bodies)?;
+    let (mut field, triangles) = voxels(size, &space, base, bodies)?;
     field.erode_walkable_area(size.margin_cells());
-    for body in bodies.iter().filter(|body| body.movable) {
-        field.mark_convex_poly_area(&footprint(size, space.min, body));
+    for pool in bodies.iter().filter(|body| body.role == Role::Pool) {
+        let heights = (pool.bounds.min.y - size.wading_m(), pool.bounds.max.y - size.wading_m());
+        field.mark_convex_poly_area(&volume(pool, 0.0, heights, space.min, WATER));
+    }
+    // This is where a walker's centre cannot be without touching the body.
+    for body in bodies.iter().filter(|body| body.role == Role::Movable) {
+        let heights = (body.bounds.min.y - size.height_m(), body.bounds.max.y - size.step_m());
+        field.mark_convex_poly_area(&volume(body, size.radius_m(), heights, space.min, OBSTRUCTED));
     }
     field.build_distance_field();
     field.build_regions(size.border_cells(), REGION_CELLS.0, REGION_CELLS.1)?;
@@ -126,58 +117,77 @@ fn hole_column(contour: &Contour) -> Option<u16> {
 fn voxels(
     size: WalkerSize,
     space: &Bounds,
-    ground: bool,
+    base: Base<'_>,
     bodies: &[BakeBody<'_>],
 ) -> Result<(CompactHeightfield, usize), Box<dyn Error>> {
     let local = |point: Vector| <[f32; 3]>::from((point - space.min).cast::<f32>());
     let aabb = Aabb3d { min: [0.0; 3].into(), max: local(space.max).into() };
     let builder = HeightfieldBuilder { aabb, cell_size: size.cell_m() as f32, cell_height: LAYER_M as f32 };
     let (mut field, mut outcome, mut count) = (builder.build()?, Ok(()), 0);
-    let least_normal_y = (MAX_SLOPE_DEGREES + 0.01).to_radians().cos();
-    let mut add = |[a, b, c]: [Vector; 3]| {
-        let normal = (b - a).cross(&(c - a));
-        // A mesh collides on both faces, so one that is wound the wrong way is still a floor.
-        let is_floor = normal.y.abs() > normal.norm() * least_normal_y;
-        let area = if is_floor { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
+    let mut add = |triangle: [Vector; 3], area: AreaType| {
         count += 1;
-        if let Err(error) = field.rasterize_triangle([a, b, c].map(|point| local(point).into()), area, 1) {
+        if let Err(error) = field.rasterize_triangle(triangle.map(|point| local(point).into()), area, 1) {
             outcome = Err(error);
         }
     };
-    if ground {
-        let (at, far_m) =
-            (Vector::new(space.min.x - 1.0, 0.0, space.min.z - 1.0), 3.0 * (space.max.x - space.min.x));
-        add([at, at + Vector::z() * far_m, at + Vector::x() * far_m]);
+    let mut climb_m = size.step_m();
+    match base {
+        Base::Nothing => {}
+        Base::Flat => {
+            let (at, far_m) =
+                (Vector::new(space.min.x - 1.0, 0.0, space.min.z - 1.0), 3.0 * (space.max.x - space.min.x));
+            add([at, at + Vector::z() * far_m, at + Vector::x() * far_m], AreaType::DEFAULT_WALKABLE);
+        }
+        Base::Land(ground) => {
+            for (x, z, footing) in ground.cells() {
+                let area = match footing {
+                    Footing::Open => AreaType::DEFAULT_WALKABLE,
+                    Footing::Water => WATER,
+                    Footing::Blocked => AreaType::NOT_WALKABLE,
+                };
+                let [a, b, c, d] =
+                    [(x, z), (x + 1, z), (x, z + 1), (x + 1, z + 1)].map(|(x, z)| ground.point(x, z));
+                add([a, c, b], area);
+                add([b, c, d], area);
+            }
+            // Recast takes a rise of more than a step, over three cells, for a ledge.
+            climb_m = climb_m.max(2.0 * size.cell_m() * ground.steepest_gradient() + LAYER_M);
+        }
     }
-    for body in bodies.iter().filter(|body| !body.movable) {
-        Solid::new(body.shape).triangles(&body.pose, space, &mut add);
+    let least_normal_y = (size.slope_degrees() + 0.01).to_radians().cos();
+    for body in bodies.iter().filter(|body| body.is_solid()) {
+        Solid::new(body.shape).triangles(&body.pose, space, |[a, b, c]| {
+            let normal = (b - a).cross(&(c - a));
+            // A mesh collides on both faces, so one that is wound the wrong way is still a floor.
+            let is_floor = normal.y.abs() > normal.norm() * least_normal_y;
+            add([a, b, c], if is_floor { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE });
+        });
     }
     outcome?;
     let headroom = ((size.height_m() / LAYER_M) as u16).clamp(3, u8::MAX.into());
-    field.filter_low_hanging_walkable_obstacles(CLIMB_LAYERS);
-    field.filter_ledge_spans(headroom, CLIMB_LAYERS);
+    let climb = ((climb_m / LAYER_M + 0.5) as u16).max(1);
+    field.filter_low_hanging_walkable_obstacles(climb);
+    field.filter_ledge_spans(headroom, climb);
     field.filter_walkable_low_height_spans(headroom);
-    Ok((field.into_compact(headroom, CLIMB_LAYERS)?, count))
+    Ok((field.into_compact(headroom, climb)?, count))
 }
 
-/// Where a walker's centre cannot be without touching a body.
-fn footprint(size: WalkerSize, origin: Vector, body: &BakeBody<'_>) -> ConvexVolume {
-    let is_upright = (body.pose.rotation * Vector::y()).y > 0.99;
-    let (bounds, pose) = match is_upright {
-        true => (body.shape.bounds(&Pose::default()), body.pose),
-        false => (body.bounds, Pose::default()),
-    };
-    let Bounds { min, max } = bounds.grown(size.radius_m());
+/// The box round a body, grown sideways by `margin_m`, between two heights.
+fn volume(
+    body: &BakeBody<'_>,
+    margin_m: f64,
+    heights: (f64, f64),
+    origin: Vector,
+    area: AreaType,
+) -> ConvexVolume {
+    let (bounds, pose) = body.oriented_bounds();
+    let Bounds { min, max } = bounds.grown(margin_m);
     let corners = [(min.x, min.z), (max.x, min.z), (max.x, max.z), (min.x, max.z)].map(|(x, z)| {
         let corner = pose.position + pose.rotation * Vector::new(x, 0.0, z) - origin;
         [corner.x as f32, corner.z as f32].into()
     });
-    ConvexVolume {
-        vertices: corners.into(),
-        min_y: (body.bounds.min.y - size.height_m() - origin.y) as f32,
-        max_y: (body.bounds.max.y - STEP_HEIGHT_M - origin.y) as f32,
-        area: OBSTRUCTED,
-    }
+    let [min_y, max_y] = [heights.0, heights.1].map(|y| (y - origin.y) as f32);
+    ConvexVolume { vertices: corners.into(), min_y, max_y, area }
 }
 
 fn polygons(mesh: &PolygonNavmesh, size: WalkerSize, origin: Vector) -> Vec<Polygon> {
@@ -193,7 +203,8 @@ fn polygons(mesh: &PolygonNavmesh, size: WalkerSize, origin: Vector) -> Vec<Poly
     let neighbours = mesh.polygon_neighbors.chunks_exact(MAX_CORNERS.into());
     let polygons = mesh.polygons().zip(neighbours).zip(&mesh.areas).map(|((corners, neighbours), &area)| {
         let corners = corners.map(position).zip(neighbours.iter().map(beyond)).collect();
-        let mut polygon = Polygon { corners, obstructed: area == OBSTRUCTED };
+        let mut polygon =
+            Polygon { corners, obstructed: area == OBSTRUCTED, water: area == WATER, heights: None };
         let hub = polygon.corners[0].0;
         if polygon.edges().map(|(from, to, _)| cross(from - hub, to - hub)).sum::<f64>() < 0.0 {
             polygon.corners = polygon.edges().map(|(_, to, beyond)| (to, beyond)).collect();

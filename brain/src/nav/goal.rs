@@ -2,14 +2,15 @@
 
 use dee_model::space::Vector;
 
+use super::mover::{Mover, ON_POINT_M};
 use super::navigator::OutOfBudget;
 use super::query::{NavPoint, NavQuery};
 use super::size::WalkerSize;
 use super::tile::horizontal;
 use crate::senses::{SensedBody, Senses};
 
-/// How near to a point counts as on it.
-const ON_POINT_M: f64 = 0.08;
+/// How near to the height of a point something that flies or dives must come.
+const AT_HEIGHT_M: f64 = 0.3;
 /// How far inside a verb's range a walker stops, since the gateway measures a slightly different position.
 const RANGE_MARGIN_M: f64 = 0.15;
 /// The furthest round a goal that places to stand are looked for.
@@ -39,23 +40,35 @@ impl Goal<'_> {
         }
     }
 
-    /// Whether a walker whose centre is here has arrived.
-    pub(super) fn is_met(&self, senses: &dyn Senses, size: WalkerSize, centre: Vector) -> bool {
-        self.is_met_within(senses, size, centre, size.radius_m() + ON_POINT_M)
+    pub(super) fn is_met(&self, senses: &dyn Senses, mover: &Mover) -> bool {
+        self.is_met_within(
+            senses,
+            mover,
+            mover.position,
+            mover.size.radius_m() + mover.tolerance_m().min(1.0),
+        )
     }
 
-    fn is_met_within(&self, senses: &dyn Senses, size: WalkerSize, centre: Vector, beside_m: f64) -> bool {
+    /// Whether a mover whose centre was here would have arrived.
+    fn is_met_within(&self, senses: &dyn Senses, mover: &Mover, centre: Vector, beside_m: f64) -> bool {
+        let height_m = match mover.chooses_height() {
+            true => AT_HEIGHT_M.max(mover.tolerance_m()),
+            false => mover.size.height_m(),
+        };
         match *self {
             Self::Point(point) => {
-                horizontal(point - centre).norm() < ON_POINT_M && (point.y - centre.y).abs() < size.height_m()
+                horizontal(point - centre).norm() < mover.tolerance_m()
+                    && (point.y - centre.y).abs() < height_m
             }
             Self::Beside(target) => {
                 let gap = target.nearest_point(centre) - centre;
                 horizontal(gap).norm() < beside_m
-                    && gap.y.abs() < size.height_m()
+                    && gap.y.abs() < height_m.max(mover.size.height_m())
                     && target.is_in_sight(senses, centre)
             }
             Self::InRange { target, metres, through } => {
+                // A verb's range is measured from its actor, who may be in a saddle.
+                let centre = centre + (senses.position() - mover.position);
                 (target.nearest_point(centre) - centre).norm() <= metres - RANGE_MARGIN_M.min(metres / 4.0)
                     && (through || target.is_in_sight(senses, centre))
             }
@@ -63,13 +76,13 @@ impl Goal<'_> {
     }
 
     pub(super) fn endpoints(&self, query: &mut NavQuery<'_>) -> Result<Vec<Endpoint>, OutOfBudget> {
-        let (senses, size) = (query.senses, query.size);
+        let (senses, mover, size) = (query.senses, query.mover, query.size);
         let (target, metres) = match *self {
             Self::Point(point) => return endpoints_at(query, point),
             Self::Beside(target) => (target, clearance_m(size)),
             Self::InRange { target, metres, .. } => (target, metres),
         };
-        let (anchor, up) = (self.anchor(senses.position()), Vector::y() * size.height_m() / 2.0);
+        let (anchor, up) = (self.anchor(mover.position), Vector::y() * size.height_m() / 2.0);
         let extent_m = target.of.shape().map_or(0.0, |shape| shape.reach());
         let mut endpoints = Vec::new();
         query.visit_near(
@@ -78,7 +91,10 @@ impl Goal<'_> {
             |polygon_ref, polygon| {
                 let surface = target.nearest_point(polygon.nearest(anchor) + up);
                 let point = polygon.nearest(surface);
-                if self.is_met_within(senses, size, point + up, clearance_m(size)) {
+                let dives = polygon.water || mover.chooses_height();
+                let centre = point + up
+                    - Vector::y() * if dives { (point.y + up.y - surface.y).max(0.0) } else { 0.0 };
+                if self.is_met_within(senses, &mover, centre, clearance_m(size)) {
                     endpoints.push((
                         NavPoint { polygon_ref, point },
                         SHORTFALL_COST * horizontal(surface - point).norm(),

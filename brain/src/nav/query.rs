@@ -6,6 +6,7 @@ use dee_model::space::{Bounds, Vector};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::mover::Mover;
 use super::navigator::{Navigator, OutOfBudget};
 use super::size::WalkerSize;
 use super::tile::{Neighbour, Polygon, SIDES, Tile, TileCoord, horizontal};
@@ -34,18 +35,43 @@ pub(super) struct Portal {
     pub(super) ends: (Vector, Vector),
     /// Whether it leads from open ground to where a door or a loose body is in the way.
     pub(super) obstructed: bool,
+    enters_water: bool,
 }
 
 pub(super) struct NavQuery<'a> {
     pub(super) navigator: &'a mut Navigator,
     pub(super) senses: &'a dyn Senses,
+    pub(super) mover: Mover,
     pub(super) size: WalkerSize,
+    /// Whether a way may lead into deep water. One that starts there may always go on through it.
+    swims: bool,
+    /// Whether a way has been closed for that reason.
+    was_kept_dry: bool,
     tiles: FxHashMap<TileCoord, Rc<Tile>>,
 }
 
 impl<'a> NavQuery<'a> {
-    pub(super) fn new(navigator: &'a mut Navigator, senses: &'a dyn Senses, size: WalkerSize) -> Self {
-        Self { navigator, senses, size, tiles: FxHashMap::default() }
+    pub(super) fn new(navigator: &'a mut Navigator, senses: &'a dyn Senses, mover: Mover) -> Self {
+        let (size, tiles) = (mover.size, FxHashMap::default());
+        Self { navigator, senses, mover, size, swims: false, was_kept_dry: false, tiles }
+    }
+
+    /// It has no effect on a walker that cannot swim.
+    pub(super) fn allow_swimming(&mut self, allowed: bool) {
+        self.swims = allowed && self.mover.can_swim;
+    }
+
+    pub(super) fn swims(&self) -> bool {
+        self.swims
+    }
+
+    /// Whether swimming would open a way that has been tried.
+    pub(super) fn could_swim_further(&self) -> bool {
+        self.was_kept_dry && self.mover.can_swim && !self.swims
+    }
+
+    pub(super) fn is_water(&mut self, spot: NavPoint) -> Result<bool, OutOfBudget> {
+        Ok(self.tile(spot.polygon_ref.0)?.polygons[usize::from(spot.polygon_ref.1)].water)
     }
 
     pub(super) fn tile(&mut self, coord: TileCoord) -> Result<Rc<Tile>, OutOfBudget> {
@@ -80,7 +106,7 @@ impl<'a> NavQuery<'a> {
 
     /// Where on the mesh the walker is. One that is pressed against a wall is a little off it.
     pub(super) fn locate_walker(&mut self) -> Result<Option<NavPoint>, OutOfBudget> {
-        let feet = self.senses.position() - Vector::y() * self.size.height_m() / 2.0;
+        let feet = self.mover.position - Vector::y() * self.size.height_m() / 2.0;
         let (limit_m, mut best) = (self.size.radius_m() + MAX_OFF_MESH_M, None);
         self.visit_near(feet, limit_m, |polygon_ref, polygon| {
             let point = polygon.nearest(feet);
@@ -93,8 +119,21 @@ impl<'a> NavQuery<'a> {
         Ok(best.map(|(_, spot)| spot))
     }
 
-    /// The ways out of a polygon through one of its edges.
+    /// The ways out of a polygon through one of its edges that the walker may take.
     pub(super) fn portals(
+        &mut self,
+        from: PolygonRef,
+        edge: usize,
+    ) -> Result<SmallVec<[Portal; 2]>, OutOfBudget> {
+        let mut portals = self.all_portals(from, edge)?;
+        if !self.swims && portals.iter().any(|portal| portal.enters_water) {
+            self.was_kept_dry = true;
+            portals.retain(|portal| !portal.enters_water);
+        }
+        Ok(portals)
+    }
+
+    fn all_portals(
         &mut self,
         PolygonRef(coord, index): PolygonRef,
         edge: usize,
@@ -107,6 +146,7 @@ impl<'a> NavQuery<'a> {
             to,
             ends,
             obstructed: there.polygons[usize::from(to.1)].obstructed && !polygon.obstructed,
+            enters_water: there.polygons[usize::from(to.1)].water && !polygon.water,
         };
         let side = match beyond {
             Neighbour::Wall => return Ok(SmallVec::new()),
@@ -159,8 +199,12 @@ impl<'a> NavQuery<'a> {
 
     /// Whether a straight line leads from one spot to the other, and not to a floor above or below it.
     pub(super) fn is_straight(&mut self, from: NavPoint, to: NavPoint) -> Result<bool, OutOfBudget> {
-        let miss = self.trace(from, to.point)?.point - to.point;
-        Ok(horizontal(miss).norm() < 10.0 * TOUCHING_M && miss.y.abs() < self.size.height_m() / 2.0)
+        let end = self.trace(from, to.point)?;
+        let miss = end.point - to.point;
+        let has_one_floor =
+            self.tile(end.polygon_ref.0)?.polygons[usize::from(end.polygon_ref.1)].heights.is_some();
+        let is_same_floor = has_one_floor || miss.y.abs() < self.size.height_m() / 2.0;
+        Ok(horizontal(miss).norm() < 10.0 * TOUCHING_M && is_same_floor)
     }
 }
 

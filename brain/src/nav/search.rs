@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::collections::{BinaryHeap, VecDeque};
 use std::hash::{Hash, Hasher};
 
-use dee_geometry::STEP_HEIGHT_M;
 use dee_model::space::Vector;
 use pathfinding::directed::astar::astar;
 use rustc_hash::FxHashSet;
@@ -20,8 +19,10 @@ pub(super) const HORIZON_M: f64 = 80.0;
 const DETOUR_M: f64 = 24.0;
 /// A goal with room to walk this far from it is taken to be in the open.
 const MAX_ENCLOSURE_M: f64 = 20.0;
-/// The most nodes that one search expands.
-const MAX_STEPS: usize = 30_000;
+/// On terrain a stage must end this much nearer to the goal, or a walker would pace a coast or a cliff for ever.
+const MIN_STAGE_GAIN_M: f64 = 10.0;
+/// The most nodes that one search expands, among walls and on terrain, where many goals have no way to them.
+const MAX_STEPS: (usize, usize) = (30_000, 10_000);
 const STEP_WORK: f64 = 2.0;
 /// What passing a closed door or a loose body costs: more than any way round.
 const OBSTRUCTED_COST_M: f64 = 1000.0;
@@ -85,6 +86,13 @@ pub(super) fn route(
     goal: &Goal<'_>,
 ) -> Result<Route, OutOfBudget> {
     let (mut spots, mut finish) = find_path(query, start, goal)?;
+    if finish == Finish::Short && query.could_swim_further() {
+        query.allow_swimming(true);
+        match find_path(query, start, goal)? {
+            (_, Finish::Short) => query.allow_swimming(false),
+            wet => (spots, finish) = wet,
+        }
+    }
     if finish == Finish::Short
         && let Some(landing) = landing(query, spots[spots.len() - 1])?
         && let (onward, ending @ (Finish::AtGoal | Finish::AtHorizon)) = find_path(query, landing, goal)?
@@ -98,6 +106,7 @@ pub(super) fn route(
 /// The nearest floor that can be dropped to, for a walker that is on top of something with no steps.
 fn landing(query: &mut NavQuery<'_>, ledge: NavPoint) -> Result<Option<NavPoint>, OutOfBudget> {
     let (senses, within_m) = (query.senses, 4.0 * query.size.radius_m() + 1.0);
+    let (step_m, swims) = (query.size.step_m().max(0.1), query.swims());
     let (eye, mut nearest) = (ledge.point + Vector::y() * query.size.height_m() / 2.0, None);
     query.visit_near(ledge.point, within_m, |polygon_ref, polygon| {
         let point = polygon.nearest(ledge.point);
@@ -105,9 +114,10 @@ fn landing(query: &mut NavQuery<'_>, ledge: NavPoint) -> Result<Option<NavPoint>
         // The floor under the ledge, or inside it, is no use.
         let is_open = || {
             senses.is_clear(eye, eye + aside, None)
-                && senses.is_clear(eye + aside, point + Vector::y() * STEP_HEIGHT_M, None)
+                && senses.is_clear(eye + aside, point + Vector::y() * step_m, None)
         };
-        if (STEP_HEIGHT_M..=MAX_DROP_M).contains(&drop_m)
+        if (step_m..=MAX_DROP_M).contains(&drop_m)
+            && (swims || !polygon.water)
             && aside.norm() < nearest.map_or(within_m, |(least_m, _)| least_m)
             && is_open()
         {
@@ -122,9 +132,9 @@ fn find_path(
     start: NavPoint,
     goal: &Goal<'_>,
 ) -> Result<(Vec<NavPoint>, Finish), OutOfBudget> {
-    let anchor = goal.anchor(query.senses.position());
+    let anchor = goal.anchor(query.mover.position);
     let is_far = horizontal(anchor - start.point).norm() > HORIZON_M;
-    let endpoints = if is_far { Vec::new() } else { goal.endpoints(query)? };
+    let endpoints = if is_far { Vec::new() } else { usable_endpoints(query, start, goal)? };
     let cost = |(spot, extra_m): &&Endpoint| (spot.point - start.point).norm() + extra_m;
     if let Some(&(end, _)) = endpoints.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))
         && query.is_straight(start, end)?
@@ -158,13 +168,40 @@ fn find_path(
     let (spots, finish) = match found {
         Some((spots, _)) => (spots, if is_far { Finish::AtHorizon } else { Finish::AtGoal }),
         None => {
+            // From there its horizon takes in new ground, which may have a way on.
+            let is_stage = is_far && search.is_on_land() && gains(start, search.nearest, anchor);
             (search.endpoints, search.is_far, search.obstructed_cost_m) =
                 (vec![(search.nearest, 0.0)], false, DETOUR_M);
             (search.anchor, search.detour_m) = (search.nearest.point, f64::INFINITY);
-            (search.run()?.map_or_else(|| vec![start], |(spots, _)| spots), Finish::Short)
+            let spots = search.run()?.map(|(spots, _)| spots);
+            let finish = if is_stage && spots.is_some() { Finish::AtHorizon } else { Finish::Short };
+            (spots.unwrap_or_else(|| vec![start]), finish)
         }
     };
     Ok((straighten(query, &spots)?, finish))
+}
+
+/// A goal that can be met only in deep water is swum to, or else has nowhere to end, without a search to find that out.
+fn usable_endpoints(
+    query: &mut NavQuery<'_>,
+    start: NavPoint,
+    goal: &Goal<'_>,
+) -> Result<Vec<Endpoint>, OutOfBudget> {
+    let endpoints = goal.endpoints(query)?;
+    for (spot, _) in &endpoints {
+        if !query.is_water(*spot)? {
+            return Ok(endpoints);
+        }
+    }
+    if !endpoints.is_empty() {
+        query.allow_swimming(true);
+    }
+    Ok(if query.swims() || query.is_water(start)? { endpoints } else { Vec::new() })
+}
+
+/// Whether a stage that ends at `end` is worth walking.
+fn gains(start: NavPoint, end: NavPoint, anchor: Vector) -> bool {
+    horizontal(anchor - end.point).norm() < horizontal(anchor - start.point).norm() - MIN_STAGE_GAIN_M
 }
 
 /// What is round a goal.
@@ -212,6 +249,10 @@ struct Search<'a, 'b> {
 }
 
 impl Search<'_, '_> {
+    fn is_on_land(&self) -> bool {
+        self.query.senses.land().is_some()
+    }
+
     /// Spreads out from the goal, furthest first, until it is out in the open or has nowhere left to go.
     fn enclosure(&mut self) -> Result<Enclosure, OutOfBudget> {
         let mut seen: FxHashSet<_> = self.endpoints.iter().map(|(spot, _)| spot.polygon_ref).collect();
@@ -239,22 +280,24 @@ impl Search<'_, '_> {
 
     /// The points on the way, and what it costs in metres.
     fn run(&mut self) -> Result<Option<(Vec<NavPoint>, f64)>, OutOfBudget> {
-        let mut steps = 0;
+        let (mut steps, is_on_land) = (0, self.is_on_land());
+        let max_steps = if is_on_land { MAX_STEPS.1 } else { MAX_STEPS.0 };
         let (start, anchor, is_far, must_wait) = (self.start, self.anchor, self.is_far, Cell::new(false));
         let slack_m =
             self.endpoints.iter().map(|(spot, _)| horizontal(spot.point - anchor).norm()).fold(0.0, f64::max);
         let left = |node: &SearchNode| {
             millimetres(HEURISTIC_WEIGHT * (horizontal(anchor - node.spot.point).norm() - slack_m).max(0.0))
         };
+        let ends_stage = |spot| is_over_horizon(start, spot) && (!is_on_land || gains(start, spot, anchor));
         let found = astar(
             &SearchNode { spot: start, is_end: false },
             |node| {
                 steps += 1;
-                let onward = if steps > MAX_STEPS { Ok(Vec::new()) } else { self.successors(node.spot) };
+                let onward = if steps > max_steps { Ok(Vec::new()) } else { self.successors(node.spot) };
                 onward.inspect_err(|_| must_wait.set(true)).unwrap_or_default()
             },
             left,
-            |node| must_wait.get() || node.is_end || is_far && is_over_horizon(start, node.spot),
+            |node| must_wait.get() || node.is_end || is_far && ends_stage(node.spot),
         );
         if must_wait.get() {
             return Err(OutOfBudget);

@@ -3,12 +3,16 @@
 use std::hash::Hash;
 
 use dee_model::catalog::Layers;
-use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::space::{Bounds, Vector};
 
 use super::tile::TileCoord;
-use crate::senses::SensedBody;
 
 const TILE_CELLS: f64 = 64.0;
+/// The shares of its height that are under water where a walker is out of its depth, and when it floats.
+const WADING_SHARE: f64 = 0.55;
+const FLOATING_SHARE: f64 = 0.7;
+/// The water that a boat's path leaves under its keel.
+const KEEL_CLEARANCE_M: f64 = 0.2;
 
 /// All that a navmesh depends on in a walker. Walkers of one size share tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,18 +20,28 @@ pub(super) struct WalkerSize {
     radius_cm: u32,
     height_cm: u32,
     layers: (u8, u32),
+    step_cm: u16,
+    slope_degrees: u8,
+    /// Whether it is a boat, whose only floor is the water.
+    floats: bool,
 }
 
 impl WalkerSize {
-    pub(super) fn of(me: &SensedBody<'_>) -> Option<Self> {
-        let dynamic = me.of.dynamic.as_ref()?;
-        let Bounds { min, max } = dynamic.shape.bounds(&Pose::default());
-        let (extent_cm, Layers { layer, ignores }) = ((max - min) * 100.0, dynamic.layers);
-        Some(Self {
-            radius_cm: (extent_cm.x.max(extent_cm.z) / 2.0).round() as u32,
-            height_cm: extent_cm.y.round() as u32,
-            layers: (layer, ignores),
-        })
+    pub(super) fn new(radius_m: f64, height_m: f64, Layers { layer, ignores }: Layers) -> Self {
+        let [radius_cm, height_cm] = [radius_m, height_m].map(|metres| (metres * 100.0).round() as u32);
+        Self { radius_cm, height_cm, layers: (layer, ignores), step_cm: 0, slope_degrees: 0, floats: false }
+    }
+
+    pub(super) fn climbing(self, step_m: f64, slope_degrees: f64) -> Self {
+        Self {
+            step_cm: (step_m * 100.0).round() as u16,
+            slope_degrees: slope_degrees.min(88.0) as u8,
+            ..self
+        }
+    }
+
+    pub(super) fn afloat(self) -> Self {
+        Self { floats: true, ..self }
     }
 
     pub(super) fn radius_m(self) -> f64 {
@@ -36,6 +50,28 @@ impl WalkerSize {
 
     pub(super) fn height_m(self) -> f64 {
         f64::from(self.height_cm) / 100.0
+    }
+
+    pub(super) fn step_m(self) -> f64 {
+        f64::from(self.step_cm) / 100.0
+    }
+
+    pub(super) fn slope_degrees(self) -> f64 {
+        self.slope_degrees.into()
+    }
+
+    pub(super) fn floats(self) -> bool {
+        self.floats
+    }
+
+    /// The deepest water that it walks through or, for a boat, the shallowest that it floats in.
+    pub(super) fn wading_m(self) -> f64 {
+        if self.floats { self.draft_m() + KEEL_CLEARANCE_M } else { self.height_m() * WADING_SHARE }
+    }
+
+    /// How far under the surface its feet, or its keel, are when it floats.
+    pub(super) fn draft_m(self) -> f64 {
+        self.height_m() * if self.floats { 0.5 } else { FLOATING_SHARE }
     }
 
     /// A walker is seven cells wide, so it finds any gap of eight.

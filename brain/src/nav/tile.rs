@@ -1,7 +1,11 @@
 //! One square of the navmesh: convex polygons on which a walker's centre may be.
 
+use std::rc::Rc;
+
 use dee_model::space::Vector;
 use smallvec::SmallVec;
+
+use super::ground::Heights;
 
 /// A tile's column and row.
 pub(super) type TileCoord = (i32, i32);
@@ -24,6 +28,10 @@ pub(super) struct Polygon {
     pub(super) corners: SmallVec<[(Vector, Neighbour); 6]>,
     /// Whether a door or a loose body is in the way here.
     pub(super) obstructed: bool,
+    /// Whether it is too deep to wade.
+    pub(super) water: bool,
+    /// The land that it lies on, which may bend far more than its corners show.
+    pub(super) heights: Option<Rc<Heights>>,
 }
 
 #[derive(Debug, Default)]
@@ -60,7 +68,8 @@ impl Tile {
     pub(super) fn open(corner: Vector, side_m: f64) -> Self {
         let corners = [(0.0, 0.0, 3), (side_m, 0.0, 2), (side_m, side_m, 1), (0.0, side_m, 0)];
         let corners = corners.map(|(x, z, side)| (corner + Vector::new(x, 0.0, z), Neighbour::Side(side)));
-        Self::new(vec![Polygon { corners: corners.into_iter().collect(), obstructed: false }])
+        let corners = corners.into_iter().collect();
+        Self::new(vec![Polygon { corners, obstructed: false, water: false, heights: None }])
     }
 }
 
@@ -80,11 +89,16 @@ impl Polygon {
             from.lerp(&to, (along.dot(&(point - from)) / along.norm_squared().max(1e-12)).clamp(0.0, 1.0))
         });
         let gap = |on_edge: &Vector| horizontal(on_edge - point).norm_squared();
-        on_edges.min_by(|a, b| gap(a).total_cmp(&gap(b))).expect("a polygon has edges")
+        let nearest = on_edges.min_by(|a, b| gap(a).total_cmp(&gap(b))).expect("a polygon has edges");
+        let y = self.heights.as_ref().map_or(nearest.y, |heights| heights.at(nearest.x, nearest.z));
+        Vector::new(nearest.x, y, nearest.z)
     }
 
     /// A polygon need not be flat, so this is the height of the triangle of its fan that holds the point.
     fn height_at(&self, point: Vector) -> f64 {
+        if let Some(heights) = &self.heights {
+            return heights.at(point.x, point.z);
+        }
         let hub = self.corners[0].0;
         let height = |(from, to, _): (Vector, Vector, Neighbour)| {
             let (a, b, offset) = (from - hub, to - hub, point - hub);

@@ -95,6 +95,10 @@ fn describe(report: &SwarmReport, count: u32) -> String {
         report.up_bytes_per_player_second
     );
     let Some(brain) = &report.brain else { return text };
+    _ = write!(text, "\nfurthest from its start: {:.0} m", report.furthest_m);
+    if report.underground > 0 {
+        _ = write!(text, "\nfound under the land: {} times", report.underground);
+    }
     let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
     let used = brain.verbs_used.iter().map(|(verb, count)| format!("{verb} ({count})"));
     _ = write!(text, "\nverbs used: {}", list(used.collect()));

@@ -1,6 +1,7 @@
-//! AssetCache and colliders, each fetched once from the rules and kept for every client that asks.
+//! Assets, colliders and rasters' tiles, each fetched once from the rules and kept for every client that asks.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use dee_client_protocol::download::Fetch;
@@ -10,6 +11,7 @@ use dee_model::asset::{Hash, MAX_ASSET_BYTES};
 use dee_model::catalog::Catalog;
 use dee_model::ids::NodeId;
 use dee_model::mesh::Mesh;
+use dee_model::terrain::RasterTile;
 use dee_model::time::Tick;
 use dee_model::wire;
 
@@ -24,6 +26,8 @@ enum AssetSource {
     Requested,
     /// It is a collider, whose triangles came in the catalog.
     Collider(Mesh),
+    /// It is a tile of a heightmap or a material map, whose pixels came in the catalog.
+    Tile(Option<Arc<[u16]>>),
 }
 
 #[derive(Debug)]
@@ -52,7 +56,9 @@ impl AssetCache {
         let files = catalog.assets.values().map(|asset| (asset.hash, asset.bytes, AssetSource::Rules));
         let colliders =
             catalog.meshes().map(|mesh| (mesh.hash, mesh.bytes, AssetSource::Collider(mesh.clone())));
-        for (hash, length, source) in files.chain(colliders) {
+        let tiles = catalog.rasters().flat_map(|raster| &raster.tiles);
+        let tiles = tiles.map(|tile| (tile.hash, tile.bytes, AssetSource::Tile(tile.pixels.clone())));
+        for (hash, length, source) in files.chain(colliders).chain(tiles) {
             let cached =
                 before.remove(&hash).and_then(|old| old.cached).filter(|(bytes, _)| !bytes.is_empty());
             self.entries.entry(hash).or_insert(CacheEntry { length, source, cached });
@@ -106,6 +112,10 @@ impl AssetCache {
             }
             (None, AssetSource::Collider(mesh), _) => {
                 let bytes = mesh.triangles.as_ref().map(wire::encode).unwrap_or_default();
+                self.store(tick, fetch.hash, bytes);
+            }
+            (None, AssetSource::Tile(pixels), _) => {
+                let bytes = pixels.as_deref().map(RasterTile::encode).unwrap_or_default();
                 self.store(tick, fetch.hash, bytes);
             }
             (None, AssetSource::Rules, Some(rules)) if self.requested_bytes < MAX_REQUESTED_BYTES => {

@@ -8,8 +8,10 @@ use dee_client_protocol::message::ToClient;
 use dee_cluster_protocol::message::{FieldUpdate, ZoneState};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::Catalog;
-use dee_model::ids::{EntityId, NodeId};
+use dee_model::ids::{EntityId, NodeId, WorldId};
 use dee_model::look::VisualState;
+use dee_model::sky::WorldLook;
+use dee_model::terrain::{Area, PatchEdits, PatchId};
 use dee_model::time::Time;
 use dee_model::weapon::{Signal, SignalKind};
 use dee_model::wire;
@@ -122,6 +124,28 @@ impl<'a> Broadcast<'a> {
         };
         for viewer in body.viewers() {
             self.clients.by_slot(*viewer).body_changed(body, &message, self.outputs);
+        }
+    }
+
+    pub(crate) fn area(&mut self, area: Area, edits: PatchEdits) {
+        let changed = self.mirror.land_mut().replace_area(area, edits);
+        self.patches_changed(area.world, &changed);
+    }
+
+    pub(crate) fn land(&mut self, world: WorldId, edits: PatchEdits) {
+        let changed = self.mirror.land_mut().apply(world, edits);
+        self.patches_changed(world, &changed);
+    }
+
+    pub(crate) fn world_look(&mut self, world: WorldId, look: Arc<WorldLook>) {
+        if self.mirror.land_mut().set_look(world, look) {
+            self.clients.iter_mut().for_each(|client| client.look_changed(world));
+        }
+    }
+
+    fn patches_changed(&mut self, world: WorldId, patches: &[PatchId]) {
+        if !patches.is_empty() {
+            self.clients.iter_mut().for_each(|client| client.patches_changed(world, patches));
         }
     }
 

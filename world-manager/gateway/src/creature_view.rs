@@ -2,15 +2,20 @@
 
 use std::sync::Arc;
 
+use dee_geometry::terrain::Land;
+use dee_model::body::{Medium, Stance};
 use dee_model::catalog::{BodyKind, Catalog, EntityType, Setting};
 use dee_model::ids::{EntityId, TypeId, WorldId};
-use dee_model::input::{Input, MovementState};
+use dee_model::input::{Control, Input, PlayerState};
 use dee_model::look::VisualState;
 use dee_model::motion::Motion;
+use dee_model::mount::Mount;
+use dee_model::sky::WorldLook;
 use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::{TICK_SECONDS, Time};
 use dee_model::value::Value;
 
+use crate::client::NEAR_M;
 use crate::clients::Clients;
 use crate::mirror::{Body, Mirror};
 
@@ -35,6 +40,7 @@ pub struct VisibleBody<'a> {
     /// The box round it at the last round.
     pub bounds: Bounds,
     pub overrides: &'a [Setting],
+    pub mount: Option<&'a Mount>,
     body: &'a Body,
     viewer: Option<EntityId>,
 }
@@ -55,11 +61,13 @@ impl<'a> VisibleBody<'a> {
         self.body.visual_state()
     }
 
-    fn walking_speed_m_s(&self) -> f64 {
-        match self.of.dynamic.as_ref().map(|dynamic| dynamic.with(self.overrides).kind) {
-            Some(BodyKind::Character { speed, .. }) => speed,
-            _ => 0.0,
-        }
+    /// How fast a character goes in this stance. `None` for any other kind of body.
+    fn speed_m_s(&self, stance: Stance) -> Option<f64> {
+        let own = self.of.dynamic.as_ref()?.with(self.overrides);
+        let laid_over =
+            stance.modes.among(&own.modes).fold(own.clone(), |so_far, mode| so_far.with(&mode.settings));
+        let BodyKind::Character { speed, .. } = laid_over.kind else { return None };
+        Some(if stance.medium == Some(Medium::Water) { laid_over.locomotion.swim } else { speed })
     }
 }
 
@@ -72,25 +80,52 @@ impl<'a> CreatureView<'a> {
         self.mirror.catalog()
     }
 
+    /// A world's terrain, with the edits near its creatures.
+    pub fn land(self, world: WorldId) -> Option<&'a Land> {
+        self.mirror.land().land(world)
+    }
+
+    /// Whether the rules have yet to send the edits of the land round a point.
+    pub fn awaits_land(self, world: WorldId, position: Vector) -> bool {
+        self.catalog().worlds.get(&world.declared()).is_some_and(|settings| settings.terrain.is_some())
+            && !self.mirror.land().is_known_near(world, position, NEAR_M)
+    }
+
+    pub fn world_look(self, world: WorldId) -> Option<&'a WorldLook> {
+        self.mirror.land().look(world).map(|look| &**look)
+    }
+
     /// A creature's own body, where the inputs that it has sent will take it if nothing is in the way.
     pub fn creature(self, creature: EntityId) -> Option<VisibleBody<'a>> {
         let mut seen = self.see(self.mirror.get(creature)?, Some(creature))?;
-        if let Some((movement, inputs)) = self.movement(creature) {
-            let direction: Vector = inputs.map(Input::direction).sum();
-            let ahead =
-                if direction == Vector::zeros() { direction } else { direction * seen.walking_speed_m_s() };
-            seen.pose.position = movement.position + ahead * TICK_SECONDS;
+        if let Some(state) = self.player_state(creature).filter(|state| state.control == Control::Itself) {
+            seen.pose.position = state.movement.position;
         }
         Some(seen)
     }
 
-    /// A creature's state as its zone last gave it, and the inputs that it has sent since.
-    fn movement(
-        self,
-        creature: EntityId,
-    ) -> Option<(MovementState, impl ExactSizeIterator<Item = Input> + use<'a>)> {
+    /// A creature's state as its zone last gave it, moved on likewise by the inputs that it has sent since.
+    pub fn player_state(self, creature: EntityId) -> Option<PlayerState> {
         let inputs = self.clients.by_avatar(creature)?.inputs();
-        Some((inputs.player_state()?.movement, inputs.unapplied()))
+        let mut state = inputs.player_state()?;
+        let moved = match state.control {
+            Control::Itself => creature,
+            Control::Steers(carrier) => carrier,
+            Control::Carried => return Some(state),
+        };
+        let (movement, seconds) = (&mut state.movement, inputs.unapplied().len() as f64 * TICK_SECONDS);
+        let Some(body) = self.mirror.get(moved).filter(|_| seconds > 0.0).and_then(|it| self.see(it, None))
+        else {
+            return Some(state);
+        };
+        if let Some(speed_m_s) = body.speed_m_s(movement.stance) {
+            let direction: Vector = inputs.unapplied().map(Input::direction).sum();
+            movement.position += direction * speed_m_s * TICK_SECONDS;
+        } else {
+            movement.position += movement.momentum * seconds;
+            movement.yaw += movement.attitude.rates.y * seconds;
+        }
+        Some(state)
     }
 
     /// An entity, if it is within a creature's view distance.
@@ -124,6 +159,7 @@ impl<'a> CreatureView<'a> {
             motion: &body.motion,
             bounds: *self.mirror.bounds(body.slot),
             overrides: &body.overrides,
+            mount: body.mount.as_deref(),
             body,
             viewer,
         })

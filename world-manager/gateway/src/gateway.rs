@@ -7,6 +7,7 @@ use dee_admin_protocol::cluster::NodeReport;
 use dee_client_protocol::message::{FromClient, Hello, ToClient, check_name};
 use dee_cluster_protocol::message::{ClientOrigin, Message, ToConceptual, ToGateway, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
+use dee_geometry::terrain::Land;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
 use dee_model::input::Input;
@@ -70,6 +71,11 @@ impl Gateway {
     pub fn players(&self) -> impl Iterator<Item = (EntityId, ConnectionId)> {
         let players = self.clients.with_avatars().filter(|client| !client.is_creature());
         players.filter_map(|client| Some((client.avatar()?, client.connection())))
+    }
+
+    /// A world's terrain, with the edits near this gateway's clients, while any client is in that world.
+    pub fn land(&self, world: WorldId) -> Option<&Land> {
+        self.mirror.land().land(world)
     }
 
     /// A client has connected, from this address if the network is a real one.
@@ -162,6 +168,7 @@ impl Gateway {
         match message {
             FromClient::Hello(_) => return Err(ClientError::SecondHello),
             FromClient::Act(act) => client.act(now, act, &self.mirror, &mut self.outputs, out),
+            FromClient::Press(target, verb) => client.press(now, target, verb, self.mirror.catalog()),
             FromClient::Menu(target) => {
                 client.request_menu(now, target, &self.mirror, &mut self.outputs, out)
             }
@@ -191,6 +198,9 @@ impl Gateway {
             ToGateway::VisualState(all) => {
                 all.into_iter().for_each(|(entity, it)| broadcast.visual_state(entity, it))
             }
+            ToGateway::Areas(all) => all.into_iter().for_each(|(area, edits)| broadcast.area(area, edits)),
+            ToGateway::Land(world, edits) => broadcast.land(world, edits),
+            ToGateway::WorldLook(world, look) => broadcast.world_look(world, look),
             ToGateway::Asset(hash, bytes) => self.assets.store(hash, bytes.unwrap_or_default()),
             ToGateway::Admit(connection, avatar) => self.admit_player(now, from, connection, avatar, out),
             ToGateway::AvatarLocation(avatar, world, position) => {
@@ -243,7 +253,7 @@ impl Gateway {
         for client in self.clients.iter_mut() {
             too_slow.extend(client.has_stopped_reading().then_some(client.connection()));
             let Some(avatar) = client.avatar() else { continue };
-            client.track_avatar(now, avatar, &self.mirror, &mut self.zones, rules, out);
+            client.track_avatar(now, avatar, &mut self.mirror, &mut self.zones, rules, out);
             client.recheck_verbs(now, avatar, &self.mirror, rules, out);
             if client.is_creature() {
                 client.generate_creature_inputs(now, avatar, &mut self.inputs);
@@ -285,6 +295,7 @@ impl Gateway {
         }
         self.mirror.set_catalog(catalog);
         if self.links.mark_rules_ready() {
+            self.mirror.land_mut().watch_all_again();
             self.clients.iter().for_each(|client| client.request_admission(rules, out));
         }
     }

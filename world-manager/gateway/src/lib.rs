@@ -4,7 +4,8 @@
 //! permitted. Zones and rules send to a gateway once, however many of its clients listen.
 //!
 //! Start at `gateway.rs`, which routes every message and orders each round. What is kept for each client is in
-//! `client/`, and a verb's whole way through the gateway is in `client/verbs.rs`.
+//! `client/`, and a verb's whole way through the gateway is in `client/verbs.rs`. Edits of the land are kept once, in
+//! `mirror/land.rs`, and sent to each client by `client/land.rs`.
 
 mod asset_cache;
 mod asset_server;

@@ -13,6 +13,11 @@ use rustc_hash::FxHashMap;
 
 /// How far an avatar goes before its zones are worked out again. They cover the view distance plus twice this.
 const RECENTRE_AFTER_M: f64 = 4.0;
+/// Above this speed, an avatar's zones also cover the view from where it will be in [`LOOK_AHEAD_S`], so that they
+/// have loaded by the time that it sees into them.
+const FAST_M_S: f64 = 10.0;
+const LOOK_AHEAD_S: f64 = 1.0;
+const MAX_LOOK_AHEAD_M: f64 = 128.0;
 /// How long a zone is still watched on the node that it has left, so that its bodies are seen to be handed off.
 const PLAYBACK_LINGER: Duration = Duration::from_secs(1);
 
@@ -95,6 +100,7 @@ impl ZoneWatcher {
         catalog: &Catalog,
         world: WorldId,
         position: Vector,
+        velocity: Vector,
     ) {
         let version = catalog.version;
         let is_current = |watched: &WatchedZones| {
@@ -105,7 +111,13 @@ impl ZoneWatcher {
             return;
         }
         let Some(settings) = catalog.world(world) else { return };
-        let reach = Bounds::point(position).grown(settings.view_distance + 2.0 * RECENTRE_AFTER_M);
+        let ahead = match velocity.xz().norm() > FAST_M_S {
+            true => position + (velocity * LOOK_AHEAD_S).cap_magnitude(MAX_LOOK_AHEAD_M),
+            false => position,
+        };
+        let reach = Bounds::point(position)
+            .union(Bounds::point(ahead))
+            .grown(settings.view_distance + 2.0 * RECENTRE_AFTER_M);
         if let Some(watched) =
             watched.as_mut().filter(|watched| settings.zones_over(reach).eq(watched.zones.iter().copied()))
         {

@@ -1,7 +1,7 @@
 //! The input that a creature holds, which stands in for a player's datagrams.
 
 use dee_model::ids::EntityId;
-use dee_model::input::Input;
+use dee_model::input::{Control, Input};
 use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 
@@ -33,7 +33,16 @@ impl CreatureInput {
     ) {
         let (before, since) = std::mem::replace(&mut self.last, (self.input, now.tick()));
         let Some(player_state) = queue.player_state() else { return };
-        let count = if self.input != Input::default() || player_state.movement.momentum != Vector::zeros() {
+        let is_moving = player_state.movement.momentum != Vector::zeros();
+        let needs_inputs = match player_state.control {
+            // A zone keeps the modes that were last held, so those need only be sent until it has them.
+            Control::Itself => is_moving || self.input != Input::idle(&player_state.movement),
+            Control::Steers(_) => {
+                is_moving || self.input != Input { modes: self.input.modes, ..Input::default() }
+            }
+            Control::Carried => false,
+        };
+        let count = if needs_inputs {
             now.tick().since(since).min(2 * TICKS_PER_ROUND) as usize
         } else {
             // One idle input tells the zone not to wait for more.

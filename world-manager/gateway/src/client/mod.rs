@@ -8,7 +8,9 @@ mod congestion;
 mod creature_input;
 mod fetches;
 mod inputs;
+mod land;
 mod location;
+mod presses;
 mod reach;
 mod session;
 mod snapshots;
@@ -29,12 +31,15 @@ use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
 use dee_model::input::{Input, PlayerState};
 use dee_model::rate::{Rate, RateLimiter};
 use dee_model::space::Vector;
+use dee_model::terrain::PatchId;
 use dee_model::time::Time;
 use dee_model::weapon::Shot;
 
 use self::creature_input::CreatureInput;
 use self::fetches::FetchQueue;
 use self::inputs::{InputClock, InputQueue};
+use self::land::LandFeed;
+pub(crate) use self::land::NEAR_M;
 use self::location::AvatarLocation;
 use self::reach::Observer;
 use self::session::Session;
@@ -64,6 +69,7 @@ pub(crate) struct Client {
     creature_input: CreatureInput,
     location: AvatarLocation,
     zones: Option<WatchedZones>,
+    land: LandFeed,
     view: View,
     fetches: FetchQueue,
     shows_overlay: bool,
@@ -88,6 +94,7 @@ impl Client {
 
     fn new(slot: ClientSlot, connection: ConnectionId, session: Session) -> Self {
         Self {
+            land: LandFeed::new(session.is_creature()),
             session,
             stream: ReliableStream::new(connection),
             verbs: VerbRelay::new(connection),
@@ -183,9 +190,10 @@ impl Client {
         }
     }
 
-    /// Gives up its places among bodies' viewers and zones' watchers.
+    /// Gives up its places among bodies' viewers, and among the watchers of zones and areas.
     pub(crate) fn release(self, mirror: &mut Mirror, zones: &mut ZoneWatcher) {
         self.view.release(mirror);
+        self.land.release(mirror.land_mut());
         zones.release(self.zones);
     }
 
@@ -207,6 +215,10 @@ impl Client {
         if let Err(refusal) = self.verbs.submit(act, observer, self.session.admitted_by(), out) {
             self.send(ToClient::Reply(refusal), outputs);
         }
+    }
+
+    pub(crate) fn press(&mut self, now: Time, target: EntityId, verb: String, catalog: &Catalog) {
+        self.verbs.press(now, target, verb, catalog);
     }
 
     pub(crate) fn request_menu(
@@ -376,6 +388,14 @@ impl Client {
         self.view.forget(body, &mut self.stream, outputs);
     }
 
+    pub(crate) fn patches_changed(&mut self, world: WorldId, patches: &[PatchId]) {
+        self.land.patches_changed(world, patches);
+    }
+
+    pub(crate) fn look_changed(&mut self, world: WorldId) {
+        self.land.look_changed(world);
+    }
+
     pub(crate) fn set_backlog(&mut self, unsent_bytes: usize) {
         self.stream.set_backlog(unsent_bytes);
     }
@@ -390,18 +410,21 @@ impl Client {
 
     // The steps of a round, for a client that has an avatar
 
-    /// Keeps the watched zones round the avatar, and asks the rules where it is if it has gone missing.
+    /// Keeps the watched zones and areas round the avatar, and asks the rules where it is if it has gone missing.
     pub(crate) fn track_avatar(
         &mut self,
         now: Time,
         avatar: EntityId,
-        mirror: &Mirror,
+        mirror: &mut Mirror,
         zones: &mut ZoneWatcher,
         rules: Option<NodeId>,
         out: &mut Outbox,
     ) {
-        if let Some((world, position)) = self.location.update(now, avatar, mirror) {
-            zones.follow(&mut self.zones, mirror.catalog(), world, position);
+        if let Some((world, position, velocity)) = self.location.update(now, avatar, mirror) {
+            zones.follow(&mut self.zones, mirror.catalog(), world, position, velocity);
+        }
+        if let Some((world, position)) = self.location.in_zone() {
+            self.land.follow(world, position, mirror);
         } else if self.location.detect_missing(now)
             && let Some(rules) = rules
         {
@@ -427,7 +450,7 @@ impl Client {
         self.creature_input.generate(now, creature, &mut self.inputs, batch);
     }
 
-    /// Sends a player the deferred messages, what has entered and left its view, and a snapshot.
+    /// Sends a player the deferred messages, its land, what has entered and left its view, and a snapshot.
     pub(crate) fn replicate(
         &mut self,
         round: &Round,
@@ -436,8 +459,13 @@ impl Client {
         outputs: &mut Outputs,
     ) {
         self.stream.begin_round(outputs);
-        if let Some(place) = self.location.in_zone() {
-            self.view.update(round, avatar, place, &mut self.stream, mirror, outputs);
+        if let Some(place @ (world, _)) = self.location.in_zone()
+            && self.view.enter(world, &mut self.stream, mirror, outputs)
+        {
+            self.land.send(mirror.land(), &mut self.stream, outputs);
+            if self.view.sees_avatar() || !self.land.withholds_avatar(round.now, mirror.land()) {
+                self.view.update(round, avatar, place, &mut self.stream, mirror, outputs);
+            }
         }
         self.view.resend_stale(&mut self.stream, mirror, outputs);
         if let Some(snapshot) = self.view.snapshot(round.now, self.inputs.player_state(), mirror) {

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use dee_client_protocol::message::Act;
-use dee_cluster_protocol::message::{Reach, ReachInfo};
+use dee_cluster_protocol::message::{ObservedPose, Reach, ReachInfo};
 use dee_geometry::{SightLine, nearest_point};
 use dee_model::catalog::EntityType;
 use dee_model::ids::EntityId;
-use dee_model::space::Vector;
+use dee_model::space::{Vector, yaw_of};
 use dee_model::time::Time;
 
 use super::view::View;
@@ -34,12 +34,35 @@ impl<'a> Observer<'a> {
         let mut named = Vec::new();
         act.args.iter().for_each(|(_, value)| value.collect_entities(&mut named));
         named.retain(|entity| !self.sees(*entity));
-        ReachInfo { reach: measure(self.mirror, self.now, self.actor, act.target), unseen: named }
+        self.measure(act.target, named)
     }
 
     pub(super) fn for_menu(self, target: EntityId) -> ReachInfo {
         let unseen = Vec::from_iter((!self.sees(target)).then_some(target));
-        ReachInfo { reach: measure(self.mirror, self.now, self.actor, target), unseen }
+        self.measure(target, unseen)
+    }
+
+    /// A target in another world has no reach and no pose, since its position would mean nothing here.
+    fn measure(self, target: EntityId, unseen: Vec<EntityId>) -> ReachInfo {
+        let Self { mirror, now, .. } = self;
+        let actor = self.actor.and_then(|actor| mirror.get(actor));
+        let target =
+            mirror.get(target).filter(|target| actor.is_none_or(|actor| actor.world == target.world));
+        let observe = |body: &Body| {
+            let pose = body.motion.pose_at(now);
+            ObservedPose {
+                position: pose.position,
+                yaw: yaw_of(pose.rotation),
+                velocity: body.motion.velocity,
+            }
+        };
+        ReachInfo {
+            reach: actor.zip(target).map(|(actor, target)| reach(mirror, now, actor, target)),
+            unseen,
+            actor: actor.map(observe),
+            target: target.map(observe),
+            held: None,
+        }
     }
 
     /// Whether the actor has been shown an entity or is about to be. For a creature, only the distance counts.
@@ -54,30 +77,31 @@ impl<'a> Observer<'a> {
     }
 }
 
-/// The actor's reach to the target, if both have bodies here in one world.
-fn measure(mirror: &Mirror, now: Time, actor: Option<EntityId>, target: EntityId) -> Option<Reach> {
-    let (from, body) = (mirror.get(actor?)?, mirror.get(target)?);
-    if from.world != body.world {
-        return None;
-    }
-    let eye = from.motion.position_at(now);
-    let nearest = nearest_of(mirror, now, body, eye);
-    let in_sight = [nearest, body.motion.position_at(now)]
+fn reach(mirror: &Mirror, now: Time, actor: &Body, target: &Body) -> Reach {
+    let eye = actor.motion.position_at(now);
+    let nearest = nearest_of(mirror, now, target, eye);
+    let in_sight = [nearest, target.motion.position_at(now)]
         .iter()
-        .any(|point| has_line_of_sight(mirror, now, eye, *point, body));
-    Some(Reach { distance: (nearest - eye).norm(), in_sight })
+        .any(|point| is_clear(mirror, now, &SightLine::new(eye, *point), actor, target));
+    Reach { distance: (nearest - eye).norm(), in_sight }
 }
 
 fn nearest_of(mirror: &Mirror, now: Time, body: &Body, from: Vector) -> Vector {
-    let (pose, shape) = (body.motion.pose_at(now), mirror.type_of(body).and_then(EntityType::shape));
+    let (pose, of) = (body.motion.pose_at(now), mirror.type_of(body));
+    let dynamic = of.and_then(|of| of.dynamic.as_ref());
+    let shape = dynamic.map(|it| it.shape_in(body.motion.stance.modes)).or(of.and_then(EntityType::shape));
     shape.map_or(pose.position, |shape| nearest_point(shape, &pose, from))
 }
 
-fn has_line_of_sight(mirror: &Mirror, now: Time, from: Vector, to: Vector, target: &Body) -> bool {
-    let (line, mut blocked) = (SightLine::new(from, to), false);
+/// What either rides does not block the line, since a seat may be inside its carrier's shape.
+fn is_clear(mirror: &Mirror, now: Time, line: &SightLine, actor: &Body, target: &Body) -> bool {
+    let mut blocked = mirror.land().land(target.world).is_some_and(|land| line.is_blocked_by_land(land));
     mirror.visit_overlapping(target.world, &line.bounds(), |body| {
         let blocks = |of| line.is_blocked_by(of, || body.motion.pose_at(now));
-        blocked = blocked || body.slot != target.slot && mirror.type_of(body).is_some_and(blocks);
+        let is_ridden =
+            || mirror.carriers(actor).chain(mirror.carriers(target)).any(|it| it.slot == body.slot);
+        blocked =
+            blocked || body.slot != target.slot && mirror.type_of(body).is_some_and(blocks) && !is_ridden();
     });
     !blocked
 }

@@ -1,6 +1,7 @@
 //! A verb's way through the gateway, in order.
 //!
-//! 1. [`VerbRelay::submit`] limits it, stamps it with the actor's reach (the rules have no positions), and sends it.
+//! 1. [`VerbRelay::submit`] limits it, stamps it with the actor's reach (the rules have no positions) and with the
+//!    time since its [press](VerbRelay::press), and sends it.
 //! 2. [`VerbRelay::remeasure`] measures it again while it waits, so that it is judged by where its actor is when it
 //!    runs, and [`VerbRelay::resend`] sends it again if the rules restart.
 //! 3. [`VerbRelay::answered`] forgets it, as its reply goes to the client.
@@ -13,10 +14,12 @@ use dee_client_protocol::limits::{MAX_VERBS_IN_FLIGHT, TOO_OFTEN};
 use dee_client_protocol::message::{Act, Reply};
 use dee_cluster_protocol::message::{ReachInfo, ToConceptual};
 use dee_cluster_protocol::role::Outbox;
+use dee_model::catalog::Catalog;
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
 use dee_model::rate::{Rate, RateLimiter};
 use dee_model::time::Time;
 
+use super::presses::Presses;
 use super::reach::{Observer, Tether};
 use crate::mirror::Mirror;
 
@@ -33,18 +36,37 @@ struct PendingVerb {
     submitted_at: Time,
 }
 
+impl PendingVerb {
+    /// Its measurements now. The poses and the time held stay as they were when it arrived.
+    fn remeasured(&self, observer: Observer<'_>) -> ReachInfo {
+        let (before, now) = (&self.reach_info, observer.for_verb(&self.act));
+        ReachInfo {
+            actor: before.actor.or(now.actor),
+            target: before.target.or(now.target),
+            held: before.held,
+            ..now
+        }
+    }
+}
+
 /// One client's verbs that have no reply yet.
 #[derive(Debug)]
 pub(super) struct VerbRelay {
     connection: ConnectionId,
     limiter: RateLimiter,
     pending: VecDeque<PendingVerb>,
+    presses: Presses,
     tether: Option<Tether>,
 }
 
 impl VerbRelay {
     pub(super) fn new(connection: ConnectionId) -> Self {
-        Self { connection, limiter: RateLimiter::default(), pending: VecDeque::new(), tether: None }
+        let (limiter, pending, presses) = Default::default();
+        Self { connection, limiter, pending, presses, tether: None }
+    }
+
+    pub(super) fn press(&mut self, now: Time, target: EntityId, verb: String, catalog: &Catalog) {
+        self.presses.press(now, target, verb, catalog);
     }
 
     /// Sends a verb to the rules, or keeps it until there are some. The error is the gateway's own refusal.
@@ -55,10 +77,11 @@ impl VerbRelay {
         rules: Option<NodeId>,
         out: &mut Outbox,
     ) -> Result<(), Reply> {
+        let held = self.presses.release(observer.now, act.target, &act.verb);
         if self.pending.len() >= MAX_VERBS_IN_FLIGHT || !self.limiter.try_take(VERB_RATE, observer.now) {
             return Err(Reply { number: act.number, refusal: Some(TOO_OFTEN.to_owned()) });
         }
-        let reach_info = observer.for_verb(&act);
+        let reach_info = ReachInfo { held, ..observer.for_verb(&act) };
         if let Some(rules) = rules {
             out.send(rules, ToConceptual::Act(self.connection, act.clone(), reach_info.clone()));
         }
@@ -71,7 +94,7 @@ impl VerbRelay {
         for verb in
             self.pending.iter_mut().filter(|verb| observer.now.since(verb.submitted_at) >= REMEASURE_AFTER)
         {
-            let reach_info = observer.for_verb(&verb.act);
+            let reach_info = verb.remeasured(observer);
             if reach_info != verb.reach_info {
                 verb.reach_info = reach_info.clone();
                 out.send(rules, ToConceptual::ReachUpdated(self.connection, verb.act.number, reach_info));
@@ -83,7 +106,7 @@ impl VerbRelay {
     pub(super) fn resend(&mut self, observer: Observer<'_>, rules: NodeId, out: &mut Outbox) {
         self.tether = None;
         for verb in &mut self.pending {
-            verb.reach_info = observer.for_verb(&verb.act);
+            verb.reach_info = verb.remeasured(observer);
             out.send(rules, ToConceptual::Act(self.connection, verb.act.clone(), verb.reach_info.clone()));
         }
     }

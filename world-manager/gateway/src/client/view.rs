@@ -54,7 +54,10 @@ impl Viewpoint {
 #[derive(Debug)]
 pub(crate) struct View {
     client: ClientSlot,
-    /// Where the last search was made from.
+    /// The world that the client has been told that it is in.
+    world: Option<WorldId>,
+    sees_avatar: bool,
+    /// Where the last search in that world was made from.
     viewpoint: Option<Viewpoint>,
     searched_at: Time,
     /// Whether the last search showed all that it found.
@@ -68,7 +71,17 @@ pub(crate) struct View {
 impl View {
     pub(super) fn new(client: ClientSlot) -> Self {
         let (viewpoint, searched_at, complete, seen, stale, snapshots) = Default::default();
-        Self { client, viewpoint, searched_at, complete, seen, stale, snapshots }
+        Self {
+            client,
+            world: None,
+            sees_avatar: false,
+            viewpoint,
+            searched_at,
+            complete,
+            seen,
+            stale,
+            snapshots,
+        }
     }
 
     pub(crate) fn viewpoint(&self) -> Option<Viewpoint> {
@@ -83,6 +96,10 @@ impl View {
         self.seen.contains(&body.slot)
     }
 
+    pub(super) fn sees_avatar(&self) -> bool {
+        self.sees_avatar
+    }
+
     /// Forces a search in the next round.
     pub(super) fn invalidate(&mut self) {
         self.complete = false;
@@ -93,7 +110,25 @@ impl View {
         self.bodies().for_each(|body| mirror.remove_viewer(body, self.client));
     }
 
-    /// Searches the view again, if it may have changed.
+    /// Empties the view and tells the client, if its avatar has changed world. False if the catalog lacks the world.
+    pub(super) fn enter(
+        &mut self,
+        world: WorldId,
+        stream: &mut ReliableStream,
+        mirror: &mut Mirror,
+        outputs: &mut Outputs,
+    ) -> bool {
+        if self.world != Some(world) && mirror.view_distance_m(world).is_some() {
+            for slot in Vec::from_iter(self.bodies()) {
+                self.hide(slot, stream, mirror, outputs);
+            }
+            (self.world, self.viewpoint) = (Some(world), None);
+            stream.send(&ToClient::World(world), outputs);
+        }
+        self.world == Some(world)
+    }
+
+    /// Searches the view again, if it may have changed. The client has [entered](Self::enter) this world.
     pub(super) fn update(
         &mut self,
         round: &Round,
@@ -105,11 +140,11 @@ impl View {
     ) {
         let Some(range_m) = mirror.view_distance_m(world) else { return };
         let viewpoint = Viewpoint { avatar, world, position, range_m };
-        let has_moved = |last: Viewpoint| {
-            last.world != world || (last.position - position).norm_squared() > SEARCH_AFTER_M * SEARCH_AFTER_M
-        };
+        let has_moved =
+            |last: Viewpoint| (last.position - position).norm_squared() > SEARCH_AFTER_M * SEARCH_AFTER_M;
         let is_its_turn = (round.number + self.client.index() as u64).is_multiple_of(ROUNDS_PER_SEARCH);
         if !self.complete
+            || !self.sees_avatar
             || self.viewpoint.is_none_or(has_moved)
             || is_its_turn && mirror.changed_at() + MAX_MOTION_AGE >= self.searched_at
             || viewpoint.is_near_any(&round.arrivals)
@@ -127,12 +162,7 @@ impl View {
         mirror: &mut Mirror,
         outputs: &mut Outputs,
     ) {
-        if self.viewpoint.replace(from).is_none_or(|last| last.world != from.world) {
-            for slot in Vec::from_iter(self.bodies()) {
-                self.hide(slot, stream, mirror, outputs);
-            }
-            stream.send(&ToClient::World(from.world), outputs);
-        }
+        self.viewpoint = Some(from);
         let ViewDiff { leaving, mut entering } =
             mirror.diff_view(&self.seen, from.world, from.position, from.range_m, from.keep_m());
         leaving.into_iter().for_each(|slot| self.hide(slot, stream, mirror, outputs));
@@ -151,7 +181,7 @@ impl View {
         });
     }
 
-    /// Tells the client of a body's new settings, or that it has left the client's world.
+    /// Tells the client of a body's new settings or mount, or that it has left the client's world.
     pub(super) fn show_again(
         &mut self,
         slot: BodySlot,
@@ -160,7 +190,12 @@ impl View {
         outputs: &mut Outputs,
     ) {
         let (Some(viewpoint), body) = (self.viewpoint, mirror.body(slot)) else { return };
-        if body.world == viewpoint.world && !stream.is_busy() {
+        // Prediction needs the avatar and what it rides, so those are never put off.
+        let is_own = || {
+            let avatar = mirror.get(viewpoint.avatar);
+            avatar.is_some_and(|it| it.slot == slot || mirror.carriers(it).any(|it| it.slot == slot))
+        };
+        if body.world == viewpoint.world && (!stream.is_busy() || is_own()) {
             self.show(body, viewpoint.avatar, stream, outputs);
         } else {
             self.hide(slot, stream, mirror, outputs);
@@ -172,6 +207,7 @@ impl View {
         stream.send_encoded(body.show_message(avatar), outputs);
         self.stale.remove(&body.slot);
         if body.entity == avatar {
+            self.sees_avatar = true;
             self.snapshots.mark_steered();
         }
     }
@@ -190,6 +226,7 @@ impl View {
     /// Takes a body out of view, without changing its list of viewers.
     pub(super) fn forget(&mut self, body: &Body, stream: &mut ReliableStream, outputs: &mut Outputs) {
         self.seen.remove(&body.slot);
+        self.sees_avatar &= self.viewpoint.is_none_or(|viewpoint| viewpoint.avatar != body.entity);
         self.stale.remove(&body.slot);
         self.snapshots.body_left_view();
         stream.send(&ToClient::Hide(body.entity), outputs);

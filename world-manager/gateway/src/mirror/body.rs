@@ -11,6 +11,7 @@ use dee_model::catalog::Setting;
 use dee_model::ids::{EntityId, Epoch, NodeId, TypeId, WorldId};
 use dee_model::look::VisualState;
 use dee_model::motion::{Motion, PackedMotion};
+use dee_model::mount::Mount;
 use dee_model::value::Value;
 use dee_model::wire;
 use smallvec::SmallVec;
@@ -26,6 +27,7 @@ pub(crate) struct Body {
     pub(crate) epoch: Epoch,
     pub(crate) world: WorldId,
     pub(crate) overrides: Vec<Setting>,
+    pub(crate) mount: Option<Box<Mount>>,
     pub(crate) motion: Motion,
     /// Unique among all the motions that the mirror has had.
     pub(crate) motion_number: u32,
@@ -55,7 +57,7 @@ struct Fields {
 
 impl Body {
     pub(super) fn new(slot: BodySlot, node: NodeId, appearance: AppearedBody) -> Self {
-        let AppearedBody { entity, entity_type, epoch, world, overrides, motion } = appearance;
+        let AppearedBody { entity, entity_type, epoch, world, overrides, motion, mount } = appearance;
         Self {
             slot,
             entity,
@@ -63,6 +65,7 @@ impl Body {
             epoch,
             world,
             overrides,
+            mount,
             motion,
             motion_number: 0,
             reach_m: 0.0,
@@ -167,6 +170,7 @@ impl Body {
                 motion: self.motion,
                 fields: self.fields_for(avatar),
                 visual_state: self.visual_state.clone(),
+                mount: self.mount.clone(),
             }))
         };
         match Some(avatar) {

@@ -2,6 +2,8 @@
 
 mod body;
 mod grid;
+mod land;
+mod search;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,13 +15,18 @@ use dee_model::catalog::{Catalog, EntityType, Shape};
 use dee_model::ids::{EntityId, NodeId, WorldId};
 use dee_model::look::VisualState;
 use dee_model::motion::Motion;
+use dee_model::mount::MAX_MOUNT_DEPTH;
 use dee_model::space::{Bounds, Vector};
+use dee_model::terrain::Area;
 use dee_model::time::Time;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use slab::Slab;
 
 pub(crate) use self::body::Body;
 use self::grid::WorldGrids;
+pub(crate) use self::land::{LandMirror, area_bounds, areas_near};
+use self::search::CullEntry;
+pub(crate) use self::search::ViewDiff;
 use crate::slot::{BodySlot, ClientSlot};
 
 /// How long a body that was handed off stays in view until its new owner offers it.
@@ -28,23 +35,6 @@ const HANDOFF_GRACE: Duration = Duration::from_millis(500);
 const RECOVERY_GRACE: Duration = Duration::from_secs(5);
 /// A body that turns up this far from where it was heading has jumped, perhaps into somebody's view.
 const JUMP_M: f64 = 4.0;
-
-/// All that a search reads of a body, in one cache line.
-#[derive(Clone, Copy, Debug)]
-struct CullEntry {
-    /// Where it was at the last round.
-    bounds: Bounds,
-    /// Whether it can be shown: its type is known, and so are its visible fields.
-    showable: bool,
-    /// The last search that had it in view and has yet to find it.
-    search_target: u64,
-}
-
-pub(crate) struct ViewDiff {
-    pub(crate) leaving: Vec<BodySlot>,
-    /// Each with its distance squared.
-    pub(crate) entering: Vec<(f64, BodySlot)>,
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Mirror {
@@ -67,11 +57,24 @@ pub(crate) struct Mirror {
     subscriptions: BTreeMap<EntityId, bool>,
     /// When anything last moved.
     changed_at: Time,
+    land: LandMirror,
 }
 
 impl Mirror {
     pub(crate) fn catalog(&self) -> &Arc<Catalog> {
         &self.catalog
+    }
+
+    pub(crate) fn land(&self) -> &LandMirror {
+        &self.land
+    }
+
+    pub(crate) fn land_mut(&mut self) -> &mut LandMirror {
+        &mut self.land
+    }
+
+    pub(crate) fn watch_area(&mut self, area: Area) {
+        self.land.watch(area, &self.catalog);
     }
 
     pub(crate) fn get(&self, entity: EntityId) -> Option<&Body> {
@@ -84,6 +87,14 @@ impl Mirror {
 
     pub(crate) fn body(&self, slot: BodySlot) -> &Body {
         &self.bodies[slot]
+    }
+
+    /// What carries a body, and what carries that, as far as they are here.
+    pub(crate) fn carriers<'a>(&'a self, rider: &'a Body) -> impl Iterator<Item = &'a Body> {
+        let carrier =
+            |body: &&'a Body| self.get(body.mount.as_ref()?.carrier).filter(|it| it.world == body.world);
+        // Offers from different nodes may be of different ages, and so may make a cycle for a moment.
+        std::iter::successors(Some(rider), carrier).skip(1).take(MAX_MOUNT_DEPTH)
     }
 
     /// A body's box at the last round.
@@ -126,34 +137,6 @@ impl Mirror {
         });
     }
 
-    /// Compares the bodies in view with those round `position`. One enters within `range_m`, and leaves beyond
-    /// `keep_m`.
-    pub(crate) fn diff_view(
-        &mut self,
-        seen: &FxHashSet<BodySlot>,
-        world: WorldId,
-        position: Vector,
-        range_m: f64,
-        keep_m: f64,
-    ) -> ViewDiff {
-        self.searches += 1;
-        let (culling, search, mut entering) = (&mut self.culling, self.searches, Vec::new());
-        seen.iter().for_each(|slot| culling[slot.index()].search_target = search);
-        self.grid.visit(world, &Bounds::point(position).grown(keep_m), |slot| {
-            let entry = &mut culling[slot.index()];
-            let distance_squared = distance_squared(&entry.bounds, position);
-            if distance_squared > keep_m * keep_m || !entry.showable {
-            } else if entry.search_target == search {
-                entry.search_target = 0;
-            } else if distance_squared <= range_m * range_m {
-                entering.push((distance_squared, slot));
-            }
-        });
-        let leaving =
-            seen.iter().copied().filter(|slot| culling[slot.index()].search_target == search).collect();
-        ViewDiff { leaving, entering }
-    }
-
     pub(crate) fn add_viewer(&mut self, body: BodySlot, client: ClientSlot) {
         self.bodies[body].viewers.push(client);
     }
@@ -164,6 +147,7 @@ impl Mirror {
 
     /// Takes new content. Every subscription starts again, since the rules may be new, or see other fields.
     pub(crate) fn set_catalog(&mut self, catalog: Arc<Catalog>) {
+        self.land.set_catalog(&catalog);
         self.catalog = catalog;
         Vec::from_iter(self.bodies.iter().map(|(_, body)| body.slot))
             .into_iter()
@@ -176,7 +160,7 @@ impl Mirror {
             self.add(node, appearance);
             return false;
         };
-        let AppearedBody { entity, entity_type, epoch, world, overrides, motion } = appearance;
+        let AppearedBody { entity, entity_type, epoch, world, overrides, motion, mount } = appearance;
         let scenery = self.catalog.types.get(&entity_type).is_some_and(EntityType::is_scenery);
         let body = &mut self.bodies[slot];
         if !scenery && epoch < body.epoch {
@@ -190,21 +174,27 @@ impl Mirror {
         }
         let same = (body.entity_type, body.world, &body.overrides) == (entity_type, world, &overrides);
         (body.epoch, body.entity_type, body.world, body.overrides) = (epoch, entity_type, world, overrides);
-        if !(same && motion.resting && body.motion.resting && motion.pose == body.motion.pose) {
+        let same_mount = body.mount == mount;
+        self.culling[slot.index()].is_rider = mount.is_some();
+        body.mount = mount;
+        let is_still = motion.resting && body.motion.resting && motion.pose == body.motion.pose;
+        if !(same && same_mount && is_still && motion.stance == body.motion.stance) {
             self.set_motion(slot, motion);
         }
         if !same {
             self.apply_type(slot);
+        } else if !same_mount {
+            // Those who see it must now see its carrier too.
+            self.arrivals.push((world, *self.bounds(slot)));
         }
-        !same
+        !(same && same_mount)
     }
 
     fn add(&mut self, node: NodeId, appearance: AppearedBody) {
         let (entity, motion) = (appearance.entity, appearance.motion);
         let slot = BodySlot::next_in(&self.bodies);
+        let entry = CullEntry::new(motion.pose.position, appearance.mount.is_some());
         self.bodies.insert(Body::new(slot, node, appearance));
-        let entry =
-            CullEntry { bounds: Bounds::point(motion.pose.position), showable: false, search_target: 0 };
         self.culling.resize(self.culling.len().max(slot.index() + 1), entry);
         self.culling[slot.index()] = entry;
         self.slots.insert(entity, slot);
@@ -307,6 +297,7 @@ impl Mirror {
     }
 
     pub(crate) fn flush_subscriptions(&mut self, rules: Option<NodeId>, out: &mut Outbox) {
+        self.land.flush(rules, out);
         let changes = std::mem::take(&mut self.subscriptions);
         let Some(rules) = rules.filter(|_| !changes.is_empty()) else { return };
         let those = |wanted: bool| {
@@ -365,13 +356,4 @@ impl Mirror {
         self.grid.shift(slot, (body.grid_world, &before), (body.world, &bounds));
         body.grid_world = body.world;
     }
-}
-
-/// [`Bounds::distance_squared`], in a form that compiles to no branch. It is most of a search's work.
-fn distance_squared(bounds: &Bounds, point: Vector) -> f64 {
-    let greater = |a: f64, b: f64| if a > b { a } else { b };
-    let gap = |min: f64, max: f64, at: f64| greater(greater(min - at, at - max), 0.0).powi(2);
-    gap(bounds.min.x, bounds.max.x, point.x)
-        + gap(bounds.min.y, bounds.max.y, point.y)
-        + gap(bounds.min.z, bounds.max.z, point.z)
 }

@@ -12,7 +12,7 @@ use dee_model::ids::{ConnectionId, EntityId, Epoch, NodeId, SessionId, TypeId, W
 use dee_model::mesh::{Mesh, Triangles};
 use dee_model::motion::Motion;
 use dee_model::node::{Peer, Role};
-use dee_model::space::{Pose, Vector};
+use dee_model::space::Pose;
 use dee_model::time::Time;
 use dee_model::wire;
 
@@ -87,11 +87,24 @@ impl Harness {
 
     /// Has the zone offer a body at rest.
     pub(crate) fn put(&mut self, entity: u64, entity_type: TypeId, world: WorldId, [x, z]: [f64; 2]) {
-        let motion = Motion::at_rest(self.now.tick(), Pose::new(Vector::new(x, 0.0, z), 0.0));
-        let (entity, epoch) = (EntityId(entity), Epoch::default());
-        let appeared =
-            vec![AppearedBody { entity, entity_type, epoch, world, overrides: Vec::new(), motion }];
-        self.receive(ZONE, ToGateway::State(ZoneState { appeared, ..ZoneState::default() }));
+        self.offer(AppearedBody { world, ..self.body(entity, entity_type, [x, 0.0, z]) });
+    }
+
+    /// A body at rest in the main world.
+    pub(crate) fn body(&self, entity: u64, entity_type: TypeId, position: [f64; 3]) -> AppearedBody {
+        AppearedBody {
+            entity: EntityId(entity),
+            entity_type,
+            epoch: Epoch::default(),
+            world: WorldId::MAIN,
+            overrides: Vec::new(),
+            motion: Motion::at_rest(self.now.tick(), Pose::new(position.into(), 0.0)),
+            mount: None,
+        }
+    }
+
+    pub(crate) fn offer(&mut self, body: AppearedBody) {
+        self.receive(ZONE, ToGateway::State(ZoneState { appeared: vec![body], ..ZoneState::default() }));
     }
 
     pub(crate) fn ticks(&mut self, count: usize) {
@@ -101,10 +114,11 @@ impl Harness {
         }
     }
 
-    /// What the rules have been sent since the last call, besides subscriptions.
+    /// What the rules have been sent since the last call, besides subscriptions to entities and areas.
     pub(crate) fn sent_to_rules(&mut self) -> Vec<ToConceptual> {
         let for_rules = |(_, message)| match message {
             Message::Conceptual(ToConceptual::Subscribe(_) | ToConceptual::Unsubscribe(_)) => None,
+            Message::Conceptual(ToConceptual::WatchAreas(_) | ToConceptual::UnwatchAreas(_)) => None,
             Message::Conceptual(message) => Some(message),
             _ => None,
         };

@@ -3,4 +3,7 @@
 mod assets;
 mod creatures;
 mod harness;
+mod land;
 mod players;
+mod riders;
+mod verbs;

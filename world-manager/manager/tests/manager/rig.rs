@@ -133,7 +133,12 @@ impl Rig {
                 Message::Conceptual(ToConceptual::Opened(zones)) => zones
                     .into_iter()
                     .map(|zone| {
-                        ToManager::ZoneContents(ZoneContents { zone, scenery: vec![], bodies: vec![] })
+                        ToManager::ZoneContents(ZoneContents {
+                            zone,
+                            scenery: vec![],
+                            bodies: vec![],
+                            land: Vec::new(),
+                        })
                     })
                     .collect(),
                 Message::Dynamic(ToDynamic::Roll(term, _)) => vec![ToManager::RollAnswered(term)],
