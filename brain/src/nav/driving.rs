@@ -17,8 +17,10 @@ const CORNERING_M_S: f64 = 2.5;
 const CRAWL_M_S: f64 = 1.8;
 /// How long it means to take to turn onto its heading.
 const TURN_SECONDS: f64 = 0.4;
-/// The throttle that is added for each metre a second that it is short of.
-const THROTTLE_GAIN: f64 = 0.8;
+/// A throttle asks for a share of the top speed, so one that is this much too fast must brake against its motion.
+const OVERSPEED_M_S: f64 = 1.0;
+/// The share of its top speed at which a vehicle reverses.
+const REVERSE_SHARE: f64 = 0.4;
 /// Wheels back up when the way is further round than the first angle, until it is within the second.
 const REVERSING_RADIANS: (f64, f64) = (1.9, 0.6);
 /// About the tightest that wheels turn, as a multiple of the room that the vehicle takes.
@@ -47,13 +49,14 @@ impl Driver {
         self.is_reversing = handling.moves == Propulsion::Wheels
             && error.abs() > REVERSING_RADIANS.1
             && (self.is_reversing || error.abs() > REVERSING_RADIANS.0 || is_inside_turn);
-        let wanted_m_s = match self.is_reversing {
-            true => -CRAWL_M_S,
-            false => safe_speed(mover, handling, corners).min(cornering_speed(error)).min(most_m_s),
+        let wanted_m_s = safe_speed(mover, handling, corners).min(cornering_speed(error)).min(most_m_s);
+        let throttle = match handling.speed.max(1e-3) {
+            top_m_s if self.is_reversing => -CRAWL_M_S / (top_m_s * REVERSE_SHARE),
+            _ if speed_m_s > wanted_m_s + OVERSPEED_M_S => -0.1,
+            top_m_s => wanted_m_s / top_m_s,
         };
-        let throttle = wanted_m_s / handling.speed.max(1e-3) + (wanted_m_s - speed_m_s) * THROTTLE_GAIN;
         let turn = error / (handling.turn.to_radians() * TURN_SECONDS).max(1e-3);
-        let is_backing = handling.moves == Propulsion::Wheels && speed_m_s < 0.0;
+        let is_backing = handling.moves == Propulsion::Wheels && speed_m_s + throttle.signum() * 0.1 < 0.0;
         drive(throttle, if is_backing { -turn } else { turn })
     }
 

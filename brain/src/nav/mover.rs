@@ -13,6 +13,12 @@ use crate::senses::Senses;
 pub(super) const ON_POINT_M: f64 = 0.08;
 /// The room that a vehicle is given on each side, since it cannot follow a path exactly.
 const VEHICLE_MARGIN_M: f64 = 0.7;
+/// The shares of its height that are under water where a character is out of its depth, and when it floats.
+const SWIMMER_SHARES: (f64, f64) = (0.55, 0.7);
+/// The shares of their heights that are under water when a boat and a submarine float.
+const DRAFT_SHARES: (f64, f64) = (0.35, 0.65);
+/// The water that a path leaves under a keel, and the least that it lets wheels ford.
+const SHALLOW_M: f64 = 0.2;
 /// The steepest slope that a path for wheels takes.
 const WHEELS_SLOPE_DEGREES: f64 = 28.0;
 
@@ -58,7 +64,8 @@ impl Mover {
         Some(Self {
             gait: if locomotion.fly { Gait::Flies } else { Gait::Walks },
             size: WalkerSize::new(extent.x.max(extent.z) / 2.0, extent.y, dynamic.layers)
-                .climbing(locomotion.step, locomotion.slope),
+                .climbing(locomotion.step, locomotion.slope)
+                .wading(extent.y * SWIMMER_SHARES.0, extent.y * SWIMMER_SHARES.1),
             position: if senses.control() == Control::Carried {
                 senses.position()
             } else {
@@ -80,11 +87,17 @@ impl Mover {
         let depth_m = wheels().map(|wheel| wheel.radius - wheel.at.y).fold(-bounds.min.y, f64::max);
         let size = WalkerSize::new(radius_m, 2.0 * depth_m.max(extent.y / 2.0), dynamic.layers);
         let step_m = wheels().map(|wheel| wheel.radius / 2.0).reduce(f64::min).unwrap_or(0.0);
+        // Wheels bog down once the water reaches the hull.
+        let ford_m = (depth_m + bounds.min.y).max(SHALLOW_M);
+        let afloat = |draft_m: f64| size.wading(draft_m + SHALLOW_M, draft_m).afloat();
         Self {
             gait: Gait::Drives(handling),
             size: match handling.moves {
-                Propulsion::Boat | Propulsion::Submarine => size.afloat(),
-                Propulsion::Wheels | Propulsion::Air => size.climbing(step_m, WHEELS_SLOPE_DEGREES),
+                Propulsion::Boat => afloat(extent.y * DRAFT_SHARES.0),
+                Propulsion::Submarine => afloat(extent.y * DRAFT_SHARES.1),
+                Propulsion::Wheels | Propulsion::Air => {
+                    size.climbing(step_m, WHEELS_SLOPE_DEGREES).wading(ford_m, ford_m)
+                }
             },
             position: movement.position,
             yaw: movement.yaw,

@@ -8,36 +8,34 @@ use dee_model::space::{Bounds, Vector};
 use super::tile::TileCoord;
 
 const TILE_CELLS: f64 = 64.0;
-/// The shares of its height that are under water where a walker is out of its depth, and when it floats.
-const WADING_SHARE: f64 = 0.55;
-const FLOATING_SHARE: f64 = 0.7;
-/// The water that a boat's path leaves under its keel.
-const KEEL_CLEARANCE_M: f64 = 0.2;
 
 /// All that a navmesh depends on in a walker. Walkers of one size share tiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct WalkerSize {
     radius_cm: u32,
     height_cm: u32,
     layers: (u8, u32),
-    step_cm: u16,
+    step_cm: u32,
     slope_degrees: u8,
+    wading_cm: u32,
+    draft_cm: u32,
     /// Whether it is a boat, whose only floor is the water.
     floats: bool,
 }
 
 impl WalkerSize {
     pub(super) fn new(radius_m: f64, height_m: f64, Layers { layer, ignores }: Layers) -> Self {
-        let [radius_cm, height_cm] = [radius_m, height_m].map(|metres| (metres * 100.0).round() as u32);
-        Self { radius_cm, height_cm, layers: (layer, ignores), step_cm: 0, slope_degrees: 0, floats: false }
+        let [radius_cm, height_cm] = [radius_m, height_m].map(centimetres);
+        Self { radius_cm, height_cm, layers: (layer, ignores), ..Self::default() }
     }
 
     pub(super) fn climbing(self, step_m: f64, slope_degrees: f64) -> Self {
-        Self {
-            step_cm: (step_m * 100.0).round() as u16,
-            slope_degrees: slope_degrees.min(88.0) as u8,
-            ..self
-        }
+        Self { step_cm: centimetres(step_m), slope_degrees: slope_degrees.min(88.0) as u8, ..self }
+    }
+
+    /// See [`Self::wading_m`] and [`Self::draft_m`].
+    pub(super) fn wading(self, wading_m: f64, draft_m: f64) -> Self {
+        Self { wading_cm: centimetres(wading_m), draft_cm: centimetres(draft_m), ..self }
     }
 
     pub(super) fn afloat(self) -> Self {
@@ -66,12 +64,12 @@ impl WalkerSize {
 
     /// The deepest water that it walks through or, for a boat, the shallowest that it floats in.
     pub(super) fn wading_m(self) -> f64 {
-        if self.floats { self.draft_m() + KEEL_CLEARANCE_M } else { self.height_m() * WADING_SHARE }
+        f64::from(self.wading_cm) / 100.0
     }
 
     /// How far under the surface its feet, or its keel, are when it floats.
     pub(super) fn draft_m(self) -> f64 {
-        self.height_m() * if self.floats { 0.5 } else { FLOATING_SHARE }
+        f64::from(self.draft_cm) / 100.0
     }
 
     /// A walker is seven cells wide, so it finds any gap of eight.
@@ -111,4 +109,8 @@ impl WalkerSize {
     pub(super) fn layers(self) -> Layers {
         Layers { layer: self.layers.0, ignores: self.layers.1 }
     }
+}
+
+fn centimetres(metres: f64) -> u32 {
+    (metres * 100.0).round() as u32
 }
