@@ -10,6 +10,7 @@
 //! | `role`, `restore` | routes messages and orders the parts; reads the store at a start |
 //! | `admin` | requests from the command line and the HTTP API |
 //! | `players`, `live`, `custody`, `timers` | clients and creatures; changes of content; bodies; timers |
+//! | `scatter` | makes scattered things as avatars come near |
 //! | `verbs`, `sign_in`, `edit_mode`, `receipts`, `export` | one verb; credentials; in-world editing; idempotency; exports |
 //! | `transaction`, `schedule` | runs one handler and stores its steps; shares time between kinds of work |
 //! | `runtime` | the Lua API |
@@ -30,6 +31,7 @@ mod refusal;
 mod restore;
 mod role;
 mod runtime;
+mod scatter;
 mod schedule;
 mod sign_in;
 mod spatial;
@@ -44,4 +46,4 @@ pub use live::{ArchiveJob, ArchiveOutcome, Conflict, Offer, merge};
 pub use restore::{stored_folder, stored_time};
 pub use role::Conceptual;
 pub use runtime::panel_value;
-pub use testing::{TestCall, TestCallError, TestScript, TestStep};
+pub use testing::{JoinOptions, TestCall, TestCallError, TestInput, TestScript, TestStep};

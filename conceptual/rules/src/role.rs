@@ -8,6 +8,7 @@ use dee_admin_protocol::cluster::NodeReport;
 use dee_admin_protocol::entities::BodyView;
 use dee_client_protocol::message::Act;
 use dee_cluster_protocol::message::{Message, ToConceptual, ToGateway, ToManager};
+use dee_cluster_protocol::record::BodyRecord;
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_compiler::{Diagnostic, Folder};
 use dee_model::catalog::Catalog;
@@ -24,6 +25,7 @@ use crate::players::Players;
 use crate::receipts::Receipts;
 use crate::restore::{RowReader, damaged};
 use crate::runtime::SharedState;
+use crate::scatter::ScatterRunner;
 use crate::schedule::{Lane, STEP_COST, Scheduler, TURN_COST, cost_of};
 use crate::sign_in::SignIn;
 use crate::timers::{TimerRunner, expire_next};
@@ -38,6 +40,7 @@ pub struct Conceptual {
     sign_in: SignIn,
     receipts: Receipts,
     timers: TimerRunner,
+    scatter: ScatterRunner,
     live: LiveContent,
     admin: AdminRequests,
     scheduler: Scheduler,
@@ -83,9 +86,20 @@ impl Conceptual {
         // Stored bodies are indexed before anything follows from a change to one.
         custody.restore(&mut tx, reader.bodies());
         let sign_in = SignIn::new([seed, term.0].map(u64::to_le_bytes).as_flattened());
-        let (timers, admin, scheduler) = Default::default();
-        let mut rules =
-            Self { tx, custody, players, sign_in, receipts, timers, live, admin, scheduler, stopped: false };
+        let (timers, scatter, admin, scheduler) = Default::default();
+        let mut rules = Self {
+            tx,
+            custody,
+            players,
+            sign_in,
+            receipts,
+            timers,
+            scatter,
+            live,
+            admin,
+            scheduler,
+            stopped: false,
+        };
         rules.apply_effects();
         Ok(rules)
     }
@@ -101,6 +115,7 @@ impl Conceptual {
             && self.tx.backlog.is_empty()
             && !self.is_unsettled()
             && !self.players.has_messages()
+            && !self.scatter.has_work()
             && self.admin.is_idle()
     }
 
@@ -112,6 +127,11 @@ impl Conceptual {
     /// An entity's body as it was last saved, if it has one in a world.
     pub fn stored_body(&self, id: EntityId) -> Option<BodyView> {
         stored_body(&self.tx, id)
+    }
+
+    /// An entity's record as it was last saved, if it has a body in a world.
+    pub fn stored_record(&self, id: EntityId) -> Option<BodyRecord> {
+        self.tx.state.borrow().entities.body(id).filter(|body| body.present).map(|body| body.record.clone())
     }
 
     /// What the rules say of themselves when surveyed.
@@ -208,10 +228,10 @@ impl Conceptual {
             else {
                 return self.scheduler = Default::default();
             };
-            self.step(lane);
+            let native_cost = self.step(lane);
             self.finish_step();
             let after = (work_done(), self.tx.profile().read_stopwatch());
-            let instructions = STEP_COST + (after.0 - before.0);
+            let instructions = STEP_COST + native_cost + (after.0 - before.0);
             let cost = instructions.max(cost_of(after.1.saturating_sub(before.1)));
             self.scheduler.charge(lane, cost);
             self.tx.journal.add_work(instructions);
@@ -236,11 +256,13 @@ impl Conceptual {
             Lane::Quits => self.players.sessions().next_deadline(),
             Lane::Timers => tx.state.borrow().timers.next_due(),
             Lane::Expiries => tx.state.borrow().next_due_row().map(|(due, _)| due),
+            Lane::Scatter => at_once(self.scatter.has_work()),
+            Lane::Dormancy => self.players.next_dormancy_review(),
         }
     }
 
-    /// Does one piece of work.
-    fn step(&mut self, lane: Lane) {
+    /// Does one piece of work, and gives what it has cost besides its Lua and [`STEP_COST`].
+    fn step(&mut self, lane: Lane) -> u64 {
         let Self { tx, custody, players, sign_in, receipts, timers, .. } = self;
         match lane {
             Lane::Calls => custody.run_next_call(tx),
@@ -256,7 +278,10 @@ impl Conceptual {
                 }
             }
             Lane::Expiries => expire_next(tx),
+            Lane::Scatter => return self.scatter.step(tx),
+            Lane::Dormancy => players.review_next_creature(tx),
         }
+        0
     }
 
     fn with_admin(&mut self, work: impl FnOnce(&mut AdminRequests, &mut AdminTargets)) {
@@ -275,6 +300,7 @@ impl Conceptual {
         self.custody.apply_effects(&mut self.tx);
         self.players.apply_effects(&mut self.tx);
         self.timers.apply_effects(&mut self.tx);
+        self.scatter.apply_effects(&mut self.tx);
         self.live.apply_effects(&mut self.tx);
     }
 

@@ -129,3 +129,28 @@ pub(crate) struct IndexEntries {
     pub(crate) parked: Option<ZoneId>,
     pub(crate) scenery: Option<BoundsCell>,
 }
+
+/// The side of the squares by which the rules follow avatars and creatures about.
+const SQUARE_M: f64 = 16.0;
+
+pub(crate) fn square_at(world: WorldId, position: Vector) -> ZoneId {
+    ZoneId { world, x: (position.x / SQUARE_M).floor() as i32, z: (position.z / SQUARE_M).floor() as i32 }
+}
+
+/// At a height of 0.
+pub(crate) fn square_bounds(square: ZoneId) -> Bounds {
+    let min = Vector::new(square.x.into(), 0.0, square.z.into()) * SQUARE_M;
+    Bounds { min, max: min + Vector::new(SQUARE_M, 0.0, SQUARE_M) }
+}
+
+/// The first and the last of the squares that may be within a distance of one.
+pub(crate) fn squares_around(square: ZoneId, distance_m: f64) -> (ZoneId, ZoneId) {
+    let count = (distance_m / SQUARE_M) as i32 + 1;
+    (square.offset(-count, -count), square.offset(count, count))
+}
+
+/// The least distance between two squares of one world, in metres.
+pub(crate) fn gap_between(first: ZoneId, second: ZoneId) -> f64 {
+    let along = |first: i32, second: i32| f64::from(first.abs_diff(second).saturating_sub(1)) * SQUARE_M;
+    along(first.x, second.x).hypot(along(first.z, second.z))
+}

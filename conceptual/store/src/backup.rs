@@ -65,7 +65,7 @@ pub(super) fn restore(database: &mut dyn Database, from: impl Read) -> Result<us
     let count = backup.read_rows(|key, row| writer.put(database, Row::new(key, 0, row)))?;
     writer.flush(database)?;
     if format < STORE_FORMAT {
-        upgrade::upgrade_rows(database)?;
+        upgrade::upgrade_rows(database, format)?;
     }
     Ok(count)
 }

@@ -74,6 +74,20 @@ pub enum RowKind {
     LiveContent = 25,
     /// What has been done under an idempotency key, by the hash of that and its caller.
     Receipt = 26,
+    /// The edits of one patch of land, by world and patch.
+    Patch = 27,
+    /// A world's look and its time of day.
+    Sky = 28,
+    /// The `dee.scatter` that things were made by, by the hash of its world and name.
+    ScatterLine = 29,
+    /// Which cells of a scatter have had their thing, by scatter and tile.
+    ScatterTile = 30,
+    /// The scatter and the cell that an entity came from.
+    Scattered = 31,
+    /// What a rider is on.
+    Mount = 32,
+    /// The seat that a carrier has last heard a rider to be in, by rider.
+    HeardSeat = 33,
 }
 
 impl RowKind {
@@ -107,6 +121,13 @@ impl RowKind {
             Clock,
             LiveContent,
             Receipt,
+            Patch,
+            Sky,
+            ScatterLine,
+            ScatterTile,
+            Scattered,
+            Mount,
+            HeardSeat,
         ]
         .get(usize::from(number))
         .copied()

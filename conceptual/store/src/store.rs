@@ -39,9 +39,11 @@ impl Store {
         if format < STORE_FORMAT {
             tracing::info!("upgrading the store from format {format} to {STORE_FORMAT}");
             transact(&mut *database, Access::Write, |database| {
-                database.upgrade_tables()?;
-                fold::fold_all(database)?;
-                upgrade::upgrade_rows(database)
+                if format == upgrade::REWRITTEN_FORMAT {
+                    database.upgrade_tables()?;
+                    fold::fold_all(database)?;
+                }
+                upgrade::upgrade_rows(database, format)
             })?;
         }
         Ok(Self { database, folding: FoldScheduler::default() })

@@ -1,4 +1,6 @@
-//! Rewrites the rows of format 2 as format 3, holding no more in memory than the living world needs.
+//! Brings a store of an earlier format up to date, holding no more in memory than the living world needs.
+//!
+//! Format 4 only adds kinds of rows, and fields that have defaults, so the rows of format 3 are left as they are.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -20,10 +22,15 @@ use crate::format::STORE_FORMAT;
 /// In MessagePack, what comes before the id of an entity that a stored value or key refers to: `{ "e": `.
 const REFERENCE: [u8; 3] = [0x81, 0xa1, b'e'];
 
-/// Runs inside the caller's transaction, once the log is empty.
-pub(super) fn upgrade_rows(database: &mut dyn Database) -> Result<()> {
-    delete_unused_tombstones(database)?;
-    rewrite_versions(database)?;
+/// The format whose tables and rows have to be rewritten, once its log is empty.
+pub(super) const REWRITTEN_FORMAT: u32 = 2;
+
+/// Runs inside the caller's transaction.
+pub(super) fn upgrade_rows(database: &mut dyn Database, format: u32) -> Result<()> {
+    if format == REWRITTEN_FORMAT {
+        delete_unused_tombstones(database)?;
+        rewrite_versions(database)?;
+    }
     database.set_format(STORE_FORMAT)
 }
 

@@ -27,6 +27,7 @@ pub struct RequestId {
 
 /// A request to the manager, which answers it or forwards it to the rules.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "operators send few, and none is kept")]
 pub enum AdminRequest {
     /// Describe the cluster: `Status`.
     Status,

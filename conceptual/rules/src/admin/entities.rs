@@ -12,7 +12,7 @@ use dee_cluster_protocol::message::ReachInfo;
 use dee_cluster_protocol::record::Place;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId, WorldId};
-use dee_model::interface::ValueKind;
+use dee_model::interface::{AIM_ARGUMENT, ValueKind};
 use dee_model::value::Value;
 use serde_json::{Map, Value as Json};
 
@@ -26,7 +26,7 @@ use crate::verbs;
 
 /// The most timers or held things that are listed.
 const MAX_LISTED: usize = 100;
-const MAX_YAW_DEGREES: f64 = 1e6;
+const MAX_ANGLE_DEGREES: f64 = 1e6;
 
 pub(super) fn existing(state: &State, id: EntityId) -> Result<(&Entity, &Blueprint), AdminError> {
     state
@@ -101,11 +101,19 @@ fn place_at(state: &State, spot: &Destination, here: WorldId) -> Result<Place, A
         Some(at) => {
             options::vector(Value::Vector(at.into()), "at").map(|at| crate::state::exact_place(world, at))
         }
-        None => state.schema().spawn_point(world),
+        None => state.spawn_point(world),
     };
-    let yaw =
-        spot.yaw.map(|yaw| options::number(Value::Number(yaw), -MAX_YAW_DEGREES..=MAX_YAW_DEGREES, "yaw"));
-    Ok(Place { yaw: yaw.transpose().map_err(invalid)?.map(f64::to_radians), ..place.map_err(invalid)? })
+    let radians = |degrees: Option<f64>, key| {
+        let checked = |it| options::number(Value::Number(it), -MAX_ANGLE_DEGREES..=MAX_ANGLE_DEGREES, key);
+        degrees.map(|it| checked(it).map(f64::to_radians)).transpose().map_err(invalid)
+    };
+    Ok(Place {
+        yaw: radians(spot.yaw, "yaw")?,
+        pitch: radians(spot.pitch, "pitch")?,
+        roll: radians(spot.roll, "roll")?,
+        on_ground: spot.on_ground.unwrap_or(false),
+        ..place.map_err(invalid)?
+    })
 }
 
 /// A designer may put one thing through another, so no zone is asked. Only a character steps aside.
@@ -116,7 +124,8 @@ pub(super) fn move_entity(state: &mut State, id: EntityId, spot: &Destination) -
         return Err(invalid("say where it is to go, with `at` or `world`, or give a `yaw` to turn it"));
     }
     let mut spot = spot.clone();
-    if let Destination { at: at @ None, yaw: Some(_), world: None } = &mut spot {
+    if let Destination { at: at @ None, world: None, on_ground, .. } = &mut spot {
+        on_ground.get_or_insert(body.on_ground);
         *at = line(state, id, entity).position.or(Some(body.record.pose.position.into()));
     }
     let mut place = place_at(state, &spot, state.locations.world_of(id))?;
@@ -248,7 +257,8 @@ pub(super) fn run_verb(
         Ok((name, value))
     };
     let args = args.into_iter().map(argument).collect::<Result<Vec<_>, RuleError>>().map_err(invalid)?;
-    verb.check_args(&Value::record(args.clone())).map_err(invalid)?;
+    let declared = args.iter().filter(|(name, _)| !(verb.aim && name == AIM_ARGUMENT));
+    verb.check_args(&Value::record(declared.cloned())).map_err(invalid)?;
     if state.requests.awaits_answer(target) {
         return Err(AdminError::new(
             AdminErrorKind::Conflict,

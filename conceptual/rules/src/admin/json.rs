@@ -1,17 +1,20 @@
 //! Values from JSON, and an entity's representatives as JSON in the keys that Lua declares them by.
 
 use dee_compiler::kind_name;
+use dee_compiler::options::SETTING_KEYS;
 use dee_model::catalog::{BodyKind, Dynamic, Shape};
 use dee_model::color::Color;
 use dee_model::ids::EntityId;
 use dee_model::interface::ValueKind;
 use dee_model::limits::MAX_VALUE_DEPTH;
-use dee_model::look::{Look, Part, Visual};
+use dee_model::look::{Look, LookState, Part, StateCondition, Visual};
 use dee_model::space::yaw_of;
 use dee_model::table;
 use dee_model::value::{Key, Value, vector_to_json};
+use dee_model::vehicle::Propulsion;
 use serde_json::{Value as Json, json};
 
+use crate::runtime::setting_value;
 use crate::state::{RuleError, State};
 
 /// A value for a field or an argument of this kind, unless no script could have made it.
@@ -74,21 +77,46 @@ pub(super) fn color([red, green, blue, opacity]: Color) -> String {
 
 pub(super) fn dynamic(dynamic: &Dynamic) -> Json {
     let own = match dynamic.kind {
-        BodyKind::Fixed | BodyKind::Sensor => Json::Null,
-        BodyKind::Mobile { mass, ccd } => json!({ "mass": mass, "ccd": ccd }),
-        BodyKind::Character { speed, jump, solid } => json!({ "speed": speed, "jump": jump, "solid": solid }),
         BodyKind::Hinge { axis, pivot } => {
             json!({ "axis": vector_to_json(axis), "pivot": vector_to_json(pivot) })
         }
         BodyKind::Slider { axis } => json!({ "axis": vector_to_json(axis) }),
-        BodyKind::Projectile { lifetime } => json!({ "lifetime": lifetime }),
+        BodyKind::Vehicle(handling) => json!({ "moves": propulsion_name(handling.moves) }),
+        _ => Json::Null,
     };
-    let surface = (dynamic.kind != BodyKind::Sensor)
-        .then(|| json!({ "friction": dynamic.friction, "restitution": dynamic.restitution }));
-    joined(
-        joined(json!({ "kind": kind_name(dynamic.kind), "shape": shape(&dynamic.shape) }), own),
-        surface.into(),
-    )
+    let modes = dynamic.modes.iter().map(|mode| {
+        (mode.name.clone(), keys(json!({ "key": mode.key, "toggle": mode.toggle, "allowed": mode.allowed })))
+    });
+    let seats = dynamic.seats.iter().map(|seat| {
+        (seat.name.clone(), json!({ "at": vector_to_json(seat.pose.position), "steers": seat.steers }))
+    });
+    let wheels = dynamic.wheels.iter().map(
+        |wheel| json!({ "at": vector_to_json(wheel.at), "radius": wheel.radius, "steers": wheel.steers }),
+    );
+    let common = json!({
+        "kind": kind_name(dynamic.kind),
+        "shape": shape(&dynamic.shape),
+        "modes": (modes.len() > 0).then(|| modes.collect::<Json>()),
+        "seats": (seats.len() > 0).then(|| seats.collect::<Json>()),
+        "wheels": (wheels.len() > 0).then(|| wheels.collect::<Json>()),
+    });
+    let settings = SETTING_KEYS.into_iter().map(|key| (key, setting_value(dynamic, key).to_json()));
+    joined(joined(common, own), settings.collect())
+}
+
+fn propulsion_name(moves: Propulsion) -> &'static str {
+    match moves {
+        Propulsion::Wheels => "wheels",
+        Propulsion::Boat => "boat",
+        Propulsion::Air => "air",
+        Propulsion::Submarine => "submarine",
+    }
+}
+
+/// The field or the mode that a state follows.
+fn condition_name(state: &LookState) -> &String {
+    let (StateCondition::Field(name, _) | StateCondition::Mode(name)) = &state.when;
+    name
 }
 
 fn shape(solid: &Shape) -> Json {
@@ -130,7 +158,7 @@ pub(super) fn visual(visual: &Visual, own: Option<&Look>) -> Json {
         "parts": (parts != json!({})).then_some(parts),
         "light": look.light.map(|it| json!({ "color": color(it.color), "range": it.range, "strength": it.strength })),
         "sound": visual.sound,
-        "states": unless_empty(visual.states.iter().map(|state| &state.field).collect()),
+        "states": unless_empty(visual.states.iter().map(condition_name).collect()),
         "hud": unless_empty(visual.hud.iter().map(|meter| &meter.field).collect()),
         "emotes": unless_empty(visual.emotes.keys().collect()),
     }))

@@ -2,6 +2,7 @@
 
 use dee_cluster_protocol::record::{Contact, Event};
 use dee_model::ids::EntityId;
+use dee_model::space::Pose;
 use dee_model::value::{Key, Value};
 
 use super::sensors;
@@ -27,13 +28,20 @@ pub(super) fn handle_event(tx: &mut Transactions, id: EntityId, event: Event) {
         return;
     }
     match event {
-        Event::Answered { request, refusal, position, velocity, found } => {
+        Event::Answered { request, refusal, position, velocity, found, rotation } => {
             if let Some(PendingRequest { action, callback: Some(mut callback), actor }) =
                 tx.change(|state| state.requests.take_answered(&mut state.undo, id, request))
             {
-                callback
-                    .args
-                    .insert(0, runtime::answer(&action, refusal.as_deref(), [position, velocity], &found));
+                callback.args.insert(
+                    0,
+                    runtime::answer(
+                        &action,
+                        refusal.as_deref(),
+                        Pose { position, rotation },
+                        velocity,
+                        &found,
+                    ),
+                );
                 let Callback { method, args } = &callback;
                 let outcome = tx.run(Handler::Method(id, method), |runtime, lua| {
                     runtime.context.for_actor(actor, || runtime.classes.call_saved(lua, id, method, args))
@@ -72,6 +80,7 @@ pub(super) fn handle_event(tx: &mut Transactions, id: EntityId, event: Event) {
             );
         }
         Event::Expired => tx.force_destroy(id),
+        Event::Mode(name, on) => _ = tx.notify(id, "on_mode", &[Value::Text(name), Value::Boolean(on)]),
         Event::Arrived => _ = tx.notify(id, "on_arrive", &[]),
         Event::OutOfBounds => _ = tx.notify(id, "on_out_of_bounds", &[]),
     }

@@ -4,10 +4,12 @@
 //! marks it for review, and a review loads it, asks for its zone, sends its requests or does nothing.
 
 mod events;
+mod land;
 mod owners;
 mod records;
 mod requests;
 mod rescue;
+mod riders;
 mod saves;
 mod scenery;
 mod sensors;
@@ -22,13 +24,14 @@ use dee_model::ids::{EntityId, NodeId, Term, ZoneId};
 use dee_script::work_done;
 use dee_store::{RowKey, RowKind};
 
+use self::land::LandChanges;
 use self::owners::Owners;
 use self::saves::{SaveSummary, SaveVerdict};
 use self::scenery::SceneryIndex;
 use self::zones::Zones;
 use crate::schedule::{STEP_COST, TURN_COST};
-use crate::state::Callback;
-use crate::transaction::{BodyEffect, Task, Transactions};
+use crate::state::{Callback, State};
+use crate::transaction::{BodyEffect, ClientEffect, Task, Transactions};
 
 /// A body goes on with its events until they have cost this much, and then lets the next body go.
 const BODY_SHARE: u64 = TURN_COST / 10;
@@ -39,6 +42,7 @@ pub(crate) struct Custody {
     zones: Zones,
     owners: Owners,
     scenery: SceneryIndex,
+    land: LandChanges,
     /// Whether a start is filling the indexes, in bulk.
     restoring: bool,
     unreviewed: BTreeSet<EntityId>,
@@ -69,6 +73,7 @@ impl Custody {
     /// Whether [`Self::settle`] has anything to do.
     pub(crate) fn has_work(&self, tx: &Transactions) -> bool {
         !self.unreviewed.is_empty()
+            || !self.land.is_empty()
             || self.zones.has_requests()
             || self.owners.has_messages()
             || tx.backlog.has_departures()
@@ -112,6 +117,19 @@ impl Custody {
                     }
                     self.unreviewed.insert(id);
                     self.scenery.update(tx, &mut self.zones, id);
+                }
+                BodyEffect::Disturbed(id) if self.owners.is_owned(id) => {}
+                BodyEffect::Disturbed(id) => {
+                    // That it is awake is stored, so its zone is loaded even if the rules restart first.
+                    if let Some(body) = tx.state.borrow_mut().entities.body_mut(id) {
+                        body.record.asleep = false;
+                        tx.journal.mark(RowKey::of(RowKind::Body, id));
+                        self.unreviewed.insert(id);
+                    }
+                }
+                BodyEffect::MountChanged(id) => tx.backlog.push_seat_change(id),
+                BodyEffect::PatchChanged { world, patch, is_reshaped } => {
+                    self.land.add(world, patch, is_reshaped)
                 }
                 BodyEffect::InstanceDestroyed(world) => self.zones.forget_world(world),
                 BodyEffect::ContentChanged => {
@@ -165,10 +183,13 @@ impl Custody {
         self.review_bodies(tx);
         for zone in zones {
             let bodies = self.zones.open(zone).into_iter().map(|id| self.load(tx, id)).collect();
-            let scenery = self.scenery.near(&tx.state.borrow(), zone);
+            let state = tx.state.borrow();
+            let scenery = self.scenery.near(&state, zone);
+            let block = state.world_settings(zone.world).map(|it| it.zone_bounds(zone).grown(it.zone_size));
+            let land = block.map(|block| state.lands.edits_over(zone.world, block)).unwrap_or_default();
             self.zones.tell_manager(
                 &mut tx.journal,
-                ToManager::ZoneContents(ZoneContents { zone, scenery, bodies }),
+                ToManager::ZoneContents(ZoneContents { zone, scenery, bodies, land }),
             );
         }
     }
@@ -201,6 +222,11 @@ impl Custody {
     }
 
     fn review_bodies(&mut self, tx: &mut Transactions) {
+        // Zones have the new land before any body or request that follows from it.
+        if !self.land.is_empty() {
+            self.land.flush(tx, &self.zones, &self.scenery);
+            self.apply_effects(tx);
+        }
         while let Some(id) = self.unreviewed.pop_first() {
             self.review_body(tx, id);
         }
@@ -220,11 +246,15 @@ impl Custody {
             rescue::return_if_fallen(tx, id);
             self.apply_effects(tx);
         }
-        let (present, reseating, in_a_sensor) = {
+        let (present, reseating, has_more_to_report) = {
             let mut state = tx.state.borrow_mut();
             let Some(body) = state.entities.body_mut(id) else { return };
             self.zones.unpark(id, &mut body.index_entries);
-            (body.present, body.reposition.is_some(), !body.record.inside.is_empty())
+            (
+                body.present,
+                body.reposition.is_some(),
+                !(body.record.inside.is_empty() && body.record.modes.is_empty()),
+            )
         };
         if self.owners.is_owned(id) {
             if !present || reseating {
@@ -234,14 +264,15 @@ impl Custody {
             return self.owners.send_requests(&tx.state.borrow(), id);
         }
         let stale = if present && !reseating { None } else { requests::last_stale_request(tx, id) };
-        if !self.zones.is_settled() && (reseating || stale.is_some() || (!present && in_a_sensor)) {
+        if !self.zones.is_settled() && (reseating || stale.is_some() || (!present && has_more_to_report)) {
             self.after_roll.insert(id);
         } else if let Some(through) = stale {
             return requests::resolve_stale_requests(tx, id, through);
         } else if reseating {
             self.reseat(tx, id);
         } else if !present {
-            // Its owner was lost before it could report leaving these sensors.
+            // Its owner was lost before it could report the end of its modes, or leaving these sensors.
+            records::end_modes(tx, id);
             let state = tx.state.borrow();
             let sensors = state.entities.body(id).into_iter().flat_map(|body| &body.record.inside);
             tx.backlog.push_departures(sensors.map(|sensor| (*sensor, id)));
@@ -253,6 +284,7 @@ impl Custody {
 
     /// Loads a body if its zone is open, and otherwise leaves it for when it is.
     fn place_unowned(&mut self, tx: &mut Transactions, id: EntityId) {
+        riders::catch_up(tx, id);
         let mut state = tx.state.borrow_mut();
         let record = &state.entities.body(id).expect("it is under review").record;
         let catalog = &state.schema().catalog;
@@ -279,14 +311,24 @@ impl Custody {
 
     /// Moves a body that nobody owns to where it has been dropped or sent, or its edited placement says.
     fn reseat(&mut self, tx: &mut Transactions, id: EntityId) {
-        if let Some(body) = tx.state.borrow_mut().entities.body_mut(id)
-            && let Some(reseat) = body.reposition.take()
-        {
-            records::move_record(&mut body.record, *reseat);
-        }
+        tx.change(|state| {
+            records::apply_reposition(state, id);
+            state.release_if_displaced(id);
+        });
+        self.apply_effects(tx);
+        self.review_unowned_riders(&tx.state.borrow(), id);
         tx.journal.mark(RowKey::of(RowKind::Body, id));
         self.scenery.update(tx, &mut self.zones, id);
         tx.report_position(id);
+    }
+
+    /// Has those of a carrier's riders that are in the store follow it, with all that they carry.
+    fn review_unowned_riders(&mut self, state: &State, carrier: EntityId) {
+        for rider in state.mounts.riders(carrier) {
+            if !self.owners.is_owned(rider) && self.unreviewed.insert(rider) {
+                self.review_unowned_riders(state, rider);
+            }
+        }
     }
 
     /// Takes in a group of records. Their events are handled in turn afterwards, so handlers see the whole group.
@@ -305,7 +347,7 @@ impl Custody {
 
     fn accept_save(&mut self, tx: &mut Transactions, term: Term, Save { record, released }: Save) {
         let (id, now) = (record.entity, tx.now());
-        let SaveSummary { events, acknowledge, inside, jumped, new_copy } =
+        let SaveSummary { events, acknowledge, inside, jumped, wandered, new_copy } =
             saves::store(&mut tx.state.borrow_mut(), record);
         tx.journal.mark_routine(RowKey::of(RowKind::Body, id), now);
         if acknowledge.is_some() || released {
@@ -324,8 +366,11 @@ impl Custody {
         }
         tx.accept_steps();
         self.apply_effects(tx);
+        self.review_unowned_riders(&tx.state.borrow(), id);
         if jumped {
             tx.report_position(id);
+        } else if wandered && tx.state.borrow().entities.is_actor(id) {
+            tx.effects.clients.push(ClientEffect::Wandered(id));
         }
         events.into_iter().for_each(|event| tx.backlog.push(id, Task::Event(event)));
         let acknowledge = acknowledge.filter(|_| !released);
@@ -362,6 +407,7 @@ impl Custody {
         tx.journal.make_urgent();
         match task {
             Task::Call(id, Callback { method, args }) => _ = tx.notify(id, &method, &args),
+            Task::Seat(rider) => riders::notify_carriers(tx, rider),
             Task::Event(event) => events::handle_event(tx, body, event),
             Task::Saved { inside, acknowledge } => self.finish_save(tx, body, &inside, acknowledge),
         }

@@ -1,7 +1,5 @@
 //! The requests of bodies that the rules take out of the world, which no zone can refuse.
 
-use std::mem::discriminant;
-
 use dee_cluster_protocol::record::{Action, BodyRecord, Event};
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
@@ -49,8 +47,8 @@ pub(super) fn resolve_stale_requests(tx: &mut Transactions, id: EntityId, throug
     (record.applied, record.arrival) = (record.applied.max(through), None);
     let position = holder.unwrap_or(record.pose.position);
     let answer = |(request, action)| {
-        let refusal = (!apply(record, action)).then(|| "it has been taken out of the world".to_owned());
-        Event::Answered { request, refusal, position, velocity: Vector::zeros(), found: Vec::new() }
+        let (refusal, rotation) = (apply(record, action), record.pose.rotation);
+        Event::Answered { request, refusal, position, velocity: Vector::zeros(), found: Vec::new(), rotation }
     };
     let answers: Vec<_> = stale.into_iter().map(answer).collect();
     drop(state);
@@ -58,17 +56,20 @@ pub(super) fn resolve_stale_requests(tx: &mut Transactions, id: EntityId, throug
     answers.into_iter().for_each(|answer| tx.backlog.push(id, Task::Event(answer)));
 }
 
-/// Applies a request that needs no zone, and says whether it is one.
-fn apply(record: &mut BodyRecord, action: Action) -> bool {
+/// Applies a request that needs no zone, and gives the refusal of any other.
+fn apply(record: &mut BodyRecord, action: Action) -> Option<String> {
     match action {
         Action::Set(settings) => {
             for setting in settings {
-                record.overrides.retain(|other| discriminant(other) != discriminant(&setting));
+                record.overrides.retain(|other| !other.has_key_of(&setting));
                 record.overrides.push(setting);
             }
         }
         Action::Arm(weapon) => record.weapon = weapon,
-        _ => return false,
+        Action::Mount(mount) => record.mount = Some(mount),
+        Action::Dismount(_) => record.mount = None,
+        Action::Refuse(reason) => return Some(reason),
+        _ => return Some("it has been taken out of the world".to_owned()),
     }
-    true
+    None
 }

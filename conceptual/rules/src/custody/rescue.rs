@@ -37,7 +37,7 @@ fn respawn_place(state: &State, id: EntityId) -> Option<Place> {
         && record.arrival.is_none()
         && state.requests.after(id, record.applied).next().is_none();
     let handled = state.schema().catalog.types.get(&record.entity_type)?.interest.out_of_bounds;
-    let place = state.schema().spawn_point(record.world).ok()?;
+    let place = state.spawn_point(record.world).ok()?;
     (settled && !handled && state.entities.get(id)?.avatar && place.position.y > FLOOR_OF_THE_WORLD_M)
         .then_some(place)
 }

@@ -2,9 +2,10 @@
 
 use std::mem;
 
-use dee_cluster_protocol::record::{BodyRecord, Event, Save};
+use dee_cluster_protocol::record::{Action, BodyRecord, Event, Save};
 use dee_model::ids::{EntityId, Term};
 
+use crate::spatial::square_at;
 use crate::state::State;
 
 /// A body that is saved this far from its last save has not walked there.
@@ -40,6 +41,8 @@ pub(super) struct SaveSummary {
     /// The sensors that the owner has the body inside.
     pub(super) inside: Vec<EntityId>,
     pub(super) jumped: bool,
+    /// Whether it is in another of the squares by which avatars and creatures are followed.
+    pub(super) wandered: bool,
     pub(super) new_copy: bool,
 }
 
@@ -52,10 +55,31 @@ pub(super) fn store(state: &mut State, mut record: BodyRecord) -> SaveSummary {
     // The stored list is what the sensors have been told, which only a handler's call may change.
     let inside = mem::replace(&mut record.inside, mem::take(&mut stored.inside));
     let (jumped, new_copy) = (has_jumped(stored, &record), record.epoch != stored.epoch);
-    *stored = record;
+    let wandered =
+        square_at(stored.world, stored.pose.position) != square_at(record.world, record.pose.position);
+    let was_sent = stored.applied != applied || stored.arrival.is_some();
+    let before = mem::replace(stored, record);
+    if was_sent && state.entities.stays_in_place(id) {
+        follow_move(state, &before);
+    }
     state.update_location(id);
     state.requests.remove_applied(&mut state.undo, id, applied);
-    SaveSummary { events, acknowledge, inside, jumped, new_copy }
+    SaveSummary { events, acknowledge, inside, jumped, wandered, new_copy }
+}
+
+/// Notes whether a body that stays in place still follows the ground, now that a `move_to` may have moved it.
+fn follow_move(state: &mut State, before: &BodyRecord) {
+    let id = before.entity;
+    let body = state.entities.body(id).expect("it was judged");
+    let applied = state.requests.after(id, before.applied).take_while(|it| it.number <= body.record.applied);
+    let moves =
+        applied.filter_map(|it| if let Action::MoveTo(place) = it.action { Some(place) } else { None });
+    let Some(place) = moves.last().or(before.arrival.as_ref().map(|arrival| arrival.place)) else { return };
+    // The move may have been refused, so where the body has ended up counts too.
+    let is_down = body.record.arrival.is_some() || !state.is_off_ground(body);
+    let on_ground = (body.on_ground || place.on_ground) && is_down;
+    state.entities.body_mut(id).expect("it was judged").on_ground = on_ground;
+    state.release_if_displaced(id);
 }
 
 fn has_jumped(before: &BodyRecord, after: &BodyRecord) -> bool {

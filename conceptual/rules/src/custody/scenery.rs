@@ -25,6 +25,10 @@ impl SceneryIndex {
         near.into_iter().filter_map(|id| state.entities.body(id)).map(|body| copy(&body.record)).collect()
     }
 
+    pub(super) fn overlapping(&self, world: WorldId, bounds: Bounds) -> Vec<EntityId> {
+        self.0.overlapping(world, bounds)
+    }
+
     /// Indexes a body as its record and its type now are, and tells the nodes near it.
     pub(super) fn update(&mut self, tx: &mut Transactions, zones: &mut Zones, id: EntityId) {
         let (old, new) = self.index(&mut tx.state.borrow_mut(), id, false);

@@ -88,6 +88,11 @@ impl Zones {
         }
     }
 
+    /// The bodies that are parked in a rectangle of zones.
+    pub(super) fn parked_between(&self, first: ZoneId, last: ZoneId) -> impl Iterator<Item = EntityId> {
+        self.parked.occupied(first, last).into_iter().flat_map(|zone| self.parked.at(zone)).map(|(id, ())| id)
+    }
+
     /// Stops asking for the zones of an instance that has been destroyed.
     pub(super) fn forget_world(&mut self, world: WorldId) {
         self.wanted.retain(|zone| zone.world != world);

@@ -12,7 +12,8 @@ use dee_admin_protocol::content::TextFile;
 use dee_cluster_protocol::record::{Join, JointKind};
 use dee_compiler::Placement;
 use dee_model::ids::{EntityId, TypeId};
-use dee_model::space::{Vector, yaw_of};
+use dee_model::space::{Angles, Vector};
+use dee_model::terrain::Scatter;
 use dee_model::value::Value;
 
 use self::lua::quoted;
@@ -22,6 +23,9 @@ use self::scene::{exported_fields, is_in_scene};
 use crate::admin_errors::missing;
 use crate::runtime::Vm;
 use crate::state::State;
+
+/// A body that has come to rest is tilted by less than this, which is not worth writing down.
+const LEVEL_DEGREES: f64 = 0.05;
 
 /// To a tenth of a millimetre, or of a thousandth of a degree.
 fn rounded(number: f64) -> Value {
@@ -52,6 +56,26 @@ fn joint((other, join): &(String, Join)) -> Value {
     Value::record(own.into_iter().chain(common))
 }
 
+fn scatter_line(scatter: &Scatter) -> String {
+    let number = |number: Option<f64>| number.map(Value::Number).unwrap_or_default();
+    let corner = |(x, z): (f64, f64)| Value::list([x, z].map(Value::Number));
+    let clumps = scatter
+        .clumps
+        .map(|it| Value::record([("size", number(Some(it.size))), ("cover", number(Some(it.cover)))]));
+    let options = Value::record([
+        ("spacing", Value::Number(scatter.spacing)),
+        ("seed", Value::Integer(scatter.seed)),
+        ("above", number(scatter.filter.above)),
+        ("below", number(scatter.filter.below)),
+        ("min_slope", number(scatter.filter.min_slope)),
+        ("max_slope", number(scatter.filter.max_slope)),
+        ("area", scatter.area.map(|corners| Value::list(corners.map(corner))).unwrap_or_default()),
+        ("clumps", clumps.unwrap_or_default()),
+    ]);
+    let options = literal(&options).expect("it has only numbers");
+    format!("dee.scatter({}, {}, {options})\n", quoted(&scatter.name), quoted(&scatter.entity_type))
+}
+
 pub(crate) fn export_world(state: &State, name: &str, vm: &Vm) -> Result<TextFile, AdminError> {
     let world = state.worlds.named(state.entities.schema(), name).map_err(missing)?;
     let declared = state.schema().world_name(world.declared());
@@ -69,6 +93,12 @@ pub(crate) fn export_world(state: &State, name: &str, vm: &Vm) -> Result<TextFil
     let given: BTreeSet<_> = ids.iter().filter_map(|id| Some(&**state.entities.name_of(*id)?)).collect();
 
     let (mut text, mut used) = (format!("-- What stood in the world {}.\n", quoted(name)), BTreeSet::new());
+    if state.lands.edits_of(world).next().is_some() {
+        text.push_str(
+            "-- What has been sculpted, painted or felled there is not here: only the store has that.\n",
+        );
+    }
+    text.extend(state.world_settings(world).map_err(missing)?.scatters.iter().map(scatter_line));
     for id in ids {
         let entity_type = state.entities.type_of(id).map_or("", |it| state.schema().type_name(it));
         let own = state.entities.name_of(id).map(|name| name.to_string()).filter(|name| !used.contains(name));
@@ -88,14 +118,21 @@ fn placement_options(
     names: &BTreeSet<&str>,
 ) -> String {
     let pose = state.entities.body(id).map(placed_pose);
-    let yaw =
-        pose.map(|pose| rounded(yaw_of(pose.rotation).to_degrees())).filter(|yaw| *yaw != Value::Integer(0));
+    let Angles { yaw, pitch, roll } = pose.map(|pose| Angles::of(pose.rotation)).unwrap_or_default();
+    let yaw = Some(rounded(yaw.to_degrees())).filter(|yaw| *yaw != Value::Integer(0));
+    let [pitch, roll] = [pitch, roll]
+        .map(|tilt| (tilt.to_degrees().abs() > LEVEL_DEGREES).then(|| rounded(tilt.to_degrees())));
+    let on_ground =
+        state.entities.body(id).is_some_and(|body| body.on_ground).then_some(Value::Boolean(true));
     let fields = Value::record(exported_fields(state, id));
     let joints =
         placed.iter().flat_map(|placed| &placed.joints).filter(|(other, _)| names.contains(&**other));
     let options = [
         ("at", pose.map(|pose| point(pose.position))),
+        ("on_ground", on_ground),
         ("yaw", yaw),
+        ("pitch", pitch),
+        ("roll", roll),
         ("fields", Some(fields)),
         ("joints", Some(Value::list(joints.map(joint)))),
     ];

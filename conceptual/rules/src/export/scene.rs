@@ -2,26 +2,27 @@
 
 use std::rc::Rc;
 
-use dee_cluster_protocol::record::{KindState, Place};
+use dee_cluster_protocol::record::Place;
 use dee_compiler::Placement;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
-use dee_model::space::{Pose, Vector, yaw_of, yaw_toward};
+use dee_model::space::{Angles, Pose, yaw_of, yawed};
 use dee_model::value::Value;
 
 use super::lua::literal;
-use crate::state::{Body, EntitySpec, State, exact_place};
+use crate::state::{Body, EntitySpec, State, exact_place, rotation_of, turned_to};
 
 /// An export rounds positions by less than this.
 const SAME_PLACE_M: f64 = 0.01;
 
 /// Where a body would be placed to be where it is: for a door, where it is when shut.
 pub(crate) fn placed_pose(body: &Body) -> Pose {
-    let pose =
-        if let KindState::Driven { home, .. } = &body.record.state { **home } else { body.record.pose };
-    body.destination()
-        .map_or(pose, |place| Pose::new(place.position, place.yaw.unwrap_or(yaw_of(pose.rotation))))
+    let pose = body.home_pose();
+    body.destination().map_or(pose, |place| Pose {
+        position: place.position,
+        rotation: rotation_of(&place).unwrap_or_else(|| yawed(yaw_of(pose.rotation))),
+    })
 }
 
 /// The saved fields that an entity has written, except those that refer to other entities.
@@ -34,13 +35,14 @@ pub(super) fn exported_fields(state: &State, id: EntityId) -> impl Iterator<Item
 }
 
 /// Whether an entity is part of the scene. Players, what is held or in flight, and whatever has neither a name
-/// nor a fixed place in it, such as a spawner's creatures, belong to play.
+/// nor a fixed place in it, such as a spawner's creatures, belong to play. A scatter's things are left to its line.
 pub(super) fn is_in_scene(state: &State, id: EntityId) -> bool {
     let Some((entity, blueprint)) = state.entities.get(id).zip(state.entities.blueprint(id)) else {
         return false;
     };
     match blueprint.declared.entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind) {
         _ if entity.avatar || state.holdings.holder(id).is_some() => false,
+        _ if state.scatters.origin(id).is_some() => false,
         Some(BodyKind::Projectile { .. }) => false,
         Some(BodyKind::Character { .. }) => entity.name.is_some(),
         _ => entity.name.is_some() || entity.body.is_some(),
@@ -62,15 +64,13 @@ pub(crate) fn current_definition(
         return Err("A player, or something that is held, cannot be edited.".into());
     }
     let pose = placed_pose(body);
-    let yaw = Some(yaw_toward(pose.rotation * -Vector::z()));
+    let place =
+        Place { on_ground: body.on_ground, ..exact_place(state.locations.world_of(id), pose.position) };
     let written = |name: &str| Some((name.to_owned(), entity.written(name)?.at(state.now).into_owned()));
     Ok(EntitySpec {
         name: entity.name.as_ref().map(Rc::clone),
         fields: blueprint.slots.iter().filter_map(|slot| written(&slot.name)).collect(),
-        ..EntitySpec::new(
-            entity.entity_type,
-            Place { yaw, ..exact_place(state.locations.world_of(id), pose.position) },
-        )
+        ..EntitySpec::new(entity.entity_type, turned_to(place, Angles::of(pose.rotation)))
     })
 }
 
@@ -83,8 +83,12 @@ pub(crate) fn original_of(state: &State, line: &Placement) -> Option<EntityId> {
     };
     let id = state.entities.created_in(world, &line.name).or_else(numbered)?;
     let spec = current_definition(state, id, None).ok()?;
+    let mut apart = spec.place.position - line.at?;
+    if line.on_ground && spec.place.on_ground {
+        apart.y = 0.0;
+    }
     let is_same = Ok(spec.entity_type) == state.schema().type_named(&line.entity_type)
         && spec.place.world == world
-        && (spec.place.position - line.at?).norm() < SAME_PLACE_M;
+        && apart.norm() < SAME_PLACE_M;
     is_same.then_some(id)
 }

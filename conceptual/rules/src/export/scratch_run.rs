@@ -64,14 +64,7 @@ impl<'a> ScratchRun<'a> {
         scratch.now = live.now;
         scratch.entities.set_schema(live.schema().clone());
         let exported_world = match world.serial() {
-            Some(_) => scratch
-                .worlds
-                .add_instance(
-                    &mut scratch.undo,
-                    scratch.entities.schema(),
-                    &live.schema().world_name(world.declared()),
-                )
-                .ok()?,
+            Some(_) => scratch.add_instance(&live.schema().world_name(world.declared())).ok()?,
             None => world,
         };
         let mut unmatched = BTreeMap::<_, BTreeSet<_>>::new();

@@ -325,11 +325,12 @@ fn embody(open_change: &mut OpenChange, id: TypeId, has_body: bool, placed: &Pla
         let world = if state.worlds.is_destroyed(home) { state.locations.world_of(entity) } else { home };
         let place = match positions.get(&entity) {
             Some(placement) => Some(runtime::place_of(placement, world)),
-            None => state.schema().spawn_point(world).ok(),
+            None => state.spawn_point(world).ok(),
         };
         let spec =
             place.filter(|_| has_body).map(|place| EntitySpec { holder, ..EntitySpec::new(id, place) });
-        state.set_body(entity, spec.map(|spec| spec.body(entity)));
+        let body = spec.map(|spec| state.new_body(&spec, entity));
+        state.set_body(entity, body);
         if !has_body {
             state.teleport(entity, crate::state::exact_place(world, Default::default()));
         }

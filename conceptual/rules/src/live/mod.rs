@@ -19,8 +19,10 @@ mod placements;
 mod portable;
 mod preparation;
 mod reconcile;
+mod scatters;
 mod steps;
 mod stored_placements;
+mod surroundings;
 mod tunes;
 
 use std::collections::BTreeSet;
@@ -50,7 +52,7 @@ pub(crate) use self::reconcile::ON_FIELDS_EDITED;
 use self::reconcile::RemainingWork;
 use self::stored_placements::StoredPlacements;
 use crate::state::Schema;
-use crate::transaction::{BodyEffect, ClientEffect, Transactions};
+use crate::transaction::{BodyEffect, ClientEffect, ScatterEffect, Transactions};
 use crate::verbs;
 
 pub(crate) struct LiveContent {
@@ -308,11 +310,13 @@ impl LiveContent {
             state.entities.set_schema(old);
             return attempt.map(|(change, _)| ContentChange { version: live, changed, ..change });
         }
-        let (change, RemainingWork { reshaped, placements, edited }) = attempt?;
+        let (change, RemainingWork { reshaped, disturbed, placements, edited }) = attempt?;
         tx.set_vm(vm.clone());
         tx.effects.bodies.push(BodyEffect::ContentChanged);
         tx.effects.clients.push(ClientEffect::ContentChanged(old));
+        tx.effects.scatters.push(ScatterEffect::ContentChanged);
         tx.accept_steps();
+        disturbed.into_iter().for_each(|id| tx.effects.bodies.push(BodyEffect::Disturbed(id)));
         reshaped.into_iter().for_each(|id| tx.effects.bodies.push(BodyEffect::Redefined(id)));
         self.placements.apply_effects(tx);
         placements.into_iter().for_each(|(id, outcome)| self.placements.store(tx, id, outcome));

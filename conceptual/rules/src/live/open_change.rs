@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use dee_compiler::{Content, Diagnostic, SourceLocation};
-use dee_model::ids::EntityId;
+use dee_model::catalog::World;
+use dee_model::ids::{EntityId, WorldId};
 use dee_script::work_done;
 use mlua::Lua;
 
@@ -41,6 +42,22 @@ pub(super) struct OpenChange<'a> {
 }
 
 impl OpenChange<'_> {
+    /// A world's settings in the content that is being replaced.
+    pub(super) fn previous_world(&self, world: WorldId) -> Option<&World> {
+        self.previous?.worlds.get(&self.new.world_name(world.declared()))
+    }
+
+    /// Whether the heights of a world's ground, or of its sea, are different in the new content.
+    pub(super) fn changes_ground_of(&self, world: WorldId) -> bool {
+        let worlds = self.previous_world(world).zip(self.new.catalog.worlds.get(&world.declared()));
+        worlds.is_some_and(|(old, new)| {
+            let [before, after] = [old, new].map(|world| {
+                world.terrain.as_ref().map(|it| (&it.source, it.heights, it.sea.map(|sea| sea.level)))
+            });
+            before != after || old.ground != new.ground
+        })
+    }
+
     pub(super) fn refuse(&mut self, origin: &SourceLocation, message: impl Into<String>) {
         self.errors.push(Diagnostic::new(&origin.file, origin.line, message));
     }

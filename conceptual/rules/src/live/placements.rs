@@ -30,8 +30,18 @@ impl Plan<'_> {
 }
 
 fn is_edited(old: &Placement, new: &Placement) -> bool {
-    (&old.entity_type, old.at, old.yaw_radians, &old.fields, &old.joints)
-        != (&new.entity_type, new.at, new.yaw_radians, &new.fields, &new.joints)
+    (&old.entity_type, old.at, old.on_ground, angles(old), &old.fields, &old.joints)
+        != (&new.entity_type, new.at, new.on_ground, angles(new), &new.fields, &new.joints)
+}
+
+fn angles(line: &Placement) -> [f64; 3] {
+    [line.yaw_radians, line.pitch_radians, line.roll_radians]
+}
+
+/// The change that turns an entity as its line says.
+fn turn_to(line: &Placement) -> Reposition {
+    let tilt_radians = (line.pitch_radians, line.roll_radians);
+    Reposition { yaw_radians: Some(line.yaw_radians), tilt_radians, ..Reposition::default() }
 }
 
 pub(super) fn plan<'a>(open_change: &mut OpenChange<'a>, placed: &'a PlacementIndex) -> Plan<'a> {
@@ -170,9 +180,9 @@ pub(super) fn apply_plan(open_change: &mut OpenChange, plan: Plan) -> Vec<(Entit
     outcomes
 }
 
-/// Destroys a placement's entity, and gives what play had put in it. A broken `on_destroy` must not keep a
+/// Destroys a line's entity, and gives what play had put in it. A broken `on_destroy` must not keep a
 /// designer from removing it.
-fn remove(open_change: &mut OpenChange, id: EntityId) -> Vec<EntityId> {
+pub(super) fn remove(open_change: &mut OpenChange, id: EntityId) -> Vec<EntityId> {
     if open_change.state.borrow().entities.get(id).is_none() {
         return Vec::new();
     }
@@ -212,7 +222,7 @@ fn is_alike(state: &State, old_schema: &Schema, old: EntityId, new: EntityId) ->
 /// Makes an entity the one that a line stands for. It keeps what it holds, and has had its `on_spawn`.
 fn take_over(state: &mut State, id: EntityId, line: &Placement) -> Result<(), RuleError> {
     state.entities.rename(&mut state.undo, id, Some(line.name.as_str().into()));
-    state.reposition(id, Reposition { yaw_radians: Some(line.yaw_radians), ..Reposition::default() });
+    state.reposition(id, Reposition { on_ground: Some(line.on_ground), ..turn_to(line) });
     edit(state, id, &Placement { fields: BTreeMap::new(), ..line.clone() }, line)
 }
 
@@ -234,10 +244,11 @@ fn edit(state: &mut State, id: EntityId, old: &Placement, new: &Placement) -> Re
             state.entities.write(&mut state.undo, state.now, id, index, after.cloned())?;
         }
     }
-    let position = new.at.filter(|_| old.at != new.at);
-    let yaw_radians = Some(new.yaw_radians).filter(|yaw| *yaw != old.yaw_radians);
-    if position.is_some() || yaw_radians.is_some() {
-        state.reposition(id, Reposition { position, yaw_radians, place: None });
+    let position = new.at.filter(|_| (old.at, old.on_ground) != (new.at, new.on_ground));
+    let turn = (angles(old) != angles(new)).then(|| turn_to(new));
+    if position.is_some() || turn.is_some() {
+        let on_ground = position.map(|_| new.on_ground);
+        state.reposition(id, Reposition { position, on_ground, ..turn.unwrap_or_default() });
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use dee_model::ids::{EntityId, TypeId};
 use super::callbacks::Redirection;
 use super::open_change::OpenChange;
 use super::stored_placements::PlacementOutcome;
-use super::{checks, migrate, placements};
+use super::{checks, migrate, placements, scatters, surroundings};
 use crate::runtime::PlacementIndex;
 
 /// The handler that tells an entity that a designer has changed what its fields read.
@@ -19,6 +19,8 @@ pub(crate) const ON_FIELDS_EDITED: &str = "on_fields_edited";
 /// What is left to do once a change is known to succeed.
 pub(super) struct RemainingWork {
     pub(super) reshaped: Vec<EntityId>,
+    /// The bodies under which the ground or the sea has changed.
+    pub(super) disturbed: Vec<EntityId>,
     pub(super) placements: Vec<(EntityId, PlacementOutcome)>,
     /// Whom to tell that their fields have been edited.
     pub(super) edited: BTreeSet<EntityId>,
@@ -30,6 +32,7 @@ pub(super) fn reconcile<'a>(
     placed: &'a PlacementIndex,
 ) -> Result<(ContentChange, RemainingWork), Vec<Diagnostic>> {
     let plan = placements::plan(&mut open_change, placed);
+    let scatter_plan = scatters::plan(&mut open_change);
     let mut edited = plan.with_new_fields();
     edited.extend(with_new_defaults(&open_change));
     checks::check_zone_sizes(&mut open_change);
@@ -39,7 +42,12 @@ pub(super) fn reconcile<'a>(
     open_change.changes.extend(changes);
     open_change.errors.extend(errors);
     let reshaped = migrate::migrate_types(&mut open_change, placed);
+    // These come before any handler runs, since one may ask for the hour or for a rider.
+    surroundings::follow_days(&mut open_change);
+    surroundings::follow_seats(&mut open_change);
+    let disturbed = surroundings::follow_ground(&mut open_change);
     let outcomes = if open_change.errors.is_empty() {
+        scatters::apply_plan(&mut open_change, scatter_plan);
         placements::apply_plan(&mut open_change, plan)
     } else {
         Vec::new()
@@ -53,7 +61,7 @@ pub(super) fn reconcile<'a>(
         ..ContentChange::default()
     };
     if open_change.errors.is_empty() {
-        Ok((change, RemainingWork { reshaped, placements: outcomes, edited }))
+        Ok((change, RemainingWork { reshaped, disturbed, placements: outcomes, edited }))
     } else {
         Err(open_change.errors)
     }

@@ -1,14 +1,17 @@
-//! Assigns creatures to brain nodes, evenly. An assignment is never stored: a node that loses its link has none.
+//! Assigns the creatures that are awake to brain nodes, evenly. An assignment is never stored: a node that loses its
+//! link has none.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use dee_cluster_protocol::message::ToGateway;
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
+use dee_model::time::Time;
 use rustc_hash::FxHashMap;
 
+use super::dormancy::Dormancy;
 use crate::link::Link;
-use crate::state::Schema;
+use crate::state::{Schema, State};
 use crate::transaction::Transactions;
 use crate::verbs::VerbQueues;
 
@@ -20,6 +23,7 @@ pub(crate) struct Creatures {
     unreviewed: BTreeSet<EntityId>,
     /// What each node is to be told it has lost.
     retired: BTreeMap<NodeId, Vec<EntityId>>,
+    dormancy: Dormancy,
 }
 
 impl Creatures {
@@ -65,25 +69,67 @@ impl Creatures {
             tx.journal.send(*node, ToGateway::Brains(brains));
         }
         self.review_creatures_since(tx, old);
+        if old.catalog.worlds.is_empty() {
+            self.restore(&tx.state.borrow());
+        }
+    }
+
+    /// Finds which creatures are dormant at a start.
+    fn restore(&mut self, state: &State) {
+        state.entities.online().for_each(|avatar| _ = self.dormancy.follow_avatar(state, avatar));
+        for &id in self.unreviewed.iter().filter(|id| is_in_world(state, **id)) {
+            self.dormancy.review(state, id, true);
+        }
     }
 
     fn review_creatures_since(&mut self, tx: &Transactions, old: &Schema) {
         let state = tx.state.borrow();
-        let has_brain =
-            |schema: &Schema, id| schema.catalog.types.get(&id).is_some_and(|it| it.brain.is_some());
-        let changed = state
-            .schema()
-            .type_ids
-            .values()
-            .filter(|id| has_brain(old, **id) != has_brain(state.schema(), **id));
+        let new = state.schema();
+        // All that decides whether a type's entities are awake. It is nothing if they are not creatures.
+        let terms = |schema: &Schema, id| {
+            let entity_type = schema.catalog.types.get(&id).filter(|it| it.brain.is_some())?;
+            let worlds = schema.catalog.worlds.values().map(|world| (world.view_distance, world.spawn));
+            Some((entity_type.always_awake, Vec::from_iter(worlds)))
+        };
+        let changed = new.type_ids.values().filter(|id| terms(old, **id) != terms(new, **id));
         self.unreviewed.extend(changed.flat_map(|id| state.entities.of_type(*id)));
     }
 
     /// Notes that an entity has come, gone or jumped, if it is a creature or was one.
     pub(crate) fn review(&mut self, tx: &Transactions, id: EntityId) {
-        if self.nodes.contains_key(&id) || tx.state.borrow().entities.is_creature(id) {
+        if self.dormancy.knows(id)
+            || self.nodes.contains_key(&id)
+            || tx.state.borrow().entities.is_creature(id)
+        {
             self.unreviewed.insert(id);
         }
+    }
+
+    /// Wakes the creatures that an entity has come near, if it is an avatar.
+    pub(crate) fn follow_avatar(&mut self, state: &State, id: EntityId) {
+        self.unreviewed.extend(self.dormancy.follow_avatar(state, id));
+    }
+
+    /// Looks again at whether an entity is awake, if it is a creature.
+    pub(crate) fn follow_creature(&mut self, state: &State, id: EntityId) {
+        if !self.dormancy.knows(id) {
+            return;
+        }
+        let was_awake = !self.dormancy.is_dormant(id);
+        if !is_in_world(state, id) {
+            self.dormancy.forget(id);
+            self.unreviewed.insert(id);
+        } else if self.dormancy.review(state, id, false) != was_awake {
+            self.unreviewed.insert(id);
+        }
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Time> {
+        self.dormancy.next_deadline()
+    }
+
+    pub(crate) fn review_next_due(&mut self, state: &State) {
+        self.dormancy.first_due(state.now).into_iter().for_each(|id| self.follow_creature(state, id));
     }
 
     /// Tells brain nodes what they have gained and lost, and gives the creatures that are new to their nodes.
@@ -91,12 +137,15 @@ impl Creatures {
         let (mut places, mut fresh) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for id in mem::take(&mut self.unreviewed) {
             let state = tx.state.borrow();
-            let Some(body) =
-                state.entities.body(id).filter(|_| state.entities.is_creature(id) && !state.is_withdrawn(id))
-            else {
+            let Some(body) = state.entities.body(id).filter(|_| is_in_world(&state, id)) else {
+                self.dormancy.forget(id);
                 self.retire(id);
                 continue;
             };
+            if !self.dormancy.review(&state, id, false) {
+                self.retire(id);
+                continue;
+            }
             let node = self.nodes.get(&id).copied();
             if let Some(node) = node.or_else(|| self.assign(id).inspect(|_| fresh.push(id))) {
                 places.entry(node).or_default().push((id, body.record.world, body.record.pose.position));
@@ -123,4 +172,9 @@ impl Creatures {
         self.nodes.insert(id, *node);
         Some(*node)
     }
+}
+
+/// Whether an entity is a creature whose body is in a world.
+fn is_in_world(state: &State, id: EntityId) -> bool {
+    state.entities.is_creature(id) && state.entities.body(id).is_some() && !state.is_withdrawn(id)
 }

@@ -6,7 +6,9 @@
 mod account_review;
 mod actors;
 mod admission;
+mod areas;
 mod creatures;
+mod dormancy;
 mod inbox;
 mod private_views;
 mod sessions;
@@ -24,6 +26,7 @@ use dee_model::time::Time;
 
 use self::account_review::AccountReview;
 use self::actors::ActorLinks;
+use self::areas::AreaWatchers;
 use self::creatures::Creatures;
 use self::inbox::Inbox;
 use self::private_views::PrivateViews;
@@ -34,7 +37,7 @@ use crate::link::Link;
 use crate::receipts::{ReceiptId, Receipts};
 use crate::sign_in::{SignIn, SignInVerdict};
 use crate::state::Schema;
-use crate::transaction::{ClientEffect, PrivateTopic, Transactions};
+use crate::transaction::{ClientEffect, PrivateTopic, ScatterEffect, Transactions};
 use crate::verbs;
 use crate::verbs::{VerbOutcome, VerbQueues, handling_entity, run_built_in};
 
@@ -47,6 +50,7 @@ pub(crate) struct Players {
     edit_mode: EditMode,
     accounts: AccountReview,
     subscriptions: Subscriptions,
+    areas: AreaWatchers,
     private_views: PrivateViews,
 }
 
@@ -75,6 +79,7 @@ impl Players {
     pub(crate) fn link_down(&mut self, tx: &mut Transactions, peer: NodeId) {
         self.inbox.forget(peer);
         self.subscriptions.remove_gateway(peer);
+        self.areas.remove_gateway(peer);
         self.creatures.remove_node(peer);
         self.sessions.lose_gateway(tx, peer);
     }
@@ -108,6 +113,8 @@ impl Players {
             }
             ToConceptual::Subscribe(entities) => self.subscriptions.subscribe(gateway, entities),
             ToConceptual::Unsubscribe(entities) => self.subscriptions.unsubscribe(gateway, &entities),
+            ToConceptual::WatchAreas(areas) => self.areas.watch(gateway, areas),
+            ToConceptual::UnwatchAreas(areas) => self.areas.unwatch(gateway, &areas),
             other => unreachable!("{other:?} is not about clients"),
         }
     }
@@ -288,7 +295,16 @@ impl Players {
                 ClientEffect::NameHidden => self.subscriptions.refresh(|_| true),
                 ClientEffect::HolderChanged(id) => self.private_views.holder_changed(&tx.state.borrow(), id),
                 ClientEffect::Private(topic) => self.private_views.mark(topic),
-                ClientEffect::PresenceChanged(id) => self.creatures.review(tx, id),
+                ClientEffect::PresenceChanged(id) => {
+                    self.creatures.review(tx, id);
+                    self.follow_avatar(tx, id);
+                }
+                ClientEffect::Wandered(id) => {
+                    self.creatures.follow_creature(&tx.state.borrow(), id);
+                    self.follow_avatar(tx, id);
+                }
+                ClientEffect::PatchChanged(world, patch) => self.areas.patch_changed(world, patch),
+                ClientEffect::WorldLookChanged(world) => self.areas.look_changed(world),
                 ClientEffect::Answered(id) => self.waiting_verbs.release(id),
                 ClientEffect::Connected(avatar) => self.private_views.send_all(&tx.state.borrow(), avatar),
                 ClientEffect::SessionReset(avatar) => self.waiting_verbs.forget(avatar),
@@ -300,8 +316,27 @@ impl Players {
         }
     }
 
+    /// Wakes the creatures near an entity and has things scattered around it, if it is an avatar that is online.
+    fn follow_avatar(&mut self, tx: &mut Transactions, id: EntityId) {
+        let state = tx.state.borrow();
+        self.creatures.follow_avatar(&state, id);
+        if state.entities.is_online(id) {
+            tx.effects.scatters.push(ScatterEffect::AvatarMoved(id));
+        }
+    }
+
+    pub(crate) fn next_dormancy_review(&self) -> Option<Time> {
+        self.creatures.next_deadline()
+    }
+
+    pub(crate) fn review_next_creature(&mut self, tx: &Transactions) {
+        self.creatures.review_next_due(&tx.state.borrow());
+    }
+
     fn announce_content(&mut self, tx: &mut Transactions, old: &Schema) {
         let new = &*tx.state.borrow().schema().clone();
+        let start_hour = |schema: &Schema, id| schema.catalog.worlds.get(&id).map(|world| world.start_hour);
+        self.areas.refresh_looks(|world| start_hour(old, world) != start_hour(new, world));
         for gateway in self.subscriptions.gateways() {
             tx.journal.send(gateway, ToGateway::Catalog(new.catalog.clone()));
         }
@@ -340,6 +375,7 @@ impl Players {
         account_review::is_needed(tx)
             || self.creatures.has_work()
             || self.subscriptions.has_pending()
+            || self.areas.has_pending()
             || self.private_views.has_pending()
     }
 
@@ -348,6 +384,7 @@ impl Players {
         for creature in self.creatures.assign_all(tx, &mut self.waiting_verbs) {
             self.private_views.send_all(&tx.state.borrow(), creature);
         }
+        self.areas.publish(&tx.state.borrow(), &mut tx.journal);
         self.subscriptions.publish(&tx.state.borrow(), &mut tx.journal);
         self.publish_private_views(tx);
     }

@@ -275,7 +275,7 @@ impl Sessions {
 fn make_avatar(tx: &mut Transactions, name: &str) -> Result<EntityId, PlayerRefusal> {
     let entity_type = tx.state.borrow().schema().avatar;
     let entity_type = entity_type.ok_or("nobody can join this game, since its game.toml names no avatar")?;
-    let place = tx.state.borrow().schema().spawn_point(WorldId::MAIN)?;
+    let place = tx.state.borrow().spawn_point(WorldId::MAIN)?;
     let spec = EntitySpec { name: Some(name.into()), avatar: true, ..EntitySpec::new(entity_type, place) };
     tx.run(Handler::Other("a new avatar's on_spawn"), |runtime, _| runtime.lifecycle.spawn(spec)).map_err(
         |failure| match failure {

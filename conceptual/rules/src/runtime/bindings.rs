@@ -65,11 +65,12 @@ pub(super) struct Bindings {
     pub(super) body: Functions,
     pub(super) look: Functions,
     pub(super) world: Functions,
+    pub(super) world_look: Functions,
 }
 
 impl Bindings {
     pub(super) fn new(lua: &Lua) -> Self {
-        let [dee, entity, body, look, world] = std::array::from_fn(|_| Functions::new(lua));
-        Self { dee, entity, body, look, world }
+        let [dee, entity, body, look, world, world_look] = std::array::from_fn(|_| Functions::new(lua));
+        Self { dee, entity, body, look, world, world_look }
     }
 }

@@ -9,7 +9,7 @@ use mlua::{Lua, WeakLua};
 
 use super::handles::Handle;
 use crate::limits::{MAX_NESTED_HANDLERS, MAX_REQUESTS, MAX_SPAWNS};
-use crate::state::{RuleError, State};
+use crate::state::{RuleError, State, VerbPoses};
 
 // What calls cost, in the instructions that a budget counts, so that a loop of them stops in time.
 pub(super) const ACCESS_COST: u64 = 30;
@@ -38,6 +38,8 @@ pub(crate) struct HandlerContext {
     /// Set only while a handler runs.
     state: RefCell<Option<SharedState>>,
     scope: Cell<Scope>,
+    /// Those of the verb that is running, if one is.
+    poses: Cell<VerbPoses>,
     /// Whether the script has asked for the state when there was none.
     needed_state: Cell<bool>,
     /// Kept apart from the error that carries it, so that `pcall` cannot swallow a refusal.
@@ -46,8 +48,8 @@ pub(crate) struct HandlerContext {
 
 impl HandlerContext {
     pub(super) fn new(lua: &Lua) -> Self {
-        let (state, scope, needed_state, refusal) = Default::default();
-        Self { lua: lua.weak(), state, scope, needed_state, refusal }
+        let (state, scope, poses, needed_state, refusal) = Default::default();
+        Self { lua: lua.weak(), state, scope, poses, needed_state, refusal }
     }
 
     pub(super) fn open(&self, state: Option<SharedState>, acting: Option<EntityId>, read_only: bool) {
@@ -134,6 +136,18 @@ impl HandlerContext {
         self.scope.update(|scope| Scope { actor, ..scope });
         let result = call();
         self.scope.update(|scope| Scope { actor: outer, ..scope });
+        result
+    }
+
+    pub(super) fn poses(&self) -> VerbPoses {
+        self.poses.get()
+    }
+
+    /// Runs one of a verb's handlers, with what `dee.poses` is to give.
+    pub(crate) fn with_poses<R>(&self, poses: VerbPoses, call: impl FnOnce() -> R) -> R {
+        let outer = self.poses.replace(poses);
+        let result = call();
+        self.poses.set(outer);
         result
     }
 

@@ -17,6 +17,7 @@ pub(crate) enum Handle {
     Body(EntityId),
     Look(EntityId),
     World(WorldId),
+    WorldLook(WorldId),
 }
 
 impl Handle {
@@ -27,7 +28,8 @@ impl Handle {
             0 => Self::Entity(EntityId(number)),
             1 => Self::Body(EntityId(number)),
             2 => Self::Look(EntityId(number)),
-            _ => Self::World(WorldId(number)),
+            3 => Self::World(WorldId(number)),
+            _ => Self::WorldLook(WorldId(number)),
         })
     }
 
@@ -37,6 +39,7 @@ impl Handle {
             Self::Body(id) => 1 << TAG_SHIFT | id.0,
             Self::Look(id) => 2 << TAG_SHIFT | id.0,
             Self::World(id) => 3 << TAG_SHIFT | id.0,
+            Self::WorldLook(id) => 4 << TAG_SHIFT | id.0,
         };
         LuaValue::LightUserData(LightUserData(ptr::without_provenance_mut(address as usize)))
     }
@@ -54,6 +57,11 @@ pub(super) fn receiver(this: &LuaValue, method: &str) -> mlua::Result<EntityId> 
         Some(Handle::Entity(id)) => Ok(id),
         _ => Err(needs_colon("entity", method)),
     }
+}
+
+/// The world that a method was called on.
+pub(super) fn world_receiver(this: &LuaValue, method: &str) -> mlua::Result<WorldId> {
+    if let Some(Handle::World(id)) = Handle::of(this) { Ok(id) } else { Err(needs_colon("world", method)) }
 }
 
 pub(super) fn needs_colon(owner: &str, method: &str) -> mlua::Error {

@@ -48,7 +48,7 @@ impl HoldingApi {
         self.change_holder(id, |state| {
             let world = state.locations.world_of(id);
             let place = match at {
-                Value::Nil => state.place_beside(id).or_else(|_| state.schema().spawn_point(world))?,
+                Value::Nil => state.place_beside(id).or_else(|_| state.spawn_point(world))?,
                 at => place::resolve(state, at, world, "the place to drop it")?,
             };
             state.drop_at(id, place)

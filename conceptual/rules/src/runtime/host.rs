@@ -24,6 +24,7 @@ impl dee_script::Host for Host {
             }
             (Some(Handle::Body(_)), _) => Err(mlua::Error::runtime("a body is not data; use its entity")),
             (Some(Handle::Look(_)), _) => Err(mlua::Error::runtime("a look is not data; use its entity")),
+            (Some(Handle::WorldLook(_)), _) => Err(mlua::Error::runtime("a look is not data; use its world")),
             (None, LuaValue::Table(table)) => self.tables.copy_of(table),
             (None, _) => Ok(None),
         }

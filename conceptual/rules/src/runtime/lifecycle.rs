@@ -15,7 +15,7 @@ use super::options::{self, Options};
 use super::place;
 use super::tables::FieldTables;
 use super::timed_verbs::TimedVerbs;
-use crate::state::{EntitySpec, State, exact_place};
+use crate::state::{EntitySpec, SeatCall, State, exact_place};
 
 pub(super) fn bind(bindings: &mut Bindings, lifecycle: &Rc<Lifecycle>) -> mlua::Result<()> {
     bindings.dee.add("spawn", lifecycle, Lifecycle::spawn_from_lua)?;
@@ -59,17 +59,16 @@ impl Lifecycle {
             (options::data(lua, &name, "dee.spawn")?, options::data(lua, &given, "dee.spawn")?);
         let spec = self.context.read(|state| {
             let entity_type = state.schema().type_named(&options::text(name, "the type to spawn")?)?;
-            let keys = ["at", "yaw", "velocity", "world", "name", "fields", "holder"];
-            let mut given = Options::new(given, "dee.spawn's table", &keys)?;
+            let mut given = Options::new(given, "dee.spawn's table", dee_compiler::options::SPAWN_KEYS)?;
             let holder = given.take("holder", options::entity)?;
-            let mut place = match holder {
+            let place = match holder {
                 None => place::at_in_world(state, &mut given, self.context.current_world(state))?,
                 Some(_) if given.has("at") || given.has("world") => {
                     return Err("an entity that is spawned in a holder has no \"at\" or \"world\"".into());
                 }
                 Some(holder) => exact_place(state.locations.world_of(holder), Vector::zeros()),
             };
-            place.yaw = place::take_yaw(&mut given)?.or(place.yaw);
+            let place = place::take_pose_keys(&mut given, place)?;
             Ok(EntitySpec {
                 velocity: given.take("velocity", options::vector)?.unwrap_or_default(),
                 name: given.take("name", options::text)?.map(Rc::from),
@@ -90,7 +89,7 @@ impl Lifecycle {
     }
 
     /// Calls a new entity's `on_spawn`, and notes what that has made for it to hold.
-    pub(super) fn on_spawn(&self, id: EntityId) -> mlua::Result<()> {
+    pub(crate) fn on_spawn(&self, id: EntityId) -> mlua::Result<()> {
         self.classes.call_nested(id, "on_spawn", ())?;
         self.context.write(|state| {
             if state.holdings.contents(id).next().is_some() {
@@ -127,6 +126,7 @@ impl Lifecycle {
         self.destroying.borrow_mut().push(id);
         let result = self.context.atomically(|| {
             self.empty_sensor(id)?;
+            self.leave_seats(id)?;
             let busy = |state: &State| {
                 state
                     .timed_actions
@@ -145,6 +145,19 @@ impl Lifecycle {
         });
         self.destroying.borrow_mut().pop();
         result
+    }
+
+    /// Parts an entity from its riders and its carrier, and calls `on_stand` while both sides still exist.
+    fn leave_seats(&self, id: EntityId) -> mlua::Result<()> {
+        let next_call = |state: &mut State| {
+            state.part_from_riders_and_carrier(id);
+            let State { mounts, undo, .. } = state;
+            Ok(mounts.take_stand(undo, id).or_else(|| mounts.take_stand_from(undo, id)))
+        };
+        while let Some(SeatCall { handler, rider, place }) = self.context.write(next_call)? {
+            self.classes.call_nested(place.carrier, handler, (Handle::Entity(rider), place.seat))?;
+        }
+        Ok(())
     }
 
     /// Tells a sensor that everything has left it.

@@ -11,6 +11,7 @@ use super::classes::{ClassMember, Classes};
 use super::context::HandlerContext;
 use super::handles::Handle;
 use super::options::to_value;
+use super::sky;
 use super::speech::Speech;
 use super::tables::FieldTables;
 use crate::state::{RuleError, State};
@@ -142,6 +143,11 @@ impl Members {
             (Handle::Look(id), "label") => context
                 .read(|state| state.looks.shown_name(&state.entities, state.accounts(), id))?
                 .into_lua(lua),
+            (Handle::World(id), "has_terrain") => {
+                context.read(|state| Ok(state.world_settings(id)?.terrain.is_some()))?.into_lua(lua)
+            }
+            (Handle::World(id), "look") => Ok(Handle::WorldLook(id).value()),
+            (Handle::WorldLook(id), _) => sky::index_look(context, lua, &self.bindings.world_look, id, name),
             (Handle::World(_), _) => self.bindings.world.require("a world", name),
             (Handle::Look(_), _) => self.bindings.look.require("a look", name),
             (Handle::Body(_) | Handle::Entity(_), _) => self.bindings.body.require("a body", name),
@@ -173,6 +179,7 @@ impl Members {
                 Handle::Body(id) => format!("the body of {}", state.entities.describe(id)),
                 Handle::Look(id) => format!("the look of {}", state.entities.describe(id)),
                 Handle::World(id) => state.schema().world_name(id),
+                Handle::WorldLook(id) => format!("the look of {}", state.schema().world_name(id)),
             })
         })
     }

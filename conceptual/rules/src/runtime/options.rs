@@ -92,6 +92,13 @@ pub(crate) fn vector(value: Value, what: &str) -> Result<Vector, RuleError> {
     }
 }
 
+pub(super) fn boolean(value: Value, what: &str) -> Result<bool, RuleError> {
+    match value {
+        Value::Boolean(boolean) => Ok(boolean),
+        other => Err(RuleError(format!("{what} must be true or false, not {}", describe(&other)))),
+    }
+}
+
 pub(super) fn direction(value: Value, what: &str) -> Result<Vector, RuleError> {
     vector(value, what)?.try_normalize(1e-12).ok_or_else(|| RuleError(format!("{what} must not be zero")))
 }

@@ -10,7 +10,7 @@ use dee_script::describe;
 use super::options::{self, Options};
 use crate::state::{RuleError, State, exact_place};
 
-const MAX_YAW_DEGREES: f64 = 1e9;
+const MAX_ANGLE_DEGREES: f64 = 1e9;
 
 fn take_world(state: &State, options: &mut Options) -> Result<Option<WorldId>, RuleError> {
     options.take("world", |value, what| {
@@ -18,11 +18,23 @@ fn take_world(state: &State, options: &mut Options) -> Result<Option<WorldId>, R
     })
 }
 
-pub(super) fn take_yaw(options: &mut Options) -> Result<Option<f64>, RuleError> {
-    Ok(options.number("yaw", -MAX_YAW_DEGREES..=MAX_YAW_DEGREES)?.map(f64::to_radians))
+/// In radians.
+pub(super) fn take_angle(options: &mut Options, key: &str) -> Result<Option<f64>, RuleError> {
+    Ok(options.number(key, -MAX_ANGLE_DEGREES..=MAX_ANGLE_DEGREES)?.map(f64::to_radians))
 }
 
-/// A vector, an entity or `{ at, offset, yaw, world }`. A vector is in `world` unless another is named.
+/// A place with the keys `yaw`, `pitch`, `roll` and `on_ground` laid over it.
+pub(crate) fn take_pose_keys(options: &mut Options, place: Place) -> Result<Place, RuleError> {
+    Ok(Place {
+        yaw: take_angle(options, "yaw")?.or(place.yaw),
+        pitch: take_angle(options, "pitch")?.or(place.pitch),
+        roll: take_angle(options, "roll")?.or(place.roll),
+        on_ground: options.take("on_ground", options::boolean)?.unwrap_or(place.on_ground),
+        ..place
+    })
+}
+
+/// A vector, an entity or a table such as `{ at, offset, yaw, world }`. A vector is in `world` unless another is named.
 pub(super) fn resolve(state: &State, value: Value, world: WorldId, what: &str) -> Result<Place, RuleError> {
     match value {
         Value::Entity(id) => state.place_beside(id),
@@ -32,7 +44,7 @@ pub(super) fn resolve(state: &State, value: Value, world: WorldId, what: &str) -
             let offset = options.take("offset", options::vector)?.unwrap_or_default();
             place.position += offset;
             place.anchor = place.anchor.map(|(anchor, earlier)| (anchor, earlier + offset));
-            place.yaw = take_yaw(&mut options)?.or(place.yaw);
+            let place = take_pose_keys(&mut options, place)?;
             let far = || RuleError(format!("{what} is more than {MAX_COORDINATE_M} m from the origin"));
             in_range(place.position).then_some(place).ok_or_else(far)
         }
@@ -49,7 +61,7 @@ pub(super) fn at_in_world(state: &State, options: &mut Options, here: WorldId) -
     let named = take_world(state, options)?;
     let world = named.unwrap_or(here);
     let place = options.take("at", |at, what| resolve(state, at, world, what))?;
-    let place = place.map_or_else(|| state.schema().spawn_point(world), Ok)?;
+    let place = place.map_or_else(|| state.spawn_point(world), Ok)?;
     if named.is_some_and(|named| named != place.world) {
         let name = |world| state.schema().world_name(world);
         return Err(RuleError(format!(

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use dee_cluster_protocol::record::{Action, Join, Place};
 use dee_compiler::Placement;
 use dee_model::ids::{EntityId, WorldId};
+use dee_model::space::Angles;
 
-use crate::state::{EntitySpec, PendingRequest, RuleError, Schema, State, Step, exact_place};
+use crate::state::{EntitySpec, PendingRequest, RuleError, Schema, State, Step, exact_place, turned_to};
 
 /// The placements that have been made, by world and name, each with its entity, which may have been destroyed.
 #[derive(Default)]
@@ -66,7 +67,10 @@ pub(super) fn place_template(state: &mut State, instance: WorldId) -> Result<Vec
 }
 
 pub(crate) fn place_of(placement: &Placement, world: WorldId) -> Place {
-    Place { yaw: Some(placement.yaw_radians), ..exact_place(world, placement.at.unwrap_or_default()) }
+    let angles =
+        Angles { yaw: placement.yaw_radians, pitch: placement.pitch_radians, roll: placement.roll_radians };
+    let place = exact_place(world, placement.at.unwrap_or_default());
+    turned_to(Place { on_ground: placement.on_ground, ..place }, angles)
 }
 
 pub(crate) fn create_placed(state: &mut State, placement: &Placement) -> Result<EntityId, RuleError> {

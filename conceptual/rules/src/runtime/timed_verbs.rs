@@ -66,6 +66,7 @@ impl TimedVerbs {
         (verb, timed): (&Verb, &Timed),
         args: Value,
     ) -> mlua::Result<()> {
+        let poses = self.context.poses();
         self.interrupt(actor)?;
         let participants = self.context.write(|state| {
             state.entities.require(actor).and(state.entities.require(target))?;
@@ -73,7 +74,7 @@ impl TimedVerbs {
             state.timed_actions.set(
                 &mut state.undo,
                 actor,
-                Some(TimedAction { target, verb, args: args.clone(), began, ends: None }),
+                Some(TimedAction { target, verb, args: args.clone(), began, ends: None, poses }),
             );
             Ok(state.timed_actions.participants(&state.entities, actor))
         })?;
@@ -183,6 +184,7 @@ impl TimedVerbs {
         let args = to_lua(&lua, &action.args)?;
         let args = (Handle::Entity(action.target), Handle::Entity(actor), args, actors);
         let call = || self.context.acting_as(action.target, || dee_script::call(&lua, handler, args));
+        let call = || self.context.with_poses(action.poses, call);
         self.speech.for_verb((actor, action.target, &action.verb), || action.args.clone(), call)
     }
 }

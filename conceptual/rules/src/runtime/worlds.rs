@@ -11,7 +11,7 @@ use mlua::{Lua, Value as LuaValue};
 use super::bindings::Bindings;
 use super::classes::Classes;
 use super::context::{HandlerContext, SPAWN_COST};
-use super::handles::{Handle, needs_colon};
+use super::handles::{Handle, world_receiver as receiver};
 use super::lifecycle::Lifecycle;
 use super::options::{FAMILY, text_argument};
 use super::placements::place_template;
@@ -38,10 +38,6 @@ pub(super) fn bind(
     bindings
         .world
         .add("destroy", &instances, |instances, _, this| instances.destroy(receiver(&this, "destroy")?))
-}
-
-fn receiver(this: &LuaValue, method: &str) -> mlua::Result<WorldId> {
-    if let Some(Handle::World(id)) = Handle::of(this) { Ok(id) } else { Err(needs_colon("world", method)) }
 }
 
 fn world(context: &HandlerContext, lua: &Lua, name: LuaValue) -> mlua::Result<Option<Handle>> {
@@ -95,9 +91,7 @@ impl Instances {
         self.context.count_spawn()?;
         let template = text_argument(lua, &template, "a template's name")?;
         self.context.atomically(|| {
-            let world = self.context.write(|state| {
-                state.worlds.add_instance(&mut state.undo, state.entities.schema(), &template)
-            })?;
+            let world = self.context.write(|state| state.add_instance(&template))?;
             let placed = self.context.write(|state| place_template(state, world))?;
             placed.iter().try_for_each(|_| self.context.count_spawn())?;
             placed.into_iter().try_for_each(|id| self.lifecycle.on_spawn(id))?;
@@ -123,7 +117,7 @@ impl Instances {
             // Handlers may bring more in.
             while self.remove_entities(world)? {}
             self.context.write(|state| {
-                state.worlds.remove_instance(&mut state.undo, world);
+                state.remove_instance(world);
                 Ok(())
             })
         });

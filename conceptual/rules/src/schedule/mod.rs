@@ -36,10 +36,14 @@ pub(crate) enum Lane {
     Timers,
     /// The ends of timed verbs, timelines and cooldowns.
     Expiries,
+    /// Making scattered things.
+    Scatter,
+    /// Looking whether anybody is still near a creature.
+    Dormancy,
 }
 
 impl Lane {
-    pub(crate) const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::Calls,
         Self::Answers,
         Self::Events,
@@ -50,6 +54,8 @@ impl Lane {
         Self::Quits,
         Self::Timers,
         Self::Expiries,
+        Self::Scatter,
+        Self::Dormancy,
     ];
 }
 

@@ -1,8 +1,9 @@
 //! The rules' side of a body: its last stored record, and what is on its way to it.
 
-use dee_cluster_protocol::record::{Action, BodyRecord, Place};
+use dee_cluster_protocol::record::{Action, BodyRecord, KindState, Place};
+use dee_model::catalog::{BodyKind, EntityType};
 use dee_model::ids::{EntityId, WorldId};
-use dee_model::space::{Vector, in_range};
+use dee_model::space::{Angles, Pose, Rotation, Vector, in_range};
 use serde::{Deserialize, Serialize};
 
 use super::callback::Callback;
@@ -15,13 +16,22 @@ pub(crate) struct Body {
     /// False for an avatar whose player has quit, and for an entity that is held.
     pub(crate) present: bool,
     pub(crate) reposition: Option<Box<Reposition>>,
+    /// Whether it stays in place, has been put down on the ground, and so follows the ground when that changes.
+    #[serde(default)]
+    pub(crate) on_ground: bool,
     #[serde(skip)]
     pub(crate) index_entries: IndexEntries,
 }
 
 impl Body {
     pub(crate) fn new(record: BodyRecord) -> Box<Self> {
-        Box::new(Self { record, present: true, reposition: None, index_entries: IndexEntries::default() })
+        let index_entries = IndexEntries::default();
+        Box::new(Self { record, present: true, reposition: None, on_ground: false, index_entries })
+    }
+
+    /// Its last saved pose or, for a door, where that is when shut.
+    pub(crate) fn home_pose(&self) -> Pose {
+        if let KindState::Driven { home, .. } = &self.record.state { **home } else { self.record.pose }
     }
 
     /// Where it has been dropped or sent, until it has been put there.
@@ -42,9 +52,15 @@ impl Body {
 pub(crate) struct Reposition {
     pub(crate) position: Option<Vector>,
     pub(crate) yaw_radians: Option<f64>,
-    /// Where it starts afresh, before the other two are applied.
+    /// Where it starts afresh, before the rest is applied.
     #[serde(default)]
     pub(crate) place: Option<Place>,
+    /// The pitch and the roll that go with the yaw, in radians.
+    #[serde(default)]
+    pub(crate) tilt_radians: (f64, f64),
+    /// Whether it then rests on the ground. Without this, it does if it did before.
+    #[serde(default)]
+    pub(crate) on_ground: Option<bool>,
 }
 
 impl Reposition {
@@ -55,7 +71,14 @@ impl Reposition {
             position: self.position.or(earlier.position),
             yaw_radians: self.yaw_radians.or(earlier.yaw_radians),
             place: self.place.or(earlier.place),
+            tilt_radians: if self.yaw_radians.is_some() { self.tilt_radians } else { earlier.tilt_radians },
+            on_ground: self.on_ground.or(earlier.on_ground),
         }
+    }
+
+    pub(crate) fn rotation(&self) -> Option<Rotation> {
+        let (pitch, roll) = self.tilt_radians;
+        self.yaw_radians.map(|yaw| Angles { yaw, pitch, roll }.rotation())
     }
 }
 
@@ -87,5 +110,23 @@ pub(super) fn is_in_bounds(record: &BodyRecord, is_known: impl Fn(WorldId) -> bo
 
 /// This very position, whether or not it is free.
 pub(crate) fn exact_place(world: WorldId, position: Vector) -> Place {
-    Place { world, position, yaw: None, nearest_free: false, anchor: None }
+    Place { world, position, ..Place::default() }
+}
+
+/// The orientation that a place gives, if it gives one.
+pub(crate) fn rotation_of(place: &Place) -> Option<Rotation> {
+    let [yaw, pitch, roll] = [place.yaw, place.pitch, place.roll].map(Option::unwrap_or_default);
+    place.yaw.or(place.pitch).or(place.roll).map(|_| Angles { yaw, pitch, roll }.rotation())
+}
+
+/// A place that is turned this way.
+pub(crate) fn turned_to(place: Place, Angles { yaw, pitch, roll }: Angles) -> Place {
+    let [pitch, roll] = [pitch, roll].map(|angle| (angle != 0.0).then_some(angle));
+    Place { yaw: Some(yaw), pitch, roll, ..place }
+}
+
+/// Whether nothing but the rules can move a type's bodies from where they are put: scenery, hinges and sliders.
+pub(crate) fn stays_in_place(entity_type: &EntityType) -> bool {
+    let kind = entity_type.dynamic.as_ref().map(|dynamic| dynamic.kind);
+    entity_type.is_scenery() || matches!(kind, Some(BodyKind::Hinge { .. } | BodyKind::Slider { .. }))
 }

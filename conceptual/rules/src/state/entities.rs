@@ -8,6 +8,7 @@ use std::rc::Rc;
 use dee_accounts::Avatars;
 use dee_cluster_protocol::record::BodyRecord;
 use dee_compiler::Verb;
+use dee_model::catalog::Dynamic;
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::look::Visual;
 use dee_model::table::{self, Edit};
@@ -16,7 +17,7 @@ use dee_model::value::{Key, Value};
 use dee_store::{RowKey, RowKind};
 use rustc_hash::FxHashMap;
 
-use super::body::{Body, is_in_bounds};
+use super::body::{Body, is_in_bounds, stays_in_place};
 use super::entity::{Entity, WrittenFields, size_in_bytes};
 use super::error::RuleError;
 use super::indexes::FieldIndexes;
@@ -123,6 +124,20 @@ impl Entities {
 
     pub(crate) fn visual(&self, id: EntityId) -> Option<&Visual> {
         self.blueprint(id)?.declared.entity_type.visual.as_ref()
+    }
+
+    /// The dynamic representative of an entity's type, without the entity's own settings.
+    pub(crate) fn dynamic(&self, id: EntityId) -> Option<&Dynamic> {
+        self.blueprint(id)?.declared.entity_type.dynamic.as_ref()
+    }
+
+    pub(crate) fn stays_in_place(&self, id: EntityId) -> bool {
+        self.blueprint(id).is_some_and(|blueprint| stays_in_place(&blueprint.declared.entity_type))
+    }
+
+    /// Whether an entity's kind of body can sit on another, or be attached to one.
+    pub(crate) fn can_ride(&self, id: EntityId) -> bool {
+        self.dynamic(id).is_some() && !self.stays_in_place(id)
     }
 
     pub(crate) fn body(&self, id: EntityId) -> Option<&Body> {

@@ -10,7 +10,7 @@ use dee_model::table::{self, Edit};
 use dee_model::time::Time;
 use dee_model::value::{Key, Value};
 
-use super::body::Body;
+use super::body::{Body, rotation_of};
 use super::error::RuleError;
 use super::schema::{Blueprint, Slot};
 use crate::limits::MAX_ENTITY_BYTES;
@@ -169,8 +169,9 @@ impl EntitySpec {
         Self { entity_type, place, velocity, name: None, avatar: false, fields: Vec::new(), holder: None }
     }
 
-    pub(crate) fn body(&self, id: EntityId) -> Box<Body> {
-        let pose = Pose::new(self.place.position, self.place.yaw.unwrap_or(0.0));
+    pub(super) fn body(&self, id: EntityId) -> Box<Body> {
+        let pose =
+            Pose { position: self.place.position, rotation: rotation_of(&self.place).unwrap_or_default() };
         let mut record = BodyRecord::new(id, self.entity_type, self.place.world, pose);
         record.velocity = self.velocity;
         record.arrival =

@@ -2,7 +2,7 @@
 //!
 //! [`State`] is a list of stores. Each logs its changes to the [`UndoLog`], and a transaction ends either by undoing
 //! those steps or by handing them on, to be stored and acted on. `State`'s own methods are the operations that span
-//! stores: spawning, destroying, moving, restoring and undoing.
+//! stores: spawning, destroying, restoring and undoing, and in `moving`, all that changes where a body is.
 //!
 //! A new store with a table needs a field here, and a line in each of `table`, `table_mut` and `destroy`.
 
@@ -15,15 +15,20 @@ mod entity;
 mod error;
 mod holdings;
 mod indexes;
+mod lands;
 mod locations;
 mod looks;
+mod mounts;
+mod moving;
 mod names;
 mod pages;
 mod requests;
+mod scatters;
 mod schema;
 mod screens;
 mod sensors;
 mod sets;
+mod skies;
 mod table;
 mod timed_actions;
 mod timers;
@@ -31,18 +36,18 @@ mod tombstones;
 mod undo;
 mod worlds;
 
-use std::mem;
 use std::rc::Rc;
 
 use dee_accounts::{AccountReader, AccountWriter, Accounts, Profile, Row as AccountRow};
-use dee_cluster_protocol::record::{Action, Place};
+use dee_model::catalog::World;
 use dee_model::ids::{EntityId, WorldId};
-use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::wire;
 use dee_store::{Changes, RowKey, RowKind};
 
-pub(crate) use self::body::{Body, PendingRequest, Reposition, exact_place};
+pub(crate) use self::body::{
+    Body, PendingRequest, Reposition, exact_place, rotation_of, stays_in_place, turned_to,
+};
 pub(crate) use self::callback::{Callback, Timer};
 use self::channels::Channels;
 use self::cooldowns::Cooldowns;
@@ -50,16 +55,23 @@ pub(crate) use self::entities::Entities;
 pub(crate) use self::entity::{Entity, EntitySpec, WrittenFields};
 pub(crate) use self::error::RuleError;
 use self::holdings::Holdings;
+use self::lands::Lands;
+pub(crate) use self::lands::patch_of;
 use self::locations::Locations;
 use self::looks::Looks;
+use self::mounts::Mounts;
+pub(crate) use self::mounts::SeatCall;
 use self::requests::BodyRequests;
+use self::scatters::Scatters;
+pub(crate) use self::scatters::{Origin, ScatterId, ScatterLine, TILE_CELLS, tile_and_bit};
 pub(crate) use self::schema::{Blueprint, FieldLayout, Layout, Schema, Slot};
 pub(crate) use self::screens::OpenDialog;
 use self::screens::Screens;
 use self::sensors::Sensors;
+use self::skies::Skies;
 use self::table::AnyTable;
 use self::timed_actions::TimedActions;
-pub(crate) use self::timed_actions::{Participants, TimedAction};
+pub(crate) use self::timed_actions::{Participants, TimedAction, VerbPoses};
 use self::timers::Timers;
 use self::tombstones::{Roots, TombstoneCollector};
 pub(crate) use self::undo::Step;
@@ -74,6 +86,10 @@ pub(crate) struct State {
     pub(crate) printed: Vec<String>,
     pub(crate) entities: Entities,
     pub(crate) worlds: Worlds,
+    pub(crate) lands: Lands,
+    pub(crate) skies: Skies,
+    pub(crate) scatters: Scatters,
+    pub(crate) mounts: Mounts,
     pub(crate) locations: Locations,
     pub(crate) holdings: Holdings,
     pub(crate) timers: Timers,
@@ -101,7 +117,35 @@ impl State {
         self.accounts.writer(&self.entities, self.now, &mut self.undo)
     }
 
+    /// The settings of a world that exists. An instance has its template's, with that one's id and name.
+    pub(crate) fn world_settings(&self, world: WorldId) -> Result<&World, RuleError> {
+        self.worlds.require(self.schema(), world)?;
+        Ok(self.schema().catalog.worlds.get(&world.declared()).ok_or("the world has been removed")?)
+    }
+
     // Spawning and destroying.
+
+    /// Makes an instance with nothing in it, and starts its day.
+    pub(crate) fn add_instance(&mut self, template: &str) -> Result<WorldId, RuleError> {
+        let schema = self.schema().clone();
+        let world = self.worlds.add_instance(&mut self.undo, &schema, template)?;
+        self.skies.follow_settings(
+            &mut self.undo,
+            world,
+            &schema.catalog.worlds[&world.declared()],
+            self.now,
+        );
+        Ok(world)
+    }
+
+    /// Removes an instance that is empty, with all that is kept about it.
+    pub(crate) fn remove_instance(&mut self, world: WorldId) {
+        let undo = &mut self.undo;
+        self.lands.remove_world(undo, world);
+        self.scatters.remove_world(undo, &mut self.lands, world);
+        self.skies.table.remove_all_under(undo, world.0);
+        self.worlds.remove_instance(undo, world);
+    }
 
     /// Makes an entity, without calling its `on_spawn`.
     pub(crate) fn spawn(&mut self, new: EntitySpec) -> Result<EntityId, RuleError> {
@@ -113,7 +157,7 @@ impl State {
         }
         let mut entity = Entity::new(new.entity_type, world, new.name.clone(), Vec::new());
         entity.avatar = new.avatar;
-        entity.body = blueprint.declared.has_body().then(|| new.body(id));
+        entity.body = blueprint.declared.has_body().then(|| self.new_body(&new, id));
         self.entities.set_last_id(id);
         self.insert(id, Box::new(entity));
         self.undo.push(Step::Spawned(id));
@@ -128,7 +172,10 @@ impl State {
     /// Removes an entity, with all that it holds and all that is kept about it, without calling its `on_destroy`.
     pub(crate) fn destroy(&mut self, id: EntityId) {
         Vec::from_iter(self.holdings.contents(id)).into_iter().for_each(|held| self.destroy(held));
+        self.part_from_riders_and_carrier(id);
         let undo = &mut self.undo;
+        self.mounts.forget_carrier(undo, id);
+        self.scatters.release(undo, &self.entities, &mut self.lands, id);
         self.timed_actions.remove_all_on(undo, id);
         self.holdings.table.remove_all_of(undo, id);
         self.looks.looks.remove_all_of(undo, id);
@@ -164,135 +211,6 @@ impl State {
         let entity = self.entities.remove(id);
         self.locations.remove(id, entity.entity_type);
         entity
-    }
-
-    // Moving: into and out of holders, worlds and zones. No zone can refuse any of these.
-
-    pub(crate) fn put_in(&mut self, id: EntityId, holder: EntityId) -> Result<(), RuleError> {
-        self.entities.require(holder)?;
-        self.holdings.check_nesting(&self.entities, id, holder)?;
-        if self.entities.require(id)?.avatar {
-            let avatar = self.entities.describe(id);
-            return Err(RuleError(format!("{avatar} is a player's avatar, so nothing can hold it")));
-        }
-        match (self.holdings.holder(id), self.entities.body(id)) {
-            (Some(old), _) if old == holder => return Ok(()),
-            (None, Some(body)) if body.present => {
-                self.requests.withdraw(&mut self.undo, id, body);
-                self.set_present(id, false);
-            }
-            _ => {}
-        }
-        self.set_holder(id, Some(holder));
-        Ok(())
-    }
-
-    /// Puts a held entity back into the world.
-    pub(crate) fn drop_at(&mut self, id: EntityId, place: Place) -> Result<(), RuleError> {
-        self.entities.require(id)?;
-        if self.holdings.holder(id).is_none() {
-            let entity = self.entities.describe(id);
-            return Err(RuleError(format!("{entity} cannot be dropped, as nothing holds it")));
-        }
-        self.set_holder(id, None);
-        self.teleport(id, place);
-        self.set_present(id, true);
-        Ok(())
-    }
-
-    /// Takes what play has put in an entity out of it: into its own holder, or else into the world beside it, or
-    /// else to a spawn point.
-    pub(crate) fn release_contents(&mut self, id: EntityId) -> Result<Vec<EntityId>, RuleError> {
-        let contents = self.holdings.contents(id);
-        let released = Vec::from_iter(contents.filter(|it| !self.holdings.is_initial(&self.entities, *it)));
-        let world = Some(self.locations.world_of(id)).filter(|it| self.worlds.exists(self.schema(), *it));
-        let place = match world.and_then(|_| self.place_beside(id).ok()) {
-            // The entity is about to go, so it cannot be an anchor.
-            Some(place) => Place { anchor: None, ..place },
-            None => self.schema().spawn_point(world.unwrap_or(WorldId::MAIN))?,
-        };
-        for held in &released {
-            match self.holdings.holder(id) {
-                Some(holder) => self.put_in(*held, holder)?,
-                None => self.drop_at(*held, place)?,
-            }
-        }
-        Ok(released)
-    }
-
-    /// Leaves the entity's body as it is, for the caller to see to.
-    pub(crate) fn set_holder(&mut self, id: EntityId, holder: Option<EntityId>) {
-        self.holdings.set_holder(&mut self.undo, id, holder);
-        self.update_location(id);
-    }
-
-    /// The nearest free spot to an entity or, if it is held, to its outermost holder.
-    pub(crate) fn place_beside(&self, id: EntityId) -> Result<Place, RuleError> {
-        self.entities.require(id)?;
-        let id = self.holdings.outermost(id);
-        let body = self.entities.require_body(id)?;
-        let (world, position) = (body.record.world, body.record.pose.position);
-        let here = Place { anchor: Some((id, Vector::zeros())), ..exact_place(world, position) };
-        let place = Place { yaw: None, nearest_free: true, ..body.destination().unwrap_or(here) };
-        self.worlds.require(self.schema(), place.world).map(|_| place)
-    }
-
-    /// Whether an entity's body has been picked up or sent away, whatever a zone may still say of it.
-    pub(crate) fn is_withdrawn(&self, id: EntityId) -> bool {
-        self.holdings.holder(id).is_some() || self.entities.body(id).and_then(Body::destination).is_some()
-    }
-
-    /// An entity with no body only changes world.
-    pub(crate) fn teleport(&mut self, id: EntityId, place: Place) {
-        if self.entities.body(id).is_some() {
-            self.reposition(id, Reposition { place: Some(place), ..Reposition::default() });
-        } else if self.entities.get(id).is_some_and(|entity| entity.home != place.world) {
-            self.undo.push(Step::HomeChanged(id, self.entities.replace_home(id, place.world)));
-            self.update_location(id);
-        }
-    }
-
-    /// Gets an entity out of an instance that is being destroyed, and says whether it could. One that was on its way
-    /// to another world goes there, and any other avatar goes to the spawn point of "main".
-    pub(crate) fn evacuate(&mut self, id: EntityId) -> bool {
-        let is_avatar = self.entities.get(id).is_some_and(|entity| entity.avatar);
-        let home = || self.schema().spawn_point(WorldId::MAIN).ok().filter(|_| is_avatar);
-        let Some(place) = self.destination_in_other_world(id).or_else(home) else { return false };
-        if let Some(body) = self.entities.body(id) {
-            self.requests.withdraw(&mut self.undo, id, body);
-        }
-        self.teleport(id, Place { nearest_free: true, ..place });
-        true
-    }
-
-    fn destination_in_other_world(&self, id: EntityId) -> Option<Place> {
-        let record = &self.entities.body(id)?.record;
-        let moves = self.requests.after(id, record.applied).filter_map(|request| match request.action {
-            Action::MoveTo(place) => Some(place),
-            _ => None,
-        });
-        let place = moves.last().or(record.arrival.as_ref().map(|arrival| arrival.place))?;
-        let is_other = place.world != self.locations.world_of(id);
-        (is_other && self.worlds.exists(self.schema(), place.world)).then_some(place)
-    }
-
-    pub(crate) fn reposition(&mut self, id: EntityId, change: Reposition) {
-        let Some(body) = self.entities.body_mut(id) else { return };
-        let combined = change.after(body.reposition.as_deref().copied());
-        self.undo.push(Step::Repositioned(id, body.reposition.replace(Box::new(combined))));
-        self.body_changed(id);
-    }
-
-    pub(crate) fn set_present(&mut self, id: EntityId, present: bool) {
-        let Some(body) = self.entities.body_mut(id) else { return };
-        self.undo.push(Step::Presence(id, mem::replace(&mut body.present, present)));
-        self.body_changed(id);
-    }
-
-    pub(crate) fn set_body(&mut self, id: EntityId, body: Option<Box<Body>>) {
-        self.requests.remove_all_of(&mut self.undo, id);
-        self.undo.push(Step::BodyReplaced(id, self.entities.replace_body(id, body)));
-        self.body_changed(id);
     }
 
     pub(crate) fn update_location(&mut self, id: EntityId) {
@@ -353,7 +271,7 @@ impl State {
             Step::Occupancy { sensor, body, was_inside } => {
                 _ = self.sensors.replace(entities, sensor, body, was_inside)
             }
-            Step::Told(..) | Step::Placed(..) => {}
+            Step::Told(..) | Step::Placed(..) | Step::Reshaped(..) => {}
         }
     }
 
@@ -448,6 +366,13 @@ impl State {
             RowKind::Panel => &self.screens.panels,
             RowKind::Membership => &self.channels.table,
             RowKind::Instance => &self.worlds.table,
+            RowKind::Patch => &self.lands.table,
+            RowKind::Sky => &self.skies.table,
+            RowKind::ScatterLine => &self.scatters.lines,
+            RowKind::ScatterTile => &self.scatters.tiles,
+            RowKind::Scattered => &self.scatters.origins,
+            RowKind::Mount => &self.mounts.table,
+            RowKind::HeardSeat => &self.mounts.heard,
             _ => return None,
         })
     }
@@ -463,6 +388,13 @@ impl State {
             RowKind::Panel => &mut self.screens.panels,
             RowKind::Membership => &mut self.channels.table,
             RowKind::Instance => &mut self.worlds.table,
+            RowKind::Patch => &mut self.lands.table,
+            RowKind::Sky => &mut self.skies.table,
+            RowKind::ScatterLine => &mut self.scatters.lines,
+            RowKind::ScatterTile => &mut self.scatters.tiles,
+            RowKind::Scattered => &mut self.scatters.origins,
+            RowKind::Mount => &mut self.mounts.table,
+            RowKind::HeardSeat => &mut self.mounts.heard,
             _ => return None,
         };
         Some((table, &self.entities))

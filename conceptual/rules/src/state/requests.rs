@@ -78,8 +78,13 @@ impl BodyRequests {
     pub(super) fn withdraw(&mut self, undo: &mut UndoLog, id: EntityId, body: &Body) {
         let unjoin = (!body.record.joints.is_empty()).then_some(Action::Unjoin(None));
         for action in unjoin.into_iter().chain([Action::Withdraw]) {
-            self.set(undo, id, self.last_number(id, body) + 1, Some(PendingRequest::unanswered(action)));
+            self.add_unlimited(undo, id, body, action);
         }
+    }
+
+    /// Adds one of the engine's own requests, which must always fit.
+    pub(super) fn add_unlimited(&mut self, undo: &mut UndoLog, id: EntityId, body: &Body, action: Action) {
+        self.set(undo, id, self.last_number(id, body) + 1, Some(PendingRequest::unanswered(action)));
     }
 
     /// Removes the requests that a body has applied, except those whose answer is still to come.

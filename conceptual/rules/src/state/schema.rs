@@ -5,7 +5,6 @@ use std::fmt::Display;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use dee_cluster_protocol::record::Place;
 use dee_compiler::{Assets, Content, Field, Placement, Type};
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ContentVersion, TypeId, WorldId};
@@ -15,7 +14,6 @@ use dee_model::value::{Drift, Value};
 use dee_script::{describe, did_you_mean};
 use serde::{Deserialize, Serialize};
 
-use super::body::exact_place;
 use super::error::RuleError;
 
 /// Every type and world that a store has known. A name's place is its number.
@@ -248,12 +246,6 @@ impl Schema {
                 Err(RuleError(format!("there is no world \"{name}\"{hint}")))
             }
         }
-    }
-
-    /// The nearest free spot to where a world's avatars appear.
-    pub(crate) fn spawn_point(&self, world: WorldId) -> Result<Place, RuleError> {
-        let settings = self.catalog.worlds.get(&world.declared()).ok_or("the world has been removed")?;
-        Ok(Place { nearest_free: true, ..exact_place(world, settings.spawn) })
     }
 
     pub(crate) fn world_name(&self, id: WorldId) -> String {

@@ -18,6 +18,16 @@ use super::undo::{OldRow, Step, UndoLog};
 /// A row's key within its table. The first half is usually an entity.
 pub(super) type RowId = (u64, u64);
 
+/// Two coordinates as half of a key, which sorts as they do.
+pub(super) fn pack((x, z): (i32, i32)) -> u64 {
+    let [x, z] = [x, z].map(|it| u64::from((it ^ i32::MIN).cast_unsigned()));
+    x << 32 | z
+}
+
+pub(super) fn unpack(key: u64) -> (i32, i32) {
+    [key >> 32, key].map(|it| (it as u32).cast_signed() ^ i32::MIN).into()
+}
+
 /// Rows are stored as arrays, so a new field goes last, with a default.
 pub(super) trait Row: Serialize + DeserializeOwned + 'static {
     const KIND: RowKind;
@@ -68,6 +78,11 @@ impl<R: Row> Table<R> {
         self.rows.iter().map(|((entity, _), row)| (EntityId(*entity), row))
     }
 
+    /// The rows from one key to another, both included.
+    pub(super) fn between(&self, first: RowId, last: RowId) -> impl Iterator<Item = (RowId, &R)> {
+        self.rows.range(first..=last).map(|(id, row)| (*id, row))
+    }
+
     pub(super) fn index(&self) -> &R::Index {
         &self.index
     }
@@ -86,8 +101,13 @@ impl<R: Row> Table<R> {
     }
 
     pub(super) fn remove_all_of(&mut self, undo: &mut UndoLog, entity: EntityId) {
-        while let Some(second) = { self.all_of(entity).next().map(|(second, _)| second) } {
-            self.set(undo, (entity.0, second), None);
+        self.remove_all_under(undo, entity.0);
+    }
+
+    /// Removes every row whose key has this first half.
+    pub(super) fn remove_all_under(&mut self, undo: &mut UndoLog, first: u64) {
+        while let Some(id) = { self.between((first, 0), (first, u64::MAX)).next().map(|(id, _)| id) } {
+            self.set(undo, id, None);
         }
     }
 

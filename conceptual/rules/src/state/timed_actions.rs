@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use dee_cluster_protocol::message::{ObservedPose, ReachInfo};
 use dee_model::ids::EntityId;
 use dee_model::look::TimedVerbState;
 use dee_model::time::Time;
@@ -14,6 +15,19 @@ use super::sets::{Pairs, paired_with, toggle};
 use super::table::{Row, RowId, Table};
 use super::undo::UndoLog;
 
+/// Where a verb's actor and target were when it arrived, as far as the gateway knew.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct VerbPoses {
+    pub(crate) actor: Option<ObservedPose>,
+    pub(crate) target: Option<ObservedPose>,
+}
+
+impl From<&ReachInfo> for VerbPoses {
+    fn from(reach_info: &ReachInfo) -> Self {
+        Self { actor: reach_info.actor, target: reach_info.target }
+    }
+}
+
 /// One actor's part in a timed verb, keyed by the actor.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct TimedAction {
@@ -23,6 +37,8 @@ pub(crate) struct TimedAction {
     pub(crate) began: Time,
     /// `None` while it waits for others to join. `start` has been called if and only if it has an end.
     pub(crate) ends: Option<Time>,
+    #[serde(default)]
+    pub(crate) poses: VerbPoses,
 }
 
 impl Row for TimedAction {

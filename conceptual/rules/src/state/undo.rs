@@ -10,6 +10,7 @@ use dee_client_protocol::message::Notice;
 use dee_compiler::Placement;
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::table::Edit;
+use dee_model::terrain::PatchId;
 use dee_model::value::{Key, Value};
 use dee_store::{RowKey, RowKind};
 
@@ -51,6 +52,8 @@ pub(crate) enum Step {
     HomeChanged(EntityId, WorldId),
     /// An entity was made for a template's placement, in a new instance.
     Placed(EntityId, Box<Placement>),
+    /// The heights of a patch of land were changed. The change to its row is another step.
+    Reshaped(WorldId, PatchId),
     /// A row of a table or of the accounts was changed or, under [`RowKind::Entity`], an entity's name.
     Row(RowKey, OldRow),
 }

@@ -30,6 +30,8 @@ pub(crate) enum Task {
         /// until then, which bounds the backlog.
         acknowledge: Option<u64>,
     },
+    /// Tell carriers of any change to this rider's seat.
+    Seat(EntityId),
 }
 
 /// Bodies in the order that they will be served, each once.
@@ -101,6 +103,10 @@ impl Backlog {
 
     pub(crate) fn push_call(&mut self, id: EntityId, callback: Callback) {
         self.push(CALLS, Task::Call(id, callback));
+    }
+
+    pub(crate) fn push_seat_change(&mut self, rider: EntityId) {
+        self.push(CALLS, Task::Seat(rider));
     }
 
     /// Adds a task after a body's others. A save that brought no events replaces the save before it.

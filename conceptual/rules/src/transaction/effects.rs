@@ -10,6 +10,7 @@ use dee_client_protocol::message::Notice;
 use dee_compiler::Placement;
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::space::Vector;
+use dee_model::terrain::PatchId;
 
 use crate::state::{Body, Schema};
 
@@ -20,6 +21,7 @@ pub(crate) struct Effects {
     pub(crate) clients: EffectQueue<ClientEffect>,
     pub(crate) timers: EffectQueue<TimerEffect>,
     pub(crate) placements: EffectQueue<PlacementEffect>,
+    pub(crate) scatters: EffectQueue<ScatterEffect>,
 }
 
 pub(crate) enum BodyEffect {
@@ -30,6 +32,16 @@ pub(crate) enum BodyEffect {
     RequestsChanged(EntityId),
     /// New content has given its type another shape or kind.
     Redefined(EntityId),
+    /// The ground or the sea has changed where it is, so it must wake.
+    Disturbed(EntityId),
+    /// It has sat down, stood up, or been attached or detached.
+    MountChanged(EntityId),
+    /// A patch's edit has changed, and with it, perhaps, its heights.
+    PatchChanged {
+        world: WorldId,
+        patch: PatchId,
+        is_reshaped: bool,
+    },
     InstanceDestroyed(WorldId),
     ContentChanged,
 }
@@ -52,8 +64,12 @@ pub(crate) enum ClientEffect {
     /// The entity, and all that it holds, may have a new owner.
     HolderChanged(EntityId),
     Private(PrivateTopic),
-    /// The entity has been created, destroyed or moved, which matters if it is a creature.
+    /// The entity has been created, destroyed or moved, which matters if it is a creature or an avatar.
     PresenceChanged(EntityId),
+    /// A save has the avatar or the creature in another square than before.
+    Wandered(EntityId),
+    PatchChanged(WorldId, PatchId),
+    WorldLookChanged(WorldId),
     /// The entity no longer waits for its zone's answers.
     Answered(EntityId),
     Connected(EntityId),
@@ -73,6 +89,12 @@ pub(crate) enum PrivateTopic {
     Dialog(EntityId),
     Panel(EntityId),
     WatchedRange(EntityId),
+}
+
+pub(crate) enum ScatterEffect {
+    /// An avatar that is online may have come within sight of other land.
+    AvatarMoved(EntityId),
+    ContentChanged,
 }
 
 pub(crate) enum TimerEffect {

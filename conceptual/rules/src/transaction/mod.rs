@@ -32,7 +32,7 @@ use self::backlog::Backlog;
 pub(crate) use self::backlog::Task;
 use self::effects::Effects;
 pub(crate) use self::effects::{
-    BodyEffect, ClientEffect, PlacementEffect, PrivateTopic, SessionEffect, TimerEffect,
+    BodyEffect, ClientEffect, PlacementEffect, PrivateTopic, ScatterEffect, SessionEffect, TimerEffect,
 };
 pub(crate) use self::handler::Handler;
 pub(crate) use self::journal::Journal;

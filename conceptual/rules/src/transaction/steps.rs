@@ -11,7 +11,7 @@ use super::effects::{
     BodyEffect, ClientEffect, Effects, PlacementEffect, PrivateTopic, SessionEffect, TimerEffect,
 };
 use super::journal::Journal;
-use crate::state::{State, Step};
+use crate::state::{State, Step, patch_of};
 
 /// Logs each field once, however often it was written, and only the edits that nothing larger covers.
 pub(super) fn store_fields(steps: &[Step], state: &State, journal: &mut Journal, effects: &mut Effects) {
@@ -99,6 +99,9 @@ pub(super) fn record(step: Step, state: &mut State, journal: &mut Journal, effec
         }
         Step::HomeChanged(id, _) => journal.mark(RowKey::of(RowKind::Entity, id)),
         Step::Placed(id, placement) => effects.placements.push(PlacementEffect::Placed(id, placement)),
+        Step::Reshaped(world, patch) => {
+            effects.bodies.push(BodyEffect::PatchChanged { world, patch, is_reshaped: true })
+        }
         Step::Row(key, _) => {
             journal.mark(key);
             row_changed(key, state, effects);
@@ -117,6 +120,13 @@ fn row_changed(RowKey(kind, first, second): RowKey, state: &State, effects: &mut
             effects.placements.push(PlacementEffect::InstanceDestroyed(WorldId(first)));
             return effects.bodies.push(BodyEffect::InstanceDestroyed(WorldId(first)));
         }
+        RowKind::Patch => {
+            let (world, patch) = (WorldId(first), patch_of(second));
+            effects.bodies.push(BodyEffect::PatchChanged { world, patch, is_reshaped: false });
+            return effects.clients.push(ClientEffect::PatchChanged(world, patch));
+        }
+        RowKind::Sky => return effects.clients.push(ClientEffect::WorldLookChanged(WorldId(first))),
+        RowKind::Mount => return effects.bodies.push(BodyEffect::MountChanged(id)),
         RowKind::Look => PrivateTopic::Held(id),
         RowKind::TimedVerb => PrivateTopic::WatchedRange(id),
         RowKind::Cooldown => PrivateTopic::Cooldowns(id, EntityId(second)),

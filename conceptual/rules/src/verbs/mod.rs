@@ -1,5 +1,6 @@
 //! Runs one verb: the engine's checks, then the class's `may_act` and `when`, then its `run` as a transaction.
 
+mod aim;
 mod built_in;
 mod checks;
 mod queues;
@@ -24,7 +25,7 @@ use self::checks::{GONE, check_arguments, check_offer, entities_unknown_to, trun
 pub(crate) use self::queues::VerbQueues;
 use crate::limits::MAX_SECONDS;
 use crate::runtime::{Failure, Handle};
-use crate::state::State;
+use crate::state::{State, VerbPoses};
 use crate::transaction::{Handler, Transactions};
 
 pub(crate) enum VerbOutcome {
@@ -36,7 +37,7 @@ pub(crate) enum VerbOutcome {
 pub(crate) fn run(
     tx: &mut Transactions,
     actor: EntityId,
-    act: Act,
+    mut act: Act,
     reach_info: &ReachInfo,
 ) -> Result<VerbOutcome, PlayerRefusal> {
     tx.state.borrow().entities.get(actor).ok_or("You are not there any more.")?;
@@ -47,20 +48,27 @@ pub(crate) fn run(
         return Ok(VerbOutcome::NotInClass(act));
     };
     check_offer(&tx.state.borrow(), actor, target, verb, reach_info.reach)?;
-    check_allowed(tx, actor, target, verb).map_err(|failure| refused(tx, actor, target, verb, failure))?;
+    let poses = VerbPoses::from(reach_info);
+    check_allowed(tx, actor, target, verb, poses)
+        .map_err(|failure| refused(tx, actor, target, verb, failure))?;
     let unknown = entities_unknown_to(&tx.state.borrow(), actor, reach_info);
     check_arguments(&tx.state.borrow(), verb, &act.args, &unknown)?;
-    let args = verb.fit_args(act.args).map_err(|why| truncated(why.into()))?;
+    let supplied = aim::take_supplied_arguments(&tx.state.borrow(), actor, verb, &mut act.args, reach_info)?;
+    let mut args = verb.fit_args(act.args).map_err(|why| truncated(why.into()))?;
+    args.extend(supplied);
     tx.tracer_mut().set_actor(actor);
-    tx.run(Handler::Verb(target, &verb.name), |runtime, lua| match &verb.timed {
-        None => {
-            let table = lua.create_table_with_capacity(0, args.len())?;
-            args.iter().try_for_each(|(name, value)| table.raw_set(*name, to_lua(lua, value)?))?;
-            let run =
-                || dee_script::call(lua, &verb.run, (Handle::Entity(target), Handle::Entity(actor), table));
-            runtime.speech.for_verb((actor, target, &verb.name), || Value::record(args), run)
-        }
-        Some(timed) => runtime.timed_verbs.begin((actor, target), (verb, timed), Value::record(args)),
+    tx.run(Handler::Verb(target, &verb.name), |runtime, lua| {
+        runtime.context.with_poses(poses, || match &verb.timed {
+            None => {
+                let table = lua.create_table_with_capacity(0, args.len())?;
+                args.iter().try_for_each(|(name, value)| table.raw_set(*name, to_lua(lua, value)?))?;
+                let run = || {
+                    dee_script::call(lua, &verb.run, (Handle::Entity(target), Handle::Entity(actor), table))
+                };
+                runtime.speech.for_verb((actor, target, &verb.name), || Value::record(args), run)
+            }
+            Some(timed) => runtime.timed_verbs.begin((actor, target), (verb, timed), Value::record(args)),
+        })
     })
     .map_err(|failure| refused(tx, actor, target, verb, failure))?;
     if verb.cooldown_s > 0.0 {
@@ -99,7 +107,9 @@ pub(crate) fn menu(
     for verb in class.iter().flat_map(|class| class.verbs.values()).filter(listed) {
         let offered = check_offer(&tx.state.borrow(), actor, target, verb, reach_info.reach);
         let refusal = offered
-            .and_then(|()| check_allowed(tx, actor, target, verb).map_err(PlayerRefusal::from))
+            .and_then(|()| {
+                check_allowed(tx, actor, target, verb, reach_info.into()).map_err(PlayerRefusal::from)
+            })
             .err()
             .map(|refusal| refusal.0);
         entries.push(MenuEntry { verb: verb.name.clone(), label: verb.label.clone(), refusal });
@@ -126,23 +136,25 @@ fn check_allowed(
     actor: EntityId,
     target: EntityId,
     verb: &Verb,
+    poses: VerbPoses,
 ) -> Result<(), Failure> {
     let (entity, by) = (Handle::Entity(target), Handle::Entity(actor));
     if let Some(veto) = class_of(tx, actor).as_ref().and_then(|class| class.methods.get(MAY_ACT)) {
-        run_predicate(tx, Handler::Veto(actor), veto, (by, entity, verb.name.as_str()))?;
+        run_predicate(tx, Handler::Veto(actor), poses, veto, (by, entity, verb.name.as_str()))?;
     }
     let Some(when) = &verb.when else { return Ok(()) };
-    run_predicate(tx, Handler::When(target, &verb.name), when, (entity, by))
+    run_predicate(tx, Handler::When(target, &verb.name), poses, when, (entity, by))
 }
 
 fn run_predicate(
     tx: &mut Transactions,
     handler: Handler,
+    poses: VerbPoses,
     predicate: &Function,
     args: impl IntoLuaMulti,
 ) -> Result<(), Failure> {
     tx.run(handler, |runtime, lua| {
-        Ok(match dee_script::call(lua, predicate, args)? {
+        Ok(match runtime.context.with_poses(poses, || dee_script::call(lua, predicate, args))? {
             (true, _) => Ok(()),
             (false, LuaValue::String(reason)) => {
                 Err(runtime.speech.masked(truncated(reason.to_string_lossy()), None)?)

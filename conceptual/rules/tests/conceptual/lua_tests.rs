@@ -28,7 +28,7 @@ fn run(body: &str) -> (TestStep, Vec<TestCall>) {
         match &call {
             TestCall::Advance(seconds) => rig.advance(*seconds),
             TestCall::Restart(_) => rig.restart(),
-            TestCall::Join(name) => answer = Ok(Value::Entity(rig.join(1, name))),
+            TestCall::Join(name, _) => answer = Ok(Value::Entity(rig.join(1, name))),
             TestCall::Body(_) => answer = Err(TestCallError("it has no body".to_owned())),
             _ => {}
         }

@@ -51,7 +51,17 @@ fn a_session_and_a_waiting_request_carry_on_with_a_changed_constant() {
     let mut record = rig.own(bell);
     rig.save("rules/game.lua", &pitched(2)).unwrap();
     let (position, velocity) = (Vector::zeros(), Vector::zeros());
-    rig.report(&mut record, Event::Answered { request: 1, refusal: None, position, velocity, found: vec![] });
+    rig.report(
+        &mut record,
+        Event::Answered {
+            request: 1,
+            refusal: None,
+            position,
+            velocity,
+            found: vec![],
+            rotation: Default::default(),
+        },
+    );
     rig.act(1, bell, "pull", &[]).unwrap();
     assert_eq!(rig.eval("dee.find('bell').rung"), json!(["2@0", "2@0"]));
 }

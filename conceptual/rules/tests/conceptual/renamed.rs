@@ -71,7 +71,17 @@ fn saved_calls_follow_a_rename_for_good() {
     rig.save(RULES, &bank("settle", "")).unwrap();
 
     let (position, velocity) = (Vector::zeros(), Vector::zeros());
-    rig.report(&mut record, Event::Answered { request: 1, refusal: None, position, velocity, found: vec![] });
+    rig.report(
+        &mut record,
+        Event::Answered {
+            request: 1,
+            refusal: None,
+            position,
+            velocity,
+            found: vec![],
+            rotation: Default::default(),
+        },
+    );
     rig.act(1, ada, ANSWER, &[("dialog", Value::Integer(1)), ("choice", "A".into())]).unwrap();
     rig.restart();
     assert_eq!(paid_within(&mut rig, 6.0), 3);

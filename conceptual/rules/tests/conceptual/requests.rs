@@ -31,7 +31,14 @@ fn answer(rig: &mut Rig, record: &mut BodyRecord, refusal: Option<&str>, found: 
     let (request, refusal) = (record.applied, refusal.map(str::to_owned));
     rig.report(
         record,
-        Event::Answered { request, refusal, position: Vector::x(), velocity: Vector::zeros(), found },
+        Event::Answered {
+            request,
+            refusal,
+            position: Vector::x(),
+            velocity: Vector::zeros(),
+            found,
+            rotation: Default::default(),
+        },
     );
 }
 
@@ -119,7 +126,11 @@ fn questions_are_answered_in_their_own_shapes() {
         .collect();
     assert_eq!(
         probes,
-        [Probe::Ray { direction: Vector::z(), max_m: 9.0 }, Probe::Overlap { radius_m: 3.0 }, Probe::Ground]
+        [
+            Probe::Ray { direction: Vector::z(), max_m: 9.0 },
+            Probe::Overlap { radius_m: 3.0, arc: None, sight: false },
+            Probe::Ground
+        ]
     );
     let finding = QueryHit {
         entity: Some(rig.id("wall")),

@@ -143,7 +143,17 @@ fn run_waits_while_its_entity_awaits_an_answer() {
     assert_eq!(notes(&mut rig, "ada"), "start1");
     record.applied = 1;
     let (position, velocity) = (record.pose.position, Vector::zeros());
-    rig.report(&mut record, Event::Answered { request: 1, refusal: None, position, velocity, found: vec![] });
+    rig.report(
+        &mut record,
+        Event::Answered {
+            request: 1,
+            refusal: None,
+            position,
+            velocity,
+            found: vec![],
+            rotation: Default::default(),
+        },
+    );
     assert_eq!(notes(&mut rig, "ada"), "start1 run1");
 }
 

@@ -198,7 +198,14 @@ fn check(site: &Site) {
     let (request, position, velocity) = (record.applied, record.pose.position, Vector::zeros());
     rig.report(
         &mut record,
-        Event::Answered { request, refusal: None, position, velocity, found: Vec::new() },
+        Event::Answered {
+            request,
+            refusal: None,
+            position,
+            velocity,
+            found: Vec::new(),
+            rotation: Default::default(),
+        },
     );
     rig.advance(61.0);
     assert_eq!(rig.eval("dee.find('cart').log"), json!(["first", "second", "answer", "timer"]));

@@ -1,7 +1,7 @@
 //! What the steps of a transaction that has just ended did, and to which entities.
 
 use dee_client_protocol::message::Notice;
-use dee_model::ids::EntityId;
+use dee_model::ids::{EntityId, WorldId};
 use dee_script::describe;
 use dee_store::{RowKey, RowKind};
 use indexmap::IndexSet;
@@ -25,6 +25,9 @@ pub(super) fn entities_of(state: &State, step: &Step) -> impl Iterator<Item = En
         }
         Step::Row(RowKey(RowKind::Holder, id, _), _) => {
             (Some(EntityId(*id)), state.holdings.holder(EntityId(*id)))
+        }
+        Step::Row(RowKey(RowKind::Mount, id, _), _) => {
+            (Some(EntityId(*id)), state.mounts.get(EntityId(*id)).map(|mount| mount.carrier))
         }
         Step::Row(
             RowKey(
@@ -87,6 +90,18 @@ fn effect(state: &State, step: &Step) -> Option<String> {
                 .holder(EntityId(*id))
                 .map_or("nobody".to_owned(), |it| state.entities.describe(it));
             format!("left {} held by {holder}", state.entities.describe(EntityId(*id)))
+        }
+        Step::Row(RowKey(RowKind::Mount, id, _), _) => {
+            let carrier = state.mounts.get(EntityId(*id)).map(|mount| state.entities.describe(mount.carrier));
+            format!(
+                "left {} on {}",
+                state.entities.describe(EntityId(*id)),
+                carrier.as_deref().unwrap_or("nothing")
+            )
+        }
+        Step::Reshaped(world, _) => format!("sculpted the land of {}", state.schema().world_name(*world)),
+        Step::Row(RowKey(RowKind::Sky, world, _), _) => {
+            format!("changed the sky of {}", state.schema().world_name(WorldId(*world)))
         }
         _ => return None,
     })

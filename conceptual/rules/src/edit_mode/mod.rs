@@ -1,4 +1,7 @@
-//! The 3D client's edit mode: a designer places, moves and deletes things in the live world, and undoes that.
+//! The 3D client's edit mode: a designer places, moves and deletes things in the live world, sculpts its land, and
+//! undoes that.
+
+mod sculpting;
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -9,16 +12,22 @@ use dee_cluster_protocol::record::Place;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::interface::PlayerRefusal;
+use dee_model::terrain::PatchEdits;
 use dee_model::value::Value;
 
+use self::sculpting::SculptUndo;
 use crate::export::{current_definition, export_world};
-use crate::runtime::options;
 use crate::runtime::options::Options;
-use crate::state::{EntitySpec, State};
+use crate::runtime::{options, sculpted, take_brush, take_pose_keys};
+use crate::state::{EntitySpec, State, exact_place};
 use crate::transaction::{Handler, PlacementEffect, Transactions};
 
 /// How many of a designer's edits can be undone.
 const MAX_UNDOS: usize = 256;
+/// How many patches of land a designer's undos may keep. Past it the oldest are dropped.
+const MAX_UNDO_PATCHES: usize = 2048;
+const KEYS: &[&str] =
+    &["do", "type", "entity", "at", "yaw", "pitch", "roll", "on_ground", "radius", "raise", "level", "paint"];
 /// An export travels as one message.
 const MAX_EXPORT_BYTES: usize = MAX_SERVER_MESSAGE_BYTES / 2;
 
@@ -28,6 +37,15 @@ enum Edit {
     Place(Box<EntitySpec>, Option<EntityId>),
     Move(EntityId, Place),
     Delete(EntityId),
+    /// With how the audit log describes it.
+    Sculpt(WorldId, PatchEdits, String),
+    Unsculpt(SculptUndo),
+}
+
+impl Edit {
+    fn patch_count(&self) -> usize {
+        if let Self::Unsculpt(undo) = self { undo.patch_count() } else { 0 }
+    }
 }
 
 #[derive(Default)]
@@ -45,12 +63,7 @@ impl EditMode {
         act: &Act,
     ) -> Result<Option<ToClient>, PlayerRefusal> {
         let (account, world) = designer(&tx.state.borrow(), actor)?;
-        let mut args =
-            Options::new(Value::record(act.args.clone()), "an edit", &["do", "type", "entity", "at", "yaw"])?;
-        let yaw =
-            args.take("yaw", |yaw, what| options::number(yaw, -360.0..=360.0, what))?.map(f64::to_radians);
-        let at = args.take("at", options::vector)?.ok_or("Say where.");
-        let place = at.map(|at| Place { yaw, ..crate::state::exact_place(world, at) });
+        let mut args = Options::new(Value::record(act.args.clone()), "an edit", KEYS)?;
         let entity = args.take("entity", options::entity)?.ok_or("Say which entity.");
         let entity_type = args.take("type", options::text)?.ok_or("Say which type.");
         let edit = match &*args.take("do", options::text)?.unwrap_or_default() {
@@ -63,17 +76,26 @@ impl EditMode {
                     .map(|_| None);
             }
             "place" => Edit::Place(
-                EntitySpec::new(placeable(&tx.state.borrow(), &entity_type?)?, place?).into(),
+                EntitySpec::new(placeable(&tx.state.borrow(), &entity_type?)?, take_place(&mut args, world)?)
+                    .into(),
                 None,
             ),
-            "move" => Edit::Move(entity?, place?),
+            "move" => Edit::Move(entity?, take_place(&mut args, world)?),
             "delete" => Edit::Delete(entity?),
-            _ => return Err("An edit is begin, place, move, delete, undo or export.".into()),
+            "sculpt" => {
+                let brush = take_brush(&tx.state.borrow(), world, &mut args)?;
+                let action = format!("sculpt it within {} m of {}, {}", brush.radius, brush.x, brush.z);
+                Edit::Sculpt(world, sculpted(&tx.state.borrow(), world, &brush), action)
+            }
+            _ => return Err("An edit is begin, place, move, delete, sculpt, undo or export.".into()),
         };
         let undo = self.make_edit(tx, actor, &account, edit)?;
         let undos = self.undos.entry(actor).or_default();
         undos.drain(..(undos.len() + 1).saturating_sub(MAX_UNDOS));
         undos.push_back(undo);
+        while undos.iter().map(Edit::patch_count).sum::<usize>() > MAX_UNDO_PATCHES {
+            undos.pop_front();
+        }
         Ok(None)
     }
 
@@ -88,6 +110,11 @@ impl EditMode {
         let spot =
             |place: &Place| format!("{}, {}, {}", place.position.x, place.position.y, place.position.z);
         let (id, action, undo) = match edit {
+            Edit::Sculpt(world, edits, action) => return sculpt(tx, account, world, &edits, &action),
+            Edit::Unsculpt(undo) => {
+                let edits = undo.edits(&tx.state.borrow());
+                return sculpt(tx, account, undo.world(), &edits, "undo a sculpt");
+            }
             Edit::Place(spec, old) => {
                 let action = format!("place it at {}", spot(&spec.place));
                 let born = tx.run(Handler::Other("a placing in edit mode"), |runtime, _| {
@@ -99,6 +126,15 @@ impl EditMode {
             }
             Edit::Move(id, place) => {
                 let before = current_definition(&tx.state.borrow(), id, Some(actor))?.place;
+                // The client only turns things, so scenery keeps the tilt that its line has given it.
+                let keeps_tilt =
+                    tx.state.borrow().entities.stays_in_place(id) && place.pitch.or(place.roll).is_none();
+                let place = if keeps_tilt {
+                    Place { pitch: before.pitch, roll: before.roll, ..place }
+                } else {
+                    place
+                };
+                let before = Place { pitch: before.pitch.or(Some(0.0)), ..before };
                 tx.change(|state| {
                     state.teleport(id, Place { nearest_free: is_character(state, id), ..place })
                 });
@@ -128,6 +164,25 @@ impl EditMode {
         }
         tx.effects.placements.push(PlacementEffect::Replaced { old, new });
     }
+}
+
+fn take_place(args: &mut Options, world: WorldId) -> Result<Place, PlayerRefusal> {
+    let at = args.take("at", options::vector)?.ok_or("Say where.")?;
+    Ok(take_pose_keys(args, exact_place(world, at))?)
+}
+
+fn sculpt(
+    tx: &mut Transactions,
+    account: &str,
+    world: WorldId,
+    edits: &PatchEdits,
+    action: &str,
+) -> Result<Edit, PlayerRefusal> {
+    tx.state.borrow().world_settings(world)?;
+    let undo = tx.change(|state| SculptUndo::apply(state, world, edits));
+    let subject = format!("the land of {}", tx.state.borrow().schema().world_name(world));
+    tx.audit(account, &subject, action);
+    Ok(Edit::Unsculpt(undo))
 }
 
 fn export_message(tx: &Transactions, world: WorldId) -> Result<ToClient, PlayerRefusal> {
@@ -161,7 +216,5 @@ fn placeable(state: &State, name: &str) -> Result<TypeId, PlayerRefusal> {
 }
 
 fn is_character(state: &State, id: EntityId) -> bool {
-    let dynamic =
-        state.entities.blueprint(id).and_then(|blueprint| blueprint.declared.entity_type.dynamic.as_ref());
-    dynamic.is_some_and(|dynamic| matches!(dynamic.kind, BodyKind::Character { .. }))
+    state.entities.dynamic(id).is_some_and(|dynamic| matches!(dynamic.kind, BodyKind::Character { .. }))
 }
