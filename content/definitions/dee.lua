@@ -35,6 +35,9 @@ function Vector:cross(other) end
 ---@field at? dee.Point|dee.Entity The world's spawn point by default.
 ---@field offset? dee.Point
 ---@field yaw? number
+---@field pitch? number Positive lifts the nose.
+---@field roll? number Positive lifts the right side.
+---@field on_ground? boolean It rests on the terrain or the ground, and y is ignored.
 ---@field world? string|dee.World
 
 ---@alias dee.Place dee.Point|dee.Entity|dee.PlaceOptions A vector is exact; an entity means the nearest free spot.
@@ -75,7 +78,9 @@ function Vector:cross(other) end
 ---@field cooldown? number Seconds between one player's uses on one entity.
 ---@field when? fun(self: any, actor: any): any, string? Read-only. Whether it is on offer and, if not, why.
 ---@field run? fun(self: any, actor: any, args: table, actors: any[]) Does it. Required, unless it is inherited.
----@field key? string A hotkey, such as "E", "1", "Enter" or "F1".
+---@field key? dee.Key A hotkey.
+---@field aim? boolean `args.aim` is a `dee.Aim`.
+---@field hold? boolean It runs when its key is let go, and `args.held` is the seconds.
 ---@field hidden? boolean Left out of menus; for buttons, hotkeys and brains.
 ---@field offers? table<string, number> What it does for a creature's needs.
 ---@field duration? number|fun(self: any, actor: any, args: table): number Makes it a timed verb.
@@ -98,6 +103,9 @@ function Vector:cross(other) end
 ---@field on_contact? fun(self, other: dee.Entity, contact: dee.Contact) This body has begun to touch another.
 ---@field on_hit? fun(self, other: dee.Entity?, hit: dee.Hit) This projectile has struck; nil is the ground.
 ---@field on_fire? fun(self) This armed entity has fired a shot.
+---@field on_mode? fun(self, mode: string, on: boolean) This character has begun or ended a mode, "swim" or "climb".
+---@field on_sit? fun(self, rider: dee.Entity, seat: string) A body has taken one of this one's seats.
+---@field on_stand? fun(self, rider: dee.Entity, seat: string) A body has left one of this one's seats.
 ---@field may_act? fun(self, entity: dee.Entity, verb: string): any, string? Read-only. A veto over this actor's verbs.
 ---@field on_refused? fun(self, entity: dee.Entity, verb: string, reason: string) This actor's verb was refused.
 ---@field on_arrive? fun(self) A drive has reached its target.
@@ -135,24 +143,6 @@ function Class:verb(name, verb) end
 ---@field hull? string A model, whose convex hull is the shape.
 ---@field scale? dee.Scale Of a mesh or a hull.
 
----@class dee.BodySettings
----@field friction? number
----@field restitution? number
----@field mass? number Of a mobile body.
----@field ccd? boolean A mobile body is swept, so that it cannot pass through others.
----@field speed? number Of a character.
----@field jump? number A character's upward speed as it leaves the ground.
----@field solid? boolean A character blocks other characters.
----@field lifetime? number Of a projectile.
-
----@class dee.Dynamic: dee.BodySettings
----@field kind? "fixed"|"mobile"|"character"|"hinge"|"slider"|"sensor"|"projectile"
----@field shape? dee.Shape
----@field axis? dee.Point Of a hinge or slider; up by default.
----@field pivot? dee.Point Of a hinge.
----@field layer? string
----@field ignores? string[] Layers that it passes through.
-
 ---@class dee.Visual
 ---@field color? string Such as "#8a5a2b", or "#8a5a2b80" with opacity.
 ---@field shape? dee.Shape What to draw in place of the dynamic shape.
@@ -164,6 +154,7 @@ function Class:verb(name, verb) end
 ---@field tag? boolean Always show the label overhead.
 ---@field parts? table<string|integer, dee.LookPart|false>
 ---@field gaits? table<string, number> For each clip, the ground speed at which it looks right.
+---@field wheel? string|false A model, 1 m in radius with its axle along x, to draw at each wheel.
 ---@field light? dee.Light|false
 ---@field sound? string|false Looped.
 ---@field particles? dee.Particles|false A steady stream.
@@ -179,6 +170,7 @@ function Class:verb(name, verb) end
 ---@field visual? dee.Visual|false
 ---@field fields? table<string, any> Defaults.
 ---@field brain? string|false What drives its character body.
+---@field always_awake? boolean Its brain runs even with nobody near.
 
 ---@class dee.Joint
 ---@field kind "hinge"|"rope"|"spring"|"weld"
@@ -195,6 +187,9 @@ function Class:verb(name, verb) end
 ---@class dee.Placement
 ---@field at? dee.Point
 ---@field yaw? number
+---@field pitch? number Positive lifts the nose.
+---@field roll? number Positive lifts the right side.
+---@field on_ground? boolean It rests on the terrain or the ground, and y is ignored.
 ---@field fields? table<string, any>
 ---@field joints? dee.PlacedJoint[]
 
@@ -203,6 +198,9 @@ function Class:verb(name, verb) end
 ---@class dee.SpawnOptions
 ---@field at? dee.Place
 ---@field yaw? number
+---@field pitch? number Positive lifts the nose.
+---@field roll? number Positive lifts the right side.
+---@field on_ground? boolean It rests on the terrain or the ground, and y is ignored.
 ---@field velocity? dee.Point
 ---@field world? string|dee.World
 ---@field name? string
@@ -245,6 +243,18 @@ function dee.entity(name, options) end
 ---@param type string
 ---@param options? dee.Placement
 function dee.place(name, type, options) end
+
+---Spreads entities over the land of the world that this file is named for.
+---@param name string
+---@param type string
+---@param options dee.Scatter
+function dee.scatter(name, type, options) end
+
+---The height of the land, without what has been sculpted, while a world's file loads. Later, use `w:height`.
+---@param x number
+---@param z number
+---@return number
+function dee.height(x, z) end
 
 ---Declares a brain, in a file in brains/.
 ---@param name string
@@ -342,6 +352,10 @@ function dee.world(name) end
 ---@param template string
 ---@return dee.World
 function dee.instance(template) end
+
+---In a verb: where the actor and the entity were when it was used. One with no body in the world is nil.
+---@return { actor: dee.Pose?, target: dee.Pose? }
+function dee.poses() end
 
 ---The timed verb that an actor is in.
 ---@param actor dee.Entity

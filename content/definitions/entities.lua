@@ -81,6 +81,9 @@ function Entity:drift(field, per_second) end
 ---@field reason string?
 ---@field position dee.Vector
 ---@field velocity dee.Vector
+---@field yaw number
+---@field pitch number
+---@field roll number
 ---@field hit dee.Finding? For `ray` and `ground_height`.
 ---@field found dee.Finding[]? For `overlap`, nearest first.
 ---@field height number? For `ground_height`.
@@ -111,15 +114,68 @@ function Body:impulse(newton_seconds, method, ...) end
 ---@param method? string
 function Body:set_velocity(velocity, method, ...) end
 
+---A sudden twist, as `impulse` is a sudden push.
+---@param newton_metre_seconds dee.Point About the world's axes.
+---@param method? string
+function Body:torque(newton_metre_seconds, method, ...) end
+
+---@param degrees_a_second dee.Point About the world's axes.
+---@param method? string
+function Body:set_spin(degrees_a_second, method, ...) end
+
 ---@param keys dee.BodySettings
 ---@param method? string
 function Body:set(keys, method, ...) end
 
 ---A key of `set`, at once. Both results are nil if this kind of body lacks it.
----@param key "friction"|"restitution"|"mass"|"ccd"|"speed"|"jump"|"solid"|"lifetime"
+---@param key string
 ---@return any present what the rules last set, or else the type's
 ---@return any declared the type's
 function Body:get(key) end
+
+---Permits or forbids one of a character's modes.
+---@param mode string
+---@param allowed boolean
+---@param method? string
+function Body:allow(mode, allowed, method, ...) end
+
+---Each of its modes, with whether it is allowed, at once.
+---@return table<string, boolean>
+function Body:modes() end
+
+---Takes a seat, from any distance. Refused if the seat is taken.
+---@param carrier dee.Entity
+---@param seat? string By default the first that is free, beginning with the one that steers.
+---@param method? string
+function Body:sit(carrier, seat, method, ...) end
+
+---Leaves its seat for a free spot beside it.
+---@param method? string
+function Body:stand(method, ...) end
+
+---Makes it move with another body, and collide with nothing.
+---@param carrier dee.Entity
+---@param attachment? dee.Attachment
+---@param method? string
+function Body:attach(carrier, attachment, method, ...) end
+
+---@param options? { velocity: dee.Point? } In world axes.
+---@param method? string
+function Body:detach(options, method, ...) end
+
+---Whoever is in one of its seats, at once.
+---@param seat string
+---@return dee.Entity?
+function Body:rider(seat) end
+
+---All that sit on it or are attached to it, at once.
+---@return dee.Entity[]
+function Body:riders() end
+
+---What it sits on or is attached to, at once.
+---@return dee.Entity? carrier
+---@return string? seat nil if it is attached
+function Body:carrier() end
 
 ---@param method string
 function Body:locate(method, ...) end
@@ -144,7 +200,8 @@ function Body:unjoin(other, method, ...) end
 ---@param method string
 function Body:ray(ray, method, ...) end
 
----@param ball { radius: number, from?: dee.Point }
+---Only within `arc` degrees, centred on its facing. With `sight`, only what it has a clear line to.
+---@param ball { radius: number, from?: dee.Point, arc?: number, sight?: boolean }
 ---@param method string
 function Body:overlap(ball, method, ...) end
 
@@ -169,7 +226,26 @@ function Body:noise(loudness, tag, method, ...) end
 ---@class dee.World
 ---@field name string
 ---@field template string? What an instance is a copy of.
+---@field has_terrain boolean
+---@field look dee.WorldLook
 local World = {}
+
+---The height of the land, as sculpted. It is 0 in a world with no terrain.
+---@param x number
+---@param z number
+---@return number
+function World:height(x, z) end
+
+---Changes the land, as part of this transaction.
+---@param stroke dee.Sculpt
+function World:sculpt(stroke) end
+
+---The time of day, from 0 to 24.
+---@return number
+function World:hour() end
+
+---@param hour number From 0 to 24.
+function World:set_hour(hour) end
 
 ---@param name string
 ---@return dee.Entity?

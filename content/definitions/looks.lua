@@ -59,14 +59,17 @@
 ---@field light? dee.Light|false
 ---@field label? string|false
 
----A look that follows a visible field. With none of `is`, `above` and `below` it holds while the field is truthy.
+---A look that follows a visible field or a mode. With none of `is`, `above` and `below` it holds while the field
+---is truthy.
 ---@class dee.State
----@field field string
+---@field field? string
+---@field mode? string In place of a field: one of its body's modes, "swim", "climb" or "sit".
 ---@field is? any
 ---@field above? number
 ---@field below? number
 ---@field look? dee.LookChange
 ---@field clip? string Looped while it holds.
+---@field gaits? table<string, number> In place of the visual's, while it holds.
 ---@field play? dee.Timeline Played when it begins to hold.
 
 ---@class dee.Meter

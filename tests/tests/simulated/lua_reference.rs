@@ -6,16 +6,19 @@ use dee_compiler::{ENGINE_NAMES, Folder};
 use dee_conceptual::check;
 use dee_sim::{TestOptions, run_tests};
 
-const PAGES: [&str; 6] = [
+const PAGES: [&str; 8] = [
     include_str!("../../../docs/lua.md"),
     include_str!("../../../docs/lua/classes.md"),
     include_str!("../../../docs/lua/entities.md"),
+    include_str!("../../../docs/lua/movement.md"),
+    include_str!("../../../docs/lua/terrain.md"),
     include_str!("../../../docs/lua/looks.md"),
     include_str!("../../../docs/lua/players.md"),
     include_str!("../../../docs/lua/tests.md"),
 ];
 /// What stands in for the assets that the examples name.
-const ASSETS: [(&str, &[u8]); 3] = [
+const ASSETS: [(&str, &[u8]); 4] = [
+    ("assets/isle.png", include_bytes!("../../../docs/images/isle.png")),
     ("assets/person.glb", include_bytes!("../../../content/games/bunny-hunt/assets/hunter.glb")),
     ("assets/cap.glb", include_bytes!("../../../content/games/bunny-hunt/assets/hunting_cap.glb")),
     ("assets/thud.wav", include_bytes!("../../../content/games/bunny-hunt/assets/plant.wav")),
@@ -25,6 +28,8 @@ const DEFINITIONS: &str = concat!(
     include_str!("../../../content/definitions/brains.lua"),
     include_str!("../../../content/definitions/entities.lua"),
     include_str!("../../../content/definitions/looks.lua"),
+    include_str!("../../../content/definitions/movement.lua"),
+    include_str!("../../../content/definitions/terrain.lua"),
     include_str!("../../../content/definitions/tests.lua")
 );
 
@@ -97,6 +102,14 @@ fn the_definitions_have_exactly_the_keys_that_declarations_take() {
         ("dee.Argument", "dee.class('A'):verb('v', { args = { a = @ } })"),
         ("dee.TypeOptions", "dee.entity('a', @)"),
         ("dee.Dynamic", "dee.entity('a', { dynamic = @ })"),
+        ("dee.Mode", "dee.entity('a', { dynamic = { kind = 'character', modes = { m = @ } } })"),
+        ("dee.Seat", "dee.entity('a', { dynamic = { kind = 'fixed', seats = { s = @ } } })"),
+        (
+            "dee.Wheel",
+            "dee.entity('a', { dynamic = { kind = 'vehicle', shape = { ball = 1 }, wheels = { @ } } })",
+        ),
+        ("dee.Scatter", "dee.scatter('s', 'a', @)"),
+        ("dee.Clumps", "dee.scatter('s', 'a', { clumps = @ })"),
         ("dee.Visual", "dee.entity('a', { visual = @ })"),
         ("dee.Shape", "dee.entity('a', { dynamic = { shape = @ } })"),
         ("dee.LookPart", "dee.entity('a', { visual = { parts = { @ } } })"),
@@ -143,7 +156,13 @@ fn the_definitions_have_exactly_the_names_that_a_running_engine_has() {
         ("dee", "list(dee)"),
         ("dee.Entity", "for name in pairs(ENGINE_NAMES) do local _ = mill[name] end list(ENGINE_NAMES)"),
         ("dee.Body", "return mill.body.qqqqqqqq"),
-        ("dee.World", "members(mill.world, 'name', 'template')"),
+        ("dee.World", "members(mill.world, 'name', 'template', 'has_terrain', 'look')"),
+        ("dee.WorldLook", "return mill.world.look.qqqqqqqq"),
+        ("dee.Atmosphere", "mill.world.look:set({ qqqqqqqq = 1 })"),
+        ("dee.Weather", "mill.world.look:set({ weather = { qqqqqqqq = 1 } })"),
+        ("dee.Sculpt", "dee.world('valley'):sculpt({ qqqqqqqq = 1 })"),
+        ("dee.Attachment", "dee.find('load').body:attach(mill, { qqqqqqqq = 1 })"),
+        ("dee.BodySettings", "mill.body:get('qqqqqqqq')"),
         ("dee.Look", "members(mill.look, 'label')"),
         ("dee.Channel", "members(dee.channel('a'), 'name')"),
         ("dee.Account", "members(dee.account(t:join('ada').avatar))"),
@@ -162,6 +181,7 @@ fn the_definitions_have_exactly_the_names_that_a_running_engine_has() {
         format!("dee.test('{class}', function(t) local mill = dee.find('mill') {probe} end)")
     });
     let mut files = reference_game();
+    files.retain(|path, _| !path.starts_with("tests/"));
     files.insert("tests/mill.lua", format!("{prelude}\n{}", tests.join("\n")).into());
     let outcomes = outcomes(&Folder::from_files(files));
     assert_eq!(outcomes.len(), probes.len());

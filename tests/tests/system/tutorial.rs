@@ -1,7 +1,7 @@
-//! Follows `docs/tutorial.md` word for word, in an empty folder, and tries `dee new` in the wrong ones.
+//! Follows `docs/tutorial.md` and `docs/open-worlds.md` word for word, in an empty folder, and tries `dee new` in the wrong ones.
 //!
-//! A `console` block is commands and what they print. A block of Lua or CSV is saved where the sentence before it
-//! says. The one `sh` block opens a window, and is left out.
+//! A `console` block is commands and what they print. A block of Lua, TOML or CSV is saved where the sentence before it
+//! says. An `sh` block opens a window, and is left out.
 
 use std::fs;
 use std::path::Path;
@@ -10,6 +10,8 @@ use std::process::Command;
 use dee_tests::{Process, dee, failure, success, until};
 
 const TUTORIAL: &str = include_str!("../../../docs/tutorial.md");
+const OPEN_WORLDS: &str = include_str!("../../../docs/open-worlds.md");
+const ISLE: &[u8] = include_bytes!("../../../docs/images/isle.png");
 
 struct Reader<'a> {
     folder: &'a Path,
@@ -25,6 +27,7 @@ impl Reader<'_> {
             .args(["-c", &format!("exec {line} 2>&1")])
             .env_clear()
             .env("PATH", path)
+            .env("HOME", self.folder)
             .current_dir(self.folder);
         shell
     }
@@ -34,11 +37,21 @@ impl Reader<'_> {
             let server = self.server.insert(Process::start(&mut self.shell(line)));
             return server.until_it_says(expected.trim_end_matches("..."));
         }
+        let verdicts = self.verdicts();
         let printed = String::from_utf8(self.shell(line).output().unwrap().stdout).unwrap();
         // The tutorial does not show the log.
         let printed =
             printed.lines().filter(|line| !line.contains("Z  INFO ")).collect::<Vec<_>>().join("\n");
         assert!(matches(printed.trim_end(), expected), "$ {line}\nprinted:\n{printed}\nand not:\n{expected}");
+        if line.starts_with("cp ") {
+            until("the copy is noticed", || (self.verdicts() > verdicts).then_some(()));
+        }
+    }
+
+    /// How many reloads the first terminal has reported, whether or not they were refused.
+    fn verdicts(&self) -> usize {
+        let log = self.server.as_ref().map(Process::stdout).unwrap_or_default();
+        log.matches(" is live").count() + log.matches("the reload was refused").count()
     }
 
     /// Saves a file and, as a reader would, waits for the first terminal to say something of it.
@@ -50,13 +63,9 @@ impl Reader<'_> {
         } else {
             String::new()
         };
-        let verdicts = || {
-            let log = self.server.as_ref().unwrap().stdout();
-            log.matches(" is live").count() + log.matches("the reload was refused").count()
-        };
-        let before = verdicts();
+        let before = self.verdicts();
         fs::write(path, kept + text).unwrap();
-        until(&format!("{name} is noticed"), || (verdicts() > before).then_some(()));
+        until(&format!("{name} is noticed"), || (self.verdicts() > before).then_some(()));
     }
 }
 
@@ -68,11 +77,10 @@ fn matches(text: &str, pattern: &str) -> bool {
     })
 }
 
-#[test]
-fn the_tutorial_works_word_for_word() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut reader = Reader { folder: folder.path(), server: None };
-    let parts: Vec<_> = TUTORIAL.split("```").collect();
+/// Follows a page in a folder, and gives all that the first terminal said.
+fn follow(page: &str, folder: &Path) -> String {
+    let mut reader = Reader { folder, server: None };
+    let parts: Vec<_> = page.split("```").collect();
     for pair in parts.chunks_exact(2) {
         match pair[1].split_once('\n').unwrap() {
             ("console", session) => {
@@ -85,7 +93,23 @@ fn the_tutorial_works_word_for_word() {
             (_, text) => reader.save(pair[0].trim_end().rsplit("\n\n").next().unwrap(), text),
         }
     }
+    let log = reader.server.as_ref().unwrap().stdout();
     reader.server.unwrap().stop();
+    log
+}
+
+#[test]
+fn the_tutorial_works_word_for_word() {
+    follow(TUTORIAL, tempfile::tempdir().unwrap().path());
+}
+
+#[test]
+fn the_guide_to_open_worlds_works_word_for_word() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("Downloads")).unwrap();
+    fs::write(folder.path().join("Downloads/isle.png"), ISLE).unwrap();
+    let log = follow(OPEN_WORLDS, folder.path());
+    assert!(!log.contains("the reload was refused"), "{log}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::tree::location::{KeyPath, SourceLocation};
 
 const LOOK_METHODS: [&str; 4] = ["set", "play", "sound", "say"];
 /// The methods of a body that answer at once.
-const BODY_READERS: [&str; 4] = ["get", "rider", "riders", "carrier"];
+const BODY_READERS: [&str; 5] = ["get", "modes", "rider", "riders", "carrier"];
 /// The functions of `dee` whose arguments are checked.
 const FUNCTIONS: [&str; 11] = [
     "spawn",

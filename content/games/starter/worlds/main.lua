@@ -1,6 +1,6 @@
-dee.place("apple_tree", "tree", { at = { -1, 1.5, 0 } })
-dee.place("pear_tree", "tree", { at = { 5, 1.5, -2 }, fields = { fruit = "pear" } })
+dee.place("apple_tree", "tree", { at = { -1, 0, 0 }, on_ground = true })
+dee.place("pear_tree", "tree", { at = { 5, 0, -2 }, on_ground = true, fields = { fruit = "pear" } })
 
 for level = 1, 3 do
-  dee.place("crate_" .. level, "crate", { at = { 8, level - 0.5, 2 } })
+  dee.place("crate_" .. level, "crate", { at = { 8, dee.height(8, 2) + level - 0.5, 2 } })
 end

@@ -5,6 +5,7 @@
 -- cell's near edge, and runs along "x" or along "z".
 
 local goods = require("items.goods")
+local levelling = require("building.levelling")
 
 local MOST_CELLS = 64
 local FLOOR_HEIGHT_M = 0.01
@@ -13,6 +14,8 @@ local FLOOR_HEIGHT_M = 0.01
 ---@field corner dee.Vector
 ---@field width integer
 ---@field depth integer
+---@field on_ground boolean on terrain, whether the land is levelled and gives the floor its height
+---@field land_levelled boolean
 ---@field price integer
 ---@field owner Builder?
 ---@field price_paid integer? what its owner gave for it
@@ -27,6 +30,8 @@ local Plot = dee.class("Plot", {
     corner = { type = "vector", see = "all" },
     width = { type = "integer", default = 10, min = 1, max = MOST_CELLS, see = "all" },
     depth = { type = "integer", default = 10, min = 1, max = MOST_CELLS, see = "all" },
+    on_ground = { default = true },
+    land_levelled = { default = false },
     price = { type = "integer", default = 0, min = 0, see = "all" },
     owner = { type = "entity", see = "all" },
     price_paid = { type = "integer", min = 0 },
@@ -49,6 +54,26 @@ end
 ---@return integer
 local function round(number)
   return math.floor(number + 0.5)
+end
+
+---Levels its land the first time that it is needed, so that a plot for sale leaves the hill as it was.
+---@param plot Plot
+---@return dee.Vector corner at floor height
+local function floor_corner(plot)
+  if plot.on_ground and not plot.land_levelled and plot.world.has_terrain then
+    local corner = plot.corner
+    local height = levelling.level(plot.world, corner, plot.width, plot.depth)
+    plot.corner, plot.land_levelled = dee.vector(corner.x, height, corner.z), true
+  end
+  return plot.corner
+end
+
+---A designer may have moved it, or made it larger.
+function Plot:on_fields_edited()
+  if self.land_levelled then
+    self.land_levelled = false
+    floor_corner(self)
+  end
 end
 
 ---@param point dee.Point
@@ -126,7 +151,7 @@ end
 function Plot:snap(kind, at, yaw)
   local x, z, width, depth = self:footprint(kind, at, yaw)
   local size = dee.type(kind).size
-  return self.corner + dee.vector(x + width / 2, size and size.y / 2 or 0, z + depth / 2)
+  return floor_corner(self) + dee.vector(x + width / 2, size and size.y / 2 or 0, z + depth / 2)
 end
 
 ---@param kind string
@@ -161,7 +186,8 @@ function Plot:set_piece(map, place, kind, offset, yaw)
     old:destroy()
   end
   self.pieces_built = self.pieces_built + 1
-  map[place] = dee.spawn(kind, { at = self.corner + offset, yaw = yaw, world = self.world }) --[[@as Piece]]
+  local at = floor_corner(self) + offset
+  map[place] = dee.spawn(kind, { at = at, yaw = yaw, world = self.world }) --[[@as Piece]]
   return map[place].price
 end
 
@@ -296,6 +322,7 @@ Plot:verb("claim", {
   end,
   run = function(self, actor)
     actor:pay(self.price)
+    floor_corner(self)
     self.owner, self.price_paid, actor.plot = actor, self.price, self
     actor:tell("The plot is yours. Choose Build to begin.")
     dee.notify(actor, "on_deed", "claim", self, 1)

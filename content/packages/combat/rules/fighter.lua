@@ -11,7 +11,7 @@
 ---@field respawn_at string? the name of an entity
 ---@field walk_speed number? its speed after a revival, if not the one that it had
 ---@field verbs_when_dead string[] those of the game's own that it may still use
----@field pace_in_life { speed: number, jump: number }? kept while it is dead
+---@field pace_in_life table? its speeds, and the modes that it was allowed, kept while it is dead
 ---@field regenerating boolean
 ---@field struck_at number
 local Fighter = dee.class("Fighter", {
@@ -116,28 +116,53 @@ function Fighter:regenerate()
   end
 end
 
+-- The keys of a character's body that let it move.
+local PACES = { "speed", "jump", "swim", "climb" }
+
 ---@param fighter Fighter
 local function lie_still(fighter)
-  local speed, jump = fighter.body:get("speed"), fighter.body:get("jump")
-  if speed and jump then
-    fighter.pace_in_life = { speed = speed, jump = jump }
-    fighter.body:set({ speed = 0, jump = 0 })
+  local body = fighter.body
+  if not body:get("jump") then
+    return
+  end
+  local pace, still = { modes = {} }, {}
+  for _, key in ipairs(PACES) do
+    pace[key], still[key] = body:get(key), 0
+  end
+  -- A mode has speeds of its own.
+  for mode, allowed in pairs(body:modes()) do
+    if allowed then
+      table.insert(pace.modes, mode)
+      body:allow(mode, false)
+    end
+  end
+  fighter.pace_in_life = pace
+  body:set(still)
+  if select(2, body:carrier()) then
+    body:stand()
   end
 end
 
----Gives back the speed and jump that it died with. If the rules have changed one since, it gets its type's.
+---Gives back the speeds and modes that it died with. If the rules have changed a speed since, it gets its
+---type's.
 ---@param fighter Fighter
 local function get_up(fighter)
-  local pace = {}
-  for _, key in ipairs({ "speed", "jump" }) do
-    local present, usual = fighter.body:get(key)
-    local before = fighter.pace_in_life and fighter.pace_in_life[key] or 0
-    pace[key] = present == 0 and before > 0 and before or usual
+  local body, in_life, pace = fighter.body, fighter.pace_in_life or {}, {}
+  for _, key in ipairs(PACES) do
+    local present, usual = body:get(key)
+    pace[key] = present == 0 and (in_life[key] or 0) > 0 and in_life[key] or usual
+  end
+  if pace.jump then
+    pace.speed = fighter.walk_speed or pace.speed
+    body:set(pace)
+    local declared = body:modes()
+    for _, mode in ipairs(in_life.modes or {}) do
+      if declared[mode] ~= nil then
+        body:allow(mode, true)
+      end
+    end
   end
   fighter.pace_in_life = nil
-  if pace.speed then
-    fighter.body:set({ speed = fighter.walk_speed or pace.speed, jump = pace.jump })
-  end
 end
 
 ---@param killer? dee.Entity

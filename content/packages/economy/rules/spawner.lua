@@ -7,6 +7,7 @@ local goods = require("items.goods")
 ---@field spawns string an entity type whose class mixes in Spawned
 ---@field population integer
 ---@field radius number metres
+---@field on_ground boolean on terrain, whether members appear on the land and not at the spawner's height
 ---@field delay number seconds for each replacement
 ---@field alive integer
 ---@field breeding boolean a replacement is on its way
@@ -15,6 +16,7 @@ local Spawner = dee.class("Spawner", {
     spawns = { type = "string" },
     population = { type = "integer", default = 3, min = 0, max = 1000 },
     radius = { default = 5, min = 0 },
+    on_ground = { default = true },
     delay = { default = 30, min = 0.1 },
     alive = { type = "integer", default = 0 },
     breeding = { default = false },
@@ -57,7 +59,8 @@ function Spawner:add_member()
   goods.check_type("spawns", self.spawns)
   local angle, distance = dee.random() * 2 * math.pi, math.sqrt(dee.random()) * self.radius
   local offset = { math.cos(angle) * distance, 0, math.sin(angle) * distance }
-  local options = { at = { at = self, offset = offset }, yaw = dee.random(360), fields = { spawner = self } }
+  local place = { at = self, offset = offset, on_ground = self.on_ground and self.world.has_terrain }
+  local options = { at = place, yaw = dee.random(360), fields = { spawner = self } }
   if is_spawned(self.spawns) then
     dee.spawn(self.spawns, options)
   else

@@ -1,0 +1,77 @@
+local helpers = require("tests.helpers")
+
+local OVERHEAD = { 0, 1.6, 0 }
+
+local function carrying(t, offset)
+  local ada, hero = helpers.hero(t)
+  local crate = dee.spawn("crate", { at = { 12, 0.5, 10 } })
+  crate.body:attach(hero, { offset = offset })
+  t:advance(0.3)
+  return ada, hero, crate
+end
+
+dee.test("a carried crate keeps its place in the carrier's frame, across a border", function(t)
+  local ada, hero, crate = carrying(t, { 0, 0.5, -1 })
+  ada:move({ -1, 0, 0 })
+  t:advance(1)
+  for _ = 1, 20 do
+    t:advance(0.15)
+    t:near(t:body(crate).position, t:body(hero).position + { -1, 0.5, 0 }, 0.1)
+  end
+  assert(t:body(hero).position.x < -4)
+  t:near(t:body(crate).yaw, 90, 1)
+  t:equal({ crate.body:carrier(), hero.body:riders() }, { hero, { crate } })
+  t:equal(ada:corrections().count, 0)
+end)
+
+dee.test("it collides with nothing meanwhile", function(t)
+  local ada, _, crate = carrying(t, { 2, 0, 0 })
+  dee.spawn("post", { at = { 12, 1, 6 } })
+  assert(ada:walk_to({ 10, 0, 3 }))
+  t:near(t:body(crate).position, { 12, 0.9, 3 }, 0.3)
+end)
+
+dee.test("a thrown crate leaves at its velocity, in world axes, and lands", function(t)
+  local ada, _, crate = carrying(t, OVERHEAD)
+  assert(ada:walk_to({ 10, 0, 14 }))
+  crate.body:detach({ velocity = { 6, 3, 0 } })
+  t:advance(0.3)
+  t:near(t:body(crate).velocity.x, 6, 0.3)
+  t:near(t:body(crate).velocity.z, 0, 0.1)
+  t:advance(4)
+  t:near(t:body(crate).position.y, 0.5, 0.05)
+  assert(t:body(crate).position.x > 15)
+  t:equal(crate.body:carrier(), nil)
+end)
+
+dee.test("a crate that is thrown from the carrier's arms flies on", function(t)
+  local _, hero, crate = carrying(t, { 0, 0.3, -0.3 })
+  crate.body:detach({ velocity = { 0, 2, -8 } })
+  t:advance(1)
+  assert(t:body(crate).position.z < 5)
+  t:near(t:body(hero).position, { 10, 0.9, 10 }, 0.5)
+end)
+
+dee.test("it is still carried after a restart", function(t)
+  local ada, hero, crate = carrying(t, OVERHEAD)
+  t:restart()
+  assert(ada:walk_to({ 16, 0, 10 }))
+  t:near(t:body(crate).position, t:body(hero).position + OVERHEAD, 0.1)
+end)
+
+dee.test("it falls when its carrier quits", function(t)
+  local ada, _, crate = carrying(t, OVERHEAD)
+  t:join("bob").avatar.body:move_to({ 20, 0.9, 20 })
+  ada:quit()
+  t:advance(3)
+  t:near(t:body(crate).position.y, 0.5, 0.05)
+  t:equal(crate.body:carrier(), nil)
+end)
+
+dee.test("it goes with its carrier to another world", function(t)
+  local _, hero, crate = carrying(t, OVERHEAD)
+  hero.body:move_to({ world = "hills" })
+  t:advance(2)
+  t:equal(crate.world.name, "hills")
+  t:near(t:body(crate).position, t:body(hero).position + OVERHEAD, 0.1)
+end)
