@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use dee_cluster_protocol::message::Departure;
-use dee_cluster_protocol::record::{Arrival, BodyRecord, Event, KindState, PendingMove, Place};
+use dee_cluster_protocol::record::{Arrival, BodyRecord, KindState, PendingMove, Place};
 use dee_geometry::Category;
 use dee_model::ids::EntityId;
+use dee_model::input::Control;
 use dee_model::space::{Pose, Vector};
 
-use crate::body::{BodyDef, out_of_bounds, push_event};
+use crate::body::{BodyDef, count_relocation, out_of_bounds, push_answer};
 use crate::context::NodeContext;
 use crate::custody::{Custody, PendingBody, spawn_body};
+use crate::motion::riders;
 use crate::neighbours::Neighbours;
 use crate::placement::{
     CheckReason, PositionTester, SpotFinder, Verdict, judge_place, pose_at_offset, requested_pose,
@@ -64,6 +66,10 @@ pub(crate) fn advance(
         }
         return;
     }
+    let carrier = record.mount.as_ref().filter(|_| !arriving).map(|mount| mount.carrier);
+    if let Some(def) = def.clone().filter(|_| carrier.is_some_and(|it| scene.bodies.owned(it).is_some())) {
+        return spawn_body(cx, scene, custody.take_pending(entity), def);
+    }
     match cx.site_of(zone) {
         None if record.asleep && !arriving && !custody.requests().contains(entity) => {
             custody.release(cx, scene, neighbours, entity, Exit::Stored);
@@ -100,14 +106,18 @@ fn admit(
     let record = &custody.pending(entity).expect("the caller has found it").record;
     let position = record.pose.position;
     let tester = PositionTester::new(scene, entity, &def, record.pose.rotation);
-    let crowd = if out_of_bounds(position) { Vec::new() } else { tester.neighbours(position) };
+    let crowd = if out_of_bounds(position) || record.mount.is_some() {
+        Vec::new()
+    } else {
+        tester.neighbours(position)
+    };
     if !spots.spend(crowd.len() / NEIGHBOURS_PER_TRY) {
         return;
     }
     if tester.is_crowded_by(position, &crowd) {
         let position =
             if let KindState::Driven { home, .. } = &record.state { home.position } else { position };
-        let place = Place { world: record.world, position, yaw: None, nearest_free: true, anchor: None };
+        let place = Place { world: record.world, position, nearest_free: true, ..Place::default() };
         let record = custody.record_mut(scene, entity).expect("it has been found");
         record.arrival = Some(Box::new(Arrival { place, pending_move: None }));
         return;
@@ -156,9 +166,7 @@ fn judge_arrival(
         (None, None) => unreachable!("a spawn is never refused"),
     }
     if pending_move.is_some_and(|pending_move| pending_move.answer) {
-        let (request, position, velocity) = (record.applied, record.pose.position, record.velocity);
-        let refusal = spot.is_none().then(|| Refusal::Occupied.to_string());
-        push_event(record, Event::Answered { request, refusal, position, velocity, found: Vec::new() });
+        push_answer(record, spot.is_none().then(|| Refusal::Occupied.to_string()), Vec::new());
     }
     scene.dirty.save(entity);
     true
@@ -207,6 +215,9 @@ pub(crate) fn depart(
     (record.world, record.pose.position) = (place.world, place.position);
     record.arrival = Some(Box::new(Arrival { place, pending_move }));
     custody.add_pending(cx, scene.site.tile, record);
+    for rider in scene.owned_riders(entity) {
+        scene.mounts.wait(rider, cx.now);
+    }
 }
 
 /// Moves an owned body to a pose that has been judged free.
@@ -221,14 +232,27 @@ pub(crate) fn teleport(
     let Some(body) = scene.bodies.get_mut(entity) else {
         return arrive(cx, custody.record_mut(scene, entity).expect("the caller owns it"), pose, true);
     };
-    let steered = body.controller.take();
-    scene.history.forget(entity);
-    custody.checks_mut().forget(&mut scene.parked, entity);
     arrive(cx, &mut body.record, pose, true);
     body.inert &= body.def.category == Category::Projectile;
+    restart(cx, scene, custody, neighbours, entity);
+}
+
+/// Makes an owned body again from a record that has it somewhere else. A character keeps its inputs.
+pub(crate) fn restart(
+    cx: &mut NodeContext,
+    scene: &mut Scene,
+    custody: &mut Custody,
+    neighbours: &mut Neighbours,
+    entity: EntityId,
+) {
+    let steered = scene.bodies[entity].controller.take();
+    scene.history.forget(entity);
+    custody.checks_mut().forget(&mut scene.parked, entity);
     custody.rebuild(cx, scene, neighbours, entity);
+    riders::count_relocation(scene, entity);
     if let Some((controller, mut kept)) = scene.bodies[entity].controller.as_mut().zip(steered) {
         (kept.movement, kept.support, kept.still_ticks) = (controller.movement, None, 0);
+        (kept.control, kept.steered, kept.relocations) = (Control::Itself, None, controller.relocations);
         kept.claims.suspend();
         *controller = kept;
     }
@@ -242,10 +266,12 @@ fn arrive(cx: &NodeContext, record: &mut BodyRecord, pose: Pose, moved: bool) {
         KindState::Projectile { .. } => return,
         KindState::Driven { home, .. } => **home = pose,
         KindState::Character { momentum, grounded, .. } => (*momentum, *grounded) = (Vector::zeros(), false),
+        KindState::Vehicle { rates, grounded } => (*rates, *grounded) = (Vector::zeros(), false),
         KindState::None => {}
     }
     record.asleep = false;
     if moved {
         (record.velocity, record.spin) = (Vector::zeros(), Vector::zeros());
+        count_relocation(record);
     }
 }

@@ -2,20 +2,18 @@
 //! some class handles.
 
 use dee_cluster_protocol::record::{Contact, Event};
-use dee_geometry::{Category, Gap, Obstacle, sweep};
+use dee_geometry::{Category, Gap, Obstacle, sweep_among};
 use dee_model::ids::EntityId;
 use dee_model::limits::{FLOOR_OF_THE_WORLD_M, MAX_COORDINATE_M};
 use dee_model::space::Pose;
 use dee_model::time::TICK_SECONDS;
 use rapier3d::prelude::RigidBodyHandle;
 
-use crate::body::{Body, push_event};
+use crate::body::{Body, MAX_UNACKNOWLEDGED_EVENTS, push_event};
 use crate::context::NodeContext;
 use crate::scene::Scene;
+use crate::tiling::swept;
 
-/// Events that one body may have waiting to be stored. Past it, entries and contacts are reported late or,
-/// if they have ended by then, not at all.
-const MAX_UNACKNOWLEDGED_EVENTS: usize = 1024;
 /// The sensors that one body may be inside. It enters another only once it has left one of them.
 const MAX_SENSORS: usize = 256;
 /// The contacts that one body may have. Another is reported only once one of them has ended.
@@ -29,7 +27,7 @@ const CONTACT_M: (f64, f64) = (0.005, 0.05);
 pub(crate) fn review_contact_listeners(scene: &mut Scene, mover: EntityId) {
     let body = &scene.bodies[mover];
     let reach = CONTACT_M.1 + body.prior_velocity.norm() * TICK_SECONDS;
-    if body.def.category == Category::Projectile {
+    if body.def.category == Category::Projectile || body.is_rider() {
         return;
     }
     for entity in scene.index.within(&body.bounds.grown(reach), touchable(body)) {
@@ -46,7 +44,8 @@ pub(crate) fn detect(cx: &NodeContext, scene: &mut Scene, entity: EntityId, move
         return;
     }
     let mut events = sensor_events(scene, body, moved);
-    if cx.defs.contacts_matter && !body.inert && body.def.category != Category::Projectile {
+    if cx.defs.contacts_matter && !body.inert && !body.is_rider() && body.def.category != Category::Projectile
+    {
         let touching = contacts(scene, body, &mut events);
         scene.bodies[entity].record.touching = touching;
     }
@@ -90,15 +89,25 @@ fn sensor_events(scene: &Scene, body: &Body, moved: bool) -> Vec<Event> {
     let mut events: Vec<_> = left.map(|sensor| Event::Left(*sensor)).collect();
     let room = MAX_SENSORS.saturating_sub(inside.len() - events.len());
     let near = if room > 0 { scene.index.within(&body.bounds, &[Category::Sensor]) } else { Vec::new() };
+    // The index also has the sensors that only have an effect.
+    let listens = |sensor: &EntityId| {
+        scene.scenery.get(*sensor).and_then(|copy| copy.def.as_ref()).is_some_and(|def| def.interest.sensor)
+    };
     let enters = |sensor: &EntityId| {
-        !inside.contains(sensor) && scene.index.get(*sensor).is_some_and(|it| within(it, -SENSOR_M.0))
+        !inside.contains(sensor)
+            && listens(sensor)
+            && scene.index.get(*sensor).is_some_and(|it| within(it, -SENSOR_M.0))
     };
     let entered: Vec<_> = near.into_iter().filter(enters).take(room).collect();
     // A fast body can be through a sensor between two ticks.
     let travel = body.record.pose.position - body.prior_position;
     if moved && room > 0 && travel.norm() > def.solid.reach_m() {
         let start = def.obstacle(&Pose { position: body.prior_position, ..body.record.pose });
-        let met = sweep(body.record.entity, &start, travel, &[Category::Sensor], &scene.world, &scene.index);
+        let mut sensors = Vec::new();
+        scene.index.visit(&swept(&body.bounds, -travel), &[Category::Sensor], |sensor, obstacle| {
+            sensors.extend(listens(&sensor).then_some((sensor, obstacle)));
+        });
+        let met = sweep_among(&start, travel, &scene.world, sensors);
         let passed =
             met.and_then(|met| met.other).filter(|met| !inside.contains(met) && !entered.contains(met));
         events.extend(passed.into_iter().flat_map(|sensor| [Event::Entered(sensor), Event::Left(sensor)]));
@@ -127,13 +136,15 @@ fn contacts(scene: &Scene, body: &Body, events: &mut Vec<Event>) -> Vec<EntityId
         };
         let movable = scene.bodies.get(entity);
         let handle = movable.map_or_else(|| scenery.and_then(|copy| copy.handle), |other| other.handle);
+        let impact = scene.impacts.closing_m_s(record.entity, entity);
         if record.touching.contains(&entity) {
             touching.extend((gap.distance <= CONTACT_M.1).then_some(entity));
         } else if touching.len() < MAX_CONTACTS
-            && (gap.distance <= CONTACT_M.0 || bounced(scene, body, handle))
+            && (gap.distance <= CONTACT_M.0 || impact.is_some() || bounced(scene, body, handle))
         {
             touching.push(entity);
-            let contact = contact(body, entity, movable, &gap);
+            let mut contact = contact(body, entity, movable, &gap);
+            contact.speed = impact.unwrap_or(contact.speed);
             events.extend(def.interest.contact.then_some(Event::Touched(contact)));
             events.extend(scenery_listens.then_some(Event::TouchedScenery(contact)));
         }

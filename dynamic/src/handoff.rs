@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::body::{Body, BodyState, Ghost, GhostHolder};
 use crate::context::NodeContext;
 use crate::custody::{Custody, spawn_body};
-use crate::motion::{characters, drives, projectiles};
+use crate::motion::{characters, drives, projectiles, riders};
 use crate::neighbours::Neighbours;
 use crate::scene::{Exit, GroupRoot, Scene, TOUCH_M};
 use crate::tiling::ZoneRect;
@@ -72,7 +72,7 @@ impl HandoffPolicy {
     fn root_of(&self, scene: &Scene, entity: EntityId) -> GroupRoot {
         let support = scene.bodies[entity].controller.as_ref().and_then(|controller| controller.support);
         let entity = support
-            .filter(|support| scene.bodies.get(*support).is_some_and(|body| body.def.is_rigid()))
+            .filter(|support| scene.bodies.get(*support).is_some_and(|it| it.is_rigid() || it.is_vehicle()))
             .unwrap_or(entity);
         match scene.joints.root_of(entity) {
             GroupRoot::Body(leader) => {
@@ -86,7 +86,7 @@ impl HandoffPolicy {
 }
 
 /// The site that should take whatever is at a position, if it is not this one and is ready to.
-fn receiver_at(
+pub(crate) fn receiver_at(
     cx: &NodeContext,
     scene: &Scene,
     zones: &mut Zones,
@@ -101,8 +101,26 @@ fn receiver_at(
     cx.site_of(zone).filter(|site| cx.is_reachable(*site) && zones.is_ready(zone))
 }
 
-/// Gives an owned body to another site.
+/// Gives an owned body to another site, with all that rides on it in the same message.
 pub(crate) fn send(
+    cx: &mut NodeContext,
+    scene: &mut Scene,
+    custody: &mut Custody,
+    neighbours: &mut Neighbours,
+    entity: EntityId,
+    receiver: TileAddress,
+) {
+    let aboard = scene.owned_riders(entity);
+    for rider in &aboard {
+        riders::follow(scene, *rider);
+    }
+    send_one(cx, scene, custody, neighbours, entity, receiver);
+    for rider in aboard {
+        send(cx, scene, custody, neighbours, rider, receiver);
+    }
+}
+
+fn send_one(
     cx: &mut NodeContext,
     scene: &mut Scene,
     custody: &mut Custody,
@@ -117,7 +135,7 @@ pub(crate) fn send(
     }
     // Whatever follows it must go in the same message.
     let followers = scene.index.within(&body.bounds.grown(TOUCH_M), Category::LOOSE);
-    let (activity, rigid) = (body.activity(), body.def.is_rigid());
+    let (activity, rigid) = (body.activity(), body.is_rigid());
     scene.deactivate(entity);
     custody.checks_mut().forget(&mut scene.parked, entity);
     let body = &mut scene.bodies[entity];
@@ -128,6 +146,7 @@ pub(crate) fn send(
     let record = body.record.clone();
     body.record.epoch = record.epoch.handed_off();
     (body.record.events, body.controller, body.published, body.resting) = (Vec::new(), None, None, false);
+    body.vehicle = None;
     body.ghost = Some(Ghost::new(receiver, BodyState::of(&record), activity));
     let (epoch, mut holders) = (body.record.epoch, vec![scene.site]);
     for GhostHolder { site, .. } in take(&mut body.ghost_holders) {
@@ -137,6 +156,9 @@ pub(crate) fn send(
             neighbours.entry(site).remove_ghost(Some(BorderEvent::OwnerChanged(entity, epoch, receiver)));
             holders.push(site);
         }
+    }
+    if scene.bodies[entity].is_vehicle() {
+        scene.update_proxy(entity, &BodyState::still(record.pose));
     }
     if rigid && !record.asleep {
         neighbours.entry(receiver).expect_messages(cx.tick);
@@ -169,16 +191,19 @@ pub(crate) fn receive(
         scene.dirty.save(entity);
         cx.handoffs += 1;
         let def = cx.defs.movable(record.entity_type, &record.overrides);
-        let flying = def.as_ref().is_some_and(|def| def.category == Category::Projectile)
+        let carried = record.mount.is_some();
+        let flying = def.as_ref().is_some_and(|def| def.category == Category::Projectile && !carried)
             && zones.serves(scene.world.zone_at(record.pose.position));
-        let Some(def) = def.filter(|_| record.arrival.is_none() && (flying || !holders.is_empty())) else {
+        let Some(def) =
+            def.filter(|_| record.arrival.is_none() && (flying || carried || !holders.is_empty()))
+        else {
             remove_ghosts(neighbours, &record, &holders);
             custody.add_pending(cx, scene.site.tile, record);
             continue;
         };
         // Something here may have set its ghost moving since it was sent.
         record.asleep &= scene.bodies.get(entity).is_none_or(|ghost| !ghost.simulated || ghost.is_slow());
-        if def.category == Category::Mobile && !record.asleep && !together {
+        if def.category == Category::Mobile && !record.asleep && !together && !carried {
             bring_record_forward(cx, scene, tick, &mut record);
         }
         handed_characters.extend(def.is_character().then_some(entity));

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use dee_cluster_protocol::border::{BorderEvent, Search, SearchTarget};
-use dee_cluster_protocol::record::{MAX_QUERY_HITS, Probe, QueryHit};
-use dee_geometry::{Category, cast_ray_with_normal, nearest_point};
+use dee_cluster_protocol::record::{MAX_QUERY_HITS, Probe, QueryHit, Sector};
+use dee_geometry::{Category, SightLine, cast_ray_with_normal, nearest_point};
 use dee_model::catalog::Shape;
 use dee_model::ids::{EntityId, TypeId, ZoneId};
 use dee_model::limits::FLOOR_OF_THE_WORLD_M;
-use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::space::{Bounds, Pose, Vector, yawed};
 use dee_model::time::Time;
 
 use crate::context::{NodeContext, RETRY_INTERVAL};
@@ -66,7 +66,8 @@ impl Query {
                     return query;
                 };
                 // No zone behind something that is known to be in the way need be loaded.
-                query.add(run_probe(scene, asker, from, &probe, &extent(from, &probe)));
+                let home = scene.world.zone_at(position);
+                query.add(run_probe(scene, asker, from, &probe, &extent(from, &probe), home));
                 let length = query.found.first().map_or(max_m, |first| first.distance);
                 let line = swept(&Bounds::point(from), direction * length).grown(margin);
                 let side = scene.world.zone_size;
@@ -169,13 +170,20 @@ pub(crate) fn search_zone(
             let zone = scene.world.zone_bounds(search.zone).grown(cx.defs.longest_reach_m + 0.5);
             let whole = extent(from, &probe);
             let part = Bounds { min: whole.min.sup(&zone.min), max: whole.max.inf(&zone.max) };
-            (run_probe(scene, search.asker, from, &probe, &part), None)
+            (run_probe(scene, search.asker, from, &probe, &part, search.zone), None)
         }
     })
 }
 
-/// What a probe finds of the ground and of the bodies that overlap `bounds`.
-fn run_probe(scene: &Scene, asker: EntityId, from: Vector, probe: &Probe, bounds: &Bounds) -> Vec<QueryHit> {
+/// What a probe finds of the flat ground, of the land in one zone, and of the bodies that overlap `bounds`.
+fn run_probe(
+    scene: &Scene,
+    asker: EntityId,
+    from: Vector,
+    probe: &Probe,
+    bounds: &Bounds,
+    zone: ZoneId,
+) -> Vec<QueryHit> {
     let mut found = Vec::new();
     let ray = as_ray(from, probe);
     scene.index.visit(
@@ -185,15 +193,25 @@ fn run_probe(scene: &Scene, asker: EntityId, from: Vector, probe: &Probe, bounds
             let shape = obstacle.solid.shape();
             let hit = match (ray, *probe) {
                 _ if entity == asker => None,
+                (Some(_), _)
+                    if scene.bodies.get(entity).is_some_and(|it| it.is_rider() && !it.is_seated()) =>
+                {
+                    None
+                }
                 (Some((direction, max_m, _)), _) => {
                     cast_ray_with_normal(shape, &obstacle.pose, from, direction, max_m)
                         .map(|(distance, normal)| (from + direction * distance, normal, distance))
                 }
-                (None, Probe::Overlap { radius_m }) => {
+                (None, Probe::Overlap { radius_m, arc, sight }) => {
                     let point = nearest_point(shape, &obstacle.pose, from);
                     let normal = (from - point).try_normalize(0.0).unwrap_or_default();
                     Some((point, normal, (from - point).norm()))
                         .filter(|(.., distance)| *distance <= radius_m)
+                        .filter(|_| {
+                            let towards = [point - from, obstacle.pose.position - from];
+                            arc.is_none_or(|arc| towards.iter().any(|toward| is_within(arc, *toward)))
+                        })
+                        .filter(|_| !sight || is_in_sight(scene, from, point, [asker, entity]))
                 }
                 (None, _) => None,
             };
@@ -216,7 +234,66 @@ fn run_probe(scene: &Scene, asker: EntityId, from: Vector, probe: &Probe, bounds
             distance,
         }));
     }
+    found.extend(ray.and_then(|(direction, max_m, _)| cast_at_land(scene, from, direction, max_m, zone)));
     found
+}
+
+/// Where a ray meets the land within one zone. A site knows how the land has been edited only near its own zones.
+fn cast_at_land(
+    scene: &Scene,
+    from: Vector,
+    direction: Vector,
+    max_m: f64,
+    zone: ZoneId,
+) -> Option<QueryHit> {
+    let (land, column) = (scene.index.land()?, scene.world.zone_bounds(zone).grown(1e-3));
+    let (mut enters_m, mut leaves_m) = (0.0, max_m);
+    for axis in [0, 2] {
+        // Along an axis that the ray does not move on, these are infinite, and alike in sign if it misses the zone.
+        let [a, b] = [column.min[axis], column.max[axis]].map(|edge| (edge - from[axis]) / direction[axis]);
+        (enters_m, leaves_m) = (a.min(b).max(enters_m), a.max(b).min(leaves_m));
+    }
+    if enters_m > leaves_m {
+        return None;
+    }
+    let start = from + direction * enters_m;
+    let surface = Vector::new(start.x, land.height(start.x, start.z), start.z);
+    if start.y <= surface.y {
+        // As with the flat ground, a ray that starts underneath and points down finds the surface over it.
+        let normal = land.normal(start.x, start.z);
+        return (direction.dot(&normal) < 0.0).then_some(QueryHit {
+            entity: None,
+            position: surface,
+            normal,
+            distance: enters_m,
+        });
+    }
+    let (metres, normal) = land.cast_ray(start, direction, leaves_m - enters_m)?;
+    Some(QueryHit { entity: None, position: start + direction * metres, normal, distance: enters_m + metres })
+}
+
+/// Whether an offset is inside a sector. One that is straight up or down is inside any.
+fn is_within(arc: Sector, offset: Vector) -> bool {
+    let facing = (yawed(arc.yaw) * -Vector::z()).xz();
+    offset.xz().norm() < 1e-6 || offset.xz().angle(&facing) <= arc.width / 2.0 + 1e-9
+}
+
+/// Whether neither the land nor a wall or door, other than the two `ends`, lies between two points.
+fn is_in_sight(scene: &Scene, from: Vector, to: Vector, ends: [EntityId; 2]) -> bool {
+    /// A wall this close behind a body's surface does not hide it.
+    const FLUSH_M: f64 = 0.02;
+    let (line, length_m) = (SightLine::new(from, to), (to - from).norm());
+    let mut blocked = scene.index.land().is_some_and(|land| line.is_blocked_by_land(land));
+    scene.index.visit(&line.bounds(), &[Category::Fixed, Category::Driven], |entity, wall| {
+        blocked = blocked
+            || (length_m > FLUSH_M
+                && !ends.contains(&entity)
+                && wall
+                    .solid
+                    .cast_ray(&wall.pose, from, (to - from) / length_m, length_m - FLUSH_M)
+                    .is_some());
+    });
+    !blocked
 }
 
 /// A probe as a line: its unit direction, its length and what stops it. `None` for an overlap.
@@ -235,7 +312,7 @@ fn as_ray(from: Vector, probe: &Probe) -> Option<(Vector, f64, &'static [Categor
 fn extent(from: Vector, probe: &Probe) -> Bounds {
     match (as_ray(from, probe), probe) {
         (Some((direction, max_m, _)), _) => swept(&Bounds::point(from), direction * max_m),
-        (None, Probe::Overlap { radius_m }) => Bounds::point(from).grown(*radius_m),
+        (None, Probe::Overlap { radius_m, .. }) => Bounds::point(from).grown(*radius_m),
         (None, _) => unreachable!("every other probe is a ray"),
     }
 }

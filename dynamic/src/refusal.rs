@@ -21,6 +21,11 @@ pub(crate) enum Refusal {
     Parked,
     #[error("the body is spent or has fallen out of the world")]
     Inert,
+    #[error("the body is being carried; stand it up or detach it first")]
+    Carried,
+    /// The rules have refused it, for this reason.
+    #[error("{0}")]
+    ByRules(String),
     #[error("there is no such world")]
     NoSuchWorld,
     #[error("the place is occupied")]

@@ -11,7 +11,7 @@ use crate::custody::Custody;
 use crate::neighbours::Neighbours;
 use crate::placement::{CheckReason, PositionChecks, PositionTester};
 use crate::scene::{Exit, Scene};
-use crate::scenery;
+use crate::{land, scenery};
 
 /// Applies the catalog that `cx` now has, in which the `changed` types differ.
 pub(crate) fn update_bodies(
@@ -23,9 +23,10 @@ pub(crate) fn update_bodies(
 ) {
     if let Some(world) = cx.catalog.world(scene.world.id).map(Cow::into_owned) {
         let forces_changed = (world.gravity, world.ground) != (scene.world.gravity, scene.world.ground);
+        let land_changed = land::reload(scene, &world);
         scene.physics.configure(&world);
         scene.world = world;
-        if forces_changed {
+        if forces_changed || land_changed {
             for entity in scene.bodies.select(|_| true) {
                 custody.rebuild(cx, scene, neighbours, entity);
                 custody.checks_mut().check(entity, CheckReason::Changed);
@@ -45,7 +46,9 @@ pub(crate) fn update_bodies(
 
 /// A body whose type has changed may have grown into the ground, or into a crowd of others.
 fn check_new_shape(scene: &mut Scene, checks: &mut PositionChecks, entity: EntityId) {
-    let Some(body) = scene.bodies.owned(entity).filter(|body| !body.inert) else { return };
+    let Some(body) = scene.bodies.owned(entity).filter(|body| !body.inert && !body.is_rider()) else {
+        return;
+    };
     if PositionTester::for_body(scene, body).is_crowded(body.position()) {
         scene.park(entity);
     } else {

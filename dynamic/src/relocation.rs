@@ -6,6 +6,7 @@ use dee_model::space::Vector;
 
 use crate::context::NodeContext;
 use crate::custody::Custody;
+use crate::motion::lifting;
 use crate::neighbours::Neighbours;
 use crate::placement::{
     CheckReason, Penetration, PositionSource, PositionTester, SpotFinder, Verdict, falling_body, judge_place,
@@ -53,6 +54,8 @@ fn check_position(
     reason: CheckReason,
     asleep: bool,
 ) -> Option<Vector> {
+    falling_body(scene, entity)?;
+    lifting::lift_out_of_land(scene, entity);
     let body = falling_body(scene, entity).filter(|body| body.record.joints.is_empty())?;
     let (tester, position, bounds) = (PositionTester::for_body(scene, body), body.position(), body.bounds);
     let source = match reason {
@@ -94,8 +97,8 @@ fn relocate(
     spots: &mut SpotFinder,
     (entity, position): (EntityId, Vector),
 ) {
-    let Some(body) = scene.bodies.owned(entity) else { return };
-    let place = Place { world: scene.world.id, position, yaw: None, nearest_free: true, anchor: None };
+    let Some(body) = scene.bodies.owned(entity).filter(|body| !body.is_rider()) else { return };
+    let place = Place { world: scene.world.id, position, nearest_free: true, ..Place::default() };
     match judge_place(cx, scene, zones, spots, &body.record, &place) {
         Verdict::Wait => custody.checks_mut().queue_move(entity, position),
         Verdict::Elsewhere(position) => {
@@ -103,7 +106,7 @@ fn relocate(
             scene.dirty.save(entity);
         }
         Verdict::Free(pose) => arrival::teleport(cx, scene, custody, neighbours, entity, pose),
-        Verdict::Occupied(Some(pose)) if body.def.is_character() && !scene.parked.contains(entity) => {
+        Verdict::Occupied(Some(pose)) if body.def.is_stepped() && !scene.parked.contains(entity) => {
             arrival::teleport(cx, scene, custody, neighbours, entity, pose);
         }
         Verdict::Occupied(_) => {}

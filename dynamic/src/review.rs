@@ -11,11 +11,11 @@ use crate::context::NodeContext;
 use crate::custody::Custody;
 use crate::ghosts::outgoing;
 use crate::handoff::HandoffPolicy;
-use crate::motion::{characters, drives};
+use crate::motion::{characters, drives, riders};
 use crate::neighbours::Neighbours;
 use crate::scene::Scene;
 use crate::zones::Zones;
-use crate::{events, handoff, hold};
+use crate::{events, handoff, hold, rider_custody};
 
 /// Reviews the marked bodies, and any that this marks in turn.
 pub(crate) fn run(
@@ -51,8 +51,11 @@ fn review(
 ) {
     let Some(body) = scene.bodies.get_mut(entity) else { return };
     body.pending.review = false;
+    if body.is_rider() && body.is_owned() {
+        return review_rider(cx, scene, zones, custody, neighbours, entity);
+    }
     let moved = take(&mut body.pending.moved);
-    let disturbs = moved && body.def.is_rigid() && (!body.is_mobile() || !body.is_slow());
+    let disturbs = moved && (body.is_rigid() || body.is_vehicle()) && (!body.is_mobile() || !body.is_slow());
     let (owned, path) =
         (body.is_owned(), (disturbs && !scene.dormant.is_empty()).then(|| body.wake_bounds()));
     let may_carry = moved && !disturbs && !scene.dormant.is_empty() && body.may_carry_characters();
@@ -61,7 +64,8 @@ fn review(
     }
     let fallen = owned && !body.inert && out_of_bounds(body.position());
     let at_border = owned && zones.locate(body, &scene.world, cx);
-    let plain = body.is_unattached();
+    let (plain, is_platform) = (body.is_unattached(), !owned || body.is_vehicle());
+    scene.review_riders(entity);
     if let Some(path) = path {
         scene.wake_dormant(&path);
     } else if may_carry {
@@ -76,8 +80,10 @@ fn review(
     if moved && cx.defs.contacts_matter {
         events::review_contact_listeners(scene, entity);
     }
-    if !owned {
+    if is_platform {
         drives::update_platform(scene, entity);
+    }
+    if !owned {
         return outgoing::update_ghost_region(cx, scene, entity);
     }
     let involved = at_border || !plain || !scene.regions.is_empty() || scene.joints.involves(entity);
@@ -92,5 +98,34 @@ fn review(
             Some(receiver) => handoff::send(cx, scene, custody, neighbours, entity, receiver),
             None => outgoing::send(cx, scene, neighbours, entity),
         }
+    }
+}
+
+fn review_rider(
+    cx: &mut NodeContext,
+    scene: &mut Scene,
+    zones: &mut Zones,
+    custody: &mut Custody,
+    neighbours: &mut Neighbours,
+    entity: EntityId,
+) {
+    let carrier = riders::follow(scene, entity);
+    let body = &mut scene.bodies[entity];
+    let moved = take(&mut body.pending.moved);
+    scene.dirty.publish(body);
+    let at_border = zones.locate(body, &scene.world, cx);
+    let plain = body.is_unattached();
+    if moved && cx.armed.contains(&scene.world.id.declared()) {
+        scene.history.record(&scene.bodies[entity], cx.last_tick());
+    }
+    if !rider_custody::settle(cx, scene, zones, custody, neighbours, entity, carrier) {
+        return;
+    }
+    scene.review_riders(entity);
+    if !plain || scene.index.has(Category::Sensor) {
+        events::detect(cx, scene, entity, moved);
+    }
+    if at_border || !plain || !scene.regions.is_empty() {
+        outgoing::send(cx, scene, neighbours, entity);
     }
 }

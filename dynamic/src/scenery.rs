@@ -5,18 +5,17 @@ use std::collections::BTreeSet;
 use dee_cluster_protocol::message::Departure;
 use dee_cluster_protocol::record::Scenery;
 use dee_geometry::Category;
-use dee_model::catalog::World;
 use dee_model::ids::{EntityId, TypeId, ZoneId};
 use dee_model::space::Bounds;
 use rustc_hash::FxHashSet;
 
+use crate::body::BodyDef;
 use crate::context::NodeContext;
-use crate::joints;
 use crate::motion::characters;
 use crate::placement::{PositionChecks, SpotFinder};
 use crate::scene::{Scene, SceneryCopy, TOUCH_M};
-use crate::tiling::ZoneRect;
 use crate::zones::Zones;
+use crate::{joints, land};
 
 /// Adds or changes scenery. New solids affect where bodies may be, so it needs the parts that judge that.
 pub(crate) struct SceneryUpdate<'a> {
@@ -91,18 +90,22 @@ impl<'a> SceneryUpdate<'a> {
             return;
         };
         let bounds = entity_type.bounds(&scenery.pose);
-        if scenery.world != scene.world.id || !is_needed(&scene.world, self.zones, &bounds) {
+        if scenery.world != scene.world.id || !self.zones.need(&scene.world, &bounds) {
             return;
         }
         if scene.bodies.get(entity).is_some_and(|body| !body.is_owned()) {
             scene.remove(entity);
         }
         let def = cx.defs.get(scenery.entity_type, &scenery.overrides);
+        if def.as_ref().is_some_and(|def| !def.dynamic.effect.is_none()) {
+            scene.environment.note_effect();
+        }
         scene.scenery.insert(scenery, bounds, def.clone());
+        scene.review_riders(entity);
         cx.changed_scenery.entry(entity).or_insert(Departure::Gone);
         self.add_collider(entity);
         if disturbs && let Some(def) = def.filter(|_| !self.scene.scenery.is_spare(entity)) {
-            disturb_nearby(self.scene, def.category, &bounds);
+            disturb_nearby(self.scene, &def, &bounds);
             self.checks.check_under(self.scene, entity, before.as_ref());
         }
     }
@@ -125,7 +128,7 @@ pub(crate) fn destroy(cx: &mut NodeContext, scene: &mut Scene, entity: EntityId)
     }
 }
 
-/// Unloads the scenery that was needed only for a zone that the tile has lost.
+/// Unloads the scenery, and the land's edits, that were needed only for a zone that the tile has lost.
 pub(crate) fn prune(
     cx: &mut NodeContext,
     scene: &mut Scene,
@@ -135,10 +138,11 @@ pub(crate) fn prune(
 ) {
     for entity in scene.scenery.within(&scene.world.zone_bounds(lost).grown(scene.world.zone_size)) {
         cx.changed_scenery.insert(entity, departure);
-        if scene.scenery.get(entity).is_some_and(|copy| !is_needed(&scene.world, zones, &copy.bounds)) {
+        if scene.scenery.get(entity).is_some_and(|copy| !zones.need(&scene.world, &copy.bounds)) {
             unload(cx, scene, entity, departure);
         }
     }
+    land::prune(scene, zones);
 }
 
 /// Removes a copy without disturbing the bodies near it.
@@ -150,23 +154,20 @@ pub(crate) fn unload(
 ) -> Option<SceneryCopy> {
     let copy = scene.scenery.remove(entity, &mut scene.index, &mut scene.physics)?;
     scene.joints.forget(entity);
+    scene.review_riders(entity);
     cx.changed_scenery.insert(entity, why);
     Some(copy)
-}
-
-fn is_needed(world: &World, zones: &Zones, bounds: &Bounds) -> bool {
-    !zones.within(ZoneRect::under(world, &bounds.grown(world.zone_size))).is_empty()
 }
 
 fn disturb_where_removed(scene: &mut Scene, old: &SceneryCopy) {
     if let Some(def) = old.def.as_ref().filter(|def| old.handle.is_some() || def.category != Category::Fixed)
     {
-        disturb_nearby(scene, def.category, &old.bounds);
+        disturb_nearby(scene, def, &old.bounds);
     }
 }
 
-fn disturb_nearby(scene: &mut Scene, category: Category, bounds: &Bounds) {
-    if category == Category::Fixed {
+fn disturb_nearby(scene: &mut Scene, def: &BodyDef, bounds: &Bounds) {
+    if def.category == Category::Fixed || !def.dynamic.effect.is_none() {
         scene.disturb(bounds);
         characters::suspend_claims_near(scene, bounds);
     }

@@ -7,6 +7,7 @@ use dee_cluster_protocol::message::{BodyMessage, InputRun, SceneryChange, ZoneLo
 use dee_cluster_protocol::record::{BodyRecord, Scenery};
 use dee_model::catalog::World;
 use dee_model::ids::{EntityId, NodeId, TypeId, ZoneId};
+use dee_model::terrain::PatchEdits;
 use dee_model::time::{TICK_HZ, Tick, Time};
 use dee_model::weapon::Shot;
 
@@ -15,7 +16,7 @@ use crate::context::NodeContext;
 use crate::custody::Custody;
 use crate::ghosts::{GhostRoster, incoming};
 use crate::handoff::HandoffPolicy;
-use crate::motion::{RigidBodies, awake_bodies, characters, drives, projectiles, sleep};
+use crate::motion::{RigidBodies, awake_bodies, characters, drives, projectiles, sleep, vehicles};
 use crate::neighbours::Neighbours;
 use crate::placement::SpotFinder;
 use crate::query::search_zone;
@@ -24,7 +25,7 @@ use crate::scene::{Exit, Scene};
 use crate::scenery::SceneryUpdate;
 use crate::weapons::{FireQueue, Flights, report_hit};
 use crate::zones::Zones;
-use crate::{arrival, handoff, reload, relocation, review, scenery, workload, zone_changes};
+use crate::{arrival, handoff, land, reload, relocation, review, scenery, workload, zone_changes};
 
 pub(crate) struct Tile {
     scene: Scene,
@@ -72,6 +73,7 @@ impl Tile {
         fire_queue.step(cx, scene, neighbours, flights);
         flights.step(cx, scene, zones, neighbours);
         characters::step(cx, scene, zones, neighbours);
+        vehicles::step(cx, scene, zones, neighbours);
         if scene.physics.is_busy() {
             for entity in rigid.step(cx, scene, zones) {
                 custody.recover_from_overflow(cx, scene, neighbours, entity);
@@ -84,8 +86,9 @@ impl Tile {
         projectiles::step(cx, scene, zones);
 
         scene.active.held.iter().for_each(|held| scene.dirty.review(&mut scene.bodies[*held]));
-        if !(scene.active.characters.is_empty() && rigid.moved().is_empty() && scene.active.drives.is_empty())
-        {
+        scene.mounts.waiting().for_each(|rider| scene.dirty.review(&mut scene.bodies[rider]));
+        let active = &scene.active;
+        if active.characters.len() + active.vehicles.len() + active.drives.len() + rigid.moved().len() > 0 {
             scene.parked.note_vacancy();
         }
         if cx.tick.0.is_multiple_of(TICK_HZ) {
@@ -93,6 +96,7 @@ impl Tile {
             custody.checks_mut().retry_parked(scene);
             scene.dirty.save_all(awake);
             scene.history.prune(cx.tick);
+            scene.environment.prune(&scene.index, &mut scene.physics);
         }
     }
 
@@ -151,6 +155,7 @@ impl Tile {
                 }
                 BorderEvent::Handoff(record, holders) => handed.push((*record, holders)),
                 BorderEvent::Push(entity, velocity) => characters::push(scene, None, entity, velocity),
+                BorderEvent::Knock(knock) => vehicles::knock(scene, &knock),
                 BorderEvent::Confirmed(theirs, mine) if cx.site_of(theirs) == Some(from) => {
                     zones.confirm(theirs, mine);
                     custody.checks_mut().retry_deferred();
@@ -289,10 +294,21 @@ impl Tile {
         match change {
             SceneryChange::Put(scenery) => self.update_scenery().put(cx, scenery.clone()),
             SceneryChange::Remove(entity) => scenery::destroy(cx, &mut self.scene, *entity),
+            SceneryChange::Land(world, edits) if *world == self.scene.world.id => {
+                land::edit(&mut self.scene, &self.zones, self.custody.checks_mut(), &mut self.spots, edits)
+            }
+            SceneryChange::Land(..) => {}
         }
     }
 
-    pub(crate) fn fill(&mut self, cx: &mut NodeContext, zone: ZoneId, scenery: Vec<Scenery>) {
+    pub(crate) fn fill(
+        &mut self,
+        cx: &mut NodeContext,
+        zone: ZoneId,
+        scenery: Vec<Scenery>,
+        edits: PatchEdits,
+    ) {
+        land::fill(&mut self.scene, self.custody.checks_mut(), &mut self.spots, zone, edits);
         self.update_scenery().fill(cx, zone, scenery);
         if self.zones.mark_filled(zone, cx.now) {
             self.scene.mark_all_for_review(|body| body.held);

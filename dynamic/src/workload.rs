@@ -11,9 +11,10 @@ use crate::scene::Scene;
 use crate::tiling::{GHOST_KEEP_M, ZoneRect};
 use crate::zones::{Zones, lookahead_bounds};
 
-/// The work of one contact, and of a character on open ground, beside that of a falling body.
+/// The work of one contact, and of a character or a vehicle on open ground, beside that of a falling body.
 const CONTACT_WORK: f32 = 0.75;
 const CHARACTER_WORK: f32 = 0.25;
+const VEHICLE_WORK: f32 = 0.75;
 
 /// Samples the work in each zone, and marks as active the zones that anything awake is in or near.
 pub(crate) fn measure(
@@ -25,9 +26,9 @@ pub(crate) fn measure(
     let mut loads: BTreeMap<ZoneId, ZoneLoad> = BTreeMap::new();
     let mut active = Vec::new();
     for body in awake_bodies(scene, rigid) {
-        let work = body
-            .handle
-            .map_or(CHARACTER_WORK, |handle| 1.0 + CONTACT_WORK * scene.physics.contacts(handle) as f32);
+        let stepping = if body.is_vehicle() { VEHICLE_WORK } else { CHARACTER_WORK };
+        let work =
+            body.handle.map_or(stepping, |handle| 1.0 + CONTACT_WORK * scene.physics.contacts(handle) as f32);
         let load = loads.entry(body.zone).or_insert(ZoneLoad { zone: body.zone, work: 0.0, edges: [0.0; 4] });
         load.work += work;
         let (zone, near) = (scene.world.zone_bounds(body.zone), body.bounds.grown(GHOST_KEEP_M));

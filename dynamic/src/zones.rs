@@ -23,6 +23,8 @@ const QUIET_AFTER: Duration = Duration::from_secs(60);
 
 /// Zones are asked for this long before a body would need them.
 const LOOK_AHEAD_S: f64 = 0.5;
+/// And this long before a vehicle would, since its driver feels it being held.
+const VEHICLE_LOOK_AHEAD_S: f64 = 1.5;
 
 struct Zone {
     filled: bool,
@@ -70,6 +72,11 @@ impl Zones {
         } else {
             self.own.keys().copied().filter(|zone| rect.contains(*zone)).collect()
         }
+    }
+
+    /// Whether the tile must know of scenery or land in a box, because that is within a zone of one of its own.
+    pub(crate) fn need(&self, world: &World, bounds: &Bounds) -> bool {
+        !self.within(ZoneRect::under(world, &bounds.grown(world.zone_size))).is_empty()
     }
 
     pub(crate) fn contains(&self, zone: ZoneId) -> bool {
@@ -282,6 +289,7 @@ impl Zones {
 #[inline]
 pub(crate) fn lookahead_bounds(body: &Body, world: &World, cx: &NodeContext) -> Bounds {
     let limit = 2.0 * world.zone_size;
-    let travel = body.record.velocity.map(|speed| (speed * LOOK_AHEAD_S).clamp(-limit, limit));
+    let seconds = if body.def.is_vehicle() { VEHICLE_LOOK_AHEAD_S } else { LOOK_AHEAD_S };
+    let travel = body.record.velocity.map(|speed| (speed * seconds).clamp(-limit, limit));
     swept(&body.bounds, travel).grown(cx.defs.longest_reach_m + GHOST_KEEP_M)
 }

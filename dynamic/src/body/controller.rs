@@ -6,11 +6,9 @@ use std::time::Duration;
 use dee_cluster_protocol::message::{InputRun, Violation};
 use dee_cluster_protocol::record::{FallDelay, KindState};
 use dee_geometry::Character;
-use dee_model::catalog::World;
 use dee_model::ids::{EntityId, NodeId};
-use dee_model::input::{Input, InputNumber, MovementState, PlayerState};
+use dee_model::input::{Control, Input, InputNumber, MovementState, PlayerState};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
-use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 use smallvec::SmallVec;
 
@@ -38,6 +36,11 @@ pub(crate) struct CharacterController {
     pub(crate) character: Character,
     pub(crate) movement: MovementState,
     pub(crate) applied: InputNumber,
+    pub(crate) control: Control,
+    /// The state of the carrier that it steers, if it does.
+    pub(crate) steered: Option<MovementState>,
+    /// See [`PlayerState::relocations`].
+    pub(crate) relocations: u8,
     /// The body that it stands on.
     pub(crate) support: Option<EntityId>,
     /// The gateways that have asked to steer it. A late run can come from one that its player has left.
@@ -69,6 +72,9 @@ impl CharacterController {
             character,
             movement,
             applied,
+            control: Control::Itself,
+            steered: None,
+            relocations: 0,
             support: None,
             gateways: SmallVec::new(),
             published: None,
@@ -128,15 +134,27 @@ impl CharacterController {
         self.claims = MoveClaims::default();
     }
 
-    /// The next input to step by in this tick, after `taken` others, and whether it is one of the client's.
-    pub(crate) fn next(&mut self, tick: Tick, taken: usize, world: &World) -> Option<(Input, bool)> {
-        let MovementState { momentum, grounded, .. } = self.movement;
-        let falling = momentum != Vector::zeros() || (!grounded && world.gravity != Vector::zeros());
+    /// Whether the claim that is next to be judged covers a waiting input that holds a mode.
+    pub(crate) fn claim_covers_modes(&self) -> bool {
+        let covered = self.claims.undecided().map_or(0, |last| last.after(self.applied).unsigned_abs());
+        self.inputs.iter().take(covered).any(|input| !input.modes.is_empty())
+    }
+
+    /// The next input to step by in this tick, after `taken` others, and whether it is one of the client's. If it is
+    /// not, it is `idle`. `falling` is about whatever the inputs move.
+    #[inline]
+    pub(crate) fn next(
+        &mut self,
+        tick: Tick,
+        taken: usize,
+        falling: bool,
+        idle: Input,
+    ) -> Option<(Input, bool)> {
         if !falling {
             self.fall = FallDelay::default();
         }
         if self.inputs.is_empty() {
-            return self.steps_without_input(taken, falling).then(|| (Input::default(), false));
+            return self.steps_without_input(taken, falling).then_some((idle, false));
         }
         let wanted = taken == 0 || (taken < MAX_STEPS_PER_TICK && self.inputs.len() > JITTER_INPUTS);
         if !wanted || self.last_used_tick >= tick {
@@ -173,8 +191,11 @@ impl CharacterController {
     }
 
     /// A client stops sending once an idle input leaves it where it was, so no more is waited for.
-    pub(crate) fn came_to_rest(&mut self) {
-        self.wait_ticks = 0;
+    #[inline]
+    pub(crate) fn note_step(&mut self, input: Input, from: &MovementState, to: &MovementState) {
+        if (Input { aim: None, ..input }) == Input::idle(from) && from == to {
+            self.wait_ticks = 0;
+        }
     }
 
     /// The part of its state that is stored in its body's record.
@@ -183,10 +204,14 @@ impl CharacterController {
             input: self.applied,
             momentum: self.movement.momentum,
             grounded: self.movement.grounded,
+            stance: self.movement.stance,
+            held: self.movement.held,
+            relocations: self.relocations,
         }
     }
 
     pub(crate) fn player_state(&self) -> PlayerState {
-        PlayerState { applied: self.applied, movement: self.movement }
+        let Self { applied, control, relocations, .. } = *self;
+        PlayerState { applied, movement: self.steered.unwrap_or(self.movement), control, relocations }
     }
 }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use dee_cluster_protocol::border::{Activity, TileAddress};
-use dee_cluster_protocol::record::{BodyRecord, Event};
-use dee_geometry::{Category, IndexHint, SpatialIndex};
+use dee_cluster_protocol::record::BodyRecord;
+use dee_geometry::{Category, IndexHint, Obstacle, SpatialIndex};
 use dee_model::ids::ZoneId;
+use dee_model::input::MovementState;
 use dee_model::motion::Motion;
+use dee_model::mount::MountPoint;
 use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::{TICK_SECONDS, Tick};
 use rapier3d::prelude::RigidBodyHandle;
@@ -16,19 +18,14 @@ use super::controller::CharacterController;
 use super::def::BodyDef;
 use super::ghost::Ghost;
 use super::state::{BodyState, displacement_m};
+use super::vehicle::VehicleController;
 use crate::tiling::{ZoneRect, swept};
 
 /// A body is slow while no point of it moves faster than this.
 const SLOW_M_S: f64 = 0.1;
 
-/// Adds an event to a record, from which the rules will hear of it.
-pub(crate) fn push_event(record: &mut BodyRecord, event: Event) {
-    record.last_event += 1;
-    record.events.push(event);
-}
-
 pub(crate) struct Body {
-    /// Always up to date. For a ghost, only the identity, the state, the settings and the joints are.
+    /// Always up to date. For a ghost, only the identity, the state, the settings, the joints and the mount are.
     pub(crate) record: BodyRecord,
     pub(crate) def: Arc<BodyDef>,
     pub(crate) bounds: Bounds,
@@ -36,7 +33,7 @@ pub(crate) struct Body {
     /// Its position and velocity before its last change of state: what it passed through, and how hard it hit.
     pub(crate) prior_position: Vector,
     pub(crate) prior_velocity: Vector,
-    /// Its rapier body. Projectiles have none, nor have characters away from rigid bodies.
+    /// Its rapier body. Projectiles and riders have none, nor have characters and vehicles away from rigid bodies.
     pub(crate) handle: Option<RigidBodyHandle>,
     /// Whether it is dynamic in rapier, so that forces move it.
     pub(crate) simulated: bool,
@@ -48,6 +45,8 @@ pub(crate) struct Body {
     pub(crate) inert: bool,
     /// Whether continuous collision detection is on against hinges and sliders. Against scenery it always is.
     pub(crate) ccd: bool,
+    /// Whether rapier has been given forces of water or wind for it.
+    pub(crate) forced: bool,
     /// Ticks for which it has been slow, according to its owner.
     pub(crate) slow_ticks: u8,
     /// Whether its island is slow here. For a ghost, whether it is slow on every site, so that writes have stopped.
@@ -63,6 +62,7 @@ pub(crate) struct Body {
     pub(crate) published: Option<Motion>,
     pub(crate) ghost_holders: SmallVec<[GhostHolder; 0]>,
     pub(crate) controller: Option<Box<CharacterController>>,
+    pub(crate) vehicle: Option<Box<VehicleController>>,
     pub(crate) ghost: Option<Box<Ghost>>,
 }
 
@@ -101,6 +101,7 @@ impl Body {
             held: false,
             inert: false,
             ccd: false,
+            forced: false,
             slow_ticks: 0,
             resting: false,
             stepped: Tick::default(),
@@ -110,6 +111,7 @@ impl Body {
             published: None,
             ghost_holders: SmallVec::new(),
             controller: None,
+            vehicle: None,
             ghost: None,
         }
     }
@@ -131,8 +133,41 @@ impl Body {
         self.ghost.is_none()
     }
 
+    /// Whether it is in a seat or attached. Whatever its kind, it then only follows its carrier.
+    #[inline]
+    pub(crate) fn is_rider(&self) -> bool {
+        self.record.mount.is_some()
+    }
+
+    pub(crate) fn is_seated(&self) -> bool {
+        self.record.mount.as_ref().is_some_and(|mount| matches!(mount.point, MountPoint::Seat(_)))
+    }
+
     pub(crate) fn is_mobile(&self) -> bool {
-        self.def.category == Category::Mobile
+        self.def.category == Category::Mobile && !self.is_rider()
+    }
+
+    pub(crate) fn is_rigid(&self) -> bool {
+        self.def.is_rigid() && !self.is_rider()
+    }
+
+    pub(crate) fn is_vehicle(&self) -> bool {
+        self.def.is_vehicle() && !self.is_rider()
+    }
+
+    /// How the index has it. A rider is there for queries to find, but ignores every layer so that nothing meets it.
+    pub(crate) fn obstacle(&self) -> Obstacle {
+        let mut obstacle = self.def.obstacle(&self.record.pose);
+        if self.is_rider() {
+            obstacle.layers.ignores = !0;
+        }
+        obstacle
+    }
+
+    /// The state of an owned character's or vehicle's step function.
+    pub(crate) fn movement(&self) -> Option<&MovementState> {
+        let of_character = self.controller.as_ref().map(|controller| &controller.movement);
+        of_character.or(self.vehicle.as_ref().map(|vehicle| &vehicle.movement))
     }
 
     /// Whether it is not held, has no ghost and is inside no sensor, which lets most of a review be skipped.
@@ -200,6 +235,7 @@ impl Body {
     /// Whether its state goes to neighbours after every tick while it is doing this.
     pub(crate) fn streams(&self, activity: Activity) -> bool {
         match self.def.category {
+            _ if self.is_rider() => false,
             Category::Mobile => activity <= Activity::Resting,
             Category::Driven => activity == Activity::Moving,
             _ => false,

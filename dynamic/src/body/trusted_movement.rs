@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use dee_model::catalog::World;
+use dee_model::catalog::{BodyKind, Dynamic, World};
 use dee_model::input::{InputNumber, MovementState};
 use dee_model::limits::MAX_UNAPPLIED_INPUTS;
 use dee_model::space::Vector;
@@ -51,6 +51,11 @@ impl MoveClaims {
         self.waiting.is_empty()
     }
 
+    /// The last input of the next claim, until it has been decided whether to trust that.
+    pub(crate) fn undecided(&self) -> Option<InputNumber> {
+        self.waiting.front().filter(|_| self.trusted.is_none()).map(|(last, _)| *last)
+    }
+
     /// Ignores claims for a while, since something that the client could not predict has moved the character, or may.
     pub(crate) fn suspend(&mut self) {
         (self.suspended_inputs, self.trusted) = (MAX_UNAPPLIED_INPUTS, None);
@@ -94,16 +99,17 @@ pub(crate) fn is_plausible(
     from: &MovementState,
     to: &MovementState,
     inputs: usize,
-    pace: (f64, f64),
+    dynamic: &Dynamic,
     world: &World,
 ) -> bool {
-    let ((speed, jump), seconds) = (pace, inputs as f64 * TICK_SECONDS);
+    let BodyKind::Character { speed, jump, .. } = dynamic.kind else { return false };
+    let seconds = inputs as f64 * TICK_SECONDS;
     let level = |vector: Vector| vector.xz().norm();
-    let (moved, gained) = (to.position - from.position, world.gravity * seconds);
+    let (moved, gained) = (to.position - from.position, world.gravity * dynamic.gravity * seconds);
     let knock = level(from.momentum) + level(gained);
     let rise = from.momentum.y.abs().max(jump) + gained.y.abs();
     level(moved) <= (speed + knock) * seconds + TOLERANCE_M
-        && moved.y.abs() <= (rise + (speed + knock) * CLIMB_FACTOR) * seconds + dee_geometry::STEP_HEIGHT_M
+        && moved.y.abs() <= (rise + (speed + knock) * CLIMB_FACTOR) * seconds + dynamic.locomotion.step
         && level(to.momentum) <= knock + TOLERANCE_M
         && to.momentum.y.abs() <= rise + TOLERANCE_M
 }

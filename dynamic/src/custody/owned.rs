@@ -13,6 +13,7 @@ use dee_model::time::Time;
 
 use super::request_queue::RequestQueues;
 use super::spawn::spawn_body;
+use crate::body::count_relocation;
 use crate::context::NodeContext;
 use crate::ghosts::incoming;
 use crate::joints;
@@ -157,6 +158,25 @@ impl Custody {
         cx.saves.push(Save { record, released: true });
     }
 
+    /// Gives a rider back to the store, for the rules to load again beside its carrier.
+    pub(crate) fn release_rider(
+        &mut self,
+        cx: &mut NodeContext,
+        scene: &mut Scene,
+        neighbours: &mut Neighbours,
+        entity: EntityId,
+    ) {
+        let mut record = self.take_record(scene, neighbours, entity, Exit::Removed);
+        self.disown(cx, scene, entity, Departure::HandedOff);
+        // The rules load a sleeping body only when something else needs its zone.
+        record.asleep = false;
+        count_relocation(&mut record);
+        cx.saves.push(Save { record, released: true });
+        for rider in scene.owned_riders(entity) {
+            scene.mounts.wait(rider, cx.now);
+        }
+    }
+
     /// Gives a body to another site, along with the sites that have ghosts of it. It is saved here too, in case the
     /// receiver stops before it can.
     pub(crate) fn transfer(
@@ -242,6 +262,8 @@ impl Custody {
             body.ghost_holders = old.ghost_holders;
             if let Some((controller, mut kept)) = body.controller.as_mut().zip(old.controller) {
                 (kept.character, kept.still_ticks) = (controller.character.clone(), 0);
+                (kept.movement.stance, kept.movement.held) =
+                    (controller.movement.stance, controller.movement.held);
                 kept.claims.suspend();
                 *controller = kept;
             }
@@ -272,10 +294,13 @@ impl Custody {
         self.flush_saves(cx, scene);
     }
 
-    /// A jointed group is saved whole, so that it is never loaded with its parts from different moments.
+    /// A jointed group is saved whole, as is a carrier with its riders, so that neither is loaded with its parts
+    /// from different moments.
     pub(crate) fn flush_saves(&self, cx: &mut NodeContext, scene: &mut Scene) {
         let mut unsaved = scene.dirty.take_saves();
+        scene.mounts.complete_groups(&mut unsaved);
         scene.joints.complete_groups(&mut unsaved);
+        scene.mounts.complete_groups(&mut unsaved);
         let records = unsaved.into_iter().filter_map(|entity| self.record(scene, entity));
         cx.saves.extend(records.map(|record| Save { record: record.clone(), released: false }));
     }

@@ -6,11 +6,11 @@ use dee_cluster_protocol::record::{BodyRecord, KindState};
 use dee_geometry::Category;
 use dee_model::ids::EntityId;
 use dee_model::limits::MAX_SPEED_M_S;
-use dee_model::space::Vector;
+use dee_model::space::{Vector, yaw_of, yawed};
 
-use crate::body::{BodyDef, BodyState, out_of_bounds};
+use crate::body::{Body, BodyDef, BodyState, modes, out_of_bounds};
 use crate::context::NodeContext;
-use crate::motion::{characters, drives, projectiles};
+use crate::motion::{characters, drives, projectiles, vehicles};
 use crate::scene::Scene;
 
 /// Puts an owned body in the scene. A ghost of it becomes the body, and keeps its contacts.
@@ -19,12 +19,20 @@ pub(crate) fn spawn_body(cx: &mut NodeContext, scene: &mut Scene, mut record: Bo
     let capped = |rate: Vector, most: f64| {
         if rate.norm().is_finite() { rate.cap_magnitude(most) } else { Vector::zeros() }
     };
-    // A small ball that rolls at the greatest speed spins this fast.
-    let most_spin = MAX_SPEED_M_S / (def.solid.thickness_m() / 2.0).min(1.0);
+    let most_spin = def.max_spin_radians_s();
     (record.velocity, record.spin) = (capped(record.velocity, MAX_SPEED_M_S), capped(record.spin, most_spin));
     let spent = def.category == Category::Projectile || out_of_bounds(record.pose.position);
-    let inert = scene.parked.contains(entity) || (record.asleep && spent);
-    if scene.bodies.get(entity).is_some_and(|ghost| inert || !ghost.def.behaves_as(&def)) {
+    let inert = scene.parked.contains(entity) || (record.asleep && spent && record.mount.is_none());
+    let tilted = (record.pose.rotation.i, record.pose.rotation.k) != (0.0, 0.0);
+    if tilted && def.is_character() && record.mount.is_none() {
+        record.pose.rotation = yawed(yaw_of(record.pose.rotation));
+    }
+    modes::renumber(&mut record, &def);
+    if modes::report(&mut record, &def) {
+        scene.dirty.save(entity);
+    }
+    let differs = |ghost: &Body| !ghost.def.behaves_as(&def) || ghost.record.mount != record.mount;
+    if scene.bodies.get(entity).is_some_and(|ghost| inert || differs(ghost)) {
         scene.remove(entity);
     }
     if record.weapon.is_some() {
@@ -36,6 +44,7 @@ pub(crate) fn spawn_body(cx: &mut NodeContext, scene: &mut Scene, mut record: Bo
         (body.record, body.ghost, body.interior) = (record, None, None);
         body.pending.moved |= !in_place;
         scene.regions.set(entity, None);
+        scene.reshape(entity);
     } else {
         scene.insert(record, def, inert);
     }
@@ -48,12 +57,13 @@ pub(crate) fn spawn_body(cx: &mut NodeContext, scene: &mut Scene, mut record: Bo
 /// Sets an owned body going as its kind does, or leaves it asleep.
 fn start(scene: &mut Scene, entity: EntityId, state: &BodyState) {
     let body = &mut scene.bodies[entity];
-    let (category, asleep, inert) = (body.def.category, body.record.asleep, body.inert);
+    let (category, asleep, passive) = (body.def.category, body.record.asleep, body.inert || body.is_rider());
     scene.leave_dormancy(entity);
     scene.set_state(entity, state);
     match category {
         Category::Character | Category::SolidCharacter => characters::start(scene, entity),
-        _ if inert => {}
+        _ if passive => {}
+        Category::Vehicle => vehicles::start(scene, entity),
         Category::Driven => drives::start(scene, entity),
         Category::Projectile => projectiles::start(scene, entity),
         _ => {

@@ -72,8 +72,12 @@ pub(crate) fn follow_owner(
     let ghost = body.ghost.as_mut().expect("the caller has found a ghost");
     let stalled = ghost.orphaned.is_some() || neighbours.is_stalled(ghost.owner);
     let (present, received) = (BodyState::of(&body.record), ghost.received);
+    if body.record.mount.is_some() {
+        let moving = ghost.activity == Activity::Moving && !stalled;
+        return scene.set_state(entity, &if moving { received } else { BodyState::still(received.pose) });
+    }
     let simulated = ghost.near && body.def.category == Category::Mobile;
-    let character = body.def.is_character();
+    let stepped = body.def.is_stepped();
     let awake = ghost.activity == Activity::Moving
         || (ghost.activity == Activity::Resting && body.def.category == Category::Mobile);
     match ghost.activity {
@@ -84,7 +88,7 @@ pub(crate) fn follow_owner(
             if !body.simulated {
                 ghost.clear_history();
             }
-            let of = if character { cx.tick } else { of };
+            let of = if stepped { cx.tick } else { of };
             let state = ghost.reconcile(&received, of, cx.tick, &present, false);
             ghost.strayed_ticks = 0;
             scene.leave_dormancy(entity);
@@ -94,7 +98,7 @@ pub(crate) fn follow_owner(
             ghost.clear_history();
             scene.move_ghost(entity, &received, true);
         }
-        Activity::Asleep if simulated || character => scene.make_dormant(entity, received.pose),
+        Activity::Asleep if simulated || stepped => scene.make_dormant(entity, received.pose),
         _ => {
             // A late state leaves a ghost where it has got to here, so that nothing beside it is overlapped.
             let pose = if awake && of == cx.tick { present.pose } else { received.pose };

@@ -12,7 +12,7 @@ use dee_model::ids::EntityId;
 use dee_model::space::Bounds;
 use smallvec::SmallVec;
 
-use crate::body::{Body, BodyState, GhostHolder};
+use crate::body::{Body, BodyState, GhostHolder, modes};
 use crate::context::NodeContext;
 use crate::joints;
 use crate::neighbours::Neighbours;
@@ -166,6 +166,8 @@ fn introduction(body: &Body) -> Box<GhostInfo> {
         epoch: record.epoch,
         overrides: record.overrides.clone(),
         joints: record.joints.clone(),
+        modes: modes::stance_of(record).modes,
+        mount: record.mount.clone(),
     })
 }
 

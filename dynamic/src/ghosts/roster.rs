@@ -12,6 +12,7 @@ use dee_model::time::Time;
 use rustc_hash::FxHashMap;
 
 use super::{incoming, outgoing};
+use crate::body::modes::set_ghost_modes;
 use crate::body::{BodyDef, Ghost};
 use crate::context::{NodeContext, RETRY_INTERVAL};
 use crate::neighbours::Neighbours;
@@ -44,9 +45,13 @@ impl GhostRoster {
         def: Arc<BodyDef>,
         states: &[GhostState],
     ) {
-        let GhostInfo { entity, entity_type, epoch, overrides, joints } = info;
+        let GhostInfo { entity, entity_type, epoch, overrides, joints, modes, mount } = info;
         match scene.bodies.get(entity) {
             Some(body) if body.record.epoch > epoch => return,
+            Some(body) if body.record.mount != mount => {
+                let bounds = scene.remove(entity).bounds;
+                scene.disturb(&bounds);
+            }
             Some(body) if !body.def.behaves_as(&def) => drop(scene.remove(entity)),
             _ => {}
         }
@@ -56,7 +61,9 @@ impl GhostRoster {
             else {
                 return;
             };
-            scene.insert(BodyRecord::new(entity, entity_type, scene.world.id, first.pose), def, false);
+            let record =
+                BodyRecord { mount, ..BodyRecord::new(entity, entity_type, scene.world.id, first.pose) };
+            scene.insert(record, def, false);
             scene.bodies[entity].ghost = Some(Ghost::new(from, first, Activity::Held));
         }
         let body = &mut scene.bodies[entity];
@@ -67,6 +74,10 @@ impl GhostRoster {
         (body.record.epoch, body.record.overrides, body.record.joints) = (epoch, overrides, joints);
         let ghost = body.ghost.as_mut().expect("an owned copy has been discarded");
         (ghost.owner, ghost.orphaned) = (from, None);
+        if body.def.is_character() {
+            set_ghost_modes(&mut body.record, modes);
+            scene.reshape(entity);
+        }
     }
 
     /// Removes a ghost. With `Exit::Stored`, whatever rests on it stays where it is.

@@ -113,7 +113,7 @@ impl<F: Fn(f64) -> Pose> DriveSweep<'_, F> {
         while !trapped && let Some((entity, push)) = pushed.pop() {
             let Some(body) = self.index.get(entity).filter(|_| pressed.insert(entity)) else { continue };
             let path = swept(&body.solid.bounds(&body.pose), push);
-            trapped = self.world.ground && push.y < -SQUEEZE_M && path.min.y < -SQUEEZE_M;
+            trapped = push.y < -SQUEEZE_M && self.ground_clearance_m(body) + push.y < -SQUEEZE_M;
             let classes =
                 if body.category == Category::Character { Category::BLOCKING } else { Category::MATERIAL };
             self.index.visit(&path, classes, |other, obstacle| {
@@ -129,6 +129,15 @@ impl<F: Fn(f64) -> Pose> DriveSweep<'_, F> {
             });
         }
         trapped
+    }
+
+    /// How far a body is above the land or the flat ground.
+    fn ground_clearance_m(&self, body: &Obstacle) -> f64 {
+        match self.index.land() {
+            Some(land) => land.clearance(&body.solid, &body.pose),
+            None if self.world.ground => body.solid.bounds(&body.pose).min.y,
+            None => f64::INFINITY,
+        }
     }
 
     /// The share of a push that a body takes before another stops it, unless it slides past that one.

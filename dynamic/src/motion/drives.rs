@@ -128,10 +128,10 @@ fn plan_move(scene: &mut Scene, entity: EntityId) {
     update_platform(scene, entity);
 }
 
-/// Keeps a hinge or slider, or its ghost, in the set of platforms while it is awake.
+/// Keeps a hinge, a slider or a vehicle, or its ghost, in the set of platforms while it is awake.
 pub(crate) fn update_platform(scene: &mut Scene, entity: EntityId) {
     let body = &scene.bodies[entity];
-    if body.def.category == Category::Driven {
+    if matches!(body.def.category, Category::Driven | Category::Vehicle) && !body.is_rider() {
         if body.record.asleep {
             scene.active.platforms.swap_remove(&entity)
         } else {
@@ -143,7 +143,7 @@ pub(crate) fn update_platform(scene: &mut Scene, entity: EntityId) {
 /// The rigid bodies that are stacked on moving platforms, each with its platform.
 pub(crate) fn find_riders(scene: &Scene) -> FxHashMap<EntityId, EntityId> {
     let mut riders = FxHashMap::default();
-    for &platform in &scene.active.platforms {
+    for &platform in scene.active.platforms.iter().filter(|_| scene.index.has(Category::Mobile)) {
         let mut below = vec![platform];
         while let Some(under) = below.pop().and_then(|under| scene.index.get(under)) {
             let reach = under.solid.bounds(&under.pose).grown(TOUCH_M);

@@ -3,8 +3,11 @@
 pub(crate) mod characters;
 mod drive_sweep;
 pub(crate) mod drives;
+pub(crate) mod lifting;
 pub(crate) mod projectiles;
+pub(crate) mod riders;
 mod rigid;
 pub(crate) mod sleep;
+pub(crate) mod vehicles;
 
 pub(crate) use rigid::{RigidBodies, awake_bodies};

@@ -1,17 +1,23 @@
-//! Projectiles are swept along a straight line, outside rapier, until they hit once or their time is up.
+//! Projectiles are swept along their paths, outside rapier, until they hit once or their time is up.
 
 use dee_cluster_protocol::record::{Contact, Event, KindState};
-use dee_geometry::{Category, sweep};
+use dee_geometry::{Category, Obstacle, SweepHit, surroundings};
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
-use dee_model::space::{Bounds, Pose, Vector};
+use dee_model::limits::MAX_SPEED_M_S;
+use dee_model::space::{Angles, Bounds, Pose, Rotation, Vector, yaw_toward};
 use dee_model::time::{TICK_SECONDS, Tick};
+use smallvec::SmallVec;
 
-use crate::body::{BodyState, HISTORY_TICKS, push_event};
+use super::riders;
+use crate::body::{Body, BodyState, HISTORY_TICKS, push_event};
 use crate::context::NodeContext;
-use crate::scene::Scene;
-use crate::tiling::{GHOST_NEAR_M, ZoneRect};
+use crate::scene::{Scene, sweep_with_land};
+use crate::tiling::{GHOST_NEAR_M, ZoneRect, swept};
 use crate::zones::Zones;
+
+/// For this long after it is launched, a projectile passes out of a character or a vehicle that it is inside.
+const LAUNCH_S: f64 = 0.5;
 
 pub(crate) fn start(scene: &mut Scene, entity: EntityId) {
     let record = &mut scene.bodies[entity].record;
@@ -34,7 +40,7 @@ pub(crate) fn step(cx: &NodeContext, scene: &mut Scene, zones: &Zones) {
 pub(crate) fn resume(cx: &NodeContext, scene: &mut Scene, zones: &Zones, entity: EntityId, handed: Tick) {
     let body = &scene.bodies[entity];
     if matches!(body.record.state, KindState::Projectile { age } if age > 0.0) && !body.inert {
-        let travel = body.record.velocity * TICK_SECONDS;
+        let travel = (body.record.velocity - gain(scene, body) / 2.0) * TICK_SECONDS;
         try_hit(cx, scene, zones, entity, body.position() - travel, travel);
     }
     for _ in 0..cx.tick.since(handed).min(HISTORY_TICKS) {
@@ -45,11 +51,27 @@ pub(crate) fn resume(cx: &NodeContext, scene: &mut Scene, zones: &Zones, entity:
     }
 }
 
+/// The velocity that a projectile gains in one tick, from gravity and wind.
+fn gain(scene: &Scene, body: &Body) -> Vector {
+    let wind = scene.environment.matters(&scene.index).then(|| surroundings(&body.bounds, &scene.index).push);
+    (scene.world.gravity * body.def.dynamic.gravity + wind.unwrap_or_default()) * TICK_SECONDS
+}
+
+/// The orientation whose nose points along a velocity.
+fn pointing_along(velocity: Vector) -> Rotation {
+    Angles { yaw: yaw_toward(velocity), pitch: velocity.y.atan2(velocity.xz().norm()), roll: 0.0 }.rotation()
+}
+
 fn advance(cx: &NodeContext, scene: &mut Scene, zones: &Zones, entity: EntityId) {
     let body = &scene.bodies[entity];
-    let (state, travel) = (BodyState::of(&body.record), body.record.velocity * TICK_SECONDS);
+    let (mut state, gain) = (BodyState::of(&body.record), gain(scene, body));
+    let travel = (state.velocity + gain / 2.0) * TICK_SECONDS;
     if try_hit(cx, scene, zones, entity, state.pose.position, travel) {
         return;
+    }
+    if gain != Vector::zeros() {
+        state.velocity = (state.velocity + gain).cap_magnitude(MAX_SPEED_M_S);
+        state.pose.rotation = pointing_along(state.velocity);
     }
     let position = state.pose.position + travel;
     scene.set_state(entity, &BodyState { pose: Pose { position, ..state.pose }, ..state });
@@ -65,6 +87,24 @@ fn advance(cx: &NodeContext, scene: &mut Scene, zones: &Zones, entity: EntityId)
     }
 }
 
+fn first_hit(scene: &Scene, body: &Body, mover: &Obstacle, travel: Vector) -> Option<SweepHit> {
+    let launching = matches!(body.record.state, KindState::Projectile { age } if age < LAUNCH_S);
+    let is_launcher = |other: &Obstacle| {
+        launching
+            && matches!(other.category, Category::Character | Category::SolidCharacter | Category::Vehicle)
+            && mover.solid.gap(&mover.pose, &other.solid, &other.pose, 0.0).is_some()
+    };
+    let (mut others, mut seated) = (SmallVec::<[_; 8]>::new(), Vec::new());
+    scene.index.visit(&swept(&body.def.bounds(&mover.pose), travel), Category::MATERIAL, |entity, other| {
+        if !is_launcher(other) {
+            others.push((entity, other));
+            seated.extend(riders::as_target(scene, entity, other).map(|target| (entity, target)));
+        }
+    });
+    let others = others.iter().copied().chain(seated.iter().map(|(rider, target)| (*rider, target)));
+    sweep_with_land(mover, travel, &scene.world, &scene.index, others)
+}
+
 /// Ends a projectile at the first thing along a path, and says whether there was one.
 fn try_hit(
     cx: &NodeContext,
@@ -76,9 +116,7 @@ fn try_hit(
 ) -> bool {
     let body = &scene.bodies[entity];
     let mover = body.def.obstacle(&Pose { position: from, ..body.record.pose });
-    let Some(hit) = sweep(entity, &mover, travel, Category::MATERIAL, &scene.world, &scene.index) else {
-        return false;
-    };
+    let Some(hit) = first_hit(scene, body, &mover, travel) else { return false };
     let position = from + travel * hit.fraction;
     // Deep in another site's zone it may first hit something that has no ghost here, so that site decides.
     let mut round_hit = ZoneRect::under(&scene.world, &Bounds::point(position).grown(GHOST_NEAR_M)).zones();

@@ -8,6 +8,7 @@ use std::mem::take;
 use dee_geometry::Category;
 use dee_model::ids::EntityId;
 
+use super::lifting;
 use crate::body::{Body, BodyState, out_of_bounds};
 use crate::context::NodeContext;
 use crate::scene::{Scene, TOUCH_M};
@@ -43,7 +44,7 @@ impl RigidBodies {
                 self.hints.resize(slot + 1, 0);
             }
             let body = scene.bodies.get_hinted(entity, &mut self.hints[slot]);
-            let coasts = body.def.is_rigid() && body.ghost.is_some() && body.dormant.is_none();
+            let coasts = body.is_rigid() && body.ghost.is_some() && body.dormant.is_none();
             if !body.simulated && !coasts {
                 continue;
             }
@@ -70,6 +71,7 @@ impl RigidBodies {
                 || !body.is_unattached()
                 || out_of_bounds(body.position())
                 || scene.joints.involves(entity)
+                || !scene.mounts.riders_of(entity).is_empty()
                 || zones.locate(body, &scene.world, cx);
             if !matters && scene.index.has(Category::Sensor) {
                 let passed = swept(&body.bounds, body.prior_position - body.position());
@@ -89,6 +91,15 @@ impl RigidBodies {
         if still_awake < before.len() {
             for entity in before {
                 note_if_asleep(cx, scene, zones, entity);
+            }
+        }
+        if scene.environment.matters(&scene.index) {
+            for &entity in &self.moved {
+                let body = &scene.bodies[entity];
+                if body.is_owned() && lifting::is_buried(scene, body) {
+                    lifting::lift_out_of_land(scene, entity);
+                }
+                scene.apply_environment(entity);
             }
         }
         for handle in spinning {
@@ -123,7 +134,8 @@ pub(crate) fn awake_bodies<'a>(scene: &'a Scene, rigid: &'a RigidBodies) -> impl
     let (bodies, active) = (&scene.bodies, &scene.active);
     let rigid = rigid.moved().iter().filter_map(|entity| bodies.get(*entity));
     let rigid = rigid.filter(|body| body.is_mobile() && body.is_owned() && !body.record.asleep);
-    let others = active.characters.iter().chain(&active.drives).chain(&active.projectiles);
+    let others =
+        active.characters.iter().chain(&active.vehicles).chain(&active.drives).chain(&active.projectiles);
     let moving = rigid.chain(others.map(|entity| &bodies[*entity])).filter(|body| !body.held);
     moving.chain(active.held.iter().map(|entity| &bodies[*entity]))
 }

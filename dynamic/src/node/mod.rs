@@ -12,10 +12,11 @@ use std::mem::take;
 use dee_admin_protocol::cluster::NodeReport;
 use dee_admin_protocol::entities::BodyView;
 use dee_cluster_protocol::message::{Message, ToDynamic, ToGateway, ToManager};
+use dee_cluster_protocol::record::BodyRecord;
 use dee_cluster_protocol::role::{Core, Outbox};
-use dee_model::ids::{EntityId, NodeId, ZoneId};
+use dee_model::ids::{EntityId, NodeId, WorldId, ZoneId};
 use dee_model::node::{Peer, Role};
-use dee_model::space::Vector;
+use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::weapon::SignalKind;
 
@@ -24,6 +25,7 @@ use self::housekeeping::Housekeeping;
 use self::manager_link::ManagerLink;
 use self::publisher::Publisher;
 use self::tiles::Tiles;
+use crate::body::BodyState;
 use crate::context::NodeContext;
 use crate::tile::Tile;
 
@@ -74,33 +76,48 @@ impl Dynamic {
         let record = tile.custody().record(tile.scene(), entity)?;
         self.cx.defs.movable(record.entity_type, &[])?;
         let zone = self.cx.catalog.world(record.world)?.zone_at(record.pose.position);
-        Some(self.view(entity, zone, record.pose.position, record.velocity, record.asleep))
+        Some(self.view(entity, zone, &BodyState::of(record), record.asleep))
     }
 
     /// Its copy of a piece of scenery.
     pub fn scenery_body(&self, entity: EntityId) -> Option<BodyView> {
         self.tiles.iter().map(Tile::scene).find_map(|scene| {
-            let position = scene.scenery.get(entity)?.scenery.pose.position;
-            Some(self.view(entity, scene.world.zone_at(position), position, Vector::zeros(), true))
+            let pose = scene.scenery.get(entity)?.scenery.pose;
+            Some(self.view(entity, scene.world.zone_at(pose.position), &BodyState::still(pose), true))
         })
     }
 
-    fn view(
-        &self,
-        entity: EntityId,
-        zone: ZoneId,
-        position: Vector,
-        velocity: Vector,
-        asleep: bool,
-    ) -> BodyView {
+    fn view(&self, entity: EntityId, zone: ZoneId, state: &BodyState, asleep: bool) -> BodyView {
         let (tick, zone_name) = (self.cx.last_tick(), self.cx.catalog.zone_name(zone));
-        BodyView { entity, tick, position, velocity, asleep, zone, zone_name, node: None }
+        let BodyState { pose: Pose { position, rotation }, velocity, spin } = *state;
+        BodyView { entity, tick, position, rotation, velocity, spin, asleep, zone, zone_name, node: None }
     }
 
     /// The bodies that it has ghosts of, in order of id.
     pub fn ghosts(&self) -> Vec<EntityId> {
         let ghosts = self.tiles.iter().flat_map(|tile| tile.scene().bodies.select(|body| !body.is_owned()));
         ghosts.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The height of the land at a point, if that is in a zone that it serves.
+    pub fn land_height(&self, world: WorldId, x: f64, z: f64) -> Option<f64> {
+        self.tiles.iter().filter(|tile| tile.scene().world.id == world).find_map(|tile| {
+            let served = tile.zones().serves(tile.scene().world.zone_at(Vector::new(x, 0.0, z)));
+            Some(tile.scene().index.land().filter(|_| served)?.height(x, z))
+        })
+    }
+
+    /// The record of a body that it owns, as that is now.
+    pub fn record(&self, entity: EntityId) -> Option<&BodyRecord> {
+        let tile = self.tiles.owner(&self.cx, entity)?;
+        tile.custody().record(tile.scene(), entity)
+    }
+
+    /// How many squares of land have colliders, and how many edited patches it keeps.
+    pub fn land_usage(&self) -> (usize, usize) {
+        let scenes = || self.tiles.iter().map(Tile::scene);
+        let edits = scenes().filter_map(|scene| scene.index.land()).map(|land| land.edits().count());
+        (scenes().map(|scene| scene.physics.land_colliders()).sum(), edits.sum())
     }
 
     /// How many physics worlds it keeps.

@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::tiles::Tiles;
-use crate::body::Body;
+use crate::body::{Body, modes};
 use crate::context::NodeContext;
 use crate::tiling::ZoneRect;
 
@@ -129,7 +129,8 @@ impl Publisher {
             audience.extend(following.map(|(node, _)| *node));
         }
         let (record, renewed) = (&body.record, take(&mut body.pending.appear));
-        let mut motion = Motion { resting: record.asleep, ..Motion::at_rest(cx.last_tick(), record.pose) };
+        let (resting, stance) = (record.asleep, modes::stance_of(record));
+        let mut motion = Motion { resting, stance, ..Motion::at_rest(cx.last_tick(), record.pose) };
         if !record.asleep && !body.held {
             (motion.velocity, motion.spin) = (record.velocity, record.spin);
         }
@@ -152,6 +153,7 @@ impl Publisher {
                     world: record.world,
                     overrides: record.overrides.clone(),
                     motion,
+                    mount: record.mount.clone(),
                 });
             } else if changed {
                 gateway.outgoing.moved.push((record.entity, motion));
@@ -198,6 +200,7 @@ impl Publisher {
                         world: scenery.world,
                         overrides: scenery.overrides.clone(),
                         motion: Motion::at_rest(cx.last_tick(), scenery.pose),
+                        mount: None,
                     });
                 }
                 None if gateway.scenery.remove(&entity).is_some() => {

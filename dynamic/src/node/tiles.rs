@@ -159,7 +159,7 @@ impl Tiles {
         self.remap(cx, ZoneMap { whole: false, zones: zones.clone() });
         let me = Some(cx.me);
         for (zone, _) in zones.into_iter().filter(|(_, node)| *node == me) {
-            self.fill(cx, ZoneContents { zone, scenery: Vec::new(), bodies: Vec::new() });
+            self.fill(cx, ZoneContents { zone, scenery: Vec::new(), bodies: Vec::new(), land: Vec::new() });
         }
     }
 
@@ -180,10 +180,10 @@ impl Tiles {
     pub(crate) fn fill(
         &mut self,
         cx: &mut NodeContext,
-        ZoneContents { zone, scenery, bodies }: ZoneContents,
+        ZoneContents { zone, scenery, bodies, land }: ZoneContents,
     ) {
         if let Some(tile) = cx.tile_of(zone).and_then(|id| self.get_or_create(cx, id)) {
-            tile.fill(cx, zone, scenery);
+            tile.fill(cx, zone, scenery, land);
         }
         bodies.into_iter().for_each(|record| self.load(cx, record));
     }

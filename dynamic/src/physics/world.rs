@@ -1,15 +1,18 @@
 //! One tile's rapier world, behind an interface in 64-bit world coordinates.
 
 use dee_cluster_protocol::record::{Joint, JointKind};
+use dee_geometry::terrain::Land;
 use dee_geometry::{Category, precision};
 use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::EntityId;
-use dee_model::space::{Pose, Rotation, Vector};
+use dee_model::space::{Bounds, Pose, Rotation, Vector};
 use dee_model::time::TICK_SECONDS;
 use rapier3d::prelude as rapier;
 use rapier3d::prelude::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle, RigidBodyType};
 
 use super::fast_spin::SuspendedSpin;
+use super::forces::Forces;
+use super::land_colliders::LandColliders;
 use crate::body::{BodyDef, BodyState};
 
 /// Stiffer than rapier's 30 Hz, at which ten stacked boxes sink 23 mm. The damping is raised with it, since two
@@ -21,6 +24,7 @@ pub(crate) struct Physics {
     world: rapier::PhysicsWorld,
     origin: Vector,
     ground: Option<ColliderHandle>,
+    land: LandColliders,
     /// Whether something has been done that rapier acts on only in its next step.
     changed: bool,
     spinning: Vec<RigidBodyHandle>,
@@ -32,6 +36,7 @@ impl Physics {
             world: rapier::PhysicsWorld::new(),
             origin,
             ground: None,
+            land: LandColliders::default(),
             changed: false,
             spinning: Vec::new(),
         };
@@ -55,6 +60,20 @@ impl Physics {
         } else if let Some(ground) = self.ground.take_if(|_| !settings.ground) {
             self.world.remove_collider(ground);
         }
+    }
+
+    /// Gives colliders to the land under a box.
+    pub(crate) fn cover_land(&mut self, land: &Land, bounds: &Bounds) {
+        self.land.cover(&mut self.world, self.origin, land, bounds);
+    }
+
+    /// Removes the land's colliders for whose columns of space `keep` is false.
+    pub(crate) fn retain_land(&mut self, keep: impl FnMut(&Bounds) -> bool) {
+        self.changed |= self.land.retain(&mut self.world, keep);
+    }
+
+    pub(crate) fn land_colliders(&self) -> usize {
+        self.land.len()
     }
 
     /// Adds a body that is fixed until it is first written.
@@ -84,6 +103,7 @@ impl Physics {
         let body = rapier::RigidBodyBuilder::fixed()
             .pose(precision::narrow_pose(&def.shape_pose(pose), self.origin))
             .ccd_enabled(ccd)
+            .gravity_scale(def.dynamic.gravity as f32)
             .allow_fast_rotation(def.rolls())
             .user_data(if def.category == Category::Fixed { 0 } else { u128::from(entity.0) + 1 });
         self.changed = true;
@@ -109,6 +129,19 @@ impl Physics {
         body.set_angvel(precision::narrow(state.spin), true);
         body.wake_up(true);
         self.changed = true;
+    }
+
+    /// Sets the forces that act on a dynamic body until they are next set. This does not wake it.
+    pub(crate) fn set_forces(&mut self, handle: RigidBodyHandle, forces: &Forces) {
+        let body = &mut self.world.bodies[handle];
+        let centre_of_mass = body.mass_properties().local_mprops.local_com;
+        let arm = *body.rotation() * (precision::narrow(forces.centre_of_buoyancy) - centre_of_mass);
+        body.reset_forces(false);
+        body.reset_torques(false);
+        body.add_force(precision::narrow(forces.push + forces.buoyancy), false);
+        body.add_torque(arm.cross(precision::narrow(forces.buoyancy)), false);
+        body.set_linear_damping(forces.drag_per_s as f32);
+        body.set_angular_damping(forces.drag_per_s as f32);
     }
 
     /// Sets whether continuous collision detection covers moving bodies as well as scenery.
@@ -229,6 +262,17 @@ impl Physics {
     fn collider(&self, handle: RigidBodyHandle) -> ColliderHandle {
         self.world.bodies[handle].colliders()[0]
     }
+}
+
+/// The spin that a body gains from an angular impulse. Both are about the world's axes.
+pub(crate) fn spin_from(def: &BodyDef, rotation: Rotation, impulse: Vector) -> Vector {
+    let (Some(mass_kg), unit) = (def.mass_kg(), def.collider.mass_properties(1.0)) else {
+        return Vector::zeros();
+    };
+    let axes = rapier3d::math::Pose::from_rotation(unit.principal_inertia_local_frame);
+    let axes = rotation * precision::widen_pose(&axes, Vector::zeros()).rotation;
+    let inverse_inertia = precision::widen(unit.inv_principal_inertia) * (f64::from(unit.mass()) / mass_kg);
+    axes * (axes.inverse() * impulse).component_mul(&inverse_inertia)
 }
 
 fn entity_of(body: &rapier::RigidBody) -> Option<EntityId> {

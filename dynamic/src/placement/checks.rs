@@ -39,7 +39,10 @@ pub(crate) struct PositionChecks {
 
 /// One of the tile's own bodies, if it is of a kind that falls.
 pub(crate) fn falling_body(scene: &Scene, entity: EntityId) -> Option<&Body> {
-    scene.bodies.owned(entity).filter(|body| !body.inert && Category::LOOSE.contains(&body.def.category))
+    scene
+        .bodies
+        .owned(entity)
+        .filter(|body| !body.inert && !body.is_rider() && Category::LOOSE.contains(&body.def.category))
 }
 
 impl PositionChecks {

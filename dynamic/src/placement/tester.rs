@@ -1,12 +1,12 @@
 //! Tests of one position for one body: overlaps, support, crowding and being under the ground.
 
-use dee_geometry::{Category, Gap, Obstacle, STEP_HEIGHT_M, SpatialIndex, SweepHit, sweep_among};
+use dee_geometry::{Category, Gap, Obstacle, SpatialIndex, SweepHit, sweep, sweep_among};
 use dee_model::catalog::World;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose, Rotation, Vector};
 
 use crate::body::{Body, BodyDef};
-use crate::scene::Scene;
+use crate::scene::{Scene, sweep_with_land};
 use crate::tiling::swept;
 
 /// The categories that do not give way.
@@ -113,33 +113,59 @@ impl<'a> PositionTester<'a> {
         others.into_iter().any(|(_, other)| self.overlap(position, other).is_some())
     }
 
-    /// Its deepest overlap with a wall.
+    /// Its deepest overlap with a wall or the land.
     pub(crate) fn wall_overlap(&self, position: Vector) -> Option<Gap> {
         let walls = self.others(&self.bounds(position), WALLS).into_iter();
         let gaps = walls.filter_map(|(_, wall)| self.overlap(position, wall));
-        gaps.min_by(|a, b| a.distance.total_cmp(&b.distance))
+        let in_land =
+            self.index.land().and_then(|_| self.clearance_m(position)).filter(|it| *it < -self.touching_m());
+        let in_land = in_land.map(|distance| Gap { distance, normal: Vector::y(), point: position });
+        gaps.chain(in_land).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
-    /// The categories that occupy a place for it. Characters that are not solid pass through each other.
+    /// The categories that occupy a place for it. Characters that are not solid pass through each other, and a
+    /// projectile may start inside whoever launches it.
     pub(crate) fn occupiers(&self) -> &'static [Category] {
-        if self.def.category == Category::Character { Category::BLOCKING } else { Category::MATERIAL }
+        match self.def.category {
+            Category::Character => Category::BLOCKING,
+            Category::Projectile => &[Category::Fixed, Category::Driven, Category::Mobile],
+            _ => Category::MATERIAL,
+        }
     }
 
     /// Whether it may be put at exactly this position.
     pub(crate) fn is_free(&self, position: Vector) -> bool {
         let sunk = || {
             let under = |penetration| matches!(penetration, Penetration::Under(top) if top.y - position.y < TERRAIN_M);
-            (self.world.ground && self.bounds(position).min.y < -TOUCHING_M)
+            self.clearance_m(position).is_some_and(|metres| metres < -TOUCHING_M)
                 || self.penetration(position, PositionSource::Exact).is_some_and(under)
         };
         let anywhere = matches!(self.def.category, Category::Fixed | Category::Driven);
         !self.overlaps(position, self.occupiers()) && !self.is_crowded(position) && (anywhere || !sunk())
     }
 
-    /// The position, raised out of the world's flat ground.
+    /// How far it could drop before touching the land or the flat ground, or less than zero if it is in them.
+    pub(crate) fn clearance_m(&self, position: Vector) -> Option<f64> {
+        match self.index.land() {
+            Some(land) => Some(land.clearance(&self.def.solid, &self.pose(position))),
+            None => self.world.ground.then(|| self.bounds(position).min.y),
+        }
+    }
+
+    fn ground_height(&self, point: Vector) -> Option<f64> {
+        ground_height(self.world, self.index, point)
+    }
+
+    /// The position, raised out of the land or the flat ground.
     pub(crate) fn above_ground(&self, position: Vector) -> Vector {
-        let sunk_m = if self.world.ground { -self.bounds(position).min.y.min(0.0) } else { 0.0 };
-        position + Vector::y() * sunk_m
+        position - Vector::y() * self.clearance_m(position).unwrap_or_default().min(0.0)
+    }
+
+    /// The position, raised out of a slope if it would be clear of level ground at the height under its centre.
+    pub(crate) fn off_slope(&self, position: Vector) -> Vector {
+        let Some(land) = self.index.land() else { return position };
+        let meant_clear = self.bounds(position).min.y >= land.height(position.x, position.z) - TOUCHING_M;
+        if meant_clear { self.above_ground(position) } else { position }
     }
 
     /// The walls that have its centre inside them.
@@ -159,7 +185,22 @@ impl<'a> PositionTester<'a> {
     ) -> Option<SweepHit> {
         let mut walls = self.others(&swept(&mover.solid.bounds(&mover.pose), travel), WALLS);
         walls.retain(|(wall, _)| ignored.iter().all(|(other, _)| other != wall));
-        sweep_among(mover, travel, self.world, walls)
+        sweep_with_land(mover, travel, self.world, self.index, walls)
+    }
+
+    /// Whether a wall, other than `ignored`, crosses the line between its centres at two positions.
+    pub(crate) fn is_walled_off(&self, from: Vector, to: Vector, ignored: EntityId) -> bool {
+        let (start, travel) = (self.centre(from), to - from);
+        let Some(direction) = travel.try_normalize(1e-9) else { return false };
+        self.others(&swept(&Bounds::point(start), travel), WALLS).into_iter().any(|(entity, wall)| {
+            entity != ignored && wall.solid.cast_ray(&wall.pose, start, direction, travel.norm()).is_some()
+        })
+    }
+
+    /// How far the body would fall onto anything that it can rest on, if that is at most `most_m`.
+    pub(crate) fn drop_m(&self, position: Vector, most_m: f64) -> Option<f64> {
+        let (mover, fall) = (self.def.obstacle(&self.pose(position)), Vector::y() * -most_m);
+        Some(sweep(self.entity, &mover, fall, self.occupiers(), self.world, self.index)?.fraction * most_m)
     }
 
     /// How far the body would fall onto a wall or the ground, if that is at most `most_m`.
@@ -182,7 +223,9 @@ impl<'a> PositionTester<'a> {
     pub(crate) fn floor_m(&self, position: Vector) -> Option<f64> {
         let centre = self.centre(position);
         let wall = self.first_along(centre, -1.0, WALLS).map(|(metres, _)| metres);
-        wall.into_iter().chain(self.world.ground.then_some(centre.y)).min_by(f64::total_cmp)
+        wall.into_iter()
+            .chain(self.ground_height(centre).map(|height| centre.y - height))
+            .min_by(f64::total_cmp)
     }
 
     /// Whether it would fall out of the world from here.
@@ -206,9 +249,9 @@ impl<'a> PositionTester<'a> {
                     .gap(&pose, &other.solid, &other.pose, RESTING_M)
                     .is_some_and(|gap| gap.normal.y > 0.1)
         };
-        let rigid = [Category::Fixed, Category::Driven, Category::Mobile];
-        self.world.gravity.y >= 0.0
-            || (self.world.ground && bounds.min.y.abs() < RESTING_M)
+        let rigid = [Category::Fixed, Category::Driven, Category::Mobile, Category::Vehicle];
+        self.world.gravity.y * self.def.dynamic.gravity >= 0.0
+            || self.clearance_m(position).is_some_and(|metres| metres.abs() < RESTING_M)
             || self.others(&bounds.grown(RESTING_M), &rigid).into_iter().any(holds)
     }
 
@@ -218,7 +261,7 @@ impl<'a> PositionTester<'a> {
     /// stand on beneath it, or if it is the back of a mesh and one more sign points that way.
     pub(crate) fn penetration(&self, position: Vector, source: PositionSource) -> Option<Penetration> {
         let (centre, size) = (self.centre(position), self.size());
-        if self.world.ground && centre.y < 0.0 {
+        if self.ground_height(centre).is_some_and(|height| centre.y < height) {
             return Some(Penetration::Under(self.above_ground(position)));
         }
         if let Some((_, wall)) = self.enclosing(position).first() {
@@ -231,8 +274,10 @@ impl<'a> PositionTester<'a> {
         let (metres, roof) = self.first_along(centre, 1.0, &[Category::Fixed])?;
         let (back, cuts) = (roof.solid.has_backface_above(&roof.pose, centre), metres < size.y / 2.0);
         let terrain = width_m(roof) >= TERRAIN_M;
-        let in_the_air =
-            || self.floor_m(position).is_none_or(|floor_m| floor_m > size.y / 2.0 + STEP_HEIGHT_M);
+        let in_the_air = || {
+            self.floor_m(position)
+                .is_none_or(|floor_m| floor_m > size.y / 2.0 + self.def.dynamic.locomotion.step)
+        };
         let covers = || {
             let round = [Vector::x(), -Vector::x(), Vector::z(), -Vector::z()];
             round.iter().all(|way| roof.solid.has_backface_above(&roof.pose, centre + way * FLOOR_M))
@@ -269,6 +314,7 @@ impl<'a> PositionTester<'a> {
         let categories: &[Category] = match self.def.category {
             Category::Mobile | Category::SolidCharacter => &[Category::Mobile, Category::SolidCharacter],
             Category::Driven => &[Category::Driven],
+            Category::Vehicle => &[Category::Vehicle],
             _ => &[],
         };
         let (least_m, mut found) = (self.def.solid.reach_m() / 2.0, Vec::new());
@@ -291,6 +337,11 @@ impl<'a> PositionTester<'a> {
         });
         neighbours.len() >= MAX_NEIGHBOURS || inside.nth(MAX_OVERLAPS - 1).is_some()
     }
+}
+
+/// The height of the land or the flat ground under a point.
+pub(super) fn ground_height(world: &World, index: &SpatialIndex, point: Vector) -> Option<f64> {
+    index.land().map(|land| land.height(point.x, point.z)).or(world.ground.then_some(0.0))
 }
 
 fn size_of(bounds: &Bounds) -> Vector {

@@ -2,22 +2,25 @@
 
 use dee_cluster_protocol::record::{BodyRecord, KindState, Place};
 use dee_geometry::Category;
-use dee_model::space::{Bounds, Pose, Vector, yawed};
+use dee_model::space::{Angles, Bounds, Pose, Vector, yaw_of};
 
 use super::free_spot::{SearchMode, SearchResult, SpotFinder};
-use super::tester::{Penetration, PositionSource, PositionTester};
-use crate::body::BodyDef;
+use super::tester::{Penetration, PositionSource, PositionTester, ground_height};
+use crate::body::{BodyDef, modes};
 use crate::context::NodeContext;
 use crate::motion::drives;
 use crate::scene::Scene;
 use crate::zones::Zones;
+
+/// How far below its place a free spot for a body that is to be on the ground may be.
+const MAX_SETTLE_M: f64 = 32.0;
 
 pub(crate) enum Verdict {
     /// A zone that matters is not yet known.
     Wait,
     /// Another site must judge, at this position.
     Elsewhere(Vector),
-    /// With the nearest pose that is at least clear of walls, if one was found.
+    /// With the best pose for a body that cannot be refused, if one was found.
     Occupied(Option<Pose>),
     Free(Pose),
 }
@@ -37,21 +40,39 @@ pub(crate) fn judge_place(
     record: &BodyRecord,
     place: &Place,
 ) -> Verdict {
-    let (zone, wanted) = (scene.world.zone_at(place.position), requested_pose(record, place));
+    let (zone, mut wanted) = (scene.world.zone_at(place.position), requested_pose(record, place));
     if place.world != scene.world.id || cx.site_of(zone) != Some(scene.site) {
         return Verdict::Elsewhere(place.position);
     }
     let def = cx.defs.get(record.entity_type, &record.overrides);
+    let def = def.map(|def| def.reshaped(modes::stance_of(record).modes).unwrap_or(def));
+    if place.on_ground {
+        if !zones.serves(zone) {
+            return Verdict::Wait;
+        }
+        wanted.position.y = resting_height(cx, scene, record, def.as_deref(), &wanted);
+    }
     let Some(def) = def.filter(|def| def.category != Category::Sensor) else {
         return Verdict::Free(wanted);
     };
     if !zones.require_known(cx, &scene.world, zone, &def.bounds(&wanted)) {
         return Verdict::Wait;
     }
-    let (entity, Pose { position, rotation }) = (record.entity, pose_at_offset(&def, record, &wanted));
+    let (entity, Pose { mut position, rotation }) = (record.entity, pose_at_offset(&def, record, &wanted));
     let tester = PositionTester::new(scene, entity, &def, rotation);
+    if Category::LOOSE.contains(&def.category) {
+        position = tester.off_slope(position);
+        wanted.position = position;
+    } else if scene.index.land().is_some() && tester.is_free(position) {
+        // A house may stand partly in a slope, which the search would lift it out of.
+        return Verdict::Free(wanted);
+    }
     if !place.nearest_free {
-        return if tester.is_free(position) { Verdict::Free(wanted) } else { Verdict::Occupied(None) };
+        return if tester.is_free(position) {
+            Verdict::Free(wanted)
+        } else {
+            Verdict::Occupied(Some(wanted))
+        };
     }
     let source = if place.anchor.is_some() { PositionSource::Exact } else { PositionSource::SpawnPoint };
     let start =
@@ -70,12 +91,38 @@ pub(crate) fn judge_place(
     let served = |position: &Vector| zones.serves(scene.world.zone_at(*position));
     match found {
         SearchResult::Later => Verdict::Wait,
-        SearchResult::Spot(position) if served(&position) => Verdict::Free(Pose { position, ..wanted }),
+        SearchResult::Spot(mut position) if served(&position) => {
+            if place.on_ground && position != wanted.position {
+                let drop_m = tester.drop_m(position, MAX_SETTLE_M).unwrap_or_default();
+                position.y -= (drop_m - def.ride_height_m()).max(0.0);
+            }
+            Verdict::Free(Pose { position, ..wanted })
+        }
         SearchResult::Spot(position) => Verdict::Elsewhere(position),
         SearchResult::Nothing(nearest) => {
             Verdict::Occupied(nearest.filter(served).map(|position| Pose { position, ..wanted }))
         }
     }
+}
+
+/// The y at which a body's lowest point, or its wheels, are level with the ground under its position. In a world with
+/// no ground it is the y that was asked for.
+fn resting_height(
+    cx: &NodeContext,
+    scene: &Scene,
+    record: &BodyRecord,
+    def: Option<&BodyDef>,
+    pose: &Pose,
+) -> f64 {
+    let Some(ground) = ground_height(&scene.world, &scene.index, pose.position) else {
+        return pose.position.y;
+    };
+    let lowest = match (def, cx.catalog.types.get(&record.entity_type)) {
+        (Some(def), _) => def.bounds(pose).min.y - def.ride_height_m(),
+        (None, Some(drawn)) => drawn.bounds(pose).min.y,
+        (None, None) => pose.position.y,
+    };
+    ground + (pose.position.y - lowest)
 }
 
 /// The pose that a place asks for. For a hinge or slider it is the pose that offsets are measured from.
@@ -84,7 +131,16 @@ pub(crate) fn requested_pose(record: &BodyRecord, place: &Place) -> Pose {
         KindState::Driven { home, .. } => home.rotation,
         _ => record.pose.rotation,
     };
-    Pose { position: place.position, rotation: place.yaw.map_or(kept, yawed) }
+    let rotation = match (place.yaw, place.pitch, place.roll) {
+        (None, None, None) => kept,
+        (yaw, pitch, roll) => Angles {
+            yaw: yaw.unwrap_or_else(|| yaw_of(kept)),
+            pitch: pitch.unwrap_or_default(),
+            roll: roll.unwrap_or_default(),
+        }
+        .rotation(),
+    };
+    Pose { position: place.position, rotation }
 }
 
 /// A body's pose if its home is `home`. They differ for a hinge or slider that has been driven.

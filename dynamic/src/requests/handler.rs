@@ -1,23 +1,27 @@
 //! Applies queued requests. [`RequestHandler::attempt`] has an arm for each kind.
 
-use std::mem::{discriminant, take};
+use std::mem::take;
 use std::time::Duration;
 
 use dee_cluster_protocol::border::SearchTarget;
-use dee_cluster_protocol::record::{Action, Event, Join, MAX_RAY_M, Place, QueryHit, Request, SpatialQuery};
+use dee_cluster_protocol::record::{
+    Action, Event, Join, MAX_RAY_M, Place, Probe, QueryHit, Request, SpatialQuery,
+};
 use dee_geometry::Category;
-use dee_model::catalog::{BodyKind, Setting};
+use dee_model::catalog::Setting;
 use dee_model::ids::EntityId;
 use dee_model::limits::MAX_SPEED_M_S;
-use dee_model::space::Vector;
+use dee_model::space::{Vector, in_range, yaw_of};
 use dee_model::weapon::SignalKind;
 
+use super::mounting;
 use super::validate::validate;
-use crate::body::{Body, push_event};
+use crate::body::{Body, modes, push_answer, push_event};
 use crate::context::NodeContext;
 use crate::custody::{Custody, Progress, RequestQueue};
-use crate::motion::{characters, drives};
+use crate::motion::{characters, drives, vehicles};
 use crate::neighbours::Neighbours;
+use crate::physics::spin_from;
 use crate::placement::{SpotFinder, Verdict, judge_place, requested_pose, resolve_anchor};
 use crate::query::Query;
 use crate::refusal::Refusal;
@@ -26,8 +30,6 @@ use crate::weapons::arm;
 use crate::zones::Zones;
 use crate::{arrival, joints};
 
-/// What a character weighs when it is given an impulse.
-const CHARACTER_MASS_KG: f64 = 80.0;
 /// How long a request waits for a zone to load or a neighbour to answer before it is refused.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a joint waits for its other end, which may have been spawned in the same transaction.
@@ -83,6 +85,7 @@ impl RequestHandler<'_> {
         let record = self.custody.record(self.scene, entity).expect("the tile owns it");
         let kind = self.cx.defs.get(record.entity_type, &record.overrides).map(|def| def.dynamic.kind);
         validate(&request.action, kind.as_ref())?;
+        let carried = self.scene.bodies.owned(entity).is_some_and(Body::is_rider);
         match request.action {
             Action::Locate | Action::Withdraw => DONE,
             Action::Arm(ref weapon) => {
@@ -92,6 +95,28 @@ impl RequestHandler<'_> {
                 self.cx.signal(record, SignalKind::Noise(tag.clone(), loudness));
                 DONE
             }
+            Action::Refuse(ref reason) => Err(Refusal::ByRules(reason.clone())),
+            Action::Mount(ref mount) => {
+                mounting::mount(self.cx, self.scene, self.custody, self.neighbours, entity, mount);
+                DONE
+            }
+            Action::Dismount(velocity) if carried => {
+                let velocity = velocity.filter(|velocity| in_range(*velocity));
+                let spot =
+                    mounting::landing_spot(self.cx, self.scene, self.zones, self.spots, entity, velocity);
+                mounting::dismount(
+                    self.cx,
+                    self.scene,
+                    self.custody,
+                    self.neighbours,
+                    entity,
+                    spot,
+                    velocity,
+                );
+                DONE
+            }
+            Action::Dismount(_) => DONE,
+            Action::MoveTo(_) if carried => Err(Refusal::Carried),
             Action::MoveTo(place) => self.move_to(entity, &place),
             Action::Set(ref settings) => self.set(entity, settings),
             Action::Unjoin(other) if joints::unjoin(self.scene, entity, other) => DONE,
@@ -99,14 +124,19 @@ impl RequestHandler<'_> {
             Action::Query(question) => self.ask(entity, request.number, &question, progress),
 
             // The requests below need a body that can move.
+            _ if carried => Err(Refusal::Carried),
             _ if self.scene.parked.contains(entity) => Err(Refusal::Parked),
             _ if self.scene.bodies.get(entity).is_some_and(|body| body.inert) => Err(Refusal::Inert),
             Action::Impulse(impulse) => {
-                let mass =
-                    if let Some(BodyKind::Mobile { mass, .. }) = kind { mass } else { CHARACTER_MASS_KG };
+                let mass = self.scene.bodies[entity].def.mass_kg().expect("validation has checked its kind");
                 self.accelerate(entity, |velocity| velocity + impulse / mass)
             }
             Action::SetVelocity(velocity) => self.accelerate(entity, |_| velocity),
+            Action::Torque(impulse) => {
+                let Body { def, record, .. } = &self.scene.bodies[entity];
+                self.set_spin(entity, record.spin + spin_from(def, record.pose.rotation, impulse))
+            }
+            Action::SetSpin(spin) => self.set_spin(entity, spin),
             Action::Drive { target, seconds } => {
                 drives::set_target(self.scene, entity, target, seconds);
                 DONE
@@ -124,6 +154,9 @@ impl RequestHandler<'_> {
         let body = &mut self.scene.bodies[entity];
         if body.def.is_character() {
             characters::set_momentum(self.scene, entity, change);
+        } else if body.is_vehicle() {
+            let (velocity, spin) = (change(body.record.velocity), body.record.spin);
+            vehicles::set_rates(self.scene, entity, velocity, spin);
         } else {
             body.record.velocity = change(body.record.velocity);
             if body.is_mobile() {
@@ -133,10 +166,22 @@ impl RequestHandler<'_> {
         DONE
     }
 
+    fn set_spin(&mut self, entity: EntityId, spin: Vector) -> Result<Outcome, Refusal> {
+        let body = &mut self.scene.bodies[entity];
+        let (velocity, spin) = (body.record.velocity, spin.cap_magnitude(body.def.max_spin_radians_s()));
+        if body.is_vehicle() {
+            vehicles::set_rates(self.scene, entity, velocity, spin);
+        } else {
+            body.record.spin = spin;
+            self.scene.wake_with_contacts(entity);
+        }
+        DONE
+    }
+
     fn set(&mut self, entity: EntityId, settings: &[Setting]) -> Result<Outcome, Refusal> {
         let overrides = &mut self.custody.record_mut(self.scene, entity).expect("the tile owns it").overrides;
         for setting in settings {
-            overrides.retain(|known| discriminant(known) != discriminant(setting));
+            overrides.retain(|known| !known.has_key_of(setting));
             overrides.push(*setting);
         }
         if self.scene.bodies.contains(entity) {
@@ -186,7 +231,12 @@ impl RequestHandler<'_> {
         if (from - position).norm() > MAX_RAY_M {
             return Err(Refusal::QuestionTooFar);
         }
-        let search_target = SearchTarget::Space(from, question.probe);
+        let mut probe = question.probe;
+        if let Probe::Overlap { arc: Some(arc), .. } = &mut probe {
+            arc.yaw +=
+                yaw_of(self.custody.record(self.scene, entity).expect("the tile owns it").pose.rotation);
+        }
+        let search_target = SearchTarget::Space(from, probe);
         let query = progress
             .query
             .get_or_insert_with(|| Query::new(self.cx, self.scene, entity, position, request, search_target));
@@ -292,14 +342,13 @@ impl RequestHandler<'_> {
                 Ok(found) => (None, found),
                 Err(refusal) => (Some(refusal.to_string()), Vec::new()),
             };
-            let (position, velocity) = (record.pose.position, record.velocity);
-            push_event(
-                record,
-                Event::Answered { request: request.number, refusal, position, velocity, found },
-            );
+            push_answer(record, refusal, found);
         }
         if request.action == Action::Withdraw {
             record.touching.clear();
+            if let Some(def) = self.cx.defs.get(record.entity_type, &[]) {
+                modes::end_all(record, &def);
+            }
             for sensor in take(&mut record.inside) {
                 push_event(record, Event::Left(sensor));
             }

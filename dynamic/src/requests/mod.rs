@@ -4,6 +4,7 @@
 //! checks its arguments, and one in `handler.rs`, which applies it. New reasons to refuse go in `Refusal`.
 
 mod handler;
+mod mounting;
 mod validate;
 
 pub(crate) use handler::apply_requests;

@@ -11,21 +11,37 @@ use crate::refusal::Refusal;
 pub(crate) fn validate(action: &Action, kind: Option<&BodyKind>) -> Result<(), Refusal> {
     let (mobile, character) =
         (matches!(kind, Some(BodyKind::Mobile { .. })), matches!(kind, Some(BodyKind::Character { .. })));
+    let vehicle = matches!(kind, Some(BodyKind::Vehicle(_)));
     match action {
         Action::Locate | Action::Withdraw | Action::Unjoin(_) => Ok(()),
+        // The rules have checked these, and rely on their taking effect.
+        Action::Mount(_) | Action::Dismount(_) | Action::Refuse(_) => Ok(()),
         Action::MoveTo(place) => {
             vector("the place", place.position)?;
             place.anchor.map_or(Ok(()), |(_, offset)| vector("the offset", offset))?;
-            place.yaw.map_or(Ok(()), |yaw| number("yaw", yaw, -MAX_COORDINATE_M, MAX_COORDINATE_M))
+            [("yaw", place.yaw), ("pitch", place.pitch), ("roll", place.roll)].into_iter().try_for_each(
+                |(name, angle)| number(name, angle.unwrap_or_default(), -MAX_COORDINATE_M, MAX_COORDINATE_M),
+            )
         }
         Action::Impulse(impulse) => {
-            require(mobile || character, "only a mobile body or a character takes an impulse")?;
+            require(
+                mobile || character || vehicle,
+                "only a mobile body, a vehicle or a character takes an impulse",
+            )?;
             vector("the impulse", *impulse)
         }
         Action::SetVelocity(velocity) => {
-            let moves = mobile || character || matches!(kind, Some(BodyKind::Projectile { .. }));
-            require(moves, "only a mobile body, a character or a projectile takes a velocity")?;
+            let moves = mobile || character || vehicle || matches!(kind, Some(BodyKind::Projectile { .. }));
+            require(moves, "only a mobile body, a vehicle, a character or a projectile takes a velocity")?;
             vector("the velocity", *velocity)
+        }
+        Action::Torque(impulse) => {
+            require(mobile || vehicle, "only a mobile body or a vehicle takes a torque")?;
+            vector("the torque", *impulse)
+        }
+        Action::SetSpin(spin) => {
+            require(mobile || vehicle, "only a mobile body or a vehicle takes a spin")?;
+            vector("the spin", *spin)
         }
         Action::Drive { target, seconds } => {
             let driven = matches!(kind, Some(BodyKind::Hinge { .. } | BodyKind::Slider { .. }));
@@ -60,7 +76,18 @@ fn setting(setting: &Setting) -> Result<(), Refusal> {
         Setting::Speed(value) => number("speed", value, 0.0, MAX_SPEED_M_S),
         Setting::Jump(value) => number("jump", value, 0.0, MAX_SPEED_M_S),
         Setting::Lifetime(value) => number("lifetime", value, 0.0, MAX_COORDINATE_M),
-        Setting::Ccd(_) | Setting::Solid(_) => Ok(()),
+        Setting::Gravity(value) => number("gravity", value, -MAX_COORDINATE_M, MAX_COORDINATE_M),
+        Setting::Step(value) => number("step", value, 0.0, MAX_COORDINATE_M),
+        Setting::Slope(value) => number("slope", value, 0.0, 90.0),
+        Setting::Swim(value) => number("swim", value, 0.0, MAX_SPEED_M_S),
+        Setting::Climb(value) => number("climb", value, 0.0, MAX_SPEED_M_S),
+        Setting::Acceleration(value) => number("acceleration", value, 0.0, MAX_COORDINATE_M),
+        Setting::Turn(value) => number("turn", value, 0.0, MAX_COORDINATE_M),
+        Setting::Push(value) => vector("push", value),
+        Setting::Ccd(_) | Setting::Solid(_) | Setting::AirJumps(_) | Setting::Fly(_) | Setting::Face(_) => {
+            Ok(())
+        }
+        Setting::Medium(_) | Setting::Allow(..) => Ok(()),
     }
 }
 
@@ -83,7 +110,10 @@ fn question(question: &SpatialQuery) -> Result<(), Refusal> {
         Probe::Ray { direction: along, max_m } => {
             direction("direction", along).and_then(|()| number("max", max_m, 0.0, MAX_RAY_M))
         }
-        Probe::Overlap { radius_m } => number("radius", radius_m, 0.0, MAX_OVERLAP_M),
+        Probe::Overlap { radius_m, arc, .. } => {
+            number("radius", radius_m, 0.0, MAX_OVERLAP_M)?;
+            arc.map_or(Ok(()), |arc| number("arc", arc.width.to_degrees(), 0.0, MAX_COORDINATE_M))
+        }
         Probe::Ground => Ok(()),
     }
 }

@@ -10,16 +10,19 @@ type EntitySet = IndexSet<EntityId, FxBuildHasher>;
 #[derive(Default)]
 pub(crate) struct ActiveSets {
     pub(crate) characters: EntitySet,
+    pub(crate) vehicles: EntitySet,
     pub(crate) drives: EntitySet,
     pub(crate) projectiles: EntitySet,
     pub(crate) held: EntitySet,
-    /// Moving hinges and sliders. Unlike the other sets, it includes ghosts.
+    /// Moving hinges, sliders and vehicles. Unlike the other sets, it includes ghosts.
     pub(crate) platforms: EntitySet,
 }
 
 impl ActiveSets {
     /// Whether none of the tile's own bodies is listed.
     pub(crate) fn is_idle(&self) -> bool {
-        [&self.characters, &self.drives, &self.projectiles, &self.held].iter().all(|set| set.is_empty())
+        [&self.characters, &self.vehicles, &self.drives, &self.projectiles, &self.held]
+            .iter()
+            .all(|set| set.is_empty())
     }
 }

@@ -7,36 +7,38 @@
 //!   then wakes with everything that it touches, so that nothing sinks;
 //! - *held*: awake, but kept still until the tile knows enough of its surroundings;
 //! - *inert*: spent, out of the world or parked for lack of room. Only `move_to` brings it back.
+//!
+//! A *rider* is none of these. It is not in rapier, and sleeps when its carrier does.
 
 use std::sync::Arc;
 
 use dee_cluster_protocol::border::TileAddress;
 use dee_cluster_protocol::record::BodyRecord;
+use dee_geometry::terrain::Land;
 use dee_geometry::{Category, SpatialIndex};
 use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::{EntityId, TypeId};
-use dee_model::input::Input;
-use dee_model::space::{Bounds, Pose, Rotation, Vector};
+use dee_model::space::{Bounds, Pose, Vector};
 
 use super::active::ActiveSets;
 use super::bodies::BodySet;
 use super::dirty::DirtyLists;
 use super::dormant::DormantGrid;
+use super::environment::Environment;
 use super::history::PoseHistories;
+use super::impacts::Impacts;
 use super::joint_set::JointSet;
+use super::mount_set::{MountSet, Riders};
 use super::parked::ParkedBodies;
-use super::proxies::ProxyDensity;
+use super::proxies::Proxies;
 use super::regions::InterestRegions;
 use super::scenery_set::ScenerySet;
-use crate::body::{Body, BodyDef, BodyState, displacement_m};
+use crate::body::{Body, BodyDef, BodyState, displacement_m, modes};
 use crate::physics::Physics;
 use crate::tiling::origin_of;
 
 /// Bodies whose boxes are this close count as touching when one wakes.
 pub(crate) const TOUCH_M: f64 = 0.05;
-
-/// A character has a proxy in rapier once a rigid body is this near, and until none is within twice this.
-pub(crate) const PROXY_RANGE_M: f64 = 1.0;
 
 /// What a tile's parts act on, as rapier's pipeline acts on its sets. It knows nothing of zones, neighbours,
 /// requests or the store.
@@ -46,7 +48,8 @@ pub(crate) struct Scene {
     pub(crate) bodies: BodySet,
     pub(crate) scenery: ScenerySet,
     pub(crate) joints: JointSet,
-    /// Bodies, ghosts and scenery.
+    pub(crate) mounts: MountSet,
+    /// Bodies, ghosts, scenery and the land.
     pub(crate) index: SpatialIndex,
     pub(crate) physics: Physics,
     pub(crate) active: ActiveSets,
@@ -55,18 +58,23 @@ pub(crate) struct Scene {
     pub(crate) history: PoseHistories,
     pub(crate) dirty: DirtyLists,
     pub(crate) dormant: DormantGrid,
-    proxies: ProxyDensity,
+    pub(crate) environment: Environment,
+    pub(crate) impacts: Impacts,
+    proxies: Proxies,
 }
 
 impl Scene {
     pub(crate) fn new(site: TileAddress, world: &World) -> Self {
+        let mut index = SpatialIndex::default();
+        index.set_land(Land::of(world));
         Self {
             site,
             world: world.clone(),
             bodies: BodySet::default(),
             scenery: ScenerySet::default(),
             joints: JointSet::default(),
-            index: SpatialIndex::default(),
+            mounts: MountSet::default(),
+            index,
             physics: Physics::new(world, origin_of(world, site.tile)),
             active: ActiveSets::default(),
             parked: ParkedBodies::default(),
@@ -74,7 +82,9 @@ impl Scene {
             history: PoseHistories::default(),
             dirty: DirtyLists::default(),
             dormant: DormantGrid::default(),
-            proxies: ProxyDensity::default(),
+            environment: Environment::default(),
+            impacts: Impacts::default(),
+            proxies: Proxies::default(),
         }
     }
 
@@ -84,10 +94,12 @@ impl Scene {
             || !self.active.is_idle()
             || self.dirty.has_unpublished()
             || self.parked.may_have_room()
+            || self.mounts.waiting().len() > 0
     }
 
     pub(crate) fn begin_tick(&mut self) {
         self.proxies.clear();
+        self.impacts.clear();
     }
 
     /// Of a body, a ghost or scenery.
@@ -106,6 +118,19 @@ impl Scene {
         self.bodies.iter_mut().filter(|body| wanted(body)).for_each(|body| self.dirty.review(body));
     }
 
+    /// The riders that the tile owns of a body, a ghost or scenery.
+    pub(crate) fn owned_riders(&self, carrier: EntityId) -> Riders {
+        self.mounts.riders_of(carrier).iter().copied().filter(|it| self.bodies[*it].is_owned()).collect()
+    }
+
+    /// Has riders follow a carrier that has come, gone or changed.
+    #[inline]
+    pub(crate) fn review_riders(&mut self, carrier: EntityId) {
+        if !self.mounts.riders_of(carrier).is_empty() && self.mounts.root_of(carrier).is_some() {
+            self.owned_riders(carrier).into_iter().for_each(|rider| self.mark_for_review(rider));
+        }
+    }
+
     pub(crate) fn sync_joints(&mut self) {
         self.joints.sync(&mut self.bodies, &self.scenery, &mut self.physics, &mut self.dirty);
     }
@@ -113,21 +138,38 @@ impl Scene {
     /// Adds a body or ghost, not yet moving.
     pub(crate) fn insert(&mut self, record: BodyRecord, def: Arc<BodyDef>, inert: bool) {
         let (entity, zone) = (record.entity, self.world.zone_at(record.pose.position));
+        let def = def.reshaped(modes::stance_of(&record).modes).unwrap_or(def);
         let mut body = Body::new(record, def, zone);
         body.inert = inert;
         if !inert {
-            self.index.insert(entity, body.def.obstacle(&body.record.pose));
-            body.handle =
-                body.def.is_rigid().then(|| self.physics.insert(entity, &body.def, &body.record.pose));
+            self.index.insert(entity, body.obstacle());
+            body.handle = body.is_rigid().then(|| self.physics.insert(entity, &body.def, &body.record.pose));
+        }
+        if let Some(mount) = &body.record.mount {
+            self.mounts.insert(entity, mount.carrier);
         }
         self.joints.note_added(entity, &body.record.joints);
         self.bodies.insert(body);
+    }
+
+    /// Gives a character the shape of the modes in its record. Follow it with a change of state.
+    pub(crate) fn reshape(&mut self, entity: EntityId) {
+        let body = &mut self.bodies[entity];
+        let Some(def) = body.def.reshaped(modes::stance_of(&body.record).modes) else { return };
+        body.def = def;
+        body.ghost_holders.iter_mut().for_each(|holder| holder.last_sent = None);
+        body.handle.take().into_iter().for_each(|proxy| self.physics.remove(proxy));
+        if !body.inert {
+            self.index.insert(entity, body.obstacle());
+        }
     }
 
     /// Removes a body or ghost without telling anyone.
     pub(crate) fn remove(&mut self, entity: EntityId) -> Body {
         self.stop_simulating(entity);
         self.regions.set(entity, None);
+        self.mounts.remove(entity);
+        self.review_riders(entity);
         self.bodies.remove(entity)
     }
 
@@ -138,6 +180,7 @@ impl Scene {
         self.active.platforms.swap_remove(&entity);
         self.index.remove(entity);
         self.joints.forget(entity);
+        self.environment.note_removal();
         let body = &mut self.bodies[entity];
         body.simulated = false;
         if let Some(handle) = body.handle.take() {
@@ -148,8 +191,9 @@ impl Scene {
     /// Stops the tile from stepping a body.
     pub(crate) fn deactivate(&mut self, entity: EntityId) {
         self.bodies[entity].held = false;
-        let ActiveSets { characters, drives, projectiles, held, .. } = &mut self.active;
-        for set in [characters, drives, projectiles, held] {
+        self.mounts.stop_waiting(entity);
+        let ActiveSets { characters, vehicles, drives, projectiles, held, .. } = &mut self.active;
+        for set in [characters, vehicles, drives, projectiles, held] {
             set.swap_remove(&entity);
         }
     }
@@ -179,17 +223,19 @@ impl Scene {
     pub(crate) fn move_ghost(&mut self, entity: EntityId, state: &BodyState, simulated: bool) {
         self.set_state(entity, state);
         let body = &mut self.bodies[entity];
-        if body.def.is_character() {
-            self.update_proxy(entity, state.pose.position, Vector::zeros());
+        if body.def.is_stepped() {
+            // Its next state may be long in coming, so its proxy must not coast.
+            self.update_proxy(entity, &BodyState::still(state.pose));
         } else if let Some(handle) = body.handle {
             body.simulated = simulated;
             self.physics.write(handle, state, simulated);
+            self.apply_environment(entity);
         }
     }
 
     /// Sets an owned body moving from the state in its record.
     pub(crate) fn wake(&mut self, entity: EntityId) {
-        if self.bodies[entity].inert {
+        if self.bodies[entity].inert || self.bodies[entity].is_rider() {
             return;
         }
         self.leave_dormancy(entity);
@@ -202,10 +248,14 @@ impl Scene {
         if let Some(controller) = &mut body.controller {
             controller.still_ticks = 0;
             self.active.characters.insert(entity);
+        } else if let Some(vehicle) = &mut body.vehicle {
+            vehicle.still_ticks = 0;
+            self.active.vehicles.insert(entity);
         } else if let Some(handle) = body.handle.filter(|_| body.is_mobile() && !body.held) {
             body.simulated = true;
             self.physics.write(handle, &BodyState::of(&body.record), true);
             self.update_ccd(entity);
+            self.apply_environment(entity);
         }
     }
 
@@ -235,8 +285,12 @@ impl Scene {
             let body = &self.bodies[entity];
             if body.dormant.is_none() {
                 continue;
-            } else if body.def.is_character() {
-                self.disturb_character(entity);
+            } else if body.def.is_stepped() {
+                // It wakes only if whatever has come near it, or gone from it, moves it.
+                if self.index.has(Category::Mobile) {
+                    self.proxies.add(&mut self.bodies[entity], &mut self.physics);
+                }
+                self.wake_if_moved(entity);
                 continue;
             }
             self.find_dormant(&body.bounds, &mut found);
@@ -264,24 +318,13 @@ impl Scene {
         self.move_ghost(entity, &state, true);
     }
 
-    /// Something has come near a sleeping character, or gone from it. It wakes only if that moves it.
-    fn disturb_character(&mut self, entity: EntityId) {
-        let body = &self.bodies[entity];
-        let position = body.position();
-        if body.handle.is_none() && self.index.has(Category::Mobile) && self.proxies.admit(position) {
-            self.add_proxy(entity, position);
-        }
-        self.wake_if_moved(entity);
-    }
-
-    /// Wakes a character if a step with no input would move it.
+    /// Wakes a character or a vehicle if a step with no input would move it.
     pub(crate) fn wake_if_moved(&mut self, entity: EntityId) {
-        let moves = self.bodies[entity].controller.as_ref().is_some_and(|controller| {
-            let mut trial = controller.movement;
-            dee_geometry::step(&mut trial, Input::default(), &controller.character, &self.world, &self.index);
-            trial != controller.movement
-        });
-        if moves {
+        let (body, world, index) = (&self.bodies[entity], &self.world, &self.index);
+        let character =
+            body.controller.as_ref().map(|it| it.character.is_at_rest(&it.movement, world, index));
+        let vehicle = body.vehicle.as_ref().map(|it| it.vehicle.is_at_rest(&it.movement, world, index));
+        if character.or(vehicle) == Some(false) {
             self.wake(entity);
         }
     }
@@ -322,6 +365,9 @@ impl Scene {
         if let Some(handle) = body.handle.filter(|_| body.def.is_rigid()) {
             body.simulated = !held && body.is_mobile();
             self.physics.write(handle, &BodyState { velocity, spin, ..state }, body.simulated);
+            self.apply_environment(entity);
+        } else if held && body.handle.is_some() && body.is_vehicle() {
+            self.update_proxy(entity, &BodyState::still(state.pose));
         }
         if held {
             self.active.held.insert(entity)
@@ -346,40 +392,17 @@ impl Scene {
         self.parked.insert(entity);
     }
 
-    /// Gives a character a kinematic proxy in rapier while rigid bodies could hit it. The proxy's velocity is only
-    /// that at which it is carried, since a kinematic body that walked would push with infinite force.
-    pub(crate) fn update_proxy(&mut self, entity: EntityId, position: Vector, carried: Vector) {
-        let body = &self.bodies[entity];
-        let range = if body.handle.is_some() { 2.0 * PROXY_RANGE_M } else { PROXY_RANGE_M };
-        let mut wanted = false;
-        self.index.visit(&body.bounds.grown(range), &[Category::Mobile], |_, _| wanted = true);
-        wanted = wanted && self.proxies.admit(position);
-        if wanted && body.handle.is_none() {
-            self.add_proxy(entity, position);
-        }
-        match self.bodies[entity].handle {
-            Some(handle) if wanted => {
-                let pose = Pose { position, rotation: Rotation::identity() };
-                let present = self.physics.state(handle);
-                if (present.pose.position - position).norm() + (present.velocity - carried).norm() > 1e-4 {
-                    self.physics.write(
-                        handle,
-                        &BodyState { pose, velocity: carried, spin: Vector::zeros() },
-                        false,
-                    );
-                }
-            }
-            Some(handle) => {
-                self.physics.remove(handle);
-                self.bodies[entity].handle = None;
-            }
-            None => {}
-        }
+    /// Keeps a character's or a vehicle's proxy in rapier while rigid bodies could hit it.
+    pub(crate) fn update_proxy(&mut self, entity: EntityId, state: &BodyState) {
+        self.proxies.update(&mut self.bodies[entity], state, &self.index, &mut self.physics);
     }
 
-    fn add_proxy(&mut self, entity: EntityId, position: Vector) {
-        let handle = self.physics.insert(entity, &self.bodies[entity].def, &Pose::new(position, 0.0));
-        self.bodies[entity].handle = Some(handle);
+    /// Gives rapier the land, water and wind round a body, if it is simulated.
+    #[inline]
+    pub(crate) fn apply_environment(&mut self, entity: EntityId) {
+        if self.environment.matters(&self.index) {
+            self.environment.apply(&mut self.bodies[entity], &self.world, &self.index, &mut self.physics);
+        }
     }
 
     /// Turns on continuous collision detection for a fast body while a hinge or slider is near its path.

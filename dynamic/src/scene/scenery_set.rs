@@ -76,7 +76,7 @@ impl ScenerySet {
             }
             copy.handle = Some(physics.insert(entity, def, &copy.scenery.pose));
         }
-        if copy.handle.is_some() || def.interest.sensor {
+        if copy.handle.is_some() || def.interest.sensor || !def.dynamic.effect.is_none() {
             index.insert(entity, def.obstacle(&copy.scenery.pose));
         }
         Some(def.category)

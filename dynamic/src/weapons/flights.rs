@@ -5,7 +5,7 @@
 
 use dee_cluster_protocol::border::{BorderEvent, Flight, TileAddress};
 use dee_cluster_protocol::record::{Contact, Event};
-use dee_geometry::{Category, Obstacle, SweepHit, sweep_among};
+use dee_geometry::{Category, Obstacle, SweepHit};
 use dee_model::ids::{EntityId, ZoneId};
 use dee_model::space::{Pose, Rotation, Vector};
 use dee_model::time::{TICK_SECONDS, Tick};
@@ -13,8 +13,9 @@ use smallvec::SmallVec;
 
 use crate::body::{BodyDef, out_of_bounds, push_event};
 use crate::context::NodeContext;
+use crate::motion::riders;
 use crate::neighbours::Neighbours;
-use crate::scene::{REWIND_TICKS, Scene};
+use crate::scene::{REWIND_TICKS, Scene, sweep_with_land};
 use crate::tiling::swept;
 use crate::zones::Zones;
 
@@ -62,9 +63,11 @@ fn catch_up(
     flight.tick = flight.tick.max(Tick(present.0.saturating_sub(REWIND_TICKS)));
     let rotation = Rotation::rotation_between(&-Vector::z(), &flight.velocity).unwrap_or_default();
     let mut mover = def.obstacle(&Pose { position: flight.position, rotation });
-    let whole = flight.velocity * ((present.since(flight.tick) + 1) as f64 * TICK_SECONDS);
-    let rewound =
-        (flight.tick < present).then(|| scene.history.near(&swept(&def.bounds(&mover.pose), whole)));
+    let (gravity, behind_s) =
+        (scene.world.gravity * def.dynamic.gravity, (present.since(flight.tick) + 1) as f64 * TICK_SECONDS);
+    let straight = swept(&def.bounds(&mover.pose), flight.velocity * behind_s);
+    let rewound = (flight.tick < present)
+        .then(|| scene.history.near(&swept(&straight, gravity * behind_s.powi(2) / 2.0)));
     while flight.tick <= present {
         let zone = scene.world.zone_at(flight.position);
         if flight.seconds_left <= 1e-9 || out_of_bounds(flight.position) {
@@ -76,12 +79,14 @@ fn catch_up(
         let seconds = wanted.min(flight.seconds_left).min(seconds_within(scene, zone, flight));
         mover.pose.position = flight.position;
         let moved = rewound.as_deref().filter(|_| flight.tick < present);
-        if let Some(hit) = first_hit(scene, flight, &def, &mover, flight.velocity * seconds, moved) {
+        let travel = (flight.velocity + gravity * seconds / 2.0) * seconds;
+        if let Some(hit) = first_hit(scene, flight, &def, &mover, travel, moved) {
             let event = hit_event(scene, flight, &hit);
             report_hit(cx, scene, neighbours, event, flight.home, 0);
             return false;
         }
-        flight.position += flight.velocity * seconds;
+        flight.position += travel;
+        flight.velocity += gravity * seconds;
         flight.seconds_left -= seconds;
         (flight.tick, flight.flown) = match seconds < wanted {
             true => (flight.tick, flight.flown + seconds / TICK_SECONDS),
@@ -134,9 +139,21 @@ fn first_hit(
         let (obstacle, pose) = (scene.index.get(entity)?, scene.history.get(entity)?.pose_at(flight.tick));
         obstacle.solid.bounds(&pose).overlaps(&path).then(|| (entity, Obstacle { pose, ..obstacle.clone() }))
     };
-    let moved: Vec<_> = moved.unwrap_or_default().iter().filter_map(as_it_was).collect();
-    let others = still.into_iter().chain(moved.iter().map(|(entity, obstacle)| (*entity, obstacle)));
-    sweep_among(mover, travel, &scene.world, others.filter(|(entity, _)| *entity != flight.shooter))
+    let mut moved: Vec<_> = moved.unwrap_or_default().iter().filter_map(as_it_was).collect();
+    if !scene.mounts.is_empty() {
+        let mut seated = Vec::new();
+        let mut add = |entity, obstacle: &Obstacle| {
+            seated.extend(riders::as_target(scene, entity, obstacle).map(|target| (entity, target)));
+        };
+        still.iter().for_each(|(entity, obstacle)| add(*entity, obstacle));
+        moved.iter().for_each(|(entity, obstacle)| add(*entity, obstacle));
+        moved.append(&mut seated);
+    }
+    let others = still.iter().copied().chain(moved.iter().map(|(entity, obstacle)| (*entity, obstacle)));
+    // A shot hits neither its shooter's carrier nor anyone else aboard.
+    let own_side = scene.mounts.root_of(flight.shooter);
+    let others = others.filter(|(entity, _)| scene.mounts.root_of(*entity) != own_side);
+    sweep_with_land(mover, travel, &scene.world, &scene.index, others)
 }
 
 fn hit_event(scene: &Scene, flight: &Flight, hit: &SweepHit) -> Event {

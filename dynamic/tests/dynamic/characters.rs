@@ -129,7 +129,7 @@ fn only_a_solid_character_blocks_another() {
     cluster.spawn(&person(), v(0.5, 0.9, 14.0));
     let walkers = [9.0, 14.0].map(|z| cluster.player(v(-3.0, 0.0, z)));
     walkers.iter().for_each(|walker| {
-        cluster.gateway.press(*walker, Some(Input { heading: 0xc000, throttle: 255, jump: false }))
+        cluster.gateway.press(*walker, Some(Input { heading: 0xc000, throttle: 255, ..Input::default() }))
     });
     cluster.run(1.5);
     assert!((cluster.position(walkers[0]).x + 0.3).abs() < 0.02 && cluster.position(walkers[1]).x > 2.0);

@@ -7,8 +7,10 @@ use dee_cluster_protocol::message::{
     BodyMessage, SceneryChange, ToDynamic, ToManager, ZoneContents, ZoneLoad, ZoneMap,
 };
 use dee_cluster_protocol::record::{Action, BodyRecord, Event, Request, Save, Scenery};
+use dee_geometry::terrain::{Brush, Land};
 use dee_model::catalog::Catalog;
-use dee_model::ids::{EntityId, Term, ZoneId};
+use dee_model::ids::{EntityId, Term, WorldId, ZoneId};
+use dee_model::terrain::{PatchEdit, PatchId};
 
 struct Stored {
     record: BodyRecord,
@@ -30,6 +32,7 @@ pub(crate) struct FakeManager {
     pub(crate) workload: BTreeMap<usize, Vec<ZoneLoad>>,
     /// Zones that are not opened however much they are needed.
     pub(crate) withheld: Vec<ZoneId>,
+    land: BTreeMap<PatchId, Arc<PatchEdit>>,
     nodes: usize,
     term: Term,
     entities: u64,
@@ -64,6 +67,28 @@ impl FakeManager {
 
     pub(crate) fn events_of(&self, entity: EntityId) -> Vec<&Event> {
         self.events.iter().filter(|(of, _)| *of == entity).map(|(_, event)| event).collect()
+    }
+
+    /// The main world's land, with its edits.
+    pub(crate) fn land(&self) -> Land {
+        let mut land = Land::of(&self.catalog.worlds[&WorldId::MAIN]).expect("it has terrain");
+        self.land.iter().for_each(|(patch, edit)| land.apply(*patch, edit.clone()));
+        land
+    }
+
+    pub(crate) fn sculpt(&mut self, brush: &Brush) {
+        let edits = self.land().sculpt(brush);
+        self.land.extend(edits.clone());
+        self.broadcast(&ToDynamic::Scenery(SceneryChange::Land(WorldId::MAIN, edits)));
+    }
+
+    /// Moves a stored rider to where its carrier was last saved.
+    fn move_to_carrier(&mut self, entity: EntityId) {
+        let carrier = self.record(entity).mount.as_ref().and_then(|mount| self.store.get(&mount.carrier));
+        if let Some(BodyRecord { world, pose, .. }) = carrier.map(|carrier| carrier.record.clone()) {
+            let record = &mut self.store.get_mut(&entity).expect("it is stored").record;
+            (record.world, record.pose) = (world, pose);
+        }
     }
 
     fn zone_of(&self, record: &BodyRecord) -> ZoneId {
@@ -106,7 +131,10 @@ impl FakeManager {
         }
         bodies.retain(|entity| !self.is_scenery(self.record(*entity)) || self.is_wanted(*entity));
         let records = bodies.iter().map(|entity| self.check_out(*entity, node)).collect();
-        self.outgoing.push((node, ToDynamic::ZoneContents(ZoneContents { zone, scenery, bodies: records })));
+        let near = self.land.iter().filter(|(patch, _)| patch.bounds().overlaps(&block));
+        let land = near.map(|(patch, edit)| (*patch, edit.clone())).collect();
+        let contents = ZoneContents { zone, scenery, bodies: records, land };
+        self.outgoing.push((node, ToDynamic::ZoneContents(contents)));
         bodies.into_iter().for_each(|entity| self.resend(entity));
     }
 
@@ -125,6 +153,7 @@ impl FakeManager {
         if self.store[&entity].owner.is_some() || !self.is_wanted(entity) {
             return;
         }
+        self.move_to_carrier(entity);
         let zone = self.zone_of(self.record(entity));
         let Some(&node) = self.map.get(&zone) else { return self.open([zone]) };
         let record = self.check_out(entity, node);
@@ -212,9 +241,14 @@ impl FakeManager {
         } else if !released && !record.events.is_empty() {
             self.mail(from, entity, [BodyMessage::Acknowledge(handled)]);
         }
+        if released {
+            self.move_to_carrier(entity);
+        }
         if moved && !released {
             self.resend(entity);
-        } else if released && !self.store[&entity].unapplied.is_empty() {
+        } else if released
+            && (!self.store[&entity].unapplied.is_empty() || (record.mount.is_some() && !record.asleep))
+        {
             self.load_if_wanted(entity);
         }
     }

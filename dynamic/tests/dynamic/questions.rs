@@ -40,7 +40,7 @@ fn an_overlap_on_a_corner_finds_each_body_once_nearest_first() {
     let asker = cluster.spawn(&fixed(block(0.2, 0.2, 0.2)), v(0.0, 0.5, 0.0));
     let places = [(1.5, 1.0), (-3.0, 1.0), (5.0, -6.0), (-9.0, -9.0), (12.0, 12.0)];
     let bodies = places.map(|(x, z)| Some(cluster.spawn(&cube(), v(x, 0.5, z))));
-    let found = find(&mut cluster, asker, None, Probe::Overlap { radius_m: 14.0 });
+    let found = find(&mut cluster, asker, None, Probe::Overlap { radius_m: 14.0, arc: None, sight: false });
     assert_eq!(found.iter().map(|found| found.entity).collect::<Vec<_>>(), bodies[..4]);
 }
 

@@ -137,6 +137,7 @@ impl Room {
                     heading: self.random.random(),
                     throttle: 255,
                     jump: self.random.random_bool(0.3),
+                    ..Input::default()
                 };
                 self.cluster.gateway.press(walker, self.random.random_bool(0.8).then_some(input));
             }

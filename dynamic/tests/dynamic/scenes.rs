@@ -7,8 +7,15 @@ use dee_model::space::{Pose, Vector};
 
 use crate::cluster::{Cluster, v};
 
-pub(crate) const EVERYTHING: HandledEvents =
-    HandledEvents { sensor: true, contact: true, hit: true, arrive: true, out_of_bounds: true, fire: true };
+pub(crate) const EVERYTHING: HandledEvents = HandledEvents {
+    sensor: true,
+    contact: true,
+    hit: true,
+    arrive: true,
+    out_of_bounds: true,
+    fire: true,
+    mode: true,
+};
 
 pub(crate) fn block(x: f64, y: f64, z: f64) -> Shape {
     Shape::Box { size: v(x, y, z) }
@@ -42,7 +49,7 @@ pub(crate) fn person() -> Dynamic {
 }
 
 pub(crate) fn exactly(position: Vector) -> Place {
-    Place { world: WorldId::MAIN, position, yaw: None, nearest_free: false, anchor: None }
+    Place { world: WorldId::MAIN, position, ..Place::default() }
 }
 
 pub(crate) fn joint(other: EntityId, kind: JointKind, anchor: Vector) -> Action {
