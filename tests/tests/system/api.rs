@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use dee_tests::{Api, World, success};
 use serde_json::{Value as Json, json};
 
-use crate::parlour;
+use crate::{parlour, shore};
 
 const ROLES: [&str; 4] = ["player", "moderator", "designer", "operator"];
 
@@ -254,4 +254,51 @@ fn a_backup_from_the_api_restores() {
         .unwrap();
     let said = success(dee_tests::dee(&["restore"]).arg(&file).arg("--data").arg(&copy));
     assert!(said.starts_with("Restored"), "{said}");
+}
+
+#[test]
+fn a_player_over_http_flies_shoots_and_drives_by_following_forms() {
+    let world = shore::start();
+    let ada = Api::stranger(&world).sign_up("ada");
+    let number = |json: &Json| json.as_f64().unwrap_or_else(|| panic!("{json} is no number"));
+    let me = ada.get("/api/me");
+    let situation = &me["situation"];
+    assert_eq!([&situation["land"]["height"], &situation["hour"]].map(|it| number(it).round()), [2.0, 14.0]);
+    assert_eq!((&situation["weather"]["rain"], &situation["ride"]), (&json!(0.2), &Json::Null));
+
+    let me = ada.submit(&me, "hold_soar", json!({})).ok();
+    let me = ada.submit(&me, "move", json!({ "direction": [0, 1, 0], "seconds": 0.8 })).ok();
+    assert!(number(&me["avatar"]["position"][1]) > 4.0, "{me}");
+    ada.submit(&me, "aim", json!({ "at": [500, 5, 0] })).ok();
+    ada.submit(&me, "press_shoot", json!({})).ok();
+    let me = ada.submit(&me, "release_soar", json!({})).ok();
+    ada.submit(&me, "shoot", json!({})).ok();
+    assert_eq!(
+        world.eval("local ada = dee.player('ada') return ada.held > 0.05 and ada.eastward > 0.9"),
+        true
+    );
+    ada.submit(&me, "shoot", json!({ "aim": [-2, 0, 0] })).ok();
+    assert_eq!(number(&world.eval("dee.player('ada').eastward")), -1.0);
+
+    for (method, path, body, status) in [
+        ("POST", "steering", json!({ "throttle": 1 }), 409),
+        ("POST", "steering", json!({ "throttle": 2 }), 422),
+        ("POST", "moves", json!({ "seconds": 31 }), 422),
+        ("PUT", "modes/burrow", json!({}), 409),
+    ] {
+        assert_eq!(ada.send(method, &format!("/api/me/{path}"), body).status, status, "{path}");
+    }
+
+    let cart = ada.follow(item(&ada.get("/api/me/surroundings"), "type", "cart"), "self");
+    ada.submit(&cart, "walk", json!({})).ok();
+    ada.submit(&ada.follow(&cart, "self"), "board", json!({})).ok();
+    let me = dee_tests::until("she steers", || {
+        Some(ada.get("/api/me")).filter(|me| me["situation"]["ride"]["steers"] == true)
+    });
+    assert_eq!(ada.follow(&me, "carrier")["id"], cart["id"]);
+    let me = ada.submit(&me, "steer", json!({ "throttle": 1, "seconds": 1.5 })).ok();
+    assert!(number(&me["avatar"]["position"][0]) < -6.0, "{me}");
+    ada.submit(&me, "walk", json!({ "to": [-25, 2, 15] })).ok();
+    let [x, _, z] = shore::position(&world, "cart");
+    assert!((x + 25.0).hypot(z - 15.0) < 6.0, "{x}, {z}");
 }

@@ -20,6 +20,7 @@ mod page;
 mod parlour;
 mod refusals;
 mod retries;
+mod shore;
 mod storage;
 mod text;
 mod tutorial;

@@ -5,7 +5,7 @@ use std::io::{Seek, Write};
 use dee_tests::{Process, World, failure, success};
 use nix::sys::signal::Signal;
 
-use crate::parlour;
+use crate::{parlour, shore};
 
 const FAIR: &str = r#"
 dee.class("Goer", { mixins = { "Carrier" }, fields = { coins = { default = 50 } } })
@@ -246,4 +246,56 @@ fn a_text_player_goes_to_coordinates_and_fires() {
     let read = typing(&world, &[], &["fire at butt", "string", "go to 6 0 3", "fire at butt", "wait 2"]);
     assert_in_order(&read, &["You have no weapon.", "You walk on.", "You fire.", "You hit the butt."]);
     assert_in_order(&read, &["You have no weapon.", "You are on the mark.", "You hit the butt."]);
+}
+
+#[test]
+fn modes_aim_and_swimming_can_be_typed_and_the_land_is_described() {
+    let world = shore::start();
+    let lines = [
+        "modes",
+        "soar",
+        "rise 1",
+        "soar off",
+        "wait 1",
+        "shoot at moon",
+        "shoot at post for 0.5 seconds",
+        "steer left",
+        "dive for ever",
+        "sprint",
+        "north 24",
+        "dive 1",
+    ];
+    let expected = [
+        "2 m above the sea, and is level. The sea is within 20 m north.",
+        "It is 14:0",
+        "The sky is cloudy, with rain.",
+        "Your modes are: soar, sprint.",
+        "soar: on.",
+        " m up.\nYou are set to soar.",
+        "soar: off.",
+        "You see no moon.",
+        "Shoot: done.",
+        "You are not in a seat that steers.",
+        "Give a direction",
+        "You are swimming.",
+        "m deep here",
+        " m down.",
+    ];
+    assert_in_order(&typing(&world, &[], &lines), &expected);
+    assert_eq!(
+        world.eval("local ada = dee.player('ada') return ada.held > 0.2 and ada.eastward > 0.9"),
+        true
+    );
+}
+
+#[test]
+fn a_cart_is_steered_and_driven_to_a_place_by_typing() {
+    let world = shore::start();
+    let lines =
+        ["board cart", "wait 0.5", "steer forward 1.5", "drive to -25 2 15", "board cart", "wait 0.5"];
+    let expected =
+        ["You are on cart, in the driver seat, and steer it.", " m west.", "You go on.", "You get off."];
+    assert_in_order(&typing(&world, &[], &lines), &expected);
+    let [x, _, z] = shore::position(&world, "cart");
+    assert!((x + 25.0).hypot(z - 15.0) < 6.0, "{x}, {z}");
 }

@@ -8,7 +8,7 @@ use dee_tests::{Process, World, dee, failure, success, until};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::yard;
+use crate::{shore, yard};
 
 const FAIR: &str = r##"
 local HeadlessPlayer = dee.class("HeadlessPlayer", { fields = { bought = { default = 0 }, said = { default = "" } } })
@@ -70,6 +70,10 @@ impl Desk {
 
     fn presses(&self, keys: &[&str]) {
         success(self.xdotool(&["key"]).args(keys));
+    }
+
+    fn holds(&self, key: &str, is_down: bool) {
+        success(&mut self.xdotool(&[if is_down { "keydown" } else { "keyup" }, key]));
     }
 
     fn enters(&self, text: &str) {
@@ -179,6 +183,25 @@ fn a_player_signs_up_and_chooses_a_verb_from_the_pie_menu() {
     desk.sees("Sign in");
     desk.enters(PASSWORD);
     desk.sees("Fair");
+    client.stop();
+    desk.server.stop();
+}
+
+#[test]
+fn a_player_boards_a_cart_and_drives_it_round_a_corner() {
+    let (world, mut desk, home) = (shore::start(), Desk::start(), TempDir::new().unwrap());
+    let mut client = desk.open(play(&world, &[]), &home);
+    desk.sees("Shore");
+    let is_seated = || world.eval("local ada = dee.player('ada') return ada and ada.seat") == "cart";
+    // The key does nothing until the cart is in view, and a second press would get her off again.
+    until("she has boarded", || {
+        desk.presses(&["f"]);
+        (0..20).any(|_| is_seated()).then_some(())
+    });
+    desk.holds("w", true);
+    until("the cart has gone west", || (shore::position(&world, "cart")[0] < -8.0).then_some(()));
+    desk.holds("a", true);
+    until("it has turned south", || (shore::position(&world, "cart")[2] > 3.0).then_some(()));
     client.stop();
     desk.server.stop();
 }

@@ -95,7 +95,9 @@ fn here(things: &[Thing]) -> Option<Vector> {
 
 /// A verb as it is typed, such as `buy COUNT`.
 pub(crate) fn usage(verb: &Verb) -> String {
-    verb.name.replace('_', " ") + &blanks(&wanted(verb, &[]))
+    let (aim, hold) =
+        (if verb.aim { " [at THING]" } else { "" }, if verb.hold { " [for SECONDS]" } else { "" });
+    format!("{}{}{aim}{hold}", verb.name.replace('_', " "), blanks(&wanted(verb, &[])))
 }
 
 /// What to type, for a command that stands for a verb with some arguments given.

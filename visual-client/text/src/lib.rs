@@ -3,9 +3,12 @@
 
 mod arguments;
 mod buttons;
+mod manner;
+mod movement;
 mod narrator;
 mod parser;
 mod phrase;
+mod scenery;
 mod session;
 mod thing;
 mod updates;

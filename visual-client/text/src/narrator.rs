@@ -4,12 +4,14 @@ use std::io::{self, Write};
 
 use dee_brain::{HeadlessPlayer, SeenEntity};
 use dee_model::interface::{Dialog, Panel, Range, Verb};
+use dee_model::space::Vector;
 use dee_model::value::{Key, Table, Value};
 
 use crate::arguments::{position, rounded, usage};
+use crate::scenery;
 
 /// Clockwise from north, which is -Z.
-pub(crate) const COMPASS: [(&str, &str); 8] = [
+const COMPASS: [(&str, &str); 8] = [
     ("north", "n"),
     ("northeast", "ne"),
     ("east", "e"),
@@ -104,15 +106,25 @@ fn whereabouts(player: &HeadlessPlayer, thing: &SeenEntity) -> String {
     match thing.position.map(|position| position - here) {
         None => "held".to_owned(),
         Some(_) if thing.distance_m < 1.0 => "here".to_owned(),
-        Some(way) => {
-            let point = (way.x.atan2(-way.z).to_degrees() / 45.0).round().rem_euclid(8.0) as usize;
-            format!("{:.0} m {}", thing.distance_m, COMPASS[point].0)
-        }
+        Some(way) => format!("{:.0} m {}", thing.distance_m, compass_point(way)),
     }
 }
 
-/// Names the nearest of each kind.
+/// The name of the nearest point of the compass.
+pub(crate) fn compass_point(way: Vector) -> &'static str {
+    COMPASS[(way.x.atan2(-way.z).to_degrees() / 45.0).round().rem_euclid(8.0) as usize].0
+}
+
+/// The direction of a point of the compass, by its name or its initials.
+pub(crate) fn heading(word: &str) -> Option<Vector> {
+    let point = COMPASS.iter().position(|(name, initials)| word == *name || word == *initials)?;
+    let (sin, cos) = (point as f64 * 45.0).to_radians().sin_cos();
+    Some(Vector::new(sin, 0.0, -cos))
+}
+
+/// Describes the place, and names the nearest of each kind.
 pub(crate) fn look_around(player: &HeadlessPlayer, scenery: bool) {
+    scenery::describe(player);
     let avatar = player.with(|replica, _| replica.avatar());
     let mut kinds: Vec<(SeenEntity, usize)> = Vec::new();
     let is_listed =

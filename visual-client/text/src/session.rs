@@ -4,18 +4,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use dee_brain::{HeadlessPlayer, SeenEntity, Target};
+use dee_brain::{Aim, HeadlessPlayer, SeenEntity, Target};
 use dee_model::interface::PlayerRefusal;
-use dee_model::interface::{Range, Verb};
+use dee_model::interface::{AIM_ARGUMENT, Range, Verb};
 use dee_model::space::Vector;
+use dee_model::value::Value;
 use dee_replica::Replica;
 
 use crate::arguments::coordinates;
-use crate::narrator::{self, COMPASS};
+use crate::manner::{self, Manner};
+use crate::narrator::{self, heading};
 use crate::phrase::Phrase;
 use crate::thing::{Action, Thing, find};
 use crate::updates::{NumberedList, PersonalSnapshot, UpdatePrinter};
-use crate::{buttons, parser};
+use crate::{buttons, movement, parser};
 
 /// The avatar has stopped once it is seen in one place for this long.
 const STOPPED_AFTER: Duration = Duration::from_millis(50);
@@ -28,11 +30,17 @@ const MAX_STEP_M: f64 = 200.0;
 const HELP: &str = "\
 look                what is round you, and any open question; `look all` includes scenery
 look at THING       one thing, and what can be done with it; `look at me` for your own verbs
-go to THING         walk there; or `go to X Y Z`
+go to THING         walk, swim, ride or drive there; or `go to X Y Z`
 fire at THING       fire your weapon; or `fire at X Y Z`
 north, go east 20   walk that way; also n, ne, e and so on
+move north up 2     press that way for some seconds, whatever is there; this climbs ladders
+jump, dive, rise    each may have a direction and some seconds, such as `jump east` or `dive 3`
+modes               your ways of moving; a name such as `sprint` turns one on or off
+steer left 2        work the controls for some seconds: forward, back, left, right, up or down
+aim at THING        for later verbs; or `aim at X Y Z`, `aim north` or `aim off`
 inventory           what you hold
 VERB THING          such as `take key`, `put hat on cat` or `say hello`; you walk into reach first
+VERB at THING for 2 aim a verb, and hold it for some seconds, such as `shoot at deer for 2`
 1, 2, 3             choose from the list that was shown last
 BUTTON ROW          press a button of the open panel by name, such as `buy hat`
 X Y Z               a position, in metres east, up and south; or `here`, or a thing's name
@@ -109,6 +117,11 @@ impl Session {
         parser::actions(things, panel.as_ref(), &catalog, line)
     }
 
+    /// Reads a line as one of the game's verbs, perhaps with what it is aimed at and how long it is held.
+    fn verb(&self, things: &[Thing], line: &Phrase) -> Result<(Vec<Action>, Manner), PlayerRefusal> {
+        manner::read(things, line, |words| self.actions(things, words))
+    }
+
     fn execute(&self, phrase: &Phrase) -> Result<(), PlayerRefusal> {
         let (player, things) = (&self.player, self.things());
         let named = |from| find(&things, &phrase.after(from)).map(|thing| thing.seen.clone());
@@ -126,15 +139,19 @@ impl Session {
             ["look" | "l" | "examine" | "x", _, ..] => narrator::examine(player, &named(1)?),
             // A game's own inventory says more than a list of what is held.
             ["inventory" | "i"] => match self.actions(&things, &Phrase::new("inventory")) {
-                Ok(actions) => self.perform(&things, actions)?,
+                Ok(actions) => self.perform(&things, actions, Manner::default())?,
                 Err(_) => narrator::list_held(player),
             },
-            ["go" | "walk", "to", _, ..] => match coordinates(&phrase.after(2)) {
-                Some(place) => self.travel(place),
-                None => self.approach(&named(2)?)?,
-            },
+            ["go" | "walk", "to", _, ..] => self.go_to(&things, &phrase.after(2))?,
+            ["drive" | "ride" | "sail" | "swim" | "fly", "to", _, ..]
+                if self.verb(&things, phrase).is_err() =>
+            {
+                self.go_to(&things, &phrase.after(2))?
+            }
             // A game's own verb of that name comes first.
-            ["fire" | "shoot", ..] if self.actions(&things, phrase).is_err() => {
+            ["fire" | "shoot", ..]
+                if self.verb(&things, phrase).is_err() && !self.is_aimed_verb(&things, phrase) =>
+            {
                 self.fire(&things, &phrase.after(1).trimmed())?
             }
             ["go" | "walk", way] | [way] if heading(way).is_some() => self.step(way, None)?,
@@ -149,9 +166,34 @@ impl Session {
             [number, ..] if number.parse::<usize>().is_ok() => {
                 self.pick(number, &phrase.after(1), &things)?
             }
-            _ => self.perform(&things, self.actions(&things, phrase)?)?,
+            _ => match self.verb(&things, phrase) {
+                Ok((actions, manner)) => self.perform(&things, actions, manner)?,
+                Err(why) => movement::execute(player, &things, phrase).unwrap_or(Err(why))?,
+            },
         }
         Ok(())
+    }
+
+    /// Whether a line begins with an aimed verb, so that it is not about a weapon even if the rest is wrong.
+    fn is_aimed_verb(&self, things: &[Thing], line: &Phrase) -> bool {
+        self.actions(things, &line.first(1)).is_ok_and(|actions| actions.iter().any(|it| it.verb.aim))
+    }
+
+    fn go_to(&self, things: &[Thing], name: &Phrase) -> Result<(), PlayerRefusal> {
+        match coordinates(name) {
+            Some(place) => self.travel(place),
+            None => self.approach(&find(things, name)?.seen)?,
+        }
+        Ok(())
+    }
+
+    /// What going along is called.
+    fn going(&self) -> &'static str {
+        let is_afoot = self.player.with(|replica, _| {
+            let avatar = replica.avatar()?;
+            Some(replica.entity(avatar)?.mount.is_none() && replica.stance(avatar).medium.is_none())
+        });
+        if is_afoot == Some(false) { "go" } else { "walk" }
     }
 
     /// Says whether it got there. Until the avatar is seen to stop, its motion may carry it into what it walked up
@@ -173,7 +215,7 @@ impl Session {
         if thing.position.is_none() || !self.walk(Target::Entity(thing.entity)) {
             return Err(format!("You find no way to {}.", thing.label).into());
         }
-        narrator::say(format!("You walk to {}.", thing.label));
+        narrator::say(format!("You {} to {}.", self.going(), thing.label));
         Ok(())
     }
 
@@ -182,13 +224,24 @@ impl Session {
             .map_or(Some(STEP_M), |text| text.parse().ok().filter(|it| (0.0..=MAX_STEP_M).contains(it)));
         let metres = metres.ok_or(format!("Go up to {MAX_STEP_M} metres at a time."))?;
         let here = self.player.with(|replica, _| replica.movement()).ok_or("You cannot walk.")?.position;
-        heading(way).into_iter().for_each(|way| self.travel(here + way * metres));
+        let Some(place) = heading(way).map(|way| here + way * metres) else { return Ok(()) };
+        // A walker stays as far above the land or the sea as it is here.
+        let rise_m = self.player.with(|replica, _| {
+            let land = replica.land()?;
+            let surface = |at: Vector| land.height(at.x, at.z).max(land.sea_level().unwrap_or(f64::MIN));
+            Some(surface(place) - surface(here))
+        });
+        self.travel(place + Vector::y() * rise_m.unwrap_or(0.0));
         Ok(())
     }
 
     fn travel(&self, place: Vector) {
         let arrived = self.walk(Target::Position(place));
-        narrator::say(if arrived { "You walk on." } else { "Something is in the way." });
+        narrator::say(if arrived {
+            format!("You {} on.", self.going())
+        } else {
+            "Something is in the way.".to_owned()
+        });
         narrator::look_around(&self.player, false);
     }
 
@@ -223,13 +276,13 @@ impl Session {
             }
             NumberedList::Panel(panel) => {
                 let (_, button) = buttons::numbered(&panel).nth(index).ok_or("Nothing has that number.")?;
-                self.perform(things, vec![buttons::press(things, button, number, rest)?])
+                self.perform(things, vec![buttons::press(things, button, number, rest)?], Manner::default())
             }
         }
     }
 
     /// Sends the first of the actions that the rules offer, or else the likeliest, so that they say why it is refused.
-    fn perform(&self, things: &[Thing], actions: Vec<Action>) -> Result<(), PlayerRefusal> {
+    fn perform(&self, things: &[Thing], actions: Vec<Action>, manner: Manner) -> Result<(), PlayerRefusal> {
         let target = |action: &Action| things.iter().map(|it| &it.seen).find(|it| it.entity == action.target);
         let is_offered = |action: &&Action| {
             let is_open =
@@ -250,10 +303,22 @@ impl Session {
             // If there is no way there, the rules will say what is wrong.
             _ = self.approach(thing);
         }
-        self.act(action)
+        self.act(action, manner)
     }
 
-    fn act(&self, Action { target, verb, args }: Action) -> Result<(), PlayerRefusal> {
+    fn act(&self, Action { target, verb, mut args }: Action, manner: Manner) -> Result<(), PlayerRefusal> {
+        if verb.hold {
+            self.player.with(|replica, _| replica.press(target, &verb.name));
+            std::thread::sleep(manner.held.unwrap_or(movement::DEFAULT_PRESS));
+        }
+        let args = self.player.with(|replica, now| {
+            let carrier = replica.avatar().and_then(|id| Some(replica.entity(id)?.mount.as_ref()?.carrier));
+            let is_on_other = matches!(verb.range, Range::Within(_)) && carrier != Some(target);
+            let aim = manner.aim.or(is_on_other.then_some(Aim::At(Target::Entity(target))));
+            let direction = aim.filter(|_| verb.aim).and_then(|aim| aim.direction(replica, now));
+            args.extend(direction.map(|it| (AIM_ARGUMENT.to_owned(), Value::Vector(it))));
+            self.player.aimed((replica, now), &verb, args)
+        });
         let has_output = self.send(|replica| replica.act(target, &verb.name, args))?;
         let ends_s = self.player.with(|it, now| Some(it.busy()?.ends?.seconds_after(it.cluster_time(now))));
         match ends_s.filter(|_| verb.timed) {
@@ -273,13 +338,6 @@ impl Session {
         self.player.catch_up();
         Ok(self.updates().has_output_since(&before, &self.player))
     }
-}
-
-/// The direction of a point of the compass, by its name or its initials.
-fn heading(word: &str) -> Option<Vector> {
-    let point = COMPASS.iter().position(|(name, initials)| word == *name || word == *initials)?;
-    let (sin, cos) = (point as f64 * 45.0).to_radians().sin_cos();
-    Some(Vector::new(sin, 0.0, -cos))
 }
 
 fn wait_time(text: &str) -> Result<Duration, PlayerRefusal> {

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use dee_brain::HeadlessPlayer;
+use dee_brain::{HeadlessPlayer, Ride};
 use dee_client_protocol::message::HeldEntity;
+use dee_model::body::Medium;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Dialog, Panel};
 use dee_model::time::Time;
 use dee_model::weapon::Weapon;
 
 use crate::narrator::{look_around, say, show_dialog, show_panel};
+use crate::scenery;
 
 /// Something that was printed with numbers.
 #[derive(Clone)]
@@ -26,6 +28,9 @@ pub(crate) struct UpdatePrinter {
     panel: Option<Panel>,
     last_list: Option<NumberedList>,
     world: Option<String>,
+    /// What the avatar is on, and in which seat.
+    seat: Option<(EntityId, Option<String>)>,
+    medium: Option<Medium>,
     is_disconnected: bool,
 }
 
@@ -36,6 +41,7 @@ impl UpdatePrinter {
             self.line = number;
             say(line.replace('\n', " "));
         }
+        self.print_seat_and_medium(player);
         let (dialog, panel, world) = player.with(|replica, _| {
             let personal = replica.personal();
             (personal.dialog.clone(), personal.panel.clone(), replica.world().map(|world| world.name.clone()))
@@ -54,6 +60,29 @@ impl UpdatePrinter {
             self.last_list = Some(NumberedList::Dialog(dialog.clone()));
         }
         (self.dialog, self.panel, self.world) = (dialog, panel, world.or(self.world.take()));
+    }
+
+    fn print_seat_and_medium(&mut self, player: &HeadlessPlayer) {
+        let seen = player.with(|replica, now| {
+            let avatar = replica.avatar().filter(|&id| replica.entity(id).is_some())?;
+            Some((Ride::of(replica, now), replica.stance(avatar).medium))
+        });
+        let Some((ride, medium)) = seen else { return };
+        let seat = ride.as_ref().map(|ride| (ride.carrier, ride.seat.clone()));
+        let was_elsewhere = std::mem::replace(&mut self.seat, seat) != self.seat;
+        let before = std::mem::replace(&mut self.medium, medium);
+        // The first look round has said how things stood at the start.
+        if self.world.is_none() {
+            return;
+        }
+        if was_elsewhere {
+            say(ride.map_or("You get off.".to_owned(), |ride| scenery::seat(player, &ride)));
+        }
+        match (before, medium) {
+            (Some(Medium::Water), None) => say("You are out of the water."),
+            (_, Some(entered)) if before != medium => say(scenery::within(entered)),
+            _ => {}
+        }
     }
 
     pub(crate) fn print_connection_change(&mut self, player: &HeadlessPlayer) {

@@ -21,9 +21,9 @@ after(async () => {
   for (const world of sharedWorlds.values()) await (await world).stop();
 });
 
-/** Runs a copy of one of the games in `content/games`, or of "yard". `args` are further options of `dee run`. */
+/** Runs a copy of one of the games in `content/games`, or of "yard" or "shore". `args` are further options of `dee run`. */
 export async function startWorld(game, args = []) {
-  const folder = game === "yard" ? game : `../../../content/games/${game}`;
+  const folder = ["yard", "shore"].includes(game) ? game : `../../../content/games/${game}`;
   const world = await startAnyWorld(new URL(folder, import.meta.url), args);
   return { ...world, web: await until(async () => (await world.dee("status")).web) };
 }
@@ -144,6 +144,44 @@ export async function onScreen(page, target) {
 
 export const clickOn = async (page, target) => page.mouse.click(...(await onScreen(page, target)));
 export const tapOn = async (page, target) => page.touchscreen.tap(...(await onScreen(page, target)));
+
+/** Playwright can only tap. Each call gives the points of the fingers that are down, in the order that they landed. */
+export async function fingersOf(page) {
+  const session = await page.context().newCDPSession(page);
+  const send = (type, points, firstId = 0) =>
+    session.send("Input.dispatchTouchEvent", {
+      type,
+      touchPoints: points.map(([x, y], index) => ({ x, y, id: firstId + index })),
+    });
+  return {
+    land: (...points) => send("touchStart", points),
+    slide: (...points) => send("touchMove", points),
+    liftSecond: (point) => send("touchEnd", [point], 1),
+    lift: () => send("touchEnd", []),
+  };
+}
+
+export async function middleOf(locator) {
+  const box = await locator.boundingBox();
+  return [box.x + box.width / 2, box.y + box.height / 2];
+}
+
+/** The names of the buttons that are too small for a finger, or not wholly on the screen. */
+export const awkwardButtons = (page) =>
+  page.getByRole("button").evaluateAll((buttons) =>
+    buttons
+      .filter((it) => {
+        const { left, top, right, bottom } = it.getBoundingClientRect();
+        return (
+          left < 0 ||
+          top < 0 ||
+          right > innerWidth ||
+          bottom > innerHeight ||
+          Math.min(right - left, bottom - top) < 43.5
+        );
+      })
+      .map((it) => it.ariaLabel ?? it.textContent),
+  );
 
 /** Whether a Lua expression holds in the rules, where `me` is this player's avatar. It waits until it does. */
 export const comesTrue = (world, name, expression) =>

@@ -2,6 +2,7 @@
 
 import "./play/games.mjs";
 import "./play/phone.mjs";
+import "./play/travel.mjs";
 import "./play/devices.mjs";
 import "./play/accounts.mjs";
 import "./play/content.mjs";

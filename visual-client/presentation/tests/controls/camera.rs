@@ -3,7 +3,7 @@
 use dee_client_protocol::message::ToClient;
 use dee_model::space::Vector;
 use dee_presentation::Cursor;
-use dee_presentation::input::{InputEvent, KeyCode};
+use dee_presentation::input::{InputEvent, KeyCode, MouseButton};
 use glam::{Mat4, Vec2};
 
 use crate::rig::{DESKTOP, PHONE, Rig, STANDING, WALL, assert_near};
@@ -74,4 +74,16 @@ fn nonsense_from_a_device_leaves_it_as_it_was() {
     rig.frames(2);
     assert_near(rig.eye(), eye);
     assert!(rig.presentation.draw_list().camera.vertical_fov_radians.is_normal());
+}
+
+#[test]
+fn it_stays_above_a_hill_behind_the_avatar_however_it_is_tilted() {
+    let (mut rig, hill) = (Rig::new(DESKTOP), |z: f64| (z - 1.0).clamp(0.0, 20.0) * 1.5);
+    rig.shape_land(None, |_, z| hill(z));
+    for down in [0.0, -60.0, -200.0] {
+        rig.drag(MouseButton::Left, &[Vec2::splat(300.0), Vec2::new(300.0, 300.0 + down)]);
+        rig.frames(30);
+        let eye = rig.eye();
+        assert!(eye.y > hill(eye.z) + 0.15 && eye.z < 3.0, "{eye:?}");
+    }
 }

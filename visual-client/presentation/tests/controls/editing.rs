@@ -116,3 +116,39 @@ fn only_an_export_that_was_asked_for_is_saved() {
     assert_eq!(rig.eye(), eye, "the S of a shortcut does not fly backward");
     assert_eq!(export(&mut rig), Some(Export { name: "___main".into(), lua: "-- empty".into() }));
 }
+
+#[test]
+fn a_thing_is_put_down_on_a_slope_at_the_height_where_it_snaps_to() {
+    let mut rig = begun(None);
+    rig.shape_land(None, |x, _| x.min(0.0) * -0.5);
+    rig.spawn(CHEST, CHEST_AT);
+    rig.drag(MouseButton::Left, &[rig.on_screen(CHEST_AT)]);
+    rig.drag(MouseButton::Left, &[rig.on_screen(Vector::new(-2.2, 1.1, -3.9))]);
+    let moved = edit(&mut rig);
+    let expected = [Value::Vector(Vector::new(-2.0, 1.5, -4.0)), Value::Boolean(true)];
+    assert_eq!(["at", "on_ground"].map(|name| argument(&moved, name)), expected);
+}
+
+#[test]
+fn each_brush_sculpts_the_land_under_the_cursor_even_behind_a_thing() {
+    let mut rig = begun(None);
+    rig.shape_land(None, |_, z| if z < -2.0 { 1.0 } else { 0.0 });
+    let at = Vector::new(2.0, 1.0, -6.0);
+    rig.spawn(CHEST, at);
+    let mut stroke = |keys: &[KeyCode], name| {
+        keys.iter().for_each(|&key| rig.press(&[key]));
+        rig.drag(MouseButton::Left, &[rig.on_screen(at)]);
+        let sculpt = edit(&mut rig);
+        let Value::Vector(centre) = argument(&sculpt, "at") else { panic!("{sculpt:?}") };
+        assert_near(centre, at);
+        assert_eq!(argument(&sculpt, "do"), "sculpt".into());
+        (argument(&sculpt, "radius").number().unwrap(), argument(&sculpt, name))
+    };
+    assert_eq!(stroke(&[KeyCode::Digit1], "raise"), (8.0, Value::Number(1.0)));
+    assert_eq!(stroke(&[KeyCode::Digit2, KeyCode::BracketRight], "raise"), (12.0, Value::Number(-1.5)));
+    assert!((stroke(&[KeyCode::Digit3], "level").1.number().unwrap() - 1.0).abs() < 0.01);
+    assert_eq!(
+        stroke(&[KeyCode::Digit4, KeyCode::Digit4, KeyCode::BracketLeft], "paint"),
+        (8.0, "rock".into())
+    );
+}

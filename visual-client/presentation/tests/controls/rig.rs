@@ -7,11 +7,13 @@ use dee_client_protocol::message::{FromClient, ShownEntity, ToClient};
 use dee_client_protocol::snapshot::SnapshotWriter;
 use dee_model::catalog::{BodyKind, Catalog, Dynamic, EntityType, Shape, World};
 use dee_model::ids::{EntityId, SessionId, TypeId, WorldId};
-use dee_model::input::{MovementState, PlayerState};
+use dee_model::input::{Control, MovementState, PlayerState};
 use dee_model::interface::{Range, Verb};
 use dee_model::look::Visual;
 use dee_model::motion::Motion;
+use dee_model::sky::Sea;
 use dee_model::space::{Pose, Vector};
+use dee_model::terrain::{HeightSource, Material, Raster, Terrain};
 use dee_model::time::Tick;
 use dee_model::weapon::Weapon;
 use dee_presentation::input::{InputEvent, KeyCode, MouseButton, TouchPhase};
@@ -84,6 +86,7 @@ pub(crate) struct Rig {
     replica: Replica,
     tick: Tick,
     last_id: u64,
+    snapshots: u8,
 }
 
 impl Rig {
@@ -94,6 +97,7 @@ impl Rig {
             replica: Replica::new("ada", SessionId(7), Detail::Full),
             tick: Tick(600),
             last_id: 0,
+            snapshots: 0,
         };
         let now = rig.tick.start();
         rig.replica.connected(now);
@@ -102,9 +106,7 @@ impl Rig {
         rig.presentation.enter_world(false);
         rig.send(InputEvent::Resized(viewport));
         let movement = MovementState { position: STANDING, grounded: true, ..MovementState::default() };
-        let state = PlayerState { movement, ..PlayerState::default() };
-        let snapshot = SnapshotWriter::new(1, rig.tick, Vector::zeros(), Some(&state)).finish();
-        rig.replica.receive_datagram(now, &snapshot).unwrap();
+        rig.place(movement, Control::Itself);
         assert_eq!(rig.spawn(PLAYER, STANDING), AVATAR);
         rig.frames(60);
         rig.said();
@@ -118,7 +120,18 @@ impl Rig {
     pub(crate) fn spawn(&mut self, entity_type: TypeId, position: Vector) -> EntityId {
         self.last_id += 1;
         let entity = EntityId(self.last_id);
-        self.tell(ToClient::Show(ShownEntity {
+        self.show(entity, entity_type, position, |_| {});
+        entity
+    }
+
+    pub(crate) fn show(
+        &mut self,
+        entity: EntityId,
+        entity_type: TypeId,
+        position: Vector,
+        change: impl FnOnce(&mut ShownEntity),
+    ) {
+        let mut shown = ShownEntity {
             entity,
             entity_type,
             overrides: Vec::new(),
@@ -126,9 +139,45 @@ impl Rig {
             fields: Vec::new(),
             visual_state: None,
             mount: None,
-        }));
+        };
+        change(&mut shown);
+        self.tell(ToClient::Show(shown));
         self.frames(2);
-        entity
+    }
+
+    /// Has the zone say where the avatar is, or what it steers.
+    pub(crate) fn place(&mut self, movement: MovementState, control: Control) {
+        self.snapshots += 1;
+        let state = PlayerState { movement, control, relocations: self.snapshots, ..PlayerState::default() };
+        let snapshot = SnapshotWriter::new(self.snapshots.into(), self.tick, Vector::zeros(), Some(&state));
+        self.replica.receive_datagram(self.tick.start(), &snapshot.finish()).unwrap();
+    }
+
+    pub(crate) fn reload(&mut self, change: impl FnOnce(&mut Catalog)) {
+        let mut catalog = Catalog::clone(self.replica.catalog());
+        change(&mut catalog);
+        self.tell(ToClient::Catalog(Arc::new(catalog)));
+        self.frames(2);
+    }
+
+    /// Replaces the floor with land of these heights, from -32 to 32 m, within 32 m of the origin.
+    pub(crate) fn shape_land(&mut self, sea_level: Option<f64>, height: impl Fn(f64, f64) -> f64) {
+        let pixel = |x: i32, z: i32| ((height(x.into(), z.into()) + 32.0) / 64.0 * 65535.0).round() as u16;
+        let pixels = Vec::from_iter(
+            (-32..=32).flat_map(|z| (-32..=32).map(move |x| (x, z))).map(|(x, z)| pixel(x, z)),
+        );
+        let material = |name: &str| Material { name: name.into(), color: [255; 4], suits: None };
+        let terrain = Terrain {
+            source: HeightSource::Heightmap(Raster::new(65, 65, (64.0, 64.0), &pixels)),
+            heights: (-32.0, 32.0),
+            sea: sea_level.map(|level| Sea { level, color: [255; 4] }),
+            materials: ["grass", "rock"].map(material).into(),
+            material_map: None,
+        };
+        self.reload(|catalog| {
+            let world = catalog.worlds.get_mut(&WorldId::MAIN).unwrap();
+            (world.ground, world.terrain) = (false, Some(Arc::new(terrain)));
+        });
     }
 
     pub(crate) fn arm(&mut self) {
@@ -177,8 +226,12 @@ impl Rig {
         self.said().into_iter().filter_map(direction).collect()
     }
 
+    pub(crate) fn movement(&self) -> MovementState {
+        self.replica.movement().unwrap()
+    }
+
     pub(crate) fn position(&self) -> Vector {
-        self.replica.movement().unwrap().position
+        self.movement().position
     }
 
     /// In metres a second, once the input so far has taken effect.

@@ -6,14 +6,13 @@ import {
   type ConnectionStats,
   type TransportName,
 } from "./connection.js";
+import { Controls, type Steering } from "./controls.js";
 import { Emitter } from "./emitter.js";
 import { DeeError } from "./errors.js";
 import { Requests } from "./requests.js";
 import { loadWasm, type WasmSource } from "./wasm.js";
 
 const JOIN_TIMEOUT_MS = 30_000;
-/** How long a jump's key is held: long enough for a tick to take it. */
-const JUMP_MS = 50;
 
 export interface JoinOptions extends Pick<ConnectionOptions, "url" | "name" | "credential" | "transport" | "cache"> {
   /** How long a server that answers may take to let the player in. It is 30 s by default. */
@@ -64,12 +63,11 @@ export class Player {
   readonly #replies = new Requests<number, Reply>();
   readonly #menus = new Requests<number, wasm.MenuEntry[]>();
   readonly #assets = new Requests<string, Uint8Array>();
+  readonly #controls = new Controls();
   #joining: { deadlineMs: number; resolve(player: Player): void; reject(error: Error): void } | undefined;
   #state: ConnectionState = "connected";
   #end: DeeError | undefined;
   #isOutdated = false;
-  #walk = { x: 0, z: 0 };
-  #jumpEndsMs: number | undefined;
 
   /** Use `join`. */
   constructor(options: JoinOptions, resolve: (player: Player) => void, reject: (error: Error) => void) {
@@ -127,6 +125,11 @@ export class Player {
     return wasm.entity(this.#core, performance.now(), idOf(target));
   }
 
+  /** How an entity in view is tilted, the modes that it is in, and what it sits on. */
+  posture(target: Target): wasm.Posture | undefined {
+    return wasm.posture(this.#core, performance.now(), idOf(target));
+  }
+
   /** Everything in view as it is now. With a name, only what is or descends from that type or class. */
   entities(kind?: string): wasm.Entity[] {
     return wasm.entities(this.#core, performance.now(), kind);
@@ -142,21 +145,75 @@ export class Player {
     return wasm.verbs(this.#core, idOf(target));
   }
 
-  /** Walks that way, in world axes, until the next call. A length of 1 or more is full speed, and 0 stops. */
-  move(x: number, z: number): void {
-    if (!Number.isFinite(x) || !Number.isFinite(z)) throw new TypeError(`cannot move along ${x}, ${z}`);
-    this.#walk = { x, z };
+  /** The avatar's modes, whether it swims or steers, the hour and the weather. */
+  situation(): wasm.Situation {
+    return wasm.situation(this.#core, performance.now());
+  }
+
+  /** The terrain at a point, if the world has any and it has arrived. */
+  land(x: number, z: number): wasm.Land | undefined {
+    return wasm.land(this.#core, x, z);
+  }
+
+  /**
+   * Walks that way, in world axes, until the next call. A length of 1 or more is full speed, and 0 stops. A `lift`
+   * from -1 to 1 swims or flies down or up.
+   */
+  move(x: number, z: number, lift = 0): void {
+    if (![x, z, lift].every(Number.isFinite)) throw new TypeError(`cannot move along ${x}, ${z}`);
+    this.#controls.move(x, z, lift);
     this.#setInput();
   }
 
-  jump(): void {
-    this.#jumpEndsMs = performance.now() + JUMP_MS;
+  /** Works the controls of the vehicle or the mount that the avatar steers, until the next call. */
+  steer({ throttle = 0, turn = 0, lift = 0 }: Steering = {}): void {
+    if (![throttle, turn, lift].every(Number.isFinite)) throw new TypeError("each control must be a number");
+    this.#controls.steer({ throttle, turn, lift });
     this.#setInput();
+  }
+
+  /**
+   * Walks, swims, rides or drives straight toward a position or an entity, with no path round obstacles. It resolves
+   * to whether it got there, which is false if it gets stuck, or if `move` or `steer` takes over.
+   */
+  async headFor(goal: wasm.Vector | Target): Promise<boolean> {
+    if (this.state === "ended") throw this.#endError();
+    const place = Array.isArray(goal) ? vectorOf(goal) : idOf(goal);
+    return this.#controls.headFor(() => (Array.isArray(place) ? place : this.entity(place)?.position));
+  }
+
+  jump(): void {
+    this.#controls.jump();
+    this.#setInput();
+  }
+
+  /** Holds a mode, such as `sprint`, or lets it go. It says whether the avatar or its mount has it and may use it. */
+  setMode(name: string, isHeld: boolean): boolean {
+    const mode = this.situation().modes.find((mode) => mode.name === name);
+    if (isHeld && mode?.allowed) this.#controls.modes.add(name);
+    else this.#controls.modes.delete(name);
+    this.#setInput();
+    return mode?.allowed ?? false;
+  }
+
+  /** Aims along a direction, for aimed verbs and for an avatar that faces its aim. With none, it stops aiming. */
+  aim(direction?: wasm.Vector): void {
+    this.#controls.aim = direction && vectorOf(direction);
+    this.#setInput();
+  }
+
+  /** Presses the key of a held verb. The server times it from now until that verb's `call`. */
+  charge(target: Target, verb: string): void {
+    wasm.press(this.#liveCore, performance.now(), idOf(target), textOf(verb));
+    this.#connection.flush();
   }
 
   /** Uses a verb. It takes effect once, even if the connection is lost meanwhile. */
   async call(target: Target, verb: string, args: wasm.Values = {}): Promise<Reply> {
-    return this.#reply(wasm.call(this.#liveCore, performance.now(), idOf(target), textOf(verb), JSON.stringify(args)));
+    const { aim } = this.#controls;
+    const isAimed = aim && this.verbs(target).some((it) => it.name === verb && it.aim);
+    const json = JSON.stringify(isAimed ? { aim, ...args } : args);
+    return this.#reply(wasm.call(this.#liveCore, performance.now(), idOf(target), textOf(verb), json));
   }
 
   /** Uses a panel's button, with any arguments that it leaves open. */
@@ -224,7 +281,7 @@ export class Player {
   }
 
   #setInput(): void {
-    wasm.setInput(this.#core, performance.now(), this.#walk.x, this.#walk.z, this.#jumpEndsMs !== undefined);
+    this.#controls.apply(this.#core);
   }
 
   #tick(): void {
@@ -232,10 +289,7 @@ export class Player {
       this.#followJoining();
       return;
     }
-    if (this.#jumpEndsMs !== undefined && performance.now() > this.#jumpEndsMs) {
-      this.#jumpEndsMs = undefined;
-      this.#setInput();
-    }
+    this.#setInput();
     this.#deliver();
   }
 
@@ -267,6 +321,7 @@ export class Player {
     if (this.#state === "ended") this.#deliver();
     this.#events.emit("state", this.#state);
     if (this.#state !== "ended") return;
+    this.#controls.stop();
     for (const requests of [this.#replies, this.#menus, this.#assets]) requests.rejectAll(this.#endError());
     this.#events.emit("end", this.#endError());
   }
@@ -346,6 +401,11 @@ function idOf(target: Target): number {
   const id = typeof target === "number" ? target : target?.id;
   if (Number.isSafeInteger(id) && id >= 0) return id;
   throw new TypeError(`expected an entity or its id, and got ${JSON.stringify(target)}`);
+}
+
+function vectorOf(vector: wasm.Vector): wasm.Vector {
+  if (Array.isArray(vector) && vector.length === 3 && vector.every(Number.isFinite)) return [...vector];
+  throw new TypeError(`expected three numbers, and got ${JSON.stringify(vector)}`);
 }
 
 function textOf(text: string): string {

@@ -2,10 +2,13 @@
 
 import assert from "node:assert/strict";
 import {
+  awkwardButtons,
   button,
   comesTrue,
   dialog,
+  fingersOf,
   metresBetween,
+  middleOf,
   moves,
   PHONE,
   play,
@@ -22,45 +25,7 @@ const NOTCH = 40;
 /** Within reach of the left thumb, and above the hotkeys. */
 const THUMB = [70, height * 0.65];
 
-/** Playwright can only tap. Each call gives the points of the fingers that are down, in the order that they landed. */
-async function fingersOf(page) {
-  const session = await page.context().newCDPSession(page);
-  const send = (type, points, firstId = 0) =>
-    session.send("Input.dispatchTouchEvent", {
-      type,
-      touchPoints: points.map(([x, y], index) => ({ x, y, id: firstId + index })),
-    });
-  return {
-    land: (...points) => send("touchStart", points),
-    slide: (...points) => send("touchMove", points),
-    liftSecond: (point) => send("touchEnd", [point], 1),
-    lift: () => send("touchEnd", []),
-  };
-}
-
-async function middleOf(locator) {
-  const box = await locator.boundingBox();
-  return [box.x + box.width / 2, box.y + box.height / 2];
-}
-
 const cameraDistance = ({ eye, position }) => metresBetween(eye, position);
-
-/** The names of the buttons that are too small for a finger, or not wholly on the screen. */
-const awkwardButtons = (page) =>
-  page.getByRole("button").evaluateAll((buttons) =>
-    buttons
-      .filter((it) => {
-        const { left, top, right, bottom } = it.getBoundingClientRect();
-        return (
-          left < 0 ||
-          top < 0 ||
-          right > innerWidth ||
-          bottom > innerHeight ||
-          Math.min(right - left, bottom - top) < 43.5
-        );
-      })
-      .map((it) => it.ariaLabel ?? it.textContent),
-  );
 
 play("a knight taps, chats, walks, looks and zooms on a phone", { game: "keep" }, async ({ world, join }) => {
   const page = await join("pia", { device: PHONE });

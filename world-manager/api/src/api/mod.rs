@@ -10,7 +10,9 @@ mod debugging;
 mod entities;
 mod events;
 mod moderation;
+mod movement;
 mod play;
+mod situation;
 mod worlds;
 
 use axum::Json;
@@ -67,6 +69,7 @@ pub(crate) fn operations() -> Routes {
         entities::operations(),
         events::operations(),
         moderation::operations(),
+        movement::operations(),
         play::operations(),
         worlds::operations(),
     ];

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri};
-use dee_brain::{HeadlessPlayer, SeenEntity, Target};
+use dee_brain::{HeadlessPlayer, SeenEntity};
 use dee_client_protocol::limits::TOO_OFTEN;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
-use dee_model::interface::{self, ValueKind, Verb};
-use dee_model::space::{Vector, in_range};
+use dee_model::interface::{self, AIM_ARGUMENT, ValueKind, Verb};
+use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_replica::Replica;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,7 @@ use serde_json::{Map, Value as JsonValue};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
+use super::situation::Situation;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::keyed_scope::{self, VerbStep};
 use crate::problem::{Problem, Result};
@@ -31,7 +32,6 @@ pub(super) fn operations() -> Routes {
     Routes::new()
         .routes(routes!(get_me, leave))
         .routes(routes!(list_surroundings))
-        .routes(routes!(walk))
         .routes(routes!(answer))
         .routes(routes!(cancel))
         .routes(routes!(use_verb))
@@ -78,11 +78,12 @@ impl VisibleEntity {
 
 /// The caller's avatar.
 #[derive(Serialize, ToSchema)]
-struct Me {
+pub(super) struct Me {
     /// The avatar, unless it has no body.
     avatar: Option<VisibleEntity>,
     /// The world that it is in.
     world: Option<String>,
+    situation: Situation,
     /// What it holds.
     held: Vec<Linked<VisibleEntity>>,
     /// The latest lines that it has been told or has heard, oldest first.
@@ -132,9 +133,20 @@ impl From<interface::Panel> for Panel {
     }
 }
 
-pub(super) fn verb_form(target: EntityId, verb: &Verb) -> Form {
+fn verb_form(target: EntityId, verb: &Verb) -> Form {
     let href = format!("/api/entities/{target}/verbs/{}", segment(&verb.name));
-    Form::post(&verb.name, &verb.label, href).fields(verb.args.iter().map(Into::into))
+    let form = Form::post(&verb.name, &verb.label, href).fields(verb.args.iter().map(Into::into));
+    if verb.aim { form.optional(AIM_ARGUMENT, ValueKind::Vector) } else { form }
+}
+
+/// The form that uses a verb and, if it is held, the one that presses its key beforehand.
+pub(super) fn verb_forms(target: EntityId, verb: &Verb) -> Vec<Form> {
+    let press = verb.hold.then(|| {
+        let form =
+            Form::post(&format!("press_{}", verb.name), &format!("Hold: {}", verb.label), "/api/me/presses");
+        form.value("entity", target.0).value("verb", verb.name.clone())
+    });
+    [verb_form(target, verb)].into_iter().chain(press).collect()
 }
 
 pub(super) fn walk_form() -> Form {
@@ -145,7 +157,9 @@ fn describe(player: &HeadlessPlayer) -> Linked<Me> {
     let avatar = player.with(|replica, _| replica.avatar()).unwrap_or_default();
     // The menu comes back behind all that the rules have said so far, so it is asked for first.
     let offered = player.menu(avatar).into_iter().filter(|(_, refusal)| refusal.is_none());
-    let verbs = Vec::from_iter(offered.map(|(verb, _)| verb_form(avatar, &verb)));
+    let verbs = Vec::from_iter(offered.flat_map(|(verb, _)| verb_forms(avatar, &verb)));
+    let situation = Situation::from(player.with(|replica, now| dee_brain::Situation::of(replica, now)));
+    let (controls, carrier) = (situation.forms(), situation.carrier_href());
     let (world, doing, dialog, panel, held) = player.with(|replica, _| {
         let (personal, world) = (replica.personal(), replica.world().map(|world| world.name.clone()));
         let held = Vec::from_iter(personal.held.keys().copied());
@@ -167,21 +181,29 @@ fn describe(player: &HeadlessPlayer) -> Linked<Me> {
         held.into_iter().filter_map(|it| Some(VisibleEntity::linked(player, player.sight(it)?))).collect();
     let cancel = doing.as_ref().map(|_| Form::new("cancel", "Stop", "DELETE", "/api/me/doing"));
     let own = player.sight(avatar).map(|seen| VisibleEntity::of(player, seen));
-    Linked::new(Me { avatar: own, world, held, messages, doing, dialog, panel: panel.map(Into::into) })
-        .link("self", "/api/me")
-        .link("surroundings", "/api/me/surroundings")
-        .forms(verbs)
-        .forms([
-            walk_form().required("to", ValueKind::Vector),
-            Form::new("leave", "Leave", "DELETE", "/api/me"),
-        ])
-        .forms(cancel)
+    Linked::new(Me {
+        avatar: own,
+        world,
+        situation,
+        held,
+        messages,
+        doing,
+        dialog,
+        panel: panel.map(Into::into),
+    })
+    .link("self", "/api/me")
+    .link("surroundings", "/api/me/surroundings")
+    .links(carrier.map(|href| ("carrier", href)))
+    .forms(verbs)
+    .forms([walk_form().required("to", ValueKind::Vector), Form::new("leave", "Leave", "DELETE", "/api/me")])
+    .forms(cancel)
+    .forms(controls)
 }
 
-type Outcome = Result<Json<Linked<Me>>>;
+pub(super) type Outcome = Result<Json<Linked<Me>>>;
 
 /// Does something as the caller's avatar, and describes that afterwards.
-async fn play(
+pub(super) async fn play(
     players: Players,
     who: Who,
     action: impl FnOnce(&HeadlessPlayer) -> Result<()> + Send + 'static,
@@ -194,14 +216,16 @@ async fn play(
 async fn act(
     players: Players,
     who: Who,
-    send: impl FnOnce(&mut Replica) -> Result<u64> + Send + 'static,
+    send: impl FnOnce(&HeadlessPlayer, &mut Replica, Time) -> Result<u64> + Send + 'static,
 ) -> Outcome {
     let player = players.join(&who).await?;
     let verb = keyed_scope::verb_step();
     blocking(move || {
         let outcome = match verb {
             VerbStep::Done(outcome) => Some(outcome),
-            VerbStep::Send(key) => player.outcome(player.with(|it, _| it.with_key(key, send))?),
+            VerbStep::Send(key) => {
+                player.outcome(player.with(|it, now| it.with_key(key, |it| send(&player, it, now)))?)
+            }
         };
         match outcome {
             Some(Ok(())) => Ok(Json(describe(&player))),
@@ -254,42 +278,6 @@ async fn list_surroundings(
     .await
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Walk {
-    to: Goal,
-}
-
-/// An entity's id, or a position.
-#[derive(Deserialize, ToSchema)]
-#[serde(untagged)]
-enum Goal {
-    Entity(u64),
-    Position([f64; 3]),
-}
-
-/// Walk, by a path round obstacles. The reply comes on arrival.
-#[utoipa::path(post, path = "/api/me/walks", request_body = Walk, security(("bearer" = ["player"])),
-    responses((status = OK, body = Linked<Me>)))]
-async fn walk(players: Players, who: Who, Json(Walk { to }): Json<Walk>) -> Outcome {
-    let _walking = players.lock_walking(&who).await?;
-    play(players, who, move |player| {
-        let target = match to {
-            Goal::Entity(id) => Target::Entity(sighted(player, id)?.entity),
-            Goal::Position(position) => Target::Position(reachable(player, position.into())?),
-        };
-        player.go_to(target).then_some(()).ok_or_else(|| Problem::conflict("There is no way there."))
-    })
-    .await
-}
-
-fn reachable(player: &HeadlessPlayer, goal: Vector) -> Result<Vector> {
-    let in_view =
-        player.with(|it, _| Some((goal - it.movement()?.position).norm() <= it.world()?.view_distance));
-    let fits = in_range(goal) && in_view == Some(true);
-    fits.then_some(goal).ok_or_else(|| Problem::conflict("That is further than you can see."))
-}
-
 pub(super) fn sighted(player: &HeadlessPlayer, id: u64) -> Result<SeenEntity> {
     player
         .sight(EntityId(id))
@@ -307,17 +295,18 @@ struct Choice {
 #[utoipa::path(post, path = "/api/me/answers", request_body = Choice, security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Me>)))]
 async fn answer(players: Players, who: Who, Json(Choice { choice }): Json<Choice>) -> Outcome {
-    act(players, who, move |replica| Ok(replica.choose(choice.as_deref()))).await
+    act(players, who, move |_, replica, _| Ok(replica.choose(choice.as_deref()))).await
 }
 
 /// Give up the timed verb in progress.
 #[utoipa::path(delete, path = "/api/me/doing", security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Me>)))]
 async fn cancel(players: Players, who: Who) -> Outcome {
-    act(players, who, |replica| Ok(replica.cancel())).await
+    act(players, who, |_, replica, _| Ok(replica.cancel())).await
 }
 
-/// Use a verb as the caller's avatar. The body is its arguments. The rules' refusal is a 409.
+/// Use a verb as the caller's avatar. The body is its arguments, which for an aimed verb may include a direction, `aim`.
+/// The rules' refusal is a 409.
 #[utoipa::path(post, path = "/api/entities/{id}/verbs/{verb}", params(("id" = u64, Path), ("verb" = String, Path)),
     request_body = Option<Object>, security(("bearer" = ["player"])), responses((status = OK, body = Linked<Me>)))]
 async fn use_verb(
@@ -326,20 +315,25 @@ async fn use_verb(
     Path((id, verb)): Path<(u64, String)>,
     args: Option<Json<Map<String, JsonValue>>>,
 ) -> Outcome {
-    act(players, who, move |replica| {
+    act(players, who, move |player, replica, now| {
         let target = EntityId(id);
-        let buttons = replica.personal().panel.iter().flat_map(|it| &it.rows).flat_map(|it| &it.buttons);
-        let on_panel = buttons.filter(|it| it.target == target).map(|it| &it.verb).find(|it| it.name == verb);
-        let declared = on_panel.or_else(|| replica.type_of(target)?.verb(&verb));
-        let declared =
-            declared.ok_or_else(|| Problem::not_found(format!("your avatar knows of no {verb:?} there")))?;
+        let declared = declared_verb(replica, target, &verb)?;
         let read = |(name, value): (String, JsonValue)| {
-            let kind =
-                declared.args.iter().find(|arg| arg.name == name).map_or(ValueKind::Table, |arg| arg.kind);
-            (name, kind.read(&value))
+            let kind = declared.args.iter().find(|arg| arg.name == name).map(|arg| arg.kind);
+            let aim = (declared.aim && name == AIM_ARGUMENT).then_some(ValueKind::Vector);
+            (name, kind.or(aim).unwrap_or(ValueKind::Table).read(&value))
         };
         let args: Vec<(String, Value)> = args.unwrap_or_default().0.into_iter().map(read).collect();
+        let args = player.aimed((replica, now), declared, args);
         Ok(replica.act(target, &verb, args))
     })
     .await
+}
+
+/// A verb of something that the avatar sees or holds, or that a button of its panel names.
+pub(super) fn declared_verb<'a>(replica: &'a Replica, target: EntityId, verb: &str) -> Result<&'a Verb> {
+    let buttons = replica.personal().panel.iter().flat_map(|it| &it.rows).flat_map(|it| &it.buttons);
+    let on_panel = buttons.filter(|it| it.target == target).map(|it| &it.verb).find(|it| it.name == verb);
+    let declared = on_panel.or_else(|| replica.type_of(target)?.verb(verb));
+    declared.ok_or_else(|| Problem::not_found(format!("your avatar knows of no {verb:?} there")))
 }

@@ -2,8 +2,10 @@
 
 mod accounts;
 mod fair;
+mod game_keys;
 mod menus;
 mod phones;
+mod travel;
 mod verbs;
 
 use dee_presentation::ui::{Field, Role, Ui, View, ViewId};

@@ -1,17 +1,35 @@
 //! What a player does. A function that returns a number has used a verb, and its reply will have that number.
 
-use dee_model::input::Input;
+use dee_model::body::Modes;
+use dee_model::input::{Controls, Input};
 use dee_model::space::Vector;
 use dee_web_core::Core;
 use wasm_bindgen::prelude::*;
 
+use crate::situation::moved;
 use crate::value::{entity_id, read_arguments};
 
-/// Walks along a direction, at as much of full speed as it is long.
+/// `axes` are the x and z to walk along, at as much of full speed as that is long; the throttle, the turn and the lift;
+/// and the direction of the aim, if there is one. A mode that the body does not have is left out.
 #[wasm_bindgen(js_name = setInput)]
-pub fn set_input(core: &mut Core, now_ms: f64, x: f64, z: f64, jump: bool) {
-    let input = Input::toward(Vector::new(x, 0.0, z), x.hypot(z).min(1.0));
-    core.replica_at(now_ms).0.set_input(Input { jump, ..input });
+pub fn set_input(core: &mut Core, now_ms: f64, axes: &[f64], jump: bool, modes: Vec<String>) {
+    let &[x, z, throttle, turn, lift, ref aim @ ..] = axes else { return };
+    let replica = core.replica_at(now_ms).0;
+    let moved = if modes.is_empty() { None } else { moved(replica) };
+    let bits = modes.iter().filter_map(|name| moved.as_ref()?.1.mode_index(name));
+    let input = Input {
+        jump,
+        modes: bits.fold(Modes::default(), |modes, bit| modes.with(bit, true)),
+        controls: Controls::new(throttle, turn, lift),
+        ..Input::toward(Vector::new(x, 0.0, z), x.hypot(z).min(1.0))
+    };
+    replica.set_input(if let &[x, y, z] = aim { input.aiming(Vector::new(x, y, z)) } else { input });
+}
+
+/// Has the gateway start timing a held verb.
+#[wasm_bindgen]
+pub fn press(core: &mut Core, now_ms: f64, target: f64, verb: &str) {
+    core.replica_at(now_ms).0.press(entity_id(target), verb);
 }
 
 #[wasm_bindgen]

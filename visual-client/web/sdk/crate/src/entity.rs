@@ -2,7 +2,8 @@
 
 use dee_model::catalog::{BodyKind, EntityType};
 use dee_model::ids::EntityId;
-use dee_model::space::{Pose, yaw_of};
+use dee_model::mount::MountPoint;
+use dee_model::space::{Angles, Pose, yaw_of};
 use dee_model::time::Time;
 use dee_replica::Replica;
 use dee_web_core::Core;
@@ -52,6 +53,23 @@ pub enum Body {
     Slider,
     Sensor,
     Projectile,
+    Vehicle,
+}
+
+/// How an entity in view is tilted, how it is moving, and what it is on.
+#[derive(Serialize, Tsify)]
+#[tsify(missing_as_null)]
+pub struct Posture {
+    /// In radians. Positive lifts its nose.
+    pitch: f64,
+    /// In radians. Positive lifts its right side.
+    roll: f64,
+    /// The names of the modes that it is in, with `swim` or `climb` last.
+    modes: Vec<String>,
+    /// The id of what it sits on or is attached to.
+    carrier: Option<u64>,
+    /// The name of its seat on that.
+    seat: Option<String>,
 }
 
 /// An entity that the avatar holds, directly or not.
@@ -77,6 +95,7 @@ fn body_of(entity_type: &EntityType) -> Option<Body> {
         BodyKind::Slider { .. } => Body::Slider,
         BodyKind::Sensor => Body::Sensor,
         BodyKind::Projectile { .. } => Body::Projectile,
+        BodyKind::Vehicle(_) => Body::Vehicle,
     })
 }
 
@@ -101,6 +120,23 @@ fn read(replica: &Replica, id: EntityId, now: Time) -> Option<Entity> {
 pub fn entity(core: &mut Core, now_ms: f64, id: f64) -> Result<Option<Ts<Entity>>, JsError> {
     let (replica, now) = core.replica_at(now_ms);
     Ok(read(replica, entity_id(id), now).map(|entity| entity.into_ts()).transpose()?)
+}
+
+#[wasm_bindgen]
+pub fn posture(core: &mut Core, now_ms: f64, id: f64) -> Result<Option<Ts<Posture>>, JsError> {
+    let ((replica, now), id) = (core.replica_at(now_ms), entity_id(id));
+    let (Some(entity), Some(pose)) = (replica.entity(id), replica.drawn(id, now)) else { return Ok(None) };
+    let (Angles { pitch, roll, .. }, mount) = (Angles::of(pose.rotation), entity.mount.as_ref());
+    let modes = replica.type_of(id).and_then(|it| it.dynamic.as_ref()).map_or(&[][..], |it| &it.modes);
+    let posture = Posture {
+        pitch,
+        roll,
+        modes: replica.stance(id).names(modes).map(str::to_owned).collect(),
+        carrier: mount.map(|mount| mount.carrier.0),
+        seat: mount
+            .and_then(|it| if let MountPoint::Seat(name) = &it.point { Some(name.clone()) } else { None }),
+    };
+    Ok(Some(posture.into_ts()?))
 }
 
 /// The entities in view, in order of id. With a name, only those that are or descend from that type or class.

@@ -16,8 +16,12 @@ use crate::value::{Values, to_css, to_values};
 pub struct Verb {
     name: String,
     label: String,
-    /// The key that the game binds it to, such as `E`, `1` or `Enter`.
+    /// The key that the game binds it to, such as `E`, `1`, `Enter` or `MouseLeft`.
     key: Option<String>,
+    /// Whether it goes the way that the player aims.
+    aim: bool,
+    /// Whether it is told how long it was charged.
+    hold: bool,
     args: Vec<Argument>,
 }
 
@@ -55,6 +59,8 @@ impl From<&model::Verb> for Verb {
             name: verb.name.clone(),
             label: verb.label.clone(),
             key: verb.key.clone(),
+            aim: verb.aim,
+            hold: verb.hold,
             args: args.collect(),
         }
     }

@@ -6,5 +6,6 @@ pub mod actions;
 pub mod entity;
 pub mod events;
 pub mod interface;
+pub mod situation;
 mod value;
 pub mod world;

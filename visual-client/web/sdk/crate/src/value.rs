@@ -1,7 +1,7 @@
 //! Values and ids, to and from JavaScript.
 
 use dee_model::ids::EntityId;
-use dee_model::interface::{ValueKind, Verb};
+use dee_model::interface::{AIM_ARGUMENT, ValueKind, Verb};
 use dee_model::limits::MAX_VALUE_DEPTH;
 use dee_model::value::Value;
 use serde_json::{Map, Value as Json};
@@ -42,7 +42,9 @@ pub(crate) fn read_arguments(json: &str, verb: Option<&Verb>) -> Result<Vec<(Str
                 return Err(JsError::new(&format!("`{name}` is nested more than {MAX_VALUE_DEPTH} deep")));
             }
             let declared = verb.and_then(|verb| verb.args.iter().find(|arg| arg.name == name));
-            Ok((name, declared.map_or(ValueKind::Table, |arg| arg.kind).read(&json)))
+            let aim =
+                (name == AIM_ARGUMENT && verb.is_some_and(|verb| verb.aim)).then_some(ValueKind::Vector);
+            Ok((name, declared.map(|arg| arg.kind).or(aim).unwrap_or(ValueKind::Table).read(&json)))
         })
         .collect()
 }

@@ -8,19 +8,25 @@ use wasm_bindgen::prelude::*;
 /// The world that the avatar is in.
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
+#[tsify(missing_as_null)]
 pub struct World {
     /// The game's title.
     game: String,
     name: String,
     /// How far a player sees, in metres.
     view_distance: f64,
+    /// The height of its sea, if it has one.
+    sea_level: Option<f64>,
 }
 
 #[wasm_bindgen]
 pub fn world(core: &Core) -> Result<Option<Ts<World>>, JsError> {
     let Some(world) = core.replica().world() else { return Ok(None) };
     let game = core.replica().catalog().title.clone();
-    Ok(Some(World { game, name: world.name.clone(), view_distance: world.view_distance }.into_ts()?))
+    let sea_level = world.terrain.as_ref().and_then(|terrain| terrain.sea).map(|sea| sea.level);
+    Ok(Some(
+        World { game, name: world.name.clone(), view_distance: world.view_distance, sea_level }.into_ts()?,
+    ))
 }
 
 #[wasm_bindgen]

@@ -1,5 +1,8 @@
 //! A player who acts one step at a time and waits for each outcome, as the text client and the HTTP API do.
 
+mod movement;
+mod situation;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -7,15 +10,15 @@ use std::time::{Duration, Instant};
 use dee_client_protocol::message::{Credential, MenuEntry};
 use dee_connection::{Driver, Gateways, JoinError};
 use dee_model::ids::EntityId;
-use dee_model::input::Input;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Verb;
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_replica::{ConnectionState, Event, Replica};
 
-use crate::autopilot::Autopilot;
-use crate::nav::Target;
+use self::movement::Held;
+pub use self::movement::{Aim, MAX_PRESS};
+pub use self::situation::{LieOfLand, ModeState, Ride, Situation};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// How long a reply is waited for. A verb may wait on a zone, or on a process that is restarting.
@@ -24,7 +27,6 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(3);
 /// The view has filled once it has not grown for this long.
 const VIEW_QUIET_TIME: Duration = Duration::from_millis(200);
-const WALK_TIMEOUT: Duration = Duration::from_secs(120);
 const LINES_KEPT: usize = 500;
 
 /// Something that a player sees or holds.
@@ -56,6 +58,7 @@ pub struct HeadlessPlayer {
     inbox: Mutex<Inbox>,
     /// Held while it walks, since it can walk only one way at a time.
     walking: Mutex<()>,
+    held: Mutex<Held>,
 }
 
 impl HeadlessPlayer {
@@ -66,7 +69,8 @@ impl HeadlessPlayer {
         gateways: impl Into<Gateways>,
     ) -> Result<Self, JoinError> {
         let driver = Driver::sign_in(name, credential, gateways, None)?;
-        let player = Self { driver, inbox: Mutex::default(), walking: Mutex::default() };
+        let player =
+            Self { driver, inbox: Mutex::default(), walking: Mutex::default(), held: Mutex::default() };
         player.let_view_fill();
         Ok(player)
     }
@@ -156,21 +160,8 @@ impl HeadlessPlayer {
     pub fn outcome(&self, number: u64) -> Option<Result<(), PlayerRefusal>> {
         let reply =
             self.wait(REPLY_TIMEOUT, |replica, _| self.updated_inbox(replica).replies.remove(&number));
+        self.follow_seat();
         reply.map(|refusal| refusal.map_or(Ok(()), |reason| Err(reason.into())))
-    }
-
-    /// Walks by a path round obstacles, and says whether it got there.
-    pub fn go_to(&self, target: Target) -> bool {
-        let _walking = self.walking.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut pilot = Autopilot::new(0);
-        pilot.go_to(Some(target));
-        self.wait(WALK_TIMEOUT, |replica, now| {
-            pilot.advance(now, replica);
-            (!pilot.is_moving()).then_some(())
-        });
-        self.with(|replica, _| replica.set_input(Input::default()));
-        self.wait(SETTLE_TIMEOUT, |replica, _| replica.settled().then_some(()));
-        pilot.has_arrived()
     }
 
     fn wait<T>(&self, timeout: Duration, mut poll: impl FnMut(&mut Replica, Time) -> Option<T>) -> Option<T> {
