@@ -10,6 +10,11 @@
 ---@field distance number
 ---@field fields table<string, any>
 ---@field doing { entity: dee.Seen, verb: string }? The timed verb that it is in.
+---@field yaw number In degrees.
+---@field velocity dee.Vector
+---@field modes table<string, true> The modes that it is in, including "swim" and "climb".
+---@field carrier dee.Seen? What it sits on or is attached to.
+---@field seat string?
 local Seen = {}
 
 ---@param type_or_class string
@@ -26,6 +31,9 @@ function Seen:exists() end
 ---@field distance number
 ---@field score number? From `options`.
 
+---@class dee.WalkOptions
+---@field swim? boolean Take to deep water as readily as to land.
+
 ---A creature, or a bot's avatar, as its own brain has it.
 ---@class dee.Me: dee.Seen
 ---@field world string
@@ -35,6 +43,9 @@ function Seen:exists() end
 ---@field busy boolean In a timed verb.
 ---@field moving boolean
 ---@field armed integer|true|nil Rounds left; true if endless.
+---@field driving boolean In a seat that steers a vehicle or a mount.
+---@field hour number The time of day, from 0 to 24.
+---@field sea_level number?
 local Me = {}
 
 ---@param state string
@@ -55,15 +66,48 @@ function Me:sees(entity) end
 ---@return dee.Seen[]
 function Me:held(type_or_class) end
 
----Walks by a path round obstacles; nil stops.
+---The height of the terrain or of the flat ground; nil in a world with neither.
+---@param x number
+---@param z number
+---@return number
+function Me:height(x, z) end
+
+---Walks, rides or drives by a path round obstacles; nil stops.
 ---@param target dee.Seen|dee.Point|nil
-function Me:go_to(target) end
+---@param options? dee.WalkOptions
+function Me:go_to(target, options) end
 
----@param position dee.Point
-function Me:flee(position) end
+---@param threat dee.Seen|dee.Point
+---@param options? dee.WalkOptions
+function Me:flee(threat, options) end
 
----@param metres number
-function Me:wander(metres) end
+---@param metres number?
+---@param options? dee.WalkOptions
+function Me:wander(metres, options) end
+
+---Keeps going that way, in world axes, with no path. Its y is for swimming and flying. Nil stops.
+---@param direction dee.Point?
+function Me:move(direction) end
+
+---Holds a driver's controls, each from -1 to 1. A positive turn is to the left. Nil lets go.
+---@param controls? { throttle: number?, turn: number?, lift: number? }
+function Me:steer(controls) end
+
+function Me:jump() end
+
+---Keeps aiming there, for facing and for aimed verbs. Nil stops.
+---@param target dee.Seen|dee.Point|nil
+function Me:aim(target) end
+
+---Holds a mode until it is released, or presses the key of an entity's held verb.
+---@param mode string
+---@overload fun(self: dee.Me, entity: dee.Seen, verb: string)
+function Me:hold(mode) end
+
+---Ends a mode, or lets go of a held verb, which then runs.
+---@param mode string
+---@overload fun(self: dee.Me, entity: dee.Seen, verb: string, args?: table<string, any>)
+function Me:release(mode) end
 
 ---@param entity dee.Seen
 ---@param verb string

@@ -21,6 +21,8 @@ const TURN_SECONDS: f64 = 0.4;
 const OVERSPEED_M_S: f64 = 1.0;
 /// The share of its top speed at which a vehicle reverses.
 const REVERSE_SHARE: f64 = 0.4;
+/// Below this speed, the throttle says which way wheels are going, and so which way they swing the nose.
+const CREEPING_M_S: f64 = 0.3;
 /// Wheels back up when the way is further round than the first angle, until it is within the second.
 const REVERSING_RADIANS: (f64, f64) = (1.9, 0.6);
 /// About the tightest that wheels turn, as a multiple of the room that the vehicle takes.
@@ -56,7 +58,8 @@ impl Driver {
             top_m_s => wanted_m_s / top_m_s,
         };
         let turn = error / (handling.turn.to_radians() * TURN_SECONDS).max(1e-3);
-        let is_backing = handling.moves == Propulsion::Wheels && speed_m_s + throttle.signum() * 0.1 < 0.0;
+        let is_backing = handling.moves == Propulsion::Wheels
+            && speed_m_s + throttle.clamp(-1.0, 1.0) * CREEPING_M_S < 0.0;
         drive(throttle, if is_backing { -turn } else { turn })
     }
 

@@ -280,3 +280,30 @@ fn the_same_brain_plays_an_avatar_and_answers_its_dialogues() {
         "\"Well: Tea?|No|feast ok\""
     );
 }
+
+#[test]
+fn a_dormant_creature_lets_its_zones_unload_and_starts_afresh_when_someone_comes() {
+    let mut cluster = start(&format!(
+        "{NOTE}dee.brain('critter', {{ think = function(me)
+            if not me.memory.awake then note(me, 'woke') end
+            me.memory.awake = true
+            me:wander(3)
+        end }})"
+    ));
+    let far_zones = |cluster: &mut Cluster| {
+        let zones = cluster.status().unwrap().nodes.into_iter().flat_map(|node| node.zones);
+        zones.filter(|zone| zone.split(':').nth(1).unwrap().parse::<i32>().unwrap() > 10).count()
+    };
+    spawn(&mut cluster, "critter", "c", [2000.0, 0.9, 0.0]);
+    cluster.advance(5.0);
+    assert!(far_zones(&mut cluster) >= 4);
+    cluster.advance(135.0);
+    assert_eq!(far_zones(&mut cluster), 0);
+
+    let ada = cluster.join("ada").unwrap();
+    cluster.eval(&format!("dee.get({}).body:move_to({{ 2000, 1, 5 }})", ada.0)).unwrap();
+    cluster.advance(3.0);
+    assert_eq!(notes(&mut cluster, "c"), ["woke", "woke"]);
+    let woken_at = position(&mut cluster, "c");
+    assert!(cluster.advance_until(3.0, |cluster| (position(cluster, "c") - woken_at).norm() > 0.5));
+}
