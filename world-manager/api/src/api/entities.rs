@@ -97,7 +97,8 @@ async fn inspect(admin: &Admin, players: &Players, who: &Who, request: RulesRequ
         Form::post("move", "Move", format!("{href}/moves"))
             .optional("at", ValueKind::Vector)
             .optional("yaw", ValueKind::Number)
-            .optional("world", ValueKind::String),
+            .optional("world", ValueKind::String)
+            .optional("on_ground", ValueKind::Boolean),
         Form::post("call", "Call a verb", format!("{href}/calls"))
             .required("verb", ValueKind::String)
             .required("actor", ValueKind::Entity)

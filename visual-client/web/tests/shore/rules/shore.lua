@@ -7,7 +7,9 @@ local Rambler = dee.class("Rambler", {
   },
 })
 
-function Rambler:on_mode(name, on) self.doing[name] = on or nil end
+function Rambler:on_mode(name, on)
+  self.doing[name] = on or nil
+end
 
 Rambler:verb("shoot", {
   range = "self",
@@ -32,9 +34,13 @@ Craft:verb("board", {
   end,
 })
 
-function Craft:on_sit(rider) rider.seat = self.type end
+function Craft:on_sit(rider)
+  rider.seat = self.type
+end
 
-function Craft.on_stand(_, rider) rider.seat = "" end
+function Craft.on_stand(_, rider)
+  rider.seat = ""
+end
 
 dee.entity("rambler", {
   conceptual = "Rambler",

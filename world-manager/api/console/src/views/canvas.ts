@@ -19,7 +19,7 @@ export interface Scene {
   chosenBody?: number;
 }
 
-const MOVING = ["mobile", "character", "projectile"];
+const MOVING = ["mobile", "character", "projectile", "vehicle"];
 /** The work that colours a zone fully, unless another has more. */
 const BUSY = 20;
 const REACH_PIXELS = 9;
