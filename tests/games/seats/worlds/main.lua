@@ -1,0 +1,1 @@
+dee.place("bench", "bench", { at = { 20, 0.25, 20 } })
