@@ -108,10 +108,7 @@ impl Audio {
     pub fn mix(&mut self, frame: &Frame, volumes: Volumes, assets: &mut AssetLibrary) {
         self.voices.clear();
         self.request_short_sounds(&frame.catalog, assets);
-        let music = frame.world.as_ref().and_then(|world| world.atmosphere.music.as_ref());
-        if let Some(name) = music.filter(|_| volumes.music * volumes.master > 0.0) {
-            self.voices.extend(loop_voice(name, 0, MUSIC_M, Vec2::splat(volumes.music), assets));
-        }
+        self.add_music(frame, volumes, assets);
         for Loop { name, seed, distance_m, gains } in self.loops.drain(..) {
             self.voices.extend(loop_voice(&name, seed, distance_m, gains, assets));
         }
@@ -153,6 +150,29 @@ impl Audio {
         if gains != Vec2::ZERO {
             let distance_m = (position - self.listener.position).norm() as f32;
             self.loops.push(Loop { name: name.clone(), seed: source.0, distance_m, gains });
+        }
+    }
+
+    /// The world's music, and that which it is fading from.
+    fn add_music(&mut self, frame: &Frame, volumes: Volumes, assets: &mut AssetLibrary) {
+        let Some(world) = frame.world.as_ref().filter(|_| volumes.music * volumes.master > 0.0) else {
+            return;
+        };
+        let [old, new] = [&frame.world_look.previous, &frame.world_look.atmosphere].map(|over| {
+            over.music.as_ref().or(world.atmosphere.music.as_ref()).filter(|name| !name.is_empty())
+        });
+        let share = if old == new { 1.0 } else { frame.look_share() };
+        for (name, share) in [(old, 1.0 - share), (new, share)] {
+            if let Some(name) = name.filter(|_| share > 0.0) {
+                // Two tunes are as loud together as one if the squares of their gains add up to 1.
+                self.voices.extend(loop_voice(
+                    name,
+                    0,
+                    MUSIC_M,
+                    Vec2::splat(volumes.music * share.sqrt()),
+                    assets,
+                ));
+            }
         }
     }
 

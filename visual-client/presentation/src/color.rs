@@ -2,6 +2,9 @@
 
 use glam::{FloatExt, Vec3, Vec4};
 
+/// The colour of a sensor's water, unless its look has one.
+pub(crate) const POOL_COLOR: [u8; 4] = [24, 96, 134, 255];
+
 /// An sRGB colour with straight alpha. Each channel is from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Color {

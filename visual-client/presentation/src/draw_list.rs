@@ -10,6 +10,7 @@ use std::ops::Range;
 use glam::{Affine3A, Mat4, Vec3, Vec4};
 
 use crate::assets::{MaterialId, MeshId, Submesh, TextureId};
+use crate::outdoors::Outdoors;
 use crate::transform::Transform;
 
 #[derive(Default)]
@@ -18,7 +19,7 @@ pub struct DrawList {
     pub environment: Environment,
     /// Nearest first, and no more than the quality's budget. It is empty when entities' lights are off.
     pub lights: Vec<PointLight>,
-    /// Every mesh, including the sky, the ground and the debug overlay. Only this is kept from frame to frame.
+    /// Every mesh, including the sky, the ground, the land and the debug overlay. Only this is kept from frame to frame.
     pub instances: Instances,
     /// Each takes a vertex of a skinned mesh straight to the world. Instances say which are theirs.
     pub joints: Vec<Mat4>,
@@ -56,6 +57,7 @@ pub struct Environment {
     pub fog: Fog,
     /// Whether there can be any [`DrawList::lights`]. It seldom changes, so a shader may be built for it.
     pub has_point_lights: bool,
+    pub outdoors: Outdoors,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -131,7 +133,8 @@ impl Instance {
 pub struct Paint {
     /// An sRGB colour that multiplies the surface's.
     pub tint: [u8; 3],
-    /// The surface gives off `(color + 0.15) × glow / 255`, where `color` has been tinted.
+    /// The surface gives off `(color + 0.15) × glow / 255`, where `color` has been tinted. Land and water do not
+    /// glow: for them each of the low four bits hides a quarter of the mesh.
     pub glow: u8,
 }
 

@@ -12,7 +12,7 @@ use dee_model::ids::{EntityId, TypeId};
 use dee_model::input::Control;
 use dee_model::look::Visual;
 use dee_model::mount::{MAX_MOUNT_DEPTH, Mount};
-use dee_model::sky::WorldLook;
+use dee_model::sky::{DayClock, WorldLook};
 use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::time::Time;
 use dee_model::value::Value;
@@ -25,6 +25,8 @@ use crate::transform::{Transform, narrow, widen};
 
 /// The origin moves in whole steps of this, so that repeating patterns stay where they are.
 const ORIGIN_STEP_M: f64 = 64.0;
+/// A world whose day stands still at this hour, as it does by default, has its sun where its atmosphere says.
+const USUAL_HOUR: f64 = 9.0;
 
 /// An entity in view, where it is drawn this frame.
 #[derive(Clone, Copy)]
@@ -43,6 +45,10 @@ impl Body {
     /// One of a frame's [extras](Frame::extras).
     pub fn extra(id: EntityId, entity_type: TypeId, pose: Pose) -> Self {
         Self { id, entity_type, pose, stance: Stance::default(), revision: 0, reach_m: 0.0 }
+    }
+
+    pub fn is_extra(&self) -> bool {
+        self.revision == 0
     }
 
     fn is_near_ray(&self, from: Vector, direction: Vector, max_m: f64) -> bool {
@@ -194,7 +200,8 @@ impl Frame {
                 || self.extents.get(&id).map_or(0.0, |(min, max)| min.abs().max(max.abs()).length().into());
             let summary = self.types.get(&entity.entity_type)?;
             let reach_m = summary.reach_m.unwrap_or_else(drawn);
-            let (stance, revision) = (replica.stance(id), entity.revision);
+            let stance = if is_special { replica.stance(id) } else { entity.stance_at(self.now) };
+            let revision = entity.revision;
             let body = Body { id, entity_type: entity.entity_type, pose, stance, revision, reach_m };
             if let Some(mount) = &entity.mount {
                 self.mounts.entry(id).or_insert_with(|| mount.clone());
@@ -261,6 +268,24 @@ impl Frame {
             }
             None => None,
         }
+    }
+
+    /// The time of day, if that decides where the sun is.
+    pub fn hour(&self) -> Option<f64> {
+        let (world, told) = (self.world.as_ref()?, self.world_look.clock);
+        let clock = if told == DayClock::default() {
+            DayClock { at: self.now, hour: world.start_hour }
+        } else {
+            told
+        };
+        (world.day_length.is_some() || clock.hour != USUAL_HOUR)
+            .then(|| clock.hour(self.now, world.day_length))
+    }
+
+    /// How far the world's look has blended from its previous one, from 0 to 1.
+    pub fn look_share(&self) -> f32 {
+        let WorldLook { began, seconds, .. } = self.world_look;
+        if seconds > 0.0 { (self.now.seconds_after(began) / seconds).clamp(0.0, 1.0) as f32 } else { 1.0 }
     }
 
     /// Keeps the origin near a position.

@@ -3,6 +3,7 @@
 
 use dee_model::ids::EntityId;
 use dee_model::look::Look;
+use dee_model::space::Vector;
 
 /// The id of edit mode's preview of a placement. No entity has it.
 pub const PREVIEW: EntityId = EntityId(u64::MAX);
@@ -15,6 +16,8 @@ pub struct Highlight {
     pub edit_target: Option<EntityId>,
     /// A look that is laid over the avatar's own, on this screen only.
     pub look_preview: Option<Look>,
+    /// The centre and the radius of a ring that is drawn on the ground, to show what edit mode's brush would change.
+    pub ring: Option<(Vector, f64)>,
 }
 
 impl Highlight {

@@ -12,6 +12,7 @@ pub mod edit;
 pub mod frame;
 pub mod highlight;
 pub mod input;
+pub mod outdoors;
 pub mod overlay;
 pub mod picking;
 mod presentation;

@@ -17,6 +17,10 @@ use crate::transform::narrow;
 const EDGE_WIDTH_M: f64 = 0.04;
 const SEAM_WIDTH_M: f64 = 0.2;
 const LINE_HEIGHT_M: f64 = 0.08;
+/// On terrain each edge has this many posts, which are half in the ground.
+const POSTS: u32 = 16;
+const POST_WIDTH_M: f64 = 0.06;
+const POST_HEIGHT_M: f64 = 2.0;
 /// How far a ghost's shell stands out from its body. Each further ghost stands out as far again.
 const SHELL_M: f32 = 0.06;
 
@@ -103,7 +107,7 @@ impl OverlayMarks {
             self.clear(instances);
             if let (Some(overlay), Some(world)) = (&frame.overlay, &frame.world) {
                 self.tints.extend(overlay.owners.iter().map(|&(id, node)| (id, node_color(node))));
-                self.make_borders(&overlay.zones, world, assets);
+                self.make_borders(&overlay.zones, world, frame, assets);
                 self.make_shells(&overlay.ghosts, frame, assets);
             }
         }
@@ -126,7 +130,13 @@ impl OverlayMarks {
         }
     }
 
-    fn make_borders(&mut self, zones: &[(ZoneId, u16)], world: &catalog::World, assets: &mut AssetLibrary) {
+    fn make_borders(
+        &mut self,
+        zones: &[(ZoneId, u16)],
+        world: &catalog::World,
+        frame: &Frame,
+        assets: &mut AssetLibrary,
+    ) {
         let cube = self.cube.get_or_insert_with(|| {
             let material = assets.unlit_material();
             Submesh { casts_shadow: false, ..assets.store().add_submesh(unit_cube(), material) }
@@ -137,8 +147,24 @@ impl OverlayMarks {
                 let is_seam = nodes.get(&zone.offset(side.0, side.1)).is_some_and(|&other| other != node);
                 let (centre, size) =
                     along_edge(world, zone, side, if is_seam { SEAM_WIDTH_M } else { EDGE_WIDTH_M });
-                self.borders
-                    .push((centre, Mark { submesh: cube.clone(), scale: narrow(size), node, id: None }));
+                let mut add = |centre, size| {
+                    self.borders
+                        .push((centre, Mark { submesh: cube.clone(), scale: narrow(size), node, id: None }));
+                };
+                let Some(land) = &frame.land else {
+                    add(centre, size);
+                    continue;
+                };
+                // A straight line would be buried in hills, so land has a row of posts.
+                let along = Vector::new(side.1.abs().into(), 0.0, side.0.abs().into()) * world.zone_size;
+                for post in 0..POSTS {
+                    let at = centre + along * ((f64::from(post) + 0.5) / f64::from(POSTS) - 0.5);
+                    let width_m = size.x.min(size.z) + POST_WIDTH_M;
+                    add(
+                        Vector::new(at.x, land.height(at.x, at.z), at.z),
+                        Vector::new(width_m, POST_HEIGHT_M, width_m),
+                    );
+                }
             }
         }
     }

@@ -222,7 +222,7 @@ impl Presentation {
         let highlight = Highlight {
             pointed: self.ui.pie_target().or(self.candidates.targeted()),
             edit_target: self.editor.target(),
-            brush: self.editor.ring(),
+            ring: self.editor.ring(),
             look_preview: self.ui.look_preview(&self.frame),
         };
         let input = SceneInput {

@@ -28,6 +28,12 @@ pub struct Budget {
     pub particles: usize,
     /// Scenery is hidden when its reach is less than this share of its distance.
     pub least_size: f32,
+    /// How many cells a chunk of land has along a side, which is even. The land is exact for twice as many metres.
+    pub land_cells: i32,
+    /// For how many of its cells each way a scatter is drawn as models, if that is beyond the view distance.
+    pub model_cells: f64,
+    /// How many drops of rain or snow fall round the camera.
+    pub drops: usize,
 }
 
 impl Quality {
@@ -54,7 +60,13 @@ impl Quality {
             Self::Medium => (Some((2, 45.0, 2048)), 64, 16, 1000, 0.008),
             Self::High => (Some((3, 70.0, 2048)), 128, 32, 2000, 0.004),
         };
-        Budget { shadows, animated, lights, particles, least_size }
+        let (land_cells, model_cells, drops) = match self {
+            Self::Lowest => (16, 8.0, 700),
+            Self::Low => (26, 12.0, 1200),
+            Self::Medium => (32, 20.0, 2000),
+            Self::High => (40, 30.0, 3000),
+        };
+        Budget { shadows, animated, lights, particles, least_size, land_cells, model_cells, drops }
     }
 
     /// Whether surfaces are all matte, which costs a small part of full materials.

@@ -16,7 +16,7 @@ use dee_presentation::assets::MAX_JOINTS;
 use dee_presentation::draw_list::{Instance, InstanceChange, InstanceId};
 
 use super::surface::tag;
-use super::uploads::Uploads;
+use super::uploads::{AnyMaterial, Uploads};
 use crate::host::Presenter;
 
 const _: () = assert!(MAX_JOINTS <= bevy::pbr::MAX_JOINTS);
@@ -46,12 +46,15 @@ impl InstanceEntities {
         instance: &Instance,
         uploads: &Uploads,
     ) -> Option<Entity> {
-        let drawn =
-            (Mesh3d(uploads.mesh(instance.mesh)?), MeshMaterial3d(uploads.material(instance.material)?));
+        let (mesh, material) = (Mesh3d(uploads.mesh(instance.mesh)?), uploads.material(instance.material)?);
         let bounds = (Aabb::from_min_max(instance.bounds.0, instance.bounds.1), NoAutoAabb);
         let mut entity =
-            commands.spawn((drawn, bounds, tag(instance.paint), GlobalTransform::from(instance.transform)));
+            commands.spawn((mesh, bounds, tag(instance.paint), GlobalTransform::from(instance.transform)));
         entity.remove::<Transform>();
+        match material {
+            AnyMaterial::Surface(handle) => entity.insert(MeshMaterial3d(handle)),
+            AnyMaterial::Outdoor(handle) => entity.insert(MeshMaterial3d(handle)),
+        };
         if !instance.casts_shadow {
             entity.insert(NotShadowCaster);
         }

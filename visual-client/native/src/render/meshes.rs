@@ -6,6 +6,8 @@ use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
 use dee_presentation::assets;
 
+use super::outdoors::COARSER;
+
 pub(super) fn convert(from: assets::Mesh) -> Mesh {
     let mut mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::RENDER_WORLD)
         .with_inserted_indices(Indices::U32(from.indices));
@@ -19,7 +21,9 @@ pub(super) fn convert(from: assets::Mesh) -> Mesh {
         (Mesh::ATTRIBUTE_JOINT_INDEX, VertexAttributeValues::Uint16x4(from.joints)),
         (Mesh::ATTRIBUTE_JOINT_WEIGHT, from.weights.into()),
     ];
-    for (attribute, values) in attributes.into_iter().filter(|(_, values)| !values.is_empty()) {
+    let coarser = COARSER.into_iter().zip(from.coarser.map(VertexAttributeValues::from));
+    for (attribute, values) in attributes.into_iter().chain(coarser).filter(|(_, values)| !values.is_empty())
+    {
         mesh.insert_attribute(attribute, values);
     }
     if !from.morph_targets.is_empty() {

@@ -5,6 +5,7 @@ mod images;
 mod instances;
 mod lights;
 mod meshes;
+mod outdoors;
 mod sprites;
 mod surface;
 mod uploads;
@@ -27,7 +28,7 @@ pub(crate) fn plugin(app: &mut App) {
     );
     app.init_resource::<uploads::Uploads>()
         .init_resource::<instances::InstanceEntities>()
-        .add_plugins(surface::plugin)
+        .add_plugins((surface::plugin, outdoors::plugin))
         .add_systems(Startup, (camera::spawn, lights::spawn))
         .add_systems(Update, drawing.in_set(FrameStage::Draw));
 }

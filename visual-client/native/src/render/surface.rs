@@ -1,4 +1,5 @@
-//! The one kind of material: Bevy's own, tinted mesh by mesh, with a plain shading for slow renderers.
+//! The material of everything but land, water and the sky: Bevy's own, tinted mesh by mesh, with a plain shading for
+//! slow renderers.
 //!
 //! A tint is a mesh's tag and not a material, so things that differ only in colour are drawn together.
 
@@ -17,6 +18,7 @@ use crate::host::Presenter;
 use crate::schedule::FrameStage;
 
 const SHADER: Handle<Shader> = uuid_handle!("6f1d3c52-8a47-4e0b-9c35-d27b5e90a1f4");
+const MATTE_SHADER: Handle<Shader> = uuid_handle!("2c8e5b17-94d3-4a6f-b0e2-61f7d83c4a95");
 
 pub(super) type Surface = ExtendedMaterial<StandardMaterial, Shading>;
 
@@ -108,6 +110,8 @@ pub(super) fn plugin(app: &mut App) {
     let shader = Shader::from_wgsl(include_str!("surface.wgsl"), "surface.wgsl");
     let mut shaders = app.world_mut().resource_mut::<Assets<Shader>>();
     shaders.insert(&SHADER, shader).expect("a UUID is always a valid id");
+    let matte = Shader::from_wgsl(include_str!("matte.wgsl"), "matte.wgsl");
+    shaders.insert(&MATTE_SHADER, matte).expect("a UUID is always a valid id");
     app.insert_resource(ShadingLevel { quality: Quality::Lowest, has_point_lights: false })
         .add_plugins(MaterialPlugin::<Surface>::default())
         .add_systems(Update, follow_quality.in_set(FrameStage::Draw));

@@ -8,7 +8,8 @@
 }
 
 #ifdef PLAIN
-#import bevy_pbr::{clustered_forward as clusters, lighting::getDistanceAttenuation, pbr_bindings, shadows}
+#import bevy_pbr::pbr_bindings
+#import dee::matte::light_on
 #else
 #import bevy_pbr::{
     pbr_fragment::pbr_input_from_standard_material,
@@ -19,8 +20,6 @@
 #ifdef OWN_VERTEX
 #import bevy_pbr::{forward_io::Vertex, mesh_functions::get_world_from_local, skinning::skin_model}
 #endif
-
-const PI: f32 = 3.14159265;
 
 // A mesh's tint in linear light, and its glow. The cubic is a close fit to the sRGB curve.
 fn paint_of(instance: u32) -> vec4<f32> {
@@ -67,33 +66,6 @@ fn finish(color: vec4<f32>, position: vec3<f32>, flags: u32) -> vec4<f32> {
     return vec4(rgb, color.a);
 }
 
-#ifdef PLAIN
-// The light on a matte surface, which is the diffuse part of what the full shading gives.
-fn light_on(in: VertexOutput, normal: vec3<f32>) -> vec3<f32> {
-    // Bevy puts the light that has shadows last.
-    let fill = &scene::lights.directional_lights[0];
-    let sun = &scene::lights.directional_lights[1];
-    var sunlit = saturate(dot(normal, (*sun).direction_to_light));
-#ifdef SHADOWS
-    let position = vec4(in.world_position.xyz, 1.0);
-    let view_z = (scene::view.view_from_world * position).z;
-    sunlit *= shadows::fetch_directional_shadow(1u, position, normal, view_z, in.position.xy);
-#endif
-    var direct = (*sun).color.rgb * sunlit + (*fill).color.rgb * saturate(dot(normal, (*fill).direction_to_light));
-#ifdef LAMPS
-    // There is one cluster, and it has every lamp in view.
-    let lamps = clusters::unpack_clusterable_object_index_ranges(0u);
-    for (var i = 0u; i < lamps.first_spot_light_index_offset - lamps.first_point_light_index_offset; i++) {
-        let lamp = &scene::clustered_lights.data[i];
-        let toward = (*lamp).position_radius.xyz - in.world_position.xyz;
-        let color = (*lamp).color_inverse_square_range;
-        direct += color.rgb * getDistanceAttenuation(dot(toward, toward), color.w) * saturate(dot(normal, normalize(toward)));
-    }
-#endif
-    return (direct / PI + scene::lights.ambient_color.rgb * 0.45) * scene::view.exposure;
-}
-#endif
-
 @fragment
 fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
 #ifdef OWN_VERTEX
@@ -126,7 +98,8 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @locatio
     emitted *= textureSample(pbr_bindings::emissive_texture, pbr_bindings::emissive_sampler, glow_uv).rgb;
 #endif
 #ifndef UNLIT
-    color = vec4(color.rgb * light_on(in, normalize(in.world_normal) * select(-1.0, 1.0, is_front)), color.a);
+    let normal = normalize(in.world_normal) * select(-1.0, 1.0, is_front);
+    color = vec4(color.rgb * light_on(in.world_position.xyz, normal, in.position.xy), color.a);
 #endif
     return finish(color + vec4(emitted, 0.0), in.world_position.xyz, (*material).flags);
 #else

@@ -9,6 +9,7 @@ use bevy::render::renderer::RenderAdapterInfo;
 use dee_presentation::assets::{self, MaterialId, MeshId, Preparer, Sides, Texture, TextureId, TextureSlot};
 use wgpu_types::DeviceType;
 
+use super::outdoors::OutdoorMaterial;
 use super::surface::{ShadingLevel, Surface, surface};
 use super::{images, meshes};
 
@@ -26,10 +27,16 @@ impl Preparer for GpuPreparer {
     }
 }
 
+#[derive(Clone)]
+pub(super) enum AnyMaterial {
+    Surface(Handle<Surface>),
+    Outdoor(Handle<OutdoorMaterial>),
+}
+
 #[derive(Resource, Default)]
 pub(super) struct Uploads {
     meshes: HashMap<MeshId, Handle<Mesh>>,
-    materials: HashMap<MaterialId, Handle<Surface>>,
+    materials: HashMap<MaterialId, AnyMaterial>,
     textures: HashMap<TextureId, Handle<Image>>,
 }
 
@@ -38,7 +45,7 @@ impl Uploads {
         self.meshes.get(&id).cloned()
     }
 
-    pub(super) fn material(&self, id: MaterialId) -> Option<Handle<Surface>> {
+    pub(super) fn material(&self, id: MaterialId) -> Option<AnyMaterial> {
         self.materials.get(&id).cloned()
     }
 }
@@ -49,6 +56,7 @@ pub(crate) struct Uploader<'w> {
     pub(super) meshes: ResMut<'w, Assets<Mesh>>,
     images: ResMut<'w, Assets<Image>>,
     surfaces: ResMut<'w, Assets<Surface>>,
+    outdoors: ResMut<'w, Assets<OutdoorMaterial>>,
     shading: Res<'w, ShadingLevel>,
     adapter: Res<'w, RenderAdapterInfo>,
 }
@@ -66,6 +74,11 @@ impl Uploader<'_> {
 
     pub(crate) fn add_material(&mut self, id: MaterialId, material: &assets::Material) {
         let texture = |slot: &Option<TextureSlot>| self.texture(slot.as_ref()?.texture.id());
+        if material.shader != assets::Shader::Surface {
+            let outdoor = OutdoorMaterial::new(material, texture(&material.base_color_texture));
+            self.uploads.materials.insert(id, AnyMaterial::Outdoor(self.outdoors.add(outdoor)));
+            return;
+        }
         let channel = |slot: &Option<TextureSlot>| {
             if slot.as_ref().is_some_and(|slot| slot.on_second_uvs) { UvChannel::Uv1 } else { UvChannel::Uv0 }
         };
@@ -100,7 +113,7 @@ impl Uploader<'_> {
             fog_enabled: material.fogged,
             ..default()
         });
-        self.uploads.materials.insert(id, handle);
+        self.uploads.materials.insert(id, AnyMaterial::Surface(handle));
     }
 
     pub(crate) fn remove_mesh(&mut self, id: MeshId) {

@@ -11,6 +11,7 @@ use dee_model::ids::TypeId;
 
 use super::cache::{AssetCache, LoadState, WantedFile};
 use super::decode::{AssetKind, DecodeJob, Decoded, Outcome};
+use super::material::Shader;
 use super::memory::MemoryBudget;
 use super::models::Model;
 use super::shapes::{ShapeMeshes, Shapes};
@@ -97,7 +98,22 @@ impl AssetLibrary {
     }
 
     pub fn shape_of_part(&mut self, shape: &Shape) -> Arc<ShapeMeshes> {
-        self.shapes.of_part(shape, &mut self.store)
+        self.shapes.of_part(shape, false, &mut self.store)
+    }
+
+    /// A shape that is full of water.
+    pub fn shape_of_pool(&mut self, shape: &Shape) -> Arc<ShapeMeshes> {
+        self.shapes.of_part(shape, true, &mut self.store)
+    }
+
+    /// The one material of land, of water or of the sky.
+    pub fn outdoor_material(&mut self, shader: Shader) -> Handle<MaterialId> {
+        self.shapes.outdoor(shader, &mut self.store)
+    }
+
+    /// Shows a mesh's own colours, from both sides and through any fog.
+    pub fn painted_sky_material(&self) -> Handle<MaterialId> {
+        self.shapes.painted_sky()
     }
 
     /// A copy of a shape's submesh with the material for this opacity.

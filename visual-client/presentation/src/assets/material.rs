@@ -23,6 +23,17 @@ pub enum Sides {
     Both,
 }
 
+/// Which of a renderer's shaders draws a material. All but the first are described in [`crate::outdoors`]. They use
+/// only a material's sides, its alpha mode, and its base colour texture, which is [noise](super::patterns::outdoors).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Shader {
+    #[default]
+    Surface,
+    Land,
+    Water,
+    Sky,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextureSlot {
     pub texture: Handle<TextureId>,
@@ -39,6 +50,7 @@ impl From<Handle<TextureId>> for TextureSlot {
 /// A surface's colour is the product of the base colour, its texture, the vertex colour and the instance's tint.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
+    pub shader: Shader,
     pub base_color: Color,
     pub base_color_texture: Option<TextureSlot>,
     /// In linear light, where 1 is the brightest that the screen shows.
@@ -61,6 +73,7 @@ pub struct Material {
 impl Default for Material {
     fn default() -> Self {
         Self {
+            shader: Shader::Surface,
             base_color: Color::WHITE,
             base_color_texture: None,
             emissive: Vec3::ZERO,

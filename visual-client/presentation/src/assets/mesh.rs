@@ -54,6 +54,8 @@ pub struct Mesh {
     pub joints: Vec<[u16; 4]>,
     pub weights: Vec<[f32; 4]>,
     pub morph_targets: Vec<Vec<MorphOffset>>,
+    /// What land and water become in the distance, as [`crate::outdoors`] describes.
+    pub coarser: [Vec<Vec4>; 3],
 }
 
 impl Mesh {

@@ -23,6 +23,27 @@ pub(super) fn surface() -> Texture {
     shades(256, |at| 0.76 + 0.17 * clouds(at, 6) + 0.07 * noise(at, 96))
 }
 
+/// The noise of land, water and the sky. Red and green are the slopes of ripples about a half, blue is clouds, and
+/// alpha is the grain of the ground.
+pub fn outdoors() -> Texture {
+    const SIDE: u32 = 256;
+    let sampler =
+        Sampler { wrap: [Wrap::Repeat; 2], sharp: false, max_mip_level: u8::MAX, anisotropic: true };
+    // Each scale is sheared by whole copies, which hides its grid and still repeats.
+    let slanted = |at: Vec2, cells: u32| noise(Vec2::new(at.x + at.y, at.y - at.x), cells);
+    let ripple = |at: Vec2| slanted(at, 7) + 0.45 * noise(at, 19) + 0.2 * slanted(at, 29);
+    square(SIDE, sampler, |pixel| {
+        let (at, step) = (pixel / SIDE as f32, 1.0 / SIDE as f32);
+        let slopes = Vec2::new(ripple(at + Vec2::X * step), ripple(at + Vec2::Y * step)) - ripple(at);
+        let cloud =
+            0.44 * noise(at, 5) + 0.29 * slanted(at, 7) + 0.17 * noise(at, 21) + 0.1 * slanted(at, 31);
+        let grain =
+            0.2 * slanted(at, 9) + 0.25 * noise(at, 31) + 0.25 * slanted(at, 53) + 0.3 * noise(at, 128);
+        let [x, y] = (slopes * 3.0 + 0.5).to_array();
+        [x, y, 0.5 + (cloud - 0.5) * 1.5, 0.5 + (grain - 0.5) * 1.6].map(|it| (it * 255.0).round() as u8)
+    })
+}
+
 /// Noise from 0 to 1 at several scales, which repeats at every whole coordinate.
 pub fn clouds(at: Vec2, cells: u32) -> f32 {
     (4.0 * noise(at, cells) + 2.0 * noise(at, cells * 2) + noise(at, cells * 4)) / 7.0

@@ -6,10 +6,10 @@ use dee_model::asset::Hash;
 use dee_model::catalog::{BodyKind, EntityType, Shape};
 use dee_model::ids::TypeId;
 use dee_model::space::{Bounds, Pose};
-use glam::{FloatExt, Vec3};
+use glam::{FloatExt, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::material::{AlphaMode, Material, Sides};
+use super::material::{AlphaMode, Material, Shader, Sides};
 use super::memory::{MemoryBudget, Reservation};
 use super::mesh::Mesh;
 use super::store::{AssetStore, Handle, MaterialId, Submesh, TextureId};
@@ -32,13 +32,16 @@ pub struct ShapeMeshes {
 
 pub(super) struct Shapes {
     types: FxHashMap<TypeId, Option<Arc<ShapeMeshes>>>,
-    /// By the hash of the shape's encoding.
-    parts: FxHashMap<Hash, Arc<ShapeMeshes>>,
+    /// By the hash of the shape's encoding, and whether it is of water.
+    parts: FxHashMap<(Hash, bool), Arc<ShapeMeshes>>,
     budget: MemoryBudget,
     mottle: Handle<TextureId>,
     by_opacity: FxHashMap<u8, Handle<MaterialId>>,
     unlit: Handle<MaterialId>,
     outline: Handle<MaterialId>,
+    painted_sky: Handle<MaterialId>,
+    /// Made when first needed, since their noise is slow to compute.
+    outdoors: Option<[Handle<MaterialId>; 3]>,
     /// That memory has run out, which is said only once.
     warning: Option<String>,
     has_warned: bool,
@@ -54,6 +57,13 @@ impl Shapes {
             by_opacity: FxHashMap::default(),
             unlit: store.add_material(Material { unlit: true, ..Material::default() }),
             outline: store.add_material(Material { unlit: true, sides: Sides::Back, ..Material::default() }),
+            painted_sky: store.add_material(Material {
+                unlit: true,
+                fogged: false,
+                sides: Sides::Both,
+                ..Material::default()
+            }),
+            outdoors: None,
             warning: None,
             has_warned: false,
         }
@@ -65,6 +75,36 @@ impl Shapes {
 
     pub(super) fn outline(&self) -> Handle<MaterialId> {
         self.outline.clone()
+    }
+
+    pub(super) fn painted_sky(&self) -> Handle<MaterialId> {
+        self.painted_sky.clone()
+    }
+
+    pub(super) fn outdoor(&mut self, shader: Shader, store: &mut AssetStore) -> Handle<MaterialId> {
+        let [land, water, sky] = self.outdoors.get_or_insert_with(|| {
+            let noise = store.add_texture(patterns::outdoors());
+            let kinds = [
+                (Shader::Land, AlphaMode::Opaque, Sides::Front),
+                (Shader::Water, AlphaMode::Blend, Sides::Both),
+                (Shader::Sky, AlphaMode::Opaque, Sides::Both),
+            ];
+            kinds.map(|(shader, alpha_mode, sides)| {
+                let base_color_texture = Some(noise.clone().into());
+                store.add_material(Material {
+                    shader,
+                    alpha_mode,
+                    sides,
+                    base_color_texture,
+                    ..Material::default()
+                })
+            })
+        });
+        match shader {
+            Shader::Surface | Shader::Land => land.clone(),
+            Shader::Water => water.clone(),
+            Shader::Sky => sky.clone(),
+        }
     }
 
     pub(super) fn take_warning(&mut self) -> Option<String> {
@@ -94,14 +134,20 @@ impl Shapes {
         self.types[&id].clone()
     }
 
-    pub(super) fn of_part(&mut self, shape: &Shape, store: &mut AssetStore) -> Arc<ShapeMeshes> {
-        let key = Hash::of(&dee_model::wire::encode(shape));
+    pub(super) fn of_part(
+        &mut self,
+        shape: &Shape,
+        is_water: bool,
+        store: &mut AssetStore,
+    ) -> Arc<ShapeMeshes> {
+        let key = (Hash::of(&dee_model::wire::encode(shape)), is_water);
         if !self.parts.contains_key(&key) {
             if self.parts.len() >= MAX_PART_SHAPES {
                 self.parts.clear();
             }
-            let shape_meshes = self.shape_meshes(shape, None, store).into();
-            self.parts.insert(key, shape_meshes);
+            let water = is_water.then(|| self.pool_meshes(shape, store)).flatten();
+            let shape_meshes = water.unwrap_or_else(|| self.shape_meshes(shape, None, store));
+            self.parts.insert(key, shape_meshes.into());
         }
         self.parts[&key].clone()
     }
@@ -120,6 +166,24 @@ impl Shapes {
             ..Material::default()
         };
         self.by_opacity.entry(opacity).or_insert_with(|| store.add_material(material())).clone()
+    }
+
+    /// `None` if there is no memory for it. All of it is as deep as the shape is tall.
+    fn pool_meshes(&mut self, shape: &Shape, store: &mut AssetStore) -> Option<ShapeMeshes> {
+        let mut reservation = self.budget.reserve();
+        reservation.grow(2 * shape_mesh::most_bytes(shape)).ok()?;
+        let mesh = shape_mesh::of_shape(shape);
+        let (count, color) = (mesh.positions.len(), Vec3::ONE.extend(mesh.bounds().half_extents().y * 2.0));
+        let mesh = Mesh {
+            // It is in no quarter, and never morphs.
+            uvs: vec![Vec2::new(f32::MAX, 0.0); count],
+            colors: vec![color; count],
+            coarser: [Vec4::ZERO, Vec4::ZERO, color].map(|value| vec![value; count]),
+            ..mesh
+        };
+        let material = self.outdoor(Shader::Water, store);
+        let body = Submesh { casts_shadow: false, ..store.add_submesh(mesh, material) };
+        Some(ShapeMeshes { body, features: Vec::new(), _reservation: reservation })
     }
 
     fn shape_meshes(&mut self, shape: &Shape, kind: Option<BodyKind>, store: &mut AssetStore) -> ShapeMeshes {

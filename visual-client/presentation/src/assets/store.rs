@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::material::Material;
 use super::mesh::{Aabb, Mesh};
+use super::profile::Profile;
 use super::sound::SoundFile;
 use super::texture::{Sampler, Texture};
 
@@ -84,6 +85,7 @@ pub struct Submesh {
     pub mesh: Handle<MeshId>,
     pub material: Handle<MaterialId>,
     pub bounds: Aabb,
+    pub profile: Arc<Profile>,
     /// Whether it takes its look's colour.
     pub tinted: bool,
     pub casts_shadow: bool,
@@ -118,8 +120,10 @@ impl AssetStore {
 
     /// A submesh that is tinted and casts a shadow.
     pub fn add_submesh(&mut self, mesh: Mesh, material: Handle<MaterialId>) -> Submesh {
+        let bounds = mesh.bounds();
         Submesh {
-            bounds: mesh.bounds(),
+            bounds,
+            profile: Profile::of(&mesh, bounds).into(),
             mesh: self.add_mesh(mesh),
             material,
             tinted: true,

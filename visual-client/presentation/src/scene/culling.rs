@@ -25,9 +25,13 @@ pub(super) struct Culling {
 }
 
 impl Culling {
-    pub(super) fn hides(&self, position: &Vector, Size { reach_m, is_scenery }: Size) -> bool {
-        let too_small_m = if is_scenery { (reach_m / self.least_size).max(ALWAYS_M) } else { f32::INFINITY };
-        let sight_m = f64::from((self.fog_m + reach_m).min(too_small_m));
+    /// How far away something is only a speck.
+    pub(super) fn too_small_m(&self, Size { reach_m, is_scenery }: Size) -> f32 {
+        if is_scenery { (reach_m / self.least_size).max(ALWAYS_M) } else { f32::INFINITY }
+    }
+
+    pub(super) fn hides(&self, position: &Vector, size: Size) -> bool {
+        let sight_m = f64::from((self.fog_m + size.reach_m).min(self.too_small_m(size)));
         let [x, y, z] = [position.x - self.eye.x, position.y - self.eye.y, position.z - self.eye.z];
         x * x + y * y + z * z > sight_m * sight_m
     }

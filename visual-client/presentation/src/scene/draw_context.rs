@@ -4,6 +4,7 @@ use super::culling::Culling;
 use super::lights::Lights;
 use super::posing::Poser;
 use super::sprites::Sprites;
+use super::view_edge::ViewEdge;
 use crate::audio::Audio;
 use crate::draw_list::DrawList;
 use crate::frame::Frame;
@@ -15,6 +16,7 @@ pub(super) struct DrawContext<'a> {
     pub(super) highlight: &'a Highlight,
     pub(super) overlay: &'a OverlayMarks,
     pub(super) culling: Culling,
+    pub(super) edge: ViewEdge<'a>,
     pub(super) hides_avatar: bool,
     pub(super) has_shadows: bool,
     /// Whether the frame's origin has moved since the last.

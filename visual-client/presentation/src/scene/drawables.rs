@@ -7,6 +7,7 @@ use std::time::Duration;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{EntityId, TypeId};
 use dee_model::look::Look;
+use dee_model::mount::MAX_MOUNT_DEPTH;
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_replica::{Event, Replica};
@@ -17,6 +18,7 @@ use super::draw_context::DrawContext;
 use super::drawable::Drawable;
 use super::sleep::{Sleep, Waking};
 use super::type_visuals::TypeVisuals;
+use super::view_edge::ViewEdge;
 use crate::assets::AssetLibrary;
 use crate::draw_list::Instances;
 use crate::frame::{Body, Frame};
@@ -26,6 +28,8 @@ use crate::transform::narrow;
 const MAX_MESHES: usize = 200_000;
 /// The most mesh trees that are built in one frame, so that a crowd's arrival does not stall the picture.
 const MAX_BUILDS_PER_FRAME: usize = 400;
+/// The most entities that are drawn shrinking after they have left the view.
+const MAX_LEAVING: usize = 256;
 /// How often models are asked for again, by how near they now are.
 const REQUEST_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -55,6 +59,8 @@ pub(super) struct Drawables {
     changed_types: FxHashSet<TypeId>,
     /// Those that have been replaced, whose meshes are still in the list.
     replaced: Vec<Drawable>,
+    /// Those that have gone out of view at its edge, and are shrinking.
+    leaving: Vec<Drawable>,
     mesh_count: usize,
     requested_at: Duration,
     /// Room for ordering drawables.
@@ -63,7 +69,8 @@ pub(super) struct Drawables {
 
 impl Drawables {
     pub(super) fn is_up_to_date(&self) -> bool {
-        self.awake.iter().filter_map(|id| self.by_id.get(id)).all(|tracked| !tracked.drawable.is_stale())
+        let mut awake = self.awake.iter().filter_map(|id| self.by_id.get(id));
+        awake.all(|tracked| !tracked.drawable.is_stale() && !tracked.drawable.is_growing())
     }
 
     /// Follows the frame's bodies, and looks again at each whose fields or look have changed.
@@ -95,7 +102,13 @@ impl Drawables {
     }
 
     /// Drops whatever is not in the frame, and chooses which of the rest are looked at in it.
-    pub(super) fn select(&mut self, frame: &mut Frame, waking: &Waking, instances: &mut Instances) {
+    pub(super) fn select(
+        &mut self,
+        frame: &mut Frame,
+        waking: &Waking,
+        edge: ViewEdge,
+        instances: &mut Instances,
+    ) {
         self.awake.clear();
         let absent = self.by_id.extract_if(|&id, tracked| {
             tracked.sleep.take_if(|sleep| sleep.is_ended(id, waking));
@@ -105,9 +118,13 @@ impl Drawables {
             !std::mem::take(&mut tracked.is_present)
         });
         for mut drawable in absent.map(|(_, tracked)| *tracked.drawable).chain(self.replaced.drain(..)) {
-            drawable.hide(instances);
             self.mesh_count -= drawable.mesh_count();
             frame.extents.remove(&drawable.body().id);
+            if edge.holds(drawable.body()) && self.leaving.len() < MAX_LEAVING {
+                self.leaving.push(drawable);
+            } else {
+                drawable.hide(instances);
+            }
         }
     }
 
@@ -145,8 +162,8 @@ impl Drawables {
             FxHashSet::from_iter(old.types.keys().chain(catalog.types.keys()).filter(is_changed).copied());
         for &id in &changed {
             self.by_type.remove(&id);
-            let visual = catalog.types.get(&id).and_then(|it| it.visual.as_ref());
-            self.by_type.extend(visual.map(|visual| (id, TypeVisuals::new(visual).into())));
+            let of = catalog.types.get(&id).and_then(|it| Some((it.visual.as_ref()?, it.dynamic.as_ref())));
+            self.by_type.extend(of.map(|(visual, dynamic)| (id, TypeVisuals::new(visual, dynamic).into())));
         }
         let outdated =
             self.by_id.extract_if(|_, tracked| changed.contains(&tracked.drawable.body().entity_type));
@@ -224,12 +241,22 @@ impl Drawables {
         }
     }
 
+    /// Draws each rider after its carrier.
     pub(super) fn draw(&mut self, context: &mut DrawContext) {
-        for id in &self.awake {
-            let Some(Tracked { drawable, sleep, .. }) = self.by_id.get_mut(id) else { continue };
-            drawable.draw(context);
-            *sleep = drawable.sleep();
+        let frame = context.frame;
+        for depth in 0..=if frame.mounts.is_empty() { 0 } else { MAX_MOUNT_DEPTH } {
+            for id in self.awake.iter().filter(|&&id| frame.carriers_of(id).count() == depth) {
+                let perch = frame.mounts.get(id).and_then(|mount| {
+                    let (rider, carrier) = (self.by_id.get(id)?, self.by_id.get(&mount.carrier)?);
+                    Some(carrier.drawable.perch_of(rider.drawable.body(), mount, frame))
+                });
+                let Some(Tracked { drawable, sleep, .. }) = self.by_id.get_mut(id) else { continue };
+                drawable.draw(perch, context);
+                // A carrier's bones move without its rider's body.
+                *sleep = drawable.sleep().filter(|_| depth == 0);
+            }
         }
+        self.leaving.retain_mut(|drawable| drawable.shrink(context));
     }
 }
 

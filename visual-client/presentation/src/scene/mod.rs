@@ -3,6 +3,7 @@
 mod atmosphere;
 mod coloring;
 mod culling;
+mod daylight;
 mod draw_context;
 mod drawable;
 mod drawables;
@@ -11,15 +12,21 @@ mod gait;
 mod lights;
 mod look_inputs;
 mod mesh_tree;
+mod mode_gaits;
 mod movement;
 mod playbacks;
 mod posing;
+mod precipitation;
+mod scatter;
 mod shots;
 mod sleep;
 mod sprites;
+mod terrain;
 mod timeline;
 mod tree_builder;
 mod type_visuals;
+mod view_edge;
+mod wheels;
 
 use dee_model::space::Vector;
 use dee_model::time::Time;
@@ -31,10 +38,12 @@ use self::drawables::Drawables;
 use self::environment::Surroundings;
 use self::lights::Lights;
 use self::posing::Poser;
+use self::scatter::Scatters;
 use self::shots::Shots;
-pub use self::shots::aim;
 use self::sleep::Waking;
 use self::sprites::Sprites;
+use self::terrain::Terrain;
+use self::view_edge::ViewEdge;
 use crate::assets::{AssetLibrary, Handle, TextureId, patterns};
 use crate::audio::Audio;
 use crate::draw_list::{Camera, DrawList};
@@ -56,6 +65,8 @@ pub struct SceneInput<'a> {
 pub struct Scene {
     drawables: Drawables,
     surroundings: Surroundings,
+    terrain: Terrain,
+    scatters: Scatters,
     overlay: OverlayMarks,
     shots: Shots,
     sprites: Sprites,
@@ -86,7 +97,7 @@ impl Scene {
         self.begin_list(input, assets);
         self.sprites.set_max_particles(input.quality.budget().particles);
         self.shots.update(frame, &mut self.sprites, audio);
-        self.surroundings.draw(frame, input.quality, assets.store(), &mut self.list);
+        self.surroundings.draw(frame, input.quality, assets, &mut self.list);
         let culling = Culling {
             eye: frame.global(input.camera.transform.translation),
             fog_m: self.list.environment.fog.end_m,
@@ -94,9 +105,17 @@ impl Scene {
         };
         self.drawables.follow(frame, assets);
         self.drawables.request_models(frame.elapsed, culling.eye, &changed_models, assets);
+        let (has_new_models, instances) = (!changed_models.is_empty(), &mut self.list.instances);
+        self.scatters.follow(frame, (input.quality, culling), has_new_models, assets, instances);
+        self.terrain.draw(frame, (input.quality, self.scatters.cutouts()), assets, &mut self.list);
         self.prepare_drawables(frame, input, culling, assets);
+        self.scatters.draw(frame, culling, frame.origin != self.origin, &mut self.list.instances);
         self.overlay.draw(frame, assets, &mut self.list.instances);
+        if let Some((centre, radius_m)) = input.highlight.ring {
+            self.sprites.ring(frame, centre, radius_m);
+        }
         self.draw_entities(frame, input, culling, audio);
+        self.surroundings.draw_weather(frame, input.quality, &mut self.list);
         self.origin = frame.origin;
     }
 
@@ -104,9 +123,9 @@ impl Scene {
         &self.list
     }
 
-    /// Whether every entity's meshes match its look, given the models that have loaded.
+    /// Whether all the land has been built, and every entity's meshes match its look, given the models that have loaded.
     pub fn is_up_to_date(&self) -> bool {
-        self.drawables.is_up_to_date()
+        self.drawables.is_up_to_date() && self.terrain.is_up_to_date() && self.scatters.is_up_to_date()
     }
 
     fn begin_list(&mut self, input: &SceneInput, assets: &mut AssetLibrary) {
@@ -127,7 +146,13 @@ impl Scene {
         let (forward, highlight) = (input.camera.transform.forward(), input.highlight);
         let wakes_all = frame.origin != self.origin || frame.overlay.is_some();
         self.drawables.preview(highlight.look_preview.as_ref(), frame);
-        self.drawables.select(frame, &Waking { wakes_all, culling, highlight }, &mut self.list.instances);
+        let edge = ViewEdge::new(frame, self.scatters.types());
+        self.drawables.select(
+            frame,
+            &Waking { wakes_all, culling, highlight },
+            edge,
+            &mut self.list.instances,
+        );
         self.drawables.budget_animation(input.quality.budget().animated, culling.eye, forward);
         self.drawables.build(frame, culling.eye, assets, &mut self.list.instances);
     }
@@ -139,6 +164,7 @@ impl Scene {
             highlight: input.highlight,
             overlay: &self.overlay,
             culling,
+            edge: ViewEdge::new(frame, self.scatters.types()),
             hides_avatar: input.hides_avatar,
             has_shadows: budget.shadows.is_some(),
             has_shifted: frame.origin != self.origin,

@@ -29,8 +29,8 @@ struct Particle {
 enum Spread {
     /// It faces the camera, and has this radius.
     Facing(f32),
-    /// It lies on the ground, and has this radius.
-    Flat(f32),
+    /// It lies on ground that has this normal, and has this radius.
+    Flat(Vec3, f32),
     /// It reaches this far each way, and has this half width.
     Along(Vec3, f32),
 }
@@ -83,8 +83,33 @@ impl Sprites {
         }
     }
 
-    pub(super) fn blob_shadow(&mut self, floor: Vector, width_m: f32) {
-        self.mark(floor + Vector::y() * 0.03, Spread::Flat(width_m / 2.0), Color::BLACK.with_alpha(0.35));
+    /// One that is on the land follows its slope.
+    pub(super) fn blob_shadow(&mut self, frame: &Frame, mut floor: Vector, width_m: f32) {
+        /// The foot of a round shape is above a slope that it stands on.
+        const ON_LAND_M: f64 = 0.3;
+        let mut normal = Vector::y();
+        if let Some(land) = &frame.land
+            && floor.y < land.height(floor.x, floor.z) + ON_LAND_M
+        {
+            (floor.y, normal) = (land.height(floor.x, floor.z) + 0.02, land.normal(floor.x, floor.z));
+        }
+        let spread = Spread::Flat(narrow(normal), width_m / 2.0);
+        self.mark(floor + Vector::y() * 0.03, spread, Color::BLACK.with_alpha(0.35));
+    }
+
+    /// A bright ring that lies on the ground.
+    pub(super) fn ring(&mut self, frame: &Frame, centre: Vector, radius_m: f64) {
+        const DASHES: u8 = 64;
+        let width_m = (0.08 + radius_m * 0.025) as f32;
+        let point = |turns: f32| {
+            let out = Vec2::from_angle(turns * TAU).as_dvec2() * radius_m;
+            let (x, z) = (centre.x + out.x, centre.z + out.y);
+            Vector::new(x, frame.ground_height(x, z).unwrap_or(centre.y) + f64::from(width_m), z)
+        };
+        for dash in (0..DASHES).map(f32::from) {
+            let [tail, head] = [dash, dash + 1.5].map(|dashes| point(dashes / f32::from(DASHES)));
+            self.streak(tail, head, width_m, Color::rgb(1.0, 0.9, 0.35));
+        }
     }
 
     pub(super) fn streak(&mut self, tail: Vector, head: Vector, width_m: f32, color: Color) {
@@ -100,7 +125,9 @@ impl Sprites {
             let centre = frame.local(centre);
             let half_sides = match spread {
                 Spread::Facing(radius) => [right * radius, up * radius],
-                Spread::Flat(radius) => [Vec3::X * radius, Vec3::Z * radius],
+                Spread::Flat(normal, radius) => {
+                    [normal.cross(Vec3::Z) * radius, Vec3::X.cross(normal) * radius]
+                }
                 Spread::Along(half, radius) => {
                     [half, half.cross(centre - camera.translation).normalize_or_zero() * radius]
                 }

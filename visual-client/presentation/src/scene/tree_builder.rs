@@ -4,13 +4,16 @@ use dee_model::catalog::{EntityType, Shape};
 use dee_model::color::Color;
 use dee_model::ids::TypeId;
 use dee_model::look::{Part, Visual};
-use dee_model::space::Vector;
+use dee_model::space::{Pose, Vector};
 use glam::{Affine3A, Quat, Vec3};
 
-use super::gait;
+use super::look_inputs::LookInputs;
 use super::mesh_tree::{Anchor, MeshTree, Piece, Rig};
+use super::mode_gaits;
 use super::type_visuals::ResolvedLook;
+use super::wheels::{Hub, Rolling};
 use crate::assets::{Aabb, AssetLibrary, LoadState, Model, Submesh};
+use crate::color::POOL_COLOR;
 use crate::transform::{Transform, narrow};
 
 /// The most parts of one entity that are drawn.
@@ -20,11 +23,15 @@ const PLAIN: Color = [176, 176, 176, 255];
 const BROKEN: Color = [255, 0, 200, 255];
 /// The side of the box that stands in for the model of something with no shape.
 const PLACEHOLDER_M: f64 = 0.4;
+const TYRE: Color = [52, 52, 56, 255];
+const HUBCAP: Color = [190, 190, 196, 255];
 
 pub(super) struct BuildRequest<'a> {
     pub(super) entity_type: (TypeId, &'a EntityType),
     pub(super) visual: &'a Visual,
     pub(super) look: &'a ResolvedLook<'a>,
+    /// `None` if it has no entity, or that has not been read.
+    pub(super) inputs: Option<&'a LookInputs>,
     pub(super) distance_m: f32,
     pub(super) posed: bool,
 }
@@ -70,11 +77,11 @@ fn placement(offset: Vector, yaw: f64, scale: Vector) -> Transform {
 pub(super) fn build(request: &BuildRequest, assets: &mut AssetLibrary) -> MeshTree {
     let mut builder = TreeBuilder { request, assets, tree: MeshTree::default() };
     let BuildRequest { visual, look, .. } = *request;
-    let placed =
-        MeshSlot::BODY.then(placement(visual.offset, visual.yaw, look.scale.unwrap_or(Vector::repeat(1.0))));
-    builder.add_body(placed);
-    let scaled = MeshSlot::BODY.then(Transform::from_scale(placed.transform.scale));
-    let body = if look.model.is_some() { MeshSlot::BODY } else { scaled };
+    let (stood, scale) = (stood(request), look.scale.unwrap_or(Vector::repeat(1.0)));
+    let placed = stood.then(placement(visual.offset, visual.yaw, scale));
+    builder.add_body(placed, stood);
+    builder.add_wheels();
+    let body = if look.model.is_some() { stood } else { stood.then(Transform::from_scale(narrow(scale))) };
     for part in look.parts.values().take(MAX_PARTS) {
         if let Some(place) = part.bone.as_ref().map_or(Some(body), |bone| builder.on_bone(bone, placed, body))
         {
@@ -85,6 +92,22 @@ pub(super) fn build(request: &BuildRequest, assets: &mut AssetLibrary) -> MeshTr
     MeshTree { reach_m, ..builder.tree }
 }
 
+/// Keeps the feet on the ground in a mode that has another shape. What is drawn as its shape takes that height too.
+fn stood(request: &BuildRequest) -> MeshSlot {
+    let modes = request.inputs.map(|inputs| inputs.stance.modes).filter(|modes| !modes.is_empty());
+    let Some((modes, dynamic)) = modes.zip(request.entity_type.1.dynamic.as_ref()) else {
+        return MeshSlot::BODY;
+    };
+    let [usual, now] = [&dynamic.shape, dynamic.shape_in(modes)].map(|shape| shape.bounds(&Pose::default()));
+    let height = (now.max.y - now.min.y) / (usual.max.y - usual.min.y);
+    let height = if request.look.model.is_none() && height.is_normal() { height } else { 1.0 };
+    MeshSlot::BODY.then(placement(
+        Vector::y() * (now.min.y - usual.min.y * height),
+        0.0,
+        Vector::new(1.0, height, 1.0),
+    ))
+}
+
 struct TreeBuilder<'a> {
     request: &'a BuildRequest<'a>,
     assets: &'a mut AssetLibrary,
@@ -92,11 +115,20 @@ struct TreeBuilder<'a> {
 }
 
 impl TreeBuilder<'_> {
-    fn add_body(&mut self, placed: MeshSlot) {
-        let BuildRequest { visual, look, distance_m, posed, .. } = *self.request;
+    fn add_body(&mut self, placed: MeshSlot, stood: MeshSlot) {
+        let BuildRequest { entity_type: (_, of), visual, look, inputs, distance_m, posed } = *self.request;
+        let pool = of.drawn_shape().filter(|_| look.model.is_none() && inputs.is_some_and(|it| it.is_water));
+        if let Some(shape) = pool {
+            let shape = self.assets.shape_of_pool(shape);
+            self.add(&shape.body, placed, Some(look.color.unwrap_or(POOL_COLOR)));
+            return self.tree.held.1.push(shape);
+        }
         match look.model.map(|name| self.assets.model(name, distance_m)) {
             Some(LoadState::Ready(model)) => {
-                self.tree.gaits = gait::gaits(&visual.gaits, &model.skeleton);
+                let gaits =
+                    |inputs| mode_gaits::gaits((visual, of.dynamic.as_ref()), inputs, &model.skeleton);
+                self.tree.gaits = inputs.map(gaits).unwrap_or_default();
+                self.tree.placement = placed.overall();
                 if posed && !model.posable_meshes.is_empty() {
                     self.add_rig(&model, placed, look.color);
                 } else {
@@ -104,8 +136,8 @@ impl TreeBuilder<'_> {
                 }
                 self.tree.model = Some(model);
             }
-            Some(LoadState::Loading) => self.add_shape(MeshSlot::BODY, look.color.unwrap_or(PLAIN)),
-            Some(LoadState::Failed) => self.add_shape(MeshSlot::BODY, BROKEN),
+            Some(LoadState::Loading) => self.add_shape(stood, look.color.unwrap_or(PLAIN)),
+            Some(LoadState::Failed) => self.add_shape(stood, BROKEN),
             None if visual.shape.is_some() || visual.look.parts.is_empty() => {
                 self.add_shape(placed, look.color.unwrap_or(PLAIN));
             }
@@ -171,6 +203,43 @@ impl TreeBuilder<'_> {
         }
     }
 
+    /// A model is taken to have wheels of its own, unless the visual names one for them.
+    fn add_wheels(&mut self) {
+        let BuildRequest { entity_type: (_, of), visual, look, distance_m, .. } = *self.request;
+        let Some(wheels) = of.dynamic.as_ref().map(|it| &it.wheels).filter(|it| !it.is_empty()) else {
+            return;
+        };
+        let parts = match visual.wheel.as_ref().map(|name| self.assets.model(name, distance_m)) {
+            Some(LoadState::Ready(model)) => {
+                let parts =
+                    model.static_meshes.iter().map(|it| (it.clone(), Affine3A::IDENTITY, None)).collect();
+                self.tree.held.0.push(model);
+                parts
+            }
+            Some(LoadState::Failed) => self.plain_wheel(BROKEN),
+            None if look.model.is_some() => return,
+            _ => self.plain_wheel(TYRE),
+        };
+        for hub in wheels.iter().map(|wheel| Hub::new(wheel, wheels)) {
+            for (submesh, place, color) in &parts {
+                self.include(submesh.bounds, hub.transform(Rolling::default()) * *place);
+                self.tree.pieces.push(piece(submesh, Anchor::Wheel(hub, *place), *color));
+            }
+        }
+    }
+
+    /// A tyre, with a bar across it that shows it turning.
+    fn plain_wheel(&mut self, color: Color) -> Vec<(Submesh, Affine3A, Option<Color>)> {
+        let tyre = Shape::Cylinder { radius: 1.0, height: 0.6 };
+        let bar = Shape::Box { size: Vector::new(1.3, 0.68, 0.35) };
+        let onto_axle = Affine3A::from_rotation_z(std::f32::consts::FRAC_PI_2);
+        Vec::from([(tyre, color), (bar, HUBCAP)].map(|(shape, color)| {
+            let shape = self.assets.shape_of_part(&shape);
+            self.tree.held.1.push(shape.clone());
+            (shape.body.clone(), onto_axle, Some(color))
+        }))
+    }
+
     fn add_rig(&mut self, model: &Model, place: MeshSlot, color: Option<Color>) {
         let mut skins =
             Vec::from_iter(model.posable_meshes.iter().filter_map(|(_, attachment)| attachment.skin));
@@ -192,7 +261,7 @@ impl TreeBuilder<'_> {
             self.tree.pieces.push(piece);
         }
         self.include(model.bounds, place.overall());
-        self.tree.rig = Some(Rig { placement: place.overall(), skins });
+        self.tree.rig = Some(Rig { skins, bones: Vec::new() });
     }
 
     /// The slot on a bone of a model that is at `placed`. If the model has no such bone, it is the body's.

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use dee_model::catalog::Dynamic;
 use dee_model::color::Color;
 use dee_model::look::{Light, Look, Part, Visual};
 use dee_model::space::Vector;
@@ -13,6 +14,7 @@ use super::timeline::{TimelineSteps, steps_of};
 
 pub(super) struct TypeVisuals {
     pub(super) visual: Visual,
+    pub(super) dynamic: Option<Dynamic>,
     pub(super) sound: Option<Arc<str>>,
     /// What each state plays as it begins.
     pub(super) states: Vec<Option<TimelineSteps>>,
@@ -20,9 +22,10 @@ pub(super) struct TypeVisuals {
 }
 
 impl TypeVisuals {
-    pub(super) fn new(visual: &Visual) -> Self {
+    pub(super) fn new(visual: &Visual, dynamic: Option<&Dynamic>) -> Self {
         Self {
             visual: visual.clone(),
+            dynamic: dynamic.cloned(),
             sound: visual.sound.as_deref().map(Arc::from),
             states: visual.states.iter().map(|state| state.play.as_ref().map(steps_of)).collect(),
             emotes: visual.emotes.iter().map(|(name, timeline)| (name.clone(), steps_of(timeline))).collect(),

@@ -9,7 +9,6 @@ use dee_model::timeline::{Ease, Emitter, Step, Timeline};
 use dee_model::weapon::{Signal, SignalKind};
 use dee_presentation::draw_list::Paint;
 use dee_presentation::quality::Quality;
-use dee_presentation::scene;
 
 use crate::rig::*;
 
@@ -100,16 +99,6 @@ fn a_shot_flies_until_it_meets_a_wall_and_leaves_sparks() {
     rig.pass(0.2);
     assert_eq!((rig.mesh().paint, rig.list().sprites.len()), (Paint::tinted(RED), 8));
     assert!(rig.list().sprites.iter().all(|spark| (spark.centre.z + 4.5).abs() < 0.3));
-}
-
-#[test]
-fn a_shot_is_aimed_at_what_is_under_the_crosshair_beyond_the_avatar() {
-    let mut rig = Rig::new(cube(BodyKind::Fixed, Visual::default()));
-    rig.show(THING, AHEAD + Vector::y() * 2.0);
-    rig.show(EntityId(3), Vector::new(0.0, 2.0, 3.0));
-    rig.step();
-    let aim = scene::aim(&rig.frame, &rig.frame.avatar.unwrap(), (Vector::new(0.0, 2.0, 7.0), -Vector::z()));
-    assert!((aim - Vector::new(0.0, 2.0, -4.55)).norm() < 1e-6, "{aim}");
 }
 
 #[test]

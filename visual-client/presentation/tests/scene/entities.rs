@@ -3,7 +3,7 @@
 use dee_client_protocol::message::ToClient;
 use dee_model::catalog::{BodyKind, Shape};
 use dee_model::ids::{EntityId, TypeId};
-use dee_model::look::{FieldTest, Look, LookState, Part, Visual, VisualState};
+use dee_model::look::{FieldTest, Look, LookState, Part, StateCondition, Visual, VisualState};
 use dee_model::space::Vector;
 use dee_model::value::{Drift, Value};
 use dee_presentation::draw_list::Paint;
@@ -21,7 +21,8 @@ fn red_cube() -> Rig {
 
 /// A red cube that is blue while its field `heat` passes a test.
 fn blue_when(test: FieldTest) -> Rig {
-    let state = LookState { field: "heat".into(), test, look: colored(BLUE), clip: None, play: None };
+    let when = StateCondition::Field("heat".into(), test);
+    let state = LookState { when, look: colored(BLUE), clip: None, play: None, gaits: Vec::new() };
     let mut rig = Rig::new(cube(BodyKind::Fixed, Visual { states: vec![state], ..looking(colored(RED)) }));
     rig.show(THING, AHEAD);
     rig.step();

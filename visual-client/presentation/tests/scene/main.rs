@@ -3,8 +3,13 @@
 mod effects;
 mod entities;
 mod files;
+mod land;
+mod landscape;
 mod models;
 mod renderer;
+mod riding;
 mod rig;
+mod scatter;
+mod sky;
 mod sounds;
 mod surroundings;

@@ -3,7 +3,7 @@
 use dee_client_protocol::message::ToClient;
 use dee_model::catalog::{BodyKind, Shape};
 use dee_model::ids::EntityId;
-use dee_model::look::{FieldTest, Look, LookState, Part, Visual};
+use dee_model::look::{FieldTest, Look, LookState, Part, StateCondition, Visual};
 use dee_model::space::Vector;
 use dee_model::value::Value;
 use dee_presentation::draw_list::{Instance, Paint};
@@ -15,8 +15,8 @@ use crate::rig::*;
 
 /// A game whose subject is a puppet, which waves while its field `glad` is set.
 fn puppets(look: Look) -> Rig {
-    let (field, clip) = ("glad".into(), Some("wave".into()));
-    let glad = LookState { field, test: FieldTest::Truthy, look: Look::default(), clip, play: None };
+    let (when, clip) = (StateCondition::Field("glad".into(), FieldTest::Truthy), Some("wave".into()));
+    let glad = LookState { when, look: Look::default(), clip, play: None, gaits: Vec::new() };
     let look = Look { model: Some("puppet.gltf".into()), ..look };
     let mut rig = Rig::new(cube(CHARACTER, Visual { states: vec![glad], ..looking(look) }));
     rig.save("puppet.bin", puppet_buffer());

@@ -2,24 +2,29 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dee_presentation::assets::{AssetChange, MaterialId, MeshId};
+use dee_presentation::assets::{AssetChange, MaterialId, Mesh, MeshId, Shader};
 use dee_presentation::draw_list::{DrawList, Instance, InstanceChange, InstanceId};
 
 #[derive(Default)]
 pub(crate) struct Renderer {
     pub(crate) instances: BTreeMap<InstanceId, Instance>,
     pub(crate) meshes: BTreeSet<MeshId>,
-    materials: BTreeSet<MaterialId>,
+    pub(crate) shapes: BTreeMap<MeshId, Box<Mesh>>,
+    pub(crate) shaders: BTreeMap<MaterialId, Shader>,
 }
 
 impl Renderer {
     pub(crate) fn draw(&mut self, assets: Vec<AssetChange>, list: &DrawList) {
         for change in assets {
             match change {
-                AssetChange::AddMesh(id, _) => assert!(self.meshes.insert(id)),
-                AssetChange::RemoveMesh(id) => assert!(self.meshes.remove(&id)),
-                AssetChange::AddMaterial(id, _) => assert!(self.materials.insert(id)),
-                AssetChange::RemoveMaterial(id) => assert!(self.materials.remove(&id)),
+                AssetChange::AddMesh(id, mesh) => {
+                    assert!(self.meshes.insert(id) && self.shapes.insert(id, mesh).is_none())
+                }
+                AssetChange::RemoveMesh(id) => {
+                    assert!(self.meshes.remove(&id) && self.shapes.remove(&id).is_some())
+                }
+                AssetChange::AddMaterial(id, it) => assert!(self.shaders.insert(id, it.shader).is_none()),
+                AssetChange::RemoveMaterial(id) => assert!(self.shaders.remove(&id).is_some()),
                 _ => {}
             }
         }
@@ -30,7 +35,7 @@ impl Renderer {
         }
         assert!(self.instances.iter().map(|(id, it)| (*id, it)).eq(list.instances.iter()));
         for instance in self.instances.values() {
-            assert!(self.meshes.contains(&instance.mesh) && self.materials.contains(&instance.material));
+            assert!(self.meshes.contains(&instance.mesh) && self.shaders.contains_key(&instance.material));
             assert!(instance.joints.end as usize <= list.joints.len());
             assert!(instance.morph_weights.end as usize <= list.morph_weights.len());
             assert!(instance.transform.is_finite());

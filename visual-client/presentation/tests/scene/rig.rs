@@ -139,17 +139,20 @@ impl Rig {
         position: Vector,
         velocity: Vector,
     ) {
+        self.tell(ToClient::Show(self.shown(entity, entity_type, position, velocity)));
+    }
+
+    pub(crate) fn shown(
+        &self,
+        entity: EntityId,
+        entity_type: TypeId,
+        position: Vector,
+        velocity: Vector,
+    ) -> ShownEntity {
         let (pose, resting) = (Pose::new(position, 0.0), velocity == Vector::zeros());
         let motion = Motion { tick: self.tick, pose, velocity, resting, ..Motion::default() };
         let (overrides, fields) = (Vec::new(), Vec::new());
-        self.tell(ToClient::Show(ShownEntity {
-            entity,
-            entity_type,
-            overrides,
-            motion,
-            fields,
-            visual_state: None,
-        }));
+        ShownEntity { entity, entity_type, overrides, motion, fields, visual_state: None, mount: None }
     }
 
     pub(crate) fn set_field(&mut self, entity: EntityId, name: &str, value: Value) {

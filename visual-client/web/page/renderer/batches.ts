@@ -137,6 +137,7 @@ export class Batches {
 function spriteMaterial(texture: number): MaterialData {
   return {
     id: SPRITE_MATERIAL,
+    shader: "SURFACE",
     baseColor: [1, 1, 1, 1],
     emissive: [0, 0, 0],
     finish: [0, 1, 0],

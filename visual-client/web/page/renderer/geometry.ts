@@ -34,6 +34,11 @@ export class Geometry {
       color: floats(mesh.colors, 4),
       uv: floats(mesh.uvs, 2),
       ...(mesh.secondUvs.bytes > 0 && { secondUv: floats(mesh.secondUvs, 2) }),
+      ...(mesh.coarser[0].bytes > 0 && {
+        coarserOffset: floats(mesh.coarser[0], 4),
+        coarserShape: floats(mesh.coarser[1], 4),
+        coarserColor: floats(mesh.coarser[2], 4),
+      }),
       ...(mesh.joints.bytes > 0 && {
         joints: new BufferAttribute(Float32Array.from(shortsIn(memory, mesh.joints)), 4),
         weights: floats(mesh.weights, 4),

@@ -83,6 +83,7 @@ export class Renderer {
     const memory = player.memory().buffer;
     for (const [name, value] of Object.entries(picture.uniforms)) this.#setUniform(name, value);
     this.#setUniform("lights", floatsIn(memory, picture.lights).slice());
+    this.#setUniform("outdoors", floatsIn(memory, picture.outdoors).slice());
     this.#poses.write(floatsIn(memory, picture.poses));
     this.#frame = { picture, passes: this.#batches.update(picture, memory) };
   }

@@ -106,9 +106,9 @@ uniform vec4 lights[2 * MAX_LIGHTS];
 uniform int lightCount;
 #endif
 
-vec3 lit(vec3 color) {
+vec3 lit(vec3 color, vec3 frontNormal) {
   float side = gl_FrontFacing ? 1.0 : -1.0;
-  vec3 normal = normalize(vNormal) * side, world = eye + vFromEyeAndGlow.xyz;
+  vec3 normal = frontNormal * side, world = eye + vFromEyeAndGlow.xyz;
 #ifdef PLAIN
   Surface surface = Surface(normal, color);
   vec3 total = color * ambient;

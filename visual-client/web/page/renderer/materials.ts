@@ -10,6 +10,7 @@ import {
 } from "three";
 import type { MaterialData, Shading } from "../generated/player.js";
 import type { Geometry } from "./geometry.js";
+import { OUTDOOR_FRAGMENT, OUTDOOR_VERTEX } from "./outdoors.js";
 import { FRAGMENT, VERTEX } from "./shaders.js";
 import { TABLE_WIDTH } from "./table.js";
 import type { Textures } from "./textures.js";
@@ -97,14 +98,17 @@ export class Materials {
       if (map) uniforms[uniform] = this.#mapUniform(map.texture, standIn);
     }
     const isBlended = data.blended && pass !== "shadow";
+    const isOutdoor = data.shader !== "SURFACE";
     return new RawShaderMaterial({
       glslVersion: GLSL3,
-      vertexShader: VERTEX,
-      fragmentShader: FRAGMENT,
+      vertexShader: isOutdoor ? OUTDOOR_VERTEX : VERTEX,
+      fragmentShader: isOutdoor ? OUTDOOR_FRAGMENT : FRAGMENT,
       defines,
       uniforms,
       side: SIDES[data.sides],
       transparent: isBlended,
+      // Otherwise three.js draws each side of the water in a call of its own.
+      forceSinglePass: isOutdoor,
       depthWrite: !isBlended,
       colorWrite: pass !== "shadow",
     });
@@ -161,7 +165,14 @@ function colorDefines(data: MaterialData, shading: Shading): Defines {
     BLENDED: data.blended,
     FOGGED: data.fogged,
     LINEAR_OUTPUT: !shading.plain,
+    ...outdoorDefines(data),
   };
+}
+
+/** Land is matte at any quality. Water and the sky take only the sun's direction and colour from the lighting. */
+function outdoorDefines({ shader }: MaterialData): Defines {
+  if (shader === "SURFACE") return {};
+  return { [shader]: true, PLAIN: true, ...(shader !== "LAND" && { CASCADES: 0, MAX_LIGHTS: 0 }) };
 }
 
 function disposeAll(materials: Map<string, RawShaderMaterial> | undefined): void {

@@ -1,9 +1,9 @@
-// The one shader that draws every mesh. Which parts of it are compiled is chosen by the defines in `materials.ts`,
-// since in software a part costs nearly as much skipped as run.
+// The shader of every mesh but land, water and the sky. Which parts of it are compiled is chosen by the defines in
+// `materials.ts`, since in software a part costs nearly as much skipped as run.
 
 import { LIGHTING } from "./lighting.js";
 
-const PRECISION = `
+export const PRECISION = `
 precision highp float;
 precision highp int;
 precision highp sampler2D;
@@ -23,7 +23,7 @@ ${direction} vec3 vNormal;
 `;
 
 /** Each cascade is a square of the sun's view: its centre, one over its half side, and the side of a texel. */
-const CASCADES = `
+export const CASCADES = `
 #if CASCADES > 0
 uniform mat4 sunFromWorld;
 uniform vec4 cascades[CASCADES];
@@ -123,7 +123,7 @@ void main() {
 }
 `;
 
-const OUTPUT = `
+export const OUTPUT = `
 out vec4 pixel;
 
 vec3 encoded(vec3 linear) {
@@ -133,6 +133,20 @@ vec3 encoded(vec3 linear) {
 // Less than half a step of eight bits, which turns the bands of a gradient into a grain too fine to see.
 float dither() {
   return (fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715)))) - 0.5) / 260.0;
+}
+
+void write(vec3 rgb, float alpha) {
+#ifdef LINEAR_OUTPUT
+  pixel = vec4(rgb + 2.0 * sqrt(rgb) * dither(), alpha);
+#else
+  rgb = encoded(rgb);
+#ifdef BLENDED
+  // The canvas blends encoded colours. Over a middle grey, this opacity gives what blending light would.
+  float own = dot(rgb, vec3(0.3, 0.59, 0.11)), grey = 0.45;
+  alpha *= (own + grey) / (sqrt(mix(grey * grey, own * own, alpha)) + grey);
+#endif
+  pixel = vec4(rgb + dither(), alpha);
+#endif
 }
 `;
 
@@ -176,7 +190,7 @@ void main() {
 #ifdef UNLIT
   vec3 rgb = color.rgb + emitted;
 #else
-  vec3 rgb = lit(color.rgb) + emitted;
+  vec3 rgb = lit(color.rgb, normalize(vNormal)) + emitted;
 #endif
   rgb = max(rgb, 0.0) / max(1.0, max(rgb.r, max(rgb.g, rgb.b)));
 #ifdef FOGGED
@@ -187,17 +201,7 @@ void main() {
 #else
   float alpha = 1.0;
 #endif
-#ifdef LINEAR_OUTPUT
-  pixel = vec4(rgb + 2.0 * sqrt(rgb) * dither(), alpha);
-#else
-  rgb = encoded(rgb);
-#ifdef BLENDED
-  // The canvas blends encoded colours. Over a middle grey, this opacity gives what blending light would.
-  float own = dot(rgb, vec3(0.3, 0.59, 0.11)), grey = 0.45;
-  alpha *= (own + grey) / (sqrt(mix(grey * grey, own * own, alpha)) + grey);
-#endif
-  pixel = vec4(rgb + dither(), alpha);
-#endif
+  write(rgb, alpha);
 #endif
 }
 `;

@@ -159,6 +159,7 @@ impl MeshData {
             weights: vertices_if(skinned).map(|it| it.weights).collect(),
             indices: self.triangles.into_flattened(),
             morph_targets: self.morphs,
+            coarser: Default::default(),
         }
     }
 }

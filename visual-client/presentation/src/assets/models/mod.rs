@@ -41,10 +41,18 @@ impl Model {
         let materials = material_keys.iter().map(|key| key.material(|used| textures[&used].clone()));
         let materials = Vec::from_iter(materials.map(|material| store.add_material(material)));
         let tinted_whole = material_keys.iter().all(|key| !key.tinted);
-        let mut submesh = |key: usize, mesh| Submesh {
-            tinted: tinted_whole || material_keys[key].tinted,
-            casts_shadow: material_keys[key].alpha_mode != AlphaMode::Blend,
-            ..store.add_submesh(mesh, materials[key].clone())
+        let mut submesh = |key: usize, mesh| {
+            let (plain, key) = (store.add_submesh(mesh, materials[key].clone()), &material_keys[key]);
+            Submesh {
+                tinted: tinted_whole || key.tinted,
+                casts_shadow: key.alpha_mode != AlphaMode::Blend,
+                profile: if key.textures[0].is_some() {
+                    plain.profile.textured().into()
+                } else {
+                    plain.profile
+                },
+                ..plain
+            }
         };
         let static_meshes =
             imported.static_meshes.into_iter().map(|(key, mesh)| submesh(key, mesh)).collect();

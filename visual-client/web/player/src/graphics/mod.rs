@@ -10,6 +10,7 @@ mod volumes;
 
 use dee_presentation::assets::AssetChange;
 use dee_presentation::draw_list::{DrawList, PointLight};
+use dee_presentation::outdoors::Outdoors;
 use dee_presentation::quality::Quality;
 use glam::{Mat4, Vec3A};
 use serde::Serialize;
@@ -33,6 +34,8 @@ pub struct Picture {
     uniforms: Uniforms,
     /// Two texels for each point light that the shading allows.
     lights: Span,
+    /// The rows of the presentation's `Outdoors`.
+    outdoors: Span,
     /// The texels of all joints and morph weights.
     poses: Span,
     shadow_calls: Span,
@@ -96,6 +99,7 @@ pub(crate) struct Graphics {
     color_calls: Vec<Call>,
     sprites: Vec<Record>,
     lights: Vec<[f32; 8]>,
+    outdoors: [[f32; 4]; Outdoors::ROWS],
     poses: Vec<[f32; 4]>,
 }
 
@@ -122,6 +126,7 @@ impl Graphics {
         self.sprites.extend(list.sprites.iter().map(Record::of_sprite));
         let light_count = self.write_lights(&list.lights, &frustum, shading.max_lights);
         let first_weight_texel = instances::write_poses(list, &mut self.poses);
+        self.outdoors = environment.outdoors.rows();
 
         let fog = environment.fog;
         Picture {
@@ -146,6 +151,7 @@ impl Graphics {
                 first_weight_texel,
             },
             lights: Span::of(&self.lights),
+            outdoors: Span::of(&self.outdoors),
             poses: Span::of(&self.poses),
             shadow_calls: Span::of(&self.shadow_calls),
             color_calls: Span::of(&self.color_calls),

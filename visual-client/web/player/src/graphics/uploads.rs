@@ -1,6 +1,6 @@
 //! Describes meshes, materials and textures to the page's renderer as they come and go.
 
-use dee_presentation::assets::{self, AlphaMode, AssetChange, Pixels, Sides, Wrap};
+use dee_presentation::assets::{self, AlphaMode, AssetChange, Pixels, Shader, Sides, Wrap};
 use glam::Vec4;
 use serde::Serialize;
 use tsify::Tsify;
@@ -32,12 +32,15 @@ pub(crate) struct MeshData {
     weights: Span,
     /// For each target and then each vertex, a texel of position and a texel of normal.
     morphs: Span,
+    coarser: [Span; 3],
 }
 
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct MaterialData {
     id: u32,
+    #[tsify(type = r#""SURFACE" | "LAND" | "WATER" | "SKY""#)]
+    shader: &'static str,
     base_color: [f32; 4],
     emissive: [f32; 3],
     /// Metalness, perceptual roughness and reflectance.
@@ -120,6 +123,7 @@ fn mesh_data(id: u32, mesh: &assets::Mesh, morphs: &[Vec4]) -> MeshData {
         joints: Span::of(&mesh.joints),
         weights: Span::of(&mesh.weights),
         morphs: Span::of(morphs),
+        coarser: mesh.coarser.each_ref().map(|values| Span::of(values)),
     }
 }
 
@@ -130,6 +134,12 @@ fn material_data(id: u32, material: &assets::Material) -> MaterialData {
     };
     MaterialData {
         id,
+        shader: match material.shader {
+            Shader::Surface => "SURFACE",
+            Shader::Land => "LAND",
+            Shader::Water => "WATER",
+            Shader::Sky => "SKY",
+        },
         base_color: material.base_color.to_linear().into(),
         emissive: material.emissive.into(),
         finish: [material.metallic, material.roughness, material.reflectance],
