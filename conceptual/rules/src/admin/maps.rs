@@ -22,7 +22,8 @@ pub(super) fn list_worlds(state: &State, window: PageRequest) -> Page<WorldSumma
     let lines = ids.filter(|id| Some(id.0) >= window.from).filter_map(|id| {
         let world = catalog.world(id)?;
         let (name, template) = (world.name.clone(), world.template && id.serial().is_none());
-        Some((id.0, WorldSummary { name, template, zone_size: world.zone_size, spawn: world.spawn.into() }))
+        let spawn = state.spawn_point(id).ok()?.position.into();
+        Some((id.0, WorldSummary { name, template, zone_size: world.zone_size, spawn }))
     });
     page(lines, window)
 }

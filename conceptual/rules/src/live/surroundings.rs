@@ -7,7 +7,7 @@ use dee_model::ids::{EntityId, WorldId};
 use dee_model::mount::{Mount, MountPoint};
 
 use super::open_change::OpenChange;
-use crate::state::State;
+use crate::state::{State, Step};
 
 /// Puts back on the ground what follows it, and gives the bodies that must wake to be lifted, to fall or to float.
 pub(super) fn follow_ground(open_change: &mut OpenChange) -> Vec<EntityId> {
@@ -33,6 +33,14 @@ pub(super) fn follow_ground(open_change: &mut OpenChange) -> Vec<EntityId> {
                 open_change.touched.insert(id);
             }
         }
+    }
+    // Zones keep no edits of a world that has no terrain, so they need those from when it last had some.
+    for (gained, _) in old_lands.iter().filter(|(_, land)| land.is_none()) {
+        let worlds = state.worlds.instances().filter(|it| it.declared() == *gained).chain([*gained]);
+        let edits =
+            worlds.flat_map(|it| state.lands.edits_of(it).map(move |(patch, _)| Step::Reshaped(it, patch)));
+        let edits = Vec::from_iter(edits);
+        state.undo.extend(edits);
     }
     let names = changed.into_iter().map(|world| open_change.new.world_name(world));
     open_change.changes.extend(names.map(|name| format!("the ground of {name} is changed")));

@@ -1,11 +1,13 @@
 //! The rules, driven alone: each test plays the manager and a gateway, over a real store.
 
 mod accounts;
+mod action;
 mod assets;
 mod authors;
 mod console;
 mod creatures;
 mod custody;
+mod dormancy;
 mod drift;
 mod edit_mode;
 mod editing_content;
@@ -29,8 +31,12 @@ mod reload;
 mod renamed;
 mod requests;
 mod rig;
+mod scatter;
 mod scripts;
+mod seats;
 mod sessions;
+mod sky;
+mod terrain;
 mod timed;
 mod timers;
 mod verbs;

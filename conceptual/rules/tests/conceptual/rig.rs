@@ -16,7 +16,7 @@ use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId, Term, WorldId, Z
 use dee_model::node::{Peer, Role};
 use dee_model::time::Time;
 use dee_model::value::Value;
-use dee_store::Store;
+use dee_store::{RowKind, Store};
 use serde_json::Value as Json;
 
 pub(crate) const MANAGER: NodeId = NodeId(1);
@@ -75,6 +75,13 @@ impl Rig {
         Self::with(game(rules, world), Store::in_memory().unwrap())
     }
 
+    /// With more of `game.toml`.
+    pub(crate) fn with_settings(settings: &str, rules: &str, world: &str) -> Self {
+        let mut files = game(rules, world);
+        files.entry("game.toml".to_owned()).or_default().extend(["\n", settings]);
+        Self::with(files, Store::in_memory().unwrap())
+    }
+
     pub(crate) fn with(files: Files, mut store: Store) -> Self {
         let now = Time(1_700_000_000_000_000);
         let rules = Conceptual::start(folder(&files), store.load().unwrap(), now, 1).unwrap();
@@ -109,6 +116,11 @@ impl Rig {
         self.clear_sent();
         self.link();
         Ok(())
+    }
+
+    /// Kills the rules and starts them, but neither links them nor wakes them.
+    pub(crate) fn start_alone(&mut self) {
+        self.rules = Conceptual::start(folder(&self.files), self.store.load().unwrap(), self.now, 1).unwrap();
     }
 
     pub(crate) fn restart(&mut self) {
@@ -205,6 +217,23 @@ impl Rig {
     #[track_caller]
     pub(crate) fn eval(&mut self, lua: &str) -> Json {
         self.try_eval(lua).unwrap_or_else(|error| panic!("{error}")).to_json()
+    }
+
+    #[track_caller]
+    pub(crate) fn number(&mut self, lua: &str) -> f64 {
+        self.eval(lua).as_f64().expect("it is a number")
+    }
+
+    /// Has a chunk run, but commits nothing.
+    pub(crate) fn deliver_eval(&mut self, lua: &str) {
+        let (id, request) = (RequestId { caller: NodeId(9), number: 1 }, RulesRequest::Eval(lua.to_owned()));
+        self.deliver(MANAGER, ToConceptual::Command(id, request.by("ada")));
+    }
+
+    /// The stored record of the entity of this name.
+    pub(crate) fn record(&mut self, name: &str) -> BodyRecord {
+        let id = self.id(name);
+        self.rules.stored_record(id).expect("it has a body in a world")
     }
 
     /// Checks that a chunk fails, and how.
@@ -336,6 +365,10 @@ impl Rig {
             rest = &after[u32::from_le_bytes([*a, *b, *c, *d]) as usize..];
         }
         count
+    }
+
+    pub(crate) fn rows_of(&mut self, kind: RowKind) -> usize {
+        self.store.load().unwrap().rows().filter(|(key, _)| key.0 == kind).count()
     }
 
     pub(crate) fn open(&mut self, zone: ZoneId) {

@@ -8,13 +8,16 @@ use std::path::{Path, PathBuf};
 
 use dee_admin_protocol::RulesRequest;
 use dee_client_protocol::message::{Act, ToClient};
-use dee_cluster_protocol::record::Event;
+use dee_cluster_protocol::record::{Action, Event, KindState, Place, Probe, SpatialQuery};
 use dee_compiler::Folder;
 use dee_model::ids::ContentVersion;
 use dee_model::interface::built_in::ANSWER;
 use dee_model::space::Vector;
 use dee_model::value::Value;
+use dee_model::wire;
 use dee_store::{STORE_FORMAT, Store};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::rig::{Files, Rig, assert_contains, folder, game};
@@ -24,6 +27,7 @@ on_both!(
     a_backup_of_format_2_restores_whole,
     a_store_of_format_2_opens_whole,
     a_world_that_the_release_with_format_2_made_opens_whole,
+    a_store_and_a_backup_of_format_3_open_whole,
     a_store_of_format_2_is_backed_up_as_it_is,
     an_upgrade_that_fails_leaves_the_store_as_it_was,
     a_store_of_an_unknown_format_is_refused,
@@ -98,6 +102,46 @@ fn check_released(site: &Site) {
                 == letter.repeat(3000)
         );
     }
+}
+
+/// Opening a store of format 2 leaves its bodies, requests and placements encoded as they were, as the release with
+/// format 3 did. With its number set back, it is the store that that release made of it.
+fn a_store_and_a_backup_of_format_3_open_whole(site: &Site) {
+    install(site, "format-2");
+    drop(site.open());
+    site.run(site.pick("PRAGMA user_version = 3", "UPDATE header SET format = 3"));
+    let backup = site.backup();
+    assert_eq!(backup[8], 3);
+    check(site);
+    assert_eq!(format_of(site), i64::from(STORE_FORMAT));
+    site.clear();
+    site.location().restore(&backup[..]).unwrap();
+    assert_eq!(format_of(site), i64::from(STORE_FORMAT));
+    check(site);
+}
+
+#[test]
+fn requests_and_events_of_format_3_decode() {
+    #[derive(Serialize)]
+    enum Old {
+        MoveTo((u64, Vector, Option<f64>, bool, Option<()>)),
+        Ask((Option<Vector>, Box<Self>)),
+        Overlap { radius_m: f64 },
+        Answered { request: u64, refusal: Option<()>, position: Vector, velocity: Vector, found: [(); 0] },
+        Character { input: u32, momentum: Vector, grounded: bool },
+    }
+    fn upgraded<T: DeserializeOwned>(old: Old) -> T {
+        wire::decode(&wire::encode(&old)).unwrap()
+    }
+    let (position, velocity) = (Vector::x(), Vector::y());
+    let place = Place { position, yaw: Some(1.0), nearest_free: true, ..Place::default() };
+    assert_eq!(Action::MoveTo(place), upgraded(Old::MoveTo((0, position, Some(1.0), true, None))));
+    let query = SpatialQuery { from: None, probe: Probe::Overlap { radius_m: 2.0, arc: None, sight: false } };
+    assert_eq!(Action::Query(query), upgraded(Old::Ask((None, Box::new(Old::Overlap { radius_m: 2.0 })))));
+    let answer = upgraded(Old::Answered { request: 1, refusal: None, position, velocity, found: [] });
+    assert!(matches!(answer, Event::Answered { request: 1, rotation, .. } if rotation.angle() == 0.0));
+    let state = upgraded(Old::Character { input: 7, momentum: velocity, grounded: true });
+    assert!(matches!(state, KindState::Character { grounded: true, relocations: 0, .. }));
 }
 
 fn a_store_of_format_2_is_backed_up_as_it_is(site: &Site) {
