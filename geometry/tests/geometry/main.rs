@@ -1,6 +1,11 @@
 //! Tests of dee-geometry.
 
+mod hills;
+mod media;
 mod meshes;
 mod models;
+mod modes;
 mod queries;
+mod scatter;
+mod terrain;
 mod walking;

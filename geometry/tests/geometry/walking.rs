@@ -1,6 +1,7 @@
 //! The movement function, each case at the origin and 1,000 km from it.
 
 use dee_geometry::{Character, Obstacle, STEP_HEIGHT_M, Solid, SpatialIndex, step};
+use dee_model::body::{Medium, VolumeEffect};
 use dee_model::catalog::{BodyKind, Dynamic, Shape, World};
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::input::{Input, MovementState};
@@ -15,11 +16,19 @@ pub(crate) fn v(x: f64, y: f64, z: f64) -> Vector {
     Vector::new(x, y, z)
 }
 
+pub(crate) fn person(shape: &Shape) -> Dynamic {
+    Dynamic::new(BodyKind::Character { speed: 4.0, jump: 5.0, solid: false }, shape.clone())
+}
+
+pub(crate) fn character(dynamic: &Dynamic) -> Character {
+    Character::new(EntityId(0), Solid::new(&dynamic.shape), dynamic).expect("it is a character")
+}
+
 pub(crate) struct Scene {
-    origin: Vector,
+    pub(crate) origin: Vector,
     pub(crate) world: World,
-    index: SpatialIndex,
-    character: Character,
+    pub(crate) index: SpatialIndex,
+    pub(crate) character: Character,
     pub(crate) movement: MovementState,
     obstacles: u64,
     /// Whether its boxes are made of triangles.
@@ -27,7 +36,7 @@ pub(crate) struct Scene {
 }
 
 /// A character of each shape, 1.8 m tall, standing at each origin, among boxes and among meshes of them.
-fn scenes() -> impl Iterator<Item = Scene> {
+pub(crate) fn scenes() -> impl Iterator<Item = Scene> {
     let shapes =
         [CAPSULE, Shape::Box { size: v(0.8, 1.8, 0.8) }, Shape::Cylinder { radius: 0.4, height: 1.8 }];
     let plain = |shape: Shape| [0.0, 1e6].map(|far| Scene::new(&shape, v(far, 0.0, -far)));
@@ -37,13 +46,16 @@ fn scenes() -> impl Iterator<Item = Scene> {
 
 impl Scene {
     pub(crate) fn new(shape: &Shape, origin: Vector) -> Self {
-        let dynamic =
-            Dynamic::new(BodyKind::Character { speed: 4.0, jump: 5.0, solid: false }, shape.clone());
+        Self::with(&person(shape), origin)
+    }
+
+    /// `dynamic` is 1.8 m tall.
+    pub(crate) fn with(dynamic: &Dynamic, origin: Vector) -> Self {
         Self {
             origin,
             world: World::new(WorldId::MAIN, "main"),
             index: SpatialIndex::default(),
-            character: Character::new(EntityId(0), Solid::new(shape), &dynamic).expect("it is a character"),
+            character: character(dynamic),
             movement: MovementState {
                 position: origin + v(0.0, 0.9, 0.0),
                 grounded: true,
@@ -61,7 +73,16 @@ impl Scene {
     }
 
     pub(crate) fn add_shape(&mut self, shape: Shape, at: Vector, rotation: Rotation) -> EntityId {
-        let dynamic = Dynamic::new(BodyKind::Fixed, shape);
+        self.add_body(Dynamic::new(BodyKind::Fixed, shape), at, rotation)
+    }
+
+    pub(crate) fn add_sensor(&mut self, size: Vector, at: Vector, medium: Option<Medium>, push: Vector) -> EntityId {
+        let effect = VolumeEffect { medium, push };
+        let dynamic = Dynamic { effect, ..Dynamic::new(BodyKind::Sensor, Shape::Box { size }) };
+        self.add_body(dynamic, at, Rotation::identity())
+    }
+
+    pub(crate) fn add_body(&mut self, dynamic: Dynamic, at: Vector, rotation: Rotation) -> EntityId {
         self.obstacles += 1;
         let pose = Pose { position: self.origin + at, rotation };
         self.index
@@ -69,22 +90,36 @@ impl Scene {
         EntityId(self.obstacles)
     }
 
-    fn add(&mut self, size: Vector, at: Vector) -> EntityId {
+    pub(crate) fn add(&mut self, size: Vector, at: Vector) -> EntityId {
         self.add_turned(size, at, Rotation::identity())
     }
 
     /// A ramp that rises along x from x = 2.
-    fn add_ramp(&mut self, degrees: f64) {
+    pub(crate) fn add_ramp(&mut self, degrees: f64) {
         let rotation = Rotation::from_axis_angle(&Vector::z_axis(), degrees.to_radians());
         self.add_turned(v(40.0, 1.0, 10.0), v(2.0, 0.0, 0.0) + rotation * v(15.0, -0.5, 0.0), rotation);
     }
 
     pub(crate) fn feet(&self) -> Vector {
-        self.movement.position - self.origin - v(0.0, 0.9, 0.0)
+        let shape = self.character.solid_in(self.movement.stance.modes).upright_bounds(Vector::zeros());
+        self.movement.position - self.origin + v(0.0, shape.min.y, 0.0)
     }
 
     pub(crate) fn step(&mut self, input: Input) {
         step(&mut self.movement, input, &self.character, &self.world, &self.index);
+    }
+
+    /// Gives the highest that its feet were.
+    pub(crate) fn hold(&mut self, input: Input, ticks: usize) -> f64 {
+        let heights = (0..ticks).map(|_| {
+            self.step(input);
+            self.feet().y
+        });
+        heights.fold(f64::NEG_INFINITY, f64::max)
+    }
+
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.character.is_at_rest(&self.movement, &self.world, &self.index)
     }
 
     #[track_caller]
