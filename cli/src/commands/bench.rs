@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use dee_bench::{CrowdOptions, progress};
 use dee_sim::borders::Scene;
 use serde_json::Value as Json;
@@ -14,7 +14,7 @@ use crate::bundled;
 use crate::output::{self, Output};
 
 /// What `dee bench all` runs, each with the figures that have targets.
-const ALL: [(&str, &[&str]); 12] = [
+const ALL: [(&str, &[&str]); 14] = [
     (
         "crowd",
         &[
@@ -28,6 +28,8 @@ const ALL: [(&str, &[&str]); 12] = [
     ("crowd --players 1500", &["server_cpu_ms_per_player_second", "tick_hz", "rss_mb"]),
     ("crowd --transport webtransport", &["server_cpu_ms_per_player_second"]),
     ("crowd --transport websocket", &["server_cpu_ms_per_player_second"]),
+    ("crowd --scene hills", &["cpu_ratio", "view_error_p99_m"]),
+    ("vehicles", &["cpu_ratio", "correction_p99_m"]),
     ("huddle", &["down_bytes_per_player_second", "view_error_p99_m", "tick_hz"]),
     ("game", &["server_cpu_ms_per_player_second", "tick_hz"]),
     ("bodies", &["cpu_ratio"]),
@@ -49,9 +51,22 @@ pub(crate) enum Scenario {
     /// Every scenario that has a target, other than `borders`, in one table
     All,
     /// Players who walk about in sight of each other, and use a verb every five seconds
-    Crowd(CrowdArgs),
+    Crowd {
+        /// What they walk on
+        #[arg(long, value_name = "NAME", value_enum, default_value_t = CrowdScene::Flat)]
+        scene: CrowdScene,
+        #[command(flatten)]
+        crowd: CrowdArgs,
+    },
     /// Players who are all within sight of each other
     Huddle(CrowdArgs),
+    /// Players who drive over hills on a poor network, against as many who walk
+    #[command(
+        mut_arg("players", |players| players.default_value("200")),
+        mut_arg("delay", |delay| delay.default_value("75")),
+        mut_arg("loss", |loss| loss.default_value("5"))
+    )]
+    Vehicles(CrowdArgs),
     /// Bots that play the bundled game
     Game(GameArgs),
     /// Durable Lua transactions, against plain SQLite upserts
@@ -66,6 +81,14 @@ pub(crate) enum Scenario {
     Idle(IdleArgs),
     /// Collisions, stacks and joints on a border and on a corner, against one node
     Borders(BordersArgs),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum CrowdScene {
+    /// An empty square
+    Flat,
+    /// Terrain, with a building or a tree to each 200 square metres, against the empty square
+    Hills,
 }
 
 #[derive(Args)]
@@ -166,7 +189,9 @@ fn measure(scenario: &Scenario) -> Result<Json> {
             args.players,
             args.seconds,
         ),
-        Scenario::Crowd(args) => dee_bench::crowd(&args.options()),
+        Scenario::Crowd { scene: CrowdScene::Flat, crowd } => dee_bench::crowd(&crowd.options()),
+        Scenario::Crowd { scene: CrowdScene::Hills, crowd } => dee_bench::crowd_on_hills(&crowd.options()),
+        Scenario::Vehicles(args) => dee_bench::vehicles(&args.options()),
         Scenario::Huddle(args) => dee_bench::huddle(&args.options()),
         Scenario::Rules(args) => dee_bench::rules(args.entities, args.seconds),
         Scenario::Reload(args) => dee_bench::reload(args.entities),

@@ -16,6 +16,8 @@ use crate::triangle::Triangle;
 const MAX_EXACT_SIDE: u32 = 64;
 /// A long sweep is made in legs of this length, so that it looks only at the land along its path.
 const LEG_M: f64 = 2.0;
+/// Of two contacts that are this close the earlier facet's counts, so that rounding does not choose between them.
+const TIE_M: f64 = 1e-7;
 
 /// Where a shape touches the land if it is moved straight down, or straight up out of it.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +75,7 @@ impl Land {
             }
         });
         for (least_m, facet) in &doubtful {
-            if least_m + 1e-7 < rest.drop_m {
+            if least_m + TIE_M < rest.drop_m {
                 let most_m = rest.drop_m.min(bounds.max.y - facet.height_range().0);
                 rest = rest.first(rest_on_edges(piece, facet, *least_m, most_m));
             }
@@ -107,7 +109,7 @@ impl Land {
             return Some((0.0, Gap { distance: 0.0, normal: under.normal(), point }));
         }
         let legs = (travel.xz().norm() / LEG_M) as u32 as f64 + 1.0;
-        let mut first: Option<(f64, Gap)> = None;
+        let (length_m, mut first) = (travel.norm(), None::<(f64, Gap)>);
         for leg in (0..legs.min(MAX_RAY_M / LEG_M) as u32).map(f64::from) {
             if first.is_some_and(|(fraction, _)| fraction <= leg / legs) {
                 break;
@@ -120,7 +122,7 @@ impl Land {
             self.facets(&path, &mut |facet| {
                 if facet.height_range().1 >= path.min.y
                     && let Some(hit) = sweep_to_facet(piece, facet, travel)
-                    && first.is_none_or(|(fraction, _)| hit.0 < fraction)
+                    && first.is_none_or(|(fraction, _)| (fraction - hit.0) * length_m > TIE_M)
                 {
                     first = Some(hit);
                 }

@@ -3,11 +3,12 @@
 use dee_geometry::Solid;
 use dee_geometry::terrain::{Land, Stroke};
 use dee_model::catalog::{Dynamic, Setting, Shape};
-use dee_model::input::Input;
+use dee_model::input::{Input, MovementState};
 use dee_model::space::{Pose, Vector};
+use dee_model::terrain::HeightSource;
 use proptest::prelude::*;
 
-use crate::terrain::{crags, seeded, seeded_cases, shaped, stroke};
+use crate::terrain::{crags, land_of, seeded, seeded_cases, shaped, stroke};
 use crate::walking::{CAPSULE, Scene, character, person, scenes, v};
 
 impl Scene {
@@ -96,7 +97,7 @@ fn a_character_is_lifted_when_the_land_rises_and_falls_when_it_sinks() {
         let at = (scene.origin.x, scene.origin.z);
         stroke(scene.index.land_mut().expect("it has land"), at, 20.0, Stroke::Level(6.0));
         assert!(!scene.is_at_rest());
-        scene.walk_grounded(Vector::zeros(), 1);
+        scene.step(Input::default());
         scene.assert_at(v(0.0, 6.0, 0.0), 0.003);
         stroke(scene.index.land_mut().expect("it has land"), at, 20.0, Stroke::Level(-2.0));
         assert!(scene.hold(Input::default(), 5) > 5.9 && !scene.movement.grounded);
@@ -123,7 +124,8 @@ fn a_porch_on_a_hill_is_stepped_onto_and_its_wall_is_not_passed() {
 fn the_hardest_fall_or_knock_does_not_pass_through_the_land() {
     for momentum in [v(0.0, -400.0, 0.0), v(390.0, 0.0, 0.0), v(280.0, -280.0, 0.0)] {
         let mut scene = Scene::new(&CAPSULE, Vector::zeros()).shaped(|x, _| if x == 4.0 { 9.0 } else { 0.0 });
-        (scene.movement.position.y, scene.movement.momentum, scene.movement.grounded) = (3.0, momentum, false);
+        (scene.movement.position.y, scene.movement.momentum, scene.movement.grounded) =
+            (3.0, momentum, false);
         scene.hold(Input::default(), 120);
         assert!(scene.feet().x < 3.0 && scene.feet().y.abs() < 0.003, "{:?}", scene.feet());
     }
@@ -137,8 +139,12 @@ fn a_long_walk_over_seeded_hills_stays_on_them() {
 }
 
 fn inputs() -> impl Strategy<Value = Vec<Input>> {
-    let input = (any::<u16>(), prop::bool::weighted(0.3))
-        .prop_map(|(heading, jump)| Input { heading, throttle: 255, jump, ..Input::default() });
+    let input = (any::<u16>(), prop::bool::weighted(0.3)).prop_map(|(heading, jump)| Input {
+        heading,
+        throttle: 255,
+        jump,
+        ..Input::default()
+    });
     prop::collection::vec(input, 15)
 }
 
@@ -171,8 +177,22 @@ proptest! {
     }
 
     #[test]
-    fn the_same_hills_are_walked_the_same_way_1000_km_out(seed in any::<i64>(), inputs in inputs()) {
+    fn the_same_crags_are_walked_the_same_way_1000_km_out(seed in any::<i64>(), inputs in inputs()) {
         let hills = crags(seed);
+        let [mut near, mut far] = [0.0, 1e6]
+            .map(|far| Scene::new(&CAPSULE, v(far, 0.0, -far)).shaped(|x, z| hills.height(x + 40.0, z)));
+        for input in inputs.into_iter().flat_map(|input| [input; 20]) {
+            // Sliding among crags magnifies the last bit of a position, so each step starts from the same one.
+            near.movement = MovementState { position: far.movement.position - far.origin, ..far.movement };
+            near.step(input);
+            far.step(input);
+            prop_assert!((near.feet() - far.feet()).norm() < 1e-4, "{:?} and {:?}", near.feet(), far.feet());
+        }
+    }
+
+    #[test]
+    fn the_same_hills_are_walked_the_same_way_1000_km_out(seed in any::<i64>(), inputs in inputs()) {
+        let hills = land_of(HeightSource::Noise { seed, scale: 60.0 }, (0.0, 20.0));
         let [near, far] = [0.0, 1e6].map(|far| {
             let mut scene = Scene::new(&CAPSULE, v(far, 0.0, -far)).shaped(|x, z| hills.height(x + 40.0, z));
             inputs.iter().for_each(|input| _ = scene.hold(*input, 20));

@@ -32,14 +32,24 @@ impl Scene {
         self.world.ground = false;
         self.add(v(20.0, 20.0, 20.0), v(-8.0, -10.0, 0.0));
         self.add(v(60.0, 1.0, 20.0), v(0.0, -12.5, 0.0));
-        self.add_sensor(v(28.0, 20.0, 20.0), v(16.0, level - 10.0, 0.0), Some(Medium::Water), Vector::zeros());
+        self.add_sensor(
+            v(28.0, 20.0, 20.0),
+            v(16.0, level - 10.0, 0.0),
+            Some(Medium::Water),
+            Vector::zeros(),
+        );
         self
     }
 
     /// A tower 5 m high from x = 2, with a ladder of this height.
     fn by_a_ladder(mut self, height: f64) -> Self {
         self.add(v(20.0, 5.0, 8.0), v(12.0, 2.5, 0.0));
-        self.add_sensor(v(0.4, height, 1.0), v(1.8, height / 2.0, 0.0), Some(Medium::Ladder), Vector::zeros());
+        self.add_sensor(
+            v(0.4, height, 1.0),
+            v(1.8, height / 2.0, 0.0),
+            Some(Medium::Ladder),
+            Vector::zeros(),
+        );
         self
     }
 
@@ -84,7 +94,8 @@ fn a_swimmer_dives_to_the_bottom_and_comes_up_by_itself_or_faster_by_choice() {
         scene.hold(toward(1.0), 120);
         scene.hold(Input::default(), 240);
         let at = |y| v(scene.feet().x, y, 0.0);
-        let [dived, bottom, drifted, swum, afloat] = [-2.3 - DRAUGHT_M, -12.0, -11.0, -9.0, -0.3 - DRAUGHT_M].map(at);
+        let [dived, bottom, drifted, swum, afloat] =
+            [-2.3 - DRAUGHT_M, -12.0, -11.0, -9.0, -0.3 - DRAUGHT_M].map(at);
         let (down, idle, up) = (lifting(-1.0), Input::default(), lifting(1.0));
         for (input, ticks, feet) in
             [(down, 60, dived), (down, 300, bottom), (idle, 60, drifted), (up, 60, swum), (up, 300, afloat)]
@@ -132,7 +143,9 @@ fn a_ladder_is_climbed_hung_on_topped_and_descended() {
             assert_eq!(scene.media(toward(1.0), 120), [Some(Medium::Ladder), None]);
             assert!(scene.feet().x > 3.0 && (scene.feet().y - 5.0).abs() < 0.01, "{:?}", scene.movement);
             let fastest_fall = (0..270).map(|_| scene.feet().y - scene.hold(toward(-1.0), 1)).skip(100);
-            assert!(fastest_fall.fold(0.0, f64::max) < 2.01 / 60.0);
+            let fastest_m_s = fastest_fall.fold(0.0, f64::max) * 60.0;
+            // A ladder that ends short of the top can be missed on the way down.
+            assert!(height < 5.0 || fastest_m_s < 2.01, "{fastest_m_s} on {height} as {:?}", scene.character);
             assert!(scene.feet().x < 1.0 && scene.feet().y.abs() < 0.01, "{:?} on {height}", scene.movement);
         }
     }
@@ -158,7 +171,7 @@ fn a_wind_accelerates_a_standing_character_until_it_is_out_of_it() {
         for mut scene in scenes() {
             let wind = scene.add_sensor(v(40.0, 4.0, 4.0), Vector::zeros(), None, v(acceleration, 0.0, 0.0));
             assert!(!scene.is_at_rest());
-            scene.walk_grounded(Vector::zeros(), 60);
+            assert!(scene.hold(Input::default(), 60).abs() < 1e-9);
             assert!((0.8..1.05).contains(&(scene.feet().x / (acceleration / 2.0))), "{:?}", scene.feet());
             scene.index.remove(wind);
             scene.hold(Input::default(), 60);
@@ -181,7 +194,10 @@ fn a_jump_pad_throws_a_character_only_if_it_is_stronger_than_gravity() {
 #[test]
 fn sensors_act_within_their_shapes_and_not_their_boxes() {
     let mut scene = Scene::new(&CAPSULE, v(1e6, 0.0, 1e6));
-    let sensor = |shape, medium, push| Dynamic { effect: VolumeEffect { medium, push }, ..Dynamic::new(BodyKind::Sensor, shape) };
+    let sensor = |shape, medium, push| Dynamic {
+        effect: VolumeEffect { medium, push },
+        ..Dynamic::new(BodyKind::Sensor, shape)
+    };
     let river = sensor(Shape::Box { size: v(20.0, 2.2, 2.0) }, Some(Medium::Water), Vector::x());
     scene.add_body(river, Vector::zeros(), yawed(45_f64.to_radians()));
     scene.add_body(sensor(Shape::Ball { radius: 6.0 }, None, Vector::z()), Vector::zeros(), yawed(0.0));

@@ -7,7 +7,15 @@ use crate::terrain::{seeded, stroke};
 
 fn oaks() -> Scatter {
     let (name, entity_type) = ("oaks".to_owned(), "oak".to_owned());
-    Scatter { name, entity_type, spacing: 20.0, seed: 0, filter: LandFilter::default(), area: None, clumps: None }
+    Scatter {
+        name,
+        entity_type,
+        spacing: 20.0,
+        seed: 0,
+        filter: LandFilter::default(),
+        area: None,
+        clumps: None,
+    }
 }
 
 /// Those of the 10,000 cells round the origin.
@@ -19,10 +27,12 @@ fn spots(scatter: &Scatter, land: Option<&Land>) -> Vec<Spot> {
 #[test]
 fn scattered_places_never_change() {
     let millimetres = |it: Spot| [it.x, it.z, it.yaw].map(|value| (value * 1000.0).round() as i64);
-    let places = [(0, 0), (-1, 2), (50_000, -50_000)].map(|cell| scattered(&oaks(), None, cell).map(millimetres));
+    let places =
+        [(0, 0), (-1, 2), (50_000, -50_000)].map(|cell| scattered(&oaks(), None, cell).map(millimetres));
     let woods = Scatter { seed: 3, clumps: Some(Clumps { size: 150.0, cover: 0.4 }), ..oaks() };
     let digest: i64 = spots(&woods, None).into_iter().flat_map(millimetres).sum();
-    assert_eq!((places, digest), ([None; 3], 0));
+    let pinned = [[12_436, 10_277, 4213], [-14_233, 48_594, 4755], [1_000_005_166, -999_988_374, 5917]];
+    assert_eq!((places, digest), (pinned.map(Some), 50_141_448));
 }
 
 #[test]

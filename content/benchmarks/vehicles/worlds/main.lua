@@ -1,0 +1,1 @@
+-- The hills are empty, so that there is nothing to hit.

@@ -1,0 +1,246 @@
+local EAST, WEST = { 1, 0, 0 }, { -1, 0, 0 }
+
+-- A player who is 75 ms from the server each way, and has settled at a place.
+local function athlete(t, place, loss)
+  local ada = t:join("ada", { delay_ms = 75, loss = loss })
+  ada.avatar.body:move_to(place)
+  t:advance(2)
+  return ada
+end
+
+local function where(t, player)
+  return t:body(player.avatar).position
+end
+
+-- Goes one way for a time, waits for the server to catch up, and returns where it has got to.
+local function go(t, player, direction, seconds)
+  player:move(direction)
+  t:advance(seconds)
+  player:move(nil)
+  t:advance(0.5)
+  return where(t, player)
+end
+
+local function highest(t, player, seconds)
+  local top = -math.huge
+  for _ = 1, seconds * 20 do
+    t:advance(0.05)
+    top = math.max(top, where(t, player).y)
+  end
+  return top
+end
+
+local function assert_predicted(t, player)
+  t:equal(player:corrections(), { count = 0, largest = 0 })
+end
+
+dee.test("a sprint is twice a walk, is predicted across borders, and is heard by the rules", function(t)
+  local ada = athlete(t, { 4, 0.9, 4 })
+  ada:hold("sprint")
+  t:near(go(t, ada, EAST, 5), { 44, 0.9, 4 }, 0.3)
+  ada:release("sprint")
+  t:near(go(t, ada, EAST, 2), { 52, 0.9, 4 }, 0.4)
+  t:equal(ada.avatar.notes, { "+sprint", "-sprint" })
+  assert_predicted(t, ada)
+end)
+
+dee.test("modes that change often are predicted although packets are lost", function(t)
+  local ada = athlete(t, { 4, 0.9, 4 }, 5)
+  ada:move(EAST)
+  for round = 1, 12 do
+    local mode = round % 2 == 0 and "sprint" or "crouch"
+    ada:hold(mode)
+    t:advance(0.4)
+    ada:jump()
+    t:advance(0.3)
+    ada:release(mode)
+  end
+  assert(go(t, ada, EAST, 1).x > 40)
+  t:equal(#ada.avatar.notes, 24)
+  assert(ada:corrections().largest < 0.05)
+end)
+
+dee.test("a forbidden mode gives nothing, even after a restart, until it is allowed", function(t)
+  local ada = athlete(t, { 4, 0.9, 4 })
+  ada.avatar.body:allow("sprint", false)
+  t:advance(1)
+  t:restart()
+  t:advance(1)
+  ada:hold("sprint")
+  t:near(go(t, ada, EAST, 4).x, 20, 0.3)
+  t:equal(ada.avatar.notes, {})
+  ada.avatar.body:allow("sprint", true)
+  t:advance(1)
+  t:near(go(t, ada, EAST, 2).x, 36, 0.5)
+  t:equal(ada.avatar.notes, { "+sprint" })
+end)
+
+dee.test("a crouch fits under a roof, and lasts until there is room to stand", function(t)
+  local ada = athlete(t, { 12, 0.9, 20 })
+  t:near(go(t, ada, EAST, 1).x, 13.6, 0.05)
+  ada:hold("crouch")
+  t:near(go(t, ada, EAST, 1), { 15.1, 0.5, 20 }, 0.1)
+  ada:release("crouch")
+  t:near(go(t, ada, EAST, 1), { 16.6, 0.5, 20 }, 0.15)
+  t:equal(ada.avatar.notes, { "+crouch" })
+  t:near(go(t, ada, EAST, 2).y, 0.9, 0.01)
+  t:equal(ada.avatar.notes, { "+crouch", "-crouch" })
+  assert_predicted(t, ada)
+end)
+
+dee.test("a character that is crouched under a roof is still there after a restart", function(t)
+  local ada = athlete(t, { 13, 0.9, 20 })
+  ada:hold("crouch")
+  local under = go(t, ada, EAST, 2)
+  ada:release("crouch")
+  t:advance(2)
+  t:restart()
+  t:advance(2)
+  t:near(where(t, ada), under, 0.01)
+  t:equal(ada.avatar.notes, { "+crouch" })
+end)
+
+dee.test("step, air jumps and gravity can be set for one body", function(t)
+  local ada = athlete(t, { 14, 0.9, 28 })
+  t:near(go(t, ada, EAST, 1), { 15.6, 0.9, 28 }, 0.05)
+  ada.avatar.body:set({ step = 0.7, air_jumps = 1, gravity = 0.5 })
+  t:advance(1)
+  t:near(go(t, ada, EAST, 1).y, 1.5, 0.01)
+  for _ = 1, 2 do
+    ada:jump()
+    t:advance(1)
+  end
+  ada:jump()
+  t:near(highest(t, ada, 3) - 1.5, 2 * 25 / 9.81, 0.2)
+  assert_predicted(t, ada)
+end)
+
+dee.test("a flier climbs, hovers across a border, and falls when the mode ends", function(t)
+  local ada = athlete(t, { 4, 0.9, 4 })
+  ada:hold("soar")
+  t:near(go(t, ada, { 0, 1, 0 }, 1).y, 12.9, 0.3)
+  local aloft = go(t, ada, EAST, 2)
+  t:near(aloft, { 28, 12.9, 4 }, 0.5)
+  t:advance(5)
+  t:near(where(t, ada), aloft, 0.001)
+  assert(t:body(ada.avatar).asleep)
+  ada:release("soar")
+  t:advance(3)
+  t:near(where(t, ada).y, 0.9, 0.01)
+  assert_predicted(t, ada)
+end)
+
+dee.test("a hovering flier falls when the rules forbid flight", function(t)
+  local ada = athlete(t, { 4, 0.9, 4 })
+  ada:hold("soar")
+  go(t, ada, { 0, 1, 0 }, 1)
+  t:advance(5)
+  ada.avatar.body:allow("soar", false)
+  t:advance(3)
+  t:near(where(t, ada).y, 0.9, 0.01)
+  t:equal(ada.avatar.notes, { "+soar", "-soar" })
+end)
+
+dee.test("a character that faces its aim strafes", function(t)
+  local ada = athlete(t, { 12, 0.9, 4 })
+  ada.avatar.body:set({ face = "aim" })
+  t:advance(1)
+  ada:aim({ -1000, 1, 4 })
+  t:near(go(t, ada, EAST, 2).x, 20, 0.2)
+  t:near(t:body(ada.avatar).yaw, 90, 0.5)
+  assert_predicted(t, ada)
+end)
+
+dee.test("a ladder on a border is climbed, hung on, topped and descended", function(t)
+  local ada = athlete(t, { 14, 0.9, 36 })
+  local hanging = go(t, ada, EAST, 1.5)
+  t:near(hanging, { 16, 2.9, 36 }, 0.2)
+  t:advance(3)
+  t:near(where(t, ada), hanging, 0.001)
+  t:near(go(t, ada, EAST, 2).y, 5.9, 0.01)
+  t:equal(ada.avatar.notes, { "+climb", "-climb" })
+  t:near(go(t, ada, WEST, 4).y, 0.9, 0.01)
+  t:equal(ada.avatar.notes, { "+climb", "-climb", "+climb", "-climb" })
+  assert_predicted(t, ada)
+end)
+
+dee.test("a swimmer floats with its head out, dives, and climbs out on a quay", function(t)
+  local ada = athlete(t, { 10, 4, 44 })
+  local afloat = 4.7 - 1.26 + 0.9
+  t:near(where(t, ada).y, afloat, 0.01)
+  t:near(go(t, ada, EAST, 2), { 14, afloat, 44 }, 0.1)
+  assert(go(t, ada, { 0, -1, 0 }, 3).y < 1.6)
+  t:advance(5)
+  t:near(where(t, ada).y, afloat, 0.01)
+  t:near(go(t, ada, EAST, 4).y, 5.9, 0.01)
+  t:equal(ada.avatar.notes, { "+swim", "-swim" })
+  assert_predicted(t, ada)
+end)
+
+dee.test("a gale carries a character that only stands in it", function(t)
+  local ada = athlete(t, { 8, 0.9, 52 })
+  go(t, ada, EAST, 0.6)
+  t:advance(4)
+  assert(where(t, ada).x > 22)
+  t:near(t:body(ada.avatar).velocity, { 0, 0, 0 }, 0.001)
+  assert_predicted(t, ada)
+end)
+
+dee.test("a jump pad throws whoever walks onto it", function(t)
+  local ada = athlete(t, { 12, 0.9, 60 })
+  ada:move(EAST)
+  assert(highest(t, ada, 4) > 5)
+  assert_predicted(t, ada)
+end)
+
+dee.test("a wind that appears wakes whoever is asleep there", function(t)
+  local ada = athlete(t, { 4, 0.9, 4 })
+  t:advance(5)
+  dee.spawn("gale", { at = { 4, 2, 4 } })
+  t:advance(3)
+  assert(where(t, ada).x > 10)
+end)
+
+dee.test("a sprint over hills keeps to the land and is predicted, here and 1,000 km out", function(t)
+  local coast, ada = dee.world("coast"), t:join("ada", { delay_ms = 75 })
+  ada:hold("sprint")
+  for _, far in ipairs({ 0, 1e6 }) do
+    ada.avatar.body:move_to({ world = coast, at = { far + 4, 0, 4 - far }, on_ground = true })
+    t:advance(2)
+    ada:move(EAST)
+    for _ = 1, 50 do
+      t:advance(0.1)
+      local at = where(t, ada)
+      t:near(at.y - coast:height(at.x, at.z), 0.95, 0.06)
+    end
+    t:near(go(t, ada, EAST, 1).x, far + 52, 0.4)
+  end
+  assert_predicted(t, ada)
+end)
+
+dee.test("a steep mound is not climbed by jumping, until the slope limit is raised", function(t)
+  local coast = dee.world("coast")
+  coast:sculpt({ at = { 16, 0, 4 }, radius = 40, level = 14 })
+  coast:sculpt({ at = { 24, 0, 4 }, radius = 8, level = 24 })
+  local ada = athlete(t, { world = coast, at = { 10, 0, 4 }, on_ground = true })
+  ada:move(EAST)
+  for _ = 1, 6 do
+    ada:jump()
+    assert(highest(t, ada, 1) < 16.5)
+  end
+  assert_predicted(t, ada)
+  ada.avatar.body:set({ slope = 85 })
+  t:near(highest(t, ada, 3), 24.9, 0.05)
+end)
+
+dee.test("a character is lifted by land that rises, and swims in a hole dug below the sea", function(t)
+  local coast = dee.world("coast")
+  local ada = athlete(t, { world = coast, at = { 16, 0, 16 }, on_ground = true })
+  coast:sculpt({ at = { 16, 0, 16 }, radius = 10, level = 20 })
+  t:advance(0.5)
+  t:near(where(t, ada), { 16, 20.9, 16 }, 0.01)
+  coast:sculpt({ at = { 16, 0, 16 }, radius = 10, level = -8 })
+  t:advance(10)
+  t:near(where(t, ada), { 16, -0.36, 16 }, 0.01)
+  t:equal(ada.avatar.notes, { "+swim" })
+end)

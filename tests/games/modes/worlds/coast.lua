@@ -1,0 +1,1 @@
+-- The tests sculpt what they need.
