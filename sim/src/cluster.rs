@@ -10,10 +10,8 @@ use dee_admin_protocol::{AdminReply, AdminRequest, RulesRequest};
 use dee_brain::Target;
 use dee_client_protocol::message::{Credential, FromClient, MenuEntry, ToClient};
 use dee_compiler::Folder;
-use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, SessionId};
 use dee_model::input::Input;
-use dee_model::interface::AIM_ARGUMENT;
 use dee_model::node::Role;
 use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
@@ -25,7 +23,6 @@ use rand::RngExt;
 
 use crate::error::SimError;
 use crate::event_loop::EventLoop;
-use crate::held_input::controlled_body;
 use crate::network::{Conditions, Network};
 use crate::options::Options;
 use crate::player::{Player, seen_position};
@@ -336,7 +333,7 @@ impl Cluster {
         if self.body(avatar).is_some() {
             self.wait_for("the avatar to appear", |cluster| cluster.replica(name).entity(avatar).is_some())?;
         }
-        if self.speed_of(name).is_some() {
+        if self.players.get(name).speed().is_some() {
             self.wait_for("the avatar to accept input", |cluster| {
                 cluster.replica(name).movement().is_some()
             })?;
@@ -408,12 +405,12 @@ impl Cluster {
                 .replica
                 .movement()
                 .map(|movement| movement.position)
-                .zip(self.speed_of(name)),
+                .zip(self.players.get(name).speed()),
         ) {
-            self.replica(name).set_input(input);
+            self.players.get_mut(name).set_walking_input(self.now, input);
             self.run_to((self.now.tick() + 1).start());
         }
-        self.replica(name).set_input(Input::default());
+        self.players.get_mut(name).set_walking_input(self.now, Input::default());
         self.catch_up();
         Ok(avatar.and_then(|avatar| self.body(avatar)).is_some_and(|body| walk.succeeds_at(body.position)))
     }
@@ -421,7 +418,7 @@ impl Cluster {
     /// Walks by a path round obstacles. Says whether the avatar got there.
     pub fn go_to(&mut self, name: &str, target: Target) -> Result<bool, SimError> {
         self.catch_up();
-        self.players.connected(name)?.replica.set_input(Input::default());
+        self.players.connected(name)?.is_pressing = false;
         self.players.pilot(name, self.network.random.random())?.go_to(Some(target));
         let pilot = |cluster: &Self| {
             cluster.players.get(name).pilot.as_ref().map(|it| (it.is_moving(), it.has_arrived()))
@@ -476,11 +473,9 @@ impl Cluster {
     ) -> Result<Option<String>, SimError> {
         self.catch_up();
         let now = self.now;
-        let Player { replica, held, .. } = self.players.connected(name)?;
-        let is_aimed = replica.type_of(target).and_then(|it| it.verb(verb)).is_some_and(|verb| verb.aim);
-        if is_aimed && args.iter().all(|(name, _)| name != AIM_ARGUMENT) {
-            let aim = held.as_ref().and_then(|held| held.aim_direction(now, replica));
-            args.extend(aim.map(|direction| (AIM_ARGUMENT.to_owned(), Value::Vector(direction))));
+        let Player { replica, pilot, .. } = self.players.connected(name)?;
+        if let Some(pilot) = pilot {
+            args = pilot.aimed(now, replica, target, verb, args);
         }
         let number = replica.act(target, verb, args);
         self.reply_to(name, number)
@@ -531,17 +526,5 @@ impl Cluster {
             seen.is_some_and(|seen| (seen - body.position).norm() < reach_m)
         });
         player.has_ended() || (player.replica.settled() || player.is_under_way()) && found
-    }
-
-    /// The speed, in its present modes, of what a player's inputs move, if that is a character or a vehicle in view.
-    fn speed_of(&self, name: &str) -> Option<f64> {
-        let replica = &self.players.get(name).replica;
-        let dynamic = controlled_body(replica)?;
-        let modes = replica.input().modes.among(&dynamic.modes).filter(|mode| mode.allowed);
-        match dynamic.with(&modes.flat_map(|mode| mode.settings.clone()).collect::<Vec<_>>()).kind {
-            BodyKind::Character { speed, .. } => Some(speed),
-            BodyKind::Vehicle(handling) => Some(handling.speed),
-            _ => None,
-        }
     }
 }

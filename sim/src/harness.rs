@@ -7,18 +7,16 @@ use dee_brain::Target;
 use dee_compiler::{Diagnostic, Folder};
 use dee_conceptual::{TestCall, TestCallError, TestInput, TestScript, TestStep, panel_value};
 use dee_model::ids::EntityId;
-use dee_model::input::Input;
+use dee_model::input::Controls;
 use dee_model::interface::{Button, Dialog};
 use dee_model::space::Angles;
 use dee_model::time::Time;
 use dee_model::value::{Key, Value};
 use dee_replica::Replica;
-use dee_script::did_you_mean;
 use serde::Serialize;
 
 use crate::cluster::Cluster;
 use crate::error::SimError;
-use crate::held_input::{controlled_body, moving};
 use crate::network::Conditions;
 use crate::options::Options;
 use crate::player::{Player, seen_position};
@@ -166,50 +164,33 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
 }
 
 fn change_input(cluster: &mut Cluster, name: &str, change: TestInput) -> Result<(), SimError> {
-    let Player { replica, held, .. } = cluster.players().connected(name)?;
-    let held = held.get_or_insert_default();
-    match change {
-        TestInput::Mode(mode, true) => {
-            check_mode(replica, &mode)?;
-            held.modes.insert(mode);
+    // Nothing that a test presses is left to chance, so any seed will do.
+    cluster.players().pilot(name, 0)?;
+    let Player { replica, pilot: Some(pilot), is_pressing, .. } = cluster.players().connected(name)? else {
+        unreachable!("it has just been given a pilot")
+    };
+    match &change {
+        TestInput::Mode(mode, held) => {
+            pilot.set_mode(replica, mode, *held).map_err(|error| SimError::Refused(error.to_string()))?
         }
-        TestInput::Mode(mode, false) if held.modes.remove(&mode) => {}
-        TestInput::Mode(mode, false) => check_mode(replica, &mode)?,
-        TestInput::Move(direction) => replica.set_input(moving(direction)),
-        TestInput::Steer(controls) => replica.set_input(Input { controls, ..Input::default() }),
-        TestInput::Aim(at) => {
-            held.aim = (at != Value::Nil).then(|| target(&at)).transpose()?;
-            next_tick(cluster);
+        TestInput::Move(direction) => {
+            let direction = direction.try_normalize(0.0);
+            *is_pressing = direction.is_some();
+            pilot.move_along(direction);
         }
-        TestInput::Jump => {
-            // The key is up for a tick afterwards, so that the next jump is a fresh press.
-            for jump in [true, false] {
-                let replica = cluster.replica(name);
-                replica.set_input(Input { jump, ..replica.input() });
-                next_tick(cluster);
-            }
+        TestInput::Steer(controls) => {
+            *is_pressing = *controls != Controls::default();
+            pilot.steer(is_pressing.then_some(*controls));
         }
+        TestInput::Aim(at) => pilot.aim((*at != Value::Nil).then(|| target(at)).transpose()?),
+        TestInput::Jump => pilot.jump(),
+    }
+    // These take effect before the test goes on, so that a verb finds the avatar turned, and two jumps are two.
+    if matches!(change, TestInput::Aim(_) | TestInput::Jump) {
+        let tick = cluster.now().tick();
+        cluster.advance_until(1.0, |cluster| cluster.now().tick() > tick);
     }
     Ok(())
-}
-
-fn next_tick(cluster: &mut Cluster) {
-    let tick = cluster.now().tick();
-    cluster.advance_until(1.0, |cluster| cluster.now().tick() > tick);
-}
-
-fn check_mode(replica: &Replica, mode: &str) -> Result<(), SimError> {
-    let own = replica.avatar().and_then(|avatar| replica.entity(avatar)?.dynamic(replica.catalog()));
-    let bodies: Vec<_> = own.into_iter().chain(controlled_body(replica)).collect();
-    let names = bodies.iter().flat_map(|body| body.modes.iter()).map(|mode| mode.name.as_str());
-    if names.clone().any(|name| name == mode) {
-        return Ok(());
-    }
-    Err(SimError::Refused(format!(
-        "{}'s avatar has no mode {mode:?}{}",
-        replica.name(),
-        did_you_mean(mode, names)
-    )))
 }
 
 /// Why a client sent nothing. A test gets this as the `reason` of a refusal.

@@ -9,7 +9,6 @@ mod error;
 mod event_loop;
 pub mod faults;
 mod harness;
-mod held_input;
 mod links;
 mod network;
 mod options;

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, VecDeque};
 use dee_brain::Autopilot;
 use dee_client_protocol::message::{MenuEntry, ToClient};
 use dee_gateway::ClientOutput;
+use dee_model::body::Medium;
+use dee_model::catalog::BodyKind;
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
-use dee_model::input::{Control, Controls, Input};
+use dee_model::input::{Control, Input};
 use dee_model::mount::MAX_MOUNT_DEPTH;
 use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
@@ -14,7 +16,6 @@ use dee_model::weapon::Signal;
 use dee_model::wire;
 use dee_replica::{Dialer, Disconnect, Event, Replica, Transmit, TransportEvent};
 
-use crate::held_input::HeldInput;
 use crate::network::{Conditions, Network, Packet};
 
 const MAX_SIGNALS: usize = 1000;
@@ -63,10 +64,10 @@ impl Inbox {
 
 pub(crate) struct Player {
     pub(crate) replica: Replica,
-    /// Walks it by paths, or plays it by a brain, once a test has asked for either.
+    /// Walks it by paths, holds its keys or plays it by a brain, once a test has asked for any of those.
     pub(crate) pilot: Option<Autopilot>,
-    /// Once a test has held a mode or aimed.
-    pub(crate) held: Option<HeldInput>,
+    /// Whether a test keeps it moving, with `p:move` or `p:steer`.
+    pub(crate) is_pressing: bool,
     pub(crate) conditions: Conditions,
     /// Whether it signed in with an operator's pass.
     pub(crate) has_pass: bool,
@@ -80,7 +81,7 @@ impl Player {
         Self {
             replica,
             pilot: None,
-            held: None,
+            is_pressing: false,
             conditions,
             has_pass: false,
             inbox: Inbox::default(),
@@ -104,9 +105,33 @@ impl Player {
 
     /// Whether a test keeps it moving, or it is carried, so that it may never be still.
     pub(crate) fn is_under_way(&self) -> bool {
-        let Input { throttle, controls, .. } = self.replica.input();
-        (self.held.is_some() && (throttle > 0 || controls != Controls::default()))
-            || self.replica.control() != Control::Itself
+        self.is_pressing || self.replica.control() != Control::Itself
+    }
+
+    /// Sets its input, with whatever modes and aim a test holds, in place of any keys that the test was pressing.
+    pub(crate) fn set_walking_input(&mut self, now: Time, input: Input) {
+        if std::mem::take(&mut self.is_pressing) {
+            self.pilot.iter_mut().for_each(|pilot| pilot.move_along(None));
+        }
+        let input = self.pilot.as_ref().map_or(input, |pilot| pilot.with_held(now, &self.replica, input));
+        self.replica.set_input(input);
+    }
+
+    /// The speed, in its present modes, of what its inputs move, if that is a character or a vehicle in view.
+    pub(crate) fn speed(&self) -> Option<f64> {
+        let replica = &self.replica;
+        let body = replica.steered().map(|(carrier, _)| carrier).or(replica.avatar())?;
+        let (dynamic, stance) = (replica.entity(body)?.dynamic(replica.catalog())?, replica.stance(body));
+        let settings = stance.modes.among(&dynamic.modes).flat_map(|mode| mode.settings.clone());
+        let dynamic = dynamic.with(&settings.collect::<Vec<_>>());
+        match dynamic.kind {
+            BodyKind::Character { .. } if stance.medium == Some(Medium::Water) => {
+                Some(dynamic.locomotion.swim)
+            }
+            BodyKind::Character { speed, .. } => Some(speed),
+            BodyKind::Vehicle(handling) => Some(handling.speed),
+            _ => None,
+        }
     }
 
     pub(crate) fn connection(&self) -> Option<(NodeId, ConnectionId)> {
@@ -150,9 +175,6 @@ impl Player {
             pilot.advance(now, &mut self.replica);
             let errors = pilot.take_log().into_iter().filter(|line| line.is_error);
             script_errors.extend(errors.map(|line| line.text));
-        }
-        if let Some(held) = &self.held {
-            held.apply(now, &mut self.replica);
         }
         if self.dialer.handle_tick(now, &mut self.replica).is_some()
             && let Transport::Open { gateway, connection } =

@@ -40,7 +40,7 @@ pub(super) fn agreed_land(cluster: &mut Cluster, pits: &Value) -> Result<Land, S
         let mut copies: Vec<_> = clients.iter().map(|land| ("a client", land.height(x, z))).collect();
         for node in cluster.servers().processes() {
             let theirs = match &node.program {
-                Program::Dynamic(dynamic) => dynamic.land_heights(WorldId::MAIN, x, z),
+                Program::Dynamic(dynamic) => Vec::from_iter(dynamic.land_height(WorldId::MAIN, x, z)),
                 Program::Gateway(gateway) => {
                     Vec::from_iter(gateway.land(WorldId::MAIN).map(|it| it.height(x, z)))
                 }

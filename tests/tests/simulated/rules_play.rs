@@ -21,7 +21,7 @@ macro_rules! each_passes {
     };
 }
 
-each_passes!(action, fair, modes, roaming, seats, terrain, vehicles);
+each_passes!(action, fair, modes, roaming, seats, slopes, terrain, vehicles);
 
 #[test]
 fn no_game_is_left_out() {

@@ -104,7 +104,7 @@ impl Trader {
             }
             let heading = (self.sent / 30 * 25_000) as u16;
             replica.set_input(if open {
-                Input { heading, throttle: 255, jump: false }
+                Input { heading, throttle: 255, jump: false, ..Input::default() }
             } else {
                 Input::default()
             });
