@@ -17,7 +17,9 @@ use dee_fuzz::{NOW, Sample, sow};
 use dee_model::ids::{ContentVersion, EntityId, SessionId, Term, TypeId, WorldId};
 use dee_model::limits::MAX_VALUE_DEPTH;
 use dee_model::motion::Motion;
+use dee_model::mount::{Mount, MountPoint};
 use dee_model::node::Peer;
+use dee_model::terrain::{PatchEdit, PatchId};
 use dee_model::value::Value;
 use dee_model::weapon::Shot;
 use dee_model::wire::{self, PREAMBLE_BYTES};
@@ -115,8 +117,14 @@ fn seeds() -> Vec<Bytes> {
         FromClient::Menu(entity),
         FromClient::Fetch(Fetch { hash: Default::default(), offset: 0, bytes: 9 }),
         FromClient::Fire(Shot { direction: motion.velocity, seen: NOW }),
+        FromClient::Press(entity, "shoot".to_owned()),
         FromClient::Quit,
     ];
+    let edit = PatchEdit {
+        raised: vec![(3, -70)],
+        painted: vec![("dirt".to_owned(), vec![3])],
+        cleared: vec![("trees".to_owned(), vec![(-1, 8)])],
+    };
     let to_client = [
         ToClient::Welcome { avatar: entity, catalog: rules.catalog(), now: NOW },
         ToClient::Show(ShownEntity {
@@ -126,7 +134,10 @@ fn seeds() -> Vec<Bytes> {
             motion,
             fields,
             visual_state: Some(Default::default()),
+            mount: Some(Box::new(Mount { carrier: entity, point: MountPoint::Seat("driver".to_owned()) })),
         }),
+        ToClient::Land(vec![(PatchId { x: -1, z: 2 }, edit.into())]),
+        ToClient::WorldLook(Default::default()),
         ToClient::Notice(1, Notice::Tell("hello".to_owned())),
         ToClient::Overlay(Default::default()),
     ];

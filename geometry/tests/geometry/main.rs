@@ -8,4 +8,5 @@ mod modes;
 mod queries;
 mod scatter;
 mod terrain;
+mod vehicles;
 mod walking;

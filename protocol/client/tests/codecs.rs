@@ -6,8 +6,11 @@ use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
 use dee_client_protocol::message::{Act, FromClient};
 use dee_client_protocol::snapshot::{Acks, Snapshot, SnapshotWriter};
+use dee_model::body::{Medium, Modes, Stance};
 use dee_model::ids::EntityId;
-use dee_model::input::{Input, InputNumber, MovementState, PlayerState};
+use dee_model::input::{
+    Attitude, Control, Controls, HeldKeys, Input, InputNumber, MovementState, PlayerState,
+};
 use dee_model::limits::{MAX_UNAPPLIED_INPUTS, MAX_VALUE_DEPTH};
 use dee_model::motion::Motion;
 use dee_model::space::{Pose, Rotation, Vector, yawed};
@@ -36,6 +39,30 @@ fn motion() -> impl Strategy<Value = Motion> {
 fn input() -> impl Strategy<Value = Input> {
     (vector(1.0), 0.0..=1.0, any::<bool>())
         .prop_map(|(way, throttle, jump)| Input { jump, ..Input::toward(way, throttle) })
+}
+
+/// An input that uses every part that one can have.
+fn full_input() -> impl Strategy<Value = Input> {
+    (any::<(u16, bool, u16)>(), 1..=u8::MAX, 1..=u8::MAX, any::<(i8, i8)>(), 1..=i8::MAX).prop_map(
+        |((heading, jump, aim), pace, modes, (throttle, turn), lift)| Input {
+            heading,
+            throttle: pace,
+            jump,
+            modes: Modes(modes),
+            aim: Some(aim),
+            controls: Controls { throttle, turn, lift },
+        },
+    )
+}
+
+fn in_modes(movement: MovementState) -> MovementState {
+    let stance = Stance { modes: Modes(5), medium: Some(Medium::Ladder) };
+    MovementState { stance, held: HeldKeys { modes: Modes(129), jump: true, air_jumps: 200 }, ..movement }
+}
+
+fn sent(player_state: &PlayerState) -> PlayerState {
+    let datagram = SnapshotWriter::new(0, NOW, player_state.movement.position, Some(player_state)).finish();
+    Snapshot::decode(&datagram, NOW).unwrap().player_state.unwrap()
 }
 
 proptest! {
@@ -84,6 +111,32 @@ proptest! {
     }
 
     #[test]
+    fn the_oldest_inputs_that_fit_are_sent_and_a_claim_only_with_the_last(
+        inputs in prop::collection::vec(full_input(), 0..=MAX_UNAPPLIED_INPUTS),
+    ) {
+        let (acks, far) = (Some(Acks { latest: 1, earlier: 1 }), Vector::repeat(-1e8));
+        let claim = Some(in_modes(MovementState { position: far, momentum: far, ..MovementState::default() }));
+        let packet = InputPacket { acks, first: InputNumber(1), inputs: inputs.as_slice().into(), claim };
+        prop_assert!(packet.encode().len() <= MAX_DATAGRAM_BYTES);
+        let got = InputPacket::decode(&packet.encode()).unwrap();
+        prop_assert!(inputs.starts_with(&got.inputs) && got.inputs.len() >= inputs.len().min(90));
+        prop_assert_eq!(got.claim, claim.filter(|_| got.inputs.len() == inputs.len()));
+    }
+
+    #[test]
+    fn a_vehicles_state_arrives_finely_and_then_exactly(
+        position in vector(1e8), momentum in vector(400.0), angles in vector(1.5), rates in vector(20.0),
+    ) {
+        let attitude = Attitude { pitch: angles.x, roll: angles.z, rates };
+        let movement = MovementState { position, momentum, yaw: angles.y, attitude, ..MovementState::default() };
+        let got = sent(&PlayerState { movement, control: Control::Steers(EntityId(1 << 40)), ..PlayerState::default() });
+        prop_assert_eq!(got.control, Control::Steers(EntityId(1 << 40)));
+        prop_assert!((got.movement.momentum - momentum).norm() + (got.movement.attitude.rates - rates).norm() < 2e-4);
+        prop_assert!(got.movement.pose().rotation.angle_to(&movement.pose().rotation) < 1e-5);
+        prop_assert_eq!(sent(&got), got);
+    }
+
+    #[test]
     fn noise_is_refused_or_is_within_the_limits(noise in prop::collection::vec(any::<u8>(), 0..200)) {
         prop_assert!(InputPacket::decode(&noise).map_or(true, |packet| packet.inputs.len() <= MAX_UNAPPLIED_INPUTS));
         let motions = Snapshot::decode(&noise, NOW).map(|snapshot| snapshot.motions).unwrap_or_default();
@@ -99,6 +152,29 @@ proptest! {
             prop_assert_eq!(acks.has(sequence(offset)), expected);
         }
     }
+}
+
+#[test]
+fn modes_control_and_relocations_arrive() {
+    for control in [Control::Itself, Control::Carried, Control::Steers(EntityId(3))] {
+        for (movement, relocations) in
+            [(in_modes(MovementState::default()), 0), (MovementState::default(), 255)]
+        {
+            let player_state = PlayerState { applied: InputNumber(7), movement, control, relocations };
+            assert_eq!(sent(&player_state), player_state);
+        }
+    }
+}
+
+#[test]
+fn a_plain_walker_pays_one_bit_for_what_it_does_not_use() {
+    let inputs = (0..80).map(|heading| Input { heading, throttle: 255, ..Input::default() }).collect();
+    assert_eq!(
+        InputPacket { inputs, ..InputPacket::default() }.encode().len(),
+        (19 + 80 * 35_usize).div_ceil(8)
+    );
+    let standing = SnapshotWriter::new(0, NOW, Vector::zeros(), Some(&PlayerState::default())).finish();
+    assert_eq!(standing.len(), 11);
 }
 
 #[test]

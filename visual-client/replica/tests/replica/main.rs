@@ -3,6 +3,8 @@
 mod assets;
 mod decoder;
 mod dialer;
+mod driving;
+mod land;
 mod personal;
 mod prediction;
 mod rig;
