@@ -1,8 +1,8 @@
 //! The arguments that engine calls take. The rules check them when a call runs, and `dee check` does so beforehand.
 
-pub const PLACE_KEYS: &[&str] = &["at", "offset", "yaw", "pitch", "roll", "on_ground", "world"];
+pub const PLACE_KEYS: &[&str] = &["at", "offset", "yaw", "world", "pitch", "roll", "on_ground"];
 pub const SPAWN_KEYS: &[&str] =
-    &["at", "yaw", "pitch", "roll", "on_ground", "velocity", "world", "name", "fields", "holder"];
+    &["at", "yaw", "velocity", "world", "name", "fields", "holder", "pitch", "roll", "on_ground"];
 pub const RAY_KEYS: &[&str] = &["from", "direction", "max"];
 pub const OVERLAP_KEYS: &[&str] = &["from", "radius", "arc", "sight"];
 pub const GROUND_HEIGHT_KEYS: &[&str] = &["from"];
