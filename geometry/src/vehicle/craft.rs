@@ -67,7 +67,8 @@ pub(super) fn drive(
         steer(movement, 0.0, STEERING_LAG_S);
         0.0
     };
-    let rise = movement.momentum.y;
+    // A beach is no ramp to fly off.
+    let rise = if is_beached { movement.momentum.y.min(0.0) } else { movement.momentum.y };
     movement.momentum.y = match (moves, under_m) {
         (Propulsion::Air, _) => fly(rise, situation, under_m),
         (Propulsion::Submarine, Some(under_m)) => dive(rise, situation, under_m),

@@ -200,7 +200,9 @@ fn it_jumps_off_a_crest_and_lands_on_its_wheels() {
     let mut cart = Course::cart().shaped(None, |ahead| (3.0 - (ahead - 40.0).abs() * 0.3).max(0.0));
     let states = cart.run(ahead(), 7.0);
     assert!(states.iter().filter(|it| !it.grounded).count() > 40);
-    assert!(states.iter().any(|it| it.position.y > 4.2) && states.iter().all(|it| it.position.y > 0.29));
+    let heights = || states.iter().map(|it| it.position.y);
+    let (lowest, highest) = (heights().fold(f64::MAX, f64::min), heights().fold(0.0, f64::max));
+    assert!(lowest > 0.29 && highest > 3.2 + RIDE_HEIGHT_M, "{lowest} {highest}");
     assert_near(cart.speed(), 15.0, 0.05);
     cart.rest_within(3.0);
 }
