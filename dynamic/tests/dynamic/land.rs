@@ -78,8 +78,11 @@ fn sculpting_lifts_and_drops_what_stands_there_across_a_border() {
         cluster.sculpt(0.0, 0.0, 20.0, Stroke::Level(height));
         cluster.run(0.2);
         cluster.run_until(6.0, |cluster| cluster.all_asleep(&bodies));
-        let expected: Vec<_> = before.iter().map(|it| it + Vector::y() * (height - 10.0)).collect();
-        assert!(cluster.drift(&bodies, &expected) < 0.15, "at {height}: {:?}", cluster.positions(&bodies));
+        for (now, then) in cluster.positions(&bodies).iter().zip(&before) {
+            // A stack that is dropped lands a little askew.
+            let moved = now - then;
+            assert!((moved.y - (height - 10.0)).abs() < 0.02 && moved.xz().norm() < 0.3, "{moved:?}");
+        }
     }
 }
 

@@ -47,7 +47,11 @@ dee.entity("horse", {
 
 dee.entity("bench", {
   conceptual = "Carrier",
-  dynamic = { kind = "fixed", shape = { box = { 1.6, 0.5, 2 } }, seats = SEATS },
+  dynamic = {
+    kind = "fixed",
+    shape = { box = { 1.6, 0.5, 2 } },
+    seats = { left = { at = { -0.4, 1.2, -0.5 } } },
+  },
   visual = { color = "#8a8a8a" },
 })
 

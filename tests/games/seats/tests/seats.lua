@@ -130,7 +130,7 @@ end)
 
 dee.test("a bench seats a player, who cannot walk meanwhile", function(t)
   local ada, bench = t:join("ada"), dee.find("bench")
-  ada.avatar.body:sit(bench, "driver")
+  ada.avatar.body:sit(bench, "left")
   t:advance(0.5)
   ada:move({ 1, 0, 0 })
   t:advance(1)
