@@ -27,20 +27,27 @@ pub(super) fn elevation(relief: Relief, x: i32, z: i32) -> i32 {
     // Every world is busiest near its origin, so each is shifted by its seed.
     let wrapped = |block: i32, shift: u32| block.wrapping_add(shift as i32).rem_euclid(BLOCKS_ACROSS);
     let slot = (wrapped(row, relief.seed >> 8) * BLOCKS_ACROSS + wrapped(column, relief.seed)) as usize;
+    let start = slot * BLOCK_WORDS;
+    let place = KEY_WORDS + (z.rem_euclid(BLOCK_SIDE) * BLOCK_SIDE + x.rem_euclid(BLOCK_SIDE)) as usize;
+    let known = BLOCKS.with_borrow(|blocks| {
+        let block = blocks.get(start..start + BLOCK_WORDS).filter(|block| block[..KEY_WORDS] == key);
+        block.map_or(0, |block| block[place])
+    });
+    if known > 0 { known - 1 } else { remember(key, start, place, relief.elevation(x, z)) }
+}
+
+#[cold]
+fn remember(key: [i32; KEY_WORDS], start: usize, place: usize, elevation: i32) -> i32 {
     BLOCKS.with_borrow_mut(|blocks| {
         if blocks.is_empty() {
             *blocks = vec![0; (BLOCKS_ACROSS * BLOCKS_ACROSS) as usize * BLOCK_WORDS];
         }
-        let (owner, samples) = blocks[slot * BLOCK_WORDS..][..BLOCK_WORDS].split_at_mut(KEY_WORDS);
-        if *owner != key {
-            owner.copy_from_slice(&key);
-            samples.fill(0);
+        let block = &mut blocks[start..start + BLOCK_WORDS];
+        if block[..KEY_WORDS] != key {
+            block.fill(0);
+            block[..KEY_WORDS].copy_from_slice(&key);
         }
-        let sample =
-            &mut samples[(z.rem_euclid(BLOCK_SIDE) * BLOCK_SIDE + x.rem_euclid(BLOCK_SIDE)) as usize];
-        if *sample == 0 {
-            *sample = relief.elevation(x, z) + 1;
-        }
-        *sample - 1
-    })
+        block[place] = elevation + 1;
+    });
+    elevation
 }

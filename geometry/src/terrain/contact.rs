@@ -108,6 +108,16 @@ impl Land {
             let point = Vector::new(centre.x, under.height(centre.x, centre.z), centre.z);
             return Some((0.0, Gap { distance: 0.0, normal: under.normal(), point }));
         }
+        // Most of a character's sweeps are straight up or down, and those need no search along a path.
+        if travel.x == 0.0 && travel.z == 0.0 && is_upright_round(piece) {
+            let Rest { drop_m, normal } = if travel.y < 0.0 { self.rest_piece(piece) } else { Rest::NOWHERE };
+            if drop_m >= -travel.y {
+                return None;
+            } else if (drop_m + travel.y) * normal.y < -GRAZE_M {
+                let point = piece.support(-normal) - Vector::y() * drop_m.max(0.0);
+                return Some((drop_m.max(0.0) / -travel.y, Gap { distance: 0.0, normal, point }));
+            }
+        }
         let legs = (travel.xz().norm() / LEG_M) as u32 as f64 + 1.0;
         let (length_m, mut first) = (travel.norm(), None::<(f64, Gap)>);
         for leg in (0..legs.min(MAX_RAY_M / LEG_M) as u32).map(f64::from) {
@@ -130,6 +140,12 @@ impl Land {
         }
         first
     }
+}
+
+/// Whether it is a ball or a standing capsule, so that only a ball at its foot can touch the land.
+fn is_upright_round(piece: &ConvexPiece) -> bool {
+    let Convex::Round { half_length, .. } = piece.shape else { return false };
+    half_length == 0.0 || (piece.pose.rotation.i == 0.0 && piece.pose.rotation.k == 0.0)
 }
 
 fn piece_of(facet: &Facet) -> ConvexPiece<'static> {
@@ -156,7 +172,7 @@ fn sweep_to_facet(piece: &ConvexPiece, facet: &Facet, travel: Vector) -> Option<
 fn rest_on_edges(piece: &ConvexPiece, facet: &Facet, least_m: f64, most_m: f64) -> Rest {
     let Pose { position, rotation } = piece.pose;
     if let Convex::Round { half_length, radius } = piece.shape
-        && (half_length == 0.0 || (rotation.i == 0.0 && rotation.k == 0.0))
+        && is_upright_round(piece)
     {
         let [a, b, c] = facet.corners().map(|corner| corner - position + Vector::y() * half_length);
         return [(a, b), (b, c), (c, a)]

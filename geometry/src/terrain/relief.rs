@@ -19,6 +19,7 @@ impl Relief {
     }
 
     /// How high a sample is, from 0 for the lowest land to [`ONE`] for the highest.
+    #[inline(never)]
     pub(super) fn elevation(self, x: i32, z: i32) -> i32 {
         let [x, z] = [x, z].map(|metres| i64::from(metres) * i64::from(self.frequency));
         let plain = NoisePoint { x, z, seed: u64::from(self.seed) << 8 };

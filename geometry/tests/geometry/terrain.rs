@@ -273,7 +273,7 @@ proptest! {
     #[test]
     fn a_shape_that_drops_by_its_clearance_touches_the_land_as_a_sweep_finds(
         shape in shapes(), x in -1e6..1e6, z in -1e6..1e6, y in -20.0..60.0,
-        yaw in -3.2..3.2, pitch in prop_oneof![Just(0.0), -1.5..1.5],
+        yaw in -3.2..3.2, pitch in prop_oneof![Just(0.0), -1.5..1.5], aside in prop_oneof![Just(0.0), Just(1e-9)],
     ) {
         let (land, solid) = (crags(6), Solid::new(&shape));
         let mut pose = Pose { position: v(x, y, z), rotation: Angles { yaw, pitch, roll: 0.0 }.rotation() };
@@ -281,7 +281,8 @@ proptest! {
         prop_assert!(least_height(&land, &solid, &pose) > -0.02, "{}", least_height(&land, &solid, &pose));
         pose.position.y += 5.0;
         let mover = Obstacle::new(solid, &Dynamic::new(BodyKind::Fixed, shape), pose);
-        let hit = sweep_land(&mover, Vector::y() * -10.0, &land).expect("it is over the land");
+        // A sweep that is not quite vertical is worked out in another way than a clearance is.
+        let hit = sweep_land(&mover, v(aside, -10.0, 0.0), &land).expect("it is over the land");
         prop_assert!((hit.fraction - 0.5).abs() * 10.0 * hit.normal.y < 0.01, "{hit:?}");
         prop_assert!((hit.point.y - land.height(hit.point.x, hit.point.z)).abs() * hit.normal.y < 0.02);
     }
