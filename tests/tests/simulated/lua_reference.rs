@@ -6,11 +6,12 @@ use dee_compiler::{ENGINE_NAMES, Folder};
 use dee_conceptual::check;
 use dee_sim::{TestOptions, run_tests};
 
-const PAGES: [&str; 8] = [
+const PAGES: [&str; 9] = [
     include_str!("../../../docs/lua.md"),
     include_str!("../../../docs/lua/classes.md"),
     include_str!("../../../docs/lua/entities.md"),
     include_str!("../../../docs/lua/movement.md"),
+    include_str!("../../../docs/lua/vehicles.md"),
     include_str!("../../../docs/lua/terrain.md"),
     include_str!("../../../docs/lua/looks.md"),
     include_str!("../../../docs/lua/players.md"),
