@@ -49,12 +49,13 @@ dee.test("a held verb runs once, when it is let go, with the seconds that it was
   t:equal(hero.given.held, 0)
 end)
 
-dee.test("a slow connection does not lengthen a hold", function(t)
-  local ada, hero = helpers.hero(t, { delay_ms = 150 })
+dee.test("a hold is timed over a slow connection that loses packets", function(t)
+  local ada, hero = helpers.hero(t, { delay_ms = 150, loss = 5 })
   ada:hold(hero, "charge")
-  t:advance(1)
+  t:advance(3)
   assert(ada:release(hero, "charge").ok)
-  t:near(hero.given.held, 1, 0.15)
+  t:near(hero.given.held, 3, 0.4)
+  t:equal(hero.uses, 1)
 end)
 
 dee.test("a verb knows where its actor and its target are", function(t)
