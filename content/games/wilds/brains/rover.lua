@@ -16,7 +16,8 @@ end
 local function roam(me)
   local memory = me.memory
   local is_stuck = memory.set_out and (memory.set_out - me.position):length() < 3
-  memory.heading = (memory.heading or dee.random() * 2 * math.pi) + (is_stuck and 2 or dee.random() * 0.4 - 0.2)
+  memory.heading = (memory.heading or dee.random() * 2 * math.pi)
+    + (is_stuck and 2 or dee.random() * 0.4 - 0.2)
   for _ = 1, 8 do
     local goal = onward(me)
     local is_afloat = me.carrier ~= nil and me.carrier:is("boat")

@@ -194,7 +194,11 @@ dee.entity("ranger", {
     parts = { bow = { model = "bow.glb", bone = "hand_l" } },
     states = {
       { mode = "sneak", gaits = { crouch = 0, sneak = 2 } },
-      { mode = "glide", clip = "glide", look = { parts = { wings = { model = "wings.glb", bone = "back" } } } },
+      {
+        mode = "glide",
+        clip = "glide",
+        look = { parts = { wings = { model = "wings.glb", bone = "back" } } },
+      },
       { mode = "swim", gaits = { tread = 0, swim = 2.5 }, look = { parts = { bow = false } } },
       { mode = "sit", clip = "sit" },
       {

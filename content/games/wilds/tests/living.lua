@@ -102,7 +102,9 @@ dee.test("a cabin needs level ground, which then cannot be dug from under it", f
   t:equal({ ada.avatar.wood, ada.avatar.stone }, { 0, 0 })
   t:near(t:body(ada.avatar.home).position.y, slope.y + 2, 0.02)
   t:near(land.height(slope + NORTH * 7), slope.y, 0.02)
-  t:equal(ada:act(ada.avatar, "level").reason, "That is too near a building: ada's cabin.")
+  assert(ada:act(ada.avatar, "level").ok)
+  t:advance(0.5)
+  t:equal(table.remove(ada:messages()), "That is too near a building: ada's cabin.")
 end)
 
 dee.test("nobody digs or builds in the camp", function(t)

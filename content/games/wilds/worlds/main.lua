@@ -2,12 +2,28 @@
 
 local map = require("lib.map")
 
-dee.scatter("firs", "fir", { spacing = 9, seed = 1, above = 14, below = 95, max_slope = 38, clumps = { size = 160, cover = 0.45 } })
-dee.scatter("beeches", "beech", { spacing = 13, seed = 2, above = 4, below = 35, max_slope = 25, clumps = { size = 120, cover = 0.25 } })
-dee.scatter("birches", "birch", { spacing = 11, seed = 3, above = 3, below = 60, max_slope = 30, clumps = { size = 70, cover = 0.22 } })
+dee.scatter(
+  "firs",
+  "fir",
+  { spacing = 9, seed = 1, above = 14, below = 95, max_slope = 38, clumps = { size = 160, cover = 0.45 } }
+)
+dee.scatter(
+  "beeches",
+  "beech",
+  { spacing = 13, seed = 2, above = 4, below = 35, max_slope = 25, clumps = { size = 120, cover = 0.25 } }
+)
+dee.scatter(
+  "birches",
+  "birch",
+  { spacing = 11, seed = 3, above = 3, below = 60, max_slope = 30, clumps = { size = 70, cover = 0.22 } }
+)
 dee.scatter("boulders", "boulder", { spacing = 38, seed = 4, above = -1 })
 dee.scatter("bushes", "bush", { spacing = 30, seed = 5, above = 3, below = 70, max_slope = 25 })
-dee.scatter("lupins", "lupins", { spacing = 9, seed = 6, above = 3, below = 45, max_slope = 14, clumps = { size = 45, cover = 0.2 } })
+dee.scatter(
+  "lupins",
+  "lupins",
+  { spacing = 9, seed = 6, above = 3, below = 45, max_slope = 14, clumps = { size = 45, cover = 0.2 } }
+)
 dee.scatter("reeds", "reeds", { spacing = 7, seed = 7, above = -0.4, below = 0.4, max_slope = 15 })
 dee.scatter("beacons", "beacon", { spacing = 320, seed = 8, above = 30, max_slope = 20 })
 

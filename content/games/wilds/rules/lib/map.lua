@@ -2,11 +2,11 @@
 
 local map = {
   SEA_LEVEL = 0,
-  CAMP = dee.vector(3668, 0, 1535),
+  CAMP = dee.vector(-1350, 0, -80),
   -- Nobody may dig or build this near the camp.
   CAMP_RADIUS = 22,
-  MOORING = dee.vector(3668, 0, 1496),
-  LIGHTHOUSE = dee.vector(3700, 0, 1240),
+  MOORING = dee.vector(-1350, 0, -130),
+  LIGHTHOUSE = dee.vector(-1380, 0, -360),
 }
 
 local WINDS = { "north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west" }

@@ -49,7 +49,8 @@ function land.visit(t, player, class)
       nearest, least = thing, distance
     end
   end
-  player.avatar.body:move_to(assert(nearest, "no " .. class .. " has been scattered"))
+  assert(nearest, "no " .. class .. " has been scattered")
+  player.avatar.body:move_to(nearest)
   t:advance(2.5)
   return nearest
 end
